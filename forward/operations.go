@@ -1,0 +1,51 @@
+package forward
+
+import (
+	"slices"
+
+	"github.com/fastforward/fastforward/dot"
+)
+
+// An Operation describes one thing that a network does to each row.
+type Operation struct {
+	Name       string // such as "dense", "dense+relu", "add" or "standardize"
+	In, Out    int    // the widths of its widest operand and of its result
+	Parameters int    // the weights, biases and constants that it reads
+	FLOPs      int    // a multiply-add counts as 2, and any activation as 1 for each element
+}
+
+// Operations returns what the network does to a row, in order, after fusion.
+func (n *Network[T]) Operations() []Operation { return slices.Clone(n.plan.Load().operations) }
+
+func describe[T dot.Float](nodes []node[T], n node[T]) Operation {
+	op := Operation{Out: n.width}
+	for _, i := range n.operands {
+		op.In = max(op.In, nodes[i].width)
+		op.Parameters += len(nodes[i].row)
+	}
+	op.FLOPs = max(op.In, op.Out)
+	switch n.kind {
+	case denseNode:
+		op.Name, op.FLOPs = "dense", 2*op.In*op.Out
+		op.Parameters += len(n.matrix.Weights) + len(n.matrix.Bias)
+		if n.activation != Identity {
+			op.Name, op.FLOPs = "dense+"+n.activation.String(), op.FLOPs+op.Out
+		}
+	case applyNode:
+		op.Name = n.activation.String()
+	case standardizeNode:
+		op.Name, op.FLOPs = "standardize", 5*op.Out
+	case combineNode:
+		op.Name = operatorNames[n.operator]
+	case selectNode:
+		op.Name = "select"
+	case reduceNode:
+		op.Name = reductionNames[n.reduction]
+	case gatherNode:
+		op.Name, op.FLOPs = "gather", 0
+		if len(n.operands) > 1 {
+			op.Name = "concat"
+		}
+	}
+	return op
+}

@@ -1,0 +1,157 @@
+package kernel
+
+import "github.com/fastforward/fastforward/dot"
+
+const (
+	maxTileRows    = 6
+	maxTileVectors = 8
+)
+
+// A tileKernel computes count tiles, one below the other. It reads depth
+// elements from each row of x and depth lines from each panel of w, and writes
+// only lastLanes elements of the last vector of each row. Strides are in elements.
+type tileKernel[T dot.Float] func(dst, x, w, bias *T, depth, count, dstStride, xStride, panelStride, lastLanes int, flags tileFlags)
+
+// A sparseKernel is a tileKernel for one row that reads only the elements of x
+// whose depth byte offsets are in list, as integers of the size of T.
+type sparseKernel[T dot.Float] func(dst, x, w, bias, list *T, depth, panelStride, lastLanes int, flags tileFlags)
+
+// tileFlags let a long chain be computed in pieces, with dst holding the sums between them.
+type tileFlags = int
+
+const (
+	resume  tileFlags = 1 << iota // start from the sums in dst, not from zero
+	addBias                       // this is the last piece
+	rectify                       // apply ReLU after the bias
+)
+
+// Tuning. None of these affects a result.
+const (
+	// maxDepth is the longest piece of a chain. With it, the panels under a
+	// tile and a block of rows fit a level-2 cache together.
+	maxDepth = 1024
+	// maxCallWork bounds the vector multiply-adds of one call.
+	maxCallWork = 1 << 18
+	// minSparseDepth is the shortest row in which looking for zeros can pay.
+	minSparseDepth = 96
+)
+
+// ColumnGrain divides every output at which [Dense.Run] may start.
+const ColumnGrain = 128
+
+// A Workspace is the memory that one goroutine needs to run any dense layer.
+type Workspace[T dot.Float] struct {
+	list [maxDepth + lineBytes]T // the kernel that fills it writes whole vectors
+}
+
+// Run computes the outputs from ≤ o < to for each of the rows of x. When there
+// is one row and dst has room after it, Run may write there up to the end of
+// the cache line: a whole vector reaches the next kernel sooner than a part of one.
+func (d *Dense[T]) Run(dst, x []T, rows, from, to int, w *Workspace[T]) {
+	_, _ = dst[rows*d.out-1], x[rows*d.in-1]
+	switch {
+	case d.panel == 1:
+		d.runNarrow(dst, x, rows)
+	case d.set.path == dot.Generic:
+		d.runGeneric(dst, x, rows, from, to)
+	case rows == 1:
+		d.runRow(dst, x, from, to, w)
+	default:
+		d.runBatch(dst, x, rows, from, to)
+	}
+}
+
+func (d *Dense[T]) runNarrow(dst, x []T, rows int) {
+	if d.out == 1 { // the batch is the matrix, and the weights are the vector
+		dot.RowsOn(d.set.path, dst[:rows], x[:rows*d.in], d.weights)
+	}
+	for r := range rows {
+		sums := dst[r*d.out:][:d.out]
+		if d.out > 1 {
+			dot.RowsOn(d.set.path, sums, d.weights, x[r*d.in:][:d.in])
+		}
+		d.finish(sums, sums, d.bias)
+	}
+}
+
+// piece returns the length and flags of the piece of a chain that starts at an input.
+func (d *Dense[T]) piece(start int) (depth int, flags tileFlags) {
+	if start > 0 {
+		flags = resume
+	}
+	switch rest := d.in - start; {
+	case rest > 2*maxDepth:
+		return maxDepth, flags
+	case rest > maxDepth: // two equal pieces, not a long one and a scrap
+		return Padded[T](rest / 2), flags
+	case d.relu:
+		return rest, flags | addBias | rectify
+	default:
+		return rest, flags | addBias
+	}
+}
+
+func (d *Dense[T]) runRow(dst, x []T, from, to int, w *Workspace[T]) {
+	s := d.set
+	if padded := (to + s.lanes - 1) &^ (s.lanes - 1); padded <= len(dst) {
+		to = padded
+	}
+	for start := 0; start < d.in; {
+		depth, flags := d.piece(start)
+		count := depth
+		if depth >= minSparseDepth {
+			count = s.nonzeros(&w.list[0], &x[start], depth)
+		}
+		for o := from; o < to; {
+			vectors, lastLanes := s.widestTile(1, to-o)
+			weights := &d.weights[d.index(o, start)]
+			if count < depth-depth/8 {
+				s.sparseTiles[vectors](&dst[o], &x[start], weights, &d.bias[o], &w.list[0], count, d.in*d.panel, lastLanes, flags)
+			} else {
+				s.tiles[1][vectors](&dst[o], &x[start], weights, &d.bias[o], depth, 1, 0, 0, d.in*d.panel, lastLanes, flags)
+			}
+			o += vectors * s.lanes
+			if depth >= minSparseDepth || o < to {
+				preempt()
+			}
+		}
+		start += depth
+	}
+}
+
+func (d *Dense[T]) runBatch(dst, x []T, rows, from, to int) {
+	s := d.set
+	// The rows are shared out evenly, because a low tile waits on its own sums.
+	tiles := (rows + maxTileRows - 1) / maxTileRows
+	low, tallTiles := rows/tiles, rows%tiles
+	for start := 0; start < d.in; {
+		depth, flags := d.piece(start)
+		for o := from; o < to; {
+			vectors, lastLanes := s.widestTile(low+min(tallTiles, 1), to-o)
+			// Starting and storing a tile takes about as long as 8 inputs do.
+			tilesPerCall := max(1, maxCallWork/(maxTileRows*vectors*(depth+8)))
+			for done, r := 0, 0; done < tiles; {
+				height, count := low, min(tiles-done, tilesPerCall)
+				if done < tallTiles {
+					height, count = low+1, min(tallTiles-done, tilesPerCall)
+				}
+				preempt()
+				s.tiles[height][vectors](&dst[r*d.out+o], &x[r*d.in+start], &d.weights[d.index(o, start)], &d.bias[o],
+					depth, count, d.out, d.in, d.in*d.panel, lastLanes, flags)
+				done, r = done+count, r+count*height
+			}
+			o += vectors * s.lanes
+		}
+		start += depth
+	}
+}
+
+// widestTile returns the width of the widest tile of a height that the outputs
+// fill, if only in part, and the number of outputs in its last vector.
+func (s *Set[T]) widestTile(height, outputs int) (vectors, lastLanes int) {
+	vectors = min((outputs+s.lanes-1)/s.lanes, maxTileVectors)
+	for s.tiles[height][vectors] == nil {
+		vectors--
+	}
+	return vectors, min(outputs-(vectors-1)*s.lanes, s.lanes)
+}

@@ -1,0 +1,97 @@
+package kernel
+
+import "github.com/fastforward/fastforward/dot"
+
+// A Function is applied to each element by itself. Some take the parameters a and b.
+type Function uint8
+
+// The functions. Each is defined by its plain Go twin in generic_functions.go.
+const (
+	Identity Function = iota
+	Step
+	StrictStep
+	ReLU
+	LeakyReLU
+	Clip
+	HardSigmoid
+	HardSwish
+	Softsign
+	Abs
+	Neg
+	Sqrt
+	Exp
+	Log
+	Erf
+	Sigmoid
+	Tanh
+	ELU
+	SELU
+	GELU
+	GELUTanh
+	SiLU
+	Softplus
+	Mish
+	functionCount
+)
+
+// An Operator combines the elements at one position in two or three operands.
+type Operator uint8
+
+// The operators. All give NaN when their first operand is NaN, and all but
+// Select when their second is.
+const (
+	Add Operator = iota
+	Sub
+	Mul
+	Div
+	Min
+	Max
+	Greater // 1 or 0, like the next two
+	GreaterOrEqual
+	Equal
+	Select // b where a is not zero, else c
+	operatorCount
+)
+
+// maxElements bounds the elements of one call: about 100 µs of the slowest
+// function on the narrowest vectors.
+const maxElements = 8192
+
+// Apply sets dst[i] to f(src[i]). The slices are the same or do not overlap.
+func (s *Set[T]) Apply(f Function, dst, src []T, a, b T) {
+	for len(dst) > maxElements {
+		s.Apply(f, dst[:maxElements], src, a, b)
+		dst, src = dst[maxElements:], src[maxElements:]
+	}
+	if len(dst) > 0 {
+		s.functions[f](&dst[0], &src[:len(dst)][0], len(dst), a, b)
+	}
+}
+
+// Combine sets each element of dst, which has rows of the given width, from
+// the same element of a, b and c. An operand has as many rows as dst, or one
+// row that serves for all. Only Select reads c, but it must be such an operand too.
+func (s *Set[T]) Combine(op Operator, dst, a, b, c []T, width int) {
+	if len(a) == len(dst) && len(b) == len(dst) && len(c) == len(dst) {
+		width = len(dst)
+	}
+	aStride, bStride, cStride := stride(a, dst, width), stride(b, dst, width), stride(c, dst, width)
+	rows, rowsPerCall := len(dst)/width, max(1, maxElements/Padded[T](width))
+	for r := 0; r < rows; r += rowsPerCall {
+		for i := 0; i < width; i += maxElements {
+			preempt()
+			s.operators[op](&dst[r*width+i], &a[r*aStride+i], &b[r*bStride+i], &c[r*cStride+i],
+				min(width-i, maxElements), min(rows-r, rowsPerCall), aStride, bStride, cStride)
+		}
+	}
+}
+
+func stride[T dot.Float](operand, dst []T, width int) int {
+	switch len(operand) {
+	case len(dst):
+		return width
+	case width:
+		return 0
+	}
+	panic("kernel: an operand has neither one row nor all")
+}

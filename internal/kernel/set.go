@@ -1,0 +1,59 @@
+// Package kernel holds the loops that a network is made of: packed dense
+// layers, functions of each element, and functions of each row.
+//
+// Every value is a number of rows stored one after the other without padding.
+// The methods of [Set] and [Dense] check the slices that they are given, and
+// cut the work into calls that are short enough for the runtime to preempt the
+// goroutine between them. The assembly does neither.
+package kernel
+
+import (
+	"unsafe"
+
+	"github.com/fastforward/fastforward/dot"
+)
+
+// A Set is the kernels of one path for one element type.
+type Set[T dot.Float] struct {
+	path  dot.Path
+	lanes int // elements in a vector
+
+	// tiles[r][v] computes r rows of v vectors, and sparseTiles[v] one row
+	// from a list of its non-zero inputs. Shapes without a kernel are nil.
+	tiles       [maxTileRows + 1][maxTileVectors + 1]tileKernel[T]
+	sparseTiles [maxTileVectors + 1]sparseKernel[T]
+	nonzeros    func(list, x *T, n int) (count int)
+
+	functions    [functionCount]func(dst, src *T, n int, a, b T)
+	operators    [operatorCount]func(dst, a, b, c *T, width, rows, aStride, bStride, cStride int)
+	rowFunctions [rowFunctionCount]func(dst, src *T, width, rows int, a T)
+	peak         func(rounds int) (multiplyAdds int)
+}
+
+// For returns the kernels of a path, which must be usable on this CPU.
+func For[T dot.Float](p dot.Path) *Set[T] {
+	if p == dot.Generic {
+		return genericSet[T]()
+	}
+	sets := assembly[p]
+	if sizeOf[T]() == 4 {
+		return (*Set[T])(unsafe.Pointer(sets.float32))
+	}
+	return (*Set[T])(unsafe.Pointer(sets.float64))
+}
+
+// assembly is filled in by the generated files of this architecture.
+var assembly [dot.NEON + 1]struct {
+	float32 *Set[float32]
+	float64 *Set[float64]
+}
+
+// Peak runs one short burst of multiply-adds on registers alone and returns
+// the number of floating-point operations in it.
+func Peak[T dot.Float](p dot.Path) (flops int) {
+	const rounds = 4096
+	if p == dot.Generic {
+		return 2 * peakGeneric[T](rounds)
+	}
+	return 2 * For[T](p).peak(rounds)
+}
