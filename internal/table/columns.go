@@ -1,0 +1,91 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// columnName drops the comment sign that numpy.savetxt puts before a header.
+func columnName(cell string) string {
+	return strings.TrimPrefix(strings.TrimSpace(cell), "# ")
+}
+
+// positions maps each name to the places where it occurs.
+func positions(names []string) map[string][]int {
+	places := make(map[string][]int, len(names))
+	for i, name := range names {
+		places[columnName(name)] = append(places[columnName(name)], i)
+	}
+	return places
+}
+
+func oneOf(names []string) func(cell string) bool {
+	places := positions(names)
+	return func(cell string) bool { return len(places[columnName(cell)]) > 0 }
+}
+
+// pickColumns returns the position under header of each value of a row.
+func pickColumns(header record, opts Options) ([]int, error) {
+	names := header.names()
+	if len(opts.Columns) > 0 {
+		return locate(opts.Columns, names)
+	}
+	// If any of the model's own names is missing, only position can be meant.
+	if picks, err := locate(opts.Names, names); err == nil && len(picks) == opts.Width {
+		return picks, nil
+	}
+	unnamed := header.unnamed()
+	if found := len(names) - unnamed; found != opts.Width {
+		err := fmt.Errorf("the header names %s, but the model needs %d", countColumns(found), opts.Width)
+		if found > opts.Width {
+			err = fmt.Errorf("%w: pick them with --columns from %s", err, quoteSome(names[unnamed:]))
+		}
+		return nil, err
+	}
+	return consecutive(unnamed, opts.Width), nil
+}
+
+func locate(wanted, names []string) ([]int, error) {
+	places := positions(names)
+	picks := make([]int, len(wanted))
+	for i, name := range wanted {
+		switch found := places[columnName(name)]; len(found) {
+		case 0:
+			return nil, fmt.Errorf("no column is named %q: the header has %s", name, quoteSome(names))
+		case 1:
+			picks[i] = found[0]
+		default:
+			return nil, fmt.Errorf("columns %d and %d are both named %q", found[0]+1, found[1]+1, name)
+		}
+	}
+	return picks, nil
+}
+
+func consecutive(from, count int) []int {
+	picks := make([]int, count)
+	for i := range picks {
+		picks[i] = from + i
+	}
+	return picks
+}
+
+// quoteSome lists enough names to recognise a header by.
+func quoteSome(names []string) string {
+	const most = 12
+	shown := slices.Clone(names[:min(len(names), most)])
+	for i, name := range shown {
+		shown[i] = fmt.Sprintf("%.40q", name)
+	}
+	if len(names) > most {
+		shown = append(shown, "...")
+	}
+	return strings.Join(shown, ", ")
+}
+
+func countColumns(n int) string {
+	if n == 1 {
+		return "1 column"
+	}
+	return fmt.Sprintf("%d columns", n)
+}

@@ -1,0 +1,90 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxLineSize holds some 160,000 numbers as numpy.savetxt writes them.
+const maxLineSize = 4 << 20
+
+var errLongLine = fmt.Errorf("longer than the limit of %d MiB", maxLineSize>>20)
+
+// lineReader yields text as encoding/csv wants it: in UTF-8, each line ending
+// in a line feed with no spaces before it.
+type lineReader struct {
+	scanner *bufio.Scanner
+	count   int // lines scanned so far
+	unread  bytes.Buffer
+}
+
+func newLineReader(r io.Reader) *lineReader {
+	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	scanner.Buffer(nil, maxLineSize+len("\r\n"))
+	scanner.Split(splitLines)
+	return &lineReader{scanner: scanner}
+}
+
+func (r *lineReader) Read(p []byte) (int, error) {
+	if r.unread.Len() == 0 {
+		if err := r.scan(); err != nil {
+			return 0, err
+		}
+	}
+	return r.unread.Read(p)
+}
+
+// peek returns the first lines without consuming them.
+func (r *lineReader) peek() ([]byte, error) {
+	const lines, size = 200, 2 * maxLineSize
+	for r.count < lines && r.unread.Len() < size {
+		if err := r.scan(); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return r.unread.Bytes(), nil
+}
+
+// scan appends one line to r.unread.
+func (r *lineReader) scan() error {
+	// After a failed read, Scan offers the fragment before it as a last line.
+	more, err := r.scanner.Scan(), r.scanner.Err()
+	switch {
+	case errors.Is(err, bufio.ErrTooLong):
+		return fmt.Errorf("line %d: %w", r.count+1, errLongLine)
+	case err != nil:
+		return err
+	case !more:
+		return io.EOF
+	}
+	r.count++
+	if line := r.scanner.Bytes(); len(bytes.TrimSpace(line)) > 0 {
+		r.unread.Write(bytes.TrimRight(line, " "))
+	}
+	return r.unread.WriteByte('\n')
+}
+
+// splitLines is bufio.ScanLines with the lone carriage return of Excel's
+// "CSV (Macintosh)" as a third line ending.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	advance, line, err = bufio.ScanLines(data, atEOF)
+	if advance == 0 {
+		// A final carriage return may turn out to be half of a CRLF.
+		line = bytes.TrimSuffix(data, []byte("\r"))
+	}
+	if end := bytes.IndexByte(line, '\r'); end >= 0 {
+		return end + 1, line[:end], nil
+	}
+	if advance == 0 {
+		return 0, nil, nil
+	}
+	return advance, line, err
+}
