@@ -61,8 +61,12 @@ func (c Chart) WriteSVG(w io.Writer) error {
 	}
 	for power := ax.low; power <= ax.high; power++ {
 		ratio := math.Ldexp(1, power)
+		label := fmt.Sprintf("%g×", ratio)
+		if power < 0 {
+			label = fmt.Sprintf("1/%g×", 1/ratio)
+		}
 		s.rect(ax.x(ratio), plotTop, 1, bottom-plotTop, "#e4e8ec")
-		s.text(ax.x(ratio), bottom+16, `text-anchor="middle" fill="#59636e"`, fmt.Sprintf("%g×", ratio))
+		s.text(ax.x(ratio), bottom+16, `text-anchor="middle" fill="#59636e"`, label)
 	}
 	for i, g := range c.Groups {
 		s.group(g, ax, plotTop+groupGap/2+i*groupHeight)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/klauspost/cpuid/v2"
 	"github.com/tphakala/simd/f32"
 
 	"github.com/fastforward/fastforward/bench"
@@ -12,18 +13,21 @@ import (
 
 const (
 	simdBlockRows = 64
-	// The library has no matrix product. Its dot products are fastest when this
-	// many weights stay in the L1 cache while a block of rows passes by.
-	simdTileWeights = 4096
-	simdTileStep    = 4 // rows of weights that its batch kernel takes at once
-	geluChunk       = 1024
+	simdTileStep  = 4  // rows of weights that the library's batch kernel takes at once
+	simdFewInputs = 32 // up to here, a dot product is mostly the cost of the call
+	geluChunk     = 1024
 )
 
+// simdTileWeights fill two thirds of the L1 cache. The library has no matrix
+// product; its dot products are fastest when a block of rows passes by weights
+// that stay there.
+var simdTileWeights = max(cpuid.CPU.Cache.L1D, 32<<10) / 4 * 2 / 3
+
 func enterSIMD(h *heat) (entry, error) {
-	tools := &simdTools{weightRows: map[*layer][][]float32{}}
+	tools := &simdTools{vectors: map[*layer][][]float32{}}
 	for i := range h.layers {
 		l := &h.layers[i]
-		tools.weightRows[l] = slices.Collect(slices.Chunk(l.Weights, l.In))
+		tools.vectors[l] = weightVectors(l)
 	}
 	for i := range tools.scratch {
 		tools.scratch[i] = bench.Aligned[float32](geluChunk)
@@ -33,12 +37,42 @@ func enterSIMD(h *heat) (entry, error) {
 
 // simdTools does every step with the vector functions of tphakala/simd.
 type simdTools struct {
-	weightRows map[*layer][][]float32
-	scratch    [3][]float32
+	vectors map[*layer][][]float32
+	scratch [3][]float32
+}
+
+// byColumns says whether l is faster as a sum of scaled columns of weights
+// than as a dot product for each row of them.
+func byColumns(l *layer) bool { return l.In <= simdFewInputs && 2*l.In <= l.Out }
+
+// weightVectors returns the rows or the columns of l's weights.
+func weightVectors(l *layer) [][]float32 {
+	rows := slices.Collect(slices.Chunk(l.Weights, l.In))
+	if !byColumns(l) {
+		return rows
+	}
+	columns := make([][]float32, l.In)
+	for i := range columns {
+		columns[i] = bench.Aligned[float32](l.Out)
+		for o, row := range rows {
+			columns[i][o] = row[i]
+		}
+	}
+	return columns
 }
 
 func (t *simdTools) dense(l *layer, y, x []float32) {
-	weights, rows := t.weightRows[l], len(x)/l.In
+	weights, rows := t.vectors[l], len(x)/l.In
+	if byColumns(l) {
+		for r := range rows {
+			row := y[r*l.Out : (r+1)*l.Out]
+			copy(row, l.Bias)
+			for i, column := range weights {
+				f32.AddScaled(row, x[r*l.In+i], column)
+			}
+		}
+		return
+	}
 	tile := l.Out
 	if rows > 1 {
 		tile = max(1, simdTileWeights/l.In/simdTileStep) * simdTileStep
