@@ -1,0 +1,158 @@
+// Package safetensors loads a PyTorch state dict of linear layers, as
+// safetensors.torch.save_file writes it, into a [forward.Network].
+//
+// The file holds weights and biases but not the model's code, so the caller
+// names the activations. Every tensor must be the weight or the bias of a
+// linear layer, in F16, BF16, F32 or F64. Export any other model as ONNX.
+//
+// # Layer order
+//
+// Where names first differ in a number, the smaller number runs first: "2"
+// before "10", "fc1" before "fc2". Such a family runs without interruption.
+// Families and other layers are then put in the one order in which their widths
+// chain. If several orders chain, the error is [ErrOrder], and
+// [Architecture.Layers] settles it.
+//
+// # Limits
+//
+// A file may have 2 GiB, its header 16 MiB, a tensor 2²⁷ elements and a name
+// 1,024 bytes. Loading takes time and memory in proportion to the file.
+package safetensors
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+)
+
+// Architecture is what a state dict leaves unsaid.
+type Architecture struct {
+	// Activations has one entry per layer, in the order they run. Use
+	// forward.Identity for a layer without one.
+	Activations []forward.Activation
+	// Layers names every layer in the order they run, such as "fc1" for
+	// "fc1.weight". Leave it empty to have the order inferred.
+	Layers []string
+}
+
+// These errors are wrapped when the [Architecture] needs to change.
+var (
+	ErrActivations = errors.New("need one activation per layer")
+	ErrOrder       = errors.New("cannot tell the order of the layers")
+)
+
+// Load reads the named file. Weights are converted to T, which is exact unless
+// T is float32 and the file's precision is F64.
+func Load[T dot.Float](path string, arch Architecture, opts ...forward.Option) (*forward.Network[T], error) {
+	return withFile(openPath, path, loader[T](arch, opts))
+}
+
+// LoadFS is [Load] for a file in fsys, such as an embed.FS.
+func LoadFS[T dot.Float](fsys fs.FS, name string, arch Architecture, opts ...forward.Option) (*forward.Network[T], error) {
+	return withFile(fsys.Open, name, loader[T](arch, opts))
+}
+
+// LoadBytes is [Load] for the contents of a file. The network does not keep data.
+func LoadBytes[T dot.Float](data []byte, arch Architecture, opts ...forward.Option) (*forward.Network[T], error) {
+	return loader[T](arch, opts)(bytes.NewReader(data), int64(len(data)))
+}
+
+// Info describes a file.
+type Info struct {
+	Precision Precision // the widest among the tensors
+}
+
+// Inspect reads and checks the header of the named file, but not its weights.
+func Inspect(path string) (Info, error) {
+	return withFile(openPath, path, func(r io.Reader, size int64) (Info, error) {
+		_, layers, err := readLayout(bufio.NewReader(r), size)
+		var info Info
+		for _, l := range layers {
+			info.Precision = max(info.Precision, l.weight.precision())
+			if l.bias != nil {
+				info.Precision = max(info.Precision, l.bias.precision())
+			}
+		}
+		return info, err
+	})
+}
+
+func openPath(path string) (fs.File, error) { return os.Open(path) }
+
+// withFile calls read on the named file, and puts the name in its error.
+func withFile[R any](open func(string) (fs.File, error), name string, read func(r io.Reader, size int64) (R, error)) (R, error) {
+	var none R
+	file, err := open(name)
+	if err != nil {
+		return none, err
+	}
+	defer func() { _ = file.Close() }()
+	stat, err := file.Stat()
+	if err != nil {
+		return none, err
+	}
+	if !stat.Mode().IsRegular() {
+		return none, fmt.Errorf("%s: not a regular file", name)
+	}
+	result, err := read(file, stat.Size())
+	if err != nil {
+		return none, fmt.Errorf("%s: %w", name, err)
+	}
+	return result, nil
+}
+
+func loader[T dot.Float](arch Architecture, opts []forward.Option) func(io.Reader, int64) (*forward.Network[T], error) {
+	return func(r io.Reader, size int64) (*forward.Network[T], error) {
+		layers, err := readStack[T](bufio.NewReaderSize(r, 64<<10), size, arch)
+		if err != nil {
+			return nil, err
+		}
+		return forward.New(layers, opts...)
+	}
+}
+
+func readLayout(r *bufio.Reader, size int64) ([]*tensor, []layer, error) {
+	tensors, err := readHeader(r, size)
+	if err != nil {
+		return nil, nil, err
+	}
+	layers, err := pairTensors(tensors)
+	return tensors, layers, err
+}
+
+// readStack checks all it can before it allocates any weights, then decodes
+// them straight from the stream, so that the file is never held in memory.
+func readStack[T dot.Float](r *bufio.Reader, size int64, arch Architecture) ([]forward.Layer[T], error) {
+	tensors, layers, err := readLayout(r, size)
+	if err != nil {
+		return nil, err
+	}
+	if layers, err = order(layers, arch.Layers); err != nil {
+		return nil, err
+	}
+	if len(arch.Activations) != len(layers) {
+		return nil, fmt.Errorf("%w: got %d for %s", ErrActivations, len(arch.Activations), list(layers))
+	}
+	values := make(map[*tensor][]T, len(tensors))
+	for _, t := range tensors {
+		if values[t], err = readValues[T](r, t); err != nil {
+			return nil, fmt.Errorf("tensor %q: %w", t.name, err)
+		}
+	}
+	stack := make([]forward.Layer[T], len(layers))
+	for i, l := range layers {
+		stack[i] = forward.Layer[T]{
+			In: l.in(), Out: l.out(),
+			Weights: values[l.weight], Bias: values[l.bias],
+			Activation: arch.Activations[i],
+		}
+	}
+	return stack, nil
+}
