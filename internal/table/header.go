@@ -45,6 +45,9 @@ func findHeader(head []record, opts Options) (int, error) {
 	if i := slices.IndexFunc(head[:start+1], func(r record) bool { return r.isWords() && fits(r) }); i >= 0 {
 		return i, nil
 	}
+	if _, err := locate(opts.Names, first.names()); err == nil && len(opts.Names) > 0 && first.count(isWord) > 0 {
+		return start, nil // numbered classes after a "label" column
+	}
 	if names, unnamed := first.names(), first.unnamed(); countsFromZero(names[unnamed:]) {
 		if opts.Header == WithHeader || unnamed > 0 && len(names) > opts.Width {
 			return start, nil
@@ -95,11 +98,17 @@ func (r record) isData() bool {
 // isWords reports whether the record can only be names: a row of numbers
 // with a mistake in it must be refused, not skipped as a header.
 func (r record) isWords() bool {
+	if r.isComment() || r.count(numeral.MatchString) > 0 {
+		return false
+	}
 	lone := r.filled() == 1
-	return !r.isComment() && r.count(numeral.MatchString) == 0 && slices.ContainsFunc(r.cells, func(cell string) bool {
-		return strings.ContainsFunc(cell, unicode.IsLetter) && !placeholder.MatchString(cell) &&
-			(!lone || !strings.ContainsAny(cell[:1], "0123456789+-."))
+	return slices.ContainsFunc(r.cells, func(cell string) bool {
+		return isWord(cell) && (!lone || !strings.ContainsAny(cell[:1], "0123456789+-."))
 	})
+}
+
+func isWord(cell string) bool {
+	return strings.ContainsFunc(cell, unicode.IsLetter) && !numeral.MatchString(cell) && !placeholder.MatchString(cell)
 }
 
 // unnamed counts the leading cells that head an index rather than a feature.

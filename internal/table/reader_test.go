@@ -73,6 +73,7 @@ var savedForms = map[string]struct {
 	"commented header":     {"# a,b,c\n1.5,-2,3\n4,0.125,600\n", Options{Header: WithHeader}},
 	"settled mark":         {"1,500\t-2\t3\n4\t125e-3\t600\n", Options{Decimal: ','}},
 	"model's names":        {"c,id,a,b\n3,x,1.5,-2\n600,y,4,0.125\n", Options{Names: []string{"a", "b", "c"}}},
+	"numbered classes":     {"label,0,1,2\n2,1.5,-2,3\n2,4,0.125,600\n", Options{Names: []string{"0", "1", "2"}}},
 	"other names":          {"a,b,x\n1.5,-2,3\n4,0.125,600\n", Options{Names: []string{"b", "a", "c"}}},
 	"picked":               {"Title\nid,c,a,b,note\n# 1,3,1.5,-2,1 2 3 4 5\n#2,600,4,0.125,\n", Options{Columns: []string{"a", "b", "c"}}},
 	"picked by number":     {"2,0,1\n3,1.5,-2\n600,4,0.125\n", Options{Columns: []string{"0", "1", "2"}}},

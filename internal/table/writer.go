@@ -19,8 +19,9 @@ type Writer[T float32 | float64] struct {
 
 // NewWriter starts a table with one column per name. If label is not nil, a
 // first column holds what it says of each row.
-func NewWriter[T float32 | float64](w io.Writer, names []string, label func(row []T) string) (*Writer[T], error) {
+func NewWriter[T float32 | float64](w io.Writer, delimiter rune, names []string, label func(row []T) string) (*Writer[T], error) {
 	writer := &Writer[T]{csv: csv.NewWriter(w), width: len(names), label: label}
+	writer.csv.Comma = delimiter
 	if label != nil {
 		writer.cells = append(writer.cells, "label")
 	}

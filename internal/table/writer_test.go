@@ -10,7 +10,7 @@ import (
 func write[T float32 | float64](t *testing.T, names []string, label func([]T) string, rows []T) string {
 	t.Helper()
 	var text strings.Builder
-	w, err := NewWriter(&text, names, label)
+	w, err := NewWriter(&text, ',', names, label)
 	if err != nil {
 		t.Fatal(err)
 	}
