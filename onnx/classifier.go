@@ -1,0 +1,113 @@
+package onnx
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/fastforward/fastforward/forward"
+)
+
+// A prediction says how a tensor derives from a classifier's scores. Labels
+// may be strings, so they never enter the network: Model.Label finds them again
+// from the scores.
+type prediction struct {
+	role      role
+	scores    *tensor
+	classes   []string
+	threshold float64 // for flags
+}
+
+type role int
+
+const (
+	bestIndex   role = iota + 1 // the position of the highest score
+	classLabel                  // the class at that position
+	flags                       // whether each score is above a threshold
+	namedScores                 // the scores themselves, with their classes
+)
+
+func (t *tensor) plays(r role) bool { return t.prediction != nil && t.prediction.role == r }
+
+func (t *tensor) predicting(p prediction) *tensor {
+	u := *t
+	u.prediction = &p
+	return &u
+}
+
+// classNames returns the elements of a constant as text.
+func classNames(t *tensor) ([]string, error) {
+	if t.texts != nil {
+		return t.texts, nil
+	}
+	numbers, err := t.fixedIntegers()
+	if err != nil {
+		return nil, errors.New("class labels must be constant integers or strings")
+	}
+	return decimals(numbers), nil
+}
+
+func decimals(numbers []int64) []string {
+	texts := make([]string, len(numbers))
+	for i, n := range numbers {
+		texts[i] = strconv.FormatInt(n, 10)
+	}
+	return texts
+}
+
+func checkClasses(classes []string, scores *tensor) error {
+	if len(classes) != scores.width {
+		return fmt.Errorf("it has %d class labels for %d scores", len(classes), scores.width)
+	}
+	return nil
+}
+
+// takeLabel records in info how a classifier labels a row, and returns the
+// outputs that are numbers. These always include the scores.
+func (l *lowerer) takeLabel(outputs []output, info *Info) ([]output, error) {
+	returned := map[forward.Value]bool{}
+	for _, out := range outputs {
+		returned[out.value] = true
+	}
+	var numbers, labels []output
+	for _, out := range outputs {
+		if out.plays(classLabel) || out.plays(flags) && out.elem.IsInteger() && returned[out.prediction.scores.value] {
+			labels = append(labels, out)
+		} else {
+			numbers = append(numbers, out)
+		}
+	}
+	if len(labels) > 1 {
+		return nil, fmt.Errorf("outputs %.80q and %.80q are both class labels, and only one is supported", labels[0].name, labels[1].name)
+	}
+	if len(labels) == 0 {
+		if i := slices.IndexFunc(numbers, func(out output) bool { return out.plays(namedScores) }); i >= 0 {
+			info.Classes, info.scoreField = numbers[i].prediction.classes, i
+		}
+		return numbers, nil
+	}
+
+	p := labels[0].prediction
+	info.Classes, info.Multilabel, info.threshold = p.classes, p.role == flags, p.threshold
+	if info.Multilabel {
+		info.Classes = make([]string, p.scores.width)
+		for i := range info.Classes {
+			info.Classes[i] = strconv.Itoa(i)
+		}
+	}
+	// skl2onnx can return the list of classes as an output of its own.
+	numbers = slices.DeleteFunc(numbers, func(out output) bool {
+		classes, err := classNames(out.tensor)
+		return err == nil && slices.Equal(classes, info.Classes)
+	})
+	info.scoreField = slices.IndexFunc(numbers, func(out output) bool {
+		return out.width == p.scores.width &&
+			(out.value == p.scores.value || p.role == classLabel && l.unscaled[out.value] == p.scores.value)
+	})
+	if info.scoreField < 0 {
+		info.scoreField = len(numbers)
+		numbers = append(numbers, output{labels[0].name, p.scores})
+	}
+	return numbers, nil
+}

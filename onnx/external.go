@@ -1,0 +1,72 @@
+package onnx
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// maxModelBytes bounds a model's files together.
+const maxModelBytes = min(16<<30, math.MaxInt)
+
+// readExternal reads each external file once, and gives its tensors slices of it.
+func (src *source) readExternal(from folder) error {
+	byFile := map[string][]*ir.Tensor{}
+	for _, t := range src.stored() {
+		if t.External != nil {
+			location := path.Clean(t.External.Location)
+			byFile[location] = append(byFile[location], t)
+		}
+	}
+	for _, location := range slices.Sorted(maps.Keys(byFile)) {
+		if err := src.readTensors(from, location, byFile[location]); err != nil {
+			return fmt.Errorf("external data %.200q: %w", location, err)
+		}
+	}
+	return nil
+}
+
+func (src *source) readTensors(from folder, location string, tensors []*ir.Tensor) error {
+	if !fs.ValidPath(location) || strings.Contains(location, `\`) {
+		return errors.New("it must lie inside the model's folder")
+	}
+	if from == nil {
+		return errors.New("LoadBytes cannot reach it: use Load or LoadFS, or export the model as one file")
+	}
+	f, err := from(location)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w: keep it beside the model, under the name it was exported with", fs.ErrNotExist)
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+
+	var end int64
+	for _, t := range tensors {
+		if t.External.Offset > f.size-t.Bytes() {
+			return fmt.Errorf("it is cut short: tensor %.80q needs %d bytes at offset %d, and it has %d", t.Name, t.Bytes(), t.External.Offset, f.size)
+		}
+		end = max(end, t.External.Offset+t.Bytes())
+	}
+	if end > maxModelBytes-src.bytes {
+		return fmt.Errorf("the model's files exceed the limit of %d bytes", maxModelBytes)
+	}
+	src.bytes += end
+	data := make([]byte, end)
+	if _, err := io.ReadFull(f, data); err != nil {
+		return err
+	}
+	for _, t := range tensors {
+		t.Data = data[t.External.Offset:][:t.Bytes()]
+	}
+	return nil
+}

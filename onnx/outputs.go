@@ -1,0 +1,51 @@
+package onnx
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// An output is a tensor that the model returns.
+type output struct {
+	name string
+	*tensor
+}
+
+// outputs lays the model's outputs side by side.
+func (l *lowerer) outputs(declared []ir.ValueInfo) (forward.Value, Info, error) {
+	var outputs []output
+	for _, v := range declared {
+		t, err := l.lookUp(v.Name)
+		if err != nil {
+			return forward.Value{}, Info{}, fmt.Errorf("output: %w", err)
+		}
+		outputs = append(outputs, output{v.Name, t})
+	}
+	info := Info{Precision: cmp.Or(l.precision, Float32), Opset: int(l.opset), InputFields: l.fields}
+	outputs, err := l.takeLabel(outputs, &info)
+	if err != nil {
+		return forward.Value{}, Info{}, err
+	}
+	if len(outputs) == 0 {
+		return forward.Value{}, Info{}, errors.New("the model has no output")
+	}
+
+	var parts []forward.Value
+	offset := 0
+	for _, out := range outputs {
+		if out.isConstant() {
+			return forward.Value{}, Info{}, fmt.Errorf("output %.80q does not depend on the input", out.name)
+		}
+		if err := l.budget.spend(out.width, numberBytes); err != nil {
+			return forward.Value{}, Info{}, fmt.Errorf("output %.80q: %w", out.name, err)
+		}
+		info.OutputFields = append(info.OutputFields, Field{Name: out.name, Offset: offset, Width: out.width})
+		parts = append(parts, l.full(out.tensor))
+		offset += out.width
+	}
+	return l.join(parts), info, l.Err()
+}

@@ -1,0 +1,67 @@
+package onnx
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// The operators follow their definitions from oldestOpset to newestOpset.
+//
+// A new opset has nearly always added element types, attributes or inputs, each
+// of which is refused when it is met, so a few more are taken on trust.
+const (
+	oldestOpset   = 11
+	newestOpset   = 26
+	newestMLOpset = 5
+	opsetsOnTrust = 4
+)
+
+// checkSupport names every unknown operator or, if there is none, an opset that is out of range.
+func checkSupport(m *ir.Model) error {
+	unknown, domains := map[string]bool{}, map[string]bool{}
+	for i := range m.Nodes {
+		n := &m.Nodes[i]
+		domains[n.Domain] = true
+		// A dot in the operator's own name must not pass for a domain.
+		if _, ok := operators[operatorName(n)]; !ok || strings.Contains(n.Op, ".") {
+			quoted := strconv.Quote(fmt.Sprintf("%.80s", operatorName(n)))
+			unknown[quoted[1:len(quoted)-1]] = true
+		}
+	}
+	if len(unknown) > 0 {
+		return &UnsupportedError{Operators: slices.Sorted(maps.Keys(unknown))}
+	}
+	if domains[""] {
+		if err := checkOpset("opset", m.Opsets[""], oldestOpset, newestOpset); err != nil {
+			return err
+		}
+	}
+	if domains[mlDomain] {
+		return checkOpset(mlDomain+" opset", m.Opsets[mlDomain], 1, newestMLOpset)
+	}
+	return nil
+}
+
+func checkOpset(name string, version, oldest, newest int64) error {
+	switch {
+	case version == 0:
+		return fmt.Errorf("the model declares no %s: the file may be cut short", name)
+	case version < oldest || version > newest+opsetsOnTrust:
+		return fmt.Errorf("%s %d is not supported: export the model with one from %d to %d", name, version, oldest, newest)
+	}
+	return nil
+}
+
+// An UnsupportedError lists the operators of a model that the package lacks.
+type UnsupportedError struct {
+	Operators []string // sorted; the domain comes first unless it is the standard one
+}
+
+func (e *UnsupportedError) Error() string {
+	return "unsupported operators: " + strings.Join(e.Operators, ", ") + " (only fully connected networks can be run)"
+}
