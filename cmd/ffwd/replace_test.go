@@ -1,0 +1,79 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// wantUntouched expects a file from saveText to be as it was, and alone.
+func wantUntouched(t *testing.T, path, text string) {
+	t.Helper()
+	if got := readText(t, path); got != text {
+		t.Errorf("the file now holds %.40q", got)
+	}
+	if entries, err := os.ReadDir(filepath.Dir(path)); err != nil || len(entries) != 1 {
+		t.Errorf("its folder holds %v, %v", entries, err)
+	}
+}
+
+func TestFailedRunKeepsTheOldOutput(t *testing.T) {
+	output := saveText(t, "out.csv", "old")
+	ffwd(strings.Repeat("1,2,3,4\n", 3000)+"1,2,x,4\n", "run", iris, "-o", output).fails(t, exitFailure, "line 3001, column 3")
+	wantUntouched(t, output, "old")
+}
+
+func TestOutputCannotReplaceWhatIsRead(t *testing.T) {
+	model, input := saveText(t, "model.onnx", readText(t, iris)), saveText(t, "in.csv", "1,2,3,4\n")
+	ffwd("", "run", model, input, "-o", input).fails(t, exitUsage, "would replace")
+	ffwd("", "run", model, input, "-o", model).fails(t, exitUsage, "would replace")
+	wantUntouched(t, input, "1,2,3,4\n")
+}
+
+func TestInterruptKeepsTheOldOutput(t *testing.T) {
+	output := saveText(t, "out.csv", "old")
+	self, err := os.FindProcess(os.Getpid())
+	if err != nil {
+		t.Skip(err)
+	}
+	cannotSignal := errors.New("this system cannot send an interrupt")
+	err = replaceFile(output, func(*os.File) error {
+		if self.Signal(os.Interrupt) != nil {
+			return cannotSignal
+		}
+		<-t.Context().Done() // like a read from a silent pipe
+		return nil
+	})
+	if errors.Is(err, cannotSignal) {
+		t.Skip(err)
+	}
+	if !errors.Is(err, errInterrupted) {
+		t.Errorf("got %v", err)
+	}
+	wantUntouched(t, output, "old")
+}
+
+func TestOutputKeepsLinksAndPermissions(t *testing.T) {
+	target := saveText(t, "target.csv", "old")
+	if err := os.Chmod(target, 0o660); err != nil {
+		t.Fatal(err)
+	}
+	before, err := os.Stat(target)
+	if err != nil {
+		t.Fatal(err)
+	}
+	folder := filepath.Dir(target)
+	for _, name := range []string{"target.csv", "not-yet.csv"} {
+		link := filepath.Join(folder, "link-to-"+name)
+		if err := os.Symlink(name, link); err != nil {
+			t.Skip(err)
+		}
+		ffwd("", "run", iris, irisInput, "-o", link).succeeds(t)
+		wantText(t, readText(t, filepath.Join(folder, name)), "setosa")
+	}
+	if after, err := os.Stat(target); err != nil || after.Mode() != before.Mode() {
+		t.Errorf("the mode was %v, and the file is now %v, %v", before.Mode(), after, err)
+	}
+}
