@@ -28,12 +28,16 @@ const blockLength = 1 << 15
 
 // Product returns the sum of a[i]*b[i]. It panics when the lengths differ.
 func Product[T Float](a, b []T) T {
+	race.Read(a)
+	race.Read(b)
 	return product(best, a, b)
 }
 
 // ProductOn is [Product] on the given path. It panics when this CPU lacks the path.
 func ProductOn[T Float](p Path, a, b []T) T {
 	p.mustBeUsable()
+	race.Read(a)
+	race.Read(b)
 	return product(p, a, b)
 }
 
@@ -51,16 +55,14 @@ func RowsOn[T Float](p Path, out, w, x []T) {
 	if uint64(len(w)) != uint64(len(out))*uint64(n) {
 		panic(fmt.Sprintf("dot: w has %d elements, not %d rows of %d", len(w), len(out), n))
 	}
+	race.Read(w)
+	race.Read(x)
+	race.Write(out)
 	if p == Generic || n == 0 || n > blockLength {
 		for i := range out {
 			out[i] = product(p, w[i*n:][:n], x)
 		}
 		return
-	}
-	if race.Enabled {
-		race.Read(w)
-		race.Read(x)
-		race.Write(out)
 	}
 	// Folding a row's partial sums takes about as long as 64 elements do.
 	for (n+64)*len(out) > 2*blockLength {

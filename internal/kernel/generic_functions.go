@@ -28,7 +28,7 @@ var functionTwins = [functionCount]func(x, a, b float64) float64{
 		const alpha, scale = 1.6732632423543772848170429916717, 1.0507009873554804934193349852946
 		return bySign(x, alpha*scale*math.Expm1(min(x, 0)), scale*x)
 	},
-	GELU: func(x, _, _ float64) float64 { return gated(x, math.Erfc(-x/math.Sqrt2)/2) },
+	GELU: func(x, _, _ float64) float64 { return gated(x, normalCDF(x)) },
 	GELUTanh: func(x, _, _ float64) float64 {
 		return gated(x, sigmoid(2*math.Sqrt2/math.SqrtPi*x*(1+0.044715*x*x)))
 	},
@@ -79,6 +79,17 @@ func log(x float64) float64 {
 func sigmoid(x float64) float64 {
 	e := math.Exp(-math.Abs(x))
 	return bySign(x, e, 1) / (1 + e)
+}
+
+// normalCDF makes up for the rounding of x/√2, which erfc magnifies by x² in the lower tail.
+func normalCDF(x float64) float64 {
+	const high = 0x1.6a09e667f3bcdp-1
+	const low = math.Sqrt2/2 - high
+	a := min(max(-x, -40), 40)
+	z := float64(a * high)
+	lost := math.FMA(a, high, -z) + a*low
+	p := math.Erfc(z) / 2
+	return p - p*2*max(z, 0)*lost
 }
 
 func softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }

@@ -35,18 +35,22 @@ func For[T dot.Float](p dot.Path) *Set[T] {
 	if p == dot.Generic {
 		return genericSet[T]()
 	}
-	sets := assembly[p]
+	sets := unsafe.Pointer(&assembly[p].float64)
 	if sizeOf[T]() == 4 {
-		return (*Set[T])(unsafe.Pointer(sets.float32))
+		sets = unsafe.Pointer(&assembly[p].float32)
 	}
-	return (*Set[T])(unsafe.Pointer(sets.float64))
+	s := *(*Set[T])(sets)
+	s.path, s.lanes = p, vectorBytes[p]/sizeOf[T]()
+	return &s
 }
 
 // assembly is filled in by the generated files of this architecture.
 var assembly [dot.NEON + 1]struct {
-	float32 *Set[float32]
-	float64 *Set[float64]
+	float32 Set[float32]
+	float64 Set[float64]
 }
+
+var vectorBytes = [...]int{dot.AVX2: 32, dot.AVX512: 64, dot.NEON: 16}
 
 // Peak runs one short burst of multiply-adds on registers alone and returns
 // the number of floating-point operations in it.

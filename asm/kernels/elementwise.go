@@ -1,0 +1,130 @@
+package kernels
+
+import (
+	"math"
+
+	"github.com/fastforward/fastforward/asm/vector"
+)
+
+// functions are named as the constants of kernel.Function. Each may use as many
+// of the parameters a and b as it declares.
+var functions = []struct {
+	name       string
+	parameters int
+	f          func(m maths, x vec, p []vec) vec
+}{
+	{"Step", 0, func(m maths, x vec, _ []vec) vec { return m.truth(x, vector.GreaterOrEqual, m.Const(0)) }},
+	{"StrictStep", 0, func(m maths, x vec, _ []vec) vec { return m.truth(x, vector.Greater, m.Const(0)) }},
+	{"ReLU", 0, plain(maths.relu)},
+	{"LeakyReLU", 1, func(m maths, x vec, p []vec) vec { return m.bySign(x, m.Mul(x, p[0]), x) }},
+	{"Clip", 2, func(m maths, x vec, p []vec) vec {
+		return m.plusZero(m.Op(vector.AtMost, m.Op(vector.AtLeast, x, p[0]), p[1]))
+	}},
+	{"HardSigmoid", 2, func(m maths, x vec, p []vec) vec { return m.atMost(m.relu(m.MulAdd(x, p[0], p[1])), 1) }},
+	{"HardSwish", 0, func(m maths, x vec, _ []vec) vec {
+		return m.gated(x, m.Div(m.atMost(m.atLeast(m.Add(x, m.Const(3)), 0), 6), m.Const(6)))
+	}},
+	{"Softsign", 0, func(m maths, x vec, _ []vec) vec {
+		a := m.atMost(m.abs(x), m.largest())
+		return m.withSign(m.Div(a, m.Add(a, m.Const(1))), x)
+	}},
+	{"Abs", 0, plain(maths.abs)},
+	{"Neg", 0, func(m maths, x vec, _ []vec) vec { return m.Op(vector.Xor, x, m.signBit()) }},
+	{"Sqrt", 0, plain(maths.Root)},
+	{"Exp", 0, plain(maths.exp)},
+	{"Log", 0, plain(maths.log)},
+	{"Erf", 0, plain(maths.erf)},
+	{"Sigmoid", 0, plain(maths.sigmoid)},
+	{"Tanh", 0, plain(maths.tanh)},
+	{"ELU", 1, func(m maths, x vec, p []vec) vec { return m.bySign(x, m.Mul(m.expm1Negative(x), p[0]), x) }},
+	{"SELU", 0, func(m maths, x vec, _ []vec) vec {
+		const alpha, scale = 1.6732632423543772848170429916717, 1.0507009873554804934193349852946
+		return m.bySign(x, m.Mul(m.expm1Negative(x), m.Const(alpha*scale)), m.Mul(x, m.Const(scale)))
+	}},
+	{"GELU", 0, plain(maths.gelu)},
+	{"GELUTanh", 0, func(m maths, x vec, _ []vec) vec {
+		const k = 2 * math.Sqrt2 / math.SqrtPi // (1 + tanh(u)) / 2 is sigmoid(2u)
+		return m.gated(x, m.sigmoid(m.Mul(x, m.MulAdd(m.Mul(x, x), m.Const(0.044715*k), m.Const(k)))))
+	}},
+	{"SiLU", 0, func(m maths, x vec, _ []vec) vec { return m.gated(x, m.sigmoid(x)) }},
+	{"Softplus", 0, func(m maths, x vec, _ []vec) vec { return m.Add(m.log1p(m.expSmall(m.negAbs(x))), m.relu(x)) }},
+	{"Mish", 0, plain(maths.mish)},
+}
+
+func plain(f func(maths, vec) vec) func(maths, vec, []vec) vec {
+	return func(m maths, x vec, _ []vec) vec { return f(m, x) }
+}
+
+// operators are named as the constants of kernel.Operator.
+var operators = []struct {
+	name     string
+	operands int
+	f        func(m maths, v []vec) vec
+}{
+	{"Add", 2, func(m maths, v []vec) vec { return m.Add(v[0], v[1]) }},
+	{"Sub", 2, func(m maths, v []vec) vec { return m.Sub(v[0], v[1]) }},
+	{"Mul", 2, func(m maths, v []vec) vec { return m.Mul(v[0], v[1]) }},
+	{"Div", 2, func(m maths, v []vec) vec { return m.Div(v[0], v[1]) }},
+	{"Min", 2, func(m maths, v []vec) vec { return m.plusZero(m.extreme(vector.AtMost, v[0], v[1])) }},
+	{"Max", 2, func(m maths, v []vec) vec { return m.plusZero(m.extreme(vector.AtLeast, v[0], v[1])) }},
+	{"Greater", 2, func(m maths, v []vec) vec { return m.truth(v[0], vector.Greater, v[1]) }},
+	{"GreaterOrEqual", 2, func(m maths, v []vec) vec { return m.truth(v[0], vector.GreaterOrEqual, v[1]) }},
+	{"Equal", 2, func(m maths, v []vec) vec { return m.truth(v[0], vector.Equal, v[1]) }},
+	{"Select", 3, func(m maths, v []vec) vec {
+		return m.keepNaN(v[0], m.Where(m.Is(v[0], vector.Equal, m.Const(0)), v[2], v[1]))
+	}},
+}
+
+// Elementwise returns the functions of one element and the operators.
+func Elementwise(vector.Target) []Kernel {
+	var kernels []Kernel
+	for _, function := range functions {
+		kernels = append(kernels, Kernel{
+			Name: "apply" + function.name, Slot: "functions[" + function.name + "]",
+			Params:   params([]string{"dst", "src"}, []string{"n"}, []string{"a", "b"}),
+			Describe: func(b *vector.Builder) { apply(b, function.parameters, function.f) },
+		})
+	}
+	for _, operator := range operators {
+		kernels = append(kernels, Kernel{
+			Name: "combine" + operator.name, Slot: "operators[" + operator.name + "]",
+			Params:   params([]string{"dst", "a", "b", "c"}, []string{"width", "rows", "aStride", "bStride", "cStride"}, nil),
+			Describe: func(b *vector.Builder) { combine(b, operator.operands, operator.f) },
+		})
+	}
+	return kernels
+}
+
+func apply(b *vector.Builder, parameters int, f func(maths, vec, []vec) vec) {
+	var p []vec
+	for _, name := range []string{"a", "b"}[:parameters] {
+		p = append(p, b.Parameter(name))
+	}
+	dst, src := b.Arg("dst"), b.Arg("src")
+	sweep(b, b.Arg("n"), []vector.Int{dst, src}, func(c cursor) { c.write(dst, f(maths{b}, c.read(src), p)) })
+	b.Return()
+}
+
+func combine(b *vector.Builder, operands int, f func(maths, []vec) vec) {
+	names := []string{"dst", "a", "b", "c"}[:1+operands]
+	strides := []string{"width", "aStride", "bStride", "cStride"}
+	var rows []vector.Int
+	for _, name := range names {
+		rows = append(rows, b.Arg(name))
+	}
+	b.Repeat(b.Arg("rows"), func() {
+		var pointers []vector.Int
+		for i, row := range rows {
+			pointers = append(pointers, b.Copy(row))
+			b.AddInt(row, b.ByteArg(strides[i]))
+		}
+		sweep(b, b.Arg("width"), pointers, func(c cursor) {
+			var v []vec
+			for _, p := range pointers[1:] {
+				v = append(v, c.read(p))
+			}
+			c.write(pointers[0], f(maths{b}, v))
+		})
+	})
+	b.Return()
+}

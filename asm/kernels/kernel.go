@@ -1,0 +1,105 @@
+// Package kernels describes every kernel once, for all instruction sets and
+// both element types. The contracts are with the Go code that calls them, in
+// the packages dot and internal/kernel.
+package kernels
+
+import (
+	"slices"
+
+	"github.com/fastforward/fastforward/asm/vector"
+)
+
+// A Kernel is a description from which one function is made for each
+// instruction set and element type.
+type Kernel struct {
+	Name     string
+	Slot     string // the field of kernel.Set that holds the function, if any
+	Params   []vector.Param
+	Result   *vector.Param
+	Describe func(b *vector.Builder)
+}
+
+func params(pointers, integers, elements []string) []vector.Param {
+	return slices.Concat(
+		vector.Params(vector.Pointer, pointers...),
+		vector.Params(vector.Integer, integers...),
+		vector.Params(vector.Element, elements...))
+}
+
+// zeros returns n registers that start out as 0.
+func zeros(b *vector.Builder, n int) []vector.Reg {
+	regs := make([]vector.Reg, n)
+	for i := range regs {
+		regs[i] = b.Variable(b.Const(0))
+	}
+	return regs
+}
+
+// A combiner is a commutative operation.
+type combiner func(x, y vector.Vec) vector.Vec
+
+// foldRegisters adds the upper half of the registers to the lower half
+// until one is left. With foldLanes after it, partial results are paired in the
+// same way whatever the vector width. Rotating the registers changes nothing.
+func foldRegisters(b *vector.Builder, regs []vector.Reg) vector.Vec {
+	for half := len(regs) / 2; half > 0; half /= 2 {
+		for i := range half {
+			b.Do(vector.Add, regs[i], regs[i], regs[i+half])
+		}
+	}
+	return vector.Of(regs[0])
+}
+
+// foldLanes leaves the combination of the first lanes, a power of two, in each of them.
+func foldLanes(b *vector.Builder, v vector.Vec, lanes int, combine combiner) vector.Vec {
+	for distance := lanes / 2; distance > 0; distance /= 2 {
+		v = combine(v, swapped(b, v, distance))
+	}
+	return v
+}
+
+func swapped(b *vector.Builder, v vector.Vec, distance int) vector.Vec {
+	return b.Eval(func(dst vector.Reg) { b.Swap(dst, b.Reg(v), distance) })
+}
+
+// A cursor is the position of a sweep: on a whole vector, or on the tail.
+type cursor struct {
+	b      *vector.Builder
+	offset int
+	onTail bool
+	tail   vector.Tail
+}
+
+func (c cursor) read(p vector.Int) vector.Vec {
+	if c.onTail {
+		return c.b.Eval(func(dst vector.Reg) { c.b.LoadTail(dst, vector.At(p, c.offset), c.tail) })
+	}
+	return c.b.Read(vector.At(p, c.offset))
+}
+
+func (c cursor) write(p vector.Int, v vector.Vec) {
+	if c.onTail {
+		c.b.StoreTail(vector.At(p, c.offset), c.b.Reg(v), c.tail)
+	} else {
+		c.b.Store(vector.At(p, c.offset), c.b.Reg(v))
+	}
+}
+
+// pad replaces the lanes beyond the end with a constant.
+func (c cursor) pad(v vector.Vec, constant float64) vector.Vec {
+	if c.onTail {
+		return c.b.Where(c.b.TailMask(c.tail), v, c.b.Const(constant))
+	}
+	return v
+}
+
+// sweep visits n elements, a vector at a time. It uses up n and the pointers.
+func sweep(b *vector.Builder, n vector.Int, pointers []vector.Int, visit func(cursor)) {
+	b.InSteps(n, b.Lanes, func() {
+		visit(cursor{b: b})
+		for _, p := range pointers {
+			b.Advance(p, b.Bytes)
+		}
+	})
+	b.Unless(n, vector.Equal, 0, func() { visit(cursor{b: b, onTail: true, tail: b.NewTail(n)}) })
+}

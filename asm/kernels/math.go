@@ -1,0 +1,224 @@
+package kernels
+
+import (
+	"math"
+
+	"github.com/fastforward/fastforward/asm/vector"
+)
+
+type vec = vector.Vec
+
+// maths adds elementary functions to a builder. Each gives NaN for NaN.
+type maths struct{ *vector.Builder }
+
+// A polynomial has its constant term first.
+type polynomial struct{ float32, float64 []float64 }
+
+func (m maths) coefficients(p polynomial) []float64 {
+	if m.Size == 4 {
+		return p.float32
+	}
+	return p.float64
+}
+
+// horner evaluates p with the fewest operations and registers.
+func (m maths) horner(p polynomial, x vec) vec {
+	c := m.coefficients(p)
+	y := m.Const(c[len(c)-1])
+	for i := len(c) - 2; i >= 0; i-- {
+		y = m.MulAdd(y, x, m.Const(c[i]))
+	}
+	return y
+}
+
+// hornerInPairs has half the latency of horner, for one more operation.
+func (m maths) hornerInPairs(p polynomial, x, square vec) vec {
+	c := m.coefficients(p)
+	pair := func(i int) vec {
+		if i+1 == len(c) {
+			return m.Const(c[i])
+		}
+		return m.MulAdd(m.Const(c[i+1]), x, m.Const(c[i]))
+	}
+	top := (len(c) - 1) &^ 1
+	y := pair(top)
+	for i := top - 2; i >= 0; i -= 2 {
+		y = m.MulAdd(y, square, pair(i))
+	}
+	return y
+}
+
+func (m maths) mantissaBits() int     { return int(m.ByType(23, 52)) }
+func (m maths) exponentBias() float64 { return m.ByType(127, 1023) }
+func (m maths) largest() float64      { return m.ByType(math.MaxFloat32, math.MaxFloat64) }
+func (m maths) signBit() vec          { return m.Bits(1 << (8*m.Size - 1)) }
+
+func (m maths) abs(x vec) vec    { return m.Op(vector.And, x, m.Bits(1<<(8*m.Size-1)-1)) }
+func (m maths) negAbs(x vec) vec { return m.Op(vector.Or, x, m.signBit()) }
+
+// withSign returns a magnitude with the sign of x.
+func (m maths) withSign(magnitude, x vec) vec {
+	return m.Op(vector.Or, magnitude, m.Op(vector.And, x, m.signBit()))
+}
+
+func (m maths) atLeast(x vec, bound float64) vec { return m.Op(vector.AtLeast, x, m.Const(bound)) }
+func (m maths) atMost(x vec, bound float64) vec  { return m.Op(vector.AtMost, x, m.Const(bound)) }
+
+// plusZero turns -0 into +0, where the back ends may disagree about the sign.
+func (m maths) plusZero(x vec) vec { return m.Add(x, m.Const(0)) }
+
+func (m maths) isNaN(x vec) vector.Mask { return m.Is(x, vector.NotEqual, x) }
+
+func (m maths) bySign(x, ifNegative, otherwise vec) vec {
+	return m.Where(m.Is(x, vector.Less, m.Const(0)), ifNegative, otherwise)
+}
+
+func (m maths) relu(x vec) vec {
+	return m.Where(m.Is(x, vector.LessOrEqual, m.Const(0)), m.Const(0), x)
+}
+
+// ln2 returns ln 2 as the nearest element and what that leaves over.
+func (m maths) ln2() (high, low float64) {
+	const high32, high64 = 0x1.62e43p-1, 0x1.62e42fefa39efp-1
+	return m.ByType(high32, high64), m.ByType(math.Ln2-high32, math.Ln2-high64)
+}
+
+// expFloor is where the 2^n of splitExp becomes 0. No exp below it is a normal number.
+func (m maths) expFloor() float64 { return -m.exponentBias() * math.Ln2 }
+
+// rounder, added to a small number, rounds it to an integer n and leaves the
+// exponent field of 2^n in the low bits.
+func (m maths) rounder() float64 { return math.Ldexp(1.5, m.mantissaBits()) + m.exponentBias() }
+
+// splitExp returns scale = 2^n and q such that exp(x) = scale × (1 + q), with q
+// accurate even when it is tiny. x must lie between expFloor and -expFloor.
+func (m maths) splitExp(x, rounder vec) (scale, q vec) {
+	rounded := m.MulAdd(x, m.Const(math.Log2E), rounder)
+	n := m.Sub(rounded, rounder)
+	high, low := m.ln2()
+	r := m.MulAdd(n, m.Const(-low), m.MulAdd(n, m.Const(-high), x))
+	return m.Shift(rounded, m.mantissaBits()), m.expm1Reduced(r)
+}
+
+// expm1Reduced returns exp(r) - 1 for |r| up to ln(2)/2.
+func (m maths) expm1Reduced(r vec) vec {
+	square := m.Mul(r, r)
+	return m.MulAdd(m.hornerInPairs(expm1Tail, r, square), square, r)
+}
+
+// expSmall returns exp(x) for x up to -expFloor.
+func (m maths) expSmall(x vec) vec {
+	scale, q := m.splitExp(m.atLeast(x, m.expFloor()), m.Const(m.rounder()))
+	return m.MulAdd(scale, q, scale)
+}
+
+// exp computes half the result for a positive x, because 2^n overflows before exp(x) does.
+func (m maths) exp(x vec) vec {
+	x = m.atMost(m.atLeast(x, m.expFloor()), m.ByType(88.9, 709.9))
+	halve := m.Is(x, vector.Greater, m.Const(0))
+	scale, q := m.splitExp(x, m.Where(halve, m.Const(m.rounder()-1), m.Const(m.rounder())))
+	return m.Mul(m.MulAdd(scale, q, scale), m.Where(halve, m.Const(2), m.Const(1)))
+}
+
+// expm1Negative returns exp(x) - 1 where x is negative, and ±0 elsewhere.
+func (m maths) expm1Negative(x vec) vec {
+	scale, q := m.splitExp(m.atMost(m.atLeast(x, m.expFloor()), 0), m.Const(m.rounder()))
+	return m.MulAdd(scale, q, m.Sub(scale, m.Const(1)))
+}
+
+// sigmoid never subtracts, so tiny probabilities keep all their digits.
+func (m maths) sigmoid(x vec) vec {
+	e := m.expSmall(m.negAbs(x))
+	return m.Div(m.bySign(x, e, m.Const(1)), m.Add(e, m.Const(1)))
+}
+
+// tanh is (e - 1) / (e + 1) for e = exp(2|x|), with e - 1 free of cancellation.
+// It drops the low part of ln 2: what that adds to e is divided out again.
+func (m maths) tanh(x vec) vec {
+	// Beyond the bound, ±1 is the nearest element.
+	a := m.atMost(m.abs(x), m.ByType(10, 20))
+	rounded := m.MulAdd(a, m.Const(2*math.Log2E), m.Const(m.rounder()))
+	high, _ := m.ln2()
+	q := m.expm1Reduced(m.MulAdd(m.Sub(rounded, m.Const(m.rounder())), m.Const(-high), m.Add(a, a)))
+	scale := m.Shift(rounded, m.mantissaBits())
+	below, above := m.MulAdd(scale, q, m.Sub(scale, m.Const(1))), m.MulAdd(scale, q, m.Add(scale, m.Const(1)))
+	return m.withSign(m.Div(below, above), x)
+}
+
+// log1p returns log(1 + f) for f between -1/2 and 1, as 2 atanh(f / (2 + f)).
+func (m maths) log1p(f vec) vec {
+	w := m.Div(f, m.MulAdd(f, m.Const(0.5), m.Const(1)))
+	square := m.Mul(w, w)
+	return m.MulAdd(m.Mul(square, w), m.horner(atanhTail, square), w)
+}
+
+// logNormal returns log(x) + shift×ln 2 for a positive normal x. It writes x as
+// 2^k × mantissa with the mantissa between √½ and √2.
+func (m maths) logNormal(x, shift vec) vec {
+	bits, rootHalf := m.mantissaBits(), m.BitsOf(math.Sqrt2/2)
+	moved := m.Op(vector.AddBits, x, m.Bits(m.BitsOf(1)-rootHalf))
+	mantissa := m.Op(vector.AddBits, m.Op(vector.And, moved, m.Bits(1<<bits-1)), m.Bits(rootHalf))
+	integers := math.Ldexp(1, bits) // from here on, the low bits count in ones
+	k := m.Sub(m.Op(vector.Or, m.Shift(moved, -bits), m.Const(integers)), m.Const(integers+m.exponentBias()))
+	k = m.Add(k, shift)
+	high, low := m.ln2()
+	return m.MulAdd(k, m.Const(high), m.MulAdd(k, m.Const(low), m.log1p(m.Sub(mantissa, m.Const(1)))))
+}
+
+func (m maths) log(x vec) vec {
+	const lift = 64 // makes any subnormal number normal
+	subnormal := m.Is(x, vector.Less, m.Const(m.ByType(0x1p-126, 0x1p-1022)))
+	y := m.logNormal(m.Where(subnormal, m.Mul(x, m.Const(1<<lift)), x), m.Where(subnormal, m.Const(-lift), m.Const(0)))
+	y = m.Where(m.Is(x, vector.Less, m.Const(math.Inf(1))), y, x)
+	y = m.Where(m.Is(x, vector.Equal, m.Const(0)), m.Const(math.Inf(-1)), y)
+	return m.bySign(x, m.Bits(m.BitsOf(math.Inf(1))|1<<(m.mantissaBits()-1)), y)
+}
+
+// erfc returns erfc(a) for a between 0 and 10 (28 in float64), given exp(-a²).
+func (m maths) erfc(a, gaussian vec) vec {
+	t := m.Div(m.Const(1), m.Add(a, m.Const(2)))
+	u := m.Mul(m.Sub(a, m.Const(2)), t)
+	return m.Mul(m.Mul(m.horner(erfcScaled, u), t), gaussian)
+}
+
+func (m maths) erf(x vec) vec {
+	a := m.atMost(m.abs(x), 8)
+	square := m.Mul(a, a)
+	near := m.Mul(a, m.horner(erfNearZero, square))
+	far := m.Sub(m.Const(1), m.erfc(a, m.expSmall(m.negAbs(square))))
+	return m.withSign(m.Where(m.Is(a, vector.Less, m.Const(1)), near, far), x)
+}
+
+// gelu is max(x, 0) - |x| erfc(|x|/√2) / 2, which does not cancel for a negative x.
+func (m maths) gelu(x vec) vec {
+	// Beyond the bound the Gaussian is 0. Staying there keeps ∞ × 0 out.
+	a := m.atMost(m.abs(x), m.ByType(14, 39))
+	minusHalf := m.Mul(a, m.Const(-0.5))
+	// The rounding error of a²/2 would be magnified by exp, so it is put back.
+	exponent := m.Mul(minusHalf, a)
+	lost := m.MulAdd(minusHalf, a, m.abs(exponent))
+	gaussian := m.expSmall(exponent)
+	tail := m.erfc(m.Mul(a, m.Const(math.Sqrt2/2)), m.MulAdd(gaussian, lost, gaussian))
+	return m.MulAdd(minusHalf, tail, m.relu(x))
+}
+
+// gated returns x × gate for a gate that closes as x falls, so -∞ gives the limit -0.
+func (m maths) gated(x, gate vec) vec { return m.Mul(m.atLeast(x, -m.largest()), gate) }
+
+// mish uses tanh(log(1 + e)) = n / (n + 2), where n = e (e + 2).
+func (m maths) mish(x vec) vec {
+	e := m.expSmall(m.atMost(x, 20)) // the gate is 1 from here on
+	n := m.Mul(e, m.Add(e, m.Const(2)))
+	return m.gated(x, m.Div(n, m.Add(n, m.Const(2))))
+}
+
+// truth returns 1 where x is in the relation to y, NaN where either is NaN, and 0 elsewhere.
+func (m maths) truth(x vec, r vector.Relation, y vec) vec {
+	return m.keepNaN(x, m.keepNaN(y, m.Where(m.Is(x, r, y), m.Const(1), m.Const(0))))
+}
+
+// keepNaN returns x where that is NaN, and otherwise the result.
+func (m maths) keepNaN(x, result vec) vec { return m.Where(m.isNaN(x), x, result) }
+
+// extreme is AtLeast or AtMost for two operands that may both be NaN.
+func (m maths) extreme(op vector.Op, x, y vec) vec { return m.keepNaN(y, m.Op(op, x, y)) }

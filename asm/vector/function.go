@@ -1,0 +1,112 @@
+package vector
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+)
+
+// A Function is the Go declaration of a kernel.
+type Function struct {
+	Name   string
+	Size   int // bytes in an element: 4 or 8
+	Params []Param
+	Result *Param
+}
+
+// A Param is an argument or a result.
+type Param struct {
+	Name string
+	Kind Kind
+}
+
+// A Kind is the type of a [Param].
+type Kind int
+
+// The kinds.
+const (
+	Pointer Kind = iota // to an element
+	Integer
+	Element
+)
+
+// Params returns parameters of one kind.
+func Params(kind Kind, names ...string) []Param {
+	params := make([]Param, len(names))
+	for i, name := range names {
+		params[i] = Param{name, kind}
+	}
+	return params
+}
+
+// Signature returns the parameters and the result in Go's syntax.
+func (f Function) Signature() string {
+	element := fmt.Sprint("float", 8*f.Size)
+	types := [...]string{Pointer: "*" + element, Integer: "int", Element: element}
+	var params []string
+	for i, p := range f.Params {
+		if i+1 < len(f.Params) && f.Params[i+1].Kind == p.Kind {
+			params = append(params, p.Name)
+		} else {
+			params = append(params, p.Name+" "+types[p.Kind])
+		}
+	}
+	signature := "(" + strings.Join(params, ", ") + ")"
+	if f.Result != nil {
+		signature += " (" + f.Result.Name + " " + types[f.Result.Kind] + ")"
+	}
+	return signature
+}
+
+// Frame returns where Go's stack-based calling convention puts each parameter
+// and the result, and the size of them all.
+func (f Function) Frame() (offsets map[string]int, size int) {
+	offsets = map[string]int{}
+	place := func(p Param, alignment int) {
+		bytes := 8
+		if p.Kind == Element {
+			bytes = f.Size
+		}
+		alignment = max(alignment, bytes)
+		offsets[p.Name] = (size + alignment - 1) / alignment * alignment
+		size = offsets[p.Name] + bytes
+	}
+	for _, p := range f.Params {
+		place(p, 1)
+	}
+	if f.Result != nil {
+		place(*f.Result, 8)
+	}
+	return offsets, size
+}
+
+// AppendLane appends the bits of an element of the given size to a table.
+func AppendLane(table []byte, bits uint64, size int) []byte {
+	return binary.LittleEndian.AppendUint64(table, bits)[:len(table)+size]
+}
+
+// TailMasks returns a table from which the load of a vector at offset
+// vectorBytes-n gives a mask of n leading bytes.
+func TailMasks(vectorBytes int) []byte {
+	table := make([]byte, 2*vectorBytes)
+	for i := range vectorBytes {
+		table[i] = 0xff
+	}
+	return table
+}
+
+// CompressTable returns, for each set of lanes in turn, the indices of the
+// parts of those lanes, padded with zeros to lanes×parts bytes.
+func CompressTable(lanes, parts int) []byte {
+	var table []byte
+	for set := range 1 << lanes {
+		entry := make([]byte, 0, lanes*parts)
+		for part := range lanes * parts {
+			if set>>(part/parts)&1 == 1 {
+				entry = append(entry, byte(part))
+			}
+		}
+		table = append(table, entry[:cap(entry)]...)
+	}
+	return table
+}

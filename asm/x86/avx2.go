@@ -1,0 +1,99 @@
+package x86
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/operand"
+
+	"github.com/fastforward/fastforward/asm/vector"
+)
+
+// avx2 keeps masks in vector registers, and a tail as its length in bytes.
+//
+// It moves a tail in parts of 16, 8 and 4 bytes. VMASKMOV would be shorter, but
+// its stores are very slow on AMD, and not every CPU or emulator keeps the
+// masked lanes from faulting.
+type avx2 struct{ machine }
+
+func (m *avx2) Compare(a vector.Reg, r vector.Relation, b vector.Reg) vector.Mask {
+	mask := m.NewReg()
+	m.compare(a, r, b, m.vectors[mask])
+	return vector.Mask(mask)
+}
+
+func (m *avx2) Select(dst vector.Reg, mask vector.Mask, ifTrue, ifFalse vector.Reg) {
+	// A mask fills its lanes, so the float32 form serves both types.
+	m.avo.VBLENDVPS(m.vectors[mask], m.vectors[ifTrue], m.vectors[ifFalse], m.vectors[dst])
+}
+
+func (m *avx2) Compress(dst vector.Reg, mask vector.Mask, v vector.Reg) vector.Int {
+	size := m.function.Size
+	count, set := m.newInt()
+	if size == 4 {
+		m.avo.VMOVMSKPS(m.vectors[mask], set.As32())
+	} else {
+		m.avo.VMOVMSKPD(m.vectors[mask], set.As32())
+	}
+	table := m.Table(fmt.Sprint("compress", 8*size), vector.CompressTable(32/size, size/4))
+	order := m.avo.YMM()
+	m.avo.VPMOVZXBD(m.mem(vector.Addr{Base: table, Index: count, Scale: 8}), order)
+	m.avo.VPERMD(m.vectors[v], order, m.vectors[dst])
+	m.avo.POPCNTQ(set, set)
+	return count
+}
+
+func (m *avx2) NewTail(count vector.Int) vector.Tail {
+	bytes := m.Address(vector.At(count, 0))
+	m.Scale(bytes, m.function.Size)
+	return vector.Tail(bytes)
+}
+
+func (m *avx2) TailMask(t vector.Tail) vector.Mask {
+	mask, table := m.NewReg(), m.Table("tailMasks", vector.TailMasks(32))
+	m.SubInt(table, vector.Int(t))
+	m.Load(mask, vector.At(table, 32))
+	return vector.Mask(mask)
+}
+
+// LoadTail starts at the end, and shifts what it has up to make room for each larger part.
+func (m *avx2) LoadTail(dst vector.Reg, a vector.Addr, t vector.Tail) {
+	bytes, whole, low := vector.Int(t), m.vectors[dst], m.vectors[dst].AsX()
+	end := m.Address(a)
+	m.AddInt(end, bytes)
+	m.Constant(dst, 0)
+	if m.function.Size == 4 {
+		m.ifSet(bytes, 2, func() {
+			m.Advance(end, -4)
+			m.avo.VMOVSS(m.mem(vector.At(end, 0)), low)
+		})
+	}
+	m.ifSet(bytes, 3, func() {
+		m.avo.VMOVDDUP(low, low)
+		m.avo.VMOVLPS(m.mem(vector.At(end, -8)), low, low)
+	})
+	m.ifSet(bytes, 4, func() {
+		m.avo.VINSERTF128(operand.U8(1), low, whole, whole)
+		m.avo.VINSERTF128(operand.U8(0), m.mem(a), whole, whole)
+	})
+}
+
+func (m *avx2) StoreTail(a vector.Addr, v vector.Reg, t vector.Tail) {
+	bytes, next, rest := vector.Int(t), m.Address(a), m.avo.XMM()
+	at := m.mem(vector.At(next, 0))
+	m.avo.VMOVAPS(m.vectors[v].AsX(), rest)
+	m.ifSet(bytes, 4, func() {
+		m.avo.VMOVUPS(rest, at)
+		m.avo.VEXTRACTF128(operand.U8(1), m.vectors[v], rest)
+		m.Advance(next, 16)
+	})
+	m.ifSet(bytes, 3, func() {
+		m.avo.VMOVLPS(rest, at)
+		if m.function.Size == 4 {
+			m.avo.VMOVHLPS(rest, rest, rest)
+			m.Advance(next, 8)
+		}
+	})
+	if m.function.Size == 4 {
+		m.ifSet(bytes, 2, func() { m.avo.VMOVSS(rest, at) })
+	}
+}

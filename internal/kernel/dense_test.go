@@ -1,0 +1,109 @@
+package kernel
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/testkit"
+)
+
+type denseShape struct{ in, out, rows int }
+
+// denseShapes reaches every tile with every tail, and every cut along the inputs.
+func denseShapes() (shapes []denseShape) {
+	widest := maxTileVectors * lineBytes / 4
+	for out := 1; out <= widest+17; out++ {
+		for rows := 1; rows <= 2*maxTileRows+1; rows++ {
+			if !testing.Short() || rows == 1 || (out+rows)%5 == 0 {
+				shapes = append(shapes, denseShape{1 + (out+rows)%4, out, rows})
+			}
+		}
+		if !testing.Short() || out%7 == 0 {
+			shapes = append(shapes, denseShape{minSparseDepth - 1 + out%19, out, 1})
+		}
+	}
+	for _, in := range []int{31, 32, 63, 64, 127, 128, 200} {
+		for out := 1; out <= 5; out++ {
+			shapes = append(shapes, denseShape{in, out, 1}, denseShape{in, out, 9})
+		}
+	}
+	for _, in := range []int{maxDepth, maxDepth + 1, 2*maxDepth + 3} {
+		shapes = append(shapes, denseShape{in, 5, 1}, denseShape{in, 83, 1}, denseShape{in, 19, 3})
+	}
+	if !testing.Short() { // several calls for one column of tiles
+		shapes = append(shapes, denseShape{maxDepth + 500, 77, 215})
+	}
+	return shapes
+}
+
+func TestDense(t *testing.T) { testkit.OnEveryPath(t, testDense[float32], testDense[float64]) }
+
+func testDense[T dot.Float](t *testing.T, p dot.Path) {
+	const room = 400000
+	set, workspace := For[T](p), new(Workspace[T])
+	dsts, xs, weights := testkit.NewArena[T](t, room), testkit.NewArena[T](t, room), testkit.NewArena[T](t, room)
+	for i, s := range denseShapes() {
+		m := Matrix[T]{In: s.in, Out: s.out, Weights: testkit.Values[T](i, s.in*s.out), Bias: testkit.Values[T](i+1, s.out)}
+		x, relu := testkit.Values[T](i+2, s.rows*s.in), i%3 == 0
+		if i%4 != 0 {
+			x = testkit.Sparse[T](i+2, len(x))
+		}
+		want := make([]T, s.rows*s.out)
+		operands := func(j int) (w, row []T, bias T) {
+			return m.Weights[j%s.out*s.in:][:s.in], x[j/s.out*s.in:][:s.in], m.Bias[j%s.out]
+		}
+		for j := range want {
+			w, row, bias := operands(j)
+			if want[j] = testkit.Neuron(w, row, bias, s.out); relu {
+				want[j] = max(want[j], 0)
+			}
+		}
+		d := set.Pack(m, relu)
+		d.weights = weights.Place(d.weights, testkit.AtEnd)
+		for _, offset := range []int{0, i % 16, testkit.AtEnd} {
+			dst := dsts.Place(testkit.NaNs[T](len(want)), offset)
+			copy(workspace.list[:], testkit.NaNs[T](s.in))
+			d.Run(dst, xs.Place(x, offset), s.rows, 0, s.out, workspace)
+			err := testkit.Agree(p, dst, want, func(j int) float64 { return testkit.SumBound(operands(j)) })
+			if err != nil || !dsts.Intact() {
+				t.Fatalf("%+v, offset %d: %v; intact: %t", s, offset, err, dsts.Intact())
+			}
+		}
+	}
+}
+
+func TestDenseZeroSigns(t *testing.T) {
+	testkit.OnEveryPath(t, testDenseZeroSigns[float32], testDenseZeroSigns[float64])
+}
+
+// A product that underflows leaves -0, which only a later zero input turns into +0.
+func testDenseZeroSigns[T dot.Float](t *testing.T, p dot.Path) {
+	const in, out = 2 * minSparseDepth, 16
+	_, smallest, _ := testkit.Limits[T]()
+	negativeZeros := slices.Repeat([]T{T(math.Copysign(0, -1))}, out)
+	d := For[T](p).Pack(Matrix[T]{In: in, Out: out, Weights: slices.Repeat([]T{T(smallest)}, in*out), Bias: negativeZeros}, false)
+	for rows := 1; rows <= 2; rows++ {
+		x, dst := make([]T, rows*in), testkit.NaNs[T](rows*out)
+		x[0] = -T(smallest)
+		d.Run(dst, x, rows, 0, out, new(Workspace[T]))
+		if err := testkit.SameBits(dst, make([]T, rows*out)); err != nil {
+			t.Errorf("%d rows: %v", rows, err)
+		}
+	}
+}
+
+func TestPack(t *testing.T) { testkit.OnEveryPath(t, testPack[float32], testPack[float64]) }
+
+func testPack[T dot.Float](t *testing.T, p dot.Path) {
+	_, smallest, _ := testkit.Limits[T]()
+	d := For[T](p).Pack(Matrix[T]{
+		In: 2, Out: 3, Transposed: true, Scale: []T{1, 10, 1},
+		Weights: []T{1, 2, T(smallest), 4, 5, T(smallest / 2)},
+	}, false)
+	if got, want := fmt.Sprint(d.Unpack()), fmt.Sprint([]T{1, 4, 20, 50, T(smallest), 0}, []T{0, 0, 0}); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

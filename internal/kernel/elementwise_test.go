@@ -1,0 +1,81 @@
+package kernel
+
+import (
+	"testing"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/testkit"
+)
+
+func TestApplyInEveryLane(t *testing.T) {
+	testkit.OnEveryPath(t, testApplyInEveryLane[float32], testApplyInEveryLane[float64])
+}
+
+// An element must give what it gives by itself, wherever it is. The accuracy test judges that value.
+func testApplyInEveryLane[T dot.Float](t *testing.T, p dot.Path) {
+	set, dsts, srcs := For[T](p), testkit.NewArena[T](t, 2*maxElements), testkit.NewArena[T](t, 2*maxElements)
+	values := append(testkit.Extremes[T](), -90, -3, -0.25, 0.5, 7, 90)
+	lengths := []int{maxElements + 19}
+	for n := range 100 {
+		lengths = append(lengths, n)
+	}
+	for _, c := range accuracyCases {
+		alone := make([]T, len(values))
+		for i := range values {
+			set.Apply(c.f, alone[i:i+1], values[i:], T(c.a), T(c.b))
+		}
+		for _, n := range lengths {
+			src, want := make([]T, n), make([]T, n)
+			for i := range src {
+				src[i], want[i] = values[(i+2*n)%len(values)], alone[(i+2*n)%len(values)]
+			}
+			for _, offset := range []int{n % 2, testkit.AtEnd} {
+				dst := dsts.Place(testkit.NaNs[T](n), offset)
+				set.Apply(c.f, dst, srcs.Place(src, offset), T(c.a), T(c.b))
+				if err := testkit.SameBits(dst, want); err != nil || !dsts.Intact() {
+					t.Fatalf("%s, offset %d: %v; intact: %t", c.name, offset, err, dsts.Intact())
+				}
+			}
+		}
+	}
+}
+
+func TestCombine(t *testing.T) { testkit.OnEveryPath(t, testCombine[float32], testCombine[float64]) }
+
+func testCombine[T dot.Float](t *testing.T, p dot.Path) {
+	set := For[T](p)
+	values := append(testkit.Extremes[T](), testkit.Values[T](1, 4)...)
+	var arenas [4]*testkit.Arena[T]
+	for i := range arenas {
+		arenas[i] = testkit.NewArena[T](t, 3*maxElements)
+	}
+	shapes := [][2]int{{len(values), len(values)}, {maxElements + 3, 2}, {3, maxElements / 4}}
+	for width := 1; width <= 35; width++ {
+		shapes = append(shapes, [2]int{width, 1 + width%3})
+	}
+	for op, twin := range operatorTwins {
+		for i, shape := range shapes {
+			width, n := shape[0], shape[0]*shape[1]
+			var operands [3][]T
+			for k := range operands {
+				operand := make([]T, n)
+				if (i+op)%4 == k && i > 0 {
+					operand = operand[:width]
+				}
+				for j := range operand { // the first shape pairs every value with every other
+					operand[j] = values[(j+k*(j/width+i))%len(values)]
+				}
+				operands[k] = arenas[k].Place(operand, testkit.AtEnd)
+			}
+			at := func(k, j int) float64 { return float64(operands[k][j%len(operands[k])]) }
+			dst, want := arenas[3].Place(testkit.NaNs[T](n), -(i%2)), make([]T, n)
+			for j := range want {
+				want[j] = T(twin(at(0, j), at(1, j), at(2, j)))
+			}
+			set.Combine(Operator(op), dst, operands[0], operands[1], operands[2], width)
+			if err := testkit.SameBits(dst, want); err != nil || !arenas[3].Intact() {
+				t.Fatalf("operator %d, shape %v: %v; intact: %t", op, shape, err, arenas[3].Intact())
+			}
+		}
+	}
+}

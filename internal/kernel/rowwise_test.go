@@ -1,0 +1,131 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/testkit"
+)
+
+// rowSum states the order in which the SIMD paths add up a row.
+func rowSum[T dot.Float](x []T) (total T) {
+	for block := range slices.Chunk(x, MaxRowWidth) {
+		sums := make([]T, Padded[T](1))
+		for i, v := range block {
+			sums[i%len(sums)] += v
+		}
+		total += testkit.Fold(sums)
+	}
+	return total
+}
+
+func mapped[T dot.Float](x []T, f func(T) T) []T {
+	y := make([]T, len(x))
+	for i, v := range x {
+		y[i] = f(v)
+	}
+	return y
+}
+
+// rowReference states each row function in terms of rowSum and the functions of one element.
+func rowReference[T dot.Float](set *Set[T], f RowFunction, x []T, a T) []T {
+	applied := func(f Function, x []T) []T {
+		y := make([]T, len(x))
+		set.Apply(f, y, x, 0, 0)
+		return y
+	}
+	largest, n := slices.Max(x)+0, T(len(x))
+	shifted := mapped(x, func(v T) T { return v - largest })
+	switch f {
+	case Sum:
+		return []T{rowSum(x) / a}
+	case Largest:
+		return []T{largest}
+	case Softmax:
+		e := applied(Exp, shifted)
+		total := rowSum(e)
+		return mapped(e, func(v T) T { return v / total })
+	case LogSoftmax:
+		logTotal := applied(Log, []T{rowSum(applied(Exp, shifted))})[0]
+		return mapped(shifted, func(v T) T { return v - logTotal + 0 })
+	default:
+		mean := rowSum(x) / n
+		centred := mapped(x, func(v T) T { return v - mean })
+		scale := 1 / T(math.Sqrt(float64(rowSum(mapped(centred, func(v T) T { return v * v }))/n+a)))
+		return mapped(centred, func(v T) T { return v * scale })
+	}
+}
+
+func runRows[T dot.Float](set *Set[T], f RowFunction, dst, src []T, width int, a T) {
+	if f == Sum || f == Largest {
+		set.Reduce(f, dst, src, width, a)
+	} else {
+		set.Normalize(f, dst, src, width, len(src)/width, a)
+	}
+}
+
+func TestRowFunctions(t *testing.T) {
+	testkit.OnEveryPath(t, testRowFunctions[float32], testRowFunctions[float64])
+}
+
+func testRowFunctions[T dot.Float](t *testing.T, p dot.Path) {
+	set, dsts, srcs := For[T](p), testkit.NewArena[T](t, 5*MaxRowWidth), testkit.NewArena[T](t, 5*MaxRowWidth)
+	epsilon, _, _ := testkit.Limits[T]()
+	shapes := [][2]int{{3, 1000}, {MaxRowWidth, 2}, {2*MaxRowWidth + 5, 2}}
+	for width := 1; width <= 70; width++ {
+		shapes = append(shapes, [2]int{width, 1}, [2]int{width, 4})
+	}
+	for f := range rowFunctionCount {
+		for i, shape := range shapes {
+			width := shape[0]
+			if width > MaxRowWidth && f != Sum && f != Largest {
+				continue
+			}
+			// All negative, so that a padding of zeros would win the maximum.
+			src := mapped(testkit.Values[T](i, width*shape[1]), func(v T) T { return 4*v - 5 })
+			var want []T
+			for x := range slices.Chunk(src, width) {
+				want = append(want, rowReference(set, f, x, 0.5)...)
+			}
+			// A sum is off by at most its number of roundings, and no value is above 9.
+			bound := func(j int) float64 { return float64(width/8+16) * epsilon * (math.Abs(float64(want[j])) + 9) }
+			for _, offset := range []int{i % 2, testkit.AtEnd} {
+				dst := dsts.Place(testkit.NaNs[T](len(want)), offset)
+				runRows(set, f, dst, srcs.Place(src, offset), width, 0.5)
+				if err := testkit.Agree(p, dst, want, bound); err != nil || !dsts.Intact() {
+					t.Fatalf("function %d, shape %v: %v; intact: %t", f, shape, err, dsts.Intact())
+				}
+			}
+		}
+	}
+}
+
+func TestRowFunctionsOfExtremes(t *testing.T) {
+	testkit.OnEveryPath(t, testRowFunctionsOfExtremes[float32], testRowFunctionsOfExtremes[float64])
+}
+
+func testRowFunctionsOfExtremes[T dot.Float](t *testing.T, p dot.Path) {
+	set := For[T](p)
+	for f := range rowFunctionCount {
+		for _, width := range []int{1, 3, 7, 16, 21} {
+			for i := range width {
+				for _, x := range testkit.Extremes[T]() {
+					src := make([]T, width)
+					src[i] = x
+					want := rowReference(set, f, src, 1)
+					got := make([]T, len(want))
+					runRows(set, f, got, src, width, 1)
+					if p == dot.Generic { // its sums are wider, so only NaN can be compared
+						isNaN := func(v T) T { return v*0 + 0 }
+						got, want = mapped(got, isNaN), mapped(want, isNaN)
+					}
+					if err := testkit.SameBits(got, want); err != nil {
+						t.Fatalf("function %d, %v at %d of %d: %v", f, x, i, width, err)
+					}
+				}
+			}
+		}
+	}
+}
