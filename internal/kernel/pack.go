@@ -86,16 +86,18 @@ func (s *Set[T]) Pack(m Matrix[T], relu bool) *Dense[T] {
 	return d
 }
 
-// index returns the position in d.weights of the line for an input in the panel that starts at an output.
-func (d *Dense[T]) index(firstOutput, input int) int { return firstOutput*d.in + input*d.panel }
+// index returns the position of a weight in d.weights.
+func (d *Dense[T]) index(output, input int) int {
+	lane := output & (d.panel - 1)
+	return (output-lane)*d.in + input*d.panel + lane
+}
 
 // Unpack returns the weights, Out×In, and the bias that d computes with.
 func (d *Dense[T]) Unpack() (weights, bias []T) {
 	weights = make([]T, d.out*d.in)
 	for o := range d.out {
-		lane := o % d.panel
 		for i := range d.in {
-			weights[o*d.in+i] = d.weights[d.index(o-lane, i)+lane]
+			weights[o*d.in+i] = d.weights[d.index(o, i)]
 		}
 	}
 	return weights, append(bias, d.bias[:d.out]...)
