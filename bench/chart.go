@@ -46,9 +46,9 @@ func (c Chart) WriteSVG(w io.Writer) error {
 	height := bottom + 2*margin
 
 	var s canvas
-	fmt.Fprintf(&s, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" `+
+	fmt.Fprintf(&s.Buffer, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" `+
 		`font-family="Helvetica, Arial, sans-serif" font-size="13" fill="#1f2328" role="img">`+"\n", width, height)
-	fmt.Fprintf(&s, "<title>%s</title>\n", escape(c.Title))
+	fmt.Fprintf(&s.Buffer, "<title>%s</title>\n", escape(c.Title))
 	s.rect(0, 0, width, height, "#fff") // or the text vanishes on a dark page
 	s.text(margin, 30, `font-size="17" font-weight="bold"`, c.Title)
 	s.text(margin, 50, `fill="#59636e"`, c.Subtitle)
@@ -114,11 +114,11 @@ func (s *canvas) group(g Group, ax axis, top int) {
 }
 
 func (s *canvas) rect(x, y, width, height int, fill string) {
-	fmt.Fprintf(s, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s"/>`+"\n", x, y, width, height, fill)
+	fmt.Fprintf(&s.Buffer, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s"/>`+"\n", x, y, width, height, fill)
 }
 
 func (s *canvas) text(x, y int, attributes, text string) {
-	fmt.Fprintf(s, `<text x="%d" y="%d" %s>%s</text>`+"\n", x, y, attributes, escape(text))
+	fmt.Fprintf(&s.Buffer, `<text x="%d" y="%d" %s>%s</text>`+"\n", x, y, attributes, escape(text))
 }
 
 // escape also replaces control characters, which XML cannot hold in any form.

@@ -124,7 +124,8 @@ func networkField[T dot.Float](nets []*forward.Network[T], rows int, zeros float
 	return f, nil
 }
 
-func (o Options) check() error {
+// Check returns an error for options with which nothing can be timed.
+func (o Options) Check() error {
 	switch {
 	case len(o.Rows) == 0:
 		return errors.New("no batch size is given")
@@ -139,7 +140,7 @@ func (o Options) check() error {
 }
 
 func measure[T dot.Float](trials []trial[T], o Options) (*Report, error) {
-	if err := o.check(); err != nil {
+	if err := o.Check(); err != nil {
 		return nil, err
 	}
 	if o.Filter != nil {
@@ -150,7 +151,6 @@ func measure[T dot.Float](trials []trial[T], o Options) (*Report, error) {
 		}
 	}
 	report := &Report{cpu: CPU(), precision: fmt.Sprintf("%T", T(0)), threads: o.Threads, paths: paths()}
-	peak := newPeakMeter[T](report.paths)
 	for i, t := range trials {
 		if o.Progress != nil {
 			o.Progress(i, len(trials), t.String())
@@ -160,15 +160,12 @@ func measure[T dot.Float](trials []trial[T], o Options) (*Report, error) {
 			return nil, err
 		}
 		report.cases = append(report.cases, c)
-		// A share of the budget after each case lets the peak see the whole run.
-		if err := peak.sample(o.Budget / time.Duration(len(trials))); err != nil {
-			return nil, err
-		}
 	}
-	report.peaks = peak.gigaflops()
 	return report, nil
 }
 
+// run races the paths' peaks along with the entries, so that a share of the
+// peak holds even when the clock rate changes from one case to the next.
 func (t trial[T]) run(budget time.Duration) (measured, error) {
 	f, err := t.setUp()
 	if err != nil {
@@ -178,6 +175,19 @@ func (t trial[T]) run(budget time.Duration) (measured, error) {
 	if m.differences, err = Compare(f.entries, f.batches); err != nil {
 		return measured{}, err
 	}
-	m.timings, err = Race(Competitors(f.entries), budget)
-	return m, err
+	competitors := Competitors(f.entries)
+	var burstFlops []float64
+	for _, p := range paths() {
+		c, flops := peakCompetitor[T](p)
+		competitors, burstFlops = append(competitors, c), append(burstFlops, flops)
+	}
+	timings, err := Race(competitors, budget)
+	if err != nil {
+		return measured{}, err
+	}
+	m.timings = timings[:len(f.entries)]
+	for i, burst := range timings[len(f.entries):] {
+		m.peaks = append(m.peaks, burstFlops[i]/burst.Median())
+	}
+	return m, nil
 }

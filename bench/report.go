@@ -23,7 +23,6 @@ type Report struct {
 	cpu, precision string
 	threads        int
 	paths          []dot.Path // the generic one first
-	peaks          []float64  // GFLOP/s of one core, by path
 	cases          []measured
 }
 
@@ -49,10 +48,20 @@ type measured struct {
 	flops       float64   // of one call, skipped zeros included
 	timings     []Timing  // by path
 	differences []float64 // from the generic path, by path
+	peaks       []float64 // GFLOP/s of one core, by path
 }
 
 func (m measured) speedUp(path int) float64 {
 	return m.timings[0].Median() / m.timings[path].Median()
+}
+
+// peak returns a path's median peak over the cases.
+func (r *Report) peak(path int) float64 {
+	peaks := make([]float64, len(r.cases))
+	for i, c := range r.cases {
+		peaks[i] = c.peaks[path]
+	}
+	return median(peaks)
 }
 
 // CPU describes this machine's processor.
@@ -80,7 +89,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	var b bytes.Buffer
 	peaks := make([]string, len(r.paths))
 	for i, p := range r.paths {
-		peaks[i] = p.String() + " " + significant(r.peaks[i])
+		peaks[i] = p.String() + " " + significant(r.peak(i))
 	}
 	fmt.Fprintf(&b, "CPU       %s\n", r.cpu)
 	fmt.Fprintf(&b, "Run       %s, %s %s/%s\n", r.settings(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
@@ -96,7 +105,7 @@ func (r *Report) WriteText(w io.Writer) error {
 			ns := c.timings[i].Median()
 			lines = append(lines, fmt.Sprintf("%s\t%v\t%s\t%s\t%s\t%.0f%%\t%s\t%.2g\t",
 				name, p, FormatTime(ns), formatCount(c.rows()*1e9/ns), significant(c.flops/ns),
-				100*c.flops/ns/(cores*r.peaks[i]), FormatRatio(c.speedUp(i)), c.differences[i]))
+				100*c.flops/ns/(cores*c.peaks[i]), FormatRatio(c.speedUp(i)), c.differences[i]))
 			name = ""
 		}
 	}
@@ -108,7 +117,8 @@ func (r *Report) WriteText(w io.Writer) error {
 		return err
 	}
 	b.WriteString("\nA case is network/rows or product/elements. Times are medians. Speed-up and\n" +
-		"difference are against generic; the share of peak is of the path's own.\n")
+		"difference are against generic. A share is of the path's own peak, measured\n" +
+		"alongside; GFLOP/s counts the products of zero inputs, which may be skipped.\n")
 	_, err := b.WriteTo(w)
 	return err
 }

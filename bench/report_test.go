@@ -19,7 +19,6 @@ func fixedReport(name string) *Report {
 	return &Report{
 		cpu: "Some CPU", precision: "float32", threads: 1,
 		paths: []dot.Path{dot.Generic, dot.AVX2},
-		peaks: []float64{10, 100},
 		cases: []measured{{
 			subject: subject{name: name, size: 16},
 			flops:   40_000,
@@ -28,6 +27,7 @@ func fixedReport(name string) *Report {
 				{Calls: 50, Samples: slices.Repeat([]float64{490, 510}, goSamples)},
 			},
 			differences: []float64{0, 2.5e-7},
+			peaks:       []float64{10, 100},
 		}},
 	}
 }
@@ -140,15 +140,15 @@ func TestStandardMeasuresTheChosenCasesOnEveryPath(t *testing.T) {
 	if want := []string{"product/100", "policy/16"}; !slices.Equal(announced, want) {
 		t.Fatalf("announced %v, want %v", announced, want)
 	}
-	if r.paths[0] != dot.Generic || len(r.peaks) != len(dot.Paths()) {
-		t.Errorf("paths %v, peaks %v", r.paths, r.peaks)
+	if r.paths[0] != dot.Generic {
+		t.Errorf("the paths are %v", r.paths)
 	}
 	if got, dense := r.cases[1].flops, 16*2*(17*64+64*64+64*6.0); got < dense || got > 1.1*dense {
 		t.Errorf("policy/16 counts %v operations, of which the products are %v", got, dense)
 	}
 	for _, c := range r.cases {
-		if len(c.timings) != len(dot.Paths()) || slices.Max(c.differences) > 1e-5 {
-			t.Errorf("%v: %d timings, differences %v", c, len(c.timings), c.differences)
+		if len(c.timings) != len(dot.Paths()) || len(c.peaks) != len(c.timings) || slices.Max(c.differences) > 1e-5 {
+			t.Errorf("%v: %d timings, peaks %v, differences %v", c, len(c.timings), c.peaks, c.differences)
 		}
 	}
 }
