@@ -1,0 +1,131 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/fastforward/fastforward/bench"
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+)
+
+type benchCommand struct {
+	Model *string `arg:"" optional:"" help:"An ONNX or safetensors file (default: dot products and five standard networks)."`
+
+	Rows    []int          `placeholder:"N" default:"1,16,256" help:"The batch sizes (default: ${default})."`
+	Threads int            `placeholder:"N" default:"1" help:"Let each network use this many threads (default: ${default})."`
+	Float64 bool           `name:"float64" help:"Compute in float64 (default: float32, unless the model is float64)."`
+	Filter  *regexp.Regexp `placeholder:"REGEXP" help:"Time only the cases whose name matches, such as image/16 or product/1024."`
+	Time    time.Duration  `placeholder:"DURATION" default:"40ms" help:"How long to time each path in each case (default: ${default})."`
+	Format  string         `placeholder:"NAME" enum:"text,go" default:"text" help:"Print a table (text) or Go's benchmark format (go)."`
+	SVG     *string        `placeholder:"FILE" help:"Also write a chart of the speed-ups to this .svg file."`
+
+	modelFlags
+}
+
+func (*benchCommand) Help() string {
+	return `Every path that this CPU can use is timed beside the generic one, in alternating turns. A model gets standard normal inputs.
+
+Examples:
+
+	ffwd bench
+	ffwd bench model.onnx --rows 1,64 --svg chart.svg
+	ffwd bench --format go > new.txt && benchstat -ignore cpu old.txt new.txt`
+}
+
+func (b *benchCommand) Validate() error {
+	// This also keeps "--svg model.onnx" from replacing the model.
+	if b.SVG != nil && extension(*b.SVG) != ".svg" {
+		return errors.New("--svg needs a file name that ends in .svg")
+	}
+	if b.Model == nil && len(b.Activations)+len(b.Layers) > 0 {
+		return errors.New("--activations and --layers need a safetensors model")
+	}
+	return b.options().Check()
+}
+
+func (b *benchCommand) options() bench.Options {
+	return bench.Options{Rows: b.Rows, Threads: b.Threads, Budget: b.Time, Filter: b.Filter}
+}
+
+func (b *benchCommand) Run(c *console) error {
+	if b.SVG == nil {
+		return b.report(c, io.Discard)
+	}
+	// The file comes first, so that a bad path does not cost a whole run.
+	return replaceFile(*b.SVG, func(chart *os.File) error { return b.report(c, chart) })
+}
+
+func (b *benchCommand) report(c *console, chart io.Writer) error {
+	report, err := b.measure(c.stderr)
+	if err != nil {
+		return err
+	}
+	write := report.WriteText
+	if b.Format == "go" {
+		write = report.WriteGo
+	}
+	return errors.Join(write(c.stdout), report.WriteSVG(chart))
+}
+
+func (b *benchCommand) measure(progress io.Writer) (*bench.Report, error) {
+	var source *modelSource
+	if b.Model != nil {
+		opened, err := b.open(*b.Model)
+		if err != nil {
+			return nil, err
+		}
+		source = &opened
+	}
+	options := b.options()
+	var erase func()
+	options.Progress, erase = caseProgress(progress)
+	defer erase()
+	if b.Float64 || source != nil && source.isFloat64() {
+		return measureAs[float64](source, options)
+	}
+	return measureAs[float32](source, options)
+}
+
+// measureAs times source or, if that is nil, the standard cases.
+func measureAs[T dot.Float](source *modelSource, options bench.Options) (*bench.Report, error) {
+	if source == nil {
+		return bench.Standard[T](options)
+	}
+	return bench.Model(filepath.Base(source.path), func(opts ...forward.Option) (*forward.Network[T], error) {
+		model, err := load[T](*source, opts...)
+		if err != nil {
+			return nil, err
+		}
+		return model.Network, nil
+	}, options)
+}
+
+// caseProgress shows a bar on a terminal and a line for each case in a log.
+// Progress that cannot be shown must not fail the run.
+func caseProgress(w io.Writer) (show func(done, total int, name string), erase func()) {
+	if !isTerminal(w) {
+		return func(done, total int, name string) {
+			_, _ = fmt.Fprintf(w, "[%d/%d] %s\n", done+1, total, printable(name))
+		}, func() {}
+	}
+	bar := progressbar.NewOptions(1,
+		progressbar.OptionSetWriter(w),
+		progressbar.OptionShowCount(),
+		progressbar.OptionSetPredictTime(false), // cases differ too much in length
+		progressbar.OptionShowDescriptionAtLineEnd(),
+		progressbar.OptionClearOnFinish(),
+	)
+	return func(done, total int, name string) {
+		bar.ChangeMax(total)
+		_ = bar.Set(done)
+		bar.Describe(printable(name))
+	}, func() { _ = bar.Finish() }
+}
