@@ -127,11 +127,10 @@ loop4:
 	ADDQ        $+64, DX
 
 skip3:
+	CMPQ   DX, $+0
+	JEQ    dealt5
 	CMPQ   DX, $+8
 	JGE    skip6
-	CMPQ   DX, $+0
-	JEQ    skip7
-	ADDQ   $+0, DX
 	SHLQ   $0x02, DX
 	MOVQ   AX, BX
 	ADDQ   DX, BX
@@ -176,19 +175,17 @@ part11:
 
 part12:
 	VFMADD231PS Y8, Y9, Y0
-
-skip7:
-	JMP fold5
+	JMP         dealt5
 
 skip6:
 	VMOVUPS     (AX), Y8
 	VMOVUPS     (CX), Y9
 	VFMADD231PS Y8, Y9, Y0
-	CMPQ        DX, $+16
-	JGE         skip8
-	CMPQ        DX, $+8
-	JEQ         skip9
 	ADDQ        $-8, DX
+	CMPQ        DX, $+0
+	JEQ         dealt5
+	CMPQ        DX, $+8
+	JGE         skip7
 	SHLQ        $0x02, DX
 	LEAQ        32(AX), BX
 	ADDQ        DX, BX
@@ -233,19 +230,17 @@ part17:
 
 part18:
 	VFMADD231PS Y8, Y9, Y1
+	JMP         dealt5
 
-skip9:
-	JMP fold5
-
-skip8:
+skip7:
 	VMOVUPS     32(AX), Y8
 	VMOVUPS     32(CX), Y9
 	VFMADD231PS Y8, Y9, Y1
-	CMPQ        DX, $+24
-	JGE         skip10
-	CMPQ        DX, $+16
-	JEQ         skip11
-	ADDQ        $-16, DX
+	ADDQ        $-8, DX
+	CMPQ        DX, $+0
+	JEQ         dealt5
+	CMPQ        DX, $+8
+	JGE         skip8
 	SHLQ        $0x02, DX
 	LEAQ        64(AX), BX
 	ADDQ        DX, BX
@@ -290,19 +285,17 @@ part23:
 
 part24:
 	VFMADD231PS Y8, Y9, Y2
+	JMP         dealt5
 
-skip11:
-	JMP fold5
-
-skip10:
+skip8:
 	VMOVUPS     64(AX), Y8
 	VMOVUPS     64(CX), Y9
 	VFMADD231PS Y8, Y9, Y2
-	CMPQ        DX, $+32
-	JGE         skip12
-	CMPQ        DX, $+24
-	JEQ         skip13
-	ADDQ        $-24, DX
+	ADDQ        $-8, DX
+	CMPQ        DX, $+0
+	JEQ         dealt5
+	CMPQ        DX, $+8
+	JGE         skip9
 	SHLQ        $0x02, DX
 	LEAQ        96(AX), BX
 	ADDQ        DX, BX
@@ -347,19 +340,17 @@ part29:
 
 part30:
 	VFMADD231PS Y8, Y9, Y3
+	JMP         dealt5
 
-skip13:
-	JMP fold5
-
-skip12:
+skip9:
 	VMOVUPS     96(AX), Y8
 	VMOVUPS     96(CX), Y9
 	VFMADD231PS Y8, Y9, Y3
-	CMPQ        DX, $+40
-	JGE         skip14
-	CMPQ        DX, $+32
-	JEQ         skip15
-	ADDQ        $-32, DX
+	ADDQ        $-8, DX
+	CMPQ        DX, $+0
+	JEQ         dealt5
+	CMPQ        DX, $+8
+	JGE         skip10
 	SHLQ        $0x02, DX
 	LEAQ        128(AX), BX
 	ADDQ        DX, BX
@@ -404,19 +395,17 @@ part35:
 
 part36:
 	VFMADD231PS Y8, Y9, Y4
+	JMP         dealt5
 
-skip15:
-	JMP fold5
-
-skip14:
+skip10:
 	VMOVUPS     128(AX), Y8
 	VMOVUPS     128(CX), Y9
 	VFMADD231PS Y8, Y9, Y4
-	CMPQ        DX, $+48
-	JGE         skip16
-	CMPQ        DX, $+40
-	JEQ         skip17
-	ADDQ        $-40, DX
+	ADDQ        $-8, DX
+	CMPQ        DX, $+0
+	JEQ         dealt5
+	CMPQ        DX, $+8
+	JGE         skip11
 	SHLQ        $0x02, DX
 	LEAQ        160(AX), BX
 	ADDQ        DX, BX
@@ -461,19 +450,17 @@ part41:
 
 part42:
 	VFMADD231PS Y8, Y9, Y5
+	JMP         dealt5
 
-skip17:
-	JMP fold5
-
-skip16:
+skip11:
 	VMOVUPS     160(AX), Y8
 	VMOVUPS     160(CX), Y9
 	VFMADD231PS Y8, Y9, Y5
-	CMPQ        DX, $+56
-	JGE         skip18
-	CMPQ        DX, $+48
-	JEQ         skip19
-	ADDQ        $-48, DX
+	ADDQ        $-8, DX
+	CMPQ        DX, $+0
+	JEQ         dealt5
+	CMPQ        DX, $+8
+	JGE         skip12
 	SHLQ        $0x02, DX
 	LEAQ        192(AX), BX
 	ADDQ        DX, BX
@@ -518,17 +505,15 @@ part47:
 
 part48:
 	VFMADD231PS Y8, Y9, Y6
+	JMP         dealt5
 
-skip19:
-	JMP fold5
-
-skip18:
+skip12:
 	VMOVUPS     192(AX), Y8
 	VMOVUPS     192(CX), Y9
 	VFMADD231PS Y8, Y9, Y6
-	CMPQ        DX, $+56
-	JEQ         skip20
-	ADDQ        $-56, DX
+	ADDQ        $-8, DX
+	CMPQ        DX, $+0
+	JEQ         dealt5
 	SHLQ        $0x02, DX
 	LEAQ        224(AX), BX
 	ADDQ        DX, BX
@@ -574,8 +559,7 @@ part53:
 part54:
 	VFMADD231PS Y8, Y9, Y7
 
-skip20:
-fold5:
+dealt5:
 	VADDPS     Y4, Y0, Y0
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y6, Y2, Y2
@@ -724,11 +708,10 @@ loop6:
 	ADDQ        $+64, R8
 
 skip5:
+	CMPQ   R8, $+0
+	JEQ    dealt7
 	CMPQ   R8, $+8
 	JGE    skip8
-	CMPQ   R8, $+0
-	JEQ    skip9
-	ADDQ   $+0, R8
 	SHLQ   $0x02, R8
 	MOVQ   SI, R9
 	ADDQ   R8, R9
@@ -773,19 +756,17 @@ part11:
 
 part12:
 	VFMADD231PS Y8, Y9, Y0
-
-skip9:
-	JMP fold7
+	JMP         dealt7
 
 skip8:
 	VMOVUPS     (SI), Y8
 	VMOVUPS     (DI), Y9
 	VFMADD231PS Y8, Y9, Y0
-	CMPQ        R8, $+16
-	JGE         skip10
-	CMPQ        R8, $+8
-	JEQ         skip11
 	ADDQ        $-8, R8
+	CMPQ        R8, $+0
+	JEQ         dealt7
+	CMPQ        R8, $+8
+	JGE         skip9
 	SHLQ        $0x02, R8
 	LEAQ        32(SI), R9
 	ADDQ        R8, R9
@@ -830,19 +811,17 @@ part17:
 
 part18:
 	VFMADD231PS Y8, Y9, Y1
+	JMP         dealt7
 
-skip11:
-	JMP fold7
-
-skip10:
+skip9:
 	VMOVUPS     32(SI), Y8
 	VMOVUPS     32(DI), Y9
 	VFMADD231PS Y8, Y9, Y1
-	CMPQ        R8, $+24
-	JGE         skip12
-	CMPQ        R8, $+16
-	JEQ         skip13
-	ADDQ        $-16, R8
+	ADDQ        $-8, R8
+	CMPQ        R8, $+0
+	JEQ         dealt7
+	CMPQ        R8, $+8
+	JGE         skip10
 	SHLQ        $0x02, R8
 	LEAQ        64(SI), R9
 	ADDQ        R8, R9
@@ -887,19 +866,17 @@ part23:
 
 part24:
 	VFMADD231PS Y8, Y9, Y2
+	JMP         dealt7
 
-skip13:
-	JMP fold7
-
-skip12:
+skip10:
 	VMOVUPS     64(SI), Y8
 	VMOVUPS     64(DI), Y9
 	VFMADD231PS Y8, Y9, Y2
-	CMPQ        R8, $+32
-	JGE         skip14
-	CMPQ        R8, $+24
-	JEQ         skip15
-	ADDQ        $-24, R8
+	ADDQ        $-8, R8
+	CMPQ        R8, $+0
+	JEQ         dealt7
+	CMPQ        R8, $+8
+	JGE         skip11
 	SHLQ        $0x02, R8
 	LEAQ        96(SI), R9
 	ADDQ        R8, R9
@@ -944,19 +921,17 @@ part29:
 
 part30:
 	VFMADD231PS Y8, Y9, Y3
+	JMP         dealt7
 
-skip15:
-	JMP fold7
-
-skip14:
+skip11:
 	VMOVUPS     96(SI), Y8
 	VMOVUPS     96(DI), Y9
 	VFMADD231PS Y8, Y9, Y3
-	CMPQ        R8, $+40
-	JGE         skip16
-	CMPQ        R8, $+32
-	JEQ         skip17
-	ADDQ        $-32, R8
+	ADDQ        $-8, R8
+	CMPQ        R8, $+0
+	JEQ         dealt7
+	CMPQ        R8, $+8
+	JGE         skip12
 	SHLQ        $0x02, R8
 	LEAQ        128(SI), R9
 	ADDQ        R8, R9
@@ -1001,19 +976,17 @@ part35:
 
 part36:
 	VFMADD231PS Y8, Y9, Y4
+	JMP         dealt7
 
-skip17:
-	JMP fold7
-
-skip16:
+skip12:
 	VMOVUPS     128(SI), Y8
 	VMOVUPS     128(DI), Y9
 	VFMADD231PS Y8, Y9, Y4
-	CMPQ        R8, $+48
-	JGE         skip18
-	CMPQ        R8, $+40
-	JEQ         skip19
-	ADDQ        $-40, R8
+	ADDQ        $-8, R8
+	CMPQ        R8, $+0
+	JEQ         dealt7
+	CMPQ        R8, $+8
+	JGE         skip13
 	SHLQ        $0x02, R8
 	LEAQ        160(SI), R9
 	ADDQ        R8, R9
@@ -1058,19 +1031,17 @@ part41:
 
 part42:
 	VFMADD231PS Y8, Y9, Y5
+	JMP         dealt7
 
-skip19:
-	JMP fold7
-
-skip18:
+skip13:
 	VMOVUPS     160(SI), Y8
 	VMOVUPS     160(DI), Y9
 	VFMADD231PS Y8, Y9, Y5
-	CMPQ        R8, $+56
-	JGE         skip20
-	CMPQ        R8, $+48
-	JEQ         skip21
-	ADDQ        $-48, R8
+	ADDQ        $-8, R8
+	CMPQ        R8, $+0
+	JEQ         dealt7
+	CMPQ        R8, $+8
+	JGE         skip14
 	SHLQ        $0x02, R8
 	LEAQ        192(SI), R9
 	ADDQ        R8, R9
@@ -1115,17 +1086,15 @@ part47:
 
 part48:
 	VFMADD231PS Y8, Y9, Y6
+	JMP         dealt7
 
-skip21:
-	JMP fold7
-
-skip20:
+skip14:
 	VMOVUPS     192(SI), Y8
 	VMOVUPS     192(DI), Y9
 	VFMADD231PS Y8, Y9, Y6
-	CMPQ        R8, $+56
-	JEQ         skip22
-	ADDQ        $-56, R8
+	ADDQ        $-8, R8
+	CMPQ        R8, $+0
+	JEQ         dealt7
 	SHLQ        $0x02, R8
 	LEAQ        224(SI), R9
 	ADDQ        R8, R9
@@ -1171,8 +1140,7 @@ part53:
 part54:
 	VFMADD231PS Y8, Y9, Y7
 
-skip22:
-fold7:
+dealt7:
 	VADDPS     Y4, Y0, Y0
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y6, Y2, Y2
@@ -1293,11 +1261,10 @@ loop3:
 	ADDQ        $+32, DX
 
 skip2:
+	CMPQ     DX, $+0
+	JEQ      dealt4
 	CMPQ     DX, $+4
 	JGE      skip5
-	CMPQ     DX, $+0
-	JEQ      skip6
-	ADDQ     $+0, DX
 	SHLQ     $0x03, DX
 	MOVQ     AX, BX
 	ADDQ     DX, BX
@@ -1330,19 +1297,17 @@ part7:
 
 part8:
 	VFMADD231PD Y8, Y9, Y0
-
-skip6:
-	JMP fold4
+	JMP         dealt4
 
 skip5:
 	VMOVUPS     (AX), Y8
 	VMOVUPS     (CX), Y9
 	VFMADD231PD Y8, Y9, Y0
-	CMPQ        DX, $+8
-	JGE         skip7
-	CMPQ        DX, $+4
-	JEQ         skip8
 	ADDQ        $-4, DX
+	CMPQ        DX, $+0
+	JEQ         dealt4
+	CMPQ        DX, $+4
+	JGE         skip6
 	SHLQ        $0x03, DX
 	LEAQ        32(AX), BX
 	ADDQ        DX, BX
@@ -1375,19 +1340,17 @@ part11:
 
 part12:
 	VFMADD231PD Y8, Y9, Y1
+	JMP         dealt4
 
-skip8:
-	JMP fold4
-
-skip7:
+skip6:
 	VMOVUPS     32(AX), Y8
 	VMOVUPS     32(CX), Y9
 	VFMADD231PD Y8, Y9, Y1
-	CMPQ        DX, $+12
-	JGE         skip9
-	CMPQ        DX, $+8
-	JEQ         skip10
-	ADDQ        $-8, DX
+	ADDQ        $-4, DX
+	CMPQ        DX, $+0
+	JEQ         dealt4
+	CMPQ        DX, $+4
+	JGE         skip7
 	SHLQ        $0x03, DX
 	LEAQ        64(AX), BX
 	ADDQ        DX, BX
@@ -1420,19 +1383,17 @@ part15:
 
 part16:
 	VFMADD231PD Y8, Y9, Y2
+	JMP         dealt4
 
-skip10:
-	JMP fold4
-
-skip9:
+skip7:
 	VMOVUPS     64(AX), Y8
 	VMOVUPS     64(CX), Y9
 	VFMADD231PD Y8, Y9, Y2
-	CMPQ        DX, $+16
-	JGE         skip11
-	CMPQ        DX, $+12
-	JEQ         skip12
-	ADDQ        $-12, DX
+	ADDQ        $-4, DX
+	CMPQ        DX, $+0
+	JEQ         dealt4
+	CMPQ        DX, $+4
+	JGE         skip8
 	SHLQ        $0x03, DX
 	LEAQ        96(AX), BX
 	ADDQ        DX, BX
@@ -1465,19 +1426,17 @@ part19:
 
 part20:
 	VFMADD231PD Y8, Y9, Y3
+	JMP         dealt4
 
-skip12:
-	JMP fold4
-
-skip11:
+skip8:
 	VMOVUPS     96(AX), Y8
 	VMOVUPS     96(CX), Y9
 	VFMADD231PD Y8, Y9, Y3
-	CMPQ        DX, $+20
-	JGE         skip13
-	CMPQ        DX, $+16
-	JEQ         skip14
-	ADDQ        $-16, DX
+	ADDQ        $-4, DX
+	CMPQ        DX, $+0
+	JEQ         dealt4
+	CMPQ        DX, $+4
+	JGE         skip9
 	SHLQ        $0x03, DX
 	LEAQ        128(AX), BX
 	ADDQ        DX, BX
@@ -1510,19 +1469,17 @@ part23:
 
 part24:
 	VFMADD231PD Y8, Y9, Y4
+	JMP         dealt4
 
-skip14:
-	JMP fold4
-
-skip13:
+skip9:
 	VMOVUPS     128(AX), Y8
 	VMOVUPS     128(CX), Y9
 	VFMADD231PD Y8, Y9, Y4
-	CMPQ        DX, $+24
-	JGE         skip15
-	CMPQ        DX, $+20
-	JEQ         skip16
-	ADDQ        $-20, DX
+	ADDQ        $-4, DX
+	CMPQ        DX, $+0
+	JEQ         dealt4
+	CMPQ        DX, $+4
+	JGE         skip10
 	SHLQ        $0x03, DX
 	LEAQ        160(AX), BX
 	ADDQ        DX, BX
@@ -1555,19 +1512,17 @@ part27:
 
 part28:
 	VFMADD231PD Y8, Y9, Y5
+	JMP         dealt4
 
-skip16:
-	JMP fold4
-
-skip15:
+skip10:
 	VMOVUPS     160(AX), Y8
 	VMOVUPS     160(CX), Y9
 	VFMADD231PD Y8, Y9, Y5
-	CMPQ        DX, $+28
-	JGE         skip17
-	CMPQ        DX, $+24
-	JEQ         skip18
-	ADDQ        $-24, DX
+	ADDQ        $-4, DX
+	CMPQ        DX, $+0
+	JEQ         dealt4
+	CMPQ        DX, $+4
+	JGE         skip11
 	SHLQ        $0x03, DX
 	LEAQ        192(AX), BX
 	ADDQ        DX, BX
@@ -1600,17 +1555,15 @@ part31:
 
 part32:
 	VFMADD231PD Y8, Y9, Y6
+	JMP         dealt4
 
-skip18:
-	JMP fold4
-
-skip17:
+skip11:
 	VMOVUPS     192(AX), Y8
 	VMOVUPS     192(CX), Y9
 	VFMADD231PD Y8, Y9, Y6
-	CMPQ        DX, $+28
-	JEQ         skip19
-	ADDQ        $-28, DX
+	ADDQ        $-4, DX
+	CMPQ        DX, $+0
+	JEQ         dealt4
 	SHLQ        $0x03, DX
 	LEAQ        224(AX), BX
 	ADDQ        DX, BX
@@ -1644,8 +1597,7 @@ part35:
 part36:
 	VFMADD231PD Y8, Y9, Y7
 
-skip19:
-fold4:
+dealt4:
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y6, Y2, Y2
@@ -1765,11 +1717,10 @@ loop5:
 	ADDQ        $+32, R8
 
 skip4:
+	CMPQ     R8, $+0
+	JEQ      dealt6
 	CMPQ     R8, $+4
 	JGE      skip7
-	CMPQ     R8, $+0
-	JEQ      skip8
-	ADDQ     $+0, R8
 	SHLQ     $0x03, R8
 	MOVQ     SI, R9
 	ADDQ     R8, R9
@@ -1802,19 +1753,17 @@ part7:
 
 part8:
 	VFMADD231PD Y8, Y9, Y0
-
-skip8:
-	JMP fold6
+	JMP         dealt6
 
 skip7:
 	VMOVUPS     (SI), Y8
 	VMOVUPS     (DI), Y9
 	VFMADD231PD Y8, Y9, Y0
-	CMPQ        R8, $+8
-	JGE         skip9
-	CMPQ        R8, $+4
-	JEQ         skip10
 	ADDQ        $-4, R8
+	CMPQ        R8, $+0
+	JEQ         dealt6
+	CMPQ        R8, $+4
+	JGE         skip8
 	SHLQ        $0x03, R8
 	LEAQ        32(SI), R9
 	ADDQ        R8, R9
@@ -1847,19 +1796,17 @@ part11:
 
 part12:
 	VFMADD231PD Y8, Y9, Y1
+	JMP         dealt6
 
-skip10:
-	JMP fold6
-
-skip9:
+skip8:
 	VMOVUPS     32(SI), Y8
 	VMOVUPS     32(DI), Y9
 	VFMADD231PD Y8, Y9, Y1
-	CMPQ        R8, $+12
-	JGE         skip11
-	CMPQ        R8, $+8
-	JEQ         skip12
-	ADDQ        $-8, R8
+	ADDQ        $-4, R8
+	CMPQ        R8, $+0
+	JEQ         dealt6
+	CMPQ        R8, $+4
+	JGE         skip9
 	SHLQ        $0x03, R8
 	LEAQ        64(SI), R9
 	ADDQ        R8, R9
@@ -1892,19 +1839,17 @@ part15:
 
 part16:
 	VFMADD231PD Y8, Y9, Y2
+	JMP         dealt6
 
-skip12:
-	JMP fold6
-
-skip11:
+skip9:
 	VMOVUPS     64(SI), Y8
 	VMOVUPS     64(DI), Y9
 	VFMADD231PD Y8, Y9, Y2
-	CMPQ        R8, $+16
-	JGE         skip13
-	CMPQ        R8, $+12
-	JEQ         skip14
-	ADDQ        $-12, R8
+	ADDQ        $-4, R8
+	CMPQ        R8, $+0
+	JEQ         dealt6
+	CMPQ        R8, $+4
+	JGE         skip10
 	SHLQ        $0x03, R8
 	LEAQ        96(SI), R9
 	ADDQ        R8, R9
@@ -1937,19 +1882,17 @@ part19:
 
 part20:
 	VFMADD231PD Y8, Y9, Y3
+	JMP         dealt6
 
-skip14:
-	JMP fold6
-
-skip13:
+skip10:
 	VMOVUPS     96(SI), Y8
 	VMOVUPS     96(DI), Y9
 	VFMADD231PD Y8, Y9, Y3
-	CMPQ        R8, $+20
-	JGE         skip15
-	CMPQ        R8, $+16
-	JEQ         skip16
-	ADDQ        $-16, R8
+	ADDQ        $-4, R8
+	CMPQ        R8, $+0
+	JEQ         dealt6
+	CMPQ        R8, $+4
+	JGE         skip11
 	SHLQ        $0x03, R8
 	LEAQ        128(SI), R9
 	ADDQ        R8, R9
@@ -1982,19 +1925,17 @@ part23:
 
 part24:
 	VFMADD231PD Y8, Y9, Y4
+	JMP         dealt6
 
-skip16:
-	JMP fold6
-
-skip15:
+skip11:
 	VMOVUPS     128(SI), Y8
 	VMOVUPS     128(DI), Y9
 	VFMADD231PD Y8, Y9, Y4
-	CMPQ        R8, $+24
-	JGE         skip17
-	CMPQ        R8, $+20
-	JEQ         skip18
-	ADDQ        $-20, R8
+	ADDQ        $-4, R8
+	CMPQ        R8, $+0
+	JEQ         dealt6
+	CMPQ        R8, $+4
+	JGE         skip12
 	SHLQ        $0x03, R8
 	LEAQ        160(SI), R9
 	ADDQ        R8, R9
@@ -2027,19 +1968,17 @@ part27:
 
 part28:
 	VFMADD231PD Y8, Y9, Y5
+	JMP         dealt6
 
-skip18:
-	JMP fold6
-
-skip17:
+skip12:
 	VMOVUPS     160(SI), Y8
 	VMOVUPS     160(DI), Y9
 	VFMADD231PD Y8, Y9, Y5
-	CMPQ        R8, $+28
-	JGE         skip19
-	CMPQ        R8, $+24
-	JEQ         skip20
-	ADDQ        $-24, R8
+	ADDQ        $-4, R8
+	CMPQ        R8, $+0
+	JEQ         dealt6
+	CMPQ        R8, $+4
+	JGE         skip13
 	SHLQ        $0x03, R8
 	LEAQ        192(SI), R9
 	ADDQ        R8, R9
@@ -2072,17 +2011,15 @@ part31:
 
 part32:
 	VFMADD231PD Y8, Y9, Y6
+	JMP         dealt6
 
-skip20:
-	JMP fold6
-
-skip19:
+skip13:
 	VMOVUPS     192(SI), Y8
 	VMOVUPS     192(DI), Y9
 	VFMADD231PD Y8, Y9, Y6
-	CMPQ        R8, $+28
-	JEQ         skip21
-	ADDQ        $-28, R8
+	ADDQ        $-4, R8
+	CMPQ        R8, $+0
+	JEQ         dealt6
 	SHLQ        $0x03, R8
 	LEAQ        224(SI), R9
 	ADDQ        R8, R9
@@ -2116,8 +2053,7 @@ part35:
 part36:
 	VFMADD231PD Y8, Y9, Y7
 
-skip21:
-fold6:
+dealt6:
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y6, Y2, Y2
@@ -2226,66 +2162,59 @@ loop5:
 	ADDQ        $+64, DX
 
 skip4:
+	CMPQ        DX, $+0
+	JEQ         dealt6
 	CMPQ        DX, $+16
 	JGE         skip7
-	CMPQ        DX, $+0
-	JEQ         skip8
-	ADDQ        $+0, DX
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
 	KMOVW       BX, K1
 	VMOVUPS.Z   (AX), K1, Z4
 	VMOVUPS.Z   (CX), K1, Z5
 	VFMADD231PS Z4, Z5, Z0
-
-skip8:
-	JMP fold6
+	JMP         dealt6
 
 skip7:
 	VMOVUPS     (AX), Z4
 	VMOVUPS     (CX), Z5
 	VFMADD231PS Z4, Z5, Z0
-	CMPQ        DX, $+32
-	JGE         skip9
-	CMPQ        DX, $+16
-	JEQ         skip10
 	ADDQ        $-16, DX
+	CMPQ        DX, $+0
+	JEQ         dealt6
+	CMPQ        DX, $+16
+	JGE         skip8
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
 	KMOVW       BX, K1
 	VMOVUPS.Z   64(AX), K1, Z4
 	VMOVUPS.Z   64(CX), K1, Z5
 	VFMADD231PS Z4, Z5, Z1
+	JMP         dealt6
 
-skip10:
-	JMP fold6
-
-skip9:
+skip8:
 	VMOVUPS     64(AX), Z4
 	VMOVUPS     64(CX), Z5
 	VFMADD231PS Z4, Z5, Z1
-	CMPQ        DX, $+48
-	JGE         skip11
-	CMPQ        DX, $+32
-	JEQ         skip12
-	ADDQ        $-32, DX
+	ADDQ        $-16, DX
+	CMPQ        DX, $+0
+	JEQ         dealt6
+	CMPQ        DX, $+16
+	JGE         skip9
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
 	KMOVW       BX, K1
 	VMOVUPS.Z   128(AX), K1, Z4
 	VMOVUPS.Z   128(CX), K1, Z5
 	VFMADD231PS Z4, Z5, Z2
+	JMP         dealt6
 
-skip12:
-	JMP fold6
-
-skip11:
+skip9:
 	VMOVUPS     128(AX), Z4
 	VMOVUPS     128(CX), Z5
 	VFMADD231PS Z4, Z5, Z2
-	CMPQ        DX, $+48
-	JEQ         skip13
-	ADDQ        $-48, DX
+	ADDQ        $-16, DX
+	CMPQ        DX, $+0
+	JEQ         dealt6
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
 	KMOVW       BX, K1
@@ -2293,8 +2222,7 @@ skip11:
 	VMOVUPS.Z   192(CX), K1, Z5
 	VFMADD231PS Z4, Z5, Z3
 
-skip13:
-fold6:
+dealt6:
 	VADDPS     Z2, Z0, Z0
 	VADDPS     Z3, Z1, Z1
 	VADDPS     Z1, Z0, Z0
@@ -2402,66 +2330,59 @@ loop7:
 	ADDQ        $+64, R8
 
 skip6:
+	CMPQ        R8, $+0
+	JEQ         dealt8
 	CMPQ        R8, $+16
 	JGE         skip9
-	CMPQ        R8, $+0
-	JEQ         skip10
-	ADDQ        $+0, R8
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
 	KMOVW       R9, K1
 	VMOVUPS.Z   (SI), K1, Z4
 	VMOVUPS.Z   (DI), K1, Z5
 	VFMADD231PS Z4, Z5, Z0
-
-skip10:
-	JMP fold8
+	JMP         dealt8
 
 skip9:
 	VMOVUPS     (SI), Z4
 	VMOVUPS     (DI), Z5
 	VFMADD231PS Z4, Z5, Z0
-	CMPQ        R8, $+32
-	JGE         skip11
-	CMPQ        R8, $+16
-	JEQ         skip12
 	ADDQ        $-16, R8
+	CMPQ        R8, $+0
+	JEQ         dealt8
+	CMPQ        R8, $+16
+	JGE         skip10
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
 	KMOVW       R9, K1
 	VMOVUPS.Z   64(SI), K1, Z4
 	VMOVUPS.Z   64(DI), K1, Z5
 	VFMADD231PS Z4, Z5, Z1
+	JMP         dealt8
 
-skip12:
-	JMP fold8
-
-skip11:
+skip10:
 	VMOVUPS     64(SI), Z4
 	VMOVUPS     64(DI), Z5
 	VFMADD231PS Z4, Z5, Z1
-	CMPQ        R8, $+48
-	JGE         skip13
-	CMPQ        R8, $+32
-	JEQ         skip14
-	ADDQ        $-32, R8
+	ADDQ        $-16, R8
+	CMPQ        R8, $+0
+	JEQ         dealt8
+	CMPQ        R8, $+16
+	JGE         skip11
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
 	KMOVW       R9, K1
 	VMOVUPS.Z   128(SI), K1, Z4
 	VMOVUPS.Z   128(DI), K1, Z5
 	VFMADD231PS Z4, Z5, Z2
+	JMP         dealt8
 
-skip14:
-	JMP fold8
-
-skip13:
+skip11:
 	VMOVUPS     128(SI), Z4
 	VMOVUPS     128(DI), Z5
 	VFMADD231PS Z4, Z5, Z2
-	CMPQ        R8, $+48
-	JEQ         skip15
-	ADDQ        $-48, R8
+	ADDQ        $-16, R8
+	CMPQ        R8, $+0
+	JEQ         dealt8
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
 	KMOVW       R9, K1
@@ -2469,8 +2390,7 @@ skip13:
 	VMOVUPS.Z   192(DI), K1, Z5
 	VFMADD231PS Z4, Z5, Z3
 
-skip15:
-fold8:
+dealt8:
 	VADDPS     Z2, Z0, Z0
 	VADDPS     Z3, Z1, Z1
 	VADDPS     Z1, Z0, Z0
@@ -2562,66 +2482,59 @@ loop4:
 	ADDQ        $+32, DX
 
 skip3:
+	CMPQ        DX, $+0
+	JEQ         dealt5
 	CMPQ        DX, $+8
 	JGE         skip6
-	CMPQ        DX, $+0
-	JEQ         skip7
-	ADDQ        $+0, DX
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
 	KMOVW       BX, K1
 	VMOVUPD.Z   (AX), K1, Z4
 	VMOVUPD.Z   (CX), K1, Z5
 	VFMADD231PD Z4, Z5, Z0
-
-skip7:
-	JMP fold5
+	JMP         dealt5
 
 skip6:
 	VMOVUPS     (AX), Z4
 	VMOVUPS     (CX), Z5
 	VFMADD231PD Z4, Z5, Z0
-	CMPQ        DX, $+16
-	JGE         skip8
-	CMPQ        DX, $+8
-	JEQ         skip9
 	ADDQ        $-8, DX
+	CMPQ        DX, $+0
+	JEQ         dealt5
+	CMPQ        DX, $+8
+	JGE         skip7
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
 	KMOVW       BX, K1
 	VMOVUPD.Z   64(AX), K1, Z4
 	VMOVUPD.Z   64(CX), K1, Z5
 	VFMADD231PD Z4, Z5, Z1
+	JMP         dealt5
 
-skip9:
-	JMP fold5
-
-skip8:
+skip7:
 	VMOVUPS     64(AX), Z4
 	VMOVUPS     64(CX), Z5
 	VFMADD231PD Z4, Z5, Z1
-	CMPQ        DX, $+24
-	JGE         skip10
-	CMPQ        DX, $+16
-	JEQ         skip11
-	ADDQ        $-16, DX
+	ADDQ        $-8, DX
+	CMPQ        DX, $+0
+	JEQ         dealt5
+	CMPQ        DX, $+8
+	JGE         skip8
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
 	KMOVW       BX, K1
 	VMOVUPD.Z   128(AX), K1, Z4
 	VMOVUPD.Z   128(CX), K1, Z5
 	VFMADD231PD Z4, Z5, Z2
+	JMP         dealt5
 
-skip11:
-	JMP fold5
-
-skip10:
+skip8:
 	VMOVUPS     128(AX), Z4
 	VMOVUPS     128(CX), Z5
 	VFMADD231PD Z4, Z5, Z2
-	CMPQ        DX, $+24
-	JEQ         skip12
-	ADDQ        $-24, DX
+	ADDQ        $-8, DX
+	CMPQ        DX, $+0
+	JEQ         dealt5
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
 	KMOVW       BX, K1
@@ -2629,8 +2542,7 @@ skip10:
 	VMOVUPD.Z   192(CX), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-skip12:
-fold5:
+dealt5:
 	VADDPD     Z2, Z0, Z0
 	VADDPD     Z3, Z1, Z1
 	VADDPD     Z1, Z0, Z0
@@ -2720,66 +2632,59 @@ loop6:
 	ADDQ        $+32, R8
 
 skip5:
+	CMPQ        R8, $+0
+	JEQ         dealt7
 	CMPQ        R8, $+8
 	JGE         skip8
-	CMPQ        R8, $+0
-	JEQ         skip9
-	ADDQ        $+0, R8
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
 	KMOVW       R9, K1
 	VMOVUPD.Z   (SI), K1, Z4
 	VMOVUPD.Z   (DI), K1, Z5
 	VFMADD231PD Z4, Z5, Z0
-
-skip9:
-	JMP fold7
+	JMP         dealt7
 
 skip8:
 	VMOVUPS     (SI), Z4
 	VMOVUPS     (DI), Z5
 	VFMADD231PD Z4, Z5, Z0
-	CMPQ        R8, $+16
-	JGE         skip10
-	CMPQ        R8, $+8
-	JEQ         skip11
 	ADDQ        $-8, R8
+	CMPQ        R8, $+0
+	JEQ         dealt7
+	CMPQ        R8, $+8
+	JGE         skip9
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
 	KMOVW       R9, K1
 	VMOVUPD.Z   64(SI), K1, Z4
 	VMOVUPD.Z   64(DI), K1, Z5
 	VFMADD231PD Z4, Z5, Z1
+	JMP         dealt7
 
-skip11:
-	JMP fold7
-
-skip10:
+skip9:
 	VMOVUPS     64(SI), Z4
 	VMOVUPS     64(DI), Z5
 	VFMADD231PD Z4, Z5, Z1
-	CMPQ        R8, $+24
-	JGE         skip12
-	CMPQ        R8, $+16
-	JEQ         skip13
-	ADDQ        $-16, R8
+	ADDQ        $-8, R8
+	CMPQ        R8, $+0
+	JEQ         dealt7
+	CMPQ        R8, $+8
+	JGE         skip10
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
 	KMOVW       R9, K1
 	VMOVUPD.Z   128(SI), K1, Z4
 	VMOVUPD.Z   128(DI), K1, Z5
 	VFMADD231PD Z4, Z5, Z2
+	JMP         dealt7
 
-skip13:
-	JMP fold7
-
-skip12:
+skip10:
 	VMOVUPS     128(SI), Z4
 	VMOVUPS     128(DI), Z5
 	VFMADD231PD Z4, Z5, Z2
-	CMPQ        R8, $+24
-	JEQ         skip14
-	ADDQ        $-24, R8
+	ADDQ        $-8, R8
+	CMPQ        R8, $+0
+	JEQ         dealt7
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
 	KMOVW       R9, K1
@@ -2787,8 +2692,7 @@ skip12:
 	VMOVUPD.Z   192(DI), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-skip14:
-fold7:
+dealt7:
 	VADDPD     Z2, Z0, Z0
 	VADDPD     Z3, Z1, Z1
 	VADDPD     Z1, Z0, Z0

@@ -121,11 +121,10 @@ loop3:
 	ADD $64, R2
 
 skip2:
+	CMP $0, R2
+	BEQ dealt4
 	CMP $4, R2
 	BGE skip5
-	CMP $0, R2
-	BEQ skip6
-	ADD $0, R2
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part5
@@ -150,19 +149,17 @@ part7:
 
 part8:
 	VFMLA V17.S4, V16.S4, V0.S4
-
-skip6:
-	B fold4
+	B dealt4
 
 skip5:
 	FMOVQ 0(R0), F16
 	FMOVQ 0(R1), F17
 	VFMLA V17.S4, V16.S4, V0.S4
-	CMP $8, R2
-	BGE skip7
-	CMP $4, R2
-	BEQ skip8
 	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $4, R2
+	BGE skip6
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part9
@@ -187,19 +184,17 @@ part11:
 
 part12:
 	VFMLA V17.S4, V16.S4, V1.S4
+	B dealt4
 
-skip8:
-	B fold4
-
-skip7:
+skip6:
 	FMOVQ 16(R0), F16
 	FMOVQ 16(R1), F17
 	VFMLA V17.S4, V16.S4, V1.S4
-	CMP $12, R2
-	BGE skip9
-	CMP $8, R2
-	BEQ skip10
-	SUB $8, R2
+	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $4, R2
+	BGE skip7
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part13
@@ -224,19 +219,17 @@ part15:
 
 part16:
 	VFMLA V17.S4, V16.S4, V2.S4
+	B dealt4
 
-skip10:
-	B fold4
-
-skip9:
+skip7:
 	FMOVQ 32(R0), F16
 	FMOVQ 32(R1), F17
 	VFMLA V17.S4, V16.S4, V2.S4
-	CMP $16, R2
-	BGE skip11
-	CMP $12, R2
-	BEQ skip12
-	SUB $12, R2
+	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $4, R2
+	BGE skip8
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part17
@@ -261,19 +254,17 @@ part19:
 
 part20:
 	VFMLA V17.S4, V16.S4, V3.S4
+	B dealt4
 
-skip12:
-	B fold4
-
-skip11:
+skip8:
 	FMOVQ 48(R0), F16
 	FMOVQ 48(R1), F17
 	VFMLA V17.S4, V16.S4, V3.S4
-	CMP $20, R2
-	BGE skip13
-	CMP $16, R2
-	BEQ skip14
-	SUB $16, R2
+	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $4, R2
+	BGE skip9
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part21
@@ -298,19 +289,17 @@ part23:
 
 part24:
 	VFMLA V17.S4, V16.S4, V4.S4
+	B dealt4
 
-skip14:
-	B fold4
-
-skip13:
+skip9:
 	FMOVQ 64(R0), F16
 	FMOVQ 64(R1), F17
 	VFMLA V17.S4, V16.S4, V4.S4
-	CMP $24, R2
-	BGE skip15
-	CMP $20, R2
-	BEQ skip16
-	SUB $20, R2
+	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $4, R2
+	BGE skip10
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part25
@@ -335,19 +324,17 @@ part27:
 
 part28:
 	VFMLA V17.S4, V16.S4, V5.S4
+	B dealt4
 
-skip16:
-	B fold4
-
-skip15:
+skip10:
 	FMOVQ 80(R0), F16
 	FMOVQ 80(R1), F17
 	VFMLA V17.S4, V16.S4, V5.S4
-	CMP $28, R2
-	BGE skip17
-	CMP $24, R2
-	BEQ skip18
-	SUB $24, R2
+	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $4, R2
+	BGE skip11
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part29
@@ -372,19 +359,17 @@ part31:
 
 part32:
 	VFMLA V17.S4, V16.S4, V6.S4
+	B dealt4
 
-skip18:
-	B fold4
-
-skip17:
+skip11:
 	FMOVQ 96(R0), F16
 	FMOVQ 96(R1), F17
 	VFMLA V17.S4, V16.S4, V6.S4
-	CMP $32, R2
-	BGE skip19
-	CMP $28, R2
-	BEQ skip20
-	SUB $28, R2
+	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $4, R2
+	BGE skip12
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part33
@@ -409,19 +394,17 @@ part35:
 
 part36:
 	VFMLA V17.S4, V16.S4, V7.S4
+	B dealt4
 
-skip20:
-	B fold4
-
-skip19:
+skip12:
 	FMOVQ 112(R0), F16
 	FMOVQ 112(R1), F17
 	VFMLA V17.S4, V16.S4, V7.S4
-	CMP $36, R2
-	BGE skip21
-	CMP $32, R2
-	BEQ skip22
-	SUB $32, R2
+	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $4, R2
+	BGE skip13
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part37
@@ -446,19 +429,17 @@ part39:
 
 part40:
 	VFMLA V17.S4, V16.S4, V8.S4
+	B dealt4
 
-skip22:
-	B fold4
-
-skip21:
+skip13:
 	FMOVQ 128(R0), F16
 	FMOVQ 128(R1), F17
 	VFMLA V17.S4, V16.S4, V8.S4
-	CMP $40, R2
-	BGE skip23
-	CMP $36, R2
-	BEQ skip24
-	SUB $36, R2
+	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $4, R2
+	BGE skip14
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part41
@@ -483,19 +464,17 @@ part43:
 
 part44:
 	VFMLA V17.S4, V16.S4, V9.S4
+	B dealt4
 
-skip24:
-	B fold4
-
-skip23:
+skip14:
 	FMOVQ 144(R0), F16
 	FMOVQ 144(R1), F17
 	VFMLA V17.S4, V16.S4, V9.S4
-	CMP $44, R2
-	BGE skip25
-	CMP $40, R2
-	BEQ skip26
-	SUB $40, R2
+	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $4, R2
+	BGE skip15
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part45
@@ -520,19 +499,17 @@ part47:
 
 part48:
 	VFMLA V17.S4, V16.S4, V10.S4
+	B dealt4
 
-skip26:
-	B fold4
-
-skip25:
+skip15:
 	FMOVQ 160(R0), F16
 	FMOVQ 160(R1), F17
 	VFMLA V17.S4, V16.S4, V10.S4
-	CMP $48, R2
-	BGE skip27
-	CMP $44, R2
-	BEQ skip28
-	SUB $44, R2
+	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $4, R2
+	BGE skip16
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part49
@@ -557,19 +534,17 @@ part51:
 
 part52:
 	VFMLA V17.S4, V16.S4, V11.S4
+	B dealt4
 
-skip28:
-	B fold4
-
-skip27:
+skip16:
 	FMOVQ 176(R0), F16
 	FMOVQ 176(R1), F17
 	VFMLA V17.S4, V16.S4, V11.S4
-	CMP $52, R2
-	BGE skip29
-	CMP $48, R2
-	BEQ skip30
-	SUB $48, R2
+	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $4, R2
+	BGE skip17
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part53
@@ -594,19 +569,17 @@ part55:
 
 part56:
 	VFMLA V17.S4, V16.S4, V12.S4
+	B dealt4
 
-skip30:
-	B fold4
-
-skip29:
+skip17:
 	FMOVQ 192(R0), F16
 	FMOVQ 192(R1), F17
 	VFMLA V17.S4, V16.S4, V12.S4
-	CMP $56, R2
-	BGE skip31
-	CMP $52, R2
-	BEQ skip32
-	SUB $52, R2
+	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $4, R2
+	BGE skip18
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part57
@@ -631,19 +604,17 @@ part59:
 
 part60:
 	VFMLA V17.S4, V16.S4, V13.S4
+	B dealt4
 
-skip32:
-	B fold4
-
-skip31:
+skip18:
 	FMOVQ 208(R0), F16
 	FMOVQ 208(R1), F17
 	VFMLA V17.S4, V16.S4, V13.S4
-	CMP $60, R2
-	BGE skip33
-	CMP $56, R2
-	BEQ skip34
-	SUB $56, R2
+	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $4, R2
+	BGE skip19
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part61
@@ -668,17 +639,15 @@ part63:
 
 part64:
 	VFMLA V17.S4, V16.S4, V14.S4
+	B dealt4
 
-skip34:
-	B fold4
-
-skip33:
+skip19:
 	FMOVQ 224(R0), F16
 	FMOVQ 224(R1), F17
 	VFMLA V17.S4, V16.S4, V14.S4
-	CMP $60, R2
-	BEQ skip35
-	SUB $60, R2
+	SUB $4, R2
+	CMP $0, R2
+	BEQ dealt4
 	LSL $2, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $2, R3, part65
@@ -704,9 +673,7 @@ part67:
 part68:
 	VFMLA V17.S4, V16.S4, V15.S4
 
-skip35:
-
-fold4:
+dealt4:
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -856,11 +823,10 @@ loop5:
 	ADD $64, R6
 
 skip4:
+	CMP $0, R6
+	BEQ dealt6
 	CMP $4, R6
 	BGE skip7
-	CMP $0, R6
-	BEQ skip8
-	ADD $0, R6
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part5
@@ -885,19 +851,17 @@ part7:
 
 part8:
 	VFMLA V17.S4, V16.S4, V0.S4
-
-skip8:
-	B fold6
+	B dealt6
 
 skip7:
 	FMOVQ 0(R4), F16
 	FMOVQ 0(R5), F17
 	VFMLA V17.S4, V16.S4, V0.S4
-	CMP $8, R6
-	BGE skip9
-	CMP $4, R6
-	BEQ skip10
 	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $4, R6
+	BGE skip8
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part9
@@ -922,19 +886,17 @@ part11:
 
 part12:
 	VFMLA V17.S4, V16.S4, V1.S4
+	B dealt6
 
-skip10:
-	B fold6
-
-skip9:
+skip8:
 	FMOVQ 16(R4), F16
 	FMOVQ 16(R5), F17
 	VFMLA V17.S4, V16.S4, V1.S4
-	CMP $12, R6
-	BGE skip11
-	CMP $8, R6
-	BEQ skip12
-	SUB $8, R6
+	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $4, R6
+	BGE skip9
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part13
@@ -959,19 +921,17 @@ part15:
 
 part16:
 	VFMLA V17.S4, V16.S4, V2.S4
+	B dealt6
 
-skip12:
-	B fold6
-
-skip11:
+skip9:
 	FMOVQ 32(R4), F16
 	FMOVQ 32(R5), F17
 	VFMLA V17.S4, V16.S4, V2.S4
-	CMP $16, R6
-	BGE skip13
-	CMP $12, R6
-	BEQ skip14
-	SUB $12, R6
+	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $4, R6
+	BGE skip10
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part17
@@ -996,19 +956,17 @@ part19:
 
 part20:
 	VFMLA V17.S4, V16.S4, V3.S4
+	B dealt6
 
-skip14:
-	B fold6
-
-skip13:
+skip10:
 	FMOVQ 48(R4), F16
 	FMOVQ 48(R5), F17
 	VFMLA V17.S4, V16.S4, V3.S4
-	CMP $20, R6
-	BGE skip15
-	CMP $16, R6
-	BEQ skip16
-	SUB $16, R6
+	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $4, R6
+	BGE skip11
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part21
@@ -1033,19 +991,17 @@ part23:
 
 part24:
 	VFMLA V17.S4, V16.S4, V4.S4
+	B dealt6
 
-skip16:
-	B fold6
-
-skip15:
+skip11:
 	FMOVQ 64(R4), F16
 	FMOVQ 64(R5), F17
 	VFMLA V17.S4, V16.S4, V4.S4
-	CMP $24, R6
-	BGE skip17
-	CMP $20, R6
-	BEQ skip18
-	SUB $20, R6
+	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $4, R6
+	BGE skip12
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part25
@@ -1070,19 +1026,17 @@ part27:
 
 part28:
 	VFMLA V17.S4, V16.S4, V5.S4
+	B dealt6
 
-skip18:
-	B fold6
-
-skip17:
+skip12:
 	FMOVQ 80(R4), F16
 	FMOVQ 80(R5), F17
 	VFMLA V17.S4, V16.S4, V5.S4
-	CMP $28, R6
-	BGE skip19
-	CMP $24, R6
-	BEQ skip20
-	SUB $24, R6
+	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $4, R6
+	BGE skip13
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part29
@@ -1107,19 +1061,17 @@ part31:
 
 part32:
 	VFMLA V17.S4, V16.S4, V6.S4
+	B dealt6
 
-skip20:
-	B fold6
-
-skip19:
+skip13:
 	FMOVQ 96(R4), F16
 	FMOVQ 96(R5), F17
 	VFMLA V17.S4, V16.S4, V6.S4
-	CMP $32, R6
-	BGE skip21
-	CMP $28, R6
-	BEQ skip22
-	SUB $28, R6
+	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $4, R6
+	BGE skip14
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part33
@@ -1144,19 +1096,17 @@ part35:
 
 part36:
 	VFMLA V17.S4, V16.S4, V7.S4
+	B dealt6
 
-skip22:
-	B fold6
-
-skip21:
+skip14:
 	FMOVQ 112(R4), F16
 	FMOVQ 112(R5), F17
 	VFMLA V17.S4, V16.S4, V7.S4
-	CMP $36, R6
-	BGE skip23
-	CMP $32, R6
-	BEQ skip24
-	SUB $32, R6
+	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $4, R6
+	BGE skip15
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part37
@@ -1181,19 +1131,17 @@ part39:
 
 part40:
 	VFMLA V17.S4, V16.S4, V8.S4
+	B dealt6
 
-skip24:
-	B fold6
-
-skip23:
+skip15:
 	FMOVQ 128(R4), F16
 	FMOVQ 128(R5), F17
 	VFMLA V17.S4, V16.S4, V8.S4
-	CMP $40, R6
-	BGE skip25
-	CMP $36, R6
-	BEQ skip26
-	SUB $36, R6
+	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $4, R6
+	BGE skip16
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part41
@@ -1218,19 +1166,17 @@ part43:
 
 part44:
 	VFMLA V17.S4, V16.S4, V9.S4
+	B dealt6
 
-skip26:
-	B fold6
-
-skip25:
+skip16:
 	FMOVQ 144(R4), F16
 	FMOVQ 144(R5), F17
 	VFMLA V17.S4, V16.S4, V9.S4
-	CMP $44, R6
-	BGE skip27
-	CMP $40, R6
-	BEQ skip28
-	SUB $40, R6
+	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $4, R6
+	BGE skip17
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part45
@@ -1255,19 +1201,17 @@ part47:
 
 part48:
 	VFMLA V17.S4, V16.S4, V10.S4
+	B dealt6
 
-skip28:
-	B fold6
-
-skip27:
+skip17:
 	FMOVQ 160(R4), F16
 	FMOVQ 160(R5), F17
 	VFMLA V17.S4, V16.S4, V10.S4
-	CMP $48, R6
-	BGE skip29
-	CMP $44, R6
-	BEQ skip30
-	SUB $44, R6
+	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $4, R6
+	BGE skip18
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part49
@@ -1292,19 +1236,17 @@ part51:
 
 part52:
 	VFMLA V17.S4, V16.S4, V11.S4
+	B dealt6
 
-skip30:
-	B fold6
-
-skip29:
+skip18:
 	FMOVQ 176(R4), F16
 	FMOVQ 176(R5), F17
 	VFMLA V17.S4, V16.S4, V11.S4
-	CMP $52, R6
-	BGE skip31
-	CMP $48, R6
-	BEQ skip32
-	SUB $48, R6
+	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $4, R6
+	BGE skip19
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part53
@@ -1329,19 +1271,17 @@ part55:
 
 part56:
 	VFMLA V17.S4, V16.S4, V12.S4
+	B dealt6
 
-skip32:
-	B fold6
-
-skip31:
+skip19:
 	FMOVQ 192(R4), F16
 	FMOVQ 192(R5), F17
 	VFMLA V17.S4, V16.S4, V12.S4
-	CMP $56, R6
-	BGE skip33
-	CMP $52, R6
-	BEQ skip34
-	SUB $52, R6
+	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $4, R6
+	BGE skip20
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part57
@@ -1366,19 +1306,17 @@ part59:
 
 part60:
 	VFMLA V17.S4, V16.S4, V13.S4
+	B dealt6
 
-skip34:
-	B fold6
-
-skip33:
+skip20:
 	FMOVQ 208(R4), F16
 	FMOVQ 208(R5), F17
 	VFMLA V17.S4, V16.S4, V13.S4
-	CMP $60, R6
-	BGE skip35
-	CMP $56, R6
-	BEQ skip36
-	SUB $56, R6
+	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $4, R6
+	BGE skip21
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part61
@@ -1403,17 +1341,15 @@ part63:
 
 part64:
 	VFMLA V17.S4, V16.S4, V14.S4
+	B dealt6
 
-skip36:
-	B fold6
-
-skip35:
+skip21:
 	FMOVQ 224(R4), F16
 	FMOVQ 224(R5), F17
 	VFMLA V17.S4, V16.S4, V14.S4
-	CMP $60, R6
-	BEQ skip37
-	SUB $60, R6
+	SUB $4, R6
+	CMP $0, R6
+	BEQ dealt6
 	LSL $2, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $2, R7, part65
@@ -1439,9 +1375,7 @@ part67:
 part68:
 	VFMLA V17.S4, V16.S4, V15.S4
 
-skip37:
-
-fold6:
+dealt6:
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -1578,11 +1512,10 @@ loop3:
 	ADD $32, R2
 
 skip2:
+	CMP $0, R2
+	BEQ dealt4
 	CMP $2, R2
 	BGE skip5
-	CMP $0, R2
-	BEQ skip6
-	ADD $0, R2
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part3
@@ -1597,19 +1530,17 @@ part3:
 
 part4:
 	VFMLA V17.D2, V16.D2, V0.D2
-
-skip6:
-	B fold4
+	B dealt4
 
 skip5:
 	FMOVQ 0(R0), F16
 	FMOVQ 0(R1), F17
 	VFMLA V17.D2, V16.D2, V0.D2
-	CMP $4, R2
-	BGE skip7
-	CMP $2, R2
-	BEQ skip8
 	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $2, R2
+	BGE skip6
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part5
@@ -1624,19 +1555,17 @@ part5:
 
 part6:
 	VFMLA V17.D2, V16.D2, V1.D2
+	B dealt4
 
-skip8:
-	B fold4
-
-skip7:
+skip6:
 	FMOVQ 16(R0), F16
 	FMOVQ 16(R1), F17
 	VFMLA V17.D2, V16.D2, V1.D2
-	CMP $6, R2
-	BGE skip9
-	CMP $4, R2
-	BEQ skip10
-	SUB $4, R2
+	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $2, R2
+	BGE skip7
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part7
@@ -1651,19 +1580,17 @@ part7:
 
 part8:
 	VFMLA V17.D2, V16.D2, V2.D2
+	B dealt4
 
-skip10:
-	B fold4
-
-skip9:
+skip7:
 	FMOVQ 32(R0), F16
 	FMOVQ 32(R1), F17
 	VFMLA V17.D2, V16.D2, V2.D2
-	CMP $8, R2
-	BGE skip11
-	CMP $6, R2
-	BEQ skip12
-	SUB $6, R2
+	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $2, R2
+	BGE skip8
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part9
@@ -1678,19 +1605,17 @@ part9:
 
 part10:
 	VFMLA V17.D2, V16.D2, V3.D2
+	B dealt4
 
-skip12:
-	B fold4
-
-skip11:
+skip8:
 	FMOVQ 48(R0), F16
 	FMOVQ 48(R1), F17
 	VFMLA V17.D2, V16.D2, V3.D2
-	CMP $10, R2
-	BGE skip13
-	CMP $8, R2
-	BEQ skip14
-	SUB $8, R2
+	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $2, R2
+	BGE skip9
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part11
@@ -1705,19 +1630,17 @@ part11:
 
 part12:
 	VFMLA V17.D2, V16.D2, V4.D2
+	B dealt4
 
-skip14:
-	B fold4
-
-skip13:
+skip9:
 	FMOVQ 64(R0), F16
 	FMOVQ 64(R1), F17
 	VFMLA V17.D2, V16.D2, V4.D2
-	CMP $12, R2
-	BGE skip15
-	CMP $10, R2
-	BEQ skip16
-	SUB $10, R2
+	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $2, R2
+	BGE skip10
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part13
@@ -1732,19 +1655,17 @@ part13:
 
 part14:
 	VFMLA V17.D2, V16.D2, V5.D2
+	B dealt4
 
-skip16:
-	B fold4
-
-skip15:
+skip10:
 	FMOVQ 80(R0), F16
 	FMOVQ 80(R1), F17
 	VFMLA V17.D2, V16.D2, V5.D2
-	CMP $14, R2
-	BGE skip17
-	CMP $12, R2
-	BEQ skip18
-	SUB $12, R2
+	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $2, R2
+	BGE skip11
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part15
@@ -1759,19 +1680,17 @@ part15:
 
 part16:
 	VFMLA V17.D2, V16.D2, V6.D2
+	B dealt4
 
-skip18:
-	B fold4
-
-skip17:
+skip11:
 	FMOVQ 96(R0), F16
 	FMOVQ 96(R1), F17
 	VFMLA V17.D2, V16.D2, V6.D2
-	CMP $16, R2
-	BGE skip19
-	CMP $14, R2
-	BEQ skip20
-	SUB $14, R2
+	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $2, R2
+	BGE skip12
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part17
@@ -1786,19 +1705,17 @@ part17:
 
 part18:
 	VFMLA V17.D2, V16.D2, V7.D2
+	B dealt4
 
-skip20:
-	B fold4
-
-skip19:
+skip12:
 	FMOVQ 112(R0), F16
 	FMOVQ 112(R1), F17
 	VFMLA V17.D2, V16.D2, V7.D2
-	CMP $18, R2
-	BGE skip21
-	CMP $16, R2
-	BEQ skip22
-	SUB $16, R2
+	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $2, R2
+	BGE skip13
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part19
@@ -1813,19 +1730,17 @@ part19:
 
 part20:
 	VFMLA V17.D2, V16.D2, V8.D2
+	B dealt4
 
-skip22:
-	B fold4
-
-skip21:
+skip13:
 	FMOVQ 128(R0), F16
 	FMOVQ 128(R1), F17
 	VFMLA V17.D2, V16.D2, V8.D2
-	CMP $20, R2
-	BGE skip23
-	CMP $18, R2
-	BEQ skip24
-	SUB $18, R2
+	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $2, R2
+	BGE skip14
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part21
@@ -1840,19 +1755,17 @@ part21:
 
 part22:
 	VFMLA V17.D2, V16.D2, V9.D2
+	B dealt4
 
-skip24:
-	B fold4
-
-skip23:
+skip14:
 	FMOVQ 144(R0), F16
 	FMOVQ 144(R1), F17
 	VFMLA V17.D2, V16.D2, V9.D2
-	CMP $22, R2
-	BGE skip25
-	CMP $20, R2
-	BEQ skip26
-	SUB $20, R2
+	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $2, R2
+	BGE skip15
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part23
@@ -1867,19 +1780,17 @@ part23:
 
 part24:
 	VFMLA V17.D2, V16.D2, V10.D2
+	B dealt4
 
-skip26:
-	B fold4
-
-skip25:
+skip15:
 	FMOVQ 160(R0), F16
 	FMOVQ 160(R1), F17
 	VFMLA V17.D2, V16.D2, V10.D2
-	CMP $24, R2
-	BGE skip27
-	CMP $22, R2
-	BEQ skip28
-	SUB $22, R2
+	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $2, R2
+	BGE skip16
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part25
@@ -1894,19 +1805,17 @@ part25:
 
 part26:
 	VFMLA V17.D2, V16.D2, V11.D2
+	B dealt4
 
-skip28:
-	B fold4
-
-skip27:
+skip16:
 	FMOVQ 176(R0), F16
 	FMOVQ 176(R1), F17
 	VFMLA V17.D2, V16.D2, V11.D2
-	CMP $26, R2
-	BGE skip29
-	CMP $24, R2
-	BEQ skip30
-	SUB $24, R2
+	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $2, R2
+	BGE skip17
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part27
@@ -1921,19 +1830,17 @@ part27:
 
 part28:
 	VFMLA V17.D2, V16.D2, V12.D2
+	B dealt4
 
-skip30:
-	B fold4
-
-skip29:
+skip17:
 	FMOVQ 192(R0), F16
 	FMOVQ 192(R1), F17
 	VFMLA V17.D2, V16.D2, V12.D2
-	CMP $28, R2
-	BGE skip31
-	CMP $26, R2
-	BEQ skip32
-	SUB $26, R2
+	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $2, R2
+	BGE skip18
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part29
@@ -1948,19 +1855,17 @@ part29:
 
 part30:
 	VFMLA V17.D2, V16.D2, V13.D2
+	B dealt4
 
-skip32:
-	B fold4
-
-skip31:
+skip18:
 	FMOVQ 208(R0), F16
 	FMOVQ 208(R1), F17
 	VFMLA V17.D2, V16.D2, V13.D2
-	CMP $30, R2
-	BGE skip33
-	CMP $28, R2
-	BEQ skip34
-	SUB $28, R2
+	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
+	CMP $2, R2
+	BGE skip19
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part31
@@ -1975,17 +1880,15 @@ part31:
 
 part32:
 	VFMLA V17.D2, V16.D2, V14.D2
+	B dealt4
 
-skip34:
-	B fold4
-
-skip33:
+skip19:
 	FMOVQ 224(R0), F16
 	FMOVQ 224(R1), F17
 	VFMLA V17.D2, V16.D2, V14.D2
-	CMP $30, R2
-	BEQ skip35
-	SUB $30, R2
+	SUB $2, R2
+	CMP $0, R2
+	BEQ dealt4
 	LSL $3, R2, R3
 	VMOVI $0, V16.B16
 	TBZ $3, R3, part33
@@ -2001,9 +1904,7 @@ part33:
 part34:
 	VFMLA V17.D2, V16.D2, V15.D2
 
-skip35:
-
-fold4:
+dealt4:
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -2139,11 +2040,10 @@ loop5:
 	ADD $32, R6
 
 skip4:
+	CMP $0, R6
+	BEQ dealt6
 	CMP $2, R6
 	BGE skip7
-	CMP $0, R6
-	BEQ skip8
-	ADD $0, R6
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part3
@@ -2158,19 +2058,17 @@ part3:
 
 part4:
 	VFMLA V17.D2, V16.D2, V0.D2
-
-skip8:
-	B fold6
+	B dealt6
 
 skip7:
 	FMOVQ 0(R4), F16
 	FMOVQ 0(R5), F17
 	VFMLA V17.D2, V16.D2, V0.D2
-	CMP $4, R6
-	BGE skip9
-	CMP $2, R6
-	BEQ skip10
 	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $2, R6
+	BGE skip8
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part5
@@ -2185,19 +2083,17 @@ part5:
 
 part6:
 	VFMLA V17.D2, V16.D2, V1.D2
+	B dealt6
 
-skip10:
-	B fold6
-
-skip9:
+skip8:
 	FMOVQ 16(R4), F16
 	FMOVQ 16(R5), F17
 	VFMLA V17.D2, V16.D2, V1.D2
-	CMP $6, R6
-	BGE skip11
-	CMP $4, R6
-	BEQ skip12
-	SUB $4, R6
+	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $2, R6
+	BGE skip9
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part7
@@ -2212,19 +2108,17 @@ part7:
 
 part8:
 	VFMLA V17.D2, V16.D2, V2.D2
+	B dealt6
 
-skip12:
-	B fold6
-
-skip11:
+skip9:
 	FMOVQ 32(R4), F16
 	FMOVQ 32(R5), F17
 	VFMLA V17.D2, V16.D2, V2.D2
-	CMP $8, R6
-	BGE skip13
-	CMP $6, R6
-	BEQ skip14
-	SUB $6, R6
+	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $2, R6
+	BGE skip10
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part9
@@ -2239,19 +2133,17 @@ part9:
 
 part10:
 	VFMLA V17.D2, V16.D2, V3.D2
+	B dealt6
 
-skip14:
-	B fold6
-
-skip13:
+skip10:
 	FMOVQ 48(R4), F16
 	FMOVQ 48(R5), F17
 	VFMLA V17.D2, V16.D2, V3.D2
-	CMP $10, R6
-	BGE skip15
-	CMP $8, R6
-	BEQ skip16
-	SUB $8, R6
+	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $2, R6
+	BGE skip11
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part11
@@ -2266,19 +2158,17 @@ part11:
 
 part12:
 	VFMLA V17.D2, V16.D2, V4.D2
+	B dealt6
 
-skip16:
-	B fold6
-
-skip15:
+skip11:
 	FMOVQ 64(R4), F16
 	FMOVQ 64(R5), F17
 	VFMLA V17.D2, V16.D2, V4.D2
-	CMP $12, R6
-	BGE skip17
-	CMP $10, R6
-	BEQ skip18
-	SUB $10, R6
+	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $2, R6
+	BGE skip12
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part13
@@ -2293,19 +2183,17 @@ part13:
 
 part14:
 	VFMLA V17.D2, V16.D2, V5.D2
+	B dealt6
 
-skip18:
-	B fold6
-
-skip17:
+skip12:
 	FMOVQ 80(R4), F16
 	FMOVQ 80(R5), F17
 	VFMLA V17.D2, V16.D2, V5.D2
-	CMP $14, R6
-	BGE skip19
-	CMP $12, R6
-	BEQ skip20
-	SUB $12, R6
+	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $2, R6
+	BGE skip13
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part15
@@ -2320,19 +2208,17 @@ part15:
 
 part16:
 	VFMLA V17.D2, V16.D2, V6.D2
+	B dealt6
 
-skip20:
-	B fold6
-
-skip19:
+skip13:
 	FMOVQ 96(R4), F16
 	FMOVQ 96(R5), F17
 	VFMLA V17.D2, V16.D2, V6.D2
-	CMP $16, R6
-	BGE skip21
-	CMP $14, R6
-	BEQ skip22
-	SUB $14, R6
+	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $2, R6
+	BGE skip14
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part17
@@ -2347,19 +2233,17 @@ part17:
 
 part18:
 	VFMLA V17.D2, V16.D2, V7.D2
+	B dealt6
 
-skip22:
-	B fold6
-
-skip21:
+skip14:
 	FMOVQ 112(R4), F16
 	FMOVQ 112(R5), F17
 	VFMLA V17.D2, V16.D2, V7.D2
-	CMP $18, R6
-	BGE skip23
-	CMP $16, R6
-	BEQ skip24
-	SUB $16, R6
+	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $2, R6
+	BGE skip15
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part19
@@ -2374,19 +2258,17 @@ part19:
 
 part20:
 	VFMLA V17.D2, V16.D2, V8.D2
+	B dealt6
 
-skip24:
-	B fold6
-
-skip23:
+skip15:
 	FMOVQ 128(R4), F16
 	FMOVQ 128(R5), F17
 	VFMLA V17.D2, V16.D2, V8.D2
-	CMP $20, R6
-	BGE skip25
-	CMP $18, R6
-	BEQ skip26
-	SUB $18, R6
+	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $2, R6
+	BGE skip16
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part21
@@ -2401,19 +2283,17 @@ part21:
 
 part22:
 	VFMLA V17.D2, V16.D2, V9.D2
+	B dealt6
 
-skip26:
-	B fold6
-
-skip25:
+skip16:
 	FMOVQ 144(R4), F16
 	FMOVQ 144(R5), F17
 	VFMLA V17.D2, V16.D2, V9.D2
-	CMP $22, R6
-	BGE skip27
-	CMP $20, R6
-	BEQ skip28
-	SUB $20, R6
+	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $2, R6
+	BGE skip17
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part23
@@ -2428,19 +2308,17 @@ part23:
 
 part24:
 	VFMLA V17.D2, V16.D2, V10.D2
+	B dealt6
 
-skip28:
-	B fold6
-
-skip27:
+skip17:
 	FMOVQ 160(R4), F16
 	FMOVQ 160(R5), F17
 	VFMLA V17.D2, V16.D2, V10.D2
-	CMP $24, R6
-	BGE skip29
-	CMP $22, R6
-	BEQ skip30
-	SUB $22, R6
+	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $2, R6
+	BGE skip18
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part25
@@ -2455,19 +2333,17 @@ part25:
 
 part26:
 	VFMLA V17.D2, V16.D2, V11.D2
+	B dealt6
 
-skip30:
-	B fold6
-
-skip29:
+skip18:
 	FMOVQ 176(R4), F16
 	FMOVQ 176(R5), F17
 	VFMLA V17.D2, V16.D2, V11.D2
-	CMP $26, R6
-	BGE skip31
-	CMP $24, R6
-	BEQ skip32
-	SUB $24, R6
+	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $2, R6
+	BGE skip19
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part27
@@ -2482,19 +2358,17 @@ part27:
 
 part28:
 	VFMLA V17.D2, V16.D2, V12.D2
+	B dealt6
 
-skip32:
-	B fold6
-
-skip31:
+skip19:
 	FMOVQ 192(R4), F16
 	FMOVQ 192(R5), F17
 	VFMLA V17.D2, V16.D2, V12.D2
-	CMP $28, R6
-	BGE skip33
-	CMP $26, R6
-	BEQ skip34
-	SUB $26, R6
+	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $2, R6
+	BGE skip20
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part29
@@ -2509,19 +2383,17 @@ part29:
 
 part30:
 	VFMLA V17.D2, V16.D2, V13.D2
+	B dealt6
 
-skip34:
-	B fold6
-
-skip33:
+skip20:
 	FMOVQ 208(R4), F16
 	FMOVQ 208(R5), F17
 	VFMLA V17.D2, V16.D2, V13.D2
-	CMP $30, R6
-	BGE skip35
-	CMP $28, R6
-	BEQ skip36
-	SUB $28, R6
+	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
+	CMP $2, R6
+	BGE skip21
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part31
@@ -2536,17 +2408,15 @@ part31:
 
 part32:
 	VFMLA V17.D2, V16.D2, V14.D2
+	B dealt6
 
-skip36:
-	B fold6
-
-skip35:
+skip21:
 	FMOVQ 224(R4), F16
 	FMOVQ 224(R5), F17
 	VFMLA V17.D2, V16.D2, V14.D2
-	CMP $30, R6
-	BEQ skip37
-	SUB $30, R6
+	SUB $2, R6
+	CMP $0, R6
+	BEQ dealt6
 	LSL $3, R6, R7
 	VMOVI $0, V16.B16
 	TBZ $3, R7, part33
@@ -2562,9 +2432,7 @@ part33:
 part34:
 	VFMLA V17.D2, V16.D2, V15.D2
 
-skip37:
-
-fold6:
+dealt6:
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d

@@ -67,6 +67,10 @@ func (n *Network[T]) Run(out, in []T) error {
 		race.Write(out)
 	}
 	p := n.plan.Load()
+	if rows == 1 && p.chain != nil {
+		p.chain.Run(out, in)
+		return nil
+	}
 	if n.threads > 1 && p.worthSharing(rows) {
 		n.runShared(p, out, in, rows)
 		return nil

@@ -11,6 +11,7 @@ import (
 type plan[T dot.Float] struct {
 	kernels         *kernel.Set[T]
 	steps           []step[T]
+	chain           *kernel.Chain[T] // if not nil, does all the steps for a single row
 	constants       []T
 	inputs, outputs int
 	scratchWidth    int   // elements of scratch for each row
@@ -85,6 +86,7 @@ func newPlan[T dot.Float](nodes []node[T], output int, kernels *kernel.Set[T]) *
 	}
 	p.stack, p.scratchWidth = stackOf(nodes, output), p.size
 	p.blockRows = blockRows[T](p.scratchWidth, p.flops)
+	p.chain = p.asChain()
 	return p.plan
 }
 
@@ -219,4 +221,32 @@ func stackOf[T dot.Float](nodes []node[T], output int) []layerShape {
 	}
 	slices.Reverse(shapes)
 	return shapes
+}
+
+func (p *plan[T]) asChain() *kernel.Chain[T] {
+	if p.stack == nil {
+		return nil
+	}
+	activations, softmax := make([]kernel.Function, len(p.stack)), false
+	for i, l := range p.stack {
+		_, onRows := l.activation.rowFunction()
+		switch {
+		case l.activation == Softmax && i == len(p.stack)-1:
+			softmax = true
+		case onRows:
+			return nil
+		default:
+			activations[i] = kernel.Function(l.activation.kind)
+		}
+	}
+	return p.kernels.NewChain(p.denseLayers(), activations, softmax)
+}
+
+func (p *plan[T]) denseLayers() (layers []*kernel.Dense[T]) {
+	for _, s := range p.steps {
+		if s.kind == denseStep {
+			layers = append(layers, s.dense)
+		}
+	}
+	return layers
 }

@@ -26,7 +26,11 @@ var smooth = []Activation{
 }
 
 func drawLayers[T dot.Float](t *rapid.T, activations []Activation) []Layer[T] {
-	width := rapid.OneOf(rapid.IntRange(1, 20), rapid.IntRange(1, 150))
+	widest := rapid.SampledFrom([]int{3, 8, 16, 150, 150, 150}).Draw(t, "widest")
+	if widest <= 16 && rapid.Bool().Draw(t, "for a chain") {
+		activations = []Activation{Identity, ReLU, Tanh, Sigmoid, Softmax}
+	}
+	width := rapid.IntRange(1, widest)
 	layers := seededLayers[T](rapid.SliceOfN(width, 2, 5).Draw(t, "widths"), Identity, Identity)
 	for i := range layers {
 		layers[i].Activation = rapid.SampledFrom(activations).Draw(t, "activation")

@@ -13,12 +13,9 @@ func (n *Network[T]) Layers() ([]Layer[T], error) {
 		return nil, errNotAStack
 	}
 	var layers []Layer[T]
-	for _, s := range p.steps {
-		if s.kind != denseStep {
-			continue
-		}
-		shape := p.stack[len(layers)]
-		weights, bias := s.dense.Unpack()
+	for i, dense := range p.denseLayers() {
+		shape := p.stack[i]
+		weights, bias := dense.Unpack()
 		if !shape.hasBias {
 			bias = nil
 		}

@@ -46,7 +46,7 @@ func Dense(t vector.Target) []Kernel {
 			})
 		}
 	}
-	return kernels
+	return append(append(kernels, narrowKernels()...), chainKernel())
 }
 
 // A shape is the rows and the vectors of outputs whose sums a tile keeps in registers.

@@ -53,34 +53,9 @@ func product(b *vector.Builder, x, y, n vector.Int, done func(sum vector.Vec)) {
 	})
 
 	sums := zeros(b, productSumBytes/b.Bytes)
-	add := func(sum vector.Reg, c cursor) { b.AddProduct(sum, b.Reg(c.read(x)), b.Reg(c.read(y))) }
-	b.InSteps(n, len(sums)*b.Lanes, func() {
-		for i, sum := range sums {
-			add(sum, cursor{b: b, offset: i * b.Bytes})
-		}
+	dealOut(b, n, len(sums), func(slot int, c cursor) { b.AddProduct(sums[slot], b.Reg(c.read(x)), b.Reg(c.read(y))) }, func() {
 		b.Advance(x, productSumBytes)
 		b.Advance(y, productSumBytes)
 	})
-
-	// Fewer vectors are left than there are sums; the tail goes to the next sum in line.
-	fold := b.NewLabel("fold")
-	for i, sum := range sums {
-		last := func() {
-			b.Unless(n, vector.Equal, i*b.Lanes, func() {
-				b.Advance(n, -i*b.Lanes)
-				add(sum, cursor{b: b, offset: i * b.Bytes, onTail: true, tail: b.NewTail(n)})
-			})
-		}
-		if i == len(sums)-1 {
-			last()
-			break
-		}
-		b.Unless(n, vector.GreaterOrEqual, (i+1)*b.Lanes, func() {
-			last()
-			b.Jump(fold)
-		})
-		add(sum, cursor{b: b, offset: i * b.Bytes})
-	}
-	b.Mark(fold)
 	finish(foldRegisters(b, sums), b.Lanes)
 }

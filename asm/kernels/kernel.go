@@ -103,3 +103,30 @@ func sweep(b *vector.Builder, n vector.Int, pointers []vector.Int, visit func(cu
 	})
 	b.Unless(n, vector.Equal, 0, func() { visit(cursor{b: b, onTail: true, tail: b.NewTail(n)}) })
 }
+
+// dealOut visits n elements a vector at a time, and gives the vectors to the
+// slots in turn. After each full round, advance must move the pointers on.
+func dealOut(b *vector.Builder, n vector.Int, slots int, visit func(slot int, c cursor), advance func()) {
+	b.InSteps(n, slots*b.Lanes, func() {
+		for slot := range slots {
+			visit(slot, cursor{b: b, offset: slot * b.Bytes})
+		}
+		advance()
+	})
+	done := b.NewLabel("dealt")
+	for slot := range slots {
+		b.JumpIf(n, vector.Equal, 0, done)
+		tail := func() { visit(slot, cursor{b: b, offset: slot * b.Bytes, onTail: true, tail: b.NewTail(n)}) }
+		if slot == slots-1 {
+			tail()
+			break
+		}
+		b.Unless(n, vector.GreaterOrEqual, b.Lanes, func() {
+			tail()
+			b.Jump(done)
+		})
+		visit(slot, cursor{b: b, offset: slot * b.Bytes})
+		b.Advance(n, -b.Lanes)
+	}
+	b.Mark(done)
+}

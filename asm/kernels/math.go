@@ -77,9 +77,9 @@ func (m maths) relu(x vec) vec {
 	return m.Where(m.Is(x, vector.LessOrEqual, m.Const(0)), m.Const(0), x)
 }
 
-// ln2 returns ln 2 as the nearest element and what that leaves over.
+// ln2 returns ln 2 in two parts. The first has so few digits that its product with any exponent is exact.
 func (m maths) ln2() (high, low float64) {
-	const high32, high64 = 0x1.62e43p-1, 0x1.62e42fefa39efp-1
+	const high32, high64 = 0x1.62e4p-1, 0x1.62e42feep-1
 	return m.ByType(high32, high64), m.ByType(math.Ln2-high32, math.Ln2-high64)
 }
 
@@ -112,6 +112,17 @@ func (m maths) expSmall(x vec) vec {
 	return m.MulAdd(scale, q, scale)
 }
 
+// expOfProduct is expSmall(x×y) without the rounding of the product, which exp
+// would magnify. The product must not be below expFloor.
+func (m maths) expOfProduct(x, y vec) vec {
+	rounded := m.MulAdd(m.Mul(x, y), m.Const(math.Log2E), m.Const(m.rounder()))
+	n := m.Sub(rounded, m.Const(m.rounder()))
+	high, low := m.ln2()
+	q := m.expm1Reduced(m.MulAdd(n, m.Const(-low), m.MulAdd(x, y, m.Mul(n, m.Const(-high)))))
+	scale := m.Shift(rounded, m.mantissaBits())
+	return m.MulAdd(scale, q, scale)
+}
+
 // exp computes half the result for a positive x, because 2^n overflows before exp(x) does.
 func (m maths) exp(x vec) vec {
 	x = m.atMost(m.atLeast(x, m.expFloor()), m.ByType(88.9, 709.9))
@@ -133,13 +144,12 @@ func (m maths) sigmoid(x vec) vec {
 }
 
 // tanh is (e - 1) / (e + 1) for e = exp(2|x|), with e - 1 free of cancellation.
-// It drops the low part of ln 2: what that adds to e is divided out again.
+// One part of ln 2 is enough: by the time its error grows, e is divided out.
 func (m maths) tanh(x vec) vec {
 	// Beyond the bound, ±1 is the nearest element.
 	a := m.atMost(m.abs(x), m.ByType(10, 20))
 	rounded := m.MulAdd(a, m.Const(2*math.Log2E), m.Const(m.rounder()))
-	high, _ := m.ln2()
-	q := m.expm1Reduced(m.MulAdd(m.Sub(rounded, m.Const(m.rounder())), m.Const(-high), m.Add(a, a)))
+	q := m.expm1Reduced(m.MulAdd(m.Sub(rounded, m.Const(m.rounder())), m.Const(-math.Ln2), m.Add(a, a)))
 	scale := m.Shift(rounded, m.mantissaBits())
 	below, above := m.MulAdd(scale, q, m.Sub(scale, m.Const(1))), m.MulAdd(scale, q, m.Add(scale, m.Const(1)))
 	return m.withSign(m.Div(below, above), x)
@@ -191,15 +201,10 @@ func (m maths) erf(x vec) vec {
 
 // gelu is max(x, 0) - |x| erfc(|x|/√2) / 2, which does not cancel for a negative x.
 func (m maths) gelu(x vec) vec {
-	// Beyond the bound the Gaussian is 0. Staying there keeps ∞ × 0 out.
-	a := m.atMost(m.abs(x), m.ByType(14, 39))
+	// At the bound the Gaussian is 0. Staying there keeps ∞ × 0 out.
+	a := m.atMost(m.abs(x), math.Sqrt(-2*m.expFloor()))
 	minusHalf := m.Mul(a, m.Const(-0.5))
-	// The rounding error of a²/2 would be magnified by exp, so it is put back.
-	exponent := m.Mul(minusHalf, a)
-	lost := m.MulAdd(minusHalf, a, m.abs(exponent))
-	gaussian := m.expSmall(exponent)
-	tail := m.erfc(m.Mul(a, m.Const(math.Sqrt2/2)), m.MulAdd(gaussian, lost, gaussian))
-	return m.MulAdd(minusHalf, tail, m.relu(x))
+	return m.MulAdd(minusHalf, m.erfc(m.Mul(a, m.Const(math.Sqrt2/2)), m.expOfProduct(minusHalf, a)), m.relu(x))
 }
 
 // gated returns x × gate for a gate that closes as x falls, so -∞ gives the limit -0.

@@ -87,16 +87,22 @@ func (m *machine) ShiftBits(dst, a vector.Reg, left int) {
 
 func (m *machine) FromInt(dst vector.Reg, x vector.Int) {
 	m.emit(m.byType("SCVTFS", "SCVTFD")+" R?, F?", int(x), int(dst))
-	m.broadcast(dst)
+	m.Spread(dst, dst, 0)
 }
 
 func (m *machine) AddProduct(sum, a, b vector.Reg)     { m.emitLanes("VFMLA V?.T, V?.T, V?.T", b, a, sum) }
 func (m *machine) AddScaled(sum, a, factor vector.Reg) { m.encode(addScaledByLane, sum, a, factor) }
 
+func (m *machine) AddProductFrom(sum vector.Reg, a vector.Addr, b vector.Reg) {
+	m.AddProduct(sum, m.loaded(a), b)
+}
+
 func (m *machine) AddScaledFrom(sum vector.Reg, a vector.Addr, factor vector.Reg) {
-	v := m.NewReg()
-	m.Load(v, a)
-	m.AddScaled(sum, v, factor)
+	m.AddScaled(sum, m.loaded(a), factor)
+}
+
+func (m *machine) Spread(dst, v vector.Reg, lane int) {
+	m.emitLanes(fmt.Sprintf("VDUP V?.%s[%d], V?.T", m.byType("S", "D"), lane), v, dst)
 }
 
 func (m *machine) Compare(a vector.Reg, r vector.Relation, b vector.Reg) vector.Mask {

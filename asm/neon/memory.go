@@ -26,13 +26,15 @@ func (m *machine) LoadFactor(dst vector.Reg, a vector.Addr) {
 	m.emit(m.moveElement()+" "+mem(a)+", F?", int(a.Base), int(dst))
 }
 
-func (m *machine) broadcast(v vector.Reg) {
-	m.emit(m.byType("VDUP V?.S[0], V?.S4", "VDUP V?.D[0], V?.D2"), int(v), int(v))
+func (m *machine) loaded(a vector.Addr) vector.Reg {
+	v := m.NewReg()
+	m.Load(v, a)
+	return v
 }
 
 func (m *machine) BroadcastArg(dst vector.Reg, name string) {
 	m.emit(m.moveElement()+" "+m.param(name)+", F?", int(dst))
-	m.broadcast(dst)
+	m.Spread(dst, dst, 0)
 }
 
 func (m *machine) Constant(dst vector.Reg, bits uint64) {

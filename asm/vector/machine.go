@@ -124,7 +124,7 @@ type Memory interface {
 	StoreTail(a Addr, v Reg, t Tail)
 	TailMask(t Tail) Mask
 
-	// LoadFactor reads one element, in whatever form AddScaled wants it.
+	// LoadFactor reads one element into the first lane, and into any others that AddScaled needs it in.
 	LoadFactor(dst Reg, a Addr)
 }
 
@@ -138,8 +138,9 @@ type Lanes interface {
 	// FromInt sets every lane to x, converted to a float.
 	FromInt(dst Reg, x Int)
 
-	// These three add a product to sum, with one rounding.
+	// These four add a product to sum, with one rounding.
 	AddProduct(sum, a, b Reg)
+	AddProductFrom(sum Reg, a Addr, b Reg)
 	AddScaled(sum, a, factor Reg)
 	AddScaledFrom(sum Reg, a Addr, factor Reg)
 
@@ -147,6 +148,8 @@ type Lanes interface {
 	Select(dst Reg, m Mask, ifTrue, ifFalse Reg)
 	// Compress moves the chosen lanes of v to the front of dst, and counts them.
 	Compress(dst Reg, m Mask, v Reg) (count Int)
+	// Spread copies one lane of v to all lanes.
+	Spread(dst, v Reg, lane int)
 	// Swap exchanges each lane i with lane i^distance, a power of two.
 	Swap(dst, v Reg, distance int)
 }

@@ -96,8 +96,25 @@ func (m *machine) addProduct(sum vector.Reg, a operand.Op, b vector.Reg) {
 func (m *machine) AddProduct(sum, a, b vector.Reg)     { m.addProduct(sum, m.vectors[a], b) }
 func (m *machine) AddScaled(sum, a, factor vector.Reg) { m.addProduct(sum, m.vectors[a], factor) }
 
+func (m *machine) AddProductFrom(sum vector.Reg, a vector.Addr, b vector.Reg) {
+	m.addProduct(sum, m.mem(a), b)
+}
+
 func (m *machine) AddScaledFrom(sum vector.Reg, a vector.Addr, factor vector.Reg) {
-	m.addProduct(sum, m.mem(a), factor)
+	m.AddProductFrom(sum, a, factor)
+}
+
+func (m *machine) Spread(dst, v vector.Reg, lane int) {
+	if lane == 0 {
+		m.broadcast(dst, m.vectors[v].AsX())
+		return
+	}
+	order, index := m.NewReg(), uint64(lane)
+	if m.function.Size == 8 { // moved as its two halves
+		index = 2*index | (2*index+1)<<32
+	}
+	m.Constant(order, index)
+	m.avo.VPERMPS(m.vectors[v], m.vectors[order], m.vectors[dst])
 }
 
 // compare writes a vector on AVX2 and a mask register on AVX-512.

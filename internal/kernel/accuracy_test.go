@@ -131,7 +131,9 @@ func (w *worst[T]) see(x, got T, ulps float64) {
 }
 
 func (w *worst[T]) report(t *testing.T, c *accuracyCase, p dot.Path) {
-	t.Logf("%-12s %-8v %5.2f ULP at %v", c.name, p, w.ulps, w.x)
+	if testing.Verbose() {
+		t.Logf("%-12s %-8v %5.2f ULP at %v", c.name, p, w.ulps, w.x)
+	}
 	if w.ulps > c.ulps {
 		t.Errorf("%s(%v) on %v is %v: off by %.2f ULP, more than %v", c.name, w.x, p, w.got, w.ulps, c.ulps)
 	}

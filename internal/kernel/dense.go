@@ -50,27 +50,16 @@ type Workspace[T dot.Float] struct {
 func (d *Dense[T]) Run(dst, x []T, rows, from, to int, w *Workspace[T]) {
 	_, _ = dst[rows*d.out-1], x[rows*d.in-1]
 	switch {
-	case d.panel == 1:
+	case d.layout == inPaddedRows:
 		d.runNarrow(dst, x, rows)
+	case d.layout == inRows:
+		d.runProducts(dst, x, rows)
 	case d.set.path == dot.Generic:
 		d.runGeneric(dst, x, rows, from, to)
 	case rows == 1:
 		d.runRow(dst, x, from, to, w)
 	default:
 		d.runBatch(dst, x, rows, from, to)
-	}
-}
-
-func (d *Dense[T]) runNarrow(dst, x []T, rows int) {
-	if d.out == 1 { // the batch is the matrix, and the weights are the vector
-		dot.RowsOn(d.set.path, dst[:rows], x[:rows*d.in], d.weights)
-	}
-	for r := range rows {
-		sums := dst[r*d.out:][:d.out]
-		if d.out > 1 {
-			dot.RowsOn(d.set.path, sums, d.weights, x[r*d.in:][:d.in])
-		}
-		d.finish(sums, sums, d.bias)
 	}
 }
 

@@ -37,6 +37,13 @@ func init() {
 	assembly[dot.AVX2].float32.tiles[5][2] = tile5x2AVX2Float32
 	assembly[dot.AVX2].float32.tiles[6][1] = tile6x1AVX2Float32
 	assembly[dot.AVX2].float32.tiles[6][2] = tile6x2AVX2Float32
+	assembly[dot.AVX2].float32.narrow[1] = narrow1AVX2Float32
+	assembly[dot.AVX2].float32.narrow[2] = narrow2AVX2Float32
+	assembly[dot.AVX2].float32.narrow[3] = narrow3AVX2Float32
+	assembly[dot.AVX2].float32.narrow[4] = narrow4AVX2Float32
+	assembly[dot.AVX2].float32.narrow[5] = narrow5AVX2Float32
+	assembly[dot.AVX2].float32.narrow[6] = narrow6AVX2Float32
+	assembly[dot.AVX2].float32.chain = chainAVX2Float32
 	assembly[dot.AVX2].float64.nonzeros = nonzerosAVX2Float64
 	assembly[dot.AVX2].float64.peak = peakAVX2Float64
 	assembly[dot.AVX2].float64.tiles[1][1] = tile1x1AVX2Float64
@@ -67,6 +74,13 @@ func init() {
 	assembly[dot.AVX2].float64.tiles[5][2] = tile5x2AVX2Float64
 	assembly[dot.AVX2].float64.tiles[6][1] = tile6x1AVX2Float64
 	assembly[dot.AVX2].float64.tiles[6][2] = tile6x2AVX2Float64
+	assembly[dot.AVX2].float64.narrow[1] = narrow1AVX2Float64
+	assembly[dot.AVX2].float64.narrow[2] = narrow2AVX2Float64
+	assembly[dot.AVX2].float64.narrow[3] = narrow3AVX2Float64
+	assembly[dot.AVX2].float64.narrow[4] = narrow4AVX2Float64
+	assembly[dot.AVX2].float64.narrow[5] = narrow5AVX2Float64
+	assembly[dot.AVX2].float64.narrow[6] = narrow6AVX2Float64
+	assembly[dot.AVX2].float64.chain = chainAVX2Float64
 	assembly[dot.AVX512].float32.nonzeros = nonzerosAVX512Float32
 	assembly[dot.AVX512].float32.peak = peakAVX512Float32
 	assembly[dot.AVX512].float32.tiles[1][1] = tile1x1AVX512Float32
@@ -102,6 +116,13 @@ func init() {
 	assembly[dot.AVX512].float32.tiles[6][1] = tile6x1AVX512Float32
 	assembly[dot.AVX512].float32.tiles[6][2] = tile6x2AVX512Float32
 	assembly[dot.AVX512].float32.tiles[6][4] = tile6x4AVX512Float32
+	assembly[dot.AVX512].float32.narrow[1] = narrow1AVX512Float32
+	assembly[dot.AVX512].float32.narrow[2] = narrow2AVX512Float32
+	assembly[dot.AVX512].float32.narrow[3] = narrow3AVX512Float32
+	assembly[dot.AVX512].float32.narrow[4] = narrow4AVX512Float32
+	assembly[dot.AVX512].float32.narrow[5] = narrow5AVX512Float32
+	assembly[dot.AVX512].float32.narrow[6] = narrow6AVX512Float32
+	assembly[dot.AVX512].float32.chain = chainAVX512Float32
 	assembly[dot.AVX512].float64.nonzeros = nonzerosAVX512Float64
 	assembly[dot.AVX512].float64.peak = peakAVX512Float64
 	assembly[dot.AVX512].float64.tiles[1][1] = tile1x1AVX512Float64
@@ -137,6 +158,13 @@ func init() {
 	assembly[dot.AVX512].float64.tiles[6][1] = tile6x1AVX512Float64
 	assembly[dot.AVX512].float64.tiles[6][2] = tile6x2AVX512Float64
 	assembly[dot.AVX512].float64.tiles[6][4] = tile6x4AVX512Float64
+	assembly[dot.AVX512].float64.narrow[1] = narrow1AVX512Float64
+	assembly[dot.AVX512].float64.narrow[2] = narrow2AVX512Float64
+	assembly[dot.AVX512].float64.narrow[3] = narrow3AVX512Float64
+	assembly[dot.AVX512].float64.narrow[4] = narrow4AVX512Float64
+	assembly[dot.AVX512].float64.narrow[5] = narrow5AVX512Float64
+	assembly[dot.AVX512].float64.narrow[6] = narrow6AVX512Float64
+	assembly[dot.AVX512].float64.chain = chainAVX512Float64
 }
 
 //go:noescape
@@ -230,6 +258,27 @@ func tile6x1AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStri
 func tile6x2AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
+func narrow1AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow2AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow3AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow4AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow5AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow6AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func chainAVX2Float32(dst, x, program *float32, layers, inputs, outputs, softmax int)
+
+//go:noescape
 func nonzerosAVX2Float64(list, x *float64, n int) (count int)
 
 //go:noescape
@@ -318,6 +367,27 @@ func tile6x1AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStri
 
 //go:noescape
 func tile6x2AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func narrow1AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow2AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow3AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow4AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow5AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow6AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func chainAVX2Float64(dst, x, program *float64, layers, inputs, outputs, softmax int)
 
 //go:noescape
 func nonzerosAVX512Float32(list, x *float32, n int) (count int)
@@ -425,6 +495,27 @@ func tile6x2AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xSt
 func tile6x4AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
+func narrow1AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow2AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow3AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow4AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow5AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow6AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func chainAVX512Float32(dst, x, program *float32, layers, inputs, outputs, softmax int)
+
+//go:noescape
 func nonzerosAVX512Float64(list, x *float64, n int) (count int)
 
 //go:noescape
@@ -528,3 +619,24 @@ func tile6x2AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xSt
 
 //go:noescape
 func tile6x4AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func narrow1AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow2AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow3AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow4AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow5AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow6AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func chainAVX512Float64(dst, x, program *float64, layers, inputs, outputs, softmax int)

@@ -5923,6 +5923,1380 @@ moved10:
 	VZEROUPPER
 	RET
 
+// func narrow1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
+// Requires: AVX, FMA3
+TEXT ·narrow1AVX2Float32(SB), NOSPLIT, $0-68
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSS floor+64(FP), Y0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x02, DI
+	MOVQ   depth+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    skip2
+	ADDQ   $-16, DI
+
+loop3:
+	VMOVUPS     (BX), Y3
+	VFMADD231PS (SI), Y3, Y1
+	VMOVUPS     32(BX), Y3
+	VFMADD231PS 32(SI), Y3, Y2
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+16, DI
+	JGE         loop3
+	ADDQ        $+16, DI
+
+skip2:
+	CMPQ   DI, $+0
+	JEQ    dealt4
+	CMPQ   DI, $+8
+	JGE    skip5
+	SHLQ   $0x02, DI
+	MOVQ   BX, R8
+	ADDQ   DI, R8
+	VXORPS Y3, Y3, Y3
+	TESTQ  $0x00000004, DI
+	JEQ    part1
+	ADDQ   $-4, R8
+	VMOVSS (R8), X3
+
+part1:
+	TESTQ    $0x00000008, DI
+	JEQ      part2
+	VMOVDDUP X3, X3
+	VMOVLPS  -8(R8), X3, X3
+
+part2:
+	TESTQ       $0x00000010, DI
+	JEQ         part3
+	VINSERTF128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (BX), Y3, Y3
+
+part3:
+	VFMADD231PS (SI), Y3, Y1
+	JMP         dealt4
+
+skip5:
+	VMOVUPS     (BX), Y3
+	VFMADD231PS (SI), Y3, Y1
+	ADDQ        $-8, DI
+	CMPQ        DI, $+0
+	JEQ         dealt4
+	SHLQ        $0x02, DI
+	LEAQ        32(BX), R8
+	ADDQ        DI, R8
+	VXORPS      Y3, Y3, Y3
+	TESTQ       $0x00000004, DI
+	JEQ         part4
+	ADDQ        $-4, R8
+	VMOVSS      (R8), X3
+
+part4:
+	TESTQ    $0x00000008, DI
+	JEQ      part5
+	VMOVDDUP X3, X3
+	VMOVLPS  -8(R8), X3, X3
+
+part5:
+	TESTQ       $0x00000010, DI
+	JEQ         part6
+	VINSERTF128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, 32(BX), Y3, Y3
+
+part6:
+	VFMADD231PS 32(SI), Y3, Y2
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Y3
+	VADDPS       Y2, Y1, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VPERMILPS    $0xb1, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, (AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
+// Requires: AVX, FMA3
+TEXT ·narrow2AVX2Float32(SB), NOSPLIT, $0-68
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSS floor+64(FP), Y0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x02, DI
+	MOVQ   depth+32(FP), R8
+	CMPQ   R8, $+16
+	JLT    skip2
+	ADDQ   $-16, R8
+
+loop3:
+	VMOVUPS     (BX), Y5
+	VFMADD231PS (SI), Y5, Y1
+	VFMADD231PS (SI)(DI*1), Y5, Y3
+	VMOVUPS     32(BX), Y5
+	VFMADD231PS 32(SI), Y5, Y2
+	VFMADD231PS 32(SI)(DI*1), Y5, Y4
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+16, R8
+	JGE         loop3
+	ADDQ        $+16, R8
+
+skip2:
+	CMPQ   R8, $+0
+	JEQ    dealt4
+	CMPQ   R8, $+8
+	JGE    skip5
+	SHLQ   $0x02, R8
+	MOVQ   BX, R9
+	ADDQ   R8, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ  $0x00000004, R8
+	JEQ    part1
+	ADDQ   $-4, R9
+	VMOVSS (R9), X5
+
+part1:
+	TESTQ    $0x00000008, R8
+	JEQ      part2
+	VMOVDDUP X5, X5
+	VMOVLPS  -8(R9), X5, X5
+
+part2:
+	TESTQ       $0x00000010, R8
+	JEQ         part3
+	VINSERTF128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (BX), Y5, Y5
+
+part3:
+	VFMADD231PS (SI), Y5, Y1
+	VFMADD231PS (SI)(DI*1), Y5, Y3
+	JMP         dealt4
+
+skip5:
+	VMOVUPS     (BX), Y5
+	VFMADD231PS (SI), Y5, Y1
+	VFMADD231PS (SI)(DI*1), Y5, Y3
+	ADDQ        $-8, R8
+	CMPQ        R8, $+0
+	JEQ         dealt4
+	SHLQ        $0x02, R8
+	LEAQ        32(BX), R9
+	ADDQ        R8, R9
+	VXORPS      Y5, Y5, Y5
+	TESTQ       $0x00000004, R8
+	JEQ         part4
+	ADDQ        $-4, R9
+	VMOVSS      (R9), X5
+
+part4:
+	TESTQ    $0x00000008, R8
+	JEQ      part5
+	VMOVDDUP X5, X5
+	VMOVLPS  -8(R9), X5, X5
+
+part5:
+	TESTQ       $0x00000010, R8
+	JEQ         part6
+	VINSERTF128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, 32(BX), Y5, Y5
+
+part6:
+	VFMADD231PS 32(SI), Y5, Y2
+	VFMADD231PS 32(SI)(DI*1), Y5, Y4
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Y5
+	VADDPS       Y2, Y1, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VPERMILPS    $0xb1, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, (AX)
+	VBROADCASTSS 4(BX), Y1
+	VADDPS       Y4, Y3, Y3
+	VPERM2F128   $0x01, Y3, Y3, Y2
+	VADDPS       Y2, Y3, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 4(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow3AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
+// Requires: AVX, FMA3
+TEXT ·narrow3AVX2Float32(SB), NOSPLIT, $0-68
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSS floor+64(FP), Y0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x02, DI
+	MOVQ   depth+32(FP), R8
+	CMPQ   R8, $+16
+	JLT    skip2
+	ADDQ   $-16, R8
+
+loop3:
+	VMOVUPS     (BX), Y7
+	VFMADD231PS (SI), Y7, Y1
+	VFMADD231PS (SI)(DI*1), Y7, Y3
+	VFMADD231PS (SI)(DI*2), Y7, Y5
+	VMOVUPS     32(BX), Y7
+	VFMADD231PS 32(SI), Y7, Y2
+	VFMADD231PS 32(SI)(DI*1), Y7, Y4
+	VFMADD231PS 32(SI)(DI*2), Y7, Y6
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+16, R8
+	JGE         loop3
+	ADDQ        $+16, R8
+
+skip2:
+	CMPQ   R8, $+0
+	JEQ    dealt4
+	CMPQ   R8, $+8
+	JGE    skip5
+	SHLQ   $0x02, R8
+	MOVQ   BX, R9
+	ADDQ   R8, R9
+	VXORPS Y7, Y7, Y7
+	TESTQ  $0x00000004, R8
+	JEQ    part1
+	ADDQ   $-4, R9
+	VMOVSS (R9), X7
+
+part1:
+	TESTQ    $0x00000008, R8
+	JEQ      part2
+	VMOVDDUP X7, X7
+	VMOVLPS  -8(R9), X7, X7
+
+part2:
+	TESTQ       $0x00000010, R8
+	JEQ         part3
+	VINSERTF128 $0x01, X7, Y7, Y7
+	VINSERTF128 $0x00, (BX), Y7, Y7
+
+part3:
+	VFMADD231PS (SI), Y7, Y1
+	VFMADD231PS (SI)(DI*1), Y7, Y3
+	VFMADD231PS (SI)(DI*2), Y7, Y5
+	JMP         dealt4
+
+skip5:
+	VMOVUPS     (BX), Y7
+	VFMADD231PS (SI), Y7, Y1
+	VFMADD231PS (SI)(DI*1), Y7, Y3
+	VFMADD231PS (SI)(DI*2), Y7, Y5
+	ADDQ        $-8, R8
+	CMPQ        R8, $+0
+	JEQ         dealt4
+	SHLQ        $0x02, R8
+	LEAQ        32(BX), R9
+	ADDQ        R8, R9
+	VXORPS      Y7, Y7, Y7
+	TESTQ       $0x00000004, R8
+	JEQ         part4
+	ADDQ        $-4, R9
+	VMOVSS      (R9), X7
+
+part4:
+	TESTQ    $0x00000008, R8
+	JEQ      part5
+	VMOVDDUP X7, X7
+	VMOVLPS  -8(R9), X7, X7
+
+part5:
+	TESTQ       $0x00000010, R8
+	JEQ         part6
+	VINSERTF128 $0x01, X7, Y7, Y7
+	VINSERTF128 $0x00, 32(BX), Y7, Y7
+
+part6:
+	VFMADD231PS 32(SI), Y7, Y2
+	VFMADD231PS 32(SI)(DI*1), Y7, Y4
+	VFMADD231PS 32(SI)(DI*2), Y7, Y6
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Y7
+	VADDPS       Y2, Y1, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VPERMILPS    $0xb1, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y7, Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, (AX)
+	VBROADCASTSS 4(BX), Y1
+	VADDPS       Y4, Y3, Y3
+	VPERM2F128   $0x01, Y3, Y3, Y2
+	VADDPS       Y2, Y3, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 4(AX)
+	VBROADCASTSS 8(BX), Y1
+	VADDPS       Y6, Y5, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y2
+	VADDPS       Y2, Y5, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 8(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow4AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
+// Requires: AVX, FMA3
+TEXT ·narrow4AVX2Float32(SB), NOSPLIT, $0-68
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSS floor+64(FP), Y0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x02, DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   depth+32(FP), R9
+	CMPQ   R9, $+16
+	JLT    skip2
+	ADDQ   $-16, R9
+
+loop3:
+	VMOVUPS     (BX), Y9
+	VFMADD231PS (SI), Y9, Y1
+	VFMADD231PS (SI)(DI*1), Y9, Y3
+	VFMADD231PS (SI)(DI*2), Y9, Y5
+	VFMADD231PS (R8), Y9, Y7
+	VMOVUPS     32(BX), Y9
+	VFMADD231PS 32(SI), Y9, Y2
+	VFMADD231PS 32(SI)(DI*1), Y9, Y4
+	VFMADD231PS 32(SI)(DI*2), Y9, Y6
+	VFMADD231PS 32(R8), Y9, Y8
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+16, R9
+	JGE         loop3
+	ADDQ        $+16, R9
+
+skip2:
+	CMPQ   R9, $+0
+	JEQ    dealt4
+	CMPQ   R9, $+8
+	JGE    skip5
+	SHLQ   $0x02, R9
+	MOVQ   BX, R10
+	ADDQ   R9, R10
+	VXORPS Y9, Y9, Y9
+	TESTQ  $0x00000004, R9
+	JEQ    part1
+	ADDQ   $-4, R10
+	VMOVSS (R10), X9
+
+part1:
+	TESTQ    $0x00000008, R9
+	JEQ      part2
+	VMOVDDUP X9, X9
+	VMOVLPS  -8(R10), X9, X9
+
+part2:
+	TESTQ       $0x00000010, R9
+	JEQ         part3
+	VINSERTF128 $0x01, X9, Y9, Y9
+	VINSERTF128 $0x00, (BX), Y9, Y9
+
+part3:
+	VFMADD231PS (SI), Y9, Y1
+	VFMADD231PS (SI)(DI*1), Y9, Y3
+	VFMADD231PS (SI)(DI*2), Y9, Y5
+	VFMADD231PS (R8), Y9, Y7
+	JMP         dealt4
+
+skip5:
+	VMOVUPS     (BX), Y9
+	VFMADD231PS (SI), Y9, Y1
+	VFMADD231PS (SI)(DI*1), Y9, Y3
+	VFMADD231PS (SI)(DI*2), Y9, Y5
+	VFMADD231PS (R8), Y9, Y7
+	ADDQ        $-8, R9
+	CMPQ        R9, $+0
+	JEQ         dealt4
+	SHLQ        $0x02, R9
+	LEAQ        32(BX), R10
+	ADDQ        R9, R10
+	VXORPS      Y9, Y9, Y9
+	TESTQ       $0x00000004, R9
+	JEQ         part4
+	ADDQ        $-4, R10
+	VMOVSS      (R10), X9
+
+part4:
+	TESTQ    $0x00000008, R9
+	JEQ      part5
+	VMOVDDUP X9, X9
+	VMOVLPS  -8(R10), X9, X9
+
+part5:
+	TESTQ       $0x00000010, R9
+	JEQ         part6
+	VINSERTF128 $0x01, X9, Y9, Y9
+	VINSERTF128 $0x00, 32(BX), Y9, Y9
+
+part6:
+	VFMADD231PS 32(SI), Y9, Y2
+	VFMADD231PS 32(SI)(DI*1), Y9, Y4
+	VFMADD231PS 32(SI)(DI*2), Y9, Y6
+	VFMADD231PS 32(R8), Y9, Y8
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Y9
+	VADDPS       Y2, Y1, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VPERMILPS    $0xb1, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y9, Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, (AX)
+	VBROADCASTSS 4(BX), Y1
+	VADDPS       Y4, Y3, Y3
+	VPERM2F128   $0x01, Y3, Y3, Y2
+	VADDPS       Y2, Y3, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 4(AX)
+	VBROADCASTSS 8(BX), Y1
+	VADDPS       Y6, Y5, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y2
+	VADDPS       Y2, Y5, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 8(AX)
+	VBROADCASTSS 12(BX), Y1
+	VADDPS       Y8, Y7, Y7
+	VPERM2F128   $0x01, Y7, Y7, Y2
+	VADDPS       Y2, Y7, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 12(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow5AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
+// Requires: AVX, FMA3
+TEXT ·narrow5AVX2Float32(SB), NOSPLIT, $0-68
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSS floor+64(FP), Y0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x02, DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   depth+32(FP), R9
+	CMPQ   R9, $+16
+	JLT    skip2
+	ADDQ   $-16, R9
+
+loop3:
+	VMOVUPS     (BX), Y11
+	VFMADD231PS (SI), Y11, Y1
+	VFMADD231PS (SI)(DI*1), Y11, Y3
+	VFMADD231PS (SI)(DI*2), Y11, Y5
+	VFMADD231PS (R8), Y11, Y7
+	VFMADD231PS (R8)(DI*1), Y11, Y9
+	VMOVUPS     32(BX), Y11
+	VFMADD231PS 32(SI), Y11, Y2
+	VFMADD231PS 32(SI)(DI*1), Y11, Y4
+	VFMADD231PS 32(SI)(DI*2), Y11, Y6
+	VFMADD231PS 32(R8), Y11, Y8
+	VFMADD231PS 32(R8)(DI*1), Y11, Y10
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+16, R9
+	JGE         loop3
+	ADDQ        $+16, R9
+
+skip2:
+	CMPQ   R9, $+0
+	JEQ    dealt4
+	CMPQ   R9, $+8
+	JGE    skip5
+	SHLQ   $0x02, R9
+	MOVQ   BX, R10
+	ADDQ   R9, R10
+	VXORPS Y11, Y11, Y11
+	TESTQ  $0x00000004, R9
+	JEQ    part1
+	ADDQ   $-4, R10
+	VMOVSS (R10), X11
+
+part1:
+	TESTQ    $0x00000008, R9
+	JEQ      part2
+	VMOVDDUP X11, X11
+	VMOVLPS  -8(R10), X11, X11
+
+part2:
+	TESTQ       $0x00000010, R9
+	JEQ         part3
+	VINSERTF128 $0x01, X11, Y11, Y11
+	VINSERTF128 $0x00, (BX), Y11, Y11
+
+part3:
+	VFMADD231PS (SI), Y11, Y1
+	VFMADD231PS (SI)(DI*1), Y11, Y3
+	VFMADD231PS (SI)(DI*2), Y11, Y5
+	VFMADD231PS (R8), Y11, Y7
+	VFMADD231PS (R8)(DI*1), Y11, Y9
+	JMP         dealt4
+
+skip5:
+	VMOVUPS     (BX), Y11
+	VFMADD231PS (SI), Y11, Y1
+	VFMADD231PS (SI)(DI*1), Y11, Y3
+	VFMADD231PS (SI)(DI*2), Y11, Y5
+	VFMADD231PS (R8), Y11, Y7
+	VFMADD231PS (R8)(DI*1), Y11, Y9
+	ADDQ        $-8, R9
+	CMPQ        R9, $+0
+	JEQ         dealt4
+	SHLQ        $0x02, R9
+	LEAQ        32(BX), R10
+	ADDQ        R9, R10
+	VXORPS      Y11, Y11, Y11
+	TESTQ       $0x00000004, R9
+	JEQ         part4
+	ADDQ        $-4, R10
+	VMOVSS      (R10), X11
+
+part4:
+	TESTQ    $0x00000008, R9
+	JEQ      part5
+	VMOVDDUP X11, X11
+	VMOVLPS  -8(R10), X11, X11
+
+part5:
+	TESTQ       $0x00000010, R9
+	JEQ         part6
+	VINSERTF128 $0x01, X11, Y11, Y11
+	VINSERTF128 $0x00, 32(BX), Y11, Y11
+
+part6:
+	VFMADD231PS 32(SI), Y11, Y2
+	VFMADD231PS 32(SI)(DI*1), Y11, Y4
+	VFMADD231PS 32(SI)(DI*2), Y11, Y6
+	VFMADD231PS 32(R8), Y11, Y8
+	VFMADD231PS 32(R8)(DI*1), Y11, Y10
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Y11
+	VADDPS       Y2, Y1, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VPERMILPS    $0xb1, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y11, Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, (AX)
+	VBROADCASTSS 4(BX), Y1
+	VADDPS       Y4, Y3, Y3
+	VPERM2F128   $0x01, Y3, Y3, Y2
+	VADDPS       Y2, Y3, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 4(AX)
+	VBROADCASTSS 8(BX), Y1
+	VADDPS       Y6, Y5, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y2
+	VADDPS       Y2, Y5, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 8(AX)
+	VBROADCASTSS 12(BX), Y1
+	VADDPS       Y8, Y7, Y7
+	VPERM2F128   $0x01, Y7, Y7, Y2
+	VADDPS       Y2, Y7, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 12(AX)
+	VBROADCASTSS 16(BX), Y1
+	VADDPS       Y10, Y9, Y9
+	VPERM2F128   $0x01, Y9, Y9, Y2
+	VADDPS       Y2, Y9, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 16(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow6AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
+// Requires: AVX, FMA3
+TEXT ·narrow6AVX2Float32(SB), NOSPLIT, $0-68
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSS floor+64(FP), Y0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x02, DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   depth+32(FP), R9
+	CMPQ   R9, $+16
+	JLT    skip2
+	ADDQ   $-16, R9
+
+loop3:
+	VMOVUPS     (BX), Y13
+	VFMADD231PS (SI), Y13, Y1
+	VFMADD231PS (SI)(DI*1), Y13, Y3
+	VFMADD231PS (SI)(DI*2), Y13, Y5
+	VFMADD231PS (R8), Y13, Y7
+	VFMADD231PS (R8)(DI*1), Y13, Y9
+	VFMADD231PS (R8)(DI*2), Y13, Y11
+	VMOVUPS     32(BX), Y13
+	VFMADD231PS 32(SI), Y13, Y2
+	VFMADD231PS 32(SI)(DI*1), Y13, Y4
+	VFMADD231PS 32(SI)(DI*2), Y13, Y6
+	VFMADD231PS 32(R8), Y13, Y8
+	VFMADD231PS 32(R8)(DI*1), Y13, Y10
+	VFMADD231PS 32(R8)(DI*2), Y13, Y12
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+16, R9
+	JGE         loop3
+	ADDQ        $+16, R9
+
+skip2:
+	CMPQ   R9, $+0
+	JEQ    dealt4
+	CMPQ   R9, $+8
+	JGE    skip5
+	SHLQ   $0x02, R9
+	MOVQ   BX, R10
+	ADDQ   R9, R10
+	VXORPS Y13, Y13, Y13
+	TESTQ  $0x00000004, R9
+	JEQ    part1
+	ADDQ   $-4, R10
+	VMOVSS (R10), X13
+
+part1:
+	TESTQ    $0x00000008, R9
+	JEQ      part2
+	VMOVDDUP X13, X13
+	VMOVLPS  -8(R10), X13, X13
+
+part2:
+	TESTQ       $0x00000010, R9
+	JEQ         part3
+	VINSERTF128 $0x01, X13, Y13, Y13
+	VINSERTF128 $0x00, (BX), Y13, Y13
+
+part3:
+	VFMADD231PS (SI), Y13, Y1
+	VFMADD231PS (SI)(DI*1), Y13, Y3
+	VFMADD231PS (SI)(DI*2), Y13, Y5
+	VFMADD231PS (R8), Y13, Y7
+	VFMADD231PS (R8)(DI*1), Y13, Y9
+	VFMADD231PS (R8)(DI*2), Y13, Y11
+	JMP         dealt4
+
+skip5:
+	VMOVUPS     (BX), Y13
+	VFMADD231PS (SI), Y13, Y1
+	VFMADD231PS (SI)(DI*1), Y13, Y3
+	VFMADD231PS (SI)(DI*2), Y13, Y5
+	VFMADD231PS (R8), Y13, Y7
+	VFMADD231PS (R8)(DI*1), Y13, Y9
+	VFMADD231PS (R8)(DI*2), Y13, Y11
+	ADDQ        $-8, R9
+	CMPQ        R9, $+0
+	JEQ         dealt4
+	SHLQ        $0x02, R9
+	LEAQ        32(BX), R10
+	ADDQ        R9, R10
+	VXORPS      Y13, Y13, Y13
+	TESTQ       $0x00000004, R9
+	JEQ         part4
+	ADDQ        $-4, R10
+	VMOVSS      (R10), X13
+
+part4:
+	TESTQ    $0x00000008, R9
+	JEQ      part5
+	VMOVDDUP X13, X13
+	VMOVLPS  -8(R10), X13, X13
+
+part5:
+	TESTQ       $0x00000010, R9
+	JEQ         part6
+	VINSERTF128 $0x01, X13, Y13, Y13
+	VINSERTF128 $0x00, 32(BX), Y13, Y13
+
+part6:
+	VFMADD231PS 32(SI), Y13, Y2
+	VFMADD231PS 32(SI)(DI*1), Y13, Y4
+	VFMADD231PS 32(SI)(DI*2), Y13, Y6
+	VFMADD231PS 32(R8), Y13, Y8
+	VFMADD231PS 32(R8)(DI*1), Y13, Y10
+	VFMADD231PS 32(R8)(DI*2), Y13, Y12
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Y13
+	VADDPS       Y2, Y1, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VPERMILPS    $0xb1, Y1, Y2
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y13, Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, (AX)
+	VBROADCASTSS 4(BX), Y1
+	VADDPS       Y4, Y3, Y3
+	VPERM2F128   $0x01, Y3, Y3, Y2
+	VADDPS       Y2, Y3, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 4(AX)
+	VBROADCASTSS 8(BX), Y1
+	VADDPS       Y6, Y5, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y2
+	VADDPS       Y2, Y5, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 8(AX)
+	VBROADCASTSS 12(BX), Y1
+	VADDPS       Y8, Y7, Y7
+	VPERM2F128   $0x01, Y7, Y7, Y2
+	VADDPS       Y2, Y7, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 12(AX)
+	VBROADCASTSS 16(BX), Y1
+	VADDPS       Y10, Y9, Y9
+	VPERM2F128   $0x01, Y9, Y9, Y2
+	VADDPS       Y2, Y9, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 16(AX)
+	VBROADCASTSS 20(BX), Y1
+	VADDPS       Y12, Y11, Y11
+	VPERM2F128   $0x01, Y11, Y11, Y2
+	VADDPS       Y2, Y11, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VPERMILPS    $0xb1, Y2, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMOVSS       X1, 20(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func chainAVX2Float32(dst *float32, x *float32, program *float32, layers int, inputs int, outputs int, softmax int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·chainAVX2Float32(SB), NOSPLIT, $0-56
+	MOVQ   program+16(FP), AX
+	MOVQ   inputs+32(FP), CX
+	SHLQ   $0x02, CX
+	MOVQ   x+8(FP), DX
+	MOVQ   DX, BX
+	ADDQ   CX, BX
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, CX
+	JEQ    part1
+	ADDQ   $-4, BX
+	VMOVSS (BX), X0
+
+part1:
+	TESTQ    $0x00000008, CX
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(BX), X0, X0
+
+part2:
+	TESTQ       $0x00000010, CX
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part3:
+	MOVQ layers+24(FP), CX
+	ADDQ $-1, CX
+
+loop1:
+	MOVL         (AX), DX
+	MOVL         4(AX), BX
+	VXORPS       Y1, Y1, Y1
+	VBROADCASTSS X0, Y2
+	VFMADD231PS  64(AX), Y2, Y1
+	CMPQ         DX, $+1
+	JEQ          summed2
+	VBROADCASTSS bits00000001<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  96(AX), Y2, Y1
+	CMPQ         DX, $+2
+	JEQ          summed2
+	VBROADCASTSS bits00000002<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  128(AX), Y2, Y1
+	CMPQ         DX, $+3
+	JEQ          summed2
+	VBROADCASTSS bits00000003<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  160(AX), Y2, Y1
+	CMPQ         DX, $+4
+	JEQ          summed2
+	VBROADCASTSS bits00000004<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  192(AX), Y2, Y1
+	CMPQ         DX, $+5
+	JEQ          summed2
+	VBROADCASTSS bits00000005<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  224(AX), Y2, Y1
+	CMPQ         DX, $+6
+	JEQ          summed2
+	VBROADCASTSS bits00000006<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  256(AX), Y2, Y1
+	CMPQ         DX, $+7
+	JEQ          summed2
+	VBROADCASTSS bits00000007<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y0
+	VFMADD231PS  288(AX), Y0, Y1
+
+summed2:
+	VMOVUPS      32(AX), Y0
+	VADDPS       Y0, Y1, Y0
+	SHLQ         $0x05, DX
+	ADDQ         DX, AX
+	ADDQ         $+64, AX
+	CMPQ         BX, $+2
+	JNE          skip4
+	VBROADCASTSS bits7fffffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS bits41200000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS bits4b40007f<>+0(SB), Y2
+	VBROADCASTSS bits4038aa3b<>+0(SB), Y3
+	VFMADD231PS  Y1, Y3, Y2
+	VBROADCASTSS bits4b40007f<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VADDPS       Y1, Y1, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSS bitsbf317218<>+0(SB), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
+	VBROADCASTSS bits3c09068d<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS bits3f000000<>+0(SB), Y5
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
+	VFMADD231PS  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y5, Y3, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS bits3f800000<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VBROADCASTSS bits3f800000<>+0(SB), Y4
+	VADDPS       Y4, Y2, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y2, Y1, Y4
+	VDIVPS       Y4, Y3, Y1
+	VBROADCASTSS bits80000000<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VMOVAPS      Y0, Y0
+	JMP          activated3
+
+skip4:
+	CMPQ      BX, $+0
+	JEQ       activated3
+	CMPQ      BX, $+1
+	JNE       skip5
+	VXORPS    Y1, Y1, Y1
+	VCMPPS    $0x12, Y1, Y0, Y1
+	VXORPS    Y2, Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVAPS   Y0, Y0
+	JMP       activated3
+
+skip5:
+	CMPQ         BX, $+3
+	JNE          skip6
+	VBROADCASTSS bits80000000<>+0(SB), Y1
+	VORPS        Y1, Y0, Y1
+	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS bits4b40007f<>+0(SB), Y2
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
+	VFMADD231PS  Y1, Y3, Y2
+	VBROADCASTSS bits4b40007f<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y1, Y1
+	VBROADCASTSS bitsbf317200<>+0(SB), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
+	VBROADCASTSS bits3c09068d<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS bits3f000000<>+0(SB), Y5
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
+	VFMADD231PS  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y5, Y3, Y1
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VXORPS       Y1, Y1, Y1
+	VCMPPS       $0x11, Y1, Y0, Y0
+	VBROADCASTSS bits3f800000<>+0(SB), Y1
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VBROADCASTSS bits3f800000<>+0(SB), Y1
+	VADDPS       Y1, Y3, Y1
+	VDIVPS       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+	JMP          activated3
+
+skip6:
+activated3:
+	SUBQ         $+1, CX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         outputs+40(FP), CX
+	MOVQ         CX, DX
+	SHLQ         $0x02, DX
+	MOVQ         softmax+48(FP), BX
+	CMPQ         BX, $+0
+	JEQ          skip7
+	LEAQ         tailMasks<>+0(SB), BX
+	SUBQ         DX, BX
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSS bitsff800000<>+0(SB), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y1
+	CMPQ         CX, $+4
+	JLE          skip8
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVAPS      Y1, Y1
+
+skip8:
+	CMPQ      CX, $+2
+	JLE       skip9
+	VPERMILPS $0x4e, Y1, Y2
+	VMAXPS    Y1, Y2, Y1
+	VMOVAPS   Y1, Y1
+
+skip9:
+	VPERMILPS    $0xb1, Y1, Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVAPS      Y1, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS bitsc2b00f34<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS bits4b40007f<>+0(SB), Y1
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y2
+	VFMADD231PS  Y0, Y2, Y1
+	VBROADCASTSS bits4b40007f<>+0(SB), Y2
+	VSUBPS       Y2, Y1, Y2
+	VMOVAPS      Y0, Y0
+	VBROADCASTSS bitsbf317200<>+0(SB), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y0, Y0, Y2
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Y3
+	VBROADCASTSS bits3c09068d<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS bits3ab691b1<>+0(SB), Y4
+	VFMADD231PS  Y4, Y2, Y3
+	VBROADCASTSS bits3f000000<>+0(SB), Y4
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y5
+	VFMADD231PS  Y5, Y0, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y4, Y2, Y0
+	VMOVAPS      Y1, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	LEAQ         tailMasks<>+0(SB), BX
+	SUBQ         DX, BX
+	VMOVUPS      32(BX), Y0
+	VXORPS       Y1, Y1, Y1
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	CMPQ         CX, $+4
+	JLE          skip10
+	VPERM2F128   $0x01, Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip10:
+	CMPQ      CX, $+2
+	JLE       skip11
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS    Y1, Y0, Y0
+	VMOVAPS   Y0, Y0
+
+skip11:
+	VPERMILPS    $0xb1, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VDIVPS       Y0, Y2, Y0
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DX
+	JEQ          part4
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, AX
+
+part4:
+	TESTQ    $0x00000008, DX
+	JEQ      part5
+	VMOVLPS  X1, (AX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, AX
+
+part5:
+	TESTQ  $0x00000004, DX
+	JEQ    part6
+	VMOVSS X1, (AX)
+
+part6:
+	VZEROUPPER
+	RET
+
+skip7:
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DX
+	JEQ          part7
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, AX
+
+part7:
+	TESTQ    $0x00000008, DX
+	JEQ      part8
+	VMOVLPS  X1, (AX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, AX
+
+part8:
+	TESTQ  $0x00000004, DX
+	JEQ    part9
+	VMOVSS X1, (AX)
+
+part9:
+	VZEROUPPER
+	RET
+
+DATA bits00000001<>+0(SB)/4, $0x00000001
+GLOBL bits00000001<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000002<>+0(SB)/4, $0x00000002
+GLOBL bits00000002<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000003<>+0(SB)/4, $0x00000003
+GLOBL bits00000003<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000004<>+0(SB)/4, $0x00000004
+GLOBL bits00000004<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000005<>+0(SB)/4, $0x00000005
+GLOBL bits00000005<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000006<>+0(SB)/4, $0x00000006
+GLOBL bits00000006<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000007<>+0(SB)/4, $0x00000007
+GLOBL bits00000007<>(SB), RODATA|NOPTR, $4
+
+DATA bits7fffffff<>+0(SB)/4, $0x7fffffff
+GLOBL bits7fffffff<>(SB), RODATA|NOPTR, $4
+
+DATA bits41200000<>+0(SB)/4, $0x41200000
+GLOBL bits41200000<>(SB), RODATA|NOPTR, $4
+
+DATA bits4b40007f<>+0(SB)/4, $0x4b40007f
+GLOBL bits4b40007f<>(SB), RODATA|NOPTR, $4
+
+DATA bits4038aa3b<>+0(SB)/4, $0x4038aa3b
+GLOBL bits4038aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA bitsbf317218<>+0(SB)/4, $0xbf317218
+GLOBL bitsbf317218<>(SB), RODATA|NOPTR, $4
+
+DATA bits3d2aaa86<>+0(SB)/4, $0x3d2aaa86
+GLOBL bits3d2aaa86<>(SB), RODATA|NOPTR, $4
+
+DATA bits3c09068d<>+0(SB)/4, $0x3c09068d
+GLOBL bits3c09068d<>(SB), RODATA|NOPTR, $4
+
+DATA bits3ab691b1<>+0(SB)/4, $0x3ab691b1
+GLOBL bits3ab691b1<>(SB), RODATA|NOPTR, $4
+
+DATA bits3f000000<>+0(SB)/4, $0x3f000000
+GLOBL bits3f000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits3e2aaa6e<>+0(SB)/4, $0x3e2aaa6e
+GLOBL bits3e2aaa6e<>(SB), RODATA|NOPTR, $4
+
+DATA bits3f800000<>+0(SB)/4, $0x3f800000
+GLOBL bits3f800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits80000000<>+0(SB)/4, $0x80000000
+GLOBL bits80000000<>(SB), RODATA|NOPTR, $4
+
+DATA bitsc2b00f34<>+0(SB)/4, $0xc2b00f34
+GLOBL bitsc2b00f34<>(SB), RODATA|NOPTR, $4
+
+DATA bits3fb8aa3b<>+0(SB)/4, $0x3fb8aa3b
+GLOBL bits3fb8aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA bitsbf317200<>+0(SB)/4, $0xbf317200
+GLOBL bitsbf317200<>(SB), RODATA|NOPTR, $4
+
+DATA bitsb5bfbe8e<>+0(SB)/4, $0xb5bfbe8e
+GLOBL bitsb5bfbe8e<>(SB), RODATA|NOPTR, $4
+
+DATA tailMasks<>+0(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+8(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+16(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+24(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+32(SB)/8, $0x0000000000000000
+DATA tailMasks<>+40(SB)/8, $0x0000000000000000
+DATA tailMasks<>+48(SB)/8, $0x0000000000000000
+DATA tailMasks<>+56(SB)/8, $0x0000000000000000
+GLOBL tailMasks<>(SB), RODATA|NOPTR, $64
+
+DATA bitsff800000<>+0(SB)/4, $0xff800000
+GLOBL bitsff800000<>(SB), RODATA|NOPTR, $4
+
 // func nonzerosAVX2Float64(list *float64, x *float64, n int) (count int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·nonzerosAVX2Float64(SB), NOSPLIT, $0-32
@@ -10803,6 +12177,1241 @@ moved10:
 	VZEROUPPER
 	RET
 
+// func narrow1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
+// Requires: AVX, FMA3
+TEXT ·narrow1AVX2Float64(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD floor+64(FP), Y0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x03, DI
+	MOVQ   depth+32(FP), DI
+	CMPQ   DI, $+8
+	JLT    skip2
+	ADDQ   $-8, DI
+
+loop3:
+	VMOVUPS     (BX), Y3
+	VFMADD231PD (SI), Y3, Y1
+	VMOVUPS     32(BX), Y3
+	VFMADD231PD 32(SI), Y3, Y2
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+8, DI
+	JGE         loop3
+	ADDQ        $+8, DI
+
+skip2:
+	CMPQ     DI, $+0
+	JEQ      dealt4
+	CMPQ     DI, $+4
+	JGE      skip5
+	SHLQ     $0x03, DI
+	MOVQ     BX, R8
+	ADDQ     DI, R8
+	VXORPS   Y3, Y3, Y3
+	TESTQ    $0x00000008, DI
+	JEQ      part1
+	VMOVDDUP X3, X3
+	VMOVLPS  -8(R8), X3, X3
+
+part1:
+	TESTQ       $0x00000010, DI
+	JEQ         part2
+	VINSERTF128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (BX), Y3, Y3
+
+part2:
+	VFMADD231PD (SI), Y3, Y1
+	JMP         dealt4
+
+skip5:
+	VMOVUPS     (BX), Y3
+	VFMADD231PD (SI), Y3, Y1
+	ADDQ        $-4, DI
+	CMPQ        DI, $+0
+	JEQ         dealt4
+	SHLQ        $0x03, DI
+	LEAQ        32(BX), R8
+	ADDQ        DI, R8
+	VXORPS      Y3, Y3, Y3
+	TESTQ       $0x00000008, DI
+	JEQ         part3
+	VMOVDDUP    X3, X3
+	VMOVLPS     -8(R8), X3, X3
+
+part3:
+	TESTQ       $0x00000010, DI
+	JEQ         part4
+	VINSERTF128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, 32(BX), Y3, Y3
+
+part4:
+	VFMADD231PD 32(SI), Y3, Y2
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Y3
+	VADDPD       Y2, Y1, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VADDPD       Y3, Y1, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, (AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
+// Requires: AVX, FMA3
+TEXT ·narrow2AVX2Float64(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD floor+64(FP), Y0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x03, DI
+	MOVQ   depth+32(FP), R8
+	CMPQ   R8, $+8
+	JLT    skip2
+	ADDQ   $-8, R8
+
+loop3:
+	VMOVUPS     (BX), Y5
+	VFMADD231PD (SI), Y5, Y1
+	VFMADD231PD (SI)(DI*1), Y5, Y3
+	VMOVUPS     32(BX), Y5
+	VFMADD231PD 32(SI), Y5, Y2
+	VFMADD231PD 32(SI)(DI*1), Y5, Y4
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+8, R8
+	JGE         loop3
+	ADDQ        $+8, R8
+
+skip2:
+	CMPQ     R8, $+0
+	JEQ      dealt4
+	CMPQ     R8, $+4
+	JGE      skip5
+	SHLQ     $0x03, R8
+	MOVQ     BX, R9
+	ADDQ     R8, R9
+	VXORPS   Y5, Y5, Y5
+	TESTQ    $0x00000008, R8
+	JEQ      part1
+	VMOVDDUP X5, X5
+	VMOVLPS  -8(R9), X5, X5
+
+part1:
+	TESTQ       $0x00000010, R8
+	JEQ         part2
+	VINSERTF128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (BX), Y5, Y5
+
+part2:
+	VFMADD231PD (SI), Y5, Y1
+	VFMADD231PD (SI)(DI*1), Y5, Y3
+	JMP         dealt4
+
+skip5:
+	VMOVUPS     (BX), Y5
+	VFMADD231PD (SI), Y5, Y1
+	VFMADD231PD (SI)(DI*1), Y5, Y3
+	ADDQ        $-4, R8
+	CMPQ        R8, $+0
+	JEQ         dealt4
+	SHLQ        $0x03, R8
+	LEAQ        32(BX), R9
+	ADDQ        R8, R9
+	VXORPS      Y5, Y5, Y5
+	TESTQ       $0x00000008, R8
+	JEQ         part3
+	VMOVDDUP    X5, X5
+	VMOVLPS     -8(R9), X5, X5
+
+part3:
+	TESTQ       $0x00000010, R8
+	JEQ         part4
+	VINSERTF128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, 32(BX), Y5, Y5
+
+part4:
+	VFMADD231PD 32(SI), Y5, Y2
+	VFMADD231PD 32(SI)(DI*1), Y5, Y4
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Y5
+	VADDPD       Y2, Y1, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VADDPD       Y5, Y1, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, (AX)
+	VBROADCASTSD 8(BX), Y1
+	VADDPD       Y4, Y3, Y3
+	VPERM2F128   $0x01, Y3, Y3, Y2
+	VADDPD       Y2, Y3, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 8(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow3AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
+// Requires: AVX, FMA3
+TEXT ·narrow3AVX2Float64(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD floor+64(FP), Y0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x03, DI
+	MOVQ   depth+32(FP), R8
+	CMPQ   R8, $+8
+	JLT    skip2
+	ADDQ   $-8, R8
+
+loop3:
+	VMOVUPS     (BX), Y7
+	VFMADD231PD (SI), Y7, Y1
+	VFMADD231PD (SI)(DI*1), Y7, Y3
+	VFMADD231PD (SI)(DI*2), Y7, Y5
+	VMOVUPS     32(BX), Y7
+	VFMADD231PD 32(SI), Y7, Y2
+	VFMADD231PD 32(SI)(DI*1), Y7, Y4
+	VFMADD231PD 32(SI)(DI*2), Y7, Y6
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+8, R8
+	JGE         loop3
+	ADDQ        $+8, R8
+
+skip2:
+	CMPQ     R8, $+0
+	JEQ      dealt4
+	CMPQ     R8, $+4
+	JGE      skip5
+	SHLQ     $0x03, R8
+	MOVQ     BX, R9
+	ADDQ     R8, R9
+	VXORPS   Y7, Y7, Y7
+	TESTQ    $0x00000008, R8
+	JEQ      part1
+	VMOVDDUP X7, X7
+	VMOVLPS  -8(R9), X7, X7
+
+part1:
+	TESTQ       $0x00000010, R8
+	JEQ         part2
+	VINSERTF128 $0x01, X7, Y7, Y7
+	VINSERTF128 $0x00, (BX), Y7, Y7
+
+part2:
+	VFMADD231PD (SI), Y7, Y1
+	VFMADD231PD (SI)(DI*1), Y7, Y3
+	VFMADD231PD (SI)(DI*2), Y7, Y5
+	JMP         dealt4
+
+skip5:
+	VMOVUPS     (BX), Y7
+	VFMADD231PD (SI), Y7, Y1
+	VFMADD231PD (SI)(DI*1), Y7, Y3
+	VFMADD231PD (SI)(DI*2), Y7, Y5
+	ADDQ        $-4, R8
+	CMPQ        R8, $+0
+	JEQ         dealt4
+	SHLQ        $0x03, R8
+	LEAQ        32(BX), R9
+	ADDQ        R8, R9
+	VXORPS      Y7, Y7, Y7
+	TESTQ       $0x00000008, R8
+	JEQ         part3
+	VMOVDDUP    X7, X7
+	VMOVLPS     -8(R9), X7, X7
+
+part3:
+	TESTQ       $0x00000010, R8
+	JEQ         part4
+	VINSERTF128 $0x01, X7, Y7, Y7
+	VINSERTF128 $0x00, 32(BX), Y7, Y7
+
+part4:
+	VFMADD231PD 32(SI), Y7, Y2
+	VFMADD231PD 32(SI)(DI*1), Y7, Y4
+	VFMADD231PD 32(SI)(DI*2), Y7, Y6
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Y7
+	VADDPD       Y2, Y1, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VADDPD       Y7, Y1, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, (AX)
+	VBROADCASTSD 8(BX), Y1
+	VADDPD       Y4, Y3, Y3
+	VPERM2F128   $0x01, Y3, Y3, Y2
+	VADDPD       Y2, Y3, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 8(AX)
+	VBROADCASTSD 16(BX), Y1
+	VADDPD       Y6, Y5, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y2
+	VADDPD       Y2, Y5, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 16(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow4AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
+// Requires: AVX, FMA3
+TEXT ·narrow4AVX2Float64(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD floor+64(FP), Y0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x03, DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   depth+32(FP), R9
+	CMPQ   R9, $+8
+	JLT    skip2
+	ADDQ   $-8, R9
+
+loop3:
+	VMOVUPS     (BX), Y9
+	VFMADD231PD (SI), Y9, Y1
+	VFMADD231PD (SI)(DI*1), Y9, Y3
+	VFMADD231PD (SI)(DI*2), Y9, Y5
+	VFMADD231PD (R8), Y9, Y7
+	VMOVUPS     32(BX), Y9
+	VFMADD231PD 32(SI), Y9, Y2
+	VFMADD231PD 32(SI)(DI*1), Y9, Y4
+	VFMADD231PD 32(SI)(DI*2), Y9, Y6
+	VFMADD231PD 32(R8), Y9, Y8
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+8, R9
+	JGE         loop3
+	ADDQ        $+8, R9
+
+skip2:
+	CMPQ     R9, $+0
+	JEQ      dealt4
+	CMPQ     R9, $+4
+	JGE      skip5
+	SHLQ     $0x03, R9
+	MOVQ     BX, R10
+	ADDQ     R9, R10
+	VXORPS   Y9, Y9, Y9
+	TESTQ    $0x00000008, R9
+	JEQ      part1
+	VMOVDDUP X9, X9
+	VMOVLPS  -8(R10), X9, X9
+
+part1:
+	TESTQ       $0x00000010, R9
+	JEQ         part2
+	VINSERTF128 $0x01, X9, Y9, Y9
+	VINSERTF128 $0x00, (BX), Y9, Y9
+
+part2:
+	VFMADD231PD (SI), Y9, Y1
+	VFMADD231PD (SI)(DI*1), Y9, Y3
+	VFMADD231PD (SI)(DI*2), Y9, Y5
+	VFMADD231PD (R8), Y9, Y7
+	JMP         dealt4
+
+skip5:
+	VMOVUPS     (BX), Y9
+	VFMADD231PD (SI), Y9, Y1
+	VFMADD231PD (SI)(DI*1), Y9, Y3
+	VFMADD231PD (SI)(DI*2), Y9, Y5
+	VFMADD231PD (R8), Y9, Y7
+	ADDQ        $-4, R9
+	CMPQ        R9, $+0
+	JEQ         dealt4
+	SHLQ        $0x03, R9
+	LEAQ        32(BX), R10
+	ADDQ        R9, R10
+	VXORPS      Y9, Y9, Y9
+	TESTQ       $0x00000008, R9
+	JEQ         part3
+	VMOVDDUP    X9, X9
+	VMOVLPS     -8(R10), X9, X9
+
+part3:
+	TESTQ       $0x00000010, R9
+	JEQ         part4
+	VINSERTF128 $0x01, X9, Y9, Y9
+	VINSERTF128 $0x00, 32(BX), Y9, Y9
+
+part4:
+	VFMADD231PD 32(SI), Y9, Y2
+	VFMADD231PD 32(SI)(DI*1), Y9, Y4
+	VFMADD231PD 32(SI)(DI*2), Y9, Y6
+	VFMADD231PD 32(R8), Y9, Y8
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Y9
+	VADDPD       Y2, Y1, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VADDPD       Y9, Y1, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, (AX)
+	VBROADCASTSD 8(BX), Y1
+	VADDPD       Y4, Y3, Y3
+	VPERM2F128   $0x01, Y3, Y3, Y2
+	VADDPD       Y2, Y3, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 8(AX)
+	VBROADCASTSD 16(BX), Y1
+	VADDPD       Y6, Y5, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y2
+	VADDPD       Y2, Y5, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 16(AX)
+	VBROADCASTSD 24(BX), Y1
+	VADDPD       Y8, Y7, Y7
+	VPERM2F128   $0x01, Y7, Y7, Y2
+	VADDPD       Y2, Y7, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 24(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow5AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
+// Requires: AVX, FMA3
+TEXT ·narrow5AVX2Float64(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD floor+64(FP), Y0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x03, DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   depth+32(FP), R9
+	CMPQ   R9, $+8
+	JLT    skip2
+	ADDQ   $-8, R9
+
+loop3:
+	VMOVUPS     (BX), Y11
+	VFMADD231PD (SI), Y11, Y1
+	VFMADD231PD (SI)(DI*1), Y11, Y3
+	VFMADD231PD (SI)(DI*2), Y11, Y5
+	VFMADD231PD (R8), Y11, Y7
+	VFMADD231PD (R8)(DI*1), Y11, Y9
+	VMOVUPS     32(BX), Y11
+	VFMADD231PD 32(SI), Y11, Y2
+	VFMADD231PD 32(SI)(DI*1), Y11, Y4
+	VFMADD231PD 32(SI)(DI*2), Y11, Y6
+	VFMADD231PD 32(R8), Y11, Y8
+	VFMADD231PD 32(R8)(DI*1), Y11, Y10
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+8, R9
+	JGE         loop3
+	ADDQ        $+8, R9
+
+skip2:
+	CMPQ     R9, $+0
+	JEQ      dealt4
+	CMPQ     R9, $+4
+	JGE      skip5
+	SHLQ     $0x03, R9
+	MOVQ     BX, R10
+	ADDQ     R9, R10
+	VXORPS   Y11, Y11, Y11
+	TESTQ    $0x00000008, R9
+	JEQ      part1
+	VMOVDDUP X11, X11
+	VMOVLPS  -8(R10), X11, X11
+
+part1:
+	TESTQ       $0x00000010, R9
+	JEQ         part2
+	VINSERTF128 $0x01, X11, Y11, Y11
+	VINSERTF128 $0x00, (BX), Y11, Y11
+
+part2:
+	VFMADD231PD (SI), Y11, Y1
+	VFMADD231PD (SI)(DI*1), Y11, Y3
+	VFMADD231PD (SI)(DI*2), Y11, Y5
+	VFMADD231PD (R8), Y11, Y7
+	VFMADD231PD (R8)(DI*1), Y11, Y9
+	JMP         dealt4
+
+skip5:
+	VMOVUPS     (BX), Y11
+	VFMADD231PD (SI), Y11, Y1
+	VFMADD231PD (SI)(DI*1), Y11, Y3
+	VFMADD231PD (SI)(DI*2), Y11, Y5
+	VFMADD231PD (R8), Y11, Y7
+	VFMADD231PD (R8)(DI*1), Y11, Y9
+	ADDQ        $-4, R9
+	CMPQ        R9, $+0
+	JEQ         dealt4
+	SHLQ        $0x03, R9
+	LEAQ        32(BX), R10
+	ADDQ        R9, R10
+	VXORPS      Y11, Y11, Y11
+	TESTQ       $0x00000008, R9
+	JEQ         part3
+	VMOVDDUP    X11, X11
+	VMOVLPS     -8(R10), X11, X11
+
+part3:
+	TESTQ       $0x00000010, R9
+	JEQ         part4
+	VINSERTF128 $0x01, X11, Y11, Y11
+	VINSERTF128 $0x00, 32(BX), Y11, Y11
+
+part4:
+	VFMADD231PD 32(SI), Y11, Y2
+	VFMADD231PD 32(SI)(DI*1), Y11, Y4
+	VFMADD231PD 32(SI)(DI*2), Y11, Y6
+	VFMADD231PD 32(R8), Y11, Y8
+	VFMADD231PD 32(R8)(DI*1), Y11, Y10
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Y11
+	VADDPD       Y2, Y1, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VADDPD       Y11, Y1, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, (AX)
+	VBROADCASTSD 8(BX), Y1
+	VADDPD       Y4, Y3, Y3
+	VPERM2F128   $0x01, Y3, Y3, Y2
+	VADDPD       Y2, Y3, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 8(AX)
+	VBROADCASTSD 16(BX), Y1
+	VADDPD       Y6, Y5, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y2
+	VADDPD       Y2, Y5, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 16(AX)
+	VBROADCASTSD 24(BX), Y1
+	VADDPD       Y8, Y7, Y7
+	VPERM2F128   $0x01, Y7, Y7, Y2
+	VADDPD       Y2, Y7, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 24(AX)
+	VBROADCASTSD 32(BX), Y1
+	VADDPD       Y10, Y9, Y9
+	VPERM2F128   $0x01, Y9, Y9, Y2
+	VADDPD       Y2, Y9, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 32(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow6AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
+// Requires: AVX, FMA3
+TEXT ·narrow6AVX2Float64(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD floor+64(FP), Y0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x03, DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   depth+32(FP), R9
+	CMPQ   R9, $+8
+	JLT    skip2
+	ADDQ   $-8, R9
+
+loop3:
+	VMOVUPS     (BX), Y13
+	VFMADD231PD (SI), Y13, Y1
+	VFMADD231PD (SI)(DI*1), Y13, Y3
+	VFMADD231PD (SI)(DI*2), Y13, Y5
+	VFMADD231PD (R8), Y13, Y7
+	VFMADD231PD (R8)(DI*1), Y13, Y9
+	VFMADD231PD (R8)(DI*2), Y13, Y11
+	VMOVUPS     32(BX), Y13
+	VFMADD231PD 32(SI), Y13, Y2
+	VFMADD231PD 32(SI)(DI*1), Y13, Y4
+	VFMADD231PD 32(SI)(DI*2), Y13, Y6
+	VFMADD231PD 32(R8), Y13, Y8
+	VFMADD231PD 32(R8)(DI*1), Y13, Y10
+	VFMADD231PD 32(R8)(DI*2), Y13, Y12
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+8, R9
+	JGE         loop3
+	ADDQ        $+8, R9
+
+skip2:
+	CMPQ     R9, $+0
+	JEQ      dealt4
+	CMPQ     R9, $+4
+	JGE      skip5
+	SHLQ     $0x03, R9
+	MOVQ     BX, R10
+	ADDQ     R9, R10
+	VXORPS   Y13, Y13, Y13
+	TESTQ    $0x00000008, R9
+	JEQ      part1
+	VMOVDDUP X13, X13
+	VMOVLPS  -8(R10), X13, X13
+
+part1:
+	TESTQ       $0x00000010, R9
+	JEQ         part2
+	VINSERTF128 $0x01, X13, Y13, Y13
+	VINSERTF128 $0x00, (BX), Y13, Y13
+
+part2:
+	VFMADD231PD (SI), Y13, Y1
+	VFMADD231PD (SI)(DI*1), Y13, Y3
+	VFMADD231PD (SI)(DI*2), Y13, Y5
+	VFMADD231PD (R8), Y13, Y7
+	VFMADD231PD (R8)(DI*1), Y13, Y9
+	VFMADD231PD (R8)(DI*2), Y13, Y11
+	JMP         dealt4
+
+skip5:
+	VMOVUPS     (BX), Y13
+	VFMADD231PD (SI), Y13, Y1
+	VFMADD231PD (SI)(DI*1), Y13, Y3
+	VFMADD231PD (SI)(DI*2), Y13, Y5
+	VFMADD231PD (R8), Y13, Y7
+	VFMADD231PD (R8)(DI*1), Y13, Y9
+	VFMADD231PD (R8)(DI*2), Y13, Y11
+	ADDQ        $-4, R9
+	CMPQ        R9, $+0
+	JEQ         dealt4
+	SHLQ        $0x03, R9
+	LEAQ        32(BX), R10
+	ADDQ        R9, R10
+	VXORPS      Y13, Y13, Y13
+	TESTQ       $0x00000008, R9
+	JEQ         part3
+	VMOVDDUP    X13, X13
+	VMOVLPS     -8(R10), X13, X13
+
+part3:
+	TESTQ       $0x00000010, R9
+	JEQ         part4
+	VINSERTF128 $0x01, X13, Y13, Y13
+	VINSERTF128 $0x00, 32(BX), Y13, Y13
+
+part4:
+	VFMADD231PD 32(SI), Y13, Y2
+	VFMADD231PD 32(SI)(DI*1), Y13, Y4
+	VFMADD231PD 32(SI)(DI*2), Y13, Y6
+	VFMADD231PD 32(R8), Y13, Y8
+	VFMADD231PD 32(R8)(DI*1), Y13, Y10
+	VFMADD231PD 32(R8)(DI*2), Y13, Y12
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Y13
+	VADDPD       Y2, Y1, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VADDPD       Y13, Y1, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, (AX)
+	VBROADCASTSD 8(BX), Y1
+	VADDPD       Y4, Y3, Y3
+	VPERM2F128   $0x01, Y3, Y3, Y2
+	VADDPD       Y2, Y3, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 8(AX)
+	VBROADCASTSD 16(BX), Y1
+	VADDPD       Y6, Y5, Y5
+	VPERM2F128   $0x01, Y5, Y5, Y2
+	VADDPD       Y2, Y5, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 16(AX)
+	VBROADCASTSD 24(BX), Y1
+	VADDPD       Y8, Y7, Y7
+	VPERM2F128   $0x01, Y7, Y7, Y2
+	VADDPD       Y2, Y7, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 24(AX)
+	VBROADCASTSD 32(BX), Y1
+	VADDPD       Y10, Y9, Y9
+	VPERM2F128   $0x01, Y9, Y9, Y2
+	VADDPD       Y2, Y9, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 32(AX)
+	VBROADCASTSD 40(BX), Y1
+	VADDPD       Y12, Y11, Y11
+	VPERM2F128   $0x01, Y11, Y11, Y2
+	VADDPD       Y2, Y11, Y2
+	VPERMILPS    $0x4e, Y2, Y3
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y1, Y2, Y1
+	VMAXPD       Y1, Y0, Y1
+	VMOVSD       X1, 40(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func chainAVX2Float64(dst *float64, x *float64, program *float64, layers int, inputs int, outputs int, softmax int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·chainAVX2Float64(SB), NOSPLIT, $0-56
+	MOVQ     program+16(FP), AX
+	MOVQ     inputs+32(FP), CX
+	SHLQ     $0x03, CX
+	MOVQ     x+8(FP), DX
+	MOVQ     DX, BX
+	ADDQ     CX, BX
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, CX
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(BX), X0, X0
+
+part1:
+	TESTQ       $0x00000010, CX
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part2:
+	MOVQ layers+24(FP), CX
+	ADDQ $-1, CX
+
+loop1:
+	MOVQ         (AX), DX
+	MOVQ         8(AX), BX
+	VXORPS       Y1, Y1, Y1
+	VBROADCASTSD X0, Y2
+	VFMADD231PD  64(AX), Y2, Y1
+	CMPQ         DX, $+1
+	JEQ          summed2
+	VBROADCASTSD bits0000000300000002<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PD  96(AX), Y2, Y1
+	CMPQ         DX, $+2
+	JEQ          summed2
+	VBROADCASTSD bits0000000500000004<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PD  128(AX), Y2, Y1
+	CMPQ         DX, $+3
+	JEQ          summed2
+	VBROADCASTSD bits0000000700000006<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y0
+	VFMADD231PD  160(AX), Y0, Y1
+
+summed2:
+	VMOVUPS      32(AX), Y0
+	VADDPD       Y0, Y1, Y0
+	SHLQ         $0x05, DX
+	ADDQ         DX, AX
+	ADDQ         $+64, AX
+	CMPQ         BX, $+2
+	JNE          skip4
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
+	VANDPD       Y1, Y0, Y1
+	VBROADCASTSD bits4034000000000000<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
+	VBROADCASTSD bits40071547652b82fe<>+0(SB), Y3
+	VFMADD231PD  Y1, Y3, Y2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VADDPD       Y1, Y1, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VMOVAPS      Y1, Y1
+	VFMADD231PD  Y4, Y3, Y1
+	VPSLLQ       $0x34, Y2, Y2
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y2, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y2, Y1, Y4
+	VDIVPD       Y4, Y3, Y1
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y0
+	VORPD        Y0, Y1, Y0
+	VMOVAPS      Y0, Y0
+	JMP          activated3
+
+skip4:
+	CMPQ      BX, $+0
+	JEQ       activated3
+	CMPQ      BX, $+1
+	JNE       skip5
+	VXORPS    Y1, Y1, Y1
+	VCMPPD    $0x12, Y1, Y0, Y1
+	VXORPS    Y2, Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVAPS   Y0, Y0
+	JMP       activated3
+
+skip5:
+	CMPQ         BX, $+3
+	JNE          skip6
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
+	VORPD        Y1, Y0, Y1
+	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
+	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
+	VFMADD231PD  Y1, Y3, Y2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VMOVAPS      Y1, Y1
+	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VMOVAPS      Y1, Y1
+	VFMADD231PD  Y4, Y3, Y1
+	VMOVAPS      Y2, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VXORPS       Y1, Y1, Y1
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
+	VADDPD       Y1, Y3, Y1
+	VDIVPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+	JMP          activated3
+
+skip6:
+activated3:
+	SUBQ         $+1, CX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         outputs+40(FP), CX
+	MOVQ         CX, DX
+	SHLQ         $0x03, DX
+	MOVQ         softmax+48(FP), BX
+	CMPQ         BX, $+0
+	JEQ          skip7
+	LEAQ         tailMasks<>+0(SB), BX
+	SUBQ         DX, BX
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y1
+	CMPQ         CX, $+2
+	JLE          skip8
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVAPS      Y1, Y1
+
+skip8:
+	VPERMILPS    $0x4e, Y1, Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVAPS      Y1, Y1
+	VSUBPD       Y1, Y0, Y0
+	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y1
+	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
+	VSUBPD       Y2, Y1, Y2
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y0, Y0, Y2
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y3
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y4
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y5
+	VFMADD231PD  Y5, Y0, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y3
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y5
+	VFMADD231PD  Y5, Y0, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y4
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y5
+	VFMADD231PD  Y5, Y0, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y3
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y5
+	VFMADD231PD  Y5, Y0, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVAPS      Y0, Y0
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVAPS      Y1, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	LEAQ         tailMasks<>+0(SB), BX
+	SUBQ         DX, BX
+	VMOVUPS      32(BX), Y0
+	VXORPS       Y1, Y1, Y1
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	CMPQ         CX, $+2
+	JLE          skip9
+	VPERM2F128   $0x01, Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip9:
+	VPERMILPS    $0x4e, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VDIVPD       Y0, Y2, Y0
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DX
+	JEQ          part3
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, AX
+
+part3:
+	TESTQ   $0x00000008, DX
+	JEQ     part4
+	VMOVLPS X1, (AX)
+
+part4:
+	VZEROUPPER
+	RET
+
+skip7:
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DX
+	JEQ          part5
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, AX
+
+part5:
+	TESTQ   $0x00000008, DX
+	JEQ     part6
+	VMOVLPS X1, (AX)
+
+part6:
+	VZEROUPPER
+	RET
+
+DATA bits0000000300000002<>+0(SB)/8, $0x0000000300000002
+GLOBL bits0000000300000002<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000500000004<>+0(SB)/8, $0x0000000500000004
+GLOBL bits0000000500000004<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000700000006<>+0(SB)/8, $0x0000000700000006
+GLOBL bits0000000700000006<>(SB), RODATA|NOPTR, $8
+
+DATA bits7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+GLOBL bits7fffffffffffffff<>(SB), RODATA|NOPTR, $8
+
+DATA bits4034000000000000<>+0(SB)/8, $0x4034000000000000
+GLOBL bits4034000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits43380000000003ff<>+0(SB)/8, $0x43380000000003ff
+GLOBL bits43380000000003ff<>(SB), RODATA|NOPTR, $8
+
+DATA bits40071547652b82fe<>+0(SB)/8, $0x40071547652b82fe
+GLOBL bits40071547652b82fe<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbfe62e42fefa39ef<>+0(SB)/8, $0xbfe62e42fefa39ef
+GLOBL bitsbfe62e42fefa39ef<>(SB), RODATA|NOPTR, $8
+
+DATA bits3e92892aa78361da<>+0(SB)/8, $0x3e92892aa78361da
+GLOBL bits3e92892aa78361da<>(SB), RODATA|NOPTR, $8
+
+DATA bits3e5af51115966c68<>+0(SB)/8, $0x3e5af51115966c68
+GLOBL bits3e5af51115966c68<>(SB), RODATA|NOPTR, $8
+
+DATA bits3efa019b815d73bf<>+0(SB)/8, $0x3efa019b815d73bf
+GLOBL bits3efa019b815d73bf<>(SB), RODATA|NOPTR, $8
+
+DATA bits3ec71de01f68d8e3<>+0(SB)/8, $0x3ec71de01f68d8e3
+GLOBL bits3ec71de01f68d8e3<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f56c16c178cbbcf<>+0(SB)/8, $0x3f56c16c178cbbcf
+GLOBL bits3f56c16c178cbbcf<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f2a01a01ab7364b<>+0(SB)/8, $0x3f2a01a01ab7364b
+GLOBL bits3f2a01a01ab7364b<>(SB), RODATA|NOPTR, $8
+
+DATA bits3fa5555555553cbf<>+0(SB)/8, $0x3fa5555555553cbf
+GLOBL bits3fa5555555553cbf<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f811111111102ff<>+0(SB)/8, $0x3f811111111102ff
+GLOBL bits3f811111111102ff<>(SB), RODATA|NOPTR, $8
+
+DATA bits3fe0000000000001<>+0(SB)/8, $0x3fe0000000000001
+GLOBL bits3fe0000000000001<>(SB), RODATA|NOPTR, $8
+
+DATA bits3fc5555555555556<>+0(SB)/8, $0x3fc5555555555556
+GLOBL bits3fc5555555555556<>(SB), RODATA|NOPTR, $8
+
+DATA bits3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+GLOBL bits3ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL bits8000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bitsc08628b76e3a7b61<>+0(SB)/8, $0xc08628b76e3a7b61
+GLOBL bitsc08628b76e3a7b61<>(SB), RODATA|NOPTR, $8
+
+DATA bits3ff71547652b82fe<>+0(SB)/8, $0x3ff71547652b82fe
+GLOBL bits3ff71547652b82fe<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbfe62e42fee00000<>+0(SB)/8, $0xbfe62e42fee00000
+GLOBL bitsbfe62e42fee00000<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbdea39ef35793c76<>+0(SB)/8, $0xbdea39ef35793c76
+GLOBL bitsbdea39ef35793c76<>(SB), RODATA|NOPTR, $8
+
+DATA bitsfff0000000000000<>+0(SB)/8, $0xfff0000000000000
+GLOBL bitsfff0000000000000<>(SB), RODATA|NOPTR, $8
+
 // func nonzerosAVX512Float32(list *float32, x *float32, n int) (count int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT
 TEXT ·nonzerosAVX512Float32(SB), NOSPLIT, $0-32
@@ -15462,6 +18071,956 @@ moved10:
 	VZEROUPPER
 	RET
 
+// func narrow1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·narrow1AVX512Float32(SB), NOSPLIT, $0-68
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSS floor+64(FP), Z0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Z1, Z1, Z1
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x02, DI
+	MOVQ   depth+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    skip2
+	ADDQ   $-16, DI
+
+loop3:
+	VMOVUPS     (BX), Z2
+	VFMADD231PS (SI), Z2, Z1
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+16, DI
+	JGE         loop3
+	ADDQ        $+16, DI
+
+skip2:
+	CMPQ        DI, $+0
+	JEQ         dealt4
+	MOVL        $-1, R8
+	BZHIL       DI, R8, R8
+	KMOVW       R8, K1
+	VMOVUPS.Z   (BX), K1, Z2
+	VFMADD231PS (SI), Z2, Z1
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Z2
+	VSHUFF32X4   $0x4e, Z1, Z1, Z3
+	VADDPS       Z3, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z3
+	VADDPS       Z3, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z3
+	VADDPS       Z3, Z1, Z1
+	VPERMILPS    $0xb1, Z1, Z3
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z2, Z1, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, (AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·narrow2AVX512Float32(SB), NOSPLIT, $0-68
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSS floor+64(FP), Z0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x02, DI
+	MOVQ   depth+32(FP), R8
+	CMPQ   R8, $+16
+	JLT    skip2
+	ADDQ   $-16, R8
+
+loop3:
+	VMOVUPS     (BX), Z3
+	VFMADD231PS (SI), Z3, Z1
+	VFMADD231PS (SI)(DI*1), Z3, Z2
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+16, R8
+	JGE         loop3
+	ADDQ        $+16, R8
+
+skip2:
+	CMPQ        R8, $+0
+	JEQ         dealt4
+	MOVL        $-1, R9
+	BZHIL       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (BX), K1, Z3
+	VFMADD231PS (SI), Z3, Z1
+	VFMADD231PS (SI)(DI*1), Z3, Z2
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Z3
+	VSHUFF32X4   $0x4e, Z1, Z1, Z4
+	VADDPS       Z4, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z4
+	VADDPS       Z4, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z4
+	VADDPS       Z4, Z1, Z1
+	VPERMILPS    $0xb1, Z1, Z4
+	VADDPS       Z4, Z1, Z1
+	VADDPS       Z3, Z1, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, (AX)
+	VBROADCASTSS 4(BX), Z1
+	VSHUFF32X4   $0x4e, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 4(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow3AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·narrow3AVX512Float32(SB), NOSPLIT, $0-68
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSS floor+64(FP), Z0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x02, DI
+	MOVQ   depth+32(FP), R8
+	CMPQ   R8, $+16
+	JLT    skip2
+	ADDQ   $-16, R8
+
+loop3:
+	VMOVUPS     (BX), Z4
+	VFMADD231PS (SI), Z4, Z1
+	VFMADD231PS (SI)(DI*1), Z4, Z2
+	VFMADD231PS (SI)(DI*2), Z4, Z3
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+16, R8
+	JGE         loop3
+	ADDQ        $+16, R8
+
+skip2:
+	CMPQ        R8, $+0
+	JEQ         dealt4
+	MOVL        $-1, R9
+	BZHIL       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (BX), K1, Z4
+	VFMADD231PS (SI), Z4, Z1
+	VFMADD231PS (SI)(DI*1), Z4, Z2
+	VFMADD231PS (SI)(DI*2), Z4, Z3
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Z4
+	VSHUFF32X4   $0x4e, Z1, Z1, Z5
+	VADDPS       Z5, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z5
+	VADDPS       Z5, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z5
+	VADDPS       Z5, Z1, Z1
+	VPERMILPS    $0xb1, Z1, Z5
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z4, Z1, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, (AX)
+	VBROADCASTSS 4(BX), Z1
+	VSHUFF32X4   $0x4e, Z2, Z2, Z4
+	VADDPS       Z4, Z2, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z4
+	VADDPS       Z4, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z4
+	VADDPS       Z4, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z4
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 4(AX)
+	VBROADCASTSS 8(BX), Z1
+	VSHUFF32X4   $0x4e, Z3, Z3, Z2
+	VADDPS       Z2, Z3, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 8(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·narrow4AVX512Float32(SB), NOSPLIT, $0-68
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSS floor+64(FP), Z0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x02, DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   depth+32(FP), R9
+	CMPQ   R9, $+16
+	JLT    skip2
+	ADDQ   $-16, R9
+
+loop3:
+	VMOVUPS     (BX), Z5
+	VFMADD231PS (SI), Z5, Z1
+	VFMADD231PS (SI)(DI*1), Z5, Z2
+	VFMADD231PS (SI)(DI*2), Z5, Z3
+	VFMADD231PS (R8), Z5, Z4
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+16, R9
+	JGE         loop3
+	ADDQ        $+16, R9
+
+skip2:
+	CMPQ        R9, $+0
+	JEQ         dealt4
+	MOVL        $-1, R10
+	BZHIL       R9, R10, R10
+	KMOVW       R10, K1
+	VMOVUPS.Z   (BX), K1, Z5
+	VFMADD231PS (SI), Z5, Z1
+	VFMADD231PS (SI)(DI*1), Z5, Z2
+	VFMADD231PS (SI)(DI*2), Z5, Z3
+	VFMADD231PS (R8), Z5, Z4
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Z5
+	VSHUFF32X4   $0x4e, Z1, Z1, Z6
+	VADDPS       Z6, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z6
+	VADDPS       Z6, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z6
+	VADDPS       Z6, Z1, Z1
+	VPERMILPS    $0xb1, Z1, Z6
+	VADDPS       Z6, Z1, Z1
+	VADDPS       Z5, Z1, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, (AX)
+	VBROADCASTSS 4(BX), Z1
+	VSHUFF32X4   $0x4e, Z2, Z2, Z5
+	VADDPS       Z5, Z2, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z5
+	VADDPS       Z5, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z5
+	VADDPS       Z5, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z5
+	VADDPS       Z5, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 4(AX)
+	VBROADCASTSS 8(BX), Z1
+	VSHUFF32X4   $0x4e, Z3, Z3, Z2
+	VADDPS       Z2, Z3, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 8(AX)
+	VBROADCASTSS 12(BX), Z1
+	VSHUFF32X4   $0x4e, Z4, Z4, Z2
+	VADDPS       Z2, Z4, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 12(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow5AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·narrow5AVX512Float32(SB), NOSPLIT, $0-68
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSS floor+64(FP), Z0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x02, DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   depth+32(FP), R9
+	CMPQ   R9, $+16
+	JLT    skip2
+	ADDQ   $-16, R9
+
+loop3:
+	VMOVUPS     (BX), Z6
+	VFMADD231PS (SI), Z6, Z1
+	VFMADD231PS (SI)(DI*1), Z6, Z2
+	VFMADD231PS (SI)(DI*2), Z6, Z3
+	VFMADD231PS (R8), Z6, Z4
+	VFMADD231PS (R8)(DI*1), Z6, Z5
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+16, R9
+	JGE         loop3
+	ADDQ        $+16, R9
+
+skip2:
+	CMPQ        R9, $+0
+	JEQ         dealt4
+	MOVL        $-1, R10
+	BZHIL       R9, R10, R10
+	KMOVW       R10, K1
+	VMOVUPS.Z   (BX), K1, Z6
+	VFMADD231PS (SI), Z6, Z1
+	VFMADD231PS (SI)(DI*1), Z6, Z2
+	VFMADD231PS (SI)(DI*2), Z6, Z3
+	VFMADD231PS (R8), Z6, Z4
+	VFMADD231PS (R8)(DI*1), Z6, Z5
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Z6
+	VSHUFF32X4   $0x4e, Z1, Z1, Z7
+	VADDPS       Z7, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z7
+	VADDPS       Z7, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z7
+	VADDPS       Z7, Z1, Z1
+	VPERMILPS    $0xb1, Z1, Z7
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z6, Z1, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, (AX)
+	VBROADCASTSS 4(BX), Z1
+	VSHUFF32X4   $0x4e, Z2, Z2, Z6
+	VADDPS       Z6, Z2, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z6
+	VADDPS       Z6, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z6
+	VADDPS       Z6, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z6
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 4(AX)
+	VBROADCASTSS 8(BX), Z1
+	VSHUFF32X4   $0x4e, Z3, Z3, Z2
+	VADDPS       Z2, Z3, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 8(AX)
+	VBROADCASTSS 12(BX), Z1
+	VSHUFF32X4   $0x4e, Z4, Z4, Z2
+	VADDPS       Z2, Z4, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 12(AX)
+	VBROADCASTSS 16(BX), Z1
+	VSHUFF32X4   $0x4e, Z5, Z5, Z2
+	VADDPS       Z2, Z5, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 16(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow6AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·narrow6AVX512Float32(SB), NOSPLIT, $0-68
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSS floor+64(FP), Z0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x02, DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   depth+32(FP), R9
+	CMPQ   R9, $+16
+	JLT    skip2
+	ADDQ   $-16, R9
+
+loop3:
+	VMOVUPS     (BX), Z7
+	VFMADD231PS (SI), Z7, Z1
+	VFMADD231PS (SI)(DI*1), Z7, Z2
+	VFMADD231PS (SI)(DI*2), Z7, Z3
+	VFMADD231PS (R8), Z7, Z4
+	VFMADD231PS (R8)(DI*1), Z7, Z5
+	VFMADD231PS (R8)(DI*2), Z7, Z6
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+16, R9
+	JGE         loop3
+	ADDQ        $+16, R9
+
+skip2:
+	CMPQ        R9, $+0
+	JEQ         dealt4
+	MOVL        $-1, R10
+	BZHIL       R9, R10, R10
+	KMOVW       R10, K1
+	VMOVUPS.Z   (BX), K1, Z7
+	VFMADD231PS (SI), Z7, Z1
+	VFMADD231PS (SI)(DI*1), Z7, Z2
+	VFMADD231PS (SI)(DI*2), Z7, Z3
+	VFMADD231PS (R8), Z7, Z4
+	VFMADD231PS (R8)(DI*1), Z7, Z5
+	VFMADD231PS (R8)(DI*2), Z7, Z6
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSS (BX), Z7
+	VSHUFF32X4   $0x4e, Z1, Z1, Z8
+	VADDPS       Z8, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z8
+	VADDPS       Z8, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z8
+	VADDPS       Z8, Z1, Z1
+	VPERMILPS    $0xb1, Z1, Z8
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z7, Z1, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, (AX)
+	VBROADCASTSS 4(BX), Z1
+	VSHUFF32X4   $0x4e, Z2, Z2, Z7
+	VADDPS       Z7, Z2, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z7
+	VADDPS       Z7, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z7
+	VADDPS       Z7, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z7
+	VADDPS       Z7, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 4(AX)
+	VBROADCASTSS 8(BX), Z1
+	VSHUFF32X4   $0x4e, Z3, Z3, Z2
+	VADDPS       Z2, Z3, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 8(AX)
+	VBROADCASTSS 12(BX), Z1
+	VSHUFF32X4   $0x4e, Z4, Z4, Z2
+	VADDPS       Z2, Z4, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 12(AX)
+	VBROADCASTSS 16(BX), Z1
+	VSHUFF32X4   $0x4e, Z5, Z5, Z2
+	VADDPS       Z2, Z5, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 16(AX)
+	VBROADCASTSS 20(BX), Z1
+	VSHUFF32X4   $0x4e, Z6, Z6, Z2
+	VADDPS       Z2, Z6, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPERMILPS    $0xb1, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z1, Z2, Z1
+	VMAXPS       Z1, Z0, Z1
+	VMOVSS       X1, 20(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func chainAVX512Float32(dst *float32, x *float32, program *float32, layers int, inputs int, outputs int, softmax int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·chainAVX512Float32(SB), NOSPLIT, $0-56
+	MOVQ      program+16(FP), AX
+	MOVQ      inputs+32(FP), CX
+	MOVL      $-1, DX
+	BZHIL     CX, DX, DX
+	KMOVW     DX, K1
+	MOVQ      x+8(FP), CX
+	VMOVUPS.Z (CX), K1, Z0
+	MOVQ      layers+24(FP), CX
+	ADDQ      $-1, CX
+
+loop1:
+	MOVL         (AX), DX
+	MOVL         4(AX), BX
+	VXORPS       Z1, Z1, Z1
+	VBROADCASTSS X0, Z2
+	VFMADD231PS  128(AX), Z2, Z1
+	CMPQ         DX, $+1
+	JEQ          summed2
+	VBROADCASTSS bits00000001<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  192(AX), Z2, Z1
+	CMPQ         DX, $+2
+	JEQ          summed2
+	VBROADCASTSS bits00000002<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  256(AX), Z2, Z1
+	CMPQ         DX, $+3
+	JEQ          summed2
+	VBROADCASTSS bits00000003<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  320(AX), Z2, Z1
+	CMPQ         DX, $+4
+	JEQ          summed2
+	VBROADCASTSS bits00000004<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  384(AX), Z2, Z1
+	CMPQ         DX, $+5
+	JEQ          summed2
+	VBROADCASTSS bits00000005<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  448(AX), Z2, Z1
+	CMPQ         DX, $+6
+	JEQ          summed2
+	VBROADCASTSS bits00000006<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  512(AX), Z2, Z1
+	CMPQ         DX, $+7
+	JEQ          summed2
+	VBROADCASTSS bits00000007<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  576(AX), Z2, Z1
+	CMPQ         DX, $+8
+	JEQ          summed2
+	VBROADCASTSS bits00000008<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  640(AX), Z2, Z1
+	CMPQ         DX, $+9
+	JEQ          summed2
+	VBROADCASTSS bits00000009<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  704(AX), Z2, Z1
+	CMPQ         DX, $+10
+	JEQ          summed2
+	VBROADCASTSS bits0000000a<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  768(AX), Z2, Z1
+	CMPQ         DX, $+11
+	JEQ          summed2
+	VBROADCASTSS bits0000000b<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  832(AX), Z2, Z1
+	CMPQ         DX, $+12
+	JEQ          summed2
+	VBROADCASTSS bits0000000c<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  896(AX), Z2, Z1
+	CMPQ         DX, $+13
+	JEQ          summed2
+	VBROADCASTSS bits0000000d<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  960(AX), Z2, Z1
+	CMPQ         DX, $+14
+	JEQ          summed2
+	VBROADCASTSS bits0000000e<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  1024(AX), Z2, Z1
+	CMPQ         DX, $+15
+	JEQ          summed2
+	VBROADCASTSS bits0000000f<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z0
+	VFMADD231PS  1088(AX), Z0, Z1
+
+summed2:
+	VMOVUPS      64(AX), Z0
+	VADDPS       Z0, Z1, Z0
+	SHLQ         $0x06, DX
+	ADDQ         DX, AX
+	ADDQ         $+128, AX
+	CMPQ         BX, $+2
+	JNE          skip4
+	VBROADCASTSS bits7fffffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS bits41200000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS bits4b40007f<>+0(SB), Z2
+	VBROADCASTSS bits4038aa3b<>+0(SB), Z3
+	VFMADD231PS  Z1, Z3, Z2
+	VBROADCASTSS bits4b40007f<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VADDPS       Z1, Z1, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSS bitsbf317218<>+0(SB), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VMULPS       Z1, Z1, Z3
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
+	VBROADCASTSS bits3c09068d<>+0(SB), Z5
+	VFMADD231PS  Z5, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS bits3f000000<>+0(SB), Z5
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z5, Z3, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS bits3f800000<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS bits3f800000<>+0(SB), Z4
+	VADDPS       Z4, Z2, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VDIVPS       Z4, Z3, Z1
+	VBROADCASTSS bits80000000<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VORPS        Z0, Z1, Z0
+	VMOVAPS      Z0, Z0
+	JMP          activated3
+
+skip4:
+	CMPQ    BX, $+0
+	JEQ     activated3
+	CMPQ    BX, $+1
+	JNE     skip5
+	VXORPS  Z1, Z1, Z1
+	VCMPPS  $0x12, Z1, Z0, K1
+	VXORPS  Z1, Z1, Z1
+	VMOVAPS Z0, Z0
+	VMOVAPS Z1, K1, Z0
+	VMOVAPS Z0, Z0
+	JMP     activated3
+
+skip5:
+	CMPQ         BX, $+3
+	JNE          skip6
+	VBROADCASTSS bits80000000<>+0(SB), Z1
+	VORPS        Z1, Z0, Z1
+	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSS bits4b40007f<>+0(SB), Z2
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
+	VFMADD231PS  Z1, Z3, Z2
+	VBROADCASTSS bits4b40007f<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VMOVAPS      Z1, Z1
+	VBROADCASTSS bitsbf317200<>+0(SB), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VMULPS       Z1, Z1, Z3
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
+	VBROADCASTSS bits3c09068d<>+0(SB), Z5
+	VFMADD231PS  Z5, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS bits3f000000<>+0(SB), Z5
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z5, Z3, Z1
+	VMOVAPS      Z2, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VXORPS       Z1, Z1, Z1
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS bits3f800000<>+0(SB), Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPS      Z3, K1, Z0
+	VBROADCASTSS bits3f800000<>+0(SB), Z1
+	VADDPS       Z1, Z3, Z1
+	VDIVPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+	JMP          activated3
+
+skip6:
+activated3:
+	SUBQ         $+1, CX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         outputs+40(FP), CX
+	MOVL         $-1, DX
+	BZHIL        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         softmax+48(FP), DX
+	CMPQ         DX, $+0
+	JEQ          skip7
+	VBROADCASTSS bitsff800000<>+0(SB), Z1
+	VMOVAPS      Z1, Z1
+	VMOVAPS      Z0, K1, Z1
+	CMPQ         CX, $+8
+	JLE          skip8
+	VSHUFF32X4   $0x4e, Z1, Z1, Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVAPS      Z1, Z1
+
+skip8:
+	CMPQ       CX, $+4
+	JLE        skip9
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VMAXPS     Z1, Z2, Z1
+	VMOVAPS    Z1, Z1
+
+skip9:
+	CMPQ      CX, $+2
+	JLE       skip10
+	VPERMILPS $0x4e, Z1, Z2
+	VMAXPS    Z1, Z2, Z1
+	VMOVAPS   Z1, Z1
+
+skip10:
+	VPERMILPS    $0xb1, Z1, Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVAPS      Z1, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS bitsc2b00f34<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS bits4b40007f<>+0(SB), Z1
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z2
+	VFMADD231PS  Z0, Z2, Z1
+	VBROADCASTSS bits4b40007f<>+0(SB), Z2
+	VSUBPS       Z2, Z1, Z2
+	VMOVAPS      Z0, Z0
+	VBROADCASTSS bitsbf317200<>+0(SB), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VPSLLD       $0x17, Z1, Z1
+	VMULPS       Z0, Z0, Z2
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Z3
+	VBROADCASTSS bits3c09068d<>+0(SB), Z4
+	VFMADD231PS  Z4, Z0, Z3
+	VMOVAPS      Z3, Z3
+	VBROADCASTSS bits3ab691b1<>+0(SB), Z4
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS bits3f000000<>+0(SB), Z4
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMOVAPS      Z1, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VXORPS       Z0, Z0, Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPS      Z2, K1, Z0
+	CMPQ         CX, $+8
+	JLE          skip11
+	VSHUFF32X4   $0x4e, Z0, Z0, Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip11:
+	CMPQ       CX, $+4
+	JLE        skip12
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVAPS    Z0, Z0
+
+skip12:
+	CMPQ      CX, $+2
+	JLE       skip13
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS    Z1, Z0, Z0
+	VMOVAPS   Z0, Z0
+
+skip13:
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS    Z1, Z0, Z0
+	VMOVAPS   Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VADDPS    Z1, Z0, Z0
+	VDIVPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)
+	VZEROUPPER
+	RET
+
+skip7:
+	VMOVUPS Z0, K1, (AX)
+	VZEROUPPER
+	RET
+
+DATA bits00000008<>+0(SB)/4, $0x00000008
+GLOBL bits00000008<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000009<>+0(SB)/4, $0x00000009
+GLOBL bits00000009<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000a<>+0(SB)/4, $0x0000000a
+GLOBL bits0000000a<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000b<>+0(SB)/4, $0x0000000b
+GLOBL bits0000000b<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000c<>+0(SB)/4, $0x0000000c
+GLOBL bits0000000c<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000d<>+0(SB)/4, $0x0000000d
+GLOBL bits0000000d<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000e<>+0(SB)/4, $0x0000000e
+GLOBL bits0000000e<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000f<>+0(SB)/4, $0x0000000f
+GLOBL bits0000000f<>(SB), RODATA|NOPTR, $4
+
 // func nonzerosAVX512Float64(list *float64, x *float64, n int) (count int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT
 TEXT ·nonzerosAVX512Float64(SB), NOSPLIT, $0-32
@@ -20120,3 +23679,881 @@ moved10:
 	JGE    loop1
 	VZEROUPPER
 	RET
+
+// func narrow1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·narrow1AVX512Float64(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD floor+64(FP), Z0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Z1, Z1, Z1
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x03, DI
+	MOVQ   depth+32(FP), DI
+	CMPQ   DI, $+8
+	JLT    skip2
+	ADDQ   $-8, DI
+
+loop3:
+	VMOVUPS     (BX), Z2
+	VFMADD231PD (SI), Z2, Z1
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+8, DI
+	JGE         loop3
+	ADDQ        $+8, DI
+
+skip2:
+	CMPQ        DI, $+0
+	JEQ         dealt4
+	MOVL        $-1, R8
+	BZHIL       DI, R8, R8
+	KMOVW       R8, K1
+	VMOVUPD.Z   (BX), K1, Z2
+	VFMADD231PD (SI), Z2, Z1
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Z2
+	VSHUFF32X4   $0x4e, Z1, Z1, Z3
+	VADDPD       Z3, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z3
+	VADDPD       Z3, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z3
+	VADDPD       Z3, Z1, Z1
+	VADDPD       Z2, Z1, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, (AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·narrow2AVX512Float64(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD floor+64(FP), Z0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x03, DI
+	MOVQ   depth+32(FP), R8
+	CMPQ   R8, $+8
+	JLT    skip2
+	ADDQ   $-8, R8
+
+loop3:
+	VMOVUPS     (BX), Z3
+	VFMADD231PD (SI), Z3, Z1
+	VFMADD231PD (SI)(DI*1), Z3, Z2
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+8, R8
+	JGE         loop3
+	ADDQ        $+8, R8
+
+skip2:
+	CMPQ        R8, $+0
+	JEQ         dealt4
+	MOVL        $-1, R9
+	BZHIL       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPD.Z   (BX), K1, Z3
+	VFMADD231PD (SI), Z3, Z1
+	VFMADD231PD (SI)(DI*1), Z3, Z2
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Z3
+	VSHUFF32X4   $0x4e, Z1, Z1, Z4
+	VADDPD       Z4, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z4
+	VADDPD       Z4, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z4
+	VADDPD       Z4, Z1, Z1
+	VADDPD       Z3, Z1, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, (AX)
+	VBROADCASTSD 8(BX), Z1
+	VSHUFF32X4   $0x4e, Z2, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 8(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow3AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·narrow3AVX512Float64(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD floor+64(FP), Z0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x03, DI
+	MOVQ   depth+32(FP), R8
+	CMPQ   R8, $+8
+	JLT    skip2
+	ADDQ   $-8, R8
+
+loop3:
+	VMOVUPS     (BX), Z4
+	VFMADD231PD (SI), Z4, Z1
+	VFMADD231PD (SI)(DI*1), Z4, Z2
+	VFMADD231PD (SI)(DI*2), Z4, Z3
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+8, R8
+	JGE         loop3
+	ADDQ        $+8, R8
+
+skip2:
+	CMPQ        R8, $+0
+	JEQ         dealt4
+	MOVL        $-1, R9
+	BZHIL       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPD.Z   (BX), K1, Z4
+	VFMADD231PD (SI), Z4, Z1
+	VFMADD231PD (SI)(DI*1), Z4, Z2
+	VFMADD231PD (SI)(DI*2), Z4, Z3
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Z4
+	VSHUFF32X4   $0x4e, Z1, Z1, Z5
+	VADDPD       Z5, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z5
+	VADDPD       Z5, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z5
+	VADDPD       Z5, Z1, Z1
+	VADDPD       Z4, Z1, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, (AX)
+	VBROADCASTSD 8(BX), Z1
+	VSHUFF32X4   $0x4e, Z2, Z2, Z4
+	VADDPD       Z4, Z2, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z4
+	VADDPD       Z4, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z4
+	VADDPD       Z4, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 8(AX)
+	VBROADCASTSD 16(BX), Z1
+	VSHUFF32X4   $0x4e, Z3, Z3, Z2
+	VADDPD       Z2, Z3, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 16(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·narrow4AVX512Float64(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD floor+64(FP), Z0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x03, DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   depth+32(FP), R9
+	CMPQ   R9, $+8
+	JLT    skip2
+	ADDQ   $-8, R9
+
+loop3:
+	VMOVUPS     (BX), Z5
+	VFMADD231PD (SI), Z5, Z1
+	VFMADD231PD (SI)(DI*1), Z5, Z2
+	VFMADD231PD (SI)(DI*2), Z5, Z3
+	VFMADD231PD (R8), Z5, Z4
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+8, R9
+	JGE         loop3
+	ADDQ        $+8, R9
+
+skip2:
+	CMPQ        R9, $+0
+	JEQ         dealt4
+	MOVL        $-1, R10
+	BZHIL       R9, R10, R10
+	KMOVW       R10, K1
+	VMOVUPD.Z   (BX), K1, Z5
+	VFMADD231PD (SI), Z5, Z1
+	VFMADD231PD (SI)(DI*1), Z5, Z2
+	VFMADD231PD (SI)(DI*2), Z5, Z3
+	VFMADD231PD (R8), Z5, Z4
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Z5
+	VSHUFF32X4   $0x4e, Z1, Z1, Z6
+	VADDPD       Z6, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z6
+	VADDPD       Z6, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z6
+	VADDPD       Z6, Z1, Z1
+	VADDPD       Z5, Z1, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, (AX)
+	VBROADCASTSD 8(BX), Z1
+	VSHUFF32X4   $0x4e, Z2, Z2, Z5
+	VADDPD       Z5, Z2, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z5
+	VADDPD       Z5, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z5
+	VADDPD       Z5, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 8(AX)
+	VBROADCASTSD 16(BX), Z1
+	VSHUFF32X4   $0x4e, Z3, Z3, Z2
+	VADDPD       Z2, Z3, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 16(AX)
+	VBROADCASTSD 24(BX), Z1
+	VSHUFF32X4   $0x4e, Z4, Z4, Z2
+	VADDPD       Z2, Z4, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 24(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow5AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·narrow5AVX512Float64(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD floor+64(FP), Z0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x03, DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   depth+32(FP), R9
+	CMPQ   R9, $+8
+	JLT    skip2
+	ADDQ   $-8, R9
+
+loop3:
+	VMOVUPS     (BX), Z6
+	VFMADD231PD (SI), Z6, Z1
+	VFMADD231PD (SI)(DI*1), Z6, Z2
+	VFMADD231PD (SI)(DI*2), Z6, Z3
+	VFMADD231PD (R8), Z6, Z4
+	VFMADD231PD (R8)(DI*1), Z6, Z5
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+8, R9
+	JGE         loop3
+	ADDQ        $+8, R9
+
+skip2:
+	CMPQ        R9, $+0
+	JEQ         dealt4
+	MOVL        $-1, R10
+	BZHIL       R9, R10, R10
+	KMOVW       R10, K1
+	VMOVUPD.Z   (BX), K1, Z6
+	VFMADD231PD (SI), Z6, Z1
+	VFMADD231PD (SI)(DI*1), Z6, Z2
+	VFMADD231PD (SI)(DI*2), Z6, Z3
+	VFMADD231PD (R8), Z6, Z4
+	VFMADD231PD (R8)(DI*1), Z6, Z5
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Z6
+	VSHUFF32X4   $0x4e, Z1, Z1, Z7
+	VADDPD       Z7, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z7
+	VADDPD       Z7, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z7
+	VADDPD       Z7, Z1, Z1
+	VADDPD       Z6, Z1, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, (AX)
+	VBROADCASTSD 8(BX), Z1
+	VSHUFF32X4   $0x4e, Z2, Z2, Z6
+	VADDPD       Z6, Z2, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z6
+	VADDPD       Z6, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z6
+	VADDPD       Z6, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 8(AX)
+	VBROADCASTSD 16(BX), Z1
+	VSHUFF32X4   $0x4e, Z3, Z3, Z2
+	VADDPD       Z2, Z3, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 16(AX)
+	VBROADCASTSD 24(BX), Z1
+	VSHUFF32X4   $0x4e, Z4, Z4, Z2
+	VADDPD       Z2, Z4, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 24(AX)
+	VBROADCASTSD 32(BX), Z1
+	VSHUFF32X4   $0x4e, Z5, Z5, Z2
+	VADDPD       Z2, Z5, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 32(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func narrow6AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·narrow6AVX512Float64(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD floor+64(FP), Z0
+	MOVQ         rows+40(FP), DX
+	ADDQ         $-1, DX
+
+loop1:
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   CX, BX
+	MOVQ   w+16(FP), SI
+	MOVQ   wStride+56(FP), DI
+	SHLQ   $0x03, DI
+	LEAQ   (SI)(DI*2), R8
+	ADDQ   DI, R8
+	MOVQ   depth+32(FP), R9
+	CMPQ   R9, $+8
+	JLT    skip2
+	ADDQ   $-8, R9
+
+loop3:
+	VMOVUPS     (BX), Z7
+	VFMADD231PD (SI), Z7, Z1
+	VFMADD231PD (SI)(DI*1), Z7, Z2
+	VFMADD231PD (SI)(DI*2), Z7, Z3
+	VFMADD231PD (R8), Z7, Z4
+	VFMADD231PD (R8)(DI*1), Z7, Z5
+	VFMADD231PD (R8)(DI*2), Z7, Z6
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	SUBQ        $+8, R9
+	JGE         loop3
+	ADDQ        $+8, R9
+
+skip2:
+	CMPQ        R9, $+0
+	JEQ         dealt4
+	MOVL        $-1, R10
+	BZHIL       R9, R10, R10
+	KMOVW       R10, K1
+	VMOVUPD.Z   (BX), K1, Z7
+	VFMADD231PD (SI), Z7, Z1
+	VFMADD231PD (SI)(DI*1), Z7, Z2
+	VFMADD231PD (SI)(DI*2), Z7, Z3
+	VFMADD231PD (R8), Z7, Z4
+	VFMADD231PD (R8)(DI*1), Z7, Z5
+	VFMADD231PD (R8)(DI*2), Z7, Z6
+
+dealt4:
+	MOVQ         bias+24(FP), BX
+	VBROADCASTSD (BX), Z7
+	VSHUFF32X4   $0x4e, Z1, Z1, Z8
+	VADDPD       Z8, Z1, Z1
+	VSHUFF32X4   $0xb1, Z1, Z1, Z8
+	VADDPD       Z8, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z8
+	VADDPD       Z8, Z1, Z1
+	VADDPD       Z7, Z1, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, (AX)
+	VBROADCASTSD 8(BX), Z1
+	VSHUFF32X4   $0x4e, Z2, Z2, Z7
+	VADDPD       Z7, Z2, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z7
+	VADDPD       Z7, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z7
+	VADDPD       Z7, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 8(AX)
+	VBROADCASTSD 16(BX), Z1
+	VSHUFF32X4   $0x4e, Z3, Z3, Z2
+	VADDPD       Z2, Z3, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 16(AX)
+	VBROADCASTSD 24(BX), Z1
+	VSHUFF32X4   $0x4e, Z4, Z4, Z2
+	VADDPD       Z2, Z4, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 24(AX)
+	VBROADCASTSD 32(BX), Z1
+	VSHUFF32X4   $0x4e, Z5, Z5, Z2
+	VADDPD       Z2, Z5, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 32(AX)
+	VBROADCASTSD 40(BX), Z1
+	VSHUFF32X4   $0x4e, Z6, Z6, Z2
+	VADDPD       Z2, Z6, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VPERMILPS    $0x4e, Z2, Z3
+	VADDPD       Z3, Z2, Z2
+	VADDPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z0, Z1
+	VMOVSD       X1, 40(AX)
+	MOVQ         depth+32(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+48(FP), BX
+	SHLQ         $0x03, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func chainAVX512Float64(dst *float64, x *float64, program *float64, layers int, inputs int, outputs int, softmax int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·chainAVX512Float64(SB), NOSPLIT, $0-56
+	MOVQ      program+16(FP), AX
+	MOVQ      inputs+32(FP), CX
+	MOVL      $-1, DX
+	BZHIL     CX, DX, DX
+	KMOVW     DX, K1
+	MOVQ      x+8(FP), CX
+	VMOVUPD.Z (CX), K1, Z0
+	MOVQ      layers+24(FP), CX
+	ADDQ      $-1, CX
+
+loop1:
+	MOVQ         (AX), DX
+	MOVQ         8(AX), BX
+	VXORPS       Z1, Z1, Z1
+	VBROADCASTSD X0, Z2
+	VFMADD231PD  128(AX), Z2, Z1
+	CMPQ         DX, $+1
+	JEQ          summed2
+	VBROADCASTSD bits0000000300000002<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  192(AX), Z2, Z1
+	CMPQ         DX, $+2
+	JEQ          summed2
+	VBROADCASTSD bits0000000500000004<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  256(AX), Z2, Z1
+	CMPQ         DX, $+3
+	JEQ          summed2
+	VBROADCASTSD bits0000000700000006<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  320(AX), Z2, Z1
+	CMPQ         DX, $+4
+	JEQ          summed2
+	VBROADCASTSD bits0000000900000008<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  384(AX), Z2, Z1
+	CMPQ         DX, $+5
+	JEQ          summed2
+	VBROADCASTSD bits0000000b0000000a<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  448(AX), Z2, Z1
+	CMPQ         DX, $+6
+	JEQ          summed2
+	VBROADCASTSD bits0000000d0000000c<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  512(AX), Z2, Z1
+	CMPQ         DX, $+7
+	JEQ          summed2
+	VBROADCASTSD bits0000000f0000000e<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z0
+	VFMADD231PD  576(AX), Z0, Z1
+
+summed2:
+	VMOVUPS      64(AX), Z0
+	VADDPD       Z0, Z1, Z0
+	SHLQ         $0x06, DX
+	ADDQ         DX, AX
+	ADDQ         $+128, AX
+	CMPQ         BX, $+2
+	JNE          skip4
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VBROADCASTSD bits4034000000000000<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
+	VBROADCASTSD bits40071547652b82fe<>+0(SB), Z3
+	VFMADD231PD  Z1, Z3, Z2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VADDPD       Z1, Z1, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VMULPD       Z1, Z1, Z3
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
+	VFMADD231PD  Z5, Z1, Z4
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z5, Z3, Z4
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z5, Z3, Z4
+	VMOVAPS      Z1, Z1
+	VFMADD231PD  Z4, Z3, Z1
+	VPSLLQ       $0x34, Z2, Z2
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z2, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z2, Z1, Z4
+	VDIVPD       Z4, Z3, Z1
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
+	VANDPD       Z2, Z0, Z0
+	VORPD        Z0, Z1, Z0
+	VMOVAPS      Z0, Z0
+	JMP          activated3
+
+skip4:
+	CMPQ    BX, $+0
+	JEQ     activated3
+	CMPQ    BX, $+1
+	JNE     skip5
+	VXORPS  Z1, Z1, Z1
+	VCMPPD  $0x12, Z1, Z0, K1
+	VXORPS  Z1, Z1, Z1
+	VMOVAPS Z0, Z0
+	VMOVAPD Z1, K1, Z0
+	VMOVAPS Z0, Z0
+	JMP     activated3
+
+skip5:
+	CMPQ         BX, $+3
+	JNE          skip6
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
+	VORPD        Z1, Z0, Z1
+	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
+	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
+	VFMADD231PD  Z1, Z3, Z2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VPSLLQ       $0x34, Z2, Z2
+	VMULPD       Z1, Z1, Z3
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
+	VFMADD231PD  Z5, Z1, Z4
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z5, Z3, Z4
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z5, Z3, Z4
+	VMOVAPS      Z1, Z1
+	VFMADD231PD  Z4, Z3, Z1
+	VMOVAPS      Z2, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VXORPS       Z1, Z1, Z1
+	VCMPPD       $0x11, Z1, Z0, K1
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPD      Z3, K1, Z0
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z3, Z1
+	VDIVPD       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+	JMP          activated3
+
+skip6:
+activated3:
+	SUBQ         $+1, CX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         outputs+40(FP), CX
+	MOVL         $-1, DX
+	BZHIL        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         softmax+48(FP), DX
+	CMPQ         DX, $+0
+	JEQ          skip7
+	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z1
+	VMOVAPS      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	CMPQ         CX, $+4
+	JLE          skip8
+	VSHUFF32X4   $0x4e, Z1, Z1, Z2
+	VMAXPD       Z1, Z2, Z1
+	VMOVAPS      Z1, Z1
+
+skip8:
+	CMPQ       CX, $+2
+	JLE        skip9
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VMAXPD     Z1, Z2, Z1
+	VMOVAPS    Z1, Z1
+
+skip9:
+	VPERMILPS    $0x4e, Z1, Z2
+	VMAXPD       Z1, Z2, Z1
+	VMOVAPS      Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z1
+	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z2
+	VFMADD231PD  Z0, Z2, Z1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
+	VSUBPD       Z2, Z1, Z2
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VPSLLQ       $0x34, Z1, Z1
+	VMULPD       Z0, Z0, Z2
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z3
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z4
+	VFMADD231PD  Z4, Z0, Z3
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z4
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z3
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z4
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z3
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PD  Z4, Z2, Z3
+	VMOVAPS      Z0, Z0
+	VFMADD231PD  Z3, Z2, Z0
+	VMOVAPS      Z1, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VXORPS       Z0, Z0, Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPD      Z2, K1, Z0
+	CMPQ         CX, $+4
+	JLE          skip10
+	VSHUFF32X4   $0x4e, Z0, Z0, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip10:
+	CMPQ       CX, $+2
+	JLE        skip11
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVAPS    Z0, Z0
+
+skip11:
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVAPS   Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VADDPD    Z1, Z0, Z0
+	VDIVPD    Z0, Z2, Z0
+	VMOVUPD   Z0, K1, (AX)
+	VZEROUPPER
+	RET
+
+skip7:
+	VMOVUPD Z0, K1, (AX)
+	VZEROUPPER
+	RET
+
+DATA bits0000000900000008<>+0(SB)/8, $0x0000000900000008
+GLOBL bits0000000900000008<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000b0000000a<>+0(SB)/8, $0x0000000b0000000a
+GLOBL bits0000000b0000000a<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000d0000000c<>+0(SB)/8, $0x0000000d0000000c
+GLOBL bits0000000d0000000c<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000f0000000e<>+0(SB)/8, $0x0000000f0000000e
+GLOBL bits0000000f0000000e<>(SB), RODATA|NOPTR, $8

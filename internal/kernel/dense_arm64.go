@@ -42,6 +42,13 @@ func init() {
 	assembly[dot.NEON].float32.tiles[6][1] = tile6x1NEONFloat32
 	assembly[dot.NEON].float32.tiles[6][2] = tile6x2NEONFloat32
 	assembly[dot.NEON].float32.tiles[6][4] = tile6x4NEONFloat32
+	assembly[dot.NEON].float32.narrow[1] = narrow1NEONFloat32
+	assembly[dot.NEON].float32.narrow[2] = narrow2NEONFloat32
+	assembly[dot.NEON].float32.narrow[3] = narrow3NEONFloat32
+	assembly[dot.NEON].float32.narrow[4] = narrow4NEONFloat32
+	assembly[dot.NEON].float32.narrow[5] = narrow5NEONFloat32
+	assembly[dot.NEON].float32.narrow[6] = narrow6NEONFloat32
+	assembly[dot.NEON].float32.chain = chainNEONFloat32
 	assembly[dot.NEON].float64.nonzeros = nonzerosNEONFloat64
 	assembly[dot.NEON].float64.peak = peakNEONFloat64
 	assembly[dot.NEON].float64.tiles[1][1] = tile1x1NEONFloat64
@@ -77,6 +84,13 @@ func init() {
 	assembly[dot.NEON].float64.tiles[6][1] = tile6x1NEONFloat64
 	assembly[dot.NEON].float64.tiles[6][2] = tile6x2NEONFloat64
 	assembly[dot.NEON].float64.tiles[6][4] = tile6x4NEONFloat64
+	assembly[dot.NEON].float64.narrow[1] = narrow1NEONFloat64
+	assembly[dot.NEON].float64.narrow[2] = narrow2NEONFloat64
+	assembly[dot.NEON].float64.narrow[3] = narrow3NEONFloat64
+	assembly[dot.NEON].float64.narrow[4] = narrow4NEONFloat64
+	assembly[dot.NEON].float64.narrow[5] = narrow5NEONFloat64
+	assembly[dot.NEON].float64.narrow[6] = narrow6NEONFloat64
+	assembly[dot.NEON].float64.chain = chainNEONFloat64
 }
 
 //go:noescape
@@ -185,6 +199,27 @@ func tile6x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStri
 func tile6x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
+func narrow1NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow2NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow3NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow4NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow5NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func narrow6NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+
+//go:noescape
+func chainNEONFloat32(dst, x, program *float32, layers, inputs, outputs, softmax int)
+
+//go:noescape
 func nonzerosNEONFloat64(list, x *float64, n int) (count int)
 
 //go:noescape
@@ -288,3 +323,24 @@ func tile6x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStri
 
 //go:noescape
 func tile6x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func narrow1NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow2NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow3NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow4NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow5NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func narrow6NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func chainNEONFloat64(dst, x, program *float64, layers, inputs, outputs, softmax int)

@@ -6340,13 +6340,1819 @@ moved10:
 	BGE loop1
 	RET
 
+// func narrow1NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+TEXT ·narrow1NEONFloat32(SB), NOSPLIT, $0-68
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	FMOVS floor+64(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD rows+40(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVD R1, R3
+	MOVD w+16(FP), R4
+	MOVD wStride+56(FP), R5
+	LSL $2, R5
+	MOVD depth+32(FP), R5
+	CMP $16, R5
+	BLT skip2
+	SUB $16, R5
+
+loop3:
+	FMOVQ 0(R3), F5
+	FMOVQ 0(R4), F6
+	VFMLA V5.S4, V6.S4, V1.S4
+	FMOVQ 16(R3), F5
+	FMOVQ 16(R4), F6
+	VFMLA V5.S4, V6.S4, V2.S4
+	FMOVQ 32(R3), F5
+	FMOVQ 32(R4), F6
+	VFMLA V5.S4, V6.S4, V3.S4
+	FMOVQ 48(R3), F5
+	FMOVQ 48(R4), F6
+	VFMLA V5.S4, V6.S4, V4.S4
+	ADD $64, R3
+	ADD $64, R4
+	SUBS $16, R5
+	BGE loop3
+	ADD $16, R5
+
+skip2:
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip5
+	LSL $2, R5, R6
+	VMOVI $0, V5.B16
+	TBZ $2, R6, part1
+	ADD R6, R3, R7
+	FMOVS -4(R7), F5
+
+part1:
+	TBZ $3, R6, part2
+	FMOVD 0(R3), F6
+	VZIP1 V5.D2, V6.D2, V5.D2
+
+part2:
+	FMOVQ 0(R4), F6
+	VFMLA V5.S4, V6.S4, V1.S4
+	B dealt4
+
+skip5:
+	FMOVQ 0(R3), F5
+	FMOVQ 0(R4), F6
+	VFMLA V5.S4, V6.S4, V1.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip6
+	LSL $2, R5, R6
+	VMOVI $0, V5.B16
+	TBZ $2, R6, part3
+	ADD R6, R3, R7
+	FMOVS 12(R7), F5
+
+part3:
+	TBZ $3, R6, part4
+	FMOVD 16(R3), F6
+	VZIP1 V5.D2, V6.D2, V5.D2
+
+part4:
+	FMOVQ 16(R4), F6
+	VFMLA V5.S4, V6.S4, V2.S4
+	B dealt4
+
+skip6:
+	FMOVQ 16(R3), F5
+	FMOVQ 16(R4), F6
+	VFMLA V5.S4, V6.S4, V2.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip7
+	LSL $2, R5, R6
+	VMOVI $0, V5.B16
+	TBZ $2, R6, part5
+	ADD R6, R3, R7
+	FMOVS 28(R7), F5
+
+part5:
+	TBZ $3, R6, part6
+	FMOVD 32(R3), F6
+	VZIP1 V5.D2, V6.D2, V5.D2
+
+part6:
+	FMOVQ 32(R4), F6
+	VFMLA V5.S4, V6.S4, V3.S4
+	B dealt4
+
+skip7:
+	FMOVQ 32(R3), F5
+	FMOVQ 32(R4), F6
+	VFMLA V5.S4, V6.S4, V3.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	LSL $2, R5, R6
+	VMOVI $0, V5.B16
+	TBZ $2, R6, part7
+	ADD R6, R3, R5
+	FMOVS 44(R5), F5
+
+part7:
+	TBZ $3, R6, part8
+	FMOVD 48(R3), F6
+	VZIP1 V5.D2, V6.D2, V5.D2
+
+part8:
+	FMOVQ 48(R4), F6
+	VFMLA V5.S4, V6.S4, V4.S4
+
+dealt4:
+	MOVD bias+24(FP), R3
+	FMOVS 0(R3), F5
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	VREV64 V3.S4, V1.S4
+	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	WORD $0x4e25d441 // fadd v1.4s, v2.4s, v5.4s
+	WORD $0x4e20f422 // fmax v2.4s, v1.4s, v0.4s
+	FMOVS F2, 0(R0)
+	MOVD depth+32(FP), R3
+	LSL $2, R3
+	ADD R3, R1
+	MOVD dstStride+48(FP), R3
+	LSL $2, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func narrow2NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+TEXT ·narrow2NEONFloat32(SB), NOSPLIT, $0-68
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	FMOVS floor+64(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD rows+40(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	MOVD R1, R3
+	MOVD w+16(FP), R4
+	MOVD wStride+56(FP), R5
+	LSL $2, R5
+	MOVD R4, R6
+	ADD R5, R6
+	MOVD depth+32(FP), R5
+	CMP $16, R5
+	BLT skip2
+	SUB $16, R5
+
+loop3:
+	FMOVQ 0(R3), F9
+	FMOVQ 0(R4), F10
+	VFMLA V9.S4, V10.S4, V1.S4
+	FMOVQ 0(R6), F10
+	VFMLA V9.S4, V10.S4, V5.S4
+	FMOVQ 16(R3), F9
+	FMOVQ 16(R4), F10
+	VFMLA V9.S4, V10.S4, V2.S4
+	FMOVQ 16(R6), F10
+	VFMLA V9.S4, V10.S4, V6.S4
+	FMOVQ 32(R3), F9
+	FMOVQ 32(R4), F10
+	VFMLA V9.S4, V10.S4, V3.S4
+	FMOVQ 32(R6), F10
+	VFMLA V9.S4, V10.S4, V7.S4
+	FMOVQ 48(R3), F9
+	FMOVQ 48(R4), F10
+	VFMLA V9.S4, V10.S4, V4.S4
+	FMOVQ 48(R6), F10
+	VFMLA V9.S4, V10.S4, V8.S4
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R6
+	SUBS $16, R5
+	BGE loop3
+	ADD $16, R5
+
+skip2:
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip5
+	LSL $2, R5, R7
+	VMOVI $0, V9.B16
+	TBZ $2, R7, part1
+	ADD R7, R3, R8
+	FMOVS -4(R8), F9
+
+part1:
+	TBZ $3, R7, part2
+	FMOVD 0(R3), F10
+	VZIP1 V9.D2, V10.D2, V9.D2
+
+part2:
+	FMOVQ 0(R4), F10
+	VFMLA V9.S4, V10.S4, V1.S4
+	FMOVQ 0(R6), F10
+	VFMLA V9.S4, V10.S4, V5.S4
+	B dealt4
+
+skip5:
+	FMOVQ 0(R3), F9
+	FMOVQ 0(R4), F10
+	VFMLA V9.S4, V10.S4, V1.S4
+	FMOVQ 0(R6), F10
+	VFMLA V9.S4, V10.S4, V5.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip6
+	LSL $2, R5, R7
+	VMOVI $0, V9.B16
+	TBZ $2, R7, part3
+	ADD R7, R3, R8
+	FMOVS 12(R8), F9
+
+part3:
+	TBZ $3, R7, part4
+	FMOVD 16(R3), F10
+	VZIP1 V9.D2, V10.D2, V9.D2
+
+part4:
+	FMOVQ 16(R4), F10
+	VFMLA V9.S4, V10.S4, V2.S4
+	FMOVQ 16(R6), F10
+	VFMLA V9.S4, V10.S4, V6.S4
+	B dealt4
+
+skip6:
+	FMOVQ 16(R3), F9
+	FMOVQ 16(R4), F10
+	VFMLA V9.S4, V10.S4, V2.S4
+	FMOVQ 16(R6), F10
+	VFMLA V9.S4, V10.S4, V6.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip7
+	LSL $2, R5, R7
+	VMOVI $0, V9.B16
+	TBZ $2, R7, part5
+	ADD R7, R3, R8
+	FMOVS 28(R8), F9
+
+part5:
+	TBZ $3, R7, part6
+	FMOVD 32(R3), F10
+	VZIP1 V9.D2, V10.D2, V9.D2
+
+part6:
+	FMOVQ 32(R4), F10
+	VFMLA V9.S4, V10.S4, V3.S4
+	FMOVQ 32(R6), F10
+	VFMLA V9.S4, V10.S4, V7.S4
+	B dealt4
+
+skip7:
+	FMOVQ 32(R3), F9
+	FMOVQ 32(R4), F10
+	VFMLA V9.S4, V10.S4, V3.S4
+	FMOVQ 32(R6), F10
+	VFMLA V9.S4, V10.S4, V7.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	LSL $2, R5, R7
+	VMOVI $0, V9.B16
+	TBZ $2, R7, part7
+	ADD R7, R3, R5
+	FMOVS 44(R5), F9
+
+part7:
+	TBZ $3, R7, part8
+	FMOVD 48(R3), F10
+	VZIP1 V9.D2, V10.D2, V9.D2
+
+part8:
+	FMOVQ 48(R4), F10
+	VFMLA V9.S4, V10.S4, V4.S4
+	FMOVQ 48(R6), F10
+	VFMLA V9.S4, V10.S4, V8.S4
+
+dealt4:
+	MOVD bias+24(FP), R3
+	FMOVS 0(R3), F9
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	VREV64 V3.S4, V1.S4
+	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	WORD $0x4e29d441 // fadd v1.4s, v2.4s, v9.4s
+	WORD $0x4e20f422 // fmax v2.4s, v1.4s, v0.4s
+	FMOVS F2, 0(R0)
+	FMOVS 4(R3), F1
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	VEXT $8, V5.B16, V5.B16, V2.B16
+	WORD $0x4e22d4a3 // fadd v3.4s, v5.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 4(R0)
+	MOVD depth+32(FP), R3
+	LSL $2, R3
+	ADD R3, R1
+	MOVD dstStride+48(FP), R3
+	LSL $2, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func narrow3NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+TEXT ·narrow3NEONFloat32(SB), NOSPLIT, $0-68
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	FMOVS floor+64(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD rows+40(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	MOVD R1, R3
+	MOVD w+16(FP), R4
+	MOVD wStride+56(FP), R5
+	LSL $2, R5
+	MOVD R4, R6
+	ADD R5, R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD depth+32(FP), R5
+	CMP $16, R5
+	BLT skip2
+	SUB $16, R5
+
+loop3:
+	FMOVQ 0(R3), F13
+	FMOVQ 0(R4), F14
+	VFMLA V13.S4, V14.S4, V1.S4
+	FMOVQ 0(R6), F14
+	VFMLA V13.S4, V14.S4, V5.S4
+	FMOVQ 0(R7), F14
+	VFMLA V13.S4, V14.S4, V9.S4
+	FMOVQ 16(R3), F13
+	FMOVQ 16(R4), F14
+	VFMLA V13.S4, V14.S4, V2.S4
+	FMOVQ 16(R6), F14
+	VFMLA V13.S4, V14.S4, V6.S4
+	FMOVQ 16(R7), F14
+	VFMLA V13.S4, V14.S4, V10.S4
+	FMOVQ 32(R3), F13
+	FMOVQ 32(R4), F14
+	VFMLA V13.S4, V14.S4, V3.S4
+	FMOVQ 32(R6), F14
+	VFMLA V13.S4, V14.S4, V7.S4
+	FMOVQ 32(R7), F14
+	VFMLA V13.S4, V14.S4, V11.S4
+	FMOVQ 48(R3), F13
+	FMOVQ 48(R4), F14
+	VFMLA V13.S4, V14.S4, V4.S4
+	FMOVQ 48(R6), F14
+	VFMLA V13.S4, V14.S4, V8.S4
+	FMOVQ 48(R7), F14
+	VFMLA V13.S4, V14.S4, V12.S4
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R6
+	ADD $64, R7
+	SUBS $16, R5
+	BGE loop3
+	ADD $16, R5
+
+skip2:
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip5
+	LSL $2, R5, R8
+	VMOVI $0, V13.B16
+	TBZ $2, R8, part1
+	ADD R8, R3, R9
+	FMOVS -4(R9), F13
+
+part1:
+	TBZ $3, R8, part2
+	FMOVD 0(R3), F14
+	VZIP1 V13.D2, V14.D2, V13.D2
+
+part2:
+	FMOVQ 0(R4), F14
+	VFMLA V13.S4, V14.S4, V1.S4
+	FMOVQ 0(R6), F14
+	VFMLA V13.S4, V14.S4, V5.S4
+	FMOVQ 0(R7), F14
+	VFMLA V13.S4, V14.S4, V9.S4
+	B dealt4
+
+skip5:
+	FMOVQ 0(R3), F13
+	FMOVQ 0(R4), F14
+	VFMLA V13.S4, V14.S4, V1.S4
+	FMOVQ 0(R6), F14
+	VFMLA V13.S4, V14.S4, V5.S4
+	FMOVQ 0(R7), F14
+	VFMLA V13.S4, V14.S4, V9.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip6
+	LSL $2, R5, R8
+	VMOVI $0, V13.B16
+	TBZ $2, R8, part3
+	ADD R8, R3, R9
+	FMOVS 12(R9), F13
+
+part3:
+	TBZ $3, R8, part4
+	FMOVD 16(R3), F14
+	VZIP1 V13.D2, V14.D2, V13.D2
+
+part4:
+	FMOVQ 16(R4), F14
+	VFMLA V13.S4, V14.S4, V2.S4
+	FMOVQ 16(R6), F14
+	VFMLA V13.S4, V14.S4, V6.S4
+	FMOVQ 16(R7), F14
+	VFMLA V13.S4, V14.S4, V10.S4
+	B dealt4
+
+skip6:
+	FMOVQ 16(R3), F13
+	FMOVQ 16(R4), F14
+	VFMLA V13.S4, V14.S4, V2.S4
+	FMOVQ 16(R6), F14
+	VFMLA V13.S4, V14.S4, V6.S4
+	FMOVQ 16(R7), F14
+	VFMLA V13.S4, V14.S4, V10.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip7
+	LSL $2, R5, R8
+	VMOVI $0, V13.B16
+	TBZ $2, R8, part5
+	ADD R8, R3, R9
+	FMOVS 28(R9), F13
+
+part5:
+	TBZ $3, R8, part6
+	FMOVD 32(R3), F14
+	VZIP1 V13.D2, V14.D2, V13.D2
+
+part6:
+	FMOVQ 32(R4), F14
+	VFMLA V13.S4, V14.S4, V3.S4
+	FMOVQ 32(R6), F14
+	VFMLA V13.S4, V14.S4, V7.S4
+	FMOVQ 32(R7), F14
+	VFMLA V13.S4, V14.S4, V11.S4
+	B dealt4
+
+skip7:
+	FMOVQ 32(R3), F13
+	FMOVQ 32(R4), F14
+	VFMLA V13.S4, V14.S4, V3.S4
+	FMOVQ 32(R6), F14
+	VFMLA V13.S4, V14.S4, V7.S4
+	FMOVQ 32(R7), F14
+	VFMLA V13.S4, V14.S4, V11.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	LSL $2, R5, R8
+	VMOVI $0, V13.B16
+	TBZ $2, R8, part7
+	ADD R8, R3, R5
+	FMOVS 44(R5), F13
+
+part7:
+	TBZ $3, R8, part8
+	FMOVD 48(R3), F14
+	VZIP1 V13.D2, V14.D2, V13.D2
+
+part8:
+	FMOVQ 48(R4), F14
+	VFMLA V13.S4, V14.S4, V4.S4
+	FMOVQ 48(R6), F14
+	VFMLA V13.S4, V14.S4, V8.S4
+	FMOVQ 48(R7), F14
+	VFMLA V13.S4, V14.S4, V12.S4
+
+dealt4:
+	MOVD bias+24(FP), R3
+	FMOVS 0(R3), F13
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	VREV64 V3.S4, V1.S4
+	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	WORD $0x4e2dd441 // fadd v1.4s, v2.4s, v13.4s
+	WORD $0x4e20f422 // fmax v2.4s, v1.4s, v0.4s
+	FMOVS F2, 0(R0)
+	FMOVS 4(R3), F1
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	VEXT $8, V5.B16, V5.B16, V2.B16
+	WORD $0x4e22d4a3 // fadd v3.4s, v5.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 4(R0)
+	FMOVS 8(R3), F1
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	VEXT $8, V9.B16, V9.B16, V2.B16
+	WORD $0x4e22d523 // fadd v3.4s, v9.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 8(R0)
+	MOVD depth+32(FP), R3
+	LSL $2, R3
+	ADD R3, R1
+	MOVD dstStride+48(FP), R3
+	LSL $2, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func narrow4NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+TEXT ·narrow4NEONFloat32(SB), NOSPLIT, $0-68
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	FMOVS floor+64(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD rows+40(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	MOVD R1, R3
+	MOVD w+16(FP), R4
+	MOVD wStride+56(FP), R5
+	LSL $2, R5
+	MOVD R4, R6
+	ADD R5, R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD depth+32(FP), R5
+	CMP $16, R5
+	BLT skip2
+	SUB $16, R5
+
+loop3:
+	FMOVQ 0(R3), F17
+	FMOVQ 0(R4), F18
+	VFMLA V17.S4, V18.S4, V1.S4
+	FMOVQ 0(R6), F18
+	VFMLA V17.S4, V18.S4, V5.S4
+	FMOVQ 0(R7), F18
+	VFMLA V17.S4, V18.S4, V9.S4
+	FMOVQ 0(R8), F18
+	VFMLA V17.S4, V18.S4, V13.S4
+	FMOVQ 16(R3), F17
+	FMOVQ 16(R4), F18
+	VFMLA V17.S4, V18.S4, V2.S4
+	FMOVQ 16(R6), F18
+	VFMLA V17.S4, V18.S4, V6.S4
+	FMOVQ 16(R7), F18
+	VFMLA V17.S4, V18.S4, V10.S4
+	FMOVQ 16(R8), F18
+	VFMLA V17.S4, V18.S4, V14.S4
+	FMOVQ 32(R3), F17
+	FMOVQ 32(R4), F18
+	VFMLA V17.S4, V18.S4, V3.S4
+	FMOVQ 32(R6), F18
+	VFMLA V17.S4, V18.S4, V7.S4
+	FMOVQ 32(R7), F18
+	VFMLA V17.S4, V18.S4, V11.S4
+	FMOVQ 32(R8), F18
+	VFMLA V17.S4, V18.S4, V15.S4
+	FMOVQ 48(R3), F17
+	FMOVQ 48(R4), F18
+	VFMLA V17.S4, V18.S4, V4.S4
+	FMOVQ 48(R6), F18
+	VFMLA V17.S4, V18.S4, V8.S4
+	FMOVQ 48(R7), F18
+	VFMLA V17.S4, V18.S4, V12.S4
+	FMOVQ 48(R8), F18
+	VFMLA V17.S4, V18.S4, V16.S4
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUBS $16, R5
+	BGE loop3
+	ADD $16, R5
+
+skip2:
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip5
+	LSL $2, R5, R9
+	VMOVI $0, V17.B16
+	TBZ $2, R9, part1
+	ADD R9, R3, R10
+	FMOVS -4(R10), F17
+
+part1:
+	TBZ $3, R9, part2
+	FMOVD 0(R3), F18
+	VZIP1 V17.D2, V18.D2, V17.D2
+
+part2:
+	FMOVQ 0(R4), F18
+	VFMLA V17.S4, V18.S4, V1.S4
+	FMOVQ 0(R6), F18
+	VFMLA V17.S4, V18.S4, V5.S4
+	FMOVQ 0(R7), F18
+	VFMLA V17.S4, V18.S4, V9.S4
+	FMOVQ 0(R8), F18
+	VFMLA V17.S4, V18.S4, V13.S4
+	B dealt4
+
+skip5:
+	FMOVQ 0(R3), F17
+	FMOVQ 0(R4), F18
+	VFMLA V17.S4, V18.S4, V1.S4
+	FMOVQ 0(R6), F18
+	VFMLA V17.S4, V18.S4, V5.S4
+	FMOVQ 0(R7), F18
+	VFMLA V17.S4, V18.S4, V9.S4
+	FMOVQ 0(R8), F18
+	VFMLA V17.S4, V18.S4, V13.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip6
+	LSL $2, R5, R9
+	VMOVI $0, V17.B16
+	TBZ $2, R9, part3
+	ADD R9, R3, R10
+	FMOVS 12(R10), F17
+
+part3:
+	TBZ $3, R9, part4
+	FMOVD 16(R3), F18
+	VZIP1 V17.D2, V18.D2, V17.D2
+
+part4:
+	FMOVQ 16(R4), F18
+	VFMLA V17.S4, V18.S4, V2.S4
+	FMOVQ 16(R6), F18
+	VFMLA V17.S4, V18.S4, V6.S4
+	FMOVQ 16(R7), F18
+	VFMLA V17.S4, V18.S4, V10.S4
+	FMOVQ 16(R8), F18
+	VFMLA V17.S4, V18.S4, V14.S4
+	B dealt4
+
+skip6:
+	FMOVQ 16(R3), F17
+	FMOVQ 16(R4), F18
+	VFMLA V17.S4, V18.S4, V2.S4
+	FMOVQ 16(R6), F18
+	VFMLA V17.S4, V18.S4, V6.S4
+	FMOVQ 16(R7), F18
+	VFMLA V17.S4, V18.S4, V10.S4
+	FMOVQ 16(R8), F18
+	VFMLA V17.S4, V18.S4, V14.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip7
+	LSL $2, R5, R9
+	VMOVI $0, V17.B16
+	TBZ $2, R9, part5
+	ADD R9, R3, R10
+	FMOVS 28(R10), F17
+
+part5:
+	TBZ $3, R9, part6
+	FMOVD 32(R3), F18
+	VZIP1 V17.D2, V18.D2, V17.D2
+
+part6:
+	FMOVQ 32(R4), F18
+	VFMLA V17.S4, V18.S4, V3.S4
+	FMOVQ 32(R6), F18
+	VFMLA V17.S4, V18.S4, V7.S4
+	FMOVQ 32(R7), F18
+	VFMLA V17.S4, V18.S4, V11.S4
+	FMOVQ 32(R8), F18
+	VFMLA V17.S4, V18.S4, V15.S4
+	B dealt4
+
+skip7:
+	FMOVQ 32(R3), F17
+	FMOVQ 32(R4), F18
+	VFMLA V17.S4, V18.S4, V3.S4
+	FMOVQ 32(R6), F18
+	VFMLA V17.S4, V18.S4, V7.S4
+	FMOVQ 32(R7), F18
+	VFMLA V17.S4, V18.S4, V11.S4
+	FMOVQ 32(R8), F18
+	VFMLA V17.S4, V18.S4, V15.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	LSL $2, R5, R9
+	VMOVI $0, V17.B16
+	TBZ $2, R9, part7
+	ADD R9, R3, R5
+	FMOVS 44(R5), F17
+
+part7:
+	TBZ $3, R9, part8
+	FMOVD 48(R3), F18
+	VZIP1 V17.D2, V18.D2, V17.D2
+
+part8:
+	FMOVQ 48(R4), F18
+	VFMLA V17.S4, V18.S4, V4.S4
+	FMOVQ 48(R6), F18
+	VFMLA V17.S4, V18.S4, V8.S4
+	FMOVQ 48(R7), F18
+	VFMLA V17.S4, V18.S4, V12.S4
+	FMOVQ 48(R8), F18
+	VFMLA V17.S4, V18.S4, V16.S4
+
+dealt4:
+	MOVD bias+24(FP), R3
+	FMOVS 0(R3), F17
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	VREV64 V3.S4, V1.S4
+	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	WORD $0x4e31d441 // fadd v1.4s, v2.4s, v17.4s
+	WORD $0x4e20f422 // fmax v2.4s, v1.4s, v0.4s
+	FMOVS F2, 0(R0)
+	FMOVS 4(R3), F1
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	VEXT $8, V5.B16, V5.B16, V2.B16
+	WORD $0x4e22d4a3 // fadd v3.4s, v5.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 4(R0)
+	FMOVS 8(R3), F1
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	VEXT $8, V9.B16, V9.B16, V2.B16
+	WORD $0x4e22d523 // fadd v3.4s, v9.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 8(R0)
+	FMOVS 12(R3), F1
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	VEXT $8, V13.B16, V13.B16, V2.B16
+	WORD $0x4e22d5a3 // fadd v3.4s, v13.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 12(R0)
+	MOVD depth+32(FP), R3
+	LSL $2, R3
+	ADD R3, R1
+	MOVD dstStride+48(FP), R3
+	LSL $2, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func narrow5NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+TEXT ·narrow5NEONFloat32(SB), NOSPLIT, $0-68
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	FMOVS floor+64(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD rows+40(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	MOVD R1, R3
+	MOVD w+16(FP), R4
+	MOVD wStride+56(FP), R5
+	LSL $2, R5
+	MOVD R4, R6
+	ADD R5, R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
+	ADD R5, R9
+	MOVD depth+32(FP), R5
+	CMP $16, R5
+	BLT skip2
+	SUB $16, R5
+
+loop3:
+	FMOVQ 0(R3), F21
+	FMOVQ 0(R4), F22
+	VFMLA V21.S4, V22.S4, V1.S4
+	FMOVQ 0(R6), F22
+	VFMLA V21.S4, V22.S4, V5.S4
+	FMOVQ 0(R7), F22
+	VFMLA V21.S4, V22.S4, V9.S4
+	FMOVQ 0(R8), F22
+	VFMLA V21.S4, V22.S4, V13.S4
+	FMOVQ 0(R9), F22
+	VFMLA V21.S4, V22.S4, V17.S4
+	FMOVQ 16(R3), F21
+	FMOVQ 16(R4), F22
+	VFMLA V21.S4, V22.S4, V2.S4
+	FMOVQ 16(R6), F22
+	VFMLA V21.S4, V22.S4, V6.S4
+	FMOVQ 16(R7), F22
+	VFMLA V21.S4, V22.S4, V10.S4
+	FMOVQ 16(R8), F22
+	VFMLA V21.S4, V22.S4, V14.S4
+	FMOVQ 16(R9), F22
+	VFMLA V21.S4, V22.S4, V18.S4
+	FMOVQ 32(R3), F21
+	FMOVQ 32(R4), F22
+	VFMLA V21.S4, V22.S4, V3.S4
+	FMOVQ 32(R6), F22
+	VFMLA V21.S4, V22.S4, V7.S4
+	FMOVQ 32(R7), F22
+	VFMLA V21.S4, V22.S4, V11.S4
+	FMOVQ 32(R8), F22
+	VFMLA V21.S4, V22.S4, V15.S4
+	FMOVQ 32(R9), F22
+	VFMLA V21.S4, V22.S4, V19.S4
+	FMOVQ 48(R3), F21
+	FMOVQ 48(R4), F22
+	VFMLA V21.S4, V22.S4, V4.S4
+	FMOVQ 48(R6), F22
+	VFMLA V21.S4, V22.S4, V8.S4
+	FMOVQ 48(R7), F22
+	VFMLA V21.S4, V22.S4, V12.S4
+	FMOVQ 48(R8), F22
+	VFMLA V21.S4, V22.S4, V16.S4
+	FMOVQ 48(R9), F22
+	VFMLA V21.S4, V22.S4, V20.S4
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
+	SUBS $16, R5
+	BGE loop3
+	ADD $16, R5
+
+skip2:
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip5
+	LSL $2, R5, R10
+	VMOVI $0, V21.B16
+	TBZ $2, R10, part1
+	ADD R10, R3, R11
+	FMOVS -4(R11), F21
+
+part1:
+	TBZ $3, R10, part2
+	FMOVD 0(R3), F22
+	VZIP1 V21.D2, V22.D2, V21.D2
+
+part2:
+	FMOVQ 0(R4), F22
+	VFMLA V21.S4, V22.S4, V1.S4
+	FMOVQ 0(R6), F22
+	VFMLA V21.S4, V22.S4, V5.S4
+	FMOVQ 0(R7), F22
+	VFMLA V21.S4, V22.S4, V9.S4
+	FMOVQ 0(R8), F22
+	VFMLA V21.S4, V22.S4, V13.S4
+	FMOVQ 0(R9), F22
+	VFMLA V21.S4, V22.S4, V17.S4
+	B dealt4
+
+skip5:
+	FMOVQ 0(R3), F21
+	FMOVQ 0(R4), F22
+	VFMLA V21.S4, V22.S4, V1.S4
+	FMOVQ 0(R6), F22
+	VFMLA V21.S4, V22.S4, V5.S4
+	FMOVQ 0(R7), F22
+	VFMLA V21.S4, V22.S4, V9.S4
+	FMOVQ 0(R8), F22
+	VFMLA V21.S4, V22.S4, V13.S4
+	FMOVQ 0(R9), F22
+	VFMLA V21.S4, V22.S4, V17.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip6
+	LSL $2, R5, R10
+	VMOVI $0, V21.B16
+	TBZ $2, R10, part3
+	ADD R10, R3, R11
+	FMOVS 12(R11), F21
+
+part3:
+	TBZ $3, R10, part4
+	FMOVD 16(R3), F22
+	VZIP1 V21.D2, V22.D2, V21.D2
+
+part4:
+	FMOVQ 16(R4), F22
+	VFMLA V21.S4, V22.S4, V2.S4
+	FMOVQ 16(R6), F22
+	VFMLA V21.S4, V22.S4, V6.S4
+	FMOVQ 16(R7), F22
+	VFMLA V21.S4, V22.S4, V10.S4
+	FMOVQ 16(R8), F22
+	VFMLA V21.S4, V22.S4, V14.S4
+	FMOVQ 16(R9), F22
+	VFMLA V21.S4, V22.S4, V18.S4
+	B dealt4
+
+skip6:
+	FMOVQ 16(R3), F21
+	FMOVQ 16(R4), F22
+	VFMLA V21.S4, V22.S4, V2.S4
+	FMOVQ 16(R6), F22
+	VFMLA V21.S4, V22.S4, V6.S4
+	FMOVQ 16(R7), F22
+	VFMLA V21.S4, V22.S4, V10.S4
+	FMOVQ 16(R8), F22
+	VFMLA V21.S4, V22.S4, V14.S4
+	FMOVQ 16(R9), F22
+	VFMLA V21.S4, V22.S4, V18.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip7
+	LSL $2, R5, R10
+	VMOVI $0, V21.B16
+	TBZ $2, R10, part5
+	ADD R10, R3, R11
+	FMOVS 28(R11), F21
+
+part5:
+	TBZ $3, R10, part6
+	FMOVD 32(R3), F22
+	VZIP1 V21.D2, V22.D2, V21.D2
+
+part6:
+	FMOVQ 32(R4), F22
+	VFMLA V21.S4, V22.S4, V3.S4
+	FMOVQ 32(R6), F22
+	VFMLA V21.S4, V22.S4, V7.S4
+	FMOVQ 32(R7), F22
+	VFMLA V21.S4, V22.S4, V11.S4
+	FMOVQ 32(R8), F22
+	VFMLA V21.S4, V22.S4, V15.S4
+	FMOVQ 32(R9), F22
+	VFMLA V21.S4, V22.S4, V19.S4
+	B dealt4
+
+skip7:
+	FMOVQ 32(R3), F21
+	FMOVQ 32(R4), F22
+	VFMLA V21.S4, V22.S4, V3.S4
+	FMOVQ 32(R6), F22
+	VFMLA V21.S4, V22.S4, V7.S4
+	FMOVQ 32(R7), F22
+	VFMLA V21.S4, V22.S4, V11.S4
+	FMOVQ 32(R8), F22
+	VFMLA V21.S4, V22.S4, V15.S4
+	FMOVQ 32(R9), F22
+	VFMLA V21.S4, V22.S4, V19.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	LSL $2, R5, R10
+	VMOVI $0, V21.B16
+	TBZ $2, R10, part7
+	ADD R10, R3, R5
+	FMOVS 44(R5), F21
+
+part7:
+	TBZ $3, R10, part8
+	FMOVD 48(R3), F22
+	VZIP1 V21.D2, V22.D2, V21.D2
+
+part8:
+	FMOVQ 48(R4), F22
+	VFMLA V21.S4, V22.S4, V4.S4
+	FMOVQ 48(R6), F22
+	VFMLA V21.S4, V22.S4, V8.S4
+	FMOVQ 48(R7), F22
+	VFMLA V21.S4, V22.S4, V12.S4
+	FMOVQ 48(R8), F22
+	VFMLA V21.S4, V22.S4, V16.S4
+	FMOVQ 48(R9), F22
+	VFMLA V21.S4, V22.S4, V20.S4
+
+dealt4:
+	MOVD bias+24(FP), R3
+	FMOVS 0(R3), F21
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	VREV64 V3.S4, V1.S4
+	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	WORD $0x4e35d441 // fadd v1.4s, v2.4s, v21.4s
+	WORD $0x4e20f422 // fmax v2.4s, v1.4s, v0.4s
+	FMOVS F2, 0(R0)
+	FMOVS 4(R3), F1
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	VEXT $8, V5.B16, V5.B16, V2.B16
+	WORD $0x4e22d4a3 // fadd v3.4s, v5.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 4(R0)
+	FMOVS 8(R3), F1
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	VEXT $8, V9.B16, V9.B16, V2.B16
+	WORD $0x4e22d523 // fadd v3.4s, v9.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 8(R0)
+	FMOVS 12(R3), F1
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	VEXT $8, V13.B16, V13.B16, V2.B16
+	WORD $0x4e22d5a3 // fadd v3.4s, v13.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 12(R0)
+	FMOVS 16(R3), F1
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	VEXT $8, V17.B16, V17.B16, V2.B16
+	WORD $0x4e22d623 // fadd v3.4s, v17.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 16(R0)
+	MOVD depth+32(FP), R3
+	LSL $2, R3
+	ADD R3, R1
+	MOVD dstStride+48(FP), R3
+	LSL $2, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func narrow6NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+TEXT ·narrow6NEONFloat32(SB), NOSPLIT, $0-68
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	FMOVS floor+64(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD rows+40(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	VMOVI $0, V24.B16
+	MOVD R1, R3
+	MOVD w+16(FP), R4
+	MOVD wStride+56(FP), R5
+	LSL $2, R5
+	MOVD R4, R6
+	ADD R5, R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
+	ADD R5, R9
+	MOVD R9, R10
+	ADD R5, R10
+	MOVD depth+32(FP), R5
+	CMP $16, R5
+	BLT skip2
+	SUB $16, R5
+
+loop3:
+	FMOVQ 0(R3), F25
+	FMOVQ 0(R4), F26
+	VFMLA V25.S4, V26.S4, V1.S4
+	FMOVQ 0(R6), F26
+	VFMLA V25.S4, V26.S4, V5.S4
+	FMOVQ 0(R7), F26
+	VFMLA V25.S4, V26.S4, V9.S4
+	FMOVQ 0(R8), F26
+	VFMLA V25.S4, V26.S4, V13.S4
+	FMOVQ 0(R9), F26
+	VFMLA V25.S4, V26.S4, V17.S4
+	FMOVQ 0(R10), F26
+	VFMLA V25.S4, V26.S4, V21.S4
+	FMOVQ 16(R3), F25
+	FMOVQ 16(R4), F26
+	VFMLA V25.S4, V26.S4, V2.S4
+	FMOVQ 16(R6), F26
+	VFMLA V25.S4, V26.S4, V6.S4
+	FMOVQ 16(R7), F26
+	VFMLA V25.S4, V26.S4, V10.S4
+	FMOVQ 16(R8), F26
+	VFMLA V25.S4, V26.S4, V14.S4
+	FMOVQ 16(R9), F26
+	VFMLA V25.S4, V26.S4, V18.S4
+	FMOVQ 16(R10), F26
+	VFMLA V25.S4, V26.S4, V22.S4
+	FMOVQ 32(R3), F25
+	FMOVQ 32(R4), F26
+	VFMLA V25.S4, V26.S4, V3.S4
+	FMOVQ 32(R6), F26
+	VFMLA V25.S4, V26.S4, V7.S4
+	FMOVQ 32(R7), F26
+	VFMLA V25.S4, V26.S4, V11.S4
+	FMOVQ 32(R8), F26
+	VFMLA V25.S4, V26.S4, V15.S4
+	FMOVQ 32(R9), F26
+	VFMLA V25.S4, V26.S4, V19.S4
+	FMOVQ 32(R10), F26
+	VFMLA V25.S4, V26.S4, V23.S4
+	FMOVQ 48(R3), F25
+	FMOVQ 48(R4), F26
+	VFMLA V25.S4, V26.S4, V4.S4
+	FMOVQ 48(R6), F26
+	VFMLA V25.S4, V26.S4, V8.S4
+	FMOVQ 48(R7), F26
+	VFMLA V25.S4, V26.S4, V12.S4
+	FMOVQ 48(R8), F26
+	VFMLA V25.S4, V26.S4, V16.S4
+	FMOVQ 48(R9), F26
+	VFMLA V25.S4, V26.S4, V20.S4
+	FMOVQ 48(R10), F26
+	VFMLA V25.S4, V26.S4, V24.S4
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	SUBS $16, R5
+	BGE loop3
+	ADD $16, R5
+
+skip2:
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip5
+	LSL $2, R5, R11
+	VMOVI $0, V25.B16
+	TBZ $2, R11, part1
+	ADD R11, R3, R12
+	FMOVS -4(R12), F25
+
+part1:
+	TBZ $3, R11, part2
+	FMOVD 0(R3), F26
+	VZIP1 V25.D2, V26.D2, V25.D2
+
+part2:
+	FMOVQ 0(R4), F26
+	VFMLA V25.S4, V26.S4, V1.S4
+	FMOVQ 0(R6), F26
+	VFMLA V25.S4, V26.S4, V5.S4
+	FMOVQ 0(R7), F26
+	VFMLA V25.S4, V26.S4, V9.S4
+	FMOVQ 0(R8), F26
+	VFMLA V25.S4, V26.S4, V13.S4
+	FMOVQ 0(R9), F26
+	VFMLA V25.S4, V26.S4, V17.S4
+	FMOVQ 0(R10), F26
+	VFMLA V25.S4, V26.S4, V21.S4
+	B dealt4
+
+skip5:
+	FMOVQ 0(R3), F25
+	FMOVQ 0(R4), F26
+	VFMLA V25.S4, V26.S4, V1.S4
+	FMOVQ 0(R6), F26
+	VFMLA V25.S4, V26.S4, V5.S4
+	FMOVQ 0(R7), F26
+	VFMLA V25.S4, V26.S4, V9.S4
+	FMOVQ 0(R8), F26
+	VFMLA V25.S4, V26.S4, V13.S4
+	FMOVQ 0(R9), F26
+	VFMLA V25.S4, V26.S4, V17.S4
+	FMOVQ 0(R10), F26
+	VFMLA V25.S4, V26.S4, V21.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip6
+	LSL $2, R5, R11
+	VMOVI $0, V25.B16
+	TBZ $2, R11, part3
+	ADD R11, R3, R12
+	FMOVS 12(R12), F25
+
+part3:
+	TBZ $3, R11, part4
+	FMOVD 16(R3), F26
+	VZIP1 V25.D2, V26.D2, V25.D2
+
+part4:
+	FMOVQ 16(R4), F26
+	VFMLA V25.S4, V26.S4, V2.S4
+	FMOVQ 16(R6), F26
+	VFMLA V25.S4, V26.S4, V6.S4
+	FMOVQ 16(R7), F26
+	VFMLA V25.S4, V26.S4, V10.S4
+	FMOVQ 16(R8), F26
+	VFMLA V25.S4, V26.S4, V14.S4
+	FMOVQ 16(R9), F26
+	VFMLA V25.S4, V26.S4, V18.S4
+	FMOVQ 16(R10), F26
+	VFMLA V25.S4, V26.S4, V22.S4
+	B dealt4
+
+skip6:
+	FMOVQ 16(R3), F25
+	FMOVQ 16(R4), F26
+	VFMLA V25.S4, V26.S4, V2.S4
+	FMOVQ 16(R6), F26
+	VFMLA V25.S4, V26.S4, V6.S4
+	FMOVQ 16(R7), F26
+	VFMLA V25.S4, V26.S4, V10.S4
+	FMOVQ 16(R8), F26
+	VFMLA V25.S4, V26.S4, V14.S4
+	FMOVQ 16(R9), F26
+	VFMLA V25.S4, V26.S4, V18.S4
+	FMOVQ 16(R10), F26
+	VFMLA V25.S4, V26.S4, V22.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip7
+	LSL $2, R5, R11
+	VMOVI $0, V25.B16
+	TBZ $2, R11, part5
+	ADD R11, R3, R12
+	FMOVS 28(R12), F25
+
+part5:
+	TBZ $3, R11, part6
+	FMOVD 32(R3), F26
+	VZIP1 V25.D2, V26.D2, V25.D2
+
+part6:
+	FMOVQ 32(R4), F26
+	VFMLA V25.S4, V26.S4, V3.S4
+	FMOVQ 32(R6), F26
+	VFMLA V25.S4, V26.S4, V7.S4
+	FMOVQ 32(R7), F26
+	VFMLA V25.S4, V26.S4, V11.S4
+	FMOVQ 32(R8), F26
+	VFMLA V25.S4, V26.S4, V15.S4
+	FMOVQ 32(R9), F26
+	VFMLA V25.S4, V26.S4, V19.S4
+	FMOVQ 32(R10), F26
+	VFMLA V25.S4, V26.S4, V23.S4
+	B dealt4
+
+skip7:
+	FMOVQ 32(R3), F25
+	FMOVQ 32(R4), F26
+	VFMLA V25.S4, V26.S4, V3.S4
+	FMOVQ 32(R6), F26
+	VFMLA V25.S4, V26.S4, V7.S4
+	FMOVQ 32(R7), F26
+	VFMLA V25.S4, V26.S4, V11.S4
+	FMOVQ 32(R8), F26
+	VFMLA V25.S4, V26.S4, V15.S4
+	FMOVQ 32(R9), F26
+	VFMLA V25.S4, V26.S4, V19.S4
+	FMOVQ 32(R10), F26
+	VFMLA V25.S4, V26.S4, V23.S4
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	LSL $2, R5, R11
+	VMOVI $0, V25.B16
+	TBZ $2, R11, part7
+	ADD R11, R3, R5
+	FMOVS 44(R5), F25
+
+part7:
+	TBZ $3, R11, part8
+	FMOVD 48(R3), F26
+	VZIP1 V25.D2, V26.D2, V25.D2
+
+part8:
+	FMOVQ 48(R4), F26
+	VFMLA V25.S4, V26.S4, V4.S4
+	FMOVQ 48(R6), F26
+	VFMLA V25.S4, V26.S4, V8.S4
+	FMOVQ 48(R7), F26
+	VFMLA V25.S4, V26.S4, V12.S4
+	FMOVQ 48(R8), F26
+	VFMLA V25.S4, V26.S4, V16.S4
+	FMOVQ 48(R9), F26
+	VFMLA V25.S4, V26.S4, V20.S4
+	FMOVQ 48(R10), F26
+	VFMLA V25.S4, V26.S4, V24.S4
+
+dealt4:
+	MOVD bias+24(FP), R3
+	FMOVS 0(R3), F25
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	VREV64 V3.S4, V1.S4
+	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	WORD $0x4e39d441 // fadd v1.4s, v2.4s, v25.4s
+	WORD $0x4e20f422 // fmax v2.4s, v1.4s, v0.4s
+	FMOVS F2, 0(R0)
+	FMOVS 4(R3), F1
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	VEXT $8, V5.B16, V5.B16, V2.B16
+	WORD $0x4e22d4a3 // fadd v3.4s, v5.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 4(R0)
+	FMOVS 8(R3), F1
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	VEXT $8, V9.B16, V9.B16, V2.B16
+	WORD $0x4e22d523 // fadd v3.4s, v9.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 8(R0)
+	FMOVS 12(R3), F1
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	VEXT $8, V13.B16, V13.B16, V2.B16
+	WORD $0x4e22d5a3 // fadd v3.4s, v13.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 12(R0)
+	FMOVS 16(R3), F1
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	VEXT $8, V17.B16, V17.B16, V2.B16
+	WORD $0x4e22d623 // fadd v3.4s, v17.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 16(R0)
+	FMOVS 20(R3), F1
+	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e36d6b5 // fadd v21.4s, v21.4s, v22.4s
+	VEXT $8, V21.B16, V21.B16, V2.B16
+	WORD $0x4e22d6a3 // fadd v3.4s, v21.4s, v2.4s
+	VREV64 V3.S4, V2.S4
+	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
+	FMOVS F1, 20(R0)
+	MOVD depth+32(FP), R3
+	LSL $2, R3
+	ADD R3, R1
+	MOVD dstStride+48(FP), R3
+	LSL $2, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func chainNEONFloat32(dst, x, program *float32, layers, inputs, outputs, softmax int)
+TEXT ·chainNEONFloat32(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD program+16(FP), R0
+	MOVD inputs+32(FP), R1
+	LSL $2, R1, R2
+	MOVD x+8(FP), R1
+	VMOVI $0, V0.B16
+	TBZ $2, R2, part1
+	ADD R2, R1, R3
+	FMOVS -4(R3), F0
+
+part1:
+	TBZ $3, R2, part2
+	FMOVD 0(R1), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	MOVD layers+24(FP), R1
+	SUB $1, R1
+
+loop1:
+	MOVWU 0(R0), R2
+	MOVWU 4(R0), R3
+	VMOVI $0, V1.B16
+	VDUP V0.S[0], V2.S4
+	FMOVQ 32(R0), F3
+	VFMLA V2.S4, V3.S4, V1.S4
+	CMP $1, R2
+	BEQ summed2
+	VDUP V0.S[1], V2.S4
+	FMOVQ 48(R0), F3
+	VFMLA V2.S4, V3.S4, V1.S4
+	CMP $2, R2
+	BEQ summed2
+	VDUP V0.S[2], V2.S4
+	FMOVQ 64(R0), F3
+	VFMLA V2.S4, V3.S4, V1.S4
+	CMP $3, R2
+	BEQ summed2
+	VDUP V0.S[3], V2.S4
+	FMOVQ 80(R0), F3
+	VFMLA V2.S4, V3.S4, V1.S4
+
+summed2:
+	FMOVQ 16(R0), F2
+	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
+	LSL $4, R2
+	ADD R2, R0
+	ADD $32, R0
+	CMP $2, R3
+	BNE skip4
+	FMOVQ 48(R26), F1
+	VAND V1.B16, V0.B16, V2.B16
+	FMOVQ 64(R26), F1
+	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
+	FMOVQ 80(R26), F1
+	FMOVQ 96(R26), F2
+	VFMLA V2.S4, V3.S4, V1.S4
+	FMOVQ 80(R26), F2
+	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
+	WORD $0x4e23d462 // fadd v2.4s, v3.4s, v3.4s
+	VMOV V2.B16, V3.B16
+	FMOVQ 112(R26), F2
+	VFMLA V2.S4, V4.S4, V3.S4
+	WORD $0x6e23dc62 // fmul v2.4s, v3.4s, v3.4s
+	FMOVQ 128(R26), F4
+	FMOVQ 144(R26), F5
+	VFMLA V3.S4, V5.S4, V4.S4
+	VMOV V4.B16, V5.B16
+	FMOVQ 160(R26), F4
+	VFMLA V2.S4, V4.S4, V5.S4
+	FMOVQ 176(R26), F4
+	FMOVQ 192(R26), F6
+	VFMLA V3.S4, V6.S4, V4.S4
+	VMOV V4.B16, V6.B16
+	VFMLA V2.S4, V5.S4, V6.S4
+	VMOV V3.B16, V4.B16
+	VFMLA V2.S4, V6.S4, V4.S4
+	VSHL $23, V1.S4, V2.S4
+	FMOVQ 208(R26), F1
+	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V4.S4, V2.S4, V1.S4
+	FMOVQ 208(R26), F3
+	WORD $0x4e23d445 // fadd v5.4s, v2.4s, v3.4s
+	VMOV V5.B16, V3.B16
+	VFMLA V4.S4, V2.S4, V3.S4
+	WORD $0x6e23fc22 // fdiv v2.4s, v1.4s, v3.4s
+	FMOVQ 224(R26), F1
+	VAND V1.B16, V0.B16, V3.B16
+	VORR V3.B16, V2.B16, V1.B16
+	VMOV V1.B16, V0.B16
+	B activated3
+
+skip4:
+	CMP $0, R3
+	BEQ activated3
+	CMP $1, R3
+	BNE skip5
+	VMOVI $0, V1.B16
+	WORD $0x6e20e422 // fcmge v2.4s, v1.4s, v0.4s
+	VMOVI $0, V1.B16
+	VMOV V2.B16, V3.B16
+	VBSL V0.B16, V1.B16, V3.B16
+	VMOV V3.B16, V0.B16
+	B activated3
+
+skip5:
+	CMP $3, R3
+	BNE skip6
+	FMOVQ 224(R26), F1
+	VORR V1.B16, V0.B16, V2.B16
+	FMOVQ 240(R26), F1
+	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
+	FMOVQ 80(R26), F1
+	FMOVQ 256(R26), F2
+	VFMLA V2.S4, V3.S4, V1.S4
+	FMOVQ 80(R26), F2
+	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
+	VMOV V3.B16, V2.B16
+	FMOVQ 272(R26), F3
+	VFMLA V3.S4, V4.S4, V2.S4
+	VMOV V2.B16, V3.B16
+	FMOVQ 288(R26), F2
+	VFMLA V2.S4, V4.S4, V3.S4
+	VSHL $23, V1.S4, V2.S4
+	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
+	FMOVQ 128(R26), F4
+	FMOVQ 144(R26), F5
+	VFMLA V3.S4, V5.S4, V4.S4
+	VMOV V4.B16, V5.B16
+	FMOVQ 160(R26), F4
+	VFMLA V1.S4, V4.S4, V5.S4
+	FMOVQ 176(R26), F4
+	FMOVQ 192(R26), F6
+	VFMLA V3.S4, V6.S4, V4.S4
+	VMOV V4.B16, V6.B16
+	VFMLA V1.S4, V5.S4, V6.S4
+	VMOV V3.B16, V4.B16
+	VFMLA V1.S4, V6.S4, V4.S4
+	VMOV V2.B16, V1.B16
+	VFMLA V4.S4, V2.S4, V1.S4
+	VMOVI $0, V2.B16
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	FMOVQ 208(R26), F2
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V1.B16, V4.B16
+	FMOVQ 208(R26), F2
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x6e23fc81 // fdiv v1.4s, v4.4s, v3.4s
+	VMOV V1.B16, V0.B16
+	B activated3
+
+skip6:
+
+activated3:
+	SUBS $1, R1
+	BGE loop1
+	MOVD dst+0(FP), R0
+	MOVD outputs+40(FP), R1
+	LSL $2, R1, R2
+	MOVD softmax+48(FP), R3
+	CMP $0, R3
+	BEQ skip7
+	MOVD $tailMasks<>(SB), R3
+	SUB R2, R3
+	FMOVQ 16(R3), F1
+	FMOVQ 304(R26), F2
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	CMP $2, R1
+	BLE skip8
+	VEXT $8, V3.B16, V3.B16, V1.B16
+	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
+	VMOV V2.B16, V3.B16
+
+skip8:
+	VREV64 V3.S4, V1.S4
+	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
+	VMOV V2.B16, V3.B16
+	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
+	FMOVQ 240(R26), F2
+	WORD $0x4e22f423 // fmax v3.4s, v1.4s, v2.4s
+	FMOVQ 80(R26), F1
+	FMOVQ 256(R26), F2
+	VFMLA V2.S4, V3.S4, V1.S4
+	FMOVQ 80(R26), F2
+	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
+	VMOV V3.B16, V2.B16
+	FMOVQ 272(R26), F3
+	VFMLA V3.S4, V4.S4, V2.S4
+	VMOV V2.B16, V3.B16
+	FMOVQ 288(R26), F2
+	VFMLA V2.S4, V4.S4, V3.S4
+	VSHL $23, V1.S4, V2.S4
+	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
+	FMOVQ 128(R26), F4
+	FMOVQ 144(R26), F5
+	VFMLA V3.S4, V5.S4, V4.S4
+	VMOV V4.B16, V5.B16
+	FMOVQ 160(R26), F4
+	VFMLA V1.S4, V4.S4, V5.S4
+	FMOVQ 176(R26), F4
+	FMOVQ 192(R26), F6
+	VFMLA V3.S4, V6.S4, V4.S4
+	VMOV V4.B16, V6.B16
+	VFMLA V1.S4, V5.S4, V6.S4
+	VMOV V3.B16, V4.B16
+	VFMLA V1.S4, V6.S4, V4.S4
+	VMOV V2.B16, V1.B16
+	VFMLA V4.S4, V2.S4, V1.S4
+	MOVD $tailMasks<>(SB), R3
+	SUB R2, R3
+	FMOVQ 16(R3), F2
+	VMOVI $0, V3.B16
+	VMOV V2.B16, V4.B16
+	VBSL V3.B16, V1.B16, V4.B16
+	CMP $2, R1
+	BLE skip9
+	VEXT $8, V4.B16, V4.B16, V2.B16
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	VMOV V3.B16, V4.B16
+
+skip9:
+	VREV64 V4.S4, V2.S4
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	VMOV V3.B16, V4.B16
+	VMOVI $0, V2.B16
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	WORD $0x6e23fc22 // fdiv v2.4s, v1.4s, v3.4s
+	VMOV V2.B16, V1.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R0)
+	VEXT $8, V2.B16, V2.B16, V1.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R0, R1
+	FMOVS F1, -4(R1)
+
+part4:
+	RET
+
+skip7:
+	VMOV V0.B16, V1.B16
+	TBZ $3, R2, part5
+	FMOVD F0, 0(R0)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part5:
+	TBZ $2, R2, part6
+	ADD R2, R0, R1
+	FMOVS F1, -4(R1)
+
+part6:
+	RET
+
 // func nonzerosNEONFloat64(list, x *float64, n int) (count int)
 TEXT ·nonzerosNEONFloat64(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
 	MOVD $offsets2x64<>(SB), R0
 	FMOVQ 0(R0), F0
 	VMOVI $0, V1.B16
-	FMOVQ 48(R26), F2
+	FMOVQ 320(R26), F2
 	MOVD list+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD n+16(FP), R2
@@ -6440,8 +8246,8 @@ TEXT ·peakNEONFloat64(SB), NOSPLIT, $0-16
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	FMOVQ 64(R26), F24
-	FMOVQ 80(R26), F25
+	FMOVQ 336(R26), F24
+	FMOVQ 352(R26), F25
 	MOVD rounds+0(FP), R0
 	SUB $1, R0
 
@@ -11699,6 +13505,1643 @@ moved10:
 	BGE loop1
 	RET
 
+// func narrow1NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+TEXT ·narrow1NEONFloat64(SB), NOSPLIT, $0-72
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	FMOVD floor+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD rows+40(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVD R1, R3
+	MOVD w+16(FP), R4
+	MOVD wStride+56(FP), R5
+	LSL $3, R5
+	MOVD depth+32(FP), R5
+	CMP $8, R5
+	BLT skip2
+	SUB $8, R5
+
+loop3:
+	FMOVQ 0(R3), F5
+	FMOVQ 0(R4), F6
+	VFMLA V5.D2, V6.D2, V1.D2
+	FMOVQ 16(R3), F5
+	FMOVQ 16(R4), F6
+	VFMLA V5.D2, V6.D2, V2.D2
+	FMOVQ 32(R3), F5
+	FMOVQ 32(R4), F6
+	VFMLA V5.D2, V6.D2, V3.D2
+	FMOVQ 48(R3), F5
+	FMOVQ 48(R4), F6
+	VFMLA V5.D2, V6.D2, V4.D2
+	ADD $64, R3
+	ADD $64, R4
+	SUBS $8, R5
+	BGE loop3
+	ADD $8, R5
+
+skip2:
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip5
+	LSL $3, R5, R6
+	VMOVI $0, V5.B16
+	TBZ $3, R6, part1
+	FMOVD 0(R3), F6
+	VZIP1 V5.D2, V6.D2, V5.D2
+
+part1:
+	FMOVQ 0(R4), F6
+	VFMLA V5.D2, V6.D2, V1.D2
+	B dealt4
+
+skip5:
+	FMOVQ 0(R3), F5
+	FMOVQ 0(R4), F6
+	VFMLA V5.D2, V6.D2, V1.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip6
+	LSL $3, R5, R6
+	VMOVI $0, V5.B16
+	TBZ $3, R6, part2
+	FMOVD 16(R3), F6
+	VZIP1 V5.D2, V6.D2, V5.D2
+
+part2:
+	FMOVQ 16(R4), F6
+	VFMLA V5.D2, V6.D2, V2.D2
+	B dealt4
+
+skip6:
+	FMOVQ 16(R3), F5
+	FMOVQ 16(R4), F6
+	VFMLA V5.D2, V6.D2, V2.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip7
+	LSL $3, R5, R6
+	VMOVI $0, V5.B16
+	TBZ $3, R6, part3
+	FMOVD 32(R3), F6
+	VZIP1 V5.D2, V6.D2, V5.D2
+
+part3:
+	FMOVQ 32(R4), F6
+	VFMLA V5.D2, V6.D2, V3.D2
+	B dealt4
+
+skip7:
+	FMOVQ 32(R3), F5
+	FMOVQ 32(R4), F6
+	VFMLA V5.D2, V6.D2, V3.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	LSL $3, R5, R6
+	VMOVI $0, V5.B16
+	TBZ $3, R6, part4
+	FMOVD 48(R3), F6
+	VZIP1 V5.D2, V6.D2, V5.D2
+
+part4:
+	FMOVQ 48(R4), F6
+	VFMLA V5.D2, V6.D2, V4.D2
+
+dealt4:
+	MOVD bias+24(FP), R3
+	FMOVD 0(R3), F5
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x4e65d461 // fadd v1.2d, v3.2d, v5.2d
+	WORD $0x4e60f422 // fmax v2.2d, v1.2d, v0.2d
+	FMOVD F2, 0(R0)
+	MOVD depth+32(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	MOVD dstStride+48(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func narrow2NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+TEXT ·narrow2NEONFloat64(SB), NOSPLIT, $0-72
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	FMOVD floor+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD rows+40(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	MOVD R1, R3
+	MOVD w+16(FP), R4
+	MOVD wStride+56(FP), R5
+	LSL $3, R5
+	MOVD R4, R6
+	ADD R5, R6
+	MOVD depth+32(FP), R5
+	CMP $8, R5
+	BLT skip2
+	SUB $8, R5
+
+loop3:
+	FMOVQ 0(R3), F9
+	FMOVQ 0(R4), F10
+	VFMLA V9.D2, V10.D2, V1.D2
+	FMOVQ 0(R6), F10
+	VFMLA V9.D2, V10.D2, V5.D2
+	FMOVQ 16(R3), F9
+	FMOVQ 16(R4), F10
+	VFMLA V9.D2, V10.D2, V2.D2
+	FMOVQ 16(R6), F10
+	VFMLA V9.D2, V10.D2, V6.D2
+	FMOVQ 32(R3), F9
+	FMOVQ 32(R4), F10
+	VFMLA V9.D2, V10.D2, V3.D2
+	FMOVQ 32(R6), F10
+	VFMLA V9.D2, V10.D2, V7.D2
+	FMOVQ 48(R3), F9
+	FMOVQ 48(R4), F10
+	VFMLA V9.D2, V10.D2, V4.D2
+	FMOVQ 48(R6), F10
+	VFMLA V9.D2, V10.D2, V8.D2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R6
+	SUBS $8, R5
+	BGE loop3
+	ADD $8, R5
+
+skip2:
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip5
+	LSL $3, R5, R7
+	VMOVI $0, V9.B16
+	TBZ $3, R7, part1
+	FMOVD 0(R3), F10
+	VZIP1 V9.D2, V10.D2, V9.D2
+
+part1:
+	FMOVQ 0(R4), F10
+	VFMLA V9.D2, V10.D2, V1.D2
+	FMOVQ 0(R6), F10
+	VFMLA V9.D2, V10.D2, V5.D2
+	B dealt4
+
+skip5:
+	FMOVQ 0(R3), F9
+	FMOVQ 0(R4), F10
+	VFMLA V9.D2, V10.D2, V1.D2
+	FMOVQ 0(R6), F10
+	VFMLA V9.D2, V10.D2, V5.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip6
+	LSL $3, R5, R7
+	VMOVI $0, V9.B16
+	TBZ $3, R7, part2
+	FMOVD 16(R3), F10
+	VZIP1 V9.D2, V10.D2, V9.D2
+
+part2:
+	FMOVQ 16(R4), F10
+	VFMLA V9.D2, V10.D2, V2.D2
+	FMOVQ 16(R6), F10
+	VFMLA V9.D2, V10.D2, V6.D2
+	B dealt4
+
+skip6:
+	FMOVQ 16(R3), F9
+	FMOVQ 16(R4), F10
+	VFMLA V9.D2, V10.D2, V2.D2
+	FMOVQ 16(R6), F10
+	VFMLA V9.D2, V10.D2, V6.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip7
+	LSL $3, R5, R7
+	VMOVI $0, V9.B16
+	TBZ $3, R7, part3
+	FMOVD 32(R3), F10
+	VZIP1 V9.D2, V10.D2, V9.D2
+
+part3:
+	FMOVQ 32(R4), F10
+	VFMLA V9.D2, V10.D2, V3.D2
+	FMOVQ 32(R6), F10
+	VFMLA V9.D2, V10.D2, V7.D2
+	B dealt4
+
+skip7:
+	FMOVQ 32(R3), F9
+	FMOVQ 32(R4), F10
+	VFMLA V9.D2, V10.D2, V3.D2
+	FMOVQ 32(R6), F10
+	VFMLA V9.D2, V10.D2, V7.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	LSL $3, R5, R7
+	VMOVI $0, V9.B16
+	TBZ $3, R7, part4
+	FMOVD 48(R3), F10
+	VZIP1 V9.D2, V10.D2, V9.D2
+
+part4:
+	FMOVQ 48(R4), F10
+	VFMLA V9.D2, V10.D2, V4.D2
+	FMOVQ 48(R6), F10
+	VFMLA V9.D2, V10.D2, V8.D2
+
+dealt4:
+	MOVD bias+24(FP), R3
+	FMOVD 0(R3), F9
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x4e69d461 // fadd v1.2d, v3.2d, v9.2d
+	WORD $0x4e60f422 // fmax v2.2d, v1.2d, v0.2d
+	FMOVD F2, 0(R0)
+	FMOVD 8(R3), F1
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	VEXT $8, V5.B16, V5.B16, V2.B16
+	WORD $0x4e62d4a3 // fadd v3.2d, v5.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 8(R0)
+	MOVD depth+32(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	MOVD dstStride+48(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func narrow3NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+TEXT ·narrow3NEONFloat64(SB), NOSPLIT, $0-72
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	FMOVD floor+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD rows+40(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	MOVD R1, R3
+	MOVD w+16(FP), R4
+	MOVD wStride+56(FP), R5
+	LSL $3, R5
+	MOVD R4, R6
+	ADD R5, R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD depth+32(FP), R5
+	CMP $8, R5
+	BLT skip2
+	SUB $8, R5
+
+loop3:
+	FMOVQ 0(R3), F13
+	FMOVQ 0(R4), F14
+	VFMLA V13.D2, V14.D2, V1.D2
+	FMOVQ 0(R6), F14
+	VFMLA V13.D2, V14.D2, V5.D2
+	FMOVQ 0(R7), F14
+	VFMLA V13.D2, V14.D2, V9.D2
+	FMOVQ 16(R3), F13
+	FMOVQ 16(R4), F14
+	VFMLA V13.D2, V14.D2, V2.D2
+	FMOVQ 16(R6), F14
+	VFMLA V13.D2, V14.D2, V6.D2
+	FMOVQ 16(R7), F14
+	VFMLA V13.D2, V14.D2, V10.D2
+	FMOVQ 32(R3), F13
+	FMOVQ 32(R4), F14
+	VFMLA V13.D2, V14.D2, V3.D2
+	FMOVQ 32(R6), F14
+	VFMLA V13.D2, V14.D2, V7.D2
+	FMOVQ 32(R7), F14
+	VFMLA V13.D2, V14.D2, V11.D2
+	FMOVQ 48(R3), F13
+	FMOVQ 48(R4), F14
+	VFMLA V13.D2, V14.D2, V4.D2
+	FMOVQ 48(R6), F14
+	VFMLA V13.D2, V14.D2, V8.D2
+	FMOVQ 48(R7), F14
+	VFMLA V13.D2, V14.D2, V12.D2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R6
+	ADD $64, R7
+	SUBS $8, R5
+	BGE loop3
+	ADD $8, R5
+
+skip2:
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip5
+	LSL $3, R5, R8
+	VMOVI $0, V13.B16
+	TBZ $3, R8, part1
+	FMOVD 0(R3), F14
+	VZIP1 V13.D2, V14.D2, V13.D2
+
+part1:
+	FMOVQ 0(R4), F14
+	VFMLA V13.D2, V14.D2, V1.D2
+	FMOVQ 0(R6), F14
+	VFMLA V13.D2, V14.D2, V5.D2
+	FMOVQ 0(R7), F14
+	VFMLA V13.D2, V14.D2, V9.D2
+	B dealt4
+
+skip5:
+	FMOVQ 0(R3), F13
+	FMOVQ 0(R4), F14
+	VFMLA V13.D2, V14.D2, V1.D2
+	FMOVQ 0(R6), F14
+	VFMLA V13.D2, V14.D2, V5.D2
+	FMOVQ 0(R7), F14
+	VFMLA V13.D2, V14.D2, V9.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip6
+	LSL $3, R5, R8
+	VMOVI $0, V13.B16
+	TBZ $3, R8, part2
+	FMOVD 16(R3), F14
+	VZIP1 V13.D2, V14.D2, V13.D2
+
+part2:
+	FMOVQ 16(R4), F14
+	VFMLA V13.D2, V14.D2, V2.D2
+	FMOVQ 16(R6), F14
+	VFMLA V13.D2, V14.D2, V6.D2
+	FMOVQ 16(R7), F14
+	VFMLA V13.D2, V14.D2, V10.D2
+	B dealt4
+
+skip6:
+	FMOVQ 16(R3), F13
+	FMOVQ 16(R4), F14
+	VFMLA V13.D2, V14.D2, V2.D2
+	FMOVQ 16(R6), F14
+	VFMLA V13.D2, V14.D2, V6.D2
+	FMOVQ 16(R7), F14
+	VFMLA V13.D2, V14.D2, V10.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip7
+	LSL $3, R5, R8
+	VMOVI $0, V13.B16
+	TBZ $3, R8, part3
+	FMOVD 32(R3), F14
+	VZIP1 V13.D2, V14.D2, V13.D2
+
+part3:
+	FMOVQ 32(R4), F14
+	VFMLA V13.D2, V14.D2, V3.D2
+	FMOVQ 32(R6), F14
+	VFMLA V13.D2, V14.D2, V7.D2
+	FMOVQ 32(R7), F14
+	VFMLA V13.D2, V14.D2, V11.D2
+	B dealt4
+
+skip7:
+	FMOVQ 32(R3), F13
+	FMOVQ 32(R4), F14
+	VFMLA V13.D2, V14.D2, V3.D2
+	FMOVQ 32(R6), F14
+	VFMLA V13.D2, V14.D2, V7.D2
+	FMOVQ 32(R7), F14
+	VFMLA V13.D2, V14.D2, V11.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	LSL $3, R5, R8
+	VMOVI $0, V13.B16
+	TBZ $3, R8, part4
+	FMOVD 48(R3), F14
+	VZIP1 V13.D2, V14.D2, V13.D2
+
+part4:
+	FMOVQ 48(R4), F14
+	VFMLA V13.D2, V14.D2, V4.D2
+	FMOVQ 48(R6), F14
+	VFMLA V13.D2, V14.D2, V8.D2
+	FMOVQ 48(R7), F14
+	VFMLA V13.D2, V14.D2, V12.D2
+
+dealt4:
+	MOVD bias+24(FP), R3
+	FMOVD 0(R3), F13
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x4e6dd461 // fadd v1.2d, v3.2d, v13.2d
+	WORD $0x4e60f422 // fmax v2.2d, v1.2d, v0.2d
+	FMOVD F2, 0(R0)
+	FMOVD 8(R3), F1
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	VEXT $8, V5.B16, V5.B16, V2.B16
+	WORD $0x4e62d4a3 // fadd v3.2d, v5.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 8(R0)
+	FMOVD 16(R3), F1
+	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
+	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
+	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
+	VEXT $8, V9.B16, V9.B16, V2.B16
+	WORD $0x4e62d523 // fadd v3.2d, v9.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 16(R0)
+	MOVD depth+32(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	MOVD dstStride+48(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func narrow4NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+TEXT ·narrow4NEONFloat64(SB), NOSPLIT, $0-72
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	FMOVD floor+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD rows+40(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	MOVD R1, R3
+	MOVD w+16(FP), R4
+	MOVD wStride+56(FP), R5
+	LSL $3, R5
+	MOVD R4, R6
+	ADD R5, R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD depth+32(FP), R5
+	CMP $8, R5
+	BLT skip2
+	SUB $8, R5
+
+loop3:
+	FMOVQ 0(R3), F17
+	FMOVQ 0(R4), F18
+	VFMLA V17.D2, V18.D2, V1.D2
+	FMOVQ 0(R6), F18
+	VFMLA V17.D2, V18.D2, V5.D2
+	FMOVQ 0(R7), F18
+	VFMLA V17.D2, V18.D2, V9.D2
+	FMOVQ 0(R8), F18
+	VFMLA V17.D2, V18.D2, V13.D2
+	FMOVQ 16(R3), F17
+	FMOVQ 16(R4), F18
+	VFMLA V17.D2, V18.D2, V2.D2
+	FMOVQ 16(R6), F18
+	VFMLA V17.D2, V18.D2, V6.D2
+	FMOVQ 16(R7), F18
+	VFMLA V17.D2, V18.D2, V10.D2
+	FMOVQ 16(R8), F18
+	VFMLA V17.D2, V18.D2, V14.D2
+	FMOVQ 32(R3), F17
+	FMOVQ 32(R4), F18
+	VFMLA V17.D2, V18.D2, V3.D2
+	FMOVQ 32(R6), F18
+	VFMLA V17.D2, V18.D2, V7.D2
+	FMOVQ 32(R7), F18
+	VFMLA V17.D2, V18.D2, V11.D2
+	FMOVQ 32(R8), F18
+	VFMLA V17.D2, V18.D2, V15.D2
+	FMOVQ 48(R3), F17
+	FMOVQ 48(R4), F18
+	VFMLA V17.D2, V18.D2, V4.D2
+	FMOVQ 48(R6), F18
+	VFMLA V17.D2, V18.D2, V8.D2
+	FMOVQ 48(R7), F18
+	VFMLA V17.D2, V18.D2, V12.D2
+	FMOVQ 48(R8), F18
+	VFMLA V17.D2, V18.D2, V16.D2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	SUBS $8, R5
+	BGE loop3
+	ADD $8, R5
+
+skip2:
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip5
+	LSL $3, R5, R9
+	VMOVI $0, V17.B16
+	TBZ $3, R9, part1
+	FMOVD 0(R3), F18
+	VZIP1 V17.D2, V18.D2, V17.D2
+
+part1:
+	FMOVQ 0(R4), F18
+	VFMLA V17.D2, V18.D2, V1.D2
+	FMOVQ 0(R6), F18
+	VFMLA V17.D2, V18.D2, V5.D2
+	FMOVQ 0(R7), F18
+	VFMLA V17.D2, V18.D2, V9.D2
+	FMOVQ 0(R8), F18
+	VFMLA V17.D2, V18.D2, V13.D2
+	B dealt4
+
+skip5:
+	FMOVQ 0(R3), F17
+	FMOVQ 0(R4), F18
+	VFMLA V17.D2, V18.D2, V1.D2
+	FMOVQ 0(R6), F18
+	VFMLA V17.D2, V18.D2, V5.D2
+	FMOVQ 0(R7), F18
+	VFMLA V17.D2, V18.D2, V9.D2
+	FMOVQ 0(R8), F18
+	VFMLA V17.D2, V18.D2, V13.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip6
+	LSL $3, R5, R9
+	VMOVI $0, V17.B16
+	TBZ $3, R9, part2
+	FMOVD 16(R3), F18
+	VZIP1 V17.D2, V18.D2, V17.D2
+
+part2:
+	FMOVQ 16(R4), F18
+	VFMLA V17.D2, V18.D2, V2.D2
+	FMOVQ 16(R6), F18
+	VFMLA V17.D2, V18.D2, V6.D2
+	FMOVQ 16(R7), F18
+	VFMLA V17.D2, V18.D2, V10.D2
+	FMOVQ 16(R8), F18
+	VFMLA V17.D2, V18.D2, V14.D2
+	B dealt4
+
+skip6:
+	FMOVQ 16(R3), F17
+	FMOVQ 16(R4), F18
+	VFMLA V17.D2, V18.D2, V2.D2
+	FMOVQ 16(R6), F18
+	VFMLA V17.D2, V18.D2, V6.D2
+	FMOVQ 16(R7), F18
+	VFMLA V17.D2, V18.D2, V10.D2
+	FMOVQ 16(R8), F18
+	VFMLA V17.D2, V18.D2, V14.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip7
+	LSL $3, R5, R9
+	VMOVI $0, V17.B16
+	TBZ $3, R9, part3
+	FMOVD 32(R3), F18
+	VZIP1 V17.D2, V18.D2, V17.D2
+
+part3:
+	FMOVQ 32(R4), F18
+	VFMLA V17.D2, V18.D2, V3.D2
+	FMOVQ 32(R6), F18
+	VFMLA V17.D2, V18.D2, V7.D2
+	FMOVQ 32(R7), F18
+	VFMLA V17.D2, V18.D2, V11.D2
+	FMOVQ 32(R8), F18
+	VFMLA V17.D2, V18.D2, V15.D2
+	B dealt4
+
+skip7:
+	FMOVQ 32(R3), F17
+	FMOVQ 32(R4), F18
+	VFMLA V17.D2, V18.D2, V3.D2
+	FMOVQ 32(R6), F18
+	VFMLA V17.D2, V18.D2, V7.D2
+	FMOVQ 32(R7), F18
+	VFMLA V17.D2, V18.D2, V11.D2
+	FMOVQ 32(R8), F18
+	VFMLA V17.D2, V18.D2, V15.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	LSL $3, R5, R9
+	VMOVI $0, V17.B16
+	TBZ $3, R9, part4
+	FMOVD 48(R3), F18
+	VZIP1 V17.D2, V18.D2, V17.D2
+
+part4:
+	FMOVQ 48(R4), F18
+	VFMLA V17.D2, V18.D2, V4.D2
+	FMOVQ 48(R6), F18
+	VFMLA V17.D2, V18.D2, V8.D2
+	FMOVQ 48(R7), F18
+	VFMLA V17.D2, V18.D2, V12.D2
+	FMOVQ 48(R8), F18
+	VFMLA V17.D2, V18.D2, V16.D2
+
+dealt4:
+	MOVD bias+24(FP), R3
+	FMOVD 0(R3), F17
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x4e71d461 // fadd v1.2d, v3.2d, v17.2d
+	WORD $0x4e60f422 // fmax v2.2d, v1.2d, v0.2d
+	FMOVD F2, 0(R0)
+	FMOVD 8(R3), F1
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	VEXT $8, V5.B16, V5.B16, V2.B16
+	WORD $0x4e62d4a3 // fadd v3.2d, v5.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 8(R0)
+	FMOVD 16(R3), F1
+	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
+	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
+	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
+	VEXT $8, V9.B16, V9.B16, V2.B16
+	WORD $0x4e62d523 // fadd v3.2d, v9.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 16(R0)
+	FMOVD 24(R3), F1
+	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
+	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
+	VEXT $8, V13.B16, V13.B16, V2.B16
+	WORD $0x4e62d5a3 // fadd v3.2d, v13.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 24(R0)
+	MOVD depth+32(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	MOVD dstStride+48(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func narrow5NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+TEXT ·narrow5NEONFloat64(SB), NOSPLIT, $0-72
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	FMOVD floor+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD rows+40(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	MOVD R1, R3
+	MOVD w+16(FP), R4
+	MOVD wStride+56(FP), R5
+	LSL $3, R5
+	MOVD R4, R6
+	ADD R5, R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
+	ADD R5, R9
+	MOVD depth+32(FP), R5
+	CMP $8, R5
+	BLT skip2
+	SUB $8, R5
+
+loop3:
+	FMOVQ 0(R3), F21
+	FMOVQ 0(R4), F22
+	VFMLA V21.D2, V22.D2, V1.D2
+	FMOVQ 0(R6), F22
+	VFMLA V21.D2, V22.D2, V5.D2
+	FMOVQ 0(R7), F22
+	VFMLA V21.D2, V22.D2, V9.D2
+	FMOVQ 0(R8), F22
+	VFMLA V21.D2, V22.D2, V13.D2
+	FMOVQ 0(R9), F22
+	VFMLA V21.D2, V22.D2, V17.D2
+	FMOVQ 16(R3), F21
+	FMOVQ 16(R4), F22
+	VFMLA V21.D2, V22.D2, V2.D2
+	FMOVQ 16(R6), F22
+	VFMLA V21.D2, V22.D2, V6.D2
+	FMOVQ 16(R7), F22
+	VFMLA V21.D2, V22.D2, V10.D2
+	FMOVQ 16(R8), F22
+	VFMLA V21.D2, V22.D2, V14.D2
+	FMOVQ 16(R9), F22
+	VFMLA V21.D2, V22.D2, V18.D2
+	FMOVQ 32(R3), F21
+	FMOVQ 32(R4), F22
+	VFMLA V21.D2, V22.D2, V3.D2
+	FMOVQ 32(R6), F22
+	VFMLA V21.D2, V22.D2, V7.D2
+	FMOVQ 32(R7), F22
+	VFMLA V21.D2, V22.D2, V11.D2
+	FMOVQ 32(R8), F22
+	VFMLA V21.D2, V22.D2, V15.D2
+	FMOVQ 32(R9), F22
+	VFMLA V21.D2, V22.D2, V19.D2
+	FMOVQ 48(R3), F21
+	FMOVQ 48(R4), F22
+	VFMLA V21.D2, V22.D2, V4.D2
+	FMOVQ 48(R6), F22
+	VFMLA V21.D2, V22.D2, V8.D2
+	FMOVQ 48(R7), F22
+	VFMLA V21.D2, V22.D2, V12.D2
+	FMOVQ 48(R8), F22
+	VFMLA V21.D2, V22.D2, V16.D2
+	FMOVQ 48(R9), F22
+	VFMLA V21.D2, V22.D2, V20.D2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
+	SUBS $8, R5
+	BGE loop3
+	ADD $8, R5
+
+skip2:
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip5
+	LSL $3, R5, R10
+	VMOVI $0, V21.B16
+	TBZ $3, R10, part1
+	FMOVD 0(R3), F22
+	VZIP1 V21.D2, V22.D2, V21.D2
+
+part1:
+	FMOVQ 0(R4), F22
+	VFMLA V21.D2, V22.D2, V1.D2
+	FMOVQ 0(R6), F22
+	VFMLA V21.D2, V22.D2, V5.D2
+	FMOVQ 0(R7), F22
+	VFMLA V21.D2, V22.D2, V9.D2
+	FMOVQ 0(R8), F22
+	VFMLA V21.D2, V22.D2, V13.D2
+	FMOVQ 0(R9), F22
+	VFMLA V21.D2, V22.D2, V17.D2
+	B dealt4
+
+skip5:
+	FMOVQ 0(R3), F21
+	FMOVQ 0(R4), F22
+	VFMLA V21.D2, V22.D2, V1.D2
+	FMOVQ 0(R6), F22
+	VFMLA V21.D2, V22.D2, V5.D2
+	FMOVQ 0(R7), F22
+	VFMLA V21.D2, V22.D2, V9.D2
+	FMOVQ 0(R8), F22
+	VFMLA V21.D2, V22.D2, V13.D2
+	FMOVQ 0(R9), F22
+	VFMLA V21.D2, V22.D2, V17.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip6
+	LSL $3, R5, R10
+	VMOVI $0, V21.B16
+	TBZ $3, R10, part2
+	FMOVD 16(R3), F22
+	VZIP1 V21.D2, V22.D2, V21.D2
+
+part2:
+	FMOVQ 16(R4), F22
+	VFMLA V21.D2, V22.D2, V2.D2
+	FMOVQ 16(R6), F22
+	VFMLA V21.D2, V22.D2, V6.D2
+	FMOVQ 16(R7), F22
+	VFMLA V21.D2, V22.D2, V10.D2
+	FMOVQ 16(R8), F22
+	VFMLA V21.D2, V22.D2, V14.D2
+	FMOVQ 16(R9), F22
+	VFMLA V21.D2, V22.D2, V18.D2
+	B dealt4
+
+skip6:
+	FMOVQ 16(R3), F21
+	FMOVQ 16(R4), F22
+	VFMLA V21.D2, V22.D2, V2.D2
+	FMOVQ 16(R6), F22
+	VFMLA V21.D2, V22.D2, V6.D2
+	FMOVQ 16(R7), F22
+	VFMLA V21.D2, V22.D2, V10.D2
+	FMOVQ 16(R8), F22
+	VFMLA V21.D2, V22.D2, V14.D2
+	FMOVQ 16(R9), F22
+	VFMLA V21.D2, V22.D2, V18.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip7
+	LSL $3, R5, R10
+	VMOVI $0, V21.B16
+	TBZ $3, R10, part3
+	FMOVD 32(R3), F22
+	VZIP1 V21.D2, V22.D2, V21.D2
+
+part3:
+	FMOVQ 32(R4), F22
+	VFMLA V21.D2, V22.D2, V3.D2
+	FMOVQ 32(R6), F22
+	VFMLA V21.D2, V22.D2, V7.D2
+	FMOVQ 32(R7), F22
+	VFMLA V21.D2, V22.D2, V11.D2
+	FMOVQ 32(R8), F22
+	VFMLA V21.D2, V22.D2, V15.D2
+	FMOVQ 32(R9), F22
+	VFMLA V21.D2, V22.D2, V19.D2
+	B dealt4
+
+skip7:
+	FMOVQ 32(R3), F21
+	FMOVQ 32(R4), F22
+	VFMLA V21.D2, V22.D2, V3.D2
+	FMOVQ 32(R6), F22
+	VFMLA V21.D2, V22.D2, V7.D2
+	FMOVQ 32(R7), F22
+	VFMLA V21.D2, V22.D2, V11.D2
+	FMOVQ 32(R8), F22
+	VFMLA V21.D2, V22.D2, V15.D2
+	FMOVQ 32(R9), F22
+	VFMLA V21.D2, V22.D2, V19.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	LSL $3, R5, R10
+	VMOVI $0, V21.B16
+	TBZ $3, R10, part4
+	FMOVD 48(R3), F22
+	VZIP1 V21.D2, V22.D2, V21.D2
+
+part4:
+	FMOVQ 48(R4), F22
+	VFMLA V21.D2, V22.D2, V4.D2
+	FMOVQ 48(R6), F22
+	VFMLA V21.D2, V22.D2, V8.D2
+	FMOVQ 48(R7), F22
+	VFMLA V21.D2, V22.D2, V12.D2
+	FMOVQ 48(R8), F22
+	VFMLA V21.D2, V22.D2, V16.D2
+	FMOVQ 48(R9), F22
+	VFMLA V21.D2, V22.D2, V20.D2
+
+dealt4:
+	MOVD bias+24(FP), R3
+	FMOVD 0(R3), F21
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x4e75d461 // fadd v1.2d, v3.2d, v21.2d
+	WORD $0x4e60f422 // fmax v2.2d, v1.2d, v0.2d
+	FMOVD F2, 0(R0)
+	FMOVD 8(R3), F1
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	VEXT $8, V5.B16, V5.B16, V2.B16
+	WORD $0x4e62d4a3 // fadd v3.2d, v5.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 8(R0)
+	FMOVD 16(R3), F1
+	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
+	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
+	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
+	VEXT $8, V9.B16, V9.B16, V2.B16
+	WORD $0x4e62d523 // fadd v3.2d, v9.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 16(R0)
+	FMOVD 24(R3), F1
+	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
+	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
+	VEXT $8, V13.B16, V13.B16, V2.B16
+	WORD $0x4e62d5a3 // fadd v3.2d, v13.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 24(R0)
+	FMOVD 32(R3), F1
+	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	WORD $0x4e72d631 // fadd v17.2d, v17.2d, v18.2d
+	VEXT $8, V17.B16, V17.B16, V2.B16
+	WORD $0x4e62d623 // fadd v3.2d, v17.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 32(R0)
+	MOVD depth+32(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	MOVD dstStride+48(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func narrow6NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+TEXT ·narrow6NEONFloat64(SB), NOSPLIT, $0-72
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	FMOVD floor+64(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD rows+40(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	VMOVI $0, V24.B16
+	MOVD R1, R3
+	MOVD w+16(FP), R4
+	MOVD wStride+56(FP), R5
+	LSL $3, R5
+	MOVD R4, R6
+	ADD R5, R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
+	ADD R5, R9
+	MOVD R9, R10
+	ADD R5, R10
+	MOVD depth+32(FP), R5
+	CMP $8, R5
+	BLT skip2
+	SUB $8, R5
+
+loop3:
+	FMOVQ 0(R3), F25
+	FMOVQ 0(R4), F26
+	VFMLA V25.D2, V26.D2, V1.D2
+	FMOVQ 0(R6), F26
+	VFMLA V25.D2, V26.D2, V5.D2
+	FMOVQ 0(R7), F26
+	VFMLA V25.D2, V26.D2, V9.D2
+	FMOVQ 0(R8), F26
+	VFMLA V25.D2, V26.D2, V13.D2
+	FMOVQ 0(R9), F26
+	VFMLA V25.D2, V26.D2, V17.D2
+	FMOVQ 0(R10), F26
+	VFMLA V25.D2, V26.D2, V21.D2
+	FMOVQ 16(R3), F25
+	FMOVQ 16(R4), F26
+	VFMLA V25.D2, V26.D2, V2.D2
+	FMOVQ 16(R6), F26
+	VFMLA V25.D2, V26.D2, V6.D2
+	FMOVQ 16(R7), F26
+	VFMLA V25.D2, V26.D2, V10.D2
+	FMOVQ 16(R8), F26
+	VFMLA V25.D2, V26.D2, V14.D2
+	FMOVQ 16(R9), F26
+	VFMLA V25.D2, V26.D2, V18.D2
+	FMOVQ 16(R10), F26
+	VFMLA V25.D2, V26.D2, V22.D2
+	FMOVQ 32(R3), F25
+	FMOVQ 32(R4), F26
+	VFMLA V25.D2, V26.D2, V3.D2
+	FMOVQ 32(R6), F26
+	VFMLA V25.D2, V26.D2, V7.D2
+	FMOVQ 32(R7), F26
+	VFMLA V25.D2, V26.D2, V11.D2
+	FMOVQ 32(R8), F26
+	VFMLA V25.D2, V26.D2, V15.D2
+	FMOVQ 32(R9), F26
+	VFMLA V25.D2, V26.D2, V19.D2
+	FMOVQ 32(R10), F26
+	VFMLA V25.D2, V26.D2, V23.D2
+	FMOVQ 48(R3), F25
+	FMOVQ 48(R4), F26
+	VFMLA V25.D2, V26.D2, V4.D2
+	FMOVQ 48(R6), F26
+	VFMLA V25.D2, V26.D2, V8.D2
+	FMOVQ 48(R7), F26
+	VFMLA V25.D2, V26.D2, V12.D2
+	FMOVQ 48(R8), F26
+	VFMLA V25.D2, V26.D2, V16.D2
+	FMOVQ 48(R9), F26
+	VFMLA V25.D2, V26.D2, V20.D2
+	FMOVQ 48(R10), F26
+	VFMLA V25.D2, V26.D2, V24.D2
+	ADD $64, R3
+	ADD $64, R4
+	ADD $64, R6
+	ADD $64, R7
+	ADD $64, R8
+	ADD $64, R9
+	ADD $64, R10
+	SUBS $8, R5
+	BGE loop3
+	ADD $8, R5
+
+skip2:
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip5
+	LSL $3, R5, R11
+	VMOVI $0, V25.B16
+	TBZ $3, R11, part1
+	FMOVD 0(R3), F26
+	VZIP1 V25.D2, V26.D2, V25.D2
+
+part1:
+	FMOVQ 0(R4), F26
+	VFMLA V25.D2, V26.D2, V1.D2
+	FMOVQ 0(R6), F26
+	VFMLA V25.D2, V26.D2, V5.D2
+	FMOVQ 0(R7), F26
+	VFMLA V25.D2, V26.D2, V9.D2
+	FMOVQ 0(R8), F26
+	VFMLA V25.D2, V26.D2, V13.D2
+	FMOVQ 0(R9), F26
+	VFMLA V25.D2, V26.D2, V17.D2
+	FMOVQ 0(R10), F26
+	VFMLA V25.D2, V26.D2, V21.D2
+	B dealt4
+
+skip5:
+	FMOVQ 0(R3), F25
+	FMOVQ 0(R4), F26
+	VFMLA V25.D2, V26.D2, V1.D2
+	FMOVQ 0(R6), F26
+	VFMLA V25.D2, V26.D2, V5.D2
+	FMOVQ 0(R7), F26
+	VFMLA V25.D2, V26.D2, V9.D2
+	FMOVQ 0(R8), F26
+	VFMLA V25.D2, V26.D2, V13.D2
+	FMOVQ 0(R9), F26
+	VFMLA V25.D2, V26.D2, V17.D2
+	FMOVQ 0(R10), F26
+	VFMLA V25.D2, V26.D2, V21.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip6
+	LSL $3, R5, R11
+	VMOVI $0, V25.B16
+	TBZ $3, R11, part2
+	FMOVD 16(R3), F26
+	VZIP1 V25.D2, V26.D2, V25.D2
+
+part2:
+	FMOVQ 16(R4), F26
+	VFMLA V25.D2, V26.D2, V2.D2
+	FMOVQ 16(R6), F26
+	VFMLA V25.D2, V26.D2, V6.D2
+	FMOVQ 16(R7), F26
+	VFMLA V25.D2, V26.D2, V10.D2
+	FMOVQ 16(R8), F26
+	VFMLA V25.D2, V26.D2, V14.D2
+	FMOVQ 16(R9), F26
+	VFMLA V25.D2, V26.D2, V18.D2
+	FMOVQ 16(R10), F26
+	VFMLA V25.D2, V26.D2, V22.D2
+	B dealt4
+
+skip6:
+	FMOVQ 16(R3), F25
+	FMOVQ 16(R4), F26
+	VFMLA V25.D2, V26.D2, V2.D2
+	FMOVQ 16(R6), F26
+	VFMLA V25.D2, V26.D2, V6.D2
+	FMOVQ 16(R7), F26
+	VFMLA V25.D2, V26.D2, V10.D2
+	FMOVQ 16(R8), F26
+	VFMLA V25.D2, V26.D2, V14.D2
+	FMOVQ 16(R9), F26
+	VFMLA V25.D2, V26.D2, V18.D2
+	FMOVQ 16(R10), F26
+	VFMLA V25.D2, V26.D2, V22.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $2, R5
+	BGE skip7
+	LSL $3, R5, R11
+	VMOVI $0, V25.B16
+	TBZ $3, R11, part3
+	FMOVD 32(R3), F26
+	VZIP1 V25.D2, V26.D2, V25.D2
+
+part3:
+	FMOVQ 32(R4), F26
+	VFMLA V25.D2, V26.D2, V3.D2
+	FMOVQ 32(R6), F26
+	VFMLA V25.D2, V26.D2, V7.D2
+	FMOVQ 32(R7), F26
+	VFMLA V25.D2, V26.D2, V11.D2
+	FMOVQ 32(R8), F26
+	VFMLA V25.D2, V26.D2, V15.D2
+	FMOVQ 32(R9), F26
+	VFMLA V25.D2, V26.D2, V19.D2
+	FMOVQ 32(R10), F26
+	VFMLA V25.D2, V26.D2, V23.D2
+	B dealt4
+
+skip7:
+	FMOVQ 32(R3), F25
+	FMOVQ 32(R4), F26
+	VFMLA V25.D2, V26.D2, V3.D2
+	FMOVQ 32(R6), F26
+	VFMLA V25.D2, V26.D2, V7.D2
+	FMOVQ 32(R7), F26
+	VFMLA V25.D2, V26.D2, V11.D2
+	FMOVQ 32(R8), F26
+	VFMLA V25.D2, V26.D2, V15.D2
+	FMOVQ 32(R9), F26
+	VFMLA V25.D2, V26.D2, V19.D2
+	FMOVQ 32(R10), F26
+	VFMLA V25.D2, V26.D2, V23.D2
+	SUB $2, R5
+	CMP $0, R5
+	BEQ dealt4
+	LSL $3, R5, R11
+	VMOVI $0, V25.B16
+	TBZ $3, R11, part4
+	FMOVD 48(R3), F26
+	VZIP1 V25.D2, V26.D2, V25.D2
+
+part4:
+	FMOVQ 48(R4), F26
+	VFMLA V25.D2, V26.D2, V4.D2
+	FMOVQ 48(R6), F26
+	VFMLA V25.D2, V26.D2, V8.D2
+	FMOVQ 48(R7), F26
+	VFMLA V25.D2, V26.D2, V12.D2
+	FMOVQ 48(R8), F26
+	VFMLA V25.D2, V26.D2, V16.D2
+	FMOVQ 48(R9), F26
+	VFMLA V25.D2, V26.D2, V20.D2
+	FMOVQ 48(R10), F26
+	VFMLA V25.D2, V26.D2, V24.D2
+
+dealt4:
+	MOVD bias+24(FP), R3
+	FMOVD 0(R3), F25
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x4e79d461 // fadd v1.2d, v3.2d, v25.2d
+	WORD $0x4e60f422 // fmax v2.2d, v1.2d, v0.2d
+	FMOVD F2, 0(R0)
+	FMOVD 8(R3), F1
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	VEXT $8, V5.B16, V5.B16, V2.B16
+	WORD $0x4e62d4a3 // fadd v3.2d, v5.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 8(R0)
+	FMOVD 16(R3), F1
+	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
+	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
+	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
+	VEXT $8, V9.B16, V9.B16, V2.B16
+	WORD $0x4e62d523 // fadd v3.2d, v9.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 16(R0)
+	FMOVD 24(R3), F1
+	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
+	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
+	VEXT $8, V13.B16, V13.B16, V2.B16
+	WORD $0x4e62d5a3 // fadd v3.2d, v13.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 24(R0)
+	FMOVD 32(R3), F1
+	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	WORD $0x4e72d631 // fadd v17.2d, v17.2d, v18.2d
+	VEXT $8, V17.B16, V17.B16, V2.B16
+	WORD $0x4e62d623 // fadd v3.2d, v17.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 32(R0)
+	FMOVD 40(R3), F1
+	WORD $0x4e77d6b5 // fadd v21.2d, v21.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	WORD $0x4e76d6b5 // fadd v21.2d, v21.2d, v22.2d
+	VEXT $8, V21.B16, V21.B16, V2.B16
+	WORD $0x4e62d6a3 // fadd v3.2d, v21.2d, v2.2d
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 40(R0)
+	MOVD depth+32(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	MOVD dstStride+48(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func chainNEONFloat64(dst, x, program *float64, layers, inputs, outputs, softmax int)
+TEXT ·chainNEONFloat64(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD program+16(FP), R0
+	MOVD inputs+32(FP), R1
+	LSL $3, R1, R2
+	MOVD x+8(FP), R1
+	VMOVI $0, V0.B16
+	TBZ $3, R2, part1
+	FMOVD 0(R1), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part1:
+	MOVD layers+24(FP), R1
+	SUB $1, R1
+
+loop1:
+	MOVD 0(R0), R2
+	MOVD 8(R0), R3
+	VMOVI $0, V1.B16
+	VDUP V0.D[0], V2.D2
+	FMOVQ 32(R0), F3
+	VFMLA V2.D2, V3.D2, V1.D2
+	CMP $1, R2
+	BEQ summed2
+	VDUP V0.D[1], V2.D2
+	FMOVQ 48(R0), F3
+	VFMLA V2.D2, V3.D2, V1.D2
+
+summed2:
+	FMOVQ 16(R0), F2
+	WORD $0x4e62d420 // fadd v0.2d, v1.2d, v2.2d
+	LSL $4, R2
+	ADD R2, R0
+	ADD $32, R0
+	CMP $2, R3
+	BNE skip4
+	FMOVQ 368(R26), F1
+	VAND V1.B16, V0.B16, V2.B16
+	FMOVQ 384(R26), F1
+	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
+	FMOVQ 400(R26), F1
+	FMOVQ 416(R26), F2
+	VFMLA V2.D2, V3.D2, V1.D2
+	FMOVQ 400(R26), F2
+	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
+	WORD $0x4e63d462 // fadd v2.2d, v3.2d, v3.2d
+	VMOV V2.B16, V3.B16
+	FMOVQ 432(R26), F2
+	VFMLA V2.D2, V4.D2, V3.D2
+	WORD $0x6e63dc62 // fmul v2.2d, v3.2d, v3.2d
+	FMOVQ 448(R26), F4
+	FMOVQ 464(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	FMOVQ 480(R26), F5
+	FMOVQ 496(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
+	VMOV V5.B16, V6.B16
+	VFMLA V2.D2, V4.D2, V6.D2
+	FMOVQ 512(R26), F4
+	FMOVQ 528(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V2.D2, V6.D2, V5.D2
+	FMOVQ 544(R26), F4
+	FMOVQ 560(R26), F6
+	VFMLA V3.D2, V6.D2, V4.D2
+	VMOV V4.B16, V6.B16
+	VFMLA V2.D2, V5.D2, V6.D2
+	FMOVQ 576(R26), F4
+	FMOVQ 592(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V2.D2, V6.D2, V5.D2
+	VMOV V3.B16, V4.B16
+	VFMLA V2.D2, V5.D2, V4.D2
+	VSHL $52, V1.D2, V2.D2
+	FMOVQ 608(R26), F1
+	WORD $0x4ee1d443 // fsub v3.2d, v2.2d, v1.2d
+	VMOV V3.B16, V1.B16
+	VFMLA V4.D2, V2.D2, V1.D2
+	FMOVQ 608(R26), F3
+	WORD $0x4e63d445 // fadd v5.2d, v2.2d, v3.2d
+	VMOV V5.B16, V3.B16
+	VFMLA V4.D2, V2.D2, V3.D2
+	WORD $0x6e63fc22 // fdiv v2.2d, v1.2d, v3.2d
+	FMOVQ 624(R26), F1
+	VAND V1.B16, V0.B16, V3.B16
+	VORR V3.B16, V2.B16, V1.B16
+	VMOV V1.B16, V0.B16
+	B activated3
+
+skip4:
+	CMP $0, R3
+	BEQ activated3
+	CMP $1, R3
+	BNE skip5
+	VMOVI $0, V1.B16
+	WORD $0x6e60e422 // fcmge v2.2d, v1.2d, v0.2d
+	VMOVI $0, V1.B16
+	VMOV V2.B16, V3.B16
+	VBSL V0.B16, V1.B16, V3.B16
+	VMOV V3.B16, V0.B16
+	B activated3
+
+skip5:
+	CMP $3, R3
+	BNE skip6
+	FMOVQ 624(R26), F1
+	VORR V1.B16, V0.B16, V2.B16
+	FMOVQ 640(R26), F1
+	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
+	FMOVQ 400(R26), F1
+	FMOVQ 656(R26), F2
+	VFMLA V2.D2, V3.D2, V1.D2
+	FMOVQ 400(R26), F2
+	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
+	VMOV V3.B16, V2.B16
+	FMOVQ 672(R26), F3
+	VFMLA V3.D2, V4.D2, V2.D2
+	VMOV V2.B16, V3.B16
+	FMOVQ 688(R26), F2
+	VFMLA V2.D2, V4.D2, V3.D2
+	VSHL $52, V1.D2, V2.D2
+	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
+	FMOVQ 448(R26), F4
+	FMOVQ 464(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	FMOVQ 480(R26), F5
+	FMOVQ 496(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
+	VMOV V5.B16, V6.B16
+	VFMLA V1.D2, V4.D2, V6.D2
+	FMOVQ 512(R26), F4
+	FMOVQ 528(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V1.D2, V6.D2, V5.D2
+	FMOVQ 544(R26), F4
+	FMOVQ 560(R26), F6
+	VFMLA V3.D2, V6.D2, V4.D2
+	VMOV V4.B16, V6.B16
+	VFMLA V1.D2, V5.D2, V6.D2
+	FMOVQ 576(R26), F4
+	FMOVQ 592(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V1.D2, V6.D2, V5.D2
+	VMOV V3.B16, V4.B16
+	VFMLA V1.D2, V5.D2, V4.D2
+	VMOV V2.B16, V1.B16
+	VFMLA V4.D2, V2.D2, V1.D2
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
+	FMOVQ 608(R26), F2
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V1.B16, V4.B16
+	FMOVQ 608(R26), F2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x6e63fc81 // fdiv v1.2d, v4.2d, v3.2d
+	VMOV V1.B16, V0.B16
+	B activated3
+
+skip6:
+
+activated3:
+	SUBS $1, R1
+	BGE loop1
+	MOVD dst+0(FP), R0
+	MOVD outputs+40(FP), R1
+	LSL $3, R1, R2
+	MOVD softmax+48(FP), R1
+	CMP $0, R1
+	BEQ skip7
+	MOVD $tailMasks<>(SB), R1
+	SUB R2, R1
+	FMOVQ 16(R1), F1
+	FMOVQ 704(R26), F2
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	VEXT $8, V3.B16, V3.B16, V1.B16
+	WORD $0x4e61f462 // fmax v2.2d, v3.2d, v1.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x4ee3d401 // fsub v1.2d, v0.2d, v3.2d
+	FMOVQ 640(R26), F2
+	WORD $0x4e62f423 // fmax v3.2d, v1.2d, v2.2d
+	FMOVQ 400(R26), F1
+	FMOVQ 656(R26), F2
+	VFMLA V2.D2, V3.D2, V1.D2
+	FMOVQ 400(R26), F2
+	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
+	VMOV V3.B16, V2.B16
+	FMOVQ 672(R26), F3
+	VFMLA V3.D2, V4.D2, V2.D2
+	VMOV V2.B16, V3.B16
+	FMOVQ 688(R26), F2
+	VFMLA V2.D2, V4.D2, V3.D2
+	VSHL $52, V1.D2, V2.D2
+	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
+	FMOVQ 448(R26), F4
+	FMOVQ 464(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	FMOVQ 480(R26), F5
+	FMOVQ 496(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
+	VMOV V5.B16, V6.B16
+	VFMLA V1.D2, V4.D2, V6.D2
+	FMOVQ 512(R26), F4
+	FMOVQ 528(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V1.D2, V6.D2, V5.D2
+	FMOVQ 544(R26), F4
+	FMOVQ 560(R26), F6
+	VFMLA V3.D2, V6.D2, V4.D2
+	VMOV V4.B16, V6.B16
+	VFMLA V1.D2, V5.D2, V6.D2
+	FMOVQ 576(R26), F4
+	FMOVQ 592(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V1.D2, V6.D2, V5.D2
+	VMOV V3.B16, V4.B16
+	VFMLA V1.D2, V5.D2, V4.D2
+	VMOV V2.B16, V1.B16
+	VFMLA V4.D2, V2.D2, V1.D2
+	MOVD $tailMasks<>(SB), R1
+	SUB R2, R1
+	FMOVQ 16(R1), F2
+	VMOVI $0, V3.B16
+	VMOV V2.B16, V4.B16
+	VBSL V3.B16, V1.B16, V4.B16
+	VEXT $8, V4.B16, V4.B16, V2.B16
+	WORD $0x4e62d483 // fadd v3.2d, v4.2d, v2.2d
+	VMOV V3.B16, V4.B16
+	VMOVI $0, V2.B16
+	WORD $0x4e62d483 // fadd v3.2d, v4.2d, v2.2d
+	WORD $0x6e63fc22 // fdiv v2.2d, v1.2d, v3.2d
+	TBZ $3, R2, part2
+	FMOVD F2, 0(R0)
+
+part2:
+	RET
+
+skip7:
+	TBZ $3, R2, part3
+	FMOVD F0, 0(R0)
+
+part3:
+	RET
+
 DATA offsets4x32<>+0(SB)/8, $0x0000000400000000
 DATA offsets4x32<>+8(SB)/8, $0x0000000c00000008
 GLOBL offsets4x32<>(SB), RODATA|NOPTR, $16
@@ -11741,6 +15184,12 @@ DATA compress32<>+240(SB)/8, $0x0706050403020100
 DATA compress32<>+248(SB)/8, $0x0f0e0d0c0b0a0908
 GLOBL compress32<>(SB), RODATA|NOPTR, $256
 
+DATA tailMasks<>+0(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+8(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+16(SB)/8, $0x0000000000000000
+DATA tailMasks<>+24(SB)/8, $0x0000000000000000
+GLOBL tailMasks<>(SB), RODATA|NOPTR, $32
+
 DATA offsets2x64<>+0(SB)/8, $0x0000000000000000
 DATA offsets2x64<>+8(SB)/8, $0x0000000000000008
 GLOBL offsets2x64<>(SB), RODATA|NOPTR, $16
@@ -11765,10 +15214,88 @@ DATA constants<>+16(SB)/8, $0x3f3333333f333333
 DATA constants<>+24(SB)/8, $0x3f3333333f333333
 DATA constants<>+32(SB)/8, $0x3e99999a3e99999a
 DATA constants<>+40(SB)/8, $0x3e99999a3e99999a
-DATA constants<>+48(SB)/8, $0x0000000000000010
-DATA constants<>+56(SB)/8, $0x0000000000000010
-DATA constants<>+64(SB)/8, $0x3fe6666666666666
-DATA constants<>+72(SB)/8, $0x3fe6666666666666
-DATA constants<>+80(SB)/8, $0x3fd3333333333333
-DATA constants<>+88(SB)/8, $0x3fd3333333333333
-GLOBL constants<>(SB), RODATA|NOPTR, $96
+DATA constants<>+48(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+56(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+64(SB)/8, $0x4120000041200000
+DATA constants<>+72(SB)/8, $0x4120000041200000
+DATA constants<>+80(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+88(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+96(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+104(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+112(SB)/8, $0xbf317218bf317218
+DATA constants<>+120(SB)/8, $0xbf317218bf317218
+DATA constants<>+128(SB)/8, $0x3d2aaa863d2aaa86
+DATA constants<>+136(SB)/8, $0x3d2aaa863d2aaa86
+DATA constants<>+144(SB)/8, $0x3c09068d3c09068d
+DATA constants<>+152(SB)/8, $0x3c09068d3c09068d
+DATA constants<>+160(SB)/8, $0x3ab691b13ab691b1
+DATA constants<>+168(SB)/8, $0x3ab691b13ab691b1
+DATA constants<>+176(SB)/8, $0x3f0000003f000000
+DATA constants<>+184(SB)/8, $0x3f0000003f000000
+DATA constants<>+192(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constants<>+200(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constants<>+208(SB)/8, $0x3f8000003f800000
+DATA constants<>+216(SB)/8, $0x3f8000003f800000
+DATA constants<>+224(SB)/8, $0x8000000080000000
+DATA constants<>+232(SB)/8, $0x8000000080000000
+DATA constants<>+240(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+248(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+256(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+264(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+272(SB)/8, $0xbf317200bf317200
+DATA constants<>+280(SB)/8, $0xbf317200bf317200
+DATA constants<>+288(SB)/8, $0xb5bfbe8eb5bfbe8e
+DATA constants<>+296(SB)/8, $0xb5bfbe8eb5bfbe8e
+DATA constants<>+304(SB)/8, $0xff800000ff800000
+DATA constants<>+312(SB)/8, $0xff800000ff800000
+DATA constants<>+320(SB)/8, $0x0000000000000010
+DATA constants<>+328(SB)/8, $0x0000000000000010
+DATA constants<>+336(SB)/8, $0x3fe6666666666666
+DATA constants<>+344(SB)/8, $0x3fe6666666666666
+DATA constants<>+352(SB)/8, $0x3fd3333333333333
+DATA constants<>+360(SB)/8, $0x3fd3333333333333
+DATA constants<>+368(SB)/8, $0x7fffffffffffffff
+DATA constants<>+376(SB)/8, $0x7fffffffffffffff
+DATA constants<>+384(SB)/8, $0x4034000000000000
+DATA constants<>+392(SB)/8, $0x4034000000000000
+DATA constants<>+400(SB)/8, $0x43380000000003ff
+DATA constants<>+408(SB)/8, $0x43380000000003ff
+DATA constants<>+416(SB)/8, $0x40071547652b82fe
+DATA constants<>+424(SB)/8, $0x40071547652b82fe
+DATA constants<>+432(SB)/8, $0xbfe62e42fefa39ef
+DATA constants<>+440(SB)/8, $0xbfe62e42fefa39ef
+DATA constants<>+448(SB)/8, $0x3e92892aa78361da
+DATA constants<>+456(SB)/8, $0x3e92892aa78361da
+DATA constants<>+464(SB)/8, $0x3e5af51115966c68
+DATA constants<>+472(SB)/8, $0x3e5af51115966c68
+DATA constants<>+480(SB)/8, $0x3efa019b815d73bf
+DATA constants<>+488(SB)/8, $0x3efa019b815d73bf
+DATA constants<>+496(SB)/8, $0x3ec71de01f68d8e3
+DATA constants<>+504(SB)/8, $0x3ec71de01f68d8e3
+DATA constants<>+512(SB)/8, $0x3f56c16c178cbbcf
+DATA constants<>+520(SB)/8, $0x3f56c16c178cbbcf
+DATA constants<>+528(SB)/8, $0x3f2a01a01ab7364b
+DATA constants<>+536(SB)/8, $0x3f2a01a01ab7364b
+DATA constants<>+544(SB)/8, $0x3fa5555555553cbf
+DATA constants<>+552(SB)/8, $0x3fa5555555553cbf
+DATA constants<>+560(SB)/8, $0x3f811111111102ff
+DATA constants<>+568(SB)/8, $0x3f811111111102ff
+DATA constants<>+576(SB)/8, $0x3fe0000000000001
+DATA constants<>+584(SB)/8, $0x3fe0000000000001
+DATA constants<>+592(SB)/8, $0x3fc5555555555556
+DATA constants<>+600(SB)/8, $0x3fc5555555555556
+DATA constants<>+608(SB)/8, $0x3ff0000000000000
+DATA constants<>+616(SB)/8, $0x3ff0000000000000
+DATA constants<>+624(SB)/8, $0x8000000000000000
+DATA constants<>+632(SB)/8, $0x8000000000000000
+DATA constants<>+640(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+648(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+656(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+664(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+672(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+680(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+688(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+696(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+704(SB)/8, $0xfff0000000000000
+DATA constants<>+712(SB)/8, $0xfff0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $720

@@ -25,13 +25,14 @@ func denseShapes() (shapes []denseShape) {
 			shapes = append(shapes, denseShape{minSparseDepth - 1 + out%19, out, 1})
 		}
 	}
-	for _, in := range []int{31, 32, 63, 64, 127, 128, 200} {
-		for out := 1; out <= 5; out++ {
-			shapes = append(shapes, denseShape{in, out, 1}, denseShape{in, out, 9})
-		}
+	for in := 15; in <= 100; in++ { // around the changes of layout
+		shapes = append(shapes, denseShape{in, 1 + in%3, 1 + in%2}, denseShape{in + 380, 1 + in%17, 1 + in%3})
+	}
+	for _, in := range []int{511, 512, 8192, 8193} {
+		shapes = append(shapes, denseShape{in, 1, 3}, denseShape{in, 2, 2}, denseShape{in, 3, 12})
 	}
 	for _, in := range []int{maxDepth, maxDepth + 1, 2*maxDepth + 3} {
-		shapes = append(shapes, denseShape{in, 5, 1}, denseShape{in, 83, 1}, denseShape{in, 19, 3})
+		shapes = append(shapes, denseShape{in, 16, 1}, denseShape{in, 83, 1}, denseShape{in, 19, 3})
 	}
 	if !testing.Short() { // several calls for one column of tiles
 		shapes = append(shapes, denseShape{maxDepth + 500, 77, 215})

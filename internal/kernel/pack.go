@@ -29,33 +29,56 @@ type Matrix[T dot.Float] struct {
 // chain of fused multiply-adds in input order, to which the bias is added
 // last, so neither the vector width nor the shape of a tile affects it.
 //
-// A layer with very few outputs would leave most lanes empty. It has panels of
-// one output, which is to say plain rows, and uses [dot.RowsOn].
+// A layer with few outputs would leave most lanes empty and wait on its chains.
+// It has panels of one output, which is to say rows, and its inputs in the lanes.
 type Dense[T dot.Float] struct {
 	set     *Set[T]
 	in, out int
+	layout  layout
 	panel   int // outputs in a panel
+	stride  int // lines in a panel
 	weights []T
 	bias    []T  // padded with zeros
 	relu    bool // applied after the bias
 }
 
-// isNarrow depends on the shape alone, because it decides the order of summation.
-func isNarrow(in, out int) bool { return out <= 4 && in >= 32*out }
+type layout uint8
+
+const (
+	inPanels     layout = iota
+	inPaddedRows        // each a whole number of cache lines, which is also its number of partial sums
+	inRows              // for [dot.RowsOn]
+)
+
+// layoutFor depends on the shape alone, because it decides the order of summation.
+func layoutFor(in, out int) layout {
+	switch {
+	// A tile takes about 20 units of time for each input. A row takes one, and 128 to fold.
+	case in <= 16 || out >= 16 || out*(in+128) > 20*in:
+		return inPanels
+	case in >= 512 && out <= 2 || in > 8192:
+		return inRows
+	}
+	return inPaddedRows
+}
 
 // Pack copies a layer into the layout of s. Subnormal weights, which are very
 // slow on some CPUs, become zero. A bias of -0 becomes +0, so that adding it
 // hides the sign of a zero sum, which depends on whether zero inputs are skipped.
 func (s *Set[T]) Pack(m Matrix[T], relu bool) *Dense[T] {
-	d := &Dense[T]{set: s, in: m.In, out: m.Out, panel: Padded[T](1), relu: relu}
-	switch {
-	case isNarrow(m.In, m.Out):
-		d.panel = 1
-	case s.path == dot.Generic:
+	d := &Dense[T]{set: s, in: m.In, out: m.Out, layout: layoutFor(m.In, m.Out), panel: 1, stride: m.In, relu: relu}
+	switch generic := s.path == dot.Generic; {
+	case d.layout == inPanels && generic:
 		d.panel = genericPanel
+	case d.layout == inPanels:
+		d.panel = Padded[T](1)
+	case generic:
+		d.layout = inRows
+	case d.layout == inPaddedRows:
+		d.stride = Padded[T](m.In)
 	}
 	outputs := (m.Out + d.panel - 1) / d.panel * d.panel
-	d.weights, d.bias = Aligned[T](outputs*m.In), Aligned[T](outputs)
+	d.weights, d.bias = Aligned[T](outputs*d.stride), Aligned[T](outputs)
 	for o, b := range m.Bias {
 		d.bias[o] = b + 0
 	}
@@ -89,7 +112,7 @@ func (s *Set[T]) Pack(m Matrix[T], relu bool) *Dense[T] {
 // index returns the position of a weight in d.weights.
 func (d *Dense[T]) index(output, input int) int {
 	lane := output & (d.panel - 1)
-	return (output-lane)*d.in + input*d.panel + lane
+	return (output-lane)*d.stride + input*d.panel + lane
 }
 
 // Unpack returns the weights, Out×In, and the bias that d computes with.

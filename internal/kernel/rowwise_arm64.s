@@ -2571,10 +2571,10 @@ DATA constants<>+32(SB)/8, $0x4b40007f4b40007f
 DATA constants<>+40(SB)/8, $0x4b40007f4b40007f
 DATA constants<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
 DATA constants<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+64(SB)/8, $0xbf317218bf317218
-DATA constants<>+72(SB)/8, $0xbf317218bf317218
-DATA constants<>+80(SB)/8, $0x3102e3083102e308
-DATA constants<>+88(SB)/8, $0x3102e3083102e308
+DATA constants<>+64(SB)/8, $0xbf317200bf317200
+DATA constants<>+72(SB)/8, $0xbf317200bf317200
+DATA constants<>+80(SB)/8, $0xb5bfbe8eb5bfbe8e
+DATA constants<>+88(SB)/8, $0xb5bfbe8eb5bfbe8e
 DATA constants<>+96(SB)/8, $0x3d2aaa863d2aaa86
 DATA constants<>+104(SB)/8, $0x3d2aaa863d2aaa86
 DATA constants<>+112(SB)/8, $0x3c09068d3c09068d
@@ -2605,10 +2605,10 @@ DATA constants<>+304(SB)/8, $0x3c4cd6b73c4cd6b7
 DATA constants<>+312(SB)/8, $0x3c4cd6b73c4cd6b7
 DATA constants<>+320(SB)/8, $0x3daaaaa63daaaaa6
 DATA constants<>+328(SB)/8, $0x3daaaaa63daaaaa6
-DATA constants<>+336(SB)/8, $0xb102e308b102e308
-DATA constants<>+344(SB)/8, $0xb102e308b102e308
-DATA constants<>+352(SB)/8, $0x3f3172183f317218
-DATA constants<>+360(SB)/8, $0x3f3172183f317218
+DATA constants<>+336(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+344(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+352(SB)/8, $0x3f3172003f317200
+DATA constants<>+360(SB)/8, $0x3f3172003f317200
 DATA constants<>+368(SB)/8, $0xfff0000000000000
 DATA constants<>+376(SB)/8, $0xfff0000000000000
 DATA constants<>+384(SB)/8, $0xc08628b76e3a7b61
@@ -2617,10 +2617,10 @@ DATA constants<>+400(SB)/8, $0x43380000000003ff
 DATA constants<>+408(SB)/8, $0x43380000000003ff
 DATA constants<>+416(SB)/8, $0x3ff71547652b82fe
 DATA constants<>+424(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+432(SB)/8, $0xbfe62e42fefa39ef
-DATA constants<>+440(SB)/8, $0xbfe62e42fefa39ef
-DATA constants<>+448(SB)/8, $0xbc7abc9e3b39803f
-DATA constants<>+456(SB)/8, $0xbc7abc9e3b39803f
+DATA constants<>+432(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+440(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+448(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+456(SB)/8, $0xbdea39ef35793c76
 DATA constants<>+464(SB)/8, $0x3e92892aa78361da
 DATA constants<>+472(SB)/8, $0x3e92892aa78361da
 DATA constants<>+480(SB)/8, $0x3e5af51115966c68
@@ -2675,8 +2675,8 @@ DATA constants<>+864(SB)/8, $0x3f8999999999a3e0
 DATA constants<>+872(SB)/8, $0x3f8999999999a3e0
 DATA constants<>+880(SB)/8, $0x3fb5555555555555
 DATA constants<>+888(SB)/8, $0x3fb5555555555555
-DATA constants<>+896(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+904(SB)/8, $0x3c7abc9e3b39803f
-DATA constants<>+912(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+920(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+896(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+904(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+912(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+920(SB)/8, $0x3fe62e42fee00000
 GLOBL constants<>(SB), RODATA|NOPTR, $928

@@ -23,6 +23,8 @@ type Set[T dot.Float] struct {
 	tiles       [maxTileRows + 1][maxTileVectors + 1]tileKernel[T]
 	sparseTiles [maxTileVectors + 1]sparseKernel[T]
 	nonzeros    func(list, x *T, n int) (count int)
+	narrow      [maxNarrowOutputs + 1]narrowKernel[T] // by number of outputs
+	chain       chainKernel[T]
 
 	functions    [functionCount]func(dst, src *T, n int, a, b T)
 	operators    [operatorCount]func(dst, a, b, c *T, width, rows, aStride, bStride, cStride int)

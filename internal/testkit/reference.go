@@ -2,6 +2,7 @@ package testkit
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
 )
@@ -36,30 +37,32 @@ func Fold[T dot.Float](sums []T) T {
 // Product states the order in which the SIMD paths sum a dot product.
 func Product[T dot.Float](a, b []T) (total T) {
 	const block = 32768
-	lanes := 32
-	if Is32[T]() {
-		lanes = 64
-	}
 	for from := 0; from < len(a); from += block {
-		sums := make([]T, lanes)
-		for i := from; i < min(from+block, len(a)); i++ {
-			sums[i%lanes] = FMA(a[i], b[i], sums[i%lanes])
-		}
-		total += Fold(sums)
+		total += partialSums(a[from:min(from+block, len(a))], b[from:], lanesIn[T](256))
 	}
 	return total
 }
 
+func lanesIn[T dot.Float](bytes int) int { return bytes / int(unsafe.Sizeof(T(0))) }
+
+func partialSums[T dot.Float](a, b []T, lanes int) T {
+	sums := make([]T, lanes)
+	for i := range a {
+		sums[i%lanes] = FMA(a[i], b[i], sums[i%lanes])
+	}
+	return Fold(sums)
+}
+
 // Neuron states how the SIMD paths compute one of the outputs of a dense layer.
 func Neuron[T dot.Float](weights, x []T, bias T, outputs int) T {
-	if outputs <= 4 && len(x) >= 32*outputs {
-		return Product(weights, x) + (bias + 0)
+	in, lanes := len(x), 1
+	if in > 16 && outputs < 16 && outputs*(in+128) <= 20*in {
+		if in >= 512 && outputs <= 2 || in > 8192 {
+			return Product(weights, x) + (bias + 0)
+		}
+		lanes = lanesIn[T](64)
 	}
-	var sum T
-	for i := range x {
-		sum = FMA(weights[i], x[i], sum)
-	}
-	return sum + (bias + 0)
+	return partialSums(weights, x, lanes) + (bias + 0)
 }
 
 // SumBound bounds the difference between two ways of computing Σ a[i]*b[i] + c.

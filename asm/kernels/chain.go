@@ -1,0 +1,66 @@
+package kernels
+
+import "github.com/fastforward/fastforward/asm/vector"
+
+// The activations that a layer of a chain can have, as kernel.Chain numbers them.
+const (
+	chainIdentity = iota
+	chainReLU
+	chainTanh
+	chainSigmoid
+)
+
+func chainKernel() Kernel {
+	return Kernel{
+		Name: "chain", Slot: "chain", Describe: chain,
+		Params: params([]string{"dst", "x", "program"}, []string{"layers", "inputs", "outputs", "softmax"}, nil),
+	}
+}
+
+// chain takes one row through layers that are at most one vector wide, and
+// keeps it in a register all the way. Each layer of the program is a vector
+// with its number of inputs and its activation as integers, a vector of biases,
+// and a vector of weights for each input.
+func chain(b *vector.Builder) {
+	m, program := maths{b}, b.Arg("program")
+	v := b.Reg(cursor{b: b, onTail: true, tail: b.NewTail(b.Arg("inputs"))}.read(b.Arg("x")))
+	b.Repeat(b.Arg("layers"), func() {
+		inputs, activation := b.LoadInt(vector.At(program, 0)), b.LoadInt(vector.At(program, b.Size))
+		sum, summed := b.Variable(b.Const(0)), b.NewLabel("summed")
+		for k := range b.Lanes {
+			if k > 0 {
+				b.JumpIf(inputs, vector.Equal, k, summed)
+			}
+			input := b.NewReg()
+			b.Spread(input, v, k)
+			b.AddProductFrom(sum, vector.At(program, (2+k)*b.Bytes), input)
+		}
+		b.Mark(summed)
+		b.Do(vector.Add, v, sum, b.Reg(b.Read(vector.At(program, b.Bytes))))
+		b.Scale(inputs, b.Bytes)
+		b.AddInt(program, inputs)
+		b.Advance(program, 2*b.Bytes)
+
+		activated := b.NewLabel("activated")
+		when := func(code int, f func(vec) vec) {
+			b.Unless(activation, vector.NotEqual, code, func() {
+				b.Move(v, b.Reg(f(vector.Of(v))))
+				b.Jump(activated)
+			})
+		}
+		when(chainTanh, m.tanh)
+		b.JumpIf(activation, vector.Equal, chainIdentity, activated)
+		when(chainReLU, m.relu)
+		when(chainSigmoid, m.sigmoid)
+		b.Mark(activated)
+	})
+
+	last := row{maths: m, dst: b.Arg("dst"), width: b.Arg("outputs")}
+	last.short = &shortRow{cursor: cursor{b: b, onTail: true, tail: b.NewTail(last.width)}, input: vector.Of(v)}
+	b.Unless(b.Arg("softmax"), vector.Equal, 0, func() {
+		last.softmax()
+		b.Return()
+	})
+	last.output(last.input)
+	b.Return()
+}
