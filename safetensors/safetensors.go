@@ -51,12 +51,12 @@ var (
 // Load reads the named file. Weights are converted to T, which is exact unless
 // T is float32 and the file's precision is F64.
 func Load[T dot.Float](path string, arch Architecture, opts ...forward.Option) (*forward.Network[T], error) {
-	return withFile(openPath, path, loader[T](arch, opts))
+	return withFile(hostFS{}, path, loader[T](arch, opts))
 }
 
 // LoadFS is [Load] for a file in fsys, such as an embed.FS.
 func LoadFS[T dot.Float](fsys fs.FS, name string, arch Architecture, opts ...forward.Option) (*forward.Network[T], error) {
-	return withFile(fsys.Open, name, loader[T](arch, opts))
+	return withFile(fsys, name, loader[T](arch, opts))
 }
 
 // LoadBytes is [Load] for the contents of a file. The network does not keep data.
@@ -71,7 +71,7 @@ type Info struct {
 
 // Inspect reads and checks the header of the named file, but not its weights.
 func Inspect(path string) (Info, error) {
-	return withFile(openPath, path, func(r io.Reader, size int64) (Info, error) {
+	return withFile(hostFS{}, path, func(r io.Reader, size int64) (Info, error) {
 		_, layers, err := readLayout(bufio.NewReader(r), size)
 		var info Info
 		for _, l := range layers {
@@ -84,23 +84,28 @@ func Inspect(path string) (Info, error) {
 	})
 }
 
-func openPath(path string) (fs.File, error) { return os.Open(path) }
+// hostFS is the operating system's files, under their usual paths.
+type hostFS struct{}
+
+func (hostFS) Open(path string) (fs.File, error)     { return os.Open(path) }
+func (hostFS) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
 
 // withFile calls read on the named file, and puts the name in its error.
-func withFile[R any](open func(string) (fs.File, error), name string, read func(r io.Reader, size int64) (R, error)) (R, error) {
+func withFile[R any](fsys fs.FS, name string, read func(r io.Reader, size int64) (R, error)) (R, error) {
 	var none R
-	file, err := open(name)
+	stat, err := fs.Stat(fsys, name)
+	if err != nil {
+		return none, err
+	}
+	// Opening a named pipe could block for ever.
+	if !stat.Mode().IsRegular() {
+		return none, fmt.Errorf("%s: not a regular file", name)
+	}
+	file, err := fsys.Open(name)
 	if err != nil {
 		return none, err
 	}
 	defer func() { _ = file.Close() }()
-	stat, err := file.Stat()
-	if err != nil {
-		return none, err
-	}
-	if !stat.Mode().IsRegular() {
-		return none, fmt.Errorf("%s: not a regular file", name)
-	}
 	result, err := read(file, stat.Size())
 	if err != nil {
 		return none, fmt.Errorf("%s: %w", name, err)

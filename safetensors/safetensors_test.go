@@ -151,6 +151,15 @@ func TestBadFiles(t *testing.T) {
 	}
 }
 
+func TestLimitsApplyBeforeAnythingIsAllocated(t *testing.T) {
+	start := string(binary.LittleEndian.AppendUint64(nil, maxHeaderSize+1)) + "{"
+	for size, want := range map[int64]string{maxFileSize + 1: "limit of 2 GiB", maxFileSize: "limit of 16 MiB"} {
+		if _, err := loader[float32](oneLayer, nil)(strings.NewReader(start), size); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want a mention of %q", err, want)
+		}
+	}
+}
+
 func TestActivationsMustMatchLayers(t *testing.T) {
 	_, err := Load[float32]("../testdata/models/safetensors_named/"+modelName, oneLayer)
 	if !errors.Is(err, ErrActivations) || !strings.Contains(err.Error(), `"fc1" (13 to 32), "fc2" (32 to 16), "out" (16 to 3)`) {

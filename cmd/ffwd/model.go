@@ -69,6 +69,9 @@ func isSafetensors(path string) bool {
 	if strings.EqualFold(filepath.Ext(path), ".safetensors") {
 		return true
 	}
+	if stat, err := os.Stat(path); err != nil || !stat.Mode().IsRegular() {
+		return false
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return false

@@ -7,6 +7,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 )
 
+const redrawInterval = 100 * time.Millisecond
+
 // showProgress draws a bar on terminal as in is read, until erase is called.
 func showProgress(in *input, terminal io.Writer) (erase func()) {
 	size := int64(-1) // a spinner
@@ -18,18 +20,28 @@ func showProgress(in *input, terminal io.Writer) (erase func()) {
 		progressbar.OptionShowBytes(true),
 		progressbar.OptionShowCount(),
 		progressbar.OptionFullWidth(),
-		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionThrottle(redrawInterval),
 		progressbar.OptionSetSpinnerChangeInterval(0),
 		progressbar.OptionClearOnFinish(),
 	)
-	in.Reader = io.TeeReader(in.Reader, meter{bar})
+	m := &meter{bar: bar, start: time.Now()}
+	in.Reader = io.TeeReader(in.Reader, m)
 	return func() { _ = bar.Finish() }
 }
 
-// A meter counts bytes. A bar that cannot be drawn must not fail the run.
-type meter struct{ bar *progressbar.ProgressBar }
+// A meter counts bytes. It holds the bar back at first, so that a run as short
+// as "ffwd run … | head" shows none.
+type meter struct {
+	bar   *progressbar.ProgressBar
+	start time.Time
+	count int64
+}
 
-func (m meter) Write(p []byte) (int, error) {
-	_ = m.bar.Add(len(p))
+func (m *meter) Write(p []byte) (int, error) {
+	m.count += int64(len(p))
+	if time.Since(m.start) > redrawInterval {
+		// A bar that cannot be drawn must not fail the run.
+		_ = m.bar.Set64(m.count)
+	}
 	return len(p), nil
 }

@@ -1,5 +1,5 @@
-// Package modelfile holds what the loaders share: reading a file within a
-// limit, and recognising the files that people mistake for a model.
+// Package modelfile tells kinds of file apart by their first bytes, above all
+// those that people mistake for a model.
 package modelfile
 
 import (

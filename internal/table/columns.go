@@ -11,18 +11,20 @@ func columnName(cell string) string {
 	return strings.TrimPrefix(strings.TrimSpace(cell), "# ")
 }
 
-// positions maps each name to the places where it occurs.
+func foldedName(cell string) string { return strings.ToLower(columnName(cell)) }
+
+// positions maps each name, whatever its case, to the places where it occurs.
 func positions(names []string) map[string][]int {
 	places := make(map[string][]int, len(names))
 	for i, name := range names {
-		places[columnName(name)] = append(places[columnName(name)], i)
+		places[foldedName(name)] = append(places[foldedName(name)], i)
 	}
 	return places
 }
 
 func oneOf(names []string) func(cell string) bool {
 	places := positions(names)
-	return func(cell string) bool { return len(places[columnName(cell)]) > 0 }
+	return func(cell string) bool { return len(places[foldedName(cell)]) > 0 }
 }
 
 // pickColumns returns the position under header of each value of a row.
@@ -37,7 +39,7 @@ func pickColumns(header record, opts Options) ([]int, error) {
 	}
 	unnamed := header.unnamed()
 	if found := len(names) - unnamed; found != opts.Width {
-		err := fmt.Errorf("the header names %s, but the model needs %d", countColumns(found), opts.Width)
+		err := fmt.Errorf("taken as the header, it names %s, but the model needs %d", countColumns(found), opts.Width)
 		if found > opts.Width {
 			err = fmt.Errorf("%w: pick them with --columns from %s", err, quoteSome(names[unnamed:]))
 		}
@@ -50,7 +52,11 @@ func locate(wanted, names []string) ([]int, error) {
 	places := positions(names)
 	picks := make([]int, len(wanted))
 	for i, name := range wanted {
-		switch found := places[columnName(name)]; len(found) {
+		found := places[foldedName(name)]
+		if exact := slices.DeleteFunc(slices.Clone(found), func(at int) bool { return columnName(names[at]) != columnName(name) }); len(exact) > 0 {
+			found = exact
+		}
+		switch len(found) {
 		case 0:
 			return nil, fmt.Errorf("no column is named %q: the header has %s", name, quoteSome(names))
 		case 1:

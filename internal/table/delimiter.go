@@ -20,15 +20,15 @@ func split(head []byte, opts Options) (records []record, delimiter rune) {
 	best := -1
 	for _, candidate := range candidates {
 		found := newRecordReader(bytes.NewReader(head), candidate).readLeniently()
-		score := 0
+		// A delimiter must split something, but a single column counts as
+		// comma-separated.
+		score := -1
 		for _, rec := range found {
-			// A delimiter that splits nothing earns nothing, so that a single
-			// column counts as comma-separated.
-			if len(rec.cells) > 1 || candidate == ',' {
-				score += rec.count(sought)
+			if len(rec.cells) > 1 || candidate == ',' || candidate == opts.Delimiter {
+				score = max(score, 0) + rec.count(sought)
 			}
 		}
-		if score > best || score == 0 && best == 0 && candidate == ',' {
+		if score > best || delimiter == 0 {
 			records, delimiter, best = found, candidate, score
 		}
 	}

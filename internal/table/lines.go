@@ -3,9 +3,11 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -14,7 +16,13 @@ import (
 // maxLineSize holds some 160,000 numbers as numpy.savetxt writes them.
 const maxLineSize = 4 << 20
 
+// headLines is how many lines decide a table's layout.
+const headLines = 200
+
 var errLongLine = fmt.Errorf("longer than the limit of %d MiB", maxLineSize>>20)
+
+// excelHint matches the first line that some programs add for Excel's sake.
+var excelHint = regexp.MustCompile(`^"?sep=."?$`)
 
 // lineReader yields text as encoding/csv wants it: in UTF-8, each line ending
 // in a line feed with no spaces before it.
@@ -42,8 +50,7 @@ func (r *lineReader) Read(p []byte) (int, error) {
 
 // peek returns the first lines without consuming them.
 func (r *lineReader) peek() ([]byte, error) {
-	const lines, size = 200, 2 * maxLineSize
-	for r.count < lines && r.unread.Len() < size {
+	for r.count < headLines && r.unread.Len() < 2*maxLineSize {
 		if err := r.scan(); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
@@ -66,7 +73,7 @@ func (r *lineReader) scan() error {
 		return io.EOF
 	}
 	r.count++
-	if line := r.scanner.Bytes(); len(bytes.TrimSpace(line)) > 0 {
+	if line := r.scanner.Bytes(); len(bytes.TrimSpace(line)) > 0 && (r.count > 1 || !excelHint.Match(line)) {
 		r.unread.Write(bytes.TrimRight(line, " "))
 	}
 	return r.unread.WriteByte('\n')
@@ -75,16 +82,18 @@ func (r *lineReader) scan() error {
 // splitLines is bufio.ScanLines with the lone carriage return of Excel's
 // "CSV (Macintosh)" as a third line ending.
 func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	advance, line, err = bufio.ScanLines(data, atEOF)
-	if advance == 0 {
-		// A final carriage return may turn out to be half of a CRLF.
-		line = bytes.TrimSuffix(data, []byte("\r"))
+	// On a long line, two searches are far faster than bytes.IndexAny.
+	end := bytes.IndexByte(data, '\n')
+	if cr := bytes.IndexByte(data[:cmp.Or(end+1, len(data))], '\r'); cr >= 0 {
+		end = cr
 	}
-	if end := bytes.IndexByte(line, '\r'); end >= 0 {
-		return end + 1, line[:end], nil
-	}
-	if advance == 0 {
+	switch {
+	case end < 0 && atEOF && len(data) > 0:
+		return len(data), data, nil
+	case end < 0, !atEOF && string(data[end:]) == "\r": // which may be half of a CRLF
 		return 0, nil, nil
+	case bytes.HasPrefix(data[end:], []byte("\r\n")):
+		return end + 2, data[:end], nil
 	}
-	return advance, line, err
+	return end + 1, data[:end], nil
 }

@@ -56,10 +56,13 @@ func NewReader[T float32 | float64](r io.Reader, opts Options) (*Reader[T], erro
 		reader.numbers.usual = ','
 	}
 	if len(head) == 0 {
-		if _, err := reader.records.read(); err != nil && !errors.Is(err, io.EOF) {
+		switch _, err := reader.records.read(); {
+		case errors.Is(err, io.EOF):
+			return nil, errors.New("there are no rows")
+		case err != nil:
 			return nil, err
 		}
-		return nil, errors.New("there are no rows")
+		return nil, fmt.Errorf("there are no rows in the first %d lines", headLines)
 	}
 	at, err := findHeader(head, opts)
 	if err != nil {

@@ -56,7 +56,7 @@ var savedForms = map[string]struct {
 	"quoted commas":        {text: "\"1,5\",-2,3\n4,\"0,125\",600\n"},
 	"tabs and commas":      {text: "1,500\t-2\t3\n4\t0,125\t600\n"},
 	"bars":                 {text: "a|b|c\n1.5|-2|3\n4|0.125|600\n"},
-	"Excel's hint":         {text: "sep=;\na;b;c\n1,5;-2;3\n4;0,125;600\n"},
+	"Excel's hint":         {text: "sep=;\n1,5;-2;3\n4;0,125;600\n"},
 	"quotes":               {text: "\"a, cm\",\"b\nkg\",\"c\"\n\"1.5\",\"-2\", \"3\" \n\"4\",\"0.125\",\"600\"\n"},
 	"spaces":               {text: " a , b , c\n 1.5 , -2 ,\u00a03\n4, .125, +600. \n"},
 	"empty rows":           {text: "\n,,\na,b,c\n\n1.5,-2,3\n  \n,,\n4,0.125,600\n\n\t\n"},
@@ -76,6 +76,7 @@ var savedForms = map[string]struct {
 	"numbered classes":     {"label,0,1,2\n2,1.5,-2,3\n2,4,0.125,600\n", Options{Names: []string{"0", "1", "2"}}},
 	"other names":          {"a,b,x\n1.5,-2,3\n4,0.125,600\n", Options{Names: []string{"b", "a", "c"}}},
 	"picked":               {"Title\nid,c,a,b,note\n# 1,3,1.5,-2,1 2 3 4 5\n#2,600,4,0.125,\n", Options{Columns: []string{"a", "b", "c"}}},
+	"picked in any case":   {"C,A,b,B\n3,1.5,-2,9\n600,4,0.125,9\n", Options{Columns: []string{"a", "b", "c"}}},
 	"picked by number":     {"2,0,1\n3,1.5,-2\n600,4,0.125\n", Options{Columns: []string{"0", "1", "2"}}},
 	"picked from savetxt":  {"# c a b\n3 1.5 -2\n600 4 0.125\n", Options{Columns: []string{"a", "b", "c"}}},
 	"picked from comment":  {"# c,a,b\n3,1.5,-2\n600,4,0.125\n", Options{Columns: []string{"a", "b", "c"}}},
@@ -106,6 +107,7 @@ func TestSmallTables(t *testing.T) {
 		{"1,234;5,678\n", Options{Width: 2}, []float64{1.234, 5.678}},
 		{"inf,-inf\n", Options{Width: 2}, []float64{math.Inf(1), math.Inf(-1)}},
 		{"a,b\n", Options{Width: 2}, nil},
+		{"a\tb\n", Options{Width: 2}, nil},
 	} {
 		if got, err := readAll[float64](strings.NewReader(c.text), c.opts); err != nil || !slices.Equal(got, c.want) {
 			t.Errorf("%q: got %v, %v, want %v", c.text, got, err, c.want)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -47,13 +48,14 @@ func newRecordReader(text io.Reader, delimiter rune) *recordReader {
 	r.csv = csv.NewReader(r.text)
 	r.csv.Comma = delimiter
 	r.csv.FieldsPerRecord = -1
+	r.csv.ReuseRecord = true
 	// Between tabs, this would swallow empty cells.
 	r.csv.TrimLeadingSpace = delimiter != '\t'
 	return r
 }
 
-// read returns the next record that is not an empty row. After a
-// *csv.ParseError it can be called again.
+// read returns the next record that is not an empty row. Its cells last until
+// the next call, which may also follow a *csv.ParseError.
 func (r *recordReader) read() (record, error) {
 	for {
 		// An unclosed quote must not gather the rest of the file into one cell.
@@ -83,6 +85,7 @@ func (r *recordReader) readLeniently() []record {
 	for {
 		rec, err := r.read()
 		if err == nil {
+			rec.cells = slices.Clone(rec.cells)
 			records = append(records, rec)
 		} else if !isParseError(err) {
 			return records
