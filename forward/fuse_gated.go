@@ -29,6 +29,7 @@ var gatedForms = []struct {
 	{SiLU, Sigmoid, xTimesGate, justX},
 	{HardSwish, HardSigmoid(1.0/6, 0.5), xTimesGate, justX},
 	{GELU, Erf, geluOuter, polynomial{1: {1 / math.Sqrt2}}},
+	{GELU, Erf, polynomial{1: {0.5, -0.5}}, polynomial{1: {-1 / math.Sqrt2}}}, // by way of erfc
 	{GELUTanh, Tanh, geluOuter, polynomial{1: {sqrt2OverPi}, 3: {0.044715 * sqrt2OverPi}}},
 }
 
@@ -76,6 +77,9 @@ func (e *expansion[T]) expand(i int) (polynomial, bool) {
 	case e.uses[i] > 1 && (e.x < 0 || e.x == i):
 		e.x = i
 		return justX, true
+	case e.uses[i] == 1 && kind == applyNode && e.nodes[i].activation == Neg && e.mayVisit():
+		p, ok := e.expand(e.nodes[i].operands[0])
+		return polynomial{}.plus(p, -1), ok
 	case e.uses[i] == 1 && kind == applyNode && e.gate < 0:
 		e.gate = i
 		return justGate, true
@@ -85,8 +89,13 @@ func (e *expansion[T]) expand(i int) (polynomial, bool) {
 	return polynomial{}, false
 }
 
+func (e *expansion[T]) mayVisit() bool {
+	e.visited++
+	return e.visited <= maxExpanded
+}
+
 func (e *expansion[T]) arithmetic(i int) (polynomial, bool) {
-	if e.visited++; e.visited > maxExpanded {
+	if !e.mayVisit() {
 		return polynomial{}, false
 	}
 	n := &e.nodes[i]
@@ -153,7 +162,7 @@ func (p polynomial) raised(i, j int) (product polynomial, ok bool) {
 func (p polynomial) near(want polynomial, epsilon float64) bool {
 	for i := range p {
 		for j, k := range p[i] {
-			if !(math.Abs(k-want[i][j]) <= 2*epsilon*want[i][j]) {
+			if !(math.Abs(k-want[i][j]) <= 2*epsilon*math.Abs(want[i][j])) {
 				return false
 			}
 		}
