@@ -9,16 +9,16 @@ import (
 
 // attributes are those of one node. An operator reads the ones that its
 // definition has in the model's opset, and any left unread is an error, so none
-// is ever ignored by oversight. A faulty one sets err and reads as absent.
+// is ever ignored by oversight. A bad one sets fault and reads as absent.
 type attributes struct {
-	list []ir.Attribute
-	read uint64 // a bit for each; the decoder allows no more
-	err  error
+	list  []ir.Attribute
+	read  uint64 // a bit for each; the decoder allows no more
+	fault error
 }
 
 func (a *attributes) fail(format string, name string) {
-	if a.err == nil {
-		a.err = fmt.Errorf(format, name)
+	if a.fault == nil {
+		a.fault = fmt.Errorf(format, name)
 	}
 }
 

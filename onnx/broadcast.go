@@ -110,5 +110,8 @@ func (l *lowerer) elementwise(f func(v ...forward.Value) forward.Value, operands
 			}
 		}
 	}
+	if err := l.budget.spend(t.width, numberBytes); err != nil {
+		return nil, err
+	}
 	return t.with(f(values...)).typed(operands[0].elem), l.Err()
 }

@@ -19,7 +19,7 @@ const (
 	weightBytes  = 4
 	numberBytes  = 8
 	integerBytes = 16
-	nodeBytes    = 256
+	layerBytes   = 1024 // beside its weights
 )
 
 var errOverBudget = errors.New("the model would expand far beyond its own size (the limit is 64 MiB plus 64 times its files)")

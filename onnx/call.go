@@ -19,7 +19,7 @@ type call struct {
 
 func (l *lowerer) newCall(n *ir.Node, op operator) (*call, error) {
 	if n.Domain == "" && l.opset < op.since {
-		return nil, fmt.Errorf("the operator exists from opset %d, and the model is of opset %d", op.since, l.opset)
+		return nil, fmt.Errorf("the operator is supported from opset %d, and the model is of opset %d", op.since, l.opset)
 	}
 	if len(n.Inputs) < op.inputs.least || len(n.Inputs) > op.inputs.most {
 		return nil, fmt.Errorf("it has %d inputs", len(n.Inputs))
@@ -42,10 +42,6 @@ func (l *lowerer) newCall(n *ir.Node, op operator) (*call, error) {
 		}
 		if t.plays(classLabel) && op.traits&takesLabels == 0 {
 			return nil, errors.New("computing with a class label is not supported")
-		}
-		// Reading a constant costs time even where it costs no memory.
-		if err := l.budget.spend(len(t.data)+len(t.ints)+len(t.texts), 1); err != nil {
-			return nil, err
 		}
 		c.in = append(c.in, t)
 	}

@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -63,6 +64,20 @@ func checkClasses(classes []string, scores *tensor) error {
 	return nil
 }
 
+// ranking is the same for values whose elements are known to be in the same order of size.
+func (l *lowerer) ranking(v forward.Value) forward.Value { return cmp.Or(l.rankedLike[v], v) }
+
+// keepingOrder marks f as one that changes no group's order of size.
+func keepingOrder(f groupFunc) groupFunc {
+	return func(l *lowerer, x forward.Value, group int) forward.Value {
+		y := f(l, x, group)
+		if group == x.Width() {
+			l.rankedLike[y] = l.ranking(x)
+		}
+		return y
+	}
+}
+
 // takeLabel records in info how a classifier labels a row, and returns the
 // outputs that are numbers. These always include the scores.
 func (l *lowerer) takeLabel(outputs []output, info *Info) ([]output, error) {
@@ -103,7 +118,7 @@ func (l *lowerer) takeLabel(outputs []output, info *Info) ([]output, error) {
 	})
 	info.scoreField = slices.IndexFunc(numbers, func(out output) bool {
 		return out.width == p.scores.width &&
-			(out.value == p.scores.value || p.role == classLabel && l.unscaled[out.value] == p.scores.value)
+			(out.value == p.scores.value || p.role == classLabel && l.ranking(out.value) == l.ranking(p.scores.value))
 	})
 	if info.scoreField < 0 {
 		info.scoreField = len(numbers)

@@ -36,7 +36,7 @@ func foldRows(c *call, lower lowerFunc, x *tensor, data []float64, width int) (*
 	rows := len(data) / width
 	g := newGraph[float64](width)
 	inner := *c
-	inner.lowerer = &lowerer{builder: g, layout: layout{rows: fixed(rows)}, opset: c.opset, budget: c.budget}
+	inner.lowerer = newLowerer(g, layout{rows: fixed(rows)}, c.opset, c.budget)
 	inner.in = slices.Clone(c.in)
 	inner.in[0] = &tensor{elem: x.elem, shape: x.shape, width: width, value: g.Input()}
 	y, err := lower(&inner)

@@ -20,8 +20,15 @@ type lowerer struct {
 
 	tensors   map[string]*tensor
 	precision Precision
-	// unscaled leads from a normalised row to the scores whose order it keeps.
-	unscaled map[forward.Value]forward.Value
+	// rankedLike leads from normalised scores back to the first ones that had their order.
+	rankedLike map[forward.Value]forward.Value
+}
+
+func newLowerer(g builder, rows layout, opset int64, b *budget) *lowerer {
+	return &lowerer{
+		builder: g, layout: rows, opset: opset, budget: b,
+		tensors: map[string]*tensor{}, rankedLike: map[forward.Value]forward.Value{},
+	}
 }
 
 // lower builds the model's graph with the narrowest rows that no operator mixes.
@@ -33,10 +40,7 @@ func lower[T dot.Float](src *source) (_ *forward.Graph[T], out forward.Value, in
 	layouts, err := rowLayouts(inputs)
 	for _, rows := range layouts {
 		g := newGraph[T](rows.width)
-		l := &lowerer{
-			builder: g, layout: rows, opset: src.Opsets[""], budget: newBudget(src.bytes),
-			tensors: map[string]*tensor{}, unscaled: map[forward.Value]forward.Value{},
-		}
+		l := newLowerer(g, rows, src.Opsets[""], newBudget(src.bytes))
 		if err = l.graph(src.Model, inputs); err == nil {
 			out, info, err = l.outputs(src.Outputs)
 			return g.Graph, out, info, err
@@ -92,7 +96,7 @@ func (l *lowerer) node(n *ir.Node) error {
 	}
 	first, err := run(c)
 	// A wrong attribute is the cause of whatever else went wrong.
-	if err := cmp.Or(c.attributes.err, err, l.Err(), c.attributes.checkAllRead(l.opset)); err != nil {
+	if err := cmp.Or(c.fault, err, l.Err(), c.checkAllRead(l.opset)); err != nil {
 		return err
 	}
 	results := slices.Insert(c.moreResults, 0, first)
@@ -135,5 +139,6 @@ func (l *lowerer) lookUp(name string) (*tensor, error) {
 	case t == nil:
 		return nil, fmt.Errorf("%.80q is a training output of a Dropout or a LayerNormalization, which is not supported", name)
 	}
-	return t, nil
+	// Reading a constant costs time even where it costs no memory.
+	return t, cmp.Or(l.budget.spend(len(t.data), 1), l.budget.spend(len(t.ints)+len(t.texts), integerBytes))
 }

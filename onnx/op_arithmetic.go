@@ -60,9 +60,6 @@ func arithmetic(op forward.Operator) lowerFunc {
 			if result, err = c.arithmetic(op, result, operand); err != nil {
 				return nil, err
 			}
-			if err := c.budget.spend(1, nodeBytes); err != nil {
-				return nil, err
-			}
 		}
 		return result, nil
 	}

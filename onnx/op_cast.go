@@ -31,7 +31,7 @@ func (c *call) convert(to ir.Type) (*tensor, error) {
 	case x.elem == to:
 		return x, nil
 	case x.plays(classLabel):
-		if x.elem != ir.String && (holdsIndex || to == ir.String) {
+		if x.elem != ir.String && (holdsIndex || to == ir.Float64 || to == ir.String) {
 			return x.typed(to), nil
 		}
 	case to.Size() == 0 || x.elem == ir.String:

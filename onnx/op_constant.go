@@ -28,7 +28,7 @@ func constant(c *call) (*tensor, error) {
 	}
 	a := c.find(name, kind)
 	if a == nil {
-		return nil, c.attributes.err
+		return nil, c.fault
 	}
 	var t *tensor
 	switch kind {

@@ -22,10 +22,14 @@ func gemm(c *call) (*tensor, error) {
 		if !c.flag(attribute, false) {
 			continue
 		}
-		var err error
-		if factors[i], err = c.swapLastAxes(factors[i]); err != nil {
+		swapped, err := c.swapLastAxes(factors[i])
+		if err == nil && i == 0 {
+			err = c.checkNotBatch(factors[i], 0)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("with %s=1, %w", attribute, err)
 		}
+		factors[i] = swapped
 	}
 	y, err := c.product(factors[0], factors[1])
 	if err != nil {
@@ -138,7 +142,7 @@ func (l *lowerer) dense(x, w *tensor) (*tensor, error) {
 	var parts []forward.Value
 	row := l.full(x)
 	for from := 0; from < x.width; from += in {
-		if err := cmp.Or(l.budget.spend(matrix.shape.count(), weightBytes), l.budget.spend(4, nodeBytes)); err != nil {
+		if err := cmp.Or(l.budget.spend(matrix.shape.count(), weightBytes), l.budget.spend(1, layerBytes)); err != nil {
 			return nil, err
 		}
 		parts = append(parts, l.multiply(l.columns(row, from, from+in), matrix))

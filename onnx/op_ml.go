@@ -39,19 +39,17 @@ func scaler(c *call) (*tensor, error) {
 
 func normalizer(c *call) (*tensor, error) {
 	name := c.text("norm", "MAX")
-	norm := map[string]groupFunc{"MAX": largest, "L1": l1Norm, "L2": l2Norm}[name]
-	if norm == nil {
+	normalize := map[string]groupFunc{
+		"MAX": dividedBy(largest), "L1": keepingOrder(dividedBy(l1Norm)), "L2": keepingOrder(dividedBy(l2Norm)),
+	}[name]
+	if normalize == nil {
 		return nil, fmt.Errorf("norm=%.80q is unknown", name)
 	}
 	x, err := c.features()
 	if err != nil {
 		return nil, err
 	}
-	y, err := c.along(x, []int{x.rank() - 1}, dividedBy(norm))
-	if err == nil && name != "MAX" && x.shape[x.rank()-1] == fixed(x.width) {
-		c.unscaled[y.value] = x.value
-	}
-	return y, err
+	return c.along(x, []int{x.rank() - 1}, normalize)
 }
 
 func binarizer(c *call) (*tensor, error) {

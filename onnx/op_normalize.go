@@ -31,13 +31,21 @@ func softmax(f forward.Activation) lowerFunc {
 		if c.opset > newestOpset && x.rank() > 2 && (axis != x.rank()-1 || c.find("axis", ir.KindInt) == nil) {
 			return nil, fmt.Errorf("its axis is not certain in opset %d: export the model with opset %d or lower", c.opset, newestOpset)
 		}
-		return c.along(x, axes, func(l *lowerer, x forward.Value, group int) forward.Value {
+		return c.along(x, axes, keepingOrder(func(l *lowerer, x forward.Value, group int) forward.Value {
 			return l.ApplyGroups(f, x, group)
-		})
+		}))
 	}
 }
 
 func (c *call) epsilon() float64 { return float64(c.float("epsilon", 1e-5)) }
+
+// checkStashType reads the precision of the statistics, which are computed in that of the network.
+func (c *call) checkStashType() error {
+	if stash := c.int("stash_type", 1); stash != int64(ir.Type(stash)) || !ir.Type(stash).IsFloat() {
+		return fmt.Errorf("stash_type=%d is not a floating-point type", stash)
+	}
+	return nil
+}
 
 func standardized(epsilon float64) groupFunc {
 	return func(l *lowerer, x forward.Value, group int) forward.Value { return l.standardize(x, group, epsilon) }
@@ -55,11 +63,8 @@ func (l *lowerer) scaleAndShift(x, scale, shift *tensor) (*tensor, error) {
 // normalizeLayer applies f to the axes from the node's axis on, then its scale and bias.
 func (c *call) normalizeLayer(f groupFunc) (*tensor, error) {
 	x := c.in[0]
-	if stash := c.int("stash_type", 1); stash != int64(ir.Type(stash)) || !ir.Type(stash).IsFloat() {
-		return nil, fmt.Errorf("stash_type=%d is not a floating-point type", stash)
-	}
 	axis, err := x.shape.axis(c.int("axis", -1))
-	if err != nil {
+	if err := cmp.Or(err, c.checkStashType()); err != nil {
 		return nil, err
 	}
 	if x, err = c.along(x, x.shape.axesFrom(axis), f); err != nil {
@@ -108,6 +113,24 @@ func instanceNorm(c *call) (*tensor, error) {
 		return nil, err
 	}
 	return c.scaleAndShift(x, parameters[0], parameters[1])
+}
+
+// groupNorm is that of opset 21. ONNX has withdrawn the earlier one, which scaled whole groups.
+func groupNorm(c *call) (*tensor, error) {
+	x, groups := c.in[0], integer{n: c.requiredInt("num_groups")}
+	parameters, err := c.perChannel()
+	if err := cmp.Or(err, c.checkStashType()); err != nil {
+		return nil, err
+	}
+	if _, divides := parameters[0].shape.size().over(groups); x.rank() < 2 || groups.n < 1 || !divides {
+		return nil, fmt.Errorf("shape %v has no %v groups of channels", x.shape, groups)
+	}
+	size, _ := x.shape[1:].size().over(groups)
+	y, err := c.along(x.reshaped(shape{x.shape[0], groups, size}), []int{2}, standardized(c.epsilon()))
+	if err != nil {
+		return nil, err
+	}
+	return c.scaleAndShift(y.reshaped(x.shape), parameters[0], parameters[1])
 }
 
 // batchNorm subtracts the mean first: merged into the bias, a large one would cancel the digits that matter.

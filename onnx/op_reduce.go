@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 
@@ -17,6 +18,9 @@ type groupFunc func(l *lowerer, x forward.Value, group int) forward.Value
 func (l *lowerer) grouped(x *tensor, axes []int) (moved *tensor, group int, order []int, err error) {
 	if err := cmp.Or(checkFloats(x), l.checkNotBatch(x, axes...)); err != nil {
 		return nil, 0, nil, err
+	}
+	if x.isConstant() {
+		return nil, 0, nil, errors.New("its data is constant, but a parameter depends on the input")
 	}
 	order = slices.DeleteFunc(x.shape.axesFrom(0), func(axis int) bool { return slices.Contains(axes, axis) })
 	kept := len(order)
@@ -43,15 +47,11 @@ func (l *lowerer) along(x *tensor, axes []int, f groupFunc) (*tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	y := moved.with(f(l, l.full(moved), group))
-	if err := l.Err(); err != nil {
-		return nil, err
-	}
 	back := make([]int, len(order))
 	for position, axis := range order {
 		back[axis] = position
 	}
-	return l.transpose(y, back)
+	return l.transpose(moved.with(f(l, l.full(moved), group)), back)
 }
 
 func reducer(axesInputSince int64, f groupFunc) operator {

@@ -100,6 +100,7 @@ var operators = map[string]operator{
 	"ReduceProd":      {lower: reduceProd, inputs: arity{1, 2}},
 
 	"BatchNormalization":    {lower: batchNorm, inputs: arity{5, 5}, traits: numeric},
+	"GroupNormalization":    {lower: groupNorm, inputs: arity{3, 3}, traits: numeric, since: 21},
 	"InstanceNormalization": {lower: instanceNorm, inputs: arity{3, 3}, traits: numeric},
 	"LayerNormalization":    {lower: layerNorm, inputs: arity{2, 3}, traits: numeric, since: 17, skipped: 2},
 	"RMSNormalization":      infix(rmsNorm).from(23),

@@ -37,15 +37,29 @@ func (l *lowerer) outputs(declared []ir.ValueInfo) (forward.Value, Info, error) 
 	var parts []forward.Value
 	offset := 0
 	for _, out := range outputs {
-		if out.isConstant() {
-			return forward.Value{}, Info{}, fmt.Errorf("output %.80q does not depend on the input", out.name)
-		}
-		if err := l.budget.spend(out.width, numberBytes); err != nil {
+		part, err := l.outputValue(out.tensor)
+		if err != nil {
 			return forward.Value{}, Info{}, fmt.Errorf("output %.80q: %w", out.name, err)
 		}
-		info.OutputFields = append(info.OutputFields, Field{Name: out.name, Offset: offset, Width: out.width})
-		parts = append(parts, l.full(out.tensor))
-		offset += out.width
+		info.OutputFields = append(info.OutputFields, Field{Name: out.name, Offset: offset, Width: part.Width()})
+		parts = append(parts, part)
+		offset += part.Width()
 	}
 	return l.join(parts), info, l.Err()
+}
+
+// outputValue also takes a constant that has a part for each row, as an exporter
+// makes of a policy's fixed deviation when the batch size is fixed.
+func (l *lowerer) outputValue(t *tensor) (forward.Value, error) {
+	t, err := l.inOrder(t)
+	if err == nil {
+		t, err = l.computed(t, t.shape)
+	}
+	if errors.Is(err, errMixesRows) {
+		err = errors.New("it is a constant, with no part that belongs to a row")
+	}
+	if err != nil {
+		return forward.Value{}, err
+	}
+	return l.full(t), l.budget.spend(t.width, numberBytes)
 }

@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fastforward/fastforward/forward"
@@ -19,7 +20,8 @@ func stride(count, step int) walk { return walk{count, func(i int) int { return 
 // constant or not. The axes before first stay as they are, and the walks, from
 // outermost to innermost, take the place of the others.
 func (l *lowerer) rearrange(x *tensor, first int, out shape, walks ...walk) (*tensor, error) {
-	if err := out.check(); err != nil {
+	// After an error in the graph, x has no value to pick from.
+	if err := cmp.Or(l.Err(), out.check()); err != nil {
 		return nil, err
 	}
 	block, err := x.block(first)

@@ -20,6 +20,8 @@ type layout struct {
 	rows    integer // their product
 	fields  []Field
 	width   int
+
+	batchOfOne bool // the file fixes the first axis at 1
 }
 
 // declaredInputs leaves out the initializers, which older exporters list as inputs too.
@@ -92,7 +94,7 @@ func rowLayouts(inputs []input) ([]layout, error) {
 func newLayout(inputs []input, leading int) (layout, error) {
 	first := inputs[slices.IndexFunc(inputs, func(in input) bool { return len(in.shape) >= leading })]
 	batch := first.shape[:leading]
-	l := layout{leading: leading, rows: batch.size()}
+	l := layout{leading: leading, rows: batch.size(), batchOfOne: leading > 0 && batch[0] == one}
 	for _, in := range inputs {
 		s := in.shape
 		if l.rows == one && len(s) <= 1 {
@@ -131,7 +133,7 @@ var errEmpty = errors.New("its result is empty")
 // checkNotBatch refuses arithmetic along a batch axis that the file fixes at 1.
 // It would do no harm there, but in the original network it mixes rows.
 func (l *layout) checkNotBatch(x *tensor, axes ...int) error {
-	if l.leading > 0 && l.rows == one && !x.isConstant() && slices.Contains(axes, 0) && x.shape[0] == one {
+	if l.batchOfOne && !x.isConstant() && slices.Contains(axes, 0) && x.shape[0] == one {
 		return errMixesRows
 	}
 	return nil

@@ -18,11 +18,11 @@ type source struct {
 	bytes int64 // of all its files
 }
 
-// A folder opens the files that hold a model's external data.
+// A folder opens files by name.
 type folder func(name string) (*file, error)
 
 func readPath(name string) (*source, error) {
-	data, err := readModel(open(os.Stat, func(name string) (fs.File, error) { return os.Open(name) }, name))
+	data, err := readModel(regularFiles(os.Stat, func(name string) (fs.File, error) { return os.Open(name) }), name)
 	if err != nil {
 		return nil, err
 	}
@@ -32,13 +32,13 @@ func readPath(name string) (*source, error) {
 			return nil, err
 		}
 		defer func() { _ = root.Close() }()
-		return open(root.Stat, root.FS().Open, location)
+		return regularFiles(root.Stat, root.FS().Open)(location)
 	})
 }
 
 func readFS(fsys fs.FS, name string) (*source, error) {
-	stat := func(name string) (fs.FileInfo, error) { return fs.Stat(fsys, name) }
-	data, err := readModel(open(stat, fsys.Open, name))
+	open := regularFiles(func(name string) (fs.FileInfo, error) { return fs.Stat(fsys, name) }, fsys.Open)
+	data, err := readModel(open, name)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func readFS(fsys fs.FS, name string) (*source, error) {
 				return nil, errors.New("it lies behind a symbolic link")
 			}
 		}
-		return open(stat, fsys.Open, path.Join(path.Dir(name), location))
+		return open(path.Join(path.Dir(name), location))
 	})
 }
 
@@ -59,24 +59,27 @@ type file struct {
 	size int64
 }
 
-// open looks before it opens, because opening a named pipe can block for ever.
-func open(stat func(string) (fs.FileInfo, error), openFile func(string) (fs.File, error), name string) (*file, error) {
-	info, err := stat(name)
-	if err != nil {
-		return nil, err
+// regularFiles looks before it opens, because opening a named pipe can block for ever.
+func regularFiles(stat func(string) (fs.FileInfo, error), open func(string) (fs.File, error)) folder {
+	return func(name string) (*file, error) {
+		info, err := stat(name)
+		if err != nil {
+			return nil, err
+		}
+		if !info.Mode().IsRegular() {
+			return nil, errors.New("not a regular file")
+		}
+		f, err := open(name)
+		if err != nil {
+			return nil, err
+		}
+		return &file{f, info.Size()}, nil
 	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("not a regular file")
-	}
-	f, err := openFile(name)
-	if err != nil {
-		return nil, err
-	}
-	return &file{f, info.Size()}, nil
 }
 
 // readModel checks the start of a file before it makes room for the rest.
-func readModel(f *file, err error) ([]byte, error) {
+func readModel(open folder, name string) ([]byte, error) {
+	f, err := open(name)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ func checkSupport(m *ir.Model) error {
 		return &UnsupportedError{Operators: slices.Sorted(maps.Keys(unknown))}
 	}
 	if domains[""] {
-		if err := checkOpset("opset", m.Opsets[""], oldestOpset, newestOpset); err != nil {
+		if err := checkOpset("opset", m.Opsets[""], oldest(m), newestOpset); err != nil {
 			return err
 		}
 	}
@@ -45,6 +45,15 @@ func checkSupport(m *ir.Model) error {
 		return checkOpset(mlDomain+" opset", m.Opsets[mlDomain], 1, newestMLOpset)
 	}
 	return nil
+}
+
+// oldest makes one exception: skl2onnx gives a linear classifier opset 9 for the
+// sake of a Cast, whose definition there is still that of oldestOpset.
+func oldest(m *ir.Model) int64 {
+	if slices.ContainsFunc(m.Nodes, func(n ir.Node) bool { return n.Domain == "" && n.Op != "Cast" && n.Op != "Identity" }) {
+		return oldestOpset
+	}
+	return 9
 }
 
 func checkOpset(name string, version, oldest, newest int64) error {

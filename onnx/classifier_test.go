@@ -1,0 +1,59 @@
+package onnx
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// classifier labels its input with 10, 20 or 30, after the largest element.
+func classifier() *sketch {
+	return model(13, batch, 3).ints("classes", 10, 20, 30).op("p = Softmax x").
+		op("best = ArgMax x", axis(1)).op("label = ml.ArrayFeatureExtractor classes best")
+}
+
+func TestClassifiers(t *testing.T) {
+	names := ir.Attribute{Name: "classlabels_strings", Kind: ir.KindStrings, Strings: []string{"a", "b", "c"}}
+	logistic := model(9, batch, 3).op("label scores = ml.LinearClassifier x", names, ir.Text("post_transform", "LOGISTIC"),
+		floatList("coefficients", 1, 0, 0, 0, 1, 0, 0, 0, 1), floatList("intercepts", 0, 0, 9)).
+		op("text = Identity label").op("p = ml.Normalizer scores", ir.Text("norm", "L1")).op("map = ml.ZipMap p", names)
+	for name, c := range map[string]struct {
+		model  *sketch
+		fields []Field
+		label  string
+	}{
+		"label and probabilities": {classifier().returning("label", "p"), []Field{{"p", 0, 3}}, "20"},
+		"label alone":             {classifier(), []Field{{"label", 0, 3}}, "20"},
+		"list of classes":         {classifier().returning("label", "p", "classes"), []Field{{"p", 0, 3}}, "20"},
+		"another output first":    {classifier().op("n = Neg x").returning("n", "label", "p"), []Field{{"n", 0, 3}, {"p", 3, 3}}, "20"},
+		"ZipMap alone":            {classifier().op("map = ml.ZipMap p", names), []Field{{"map", 0, 3}}, "b"},
+		"logistic regression":     {logistic.returning("text", "map"), []Field{{"map", 0, 3}}, "c"},
+		"multilabel": {model(13, batch, 3).op("b = ml.Binarizer x", ir.Float("threshold", 1)).op("y = Cast b", to(ir.Int64)).returning("y", "x"),
+			[]Field{{"x", 0, 3}}, "0 1 1"},
+		"a plain ArgMax is a number": {classifier().returning("best"), []Field{{"best", 0, 1}}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := load[float32](t, c.model)
+			if !slices.Equal(m.OutputFields, c.fields) || m.IsClassifier() != (c.label != "") {
+				t.Errorf("got %+v, want fields %v", m.Info, c.fields)
+			}
+			if got := m.Label(run(t, m.Network, []float32{1, 2, 2})); got != c.label {
+				t.Errorf("got label %q, want %q", got, c.label)
+			}
+			if got := m.Label(run(t, m.Network, []float32{1, float32(nan), 2})); got != "" {
+				t.Errorf("a row with NaN has label %q", got)
+			}
+		})
+	}
+}
+
+func TestLabelNeedsOneRow(t *testing.T) {
+	m := load[float32](t, classifier())
+	defer func() {
+		if recover() == nil {
+			t.Error("two rows were given one label")
+		}
+	}()
+	m.Label(make([]float32, 6))
+}

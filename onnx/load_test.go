@@ -1,0 +1,121 @@
+package onnx
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"testing/fstest"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestSourcesAgree(t *testing.T) {
+	path := samplePath("keras_dense")
+	data := readFile(t, path)
+	fromPath, err := Load[float32](path)
+	must(t, err)
+	fromFS, err := LoadFS[float32](fstest.MapFS{"a/m.onnx": {Data: data}}, "a/m.onnx")
+	must(t, err)
+	in := slices.Repeat([]float32{0.5}, fromPath.Inputs())
+	want := run(t, fromPath.Network, in)
+	if got := run(t, fromFS.Network, in); !slices.Equal(got, want) {
+		t.Errorf("LoadFS gives %v, want %v", got, want)
+	}
+	// Weights are read in place, at any alignment, and neither written nor kept.
+	for offset := range 4 {
+		shifted := append(make([]byte, offset), data...)[offset:]
+		m, err := LoadBytes[float32](shifted)
+		must(t, err)
+		if !bytes.Equal(shifted, data) {
+			t.Error("LoadBytes changed its argument")
+		}
+		clear(shifted)
+		if got := run(t, m.Network, in); !slices.Equal(got, want) {
+			t.Errorf("LoadBytes gives %v, want %v", got, want)
+		}
+	}
+}
+
+func TestEveryTruncationIsAnError(t *testing.T) {
+	data := readFile(t, samplePath("torch_vector_input"))
+	for size := range len(data) {
+		if _, err := LoadBytes[float32](data[:size]); err == nil {
+			t.Fatalf("the first %d of %d bytes load", size, len(data))
+		}
+	}
+}
+
+func TestOtherFiles(t *testing.T) {
+	_, err := Load[float32]("../testdata/models/safetensors_named/model.safetensors")
+	checkError(t, err, "model.safetensors", "this is a safetensors file")
+	_, err = Load[float32]("../testdata/models/sklearn_digits/input.csv")
+	checkError(t, err, "input.csv", "not an ONNX model")
+	_, err = Load[float32]("../testdata")
+	checkError(t, err, "../testdata: not a regular file")
+	if _, err = Load[float32]("absent.onnx"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v for a missing file", err)
+	}
+}
+
+func TestExternalData(t *testing.T) {
+	const dataName = "model.onnx.data"
+	original := samplePath("torch_defaults")
+	graph, weights := readFile(t, original), readFile(t, original+".data")
+
+	// Each function puts the data in place, or fails to. Outside the folder lies a sound copy.
+	for name, c := range map[string]struct {
+		place               func(dir string) error
+		fromPath, fromDirFS string // what the error mentions, if there is one
+	}{
+		"beside": {func(dir string) error { return os.WriteFile(filepath.Join(dir, dataName), weights, 0o600) }, "", ""},
+		"cut short": {func(dir string) error {
+			return os.WriteFile(filepath.Join(dir, dataName), weights[:len(weights)-1], 0o600)
+		}, "cut short", "cut short"},
+		"a folder": {func(dir string) error { return os.Mkdir(filepath.Join(dir, dataName), 0o700) }, "regular", "regular"},
+		"link that stays inside": {func(dir string) error {
+			return errors.Join(os.WriteFile(filepath.Join(dir, "real"), weights, 0o600), os.Symlink("real", filepath.Join(dir, dataName)))
+		}, "", "symbolic link"},
+		"link that leads outside": {func(dir string) error {
+			return os.Symlink(filepath.Join("..", "outside"), filepath.Join(dir, dataName))
+		}, "escapes", "symbolic link"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			top := t.TempDir()
+			dir := filepath.Join(top, "model")
+			must(t, os.Mkdir(dir, 0o700))
+			must(t, os.WriteFile(filepath.Join(top, "outside"), weights, 0o600))
+			must(t, os.WriteFile(filepath.Join(dir, "model.onnx"), graph, 0o600))
+			if err := c.place(dir); err != nil {
+				t.Skip(err) // Windows may not allow links.
+			}
+			check := func(err error, mention string) {
+				t.Helper()
+				if mention == "" {
+					must(t, err)
+				} else {
+					checkError(t, err, dataName, mention)
+				}
+			}
+			_, err := Load[float32](filepath.Join(dir, "model.onnx"))
+			check(err, c.fromPath)
+			_, err = LoadFS[float32](os.DirFS(top), "model/model.onnx")
+			check(err, c.fromDirFS)
+		})
+	}
+
+	_, err := LoadBytes[float32](graph)
+	checkError(t, err, dataName, "use Load or LoadFS")
+	_, err = LoadFS[float32](os.DirFS("../testdata"), "edges/external_escape/model.onnx")
+	checkError(t, err, "inside the model's folder")
+	_, err = LoadBytes[float32](bytes.ReplaceAll(graph, []byte(dataName), []byte("/model.onnx.dat")))
+	checkError(t, err, "inside the model's folder")
+}

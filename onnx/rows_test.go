@@ -1,0 +1,70 @@
+package onnx
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+func TestRows(t *testing.T) {
+	summed := func(input ...int64) *sketch { return model(20, input...).floats("w", dims{2, 1}, 1, 1) }
+	checkComputations(t, []computation{
+		{"fixed batch", summed(5, 2).op("y = MatMul x w"), row{1, 2}, row{3}},
+		{"vector", summed(2).op("y = MatMul x w"), row{1, 2}, row{3}},
+		{"vector of any length", model(20, batch).op("y = Neg x"), row{1}, row{-1}},
+		{"fixed steps", summed(1, 4, 2).op("y = MatMul x w"), row{1, 2}, row{3}},
+		{"any number of steps", summed(batch, batch, 2).op("y = MatMul x w"), row{1, 2}, row{3}},
+		{"final reshape", summed(batch, 4, 2).op("h = MatMul x w").op("y = Flatten h"), row{1, 2}, row{3}},
+		{"flattened image", summed(batch, 1, 2, 1).op("f = Flatten x").op("y = MatMul f w"), row{1, 2}, row{3}},
+		{"a constant for each step", model(20, batch, 2, 1).floats("p", dims{2, 1}, 10, 20).op("y = Add x p"), row{1, 2}, row{11, 22}},
+		{"a constant spelled out for the batch", model(20, 2, 2).floats("p", dims{2, 2}, 10, 20, 10, 20).op("y = Add x p"), row{1, 2}, row{11, 22}},
+		{"a constant output", model(20, 1, 1).floats("p", dims{1, 2}, 10, 20).returning("x", "p"), row{1}, row{1, 10, 20}},
+		{"one number per row", model(20, batch, 2).input("t", ir.Float32, batch).ints("last", 1).op("u = Unsqueeze t last").op("y = Mul x u"),
+			row{1, 2, 3}, row{3, 6}},
+		{"weights listed as inputs", summed(batch, 2).input("w", ir.Float32, 2, 1).op("y = MatMul x w"), row{1, 2}, row{3}},
+		{"steps merged with the batch and back", summed(batch, batch, 2).ints("rest", 2).ints("minus", -1).
+			op("s = Shape x", ir.Int("end", -1)).op("n = ReduceProd s").op("flat = Concat n rest", axis(0)).op("r = Reshape x flat").
+			op("h = Gemm r w").op("back = Concat s minus", axis(0)).op("y = Reshape h back"), row{1, 2}, row{3}},
+		{"expand as the old exporter spells it", model(13, batch, 1).floats("p", dims{1, 2}, 10, 20).ints("minus", -1).ints("one", 1).
+			op("s = Shape x").op("keep = Equal s minus").op("size = Where keep one s").op("e = Expand p size").op("y = Concat x e", axis(1)),
+			row{1}, row{1, 10, 20}},
+	})
+}
+
+func TestMixingRowsIsRefused(t *testing.T) {
+	for _, rows := range []int64{batch, 3} {
+		m := func() *sketch { return model(18, rows, 3).ints("zero", 0).ints("one", 1).ints("flat", 1, -1) }
+		for op, s := range map[string]*sketch{
+			"ReduceSum":          m().op("y = ReduceSum x"),
+			"ReduceMean":         m().op("y = ReduceMean x zero"),
+			"ArgMax":             m().op("y = ArgMax x"),
+			"Transpose":          m().op("y = Transpose x"),
+			"Gather":             m().op("y = Gather x one"),
+			"Slice":              m().op("y = Slice x zero one"),
+			"Split":              m().op("a b c = Split x", ir.Int("num_outputs", 3)),
+			"Concat":             m().op("y = Concat x x", axis(0)),
+			"Tile":               m().ints("r", 2, 1).op("y = Tile x r"),
+			"LayerNormalization": m().scalar("s", 1).op("y = LayerNormalization x s", axis(0)),
+			"Softmax":            m().op("r = Reshape x flat").op("y = Softmax r"),
+			"Sub": m().op("column = ReduceSum x one").op("vector = Squeeze column one").
+				op("y = Sub column vector"),
+		} {
+			_, err := LoadBytes[float32](s.Encode())
+			checkError(t, err, op, "mix rows")
+		}
+	}
+	for name, s := range map[string]*sketch{
+		"a constant for each row":       model(18, 2, 1).floats("p", dims{2, 1}, 1, 2).op("y = Add x p"),
+		"the batch size as a number":    model(18, batch, 2).op("n = Size x").op("k = CastLike n x").op("y = Div x k"),
+		"the batch size in a sum":       model(18, batch, 2).ints("one", 1).op("n = Shape x").op("y = Add n one"),
+		"steps of any number":           model(18, batch, batch, 2).op("y = Softmax x", axis(1)),
+		"a batch of one":                model(18, 1, 2).op("y = Softmax x", axis(0)),
+		"a batch of one with steps":     model(18, 1, 4, 2).op("y = Softmax x", axis(0)),
+		"a batch of one, as an operand": model(18, 1, 2).floats("w", dims{1, 2}, 1, 2).op("y = Gemm x w", ir.Int("transA", 1)),
+	} {
+		if _, err := LoadBytes[float32](s.Encode()); !errors.Is(err, errMixesRows) {
+			t.Errorf("%s: got error %v", name, err)
+		}
+	}
+}
