@@ -78,7 +78,7 @@ type trial[T dot.Float] struct {
 
 // A checker runs the same rows through every trial.
 type checker[T dot.Float] struct {
-	trials   []*trial[T]        // the generic path comes first
+	trials   []*trial[T]  // the generic path comes first
 	expected rowReader[T] // nil if there is no such file
 	rows     int64
 	generic  []T
