@@ -43,10 +43,9 @@ func lower[T dot.Float](src *source) (_ *forward.Graph[T], out forward.Value, in
 		l := newLowerer(g, rows, src.Opsets[""], newBudget(src.bytes))
 		if err = l.graph(src.Model, inputs); err == nil {
 			out, info, err = l.outputs(src.Outputs)
-			return g.Graph, out, info, err
 		}
 		if !errors.Is(err, errMixesRows) {
-			break
+			return g.Graph, out, info, err
 		}
 	}
 	return nil, out, info, err

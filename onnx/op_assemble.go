@@ -20,7 +20,14 @@ func transpose(c *call) (*tensor, error) {
 	if len(order) != x.rank() {
 		return nil, fmt.Errorf("perm has %d axes for shape %v", len(order), x.shape)
 	}
-	return c.transpose(x, order)
+	switch {
+	case slices.IsSorted(order):
+		return x, nil
+	case x.rank() == 2:
+		return c.swapLastAxes(x)
+	default:
+		return c.transpose(x, order)
+	}
 }
 
 func expand(c *call) (*tensor, error) {

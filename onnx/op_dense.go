@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
@@ -23,11 +22,11 @@ func gemm(c *call) (*tensor, error) {
 			continue
 		}
 		swapped, err := c.swapLastAxes(factors[i])
-		if err == nil && i == 0 {
-			err = c.checkNotBatch(factors[i], 0)
-		}
 		if err != nil {
-			return nil, fmt.Errorf("with %s=1, %w", attribute, err)
+			return nil, err
+		}
+		if i == 0 && !swapped.isConstant() && (swapped.transposed || c.checkNotBatch(factors[i], 0) != nil) {
+			return nil, fmt.Errorf("with transA=1, %w", errMixesRows)
 		}
 		factors[i] = swapped
 	}
@@ -35,12 +34,15 @@ func gemm(c *call) (*tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	if y, err = c.scaled(y, c.float("alpha", 1)); err != nil {
+	alpha, beta, addend := c.float("alpha", 1), c.float("beta", 1), c.optional(2)
+	if alpha == 1 && addend == nil {
+		return y, nil
+	}
+	if y, err = c.inOrder(y); err != nil {
 		return nil, err
 	}
-	beta, addend := c.float("beta", 1), c.optional(2)
-	if addend == nil {
-		return y, nil
+	if y, err = c.scaled(y, alpha); err != nil || addend == nil {
+		return y, err
 	}
 	if addend, err = c.inOrder(addend); err != nil {
 		return nil, err
@@ -65,15 +67,6 @@ func (l *lowerer) scaled(t *tensor, factor float32) (*tensor, error) {
 	return floatConstant(ir.Float64, t.shape, values...), err
 }
 
-func (l *lowerer) swapLastAxes(t *tensor) (*tensor, error) {
-	if t.rank() < 2 {
-		return t, nil
-	}
-	order := t.shape.axesFrom(0)
-	slices.Reverse(order[t.rank()-2:])
-	return l.transpose(t, order)
-}
-
 // product is NumPy's matmul, with constant weights on either side.
 func (l *lowerer) product(a, b *tensor) (*tensor, error) {
 	if err := checkFloats(a, b); err != nil {
@@ -83,7 +76,9 @@ func (l *lowerer) product(a, b *tensor) (*tensor, error) {
 	case a.rank() == 0 || b.rank() == 0:
 		return nil, errors.New("a factor is a scalar")
 	case a.isConstant() == b.isConstant():
-		return nil, errors.New("one factor must be constant weights, and the other depend on the input")
+		_, errA := l.inOrder(a)
+		_, errB := l.inOrder(b)
+		return nil, cmp.Or(errA, errB, errors.New("one factor must be constant weights, and the other depend on the input"))
 	case b.isConstant():
 		return l.dense(a, b)
 	}
@@ -110,6 +105,10 @@ func (l *lowerer) product(a, b *tensor) (*tensor, error) {
 
 // dense multiplies the last axis of x by constant weights.
 func (l *lowerer) dense(x, w *tensor) (*tensor, error) {
+	x, err := l.inOrder(x)
+	if err != nil {
+		return nil, err
+	}
 	last := x.rank() - 1
 	out, matrix := x.shape[:last], w.reshaped(shape{w.shape[0], one})
 	if w.rank() > 1 {

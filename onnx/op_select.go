@@ -15,6 +15,33 @@ func gather(c *call) (*tensor, error) {
 	return c.gather(c.in[0], axis, c.in[1])
 }
 
+// gatherND is how PyTorch picks a list of columns: from the first axis of the transposed batch.
+func gatherND(c *call) (*tensor, error) {
+	x := c.in[0]
+	indices, err := c.inOrder(c.in[1])
+	if err != nil {
+		return nil, err
+	}
+	last := indices.rank() - 1
+	if c.opset >= 12 && c.int("batch_dims", 0) != 0 || x.rank() == 0 || last < 0 || indices.shape[last] != one {
+		return nil, errors.New("it is supported only for indices into the first axis")
+	}
+	indices = indices.reshaped(indices.shape[:last])
+	if !x.transposed || indices.rank() > 1 {
+		if x, err = c.inOrder(x); err != nil {
+			return nil, err
+		}
+		return c.gather(x, 0, indices)
+	}
+	if x, err = c.swapLastAxes(x); err != nil {
+		return nil, err
+	}
+	if x, err = c.gather(x, 1, indices); err != nil {
+		return nil, err
+	}
+	return c.swapLastAxes(x)
+}
+
 func (l *lowerer) gather(x *tensor, axis int, indices *tensor) (*tensor, error) {
 	list, err := indices.fixedIntegers()
 	if err != nil {

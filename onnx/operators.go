@@ -120,6 +120,7 @@ var operators = map[string]operator{
 	"Concat":    {lower: concat, inputs: variadic},
 	"Expand":    {lower: expand, inputs: pair},
 	"Gather":    {lower: gather, inputs: pair},
+	"GatherND":  {lower: gatherND, inputs: pair, traits: takesTransposed},
 	"Slice":     {lower: slice, inputs: arity{3, 5}},
 	"Split":     {lower: split, inputs: arity{1, 2}},
 	"Tile":      {lower: tile, inputs: pair},

@@ -101,6 +101,7 @@ func TestProducts(t *testing.T) {
 		{"by a vector", m(batch, 2).op("y = MatMul x v"), row{1, 2}, row{21}},
 		{"weights on the left", m(3).op("y = MatMul w x"), row{1, 0, -1}, row{-2, -2}},
 		{"weights left of a matrix", m(batch, 3, 2).op("y = MatMul w x"), row{1, 0, 0, 1, 1, 1}, row{4, 5, 10, 11}},
+		{"batch transposed and back", m(batch, 3).op("t = Transpose x").op("h = MatMul w t").op("y = Transpose h"), row{1, 0, 1}, row{4, 10}},
 		{"transposed weights", m(batch, 3).op("t = Transpose w").op("y = MatMul x t"), row{1, 0, 1}, row{4, 10}},
 		{"transposed, then reshaped", m(batch, 6).ints("flat", 6).op("t = Transpose w").op("r = Reshape t flat").op("y = Add x r"),
 			make(row, 6), row{1, 4, 2, 5, 3, 6}},
@@ -168,6 +169,8 @@ func TestMovement(t *testing.T) {
 		{"Split equally", model(13, batch, 6).op("a b c = Split x", axis(1)).returning("b"), in, row{2, 3}},
 		{"Split unequally", model(18, batch, 5).op("a b = Split x", axis(1), ir.Int("num_outputs", 2)).returning("b"), in[:5], row{3, 4}},
 		{"Gather", model(13, batch, 3, 2).ints("i", -1, 0).op("y = Gather x i", axis(1)), in, row{4, 5, 0, 1}},
+		{"GatherND", model(13, batch, 6).tensor(stored("i", ir.Int64, dims{2, 1}, 3, -1)).
+			op("t = Transpose x").op("g = GatherND t i").op("y = Transpose g"), in, row{3, 5}},
 		{"columns", model(13, batch, 6).ints("i", 3, 3, 1).op("y = ml.ArrayFeatureExtractor x i"), in, row{3, 3, 1}},
 		{"Transpose", model(13, batch, 2, 3).op("y = Transpose x", intList("perm", 0, 2, 1)), in, row{0, 3, 1, 4, 2, 5}},
 		{"Tile", model(13, batch, 2).ints("r", 1, 2).op("y = Tile x r"), in[:2], row{0, 1, 0, 1}},

@@ -52,10 +52,10 @@ func (l *lowerer) outputs(declared []ir.ValueInfo) (forward.Value, Info, error) 
 // makes of a policy's fixed deviation when the batch size is fixed.
 func (l *lowerer) outputValue(t *tensor) (forward.Value, error) {
 	t, err := l.inOrder(t)
-	if err == nil {
-		t, err = l.computed(t, t.shape)
+	if err != nil {
+		return forward.Value{}, err
 	}
-	if errors.Is(err, errMixesRows) {
+	if t, err = l.computed(t, t.shape); errors.Is(err, errMixesRows) {
 		err = errors.New("it is a constant, with no part that belongs to a row")
 	}
 	if err != nil {

@@ -2,6 +2,8 @@ package onnx
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/fastforward/fastforward/forward"
@@ -143,18 +145,9 @@ func (l *lowerer) take(x *tensor, axis int, along walk, dims ...integer) (*tenso
 	return l.rearrange(x, axis, x.shape.replaced(axis, dims...), outer, stride(inner, 1))
 }
 
-// transpose returns x with its axes in the given order. That of a constant
-// matrix is only noted, since a dense layer takes its weights either way round.
+// transpose returns x with its axes in the given order.
 func (l *lowerer) transpose(x *tensor, order []int) (*tensor, error) {
 	out := shape(elementsAt(x.shape, order))
-	if slices.IsSorted(order) {
-		return x, nil
-	}
-	if x.data != nil && x.rank() == 2 {
-		flipped := x.reshaped(out)
-		flipped.transposed = !x.transposed
-		return flipped, nil
-	}
 	moved := slices.DeleteFunc(slices.Clone(order), func(axis int) bool { return x.shape[axis] == one })
 	if slices.IsSorted(moved) {
 		return x.reshaped(out), nil
@@ -170,10 +163,33 @@ func (l *lowerer) transpose(x *tensor, order []int) (*tensor, error) {
 	return l.rearrange(x, first, out, walks...)
 }
 
+// swapLastAxes only notes the transposition of two kinds of matrix: weights,
+// which a dense layer takes either way round, and a batch, whose rows stay
+// apart if it is transposed back.
+func (l *lowerer) swapLastAxes(t *tensor) (*tensor, error) {
+	if t.rank() < 2 {
+		return t, nil
+	}
+	if t.rank() > 2 || !t.transposed && t.data == nil {
+		order := t.shape.axesFrom(0)
+		slices.Reverse(order[t.rank()-2:])
+		swapped, err := l.transpose(t, order)
+		if t.rank() > 2 || !errors.Is(err, errMixesRows) {
+			return swapped, err
+		}
+	}
+	swapped := t.reshaped(shape{t.shape[1], t.shape[0]})
+	swapped.transposed = !t.transposed
+	return swapped, nil
+}
+
 // inOrder carries out a transposition that was only noted.
 func (l *lowerer) inOrder(t *tensor) (*tensor, error) {
 	if !t.transposed {
 		return t, nil
+	}
+	if !t.isConstant() {
+		return nil, fmt.Errorf("after a Transpose of the batch, %w", errMixesRows)
 	}
 	rows, columns := int(t.shape[0].n), int(t.shape[1].n)
 	return l.rearrange(t, 0, t.shape, stride(rows, 1), stride(columns, rows))

@@ -24,6 +24,10 @@ type tensor struct {
 	elem  ir.Type
 	shape shape
 
+	// transposed marks a matrix whose elements are still in the order of its
+	// transpose. Only operators with takesTransposed see one.
+	transposed bool
+
 	// A computed tensor has width elements per row. The value may be narrower:
 	// each of its elements then stands for a run of equal ones.
 	width      int
@@ -31,11 +35,10 @@ type tensor struct {
 	prediction *prediction
 
 	// A constant has its elements in one of data, ints and texts.
-	name       string
-	data       []byte // floating-point, as the file stores it
-	transposed bool   // data is that of the matrix's transpose
-	ints       []integer
-	texts      []string
+	name  string
+	data  []byte // floating-point, as the file stores it
+	ints  []integer
+	texts []string
 }
 
 func (t *tensor) isConstant() bool { return t.width == 0 }
