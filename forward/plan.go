@@ -110,11 +110,7 @@ func (p *planner[T]) addNode(nodes []node[T], n node[T], dst place, places []pla
 
 	switch n.kind {
 	case denseNode:
-		relu := n.activation == ReLU
-		p.add(step[T]{kind: denseStep, dense: p.kernels.Pack(n.matrix, relu)}, dst, src[0])
-		if !relu && n.activation != Identity {
-			p.activate(n.activation, n.width, dst, dst)
-		}
+		p.dense(n, dst, src[0])
 	case applyNode:
 		p.activate(n.activation, n.group, dst, src[0])
 	case standardizeNode:
@@ -136,6 +132,20 @@ func (p *planner[T]) add(s step[T], dst place, src ...place) {
 	s.dst = dst
 	copy(s.src[:], src)
 	p.steps = append(p.steps, s)
+}
+
+func (p *planner[T]) dense(n node[T], dst, src place) {
+	sums := dst
+	if _, onRows := n.activation.rowFunction(); onRows {
+		// In place, the load of a short row would wait for the store of the one before.
+		sums = p.take(dst.width)
+		defer p.release(sums)
+	}
+	relu := n.activation == ReLU
+	p.add(step[T]{kind: denseStep, dense: p.kernels.Pack(n.matrix, relu)}, sums, src)
+	if !relu && n.activation != Identity {
+		p.activate(n.activation, n.width, dst, sums)
+	}
 }
 
 func (p *planner[T]) activate(f Activation, group int, dst, src place) {
