@@ -28,18 +28,19 @@ func detect() features {
 //
 //go:noinline
 func product[T Float](p Path, a, b []T) T {
-	switch n := len(a); {
-	case n != len(b) || uint(n-1) >= blockLength || p == Generic:
-		return productOfBlocks(p, a, b)
-	case p == AVX512 && isFloat32[T]():
-		return T(productAVX512Float32(first32(a), first32(b), n))
-	case p == AVX512:
-		return T(productAVX512Float64(first64(a), first64(b), n))
-	case isFloat32[T]():
-		return T(productAVX2Float32(first32(a), first32(b), n))
-	default:
-		return T(productAVX2Float64(first64(a), first64(b), n))
+	if n := len(a); n == len(b) && uint(n-1) < blockLength {
+		switch {
+		case p == AVX512 && isFloat32[T]():
+			return T(productAVX512Float32(first32(a), first32(b), n))
+		case p == AVX512:
+			return T(productAVX512Float64(first64(a), first64(b), n))
+		case p == AVX2 && isFloat32[T]():
+			return T(productAVX2Float32(first32(a), first32(b), n))
+		case p == AVX2:
+			return T(productAVX2Float64(first64(a), first64(b), n))
+		}
 	}
+	return productOfBlocks(p, a, b)
 }
 
 //go:noinline

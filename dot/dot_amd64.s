@@ -5,97 +5,58 @@
 #include "textflag.h"
 
 // func productAVX2Float32(a *float32, b *float32, n int) (sum float32)
-// Requires: AVX, FMA3
+// Requires: AVX, AVX2, FMA3
 TEXT ·productAVX2Float32(SB), NOSPLIT, $0-28
-	MOVQ   a+0(FP), AX
-	MOVQ   b+8(FP), CX
-	MOVQ   n+16(FP), DX
-	CMPQ   DX, $+8
-	JGE    skip1
-	MOVQ   DX, BX
-	SHLQ   $0x02, BX
-	MOVQ   AX, SI
-	ADDQ   BX, SI
-	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
-	VMOVSS (SI), X0
+	MOVQ    a+0(FP), AX
+	MOVQ    b+8(FP), CX
+	MOVQ    n+16(FP), DX
+	CMPQ    DX, $+8
+	JLT     exit1
+	VMOVUPS (AX), Y0
+	VMOVUPS (CX), Y1
+	VMULPS  Y1, Y0, Y0
+	CMPQ    DX, $+16
+	JLE     exit2
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 32(CX), Y2
+	VMULPS  Y2, Y1, Y1
+	CMPQ    DX, $+24
+	JLE     exit3
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 64(CX), Y3
+	VMULPS  Y3, Y2, Y2
+	CMPQ    DX, $+32
+	JLE     exit4
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 96(CX), Y4
+	VMULPS  Y4, Y3, Y3
+	CMPQ    DX, $+40
+	JLE     exit5
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 128(CX), Y5
+	VMULPS  Y5, Y4, Y4
+	CMPQ    DX, $+48
+	JLE     exit6
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 160(CX), Y6
+	VMULPS  Y6, Y5, Y5
+	CMPQ    DX, $+56
+	JLE     exit7
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 192(CX), Y7
+	VMULPS  Y7, Y6, Y6
+	CMPQ    DX, $+64
+	JLE     exit8
+	VMOVUPS 224(AX), Y7
+	VMOVUPS 224(CX), Y8
+	VMULPS  Y8, Y7, Y7
 
-part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
-	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
-
-part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
-	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (AX), Y0, Y0
-
-part3:
-	MOVQ   CX, AX
-	ADDQ   BX, AX
-	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, BX
-	JEQ    part4
-	ADDQ   $-4, AX
-	VMOVSS (AX), X1
-
-part4:
-	TESTQ    $0x00000008, BX
-	JEQ      part5
-	VMOVDDUP X1, X1
-	VMOVLPS  -8(AX), X1, X1
-
-part5:
-	TESTQ       $0x00000010, BX
-	JEQ         part6
-	VINSERTF128 $0x01, X1, Y1, Y1
-	VINSERTF128 $0x00, (CX), Y1, Y1
-
-part6:
-	VMULPS    Y1, Y0, Y0
-	CMPQ      DX, $+4
-	JGT       skip2
-	VPERMILPS $0x4e, Y0, Y1
-	VADDPS    Y1, Y0, Y0
-	VPERMILPS $0xb1, Y0, Y1
-	VADDPS    Y1, Y0, Y0
-	VXORPS    Y1, Y1, Y1
-	VADDPS    Y1, Y0, Y0
-	VMOVSS    X0, sum+24(FP)
-	VZEROUPPER
-	RET
-
-skip2:
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, sum+24(FP)
-	VZEROUPPER
-	RET
-
-skip1:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	CMPQ   DX, $+64
-	JLT    skip3
-	ADDQ   $-64, DX
-
-loop4:
+round9:
+	ADDQ        $+256, AX
+	ADDQ        $+256, CX
+	ADDQ        $-64, DX
+	CMPQ        DX, $+64
+	JLE         lastRound10
 	VMOVUPS     (AX), Y8
 	VMOVUPS     (CX), Y9
 	VFMADD231PS Y8, Y9, Y0
@@ -120,446 +81,324 @@ loop4:
 	VMOVUPS     224(AX), Y8
 	VMOVUPS     224(CX), Y9
 	VFMADD231PS Y8, Y9, Y7
-	ADDQ        $+256, AX
-	ADDQ        $+256, CX
-	SUBQ        $+64, DX
-	JGE         loop4
-	ADDQ        $+64, DX
+	JMP         round9
 
-skip3:
-	CMPQ   DX, $+0
-	JEQ    dealt5
-	CMPQ   DX, $+8
-	JGE    skip6
-	SHLQ   $0x02, DX
-	MOVQ   AX, BX
-	ADDQ   DX, BX
-	VXORPS Y8, Y8, Y8
-	TESTQ  $0x00000004, DX
-	JEQ    part7
-	ADDQ   $-4, BX
-	VMOVSS (BX), X8
-
-part7:
-	TESTQ    $0x00000008, DX
-	JEQ      part8
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(BX), X8, X8
-
-part8:
-	TESTQ       $0x00000010, DX
-	JEQ         part9
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, (AX), Y8, Y8
-
-part9:
-	MOVQ   CX, AX
-	ADDQ   DX, AX
-	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, DX
-	JEQ    part10
-	ADDQ   $-4, AX
-	VMOVSS (AX), X9
-
-part10:
-	TESTQ    $0x00000008, DX
-	JEQ      part11
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
-
-part11:
-	TESTQ       $0x00000010, DX
-	JEQ         part12
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, (CX), Y9, Y9
-
-part12:
-	VFMADD231PS Y8, Y9, Y0
-	JMP         dealt5
-
-skip6:
+lastRound10:
+	CMPQ        DX, $+8
+	JLE         exit11
 	VMOVUPS     (AX), Y8
 	VMOVUPS     (CX), Y9
 	VFMADD231PS Y8, Y9, Y0
-	ADDQ        $-8, DX
-	CMPQ        DX, $+0
-	JEQ         dealt5
-	CMPQ        DX, $+8
-	JGE         skip7
-	SHLQ        $0x02, DX
-	LEAQ        32(AX), BX
-	ADDQ        DX, BX
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000004, DX
-	JEQ         part13
-	ADDQ        $-4, BX
-	VMOVSS      (BX), X8
-
-part13:
-	TESTQ    $0x00000008, DX
-	JEQ      part14
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(BX), X8, X8
-
-part14:
-	TESTQ       $0x00000010, DX
-	JEQ         part15
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 32(AX), Y8, Y8
-
-part15:
-	LEAQ   32(CX), AX
-	ADDQ   DX, AX
-	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, DX
-	JEQ    part16
-	ADDQ   $-4, AX
-	VMOVSS (AX), X9
-
-part16:
-	TESTQ    $0x00000008, DX
-	JEQ      part17
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
-
-part17:
-	TESTQ       $0x00000010, DX
-	JEQ         part18
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 32(CX), Y9, Y9
-
-part18:
-	VFMADD231PS Y8, Y9, Y1
-	JMP         dealt5
-
-skip7:
+	CMPQ        DX, $+16
+	JLE         exit12
 	VMOVUPS     32(AX), Y8
 	VMOVUPS     32(CX), Y9
 	VFMADD231PS Y8, Y9, Y1
-	ADDQ        $-8, DX
-	CMPQ        DX, $+0
-	JEQ         dealt5
-	CMPQ        DX, $+8
-	JGE         skip8
-	SHLQ        $0x02, DX
-	LEAQ        64(AX), BX
-	ADDQ        DX, BX
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000004, DX
-	JEQ         part19
-	ADDQ        $-4, BX
-	VMOVSS      (BX), X8
-
-part19:
-	TESTQ    $0x00000008, DX
-	JEQ      part20
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(BX), X8, X8
-
-part20:
-	TESTQ       $0x00000010, DX
-	JEQ         part21
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 64(AX), Y8, Y8
-
-part21:
-	LEAQ   64(CX), AX
-	ADDQ   DX, AX
-	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, DX
-	JEQ    part22
-	ADDQ   $-4, AX
-	VMOVSS (AX), X9
-
-part22:
-	TESTQ    $0x00000008, DX
-	JEQ      part23
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
-
-part23:
-	TESTQ       $0x00000010, DX
-	JEQ         part24
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 64(CX), Y9, Y9
-
-part24:
-	VFMADD231PS Y8, Y9, Y2
-	JMP         dealt5
-
-skip8:
+	CMPQ        DX, $+24
+	JLE         exit13
 	VMOVUPS     64(AX), Y8
 	VMOVUPS     64(CX), Y9
 	VFMADD231PS Y8, Y9, Y2
-	ADDQ        $-8, DX
-	CMPQ        DX, $+0
-	JEQ         dealt5
-	CMPQ        DX, $+8
-	JGE         skip9
-	SHLQ        $0x02, DX
-	LEAQ        96(AX), BX
-	ADDQ        DX, BX
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000004, DX
-	JEQ         part25
-	ADDQ        $-4, BX
-	VMOVSS      (BX), X8
-
-part25:
-	TESTQ    $0x00000008, DX
-	JEQ      part26
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(BX), X8, X8
-
-part26:
-	TESTQ       $0x00000010, DX
-	JEQ         part27
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 96(AX), Y8, Y8
-
-part27:
-	LEAQ   96(CX), AX
-	ADDQ   DX, AX
-	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, DX
-	JEQ    part28
-	ADDQ   $-4, AX
-	VMOVSS (AX), X9
-
-part28:
-	TESTQ    $0x00000008, DX
-	JEQ      part29
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
-
-part29:
-	TESTQ       $0x00000010, DX
-	JEQ         part30
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 96(CX), Y9, Y9
-
-part30:
-	VFMADD231PS Y8, Y9, Y3
-	JMP         dealt5
-
-skip9:
+	CMPQ        DX, $+32
+	JLE         exit14
 	VMOVUPS     96(AX), Y8
 	VMOVUPS     96(CX), Y9
 	VFMADD231PS Y8, Y9, Y3
-	ADDQ        $-8, DX
-	CMPQ        DX, $+0
-	JEQ         dealt5
-	CMPQ        DX, $+8
-	JGE         skip10
-	SHLQ        $0x02, DX
-	LEAQ        128(AX), BX
-	ADDQ        DX, BX
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000004, DX
-	JEQ         part31
-	ADDQ        $-4, BX
-	VMOVSS      (BX), X8
-
-part31:
-	TESTQ    $0x00000008, DX
-	JEQ      part32
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(BX), X8, X8
-
-part32:
-	TESTQ       $0x00000010, DX
-	JEQ         part33
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 128(AX), Y8, Y8
-
-part33:
-	LEAQ   128(CX), AX
-	ADDQ   DX, AX
-	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, DX
-	JEQ    part34
-	ADDQ   $-4, AX
-	VMOVSS (AX), X9
-
-part34:
-	TESTQ    $0x00000008, DX
-	JEQ      part35
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
-
-part35:
-	TESTQ       $0x00000010, DX
-	JEQ         part36
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 128(CX), Y9, Y9
-
-part36:
-	VFMADD231PS Y8, Y9, Y4
-	JMP         dealt5
-
-skip10:
+	CMPQ        DX, $+40
+	JLE         exit15
 	VMOVUPS     128(AX), Y8
 	VMOVUPS     128(CX), Y9
 	VFMADD231PS Y8, Y9, Y4
-	ADDQ        $-8, DX
-	CMPQ        DX, $+0
-	JEQ         dealt5
-	CMPQ        DX, $+8
-	JGE         skip11
-	SHLQ        $0x02, DX
-	LEAQ        160(AX), BX
-	ADDQ        DX, BX
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000004, DX
-	JEQ         part37
-	ADDQ        $-4, BX
-	VMOVSS      (BX), X8
-
-part37:
-	TESTQ    $0x00000008, DX
-	JEQ      part38
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(BX), X8, X8
-
-part38:
-	TESTQ       $0x00000010, DX
-	JEQ         part39
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 160(AX), Y8, Y8
-
-part39:
-	LEAQ   160(CX), AX
-	ADDQ   DX, AX
-	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, DX
-	JEQ    part40
-	ADDQ   $-4, AX
-	VMOVSS (AX), X9
-
-part40:
-	TESTQ    $0x00000008, DX
-	JEQ      part41
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
-
-part41:
-	TESTQ       $0x00000010, DX
-	JEQ         part42
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 160(CX), Y9, Y9
-
-part42:
-	VFMADD231PS Y8, Y9, Y5
-	JMP         dealt5
-
-skip11:
+	CMPQ        DX, $+48
+	JLE         exit16
 	VMOVUPS     160(AX), Y8
 	VMOVUPS     160(CX), Y9
 	VFMADD231PS Y8, Y9, Y5
-	ADDQ        $-8, DX
-	CMPQ        DX, $+0
-	JEQ         dealt5
-	CMPQ        DX, $+8
-	JGE         skip12
-	SHLQ        $0x02, DX
-	LEAQ        192(AX), BX
-	ADDQ        DX, BX
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000004, DX
-	JEQ         part43
-	ADDQ        $-4, BX
-	VMOVSS      (BX), X8
-
-part43:
-	TESTQ    $0x00000008, DX
-	JEQ      part44
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(BX), X8, X8
-
-part44:
-	TESTQ       $0x00000010, DX
-	JEQ         part45
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 192(AX), Y8, Y8
-
-part45:
-	LEAQ   192(CX), AX
-	ADDQ   DX, AX
-	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, DX
-	JEQ    part46
-	ADDQ   $-4, AX
-	VMOVSS (AX), X9
-
-part46:
-	TESTQ    $0x00000008, DX
-	JEQ      part47
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
-
-part47:
-	TESTQ       $0x00000010, DX
-	JEQ         part48
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 192(CX), Y9, Y9
-
-part48:
-	VFMADD231PS Y8, Y9, Y6
-	JMP         dealt5
-
-skip12:
+	CMPQ        DX, $+56
+	JLE         exit17
 	VMOVUPS     192(AX), Y8
 	VMOVUPS     192(CX), Y9
 	VFMADD231PS Y8, Y9, Y6
-	ADDQ        $-8, DX
-	CMPQ        DX, $+0
-	JEQ         dealt5
+	ADDQ        $-56, DX
 	SHLQ        $0x02, DX
-	LEAQ        224(AX), BX
-	ADDQ        DX, BX
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000004, DX
-	JEQ         part49
-	ADDQ        $-4, BX
-	VMOVSS      (BX), X8
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     192(AX)(DX*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     192(CX)(DX*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y7
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, sum+24(FP)
+	VZEROUPPER
+	RET
 
-part49:
-	TESTQ    $0x00000008, DX
-	JEQ      part50
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(BX), X8, X8
-
-part50:
-	TESTQ       $0x00000010, DX
-	JEQ         part51
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 224(AX), Y8, Y8
-
-part51:
-	LEAQ   224(CX), AX
-	ADDQ   DX, AX
-	VXORPS Y9, Y9, Y9
+exit1:
+	SHLQ   $0x02, DX
+	MOVQ   AX, BX
+	ADDQ   DX, BX
+	VXORPS Y0, Y0, Y0
 	TESTQ  $0x00000004, DX
-	JEQ    part52
-	ADDQ   $-4, AX
-	VMOVSS (AX), X9
+	JEQ    part1
+	ADDQ   $-4, BX
+	VMOVSS (BX), X0
 
-part52:
+part1:
 	TESTQ    $0x00000008, DX
-	JEQ      part53
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(BX), X0, X0
 
-part53:
+part2:
 	TESTQ       $0x00000010, DX
-	JEQ         part54
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 224(CX), Y9, Y9
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (AX), Y0, Y0
 
-part54:
-	VFMADD231PS Y8, Y9, Y7
+part3:
+	MOVQ   CX, AX
+	ADDQ   DX, AX
+	VXORPS Y1, Y1, Y1
+	TESTQ  $0x00000004, DX
+	JEQ    part4
+	ADDQ   $-4, AX
+	VMOVSS (AX), X1
 
-dealt5:
+part4:
+	TESTQ    $0x00000008, DX
+	JEQ      part5
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(AX), X1, X1
+
+part5:
+	TESTQ       $0x00000010, DX
+	JEQ         part6
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (CX), Y1, Y1
+
+part6:
+	VMULPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit2:
+	ADDQ       $-8, DX
+	SHLQ       $0x02, DX
+	LEAQ       rotations<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y1
+	LEAQ       tailMasks<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y2
+	VPERMPS    (AX)(DX*1), Y1, Y3
+	VANDPS     Y2, Y3, Y3
+	VPERMPS    (CX)(DX*1), Y1, Y1
+	VANDPS     Y2, Y1, Y1
+	VMULPS     Y1, Y3, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit3:
+	ADDQ       $-16, DX
+	SHLQ       $0x02, DX
+	LEAQ       rotations<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y2
+	LEAQ       tailMasks<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y3
+	VPERMPS    32(AX)(DX*1), Y2, Y4
+	VANDPS     Y3, Y4, Y4
+	VPERMPS    32(CX)(DX*1), Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMULPS     Y2, Y4, Y2
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit4:
+	ADDQ       $-24, DX
+	SHLQ       $0x02, DX
+	LEAQ       rotations<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y3
+	LEAQ       tailMasks<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y4
+	VPERMPS    64(AX)(DX*1), Y3, Y5
+	VANDPS     Y4, Y5, Y5
+	VPERMPS    64(CX)(DX*1), Y3, Y3
+	VANDPS     Y4, Y3, Y3
+	VMULPS     Y3, Y5, Y3
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit5:
+	ADDQ       $-32, DX
+	SHLQ       $0x02, DX
+	LEAQ       rotations<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y4
+	LEAQ       tailMasks<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y5
+	VPERMPS    96(AX)(DX*1), Y4, Y6
+	VANDPS     Y5, Y6, Y6
+	VPERMPS    96(CX)(DX*1), Y4, Y4
+	VANDPS     Y5, Y4, Y4
+	VMULPS     Y4, Y6, Y4
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit6:
+	ADDQ       $-40, DX
+	SHLQ       $0x02, DX
+	LEAQ       rotations<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y5
+	LEAQ       tailMasks<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y6
+	VPERMPS    128(AX)(DX*1), Y5, Y7
+	VANDPS     Y6, Y7, Y7
+	VPERMPS    128(CX)(DX*1), Y5, Y5
+	VANDPS     Y6, Y5, Y5
+	VMULPS     Y5, Y7, Y5
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit7:
+	ADDQ       $-48, DX
+	SHLQ       $0x02, DX
+	LEAQ       rotations<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y6
+	LEAQ       tailMasks<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y7
+	VPERMPS    160(AX)(DX*1), Y6, Y8
+	VANDPS     Y7, Y8, Y8
+	VPERMPS    160(CX)(DX*1), Y6, Y6
+	VANDPS     Y7, Y6, Y6
+	VMULPS     Y6, Y8, Y6
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit8:
+	ADDQ       $-56, DX
+	SHLQ       $0x02, DX
+	LEAQ       rotations<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y7
+	LEAQ       tailMasks<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y8
+	VPERMPS    192(AX)(DX*1), Y7, Y9
+	VANDPS     Y8, Y9, Y9
+	VPERMPS    192(CX)(DX*1), Y7, Y7
+	VANDPS     Y8, Y7, Y7
+	VMULPS     Y7, Y9, Y7
 	VADDPS     Y4, Y0, Y0
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y6, Y2, Y2
@@ -579,8 +418,259 @@ dealt5:
 	VZEROUPPER
 	RET
 
+exit11:
+	ADDQ        $+0, DX
+	SHLQ        $0x02, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     -32(AX)(DX*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     -32(CX)(DX*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y0
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit12:
+	ADDQ        $-8, DX
+	SHLQ        $0x02, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     (AX)(DX*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     (CX)(DX*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y1
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit13:
+	ADDQ        $-16, DX
+	SHLQ        $0x02, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     32(AX)(DX*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     32(CX)(DX*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y2
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit14:
+	ADDQ        $-24, DX
+	SHLQ        $0x02, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     64(AX)(DX*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     64(CX)(DX*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y3
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit15:
+	ADDQ        $-32, DX
+	SHLQ        $0x02, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     96(AX)(DX*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     96(CX)(DX*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y4
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit16:
+	ADDQ        $-40, DX
+	SHLQ        $0x02, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     128(AX)(DX*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     128(CX)(DX*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y5
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit17:
+	ADDQ        $-48, DX
+	SHLQ        $0x02, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     160(AX)(DX*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     160(CX)(DX*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y6
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+DATA rotations<>+0(SB)/8, $0x0000000100000000
+DATA rotations<>+8(SB)/8, $0x0000000300000002
+DATA rotations<>+16(SB)/8, $0x0000000500000004
+DATA rotations<>+24(SB)/8, $0x0000000700000006
+DATA rotations<>+32(SB)/8, $0x0000000100000000
+DATA rotations<>+40(SB)/8, $0x0000000300000002
+DATA rotations<>+48(SB)/8, $0x0000000500000004
+DATA rotations<>+56(SB)/8, $0x0000000700000006
+GLOBL rotations<>(SB), RODATA|NOPTR, $64
+
+DATA tailMasks<>+0(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+8(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+16(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+24(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+32(SB)/8, $0x0000000000000000
+DATA tailMasks<>+40(SB)/8, $0x0000000000000000
+DATA tailMasks<>+48(SB)/8, $0x0000000000000000
+DATA tailMasks<>+56(SB)/8, $0x0000000000000000
+GLOBL tailMasks<>(SB), RODATA|NOPTR, $64
+
 // func rowsAVX2Float32(out *float32, w *float32, x *float32, n int, count int)
-// Requires: AVX, FMA3
+// Requires: AVX, AVX2, FMA3
 TEXT ·rowsAVX2Float32(SB), NOSPLIT, $0-40
 	MOVQ out+0(FP), AX
 	MOVQ w+8(FP), CX
@@ -590,93 +680,56 @@ TEXT ·rowsAVX2Float32(SB), NOSPLIT, $0-40
 	ADDQ $-1, BX
 
 loop1:
-	MOVQ   CX, SI
-	MOVQ   x+16(FP), DI
-	MOVQ   n+24(FP), R8
-	CMPQ   R8, $+8
-	JGE    skip3
-	MOVQ   R8, R9
-	SHLQ   $0x02, R9
-	MOVQ   SI, R10
-	ADDQ   R9, R10
-	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R9
-	JEQ    part1
-	ADDQ   $-4, R10
-	VMOVSS (R10), X0
+	MOVQ    CX, SI
+	MOVQ    x+16(FP), DI
+	MOVQ    n+24(FP), R8
+	CMPQ    R8, $+8
+	JLT     exit3
+	VMOVUPS (SI), Y0
+	VMOVUPS (DI), Y1
+	VMULPS  Y1, Y0, Y0
+	CMPQ    R8, $+16
+	JLE     exit4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 32(DI), Y2
+	VMULPS  Y2, Y1, Y1
+	CMPQ    R8, $+24
+	JLE     exit5
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 64(DI), Y3
+	VMULPS  Y3, Y2, Y2
+	CMPQ    R8, $+32
+	JLE     exit6
+	VMOVUPS 96(SI), Y3
+	VMOVUPS 96(DI), Y4
+	VMULPS  Y4, Y3, Y3
+	CMPQ    R8, $+40
+	JLE     exit7
+	VMOVUPS 128(SI), Y4
+	VMOVUPS 128(DI), Y5
+	VMULPS  Y5, Y4, Y4
+	CMPQ    R8, $+48
+	JLE     exit8
+	VMOVUPS 160(SI), Y5
+	VMOVUPS 160(DI), Y6
+	VMULPS  Y6, Y5, Y5
+	CMPQ    R8, $+56
+	JLE     exit9
+	VMOVUPS 192(SI), Y6
+	VMOVUPS 192(DI), Y7
+	VMULPS  Y7, Y6, Y6
+	CMPQ    R8, $+64
+	JLE     exit10
+	VMOVUPS 224(SI), Y7
+	VMOVUPS 224(DI), Y8
+	VMULPS  Y8, Y7, Y7
 
-part1:
-	TESTQ    $0x00000008, R9
-	JEQ      part2
-	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
-
-part2:
-	TESTQ       $0x00000010, R9
-	JEQ         part3
-	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (SI), Y0, Y0
-
-part3:
-	MOVQ   DI, SI
-	ADDQ   R9, SI
-	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R9
-	JEQ    part4
-	ADDQ   $-4, SI
-	VMOVSS (SI), X1
-
-part4:
-	TESTQ    $0x00000008, R9
-	JEQ      part5
-	VMOVDDUP X1, X1
-	VMOVLPS  -8(SI), X1, X1
-
-part5:
-	TESTQ       $0x00000010, R9
-	JEQ         part6
-	VINSERTF128 $0x01, X1, Y1, Y1
-	VINSERTF128 $0x00, (DI), Y1, Y1
-
-part6:
-	VMULPS    Y1, Y0, Y0
-	CMPQ      R8, $+4
-	JGT       skip4
-	VPERMILPS $0x4e, Y0, Y1
-	VADDPS    Y1, Y0, Y0
-	VPERMILPS $0xb1, Y0, Y1
-	VADDPS    Y1, Y0, Y0
-	VXORPS    Y1, Y1, Y1
-	VADDPS    Y1, Y0, Y0
-	VMOVSS    X0, (AX)
-	JMP       next2
-
-skip4:
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, (AX)
-	JMP        next2
-
-skip3:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	CMPQ   R8, $+64
-	JLT    skip5
-	ADDQ   $-64, R8
-
-loop6:
+round11:
+	ADDQ        $+256, SI
+	ADDQ        $+256, DI
+	ADDQ        $-64, R8
+	CMPQ        R8, $+64
+	JLE         lastRound12
 	VMOVUPS     (SI), Y8
 	VMOVUPS     (DI), Y9
 	VFMADD231PS Y8, Y9, Y0
@@ -701,446 +754,316 @@ loop6:
 	VMOVUPS     224(SI), Y8
 	VMOVUPS     224(DI), Y9
 	VFMADD231PS Y8, Y9, Y7
-	ADDQ        $+256, SI
-	ADDQ        $+256, DI
-	SUBQ        $+64, R8
-	JGE         loop6
-	ADDQ        $+64, R8
+	JMP         round11
 
-skip5:
-	CMPQ   R8, $+0
-	JEQ    dealt7
-	CMPQ   R8, $+8
-	JGE    skip8
-	SHLQ   $0x02, R8
-	MOVQ   SI, R9
-	ADDQ   R8, R9
-	VXORPS Y8, Y8, Y8
-	TESTQ  $0x00000004, R8
-	JEQ    part7
-	ADDQ   $-4, R9
-	VMOVSS (R9), X8
-
-part7:
-	TESTQ    $0x00000008, R8
-	JEQ      part8
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(R9), X8, X8
-
-part8:
-	TESTQ       $0x00000010, R8
-	JEQ         part9
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, (SI), Y8, Y8
-
-part9:
-	MOVQ   DI, SI
-	ADDQ   R8, SI
-	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, R8
-	JEQ    part10
-	ADDQ   $-4, SI
-	VMOVSS (SI), X9
-
-part10:
-	TESTQ    $0x00000008, R8
-	JEQ      part11
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
-
-part11:
-	TESTQ       $0x00000010, R8
-	JEQ         part12
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, (DI), Y9, Y9
-
-part12:
-	VFMADD231PS Y8, Y9, Y0
-	JMP         dealt7
-
-skip8:
+lastRound12:
+	CMPQ        R8, $+8
+	JLE         exit13
 	VMOVUPS     (SI), Y8
 	VMOVUPS     (DI), Y9
 	VFMADD231PS Y8, Y9, Y0
-	ADDQ        $-8, R8
-	CMPQ        R8, $+0
-	JEQ         dealt7
-	CMPQ        R8, $+8
-	JGE         skip9
-	SHLQ        $0x02, R8
-	LEAQ        32(SI), R9
-	ADDQ        R8, R9
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000004, R8
-	JEQ         part13
-	ADDQ        $-4, R9
-	VMOVSS      (R9), X8
-
-part13:
-	TESTQ    $0x00000008, R8
-	JEQ      part14
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(R9), X8, X8
-
-part14:
-	TESTQ       $0x00000010, R8
-	JEQ         part15
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 32(SI), Y8, Y8
-
-part15:
-	LEAQ   32(DI), SI
-	ADDQ   R8, SI
-	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, R8
-	JEQ    part16
-	ADDQ   $-4, SI
-	VMOVSS (SI), X9
-
-part16:
-	TESTQ    $0x00000008, R8
-	JEQ      part17
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
-
-part17:
-	TESTQ       $0x00000010, R8
-	JEQ         part18
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 32(DI), Y9, Y9
-
-part18:
-	VFMADD231PS Y8, Y9, Y1
-	JMP         dealt7
-
-skip9:
+	CMPQ        R8, $+16
+	JLE         exit14
 	VMOVUPS     32(SI), Y8
 	VMOVUPS     32(DI), Y9
 	VFMADD231PS Y8, Y9, Y1
-	ADDQ        $-8, R8
-	CMPQ        R8, $+0
-	JEQ         dealt7
-	CMPQ        R8, $+8
-	JGE         skip10
-	SHLQ        $0x02, R8
-	LEAQ        64(SI), R9
-	ADDQ        R8, R9
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000004, R8
-	JEQ         part19
-	ADDQ        $-4, R9
-	VMOVSS      (R9), X8
-
-part19:
-	TESTQ    $0x00000008, R8
-	JEQ      part20
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(R9), X8, X8
-
-part20:
-	TESTQ       $0x00000010, R8
-	JEQ         part21
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 64(SI), Y8, Y8
-
-part21:
-	LEAQ   64(DI), SI
-	ADDQ   R8, SI
-	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, R8
-	JEQ    part22
-	ADDQ   $-4, SI
-	VMOVSS (SI), X9
-
-part22:
-	TESTQ    $0x00000008, R8
-	JEQ      part23
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
-
-part23:
-	TESTQ       $0x00000010, R8
-	JEQ         part24
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 64(DI), Y9, Y9
-
-part24:
-	VFMADD231PS Y8, Y9, Y2
-	JMP         dealt7
-
-skip10:
+	CMPQ        R8, $+24
+	JLE         exit15
 	VMOVUPS     64(SI), Y8
 	VMOVUPS     64(DI), Y9
 	VFMADD231PS Y8, Y9, Y2
-	ADDQ        $-8, R8
-	CMPQ        R8, $+0
-	JEQ         dealt7
-	CMPQ        R8, $+8
-	JGE         skip11
-	SHLQ        $0x02, R8
-	LEAQ        96(SI), R9
-	ADDQ        R8, R9
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000004, R8
-	JEQ         part25
-	ADDQ        $-4, R9
-	VMOVSS      (R9), X8
-
-part25:
-	TESTQ    $0x00000008, R8
-	JEQ      part26
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(R9), X8, X8
-
-part26:
-	TESTQ       $0x00000010, R8
-	JEQ         part27
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 96(SI), Y8, Y8
-
-part27:
-	LEAQ   96(DI), SI
-	ADDQ   R8, SI
-	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, R8
-	JEQ    part28
-	ADDQ   $-4, SI
-	VMOVSS (SI), X9
-
-part28:
-	TESTQ    $0x00000008, R8
-	JEQ      part29
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
-
-part29:
-	TESTQ       $0x00000010, R8
-	JEQ         part30
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 96(DI), Y9, Y9
-
-part30:
-	VFMADD231PS Y8, Y9, Y3
-	JMP         dealt7
-
-skip11:
+	CMPQ        R8, $+32
+	JLE         exit16
 	VMOVUPS     96(SI), Y8
 	VMOVUPS     96(DI), Y9
 	VFMADD231PS Y8, Y9, Y3
-	ADDQ        $-8, R8
-	CMPQ        R8, $+0
-	JEQ         dealt7
-	CMPQ        R8, $+8
-	JGE         skip12
-	SHLQ        $0x02, R8
-	LEAQ        128(SI), R9
-	ADDQ        R8, R9
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000004, R8
-	JEQ         part31
-	ADDQ        $-4, R9
-	VMOVSS      (R9), X8
-
-part31:
-	TESTQ    $0x00000008, R8
-	JEQ      part32
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(R9), X8, X8
-
-part32:
-	TESTQ       $0x00000010, R8
-	JEQ         part33
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 128(SI), Y8, Y8
-
-part33:
-	LEAQ   128(DI), SI
-	ADDQ   R8, SI
-	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, R8
-	JEQ    part34
-	ADDQ   $-4, SI
-	VMOVSS (SI), X9
-
-part34:
-	TESTQ    $0x00000008, R8
-	JEQ      part35
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
-
-part35:
-	TESTQ       $0x00000010, R8
-	JEQ         part36
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 128(DI), Y9, Y9
-
-part36:
-	VFMADD231PS Y8, Y9, Y4
-	JMP         dealt7
-
-skip12:
+	CMPQ        R8, $+40
+	JLE         exit17
 	VMOVUPS     128(SI), Y8
 	VMOVUPS     128(DI), Y9
 	VFMADD231PS Y8, Y9, Y4
-	ADDQ        $-8, R8
-	CMPQ        R8, $+0
-	JEQ         dealt7
-	CMPQ        R8, $+8
-	JGE         skip13
-	SHLQ        $0x02, R8
-	LEAQ        160(SI), R9
-	ADDQ        R8, R9
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000004, R8
-	JEQ         part37
-	ADDQ        $-4, R9
-	VMOVSS      (R9), X8
-
-part37:
-	TESTQ    $0x00000008, R8
-	JEQ      part38
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(R9), X8, X8
-
-part38:
-	TESTQ       $0x00000010, R8
-	JEQ         part39
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 160(SI), Y8, Y8
-
-part39:
-	LEAQ   160(DI), SI
-	ADDQ   R8, SI
-	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, R8
-	JEQ    part40
-	ADDQ   $-4, SI
-	VMOVSS (SI), X9
-
-part40:
-	TESTQ    $0x00000008, R8
-	JEQ      part41
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
-
-part41:
-	TESTQ       $0x00000010, R8
-	JEQ         part42
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 160(DI), Y9, Y9
-
-part42:
-	VFMADD231PS Y8, Y9, Y5
-	JMP         dealt7
-
-skip13:
+	CMPQ        R8, $+48
+	JLE         exit18
 	VMOVUPS     160(SI), Y8
 	VMOVUPS     160(DI), Y9
 	VFMADD231PS Y8, Y9, Y5
-	ADDQ        $-8, R8
-	CMPQ        R8, $+0
-	JEQ         dealt7
-	CMPQ        R8, $+8
-	JGE         skip14
-	SHLQ        $0x02, R8
-	LEAQ        192(SI), R9
-	ADDQ        R8, R9
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000004, R8
-	JEQ         part43
-	ADDQ        $-4, R9
-	VMOVSS      (R9), X8
-
-part43:
-	TESTQ    $0x00000008, R8
-	JEQ      part44
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(R9), X8, X8
-
-part44:
-	TESTQ       $0x00000010, R8
-	JEQ         part45
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 192(SI), Y8, Y8
-
-part45:
-	LEAQ   192(DI), SI
-	ADDQ   R8, SI
-	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, R8
-	JEQ    part46
-	ADDQ   $-4, SI
-	VMOVSS (SI), X9
-
-part46:
-	TESTQ    $0x00000008, R8
-	JEQ      part47
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
-
-part47:
-	TESTQ       $0x00000010, R8
-	JEQ         part48
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 192(DI), Y9, Y9
-
-part48:
-	VFMADD231PS Y8, Y9, Y6
-	JMP         dealt7
-
-skip14:
+	CMPQ        R8, $+56
+	JLE         exit19
 	VMOVUPS     192(SI), Y8
 	VMOVUPS     192(DI), Y9
 	VFMADD231PS Y8, Y9, Y6
-	ADDQ        $-8, R8
-	CMPQ        R8, $+0
-	JEQ         dealt7
+	ADDQ        $-56, R8
 	SHLQ        $0x02, R8
-	LEAQ        224(SI), R9
-	ADDQ        R8, R9
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000004, R8
-	JEQ         part49
-	ADDQ        $-4, R9
-	VMOVSS      (R9), X8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     192(SI)(R8*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     192(DI)(R8*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y7
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, (AX)
+	JMP         next2
 
-part49:
-	TESTQ    $0x00000008, R8
-	JEQ      part50
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(R9), X8, X8
-
-part50:
-	TESTQ       $0x00000010, R8
-	JEQ         part51
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 224(SI), Y8, Y8
-
-part51:
-	LEAQ   224(DI), SI
-	ADDQ   R8, SI
-	VXORPS Y9, Y9, Y9
+exit3:
+	SHLQ   $0x02, R8
+	MOVQ   SI, R9
+	ADDQ   R8, R9
+	VXORPS Y0, Y0, Y0
 	TESTQ  $0x00000004, R8
-	JEQ    part52
-	ADDQ   $-4, SI
-	VMOVSS (SI), X9
+	JEQ    part1
+	ADDQ   $-4, R9
+	VMOVSS (R9), X0
 
-part52:
+part1:
 	TESTQ    $0x00000008, R8
-	JEQ      part53
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(R9), X0, X0
 
-part53:
+part2:
 	TESTQ       $0x00000010, R8
-	JEQ         part54
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 224(DI), Y9, Y9
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (SI), Y0, Y0
 
-part54:
-	VFMADD231PS Y8, Y9, Y7
+part3:
+	MOVQ   DI, SI
+	ADDQ   R8, SI
+	VXORPS Y1, Y1, Y1
+	TESTQ  $0x00000004, R8
+	JEQ    part4
+	ADDQ   $-4, SI
+	VMOVSS (SI), X1
 
-dealt7:
+part4:
+	TESTQ    $0x00000008, R8
+	JEQ      part5
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(SI), X1, X1
+
+part5:
+	TESTQ       $0x00000010, R8
+	JEQ         part6
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (DI), Y1, Y1
+
+part6:
+	VMULPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, (AX)
+	JMP        next2
+
+exit4:
+	ADDQ       $-8, R8
+	SHLQ       $0x02, R8
+	LEAQ       rotations<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y1
+	LEAQ       tailMasks<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y2
+	VPERMPS    (SI)(R8*1), Y1, Y3
+	VANDPS     Y2, Y3, Y3
+	VPERMPS    (DI)(R8*1), Y1, Y1
+	VANDPS     Y2, Y1, Y1
+	VMULPS     Y1, Y3, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, (AX)
+	JMP        next2
+
+exit5:
+	ADDQ       $-16, R8
+	SHLQ       $0x02, R8
+	LEAQ       rotations<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y2
+	LEAQ       tailMasks<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y3
+	VPERMPS    32(SI)(R8*1), Y2, Y4
+	VANDPS     Y3, Y4, Y4
+	VPERMPS    32(DI)(R8*1), Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VMULPS     Y2, Y4, Y2
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, (AX)
+	JMP        next2
+
+exit6:
+	ADDQ       $-24, R8
+	SHLQ       $0x02, R8
+	LEAQ       rotations<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y3
+	LEAQ       tailMasks<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y4
+	VPERMPS    64(SI)(R8*1), Y3, Y5
+	VANDPS     Y4, Y5, Y5
+	VPERMPS    64(DI)(R8*1), Y3, Y3
+	VANDPS     Y4, Y3, Y3
+	VMULPS     Y3, Y5, Y3
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, (AX)
+	JMP        next2
+
+exit7:
+	ADDQ       $-32, R8
+	SHLQ       $0x02, R8
+	LEAQ       rotations<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y4
+	LEAQ       tailMasks<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y5
+	VPERMPS    96(SI)(R8*1), Y4, Y6
+	VANDPS     Y5, Y6, Y6
+	VPERMPS    96(DI)(R8*1), Y4, Y4
+	VANDPS     Y5, Y4, Y4
+	VMULPS     Y4, Y6, Y4
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, (AX)
+	JMP        next2
+
+exit8:
+	ADDQ       $-40, R8
+	SHLQ       $0x02, R8
+	LEAQ       rotations<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y5
+	LEAQ       tailMasks<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y6
+	VPERMPS    128(SI)(R8*1), Y5, Y7
+	VANDPS     Y6, Y7, Y7
+	VPERMPS    128(DI)(R8*1), Y5, Y5
+	VANDPS     Y6, Y5, Y5
+	VMULPS     Y5, Y7, Y5
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, (AX)
+	JMP        next2
+
+exit9:
+	ADDQ       $-48, R8
+	SHLQ       $0x02, R8
+	LEAQ       rotations<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y6
+	LEAQ       tailMasks<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y7
+	VPERMPS    160(SI)(R8*1), Y6, Y8
+	VANDPS     Y7, Y8, Y8
+	VPERMPS    160(DI)(R8*1), Y6, Y6
+	VANDPS     Y7, Y6, Y6
+	VMULPS     Y6, Y8, Y6
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, (AX)
+	JMP        next2
+
+exit10:
+	ADDQ       $-56, R8
+	SHLQ       $0x02, R8
+	LEAQ       rotations<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y7
+	LEAQ       tailMasks<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y8
+	VPERMPS    192(SI)(R8*1), Y7, Y9
+	VANDPS     Y8, Y9, Y9
+	VPERMPS    192(DI)(R8*1), Y7, Y7
+	VANDPS     Y8, Y7, Y7
+	VMULPS     Y7, Y9, Y7
 	VADDPS     Y4, Y0, Y0
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y6, Y2, Y2
@@ -1157,6 +1080,230 @@ dealt7:
 	VXORPS     Y1, Y1, Y1
 	VADDPS     Y1, Y0, Y0
 	VMOVSS     X0, (AX)
+	JMP        next2
+
+exit13:
+	ADDQ        $+0, R8
+	SHLQ        $0x02, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     -32(SI)(R8*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     -32(DI)(R8*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y0
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, (AX)
+	JMP         next2
+
+exit14:
+	ADDQ        $-8, R8
+	SHLQ        $0x02, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     (SI)(R8*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     (DI)(R8*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y1
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, (AX)
+	JMP         next2
+
+exit15:
+	ADDQ        $-16, R8
+	SHLQ        $0x02, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     32(SI)(R8*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     32(DI)(R8*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y2
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, (AX)
+	JMP         next2
+
+exit16:
+	ADDQ        $-24, R8
+	SHLQ        $0x02, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     64(SI)(R8*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     64(DI)(R8*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y3
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, (AX)
+	JMP         next2
+
+exit17:
+	ADDQ        $-32, R8
+	SHLQ        $0x02, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     96(SI)(R8*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     96(DI)(R8*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y4
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, (AX)
+	JMP         next2
+
+exit18:
+	ADDQ        $-40, R8
+	SHLQ        $0x02, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     128(SI)(R8*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     128(DI)(R8*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y5
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, (AX)
+	JMP         next2
+
+exit19:
+	ADDQ        $-48, R8
+	SHLQ        $0x02, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     160(SI)(R8*1), Y8, Y10
+	VANDPS      Y9, Y10, Y10
+	VPERMPS     160(DI)(R8*1), Y8, Y8
+	VANDPS      Y9, Y8, Y8
+	VFMADD231PS Y10, Y8, Y6
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VPERMILPS   $0xb1, Y0, Y1
+	VADDPS      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPS      Y1, Y0, Y0
+	VMOVSS      X0, (AX)
 
 next2:
 	ADDQ $+4, AX
@@ -1167,13 +1314,151 @@ next2:
 	RET
 
 // func productAVX2Float64(a *float64, b *float64, n int) (sum float64)
-// Requires: AVX, FMA3
+// Requires: AVX, AVX2, FMA3
 TEXT ·productAVX2Float64(SB), NOSPLIT, $0-32
-	MOVQ     a+0(FP), AX
-	MOVQ     b+8(FP), CX
-	MOVQ     n+16(FP), DX
-	CMPQ     DX, $+4
-	JGE      skip1
+	MOVQ    a+0(FP), AX
+	MOVQ    b+8(FP), CX
+	MOVQ    n+16(FP), DX
+	CMPQ    DX, $+4
+	JLT     exit1
+	VMOVUPS (AX), Y0
+	VMOVUPS (CX), Y1
+	VMULPD  Y1, Y0, Y0
+	CMPQ    DX, $+8
+	JLE     exit2
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 32(CX), Y2
+	VMULPD  Y2, Y1, Y1
+	CMPQ    DX, $+12
+	JLE     exit3
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 64(CX), Y3
+	VMULPD  Y3, Y2, Y2
+	CMPQ    DX, $+16
+	JLE     exit4
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 96(CX), Y4
+	VMULPD  Y4, Y3, Y3
+	CMPQ    DX, $+20
+	JLE     exit5
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 128(CX), Y5
+	VMULPD  Y5, Y4, Y4
+	CMPQ    DX, $+24
+	JLE     exit6
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 160(CX), Y6
+	VMULPD  Y6, Y5, Y5
+	CMPQ    DX, $+28
+	JLE     exit7
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 192(CX), Y7
+	VMULPD  Y7, Y6, Y6
+	CMPQ    DX, $+32
+	JLE     exit8
+	VMOVUPS 224(AX), Y7
+	VMOVUPS 224(CX), Y8
+	VMULPD  Y8, Y7, Y7
+
+round9:
+	ADDQ        $+256, AX
+	ADDQ        $+256, CX
+	ADDQ        $-32, DX
+	CMPQ        DX, $+32
+	JLE         lastRound10
+	VMOVUPS     (AX), Y8
+	VMOVUPS     (CX), Y9
+	VFMADD231PD Y8, Y9, Y0
+	VMOVUPS     32(AX), Y8
+	VMOVUPS     32(CX), Y9
+	VFMADD231PD Y8, Y9, Y1
+	VMOVUPS     64(AX), Y8
+	VMOVUPS     64(CX), Y9
+	VFMADD231PD Y8, Y9, Y2
+	VMOVUPS     96(AX), Y8
+	VMOVUPS     96(CX), Y9
+	VFMADD231PD Y8, Y9, Y3
+	VMOVUPS     128(AX), Y8
+	VMOVUPS     128(CX), Y9
+	VFMADD231PD Y8, Y9, Y4
+	VMOVUPS     160(AX), Y8
+	VMOVUPS     160(CX), Y9
+	VFMADD231PD Y8, Y9, Y5
+	VMOVUPS     192(AX), Y8
+	VMOVUPS     192(CX), Y9
+	VFMADD231PD Y8, Y9, Y6
+	VMOVUPS     224(AX), Y8
+	VMOVUPS     224(CX), Y9
+	VFMADD231PD Y8, Y9, Y7
+	JMP         round9
+
+lastRound10:
+	CMPQ        DX, $+4
+	JLE         exit11
+	VMOVUPS     (AX), Y8
+	VMOVUPS     (CX), Y9
+	VFMADD231PD Y8, Y9, Y0
+	CMPQ        DX, $+8
+	JLE         exit12
+	VMOVUPS     32(AX), Y8
+	VMOVUPS     32(CX), Y9
+	VFMADD231PD Y8, Y9, Y1
+	CMPQ        DX, $+12
+	JLE         exit13
+	VMOVUPS     64(AX), Y8
+	VMOVUPS     64(CX), Y9
+	VFMADD231PD Y8, Y9, Y2
+	CMPQ        DX, $+16
+	JLE         exit14
+	VMOVUPS     96(AX), Y8
+	VMOVUPS     96(CX), Y9
+	VFMADD231PD Y8, Y9, Y3
+	CMPQ        DX, $+20
+	JLE         exit15
+	VMOVUPS     128(AX), Y8
+	VMOVUPS     128(CX), Y9
+	VFMADD231PD Y8, Y9, Y4
+	CMPQ        DX, $+24
+	JLE         exit16
+	VMOVUPS     160(AX), Y8
+	VMOVUPS     160(CX), Y9
+	VFMADD231PD Y8, Y9, Y5
+	CMPQ        DX, $+28
+	JLE         exit17
+	VMOVUPS     192(AX), Y8
+	VMOVUPS     192(CX), Y9
+	VFMADD231PD Y8, Y9, Y6
+	ADDQ        $-28, DX
+	SHLQ        $0x03, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     192(AX)(DX*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     192(CX)(DX*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y7
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit1:
 	SHLQ     $0x03, DX
 	MOVQ     AX, BX
 	ADDQ     DX, BX
@@ -1216,388 +1501,185 @@ part4:
 	VZEROUPPER
 	RET
 
-skip1:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	CMPQ   DX, $+32
-	JLT    skip2
-	ADDQ   $-32, DX
+exit2:
+	ADDQ       $-4, DX
+	SHLQ       $0x03, DX
+	LEAQ       rotations<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y1
+	LEAQ       tailMasks<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y2
+	VPERMPS    (AX)(DX*1), Y1, Y3
+	VANDPD     Y2, Y3, Y3
+	VPERMPS    (CX)(DX*1), Y1, Y1
+	VANDPD     Y2, Y1, Y1
+	VMULPD     Y1, Y3, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, sum+24(FP)
+	VZEROUPPER
+	RET
 
-loop3:
-	VMOVUPS     (AX), Y8
-	VMOVUPS     (CX), Y9
-	VFMADD231PD Y8, Y9, Y0
-	VMOVUPS     32(AX), Y8
-	VMOVUPS     32(CX), Y9
-	VFMADD231PD Y8, Y9, Y1
-	VMOVUPS     64(AX), Y8
-	VMOVUPS     64(CX), Y9
-	VFMADD231PD Y8, Y9, Y2
-	VMOVUPS     96(AX), Y8
-	VMOVUPS     96(CX), Y9
-	VFMADD231PD Y8, Y9, Y3
-	VMOVUPS     128(AX), Y8
-	VMOVUPS     128(CX), Y9
-	VFMADD231PD Y8, Y9, Y4
-	VMOVUPS     160(AX), Y8
-	VMOVUPS     160(CX), Y9
-	VFMADD231PD Y8, Y9, Y5
-	VMOVUPS     192(AX), Y8
-	VMOVUPS     192(CX), Y9
-	VFMADD231PD Y8, Y9, Y6
-	VMOVUPS     224(AX), Y8
-	VMOVUPS     224(CX), Y9
-	VFMADD231PD Y8, Y9, Y7
-	ADDQ        $+256, AX
-	ADDQ        $+256, CX
-	SUBQ        $+32, DX
-	JGE         loop3
-	ADDQ        $+32, DX
+exit3:
+	ADDQ       $-8, DX
+	SHLQ       $0x03, DX
+	LEAQ       rotations<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y2
+	LEAQ       tailMasks<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y3
+	VPERMPS    32(AX)(DX*1), Y2, Y4
+	VANDPD     Y3, Y4, Y4
+	VPERMPS    32(CX)(DX*1), Y2, Y2
+	VANDPD     Y3, Y2, Y2
+	VMULPD     Y2, Y4, Y2
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, sum+24(FP)
+	VZEROUPPER
+	RET
 
-skip2:
-	CMPQ     DX, $+0
-	JEQ      dealt4
-	CMPQ     DX, $+4
-	JGE      skip5
-	SHLQ     $0x03, DX
-	MOVQ     AX, BX
-	ADDQ     DX, BX
-	VXORPS   Y8, Y8, Y8
-	TESTQ    $0x00000008, DX
-	JEQ      part5
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(BX), X8, X8
+exit4:
+	ADDQ       $-12, DX
+	SHLQ       $0x03, DX
+	LEAQ       rotations<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y3
+	LEAQ       tailMasks<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y4
+	VPERMPS    64(AX)(DX*1), Y3, Y5
+	VANDPD     Y4, Y5, Y5
+	VPERMPS    64(CX)(DX*1), Y3, Y3
+	VANDPD     Y4, Y3, Y3
+	VMULPD     Y3, Y5, Y3
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, sum+24(FP)
+	VZEROUPPER
+	RET
 
-part5:
-	TESTQ       $0x00000010, DX
-	JEQ         part6
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, (AX), Y8, Y8
+exit5:
+	ADDQ       $-16, DX
+	SHLQ       $0x03, DX
+	LEAQ       rotations<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y4
+	LEAQ       tailMasks<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y5
+	VPERMPS    96(AX)(DX*1), Y4, Y6
+	VANDPD     Y5, Y6, Y6
+	VPERMPS    96(CX)(DX*1), Y4, Y4
+	VANDPD     Y5, Y4, Y4
+	VMULPD     Y4, Y6, Y4
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, sum+24(FP)
+	VZEROUPPER
+	RET
 
-part6:
-	MOVQ     CX, AX
-	ADDQ     DX, AX
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, DX
-	JEQ      part7
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
+exit6:
+	ADDQ       $-20, DX
+	SHLQ       $0x03, DX
+	LEAQ       rotations<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y5
+	LEAQ       tailMasks<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y6
+	VPERMPS    128(AX)(DX*1), Y5, Y7
+	VANDPD     Y6, Y7, Y7
+	VPERMPS    128(CX)(DX*1), Y5, Y5
+	VANDPD     Y6, Y5, Y5
+	VMULPD     Y5, Y7, Y5
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, sum+24(FP)
+	VZEROUPPER
+	RET
 
-part7:
-	TESTQ       $0x00000010, DX
-	JEQ         part8
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, (CX), Y9, Y9
+exit7:
+	ADDQ       $-24, DX
+	SHLQ       $0x03, DX
+	LEAQ       rotations<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y6
+	LEAQ       tailMasks<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y7
+	VPERMPS    160(AX)(DX*1), Y6, Y8
+	VANDPD     Y7, Y8, Y8
+	VPERMPS    160(CX)(DX*1), Y6, Y6
+	VANDPD     Y7, Y6, Y6
+	VMULPD     Y6, Y8, Y6
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, sum+24(FP)
+	VZEROUPPER
+	RET
 
-part8:
-	VFMADD231PD Y8, Y9, Y0
-	JMP         dealt4
-
-skip5:
-	VMOVUPS     (AX), Y8
-	VMOVUPS     (CX), Y9
-	VFMADD231PD Y8, Y9, Y0
-	ADDQ        $-4, DX
-	CMPQ        DX, $+0
-	JEQ         dealt4
-	CMPQ        DX, $+4
-	JGE         skip6
-	SHLQ        $0x03, DX
-	LEAQ        32(AX), BX
-	ADDQ        DX, BX
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000008, DX
-	JEQ         part9
-	VMOVDDUP    X8, X8
-	VMOVLPS     -8(BX), X8, X8
-
-part9:
-	TESTQ       $0x00000010, DX
-	JEQ         part10
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 32(AX), Y8, Y8
-
-part10:
-	LEAQ     32(CX), AX
-	ADDQ     DX, AX
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, DX
-	JEQ      part11
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
-
-part11:
-	TESTQ       $0x00000010, DX
-	JEQ         part12
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 32(CX), Y9, Y9
-
-part12:
-	VFMADD231PD Y8, Y9, Y1
-	JMP         dealt4
-
-skip6:
-	VMOVUPS     32(AX), Y8
-	VMOVUPS     32(CX), Y9
-	VFMADD231PD Y8, Y9, Y1
-	ADDQ        $-4, DX
-	CMPQ        DX, $+0
-	JEQ         dealt4
-	CMPQ        DX, $+4
-	JGE         skip7
-	SHLQ        $0x03, DX
-	LEAQ        64(AX), BX
-	ADDQ        DX, BX
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000008, DX
-	JEQ         part13
-	VMOVDDUP    X8, X8
-	VMOVLPS     -8(BX), X8, X8
-
-part13:
-	TESTQ       $0x00000010, DX
-	JEQ         part14
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 64(AX), Y8, Y8
-
-part14:
-	LEAQ     64(CX), AX
-	ADDQ     DX, AX
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, DX
-	JEQ      part15
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
-
-part15:
-	TESTQ       $0x00000010, DX
-	JEQ         part16
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 64(CX), Y9, Y9
-
-part16:
-	VFMADD231PD Y8, Y9, Y2
-	JMP         dealt4
-
-skip7:
-	VMOVUPS     64(AX), Y8
-	VMOVUPS     64(CX), Y9
-	VFMADD231PD Y8, Y9, Y2
-	ADDQ        $-4, DX
-	CMPQ        DX, $+0
-	JEQ         dealt4
-	CMPQ        DX, $+4
-	JGE         skip8
-	SHLQ        $0x03, DX
-	LEAQ        96(AX), BX
-	ADDQ        DX, BX
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000008, DX
-	JEQ         part17
-	VMOVDDUP    X8, X8
-	VMOVLPS     -8(BX), X8, X8
-
-part17:
-	TESTQ       $0x00000010, DX
-	JEQ         part18
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 96(AX), Y8, Y8
-
-part18:
-	LEAQ     96(CX), AX
-	ADDQ     DX, AX
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, DX
-	JEQ      part19
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
-
-part19:
-	TESTQ       $0x00000010, DX
-	JEQ         part20
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 96(CX), Y9, Y9
-
-part20:
-	VFMADD231PD Y8, Y9, Y3
-	JMP         dealt4
-
-skip8:
-	VMOVUPS     96(AX), Y8
-	VMOVUPS     96(CX), Y9
-	VFMADD231PD Y8, Y9, Y3
-	ADDQ        $-4, DX
-	CMPQ        DX, $+0
-	JEQ         dealt4
-	CMPQ        DX, $+4
-	JGE         skip9
-	SHLQ        $0x03, DX
-	LEAQ        128(AX), BX
-	ADDQ        DX, BX
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000008, DX
-	JEQ         part21
-	VMOVDDUP    X8, X8
-	VMOVLPS     -8(BX), X8, X8
-
-part21:
-	TESTQ       $0x00000010, DX
-	JEQ         part22
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 128(AX), Y8, Y8
-
-part22:
-	LEAQ     128(CX), AX
-	ADDQ     DX, AX
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, DX
-	JEQ      part23
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
-
-part23:
-	TESTQ       $0x00000010, DX
-	JEQ         part24
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 128(CX), Y9, Y9
-
-part24:
-	VFMADD231PD Y8, Y9, Y4
-	JMP         dealt4
-
-skip9:
-	VMOVUPS     128(AX), Y8
-	VMOVUPS     128(CX), Y9
-	VFMADD231PD Y8, Y9, Y4
-	ADDQ        $-4, DX
-	CMPQ        DX, $+0
-	JEQ         dealt4
-	CMPQ        DX, $+4
-	JGE         skip10
-	SHLQ        $0x03, DX
-	LEAQ        160(AX), BX
-	ADDQ        DX, BX
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000008, DX
-	JEQ         part25
-	VMOVDDUP    X8, X8
-	VMOVLPS     -8(BX), X8, X8
-
-part25:
-	TESTQ       $0x00000010, DX
-	JEQ         part26
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 160(AX), Y8, Y8
-
-part26:
-	LEAQ     160(CX), AX
-	ADDQ     DX, AX
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, DX
-	JEQ      part27
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
-
-part27:
-	TESTQ       $0x00000010, DX
-	JEQ         part28
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 160(CX), Y9, Y9
-
-part28:
-	VFMADD231PD Y8, Y9, Y5
-	JMP         dealt4
-
-skip10:
-	VMOVUPS     160(AX), Y8
-	VMOVUPS     160(CX), Y9
-	VFMADD231PD Y8, Y9, Y5
-	ADDQ        $-4, DX
-	CMPQ        DX, $+0
-	JEQ         dealt4
-	CMPQ        DX, $+4
-	JGE         skip11
-	SHLQ        $0x03, DX
-	LEAQ        192(AX), BX
-	ADDQ        DX, BX
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000008, DX
-	JEQ         part29
-	VMOVDDUP    X8, X8
-	VMOVLPS     -8(BX), X8, X8
-
-part29:
-	TESTQ       $0x00000010, DX
-	JEQ         part30
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 192(AX), Y8, Y8
-
-part30:
-	LEAQ     192(CX), AX
-	ADDQ     DX, AX
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, DX
-	JEQ      part31
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
-
-part31:
-	TESTQ       $0x00000010, DX
-	JEQ         part32
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 192(CX), Y9, Y9
-
-part32:
-	VFMADD231PD Y8, Y9, Y6
-	JMP         dealt4
-
-skip11:
-	VMOVUPS     192(AX), Y8
-	VMOVUPS     192(CX), Y9
-	VFMADD231PD Y8, Y9, Y6
-	ADDQ        $-4, DX
-	CMPQ        DX, $+0
-	JEQ         dealt4
-	SHLQ        $0x03, DX
-	LEAQ        224(AX), BX
-	ADDQ        DX, BX
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000008, DX
-	JEQ         part33
-	VMOVDDUP    X8, X8
-	VMOVLPS     -8(BX), X8, X8
-
-part33:
-	TESTQ       $0x00000010, DX
-	JEQ         part34
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 224(AX), Y8, Y8
-
-part34:
-	LEAQ     224(CX), AX
-	ADDQ     DX, AX
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, DX
-	JEQ      part35
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(AX), X9, X9
-
-part35:
-	TESTQ       $0x00000010, DX
-	JEQ         part36
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 224(CX), Y9, Y9
-
-part36:
-	VFMADD231PD Y8, Y9, Y7
-
-dealt4:
+exit8:
+	ADDQ       $-28, DX
+	SHLQ       $0x03, DX
+	LEAQ       rotations<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y7
+	LEAQ       tailMasks<>+0(SB), BX
+	SUBQ       DX, BX
+	VMOVUPS    32(BX), Y8
+	VPERMPS    192(AX)(DX*1), Y7, Y9
+	VANDPD     Y8, Y9, Y9
+	VPERMPS    192(CX)(DX*1), Y7, Y7
+	VANDPD     Y8, Y7, Y7
+	VMULPD     Y7, Y9, Y7
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y6, Y2, Y2
@@ -1615,8 +1697,225 @@ dealt4:
 	VZEROUPPER
 	RET
 
+exit11:
+	ADDQ        $+0, DX
+	SHLQ        $0x03, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     -32(AX)(DX*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     -32(CX)(DX*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y0
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit12:
+	ADDQ        $-4, DX
+	SHLQ        $0x03, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     (AX)(DX*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     (CX)(DX*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y1
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit13:
+	ADDQ        $-8, DX
+	SHLQ        $0x03, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     32(AX)(DX*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     32(CX)(DX*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y2
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit14:
+	ADDQ        $-12, DX
+	SHLQ        $0x03, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     64(AX)(DX*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     64(CX)(DX*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y3
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit15:
+	ADDQ        $-16, DX
+	SHLQ        $0x03, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     96(AX)(DX*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     96(CX)(DX*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y4
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit16:
+	ADDQ        $-20, DX
+	SHLQ        $0x03, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     128(AX)(DX*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     128(CX)(DX*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y5
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit17:
+	ADDQ        $-24, DX
+	SHLQ        $0x03, DX
+	LEAQ        rotations<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y8
+	LEAQ        tailMasks<>+0(SB), BX
+	SUBQ        DX, BX
+	VMOVUPS     32(BX), Y9
+	VPERMPS     160(AX)(DX*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     160(CX)(DX*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y6
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
 // func rowsAVX2Float64(out *float64, w *float64, x *float64, n int, count int)
-// Requires: AVX, FMA3
+// Requires: AVX, AVX2, FMA3
 TEXT ·rowsAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ out+0(FP), AX
 	MOVQ w+8(FP), CX
@@ -1626,11 +1925,148 @@ TEXT ·rowsAVX2Float64(SB), NOSPLIT, $0-40
 	ADDQ $-1, BX
 
 loop1:
-	MOVQ     CX, SI
-	MOVQ     x+16(FP), DI
-	MOVQ     n+24(FP), R8
-	CMPQ     R8, $+4
-	JGE      skip3
+	MOVQ    CX, SI
+	MOVQ    x+16(FP), DI
+	MOVQ    n+24(FP), R8
+	CMPQ    R8, $+4
+	JLT     exit3
+	VMOVUPS (SI), Y0
+	VMOVUPS (DI), Y1
+	VMULPD  Y1, Y0, Y0
+	CMPQ    R8, $+8
+	JLE     exit4
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 32(DI), Y2
+	VMULPD  Y2, Y1, Y1
+	CMPQ    R8, $+12
+	JLE     exit5
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 64(DI), Y3
+	VMULPD  Y3, Y2, Y2
+	CMPQ    R8, $+16
+	JLE     exit6
+	VMOVUPS 96(SI), Y3
+	VMOVUPS 96(DI), Y4
+	VMULPD  Y4, Y3, Y3
+	CMPQ    R8, $+20
+	JLE     exit7
+	VMOVUPS 128(SI), Y4
+	VMOVUPS 128(DI), Y5
+	VMULPD  Y5, Y4, Y4
+	CMPQ    R8, $+24
+	JLE     exit8
+	VMOVUPS 160(SI), Y5
+	VMOVUPS 160(DI), Y6
+	VMULPD  Y6, Y5, Y5
+	CMPQ    R8, $+28
+	JLE     exit9
+	VMOVUPS 192(SI), Y6
+	VMOVUPS 192(DI), Y7
+	VMULPD  Y7, Y6, Y6
+	CMPQ    R8, $+32
+	JLE     exit10
+	VMOVUPS 224(SI), Y7
+	VMOVUPS 224(DI), Y8
+	VMULPD  Y8, Y7, Y7
+
+round11:
+	ADDQ        $+256, SI
+	ADDQ        $+256, DI
+	ADDQ        $-32, R8
+	CMPQ        R8, $+32
+	JLE         lastRound12
+	VMOVUPS     (SI), Y8
+	VMOVUPS     (DI), Y9
+	VFMADD231PD Y8, Y9, Y0
+	VMOVUPS     32(SI), Y8
+	VMOVUPS     32(DI), Y9
+	VFMADD231PD Y8, Y9, Y1
+	VMOVUPS     64(SI), Y8
+	VMOVUPS     64(DI), Y9
+	VFMADD231PD Y8, Y9, Y2
+	VMOVUPS     96(SI), Y8
+	VMOVUPS     96(DI), Y9
+	VFMADD231PD Y8, Y9, Y3
+	VMOVUPS     128(SI), Y8
+	VMOVUPS     128(DI), Y9
+	VFMADD231PD Y8, Y9, Y4
+	VMOVUPS     160(SI), Y8
+	VMOVUPS     160(DI), Y9
+	VFMADD231PD Y8, Y9, Y5
+	VMOVUPS     192(SI), Y8
+	VMOVUPS     192(DI), Y9
+	VFMADD231PD Y8, Y9, Y6
+	VMOVUPS     224(SI), Y8
+	VMOVUPS     224(DI), Y9
+	VFMADD231PD Y8, Y9, Y7
+	JMP         round11
+
+lastRound12:
+	CMPQ        R8, $+4
+	JLE         exit13
+	VMOVUPS     (SI), Y8
+	VMOVUPS     (DI), Y9
+	VFMADD231PD Y8, Y9, Y0
+	CMPQ        R8, $+8
+	JLE         exit14
+	VMOVUPS     32(SI), Y8
+	VMOVUPS     32(DI), Y9
+	VFMADD231PD Y8, Y9, Y1
+	CMPQ        R8, $+12
+	JLE         exit15
+	VMOVUPS     64(SI), Y8
+	VMOVUPS     64(DI), Y9
+	VFMADD231PD Y8, Y9, Y2
+	CMPQ        R8, $+16
+	JLE         exit16
+	VMOVUPS     96(SI), Y8
+	VMOVUPS     96(DI), Y9
+	VFMADD231PD Y8, Y9, Y3
+	CMPQ        R8, $+20
+	JLE         exit17
+	VMOVUPS     128(SI), Y8
+	VMOVUPS     128(DI), Y9
+	VFMADD231PD Y8, Y9, Y4
+	CMPQ        R8, $+24
+	JLE         exit18
+	VMOVUPS     160(SI), Y8
+	VMOVUPS     160(DI), Y9
+	VFMADD231PD Y8, Y9, Y5
+	CMPQ        R8, $+28
+	JLE         exit19
+	VMOVUPS     192(SI), Y8
+	VMOVUPS     192(DI), Y9
+	VFMADD231PD Y8, Y9, Y6
+	ADDQ        $-28, R8
+	SHLQ        $0x03, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     192(SI)(R8*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     192(DI)(R8*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y7
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, (AX)
+	JMP         next2
+
+exit3:
 	SHLQ     $0x03, R8
 	MOVQ     SI, R9
 	ADDQ     R8, R9
@@ -1672,388 +2108,179 @@ part4:
 	VMOVSD     X0, (AX)
 	JMP        next2
 
-skip3:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	CMPQ   R8, $+32
-	JLT    skip4
-	ADDQ   $-32, R8
+exit4:
+	ADDQ       $-4, R8
+	SHLQ       $0x03, R8
+	LEAQ       rotations<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y1
+	LEAQ       tailMasks<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y2
+	VPERMPS    (SI)(R8*1), Y1, Y3
+	VANDPD     Y2, Y3, Y3
+	VPERMPS    (DI)(R8*1), Y1, Y1
+	VANDPD     Y2, Y1, Y1
+	VMULPD     Y1, Y3, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (AX)
+	JMP        next2
 
-loop5:
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PD Y8, Y9, Y0
-	VMOVUPS     32(SI), Y8
-	VMOVUPS     32(DI), Y9
-	VFMADD231PD Y8, Y9, Y1
-	VMOVUPS     64(SI), Y8
-	VMOVUPS     64(DI), Y9
-	VFMADD231PD Y8, Y9, Y2
-	VMOVUPS     96(SI), Y8
-	VMOVUPS     96(DI), Y9
-	VFMADD231PD Y8, Y9, Y3
-	VMOVUPS     128(SI), Y8
-	VMOVUPS     128(DI), Y9
-	VFMADD231PD Y8, Y9, Y4
-	VMOVUPS     160(SI), Y8
-	VMOVUPS     160(DI), Y9
-	VFMADD231PD Y8, Y9, Y5
-	VMOVUPS     192(SI), Y8
-	VMOVUPS     192(DI), Y9
-	VFMADD231PD Y8, Y9, Y6
-	VMOVUPS     224(SI), Y8
-	VMOVUPS     224(DI), Y9
-	VFMADD231PD Y8, Y9, Y7
-	ADDQ        $+256, SI
-	ADDQ        $+256, DI
-	SUBQ        $+32, R8
-	JGE         loop5
-	ADDQ        $+32, R8
+exit5:
+	ADDQ       $-8, R8
+	SHLQ       $0x03, R8
+	LEAQ       rotations<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y2
+	LEAQ       tailMasks<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y3
+	VPERMPS    32(SI)(R8*1), Y2, Y4
+	VANDPD     Y3, Y4, Y4
+	VPERMPS    32(DI)(R8*1), Y2, Y2
+	VANDPD     Y3, Y2, Y2
+	VMULPD     Y2, Y4, Y2
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (AX)
+	JMP        next2
 
-skip4:
-	CMPQ     R8, $+0
-	JEQ      dealt6
-	CMPQ     R8, $+4
-	JGE      skip7
-	SHLQ     $0x03, R8
-	MOVQ     SI, R9
-	ADDQ     R8, R9
-	VXORPS   Y8, Y8, Y8
-	TESTQ    $0x00000008, R8
-	JEQ      part5
-	VMOVDDUP X8, X8
-	VMOVLPS  -8(R9), X8, X8
+exit6:
+	ADDQ       $-12, R8
+	SHLQ       $0x03, R8
+	LEAQ       rotations<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y3
+	LEAQ       tailMasks<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y4
+	VPERMPS    64(SI)(R8*1), Y3, Y5
+	VANDPD     Y4, Y5, Y5
+	VPERMPS    64(DI)(R8*1), Y3, Y3
+	VANDPD     Y4, Y3, Y3
+	VMULPD     Y3, Y5, Y3
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (AX)
+	JMP        next2
 
-part5:
-	TESTQ       $0x00000010, R8
-	JEQ         part6
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, (SI), Y8, Y8
+exit7:
+	ADDQ       $-16, R8
+	SHLQ       $0x03, R8
+	LEAQ       rotations<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y4
+	LEAQ       tailMasks<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y5
+	VPERMPS    96(SI)(R8*1), Y4, Y6
+	VANDPD     Y5, Y6, Y6
+	VPERMPS    96(DI)(R8*1), Y4, Y4
+	VANDPD     Y5, Y4, Y4
+	VMULPD     Y4, Y6, Y4
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (AX)
+	JMP        next2
 
-part6:
-	MOVQ     DI, SI
-	ADDQ     R8, SI
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, R8
-	JEQ      part7
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
+exit8:
+	ADDQ       $-20, R8
+	SHLQ       $0x03, R8
+	LEAQ       rotations<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y5
+	LEAQ       tailMasks<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y6
+	VPERMPS    128(SI)(R8*1), Y5, Y7
+	VANDPD     Y6, Y7, Y7
+	VPERMPS    128(DI)(R8*1), Y5, Y5
+	VANDPD     Y6, Y5, Y5
+	VMULPD     Y5, Y7, Y5
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (AX)
+	JMP        next2
 
-part7:
-	TESTQ       $0x00000010, R8
-	JEQ         part8
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, (DI), Y9, Y9
+exit9:
+	ADDQ       $-24, R8
+	SHLQ       $0x03, R8
+	LEAQ       rotations<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y6
+	LEAQ       tailMasks<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y7
+	VPERMPS    160(SI)(R8*1), Y6, Y8
+	VANDPD     Y7, Y8, Y8
+	VPERMPS    160(DI)(R8*1), Y6, Y6
+	VANDPD     Y7, Y6, Y6
+	VMULPD     Y6, Y8, Y6
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (AX)
+	JMP        next2
 
-part8:
-	VFMADD231PD Y8, Y9, Y0
-	JMP         dealt6
-
-skip7:
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PD Y8, Y9, Y0
-	ADDQ        $-4, R8
-	CMPQ        R8, $+0
-	JEQ         dealt6
-	CMPQ        R8, $+4
-	JGE         skip8
-	SHLQ        $0x03, R8
-	LEAQ        32(SI), R9
-	ADDQ        R8, R9
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000008, R8
-	JEQ         part9
-	VMOVDDUP    X8, X8
-	VMOVLPS     -8(R9), X8, X8
-
-part9:
-	TESTQ       $0x00000010, R8
-	JEQ         part10
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 32(SI), Y8, Y8
-
-part10:
-	LEAQ     32(DI), SI
-	ADDQ     R8, SI
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, R8
-	JEQ      part11
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
-
-part11:
-	TESTQ       $0x00000010, R8
-	JEQ         part12
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 32(DI), Y9, Y9
-
-part12:
-	VFMADD231PD Y8, Y9, Y1
-	JMP         dealt6
-
-skip8:
-	VMOVUPS     32(SI), Y8
-	VMOVUPS     32(DI), Y9
-	VFMADD231PD Y8, Y9, Y1
-	ADDQ        $-4, R8
-	CMPQ        R8, $+0
-	JEQ         dealt6
-	CMPQ        R8, $+4
-	JGE         skip9
-	SHLQ        $0x03, R8
-	LEAQ        64(SI), R9
-	ADDQ        R8, R9
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000008, R8
-	JEQ         part13
-	VMOVDDUP    X8, X8
-	VMOVLPS     -8(R9), X8, X8
-
-part13:
-	TESTQ       $0x00000010, R8
-	JEQ         part14
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 64(SI), Y8, Y8
-
-part14:
-	LEAQ     64(DI), SI
-	ADDQ     R8, SI
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, R8
-	JEQ      part15
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
-
-part15:
-	TESTQ       $0x00000010, R8
-	JEQ         part16
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 64(DI), Y9, Y9
-
-part16:
-	VFMADD231PD Y8, Y9, Y2
-	JMP         dealt6
-
-skip9:
-	VMOVUPS     64(SI), Y8
-	VMOVUPS     64(DI), Y9
-	VFMADD231PD Y8, Y9, Y2
-	ADDQ        $-4, R8
-	CMPQ        R8, $+0
-	JEQ         dealt6
-	CMPQ        R8, $+4
-	JGE         skip10
-	SHLQ        $0x03, R8
-	LEAQ        96(SI), R9
-	ADDQ        R8, R9
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000008, R8
-	JEQ         part17
-	VMOVDDUP    X8, X8
-	VMOVLPS     -8(R9), X8, X8
-
-part17:
-	TESTQ       $0x00000010, R8
-	JEQ         part18
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 96(SI), Y8, Y8
-
-part18:
-	LEAQ     96(DI), SI
-	ADDQ     R8, SI
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, R8
-	JEQ      part19
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
-
-part19:
-	TESTQ       $0x00000010, R8
-	JEQ         part20
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 96(DI), Y9, Y9
-
-part20:
-	VFMADD231PD Y8, Y9, Y3
-	JMP         dealt6
-
-skip10:
-	VMOVUPS     96(SI), Y8
-	VMOVUPS     96(DI), Y9
-	VFMADD231PD Y8, Y9, Y3
-	ADDQ        $-4, R8
-	CMPQ        R8, $+0
-	JEQ         dealt6
-	CMPQ        R8, $+4
-	JGE         skip11
-	SHLQ        $0x03, R8
-	LEAQ        128(SI), R9
-	ADDQ        R8, R9
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000008, R8
-	JEQ         part21
-	VMOVDDUP    X8, X8
-	VMOVLPS     -8(R9), X8, X8
-
-part21:
-	TESTQ       $0x00000010, R8
-	JEQ         part22
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 128(SI), Y8, Y8
-
-part22:
-	LEAQ     128(DI), SI
-	ADDQ     R8, SI
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, R8
-	JEQ      part23
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
-
-part23:
-	TESTQ       $0x00000010, R8
-	JEQ         part24
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 128(DI), Y9, Y9
-
-part24:
-	VFMADD231PD Y8, Y9, Y4
-	JMP         dealt6
-
-skip11:
-	VMOVUPS     128(SI), Y8
-	VMOVUPS     128(DI), Y9
-	VFMADD231PD Y8, Y9, Y4
-	ADDQ        $-4, R8
-	CMPQ        R8, $+0
-	JEQ         dealt6
-	CMPQ        R8, $+4
-	JGE         skip12
-	SHLQ        $0x03, R8
-	LEAQ        160(SI), R9
-	ADDQ        R8, R9
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000008, R8
-	JEQ         part25
-	VMOVDDUP    X8, X8
-	VMOVLPS     -8(R9), X8, X8
-
-part25:
-	TESTQ       $0x00000010, R8
-	JEQ         part26
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 160(SI), Y8, Y8
-
-part26:
-	LEAQ     160(DI), SI
-	ADDQ     R8, SI
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, R8
-	JEQ      part27
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
-
-part27:
-	TESTQ       $0x00000010, R8
-	JEQ         part28
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 160(DI), Y9, Y9
-
-part28:
-	VFMADD231PD Y8, Y9, Y5
-	JMP         dealt6
-
-skip12:
-	VMOVUPS     160(SI), Y8
-	VMOVUPS     160(DI), Y9
-	VFMADD231PD Y8, Y9, Y5
-	ADDQ        $-4, R8
-	CMPQ        R8, $+0
-	JEQ         dealt6
-	CMPQ        R8, $+4
-	JGE         skip13
-	SHLQ        $0x03, R8
-	LEAQ        192(SI), R9
-	ADDQ        R8, R9
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000008, R8
-	JEQ         part29
-	VMOVDDUP    X8, X8
-	VMOVLPS     -8(R9), X8, X8
-
-part29:
-	TESTQ       $0x00000010, R8
-	JEQ         part30
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 192(SI), Y8, Y8
-
-part30:
-	LEAQ     192(DI), SI
-	ADDQ     R8, SI
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, R8
-	JEQ      part31
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
-
-part31:
-	TESTQ       $0x00000010, R8
-	JEQ         part32
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 192(DI), Y9, Y9
-
-part32:
-	VFMADD231PD Y8, Y9, Y6
-	JMP         dealt6
-
-skip13:
-	VMOVUPS     192(SI), Y8
-	VMOVUPS     192(DI), Y9
-	VFMADD231PD Y8, Y9, Y6
-	ADDQ        $-4, R8
-	CMPQ        R8, $+0
-	JEQ         dealt6
-	SHLQ        $0x03, R8
-	LEAQ        224(SI), R9
-	ADDQ        R8, R9
-	VXORPS      Y8, Y8, Y8
-	TESTQ       $0x00000008, R8
-	JEQ         part33
-	VMOVDDUP    X8, X8
-	VMOVLPS     -8(R9), X8, X8
-
-part33:
-	TESTQ       $0x00000010, R8
-	JEQ         part34
-	VINSERTF128 $0x01, X8, Y8, Y8
-	VINSERTF128 $0x00, 224(SI), Y8, Y8
-
-part34:
-	LEAQ     224(DI), SI
-	ADDQ     R8, SI
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, R8
-	JEQ      part35
-	VMOVDDUP X9, X9
-	VMOVLPS  -8(SI), X9, X9
-
-part35:
-	TESTQ       $0x00000010, R8
-	JEQ         part36
-	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 224(DI), Y9, Y9
-
-part36:
-	VFMADD231PD Y8, Y9, Y7
-
-dealt6:
+exit10:
+	ADDQ       $-28, R8
+	SHLQ       $0x03, R8
+	LEAQ       rotations<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y7
+	LEAQ       tailMasks<>+0(SB), R9
+	SUBQ       R8, R9
+	VMOVUPS    32(R9), Y8
+	VPERMPS    192(SI)(R8*1), Y7, Y9
+	VANDPD     Y8, Y9, Y9
+	VPERMPS    192(DI)(R8*1), Y7, Y7
+	VANDPD     Y8, Y7, Y7
+	VMULPD     Y7, Y9, Y7
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y6, Y2, Y2
@@ -2068,6 +2295,216 @@ dealt6:
 	VXORPS     Y1, Y1, Y1
 	VADDPD     Y1, Y0, Y0
 	VMOVSD     X0, (AX)
+	JMP        next2
+
+exit13:
+	ADDQ        $+0, R8
+	SHLQ        $0x03, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     -32(SI)(R8*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     -32(DI)(R8*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y0
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, (AX)
+	JMP         next2
+
+exit14:
+	ADDQ        $-4, R8
+	SHLQ        $0x03, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     (SI)(R8*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     (DI)(R8*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y1
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, (AX)
+	JMP         next2
+
+exit15:
+	ADDQ        $-8, R8
+	SHLQ        $0x03, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     32(SI)(R8*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     32(DI)(R8*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y2
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, (AX)
+	JMP         next2
+
+exit16:
+	ADDQ        $-12, R8
+	SHLQ        $0x03, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     64(SI)(R8*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     64(DI)(R8*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y3
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, (AX)
+	JMP         next2
+
+exit17:
+	ADDQ        $-16, R8
+	SHLQ        $0x03, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     96(SI)(R8*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     96(DI)(R8*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y4
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, (AX)
+	JMP         next2
+
+exit18:
+	ADDQ        $-20, R8
+	SHLQ        $0x03, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     128(SI)(R8*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     128(DI)(R8*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y5
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, (AX)
+	JMP         next2
+
+exit19:
+	ADDQ        $-24, R8
+	SHLQ        $0x03, R8
+	LEAQ        rotations<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y8
+	LEAQ        tailMasks<>+0(SB), R9
+	SUBQ        R8, R9
+	VMOVUPS     32(R9), Y9
+	VPERMPS     160(SI)(R8*1), Y8, Y10
+	VANDPD      Y9, Y10, Y10
+	VPERMPS     160(DI)(R8*1), Y8, Y8
+	VANDPD      Y9, Y8, Y8
+	VFMADD231PD Y10, Y8, Y6
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y5, Y1, Y1
+	VADDPD      Y6, Y2, Y2
+	VADDPD      Y7, Y3, Y3
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VPERMILPS   $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVSD      X0, (AX)
 
 next2:
 	ADDQ $+8, AX
@@ -2080,45 +2517,97 @@ next2:
 // func productAVX512Float32(a *float32, b *float32, n int) (sum float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·productAVX512Float32(SB), NOSPLIT, $0-28
-	MOVQ      a+0(FP), AX
-	MOVQ      b+8(FP), CX
-	MOVQ      n+16(FP), DX
-	CMPQ      DX, $+16
-	JGE       skip1
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
-	VMOVUPS.Z (AX), K1, Z0
-	VMOVUPS.Z (CX), K1, Z1
-	VMULPS    Z1, Z0, Z0
-	CMPQ      DX, $+4
-	JGT       skip2
-	VPERMILPS $0x4e, Z0, Z1
-	VADDPS    Z1, Z0, Z0
-	VPERMILPS $0xb1, Z0, Z1
-	VADDPS    Z1, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVSS    X0, sum+24(FP)
+	MOVQ    a+0(FP), AX
+	MOVQ    b+8(FP), CX
+	MOVQ    n+16(FP), DX
+	CMPQ    DX, $+16
+	JLT     exit1
+	VMOVUPS (AX), Z0
+	VMOVUPS (CX), Z1
+	VMULPS  Z1, Z0, Z0
+	CMPQ    DX, $+32
+	JLE     exit2
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 64(CX), Z2
+	VMULPS  Z2, Z1, Z1
+	CMPQ    DX, $+48
+	JLE     exit3
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 128(CX), Z3
+	VMULPS  Z3, Z2, Z2
+	CMPQ    DX, $+64
+	JLE     exit4
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 192(CX), Z4
+	VMULPS  Z4, Z3, Z3
+
+round5:
+	ADDQ        $+256, AX
+	ADDQ        $+256, CX
+	ADDQ        $-64, DX
+	CMPQ        DX, $+64
+	JLE         lastRound6
+	VMOVUPS     (AX), Z4
+	VMOVUPS     (CX), Z5
+	VFMADD231PS Z4, Z5, Z0
+	VMOVUPS     64(AX), Z4
+	VMOVUPS     64(CX), Z5
+	VFMADD231PS Z4, Z5, Z1
+	VMOVUPS     128(AX), Z4
+	VMOVUPS     128(CX), Z5
+	VFMADD231PS Z4, Z5, Z2
+	VMOVUPS     192(AX), Z4
+	VMOVUPS     192(CX), Z5
+	VFMADD231PS Z4, Z5, Z3
+	JMP         round5
+
+lastRound6:
+	CMPQ        DX, $+16
+	JLE         exit7
+	VMOVUPS     (AX), Z4
+	VMOVUPS     (CX), Z5
+	VFMADD231PS Z4, Z5, Z0
+	CMPQ        DX, $+32
+	JLE         exit8
+	VMOVUPS     64(AX), Z4
+	VMOVUPS     64(CX), Z5
+	VFMADD231PS Z4, Z5, Z1
+	CMPQ        DX, $+48
+	JLE         exit9
+	VMOVUPS     128(AX), Z4
+	VMOVUPS     128(CX), Z5
+	VFMADD231PS Z4, Z5, Z2
+	ADDQ        $-48, DX
+	MOVL        $-1, BX
+	BZHIL       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPS.Z   192(AX), K1, Z4
+	VMOVUPS.Z   192(CX), K1, Z5
+	VFMADD231PS Z4, Z5, Z3
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0xb1, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
-skip2:
-	CMPQ       DX, $+8
-	JGT        skip3
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, sum+24(FP)
-	VZEROUPPER
-	RET
-
-skip3:
+exit1:
+	MOVL       $-1, BX
+	BZHIL      DX, BX, BX
+	KMOVW      BX, K1
+	VMOVUPS.Z  (AX), K1, Z0
+	VMOVUPS.Z  (CX), K1, Z1
+	VMULPS     Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
@@ -2133,96 +2622,61 @@ skip3:
 	VZEROUPPER
 	RET
 
-skip1:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	CMPQ   DX, $+64
-	JLT    skip4
-	ADDQ   $-64, DX
+exit2:
+	ADDQ       $-16, DX
+	MOVL       $-1, BX
+	BZHIL      DX, BX, BX
+	KMOVW      BX, K1
+	VMOVUPS.Z  64(AX), K1, Z1
+	VMOVUPS.Z  64(CX), K1, Z2
+	VMULPS     Z2, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSS     X0, sum+24(FP)
+	VZEROUPPER
+	RET
 
-loop5:
-	VMOVUPS     (AX), Z4
-	VMOVUPS     (CX), Z5
-	VFMADD231PS Z4, Z5, Z0
-	VMOVUPS     64(AX), Z4
-	VMOVUPS     64(CX), Z5
-	VFMADD231PS Z4, Z5, Z1
-	VMOVUPS     128(AX), Z4
-	VMOVUPS     128(CX), Z5
-	VFMADD231PS Z4, Z5, Z2
-	VMOVUPS     192(AX), Z4
-	VMOVUPS     192(CX), Z5
-	VFMADD231PS Z4, Z5, Z3
-	ADDQ        $+256, AX
-	ADDQ        $+256, CX
-	SUBQ        $+64, DX
-	JGE         loop5
-	ADDQ        $+64, DX
+exit3:
+	ADDQ       $-32, DX
+	MOVL       $-1, BX
+	BZHIL      DX, BX, BX
+	KMOVW      BX, K1
+	VMOVUPS.Z  128(AX), K1, Z2
+	VMOVUPS.Z  128(CX), K1, Z3
+	VMULPS     Z3, Z2, Z2
+	VADDPS     Z2, Z0, Z0
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSS     X0, sum+24(FP)
+	VZEROUPPER
+	RET
 
-skip4:
-	CMPQ        DX, $+0
-	JEQ         dealt6
-	CMPQ        DX, $+16
-	JGE         skip7
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPS.Z   (AX), K1, Z4
-	VMOVUPS.Z   (CX), K1, Z5
-	VFMADD231PS Z4, Z5, Z0
-	JMP         dealt6
-
-skip7:
-	VMOVUPS     (AX), Z4
-	VMOVUPS     (CX), Z5
-	VFMADD231PS Z4, Z5, Z0
-	ADDQ        $-16, DX
-	CMPQ        DX, $+0
-	JEQ         dealt6
-	CMPQ        DX, $+16
-	JGE         skip8
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPS.Z   64(AX), K1, Z4
-	VMOVUPS.Z   64(CX), K1, Z5
-	VFMADD231PS Z4, Z5, Z1
-	JMP         dealt6
-
-skip8:
-	VMOVUPS     64(AX), Z4
-	VMOVUPS     64(CX), Z5
-	VFMADD231PS Z4, Z5, Z1
-	ADDQ        $-16, DX
-	CMPQ        DX, $+0
-	JEQ         dealt6
-	CMPQ        DX, $+16
-	JGE         skip9
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPS.Z   128(AX), K1, Z4
-	VMOVUPS.Z   128(CX), K1, Z5
-	VFMADD231PS Z4, Z5, Z2
-	JMP         dealt6
-
-skip9:
-	VMOVUPS     128(AX), Z4
-	VMOVUPS     128(CX), Z5
-	VFMADD231PS Z4, Z5, Z2
-	ADDQ        $-16, DX
-	CMPQ        DX, $+0
-	JEQ         dealt6
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPS.Z   192(AX), K1, Z4
-	VMOVUPS.Z   192(CX), K1, Z5
-	VFMADD231PS Z4, Z5, Z3
-
-dealt6:
+exit4:
+	ADDQ       $-48, DX
+	MOVL       $-1, BX
+	BZHIL      DX, BX, BX
+	KMOVW      BX, K1
+	VMOVUPS.Z  192(AX), K1, Z3
+	VMOVUPS.Z  192(CX), K1, Z4
+	VMULPS     Z4, Z3, Z3
 	VADDPS     Z2, Z0, Z0
 	VADDPS     Z3, Z1, Z1
 	VADDPS     Z1, Z0, Z0
@@ -2237,6 +2691,81 @@ dealt6:
 	VXORPS     Z1, Z1, Z1
 	VADDPS     Z1, Z0, Z0
 	VMOVSS     X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit7:
+	ADDQ        $+0, DX
+	MOVL        $-1, BX
+	BZHIL       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPS.Z   (AX), K1, Z4
+	VMOVUPS.Z   (CX), K1, Z5
+	VFMADD231PS Z4, Z5, Z0
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0xb1, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit8:
+	ADDQ        $-16, DX
+	MOVL        $-1, BX
+	BZHIL       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPS.Z   64(AX), K1, Z4
+	VMOVUPS.Z   64(CX), K1, Z5
+	VFMADD231PS Z4, Z5, Z1
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0xb1, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit9:
+	ADDQ        $-32, DX
+	MOVL        $-1, BX
+	BZHIL       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPS.Z   128(AX), K1, Z4
+	VMOVUPS.Z   128(CX), K1, Z5
+	VFMADD231PS Z4, Z5, Z2
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0xb1, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
@@ -2251,43 +2780,96 @@ TEXT ·rowsAVX512Float32(SB), NOSPLIT, $0-40
 	ADDQ $-1, BX
 
 loop1:
-	MOVQ      CX, SI
-	MOVQ      x+16(FP), DI
-	MOVQ      n+24(FP), R8
-	CMPQ      R8, $+16
-	JGE       skip3
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
-	VMOVUPS.Z (SI), K1, Z0
-	VMOVUPS.Z (DI), K1, Z1
-	VMULPS    Z1, Z0, Z0
-	CMPQ      R8, $+4
-	JGT       skip4
-	VPERMILPS $0x4e, Z0, Z1
-	VADDPS    Z1, Z0, Z0
-	VPERMILPS $0xb1, Z0, Z1
-	VADDPS    Z1, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVSS    X0, (AX)
-	JMP       next2
+	MOVQ    CX, SI
+	MOVQ    x+16(FP), DI
+	MOVQ    n+24(FP), R8
+	CMPQ    R8, $+16
+	JLT     exit3
+	VMOVUPS (SI), Z0
+	VMOVUPS (DI), Z1
+	VMULPS  Z1, Z0, Z0
+	CMPQ    R8, $+32
+	JLE     exit4
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 64(DI), Z2
+	VMULPS  Z2, Z1, Z1
+	CMPQ    R8, $+48
+	JLE     exit5
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 128(DI), Z3
+	VMULPS  Z3, Z2, Z2
+	CMPQ    R8, $+64
+	JLE     exit6
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 192(DI), Z4
+	VMULPS  Z4, Z3, Z3
 
-skip4:
-	CMPQ       R8, $+8
-	JGT        skip5
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, (AX)
-	JMP        next2
+round7:
+	ADDQ        $+256, SI
+	ADDQ        $+256, DI
+	ADDQ        $-64, R8
+	CMPQ        R8, $+64
+	JLE         lastRound8
+	VMOVUPS     (SI), Z4
+	VMOVUPS     (DI), Z5
+	VFMADD231PS Z4, Z5, Z0
+	VMOVUPS     64(SI), Z4
+	VMOVUPS     64(DI), Z5
+	VFMADD231PS Z4, Z5, Z1
+	VMOVUPS     128(SI), Z4
+	VMOVUPS     128(DI), Z5
+	VFMADD231PS Z4, Z5, Z2
+	VMOVUPS     192(SI), Z4
+	VMOVUPS     192(DI), Z5
+	VFMADD231PS Z4, Z5, Z3
+	JMP         round7
 
-skip5:
+lastRound8:
+	CMPQ        R8, $+16
+	JLE         exit9
+	VMOVUPS     (SI), Z4
+	VMOVUPS     (DI), Z5
+	VFMADD231PS Z4, Z5, Z0
+	CMPQ        R8, $+32
+	JLE         exit10
+	VMOVUPS     64(SI), Z4
+	VMOVUPS     64(DI), Z5
+	VFMADD231PS Z4, Z5, Z1
+	CMPQ        R8, $+48
+	JLE         exit11
+	VMOVUPS     128(SI), Z4
+	VMOVUPS     128(DI), Z5
+	VFMADD231PS Z4, Z5, Z2
+	ADDQ        $-48, R8
+	MOVL        $-1, R9
+	BZHIL       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   192(SI), K1, Z4
+	VMOVUPS.Z   192(DI), K1, Z5
+	VFMADD231PS Z4, Z5, Z3
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0xb1, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, (AX)
+	JMP         next2
+
+exit3:
+	MOVL       $-1, R9
+	BZHIL      R8, R9, R9
+	KMOVW      R9, K1
+	VMOVUPS.Z  (SI), K1, Z0
+	VMOVUPS.Z  (DI), K1, Z1
+	VMULPS     Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
@@ -2301,96 +2883,59 @@ skip5:
 	VMOVSS     X0, (AX)
 	JMP        next2
 
-skip3:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	CMPQ   R8, $+64
-	JLT    skip6
-	ADDQ   $-64, R8
+exit4:
+	ADDQ       $-16, R8
+	MOVL       $-1, R9
+	BZHIL      R8, R9, R9
+	KMOVW      R9, K1
+	VMOVUPS.Z  64(SI), K1, Z1
+	VMOVUPS.Z  64(DI), K1, Z2
+	VMULPS     Z2, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSS     X0, (AX)
+	JMP        next2
 
-loop7:
-	VMOVUPS     (SI), Z4
-	VMOVUPS     (DI), Z5
-	VFMADD231PS Z4, Z5, Z0
-	VMOVUPS     64(SI), Z4
-	VMOVUPS     64(DI), Z5
-	VFMADD231PS Z4, Z5, Z1
-	VMOVUPS     128(SI), Z4
-	VMOVUPS     128(DI), Z5
-	VFMADD231PS Z4, Z5, Z2
-	VMOVUPS     192(SI), Z4
-	VMOVUPS     192(DI), Z5
-	VFMADD231PS Z4, Z5, Z3
-	ADDQ        $+256, SI
-	ADDQ        $+256, DI
-	SUBQ        $+64, R8
-	JGE         loop7
-	ADDQ        $+64, R8
+exit5:
+	ADDQ       $-32, R8
+	MOVL       $-1, R9
+	BZHIL      R8, R9, R9
+	KMOVW      R9, K1
+	VMOVUPS.Z  128(SI), K1, Z2
+	VMOVUPS.Z  128(DI), K1, Z3
+	VMULPS     Z3, Z2, Z2
+	VADDPS     Z2, Z0, Z0
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSS     X0, (AX)
+	JMP        next2
 
-skip6:
-	CMPQ        R8, $+0
-	JEQ         dealt8
-	CMPQ        R8, $+16
-	JGE         skip9
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPS.Z   (SI), K1, Z4
-	VMOVUPS.Z   (DI), K1, Z5
-	VFMADD231PS Z4, Z5, Z0
-	JMP         dealt8
-
-skip9:
-	VMOVUPS     (SI), Z4
-	VMOVUPS     (DI), Z5
-	VFMADD231PS Z4, Z5, Z0
-	ADDQ        $-16, R8
-	CMPQ        R8, $+0
-	JEQ         dealt8
-	CMPQ        R8, $+16
-	JGE         skip10
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPS.Z   64(SI), K1, Z4
-	VMOVUPS.Z   64(DI), K1, Z5
-	VFMADD231PS Z4, Z5, Z1
-	JMP         dealt8
-
-skip10:
-	VMOVUPS     64(SI), Z4
-	VMOVUPS     64(DI), Z5
-	VFMADD231PS Z4, Z5, Z1
-	ADDQ        $-16, R8
-	CMPQ        R8, $+0
-	JEQ         dealt8
-	CMPQ        R8, $+16
-	JGE         skip11
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPS.Z   128(SI), K1, Z4
-	VMOVUPS.Z   128(DI), K1, Z5
-	VFMADD231PS Z4, Z5, Z2
-	JMP         dealt8
-
-skip11:
-	VMOVUPS     128(SI), Z4
-	VMOVUPS     128(DI), Z5
-	VFMADD231PS Z4, Z5, Z2
-	ADDQ        $-16, R8
-	CMPQ        R8, $+0
-	JEQ         dealt8
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPS.Z   192(SI), K1, Z4
-	VMOVUPS.Z   192(DI), K1, Z5
-	VFMADD231PS Z4, Z5, Z3
-
-dealt8:
+exit6:
+	ADDQ       $-48, R8
+	MOVL       $-1, R9
+	BZHIL      R8, R9, R9
+	KMOVW      R9, K1
+	VMOVUPS.Z  192(SI), K1, Z3
+	VMOVUPS.Z  192(DI), K1, Z4
+	VMULPS     Z4, Z3, Z3
 	VADDPS     Z2, Z0, Z0
 	VADDPS     Z3, Z1, Z1
 	VADDPS     Z1, Z0, Z0
@@ -2405,6 +2950,78 @@ dealt8:
 	VXORPS     Z1, Z1, Z1
 	VADDPS     Z1, Z0, Z0
 	VMOVSS     X0, (AX)
+	JMP        next2
+
+exit9:
+	ADDQ        $+0, R8
+	MOVL        $-1, R9
+	BZHIL       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (SI), K1, Z4
+	VMOVUPS.Z   (DI), K1, Z5
+	VFMADD231PS Z4, Z5, Z0
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0xb1, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, (AX)
+	JMP         next2
+
+exit10:
+	ADDQ        $-16, R8
+	MOVL        $-1, R9
+	BZHIL       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   64(SI), K1, Z4
+	VMOVUPS.Z   64(DI), K1, Z5
+	VFMADD231PS Z4, Z5, Z1
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0xb1, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, (AX)
+	JMP         next2
+
+exit11:
+	ADDQ        $-32, R8
+	MOVL        $-1, R9
+	BZHIL       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   128(SI), K1, Z4
+	VMOVUPS.Z   128(DI), K1, Z5
+	VFMADD231PS Z4, Z5, Z2
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VPERMILPS   $0xb1, Z0, Z1
+	VADDPS      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPS      Z1, Z0, Z0
+	VMOVSS      X0, (AX)
 
 next2:
 	ADDQ $+4, AX
@@ -2417,52 +3034,36 @@ next2:
 // func productAVX512Float64(a *float64, b *float64, n int) (sum float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·productAVX512Float64(SB), NOSPLIT, $0-32
-	MOVQ       a+0(FP), AX
-	MOVQ       b+8(FP), CX
-	MOVQ       n+16(FP), DX
-	CMPQ       DX, $+8
-	JGE        skip1
-	MOVL       $-1, BX
-	BZHIL      DX, BX, BX
-	KMOVW      BX, K1
-	VMOVUPD.Z  (AX), K1, Z0
-	VMOVUPD.Z  (CX), K1, Z1
-	VMULPD     Z1, Z0, Z0
-	CMPQ       DX, $+4
-	JGT        skip2
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, sum+24(FP)
-	VZEROUPPER
-	RET
+	MOVQ    a+0(FP), AX
+	MOVQ    b+8(FP), CX
+	MOVQ    n+16(FP), DX
+	CMPQ    DX, $+8
+	JLT     exit1
+	VMOVUPS (AX), Z0
+	VMOVUPS (CX), Z1
+	VMULPD  Z1, Z0, Z0
+	CMPQ    DX, $+16
+	JLE     exit2
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 64(CX), Z2
+	VMULPD  Z2, Z1, Z1
+	CMPQ    DX, $+24
+	JLE     exit3
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 128(CX), Z3
+	VMULPD  Z3, Z2, Z2
+	CMPQ    DX, $+32
+	JLE     exit4
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 192(CX), Z4
+	VMULPD  Z4, Z3, Z3
 
-skip2:
-	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, sum+24(FP)
-	VZEROUPPER
-	RET
-
-skip1:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	CMPQ   DX, $+32
-	JLT    skip3
-	ADDQ   $-32, DX
-
-loop4:
+round5:
+	ADDQ        $+256, AX
+	ADDQ        $+256, CX
+	ADDQ        $-32, DX
+	CMPQ        DX, $+32
+	JLE         lastRound6
 	VMOVUPS     (AX), Z4
 	VMOVUPS     (CX), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -2475,74 +3076,116 @@ loop4:
 	VMOVUPS     192(AX), Z4
 	VMOVUPS     192(CX), Z5
 	VFMADD231PD Z4, Z5, Z3
-	ADDQ        $+256, AX
-	ADDQ        $+256, CX
-	SUBQ        $+32, DX
-	JGE         loop4
-	ADDQ        $+32, DX
+	JMP         round5
 
-skip3:
-	CMPQ        DX, $+0
-	JEQ         dealt5
+lastRound6:
 	CMPQ        DX, $+8
-	JGE         skip6
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPD.Z   (AX), K1, Z4
-	VMOVUPD.Z   (CX), K1, Z5
-	VFMADD231PD Z4, Z5, Z0
-	JMP         dealt5
-
-skip6:
+	JLE         exit7
 	VMOVUPS     (AX), Z4
 	VMOVUPS     (CX), Z5
 	VFMADD231PD Z4, Z5, Z0
-	ADDQ        $-8, DX
-	CMPQ        DX, $+0
-	JEQ         dealt5
-	CMPQ        DX, $+8
-	JGE         skip7
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPD.Z   64(AX), K1, Z4
-	VMOVUPD.Z   64(CX), K1, Z5
-	VFMADD231PD Z4, Z5, Z1
-	JMP         dealt5
-
-skip7:
+	CMPQ        DX, $+16
+	JLE         exit8
 	VMOVUPS     64(AX), Z4
 	VMOVUPS     64(CX), Z5
 	VFMADD231PD Z4, Z5, Z1
-	ADDQ        $-8, DX
-	CMPQ        DX, $+0
-	JEQ         dealt5
-	CMPQ        DX, $+8
-	JGE         skip8
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPD.Z   128(AX), K1, Z4
-	VMOVUPD.Z   128(CX), K1, Z5
-	VFMADD231PD Z4, Z5, Z2
-	JMP         dealt5
-
-skip8:
+	CMPQ        DX, $+24
+	JLE         exit9
 	VMOVUPS     128(AX), Z4
 	VMOVUPS     128(CX), Z5
 	VFMADD231PD Z4, Z5, Z2
-	ADDQ        $-8, DX
-	CMPQ        DX, $+0
-	JEQ         dealt5
+	ADDQ        $-24, DX
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
 	KMOVW       BX, K1
 	VMOVUPD.Z   192(AX), K1, Z4
 	VMOVUPD.Z   192(CX), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
+	VADDPD      Z2, Z0, Z0
+	VADDPD      Z3, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, sum+24(FP)
+	VZEROUPPER
+	RET
 
-dealt5:
+exit1:
+	MOVL       $-1, BX
+	BZHIL      DX, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD.Z  (AX), K1, Z0
+	VMOVUPD.Z  (CX), K1, Z1
+	VMULPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit2:
+	ADDQ       $-8, DX
+	MOVL       $-1, BX
+	BZHIL      DX, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD.Z  64(AX), K1, Z1
+	VMOVUPD.Z  64(CX), K1, Z2
+	VMULPD     Z2, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit3:
+	ADDQ       $-16, DX
+	MOVL       $-1, BX
+	BZHIL      DX, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD.Z  128(AX), K1, Z2
+	VMOVUPD.Z  128(CX), K1, Z3
+	VMULPD     Z3, Z2, Z2
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit4:
+	ADDQ       $-24, DX
+	MOVL       $-1, BX
+	BZHIL      DX, BX, BX
+	KMOVW      BX, K1
+	VMOVUPD.Z  192(AX), K1, Z3
+	VMOVUPD.Z  192(CX), K1, Z4
+	VMULPD     Z4, Z3, Z3
 	VADDPD     Z2, Z0, Z0
 	VADDPD     Z3, Z1, Z1
 	VADDPD     Z1, Z0, Z0
@@ -2555,6 +3198,75 @@ dealt5:
 	VXORPS     Z1, Z1, Z1
 	VADDPD     Z1, Z0, Z0
 	VMOVSD     X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit7:
+	ADDQ        $+0, DX
+	MOVL        $-1, BX
+	BZHIL       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPD.Z   (AX), K1, Z4
+	VMOVUPD.Z   (CX), K1, Z5
+	VFMADD231PD Z4, Z5, Z0
+	VADDPD      Z2, Z0, Z0
+	VADDPD      Z3, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit8:
+	ADDQ        $-8, DX
+	MOVL        $-1, BX
+	BZHIL       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPD.Z   64(AX), K1, Z4
+	VMOVUPD.Z   64(CX), K1, Z5
+	VFMADD231PD Z4, Z5, Z1
+	VADDPD      Z2, Z0, Z0
+	VADDPD      Z3, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, sum+24(FP)
+	VZEROUPPER
+	RET
+
+exit9:
+	ADDQ        $-16, DX
+	MOVL        $-1, BX
+	BZHIL       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPD.Z   128(AX), K1, Z4
+	VMOVUPD.Z   128(CX), K1, Z5
+	VFMADD231PD Z4, Z5, Z2
+	VADDPD      Z2, Z0, Z0
+	VADDPD      Z3, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
@@ -2569,50 +3281,36 @@ TEXT ·rowsAVX512Float64(SB), NOSPLIT, $0-40
 	ADDQ $-1, BX
 
 loop1:
-	MOVQ       CX, SI
-	MOVQ       x+16(FP), DI
-	MOVQ       n+24(FP), R8
-	CMPQ       R8, $+8
-	JGE        skip3
-	MOVL       $-1, R9
-	BZHIL      R8, R9, R9
-	KMOVW      R9, K1
-	VMOVUPD.Z  (SI), K1, Z0
-	VMOVUPD.Z  (DI), K1, Z1
-	VMULPD     Z1, Z0, Z0
-	CMPQ       R8, $+4
-	JGT        skip4
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (AX)
-	JMP        next2
+	MOVQ    CX, SI
+	MOVQ    x+16(FP), DI
+	MOVQ    n+24(FP), R8
+	CMPQ    R8, $+8
+	JLT     exit3
+	VMOVUPS (SI), Z0
+	VMOVUPS (DI), Z1
+	VMULPD  Z1, Z0, Z0
+	CMPQ    R8, $+16
+	JLE     exit4
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 64(DI), Z2
+	VMULPD  Z2, Z1, Z1
+	CMPQ    R8, $+24
+	JLE     exit5
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 128(DI), Z3
+	VMULPD  Z3, Z2, Z2
+	CMPQ    R8, $+32
+	JLE     exit6
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 192(DI), Z4
+	VMULPD  Z4, Z3, Z3
 
-skip4:
-	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (AX)
-	JMP        next2
-
-skip3:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	CMPQ   R8, $+32
-	JLT    skip5
-	ADDQ   $-32, R8
-
-loop6:
+round7:
+	ADDQ        $+256, SI
+	ADDQ        $+256, DI
+	ADDQ        $-32, R8
+	CMPQ        R8, $+32
+	JLE         lastRound8
 	VMOVUPS     (SI), Z4
 	VMOVUPS     (DI), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -2625,74 +3323,112 @@ loop6:
 	VMOVUPS     192(SI), Z4
 	VMOVUPS     192(DI), Z5
 	VFMADD231PD Z4, Z5, Z3
-	ADDQ        $+256, SI
-	ADDQ        $+256, DI
-	SUBQ        $+32, R8
-	JGE         loop6
-	ADDQ        $+32, R8
+	JMP         round7
 
-skip5:
-	CMPQ        R8, $+0
-	JEQ         dealt7
+lastRound8:
 	CMPQ        R8, $+8
-	JGE         skip8
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPD.Z   (SI), K1, Z4
-	VMOVUPD.Z   (DI), K1, Z5
-	VFMADD231PD Z4, Z5, Z0
-	JMP         dealt7
-
-skip8:
+	JLE         exit9
 	VMOVUPS     (SI), Z4
 	VMOVUPS     (DI), Z5
 	VFMADD231PD Z4, Z5, Z0
-	ADDQ        $-8, R8
-	CMPQ        R8, $+0
-	JEQ         dealt7
-	CMPQ        R8, $+8
-	JGE         skip9
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPD.Z   64(SI), K1, Z4
-	VMOVUPD.Z   64(DI), K1, Z5
-	VFMADD231PD Z4, Z5, Z1
-	JMP         dealt7
-
-skip9:
+	CMPQ        R8, $+16
+	JLE         exit10
 	VMOVUPS     64(SI), Z4
 	VMOVUPS     64(DI), Z5
 	VFMADD231PD Z4, Z5, Z1
-	ADDQ        $-8, R8
-	CMPQ        R8, $+0
-	JEQ         dealt7
-	CMPQ        R8, $+8
-	JGE         skip10
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPD.Z   128(SI), K1, Z4
-	VMOVUPD.Z   128(DI), K1, Z5
-	VFMADD231PD Z4, Z5, Z2
-	JMP         dealt7
-
-skip10:
+	CMPQ        R8, $+24
+	JLE         exit11
 	VMOVUPS     128(SI), Z4
 	VMOVUPS     128(DI), Z5
 	VFMADD231PD Z4, Z5, Z2
-	ADDQ        $-8, R8
-	CMPQ        R8, $+0
-	JEQ         dealt7
+	ADDQ        $-24, R8
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
 	KMOVW       R9, K1
 	VMOVUPD.Z   192(SI), K1, Z4
 	VMOVUPD.Z   192(DI), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
+	VADDPD      Z2, Z0, Z0
+	VADDPD      Z3, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (AX)
+	JMP         next2
 
-dealt7:
+exit3:
+	MOVL       $-1, R9
+	BZHIL      R8, R9, R9
+	KMOVW      R9, K1
+	VMOVUPD.Z  (SI), K1, Z0
+	VMOVUPD.Z  (DI), K1, Z1
+	VMULPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, (AX)
+	JMP        next2
+
+exit4:
+	ADDQ       $-8, R8
+	MOVL       $-1, R9
+	BZHIL      R8, R9, R9
+	KMOVW      R9, K1
+	VMOVUPD.Z  64(SI), K1, Z1
+	VMOVUPD.Z  64(DI), K1, Z2
+	VMULPD     Z2, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, (AX)
+	JMP        next2
+
+exit5:
+	ADDQ       $-16, R8
+	MOVL       $-1, R9
+	BZHIL      R8, R9, R9
+	KMOVW      R9, K1
+	VMOVUPD.Z  128(SI), K1, Z2
+	VMOVUPD.Z  128(DI), K1, Z3
+	VMULPD     Z3, Z2, Z2
+	VADDPD     Z2, Z0, Z0
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, (AX)
+	JMP        next2
+
+exit6:
+	ADDQ       $-24, R8
+	MOVL       $-1, R9
+	BZHIL      R8, R9, R9
+	KMOVW      R9, K1
+	VMOVUPD.Z  192(SI), K1, Z3
+	VMOVUPD.Z  192(DI), K1, Z4
+	VMULPD     Z4, Z3, Z3
 	VADDPD     Z2, Z0, Z0
 	VADDPD     Z3, Z1, Z1
 	VADDPD     Z1, Z0, Z0
@@ -2705,6 +3441,72 @@ dealt7:
 	VXORPS     Z1, Z1, Z1
 	VADDPD     Z1, Z0, Z0
 	VMOVSD     X0, (AX)
+	JMP        next2
+
+exit9:
+	ADDQ        $+0, R8
+	MOVL        $-1, R9
+	BZHIL       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPD.Z   (SI), K1, Z4
+	VMOVUPD.Z   (DI), K1, Z5
+	VFMADD231PD Z4, Z5, Z0
+	VADDPD      Z2, Z0, Z0
+	VADDPD      Z3, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (AX)
+	JMP         next2
+
+exit10:
+	ADDQ        $-8, R8
+	MOVL        $-1, R9
+	BZHIL       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPD.Z   64(SI), K1, Z4
+	VMOVUPD.Z   64(DI), K1, Z5
+	VFMADD231PD Z4, Z5, Z1
+	VADDPD      Z2, Z0, Z0
+	VADDPD      Z3, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (AX)
+	JMP         next2
+
+exit11:
+	ADDQ        $-16, R8
+	MOVL        $-1, R9
+	BZHIL       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPD.Z   128(SI), K1, Z4
+	VMOVUPD.Z   128(DI), K1, Z5
+	VFMADD231PD Z4, Z5, Z2
+	VADDPD      Z2, Z0, Z0
+	VADDPD      Z3, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VPERMILPS   $0x4e, Z0, Z1
+	VADDPD      Z1, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VADDPD      Z1, Z0, Z0
+	VMOVSD      X0, (AX)
 
 next2:
 	ADDQ $+8, AX

@@ -10,7 +10,258 @@ TEXT ·productNEONFloat32(SB), NOSPLIT, $0-28
 	MOVD b+8(FP), R1
 	MOVD n+16(FP), R2
 	CMP $4, R2
-	BGE skip1
+	BLT exit1
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	CMP $8, R2
+	BLE exit2
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
+	CMP $12, R2
+	BLE exit3
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	WORD $0x6e21dc04 // fmul v4.4s, v0.4s, v1.4s
+	CMP $16, R2
+	BLE exit4
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	WORD $0x6e21dc05 // fmul v5.4s, v0.4s, v1.4s
+	CMP $20, R2
+	BLE exit5
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	WORD $0x6e21dc06 // fmul v6.4s, v0.4s, v1.4s
+	CMP $24, R2
+	BLE exit6
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	WORD $0x6e21dc07 // fmul v7.4s, v0.4s, v1.4s
+	CMP $28, R2
+	BLE exit7
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	WORD $0x6e21dc08 // fmul v8.4s, v0.4s, v1.4s
+	CMP $32, R2
+	BLE exit8
+	FMOVQ 112(R0), F0
+	FMOVQ 112(R1), F1
+	WORD $0x6e21dc09 // fmul v9.4s, v0.4s, v1.4s
+	CMP $36, R2
+	BLE exit9
+	FMOVQ 128(R0), F0
+	FMOVQ 128(R1), F1
+	WORD $0x6e21dc0a // fmul v10.4s, v0.4s, v1.4s
+	CMP $40, R2
+	BLE exit10
+	FMOVQ 144(R0), F0
+	FMOVQ 144(R1), F1
+	WORD $0x6e21dc0b // fmul v11.4s, v0.4s, v1.4s
+	CMP $44, R2
+	BLE exit11
+	FMOVQ 160(R0), F0
+	FMOVQ 160(R1), F1
+	WORD $0x6e21dc0c // fmul v12.4s, v0.4s, v1.4s
+	CMP $48, R2
+	BLE exit12
+	FMOVQ 176(R0), F0
+	FMOVQ 176(R1), F1
+	WORD $0x6e21dc0d // fmul v13.4s, v0.4s, v1.4s
+	CMP $52, R2
+	BLE exit13
+	FMOVQ 192(R0), F0
+	FMOVQ 192(R1), F1
+	WORD $0x6e21dc0e // fmul v14.4s, v0.4s, v1.4s
+	CMP $56, R2
+	BLE exit14
+	FMOVQ 208(R0), F0
+	FMOVQ 208(R1), F1
+	WORD $0x6e21dc0f // fmul v15.4s, v0.4s, v1.4s
+	CMP $60, R2
+	BLE exit15
+	FMOVQ 224(R0), F0
+	FMOVQ 224(R1), F1
+	WORD $0x6e21dc10 // fmul v16.4s, v0.4s, v1.4s
+	CMP $64, R2
+	BLE exit16
+	FMOVQ 240(R0), F0
+	FMOVQ 240(R1), F1
+	WORD $0x6e21dc11 // fmul v17.4s, v0.4s, v1.4s
+
+round17:
+	ADD $256, R0
+	ADD $256, R1
+	SUB $64, R2
+	CMP $64, R2
+	BLE lastRound18
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	VFMLA V1.S4, V0.S4, V2.S4
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	VFMLA V1.S4, V0.S4, V4.S4
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	VFMLA V1.S4, V0.S4, V5.S4
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	VFMLA V1.S4, V0.S4, V6.S4
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	VFMLA V1.S4, V0.S4, V7.S4
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	VFMLA V1.S4, V0.S4, V8.S4
+	FMOVQ 112(R0), F0
+	FMOVQ 112(R1), F1
+	VFMLA V1.S4, V0.S4, V9.S4
+	FMOVQ 128(R0), F0
+	FMOVQ 128(R1), F1
+	VFMLA V1.S4, V0.S4, V10.S4
+	FMOVQ 144(R0), F0
+	FMOVQ 144(R1), F1
+	VFMLA V1.S4, V0.S4, V11.S4
+	FMOVQ 160(R0), F0
+	FMOVQ 160(R1), F1
+	VFMLA V1.S4, V0.S4, V12.S4
+	FMOVQ 176(R0), F0
+	FMOVQ 176(R1), F1
+	VFMLA V1.S4, V0.S4, V13.S4
+	FMOVQ 192(R0), F0
+	FMOVQ 192(R1), F1
+	VFMLA V1.S4, V0.S4, V14.S4
+	FMOVQ 208(R0), F0
+	FMOVQ 208(R1), F1
+	VFMLA V1.S4, V0.S4, V15.S4
+	FMOVQ 224(R0), F0
+	FMOVQ 224(R1), F1
+	VFMLA V1.S4, V0.S4, V16.S4
+	FMOVQ 240(R0), F0
+	FMOVQ 240(R1), F1
+	VFMLA V1.S4, V0.S4, V17.S4
+	B round17
+
+lastRound18:
+	CMP $4, R2
+	BLE exit19
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	VFMLA V1.S4, V0.S4, V2.S4
+	CMP $8, R2
+	BLE exit20
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	VFMLA V1.S4, V0.S4, V3.S4
+	CMP $12, R2
+	BLE exit21
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	VFMLA V1.S4, V0.S4, V4.S4
+	CMP $16, R2
+	BLE exit22
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	VFMLA V1.S4, V0.S4, V5.S4
+	CMP $20, R2
+	BLE exit23
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	VFMLA V1.S4, V0.S4, V6.S4
+	CMP $24, R2
+	BLE exit24
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	VFMLA V1.S4, V0.S4, V7.S4
+	CMP $28, R2
+	BLE exit25
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	VFMLA V1.S4, V0.S4, V8.S4
+	CMP $32, R2
+	BLE exit26
+	FMOVQ 112(R0), F0
+	FMOVQ 112(R1), F1
+	VFMLA V1.S4, V0.S4, V9.S4
+	CMP $36, R2
+	BLE exit27
+	FMOVQ 128(R0), F0
+	FMOVQ 128(R1), F1
+	VFMLA V1.S4, V0.S4, V10.S4
+	CMP $40, R2
+	BLE exit28
+	FMOVQ 144(R0), F0
+	FMOVQ 144(R1), F1
+	VFMLA V1.S4, V0.S4, V11.S4
+	CMP $44, R2
+	BLE exit29
+	FMOVQ 160(R0), F0
+	FMOVQ 160(R1), F1
+	VFMLA V1.S4, V0.S4, V12.S4
+	CMP $48, R2
+	BLE exit30
+	FMOVQ 176(R0), F0
+	FMOVQ 176(R1), F1
+	VFMLA V1.S4, V0.S4, V13.S4
+	CMP $52, R2
+	BLE exit31
+	FMOVQ 192(R0), F0
+	FMOVQ 192(R1), F1
+	VFMLA V1.S4, V0.S4, V14.S4
+	CMP $56, R2
+	BLE exit32
+	FMOVQ 208(R0), F0
+	FMOVQ 208(R1), F1
+	VFMLA V1.S4, V0.S4, V15.S4
+	CMP $60, R2
+	BLE exit33
+	FMOVQ 224(R0), F0
+	FMOVQ 224(R1), F1
+	VFMLA V1.S4, V0.S4, V16.S4
+	SUB $60, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 224(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 224(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V17.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit1:
 	LSL $2, R2, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
@@ -30,11 +281,1106 @@ part2:
 
 part3:
 	TBZ $3, R3, part4
-	FMOVD 0(R1), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R1), F18
+	VZIP1 V1.D2, V18.D2, V1.D2
 
 part4:
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	WORD $0x6e21dc12 // fmul v18.4s, v0.4s, v1.4s
+	VEXT $8, V18.B16, V18.B16, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit2:
+	SUB $4, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 0(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 0(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit3:
+	SUB $8, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 16(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 16(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit4:
+	SUB $12, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 32(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 32(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit5:
+	SUB $16, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 48(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 48(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit6:
+	SUB $20, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 64(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 64(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit7:
+	SUB $24, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 80(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 80(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit8:
+	SUB $28, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 96(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 96(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit9:
+	SUB $32, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 112(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 112(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit10:
+	SUB $36, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 128(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 128(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit11:
+	SUB $40, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 144(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 144(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit12:
+	SUB $44, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 160(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 160(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit13:
+	SUB $48, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 176(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 176(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit14:
+	SUB $52, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 192(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 192(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e20d4e7 // fadd v7.4s, v7.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit15:
+	SUB $56, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 208(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 208(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit16:
+	SUB $60, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 224(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 224(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e20d529 // fadd v9.4s, v9.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit19:
+	ADD $0, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ -16(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ -16(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V2.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit20:
+	SUB $4, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 0(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 0(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V3.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit21:
+	SUB $8, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 16(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 16(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V4.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit22:
+	SUB $12, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 32(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 32(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V5.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit23:
+	SUB $16, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 48(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 48(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V6.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit24:
+	SUB $20, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 64(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 64(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V7.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit25:
+	SUB $24, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 80(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 80(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V8.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit26:
+	SUB $28, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 96(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 96(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V9.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit27:
+	SUB $32, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 112(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 112(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V10.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit28:
+	SUB $36, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 128(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 128(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V11.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit29:
+	SUB $40, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 144(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 144(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V12.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit30:
+	SUB $44, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 160(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 160(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V13.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit31:
+	SUB $48, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 176(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 176(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V14.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit32:
+	SUB $52, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 192(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 192(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V15.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, sum+24(FP)
+	RET
+
+exit33:
+	SUB $56, R2
+	LSL $2, R2, R3
+	MOVD $byteIndices<>(SB), R2
+	SUB R3, R2
+	FMOVQ 16(R2), F0
+	ADD R3, R0, R2
+	FMOVQ 208(R2), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R0
+	SUB R3, R0
+	FMOVQ 16(R0), F0
+	ADD R3, R1, R0
+	FMOVQ 208(R0), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V16.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
 	VREV64 V1.S4, V0.S4
@@ -42,660 +1388,6 @@ part4:
 	VMOVI $0, V0.B16
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
 	FMOVS F1, sum+24(FP)
-	RET
-
-skip1:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	CMP $64, R2
-	BLT skip2
-	SUB $64, R2
-
-loop3:
-	FMOVQ 0(R0), F16
-	FMOVQ 0(R1), F17
-	VFMLA V17.S4, V16.S4, V0.S4
-	FMOVQ 16(R0), F16
-	FMOVQ 16(R1), F17
-	VFMLA V17.S4, V16.S4, V1.S4
-	FMOVQ 32(R0), F16
-	FMOVQ 32(R1), F17
-	VFMLA V17.S4, V16.S4, V2.S4
-	FMOVQ 48(R0), F16
-	FMOVQ 48(R1), F17
-	VFMLA V17.S4, V16.S4, V3.S4
-	FMOVQ 64(R0), F16
-	FMOVQ 64(R1), F17
-	VFMLA V17.S4, V16.S4, V4.S4
-	FMOVQ 80(R0), F16
-	FMOVQ 80(R1), F17
-	VFMLA V17.S4, V16.S4, V5.S4
-	FMOVQ 96(R0), F16
-	FMOVQ 96(R1), F17
-	VFMLA V17.S4, V16.S4, V6.S4
-	FMOVQ 112(R0), F16
-	FMOVQ 112(R1), F17
-	VFMLA V17.S4, V16.S4, V7.S4
-	FMOVQ 128(R0), F16
-	FMOVQ 128(R1), F17
-	VFMLA V17.S4, V16.S4, V8.S4
-	FMOVQ 144(R0), F16
-	FMOVQ 144(R1), F17
-	VFMLA V17.S4, V16.S4, V9.S4
-	FMOVQ 160(R0), F16
-	FMOVQ 160(R1), F17
-	VFMLA V17.S4, V16.S4, V10.S4
-	FMOVQ 176(R0), F16
-	FMOVQ 176(R1), F17
-	VFMLA V17.S4, V16.S4, V11.S4
-	FMOVQ 192(R0), F16
-	FMOVQ 192(R1), F17
-	VFMLA V17.S4, V16.S4, V12.S4
-	FMOVQ 208(R0), F16
-	FMOVQ 208(R1), F17
-	VFMLA V17.S4, V16.S4, V13.S4
-	FMOVQ 224(R0), F16
-	FMOVQ 224(R1), F17
-	VFMLA V17.S4, V16.S4, V14.S4
-	FMOVQ 240(R0), F16
-	FMOVQ 240(R1), F17
-	VFMLA V17.S4, V16.S4, V15.S4
-	ADD $256, R0
-	ADD $256, R1
-	SUBS $64, R2
-	BGE loop3
-	ADD $64, R2
-
-skip2:
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip5
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part5
-	ADD R3, R0, R4
-	FMOVS -4(R4), F16
-
-part5:
-	TBZ $3, R3, part6
-	FMOVD 0(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part6:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part7
-	ADD R3, R1, R4
-	FMOVS -4(R4), F17
-
-part7:
-	TBZ $3, R3, part8
-	FMOVD 0(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part8:
-	VFMLA V17.S4, V16.S4, V0.S4
-	B dealt4
-
-skip5:
-	FMOVQ 0(R0), F16
-	FMOVQ 0(R1), F17
-	VFMLA V17.S4, V16.S4, V0.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip6
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part9
-	ADD R3, R0, R4
-	FMOVS 12(R4), F16
-
-part9:
-	TBZ $3, R3, part10
-	FMOVD 16(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part10:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part11
-	ADD R3, R1, R4
-	FMOVS 12(R4), F17
-
-part11:
-	TBZ $3, R3, part12
-	FMOVD 16(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part12:
-	VFMLA V17.S4, V16.S4, V1.S4
-	B dealt4
-
-skip6:
-	FMOVQ 16(R0), F16
-	FMOVQ 16(R1), F17
-	VFMLA V17.S4, V16.S4, V1.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip7
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part13
-	ADD R3, R0, R4
-	FMOVS 28(R4), F16
-
-part13:
-	TBZ $3, R3, part14
-	FMOVD 32(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part14:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part15
-	ADD R3, R1, R4
-	FMOVS 28(R4), F17
-
-part15:
-	TBZ $3, R3, part16
-	FMOVD 32(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part16:
-	VFMLA V17.S4, V16.S4, V2.S4
-	B dealt4
-
-skip7:
-	FMOVQ 32(R0), F16
-	FMOVQ 32(R1), F17
-	VFMLA V17.S4, V16.S4, V2.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip8
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part17
-	ADD R3, R0, R4
-	FMOVS 44(R4), F16
-
-part17:
-	TBZ $3, R3, part18
-	FMOVD 48(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part18:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part19
-	ADD R3, R1, R4
-	FMOVS 44(R4), F17
-
-part19:
-	TBZ $3, R3, part20
-	FMOVD 48(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part20:
-	VFMLA V17.S4, V16.S4, V3.S4
-	B dealt4
-
-skip8:
-	FMOVQ 48(R0), F16
-	FMOVQ 48(R1), F17
-	VFMLA V17.S4, V16.S4, V3.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip9
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part21
-	ADD R3, R0, R4
-	FMOVS 60(R4), F16
-
-part21:
-	TBZ $3, R3, part22
-	FMOVD 64(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part22:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part23
-	ADD R3, R1, R4
-	FMOVS 60(R4), F17
-
-part23:
-	TBZ $3, R3, part24
-	FMOVD 64(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part24:
-	VFMLA V17.S4, V16.S4, V4.S4
-	B dealt4
-
-skip9:
-	FMOVQ 64(R0), F16
-	FMOVQ 64(R1), F17
-	VFMLA V17.S4, V16.S4, V4.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip10
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part25
-	ADD R3, R0, R4
-	FMOVS 76(R4), F16
-
-part25:
-	TBZ $3, R3, part26
-	FMOVD 80(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part26:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part27
-	ADD R3, R1, R4
-	FMOVS 76(R4), F17
-
-part27:
-	TBZ $3, R3, part28
-	FMOVD 80(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part28:
-	VFMLA V17.S4, V16.S4, V5.S4
-	B dealt4
-
-skip10:
-	FMOVQ 80(R0), F16
-	FMOVQ 80(R1), F17
-	VFMLA V17.S4, V16.S4, V5.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip11
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part29
-	ADD R3, R0, R4
-	FMOVS 92(R4), F16
-
-part29:
-	TBZ $3, R3, part30
-	FMOVD 96(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part30:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part31
-	ADD R3, R1, R4
-	FMOVS 92(R4), F17
-
-part31:
-	TBZ $3, R3, part32
-	FMOVD 96(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part32:
-	VFMLA V17.S4, V16.S4, V6.S4
-	B dealt4
-
-skip11:
-	FMOVQ 96(R0), F16
-	FMOVQ 96(R1), F17
-	VFMLA V17.S4, V16.S4, V6.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip12
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part33
-	ADD R3, R0, R4
-	FMOVS 108(R4), F16
-
-part33:
-	TBZ $3, R3, part34
-	FMOVD 112(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part34:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part35
-	ADD R3, R1, R4
-	FMOVS 108(R4), F17
-
-part35:
-	TBZ $3, R3, part36
-	FMOVD 112(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part36:
-	VFMLA V17.S4, V16.S4, V7.S4
-	B dealt4
-
-skip12:
-	FMOVQ 112(R0), F16
-	FMOVQ 112(R1), F17
-	VFMLA V17.S4, V16.S4, V7.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip13
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part37
-	ADD R3, R0, R4
-	FMOVS 124(R4), F16
-
-part37:
-	TBZ $3, R3, part38
-	FMOVD 128(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part38:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part39
-	ADD R3, R1, R4
-	FMOVS 124(R4), F17
-
-part39:
-	TBZ $3, R3, part40
-	FMOVD 128(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part40:
-	VFMLA V17.S4, V16.S4, V8.S4
-	B dealt4
-
-skip13:
-	FMOVQ 128(R0), F16
-	FMOVQ 128(R1), F17
-	VFMLA V17.S4, V16.S4, V8.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip14
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part41
-	ADD R3, R0, R4
-	FMOVS 140(R4), F16
-
-part41:
-	TBZ $3, R3, part42
-	FMOVD 144(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part42:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part43
-	ADD R3, R1, R4
-	FMOVS 140(R4), F17
-
-part43:
-	TBZ $3, R3, part44
-	FMOVD 144(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part44:
-	VFMLA V17.S4, V16.S4, V9.S4
-	B dealt4
-
-skip14:
-	FMOVQ 144(R0), F16
-	FMOVQ 144(R1), F17
-	VFMLA V17.S4, V16.S4, V9.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip15
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part45
-	ADD R3, R0, R4
-	FMOVS 156(R4), F16
-
-part45:
-	TBZ $3, R3, part46
-	FMOVD 160(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part46:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part47
-	ADD R3, R1, R4
-	FMOVS 156(R4), F17
-
-part47:
-	TBZ $3, R3, part48
-	FMOVD 160(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part48:
-	VFMLA V17.S4, V16.S4, V10.S4
-	B dealt4
-
-skip15:
-	FMOVQ 160(R0), F16
-	FMOVQ 160(R1), F17
-	VFMLA V17.S4, V16.S4, V10.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip16
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part49
-	ADD R3, R0, R4
-	FMOVS 172(R4), F16
-
-part49:
-	TBZ $3, R3, part50
-	FMOVD 176(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part50:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part51
-	ADD R3, R1, R4
-	FMOVS 172(R4), F17
-
-part51:
-	TBZ $3, R3, part52
-	FMOVD 176(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part52:
-	VFMLA V17.S4, V16.S4, V11.S4
-	B dealt4
-
-skip16:
-	FMOVQ 176(R0), F16
-	FMOVQ 176(R1), F17
-	VFMLA V17.S4, V16.S4, V11.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip17
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part53
-	ADD R3, R0, R4
-	FMOVS 188(R4), F16
-
-part53:
-	TBZ $3, R3, part54
-	FMOVD 192(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part54:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part55
-	ADD R3, R1, R4
-	FMOVS 188(R4), F17
-
-part55:
-	TBZ $3, R3, part56
-	FMOVD 192(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part56:
-	VFMLA V17.S4, V16.S4, V12.S4
-	B dealt4
-
-skip17:
-	FMOVQ 192(R0), F16
-	FMOVQ 192(R1), F17
-	VFMLA V17.S4, V16.S4, V12.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip18
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part57
-	ADD R3, R0, R4
-	FMOVS 204(R4), F16
-
-part57:
-	TBZ $3, R3, part58
-	FMOVD 208(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part58:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part59
-	ADD R3, R1, R4
-	FMOVS 204(R4), F17
-
-part59:
-	TBZ $3, R3, part60
-	FMOVD 208(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part60:
-	VFMLA V17.S4, V16.S4, V13.S4
-	B dealt4
-
-skip18:
-	FMOVQ 208(R0), F16
-	FMOVQ 208(R1), F17
-	VFMLA V17.S4, V16.S4, V13.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $4, R2
-	BGE skip19
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part61
-	ADD R3, R0, R4
-	FMOVS 220(R4), F16
-
-part61:
-	TBZ $3, R3, part62
-	FMOVD 224(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part62:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part63
-	ADD R3, R1, R4
-	FMOVS 220(R4), F17
-
-part63:
-	TBZ $3, R3, part64
-	FMOVD 224(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part64:
-	VFMLA V17.S4, V16.S4, V14.S4
-	B dealt4
-
-skip19:
-	FMOVQ 224(R0), F16
-	FMOVQ 224(R1), F17
-	VFMLA V17.S4, V16.S4, V14.S4
-	SUB $4, R2
-	CMP $0, R2
-	BEQ dealt4
-	LSL $2, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $2, R3, part65
-	ADD R3, R0, R2
-	FMOVS 236(R2), F16
-
-part65:
-	TBZ $3, R3, part66
-	FMOVD 240(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part66:
-	VMOVI $0, V17.B16
-	TBZ $2, R3, part67
-	ADD R3, R1, R0
-	FMOVS 236(R0), F17
-
-part67:
-	TBZ $3, R3, part68
-	FMOVD 240(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part68:
-	VFMLA V17.S4, V16.S4, V15.S4
-
-dealt4:
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	VREV64 V2.S4, V0.S4
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
-	FMOVS F2, sum+24(FP)
 	RET
 
 // func rowsNEONFloat32(out, w, x *float32, n, count int)
@@ -712,7 +1404,258 @@ loop1:
 	MOVD x+16(FP), R5
 	MOVD n+24(FP), R6
 	CMP $4, R6
-	BGE skip3
+	BLT exit3
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	CMP $8, R6
+	BLE exit4
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R5), F1
+	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
+	CMP $12, R6
+	BLE exit5
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R5), F1
+	WORD $0x6e21dc04 // fmul v4.4s, v0.4s, v1.4s
+	CMP $16, R6
+	BLE exit6
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R5), F1
+	WORD $0x6e21dc05 // fmul v5.4s, v0.4s, v1.4s
+	CMP $20, R6
+	BLE exit7
+	FMOVQ 64(R4), F0
+	FMOVQ 64(R5), F1
+	WORD $0x6e21dc06 // fmul v6.4s, v0.4s, v1.4s
+	CMP $24, R6
+	BLE exit8
+	FMOVQ 80(R4), F0
+	FMOVQ 80(R5), F1
+	WORD $0x6e21dc07 // fmul v7.4s, v0.4s, v1.4s
+	CMP $28, R6
+	BLE exit9
+	FMOVQ 96(R4), F0
+	FMOVQ 96(R5), F1
+	WORD $0x6e21dc08 // fmul v8.4s, v0.4s, v1.4s
+	CMP $32, R6
+	BLE exit10
+	FMOVQ 112(R4), F0
+	FMOVQ 112(R5), F1
+	WORD $0x6e21dc09 // fmul v9.4s, v0.4s, v1.4s
+	CMP $36, R6
+	BLE exit11
+	FMOVQ 128(R4), F0
+	FMOVQ 128(R5), F1
+	WORD $0x6e21dc0a // fmul v10.4s, v0.4s, v1.4s
+	CMP $40, R6
+	BLE exit12
+	FMOVQ 144(R4), F0
+	FMOVQ 144(R5), F1
+	WORD $0x6e21dc0b // fmul v11.4s, v0.4s, v1.4s
+	CMP $44, R6
+	BLE exit13
+	FMOVQ 160(R4), F0
+	FMOVQ 160(R5), F1
+	WORD $0x6e21dc0c // fmul v12.4s, v0.4s, v1.4s
+	CMP $48, R6
+	BLE exit14
+	FMOVQ 176(R4), F0
+	FMOVQ 176(R5), F1
+	WORD $0x6e21dc0d // fmul v13.4s, v0.4s, v1.4s
+	CMP $52, R6
+	BLE exit15
+	FMOVQ 192(R4), F0
+	FMOVQ 192(R5), F1
+	WORD $0x6e21dc0e // fmul v14.4s, v0.4s, v1.4s
+	CMP $56, R6
+	BLE exit16
+	FMOVQ 208(R4), F0
+	FMOVQ 208(R5), F1
+	WORD $0x6e21dc0f // fmul v15.4s, v0.4s, v1.4s
+	CMP $60, R6
+	BLE exit17
+	FMOVQ 224(R4), F0
+	FMOVQ 224(R5), F1
+	WORD $0x6e21dc10 // fmul v16.4s, v0.4s, v1.4s
+	CMP $64, R6
+	BLE exit18
+	FMOVQ 240(R4), F0
+	FMOVQ 240(R5), F1
+	WORD $0x6e21dc11 // fmul v17.4s, v0.4s, v1.4s
+
+round19:
+	ADD $256, R4
+	ADD $256, R5
+	SUB $64, R6
+	CMP $64, R6
+	BLE lastRound20
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	VFMLA V1.S4, V0.S4, V2.S4
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R5), F1
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R5), F1
+	VFMLA V1.S4, V0.S4, V4.S4
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R5), F1
+	VFMLA V1.S4, V0.S4, V5.S4
+	FMOVQ 64(R4), F0
+	FMOVQ 64(R5), F1
+	VFMLA V1.S4, V0.S4, V6.S4
+	FMOVQ 80(R4), F0
+	FMOVQ 80(R5), F1
+	VFMLA V1.S4, V0.S4, V7.S4
+	FMOVQ 96(R4), F0
+	FMOVQ 96(R5), F1
+	VFMLA V1.S4, V0.S4, V8.S4
+	FMOVQ 112(R4), F0
+	FMOVQ 112(R5), F1
+	VFMLA V1.S4, V0.S4, V9.S4
+	FMOVQ 128(R4), F0
+	FMOVQ 128(R5), F1
+	VFMLA V1.S4, V0.S4, V10.S4
+	FMOVQ 144(R4), F0
+	FMOVQ 144(R5), F1
+	VFMLA V1.S4, V0.S4, V11.S4
+	FMOVQ 160(R4), F0
+	FMOVQ 160(R5), F1
+	VFMLA V1.S4, V0.S4, V12.S4
+	FMOVQ 176(R4), F0
+	FMOVQ 176(R5), F1
+	VFMLA V1.S4, V0.S4, V13.S4
+	FMOVQ 192(R4), F0
+	FMOVQ 192(R5), F1
+	VFMLA V1.S4, V0.S4, V14.S4
+	FMOVQ 208(R4), F0
+	FMOVQ 208(R5), F1
+	VFMLA V1.S4, V0.S4, V15.S4
+	FMOVQ 224(R4), F0
+	FMOVQ 224(R5), F1
+	VFMLA V1.S4, V0.S4, V16.S4
+	FMOVQ 240(R4), F0
+	FMOVQ 240(R5), F1
+	VFMLA V1.S4, V0.S4, V17.S4
+	B round19
+
+lastRound20:
+	CMP $4, R6
+	BLE exit21
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	VFMLA V1.S4, V0.S4, V2.S4
+	CMP $8, R6
+	BLE exit22
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R5), F1
+	VFMLA V1.S4, V0.S4, V3.S4
+	CMP $12, R6
+	BLE exit23
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R5), F1
+	VFMLA V1.S4, V0.S4, V4.S4
+	CMP $16, R6
+	BLE exit24
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R5), F1
+	VFMLA V1.S4, V0.S4, V5.S4
+	CMP $20, R6
+	BLE exit25
+	FMOVQ 64(R4), F0
+	FMOVQ 64(R5), F1
+	VFMLA V1.S4, V0.S4, V6.S4
+	CMP $24, R6
+	BLE exit26
+	FMOVQ 80(R4), F0
+	FMOVQ 80(R5), F1
+	VFMLA V1.S4, V0.S4, V7.S4
+	CMP $28, R6
+	BLE exit27
+	FMOVQ 96(R4), F0
+	FMOVQ 96(R5), F1
+	VFMLA V1.S4, V0.S4, V8.S4
+	CMP $32, R6
+	BLE exit28
+	FMOVQ 112(R4), F0
+	FMOVQ 112(R5), F1
+	VFMLA V1.S4, V0.S4, V9.S4
+	CMP $36, R6
+	BLE exit29
+	FMOVQ 128(R4), F0
+	FMOVQ 128(R5), F1
+	VFMLA V1.S4, V0.S4, V10.S4
+	CMP $40, R6
+	BLE exit30
+	FMOVQ 144(R4), F0
+	FMOVQ 144(R5), F1
+	VFMLA V1.S4, V0.S4, V11.S4
+	CMP $44, R6
+	BLE exit31
+	FMOVQ 160(R4), F0
+	FMOVQ 160(R5), F1
+	VFMLA V1.S4, V0.S4, V12.S4
+	CMP $48, R6
+	BLE exit32
+	FMOVQ 176(R4), F0
+	FMOVQ 176(R5), F1
+	VFMLA V1.S4, V0.S4, V13.S4
+	CMP $52, R6
+	BLE exit33
+	FMOVQ 192(R4), F0
+	FMOVQ 192(R5), F1
+	VFMLA V1.S4, V0.S4, V14.S4
+	CMP $56, R6
+	BLE exit34
+	FMOVQ 208(R4), F0
+	FMOVQ 208(R5), F1
+	VFMLA V1.S4, V0.S4, V15.S4
+	CMP $60, R6
+	BLE exit35
+	FMOVQ 224(R4), F0
+	FMOVQ 224(R5), F1
+	VFMLA V1.S4, V0.S4, V16.S4
+	SUB $60, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 224(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 224(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V17.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit3:
 	LSL $2, R6, R7
 	VMOVI $0, V0.B16
 	TBZ $2, R7, part1
@@ -732,11 +1675,1106 @@ part2:
 
 part3:
 	TBZ $3, R7, part4
-	FMOVD 0(R5), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R5), F18
+	VZIP1 V1.D2, V18.D2, V1.D2
 
 part4:
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	WORD $0x6e21dc12 // fmul v18.4s, v0.4s, v1.4s
+	VEXT $8, V18.B16, V18.B16, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit4:
+	SUB $4, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 0(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 0(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit5:
+	SUB $8, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 16(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 16(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit6:
+	SUB $12, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 32(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 32(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit7:
+	SUB $16, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 48(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 48(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit8:
+	SUB $20, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 64(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 64(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit9:
+	SUB $24, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 80(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 80(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit10:
+	SUB $28, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 96(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 96(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit11:
+	SUB $32, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 112(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 112(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit12:
+	SUB $36, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 128(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 128(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit13:
+	SUB $40, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 144(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 144(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit14:
+	SUB $44, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 160(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 160(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit15:
+	SUB $48, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 176(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 176(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit16:
+	SUB $52, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 192(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 192(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e20d4e7 // fadd v7.4s, v7.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit17:
+	SUB $56, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 208(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 208(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit18:
+	SUB $60, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 224(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 224(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e20d529 // fadd v9.4s, v9.4s, v0.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit21:
+	ADD $0, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ -16(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ -16(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V2.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit22:
+	SUB $4, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 0(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 0(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V3.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit23:
+	SUB $8, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 16(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 16(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V4.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit24:
+	SUB $12, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 32(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 32(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V5.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit25:
+	SUB $16, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 48(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 48(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V6.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit26:
+	SUB $20, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 64(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 64(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V7.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit27:
+	SUB $24, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 80(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 80(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V8.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit28:
+	SUB $28, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 96(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 96(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V9.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit29:
+	SUB $32, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 112(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 112(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V10.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit30:
+	SUB $36, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 128(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 128(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V11.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit31:
+	SUB $40, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 144(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 144(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V12.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit32:
+	SUB $44, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 160(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 160(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V13.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit33:
+	SUB $48, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 176(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 176(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V14.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit34:
+	SUB $52, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 192(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 192(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V15.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	VREV64 V1.S4, V0.S4
+	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	FMOVS F1, 0(R0)
+	B next2
+
+exit35:
+	SUB $56, R6
+	LSL $2, R6, R7
+	MOVD $byteIndices<>(SB), R6
+	SUB R7, R6
+	FMOVQ 16(R6), F0
+	ADD R7, R4, R6
+	FMOVQ 208(R6), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R7, R4
+	FMOVQ 16(R4), F0
+	ADD R7, R5, R4
+	FMOVQ 208(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.S4, V1.S4, V16.S4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
 	VREV64 V1.S4, V0.S4
@@ -744,660 +2782,6 @@ part4:
 	VMOVI $0, V0.B16
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
 	FMOVS F1, 0(R0)
-	B next2
-
-skip3:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	CMP $64, R6
-	BLT skip4
-	SUB $64, R6
-
-loop5:
-	FMOVQ 0(R4), F16
-	FMOVQ 0(R5), F17
-	VFMLA V17.S4, V16.S4, V0.S4
-	FMOVQ 16(R4), F16
-	FMOVQ 16(R5), F17
-	VFMLA V17.S4, V16.S4, V1.S4
-	FMOVQ 32(R4), F16
-	FMOVQ 32(R5), F17
-	VFMLA V17.S4, V16.S4, V2.S4
-	FMOVQ 48(R4), F16
-	FMOVQ 48(R5), F17
-	VFMLA V17.S4, V16.S4, V3.S4
-	FMOVQ 64(R4), F16
-	FMOVQ 64(R5), F17
-	VFMLA V17.S4, V16.S4, V4.S4
-	FMOVQ 80(R4), F16
-	FMOVQ 80(R5), F17
-	VFMLA V17.S4, V16.S4, V5.S4
-	FMOVQ 96(R4), F16
-	FMOVQ 96(R5), F17
-	VFMLA V17.S4, V16.S4, V6.S4
-	FMOVQ 112(R4), F16
-	FMOVQ 112(R5), F17
-	VFMLA V17.S4, V16.S4, V7.S4
-	FMOVQ 128(R4), F16
-	FMOVQ 128(R5), F17
-	VFMLA V17.S4, V16.S4, V8.S4
-	FMOVQ 144(R4), F16
-	FMOVQ 144(R5), F17
-	VFMLA V17.S4, V16.S4, V9.S4
-	FMOVQ 160(R4), F16
-	FMOVQ 160(R5), F17
-	VFMLA V17.S4, V16.S4, V10.S4
-	FMOVQ 176(R4), F16
-	FMOVQ 176(R5), F17
-	VFMLA V17.S4, V16.S4, V11.S4
-	FMOVQ 192(R4), F16
-	FMOVQ 192(R5), F17
-	VFMLA V17.S4, V16.S4, V12.S4
-	FMOVQ 208(R4), F16
-	FMOVQ 208(R5), F17
-	VFMLA V17.S4, V16.S4, V13.S4
-	FMOVQ 224(R4), F16
-	FMOVQ 224(R5), F17
-	VFMLA V17.S4, V16.S4, V14.S4
-	FMOVQ 240(R4), F16
-	FMOVQ 240(R5), F17
-	VFMLA V17.S4, V16.S4, V15.S4
-	ADD $256, R4
-	ADD $256, R5
-	SUBS $64, R6
-	BGE loop5
-	ADD $64, R6
-
-skip4:
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip7
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part5
-	ADD R7, R4, R8
-	FMOVS -4(R8), F16
-
-part5:
-	TBZ $3, R7, part6
-	FMOVD 0(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part6:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part7
-	ADD R7, R5, R8
-	FMOVS -4(R8), F17
-
-part7:
-	TBZ $3, R7, part8
-	FMOVD 0(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part8:
-	VFMLA V17.S4, V16.S4, V0.S4
-	B dealt6
-
-skip7:
-	FMOVQ 0(R4), F16
-	FMOVQ 0(R5), F17
-	VFMLA V17.S4, V16.S4, V0.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip8
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part9
-	ADD R7, R4, R8
-	FMOVS 12(R8), F16
-
-part9:
-	TBZ $3, R7, part10
-	FMOVD 16(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part10:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part11
-	ADD R7, R5, R8
-	FMOVS 12(R8), F17
-
-part11:
-	TBZ $3, R7, part12
-	FMOVD 16(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part12:
-	VFMLA V17.S4, V16.S4, V1.S4
-	B dealt6
-
-skip8:
-	FMOVQ 16(R4), F16
-	FMOVQ 16(R5), F17
-	VFMLA V17.S4, V16.S4, V1.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip9
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part13
-	ADD R7, R4, R8
-	FMOVS 28(R8), F16
-
-part13:
-	TBZ $3, R7, part14
-	FMOVD 32(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part14:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part15
-	ADD R7, R5, R8
-	FMOVS 28(R8), F17
-
-part15:
-	TBZ $3, R7, part16
-	FMOVD 32(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part16:
-	VFMLA V17.S4, V16.S4, V2.S4
-	B dealt6
-
-skip9:
-	FMOVQ 32(R4), F16
-	FMOVQ 32(R5), F17
-	VFMLA V17.S4, V16.S4, V2.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip10
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part17
-	ADD R7, R4, R8
-	FMOVS 44(R8), F16
-
-part17:
-	TBZ $3, R7, part18
-	FMOVD 48(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part18:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part19
-	ADD R7, R5, R8
-	FMOVS 44(R8), F17
-
-part19:
-	TBZ $3, R7, part20
-	FMOVD 48(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part20:
-	VFMLA V17.S4, V16.S4, V3.S4
-	B dealt6
-
-skip10:
-	FMOVQ 48(R4), F16
-	FMOVQ 48(R5), F17
-	VFMLA V17.S4, V16.S4, V3.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip11
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part21
-	ADD R7, R4, R8
-	FMOVS 60(R8), F16
-
-part21:
-	TBZ $3, R7, part22
-	FMOVD 64(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part22:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part23
-	ADD R7, R5, R8
-	FMOVS 60(R8), F17
-
-part23:
-	TBZ $3, R7, part24
-	FMOVD 64(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part24:
-	VFMLA V17.S4, V16.S4, V4.S4
-	B dealt6
-
-skip11:
-	FMOVQ 64(R4), F16
-	FMOVQ 64(R5), F17
-	VFMLA V17.S4, V16.S4, V4.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip12
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part25
-	ADD R7, R4, R8
-	FMOVS 76(R8), F16
-
-part25:
-	TBZ $3, R7, part26
-	FMOVD 80(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part26:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part27
-	ADD R7, R5, R8
-	FMOVS 76(R8), F17
-
-part27:
-	TBZ $3, R7, part28
-	FMOVD 80(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part28:
-	VFMLA V17.S4, V16.S4, V5.S4
-	B dealt6
-
-skip12:
-	FMOVQ 80(R4), F16
-	FMOVQ 80(R5), F17
-	VFMLA V17.S4, V16.S4, V5.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip13
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part29
-	ADD R7, R4, R8
-	FMOVS 92(R8), F16
-
-part29:
-	TBZ $3, R7, part30
-	FMOVD 96(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part30:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part31
-	ADD R7, R5, R8
-	FMOVS 92(R8), F17
-
-part31:
-	TBZ $3, R7, part32
-	FMOVD 96(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part32:
-	VFMLA V17.S4, V16.S4, V6.S4
-	B dealt6
-
-skip13:
-	FMOVQ 96(R4), F16
-	FMOVQ 96(R5), F17
-	VFMLA V17.S4, V16.S4, V6.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip14
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part33
-	ADD R7, R4, R8
-	FMOVS 108(R8), F16
-
-part33:
-	TBZ $3, R7, part34
-	FMOVD 112(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part34:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part35
-	ADD R7, R5, R8
-	FMOVS 108(R8), F17
-
-part35:
-	TBZ $3, R7, part36
-	FMOVD 112(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part36:
-	VFMLA V17.S4, V16.S4, V7.S4
-	B dealt6
-
-skip14:
-	FMOVQ 112(R4), F16
-	FMOVQ 112(R5), F17
-	VFMLA V17.S4, V16.S4, V7.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip15
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part37
-	ADD R7, R4, R8
-	FMOVS 124(R8), F16
-
-part37:
-	TBZ $3, R7, part38
-	FMOVD 128(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part38:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part39
-	ADD R7, R5, R8
-	FMOVS 124(R8), F17
-
-part39:
-	TBZ $3, R7, part40
-	FMOVD 128(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part40:
-	VFMLA V17.S4, V16.S4, V8.S4
-	B dealt6
-
-skip15:
-	FMOVQ 128(R4), F16
-	FMOVQ 128(R5), F17
-	VFMLA V17.S4, V16.S4, V8.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip16
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part41
-	ADD R7, R4, R8
-	FMOVS 140(R8), F16
-
-part41:
-	TBZ $3, R7, part42
-	FMOVD 144(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part42:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part43
-	ADD R7, R5, R8
-	FMOVS 140(R8), F17
-
-part43:
-	TBZ $3, R7, part44
-	FMOVD 144(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part44:
-	VFMLA V17.S4, V16.S4, V9.S4
-	B dealt6
-
-skip16:
-	FMOVQ 144(R4), F16
-	FMOVQ 144(R5), F17
-	VFMLA V17.S4, V16.S4, V9.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip17
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part45
-	ADD R7, R4, R8
-	FMOVS 156(R8), F16
-
-part45:
-	TBZ $3, R7, part46
-	FMOVD 160(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part46:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part47
-	ADD R7, R5, R8
-	FMOVS 156(R8), F17
-
-part47:
-	TBZ $3, R7, part48
-	FMOVD 160(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part48:
-	VFMLA V17.S4, V16.S4, V10.S4
-	B dealt6
-
-skip17:
-	FMOVQ 160(R4), F16
-	FMOVQ 160(R5), F17
-	VFMLA V17.S4, V16.S4, V10.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip18
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part49
-	ADD R7, R4, R8
-	FMOVS 172(R8), F16
-
-part49:
-	TBZ $3, R7, part50
-	FMOVD 176(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part50:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part51
-	ADD R7, R5, R8
-	FMOVS 172(R8), F17
-
-part51:
-	TBZ $3, R7, part52
-	FMOVD 176(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part52:
-	VFMLA V17.S4, V16.S4, V11.S4
-	B dealt6
-
-skip18:
-	FMOVQ 176(R4), F16
-	FMOVQ 176(R5), F17
-	VFMLA V17.S4, V16.S4, V11.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip19
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part53
-	ADD R7, R4, R8
-	FMOVS 188(R8), F16
-
-part53:
-	TBZ $3, R7, part54
-	FMOVD 192(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part54:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part55
-	ADD R7, R5, R8
-	FMOVS 188(R8), F17
-
-part55:
-	TBZ $3, R7, part56
-	FMOVD 192(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part56:
-	VFMLA V17.S4, V16.S4, V12.S4
-	B dealt6
-
-skip19:
-	FMOVQ 192(R4), F16
-	FMOVQ 192(R5), F17
-	VFMLA V17.S4, V16.S4, V12.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip20
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part57
-	ADD R7, R4, R8
-	FMOVS 204(R8), F16
-
-part57:
-	TBZ $3, R7, part58
-	FMOVD 208(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part58:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part59
-	ADD R7, R5, R8
-	FMOVS 204(R8), F17
-
-part59:
-	TBZ $3, R7, part60
-	FMOVD 208(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part60:
-	VFMLA V17.S4, V16.S4, V13.S4
-	B dealt6
-
-skip20:
-	FMOVQ 208(R4), F16
-	FMOVQ 208(R5), F17
-	VFMLA V17.S4, V16.S4, V13.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $4, R6
-	BGE skip21
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part61
-	ADD R7, R4, R8
-	FMOVS 220(R8), F16
-
-part61:
-	TBZ $3, R7, part62
-	FMOVD 224(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part62:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part63
-	ADD R7, R5, R8
-	FMOVS 220(R8), F17
-
-part63:
-	TBZ $3, R7, part64
-	FMOVD 224(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part64:
-	VFMLA V17.S4, V16.S4, V14.S4
-	B dealt6
-
-skip21:
-	FMOVQ 224(R4), F16
-	FMOVQ 224(R5), F17
-	VFMLA V17.S4, V16.S4, V14.S4
-	SUB $4, R6
-	CMP $0, R6
-	BEQ dealt6
-	LSL $2, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $2, R7, part65
-	ADD R7, R4, R6
-	FMOVS 236(R6), F16
-
-part65:
-	TBZ $3, R7, part66
-	FMOVD 240(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part66:
-	VMOVI $0, V17.B16
-	TBZ $2, R7, part67
-	ADD R7, R5, R4
-	FMOVS 236(R4), F17
-
-part67:
-	TBZ $3, R7, part68
-	FMOVD 240(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part68:
-	VFMLA V17.S4, V16.S4, V15.S4
-
-dealt6:
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	VREV64 V2.S4, V0.S4
-	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
-	FMOVS F2, 0(R0)
 	B next2
 
 next2:
@@ -1413,7 +2797,256 @@ TEXT ·productNEONFloat64(SB), NOSPLIT, $0-32
 	MOVD b+8(FP), R1
 	MOVD n+16(FP), R2
 	CMP $2, R2
-	BGE skip1
+	BLT exit1
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	CMP $4, R2
+	BLE exit2
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
+	CMP $6, R2
+	BLE exit3
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	WORD $0x6e61dc04 // fmul v4.2d, v0.2d, v1.2d
+	CMP $8, R2
+	BLE exit4
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	CMP $10, R2
+	BLE exit5
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	WORD $0x6e61dc06 // fmul v6.2d, v0.2d, v1.2d
+	CMP $12, R2
+	BLE exit6
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
+	CMP $14, R2
+	BLE exit7
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
+	CMP $16, R2
+	BLE exit8
+	FMOVQ 112(R0), F0
+	FMOVQ 112(R1), F1
+	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
+	CMP $18, R2
+	BLE exit9
+	FMOVQ 128(R0), F0
+	FMOVQ 128(R1), F1
+	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
+	CMP $20, R2
+	BLE exit10
+	FMOVQ 144(R0), F0
+	FMOVQ 144(R1), F1
+	WORD $0x6e61dc0b // fmul v11.2d, v0.2d, v1.2d
+	CMP $22, R2
+	BLE exit11
+	FMOVQ 160(R0), F0
+	FMOVQ 160(R1), F1
+	WORD $0x6e61dc0c // fmul v12.2d, v0.2d, v1.2d
+	CMP $24, R2
+	BLE exit12
+	FMOVQ 176(R0), F0
+	FMOVQ 176(R1), F1
+	WORD $0x6e61dc0d // fmul v13.2d, v0.2d, v1.2d
+	CMP $26, R2
+	BLE exit13
+	FMOVQ 192(R0), F0
+	FMOVQ 192(R1), F1
+	WORD $0x6e61dc0e // fmul v14.2d, v0.2d, v1.2d
+	CMP $28, R2
+	BLE exit14
+	FMOVQ 208(R0), F0
+	FMOVQ 208(R1), F1
+	WORD $0x6e61dc0f // fmul v15.2d, v0.2d, v1.2d
+	CMP $30, R2
+	BLE exit15
+	FMOVQ 224(R0), F0
+	FMOVQ 224(R1), F1
+	WORD $0x6e61dc10 // fmul v16.2d, v0.2d, v1.2d
+	CMP $32, R2
+	BLE exit16
+	FMOVQ 240(R0), F0
+	FMOVQ 240(R1), F1
+	WORD $0x6e61dc11 // fmul v17.2d, v0.2d, v1.2d
+
+round17:
+	ADD $256, R0
+	ADD $256, R1
+	SUB $32, R2
+	CMP $32, R2
+	BLE lastRound18
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	VFMLA V1.D2, V0.D2, V2.D2
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	VFMLA V1.D2, V0.D2, V3.D2
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	VFMLA V1.D2, V0.D2, V4.D2
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	VFMLA V1.D2, V0.D2, V5.D2
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	VFMLA V1.D2, V0.D2, V6.D2
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	VFMLA V1.D2, V0.D2, V7.D2
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	VFMLA V1.D2, V0.D2, V8.D2
+	FMOVQ 112(R0), F0
+	FMOVQ 112(R1), F1
+	VFMLA V1.D2, V0.D2, V9.D2
+	FMOVQ 128(R0), F0
+	FMOVQ 128(R1), F1
+	VFMLA V1.D2, V0.D2, V10.D2
+	FMOVQ 144(R0), F0
+	FMOVQ 144(R1), F1
+	VFMLA V1.D2, V0.D2, V11.D2
+	FMOVQ 160(R0), F0
+	FMOVQ 160(R1), F1
+	VFMLA V1.D2, V0.D2, V12.D2
+	FMOVQ 176(R0), F0
+	FMOVQ 176(R1), F1
+	VFMLA V1.D2, V0.D2, V13.D2
+	FMOVQ 192(R0), F0
+	FMOVQ 192(R1), F1
+	VFMLA V1.D2, V0.D2, V14.D2
+	FMOVQ 208(R0), F0
+	FMOVQ 208(R1), F1
+	VFMLA V1.D2, V0.D2, V15.D2
+	FMOVQ 224(R0), F0
+	FMOVQ 224(R1), F1
+	VFMLA V1.D2, V0.D2, V16.D2
+	FMOVQ 240(R0), F0
+	FMOVQ 240(R1), F1
+	VFMLA V1.D2, V0.D2, V17.D2
+	B round17
+
+lastRound18:
+	CMP $2, R2
+	BLE exit19
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	VFMLA V1.D2, V0.D2, V2.D2
+	CMP $4, R2
+	BLE exit20
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	VFMLA V1.D2, V0.D2, V3.D2
+	CMP $6, R2
+	BLE exit21
+	FMOVQ 32(R0), F0
+	FMOVQ 32(R1), F1
+	VFMLA V1.D2, V0.D2, V4.D2
+	CMP $8, R2
+	BLE exit22
+	FMOVQ 48(R0), F0
+	FMOVQ 48(R1), F1
+	VFMLA V1.D2, V0.D2, V5.D2
+	CMP $10, R2
+	BLE exit23
+	FMOVQ 64(R0), F0
+	FMOVQ 64(R1), F1
+	VFMLA V1.D2, V0.D2, V6.D2
+	CMP $12, R2
+	BLE exit24
+	FMOVQ 80(R0), F0
+	FMOVQ 80(R1), F1
+	VFMLA V1.D2, V0.D2, V7.D2
+	CMP $14, R2
+	BLE exit25
+	FMOVQ 96(R0), F0
+	FMOVQ 96(R1), F1
+	VFMLA V1.D2, V0.D2, V8.D2
+	CMP $16, R2
+	BLE exit26
+	FMOVQ 112(R0), F0
+	FMOVQ 112(R1), F1
+	VFMLA V1.D2, V0.D2, V9.D2
+	CMP $18, R2
+	BLE exit27
+	FMOVQ 128(R0), F0
+	FMOVQ 128(R1), F1
+	VFMLA V1.D2, V0.D2, V10.D2
+	CMP $20, R2
+	BLE exit28
+	FMOVQ 144(R0), F0
+	FMOVQ 144(R1), F1
+	VFMLA V1.D2, V0.D2, V11.D2
+	CMP $22, R2
+	BLE exit29
+	FMOVQ 160(R0), F0
+	FMOVQ 160(R1), F1
+	VFMLA V1.D2, V0.D2, V12.D2
+	CMP $24, R2
+	BLE exit30
+	FMOVQ 176(R0), F0
+	FMOVQ 176(R1), F1
+	VFMLA V1.D2, V0.D2, V13.D2
+	CMP $26, R2
+	BLE exit31
+	FMOVQ 192(R0), F0
+	FMOVQ 192(R1), F1
+	VFMLA V1.D2, V0.D2, V14.D2
+	CMP $28, R2
+	BLE exit32
+	FMOVQ 208(R0), F0
+	FMOVQ 208(R1), F1
+	VFMLA V1.D2, V0.D2, V15.D2
+	CMP $30, R2
+	BLE exit33
+	FMOVQ 224(R0), F0
+	FMOVQ 224(R1), F1
+	VFMLA V1.D2, V0.D2, V16.D2
+	SUB $30, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 224(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 224(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V17.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit1:
 	LSL $3, R2, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
@@ -1423,508 +3056,1051 @@ TEXT ·productNEONFloat64(SB), NOSPLIT, $0-32
 part1:
 	VMOVI $0, V1.B16
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R1), F18
+	VZIP1 V1.D2, V18.D2, V1.D2
 
 part2:
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	WORD $0x6e61dc12 // fmul v18.2d, v0.2d, v1.2d
+	VEXT $8, V18.B16, V18.B16, V0.B16
+	WORD $0x4e60d641 // fadd v1.2d, v18.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit2:
+	SUB $2, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 0(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 0(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
 	VMOVI $0, V0.B16
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	FMOVD F2, sum+24(FP)
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
 	RET
 
-skip1:
+exit3:
+	SUB $4, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 16(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 16(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
 	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	CMP $32, R2
-	BLT skip2
-	SUB $32, R2
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
 
-loop3:
-	FMOVQ 0(R0), F16
-	FMOVQ 0(R1), F17
-	VFMLA V17.D2, V16.D2, V0.D2
-	FMOVQ 16(R0), F16
-	FMOVQ 16(R1), F17
-	VFMLA V17.D2, V16.D2, V1.D2
-	FMOVQ 32(R0), F16
-	FMOVQ 32(R1), F17
-	VFMLA V17.D2, V16.D2, V2.D2
-	FMOVQ 48(R0), F16
-	FMOVQ 48(R1), F17
-	VFMLA V17.D2, V16.D2, V3.D2
-	FMOVQ 64(R0), F16
-	FMOVQ 64(R1), F17
-	VFMLA V17.D2, V16.D2, V4.D2
-	FMOVQ 80(R0), F16
-	FMOVQ 80(R1), F17
-	VFMLA V17.D2, V16.D2, V5.D2
-	FMOVQ 96(R0), F16
-	FMOVQ 96(R1), F17
-	VFMLA V17.D2, V16.D2, V6.D2
-	FMOVQ 112(R0), F16
-	FMOVQ 112(R1), F17
-	VFMLA V17.D2, V16.D2, V7.D2
-	FMOVQ 128(R0), F16
-	FMOVQ 128(R1), F17
-	VFMLA V17.D2, V16.D2, V8.D2
-	FMOVQ 144(R0), F16
-	FMOVQ 144(R1), F17
-	VFMLA V17.D2, V16.D2, V9.D2
-	FMOVQ 160(R0), F16
-	FMOVQ 160(R1), F17
-	VFMLA V17.D2, V16.D2, V10.D2
-	FMOVQ 176(R0), F16
-	FMOVQ 176(R1), F17
-	VFMLA V17.D2, V16.D2, V11.D2
-	FMOVQ 192(R0), F16
-	FMOVQ 192(R1), F17
-	VFMLA V17.D2, V16.D2, V12.D2
-	FMOVQ 208(R0), F16
-	FMOVQ 208(R1), F17
-	VFMLA V17.D2, V16.D2, V13.D2
-	FMOVQ 224(R0), F16
-	FMOVQ 224(R1), F17
-	VFMLA V17.D2, V16.D2, V14.D2
-	FMOVQ 240(R0), F16
-	FMOVQ 240(R1), F17
-	VFMLA V17.D2, V16.D2, V15.D2
-	ADD $256, R0
-	ADD $256, R1
-	SUBS $32, R2
-	BGE loop3
-	ADD $32, R2
-
-skip2:
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip5
+exit4:
+	SUB $6, R2
 	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part3
-	FMOVD 0(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 32(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 32(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
 
-part3:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part4
-	FMOVD 0(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part4:
-	VFMLA V17.D2, V16.D2, V0.D2
-	B dealt4
-
-skip5:
-	FMOVQ 0(R0), F16
-	FMOVQ 0(R1), F17
-	VFMLA V17.D2, V16.D2, V0.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip6
+exit5:
+	SUB $8, R2
 	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part5
-	FMOVD 16(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 48(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 48(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
 
-part5:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part6
-	FMOVD 16(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part6:
-	VFMLA V17.D2, V16.D2, V1.D2
-	B dealt4
-
-skip6:
-	FMOVQ 16(R0), F16
-	FMOVQ 16(R1), F17
-	VFMLA V17.D2, V16.D2, V1.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip7
+exit6:
+	SUB $10, R2
 	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part7
-	FMOVD 32(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 64(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 64(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
 
-part7:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part8
-	FMOVD 32(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part8:
-	VFMLA V17.D2, V16.D2, V2.D2
-	B dealt4
-
-skip7:
-	FMOVQ 32(R0), F16
-	FMOVQ 32(R1), F17
-	VFMLA V17.D2, V16.D2, V2.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip8
+exit7:
+	SUB $12, R2
 	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part9
-	FMOVD 48(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 80(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 80(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
 
-part9:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part10
-	FMOVD 48(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part10:
-	VFMLA V17.D2, V16.D2, V3.D2
-	B dealt4
-
-skip8:
-	FMOVQ 48(R0), F16
-	FMOVQ 48(R1), F17
-	VFMLA V17.D2, V16.D2, V3.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip9
+exit8:
+	SUB $14, R2
 	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part11
-	FMOVD 64(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 96(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 96(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
 
-part11:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part12
-	FMOVD 64(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part12:
-	VFMLA V17.D2, V16.D2, V4.D2
-	B dealt4
-
-skip9:
-	FMOVQ 64(R0), F16
-	FMOVQ 64(R1), F17
-	VFMLA V17.D2, V16.D2, V4.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip10
+exit9:
+	SUB $16, R2
 	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part13
-	FMOVD 80(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 112(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 112(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
 
-part13:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part14
-	FMOVD 80(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part14:
-	VFMLA V17.D2, V16.D2, V5.D2
-	B dealt4
-
-skip10:
-	FMOVQ 80(R0), F16
-	FMOVQ 80(R1), F17
-	VFMLA V17.D2, V16.D2, V5.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip11
+exit10:
+	SUB $18, R2
 	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part15
-	FMOVD 96(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 128(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 128(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
 
-part15:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part16
-	FMOVD 96(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part16:
-	VFMLA V17.D2, V16.D2, V6.D2
-	B dealt4
-
-skip11:
-	FMOVQ 96(R0), F16
-	FMOVQ 96(R1), F17
-	VFMLA V17.D2, V16.D2, V6.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip12
+exit11:
+	SUB $20, R2
 	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part17
-	FMOVD 112(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 144(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 144(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
 
-part17:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part18
-	FMOVD 112(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part18:
-	VFMLA V17.D2, V16.D2, V7.D2
-	B dealt4
-
-skip12:
-	FMOVQ 112(R0), F16
-	FMOVQ 112(R1), F17
-	VFMLA V17.D2, V16.D2, V7.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip13
+exit12:
+	SUB $22, R2
 	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part19
-	FMOVD 128(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 160(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 160(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
 
-part19:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part20
-	FMOVD 128(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part20:
-	VFMLA V17.D2, V16.D2, V8.D2
-	B dealt4
-
-skip13:
-	FMOVQ 128(R0), F16
-	FMOVQ 128(R1), F17
-	VFMLA V17.D2, V16.D2, V8.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip14
+exit13:
+	SUB $24, R2
 	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part21
-	FMOVD 144(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 176(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 176(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
 
-part21:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part22
-	FMOVD 144(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part22:
-	VFMLA V17.D2, V16.D2, V9.D2
-	B dealt4
-
-skip14:
-	FMOVQ 144(R0), F16
-	FMOVQ 144(R1), F17
-	VFMLA V17.D2, V16.D2, V9.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip15
+exit14:
+	SUB $26, R2
 	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part23
-	FMOVD 160(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 192(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 192(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
 
-part23:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part24
-	FMOVD 160(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part24:
-	VFMLA V17.D2, V16.D2, V10.D2
-	B dealt4
-
-skip15:
-	FMOVQ 160(R0), F16
-	FMOVQ 160(R1), F17
-	VFMLA V17.D2, V16.D2, V10.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip16
+exit15:
+	SUB $28, R2
 	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part25
-	FMOVD 176(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part25:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part26
-	FMOVD 176(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part26:
-	VFMLA V17.D2, V16.D2, V11.D2
-	B dealt4
-
-skip16:
-	FMOVQ 176(R0), F16
-	FMOVQ 176(R1), F17
-	VFMLA V17.D2, V16.D2, V11.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip17
-	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part27
-	FMOVD 192(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part27:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part28
-	FMOVD 192(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part28:
-	VFMLA V17.D2, V16.D2, V12.D2
-	B dealt4
-
-skip17:
-	FMOVQ 192(R0), F16
-	FMOVQ 192(R1), F17
-	VFMLA V17.D2, V16.D2, V12.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip18
-	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part29
-	FMOVD 208(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part29:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part30
-	FMOVD 208(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part30:
-	VFMLA V17.D2, V16.D2, V13.D2
-	B dealt4
-
-skip18:
-	FMOVQ 208(R0), F16
-	FMOVQ 208(R1), F17
-	VFMLA V17.D2, V16.D2, V13.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	CMP $2, R2
-	BGE skip19
-	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part31
-	FMOVD 224(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part31:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part32
-	FMOVD 224(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part32:
-	VFMLA V17.D2, V16.D2, V14.D2
-	B dealt4
-
-skip19:
-	FMOVQ 224(R0), F16
-	FMOVQ 224(R1), F17
-	VFMLA V17.D2, V16.D2, V14.D2
-	SUB $2, R2
-	CMP $0, R2
-	BEQ dealt4
-	LSL $3, R2, R3
-	VMOVI $0, V16.B16
-	TBZ $3, R3, part33
-	FMOVD 240(R0), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part33:
-	VMOVI $0, V17.B16
-	TBZ $3, R3, part34
-	FMOVD 240(R1), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part34:
-	VFMLA V17.D2, V16.D2, V15.D2
-
-dealt4:
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 208(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 208(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
 	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	VMOVI $0, V0.B16
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	FMOVD F1, sum+24(FP)
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit16:
+	SUB $30, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 224(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 224(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit19:
+	ADD $0, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ -16(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ -16(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V2.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit20:
+	SUB $2, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 0(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 0(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V3.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit21:
+	SUB $4, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 16(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 16(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V4.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit22:
+	SUB $6, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 32(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 32(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V5.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit23:
+	SUB $8, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 48(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 48(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V6.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit24:
+	SUB $10, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 64(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 64(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V7.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit25:
+	SUB $12, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 80(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 80(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V8.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit26:
+	SUB $14, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 96(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 96(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V9.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit27:
+	SUB $16, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 112(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 112(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V10.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit28:
+	SUB $18, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 128(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 128(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V11.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit29:
+	SUB $20, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 144(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 144(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V12.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit30:
+	SUB $22, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 160(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 160(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V13.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit31:
+	SUB $24, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 176(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 176(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V14.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit32:
+	SUB $26, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R0, R4
+	FMOVQ 192(R4), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R3, R4
+	FMOVQ 16(R4), F0
+	ADD R3, R1, R4
+	FMOVQ 192(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V15.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, sum+24(FP)
+	RET
+
+exit33:
+	SUB $28, R2
+	LSL $3, R2, R3
+	MOVD $byteIndices<>(SB), R2
+	SUB R3, R2
+	FMOVQ 16(R2), F0
+	ADD R3, R0, R2
+	FMOVQ 208(R2), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R0
+	SUB R3, R0
+	FMOVQ 16(R0), F0
+	ADD R3, R1, R0
+	FMOVQ 208(R0), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V16.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
+	FMOVD F2, sum+24(FP)
 	RET
 
 // func rowsNEONFloat64(out, w, x *float64, n, count int)
@@ -1941,7 +4117,256 @@ loop1:
 	MOVD x+16(FP), R5
 	MOVD n+24(FP), R6
 	CMP $2, R6
-	BGE skip3
+	BLT exit3
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	CMP $4, R6
+	BLE exit4
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R5), F1
+	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
+	CMP $6, R6
+	BLE exit5
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R5), F1
+	WORD $0x6e61dc04 // fmul v4.2d, v0.2d, v1.2d
+	CMP $8, R6
+	BLE exit6
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R5), F1
+	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	CMP $10, R6
+	BLE exit7
+	FMOVQ 64(R4), F0
+	FMOVQ 64(R5), F1
+	WORD $0x6e61dc06 // fmul v6.2d, v0.2d, v1.2d
+	CMP $12, R6
+	BLE exit8
+	FMOVQ 80(R4), F0
+	FMOVQ 80(R5), F1
+	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
+	CMP $14, R6
+	BLE exit9
+	FMOVQ 96(R4), F0
+	FMOVQ 96(R5), F1
+	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
+	CMP $16, R6
+	BLE exit10
+	FMOVQ 112(R4), F0
+	FMOVQ 112(R5), F1
+	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
+	CMP $18, R6
+	BLE exit11
+	FMOVQ 128(R4), F0
+	FMOVQ 128(R5), F1
+	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
+	CMP $20, R6
+	BLE exit12
+	FMOVQ 144(R4), F0
+	FMOVQ 144(R5), F1
+	WORD $0x6e61dc0b // fmul v11.2d, v0.2d, v1.2d
+	CMP $22, R6
+	BLE exit13
+	FMOVQ 160(R4), F0
+	FMOVQ 160(R5), F1
+	WORD $0x6e61dc0c // fmul v12.2d, v0.2d, v1.2d
+	CMP $24, R6
+	BLE exit14
+	FMOVQ 176(R4), F0
+	FMOVQ 176(R5), F1
+	WORD $0x6e61dc0d // fmul v13.2d, v0.2d, v1.2d
+	CMP $26, R6
+	BLE exit15
+	FMOVQ 192(R4), F0
+	FMOVQ 192(R5), F1
+	WORD $0x6e61dc0e // fmul v14.2d, v0.2d, v1.2d
+	CMP $28, R6
+	BLE exit16
+	FMOVQ 208(R4), F0
+	FMOVQ 208(R5), F1
+	WORD $0x6e61dc0f // fmul v15.2d, v0.2d, v1.2d
+	CMP $30, R6
+	BLE exit17
+	FMOVQ 224(R4), F0
+	FMOVQ 224(R5), F1
+	WORD $0x6e61dc10 // fmul v16.2d, v0.2d, v1.2d
+	CMP $32, R6
+	BLE exit18
+	FMOVQ 240(R4), F0
+	FMOVQ 240(R5), F1
+	WORD $0x6e61dc11 // fmul v17.2d, v0.2d, v1.2d
+
+round19:
+	ADD $256, R4
+	ADD $256, R5
+	SUB $32, R6
+	CMP $32, R6
+	BLE lastRound20
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	VFMLA V1.D2, V0.D2, V2.D2
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R5), F1
+	VFMLA V1.D2, V0.D2, V3.D2
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R5), F1
+	VFMLA V1.D2, V0.D2, V4.D2
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R5), F1
+	VFMLA V1.D2, V0.D2, V5.D2
+	FMOVQ 64(R4), F0
+	FMOVQ 64(R5), F1
+	VFMLA V1.D2, V0.D2, V6.D2
+	FMOVQ 80(R4), F0
+	FMOVQ 80(R5), F1
+	VFMLA V1.D2, V0.D2, V7.D2
+	FMOVQ 96(R4), F0
+	FMOVQ 96(R5), F1
+	VFMLA V1.D2, V0.D2, V8.D2
+	FMOVQ 112(R4), F0
+	FMOVQ 112(R5), F1
+	VFMLA V1.D2, V0.D2, V9.D2
+	FMOVQ 128(R4), F0
+	FMOVQ 128(R5), F1
+	VFMLA V1.D2, V0.D2, V10.D2
+	FMOVQ 144(R4), F0
+	FMOVQ 144(R5), F1
+	VFMLA V1.D2, V0.D2, V11.D2
+	FMOVQ 160(R4), F0
+	FMOVQ 160(R5), F1
+	VFMLA V1.D2, V0.D2, V12.D2
+	FMOVQ 176(R4), F0
+	FMOVQ 176(R5), F1
+	VFMLA V1.D2, V0.D2, V13.D2
+	FMOVQ 192(R4), F0
+	FMOVQ 192(R5), F1
+	VFMLA V1.D2, V0.D2, V14.D2
+	FMOVQ 208(R4), F0
+	FMOVQ 208(R5), F1
+	VFMLA V1.D2, V0.D2, V15.D2
+	FMOVQ 224(R4), F0
+	FMOVQ 224(R5), F1
+	VFMLA V1.D2, V0.D2, V16.D2
+	FMOVQ 240(R4), F0
+	FMOVQ 240(R5), F1
+	VFMLA V1.D2, V0.D2, V17.D2
+	B round19
+
+lastRound20:
+	CMP $2, R6
+	BLE exit21
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R5), F1
+	VFMLA V1.D2, V0.D2, V2.D2
+	CMP $4, R6
+	BLE exit22
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R5), F1
+	VFMLA V1.D2, V0.D2, V3.D2
+	CMP $6, R6
+	BLE exit23
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R5), F1
+	VFMLA V1.D2, V0.D2, V4.D2
+	CMP $8, R6
+	BLE exit24
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R5), F1
+	VFMLA V1.D2, V0.D2, V5.D2
+	CMP $10, R6
+	BLE exit25
+	FMOVQ 64(R4), F0
+	FMOVQ 64(R5), F1
+	VFMLA V1.D2, V0.D2, V6.D2
+	CMP $12, R6
+	BLE exit26
+	FMOVQ 80(R4), F0
+	FMOVQ 80(R5), F1
+	VFMLA V1.D2, V0.D2, V7.D2
+	CMP $14, R6
+	BLE exit27
+	FMOVQ 96(R4), F0
+	FMOVQ 96(R5), F1
+	VFMLA V1.D2, V0.D2, V8.D2
+	CMP $16, R6
+	BLE exit28
+	FMOVQ 112(R4), F0
+	FMOVQ 112(R5), F1
+	VFMLA V1.D2, V0.D2, V9.D2
+	CMP $18, R6
+	BLE exit29
+	FMOVQ 128(R4), F0
+	FMOVQ 128(R5), F1
+	VFMLA V1.D2, V0.D2, V10.D2
+	CMP $20, R6
+	BLE exit30
+	FMOVQ 144(R4), F0
+	FMOVQ 144(R5), F1
+	VFMLA V1.D2, V0.D2, V11.D2
+	CMP $22, R6
+	BLE exit31
+	FMOVQ 160(R4), F0
+	FMOVQ 160(R5), F1
+	VFMLA V1.D2, V0.D2, V12.D2
+	CMP $24, R6
+	BLE exit32
+	FMOVQ 176(R4), F0
+	FMOVQ 176(R5), F1
+	VFMLA V1.D2, V0.D2, V13.D2
+	CMP $26, R6
+	BLE exit33
+	FMOVQ 192(R4), F0
+	FMOVQ 192(R5), F1
+	VFMLA V1.D2, V0.D2, V14.D2
+	CMP $28, R6
+	BLE exit34
+	FMOVQ 208(R4), F0
+	FMOVQ 208(R5), F1
+	VFMLA V1.D2, V0.D2, V15.D2
+	CMP $30, R6
+	BLE exit35
+	FMOVQ 224(R4), F0
+	FMOVQ 224(R5), F1
+	VFMLA V1.D2, V0.D2, V16.D2
+	SUB $30, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 224(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 224(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V17.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit3:
 	LSL $3, R6, R7
 	VMOVI $0, V0.B16
 	TBZ $3, R7, part1
@@ -1951,508 +4376,1051 @@ loop1:
 part1:
 	VMOVI $0, V1.B16
 	TBZ $3, R7, part2
-	FMOVD 0(R5), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R5), F18
+	VZIP1 V1.D2, V18.D2, V1.D2
 
 part2:
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	WORD $0x6e61dc12 // fmul v18.2d, v0.2d, v1.2d
+	VEXT $8, V18.B16, V18.B16, V0.B16
+	WORD $0x4e60d641 // fadd v1.2d, v18.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit4:
+	SUB $2, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 0(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 0(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
 	VMOVI $0, V0.B16
-	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
-	FMOVD F2, 0(R0)
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
 	B next2
 
-skip3:
+exit5:
+	SUB $4, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 16(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 16(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
 	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	CMP $32, R6
-	BLT skip4
-	SUB $32, R6
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
 
-loop5:
-	FMOVQ 0(R4), F16
-	FMOVQ 0(R5), F17
-	VFMLA V17.D2, V16.D2, V0.D2
-	FMOVQ 16(R4), F16
-	FMOVQ 16(R5), F17
-	VFMLA V17.D2, V16.D2, V1.D2
-	FMOVQ 32(R4), F16
-	FMOVQ 32(R5), F17
-	VFMLA V17.D2, V16.D2, V2.D2
-	FMOVQ 48(R4), F16
-	FMOVQ 48(R5), F17
-	VFMLA V17.D2, V16.D2, V3.D2
-	FMOVQ 64(R4), F16
-	FMOVQ 64(R5), F17
-	VFMLA V17.D2, V16.D2, V4.D2
-	FMOVQ 80(R4), F16
-	FMOVQ 80(R5), F17
-	VFMLA V17.D2, V16.D2, V5.D2
-	FMOVQ 96(R4), F16
-	FMOVQ 96(R5), F17
-	VFMLA V17.D2, V16.D2, V6.D2
-	FMOVQ 112(R4), F16
-	FMOVQ 112(R5), F17
-	VFMLA V17.D2, V16.D2, V7.D2
-	FMOVQ 128(R4), F16
-	FMOVQ 128(R5), F17
-	VFMLA V17.D2, V16.D2, V8.D2
-	FMOVQ 144(R4), F16
-	FMOVQ 144(R5), F17
-	VFMLA V17.D2, V16.D2, V9.D2
-	FMOVQ 160(R4), F16
-	FMOVQ 160(R5), F17
-	VFMLA V17.D2, V16.D2, V10.D2
-	FMOVQ 176(R4), F16
-	FMOVQ 176(R5), F17
-	VFMLA V17.D2, V16.D2, V11.D2
-	FMOVQ 192(R4), F16
-	FMOVQ 192(R5), F17
-	VFMLA V17.D2, V16.D2, V12.D2
-	FMOVQ 208(R4), F16
-	FMOVQ 208(R5), F17
-	VFMLA V17.D2, V16.D2, V13.D2
-	FMOVQ 224(R4), F16
-	FMOVQ 224(R5), F17
-	VFMLA V17.D2, V16.D2, V14.D2
-	FMOVQ 240(R4), F16
-	FMOVQ 240(R5), F17
-	VFMLA V17.D2, V16.D2, V15.D2
-	ADD $256, R4
-	ADD $256, R5
-	SUBS $32, R6
-	BGE loop5
-	ADD $32, R6
-
-skip4:
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip7
+exit6:
+	SUB $6, R6
 	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part3
-	FMOVD 0(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 32(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 32(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
 
-part3:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part4
-	FMOVD 0(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part4:
-	VFMLA V17.D2, V16.D2, V0.D2
-	B dealt6
-
-skip7:
-	FMOVQ 0(R4), F16
-	FMOVQ 0(R5), F17
-	VFMLA V17.D2, V16.D2, V0.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip8
+exit7:
+	SUB $8, R6
 	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part5
-	FMOVD 16(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 48(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 48(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
 
-part5:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part6
-	FMOVD 16(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part6:
-	VFMLA V17.D2, V16.D2, V1.D2
-	B dealt6
-
-skip8:
-	FMOVQ 16(R4), F16
-	FMOVQ 16(R5), F17
-	VFMLA V17.D2, V16.D2, V1.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip9
+exit8:
+	SUB $10, R6
 	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part7
-	FMOVD 32(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 64(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 64(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
 
-part7:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part8
-	FMOVD 32(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part8:
-	VFMLA V17.D2, V16.D2, V2.D2
-	B dealt6
-
-skip9:
-	FMOVQ 32(R4), F16
-	FMOVQ 32(R5), F17
-	VFMLA V17.D2, V16.D2, V2.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip10
+exit9:
+	SUB $12, R6
 	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part9
-	FMOVD 48(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 80(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 80(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
 
-part9:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part10
-	FMOVD 48(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part10:
-	VFMLA V17.D2, V16.D2, V3.D2
-	B dealt6
-
-skip10:
-	FMOVQ 48(R4), F16
-	FMOVQ 48(R5), F17
-	VFMLA V17.D2, V16.D2, V3.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip11
+exit10:
+	SUB $14, R6
 	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part11
-	FMOVD 64(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 96(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 96(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
 
-part11:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part12
-	FMOVD 64(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part12:
-	VFMLA V17.D2, V16.D2, V4.D2
-	B dealt6
-
-skip11:
-	FMOVQ 64(R4), F16
-	FMOVQ 64(R5), F17
-	VFMLA V17.D2, V16.D2, V4.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip12
+exit11:
+	SUB $16, R6
 	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part13
-	FMOVD 80(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 112(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 112(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
 
-part13:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part14
-	FMOVD 80(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part14:
-	VFMLA V17.D2, V16.D2, V5.D2
-	B dealt6
-
-skip12:
-	FMOVQ 80(R4), F16
-	FMOVQ 80(R5), F17
-	VFMLA V17.D2, V16.D2, V5.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip13
+exit12:
+	SUB $18, R6
 	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part15
-	FMOVD 96(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 128(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 128(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
 
-part15:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part16
-	FMOVD 96(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part16:
-	VFMLA V17.D2, V16.D2, V6.D2
-	B dealt6
-
-skip13:
-	FMOVQ 96(R4), F16
-	FMOVQ 96(R5), F17
-	VFMLA V17.D2, V16.D2, V6.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip14
+exit13:
+	SUB $20, R6
 	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part17
-	FMOVD 112(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 144(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 144(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
 
-part17:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part18
-	FMOVD 112(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part18:
-	VFMLA V17.D2, V16.D2, V7.D2
-	B dealt6
-
-skip14:
-	FMOVQ 112(R4), F16
-	FMOVQ 112(R5), F17
-	VFMLA V17.D2, V16.D2, V7.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip15
+exit14:
+	SUB $22, R6
 	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part19
-	FMOVD 128(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 160(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 160(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
 
-part19:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part20
-	FMOVD 128(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part20:
-	VFMLA V17.D2, V16.D2, V8.D2
-	B dealt6
-
-skip15:
-	FMOVQ 128(R4), F16
-	FMOVQ 128(R5), F17
-	VFMLA V17.D2, V16.D2, V8.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip16
+exit15:
+	SUB $24, R6
 	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part21
-	FMOVD 144(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 176(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 176(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
 
-part21:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part22
-	FMOVD 144(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part22:
-	VFMLA V17.D2, V16.D2, V9.D2
-	B dealt6
-
-skip16:
-	FMOVQ 144(R4), F16
-	FMOVQ 144(R5), F17
-	VFMLA V17.D2, V16.D2, V9.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip17
+exit16:
+	SUB $26, R6
 	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part23
-	FMOVD 160(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 192(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 192(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
 
-part23:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part24
-	FMOVD 160(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part24:
-	VFMLA V17.D2, V16.D2, V10.D2
-	B dealt6
-
-skip17:
-	FMOVQ 160(R4), F16
-	FMOVQ 160(R5), F17
-	VFMLA V17.D2, V16.D2, V10.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip18
+exit17:
+	SUB $28, R6
 	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part25
-	FMOVD 176(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part25:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part26
-	FMOVD 176(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part26:
-	VFMLA V17.D2, V16.D2, V11.D2
-	B dealt6
-
-skip18:
-	FMOVQ 176(R4), F16
-	FMOVQ 176(R5), F17
-	VFMLA V17.D2, V16.D2, V11.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip19
-	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part27
-	FMOVD 192(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part27:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part28
-	FMOVD 192(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part28:
-	VFMLA V17.D2, V16.D2, V12.D2
-	B dealt6
-
-skip19:
-	FMOVQ 192(R4), F16
-	FMOVQ 192(R5), F17
-	VFMLA V17.D2, V16.D2, V12.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip20
-	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part29
-	FMOVD 208(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part29:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part30
-	FMOVD 208(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part30:
-	VFMLA V17.D2, V16.D2, V13.D2
-	B dealt6
-
-skip20:
-	FMOVQ 208(R4), F16
-	FMOVQ 208(R5), F17
-	VFMLA V17.D2, V16.D2, V13.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	CMP $2, R6
-	BGE skip21
-	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part31
-	FMOVD 224(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part31:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part32
-	FMOVD 224(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part32:
-	VFMLA V17.D2, V16.D2, V14.D2
-	B dealt6
-
-skip21:
-	FMOVQ 224(R4), F16
-	FMOVQ 224(R5), F17
-	VFMLA V17.D2, V16.D2, V14.D2
-	SUB $2, R6
-	CMP $0, R6
-	BEQ dealt6
-	LSL $3, R6, R7
-	VMOVI $0, V16.B16
-	TBZ $3, R7, part33
-	FMOVD 240(R4), F17
-	VZIP1 V16.D2, V17.D2, V16.D2
-
-part33:
-	VMOVI $0, V17.B16
-	TBZ $3, R7, part34
-	FMOVD 240(R5), F18
-	VZIP1 V17.D2, V18.D2, V17.D2
-
-part34:
-	VFMLA V17.D2, V16.D2, V15.D2
-
-dealt6:
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 208(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 208(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
 	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	VMOVI $0, V0.B16
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
-	FMOVD F1, 0(R0)
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit18:
+	SUB $30, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 224(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 224(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit21:
+	ADD $0, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ -16(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ -16(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V2.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit22:
+	SUB $2, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 0(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 0(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V3.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit23:
+	SUB $4, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 16(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 16(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V4.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit24:
+	SUB $6, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 32(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 32(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V5.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit25:
+	SUB $8, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 48(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 48(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V6.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit26:
+	SUB $10, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 64(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 64(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V7.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit27:
+	SUB $12, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 80(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 80(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V8.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit28:
+	SUB $14, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 96(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 96(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V9.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit29:
+	SUB $16, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 112(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 112(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V10.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit30:
+	SUB $18, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 128(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 128(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V11.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit31:
+	SUB $20, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 144(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 144(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V12.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit32:
+	SUB $22, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 160(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 160(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V13.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit33:
+	SUB $24, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 176(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 176(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V14.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit34:
+	SUB $26, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R4, R8
+	FMOVQ 192(R8), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R8
+	SUB R7, R8
+	FMOVQ 16(R8), F0
+	ADD R7, R5, R8
+	FMOVQ 192(R8), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V15.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
+	FMOVD F18, 0(R0)
+	B next2
+
+exit35:
+	SUB $28, R6
+	LSL $3, R6, R7
+	MOVD $byteIndices<>(SB), R6
+	SUB R7, R6
+	FMOVQ 16(R6), F0
+	ADD R7, R4, R6
+	FMOVQ 208(R6), F1
+	VTBL V0.B16, [V1.B16], V1.B16
+	MOVD $byteIndices<>(SB), R4
+	SUB R7, R4
+	FMOVQ 16(R4), F0
+	ADD R7, R5, R4
+	FMOVQ 208(R4), F18
+	VTBL V0.B16, [V18.B16], V18.B16
+	VFMLA V18.D2, V1.D2, V16.D2
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
+	FMOVD F2, 0(R0)
 	B next2
 
 next2:
@@ -2461,3 +5429,9 @@ next2:
 	SUBS $1, R3
 	BGE loop1
 	RET
+
+DATA byteIndices<>+0(SB)/8, $0x0706050403020100
+DATA byteIndices<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA byteIndices<>+16(SB)/8, $0x1716151413121110
+DATA byteIndices<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+GLOBL byteIndices<>(SB), RODATA|NOPTR, $32

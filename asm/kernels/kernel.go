@@ -4,6 +4,7 @@
 package kernels
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/fastforward/fastforward/asm/vector"
@@ -40,12 +41,14 @@ type combiner func(x, y vector.Vec) vector.Vec
 
 // foldRegisters adds the upper half of the registers to the lower half
 // until one is left. With foldLanes after it, partial results are paired in the
-// same way whatever the vector width. Rotating the registers changes nothing.
+// same way whatever the vector width. Rotating the registers changes nothing, and
+// those that are missing from a power of two count as zero.
 func foldRegisters(b *vector.Builder, regs []vector.Reg) vector.Vec {
-	for half := len(regs) / 2; half > 0; half /= 2 {
-		for i := range half {
+	for half := 1 << bits.Len(uint(len(regs)-1)) / 2; half > 0; half /= 2 {
+		for i := range len(regs) - half {
 			b.Do(vector.Add, regs[i], regs[i], regs[i+half])
 		}
+		regs = regs[:half]
 	}
 	return vector.Of(regs[0])
 }

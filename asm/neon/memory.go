@@ -52,10 +52,28 @@ func (m *machine) NewTail(count vector.Int) vector.Tail {
 }
 
 func (m *machine) TailMask(t vector.Tail) vector.Mask {
-	mask, table := m.NewReg(), m.Table("tailMasks", vector.TailMasks(16))
+	return vector.Mask(m.loadBefore("tailMasks", vector.TailMasks(16), t))
+}
+
+// loadBefore loads from a table of two vectors, the length of a tail before the middle.
+func (m *machine) loadBefore(name string, data []byte, t vector.Tail) vector.Reg {
+	table := m.Table(name, data)
 	m.SubInt(table, vector.Int(t))
-	m.Load(mask, vector.At(table, 16))
-	return vector.Mask(mask)
+	return m.loaded(vector.At(table, 16))
+}
+
+func (m *machine) NewEnd(count vector.Int) vector.End { return vector.End(m.NewTail(count)) }
+
+// LoadEnd loads the vector that finishes with the end, and moves it down. An
+// index beyond the vector gives zero.
+func (m *machine) LoadEnd(dst vector.Reg, a vector.Addr, e vector.End) {
+	indices := make([]byte, 32)
+	for i := range indices {
+		indices[i] = byte(i)
+	}
+	order := m.loadBefore("byteIndices", indices, vector.Tail(e))
+	m.Load(dst, vector.At(m.define("ADD R?, R?, R?", int(e), int(a.Base)), a.Offset-16))
+	m.emitLanes("VTBL V?.B16, [V?.B16], V?.B16", order, dst, dst)
 }
 
 // lastElement returns the address of the last float32 of a tail.

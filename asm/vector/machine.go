@@ -11,6 +11,7 @@ type (
 	Int  int // a 64-bit integer or a pointer
 	Reg  int // a vector
 	Mask int // a truth value for each lane
+	End  int // a count of leading lanes, up to a whole vector
 	Tail int // a count of leading lanes, less than a whole vector
 )
 
@@ -110,7 +111,7 @@ type Integers interface {
 }
 
 // Memory is the loads and stores of a [Machine]. None needs alignment, and none
-// touches a byte beyond the lanes it moves.
+// touches a byte after the lanes it moves.
 type Memory interface {
 	Load(dst Reg, a Addr)
 	Store(a Addr, v Reg)
@@ -123,6 +124,10 @@ type Memory interface {
 	LoadTail(dst Reg, a Addr, t Tail) // the other lanes become 0
 	StoreTail(a Addr, v Reg, t Tail)
 	TailMask(t Tail) Mask
+
+	// LoadEnd is a LoadTail without branches, which may also read the vector before a.
+	NewEnd(count Int) End
+	LoadEnd(dst Reg, a Addr, e End)
 
 	// LoadFactor reads one element into the first lane, and into any others that AddScaled needs it in.
 	LoadFactor(dst Reg, a Addr)

@@ -13,7 +13,17 @@ import (
 // It moves a tail in parts of 16, 8 and 4 bytes. VMASKMOV would be shorter, but
 // its stores are very slow on AMD, and not every CPU or emulator keeps the
 // masked lanes from faulting.
-type avx2 struct{ machine }
+type avx2 struct {
+	machine
+	ends []end
+}
+
+// An end is loaded as the vector that finishes with it, then moved down and masked.
+type end struct {
+	bytes vector.Int
+	order vector.Reg
+	mask  vector.Mask
+}
 
 func (m *avx2) Compare(a vector.Reg, r vector.Relation, b vector.Reg) vector.Mask {
 	mask := m.NewReg()
@@ -49,10 +59,15 @@ func (m *avx2) NewTail(count vector.Int) vector.Tail {
 }
 
 func (m *avx2) TailMask(t vector.Tail) vector.Mask {
-	mask, table := m.NewReg(), m.Table("tailMasks", vector.TailMasks(32))
+	return vector.Mask(m.loadBefore("tailMasks", vector.TailMasks(32), t))
+}
+
+// loadBefore loads from a table of two vectors, the length of a tail before the middle.
+func (m *avx2) loadBefore(name string, data []byte, t vector.Tail) vector.Reg {
+	v, table := m.NewReg(), m.Table(name, data)
 	m.SubInt(table, vector.Int(t))
-	m.Load(mask, vector.At(table, 32))
-	return vector.Mask(mask)
+	m.Load(v, vector.At(table, 32))
+	return v
 }
 
 // LoadTail starts at the end, and shifts what it has up to make room for each larger part.
@@ -96,4 +111,21 @@ func (m *avx2) StoreTail(a vector.Addr, v vector.Reg, t vector.Tail) {
 	if m.function.Size == 4 {
 		m.ifSet(bytes, 2, func() { m.avo.VMOVSS(rest, at) })
 	}
+}
+
+func (m *avx2) NewEnd(count vector.Int) vector.End {
+	var twice []byte
+	for i := range 16 {
+		twice = vector.AppendLane(twice, uint64(i%8), 4)
+	}
+	tail := m.NewTail(count)
+	m.ends = append(m.ends, end{vector.Int(tail), m.loadBefore("rotations", twice, tail), m.TailMask(tail)})
+	return vector.End(len(m.ends) - 1)
+}
+
+func (m *avx2) LoadEnd(dst vector.Reg, a vector.Addr, index vector.End) {
+	e := m.ends[index]
+	last := vector.Addr{Base: a.Base, Index: e.bytes, Scale: 1, Offset: a.Offset - 32}
+	m.avo.VPERMPS(m.mem(last), m.vectors[e.order], m.vectors[dst])
+	m.Do(vector.And, dst, dst, vector.Reg(e.mask))
 }

@@ -60,3 +60,9 @@ func (m *avx512) LoadTail(dst vector.Reg, a vector.Addr, t vector.Tail) {
 func (m *avx512) StoreTail(a vector.Addr, v vector.Reg, t vector.Tail) {
 	m.byType(m.avo.VMOVUPS, m.avo.VMOVUPD)(m.vectors[v], m.masks[t], m.mem(a))
 }
+
+func (m *avx512) NewEnd(count vector.Int) vector.End { return vector.End(m.NewTail(count)) }
+
+func (m *avx512) LoadEnd(dst vector.Reg, a vector.Addr, e vector.End) {
+	m.LoadTail(dst, a, vector.Tail(e))
+}
