@@ -105,7 +105,7 @@ func (t *team[T]) work(w *worker[T]) {
 		if j.layer != nil {
 			j.layer.Run(j.dst, j.src, j.rows, from, to, &w.workspace)
 		} else {
-			w.run(j.plan, j.dst[from*j.plan.outputs:], j.src[from*j.plan.inputs:], to-from, nil)
+			w.run(j.plan, j.dst[from*j.plan.outputs:to*j.plan.outputs], j.src[from*j.plan.inputs:to*j.plan.inputs], to-from, nil)
 		}
 	}
 }

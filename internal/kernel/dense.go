@@ -1,6 +1,10 @@
 package kernel
 
-import "github.com/fastforward/fastforward/dot"
+import (
+	"math/bits"
+
+	"github.com/fastforward/fastforward/dot"
+)
 
 const (
 	maxTileRows    = 6
@@ -44,9 +48,8 @@ type Workspace[T dot.Float] struct {
 	list [maxDepth + lineBytes]T // the kernel that fills it writes whole vectors
 }
 
-// Run computes the outputs from ≤ o < to for each of the rows of x. When there
-// is one row and dst has room after it, Run may write there up to the end of
-// the cache line: a whole vector reaches the next kernel sooner than a part of one.
+// Run computes the outputs from ≤ o < to for each of the rows of x. A layer of
+// fewer than ColumnGrain outputs must be run whole.
 func (d *Dense[T]) Run(dst, x []T, rows, from, to int, w *Workspace[T]) {
 	_, _ = dst[rows*d.out-1], x[rows*d.in-1]
 	switch {
@@ -82,9 +85,6 @@ func (d *Dense[T]) piece(start int) (depth int, flags tileFlags) {
 
 func (d *Dense[T]) runRow(dst, x []T, from, to int, w *Workspace[T]) {
 	s := d.set
-	if padded := (to + s.lanes - 1) &^ (s.lanes - 1); padded <= len(dst) {
-		to = padded
-	}
 	for start := 0; start < d.in; {
 		depth, flags := d.piece(start)
 		count := depth
@@ -138,7 +138,7 @@ func (d *Dense[T]) runBatch(dst, x []T, rows, from, to int) {
 // widestTile returns the width of the widest tile of a height that the outputs
 // fill, if only in part, and the number of outputs in its last vector.
 func (s *Set[T]) widestTile(height, outputs int) (vectors, lastLanes int) {
-	vectors = min((outputs+s.lanes-1)/s.lanes, maxTileVectors)
+	vectors = min((outputs+s.lanes-1)>>bits.TrailingZeros(uint(s.lanes)), maxTileVectors)
 	for s.tiles[height][vectors] == nil {
 		vectors--
 	}

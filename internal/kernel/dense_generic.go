@@ -6,8 +6,9 @@ import (
 	"github.com/fastforward/fastforward/dot"
 )
 
-// genericPanel is as many sums as stay in registers on every 64-bit architecture.
-const genericPanel = 8
+// genericPanel is as many sums as stay in registers. The compiler computes all
+// the products of a round before it adds any, so eight would spill on amd64.
+const genericPanel = 4
 
 // runGeneric is the plain Go twin of the tiles. A panel stays in the cache
 // while all the rows pass over it.
@@ -26,7 +27,7 @@ func (d *Dense[T]) runGeneric(dst, x []T, rows, from, to int) {
 // panelSums converts each product so that the compiler does not fuse it with
 // the addition on some architectures only.
 func panelSums[T dot.Float](panel [][genericPanel]T, x []T) [genericPanel]T {
-	var s0, s1, s2, s3, s4, s5, s6, s7 T
+	var s0, s1, s2, s3 T
 	panel = panel[:len(x)]
 	for i, v := range x {
 		w := &panel[i]
@@ -34,12 +35,8 @@ func panelSums[T dot.Float](panel [][genericPanel]T, x []T) [genericPanel]T {
 		s1 += T(w[1] * v)
 		s2 += T(w[2] * v)
 		s3 += T(w[3] * v)
-		s4 += T(w[4] * v)
-		s5 += T(w[5] * v)
-		s6 += T(w[6] * v)
-		s7 += T(w[7] * v)
 	}
-	return [...]T{s0, s1, s2, s3, s4, s5, s6, s7}
+	return [...]T{s0, s1, s2, s3}
 }
 
 // finish adds the bias to the sums and applies the layer's ReLU, if it has one.
