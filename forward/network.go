@@ -21,6 +21,7 @@ import (
 	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/kernel"
 	"github.com/fastforward/fastforward/internal/race"
 )
 
@@ -62,13 +63,11 @@ func (n *Network[T]) Run(out, in []T) error {
 	if overlap(out, in) {
 		return errors.New("the output overlaps the input")
 	}
-	if race.Enabled {
-		race.Read(in)
-		race.Write(out)
-	}
+	race.Read(in)
+	race.Write(out)
 	p := n.plan.Load()
-	if rows == 1 && p.chain != nil {
-		p.chain.Run(out, in)
+	if p.chain != nil && rows <= kernel.MaxChainRows {
+		p.chain.Run(out, in, rows)
 		return nil
 	}
 	if n.threads > 1 && p.worthSharing(rows) {

@@ -1,8 +1,6 @@
 package forward
 
 import (
-	"slices"
-
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/kernel"
 )
@@ -11,7 +9,7 @@ import (
 type plan[T dot.Float] struct {
 	kernels         *kernel.Set[T]
 	steps           []step[T]
-	chain           *kernel.Chain[T] // if not nil, does all the steps for a single row
+	chain           *kernel.Chain[T] // if not nil, does all the steps for a few rows
 	constants       []T
 	inputs, outputs int
 	scratchWidth    int   // elements of scratch for each row
@@ -184,79 +182,4 @@ func (p *planner[T]) constant(row []T, width int) place {
 		p.constants = append(p.constants, row[i/(width/len(row))])
 	}
 	return at
-}
-
-func (p *planner[T]) normalize(f kernel.RowFunction, group int, epsilon T, dst, src place) {
-	if group <= kernel.MaxRowWidth {
-		p.add(step[T]{kind: normalizeStep, rowFunction: f, group: group, a: epsilon}, dst, src)
-		return
-	}
-	// One kernel call would hold the processor too long, so spell it out.
-	perGroup, wide := p.take(dst.width/group), p.take(dst.width)
-	defer p.release(perGroup)
-	defer p.release(wide)
-	if f == kernel.Standardize {
-		p.reduce(Mean, perGroup, src)
-		p.combine(kernel.Sub, dst, src, p.stretch(wide, perGroup))
-		p.combine(kernel.Mul, wide, dst, dst)
-		p.reduce(Mean, perGroup, wide)
-		p.combine(kernel.Add, perGroup, perGroup, p.constant([]T{epsilon}, perGroup.width))
-		p.activate(Sqrt, 0, perGroup, perGroup)
-		p.combine(kernel.Div, dst, dst, p.stretch(wide, perGroup))
-		return
-	}
-	p.reduce(Largest, perGroup, src)
-	p.combine(kernel.Sub, dst, src, p.stretch(wide, perGroup))
-	if f == kernel.Softmax {
-		p.activate(Exp, 0, dst, dst)
-		p.reduce(Sum, perGroup, dst)
-		p.combine(kernel.Div, dst, dst, p.stretch(wide, perGroup))
-		return
-	}
-	p.activate(Exp, 0, wide, dst)
-	p.reduce(Sum, perGroup, wide)
-	p.activate(Log, 0, perGroup, perGroup)
-	p.combine(kernel.Sub, dst, dst, p.stretch(wide, perGroup))
-}
-
-// stackOf returns the layers that lead from the input to the output, or nil
-// if anything else is on the way.
-func stackOf[T dot.Float](nodes []node[T], output int) []layerShape {
-	var shapes []layerShape
-	for n := nodes[output]; n.kind != inputNode; n = nodes[n.operands[0]] {
-		if n.kind != denseNode {
-			return nil
-		}
-		shapes = append(shapes, layerShape{n.matrix.In, n.matrix.Out, n.matrix.Bias != nil, n.activation})
-	}
-	slices.Reverse(shapes)
-	return shapes
-}
-
-func (p *plan[T]) asChain() *kernel.Chain[T] {
-	if p.stack == nil {
-		return nil
-	}
-	activations, softmax := make([]kernel.Function, len(p.stack)), false
-	for i, l := range p.stack {
-		_, onRows := l.activation.rowFunction()
-		switch {
-		case l.activation == Softmax && i == len(p.stack)-1:
-			softmax = true
-		case onRows:
-			return nil
-		default:
-			activations[i] = kernel.Function(l.activation.kind)
-		}
-	}
-	return p.kernels.NewChain(p.denseLayers(), activations, softmax)
-}
-
-func (p *plan[T]) denseLayers() (layers []*kernel.Dense[T]) {
-	for _, s := range p.steps {
-		if s.kind == denseStep {
-			layers = append(layers, s.dense)
-		}
-	}
-	return layers
 }

@@ -19,11 +19,8 @@ const (
 // Dense returns the kernels of packed dense layers.
 func Dense(t vector.Target) []Kernel {
 	kernels := []Kernel{
-		{
-			Name: "nonzeros", Slot: "nonzeros", Describe: nonzeros,
-			Params: params([]string{"list", "x"}, []string{"n"}, nil),
-			Result: &vector.Param{Name: "count", Kind: vector.Integer},
-		},
+		nonzerosKernel(),
+		chainKernel(),
 		{
 			Name: "peak", Slot: "peak", Describe: peak,
 			Params: params(nil, []string{"rounds"}, nil),
@@ -38,15 +35,10 @@ func Dense(t vector.Target) []Kernel {
 			Describe: s.tile,
 		})
 		if s.rows == 1 {
-			kernels = append(kernels, Kernel{
-				Name: fmt.Sprintf("sparse1x%d", s.vectors), Slot: fmt.Sprintf("sparseTiles[%d]", s.vectors),
-				Params: params([]string{"dst", "x", "w", "bias", "list"},
-					[]string{"depth", "panelStride", "lastLanes", "flags"}, nil),
-				Describe: s.sparseTile,
-			})
+			kernels = append(kernels, s.sparseKernel())
 		}
 	}
-	return append(append(kernels, narrowKernels()...), chainKernel())
+	return append(kernels, narrowKernels()...)
 }
 
 // A shape is the rows and the vectors of outputs whose sums a tile keeps in registers.
@@ -109,24 +101,6 @@ func (s shape) tile(b *vector.Builder) {
 			s.skipRows(b, dst, "dstStride")
 		})
 	}
-	b.Return()
-}
-
-// sparseTile is tile for one row and only the inputs in a list.
-func (s shape) sparseTile(b *vector.Builder) {
-	dst := b.Arg("dst")
-	sums := s.start(b, dst)
-	x, w, list, stride := b.Arg("x"), b.Arg("w"), b.Arg("list"), s.panelStride(b)
-	b.InSteps(b.Arg("depth"), 1, func() {
-		line := b.LoadInt(vector.At(list, 0))
-		input := b.Copy(line)
-		b.AddInt(input, x)
-		b.Scale(line, lineBytes/b.Size)
-		b.AddInt(line, w)
-		s.multiply(b, sums, func(int) vector.Addr { return vector.At(input, 0) }, s.panels(b, line, stride), 0)
-		b.Advance(list, b.Size)
-	})
-	s.finish(b, sums, dst)
 	b.Return()
 }
 
@@ -250,29 +224,6 @@ func (s shape) transfer(b *vector.Builder, sums [][]vector.Reg, dst vector.Int,
 		part(row[last], rows.At(r, last*b.Bytes), tail)
 	}
 	b.Mark(done)
-}
-
-// nonzeros lists the byte offsets of the elements of x that are not zero. It
-// may write one vector beyond the end of the list.
-func nonzeros(b *vector.Builder) {
-	var first []byte
-	for lane := range b.Lanes {
-		first = vector.AppendLane(first, uint64(lane*b.Size), b.Size)
-	}
-	offsets := b.Reg(b.Read(vector.At(b.Table(fmt.Sprintf("offsets%dx%d", b.Lanes, 8*b.Size), first), 0)))
-	zero, step := vector.Of(b.Variable(b.Const(0))), b.Variable(b.Bits(uint64(b.Bytes)))
-	list, x := b.Arg("list"), b.Arg("x")
-	sweep(b, b.Arg("n"), []vector.Int{x}, func(c cursor) {
-		found := b.NewReg()
-		count := b.Compress(found, b.Is(c.read(x), vector.NotEqual, zero), offsets)
-		b.Store(vector.At(list, 0), found)
-		b.Scale(count, b.Size)
-		b.AddInt(list, count)
-		b.Do(vector.AddBits, offsets, offsets, step)
-	})
-	b.SubInt(list, b.Arg("list"))
-	b.ShiftInt(list, int(b.ByType(2, 3)))
-	b.ReturnInt(list)
 }
 
 // peak runs as many independent chains as the largest tile has, with no loads.

@@ -118,6 +118,10 @@ func (m *machine) LoadInt(a vector.Addr) vector.Int {
 	return m.define(m.byType("MOVWU ", "MOVD ")+mem(a)+", R?", int(a.Base))
 }
 
+func (m *machine) StoreInt(a vector.Addr, x vector.Int) {
+	m.emit(m.byType("MOVW", "MOVD")+" R?, "+mem(a), int(x), int(a.Base))
+}
+
 func (m *machine) Advance(x vector.Int, n int) {
 	if n < 0 {
 		m.emit(fmt.Sprintf("SUB $%d, R?", -n), int(x))

@@ -89,8 +89,9 @@ type Integers interface {
 	Table(name string, data []byte) Int
 	// Address returns a new register that holds a.
 	Address(a Addr) Int
-	// LoadInt reads an unsigned integer of the size of an element.
+	// LoadInt and StoreInt move an unsigned integer of the size of an element.
 	LoadInt(a Addr) Int
+	StoreInt(a Addr, x Int)
 
 	Advance(x Int, n int)    // x += n
 	AddInt(x, y Int)         // x += y

@@ -139,6 +139,14 @@ func (m *machine) LoadInt(a vector.Addr) vector.Int {
 	return x
 }
 
+func (m *machine) StoreInt(a vector.Addr, x vector.Int) {
+	if m.function.Size == 4 {
+		m.avo.MOVL(m.ints[x].As32(), m.mem(a))
+	} else {
+		m.avo.MOVQ(m.ints[x], m.mem(a))
+	}
+}
+
 func (m *machine) Advance(x vector.Int, n int)  { m.avo.ADDQ(operand.I32(n), m.ints[x]) }
 func (m *machine) AddInt(x, y vector.Int)       { m.avo.ADDQ(m.ints[y], m.ints[x]) }
 func (m *machine) SubInt(x, y vector.Int)       { m.avo.SUBQ(m.ints[y], m.ints[x]) }

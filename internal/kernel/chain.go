@@ -63,8 +63,13 @@ func integer[T dot.Float](n int) T {
 	return T(math.Float64frombits(uint64(n)))
 }
 
-// Run computes one row.
-func (c *Chain[T]) Run(dst, x []T) {
-	_, _ = dst[c.outputs-1], x[c.inputs-1]
-	c.kernel(&dst[0], &x[0], &c.program[0], c.layers, c.inputs, c.outputs, c.softmax)
+// MaxChainRows is the most rows for which a chain beats the separate kernels.
+const MaxChainRows = 4
+
+// Run computes the rows one after another.
+func (c *Chain[T]) Run(dst, x []T, rows int) {
+	_, _ = dst[rows*c.outputs-1], x[rows*c.inputs-1]
+	for r := range rows {
+		c.kernel(&dst[r*c.outputs], &x[r*c.inputs], &c.program[0], c.layers, c.inputs, c.outputs, c.softmax)
+	}
 }

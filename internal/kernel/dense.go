@@ -16,10 +16,6 @@ const (
 // only lastLanes elements of the last vector of each row. Strides are in elements.
 type tileKernel[T dot.Float] func(dst, x, w, bias *T, depth, count, dstStride, xStride, panelStride, lastLanes int, flags tileFlags)
 
-// A sparseKernel is a tileKernel for one row that reads only the elements of x
-// whose depth byte offsets are in list, as integers of the size of T.
-type sparseKernel[T dot.Float] func(dst, x, w, bias, list *T, depth, panelStride, lastLanes int, flags tileFlags)
-
 // tileFlags let a long chain be computed in pieces, with dst holding the sums between them.
 type tileFlags = int
 
@@ -36,17 +32,10 @@ const (
 	maxDepth = 1024
 	// maxCallWork bounds the vector multiply-adds of one call.
 	maxCallWork = 1 << 18
-	// minSparseDepth is the shortest row in which looking for zeros can pay.
-	minSparseDepth = 96
 )
 
 // ColumnGrain divides every output at which [Dense.Run] may start.
 const ColumnGrain = 128
-
-// A Workspace is the memory that one goroutine needs to run any dense layer.
-type Workspace[T dot.Float] struct {
-	list [maxDepth + lineBytes]T // the kernel that fills it writes whole vectors
-}
 
 // Run computes the outputs from ≤ o < to for each of the rows of x. A layer of
 // fewer than ColumnGrain outputs must be run whole.
@@ -61,20 +50,22 @@ func (d *Dense[T]) Run(dst, x []T, rows, from, to int, w *Workspace[T]) {
 		d.runGeneric(dst, x, rows, from, to)
 	case rows == 1:
 		d.runRow(dst, x, from, to, w)
+	case d.looksSparse(x, rows, w):
+		d.runSparse(dst, x, rows, from, to, w)
 	default:
 		d.runBatch(dst, x, rows, from, to)
 	}
 }
 
 // piece returns the length and flags of the piece of a chain that starts at an input.
-func (d *Dense[T]) piece(start int) (depth int, flags tileFlags) {
+func (d *Dense[T]) piece(start, longest int) (depth int, flags tileFlags) {
 	if start > 0 {
 		flags = resume
 	}
 	switch rest := d.in - start; {
-	case rest > 2*maxDepth:
-		return maxDepth, flags
-	case rest > maxDepth: // two equal pieces, not a long one and a scrap
+	case rest > 2*longest:
+		return longest, flags
+	case rest > longest: // two equal pieces, not a long one and a scrap
 		return Padded[T](rest / 2), flags
 	case d.relu:
 		return rest, flags | addBias | rectify
@@ -86,18 +77,18 @@ func (d *Dense[T]) piece(start int) (depth int, flags tileFlags) {
 func (d *Dense[T]) runRow(dst, x []T, from, to int, w *Workspace[T]) {
 	s := d.set
 	for start := 0; start < d.in; {
-		depth, flags := d.piece(start)
+		depth, flags := d.piece(start, maxDepth)
 		count := depth
 		if depth >= minSparseDepth {
-			count = s.nonzeros(&w.list[0], &x[start], depth)
+			count = s.nonzeros(w.listFor(depth, 1), &x[start], depth, 1, 0)
 		}
 		for o := from; o < to; {
 			vectors, lastLanes := s.widestTile(1, to-o)
 			weights := &d.weights[d.index(o, start)]
 			if count < depth-depth/8 {
-				s.sparseTiles[vectors](&dst[o], &x[start], weights, &d.bias[o], &w.list[0], count, d.in*d.panel, lastLanes, flags)
+				s.sparseTiles[vectors](&dst[o], &x[start], weights, &d.bias[o], &w.list[0], 1, 0, 0, d.stride*d.panel, lastLanes, flags)
 			} else {
-				s.tiles[1][vectors](&dst[o], &x[start], weights, &d.bias[o], depth, 1, 0, 0, d.in*d.panel, lastLanes, flags)
+				s.tiles[1][vectors](&dst[o], &x[start], weights, &d.bias[o], depth, 1, 0, 0, d.stride*d.panel, lastLanes, flags)
 			}
 			o += vectors * s.lanes
 			if depth >= minSparseDepth || o < to {
@@ -114,7 +105,7 @@ func (d *Dense[T]) runBatch(dst, x []T, rows, from, to int) {
 	tiles := (rows + maxTileRows - 1) / maxTileRows
 	low, tallTiles := rows/tiles, rows%tiles
 	for start := 0; start < d.in; {
-		depth, flags := d.piece(start)
+		depth, flags := d.piece(start, maxDepth)
 		for o := from; o < to; {
 			vectors, lastLanes := s.widestTile(low+min(tallTiles, 1), to-o)
 			// Starting and storing a tile takes about as long as 8 inputs do.
@@ -126,7 +117,7 @@ func (d *Dense[T]) runBatch(dst, x []T, rows, from, to int) {
 				}
 				preempt()
 				s.tiles[height][vectors](&dst[r*d.out+o], &x[r*d.in+start], &d.weights[d.index(o, start)], &d.bias[o],
-					depth, count, d.out, d.in, d.in*d.panel, lastLanes, flags)
+					depth, count, d.out, d.in, d.stride*d.panel, lastLanes, flags)
 				done, r = done+count, r+count*height
 			}
 			o += vectors * s.lanes

@@ -4,78 +4,96 @@
 
 #include "textflag.h"
 
-// func nonzerosAVX2Float32(list *float32, x *float32, n int) (count int)
+// func nonzerosAVX2Float32(list *float32, x *float32, depth int, rows int, xStride int) (count int)
 // Requires: AVX, AVX2, POPCNT
-TEXT ·nonzerosAVX2Float32(SB), NOSPLIT, $0-32
+TEXT ·nonzerosAVX2Float32(SB), NOSPLIT, $0-48
 	LEAQ         offsets8x32<>+0(SB), AX
 	VMOVUPS      (AX), Y0
 	VXORPS       Y1, Y1, Y1
 	VBROADCASTSS bits00000020<>+0(SB), Y2
 	MOVQ         list+0(FP), AX
 	MOVQ         x+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+8
-	JLT          skip1
-	ADDQ         $-8, DX
+	MOVQ         rows+24(FP), DX
+	ADDQ         $-1, DX
 
-loop2:
-	VMOVUPS   (CX), Y3
-	VCMPPS    $0x04, Y1, Y3, Y3
-	VMOVMSKPS Y3, BX
-	LEAQ      compress32<>+0(SB), SI
-	VPMOVZXBD (SI)(BX*8), Y3
-	VPERMD    Y0, Y3, Y3
-	POPCNTQ   BX, BX
-	VMOVUPS   Y3, (AX)
-	SHLQ      $0x02, BX
-	ADDQ      BX, AX
-	VPADDD    Y2, Y0, Y0
-	ADDQ      $+32, CX
-	SUBQ      $+8, DX
-	JGE       loop2
-	ADDQ      $+8, DX
+loop1:
+	ADDQ    $+4, AX
+	MOVQ    AX, BX
+	MOVQ    CX, SI
+	VMOVAPS Y0, Y3
+	MOVQ    depth+16(FP), DI
+	CMPQ    DI, $+8
+	JLT     skip2
+	ADDQ    $-8, DI
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
-	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DX
+loop3:
+	VMOVUPS   (SI), Y4
+	VCMPPS    $0x04, Y1, Y4, Y4
+	VMOVMSKPS Y4, R8
+	LEAQ      compress32<>+0(SB), R9
+	VPMOVZXBD (R9)(R8*8), Y4
+	VPERMD    Y3, Y4, Y4
+	POPCNTQ   R8, R8
+	VMOVUPS   Y4, (AX)
+	SHLQ      $0x02, R8
+	ADDQ      R8, AX
+	VPADDD    Y2, Y3, Y3
+	ADDQ      $+32, SI
+	SUBQ      $+8, DI
+	JGE       loop3
+	ADDQ      $+8, DI
+
+skip2:
+	CMPQ   DI, $+0
+	JEQ    skip4
+	SHLQ   $0x02, DI
+	MOVQ   SI, R8
+	ADDQ   DI, R8
+	VXORPS Y4, Y4, Y4
+	TESTQ  $0x00000004, DI
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X3
+	ADDQ   $-4, R8
+	VMOVSS (R8), X4
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, DI
 	JEQ      part2
-	VMOVDDUP X3, X3
-	VMOVLPS  -8(BX), X3, X3
+	VMOVDDUP X4, X4
+	VMOVLPS  -8(R8), X4, X4
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, DI
 	JEQ         part3
-	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, (CX), Y3, Y3
+	VINSERTF128 $0x01, X4, Y4, Y4
+	VINSERTF128 $0x00, (SI), Y4, Y4
 
 part3:
-	VCMPPS    $0x04, Y1, Y3, Y1
-	VMOVMSKPS Y1, CX
-	LEAQ      compress32<>+0(SB), DX
-	VPMOVZXBD (DX)(CX*8), Y1
-	VPERMD    Y0, Y1, Y1
-	POPCNTQ   CX, CX
-	VMOVUPS   Y1, (AX)
-	SHLQ      $0x02, CX
-	ADDQ      CX, AX
-	VPADDD    Y2, Y0, Y0
+	VCMPPS    $0x04, Y1, Y4, Y4
+	VMOVMSKPS Y4, SI
+	LEAQ      compress32<>+0(SB), DI
+	VPMOVZXBD (DI)(SI*8), Y4
+	VPERMD    Y3, Y4, Y4
+	POPCNTQ   SI, SI
+	VMOVUPS   Y4, (AX)
+	SHLQ      $0x02, SI
+	ADDQ      SI, AX
+	VPADDD    Y2, Y3, Y3
 
-skip3:
+skip4:
+	MOVQ AX, SI
+	SUBQ BX, SI
+	MOVL SI, -4(BX)
+	MOVQ xStride+32(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE  loop1
 	MOVQ list+0(FP), CX
 	SUBQ CX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, count+24(FP)
+	MOVQ rows+24(FP), CX
+	SUBQ CX, AX
+	MOVQ AX, count+40(FP)
 	VZEROUPPER
 	RET
 
@@ -346,6 +364,405 @@ DATA compress32<>+2032(SB)/8, $0x0007060504030201
 DATA compress32<>+2040(SB)/8, $0x0706050403020100
 GLOBL compress32<>(SB), RODATA|NOPTR, $2048
 
+// func chainAVX2Float32(dst *float32, x *float32, program *float32, layers int, inputs int, outputs int, softmax int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·chainAVX2Float32(SB), NOSPLIT, $0-56
+	MOVQ   program+16(FP), AX
+	MOVQ   inputs+32(FP), CX
+	SHLQ   $0x02, CX
+	MOVQ   x+8(FP), DX
+	MOVQ   DX, BX
+	ADDQ   CX, BX
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, CX
+	JEQ    part1
+	ADDQ   $-4, BX
+	VMOVSS (BX), X0
+
+part1:
+	TESTQ    $0x00000008, CX
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(BX), X0, X0
+
+part2:
+	TESTQ       $0x00000010, CX
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part3:
+	MOVQ layers+24(FP), CX
+	ADDQ $-1, CX
+
+loop1:
+	MOVL         (AX), DX
+	MOVL         4(AX), BX
+	VXORPS       Y1, Y1, Y1
+	VBROADCASTSS X0, Y2
+	VFMADD231PS  64(AX), Y2, Y1
+	CMPQ         DX, $+1
+	JEQ          summed2
+	VBROADCASTSS bits00000001<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  96(AX), Y2, Y1
+	CMPQ         DX, $+2
+	JEQ          summed2
+	VBROADCASTSS bits00000002<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  128(AX), Y2, Y1
+	CMPQ         DX, $+3
+	JEQ          summed2
+	VBROADCASTSS bits00000003<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  160(AX), Y2, Y1
+	CMPQ         DX, $+4
+	JEQ          summed2
+	VBROADCASTSS bits00000004<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  192(AX), Y2, Y1
+	CMPQ         DX, $+5
+	JEQ          summed2
+	VBROADCASTSS bits00000005<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  224(AX), Y2, Y1
+	CMPQ         DX, $+6
+	JEQ          summed2
+	VBROADCASTSS bits00000006<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  256(AX), Y2, Y1
+	CMPQ         DX, $+7
+	JEQ          summed2
+	VBROADCASTSS bits00000007<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y0
+	VFMADD231PS  288(AX), Y0, Y1
+
+summed2:
+	VMOVUPS      32(AX), Y0
+	VADDPS       Y0, Y1, Y0
+	SHLQ         $0x05, DX
+	ADDQ         DX, AX
+	ADDQ         $+64, AX
+	CMPQ         BX, $+2
+	JNE          skip4
+	VBROADCASTSS bits7fffffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS bits41200000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS bits4b40007f<>+0(SB), Y2
+	VBROADCASTSS bits4038aa3b<>+0(SB), Y3
+	VFMADD231PS  Y1, Y3, Y2
+	VBROADCASTSS bits4b40007f<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VADDPS       Y1, Y1, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSS bitsbf317218<>+0(SB), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
+	VBROADCASTSS bits3c09068d<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS bits3f000000<>+0(SB), Y5
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
+	VFMADD231PS  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y5, Y3, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS bits3f800000<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VBROADCASTSS bits3f800000<>+0(SB), Y4
+	VADDPS       Y4, Y2, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y2, Y1, Y4
+	VDIVPS       Y4, Y3, Y1
+	VBROADCASTSS bits80000000<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VMOVAPS      Y0, Y0
+	JMP          activated3
+
+skip4:
+	CMPQ      BX, $+0
+	JEQ       activated3
+	CMPQ      BX, $+1
+	JNE       skip5
+	VXORPS    Y1, Y1, Y1
+	VCMPPS    $0x12, Y1, Y0, Y1
+	VXORPS    Y2, Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVAPS   Y0, Y0
+	JMP       activated3
+
+skip5:
+	CMPQ         BX, $+3
+	JNE          skip6
+	VBROADCASTSS bits80000000<>+0(SB), Y1
+	VORPS        Y1, Y0, Y1
+	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS bits4b40007f<>+0(SB), Y2
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
+	VFMADD231PS  Y1, Y3, Y2
+	VBROADCASTSS bits4b40007f<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y1, Y1
+	VBROADCASTSS bitsbf317200<>+0(SB), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
+	VBROADCASTSS bits3c09068d<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS bits3f000000<>+0(SB), Y5
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
+	VFMADD231PS  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y5, Y3, Y1
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VXORPS       Y1, Y1, Y1
+	VCMPPS       $0x11, Y1, Y0, Y0
+	VBROADCASTSS bits3f800000<>+0(SB), Y1
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VBROADCASTSS bits3f800000<>+0(SB), Y1
+	VADDPS       Y1, Y3, Y1
+	VDIVPS       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+	JMP          activated3
+
+skip6:
+activated3:
+	SUBQ         $+1, CX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         outputs+40(FP), CX
+	MOVQ         CX, DX
+	SHLQ         $0x02, DX
+	MOVQ         softmax+48(FP), BX
+	CMPQ         BX, $+0
+	JEQ          skip7
+	LEAQ         tailMasks<>+0(SB), BX
+	SUBQ         DX, BX
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSS bitsff800000<>+0(SB), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y1
+	CMPQ         CX, $+4
+	JLE          skip8
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVAPS      Y1, Y1
+
+skip8:
+	CMPQ      CX, $+2
+	JLE       skip9
+	VPERMILPS $0x4e, Y1, Y2
+	VMAXPS    Y1, Y2, Y1
+	VMOVAPS   Y1, Y1
+
+skip9:
+	VPERMILPS    $0xb1, Y1, Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVAPS      Y1, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS bitsc2b00f34<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS bits4b40007f<>+0(SB), Y1
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y2
+	VFMADD231PS  Y0, Y2, Y1
+	VBROADCASTSS bits4b40007f<>+0(SB), Y2
+	VSUBPS       Y2, Y1, Y2
+	VMOVAPS      Y0, Y0
+	VBROADCASTSS bitsbf317200<>+0(SB), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y0, Y0, Y2
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Y3
+	VBROADCASTSS bits3c09068d<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS bits3ab691b1<>+0(SB), Y4
+	VFMADD231PS  Y4, Y2, Y3
+	VBROADCASTSS bits3f000000<>+0(SB), Y4
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y5
+	VFMADD231PS  Y5, Y0, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y4, Y2, Y0
+	VMOVAPS      Y1, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	LEAQ         tailMasks<>+0(SB), BX
+	SUBQ         DX, BX
+	VMOVUPS      32(BX), Y0
+	VXORPS       Y1, Y1, Y1
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	CMPQ         CX, $+4
+	JLE          skip10
+	VPERM2F128   $0x01, Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip10:
+	CMPQ      CX, $+2
+	JLE       skip11
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS    Y1, Y0, Y0
+	VMOVAPS   Y0, Y0
+
+skip11:
+	VPERMILPS    $0xb1, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VDIVPS       Y0, Y2, Y0
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DX
+	JEQ          part4
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, AX
+
+part4:
+	TESTQ    $0x00000008, DX
+	JEQ      part5
+	VMOVLPS  X1, (AX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, AX
+
+part5:
+	TESTQ  $0x00000004, DX
+	JEQ    part6
+	VMOVSS X1, (AX)
+
+part6:
+	VZEROUPPER
+	RET
+
+skip7:
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DX
+	JEQ          part7
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, AX
+
+part7:
+	TESTQ    $0x00000008, DX
+	JEQ      part8
+	VMOVLPS  X1, (AX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, AX
+
+part8:
+	TESTQ  $0x00000004, DX
+	JEQ    part9
+	VMOVSS X1, (AX)
+
+part9:
+	VZEROUPPER
+	RET
+
+DATA bits00000001<>+0(SB)/4, $0x00000001
+GLOBL bits00000001<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000002<>+0(SB)/4, $0x00000002
+GLOBL bits00000002<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000003<>+0(SB)/4, $0x00000003
+GLOBL bits00000003<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000004<>+0(SB)/4, $0x00000004
+GLOBL bits00000004<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000005<>+0(SB)/4, $0x00000005
+GLOBL bits00000005<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000006<>+0(SB)/4, $0x00000006
+GLOBL bits00000006<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000007<>+0(SB)/4, $0x00000007
+GLOBL bits00000007<>(SB), RODATA|NOPTR, $4
+
+DATA bits7fffffff<>+0(SB)/4, $0x7fffffff
+GLOBL bits7fffffff<>(SB), RODATA|NOPTR, $4
+
+DATA bits41200000<>+0(SB)/4, $0x41200000
+GLOBL bits41200000<>(SB), RODATA|NOPTR, $4
+
+DATA bits4b40007f<>+0(SB)/4, $0x4b40007f
+GLOBL bits4b40007f<>(SB), RODATA|NOPTR, $4
+
+DATA bits4038aa3b<>+0(SB)/4, $0x4038aa3b
+GLOBL bits4038aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA bitsbf317218<>+0(SB)/4, $0xbf317218
+GLOBL bitsbf317218<>(SB), RODATA|NOPTR, $4
+
+DATA bits3d2aaa86<>+0(SB)/4, $0x3d2aaa86
+GLOBL bits3d2aaa86<>(SB), RODATA|NOPTR, $4
+
+DATA bits3c09068d<>+0(SB)/4, $0x3c09068d
+GLOBL bits3c09068d<>(SB), RODATA|NOPTR, $4
+
+DATA bits3ab691b1<>+0(SB)/4, $0x3ab691b1
+GLOBL bits3ab691b1<>(SB), RODATA|NOPTR, $4
+
+DATA bits3f000000<>+0(SB)/4, $0x3f000000
+GLOBL bits3f000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits3e2aaa6e<>+0(SB)/4, $0x3e2aaa6e
+GLOBL bits3e2aaa6e<>(SB), RODATA|NOPTR, $4
+
+DATA bits3f800000<>+0(SB)/4, $0x3f800000
+GLOBL bits3f800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits80000000<>+0(SB)/4, $0x80000000
+GLOBL bits80000000<>(SB), RODATA|NOPTR, $4
+
+DATA bitsc2b00f34<>+0(SB)/4, $0xc2b00f34
+GLOBL bitsc2b00f34<>(SB), RODATA|NOPTR, $4
+
+DATA bits3fb8aa3b<>+0(SB)/4, $0x3fb8aa3b
+GLOBL bits3fb8aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA bitsbf317200<>+0(SB)/4, $0xbf317200
+GLOBL bitsbf317200<>(SB), RODATA|NOPTR, $4
+
+DATA bitsb5bfbe8e<>+0(SB)/4, $0xb5bfbe8e
+GLOBL bitsb5bfbe8e<>(SB), RODATA|NOPTR, $4
+
+DATA tailMasks<>+0(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+8(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+16(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+24(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+32(SB)/8, $0x0000000000000000
+DATA tailMasks<>+40(SB)/8, $0x0000000000000000
+DATA tailMasks<>+48(SB)/8, $0x0000000000000000
+DATA tailMasks<>+56(SB)/8, $0x0000000000000000
+GLOBL tailMasks<>(SB), RODATA|NOPTR, $64
+
+DATA bitsff800000<>+0(SB)/4, $0xff800000
+GLOBL bitsff800000<>(SB), RODATA|NOPTR, $4
+
 // func peakAVX2Float32(rounds int) (multiplyAdds int)
 // Requires: AVX, FMA3
 TEXT ·peakAVX2Float32(SB), NOSPLIT, $0-16
@@ -490,110 +907,124 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x1AVX2Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
-	VXORPS  Y0, Y0, Y0
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
-	VMOVUPS (AX), Y0
-	JMP     moved2
+TEXT ·sparse1x1AVX2Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ rows+40(FP), SI
+	ADDQ $-1, SI
 
-skip3:
-	SHLQ   $0x02, CX
-	MOVQ   AX, DX
-	ADDQ   CX, DX
+loop1:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    flags+80(FP), DI
+	TESTQ   $0x00000001, DI
+	JEQ     skip2
+	MOVQ    lastLanes+72(FP), DI
+	CMPQ    DI, $+8
+	JLT     skip4
+	VMOVUPS (AX), Y0
+	JMP     moved3
+
+skip4:
+	SHLQ   $0x02, DI
+	MOVQ   AX, R8
+	ADDQ   DI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, DI
 	JEQ    part1
-	ADDQ   $-4, DX
-	VMOVSS (DX), X0
+	ADDQ   $-4, R8
+	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, DI
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(DX), X0, X0
+	VMOVLPS  -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, DI
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (AX), Y0, Y0
 
 part3:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ depth+40(FP), SI
-	CMPQ SI, $+1
-	JLT  skip4
-	ADDQ $-1, SI
+moved3:
+skip2:
+	MOVL (BX), DI
+	ADDQ $+4, BX
+	CMPQ DI, $+4
+	JLT  skip5
+	ADDQ $-4, DI
 
-loop5:
-	MOVL         (BX), DI
-	MOVQ         DI, R8
-	ADDQ         CX, R8
-	SHLQ         $0x04, DI
-	ADDQ         DX, DI
-	VBROADCASTSS (R8), Y1
-	VFMADD231PS  (DI), Y1, Y0
+loop6:
+	MOVL         (BX), R8
+	MOVQ         R8, R9
+	ADDQ         CX, R9
+	SHLQ         $0x04, R8
+	ADDQ         DX, R8
+	VBROADCASTSS (R9), Y1
+	VFMADD231PS  (R8), Y1, Y0
 	ADDQ         $+4, BX
-	SUBQ         $+1, SI
-	JGE          loop5
-	ADDQ         $+1, SI
+	SUBQ         $+4, DI
+	JGE          loop6
+	ADDQ         $+4, DI
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y1
+skip5:
+	MOVQ    flags+80(FP), DI
+	TESTQ   $0x00000002, DI
+	JEQ     skip7
+	MOVQ    bias+24(FP), R8
+	VMOVUPS (R8), Y1
 	VADDPS  Y1, Y0, Y0
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, DI
+	JEQ    skip8
 	VXORPS Y1, Y1, Y1
 	VMAXPS Y0, Y1, Y0
 
-skip7:
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+skip8:
+	MOVQ    lastLanes+72(FP), DI
+	CMPQ    DI, $+8
+	JLT     skip10
 	VMOVUPS Y0, (AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x02, CX
+skip10:
+	SHLQ         $0x02, DI
+	MOVQ         AX, R8
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, DI
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (R8)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, R8
 
 part4:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, DI
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (R8)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, R8
 
 part5:
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, DI
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (R8)
 
 part6:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	MOVQ dstStride+48(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, AX
+	SUBQ $+1, SI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -702,118 +1133,131 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x2AVX2Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x2AVX2Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ rows+40(FP), SI
+	ADDQ $-1, SI
+
+loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), DI
+	TESTQ   $0x00000001, DI
+	JEQ     skip2
 	VMOVUPS (AX), Y0
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), DI
+	CMPQ    DI, $+8
+	JLT     skip4
 	VMOVUPS 32(AX), Y1
-	JMP     moved2
+	JMP     moved3
 
-skip3:
-	SHLQ   $0x02, CX
-	LEAQ   32(AX), DX
-	ADDQ   CX, DX
+skip4:
+	SHLQ   $0x02, DI
+	LEAQ   32(AX), R8
+	ADDQ   DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, DI
 	JEQ    part1
-	ADDQ   $-4, DX
-	VMOVSS (DX), X1
+	ADDQ   $-4, R8
+	VMOVSS (R8), X1
 
 part1:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, DI
 	JEQ      part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DX), X1, X1
+	VMOVLPS  -8(R8), X1, X1
 
 part2:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, DI
 	JEQ         part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(AX), Y1, Y1
 
 part3:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ depth+40(FP), SI
-	CMPQ SI, $+1
-	JLT  skip4
-	ADDQ $-1, SI
+moved3:
+skip2:
+	MOVL (BX), DI
+	ADDQ $+4, BX
+	CMPQ DI, $+4
+	JLT  skip5
+	ADDQ $-4, DI
 
-loop5:
-	MOVL         (BX), DI
-	MOVQ         DI, R8
-	ADDQ         CX, R8
-	SHLQ         $0x04, DI
-	ADDQ         DX, DI
-	VBROADCASTSS (R8), Y2
-	VFMADD231PS  (DI), Y2, Y0
-	VFMADD231PS  32(DI), Y2, Y1
+loop6:
+	MOVL         (BX), R8
+	MOVQ         R8, R9
+	ADDQ         CX, R9
+	SHLQ         $0x04, R8
+	ADDQ         DX, R8
+	VBROADCASTSS (R9), Y2
+	VFMADD231PS  (R8), Y2, Y0
+	VFMADD231PS  32(R8), Y2, Y1
 	ADDQ         $+4, BX
-	SUBQ         $+1, SI
-	JGE          loop5
-	ADDQ         $+1, SI
+	SUBQ         $+4, DI
+	JGE          loop6
+	ADDQ         $+4, DI
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y2
+skip5:
+	MOVQ    flags+80(FP), DI
+	TESTQ   $0x00000002, DI
+	JEQ     skip7
+	MOVQ    bias+24(FP), R8
+	VMOVUPS (R8), Y2
 	VADDPS  Y2, Y0, Y0
-	VMOVUPS 32(DX), Y2
+	VMOVUPS 32(R8), Y2
 	VADDPS  Y2, Y1, Y1
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, DI
+	JEQ    skip8
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), DI
+	CMPQ    DI, $+8
+	JLT     skip10
 	VMOVUPS Y1, 32(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x02, CX
-	LEAQ         32(AX), AX
+skip10:
+	SHLQ         $0x02, DI
+	LEAQ         32(AX), R8
 	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, DI
 	JEQ          part4
-	VMOVUPS      X0, (AX)
+	VMOVUPS      X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, AX
+	ADDQ         $+16, R8
 
 part4:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, DI
 	JEQ      part5
-	VMOVLPS  X0, (AX)
+	VMOVLPS  X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, AX
+	ADDQ     $+8, R8
 
 part5:
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, DI
 	JEQ    part6
-	VMOVSS X0, (AX)
+	VMOVSS X0, (R8)
 
 part6:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	MOVQ dstStride+48(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, AX
+	SUBQ $+1, SI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -931,127 +1375,140 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x3AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x3AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x3AVX2Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x3AVX2Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x02, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip4
 	VMOVUPS 64(AX), Y2
-	JMP     moved2
+	JMP     moved3
 
-skip3:
-	SHLQ   $0x02, CX
-	LEAQ   64(AX), DX
-	ADDQ   CX, DX
+skip4:
+	SHLQ   $0x02, R8
+	LEAQ   64(AX), R9
+	ADDQ   R8, R9
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, R8
 	JEQ    part1
-	ADDQ   $-4, DX
-	VMOVSS (DX), X2
+	ADDQ   $-4, R9
+	VMOVSS (R9), X2
 
 part1:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part2
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(DX), X2, X2
+	VMOVLPS  -8(R9), X2, X2
 
 part2:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, R8
 	JEQ         part3
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, 64(AX), Y2, Y2
 
 part3:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x02, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
+moved3:
+skip2:
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	CMPQ R8, $+4
+	JLT  skip5
+	ADDQ $-4, R8
 
-loop5:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x04, R8
-	ADDQ         DX, R8
-	VBROADCASTSS (R9), Y3
-	VFMADD231PS  (R8), Y3, Y0
-	VFMADD231PS  32(R8), Y3, Y1
-	VFMADD231PS  (R8)(SI*1), Y3, Y2
+loop6:
+	MOVL         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x04, R9
+	ADDQ         DX, R9
+	VBROADCASTSS (R10), Y3
+	VFMADD231PS  (R9), Y3, Y0
+	VFMADD231PS  32(R9), Y3, Y1
+	VFMADD231PS  (R9)(SI*1), Y3, Y2
 	ADDQ         $+4, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	SUBQ         $+4, R8
+	JGE          loop6
+	ADDQ         $+4, R8
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y3
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Y3
 	VADDPS  Y3, Y0, Y0
-	VMOVUPS 32(DX), Y3
+	VMOVUPS 32(R9), Y3
 	VADDPS  Y3, Y1, Y1
-	VMOVUPS 64(DX), Y3
+	VMOVUPS 64(R9), Y3
 	VADDPS  Y3, Y2, Y2
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
 	VMAXPS Y2, Y3, Y2
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip10
 	VMOVUPS Y2, 64(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x02, CX
-	LEAQ         64(AX), AX
+skip10:
+	SHLQ         $0x02, R8
+	LEAQ         64(AX), R9
 	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, R8
 	JEQ          part4
-	VMOVUPS      X0, (AX)
+	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, AX
+	ADDQ         $+16, R9
 
 part4:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part5
-	VMOVLPS  X0, (AX)
+	VMOVLPS  X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, AX
+	ADDQ     $+8, R9
 
 part5:
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, R8
 	JEQ    part6
-	VMOVSS X0, (AX)
+	VMOVSS X0, (R9)
 
 part6:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -1176,134 +1633,147 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x4AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x4AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x4AVX2Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x4AVX2Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x02, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip4
 	VMOVUPS 96(AX), Y3
-	JMP     moved2
+	JMP     moved3
 
-skip3:
-	SHLQ   $0x02, CX
-	LEAQ   96(AX), DX
-	ADDQ   CX, DX
+skip4:
+	SHLQ   $0x02, R8
+	LEAQ   96(AX), R9
+	ADDQ   R8, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, R8
 	JEQ    part1
-	ADDQ   $-4, DX
-	VMOVSS (DX), X3
+	ADDQ   $-4, R9
+	VMOVSS (R9), X3
 
 part1:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part2
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(DX), X3, X3
+	VMOVLPS  -8(R9), X3, X3
 
 part2:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, R8
 	JEQ         part3
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(AX), Y3, Y3
 
 part3:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x02, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
+moved3:
+skip2:
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	CMPQ R8, $+4
+	JLT  skip5
+	ADDQ $-4, R8
 
-loop5:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x04, R8
-	ADDQ         DX, R8
-	VBROADCASTSS (R9), Y4
-	VFMADD231PS  (R8), Y4, Y0
-	VFMADD231PS  32(R8), Y4, Y1
-	VFMADD231PS  (R8)(SI*1), Y4, Y2
-	VFMADD231PS  32(R8)(SI*1), Y4, Y3
+loop6:
+	MOVL         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x04, R9
+	ADDQ         DX, R9
+	VBROADCASTSS (R10), Y4
+	VFMADD231PS  (R9), Y4, Y0
+	VFMADD231PS  32(R9), Y4, Y1
+	VFMADD231PS  (R9)(SI*1), Y4, Y2
+	VFMADD231PS  32(R9)(SI*1), Y4, Y3
 	ADDQ         $+4, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	SUBQ         $+4, R8
+	JGE          loop6
+	ADDQ         $+4, R8
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y4
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Y4
 	VADDPS  Y4, Y0, Y0
-	VMOVUPS 32(DX), Y4
+	VMOVUPS 32(R9), Y4
 	VADDPS  Y4, Y1, Y1
-	VMOVUPS 64(DX), Y4
+	VMOVUPS 64(R9), Y4
 	VADDPS  Y4, Y2, Y2
-	VMOVUPS 96(DX), Y4
+	VMOVUPS 96(R9), Y4
 	VADDPS  Y4, Y3, Y3
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip10
 	VMOVUPS Y3, 96(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x02, CX
-	LEAQ         96(AX), AX
+skip10:
+	SHLQ         $0x02, R8
+	LEAQ         96(AX), R9
 	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, R8
 	JEQ          part4
-	VMOVUPS      X0, (AX)
+	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, AX
+	ADDQ         $+16, R9
 
 part4:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part5
-	VMOVLPS  X0, (AX)
+	VMOVLPS  X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, AX
+	ADDQ     $+8, R9
 
 part5:
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, R8
 	JEQ    part6
-	VMOVSS X0, (AX)
+	VMOVSS X0, (R9)
 
 part6:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -1435,99 +1905,104 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x5AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x5AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x5AVX2Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x5AVX2Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x02, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip4
 	VMOVUPS 128(AX), Y4
-	JMP     moved2
+	JMP     moved3
 
-skip3:
-	SHLQ   $0x02, CX
-	LEAQ   128(AX), DX
-	ADDQ   CX, DX
+skip4:
+	SHLQ   $0x02, R8
+	LEAQ   128(AX), R9
+	ADDQ   R8, R9
 	VXORPS Y4, Y4, Y4
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, R8
 	JEQ    part1
-	ADDQ   $-4, DX
-	VMOVSS (DX), X4
+	ADDQ   $-4, R9
+	VMOVSS (R9), X4
 
 part1:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part2
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(DX), X4, X4
+	VMOVLPS  -8(R9), X4, X4
 
 part2:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, R8
 	JEQ         part3
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, 128(AX), Y4, Y4
 
 part3:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x02, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
+moved3:
+skip2:
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	CMPQ R8, $+4
+	JLT  skip5
+	ADDQ $-4, R8
 
-loop5:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x04, R8
-	ADDQ         DX, R8
-	VBROADCASTSS (R9), Y5
-	VFMADD231PS  (R8), Y5, Y0
-	VFMADD231PS  32(R8), Y5, Y1
-	VFMADD231PS  (R8)(SI*1), Y5, Y2
-	VFMADD231PS  32(R8)(SI*1), Y5, Y3
-	VFMADD231PS  (R8)(SI*2), Y5, Y4
+loop6:
+	MOVL         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x04, R9
+	ADDQ         DX, R9
+	VBROADCASTSS (R10), Y5
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  (R9)(SI*1), Y5, Y2
+	VFMADD231PS  32(R9)(SI*1), Y5, Y3
+	VFMADD231PS  (R9)(SI*2), Y5, Y4
 	ADDQ         $+4, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	SUBQ         $+4, R8
+	JGE          loop6
+	ADDQ         $+4, R8
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y5
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Y5
 	VADDPS  Y5, Y0, Y0
-	VMOVUPS 32(DX), Y5
+	VMOVUPS 32(R9), Y5
 	VADDPS  Y5, Y1, Y1
-	VMOVUPS 64(DX), Y5
+	VMOVUPS 64(R9), Y5
 	VADDPS  Y5, Y2, Y2
-	VMOVUPS 96(DX), Y5
+	VMOVUPS 96(R9), Y5
 	VADDPS  Y5, Y3, Y3
-	VMOVUPS 128(DX), Y5
+	VMOVUPS 128(R9), Y5
 	VADDPS  Y5, Y4, Y4
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Y5, Y5, Y5
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
@@ -1535,41 +2010,49 @@ skip6:
 	VMAXPS Y3, Y5, Y3
 	VMAXPS Y4, Y5, Y4
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip10
 	VMOVUPS Y4, 128(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x02, CX
-	LEAQ         128(AX), AX
+skip10:
+	SHLQ         $0x02, R8
+	LEAQ         128(AX), R9
 	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, R8
 	JEQ          part4
-	VMOVUPS      X0, (AX)
+	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, AX
+	ADDQ         $+16, R9
 
 part4:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part5
-	VMOVLPS  X0, (AX)
+	VMOVLPS  X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, AX
+	ADDQ     $+8, R9
 
 part5:
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, R8
 	JEQ    part6
-	VMOVSS X0, (AX)
+	VMOVSS X0, (R9)
 
 part6:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -1708,104 +2191,109 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x6AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x6AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x6AVX2Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x6AVX2Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x02, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip4
 	VMOVUPS 160(AX), Y5
-	JMP     moved2
+	JMP     moved3
 
-skip3:
-	SHLQ   $0x02, CX
-	LEAQ   160(AX), DX
-	ADDQ   CX, DX
+skip4:
+	SHLQ   $0x02, R8
+	LEAQ   160(AX), R9
+	ADDQ   R8, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, R8
 	JEQ    part1
-	ADDQ   $-4, DX
-	VMOVSS (DX), X5
+	ADDQ   $-4, R9
+	VMOVSS (R9), X5
 
 part1:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part2
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(DX), X5, X5
+	VMOVLPS  -8(R9), X5, X5
 
 part2:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, R8
 	JEQ         part3
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 160(AX), Y5, Y5
 
 part3:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x02, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
+moved3:
+skip2:
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	CMPQ R8, $+4
+	JLT  skip5
+	ADDQ $-4, R8
 
-loop5:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x04, R8
-	ADDQ         DX, R8
-	VBROADCASTSS (R9), Y6
-	VFMADD231PS  (R8), Y6, Y0
-	VFMADD231PS  32(R8), Y6, Y1
-	VFMADD231PS  (R8)(SI*1), Y6, Y2
-	VFMADD231PS  32(R8)(SI*1), Y6, Y3
-	VFMADD231PS  (R8)(SI*2), Y6, Y4
-	VFMADD231PS  32(R8)(SI*2), Y6, Y5
+loop6:
+	MOVL         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x04, R9
+	ADDQ         DX, R9
+	VBROADCASTSS (R10), Y6
+	VFMADD231PS  (R9), Y6, Y0
+	VFMADD231PS  32(R9), Y6, Y1
+	VFMADD231PS  (R9)(SI*1), Y6, Y2
+	VFMADD231PS  32(R9)(SI*1), Y6, Y3
+	VFMADD231PS  (R9)(SI*2), Y6, Y4
+	VFMADD231PS  32(R9)(SI*2), Y6, Y5
 	ADDQ         $+4, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	SUBQ         $+4, R8
+	JGE          loop6
+	ADDQ         $+4, R8
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y6
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Y6
 	VADDPS  Y6, Y0, Y0
-	VMOVUPS 32(DX), Y6
+	VMOVUPS 32(R9), Y6
 	VADDPS  Y6, Y1, Y1
-	VMOVUPS 64(DX), Y6
+	VMOVUPS 64(R9), Y6
 	VADDPS  Y6, Y2, Y2
-	VMOVUPS 96(DX), Y6
+	VMOVUPS 96(R9), Y6
 	VADDPS  Y6, Y3, Y3
-	VMOVUPS 128(DX), Y6
+	VMOVUPS 128(R9), Y6
 	VADDPS  Y6, Y4, Y4
-	VMOVUPS 160(DX), Y6
+	VMOVUPS 160(R9), Y6
 	VADDPS  Y6, Y5, Y5
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -1814,42 +2302,50 @@ skip6:
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip10
 	VMOVUPS Y5, 160(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x02, CX
-	LEAQ         160(AX), AX
+skip10:
+	SHLQ         $0x02, R8
+	LEAQ         160(AX), R9
 	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, R8
 	JEQ          part4
-	VMOVUPS      X0, (AX)
+	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, AX
+	ADDQ         $+16, R9
 
 part4:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part5
-	VMOVLPS  X0, (AX)
+	VMOVLPS  X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, AX
+	ADDQ     $+8, R9
 
 part5:
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, R8
 	JEQ    part6
-	VMOVSS X0, (AX)
+	VMOVSS X0, (R9)
 
 part6:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -1998,10 +2494,19 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x7AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x7AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x7AVX2Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x7AVX2Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x02, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2009,100 +2514,96 @@ TEXT ·sparse1x7AVX2Float32(SB), NOSPLIT, $0-72
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip4
 	VMOVUPS 192(AX), Y6
-	JMP     moved2
+	JMP     moved3
 
-skip3:
-	SHLQ   $0x02, CX
-	LEAQ   192(AX), DX
-	ADDQ   CX, DX
+skip4:
+	SHLQ   $0x02, R8
+	LEAQ   192(AX), R9
+	ADDQ   R8, R9
 	VXORPS Y6, Y6, Y6
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, R8
 	JEQ    part1
-	ADDQ   $-4, DX
-	VMOVSS (DX), X6
+	ADDQ   $-4, R9
+	VMOVSS (R9), X6
 
 part1:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part2
 	VMOVDDUP X6, X6
-	VMOVLPS  -8(DX), X6, X6
+	VMOVLPS  -8(R9), X6, X6
 
 part2:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, R8
 	JEQ         part3
 	VINSERTF128 $0x01, X6, Y6, Y6
 	VINSERTF128 $0x00, 192(AX), Y6, Y6
 
 part3:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x02, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
+moved3:
+skip2:
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	CMPQ R8, $+4
+	JLT  skip5
+	ADDQ $-4, R8
 
-loop5:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x04, R8
-	ADDQ         DX, R8
-	LEAQ         (R8)(SI*2), R10
-	ADDQ         SI, R10
-	VBROADCASTSS (R9), Y7
-	VFMADD231PS  (R8), Y7, Y0
-	VFMADD231PS  32(R8), Y7, Y1
-	VFMADD231PS  (R8)(SI*1), Y7, Y2
-	VFMADD231PS  32(R8)(SI*1), Y7, Y3
-	VFMADD231PS  (R8)(SI*2), Y7, Y4
-	VFMADD231PS  32(R8)(SI*2), Y7, Y5
-	VFMADD231PS  (R10), Y7, Y6
+loop6:
+	MOVL         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x04, R9
+	ADDQ         DX, R9
+	LEAQ         (R9)(SI*2), R11
+	ADDQ         SI, R11
+	VBROADCASTSS (R10), Y7
+	VFMADD231PS  (R9), Y7, Y0
+	VFMADD231PS  32(R9), Y7, Y1
+	VFMADD231PS  (R9)(SI*1), Y7, Y2
+	VFMADD231PS  32(R9)(SI*1), Y7, Y3
+	VFMADD231PS  (R9)(SI*2), Y7, Y4
+	VFMADD231PS  32(R9)(SI*2), Y7, Y5
+	VFMADD231PS  (R11), Y7, Y6
 	ADDQ         $+4, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	SUBQ         $+4, R8
+	JGE          loop6
+	ADDQ         $+4, R8
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y7
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Y7
 	VADDPS  Y7, Y0, Y0
-	VMOVUPS 32(DX), Y7
+	VMOVUPS 32(R9), Y7
 	VADDPS  Y7, Y1, Y1
-	VMOVUPS 64(DX), Y7
+	VMOVUPS 64(R9), Y7
 	VADDPS  Y7, Y2, Y2
-	VMOVUPS 96(DX), Y7
+	VMOVUPS 96(R9), Y7
 	VADDPS  Y7, Y3, Y3
-	VMOVUPS 128(DX), Y7
+	VMOVUPS 128(R9), Y7
 	VADDPS  Y7, Y4, Y4
-	VMOVUPS 160(DX), Y7
+	VMOVUPS 160(R9), Y7
 	VADDPS  Y7, Y5, Y5
-	VMOVUPS 192(DX), Y7
+	VMOVUPS 192(R9), Y7
 	VADDPS  Y7, Y6, Y6
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Y7, Y7, Y7
 	VMAXPS Y0, Y7, Y0
 	VMAXPS Y1, Y7, Y1
@@ -2112,43 +2613,51 @@ skip6:
 	VMAXPS Y5, Y7, Y5
 	VMAXPS Y6, Y7, Y6
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip10
 	VMOVUPS Y6, 192(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x02, CX
-	LEAQ         192(AX), AX
+skip10:
+	SHLQ         $0x02, R8
+	LEAQ         192(AX), R9
 	VMOVAPS      X6, X0
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, R8
 	JEQ          part4
-	VMOVUPS      X0, (AX)
+	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y6, X0
-	ADDQ         $+16, AX
+	ADDQ         $+16, R9
 
 part4:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part5
-	VMOVLPS  X0, (AX)
+	VMOVLPS  X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, AX
+	ADDQ     $+8, R9
 
 part5:
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, R8
 	JEQ    part6
-	VMOVSS X0, (AX)
+	VMOVSS X0, (R9)
 
 part6:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -2304,10 +2813,19 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x8AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x8AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x8AVX2Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x8AVX2Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x02, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2316,9 +2834,9 @@ TEXT ·sparse1x8AVX2Float32(SB), NOSPLIT, $0-72
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -2326,94 +2844,90 @@ TEXT ·sparse1x8AVX2Float32(SB), NOSPLIT, $0-72
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
 	VMOVUPS 192(AX), Y6
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip4
 	VMOVUPS 224(AX), Y7
-	JMP     moved2
+	JMP     moved3
 
-skip3:
-	SHLQ   $0x02, CX
-	LEAQ   224(AX), DX
-	ADDQ   CX, DX
+skip4:
+	SHLQ   $0x02, R8
+	LEAQ   224(AX), R9
+	ADDQ   R8, R9
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, R8
 	JEQ    part1
-	ADDQ   $-4, DX
-	VMOVSS (DX), X7
+	ADDQ   $-4, R9
+	VMOVSS (R9), X7
 
 part1:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part2
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(DX), X7, X7
+	VMOVLPS  -8(R9), X7, X7
 
 part2:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, R8
 	JEQ         part3
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 224(AX), Y7, Y7
 
 part3:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x02, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
+moved3:
+skip2:
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	CMPQ R8, $+4
+	JLT  skip5
+	ADDQ $-4, R8
 
-loop5:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x04, R8
-	ADDQ         DX, R8
-	LEAQ         (R8)(SI*2), R10
-	ADDQ         SI, R10
-	VBROADCASTSS (R9), Y8
-	VFMADD231PS  (R8), Y8, Y0
-	VFMADD231PS  32(R8), Y8, Y1
-	VFMADD231PS  (R8)(SI*1), Y8, Y2
-	VFMADD231PS  32(R8)(SI*1), Y8, Y3
-	VFMADD231PS  (R8)(SI*2), Y8, Y4
-	VFMADD231PS  32(R8)(SI*2), Y8, Y5
-	VFMADD231PS  (R10), Y8, Y6
-	VFMADD231PS  32(R10), Y8, Y7
+loop6:
+	MOVL         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x04, R9
+	ADDQ         DX, R9
+	LEAQ         (R9)(SI*2), R11
+	ADDQ         SI, R11
+	VBROADCASTSS (R10), Y8
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  (R9)(SI*1), Y8, Y2
+	VFMADD231PS  32(R9)(SI*1), Y8, Y3
+	VFMADD231PS  (R9)(SI*2), Y8, Y4
+	VFMADD231PS  32(R9)(SI*2), Y8, Y5
+	VFMADD231PS  (R11), Y8, Y6
+	VFMADD231PS  32(R11), Y8, Y7
 	ADDQ         $+4, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	SUBQ         $+4, R8
+	JGE          loop6
+	ADDQ         $+4, R8
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y8
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Y8
 	VADDPS  Y8, Y0, Y0
-	VMOVUPS 32(DX), Y8
+	VMOVUPS 32(R9), Y8
 	VADDPS  Y8, Y1, Y1
-	VMOVUPS 64(DX), Y8
+	VMOVUPS 64(R9), Y8
 	VADDPS  Y8, Y2, Y2
-	VMOVUPS 96(DX), Y8
+	VMOVUPS 96(R9), Y8
 	VADDPS  Y8, Y3, Y3
-	VMOVUPS 128(DX), Y8
+	VMOVUPS 128(R9), Y8
 	VADDPS  Y8, Y4, Y4
-	VMOVUPS 160(DX), Y8
+	VMOVUPS 160(R9), Y8
 	VADDPS  Y8, Y5, Y5
-	VMOVUPS 192(DX), Y8
+	VMOVUPS 192(R9), Y8
 	VADDPS  Y8, Y6, Y6
-	VMOVUPS 224(DX), Y8
+	VMOVUPS 224(R9), Y8
 	VADDPS  Y8, Y7, Y7
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -2424,7 +2938,7 @@ skip6:
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -2432,36 +2946,44 @@ skip7:
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip10
 	VMOVUPS Y7, 224(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x02, CX
-	LEAQ         224(AX), AX
+skip10:
+	SHLQ         $0x02, R8
+	LEAQ         224(AX), R9
 	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, R8
 	JEQ          part4
-	VMOVUPS      X0, (AX)
+	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, AX
+	ADDQ         $+16, R9
 
 part4:
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part5
-	VMOVLPS  X0, (AX)
+	VMOVLPS  X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, AX
+	ADDQ     $+8, R9
 
 part5:
-	TESTQ  $0x00000004, CX
+	TESTQ  $0x00000004, R8
 	JEQ    part6
-	VMOVSS X0, (AX)
+	VMOVSS X0, (R9)
 
 part6:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -6898,471 +7420,90 @@ dealt4:
 	VZEROUPPER
 	RET
 
-// func chainAVX2Float32(dst *float32, x *float32, program *float32, layers int, inputs int, outputs int, softmax int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·chainAVX2Float32(SB), NOSPLIT, $0-56
-	MOVQ   program+16(FP), AX
-	MOVQ   inputs+32(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+8(FP), DX
-	MOVQ   DX, BX
-	ADDQ   CX, BX
-	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, CX
-	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
-
-part1:
-	TESTQ    $0x00000008, CX
-	JEQ      part2
-	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
-
-part2:
-	TESTQ       $0x00000010, CX
-	JEQ         part3
-	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (DX), Y0, Y0
-
-part3:
-	MOVQ layers+24(FP), CX
-	ADDQ $-1, CX
-
-loop1:
-	MOVL         (AX), DX
-	MOVL         4(AX), BX
-	VXORPS       Y1, Y1, Y1
-	VBROADCASTSS X0, Y2
-	VFMADD231PS  64(AX), Y2, Y1
-	CMPQ         DX, $+1
-	JEQ          summed2
-	VBROADCASTSS bits00000001<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  96(AX), Y2, Y1
-	CMPQ         DX, $+2
-	JEQ          summed2
-	VBROADCASTSS bits00000002<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  128(AX), Y2, Y1
-	CMPQ         DX, $+3
-	JEQ          summed2
-	VBROADCASTSS bits00000003<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  160(AX), Y2, Y1
-	CMPQ         DX, $+4
-	JEQ          summed2
-	VBROADCASTSS bits00000004<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  192(AX), Y2, Y1
-	CMPQ         DX, $+5
-	JEQ          summed2
-	VBROADCASTSS bits00000005<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  224(AX), Y2, Y1
-	CMPQ         DX, $+6
-	JEQ          summed2
-	VBROADCASTSS bits00000006<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  256(AX), Y2, Y1
-	CMPQ         DX, $+7
-	JEQ          summed2
-	VBROADCASTSS bits00000007<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y0
-	VFMADD231PS  288(AX), Y0, Y1
-
-summed2:
-	VMOVUPS      32(AX), Y0
-	VADDPS       Y0, Y1, Y0
-	SHLQ         $0x05, DX
-	ADDQ         DX, AX
-	ADDQ         $+64, AX
-	CMPQ         BX, $+2
-	JNE          skip4
-	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VBROADCASTSS bits41200000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS bits4b40007f<>+0(SB), Y2
-	VBROADCASTSS bits4038aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VADDPS       Y1, Y1, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsbf317218<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
-	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS bits3f000000<>+0(SB), Y5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VADDPS       Y4, Y2, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y2, Y1, Y4
-	VDIVPS       Y4, Y3, Y1
-	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y0
-	VORPS        Y0, Y1, Y0
-	VMOVAPS      Y0, Y0
-	JMP          activated3
-
-skip4:
-	CMPQ      BX, $+0
-	JEQ       activated3
-	CMPQ      BX, $+1
-	JNE       skip5
-	VXORPS    Y1, Y1, Y1
-	VCMPPS    $0x12, Y1, Y0, Y1
-	VXORPS    Y2, Y2, Y2
-	VBLENDVPS Y1, Y2, Y0, Y0
-	VMOVAPS   Y0, Y0
-	JMP       activated3
-
-skip5:
-	CMPQ         BX, $+3
-	JNE          skip6
-	VBROADCASTSS bits80000000<>+0(SB), Y1
-	VORPS        Y1, Y0, Y1
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS bits4b40007f<>+0(SB), Y2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
-	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS bits3f000000<>+0(SB), Y5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x11, Y1, Y0, Y0
-	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
-	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VADDPS       Y1, Y3, Y1
-	VDIVPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	JMP          activated3
-
-skip6:
-activated3:
-	SUBQ         $+1, CX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         outputs+40(FP), CX
-	MOVQ         CX, DX
-	SHLQ         $0x02, DX
-	MOVQ         softmax+48(FP), BX
-	CMPQ         BX, $+0
-	JEQ          skip7
-	LEAQ         tailMasks<>+0(SB), BX
-	SUBQ         DX, BX
-	VMOVUPS      32(BX), Y1
-	VBROADCASTSS bitsff800000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	CMPQ         CX, $+4
-	JLE          skip8
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VMAXPS       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
-
-skip8:
-	CMPQ      CX, $+2
-	JLE       skip9
-	VPERMILPS $0x4e, Y1, Y2
-	VMAXPS    Y1, Y2, Y1
-	VMOVAPS   Y1, Y1
-
-skip9:
-	VPERMILPS    $0xb1, Y1, Y2
-	VMAXPS       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Y1
-	VMAXPS       Y0, Y1, Y0
-	VBROADCASTSS bits4b40007f<>+0(SB), Y1
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y2
-	VFMADD231PS  Y0, Y2, Y1
-	VBROADCASTSS bits4b40007f<>+0(SB), Y2
-	VSUBPS       Y2, Y1, Y2
-	VMOVAPS      Y0, Y0
-	VBROADCASTSS bitsbf317200<>+0(SB), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VMOVAPS      Y0, Y0
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y0, Y2
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y3
-	VBROADCASTSS bits3c09068d<>+0(SB), Y4
-	VFMADD231PS  Y4, Y0, Y3
-	VMOVAPS      Y3, Y3
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VBROADCASTSS bits3f000000<>+0(SB), Y4
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y5
-	VFMADD231PS  Y5, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y4, Y2, Y0
-	VMOVAPS      Y1, Y2
-	VFMADD231PS  Y1, Y0, Y2
-	LEAQ         tailMasks<>+0(SB), BX
-	SUBQ         DX, BX
-	VMOVUPS      32(BX), Y0
-	VXORPS       Y1, Y1, Y1
-	VBLENDVPS    Y0, Y2, Y1, Y0
-	CMPQ         CX, $+4
-	JLE          skip10
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-
-skip10:
-	CMPQ      CX, $+2
-	JLE       skip11
-	VPERMILPS $0x4e, Y0, Y1
-	VADDPS    Y1, Y0, Y0
-	VMOVAPS   Y0, Y0
-
-skip11:
-	VPERMILPS    $0xb1, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VDIVPS       Y0, Y2, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
-	JEQ          part4
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
-
-part4:
-	TESTQ    $0x00000008, DX
-	JEQ      part5
-	VMOVLPS  X1, (AX)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
-
-part5:
-	TESTQ  $0x00000004, DX
-	JEQ    part6
-	VMOVSS X1, (AX)
-
-part6:
-	VZEROUPPER
-	RET
-
-skip7:
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
-	JEQ          part7
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
-
-part7:
-	TESTQ    $0x00000008, DX
-	JEQ      part8
-	VMOVLPS  X1, (AX)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
-
-part8:
-	TESTQ  $0x00000004, DX
-	JEQ    part9
-	VMOVSS X1, (AX)
-
-part9:
-	VZEROUPPER
-	RET
-
-DATA bits00000001<>+0(SB)/4, $0x00000001
-GLOBL bits00000001<>(SB), RODATA|NOPTR, $4
-
-DATA bits00000002<>+0(SB)/4, $0x00000002
-GLOBL bits00000002<>(SB), RODATA|NOPTR, $4
-
-DATA bits00000003<>+0(SB)/4, $0x00000003
-GLOBL bits00000003<>(SB), RODATA|NOPTR, $4
-
-DATA bits00000004<>+0(SB)/4, $0x00000004
-GLOBL bits00000004<>(SB), RODATA|NOPTR, $4
-
-DATA bits00000005<>+0(SB)/4, $0x00000005
-GLOBL bits00000005<>(SB), RODATA|NOPTR, $4
-
-DATA bits00000006<>+0(SB)/4, $0x00000006
-GLOBL bits00000006<>(SB), RODATA|NOPTR, $4
-
-DATA bits00000007<>+0(SB)/4, $0x00000007
-GLOBL bits00000007<>(SB), RODATA|NOPTR, $4
-
-DATA bits7fffffff<>+0(SB)/4, $0x7fffffff
-GLOBL bits7fffffff<>(SB), RODATA|NOPTR, $4
-
-DATA bits41200000<>+0(SB)/4, $0x41200000
-GLOBL bits41200000<>(SB), RODATA|NOPTR, $4
-
-DATA bits4b40007f<>+0(SB)/4, $0x4b40007f
-GLOBL bits4b40007f<>(SB), RODATA|NOPTR, $4
-
-DATA bits4038aa3b<>+0(SB)/4, $0x4038aa3b
-GLOBL bits4038aa3b<>(SB), RODATA|NOPTR, $4
-
-DATA bitsbf317218<>+0(SB)/4, $0xbf317218
-GLOBL bitsbf317218<>(SB), RODATA|NOPTR, $4
-
-DATA bits3d2aaa86<>+0(SB)/4, $0x3d2aaa86
-GLOBL bits3d2aaa86<>(SB), RODATA|NOPTR, $4
-
-DATA bits3c09068d<>+0(SB)/4, $0x3c09068d
-GLOBL bits3c09068d<>(SB), RODATA|NOPTR, $4
-
-DATA bits3ab691b1<>+0(SB)/4, $0x3ab691b1
-GLOBL bits3ab691b1<>(SB), RODATA|NOPTR, $4
-
-DATA bits3f000000<>+0(SB)/4, $0x3f000000
-GLOBL bits3f000000<>(SB), RODATA|NOPTR, $4
-
-DATA bits3e2aaa6e<>+0(SB)/4, $0x3e2aaa6e
-GLOBL bits3e2aaa6e<>(SB), RODATA|NOPTR, $4
-
-DATA bits3f800000<>+0(SB)/4, $0x3f800000
-GLOBL bits3f800000<>(SB), RODATA|NOPTR, $4
-
-DATA bits80000000<>+0(SB)/4, $0x80000000
-GLOBL bits80000000<>(SB), RODATA|NOPTR, $4
-
-DATA bitsc2b00f34<>+0(SB)/4, $0xc2b00f34
-GLOBL bitsc2b00f34<>(SB), RODATA|NOPTR, $4
-
-DATA bits3fb8aa3b<>+0(SB)/4, $0x3fb8aa3b
-GLOBL bits3fb8aa3b<>(SB), RODATA|NOPTR, $4
-
-DATA bitsbf317200<>+0(SB)/4, $0xbf317200
-GLOBL bitsbf317200<>(SB), RODATA|NOPTR, $4
-
-DATA bitsb5bfbe8e<>+0(SB)/4, $0xb5bfbe8e
-GLOBL bitsb5bfbe8e<>(SB), RODATA|NOPTR, $4
-
-DATA tailMasks<>+0(SB)/8, $0xffffffffffffffff
-DATA tailMasks<>+8(SB)/8, $0xffffffffffffffff
-DATA tailMasks<>+16(SB)/8, $0xffffffffffffffff
-DATA tailMasks<>+24(SB)/8, $0xffffffffffffffff
-DATA tailMasks<>+32(SB)/8, $0x0000000000000000
-DATA tailMasks<>+40(SB)/8, $0x0000000000000000
-DATA tailMasks<>+48(SB)/8, $0x0000000000000000
-DATA tailMasks<>+56(SB)/8, $0x0000000000000000
-GLOBL tailMasks<>(SB), RODATA|NOPTR, $64
-
-DATA bitsff800000<>+0(SB)/4, $0xff800000
-GLOBL bitsff800000<>(SB), RODATA|NOPTR, $4
-
-// func nonzerosAVX2Float64(list *float64, x *float64, n int) (count int)
+// func nonzerosAVX2Float64(list *float64, x *float64, depth int, rows int, xStride int) (count int)
 // Requires: AVX, AVX2, POPCNT
-TEXT ·nonzerosAVX2Float64(SB), NOSPLIT, $0-32
+TEXT ·nonzerosAVX2Float64(SB), NOSPLIT, $0-48
 	LEAQ         offsets4x64<>+0(SB), AX
 	VMOVUPS      (AX), Y0
 	VXORPS       Y1, Y1, Y1
 	VBROADCASTSD bits0000000000000020<>+0(SB), Y2
 	MOVQ         list+0(FP), AX
 	MOVQ         x+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+4
-	JLT          skip1
-	ADDQ         $-4, DX
+	MOVQ         rows+24(FP), DX
+	ADDQ         $-1, DX
 
-loop2:
-	VMOVUPS   (CX), Y3
-	VCMPPD    $0x04, Y1, Y3, Y3
-	VMOVMSKPD Y3, BX
-	LEAQ      compress64<>+0(SB), SI
-	VPMOVZXBD (SI)(BX*8), Y3
-	VPERMD    Y0, Y3, Y3
-	POPCNTQ   BX, BX
-	VMOVUPS   Y3, (AX)
-	SHLQ      $0x03, BX
-	ADDQ      BX, AX
-	VPADDQ    Y2, Y0, Y0
-	ADDQ      $+32, CX
-	SUBQ      $+4, DX
-	JGE       loop2
-	ADDQ      $+4, DX
+loop1:
+	ADDQ    $+8, AX
+	MOVQ    AX, BX
+	MOVQ    CX, SI
+	VMOVAPS Y0, Y3
+	MOVQ    depth+16(FP), DI
+	CMPQ    DI, $+4
+	JLT     skip2
+	ADDQ    $-4, DI
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, DX
+loop3:
+	VMOVUPS   (SI), Y4
+	VCMPPD    $0x04, Y1, Y4, Y4
+	VMOVMSKPD Y4, R8
+	LEAQ      compress64<>+0(SB), R9
+	VPMOVZXBD (R9)(R8*8), Y4
+	VPERMD    Y3, Y4, Y4
+	POPCNTQ   R8, R8
+	VMOVUPS   Y4, (AX)
+	SHLQ      $0x03, R8
+	ADDQ      R8, AX
+	VPADDQ    Y2, Y3, Y3
+	ADDQ      $+32, SI
+	SUBQ      $+4, DI
+	JGE       loop3
+	ADDQ      $+4, DI
+
+skip2:
+	CMPQ     DI, $+0
+	JEQ      skip4
+	SHLQ     $0x03, DI
+	MOVQ     SI, R8
+	ADDQ     DI, R8
+	VXORPS   Y4, Y4, Y4
+	TESTQ    $0x00000008, DI
 	JEQ      part1
-	VMOVDDUP X3, X3
-	VMOVLPS  -8(BX), X3, X3
+	VMOVDDUP X4, X4
+	VMOVLPS  -8(R8), X4, X4
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, DI
 	JEQ         part2
-	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, (CX), Y3, Y3
+	VINSERTF128 $0x01, X4, Y4, Y4
+	VINSERTF128 $0x00, (SI), Y4, Y4
 
 part2:
-	VCMPPD    $0x04, Y1, Y3, Y1
-	VMOVMSKPD Y1, CX
-	LEAQ      compress64<>+0(SB), DX
-	VPMOVZXBD (DX)(CX*8), Y1
-	VPERMD    Y0, Y1, Y1
-	POPCNTQ   CX, CX
-	VMOVUPS   Y1, (AX)
-	SHLQ      $0x03, CX
-	ADDQ      CX, AX
-	VPADDQ    Y2, Y0, Y0
+	VCMPPD    $0x04, Y1, Y4, Y4
+	VMOVMSKPD Y4, SI
+	LEAQ      compress64<>+0(SB), DI
+	VPMOVZXBD (DI)(SI*8), Y4
+	VPERMD    Y3, Y4, Y4
+	POPCNTQ   SI, SI
+	VMOVUPS   Y4, (AX)
+	SHLQ      $0x03, SI
+	ADDQ      SI, AX
+	VPADDQ    Y2, Y3, Y3
 
-skip3:
+skip4:
+	MOVQ AX, SI
+	SUBQ BX, SI
+	MOVQ SI, -8(BX)
+	MOVQ xStride+32(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE  loop1
 	MOVQ list+0(FP), CX
 	SUBQ CX, AX
 	SHRQ $0x03, AX
-	MOVQ AX, count+24(FP)
+	MOVQ rows+24(FP), CX
+	SUBQ CX, AX
+	MOVQ AX, count+40(FP)
 	VZEROUPPER
 	RET
 
@@ -7392,6 +7533,380 @@ DATA compress64<>+104(SB)/8, $0x0000070605040100
 DATA compress64<>+112(SB)/8, $0x0000070605040302
 DATA compress64<>+120(SB)/8, $0x0706050403020100
 GLOBL compress64<>(SB), RODATA|NOPTR, $128
+
+// func chainAVX2Float64(dst *float64, x *float64, program *float64, layers int, inputs int, outputs int, softmax int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·chainAVX2Float64(SB), NOSPLIT, $0-56
+	MOVQ     program+16(FP), AX
+	MOVQ     inputs+32(FP), CX
+	SHLQ     $0x03, CX
+	MOVQ     x+8(FP), DX
+	MOVQ     DX, BX
+	ADDQ     CX, BX
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, CX
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(BX), X0, X0
+
+part1:
+	TESTQ       $0x00000010, CX
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part2:
+	MOVQ layers+24(FP), CX
+	ADDQ $-1, CX
+
+loop1:
+	MOVQ         (AX), DX
+	MOVQ         8(AX), BX
+	VXORPS       Y1, Y1, Y1
+	VBROADCASTSD X0, Y2
+	VFMADD231PD  64(AX), Y2, Y1
+	CMPQ         DX, $+1
+	JEQ          summed2
+	VBROADCASTSD bits0000000300000002<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PD  96(AX), Y2, Y1
+	CMPQ         DX, $+2
+	JEQ          summed2
+	VBROADCASTSD bits0000000500000004<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PD  128(AX), Y2, Y1
+	CMPQ         DX, $+3
+	JEQ          summed2
+	VBROADCASTSD bits0000000700000006<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y0
+	VFMADD231PD  160(AX), Y0, Y1
+
+summed2:
+	VMOVUPS      32(AX), Y0
+	VADDPD       Y0, Y1, Y0
+	SHLQ         $0x05, DX
+	ADDQ         DX, AX
+	ADDQ         $+64, AX
+	CMPQ         BX, $+2
+	JNE          skip4
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
+	VANDPD       Y1, Y0, Y1
+	VBROADCASTSD bits4034000000000000<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
+	VBROADCASTSD bits40071547652b82fe<>+0(SB), Y3
+	VFMADD231PD  Y1, Y3, Y2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VADDPD       Y1, Y1, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VMOVAPS      Y1, Y1
+	VFMADD231PD  Y4, Y3, Y1
+	VPSLLQ       $0x34, Y2, Y2
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y2, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y2, Y1, Y4
+	VDIVPD       Y4, Y3, Y1
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y0
+	VORPD        Y0, Y1, Y0
+	VMOVAPS      Y0, Y0
+	JMP          activated3
+
+skip4:
+	CMPQ      BX, $+0
+	JEQ       activated3
+	CMPQ      BX, $+1
+	JNE       skip5
+	VXORPS    Y1, Y1, Y1
+	VCMPPD    $0x12, Y1, Y0, Y1
+	VXORPS    Y2, Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVAPS   Y0, Y0
+	JMP       activated3
+
+skip5:
+	CMPQ         BX, $+3
+	JNE          skip6
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
+	VORPD        Y1, Y0, Y1
+	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
+	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
+	VFMADD231PD  Y1, Y3, Y2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VMOVAPS      Y1, Y1
+	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VMOVAPS      Y1, Y1
+	VFMADD231PD  Y4, Y3, Y1
+	VMOVAPS      Y2, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VXORPS       Y1, Y1, Y1
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
+	VADDPD       Y1, Y3, Y1
+	VDIVPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+	JMP          activated3
+
+skip6:
+activated3:
+	SUBQ         $+1, CX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         outputs+40(FP), CX
+	MOVQ         CX, DX
+	SHLQ         $0x03, DX
+	MOVQ         softmax+48(FP), BX
+	CMPQ         BX, $+0
+	JEQ          skip7
+	LEAQ         tailMasks<>+0(SB), BX
+	SUBQ         DX, BX
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y1
+	CMPQ         CX, $+2
+	JLE          skip8
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVAPS      Y1, Y1
+
+skip8:
+	VPERMILPS    $0x4e, Y1, Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVAPS      Y1, Y1
+	VSUBPD       Y1, Y0, Y0
+	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y1
+	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
+	VSUBPD       Y2, Y1, Y2
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y0, Y0, Y2
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y3
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y4
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y5
+	VFMADD231PD  Y5, Y0, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y3
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y5
+	VFMADD231PD  Y5, Y0, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y4
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y5
+	VFMADD231PD  Y5, Y0, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y3
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y5
+	VFMADD231PD  Y5, Y0, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVAPS      Y0, Y0
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVAPS      Y1, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	LEAQ         tailMasks<>+0(SB), BX
+	SUBQ         DX, BX
+	VMOVUPS      32(BX), Y0
+	VXORPS       Y1, Y1, Y1
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	CMPQ         CX, $+2
+	JLE          skip9
+	VPERM2F128   $0x01, Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip9:
+	VPERMILPS    $0x4e, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VDIVPD       Y0, Y2, Y0
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DX
+	JEQ          part3
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, AX
+
+part3:
+	TESTQ   $0x00000008, DX
+	JEQ     part4
+	VMOVLPS X1, (AX)
+
+part4:
+	VZEROUPPER
+	RET
+
+skip7:
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DX
+	JEQ          part5
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, AX
+
+part5:
+	TESTQ   $0x00000008, DX
+	JEQ     part6
+	VMOVLPS X1, (AX)
+
+part6:
+	VZEROUPPER
+	RET
+
+DATA bits0000000300000002<>+0(SB)/8, $0x0000000300000002
+GLOBL bits0000000300000002<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000500000004<>+0(SB)/8, $0x0000000500000004
+GLOBL bits0000000500000004<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000700000006<>+0(SB)/8, $0x0000000700000006
+GLOBL bits0000000700000006<>(SB), RODATA|NOPTR, $8
+
+DATA bits7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+GLOBL bits7fffffffffffffff<>(SB), RODATA|NOPTR, $8
+
+DATA bits4034000000000000<>+0(SB)/8, $0x4034000000000000
+GLOBL bits4034000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits43380000000003ff<>+0(SB)/8, $0x43380000000003ff
+GLOBL bits43380000000003ff<>(SB), RODATA|NOPTR, $8
+
+DATA bits40071547652b82fe<>+0(SB)/8, $0x40071547652b82fe
+GLOBL bits40071547652b82fe<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbfe62e42fefa39ef<>+0(SB)/8, $0xbfe62e42fefa39ef
+GLOBL bitsbfe62e42fefa39ef<>(SB), RODATA|NOPTR, $8
+
+DATA bits3e92892aa78361da<>+0(SB)/8, $0x3e92892aa78361da
+GLOBL bits3e92892aa78361da<>(SB), RODATA|NOPTR, $8
+
+DATA bits3e5af51115966c68<>+0(SB)/8, $0x3e5af51115966c68
+GLOBL bits3e5af51115966c68<>(SB), RODATA|NOPTR, $8
+
+DATA bits3efa019b815d73bf<>+0(SB)/8, $0x3efa019b815d73bf
+GLOBL bits3efa019b815d73bf<>(SB), RODATA|NOPTR, $8
+
+DATA bits3ec71de01f68d8e3<>+0(SB)/8, $0x3ec71de01f68d8e3
+GLOBL bits3ec71de01f68d8e3<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f56c16c178cbbcf<>+0(SB)/8, $0x3f56c16c178cbbcf
+GLOBL bits3f56c16c178cbbcf<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f2a01a01ab7364b<>+0(SB)/8, $0x3f2a01a01ab7364b
+GLOBL bits3f2a01a01ab7364b<>(SB), RODATA|NOPTR, $8
+
+DATA bits3fa5555555553cbf<>+0(SB)/8, $0x3fa5555555553cbf
+GLOBL bits3fa5555555553cbf<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f811111111102ff<>+0(SB)/8, $0x3f811111111102ff
+GLOBL bits3f811111111102ff<>(SB), RODATA|NOPTR, $8
+
+DATA bits3fe0000000000001<>+0(SB)/8, $0x3fe0000000000001
+GLOBL bits3fe0000000000001<>(SB), RODATA|NOPTR, $8
+
+DATA bits3fc5555555555556<>+0(SB)/8, $0x3fc5555555555556
+GLOBL bits3fc5555555555556<>(SB), RODATA|NOPTR, $8
+
+DATA bits3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+GLOBL bits3ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL bits8000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bitsc08628b76e3a7b61<>+0(SB)/8, $0xc08628b76e3a7b61
+GLOBL bitsc08628b76e3a7b61<>(SB), RODATA|NOPTR, $8
+
+DATA bits3ff71547652b82fe<>+0(SB)/8, $0x3ff71547652b82fe
+GLOBL bits3ff71547652b82fe<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbfe62e42fee00000<>+0(SB)/8, $0xbfe62e42fee00000
+GLOBL bitsbfe62e42fee00000<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbdea39ef35793c76<>+0(SB)/8, $0xbdea39ef35793c76
+GLOBL bitsbdea39ef35793c76<>(SB), RODATA|NOPTR, $8
+
+DATA bitsfff0000000000000<>+0(SB)/8, $0xfff0000000000000
+GLOBL bitsfff0000000000000<>(SB), RODATA|NOPTR, $8
 
 // func peakAVX2Float64(rounds int) (multiplyAdds int)
 // Requires: AVX, FMA3
@@ -7524,97 +8039,111 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x1AVX2Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
-	VXORPS  Y0, Y0, Y0
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip3
-	VMOVUPS (AX), Y0
-	JMP     moved2
+TEXT ·sparse1x1AVX2Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ rows+40(FP), SI
+	ADDQ $-1, SI
 
-skip3:
-	SHLQ     $0x03, CX
-	MOVQ     AX, DX
-	ADDQ     CX, DX
+loop1:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    flags+80(FP), DI
+	TESTQ   $0x00000001, DI
+	JEQ     skip2
+	MOVQ    lastLanes+72(FP), DI
+	CMPQ    DI, $+4
+	JLT     skip4
+	VMOVUPS (AX), Y0
+	JMP     moved3
+
+skip4:
+	SHLQ     $0x03, DI
+	MOVQ     AX, R8
+	ADDQ     DI, R8
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, DI
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(DX), X0, X0
+	VMOVLPS  -8(R8), X0, X0
 
 part1:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, DI
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (AX), Y0, Y0
 
 part2:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ depth+40(FP), SI
-	CMPQ SI, $+1
-	JLT  skip4
-	ADDQ $-1, SI
+moved3:
+skip2:
+	MOVQ (BX), DI
+	ADDQ $+8, BX
+	CMPQ DI, $+8
+	JLT  skip5
+	ADDQ $-8, DI
 
-loop5:
-	MOVQ         (BX), DI
-	MOVQ         DI, R8
-	ADDQ         CX, R8
-	SHLQ         $0x03, DI
-	ADDQ         DX, DI
-	VBROADCASTSD (R8), Y1
-	VFMADD231PD  (DI), Y1, Y0
+loop6:
+	MOVQ         (BX), R8
+	MOVQ         R8, R9
+	ADDQ         CX, R9
+	SHLQ         $0x03, R8
+	ADDQ         DX, R8
+	VBROADCASTSD (R9), Y1
+	VFMADD231PD  (R8), Y1, Y0
 	ADDQ         $+8, BX
-	SUBQ         $+1, SI
-	JGE          loop5
-	ADDQ         $+1, SI
+	SUBQ         $+8, DI
+	JGE          loop6
+	ADDQ         $+8, DI
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y1
+skip5:
+	MOVQ    flags+80(FP), DI
+	TESTQ   $0x00000002, DI
+	JEQ     skip7
+	MOVQ    bias+24(FP), R8
+	VMOVUPS (R8), Y1
 	VADDPD  Y1, Y0, Y0
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, DI
+	JEQ    skip8
 	VXORPS Y1, Y1, Y1
 	VMAXPD Y0, Y1, Y0
 
-skip7:
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip9
+skip8:
+	MOVQ    lastLanes+72(FP), DI
+	CMPQ    DI, $+4
+	JLT     skip10
 	VMOVUPS Y0, (AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x03, CX
+skip10:
+	SHLQ         $0x03, DI
+	MOVQ         AX, R8
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, DI
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (R8)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, R8
 
 part3:
-	TESTQ   $0x00000008, CX
+	TESTQ   $0x00000008, DI
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (R8)
 
 part4:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, CX
+	MOVQ dstStride+48(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, AX
+	SUBQ $+1, SI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -7710,105 +8239,118 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x2AVX2Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x2AVX2Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ rows+40(FP), SI
+	ADDQ $-1, SI
+
+loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), DI
+	TESTQ   $0x00000001, DI
+	JEQ     skip2
 	VMOVUPS (AX), Y0
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), DI
+	CMPQ    DI, $+4
+	JLT     skip4
 	VMOVUPS 32(AX), Y1
-	JMP     moved2
+	JMP     moved3
 
-skip3:
-	SHLQ     $0x03, CX
-	LEAQ     32(AX), DX
-	ADDQ     CX, DX
+skip4:
+	SHLQ     $0x03, DI
+	LEAQ     32(AX), R8
+	ADDQ     DI, R8
 	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, DI
 	JEQ      part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DX), X1, X1
+	VMOVLPS  -8(R8), X1, X1
 
 part1:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, DI
 	JEQ         part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(AX), Y1, Y1
 
 part2:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ depth+40(FP), SI
-	CMPQ SI, $+1
-	JLT  skip4
-	ADDQ $-1, SI
+moved3:
+skip2:
+	MOVQ (BX), DI
+	ADDQ $+8, BX
+	CMPQ DI, $+8
+	JLT  skip5
+	ADDQ $-8, DI
 
-loop5:
-	MOVQ         (BX), DI
-	MOVQ         DI, R8
-	ADDQ         CX, R8
-	SHLQ         $0x03, DI
-	ADDQ         DX, DI
-	VBROADCASTSD (R8), Y2
-	VFMADD231PD  (DI), Y2, Y0
-	VFMADD231PD  32(DI), Y2, Y1
+loop6:
+	MOVQ         (BX), R8
+	MOVQ         R8, R9
+	ADDQ         CX, R9
+	SHLQ         $0x03, R8
+	ADDQ         DX, R8
+	VBROADCASTSD (R9), Y2
+	VFMADD231PD  (R8), Y2, Y0
+	VFMADD231PD  32(R8), Y2, Y1
 	ADDQ         $+8, BX
-	SUBQ         $+1, SI
-	JGE          loop5
-	ADDQ         $+1, SI
+	SUBQ         $+8, DI
+	JGE          loop6
+	ADDQ         $+8, DI
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y2
+skip5:
+	MOVQ    flags+80(FP), DI
+	TESTQ   $0x00000002, DI
+	JEQ     skip7
+	MOVQ    bias+24(FP), R8
+	VMOVUPS (R8), Y2
 	VADDPD  Y2, Y0, Y0
-	VMOVUPS 32(DX), Y2
+	VMOVUPS 32(R8), Y2
 	VADDPD  Y2, Y1, Y1
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, DI
+	JEQ    skip8
 	VXORPS Y2, Y2, Y2
 	VMAXPD Y0, Y2, Y0
 	VMAXPD Y1, Y2, Y1
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), DI
+	CMPQ    DI, $+4
+	JLT     skip10
 	VMOVUPS Y1, 32(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x03, CX
-	LEAQ         32(AX), AX
+skip10:
+	SHLQ         $0x03, DI
+	LEAQ         32(AX), R8
 	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, DI
 	JEQ          part3
-	VMOVUPS      X0, (AX)
+	VMOVUPS      X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, AX
+	ADDQ         $+16, R8
 
 part3:
-	TESTQ   $0x00000008, CX
+	TESTQ   $0x00000008, DI
 	JEQ     part4
-	VMOVLPS X0, (AX)
+	VMOVLPS X0, (R8)
 
 part4:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, CX
+	MOVQ dstStride+48(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, AX
+	SUBQ $+1, SI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -7913,114 +8455,127 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x3AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x3AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x3AVX2Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x3AVX2Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x03, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+4
+	JLT     skip4
 	VMOVUPS 64(AX), Y2
-	JMP     moved2
+	JMP     moved3
 
-skip3:
-	SHLQ     $0x03, CX
-	LEAQ     64(AX), DX
-	ADDQ     CX, DX
+skip4:
+	SHLQ     $0x03, R8
+	LEAQ     64(AX), R9
+	ADDQ     R8, R9
 	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part1
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(DX), X2, X2
+	VMOVLPS  -8(R9), X2, X2
 
 part1:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, R8
 	JEQ         part2
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, 64(AX), Y2, Y2
 
 part2:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x03, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
+moved3:
+skip2:
+	MOVQ (BX), R8
+	ADDQ $+8, BX
+	CMPQ R8, $+8
+	JLT  skip5
+	ADDQ $-8, R8
 
-loop5:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x03, R8
-	ADDQ         DX, R8
-	VBROADCASTSD (R9), Y3
-	VFMADD231PD  (R8), Y3, Y0
-	VFMADD231PD  32(R8), Y3, Y1
-	VFMADD231PD  (R8)(SI*1), Y3, Y2
+loop6:
+	MOVQ         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x03, R9
+	ADDQ         DX, R9
+	VBROADCASTSD (R10), Y3
+	VFMADD231PD  (R9), Y3, Y0
+	VFMADD231PD  32(R9), Y3, Y1
+	VFMADD231PD  (R9)(SI*1), Y3, Y2
 	ADDQ         $+8, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	SUBQ         $+8, R8
+	JGE          loop6
+	ADDQ         $+8, R8
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y3
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Y3
 	VADDPD  Y3, Y0, Y0
-	VMOVUPS 32(DX), Y3
+	VMOVUPS 32(R9), Y3
 	VADDPD  Y3, Y1, Y1
-	VMOVUPS 64(DX), Y3
+	VMOVUPS 64(R9), Y3
 	VADDPD  Y3, Y2, Y2
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Y3, Y3, Y3
 	VMAXPD Y0, Y3, Y0
 	VMAXPD Y1, Y3, Y1
 	VMAXPD Y2, Y3, Y2
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+4
+	JLT     skip10
 	VMOVUPS Y2, 64(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x03, CX
-	LEAQ         64(AX), AX
+skip10:
+	SHLQ         $0x03, R8
+	LEAQ         64(AX), R9
 	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, R8
 	JEQ          part3
-	VMOVUPS      X0, (AX)
+	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, AX
+	ADDQ         $+16, R9
 
 part3:
-	TESTQ   $0x00000008, CX
+	TESTQ   $0x00000008, R8
 	JEQ     part4
-	VMOVLPS X0, (AX)
+	VMOVLPS X0, (R9)
 
 part4:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -8132,121 +8687,134 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x4AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x4AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x4AVX2Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x4AVX2Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x03, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+4
+	JLT     skip4
 	VMOVUPS 96(AX), Y3
-	JMP     moved2
+	JMP     moved3
 
-skip3:
-	SHLQ     $0x03, CX
-	LEAQ     96(AX), DX
-	ADDQ     CX, DX
+skip4:
+	SHLQ     $0x03, R8
+	LEAQ     96(AX), R9
+	ADDQ     R8, R9
 	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part1
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(DX), X3, X3
+	VMOVLPS  -8(R9), X3, X3
 
 part1:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, R8
 	JEQ         part2
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(AX), Y3, Y3
 
 part2:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x03, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
+moved3:
+skip2:
+	MOVQ (BX), R8
+	ADDQ $+8, BX
+	CMPQ R8, $+8
+	JLT  skip5
+	ADDQ $-8, R8
 
-loop5:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x03, R8
-	ADDQ         DX, R8
-	VBROADCASTSD (R9), Y4
-	VFMADD231PD  (R8), Y4, Y0
-	VFMADD231PD  32(R8), Y4, Y1
-	VFMADD231PD  (R8)(SI*1), Y4, Y2
-	VFMADD231PD  32(R8)(SI*1), Y4, Y3
+loop6:
+	MOVQ         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x03, R9
+	ADDQ         DX, R9
+	VBROADCASTSD (R10), Y4
+	VFMADD231PD  (R9), Y4, Y0
+	VFMADD231PD  32(R9), Y4, Y1
+	VFMADD231PD  (R9)(SI*1), Y4, Y2
+	VFMADD231PD  32(R9)(SI*1), Y4, Y3
 	ADDQ         $+8, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	SUBQ         $+8, R8
+	JGE          loop6
+	ADDQ         $+8, R8
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y4
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Y4
 	VADDPD  Y4, Y0, Y0
-	VMOVUPS 32(DX), Y4
+	VMOVUPS 32(R9), Y4
 	VADDPD  Y4, Y1, Y1
-	VMOVUPS 64(DX), Y4
+	VMOVUPS 64(R9), Y4
 	VADDPD  Y4, Y2, Y2
-	VMOVUPS 96(DX), Y4
+	VMOVUPS 96(R9), Y4
 	VADDPD  Y4, Y3, Y3
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Y4, Y4, Y4
 	VMAXPD Y0, Y4, Y0
 	VMAXPD Y1, Y4, Y1
 	VMAXPD Y2, Y4, Y2
 	VMAXPD Y3, Y4, Y3
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+4
+	JLT     skip10
 	VMOVUPS Y3, 96(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x03, CX
-	LEAQ         96(AX), AX
+skip10:
+	SHLQ         $0x03, R8
+	LEAQ         96(AX), R9
 	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, R8
 	JEQ          part3
-	VMOVUPS      X0, (AX)
+	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, AX
+	ADDQ         $+16, R9
 
 part3:
-	TESTQ   $0x00000008, CX
+	TESTQ   $0x00000008, R8
 	JEQ     part4
-	VMOVLPS X0, (AX)
+	VMOVLPS X0, (R9)
 
 part4:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -8365,93 +8933,98 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x5AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x5AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x5AVX2Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x5AVX2Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x03, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+4
+	JLT     skip4
 	VMOVUPS 128(AX), Y4
-	JMP     moved2
+	JMP     moved3
 
-skip3:
-	SHLQ     $0x03, CX
-	LEAQ     128(AX), DX
-	ADDQ     CX, DX
+skip4:
+	SHLQ     $0x03, R8
+	LEAQ     128(AX), R9
+	ADDQ     R8, R9
 	VXORPS   Y4, Y4, Y4
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part1
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(DX), X4, X4
+	VMOVLPS  -8(R9), X4, X4
 
 part1:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, R8
 	JEQ         part2
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, 128(AX), Y4, Y4
 
 part2:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x03, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
+moved3:
+skip2:
+	MOVQ (BX), R8
+	ADDQ $+8, BX
+	CMPQ R8, $+8
+	JLT  skip5
+	ADDQ $-8, R8
 
-loop5:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x03, R8
-	ADDQ         DX, R8
-	VBROADCASTSD (R9), Y5
-	VFMADD231PD  (R8), Y5, Y0
-	VFMADD231PD  32(R8), Y5, Y1
-	VFMADD231PD  (R8)(SI*1), Y5, Y2
-	VFMADD231PD  32(R8)(SI*1), Y5, Y3
-	VFMADD231PD  (R8)(SI*2), Y5, Y4
+loop6:
+	MOVQ         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x03, R9
+	ADDQ         DX, R9
+	VBROADCASTSD (R10), Y5
+	VFMADD231PD  (R9), Y5, Y0
+	VFMADD231PD  32(R9), Y5, Y1
+	VFMADD231PD  (R9)(SI*1), Y5, Y2
+	VFMADD231PD  32(R9)(SI*1), Y5, Y3
+	VFMADD231PD  (R9)(SI*2), Y5, Y4
 	ADDQ         $+8, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	SUBQ         $+8, R8
+	JGE          loop6
+	ADDQ         $+8, R8
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y5
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Y5
 	VADDPD  Y5, Y0, Y0
-	VMOVUPS 32(DX), Y5
+	VMOVUPS 32(R9), Y5
 	VADDPD  Y5, Y1, Y1
-	VMOVUPS 64(DX), Y5
+	VMOVUPS 64(R9), Y5
 	VADDPD  Y5, Y2, Y2
-	VMOVUPS 96(DX), Y5
+	VMOVUPS 96(R9), Y5
 	VADDPD  Y5, Y3, Y3
-	VMOVUPS 128(DX), Y5
+	VMOVUPS 128(R9), Y5
 	VADDPD  Y5, Y4, Y4
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Y5, Y5, Y5
 	VMAXPD Y0, Y5, Y0
 	VMAXPD Y1, Y5, Y1
@@ -8459,34 +9032,42 @@ skip6:
 	VMAXPD Y3, Y5, Y3
 	VMAXPD Y4, Y5, Y4
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+4
+	JLT     skip10
 	VMOVUPS Y4, 128(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x03, CX
-	LEAQ         128(AX), AX
+skip10:
+	SHLQ         $0x03, R8
+	LEAQ         128(AX), R9
 	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, R8
 	JEQ          part3
-	VMOVUPS      X0, (AX)
+	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, AX
+	ADDQ         $+16, R9
 
 part3:
-	TESTQ   $0x00000008, CX
+	TESTQ   $0x00000008, R8
 	JEQ     part4
-	VMOVLPS X0, (AX)
+	VMOVLPS X0, (R9)
 
 part4:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -8612,98 +9193,103 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x6AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x6AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x6AVX2Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x6AVX2Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x03, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+4
+	JLT     skip4
 	VMOVUPS 160(AX), Y5
-	JMP     moved2
+	JMP     moved3
 
-skip3:
-	SHLQ     $0x03, CX
-	LEAQ     160(AX), DX
-	ADDQ     CX, DX
+skip4:
+	SHLQ     $0x03, R8
+	LEAQ     160(AX), R9
+	ADDQ     R8, R9
 	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part1
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(DX), X5, X5
+	VMOVLPS  -8(R9), X5, X5
 
 part1:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, R8
 	JEQ         part2
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 160(AX), Y5, Y5
 
 part2:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x03, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
+moved3:
+skip2:
+	MOVQ (BX), R8
+	ADDQ $+8, BX
+	CMPQ R8, $+8
+	JLT  skip5
+	ADDQ $-8, R8
 
-loop5:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x03, R8
-	ADDQ         DX, R8
-	VBROADCASTSD (R9), Y6
-	VFMADD231PD  (R8), Y6, Y0
-	VFMADD231PD  32(R8), Y6, Y1
-	VFMADD231PD  (R8)(SI*1), Y6, Y2
-	VFMADD231PD  32(R8)(SI*1), Y6, Y3
-	VFMADD231PD  (R8)(SI*2), Y6, Y4
-	VFMADD231PD  32(R8)(SI*2), Y6, Y5
+loop6:
+	MOVQ         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x03, R9
+	ADDQ         DX, R9
+	VBROADCASTSD (R10), Y6
+	VFMADD231PD  (R9), Y6, Y0
+	VFMADD231PD  32(R9), Y6, Y1
+	VFMADD231PD  (R9)(SI*1), Y6, Y2
+	VFMADD231PD  32(R9)(SI*1), Y6, Y3
+	VFMADD231PD  (R9)(SI*2), Y6, Y4
+	VFMADD231PD  32(R9)(SI*2), Y6, Y5
 	ADDQ         $+8, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	SUBQ         $+8, R8
+	JGE          loop6
+	ADDQ         $+8, R8
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y6
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Y6
 	VADDPD  Y6, Y0, Y0
-	VMOVUPS 32(DX), Y6
+	VMOVUPS 32(R9), Y6
 	VADDPD  Y6, Y1, Y1
-	VMOVUPS 64(DX), Y6
+	VMOVUPS 64(R9), Y6
 	VADDPD  Y6, Y2, Y2
-	VMOVUPS 96(DX), Y6
+	VMOVUPS 96(R9), Y6
 	VADDPD  Y6, Y3, Y3
-	VMOVUPS 128(DX), Y6
+	VMOVUPS 128(R9), Y6
 	VADDPD  Y6, Y4, Y4
-	VMOVUPS 160(DX), Y6
+	VMOVUPS 160(R9), Y6
 	VADDPD  Y6, Y5, Y5
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Y6, Y6, Y6
 	VMAXPD Y0, Y6, Y0
 	VMAXPD Y1, Y6, Y1
@@ -8712,35 +9298,43 @@ skip6:
 	VMAXPD Y4, Y6, Y4
 	VMAXPD Y5, Y6, Y5
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+4
+	JLT     skip10
 	VMOVUPS Y5, 160(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x03, CX
-	LEAQ         160(AX), AX
+skip10:
+	SHLQ         $0x03, R8
+	LEAQ         160(AX), R9
 	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, R8
 	JEQ          part3
-	VMOVUPS      X0, (AX)
+	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, AX
+	ADDQ         $+16, R9
 
 part3:
-	TESTQ   $0x00000008, CX
+	TESTQ   $0x00000008, R8
 	JEQ     part4
-	VMOVLPS X0, (AX)
+	VMOVLPS X0, (R9)
 
 part4:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -8876,10 +9470,19 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x7AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x7AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x7AVX2Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x7AVX2Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x03, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -8887,94 +9490,90 @@ TEXT ·sparse1x7AVX2Float64(SB), NOSPLIT, $0-72
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+4
+	JLT     skip4
 	VMOVUPS 192(AX), Y6
-	JMP     moved2
+	JMP     moved3
 
-skip3:
-	SHLQ     $0x03, CX
-	LEAQ     192(AX), DX
-	ADDQ     CX, DX
+skip4:
+	SHLQ     $0x03, R8
+	LEAQ     192(AX), R9
+	ADDQ     R8, R9
 	VXORPS   Y6, Y6, Y6
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part1
 	VMOVDDUP X6, X6
-	VMOVLPS  -8(DX), X6, X6
+	VMOVLPS  -8(R9), X6, X6
 
 part1:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, R8
 	JEQ         part2
 	VINSERTF128 $0x01, X6, Y6, Y6
 	VINSERTF128 $0x00, 192(AX), Y6, Y6
 
 part2:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x03, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
+moved3:
+skip2:
+	MOVQ (BX), R8
+	ADDQ $+8, BX
+	CMPQ R8, $+8
+	JLT  skip5
+	ADDQ $-8, R8
 
-loop5:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x03, R8
-	ADDQ         DX, R8
-	LEAQ         (R8)(SI*2), R10
-	ADDQ         SI, R10
-	VBROADCASTSD (R9), Y7
-	VFMADD231PD  (R8), Y7, Y0
-	VFMADD231PD  32(R8), Y7, Y1
-	VFMADD231PD  (R8)(SI*1), Y7, Y2
-	VFMADD231PD  32(R8)(SI*1), Y7, Y3
-	VFMADD231PD  (R8)(SI*2), Y7, Y4
-	VFMADD231PD  32(R8)(SI*2), Y7, Y5
-	VFMADD231PD  (R10), Y7, Y6
+loop6:
+	MOVQ         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x03, R9
+	ADDQ         DX, R9
+	LEAQ         (R9)(SI*2), R11
+	ADDQ         SI, R11
+	VBROADCASTSD (R10), Y7
+	VFMADD231PD  (R9), Y7, Y0
+	VFMADD231PD  32(R9), Y7, Y1
+	VFMADD231PD  (R9)(SI*1), Y7, Y2
+	VFMADD231PD  32(R9)(SI*1), Y7, Y3
+	VFMADD231PD  (R9)(SI*2), Y7, Y4
+	VFMADD231PD  32(R9)(SI*2), Y7, Y5
+	VFMADD231PD  (R11), Y7, Y6
 	ADDQ         $+8, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	SUBQ         $+8, R8
+	JGE          loop6
+	ADDQ         $+8, R8
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y7
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Y7
 	VADDPD  Y7, Y0, Y0
-	VMOVUPS 32(DX), Y7
+	VMOVUPS 32(R9), Y7
 	VADDPD  Y7, Y1, Y1
-	VMOVUPS 64(DX), Y7
+	VMOVUPS 64(R9), Y7
 	VADDPD  Y7, Y2, Y2
-	VMOVUPS 96(DX), Y7
+	VMOVUPS 96(R9), Y7
 	VADDPD  Y7, Y3, Y3
-	VMOVUPS 128(DX), Y7
+	VMOVUPS 128(R9), Y7
 	VADDPD  Y7, Y4, Y4
-	VMOVUPS 160(DX), Y7
+	VMOVUPS 160(R9), Y7
 	VADDPD  Y7, Y5, Y5
-	VMOVUPS 192(DX), Y7
+	VMOVUPS 192(R9), Y7
 	VADDPD  Y7, Y6, Y6
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Y7, Y7, Y7
 	VMAXPD Y0, Y7, Y0
 	VMAXPD Y1, Y7, Y1
@@ -8984,36 +9583,44 @@ skip6:
 	VMAXPD Y5, Y7, Y5
 	VMAXPD Y6, Y7, Y6
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+4
+	JLT     skip10
 	VMOVUPS Y6, 192(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x03, CX
-	LEAQ         192(AX), AX
+skip10:
+	SHLQ         $0x03, R8
+	LEAQ         192(AX), R9
 	VMOVAPS      X6, X0
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, R8
 	JEQ          part3
-	VMOVUPS      X0, (AX)
+	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y6, X0
-	ADDQ         $+16, AX
+	ADDQ         $+16, R9
 
 part3:
-	TESTQ   $0x00000008, CX
+	TESTQ   $0x00000008, R8
 	JEQ     part4
-	VMOVLPS X0, (AX)
+	VMOVLPS X0, (R9)
 
 part4:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -9156,10 +9763,19 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x8AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x8AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x8AVX2Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x8AVX2Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x03, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -9168,9 +9784,9 @@ TEXT ·sparse1x8AVX2Float64(SB), NOSPLIT, $0-72
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -9178,88 +9794,84 @@ TEXT ·sparse1x8AVX2Float64(SB), NOSPLIT, $0-72
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
 	VMOVUPS 192(AX), Y6
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+4
+	JLT     skip4
 	VMOVUPS 224(AX), Y7
-	JMP     moved2
+	JMP     moved3
 
-skip3:
-	SHLQ     $0x03, CX
-	LEAQ     224(AX), DX
-	ADDQ     CX, DX
+skip4:
+	SHLQ     $0x03, R8
+	LEAQ     224(AX), R9
+	ADDQ     R8, R9
 	VXORPS   Y7, Y7, Y7
-	TESTQ    $0x00000008, CX
+	TESTQ    $0x00000008, R8
 	JEQ      part1
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(DX), X7, X7
+	VMOVLPS  -8(R9), X7, X7
 
 part1:
-	TESTQ       $0x00000010, CX
+	TESTQ       $0x00000010, R8
 	JEQ         part2
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 224(AX), Y7, Y7
 
 part2:
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x03, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
+moved3:
+skip2:
+	MOVQ (BX), R8
+	ADDQ $+8, BX
+	CMPQ R8, $+8
+	JLT  skip5
+	ADDQ $-8, R8
 
-loop5:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x03, R8
-	ADDQ         DX, R8
-	LEAQ         (R8)(SI*2), R10
-	ADDQ         SI, R10
-	VBROADCASTSD (R9), Y8
-	VFMADD231PD  (R8), Y8, Y0
-	VFMADD231PD  32(R8), Y8, Y1
-	VFMADD231PD  (R8)(SI*1), Y8, Y2
-	VFMADD231PD  32(R8)(SI*1), Y8, Y3
-	VFMADD231PD  (R8)(SI*2), Y8, Y4
-	VFMADD231PD  32(R8)(SI*2), Y8, Y5
-	VFMADD231PD  (R10), Y8, Y6
-	VFMADD231PD  32(R10), Y8, Y7
+loop6:
+	MOVQ         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x03, R9
+	ADDQ         DX, R9
+	LEAQ         (R9)(SI*2), R11
+	ADDQ         SI, R11
+	VBROADCASTSD (R10), Y8
+	VFMADD231PD  (R9), Y8, Y0
+	VFMADD231PD  32(R9), Y8, Y1
+	VFMADD231PD  (R9)(SI*1), Y8, Y2
+	VFMADD231PD  32(R9)(SI*1), Y8, Y3
+	VFMADD231PD  (R9)(SI*2), Y8, Y4
+	VFMADD231PD  32(R9)(SI*2), Y8, Y5
+	VFMADD231PD  (R11), Y8, Y6
+	VFMADD231PD  32(R11), Y8, Y7
 	ADDQ         $+8, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	SUBQ         $+8, R8
+	JGE          loop6
+	ADDQ         $+8, R8
 
-skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Y8
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Y8
 	VADDPD  Y8, Y0, Y0
-	VMOVUPS 32(DX), Y8
+	VMOVUPS 32(R9), Y8
 	VADDPD  Y8, Y1, Y1
-	VMOVUPS 64(DX), Y8
+	VMOVUPS 64(R9), Y8
 	VADDPD  Y8, Y2, Y2
-	VMOVUPS 96(DX), Y8
+	VMOVUPS 96(R9), Y8
 	VADDPD  Y8, Y3, Y3
-	VMOVUPS 128(DX), Y8
+	VMOVUPS 128(R9), Y8
 	VADDPD  Y8, Y4, Y4
-	VMOVUPS 160(DX), Y8
+	VMOVUPS 160(R9), Y8
 	VADDPD  Y8, Y5, Y5
-	VMOVUPS 192(DX), Y8
+	VMOVUPS 192(R9), Y8
 	VADDPD  Y8, Y6, Y6
-	VMOVUPS 224(DX), Y8
+	VMOVUPS 224(R9), Y8
 	VADDPD  Y8, Y7, Y7
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Y8, Y8, Y8
 	VMAXPD Y0, Y8, Y0
 	VMAXPD Y1, Y8, Y1
@@ -9270,7 +9882,7 @@ skip6:
 	VMAXPD Y6, Y8, Y6
 	VMAXPD Y7, Y8, Y7
 
-skip7:
+skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -9278,29 +9890,37 @@ skip7:
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+4
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+4
+	JLT     skip10
 	VMOVUPS Y7, 224(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	SHLQ         $0x03, CX
-	LEAQ         224(AX), AX
+skip10:
+	SHLQ         $0x03, R8
+	LEAQ         224(AX), R9
 	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, CX
+	TESTQ        $0x00000010, R8
 	JEQ          part3
-	VMOVUPS      X0, (AX)
+	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, AX
+	ADDQ         $+16, R9
 
 part3:
-	TESTQ   $0x00000008, CX
+	TESTQ   $0x00000008, R8
 	JEQ     part4
-	VMOVLPS X0, (AX)
+	VMOVLPS X0, (R9)
 
 part4:
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -13038,432 +13658,76 @@ dealt4:
 	VZEROUPPER
 	RET
 
-// func chainAVX2Float64(dst *float64, x *float64, program *float64, layers int, inputs int, outputs int, softmax int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·chainAVX2Float64(SB), NOSPLIT, $0-56
-	MOVQ     program+16(FP), AX
-	MOVQ     inputs+32(FP), CX
-	SHLQ     $0x03, CX
-	MOVQ     x+8(FP), DX
-	MOVQ     DX, BX
-	ADDQ     CX, BX
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, CX
-	JEQ      part1
-	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
-
-part1:
-	TESTQ       $0x00000010, CX
-	JEQ         part2
-	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (DX), Y0, Y0
-
-part2:
-	MOVQ layers+24(FP), CX
-	ADDQ $-1, CX
-
-loop1:
-	MOVQ         (AX), DX
-	MOVQ         8(AX), BX
-	VXORPS       Y1, Y1, Y1
-	VBROADCASTSD X0, Y2
-	VFMADD231PD  64(AX), Y2, Y1
-	CMPQ         DX, $+1
-	JEQ          summed2
-	VBROADCASTSD bits0000000300000002<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PD  96(AX), Y2, Y1
-	CMPQ         DX, $+2
-	JEQ          summed2
-	VBROADCASTSD bits0000000500000004<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PD  128(AX), Y2, Y1
-	CMPQ         DX, $+3
-	JEQ          summed2
-	VBROADCASTSD bits0000000700000006<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y0
-	VFMADD231PD  160(AX), Y0, Y1
-
-summed2:
-	VMOVUPS      32(AX), Y0
-	VADDPD       Y0, Y1, Y0
-	SHLQ         $0x05, DX
-	ADDQ         DX, AX
-	ADDQ         $+64, AX
-	CMPQ         BX, $+2
-	JNE          skip4
-	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
-	VBROADCASTSD bits4034000000000000<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
-	VBROADCASTSD bits40071547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VADDPD       Y1, Y1, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMULPD       Y1, Y1, Y3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y2, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y2, Y1, Y4
-	VDIVPD       Y4, Y3, Y1
-	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVAPS      Y0, Y0
-	JMP          activated3
-
-skip4:
-	CMPQ      BX, $+0
-	JEQ       activated3
-	CMPQ      BX, $+1
-	JNE       skip5
-	VXORPS    Y1, Y1, Y1
-	VCMPPD    $0x12, Y1, Y0, Y1
-	VXORPS    Y2, Y2, Y2
-	VBLENDVPS Y1, Y2, Y0, Y0
-	VMOVAPS   Y0, Y0
-	JMP       activated3
-
-skip5:
-	CMPQ         BX, $+3
-	JNE          skip6
-	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
-	VORPD        Y1, Y0, Y1
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x11, Y1, Y0, Y0
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y3, Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	JMP          activated3
-
-skip6:
-activated3:
-	SUBQ         $+1, CX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         outputs+40(FP), CX
-	MOVQ         CX, DX
-	SHLQ         $0x03, DX
-	MOVQ         softmax+48(FP), BX
-	CMPQ         BX, $+0
-	JEQ          skip7
-	LEAQ         tailMasks<>+0(SB), BX
-	SUBQ         DX, BX
-	VMOVUPS      32(BX), Y1
-	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	CMPQ         CX, $+2
-	JLE          skip8
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
-
-skip8:
-	VPERMILPS    $0x4e, Y1, Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
-	VSUBPD       Y1, Y0, Y0
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y1
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y2
-	VFMADD231PD  Y0, Y2, Y1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
-	VSUBPD       Y2, Y1, Y2
-	VMOVAPS      Y0, Y0
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VMOVAPS      Y0, Y0
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y0, Y0, Y2
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y3
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y4
-	VFMADD231PD  Y4, Y0, Y3
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y4
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y3
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y4
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y3
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VMOVAPS      Y0, Y0
-	VFMADD231PD  Y3, Y2, Y0
-	VMOVAPS      Y1, Y2
-	VFMADD231PD  Y1, Y0, Y2
-	LEAQ         tailMasks<>+0(SB), BX
-	SUBQ         DX, BX
-	VMOVUPS      32(BX), Y0
-	VXORPS       Y1, Y1, Y1
-	VBLENDVPS    Y0, Y2, Y1, Y0
-	CMPQ         CX, $+2
-	JLE          skip9
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-
-skip9:
-	VPERMILPS    $0x4e, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VDIVPD       Y0, Y2, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
-	JEQ          part3
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
-
-part3:
-	TESTQ   $0x00000008, DX
-	JEQ     part4
-	VMOVLPS X1, (AX)
-
-part4:
-	VZEROUPPER
-	RET
-
-skip7:
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
-	JEQ          part5
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
-
-part5:
-	TESTQ   $0x00000008, DX
-	JEQ     part6
-	VMOVLPS X1, (AX)
-
-part6:
-	VZEROUPPER
-	RET
-
-DATA bits0000000300000002<>+0(SB)/8, $0x0000000300000002
-GLOBL bits0000000300000002<>(SB), RODATA|NOPTR, $8
-
-DATA bits0000000500000004<>+0(SB)/8, $0x0000000500000004
-GLOBL bits0000000500000004<>(SB), RODATA|NOPTR, $8
-
-DATA bits0000000700000006<>+0(SB)/8, $0x0000000700000006
-GLOBL bits0000000700000006<>(SB), RODATA|NOPTR, $8
-
-DATA bits7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
-GLOBL bits7fffffffffffffff<>(SB), RODATA|NOPTR, $8
-
-DATA bits4034000000000000<>+0(SB)/8, $0x4034000000000000
-GLOBL bits4034000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits43380000000003ff<>+0(SB)/8, $0x43380000000003ff
-GLOBL bits43380000000003ff<>(SB), RODATA|NOPTR, $8
-
-DATA bits40071547652b82fe<>+0(SB)/8, $0x40071547652b82fe
-GLOBL bits40071547652b82fe<>(SB), RODATA|NOPTR, $8
-
-DATA bitsbfe62e42fefa39ef<>+0(SB)/8, $0xbfe62e42fefa39ef
-GLOBL bitsbfe62e42fefa39ef<>(SB), RODATA|NOPTR, $8
-
-DATA bits3e92892aa78361da<>+0(SB)/8, $0x3e92892aa78361da
-GLOBL bits3e92892aa78361da<>(SB), RODATA|NOPTR, $8
-
-DATA bits3e5af51115966c68<>+0(SB)/8, $0x3e5af51115966c68
-GLOBL bits3e5af51115966c68<>(SB), RODATA|NOPTR, $8
-
-DATA bits3efa019b815d73bf<>+0(SB)/8, $0x3efa019b815d73bf
-GLOBL bits3efa019b815d73bf<>(SB), RODATA|NOPTR, $8
-
-DATA bits3ec71de01f68d8e3<>+0(SB)/8, $0x3ec71de01f68d8e3
-GLOBL bits3ec71de01f68d8e3<>(SB), RODATA|NOPTR, $8
-
-DATA bits3f56c16c178cbbcf<>+0(SB)/8, $0x3f56c16c178cbbcf
-GLOBL bits3f56c16c178cbbcf<>(SB), RODATA|NOPTR, $8
-
-DATA bits3f2a01a01ab7364b<>+0(SB)/8, $0x3f2a01a01ab7364b
-GLOBL bits3f2a01a01ab7364b<>(SB), RODATA|NOPTR, $8
-
-DATA bits3fa5555555553cbf<>+0(SB)/8, $0x3fa5555555553cbf
-GLOBL bits3fa5555555553cbf<>(SB), RODATA|NOPTR, $8
-
-DATA bits3f811111111102ff<>+0(SB)/8, $0x3f811111111102ff
-GLOBL bits3f811111111102ff<>(SB), RODATA|NOPTR, $8
-
-DATA bits3fe0000000000001<>+0(SB)/8, $0x3fe0000000000001
-GLOBL bits3fe0000000000001<>(SB), RODATA|NOPTR, $8
-
-DATA bits3fc5555555555556<>+0(SB)/8, $0x3fc5555555555556
-GLOBL bits3fc5555555555556<>(SB), RODATA|NOPTR, $8
-
-DATA bits3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
-GLOBL bits3ff0000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits8000000000000000<>+0(SB)/8, $0x8000000000000000
-GLOBL bits8000000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bitsc08628b76e3a7b61<>+0(SB)/8, $0xc08628b76e3a7b61
-GLOBL bitsc08628b76e3a7b61<>(SB), RODATA|NOPTR, $8
-
-DATA bits3ff71547652b82fe<>+0(SB)/8, $0x3ff71547652b82fe
-GLOBL bits3ff71547652b82fe<>(SB), RODATA|NOPTR, $8
-
-DATA bitsbfe62e42fee00000<>+0(SB)/8, $0xbfe62e42fee00000
-GLOBL bitsbfe62e42fee00000<>(SB), RODATA|NOPTR, $8
-
-DATA bitsbdea39ef35793c76<>+0(SB)/8, $0xbdea39ef35793c76
-GLOBL bitsbdea39ef35793c76<>(SB), RODATA|NOPTR, $8
-
-DATA bitsfff0000000000000<>+0(SB)/8, $0xfff0000000000000
-GLOBL bitsfff0000000000000<>(SB), RODATA|NOPTR, $8
-
-// func nonzerosAVX512Float32(list *float32, x *float32, n int) (count int)
+// func nonzerosAVX512Float32(list *float32, x *float32, depth int, rows int, xStride int) (count int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT
-TEXT ·nonzerosAVX512Float32(SB), NOSPLIT, $0-32
+TEXT ·nonzerosAVX512Float32(SB), NOSPLIT, $0-48
 	LEAQ         offsets16x32<>+0(SB), AX
 	VMOVUPS      (AX), Z0
 	VXORPS       Z1, Z1, Z1
 	VBROADCASTSS bits00000040<>+0(SB), Z2
 	MOVQ         list+0(FP), AX
 	MOVQ         x+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+16
-	JLT          skip1
-	ADDQ         $-16, DX
+	MOVQ         rows+24(FP), DX
+	ADDQ         $-1, DX
 
-loop2:
-	VMOVUPS     (CX), Z3
-	VCMPPS      $0x04, Z1, Z3, K1
-	VMOVAPS     Z0, Z3
-	VCOMPRESSPS Z0, K1, Z3
-	KMOVW       K1, BX
-	POPCNTQ     BX, BX
-	VMOVUPS     Z3, (AX)
-	SHLQ        $0x02, BX
-	ADDQ        BX, AX
-	VPADDD      Z2, Z0, Z0
-	ADDQ        $+64, CX
-	SUBQ        $+16, DX
-	JGE         loop2
-	ADDQ        $+16, DX
+loop1:
+	ADDQ    $+4, AX
+	MOVQ    AX, BX
+	MOVQ    CX, SI
+	VMOVAPS Z0, Z3
+	MOVQ    depth+16(FP), DI
+	CMPQ    DI, $+16
+	JLT     skip2
+	ADDQ    $-16, DI
 
-skip1:
-	CMPQ        DX, $+0
-	JEQ         skip3
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPS.Z   (CX), K1, Z3
-	VCMPPS      $0x04, Z1, Z3, K1
-	VMOVAPS     Z0, Z1
-	VCOMPRESSPS Z0, K1, Z1
-	KMOVW       K1, CX
-	POPCNTQ     CX, CX
-	VMOVUPS     Z1, (AX)
-	SHLQ        $0x02, CX
-	ADDQ        CX, AX
-	VPADDD      Z2, Z0, Z0
+loop3:
+	VMOVUPS     (SI), Z4
+	VCMPPS      $0x04, Z1, Z4, K1
+	VMOVAPS     Z3, Z4
+	VCOMPRESSPS Z3, K1, Z4
+	KMOVW       K1, R8
+	POPCNTQ     R8, R8
+	VMOVUPS     Z4, (AX)
+	SHLQ        $0x02, R8
+	ADDQ        R8, AX
+	VPADDD      Z2, Z3, Z3
+	ADDQ        $+64, SI
+	SUBQ        $+16, DI
+	JGE         loop3
+	ADDQ        $+16, DI
 
-skip3:
+skip2:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	MOVL        $-1, R8
+	BZHIL       DI, R8, R8
+	KMOVW       R8, K1
+	VMOVUPS.Z   (SI), K1, Z4
+	VCMPPS      $0x04, Z1, Z4, K1
+	VMOVAPS     Z3, Z4
+	VCOMPRESSPS Z3, K1, Z4
+	KMOVW       K1, SI
+	POPCNTQ     SI, SI
+	VMOVUPS     Z4, (AX)
+	SHLQ        $0x02, SI
+	ADDQ        SI, AX
+	VPADDD      Z2, Z3, Z3
+
+skip4:
+	MOVQ AX, SI
+	SUBQ BX, SI
+	MOVL SI, -4(BX)
+	MOVQ xStride+32(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE  loop1
 	MOVQ list+0(FP), CX
 	SUBQ CX, AX
 	SHRQ $0x02, AX
-	MOVQ AX, count+24(FP)
+	MOVQ rows+24(FP), CX
+	SUBQ CX, AX
+	MOVQ AX, count+40(FP)
 	VZEROUPPER
 	RET
 
@@ -13479,6 +13743,344 @@ GLOBL offsets16x32<>(SB), RODATA|NOPTR, $64
 
 DATA bits00000040<>+0(SB)/4, $0x00000040
 GLOBL bits00000040<>(SB), RODATA|NOPTR, $4
+
+// func chainAVX512Float32(dst *float32, x *float32, program *float32, layers int, inputs int, outputs int, softmax int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·chainAVX512Float32(SB), NOSPLIT, $0-56
+	MOVQ      program+16(FP), AX
+	MOVQ      inputs+32(FP), CX
+	MOVL      $-1, DX
+	BZHIL     CX, DX, DX
+	KMOVW     DX, K1
+	MOVQ      x+8(FP), CX
+	VMOVUPS.Z (CX), K1, Z0
+	MOVQ      layers+24(FP), CX
+	ADDQ      $-1, CX
+
+loop1:
+	MOVL         (AX), DX
+	MOVL         4(AX), BX
+	VXORPS       Z1, Z1, Z1
+	VBROADCASTSS X0, Z2
+	VFMADD231PS  128(AX), Z2, Z1
+	CMPQ         DX, $+1
+	JEQ          summed2
+	VBROADCASTSS bits00000001<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  192(AX), Z2, Z1
+	CMPQ         DX, $+2
+	JEQ          summed2
+	VBROADCASTSS bits00000002<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  256(AX), Z2, Z1
+	CMPQ         DX, $+3
+	JEQ          summed2
+	VBROADCASTSS bits00000003<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  320(AX), Z2, Z1
+	CMPQ         DX, $+4
+	JEQ          summed2
+	VBROADCASTSS bits00000004<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  384(AX), Z2, Z1
+	CMPQ         DX, $+5
+	JEQ          summed2
+	VBROADCASTSS bits00000005<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  448(AX), Z2, Z1
+	CMPQ         DX, $+6
+	JEQ          summed2
+	VBROADCASTSS bits00000006<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  512(AX), Z2, Z1
+	CMPQ         DX, $+7
+	JEQ          summed2
+	VBROADCASTSS bits00000007<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  576(AX), Z2, Z1
+	CMPQ         DX, $+8
+	JEQ          summed2
+	VBROADCASTSS bits00000008<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  640(AX), Z2, Z1
+	CMPQ         DX, $+9
+	JEQ          summed2
+	VBROADCASTSS bits00000009<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  704(AX), Z2, Z1
+	CMPQ         DX, $+10
+	JEQ          summed2
+	VBROADCASTSS bits0000000a<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  768(AX), Z2, Z1
+	CMPQ         DX, $+11
+	JEQ          summed2
+	VBROADCASTSS bits0000000b<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  832(AX), Z2, Z1
+	CMPQ         DX, $+12
+	JEQ          summed2
+	VBROADCASTSS bits0000000c<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  896(AX), Z2, Z1
+	CMPQ         DX, $+13
+	JEQ          summed2
+	VBROADCASTSS bits0000000d<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  960(AX), Z2, Z1
+	CMPQ         DX, $+14
+	JEQ          summed2
+	VBROADCASTSS bits0000000e<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  1024(AX), Z2, Z1
+	CMPQ         DX, $+15
+	JEQ          summed2
+	VBROADCASTSS bits0000000f<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z0
+	VFMADD231PS  1088(AX), Z0, Z1
+
+summed2:
+	VMOVUPS      64(AX), Z0
+	VADDPS       Z0, Z1, Z0
+	SHLQ         $0x06, DX
+	ADDQ         DX, AX
+	ADDQ         $+128, AX
+	CMPQ         BX, $+2
+	JNE          skip4
+	VBROADCASTSS bits7fffffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS bits41200000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS bits4b40007f<>+0(SB), Z2
+	VBROADCASTSS bits4038aa3b<>+0(SB), Z3
+	VFMADD231PS  Z1, Z3, Z2
+	VBROADCASTSS bits4b40007f<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VADDPS       Z1, Z1, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSS bitsbf317218<>+0(SB), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VMULPS       Z1, Z1, Z3
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
+	VBROADCASTSS bits3c09068d<>+0(SB), Z5
+	VFMADD231PS  Z5, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS bits3f000000<>+0(SB), Z5
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z5, Z3, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS bits3f800000<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS bits3f800000<>+0(SB), Z4
+	VADDPS       Z4, Z2, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VDIVPS       Z4, Z3, Z1
+	VBROADCASTSS bits80000000<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VORPS        Z0, Z1, Z0
+	VMOVAPS      Z0, Z0
+	JMP          activated3
+
+skip4:
+	CMPQ    BX, $+0
+	JEQ     activated3
+	CMPQ    BX, $+1
+	JNE     skip5
+	VXORPS  Z1, Z1, Z1
+	VCMPPS  $0x12, Z1, Z0, K1
+	VXORPS  Z1, Z1, Z1
+	VMOVAPS Z0, Z0
+	VMOVAPS Z1, K1, Z0
+	VMOVAPS Z0, Z0
+	JMP     activated3
+
+skip5:
+	CMPQ         BX, $+3
+	JNE          skip6
+	VBROADCASTSS bits80000000<>+0(SB), Z1
+	VORPS        Z1, Z0, Z1
+	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSS bits4b40007f<>+0(SB), Z2
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
+	VFMADD231PS  Z1, Z3, Z2
+	VBROADCASTSS bits4b40007f<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VMOVAPS      Z1, Z1
+	VBROADCASTSS bitsbf317200<>+0(SB), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VMULPS       Z1, Z1, Z3
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
+	VBROADCASTSS bits3c09068d<>+0(SB), Z5
+	VFMADD231PS  Z5, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS bits3f000000<>+0(SB), Z5
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z5, Z3, Z1
+	VMOVAPS      Z2, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VXORPS       Z1, Z1, Z1
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS bits3f800000<>+0(SB), Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPS      Z3, K1, Z0
+	VBROADCASTSS bits3f800000<>+0(SB), Z1
+	VADDPS       Z1, Z3, Z1
+	VDIVPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+	JMP          activated3
+
+skip6:
+activated3:
+	SUBQ         $+1, CX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         outputs+40(FP), CX
+	MOVL         $-1, DX
+	BZHIL        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         softmax+48(FP), DX
+	CMPQ         DX, $+0
+	JEQ          skip7
+	VBROADCASTSS bitsff800000<>+0(SB), Z1
+	VMOVAPS      Z1, Z1
+	VMOVAPS      Z0, K1, Z1
+	CMPQ         CX, $+8
+	JLE          skip8
+	VSHUFF32X4   $0x4e, Z1, Z1, Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVAPS      Z1, Z1
+
+skip8:
+	CMPQ       CX, $+4
+	JLE        skip9
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VMAXPS     Z1, Z2, Z1
+	VMOVAPS    Z1, Z1
+
+skip9:
+	CMPQ      CX, $+2
+	JLE       skip10
+	VPERMILPS $0x4e, Z1, Z2
+	VMAXPS    Z1, Z2, Z1
+	VMOVAPS   Z1, Z1
+
+skip10:
+	VPERMILPS    $0xb1, Z1, Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVAPS      Z1, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS bitsc2b00f34<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS bits4b40007f<>+0(SB), Z1
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z2
+	VFMADD231PS  Z0, Z2, Z1
+	VBROADCASTSS bits4b40007f<>+0(SB), Z2
+	VSUBPS       Z2, Z1, Z2
+	VMOVAPS      Z0, Z0
+	VBROADCASTSS bitsbf317200<>+0(SB), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VPSLLD       $0x17, Z1, Z1
+	VMULPS       Z0, Z0, Z2
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Z3
+	VBROADCASTSS bits3c09068d<>+0(SB), Z4
+	VFMADD231PS  Z4, Z0, Z3
+	VMOVAPS      Z3, Z3
+	VBROADCASTSS bits3ab691b1<>+0(SB), Z4
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS bits3f000000<>+0(SB), Z4
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMOVAPS      Z1, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VXORPS       Z0, Z0, Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPS      Z2, K1, Z0
+	CMPQ         CX, $+8
+	JLE          skip11
+	VSHUFF32X4   $0x4e, Z0, Z0, Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip11:
+	CMPQ       CX, $+4
+	JLE        skip12
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVAPS    Z0, Z0
+
+skip12:
+	CMPQ      CX, $+2
+	JLE       skip13
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS    Z1, Z0, Z0
+	VMOVAPS   Z0, Z0
+
+skip13:
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS    Z1, Z0, Z0
+	VMOVAPS   Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VADDPS    Z1, Z0, Z0
+	VDIVPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)
+	VZEROUPPER
+	RET
+
+skip7:
+	VMOVUPS Z0, K1, (AX)
+	VZEROUPPER
+	RET
+
+DATA bits00000008<>+0(SB)/4, $0x00000008
+GLOBL bits00000008<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000009<>+0(SB)/4, $0x00000009
+GLOBL bits00000009<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000a<>+0(SB)/4, $0x0000000a
+GLOBL bits0000000a<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000b<>+0(SB)/4, $0x0000000b
+GLOBL bits0000000b<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000c<>+0(SB)/4, $0x0000000c
+GLOBL bits0000000c<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000d<>+0(SB)/4, $0x0000000d
+GLOBL bits0000000d<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000e<>+0(SB)/4, $0x0000000e
+GLOBL bits0000000e<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000f<>+0(SB)/4, $0x0000000f
+GLOBL bits0000000f<>(SB), RODATA|NOPTR, $4
 
 // func peakAVX512Float32(rounds int) (multiplyAdds int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -13609,77 +14211,90 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x1AVX512Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip3
-	VMOVUPS (AX), Z0
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPS.Z (AX), K1, Z0
-
-moved2:
-skip1:
+TEXT ·sparse1x1AVX512Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ depth+40(FP), SI
-	CMPQ SI, $+1
-	JLT  skip4
+	MOVQ rows+40(FP), SI
 	ADDQ $-1, SI
 
-loop5:
-	MOVL         (BX), DI
-	MOVQ         DI, R8
-	ADDQ         CX, R8
-	SHLQ         $0x04, DI
-	ADDQ         DX, DI
-	VBROADCASTSS (R8), Z1
-	VFMADD231PS  (DI), Z1, Z0
-	ADDQ         $+4, BX
-	SUBQ         $+1, SI
-	JGE          loop5
-	ADDQ         $+1, SI
+loop1:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    flags+80(FP), DI
+	TESTQ   $0x00000001, DI
+	JEQ     skip2
+	MOVQ    lastLanes+72(FP), DI
+	CMPQ    DI, $+16
+	JLT     skip4
+	VMOVUPS (AX), Z0
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z1
+	MOVL      $-1, R8
+	BZHIL     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPS.Z (AX), K1, Z0
+
+moved3:
+skip2:
+	MOVL (BX), DI
+	ADDQ $+4, BX
+	CMPQ DI, $+4
+	JLT  skip5
+	ADDQ $-4, DI
+
+loop6:
+	MOVL         (BX), R8
+	MOVQ         R8, R9
+	ADDQ         CX, R9
+	SHLQ         $0x04, R8
+	ADDQ         DX, R8
+	VBROADCASTSS (R9), Z1
+	VFMADD231PS  (R8), Z1, Z0
+	ADDQ         $+4, BX
+	SUBQ         $+4, DI
+	JGE          loop6
+	ADDQ         $+4, DI
+
+skip5:
+	MOVQ    flags+80(FP), DI
+	TESTQ   $0x00000002, DI
+	JEQ     skip7
+	MOVQ    bias+24(FP), R8
+	VMOVUPS (R8), Z1
 	VADDPS  Z1, Z0, Z0
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, DI
+	JEQ    skip8
 	VXORPS Z1, Z1, Z1
 	VMAXPS Z0, Z1, Z0
 
-skip7:
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip9
+skip8:
+	MOVQ    lastLanes+72(FP), DI
+	CMPQ    DI, $+16
+	JLT     skip10
 	VMOVUPS Z0, (AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R8
+	BZHIL   DI, R8, R8
+	KMOVW   R8, K1
 	VMOVUPS Z0, K1, (AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	MOVQ dstStride+48(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, AX
+	SUBQ $+1, SI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -13756,86 +14371,99 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x2AVX512Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
-	VMOVUPS (AX), Z0
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip3
-	VMOVUPS 64(AX), Z1
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPS.Z 64(AX), K1, Z1
-
-moved2:
-skip1:
+TEXT ·sparse1x2AVX512Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
+	MOVQ panelStride+64(FP), SI
 	SHLQ $0x02, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
+	MOVQ rows+40(FP), DI
 	ADDQ $-1, DI
 
-loop5:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x04, R8
-	ADDQ         DX, R8
-	VBROADCASTSS (R9), Z2
-	VFMADD231PS  (R8), Z2, Z0
-	VFMADD231PS  (R8)(SI*1), Z2, Z1
-	ADDQ         $+4, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+loop1:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
+	VMOVUPS (AX), Z0
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+16
+	JLT     skip4
+	VMOVUPS 64(AX), Z1
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z2
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPS.Z 64(AX), K1, Z1
+
+moved3:
+skip2:
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	CMPQ R8, $+4
+	JLT  skip5
+	ADDQ $-4, R8
+
+loop6:
+	MOVL         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x04, R9
+	ADDQ         DX, R9
+	VBROADCASTSS (R10), Z2
+	VFMADD231PS  (R9), Z2, Z0
+	VFMADD231PS  (R9)(SI*1), Z2, Z1
+	ADDQ         $+4, BX
+	SUBQ         $+4, R8
+	JGE          loop6
+	ADDQ         $+4, R8
+
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Z2
 	VADDPS  Z2, Z0, Z0
-	VMOVUPS 64(DX), Z2
+	VMOVUPS 64(R9), Z2
 	VADDPS  Z2, Z1, Z1
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Z2, Z2, Z2
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
-skip7:
+skip8:
 	VMOVUPS Z0, (AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+16
+	JLT     skip10
 	VMOVUPS Z1, 64(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R9
+	BZHIL   R8, R9, R9
+	KMOVW   R9, K1
 	VMOVUPS Z1, K1, 64(AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -13919,93 +14547,106 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x3AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x3AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x3AVX512Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip3
-	VMOVUPS 128(AX), Z2
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPS.Z 128(AX), K1, Z2
-
-moved2:
-skip1:
+TEXT ·sparse1x3AVX512Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
+	MOVQ panelStride+64(FP), SI
 	SHLQ $0x02, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
+	MOVQ rows+40(FP), DI
 	ADDQ $-1, DI
 
-loop5:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x04, R8
-	ADDQ         DX, R8
-	VBROADCASTSS (R9), Z3
-	VFMADD231PS  (R8), Z3, Z0
-	VFMADD231PS  (R8)(SI*1), Z3, Z1
-	VFMADD231PS  (R8)(SI*2), Z3, Z2
-	ADDQ         $+4, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+loop1:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+16
+	JLT     skip4
+	VMOVUPS 128(AX), Z2
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z3
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPS.Z 128(AX), K1, Z2
+
+moved3:
+skip2:
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	CMPQ R8, $+4
+	JLT  skip5
+	ADDQ $-4, R8
+
+loop6:
+	MOVL         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x04, R9
+	ADDQ         DX, R9
+	VBROADCASTSS (R10), Z3
+	VFMADD231PS  (R9), Z3, Z0
+	VFMADD231PS  (R9)(SI*1), Z3, Z1
+	VFMADD231PS  (R9)(SI*2), Z3, Z2
+	ADDQ         $+4, BX
+	SUBQ         $+4, R8
+	JGE          loop6
+	ADDQ         $+4, R8
+
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Z3
 	VADDPS  Z3, Z0, Z0
-	VMOVUPS 64(DX), Z3
+	VMOVUPS 64(R9), Z3
 	VADDPS  Z3, Z1, Z1
-	VMOVUPS 128(DX), Z3
+	VMOVUPS 128(R9), Z3
 	VADDPS  Z3, Z2, Z2
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Z3, Z3, Z3
 	VMAXPS Z0, Z3, Z0
 	VMAXPS Z1, Z3, Z1
 	VMAXPS Z2, Z3, Z2
 
-skip7:
+skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+16
+	JLT     skip10
 	VMOVUPS Z2, 128(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R9
+	BZHIL   R8, R9, R9
+	KMOVW   R9, K1
 	VMOVUPS Z2, K1, 128(AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -14099,102 +14740,115 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x4AVX512Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x4AVX512Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x02, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+16
+	JLT     skip4
 	VMOVUPS 192(AX), Z3
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPS.Z 192(AX), K1, Z3
-
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x02, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
-
-loop5:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x04, R8
-	ADDQ         DX, R8
-	LEAQ         (R8)(SI*2), R10
-	ADDQ         SI, R10
-	VBROADCASTSS (R9), Z4
-	VFMADD231PS  (R8), Z4, Z0
-	VFMADD231PS  (R8)(SI*1), Z4, Z1
-	VFMADD231PS  (R8)(SI*2), Z4, Z2
-	VFMADD231PS  (R10), Z4, Z3
-	ADDQ         $+4, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z4
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPS.Z 192(AX), K1, Z3
+
+moved3:
+skip2:
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	CMPQ R8, $+4
+	JLT  skip5
+	ADDQ $-4, R8
+
+loop6:
+	MOVL         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x04, R9
+	ADDQ         DX, R9
+	LEAQ         (R9)(SI*2), R11
+	ADDQ         SI, R11
+	VBROADCASTSS (R10), Z4
+	VFMADD231PS  (R9), Z4, Z0
+	VFMADD231PS  (R9)(SI*1), Z4, Z1
+	VFMADD231PS  (R9)(SI*2), Z4, Z2
+	VFMADD231PS  (R11), Z4, Z3
+	ADDQ         $+4, BX
+	SUBQ         $+4, R8
+	JGE          loop6
+	ADDQ         $+4, R8
+
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Z4
 	VADDPS  Z4, Z0, Z0
-	VMOVUPS 64(DX), Z4
+	VMOVUPS 64(R9), Z4
 	VADDPS  Z4, Z1, Z1
-	VMOVUPS 128(DX), Z4
+	VMOVUPS 128(R9), Z4
 	VADDPS  Z4, Z2, Z2
-	VMOVUPS 192(DX), Z4
+	VMOVUPS 192(R9), Z4
 	VADDPS  Z4, Z3, Z3
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-skip7:
+skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+16
+	JLT     skip10
 	VMOVUPS Z3, 192(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R9
+	BZHIL   R8, R9, R9
+	KMOVW   R9, K1
 	VMOVUPS Z3, K1, 192(AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -14295,84 +14949,89 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x5AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x5AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x5AVX512Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x5AVX512Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x02, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+16
+	JLT     skip4
 	VMOVUPS 256(AX), Z4
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPS.Z 256(AX), K1, Z4
-
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x02, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
-
-loop5:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x04, R8
-	ADDQ         DX, R8
-	LEAQ         (R8)(SI*2), R10
-	ADDQ         SI, R10
-	VBROADCASTSS (R9), Z5
-	VFMADD231PS  (R8), Z5, Z0
-	VFMADD231PS  (R8)(SI*1), Z5, Z1
-	VFMADD231PS  (R8)(SI*2), Z5, Z2
-	VFMADD231PS  (R10), Z5, Z3
-	VFMADD231PS  (R10)(SI*1), Z5, Z4
-	ADDQ         $+4, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z5
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPS.Z 256(AX), K1, Z4
+
+moved3:
+skip2:
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	CMPQ R8, $+4
+	JLT  skip5
+	ADDQ $-4, R8
+
+loop6:
+	MOVL         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x04, R9
+	ADDQ         DX, R9
+	LEAQ         (R9)(SI*2), R11
+	ADDQ         SI, R11
+	VBROADCASTSS (R10), Z5
+	VFMADD231PS  (R9), Z5, Z0
+	VFMADD231PS  (R9)(SI*1), Z5, Z1
+	VFMADD231PS  (R9)(SI*2), Z5, Z2
+	VFMADD231PS  (R11), Z5, Z3
+	VFMADD231PS  (R11)(SI*1), Z5, Z4
+	ADDQ         $+4, BX
+	SUBQ         $+4, R8
+	JGE          loop6
+	ADDQ         $+4, R8
+
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Z5
 	VADDPS  Z5, Z0, Z0
-	VMOVUPS 64(DX), Z5
+	VMOVUPS 64(R9), Z5
 	VADDPS  Z5, Z1, Z1
-	VMOVUPS 128(DX), Z5
+	VMOVUPS 128(R9), Z5
 	VADDPS  Z5, Z2, Z2
-	VMOVUPS 192(DX), Z5
+	VMOVUPS 192(R9), Z5
 	VADDPS  Z5, Z3, Z3
-	VMOVUPS 256(DX), Z5
+	VMOVUPS 256(R9), Z5
 	VADDPS  Z5, Z4, Z4
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Z5, Z5, Z5
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
@@ -14380,24 +15039,32 @@ skip6:
 	VMAXPS Z3, Z5, Z3
 	VMAXPS Z4, Z5, Z4
 
-skip7:
+skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+16
+	JLT     skip10
 	VMOVUPS Z4, 256(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R9
+	BZHIL   R8, R9, R9
+	KMOVW   R9, K1
 	VMOVUPS Z4, K1, 256(AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -14505,89 +15172,94 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x6AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x6AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x6AVX512Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x6AVX512Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x02, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+16
+	JLT     skip4
 	VMOVUPS 320(AX), Z5
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPS.Z 320(AX), K1, Z5
-
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x02, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
-
-loop5:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x04, R8
-	ADDQ         DX, R8
-	LEAQ         (R8)(SI*2), R10
-	ADDQ         SI, R10
-	VBROADCASTSS (R9), Z6
-	VFMADD231PS  (R8), Z6, Z0
-	VFMADD231PS  (R8)(SI*1), Z6, Z1
-	VFMADD231PS  (R8)(SI*2), Z6, Z2
-	VFMADD231PS  (R10), Z6, Z3
-	VFMADD231PS  (R10)(SI*1), Z6, Z4
-	VFMADD231PS  (R10)(SI*2), Z6, Z5
-	ADDQ         $+4, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z6
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPS.Z 320(AX), K1, Z5
+
+moved3:
+skip2:
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	CMPQ R8, $+4
+	JLT  skip5
+	ADDQ $-4, R8
+
+loop6:
+	MOVL         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x04, R9
+	ADDQ         DX, R9
+	LEAQ         (R9)(SI*2), R11
+	ADDQ         SI, R11
+	VBROADCASTSS (R10), Z6
+	VFMADD231PS  (R9), Z6, Z0
+	VFMADD231PS  (R9)(SI*1), Z6, Z1
+	VFMADD231PS  (R9)(SI*2), Z6, Z2
+	VFMADD231PS  (R11), Z6, Z3
+	VFMADD231PS  (R11)(SI*1), Z6, Z4
+	VFMADD231PS  (R11)(SI*2), Z6, Z5
+	ADDQ         $+4, BX
+	SUBQ         $+4, R8
+	JGE          loop6
+	ADDQ         $+4, R8
+
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Z6
 	VADDPS  Z6, Z0, Z0
-	VMOVUPS 64(DX), Z6
+	VMOVUPS 64(R9), Z6
 	VADDPS  Z6, Z1, Z1
-	VMOVUPS 128(DX), Z6
+	VMOVUPS 128(R9), Z6
 	VADDPS  Z6, Z2, Z2
-	VMOVUPS 192(DX), Z6
+	VMOVUPS 192(R9), Z6
 	VADDPS  Z6, Z3, Z3
-	VMOVUPS 256(DX), Z6
+	VMOVUPS 256(R9), Z6
 	VADDPS  Z6, Z4, Z4
-	VMOVUPS 320(DX), Z6
+	VMOVUPS 320(R9), Z6
 	VADDPS  Z6, Z5, Z5
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -14596,25 +15268,33 @@ skip6:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-skip7:
+skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+16
+	JLT     skip10
 	VMOVUPS Z5, 320(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R9
+	BZHIL   R8, R9, R9
+	KMOVW   R9, K1
 	VMOVUPS Z5, K1, 320(AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -14732,10 +15412,19 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x7AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x7AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x7AVX512Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x7AVX512Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x02, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -14743,85 +15432,81 @@ TEXT ·sparse1x7AVX512Float32(SB), NOSPLIT, $0-72
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+16
+	JLT     skip4
 	VMOVUPS 384(AX), Z6
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPS.Z 384(AX), K1, Z6
-
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x02, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
-
-loop5:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x04, R8
-	ADDQ         DX, R8
-	LEAQ         (R8)(SI*2), R10
-	ADDQ         SI, R10
-	LEAQ         (R10)(SI*2), R11
-	ADDQ         SI, R11
-	VBROADCASTSS (R9), Z7
-	VFMADD231PS  (R8), Z7, Z0
-	VFMADD231PS  (R8)(SI*1), Z7, Z1
-	VFMADD231PS  (R8)(SI*2), Z7, Z2
-	VFMADD231PS  (R10), Z7, Z3
-	VFMADD231PS  (R10)(SI*1), Z7, Z4
-	VFMADD231PS  (R10)(SI*2), Z7, Z5
-	VFMADD231PS  (R11), Z7, Z6
-	ADDQ         $+4, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z7
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPS.Z 384(AX), K1, Z6
+
+moved3:
+skip2:
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	CMPQ R8, $+4
+	JLT  skip5
+	ADDQ $-4, R8
+
+loop6:
+	MOVL         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x04, R9
+	ADDQ         DX, R9
+	LEAQ         (R9)(SI*2), R11
+	ADDQ         SI, R11
+	LEAQ         (R11)(SI*2), R12
+	ADDQ         SI, R12
+	VBROADCASTSS (R10), Z7
+	VFMADD231PS  (R9), Z7, Z0
+	VFMADD231PS  (R9)(SI*1), Z7, Z1
+	VFMADD231PS  (R9)(SI*2), Z7, Z2
+	VFMADD231PS  (R11), Z7, Z3
+	VFMADD231PS  (R11)(SI*1), Z7, Z4
+	VFMADD231PS  (R11)(SI*2), Z7, Z5
+	VFMADD231PS  (R12), Z7, Z6
+	ADDQ         $+4, BX
+	SUBQ         $+4, R8
+	JGE          loop6
+	ADDQ         $+4, R8
+
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Z7
 	VADDPS  Z7, Z0, Z0
-	VMOVUPS 64(DX), Z7
+	VMOVUPS 64(R9), Z7
 	VADDPS  Z7, Z1, Z1
-	VMOVUPS 128(DX), Z7
+	VMOVUPS 128(R9), Z7
 	VADDPS  Z7, Z2, Z2
-	VMOVUPS 192(DX), Z7
+	VMOVUPS 192(R9), Z7
 	VADDPS  Z7, Z3, Z3
-	VMOVUPS 256(DX), Z7
+	VMOVUPS 256(R9), Z7
 	VADDPS  Z7, Z4, Z4
-	VMOVUPS 320(DX), Z7
+	VMOVUPS 320(R9), Z7
 	VADDPS  Z7, Z5, Z5
-	VMOVUPS 384(DX), Z7
+	VMOVUPS 384(R9), Z7
 	VADDPS  Z7, Z6, Z6
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Z7, Z7, Z7
 	VMAXPS Z0, Z7, Z0
 	VMAXPS Z1, Z7, Z1
@@ -14831,26 +15516,34 @@ skip6:
 	VMAXPS Z5, Z7, Z5
 	VMAXPS Z6, Z7, Z6
 
-skip7:
+skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+16
+	JLT     skip10
 	VMOVUPS Z6, 384(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R9
+	BZHIL   R8, R9, R9
+	KMOVW   R9, K1
 	VMOVUPS Z6, K1, 384(AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -14975,10 +15668,19 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x8AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x8AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x8AVX512Float32(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x8AVX512Float32(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x02, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -14987,9 +15689,9 @@ TEXT ·sparse1x8AVX512Float32(SB), NOSPLIT, $0-72
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -14997,79 +15699,75 @@ TEXT ·sparse1x8AVX512Float32(SB), NOSPLIT, $0-72
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
 	VMOVUPS 384(AX), Z6
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+16
+	JLT     skip4
 	VMOVUPS 448(AX), Z7
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPS.Z 448(AX), K1, Z7
-
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x02, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
-
-loop5:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x04, R8
-	ADDQ         DX, R8
-	LEAQ         (R8)(SI*2), R10
-	ADDQ         SI, R10
-	LEAQ         (R10)(SI*2), R11
-	ADDQ         SI, R11
-	VBROADCASTSS (R9), Z8
-	VFMADD231PS  (R8), Z8, Z0
-	VFMADD231PS  (R8)(SI*1), Z8, Z1
-	VFMADD231PS  (R8)(SI*2), Z8, Z2
-	VFMADD231PS  (R10), Z8, Z3
-	VFMADD231PS  (R10)(SI*1), Z8, Z4
-	VFMADD231PS  (R10)(SI*2), Z8, Z5
-	VFMADD231PS  (R11), Z8, Z6
-	VFMADD231PS  (R11)(SI*1), Z8, Z7
-	ADDQ         $+4, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z8
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPS.Z 448(AX), K1, Z7
+
+moved3:
+skip2:
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	CMPQ R8, $+4
+	JLT  skip5
+	ADDQ $-4, R8
+
+loop6:
+	MOVL         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x04, R9
+	ADDQ         DX, R9
+	LEAQ         (R9)(SI*2), R11
+	ADDQ         SI, R11
+	LEAQ         (R11)(SI*2), R12
+	ADDQ         SI, R12
+	VBROADCASTSS (R10), Z8
+	VFMADD231PS  (R9), Z8, Z0
+	VFMADD231PS  (R9)(SI*1), Z8, Z1
+	VFMADD231PS  (R9)(SI*2), Z8, Z2
+	VFMADD231PS  (R11), Z8, Z3
+	VFMADD231PS  (R11)(SI*1), Z8, Z4
+	VFMADD231PS  (R11)(SI*2), Z8, Z5
+	VFMADD231PS  (R12), Z8, Z6
+	VFMADD231PS  (R12)(SI*1), Z8, Z7
+	ADDQ         $+4, BX
+	SUBQ         $+4, R8
+	JGE          loop6
+	ADDQ         $+4, R8
+
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Z8
 	VADDPS  Z8, Z0, Z0
-	VMOVUPS 64(DX), Z8
+	VMOVUPS 64(R9), Z8
 	VADDPS  Z8, Z1, Z1
-	VMOVUPS 128(DX), Z8
+	VMOVUPS 128(R9), Z8
 	VADDPS  Z8, Z2, Z2
-	VMOVUPS 192(DX), Z8
+	VMOVUPS 192(R9), Z8
 	VADDPS  Z8, Z3, Z3
-	VMOVUPS 256(DX), Z8
+	VMOVUPS 256(R9), Z8
 	VADDPS  Z8, Z4, Z4
-	VMOVUPS 320(DX), Z8
+	VMOVUPS 320(R9), Z8
 	VADDPS  Z8, Z5, Z5
-	VMOVUPS 384(DX), Z8
+	VMOVUPS 384(R9), Z8
 	VADDPS  Z8, Z6, Z6
-	VMOVUPS 448(DX), Z8
+	VMOVUPS 448(R9), Z8
 	VADDPS  Z8, Z7, Z7
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -15080,7 +15778,7 @@ skip6:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-skip7:
+skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15088,19 +15786,27 @@ skip7:
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+16
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+16
+	JLT     skip10
 	VMOVUPS Z7, 448(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R9
+	BZHIL   R8, R9, R9
+	KMOVW   R9, K1
 	VMOVUPS Z7, K1, 448(AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -18683,396 +19389,76 @@ dealt4:
 	VZEROUPPER
 	RET
 
-// func chainAVX512Float32(dst *float32, x *float32, program *float32, layers int, inputs int, outputs int, softmax int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·chainAVX512Float32(SB), NOSPLIT, $0-56
-	MOVQ      program+16(FP), AX
-	MOVQ      inputs+32(FP), CX
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	MOVQ      x+8(FP), CX
-	VMOVUPS.Z (CX), K1, Z0
-	MOVQ      layers+24(FP), CX
-	ADDQ      $-1, CX
-
-loop1:
-	MOVL         (AX), DX
-	MOVL         4(AX), BX
-	VXORPS       Z1, Z1, Z1
-	VBROADCASTSS X0, Z2
-	VFMADD231PS  128(AX), Z2, Z1
-	CMPQ         DX, $+1
-	JEQ          summed2
-	VBROADCASTSS bits00000001<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  192(AX), Z2, Z1
-	CMPQ         DX, $+2
-	JEQ          summed2
-	VBROADCASTSS bits00000002<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  256(AX), Z2, Z1
-	CMPQ         DX, $+3
-	JEQ          summed2
-	VBROADCASTSS bits00000003<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  320(AX), Z2, Z1
-	CMPQ         DX, $+4
-	JEQ          summed2
-	VBROADCASTSS bits00000004<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  384(AX), Z2, Z1
-	CMPQ         DX, $+5
-	JEQ          summed2
-	VBROADCASTSS bits00000005<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  448(AX), Z2, Z1
-	CMPQ         DX, $+6
-	JEQ          summed2
-	VBROADCASTSS bits00000006<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  512(AX), Z2, Z1
-	CMPQ         DX, $+7
-	JEQ          summed2
-	VBROADCASTSS bits00000007<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  576(AX), Z2, Z1
-	CMPQ         DX, $+8
-	JEQ          summed2
-	VBROADCASTSS bits00000008<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  640(AX), Z2, Z1
-	CMPQ         DX, $+9
-	JEQ          summed2
-	VBROADCASTSS bits00000009<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  704(AX), Z2, Z1
-	CMPQ         DX, $+10
-	JEQ          summed2
-	VBROADCASTSS bits0000000a<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  768(AX), Z2, Z1
-	CMPQ         DX, $+11
-	JEQ          summed2
-	VBROADCASTSS bits0000000b<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  832(AX), Z2, Z1
-	CMPQ         DX, $+12
-	JEQ          summed2
-	VBROADCASTSS bits0000000c<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  896(AX), Z2, Z1
-	CMPQ         DX, $+13
-	JEQ          summed2
-	VBROADCASTSS bits0000000d<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  960(AX), Z2, Z1
-	CMPQ         DX, $+14
-	JEQ          summed2
-	VBROADCASTSS bits0000000e<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  1024(AX), Z2, Z1
-	CMPQ         DX, $+15
-	JEQ          summed2
-	VBROADCASTSS bits0000000f<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z0
-	VFMADD231PS  1088(AX), Z0, Z1
-
-summed2:
-	VMOVUPS      64(AX), Z0
-	VADDPS       Z0, Z1, Z0
-	SHLQ         $0x06, DX
-	ADDQ         DX, AX
-	ADDQ         $+128, AX
-	CMPQ         BX, $+2
-	JNE          skip4
-	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS bits41200000<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VBROADCASTSS bits4038aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VADDPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsbf317218<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
-	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS bits3f000000<>+0(SB), Z5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VADDPS       Z4, Z2, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z2, Z1, Z4
-	VDIVPS       Z4, Z3, Z1
-	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z0
-	VORPS        Z0, Z1, Z0
-	VMOVAPS      Z0, Z0
-	JMP          activated3
-
-skip4:
-	CMPQ    BX, $+0
-	JEQ     activated3
-	CMPQ    BX, $+1
-	JNE     skip5
-	VXORPS  Z1, Z1, Z1
-	VCMPPS  $0x12, Z1, Z0, K1
-	VXORPS  Z1, Z1, Z1
-	VMOVAPS Z0, Z0
-	VMOVAPS Z1, K1, Z0
-	VMOVAPS Z0, Z0
-	JMP     activated3
-
-skip5:
-	CMPQ         BX, $+3
-	JNE          skip6
-	VBROADCASTSS bits80000000<>+0(SB), Z1
-	VORPS        Z1, Z0, Z1
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsbf317200<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
-	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS bits3f000000<>+0(SB), Z5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS bits3f800000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z3, K1, Z0
-	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VADDPS       Z1, Z3, Z1
-	VDIVPS       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
-	JMP          activated3
-
-skip6:
-activated3:
-	SUBQ         $+1, CX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         outputs+40(FP), CX
-	MOVL         $-1, DX
-	BZHIL        CX, DX, DX
-	KMOVW        DX, K1
-	MOVQ         softmax+48(FP), DX
-	CMPQ         DX, $+0
-	JEQ          skip7
-	VBROADCASTSS bitsff800000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         CX, $+8
-	JLE          skip8
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
-
-skip8:
-	CMPQ       CX, $+4
-	JLE        skip9
-	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VMAXPS     Z1, Z2, Z1
-	VMOVAPS    Z1, Z1
-
-skip9:
-	CMPQ      CX, $+2
-	JLE       skip10
-	VPERMILPS $0x4e, Z1, Z2
-	VMAXPS    Z1, Z2, Z1
-	VMOVAPS   Z1, Z1
-
-skip10:
-	VPERMILPS    $0xb1, Z1, Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS bits4b40007f<>+0(SB), Z1
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z2
-	VFMADD231PS  Z0, Z2, Z1
-	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VSUBPS       Z2, Z1, Z2
-	VMOVAPS      Z0, Z0
-	VBROADCASTSS bitsbf317200<>+0(SB), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VMOVAPS      Z0, Z0
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VPSLLD       $0x17, Z1, Z1
-	VMULPS       Z0, Z0, Z2
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z3
-	VBROADCASTSS bits3c09068d<>+0(SB), Z4
-	VFMADD231PS  Z4, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z4
-	VFMADD231PS  Z4, Z2, Z3
-	VBROADCASTSS bits3f000000<>+0(SB), Z4
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z4, Z2, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PS  Z1, Z0, Z2
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z2, K1, Z0
-	CMPQ         CX, $+8
-	JLE          skip11
-	VSHUFF32X4   $0x4e, Z0, Z0, Z1
-	VADDPS       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
-
-skip11:
-	CMPQ       CX, $+4
-	JLE        skip12
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVAPS    Z0, Z0
-
-skip12:
-	CMPQ      CX, $+2
-	JLE       skip13
-	VPERMILPS $0x4e, Z0, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVAPS   Z0, Z0
-
-skip13:
-	VPERMILPS $0xb1, Z0, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVAPS   Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPS    Z1, Z0, Z0
-	VDIVPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (AX)
-	VZEROUPPER
-	RET
-
-skip7:
-	VMOVUPS Z0, K1, (AX)
-	VZEROUPPER
-	RET
-
-DATA bits00000008<>+0(SB)/4, $0x00000008
-GLOBL bits00000008<>(SB), RODATA|NOPTR, $4
-
-DATA bits00000009<>+0(SB)/4, $0x00000009
-GLOBL bits00000009<>(SB), RODATA|NOPTR, $4
-
-DATA bits0000000a<>+0(SB)/4, $0x0000000a
-GLOBL bits0000000a<>(SB), RODATA|NOPTR, $4
-
-DATA bits0000000b<>+0(SB)/4, $0x0000000b
-GLOBL bits0000000b<>(SB), RODATA|NOPTR, $4
-
-DATA bits0000000c<>+0(SB)/4, $0x0000000c
-GLOBL bits0000000c<>(SB), RODATA|NOPTR, $4
-
-DATA bits0000000d<>+0(SB)/4, $0x0000000d
-GLOBL bits0000000d<>(SB), RODATA|NOPTR, $4
-
-DATA bits0000000e<>+0(SB)/4, $0x0000000e
-GLOBL bits0000000e<>(SB), RODATA|NOPTR, $4
-
-DATA bits0000000f<>+0(SB)/4, $0x0000000f
-GLOBL bits0000000f<>(SB), RODATA|NOPTR, $4
-
-// func nonzerosAVX512Float64(list *float64, x *float64, n int) (count int)
+// func nonzerosAVX512Float64(list *float64, x *float64, depth int, rows int, xStride int) (count int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT
-TEXT ·nonzerosAVX512Float64(SB), NOSPLIT, $0-32
+TEXT ·nonzerosAVX512Float64(SB), NOSPLIT, $0-48
 	LEAQ         offsets8x64<>+0(SB), AX
 	VMOVUPS      (AX), Z0
 	VXORPS       Z1, Z1, Z1
 	VBROADCASTSD bits0000000000000040<>+0(SB), Z2
 	MOVQ         list+0(FP), AX
 	MOVQ         x+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+8
-	JLT          skip1
-	ADDQ         $-8, DX
+	MOVQ         rows+24(FP), DX
+	ADDQ         $-1, DX
 
-loop2:
-	VMOVUPS     (CX), Z3
-	VCMPPD      $0x04, Z1, Z3, K1
-	VMOVAPS     Z0, Z3
-	VCOMPRESSPD Z0, K1, Z3
-	KMOVW       K1, BX
-	POPCNTQ     BX, BX
-	VMOVUPS     Z3, (AX)
-	SHLQ        $0x03, BX
-	ADDQ        BX, AX
-	VPADDQ      Z2, Z0, Z0
-	ADDQ        $+64, CX
-	SUBQ        $+8, DX
-	JGE         loop2
-	ADDQ        $+8, DX
+loop1:
+	ADDQ    $+8, AX
+	MOVQ    AX, BX
+	MOVQ    CX, SI
+	VMOVAPS Z0, Z3
+	MOVQ    depth+16(FP), DI
+	CMPQ    DI, $+8
+	JLT     skip2
+	ADDQ    $-8, DI
 
-skip1:
-	CMPQ        DX, $+0
-	JEQ         skip3
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPD.Z   (CX), K1, Z3
-	VCMPPD      $0x04, Z1, Z3, K1
-	VMOVAPS     Z0, Z1
-	VCOMPRESSPD Z0, K1, Z1
-	KMOVW       K1, CX
-	POPCNTQ     CX, CX
-	VMOVUPS     Z1, (AX)
-	SHLQ        $0x03, CX
-	ADDQ        CX, AX
-	VPADDQ      Z2, Z0, Z0
+loop3:
+	VMOVUPS     (SI), Z4
+	VCMPPD      $0x04, Z1, Z4, K1
+	VMOVAPS     Z3, Z4
+	VCOMPRESSPD Z3, K1, Z4
+	KMOVW       K1, R8
+	POPCNTQ     R8, R8
+	VMOVUPS     Z4, (AX)
+	SHLQ        $0x03, R8
+	ADDQ        R8, AX
+	VPADDQ      Z2, Z3, Z3
+	ADDQ        $+64, SI
+	SUBQ        $+8, DI
+	JGE         loop3
+	ADDQ        $+8, DI
 
-skip3:
+skip2:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	MOVL        $-1, R8
+	BZHIL       DI, R8, R8
+	KMOVW       R8, K1
+	VMOVUPD.Z   (SI), K1, Z4
+	VCMPPD      $0x04, Z1, Z4, K1
+	VMOVAPS     Z3, Z4
+	VCOMPRESSPD Z3, K1, Z4
+	KMOVW       K1, SI
+	POPCNTQ     SI, SI
+	VMOVUPS     Z4, (AX)
+	SHLQ        $0x03, SI
+	ADDQ        SI, AX
+	VPADDQ      Z2, Z3, Z3
+
+skip4:
+	MOVQ AX, SI
+	SUBQ BX, SI
+	MOVQ SI, -8(BX)
+	MOVQ xStride+32(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE  loop1
 	MOVQ list+0(FP), CX
 	SUBQ CX, AX
 	SHRQ $0x03, AX
-	MOVQ AX, count+24(FP)
+	MOVQ rows+24(FP), CX
+	SUBQ CX, AX
+	MOVQ AX, count+40(FP)
 	VZEROUPPER
 	RET
 
@@ -19088,6 +19474,314 @@ GLOBL offsets8x64<>(SB), RODATA|NOPTR, $64
 
 DATA bits0000000000000040<>+0(SB)/8, $0x0000000000000040
 GLOBL bits0000000000000040<>(SB), RODATA|NOPTR, $8
+
+// func chainAVX512Float64(dst *float64, x *float64, program *float64, layers int, inputs int, outputs int, softmax int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·chainAVX512Float64(SB), NOSPLIT, $0-56
+	MOVQ      program+16(FP), AX
+	MOVQ      inputs+32(FP), CX
+	MOVL      $-1, DX
+	BZHIL     CX, DX, DX
+	KMOVW     DX, K1
+	MOVQ      x+8(FP), CX
+	VMOVUPD.Z (CX), K1, Z0
+	MOVQ      layers+24(FP), CX
+	ADDQ      $-1, CX
+
+loop1:
+	MOVQ         (AX), DX
+	MOVQ         8(AX), BX
+	VXORPS       Z1, Z1, Z1
+	VBROADCASTSD X0, Z2
+	VFMADD231PD  128(AX), Z2, Z1
+	CMPQ         DX, $+1
+	JEQ          summed2
+	VBROADCASTSD bits0000000300000002<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  192(AX), Z2, Z1
+	CMPQ         DX, $+2
+	JEQ          summed2
+	VBROADCASTSD bits0000000500000004<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  256(AX), Z2, Z1
+	CMPQ         DX, $+3
+	JEQ          summed2
+	VBROADCASTSD bits0000000700000006<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  320(AX), Z2, Z1
+	CMPQ         DX, $+4
+	JEQ          summed2
+	VBROADCASTSD bits0000000900000008<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  384(AX), Z2, Z1
+	CMPQ         DX, $+5
+	JEQ          summed2
+	VBROADCASTSD bits0000000b0000000a<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  448(AX), Z2, Z1
+	CMPQ         DX, $+6
+	JEQ          summed2
+	VBROADCASTSD bits0000000d0000000c<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  512(AX), Z2, Z1
+	CMPQ         DX, $+7
+	JEQ          summed2
+	VBROADCASTSD bits0000000f0000000e<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z0
+	VFMADD231PD  576(AX), Z0, Z1
+
+summed2:
+	VMOVUPS      64(AX), Z0
+	VADDPD       Z0, Z1, Z0
+	SHLQ         $0x06, DX
+	ADDQ         DX, AX
+	ADDQ         $+128, AX
+	CMPQ         BX, $+2
+	JNE          skip4
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VBROADCASTSD bits4034000000000000<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
+	VBROADCASTSD bits40071547652b82fe<>+0(SB), Z3
+	VFMADD231PD  Z1, Z3, Z2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VADDPD       Z1, Z1, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VMULPD       Z1, Z1, Z3
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
+	VFMADD231PD  Z5, Z1, Z4
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z5, Z3, Z4
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z5, Z3, Z4
+	VMOVAPS      Z1, Z1
+	VFMADD231PD  Z4, Z3, Z1
+	VPSLLQ       $0x34, Z2, Z2
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z2, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z2, Z1, Z4
+	VDIVPD       Z4, Z3, Z1
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
+	VANDPD       Z2, Z0, Z0
+	VORPD        Z0, Z1, Z0
+	VMOVAPS      Z0, Z0
+	JMP          activated3
+
+skip4:
+	CMPQ    BX, $+0
+	JEQ     activated3
+	CMPQ    BX, $+1
+	JNE     skip5
+	VXORPS  Z1, Z1, Z1
+	VCMPPD  $0x12, Z1, Z0, K1
+	VXORPS  Z1, Z1, Z1
+	VMOVAPS Z0, Z0
+	VMOVAPD Z1, K1, Z0
+	VMOVAPS Z0, Z0
+	JMP     activated3
+
+skip5:
+	CMPQ         BX, $+3
+	JNE          skip6
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
+	VORPD        Z1, Z0, Z1
+	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
+	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
+	VFMADD231PD  Z1, Z3, Z2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VPSLLQ       $0x34, Z2, Z2
+	VMULPD       Z1, Z1, Z3
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
+	VFMADD231PD  Z5, Z1, Z4
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z5, Z3, Z4
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z5, Z3, Z4
+	VMOVAPS      Z1, Z1
+	VFMADD231PD  Z4, Z3, Z1
+	VMOVAPS      Z2, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VXORPS       Z1, Z1, Z1
+	VCMPPD       $0x11, Z1, Z0, K1
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPD      Z3, K1, Z0
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z3, Z1
+	VDIVPD       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+	JMP          activated3
+
+skip6:
+activated3:
+	SUBQ         $+1, CX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         outputs+40(FP), CX
+	MOVL         $-1, DX
+	BZHIL        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         softmax+48(FP), DX
+	CMPQ         DX, $+0
+	JEQ          skip7
+	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z1
+	VMOVAPS      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	CMPQ         CX, $+4
+	JLE          skip8
+	VSHUFF32X4   $0x4e, Z1, Z1, Z2
+	VMAXPD       Z1, Z2, Z1
+	VMOVAPS      Z1, Z1
+
+skip8:
+	CMPQ       CX, $+2
+	JLE        skip9
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VMAXPD     Z1, Z2, Z1
+	VMOVAPS    Z1, Z1
+
+skip9:
+	VPERMILPS    $0x4e, Z1, Z2
+	VMAXPD       Z1, Z2, Z1
+	VMOVAPS      Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z1
+	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z2
+	VFMADD231PD  Z0, Z2, Z1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
+	VSUBPD       Z2, Z1, Z2
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VPSLLQ       $0x34, Z1, Z1
+	VMULPD       Z0, Z0, Z2
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z3
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z4
+	VFMADD231PD  Z4, Z0, Z3
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z4
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z3
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z4
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z3
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PD  Z4, Z2, Z3
+	VMOVAPS      Z0, Z0
+	VFMADD231PD  Z3, Z2, Z0
+	VMOVAPS      Z1, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VXORPS       Z0, Z0, Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPD      Z2, K1, Z0
+	CMPQ         CX, $+4
+	JLE          skip10
+	VSHUFF32X4   $0x4e, Z0, Z0, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip10:
+	CMPQ       CX, $+2
+	JLE        skip11
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVAPS    Z0, Z0
+
+skip11:
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVAPS   Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VADDPD    Z1, Z0, Z0
+	VDIVPD    Z0, Z2, Z0
+	VMOVUPD   Z0, K1, (AX)
+	VZEROUPPER
+	RET
+
+skip7:
+	VMOVUPD Z0, K1, (AX)
+	VZEROUPPER
+	RET
+
+DATA bits0000000900000008<>+0(SB)/8, $0x0000000900000008
+GLOBL bits0000000900000008<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000b0000000a<>+0(SB)/8, $0x0000000b0000000a
+GLOBL bits0000000b0000000a<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000d0000000c<>+0(SB)/8, $0x0000000d0000000c
+GLOBL bits0000000d0000000c<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000f0000000e<>+0(SB)/8, $0x0000000f0000000e
+GLOBL bits0000000f0000000e<>(SB), RODATA|NOPTR, $8
 
 // func peakAVX512Float64(rounds int) (multiplyAdds int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -19218,77 +19912,90 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x1AVX512Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
-	VMOVUPS (AX), Z0
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPD.Z (AX), K1, Z0
-
-moved2:
-skip1:
+TEXT ·sparse1x1AVX512Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ depth+40(FP), SI
-	CMPQ SI, $+1
-	JLT  skip4
+	MOVQ rows+40(FP), SI
 	ADDQ $-1, SI
 
-loop5:
-	MOVQ         (BX), DI
-	MOVQ         DI, R8
-	ADDQ         CX, R8
-	SHLQ         $0x03, DI
-	ADDQ         DX, DI
-	VBROADCASTSD (R8), Z1
-	VFMADD231PD  (DI), Z1, Z0
-	ADDQ         $+8, BX
-	SUBQ         $+1, SI
-	JGE          loop5
-	ADDQ         $+1, SI
+loop1:
+	VXORPS  Z0, Z0, Z0
+	MOVQ    flags+80(FP), DI
+	TESTQ   $0x00000001, DI
+	JEQ     skip2
+	MOVQ    lastLanes+72(FP), DI
+	CMPQ    DI, $+8
+	JLT     skip4
+	VMOVUPS (AX), Z0
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z1
+	MOVL      $-1, R8
+	BZHIL     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPD.Z (AX), K1, Z0
+
+moved3:
+skip2:
+	MOVQ (BX), DI
+	ADDQ $+8, BX
+	CMPQ DI, $+8
+	JLT  skip5
+	ADDQ $-8, DI
+
+loop6:
+	MOVQ         (BX), R8
+	MOVQ         R8, R9
+	ADDQ         CX, R9
+	SHLQ         $0x03, R8
+	ADDQ         DX, R8
+	VBROADCASTSD (R9), Z1
+	VFMADD231PD  (R8), Z1, Z0
+	ADDQ         $+8, BX
+	SUBQ         $+8, DI
+	JGE          loop6
+	ADDQ         $+8, DI
+
+skip5:
+	MOVQ    flags+80(FP), DI
+	TESTQ   $0x00000002, DI
+	JEQ     skip7
+	MOVQ    bias+24(FP), R8
+	VMOVUPS (R8), Z1
 	VADDPD  Z1, Z0, Z0
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, DI
+	JEQ    skip8
 	VXORPS Z1, Z1, Z1
 	VMAXPD Z0, Z1, Z0
 
-skip7:
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+skip8:
+	MOVQ    lastLanes+72(FP), DI
+	CMPQ    DI, $+8
+	JLT     skip10
 	VMOVUPS Z0, (AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R8
+	BZHIL   DI, R8, R8
+	KMOVW   R8, K1
 	VMOVUPD Z0, K1, (AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, CX
+	MOVQ dstStride+48(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, AX
+	SUBQ $+1, SI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -19365,86 +20072,99 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x2AVX512Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
-	VMOVUPS (AX), Z0
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
-	VMOVUPS 64(AX), Z1
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPD.Z 64(AX), K1, Z1
-
-moved2:
-skip1:
+TEXT ·sparse1x2AVX512Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
+	MOVQ panelStride+64(FP), SI
 	SHLQ $0x03, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
+	MOVQ rows+40(FP), DI
 	ADDQ $-1, DI
 
-loop5:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x03, R8
-	ADDQ         DX, R8
-	VBROADCASTSD (R9), Z2
-	VFMADD231PD  (R8), Z2, Z0
-	VFMADD231PD  (R8)(SI*1), Z2, Z1
-	ADDQ         $+8, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+loop1:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
+	VMOVUPS (AX), Z0
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip4
+	VMOVUPS 64(AX), Z1
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z2
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z 64(AX), K1, Z1
+
+moved3:
+skip2:
+	MOVQ (BX), R8
+	ADDQ $+8, BX
+	CMPQ R8, $+8
+	JLT  skip5
+	ADDQ $-8, R8
+
+loop6:
+	MOVQ         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x03, R9
+	ADDQ         DX, R9
+	VBROADCASTSD (R10), Z2
+	VFMADD231PD  (R9), Z2, Z0
+	VFMADD231PD  (R9)(SI*1), Z2, Z1
+	ADDQ         $+8, BX
+	SUBQ         $+8, R8
+	JGE          loop6
+	ADDQ         $+8, R8
+
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Z2
 	VADDPD  Z2, Z0, Z0
-	VMOVUPS 64(DX), Z2
+	VMOVUPS 64(R9), Z2
 	VADDPD  Z2, Z1, Z1
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Z2, Z2, Z2
 	VMAXPD Z0, Z2, Z0
 	VMAXPD Z1, Z2, Z1
 
-skip7:
+skip8:
 	VMOVUPS Z0, (AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip10
 	VMOVUPS Z1, 64(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R9
+	BZHIL   R8, R9, R9
+	KMOVW   R9, K1
 	VMOVUPD Z1, K1, 64(AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -19528,93 +20248,106 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x3AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x3AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x3AVX512Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
-	VMOVUPS 128(AX), Z2
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPD.Z 128(AX), K1, Z2
-
-moved2:
-skip1:
+TEXT ·sparse1x3AVX512Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
+	MOVQ panelStride+64(FP), SI
 	SHLQ $0x03, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
+	MOVQ rows+40(FP), DI
 	ADDQ $-1, DI
 
-loop5:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x03, R8
-	ADDQ         DX, R8
-	VBROADCASTSD (R9), Z3
-	VFMADD231PD  (R8), Z3, Z0
-	VFMADD231PD  (R8)(SI*1), Z3, Z1
-	VFMADD231PD  (R8)(SI*2), Z3, Z2
-	ADDQ         $+8, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+loop1:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip4
+	VMOVUPS 128(AX), Z2
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z3
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z 128(AX), K1, Z2
+
+moved3:
+skip2:
+	MOVQ (BX), R8
+	ADDQ $+8, BX
+	CMPQ R8, $+8
+	JLT  skip5
+	ADDQ $-8, R8
+
+loop6:
+	MOVQ         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x03, R9
+	ADDQ         DX, R9
+	VBROADCASTSD (R10), Z3
+	VFMADD231PD  (R9), Z3, Z0
+	VFMADD231PD  (R9)(SI*1), Z3, Z1
+	VFMADD231PD  (R9)(SI*2), Z3, Z2
+	ADDQ         $+8, BX
+	SUBQ         $+8, R8
+	JGE          loop6
+	ADDQ         $+8, R8
+
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Z3
 	VADDPD  Z3, Z0, Z0
-	VMOVUPS 64(DX), Z3
+	VMOVUPS 64(R9), Z3
 	VADDPD  Z3, Z1, Z1
-	VMOVUPS 128(DX), Z3
+	VMOVUPS 128(R9), Z3
 	VADDPD  Z3, Z2, Z2
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Z3, Z3, Z3
 	VMAXPD Z0, Z3, Z0
 	VMAXPD Z1, Z3, Z1
 	VMAXPD Z2, Z3, Z2
 
-skip7:
+skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip10
 	VMOVUPS Z2, 128(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R9
+	BZHIL   R8, R9, R9
+	KMOVW   R9, K1
 	VMOVUPD Z2, K1, 128(AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -19708,102 +20441,115 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x4AVX512Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x4AVX512Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x03, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip4
 	VMOVUPS 192(AX), Z3
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPD.Z 192(AX), K1, Z3
-
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x03, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
-
-loop5:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x03, R8
-	ADDQ         DX, R8
-	LEAQ         (R8)(SI*2), R10
-	ADDQ         SI, R10
-	VBROADCASTSD (R9), Z4
-	VFMADD231PD  (R8), Z4, Z0
-	VFMADD231PD  (R8)(SI*1), Z4, Z1
-	VFMADD231PD  (R8)(SI*2), Z4, Z2
-	VFMADD231PD  (R10), Z4, Z3
-	ADDQ         $+8, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z4
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z 192(AX), K1, Z3
+
+moved3:
+skip2:
+	MOVQ (BX), R8
+	ADDQ $+8, BX
+	CMPQ R8, $+8
+	JLT  skip5
+	ADDQ $-8, R8
+
+loop6:
+	MOVQ         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x03, R9
+	ADDQ         DX, R9
+	LEAQ         (R9)(SI*2), R11
+	ADDQ         SI, R11
+	VBROADCASTSD (R10), Z4
+	VFMADD231PD  (R9), Z4, Z0
+	VFMADD231PD  (R9)(SI*1), Z4, Z1
+	VFMADD231PD  (R9)(SI*2), Z4, Z2
+	VFMADD231PD  (R11), Z4, Z3
+	ADDQ         $+8, BX
+	SUBQ         $+8, R8
+	JGE          loop6
+	ADDQ         $+8, R8
+
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Z4
 	VADDPD  Z4, Z0, Z0
-	VMOVUPS 64(DX), Z4
+	VMOVUPS 64(R9), Z4
 	VADDPD  Z4, Z1, Z1
-	VMOVUPS 128(DX), Z4
+	VMOVUPS 128(R9), Z4
 	VADDPD  Z4, Z2, Z2
-	VMOVUPS 192(DX), Z4
+	VMOVUPS 192(R9), Z4
 	VADDPD  Z4, Z3, Z3
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Z4, Z4, Z4
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z1, Z4, Z1
 	VMAXPD Z2, Z4, Z2
 	VMAXPD Z3, Z4, Z3
 
-skip7:
+skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip10
 	VMOVUPS Z3, 192(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R9
+	BZHIL   R8, R9, R9
+	KMOVW   R9, K1
 	VMOVUPD Z3, K1, 192(AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -19904,84 +20650,89 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x5AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x5AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x5AVX512Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x5AVX512Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x03, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip4
 	VMOVUPS 256(AX), Z4
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPD.Z 256(AX), K1, Z4
-
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x03, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
-
-loop5:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x03, R8
-	ADDQ         DX, R8
-	LEAQ         (R8)(SI*2), R10
-	ADDQ         SI, R10
-	VBROADCASTSD (R9), Z5
-	VFMADD231PD  (R8), Z5, Z0
-	VFMADD231PD  (R8)(SI*1), Z5, Z1
-	VFMADD231PD  (R8)(SI*2), Z5, Z2
-	VFMADD231PD  (R10), Z5, Z3
-	VFMADD231PD  (R10)(SI*1), Z5, Z4
-	ADDQ         $+8, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z5
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z 256(AX), K1, Z4
+
+moved3:
+skip2:
+	MOVQ (BX), R8
+	ADDQ $+8, BX
+	CMPQ R8, $+8
+	JLT  skip5
+	ADDQ $-8, R8
+
+loop6:
+	MOVQ         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x03, R9
+	ADDQ         DX, R9
+	LEAQ         (R9)(SI*2), R11
+	ADDQ         SI, R11
+	VBROADCASTSD (R10), Z5
+	VFMADD231PD  (R9), Z5, Z0
+	VFMADD231PD  (R9)(SI*1), Z5, Z1
+	VFMADD231PD  (R9)(SI*2), Z5, Z2
+	VFMADD231PD  (R11), Z5, Z3
+	VFMADD231PD  (R11)(SI*1), Z5, Z4
+	ADDQ         $+8, BX
+	SUBQ         $+8, R8
+	JGE          loop6
+	ADDQ         $+8, R8
+
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Z5
 	VADDPD  Z5, Z0, Z0
-	VMOVUPS 64(DX), Z5
+	VMOVUPS 64(R9), Z5
 	VADDPD  Z5, Z1, Z1
-	VMOVUPS 128(DX), Z5
+	VMOVUPS 128(R9), Z5
 	VADDPD  Z5, Z2, Z2
-	VMOVUPS 192(DX), Z5
+	VMOVUPS 192(R9), Z5
 	VADDPD  Z5, Z3, Z3
-	VMOVUPS 256(DX), Z5
+	VMOVUPS 256(R9), Z5
 	VADDPD  Z5, Z4, Z4
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Z5, Z5, Z5
 	VMAXPD Z0, Z5, Z0
 	VMAXPD Z1, Z5, Z1
@@ -19989,24 +20740,32 @@ skip6:
 	VMAXPD Z3, Z5, Z3
 	VMAXPD Z4, Z5, Z4
 
-skip7:
+skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip10
 	VMOVUPS Z4, 256(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R9
+	BZHIL   R8, R9, R9
+	KMOVW   R9, K1
 	VMOVUPD Z4, K1, 256(AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -20114,89 +20873,94 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x6AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x6AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x6AVX512Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x6AVX512Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x03, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip4
 	VMOVUPS 320(AX), Z5
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPD.Z 320(AX), K1, Z5
-
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x03, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
-
-loop5:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x03, R8
-	ADDQ         DX, R8
-	LEAQ         (R8)(SI*2), R10
-	ADDQ         SI, R10
-	VBROADCASTSD (R9), Z6
-	VFMADD231PD  (R8), Z6, Z0
-	VFMADD231PD  (R8)(SI*1), Z6, Z1
-	VFMADD231PD  (R8)(SI*2), Z6, Z2
-	VFMADD231PD  (R10), Z6, Z3
-	VFMADD231PD  (R10)(SI*1), Z6, Z4
-	VFMADD231PD  (R10)(SI*2), Z6, Z5
-	ADDQ         $+8, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z6
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z 320(AX), K1, Z5
+
+moved3:
+skip2:
+	MOVQ (BX), R8
+	ADDQ $+8, BX
+	CMPQ R8, $+8
+	JLT  skip5
+	ADDQ $-8, R8
+
+loop6:
+	MOVQ         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x03, R9
+	ADDQ         DX, R9
+	LEAQ         (R9)(SI*2), R11
+	ADDQ         SI, R11
+	VBROADCASTSD (R10), Z6
+	VFMADD231PD  (R9), Z6, Z0
+	VFMADD231PD  (R9)(SI*1), Z6, Z1
+	VFMADD231PD  (R9)(SI*2), Z6, Z2
+	VFMADD231PD  (R11), Z6, Z3
+	VFMADD231PD  (R11)(SI*1), Z6, Z4
+	VFMADD231PD  (R11)(SI*2), Z6, Z5
+	ADDQ         $+8, BX
+	SUBQ         $+8, R8
+	JGE          loop6
+	ADDQ         $+8, R8
+
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Z6
 	VADDPD  Z6, Z0, Z0
-	VMOVUPS 64(DX), Z6
+	VMOVUPS 64(R9), Z6
 	VADDPD  Z6, Z1, Z1
-	VMOVUPS 128(DX), Z6
+	VMOVUPS 128(R9), Z6
 	VADDPD  Z6, Z2, Z2
-	VMOVUPS 192(DX), Z6
+	VMOVUPS 192(R9), Z6
 	VADDPD  Z6, Z3, Z3
-	VMOVUPS 256(DX), Z6
+	VMOVUPS 256(R9), Z6
 	VADDPD  Z6, Z4, Z4
-	VMOVUPS 320(DX), Z6
+	VMOVUPS 320(R9), Z6
 	VADDPD  Z6, Z5, Z5
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Z6, Z6, Z6
 	VMAXPD Z0, Z6, Z0
 	VMAXPD Z1, Z6, Z1
@@ -20205,25 +20969,33 @@ skip6:
 	VMAXPD Z4, Z6, Z4
 	VMAXPD Z5, Z6, Z5
 
-skip7:
+skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip10
 	VMOVUPS Z5, 320(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R9
+	BZHIL   R8, R9, R9
+	KMOVW   R9, K1
 	VMOVUPD Z5, K1, 320(AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -20341,10 +21113,19 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x7AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x7AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x7AVX512Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x7AVX512Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x03, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -20352,85 +21133,81 @@ TEXT ·sparse1x7AVX512Float64(SB), NOSPLIT, $0-72
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip4
 	VMOVUPS 384(AX), Z6
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPD.Z 384(AX), K1, Z6
-
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x03, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
-
-loop5:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x03, R8
-	ADDQ         DX, R8
-	LEAQ         (R8)(SI*2), R10
-	ADDQ         SI, R10
-	LEAQ         (R10)(SI*2), R11
-	ADDQ         SI, R11
-	VBROADCASTSD (R9), Z7
-	VFMADD231PD  (R8), Z7, Z0
-	VFMADD231PD  (R8)(SI*1), Z7, Z1
-	VFMADD231PD  (R8)(SI*2), Z7, Z2
-	VFMADD231PD  (R10), Z7, Z3
-	VFMADD231PD  (R10)(SI*1), Z7, Z4
-	VFMADD231PD  (R10)(SI*2), Z7, Z5
-	VFMADD231PD  (R11), Z7, Z6
-	ADDQ         $+8, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z7
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z 384(AX), K1, Z6
+
+moved3:
+skip2:
+	MOVQ (BX), R8
+	ADDQ $+8, BX
+	CMPQ R8, $+8
+	JLT  skip5
+	ADDQ $-8, R8
+
+loop6:
+	MOVQ         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x03, R9
+	ADDQ         DX, R9
+	LEAQ         (R9)(SI*2), R11
+	ADDQ         SI, R11
+	LEAQ         (R11)(SI*2), R12
+	ADDQ         SI, R12
+	VBROADCASTSD (R10), Z7
+	VFMADD231PD  (R9), Z7, Z0
+	VFMADD231PD  (R9)(SI*1), Z7, Z1
+	VFMADD231PD  (R9)(SI*2), Z7, Z2
+	VFMADD231PD  (R11), Z7, Z3
+	VFMADD231PD  (R11)(SI*1), Z7, Z4
+	VFMADD231PD  (R11)(SI*2), Z7, Z5
+	VFMADD231PD  (R12), Z7, Z6
+	ADDQ         $+8, BX
+	SUBQ         $+8, R8
+	JGE          loop6
+	ADDQ         $+8, R8
+
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Z7
 	VADDPD  Z7, Z0, Z0
-	VMOVUPS 64(DX), Z7
+	VMOVUPS 64(R9), Z7
 	VADDPD  Z7, Z1, Z1
-	VMOVUPS 128(DX), Z7
+	VMOVUPS 128(R9), Z7
 	VADDPD  Z7, Z2, Z2
-	VMOVUPS 192(DX), Z7
+	VMOVUPS 192(R9), Z7
 	VADDPD  Z7, Z3, Z3
-	VMOVUPS 256(DX), Z7
+	VMOVUPS 256(R9), Z7
 	VADDPD  Z7, Z4, Z4
-	VMOVUPS 320(DX), Z7
+	VMOVUPS 320(R9), Z7
 	VADDPD  Z7, Z5, Z5
-	VMOVUPS 384(DX), Z7
+	VMOVUPS 384(R9), Z7
 	VADDPD  Z7, Z6, Z6
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Z7, Z7, Z7
 	VMAXPD Z0, Z7, Z0
 	VMAXPD Z1, Z7, Z1
@@ -20440,26 +21217,34 @@ skip6:
 	VMAXPD Z5, Z7, Z5
 	VMAXPD Z6, Z7, Z6
 
-skip7:
+skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip10
 	VMOVUPS Z6, 384(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R9
+	BZHIL   R8, R9, R9
+	KMOVW   R9, K1
 	VMOVUPD Z6, K1, 384(AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -20584,10 +21369,19 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x8AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, panelStride int, lastLanes int, flags int)
+// func sparse1x8AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x8AVX512Float64(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
+TEXT ·sparse1x8AVX512Float64(SB), NOSPLIT, $0-88
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w+16(FP), DX
+	MOVQ list+32(FP), BX
+	MOVQ panelStride+64(FP), SI
+	SHLQ $0x03, SI
+	MOVQ rows+40(FP), DI
+	ADDQ $-1, DI
+
+loop1:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -20596,9 +21390,9 @@ TEXT ·sparse1x8AVX512Float64(SB), NOSPLIT, $0-72
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip1
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000001, R8
+	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -20606,79 +21400,75 @@ TEXT ·sparse1x8AVX512Float64(SB), NOSPLIT, $0-72
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
 	VMOVUPS 384(AX), Z6
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip3
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip4
 	VMOVUPS 448(AX), Z7
-	JMP     moved2
-
-skip3:
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	VMOVUPD.Z 448(AX), K1, Z7
-
-moved2:
-skip1:
-	MOVQ x+8(FP), CX
-	MOVQ w+16(FP), DX
-	MOVQ list+32(FP), BX
-	MOVQ panelStride+48(FP), SI
-	SHLQ $0x03, SI
-	MOVQ depth+40(FP), DI
-	CMPQ DI, $+1
-	JLT  skip4
-	ADDQ $-1, DI
-
-loop5:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	ADDQ         CX, R9
-	SHLQ         $0x03, R8
-	ADDQ         DX, R8
-	LEAQ         (R8)(SI*2), R10
-	ADDQ         SI, R10
-	LEAQ         (R10)(SI*2), R11
-	ADDQ         SI, R11
-	VBROADCASTSD (R9), Z8
-	VFMADD231PD  (R8), Z8, Z0
-	VFMADD231PD  (R8)(SI*1), Z8, Z1
-	VFMADD231PD  (R8)(SI*2), Z8, Z2
-	VFMADD231PD  (R10), Z8, Z3
-	VFMADD231PD  (R10)(SI*1), Z8, Z4
-	VFMADD231PD  (R10)(SI*2), Z8, Z5
-	VFMADD231PD  (R11), Z8, Z6
-	VFMADD231PD  (R11)(SI*1), Z8, Z7
-	ADDQ         $+8, BX
-	SUBQ         $+1, DI
-	JGE          loop5
-	ADDQ         $+1, DI
+	JMP     moved3
 
 skip4:
-	MOVQ    flags+64(FP), CX
-	TESTQ   $0x00000002, CX
-	JEQ     skip6
-	MOVQ    bias+24(FP), DX
-	VMOVUPS (DX), Z8
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z 448(AX), K1, Z7
+
+moved3:
+skip2:
+	MOVQ (BX), R8
+	ADDQ $+8, BX
+	CMPQ R8, $+8
+	JLT  skip5
+	ADDQ $-8, R8
+
+loop6:
+	MOVQ         (BX), R9
+	MOVQ         R9, R10
+	ADDQ         CX, R10
+	SHLQ         $0x03, R9
+	ADDQ         DX, R9
+	LEAQ         (R9)(SI*2), R11
+	ADDQ         SI, R11
+	LEAQ         (R11)(SI*2), R12
+	ADDQ         SI, R12
+	VBROADCASTSD (R10), Z8
+	VFMADD231PD  (R9), Z8, Z0
+	VFMADD231PD  (R9)(SI*1), Z8, Z1
+	VFMADD231PD  (R9)(SI*2), Z8, Z2
+	VFMADD231PD  (R11), Z8, Z3
+	VFMADD231PD  (R11)(SI*1), Z8, Z4
+	VFMADD231PD  (R11)(SI*2), Z8, Z5
+	VFMADD231PD  (R12), Z8, Z6
+	VFMADD231PD  (R12)(SI*1), Z8, Z7
+	ADDQ         $+8, BX
+	SUBQ         $+8, R8
+	JGE          loop6
+	ADDQ         $+8, R8
+
+skip5:
+	MOVQ    flags+80(FP), R8
+	TESTQ   $0x00000002, R8
+	JEQ     skip7
+	MOVQ    bias+24(FP), R9
+	VMOVUPS (R9), Z8
 	VADDPD  Z8, Z0, Z0
-	VMOVUPS 64(DX), Z8
+	VMOVUPS 64(R9), Z8
 	VADDPD  Z8, Z1, Z1
-	VMOVUPS 128(DX), Z8
+	VMOVUPS 128(R9), Z8
 	VADDPD  Z8, Z2, Z2
-	VMOVUPS 192(DX), Z8
+	VMOVUPS 192(R9), Z8
 	VADDPD  Z8, Z3, Z3
-	VMOVUPS 256(DX), Z8
+	VMOVUPS 256(R9), Z8
 	VADDPD  Z8, Z4, Z4
-	VMOVUPS 320(DX), Z8
+	VMOVUPS 320(R9), Z8
 	VADDPD  Z8, Z5, Z5
-	VMOVUPS 384(DX), Z8
+	VMOVUPS 384(R9), Z8
 	VADDPD  Z8, Z6, Z6
-	VMOVUPS 448(DX), Z8
+	VMOVUPS 448(R9), Z8
 	VADDPD  Z8, Z7, Z7
 
-skip6:
-	TESTQ  $0x00000004, CX
-	JEQ    skip7
+skip7:
+	TESTQ  $0x00000004, R8
+	JEQ    skip8
 	VXORPS Z8, Z8, Z8
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
@@ -20689,7 +21479,7 @@ skip6:
 	VMAXPD Z6, Z8, Z6
 	VMAXPD Z7, Z8, Z7
 
-skip7:
+skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -20697,19 +21487,27 @@ skip7:
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
-	MOVQ    lastLanes+56(FP), CX
-	CMPQ    CX, $+8
-	JLT     skip9
+	MOVQ    lastLanes+72(FP), R8
+	CMPQ    R8, $+8
+	JLT     skip10
 	VMOVUPS Z7, 448(AX)
-	JMP     moved8
+	JMP     moved9
 
-skip9:
-	MOVL    $-1, DX
-	BZHIL   CX, DX, DX
-	KMOVW   DX, K1
+skip10:
+	MOVL    $-1, R9
+	BZHIL   R8, R9, R9
+	KMOVW   R9, K1
 	VMOVUPD Z7, K1, 448(AX)
 
-moved8:
+moved9:
+	MOVQ xStride+56(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ dstStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	SUBQ $+1, DI
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -24249,311 +25047,3 @@ dealt4:
 	JGE          loop1
 	VZEROUPPER
 	RET
-
-// func chainAVX512Float64(dst *float64, x *float64, program *float64, layers int, inputs int, outputs int, softmax int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·chainAVX512Float64(SB), NOSPLIT, $0-56
-	MOVQ      program+16(FP), AX
-	MOVQ      inputs+32(FP), CX
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	MOVQ      x+8(FP), CX
-	VMOVUPD.Z (CX), K1, Z0
-	MOVQ      layers+24(FP), CX
-	ADDQ      $-1, CX
-
-loop1:
-	MOVQ         (AX), DX
-	MOVQ         8(AX), BX
-	VXORPS       Z1, Z1, Z1
-	VBROADCASTSD X0, Z2
-	VFMADD231PD  128(AX), Z2, Z1
-	CMPQ         DX, $+1
-	JEQ          summed2
-	VBROADCASTSD bits0000000300000002<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  192(AX), Z2, Z1
-	CMPQ         DX, $+2
-	JEQ          summed2
-	VBROADCASTSD bits0000000500000004<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  256(AX), Z2, Z1
-	CMPQ         DX, $+3
-	JEQ          summed2
-	VBROADCASTSD bits0000000700000006<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  320(AX), Z2, Z1
-	CMPQ         DX, $+4
-	JEQ          summed2
-	VBROADCASTSD bits0000000900000008<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  384(AX), Z2, Z1
-	CMPQ         DX, $+5
-	JEQ          summed2
-	VBROADCASTSD bits0000000b0000000a<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  448(AX), Z2, Z1
-	CMPQ         DX, $+6
-	JEQ          summed2
-	VBROADCASTSD bits0000000d0000000c<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  512(AX), Z2, Z1
-	CMPQ         DX, $+7
-	JEQ          summed2
-	VBROADCASTSD bits0000000f0000000e<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z0
-	VFMADD231PD  576(AX), Z0, Z1
-
-summed2:
-	VMOVUPS      64(AX), Z0
-	VADDPD       Z0, Z1, Z0
-	SHLQ         $0x06, DX
-	ADDQ         DX, AX
-	ADDQ         $+128, AX
-	CMPQ         BX, $+2
-	JNE          skip4
-	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD bits4034000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VBROADCASTSD bits40071547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VADDPD       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z2, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z2, Z1, Z4
-	VDIVPD       Z4, Z3, Z1
-	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVAPS      Z0, Z0
-	JMP          activated3
-
-skip4:
-	CMPQ    BX, $+0
-	JEQ     activated3
-	CMPQ    BX, $+1
-	JNE     skip5
-	VXORPS  Z1, Z1, Z1
-	VCMPPD  $0x12, Z1, Z0, K1
-	VXORPS  Z1, Z1, Z1
-	VMOVAPS Z0, Z0
-	VMOVAPD Z1, K1, Z0
-	VMOVAPS Z0, Z0
-	JMP     activated3
-
-skip5:
-	CMPQ         BX, $+3
-	JNE          skip6
-	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
-	VORPD        Z1, Z0, Z1
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x11, Z1, Z0, K1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z3, K1, Z0
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z3, Z1
-	VDIVPD       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
-	JMP          activated3
-
-skip6:
-activated3:
-	SUBQ         $+1, CX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         outputs+40(FP), CX
-	MOVL         $-1, DX
-	BZHIL        CX, DX, DX
-	KMOVW        DX, K1
-	MOVQ         softmax+48(FP), DX
-	CMPQ         DX, $+0
-	JEQ          skip7
-	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         CX, $+4
-	JLE          skip8
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
-
-skip8:
-	CMPQ       CX, $+2
-	JLE        skip9
-	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VMAXPD     Z1, Z2, Z1
-	VMOVAPS    Z1, Z1
-
-skip9:
-	VPERMILPS    $0x4e, Z1, Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
-	VSUBPD       Z1, Z0, Z0
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z1
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z2
-	VFMADD231PD  Z0, Z2, Z1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VMOVAPS      Z0, Z0
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VMOVAPS      Z0, Z0
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VPSLLQ       $0x34, Z1, Z1
-	VMULPD       Z0, Z0, Z2
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z3
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z4
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z4
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z3
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z4
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z3
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VMOVAPS      Z0, Z0
-	VFMADD231PD  Z3, Z2, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PD  Z1, Z0, Z2
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z2, K1, Z0
-	CMPQ         CX, $+4
-	JLE          skip10
-	VSHUFF32X4   $0x4e, Z0, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
-
-skip10:
-	CMPQ       CX, $+2
-	JLE        skip11
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVAPS    Z0, Z0
-
-skip11:
-	VPERMILPS $0x4e, Z0, Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVAPS   Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPD    Z1, Z0, Z0
-	VDIVPD    Z0, Z2, Z0
-	VMOVUPD   Z0, K1, (AX)
-	VZEROUPPER
-	RET
-
-skip7:
-	VMOVUPD Z0, K1, (AX)
-	VZEROUPPER
-	RET
-
-DATA bits0000000900000008<>+0(SB)/8, $0x0000000900000008
-GLOBL bits0000000900000008<>(SB), RODATA|NOPTR, $8
-
-DATA bits0000000b0000000a<>+0(SB)/8, $0x0000000b0000000a
-GLOBL bits0000000b0000000a<>(SB), RODATA|NOPTR, $8
-
-DATA bits0000000d0000000c<>+0(SB)/8, $0x0000000d0000000c
-GLOBL bits0000000d0000000c<>(SB), RODATA|NOPTR, $8
-
-DATA bits0000000f0000000e<>+0(SB)/8, $0x0000000f0000000e
-GLOBL bits0000000f0000000e<>(SB), RODATA|NOPTR, $8

@@ -4,8 +4,8 @@
 
 #include "textflag.h"
 
-// func nonzerosNEONFloat32(list, x *float32, n int) (count int)
-TEXT ·nonzerosNEONFloat32(SB), NOSPLIT, $0-32
+// func nonzerosNEONFloat32(list, x *float32, depth, rows, xStride int) (count int)
+TEXT ·nonzerosNEONFloat32(SB), NOSPLIT, $0-48
 	MOVD $constants<>(SB), R26
 	MOVD $offsets4x32<>(SB), R0
 	FMOVQ 0(R0), F0
@@ -13,73 +13,349 @@ TEXT ·nonzerosNEONFloat32(SB), NOSPLIT, $0-32
 	FMOVQ 0(R26), F2
 	MOVD list+0(FP), R0
 	MOVD x+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD rows+24(FP), R2
+	SUB $1, R2
 
-loop2:
-	FMOVQ 0(R1), F3
-	WORD $0x4e21e464 // fcmeq v4.4s, v3.4s, v1.4s
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V4.B16, V4.B16
-	MOVD $laneWeights32<>(SB), R3
-	FMOVQ 0(R3), F3
-	VAND V4.B16, V3.B16, V3.B16
-	VADDV V3.S4, V3
-	FMOVS F3, R3
-	MOVD $compress32<>(SB), R4
-	ADD R3.UXTB, R4
-	FMOVQ 0(R4), F3
-	VTBL V3.B16, [V0.B16], V4.B16
-	LSR $8, R3
-	FMOVQ F4, 0(R0)
-	LSL $2, R3
-	ADD R3, R0
-	VADD V2.S4, V0.S4, V0.S4
-	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+loop1:
+	ADD $4, R0
+	MOVD R0, R3
+	MOVD R1, R4
+	VMOV V0.B16, V3.B16
+	MOVD depth+16(FP), R5
+	CMP $4, R5
+	BLT skip2
+	SUB $4, R5
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
-	VMOVI $0, V3.B16
-	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F3
+loop3:
+	FMOVQ 0(R4), F4
+	WORD $0x4e21e485 // fcmeq v5.4s, v4.4s, v1.4s
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V5.B16, V5.B16
+	MOVD $laneWeights32<>(SB), R6
+	FMOVQ 0(R6), F4
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.S4, V4
+	FMOVS F4, R6
+	MOVD $compress32<>(SB), R7
+	ADD R6.UXTB, R7
+	FMOVQ 0(R7), F4
+	VTBL V4.B16, [V3.B16], V5.B16
+	LSR $8, R6
+	FMOVQ F5, 0(R0)
+	LSL $2, R6
+	ADD R6, R0
+	VADD V2.S4, V3.S4, V3.S4
+	ADD $16, R4
+	SUBS $4, R5
+	BGE loop3
+	ADD $4, R5
+
+skip2:
+	CMP $0, R5
+	BEQ skip4
+	LSL $2, R5, R6
+	VMOVI $0, V4.B16
+	TBZ $2, R6, part1
+	ADD R6, R4, R5
+	FMOVS -4(R5), F4
 
 part1:
-	TBZ $3, R3, part2
-	FMOVD 0(R1), F4
-	VZIP1 V3.D2, V4.D2, V3.D2
+	TBZ $3, R6, part2
+	FMOVD 0(R4), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
 
 part2:
-	WORD $0x4e21e464 // fcmeq v4.4s, v3.4s, v1.4s
-	VMOVI $255, V1.B16
-	VEOR V1.B16, V4.B16, V4.B16
-	MOVD $laneWeights32<>(SB), R1
-	FMOVQ 0(R1), F1
-	VAND V4.B16, V1.B16, V1.B16
-	VADDV V1.S4, V1
-	FMOVS F1, R1
-	MOVD $compress32<>(SB), R2
-	ADD R1.UXTB, R2
-	FMOVQ 0(R2), F1
-	VTBL V1.B16, [V0.B16], V3.B16
-	LSR $8, R1
-	FMOVQ F3, 0(R0)
-	LSL $2, R1
-	ADD R1, R0
-	VADD V2.S4, V0.S4, V0.S4
+	WORD $0x4e21e485 // fcmeq v5.4s, v4.4s, v1.4s
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V5.B16, V5.B16
+	MOVD $laneWeights32<>(SB), R4
+	FMOVQ 0(R4), F4
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.S4, V4
+	FMOVS F4, R4
+	MOVD $compress32<>(SB), R5
+	ADD R4.UXTB, R5
+	FMOVQ 0(R5), F4
+	VTBL V4.B16, [V3.B16], V5.B16
+	LSR $8, R4
+	FMOVQ F5, 0(R0)
+	LSL $2, R4
+	ADD R4, R0
+	VADD V2.S4, V3.S4, V3.S4
 
-skip3:
+skip4:
+	MOVD R0, R4
+	SUB R3, R4
+	MOVW R4, -4(R3)
+	MOVD xStride+32(FP), R3
+	LSL $2, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
 	MOVD list+0(FP), R1
 	SUB R1, R0
 	LSR $2, R0
-	MOVD R0, count+24(FP)
+	MOVD rows+24(FP), R1
+	SUB R1, R0
+	MOVD R0, count+40(FP)
+	RET
+
+// func chainNEONFloat32(dst, x, program *float32, layers, inputs, outputs, softmax int)
+TEXT ·chainNEONFloat32(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD program+16(FP), R0
+	MOVD inputs+32(FP), R1
+	LSL $2, R1, R2
+	MOVD x+8(FP), R1
+	VMOVI $0, V0.B16
+	TBZ $2, R2, part1
+	ADD R2, R1, R3
+	FMOVS -4(R3), F0
+
+part1:
+	TBZ $3, R2, part2
+	FMOVD 0(R1), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	MOVD layers+24(FP), R1
+	SUB $1, R1
+
+loop1:
+	MOVWU 0(R0), R2
+	MOVWU 4(R0), R3
+	VMOVI $0, V1.B16
+	VDUP V0.S[0], V2.S4
+	FMOVQ 32(R0), F3
+	VFMLA V2.S4, V3.S4, V1.S4
+	CMP $1, R2
+	BEQ summed2
+	VDUP V0.S[1], V2.S4
+	FMOVQ 48(R0), F3
+	VFMLA V2.S4, V3.S4, V1.S4
+	CMP $2, R2
+	BEQ summed2
+	VDUP V0.S[2], V2.S4
+	FMOVQ 64(R0), F3
+	VFMLA V2.S4, V3.S4, V1.S4
+	CMP $3, R2
+	BEQ summed2
+	VDUP V0.S[3], V2.S4
+	FMOVQ 80(R0), F3
+	VFMLA V2.S4, V3.S4, V1.S4
+
+summed2:
+	FMOVQ 16(R0), F2
+	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
+	LSL $4, R2
+	ADD R2, R0
+	ADD $32, R0
+	CMP $2, R3
+	BNE skip4
+	FMOVQ 16(R26), F1
+	VAND V1.B16, V0.B16, V2.B16
+	FMOVQ 32(R26), F1
+	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
+	FMOVQ 48(R26), F1
+	FMOVQ 64(R26), F2
+	VFMLA V2.S4, V3.S4, V1.S4
+	FMOVQ 48(R26), F2
+	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
+	WORD $0x4e23d462 // fadd v2.4s, v3.4s, v3.4s
+	VMOV V2.B16, V3.B16
+	FMOVQ 80(R26), F2
+	VFMLA V2.S4, V4.S4, V3.S4
+	WORD $0x6e23dc62 // fmul v2.4s, v3.4s, v3.4s
+	FMOVQ 96(R26), F4
+	FMOVQ 112(R26), F5
+	VFMLA V3.S4, V5.S4, V4.S4
+	VMOV V4.B16, V5.B16
+	FMOVQ 128(R26), F4
+	VFMLA V2.S4, V4.S4, V5.S4
+	FMOVQ 144(R26), F4
+	FMOVQ 160(R26), F6
+	VFMLA V3.S4, V6.S4, V4.S4
+	VMOV V4.B16, V6.B16
+	VFMLA V2.S4, V5.S4, V6.S4
+	VMOV V3.B16, V4.B16
+	VFMLA V2.S4, V6.S4, V4.S4
+	VSHL $23, V1.S4, V2.S4
+	FMOVQ 176(R26), F1
+	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V4.S4, V2.S4, V1.S4
+	FMOVQ 176(R26), F3
+	WORD $0x4e23d445 // fadd v5.4s, v2.4s, v3.4s
+	VMOV V5.B16, V3.B16
+	VFMLA V4.S4, V2.S4, V3.S4
+	WORD $0x6e23fc22 // fdiv v2.4s, v1.4s, v3.4s
+	FMOVQ 192(R26), F1
+	VAND V1.B16, V0.B16, V3.B16
+	VORR V3.B16, V2.B16, V1.B16
+	VMOV V1.B16, V0.B16
+	B activated3
+
+skip4:
+	CMP $0, R3
+	BEQ activated3
+	CMP $1, R3
+	BNE skip5
+	VMOVI $0, V1.B16
+	WORD $0x6e20e422 // fcmge v2.4s, v1.4s, v0.4s
+	VMOVI $0, V1.B16
+	VMOV V2.B16, V3.B16
+	VBSL V0.B16, V1.B16, V3.B16
+	VMOV V3.B16, V0.B16
+	B activated3
+
+skip5:
+	CMP $3, R3
+	BNE skip6
+	FMOVQ 192(R26), F1
+	VORR V1.B16, V0.B16, V2.B16
+	FMOVQ 208(R26), F1
+	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
+	FMOVQ 48(R26), F1
+	FMOVQ 224(R26), F2
+	VFMLA V2.S4, V3.S4, V1.S4
+	FMOVQ 48(R26), F2
+	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
+	VMOV V3.B16, V2.B16
+	FMOVQ 240(R26), F3
+	VFMLA V3.S4, V4.S4, V2.S4
+	VMOV V2.B16, V3.B16
+	FMOVQ 256(R26), F2
+	VFMLA V2.S4, V4.S4, V3.S4
+	VSHL $23, V1.S4, V2.S4
+	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
+	FMOVQ 96(R26), F4
+	FMOVQ 112(R26), F5
+	VFMLA V3.S4, V5.S4, V4.S4
+	VMOV V4.B16, V5.B16
+	FMOVQ 128(R26), F4
+	VFMLA V1.S4, V4.S4, V5.S4
+	FMOVQ 144(R26), F4
+	FMOVQ 160(R26), F6
+	VFMLA V3.S4, V6.S4, V4.S4
+	VMOV V4.B16, V6.B16
+	VFMLA V1.S4, V5.S4, V6.S4
+	VMOV V3.B16, V4.B16
+	VFMLA V1.S4, V6.S4, V4.S4
+	VMOV V2.B16, V1.B16
+	VFMLA V4.S4, V2.S4, V1.S4
+	VMOVI $0, V2.B16
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	FMOVQ 176(R26), F2
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V1.B16, V4.B16
+	FMOVQ 176(R26), F2
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x6e23fc81 // fdiv v1.4s, v4.4s, v3.4s
+	VMOV V1.B16, V0.B16
+	B activated3
+
+skip6:
+
+activated3:
+	SUBS $1, R1
+	BGE loop1
+	MOVD dst+0(FP), R0
+	MOVD outputs+40(FP), R1
+	LSL $2, R1, R2
+	MOVD softmax+48(FP), R3
+	CMP $0, R3
+	BEQ skip7
+	MOVD $tailMasks<>(SB), R3
+	SUB R2, R3
+	FMOVQ 16(R3), F1
+	FMOVQ 272(R26), F2
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	CMP $2, R1
+	BLE skip8
+	VEXT $8, V3.B16, V3.B16, V1.B16
+	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
+	VMOV V2.B16, V3.B16
+
+skip8:
+	VREV64 V3.S4, V1.S4
+	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
+	VMOV V2.B16, V3.B16
+	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
+	FMOVQ 208(R26), F2
+	WORD $0x4e22f423 // fmax v3.4s, v1.4s, v2.4s
+	FMOVQ 48(R26), F1
+	FMOVQ 224(R26), F2
+	VFMLA V2.S4, V3.S4, V1.S4
+	FMOVQ 48(R26), F2
+	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
+	VMOV V3.B16, V2.B16
+	FMOVQ 240(R26), F3
+	VFMLA V3.S4, V4.S4, V2.S4
+	VMOV V2.B16, V3.B16
+	FMOVQ 256(R26), F2
+	VFMLA V2.S4, V4.S4, V3.S4
+	VSHL $23, V1.S4, V2.S4
+	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
+	FMOVQ 96(R26), F4
+	FMOVQ 112(R26), F5
+	VFMLA V3.S4, V5.S4, V4.S4
+	VMOV V4.B16, V5.B16
+	FMOVQ 128(R26), F4
+	VFMLA V1.S4, V4.S4, V5.S4
+	FMOVQ 144(R26), F4
+	FMOVQ 160(R26), F6
+	VFMLA V3.S4, V6.S4, V4.S4
+	VMOV V4.B16, V6.B16
+	VFMLA V1.S4, V5.S4, V6.S4
+	VMOV V3.B16, V4.B16
+	VFMLA V1.S4, V6.S4, V4.S4
+	VMOV V2.B16, V1.B16
+	VFMLA V4.S4, V2.S4, V1.S4
+	MOVD $tailMasks<>(SB), R3
+	SUB R2, R3
+	FMOVQ 16(R3), F2
+	VMOVI $0, V3.B16
+	VMOV V2.B16, V4.B16
+	VBSL V3.B16, V1.B16, V4.B16
+	CMP $2, R1
+	BLE skip9
+	VEXT $8, V4.B16, V4.B16, V2.B16
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	VMOV V3.B16, V4.B16
+
+skip9:
+	VREV64 V4.S4, V2.S4
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	VMOV V3.B16, V4.B16
+	VMOVI $0, V2.B16
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	WORD $0x6e23fc22 // fdiv v2.4s, v1.4s, v3.4s
+	VMOV V2.B16, V1.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R0)
+	VEXT $8, V2.B16, V2.B16, V1.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R0, R1
+	FMOVS F1, -4(R1)
+
+part4:
+	RET
+
+skip7:
+	VMOV V0.B16, V1.B16
+	TBZ $3, R2, part5
+	FMOVD F0, 0(R0)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part5:
+	TBZ $2, R2, part6
+	ADD R2, R0, R1
+	FMOVS F1, -4(R1)
+
+part6:
 	RET
 
 // func peakNEONFloat32(rounds int) (multiplyAdds int)
@@ -109,8 +385,8 @@ TEXT ·peakNEONFloat32(SB), NOSPLIT, $0-16
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	FMOVQ 16(R26), F24
-	FMOVQ 32(R26), F25
+	FMOVQ 288(R26), F24
+	FMOVQ 304(R26), F25
 	MOVD rounds+0(FP), R0
 	SUB $1, R0
 
@@ -225,91 +501,104 @@ part4:
 moved7:
 	RET
 
-// func sparse1x1NEONFloat32(dst, x, w, bias, list *float32, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x1NEONFloat32(SB), NOSPLIT, $0-72
+// func sparse1x1NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x1NEONFloat32(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
-	VMOVI $0, V0.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip3
-	FMOVQ 0(R0), F0
-	B moved2
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD rows+40(FP), R4
+	SUB $1, R4
 
-skip3:
-	LSL $2, R1, R2
+loop1:
 	VMOVI $0, V0.B16
-	TBZ $2, R2, part1
-	ADD R2, R0, R1
-	FMOVS -4(R1), F0
+	MOVD flags+80(FP), R5
+	TBZ $0, R5, skip2
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip4
+	FMOVQ 0(R0), F0
+	B moved3
+
+skip4:
+	LSL $2, R5, R6
+	VMOVI $0, V0.B16
+	TBZ $2, R6, part1
+	ADD R6, R0, R5
+	FMOVS -4(R5), F0
 
 part1:
-	TBZ $3, R2, part2
+	TBZ $3, R6, part2
 	FMOVD 0(R0), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD depth+40(FP), R4
-	CMP $1, R4
-	BLT skip4
-	SUB $1, R4
-
-loop5:
+skip2:
 	MOVWU 0(R3), R5
-	MOVD R5, R6
-	ADD R1, R6
-	LSL $4, R5
-	ADD R2, R5
-	FMOVS 0(R6), F1
-	FMOVQ 0(R5), F2
+	ADD $4, R3
+	CMP $4, R5
+	BLT skip5
+	SUB $4, R5
+
+loop6:
+	MOVWU 0(R3), R6
+	MOVD R6, R7
+	ADD R1, R7
+	LSL $4, R6
+	ADD R2, R6
+	FMOVS 0(R7), F1
+	FMOVQ 0(R6), F2
 	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
 	ADD $4, R3
-	SUBS $1, R4
-	BGE loop5
-	ADD $1, R4
+	SUBS $4, R5
+	BGE loop6
+	ADD $4, R5
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F1
+skip5:
+	MOVD flags+80(FP), R5
+	TBZ $1, R5, skip7
+	MOVD bias+24(FP), R6
+	FMOVQ 0(R6), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R5, skip8
 	VMOVI $0, V1.B16
 	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
 
-skip7:
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip9
+skip8:
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip10
 	FMOVQ F0, 0(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $2, R1, R2
+skip10:
+	LSL $2, R5, R6
 	VMOV V0.B16, V1.B16
-	TBZ $3, R2, part3
+	TBZ $3, R6, part3
 	FMOVD F0, 0(R0)
 	VEXT $8, V0.B16, V0.B16, V1.B16
 
 part3:
-	TBZ $2, R2, part4
-	ADD R2, R0, R1
-	FMOVS F1, -4(R1)
+	TBZ $2, R6, part4
+	ADD R6, R0, R5
+	FMOVS F1, -4(R5)
 
 part4:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R5
+	LSL $2, R5
+	ADD R5, R1
+	MOVD dstStride+48(FP), R5
+	LSL $2, R5
+	ADD R5, R0
+	SUBS $1, R4
+	BGE loop1
 	RET
 
 // func tile1x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -398,99 +687,112 @@ part4:
 moved7:
 	RET
 
-// func sparse1x2NEONFloat32(dst, x, w, bias, list *float32, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x2NEONFloat32(SB), NOSPLIT, $0-72
+// func sparse1x2NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x2NEONFloat32(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD rows+40(FP), R4
+	SUB $1, R4
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
+	MOVD flags+80(FP), R5
+	TBZ $0, R5, skip2
 	FMOVQ 0(R0), F0
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip3
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip4
 	FMOVQ 16(R0), F1
-	B moved2
+	B moved3
 
-skip3:
-	LSL $2, R1, R2
+skip4:
+	LSL $2, R5, R6
 	VMOVI $0, V1.B16
-	TBZ $2, R2, part1
-	ADD R2, R0, R1
-	FMOVS 12(R1), F1
+	TBZ $2, R6, part1
+	ADD R6, R0, R5
+	FMOVS 12(R5), F1
 
 part1:
-	TBZ $3, R2, part2
+	TBZ $3, R6, part2
 	FMOVD 16(R0), F2
 	VZIP1 V1.D2, V2.D2, V1.D2
 
 part2:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD depth+40(FP), R4
-	CMP $1, R4
-	BLT skip4
-	SUB $1, R4
-
-loop5:
+skip2:
 	MOVWU 0(R3), R5
-	MOVD R5, R6
-	ADD R1, R6
-	LSL $4, R5
-	ADD R2, R5
-	FMOVS 0(R6), F2
-	FMOVQ 0(R5), F3
+	ADD $4, R3
+	CMP $4, R5
+	BLT skip5
+	SUB $4, R5
+
+loop6:
+	MOVWU 0(R3), R6
+	MOVD R6, R7
+	ADD R1, R7
+	LSL $4, R6
+	ADD R2, R6
+	FMOVS 0(R7), F2
+	FMOVQ 0(R6), F3
 	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
-	FMOVQ 16(R5), F3
+	FMOVQ 16(R6), F3
 	WORD $0x4f821061 // fmla v1.4s, v3.4s, v2.s[0]
 	ADD $4, R3
-	SUBS $1, R4
-	BGE loop5
-	ADD $1, R4
+	SUBS $4, R5
+	BGE loop6
+	ADD $4, R5
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F2
+skip5:
+	MOVD flags+80(FP), R5
+	TBZ $1, R5, skip7
+	MOVD bias+24(FP), R6
+	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	FMOVQ 16(R2), F2
+	FMOVQ 16(R6), F2
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R5, skip8
 	VMOVI $0, V2.B16
 	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 
-skip7:
+skip8:
 	FMOVQ F0, 0(R0)
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip9
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip10
 	FMOVQ F1, 16(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $2, R1, R2
+skip10:
+	LSL $2, R5, R6
 	VMOV V1.B16, V0.B16
-	TBZ $3, R2, part3
+	TBZ $3, R6, part3
 	FMOVD F1, 16(R0)
 	VEXT $8, V1.B16, V1.B16, V0.B16
 
 part3:
-	TBZ $2, R2, part4
-	ADD R2, R0, R1
-	FMOVS F0, 12(R1)
+	TBZ $2, R6, part4
+	ADD R6, R0, R5
+	FMOVS F0, 12(R5)
 
 part4:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R5
+	LSL $2, R5
+	ADD R5, R1
+	MOVD dstStride+48(FP), R5
+	LSL $2, R5
+	ADD R5, R0
+	SUBS $1, R4
+	BGE loop1
 	RET
 
 // func tile1x3NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -587,107 +889,120 @@ part4:
 moved7:
 	RET
 
-// func sparse1x3NEONFloat32(dst, x, w, bias, list *float32, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x3NEONFloat32(SB), NOSPLIT, $0-72
+// func sparse1x3NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x3NEONFloat32(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD rows+40(FP), R4
+	SUB $1, R4
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
+	MOVD flags+80(FP), R5
+	TBZ $0, R5, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip3
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip4
 	FMOVQ 32(R0), F2
-	B moved2
+	B moved3
 
-skip3:
-	LSL $2, R1, R2
+skip4:
+	LSL $2, R5, R6
 	VMOVI $0, V2.B16
-	TBZ $2, R2, part1
-	ADD R2, R0, R1
-	FMOVS 28(R1), F2
+	TBZ $2, R6, part1
+	ADD R6, R0, R5
+	FMOVS 28(R5), F2
 
 part1:
-	TBZ $3, R2, part2
+	TBZ $3, R6, part2
 	FMOVD 32(R0), F3
 	VZIP1 V2.D2, V3.D2, V2.D2
 
 part2:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD depth+40(FP), R4
-	CMP $1, R4
-	BLT skip4
-	SUB $1, R4
-
-loop5:
+skip2:
 	MOVWU 0(R3), R5
-	MOVD R5, R6
-	ADD R1, R6
-	LSL $4, R5
-	ADD R2, R5
-	FMOVS 0(R6), F3
-	FMOVQ 0(R5), F4
+	ADD $4, R3
+	CMP $4, R5
+	BLT skip5
+	SUB $4, R5
+
+loop6:
+	MOVWU 0(R3), R6
+	MOVD R6, R7
+	ADD R1, R7
+	LSL $4, R6
+	ADD R2, R6
+	FMOVS 0(R7), F3
+	FMOVQ 0(R6), F4
 	WORD $0x4f831080 // fmla v0.4s, v4.4s, v3.s[0]
-	FMOVQ 16(R5), F4
+	FMOVQ 16(R6), F4
 	WORD $0x4f831081 // fmla v1.4s, v4.4s, v3.s[0]
-	FMOVQ 32(R5), F4
+	FMOVQ 32(R6), F4
 	WORD $0x4f831082 // fmla v2.4s, v4.4s, v3.s[0]
 	ADD $4, R3
-	SUBS $1, R4
-	BGE loop5
-	ADD $1, R4
+	SUBS $4, R5
+	BGE loop6
+	ADD $4, R5
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F3
+skip5:
+	MOVD flags+80(FP), R5
+	TBZ $1, R5, skip7
+	MOVD bias+24(FP), R6
+	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
-	FMOVQ 16(R2), F3
+	FMOVQ 16(R6), F3
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	FMOVQ 32(R2), F3
+	FMOVQ 32(R6), F3
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R5, skip8
 	VMOVI $0, V3.B16
 	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 
-skip7:
+skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip9
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip10
 	FMOVQ F2, 32(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $2, R1, R2
+skip10:
+	LSL $2, R5, R6
 	VMOV V2.B16, V0.B16
-	TBZ $3, R2, part3
+	TBZ $3, R6, part3
 	FMOVD F2, 32(R0)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part3:
-	TBZ $2, R2, part4
-	ADD R2, R0, R1
-	FMOVS F0, 28(R1)
+	TBZ $2, R6, part4
+	ADD R6, R0, R5
+	FMOVS F0, 28(R5)
 
 part4:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R5
+	LSL $2, R5
+	ADD R5, R1
+	MOVD dstStride+48(FP), R5
+	LSL $2, R5
+	ADD R5, R0
+	SUBS $1, R4
+	BGE loop1
 	RET
 
 // func tile1x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -792,115 +1107,128 @@ part4:
 moved7:
 	RET
 
-// func sparse1x4NEONFloat32(dst, x, w, bias, list *float32, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x4NEONFloat32(SB), NOSPLIT, $0-72
+// func sparse1x4NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x4NEONFloat32(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD rows+40(FP), R4
+	SUB $1, R4
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
+	MOVD flags+80(FP), R5
+	TBZ $0, R5, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip3
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip4
 	FMOVQ 48(R0), F3
-	B moved2
+	B moved3
 
-skip3:
-	LSL $2, R1, R2
+skip4:
+	LSL $2, R5, R6
 	VMOVI $0, V3.B16
-	TBZ $2, R2, part1
-	ADD R2, R0, R1
-	FMOVS 44(R1), F3
+	TBZ $2, R6, part1
+	ADD R6, R0, R5
+	FMOVS 44(R5), F3
 
 part1:
-	TBZ $3, R2, part2
+	TBZ $3, R6, part2
 	FMOVD 48(R0), F4
 	VZIP1 V3.D2, V4.D2, V3.D2
 
 part2:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD depth+40(FP), R4
-	CMP $1, R4
-	BLT skip4
-	SUB $1, R4
-
-loop5:
+skip2:
 	MOVWU 0(R3), R5
-	MOVD R5, R6
-	ADD R1, R6
-	LSL $4, R5
-	ADD R2, R5
-	FMOVS 0(R6), F4
-	FMOVQ 0(R5), F5
+	ADD $4, R3
+	CMP $4, R5
+	BLT skip5
+	SUB $4, R5
+
+loop6:
+	MOVWU 0(R3), R6
+	MOVD R6, R7
+	ADD R1, R7
+	LSL $4, R6
+	ADD R2, R6
+	FMOVS 0(R7), F4
+	FMOVQ 0(R6), F5
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
-	FMOVQ 16(R5), F5
+	FMOVQ 16(R6), F5
 	WORD $0x4f8410a1 // fmla v1.4s, v5.4s, v4.s[0]
-	FMOVQ 32(R5), F5
+	FMOVQ 32(R6), F5
 	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
-	FMOVQ 48(R5), F5
+	FMOVQ 48(R6), F5
 	WORD $0x4f8410a3 // fmla v3.4s, v5.4s, v4.s[0]
 	ADD $4, R3
-	SUBS $1, R4
-	BGE loop5
-	ADD $1, R4
+	SUBS $4, R5
+	BGE loop6
+	ADD $4, R5
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F4
+skip5:
+	MOVD flags+80(FP), R5
+	TBZ $1, R5, skip7
+	MOVD bias+24(FP), R6
+	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	FMOVQ 16(R2), F4
+	FMOVQ 16(R6), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	FMOVQ 32(R2), F4
+	FMOVQ 32(R6), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	FMOVQ 48(R2), F4
+	FMOVQ 48(R6), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R5, skip8
 	VMOVI $0, V4.B16
 	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
 	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
 
-skip7:
+skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip9
+	MOVD lastLanes+72(FP), R5
+	CMP $4, R5
+	BLT skip10
 	FMOVQ F3, 48(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $2, R1, R2
+skip10:
+	LSL $2, R5, R6
 	VMOV V3.B16, V0.B16
-	TBZ $3, R2, part3
+	TBZ $3, R6, part3
 	FMOVD F3, 48(R0)
 	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part3:
-	TBZ $2, R2, part4
-	ADD R2, R0, R1
-	FMOVS F0, 44(R1)
+	TBZ $2, R6, part4
+	ADD R6, R0, R5
+	FMOVS F0, 44(R5)
 
 part4:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R5
+	LSL $2, R5
+	ADD R5, R1
+	MOVD dstStride+48(FP), R5
+	LSL $2, R5
+	ADD R5, R0
+	SUBS $1, R4
+	BGE loop1
 	RET
 
 // func tile1x5NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -1018,94 +1346,99 @@ part4:
 moved7:
 	RET
 
-// func sparse1x5NEONFloat32(dst, x, w, bias, list *float32, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x5NEONFloat32(SB), NOSPLIT, $0-72
+// func sparse1x5NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x5NEONFloat32(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD panelStride+64(FP), R4
+	LSL $2, R4
+	MOVD rows+40(FP), R5
+	SUB $1, R5
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
+	MOVD flags+80(FP), R6
+	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
 	FMOVQ 48(R0), F3
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip3
+	MOVD lastLanes+72(FP), R6
+	CMP $4, R6
+	BLT skip4
 	FMOVQ 64(R0), F4
-	B moved2
+	B moved3
 
-skip3:
-	LSL $2, R1, R2
+skip4:
+	LSL $2, R6, R7
 	VMOVI $0, V4.B16
-	TBZ $2, R2, part1
-	ADD R2, R0, R1
-	FMOVS 60(R1), F4
+	TBZ $2, R7, part1
+	ADD R7, R0, R6
+	FMOVS 60(R6), F4
 
 part1:
-	TBZ $3, R2, part2
+	TBZ $3, R7, part2
 	FMOVD 64(R0), F5
 	VZIP1 V4.D2, V5.D2, V4.D2
 
 part2:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD panelStride+48(FP), R4
-	LSL $2, R4
-	MOVD depth+40(FP), R5
-	CMP $1, R5
-	BLT skip4
-	SUB $1, R5
-
-loop5:
+skip2:
 	MOVWU 0(R3), R6
-	MOVD R6, R7
-	ADD R1, R7
-	LSL $4, R6
-	ADD R2, R6
-	MOVD R6, R8
-	ADD R4, R8
-	FMOVS 0(R7), F5
-	FMOVQ 0(R6), F6
+	ADD $4, R3
+	CMP $4, R6
+	BLT skip5
+	SUB $4, R6
+
+loop6:
+	MOVWU 0(R3), R7
+	MOVD R7, R8
+	ADD R1, R8
+	LSL $4, R7
+	ADD R2, R7
+	MOVD R7, R9
+	ADD R4, R9
+	FMOVS 0(R8), F5
+	FMOVQ 0(R7), F6
 	WORD $0x4f8510c0 // fmla v0.4s, v6.4s, v5.s[0]
-	FMOVQ 16(R6), F6
+	FMOVQ 16(R7), F6
 	WORD $0x4f8510c1 // fmla v1.4s, v6.4s, v5.s[0]
-	FMOVQ 32(R6), F6
+	FMOVQ 32(R7), F6
 	WORD $0x4f8510c2 // fmla v2.4s, v6.4s, v5.s[0]
-	FMOVQ 48(R6), F6
+	FMOVQ 48(R7), F6
 	WORD $0x4f8510c3 // fmla v3.4s, v6.4s, v5.s[0]
-	FMOVQ 0(R8), F6
+	FMOVQ 0(R9), F6
 	WORD $0x4f8510c4 // fmla v4.4s, v6.4s, v5.s[0]
 	ADD $4, R3
-	SUBS $1, R5
-	BGE loop5
-	ADD $1, R5
+	SUBS $4, R6
+	BGE loop6
+	ADD $4, R6
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F5
+skip5:
+	MOVD flags+80(FP), R6
+	TBZ $1, R6, skip7
+	MOVD bias+24(FP), R7
+	FMOVQ 0(R7), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
-	FMOVQ 16(R2), F5
+	FMOVQ 16(R7), F5
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	FMOVQ 32(R2), F5
+	FMOVQ 32(R7), F5
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	FMOVQ 48(R2), F5
+	FMOVQ 48(R7), F5
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	FMOVQ 64(R2), F5
+	FMOVQ 64(R7), F5
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R6, skip8
 	VMOVI $0, V5.B16
 	WORD $0x4e25f400 // fmax v0.4s, v0.4s, v5.4s
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
@@ -1113,32 +1446,40 @@ skip6:
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
 
-skip7:
+skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip9
+	MOVD lastLanes+72(FP), R6
+	CMP $4, R6
+	BLT skip10
 	FMOVQ F4, 64(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $2, R1, R2
+skip10:
+	LSL $2, R6, R7
 	VMOV V4.B16, V0.B16
-	TBZ $3, R2, part3
+	TBZ $3, R7, part3
 	FMOVD F4, 64(R0)
 	VEXT $8, V4.B16, V4.B16, V0.B16
 
 part3:
-	TBZ $2, R2, part4
-	ADD R2, R0, R1
-	FMOVS F0, 60(R1)
+	TBZ $2, R7, part4
+	ADD R7, R0, R6
+	FMOVS F0, 60(R6)
 
 part4:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R6
+	LSL $2, R6
+	ADD R6, R1
+	MOVD dstStride+48(FP), R6
+	LSL $2, R6
+	ADD R6, R0
+	SUBS $1, R5
+	BGE loop1
 	RET
 
 // func tile1x6NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -1264,100 +1605,105 @@ part4:
 moved7:
 	RET
 
-// func sparse1x6NEONFloat32(dst, x, w, bias, list *float32, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x6NEONFloat32(SB), NOSPLIT, $0-72
+// func sparse1x6NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x6NEONFloat32(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD panelStride+64(FP), R4
+	LSL $2, R4
+	MOVD rows+40(FP), R5
+	SUB $1, R5
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
+	MOVD flags+80(FP), R6
+	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
 	FMOVQ 48(R0), F3
 	FMOVQ 64(R0), F4
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip3
+	MOVD lastLanes+72(FP), R6
+	CMP $4, R6
+	BLT skip4
 	FMOVQ 80(R0), F5
-	B moved2
+	B moved3
 
-skip3:
-	LSL $2, R1, R2
+skip4:
+	LSL $2, R6, R7
 	VMOVI $0, V5.B16
-	TBZ $2, R2, part1
-	ADD R2, R0, R1
-	FMOVS 76(R1), F5
+	TBZ $2, R7, part1
+	ADD R7, R0, R6
+	FMOVS 76(R6), F5
 
 part1:
-	TBZ $3, R2, part2
+	TBZ $3, R7, part2
 	FMOVD 80(R0), F6
 	VZIP1 V5.D2, V6.D2, V5.D2
 
 part2:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD panelStride+48(FP), R4
-	LSL $2, R4
-	MOVD depth+40(FP), R5
-	CMP $1, R5
-	BLT skip4
-	SUB $1, R5
-
-loop5:
+skip2:
 	MOVWU 0(R3), R6
-	MOVD R6, R7
-	ADD R1, R7
-	LSL $4, R6
-	ADD R2, R6
-	MOVD R6, R8
-	ADD R4, R8
-	FMOVS 0(R7), F6
-	FMOVQ 0(R6), F7
+	ADD $4, R3
+	CMP $4, R6
+	BLT skip5
+	SUB $4, R6
+
+loop6:
+	MOVWU 0(R3), R7
+	MOVD R7, R8
+	ADD R1, R8
+	LSL $4, R7
+	ADD R2, R7
+	MOVD R7, R9
+	ADD R4, R9
+	FMOVS 0(R8), F6
+	FMOVQ 0(R7), F7
 	WORD $0x4f8610e0 // fmla v0.4s, v7.4s, v6.s[0]
-	FMOVQ 16(R6), F7
+	FMOVQ 16(R7), F7
 	WORD $0x4f8610e1 // fmla v1.4s, v7.4s, v6.s[0]
-	FMOVQ 32(R6), F7
+	FMOVQ 32(R7), F7
 	WORD $0x4f8610e2 // fmla v2.4s, v7.4s, v6.s[0]
-	FMOVQ 48(R6), F7
+	FMOVQ 48(R7), F7
 	WORD $0x4f8610e3 // fmla v3.4s, v7.4s, v6.s[0]
-	FMOVQ 0(R8), F7
+	FMOVQ 0(R9), F7
 	WORD $0x4f8610e4 // fmla v4.4s, v7.4s, v6.s[0]
-	FMOVQ 16(R8), F7
+	FMOVQ 16(R9), F7
 	WORD $0x4f8610e5 // fmla v5.4s, v7.4s, v6.s[0]
 	ADD $4, R3
-	SUBS $1, R5
-	BGE loop5
-	ADD $1, R5
+	SUBS $4, R6
+	BGE loop6
+	ADD $4, R6
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F6
+skip5:
+	MOVD flags+80(FP), R6
+	TBZ $1, R6, skip7
+	MOVD bias+24(FP), R7
+	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
-	FMOVQ 16(R2), F6
+	FMOVQ 16(R7), F6
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	FMOVQ 32(R2), F6
+	FMOVQ 32(R7), F6
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	FMOVQ 48(R2), F6
+	FMOVQ 48(R7), F6
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
-	FMOVQ 64(R2), F6
+	FMOVQ 64(R7), F6
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
-	FMOVQ 80(R2), F6
+	FMOVQ 80(R7), F6
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R6, skip8
 	VMOVI $0, V6.B16
 	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
 	WORD $0x4e26f421 // fmax v1.4s, v1.4s, v6.4s
@@ -1366,33 +1712,41 @@ skip6:
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
 
-skip7:
+skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip9
+	MOVD lastLanes+72(FP), R6
+	CMP $4, R6
+	BLT skip10
 	FMOVQ F5, 80(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $2, R1, R2
+skip10:
+	LSL $2, R6, R7
 	VMOV V5.B16, V0.B16
-	TBZ $3, R2, part3
+	TBZ $3, R7, part3
 	FMOVD F5, 80(R0)
 	VEXT $8, V5.B16, V5.B16, V0.B16
 
 part3:
-	TBZ $2, R2, part4
-	ADD R2, R0, R1
-	FMOVS F0, 76(R1)
+	TBZ $2, R7, part4
+	ADD R7, R0, R6
+	FMOVS F0, 76(R6)
 
 part4:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R6
+	LSL $2, R6
+	ADD R6, R1
+	MOVD dstStride+48(FP), R6
+	LSL $2, R6
+	ADD R6, R0
+	SUBS $1, R5
+	BGE loop1
 	RET
 
 // func tile1x7NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -1526,9 +1880,18 @@ part4:
 moved7:
 	RET
 
-// func sparse1x7NEONFloat32(dst, x, w, bias, list *float32, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x7NEONFloat32(SB), NOSPLIT, $0-72
+// func sparse1x7NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x7NEONFloat32(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD panelStride+64(FP), R4
+	LSL $2, R4
+	MOVD rows+40(FP), R5
+	SUB $1, R5
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1536,96 +1899,92 @@ TEXT ·sparse1x7NEONFloat32(SB), NOSPLIT, $0-72
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
+	MOVD flags+80(FP), R6
+	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
 	FMOVQ 48(R0), F3
 	FMOVQ 64(R0), F4
 	FMOVQ 80(R0), F5
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip3
+	MOVD lastLanes+72(FP), R6
+	CMP $4, R6
+	BLT skip4
 	FMOVQ 96(R0), F6
-	B moved2
+	B moved3
 
-skip3:
-	LSL $2, R1, R2
+skip4:
+	LSL $2, R6, R7
 	VMOVI $0, V6.B16
-	TBZ $2, R2, part1
-	ADD R2, R0, R1
-	FMOVS 92(R1), F6
+	TBZ $2, R7, part1
+	ADD R7, R0, R6
+	FMOVS 92(R6), F6
 
 part1:
-	TBZ $3, R2, part2
+	TBZ $3, R7, part2
 	FMOVD 96(R0), F7
 	VZIP1 V6.D2, V7.D2, V6.D2
 
 part2:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD panelStride+48(FP), R4
-	LSL $2, R4
-	MOVD depth+40(FP), R5
-	CMP $1, R5
-	BLT skip4
-	SUB $1, R5
-
-loop5:
+skip2:
 	MOVWU 0(R3), R6
-	MOVD R6, R7
-	ADD R1, R7
-	LSL $4, R6
-	ADD R2, R6
-	MOVD R6, R8
-	ADD R4, R8
-	FMOVS 0(R7), F7
-	FMOVQ 0(R6), F8
+	ADD $4, R3
+	CMP $4, R6
+	BLT skip5
+	SUB $4, R6
+
+loop6:
+	MOVWU 0(R3), R7
+	MOVD R7, R8
+	ADD R1, R8
+	LSL $4, R7
+	ADD R2, R7
+	MOVD R7, R9
+	ADD R4, R9
+	FMOVS 0(R8), F7
+	FMOVQ 0(R7), F8
 	WORD $0x4f871100 // fmla v0.4s, v8.4s, v7.s[0]
-	FMOVQ 16(R6), F8
+	FMOVQ 16(R7), F8
 	WORD $0x4f871101 // fmla v1.4s, v8.4s, v7.s[0]
-	FMOVQ 32(R6), F8
+	FMOVQ 32(R7), F8
 	WORD $0x4f871102 // fmla v2.4s, v8.4s, v7.s[0]
-	FMOVQ 48(R6), F8
+	FMOVQ 48(R7), F8
 	WORD $0x4f871103 // fmla v3.4s, v8.4s, v7.s[0]
-	FMOVQ 0(R8), F8
+	FMOVQ 0(R9), F8
 	WORD $0x4f871104 // fmla v4.4s, v8.4s, v7.s[0]
-	FMOVQ 16(R8), F8
+	FMOVQ 16(R9), F8
 	WORD $0x4f871105 // fmla v5.4s, v8.4s, v7.s[0]
-	FMOVQ 32(R8), F8
+	FMOVQ 32(R9), F8
 	WORD $0x4f871106 // fmla v6.4s, v8.4s, v7.s[0]
 	ADD $4, R3
-	SUBS $1, R5
-	BGE loop5
-	ADD $1, R5
+	SUBS $4, R6
+	BGE loop6
+	ADD $4, R6
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F7
+skip5:
+	MOVD flags+80(FP), R6
+	TBZ $1, R6, skip7
+	MOVD bias+24(FP), R7
+	FMOVQ 0(R7), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
-	FMOVQ 16(R2), F7
+	FMOVQ 16(R7), F7
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	FMOVQ 32(R2), F7
+	FMOVQ 32(R7), F7
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	FMOVQ 48(R2), F7
+	FMOVQ 48(R7), F7
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	FMOVQ 64(R2), F7
+	FMOVQ 64(R7), F7
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
-	FMOVQ 80(R2), F7
+	FMOVQ 80(R7), F7
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	FMOVQ 96(R2), F7
+	FMOVQ 96(R7), F7
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R6, skip8
 	VMOVI $0, V7.B16
 	WORD $0x4e27f400 // fmax v0.4s, v0.4s, v7.4s
 	WORD $0x4e27f421 // fmax v1.4s, v1.4s, v7.4s
@@ -1635,34 +1994,42 @@ skip6:
 	WORD $0x4e27f4a5 // fmax v5.4s, v5.4s, v7.4s
 	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
 
-skip7:
+skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip9
+	MOVD lastLanes+72(FP), R6
+	CMP $4, R6
+	BLT skip10
 	FMOVQ F6, 96(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $2, R1, R2
+skip10:
+	LSL $2, R6, R7
 	VMOV V6.B16, V0.B16
-	TBZ $3, R2, part3
+	TBZ $3, R7, part3
 	FMOVD F6, 96(R0)
 	VEXT $8, V6.B16, V6.B16, V0.B16
 
 part3:
-	TBZ $2, R2, part4
-	ADD R2, R0, R1
-	FMOVS F0, 92(R1)
+	TBZ $2, R7, part4
+	ADD R7, R0, R6
+	FMOVS F0, 92(R6)
 
 part4:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R6
+	LSL $2, R6
+	ADD R6, R1
+	MOVD dstStride+48(FP), R6
+	LSL $2, R6
+	ADD R6, R0
+	SUBS $1, R5
+	BGE loop1
 	RET
 
 // func tile1x8NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -1804,9 +2171,18 @@ part4:
 moved7:
 	RET
 
-// func sparse1x8NEONFloat32(dst, x, w, bias, list *float32, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x8NEONFloat32(SB), NOSPLIT, $0-72
+// func sparse1x8NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x8NEONFloat32(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD panelStride+64(FP), R4
+	LSL $2, R4
+	MOVD rows+40(FP), R5
+	SUB $1, R5
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1815,8 +2191,8 @@ TEXT ·sparse1x8NEONFloat32(SB), NOSPLIT, $0-72
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
+	MOVD flags+80(FP), R6
+	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -1824,92 +2200,88 @@ TEXT ·sparse1x8NEONFloat32(SB), NOSPLIT, $0-72
 	FMOVQ 64(R0), F4
 	FMOVQ 80(R0), F5
 	FMOVQ 96(R0), F6
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip3
+	MOVD lastLanes+72(FP), R6
+	CMP $4, R6
+	BLT skip4
 	FMOVQ 112(R0), F7
-	B moved2
+	B moved3
 
-skip3:
-	LSL $2, R1, R2
+skip4:
+	LSL $2, R6, R7
 	VMOVI $0, V7.B16
-	TBZ $2, R2, part1
-	ADD R2, R0, R1
-	FMOVS 108(R1), F7
+	TBZ $2, R7, part1
+	ADD R7, R0, R6
+	FMOVS 108(R6), F7
 
 part1:
-	TBZ $3, R2, part2
+	TBZ $3, R7, part2
 	FMOVD 112(R0), F8
 	VZIP1 V7.D2, V8.D2, V7.D2
 
 part2:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD panelStride+48(FP), R4
-	LSL $2, R4
-	MOVD depth+40(FP), R5
-	CMP $1, R5
-	BLT skip4
-	SUB $1, R5
-
-loop5:
+skip2:
 	MOVWU 0(R3), R6
-	MOVD R6, R7
-	ADD R1, R7
-	LSL $4, R6
-	ADD R2, R6
-	MOVD R6, R8
-	ADD R4, R8
-	FMOVS 0(R7), F8
-	FMOVQ 0(R6), F9
+	ADD $4, R3
+	CMP $4, R6
+	BLT skip5
+	SUB $4, R6
+
+loop6:
+	MOVWU 0(R3), R7
+	MOVD R7, R8
+	ADD R1, R8
+	LSL $4, R7
+	ADD R2, R7
+	MOVD R7, R9
+	ADD R4, R9
+	FMOVS 0(R8), F8
+	FMOVQ 0(R7), F9
 	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R6), F9
+	FMOVQ 16(R7), F9
 	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R6), F9
+	FMOVQ 32(R7), F9
 	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R6), F9
+	FMOVQ 48(R7), F9
 	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
-	FMOVQ 0(R8), F9
+	FMOVQ 0(R9), F9
 	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R8), F9
+	FMOVQ 16(R9), F9
 	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R8), F9
+	FMOVQ 32(R9), F9
 	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R8), F9
+	FMOVQ 48(R9), F9
 	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
 	ADD $4, R3
-	SUBS $1, R5
-	BGE loop5
-	ADD $1, R5
+	SUBS $4, R6
+	BGE loop6
+	ADD $4, R6
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F8
+skip5:
+	MOVD flags+80(FP), R6
+	TBZ $1, R6, skip7
+	MOVD bias+24(FP), R7
+	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	FMOVQ 16(R2), F8
+	FMOVQ 16(R7), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	FMOVQ 32(R2), F8
+	FMOVQ 32(R7), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	FMOVQ 48(R2), F8
+	FMOVQ 48(R7), F8
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	FMOVQ 64(R2), F8
+	FMOVQ 64(R7), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	FMOVQ 80(R2), F8
+	FMOVQ 80(R7), F8
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	FMOVQ 96(R2), F8
+	FMOVQ 96(R7), F8
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	FMOVQ 112(R2), F8
+	FMOVQ 112(R7), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R6, skip8
 	VMOVI $0, V8.B16
 	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
 	WORD $0x4e28f421 // fmax v1.4s, v1.4s, v8.4s
@@ -1920,7 +2292,7 @@ skip6:
 	WORD $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
 	WORD $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
 
-skip7:
+skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -1928,27 +2300,35 @@ skip7:
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
 	FMOVQ F6, 96(R0)
-	MOVD lastLanes+56(FP), R1
-	CMP $4, R1
-	BLT skip9
+	MOVD lastLanes+72(FP), R6
+	CMP $4, R6
+	BLT skip10
 	FMOVQ F7, 112(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $2, R1, R2
+skip10:
+	LSL $2, R6, R7
 	VMOV V7.B16, V0.B16
-	TBZ $3, R2, part3
+	TBZ $3, R7, part3
 	FMOVD F7, 112(R0)
 	VEXT $8, V7.B16, V7.B16, V0.B16
 
 part3:
-	TBZ $2, R2, part4
-	ADD R2, R0, R1
-	FMOVS F0, 108(R1)
+	TBZ $2, R7, part4
+	ADD R7, R0, R6
+	FMOVS F0, 108(R6)
 
 part4:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R6
+	LSL $2, R6
+	ADD R6, R1
+	MOVD dstStride+48(FP), R6
+	LSL $2, R6
+	ADD R6, R0
+	SUBS $1, R5
+	BGE loop1
 	RET
 
 // func tile2x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -7888,96 +8268,184 @@ dealt4:
 	BGE loop1
 	RET
 
-// func chainNEONFloat32(dst, x, program *float32, layers, inputs, outputs, softmax int)
-TEXT ·chainNEONFloat32(SB), NOSPLIT, $0-56
+// func nonzerosNEONFloat64(list, x *float64, depth, rows, xStride int) (count int)
+TEXT ·nonzerosNEONFloat64(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R26
+	MOVD $offsets2x64<>(SB), R0
+	FMOVQ 0(R0), F0
+	VMOVI $0, V1.B16
+	FMOVQ 320(R26), F2
+	MOVD list+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD rows+24(FP), R2
+	SUB $1, R2
+
+loop1:
+	ADD $8, R0
+	MOVD R0, R3
+	MOVD R1, R4
+	VMOV V0.B16, V3.B16
+	MOVD depth+16(FP), R5
+	CMP $2, R5
+	BLT skip2
+	SUB $2, R5
+
+loop3:
+	FMOVQ 0(R4), F4
+	WORD $0x4e61e485 // fcmeq v5.2d, v4.2d, v1.2d
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V5.B16, V5.B16
+	MOVD $laneWeights64<>(SB), R6
+	FMOVQ 0(R6), F4
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.S4, V4
+	FMOVS F4, R6
+	MOVD $compress64<>(SB), R7
+	ADD R6.UXTB, R7
+	FMOVQ 0(R7), F4
+	VTBL V4.B16, [V3.B16], V5.B16
+	LSR $8, R6
+	FMOVQ F5, 0(R0)
+	LSL $3, R6
+	ADD R6, R0
+	VADD V2.D2, V3.D2, V3.D2
+	ADD $16, R4
+	SUBS $2, R5
+	BGE loop3
+	ADD $2, R5
+
+skip2:
+	CMP $0, R5
+	BEQ skip4
+	LSL $3, R5, R6
+	VMOVI $0, V4.B16
+	TBZ $3, R6, part1
+	FMOVD 0(R4), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part1:
+	WORD $0x4e61e485 // fcmeq v5.2d, v4.2d, v1.2d
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V5.B16, V5.B16
+	MOVD $laneWeights64<>(SB), R4
+	FMOVQ 0(R4), F4
+	VAND V5.B16, V4.B16, V4.B16
+	VADDV V4.S4, V4
+	FMOVS F4, R4
+	MOVD $compress64<>(SB), R5
+	ADD R4.UXTB, R5
+	FMOVQ 0(R5), F4
+	VTBL V4.B16, [V3.B16], V5.B16
+	LSR $8, R4
+	FMOVQ F5, 0(R0)
+	LSL $3, R4
+	ADD R4, R0
+	VADD V2.D2, V3.D2, V3.D2
+
+skip4:
+	MOVD R0, R4
+	SUB R3, R4
+	MOVD R4, -8(R3)
+	MOVD xStride+32(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	MOVD list+0(FP), R1
+	SUB R1, R0
+	LSR $3, R0
+	MOVD rows+24(FP), R1
+	SUB R1, R0
+	MOVD R0, count+40(FP)
+	RET
+
+// func chainNEONFloat64(dst, x, program *float64, layers, inputs, outputs, softmax int)
+TEXT ·chainNEONFloat64(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
 	MOVD program+16(FP), R0
 	MOVD inputs+32(FP), R1
-	LSL $2, R1, R2
+	LSL $3, R1, R2
 	MOVD x+8(FP), R1
 	VMOVI $0, V0.B16
-	TBZ $2, R2, part1
-	ADD R2, R1, R3
-	FMOVS -4(R3), F0
-
-part1:
-	TBZ $3, R2, part2
+	TBZ $3, R2, part1
 	FMOVD 0(R1), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
-part2:
+part1:
 	MOVD layers+24(FP), R1
 	SUB $1, R1
 
 loop1:
-	MOVWU 0(R0), R2
-	MOVWU 4(R0), R3
+	MOVD 0(R0), R2
+	MOVD 8(R0), R3
 	VMOVI $0, V1.B16
-	VDUP V0.S[0], V2.S4
+	VDUP V0.D[0], V2.D2
 	FMOVQ 32(R0), F3
-	VFMLA V2.S4, V3.S4, V1.S4
+	VFMLA V2.D2, V3.D2, V1.D2
 	CMP $1, R2
 	BEQ summed2
-	VDUP V0.S[1], V2.S4
+	VDUP V0.D[1], V2.D2
 	FMOVQ 48(R0), F3
-	VFMLA V2.S4, V3.S4, V1.S4
-	CMP $2, R2
-	BEQ summed2
-	VDUP V0.S[2], V2.S4
-	FMOVQ 64(R0), F3
-	VFMLA V2.S4, V3.S4, V1.S4
-	CMP $3, R2
-	BEQ summed2
-	VDUP V0.S[3], V2.S4
-	FMOVQ 80(R0), F3
-	VFMLA V2.S4, V3.S4, V1.S4
+	VFMLA V2.D2, V3.D2, V1.D2
 
 summed2:
 	FMOVQ 16(R0), F2
-	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
+	WORD $0x4e62d420 // fadd v0.2d, v1.2d, v2.2d
 	LSL $4, R2
 	ADD R2, R0
 	ADD $32, R0
 	CMP $2, R3
 	BNE skip4
-	FMOVQ 48(R26), F1
+	FMOVQ 336(R26), F1
 	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 64(R26), F1
-	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
-	FMOVQ 80(R26), F1
-	FMOVQ 96(R26), F2
-	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 80(R26), F2
-	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
-	WORD $0x4e23d462 // fadd v2.4s, v3.4s, v3.4s
+	FMOVQ 352(R26), F1
+	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
+	FMOVQ 368(R26), F1
+	FMOVQ 384(R26), F2
+	VFMLA V2.D2, V3.D2, V1.D2
+	FMOVQ 368(R26), F2
+	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
+	WORD $0x4e63d462 // fadd v2.2d, v3.2d, v3.2d
 	VMOV V2.B16, V3.B16
-	FMOVQ 112(R26), F2
-	VFMLA V2.S4, V4.S4, V3.S4
-	WORD $0x6e23dc62 // fmul v2.4s, v3.4s, v3.4s
-	FMOVQ 128(R26), F4
-	FMOVQ 144(R26), F5
-	VFMLA V3.S4, V5.S4, V4.S4
+	FMOVQ 400(R26), F2
+	VFMLA V2.D2, V4.D2, V3.D2
+	WORD $0x6e63dc62 // fmul v2.2d, v3.2d, v3.2d
+	FMOVQ 416(R26), F4
+	FMOVQ 432(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	FMOVQ 448(R26), F5
+	FMOVQ 464(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
+	VMOV V5.B16, V6.B16
+	VFMLA V2.D2, V4.D2, V6.D2
+	FMOVQ 480(R26), F4
+	FMOVQ 496(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
-	FMOVQ 160(R26), F4
-	VFMLA V2.S4, V4.S4, V5.S4
-	FMOVQ 176(R26), F4
-	FMOVQ 192(R26), F6
-	VFMLA V3.S4, V6.S4, V4.S4
+	VFMLA V2.D2, V6.D2, V5.D2
+	FMOVQ 512(R26), F4
+	FMOVQ 528(R26), F6
+	VFMLA V3.D2, V6.D2, V4.D2
 	VMOV V4.B16, V6.B16
-	VFMLA V2.S4, V5.S4, V6.S4
+	VFMLA V2.D2, V5.D2, V6.D2
+	FMOVQ 544(R26), F4
+	FMOVQ 560(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V2.D2, V6.D2, V5.D2
 	VMOV V3.B16, V4.B16
-	VFMLA V2.S4, V6.S4, V4.S4
-	VSHL $23, V1.S4, V2.S4
-	FMOVQ 208(R26), F1
-	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
+	VFMLA V2.D2, V5.D2, V4.D2
+	VSHL $52, V1.D2, V2.D2
+	FMOVQ 576(R26), F1
+	WORD $0x4ee1d443 // fsub v3.2d, v2.2d, v1.2d
 	VMOV V3.B16, V1.B16
-	VFMLA V4.S4, V2.S4, V1.S4
-	FMOVQ 208(R26), F3
-	WORD $0x4e23d445 // fadd v5.4s, v2.4s, v3.4s
+	VFMLA V4.D2, V2.D2, V1.D2
+	FMOVQ 576(R26), F3
+	WORD $0x4e63d445 // fadd v5.2d, v2.2d, v3.2d
 	VMOV V5.B16, V3.B16
-	VFMLA V4.S4, V2.S4, V3.S4
-	WORD $0x6e23fc22 // fdiv v2.4s, v1.4s, v3.4s
-	FMOVQ 224(R26), F1
+	VFMLA V4.D2, V2.D2, V3.D2
+	WORD $0x6e63fc22 // fdiv v2.2d, v1.2d, v3.2d
+	FMOVQ 592(R26), F1
 	VAND V1.B16, V0.B16, V3.B16
 	VORR V3.B16, V2.B16, V1.B16
 	VMOV V1.B16, V0.B16
@@ -7989,7 +8457,7 @@ skip4:
 	CMP $1, R3
 	BNE skip5
 	VMOVI $0, V1.B16
-	WORD $0x6e20e422 // fcmge v2.4s, v1.4s, v0.4s
+	WORD $0x6e60e422 // fcmge v2.2d, v1.2d, v0.2d
 	VMOVI $0, V1.B16
 	VMOV V2.B16, V3.B16
 	VBSL V0.B16, V1.B16, V3.B16
@@ -7999,46 +8467,58 @@ skip4:
 skip5:
 	CMP $3, R3
 	BNE skip6
-	FMOVQ 224(R26), F1
+	FMOVQ 592(R26), F1
 	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 240(R26), F1
-	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
-	FMOVQ 80(R26), F1
-	FMOVQ 256(R26), F2
-	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 80(R26), F2
-	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
+	FMOVQ 608(R26), F1
+	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
+	FMOVQ 368(R26), F1
+	FMOVQ 624(R26), F2
+	VFMLA V2.D2, V3.D2, V1.D2
+	FMOVQ 368(R26), F2
+	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
 	VMOV V3.B16, V2.B16
-	FMOVQ 272(R26), F3
-	VFMLA V3.S4, V4.S4, V2.S4
+	FMOVQ 640(R26), F3
+	VFMLA V3.D2, V4.D2, V2.D2
 	VMOV V2.B16, V3.B16
-	FMOVQ 288(R26), F2
-	VFMLA V2.S4, V4.S4, V3.S4
-	VSHL $23, V1.S4, V2.S4
-	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 128(R26), F4
-	FMOVQ 144(R26), F5
-	VFMLA V3.S4, V5.S4, V4.S4
+	FMOVQ 656(R26), F2
+	VFMLA V2.D2, V4.D2, V3.D2
+	VSHL $52, V1.D2, V2.D2
+	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
+	FMOVQ 416(R26), F4
+	FMOVQ 432(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	FMOVQ 448(R26), F5
+	FMOVQ 464(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
+	VMOV V5.B16, V6.B16
+	VFMLA V1.D2, V4.D2, V6.D2
+	FMOVQ 480(R26), F4
+	FMOVQ 496(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
-	FMOVQ 160(R26), F4
-	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 176(R26), F4
-	FMOVQ 192(R26), F6
-	VFMLA V3.S4, V6.S4, V4.S4
+	VFMLA V1.D2, V6.D2, V5.D2
+	FMOVQ 512(R26), F4
+	FMOVQ 528(R26), F6
+	VFMLA V3.D2, V6.D2, V4.D2
 	VMOV V4.B16, V6.B16
-	VFMLA V1.S4, V5.S4, V6.S4
+	VFMLA V1.D2, V5.D2, V6.D2
+	FMOVQ 544(R26), F4
+	FMOVQ 560(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V1.D2, V6.D2, V5.D2
 	VMOV V3.B16, V4.B16
-	VFMLA V1.S4, V6.S4, V4.S4
+	VFMLA V1.D2, V5.D2, V4.D2
 	VMOV V2.B16, V1.B16
-	VFMLA V4.S4, V2.S4, V1.S4
+	VFMLA V4.D2, V2.D2, V1.D2
 	VMOVI $0, V2.B16
-	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	FMOVQ 208(R26), F2
+	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
+	FMOVQ 576(R26), F2
 	VMOV V3.B16, V4.B16
 	VBSL V2.B16, V1.B16, V4.B16
-	FMOVQ 208(R26), F2
-	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
-	WORD $0x6e23fc81 // fdiv v1.4s, v4.4s, v3.4s
+	FMOVQ 576(R26), F2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x6e63fc81 // fdiv v1.2d, v4.2d, v3.2d
 	VMOV V1.B16, V0.B16
 	B activated3
 
@@ -8049,174 +8529,85 @@ activated3:
 	BGE loop1
 	MOVD dst+0(FP), R0
 	MOVD outputs+40(FP), R1
-	LSL $2, R1, R2
-	MOVD softmax+48(FP), R3
-	CMP $0, R3
+	LSL $3, R1, R2
+	MOVD softmax+48(FP), R1
+	CMP $0, R1
 	BEQ skip7
-	MOVD $tailMasks<>(SB), R3
-	SUB R2, R3
-	FMOVQ 16(R3), F1
-	FMOVQ 304(R26), F2
+	MOVD $tailMasks<>(SB), R1
+	SUB R2, R1
+	FMOVQ 16(R1), F1
+	FMOVQ 672(R26), F2
 	VMOV V1.B16, V3.B16
 	VBSL V2.B16, V0.B16, V3.B16
-	CMP $2, R1
-	BLE skip8
 	VEXT $8, V3.B16, V3.B16, V1.B16
-	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
+	WORD $0x4e61f462 // fmax v2.2d, v3.2d, v1.2d
 	VMOV V2.B16, V3.B16
-
-skip8:
-	VREV64 V3.S4, V1.S4
-	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
-	VMOV V2.B16, V3.B16
-	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
-	FMOVQ 240(R26), F2
-	WORD $0x4e22f423 // fmax v3.4s, v1.4s, v2.4s
-	FMOVQ 80(R26), F1
-	FMOVQ 256(R26), F2
-	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 80(R26), F2
-	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
+	WORD $0x4ee3d401 // fsub v1.2d, v0.2d, v3.2d
+	FMOVQ 608(R26), F2
+	WORD $0x4e62f423 // fmax v3.2d, v1.2d, v2.2d
+	FMOVQ 368(R26), F1
+	FMOVQ 624(R26), F2
+	VFMLA V2.D2, V3.D2, V1.D2
+	FMOVQ 368(R26), F2
+	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
 	VMOV V3.B16, V2.B16
-	FMOVQ 272(R26), F3
-	VFMLA V3.S4, V4.S4, V2.S4
+	FMOVQ 640(R26), F3
+	VFMLA V3.D2, V4.D2, V2.D2
 	VMOV V2.B16, V3.B16
-	FMOVQ 288(R26), F2
-	VFMLA V2.S4, V4.S4, V3.S4
-	VSHL $23, V1.S4, V2.S4
-	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 128(R26), F4
-	FMOVQ 144(R26), F5
-	VFMLA V3.S4, V5.S4, V4.S4
+	FMOVQ 656(R26), F2
+	VFMLA V2.D2, V4.D2, V3.D2
+	VSHL $52, V1.D2, V2.D2
+	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
+	FMOVQ 416(R26), F4
+	FMOVQ 432(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	FMOVQ 448(R26), F5
+	FMOVQ 464(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
+	VMOV V5.B16, V6.B16
+	VFMLA V1.D2, V4.D2, V6.D2
+	FMOVQ 480(R26), F4
+	FMOVQ 496(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
-	FMOVQ 160(R26), F4
-	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 176(R26), F4
-	FMOVQ 192(R26), F6
-	VFMLA V3.S4, V6.S4, V4.S4
+	VFMLA V1.D2, V6.D2, V5.D2
+	FMOVQ 512(R26), F4
+	FMOVQ 528(R26), F6
+	VFMLA V3.D2, V6.D2, V4.D2
 	VMOV V4.B16, V6.B16
-	VFMLA V1.S4, V5.S4, V6.S4
+	VFMLA V1.D2, V5.D2, V6.D2
+	FMOVQ 544(R26), F4
+	FMOVQ 560(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V1.D2, V6.D2, V5.D2
 	VMOV V3.B16, V4.B16
-	VFMLA V1.S4, V6.S4, V4.S4
+	VFMLA V1.D2, V5.D2, V4.D2
 	VMOV V2.B16, V1.B16
-	VFMLA V4.S4, V2.S4, V1.S4
-	MOVD $tailMasks<>(SB), R3
-	SUB R2, R3
-	FMOVQ 16(R3), F2
+	VFMLA V4.D2, V2.D2, V1.D2
+	MOVD $tailMasks<>(SB), R1
+	SUB R2, R1
+	FMOVQ 16(R1), F2
 	VMOVI $0, V3.B16
 	VMOV V2.B16, V4.B16
 	VBSL V3.B16, V1.B16, V4.B16
-	CMP $2, R1
-	BLE skip9
 	VEXT $8, V4.B16, V4.B16, V2.B16
-	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
-	VMOV V3.B16, V4.B16
-
-skip9:
-	VREV64 V4.S4, V2.S4
-	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	WORD $0x4e62d483 // fadd v3.2d, v4.2d, v2.2d
 	VMOV V3.B16, V4.B16
 	VMOVI $0, V2.B16
-	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
-	WORD $0x6e23fc22 // fdiv v2.4s, v1.4s, v3.4s
-	VMOV V2.B16, V1.B16
-	TBZ $3, R2, part3
+	WORD $0x4e62d483 // fadd v3.2d, v4.2d, v2.2d
+	WORD $0x6e63fc22 // fdiv v2.2d, v1.2d, v3.2d
+	TBZ $3, R2, part2
 	FMOVD F2, 0(R0)
-	VEXT $8, V2.B16, V2.B16, V1.B16
 
-part3:
-	TBZ $2, R2, part4
-	ADD R2, R0, R1
-	FMOVS F1, -4(R1)
-
-part4:
+part2:
 	RET
 
 skip7:
-	VMOV V0.B16, V1.B16
-	TBZ $3, R2, part5
+	TBZ $3, R2, part3
 	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
 
-part5:
-	TBZ $2, R2, part6
-	ADD R2, R0, R1
-	FMOVS F1, -4(R1)
-
-part6:
-	RET
-
-// func nonzerosNEONFloat64(list, x *float64, n int) (count int)
-TEXT ·nonzerosNEONFloat64(SB), NOSPLIT, $0-32
-	MOVD $constants<>(SB), R26
-	MOVD $offsets2x64<>(SB), R0
-	FMOVQ 0(R0), F0
-	VMOVI $0, V1.B16
-	FMOVQ 320(R26), F2
-	MOVD list+0(FP), R0
-	MOVD x+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
-
-loop2:
-	FMOVQ 0(R1), F3
-	WORD $0x4e61e464 // fcmeq v4.2d, v3.2d, v1.2d
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V4.B16, V4.B16
-	MOVD $laneWeights64<>(SB), R3
-	FMOVQ 0(R3), F3
-	VAND V4.B16, V3.B16, V3.B16
-	VADDV V3.S4, V3
-	FMOVS F3, R3
-	MOVD $compress64<>(SB), R4
-	ADD R3.UXTB, R4
-	FMOVQ 0(R4), F3
-	VTBL V3.B16, [V0.B16], V4.B16
-	LSR $8, R3
-	FMOVQ F4, 0(R0)
-	LSL $3, R3
-	ADD R3, R0
-	VADD V2.D2, V0.D2, V0.D2
-	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
-
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
-	VMOVI $0, V3.B16
-	TBZ $3, R3, part1
-	FMOVD 0(R1), F4
-	VZIP1 V3.D2, V4.D2, V3.D2
-
-part1:
-	WORD $0x4e61e464 // fcmeq v4.2d, v3.2d, v1.2d
-	VMOVI $255, V1.B16
-	VEOR V1.B16, V4.B16, V4.B16
-	MOVD $laneWeights64<>(SB), R1
-	FMOVQ 0(R1), F1
-	VAND V4.B16, V1.B16, V1.B16
-	VADDV V1.S4, V1
-	FMOVS F1, R1
-	MOVD $compress64<>(SB), R2
-	ADD R1.UXTB, R2
-	FMOVQ 0(R2), F1
-	VTBL V1.B16, [V0.B16], V3.B16
-	LSR $8, R1
-	FMOVQ F3, 0(R0)
-	LSL $3, R1
-	ADD R1, R0
-	VADD V2.D2, V0.D2, V0.D2
-
-skip3:
-	MOVD list+0(FP), R1
-	SUB R1, R0
-	LSR $3, R0
-	MOVD R0, count+24(FP)
+part3:
 	RET
 
 // func peakNEONFloat64(rounds int) (multiplyAdds int)
@@ -8246,8 +8637,8 @@ TEXT ·peakNEONFloat64(SB), NOSPLIT, $0-16
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	FMOVQ 336(R26), F24
-	FMOVQ 352(R26), F25
+	FMOVQ 688(R26), F24
+	FMOVQ 704(R26), F25
 	MOVD rounds+0(FP), R0
 	SUB $1, R0
 
@@ -8350,79 +8741,92 @@ part2:
 moved7:
 	RET
 
-// func sparse1x1NEONFloat64(dst, x, w, bias, list *float64, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x1NEONFloat64(SB), NOSPLIT, $0-72
+// func sparse1x1NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x1NEONFloat64(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
-	VMOVI $0, V0.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip3
-	FMOVQ 0(R0), F0
-	B moved2
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD rows+40(FP), R4
+	SUB $1, R4
 
-skip3:
-	LSL $3, R1, R2
+loop1:
 	VMOVI $0, V0.B16
-	TBZ $3, R2, part1
+	MOVD flags+80(FP), R5
+	TBZ $0, R5, skip2
+	MOVD lastLanes+72(FP), R5
+	CMP $2, R5
+	BLT skip4
+	FMOVQ 0(R0), F0
+	B moved3
+
+skip4:
+	LSL $3, R5, R6
+	VMOVI $0, V0.B16
+	TBZ $3, R6, part1
 	FMOVD 0(R0), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD depth+40(FP), R4
-	CMP $1, R4
-	BLT skip4
-	SUB $1, R4
-
-loop5:
+skip2:
 	MOVD 0(R3), R5
-	MOVD R5, R6
-	ADD R1, R6
-	LSL $3, R5
-	ADD R2, R5
-	FMOVD 0(R6), F1
-	FMOVQ 0(R5), F2
+	ADD $8, R3
+	CMP $8, R5
+	BLT skip5
+	SUB $8, R5
+
+loop6:
+	MOVD 0(R3), R6
+	MOVD R6, R7
+	ADD R1, R7
+	LSL $3, R6
+	ADD R2, R6
+	FMOVD 0(R7), F1
+	FMOVQ 0(R6), F2
 	WORD $0x4fc11040 // fmla v0.2d, v2.2d, v1.d[0]
 	ADD $8, R3
-	SUBS $1, R4
-	BGE loop5
-	ADD $1, R4
+	SUBS $8, R5
+	BGE loop6
+	ADD $8, R5
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F1
+skip5:
+	MOVD flags+80(FP), R5
+	TBZ $1, R5, skip7
+	MOVD bias+24(FP), R6
+	FMOVQ 0(R6), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R5, skip8
 	VMOVI $0, V1.B16
 	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 
-skip7:
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip9
+skip8:
+	MOVD lastLanes+72(FP), R5
+	CMP $2, R5
+	BLT skip10
 	FMOVQ F0, 0(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $3, R1, R2
-	TBZ $3, R2, part2
+skip10:
+	LSL $3, R5, R6
+	TBZ $3, R6, part2
 	FMOVD F0, 0(R0)
 
 part2:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R5
+	LSL $3, R5
+	ADD R5, R1
+	MOVD dstStride+48(FP), R5
+	LSL $3, R5
+	ADD R5, R0
+	SUBS $1, R4
+	BGE loop1
 	RET
 
 // func tile1x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -8499,87 +8903,100 @@ part2:
 moved7:
 	RET
 
-// func sparse1x2NEONFloat64(dst, x, w, bias, list *float64, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x2NEONFloat64(SB), NOSPLIT, $0-72
+// func sparse1x2NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x2NEONFloat64(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD rows+40(FP), R4
+	SUB $1, R4
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
+	MOVD flags+80(FP), R5
+	TBZ $0, R5, skip2
 	FMOVQ 0(R0), F0
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip3
+	MOVD lastLanes+72(FP), R5
+	CMP $2, R5
+	BLT skip4
 	FMOVQ 16(R0), F1
-	B moved2
+	B moved3
 
-skip3:
-	LSL $3, R1, R2
+skip4:
+	LSL $3, R5, R6
 	VMOVI $0, V1.B16
-	TBZ $3, R2, part1
+	TBZ $3, R6, part1
 	FMOVD 16(R0), F2
 	VZIP1 V1.D2, V2.D2, V1.D2
 
 part1:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD depth+40(FP), R4
-	CMP $1, R4
-	BLT skip4
-	SUB $1, R4
-
-loop5:
+skip2:
 	MOVD 0(R3), R5
-	MOVD R5, R6
-	ADD R1, R6
-	LSL $3, R5
-	ADD R2, R5
-	FMOVD 0(R6), F2
-	FMOVQ 0(R5), F3
+	ADD $8, R3
+	CMP $8, R5
+	BLT skip5
+	SUB $8, R5
+
+loop6:
+	MOVD 0(R3), R6
+	MOVD R6, R7
+	ADD R1, R7
+	LSL $3, R6
+	ADD R2, R6
+	FMOVD 0(R7), F2
+	FMOVQ 0(R6), F3
 	WORD $0x4fc21060 // fmla v0.2d, v3.2d, v2.d[0]
-	FMOVQ 16(R5), F3
+	FMOVQ 16(R6), F3
 	WORD $0x4fc21061 // fmla v1.2d, v3.2d, v2.d[0]
 	ADD $8, R3
-	SUBS $1, R4
-	BGE loop5
-	ADD $1, R4
+	SUBS $8, R5
+	BGE loop6
+	ADD $8, R5
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F2
+skip5:
+	MOVD flags+80(FP), R5
+	TBZ $1, R5, skip7
+	MOVD bias+24(FP), R6
+	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	FMOVQ 16(R2), F2
+	FMOVQ 16(R6), F2
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R5, skip8
 	VMOVI $0, V2.B16
 	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
 	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
 
-skip7:
+skip8:
 	FMOVQ F0, 0(R0)
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip9
+	MOVD lastLanes+72(FP), R5
+	CMP $2, R5
+	BLT skip10
 	FMOVQ F1, 16(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $3, R1, R2
-	TBZ $3, R2, part2
+skip10:
+	LSL $3, R5, R6
+	TBZ $3, R6, part2
 	FMOVD F1, 16(R0)
 
 part2:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R5
+	LSL $3, R5
+	ADD R5, R1
+	MOVD dstStride+48(FP), R5
+	LSL $3, R5
+	ADD R5, R0
+	SUBS $1, R4
+	BGE loop1
 	RET
 
 // func tile1x3NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -8664,95 +9081,108 @@ part2:
 moved7:
 	RET
 
-// func sparse1x3NEONFloat64(dst, x, w, bias, list *float64, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x3NEONFloat64(SB), NOSPLIT, $0-72
+// func sparse1x3NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x3NEONFloat64(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD rows+40(FP), R4
+	SUB $1, R4
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
+	MOVD flags+80(FP), R5
+	TBZ $0, R5, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip3
+	MOVD lastLanes+72(FP), R5
+	CMP $2, R5
+	BLT skip4
 	FMOVQ 32(R0), F2
-	B moved2
+	B moved3
 
-skip3:
-	LSL $3, R1, R2
+skip4:
+	LSL $3, R5, R6
 	VMOVI $0, V2.B16
-	TBZ $3, R2, part1
+	TBZ $3, R6, part1
 	FMOVD 32(R0), F3
 	VZIP1 V2.D2, V3.D2, V2.D2
 
 part1:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD depth+40(FP), R4
-	CMP $1, R4
-	BLT skip4
-	SUB $1, R4
-
-loop5:
+skip2:
 	MOVD 0(R3), R5
-	MOVD R5, R6
-	ADD R1, R6
-	LSL $3, R5
-	ADD R2, R5
-	FMOVD 0(R6), F3
-	FMOVQ 0(R5), F4
+	ADD $8, R3
+	CMP $8, R5
+	BLT skip5
+	SUB $8, R5
+
+loop6:
+	MOVD 0(R3), R6
+	MOVD R6, R7
+	ADD R1, R7
+	LSL $3, R6
+	ADD R2, R6
+	FMOVD 0(R7), F3
+	FMOVQ 0(R6), F4
 	WORD $0x4fc31080 // fmla v0.2d, v4.2d, v3.d[0]
-	FMOVQ 16(R5), F4
+	FMOVQ 16(R6), F4
 	WORD $0x4fc31081 // fmla v1.2d, v4.2d, v3.d[0]
-	FMOVQ 32(R5), F4
+	FMOVQ 32(R6), F4
 	WORD $0x4fc31082 // fmla v2.2d, v4.2d, v3.d[0]
 	ADD $8, R3
-	SUBS $1, R4
-	BGE loop5
-	ADD $1, R4
+	SUBS $8, R5
+	BGE loop6
+	ADD $8, R5
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F3
+skip5:
+	MOVD flags+80(FP), R5
+	TBZ $1, R5, skip7
+	MOVD bias+24(FP), R6
+	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
-	FMOVQ 16(R2), F3
+	FMOVQ 16(R6), F3
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FMOVQ 32(R2), F3
+	FMOVQ 32(R6), F3
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R5, skip8
 	VMOVI $0, V3.B16
 	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
 	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
 
-skip7:
+skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip9
+	MOVD lastLanes+72(FP), R5
+	CMP $2, R5
+	BLT skip10
 	FMOVQ F2, 32(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $3, R1, R2
-	TBZ $3, R2, part2
+skip10:
+	LSL $3, R5, R6
+	TBZ $3, R6, part2
 	FMOVD F2, 32(R0)
 
 part2:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R5
+	LSL $3, R5
+	ADD R5, R1
+	MOVD dstStride+48(FP), R5
+	LSL $3, R5
+	ADD R5, R0
+	SUBS $1, R4
+	BGE loop1
 	RET
 
 // func tile1x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -8845,103 +9275,116 @@ part2:
 moved7:
 	RET
 
-// func sparse1x4NEONFloat64(dst, x, w, bias, list *float64, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x4NEONFloat64(SB), NOSPLIT, $0-72
+// func sparse1x4NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x4NEONFloat64(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD rows+40(FP), R4
+	SUB $1, R4
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
+	MOVD flags+80(FP), R5
+	TBZ $0, R5, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip3
+	MOVD lastLanes+72(FP), R5
+	CMP $2, R5
+	BLT skip4
 	FMOVQ 48(R0), F3
-	B moved2
+	B moved3
 
-skip3:
-	LSL $3, R1, R2
+skip4:
+	LSL $3, R5, R6
 	VMOVI $0, V3.B16
-	TBZ $3, R2, part1
+	TBZ $3, R6, part1
 	FMOVD 48(R0), F4
 	VZIP1 V3.D2, V4.D2, V3.D2
 
 part1:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD depth+40(FP), R4
-	CMP $1, R4
-	BLT skip4
-	SUB $1, R4
-
-loop5:
+skip2:
 	MOVD 0(R3), R5
-	MOVD R5, R6
-	ADD R1, R6
-	LSL $3, R5
-	ADD R2, R5
-	FMOVD 0(R6), F4
-	FMOVQ 0(R5), F5
+	ADD $8, R3
+	CMP $8, R5
+	BLT skip5
+	SUB $8, R5
+
+loop6:
+	MOVD 0(R3), R6
+	MOVD R6, R7
+	ADD R1, R7
+	LSL $3, R6
+	ADD R2, R6
+	FMOVD 0(R7), F4
+	FMOVQ 0(R6), F5
 	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
-	FMOVQ 16(R5), F5
+	FMOVQ 16(R6), F5
 	WORD $0x4fc410a1 // fmla v1.2d, v5.2d, v4.d[0]
-	FMOVQ 32(R5), F5
+	FMOVQ 32(R6), F5
 	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
-	FMOVQ 48(R5), F5
+	FMOVQ 48(R6), F5
 	WORD $0x4fc410a3 // fmla v3.2d, v5.2d, v4.d[0]
 	ADD $8, R3
-	SUBS $1, R4
-	BGE loop5
-	ADD $1, R4
+	SUBS $8, R5
+	BGE loop6
+	ADD $8, R5
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F4
+skip5:
+	MOVD flags+80(FP), R5
+	TBZ $1, R5, skip7
+	MOVD bias+24(FP), R6
+	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	FMOVQ 16(R2), F4
+	FMOVQ 16(R6), F4
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	FMOVQ 32(R2), F4
+	FMOVQ 32(R6), F4
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	FMOVQ 48(R2), F4
+	FMOVQ 48(R6), F4
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R5, skip8
 	VMOVI $0, V4.B16
 	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
 	WORD $0x4e64f421 // fmax v1.2d, v1.2d, v4.2d
 	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
 	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
 
-skip7:
+skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip9
+	MOVD lastLanes+72(FP), R5
+	CMP $2, R5
+	BLT skip10
 	FMOVQ F3, 48(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $3, R1, R2
-	TBZ $3, R2, part2
+skip10:
+	LSL $3, R5, R6
+	TBZ $3, R6, part2
 	FMOVD F3, 48(R0)
 
 part2:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R5
+	LSL $3, R5
+	ADD R5, R1
+	MOVD dstStride+48(FP), R5
+	LSL $3, R5
+	ADD R5, R0
+	SUBS $1, R4
+	BGE loop1
 	RET
 
 // func tile1x5NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -9047,89 +9490,94 @@ part2:
 moved7:
 	RET
 
-// func sparse1x5NEONFloat64(dst, x, w, bias, list *float64, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x5NEONFloat64(SB), NOSPLIT, $0-72
+// func sparse1x5NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x5NEONFloat64(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD panelStride+64(FP), R4
+	LSL $3, R4
+	MOVD rows+40(FP), R5
+	SUB $1, R5
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
+	MOVD flags+80(FP), R6
+	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
 	FMOVQ 48(R0), F3
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip3
+	MOVD lastLanes+72(FP), R6
+	CMP $2, R6
+	BLT skip4
 	FMOVQ 64(R0), F4
-	B moved2
+	B moved3
 
-skip3:
-	LSL $3, R1, R2
+skip4:
+	LSL $3, R6, R7
 	VMOVI $0, V4.B16
-	TBZ $3, R2, part1
+	TBZ $3, R7, part1
 	FMOVD 64(R0), F5
 	VZIP1 V4.D2, V5.D2, V4.D2
 
 part1:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD panelStride+48(FP), R4
-	LSL $3, R4
-	MOVD depth+40(FP), R5
-	CMP $1, R5
-	BLT skip4
-	SUB $1, R5
-
-loop5:
+skip2:
 	MOVD 0(R3), R6
-	MOVD R6, R7
-	ADD R1, R7
-	LSL $3, R6
-	ADD R2, R6
-	MOVD R6, R8
-	ADD R4, R8
-	FMOVD 0(R7), F5
-	FMOVQ 0(R6), F6
+	ADD $8, R3
+	CMP $8, R6
+	BLT skip5
+	SUB $8, R6
+
+loop6:
+	MOVD 0(R3), R7
+	MOVD R7, R8
+	ADD R1, R8
+	LSL $3, R7
+	ADD R2, R7
+	MOVD R7, R9
+	ADD R4, R9
+	FMOVD 0(R8), F5
+	FMOVQ 0(R7), F6
 	WORD $0x4fc510c0 // fmla v0.2d, v6.2d, v5.d[0]
-	FMOVQ 16(R6), F6
+	FMOVQ 16(R7), F6
 	WORD $0x4fc510c1 // fmla v1.2d, v6.2d, v5.d[0]
-	FMOVQ 32(R6), F6
+	FMOVQ 32(R7), F6
 	WORD $0x4fc510c2 // fmla v2.2d, v6.2d, v5.d[0]
-	FMOVQ 48(R6), F6
+	FMOVQ 48(R7), F6
 	WORD $0x4fc510c3 // fmla v3.2d, v6.2d, v5.d[0]
-	FMOVQ 0(R8), F6
+	FMOVQ 0(R9), F6
 	WORD $0x4fc510c4 // fmla v4.2d, v6.2d, v5.d[0]
 	ADD $8, R3
-	SUBS $1, R5
-	BGE loop5
-	ADD $1, R5
+	SUBS $8, R6
+	BGE loop6
+	ADD $8, R6
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F5
+skip5:
+	MOVD flags+80(FP), R6
+	TBZ $1, R6, skip7
+	MOVD bias+24(FP), R7
+	FMOVQ 0(R7), F5
 	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
-	FMOVQ 16(R2), F5
+	FMOVQ 16(R7), F5
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	FMOVQ 32(R2), F5
+	FMOVQ 32(R7), F5
 	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
-	FMOVQ 48(R2), F5
+	FMOVQ 48(R7), F5
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	FMOVQ 64(R2), F5
+	FMOVQ 64(R7), F5
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R6, skip8
 	VMOVI $0, V5.B16
 	WORD $0x4e65f400 // fmax v0.2d, v0.2d, v5.2d
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
@@ -9137,25 +9585,33 @@ skip6:
 	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
 	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
 
-skip7:
+skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip9
+	MOVD lastLanes+72(FP), R6
+	CMP $2, R6
+	BLT skip10
 	FMOVQ F4, 64(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $3, R1, R2
-	TBZ $3, R2, part2
+skip10:
+	LSL $3, R6, R7
+	TBZ $3, R7, part2
 	FMOVD F4, 64(R0)
 
 part2:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R6
+	LSL $3, R6
+	ADD R6, R1
+	MOVD dstStride+48(FP), R6
+	LSL $3, R6
+	ADD R6, R0
+	SUBS $1, R5
+	BGE loop1
 	RET
 
 // func tile1x6NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -9269,95 +9725,100 @@ part2:
 moved7:
 	RET
 
-// func sparse1x6NEONFloat64(dst, x, w, bias, list *float64, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x6NEONFloat64(SB), NOSPLIT, $0-72
+// func sparse1x6NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x6NEONFloat64(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD panelStride+64(FP), R4
+	LSL $3, R4
+	MOVD rows+40(FP), R5
+	SUB $1, R5
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
+	MOVD flags+80(FP), R6
+	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
 	FMOVQ 48(R0), F3
 	FMOVQ 64(R0), F4
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip3
+	MOVD lastLanes+72(FP), R6
+	CMP $2, R6
+	BLT skip4
 	FMOVQ 80(R0), F5
-	B moved2
+	B moved3
 
-skip3:
-	LSL $3, R1, R2
+skip4:
+	LSL $3, R6, R7
 	VMOVI $0, V5.B16
-	TBZ $3, R2, part1
+	TBZ $3, R7, part1
 	FMOVD 80(R0), F6
 	VZIP1 V5.D2, V6.D2, V5.D2
 
 part1:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD panelStride+48(FP), R4
-	LSL $3, R4
-	MOVD depth+40(FP), R5
-	CMP $1, R5
-	BLT skip4
-	SUB $1, R5
-
-loop5:
+skip2:
 	MOVD 0(R3), R6
-	MOVD R6, R7
-	ADD R1, R7
-	LSL $3, R6
-	ADD R2, R6
-	MOVD R6, R8
-	ADD R4, R8
-	FMOVD 0(R7), F6
-	FMOVQ 0(R6), F7
+	ADD $8, R3
+	CMP $8, R6
+	BLT skip5
+	SUB $8, R6
+
+loop6:
+	MOVD 0(R3), R7
+	MOVD R7, R8
+	ADD R1, R8
+	LSL $3, R7
+	ADD R2, R7
+	MOVD R7, R9
+	ADD R4, R9
+	FMOVD 0(R8), F6
+	FMOVQ 0(R7), F7
 	WORD $0x4fc610e0 // fmla v0.2d, v7.2d, v6.d[0]
-	FMOVQ 16(R6), F7
+	FMOVQ 16(R7), F7
 	WORD $0x4fc610e1 // fmla v1.2d, v7.2d, v6.d[0]
-	FMOVQ 32(R6), F7
+	FMOVQ 32(R7), F7
 	WORD $0x4fc610e2 // fmla v2.2d, v7.2d, v6.d[0]
-	FMOVQ 48(R6), F7
+	FMOVQ 48(R7), F7
 	WORD $0x4fc610e3 // fmla v3.2d, v7.2d, v6.d[0]
-	FMOVQ 0(R8), F7
+	FMOVQ 0(R9), F7
 	WORD $0x4fc610e4 // fmla v4.2d, v7.2d, v6.d[0]
-	FMOVQ 16(R8), F7
+	FMOVQ 16(R9), F7
 	WORD $0x4fc610e5 // fmla v5.2d, v7.2d, v6.d[0]
 	ADD $8, R3
-	SUBS $1, R5
-	BGE loop5
-	ADD $1, R5
+	SUBS $8, R6
+	BGE loop6
+	ADD $8, R6
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F6
+skip5:
+	MOVD flags+80(FP), R6
+	TBZ $1, R6, skip7
+	MOVD bias+24(FP), R7
+	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
-	FMOVQ 16(R2), F6
+	FMOVQ 16(R7), F6
 	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
-	FMOVQ 32(R2), F6
+	FMOVQ 32(R7), F6
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	FMOVQ 48(R2), F6
+	FMOVQ 48(R7), F6
 	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
-	FMOVQ 64(R2), F6
+	FMOVQ 64(R7), F6
 	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
-	FMOVQ 80(R2), F6
+	FMOVQ 80(R7), F6
 	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R6, skip8
 	VMOVI $0, V6.B16
 	WORD $0x4e66f400 // fmax v0.2d, v0.2d, v6.2d
 	WORD $0x4e66f421 // fmax v1.2d, v1.2d, v6.2d
@@ -9366,26 +9827,34 @@ skip6:
 	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
 	WORD $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
 
-skip7:
+skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip9
+	MOVD lastLanes+72(FP), R6
+	CMP $2, R6
+	BLT skip10
 	FMOVQ F5, 80(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $3, R1, R2
-	TBZ $3, R2, part2
+skip10:
+	LSL $3, R6, R7
+	TBZ $3, R7, part2
 	FMOVD F5, 80(R0)
 
 part2:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R6
+	LSL $3, R6
+	ADD R6, R1
+	MOVD dstStride+48(FP), R6
+	LSL $3, R6
+	ADD R6, R0
+	SUBS $1, R5
+	BGE loop1
 	RET
 
 // func tile1x7NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -9507,9 +9976,18 @@ part2:
 moved7:
 	RET
 
-// func sparse1x7NEONFloat64(dst, x, w, bias, list *float64, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x7NEONFloat64(SB), NOSPLIT, $0-72
+// func sparse1x7NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x7NEONFloat64(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD panelStride+64(FP), R4
+	LSL $3, R4
+	MOVD rows+40(FP), R5
+	SUB $1, R5
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9517,91 +9995,87 @@ TEXT ·sparse1x7NEONFloat64(SB), NOSPLIT, $0-72
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
+	MOVD flags+80(FP), R6
+	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
 	FMOVQ 48(R0), F3
 	FMOVQ 64(R0), F4
 	FMOVQ 80(R0), F5
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip3
+	MOVD lastLanes+72(FP), R6
+	CMP $2, R6
+	BLT skip4
 	FMOVQ 96(R0), F6
-	B moved2
+	B moved3
 
-skip3:
-	LSL $3, R1, R2
+skip4:
+	LSL $3, R6, R7
 	VMOVI $0, V6.B16
-	TBZ $3, R2, part1
+	TBZ $3, R7, part1
 	FMOVD 96(R0), F7
 	VZIP1 V6.D2, V7.D2, V6.D2
 
 part1:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD panelStride+48(FP), R4
-	LSL $3, R4
-	MOVD depth+40(FP), R5
-	CMP $1, R5
-	BLT skip4
-	SUB $1, R5
-
-loop5:
+skip2:
 	MOVD 0(R3), R6
-	MOVD R6, R7
-	ADD R1, R7
-	LSL $3, R6
-	ADD R2, R6
-	MOVD R6, R8
-	ADD R4, R8
-	FMOVD 0(R7), F7
-	FMOVQ 0(R6), F8
+	ADD $8, R3
+	CMP $8, R6
+	BLT skip5
+	SUB $8, R6
+
+loop6:
+	MOVD 0(R3), R7
+	MOVD R7, R8
+	ADD R1, R8
+	LSL $3, R7
+	ADD R2, R7
+	MOVD R7, R9
+	ADD R4, R9
+	FMOVD 0(R8), F7
+	FMOVQ 0(R7), F8
 	WORD $0x4fc71100 // fmla v0.2d, v8.2d, v7.d[0]
-	FMOVQ 16(R6), F8
+	FMOVQ 16(R7), F8
 	WORD $0x4fc71101 // fmla v1.2d, v8.2d, v7.d[0]
-	FMOVQ 32(R6), F8
+	FMOVQ 32(R7), F8
 	WORD $0x4fc71102 // fmla v2.2d, v8.2d, v7.d[0]
-	FMOVQ 48(R6), F8
+	FMOVQ 48(R7), F8
 	WORD $0x4fc71103 // fmla v3.2d, v8.2d, v7.d[0]
-	FMOVQ 0(R8), F8
+	FMOVQ 0(R9), F8
 	WORD $0x4fc71104 // fmla v4.2d, v8.2d, v7.d[0]
-	FMOVQ 16(R8), F8
+	FMOVQ 16(R9), F8
 	WORD $0x4fc71105 // fmla v5.2d, v8.2d, v7.d[0]
-	FMOVQ 32(R8), F8
+	FMOVQ 32(R9), F8
 	WORD $0x4fc71106 // fmla v6.2d, v8.2d, v7.d[0]
 	ADD $8, R3
-	SUBS $1, R5
-	BGE loop5
-	ADD $1, R5
+	SUBS $8, R6
+	BGE loop6
+	ADD $8, R6
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F7
+skip5:
+	MOVD flags+80(FP), R6
+	TBZ $1, R6, skip7
+	MOVD bias+24(FP), R7
+	FMOVQ 0(R7), F7
 	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
-	FMOVQ 16(R2), F7
+	FMOVQ 16(R7), F7
 	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
-	FMOVQ 32(R2), F7
+	FMOVQ 32(R7), F7
 	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
-	FMOVQ 48(R2), F7
+	FMOVQ 48(R7), F7
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FMOVQ 64(R2), F7
+	FMOVQ 64(R7), F7
 	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
-	FMOVQ 80(R2), F7
+	FMOVQ 80(R7), F7
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
-	FMOVQ 96(R2), F7
+	FMOVQ 96(R7), F7
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R6, skip8
 	VMOVI $0, V7.B16
 	WORD $0x4e67f400 // fmax v0.2d, v0.2d, v7.2d
 	WORD $0x4e67f421 // fmax v1.2d, v1.2d, v7.2d
@@ -9611,27 +10085,35 @@ skip6:
 	WORD $0x4e67f4a5 // fmax v5.2d, v5.2d, v7.2d
 	WORD $0x4e67f4c6 // fmax v6.2d, v6.2d, v7.2d
 
-skip7:
+skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip9
+	MOVD lastLanes+72(FP), R6
+	CMP $2, R6
+	BLT skip10
 	FMOVQ F6, 96(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $3, R1, R2
-	TBZ $3, R2, part2
+skip10:
+	LSL $3, R6, R7
+	TBZ $3, R7, part2
 	FMOVD F6, 96(R0)
 
 part2:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R6
+	LSL $3, R6
+	ADD R6, R1
+	MOVD dstStride+48(FP), R6
+	LSL $3, R6
+	ADD R6, R0
+	SUBS $1, R5
+	BGE loop1
 	RET
 
 // func tile1x8NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -9761,9 +10243,18 @@ part2:
 moved7:
 	RET
 
-// func sparse1x8NEONFloat64(dst, x, w, bias, list *float64, depth, panelStride, lastLanes, flags int)
-TEXT ·sparse1x8NEONFloat64(SB), NOSPLIT, $0-72
+// func sparse1x8NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x8NEONFloat64(SB), NOSPLIT, $0-88
 	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w+16(FP), R2
+	MOVD list+32(FP), R3
+	MOVD panelStride+64(FP), R4
+	LSL $3, R4
+	MOVD rows+40(FP), R5
+	SUB $1, R5
+
+loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9772,8 +10263,8 @@ TEXT ·sparse1x8NEONFloat64(SB), NOSPLIT, $0-72
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+64(FP), R1
-	TBZ $0, R1, skip1
+	MOVD flags+80(FP), R6
+	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -9781,87 +10272,83 @@ TEXT ·sparse1x8NEONFloat64(SB), NOSPLIT, $0-72
 	FMOVQ 64(R0), F4
 	FMOVQ 80(R0), F5
 	FMOVQ 96(R0), F6
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip3
+	MOVD lastLanes+72(FP), R6
+	CMP $2, R6
+	BLT skip4
 	FMOVQ 112(R0), F7
-	B moved2
+	B moved3
 
-skip3:
-	LSL $3, R1, R2
+skip4:
+	LSL $3, R6, R7
 	VMOVI $0, V7.B16
-	TBZ $3, R2, part1
+	TBZ $3, R7, part1
 	FMOVD 112(R0), F8
 	VZIP1 V7.D2, V8.D2, V7.D2
 
 part1:
 
-moved2:
+moved3:
 
-skip1:
-	MOVD x+8(FP), R1
-	MOVD w+16(FP), R2
-	MOVD list+32(FP), R3
-	MOVD panelStride+48(FP), R4
-	LSL $3, R4
-	MOVD depth+40(FP), R5
-	CMP $1, R5
-	BLT skip4
-	SUB $1, R5
-
-loop5:
+skip2:
 	MOVD 0(R3), R6
-	MOVD R6, R7
-	ADD R1, R7
-	LSL $3, R6
-	ADD R2, R6
-	MOVD R6, R8
-	ADD R4, R8
-	FMOVD 0(R7), F8
-	FMOVQ 0(R6), F9
+	ADD $8, R3
+	CMP $8, R6
+	BLT skip5
+	SUB $8, R6
+
+loop6:
+	MOVD 0(R3), R7
+	MOVD R7, R8
+	ADD R1, R8
+	LSL $3, R7
+	ADD R2, R7
+	MOVD R7, R9
+	ADD R4, R9
+	FMOVD 0(R8), F8
+	FMOVQ 0(R7), F9
 	WORD $0x4fc81120 // fmla v0.2d, v9.2d, v8.d[0]
-	FMOVQ 16(R6), F9
+	FMOVQ 16(R7), F9
 	WORD $0x4fc81121 // fmla v1.2d, v9.2d, v8.d[0]
-	FMOVQ 32(R6), F9
+	FMOVQ 32(R7), F9
 	WORD $0x4fc81122 // fmla v2.2d, v9.2d, v8.d[0]
-	FMOVQ 48(R6), F9
+	FMOVQ 48(R7), F9
 	WORD $0x4fc81123 // fmla v3.2d, v9.2d, v8.d[0]
-	FMOVQ 0(R8), F9
+	FMOVQ 0(R9), F9
 	WORD $0x4fc81124 // fmla v4.2d, v9.2d, v8.d[0]
-	FMOVQ 16(R8), F9
+	FMOVQ 16(R9), F9
 	WORD $0x4fc81125 // fmla v5.2d, v9.2d, v8.d[0]
-	FMOVQ 32(R8), F9
+	FMOVQ 32(R9), F9
 	WORD $0x4fc81126 // fmla v6.2d, v9.2d, v8.d[0]
-	FMOVQ 48(R8), F9
+	FMOVQ 48(R9), F9
 	WORD $0x4fc81127 // fmla v7.2d, v9.2d, v8.d[0]
 	ADD $8, R3
-	SUBS $1, R5
-	BGE loop5
-	ADD $1, R5
+	SUBS $8, R6
+	BGE loop6
+	ADD $8, R6
 
-skip4:
-	MOVD flags+64(FP), R1
-	TBZ $1, R1, skip6
-	MOVD bias+24(FP), R2
-	FMOVQ 0(R2), F8
+skip5:
+	MOVD flags+80(FP), R6
+	TBZ $1, R6, skip7
+	MOVD bias+24(FP), R7
+	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	FMOVQ 16(R2), F8
+	FMOVQ 16(R7), F8
 	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	FMOVQ 32(R2), F8
+	FMOVQ 32(R7), F8
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	FMOVQ 48(R2), F8
+	FMOVQ 48(R7), F8
 	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	FMOVQ 64(R2), F8
+	FMOVQ 64(R7), F8
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	FMOVQ 80(R2), F8
+	FMOVQ 80(R7), F8
 	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	FMOVQ 96(R2), F8
+	FMOVQ 96(R7), F8
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	FMOVQ 112(R2), F8
+	FMOVQ 112(R7), F8
 	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
 
-skip6:
-	TBZ $2, R1, skip7
+skip7:
+	TBZ $2, R6, skip8
 	VMOVI $0, V8.B16
 	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
 	WORD $0x4e68f421 // fmax v1.2d, v1.2d, v8.2d
@@ -9872,7 +10359,7 @@ skip6:
 	WORD $0x4e68f4c6 // fmax v6.2d, v6.2d, v8.2d
 	WORD $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
 
-skip7:
+skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -9880,20 +10367,28 @@ skip7:
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
 	FMOVQ F6, 96(R0)
-	MOVD lastLanes+56(FP), R1
-	CMP $2, R1
-	BLT skip9
+	MOVD lastLanes+72(FP), R6
+	CMP $2, R6
+	BLT skip10
 	FMOVQ F7, 112(R0)
-	B moved8
+	B moved9
 
-skip9:
-	LSL $3, R1, R2
-	TBZ $3, R2, part2
+skip10:
+	LSL $3, R6, R7
+	TBZ $3, R7, part2
 	FMOVD F7, 112(R0)
 
 part2:
 
-moved8:
+moved9:
+	MOVD xStride+56(FP), R6
+	LSL $3, R6
+	ADD R6, R1
+	MOVD dstStride+48(FP), R6
+	LSL $3, R6
+	ADD R6, R0
+	SUBS $1, R5
+	BGE loop1
 	RET
 
 // func tile2x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -14891,257 +15386,6 @@ dealt4:
 	BGE loop1
 	RET
 
-// func chainNEONFloat64(dst, x, program *float64, layers, inputs, outputs, softmax int)
-TEXT ·chainNEONFloat64(SB), NOSPLIT, $0-56
-	MOVD $constants<>(SB), R26
-	MOVD program+16(FP), R0
-	MOVD inputs+32(FP), R1
-	LSL $3, R1, R2
-	MOVD x+8(FP), R1
-	VMOVI $0, V0.B16
-	TBZ $3, R2, part1
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
-
-part1:
-	MOVD layers+24(FP), R1
-	SUB $1, R1
-
-loop1:
-	MOVD 0(R0), R2
-	MOVD 8(R0), R3
-	VMOVI $0, V1.B16
-	VDUP V0.D[0], V2.D2
-	FMOVQ 32(R0), F3
-	VFMLA V2.D2, V3.D2, V1.D2
-	CMP $1, R2
-	BEQ summed2
-	VDUP V0.D[1], V2.D2
-	FMOVQ 48(R0), F3
-	VFMLA V2.D2, V3.D2, V1.D2
-
-summed2:
-	FMOVQ 16(R0), F2
-	WORD $0x4e62d420 // fadd v0.2d, v1.2d, v2.2d
-	LSL $4, R2
-	ADD R2, R0
-	ADD $32, R0
-	CMP $2, R3
-	BNE skip4
-	FMOVQ 368(R26), F1
-	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 384(R26), F1
-	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
-	FMOVQ 400(R26), F1
-	FMOVQ 416(R26), F2
-	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 400(R26), F2
-	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
-	WORD $0x4e63d462 // fadd v2.2d, v3.2d, v3.2d
-	VMOV V2.B16, V3.B16
-	FMOVQ 432(R26), F2
-	VFMLA V2.D2, V4.D2, V3.D2
-	WORD $0x6e63dc62 // fmul v2.2d, v3.2d, v3.2d
-	FMOVQ 448(R26), F4
-	FMOVQ 464(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 480(R26), F5
-	FMOVQ 496(R26), F6
-	VFMLA V3.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V2.D2, V4.D2, V6.D2
-	FMOVQ 512(R26), F4
-	FMOVQ 528(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V2.D2, V6.D2, V5.D2
-	FMOVQ 544(R26), F4
-	FMOVQ 560(R26), F6
-	VFMLA V3.D2, V6.D2, V4.D2
-	VMOV V4.B16, V6.B16
-	VFMLA V2.D2, V5.D2, V6.D2
-	FMOVQ 576(R26), F4
-	FMOVQ 592(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V2.D2, V6.D2, V5.D2
-	VMOV V3.B16, V4.B16
-	VFMLA V2.D2, V5.D2, V4.D2
-	VSHL $52, V1.D2, V2.D2
-	FMOVQ 608(R26), F1
-	WORD $0x4ee1d443 // fsub v3.2d, v2.2d, v1.2d
-	VMOV V3.B16, V1.B16
-	VFMLA V4.D2, V2.D2, V1.D2
-	FMOVQ 608(R26), F3
-	WORD $0x4e63d445 // fadd v5.2d, v2.2d, v3.2d
-	VMOV V5.B16, V3.B16
-	VFMLA V4.D2, V2.D2, V3.D2
-	WORD $0x6e63fc22 // fdiv v2.2d, v1.2d, v3.2d
-	FMOVQ 624(R26), F1
-	VAND V1.B16, V0.B16, V3.B16
-	VORR V3.B16, V2.B16, V1.B16
-	VMOV V1.B16, V0.B16
-	B activated3
-
-skip4:
-	CMP $0, R3
-	BEQ activated3
-	CMP $1, R3
-	BNE skip5
-	VMOVI $0, V1.B16
-	WORD $0x6e60e422 // fcmge v2.2d, v1.2d, v0.2d
-	VMOVI $0, V1.B16
-	VMOV V2.B16, V3.B16
-	VBSL V0.B16, V1.B16, V3.B16
-	VMOV V3.B16, V0.B16
-	B activated3
-
-skip5:
-	CMP $3, R3
-	BNE skip6
-	FMOVQ 624(R26), F1
-	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 640(R26), F1
-	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
-	FMOVQ 400(R26), F1
-	FMOVQ 656(R26), F2
-	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 400(R26), F2
-	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
-	VMOV V3.B16, V2.B16
-	FMOVQ 672(R26), F3
-	VFMLA V3.D2, V4.D2, V2.D2
-	VMOV V2.B16, V3.B16
-	FMOVQ 688(R26), F2
-	VFMLA V2.D2, V4.D2, V3.D2
-	VSHL $52, V1.D2, V2.D2
-	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 448(R26), F4
-	FMOVQ 464(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 480(R26), F5
-	FMOVQ 496(R26), F6
-	VFMLA V3.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V1.D2, V4.D2, V6.D2
-	FMOVQ 512(R26), F4
-	FMOVQ 528(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	FMOVQ 544(R26), F4
-	FMOVQ 560(R26), F6
-	VFMLA V3.D2, V6.D2, V4.D2
-	VMOV V4.B16, V6.B16
-	VFMLA V1.D2, V5.D2, V6.D2
-	FMOVQ 576(R26), F4
-	FMOVQ 592(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	VMOV V3.B16, V4.B16
-	VFMLA V1.D2, V5.D2, V4.D2
-	VMOV V2.B16, V1.B16
-	VFMLA V4.D2, V2.D2, V1.D2
-	VMOVI $0, V2.B16
-	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
-	FMOVQ 608(R26), F2
-	VMOV V3.B16, V4.B16
-	VBSL V2.B16, V1.B16, V4.B16
-	FMOVQ 608(R26), F2
-	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
-	WORD $0x6e63fc81 // fdiv v1.2d, v4.2d, v3.2d
-	VMOV V1.B16, V0.B16
-	B activated3
-
-skip6:
-
-activated3:
-	SUBS $1, R1
-	BGE loop1
-	MOVD dst+0(FP), R0
-	MOVD outputs+40(FP), R1
-	LSL $3, R1, R2
-	MOVD softmax+48(FP), R1
-	CMP $0, R1
-	BEQ skip7
-	MOVD $tailMasks<>(SB), R1
-	SUB R2, R1
-	FMOVQ 16(R1), F1
-	FMOVQ 704(R26), F2
-	VMOV V1.B16, V3.B16
-	VBSL V2.B16, V0.B16, V3.B16
-	VEXT $8, V3.B16, V3.B16, V1.B16
-	WORD $0x4e61f462 // fmax v2.2d, v3.2d, v1.2d
-	VMOV V2.B16, V3.B16
-	WORD $0x4ee3d401 // fsub v1.2d, v0.2d, v3.2d
-	FMOVQ 640(R26), F2
-	WORD $0x4e62f423 // fmax v3.2d, v1.2d, v2.2d
-	FMOVQ 400(R26), F1
-	FMOVQ 656(R26), F2
-	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 400(R26), F2
-	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
-	VMOV V3.B16, V2.B16
-	FMOVQ 672(R26), F3
-	VFMLA V3.D2, V4.D2, V2.D2
-	VMOV V2.B16, V3.B16
-	FMOVQ 688(R26), F2
-	VFMLA V2.D2, V4.D2, V3.D2
-	VSHL $52, V1.D2, V2.D2
-	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 448(R26), F4
-	FMOVQ 464(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 480(R26), F5
-	FMOVQ 496(R26), F6
-	VFMLA V3.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V1.D2, V4.D2, V6.D2
-	FMOVQ 512(R26), F4
-	FMOVQ 528(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	FMOVQ 544(R26), F4
-	FMOVQ 560(R26), F6
-	VFMLA V3.D2, V6.D2, V4.D2
-	VMOV V4.B16, V6.B16
-	VFMLA V1.D2, V5.D2, V6.D2
-	FMOVQ 576(R26), F4
-	FMOVQ 592(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	VMOV V3.B16, V4.B16
-	VFMLA V1.D2, V5.D2, V4.D2
-	VMOV V2.B16, V1.B16
-	VFMLA V4.D2, V2.D2, V1.D2
-	MOVD $tailMasks<>(SB), R1
-	SUB R2, R1
-	FMOVQ 16(R1), F2
-	VMOVI $0, V3.B16
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V1.B16, V4.B16
-	VEXT $8, V4.B16, V4.B16, V2.B16
-	WORD $0x4e62d483 // fadd v3.2d, v4.2d, v2.2d
-	VMOV V3.B16, V4.B16
-	VMOVI $0, V2.B16
-	WORD $0x4e62d483 // fadd v3.2d, v4.2d, v2.2d
-	WORD $0x6e63fc22 // fdiv v2.2d, v1.2d, v3.2d
-	TBZ $3, R2, part2
-	FMOVD F2, 0(R0)
-
-part2:
-	RET
-
-skip7:
-	TBZ $3, R2, part3
-	FMOVD F0, 0(R0)
-
-part3:
-	RET
-
 DATA offsets4x32<>+0(SB)/8, $0x0000000400000000
 DATA offsets4x32<>+8(SB)/8, $0x0000000c00000008
 GLOBL offsets4x32<>(SB), RODATA|NOPTR, $16
@@ -15210,92 +15454,92 @@ GLOBL compress64<>(SB), RODATA|NOPTR, $64
 
 DATA constants<>+0(SB)/8, $0x0000001000000010
 DATA constants<>+8(SB)/8, $0x0000001000000010
-DATA constants<>+16(SB)/8, $0x3f3333333f333333
-DATA constants<>+24(SB)/8, $0x3f3333333f333333
-DATA constants<>+32(SB)/8, $0x3e99999a3e99999a
-DATA constants<>+40(SB)/8, $0x3e99999a3e99999a
-DATA constants<>+48(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+56(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+64(SB)/8, $0x4120000041200000
-DATA constants<>+72(SB)/8, $0x4120000041200000
-DATA constants<>+80(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+88(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+96(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+104(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+112(SB)/8, $0xbf317218bf317218
-DATA constants<>+120(SB)/8, $0xbf317218bf317218
-DATA constants<>+128(SB)/8, $0x3d2aaa863d2aaa86
-DATA constants<>+136(SB)/8, $0x3d2aaa863d2aaa86
-DATA constants<>+144(SB)/8, $0x3c09068d3c09068d
-DATA constants<>+152(SB)/8, $0x3c09068d3c09068d
-DATA constants<>+160(SB)/8, $0x3ab691b13ab691b1
-DATA constants<>+168(SB)/8, $0x3ab691b13ab691b1
-DATA constants<>+176(SB)/8, $0x3f0000003f000000
-DATA constants<>+184(SB)/8, $0x3f0000003f000000
-DATA constants<>+192(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constants<>+200(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constants<>+208(SB)/8, $0x3f8000003f800000
-DATA constants<>+216(SB)/8, $0x3f8000003f800000
-DATA constants<>+224(SB)/8, $0x8000000080000000
-DATA constants<>+232(SB)/8, $0x8000000080000000
-DATA constants<>+240(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+248(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+256(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+264(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+272(SB)/8, $0xbf317200bf317200
-DATA constants<>+280(SB)/8, $0xbf317200bf317200
-DATA constants<>+288(SB)/8, $0xb5bfbe8eb5bfbe8e
-DATA constants<>+296(SB)/8, $0xb5bfbe8eb5bfbe8e
-DATA constants<>+304(SB)/8, $0xff800000ff800000
-DATA constants<>+312(SB)/8, $0xff800000ff800000
+DATA constants<>+16(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+24(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+32(SB)/8, $0x4120000041200000
+DATA constants<>+40(SB)/8, $0x4120000041200000
+DATA constants<>+48(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+56(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+64(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+72(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+80(SB)/8, $0xbf317218bf317218
+DATA constants<>+88(SB)/8, $0xbf317218bf317218
+DATA constants<>+96(SB)/8, $0x3d2aaa863d2aaa86
+DATA constants<>+104(SB)/8, $0x3d2aaa863d2aaa86
+DATA constants<>+112(SB)/8, $0x3c09068d3c09068d
+DATA constants<>+120(SB)/8, $0x3c09068d3c09068d
+DATA constants<>+128(SB)/8, $0x3ab691b13ab691b1
+DATA constants<>+136(SB)/8, $0x3ab691b13ab691b1
+DATA constants<>+144(SB)/8, $0x3f0000003f000000
+DATA constants<>+152(SB)/8, $0x3f0000003f000000
+DATA constants<>+160(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constants<>+168(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constants<>+176(SB)/8, $0x3f8000003f800000
+DATA constants<>+184(SB)/8, $0x3f8000003f800000
+DATA constants<>+192(SB)/8, $0x8000000080000000
+DATA constants<>+200(SB)/8, $0x8000000080000000
+DATA constants<>+208(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+216(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+224(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+232(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+240(SB)/8, $0xbf317200bf317200
+DATA constants<>+248(SB)/8, $0xbf317200bf317200
+DATA constants<>+256(SB)/8, $0xb5bfbe8eb5bfbe8e
+DATA constants<>+264(SB)/8, $0xb5bfbe8eb5bfbe8e
+DATA constants<>+272(SB)/8, $0xff800000ff800000
+DATA constants<>+280(SB)/8, $0xff800000ff800000
+DATA constants<>+288(SB)/8, $0x3f3333333f333333
+DATA constants<>+296(SB)/8, $0x3f3333333f333333
+DATA constants<>+304(SB)/8, $0x3e99999a3e99999a
+DATA constants<>+312(SB)/8, $0x3e99999a3e99999a
 DATA constants<>+320(SB)/8, $0x0000000000000010
 DATA constants<>+328(SB)/8, $0x0000000000000010
-DATA constants<>+336(SB)/8, $0x3fe6666666666666
-DATA constants<>+344(SB)/8, $0x3fe6666666666666
-DATA constants<>+352(SB)/8, $0x3fd3333333333333
-DATA constants<>+360(SB)/8, $0x3fd3333333333333
-DATA constants<>+368(SB)/8, $0x7fffffffffffffff
-DATA constants<>+376(SB)/8, $0x7fffffffffffffff
-DATA constants<>+384(SB)/8, $0x4034000000000000
-DATA constants<>+392(SB)/8, $0x4034000000000000
-DATA constants<>+400(SB)/8, $0x43380000000003ff
-DATA constants<>+408(SB)/8, $0x43380000000003ff
-DATA constants<>+416(SB)/8, $0x40071547652b82fe
-DATA constants<>+424(SB)/8, $0x40071547652b82fe
-DATA constants<>+432(SB)/8, $0xbfe62e42fefa39ef
-DATA constants<>+440(SB)/8, $0xbfe62e42fefa39ef
-DATA constants<>+448(SB)/8, $0x3e92892aa78361da
-DATA constants<>+456(SB)/8, $0x3e92892aa78361da
-DATA constants<>+464(SB)/8, $0x3e5af51115966c68
-DATA constants<>+472(SB)/8, $0x3e5af51115966c68
-DATA constants<>+480(SB)/8, $0x3efa019b815d73bf
-DATA constants<>+488(SB)/8, $0x3efa019b815d73bf
-DATA constants<>+496(SB)/8, $0x3ec71de01f68d8e3
-DATA constants<>+504(SB)/8, $0x3ec71de01f68d8e3
-DATA constants<>+512(SB)/8, $0x3f56c16c178cbbcf
-DATA constants<>+520(SB)/8, $0x3f56c16c178cbbcf
-DATA constants<>+528(SB)/8, $0x3f2a01a01ab7364b
-DATA constants<>+536(SB)/8, $0x3f2a01a01ab7364b
-DATA constants<>+544(SB)/8, $0x3fa5555555553cbf
-DATA constants<>+552(SB)/8, $0x3fa5555555553cbf
-DATA constants<>+560(SB)/8, $0x3f811111111102ff
-DATA constants<>+568(SB)/8, $0x3f811111111102ff
-DATA constants<>+576(SB)/8, $0x3fe0000000000001
-DATA constants<>+584(SB)/8, $0x3fe0000000000001
-DATA constants<>+592(SB)/8, $0x3fc5555555555556
-DATA constants<>+600(SB)/8, $0x3fc5555555555556
-DATA constants<>+608(SB)/8, $0x3ff0000000000000
-DATA constants<>+616(SB)/8, $0x3ff0000000000000
-DATA constants<>+624(SB)/8, $0x8000000000000000
-DATA constants<>+632(SB)/8, $0x8000000000000000
-DATA constants<>+640(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+648(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+656(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+664(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+672(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+680(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+688(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+696(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+704(SB)/8, $0xfff0000000000000
-DATA constants<>+712(SB)/8, $0xfff0000000000000
+DATA constants<>+336(SB)/8, $0x7fffffffffffffff
+DATA constants<>+344(SB)/8, $0x7fffffffffffffff
+DATA constants<>+352(SB)/8, $0x4034000000000000
+DATA constants<>+360(SB)/8, $0x4034000000000000
+DATA constants<>+368(SB)/8, $0x43380000000003ff
+DATA constants<>+376(SB)/8, $0x43380000000003ff
+DATA constants<>+384(SB)/8, $0x40071547652b82fe
+DATA constants<>+392(SB)/8, $0x40071547652b82fe
+DATA constants<>+400(SB)/8, $0xbfe62e42fefa39ef
+DATA constants<>+408(SB)/8, $0xbfe62e42fefa39ef
+DATA constants<>+416(SB)/8, $0x3e92892aa78361da
+DATA constants<>+424(SB)/8, $0x3e92892aa78361da
+DATA constants<>+432(SB)/8, $0x3e5af51115966c68
+DATA constants<>+440(SB)/8, $0x3e5af51115966c68
+DATA constants<>+448(SB)/8, $0x3efa019b815d73bf
+DATA constants<>+456(SB)/8, $0x3efa019b815d73bf
+DATA constants<>+464(SB)/8, $0x3ec71de01f68d8e3
+DATA constants<>+472(SB)/8, $0x3ec71de01f68d8e3
+DATA constants<>+480(SB)/8, $0x3f56c16c178cbbcf
+DATA constants<>+488(SB)/8, $0x3f56c16c178cbbcf
+DATA constants<>+496(SB)/8, $0x3f2a01a01ab7364b
+DATA constants<>+504(SB)/8, $0x3f2a01a01ab7364b
+DATA constants<>+512(SB)/8, $0x3fa5555555553cbf
+DATA constants<>+520(SB)/8, $0x3fa5555555553cbf
+DATA constants<>+528(SB)/8, $0x3f811111111102ff
+DATA constants<>+536(SB)/8, $0x3f811111111102ff
+DATA constants<>+544(SB)/8, $0x3fe0000000000001
+DATA constants<>+552(SB)/8, $0x3fe0000000000001
+DATA constants<>+560(SB)/8, $0x3fc5555555555556
+DATA constants<>+568(SB)/8, $0x3fc5555555555556
+DATA constants<>+576(SB)/8, $0x3ff0000000000000
+DATA constants<>+584(SB)/8, $0x3ff0000000000000
+DATA constants<>+592(SB)/8, $0x8000000000000000
+DATA constants<>+600(SB)/8, $0x8000000000000000
+DATA constants<>+608(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+616(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+624(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+632(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+640(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+648(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+656(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+664(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+672(SB)/8, $0xfff0000000000000
+DATA constants<>+680(SB)/8, $0xfff0000000000000
+DATA constants<>+688(SB)/8, $0x3fe6666666666666
+DATA constants<>+696(SB)/8, $0x3fe6666666666666
+DATA constants<>+704(SB)/8, $0x3fd3333333333333
+DATA constants<>+712(SB)/8, $0x3fd3333333333333
 GLOBL constants<>(SB), RODATA|NOPTR, $720

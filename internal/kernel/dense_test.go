@@ -34,6 +34,10 @@ func denseShapes() (shapes []denseShape) {
 	for _, in := range []int{maxDepth, maxDepth + 1, 2*maxDepth + 3} {
 		shapes = append(shapes, denseShape{in, 16, 1}, denseShape{in, 83, 1}, denseShape{in, 19, 3})
 	}
+	shapes = append(shapes, denseShape{minSparseDepth, 129, minSparseRows}) // sparse batches
+	if !testing.Short() {
+		shapes = append(shapes, denseShape{701, 150, minSparseRows + 1}, denseShape{131, 263, sparseRows + 1})
+	}
 	if !testing.Short() { // several calls for one column of tiles
 		shapes = append(shapes, denseShape{maxDepth + 500, 77, 215})
 	}
@@ -49,8 +53,12 @@ func testDense[T dot.Float](t *testing.T, p dot.Path) {
 	for i, s := range denseShapes() {
 		m := Matrix[T]{In: s.in, Out: s.out, Weights: testkit.Values[T](i, s.in*s.out), Bias: testkit.Values[T](i+1, s.out)}
 		x, relu := testkit.Values[T](i+2, s.rows*s.in), i%3 == 0
-		if i%4 != 0 {
-			x = testkit.Sparse[T](i+2, len(x))
+		if i%4 != 0 || s.rows >= minSparseRows && s.out > 128 {
+			for j, keep := range testkit.Sparse[T](i, len(x)) { // a quarter stays
+				if keep <= 0 {
+					x[j] *= 0
+				}
+			}
 		}
 		want := make([]T, s.rows*s.out)
 		operands := func(j int) (w, row []T, bias T) {
@@ -66,7 +74,7 @@ func testDense[T dot.Float](t *testing.T, p dot.Path) {
 		d.weights = weights.Place(d.weights, testkit.AtEnd)
 		for _, offset := range []int{0, i % 16, testkit.AtEnd} {
 			dst := dsts.Place(testkit.NaNs[T](len(want)), offset)
-			copy(workspace.list[:], testkit.NaNs[T](s.in))
+			copy(workspace.list, testkit.NaNs[T](len(workspace.list)))
 			d.Run(dst, xs.Place(x, offset), s.rows, 0, s.out, workspace)
 			err := testkit.Agree(p, dst, want, func(j int) float64 { return testkit.SumBound(operands(j)) })
 			if err != nil || !dsts.Intact() {

@@ -7,7 +7,7 @@ type Function uint8
 
 // The functions. Each is defined by its plain Go twin in generic_functions.go.
 const (
-	Identity Function = iota
+	Identity Function = iota // needs no kernel, and has none
 	Step
 	StrictStep
 	ReLU

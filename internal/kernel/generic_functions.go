@@ -6,7 +6,6 @@ import "math"
 // both element types and share no approximation with the assembly, so each
 // checks the other.
 var functionTwins = [functionCount]func(x, a, b float64) float64{
-	Identity:    func(x, _, _ float64) float64 { return x },
 	Step:        func(x, _, _ float64) float64 { return truth(x >= 0, x, 0) },
 	StrictStep:  func(x, _, _ float64) float64 { return truth(x > 0, x, 0) },
 	ReLU:        func(x, _, _ float64) float64 { return max(x, 0) },

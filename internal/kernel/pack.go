@@ -23,7 +23,9 @@ type Matrix[T dot.Float] struct {
 //	          panel 0                  panel 1
 //	input 0   w[0][0] … w[15][0]       w[16][0] … w[31][0]
 //	input 1   w[0][1] … w[15][1]       w[16][1] … w[31][1]
-//	   ⋮      (continues in memory)
+//	   ⋮
+//
+// A panel is contiguous, and the next one starts stride lines further on.
 //
 // On the SIMD paths one line of a panel is a cache line. Each output is one
 // chain of fused multiply-adds in input order, to which the bias is added
@@ -72,6 +74,9 @@ func (s *Set[T]) Pack(m Matrix[T], relu bool) *Dense[T] {
 		d.panel = genericPanel
 	case d.layout == inPanels:
 		d.panel = Padded[T](1)
+		if m.In >= minSparseDepth {
+			d.stride |= 1 // so that the lines of one input fall in different cache sets
+		}
 	case generic:
 		d.layout = inRows
 	case d.layout == inPaddedRows:

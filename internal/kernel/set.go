@@ -22,7 +22,7 @@ type Set[T dot.Float] struct {
 	// from a list of its non-zero inputs. Shapes without a kernel are nil.
 	tiles       [maxTileRows + 1][maxTileVectors + 1]tileKernel[T]
 	sparseTiles [maxTileVectors + 1]sparseKernel[T]
-	nonzeros    func(list, x *T, n int) (count int)
+	nonzeros    nonzerosKernel[T]
 	narrow      [maxNarrowOutputs + 1]narrowKernel[T] // by number of outputs
 	chain       chainKernel[T]
 

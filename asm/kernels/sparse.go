@@ -1,0 +1,77 @@
+package kernels
+
+import (
+	"fmt"
+
+	"github.com/fastforward/fastforward/asm/vector"
+)
+
+func nonzerosKernel() Kernel {
+	return Kernel{
+		Name: "nonzeros", Slot: "nonzeros", Describe: nonzeros,
+		Params: params([]string{"list", "x"}, []string{"depth", "rows", "xStride"}, nil),
+		Result: &vector.Param{Name: "count", Kind: vector.Integer},
+	}
+}
+
+// nonzeros lists, for each row, how many of its elements are not zero and then
+// their offsets, both in bytes. It returns the number of them in all rows.
+func nonzeros(b *vector.Builder) {
+	var lanes []byte
+	for lane := range b.Lanes {
+		lanes = vector.AppendLane(lanes, uint64(lane*b.Size), b.Size)
+	}
+	first := b.Read(vector.At(b.Table(fmt.Sprintf("offsets%dx%d", b.Lanes, 8*b.Size), lanes), 0))
+	zero, step := vector.Of(b.Variable(b.Const(0))), b.Variable(b.Bits(uint64(b.Bytes)))
+	list, row := b.Arg("list"), b.Arg("x")
+	b.Repeat(b.Arg("rows"), func() {
+		b.Advance(list, b.Size)
+		start, x, offsets := b.Copy(list), b.Copy(row), b.Variable(first)
+		sweep(b, b.Arg("depth"), []vector.Int{x}, func(c cursor) {
+			found := b.NewReg()
+			count := b.Compress(found, b.Is(c.read(x), vector.NotEqual, zero), offsets)
+			b.Store(vector.At(list, 0), found)
+			b.Scale(count, b.Size)
+			b.AddInt(list, count)
+			b.Do(vector.AddBits, offsets, offsets, step)
+		})
+		length := b.Copy(list)
+		b.SubInt(length, start)
+		b.StoreInt(vector.At(start, -b.Size), length)
+		b.AddInt(row, b.ByteArg("xStride"))
+	})
+	b.SubInt(list, b.Arg("list"))
+	b.ShiftInt(list, int(b.ByType(2, 3)))
+	b.SubInt(list, b.Arg("rows"))
+	b.ReturnInt(list)
+}
+
+func (s shape) sparseKernel() Kernel {
+	return Kernel{
+		Name: fmt.Sprintf("sparse1x%d", s.vectors), Slot: fmt.Sprintf("sparseTiles[%d]", s.vectors), Describe: s.sparseTile,
+		Params: params([]string{"dst", "x", "w", "bias", "list"},
+			[]string{"rows", "dstStride", "xStride", "panelStride", "lastLanes", "flags"}, nil),
+	}
+}
+
+// sparseTile is tile for one row after another, with only the inputs that nonzeros has listed.
+func (s shape) sparseTile(b *vector.Builder) {
+	dst, x, w, list, stride := b.Arg("dst"), b.Arg("x"), b.Arg("w"), b.Arg("list"), s.panelStride(b)
+	b.Repeat(b.Arg("rows"), func() {
+		sums, length := s.start(b, dst), b.LoadInt(vector.At(list, 0))
+		b.Advance(list, b.Size)
+		b.InSteps(length, b.Size, func() {
+			line := b.LoadInt(vector.At(list, 0))
+			input := b.Copy(line)
+			b.AddInt(input, x)
+			b.Scale(line, lineBytes/b.Size)
+			b.AddInt(line, w)
+			s.multiply(b, sums, func(int) vector.Addr { return vector.At(input, 0) }, s.panels(b, line, stride), 0)
+			b.Advance(list, b.Size)
+		})
+		s.finish(b, sums, dst)
+		s.skipRows(b, x, "xStride")
+		s.skipRows(b, dst, "dstStride")
+	})
+	b.Return()
+}
