@@ -29,7 +29,7 @@ func TestChoiceOfPaths(t *testing.T) {
 		for _, extension := range strings.Fields(c.extensions) {
 			f.present[extension] = true
 		}
-		if got := fmt.Sprint(f.paths()); got != c.want {
+		if got := fmt.Sprintf("%v", f.paths()); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
 	}
