@@ -54,9 +54,10 @@ type rowReader[T dot.Float] interface {
 // An input is a file of rows, or standard input.
 type input struct {
 	io.Reader
-	name string
-	stat os.FileInfo // nil unless it is a regular file
-	file *os.File    // nil for standard input, which stays open
+	name   string
+	stderr io.Writer   // for warnings
+	stat   os.FileInfo // nil unless it is a regular file
+	file   *os.File    // nil for standard input, which stays open
 }
 
 func openInput(path string, c *console) (*input, error) {
@@ -70,7 +71,7 @@ func openInput(path string, c *console) (*input, error) {
 	} else if isTerminal(c.stdin) {
 		_, _ = fmt.Fprintln(c.stderr, "Reading rows from the keyboard until Ctrl-D (Ctrl-Z on Windows).")
 	}
-	in.stat = regularFile(in.Reader)
+	in.stat, in.stderr = regularFile(in.Reader), c.stderr
 	return in, nil
 }
 
@@ -78,6 +79,13 @@ func (in *input) close() {
 	if in.file != nil {
 		_ = in.file.Close()
 	}
+}
+
+func (in *input) warn(message string) {
+	if isTerminal(in.stderr) {
+		_, _ = fmt.Fprint(in.stderr, "\r") // over the progress bar
+	}
+	_, _ = fmt.Fprintln(in.stderr, "ffwd: warning:", printable(in.name+": "+message))
 }
 
 // regularFile describes stream if it is a regular file, and else returns nil.
@@ -102,6 +110,7 @@ func readRows[T dot.Float](in *input, opts table.Options) (rowReader[T], error) 
 	if string(head) == npy.Magic {
 		rows, err = readArray[T](source, opts)
 	} else if err == nil || errors.Is(err, io.EOF) {
+		opts.Warn = in.warn
 		rows, err = table.NewReader[T](source, opts)
 	}
 	if err != nil {

@@ -41,6 +41,15 @@ func TestFlagsSettleTheTable(t *testing.T) {
 	ffwd("0,1,2,3\n", "run", iris).fails(t, exitFailure, "standard input: line 1 is ambiguous")
 }
 
+func TestWarningsLeaveTheResultAlone(t *testing.T) {
+	got := ffwd("5.1,3.5,1.4,0.2\n,,,\n", "run", iris)
+	wantText(t, got.stderr, "ffwd: warning: standard input:", "line 2")
+	if want := ffwd("5.1,3.5,1.4,0.2\n", "run", iris).succeeds(t); got.status != exitSuccess || got.stdout != want {
+		t.Errorf("got %+v, want %q", got, want)
+	}
+	ffwd("1,2,3,4\n5.1,3.5,1.4,0.2\n", "run", iris, "--no-header").succeeds(t)
+}
+
 func TestEveryRowOfALongInputComesOut(t *testing.T) {
 	const repeats = 1500
 	rows := "5.1,3.5,1.4,0.2\n6.3,3.3,6,2.5\n7,3.2,4.7,1.4\n"

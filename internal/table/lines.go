@@ -29,6 +29,7 @@ var excelHint = regexp.MustCompile(`^"?sep=."?$`)
 type lineReader struct {
 	scanner *bufio.Scanner
 	count   int // lines scanned so far
+	bare    int // the last of them that had delimiters but no values, or 0
 	unread  bytes.Buffer
 }
 
@@ -73,7 +74,11 @@ func (r *lineReader) scan() error {
 		return io.EOF
 	}
 	r.count++
-	if line := r.scanner.Bytes(); len(bytes.TrimSpace(line)) > 0 && (r.count > 1 || !excelHint.Match(line)) {
+	line := r.scanner.Bytes()
+	if len(bytes.TrimLeft(line, delimiters+`"`)) == 0 && len(bytes.TrimLeft(line, ` "`)) > 0 {
+		r.bare = r.count
+	}
+	if len(bytes.TrimSpace(line)) > 0 && (r.count > 1 || !excelHint.Match(line)) {
 		r.unread.Write(bytes.TrimRight(line, " "))
 	}
 	return r.unread.WriteByte('\n')

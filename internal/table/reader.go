@@ -23,11 +23,17 @@ type Options struct {
 	Header    Header
 	Delimiter rune
 	Decimal   byte // '.' or ','
+
+	// Warn hears of a reading that is likely to be right, but not certain.
+	Warn func(message string)
 }
 
 // A Reader streams the rows of a table.
 type Reader[T float32 | float64] struct {
+	lines   *lineReader
 	records *recordReader
+	warn    func(message string)
+	header  int // its line, or 0
 	numbers numberParser
 	names   []string // nil without a header
 	picks   []int    // the cell that each value of a row comes from
@@ -47,7 +53,9 @@ func NewReader[T float32 | float64](r io.Reader, opts Options) (*Reader[T], erro
 	}
 	head, delimiter := split(text, opts)
 	reader := &Reader[T]{
+		lines:   lines,
 		records: newRecordReader(lines, delimiter),
+		warn:    opts.Warn,
 		numbers: numberParser{bits: reflect.TypeFor[T]().Bits(), mark: opts.Decimal, usual: '.'},
 		picks:   consecutive(0, opts.Width),
 		columns: opts.Width,
@@ -76,6 +84,12 @@ func NewReader[T float32 | float64](r io.Reader, opts Options) (*Reader[T], erro
 		return nil, errors.New("--columns needs a header")
 	}
 	reader.learnDecimalMark(head[at+1:])
+	if at < 0 && opts.Header == DetectHeader {
+		reader.doubtFirstRow(head)
+	}
+	if at >= 0 && len(opts.Columns) == 0 {
+		reader.doubtOrder(opts.Names)
+	}
 	return reader, nil
 }
 
@@ -83,7 +97,7 @@ func (r *Reader[T]) useHeader(header record, opts Options) (err error) {
 	if r.picks, err = pickColumns(header, opts); err != nil {
 		return err
 	}
-	r.names = header.names()
+	r.header, r.names = header.line, header.names()
 	r.columns = len(r.names)
 	for {
 		// A title need not be valid CSV.
@@ -113,17 +127,25 @@ func (r *Reader[T]) Read(values []T) (n int, err error) {
 		if errors.Is(err, io.EOF) && n > 0 {
 			break
 		}
+		if errors.Is(err, io.EOF) {
+			r.doubtEmptyRows()
+		}
 		if err != nil {
 			return 0, err
 		}
-		// An id can start as a comment does, so a valid row always counts.
 		if err := r.parse(values[n:n+width], rec); err == nil {
 			n += width
-		} else if !rec.isComment() {
+		} else if !r.isComment(rec) {
 			return 0, r.advise(err, rec)
 		}
 	}
 	return n, nil
+}
+
+// isComment tells a comment from a faulty row whose id starts as a comment does.
+func (r *Reader[T]) isComment(rec record) bool {
+	hasID := !slices.Contains(r.picks, 0)
+	return rec.isComment() && (!hasID || r.checkColumnCount(rec) != nil)
 }
 
 func (r *Reader[T]) parse(row []T, rec record) error {

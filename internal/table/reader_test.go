@@ -154,6 +154,7 @@ func TestMistakesAreRefusedWithTheirPlace(t *testing.T) {
 		{"1,5\n2,5\n", one, "--delimiter"},
 		{"a,b\n1,2\n", Options{Width: 1, Columns: []string{"c"}}, `no column is named "c": the header has "a", "b"`},
 		{"a,a\n1,2\n", Options{Width: 1, Columns: []string{"a"}}, "both named"},
+		{"id,a\n# 1,2\n# 2,\n", Options{Width: 1, Columns: []string{"a"}}, "line 3, column 2"},
 		{"a,note\n1,\n2,5,\n", Options{Width: 1, Columns: []string{"a"}}, "line 3, column 3"},
 	} {
 		if got, err := readAll[float32](strings.NewReader(c.text), c.opts); err == nil || !strings.Contains(err.Error(), c.want) {
