@@ -116,13 +116,30 @@ func (l *lowerer) takeLabel(outputs []output, info *Info) ([]output, error) {
 		classes, err := classNames(out.tensor)
 		return err == nil && slices.Equal(classes, info.Classes)
 	})
-	info.scoreField = slices.IndexFunc(numbers, func(out output) bool {
-		return out.width == p.scores.width &&
-			(out.value == p.scores.value || p.role == classLabel && l.ranking(out.value) == l.ranking(p.scores.value))
-	})
-	if info.scoreField < 0 {
-		info.scoreField = len(numbers)
-		numbers = append(numbers, output{labels[0].name, p.scores})
+	givesLabel := func(v forward.Value) bool {
+		return v == p.scores.value || p.role == classLabel && l.ranking(v) == l.ranking(p.scores.value)
 	}
-	return numbers, nil
+	info.scoreField = slices.IndexFunc(numbers, func(out output) bool { return out.width == p.scores.width && givesLabel(out.value) })
+	if info.scoreField >= 0 {
+		return numbers, nil
+	}
+	scores := p.scores
+	// skl2onnx can return each class by itself, or one of two. The whole then stands for its parts.
+	if whole, ok := l.commonSource(numbers); ok && givesLabel(whole) {
+		scores, numbers = scores.with(whole), nil
+	}
+	info.scoreField = len(numbers)
+	return append(numbers, output{labels[0].name, scores}), nil
+}
+
+// commonSource returns the value from which all the outputs are cut, if there is one.
+func (l *lowerer) commonSource(outputs []output) (whole forward.Value, ok bool) {
+	for i, out := range outputs {
+		source, cut := l.partOf[out.value]
+		if !cut || i > 0 && source != whole {
+			return whole, false
+		}
+		whole = source
+	}
+	return whole, len(outputs) > 0
 }

@@ -18,6 +18,9 @@ func TestClassifiers(t *testing.T) {
 	logistic := model(9, batch, 3).op("label scores = ml.LinearClassifier x", names, ir.Text("post_transform", "LOGISTIC"),
 		floatList("coefficients", 1, 0, 0, 0, 1, 0, 0, 0, 1), floatList("intercepts", 0, 0, 9)).
 		op("text = Identity label").op("p = ml.Normalizer scores", ir.Text("norm", "L1")).op("map = ml.ZipMap p", names)
+	inColumns := func() *sketch {
+		return classifier().ints("sizes", 1, 1, 1).op("a b c = Split p sizes", axis(1))
+	}
 	for name, c := range map[string]struct {
 		model  *sketch
 		fields []Field
@@ -27,6 +30,10 @@ func TestClassifiers(t *testing.T) {
 		"label alone":             {classifier(), []Field{{"label", 0, 3}}, "20"},
 		"list of classes":         {classifier().returning("label", "p", "classes"), []Field{{"p", 0, 3}}, "20"},
 		"another output first":    {classifier().op("n = Neg x").returning("n", "label", "p"), []Field{{"n", 0, 3}, {"p", 3, 3}}, "20"},
+		"one output per class":    {inColumns().returning("label", "a", "b", "c"), []Field{{"label", 0, 3}}, "20"},
+		"one class alone":         {inColumns().returning("label", "c"), []Field{{"label", 0, 3}}, "20"},
+		"one class and more":      {inColumns().op("n = Neg a").returning("label", "c", "n"), []Field{{"c", 0, 1}, {"n", 1, 1}, {"label", 2, 3}}, "20"},
+		"label cast to float":     {classifier().op("f = Cast label", to(ir.Float32)).returning("f", "p"), []Field{{"p", 0, 3}}, "20"},
 		"ZipMap alone":            {classifier().op("map = ml.ZipMap p", names), []Field{{"map", 0, 3}}, "b"},
 		"logistic regression":     {logistic.returning("text", "map"), []Field{{"map", 0, 3}}, "c"},
 		"multilabel": {model(13, batch, 3).op("b = ml.Binarizer x", ir.Float("threshold", 1)).op("y = Cast b", to(ir.Int64)).returning("y", "x"),

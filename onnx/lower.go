@@ -22,12 +22,16 @@ type lowerer struct {
 	precision Precision
 	// rankedLike leads from normalised scores back to the first ones that had their order.
 	rankedLike map[forward.Value]forward.Value
+	// partOf leads from a range of columns back to the value it was cut from.
+	partOf map[forward.Value]forward.Value
 }
 
 func newLowerer(g builder, rows layout, opset int64, b *budget) *lowerer {
 	return &lowerer{
 		builder: g, layout: rows, opset: opset, budget: b,
-		tensors: map[string]*tensor{}, rankedLike: map[forward.Value]forward.Value{},
+		tensors:    map[string]*tensor{},
+		rankedLike: map[forward.Value]forward.Value{},
+		partOf:     map[forward.Value]forward.Value{},
 	}
 }
 

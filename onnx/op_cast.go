@@ -31,7 +31,8 @@ func (c *call) convert(to ir.Type) (*tensor, error) {
 	case x.elem == to:
 		return x, nil
 	case x.plays(classLabel):
-		if x.elem != ir.String && (holdsIndex || to == ir.Float64 || to == ir.String) {
+		// skl2onnx takes a label through floating point only to reshape it.
+		if x.elem != ir.String && (holdsIndex || to == ir.Float32 || to == ir.Float64 || to == ir.String) {
 			return x.typed(to), nil
 		}
 	case to.Size() == 0 || x.elem == ir.String:

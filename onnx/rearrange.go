@@ -128,7 +128,9 @@ func (l *lowerer) columns(v forward.Value, from, to int) forward.Value {
 	if to-from == v.Width() {
 		return v
 	}
-	return l.Slice(v, from, to)
+	part := l.Slice(v, from, to)
+	l.partOf[part] = v
+	return part
 }
 
 func (l *lowerer) join(parts []forward.Value) forward.Value {
