@@ -52,8 +52,8 @@ func (src *source) readTensors(from folder, location string, tensors []*ir.Tenso
 
 	var end int64
 	for _, t := range tensors {
-		if t.External.Offset > f.size-t.Bytes() {
-			return fmt.Errorf("it is cut short: tensor %.80q needs %d bytes at offset %d, and it has %d", t.Name, t.Bytes(), t.External.Offset, f.size)
+		if t.External.Offset > f.Size-t.Bytes() {
+			return fmt.Errorf("it is cut short: tensor %.80q needs %d bytes at offset %d, and it has %d", t.Name, t.Bytes(), t.External.Offset, f.Size)
 		}
 		end = max(end, t.External.Offset+t.Bytes())
 	}

@@ -1,13 +1,12 @@
 package onnx
 
 import (
-	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
@@ -16,10 +15,10 @@ import (
 func Load[T dot.Float](path string, opts ...forward.Option) (*Model[T], error) {
 	src, err := readPath(path)
 	if err != nil {
-		return nil, inFile(path, err)
+		return nil, modelfile.Named(path, err)
 	}
 	m, err := build[T](src, opts)
-	return m, inFile(path, err)
+	return m, modelfile.Named(path, err)
 }
 
 // LoadFS is [Load] for a file in fsys, such as an embed.FS. It follows no
@@ -27,10 +26,10 @@ func Load[T dot.Float](path string, opts ...forward.Option) (*Model[T], error) {
 func LoadFS[T dot.Float](fsys fs.FS, name string, opts ...forward.Option) (*Model[T], error) {
 	src, err := readFS(fsys, name)
 	if err != nil {
-		return nil, inFile(name, err)
+		return nil, modelfile.Named(name, err)
 	}
 	m, err := build[T](src, opts)
-	return m, inFile(name, err)
+	return m, modelfile.Named(name, err)
 }
 
 // LoadBytes is [Load] for the contents of a file that has no external data.
@@ -47,7 +46,7 @@ func LoadBytes[T dot.Float](data []byte, opts ...forward.Option) (*Model[T], err
 func Inspect(path string) (Info, error) {
 	src, err := readPath(path)
 	if err != nil {
-		return Info{}, inFile(path, err)
+		return Info{}, modelfile.Named(path, err)
 	}
 	var info Info
 	// Lowered in their own precision, weights are neither copied nor rounded to infinity.
@@ -56,7 +55,7 @@ func Inspect(path string) (Info, error) {
 	} else {
 		_, _, info, err = lower[float32](src)
 	}
-	return info, inFile(path, err)
+	return info, modelfile.Named(path, err)
 }
 
 func build[T dot.Float](src *source, opts []forward.Option) (*Model[T], error) {
@@ -69,12 +68,4 @@ func build[T dot.Float](src *source, opts []forward.Option) (*Model[T], error) {
 		return nil, err
 	}
 	return &Model[T]{network, info}, nil
-}
-
-// inFile puts the file's name in an error that does not start with it.
-func inFile(name string, err error) error {
-	if own, ok := errors.AsType[*fs.PathError](err); err == nil || ok && own.Path == name {
-		return err
-	}
-	return fmt.Errorf("%s: %w", name, err)
 }

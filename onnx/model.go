@@ -8,6 +8,7 @@ import (
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
@@ -42,28 +43,19 @@ type Field struct {
 	Offset, Width int
 }
 
-// Precision is a floating-point type.
-type Precision int
+// Precision is a floating-point type, which prints as a name such as "float32".
+// It is the same type as safetensors.Precision.
+type Precision = modelfile.Precision
 
 // The precisions, narrowest first.
 const (
-	Float16 Precision = iota + 1
-	BFloat16
-	Float32
-	Float64
+	Float16  = modelfile.Float16
+	BFloat16 = modelfile.BFloat16
+	Float32  = modelfile.Float32
+	Float64  = modelfile.Float64
 )
 
 var precisions = map[ir.Type]Precision{ir.Float16: Float16, ir.BFloat16: BFloat16, ir.Float32: Float32, ir.Float64: Float64}
-
-// String returns "float16", "bfloat16", "float32" or "float64".
-func (p Precision) String() string {
-	for elem, precision := range precisions {
-		if precision == p {
-			return elem.String()
-		}
-	}
-	return fmt.Sprintf("Precision(%d)", int(p))
-}
 
 // IsClassifier reports whether the model has classes, and so labels.
 func (i Info) IsClassifier() bool { return i.Classes != nil }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
@@ -22,7 +23,7 @@ const savedOpset = 20
 func Save[T dot.Float](path string, n *forward.Network[T]) error {
 	layers, err := n.Layers()
 	if err != nil {
-		return inFile(path, err)
+		return modelfile.Named(path, err)
 	}
 	m := stackModel(layers)
 	// Checked before encoding, with room for the names and nodes of each layer.
@@ -31,9 +32,9 @@ func Save[T dot.Float](path string, n *forward.Network[T]) error {
 		size += t.Bytes()
 	}
 	if size > ir.MaxFileBytes || len(m.Nodes) > ir.MaxNodes {
-		return inFile(path, fmt.Errorf("the network exceeds the limits of an ONNX file, 2 GiB and %d nodes", ir.MaxNodes))
+		return modelfile.Named(path, fmt.Errorf("the network exceeds the limits of an ONNX file, 2 GiB and %d nodes", ir.MaxNodes))
 	}
-	return inFile(path, replaceFile(path, m.Encode()))
+	return modelfile.Named(path, replaceFile(path, m.Encode()))
 }
 
 // A writer appends nodes to a model, and names each result after its layer.

@@ -19,79 +19,54 @@ type source struct {
 }
 
 // A folder opens files by name.
-type folder func(name string) (*file, error)
+type folder func(name string) (*modelfile.File, error)
 
 func readPath(name string) (*source, error) {
-	data, err := readModel(regularFiles(os.Stat, func(name string) (fs.File, error) { return os.Open(name) }), name)
+	data, err := readModel(modelfile.Host{}, name)
 	if err != nil {
 		return nil, err
 	}
-	return decode(data, func(location string) (*file, error) {
+	return decode(data, func(location string) (*modelfile.File, error) {
 		root, err := os.OpenRoot(filepath.Dir(name))
 		if err != nil {
 			return nil, err
 		}
 		defer func() { _ = root.Close() }()
-		return regularFiles(root.Stat, root.FS().Open)(location)
+		return modelfile.Open(root.FS(), location)
 	})
 }
 
 func readFS(fsys fs.FS, name string) (*source, error) {
-	open := regularFiles(func(name string) (fs.FileInfo, error) { return fs.Stat(fsys, name) }, fsys.Open)
-	data, err := readModel(open, name)
+	data, err := readModel(fsys, name)
 	if err != nil {
 		return nil, err
 	}
-	return decode(data, func(location string) (*file, error) {
+	return decode(data, func(location string) (*modelfile.File, error) {
 		// An fs.FS, unlike an os.Root, may follow a link anywhere.
 		for part := location; part != "."; part = path.Dir(part) {
 			if info, err := fs.Lstat(fsys, path.Join(path.Dir(name), part)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 				return nil, errors.New("it lies behind a symbolic link")
 			}
 		}
-		return open(path.Join(path.Dir(name), location))
+		return modelfile.Open(fsys, path.Join(path.Dir(name), location))
 	})
 }
 
-// A file is an open regular file.
-type file struct {
-	fs.File
-	size int64
-}
-
-// regularFiles looks before it opens, because opening a named pipe can block for ever.
-func regularFiles(stat func(string) (fs.FileInfo, error), open func(string) (fs.File, error)) folder {
-	return func(name string) (*file, error) {
-		info, err := stat(name)
-		if err != nil {
-			return nil, err
-		}
-		if !info.Mode().IsRegular() {
-			return nil, errors.New("not a regular file")
-		}
-		f, err := open(name)
-		if err != nil {
-			return nil, err
-		}
-		return &file{f, info.Size()}, nil
-	}
-}
-
 // readModel checks the start of a file before it makes room for the rest.
-func readModel(open folder, name string) ([]byte, error) {
-	f, err := open(name)
+func readModel(fsys fs.FS, name string) ([]byte, error) {
+	f, err := modelfile.Open(fsys, name)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = f.Close() }()
-	head := make([]byte, min(f.size, 512))
+	head := make([]byte, min(f.Size, 512))
 	if _, err := io.ReadFull(f, head); err != nil {
 		return nil, err
 	}
-	if err := checkStart(head, f.size); err != nil {
+	if err := checkStart(head, f.Size); err != nil {
 		return nil, err
 	}
-	data := make([]byte, f.size)
+	data := make([]byte, f.Size)
 	_, err = io.ReadFull(f, data[copy(data, head):])
 	return data, err
 }

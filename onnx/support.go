@@ -72,5 +72,5 @@ type UnsupportedError struct {
 }
 
 func (e *UnsupportedError) Error() string {
-	return "unsupported operators: " + strings.Join(e.Operators, ", ") + " (only fully connected networks can be run)"
+	return "unsupported operators: " + strings.Join(e.Operators, ", ") + " (only fully connected networks can be run, with the operators in docs/models.md)"
 }

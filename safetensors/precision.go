@@ -9,42 +9,40 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/modelfile"
 )
 
-// Precision is the type in which a file stores its numbers.
-type Precision int
+// Precision is a floating-point type, which prints as a name such as "float32".
+// It is the same type as onnx.Precision.
+type Precision = modelfile.Precision
 
 // The precisions, narrowest first.
 const (
-	Float16 Precision = iota + 1
-	BFloat16
-	Float32
-	Float64
+	Float16  = modelfile.Float16
+	BFloat16 = modelfile.BFloat16
+	Float32  = modelfile.Float32
+	Float64  = modelfile.Float64
 )
 
 var formats = map[Precision]struct {
-	name   string
 	size   int
 	decode func([]byte) float64
 }{
-	Float16: {"float16", 2, func(b []byte) float64 {
+	Float16: {2, func(b []byte) float64 {
 		return float64(float16.Frombits(binary.LittleEndian.Uint16(b)).Float32())
 	}},
-	BFloat16: {"bfloat16", 2, func(b []byte) float64 {
+	BFloat16: {2, func(b []byte) float64 {
 		return float64(math.Float32frombits(uint32(binary.LittleEndian.Uint16(b)) << 16))
 	}},
-	Float32: {"float32", 4, func(b []byte) float64 {
+	Float32: {4, func(b []byte) float64 {
 		return float64(math.Float32frombits(binary.LittleEndian.Uint32(b)))
 	}},
-	Float64: {"float64", 8, func(b []byte) float64 {
+	Float64: {8, func(b []byte) float64 {
 		return math.Float64frombits(binary.LittleEndian.Uint64(b))
 	}},
 }
 
 var dtypes = map[string]Precision{"F16": Float16, "BF16": BFloat16, "F32": Float32, "F64": Float64}
-
-// String returns a name such as "float32".
-func (p Precision) String() string { return formats[p].name }
 
 // readValues decodes t, whose data is next in r.
 func readValues[T dot.Float](r *bufio.Reader, t *tensor) ([]T, error) {

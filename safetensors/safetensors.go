@@ -26,10 +26,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/modelfile"
 )
 
 // Architecture is what a state dict leaves unsaid.
@@ -51,7 +51,7 @@ var (
 // Load reads the named file. Weights are converted to T, which is exact unless
 // T is float32 and the file's precision is F64.
 func Load[T dot.Float](path string, arch Architecture, opts ...forward.Option) (*forward.Network[T], error) {
-	return withFile(hostFS{}, path, loader[T](arch, opts))
+	return withFile(modelfile.Host{}, path, loader[T](arch, opts))
 }
 
 // LoadFS is [Load] for a file in fsys, such as an embed.FS.
@@ -71,7 +71,7 @@ type Info struct {
 
 // Inspect reads and checks the header of the named file, but not its weights.
 func Inspect(path string) (Info, error) {
-	return withFile(hostFS{}, path, func(r io.Reader, size int64) (Info, error) {
+	return withFile(modelfile.Host{}, path, func(r io.Reader, size int64) (Info, error) {
 		_, layers, err := readLayout(bufio.NewReader(r), size)
 		var info Info
 		for _, l := range layers {
@@ -84,33 +84,14 @@ func Inspect(path string) (Info, error) {
 	})
 }
 
-// hostFS is the operating system's files, under their usual paths.
-type hostFS struct{}
-
-func (hostFS) Open(path string) (fs.File, error)     { return os.Open(path) }
-func (hostFS) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
-
 // withFile calls read on the named file, and puts the name in its error.
-func withFile[R any](fsys fs.FS, name string, read func(r io.Reader, size int64) (R, error)) (R, error) {
-	var none R
-	stat, err := fs.Stat(fsys, name)
-	if err != nil {
-		return none, err
+func withFile[R any](fsys fs.FS, name string, read func(r io.Reader, size int64) (R, error)) (result R, err error) {
+	file, err := modelfile.Open(fsys, name)
+	if err == nil {
+		defer func() { _ = file.Close() }()
+		result, err = read(file, file.Size)
 	}
-	// Opening a named pipe could block for ever.
-	if !stat.Mode().IsRegular() {
-		return none, fmt.Errorf("%s: not a regular file", name)
-	}
-	file, err := fsys.Open(name)
-	if err != nil {
-		return none, err
-	}
-	defer func() { _ = file.Close() }()
-	result, err := read(file, stat.Size())
-	if err != nil {
-		return none, fmt.Errorf("%s: %w", name, err)
-	}
-	return result, nil
+	return result, modelfile.Named(name, err)
 }
 
 func loader[T dot.Float](arch Architecture, opts []forward.Option) func(io.Reader, int64) (*forward.Network[T], error) {

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"unicode"
@@ -46,16 +44,11 @@ type modelSource struct {
 	stack     *safetensors.Architecture // nil for ONNX
 }
 
-var precisions = map[safetensors.Precision]onnx.Precision{
-	safetensors.Float16: onnx.Float16, safetensors.BFloat16: onnx.BFloat16,
-	safetensors.Float32: onnx.Float32, safetensors.Float64: onnx.Float64,
-}
-
 // open finds out the format and the precision of the model at path.
 func (f modelFlags) open(path string) (modelSource, error) {
 	if isSafetensors(path) {
 		info, err := safetensors.Inspect(path)
-		return modelSource{path, precisions[info.Precision], &safetensors.Architecture{Activations: f.Activations, Layers: f.Layers}}, err
+		return modelSource{path, info.Precision, &safetensors.Architecture{Activations: f.Activations, Layers: f.Layers}}, err
 	}
 	info, err := onnx.Inspect(path)
 	if err == nil && len(f.Activations)+len(f.Layers) > 0 {
@@ -66,13 +59,10 @@ func (f modelFlags) open(path string) (modelSource, error) {
 
 // isSafetensors leaves it to the loaders to report a file that cannot be read.
 func isSafetensors(path string) bool {
-	if strings.EqualFold(filepath.Ext(path), ".safetensors") {
+	if extension(path) == ".safetensors" {
 		return true
 	}
-	if stat, err := os.Stat(path); err != nil || !stat.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
+	file, err := modelfile.Open(modelfile.Host{}, path)
 	if err != nil {
 		return false
 	}

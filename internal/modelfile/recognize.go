@@ -1,5 +1,5 @@
-// Package modelfile tells kinds of file apart by their first bytes, above all
-// those that people mistake for a model.
+// Package modelfile holds what the loaders share: opening a file, recognising
+// what people mistake for a model, and the precision of its numbers.
 package modelfile
 
 import (
