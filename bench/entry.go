@@ -52,8 +52,7 @@ func Competitors[T dot.Float](entries []Entry[T]) []Competitor {
 }
 
 // Compare calls the entries in step, the given number of times, and returns
-// the largest absolute difference of each from the first. A NaN on one side
-// only is an infinite difference.
+// the largest [Distance] of each from the first.
 func Compare[T dot.Float](entries []Entry[T], calls int) ([]float64, error) {
 	largest := make([]float64, len(entries))
 	for range calls {
@@ -66,14 +65,15 @@ func Compare[T dot.Float](entries []Entry[T], calls int) ([]float64, error) {
 				return nil, fmt.Errorf("%s gives %d values, %s gives %d", e.Name, len(e.Out), entries[0].Name, len(want))
 			}
 			for j, got := range e.Out {
-				largest[i] = max(largest[i], difference(float64(got), float64(want[j])))
+				largest[i] = max(largest[i], Distance(float64(got), float64(want[j])))
 			}
 		}
 	}
 	return largest, nil
 }
 
-func difference(a, b float64) float64 {
+// Distance is |a − b|, with a NaN infinitely far from everything but another NaN.
+func Distance(a, b float64) float64 {
 	switch {
 	case a == b, math.IsNaN(a) && math.IsNaN(b):
 		return 0

@@ -116,9 +116,9 @@ func (r *Report) WriteText(w io.Writer) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	b.WriteString("\nA case is network/rows or product/elements. Times are medians. Speed-up and\n" +
-		"difference are against generic. A share is of the path's own peak, measured\n" +
-		"alongside; GFLOP/s counts the products of zero inputs, which may be skipped.\n")
+	b.WriteString("\nA case is network/rows or product/elements. Times are medians. Speed-up and difference\n" +
+		"are against generic. A share is of the path's own peak, measured alongside.\n" +
+		"It can exceed 100%: GFLOP/s counts the products of zero inputs, which may be skipped.\n")
 	_, err := b.WriteTo(w)
 	return err
 }

@@ -36,6 +36,7 @@ func (*benchCommand) Help() string {
 Examples:
 
 	ffwd bench
+	ffwd bench --filter image --threads 2 --time 200ms
 	ffwd bench model.onnx --rows 1,64 --svg chart.svg
 	ffwd bench --format go > new.txt && benchstat -ignore cpu old.txt new.txt`
 }

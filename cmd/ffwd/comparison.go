@@ -3,6 +3,7 @@ package main
 import (
 	"math"
 
+	"github.com/fastforward/fastforward/bench"
 	"github.com/fastforward/fastforward/dot"
 )
 
@@ -25,22 +26,11 @@ func compare[T dot.Float](c *comparison, outputs, reference []T) {
 		if magnitude := math.Abs(want); magnitude <= math.MaxFloat64 {
 			c.largest = max(c.largest, magnitude)
 		}
-		if d := distance(got, want); d > c.worst {
+		if d := bench.Distance(got, want); d > c.worst {
 			c.worst, c.worstAt, c.got, c.want = d, c.count+int64(i), got, want
 		}
 	}
 	c.count += int64(len(outputs))
-}
-
-// distance puts a NaN infinitely far from everything but another NaN.
-func distance(a, b float64) float64 {
-	switch {
-	case a == b, math.IsNaN(a) && math.IsNaN(b):
-		return 0
-	case math.IsNaN(a), math.IsNaN(b):
-		return math.Inf(1)
-	}
-	return math.Abs(a - b)
 }
 
 // difference is the worst one as a share of the largest reference output.

@@ -3,6 +3,7 @@
 //	ffwd run model.onnx input.csv -o output.csv
 //	ffwd check model.onnx input.csv expected.csv
 //	ffwd inspect model.onnx
+//	ffwd bench model.onnx
 //	ffwd cpu
 //
 // Results go to standard output and all else to standard error. The exit
@@ -36,7 +37,8 @@ Examples:
 
 	ffwd run model.onnx input.csv -o output.csv
 	ffwd check model.onnx input.csv expected.csv
-	ffwd inspect model.onnx`
+	ffwd inspect model.onnx
+	ffwd bench model.onnx --rows 1,64`
 
 // A console is the standard streams. Each command's Run method receives it.
 type console struct {

@@ -72,7 +72,7 @@ func saveText(t *testing.T, name, text string) string {
 }
 
 func TestHelpAndVersion(t *testing.T) {
-	wantText(t, ffwd("", "--help").succeeds(t), "Examples:", "ffwd run model.onnx", "inspect")
+	wantText(t, ffwd("", "--help").succeeds(t), "Examples:", "ffwd run model.onnx", "ffwd bench")
 	wantText(t, ffwd("", "run", "--help").succeeds(t), "Examples:", "--columns", "--activations")
 	wantText(t, ffwd("", "--version").succeeds(t), "ffwd ")
 }
