@@ -15,7 +15,7 @@ func fuse[T dot.Float](nodes []node[T], output int) {
 	f := fuser[T]{nodes: nodes}
 	// Formulas go first: until one is a single node, it reads its layer several times.
 	f.rewrite(output, f.gatedActivation, f.thresholdedSoftplus, f.step, f.layerNorm)
-	f.rewrite(output, f.denseActivation, f.denseArithmetic)
+	f.rewrite(output, f.denseActivation, f.denseBias, f.affine)
 }
 
 type fuser[T dot.Float] struct {

@@ -1,21 +1,15 @@
 package forward
 
 import (
-	"math"
 	"slices"
 
 	"github.com/fastforward/fastforward/dot"
 )
 
-// Only what follows a layer is folded into it. A shift of its input stays a
-// step of its own: in the bias, a mean of 10⁶ would cancel every digit.
-//
-// For the same reason a bias takes further arithmetic only while it is small.
-// A large one may be there to cancel a large sum, and must do so first.
-const maxFoldedBias = 32
-
-// minFoldedScale keeps scaled weights clear of the subnormal numbers, which are packed as zero.
-const minFoldedScale = 0x1p-32
+// The rules in this file change no bit of a result. That is why a scale or a
+// shift is never folded into weights, or into a bias that is already there:
+// rounding those would spoil sums that cancel, such as an input less its mean
+// of 10⁶.
 
 // openDense returns node i if it is a layer with no activation and one reader.
 func (f *fuser[T]) openDense(i int) (node[T], bool) {
@@ -33,67 +27,78 @@ func (f *fuser[T]) denseActivation(i int) (node[T], bool) {
 	return dense, ok
 }
 
-// denseArithmetic folds in a constant shift or scale: a bias, or a part of BatchNorm.
-func (f *fuser[T]) denseArithmetic(i int) (node[T], bool) {
+// denseBias gives a layer that has no bias the constant that is added to it.
+func (f *fuser[T]) denseBias(i int) (node[T], bool) {
+	n, ok := f.asAffine(i)
+	if !ok || n.terms[shiftTerm] == nil {
+		return n, false
+	}
+	dense, ok := f.openDense(n.operands[0])
+	if !ok || dense.matrix.Bias != nil || checkFinite("", n.terms[shiftTerm]) != nil {
+		return n, false
+	}
+	dense.matrix.Bias = stretched(n.terms[shiftTerm], dense.width)
+	return dense, true
+}
+
+// affine joins arithmetic with constants, and a ReLU after it, into one pass:
+// BatchNorm, a scaler, or the scale and bias of LayerNorm.
+func (f *fuser[T]) affine(i int) (node[T], bool) {
+	last, isArithmetic := f.asAffine(i)
+	if _, isReLU := f.applied(i, ReLU); !isArithmetic && !isReLU {
+		return last, false
+	}
+	x := last.operands[0]
+	n, ok := f.asAffine(x)
+	if !ok || n.activation != Identity || f.uses[x] != 1 {
+		return n, false
+	}
+	switch {
+	case !isArithmetic:
+		n.activation = ReLU
+	case n.terms[offsetTerm] != nil:
+		return n, false
+	case last.terms[shiftTerm] != nil:
+		n.terms[offsetTerm] = last.terms[shiftTerm]
+	case n.terms[scaleTerm] == nil:
+		n.terms[scaleTerm] = last.terms[scaleTerm]
+	default:
+		return n, false
+	}
+	return n, true
+}
+
+// asAffine returns node i as an affine node if it is one, or adds, subtracts or
+// multiplies by a constant. Otherwise it returns the node as it is.
+func (f *fuser[T]) asAffine(i int) (node[T], bool) {
 	n := f.nodes[i]
-	if n.kind != combineNode {
+	if n.kind != combineNode || n.operator != Add && n.operator != Sub && n.operator != Mul {
+		return n, n.kind == affineNode
+	}
+	x, k := n.operands[0], n.operands[1]
+	if n.operator != Sub && f.nodes[x].kind == constantNode {
+		x, k = k, x
+	}
+	row := f.nodes[k].row
+	if row == nil || f.nodes[x].width != n.width {
 		return n, false
 	}
-	a, b := n.operands[0], n.operands[1]
-	if (n.operator == Add || n.operator == Mul) && f.nodes[a].kind == constantNode {
-		a, b = b, a
-	}
-	dense, ok := f.openDense(a)
-	row := f.nodes[b].row
-	if !ok || row == nil || len(row) > dense.width {
-		return n, false
-	}
-	k := make([]T, dense.width)
-	for j := range k {
-		k[j] = row[j/(len(k)/len(row))]
-		switch n.operator {
-		case Sub:
-			k[j] = -k[j]
-		case Div:
-			k[j] = 1 / k[j]
-		}
-	}
+	affine := node[T]{kind: affineNode, width: n.width, operands: []int{x}}
 	switch n.operator {
-	case Add, Sub:
-		return shifted(dense, k)
-	case Mul, Div:
-		return scaled(dense, k)
+	case Add:
+		affine.terms[shiftTerm] = row
+	case Sub:
+		affine.terms[shiftTerm] = negated(row)
+	default:
+		affine.terms[scaleTerm] = row
 	}
-	return n, false
+	return affine, true
 }
 
-// shifted takes over shift for the new bias.
-func shifted[T dot.Float](dense node[T], shift []T) (node[T], bool) {
-	old := dense.matrix.Bias
-	for j, b := range old {
-		shift[j] += b
+func negated[T dot.Float](row []T) []T {
+	row = slices.Clone(row)
+	for i := range row {
+		row[i] = -row[i]
 	}
-	dense.matrix.Bias = shift
-	return dense, largestMagnitude(old) <= maxFoldedBias && isFinite(largestMagnitude(shift))
-}
-
-// scaled allows a layer one scale, so that its weights are searched only once.
-func scaled[T dot.Float](dense node[T], scale []T) (node[T], bool) {
-	m := &dense.matrix
-	tiny := func(s T) bool { return s != 0 && math.Abs(float64(s)) < minFoldedScale }
-	if m.Scale != nil || slices.ContainsFunc(scale, tiny) {
-		return dense, false
-	}
-	m.Scale, m.Bias = scale, slices.Clone(m.Bias)
-	for j := range m.Bias {
-		m.Bias[j] *= scale[j]
-	}
-	return dense, isFinite(T(largestMagnitude(m.Weights)*largestMagnitude(scale))) && largestMagnitude(m.Bias) <= maxFoldedBias
-}
-
-func largestMagnitude[T dot.Float](values []T) (largest T) {
-	for _, v := range values {
-		largest = max(largest, v, -v)
-	}
-	return largest
+	return row
 }

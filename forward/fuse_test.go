@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/testkit"
 )
 
 // A formula is a graph in postfix notation, with its value for one row worked out alongside in float64.
@@ -152,34 +153,36 @@ func fusedFormula[T dot.Float](t *testing.T, text string) string {
 
 func TestFusion(t *testing.T) {
 	for text, want := range map[string]string{
-		"x dense row + relu":           "dense+relu",
-		"row x dense + relu":           "dense+relu",
-		"x dense 1 + row - row * 2 +":  "dense",
-		"x dense row / relu":           "dense+relu",
-		"x row - row / dense":          "sub div dense",
-		"x dense relu row +":           "dense+relu add",
-		"row x dense -":                "dense sub",
-		"row x dense /":                "dense div",
-		"x dense x +":                  "dense add",
-		"x dense :h 1 + h *":           "dense add mul",
-		"x dense :h relu h +":          "dense relu add",
-		"x dense 1000 - 2 *":           "dense mul",
-		"x dense 1000 - 0.5 +":         "dense add",
-		"x dense 1e-20 *":              "dense mul",
-		"x dense inf +":                "dense add",
-		"x dense 0 /":                  "dense div",
-		"x dense :h h sigmoid *":       "dense+silu",
-		"x sigmoid x *":                "silu",
-		"x x hard_sigmoid *":           "hard_swish",
-		"x x softplus tanh *":          "mish",
-		"x x √2 / erf 1 + * 0.5 *":     "gelu",
-		"0.5 x * 1 √½ x * erf + *":     "gelu",
-		"x x √½ * erf 2 / 0.5 + *":     "gelu",
-		"0.5 x * 1 x neg √½ * erf - *": "gelu",
-		"x 40 > x x softplus select":   "softplus",
-		"x dense :h 0 >=":              "dense+step",
-		"x x == x 0 >= x select":       "step",
-		"x x == x 0 > x select":        "strict_step",
+		"x dense row + relu":             "dense+relu",
+		"row x dense + relu":             "dense+relu",
+		"x dense 1 + row - row * 2 +":    "dense affine",
+		"x dense 1 + row * 2 + relu":     "dense affine+relu",
+		"x dense row * relu":             "dense affine+relu",
+		"x dense row / relu":             "dense div relu",
+		"x row - row * dense":            "affine dense",
+		"x row - row / dense":            "sub div dense",
+		"x 1 + 2 + 3 + 4 * 5 * relu 6 +": "affine affine affine+relu add",
+		"x row - :d 2 * d +":             "sub mul add",
+		"x mean 2 * row + relu":          "mean mul add relu",
+		"x dense relu row +":             "dense+relu add",
+		"row x dense -":                  "dense sub",
+		"x dense x +":                    "dense add",
+		"x dense :h 1 + h *":             "dense add mul",
+		"x dense :h relu h +":            "dense relu add",
+		"x dense 1000 - 0.5 +":           "dense add",
+		"x dense inf +":                  "dense add",
+		"x dense :h h sigmoid *":         "dense+silu",
+		"x sigmoid x *":                  "silu",
+		"x x hard_sigmoid *":             "hard_swish",
+		"x x softplus tanh *":            "mish",
+		"x x √2 / erf 1 + * 0.5 *":       "gelu",
+		"0.5 x * 1 √½ x * erf + *":       "gelu",
+		"x x √½ * erf 2 / 0.5 + *":       "gelu",
+		"0.5 x * 1 x neg √½ * erf - *":   "gelu",
+		"x 40 > x x softplus select":     "softplus",
+		"x dense :h 0 >=":                "dense+step",
+		"x x == x 0 >= x select":         "step",
+		"x x == x 0 > x select":          "strict_step",
 
 		"0.5 x 1 √(2/π) x 0.044715 x x x * * * + * tanh + * *":  "gelu_tanh",
 		"x 0.5 * x √(2/π) * 1 0.044715 x * x * + * tanh 1 + *":  "gelu_tanh",
@@ -244,18 +247,15 @@ func TestFusionDependsOnPrecision(t *testing.T) {
 	}
 }
 
-func TestFusionKeepsWeightsFiniteAndUnchanged(t *testing.T) {
-	weights, bias := []float32{0x1p100}, []float32{1}
-	for scale, want := range map[float32]float32{2: 4, 0x1p100: 0x1p101} {
-		g := NewGraph[float32](1)
-		layer := Layer[float32]{In: 1, Out: 1, Weights: weights, Bias: bias}
-		n, err := g.Build(g.Combine(Mul, g.Dense(g.Input(), layer), g.Constant(scale)))
-		if err != nil {
-			t.Fatal(err)
+func TestFusionKeepsSumsThatCancel(t *testing.T) {
+	for _, p := range testkit.Paths(t) {
+		after := func(bias []float32, op Operator, k float32, in ...float32) []float32 {
+			return outputOf(t, networkOf(t, 2, p, func(g *Graph[float32], x Value) Value {
+				return g.Combine(op, g.Dense(x, Layer[float32]{In: 2, Out: 1, Weights: []float32{1, -1}, Bias: bias}), g.Constant(k))
+			}), in)
 		}
-		got := make([]float32, 1)
-		if err := n.Run(got, []float32{0x1p-100}); err != nil || got[0] != want || weights[0] != 0x1p100 || bias[0] != 1 {
-			t.Errorf("scaled by %v: got %v, %v, with weights %v and bias %v; want %v", scale, got, err, weights, bias, want)
-		}
+		wantSameBits(t, "scaled", after(nil, Mul, 0.1, 3, 3), []float32{0})
+		wantSameBits(t, "divided", after(nil, Div, 60, 1700000128, 1700000000), []float32{128.0 / 60})
+		wantSameBits(t, "shifted", after([]float32{-1}, Add, 1e-8, 1, 0), []float32{1e-8})
 	}
 }

@@ -22,6 +22,7 @@ func awkwardGraph[T dot.Float](g *Graph[T], x Value) Value {
 	layers := seededLayers[T]([]int{100, 36, 100, 3}, SiLU, Identity)
 	h := g.Dense(g.Standardize(x, 100, 1e-5), layers[0])
 	h = g.Combine(Mul, g.Standardize(h, 3, 1e-3), g.Constant(testkit.Values[T](5, 36)...))
+	h = g.Combine(Add, h, g.Constant(0.3))
 	y := g.Combine(Add, x, g.Dense(g.ApplyGroups(Softmax, h, 18), layers[1]))
 	low := g.Combine(Div, g.Combine(Min, y, x), g.Reduce(Largest, g.Apply(Abs, y), 25))
 	picked := g.Select(g.Combine(Greater, y, g.Constant(0)), low, g.Combine(Sub, y, g.Reduce(Mean, y, 5)))
@@ -56,6 +57,10 @@ func digests[T dot.Float](t *testing.T, p dot.Path) (lines []string) {
 			}
 		}
 	}
+
+	add("a wide row", outputOf(t, networkOf(t, 20000, p, func(g *Graph[T], x Value) Value {
+		return g.Concat(g.Reduce(Sum, x, 20000), g.Slice(g.Apply(Softmax, g.Standardize(x, 20000, 0)), 0, 99))
+	}), a[:20000]))
 
 	networks := []*Network[T]{networkOf(t, 100, p, awkwardGraph[T])}
 	for i, widths := range [][]int{{2, 4, 2, 2, 3}, {17, 65, 63, 6}, {131, 129, 1}, {1, 33, 2}, {97, 200, 4, 19}, {1100, 21, 7}} {

@@ -122,7 +122,11 @@ func (g *Graph[T]) Build(out Value, opts ...Option) (*Network[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	return newNetwork(g.plan(out, s.path), s), nil
+	p := g.plan(out, s.path)
+	if p.scratchWidth > maxScratchWidth {
+		return nil, fmt.Errorf("one row needs more than the %d elements of scratch that this system can address", maxScratchWidth)
+	}
+	return newNetwork(p, s), nil
 }
 
 func (g *Graph[T]) plan(out Value, path dot.Path) *plan[T] {

@@ -1,6 +1,7 @@
 package forward
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -95,5 +96,19 @@ func TestOperations(t *testing.T) {
 	want := []Operation{{"dense+tanh", 4, 4, 20, 36}, {"max", 4, 4, 0, 4}}
 	if got := n.Operations(); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestStandardizeFarFromZero(t *testing.T) {
+	testkit.OnEveryPath(t, testStandardizeFarFromZero[float32], testStandardizeFarFromZero[float64])
+}
+
+// The sums of these rows are not exact, but their elements are all the same.
+func testStandardizeFarFromZero[T dot.Float](t *testing.T, p dot.Path) {
+	for _, width := range []int{3, 768, kernel.MaxRowWidth + 1} {
+		n := networkOf(t, width, p, func(g *Graph[T], x Value) Value { return g.Standardize(x, width, 1e-12) })
+		for _, x := range []T{0.1, 1000.1, 1e6 + 0.1} {
+			wantSameBits(t, fmt.Sprint(width, " times ", x), outputOf(t, n, slices.Repeat([]T{x}, width)), make([]T, width))
+		}
 	}
 }

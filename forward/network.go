@@ -9,7 +9,8 @@
 //     by rounding.
 //   - Accuracy. Sigmoid, tanh and exp are within 4 ULP for every input.
 //   - NaN is never hidden and never spreads to another row.
-//   - It is safe to share between goroutines, and Run does not allocate in steady use.
+//   - It is safe to share between goroutines, and Run does not allocate in
+//     steady use. Its scratch is pooled, and a network that sits idle gives it back.
 //   - It never delays the garbage collector by much more than 100 µs.
 package forward
 

@@ -14,6 +14,7 @@ const (
 	applyNode                // activation; group if it works on rows
 	standardizeNode          // group, epsilon
 	combineNode              // operator
+	affineNode               // terms, then activation: Identity or ReLU
 	selectNode               //
 	reduceNode               // reduction, group
 	gatherNode               // spans
@@ -33,8 +34,25 @@ type node[T dot.Float] struct {
 	group      int
 	epsilon    T
 	operator   Operator
+	terms      [3][]T // each may be narrower than width, or nil
 	reduction  Reduction
 	spans      [][]span // for each operand, what is copied from it
+}
+
+// An affine node computes (x + shift) × scale + offset.
+const (
+	shiftTerm = iota
+	scaleTerm
+	offsetTerm
+)
+
+// stretched returns row with each element repeated, to fill a width.
+func stretched[T dot.Float](row []T, width int) []T {
+	wide := make([]T, width)
+	for i := range wide {
+		wide[i] = row[i/(width/len(row))]
+	}
+	return wide
 }
 
 // A span is a run of columns that is copied from one value to another.

@@ -8,7 +8,7 @@ import (
 
 // An Operation describes one thing that a network does to each row.
 type Operation struct {
-	Name       string // such as "dense", "dense+relu", "add" or "standardize"
+	Name       string // such as "dense", "dense+relu", "add" or "affine", which shifts and scales by constants
 	In, Out    int    // the widths of its widest operand and of its result
 	Parameters int    // the weights, biases and constants that it reads
 	FLOPs      int    // a multiply-add counts as 2, and any activation as 1 for each element
@@ -28,9 +28,9 @@ func describe[T dot.Float](nodes []node[T], n node[T]) Operation {
 	case denseNode:
 		op.Name, op.FLOPs = "dense", 2*op.In*op.Out
 		op.Parameters += len(n.matrix.Weights) + len(n.matrix.Bias)
-		if n.activation != Identity {
-			op.Name, op.FLOPs = "dense+"+n.activation.String(), op.FLOPs+op.Out
-		}
+	case affineNode:
+		op.Name, op.FLOPs = "affine", 3*op.Out
+		op.Parameters += len(n.terms[shiftTerm]) + len(n.terms[scaleTerm]) + len(n.terms[offsetTerm])
 	case applyNode:
 		op.Name = n.activation.String()
 	case standardizeNode:
@@ -46,6 +46,9 @@ func describe[T dot.Float](nodes []node[T], n node[T]) Operation {
 		if len(n.operands) > 1 {
 			op.Name = "concat"
 		}
+	}
+	if n.kind != applyNode && n.activation != Identity {
+		op.Name, op.FLOPs = op.Name+"+"+n.activation.String(), op.FLOPs+op.Out
 	}
 	return op
 }

@@ -1,6 +1,8 @@
 package forward
 
 import (
+	"math"
+
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/kernel"
 )
@@ -28,6 +30,7 @@ const (
 	normalizeStep                 // rowFunction, group, a
 	reduceStep                    // rowFunction, group, a
 	combineStep                   // operator
+	affineStep                    // relu
 	copyStep                      // spans
 )
 
@@ -37,6 +40,7 @@ type step[T dot.Float] struct {
 	function    kernel.Function
 	rowFunction kernel.RowFunction
 	operator    kernel.Operator
+	relu        bool
 	a, b        T
 	dense       *kernel.Dense[T]
 	dst         place
@@ -115,6 +119,8 @@ func (p *planner[T]) addNode(nodes []node[T], n node[T], dst place, places []pla
 		p.normalize(kernel.Standardize, n.group, n.epsilon, dst, src[0])
 	case combineNode:
 		p.combine(kernel.Operator(n.operator), dst, src[0], src[1])
+	case affineNode:
+		p.affine(n, dst, src[0])
 	case selectNode:
 		p.add(step[T]{kind: combineStep, operator: kernel.Select}, dst, src...)
 	case reduceNode:
@@ -158,6 +164,18 @@ func (p *planner[T]) combine(op kernel.Operator, dst, a, b place) {
 	p.add(step[T]{kind: combineStep, operator: op}, dst, a, b, a)
 }
 
+func (p *planner[T]) affine(n node[T], dst, src place) {
+	terms := place{buffer: constantBuffer, offset: len(p.constants), width: len(n.terms) * n.width}
+	minusZero := T(math.Copysign(0, -1)) // adding it changes nothing, not even a zero
+	for i, neutral := range [...]T{shiftTerm: minusZero, scaleTerm: 1, offsetTerm: minusZero} {
+		if n.terms[i] == nil {
+			n.terms[i] = []T{neutral}
+		}
+		p.constant(n.terms[i], n.width)
+	}
+	p.add(step[T]{kind: affineStep, relu: n.activation == ReLU}, dst, src, terms)
+}
+
 func (p *planner[T]) reduce(r Reduction, dst, src place) {
 	s := step[T]{kind: reduceStep, rowFunction: kernel.Sum, group: src.width / dst.width, a: 1}
 	switch r {
@@ -178,8 +196,6 @@ func (p *planner[T]) stretch(dst, src place) place {
 // constant stores row, stretched to a width.
 func (p *planner[T]) constant(row []T, width int) place {
 	at := place{buffer: constantBuffer, offset: len(p.constants), width: width}
-	for i := range width {
-		p.constants = append(p.constants, row[i/(width/len(row))])
-	}
+	p.constants = append(p.constants, stretched(row, width)...)
 	return at
 }

@@ -13,8 +13,10 @@ func (p *planner[T]) normalize(f kernel.RowFunction, group int, epsilon T, dst, 
 	defer p.release(perGroup)
 	defer p.release(wide)
 	if f == kernel.Standardize {
-		p.reduce(Mean, perGroup, src)
-		p.combine(kernel.Sub, dst, src, p.stretch(wide, perGroup))
+		for _, x := range []place{src, dst} { // the second round removes the error of the first mean
+			p.reduce(Mean, perGroup, x)
+			p.combine(kernel.Sub, dst, x, p.stretch(wide, perGroup))
+		}
 		p.combine(kernel.Mul, wide, dst, dst)
 		p.reduce(Mean, perGroup, wide)
 		p.combine(kernel.Add, perGroup, perGroup, p.constant([]T{epsilon}, perGroup.width))

@@ -1,6 +1,7 @@
 package forward
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
@@ -24,6 +25,9 @@ type place struct {
 	offset, width int
 }
 
+// maxScratchWidth keeps the bytes of one row's scratch within an int.
+const maxScratchWidth = math.MaxInt / 16
+
 // scratch hands out places, and reuses those that are no longer needed.
 type scratch[T dot.Float] struct {
 	size int           // elements for each row
@@ -35,7 +39,7 @@ func (s *scratch[T]) take(width int) place {
 	if free := s.free[padded]; len(free) > 0 {
 		at.offset, s.free[padded] = free[len(free)-1], free[:len(free)-1]
 	} else {
-		s.size += padded
+		s.size = min(s.size+padded, maxScratchWidth+1)
 	}
 	return at
 }
@@ -60,11 +64,11 @@ func blockRows[T dot.Float](scratchWidth int, flops int64) int {
 		smallScratch = 24 << 10
 		largeScratch = 4 << 20
 	)
-	size := int(unsafe.Sizeof(T(0)))
-	rowBytes := max(scratchWidth, 1) * size
-	rows := 264
-	if flops/2*int64(size) <= smallWeights {
+	size := int64(unsafe.Sizeof(T(0)))
+	rowBytes := int64(max(scratchWidth, 1)) * size
+	rows := int64(264)
+	if flops/2*size <= smallWeights {
 		rows = min(max(smallScratch/rowBytes/6*6, 48), rows)
 	}
-	return max(min(rows, largeScratch/rowBytes), 1)
+	return int(max(min(rows, largeScratch/rowBytes), 1))
 }

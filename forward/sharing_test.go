@@ -50,20 +50,32 @@ func TestManyGoroutinesSeeOldWeightsOrNew(t *testing.T) {
 
 func TestThreadsChangeNothing(t *testing.T) {
 	p := testkit.Paths(t)[0]
-	cases := []struct{ widths, rows []int }{{[]int{1100, 1300, 3}, []int{1, 2}}}
-	if !testing.Short() {
-		cases[0].rows = append(cases[0].rows, 13)
-		cases = append(cases, struct{ widths, rows []int }{[]int{100, 130, 10}, []int{700, 1501}})
+	layered, tall, repeats := []int{1100, 1300, 1100, 1300, 3}, []int{100, 130, 10}, 10
+	type batch struct {
+		widths []int
+		rows   int
+	}
+	cases := []batch{{layered, 1}, {tall, 700}, {layered, 13}, {tall, 1501}}
+	if testing.Short() && !race.Enabled { // probably emulated
+		cases, repeats = cases[:2], 1
 	}
 	for _, c := range cases {
-		layers := seededLayers[float32](c.widths, GELU, Softmax)
-		alone, shared := newStack(t, layers, WithPath(p)), newStack(t, layers, WithPath(p), WithThreads(3))
-		for _, rows := range c.rows {
-			if !shared.plan.Load().worthSharing(rows) {
-				t.Fatalf("%v at %d rows is too small to test threads", c.widths, rows)
+		layers, in := seededLayers[float32](c.widths, GELU, Softmax), testkit.Sparse[float32](1, c.rows*c.widths[0])
+		want, shared := outputOf(t, newStack(t, layers, WithPath(p)), in), newStack(t, layers, WithPath(p), WithThreads(3))
+		var started atomic.Int64
+		shared.teams.New = func() any {
+			counted := &team[float32]{network: shared}
+			counted.help = func() {
+				started.Add(1)
+				counted.runHelper()
 			}
-			in := testkit.Sparse[float32](rows, rows*c.widths[0])
-			wantSameBits(t, fmt.Sprint(c.widths, rows), outputOf(t, shared, in), outputOf(t, alone, in))
+			return counted
+		}
+		for range repeats {
+			wantSameBits(t, fmt.Sprint(c), outputOf(t, shared, in), want)
+		}
+		if started.Load() < int64(repeats) {
+			t.Errorf("%v: %d helpers ran in %d calls", c, started.Load(), repeats)
 		}
 	}
 	// A goroutine that has signalled the end of its work may still need a moment to exit.

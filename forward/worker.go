@@ -57,6 +57,8 @@ func (w *worker[T]) run(p *plan[T], out, in []T, rows int, t *team[T]) {
 			p.kernels.Reduce(s.rowFunction, dst, src, s.group, s.a)
 		case combineStep:
 			p.kernels.Combine(s.operator, dst, src, resolve(o.src[1], s.src[1]), resolve(o.src[2], s.src[2]), s.dst.width)
+		case affineStep:
+			p.kernels.Affine(dst, src, o.src[1], s.relu)
 		case copyStep:
 			copySpans(dst, src, s, rows)
 		}

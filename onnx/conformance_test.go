@@ -109,11 +109,11 @@ func checkSample[T dot.Float](t *testing.T, dir string, s sample, info Info, tol
 func TestSamplesAreFused(t *testing.T) {
 	for name, want := range map[string]string{
 		"keras_dense":                "dense+relu dense+tanh dense+softmax",
-		"keras_normalization":        "sub div dense+relu dense+sigmoid",
+		"keras_normalization":        "sub div dense affine+relu dense+sigmoid",
 		"sklearn_digits":             "dense+relu dense+softmax",
 		"torch_gelu_decomposed":      "dense+gelu dense+gelu_tanh dense",
-		"torch_batchnorm_opset15":    "sub div dense+relu dense+relu sub mul add dense",
-		"graph_layernorm_decomposed": "dense standardize mul add relu dense",
+		"torch_batchnorm_opset15":    "sub div dense affine+relu dense+relu affine dense",
+		"graph_layernorm_decomposed": "dense standardize affine+relu dense",
 		"graph_swiglu":               "dense+silu dense mul dense",
 		"torch_activations":          "dense greater mul select dense+silu dense+softplus dense+mish dense+clip(0,6) dense+clip(-2,2) dense",
 	} {

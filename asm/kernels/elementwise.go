@@ -39,7 +39,7 @@ var functions = []struct {
 	{"ELU", 1, func(m maths, x vec, p []vec) vec { return m.bySign(x, m.Mul(m.expm1Negative(x), p[0]), x) }},
 	{"SELU", 0, func(m maths, x vec, _ []vec) vec {
 		const alpha, scale = 1.6732632423543772848170429916717, 1.0507009873554804934193349852946
-		return m.bySign(x, m.Mul(m.expm1Negative(x), m.Const(alpha*scale)), m.Mul(x, m.Const(scale)))
+		return m.bySign(x, m.Mul(m.expm1Negative(x), m.Const(alpha*scale)), m.MulAdd(x, m.Const(scale-1), x))
 	}},
 	{"GELU", 0, plain(maths.gelu)},
 	{"GELUTanh", 0, func(m maths, x vec, _ []vec) vec {
@@ -92,6 +92,13 @@ func Elementwise(vector.Target) []Kernel {
 			Describe: func(b *vector.Builder) { combine(b, operator.operands, operator.f) },
 		})
 	}
+	for _, name := range []string{"affine", "affineReLU"} {
+		kernels = append(kernels, Kernel{
+			Name: name, Slot: name,
+			Params:   params([]string{"dst", "src", "shift", "scale", "offset"}, []string{"width", "rows"}, nil),
+			Describe: func(b *vector.Builder) { affine(b, name == "affineReLU") },
+		})
+	}
 	return kernels
 }
 
@@ -125,6 +132,24 @@ func combine(b *vector.Builder, operands int, f func(maths, []vec) vec) {
 			}
 			c.write(pointers[0], f(maths{b}, v))
 		})
+	})
+	b.Return()
+}
+
+// affine does not fuse its multiplication, so that it equals the separate operators.
+func affine(b *vector.Builder, relu bool) {
+	dstRow, srcRow, stride := b.Arg("dst"), b.Arg("src"), b.ByteArg("width")
+	b.Repeat(b.Arg("rows"), func() {
+		dst, src, shift, scale, offset := b.Copy(dstRow), b.Copy(srcRow), b.Arg("shift"), b.Arg("scale"), b.Arg("offset")
+		sweep(b, b.Arg("width"), []vector.Int{dst, src, shift, scale, offset}, func(c cursor) {
+			y := b.Add(b.Mul(b.Add(c.read(src), c.read(shift)), c.read(scale)), c.read(offset))
+			if relu {
+				y = maths{b}.relu(y)
+			}
+			c.write(dst, y)
+		})
+		b.AddInt(dstRow, stride)
+		b.AddInt(srcRow, stride)
 	})
 	b.Return()
 }

@@ -183,12 +183,15 @@ func (r row) logSoftmax() {
 	r.output(func(p position) vec { return r.plusZero(r.Sub(shifted(p), logTotal)) })
 }
 
-// standardize takes two passes for the variance, because the mean of the
-// squares cancels against the square of the mean.
+// standardize centres the row before it squares it, because the mean of the
+// squares cancels against the square of the mean. It centres twice: far from
+// zero, the rounding error of the mean can be larger than the deviation.
 func (r row) standardize() {
 	n := r.Eval(func(dst vector.Reg) { r.FromInt(dst, r.width) })
 	mean := r.Div(r.sum(r.input), n)
-	centred := func(p position) vec { return r.Sub(r.input(p), mean) }
+	rough := func(p position) vec { return r.Sub(r.input(p), mean) }
+	correction := r.Div(r.sum(rough), n)
+	centred := func(p position) vec { return r.Sub(rough(p), correction) }
 	squares := r.sum(func(p position) vec {
 		d := centred(p)
 		return r.Mul(d, d)

@@ -72,10 +72,19 @@ func testDense[T dot.Float](t *testing.T, p dot.Path) {
 		}
 		d := set.Pack(m, relu)
 		d.weights = weights.Place(d.weights, testkit.AtEnd)
+		if p != dot.Generic && s.rows >= minSparseRows && s.out > 128 && !d.looksSparse(x, s.rows, workspace) {
+			t.Errorf("%+v does not reach the sparse kernels", s)
+		}
 		for _, offset := range []int{0, i % 16, testkit.AtEnd} {
 			dst := dsts.Place(testkit.NaNs[T](len(want)), offset)
 			copy(workspace.list, testkit.NaNs[T](len(workspace.list)))
-			d.Run(dst, xs.Place(x, offset), s.rows, 0, s.out, workspace)
+			columns := s.out
+			if offset == testkit.AtEnd { // as threads would
+				columns = ColumnGrain
+			}
+			for from := 0; from < s.out; from += columns {
+				d.Run(dst, xs.Place(x, offset), s.rows, from, min(from+columns, s.out), workspace)
+			}
 			err := testkit.Agree(p, dst, want, func(j int) float64 { return testkit.SumBound(operands(j)) })
 			if err != nil || !dsts.Intact() {
 				t.Fatalf("%+v, offset %d: %v; intact: %t", s, offset, err, dsts.Intact())
@@ -109,10 +118,10 @@ func TestPack(t *testing.T) { testkit.OnEveryPath(t, testPack[float32], testPack
 func testPack[T dot.Float](t *testing.T, p dot.Path) {
 	_, smallest, _ := testkit.Limits[T]()
 	d := For[T](p).Pack(Matrix[T]{
-		In: 2, Out: 3, Transposed: true, Scale: []T{1, 10, 1},
+		In: 2, Out: 3, Transposed: true,
 		Weights: []T{1, 2, T(smallest), 4, 5, T(smallest / 2)},
 	}, false)
-	if got, want := fmt.Sprint(d.Unpack()), fmt.Sprint([]T{1, 4, 20, 50, T(smallest), 0}, []T{0, 0, 0}); got != want {
+	if got, want := fmt.Sprint(d.Unpack()), fmt.Sprint([]T{1, 4, 2, 5, T(smallest), 0}, []T{0, 0, 0}); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -76,12 +76,32 @@ func (s *Set[T]) Combine(op Operator, dst, a, b, c []T, width int) {
 		width = len(dst)
 	}
 	aStride, bStride, cStride := stride(a, dst, width), stride(b, dst, width), stride(c, dst, width)
-	rows, rowsPerCall := len(dst)/width, max(1, maxElements/Padded[T](width))
+	inPieces[T](len(dst)/width, width, func(r, rows, i, n int) {
+		s.operators[op](&dst[r*width+i], &a[r*aStride+i], &b[r*bStride+i], &c[r*cStride+i], n, rows, aStride, bStride, cStride)
+	})
+}
+
+// Affine sets dst to (src + shift) × scale + offset, rounding after each
+// operation, and then applies ReLU if asked. terms holds a row of each of the three.
+func (s *Set[T]) Affine(dst, src, terms []T, relu bool) {
+	width, kernel := len(terms)/3, s.affine
+	if relu {
+		kernel = s.affineReLU
+	}
+	src = src[:len(dst)]
+	inPieces[T](len(dst)/width, width, func(r, rows, i, n int) {
+		kernel(&dst[r*width+i], &src[r*width+i], &terms[i], &terms[width+i], &terms[2*width+i], n, rows)
+	})
+}
+
+// inPieces cuts rows of a width into pieces for one call: some whole rows, or n
+// elements from column i of one row.
+func inPieces[T dot.Float](rows, width int, call func(r, rows, i, n int)) {
+	rowsPerCall := max(1, maxElements/Padded[T](width))
 	for r := 0; r < rows; r += rowsPerCall {
 		for i := 0; i < width; i += maxElements {
 			preempt()
-			s.operators[op](&dst[r*width+i], &a[r*aStride+i], &b[r*bStride+i], &c[r*cStride+i],
-				min(width-i, maxElements), min(rows-r, rowsPerCall), aStride, bStride, cStride)
+			call(r, min(rows-r, rowsPerCall), i, min(width-i, maxElements))
 		}
 	}
 }

@@ -40,6 +40,8 @@ func init() {
 	assembly[dot.AVX2].float32.operators[GreaterOrEqual] = combineGreaterOrEqualAVX2Float32
 	assembly[dot.AVX2].float32.operators[Equal] = combineEqualAVX2Float32
 	assembly[dot.AVX2].float32.operators[Select] = combineSelectAVX2Float32
+	assembly[dot.AVX2].float32.affine = affineAVX2Float32
+	assembly[dot.AVX2].float32.affineReLU = affineReLUAVX2Float32
 	assembly[dot.AVX2].float64.functions[Step] = applyStepAVX2Float64
 	assembly[dot.AVX2].float64.functions[StrictStep] = applyStrictStepAVX2Float64
 	assembly[dot.AVX2].float64.functions[ReLU] = applyReLUAVX2Float64
@@ -73,6 +75,8 @@ func init() {
 	assembly[dot.AVX2].float64.operators[GreaterOrEqual] = combineGreaterOrEqualAVX2Float64
 	assembly[dot.AVX2].float64.operators[Equal] = combineEqualAVX2Float64
 	assembly[dot.AVX2].float64.operators[Select] = combineSelectAVX2Float64
+	assembly[dot.AVX2].float64.affine = affineAVX2Float64
+	assembly[dot.AVX2].float64.affineReLU = affineReLUAVX2Float64
 	assembly[dot.AVX512].float32.functions[Step] = applyStepAVX512Float32
 	assembly[dot.AVX512].float32.functions[StrictStep] = applyStrictStepAVX512Float32
 	assembly[dot.AVX512].float32.functions[ReLU] = applyReLUAVX512Float32
@@ -106,6 +110,8 @@ func init() {
 	assembly[dot.AVX512].float32.operators[GreaterOrEqual] = combineGreaterOrEqualAVX512Float32
 	assembly[dot.AVX512].float32.operators[Equal] = combineEqualAVX512Float32
 	assembly[dot.AVX512].float32.operators[Select] = combineSelectAVX512Float32
+	assembly[dot.AVX512].float32.affine = affineAVX512Float32
+	assembly[dot.AVX512].float32.affineReLU = affineReLUAVX512Float32
 	assembly[dot.AVX512].float64.functions[Step] = applyStepAVX512Float64
 	assembly[dot.AVX512].float64.functions[StrictStep] = applyStrictStepAVX512Float64
 	assembly[dot.AVX512].float64.functions[ReLU] = applyReLUAVX512Float64
@@ -139,6 +145,8 @@ func init() {
 	assembly[dot.AVX512].float64.operators[GreaterOrEqual] = combineGreaterOrEqualAVX512Float64
 	assembly[dot.AVX512].float64.operators[Equal] = combineEqualAVX512Float64
 	assembly[dot.AVX512].float64.operators[Select] = combineSelectAVX512Float64
+	assembly[dot.AVX512].float64.affine = affineAVX512Float64
+	assembly[dot.AVX512].float64.affineReLU = affineReLUAVX512Float64
 }
 
 //go:noescape
@@ -241,6 +249,12 @@ func combineEqualAVX2Float32(dst, a, b, c *float32, width, rows, aStride, bStrid
 func combineSelectAVX2Float32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
+func affineAVX2Float32(dst, src, shift, scale, offset *float32, width, rows int)
+
+//go:noescape
+func affineReLUAVX2Float32(dst, src, shift, scale, offset *float32, width, rows int)
+
+//go:noescape
 func applyStepAVX2Float64(dst, src *float64, n int, a, b float64)
 
 //go:noescape
@@ -338,6 +352,12 @@ func combineEqualAVX2Float64(dst, a, b, c *float64, width, rows, aStride, bStrid
 
 //go:noescape
 func combineSelectAVX2Float64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func affineAVX2Float64(dst, src, shift, scale, offset *float64, width, rows int)
+
+//go:noescape
+func affineReLUAVX2Float64(dst, src, shift, scale, offset *float64, width, rows int)
 
 //go:noescape
 func applyStepAVX512Float32(dst, src *float32, n int, a, b float32)
@@ -439,6 +459,12 @@ func combineEqualAVX512Float32(dst, a, b, c *float32, width, rows, aStride, bStr
 func combineSelectAVX512Float32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
+func affineAVX512Float32(dst, src, shift, scale, offset *float32, width, rows int)
+
+//go:noescape
+func affineReLUAVX512Float32(dst, src, shift, scale, offset *float32, width, rows int)
+
+//go:noescape
 func applyStepAVX512Float64(dst, src *float64, n int, a, b float64)
 
 //go:noescape
@@ -536,3 +562,9 @@ func combineEqualAVX512Float64(dst, a, b, c *float64, width, rows, aStride, bStr
 
 //go:noescape
 func combineSelectAVX512Float64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func affineAVX512Float64(dst, src, shift, scale, offset *float64, width, rows int)
+
+//go:noescape
+func affineReLUAVX512Float64(dst, src, shift, scale, offset *float64, width, rows int)

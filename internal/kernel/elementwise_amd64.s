@@ -2110,8 +2110,9 @@ loop2:
 	VFMADD231PS  Y2, Y1, Y3
 	VBROADCASTSS bits3fe10966<>+0(SB), Y1
 	VMULPS       Y1, Y3, Y1
-	VBROADCASTSS bits3f867d5f<>+0(SB), Y2
-	VMULPS       Y2, Y0, Y2
+	VMOVAPS      Y0, Y2
+	VBROADCASTSS bits3d4fabd7<>+0(SB), Y3
+	VFMADD231PS  Y0, Y3, Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPS       $0x11, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
@@ -2183,8 +2184,9 @@ part3:
 	VFMADD231PS  Y2, Y1, Y3
 	VBROADCASTSS bits3fe10966<>+0(SB), Y1
 	VMULPS       Y1, Y3, Y1
-	VBROADCASTSS bits3f867d5f<>+0(SB), Y2
-	VMULPS       Y2, Y0, Y2
+	VMOVAPS      Y0, Y2
+	VBROADCASTSS bits3d4fabd7<>+0(SB), Y3
+	VFMADD231PS  Y0, Y3, Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPS       $0x11, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
@@ -2215,8 +2217,8 @@ skip3:
 DATA bits3fe10966<>+0(SB)/4, $0x3fe10966
 GLOBL bits3fe10966<>(SB), RODATA|NOPTR, $4
 
-DATA bits3f867d5f<>+0(SB)/4, $0x3f867d5f
-GLOBL bits3f867d5f<>(SB), RODATA|NOPTR, $4
+DATA bits3d4fabd7<>+0(SB)/4, $0x3d4fabd7
+GLOBL bits3d4fabd7<>(SB), RODATA|NOPTR, $4
 
 // func applyGELUAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
@@ -4287,6 +4289,330 @@ part11:
 part12:
 skip4:
 	SUBQ $+1, SI
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func affineAVX2Float32(dst *float32, src *float32, shift *float32, scale *float32, offset *float32, width int, rows int)
+// Requires: AVX
+TEXT ·affineAVX2Float32(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+40(FP), DX
+	SHLQ $0x02, DX
+	MOVQ rows+48(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ shift+16(FP), R8
+	MOVQ scale+24(FP), R9
+	MOVQ offset+32(FP), R10
+	MOVQ width+40(FP), R11
+	CMPQ R11, $+8
+	JLT  skip2
+	ADDQ $-8, R11
+
+loop3:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS (R9), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS (R10), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, (SI)
+	ADDQ    $+32, SI
+	ADDQ    $+32, DI
+	ADDQ    $+32, R8
+	ADDQ    $+32, R9
+	ADDQ    $+32, R10
+	SUBQ    $+8, R11
+	JGE     loop3
+	ADDQ    $+8, R11
+
+skip2:
+	CMPQ   R11, $+0
+	JEQ    skip4
+	SHLQ   $0x02, R11
+	MOVQ   DI, R12
+	ADDQ   R11, R12
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, R11
+	JEQ    part1
+	ADDQ   $-4, R12
+	VMOVSS (R12), X0
+
+part1:
+	TESTQ    $0x00000008, R11
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(R12), X0, X0
+
+part2:
+	TESTQ       $0x00000010, R11
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DI), Y0, Y0
+
+part3:
+	MOVQ   R8, DI
+	ADDQ   R11, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ  $0x00000004, R11
+	JEQ    part4
+	ADDQ   $-4, DI
+	VMOVSS (DI), X1
+
+part4:
+	TESTQ    $0x00000008, R11
+	JEQ      part5
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(DI), X1, X1
+
+part5:
+	TESTQ       $0x00000010, R11
+	JEQ         part6
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R8), Y1, Y1
+
+part6:
+	VADDPS Y1, Y0, Y0
+	MOVQ   R9, DI
+	ADDQ   R11, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ  $0x00000004, R11
+	JEQ    part7
+	ADDQ   $-4, DI
+	VMOVSS (DI), X1
+
+part7:
+	TESTQ    $0x00000008, R11
+	JEQ      part8
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(DI), X1, X1
+
+part8:
+	TESTQ       $0x00000010, R11
+	JEQ         part9
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R9), Y1, Y1
+
+part9:
+	VMULPS Y1, Y0, Y0
+	MOVQ   R10, DI
+	ADDQ   R11, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ  $0x00000004, R11
+	JEQ    part10
+	ADDQ   $-4, DI
+	VMOVSS (DI), X1
+
+part10:
+	TESTQ    $0x00000008, R11
+	JEQ      part11
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(DI), X1, X1
+
+part11:
+	TESTQ       $0x00000010, R11
+	JEQ         part12
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
+
+part12:
+	VADDPS       Y1, Y0, Y0
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, R11
+	JEQ          part13
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, SI
+
+part13:
+	TESTQ    $0x00000008, R11
+	JEQ      part14
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, SI
+
+part14:
+	TESTQ  $0x00000004, R11
+	JEQ    part15
+	VMOVSS X1, (SI)
+
+part15:
+skip4:
+	ADDQ DX, AX
+	ADDQ DX, CX
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func affineReLUAVX2Float32(dst *float32, src *float32, shift *float32, scale *float32, offset *float32, width int, rows int)
+// Requires: AVX
+TEXT ·affineReLUAVX2Float32(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+40(FP), DX
+	SHLQ $0x02, DX
+	MOVQ rows+48(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ shift+16(FP), R8
+	MOVQ scale+24(FP), R9
+	MOVQ offset+32(FP), R10
+	MOVQ width+40(FP), R11
+	CMPQ R11, $+8
+	JLT  skip2
+	ADDQ $-8, R11
+
+loop3:
+	VMOVUPS   (DI), Y0
+	VMOVUPS   (R8), Y1
+	VADDPS    Y1, Y0, Y0
+	VMOVUPS   (R9), Y1
+	VMULPS    Y1, Y0, Y0
+	VMOVUPS   (R10), Y1
+	VADDPS    Y1, Y0, Y0
+	VXORPS    Y1, Y1, Y1
+	VCMPPS    $0x12, Y1, Y0, Y1
+	VXORPS    Y2, Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVUPS   Y0, (SI)
+	ADDQ      $+32, SI
+	ADDQ      $+32, DI
+	ADDQ      $+32, R8
+	ADDQ      $+32, R9
+	ADDQ      $+32, R10
+	SUBQ      $+8, R11
+	JGE       loop3
+	ADDQ      $+8, R11
+
+skip2:
+	CMPQ   R11, $+0
+	JEQ    skip4
+	SHLQ   $0x02, R11
+	MOVQ   DI, R12
+	ADDQ   R11, R12
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, R11
+	JEQ    part1
+	ADDQ   $-4, R12
+	VMOVSS (R12), X0
+
+part1:
+	TESTQ    $0x00000008, R11
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(R12), X0, X0
+
+part2:
+	TESTQ       $0x00000010, R11
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DI), Y0, Y0
+
+part3:
+	MOVQ   R8, DI
+	ADDQ   R11, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ  $0x00000004, R11
+	JEQ    part4
+	ADDQ   $-4, DI
+	VMOVSS (DI), X1
+
+part4:
+	TESTQ    $0x00000008, R11
+	JEQ      part5
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(DI), X1, X1
+
+part5:
+	TESTQ       $0x00000010, R11
+	JEQ         part6
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R8), Y1, Y1
+
+part6:
+	VADDPS Y1, Y0, Y0
+	MOVQ   R9, DI
+	ADDQ   R11, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ  $0x00000004, R11
+	JEQ    part7
+	ADDQ   $-4, DI
+	VMOVSS (DI), X1
+
+part7:
+	TESTQ    $0x00000008, R11
+	JEQ      part8
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(DI), X1, X1
+
+part8:
+	TESTQ       $0x00000010, R11
+	JEQ         part9
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R9), Y1, Y1
+
+part9:
+	VMULPS Y1, Y0, Y0
+	MOVQ   R10, DI
+	ADDQ   R11, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ  $0x00000004, R11
+	JEQ    part10
+	ADDQ   $-4, DI
+	VMOVSS (DI), X1
+
+part10:
+	TESTQ    $0x00000008, R11
+	JEQ      part11
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(DI), X1, X1
+
+part11:
+	TESTQ       $0x00000010, R11
+	JEQ         part12
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
+
+part12:
+	VADDPS       Y1, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VCMPPS       $0x12, Y1, Y0, Y1
+	VXORPS       Y2, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, R11
+	JEQ          part13
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, SI
+
+part13:
+	TESTQ    $0x00000008, R11
+	JEQ      part14
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, SI
+
+part14:
+	TESTQ  $0x00000004, R11
+	JEQ    part15
+	VMOVSS X1, (SI)
+
+part15:
+skip4:
+	ADDQ DX, AX
+	ADDQ DX, CX
+	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -6522,8 +6848,9 @@ loop2:
 	VFMADD231PD  Y2, Y1, Y3
 	VBROADCASTSD bits3ffc212cc640f031<>+0(SB), Y1
 	VMULPD       Y1, Y3, Y1
-	VBROADCASTSD bits3ff0cfabd6a91132<>+0(SB), Y2
-	VMULPD       Y2, Y0, Y2
+	VMOVAPS      Y0, Y2
+	VBROADCASTSD bits3fa9f57ad5222646<>+0(SB), Y3
+	VFMADD231PD  Y0, Y3, Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPD       $0x11, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
@@ -6601,8 +6928,9 @@ part2:
 	VFMADD231PD  Y2, Y1, Y3
 	VBROADCASTSD bits3ffc212cc640f031<>+0(SB), Y1
 	VMULPD       Y1, Y3, Y1
-	VBROADCASTSD bits3ff0cfabd6a91132<>+0(SB), Y2
-	VMULPD       Y2, Y0, Y2
+	VMOVAPS      Y0, Y2
+	VBROADCASTSD bits3fa9f57ad5222646<>+0(SB), Y3
+	VFMADD231PD  Y0, Y3, Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPD       $0x11, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
@@ -6626,8 +6954,8 @@ skip3:
 DATA bits3ffc212cc640f031<>+0(SB)/8, $0x3ffc212cc640f031
 GLOBL bits3ffc212cc640f031<>(SB), RODATA|NOPTR, $8
 
-DATA bits3ff0cfabd6a91132<>+0(SB)/8, $0x3ff0cfabd6a91132
-GLOBL bits3ff0cfabd6a91132<>(SB), RODATA|NOPTR, $8
+DATA bits3fa9f57ad5222646<>+0(SB)/8, $0x3fa9f57ad5222646
+GLOBL bits3fa9f57ad5222646<>(SB), RODATA|NOPTR, $8
 
 // func applyGELUAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
@@ -8646,6 +8974,268 @@ skip4:
 	VZEROUPPER
 	RET
 
+// func affineAVX2Float64(dst *float64, src *float64, shift *float64, scale *float64, offset *float64, width int, rows int)
+// Requires: AVX
+TEXT ·affineAVX2Float64(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+40(FP), DX
+	SHLQ $0x03, DX
+	MOVQ rows+48(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ shift+16(FP), R8
+	MOVQ scale+24(FP), R9
+	MOVQ offset+32(FP), R10
+	MOVQ width+40(FP), R11
+	CMPQ R11, $+4
+	JLT  skip2
+	ADDQ $-4, R11
+
+loop3:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVUPS (R9), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPS (R10), Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVUPS Y0, (SI)
+	ADDQ    $+32, SI
+	ADDQ    $+32, DI
+	ADDQ    $+32, R8
+	ADDQ    $+32, R9
+	ADDQ    $+32, R10
+	SUBQ    $+4, R11
+	JGE     loop3
+	ADDQ    $+4, R11
+
+skip2:
+	CMPQ     R11, $+0
+	JEQ      skip4
+	SHLQ     $0x03, R11
+	MOVQ     DI, R12
+	ADDQ     R11, R12
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, R11
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(R12), X0, X0
+
+part1:
+	TESTQ       $0x00000010, R11
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DI), Y0, Y0
+
+part2:
+	MOVQ     R8, DI
+	ADDQ     R11, DI
+	VXORPS   Y1, Y1, Y1
+	TESTQ    $0x00000008, R11
+	JEQ      part3
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(DI), X1, X1
+
+part3:
+	TESTQ       $0x00000010, R11
+	JEQ         part4
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R8), Y1, Y1
+
+part4:
+	VADDPD   Y1, Y0, Y0
+	MOVQ     R9, DI
+	ADDQ     R11, DI
+	VXORPS   Y1, Y1, Y1
+	TESTQ    $0x00000008, R11
+	JEQ      part5
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(DI), X1, X1
+
+part5:
+	TESTQ       $0x00000010, R11
+	JEQ         part6
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R9), Y1, Y1
+
+part6:
+	VMULPD   Y1, Y0, Y0
+	MOVQ     R10, DI
+	ADDQ     R11, DI
+	VXORPS   Y1, Y1, Y1
+	TESTQ    $0x00000008, R11
+	JEQ      part7
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(DI), X1, X1
+
+part7:
+	TESTQ       $0x00000010, R11
+	JEQ         part8
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
+
+part8:
+	VADDPD       Y1, Y0, Y0
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, R11
+	JEQ          part9
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, SI
+
+part9:
+	TESTQ   $0x00000008, R11
+	JEQ     part10
+	VMOVLPS X1, (SI)
+
+part10:
+skip4:
+	ADDQ DX, AX
+	ADDQ DX, CX
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func affineReLUAVX2Float64(dst *float64, src *float64, shift *float64, scale *float64, offset *float64, width int, rows int)
+// Requires: AVX
+TEXT ·affineReLUAVX2Float64(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+40(FP), DX
+	SHLQ $0x03, DX
+	MOVQ rows+48(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ shift+16(FP), R8
+	MOVQ scale+24(FP), R9
+	MOVQ offset+32(FP), R10
+	MOVQ width+40(FP), R11
+	CMPQ R11, $+4
+	JLT  skip2
+	ADDQ $-4, R11
+
+loop3:
+	VMOVUPS   (DI), Y0
+	VMOVUPS   (R8), Y1
+	VADDPD    Y1, Y0, Y0
+	VMOVUPS   (R9), Y1
+	VMULPD    Y1, Y0, Y0
+	VMOVUPS   (R10), Y1
+	VADDPD    Y1, Y0, Y0
+	VXORPS    Y1, Y1, Y1
+	VCMPPD    $0x12, Y1, Y0, Y1
+	VXORPS    Y2, Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVUPS   Y0, (SI)
+	ADDQ      $+32, SI
+	ADDQ      $+32, DI
+	ADDQ      $+32, R8
+	ADDQ      $+32, R9
+	ADDQ      $+32, R10
+	SUBQ      $+4, R11
+	JGE       loop3
+	ADDQ      $+4, R11
+
+skip2:
+	CMPQ     R11, $+0
+	JEQ      skip4
+	SHLQ     $0x03, R11
+	MOVQ     DI, R12
+	ADDQ     R11, R12
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, R11
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(R12), X0, X0
+
+part1:
+	TESTQ       $0x00000010, R11
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DI), Y0, Y0
+
+part2:
+	MOVQ     R8, DI
+	ADDQ     R11, DI
+	VXORPS   Y1, Y1, Y1
+	TESTQ    $0x00000008, R11
+	JEQ      part3
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(DI), X1, X1
+
+part3:
+	TESTQ       $0x00000010, R11
+	JEQ         part4
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R8), Y1, Y1
+
+part4:
+	VADDPD   Y1, Y0, Y0
+	MOVQ     R9, DI
+	ADDQ     R11, DI
+	VXORPS   Y1, Y1, Y1
+	TESTQ    $0x00000008, R11
+	JEQ      part5
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(DI), X1, X1
+
+part5:
+	TESTQ       $0x00000010, R11
+	JEQ         part6
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R9), Y1, Y1
+
+part6:
+	VMULPD   Y1, Y0, Y0
+	MOVQ     R10, DI
+	ADDQ     R11, DI
+	VXORPS   Y1, Y1, Y1
+	TESTQ    $0x00000008, R11
+	JEQ      part7
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(DI), X1, X1
+
+part7:
+	TESTQ       $0x00000010, R11
+	JEQ         part8
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R10), Y1, Y1
+
+part8:
+	VADDPD       Y1, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VCMPPD       $0x12, Y1, Y0, Y1
+	VXORPS       Y2, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, R11
+	JEQ          part9
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, SI
+
+part9:
+	TESTQ   $0x00000008, R11
+	JEQ     part10
+	VMOVLPS X1, (SI)
+
+part10:
+skip4:
+	ADDQ DX, AX
+	ADDQ DX, CX
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
 // func applyStepAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyStepAVX512Float32(SB), NOSPLIT, $0-32
@@ -10010,8 +10600,9 @@ loop2:
 	VFMADD231PS  Z2, Z1, Z3
 	VBROADCASTSS bits3fe10966<>+0(SB), Z1
 	VMULPS       Z1, Z3, Z1
-	VBROADCASTSS bits3f867d5f<>+0(SB), Z2
-	VMULPS       Z2, Z0, Z2
+	VMOVAPS      Z0, Z2
+	VBROADCASTSS bits3d4fabd7<>+0(SB), Z3
+	VFMADD231PS  Z0, Z3, Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPS       $0x11, Z3, Z0, K1
 	VMOVAPS      Z2, Z0
@@ -10066,8 +10657,9 @@ skip1:
 	VFMADD231PS  Z2, Z1, Z3
 	VBROADCASTSS bits3fe10966<>+0(SB), Z1
 	VMULPS       Z1, Z3, Z1
-	VBROADCASTSS bits3f867d5f<>+0(SB), Z2
-	VMULPS       Z2, Z0, Z2
+	VMOVAPS      Z0, Z2
+	VBROADCASTSS bits3d4fabd7<>+0(SB), Z3
+	VFMADD231PS  Z0, Z3, Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPS       $0x11, Z3, Z0, K2
 	VMOVAPS      Z2, Z0
@@ -11406,6 +11998,140 @@ skip2:
 
 skip4:
 	SUBQ $+1, SI
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func affineAVX512Float32(dst *float32, src *float32, shift *float32, scale *float32, offset *float32, width int, rows int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·affineAVX512Float32(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+40(FP), DX
+	SHLQ $0x02, DX
+	MOVQ rows+48(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ shift+16(FP), R8
+	MOVQ scale+24(FP), R9
+	MOVQ offset+32(FP), R10
+	MOVQ width+40(FP), R11
+	CMPQ R11, $+16
+	JLT  skip2
+	ADDQ $-16, R11
+
+loop3:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS (R9), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, (SI)
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	SUBQ    $+16, R11
+	JGE     loop3
+	ADDQ    $+16, R11
+
+skip2:
+	CMPQ      R11, $+0
+	JEQ       skip4
+	MOVL      $-1, R12
+	BZHIL     R11, R12, R12
+	KMOVW     R12, K1
+	VMOVUPS.Z (DI), K1, Z0
+	VMOVUPS.Z (R8), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	VMOVUPS.Z (R9), K1, Z1
+	VMULPS    Z1, Z0, Z0
+	VMOVUPS.Z (R10), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (SI)
+
+skip4:
+	ADDQ DX, AX
+	ADDQ DX, CX
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func affineReLUAVX512Float32(dst *float32, src *float32, shift *float32, scale *float32, offset *float32, width int, rows int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·affineReLUAVX512Float32(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+40(FP), DX
+	SHLQ $0x02, DX
+	MOVQ rows+48(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ shift+16(FP), R8
+	MOVQ scale+24(FP), R9
+	MOVQ offset+32(FP), R10
+	MOVQ width+40(FP), R11
+	CMPQ R11, $+16
+	JLT  skip2
+	ADDQ $-16, R11
+
+loop3:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS (R9), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS (R10), Z1
+	VADDPS  Z1, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VCMPPS  $0x12, Z1, Z0, K1
+	VXORPS  Z1, Z1, Z1
+	VMOVAPS Z0, Z0
+	VMOVAPS Z1, K1, Z0
+	VMOVUPS Z0, (SI)
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	SUBQ    $+16, R11
+	JGE     loop3
+	ADDQ    $+16, R11
+
+skip2:
+	CMPQ      R11, $+0
+	JEQ       skip4
+	MOVL      $-1, R12
+	BZHIL     R11, R12, R12
+	KMOVW     R12, K1
+	VMOVUPS.Z (DI), K1, Z0
+	VMOVUPS.Z (R8), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	VMOVUPS.Z (R9), K1, Z1
+	VMULPS    Z1, Z0, Z0
+	VMOVUPS.Z (R10), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VCMPPS    $0x12, Z1, Z0, K2
+	VXORPS    Z1, Z1, Z1
+	VMOVAPS   Z0, Z0
+	VMOVAPS   Z1, K2, Z0
+	VMOVUPS   Z0, K1, (SI)
+
+skip4:
+	ADDQ DX, AX
+	ADDQ DX, CX
+	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -13018,8 +13744,9 @@ loop2:
 	VFMADD231PD  Z2, Z1, Z3
 	VBROADCASTSD bits3ffc212cc640f031<>+0(SB), Z1
 	VMULPD       Z1, Z3, Z1
-	VBROADCASTSD bits3ff0cfabd6a91132<>+0(SB), Z2
-	VMULPD       Z2, Z0, Z2
+	VMOVAPS      Z0, Z2
+	VBROADCASTSD bits3fa9f57ad5222646<>+0(SB), Z3
+	VFMADD231PD  Z0, Z3, Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPD       $0x11, Z3, Z0, K1
 	VMOVAPS      Z2, Z0
@@ -13086,8 +13813,9 @@ skip1:
 	VFMADD231PD  Z2, Z1, Z3
 	VBROADCASTSD bits3ffc212cc640f031<>+0(SB), Z1
 	VMULPD       Z1, Z3, Z1
-	VBROADCASTSD bits3ff0cfabd6a91132<>+0(SB), Z2
-	VMULPD       Z2, Z0, Z2
+	VMOVAPS      Z0, Z2
+	VBROADCASTSD bits3fa9f57ad5222646<>+0(SB), Z3
+	VFMADD231PD  Z0, Z3, Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPD       $0x11, Z3, Z0, K2
 	VMOVAPS      Z2, Z0
@@ -14634,6 +15362,140 @@ skip2:
 
 skip4:
 	SUBQ $+1, SI
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func affineAVX512Float64(dst *float64, src *float64, shift *float64, scale *float64, offset *float64, width int, rows int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·affineAVX512Float64(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+40(FP), DX
+	SHLQ $0x03, DX
+	MOVQ rows+48(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ shift+16(FP), R8
+	MOVQ scale+24(FP), R9
+	MOVQ offset+32(FP), R10
+	MOVQ width+40(FP), R11
+	CMPQ R11, $+8
+	JLT  skip2
+	ADDQ $-8, R11
+
+loop3:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPS (R9), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPS (R10), Z1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPS Z0, (SI)
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	SUBQ    $+8, R11
+	JGE     loop3
+	ADDQ    $+8, R11
+
+skip2:
+	CMPQ      R11, $+0
+	JEQ       skip4
+	MOVL      $-1, R12
+	BZHIL     R11, R12, R12
+	KMOVW     R12, K1
+	VMOVUPD.Z (DI), K1, Z0
+	VMOVUPD.Z (R8), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD.Z (R9), K1, Z1
+	VMULPD    Z1, Z0, Z0
+	VMOVUPD.Z (R10), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (SI)
+
+skip4:
+	ADDQ DX, AX
+	ADDQ DX, CX
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func affineReLUAVX512Float64(dst *float64, src *float64, shift *float64, scale *float64, offset *float64, width int, rows int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·affineReLUAVX512Float64(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+40(FP), DX
+	SHLQ $0x03, DX
+	MOVQ rows+48(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ CX, DI
+	MOVQ shift+16(FP), R8
+	MOVQ scale+24(FP), R9
+	MOVQ offset+32(FP), R10
+	MOVQ width+40(FP), R11
+	CMPQ R11, $+8
+	JLT  skip2
+	ADDQ $-8, R11
+
+loop3:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPS (R9), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPS (R10), Z1
+	VADDPD  Z1, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VCMPPD  $0x12, Z1, Z0, K1
+	VXORPS  Z1, Z1, Z1
+	VMOVAPS Z0, Z0
+	VMOVAPD Z1, K1, Z0
+	VMOVUPS Z0, (SI)
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	SUBQ    $+8, R11
+	JGE     loop3
+	ADDQ    $+8, R11
+
+skip2:
+	CMPQ      R11, $+0
+	JEQ       skip4
+	MOVL      $-1, R12
+	BZHIL     R11, R12, R12
+	KMOVW     R12, K1
+	VMOVUPD.Z (DI), K1, Z0
+	VMOVUPD.Z (R8), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD.Z (R9), K1, Z1
+	VMULPD    Z1, Z0, Z0
+	VMOVUPD.Z (R10), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VCMPPD    $0x12, Z1, Z0, K2
+	VXORPS    Z1, Z1, Z1
+	VMOVAPS   Z0, Z0
+	VMOVAPD   Z1, K2, Z0
+	VMOVUPD   Z0, K1, (SI)
+
+skip4:
+	ADDQ DX, AX
+	ADDQ DX, CX
+	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
 	RET

@@ -40,6 +40,8 @@ func init() {
 	assembly[dot.NEON].float32.operators[GreaterOrEqual] = combineGreaterOrEqualNEONFloat32
 	assembly[dot.NEON].float32.operators[Equal] = combineEqualNEONFloat32
 	assembly[dot.NEON].float32.operators[Select] = combineSelectNEONFloat32
+	assembly[dot.NEON].float32.affine = affineNEONFloat32
+	assembly[dot.NEON].float32.affineReLU = affineReLUNEONFloat32
 	assembly[dot.NEON].float64.functions[Step] = applyStepNEONFloat64
 	assembly[dot.NEON].float64.functions[StrictStep] = applyStrictStepNEONFloat64
 	assembly[dot.NEON].float64.functions[ReLU] = applyReLUNEONFloat64
@@ -73,6 +75,8 @@ func init() {
 	assembly[dot.NEON].float64.operators[GreaterOrEqual] = combineGreaterOrEqualNEONFloat64
 	assembly[dot.NEON].float64.operators[Equal] = combineEqualNEONFloat64
 	assembly[dot.NEON].float64.operators[Select] = combineSelectNEONFloat64
+	assembly[dot.NEON].float64.affine = affineNEONFloat64
+	assembly[dot.NEON].float64.affineReLU = affineReLUNEONFloat64
 }
 
 //go:noescape
@@ -175,6 +179,12 @@ func combineEqualNEONFloat32(dst, a, b, c *float32, width, rows, aStride, bStrid
 func combineSelectNEONFloat32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
+func affineNEONFloat32(dst, src, shift, scale, offset *float32, width, rows int)
+
+//go:noescape
+func affineReLUNEONFloat32(dst, src, shift, scale, offset *float32, width, rows int)
+
+//go:noescape
 func applyStepNEONFloat64(dst, src *float64, n int, a, b float64)
 
 //go:noescape
@@ -272,3 +282,9 @@ func combineEqualNEONFloat64(dst, a, b, c *float64, width, rows, aStride, bStrid
 
 //go:noescape
 func combineSelectNEONFloat64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func affineNEONFloat64(dst, src, shift, scale, offset *float64, width, rows int)
+
+//go:noescape
+func affineReLUNEONFloat64(dst, src, shift, scale, offset *float64, width, rows int)

@@ -1675,12 +1675,13 @@ loop2:
 	VFMLA V4.S4, V2.S4, V1.S4
 	FMOVQ 896(R26), F2
 	WORD $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
-	FMOVQ 912(R26), F1
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	VMOVI $0, V1.B16
-	WORD $0x6ea0e424 // fcmgt v4.4s, v1.4s, v0.4s
+	VMOV V0.B16, V1.B16
+	FMOVQ 912(R26), F2
+	VFMLA V2.S4, V0.S4, V1.S4
+	VMOVI $0, V2.B16
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
 	VMOV V4.B16, V0.B16
-	VBSL V2.B16, V3.B16, V0.B16
+	VBSL V1.B16, V3.B16, V0.B16
 	FMOVQ F0, 0(R0)
 	ADD $16, R0
 	ADD $16, R1
@@ -1739,12 +1740,13 @@ part2:
 	VFMLA V4.S4, V2.S4, V1.S4
 	FMOVQ 896(R26), F2
 	WORD $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
-	FMOVQ 912(R26), F1
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
-	VMOVI $0, V1.B16
-	WORD $0x6ea0e424 // fcmgt v4.4s, v1.4s, v0.4s
+	VMOV V0.B16, V1.B16
+	FMOVQ 912(R26), F2
+	VFMLA V2.S4, V0.S4, V1.S4
+	VMOVI $0, V2.B16
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
 	VMOV V4.B16, V0.B16
-	VBSL V2.B16, V3.B16, V0.B16
+	VBSL V1.B16, V3.B16, V0.B16
 	VMOV V0.B16, V1.B16
 	TBZ $3, R3, part3
 	FMOVD F0, 0(R0)
@@ -3486,6 +3488,232 @@ skip4:
 	BGE loop1
 	RET
 
+// func affineNEONFloat32(dst, src, shift, scale, offset *float32, width, rows int)
+TEXT ·affineNEONFloat32(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD width+40(FP), R2
+	LSL $2, R2
+	MOVD rows+48(FP), R3
+	SUB $1, R3
+
+loop1:
+	MOVD R0, R4
+	MOVD R1, R5
+	MOVD shift+16(FP), R6
+	MOVD scale+24(FP), R7
+	MOVD offset+32(FP), R8
+	MOVD width+40(FP), R9
+	CMP $4, R9
+	BLT skip2
+	SUB $4, R9
+
+loop3:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R6), F1
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	FMOVQ 0(R7), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	FMOVQ 0(R8), F0
+	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
+	FMOVQ F2, 0(R4)
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE loop3
+	ADD $4, R9
+
+skip2:
+	CMP $0, R9
+	BEQ skip4
+	LSL $2, R9, R10
+	VMOVI $0, V0.B16
+	TBZ $2, R10, part1
+	ADD R10, R5, R9
+	FMOVS -4(R9), F0
+
+part1:
+	TBZ $3, R10, part2
+	FMOVD 0(R5), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	VMOVI $0, V1.B16
+	TBZ $2, R10, part3
+	ADD R10, R6, R5
+	FMOVS -4(R5), F1
+
+part3:
+	TBZ $3, R10, part4
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part4:
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	VMOVI $0, V0.B16
+	TBZ $2, R10, part5
+	ADD R10, R7, R5
+	FMOVS -4(R5), F0
+
+part5:
+	TBZ $3, R10, part6
+	FMOVD 0(R7), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part6:
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VMOVI $0, V0.B16
+	TBZ $2, R10, part7
+	ADD R10, R8, R5
+	FMOVS -4(R5), F0
+
+part7:
+	TBZ $3, R10, part8
+	FMOVD 0(R8), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part8:
+	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
+	VMOV V2.B16, V0.B16
+	TBZ $3, R10, part9
+	FMOVD F2, 0(R4)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part9:
+	TBZ $2, R10, part10
+	ADD R10, R4, R5
+	FMOVS F0, -4(R5)
+
+part10:
+
+skip4:
+	ADD R2, R0
+	ADD R2, R1
+	SUBS $1, R3
+	BGE loop1
+	RET
+
+// func affineReLUNEONFloat32(dst, src, shift, scale, offset *float32, width, rows int)
+TEXT ·affineReLUNEONFloat32(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD width+40(FP), R2
+	LSL $2, R2
+	MOVD rows+48(FP), R3
+	SUB $1, R3
+
+loop1:
+	MOVD R0, R4
+	MOVD R1, R5
+	MOVD shift+16(FP), R6
+	MOVD scale+24(FP), R7
+	MOVD offset+32(FP), R8
+	MOVD width+40(FP), R9
+	CMP $4, R9
+	BLT skip2
+	SUB $4, R9
+
+loop3:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R6), F1
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	FMOVQ 0(R7), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	FMOVQ 0(R8), F0
+	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x6e22e401 // fcmge v1.4s, v0.4s, v2.4s
+	VMOVI $0, V0.B16
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	FMOVQ F3, 0(R4)
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE loop3
+	ADD $4, R9
+
+skip2:
+	CMP $0, R9
+	BEQ skip4
+	LSL $2, R9, R10
+	VMOVI $0, V0.B16
+	TBZ $2, R10, part1
+	ADD R10, R5, R9
+	FMOVS -4(R9), F0
+
+part1:
+	TBZ $3, R10, part2
+	FMOVD 0(R5), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	VMOVI $0, V1.B16
+	TBZ $2, R10, part3
+	ADD R10, R6, R5
+	FMOVS -4(R5), F1
+
+part3:
+	TBZ $3, R10, part4
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part4:
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	VMOVI $0, V0.B16
+	TBZ $2, R10, part5
+	ADD R10, R7, R5
+	FMOVS -4(R5), F0
+
+part5:
+	TBZ $3, R10, part6
+	FMOVD 0(R7), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part6:
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VMOVI $0, V0.B16
+	TBZ $2, R10, part7
+	ADD R10, R8, R5
+	FMOVS -4(R5), F0
+
+part7:
+	TBZ $3, R10, part8
+	FMOVD 0(R8), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part8:
+	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x6e22e401 // fcmge v1.4s, v0.4s, v2.4s
+	VMOVI $0, V0.B16
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	VMOV V3.B16, V0.B16
+	TBZ $3, R10, part9
+	FMOVD F3, 0(R4)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part9:
+	TBZ $2, R10, part10
+	ADD R10, R4, R5
+	FMOVS F0, -4(R5)
+
+part10:
+
+skip4:
+	ADD R2, R0
+	ADD R2, R1
+	SUBS $1, R3
+	BGE loop1
+	RET
+
 // func applyStepNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applyStepNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
@@ -5197,12 +5425,13 @@ loop2:
 	VFMLA V4.D2, V2.D2, V1.D2
 	FMOVQ 2448(R26), F2
 	WORD $0x6e62dc23 // fmul v3.2d, v1.2d, v2.2d
-	FMOVQ 2464(R26), F1
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
-	VMOVI $0, V1.B16
-	WORD $0x6ee0e424 // fcmgt v4.2d, v1.2d, v0.2d
+	VMOV V0.B16, V1.B16
+	FMOVQ 2464(R26), F2
+	VFMLA V2.D2, V0.D2, V1.D2
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
 	VMOV V4.B16, V0.B16
-	VBSL V2.B16, V3.B16, V0.B16
+	VBSL V1.B16, V3.B16, V0.B16
 	FMOVQ F0, 0(R0)
 	ADD $16, R0
 	ADD $16, R1
@@ -5268,12 +5497,13 @@ part1:
 	VFMLA V4.D2, V2.D2, V1.D2
 	FMOVQ 2448(R26), F2
 	WORD $0x6e62dc23 // fmul v3.2d, v1.2d, v2.2d
-	FMOVQ 2464(R26), F1
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
-	VMOVI $0, V1.B16
-	WORD $0x6ee0e424 // fcmgt v4.2d, v1.2d, v0.2d
+	VMOV V0.B16, V1.B16
+	FMOVQ 2464(R26), F2
+	VFMLA V2.D2, V0.D2, V1.D2
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
 	VMOV V4.B16, V0.B16
-	VBSL V2.B16, V3.B16, V0.B16
+	VBSL V1.B16, V3.B16, V0.B16
 	TBZ $3, R3, part2
 	FMOVD F0, 0(R0)
 
@@ -6981,6 +7211,178 @@ skip4:
 	BGE loop1
 	RET
 
+// func affineNEONFloat64(dst, src, shift, scale, offset *float64, width, rows int)
+TEXT ·affineNEONFloat64(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD width+40(FP), R2
+	LSL $3, R2
+	MOVD rows+48(FP), R3
+	SUB $1, R3
+
+loop1:
+	MOVD R0, R4
+	MOVD R1, R5
+	MOVD shift+16(FP), R6
+	MOVD scale+24(FP), R7
+	MOVD offset+32(FP), R8
+	MOVD width+40(FP), R9
+	CMP $2, R9
+	BLT skip2
+	SUB $2, R9
+
+loop3:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R6), F1
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x6e60dc41 // fmul v1.2d, v2.2d, v0.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 0(R4)
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $2, R9
+	BGE loop3
+	ADD $2, R9
+
+skip2:
+	CMP $0, R9
+	BEQ skip4
+	LSL $3, R9, R10
+	VMOVI $0, V0.B16
+	TBZ $3, R10, part1
+	FMOVD 0(R5), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part1:
+	VMOVI $0, V1.B16
+	TBZ $3, R10, part2
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	VMOVI $0, V0.B16
+	TBZ $3, R10, part3
+	FMOVD 0(R7), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part3:
+	WORD $0x6e60dc41 // fmul v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	TBZ $3, R10, part4
+	FMOVD 0(R8), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part4:
+	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
+	TBZ $3, R10, part5
+	FMOVD F2, 0(R4)
+
+part5:
+
+skip4:
+	ADD R2, R0
+	ADD R2, R1
+	SUBS $1, R3
+	BGE loop1
+	RET
+
+// func affineReLUNEONFloat64(dst, src, shift, scale, offset *float64, width, rows int)
+TEXT ·affineReLUNEONFloat64(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD width+40(FP), R2
+	LSL $3, R2
+	MOVD rows+48(FP), R3
+	SUB $1, R3
+
+loop1:
+	MOVD R0, R4
+	MOVD R1, R5
+	MOVD shift+16(FP), R6
+	MOVD scale+24(FP), R7
+	MOVD offset+32(FP), R8
+	MOVD width+40(FP), R9
+	CMP $2, R9
+	BLT skip2
+	SUB $2, R9
+
+loop3:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R6), F1
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	FMOVQ 0(R7), F0
+	WORD $0x6e60dc41 // fmul v1.2d, v2.2d, v0.2d
+	FMOVQ 0(R8), F0
+	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x6e62e401 // fcmge v1.2d, v0.2d, v2.2d
+	VMOVI $0, V0.B16
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	FMOVQ F3, 0(R4)
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $2, R9
+	BGE loop3
+	ADD $2, R9
+
+skip2:
+	CMP $0, R9
+	BEQ skip4
+	LSL $3, R9, R10
+	VMOVI $0, V0.B16
+	TBZ $3, R10, part1
+	FMOVD 0(R5), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part1:
+	VMOVI $0, V1.B16
+	TBZ $3, R10, part2
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	VMOVI $0, V0.B16
+	TBZ $3, R10, part3
+	FMOVD 0(R7), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part3:
+	WORD $0x6e60dc41 // fmul v1.2d, v2.2d, v0.2d
+	VMOVI $0, V0.B16
+	TBZ $3, R10, part4
+	FMOVD 0(R8), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part4:
+	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x6e62e401 // fcmge v1.2d, v0.2d, v2.2d
+	VMOVI $0, V0.B16
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	TBZ $3, R10, part5
+	FMOVD F3, 0(R4)
+
+part5:
+
+skip4:
+	ADD R2, R0
+	ADD R2, R1
+	SUBS $1, R3
+	BGE loop1
+	RET
+
 DATA constants<>+0(SB)/8, $0x3f8000003f800000
 DATA constants<>+8(SB)/8, $0x3f8000003f800000
 DATA constants<>+16(SB)/8, $0x4040000040400000
@@ -7095,8 +7497,8 @@ DATA constants<>+880(SB)/8, $0xbf317218bf317218
 DATA constants<>+888(SB)/8, $0xbf317218bf317218
 DATA constants<>+896(SB)/8, $0x3fe109663fe10966
 DATA constants<>+904(SB)/8, $0x3fe109663fe10966
-DATA constants<>+912(SB)/8, $0x3f867d5f3f867d5f
-DATA constants<>+920(SB)/8, $0x3f867d5f3f867d5f
+DATA constants<>+912(SB)/8, $0x3d4fabd73d4fabd7
+DATA constants<>+920(SB)/8, $0x3d4fabd73d4fabd7
 DATA constants<>+928(SB)/8, $0x41544cbf41544cbf
 DATA constants<>+936(SB)/8, $0x41544cbf41544cbf
 DATA constants<>+944(SB)/8, $0xbf000000bf000000
@@ -7289,8 +7691,8 @@ DATA constants<>+2432(SB)/8, $0xbfe62e42fefa39ef
 DATA constants<>+2440(SB)/8, $0xbfe62e42fefa39ef
 DATA constants<>+2448(SB)/8, $0x3ffc212cc640f031
 DATA constants<>+2456(SB)/8, $0x3ffc212cc640f031
-DATA constants<>+2464(SB)/8, $0x3ff0cfabd6a91132
-DATA constants<>+2472(SB)/8, $0x3ff0cfabd6a91132
+DATA constants<>+2464(SB)/8, $0x3fa9f57ad5222646
+DATA constants<>+2472(SB)/8, $0x3fa9f57ad5222646
 DATA constants<>+2480(SB)/8, $0x4042d450e91c64b4
 DATA constants<>+2488(SB)/8, $0x4042d450e91c64b4
 DATA constants<>+2496(SB)/8, $0xbfe0000000000000

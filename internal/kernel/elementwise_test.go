@@ -79,3 +79,30 @@ func testCombine[T dot.Float](t *testing.T, p dot.Path) {
 		}
 	}
 }
+
+func TestAffine(t *testing.T) { testkit.OnEveryPath(t, testAffine[float32], testAffine[float64]) }
+
+func testAffine[T dot.Float](t *testing.T, p dot.Path) {
+	const room = 4 * maxElements
+	dsts, srcs, constants := testkit.NewArena[T](t, room), testkit.NewArena[T](t, room), testkit.NewArena[T](t, room)
+	shapes := [][2]int{{maxElements + 3, 2}, {3, maxElements / 4}}
+	for width := 1; width <= 35; width++ {
+		shapes = append(shapes, [2]int{width, 3}, [2]int{width, 1})
+	}
+	for i, shape := range shapes {
+		width, relu := shape[0], i%3 == 0
+		src, terms := testkit.Values[T](i, width*shape[1]), testkit.Values[T](-i, 3*width)
+		copy(src[len(src)/2:], testkit.Extremes[T]())
+		want := make([]T, len(src))
+		for j, x := range src {
+			if want[j] = T((x+terms[j%width])*terms[width+j%width]) + terms[2*width+j%width]; relu {
+				want[j] = max(want[j], 0)
+			}
+		}
+		dst := dsts.Place(testkit.NaNs[T](len(src)), -(i % 2))
+		For[T](p).Affine(dst, srcs.Place(src, testkit.AtEnd), constants.Place(terms, testkit.AtEnd), relu)
+		if err := testkit.SameBits(dst, want); err != nil || !dsts.Intact() {
+			t.Fatalf("shape %v: %v; intact: %t", shape, err, dsts.Intact())
+		}
+	}
+}

@@ -11,7 +11,7 @@ import (
 // genericSet gives the plain Go twins the signatures of the assembly. It has
 // no tiles: see [Dense.runGeneric].
 func genericSet[T dot.Float]() *Set[T] {
-	s := &Set[T]{path: dot.Generic}
+	s := &Set[T]{path: dot.Generic, affine: affineGeneric[T](false), affineReLU: affineGeneric[T](true)}
 	for f, twin := range functionTwins {
 		s.functions[f] = func(dst, src *T, n int, a, b T) {
 			out := unsafe.Slice(dst, n)
@@ -53,6 +53,20 @@ func genericSet[T dot.Float]() *Set[T] {
 	return s
 }
 
+func affineGeneric[T dot.Float](relu bool) func(dst, src, shift, scale, offset *T, width, rows int) {
+	return func(dst, src, shift, scale, offset *T, width, rows int) {
+		a, b, c := row(shift, 0, width), row(scale, 0, width), row(offset, 0, width)
+		for r := range rows {
+			out := row(dst, r*width, width)
+			for i, x := range row(src, r*width, width) {
+				if out[i] = T((x+a[i])*b[i]) + c[i]; relu {
+					out[i] = max(out[i], 0)
+				}
+			}
+		}
+	}
+}
+
 func row[T dot.Float](first *T, offset, width int) []T {
 	return unsafe.Slice(first, offset+width)[offset:]
 }
@@ -88,13 +102,17 @@ func logSoftmaxGeneric[T dot.Float](out, x []T, _ T) {
 
 func standardizeGeneric[T dot.Float](out, x []T, epsilon T) {
 	n := float64(len(x))
-	mean, squares := sum(x)/n, 0.0
+	mean, correction, squares := sum(x)/n, 0.0, 0.0
 	for _, v := range x {
-		squares += (float64(v) - mean) * (float64(v) - mean)
+		correction += float64(v) - mean
+	}
+	centred := func(v T) float64 { return float64(v) - mean - correction/n }
+	for _, v := range x {
+		squares += centred(v) * centred(v)
 	}
 	deviation := math.Sqrt(squares/n + float64(epsilon))
 	for i, v := range x {
-		out[i] = T((float64(v) - mean) / deviation)
+		out[i] = T(centred(v) / deviation)
 	}
 }
 

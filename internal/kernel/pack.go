@@ -11,7 +11,6 @@ type Matrix[T dot.Float] struct {
 	In, Out    int
 	Weights    []T  // Out×In, row-major
 	Transposed bool // Weights is In×Out
-	Scale      []T  // a factor for the weights (not the bias) of each output, or nil
 	Bias       []T  // Out values, or nil
 }
 
@@ -101,9 +100,6 @@ func (s *Set[T]) Pack(m Matrix[T], relu bool) *Dense[T] {
 			line := d.weights[d.index(first, i):][:min(d.panel, m.Out-first)]
 			for j := range line {
 				w := m.Weights[(first+j)*outStride+i*inStride]
-				if m.Scale != nil {
-					w *= m.Scale[first+j]
-				}
 				if math.Abs(float64(w)) < float64(smallest) {
 					w *= 0
 				}

@@ -1065,7 +1065,6 @@ skip4:
 	VADDPS     Y3, Y2, Y2
 	VDIVPS     Y1, Y2, Y2
 	VSUBPS     Y2, Y0, Y3
-	VMULPS     Y3, Y3, Y3
 	LEAQ       tailMasks<>+0(SB), R8
 	SUBQ       BX, R8
 	VMOVUPS    32(R8), Y4
@@ -1085,18 +1084,47 @@ skip5:
 	VMOVAPS   Y3, Y3
 
 skip6:
-	VPERMILPS    $0xb1, Y3, Y4
-	VADDPS       Y4, Y3, Y3
-	VMOVAPS      Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VDIVPS       Y1, Y3, Y1
-	VBROADCASTSS a+32(FP), Y3
-	VADDPS       Y3, Y1, Y1
+	VPERMILPS  $0xb1, Y3, Y4
+	VADDPS     Y4, Y3, Y3
+	VMOVAPS    Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VADDPS     Y4, Y3, Y3
+	VDIVPS     Y1, Y3, Y3
+	VSUBPS     Y2, Y0, Y4
+	VSUBPS     Y3, Y4, Y4
+	VMULPS     Y4, Y4, Y4
+	LEAQ       tailMasks<>+0(SB), R8
+	SUBQ       BX, R8
+	VMOVUPS    32(R8), Y5
+	VXORPS     Y6, Y6, Y6
+	VBLENDVPS  Y5, Y4, Y6, Y4
+	CMPQ       DX, $+4
+	JLE        skip7
+	VPERM2F128 $0x01, Y4, Y4, Y5
+	VADDPS     Y5, Y4, Y4
+	VMOVAPS    Y4, Y4
+
+skip7:
+	CMPQ      DX, $+2
+	JLE       skip8
+	VPERMILPS $0x4e, Y4, Y5
+	VADDPS    Y5, Y4, Y4
+	VMOVAPS   Y4, Y4
+
+skip8:
+	VPERMILPS    $0xb1, Y4, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVAPS      Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VDIVPS       Y1, Y4, Y1
+	VBROADCASTSS a+32(FP), Y4
+	VADDPS       Y4, Y1, Y1
 	VSQRTPS      Y1, Y1
-	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VDIVPS       Y1, Y3, Y1
+	VBROADCASTSS bits3f800000<>+0(SB), Y4
+	VDIVPS       Y1, Y4, Y1
 	VSUBPS       Y2, Y0, Y0
+	VSUBPS       Y3, Y0, Y0
 	VMULPS       Y1, Y0, Y0
 	MOVQ         AX, R8
 	VMOVAPS      X0, X1
@@ -1132,7 +1160,7 @@ skip1:
 	MOVQ rows+24(FP), SI
 	ADDQ $-1, SI
 
-loop7:
+loop9:
 	VXORPS       Y0, Y0, Y0
 	VCVTSI2SSQ   DX, X0, X0
 	VBROADCASTSS X0, Y0
@@ -1142,10 +1170,10 @@ loop7:
 	MOVQ         CX, R8
 	MOVQ         DX, R9
 	CMPQ         R9, $+8
-	JLT          skip8
+	JLT          skip10
 	ADDQ         $-8, R9
 
-loop9:
+loop11:
 	VMOVUPS (R8), Y3
 	VADDPS  Y3, Y1, Y3
 	VMOVAPS Y2, Y1
@@ -1153,12 +1181,12 @@ loop9:
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
 	SUBQ    $+8, R9
-	JGE     loop9
+	JGE     loop11
 	ADDQ    $+8, R9
 
-skip8:
+skip10:
 	CMPQ   R9, $+0
-	JEQ    skip10
+	JEQ    skip12
 	MOVQ   R9, DI
 	SHLQ   $0x02, DI
 	MOVQ   R8, R9
@@ -1191,7 +1219,7 @@ part9:
 	VMOVAPS   Y2, Y1
 	VMOVAPS   Y3, Y2
 
-skip10:
+skip12:
 	VADDPS     Y2, Y1, Y1
 	VPERM2F128 $0x01, Y1, Y1, Y2
 	VADDPS     Y2, Y1, Y1
@@ -1206,25 +1234,24 @@ skip10:
 	MOVQ       CX, R8
 	MOVQ       DX, R9
 	CMPQ       R9, $+8
-	JLT        skip11
+	JLT        skip13
 	ADDQ       $-8, R9
 
-loop12:
+loop14:
 	VMOVUPS (R8), Y4
 	VSUBPS  Y1, Y4, Y4
-	VMULPS  Y4, Y4, Y4
 	VADDPS  Y4, Y2, Y4
 	VMOVAPS Y3, Y2
 	VMOVAPS Y4, Y3
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
 	SUBQ    $+8, R9
-	JGE     loop12
+	JGE     loop14
 	ADDQ    $+8, R9
 
-skip11:
+skip13:
 	CMPQ   R9, $+0
-	JEQ    skip13
+	JEQ    skip15
 	MOVQ   R9, DI
 	SHLQ   $0x02, DI
 	MOVQ   R8, R9
@@ -1249,7 +1276,6 @@ part11:
 
 part12:
 	VSUBPS    Y1, Y4, Y4
-	VMULPS    Y4, Y4, Y4
 	LEAQ      tailMasks<>+0(SB), R8
 	SUBQ      DI, R8
 	VMOVUPS   32(R8), Y5
@@ -1259,90 +1285,162 @@ part12:
 	VMOVAPS   Y3, Y2
 	VMOVAPS   Y4, Y3
 
-skip13:
-	VADDPS       Y3, Y2, Y2
-	VPERM2F128   $0x01, Y2, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VDIVPS       Y0, Y2, Y0
-	VBROADCASTSS a+32(FP), Y2
-	VADDPS       Y2, Y0, Y0
+skip15:
+	VADDPS     Y3, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y3
+	VADDPS     Y3, Y2, Y2
+	VPERMILPS  $0x4e, Y2, Y3
+	VADDPS     Y3, Y2, Y2
+	VPERMILPS  $0xb1, Y2, Y3
+	VADDPS     Y3, Y2, Y2
+	VDIVPS     Y0, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	MOVQ       AX, DI
+	MOVQ       CX, R8
+	MOVQ       DX, R9
+	CMPQ       R9, $+8
+	JLT        skip16
+	ADDQ       $-8, R9
+
+loop17:
+	VMOVUPS (R8), Y5
+	VSUBPS  Y1, Y5, Y5
+	VSUBPS  Y2, Y5, Y5
+	VMULPS  Y5, Y5, Y5
+	VADDPS  Y5, Y3, Y5
+	VMOVAPS Y4, Y3
+	VMOVAPS Y5, Y4
+	ADDQ    $+32, DI
+	ADDQ    $+32, R8
+	SUBQ    $+8, R9
+	JGE     loop17
+	ADDQ    $+8, R9
+
+skip16:
+	CMPQ   R9, $+0
+	JEQ    skip18
+	MOVQ   R9, DI
+	SHLQ   $0x02, DI
+	MOVQ   R8, R9
+	ADDQ   DI, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ  $0x00000004, DI
+	JEQ    part13
+	ADDQ   $-4, R9
+	VMOVSS (R9), X5
+
+part13:
+	TESTQ    $0x00000008, DI
+	JEQ      part14
+	VMOVDDUP X5, X5
+	VMOVLPS  -8(R9), X5, X5
+
+part14:
+	TESTQ       $0x00000010, DI
+	JEQ         part15
+	VINSERTF128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (R8), Y5, Y5
+
+part15:
+	VSUBPS    Y1, Y5, Y5
+	VSUBPS    Y2, Y5, Y5
+	VMULPS    Y5, Y5, Y5
+	LEAQ      tailMasks<>+0(SB), R8
+	SUBQ      DI, R8
+	VMOVUPS   32(R8), Y6
+	VXORPS    Y7, Y7, Y7
+	VBLENDVPS Y6, Y5, Y7, Y5
+	VADDPS    Y5, Y3, Y5
+	VMOVAPS   Y4, Y3
+	VMOVAPS   Y5, Y4
+
+skip18:
+	VADDPS       Y4, Y3, Y3
+	VPERM2F128   $0x01, Y3, Y3, Y4
+	VADDPS       Y4, Y3, Y3
+	VPERMILPS    $0x4e, Y3, Y4
+	VADDPS       Y4, Y3, Y3
+	VPERMILPS    $0xb1, Y3, Y4
+	VADDPS       Y4, Y3, Y3
+	VDIVPS       Y0, Y3, Y0
+	VBROADCASTSS a+32(FP), Y3
+	VADDPS       Y3, Y0, Y0
 	VSQRTPS      Y0, Y0
-	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VDIVPS       Y0, Y2, Y0
+	VBROADCASTSS bits3f800000<>+0(SB), Y3
+	VDIVPS       Y0, Y3, Y0
 	MOVQ         AX, DI
 	MOVQ         CX, R8
 	MOVQ         DX, R9
 	CMPQ         R9, $+8
-	JLT          skip14
+	JLT          skip19
 	ADDQ         $-8, R9
 
-loop15:
-	VMOVUPS (R8), Y2
-	VSUBPS  Y1, Y2, Y2
-	VMULPS  Y0, Y2, Y2
-	VMOVUPS Y2, (DI)
+loop20:
+	VMOVUPS (R8), Y3
+	VSUBPS  Y1, Y3, Y3
+	VSUBPS  Y2, Y3, Y3
+	VMULPS  Y0, Y3, Y3
+	VMOVUPS Y3, (DI)
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
 	SUBQ    $+8, R9
-	JGE     loop15
+	JGE     loop20
 	ADDQ    $+8, R9
 
-skip14:
+skip19:
 	CMPQ   R9, $+0
-	JEQ    skip16
+	JEQ    skip21
 	SHLQ   $0x02, R9
 	MOVQ   R8, R10
 	ADDQ   R9, R10
-	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
 	TESTQ  $0x00000004, R9
-	JEQ    part13
+	JEQ    part16
 	ADDQ   $-4, R10
-	VMOVSS (R10), X2
-
-part13:
-	TESTQ    $0x00000008, R9
-	JEQ      part14
-	VMOVDDUP X2, X2
-	VMOVLPS  -8(R10), X2, X2
-
-part14:
-	TESTQ       $0x00000010, R9
-	JEQ         part15
-	VINSERTF128 $0x01, X2, Y2, Y2
-	VINSERTF128 $0x00, (R8), Y2, Y2
-
-part15:
-	VSUBPS       Y1, Y2, Y1
-	VMULPS       Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
-	JEQ          part16
-	VMOVUPS      X1, (DI)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, DI
+	VMOVSS (R10), X3
 
 part16:
 	TESTQ    $0x00000008, R9
 	JEQ      part17
+	VMOVDDUP X3, X3
+	VMOVLPS  -8(R10), X3, X3
+
+part17:
+	TESTQ       $0x00000010, R9
+	JEQ         part18
+	VINSERTF128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R8), Y3, Y3
+
+part18:
+	VSUBPS       Y1, Y3, Y1
+	VSUBPS       Y2, Y1, Y1
+	VMULPS       Y0, Y1, Y0
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, R9
+	JEQ          part19
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, DI
+
+part19:
+	TESTQ    $0x00000008, R9
+	JEQ      part20
 	VMOVLPS  X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $+8, DI
 
-part17:
+part20:
 	TESTQ  $0x00000004, R9
-	JEQ    part18
+	JEQ    part21
 	VMOVSS X1, (DI)
 
-part18:
-skip16:
+part21:
+skip21:
 	ADDQ BX, CX
 	ADDQ BX, AX
 	SUBQ $+1, SI
-	JGE  loop7
+	JGE  loop9
 	VZEROUPPER
 	RET
 
@@ -2709,7 +2807,6 @@ skip3:
 	VADDPD     Y3, Y2, Y2
 	VDIVPD     Y1, Y2, Y2
 	VSUBPD     Y2, Y0, Y3
-	VMULPD     Y3, Y3, Y3
 	LEAQ       tailMasks<>+0(SB), R8
 	SUBQ       BX, R8
 	VMOVUPS    32(R8), Y4
@@ -2722,18 +2819,40 @@ skip3:
 	VMOVAPS    Y3, Y3
 
 skip4:
-	VPERMILPS    $0x4e, Y3, Y4
-	VADDPD       Y4, Y3, Y3
-	VMOVAPS      Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VADDPD       Y4, Y3, Y3
-	VDIVPD       Y1, Y3, Y1
-	VBROADCASTSD a+32(FP), Y3
-	VADDPD       Y3, Y1, Y1
+	VPERMILPS  $0x4e, Y3, Y4
+	VADDPD     Y4, Y3, Y3
+	VMOVAPS    Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VADDPD     Y4, Y3, Y3
+	VDIVPD     Y1, Y3, Y3
+	VSUBPD     Y2, Y0, Y4
+	VSUBPD     Y3, Y4, Y4
+	VMULPD     Y4, Y4, Y4
+	LEAQ       tailMasks<>+0(SB), R8
+	SUBQ       BX, R8
+	VMOVUPS    32(R8), Y5
+	VXORPS     Y6, Y6, Y6
+	VBLENDVPS  Y5, Y4, Y6, Y4
+	CMPQ       DX, $+2
+	JLE        skip5
+	VPERM2F128 $0x01, Y4, Y4, Y5
+	VADDPD     Y5, Y4, Y4
+	VMOVAPS    Y4, Y4
+
+skip5:
+	VPERMILPS    $0x4e, Y4, Y5
+	VADDPD       Y5, Y4, Y4
+	VMOVAPS      Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	VDIVPD       Y1, Y4, Y1
+	VBROADCASTSD a+32(FP), Y4
+	VADDPD       Y4, Y1, Y1
 	VSQRTPD      Y1, Y1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VDIVPD       Y1, Y3, Y1
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
+	VDIVPD       Y1, Y4, Y1
 	VSUBPD       Y2, Y0, Y0
+	VSUBPD       Y3, Y0, Y0
 	VMULPD       Y1, Y0, Y0
 	MOVQ         AX, R8
 	VMOVAPS      X0, X1
@@ -2762,7 +2881,7 @@ skip1:
 	MOVQ rows+24(FP), SI
 	ADDQ $-1, SI
 
-loop5:
+loop6:
 	VXORPS       Y0, Y0, Y0
 	VCVTSI2SDQ   DX, X0, X0
 	VBROADCASTSD X0, Y0
@@ -2772,10 +2891,10 @@ loop5:
 	MOVQ         CX, R8
 	MOVQ         DX, R9
 	CMPQ         R9, $+4
-	JLT          skip6
+	JLT          skip7
 	ADDQ         $-4, R9
 
-loop7:
+loop8:
 	VMOVUPS (R8), Y3
 	VADDPD  Y3, Y1, Y3
 	VMOVAPS Y2, Y1
@@ -2783,12 +2902,12 @@ loop7:
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
-	JGE     loop7
+	JGE     loop8
 	ADDQ    $+4, R9
 
-skip6:
+skip7:
 	CMPQ     R9, $+0
-	JEQ      skip8
+	JEQ      skip9
 	MOVQ     R9, DI
 	SHLQ     $0x03, DI
 	MOVQ     R8, R9
@@ -2815,7 +2934,7 @@ part6:
 	VMOVAPS   Y2, Y1
 	VMOVAPS   Y3, Y2
 
-skip8:
+skip9:
 	VADDPD     Y2, Y1, Y1
 	VPERM2F128 $0x01, Y1, Y1, Y2
 	VADDPD     Y2, Y1, Y1
@@ -2828,25 +2947,24 @@ skip8:
 	MOVQ       CX, R8
 	MOVQ       DX, R9
 	CMPQ       R9, $+4
-	JLT        skip9
+	JLT        skip10
 	ADDQ       $-4, R9
 
-loop10:
+loop11:
 	VMOVUPS (R8), Y4
 	VSUBPD  Y1, Y4, Y4
-	VMULPD  Y4, Y4, Y4
 	VADDPD  Y4, Y2, Y4
 	VMOVAPS Y3, Y2
 	VMOVAPS Y4, Y3
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
-	JGE     loop10
+	JGE     loop11
 	ADDQ    $+4, R9
 
-skip9:
+skip10:
 	CMPQ     R9, $+0
-	JEQ      skip11
+	JEQ      skip12
 	MOVQ     R9, DI
 	SHLQ     $0x03, DI
 	MOVQ     R8, R9
@@ -2865,7 +2983,6 @@ part7:
 
 part8:
 	VSUBPD    Y1, Y4, Y4
-	VMULPD    Y4, Y4, Y4
 	LEAQ      tailMasks<>+0(SB), R8
 	SUBQ      DI, R8
 	VMOVUPS   32(R8), Y5
@@ -2875,75 +2992,139 @@ part8:
 	VMOVAPS   Y3, Y2
 	VMOVAPS   Y4, Y3
 
-skip11:
-	VADDPD       Y3, Y2, Y2
-	VPERM2F128   $0x01, Y2, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VDIVPD       Y0, Y2, Y0
-	VBROADCASTSD a+32(FP), Y2
-	VADDPD       Y2, Y0, Y0
+skip12:
+	VADDPD     Y3, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y3
+	VADDPD     Y3, Y2, Y2
+	VPERMILPS  $0x4e, Y2, Y3
+	VADDPD     Y3, Y2, Y2
+	VDIVPD     Y0, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	MOVQ       AX, DI
+	MOVQ       CX, R8
+	MOVQ       DX, R9
+	CMPQ       R9, $+4
+	JLT        skip13
+	ADDQ       $-4, R9
+
+loop14:
+	VMOVUPS (R8), Y5
+	VSUBPD  Y1, Y5, Y5
+	VSUBPD  Y2, Y5, Y5
+	VMULPD  Y5, Y5, Y5
+	VADDPD  Y5, Y3, Y5
+	VMOVAPS Y4, Y3
+	VMOVAPS Y5, Y4
+	ADDQ    $+32, DI
+	ADDQ    $+32, R8
+	SUBQ    $+4, R9
+	JGE     loop14
+	ADDQ    $+4, R9
+
+skip13:
+	CMPQ     R9, $+0
+	JEQ      skip15
+	MOVQ     R9, DI
+	SHLQ     $0x03, DI
+	MOVQ     R8, R9
+	ADDQ     DI, R9
+	VXORPS   Y5, Y5, Y5
+	TESTQ    $0x00000008, DI
+	JEQ      part9
+	VMOVDDUP X5, X5
+	VMOVLPS  -8(R9), X5, X5
+
+part9:
+	TESTQ       $0x00000010, DI
+	JEQ         part10
+	VINSERTF128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (R8), Y5, Y5
+
+part10:
+	VSUBPD    Y1, Y5, Y5
+	VSUBPD    Y2, Y5, Y5
+	VMULPD    Y5, Y5, Y5
+	LEAQ      tailMasks<>+0(SB), R8
+	SUBQ      DI, R8
+	VMOVUPS   32(R8), Y6
+	VXORPS    Y7, Y7, Y7
+	VBLENDVPS Y6, Y5, Y7, Y5
+	VADDPD    Y5, Y3, Y5
+	VMOVAPS   Y4, Y3
+	VMOVAPS   Y5, Y4
+
+skip15:
+	VADDPD       Y4, Y3, Y3
+	VPERM2F128   $0x01, Y3, Y3, Y4
+	VADDPD       Y4, Y3, Y3
+	VPERMILPS    $0x4e, Y3, Y4
+	VADDPD       Y4, Y3, Y3
+	VDIVPD       Y0, Y3, Y0
+	VBROADCASTSD a+32(FP), Y3
+	VADDPD       Y3, Y0, Y0
 	VSQRTPD      Y0, Y0
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VDIVPD       Y0, Y2, Y0
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
+	VDIVPD       Y0, Y3, Y0
 	MOVQ         AX, DI
 	MOVQ         CX, R8
 	MOVQ         DX, R9
 	CMPQ         R9, $+4
-	JLT          skip12
+	JLT          skip16
 	ADDQ         $-4, R9
 
-loop13:
-	VMOVUPS (R8), Y2
-	VSUBPD  Y1, Y2, Y2
-	VMULPD  Y0, Y2, Y2
-	VMOVUPS Y2, (DI)
+loop17:
+	VMOVUPS (R8), Y3
+	VSUBPD  Y1, Y3, Y3
+	VSUBPD  Y2, Y3, Y3
+	VMULPD  Y0, Y3, Y3
+	VMOVUPS Y3, (DI)
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
 	SUBQ    $+4, R9
-	JGE     loop13
+	JGE     loop17
 	ADDQ    $+4, R9
 
-skip12:
+skip16:
 	CMPQ     R9, $+0
-	JEQ      skip14
+	JEQ      skip18
 	SHLQ     $0x03, R9
 	MOVQ     R8, R10
 	ADDQ     R9, R10
-	VXORPS   Y2, Y2, Y2
+	VXORPS   Y3, Y3, Y3
 	TESTQ    $0x00000008, R9
-	JEQ      part9
-	VMOVDDUP X2, X2
-	VMOVLPS  -8(R10), X2, X2
+	JEQ      part11
+	VMOVDDUP X3, X3
+	VMOVLPS  -8(R10), X3, X3
 
-part9:
+part11:
 	TESTQ       $0x00000010, R9
-	JEQ         part10
-	VINSERTF128 $0x01, X2, Y2, Y2
-	VINSERTF128 $0x00, (R8), Y2, Y2
+	JEQ         part12
+	VINSERTF128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R8), Y3, Y3
 
-part10:
-	VSUBPD       Y1, Y2, Y1
+part12:
+	VSUBPD       Y1, Y3, Y1
+	VSUBPD       Y2, Y1, Y1
 	VMULPD       Y0, Y1, Y0
 	VMOVAPS      X0, X1
 	TESTQ        $0x00000010, R9
-	JEQ          part11
+	JEQ          part13
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, DI
 
-part11:
+part13:
 	TESTQ   $0x00000008, R9
-	JEQ     part12
+	JEQ     part14
 	VMOVLPS X1, (DI)
 
-part12:
-skip14:
+part14:
+skip18:
 	ADDQ BX, CX
 	ADDQ BX, AX
 	SUBQ $+1, SI
-	JGE  loop5
+	JGE  loop6
 	VZEROUPPER
 	RET
 
@@ -3950,7 +4131,6 @@ skip5:
 	VADDPS     Z3, Z2, Z2
 	VDIVPS     Z1, Z2, Z2
 	VSUBPS     Z2, Z0, Z3
-	VMULPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VMOVAPS    Z4, Z4
 	VMOVAPS    Z3, K1, Z4
@@ -3975,18 +4155,52 @@ skip7:
 	VMOVAPS   Z3, Z4
 
 skip8:
-	VPERMILPS    $0xb1, Z4, Z3
-	VADDPS       Z3, Z4, Z3
-	VMOVAPS      Z3, Z4
-	VXORPS       Z3, Z3, Z3
-	VADDPS       Z3, Z4, Z3
-	VDIVPS       Z1, Z3, Z1
-	VBROADCASTSS a+32(FP), Z3
-	VADDPS       Z3, Z1, Z1
+	VPERMILPS  $0xb1, Z4, Z3
+	VADDPS     Z3, Z4, Z3
+	VMOVAPS    Z3, Z4
+	VXORPS     Z3, Z3, Z3
+	VADDPS     Z3, Z4, Z3
+	VDIVPS     Z1, Z3, Z3
+	VSUBPS     Z2, Z0, Z4
+	VSUBPS     Z3, Z4, Z4
+	VMULPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VMOVAPS    Z5, Z5
+	VMOVAPS    Z4, K1, Z5
+	CMPQ       DX, $+8
+	JLE        skip9
+	VSHUFF32X4 $0x4e, Z5, Z5, Z4
+	VADDPS     Z4, Z5, Z4
+	VMOVAPS    Z4, Z5
+
+skip9:
+	CMPQ       DX, $+4
+	JLE        skip10
+	VSHUFF32X4 $0xb1, Z5, Z5, Z4
+	VADDPS     Z4, Z5, Z4
+	VMOVAPS    Z4, Z5
+
+skip10:
+	CMPQ      DX, $+2
+	JLE       skip11
+	VPERMILPS $0x4e, Z5, Z4
+	VADDPS    Z4, Z5, Z4
+	VMOVAPS   Z4, Z5
+
+skip11:
+	VPERMILPS    $0xb1, Z5, Z4
+	VADDPS       Z4, Z5, Z4
+	VMOVAPS      Z4, Z5
+	VXORPS       Z4, Z4, Z4
+	VADDPS       Z4, Z5, Z4
+	VDIVPS       Z1, Z4, Z1
+	VBROADCASTSS a+32(FP), Z4
+	VADDPS       Z4, Z1, Z1
 	VSQRTPS      Z1, Z1
-	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VDIVPS       Z1, Z3, Z1
+	VBROADCASTSS bits3f800000<>+0(SB), Z4
+	VDIVPS       Z1, Z4, Z1
 	VSUBPS       Z2, Z0, Z0
+	VSUBPS       Z3, Z0, Z0
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         BX, CX
@@ -4002,7 +4216,7 @@ skip1:
 	MOVQ rows+24(FP), SI
 	ADDQ $-1, SI
 
-loop9:
+loop12:
 	VXORPS       Z0, Z0, Z0
 	VCVTSI2SSQ   DX, X0, X0
 	VBROADCASTSS X0, Z0
@@ -4011,22 +4225,22 @@ loop9:
 	MOVQ         CX, R8
 	MOVQ         DX, R9
 	CMPQ         R9, $+16
-	JLT          skip10
+	JLT          skip13
 	ADDQ         $-16, R9
 
-loop11:
+loop14:
 	VMOVUPS (R8), Z2
 	VADDPS  Z2, Z1, Z1
 	VMOVAPS Z1, Z1
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
 	SUBQ    $+16, R9
-	JGE     loop11
+	JGE     loop14
 	ADDQ    $+16, R9
 
-skip10:
+skip13:
 	CMPQ      R9, $+0
-	JEQ       skip12
+	JEQ       skip15
 	MOVL      $-1, DI
 	BZHIL     R9, DI, DI
 	KMOVW     DI, K1
@@ -4037,7 +4251,7 @@ skip10:
 	VADDPS    Z3, Z1, Z1
 	VMOVAPS   Z1, Z1
 
-skip12:
+skip15:
 	VSHUFF32X4 $0x4e, Z1, Z1, Z2
 	VADDPS     Z2, Z1, Z1
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
@@ -4052,63 +4266,14 @@ skip12:
 	MOVQ       CX, R8
 	MOVQ       DX, R9
 	CMPQ       R9, $+16
-	JLT        skip13
+	JLT        skip16
 	ADDQ       $-16, R9
 
-loop14:
+loop17:
 	VMOVUPS (R8), Z3
 	VSUBPS  Z1, Z3, Z3
-	VMULPS  Z3, Z3, Z3
 	VADDPS  Z3, Z2, Z2
 	VMOVAPS Z2, Z2
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop14
-	ADDQ    $+16, R9
-
-skip13:
-	CMPQ      R9, $+0
-	JEQ       skip15
-	MOVL      $-1, DI
-	BZHIL     R9, DI, DI
-	KMOVW     DI, K1
-	VMOVUPS.Z (R8), K1, Z3
-	VSUBPS    Z1, Z3, Z3
-	VMULPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VMOVAPS   Z4, Z4
-	VMOVAPS   Z3, K1, Z4
-	VADDPS    Z4, Z2, Z2
-	VMOVAPS   Z2, Z2
-
-skip15:
-	VSHUFF32X4   $0x4e, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VDIVPS       Z0, Z2, Z0
-	VBROADCASTSS a+32(FP), Z2
-	VADDPS       Z2, Z0, Z0
-	VSQRTPS      Z0, Z0
-	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VDIVPS       Z0, Z2, Z0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+16
-	JLT          skip16
-	ADDQ         $-16, R9
-
-loop17:
-	VMOVUPS (R8), Z2
-	VSUBPS  Z1, Z2, Z2
-	VMULPS  Z0, Z2, Z2
-	VMOVUPS Z2, (DI)
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
 	SUBQ    $+16, R9
@@ -4118,19 +4283,115 @@ loop17:
 skip16:
 	CMPQ      R9, $+0
 	JEQ       skip18
+	MOVL      $-1, DI
+	BZHIL     R9, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (R8), K1, Z3
+	VSUBPS    Z1, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VMOVAPS   Z4, Z4
+	VMOVAPS   Z3, K1, Z4
+	VADDPS    Z4, Z2, Z2
+	VMOVAPS   Z2, Z2
+
+skip18:
+	VSHUFF32X4 $0x4e, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z2
+	VPERMILPS  $0x4e, Z2, Z3
+	VADDPS     Z3, Z2, Z2
+	VPERMILPS  $0xb1, Z2, Z3
+	VADDPS     Z3, Z2, Z2
+	VDIVPS     Z0, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       AX, DI
+	MOVQ       CX, R8
+	MOVQ       DX, R9
+	CMPQ       R9, $+16
+	JLT        skip19
+	ADDQ       $-16, R9
+
+loop20:
+	VMOVUPS (R8), Z4
+	VSUBPS  Z1, Z4, Z4
+	VSUBPS  Z2, Z4, Z4
+	VMULPS  Z4, Z4, Z4
+	VADDPS  Z4, Z3, Z3
+	VMOVAPS Z3, Z3
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	SUBQ    $+16, R9
+	JGE     loop20
+	ADDQ    $+16, R9
+
+skip19:
+	CMPQ      R9, $+0
+	JEQ       skip21
+	MOVL      $-1, DI
+	BZHIL     R9, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (R8), K1, Z4
+	VSUBPS    Z1, Z4, Z4
+	VSUBPS    Z2, Z4, Z4
+	VMULPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VMOVAPS   Z5, Z5
+	VMOVAPS   Z4, K1, Z5
+	VADDPS    Z5, Z3, Z3
+	VMOVAPS   Z3, Z3
+
+skip21:
+	VSHUFF32X4   $0x4e, Z3, Z3, Z4
+	VADDPS       Z4, Z3, Z3
+	VSHUFF32X4   $0xb1, Z3, Z3, Z4
+	VADDPS       Z4, Z3, Z3
+	VPERMILPS    $0x4e, Z3, Z4
+	VADDPS       Z4, Z3, Z3
+	VPERMILPS    $0xb1, Z3, Z4
+	VADDPS       Z4, Z3, Z3
+	VDIVPS       Z0, Z3, Z0
+	VBROADCASTSS a+32(FP), Z3
+	VADDPS       Z3, Z0, Z0
+	VSQRTPS      Z0, Z0
+	VBROADCASTSS bits3f800000<>+0(SB), Z3
+	VDIVPS       Z0, Z3, Z0
+	MOVQ         AX, DI
+	MOVQ         CX, R8
+	MOVQ         DX, R9
+	CMPQ         R9, $+16
+	JLT          skip22
+	ADDQ         $-16, R9
+
+loop23:
+	VMOVUPS (R8), Z3
+	VSUBPS  Z1, Z3, Z3
+	VSUBPS  Z2, Z3, Z3
+	VMULPS  Z0, Z3, Z3
+	VMOVUPS Z3, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	SUBQ    $+16, R9
+	JGE     loop23
+	ADDQ    $+16, R9
+
+skip22:
+	CMPQ      R9, $+0
+	JEQ       skip24
 	MOVL      $-1, R10
 	BZHIL     R9, R10, R10
 	KMOVW     R10, K1
-	VMOVUPS.Z (R8), K1, Z2
-	VSUBPS    Z1, Z2, Z1
+	VMOVUPS.Z (R8), K1, Z3
+	VSUBPS    Z1, Z3, Z1
+	VSUBPS    Z2, Z1, Z1
 	VMULPS    Z0, Z1, Z0
 	VMOVUPS   Z0, K1, (DI)
 
-skip18:
+skip24:
 	ADDQ BX, CX
 	ADDQ BX, AX
 	SUBQ $+1, SI
-	JGE  loop9
+	JGE  loop12
 	VZEROUPPER
 	RET
 
@@ -5180,7 +5441,6 @@ skip4:
 	VADDPD     Z3, Z2, Z2
 	VDIVPD     Z1, Z2, Z2
 	VSUBPD     Z2, Z0, Z3
-	VMULPD     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VMOVAPS    Z4, Z4
 	VMOVAPD    Z3, K1, Z4
@@ -5198,18 +5458,45 @@ skip5:
 	VMOVAPS    Z3, Z4
 
 skip6:
-	VPERMILPS    $0x4e, Z4, Z3
-	VADDPD       Z3, Z4, Z3
-	VMOVAPS      Z3, Z4
-	VXORPS       Z3, Z3, Z3
-	VADDPD       Z3, Z4, Z3
-	VDIVPD       Z1, Z3, Z1
-	VBROADCASTSD a+32(FP), Z3
-	VADDPD       Z3, Z1, Z1
+	VPERMILPS  $0x4e, Z4, Z3
+	VADDPD     Z3, Z4, Z3
+	VMOVAPS    Z3, Z4
+	VXORPS     Z3, Z3, Z3
+	VADDPD     Z3, Z4, Z3
+	VDIVPD     Z1, Z3, Z3
+	VSUBPD     Z2, Z0, Z4
+	VSUBPD     Z3, Z4, Z4
+	VMULPD     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VMOVAPS    Z5, Z5
+	VMOVAPD    Z4, K1, Z5
+	CMPQ       DX, $+4
+	JLE        skip7
+	VSHUFF32X4 $0x4e, Z5, Z5, Z4
+	VADDPD     Z4, Z5, Z4
+	VMOVAPS    Z4, Z5
+
+skip7:
+	CMPQ       DX, $+2
+	JLE        skip8
+	VSHUFF32X4 $0xb1, Z5, Z5, Z4
+	VADDPD     Z4, Z5, Z4
+	VMOVAPS    Z4, Z5
+
+skip8:
+	VPERMILPS    $0x4e, Z5, Z4
+	VADDPD       Z4, Z5, Z4
+	VMOVAPS      Z4, Z5
+	VXORPS       Z4, Z4, Z4
+	VADDPD       Z4, Z5, Z4
+	VDIVPD       Z1, Z4, Z1
+	VBROADCASTSD a+32(FP), Z4
+	VADDPD       Z4, Z1, Z1
 	VSQRTPD      Z1, Z1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VDIVPD       Z1, Z3, Z1
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
+	VDIVPD       Z1, Z4, Z1
 	VSUBPD       Z2, Z0, Z0
+	VSUBPD       Z3, Z0, Z0
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         BX, CX
@@ -5225,7 +5512,7 @@ skip1:
 	MOVQ rows+24(FP), SI
 	ADDQ $-1, SI
 
-loop7:
+loop9:
 	VXORPS       Z0, Z0, Z0
 	VCVTSI2SDQ   DX, X0, X0
 	VBROADCASTSD X0, Z0
@@ -5234,22 +5521,22 @@ loop7:
 	MOVQ         CX, R8
 	MOVQ         DX, R9
 	CMPQ         R9, $+8
-	JLT          skip8
+	JLT          skip10
 	ADDQ         $-8, R9
 
-loop9:
+loop11:
 	VMOVUPS (R8), Z2
 	VADDPD  Z2, Z1, Z1
 	VMOVAPS Z1, Z1
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
-	JGE     loop9
+	JGE     loop11
 	ADDQ    $+8, R9
 
-skip8:
+skip10:
 	CMPQ      R9, $+0
-	JEQ       skip10
+	JEQ       skip12
 	MOVL      $-1, DI
 	BZHIL     R9, DI, DI
 	KMOVW     DI, K1
@@ -5260,7 +5547,7 @@ skip8:
 	VADDPD    Z3, Z1, Z1
 	VMOVAPS   Z1, Z1
 
-skip10:
+skip12:
 	VSHUFF32X4 $0x4e, Z1, Z1, Z2
 	VADDPD     Z2, Z1, Z1
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
@@ -5273,83 +5560,128 @@ skip10:
 	MOVQ       CX, R8
 	MOVQ       DX, R9
 	CMPQ       R9, $+8
-	JLT        skip11
+	JLT        skip13
 	ADDQ       $-8, R9
 
-loop12:
+loop14:
 	VMOVUPS (R8), Z3
 	VSUBPD  Z1, Z3, Z3
-	VMULPD  Z3, Z3, Z3
 	VADDPD  Z3, Z2, Z2
 	VMOVAPS Z2, Z2
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
-	JGE     loop12
+	JGE     loop14
 	ADDQ    $+8, R9
 
-skip11:
+skip13:
 	CMPQ      R9, $+0
-	JEQ       skip13
+	JEQ       skip15
 	MOVL      $-1, DI
 	BZHIL     R9, DI, DI
 	KMOVW     DI, K1
 	VMOVUPD.Z (R8), K1, Z3
 	VSUBPD    Z1, Z3, Z3
-	VMULPD    Z3, Z3, Z3
 	VXORPS    Z4, Z4, Z4
 	VMOVAPS   Z4, Z4
 	VMOVAPD   Z3, K1, Z4
 	VADDPD    Z4, Z2, Z2
 	VMOVAPS   Z2, Z2
 
-skip13:
-	VSHUFF32X4   $0x4e, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VDIVPD       Z0, Z2, Z0
-	VBROADCASTSD a+32(FP), Z2
-	VADDPD       Z2, Z0, Z0
+skip15:
+	VSHUFF32X4 $0x4e, Z2, Z2, Z3
+	VADDPD     Z3, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPD     Z3, Z2, Z2
+	VPERMILPS  $0x4e, Z2, Z3
+	VADDPD     Z3, Z2, Z2
+	VDIVPD     Z0, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       AX, DI
+	MOVQ       CX, R8
+	MOVQ       DX, R9
+	CMPQ       R9, $+8
+	JLT        skip16
+	ADDQ       $-8, R9
+
+loop17:
+	VMOVUPS (R8), Z4
+	VSUBPD  Z1, Z4, Z4
+	VSUBPD  Z2, Z4, Z4
+	VMULPD  Z4, Z4, Z4
+	VADDPD  Z4, Z3, Z3
+	VMOVAPS Z3, Z3
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	SUBQ    $+8, R9
+	JGE     loop17
+	ADDQ    $+8, R9
+
+skip16:
+	CMPQ      R9, $+0
+	JEQ       skip18
+	MOVL      $-1, DI
+	BZHIL     R9, DI, DI
+	KMOVW     DI, K1
+	VMOVUPD.Z (R8), K1, Z4
+	VSUBPD    Z1, Z4, Z4
+	VSUBPD    Z2, Z4, Z4
+	VMULPD    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VMOVAPS   Z5, Z5
+	VMOVAPD   Z4, K1, Z5
+	VADDPD    Z5, Z3, Z3
+	VMOVAPS   Z3, Z3
+
+skip18:
+	VSHUFF32X4   $0x4e, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VSHUFF32X4   $0xb1, Z3, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VPERMILPS    $0x4e, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VDIVPD       Z0, Z3, Z0
+	VBROADCASTSD a+32(FP), Z3
+	VADDPD       Z3, Z0, Z0
 	VSQRTPD      Z0, Z0
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VDIVPD       Z0, Z2, Z0
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
+	VDIVPD       Z0, Z3, Z0
 	MOVQ         AX, DI
 	MOVQ         CX, R8
 	MOVQ         DX, R9
 	CMPQ         R9, $+8
-	JLT          skip14
+	JLT          skip19
 	ADDQ         $-8, R9
 
-loop15:
-	VMOVUPS (R8), Z2
-	VSUBPD  Z1, Z2, Z2
-	VMULPD  Z0, Z2, Z2
-	VMOVUPS Z2, (DI)
+loop20:
+	VMOVUPS (R8), Z3
+	VSUBPD  Z1, Z3, Z3
+	VSUBPD  Z2, Z3, Z3
+	VMULPD  Z0, Z3, Z3
+	VMOVUPS Z3, (DI)
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
 	SUBQ    $+8, R9
-	JGE     loop15
+	JGE     loop20
 	ADDQ    $+8, R9
 
-skip14:
+skip19:
 	CMPQ      R9, $+0
-	JEQ       skip16
+	JEQ       skip21
 	MOVL      $-1, R10
 	BZHIL     R9, R10, R10
 	KMOVW     R10, K1
-	VMOVUPD.Z (R8), K1, Z2
-	VSUBPD    Z1, Z2, Z1
+	VMOVUPD.Z (R8), K1, Z3
+	VSUBPD    Z1, Z3, Z1
+	VSUBPD    Z2, Z1, Z1
 	VMULPD    Z0, Z1, Z0
 	VMOVUPD   Z0, K1, (DI)
 
-skip16:
+skip21:
 	ADDQ BX, CX
 	ADDQ BX, AX
 	SUBQ $+1, SI
-	JGE  loop7
+	JGE  loop9
 	VZEROUPPER
 	RET
 

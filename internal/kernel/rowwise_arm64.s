@@ -827,13 +827,12 @@ skip3:
 	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
 	WORD $0x6e21fc62 // fdiv v2.4s, v3.4s, v1.4s
 	WORD $0x4ea2d403 // fsub v3.4s, v0.4s, v2.4s
-	WORD $0x6e23dc64 // fmul v4.4s, v3.4s, v3.4s
 	MOVD $tailMasks<>(SB), R6
 	SUB R3, R6
-	FMOVQ 16(R6), F3
+	FMOVQ 16(R6), F4
 	VMOVI $0, V5.B16
-	VMOV V3.B16, V6.B16
-	VBSL V5.B16, V4.B16, V6.B16
+	VMOV V4.B16, V6.B16
+	VBSL V5.B16, V3.B16, V6.B16
 	CMP $2, R2
 	BLE skip4
 	VEXT $8, V6.B16, V6.B16, V3.B16
@@ -847,23 +846,46 @@ skip4:
 	VMOVI $0, V3.B16
 	WORD $0x4e23d4c4 // fadd v4.4s, v6.4s, v3.4s
 	WORD $0x6e21fc83 // fdiv v3.4s, v4.4s, v1.4s
+	WORD $0x4ea2d404 // fsub v4.4s, v0.4s, v2.4s
+	WORD $0x4ea3d485 // fsub v5.4s, v4.4s, v3.4s
+	WORD $0x6e25dca4 // fmul v4.4s, v5.4s, v5.4s
+	MOVD $tailMasks<>(SB), R6
+	SUB R3, R6
+	FMOVQ 16(R6), F5
+	VMOVI $0, V6.B16
+	VMOV V5.B16, V7.B16
+	VBSL V6.B16, V4.B16, V7.B16
+	CMP $2, R2
+	BLE skip5
+	VEXT $8, V7.B16, V7.B16, V4.B16
+	WORD $0x4e24d4e5 // fadd v5.4s, v7.4s, v4.4s
+	VMOV V5.B16, V7.B16
+
+skip5:
+	VREV64 V7.S4, V4.S4
+	WORD $0x4e24d4e5 // fadd v5.4s, v7.4s, v4.4s
+	VMOV V5.B16, V7.B16
+	VMOVI $0, V4.B16
+	WORD $0x4e24d4e5 // fadd v5.4s, v7.4s, v4.4s
+	WORD $0x6e21fca4 // fdiv v4.4s, v5.4s, v1.4s
 	FMOVS a+32(FP), F1
 	VDUP V1.S[0], V1.S4
-	WORD $0x4e21d464 // fadd v4.4s, v3.4s, v1.4s
-	WORD $0x6ea1f881 // fsqrt v1.4s, v4.4s
-	FMOVQ 256(R26), F3
-	WORD $0x6e21fc64 // fdiv v4.4s, v3.4s, v1.4s
+	WORD $0x4e21d485 // fadd v5.4s, v4.4s, v1.4s
+	WORD $0x6ea1f8a1 // fsqrt v1.4s, v5.4s
+	FMOVQ 256(R26), F4
+	WORD $0x6e21fc85 // fdiv v5.4s, v4.4s, v1.4s
 	WORD $0x4ea2d401 // fsub v1.4s, v0.4s, v2.4s
-	WORD $0x6e24dc20 // fmul v0.4s, v1.4s, v4.4s
-	VMOV V0.B16, V1.B16
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	WORD $0x6e25dc01 // fmul v1.4s, v0.4s, v5.4s
+	VMOV V1.B16, V0.B16
 	TBZ $3, R3, part3
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
+	FMOVD F1, 0(R0)
+	VEXT $8, V1.B16, V1.B16, V0.B16
 
 part3:
 	TBZ $2, R3, part4
 	ADD R3, R0, R6
-	FMOVS F1, -4(R6)
+	FMOVS F0, -4(R6)
 
 part4:
 	ADD R4, R1
@@ -878,7 +900,7 @@ skip1:
 	MOVD rows+24(FP), R4
 	SUB $1, R4
 
-loop5:
+loop6:
 	SCVTFS R2, F0
 	VDUP V0.S[0], V0.S4
 	VMOVI $0, V1.B16
@@ -889,10 +911,10 @@ loop5:
 	MOVD R1, R6
 	MOVD R2, R7
 	CMP $4, R7
-	BLT skip6
+	BLT skip7
 	SUB $4, R7
 
-loop7:
+loop8:
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d426 // fadd v6.4s, v1.4s, v5.4s
 	VMOV V2.B16, V1.B16
@@ -902,12 +924,12 @@ loop7:
 	ADD $16, R5
 	ADD $16, R6
 	SUBS $4, R7
-	BGE loop7
+	BGE loop8
 	ADD $4, R7
 
-skip6:
+skip7:
 	CMP $0, R7
-	BEQ skip8
+	BEQ skip9
 	LSL $2, R7, R5
 	VMOVI $0, V5.B16
 	TBZ $2, R5, part5
@@ -932,7 +954,7 @@ part6:
 	VMOV V4.B16, V3.B16
 	VMOV V5.B16, V4.B16
 
-skip8:
+skip9:
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -949,27 +971,26 @@ skip8:
 	MOVD R1, R6
 	MOVD R2, R7
 	CMP $4, R7
-	BLT skip9
+	BLT skip10
 	SUB $4, R7
 
-loop10:
+loop11:
 	FMOVQ 0(R6), F6
 	WORD $0x4ea1d4c7 // fsub v7.4s, v6.4s, v1.4s
-	WORD $0x6e27dce6 // fmul v6.4s, v7.4s, v7.4s
-	WORD $0x4e26d447 // fadd v7.4s, v2.4s, v6.4s
+	WORD $0x4e27d446 // fadd v6.4s, v2.4s, v7.4s
 	VMOV V3.B16, V2.B16
 	VMOV V4.B16, V3.B16
 	VMOV V5.B16, V4.B16
-	VMOV V7.B16, V5.B16
+	VMOV V6.B16, V5.B16
 	ADD $16, R5
 	ADD $16, R6
 	SUBS $4, R7
-	BGE loop10
+	BGE loop11
 	ADD $4, R7
 
-skip9:
+skip10:
 	CMP $0, R7
-	BEQ skip11
+	BEQ skip12
 	LSL $2, R7, R5
 	VMOVI $0, V6.B16
 	TBZ $2, R5, part7
@@ -983,20 +1004,19 @@ part7:
 
 part8:
 	WORD $0x4ea1d4c7 // fsub v7.4s, v6.4s, v1.4s
-	WORD $0x6e27dce6 // fmul v6.4s, v7.4s, v7.4s
 	MOVD $tailMasks<>(SB), R6
 	SUB R5, R6
-	FMOVQ 16(R6), F7
+	FMOVQ 16(R6), F6
 	VMOVI $0, V8.B16
-	VMOV V7.B16, V9.B16
-	VBSL V8.B16, V6.B16, V9.B16
+	VMOV V6.B16, V9.B16
+	VBSL V8.B16, V7.B16, V9.B16
 	WORD $0x4e29d446 // fadd v6.4s, v2.4s, v9.4s
 	VMOV V3.B16, V2.B16
 	VMOV V4.B16, V3.B16
 	VMOV V5.B16, V4.B16
 	VMOV V6.B16, V5.B16
 
-skip11:
+skip12:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -1005,64 +1025,132 @@ skip11:
 	VREV64 V4.S4, V2.S4
 	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
 	WORD $0x6e20fc62 // fdiv v2.4s, v3.4s, v0.4s
-	FMOVS a+32(FP), F0
-	VDUP V0.S[0], V0.S4
-	WORD $0x4e20d443 // fadd v3.4s, v2.4s, v0.4s
-	WORD $0x6ea1f860 // fsqrt v0.4s, v3.4s
-	FMOVQ 256(R26), F2
-	WORD $0x6e20fc43 // fdiv v3.4s, v2.4s, v0.4s
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
 	MOVD R0, R5
 	MOVD R1, R6
 	MOVD R2, R7
 	CMP $4, R7
-	BLT skip12
+	BLT skip13
 	SUB $4, R7
 
-loop13:
-	FMOVQ 0(R6), F0
-	WORD $0x4ea1d402 // fsub v2.4s, v0.4s, v1.4s
-	WORD $0x6e23dc40 // fmul v0.4s, v2.4s, v3.4s
-	FMOVQ F0, 0(R5)
+loop14:
+	FMOVQ 0(R6), F7
+	WORD $0x4ea1d4e8 // fsub v8.4s, v7.4s, v1.4s
+	WORD $0x4ea2d507 // fsub v7.4s, v8.4s, v2.4s
+	WORD $0x6e27dce8 // fmul v8.4s, v7.4s, v7.4s
+	WORD $0x4e28d467 // fadd v7.4s, v3.4s, v8.4s
+	VMOV V4.B16, V3.B16
+	VMOV V5.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	VMOV V7.B16, V6.B16
 	ADD $16, R5
 	ADD $16, R6
 	SUBS $4, R7
-	BGE loop13
+	BGE loop14
 	ADD $4, R7
 
-skip12:
+skip13:
 	CMP $0, R7
-	BEQ skip14
+	BEQ skip15
+	LSL $2, R7, R5
+	VMOVI $0, V7.B16
+	TBZ $2, R5, part9
+	ADD R5, R6, R7
+	FMOVS -4(R7), F7
+
+part9:
+	TBZ $3, R5, part10
+	FMOVD 0(R6), F8
+	VZIP1 V7.D2, V8.D2, V7.D2
+
+part10:
+	WORD $0x4ea1d4e8 // fsub v8.4s, v7.4s, v1.4s
+	WORD $0x4ea2d507 // fsub v7.4s, v8.4s, v2.4s
+	WORD $0x6e27dce8 // fmul v8.4s, v7.4s, v7.4s
+	MOVD $tailMasks<>(SB), R6
+	SUB R5, R6
+	FMOVQ 16(R6), F7
+	VMOVI $0, V9.B16
+	VMOV V7.B16, V10.B16
+	VBSL V9.B16, V8.B16, V10.B16
+	WORD $0x4e2ad467 // fadd v7.4s, v3.4s, v10.4s
+	VMOV V4.B16, V3.B16
+	VMOV V5.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	VMOV V7.B16, V6.B16
+
+skip15:
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e24d465 // fadd v5.4s, v3.4s, v4.4s
+	VREV64 V5.S4, V3.S4
+	WORD $0x4e23d4a4 // fadd v4.4s, v5.4s, v3.4s
+	WORD $0x6e20fc83 // fdiv v3.4s, v4.4s, v0.4s
+	FMOVS a+32(FP), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4e20d464 // fadd v4.4s, v3.4s, v0.4s
+	WORD $0x6ea1f880 // fsqrt v0.4s, v4.4s
+	FMOVQ 256(R26), F3
+	WORD $0x6e20fc64 // fdiv v4.4s, v3.4s, v0.4s
+	MOVD R0, R5
+	MOVD R1, R6
+	MOVD R2, R7
+	CMP $4, R7
+	BLT skip16
+	SUB $4, R7
+
+loop17:
+	FMOVQ 0(R6), F0
+	WORD $0x4ea1d403 // fsub v3.4s, v0.4s, v1.4s
+	WORD $0x4ea2d460 // fsub v0.4s, v3.4s, v2.4s
+	WORD $0x6e24dc03 // fmul v3.4s, v0.4s, v4.4s
+	FMOVQ F3, 0(R5)
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop17
+	ADD $4, R7
+
+skip16:
+	CMP $0, R7
+	BEQ skip18
 	LSL $2, R7, R8
 	VMOVI $0, V0.B16
-	TBZ $2, R8, part9
+	TBZ $2, R8, part11
 	ADD R8, R6, R7
 	FMOVS -4(R7), F0
 
-part9:
-	TBZ $3, R8, part10
-	FMOVD 0(R6), F2
-	VZIP1 V0.D2, V2.D2, V0.D2
-
-part10:
-	WORD $0x4ea1d402 // fsub v2.4s, v0.4s, v1.4s
-	WORD $0x6e23dc40 // fmul v0.4s, v2.4s, v3.4s
-	VMOV V0.B16, V1.B16
-	TBZ $3, R8, part11
-	FMOVD F0, 0(R5)
-	VEXT $8, V0.B16, V0.B16, V1.B16
-
 part11:
-	TBZ $2, R8, part12
-	ADD R8, R5, R6
-	FMOVS F1, -4(R6)
+	TBZ $3, R8, part12
+	FMOVD 0(R6), F3
+	VZIP1 V0.D2, V3.D2, V0.D2
 
 part12:
+	WORD $0x4ea1d403 // fsub v3.4s, v0.4s, v1.4s
+	WORD $0x4ea2d460 // fsub v0.4s, v3.4s, v2.4s
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	VMOV V1.B16, V0.B16
+	TBZ $3, R8, part13
+	FMOVD F1, 0(R5)
+	VEXT $8, V1.B16, V1.B16, V0.B16
 
-skip14:
+part13:
+	TBZ $2, R8, part14
+	ADD R8, R5, R6
+	FMOVS F0, -4(R6)
+
+part14:
+
+skip18:
 	ADD R3, R1
 	ADD R3, R0
 	SUBS $1, R4
-	BGE loop5
+	BGE loop6
 	RET
 
 // func rowSumNEONFloat32(dst, src *float32, width, rows int, a float32)
@@ -2134,29 +2222,44 @@ part1:
 	WORD $0x4e62d483 // fadd v3.2d, v4.2d, v2.2d
 	WORD $0x6e61fc62 // fdiv v2.2d, v3.2d, v1.2d
 	WORD $0x4ee2d403 // fsub v3.2d, v0.2d, v2.2d
-	WORD $0x6e63dc64 // fmul v4.2d, v3.2d, v3.2d
 	MOVD $tailMasks<>(SB), R6
 	SUB R3, R6
-	FMOVQ 16(R6), F3
+	FMOVQ 16(R6), F4
 	VMOVI $0, V5.B16
-	VMOV V3.B16, V6.B16
-	VBSL V5.B16, V4.B16, V6.B16
+	VMOV V4.B16, V6.B16
+	VBSL V5.B16, V3.B16, V6.B16
 	VEXT $8, V6.B16, V6.B16, V3.B16
 	WORD $0x4e63d4c4 // fadd v4.2d, v6.2d, v3.2d
 	VMOV V4.B16, V6.B16
 	VMOVI $0, V3.B16
 	WORD $0x4e63d4c4 // fadd v4.2d, v6.2d, v3.2d
 	WORD $0x6e61fc83 // fdiv v3.2d, v4.2d, v1.2d
+	WORD $0x4ee2d404 // fsub v4.2d, v0.2d, v2.2d
+	WORD $0x4ee3d485 // fsub v5.2d, v4.2d, v3.2d
+	WORD $0x6e65dca4 // fmul v4.2d, v5.2d, v5.2d
+	MOVD $tailMasks<>(SB), R6
+	SUB R3, R6
+	FMOVQ 16(R6), F5
+	VMOVI $0, V6.B16
+	VMOV V5.B16, V7.B16
+	VBSL V6.B16, V4.B16, V7.B16
+	VEXT $8, V7.B16, V7.B16, V4.B16
+	WORD $0x4e64d4e5 // fadd v5.2d, v7.2d, v4.2d
+	VMOV V5.B16, V7.B16
+	VMOVI $0, V4.B16
+	WORD $0x4e64d4e5 // fadd v5.2d, v7.2d, v4.2d
+	WORD $0x6e61fca4 // fdiv v4.2d, v5.2d, v1.2d
 	FMOVD a+32(FP), F1
 	VDUP V1.D[0], V1.D2
-	WORD $0x4e61d464 // fadd v4.2d, v3.2d, v1.2d
-	WORD $0x6ee1f881 // fsqrt v1.2d, v4.2d
-	FMOVQ 704(R26), F3
-	WORD $0x6e61fc64 // fdiv v4.2d, v3.2d, v1.2d
+	WORD $0x4e61d485 // fadd v5.2d, v4.2d, v1.2d
+	WORD $0x6ee1f8a1 // fsqrt v1.2d, v5.2d
+	FMOVQ 704(R26), F4
+	WORD $0x6e61fc85 // fdiv v5.2d, v4.2d, v1.2d
 	WORD $0x4ee2d401 // fsub v1.2d, v0.2d, v2.2d
-	WORD $0x6e64dc20 // fmul v0.2d, v1.2d, v4.2d
+	WORD $0x4ee3d420 // fsub v0.2d, v1.2d, v3.2d
+	WORD $0x6e65dc01 // fmul v1.2d, v0.2d, v5.2d
 	TBZ $3, R3, part2
-	FMOVD F0, 0(R0)
+	FMOVD F1, 0(R0)
 
 part2:
 	ADD R4, R1
@@ -2241,12 +2344,11 @@ skip6:
 loop8:
 	FMOVQ 0(R6), F6
 	WORD $0x4ee1d4c7 // fsub v7.2d, v6.2d, v1.2d
-	WORD $0x6e67dce6 // fmul v6.2d, v7.2d, v7.2d
-	WORD $0x4e66d447 // fadd v7.2d, v2.2d, v6.2d
+	WORD $0x4e67d446 // fadd v6.2d, v2.2d, v7.2d
 	VMOV V3.B16, V2.B16
 	VMOV V4.B16, V3.B16
 	VMOV V5.B16, V4.B16
-	VMOV V7.B16, V5.B16
+	VMOV V6.B16, V5.B16
 	ADD $16, R5
 	ADD $16, R6
 	SUBS $2, R7
@@ -2264,13 +2366,12 @@ skip7:
 
 part4:
 	WORD $0x4ee1d4c7 // fsub v7.2d, v6.2d, v1.2d
-	WORD $0x6e67dce6 // fmul v6.2d, v7.2d, v7.2d
 	MOVD $tailMasks<>(SB), R6
 	SUB R5, R6
-	FMOVQ 16(R6), F7
+	FMOVQ 16(R6), F6
 	VMOVI $0, V8.B16
-	VMOV V7.B16, V9.B16
-	VBSL V8.B16, V6.B16, V9.B16
+	VMOV V6.B16, V9.B16
+	VBSL V8.B16, V7.B16, V9.B16
 	WORD $0x4e69d446 // fadd v6.2d, v2.2d, v9.2d
 	VMOV V3.B16, V2.B16
 	VMOV V4.B16, V3.B16
@@ -2284,12 +2385,10 @@ skip9:
 	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4e63d444 // fadd v4.2d, v2.2d, v3.2d
 	WORD $0x6e60fc82 // fdiv v2.2d, v4.2d, v0.2d
-	FMOVD a+32(FP), F0
-	VDUP V0.D[0], V0.D2
-	WORD $0x4e60d443 // fadd v3.2d, v2.2d, v0.2d
-	WORD $0x6ee1f860 // fsqrt v0.2d, v3.2d
-	FMOVQ 704(R26), F2
-	WORD $0x6e60fc43 // fdiv v3.2d, v2.2d, v0.2d
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
 	MOVD R0, R5
 	MOVD R1, R6
 	MOVD R2, R7
@@ -2298,10 +2397,15 @@ skip9:
 	SUB $2, R7
 
 loop11:
-	FMOVQ 0(R6), F0
-	WORD $0x4ee1d402 // fsub v2.2d, v0.2d, v1.2d
-	WORD $0x6e63dc40 // fmul v0.2d, v2.2d, v3.2d
-	FMOVQ F0, 0(R5)
+	FMOVQ 0(R6), F7
+	WORD $0x4ee1d4e8 // fsub v8.2d, v7.2d, v1.2d
+	WORD $0x4ee2d507 // fsub v7.2d, v8.2d, v2.2d
+	WORD $0x6e67dce8 // fmul v8.2d, v7.2d, v7.2d
+	WORD $0x4e68d467 // fadd v7.2d, v3.2d, v8.2d
+	VMOV V4.B16, V3.B16
+	VMOV V5.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	VMOV V7.B16, V6.B16
 	ADD $16, R5
 	ADD $16, R6
 	SUBS $2, R7
@@ -2311,21 +2415,79 @@ loop11:
 skip10:
 	CMP $0, R7
 	BEQ skip12
-	LSL $3, R7, R8
-	VMOVI $0, V0.B16
-	TBZ $3, R8, part5
-	FMOVD 0(R6), F2
-	VZIP1 V0.D2, V2.D2, V0.D2
+	LSL $3, R7, R5
+	VMOVI $0, V7.B16
+	TBZ $3, R5, part5
+	FMOVD 0(R6), F8
+	VZIP1 V7.D2, V8.D2, V7.D2
 
 part5:
-	WORD $0x4ee1d402 // fsub v2.2d, v0.2d, v1.2d
-	WORD $0x6e63dc40 // fmul v0.2d, v2.2d, v3.2d
-	TBZ $3, R8, part6
-	FMOVD F0, 0(R5)
-
-part6:
+	WORD $0x4ee1d4e8 // fsub v8.2d, v7.2d, v1.2d
+	WORD $0x4ee2d507 // fsub v7.2d, v8.2d, v2.2d
+	WORD $0x6e67dce8 // fmul v8.2d, v7.2d, v7.2d
+	MOVD $tailMasks<>(SB), R6
+	SUB R5, R6
+	FMOVQ 16(R6), F7
+	VMOVI $0, V9.B16
+	VMOV V7.B16, V10.B16
+	VBSL V9.B16, V8.B16, V10.B16
+	WORD $0x4e6ad467 // fadd v7.2d, v3.2d, v10.2d
+	VMOV V4.B16, V3.B16
+	VMOV V5.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	VMOV V7.B16, V6.B16
 
 skip12:
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	VEXT $8, V3.B16, V3.B16, V4.B16
+	WORD $0x4e64d465 // fadd v5.2d, v3.2d, v4.2d
+	WORD $0x6e60fca3 // fdiv v3.2d, v5.2d, v0.2d
+	FMOVD a+32(FP), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x4e60d464 // fadd v4.2d, v3.2d, v0.2d
+	WORD $0x6ee1f880 // fsqrt v0.2d, v4.2d
+	FMOVQ 704(R26), F3
+	WORD $0x6e60fc64 // fdiv v4.2d, v3.2d, v0.2d
+	MOVD R0, R5
+	MOVD R1, R6
+	MOVD R2, R7
+	CMP $2, R7
+	BLT skip13
+	SUB $2, R7
+
+loop14:
+	FMOVQ 0(R6), F0
+	WORD $0x4ee1d403 // fsub v3.2d, v0.2d, v1.2d
+	WORD $0x4ee2d460 // fsub v0.2d, v3.2d, v2.2d
+	WORD $0x6e64dc03 // fmul v3.2d, v0.2d, v4.2d
+	FMOVQ F3, 0(R5)
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $2, R7
+	BGE loop14
+	ADD $2, R7
+
+skip13:
+	CMP $0, R7
+	BEQ skip15
+	LSL $3, R7, R8
+	VMOVI $0, V0.B16
+	TBZ $3, R8, part6
+	FMOVD 0(R6), F3
+	VZIP1 V0.D2, V3.D2, V0.D2
+
+part6:
+	WORD $0x4ee1d403 // fsub v3.2d, v0.2d, v1.2d
+	WORD $0x4ee2d460 // fsub v0.2d, v3.2d, v2.2d
+	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
+	TBZ $3, R8, part7
+	FMOVD F1, 0(R5)
+
+part7:
+
+skip15:
 	ADD R3, R1
 	ADD R3, R0
 	SUBS $1, R4

@@ -51,8 +51,11 @@ func rowReference[T dot.Float](set *Set[T], f RowFunction, x []T, a T) []T {
 		logTotal := applied(Log, []T{rowSum(applied(Exp, shifted))})[0]
 		return mapped(shifted, func(v T) T { return v - logTotal + 0 })
 	default:
-		mean := rowSum(x) / n
-		centred := mapped(x, func(v T) T { return v - mean })
+		centred := x
+		for range 2 {
+			mean := rowSum(centred) / n
+			centred = mapped(centred, func(v T) T { return v - mean })
+		}
 		scale := 1 / T(math.Sqrt(float64(rowSum(mapped(centred, func(v T) T { return v * v }))/n+a)))
 		return mapped(centred, func(v T) T { return v * scale })
 	}
@@ -124,6 +127,21 @@ func testRowFunctionsOfExtremes[T dot.Float](t *testing.T, p dot.Path) {
 					if err := testkit.SameBits(got, want); err != nil {
 						t.Fatalf("function %d, %v at %d of %d: %v", f, x, i, width, err)
 					}
+				}
+			}
+		}
+	}
+}
+
+func TestReduceKeepsNaNBetweenBlocks(t *testing.T) {
+	for _, p := range testkit.Paths(t) {
+		for _, f := range []RowFunction{Sum, Largest} {
+			for block := range 3 {
+				x, got := make([]float32, 2*MaxRowWidth+1), []float32{0}
+				x[block*MaxRowWidth] = float32(math.NaN())
+				For[float32](p).Reduce(f, got, x, len(x), 1)
+				if err := testkit.SameBits(got, testkit.NaNs[float32](1)); err != nil {
+					t.Errorf("%v, function %d, block %d: %v", p, f, block, err)
 				}
 			}
 		}
