@@ -20,7 +20,7 @@ func briefBench(t *testing.T, args ...string) outcome {
 
 func TestBenchTimesEveryPath(t *testing.T) {
 	got := briefBench(t, "--filter=^tiny/16$")
-	wantText(t, got.stdout, "CPU", "float32, one thread", "FMA peak", "tiny/16 generic")
+	wantText(t, got.stdout, "CPU", "float32, one thread", "FMA peak", "tiny/16 generic", "can exceed 100%")
 	if rows := strings.Count(got.stdout, "×"); rows != len(dot.Paths()) {
 		t.Errorf("%d results for paths %v in:\n%s", rows, dot.Paths(), got.stdout)
 	}
