@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/race"
 	"github.com/fastforward/fastforward/internal/testkit"
 )
 
@@ -119,6 +120,9 @@ func TestPanics(t *testing.T) {
 }
 
 func TestNothingAllocatesOrEscapes(t *testing.T) {
+	if race.Enabled {
+		t.Skip("slices escape when the race detector is told of them")
+	}
 	if n := testkit.Allocations(100, func() {
 		var w, x, out [6]float32
 		out[5] = dot.Product(w[:], x[:])
