@@ -37,10 +37,14 @@ var units = []unit{
 	{"../internal/kernel/dense", kernels.Dense},
 	{"../internal/kernel/elementwise", kernels.Elementwise},
 	{"../internal/kernel/rowwise", kernels.Rowwise},
+	{"../train/internal/kernel/train", kernels.Train},
 }
 
 func main() {
 	for _, u := range units {
+		if len(u.kernels(vector.Target{})) == 0 {
+			continue
+		}
 		for architecture, f := range map[string]file{"amd64": x86.NewFile(), "arm64": neon.NewFile()} {
 			stem := u.stem + "_" + architecture
 			assembly, source, err := u.generate(f)

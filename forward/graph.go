@@ -75,7 +75,7 @@ func (g *Graph[T]) dense(x Value, l Layer[T], transposed bool) Value {
 		return g.fail(fmt.Errorf("layer %d: %w", g.layers, err))
 	}
 	g.layers++
-	matrix := kernel.Matrix[T]{In: l.In, Out: l.Out, Weights: l.Weights, Transposed: transposed, Bias: l.Bias}
+	matrix := matrix[T]{In: l.In, Out: l.Out, Weights: l.Weights, Transposed: transposed, Bias: l.Bias}
 	return g.Apply(l.Activation, g.add(node[T]{kind: denseNode, width: l.Out, matrix: matrix}, x))
 }
 

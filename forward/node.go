@@ -2,7 +2,6 @@ package forward
 
 import (
 	"github.com/fastforward/fastforward/dot"
-	"github.com/fastforward/fastforward/internal/kernel"
 )
 
 type nodeKind uint8
@@ -29,7 +28,7 @@ type node[T dot.Float] struct {
 	operands []int // indices of nodes; those of combine and select may be narrower than width
 
 	row        []T
-	matrix     kernel.Matrix[T]
+	matrix     matrix[T]
 	activation Activation
 	group      int
 	epsilon    T
@@ -74,4 +73,10 @@ func countUses[T dot.Float](nodes []node[T], output int) []int {
 		}
 	}
 	return uses
+}
+
+type matrix[T dot.Float] struct {
+	In, Out       int
+	Weights, Bias []T
+	Transposed    bool
 }

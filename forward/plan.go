@@ -13,6 +13,7 @@ type plan[T dot.Float] struct {
 	steps           []step[T]
 	chain           *kernel.Chain[T] // if not nil, does all the steps for a few rows
 	constants       []T
+	packed          [][2][]T
 	inputs, outputs int
 	scratchWidth    int   // elements of scratch for each row
 	blockRows       int   // rows that go through all the steps together
@@ -146,7 +147,14 @@ func (p *planner[T]) dense(n node[T], dst, src place) {
 		defer p.release(sums)
 	}
 	relu := n.activation == ReLU
-	p.add(step[T]{kind: denseStep, dense: p.kernels.Pack(n.matrix, relu)}, sums, src)
+	d := p.kernels.NewDense(n.matrix.In, n.matrix.Out)
+	packed, bias := kernel.Aligned[T](d.Size()), kernel.Aligned[T](kernel.Padded[T](n.width))
+	d.Pack(packed, n.matrix.Weights, n.matrix.Transposed)
+	for i, b := range n.matrix.Bias {
+		bias[i] = b + 0
+	}
+	p.packed = append(p.packed, [2][]T{packed, bias[:n.width]})
+	p.add(step[T]{kind: denseStep, dense: new(d.With(packed, bias, relu))}, sums, src)
 	if !relu && n.activation != Identity {
 		p.activate(n.activation, n.width, dst, sums)
 	}

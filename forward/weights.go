@@ -15,7 +15,8 @@ func (n *Network[T]) Layers() ([]Layer[T], error) {
 	var layers []Layer[T]
 	for i, dense := range p.denseLayers() {
 		shape := p.stack[i]
-		weights, bias := dense.Unpack()
+		weights, bias := make([]T, shape.in*shape.out), append([]T(nil), p.packed[i][1]...)
+		dense.Unpack(weights, p.packed[i][0], false)
 		if !shape.hasBias {
 			bias = nil
 		}

@@ -79,6 +79,7 @@ type Machine interface {
 	Integers
 	Memory
 	Lanes
+	Rounding
 }
 
 // Integers is the arguments, integer arithmetic and control flow of a [Machine].

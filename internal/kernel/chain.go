@@ -42,7 +42,7 @@ func (s *Set[T]) NewChain(layers []*Dense[T], activations []Function, softmax bo
 		}
 		program = append(program, integer[T](d.in), integer[T](code))
 		program = append(program, make([]T, s.lanes-2)...)
-		program = append(program, d.bias[:s.lanes]...)
+		program = append(program, d.bias[:s.lanes:s.lanes]...)
 		for k := range d.in {
 			program = append(program, d.weights[d.index(0, k):][:s.lanes]...)
 		}

@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"testing"
 
@@ -44,6 +43,15 @@ func denseShapes() (shapes []denseShape) {
 	return shapes
 }
 
+// packed returns a layer that is ready to run. Its weights are Out×In.
+func packed[T dot.Float](s *Set[T], in int, weights, bias []T, relu bool) *Dense[T] {
+	d := s.NewDense(in, len(weights)/in)
+	panels, padded := Aligned[T](d.Size()), Aligned[T](Padded[T](d.out))
+	d.Pack(panels, weights, false)
+	copy(padded, bias)
+	return new(d.With(panels, padded, relu))
+}
+
 func TestDense(t *testing.T) { testkit.OnEveryPath(t, testDense[float32], testDense[float64]) }
 
 func testDense[T dot.Float](t *testing.T, p dot.Path) {
@@ -51,7 +59,7 @@ func testDense[T dot.Float](t *testing.T, p dot.Path) {
 	set, workspace := For[T](p), new(Workspace[T])
 	dsts, xs, weights := testkit.NewArena[T](t, room), testkit.NewArena[T](t, room), testkit.NewArena[T](t, room)
 	for i, s := range denseShapes() {
-		m := Matrix[T]{In: s.in, Out: s.out, Weights: testkit.Values[T](i, s.in*s.out), Bias: testkit.Values[T](i+1, s.out)}
+		matrix, biases := testkit.Values[T](i, s.in*s.out), testkit.Values[T](i+1, s.out)
 		x, relu := testkit.Values[T](i+2, s.rows*s.in), i%3 == 0
 		if i%4 != 0 || s.rows >= minSparseRows && s.out > 128 {
 			for j, keep := range testkit.Sparse[T](i, len(x)) { // a quarter stays
@@ -62,7 +70,7 @@ func testDense[T dot.Float](t *testing.T, p dot.Path) {
 		}
 		want := make([]T, s.rows*s.out)
 		operands := func(j int) (w, row []T, bias T) {
-			return m.Weights[j%s.out*s.in:][:s.in], x[j/s.out*s.in:][:s.in], m.Bias[j%s.out]
+			return matrix[j%s.out*s.in:][:s.in], x[j/s.out*s.in:][:s.in], biases[j%s.out]
 		}
 		for j := range want {
 			w, row, bias := operands(j)
@@ -70,7 +78,7 @@ func testDense[T dot.Float](t *testing.T, p dot.Path) {
 				want[j] = max(want[j], 0)
 			}
 		}
-		d := set.Pack(m, relu)
+		d := packed(set, s.in, matrix, biases, relu)
 		d.weights = weights.Place(d.weights, testkit.AtEnd)
 		if p != dot.Generic && s.rows >= minSparseRows && s.out > 128 && !d.looksSparse(x, s.rows, workspace) {
 			t.Errorf("%+v does not reach the sparse kernels", s)
@@ -101,8 +109,7 @@ func TestDenseZeroSigns(t *testing.T) {
 func testDenseZeroSigns[T dot.Float](t *testing.T, p dot.Path) {
 	const in, out = 2 * minSparseDepth, 16
 	_, smallest, _ := testkit.Limits[T]()
-	negativeZeros := slices.Repeat([]T{T(math.Copysign(0, -1))}, out)
-	d := For[T](p).Pack(Matrix[T]{In: in, Out: out, Weights: slices.Repeat([]T{T(smallest)}, in*out), Bias: negativeZeros}, false)
+	d := packed(For[T](p), in, slices.Repeat([]T{T(smallest)}, in*out), nil, false)
 	for rows := 1; rows <= 2; rows++ {
 		x, dst := make([]T, rows*in), testkit.NaNs[T](rows*out)
 		x[0] = -T(smallest)
@@ -117,11 +124,11 @@ func TestPack(t *testing.T) { testkit.OnEveryPath(t, testPack[float32], testPack
 
 func testPack[T dot.Float](t *testing.T, p dot.Path) {
 	_, smallest, _ := testkit.Limits[T]()
-	d := For[T](p).Pack(Matrix[T]{
-		In: 2, Out: 3, Transposed: true,
-		Weights: []T{1, 2, T(smallest), 4, 5, T(smallest / 2)},
-	}, false)
-	if got, want := fmt.Sprint(d.Unpack()), fmt.Sprint([]T{1, 4, 2, 5, T(smallest), 0}, []T{0, 0, 0}); got != want {
+	d := For[T](p).NewDense(2, 3)
+	panels, weights := make([]T, d.Size()), make([]T, 6)
+	d.Pack(panels, []T{1, 2, T(smallest), 4, 5, T(smallest / 2)}, true)
+	d.Unpack(weights, panels, false)
+	if got, want := fmt.Sprint(weights), fmt.Sprint([]T{1, 4, 2, 5, T(smallest), 0}); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

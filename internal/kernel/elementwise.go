@@ -53,6 +53,14 @@ const (
 	operatorCount
 )
 
+// rowKernels are the kernels of a [Set] that are not part of a dense layer.
+type rowKernels[T dot.Float] struct {
+	functions          [functionCount]func(dst, src *T, n int, a, b T)
+	operators          [operatorCount]func(dst, a, b, c *T, width, rows, aStride, bStride, cStride int)
+	affine, affineReLU func(dst, src, shift, scale, offset *T, width, rows int)
+	rowFunctions       [rowFunctionCount]func(dst, src *T, width, rows int, a T)
+}
+
 // maxElements bounds the elements of one call: about 100 µs of the slowest
 // function on the narrowest vectors.
 const maxElements = 8192

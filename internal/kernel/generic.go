@@ -11,7 +11,8 @@ import (
 // genericSet gives the plain Go twins the signatures of the assembly. It has
 // no tiles: see [Dense.runGeneric].
 func genericSet[T dot.Float]() *Set[T] {
-	s := &Set[T]{path: dot.Generic, affine: affineGeneric[T](false), affineReLU: affineGeneric[T](true)}
+	s := &Set[T]{path: dot.Generic}
+	s.affine, s.affineReLU = affineGeneric[T](false), affineGeneric[T](true)
 	for f, twin := range functionTwins {
 		s.functions[f] = func(dst, src *T, n int, a, b T) {
 			out := unsafe.Slice(dst, n)

@@ -6,14 +6,6 @@ import (
 	"github.com/fastforward/fastforward/dot"
 )
 
-// A Matrix is the parameters of a dense layer as its owner stores them.
-type Matrix[T dot.Float] struct {
-	In, Out    int
-	Weights    []T  // Out×In, row-major
-	Transposed bool // Weights is In×Out
-	Bias       []T  // Out values, or nil
-}
-
 // Dense is a dense layer, packed for one path.
 //
 // The outputs are cut into panels. A panel holds, for one input after another,
@@ -39,7 +31,7 @@ type Dense[T dot.Float] struct {
 	panel   int // outputs in a panel
 	stride  int // lines in a panel
 	weights []T
-	bias    []T  // padded with zeros
+	bias    []T  // the kernels read on to the end of its last cache line
 	relu    bool // applied after the bias
 }
 
@@ -63,66 +55,83 @@ func layoutFor(in, out int) layout {
 	return inPaddedRows
 }
 
-// Pack copies a layer into the layout of s. Subnormal weights, which are very
-// slow on some CPUs, become zero. A bias of -0 becomes +0, so that adding it
-// hides the sign of a zero sum, which depends on whether zero inputs are skipped.
-func (s *Set[T]) Pack(m Matrix[T], relu bool) *Dense[T] {
-	d := &Dense[T]{set: s, in: m.In, out: m.Out, layout: layoutFor(m.In, m.Out), panel: 1, stride: m.In, relu: relu}
+// NewDense returns the layout of a layer on the path of s. It has no numbers yet: see [Dense.With].
+func (s *Set[T]) NewDense(in, out int) Dense[T] {
+	d := Dense[T]{set: s, in: in, out: out, layout: layoutFor(in, out), panel: 1, stride: in}
 	switch generic := s.path == dot.Generic; {
 	case d.layout == inPanels && generic:
 		d.panel = genericPanel
 	case d.layout == inPanels:
 		d.panel = Padded[T](1)
-		if m.In >= minSparseDepth {
+		if in >= minSparseDepth {
 			d.stride |= 1 // so that the lines of one input fall in different cache sets
 		}
 	case generic:
 		d.layout = inRows
 	case d.layout == inPaddedRows:
-		d.stride = Padded[T](m.In)
+		d.stride = Padded[T](in)
 	}
-	outputs := (m.Out + d.panel - 1) / d.panel * d.panel
-	d.weights, d.bias = Aligned[T](outputs*d.stride), Aligned[T](outputs)
-	for o, b := range m.Bias {
-		d.bias[o] = b + 0
-	}
+	return d
+}
 
-	outStride, inStride := m.In, 1
-	if m.Transposed {
-		outStride, inStride = 1, m.Out
-	}
+// Size returns the number of elements that the packed weights take.
+func (d *Dense[T]) Size() int { return (d.out + d.panel - 1) &^ (d.panel - 1) * d.stride }
+
+// With returns the layer that computes with packed weights, adds a bias and
+// then applies ReLU if asked. The bias is [Padded] with zeros, and holds no -0:
+// adding it must hide the sign of a zero sum, which depends on whether zero
+// inputs are skipped.
+func (d *Dense[T]) With(packed, bias []T, relu bool) Dense[T] {
+	layer := *d
+	layer.weights, layer.bias, layer.relu = packed[:d.Size()], bias[:Padded[T](d.out)][:d.out], relu
+	return layer
+}
+
+// Pack copies weights, which are Out×In or else transposed, into packed, which
+// starts out as zeros. Subnormal weights, which are very slow on some CPUs,
+// become zero. It reports whether all the weights are finite.
+func (d *Dense[T]) Pack(packed, weights []T, transposed bool) (finite bool) {
+	outStride, inStride := d.strides(transposed)
 	smallest := T(0x1p-126)
 	if sizeOf[T]() == 8 {
 		smallest = T(math.Float64frombits(1 << 52))
 	}
-	for first := 0; first < m.Out; first += d.panel {
-		for i := range m.In {
-			line := d.weights[d.index(first, i):][:min(d.panel, m.Out-first)]
+	var zero T
+	for first := 0; first < d.out; first += d.panel {
+		for i := range d.in {
+			line := packed[d.index(first, i):][:min(d.panel, d.out-first)]
 			for j := range line {
-				w := m.Weights[(first+j)*outStride+i*inStride]
-				if math.Abs(float64(w)) < float64(smallest) {
+				w := weights[(first+j)*outStride+i*inStride]
+				if zero += w * 0; math.Abs(float64(w)) < float64(smallest) {
 					w *= 0
 				}
 				line[j] = w
 			}
 		}
 	}
-	return d
+	return zero == 0
 }
 
-// index returns the position of a weight in d.weights.
+// Unpack is the reverse of [Dense.Pack].
+func (d *Dense[T]) Unpack(weights, packed []T, transposed bool) {
+	outStride, inStride := d.strides(transposed)
+	for o := range d.out {
+		preempt()
+		for i := range d.in {
+			weights[o*outStride+i*inStride] = packed[d.index(o, i)]
+		}
+	}
+}
+
+func (d *Dense[T]) strides(transposed bool) (output, input int) {
+	if transposed {
+		return 1, d.out
+	}
+	return d.in, 1
+}
+
+// index returns the position of a weight in the packed weights.
 func (d *Dense[T]) index(output, input int) int {
 	lane := output & (d.panel - 1)
 	return (output-lane)*d.stride + input*d.panel + lane
-}
-
-// Unpack returns the weights, Out×In, and the bias that d computes with.
-func (d *Dense[T]) Unpack() (weights, bias []T) {
-	weights = make([]T, d.out*d.in)
-	for o := range d.out {
-		for i := range d.in {
-			weights[o*d.in+i] = d.weights[d.index(o, i)]
-		}
-	}
-	return weights, append(bias, d.bias[:d.out]...)
 }

@@ -25,12 +25,9 @@ type Set[T dot.Float] struct {
 	nonzeros    nonzerosKernel[T]
 	narrow      [maxNarrowOutputs + 1]narrowKernel[T] // by number of outputs
 	chain       chainKernel[T]
+	peak        func(rounds int) (multiplyAdds int)
 
-	functions          [functionCount]func(dst, src *T, n int, a, b T)
-	operators          [operatorCount]func(dst, a, b, c *T, width, rows, aStride, bStride, cStride int)
-	affine, affineReLU func(dst, src, shift, scale, offset *T, width, rows int)
-	rowFunctions       [rowFunctionCount]func(dst, src *T, width, rows int, a T)
-	peak               func(rounds int) (multiplyAdds int)
+	rowKernels[T]
 }
 
 // For returns the kernels of a path, which must be usable on this CPU.
