@@ -31,6 +31,15 @@ const (
 	SiLU
 	Softplus
 	Mish
+	Floor
+	Ceil
+	Round
+	Trunc
+	Sin
+	Cos
+	ToFloat16
+	ToBFloat16
+	ToFloat32
 	functionCount
 )
 
@@ -50,6 +59,11 @@ const (
 	GreaterOrEqual
 	Equal
 	Select // b where a is not zero, else c
+	Pow
+	Remainder
+	IsGreater
+	IsGreaterOrEqual
+	IsEqual
 	operatorCount
 )
 

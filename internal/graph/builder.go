@@ -1,0 +1,196 @@
+package graph
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fastforward/fastforward/dot"
+)
+
+// A Builder makes a [Graph]. Each method checks its arguments, adds a node and
+// returns its value. The first mistake sticks: later calls do nothing.
+//
+// Package forward converts its Graph to this type, so no field may be exported.
+type Builder[T dot.Float] struct {
+	id     *byte // tells this builder's values from those of others
+	graph  Graph[T]
+	names  map[string]bool // of the inputs
+	layers int
+	err    error
+}
+
+// A Value is a node of a [Builder]. Values are comparable.
+type Value struct {
+	builder     *byte
+	node, width int
+	elements    Type
+}
+
+// Width returns the number of elements in the row.
+func (v Value) Width() int { return v.width }
+
+// Type returns Float, Int or Text.
+func (v Value) Type() Type { return v.elements }
+
+// MaxWidth keeps the sizes of scratch memory far from overflow.
+const MaxWidth = 1 << 26
+
+// NewBuilder starts a graph that has no input yet.
+func NewBuilder[T dot.Float]() *Builder[T] {
+	return &Builder[T]{id: new(byte), names: map[string]bool{}}
+}
+
+// Resume starts with a copy of the nodes, parameters and inputs of g, at the same indices.
+func Resume[T dot.Float](g *Graph[T]) *Builder[T] {
+	b := NewBuilder[T]()
+	b.graph = *g.Clone()
+	for _, in := range g.Inputs {
+		b.names[in.Name] = true
+	}
+	return b
+}
+
+// Err returns the first mistake, if any.
+func (b *Builder[T]) Err() error {
+	if b.id == nil {
+		return errors.New("the graph was not made by NewGraph")
+	}
+	return b.err
+}
+
+// Fail records a mistake, unless there was an earlier one.
+func (b *Builder[T]) Fail(err error) Value {
+	if b.err == nil {
+		b.err = err
+	}
+	return Value{}
+}
+
+// Value returns the value of a node.
+func (b *Builder[T]) Value(node int) Value {
+	n := &b.graph.Nodes[node]
+	return Value{b.id, node, n.Width, n.Type}
+}
+
+// Node returns the node that computes v, which must not be changed.
+func (b *Builder[T]) Node(v Value) *Node { return &b.graph.Nodes[v.node] }
+
+// Inputs returns the inputs so far.
+func (b *Builder[T]) Inputs() []Port { return b.graph.Inputs }
+
+// Input adds an input after those that exist. A Bool input gives a Float value.
+func (b *Builder[T]) Input(name string, t Type, width int) Value {
+	n := Node{Kind: Input, Type: t, Width: width}
+	switch {
+	case t > Text:
+		return b.Fail(fmt.Errorf("input %q: %d is not a type", name, t))
+	case b.names[name]:
+		return b.Fail(fmt.Errorf("two inputs are named %q", name))
+	case t == Bool:
+		n.Type = Float
+	}
+	v := b.add(n)
+	if b.Err() == nil {
+		b.names[name] = true
+		b.graph.Inputs = append(b.graph.Inputs, Port{Field{Name: name, Width: width, Type: t}, v.node})
+	}
+	return v
+}
+
+// An Output names a value that a network returns. Type is that of its field: a
+// Float value of whole numbers may be given out as Int or Bool.
+type Output struct {
+	Name  string
+	Value Value
+	Type  Type
+}
+
+// Finish returns the graph that computes the outputs. The builder can be used further.
+func (b *Builder[T]) Finish(outputs []Output, c Classifier) (*Graph[T], error) {
+	g := b.graph.Clone()
+	g.Outputs, g.Classifier = nil, c
+	for _, out := range outputs {
+		if !b.accepts(out.Value) {
+			break
+		}
+		if have := out.Value.elements; out.Type != have && (have == Text || out.Type != Int && out.Type != Bool) {
+			return nil, fmt.Errorf("output %q is %v, not %v", out.Name, have, out.Type)
+		}
+		g.Outputs = append(g.Outputs, Port{Field{Name: out.Name, Width: out.Value.width, Type: out.Type}, out.Value.node})
+	}
+	if err := b.Err(); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(checkPorts("input", g.Inputs), checkPorts("output", g.Outputs)); err != nil {
+		return nil, err
+	}
+	if c.Classes != nil && (c.Output >= len(outputs) || len(c.Classes) != g.Outputs[c.Output].Width) {
+		return nil, fmt.Errorf("there are %d classes, and no output of that width for them", len(c.Classes))
+	}
+	sideBySide(g.Inputs)
+	sideBySide(g.Outputs)
+	return g, nil
+}
+
+func checkPorts(what string, ports []Port) error {
+	var width int64
+	for _, p := range ports {
+		width += int64(p.Width)
+	}
+	if width < 1 || width > MaxWidth {
+		return fmt.Errorf("a row of %s has %d elements, but must have between 1 and %d", what, width, MaxWidth)
+	}
+	return nil
+}
+
+// Clone returns a graph in which nodes, parameters and ports can be replaced without changing g.
+func (g *Graph[T]) Clone() *Graph[T] {
+	return &Graph[T]{
+		Nodes: slices.Clone(g.Nodes), Parameters: slices.Clone(g.Parameters),
+		Inputs: slices.Clone(g.Inputs), Outputs: slices.Clone(g.Outputs),
+		Texts: slices.Clip(g.Texts), Classifier: g.Classifier,
+	}
+}
+
+func (b *Builder[T]) add(n Node, operands ...Value) Value {
+	if !b.accepts(operands...) {
+		return Value{}
+	}
+	if n.Width < 1 || n.Width > MaxWidth {
+		return b.Fail(fmt.Errorf("a row has %d elements, but must have between 1 and %d", n.Width, MaxWidth))
+	}
+	for _, v := range operands {
+		n.Operands = append(n.Operands, v.node)
+	}
+	b.graph.Nodes = append(b.graph.Nodes, n)
+	return b.Value(len(b.graph.Nodes) - 1)
+}
+
+// times multiplies widths. Where an int could overflow, the result is merely too wide.
+func times(a, b int) int { return int(min(int64(a)*int64(b), MaxWidth+1)) }
+
+// accepts reports whether the builder is still sound and the values are its own.
+func (b *Builder[T]) accepts(values ...Value) bool {
+	for _, v := range values {
+		if v.builder == nil || v.builder != b.id {
+			b.Fail(errors.New("a value does not belong to this graph"))
+		}
+	}
+	return b.Err() == nil
+}
+
+// acceptsAs is accepts for a value that must have one of some types.
+func (b *Builder[T]) acceptsAs(x Value, types ...Type) bool {
+	if b.accepts(x) && !slices.Contains(types, x.elements) {
+		b.Fail(fmt.Errorf("a value is %v, but must be %v", x.elements, types[0]))
+	}
+	return b.Err() == nil
+}
+
+func (b *Builder[T]) acceptsGroups(x Value, group int) bool {
+	if b.accepts(x) && (group < 1 || x.width%group != 0) {
+		b.Fail(fmt.Errorf("a row of %d elements cannot be cut into groups of %d", x.width, group))
+	}
+	return b.Err() == nil
+}

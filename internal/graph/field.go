@@ -1,0 +1,44 @@
+package graph
+
+import "fmt"
+
+// A Type is what the elements of a field, a node or a parameter are.
+type Type uint8
+
+// The types. Only a field can be Bool: nodes hold truth as the floats 1 and 0.
+const (
+	Float Type = iota // the type that the network computes in
+	Int               // int64, which wraps around
+	Bool
+	Text
+)
+
+// String returns "float", "int", "bool" or "text".
+func (t Type) String() string {
+	if t > Text {
+		return fmt.Sprintf("Type(%d)", t)
+	}
+	return [...]string{Float: "float", Int: "int", Bool: "bool", Text: "text"}[t]
+}
+
+// A Field is a named input or output. Package forward documents it.
+type Field struct {
+	Name          string
+	Offset, Width int
+	Type          Type
+	FillsGaps     bool
+}
+
+// RowWidth returns the width of a row that holds the ports side by side.
+func RowWidth(ports []Port) int {
+	last := ports[len(ports)-1]
+	return last.Offset + last.Width
+}
+
+// sideBySide sets the offsets of ports.
+func sideBySide(ports []Port) {
+	offset := 0
+	for i := range ports {
+		ports[i].Offset, offset = offset, offset+ports[i].Width
+	}
+}

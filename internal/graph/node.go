@@ -1,0 +1,113 @@
+package graph
+
+import "github.com/fastforward/fastforward/internal/kernel"
+
+// A Kind is what a node does. The method of [Builder] that makes each defines it.
+type Kind uint8
+
+// The kinds, with the fields of [Node] that they use.
+const (
+	Input       Kind = iota //
+	Constant                // Parameter
+	Dense                   // Parameter, Bias, Transposed, Quantization, Scaling
+	Apply                   // Activation, Group
+	Standardize             // Group, Epsilon
+	Combine                 // Operator
+	Select                  //
+	Reduce                  // Reduction, Group, Stride
+	Gather                  // Spans
+	Convert                 //
+	Lookup                  // Parameter
+	Encode                  // Parameter, Strict
+	MatMul                  // Product
+	TopK                    // Group, K
+	Pick                    // Group
+	Scatter                 // Group, Operator, Accumulate
+
+	// Kinds counts the kinds above, which are all that a network's graph holds.
+	Kinds
+)
+
+// These kinds exist only between fuse.Steps and the plan.
+const (
+	// Affine is (x + shift) × scale + offset, then Activation. Its operands
+	// are x and the constants that Terms describes.
+	Affine = Kinds + iota
+	// Search is a Dense and the TopK of its outputs, with the fields of both.
+	Search
+)
+
+// None stands for a parameter that a node lacks.
+const None = -1
+
+// A Node computes one value: a row of Width elements for each row of input.
+type Node struct {
+	Kind     Kind
+	Type     Type
+	Width    int
+	Operands []int // indices of nodes
+
+	Parameter, Bias int // indices of parameters; a layer's Bias may be None
+
+	Transposed   bool                // the matrix of a layer is In×Out
+	Quantization Quantization        // of a layer that chooses its own scales
+	Scaling      *kernel.FileScaling // of a layer whose file has chosen them
+
+	Activation Activation // after fuse.Steps, also that of a layer
+	Operator   Operator
+	Reduction  Reduction
+	Group      int // the length of the runs that it works on
+	Stride     int // the distance between the elements that it reduces
+	K          int
+	Epsilon    float64
+	Strict     bool
+	Accumulate bool
+	Product    Product
+	Spans      [][]kernel.Span // for each operand, what is copied from it
+	Terms      []Term
+}
+
+// A Product is the shape of a [MatMul]: M×K times K×N, or times the transpose of N×K.
+type Product struct {
+	M, K, N    int
+	Transposed bool
+}
+
+// A Term says what a constant operand of an [Affine] node is for.
+type Term struct {
+	Slot    int // Shift, Scale or Offset
+	Negated bool
+}
+
+// The slots of an [Affine] node.
+const (
+	Shift = iota
+	Scale
+	Offset
+)
+
+// Quantization is the integer arithmetic of a layer. The zero value is none.
+type Quantization = kernel.Quantization
+
+// IsInteger reports whether a layer computes with integers.
+func (n *Node) IsInteger() bool { return n.Quantization != 0 || n.Scaling != nil }
+
+// Parameters returns pointers to the indices of the parameters that n reads.
+func (n *Node) Parameters() []*int {
+	switch {
+	case (n.Kind == Dense || n.Kind == Search) && n.Bias != None:
+		return []*int{&n.Parameter, &n.Bias}
+	case n.Kind == Dense || n.Kind == Search || n.Kind == Constant || n.Kind == Lookup || n.Kind == Encode:
+		return []*int{&n.Parameter}
+	}
+	return nil
+}
+
+// LayerShape returns the inputs and outputs of the matrix of a layer.
+func (g *Graph[T]) LayerShape(n *Node) (in, out int) {
+	p := &g.Parameters[n.Parameter]
+	if n.Transposed {
+		return p.Rows, p.Columns
+	}
+	return p.Columns, p.Rows
+}
