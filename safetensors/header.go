@@ -140,7 +140,7 @@ func (t *tensor) check() error {
 		}
 		elements *= length
 	}
-	if got, want := t.Offsets[1]-t.Offsets[0], int64(elements*formats[t.precision()].size); got != want {
+	if got, want := t.Offsets[1]-t.Offsets[0], int64(elements*t.precision().Size()); got != want {
 		return fmt.Errorf("tensor %q has %d bytes, but %s%v takes %d", t.name, got, t.Dtype, t.Shape, want)
 	}
 	return nil

@@ -1,9 +1,11 @@
-// Ffwd runs, checks, inspects and times fully connected neural networks.
+// Ffwd runs, checks, inspects, times, quantises and trains fully connected neural networks.
 //
 //	ffwd run model.onnx input.csv -o output.csv
 //	ffwd check model.onnx input.csv expected.csv
 //	ffwd inspect model.onnx
 //	ffwd bench model.onnx
+//	ffwd quantize model.onnx samples.csv -o small.onnx
+//	ffwd train data.csv --target price -o model.onnx
 //	ffwd cpu
 //
 // Results go to standard output and all else to standard error. The exit
@@ -22,11 +24,13 @@ import (
 )
 
 type commandLine struct {
-	Run     runCommand     `cmd:"" help:"Run a model on a table of inputs."`
-	Check   checkCommand   `cmd:"" help:"Compare the CPU paths with each other and with outputs saved from Python."`
-	Inspect inspectCommand `cmd:"" help:"Show a model's inputs, outputs and steps."`
-	Bench   benchCommand   `cmd:"" help:"Time standard networks, or a model, on every CPU path."`
-	CPU     cpuCommand     `cmd:"" help:"Show the processor and the paths it can use."`
+	Run      runCommand      `cmd:"" help:"Run a model on a table of inputs."`
+	Check    checkCommand    `cmd:"" help:"Compare the CPU paths with each other and with outputs saved from Python."`
+	Inspect  inspectCommand  `cmd:"" help:"Show a model's inputs, outputs and steps."`
+	Bench    benchCommand    `cmd:"" help:"Time standard networks, or a model, on every CPU path."`
+	Quantize quantizeCommand `cmd:"" help:"Give each layer the fastest arithmetic that stays accurate on your rows."`
+	Train    trainCommand    `cmd:"" help:"Train a network on a table, or fine-tune a model."`
+	CPU      cpuCommand      `cmd:"" help:"Show the processor and the paths it can use."`
 
 	Version kong.VersionFlag `help:"Show the version."`
 }

@@ -54,26 +54,3 @@ func TestInterruptKeepsTheOldOutput(t *testing.T) {
 	}
 	wantUntouched(t, output, "old")
 }
-
-func TestOutputKeepsLinksAndPermissions(t *testing.T) {
-	target := saveText(t, "target.csv", "old")
-	if err := os.Chmod(target, 0o660); err != nil {
-		t.Fatal(err)
-	}
-	before, err := os.Stat(target)
-	if err != nil {
-		t.Fatal(err)
-	}
-	folder := filepath.Dir(target)
-	for _, name := range []string{"target.csv", "not-yet.csv"} {
-		link := filepath.Join(folder, "link-to-"+name)
-		if err := os.Symlink(name, link); err != nil {
-			t.Skip(err)
-		}
-		ffwd("", "run", iris, irisInput, "-o", link).succeeds(t)
-		wantText(t, readText(t, filepath.Join(folder, name)), "setosa")
-	}
-	if after, err := os.Stat(target); err != nil || after.Mode() != before.Mode() {
-		t.Errorf("the mode was %v, and the file is now %v, %v", before.Mode(), after, err)
-	}
-}

@@ -4,10 +4,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 
-	"github.com/x448/float16"
+	"github.com/fastforward/fastforward/internal/modelfile"
 )
 
 // A dtype is the stored form of one element.
@@ -19,9 +18,7 @@ type dtype struct {
 
 // decoders is keyed by NumPy's kind letter and size in bytes.
 var decoders = map[string]func(bits uint64) float64{
-	"f2": func(bits uint64) float64 { return float64(float16.Frombits(uint16(bits)).Float32()) },
-	"f4": func(bits uint64) float64 { return float64(math.Float32frombits(uint32(bits))) },
-	"f8": math.Float64frombits,
+	"f2": modelfile.Float16.FromBits, "f4": modelfile.Float32.FromBits, "f8": modelfile.Float64.FromBits,
 	"i1": integer[int8], "i2": integer[int16], "i4": integer[int32], "i8": integer[int64],
 	"u1": integer[uint64], "u2": integer[uint64], "u4": integer[uint64], "u8": integer[uint64],
 	"b1": integer[uint64],

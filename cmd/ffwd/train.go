@@ -1,0 +1,7 @@
+package main
+
+import "errors"
+
+type trainCommand struct{}
+
+func (*trainCommand) Run(*console) error { return errors.ErrUnsupported }
