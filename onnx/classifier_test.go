@@ -26,19 +26,19 @@ func TestClassifiers(t *testing.T) {
 		fields []Field
 		label  string
 	}{
-		"label and probabilities": {classifier().returning("label", "p"), []Field{{"p", 0, 3}}, "20"},
-		"label alone":             {classifier(), []Field{{"label", 0, 3}}, "20"},
-		"list of classes":         {classifier().returning("label", "p", "classes"), []Field{{"p", 0, 3}}, "20"},
-		"another output first":    {classifier().op("n = Neg x").returning("n", "label", "p"), []Field{{"n", 0, 3}, {"p", 3, 3}}, "20"},
-		"one output per class":    {inColumns().returning("label", "a", "b", "c"), []Field{{"label", 0, 3}}, "20"},
-		"one class alone":         {inColumns().returning("label", "c"), []Field{{"label", 0, 3}}, "20"},
-		"one class and more":      {inColumns().op("n = Neg a").returning("label", "c", "n"), []Field{{"c", 0, 1}, {"n", 1, 1}, {"label", 2, 3}}, "20"},
-		"label cast to float":     {classifier().op("f = Cast label", to(ir.Float32)).returning("f", "p"), []Field{{"p", 0, 3}}, "20"},
-		"ZipMap alone":            {classifier().op("map = ml.ZipMap p", names), []Field{{"map", 0, 3}}, "b"},
-		"logistic regression":     {logistic.returning("text", "map"), []Field{{"map", 0, 3}}, "c"},
+		"label and probabilities": {classifier().returning("label", "p"), []Field{{Name: "p", Width: 3}}, "20"},
+		"label alone":             {classifier(), []Field{{Name: "label", Width: 3}}, "20"},
+		"list of classes":         {classifier().returning("label", "p", "classes"), []Field{{Name: "p", Width: 3}}, "20"},
+		"another output first":    {classifier().op("n = Neg x").returning("n", "label", "p"), []Field{{Name: "n", Width: 3}, {Name: "p", Offset: 3, Width: 3}}, "20"},
+		"one output per class":    {inColumns().returning("label", "a", "b", "c"), []Field{{Name: "label", Width: 3}}, "20"},
+		"one class alone":         {inColumns().returning("label", "c"), []Field{{Name: "label", Width: 3}}, "20"},
+		"one class and more":      {inColumns().op("n = Neg a").returning("label", "c", "n"), []Field{{Name: "c", Width: 1}, {Name: "n", Offset: 1, Width: 1}, {Name: "label", Offset: 2, Width: 3}}, "20"},
+		"label cast to float":     {classifier().op("f = Cast label", to(ir.Float32)).returning("f", "p"), []Field{{Name: "p", Width: 3}}, "20"},
+		"ZipMap alone":            {classifier().op("map = ml.ZipMap p", names), []Field{{Name: "map", Width: 3}}, "b"},
+		"logistic regression":     {logistic.returning("text", "map"), []Field{{Name: "map", Width: 3}}, "c"},
 		"multilabel": {model(13, batch, 3).op("b = ml.Binarizer x", ir.Float("threshold", 1)).op("y = Cast b", to(ir.Int64)).returning("y", "x"),
-			[]Field{{"x", 0, 3}}, "0 1 1"},
-		"a plain ArgMax is a number": {classifier().returning("best"), []Field{{"best", 0, 1}}, ""},
+			[]Field{{Name: "x", Width: 3}}, "0 1 1"},
+		"a plain ArgMax is a number": {classifier().returning("best"), []Field{{Name: "best", Width: 1}}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := load[float32](t, c.model)

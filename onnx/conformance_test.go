@@ -134,15 +134,15 @@ func TestSamplesAreFused(t *testing.T) {
 func TestInspect(t *testing.T) {
 	for name, want := range map[string]Info{
 		"graph_policy": {Precision: Float32, Opset: 20,
-			InputFields: []Field{{"input", 0, 8}}, OutputFields: []Field{{"action", 0, 4}, {"value", 4, 1}}},
+			InputFields: []Field{{Name: "input", Width: 8}}, OutputFields: []Field{{Name: "action", Width: 4}, {Name: "value", Offset: 4, Width: 1}}},
 		"graph_two_inputs": {Precision: Float32, Opset: 18,
-			InputFields: []Field{{"input", 0, 11}, {"other", 11, 3}}, OutputFields: []Field{{"9", 0, 1}}},
+			InputFields: []Field{{Name: "input", Width: 11}, {Name: "other", Offset: 11, Width: 3}}, OutputFields: []Field{{Name: "9", Width: 1}}},
 		"sklearn_double": {Precision: Float64, Opset: 21, Classes: []string{"0", "1", "2"},
-			InputFields: []Field{{"X", 0, 13}}, OutputFields: []Field{{"probabilities", 0, 3}}},
+			InputFields: []Field{{Name: "X", Width: 13}}, OutputFields: []Field{{Name: "probabilities", Width: 3}}},
 		"sklearn_multilabel": {Precision: Float32, Opset: 21, Classes: []string{"0", "1", "2", "3"}, Multilabel: true, threshold: 0.5,
-			InputFields: []Field{{"X", 0, 10}}, OutputFields: []Field{{"probabilities", 0, 4}}},
+			InputFields: []Field{{Name: "X", Width: 10}}, OutputFields: []Field{{Name: "probabilities", Width: 4}}},
 		"torch_half": {Precision: Float16, Opset: 20,
-			InputFields: []Field{{"input", 0, 13}}, OutputFields: []Field{{"linear_1", 0, 3}}},
+			InputFields: []Field{{Name: "input", Width: 13}}, OutputFields: []Field{{Name: "linear_1", Width: 3}}},
 	} {
 		if got, err := Inspect(samplePath(name)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v; want %+v", name, got, err, want)

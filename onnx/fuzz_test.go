@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+
+	"github.com/fastforward/fastforward/onnx/internal/lower"
 )
 
 // FuzzLoad damages real files.
@@ -23,7 +25,7 @@ func FuzzLoad(f *testing.F) {
 
 // FuzzGraph makes well-formed files of odd graphs, which damage to bytes seldom reaches.
 func FuzzGraph(f *testing.F) {
-	for op := range len(operators) {
+	for op := range len(lower.Operators()) {
 		f.Add([]byte{byte(op), byte(op), byte(op), 0, 0, 0, 2, 0, 1, byte(op), 1, 0, 3})
 	}
 	f.Fuzz(func(t *testing.T, script []byte) { loadAndRun(t, scriptedModel(script).Encode()) })
@@ -74,12 +76,12 @@ func scriptedModel(s script) *sketch {
 	for _, t := range m.Initializers {
 		names = append(names, t.Name)
 	}
-	ops := slices.Sorted(maps.Keys(operators))
+	ops := slices.Sorted(maps.Keys(lower.Operators()))
 	for len(s) > 0 && len(m.Nodes) < 12 {
 		op := choose(&s, ops...)
 		text := strings.Replace(op, mlDomain, "ml", 1)
-		takes := operators[op].inputs
-		for range min(takes.least+choose(&s, 0, 1, 2), takes.most) {
+		takes := lower.Operators()[op]
+		for range min(takes[0]+choose(&s, 0, 1, 2), takes[1]) {
 			text += " " + choose(&s, names...)
 		}
 		var attributes []ir.Attribute

@@ -8,6 +8,7 @@ import (
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/lower"
 )
 
 // Load reads the named file, and any external data from the folder it is in.
@@ -48,18 +49,18 @@ func Inspect(path string) (Info, error) {
 	if err != nil {
 		return Info{}, modelfile.Named(path, err)
 	}
-	var info Info
+	var info lower.Info
 	// Lowered in their own precision, weights are neither copied nor rounded to infinity.
 	if slices.ContainsFunc(src.stored(), func(t *ir.Tensor) bool { return t.Type == ir.Float64 }) {
-		_, _, info, err = lower[float64](src)
+		_, _, info, err = lower.Model[float64](src.Model, src.bytes)
 	} else {
-		_, _, info, err = lower[float32](src)
+		_, _, info, err = lower.Model[float32](src.Model, src.bytes)
 	}
-	return info, modelfile.Named(path, err)
+	return newInfo(info), modelfile.Named(path, err)
 }
 
 func build[T dot.Float](src *source, opts []forward.Option) (*Model[T], error) {
-	g, out, info, err := lower[T](src)
+	g, out, info, err := lower.Model[T](src.Model, src.bytes)
 	if err != nil {
 		return nil, err
 	}
@@ -67,5 +68,5 @@ func build[T dot.Float](src *source, opts []forward.Option) (*Model[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Model[T]{network, info}, nil
+	return &Model[T]{network, newInfo(info)}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/lower"
 )
 
 // A Model is a network together with what its file says about it.
@@ -38,10 +39,7 @@ type Info struct {
 }
 
 // A Field is the part of a row that belongs to one named input or output.
-type Field struct {
-	Name          string
-	Offset, Width int
-}
+type Field = lower.Field
 
 // Precision is a floating-point type, which prints as a name such as "float32".
 // It is the same type as safetensors.Precision.
@@ -55,7 +53,14 @@ const (
 	Float64  = modelfile.Float64
 )
 
-var precisions = map[ir.Type]Precision{ir.Float16: Float16, ir.BFloat16: BFloat16, ir.Float32: Float32, ir.Float64: Float64}
+// An UnsupportedError says why a valid model cannot be run. Its field Operators
+// lists those that the package lacks, Reason names any other obstacle, and
+// Selectable lists the outputs that can be had with [forward.WithOutputs].
+type UnsupportedError = ir.UnsupportedError
+
+func newInfo(i lower.Info) Info {
+	return Info{i.Precision, i.Opset, i.InputFields, i.OutputFields, i.Classes, i.Multilabel, i.ScoreField, i.Threshold}
+}
 
 // IsClassifier reports whether the model has classes, and so labels.
 func (i Info) IsClassifier() bool { return i.Classes != nil }

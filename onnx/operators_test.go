@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+
+	"github.com/fastforward/fastforward/onnx/internal/lower"
 )
 
 func TestFunctions(t *testing.T) {
@@ -213,7 +215,7 @@ func TestManualListsEveryOperator(t *testing.T) {
 	_, table, _ := strings.Cut(string(readFile(t, "../docs/models.md")), "## Operators")
 	table, _, _ = strings.Cut(table, "\n## ")
 	words := regexp.MustCompile(`\w+`).FindAllString(table, -1)
-	for name := range operators {
+	for name := range lower.Operators() {
 		if !slices.Contains(words, strings.TrimPrefix(name, mlDomain+".")) {
 			t.Errorf("%s is not in the manual", name)
 		}

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+
+	"github.com/fastforward/fastforward/onnx/internal/lower"
 )
 
 func TestUnsupportedOperatorsComeFirstAndTogether(t *testing.T) {
@@ -107,7 +109,7 @@ func TestExpansionIsBounded(t *testing.T) {
 		"doubling":   doubling,
 		"reusing":    reusing,
 	} {
-		if _, err := LoadBytes[float32](s.Encode()); !errors.Is(err, errOverBudget) {
+		if _, err := LoadBytes[float32](s.Encode()); !errors.Is(err, lower.ErrOverBudget) {
 			t.Errorf("%s: got error %v", name, err)
 		}
 	}

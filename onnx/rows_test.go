@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+
+	"github.com/fastforward/fastforward/onnx/internal/lower"
 )
 
 func TestRows(t *testing.T) {
@@ -68,7 +70,7 @@ func TestMixingRowsIsRefused(t *testing.T) {
 		"a batch of one with steps":     model(18, 1, 4, 2).op("y = Softmax x", axis(0)),
 		"a batch of one, as an operand": model(18, 1, 2).floats("w", dims{1, 2}, 1, 2).op("y = Gemm x w", ir.Int("transA", 1)),
 	} {
-		if _, err := LoadBytes[float32](s.Encode()); !errors.Is(err, errMixesRows) {
+		if _, err := LoadBytes[float32](s.Encode()); !errors.Is(err, lower.ErrMixesRows) {
 			t.Errorf("%s: got error %v", name, err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/lower"
 )
 
 // savedOpset is the first that has Gelu.
@@ -45,7 +46,7 @@ type writer struct {
 }
 
 func stackModel[T dot.Float](layers []forward.Layer[T]) *ir.Model {
-	w := writer{Model: ir.Model{Opsets: map[string]int64{"": savedOpset}}, elem: elementType[T]()}
+	w := writer{Model: ir.Model{Opsets: map[string]int64{"": savedOpset}}, elem: lower.ElementType[T]()}
 	x := "input"
 	w.Inputs = []ir.ValueInfo{{Name: x, Type: w.elem, Dims: []int64{ir.Dynamic, int64(layers[0].In)}}}
 	for i, l := range layers {

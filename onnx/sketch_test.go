@@ -171,3 +171,5 @@ func checkComputation[T dot.Float](t *testing.T, c computation) {
 	checkClose(t, out[:len(c.want)], c.want, 1e-6, 2e-6)
 	checkClose(t, out[2*len(c.want):], c.want, 1e-6, 2e-6)
 }
+
+const mlDomain = "ai.onnx.ml"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/lower"
 )
 
 // A source is a decoded model whose operators are known and whose tensors are all in memory.
@@ -92,7 +93,7 @@ func decode(data []byte, external folder) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSupport(m); err != nil {
+	if err := lower.CheckSupport(m); err != nil {
 		return nil, err
 	}
 	src := &source{m, int64(len(data))}

@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"errors"
@@ -10,8 +10,8 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// errMixesRows is the one error after which wider rows are worth a try.
-var errMixesRows = errors.New("it would mix rows, and each row must be computed from itself alone")
+// ErrMixesRows is the one error after which wider rows are worth a try.
+var ErrMixesRows = errors.New("it would mix rows, and each row must be computed from itself alone")
 
 // A tensor is what a name in the ONNX graph stands for: a constant, or
 // something computed from the input. Tensors are never modified.
@@ -66,7 +66,7 @@ func (t *tensor) typed(elem ir.Type) *tensor {
 func (t *tensor) block(first int) (int, error) {
 	size := t.shape[first:].size()
 	if !t.isConstant() && (!size.isFixed() || t.width%int(size.n) != 0) {
-		return 0, errMixesRows
+		return 0, ErrMixesRows
 	}
 	return int(size.n), nil
 }

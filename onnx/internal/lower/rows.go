@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"errors"
@@ -123,7 +123,7 @@ func (l *layout) rowWidth(s shape) (int, error) {
 	case s.size().n == 0:
 		return 0, errEmpty
 	case !ok || !width.isFixed():
-		return 0, errMixesRows
+		return 0, ErrMixesRows
 	}
 	return int(width.n), nil
 }
@@ -134,7 +134,7 @@ var errEmpty = errors.New("its result is empty")
 // It would do no harm there, but in the original network it mixes rows.
 func (l *layout) checkNotBatch(x *tensor, axes ...int) error {
 	if l.batchOfOne && !x.isConstant() && slices.Contains(axes, 0) && x.shape[0] == one {
-		return errMixesRows
+		return ErrMixesRows
 	}
 	return nil
 }

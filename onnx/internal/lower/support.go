@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"fmt"
@@ -21,20 +21,20 @@ const (
 	opsetsOnTrust = 4
 )
 
-// checkSupport names every unknown operator or, if there is none, an opset that is out of range.
-func checkSupport(m *ir.Model) error {
+// CheckSupport names every unknown operator or, if there is none, an opset that is out of range.
+func CheckSupport(m *ir.Model) error {
 	unknown, domains := map[string]bool{}, map[string]bool{}
 	for i := range m.Nodes {
 		n := &m.Nodes[i]
 		domains[n.Domain] = true
 		// A dot in the operator's own name must not pass for a domain.
-		if _, ok := operators[operatorName(n)]; !ok || strings.Contains(n.Op, ".") {
+		if _, ok := findOperator(n); !ok || strings.Contains(n.Op, ".") {
 			quoted := strconv.Quote(fmt.Sprintf("%.80s", operatorName(n)))
 			unknown[quoted[1:len(quoted)-1]] = true
 		}
 	}
 	if len(unknown) > 0 {
-		return &UnsupportedError{Operators: slices.Sorted(maps.Keys(unknown))}
+		return &ir.UnsupportedError{Operators: slices.Sorted(maps.Keys(unknown))}
 	}
 	if domains[""] {
 		if err := checkOpset("opset", m.Opsets[""], oldest(m), newestOpset); err != nil {
@@ -64,13 +64,4 @@ func checkOpset(name string, version, oldest, newest int64) error {
 		return fmt.Errorf("%s %d is not supported: export the model with one from %d to %d", name, version, oldest, newest)
 	}
 	return nil
-}
-
-// An UnsupportedError lists the operators of a model that the package lacks.
-type UnsupportedError struct {
-	Operators []string // sorted; the domain comes first unless it is the standard one
-}
-
-func (e *UnsupportedError) Error() string {
-	return "unsupported operators: " + strings.Join(e.Operators, ", ") + " (only fully connected networks can be run, with the operators in docs/models.md)"
 }

@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"slices"
@@ -20,7 +20,7 @@ func (l *lowerer) broadcast(x *tensor, out shape) (*tensor, error) {
 		return x, nil
 	}
 	if !out[first:].size().isFixed() {
-		return nil, errMixesRows
+		return nil, ErrMixesRows
 	}
 	var walks []walk
 	for axis := first; axis < len(out); axis++ {
@@ -45,7 +45,7 @@ func (l *lowerer) inEveryRow(c *tensor, out shape) (*tensor, error) {
 	}
 	span := out[len(out)-len(own):]
 	if !span.size().isFixed() {
-		return nil, errMixesRows
+		return nil, ErrMixesRows
 	}
 	if c, err = l.broadcast(c.reshaped(own), span); err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func (l *lowerer) inEveryRow(c *tensor, out shape) (*tensor, error) {
 	case l.leading == 1 && len(row)%width == 0 && slices.Equal(row[width:], row[:len(row)-width]):
 		row = row[:width] // An exporter has spelled the constant out for a fixed batch.
 	default:
-		return nil, errMixesRows
+		return nil, ErrMixesRows
 	}
 	return &tensor{elem: c.elem, shape: out, width: width, value: l.constant(row...)}, l.Err()
 }

@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"cmp"
@@ -176,7 +176,7 @@ func (l *lowerer) swapLastAxes(t *tensor) (*tensor, error) {
 		order := t.shape.axesFrom(0)
 		slices.Reverse(order[t.rank()-2:])
 		swapped, err := l.transpose(t, order)
-		if t.rank() > 2 || !errors.Is(err, errMixesRows) {
+		if t.rank() > 2 || !errors.Is(err, ErrMixesRows) {
 			return swapped, err
 		}
 	}
@@ -191,7 +191,7 @@ func (l *lowerer) inOrder(t *tensor) (*tensor, error) {
 		return t, nil
 	}
 	if !t.isConstant() {
-		return nil, fmt.Errorf("after a Transpose of the batch, %w", errMixesRows)
+		return nil, fmt.Errorf("after a Transpose of the batch, %w", ErrMixesRows)
 	}
 	rows, columns := int(t.shape[0].n), int(t.shape[1].n)
 	return l.rearrange(t, 0, t.shape, stride(rows, 1), stride(columns, rows))

@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
@@ -25,7 +26,7 @@ func (l *lowerer) outputs(declared []ir.ValueInfo) (forward.Value, Info, error) 
 		}
 		outputs = append(outputs, output{v.Name, t})
 	}
-	info := Info{Precision: cmp.Or(l.precision, Float32), Opset: int(l.opset), InputFields: l.fields}
+	info := Info{Precision: cmp.Or(l.precision, modelfile.Float32), Opset: int(l.opset), InputFields: l.fields}
 	outputs, err := l.takeLabel(outputs, &info)
 	if err != nil {
 		return forward.Value{}, Info{}, err
@@ -55,7 +56,7 @@ func (l *lowerer) outputValue(t *tensor) (forward.Value, error) {
 	if err != nil {
 		return forward.Value{}, err
 	}
-	if t, err = l.computed(t, t.shape); errors.Is(err, errMixesRows) {
+	if t, err = l.computed(t, t.shape); errors.Is(err, ErrMixesRows) {
 		err = errors.New("it is a constant, with no part that belongs to a row")
 	}
 	if err != nil {

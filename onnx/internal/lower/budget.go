@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import "errors"
 
@@ -22,13 +22,13 @@ const (
 	layerBytes   = 1024 // beside its weights
 )
 
-var errOverBudget = errors.New("the model would expand far beyond its own size (the limit is 64 MiB plus 64 times its files)")
+var ErrOverBudget = errors.New("the model would expand far beyond its own size (the limit is 64 MiB plus 64 times its files)")
 
 func newBudget(fileBytes int64) *budget { return new(budget(baseBudget + budgetPerByte*fileBytes)) }
 
 func (b *budget) spend(elements, bytesEach int) error {
 	if *b -= budget(elements) * budget(bytesEach); *b < 0 {
-		return errOverBudget
+		return ErrOverBudget
 	}
 	return nil
 }

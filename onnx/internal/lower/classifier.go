@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"cmp"
@@ -98,13 +98,13 @@ func (l *lowerer) takeLabel(outputs []output, info *Info) ([]output, error) {
 	}
 	if len(labels) == 0 {
 		if i := slices.IndexFunc(numbers, func(out output) bool { return out.plays(namedScores) }); i >= 0 {
-			info.Classes, info.scoreField = numbers[i].prediction.classes, i
+			info.Classes, info.ScoreField = numbers[i].prediction.classes, i
 		}
 		return numbers, nil
 	}
 
 	p := labels[0].prediction
-	info.Classes, info.Multilabel, info.threshold = p.classes, p.role == flags, p.threshold
+	info.Classes, info.Multilabel, info.Threshold = p.classes, p.role == flags, p.threshold
 	if info.Multilabel {
 		info.Classes = make([]string, p.scores.width)
 		for i := range info.Classes {
@@ -119,8 +119,8 @@ func (l *lowerer) takeLabel(outputs []output, info *Info) ([]output, error) {
 	givesLabel := func(v forward.Value) bool {
 		return v == p.scores.value || p.role == classLabel && l.ranking(v) == l.ranking(p.scores.value)
 	}
-	info.scoreField = slices.IndexFunc(numbers, func(out output) bool { return out.width == p.scores.width && givesLabel(out.value) })
-	if info.scoreField >= 0 {
+	info.ScoreField = slices.IndexFunc(numbers, func(out output) bool { return out.width == p.scores.width && givesLabel(out.value) })
+	if info.ScoreField >= 0 {
 		return numbers, nil
 	}
 	scores := p.scores
@@ -128,7 +128,7 @@ func (l *lowerer) takeLabel(outputs []output, info *Info) ([]output, error) {
 	if whole, ok := l.commonSource(numbers); ok && givesLabel(whole) {
 		scores, numbers = scores.with(whole), nil
 	}
-	info.scoreField = len(numbers)
+	info.ScoreField = len(numbers)
 	return append(numbers, output{labels[0].name, scores}), nil
 }
 

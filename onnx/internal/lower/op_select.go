@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"errors"
@@ -62,7 +62,7 @@ func (l *lowerer) gather(x *tensor, axis int, indices *tensor) (*tensor, error) 
 // length is the size of an axis along which elements are chosen.
 func (t *tensor) length(axis int) (int64, error) {
 	if !t.shape[axis].isFixed() {
-		return 0, errMixesRows
+		return 0, ErrMixesRows
 	}
 	return t.shape[axis].n, nil
 }

@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"errors"
@@ -59,7 +59,7 @@ func (s shape) check() error {
 	var seen uint8
 	for i, d := range s {
 		if seen&d.dynamic != 0 {
-			return errMixesRows
+			return ErrMixesRows
 		}
 		dims[i], seen = d.n, seen|d.dynamic
 	}

@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"cmp"

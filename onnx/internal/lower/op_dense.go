@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"cmp"
@@ -26,7 +26,7 @@ func gemm(c *call) (*tensor, error) {
 			return nil, err
 		}
 		if i == 0 && !swapped.isConstant() && (swapped.transposed || c.checkNotBatch(factors[i], 0) != nil) {
-			return nil, fmt.Errorf("with transA=1, %w", errMixesRows)
+			return nil, fmt.Errorf("with transA=1, %w", ErrMixesRows)
 		}
 		factors[i] = swapped
 	}

@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"math"
@@ -150,9 +150,26 @@ func (op operator) from(opset int64) operator {
 	return op
 }
 
+func findOperator(n *ir.Node) (operator, bool) {
+	if op, ok := operators[operatorName(n)]; ok {
+		return op, true
+	}
+	op, ok := quantizedOperators[operatorName(n)]
+	return op, ok
+}
+
 func operatorName(n *ir.Node) string {
 	if n.Domain == "" {
 		return n.Op
 	}
 	return n.Domain + "." + n.Op
+}
+
+// Operators returns the least and the most inputs of each operator, by name.
+func Operators() map[string][2]int {
+	inputs := map[string][2]int{}
+	for name, op := range operators {
+		inputs[name] = [2]int{op.inputs.least, op.inputs.most}
+	}
+	return inputs
 }

@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"encoding/binary"
@@ -57,7 +57,8 @@ func (g graph[T]) multiply(x forward.Value, matrix *tensor) forward.Value {
 
 func (graph[T]) holds(v float64) bool { return T(float32(v)) == T(v) }
 
-func elementType[T dot.Float]() ir.Type {
+// ElementType returns the ONNX type of T.
+func ElementType[T dot.Float]() ir.Type {
 	if unsafe.Sizeof(T(0)) == 4 {
 		return ir.Float32
 	}
@@ -70,7 +71,7 @@ func weights[T dot.Float](t *tensor) []T {
 	start := unsafe.Pointer(unsafe.SliceData(t.data))
 	littleEndian := binary.NativeEndian.Uint16([]byte{1, 0}) == 1
 	readable := uintptr(start)%unsafe.Alignof(T(0)) == 0 || readsUnaligned
-	if t.elem == elementType[T]() && littleEndian && readable {
+	if t.elem == ElementType[T]() && littleEndian && readable {
 		return unsafe.Slice((*T)(start), len(t.data)/t.elem.Size())
 	}
 	values := make([]T, t.shape.count())

@@ -1,4 +1,5 @@
-package onnx
+// Package lower turns the operators of an ONNX model into a graph over rows.
+package lower
 
 import (
 	"cmp"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
@@ -19,7 +21,7 @@ type lowerer struct {
 	budget *budget
 
 	tensors   map[string]*tensor
-	precision Precision
+	precision modelfile.Precision
 	// rankedLike leads from normalised scores back to the first ones that had their order.
 	rankedLike map[forward.Value]forward.Value
 	// partOf leads from a range of columns back to the value it was cut from.
@@ -35,20 +37,20 @@ func newLowerer(g builder, rows layout, opset int64, b *budget) *lowerer {
 	}
 }
 
-// lower builds the model's graph with the narrowest rows that no operator mixes.
-func lower[T dot.Float](src *source) (_ *forward.Graph[T], out forward.Value, info Info, err error) {
-	inputs, err := declaredInputs(src.Model)
+// Model builds the model's graph with the narrowest rows that no operator mixes.
+func Model[T dot.Float](src *ir.Model, fileBytes int64) (_ *forward.Graph[T], out forward.Value, info Info, err error) {
+	inputs, err := declaredInputs(src)
 	if err != nil {
 		return nil, out, info, err
 	}
 	layouts, err := rowLayouts(inputs)
 	for _, rows := range layouts {
 		g := newGraph[T](rows.width)
-		l := newLowerer(g, rows, src.Opsets[""], newBudget(src.bytes))
-		if err = l.graph(src.Model, inputs); err == nil {
+		l := newLowerer(g, rows, src.Opsets[""], newBudget(fileBytes))
+		if err = l.graph(src, inputs); err == nil {
 			out, info, err = l.outputs(src.Outputs)
 		}
-		if !errors.Is(err, errMixesRows) {
+		if !errors.Is(err, ErrMixesRows) {
 			return g.Graph, out, info, err
 		}
 	}
@@ -88,7 +90,7 @@ func describe(n *ir.Node) string {
 }
 
 func (l *lowerer) node(n *ir.Node) error {
-	op := operators[operatorName(n)]
+	op, _ := findOperator(n)
 	c, err := l.newCall(n, op)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"errors"
@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	errUsesBatchSize  = fmt.Errorf("it computes with the batch size: %w", errMixesRows)
+	errUsesBatchSize  = fmt.Errorf("it computes with the batch size: %w", ErrMixesRows)
 	errShapesOnly     = errors.New("it is supported only on integer constants, as in shape arithmetic")
 	errDivisionByZero = errors.New("it divides by zero")
 )

@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"errors"
@@ -25,7 +25,7 @@ func fold(c *call, lower lowerFunc) (*tensor, error) {
 	}
 	if x.rank() > 1 {
 		y, err := foldRows(c, lower, x, data, int(x.shape[x.rank()-1].n))
-		if !errors.Is(err, errMixesRows) {
+		if !errors.Is(err, ErrMixesRows) {
 			return y, err
 		}
 	}

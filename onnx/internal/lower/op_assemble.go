@@ -1,4 +1,4 @@
-package onnx
+package lower
 
 import (
 	"fmt"
@@ -84,7 +84,7 @@ func concat(c *call) (*tensor, error) {
 			return nil, fmt.Errorf("it joins %v and %v", first.elem, t.elem)
 		}
 		if !t.shape[axis:].size().isFixed() {
-			return nil, errMixesRows
+			return nil, ErrMixesRows
 		}
 		length += t.shape[axis].n
 	}
