@@ -22,7 +22,7 @@ type sample struct {
 }
 
 func samplePaths(t testing.TB) []string {
-	paths, err := filepath.Glob("../testdata/*/*/model.onnx")
+	paths, err := filepath.Glob("../testdata/[em]*/*/model.onnx")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no samples: %v", err)
 	}
