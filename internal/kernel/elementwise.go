@@ -1,6 +1,10 @@
 package kernel
 
-import "github.com/fastforward/fastforward/dot"
+import (
+	"cmp"
+
+	"github.com/fastforward/fastforward/dot"
+)
 
 // A Function is applied to each element by itself. Some take the parameters a and b.
 type Function uint8
@@ -33,21 +37,33 @@ const (
 	Mish
 	Floor
 	Ceil
-	Round
+	Round // ties go to the even number
 	Trunc
 	Sin
 	Cos
-	ToFloat16
+	ToFloat16 // like the next two, rounds to that format; the result is still a T
 	ToBFloat16
 	ToFloat32
+	RoughTanh // like the rest, see [Function.Rough]
+	RoughSigmoid
+	RoughGELU
+	RoughGELUTanh
+	RoughSiLU
 	functionCount
 )
+
+var roughFunctions = map[Function]Function{
+	Tanh: RoughTanh, Sigmoid: RoughSigmoid, GELU: RoughGELU, GELUTanh: RoughGELUTanh, SiLU: RoughSiLU,
+}
+
+// Rough returns a cheaper function whose error of about 10⁻⁵ is below that of a
+// quantised layer, or f if there is none. It differs from f only in float32 on a SIMD path.
+func (f Function) Rough() Function { return cmp.Or(roughFunctions[f], f) }
 
 // An Operator combines the elements at one position in two or three operands.
 type Operator uint8
 
-// The operators. All give NaN when their first operand is NaN, and all but
-// Select when their second is.
+// The operators. Those up to Equal give NaN when either operand is NaN.
 const (
 	Add Operator = iota
 	Sub
@@ -58,10 +74,10 @@ const (
 	Greater // 1 or 0, like the next two
 	GreaterOrEqual
 	Equal
-	Select // b where a is not zero, else c
-	Pow
-	Remainder
-	IsGreater
+	Select    // b where a is not zero, else c; NaN where a is
+	Pow       // with the special cases of IEEE 754
+	Remainder // with the sign of a, as C's fmod
+	IsGreater // 1 or 0, like the next two; 0 when either operand is NaN
 	IsGreaterOrEqual
 	IsEqual
 	operatorCount

@@ -21,6 +21,9 @@ func genericSet[T dot.Float]() *Set[T] {
 			}
 		}
 	}
+	for f, rough := range roughFunctions {
+		s.functions[rough] = s.functions[f]
+	}
 	for op, twin := range operatorTwins {
 		s.operators[op] = func(dst, a, b, c *T, width, rows, aStride, bStride, cStride int) {
 			for r := range rows {
@@ -52,6 +55,20 @@ func genericSet[T dot.Float]() *Set[T] {
 		}
 	}
 	return s
+}
+
+func init() {
+	for p := range assembly {
+		assembly[p].float32.complete()
+		assembly[p].float64.complete()
+	}
+}
+
+// complete gives a SIMD path the kernels that are written in Go.
+func (k *rowKernels[T]) complete() {
+	generic := genericSet[T]()
+	copy(k.functions[Floor:], generic.functions[Floor:])
+	copy(k.operators[Pow:], generic.operators[Pow:])
 }
 
 func affineGeneric[T dot.Float](relu bool) func(dst, src, shift, scale, offset *T, width, rows int) {

@@ -31,9 +31,28 @@ var functionTwins = [functionCount]func(x, a, b float64) float64{
 	GELUTanh: func(x, _, _ float64) float64 {
 		return gated(x, sigmoid(2*math.Sqrt2/math.SqrtPi*x*(1+0.044715*x*x)))
 	},
-	SiLU:     func(x, _, _ float64) float64 { return gated(x, sigmoid(x)) },
-	Softplus: func(x, _, _ float64) float64 { return softplus(x) },
-	Mish:     func(x, _, _ float64) float64 { return gated(x, math.Tanh(softplus(x))) },
+	SiLU:       func(x, _, _ float64) float64 { return gated(x, sigmoid(x)) },
+	Softplus:   func(x, _, _ float64) float64 { return softplus(x) },
+	Mish:       func(x, _, _ float64) float64 { return gated(x, math.Tanh(softplus(x))) },
+	Floor:      func(x, _, _ float64) float64 { return math.Floor(x) },
+	Ceil:       func(x, _, _ float64) float64 { return math.Ceil(x) },
+	Round:      func(x, _, _ float64) float64 { return math.RoundToEven(x) },
+	Trunc:      func(x, _, _ float64) float64 { return math.Trunc(x) },
+	Sin:        func(x, _, _ float64) float64 { return math.Sin(x) },
+	Cos:        func(x, _, _ float64) float64 { return math.Cos(x) },
+	ToFloat16:  func(x, _, _ float64) float64 { return toFormat(x, 10, 15) },
+	ToBFloat16: func(x, _, _ float64) float64 { return toFormat(x, 7, 127) },
+	ToFloat32:  func(x, _, _ float64) float64 { return toFormat(x, 23, 127) },
+}
+
+// toFormat rounds x to the binary format with the given bits of fraction and largest exponent.
+func toFormat(x float64, fractionBits, maxExponent int) float64 {
+	last := max(math.Ilogb(x), 1-maxExponent) - fractionBits // the exponent of the last bit kept
+	x = math.Ldexp(math.RoundToEven(math.Ldexp(x, -last)), last)
+	if math.Ilogb(x) > maxExponent {
+		return x * math.Inf(1)
+	}
+	return x
 }
 
 // truth returns the result of comparing a with b as 1 or 0, or NaN if either is NaN.
@@ -114,4 +133,9 @@ var operatorTwins = [operatorCount]func(a, b, c float64) float64{
 		}
 		return c
 	},
+	Pow:              func(a, b, _ float64) float64 { return math.Pow(a, b) },
+	Remainder:        func(a, b, _ float64) float64 { return math.Mod(a, b) },
+	IsGreater:        func(a, b, _ float64) float64 { return truth(a > b, 0, 0) },
+	IsGreaterOrEqual: func(a, b, _ float64) float64 { return truth(a >= b, 0, 0) },
+	IsEqual:          func(a, b, _ float64) float64 { return truth(a == b, 0, 0) },
 }
