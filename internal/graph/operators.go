@@ -37,12 +37,18 @@ type OperatorInfo struct {
 
 // Operators is the table of operators.
 var Operators = []OperatorInfo{
-	Add: {Name: "add", Kernel: kernel.Add, ONNX: "Add(x, z)"},
-	Sub: {Name: "sub", Kernel: kernel.Sub, ONNX: "Sub(x, z)"},
-	Mul: {Name: "mul", Kernel: kernel.Mul, ONNX: "Mul(x, z)"},
-	Div: {Name: "div", Kernel: kernel.Div, ONNX: "Div(x, z)"},
-	Min: {Name: "min", Kernel: kernel.Min, ONNX: "Min(x, z)"},
-	Max: {Name: "max", Kernel: kernel.Max, ONNX: "Max(x, z)"},
+	Add: {Name: "add", Kernel: kernel.Add, ONNX: "Add(x, z)", Slopes: [2]Formula{"1", "1"}},
+	Sub: {Name: "sub", Kernel: kernel.Sub, ONNX: "Sub(x, z)", Slopes: [2]Formula{"1", "-1"}},
+	Mul: {Name: "mul", Kernel: kernel.Mul, ONNX: "Mul(x, z)", Slopes: [2]Formula{"z", "x"}},
+	Div: {Name: "div", Kernel: kernel.Div, ONNX: "Div(x, z)", Slopes: [2]Formula{"div(1, z)", "neg(div(y, z))"}},
+	Min: {
+		Name: "min", Kernel: kernel.Min, ONNX: "Min(x, z)",
+		Slopes: [2]Formula{"mul(add(greater(z, x), greater_or_equal(z, x)), 0.5)", "mul(add(greater(x, z), greater_or_equal(x, z)), 0.5)"},
+	},
+	Max: {
+		Name: "max", Kernel: kernel.Max, ONNX: "Max(x, z)",
+		Slopes: [2]Formula{"mul(add(greater(x, z), greater_or_equal(x, z)), 0.5)", "mul(add(greater(z, x), greater_or_equal(z, x)), 0.5)"},
+	},
 	Greater: {
 		Name: "greater", Kernel: kernel.Greater, Compares: true,
 		ONNX: "Where(Or(IsNaN(x), IsNaN(z)), Add(x, z), Cast(Greater(x, z), to=T))",
@@ -55,9 +61,15 @@ var Operators = []OperatorInfo{
 		Name: "equal", Kernel: kernel.Equal, Compares: true,
 		ONNX: "Where(Or(IsNaN(x), IsNaN(z)), Add(x, z), Cast(Equal(x, z), to=T))",
 	},
-	Pow:              {Name: "pow", Kernel: kernel.Pow, ONNX: "Pow(x, z)"},
-	Mod:              {Name: "mod", ONNX: "Mod(x, z)"}, // of integers only
-	Remainder:        {Name: "remainder", Kernel: kernel.Remainder, ONNX: "Mod(x, z, fmod=1)"},
+	Pow: {
+		Name: "pow", Kernel: kernel.Pow, ONNX: "Pow(x, z)",
+		Slopes: [2]Formula{"select(z, mul(z, pow(x, sub(z, 1))), 0)", "select(x, mul(y, log(x)), 0)"},
+	},
+	Mod: {Name: "mod", ONNX: "Mod(x, z)"}, // of integers only
+	Remainder: {
+		Name: "remainder", Kernel: kernel.Remainder, ONNX: "Mod(x, z, fmod=1)",
+		Slopes: [2]Formula{"1", "round(div(sub(y, x), z))"},
+	},
 	IsGreater:        {Name: "is_greater", Kernel: kernel.IsGreater, Compares: true, ONNX: "Cast(Greater(x, z), to=T)"},
 	IsGreaterOrEqual: {Name: "is_greater_or_equal", Kernel: kernel.IsGreaterOrEqual, Compares: true, ONNX: "Cast(GreaterOrEqual(x, z), to=T)"},
 	IsEqual:          {Name: "is_equal", Kernel: kernel.IsEqual, Compares: true, ONNX: "Cast(Equal(x, z), to=T)"},
