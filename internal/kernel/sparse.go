@@ -34,16 +34,6 @@ type nonzerosKernel[T dot.Float] func(list, x *T, depth, rows, xStride int) (cou
 // A sparseKernel is a tileKernel of height 1 that reads only the listed inputs.
 type sparseKernel[T dot.Float] func(dst, x, w, bias, list *T, rows, dstStride, xStride, panelStride, lastLanes int, flags tileFlags)
 
-// A Workspace is the memory that one goroutine needs to run any dense layer.
-type Workspace[T dot.Float] struct{ list []T }
-
-func (w *Workspace[T]) listFor(depth, rows int) *T {
-	if n := rows*(1+depth) + lineBytes; len(w.list) < n {
-		w.list = make([]T, n)
-	}
-	return &w.list[0]
-}
-
 // looksSparse judges a batch by the starts of four of its rows.
 func (d *Dense[T]) looksSparse(x []T, rows int, w *Workspace[T]) bool {
 	s := d.set

@@ -1,0 +1,108 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+)
+
+// Quantize rounds finite weights, which are Out×In or else transposed, to the
+// integers of q.
+//
+// Every product that it adds to something is exact in float64, so the result
+// does not depend on whether the compiler fuses the two.
+func Quantize(q Quantization, weights []float32, in, out int, transposed bool) *IntegerWeights {
+	if transposed {
+		weights = transpose(weights, in, out)
+	}
+	w := &IntegerWeights{In: in, Out: out, Scales: make([]float32, out), InputScales: inputScales(weights, in)}
+	if q == Int16 {
+		w.Int16 = roundWeights[int16](w, weights, math.MaxInt16, weightLength16)
+	} else {
+		w.Int8 = roundWeights[int8](w, weights, math.MaxInt8, math.Inf(1))
+	}
+	return w
+}
+
+func transpose(matrix []float32, rows, columns int) []float32 {
+	const band = 16 // rows whose cache lines are used up together
+	result := make([]float32, len(matrix))
+	for first := 0; first < rows; first += band {
+		for c := range columns {
+			for r := first; r < min(first+band, rows); r++ {
+				result[c*rows+r] = matrix[r*columns+c]
+			}
+		}
+	}
+	return result
+}
+
+// inputScales returns for each input a power of two somewhat below the root mean
+// square of its weights. Training gives small weights to large inputs, so this
+// brings all the inputs of a row to one size without a look at any data.
+// It returns nil if they have one size already.
+func inputScales(weights []float32, in int) []float32 {
+	sizes := make([]float64, in)
+	for row := range slices.Chunk(weights, in) {
+		for i, w := range row {
+			sizes[i] += float64(w) * float64(w)
+		}
+	}
+	for i, squares := range sizes {
+		sizes[i] = math.Sqrt(squares / float64(len(weights)/in))
+	}
+	used := slices.DeleteFunc(slices.Sorted(slices.Values(sizes)), func(size float64) bool { return size == 0 })
+	if len(used) == 0 {
+		return nil
+	}
+	// The median falls in the middle of a step, so that like sizes get one scale.
+	median, _ := math.Frexp(used[len(used)/2])
+	scales := make([]float32, in)
+	for i, size := range sizes {
+		if size > 0 {
+			_, exponent := math.Frexp(size / (median * math.Sqrt2))
+			scales[i] = float32(math.Ldexp(1, max(exponent-2, -126)))
+		}
+	}
+	// A common scale that is far from 1 stays, to keep the product of a row's and an output's scale in range.
+	if common := slices.Max(scales); slices.Min(scales) == common && common > 0x1p-20 && common < 0x1p20 {
+		return nil
+	}
+	return scales
+}
+
+// roundWeights sets each of w.Scales so that the output's integers reach either
+// the largest magnitude or the Euclidean length, and returns the integers.
+func roundWeights[I int8 | int16](w *IntegerWeights, weights []float32, largest, length float64) []I {
+	factors := slices.Repeat([]float64{1}, w.In)
+	for i, scale := range w.InputScales {
+		if scale != 0 {
+			factors[i] = 1 / float64(scale)
+		}
+	}
+	integers := make([]I, len(weights))
+	for o := range w.Out {
+		row := weights[o*w.In:][:w.In]
+		var peak, squares float64
+		for i, weight := range row {
+			v := math.Abs(float64(weight) * factors[i])
+			if squares += v * v; v > peak {
+				peak = v
+			}
+		}
+		if peak == 0 {
+			continue
+		}
+		w.Scales[o] = float32(max(peak/largest, math.Sqrt(squares)/length, 0x1p-126))
+		reciprocal := 1 / float64(w.Scales[o])
+		for i, weight := range row {
+			integers[o*w.In+i] = I(nearest(float64(float64(weight)*factors[i]*reciprocal), 0))
+		}
+	}
+	return integers
+}
+
+// nearest returns the integer nearest to x + offset, or the even one of two. It
+// adds a number so large that no bits are left for a fraction.
+func nearest(x float64, offset int32) int32 {
+	return int32(math.Float64bits(x + (0x1.8p52 + float64(offset))))
+}
