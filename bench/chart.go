@@ -19,19 +19,22 @@ type Chart struct {
 
 // A Group is the bars beside one label.
 type Group struct {
-	Name   string
-	Ratios []float64 // by series; 0 leaves a bar out
+	Name    string
+	Ratios  []float64 // by series; 0 leaves a bar out
+	Section string    // a heading, shown above the first of the groups that share it
+	Notes   []string  // lines in the right margin
 }
 
 // Lengths in pixels.
 const (
-	margin     = 20
-	plotTop    = 92
-	plotWidth  = 560
-	barHeight  = 15
-	groupGap   = 10
-	valueWidth = 50 // room for the figure after the longest bar
-	runeWidth  = 8  // generous for the 13-pixel font, whose metrics are the viewer's
+	margin        = 20
+	plotTop       = 92
+	plotWidth     = 560
+	barHeight     = 15
+	groupGap      = 10
+	headingHeight = 28
+	valueWidth    = 50 // room for the figure after the longest bar
+	runeWidth     = 8  // generous for the 13-pixel font, whose metrics are the viewer's
 )
 
 // seriesColours stay distinct to colour-blind readers (Okabe and Ito's palette).
@@ -41,8 +44,17 @@ var seriesColours = [...]string{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56
 func (c Chart) WriteSVG(w io.Writer) error {
 	ax := c.axis()
 	groupHeight := len(c.Series)*barHeight + groupGap
-	bottom := plotTop + len(c.Groups)*groupHeight
-	width := max(ax.left+plotWidth+valueWidth, margin+textWidth(c.Subtitle)) + margin
+	tops, bottom, noteWidth := make([]int, len(c.Groups)), plotTop, 0
+	for i, g := range c.Groups {
+		if c.opensSection(i) {
+			bottom += headingHeight
+		}
+		tops[i], bottom = bottom+groupGap/2, bottom+groupHeight
+		for _, note := range g.Notes {
+			noteWidth = max(noteWidth, textWidth(note))
+		}
+	}
+	width := max(ax.left+plotWidth+valueWidth+noteWidth, margin+textWidth(c.Subtitle)) + margin
 	height := bottom + 2*margin
 
 	var s canvas
@@ -68,13 +80,22 @@ func (c Chart) WriteSVG(w io.Writer) error {
 		s.rect(ax.x(ratio), plotTop, 1, bottom-plotTop, "#e4e8ec")
 		s.text(ax.x(ratio), bottom+16, `text-anchor="middle" fill="#59636e"`, label)
 	}
-	for i, g := range c.Groups {
-		s.group(g, ax, plotTop+groupGap/2+i*groupHeight)
-	}
 	s.rect(ax.x(1), plotTop, 1, bottom-plotTop, "#1f2328")
+	for i, g := range c.Groups {
+		if c.opensSection(i) {
+			s.rect(0, tops[i]-groupGap/2-headingHeight, width, headingHeight, "#fff")
+			s.text(margin, tops[i]-groupGap, `font-weight="bold"`, g.Section)
+		}
+		s.group(g, ax, tops[i])
+	}
 	s.WriteString("</svg>\n")
 	_, err := s.WriteTo(w)
 	return err
+}
+
+func (c Chart) opensSection(group int) bool {
+	section := c.Groups[group].Section
+	return section != "" && (group == 0 || section != c.Groups[group-1].Section)
 }
 
 // An axis places ratios from 2^low to 2^high, starting at pixel left.
@@ -104,6 +125,9 @@ type canvas struct{ bytes.Buffer }
 
 func (s *canvas) group(g Group, ax axis, top int) {
 	s.text(ax.left-groupGap, top+len(g.Ratios)*barHeight/2+4, `text-anchor="end"`, g.Name)
+	for i, note := range g.Notes {
+		s.text(ax.left+plotWidth+valueWidth, top+(len(g.Ratios)-len(g.Notes))*barHeight/2+(i+1)*barHeight-4, `font-size="12" fill="#59636e"`, note)
+	}
 	for i, ratio := range g.Ratios {
 		if drawable(ratio) {
 			y, from, to := top+i*barHeight, ax.x(min(ratio, 1)), ax.x(max(ratio, 1))

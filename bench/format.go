@@ -8,6 +8,12 @@ func FormatTime(ns float64) string { return scaled(ns, " ns", " µs", " ms", " s
 // FormatRatio writes a ratio to three digits: "1.25×".
 func FormatRatio(ratio float64) string { return significant(ratio) + "×" }
 
+// FormatError writes a relative error as a percentage of two digits: "0.0081%".
+func FormatError(relative float64) string {
+	percent, _ := strconv.ParseFloat(strconv.FormatFloat(100*relative, 'e', 1, 64), 64) // parses what it has just written
+	return strconv.FormatFloat(percent, 'f', -1, 64) + "%"
+}
+
 func formatCount(n float64) string { return scaled(n, "", "k", "M", "G") }
 
 // scaled writes x in the first of units, each a thousand times the one before,

@@ -5,15 +5,13 @@ import (
 
 	"github.com/advancedclimatesystems/gonnx"
 	"github.com/advancedclimatesystems/gonnx/ops"
-	"gorgonia.org/tensor"
-
-	"github.com/fastforward/fastforward/bench"
+	gorgonia "gorgonia.org/tensor"
 )
 
 const gonnxOpset = 13 // the only one it reads
 
 func enterGonnx(h *heat) (entry, error) {
-	file, err := h.onnxFile(gonnxOpset)
+	file, err := h.file(h.write, dialect{opset: gonnxOpset})
 	if err != nil {
 		return entry{}, err
 	}
@@ -21,28 +19,18 @@ func enterGonnx(h *heat) (entry, error) {
 	if err != nil {
 		return entry{}, err
 	}
-	feed := h.feed
-	inputs := make([]gonnx.Tensors, feed.Len())
-	for i := range inputs {
-		inputs[i] = gonnx.Tensors{inputName: tensor.New(tensor.WithShape(feed.Rows(), h.inputs()), tensor.WithBacking(feed.Next()))}
+	batches := converted(h.batches, func(batch []tensor) gonnx.Tensors {
+		return gonnx.Tensors{inputName: gorgonia.New(gorgonia.WithShape(h.rows, batch[0].width), gorgonia.WithBacking(batch[0].floats))}
+	})
+	if _, err := m.Run(batches[0]); errors.Is(err, ops.ErrUnsupportedOperator) {
+		return entry{}, errCannotRun
 	}
-	if _, err := m.Run(inputs[0]); errors.Is(err, ops.ErrUnsupportedOperator) {
-		return entry{}, errors.ErrUnsupported
-	}
-	e := entry{Out: bench.Aligned[float32](feed.Rows() * h.outputs())}
-	next := 0
-	e.Loop = func(n int) error {
-		for i := range n {
-			outputs, err := m.Run(inputs[next])
-			if err != nil {
-				return err
-			}
-			next = (next + 1) % len(inputs)
-			if i == n-1 {
-				copy(e.Out, outputs[outputName].(*tensor.Dense).Float32s())
-			}
+	results := h.results(h.rows)
+	return confined(newEntry(results, rotation(batches, func(in gonnx.Tensors) error {
+		outputs, err := m.Run(in)
+		if err == nil {
+			results[0].floats = outputs[outputName].(*gorgonia.Dense).Float32s()
 		}
-		return nil
-	}
-	return confined(e), nil
+		return err
+	}))), nil
 }

@@ -1,6 +1,7 @@
 // Peers races fastforward against ONNX Runtime and the Go libraries that can do
-// the same work, and prints Markdown tables. Every library gets the same weights
-// and inputs, and nothing is timed until the outputs agree.
+// the same work, and prints Markdown tables. A ratio is the other's time divided
+// by ours. Every library gets the same weights and inputs, and nothing is timed
+// until the outputs agree.
 //
 // From the root of the repository, this fetches ONNX Runtime and runs every race:
 //
@@ -29,14 +30,14 @@ import (
 )
 
 type settings struct {
-	suite, run, peers regexp.Regexp
-	path              dot.Path
-	budget            time.Duration
-	svg, profile      string
+	suite, run, peers  regexp.Regexp
+	path               dot.Path
+	budget             time.Duration
+	svg, page, profile string
 }
 
 func main() {
-	if err := parseFlags(os.Args[1:]).race(os.Stdout); err != nil {
+	if err := parseFlags(os.Args[1:]).race(os.Stdout, os.Stderr); err != nil {
 		fmt.Fprintln(os.Stderr, "peers:", err)
 		os.Exit(1)
 	}
@@ -47,17 +48,20 @@ func parseFlags(args []string) settings {
 	s := settings{path: dot.Paths()[0]}
 	all := regexp.MustCompile("")
 	flags := flag.NewFlagSet("peers", flag.ExitOnError)
-	flags.TextVar(&s.suite, "suite", all, "run the suites that match `regexp`: workloads, shapes, product, threads")
-	flags.TextVar(&s.run, "run", all, "run the cases that match `regexp`, such as image/16 or float32/100")
-	flags.TextVar(&s.peers, "peers", all, "race the peers that match `regexp`: onnxruntime, simd, gonum, gonnx, vek, 'one thread'")
+	flags.TextVar(&s.suite, "suite", all, "run the suites that match `regexp`: workloads, shapes, batches, quantized, quantized-shapes,\n"+
+		"quantized-batches, recommenders, operators, threads, quantized-threads, product")
+	flags.TextVar(&s.run, "run", all, "run the cases that match `regexp`, such as image/16 or 100/float32")
+	flags.TextVar(&s.peers, "peers", all, "race the competitors that match `regexp`: onnxruntime, 'onnxruntime int8', simd, gonum, gonnx,\n"+
+		"vek, int16, int8, RunFields, dot.Rows, 'one thread'")
 	flags.Func("path", "fastforward's `path`: generic, avx2, avx512 or neon (default the best here)", func(name string) (err error) {
 		if s.path, err = dot.ParsePath(name); err != nil {
 			return err
 		}
 		return s.path.Check()
 	})
-	flags.DurationVar(&s.budget, "time", 150*time.Millisecond, "how long to time each library in each case")
+	flags.DurationVar(&s.budget, "time", 100*time.Millisecond, "how long to time each library in each case")
 	flags.StringVar(&s.svg, "svg", "", "write a chart of the workloads against ONNX Runtime to `file`")
+	flags.StringVar(&s.page, "page", "", "also put each table into the Markdown `file`, between <!-- SUITE --> and <!-- end -->")
 	flags.StringVar(&s.profile, "cpuprofile", "", "write a CPU profile to `file`")
 	_ = flags.Parse(args) // exits on an error
 	if flags.NArg() > 0 {
@@ -80,14 +84,14 @@ func (s settings) selected() ([]suite, error) {
 	if len(suites) == 0 {
 		return nil, fmt.Errorf("no case matches -suite %q and -run %q", &s.suite, &s.run)
 	}
-	charted := func(st suite) bool { return st.name == chartedSuite && slices.Contains(st.peers, runtimeName) }
-	if s.svg != "" && !slices.ContainsFunc(suites, charted) {
-		return nil, fmt.Errorf("-svg needs the suite %s and the peer %s", chartedSuite, runtimeName)
+	charted := slices.ContainsFunc(suites, func(st suite) bool { return st.name == floatSuite })
+	if s.svg != "" && (!charted || !s.peers.MatchString(runtimeName)) {
+		return nil, fmt.Errorf("-svg needs the suite %s and the peer %s", floatSuite, runtimeName)
 	}
 	return suites, nil
 }
 
-func (s settings) race(w io.Writer) (err error) {
+func (s settings) race(w, progress io.Writer) (err error) {
 	suites, err := s.selected()
 	if err != nil {
 		return err
@@ -102,20 +106,29 @@ func (s settings) race(w io.Writer) (err error) {
 			err = errors.Join(err, os.WriteFile(s.profile, profile.Bytes(), 0o666))
 		}()
 	}
+	raced := map[string][]line{}
 	for _, st := range suites {
-		outcomes, err := writeTable(w, st)
+		// Progress that cannot be shown must not fail the run.
+		raced[st.name], err = st.race(func(c cell) { _, _ = fmt.Fprintln(progress, st.name, c) })
 		if err != nil {
 			return err
 		}
-		if s.svg != "" && st.name == chartedSuite {
-			var image bytes.Buffer
-			if err := s.chart(st.cells, outcomes).WriteSVG(&image); err != nil {
-				return err
-			}
-			if err := os.WriteFile(s.svg, image.Bytes(), 0o666); err != nil {
-				return err
-			}
+		if err := s.publish(w, st.name, st.markdown(raced[st.name])); err != nil {
+			return err
 		}
 	}
-	return s.writeNotes(w)
+	if s.svg != "" {
+		if err := writeChart(s.svg, s.chart(raced[floatSuite], raced[quantizedSuite])); err != nil {
+			return err
+		}
+	}
+	return s.publish(w, "setting", s.setting())
+}
+
+// publish prints a section, and puts it into the page if there is one.
+func (s settings) publish(w io.Writer, name, text string) error {
+	if _, err := fmt.Fprintf(w, "### %s\n\n%s\n", name, text); err != nil || s.page == "" {
+		return err
+	}
+	return replaceSection(s.page, name, text)
 }

@@ -1,76 +1,140 @@
 package main
 
 import (
-	"slices"
+	"math/rand/v2"
+
+	"github.com/advancedclimatesystems/gonnx/onnx"
 
 	"github.com/fastforward/fastforward/bench"
-	"github.com/fastforward/fastforward/forward"
 )
 
-const normEpsilon = 1e-5
+// Ids and words rotate through this many rows, which touch most of a table of
+// 10,000 categories: a few rows that kept coming back would never leave the cache.
+const categoricalRows = 1 << 14
 
-// A model is the description from which every library builds its network.
+// A model is what every library runs: an ONNX graph and the kind of input it gets.
 type model struct {
-	layers []layer
-	zeros  float64 // the share of inputs that are zero
+	inputs, outputs []port // the output of floats is first, and one of ids may follow
+	write           writer
+	forRuntime      writer // when set, a spelling of the same function that suits ONNX Runtime better
+
+	layers []layer   // of a plain stack, for the libraries that read no files
+	items  []float32 // of a search, for the loop of dot.Rows
 }
 
-// A layer with a gain closes a residual block of two layers: the block's input
-// is added to the layer's output, and the sum goes through LayerNorm.
-type layer struct {
-	forward.Layer[float32]
-	gain, shift []float32
+// A writer adds a model's nodes to a graph, and returns the values of its outputs.
+type writer func(graph) []string
+
+// A port is an input or an output.
+type port struct {
+	name    string
+	element onnx.TensorProto_DataType
+	width   int
+
+	shared     bool     // whether one row serves the whole batch
+	zeros      float64  // the share of floats that are zero
+	categories int      // of ids
+	words      []string // of text
 }
 
-func (l layer) closesBlock() bool { return l.gain != nil }
+func floatPort(name string, width int) port {
+	return port{name: name, element: onnx.TensorProto_FLOAT, width: width}
+}
 
-func (m model) inputs() int  { return m.layers[0].In }
-func (m model) outputs() int { return m.layers[len(m.layers)-1].Out }
+func idPort(name string, width, categories int) port {
+	return port{name: name, element: onnx.TensorProto_INT64, width: width, categories: categories}
+}
 
-// flops counts the multiplications and additions of one row's dense layers.
-func (m model) flops() float64 {
-	total := 0
-	for _, l := range m.layers {
-		total += 2 * l.In * l.Out
+func (p port) rows(batch int) int {
+	if p.shared {
+		return 1
 	}
-	return float64(total)
+	return batch
 }
 
-func stack(w bench.Workload) model {
-	m := model{zeros: w.Zeros}
-	for _, l := range bench.Layers[float32](w) {
-		m.layers = append(m.layers, layer{Layer: l})
+// A tensor holds the rows of one port, in the slice of its type.
+type tensor struct {
+	port
+	floats []float32
+	ids    []int64
+	texts  []string
+}
+
+// results returns room for the outputs of one batch.
+func (m model) results(rows int) []tensor {
+	tensors := []tensor{{port: m.outputs[0], floats: bench.Aligned[float32](rows * m.outputs[0].width)}}
+	for _, p := range m.outputs[1:] {
+		tensors = append(tensors, tensor{port: p, ids: make([]int64, rows*p.width)})
 	}
-	return m
+	return tensors
 }
 
-// residual returns a layer from the inputs to width, then residual blocks that
-// widen to twice that and back, then a layer to the outputs.
-func residual(inputs, width, blocks, outputs int) model {
-	widths := slices.Concat([]int{inputs, width}, slices.Repeat([]int{2 * width, width}, blocks), []int{outputs})
-	m := stack(bench.Workload{Widths: widths, Hidden: forward.ReLU})
-	for block := 1; block <= blocks; block++ {
-		l := &m.layers[2*block]
-		l.Activation = forward.Identity
-		l.gain, l.shift = bench.Vectors[float32](width)
-		for i, g := range l.gain {
-			l.gain[i] = 1 + g/10 // training leaves gains near one
+// batches returns the seeded inputs that every library rotates through.
+func (m model) batches(rows int) [][]tensor {
+	feeds := make([]bench.Feed[float32], len(m.inputs))
+	count := 1
+	for i, p := range m.inputs {
+		if p.element == onnx.TensorProto_FLOAT {
+			feeds[i] = bench.NewFeed[float32](p.rows(rows), p.width, p.zeros)
+			count = max(count, feeds[i].Len())
+		} else {
+			count = max(count, categoricalRows/rows)
 		}
 	}
-	return m
+	random := rand.New(rand.NewPCG(1, 0))
+	batches := make([][]tensor, count)
+	for b := range batches {
+		for i, p := range m.inputs {
+			t, n := tensor{port: p}, p.rows(rows)*p.width
+			switch p.element {
+			case onnx.TensorProto_FLOAT:
+				t.floats = feeds[i].Next()
+			case onnx.TensorProto_INT64:
+				t.ids = drawn(n, func() int64 { return int64(random.IntN(p.categories)) })
+			default:
+				t.texts = drawn(n, func() string { return p.words[random.IntN(len(p.words))] })
+			}
+			batches[b] = append(batches[b], t)
+		}
+	}
+	return batches
 }
 
-// network builds m with fastforward.
-func (m model) network(opts ...forward.Option) (*forward.Network[float32], error) {
-	g := forward.NewGraph[float32](m.inputs())
-	values := []forward.Value{g.Input()}
-	for i, l := range m.layers {
-		y := g.Dense(values[i], l.Layer)
-		if l.closesBlock() {
-			y = g.Standardize(g.Combine(forward.Add, y, values[i-1]), l.Out, normEpsilon)
-			y = g.Combine(forward.Add, g.Combine(forward.Mul, y, g.Constant(l.gain...)), g.Constant(l.shift...))
-		}
-		values = append(values, y)
+func drawn[E any](n int, draw func() E) []E {
+	values := make([]E, n)
+	for i := range values {
+		values[i] = draw()
 	}
-	return g.Build(values[len(m.layers)], opts...)
+	return values
+}
+
+// normal returns seeded values from a normal distribution around zero.
+func normal(seed, n int, deviation float64) []float32 {
+	random := rand.New(rand.NewPCG(uint64(seed), 1))
+	return drawn(n, func() float32 { return float32(random.NormFloat64() * deviation) })
+}
+
+// rotation returns a loop that makes each call with the next of the batches.
+func rotation[B any](batches []B, call func(B) error) func(n int) error {
+	next := 0
+	return func(n int) error {
+		for range n {
+			if err := call(batches[next]); err != nil {
+				return err
+			}
+			if next++; next == len(batches) {
+				next = 0
+			}
+		}
+		return nil
+	}
+}
+
+// converted returns the batches in the form that a library takes.
+func converted[B any](batches [][]tensor, convert func([]tensor) B) []B {
+	all := make([]B, len(batches))
+	for i, batch := range batches {
+		all[i] = convert(batch)
+	}
+	return all
 }

@@ -8,14 +8,9 @@ import (
 	"time"
 
 	ort "github.com/yalue/onnxruntime_go"
-
-	"github.com/fastforward/fastforward/bench"
 )
 
-const (
-	libraryVariable = "ONNXRUNTIME_LIBRARY"
-	runtimeOpset    = 20 // the first with Gelu
-)
+const libraryVariable = "ONNXRUNTIME_LIBRARY"
 
 func loadRuntime() error {
 	if ort.IsInitialized() {
@@ -29,58 +24,43 @@ func loadRuntime() error {
 	return ort.InitializeEnvironment()
 }
 
-// enterRuntime runs the model in an ONNX Runtime session whose tensors are
-// allocated once. Only the number of threads differs from the defaults.
-func enterRuntime(h *heat) (entry, error) {
-	if err := loadRuntime(); err != nil {
-		return entry{}, err
-	}
-	feed, rows := h.feed, h.feed.Rows()
-	in, out := bench.Aligned[float32](rows*h.inputs()), bench.Aligned[float32](rows*h.outputs())
-	session, err := newSession(h, in, out)
-	if err != nil {
-		return entry{}, err
-	}
-	// A session is bound to its input tensor, so a new batch has to be copied
-	// in. A batch that never changes is copied once, untimed.
-	rotates := feed.Len() > 1
-	if !rotates {
-		copy(in, feed.Next())
-	}
-	e := entry{Out: out}
-	e.Loop = func(n int) error {
-		for range n {
-			if rotates {
-				copy(in, feed.Next())
+// runtimePeer enters ONNX Runtime. Every batch is bound to the session beforehand,
+// so a call neither allocates nor copies.
+func runtimePeer(name string, int8 bool) peer {
+	return peer{name, func(h *heat) (entry, error) {
+		session, err := newSession(h, dialect{opset, int8})
+		if err != nil {
+			return entry{}, err
+		}
+		results := h.results(h.rows)
+		bindings := make([]*ort.IoBinding, len(h.batches))
+		for i, batch := range h.batches {
+			if bindings[i], err = session.CreateIoBinding(); err != nil {
+				return entry{}, err
 			}
-			if err := session.Run(); err != nil {
-				return err
+			h.onClose(bindings[i].Destroy)
+			if err := errors.Join(bind(h, bindings[i].BindInput, batch), bind(h, bindings[i].BindOutput, results)); err != nil {
+				return entry{}, err
 			}
 		}
-		return nil
-	}
-	if h.threads > 1 {
-		e.After = awaitIdle
-	}
-	return e, nil
+		e := newEntry(results, rotation(bindings, session.RunWithBinding))
+		e.quantized = int8
+		if h.threads > 1 {
+			e.After = awaitIdle
+		}
+		return e, nil
+	}}
 }
 
-// newSession leaves it to h to destroy the session and its tensors. That also
-// keeps the tensors' Go memory alive, which only C code refers to otherwise.
-func newSession(h *heat, in, out []float32) (*ort.AdvancedSession, error) {
-	file, err := h.onnxFile(runtimeOpset)
-	if err != nil {
-		return nil, err
+// newSession changes no default but the number of threads.
+func newSession(h *heat, d dialect) (*ort.DynamicAdvancedSession, error) {
+	write := h.write
+	if h.forRuntime != nil {
+		write = h.forRuntime
 	}
-	var tensors []ort.Value
-	for _, data := range [][]float32{in, out} {
-		rows := h.feed.Rows()
-		t, err := ort.NewTensor(ort.NewShape(int64(rows), int64(len(data)/rows)), data)
-		if err != nil {
-			return nil, err
-		}
-		h.onClose(t.Destroy)
-		tensors = append(tensors, t)
+	file, err := h.file(write, d)
+	if err := errors.Join(err, loadRuntime()); err != nil {
+		return nil, err
 	}
 	options, err := ort.NewSessionOptions()
 	if err != nil {
@@ -90,13 +70,42 @@ func newSession(h *heat, in, out []float32) (*ort.AdvancedSession, error) {
 	if err := errors.Join(options.SetIntraOpNumThreads(h.threads), options.SetInterOpNumThreads(1)); err != nil {
 		return nil, err
 	}
-	session, err := ort.NewAdvancedSessionWithONNXData(file,
-		[]string{inputName}, []string{outputName}, tensors[:1], tensors[1:], options)
+	session, err := ort.NewDynamicAdvancedSessionWithONNXData(file, nil, nil, options)
 	if err != nil {
 		return nil, err
 	}
 	h.onClose(session.Destroy)
 	return session, nil
+}
+
+// bind leaves it to h to destroy the values. That also keeps their Go memory
+// alive, which only C code refers to otherwise.
+func bind(h *heat, to func(string, ort.Value) error, tensors []tensor) error {
+	for _, t := range tensors {
+		value, err := newValue(t, ort.NewShape(int64(t.rows(h.rows)), int64(t.width)))
+		if err != nil {
+			return err
+		}
+		h.onClose(value.Destroy)
+		if err := to(t.name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func newValue(t tensor, shape ort.Shape) (ort.Value, error) {
+	switch {
+	case t.floats != nil:
+		return ort.NewTensor(shape, t.floats)
+	case t.ids != nil:
+		return ort.NewTensor(shape, t.ids)
+	}
+	value, err := ort.NewStringTensor(shape)
+	if err != nil {
+		return nil, err
+	}
+	return value, value.SetContents(t.texts)
 }
 
 // awaitIdle returns once the process has stopped using the CPU. ONNX Runtime's

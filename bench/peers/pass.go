@@ -20,26 +20,22 @@ type toolbox interface {
 // passEntry runs a forward pass made of tools, on blockRows rows at a time and
 // without allocating.
 func passEntry(h *heat, tools toolbox, blockRows int) entry {
-	feed, layers := h.feed, h.layers
-	rows, inputs, outputs := feed.Rows(), h.inputs(), h.outputs()
+	layers, rows, inputs, outputs := h.layers, h.rows, h.inputs[0].width, h.outputs[0].width
 	blockRows = min(blockRows, rows)
-	out := bench.Aligned[float32](rows * outputs)
+	results := h.results(rows)
+	out := results[0].floats
 	values := make([][]float32, len(layers)+1) // values[i] goes into layer i
 	for i := 1; i < len(layers); i++ {
 		values[i] = bench.Aligned[float32](blockRows * layers[i].In)
 	}
-	e := entry{Out: out}
-	e.Loop = func(n int) error {
-		for range n {
-			in := feed.Next()
-			for first := 0; first < rows; first += blockRows {
-				values[0], values[len(layers)] = in[first*inputs:], out[first*outputs:]
-				runBlock(tools, layers, values, min(blockRows, rows-first))
-			}
+	batches := converted(h.batches, func(batch []tensor) []float32 { return batch[0].floats })
+	return newEntry(results, rotation(batches, func(in []float32) error {
+		for first := 0; first < rows; first += blockRows {
+			values[0], values[len(layers)] = in[first*inputs:], out[first*outputs:]
+			runBlock(tools, layers, values, min(blockRows, rows-first))
 		}
 		return nil
-	}
-	return e
+	}))
 }
 
 func runBlock(tools toolbox, layers []layer, values [][]float32, rows int) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,7 +18,7 @@ import (
 func tables(t *testing.T, args ...string) string {
 	t.Helper()
 	var out strings.Builder
-	if err := parseFlags(append(args, "-time", "1ms")).race(&out); err != nil {
+	if err := parseFlags(append(args, "-time", "1ms")).race(&out, io.Discard); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -31,13 +32,15 @@ func TestGoPeersAgree(t *testing.T) {
 		workloadShape(gelu, 20),
 		{"residual", func() model { return residual(5, 12, 2, 3) }, []int{3}},
 	}
-	for _, c := range parseFlags([]string{"-time", "1ms"}).networkSuite("", "", 1, goPeers, shapes).cells {
+	s := parseFlags([]string{"-time", "1ms"})
+	field := []peer{s.ours(ourName, byRun), {simdName, enterSIMD}, {gonumName, enterGonum}, {gonnxName, enterGonnx}}
+	for _, c := range s.networkSuite("", 1, shapes, field).cells {
 		o, err := c.race()
 		if err != nil {
 			t.Fatalf("%v: %v", c, err)
 		}
-		for _, p := range goPeers {
-			_, ran := o.times[p.name]
+		for _, p := range field {
+			_, ran := o[p.name]
 			if want := p.name != gonnxName || c.subject == "tiny"; ran != want {
 				t.Errorf("%v: %s ran: %v, want %v", c, p.name, ran, want)
 			}
@@ -45,35 +48,50 @@ func TestGoPeersAgree(t *testing.T) {
 	}
 }
 
-func TestRuntimeAgreesAndIsCharted(t *testing.T) {
+func needRuntime(t *testing.T) {
 	if os.Getenv(libraryVariable) == "" {
 		t.Skip(libraryVariable, "is not set")
 	}
+}
+
+func TestRuntimeAgreesAndIsCharted(t *testing.T) {
+	needRuntime(t)
 	file := filepath.Join(t.TempDir(), "chart.svg")
-	got := tables(t, "-run", "^(tiny|residual-64)/(1|16)$", "-peers", runtimeName, "-svg", file)
-	if n := strings.Count(got, "×)"); n != 5 { // two workloads, two shapes, one with two threads
-		t.Errorf("got %d ratios in\n%s", n, got)
+	got := tables(t, "-suite", "^(workloads|quantized|threads)$", "-run", "^policy/(1|16)$", "-peers", "onnxruntime|int8", "-svg", file)
+	if n := strings.Count(got, "| policy | 1"); n != 3 {
+		t.Errorf("got %d lines in\n%s", n, got)
 	}
-	if image, err := os.ReadFile(file); err != nil || !strings.Contains(string(image), ">16 rows<") {
+	if image, err := os.ReadFile(file); err != nil || !strings.Contains(string(image), ">its error ") {
 		t.Errorf("got error %v and chart %s", err, image)
 	}
 }
 
+func TestRuntimeAgreesOnEveryTypedModel(t *testing.T) {
+	needRuntime(t)
+	got := tables(t, "-suite", "recommenders|operators", "-run", "/(16|500)$")
+	if n := len(regexp.MustCompile(`(?m)^\| [a-z-]+ \| (16|500) \| [^|]+s \| [*0-9]`).FindAllString(got, -1)); n != 9 {
+		t.Errorf("got %d lines with a ratio in\n%s", n, got)
+	}
+}
+
 func TestProductTable(t *testing.T) {
-	got := tables(t, "-suite", "product", "-run", "/17$")
-	lines := regexp.MustCompile(`(?m)^\| +float(32|64)/17 \|[^(]+(\([0-9.]+×\) \|[^(\n]+){3}$`)
-	if n := len(lines.FindAllString(got, -1)); n != 2 {
-		t.Errorf("got %d lines with three ratios in\n%s", n, got)
+	got := tables(t, "-suite", "product", "-run", "^17/")
+	if !regexp.MustCompile(`(?m)^\| 17 \| float32, float64 \|[^|]+\|( [*0-9.]+, [*0-9.]+ \|){4}$`).MatchString(got) {
+		t.Errorf("got no line with four pairs of ratios in\n%s", got)
 	}
 }
 
 func TestAPeerThatDisagreesIsNotTimed(t *testing.T) {
-	constant := func(name string, result float32) entry {
-		return productLoop[float32](func(int, []float32, []float32) float32 { return result }).entry(name, nil, nil)
+	constant := func(name string, score float32, id int64, quantized bool) peer {
+		e := newEntry([]tensor{{floats: []float32{score}}, {port: idPort("", 1, 2), ids: []int64{id}}}, func(int) error { return nil })
+		e.quantized = quantized
+		return peer{name, func(*heat) (entry, error) { return e, nil }}
 	}
-	_, err := checkAndRace([]entry{constant(ourName, 1), constant("sloppy", 1.001)}, 1, 1, time.Millisecond)
-	if err == nil || !strings.Contains(err.Error(), "sloppy differs") {
-		t.Errorf("got error %v", err)
+	for _, p := range []peer{constant("sloppy", 1.001, 0, false), constant("coarse", 1.5, 0, true), constant("lost", 1, 1, false)} {
+		h := &heat{rows: 1, batches: make([][]tensor, 1)}
+		if _, err := h.run([]peer{constant(ourName, 1, 0, false), p}, time.Millisecond); err == nil || !strings.HasPrefix(err.Error(), p.name) {
+			t.Errorf("%s: got error %v", p.name, err)
+		}
 	}
 }
 
@@ -90,15 +108,43 @@ func TestImpossibleSelectionsAreRefused(t *testing.T) {
 	}
 }
 
+func against(theirs float64) outcome {
+	return outcome{ourName: {time: 10}, runtimeName: {time: theirs}}
+}
+
+func twoLines() []line {
+	return []line{{"a", []string{"16"}, []outcome{against(30)}}, {"b", []string{"1", "16"}, []outcome{against(80), against(5)}}}
+}
+
 func TestChartPlacesRatiosByBatchSize(t *testing.T) {
-	cells := []cell{{subject: "a", size: 16}, {subject: "b", size: 1}, {subject: "b", size: 16}}
-	var outcomes []outcome
-	for _, theirs := range []float64{30, 80, 5} {
-		outcomes = append(outcomes, outcome{times: map[string]float64{ourName: 10, runtimeName: theirs}})
-	}
-	chart := parseFlags(nil).chart(cells, outcomes)
-	if !slices.Equal(chart.Series, []string{"1 row", "16 rows"}) || len(chart.Groups) != 2 ||
-		!slices.Equal(chart.Groups[0].Ratios, []float64{0, 3}) || !slices.Equal(chart.Groups[1].Ratios, []float64{8, 0.5}) {
+	chart := parseFlags(nil).chart(twoLines(), nil)
+	if !slices.Equal(chart.Series, []string{"1 row", "16 rows", "256 rows"}) || len(chart.Groups) != 2 ||
+		!slices.Equal(chart.Groups[0].Ratios, []float64{0, 3, 0}) || !slices.Equal(chart.Groups[1].Ratios, []float64{8, 0.5, 0}) {
 		t.Errorf("got %+v", chart)
+	}
+}
+
+func TestTableMarksLossesAndDropsEmptyColumns(t *testing.T) {
+	st := suite{subject: "Model", variant: "Rows", columns: []column{ratio("Absent", ourName, gonumName), ratio("Peer", ourName, runtimeName)}}
+	const want = "| Model | Rows | Peer |\n| --- | --- | --: |\n| a | 16 | 3.00 |\n| b | 1, 16 | 8.00, **0.50** |\n"
+	if got := st.markdown(twoLines()); got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestReplaceSectionKeepsTheRestOfThePage(t *testing.T) {
+	page := filepath.Join(t.TempDir(), "page.md")
+	const before, after = "<!-- a-b -->\n1\n<!-- end -->\n<!-- a -->\n", "<!-- end -->\ntext\n<!-- c -->\n3\n<!-- end -->\n"
+	if err := os.WriteFile(page, []byte(before+"old\n"+after), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if err := replaceSection(page, "a", "new\n"); err != nil {
+		t.Fatal(err)
+	}
+	if err := replaceSection(page, "b", "lost\n"); err == nil {
+		t.Error("a missing section is accepted")
+	}
+	if got, err := os.ReadFile(page); err != nil || string(got) != before+"\nnew\n\n"+after {
+		t.Errorf("got %q and error %v", got, err)
 	}
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/tphakala/simd/f32"
 	"github.com/tphakala/simd/f64"
@@ -75,32 +77,36 @@ var float64Loops = map[string]productLoop[float64]{
 
 func (s settings) productSuite(lengths ...int) suite {
 	peers := slices.DeleteFunc([]string{simdName, vekName, gonumName}, func(name string) bool { return !s.peers.MatchString(name) })
-	return suite{
-		name:  "product",
-		title: "Product, by type and number of elements",
-		peers: peers,
-		cells: append(
-			productCells(s, "float32", float32Loops, peers, lengths),
-			productCells(s, "float64", float64Loops, peers, lengths)...),
+	st := suite{name: "product", subject: "Elements", variant: "Type"}
+	st.columns = []column{timeOf("Time per call", ourName), ratio("Fastest peer", ourName, peers...)}
+	for _, name := range peers {
+		st.columns = append(st.columns, ratio(name, ourName, name))
 	}
+	for _, length := range lengths {
+		st.cells = append(st.cells, productCell(s, float32Loops, peers, length), productCell(s, float64Loops, peers, length))
+	}
+	return st
 }
 
-func productCells[T dot.Float](s settings, name string, loops map[string]productLoop[T], peers []string, lengths []int) []cell {
-	var cells []cell
-	for _, length := range lengths {
-		cells = append(cells, cell{name, length, func() (outcome, error) {
-			a, b := bench.Vectors[T](length)
-			entries := []bench.Entry[T]{loops[ourName].entry(ourName, a, b)}
-			if s.path != dot.Paths()[0] { // Product itself takes only the best path
-				entries[0] = bench.ProductEntry(ourName, s.path, a, b)
-			}
-			for _, peer := range peers {
-				entries = append(entries, loops[peer].entry(peer, a, b))
-			}
-			return checkAndRace(entries, 1, 2*float64(length), s.budget)
-		}})
-	}
-	return cells
+func productCell[T dot.Float](s settings, loops map[string]productLoop[T], peers []string, length int) cell {
+	return cell{strconv.Itoa(length), fmt.Sprintf("%T", T(0)), func() (outcome, error) {
+		a, b := bench.Vectors[T](length)
+		entries := []bench.Entry[T]{loops[ourName].entry(ourName, a, b)}
+		if s.path != dot.Paths()[0] { // Product itself takes only the best path
+			entries[0] = bench.ProductEntry(ourName, s.path, a, b)
+		}
+		for _, peer := range peers {
+			entries = append(entries, loops[peer].entry(peer, a, b))
+		}
+		differences, err := bench.Compare(entries, 1)
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(differences, func(d float64) bool { return d > tolerance }); i >= 0 {
+			return nil, fmt.Errorf("%s differs from %s by %.2g, more than %g", entries[i].Name, ourName, differences[i], tolerance)
+		}
+		return timed(bench.Competitors(entries), make([]result, len(entries)), s.budget)
+	}}
 }
 
 func (loop productLoop[T]) entry(name string, a, b []T) bench.Entry[T] {

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
-	"io"
+	"os"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -13,56 +15,14 @@ import (
 	"github.com/fastforward/fastforward/bench"
 )
 
-// writeTable races the cells of st and writes a Markdown table, each line as
-// soon as it is measured.
-func writeTable(w io.Writer, st suite) ([]outcome, error) {
-	header := slices.Concat([]string{"Case", ourName, "GFLOP/s"}, st.peers, []string{"Max diff"})
-	widths := slices.Concat([]int{18, len(ourName), 7}, slices.Repeat([]int{17}, len(st.peers)), []int{8})
-	rule := make([]string, len(widths))
-	for i, width := range widths {
-		rule[i] = strings.Repeat("-", width-1) + ":"
-	}
-	if _, err := fmt.Fprintf(w, "### %s\n\n%s\n%s\n", st.title, tableLine(header, widths), tableLine(rule, widths)); err != nil {
-		return nil, err
-	}
-	var outcomes []outcome
-	for _, c := range st.cells {
-		o, err := c.race()
-		if err != nil {
-			return nil, fmt.Errorf("%v: %w", c, err)
-		}
-		if _, err := fmt.Fprintln(w, tableLine(o.columns(c, st.peers), widths)); err != nil {
-			return nil, err
-		}
-		outcomes = append(outcomes, o)
-	}
-	_, err := fmt.Fprintln(w)
-	return outcomes, err
-}
+// The suites that the chart shows.
+const (
+	floatSuite     = "workloads"
+	quantizedSuite = "quantized"
+)
 
-func (o outcome) columns(c cell, peers []string) []string {
-	ours := o.times[ourName]
-	columns := []string{c.String(), bench.FormatTime(ours), fmt.Sprintf("%.1f", o.flops/ours)}
-	for _, peer := range peers {
-		text := "cannot run it"
-		if ns, ran := o.times[peer]; ran {
-			text = fmt.Sprintf("%s (%s)", bench.FormatTime(ns), bench.FormatRatio(o.ratio(peer)))
-		}
-		columns = append(columns, text)
-	}
-	return append(columns, fmt.Sprintf("%.1e", o.difference))
-}
-
-func tableLine(columns []string, widths []int) string {
-	line := "|"
-	for i, text := range columns {
-		line += fmt.Sprintf(" %*s |", widths[i], text)
-	}
-	return line
-}
-
-// writeNotes says how to read the tables, and what they were measured with.
-func (s settings) writeNotes(w io.Writer) error {
+// setting says what the tables were measured with.
+func (s settings) setting() string {
 	versions := []string{fmt.Sprintf("%s %s/%s", runtime.Version(), runtime.GOOS, runtime.GOARCH)}
 	if ort.IsInitialized() {
 		versions = append(versions, "ONNX Runtime "+ort.GetVersion())
@@ -76,36 +36,59 @@ func (s settings) writeNotes(w io.Writer) error {
 			}
 		}
 	}
-	_, err := fmt.Fprintf(w, "Median time per call; in brackets, that time divided by fastforward's.\n%s, path %v.\n%s.\n",
-		bench.CPU(), s.path, strings.Join(versions, ", "))
-	return err
+	return fmt.Sprintf("%s, %d cores, path %v, %v for each competitor.\n%s.\n",
+		bench.CPU(), runtime.NumCPU(), s.path, s.budget, strings.Join(versions, ", "))
 }
 
-// chart shows ONNX Runtime's time divided by ours: a group for each network,
-// a series for each batch size.
-func (s settings) chart(cells []cell, outcomes []outcome) bench.Chart {
-	chart := bench.Chart{
-		Title:    "Speed relative to ONNX Runtime",
-		Subtitle: fmt.Sprintf("%s, %v, float32, one thread each", bench.CPU(), s.path),
+// replaceSection puts text between the lines <!-- name --> and <!-- end --> of a page.
+func replaceSection(page, name, text string) error {
+	old, err := os.ReadFile(page)
+	if err != nil {
+		return err
 	}
-	var sizes []int
-	for _, c := range cells {
-		sizes = append(sizes, c.size)
+	place := regexp.MustCompile(`(?s)<!-- ` + regexp.QuoteMeta(name) + ` -->\n(.*?)<!-- end -->`).FindSubmatchIndex(old)
+	if place == nil {
+		return fmt.Errorf("%s has no section from <!-- %s --> to <!-- end -->", page, name)
 	}
-	slices.Sort(sizes)
-	sizes = slices.Compact(sizes)
-	for _, rows := range sizes {
-		name := fmt.Sprintf("%d rows", rows)
-		if rows == 1 {
-			name = "1 row"
+	return os.WriteFile(page, slices.Concat(old[:place[2]], []byte("\n"+text+"\n"), old[place[3]:]), 0o666)
+}
+
+// chart shows ONNX Runtime's time divided by ours, with a series for each batch
+// size: float32 against float32, and then int8 against int8 with both errors.
+func (s settings) chart(floats, quantized []line) bench.Chart {
+	chart := bench.Chart{Title: "Speed relative to ONNX Runtime", Subtitle: fmt.Sprintf("%s, %v, one thread each", bench.CPU(), s.path)}
+	for _, rows := range usualRows {
+		chart.Series = append(chart.Series, strings.Replace(fmt.Sprint(rows, " rows"), "1 rows", "1 row", 1))
+	}
+	group := func(l line, ours, theirs string) bench.Group {
+		g := bench.Group{Name: l.subject, Ratios: make([]float64, len(usualRows))}
+		for i, rows := range usualRows {
+			if j := slices.Index(l.variants, fmt.Sprint(rows)); j >= 0 {
+				g.Ratios[i] = l.outcomes[j].ratio(ours, theirs)
+			}
 		}
-		chart.Series = append(chart.Series, name)
+		return g
 	}
-	for i, c := range cells {
-		if i == 0 || c.subject != cells[i-1].subject {
-			chart.Groups = append(chart.Groups, bench.Group{Name: c.subject, Ratios: make([]float64, len(sizes))})
+	for _, l := range floats {
+		g := group(l, ourName, runtimeName)
+		g.Section = "float32 against its float32"
+		chart.Groups = append(chart.Groups, g)
+	}
+	for _, l := range quantized {
+		if slices.ContainsFunc(floats, func(f line) bool { return f.subject == l.subject }) {
+			g := group(l, int8Name, runtimeInt8Name)
+			g.Section = "Int8 against its dynamic int8"
+			g.Notes = []string{"our error " + worstError(l.outcomes, int8Name), "its error " + worstError(l.outcomes, runtimeInt8Name)}
+			chart.Groups = append(chart.Groups, g)
 		}
-		chart.Groups[len(chart.Groups)-1].Ratios[slices.Index(sizes, c.size)] = outcomes[i].ratio(runtimeName)
 	}
 	return chart
+}
+
+func writeChart(file string, chart bench.Chart) error {
+	var image bytes.Buffer
+	if err := chart.WriteSVG(&image); err != nil {
+		return err
+	}
+	return os.WriteFile(file, image.Bytes(), 0o666)
 }
