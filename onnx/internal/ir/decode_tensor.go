@@ -40,7 +40,7 @@ func (d *decoder) tensor(message field) (t Tensor) {
 		case tensorLocation:
 			s.external = d.int(f) != 0
 		case tensorExternal:
-			d.externalKey(&s, f)
+			d.entry(f, &s.keys)
 		case tensorSegment:
 			d.fail(errors.New("tensors in segments are not supported"))
 		}
@@ -62,22 +62,6 @@ func (d *decoder) store(s *storage, f field, element protowire.Type) {
 	case len(data) > 0:
 		d.fail(errors.New("a tensor holds its data in two forms"))
 	}
-}
-
-func (d *decoder) externalKey(s *storage, message field) {
-	var key, value string
-	for f := range d.message(message) {
-		switch f.number {
-		case entryKey:
-			key = d.string(f)
-		case entryValue:
-			value = d.string(f)
-		}
-	}
-	if s.keys == nil {
-		s.keys = map[string]string{}
-	}
-	s.keys[key] = value
 }
 
 // fill gives t its elements, and checks that they are as many as its dimensions say.

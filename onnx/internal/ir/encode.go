@@ -4,36 +4,81 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // version is the IR version written: the one that came with opset 20.
 const version = 9
 
 // Encode returns the model as a file, with every tensor inside it.
-func (m *Model) Encode() []byte {
-	graph := encoder{}.strings(graphName, "network")
-	for _, n := range m.Nodes {
-		graph = graph.bytes(graphNode, n.encode())
+func (m *Model) Encode() []byte { return slices.Concat(m.Parts()...) }
+
+// Parts returns the file in pieces, which share the data of the initializers.
+func (m *Model) Parts() [][]byte {
+	e := encoder{}.int(modelIRVersion, version).strings(modelProducer, "fastforward").opsets(modelOpset, m.Opsets)
+	for _, key := range slices.Sorted(maps.Keys(m.Metadata)) {
+		e = e.bytes(modelMetadata, encoder{}.strings(entryKey, key).strings(entryValue, m.Metadata[key]))
 	}
-	for _, t := range m.Initializers {
-		graph = graph.bytes(graphInitializer, t.encode())
+	for _, f := range m.Functions {
+		e = e.bytes(modelFunction, f.encode())
 	}
-	for _, v := range m.Inputs {
-		graph = graph.bytes(graphInput, v.encode())
+	return e.followedBy(modelGraph, m.parts()...)
+}
+
+// followedBy ends e with a field whose value is in pieces, and copies none of them.
+func (e encoder) followedBy(number protowire.Number, parts ...[]byte) [][]byte {
+	var size uint64
+	for _, part := range parts {
+		size += uint64(len(part))
 	}
-	for _, v := range m.Outputs {
-		graph = graph.bytes(graphOutput, v.encode())
+	head := protowire.AppendVarint(protowire.AppendTag(e, number, protowire.BytesType), size)
+	return append([][]byte{head}, parts...)
+}
+
+func (e encoder) opsets(number protowire.Number, opsets map[string]int64) encoder {
+	for _, domain := range slices.Sorted(maps.Keys(opsets)) {
+		e = e.bytes(number, encoder{}.strings(opsetDomain, domain).int(opsetVersion, opsets[domain]))
 	}
-	e := encoder{}.int(modelIRVersion, version).strings(modelProducer, "fastforward")
-	for _, domain := range slices.Sorted(maps.Keys(m.Opsets)) {
-		e = e.bytes(modelOpset, encoder{}.strings(opsetDomain, domain).int(opsetVersion, m.Opsets[domain]))
+	return e
+}
+
+func (f *Function) encode() encoder {
+	e := encoder{}.strings(functionName, f.Name).strings(functionDomain, f.Domain).strings(functionOverload, f.Overload)
+	e = e.opsets(functionOpset, f.Opsets).strings(functionInput, f.Inputs...).strings(functionOutput, f.Outputs...)
+	for _, a := range f.Defaults {
+		e = e.bytes(functionDefault, a.encode())
 	}
-	return e.bytes(modelGraph, graph)
+	for _, n := range f.Nodes {
+		e = e.bytes(functionNode, n.encode())
+	}
+	return e
+}
+
+func (g *Graph) parts() [][]byte {
+	e := encoder{}.strings(graphName, "network")
+	for _, n := range g.Nodes {
+		e = e.bytes(graphNode, n.encode())
+	}
+	for _, v := range g.Inputs {
+		e = e.bytes(graphInput, v.encode())
+	}
+	for _, v := range g.Outputs {
+		e = e.bytes(graphOutput, v.encode())
+	}
+	parts := [][]byte{e}
+	for _, t := range g.Initializers {
+		parts = append(parts, encoder{}.followedBy(graphInitializer, t.parts()...)...)
+	}
+	return parts
 }
 
 func (n *Node) encode() encoder {
 	e := encoder{}.strings(nodeInput, n.Inputs...).strings(nodeOutput, n.Outputs...)
 	e = e.strings(nodeName, n.Name).strings(nodeOp, n.Op).strings(nodeDomain, n.Domain)
+	if n.Overload != "" {
+		e = e.strings(nodeOverload, n.Overload)
+	}
 	for _, a := range n.Attributes {
 		e = e.bytes(nodeAttribute, a.encode())
 	}
@@ -42,6 +87,9 @@ func (n *Node) encode() encoder {
 
 func (a *Attribute) encode() encoder {
 	e := encoder{}.strings(attributeName, a.Name).int(attributeKind, int64(a.Kind))
+	if a.Reference != "" {
+		return e.strings(attributeReference, a.Reference)
+	}
 	switch a.Kind {
 	case KindFloat:
 		e = e.fixed32(attributeFloat, math.Float32bits(a.Floats[0]))
@@ -50,7 +98,9 @@ func (a *Attribute) encode() encoder {
 	case KindString:
 		e = e.strings(attributeString, a.Strings[0])
 	case KindTensor:
-		e = e.bytes(attributeTensor, a.Tensor.encode())
+		e = e.bytes(attributeTensor, slices.Concat(a.Tensor.parts()...))
+	case KindGraph:
+		e = e.bytes(attributeGraph, slices.Concat(a.Graph.parts()...))
 	case KindFloats:
 		for _, v := range a.Floats {
 			e = e.fixed32(attributeFloats, math.Float32bits(v))
@@ -65,15 +115,15 @@ func (a *Attribute) encode() encoder {
 	return e
 }
 
-func (t *Tensor) encode() encoder {
+func (t *Tensor) parts() [][]byte {
 	e := encoder{}.strings(tensorName, t.Name).int(tensorType, int64(t.Type))
 	for _, d := range t.Dims {
 		e = e.int(tensorDims, d)
 	}
 	if t.Type == String {
-		return e.strings(tensorStrings, t.Strings...)
+		return [][]byte{e.strings(tensorStrings, t.Strings...)}
 	}
-	return e.bytes(tensorRaw, t.Data)
+	return e.followedBy(tensorRaw, t.Data)
 }
 
 func (v *ValueInfo) encode() encoder {

@@ -1,5 +1,5 @@
 // Package ir reads and writes the ONNX file format: the messages of onnx.proto
-// that describe a computation, without the documentation and metadata.
+// that describe a computation, without its documentation.
 //
 // It works on the wire format directly. Generated types would copy every
 // tensor, and their registration panics in a program that links another ONNX
@@ -12,6 +12,9 @@ const (
 	MaxElements  = 1 << 30   // in one tensor
 	MaxRank      = 8
 	MaxNodes     = 500_000
+	MaxDepth     = 32 // of graphs within nodes, and calls within functions
+	// MaxSparseBytes bounds the sparse tensors of a file together, once they are dense.
+	MaxSparseBytes = 64 << 20
 	// MaxEntries bounds the tensors, attributes, names and list items of a file
 	// together: each takes many times more memory than its encoding.
 	MaxEntries = 4_000_000
@@ -19,11 +22,28 @@ const (
 
 // Model is a ModelProto together with its graph.
 type Model struct {
-	Opsets       map[string]int64 // by domain; the standard one is ""
+	Graph
+	Opsets    map[string]int64 // by domain; the standard one is ""
+	Functions []Function
+	Metadata  map[string]string
+}
+
+// Graph is a model's graph, or the body of a node such as If. A body may also
+// read the names of the graphs around it.
+type Graph struct {
 	Inputs       []ValueInfo
 	Outputs      []ValueInfo
 	Initializers []Tensor
 	Nodes        []Node
+}
+
+// Function is an operator that a model defines itself.
+type Function struct {
+	Domain, Name, Overload string
+	Opsets                 map[string]int64
+	Inputs, Outputs        []string
+	Defaults               []Attribute
+	Nodes                  []Node
 }
 
 // ValueInfo declares an input or an output.
@@ -42,14 +62,14 @@ type Node struct {
 	Name       string
 	Domain     string
 	Op         string
+	Overload   string // chooses among functions of one name
 	Inputs     []string
 	Outputs    []string
 	Attributes []Attribute
 }
 
 // Attribute is a node's parameter. A single value is held as a list of one.
-// Graphs and the other kinds not named below keep their Kind and no value, so
-// the decoder never recurses.
+// Kinds that are not named below keep their Kind and no value.
 type Attribute struct {
 	Name    string
 	Kind    Kind
@@ -57,11 +77,19 @@ type Attribute struct {
 	Ints    []int64
 	Strings []string
 	Tensor  *Tensor
+	Graph   *Graph
+	// Reference names the attribute of the surrounding function that gives the value.
+	Reference string
 }
 
 // Int returns an attribute that is one integer.
 func Int(name string, v int64) Attribute {
 	return Attribute{Name: name, Kind: KindInt, Ints: []int64{v}}
+}
+
+// Ints returns an attribute that is a list of integers.
+func Ints(name string, v ...int64) Attribute {
+	return Attribute{Name: name, Kind: KindInts, Ints: v}
 }
 
 // Float returns an attribute that is one number.
@@ -83,12 +111,14 @@ const (
 	KindInt     Kind = 2
 	KindString  Kind = 3
 	KindTensor  Kind = 4
+	KindGraph   Kind = 5
 	KindFloats  Kind = 6
 	KindInts    Kind = 7
 	KindStrings Kind = 8
+	kindSparse  Kind = 11 // decoded as KindTensor
 )
 
-// Tensor is a constant. Its elements are in Data, Strings or External.
+// Tensor is a constant, and dense even if the file's is sparse. Its elements are in Data, Strings or External.
 type Tensor struct {
 	Name     string
 	Type     Type
@@ -114,65 +144,41 @@ func (t *Tensor) Elements() int64 {
 }
 
 // Bytes is the size of a numeric tensor's data.
-func (t *Tensor) Bytes() int64 { return t.Elements() * int64(t.Type.Size()) }
+func (t *Tensor) Bytes() int64 { return (t.Elements()*int64(t.Type.Bits()) + 7) / 8 }
 
-// Field numbers, from onnx.proto.
-const (
-	modelIRVersion = 1
-	modelProducer  = 2
-	modelGraph     = 7
-	modelOpset     = 8
+// IntTensor returns a tensor of Bool or of an integer type of whole bytes.
+func IntTensor(elem Type, dims []int64, values ...int64) *Tensor {
+	t := &Tensor{Type: elem, Dims: dims, Data: make([]byte, 0, len(values)*elem.Size())}
+	for _, v := range values {
+		t.Data = elem.AppendInt(t.Data, v)
+	}
+	return t
+}
 
-	opsetDomain  = 1
-	opsetVersion = 2
+// FloatTensor returns a tensor of a floating-point type.
+func FloatTensor[T float32 | float64](elem Type, dims []int64, values ...T) *Tensor {
+	t := &Tensor{Type: elem, Dims: dims, Data: make([]byte, 0, len(values)*elem.Size())}
+	for _, v := range values {
+		t.Data = elem.AppendFloat(t.Data, float64(v))
+	}
+	return t
+}
 
-	graphNode              = 1
-	graphName              = 2
-	graphInitializer       = 5
-	graphInput             = 11
-	graphOutput            = 12
-	graphSparseInitializer = 15
-
-	nodeInput     = 1
-	nodeOutput    = 2
-	nodeName      = 3
-	nodeOp        = 4
-	nodeAttribute = 5
-	nodeDomain    = 7
-
-	attributeName    = 1
-	attributeFloat   = 2
-	attributeInt     = 3
-	attributeString  = 4
-	attributeTensor  = 5
-	attributeFloats  = 7
-	attributeInts    = 8
-	attributeStrings = 9
-	attributeKind    = 20
-
-	valueName      = 1
-	valueType      = 2
-	typeTensor     = 1
-	typeElement    = 1
-	typeShape      = 2
-	shapeDimension = 1
-	dimensionValue = 1
-	dimensionName  = 2
-
-	tensorDims     = 1
-	tensorType     = 2
-	tensorSegment  = 3
-	tensorFloats   = 4
-	tensorInt32s   = 5
-	tensorStrings  = 6
-	tensorInt64s   = 7
-	tensorName     = 8
-	tensorRaw      = 9
-	tensorDoubles  = 10
-	tensorUint64s  = 11
-	tensorExternal = 13
-	tensorLocation = 14
-
-	entryKey   = 1
-	entryValue = 2
-)
+// Tensors lists the initializers and the tensors in attributes, at any depth.
+func (g *Graph) Tensors() []*Tensor {
+	var tensors []*Tensor
+	for i := range g.Initializers {
+		tensors = append(tensors, &g.Initializers[i])
+	}
+	for _, n := range g.Nodes {
+		for _, a := range n.Attributes {
+			if a.Tensor != nil {
+				tensors = append(tensors, a.Tensor)
+			}
+			if a.Graph != nil {
+				tensors = append(tensors, a.Graph.Tensors()...)
+			}
+		}
+	}
+	return tensors
+}

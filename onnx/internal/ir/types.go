@@ -1,11 +1,15 @@
 package ir
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/x448/float16"
+
+	"github.com/fastforward/fastforward/internal/modelfile"
 )
 
 // Type is the type of a tensor's elements: TensorProto.DataType.
@@ -28,6 +32,8 @@ const (
 	Uint32    Type = 12
 	Uint64    Type = 13
 	BFloat16  Type = 16
+	Uint4     Type = 21 // like Int4, two to a byte, the first in the low bits
+	Int4      Type = 22
 )
 
 var types = [...]struct {
@@ -37,6 +43,7 @@ var types = [...]struct {
 	Float32: {"float32", 4}, Float64: {"float64", 8}, Float16: {"float16", 2}, BFloat16: {"bfloat16", 2},
 	Int8: {"int8", 1}, Int16: {"int16", 2}, Int32: {"int32", 4}, Int64: {"int64", 8},
 	Uint8: {"uint8", 1}, Uint16: {"uint16", 2}, Uint32: {"uint32", 4}, Uint64: {"uint64", 8},
+	Int4: {"int4", 1}, Uint4: {"uint4", 1},
 	Bool: {"bool", 1}, String: {"string", 0},
 }
 
@@ -50,12 +57,30 @@ func (t Type) String() string {
 	return types[t].name
 }
 
-// Size is the number of bytes in an element: 0 for strings and unknown types.
+// TypeNamed returns the type that onnx.proto gives a name such as "FLOAT" or "INT64".
+func TypeNamed(name string) (Type, bool) {
+	for t := range Type(len(types)) {
+		if t.Known() && name == cmp.Or(map[Type]string{Float32: "FLOAT", Float64: "DOUBLE"}[t], strings.ToUpper(t.String())) {
+			return t, true
+		}
+	}
+	return Undefined, false
+}
+
+// Size is the number of bytes in an element, rounded up: 0 for strings and unknown types.
 func (t Type) Size() int {
 	if !t.Known() {
 		return 0
 	}
 	return types[t].size
+}
+
+// Bits is the number of bits in an element.
+func (t Type) Bits() int {
+	if t == Int4 || t == Uint4 {
+		return 4
+	}
+	return 8 * t.Size()
 }
 
 // IsFloat reports whether t is a floating-point type.
@@ -64,19 +89,12 @@ func (t Type) IsFloat() bool { return t == Float32 || t == Float64 || t == Float
 // IsInteger reports whether t is an integer type. Bool is not.
 func (t Type) IsInteger() bool { return t.Size() > 0 && !t.IsFloat() && t != Bool }
 
-// Float returns element i of data, which holds floating-point type t.
-func (t Type) Float(data []byte, i int) float64 {
-	switch t {
-	case Float32:
-		return float64(math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:])))
-	case Float16:
-		return float64(float16.Frombits(binary.LittleEndian.Uint16(data[2*i:])).Float32())
-	case BFloat16:
-		return float64(math.Float32frombits(uint32(binary.LittleEndian.Uint16(data[2*i:])) << 16))
-	default:
-		return math.Float64frombits(binary.LittleEndian.Uint64(data[8*i:]))
-	}
+var precisions = [...]modelfile.Precision{
+	Float16: modelfile.Float16, BFloat16: modelfile.BFloat16, Float32: modelfile.Float32, Float64: modelfile.Float64,
 }
+
+// Float returns element i of data, which holds floating-point type t.
+func (t Type) Float(data []byte, i int) float64 { return precisions[t].Decode(data, i) }
 
 // AppendFloat rounds v to floating-point type t and appends it to data.
 func (t Type) AppendFloat(data []byte, v float64) []byte {
@@ -98,6 +116,9 @@ func (t Type) AppendFloat(data []byte, v float64) []byte {
 
 // Int returns element i of data, which holds Bool or integer type t.
 func (t Type) Int(data []byte, i int) int64 {
+	if t.Bits() == 4 {
+		return t.Wrap(int64(data[i/2] >> (i % 2 * 4)))
+	}
 	var word [8]byte
 	copy(word[:t.Size()], data[i*t.Size():])
 	return t.Wrap(int64(binary.LittleEndian.Uint64(word[:])))
@@ -112,11 +133,11 @@ func (t Type) AppendInt(data []byte, v int64) []byte {
 
 // Wrap converts v to Bool or integer type t, as a cast in C does.
 func (t Type) Wrap(v int64) int64 {
-	unused := 64 - 8*t.Size()
+	unused := 64 - t.Bits()
 	switch t {
 	case Bool:
 		return int64(min(uint64(v), 1))
-	case Uint8, Uint16, Uint32:
+	case Uint4, Uint8, Uint16, Uint32:
 		return int64(uint64(v) << unused >> unused)
 	default:
 		return v << unused >> unused

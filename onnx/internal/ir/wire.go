@@ -16,8 +16,10 @@ var (
 
 // A decoder keeps the first error it meets, and reads nothing after it.
 type decoder struct {
-	err     error
-	entries int
+	err            error
+	entries, nodes int // so far, in all graphs and functions
+	sparseBytes    int64
+	depth          int
 }
 
 // A field is one tag of a message and its value, without any length prefix.
