@@ -7,10 +7,13 @@ import (
 	"io/fs"
 	"maps"
 	"math"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
@@ -69,4 +72,60 @@ func (src *source) readTensors(from folder, location string, tensors []*ir.Tenso
 		t.Data = data[t.External.Offset:][:t.Bytes()]
 	}
 	return nil
+}
+
+// A folder opens the files that a model names.
+type folder func(location string) (*modelfile.File, error)
+
+// beside reads only within the model's folder and, if the model is a link, the
+// folder that it resolves to. In a Hugging Face cache, the model and its data
+// are both links into one folder of blobs.
+func beside(model string) folder {
+	return func(location string) (*modelfile.File, error) {
+		f, firstErr := openWithin(filepath.Dir(model), location)
+		if firstErr == nil {
+			return f, nil
+		}
+		folders := []string{resolve(filepath.Dir(model)), filepath.Dir(resolve(model))}
+		for _, named := range folders {
+			target := resolve(filepath.Join(named, location))
+			for _, allowed := range folders {
+				if inside, err := filepath.Rel(allowed, target); err == nil && filepath.IsAbs(allowed) && filepath.IsLocal(inside) {
+					return openWithin(allowed, filepath.ToSlash(inside))
+				}
+			}
+		}
+		return nil, firstErr
+	}
+}
+
+// resolve returns an absolute path that has no links, or "" if it leads nowhere.
+func resolve(name string) string {
+	absolute, err := filepath.Abs(name)
+	if err != nil {
+		return ""
+	}
+	resolved, _ := filepath.EvalSymlinks(absolute)
+	return resolved
+}
+
+func openWithin(dir, name string) (*modelfile.File, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }()
+	return modelfile.Open(root.FS(), name)
+}
+
+// besideIn follows no link: an fs.FS, unlike an os.Root, may follow one anywhere.
+func besideIn(fsys fs.FS, model string) folder {
+	return func(location string) (*modelfile.File, error) {
+		for part := location; part != "."; part = path.Dir(part) {
+			if info, err := fs.Lstat(fsys, path.Join(path.Dir(model), part)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+				return nil, errors.New("it lies behind a symbolic link")
+			}
+		}
+		return modelfile.Open(fsys, path.Join(path.Dir(model), location))
+	}
 }

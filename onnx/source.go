@@ -4,37 +4,24 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
 
 	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 	"github.com/fastforward/fastforward/onnx/internal/lower"
 )
 
-// A source is a decoded model whose operators are known and whose tensors are all in memory.
+// A source is a decoded model whose tensors are all in memory.
 type source struct {
 	*ir.Model
 	bytes int64 // of all its files
 }
-
-// A folder opens files by name.
-type folder func(name string) (*modelfile.File, error)
 
 func readPath(name string) (*source, error) {
 	data, err := readModel(modelfile.Host{}, name)
 	if err != nil {
 		return nil, err
 	}
-	return decode(data, func(location string) (*modelfile.File, error) {
-		root, err := os.OpenRoot(filepath.Dir(name))
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = root.Close() }()
-		return modelfile.Open(root.FS(), location)
-	})
+	return decode(data, beside(name))
 }
 
 func readFS(fsys fs.FS, name string) (*source, error) {
@@ -42,15 +29,7 @@ func readFS(fsys fs.FS, name string) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode(data, func(location string) (*modelfile.File, error) {
-		// An fs.FS, unlike an os.Root, may follow a link anywhere.
-		for part := location; part != "."; part = path.Dir(part) {
-			if info, err := fs.Lstat(fsys, path.Join(path.Dir(name), part)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-				return nil, errors.New("it lies behind a symbolic link")
-			}
-		}
-		return modelfile.Open(fsys, path.Join(path.Dir(name), location))
-	})
+	return decode(data, besideIn(fsys, name))
 }
 
 // readModel checks the start of a file before it makes room for the rest.
@@ -101,17 +80,4 @@ func decode(data []byte, external folder) (*source, error) {
 }
 
 // stored lists the initializers and the tensors in attributes.
-func (src *source) stored() []*ir.Tensor {
-	var tensors []*ir.Tensor
-	for i := range src.Initializers {
-		tensors = append(tensors, &src.Initializers[i])
-	}
-	for _, n := range src.Nodes {
-		for _, a := range n.Attributes {
-			if a.Tensor != nil {
-				tensors = append(tensors, a.Tensor)
-			}
-		}
-	}
-	return tensors
-}
+func (src *source) stored() []*ir.Tensor { return src.Tensors() }
