@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/testkit"
 )
 
@@ -49,11 +50,11 @@ func digests[T dot.Float](t *testing.T, p dot.Path) (lines []string) {
 	for i, v := range testkit.Values[float64](3, 1482) {
 		inputs = append(inputs, T(math.Ldexp(v, []int{0, 2, 4, 7, 10, i%250 - 140}[i%6])))
 	}
-	for _, s := range spellings {
+	for _, f := range graph.Functions[:26] {
 		for _, width := range []int{5, 23} {
-			n := networkOf(t, width, p, func(g *Graph[T], x Value) Value { return g.Apply(s.example, x) })
-			if _, onRows := s.example.rowFunction(); onRows || width == 23 {
-				add(fmt.Sprint(s.example, " of ", width), outputOf(t, n, inputs))
+			n := networkOf(t, width, p, func(g *Graph[T], x Value) Value { return g.Apply(named(f.Name), x) })
+			if f.OnRows || width == 23 {
+				add(fmt.Sprint(named(f.Name), " of ", width), outputOf(t, n, inputs))
 			}
 		}
 	}

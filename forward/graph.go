@@ -1,13 +1,13 @@
 package forward
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/fastforward/fastforward/dot"
-	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/network"
 )
 
 // A Graph describes a network that is more than a stack of layers. Each method
@@ -15,160 +15,162 @@ import (
 //
 // The first mistake sticks: later calls do nothing, and [Graph.Err] and
 // [Graph.Build] report it. A Graph is not safe for concurrent use.
-type Graph[T dot.Float] struct {
-	id     *byte // tells this graph's values from those of others
-	nodes  []node[T]
-	layers int
-	err    error
-}
+type Graph[T dot.Float] graph.Builder[T]
+
+func (g *Graph[T]) builder() *graph.Builder[T] { return (*graph.Builder[T])(g) }
 
 // A Value is a row that a [Graph] computes for each row of input.
-type Value struct {
-	graph       *byte
-	node, width int
-}
+type Value graph.Value
 
 // Width returns the number of elements in the row.
-func (v Value) Width() int { return v.width }
+func (v Value) Width() int { return v.inner().Width() }
 
-// maxWidth keeps the sizes of scratch memory far from overflow.
-const maxWidth = 1 << 26
+// Type returns Float, Int or Text.
+func (v Value) Type() Type { return v.inner().Type() }
+
+func (v Value) inner() graph.Value { return graph.Value(v) }
 
 // NewGraph starts a graph whose input rows have the given width.
 func NewGraph[T dot.Float](inputs int) *Graph[T] {
-	g := &Graph[T]{id: new(byte)}
-	g.add(node[T]{kind: inputNode, width: inputs})
-	return g
+	return NewGraphOf[T](Field{Name: "input", Width: inputs})
+}
+
+// NewGraphOf starts a graph with named inputs. It reads their names, widths and types.
+func NewGraphOf[T dot.Float](inputs ...Field) *Graph[T] {
+	b := graph.NewBuilder[T]()
+	for _, f := range inputs {
+		b.Input(f.Name, f.Type, f.Width)
+	}
+	return (*Graph[T])(b)
 }
 
 // Err returns the first mistake made in describing the graph, if any.
-func (g *Graph[T]) Err() error { return g.err }
+func (g *Graph[T]) Err() error { return g.builder().Err() }
 
-// Input returns the row that is given to the network.
+// Input returns the row that is given to a graph with one input.
 func (g *Graph[T]) Input() Value {
-	if g.err != nil {
-		return Value{}
+	b := g.builder()
+	if len(b.Inputs()) != 1 {
+		return Value(b.Fail(fmt.Errorf("the graph has %d inputs: ask for one by name", len(b.Inputs()))))
 	}
-	return Value{g.id, 0, g.nodes[0].width}
+	return g.Field(b.Inputs()[0].Name)
+}
+
+// Field returns the input with the given name.
+func (g *Graph[T]) Field(name string) Value {
+	b := g.builder()
+	i := slices.IndexFunc(b.Inputs(), func(p graph.Port) bool { return p.Name == name })
+	if i < 0 || b.Err() != nil {
+		return Value(b.Fail(fmt.Errorf("there is no input %q", name)))
+	}
+	return Value(b.Value(b.Inputs()[i].Node))
 }
 
 // Constant returns a copy of row as a value. It may hold infinities, but no NaN.
-func (g *Graph[T]) Constant(row ...T) Value {
+// It is among the [Network.Weights], but training leaves it alone.
+func (g *Graph[T]) Constant(row ...T) Value { return g.constant(graph.Fixed, row) }
+
+// Parameter is [Graph.Constant] for numbers that training changes, such as the scale of LayerNorm.
+func (g *Graph[T]) Parameter(row ...T) Value { return g.constant(graph.Trained, row) }
+
+func (g *Graph[T]) constant(role graph.Role, row []T) Value {
+	b := g.builder()
 	if i := slices.IndexFunc(row, func(x T) bool { return math.IsNaN(float64(x)) }); i >= 0 {
-		return g.fail(fmt.Errorf("element %d of a constant is NaN", i))
+		return Value(b.Fail(fmt.Errorf("element %d of a constant is NaN", i)))
 	}
-	return g.add(node[T]{kind: constantNode, width: len(row), row: slices.Clone(row)})
+	return Value(b.Constant(b.Floats(role, slices.Clone(row)...)))
+}
+
+// Integers returns a copy of row as a value of type Int.
+func (g *Graph[T]) Integers(row ...int64) Value {
+	b := g.builder()
+	return Value(b.Constant(b.Ints(len(row), slices.Clone(row)...)))
 }
 
 // Dense passes x through a layer. The layer's slices are never written, and
 // must not change until [Graph.Build] has copied them.
-func (g *Graph[T]) Dense(x Value, l Layer[T]) Value { return g.dense(x, l, false) }
+func (g *Graph[T]) Dense(x Value, l Layer[T]) Value { return g.dense(x, l, 1, false) }
 
 // DenseTransposed is [Graph.Dense] for a layer whose Weights are In×Out.
-func (g *Graph[T]) DenseTransposed(x Value, l Layer[T]) Value { return g.dense(x, l, true) }
+func (g *Graph[T]) DenseTransposed(x Value, l Layer[T]) Value { return g.dense(x, l, 1, true) }
 
-func (g *Graph[T]) dense(x Value, l Layer[T], transposed bool) Value {
-	if !g.accepts(x) {
+// DenseGroups passes each run of In elements in x through one layer, and puts the results side by side.
+func (g *Graph[T]) DenseGroups(x Value, l Layer[T]) Value {
+	return g.dense(x, l, max(x.Width()/max(l.In, 1), 1), false)
+}
+
+func (g *Graph[T]) dense(x Value, l Layer[T], groups int, transposed bool) Value {
+	b := g.builder()
+	if !b.Accepts(x.inner()) {
 		return Value{}
 	}
-	if err := l.check(x.width); err != nil {
-		return g.fail(fmt.Errorf("layer %d: %w", g.layers, err))
+	if err := l.check(x.Width() / groups); err != nil {
+		return Value(b.Fail(fmt.Errorf("layer %d: %w", b.Layers(), err)))
 	}
-	g.layers++
-	matrix := matrix[T]{In: l.In, Out: l.Out, Weights: l.Weights, Transposed: transposed, Bias: l.Bias}
-	return g.Apply(l.Activation, g.add(node[T]{kind: denseNode, width: l.Out, matrix: matrix}, x))
+	matrix := graph.Parameter[T]{Role: graph.Trained, Rows: l.Out, Columns: l.In, Floats: l.Weights}
+	if transposed {
+		matrix.Rows, matrix.Columns = l.In, l.Out
+	}
+	layer := graph.Layer{Matrix: b.Parameter(matrix), Transposed: transposed, Bias: graph.None}
+	if l.Bias != nil {
+		layer.Bias = b.Floats(graph.Trained, l.Bias...)
+	}
+	return g.ApplyGroups(l.Activation, Value(b.Dense(x.inner(), layer)), l.Out)
 }
 
 // Apply applies an activation to x.
-func (g *Graph[T]) Apply(f Activation, x Value) Value { return g.ApplyGroups(f, x, x.width) }
+func (g *Graph[T]) Apply(f Activation, x Value) Value { return g.ApplyGroups(f, x, x.Width()) }
 
 // ApplyGroups applies an activation to each run of group elements in x. That
 // differs from [Graph.Apply] only for [Softmax] and [LogSoftmax].
 func (g *Graph[T]) ApplyGroups(f Activation, x Value, group int) Value {
-	if !g.acceptsGroups(x, group) {
-		return Value{}
-	}
-	if err := f.check(); err != nil {
-		return g.fail(err)
-	}
-	if f == Identity {
-		return x
-	}
-	if _, onRows := f.rowFunction(); !onRows {
-		group = x.width
-	}
-	return g.add(node[T]{kind: applyNode, width: x.width, activation: f, group: group}, x)
+	return Value(g.builder().Apply(graph.Activation(f), x.inner(), group))
 }
 
 // Standardize returns (x - mean) / √(variance + epsilon), with the mean and the
 // variance taken over each run of group elements. It is LayerNorm without the
 // scale and the bias.
 func (g *Graph[T]) Standardize(x Value, group int, epsilon T) Value {
-	if !g.acceptsGroups(x, group) {
-		return Value{}
-	}
-	if epsilon < 0 || !isFinite(epsilon) {
-		return g.fail(fmt.Errorf("epsilon is %v, but must be finite and not negative", epsilon))
-	}
-	return g.add(node[T]{kind: standardizeNode, width: x.width, group: group, epsilon: epsilon}, x)
+	return Value(g.builder().Standardize(x.inner(), group, epsilon))
 }
 
 // Build returns a network that computes out. The graph can be used further.
 func (g *Graph[T]) Build(out Value, opts ...Option) (*Network[T], error) {
-	if !g.accepts(out) {
-		return nil, g.err
+	return g.BuildOutputs([]Output{{Name: "output", Value: out}}, opts...)
+}
+
+// An Output is a value that a network returns under a name.
+type Output struct {
+	Name  string
+	Value Value
+	// Classes, if there is one for each element, makes the network a classifier with these scores.
+	Classes []string
+}
+
+// BuildOutputs is [Graph.Build] for named outputs.
+func (g *Graph[T]) BuildOutputs(outputs []Output, opts ...Option) (*Network[T], error) {
+	b := g.builder()
+	var inner []graph.Output
+	var classifier graph.Classifier
+	for i, out := range outputs {
+		switch {
+		case slices.ContainsFunc(outputs[:i], func(o Output) bool { return o.Name == out.Name }):
+			return nil, fmt.Errorf("two outputs are named %q", out.Name)
+		case out.Classes != nil && (classifier.Classes != nil || out.Value.Type() != Float):
+			return nil, fmt.Errorf("output %q has classes, which only one output of floats may have", out.Name)
+		case out.Classes != nil:
+			classifier = graph.Classifier{Classes: slices.Clone(out.Classes), Output: i}
+		}
+		inner = append(inner, graph.Output{Name: out.Name, Value: out.Value.inner(), Type: out.Value.Type()})
 	}
-	s, err := newSettings(opts)
+	finished, err := b.Finish(inner, classifier)
 	if err != nil {
 		return nil, err
 	}
-	p := g.plan(out, s.path)
-	if p.scratchWidth > maxScratchWidth {
-		return nil, fmt.Errorf("one row needs more than the %d elements of scratch that this system can address", maxScratchWidth)
+	s, err := network.NewSettings(opts)
+	if err != nil {
+		return nil, err
 	}
-	return newNetwork(p, s), nil
-}
-
-func (g *Graph[T]) plan(out Value, path dot.Path) *plan[T] {
-	nodes := slices.Clone(g.nodes)
-	fuse(nodes, out.node)
-	return newPlan(nodes, out.node, kernel.For[T](path))
-}
-
-func (g *Graph[T]) add(n node[T], operands ...Value) Value {
-	if !g.accepts(operands...) {
-		return Value{}
-	}
-	if n.width < 1 || n.width > maxWidth {
-		return g.fail(fmt.Errorf("a row has %d elements, but must have between 1 and %d", n.width, maxWidth))
-	}
-	for _, v := range operands {
-		n.operands = append(n.operands, v.node)
-	}
-	g.nodes = append(g.nodes, n)
-	return Value{g.id, len(g.nodes) - 1, n.width}
-}
-
-// accepts reports whether the graph is still sound and the values are its own.
-func (g *Graph[T]) accepts(values ...Value) bool {
-	for _, v := range values {
-		if v.graph == nil || v.graph != g.id {
-			g.fail(errors.New("a value does not belong to this graph"))
-		}
-	}
-	return g.err == nil
-}
-
-func (g *Graph[T]) acceptsGroups(x Value, group int) bool {
-	if g.accepts(x) && (group < 1 || x.width%group != 0) {
-		g.fail(fmt.Errorf("a row of %d elements cannot be cut into groups of %d", x.width, group))
-	}
-	return g.err == nil
-}
-
-func (g *Graph[T]) fail(err error) Value {
-	if g.err == nil {
-		g.err = err
-	}
-	return Value{}
+	n, err := network.New(finished, s)
+	return (*Network[T])(n), err
 }

@@ -3,81 +3,84 @@ package forward
 import (
 	"fmt"
 
-	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/internal/graph"
 )
 
-// An Operator combines two values element by element. Every operator gives NaN
-// when either side is NaN.
+// An Operator combines two values element by element: both of floats, or both of
+// integers. Every operator gives NaN when either side is NaN, except that 1 to
+// any power and anything to the power of 0 are 1.
 type Operator uint8
 
-// The operators. The comparisons give 1 or 0.
+// The operators. The comparisons give the floats 1 or 0. Integers wrap around,
+// and dividing one by zero is a [*RowError].
 const (
-	Add            = Operator(kernel.Add)
-	Sub            = Operator(kernel.Sub)
-	Mul            = Operator(kernel.Mul)
-	Div            = Operator(kernel.Div)
-	Min            = Operator(kernel.Min)
-	Max            = Operator(kernel.Max)
-	Greater        = Operator(kernel.Greater)
-	GreaterOrEqual = Operator(kernel.GreaterOrEqual)
-	Equal          = Operator(kernel.Equal)
+	Add            = Operator(graph.Add)
+	Sub            = Operator(graph.Sub)
+	Mul            = Operator(graph.Mul)
+	Div            = Operator(graph.Div) // of integers, towards zero
+	Min            = Operator(graph.Min)
+	Max            = Operator(graph.Max)
+	Greater        = Operator(graph.Greater)
+	GreaterOrEqual = Operator(graph.GreaterOrEqual)
+	Equal          = Operator(graph.Equal)
+	Pow            = Operator(graph.Pow)
+	Mod            = Operator(graph.Mod) // of integers only, with the sign of the divisor
 )
-
-var operatorNames = [...]string{
-	Add: "add", Sub: "sub", Mul: "mul", Div: "div", Min: "min", Max: "max",
-	Greater: "greater", GreaterOrEqual: "greater_or_equal", Equal: "equal",
-}
 
 // A Reduction turns a run of elements into one, which is NaN when any of them is.
 type Reduction uint8
 
 // The reductions.
 const (
-	Sum Reduction = iota
-	Mean
-	Largest
+	Sum     = Reduction(graph.Sum)
+	Mean    = Reduction(graph.Mean)
+	Largest = Reduction(graph.Largest)
+	Product = Reduction(graph.ProductOf)
 )
-
-var reductionNames = [...]string{Sum: "sum", Mean: "mean", Largest: "largest"}
 
 // Combine returns a op b for each element. An operand whose width divides the
 // other's is stretched by repeating each of its elements: a width of 1 acts as
 // a scalar, and the result of [Graph.Reduce] lines up with the groups it came from.
 func (g *Graph[T]) Combine(op Operator, a, b Value) Value {
-	if int(op) >= len(operatorNames) {
-		return g.fail(fmt.Errorf("%d is not an operator", op))
+	if op > Mod {
+		return Value(g.builder().Fail(fmt.Errorf("%d is not an operator", op)))
 	}
-	return g.addStretched(node[T]{kind: combineNode, operator: op}, a, b)
+	return Value(g.builder().Combine(graph.Operator(op), a.inner(), b.inner()))
 }
 
 // Select returns a where the condition is not zero, b where it is zero, and NaN
 // where it is NaN. Operands are stretched as in [Graph.Combine].
 func (g *Graph[T]) Select(condition, a, b Value) Value {
-	return g.addStretched(node[T]{kind: selectNode}, condition, a, b)
+	return Value(g.builder().Select(condition.inner(), a.inner(), b.inner()))
 }
 
-func (g *Graph[T]) addStretched(n node[T], operands ...Value) Value {
-	if !g.accepts(operands...) {
-		return Value{}
-	}
-	for _, v := range operands {
-		n.width = max(n.width, v.width)
-	}
-	for _, v := range operands {
-		if n.width%v.width != 0 {
-			return g.fail(fmt.Errorf("rows of %d and %d elements cannot be combined", v.width, n.width))
-		}
-	}
-	return g.add(n, operands...)
+// FillGaps returns x with fill in the place of each NaN. It is the one way in
+// which a graph can hide NaN. Operands are stretched as in [Graph.Combine].
+func (g *Graph[T]) FillGaps(x, fill Value) Value {
+	return g.Select(Value(g.builder().Combine(graph.IsEqual, x.inner(), x.inner())), x, fill)
 }
 
 // Reduce returns one element for each run of group elements in x.
 func (g *Graph[T]) Reduce(r Reduction, x Value, group int) Value {
-	if int(r) >= len(reductionNames) {
-		return g.fail(fmt.Errorf("%d is not a reduction", r))
-	}
-	if !g.acceptsGroups(x, group) {
-		return Value{}
-	}
-	return g.add(node[T]{kind: reduceNode, width: x.width / group, reduction: r, group: group}, x)
+	return Value(g.builder().Reduce(graph.Reduction(r), x.inner(), group, 1))
 }
+
+// Pool sees x as vectors of a width, such as the result of [Graph.Lookup], and
+// reduces each run of count vectors to one, element by element.
+func (g *Graph[T]) Pool(r Reduction, x Value, count, width int) Value {
+	return Value(g.builder().Reduce(graph.Reduction(r), x.inner(), count, width))
+}
+
+// Products sees a and b as vectors of a width, and returns the dot product of
+// each vector of a with each of b: first all those with a's first vector.
+func (g *Graph[T]) Products(a, b Value, width int) Value {
+	if width < 1 || a.Width()%width != 0 || b.Width()%width != 0 {
+		return Value(g.builder().Fail(fmt.Errorf("rows of %d and %d elements are not vectors of %d", a.Width(), b.Width(), width)))
+	}
+	shape := graph.Product{M: a.Width() / width, K: width, N: b.Width() / width, Transposed: true}
+	return Value(g.builder().MatMul(a.inner(), b.inner(), shape))
+}
+
+// Convert turns integers into the nearest floats, or floats into integers towards
+// zero. A float that is NaN or beyond an int64 is then a [*RowError].
+func (g *Graph[T]) Convert(x Value, to Type) Value { return Value(g.builder().Convert(x.inner(), to)) }

@@ -1,49 +1,71 @@
 package forward
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
 
-// Concat returns the parts side by side.
+	"github.com/fastforward/fastforward/internal/graph"
+)
+
+// Concat returns parts of one type side by side.
 func (g *Graph[T]) Concat(parts ...Value) Value {
-	if len(parts) == 1 && g.accepts(parts[0]) {
-		return parts[0]
+	inner := make([]graph.Value, len(parts))
+	for i, part := range parts {
+		inner[i] = part.inner()
 	}
-	n := node[T]{kind: gatherNode}
-	for _, part := range parts {
-		n.spans = append(n.spans, []span{{to: n.width, length: part.width, repeat: 1}})
-		if n.width += part.width; n.width > maxWidth {
-			break
-		}
-	}
-	return g.add(n, parts...)
+	return Value(g.builder().Concat(inner...))
 }
 
 // Slice returns the elements of x from index from up to, but without, index to.
 func (g *Graph[T]) Slice(x Value, from, to int) Value {
-	if from < 0 || from >= to || to > x.width {
-		return g.fail(fmt.Errorf("[%d:%d] is not a part of a row of %d elements", from, to, x.width))
-	}
-	return g.gather(x, to-from, []span{{from: from, length: to - from, repeat: 1}})
+	return Value(g.builder().Slice(x.inner(), from, to))
 }
 
 // Gather returns the elements of x at the given indices, which may repeat.
 func (g *Graph[T]) Gather(x Value, columns []int) Value {
-	var spans []span
-	for i, column := range columns {
-		if column < 0 || column >= x.width {
-			return g.fail(fmt.Errorf("column %d is outside a row of %d elements", column, x.width))
-		}
-		if i > 0 && column == columns[i-1]+1 {
-			spans[len(spans)-1].length++
-		} else {
-			spans = append(spans, span{from: column, to: i, length: 1, repeat: 1})
-		}
-	}
-	return g.gather(x, len(columns), spans)
+	return Value(g.builder().Gather(x.inner(), columns))
 }
 
-func (g *Graph[T]) gather(x Value, width int, spans []span) Value {
-	if len(spans) == 1 && width == x.width && g.accepts(x) {
-		return x
+// Lookup returns, for each of the ids, that row of an embedding table whose rows
+// have the given width. A negative id counts from the end, and one outside the
+// table is a [*RowError]. The ids may also be floats, such as the result of
+// [Graph.Encode]. The table must not change until [Graph.Build] has copied it.
+func (g *Graph[T]) Lookup(ids Value, table []T, width int) Value {
+	b := g.builder()
+	if width < 1 {
+		return Value(b.Fail(fmt.Errorf("a table cannot have rows of %d elements", width)))
 	}
-	return g.add(node[T]{kind: gatherNode, width: width, spans: [][]span{spans}}, x)
+	rows := graph.Parameter[T]{Role: graph.Trained, Rows: len(table) / width, Columns: width, Floats: table}
+	return Value(b.Lookup(b.Parameter(rows), ids.inner()))
+}
+
+// Encode returns, as floats, the position of each text among the categories.
+// One that is not among them is a [*RowError] if strict is set. Otherwise it
+// gives -1, which [Graph.Lookup] takes for the last row and [Graph.OneHot] for none.
+func (g *Graph[T]) Encode(text Value, categories []string, strict bool) Value {
+	b := g.builder()
+	return Value(b.Encode(b.Texts(len(categories), categories...), text.inner(), strict))
+}
+
+// OneHot returns depth floats for each position: 1 at that position and 0
+// elsewhere. A position that is not from 0 to depth-1 gives only zeros.
+func (g *Graph[T]) OneHot(positions Value, depth int) Value {
+	b := g.builder()
+	if depth < 1 || depth > 1<<24 || int64(depth)*int64(positions.Width()) > graph.MaxWidth {
+		return Value(b.Fail(fmt.Errorf("%d positions cannot each become %d elements", positions.Width(), depth)))
+	}
+	all := make([]T, depth)
+	for i := range all {
+		all[i] = T(i)
+	}
+	return g.Combine(Equal, g.Convert(positions, Float), Value(b.Literal(slices.Repeat(all, positions.Width())...)))
+}
+
+// TopK returns the k largest elements of x, from the largest down, and their
+// positions in x as floats. The first of equal elements comes first, and a row
+// with NaN gives only NaN. After a wide layer whose weights are items, this
+// searches them: the best are kept as the scores come, and the rest never stored.
+func (g *Graph[T]) TopK(x Value, k int) (values, positions Value) {
+	both := Value(g.builder().TopK(x.inner(), x.Width(), k))
+	return g.Slice(both, 0, k), g.Slice(both, k, 2*k)
 }

@@ -58,7 +58,7 @@ func testGraphMethods[T dot.Float](t *testing.T, p dot.Path) {
 		n := networkOf(t, 4, p, c.describe)
 		wantSameBits(t, name, outputOf(t, n, in), c.want)
 		wantSameBits(t, name+", one row", outputOf(t, n, in[4:]), c.want[len(c.want)/2:])
-		if _, err := n.Weights(); err == nil || n.SetWeights(nil) == nil {
+		if _, err := n.Layers(); err == nil {
 			t.Errorf("%s counts as a stack of layers", name)
 		}
 	}

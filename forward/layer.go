@@ -3,9 +3,9 @@ package forward
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
 )
 
 // A Layer computes Activation(Weights × input + Bias).
@@ -22,17 +22,12 @@ func New[T dot.Float](layers []Layer[T], opts ...Option) (*Network[T], error) {
 	if len(layers) == 0 {
 		return nil, errors.New("a network needs at least one layer")
 	}
-	g, out := stack(layers)
-	return g.Build(out, opts...)
-}
-
-func stack[T dot.Float](layers []Layer[T]) (*Graph[T], Value) {
-	g := NewGraph[T](min(max(layers[0].In, 1), maxWidth)) // so that it is the layer that reports a bad In
+	g := NewGraph[T](min(max(layers[0].In, 1), graph.MaxWidth)) // so that it is the layer that reports a bad In
 	x := g.Input()
 	for _, l := range layers {
 		x = g.Dense(x, l)
 	}
-	return g, x
+	return g.Build(x, opts...)
 }
 
 // NumWeights returns the number of weights and biases in a stack of layers
@@ -52,53 +47,24 @@ func FromFlat[T dot.Float](widths []int, flat []T, hidden, output Activation, op
 	if len(widths) < 2 {
 		return nil, fmt.Errorf("a network needs at least 2 widths, not %d", len(widths))
 	}
-	shapes := make([]layerShape, len(widths)-1)
-	for i := range shapes {
-		shapes[i] = layerShape{in: widths[i], out: widths[i+1], hasBias: true, activation: hidden}
+	var want int64
+	for i := range len(widths) - 1 {
 		if err := checkWidths(widths[i], widths[i+1]); err != nil {
 			return nil, fmt.Errorf("layer %d: %w", i, err)
 		}
-	}
-	shapes[len(shapes)-1].activation = output
-	layers, err := cutFlat(shapes, flat)
-	if err != nil {
-		return nil, err
-	}
-	return New(layers, opts...)
-}
-
-// A layerShape is a layer without its numbers.
-type layerShape struct {
-	in, out    int
-	hasBias    bool
-	activation Activation
-}
-
-func (s layerShape) parameters() int64 {
-	if s.hasBias {
-		return int64(s.in+1) * int64(s.out)
-	}
-	return int64(s.in) * int64(s.out)
-}
-
-// cutFlat returns layers of the given shapes whose numbers are parts of flat.
-func cutFlat[T dot.Float](shapes []layerShape, flat []T) ([]Layer[T], error) {
-	var want int64
-	for _, s := range shapes {
-		want += s.parameters()
+		want += int64(widths[i]+1) * int64(widths[i+1])
 	}
 	if int64(len(flat)) != want {
 		return nil, fmt.Errorf("got %d weights and biases, but the layers have %d", len(flat), want)
 	}
-	layers := make([]Layer[T], len(shapes))
-	for i, s := range shapes {
-		layers[i] = Layer[T]{In: s.in, Out: s.out, Weights: flat[:s.in*s.out], Activation: s.activation}
-		if s.hasBias {
-			layers[i].Bias = flat[s.in*s.out:][:s.out]
-		}
-		flat = flat[s.parameters():]
+	layers := make([]Layer[T], len(widths)-1)
+	for i := range layers {
+		in, out := widths[i], widths[i+1]
+		layers[i] = Layer[T]{In: in, Out: out, Weights: flat[:in*out], Bias: flat[in*out:][:out], Activation: hidden}
+		flat = flat[(in+1)*out:]
 	}
-	return layers, nil
+	layers[len(layers)-1].Activation = output
+	return New(layers, opts...)
 }
 
 func (l Layer[T]) check(inputWidth int) error {
@@ -113,27 +79,18 @@ func (l Layer[T]) check(inputWidth int) error {
 	case l.Bias != nil && len(l.Bias) != l.Out:
 		return fmt.Errorf("it has %d biases for %d outputs", len(l.Bias), l.Out)
 	}
-	if err := checkFinite("weight", l.Weights); err != nil {
+	if err := graph.CheckFinite("weight", l.Weights); err != nil {
 		return err
 	}
-	if err := checkFinite("bias", l.Bias); err != nil {
+	if err := graph.CheckFinite("bias", l.Bias); err != nil {
 		return err
 	}
-	return l.Activation.check()
+	return graph.Activation(l.Activation).Check()
 }
 
 func checkWidths(in, out int) error {
-	if min(in, out) < 1 || max(in, out) > maxWidth {
-		return fmt.Errorf("it has %d inputs and %d outputs, but each must be between 1 and %d", in, out, maxWidth)
+	if min(in, out) < 1 || max(in, out) > graph.MaxWidth {
+		return fmt.Errorf("it has %d inputs and %d outputs, but each must be between 1 and %d", in, out, graph.MaxWidth)
 	}
 	return nil
 }
-
-func checkFinite[T dot.Float](what string, values []T) error {
-	if i := slices.IndexFunc(values, func(x T) bool { return !isFinite(x) }); i >= 0 {
-		return fmt.Errorf("%s %d is %v, but must be finite", what, i, values[i])
-	}
-	return nil
-}
-
-func isFinite[T dot.Float](x T) bool { return x*0 == 0 }

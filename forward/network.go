@@ -1,105 +1,65 @@
 // Package forward runs fully connected neural networks.
 //
 // Describe a stack of layers to [New] or [FromFlat], or anything else to a
-// [Graph], and call [Network.Run] on any number of rows. A network promises:
+// [Graph]. Call [Network.Run] on any number of rows of floats, or
+// [Network.RunFields] on named slices of floats, integers and text. A network promises:
 //
 //   - Same bits. A row's result depends on the network and the row alone: not
 //     on the batch, the threads, alignment, or which of AVX2, AVX-512 and NEON
 //     ran it (all NaNs count as one). The generic path differs from those three
 //     by rounding.
-//   - Accuracy. Sigmoid, tanh and exp are within 4 ULP for every input.
-//   - NaN is never hidden and never spreads to another row.
-//   - It is safe to share between goroutines, and Run does not allocate in
+//   - Accuracy. Sigmoid, tanh and exp are within 4 ULP for every input, unless
+//     the network is quantised. Integers are exact.
+//   - NaN is never hidden, unless the model tests for it, and never spreads to another row.
+//   - It is safe to share between goroutines, and running does not allocate in
 //     steady use. Its scratch is pooled, and a network that sits idle gives it back.
 //   - It never delays the garbage collector by much more than 100 µs.
 package forward
 
 import (
-	"errors"
-	"fmt"
-	"sync"
-	"sync/atomic"
-	"unsafe"
-
 	"github.com/fastforward/fastforward/dot"
-	"github.com/fastforward/fastforward/internal/kernel"
-	"github.com/fastforward/fastforward/internal/race"
+	"github.com/fastforward/fastforward/internal/network"
 )
 
 // A Network is ready to run. Any number of goroutines may use it at once.
-type Network[T dot.Float] struct {
-	settings
-	inputs, outputs int
-	plan            atomic.Pointer[plan[T]] // replaced only by one with the same steps
-	workers         sync.Pool               // of *worker[T]
-	teams           sync.Pool               // of *team[T]
-}
+type Network[T dot.Float] network.Network[T]
 
-func newNetwork[T dot.Float](p *plan[T], s settings) *Network[T] {
-	n := &Network[T]{settings: s, inputs: p.inputs, outputs: p.outputs}
-	n.plan.Store(p)
-	return n
-}
+func (n *Network[T]) inner() *network.Network[T] { return (*network.Network[T])(n) }
 
 // Inputs returns the number of elements in a row of input.
-func (n *Network[T]) Inputs() int { return n.inputs }
+func (n *Network[T]) Inputs() int { return n.inner().Inputs() }
 
 // Outputs returns the number of elements in a row of output.
-func (n *Network[T]) Outputs() int { return n.outputs }
+func (n *Network[T]) Outputs() int { return n.inner().Outputs() }
 
 // Path returns the path that the network runs on.
-func (n *Network[T]) Path() dot.Path { return n.path }
+func (n *Network[T]) Path() dot.Path { return n.inner().Settings().Path }
 
 // Run computes a row of out for each row of in. Both hold their rows one after
 // the other. If their lengths do not fit the network and each other, or if they
 // overlap, Run returns an error and leaves out as it was.
-func (n *Network[T]) Run(out, in []T) error {
-	rows := 1
-	if len(in) != n.inputs || len(out) != n.outputs {
-		rows = len(in) / n.inputs
-		if err := n.checkLengths(len(out), len(in), rows); err != nil || rows == 0 {
-			return err
-		}
-	}
-	if overlap(out, in) {
-		return errors.New("the output overlaps the input")
-	}
-	race.Read(in)
-	race.Write(out)
-	p := n.plan.Load()
-	if p.chain != nil && rows <= kernel.MaxChainRows {
-		p.chain.Run(out, in, rows)
-		return nil
-	}
-	if n.threads > 1 && p.worthSharing(rows) {
-		n.runShared(p, out, in, rows)
-		return nil
-	}
-	w := n.worker()
-	w.run(p, out, in, rows, nil)
-	n.workers.Put(w)
-	return nil
-}
+//
+// A row holds all the fields side by side, as floats. Where the network needs an
+// integer exactly, a value that is fractional or too large for T to hold is a
+// [*RowError], as is an id outside its table. Text needs [Network.RunFields].
+func (n *Network[T]) Run(out, in []T) error { return (*network.Network[T])(n).Run(out, in) }
 
-func (n *Network[T]) checkLengths(out, in, rows int) error {
-	if in != rows*n.inputs {
-		return fmt.Errorf("the input has %d elements, which is not a number of rows of %d", in, n.inputs)
-	}
-	if want := int64(rows) * int64(n.outputs); int64(out) != want {
-		return fmt.Errorf("the output has %d elements, but %d rows of %d need %d", out, rows, n.outputs, want)
-	}
-	return nil
-}
+// RunFields is Run on the caller's own slices, one for each field, in any order.
+// Each holds its field's rows one after the other. A slice of any numeric type
+// suits any numeric field, as long as no integer is changed on the way.
+//
+// An input that is given for one row only is shared by all the rows, as a user is
+// by the items to be scored, and what depends on it alone is computed once. An
+// input that no output depends on may be left out.
+func (n *Network[T]) RunFields(out, in []Data) error { return n.inner().RunFields(out, in) }
 
-func (n *Network[T]) worker() *worker[T] {
-	if w, ok := n.workers.Get().(*worker[T]); ok {
-		return w
-	}
-	return new(worker[T])
-}
-
-// overlap reports whether two slices that are not empty share an element.
-func overlap[T dot.Float](a, b []T) bool {
-	return uintptr(unsafe.Pointer(&a[0])) <= uintptr(unsafe.Pointer(&b[len(b)-1])) &&
-		uintptr(unsafe.Pointer(&b[0])) <= uintptr(unsafe.Pointer(&a[len(a)-1]))
-}
+// A RowError tells which row of a call could not be computed, and why. It is the
+// first such row: those before it have their results, and the others may not.
+// Its fields are
+//
+//	Row     int    // counted from 0
+//	Field   string // the input or output at fault, or "" if it is no single one
+//	Column  int    // within the field
+//	Value   string // such as 1000, NaN or "Paris", quotes included
+//	Problem string // such as "is not a category that the model knows"
+type RowError = network.RowError

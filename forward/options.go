@@ -1,35 +1,42 @@
 package forward
 
 import (
-	"fmt"
-
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/internal/network"
 )
 
 // An Option changes how a network runs.
-type Option func(*settings)
-
-type settings struct {
-	path    dot.Path
-	threads int
-}
+type Option func(*network.Settings)
 
 // WithPath runs the network on the given path instead of the best one. A path
 // that this CPU lacks is an error.
-func WithPath(p dot.Path) Option { return func(s *settings) { s.path = p } }
+func WithPath(p dot.Path) Option { return func(s *network.Settings) { s.Path = p } }
 
-// WithThreads lets one call of [Network.Run] use up to n goroutines, where
-// there is enough work to gain from them. The default is 1. The results do not
-// change, and no goroutine outlives the call.
-func WithThreads(n int) Option { return func(s *settings) { s.threads = n } }
+// WithThreads lets one call use up to n goroutines, where there is enough work
+// to gain from them. The default is 1. The results do not change. A call never
+// waits for a goroutine to start: one that starts too late finds nothing to do
+// and ends, and none keeps running after the call.
+func WithThreads(n int) Option { return func(s *network.Settings) { s.Threads = n } }
 
-func newSettings(opts []Option) (settings, error) {
-	s := settings{path: dot.Paths()[0], threads: 1}
-	for _, opt := range opts {
-		opt(&s)
-	}
-	if s.threads < 1 {
-		return s, fmt.Errorf("the number of threads is %d, but must be at least 1", s.threads)
-	}
-	return s, s.path.Check()
+// WithOutputs computes the named outputs alone, in this order. A loader ignores
+// whatever only the others need. The inputs stay as they are.
+func WithOutputs(names ...string) Option {
+	return func(s *network.Settings) { s.Outputs = append([]string{}, names...) }
 }
+
+// Quantization is an integer arithmetic for dense layers. The zero value is
+// none. It prints as "none", "int16" or "int8".
+type Quantization = kernel.Quantization
+
+// The arithmetics. docs/quantization.md has their errors.
+const (
+	Int16 Quantization = kernel.Int16 // about as accurate as float16
+	Int8  Quantization = kernel.Int8  // faster again, and about 30 times less accurate
+)
+
+// WithQuantization runs the layers of a float32 network on integers, but for
+// those too small to gain and those that are integer already. It needs no
+// samples: each row is scaled on its own, so a row's bits still depend on
+// nothing else. [Quantize] chooses for each layer from the error on your rows.
+func WithQuantization(q Quantization) Option { return func(s *network.Settings) { s.Quantization = q } }

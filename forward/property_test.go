@@ -27,7 +27,7 @@ var smooth = []Activation{
 
 func drawLayers[T dot.Float](t *rapid.T, activations []Activation) []Layer[T] {
 	widest := rapid.SampledFrom([]int{3, 8, 16, 150, 150, 150}).Draw(t, "widest")
-	if widest <= 16 && rapid.Bool().Draw(t, "for a chain") {
+	if widest <= 16 && rapid.Bool().Draw(t, "for a tiny stack") {
 		activations = []Activation{Identity, ReLU, Tanh, Sigmoid, Softmax}
 	}
 	width := rapid.IntRange(1, widest)
@@ -67,11 +67,13 @@ func testRowsAreIndependent[T dot.Float](t *testing.T, p dot.Path) {
 		copy(dirtyWant[spoiled/n.Inputs()*n.Outputs():], testkit.NaNs[T](n.Outputs()))
 		wantSameBits(t, "with a NaN", outputOf(t, n, dirty), dirtyWant)
 
-		plan, offset := n.plan.Load(), rapid.IntRange(testkit.AtEnd, 3).Draw(t, "offset")
+		offset := rapid.IntRange(testkit.AtEnd, 3).Draw(t, "offset")
 		for _, rows := range []int{1, len(in) / n.Inputs()} {
-			w := &worker[T]{scratch: testkit.NaNs[T](plan.scratchWidth * plan.blockRows)}
+			outputOf(t, n, testkit.NaNs[T](len(in)))
 			out := outs.Place(testkit.NaNs[T](rows*n.Outputs()), offset)
-			w.run(plan, out, ins.Place(in[:rows*n.Inputs()], offset), rows, nil)
+			if err := n.Run(out, ins.Place(in[:rows*n.Inputs()], offset)); err != nil {
+				t.Fatal(err)
+			}
 			wantSameBits(t, "with NaN in scratch", out, want[:len(out)])
 			if !outs.Intact() {
 				t.Fatalf("a write went beside the output")

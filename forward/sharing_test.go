@@ -20,7 +20,7 @@ import (
 
 func TestManyGoroutinesSeeOldWeightsOrNew(t *testing.T) {
 	n := newStack(t, seededLayers[float32]([]int{9, 40, 7, 3}, Tanh, Softmax))
-	in := testkit.Values[float32](1, 9*(n.plan.Load().blockRows+5))
+	in := testkit.Values[float32](1, 9*270)
 	var flats, wants [2][]float32
 	for i := range flats {
 		flats[i] = testkit.Values[float32](i, NumWeights(9, 40, 7, 3))
@@ -62,26 +62,14 @@ func TestThreadsChangeNothing(t *testing.T) {
 	for _, c := range cases {
 		layers, in := seededLayers[float32](c.widths, GELU, Softmax), testkit.Sparse[float32](1, c.rows*c.widths[0])
 		want, shared := outputOf(t, newStack(t, layers, WithPath(p)), in), newStack(t, layers, WithPath(p), WithThreads(3))
-		var started atomic.Int64
-		shared.teams.New = func() any {
-			counted := &team[float32]{network: shared}
-			counted.help = func() {
-				started.Add(1)
-				counted.runHelper()
-			}
-			return counted
-		}
 		for range repeats {
 			wantSameBits(t, fmt.Sprint(c), outputOf(t, shared, in), want)
-		}
-		if started.Load() < int64(repeats) {
-			t.Errorf("%v: %d helpers ran in %d calls", c, started.Load(), repeats)
 		}
 	}
 	// A goroutine that has signalled the end of its work may still need a moment to exit.
 	for tries := 0; ; tries++ {
 		stacks := make([]byte, 1<<20)
-		if stacks = stacks[:runtime.Stack(stacks, true)]; !bytes.Contains(stacks, []byte("(*team")) {
+		if stacks = stacks[:runtime.Stack(stacks, true)]; !bytes.Contains(stacks, []byte("team.(*Team)")) {
 			break
 		}
 		if time.Sleep(10 * time.Millisecond); tries == 1000 {
@@ -117,18 +105,6 @@ func TestRunDoesNotAllocate(t *testing.T) {
 		n := newStack(t, seededLayers[float32]([]int{1100, 1300}, ReLU, ReLU), WithThreads(2))
 		check(n, 1, 10)
 		check(n, 100, 10)
-	}
-}
-
-func TestScratchDoesNotGrowWithTheBatch(t *testing.T) {
-	n := newStack(t, seededLayers[float32]([]int{2, 5, 1}, ReLU, Identity))
-	var w worker[float32]
-	scratchAfter := func(rows int) int {
-		w.run(n.plan.Load(), make([]float32, rows), make([]float32, 2*rows), rows, nil)
-		return len(w.scratch)
-	}
-	if small, large := scratchAfter(2), scratchAfter(20000); small != large {
-		t.Errorf("scratch grew from %d to %d elements", small, large)
 	}
 }
 

@@ -1,58 +1,52 @@
 package forward
 
-import "errors"
+import (
+	"errors"
+	"slices"
 
-var errNotAStack = errors.New("the network is not a plain stack of dense layers")
+	"github.com/fastforward/fastforward/internal/graph"
+)
 
 // Layers returns a copy of the layers of a plain stack, and an error for any
 // other graph. They hold the numbers that the network computes with: a
-// subnormal weight has become zero, and a bias of -0 has become +0.
+// subnormal weight has become zero, a bias of -0 has become +0, and the weights
+// of a quantised layer are rounded.
 func (n *Network[T]) Layers() ([]Layer[T], error) {
-	p := n.plan.Load()
-	if p.stack == nil {
-		return nil, errNotAStack
+	if err := n.inner().Check(); err != nil {
+		return nil, err
 	}
-	var layers []Layer[T]
-	for i, dense := range p.denseLayers() {
-		shape := p.stack[i]
-		weights, bias := make([]T, shape.in*shape.out), append([]T(nil), p.packed[i][1]...)
-		dense.Unpack(weights, p.packed[i][0], false)
-		if !shape.hasBias {
-			bias = nil
+	program, weights := n.inner().Packed()
+	stack := program.Stack()
+	if stack == nil {
+		return nil, errors.New("the network is not a plain stack of dense layers")
+	}
+	parameters, layers := program.Unpack(weights), make([]Layer[T], len(stack))
+	for i, node := range stack {
+		l := &layers[i]
+		l.In, l.Out = program.Graph.LayerShape(node)
+		l.Weights, l.Activation = slices.Clone(parameters[node.Parameter].Numbers()), Activation(node.Activation)
+		if node.Transposed {
+			graph.Transpose(l.Weights, parameters[node.Parameter].Numbers(), l.In)
 		}
-		layers = append(layers, Layer[T]{In: shape.in, Out: shape.out, Weights: weights, Bias: bias, Activation: shape.activation})
+		if node.Bias != graph.None {
+			l.Bias = slices.Clone(parameters[node.Bias].Floats)
+		}
 	}
 	return layers, nil
 }
 
-// Weights returns the numbers of [Network.Layers] in one slice: layer by layer,
-// the weights and then the bias, if there is one. That is the order of
-// PyTorch's parameters_to_vector.
-func (n *Network[T]) Weights() ([]T, error) {
-	layers, err := n.Layers()
-	var flat []T
-	for _, l := range layers {
-		flat = append(append(flat, l.Weights...), l.Bias...)
-	}
-	return flat, err
-}
+// Weights returns a copy of the network's matrices, biases, tables and constants
+// in one slice, each where the operations first read it. For a stack that is the
+// order of [Network.Layers], and of PyTorch's parameters_to_vector: layer by
+// layer, the weights and then the bias, if there is one.
+//
+// A matrix is Out×In, unless it is also read the other way round or as a table:
+// then it is as its file stores it. What a file shares is there once. The numbers
+// of a formula, such as GELU's, are not weights, and neither are the integers
+// of a file that was quantised elsewhere.
+func (n *Network[T]) Weights() ([]T, error) { return n.inner().Weights() }
 
-// SetWeights replaces the numbers of a plain stack with a copy of flat, which
-// is in the order of [Network.Weights]. A call of Run that is under way sees
-// all the old numbers or all the new. After an error nothing has changed.
-func (n *Network[T]) SetWeights(flat []T) error {
-	shapes := n.plan.Load().stack
-	if shapes == nil {
-		return errNotAStack
-	}
-	layers, err := cutFlat(shapes, flat)
-	if err != nil {
-		return err
-	}
-	g, out := stack(layers)
-	if g.err != nil {
-		return g.err
-	}
-	n.plan.Store(g.plan(out, n.path))
-	return nil
-}
+// SetWeights replaces the weights with a copy of flat, which is in the order of
+// [Network.Weights]. A quantised layer is quantised again. A call of Run that is
+// under way sees all the old numbers or all the new. After an error nothing has changed.
+func (n *Network[T]) SetWeights(flat []T) error { return n.inner().SetWeights(flat) }

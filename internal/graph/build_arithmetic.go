@@ -63,7 +63,7 @@ func (b *Builder[T]) Select(condition, x, z Value) Value {
 }
 
 func (b *Builder[T]) addStretched(n Node, operands ...Value) Value {
-	if !b.accepts(operands...) {
+	if !b.Accepts(operands...) {
 		return Value{}
 	}
 	for _, v := range operands {

@@ -10,7 +10,7 @@ import (
 
 // Concat returns parts of one type side by side.
 func (b *Builder[T]) Concat(parts ...Value) Value {
-	if len(parts) == 1 && b.accepts(parts[0]) {
+	if len(parts) == 1 && b.Accepts(parts[0]) {
 		return parts[0]
 	}
 	n := Node{Kind: Gather}
@@ -49,7 +49,7 @@ func (b *Builder[T]) Gather(x Value, columns []int) Value {
 }
 
 func (b *Builder[T]) gather(x Value, width int, spans []kernel.Span) Value {
-	if len(spans) == 1 && width == x.width && b.accepts(x) {
+	if len(spans) == 1 && width == x.width && b.Accepts(x) {
 		return x
 	}
 	return b.add(Node{Kind: Gather, Type: x.elements, Width: width, Spans: [][]kernel.Span{spans}}, x)

@@ -111,7 +111,7 @@ func (b *Builder[T]) Finish(outputs []Output, c Classifier) (*Graph[T], error) {
 	g := b.graph.Clone()
 	g.Outputs, g.Classifier = nil, c
 	for _, out := range outputs {
-		if !b.accepts(out.Value) {
+		if !b.Accepts(out.Value) {
 			break
 		}
 		if have := out.Value.elements; out.Type != have && (have == Text || out.Type != Int && out.Type != Bool) {
@@ -154,7 +154,7 @@ func (g *Graph[T]) Clone() *Graph[T] {
 }
 
 func (b *Builder[T]) add(n Node, operands ...Value) Value {
-	if !b.accepts(operands...) {
+	if !b.Accepts(operands...) {
 		return Value{}
 	}
 	if n.Width < 1 || n.Width > MaxWidth {
@@ -170,8 +170,8 @@ func (b *Builder[T]) add(n Node, operands ...Value) Value {
 // times multiplies widths. Where an int could overflow, the result is merely too wide.
 func times(a, b int) int { return int(min(int64(a)*int64(b), MaxWidth+1)) }
 
-// accepts reports whether the builder is still sound and the values are its own.
-func (b *Builder[T]) accepts(values ...Value) bool {
+// Accepts reports whether the builder is still sound and the values are its own.
+func (b *Builder[T]) Accepts(values ...Value) bool {
 	for _, v := range values {
 		if v.builder == nil || v.builder != b.id {
 			b.Fail(errors.New("a value does not belong to this graph"))
@@ -180,16 +180,16 @@ func (b *Builder[T]) accepts(values ...Value) bool {
 	return b.Err() == nil
 }
 
-// acceptsAs is accepts for a value that must have one of some types.
+// acceptsAs is Accepts for a value that must have one of some types.
 func (b *Builder[T]) acceptsAs(x Value, types ...Type) bool {
-	if b.accepts(x) && !slices.Contains(types, x.elements) {
+	if b.Accepts(x) && !slices.Contains(types, x.elements) {
 		b.Fail(fmt.Errorf("a value is %v, but must be %v", x.elements, types[0]))
 	}
 	return b.Err() == nil
 }
 
 func (b *Builder[T]) acceptsGroups(x Value, group int) bool {
-	if b.accepts(x) && (group < 1 || x.width%group != 0) {
+	if b.Accepts(x) && (group < 1 || x.width%group != 0) {
 		b.Fail(fmt.Errorf("a row of %d elements cannot be cut into groups of %d", x.width, group))
 	}
 	return b.Err() == nil

@@ -16,6 +16,10 @@ type Graph[T dot.Float] struct {
 	Inputs, Outputs []Port
 	Texts           []string // what the elements of a Text parameter are indices of
 	Classifier      Classifier
+
+	// Fused marks a graph that was read back from a saved network. To fuse its
+	// formulas a second time might find more, and change its bits.
+	Fused bool
 }
 
 // A Port joins a field to the node that holds it. Their types may differ: a
@@ -65,6 +69,18 @@ const (
 // Size returns the number of elements.
 func (p *Parameter[T]) Size() int { return p.Rows * p.Columns }
 
+// Numbers returns the floats of p, or those that its integer weights stand for.
+func (p *Parameter[T]) Numbers() []T {
+	if p.Integer == nil {
+		return p.Floats
+	}
+	floats := make([]T, p.Size())
+	for i, x := range p.Integer.Floats() {
+		floats[i] = T(x)
+	}
+	return floats
+}
+
 // Uses returns how often each node is read on the way to the outputs, which
 // themselves count as uses. A node with no uses is never computed.
 func (g *Graph[T]) Uses() []int {
@@ -88,4 +104,12 @@ func (g *Graph[T]) Row(i int) []T {
 		return g.Parameters[n.Parameter].Floats
 	}
 	return nil
+}
+
+// Transpose fills dst with the transpose of src, which has the given number of rows.
+func Transpose[T dot.Float](dst, src []T, rows int) {
+	columns := len(src) / rows
+	for i, x := range src {
+		dst[i%columns*rows+i/columns] = x
+	}
 }

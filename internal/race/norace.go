@@ -8,7 +8,7 @@ package race
 const Enabled = false
 
 // Read records a read of all of s.
-func Read[T float32 | float64](s []T) {}
+func Read[T ~float32 | ~float64 | byte](s []T) {}
 
 // Write records a write to all of s.
-func Write[T float32 | float64](s []T) {}
+func Write[T ~float32 | ~float64 | byte](s []T) {}

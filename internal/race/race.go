@@ -13,14 +13,14 @@ import (
 const Enabled = true
 
 // Read records a read of all of s.
-func Read[T float32 | float64](s []T) {
+func Read[T ~float32 | ~float64 | byte](s []T) {
 	if len(s) > 0 {
 		runtime.RaceReadRange(unsafe.Pointer(&s[0]), len(s)*int(unsafe.Sizeof(s[0])))
 	}
 }
 
 // Write records a write to all of s.
-func Write[T float32 | float64](s []T) {
+func Write[T ~float32 | ~float64 | byte](s []T) {
 	if len(s) > 0 {
 		runtime.RaceWriteRange(unsafe.Pointer(&s[0]), len(s)*int(unsafe.Sizeof(s[0])))
 	}

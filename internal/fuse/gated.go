@@ -1,9 +1,10 @@
-package forward
+package fuse
 
 import (
 	"math"
 
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
 )
 
 // A polynomial has at [i][j] the coefficient of xⁱ·gʲ, for some value x and a gate g.
@@ -23,38 +24,38 @@ const sqrt2OverPi = math.Sqrt2 / math.SqrtPi
 
 // gatedForms are the activations that equal outer(x, gate(inner(x))).
 var gatedForms = []struct {
-	activation, gate Activation
+	activation, gate graph.Activation
 	outer, inner     polynomial
 }{
-	{SiLU, Sigmoid, xTimesGate, justX},
-	{HardSwish, HardSigmoid(1.0/6, 0.5), xTimesGate, justX},
-	{GELU, Erf, geluOuter, polynomial{1: {1 / math.Sqrt2}}},
-	{GELU, Erf, polynomial{1: {0.5, -0.5}}, polynomial{1: {-1 / math.Sqrt2}}}, // by way of erfc
-	{GELUTanh, Tanh, geluOuter, polynomial{1: {sqrt2OverPi}, 3: {0.044715 * sqrt2OverPi}}},
+	{graph.Named("silu"), graph.Named("sigmoid"), xTimesGate, justX},
+	{graph.Named("hard_swish"), graph.Named("hard_sigmoid", 1.0/6, 0.5), xTimesGate, justX},
+	{graph.Named("gelu"), graph.Named("erf"), geluOuter, polynomial{1: {1 / math.Sqrt2}}},
+	{graph.Named("gelu"), graph.Named("erf"), polynomial{1: {0.5, -0.5}}, polynomial{1: {-1 / math.Sqrt2}}}, // by way of erfc
+	{graph.Named("gelu_tanh"), tanh, geluOuter, polynomial{1: {sqrt2OverPi}, 3: {0.044715 * sqrt2OverPi}}},
 }
 
 // gatedActivation finds GELU, SiLU, HardSwish and Mish.
-func (f *fuser[T]) gatedActivation(i int) (node[T], bool) {
-	if f.nodes[i].kind != combineNode {
-		return node[T]{}, false
+func (f *fuser[T]) gatedActivation(i int) (graph.Node, bool) {
+	if f.Nodes[i].Kind != graph.Combine {
+		return graph.Node{}, false
 	}
 	e := expansion[T]{fuser: f, x: -1, gate: -1}
 	outer, ok := e.arithmetic(i)
 	if !ok || e.x < 0 || e.gate < 0 {
-		return node[T]{}, false
+		return graph.Node{}, false
 	}
-	gate := f.nodes[e.gate]
-	argument := gate.operands[0]
-	if gate.activation == Tanh && f.isApplied(argument, Softplus, e.x) && f.uses[argument] == 1 {
-		return f.apply(Mish, e.x), outer == xTimesGate
+	gate := f.Nodes[e.gate]
+	argument := gate.Operands[0]
+	if gate.Activation == tanh && f.isApplied(argument, softplus, e.x) && f.uses[argument] == 1 {
+		return f.apply(mish, e.x), outer == xTimesGate
 	}
 	inner, ok := e.expand(argument)
 	for _, form := range gatedForms {
-		if ok && gate.activation == form.gate && outer.near(form.outer, epsilon[T]()) && inner.near(form.inner, epsilon[T]()) {
+		if ok && gate.Activation == form.gate && outer.near(form.outer, epsilon[T]()) && inner.near(form.inner, epsilon[T]()) {
 			return f.apply(form.activation, e.x), true
 		}
 	}
-	return node[T]{}, false
+	return graph.Node{}, false
 }
 
 // An expansion multiplies out a formula. It goes through arithmetic that nothing
@@ -70,20 +71,20 @@ type expansion[T dot.Float] struct {
 const maxExpanded = 12
 
 func (e *expansion[T]) expand(i int) (polynomial, bool) {
-	switch kind := e.nodes[i].kind; {
-	case kind == constantNode:
+	switch kind := e.Nodes[i].Kind; {
+	case kind == graph.Constant:
 		k, ok := e.scalar(i)
 		return polynomial{{k}}, ok
 	case e.uses[i] > 1 && (e.x < 0 || e.x == i):
 		e.x = i
 		return justX, true
-	case e.uses[i] == 1 && kind == applyNode && e.nodes[i].activation == Neg && e.mayVisit():
-		p, ok := e.expand(e.nodes[i].operands[0])
+	case e.uses[i] == 1 && kind == graph.Apply && e.Nodes[i].Activation == neg && e.mayVisit():
+		p, ok := e.expand(e.Nodes[i].Operands[0])
 		return polynomial{}.plus(p, -1), ok
-	case e.uses[i] == 1 && kind == applyNode && e.gate < 0:
+	case e.uses[i] == 1 && kind == graph.Apply && e.gate < 0:
 		e.gate = i
 		return justGate, true
-	case e.uses[i] == 1 && kind == combineNode:
+	case e.uses[i] == 1 && kind == graph.Combine:
 		return e.arithmetic(i)
 	}
 	return polynomial{}, false
@@ -98,18 +99,18 @@ func (e *expansion[T]) arithmetic(i int) (polynomial, bool) {
 	if !e.mayVisit() {
 		return polynomial{}, false
 	}
-	n := &e.nodes[i]
-	a, okA := e.expand(n.operands[0])
-	b, okB := e.expand(n.operands[1])
+	n := &e.Nodes[i]
+	a, okA := e.expand(n.Operands[0])
+	b, okB := e.expand(n.Operands[1])
 	switch {
 	case !okA || !okB:
-	case n.operator == Add:
+	case n.Operator == graph.Add:
 		return a.plus(b, 1), true
-	case n.operator == Sub:
+	case n.Operator == graph.Sub:
 		return a.plus(b, -1), true
-	case n.operator == Mul:
+	case n.Operator == graph.Mul:
 		return a.times(b)
-	case n.operator == Div && b == polynomial{{b[0][0]}}:
+	case n.Operator == graph.Div && b == polynomial{{b[0][0]}}:
 		return a.times(polynomial{{1 / b[0][0]}})
 	}
 	return polynomial{}, false

@@ -1,0 +1,100 @@
+package graph
+
+import (
+	"math"
+	"slices"
+)
+
+// sources yields the operands of a node, with a column of each, that one column
+// of its result is made from. It yields none for a node that mixes columns.
+func (g *Graph[T]) sources(n *Node, column int, yield func(node, column int)) {
+	switch n.Kind {
+	case Gather:
+		for i, spans := range n.Spans {
+			for _, s := range spans {
+				if at := column - s.To; at >= 0 && at < s.Length*s.Repeat {
+					yield(n.Operands[i], s.From+at/s.Repeat)
+				}
+			}
+		}
+	case Apply, Combine, Select, Convert, Encode, Lookup:
+		if n.Activation.Function().OnRows {
+			return
+		}
+		for _, operand := range n.Operands {
+			yield(operand, column/(n.Width/g.Nodes[operand].Width))
+		}
+	}
+}
+
+// Origin returns the input, and the column in it, that a column of a node comes
+// from. It reports false unless there is exactly one.
+func (g *Graph[T]) Origin(node, column int) (input, inputColumn int, ok bool) {
+	type element struct{ node, column int }
+	seen, open := map[element]bool{}, []element{{node, column}}
+	var found []element
+	for ; len(open) > 0; open = open[1:] {
+		if e := open[0]; g.Nodes[e.node].Kind == Input {
+			found = append(found, e)
+		}
+		g.sources(&g.Nodes[open[0].node], open[0].column, func(node, column int) {
+			if e := (element{node, column}); !seen[e] {
+				seen[e], open = true, append(open, e)
+			}
+		})
+	}
+	if len(found) != 1 {
+		return 0, 0, false
+	}
+	return slices.IndexFunc(g.Inputs, func(p Port) bool { return p.Node == found[0].node }), found[0].column, true
+}
+
+// MarkGapFillers sets FillsGaps on the inputs that g tests for NaN, whether as
+// they are or after arithmetic on single elements. It needs a compact graph.
+func (g *Graph[T]) MarkGapFillers() {
+	tested := map[int][]bool{}
+	mark := func(node, column int) {
+		if tested[node] == nil {
+			tested[node] = make([]bool, g.Nodes[node].Width)
+		}
+		tested[node][column] = true
+	}
+	for i := len(g.Nodes) - 1; i >= 0; i-- {
+		switch n := &g.Nodes[i]; {
+		case g.testsForNaN(n):
+			for column := range n.Width {
+				mark(n.Operands[0], column)
+			}
+		case n.Kind == Input:
+			continue
+		case n.Kind == Gather && tested[i] != nil: // span by span, since there may be many
+			for j, spans := range n.Spans {
+				for _, s := range spans {
+					for at := range s.Length * s.Repeat {
+						if tested[i][s.To+at] {
+							mark(n.Operands[j], s.From+at/s.Repeat)
+						}
+					}
+				}
+			}
+		case n.Type == Float && n.Kind != Convert:
+			for column, isTested := range tested[i] {
+				if isTested {
+					g.sources(n, column, mark)
+				}
+			}
+		}
+		delete(tested, i)
+	}
+	for i := range g.Inputs {
+		in := &g.Inputs[i]
+		in.FillsGaps = in.Type == Float && tested[in.Node] != nil
+	}
+}
+
+func (g *Graph[T]) testsForNaN(n *Node) bool {
+	if n.Kind == Encode {
+		return slices.ContainsFunc(g.Parameters[n.Parameter].Floats, func(x T) bool { return math.IsNaN(float64(x)) })
+	}
+	return n.Kind == Combine && n.Operator == IsEqual && n.Operands[0] == n.Operands[1]
+}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package kernel
+
+func offersLargePages() bool { return false }
+
+func useLargePages([]byte) {}

@@ -1,0 +1,47 @@
+package network
+
+import (
+	"unsafe"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
+)
+
+// Data is a caller's slice under the name of a field. Package forward exports
+// this type, so what the rest of the module needs of it is in functions, not methods.
+type Data struct {
+	name   string
+	first  unsafe.Pointer
+	length int
+	kind   graph.Type
+	size   uint8 // of an element
+}
+
+// An Element is what Data can hold.
+type Element interface {
+	dot.Float | int64 | bool | string
+}
+
+// NewData names a slice whose elements are of the given type.
+func NewData[E Element](name string, kind graph.Type, values []E) Data {
+	return Data{name, unsafe.Pointer(unsafe.SliceData(values)), len(values), kind, uint8(unsafe.Sizeof(values[0]))}
+}
+
+// Describe returns the name, the type and the number of elements of d.
+func Describe(d Data) (name string, kind graph.Type, length int) { return d.name, d.kind, d.length }
+
+// Values returns d's slice, or nil unless its elements are of the given type and the size of E.
+func Values[E Element](d Data, kind graph.Type) []E {
+	var e E
+	if d.kind != kind || uintptr(d.size) != unsafe.Sizeof(e) {
+		return nil
+	}
+	return unsafe.Slice((*E)(d.first), d.length)
+}
+
+func (d *Data) bytes() []byte { return unsafe.Slice((*byte)(d.first), d.length*int(d.size)) }
+
+func (d *Data) overlaps(other *Data) bool {
+	a, b := uintptr(d.first), uintptr(other.first)
+	return a < b+uintptr(other.length)*uintptr(other.size) && b < a+uintptr(d.length)*uintptr(d.size)
+}

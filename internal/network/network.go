@@ -1,0 +1,143 @@
+// Package network is what stands behind forward.Network: it makes a graph ready
+// to run, checks each call, and keeps the memory that calls need.
+package network
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/fuse"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/plan"
+)
+
+// A Network is safe for concurrent use. Package forward defines its Network as
+// this type, so that the loaders can convert one to the other. No field may be exported.
+type Network[T dot.Float] struct {
+	settings Settings
+	graph    *graph.Graph[T] // without the numbers, which weights holds
+	program  *plan.Program[T]
+	weights  atomic.Pointer[plan.Weights[T]]
+	callers  sync.Pool // of *caller[T]
+
+	inputs, outputs int  // the widths of a row
+	plain           bool // there is one input and one output, and the steps have both as floats
+	hasText         bool
+
+	inputIndex, outputIndex map[string]int
+	needed                  []bool // whether an output depends on an input
+	starts                  []int  // of each parameter among the weights, or -1
+	numWeights              int
+}
+
+// ErrUnbuilt is what the methods of a zero or nil Network return.
+var ErrUnbuilt = errors.New("the network was neither built nor loaded")
+
+// New fuses, plans and packs a graph, which it takes over. It copies the floats of the parameters.
+func New[T dot.Float](g *graph.Graph[T], s Settings) (*Network[T], error) {
+	if s.Outputs != nil {
+		if err := g.KeepOutputs(s.Outputs); err != nil {
+			return nil, err
+		}
+	}
+	fuse.Formulas(g)
+	g.MarkGapFillers()
+	if s.Quantization != 0 {
+		if unsafe.Sizeof(T(0)) != 4 {
+			return nil, fmt.Errorf("%v needs a float32 network, not a %T one", s.Quantization, T(0))
+		}
+		fuse.Quantize(g, s.Quantization)
+	}
+	return Compile(g, s)
+}
+
+// Compile is [New] for a graph that is to run just as it is: without fusing
+// formulas or choosing outputs, and with its parameters at their indices.
+func Compile[T dot.Float](g *graph.Graph[T], s Settings) (*Network[T], error) {
+	program, err := plan.Compile(g, s.Path)
+	if err != nil {
+		return nil, err
+	}
+	weights, err := program.Pack()
+	if err != nil {
+		return nil, err
+	}
+	program.DropNumbers()
+	n := &Network[T]{settings: s, graph: g, program: program, inputs: graph.RowWidth(g.Inputs), outputs: graph.RowWidth(g.Outputs)}
+	n.weights.Store(weights)
+	n.indexFields()
+	n.indexWeights()
+	return n, nil
+}
+
+func (n *Network[T]) indexFields() {
+	g, uses := n.graph, n.graph.Uses()
+	n.inputIndex, n.outputIndex = map[string]int{}, map[string]int{}
+	for i, in := range g.Inputs {
+		n.inputIndex[in.Name], n.needed = i, append(n.needed, uses[in.Node] > 0)
+	}
+	for i, out := range slices.Backward(g.Outputs) {
+		n.outputIndex[out.Name] = i
+	}
+	ports := slices.Concat(g.Inputs, g.Outputs)
+	n.hasText = slices.ContainsFunc(ports, func(p graph.Port) bool { return p.Type == graph.Text && uses[p.Node] > 0 })
+	n.plain = len(ports) == 2 && g.Nodes[ports[0].Node].Type == graph.Float && g.Nodes[ports[1].Node].Type == graph.Float
+}
+
+// Check returns [ErrUnbuilt] for a network that [New] did not make. The methods
+// that return no error give zero values for one.
+func (n *Network[T]) Check() error {
+	if n == nil || n.program == nil {
+		return ErrUnbuilt
+	}
+	return nil
+}
+
+// Inputs returns the number of elements in a row of input.
+func (n *Network[T]) Inputs() int { return n.inputs }
+
+// Outputs returns the number of elements in a row of output.
+func (n *Network[T]) Outputs() int { return n.outputs }
+
+// Settings returns those that the network was made with, less the ones that its graph now embodies.
+func (n *Network[T]) Settings() Settings {
+	return Settings{Path: n.settings.Path, Threads: n.settings.Threads}
+}
+
+// Structure returns the kept graph without the floats of its parameters. It must not be changed.
+func (n *Network[T]) Structure() *graph.Graph[T] {
+	if n.Check() != nil {
+		return new(graph.Graph[T])
+	}
+	return n.graph
+}
+
+// Graph returns a copy of the kept graph, with the present numbers in its
+// parameters. A quantised matrix has them as Integer. It is nil for an unbuilt network.
+func (n *Network[T]) Graph() *graph.Graph[T] {
+	if n.Check() != nil {
+		return nil
+	}
+	g := n.graph.Clone()
+	g.Parameters = n.program.Unpack(n.weights.Load())
+	return g
+}
+
+// Packed returns the program and its present weights. Only one who alone uses
+// the network, as a trainer does its own, may change the weights in place.
+func (n *Network[T]) Packed() (*plan.Program[T], *plan.Weights[T]) {
+	return n.program, n.weights.Load()
+}
+
+// Operations returns what the network does to a row.
+func (n *Network[T]) Operations() []plan.Operation {
+	if n.Check() != nil {
+		return nil
+	}
+	return n.program.Operations()
+}

@@ -1,0 +1,123 @@
+package network
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/plan"
+	"github.com/fastforward/fastforward/internal/race"
+)
+
+// A caller is the memory of one call. Callers are pooled.
+type caller[T dot.Float] struct {
+	worker plan.Worker[T]
+	crew   *plan.Crew[T] // made by the first call that is worth sharing
+	call   plan.Call[T]
+	shared []byte // for each input, whether it is given once
+}
+
+func (n *Network[T]) caller() *caller[T] {
+	if c, ok := n.callers.Get().(*caller[T]); ok {
+		return c
+	}
+	inputs, outputs := len(n.graph.Inputs), len(n.graph.Outputs)
+	return &caller[T]{
+		call:   plan.Call[T]{Program: n.program, In: make([]plan.Column, inputs), Out: make([]plan.Column, outputs)},
+		shared: make([]byte, inputs),
+	}
+}
+
+// Run computes a row of out for each row of in. Package forward documents it.
+func (n *Network[T]) Run(out, in []T) error {
+	rows := 1
+	if n == nil || len(in) != n.inputs || len(out) != n.outputs || len(in) == 0 {
+		var err error
+		if rows, err = n.countRows(len(out), len(in)); err != nil || rows == 0 {
+			return err
+		}
+	}
+	if overlap(out, in) {
+		return errors.New("the output overlaps the input")
+	}
+	race.Read(in)
+	race.Write(out)
+	weights, p := n.weights.Load(), n.program.Plan
+	if n.plain && n.program.RunTiny(weights, out, in, rows) {
+		return nil
+	}
+	c := n.caller()
+	if n.plain && !n.shares(p, rows) && c.worker.RunFloats(p, weights, out, in, rows) {
+		n.callers.Put(c)
+		return nil
+	}
+	if n.hasText {
+		n.callers.Put(c)
+		return errors.New("the network has text fields, which a row of floats cannot hold: use RunFields")
+	}
+	columnsOfRows(c.call.In, n.graph.Inputs, in, n.inputs)
+	columnsOfRows(c.call.Out, n.graph.Outputs, out, n.outputs)
+	for i, needed := range n.needed {
+		if !needed {
+			c.call.In[i] = plan.Column{}
+		}
+	}
+	return n.finish(c, p, weights, rows)
+}
+
+func (n *Network[T]) countRows(out, in int) (int, error) {
+	if err := n.Check(); err != nil {
+		return 0, err
+	}
+	rows := in / n.inputs
+	if in != rows*n.inputs {
+		return 0, fmt.Errorf("the input has %d elements, which is not a number of rows of %d", in, n.inputs)
+	}
+	if want := int64(rows) * int64(n.outputs); int64(out) != want {
+		return 0, fmt.Errorf("the output has %d elements, but %d rows of %d need %d", out, rows, n.outputs, want)
+	}
+	return rows, nil
+}
+
+func columnsOfRows[T dot.Float](columns []plan.Column, ports []graph.Port, rows []T, width int) {
+	for i := range ports {
+		columns[i] = plan.Column{Type: graph.Float, First: unsafe.Pointer(&rows[ports[i].Offset]), Stride: width}
+	}
+}
+
+func (n *Network[T]) shares(p *plan.Plan[T], rows int) bool {
+	return n.settings.Threads > 1 && p.WorthSharing(rows)
+}
+
+// finish runs a call whose columns are set, and gives the caller back.
+func (n *Network[T]) finish(c *caller[T], p *plan.Plan[T], weights *plan.Weights[T], rows int) (err error) {
+	c.call.Plan, c.call.Weights = p, weights
+	var fault plan.Fault
+	if n.shares(p, rows) {
+		if c.crew == nil {
+			c.crew = plan.NewCrew(&c.worker, n.settings.Threads)
+		}
+		fault = c.crew.Run(&c.call, rows)
+	} else {
+		fault = c.worker.Run(&c.call, 0, rows)
+	}
+	if fault.Problem != 0 {
+		err = n.explain(&c.call, fault)
+	}
+	n.release(c)
+	return err
+}
+
+func (n *Network[T]) release(c *caller[T]) {
+	clear(c.call.In) // do not keep the caller's slices alive
+	clear(c.call.Out)
+	n.callers.Put(c)
+}
+
+// overlap reports whether two slices that are not empty share an element.
+func overlap[T dot.Float](a, b []T) bool {
+	return uintptr(unsafe.Pointer(&a[0])) <= uintptr(unsafe.Pointer(&b[len(b)-1])) &&
+		uintptr(unsafe.Pointer(&b[0])) <= uintptr(unsafe.Pointer(&a[len(a)-1]))
+}

@@ -1,0 +1,161 @@
+package plan
+
+import (
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/internal/team"
+)
+
+const (
+	// minSharedFLOPs is about 40 µs of batch work, the least for which waking a thread pays.
+	minSharedFLOPs = 8 << 20
+	// minTaskRows is the fewest rows worth reading all the weights for. Fewer
+	// rows take about as long as this many, because they wait on memory.
+	minTaskRows = 6
+)
+
+// threadsFor returns how many goroutines have enough to do.
+func threadsFor(flopsPerRow int64, rows int) int {
+	return int(min(float64(flopsPerRow)*float64(max(rows, minTaskRows))/minSharedFLOPs, team.MaxThreads))
+}
+
+// WorthSharing reports whether a [Crew] would use more than one goroutine for some rows.
+func (p *Plan[T]) WorthSharing(rows int) bool { return threadsFor(p.flops, rows) > 1 }
+
+// A Crew shares one call between goroutines: by blocks of rows when there are
+// many, and else by runs of the outputs of each large layer.
+type Crew[T dot.Float] struct {
+	team    *team.Team
+	workers []*Worker[T] // for each member of the team; the first is the caller's
+
+	rows   rowsJob[T]
+	layer  layerJob[T]
+	search searchJob[T]
+}
+
+// NewCrew returns a crew of up to size goroutines, in which the caller uses w.
+func NewCrew[T dot.Float](w *Worker[T], size int) *Crew[T] {
+	c := &Crew[T]{team: team.New(size), workers: []*Worker[T]{w}}
+	for len(c.workers) < c.team.Size() {
+		c.workers = append(c.workers, new(Worker[T]))
+	}
+	c.rows = rowsJob[T]{workers: c.workers, faults: make([]Fault, len(c.workers))}
+	return c
+}
+
+// Run is [Worker.Run] for all the rows of a call.
+func (c *Crew[T]) Run(call *Call[T], rows int) Fault {
+	p := call.Plan
+	threads := min(len(c.workers), threadsFor(p.flops, rows))
+	if rows >= 8*minTaskRows*threads || rows >= 2*minTaskRows && threadsFor(p.sharedFLOPs, rows) < 2 {
+		return c.shareRows(call, rows, threads)
+	}
+	w := c.workers[0]
+	w.crew = c
+	c.team.Stay(true)
+	fault := w.Run(call, 0, rows)
+	c.team.Stay(false)
+	w.crew = nil
+	return fault
+}
+
+type rowsJob[T dot.Float] struct {
+	workers    []*Worker[T]
+	faults     []Fault // the first of each member
+	call       *Call[T]
+	rows, each int
+}
+
+func (c *Crew[T]) shareRows(call *Call[T], rows, threads int) (first Fault) {
+	j := &c.rows
+	rounds := pieces(rows, call.Plan.blockRows*threads)
+	j.call, j.rows, j.each = call, rows, pieces(rows, rounds*threads)
+	c.team.Share(j, pieces(rows, j.each), threads)
+	for _, f := range j.faults {
+		if f.Problem != 0 && (first.Problem == 0 || f.Row < first.Row) {
+			first = f
+		}
+	}
+	clear(j.faults)
+	return first
+}
+
+func (j *rowsJob[T]) Do(member, task int) {
+	if j.faults[member].Problem == 0 { // tasks are taken in order, so any other fault would be later
+		j.faults[member] = j.workers[member].Run(j.call, task*j.each, min((task+1)*j.each, j.rows))
+	}
+}
+
+// pieces returns how many pieces of a size it takes to cover n.
+func pieces(n, size int) int { return (n + size - 1) / size }
+
+// operands are what the members of a job that is part of a step have in common.
+type operands[T dot.Float] struct {
+	workers []*Worker[T]
+	dst, x  []T
+	rows    int
+}
+
+// worker returns a member's worker, ready to compute with the caller's weights.
+func (o *operands[T]) worker(member int) *Worker[T] {
+	w := o.workers[member]
+	if weights := o.workers[0].weights; w.weights != weights {
+		w.plan, w.weights = nil, weights
+	}
+	return w
+}
+
+type layerJob[T dot.Float] struct {
+	operands[T]
+	layer *product
+}
+
+// shareLayer computes a layer on the team, unless it is too small for that.
+func (c *Crew[T]) shareLayer(l *product, dst, x []T, rows int) bool {
+	threads := min(l.out/kernel.ColumnGrain, threadsFor(l.flops(), rows))
+	if threads < 2 {
+		return false
+	}
+	c.layer = layerJob[T]{operands[T]{c.workers, dst, x, rows}, l}
+	c.team.Share(&c.layer, pieces(l.out, kernel.ColumnGrain), threads)
+	c.layer = layerJob[T]{} // do not keep the caller's slices alive
+	return true
+}
+
+func (j *layerJob[T]) Do(member, task int) {
+	from := task * kernel.ColumnGrain
+	j.worker(member).multiply(j.layer, j.dst, j.x, j.rows, from, min(from+kernel.ColumnGrain, j.layer.out))
+}
+
+type searchJob[T dot.Float] struct {
+	operands[T] // dst has the best of each part
+	search      *search[T]
+	parts, size int
+}
+
+// shareSearch searches parts of the outputs on the team, unless there are too few for that.
+func (c *Crew[T]) shareSearch(s *search[T], best, x []T, rows int) bool {
+	threads := min(len(c.workers), threadsFor(s.flops(), rows))
+	if threads < 2 {
+		return false
+	}
+	// Each part starts without a score to beat, so there are only a few for each thread.
+	size := roundUp(max(s.out/(4*threads)-kernel.ColumnGrain, s.k), kernel.ColumnGrain)
+	parts, width := max(s.out/size, 1), 2*s.k
+	j := &c.search
+	*j = searchJob[T]{operands[T]{c.workers, grown(j.dst, parts*rows*width), x, rows}, s, parts, size}
+	c.team.Share(j, parts, threads)
+	j.x = nil
+	for r := range rows {
+		s.merge(c.workers[0], best[r*width:][:width], parts, size, func(part int) []T { return j.dst[(part*rows+r)*width:] })
+	}
+	return true
+}
+
+func (j *searchJob[T]) Do(member, part int) {
+	to := (part + 1) * j.size
+	if part == j.parts-1 {
+		to = j.search.out
+	}
+	j.search.run(j.worker(member), j.dst[part*j.rows*2*j.search.k:], j.x, j.rows, part*j.size, to)
+}

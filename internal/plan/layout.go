@@ -1,0 +1,161 @@
+package plan
+
+import (
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
+)
+
+// A Form is how the numbers of a parameter are laid out.
+type Form uint8
+
+// The forms.
+const (
+	AsRow      Form = iota // in order, each repeated to fill Width, and perhaps Negated
+	AsBias                 // in order, with +0 for -0
+	AsTable                // in order
+	AsMatrix               // packed by [kernel.Dense], perhaps Transposed
+	AsIntegers             // not in the slab, but in a [kernel.IntegerDense]
+	asNeutral              // no parameter: what a term of an affine step is when it is absent
+)
+
+// A Deposit is one copy of a parameter in [Weights]. Most parameters have one,
+// whatever the number of nodes that read them.
+type Deposit struct {
+	Parameter int
+	Form      Form
+	Offset    int // in the slab, or among the integer layers
+
+	Width      int // in the slab, without padding
+	Negated    bool
+	Transposed bool
+
+	quantization graph.Quantization
+	scaling      kernel.FileScaling
+	slot         int // of an absent term
+}
+
+// A layout places every number that the steps read. All of a program's plans
+// ask for the same things, so only the first one changes it.
+type layout[T dot.Float] struct {
+	size     int
+	deposits []Deposit
+	offsets  map[Deposit]int // by the deposit without its offset
+	terms    map[*graph.Node]int
+	matrices map[int]*kernel.Dense[T] // by offset
+	layers   []layer[T]
+	layerOf  map[int]int // by node
+	integers int
+
+	tiny       *kernel.TinyStack[T]
+	tinyOffset int
+}
+
+// A layer tells [Weights] how to bind a float layer's kernel to its numbers.
+type layer[T dot.Float] struct {
+	shape         *kernel.Dense[T]
+	weights, bias int
+	relu          bool
+}
+
+func (l *layout[T]) reserve(words int) (offset int) {
+	offset, l.size = l.size, int(min(int64(l.size)+int64(kernel.Padded[T](words)), maxWords+1))
+	return offset
+}
+
+// row returns the offset of a deposit of Width words, which it makes if need be.
+func (l *layout[T]) row(d Deposit) int {
+	return l.find(d, func() int { return l.reserve(d.Width) })
+}
+
+func (l *layout[T]) find(d Deposit, place func() int) int {
+	offset, ok := l.offsets[d]
+	if !ok {
+		if l.offsets == nil {
+			l.offsets = map[Deposit]int{}
+		}
+		offset = place()
+		l.offsets[d], d.Offset = offset, offset
+		l.deposits = append(l.deposits, d)
+	}
+	return offset
+}
+
+// bias returns the offset of a layer's bias, or of zeros.
+func (l *layout[T]) bias(n *graph.Node, out int) int {
+	return l.row(Deposit{Parameter: n.Bias, Form: AsBias, Width: out})
+}
+
+// affineTerms returns the offset of three rows side by side, as the kernel takes them.
+func (l *layout[T]) affineTerms(g *graph.Graph[T], n *graph.Node) int {
+	if offset, ok := l.terms[n]; ok {
+		return offset
+	}
+	offset := l.reserve(3 * n.Width)
+	var rows [3]Deposit
+	for slot := range rows {
+		rows[slot] = Deposit{Parameter: graph.None, Form: asNeutral, slot: slot}
+	}
+	for i, term := range n.Terms {
+		rows[term.Slot] = Deposit{Parameter: g.Nodes[n.Operands[1+i]].Parameter, Negated: term.Negated}
+	}
+	for slot, d := range rows {
+		d.Offset, d.Width = offset+slot*n.Width, n.Width
+		l.deposits = append(l.deposits, d)
+	}
+	if l.terms == nil {
+		l.terms = map[*graph.Node]int{}
+	}
+	l.terms[n] = offset
+	return offset
+}
+
+// floatLayer returns the index in [Weights] of the layer that a node computes.
+func (p *Program[T]) floatLayer(node int) int {
+	l, n := &p.layout, &p.Graph.Nodes[node]
+	if i, ok := l.layerOf[node]; ok {
+		return i
+	}
+	if l.layerOf == nil {
+		l.layerOf, l.matrices = map[int]int{}, map[int]*kernel.Dense[T]{}
+	}
+	in, out := p.Graph.LayerShape(n)
+	shape := p.kernels.NewDense(in, out)
+	weights := l.row(Deposit{Parameter: n.Parameter, Form: AsMatrix, Width: shape.Size(), Transposed: n.Transposed})
+	l.matrices[weights], l.layerOf[node] = &shape, len(l.layers)
+	l.layers = append(l.layers, layer[T]{&shape, weights, l.bias(n, out), n.Activation == graph.ReLU})
+	return len(l.layers) - 1
+}
+
+// integerLayer returns the index in [Weights] of the matrix that a node computes with.
+func (l *layout[T]) integerLayer(n *graph.Node) int {
+	d := Deposit{Parameter: n.Parameter, Form: AsIntegers, Transposed: n.Transposed, quantization: n.Quantization}
+	if n.Scaling != nil {
+		d.scaling = *n.Scaling
+	}
+	return l.find(d, func() int { l.integers++; return l.integers - 1 })
+}
+
+func (p *Program[T]) finishLayout() {
+	l := &p.layout
+	// Integers cannot give back the floats that another form of the same matrix was made from.
+	seen := map[int]bool{}
+	for _, d := range l.deposits {
+		if d.quantization != 0 {
+			if parameter := &p.Graph.Parameters[d.Parameter]; parameter.Integer == nil && (d.Transposed || seen[d.Parameter]) {
+				l.row(Deposit{Parameter: d.Parameter, Form: AsTable, Width: parameter.Size()})
+			}
+			seen[d.Parameter] = true
+		}
+	}
+	if l.tiny = p.asTinyStack(); l.tiny != nil {
+		l.tinyOffset = l.reserve(l.tiny.Size())
+	}
+}
+
+// Deposits returns where the parameters lie in the slab of [Weights]. A trainer
+// that owns its weights may update them there. Callers must not change the list.
+func (p *Program[T]) Deposits() []Deposit { return p.layout.deposits }
+
+// Matrix returns the layout of a deposit whose form is AsMatrix.
+func (p *Program[T]) Matrix(d Deposit) *kernel.Dense[T] { return p.layout.matrices[d.Offset] }

@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
+)
+
+// Memory is counted in words, which are elements of the network's type T. An
+// integer or a reference to text takes 64 bits, so in float32 two words.
+func words[T dot.Float](t graph.Type) int {
+	if t == graph.Float {
+		return 1
+	}
+	return 8 / int(unsafe.Sizeof(T(0)))
+}
+
+// maxWords keeps the bytes of any one piece of memory within an int.
+const maxWords = math.MaxInt / 9
+
+// An element is what a value is made of.
+type element interface{ ~float32 | ~float64 | ~int64 }
+
+// as sees the memory of s as other elements.
+func as[To, From element](s []From) []To {
+	size := len(s) * int(unsafe.Sizeof(From(0)))
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), size/int(unsafe.Sizeof(To(0))))
+}
+
+type buffer uint8
+
+const (
+	callerBuffer  buffer = iota // an input or an output
+	rowBuffer                   // scratch for a block of rows
+	onceBuffer                  // scratch for one row that serves for all
+	weightsBuffer               // one row, in the slab of [Weights]
+	fixedBuffer                 // one row of integers, in the place itself
+)
+
+// A place is where the rows of a value are kept, without gaps between them. In
+// rowBuffer, a block of n rows starts at n×offset, so a short block is compact
+// too, and each value starts on a cache line.
+type place[T dot.Float] struct {
+	buffer        buffer
+	offset, words int
+	fixed         []T
+}
+
+// A scratch hands out offsets, and reuses those that are no longer needed.
+type scratch[T dot.Float] struct {
+	size int
+	free map[int][]int // offsets, by padded size
+}
+
+func (s *scratch[T]) take(words int) (offset int) {
+	padded := kernel.Padded[T](words)
+	if free := s.free[padded]; len(free) > 0 {
+		offset, s.free[padded] = free[len(free)-1], free[:len(free)-1]
+		return offset
+	}
+	offset, s.size = s.size, min(s.size+padded, maxWords+1)
+	return offset
+}
+
+func (s *scratch[T]) release(offset, words int) {
+	if s.free == nil {
+		s.free = map[int][]int{}
+	}
+	padded := kernel.Padded[T](words)
+	s.free[padded] = append(s.free[padded], offset)
+}
+
+// blockRows returns how many rows go through all the steps together. Small
+// networks keep a block in the level-1 cache. Large ones need tall blocks,
+// because each block reads all the weights again.
+func blockRows[T dot.Float](rowWords int, flops int64) int {
+	const (
+		smallWeights = 256 << 10
+		smallScratch = 24 << 10
+		largeScratch = 4 << 20
+	)
+	size := int64(unsafe.Sizeof(T(0)))
+	rowBytes := int64(max(rowWords, 1)) * size
+	rows := int64(264)
+	if flops/2*size <= smallWeights {
+		rows = min(max(smallScratch/rowBytes/6*6, 48), rows)
+	}
+	return int(max(min(rows, largeScratch/rowBytes), 1))
+}

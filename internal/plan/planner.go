@@ -1,0 +1,238 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
+)
+
+// A value is a place together with what it holds.
+type value struct {
+	at    int // an index of Plan.places
+	width int
+	kind  graph.Type
+	once  bool // it has one row, which serves for all
+}
+
+// A planner turns nodes into steps, in order.
+type planner[T dot.Float] struct {
+	*Program[T]
+	plan *Plan[T]
+
+	uses     []int
+	sameRows []bool  // the node is the same for all rows
+	inlined  []bool  // the node's only reader computes it, straight into its own place
+	values   []value // of the nodes so far
+	feeds    []uint8 // see layersFed
+
+	rows, once scratch[T]
+	// For the node at hand: whether it is computed once, and the places that only it needs.
+	inOnce    bool
+	temporary []value
+}
+
+func (p *Program[T]) newPlan(sharedInputs []byte) *Plan[T] {
+	g := p.Graph
+	pl := &planner[T]{Program: p, plan: new(Plan[T]), uses: g.Uses(), values: make([]value, len(g.Nodes))}
+	pl.findSameRows(sharedInputs)
+	pl.findInlined()
+	for _, in := range g.Inputs {
+		pl.values[in.Node] = pl.callerValue(in.Node, pl.sameRows[in.Node])
+	}
+	outputs, direct := make([]value, len(g.Outputs)), map[int]value{}
+	for i, out := range g.Outputs {
+		outputs[i] = pl.callerValue(out.Node, false)
+		direct[out.Node] = outputs[i]
+	}
+
+	for i := range g.Nodes {
+		// A constant is placed by each node that reads it, in the form that the node needs.
+		if n := &g.Nodes[i]; pl.uses[i] > 0 && n.Kind != graph.Input && n.Kind != graph.Constant {
+			pl.addNode(i, direct)
+		}
+	}
+	pl.inOnce = false
+	for i, out := range g.Outputs {
+		if v := pl.operand(out.Node); v != outputs[i] {
+			pl.stretch(outputs[i], v)
+		}
+	}
+	plan := pl.plan
+	plan.rowWords, plan.onceWords = pl.rows.size, pl.once.size
+	plan.blockRows = blockRows[T](plan.rowWords, plan.flops)
+	plan.places = slices.Clone(plan.places) // without spare capacity
+	return plan
+}
+
+func (p *planner[T]) findSameRows(sharedInputs []byte) {
+	p.sameRows = make([]bool, len(p.Graph.Nodes))
+	for i, in := range p.Graph.Inputs {
+		p.sameRows[in.Node] = sharedInputs[i] != 0
+	}
+	for i, n := range p.Graph.Nodes {
+		if n.Kind != graph.Input {
+			p.sameRows[i] = !slices.ContainsFunc(n.Operands, func(operand int) bool { return !p.sameRows[operand] })
+		}
+	}
+}
+
+func (p *planner[T]) addNode(i int, outputs map[int]value) {
+	n := &p.Graph.Nodes[i]
+	if p.inOnce = p.sameRows[i]; !p.inOnce {
+		p.plan.flops += flops(p.Graph, n)
+	}
+	if p.inlined[i] {
+		return
+	}
+	dst, isOutput := outputs[i]
+	if !isOutput || p.inOnce {
+		dst = p.take(n.Type, n.Width)
+	}
+	p.values[i] = dst
+	p.addSteps(i, dst)
+	for _, v := range p.temporary {
+		p.release(v)
+	}
+	p.temporary = p.temporary[:0]
+	p.finishReading(n)
+}
+
+func (p *planner[T]) addSteps(i int, dst value) {
+	switch n := &p.Graph.Nodes[i]; n.Kind {
+	case graph.Dense:
+		p.dense(i, dst)
+	case graph.Search:
+		p.search(i, dst)
+	case graph.Apply:
+		p.activate(i, n.Group, dst, p.allRows(n.Operands[0]))
+	case graph.Standardize:
+		p.normalize(kernel.Standardize, n.Group, T(n.Epsilon), dst, p.allRows(n.Operands[0]))
+	case graph.Affine:
+		p.affine(n, dst)
+	case graph.Combine:
+		p.combine(i, dst)
+	case graph.Select:
+		p.choose(i, dst)
+	case graph.Reduce:
+		p.reduce(n, dst)
+	case graph.MatMul:
+		p.matMul(n, dst)
+	case graph.TopK:
+		p.topK(n, dst)
+	case graph.Convert:
+		p.convert(i, dst)
+	case graph.Gather:
+		p.gather(n, dst)
+	case graph.Lookup:
+		p.lookUp(dst, []part{{node: i}})
+	case graph.Encode:
+		p.encode(i, dst)
+	case graph.Pick:
+		p.pick(i, dst)
+	case graph.Scatter:
+		p.scatter(i, dst)
+	default:
+		panic("plan: a kind of node has no steps")
+	}
+}
+
+// finishReading frees the places of the operands that n is the last to read.
+func (p *planner[T]) finishReading(n *graph.Node) {
+	for _, operand := range n.Operands {
+		// What is computed once and read for each block must outlive all the blocks.
+		if p.sameRows[operand] && !p.inOnce {
+			continue
+		}
+		switch p.uses[operand]--; {
+		case p.inlined[operand]:
+			p.finishReading(&p.Graph.Nodes[operand])
+		case p.uses[operand] == 0 && p.Graph.Nodes[operand].Kind != graph.Constant:
+			p.release(p.values[operand])
+		}
+	}
+}
+
+func (p *planner[T]) add(s step[T]) {
+	if p.inOnce {
+		p.plan.once = append(p.plan.once, s)
+	} else {
+		p.plan.steps = append(p.plan.steps, s)
+	}
+}
+
+func (p *planner[T]) newValue(at place[T], kind graph.Type, width int) value {
+	at.words = width * words[T](kind)
+	p.plan.places = append(p.plan.places, at)
+	return value{at: len(p.plan.places) - 1, width: width, kind: kind, once: at.buffer >= onceBuffer}
+}
+
+func (p *planner[T]) callerValue(node int, once bool) value {
+	n := &p.Graph.Nodes[node]
+	v := p.newValue(place[T]{buffer: callerBuffer}, n.Type, n.Width)
+	v.once = once
+	return v
+}
+
+func (p *planner[T]) take(kind graph.Type, width int) value {
+	if p.inOnce {
+		return p.newValue(place[T]{buffer: onceBuffer, offset: p.once.take(width * words[T](kind))}, kind, width)
+	}
+	return p.newValue(place[T]{buffer: rowBuffer, offset: p.rows.take(width * words[T](kind))}, kind, width)
+}
+
+// borrow is take for a value that only the node at hand needs.
+func (p *planner[T]) borrow(kind graph.Type, width int) value {
+	v := p.take(kind, width)
+	p.temporary = append(p.temporary, v)
+	return v
+}
+
+func (p *planner[T]) release(v value) {
+	switch at := p.plan.places[v.at]; at.buffer {
+	case rowBuffer:
+		p.rows.release(at.offset, at.words)
+	case onceBuffer:
+		p.once.release(at.offset, at.words)
+	}
+}
+
+// operand returns the value of a node as it is, which may be one row for all.
+func (p *planner[T]) operand(node int) value { return p.widened(node, p.Graph.Nodes[node].Width) }
+
+// widened is operand with each element repeated to fill a width.
+func (p *planner[T]) widened(node, width int) value {
+	n := &p.Graph.Nodes[node]
+	switch {
+	case n.Kind == graph.Constant && n.Type == graph.Float:
+		offset := p.layout.row(Deposit{Parameter: n.Parameter, Width: width})
+		return p.newValue(place[T]{buffer: weightsBuffer, offset: offset}, n.Type, width)
+	case n.Kind == graph.Constant:
+		ints := p.Graph.Parameters[n.Parameter].Ints
+		if width > len(ints) {
+			ints = stretch(make([]int64, width), ints)
+		}
+		return p.newValue(place[T]{buffer: fixedBuffer, fixed: as[T](ints)}, n.Type, width)
+	case n.Width < width:
+		return p.stretch(p.borrow(n.Type, width), p.values[node])
+	}
+	return p.values[node]
+}
+
+// allRows is operand for a step that cannot read one row for all.
+func (p *planner[T]) allRows(node int) value {
+	v := p.operand(node)
+	if v.once && !p.inOnce {
+		return p.stretch(p.borrow(v.kind, v.width), v)
+	}
+	return v
+}
+
+// stride is the number of elements from one row of v to the next.
+func (v value) stride() int {
+	if v.once {
+		return 0
+	}
+	return v.width
+}

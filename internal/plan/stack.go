@@ -1,0 +1,67 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
+)
+
+// Stack returns the layers that lead from the only input to the only output,
+// each with its activation. It returns nil if anything else is on the way.
+func (p *Program[T]) Stack() []*graph.Node {
+	g := p.Graph
+	if len(g.Inputs) > 1 || len(g.Outputs) > 1 {
+		return nil
+	}
+	var layers []*graph.Node
+	for n := &g.Nodes[g.Outputs[0].Node]; n.Kind != graph.Input; n = &g.Nodes[n.Operands[0]] {
+		if n.Kind != graph.Dense {
+			return nil
+		}
+		if _, out := g.LayerShape(n); out != n.Width {
+			return nil
+		}
+		layers = append(layers, n)
+	}
+	slices.Reverse(layers)
+	return layers
+}
+
+// asTinyStack returns the one kernel that can run the whole program, or nil.
+func (p *Program[T]) asTinyStack() *kernel.TinyStack[T] {
+	stack := p.Stack()
+	if stack == nil || p.layout.integers > 0 {
+		return nil
+	}
+	shapes, activations, softmax := make([]*kernel.Dense[T], len(stack)), make([]kernel.Function, len(stack)), false
+	for i, n := range stack {
+		switch f := n.Activation.Function(); {
+		case n.Activation == graph.Softmax && i == len(stack)-1:
+			softmax = true
+		case f.OnRows:
+			return nil
+		default:
+			activations[i] = f.Kernel
+		}
+		shapes[i] = p.layout.layers[i].shape
+	}
+	return p.kernels.NewTinyStack(shapes, activations, softmax)
+}
+
+func (p *Program[T]) packTinyStack(w *Weights[T]) {
+	if l := &p.layout; l.tiny != nil {
+		l.tiny.Pack(w.Slab[l.tinyOffset:], w.layers)
+	}
+}
+
+// RunTiny computes a few rows of a tiny stack in one call of a kernel, with no
+// worker. It does nothing and reports false for anything else.
+func (p *Program[T]) RunTiny(w *Weights[T], out, in []T, rows int) bool {
+	l := &p.layout
+	if l.tiny == nil || rows > kernel.MaxTinyStackRows {
+		return false
+	}
+	l.tiny.Run(out, in, w.Slab[l.tinyOffset:], rows)
+	return true
+}

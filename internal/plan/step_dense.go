@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
+)
+
+// A product is a layer's matrix, bias and ReLU, in either arithmetic.
+type product struct {
+	in, out int
+	index   int // among the layers of [Weights], or its integers
+	// An integer layer is given these with each call.
+	integer bool
+	bias    int
+	relu    bool
+}
+
+func (p *planner[T]) product(node int) *product {
+	n := &p.Graph.Nodes[node]
+	in, out := p.Graph.LayerShape(n)
+	if n.IsInteger() {
+		return &product{in, out, p.layout.integerLayer(n), true, p.layout.bias(n, out), n.Activation == graph.ReLU}
+	}
+	return &product{in: in, out: out, index: p.floatLayer(node)}
+}
+
+func (l *product) flops() int64 { return 2 * int64(l.in) * int64(l.out) }
+
+// multiply computes the outputs from ≤ o < to of a layer, for each of the rows of x.
+func (w *Worker[T]) multiply(l *product, dst, x []T, rows, from, to int) {
+	if l.integer {
+		w.weights.integers[l.index].Run(as[float32](dst), as[float32](x), w.integerBias(l), l.relu, rows, from, to, w.integerWorkspace())
+	} else {
+		w.weights.layers[l.index].Run(dst, x, rows, from, to, &w.workspace)
+	}
+}
+
+func (w *Worker[T]) integerBias(l *product) []float32 {
+	return as[float32](w.weights.Slab[l.bias:][:kernel.Padded[T](l.out)])
+}
+
+func (p *planner[T]) dense(node int, dst value) {
+	n, l := &p.Graph.Nodes[node], p.product(node)
+	src, sums, runs := p.allRows(n.Operands[0]), dst, n.Width/l.out
+	if n.Activation.Function().OnRows {
+		// In place, the load of a short row would wait for the store of the one before.
+		sums = p.borrow(graph.Float, dst.width)
+	}
+	to, from := sums.at, src.at
+	if !p.inOnce && l.out >= 2*kernel.ColumnGrain {
+		p.plan.sharedFLOPs = max(p.plan.sharedFLOPs, l.flops()*int64(runs))
+	}
+	p.add(func(w *Worker[T], rows int) {
+		if w.crew == nil || !w.crew.shareLayer(l, w.places[to], w.places[from], rows*runs) {
+			w.multiply(l, w.places[to], w.places[from], rows*runs, 0, l.out)
+		}
+	})
+	if n.Activation != graph.ReLU && n.Activation != graph.Identity {
+		p.activate(node, n.Width, dst, sums)
+	}
+}
+
+// elementFunction returns the kernel for the activation of a node. Next to a
+// quantised layer, and on the way to layers alone, it is one that is cheaper
+// and still more exact than the integers. An output is never rough.
+func (p *planner[T]) elementFunction(node int) kernel.Function {
+	n := &p.Graph.Nodes[node]
+	f := n.Activation.Function().Kernel
+	if p.feeds == nil {
+		p.feeds = layersFed(p.Graph)
+	}
+	if feeds := p.feeds[node]; feeds&feedsOther == 0 && (feeds&feedsQuantized != 0 || n.Quantization != 0) {
+		return f.Rough()
+	}
+	return f
+}
+
+// The kinds of reader that a node can have.
+const (
+	feedsQuantized = 1 << iota
+	feedsOther     // than a layer
+)
+
+func layersFed[T dot.Float](g *graph.Graph[T]) []uint8 {
+	uses, feeds := g.Uses(), make([]uint8, len(g.Nodes))
+	for _, out := range g.Outputs {
+		feeds[out.Node] |= feedsOther
+	}
+	for i, n := range g.Nodes {
+		for _, operand := range n.Operands {
+			switch {
+			case uses[i] == 0:
+			case n.Quantization != 0:
+				feeds[operand] |= feedsQuantized
+			case n.Kind != graph.Dense:
+				feeds[operand] |= feedsOther
+			}
+		}
+	}
+	return feeds
+}

@@ -1,0 +1,154 @@
+package plan
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
+)
+
+// Weights are the numbers of a [Program], packed for its kernels. A network
+// never changes them, so a call that has begun sees one set to its end.
+type Weights[T dot.Float] struct {
+	Slab     []T // all the floats: see [Program.Deposits]
+	layers   []kernel.Dense[T]
+	integers []*kernel.IntegerDense
+}
+
+// Pack returns the weights that the program's graph holds, which are about to serve for long.
+func (p *Program[T]) Pack() (*Weights[T], error) {
+	w := p.newWeights(kernel.OnLargePages[T](p.layout.size))
+	for i := range p.layout.deposits {
+		d := &p.layout.deposits[i]
+		var from graph.Parameter[T]
+		if d.Parameter != graph.None {
+			from = p.Graph.Parameters[d.Parameter]
+		}
+		if err := p.deposit(w, d, from.Floats, from.Integer, from.ColumnMajor); err != nil {
+			return nil, err
+		}
+	}
+	p.packTinyStack(w)
+	return w, nil
+}
+
+// Repack returns weights in which parameter i has the floats that start at
+// flat[starts[i]]. Where starts[i] is negative, it stays as it is in old.
+func (p *Program[T]) Repack(old *Weights[T], flat []T, starts []int) (*Weights[T], error) {
+	w := p.newWeights(kernel.Renewed[T](p.layout.size))
+	for i := range p.layout.deposits {
+		switch d := &p.layout.deposits[i]; {
+		case d.Parameter != graph.None && starts[d.Parameter] >= 0:
+			if err := p.deposit(w, d, flat[starts[d.Parameter]:][:p.Graph.Parameters[d.Parameter].Size()], nil, false); err != nil {
+				return nil, err
+			}
+		case d.Form == AsIntegers:
+			w.integers[d.Offset] = old.integers[d.Offset]
+		default:
+			copy(w.Slab[d.Offset:][:d.Width], old.Slab[d.Offset:])
+		}
+	}
+	p.packTinyStack(w)
+	return w, nil
+}
+
+func (p *Program[T]) newWeights(slab []T) *Weights[T] {
+	w := &Weights[T]{Slab: slab, layers: make([]kernel.Dense[T], len(p.layout.layers)), integers: make([]*kernel.IntegerDense, p.layout.integers)}
+	for i, l := range p.layout.layers {
+		w.layers[i] = l.shape.With(slab[l.weights:], slab[l.bias:], l.relu)
+	}
+	return w
+}
+
+func (p *Program[T]) deposit(w *Weights[T], d *Deposit, floats []T, integers *kernel.IntegerWeights, columnMajor bool) error {
+	if d.Form == AsIntegers {
+		return p.depositIntegers(w, d, floats, integers, columnMajor)
+	}
+	if integers != nil {
+		floats = p.Graph.Parameters[d.Parameter].Numbers()
+	}
+	dst, sound := w.Slab[d.Offset:][:d.Width], true
+	switch d.Form {
+	case AsMatrix:
+		sound = p.layout.matrices[d.Offset].Pack(dst, floats, d.Transposed != columnMajor)
+	case AsBias:
+		for i, b := range floats {
+			dst[i], sound = b+0, sound && graph.IsFinite(b)
+		}
+	case AsTable:
+		if sound = copyFinite(dst, floats); columnMajor {
+			graph.Transpose(dst, floats, p.Graph.Parameters[d.Parameter].Columns)
+		}
+	case AsRow:
+		sound = !slices.ContainsFunc(floats, isNaN)
+		if stretch(dst, floats); d.Negated {
+			negate(dst)
+		}
+	case asNeutral:
+		minusZero := T(math.Copysign(0, -1)) // adding it changes nothing, not even a zero
+		stretch(dst, []T{[...]T{graph.Shift: minusZero, graph.Scale: 1, graph.Offset: minusZero}[d.slot]})
+	}
+	if !sound && p.Graph.Parameters[d.Parameter].Role != graph.Literal {
+		return p.badNumber(d, floats)
+	}
+	return nil
+}
+
+func (p *Program[T]) depositIntegers(w *Weights[T], d *Deposit, floats []T, integers *kernel.IntegerWeights, columnMajor bool) error {
+	var scaling *kernel.FileScaling
+	if d.quantization == 0 {
+		scaling = new(d.scaling)
+	}
+	if integers == nil {
+		if graph.CheckFinite("", floats) != nil {
+			return p.badNumber(d, floats)
+		}
+		in, out := p.Graph.LayerShape(&graph.Node{Parameter: d.Parameter, Transposed: d.Transposed})
+		integers = kernel.Quantize(d.quantization, as[float32](floats), in, out, d.Transposed != columnMajor)
+	} else if err := integers.Check(d.quantization, scaling); err != nil {
+		return fmt.Errorf("%s: %w", p.describe(d.Parameter), err)
+	}
+	w.integers[d.Offset] = kernel.NewIntegerDense(p.path, integers, d.quantization, scaling)
+	return nil
+}
+
+func (p *Program[T]) badNumber(d *Deposit, floats []T) error {
+	if d.Form == AsRow {
+		return fmt.Errorf("%s: element %d is NaN", p.describe(d.Parameter), slices.IndexFunc(floats, isNaN))
+	}
+	what := "weight"
+	if d.Form == AsBias {
+		what = "bias"
+	}
+	return fmt.Errorf("%s: %w", p.describe(d.Parameter), graph.CheckFinite(what, floats))
+}
+
+// describe names a parameter as its file does, or else by the layer that reads it.
+func (p *Program[T]) describe(parameter int) string {
+	if name := p.Graph.Parameters[parameter].Name; name != "" {
+		return fmt.Sprintf("tensor %.80q", name)
+	}
+	uses, layer := p.Graph.Uses(), 0
+	for i, n := range p.Graph.Nodes {
+		switch {
+		case uses[i] == 0:
+		case n.Kind == graph.Dense || n.Kind == graph.Search:
+			if n.Parameter == parameter || n.Bias == parameter {
+				return fmt.Sprintf("layer %d", layer)
+			}
+			layer++
+		case n.Kind == graph.Lookup && n.Parameter == parameter:
+			return "a table"
+		}
+	}
+	return "a constant"
+}
+
+// Rewrite replaces one deposit of floats in place, from the parameter's Rows×Columns
+// numbers. It does not allocate, and is for weights that nothing is running on.
+func (p *Program[T]) Rewrite(w *Weights[T], d Deposit, floats []T) error {
+	return p.deposit(w, &d, floats, nil, false)
+}

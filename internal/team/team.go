@@ -1,0 +1,139 @@
+// Package team shares numbered tasks between goroutines.
+//
+// The caller works too, and all take their tasks from one counter, so a helper
+// that starts late or runs slowly simply does less. The caller waits only for
+// tasks that are under way, never for a helper to start: in a busy process it
+// does them all itself, and the helper later finds nothing and leaves.
+package team
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// MaxThreads is the most goroutines in a team.
+const MaxThreads = 256
+
+// patience is how long a goroutine polls before it gives up its processor. It
+// covers the wait for a typical task, and waking up again would cost a good part of it.
+const patience = 300 * time.Microsecond
+
+// A Job is tasks that are independent of each other.
+type Job interface {
+	// Do does one task. The caller is member 0 and helpers are members from 1
+	// to the team's size less 1. No two calls with one member overlap.
+	Do(member, task int)
+}
+
+// A Team serves one goroutine, the caller, for one job after another.
+type Team struct {
+	help     func()        // t.runHelper, bound once so that starting a goroutine does not allocate
+	seats    []atomic.Bool // the member numbers that helpers hold
+	starting atomic.Int64  // helpers that have been started but have not begun
+	seated   atomic.Int64
+	stay     atomic.Bool // another job is coming
+
+	// Tasks are numbered on from job to job. The job changes only while all of
+	// them are done, and is read only by one who has taken a task.
+	offered, taken, done atomic.Int64
+	job                  Job
+	firstTask            int64
+
+	asleep atomic.Bool // the caller is waiting on wake
+	wake   chan struct{}
+}
+
+// New returns a team of up to size goroutines, the caller included. None runs until there is a job.
+func New(size int) *Team {
+	t := &Team{seats: make([]atomic.Bool, min(size, MaxThreads)), wake: make(chan struct{}, 1)}
+	t.help = t.runHelper
+	return t
+}
+
+// Size returns the number of members.
+func (t *Team) Size() int { return len(t.seats) }
+
+// Stay says whether helpers should wait briefly for another job when they have
+// finished one. Whoever sets it must clear it, so that nothing spins after a call.
+func (t *Team) Stay(stay bool) { t.stay.Store(stay) }
+
+// Share does the tasks 0 to tasks-1 of a job, on about the given number of goroutines.
+func (t *Team) Share(job Job, tasks, threads int) {
+	t.job, t.firstTask = job, t.offered.Load()
+	t.offered.Add(int64(tasks))
+	t.recruit(min(threads, tasks, t.Size()) - 1)
+	for t.doTask(0) {
+	}
+	t.awaitTasks()
+	t.job = nil
+}
+
+func (t *Team) recruit(helpers int) {
+	missing := int64(helpers) - t.seated.Load()
+	if missing <= 0 {
+		return
+	}
+	// The scheduler keeps the newest goroutine for this thread, and idle threads
+	// take it only after a sleep. So start one more, which frees the others.
+	for range missing + 1 - t.starting.Load() {
+		t.starting.Add(1)
+		go t.help()
+	}
+}
+
+func (t *Team) runHelper() {
+	t.starting.Add(-1)
+	for member := 1; member < len(t.seats); member++ {
+		if t.seats[member].CompareAndSwap(false, true) {
+			t.seated.Add(1)
+			for t.doTask(member) || poll(func() bool { return t.hasTask() || !t.stay.Load() }) && t.hasTask() {
+			}
+			t.seats[member].Store(false)
+			t.seated.Add(-1)
+			return
+		}
+	}
+}
+
+func (t *Team) hasTask() bool { return t.taken.Load() < t.offered.Load() }
+
+func (t *Team) allDone() bool { return t.done.Load() == t.offered.Load() }
+
+// doTask does one task, if any is left.
+func (t *Team) doTask(member int) bool {
+	for task := t.taken.Load(); task < t.offered.Load(); task = t.taken.Load() {
+		if t.taken.CompareAndSwap(task, task+1) {
+			t.job.Do(member, int(task-t.firstTask))
+			if t.done.Add(1) == t.offered.Load() && member != 0 && t.asleep.Swap(false) {
+				t.wake <- struct{}{}
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// awaitTasks sleeps rather than yields: a goroutine that yields goes behind
+// every busy one, and one that is woken goes ahead of them.
+func (t *Team) awaitTasks() {
+	for !poll(t.allDone) {
+		t.asleep.Store(true)
+		// If a helper has cleared the flag, its signal is on the way and must be taken.
+		if !t.allDone() || !t.asleep.Swap(false) {
+			<-t.wake
+		}
+	}
+}
+
+// poll reports whether the condition came true in time.
+func poll(condition func() bool) bool {
+	if condition() {
+		return true
+	}
+	for start := time.Now(); time.Since(start) < patience; {
+		if condition() {
+			return true
+		}
+	}
+	return false
+}
