@@ -35,6 +35,7 @@ type unit struct {
 var units = []unit{
 	{"../dot/dot", kernels.Dot},
 	{"../internal/kernel/dense", kernels.Dense},
+	{"../internal/kernel/pack", kernels.Pack},
 	{"../internal/kernel/elementwise", kernels.Elementwise},
 	{"../internal/kernel/rowwise", kernels.Rowwise},
 	{"../train/internal/kernel/train", kernels.Train},
@@ -64,6 +65,9 @@ func (u unit) generate(f file) (assembly, source []byte, err error) {
 		target := m.Target()
 		for _, size := range []int{4, 8} {
 			for _, k := range u.kernels(target) {
+				if k.Float32Only && size != 4 {
+					continue
+				}
 				name := fmt.Sprintf("%s%sFloat%d", k.Name, target.Name, 8*size)
 				function := vector.Function{Name: name, Size: size, Params: k.Params, Result: k.Result}
 				vector.Build(m, function, k.Describe)

@@ -18,6 +18,8 @@ type Kernel struct {
 	Params   []vector.Param
 	Result   *vector.Param
 	Describe func(b *vector.Builder)
+
+	Float32Only bool
 }
 
 func params(pointers, integers, elements []string) []vector.Param {

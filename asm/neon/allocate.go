@@ -27,8 +27,9 @@ var (
 
 // allocate gives each virtual register a real one for its whole life, by linear
 // scan. The first mention of a register must be a write that does not depend on
-// an earlier round of a loop.
-func allocate(code []instruction, isVector []bool) (real []int, err error) {
+// an earlier round of a loop. If some must be low, the other vectors are taken
+// from the top.
+func allocate(code []instruction, isVector []bool, low []int) (real []int, err error) {
 	first, last := lifetimes(code, len(isVector))
 	free := map[bool][]int{false: slices.Clone(intRegisters), true: slices.Clone(vectorRegisters)}
 	real = make([]int, len(isVector))
@@ -39,7 +40,14 @@ func allocate(code []instruction, isVector []bool) (real []int, err error) {
 					return nil, errors.New("out of registers")
 				}
 				slices.Sort(free[kind])
+				mustBeLow := slices.Contains(low, r)
+				if kind && low != nil && !mustBeLow {
+					slices.Reverse(free[kind])
+				}
 				real[r], free[kind] = free[kind][0], free[kind][1:]
+				if mustBeLow && real[r] > 15 {
+					return nil, errors.New("out of low registers")
+				}
 			}
 		}
 		for r, kind := range isVector {

@@ -155,3 +155,12 @@ func (m *machine) Swap(dst, v vector.Reg, distance int) {
 		m.emitLanes("VEXT $8, V?.B16, V?.B16, V?.B16", v, v, dst)
 	}
 }
+
+func (m *machine) Transpose(rows []vector.Reg) []vector.Reg {
+	return vector.TransposeByZipping(rows, func(a, b vector.Reg) (low, high vector.Reg) {
+		low, high = m.NewReg(), m.NewReg()
+		m.emitLanes("VZIP1 V?.T, V?.T, V?.T", b, a, low)
+		m.emitLanes("VZIP2 V?.T, V?.T, V?.T", b, a, high)
+		return low, high
+	})
+}

@@ -14,6 +14,7 @@ type machine struct {
 	function      vector.Function
 	code          []instruction
 	isVector      []bool // for each virtual register
+	low           []int  // the virtual registers that must be among V0 to V15
 	usesConstants bool
 	skips         int
 }
@@ -27,7 +28,7 @@ func (m *machine) Begin(f vector.Function) {
 }
 
 func (m *machine) End() {
-	real, err := allocate(m.code, m.isVector)
+	real, err := allocate(m.code, m.isVector, m.low)
 	if err != nil {
 		m.err = fmt.Errorf("%s: %w", m.function.Name, err)
 		return

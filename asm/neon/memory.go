@@ -26,6 +26,11 @@ func (m *machine) LoadFactor(dst vector.Reg, a vector.Addr) {
 	m.emit(m.moveElement()+" "+mem(a)+", F?", int(a.Base), int(dst))
 }
 
+func (m *machine) Broadcast(dst vector.Reg, a vector.Addr) {
+	m.LoadFactor(dst, a)
+	m.Spread(dst, dst, 0)
+}
+
 func (m *machine) loaded(a vector.Addr) vector.Reg {
 	v := m.NewReg()
 	m.Load(v, a)

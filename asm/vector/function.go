@@ -110,3 +110,16 @@ func CompressTable(lanes, parts int) []byte {
 	}
 	return table
 }
+
+// TransposeByZipping transposes a square with a function that interleaves the lanes of two rows.
+func TransposeByZipping(rows []Reg, zip func(a, b Reg) (low, high Reg)) []Reg {
+	half := len(rows) / 2
+	for n := len(rows); n > 1; n /= 2 {
+		next := make([]Reg, len(rows))
+		for i := range half {
+			next[2*i], next[2*i+1] = zip(rows[i], rows[half+i])
+		}
+		rows = next
+	}
+	return rows
+}

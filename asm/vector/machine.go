@@ -80,6 +80,7 @@ type Machine interface {
 	Memory
 	Lanes
 	Rounding
+	Words
 }
 
 // Integers is the arguments, integer arithmetic and control flow of a [Machine].
@@ -133,6 +134,8 @@ type Memory interface {
 
 	// LoadFactor reads one element into the first lane, and into any others that AddScaled needs it in.
 	LoadFactor(dst Reg, a Addr)
+	// Broadcast reads one element into every lane.
+	Broadcast(dst Reg, a Addr)
 }
 
 // Lanes is the vector arithmetic of a [Machine].
@@ -159,4 +162,6 @@ type Lanes interface {
 	Spread(dst, v Reg, lane int)
 	// Swap exchanges each lane i with lane i^distance, a power of two.
 	Swap(dst, v Reg, distance int)
+	// Transpose returns the columns of a square of lanes, in new registers.
+	Transpose(rows []Reg) (columns []Reg)
 }

@@ -2,6 +2,7 @@ package x86
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/mmcloughlin/avo/operand"
 
@@ -41,6 +42,8 @@ func (m *machine) broadcast(dst vector.Reg, src operand.Op) {
 
 func (m *machine) BroadcastArg(dst vector.Reg, name string) { m.broadcast(dst, m.param(name)) }
 func (m *machine) LoadFactor(dst vector.Reg, a vector.Addr) { m.broadcast(dst, m.mem(a)) }
+
+func (m *machine) Broadcast(dst vector.Reg, a vector.Addr) { m.broadcast(dst, m.mem(a)) }
 
 func (m *machine) Constant(dst vector.Reg, bits uint64) {
 	if bits == 0 {
@@ -141,4 +144,42 @@ func (m *machine) Swap(dst, v vector.Reg, distance int) {
 	default:
 		m.avo.VSHUFF32X4(pairs, from, from, to)
 	}
+}
+
+// Transpose first transposes the squares that lie within 16-byte blocks, and then the blocks.
+func (m *machine) Transpose(rows []vector.Reg) []vector.Reg {
+	side := 16 / m.function.Size
+	shuffle := func(emit instruction, a, b vector.Reg) vector.Reg {
+		r := m.NewReg()
+		emit(m.vectors[b], m.vectors[a], m.vectors[r])
+		return r
+	}
+	var squares [][]vector.Reg
+	for square := range slices.Chunk(rows, side) {
+		squares = append(squares, vector.TransposeByZipping(square, func(a, b vector.Reg) (low, high vector.Reg) {
+			return shuffle(m.byType(m.avo.VUNPCKLPS, m.avo.VUNPCKLPD), a, b), shuffle(m.byType(m.avo.VUNPCKHPS, m.avo.VUNPCKHPD), a, b)
+		}))
+	}
+	everyOtherBlock := func(first int) instruction {
+		return func(o ...operand.Op) {
+			if m.target.VectorBytes == 32 {
+				m.avo.VPERM2F128([...]operand.U8{0x20, 0x31}[first], o[0], o[1], o[2])
+			} else {
+				m.avo.VSHUFF32X4([...]operand.U8{0b10_00_10_00, 0b11_01_11_01}[first], o[0], o[1], o[2])
+			}
+		}
+	}
+	for n := len(squares); n > 1; n /= 2 {
+		next := make([][]vector.Reg, len(squares))
+		for pair := range len(squares) / 2 {
+			for i := range side {
+				for first := range 2 {
+					to := &next[pair+first*len(squares)/2]
+					*to = append(*to, shuffle(everyOtherBlock(first), squares[2*pair][i], squares[2*pair+1][i]))
+				}
+			}
+		}
+		squares = next
+	}
+	return slices.Concat(squares...)
 }

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 
@@ -117,18 +116,5 @@ func testDenseZeroSigns[T dot.Float](t *testing.T, p dot.Path) {
 		if err := testkit.SameBits(dst, make([]T, rows*out)); err != nil {
 			t.Errorf("%d rows: %v", rows, err)
 		}
-	}
-}
-
-func TestPack(t *testing.T) { testkit.OnEveryPath(t, testPack[float32], testPack[float64]) }
-
-func testPack[T dot.Float](t *testing.T, p dot.Path) {
-	_, smallest, _ := testkit.Limits[T]()
-	d := For[T](p).NewDense(2, 3)
-	panels, weights := make([]T, d.Size()), make([]T, 6)
-	d.Pack(panels, []T{1, 2, T(smallest), 4, 5, T(smallest / 2)}, true)
-	d.Unpack(weights, panels, false)
-	if got, want := fmt.Sprint(weights), fmt.Sprint([]T{1, 4, 2, 5, T(smallest), 0}); got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -2,136 +2,96 @@ package kernel
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
 )
 
-// Dense is a dense layer, packed for one path.
-//
-// The outputs are cut into panels. A panel holds, for one input after another,
-// the weights of its outputs; the last panel is filled up with zeros:
-//
-//	          panel 0                  panel 1
-//	input 0   w[0][0] … w[15][0]       w[16][0] … w[31][0]
-//	input 1   w[0][1] … w[15][1]       w[16][1] … w[31][1]
-//	   ⋮
-//
-// A panel is contiguous, and the next one starts stride lines further on.
-//
-// On the SIMD paths one line of a panel is a cache line. Each output is one
-// chain of fused multiply-adds in input order, to which the bias is added
-// last, so neither the vector width nor the shape of a tile affects it.
-//
-// A layer with few outputs would leave most lanes empty and wait on its chains.
-// It has panels of one output, which is to say rows, and its inputs in the lanes.
-type Dense[T dot.Float] struct {
-	set     *Set[T]
-	in, out int
-	layout  layout
-	panel   int // outputs in a panel
-	stride  int // lines in a panel
-	weights []T
-	bias    []T  // the kernels read on to the end of its last cache line
-	relu    bool // applied after the bias
-}
+// A weightsKernel copies rows×columns elements of src, as they are or
+// transposed. Subnormal numbers become zeros of the same sign. It returns 0 if
+// all are finite. Strides are in elements.
+type weightsKernel[T dot.Float] func(dst, src *T, rows, columns, dstStride, srcStride int) (check T)
 
-type layout uint8
-
-const (
-	inPanels     layout = iota
-	inPaddedRows        // each a whole number of cache lines, which is also its number of partial sums
-	inRows              // for [dot.RowsOn]
-)
-
-// layoutFor depends on the shape alone, because it decides the order of summation.
-func layoutFor(in, out int) layout {
-	switch {
-	// A tile takes about 20 units of time for each input. A row takes one, and 128 to fold.
-	case in <= 16 || out >= 16 || out*(in+128) > 20*in:
-		return inPanels
-	case in >= 512 && out <= 2 || in > 8192:
-		return inRows
-	}
-	return inPaddedRows
-}
-
-// NewDense returns the layout of a layer on the path of s. It has no numbers yet: see [Dense.With].
-func (s *Set[T]) NewDense(in, out int) Dense[T] {
-	d := Dense[T]{set: s, in: in, out: out, layout: layoutFor(in, out), panel: 1, stride: in}
-	switch generic := s.path == dot.Generic; {
-	case d.layout == inPanels && generic:
-		d.panel = genericPanel
-	case d.layout == inPanels:
-		d.panel = Padded[T](1)
-		if in >= minSparseDepth {
-			d.stride |= 1 // so that the lines of one input fall in different cache sets
-		}
-	case generic:
-		d.layout = inRows
-	case d.layout == inPaddedRows:
-		d.stride = Padded[T](in)
-	}
-	return d
-}
-
-// Size returns the number of elements that the packed weights take.
-func (d *Dense[T]) Size() int { return (d.out + d.panel - 1) &^ (d.panel - 1) * d.stride }
-
-// With returns the layer that computes with packed weights, adds a bias and
-// then applies ReLU if asked. The bias is [Padded] with zeros, and holds no -0:
-// adding it must hide the sign of a zero sum, which depends on whether zero
-// inputs are skipped.
-func (d *Dense[T]) With(packed, bias []T, relu bool) Dense[T] {
-	layer := *d
-	layer.weights, layer.bias, layer.relu = packed[:d.Size()], bias[:Padded[T](d.out)][:d.out], relu
-	return layer
-}
-
-// Pack copies weights, which are Out×In or else transposed, into packed, which
-// starts out as zeros. Subnormal weights, which are very slow on some CPUs,
-// become zero. It reports whether all the weights are finite.
+// Pack copies weights, which are Out×In or else transposed, into packed, whose
+// padding it leaves as it is: that must be zeros. Subnormal weights, which are
+// very slow on some CPUs, become zero. It reports whether all the weights are finite.
 func (d *Dense[T]) Pack(packed, weights []T, transposed bool) (finite bool) {
-	outStride, inStride := d.strides(transposed)
-	smallest := T(0x1p-126)
-	if sizeOf[T]() == 8 {
-		smallest = T(math.Float64frombits(1 << 52))
-	}
-	var zero T
-	for first := 0; first < d.out; first += d.panel {
-		for i := range d.in {
-			line := packed[d.index(first, i):][:min(d.panel, d.out-first)]
-			for j := range line {
-				w := weights[(first+j)*outStride+i*inStride]
-				if zero += w * 0; math.Abs(float64(w)) < float64(smallest) {
-					w *= 0
-				}
-				line[j] = w
-			}
-		}
-	}
-	return zero == 0
+	return d.repack(packed, weights, transposed, false)
 }
 
 // Unpack is the reverse of [Dense.Pack].
 func (d *Dense[T]) Unpack(weights, packed []T, transposed bool) {
-	outStride, inStride := d.strides(transposed)
-	for o := range d.out {
+	d.repack(packed, weights, transposed, true)
+}
+
+// repack moves the weights block by block. In a panel a block is a matrix with
+// a row for each input, and otherwise one with a row for each output.
+func (d *Dense[T]) repack(packed, weights []T, transposed, unpack bool) (finite bool) {
+	_, _ = packed[d.Size()-1], weights[d.in*d.out-1]
+	inPanels := d.layout == inPanels
+	blockOutputs, packedStride := 16, d.stride
+	if inPanels {
+		blockOutputs, packedStride = d.panel, d.panel
+	}
+	// Either way a block's lines stay in the level-1 cache until they are used up.
+	blockInputs, outStride, inStride, stride := 256, d.in, 1, d.in
+	if transposed {
+		blockInputs, outStride, inStride, stride = 64, 1, d.out, d.out
+	}
+	move := d.set.moveWeights
+	if transposed != inPanels {
+		move = d.set.transposeWeights
+	}
+	var check T
+	block := func(o, i int) {
 		preempt()
-		for i := range d.in {
-			weights[o*outStride+i*inStride] = packed[d.index(o, i)]
+		dst, src, dstStride, srcStride := &packed[d.index(o, i)], &weights[o*outStride+i*inStride], packedStride, stride
+		rows, columns, rowsAreInputs := min(d.out-o, blockOutputs), min(d.in-i, blockInputs), transposed
+		if unpack {
+			dst, src, dstStride, srcStride, rowsAreInputs = src, dst, srcStride, dstStride, inPanels
+		}
+		if rowsAreInputs {
+			rows, columns = columns, rows
+		}
+		check += move(dst, src, rows, columns, dstStride, srcStride)
+	}
+	if transposed { // in the order of the unpacked weights
+		for i := 0; i < d.in; i += blockInputs {
+			for o := 0; o < d.out; o += blockOutputs {
+				block(o, i)
+			}
+		}
+	} else {
+		for o := 0; o < d.out; o += blockOutputs {
+			for i := 0; i < d.in; i += blockInputs {
+				block(o, i)
+			}
 		}
 	}
+	return check == 0
 }
 
-func (d *Dense[T]) strides(transposed bool) (output, input int) {
-	if transposed {
-		return 1, d.out
+func weightsGeneric[T dot.Float](transpose bool) weightsKernel[T] {
+	smallest := 0x1p-126
+	if sizeOf[T]() == 8 {
+		smallest = 0x1p-1022
 	}
-	return d.in, 1
-}
-
-// index returns the position of a weight in the packed weights.
-func (d *Dense[T]) index(output, input int) int {
-	lane := output & (d.panel - 1)
-	return (output-lane)*d.stride + input*d.panel + lane
+	return func(dst, src *T, rows, columns, dstStride, srcStride int) (check T) {
+		rowStride, columnStride := dstStride, 1
+		if transpose {
+			rowStride, columnStride = 1, dstStride
+		}
+		out := unsafe.Slice(dst, (rows-1)*rowStride+(columns-1)*columnStride+1)
+		for r := range rows {
+			for c, w := range row(src, r*srcStride, columns) {
+				if size := math.Abs(float64(w)); size < smallest {
+					w *= 0
+				} else if !(size <= math.MaxFloat64) {
+					check = 1
+				}
+				out[r*rowStride+c*columnStride] = w
+			}
+		}
+		return check
+	}
 }

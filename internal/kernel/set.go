@@ -20,12 +20,13 @@ type Set[T dot.Float] struct {
 
 	// tiles[r][v] computes r rows of v vectors, and sparseTiles[v] one row
 	// from a list of its non-zero inputs. Shapes without a kernel are nil.
-	tiles       [maxTileRows + 1][maxTileVectors + 1]tileKernel[T]
-	sparseTiles [maxTileVectors + 1]sparseKernel[T]
-	nonzeros    nonzerosKernel[T]
-	narrow      [maxNarrowOutputs + 1]narrowKernel[T] // by number of outputs
-	chain       chainKernel[T]
-	peak        func(rounds int) (multiplyAdds int)
+	tiles                         [maxTileRows + 1][maxTileVectors + 1]tileKernel[T]
+	sparseTiles                   [maxTileVectors + 1]sparseKernel[T]
+	nonzeros                      nonzerosKernel[T]
+	narrow                        [maxNarrowOutputs + 1]narrowKernel[T] // by number of outputs
+	chain                         chainKernel[T]
+	moveWeights, transposeWeights weightsKernel[T]
+	peak                          func(rounds int) (multiplyAdds int)
 
 	rowKernels[T]
 }
@@ -33,7 +34,9 @@ type Set[T dot.Float] struct {
 // For returns the kernels of a path, which must be usable on this CPU.
 func For[T dot.Float](p dot.Path) *Set[T] {
 	if p == dot.Generic {
-		return genericSet[T]()
+		s := genericSet[T]()
+		s.moveWeights, s.transposeWeights = weightsGeneric[T](false), weightsGeneric[T](true)
+		return s
 	}
 	sets := unsafe.Pointer(&assembly[p].float64)
 	if sizeOf[T]() == 4 {

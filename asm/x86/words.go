@@ -1,0 +1,89 @@
+package x86
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+
+	"github.com/fastforward/fastforward/asm/vector"
+)
+
+func (*avx2) Products() []vector.Product { return []vector.Product{vector.Pairs, vector.BytePairs} }
+
+// The first two need AVX-512 BW, and the others VNNI.
+func (*avx512) Products() []vector.Product {
+	return []vector.Product{vector.Pairs, vector.BytePairs, vector.FusedPairs, vector.Quads}
+}
+
+func (m *machine) LoadWeights(p vector.Product, dst vector.Reg, a vector.Addr) {
+	if p == vector.BytePairs {
+		m.avo.VPMOVSXBW(m.mem(a), m.vectors[dst])
+	} else {
+		m.Load(dst, a)
+	}
+}
+
+func (m *machine) Accumulate(p vector.Product, sum, weights, factor vector.Reg) {
+	m.accumulate(p, sum, m.vectors[weights], factor)
+}
+
+func (m *machine) AccumulateFrom(p vector.Product, sum vector.Reg, a vector.Addr, factor vector.Reg) {
+	if p == vector.BytePairs {
+		weights := m.NewReg()
+		m.LoadWeights(p, weights, a)
+		m.Accumulate(p, sum, weights, factor)
+	} else {
+		m.accumulate(p, sum, m.mem(a), factor)
+	}
+}
+
+// accumulate never uses VPMADDUBSW, which saturates.
+func (m *machine) accumulate(p vector.Product, sum vector.Reg, weights operand.Op, factor vector.Reg) {
+	switch p {
+	case vector.Floats:
+		m.addProduct(sum, weights, factor)
+	case vector.FusedPairs:
+		m.avo.VPDPWSSD(weights, m.vectors[factor], m.vectors[sum])
+	case vector.Quads:
+		m.avo.VPDPBUSD(weights, m.vectors[factor], m.vectors[sum])
+	default:
+		multiply, product := m.avo.VPMADDWD, m.NewReg()
+		if p == vector.Wholes {
+			multiply = m.avo.VPMULLD
+		}
+		multiply(weights, m.vectors[factor], m.vectors[product])
+		m.Do(vector.AddBits, sum, sum, product)
+	}
+}
+
+func (m *machine) MaxSigned(dst, a, b vector.Reg) {
+	m.avo.VPMAXSD(m.vectors[b], m.vectors[a], m.vectors[dst])
+}
+
+func (m *machine) MaxUnsigned(dst, a, b vector.Reg) {
+	m.avo.VPMAXUD(m.vectors[b], m.vectors[a], m.vectors[dst])
+}
+
+func (m *machine) ToFloat(dst, a vector.Reg) { m.avo.VCVTDQ2PS(m.vectors[a], m.vectors[dst]) }
+
+func (m *avx512) StoreLow(a vector.Addr, v vector.Reg, bytes int) {
+	[...]instruction{1: m.avo.VPMOVDB, 2: m.avo.VPMOVDW}[bytes](m.vectors[v], m.mem(a))
+}
+
+// StoreLow stores pairs of bytes only, since AVX2 has no Quads.
+func (m *avx2) StoreLow(a vector.Addr, v vector.Reg, bytes int) {
+	if bytes != 2 {
+		panic("x86: AVX2 does not store single bytes")
+	}
+	half := []byte{0, 1, 4, 5, 8, 9, 12, 13, 0, 0, 0, 0, 0, 0, 0, 0}
+	gathered := m.avo.YMM()
+	m.avo.VPSHUFB(m.symbol("lowPairs", append(half, half...)), m.vectors[v], gathered)
+	m.avo.VPERMQ(operand.U8(0b10_00), gathered, gathered)
+	m.avo.VMOVUPS(gathered.AsX(), m.mem(a))
+}
+
+func (m *machine) DivideFirst(dst, a, b vector.Reg) {
+	m.avo.VDIVSS(m.vectors[b].AsX(), m.vectors[a].AsX(), m.vectors[dst].AsX())
+}
+
+func (m *machine) SqrtFirst(dst, a vector.Reg) {
+	m.avo.VSQRTSS(m.vectors[a].AsX(), m.vectors[a].AsX(), m.vectors[dst].AsX())
+}
