@@ -1,0 +1,153 @@
+package calibrate
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/network"
+)
+
+// Samples are rows of input, with the outputs that the original network gives for them.
+type Samples struct {
+	Rows      int
+	in        []network.Data
+	want, got []network.Data
+}
+
+// A Difference is how far one network's outputs are from the original's. Package forward documents it.
+type Difference struct {
+	Error         float64
+	LabelsChanged int
+}
+
+// NewSamples runs the original network on the inputs.
+func NewSamples(n *network.Network[float32], in []network.Data) (*Samples, error) {
+	if err := n.Check(); err != nil {
+		return nil, err
+	}
+	g, s := n.Structure(), &Samples{in: in}
+	for _, d := range in {
+		name, _, length := network.Describe(d)
+		if i := slices.IndexFunc(g.Inputs, func(p graph.Port) bool { return p.Name == name }); i >= 0 {
+			s.Rows = max(s.Rows, length/g.Inputs[i].Width)
+		}
+	}
+	s.want, s.got = outputsFor(g, s.Rows), outputsFor(g, s.Rows)
+	if err := n.RunFields(s.want, in); err != nil {
+		return nil, err
+	}
+	for r := range s.Rows {
+		if s.isFinite(g, r) {
+			return s, nil
+		}
+	}
+	return nil, errors.New("the samples have no row with finite outputs, so no error can be measured")
+}
+
+func outputsFor(g *graph.Graph[float32], rows int) []network.Data {
+	data := make([]network.Data, len(g.Outputs))
+	for i, out := range g.Outputs {
+		switch kind := g.Nodes[out.Node].Type; kind {
+		case graph.Float:
+			data[i] = network.NewData(out.Name, kind, make([]float32, rows*out.Width))
+		case graph.Int:
+			data[i] = network.NewData(out.Name, kind, make([]int64, rows*out.Width))
+		default:
+			data[i] = network.NewData(out.Name, kind, make([]string, rows*out.Width))
+		}
+	}
+	return data
+}
+
+func floats(d network.Data) []float32 { return network.Values[float32](d, graph.Float) }
+
+func (s *Samples) isFinite(g *graph.Graph[float32], row int) bool {
+	for i, out := range g.Outputs {
+		if want := floats(s.want[i]); want != nil && !slices.ContainsFunc(want[row*out.Width:][:out.Width], graph.IsFinite[float32]) {
+			return false
+		}
+	}
+	return true
+}
+
+// Compare runs n, which has the original's fields, on the samples.
+func (s *Samples) Compare(n *network.Network[float32]) (d Difference) {
+	if n.RunFields(s.got, s.in) != nil { // rounding has moved a computed id out of its table
+		return Difference{Error: math.Inf(1)}
+	}
+	g, changed := n.Structure(), make([]bool, s.Rows)
+	for i, out := range g.Outputs {
+		got, want := s.got[i], s.want[i]
+		switch kind := g.Nodes[out.Node].Type; {
+		case kind == graph.Int:
+			d.Error = max(d.Error, shareChanged(network.Values[int64](got, kind), network.Values[int64](want, kind), changed))
+		case kind == graph.Text:
+			d.Error = max(d.Error, shareChanged(network.Values[string](got, kind), network.Values[string](want, kind), changed))
+		case out.Type != graph.Float:
+			d.Error = max(d.Error, shareChanged(floats(got), floats(want), changed))
+		default:
+			d.Error = max(d.Error, largestError(floats(got), floats(want)))
+		}
+	}
+	c := &g.Classifier
+	for r := range s.Rows {
+		label := func(d []network.Data) string {
+			return network.Label(c, floats(d[c.Output])[r*len(c.Classes):][:len(c.Classes)])
+		}
+		if changed[r] || c.Classes != nil && label(s.got) != label(s.want) {
+			d.LabelsChanged++
+		}
+	}
+	return d
+}
+
+func same[E comparable](a, b E) bool { return a == b || a != a && b != b } //nolint:staticcheck // Only NaN differs from itself.
+
+// shareChanged also marks the rows in which something has changed.
+func shareChanged[E comparable](got, want []E, rows []bool) float64 {
+	count := 0
+	for i := range want {
+		if !same(got[i], want[i]) {
+			count, rows[i/(len(want)/len(rows))] = count+1, true
+		}
+	}
+	return float64(count) / float64(len(want))
+}
+
+// largestError is a share of the largest finite magnitude in want.
+func largestError(got, want []float32) float64 {
+	var worst, scale float64
+	for i, w := range want {
+		if graph.IsFinite(w) {
+			scale = max(scale, math.Abs(float64(w)))
+		}
+		if !same(got[i], w) {
+			worst = max(worst, math.Abs(float64(got[i])-float64(w)))
+		}
+	}
+	switch {
+	case worst == 0:
+		return 0
+	case !graph.IsFinite(worst):
+		return math.Inf(1)
+	}
+	return worst / scale
+}
+
+// TimeRows returns each network's time for a row, when it runs all the samples
+// in one call. They take turns, so that both meet the same disturbances.
+func (s *Samples) TimeRows(a, b *network.Network[float32]) (timeA, timeB time.Duration) {
+	const minTurns, minTime = 3, 50 * time.Millisecond
+	best := [2]time.Duration{math.MaxInt64, math.MaxInt64}
+	for begin, turn := time.Now(), 0; turn < minTurns || time.Since(begin) < minTime; turn++ {
+		for i, n := range [...]*network.Network[float32]{a, b} {
+			start := time.Now()
+			_ = n.RunFields(s.got, s.in) // Both have run these samples before.
+			best[i] = min(best[i], time.Since(start))
+		}
+	}
+	return best[0] / time.Duration(s.Rows), best[1] / time.Duration(s.Rows)
+}
