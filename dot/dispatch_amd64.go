@@ -3,6 +3,8 @@
 package dot
 
 import (
+	"unsafe"
+
 	"github.com/klauspost/cpuid/v2"
 	"golang.org/x/sys/cpu"
 )
@@ -22,27 +24,50 @@ func detect() features {
 	}}
 }
 
-// product and rows are never inlined: their stack checks are where the runtime
-// preempts a loop of kernel calls. They call the kernels directly, which is
-// faster than through a table and keeps the slices from escaping.
-//
-//go:noinline
-func product[T Float](p Path, a, b []T) T {
-	if n := len(a); n == len(b) && uint(n-1) < blockLength {
-		switch {
-		case p == AVX512 && isFloat32[T]():
-			return T(productAVX512Float32(first32(a), first32(b), n))
-		case p == AVX512:
-			return T(productAVX512Float64(first64(a), first64(b), n))
-		case p == AVX2 && isFloat32[T]():
-			return T(productAVX2Float32(first32(a), first32(b), n))
-		case p == AVX2:
-			return T(productAVX2Float64(first64(a), first64(b), n))
-		}
+// narrowLoads holds for this CPU.
+var narrowLoads = narrowLoadRange(cpuid.CPU)
+
+// A byteRange reaches from above from, up to and including from+length.
+type byteRange struct{ from, length uint }
+
+// narrowLoadRange returns the sizes of an operand at which 256-bit loads stream
+// faster than 512-bit ones. On Zen 5 they do while both operands overflow the L1
+// cache and fill at most a quarter of L2. On Ice Lake they are a third slower there.
+func narrowLoadRange(c cpuid.CPUInfo) byteRange {
+	const zen5 = 26
+	from, to := c.Cache.L1D/2, c.Cache.L2/8
+	if c.VendorID != cpuid.AMD || c.Family != zen5 || from <= 0 || to <= from {
+		return byteRange{}
 	}
-	return productOfBlocks(p, a, b)
+	return byteRange{uint(from), uint(to - from)}
 }
 
+// pathFor returns the fastest path for a product with a. All give the same bits.
+func pathFor[T Float](a []T) Path {
+	if uint(len(a))*uint(unsafe.Sizeof(a[0]))-narrowLoads.from-1 < narrowLoads.length && best == AVX512 {
+		return AVX2
+	}
+	return best
+}
+
+// productKernel takes one block on a SIMD path. The kernels are called directly,
+// which is faster than through a table and keeps the slices from escaping.
+func productKernel[T Float](p Path, a, b []T) T {
+	return func() T {
+		switch {
+		case p == AVX512 && isFloat32[T]():
+			return T(productAVX512Float32(first32(a), first32(b), len(a)))
+		case p == AVX512:
+			return T(productAVX512Float64(first64(a), first64(b), len(a)))
+		case isFloat32[T]():
+			return T(productAVX2Float32(first32(a), first32(b), len(a)))
+		}
+		return T(productAVX2Float64(first64(a), first64(b), len(a)))
+	}()
+}
+
+// rows is never inlined, for the same reason as [product].
+//
 //go:noinline
 func rows[T Float](p Path, out, w, x []T) {
 	switch {

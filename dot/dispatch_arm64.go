@@ -4,21 +4,20 @@ package dot
 
 func detect() features { return features{assembly: "arm64"} }
 
-// product and rows are never inlined: their stack checks are where the runtime
-// preempts a loop of kernel calls.
-//
-//go:noinline
-func product[T Float](p Path, a, b []T) T {
-	switch n := len(a); {
-	case n != len(b) || uint(n-1) >= blockLength || p == Generic:
-		return productOfBlocks(p, a, b)
-	case isFloat32[T]():
-		return T(productNEONFloat32(first32(a), first32(b), n))
-	default:
-		return T(productNEONFloat64(first64(a), first64(b), n))
-	}
+func pathFor[T Float]([]T) Path { return best }
+
+// productKernel takes one block.
+func productKernel[T Float](_ Path, a, b []T) T {
+	return func() T {
+		if isFloat32[T]() {
+			return T(productNEONFloat32(first32(a), first32(b), len(a)))
+		}
+		return T(productNEONFloat64(first64(a), first64(b), len(a)))
+	}()
 }
 
+// rows is never inlined, for the same reason as [product].
+//
 //go:noinline
 func rows[T Float](_ Path, out, w, x []T) {
 	if isFloat32[T]() {

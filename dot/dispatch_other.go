@@ -4,6 +4,8 @@ package dot
 
 func detect() features { return features{} }
 
-func product[T Float](p Path, a, b []T) T { return productOfBlocks(p, a, b) }
+func pathFor[T Float]([]T) Path { return Generic }
+
+func productKernel[T Float](Path, []T, []T) T { panic("dot: this build has no assembly") }
 
 func rows[T Float](Path, []T, []T, []T) { panic("dot: this build has no assembly") }

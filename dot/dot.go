@@ -28,9 +28,17 @@ const blockLength = 1 << 15
 
 // Product returns the sum of a[i]*b[i]. It panics when the lengths differ.
 func Product[T Float](a, b []T) T {
-	race.Read(a)
-	race.Read(b)
-	return product(best, a, b)
+	return func() T { // to be inlined: see short.go
+		race.Read(a)
+		race.Read(b)
+		switch n := len(a); {
+		case n != len(b) || uint(n-1) >= directLength:
+			return product(pathFor(a), a, b)
+		case n <= 4:
+			return productOfFour(a, b)
+		}
+		return productKernel(best, a, b)
+	}()
 }
 
 // ProductOn is [Product] on the given path. It panics when this CPU lacks the path.
@@ -64,15 +72,34 @@ func RowsOn[T Float](p Path, out, w, x []T) {
 		}
 		return
 	}
-	// Folding a row's partial sums takes about as long as 64 elements do.
-	for (n+64)*len(out) > 2*blockLength {
-		count := 2 * blockLength / (n + 64)
+	for len(out) > 0 {
+		count := rowsPerCall(n, len(out))
 		rows(p, out[:count], w, x)
 		out, w = out[count:], w[count*n:]
 	}
-	if len(out) > 0 {
-		rows(p, out, w, x)
+}
+
+// rowsPerCall returns how many of the remaining rows of n elements one assembly call takes.
+func rowsPerCall(n, remaining int) int {
+	const (
+		foldCost = 64 // folding a row's sums takes about as long as this many elements
+		callCost = 2 * blockLength
+	)
+	if uint64(n+foldCost)*uint64(remaining) <= callCost { // spares small calls the division
+		return remaining
 	}
+	return callCost / (n + foldCost)
+}
+
+// product is never inlined: its stack check is where the runtime preempts a
+// loop of kernel calls.
+//
+//go:noinline
+func product[T Float](p Path, a, b []T) T {
+	if n := len(a); n != len(b) || uint(n-1) >= blockLength || p == Generic {
+		return productOfBlocks(p, a, b)
+	}
+	return productKernel(p, a, b)
 }
 
 // productOfBlocks serves every call that is not one block for an assembly kernel.

@@ -11,114 +11,136 @@ TEXT ·productAVX2Float32(SB), NOSPLIT, $0-28
 	MOVQ    b+8(FP), CX
 	MOVQ    n+16(FP), DX
 	CMPQ    DX, $+8
-	JLT     exit1
+	JLT     partial9
 	VMOVUPS (AX), Y0
 	VMOVUPS (CX), Y1
 	VMULPS  Y1, Y0, Y0
+	CMPQ    DX, $+8
+	JEQ     fold1
 	CMPQ    DX, $+16
-	JLE     exit2
+	JLT     partial10
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 32(CX), Y2
 	VMULPS  Y2, Y1, Y1
+	CMPQ    DX, $+16
+	JEQ     fold2
 	CMPQ    DX, $+24
-	JLE     exit3
+	JLT     partial11
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 64(CX), Y3
 	VMULPS  Y3, Y2, Y2
+	CMPQ    DX, $+24
+	JEQ     fold3
 	CMPQ    DX, $+32
-	JLE     exit4
+	JLT     partial12
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 96(CX), Y4
 	VMULPS  Y4, Y3, Y3
+	CMPQ    DX, $+32
+	JEQ     fold4
 	CMPQ    DX, $+40
-	JLE     exit5
+	JLT     partial13
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 128(CX), Y5
 	VMULPS  Y5, Y4, Y4
+	CMPQ    DX, $+40
+	JEQ     fold5
 	CMPQ    DX, $+48
-	JLE     exit6
+	JLT     partial14
 	VMOVUPS 160(AX), Y5
 	VMOVUPS 160(CX), Y6
 	VMULPS  Y6, Y5, Y5
+	CMPQ    DX, $+48
+	JEQ     fold6
 	CMPQ    DX, $+56
-	JLE     exit7
+	JLT     partial15
 	VMOVUPS 192(AX), Y6
 	VMOVUPS 192(CX), Y7
 	VMULPS  Y7, Y6, Y6
+	CMPQ    DX, $+56
+	JEQ     fold7
 	CMPQ    DX, $+64
-	JLE     exit8
+	JLT     partial16
 	VMOVUPS 224(AX), Y7
 	VMOVUPS 224(CX), Y8
 	VMULPS  Y8, Y7, Y7
+	CMPQ    DX, $+64
+	JEQ     fold8
+	ADDQ    $+256, AX
+	ADDQ    $+256, CX
+	ADDQ    $-64, DX
+	CMPQ    DX, $+64
+	JLT     skip17
+	ADDQ    $-64, DX
 
-round9:
+loop18:
+	VMOVUPS     (AX), Y8
+	VFMADD231PS (CX), Y8, Y0
+	VMOVUPS     32(AX), Y8
+	VFMADD231PS 32(CX), Y8, Y1
+	VMOVUPS     64(AX), Y8
+	VFMADD231PS 64(CX), Y8, Y2
+	VMOVUPS     96(AX), Y8
+	VFMADD231PS 96(CX), Y8, Y3
+	VMOVUPS     128(AX), Y8
+	VFMADD231PS 128(CX), Y8, Y4
+	VMOVUPS     160(AX), Y8
+	VFMADD231PS 160(CX), Y8, Y5
+	VMOVUPS     192(AX), Y8
+	VFMADD231PS 192(CX), Y8, Y6
+	VMOVUPS     224(AX), Y8
+	VFMADD231PS 224(CX), Y8, Y7
 	ADDQ        $+256, AX
 	ADDQ        $+256, CX
-	ADDQ        $-64, DX
-	CMPQ        DX, $+64
-	JLE         lastRound10
-	VMOVUPS     (AX), Y8
-	VMOVUPS     (CX), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VMOVUPS     32(AX), Y8
-	VMOVUPS     32(CX), Y9
-	VFMADD231PS Y8, Y9, Y1
-	VMOVUPS     64(AX), Y8
-	VMOVUPS     64(CX), Y9
-	VFMADD231PS Y8, Y9, Y2
-	VMOVUPS     96(AX), Y8
-	VMOVUPS     96(CX), Y9
-	VFMADD231PS Y8, Y9, Y3
-	VMOVUPS     128(AX), Y8
-	VMOVUPS     128(CX), Y9
-	VFMADD231PS Y8, Y9, Y4
-	VMOVUPS     160(AX), Y8
-	VMOVUPS     160(CX), Y9
-	VFMADD231PS Y8, Y9, Y5
-	VMOVUPS     192(AX), Y8
-	VMOVUPS     192(CX), Y9
-	VFMADD231PS Y8, Y9, Y6
-	VMOVUPS     224(AX), Y8
-	VMOVUPS     224(CX), Y9
-	VFMADD231PS Y8, Y9, Y7
-	JMP         round9
+	SUBQ        $+64, DX
+	JGE         loop18
+	ADDQ        $+64, DX
 
-lastRound10:
+skip17:
+	CMPQ        DX, $+0
+	JEQ         fold8
 	CMPQ        DX, $+8
-	JLE         exit11
+	JLT         partial19
 	VMOVUPS     (AX), Y8
-	VMOVUPS     (CX), Y9
-	VFMADD231PS Y8, Y9, Y0
+	VFMADD231PS (CX), Y8, Y0
+	CMPQ        DX, $+8
+	JEQ         fold8
 	CMPQ        DX, $+16
-	JLE         exit12
+	JLT         partial20
 	VMOVUPS     32(AX), Y8
-	VMOVUPS     32(CX), Y9
-	VFMADD231PS Y8, Y9, Y1
+	VFMADD231PS 32(CX), Y8, Y1
+	CMPQ        DX, $+16
+	JEQ         fold8
 	CMPQ        DX, $+24
-	JLE         exit13
+	JLT         partial21
 	VMOVUPS     64(AX), Y8
-	VMOVUPS     64(CX), Y9
-	VFMADD231PS Y8, Y9, Y2
+	VFMADD231PS 64(CX), Y8, Y2
+	CMPQ        DX, $+24
+	JEQ         fold8
 	CMPQ        DX, $+32
-	JLE         exit14
+	JLT         partial22
 	VMOVUPS     96(AX), Y8
-	VMOVUPS     96(CX), Y9
-	VFMADD231PS Y8, Y9, Y3
+	VFMADD231PS 96(CX), Y8, Y3
+	CMPQ        DX, $+32
+	JEQ         fold8
 	CMPQ        DX, $+40
-	JLE         exit15
+	JLT         partial23
 	VMOVUPS     128(AX), Y8
-	VMOVUPS     128(CX), Y9
-	VFMADD231PS Y8, Y9, Y4
+	VFMADD231PS 128(CX), Y8, Y4
+	CMPQ        DX, $+40
+	JEQ         fold8
 	CMPQ        DX, $+48
-	JLE         exit16
+	JLT         partial24
 	VMOVUPS     160(AX), Y8
-	VMOVUPS     160(CX), Y9
-	VFMADD231PS Y8, Y9, Y5
+	VFMADD231PS 160(CX), Y8, Y5
+	CMPQ        DX, $+48
+	JEQ         fold8
 	CMPQ        DX, $+56
-	JLE         exit17
+	JLT         partial25
 	VMOVUPS     192(AX), Y8
-	VMOVUPS     192(CX), Y9
-	VFMADD231PS Y8, Y9, Y6
+	VFMADD231PS 192(CX), Y8, Y6
+	CMPQ        DX, $+56
+	JEQ         fold8
 	ADDQ        $-56, DX
 	SHLQ        $0x02, DX
 	LEAQ        rotations<>+0(SB), BX
@@ -151,7 +173,7 @@ lastRound10:
 	VZEROUPPER
 	RET
 
-exit1:
+partial9:
 	SHLQ   $0x02, DX
 	MOVQ   AX, BX
 	ADDQ   DX, BX
@@ -195,7 +217,9 @@ part5:
 	VINSERTF128 $0x00, (CX), Y1, Y1
 
 part6:
-	VMULPS     Y1, Y0, Y0
+	VMULPS Y1, Y0, Y0
+
+fold1:
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPS     Y1, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y1
@@ -208,20 +232,22 @@ part6:
 	VZEROUPPER
 	RET
 
-exit2:
-	ADDQ       $-8, DX
-	SHLQ       $0x02, DX
-	LEAQ       rotations<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y1
-	LEAQ       tailMasks<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y2
-	VPERMPS    (AX)(DX*1), Y1, Y3
-	VANDPS     Y2, Y3, Y3
-	VPERMPS    (CX)(DX*1), Y1, Y1
-	VANDPS     Y2, Y1, Y1
-	VMULPS     Y1, Y3, Y1
+partial10:
+	ADDQ    $-8, DX
+	SHLQ    $0x02, DX
+	LEAQ    rotations<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y1
+	LEAQ    tailMasks<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y2
+	VPERMPS (AX)(DX*1), Y1, Y3
+	VANDPS  Y2, Y3, Y3
+	VPERMPS (CX)(DX*1), Y1, Y1
+	VANDPS  Y2, Y1, Y1
+	VMULPS  Y1, Y3, Y1
+
+fold2:
 	VADDPS     Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPS     Y1, Y0, Y0
@@ -235,20 +261,22 @@ exit2:
 	VZEROUPPER
 	RET
 
-exit3:
-	ADDQ       $-16, DX
-	SHLQ       $0x02, DX
-	LEAQ       rotations<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y2
-	LEAQ       tailMasks<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y3
-	VPERMPS    32(AX)(DX*1), Y2, Y4
-	VANDPS     Y3, Y4, Y4
-	VPERMPS    32(CX)(DX*1), Y2, Y2
-	VANDPS     Y3, Y2, Y2
-	VMULPS     Y2, Y4, Y2
+partial11:
+	ADDQ    $-16, DX
+	SHLQ    $0x02, DX
+	LEAQ    rotations<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y2
+	LEAQ    tailMasks<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y3
+	VPERMPS 32(AX)(DX*1), Y2, Y4
+	VANDPS  Y3, Y4, Y4
+	VPERMPS 32(CX)(DX*1), Y2, Y2
+	VANDPS  Y3, Y2, Y2
+	VMULPS  Y2, Y4, Y2
+
+fold3:
 	VADDPS     Y2, Y0, Y0
 	VADDPS     Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -263,20 +291,22 @@ exit3:
 	VZEROUPPER
 	RET
 
-exit4:
-	ADDQ       $-24, DX
-	SHLQ       $0x02, DX
-	LEAQ       rotations<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y3
-	LEAQ       tailMasks<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y4
-	VPERMPS    64(AX)(DX*1), Y3, Y5
-	VANDPS     Y4, Y5, Y5
-	VPERMPS    64(CX)(DX*1), Y3, Y3
-	VANDPS     Y4, Y3, Y3
-	VMULPS     Y3, Y5, Y3
+partial12:
+	ADDQ    $-24, DX
+	SHLQ    $0x02, DX
+	LEAQ    rotations<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y3
+	LEAQ    tailMasks<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y4
+	VPERMPS 64(AX)(DX*1), Y3, Y5
+	VANDPS  Y4, Y5, Y5
+	VPERMPS 64(CX)(DX*1), Y3, Y3
+	VANDPS  Y4, Y3, Y3
+	VMULPS  Y3, Y5, Y3
+
+fold4:
 	VADDPS     Y2, Y0, Y0
 	VADDPS     Y3, Y1, Y1
 	VADDPS     Y1, Y0, Y0
@@ -292,20 +322,22 @@ exit4:
 	VZEROUPPER
 	RET
 
-exit5:
-	ADDQ       $-32, DX
-	SHLQ       $0x02, DX
-	LEAQ       rotations<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y4
-	LEAQ       tailMasks<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y5
-	VPERMPS    96(AX)(DX*1), Y4, Y6
-	VANDPS     Y5, Y6, Y6
-	VPERMPS    96(CX)(DX*1), Y4, Y4
-	VANDPS     Y5, Y4, Y4
-	VMULPS     Y4, Y6, Y4
+partial13:
+	ADDQ    $-32, DX
+	SHLQ    $0x02, DX
+	LEAQ    rotations<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y4
+	LEAQ    tailMasks<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y5
+	VPERMPS 96(AX)(DX*1), Y4, Y6
+	VANDPS  Y5, Y6, Y6
+	VPERMPS 96(CX)(DX*1), Y4, Y4
+	VANDPS  Y5, Y4, Y4
+	VMULPS  Y4, Y6, Y4
+
+fold5:
 	VADDPS     Y4, Y0, Y0
 	VADDPS     Y2, Y0, Y0
 	VADDPS     Y3, Y1, Y1
@@ -322,20 +354,22 @@ exit5:
 	VZEROUPPER
 	RET
 
-exit6:
-	ADDQ       $-40, DX
-	SHLQ       $0x02, DX
-	LEAQ       rotations<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y5
-	LEAQ       tailMasks<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y6
-	VPERMPS    128(AX)(DX*1), Y5, Y7
-	VANDPS     Y6, Y7, Y7
-	VPERMPS    128(CX)(DX*1), Y5, Y5
-	VANDPS     Y6, Y5, Y5
-	VMULPS     Y5, Y7, Y5
+partial14:
+	ADDQ    $-40, DX
+	SHLQ    $0x02, DX
+	LEAQ    rotations<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y5
+	LEAQ    tailMasks<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y6
+	VPERMPS 128(AX)(DX*1), Y5, Y7
+	VANDPS  Y6, Y7, Y7
+	VPERMPS 128(CX)(DX*1), Y5, Y5
+	VANDPS  Y6, Y5, Y5
+	VMULPS  Y5, Y7, Y5
+
+fold6:
 	VADDPS     Y4, Y0, Y0
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y2, Y0, Y0
@@ -353,20 +387,22 @@ exit6:
 	VZEROUPPER
 	RET
 
-exit7:
-	ADDQ       $-48, DX
-	SHLQ       $0x02, DX
-	LEAQ       rotations<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y6
-	LEAQ       tailMasks<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y7
-	VPERMPS    160(AX)(DX*1), Y6, Y8
-	VANDPS     Y7, Y8, Y8
-	VPERMPS    160(CX)(DX*1), Y6, Y6
-	VANDPS     Y7, Y6, Y6
-	VMULPS     Y6, Y8, Y6
+partial15:
+	ADDQ    $-48, DX
+	SHLQ    $0x02, DX
+	LEAQ    rotations<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y6
+	LEAQ    tailMasks<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y7
+	VPERMPS 160(AX)(DX*1), Y6, Y8
+	VANDPS  Y7, Y8, Y8
+	VPERMPS 160(CX)(DX*1), Y6, Y6
+	VANDPS  Y7, Y6, Y6
+	VMULPS  Y6, Y8, Y6
+
+fold7:
 	VADDPS     Y4, Y0, Y0
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y6, Y2, Y2
@@ -385,20 +421,22 @@ exit7:
 	VZEROUPPER
 	RET
 
-exit8:
-	ADDQ       $-56, DX
-	SHLQ       $0x02, DX
-	LEAQ       rotations<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y7
-	LEAQ       tailMasks<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y8
-	VPERMPS    192(AX)(DX*1), Y7, Y9
-	VANDPS     Y8, Y9, Y9
-	VPERMPS    192(CX)(DX*1), Y7, Y7
-	VANDPS     Y8, Y7, Y7
-	VMULPS     Y7, Y9, Y7
+partial16:
+	ADDQ    $-56, DX
+	SHLQ    $0x02, DX
+	LEAQ    rotations<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y7
+	LEAQ    tailMasks<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y8
+	VPERMPS 192(AX)(DX*1), Y7, Y9
+	VANDPS  Y8, Y9, Y9
+	VPERMPS 192(CX)(DX*1), Y7, Y7
+	VANDPS  Y8, Y7, Y7
+	VMULPS  Y7, Y9, Y7
+
+fold8:
 	VADDPS     Y4, Y0, Y0
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y6, Y2, Y2
@@ -418,8 +456,7 @@ exit8:
 	VZEROUPPER
 	RET
 
-exit11:
-	ADDQ        $+0, DX
+partial19:
 	SHLQ        $0x02, DX
 	LEAQ        rotations<>+0(SB), BX
 	SUBQ        DX, BX
@@ -451,7 +488,7 @@ exit11:
 	VZEROUPPER
 	RET
 
-exit12:
+partial20:
 	ADDQ        $-8, DX
 	SHLQ        $0x02, DX
 	LEAQ        rotations<>+0(SB), BX
@@ -484,7 +521,7 @@ exit12:
 	VZEROUPPER
 	RET
 
-exit13:
+partial21:
 	ADDQ        $-16, DX
 	SHLQ        $0x02, DX
 	LEAQ        rotations<>+0(SB), BX
@@ -517,7 +554,7 @@ exit13:
 	VZEROUPPER
 	RET
 
-exit14:
+partial22:
 	ADDQ        $-24, DX
 	SHLQ        $0x02, DX
 	LEAQ        rotations<>+0(SB), BX
@@ -550,7 +587,7 @@ exit14:
 	VZEROUPPER
 	RET
 
-exit15:
+partial23:
 	ADDQ        $-32, DX
 	SHLQ        $0x02, DX
 	LEAQ        rotations<>+0(SB), BX
@@ -583,7 +620,7 @@ exit15:
 	VZEROUPPER
 	RET
 
-exit16:
+partial24:
 	ADDQ        $-40, DX
 	SHLQ        $0x02, DX
 	LEAQ        rotations<>+0(SB), BX
@@ -616,7 +653,7 @@ exit16:
 	VZEROUPPER
 	RET
 
-exit17:
+partial25:
 	ADDQ        $-48, DX
 	SHLQ        $0x02, DX
 	LEAQ        rotations<>+0(SB), BX
@@ -684,114 +721,136 @@ loop1:
 	MOVQ    x+16(FP), DI
 	MOVQ    n+24(FP), R8
 	CMPQ    R8, $+8
-	JLT     exit3
+	JLT     partial11
 	VMOVUPS (SI), Y0
 	VMOVUPS (DI), Y1
 	VMULPS  Y1, Y0, Y0
+	CMPQ    R8, $+8
+	JEQ     fold3
 	CMPQ    R8, $+16
-	JLE     exit4
+	JLT     partial12
 	VMOVUPS 32(SI), Y1
 	VMOVUPS 32(DI), Y2
 	VMULPS  Y2, Y1, Y1
+	CMPQ    R8, $+16
+	JEQ     fold4
 	CMPQ    R8, $+24
-	JLE     exit5
+	JLT     partial13
 	VMOVUPS 64(SI), Y2
 	VMOVUPS 64(DI), Y3
 	VMULPS  Y3, Y2, Y2
+	CMPQ    R8, $+24
+	JEQ     fold5
 	CMPQ    R8, $+32
-	JLE     exit6
+	JLT     partial14
 	VMOVUPS 96(SI), Y3
 	VMOVUPS 96(DI), Y4
 	VMULPS  Y4, Y3, Y3
+	CMPQ    R8, $+32
+	JEQ     fold6
 	CMPQ    R8, $+40
-	JLE     exit7
+	JLT     partial15
 	VMOVUPS 128(SI), Y4
 	VMOVUPS 128(DI), Y5
 	VMULPS  Y5, Y4, Y4
+	CMPQ    R8, $+40
+	JEQ     fold7
 	CMPQ    R8, $+48
-	JLE     exit8
+	JLT     partial16
 	VMOVUPS 160(SI), Y5
 	VMOVUPS 160(DI), Y6
 	VMULPS  Y6, Y5, Y5
+	CMPQ    R8, $+48
+	JEQ     fold8
 	CMPQ    R8, $+56
-	JLE     exit9
+	JLT     partial17
 	VMOVUPS 192(SI), Y6
 	VMOVUPS 192(DI), Y7
 	VMULPS  Y7, Y6, Y6
+	CMPQ    R8, $+56
+	JEQ     fold9
 	CMPQ    R8, $+64
-	JLE     exit10
+	JLT     partial18
 	VMOVUPS 224(SI), Y7
 	VMOVUPS 224(DI), Y8
 	VMULPS  Y8, Y7, Y7
+	CMPQ    R8, $+64
+	JEQ     fold10
+	ADDQ    $+256, SI
+	ADDQ    $+256, DI
+	ADDQ    $-64, R8
+	CMPQ    R8, $+64
+	JLT     skip19
+	ADDQ    $-64, R8
 
-round11:
+loop20:
+	VMOVUPS     (SI), Y8
+	VFMADD231PS (DI), Y8, Y0
+	VMOVUPS     32(SI), Y8
+	VFMADD231PS 32(DI), Y8, Y1
+	VMOVUPS     64(SI), Y8
+	VFMADD231PS 64(DI), Y8, Y2
+	VMOVUPS     96(SI), Y8
+	VFMADD231PS 96(DI), Y8, Y3
+	VMOVUPS     128(SI), Y8
+	VFMADD231PS 128(DI), Y8, Y4
+	VMOVUPS     160(SI), Y8
+	VFMADD231PS 160(DI), Y8, Y5
+	VMOVUPS     192(SI), Y8
+	VFMADD231PS 192(DI), Y8, Y6
+	VMOVUPS     224(SI), Y8
+	VFMADD231PS 224(DI), Y8, Y7
 	ADDQ        $+256, SI
 	ADDQ        $+256, DI
-	ADDQ        $-64, R8
-	CMPQ        R8, $+64
-	JLE         lastRound12
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VMOVUPS     32(SI), Y8
-	VMOVUPS     32(DI), Y9
-	VFMADD231PS Y8, Y9, Y1
-	VMOVUPS     64(SI), Y8
-	VMOVUPS     64(DI), Y9
-	VFMADD231PS Y8, Y9, Y2
-	VMOVUPS     96(SI), Y8
-	VMOVUPS     96(DI), Y9
-	VFMADD231PS Y8, Y9, Y3
-	VMOVUPS     128(SI), Y8
-	VMOVUPS     128(DI), Y9
-	VFMADD231PS Y8, Y9, Y4
-	VMOVUPS     160(SI), Y8
-	VMOVUPS     160(DI), Y9
-	VFMADD231PS Y8, Y9, Y5
-	VMOVUPS     192(SI), Y8
-	VMOVUPS     192(DI), Y9
-	VFMADD231PS Y8, Y9, Y6
-	VMOVUPS     224(SI), Y8
-	VMOVUPS     224(DI), Y9
-	VFMADD231PS Y8, Y9, Y7
-	JMP         round11
+	SUBQ        $+64, R8
+	JGE         loop20
+	ADDQ        $+64, R8
 
-lastRound12:
+skip19:
+	CMPQ        R8, $+0
+	JEQ         fold10
 	CMPQ        R8, $+8
-	JLE         exit13
+	JLT         partial21
 	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PS Y8, Y9, Y0
+	VFMADD231PS (DI), Y8, Y0
+	CMPQ        R8, $+8
+	JEQ         fold10
 	CMPQ        R8, $+16
-	JLE         exit14
+	JLT         partial22
 	VMOVUPS     32(SI), Y8
-	VMOVUPS     32(DI), Y9
-	VFMADD231PS Y8, Y9, Y1
+	VFMADD231PS 32(DI), Y8, Y1
+	CMPQ        R8, $+16
+	JEQ         fold10
 	CMPQ        R8, $+24
-	JLE         exit15
+	JLT         partial23
 	VMOVUPS     64(SI), Y8
-	VMOVUPS     64(DI), Y9
-	VFMADD231PS Y8, Y9, Y2
+	VFMADD231PS 64(DI), Y8, Y2
+	CMPQ        R8, $+24
+	JEQ         fold10
 	CMPQ        R8, $+32
-	JLE         exit16
+	JLT         partial24
 	VMOVUPS     96(SI), Y8
-	VMOVUPS     96(DI), Y9
-	VFMADD231PS Y8, Y9, Y3
+	VFMADD231PS 96(DI), Y8, Y3
+	CMPQ        R8, $+32
+	JEQ         fold10
 	CMPQ        R8, $+40
-	JLE         exit17
+	JLT         partial25
 	VMOVUPS     128(SI), Y8
-	VMOVUPS     128(DI), Y9
-	VFMADD231PS Y8, Y9, Y4
+	VFMADD231PS 128(DI), Y8, Y4
+	CMPQ        R8, $+40
+	JEQ         fold10
 	CMPQ        R8, $+48
-	JLE         exit18
+	JLT         partial26
 	VMOVUPS     160(SI), Y8
-	VMOVUPS     160(DI), Y9
-	VFMADD231PS Y8, Y9, Y5
+	VFMADD231PS 160(DI), Y8, Y5
+	CMPQ        R8, $+48
+	JEQ         fold10
 	CMPQ        R8, $+56
-	JLE         exit19
+	JLT         partial27
 	VMOVUPS     192(SI), Y8
-	VMOVUPS     192(DI), Y9
-	VFMADD231PS Y8, Y9, Y6
+	VFMADD231PS 192(DI), Y8, Y6
+	CMPQ        R8, $+56
+	JEQ         fold10
 	ADDQ        $-56, R8
 	SHLQ        $0x02, R8
 	LEAQ        rotations<>+0(SB), R9
@@ -823,7 +882,7 @@ lastRound12:
 	VMOVSS      X0, (AX)
 	JMP         next2
 
-exit3:
+partial11:
 	SHLQ   $0x02, R8
 	MOVQ   SI, R9
 	ADDQ   R8, R9
@@ -867,7 +926,9 @@ part5:
 	VINSERTF128 $0x00, (DI), Y1, Y1
 
 part6:
-	VMULPS     Y1, Y0, Y0
+	VMULPS Y1, Y0, Y0
+
+fold3:
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPS     Y1, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y1
@@ -879,20 +940,22 @@ part6:
 	VMOVSS     X0, (AX)
 	JMP        next2
 
-exit4:
-	ADDQ       $-8, R8
-	SHLQ       $0x02, R8
-	LEAQ       rotations<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y1
-	LEAQ       tailMasks<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y2
-	VPERMPS    (SI)(R8*1), Y1, Y3
-	VANDPS     Y2, Y3, Y3
-	VPERMPS    (DI)(R8*1), Y1, Y1
-	VANDPS     Y2, Y1, Y1
-	VMULPS     Y1, Y3, Y1
+partial12:
+	ADDQ    $-8, R8
+	SHLQ    $0x02, R8
+	LEAQ    rotations<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y1
+	LEAQ    tailMasks<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y2
+	VPERMPS (SI)(R8*1), Y1, Y3
+	VANDPS  Y2, Y3, Y3
+	VPERMPS (DI)(R8*1), Y1, Y1
+	VANDPS  Y2, Y1, Y1
+	VMULPS  Y1, Y3, Y1
+
+fold4:
 	VADDPS     Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPS     Y1, Y0, Y0
@@ -905,20 +968,22 @@ exit4:
 	VMOVSS     X0, (AX)
 	JMP        next2
 
-exit5:
-	ADDQ       $-16, R8
-	SHLQ       $0x02, R8
-	LEAQ       rotations<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y2
-	LEAQ       tailMasks<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y3
-	VPERMPS    32(SI)(R8*1), Y2, Y4
-	VANDPS     Y3, Y4, Y4
-	VPERMPS    32(DI)(R8*1), Y2, Y2
-	VANDPS     Y3, Y2, Y2
-	VMULPS     Y2, Y4, Y2
+partial13:
+	ADDQ    $-16, R8
+	SHLQ    $0x02, R8
+	LEAQ    rotations<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y2
+	LEAQ    tailMasks<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y3
+	VPERMPS 32(SI)(R8*1), Y2, Y4
+	VANDPS  Y3, Y4, Y4
+	VPERMPS 32(DI)(R8*1), Y2, Y2
+	VANDPS  Y3, Y2, Y2
+	VMULPS  Y2, Y4, Y2
+
+fold5:
 	VADDPS     Y2, Y0, Y0
 	VADDPS     Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -932,20 +997,22 @@ exit5:
 	VMOVSS     X0, (AX)
 	JMP        next2
 
-exit6:
-	ADDQ       $-24, R8
-	SHLQ       $0x02, R8
-	LEAQ       rotations<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y3
-	LEAQ       tailMasks<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y4
-	VPERMPS    64(SI)(R8*1), Y3, Y5
-	VANDPS     Y4, Y5, Y5
-	VPERMPS    64(DI)(R8*1), Y3, Y3
-	VANDPS     Y4, Y3, Y3
-	VMULPS     Y3, Y5, Y3
+partial14:
+	ADDQ    $-24, R8
+	SHLQ    $0x02, R8
+	LEAQ    rotations<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y3
+	LEAQ    tailMasks<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y4
+	VPERMPS 64(SI)(R8*1), Y3, Y5
+	VANDPS  Y4, Y5, Y5
+	VPERMPS 64(DI)(R8*1), Y3, Y3
+	VANDPS  Y4, Y3, Y3
+	VMULPS  Y3, Y5, Y3
+
+fold6:
 	VADDPS     Y2, Y0, Y0
 	VADDPS     Y3, Y1, Y1
 	VADDPS     Y1, Y0, Y0
@@ -960,20 +1027,22 @@ exit6:
 	VMOVSS     X0, (AX)
 	JMP        next2
 
-exit7:
-	ADDQ       $-32, R8
-	SHLQ       $0x02, R8
-	LEAQ       rotations<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y4
-	LEAQ       tailMasks<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y5
-	VPERMPS    96(SI)(R8*1), Y4, Y6
-	VANDPS     Y5, Y6, Y6
-	VPERMPS    96(DI)(R8*1), Y4, Y4
-	VANDPS     Y5, Y4, Y4
-	VMULPS     Y4, Y6, Y4
+partial15:
+	ADDQ    $-32, R8
+	SHLQ    $0x02, R8
+	LEAQ    rotations<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y4
+	LEAQ    tailMasks<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y5
+	VPERMPS 96(SI)(R8*1), Y4, Y6
+	VANDPS  Y5, Y6, Y6
+	VPERMPS 96(DI)(R8*1), Y4, Y4
+	VANDPS  Y5, Y4, Y4
+	VMULPS  Y4, Y6, Y4
+
+fold7:
 	VADDPS     Y4, Y0, Y0
 	VADDPS     Y2, Y0, Y0
 	VADDPS     Y3, Y1, Y1
@@ -989,20 +1058,22 @@ exit7:
 	VMOVSS     X0, (AX)
 	JMP        next2
 
-exit8:
-	ADDQ       $-40, R8
-	SHLQ       $0x02, R8
-	LEAQ       rotations<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y5
-	LEAQ       tailMasks<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y6
-	VPERMPS    128(SI)(R8*1), Y5, Y7
-	VANDPS     Y6, Y7, Y7
-	VPERMPS    128(DI)(R8*1), Y5, Y5
-	VANDPS     Y6, Y5, Y5
-	VMULPS     Y5, Y7, Y5
+partial16:
+	ADDQ    $-40, R8
+	SHLQ    $0x02, R8
+	LEAQ    rotations<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y5
+	LEAQ    tailMasks<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y6
+	VPERMPS 128(SI)(R8*1), Y5, Y7
+	VANDPS  Y6, Y7, Y7
+	VPERMPS 128(DI)(R8*1), Y5, Y5
+	VANDPS  Y6, Y5, Y5
+	VMULPS  Y5, Y7, Y5
+
+fold8:
 	VADDPS     Y4, Y0, Y0
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y2, Y0, Y0
@@ -1019,20 +1090,22 @@ exit8:
 	VMOVSS     X0, (AX)
 	JMP        next2
 
-exit9:
-	ADDQ       $-48, R8
-	SHLQ       $0x02, R8
-	LEAQ       rotations<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y6
-	LEAQ       tailMasks<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y7
-	VPERMPS    160(SI)(R8*1), Y6, Y8
-	VANDPS     Y7, Y8, Y8
-	VPERMPS    160(DI)(R8*1), Y6, Y6
-	VANDPS     Y7, Y6, Y6
-	VMULPS     Y6, Y8, Y6
+partial17:
+	ADDQ    $-48, R8
+	SHLQ    $0x02, R8
+	LEAQ    rotations<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y6
+	LEAQ    tailMasks<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y7
+	VPERMPS 160(SI)(R8*1), Y6, Y8
+	VANDPS  Y7, Y8, Y8
+	VPERMPS 160(DI)(R8*1), Y6, Y6
+	VANDPS  Y7, Y6, Y6
+	VMULPS  Y6, Y8, Y6
+
+fold9:
 	VADDPS     Y4, Y0, Y0
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y6, Y2, Y2
@@ -1050,20 +1123,22 @@ exit9:
 	VMOVSS     X0, (AX)
 	JMP        next2
 
-exit10:
-	ADDQ       $-56, R8
-	SHLQ       $0x02, R8
-	LEAQ       rotations<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y7
-	LEAQ       tailMasks<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y8
-	VPERMPS    192(SI)(R8*1), Y7, Y9
-	VANDPS     Y8, Y9, Y9
-	VPERMPS    192(DI)(R8*1), Y7, Y7
-	VANDPS     Y8, Y7, Y7
-	VMULPS     Y7, Y9, Y7
+partial18:
+	ADDQ    $-56, R8
+	SHLQ    $0x02, R8
+	LEAQ    rotations<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y7
+	LEAQ    tailMasks<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y8
+	VPERMPS 192(SI)(R8*1), Y7, Y9
+	VANDPS  Y8, Y9, Y9
+	VPERMPS 192(DI)(R8*1), Y7, Y7
+	VANDPS  Y8, Y7, Y7
+	VMULPS  Y7, Y9, Y7
+
+fold10:
 	VADDPS     Y4, Y0, Y0
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y6, Y2, Y2
@@ -1082,8 +1157,7 @@ exit10:
 	VMOVSS     X0, (AX)
 	JMP        next2
 
-exit13:
-	ADDQ        $+0, R8
+partial21:
 	SHLQ        $0x02, R8
 	LEAQ        rotations<>+0(SB), R9
 	SUBQ        R8, R9
@@ -1114,7 +1188,7 @@ exit13:
 	VMOVSS      X0, (AX)
 	JMP         next2
 
-exit14:
+partial22:
 	ADDQ        $-8, R8
 	SHLQ        $0x02, R8
 	LEAQ        rotations<>+0(SB), R9
@@ -1146,7 +1220,7 @@ exit14:
 	VMOVSS      X0, (AX)
 	JMP         next2
 
-exit15:
+partial23:
 	ADDQ        $-16, R8
 	SHLQ        $0x02, R8
 	LEAQ        rotations<>+0(SB), R9
@@ -1178,7 +1252,7 @@ exit15:
 	VMOVSS      X0, (AX)
 	JMP         next2
 
-exit16:
+partial24:
 	ADDQ        $-24, R8
 	SHLQ        $0x02, R8
 	LEAQ        rotations<>+0(SB), R9
@@ -1210,7 +1284,7 @@ exit16:
 	VMOVSS      X0, (AX)
 	JMP         next2
 
-exit17:
+partial25:
 	ADDQ        $-32, R8
 	SHLQ        $0x02, R8
 	LEAQ        rotations<>+0(SB), R9
@@ -1242,7 +1316,7 @@ exit17:
 	VMOVSS      X0, (AX)
 	JMP         next2
 
-exit18:
+partial26:
 	ADDQ        $-40, R8
 	SHLQ        $0x02, R8
 	LEAQ        rotations<>+0(SB), R9
@@ -1274,7 +1348,7 @@ exit18:
 	VMOVSS      X0, (AX)
 	JMP         next2
 
-exit19:
+partial27:
 	ADDQ        $-48, R8
 	SHLQ        $0x02, R8
 	LEAQ        rotations<>+0(SB), R9
@@ -1320,114 +1394,136 @@ TEXT ·productAVX2Float64(SB), NOSPLIT, $0-32
 	MOVQ    b+8(FP), CX
 	MOVQ    n+16(FP), DX
 	CMPQ    DX, $+4
-	JLT     exit1
+	JLT     partial9
 	VMOVUPS (AX), Y0
 	VMOVUPS (CX), Y1
 	VMULPD  Y1, Y0, Y0
+	CMPQ    DX, $+4
+	JEQ     fold1
 	CMPQ    DX, $+8
-	JLE     exit2
+	JLT     partial10
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 32(CX), Y2
 	VMULPD  Y2, Y1, Y1
+	CMPQ    DX, $+8
+	JEQ     fold2
 	CMPQ    DX, $+12
-	JLE     exit3
+	JLT     partial11
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 64(CX), Y3
 	VMULPD  Y3, Y2, Y2
+	CMPQ    DX, $+12
+	JEQ     fold3
 	CMPQ    DX, $+16
-	JLE     exit4
+	JLT     partial12
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 96(CX), Y4
 	VMULPD  Y4, Y3, Y3
+	CMPQ    DX, $+16
+	JEQ     fold4
 	CMPQ    DX, $+20
-	JLE     exit5
+	JLT     partial13
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 128(CX), Y5
 	VMULPD  Y5, Y4, Y4
+	CMPQ    DX, $+20
+	JEQ     fold5
 	CMPQ    DX, $+24
-	JLE     exit6
+	JLT     partial14
 	VMOVUPS 160(AX), Y5
 	VMOVUPS 160(CX), Y6
 	VMULPD  Y6, Y5, Y5
+	CMPQ    DX, $+24
+	JEQ     fold6
 	CMPQ    DX, $+28
-	JLE     exit7
+	JLT     partial15
 	VMOVUPS 192(AX), Y6
 	VMOVUPS 192(CX), Y7
 	VMULPD  Y7, Y6, Y6
+	CMPQ    DX, $+28
+	JEQ     fold7
 	CMPQ    DX, $+32
-	JLE     exit8
+	JLT     partial16
 	VMOVUPS 224(AX), Y7
 	VMOVUPS 224(CX), Y8
 	VMULPD  Y8, Y7, Y7
+	CMPQ    DX, $+32
+	JEQ     fold8
+	ADDQ    $+256, AX
+	ADDQ    $+256, CX
+	ADDQ    $-32, DX
+	CMPQ    DX, $+32
+	JLT     skip17
+	ADDQ    $-32, DX
 
-round9:
+loop18:
+	VMOVUPS     (AX), Y8
+	VFMADD231PD (CX), Y8, Y0
+	VMOVUPS     32(AX), Y8
+	VFMADD231PD 32(CX), Y8, Y1
+	VMOVUPS     64(AX), Y8
+	VFMADD231PD 64(CX), Y8, Y2
+	VMOVUPS     96(AX), Y8
+	VFMADD231PD 96(CX), Y8, Y3
+	VMOVUPS     128(AX), Y8
+	VFMADD231PD 128(CX), Y8, Y4
+	VMOVUPS     160(AX), Y8
+	VFMADD231PD 160(CX), Y8, Y5
+	VMOVUPS     192(AX), Y8
+	VFMADD231PD 192(CX), Y8, Y6
+	VMOVUPS     224(AX), Y8
+	VFMADD231PD 224(CX), Y8, Y7
 	ADDQ        $+256, AX
 	ADDQ        $+256, CX
-	ADDQ        $-32, DX
-	CMPQ        DX, $+32
-	JLE         lastRound10
-	VMOVUPS     (AX), Y8
-	VMOVUPS     (CX), Y9
-	VFMADD231PD Y8, Y9, Y0
-	VMOVUPS     32(AX), Y8
-	VMOVUPS     32(CX), Y9
-	VFMADD231PD Y8, Y9, Y1
-	VMOVUPS     64(AX), Y8
-	VMOVUPS     64(CX), Y9
-	VFMADD231PD Y8, Y9, Y2
-	VMOVUPS     96(AX), Y8
-	VMOVUPS     96(CX), Y9
-	VFMADD231PD Y8, Y9, Y3
-	VMOVUPS     128(AX), Y8
-	VMOVUPS     128(CX), Y9
-	VFMADD231PD Y8, Y9, Y4
-	VMOVUPS     160(AX), Y8
-	VMOVUPS     160(CX), Y9
-	VFMADD231PD Y8, Y9, Y5
-	VMOVUPS     192(AX), Y8
-	VMOVUPS     192(CX), Y9
-	VFMADD231PD Y8, Y9, Y6
-	VMOVUPS     224(AX), Y8
-	VMOVUPS     224(CX), Y9
-	VFMADD231PD Y8, Y9, Y7
-	JMP         round9
+	SUBQ        $+32, DX
+	JGE         loop18
+	ADDQ        $+32, DX
 
-lastRound10:
+skip17:
+	CMPQ        DX, $+0
+	JEQ         fold8
 	CMPQ        DX, $+4
-	JLE         exit11
+	JLT         partial19
 	VMOVUPS     (AX), Y8
-	VMOVUPS     (CX), Y9
-	VFMADD231PD Y8, Y9, Y0
+	VFMADD231PD (CX), Y8, Y0
+	CMPQ        DX, $+4
+	JEQ         fold8
 	CMPQ        DX, $+8
-	JLE         exit12
+	JLT         partial20
 	VMOVUPS     32(AX), Y8
-	VMOVUPS     32(CX), Y9
-	VFMADD231PD Y8, Y9, Y1
+	VFMADD231PD 32(CX), Y8, Y1
+	CMPQ        DX, $+8
+	JEQ         fold8
 	CMPQ        DX, $+12
-	JLE         exit13
+	JLT         partial21
 	VMOVUPS     64(AX), Y8
-	VMOVUPS     64(CX), Y9
-	VFMADD231PD Y8, Y9, Y2
+	VFMADD231PD 64(CX), Y8, Y2
+	CMPQ        DX, $+12
+	JEQ         fold8
 	CMPQ        DX, $+16
-	JLE         exit14
+	JLT         partial22
 	VMOVUPS     96(AX), Y8
-	VMOVUPS     96(CX), Y9
-	VFMADD231PD Y8, Y9, Y3
+	VFMADD231PD 96(CX), Y8, Y3
+	CMPQ        DX, $+16
+	JEQ         fold8
 	CMPQ        DX, $+20
-	JLE         exit15
+	JLT         partial23
 	VMOVUPS     128(AX), Y8
-	VMOVUPS     128(CX), Y9
-	VFMADD231PD Y8, Y9, Y4
+	VFMADD231PD 128(CX), Y8, Y4
+	CMPQ        DX, $+20
+	JEQ         fold8
 	CMPQ        DX, $+24
-	JLE         exit16
+	JLT         partial24
 	VMOVUPS     160(AX), Y8
-	VMOVUPS     160(CX), Y9
-	VFMADD231PD Y8, Y9, Y5
+	VFMADD231PD 160(CX), Y8, Y5
+	CMPQ        DX, $+24
+	JEQ         fold8
 	CMPQ        DX, $+28
-	JLE         exit17
+	JLT         partial25
 	VMOVUPS     192(AX), Y8
-	VMOVUPS     192(CX), Y9
-	VFMADD231PD Y8, Y9, Y6
+	VFMADD231PD 192(CX), Y8, Y6
+	CMPQ        DX, $+28
+	JEQ         fold8
 	ADDQ        $-28, DX
 	SHLQ        $0x03, DX
 	LEAQ        rotations<>+0(SB), BX
@@ -1458,7 +1554,7 @@ lastRound10:
 	VZEROUPPER
 	RET
 
-exit1:
+partial9:
 	SHLQ     $0x03, DX
 	MOVQ     AX, BX
 	ADDQ     DX, BX
@@ -1490,7 +1586,9 @@ part3:
 	VINSERTF128 $0x00, (CX), Y1, Y1
 
 part4:
-	VMULPD     Y1, Y0, Y0
+	VMULPD Y1, Y0, Y0
+
+fold1:
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPD     Y1, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y1
@@ -1501,20 +1599,22 @@ part4:
 	VZEROUPPER
 	RET
 
-exit2:
-	ADDQ       $-4, DX
-	SHLQ       $0x03, DX
-	LEAQ       rotations<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y1
-	LEAQ       tailMasks<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y2
-	VPERMPS    (AX)(DX*1), Y1, Y3
-	VANDPD     Y2, Y3, Y3
-	VPERMPS    (CX)(DX*1), Y1, Y1
-	VANDPD     Y2, Y1, Y1
-	VMULPD     Y1, Y3, Y1
+partial10:
+	ADDQ    $-4, DX
+	SHLQ    $0x03, DX
+	LEAQ    rotations<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y1
+	LEAQ    tailMasks<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y2
+	VPERMPS (AX)(DX*1), Y1, Y3
+	VANDPD  Y2, Y3, Y3
+	VPERMPS (CX)(DX*1), Y1, Y1
+	VANDPD  Y2, Y1, Y1
+	VMULPD  Y1, Y3, Y1
+
+fold2:
 	VADDPD     Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPD     Y1, Y0, Y0
@@ -1526,20 +1626,22 @@ exit2:
 	VZEROUPPER
 	RET
 
-exit3:
-	ADDQ       $-8, DX
-	SHLQ       $0x03, DX
-	LEAQ       rotations<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y2
-	LEAQ       tailMasks<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y3
-	VPERMPS    32(AX)(DX*1), Y2, Y4
-	VANDPD     Y3, Y4, Y4
-	VPERMPS    32(CX)(DX*1), Y2, Y2
-	VANDPD     Y3, Y2, Y2
-	VMULPD     Y2, Y4, Y2
+partial11:
+	ADDQ    $-8, DX
+	SHLQ    $0x03, DX
+	LEAQ    rotations<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y2
+	LEAQ    tailMasks<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y3
+	VPERMPS 32(AX)(DX*1), Y2, Y4
+	VANDPD  Y3, Y4, Y4
+	VPERMPS 32(CX)(DX*1), Y2, Y2
+	VANDPD  Y3, Y2, Y2
+	VMULPD  Y2, Y4, Y2
+
+fold3:
 	VADDPD     Y2, Y0, Y0
 	VADDPD     Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -1552,20 +1654,22 @@ exit3:
 	VZEROUPPER
 	RET
 
-exit4:
-	ADDQ       $-12, DX
-	SHLQ       $0x03, DX
-	LEAQ       rotations<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y3
-	LEAQ       tailMasks<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y4
-	VPERMPS    64(AX)(DX*1), Y3, Y5
-	VANDPD     Y4, Y5, Y5
-	VPERMPS    64(CX)(DX*1), Y3, Y3
-	VANDPD     Y4, Y3, Y3
-	VMULPD     Y3, Y5, Y3
+partial12:
+	ADDQ    $-12, DX
+	SHLQ    $0x03, DX
+	LEAQ    rotations<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y3
+	LEAQ    tailMasks<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y4
+	VPERMPS 64(AX)(DX*1), Y3, Y5
+	VANDPD  Y4, Y5, Y5
+	VPERMPS 64(CX)(DX*1), Y3, Y3
+	VANDPD  Y4, Y3, Y3
+	VMULPD  Y3, Y5, Y3
+
+fold4:
 	VADDPD     Y2, Y0, Y0
 	VADDPD     Y3, Y1, Y1
 	VADDPD     Y1, Y0, Y0
@@ -1579,20 +1683,22 @@ exit4:
 	VZEROUPPER
 	RET
 
-exit5:
-	ADDQ       $-16, DX
-	SHLQ       $0x03, DX
-	LEAQ       rotations<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y4
-	LEAQ       tailMasks<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y5
-	VPERMPS    96(AX)(DX*1), Y4, Y6
-	VANDPD     Y5, Y6, Y6
-	VPERMPS    96(CX)(DX*1), Y4, Y4
-	VANDPD     Y5, Y4, Y4
-	VMULPD     Y4, Y6, Y4
+partial13:
+	ADDQ    $-16, DX
+	SHLQ    $0x03, DX
+	LEAQ    rotations<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y4
+	LEAQ    tailMasks<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y5
+	VPERMPS 96(AX)(DX*1), Y4, Y6
+	VANDPD  Y5, Y6, Y6
+	VPERMPS 96(CX)(DX*1), Y4, Y4
+	VANDPD  Y5, Y4, Y4
+	VMULPD  Y4, Y6, Y4
+
+fold5:
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y2, Y0, Y0
 	VADDPD     Y3, Y1, Y1
@@ -1607,20 +1713,22 @@ exit5:
 	VZEROUPPER
 	RET
 
-exit6:
-	ADDQ       $-20, DX
-	SHLQ       $0x03, DX
-	LEAQ       rotations<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y5
-	LEAQ       tailMasks<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y6
-	VPERMPS    128(AX)(DX*1), Y5, Y7
-	VANDPD     Y6, Y7, Y7
-	VPERMPS    128(CX)(DX*1), Y5, Y5
-	VANDPD     Y6, Y5, Y5
-	VMULPD     Y5, Y7, Y5
+partial14:
+	ADDQ    $-20, DX
+	SHLQ    $0x03, DX
+	LEAQ    rotations<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y5
+	LEAQ    tailMasks<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y6
+	VPERMPS 128(AX)(DX*1), Y5, Y7
+	VANDPD  Y6, Y7, Y7
+	VPERMPS 128(CX)(DX*1), Y5, Y5
+	VANDPD  Y6, Y5, Y5
+	VMULPD  Y5, Y7, Y5
+
+fold6:
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y2, Y0, Y0
@@ -1636,20 +1744,22 @@ exit6:
 	VZEROUPPER
 	RET
 
-exit7:
-	ADDQ       $-24, DX
-	SHLQ       $0x03, DX
-	LEAQ       rotations<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y6
-	LEAQ       tailMasks<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y7
-	VPERMPS    160(AX)(DX*1), Y6, Y8
-	VANDPD     Y7, Y8, Y8
-	VPERMPS    160(CX)(DX*1), Y6, Y6
-	VANDPD     Y7, Y6, Y6
-	VMULPD     Y6, Y8, Y6
+partial15:
+	ADDQ    $-24, DX
+	SHLQ    $0x03, DX
+	LEAQ    rotations<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y6
+	LEAQ    tailMasks<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y7
+	VPERMPS 160(AX)(DX*1), Y6, Y8
+	VANDPD  Y7, Y8, Y8
+	VPERMPS 160(CX)(DX*1), Y6, Y6
+	VANDPD  Y7, Y6, Y6
+	VMULPD  Y6, Y8, Y6
+
+fold7:
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y6, Y2, Y2
@@ -1666,20 +1776,22 @@ exit7:
 	VZEROUPPER
 	RET
 
-exit8:
-	ADDQ       $-28, DX
-	SHLQ       $0x03, DX
-	LEAQ       rotations<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y7
-	LEAQ       tailMasks<>+0(SB), BX
-	SUBQ       DX, BX
-	VMOVUPS    32(BX), Y8
-	VPERMPS    192(AX)(DX*1), Y7, Y9
-	VANDPD     Y8, Y9, Y9
-	VPERMPS    192(CX)(DX*1), Y7, Y7
-	VANDPD     Y8, Y7, Y7
-	VMULPD     Y7, Y9, Y7
+partial16:
+	ADDQ    $-28, DX
+	SHLQ    $0x03, DX
+	LEAQ    rotations<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y7
+	LEAQ    tailMasks<>+0(SB), BX
+	SUBQ    DX, BX
+	VMOVUPS 32(BX), Y8
+	VPERMPS 192(AX)(DX*1), Y7, Y9
+	VANDPD  Y8, Y9, Y9
+	VPERMPS 192(CX)(DX*1), Y7, Y7
+	VANDPD  Y8, Y7, Y7
+	VMULPD  Y7, Y9, Y7
+
+fold8:
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y6, Y2, Y2
@@ -1697,8 +1809,7 @@ exit8:
 	VZEROUPPER
 	RET
 
-exit11:
-	ADDQ        $+0, DX
+partial19:
 	SHLQ        $0x03, DX
 	LEAQ        rotations<>+0(SB), BX
 	SUBQ        DX, BX
@@ -1728,7 +1839,7 @@ exit11:
 	VZEROUPPER
 	RET
 
-exit12:
+partial20:
 	ADDQ        $-4, DX
 	SHLQ        $0x03, DX
 	LEAQ        rotations<>+0(SB), BX
@@ -1759,7 +1870,7 @@ exit12:
 	VZEROUPPER
 	RET
 
-exit13:
+partial21:
 	ADDQ        $-8, DX
 	SHLQ        $0x03, DX
 	LEAQ        rotations<>+0(SB), BX
@@ -1790,7 +1901,7 @@ exit13:
 	VZEROUPPER
 	RET
 
-exit14:
+partial22:
 	ADDQ        $-12, DX
 	SHLQ        $0x03, DX
 	LEAQ        rotations<>+0(SB), BX
@@ -1821,7 +1932,7 @@ exit14:
 	VZEROUPPER
 	RET
 
-exit15:
+partial23:
 	ADDQ        $-16, DX
 	SHLQ        $0x03, DX
 	LEAQ        rotations<>+0(SB), BX
@@ -1852,7 +1963,7 @@ exit15:
 	VZEROUPPER
 	RET
 
-exit16:
+partial24:
 	ADDQ        $-20, DX
 	SHLQ        $0x03, DX
 	LEAQ        rotations<>+0(SB), BX
@@ -1883,7 +1994,7 @@ exit16:
 	VZEROUPPER
 	RET
 
-exit17:
+partial25:
 	ADDQ        $-24, DX
 	SHLQ        $0x03, DX
 	LEAQ        rotations<>+0(SB), BX
@@ -1929,114 +2040,136 @@ loop1:
 	MOVQ    x+16(FP), DI
 	MOVQ    n+24(FP), R8
 	CMPQ    R8, $+4
-	JLT     exit3
+	JLT     partial11
 	VMOVUPS (SI), Y0
 	VMOVUPS (DI), Y1
 	VMULPD  Y1, Y0, Y0
+	CMPQ    R8, $+4
+	JEQ     fold3
 	CMPQ    R8, $+8
-	JLE     exit4
+	JLT     partial12
 	VMOVUPS 32(SI), Y1
 	VMOVUPS 32(DI), Y2
 	VMULPD  Y2, Y1, Y1
+	CMPQ    R8, $+8
+	JEQ     fold4
 	CMPQ    R8, $+12
-	JLE     exit5
+	JLT     partial13
 	VMOVUPS 64(SI), Y2
 	VMOVUPS 64(DI), Y3
 	VMULPD  Y3, Y2, Y2
+	CMPQ    R8, $+12
+	JEQ     fold5
 	CMPQ    R8, $+16
-	JLE     exit6
+	JLT     partial14
 	VMOVUPS 96(SI), Y3
 	VMOVUPS 96(DI), Y4
 	VMULPD  Y4, Y3, Y3
+	CMPQ    R8, $+16
+	JEQ     fold6
 	CMPQ    R8, $+20
-	JLE     exit7
+	JLT     partial15
 	VMOVUPS 128(SI), Y4
 	VMOVUPS 128(DI), Y5
 	VMULPD  Y5, Y4, Y4
+	CMPQ    R8, $+20
+	JEQ     fold7
 	CMPQ    R8, $+24
-	JLE     exit8
+	JLT     partial16
 	VMOVUPS 160(SI), Y5
 	VMOVUPS 160(DI), Y6
 	VMULPD  Y6, Y5, Y5
+	CMPQ    R8, $+24
+	JEQ     fold8
 	CMPQ    R8, $+28
-	JLE     exit9
+	JLT     partial17
 	VMOVUPS 192(SI), Y6
 	VMOVUPS 192(DI), Y7
 	VMULPD  Y7, Y6, Y6
+	CMPQ    R8, $+28
+	JEQ     fold9
 	CMPQ    R8, $+32
-	JLE     exit10
+	JLT     partial18
 	VMOVUPS 224(SI), Y7
 	VMOVUPS 224(DI), Y8
 	VMULPD  Y8, Y7, Y7
+	CMPQ    R8, $+32
+	JEQ     fold10
+	ADDQ    $+256, SI
+	ADDQ    $+256, DI
+	ADDQ    $-32, R8
+	CMPQ    R8, $+32
+	JLT     skip19
+	ADDQ    $-32, R8
 
-round11:
+loop20:
+	VMOVUPS     (SI), Y8
+	VFMADD231PD (DI), Y8, Y0
+	VMOVUPS     32(SI), Y8
+	VFMADD231PD 32(DI), Y8, Y1
+	VMOVUPS     64(SI), Y8
+	VFMADD231PD 64(DI), Y8, Y2
+	VMOVUPS     96(SI), Y8
+	VFMADD231PD 96(DI), Y8, Y3
+	VMOVUPS     128(SI), Y8
+	VFMADD231PD 128(DI), Y8, Y4
+	VMOVUPS     160(SI), Y8
+	VFMADD231PD 160(DI), Y8, Y5
+	VMOVUPS     192(SI), Y8
+	VFMADD231PD 192(DI), Y8, Y6
+	VMOVUPS     224(SI), Y8
+	VFMADD231PD 224(DI), Y8, Y7
 	ADDQ        $+256, SI
 	ADDQ        $+256, DI
-	ADDQ        $-32, R8
-	CMPQ        R8, $+32
-	JLE         lastRound12
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PD Y8, Y9, Y0
-	VMOVUPS     32(SI), Y8
-	VMOVUPS     32(DI), Y9
-	VFMADD231PD Y8, Y9, Y1
-	VMOVUPS     64(SI), Y8
-	VMOVUPS     64(DI), Y9
-	VFMADD231PD Y8, Y9, Y2
-	VMOVUPS     96(SI), Y8
-	VMOVUPS     96(DI), Y9
-	VFMADD231PD Y8, Y9, Y3
-	VMOVUPS     128(SI), Y8
-	VMOVUPS     128(DI), Y9
-	VFMADD231PD Y8, Y9, Y4
-	VMOVUPS     160(SI), Y8
-	VMOVUPS     160(DI), Y9
-	VFMADD231PD Y8, Y9, Y5
-	VMOVUPS     192(SI), Y8
-	VMOVUPS     192(DI), Y9
-	VFMADD231PD Y8, Y9, Y6
-	VMOVUPS     224(SI), Y8
-	VMOVUPS     224(DI), Y9
-	VFMADD231PD Y8, Y9, Y7
-	JMP         round11
+	SUBQ        $+32, R8
+	JGE         loop20
+	ADDQ        $+32, R8
 
-lastRound12:
+skip19:
+	CMPQ        R8, $+0
+	JEQ         fold10
 	CMPQ        R8, $+4
-	JLE         exit13
+	JLT         partial21
 	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PD Y8, Y9, Y0
+	VFMADD231PD (DI), Y8, Y0
+	CMPQ        R8, $+4
+	JEQ         fold10
 	CMPQ        R8, $+8
-	JLE         exit14
+	JLT         partial22
 	VMOVUPS     32(SI), Y8
-	VMOVUPS     32(DI), Y9
-	VFMADD231PD Y8, Y9, Y1
+	VFMADD231PD 32(DI), Y8, Y1
+	CMPQ        R8, $+8
+	JEQ         fold10
 	CMPQ        R8, $+12
-	JLE         exit15
+	JLT         partial23
 	VMOVUPS     64(SI), Y8
-	VMOVUPS     64(DI), Y9
-	VFMADD231PD Y8, Y9, Y2
+	VFMADD231PD 64(DI), Y8, Y2
+	CMPQ        R8, $+12
+	JEQ         fold10
 	CMPQ        R8, $+16
-	JLE         exit16
+	JLT         partial24
 	VMOVUPS     96(SI), Y8
-	VMOVUPS     96(DI), Y9
-	VFMADD231PD Y8, Y9, Y3
+	VFMADD231PD 96(DI), Y8, Y3
+	CMPQ        R8, $+16
+	JEQ         fold10
 	CMPQ        R8, $+20
-	JLE         exit17
+	JLT         partial25
 	VMOVUPS     128(SI), Y8
-	VMOVUPS     128(DI), Y9
-	VFMADD231PD Y8, Y9, Y4
+	VFMADD231PD 128(DI), Y8, Y4
+	CMPQ        R8, $+20
+	JEQ         fold10
 	CMPQ        R8, $+24
-	JLE         exit18
+	JLT         partial26
 	VMOVUPS     160(SI), Y8
-	VMOVUPS     160(DI), Y9
-	VFMADD231PD Y8, Y9, Y5
+	VFMADD231PD 160(DI), Y8, Y5
+	CMPQ        R8, $+24
+	JEQ         fold10
 	CMPQ        R8, $+28
-	JLE         exit19
+	JLT         partial27
 	VMOVUPS     192(SI), Y8
-	VMOVUPS     192(DI), Y9
-	VFMADD231PD Y8, Y9, Y6
+	VFMADD231PD 192(DI), Y8, Y6
+	CMPQ        R8, $+28
+	JEQ         fold10
 	ADDQ        $-28, R8
 	SHLQ        $0x03, R8
 	LEAQ        rotations<>+0(SB), R9
@@ -2066,7 +2199,7 @@ lastRound12:
 	VMOVSD      X0, (AX)
 	JMP         next2
 
-exit3:
+partial11:
 	SHLQ     $0x03, R8
 	MOVQ     SI, R9
 	ADDQ     R8, R9
@@ -2098,7 +2231,9 @@ part3:
 	VINSERTF128 $0x00, (DI), Y1, Y1
 
 part4:
-	VMULPD     Y1, Y0, Y0
+	VMULPD Y1, Y0, Y0
+
+fold3:
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPD     Y1, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y1
@@ -2108,20 +2243,22 @@ part4:
 	VMOVSD     X0, (AX)
 	JMP        next2
 
-exit4:
-	ADDQ       $-4, R8
-	SHLQ       $0x03, R8
-	LEAQ       rotations<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y1
-	LEAQ       tailMasks<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y2
-	VPERMPS    (SI)(R8*1), Y1, Y3
-	VANDPD     Y2, Y3, Y3
-	VPERMPS    (DI)(R8*1), Y1, Y1
-	VANDPD     Y2, Y1, Y1
-	VMULPD     Y1, Y3, Y1
+partial12:
+	ADDQ    $-4, R8
+	SHLQ    $0x03, R8
+	LEAQ    rotations<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y1
+	LEAQ    tailMasks<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y2
+	VPERMPS (SI)(R8*1), Y1, Y3
+	VANDPD  Y2, Y3, Y3
+	VPERMPS (DI)(R8*1), Y1, Y1
+	VANDPD  Y2, Y1, Y1
+	VMULPD  Y1, Y3, Y1
+
+fold4:
 	VADDPD     Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
 	VADDPD     Y1, Y0, Y0
@@ -2132,20 +2269,22 @@ exit4:
 	VMOVSD     X0, (AX)
 	JMP        next2
 
-exit5:
-	ADDQ       $-8, R8
-	SHLQ       $0x03, R8
-	LEAQ       rotations<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y2
-	LEAQ       tailMasks<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y3
-	VPERMPS    32(SI)(R8*1), Y2, Y4
-	VANDPD     Y3, Y4, Y4
-	VPERMPS    32(DI)(R8*1), Y2, Y2
-	VANDPD     Y3, Y2, Y2
-	VMULPD     Y2, Y4, Y2
+partial13:
+	ADDQ    $-8, R8
+	SHLQ    $0x03, R8
+	LEAQ    rotations<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y2
+	LEAQ    tailMasks<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y3
+	VPERMPS 32(SI)(R8*1), Y2, Y4
+	VANDPD  Y3, Y4, Y4
+	VPERMPS 32(DI)(R8*1), Y2, Y2
+	VANDPD  Y3, Y2, Y2
+	VMULPD  Y2, Y4, Y2
+
+fold5:
 	VADDPD     Y2, Y0, Y0
 	VADDPD     Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
@@ -2157,20 +2296,22 @@ exit5:
 	VMOVSD     X0, (AX)
 	JMP        next2
 
-exit6:
-	ADDQ       $-12, R8
-	SHLQ       $0x03, R8
-	LEAQ       rotations<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y3
-	LEAQ       tailMasks<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y4
-	VPERMPS    64(SI)(R8*1), Y3, Y5
-	VANDPD     Y4, Y5, Y5
-	VPERMPS    64(DI)(R8*1), Y3, Y3
-	VANDPD     Y4, Y3, Y3
-	VMULPD     Y3, Y5, Y3
+partial14:
+	ADDQ    $-12, R8
+	SHLQ    $0x03, R8
+	LEAQ    rotations<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y3
+	LEAQ    tailMasks<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y4
+	VPERMPS 64(SI)(R8*1), Y3, Y5
+	VANDPD  Y4, Y5, Y5
+	VPERMPS 64(DI)(R8*1), Y3, Y3
+	VANDPD  Y4, Y3, Y3
+	VMULPD  Y3, Y5, Y3
+
+fold6:
 	VADDPD     Y2, Y0, Y0
 	VADDPD     Y3, Y1, Y1
 	VADDPD     Y1, Y0, Y0
@@ -2183,20 +2324,22 @@ exit6:
 	VMOVSD     X0, (AX)
 	JMP        next2
 
-exit7:
-	ADDQ       $-16, R8
-	SHLQ       $0x03, R8
-	LEAQ       rotations<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y4
-	LEAQ       tailMasks<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y5
-	VPERMPS    96(SI)(R8*1), Y4, Y6
-	VANDPD     Y5, Y6, Y6
-	VPERMPS    96(DI)(R8*1), Y4, Y4
-	VANDPD     Y5, Y4, Y4
-	VMULPD     Y4, Y6, Y4
+partial15:
+	ADDQ    $-16, R8
+	SHLQ    $0x03, R8
+	LEAQ    rotations<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y4
+	LEAQ    tailMasks<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y5
+	VPERMPS 96(SI)(R8*1), Y4, Y6
+	VANDPD  Y5, Y6, Y6
+	VPERMPS 96(DI)(R8*1), Y4, Y4
+	VANDPD  Y5, Y4, Y4
+	VMULPD  Y4, Y6, Y4
+
+fold7:
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y2, Y0, Y0
 	VADDPD     Y3, Y1, Y1
@@ -2210,20 +2353,22 @@ exit7:
 	VMOVSD     X0, (AX)
 	JMP        next2
 
-exit8:
-	ADDQ       $-20, R8
-	SHLQ       $0x03, R8
-	LEAQ       rotations<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y5
-	LEAQ       tailMasks<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y6
-	VPERMPS    128(SI)(R8*1), Y5, Y7
-	VANDPD     Y6, Y7, Y7
-	VPERMPS    128(DI)(R8*1), Y5, Y5
-	VANDPD     Y6, Y5, Y5
-	VMULPD     Y5, Y7, Y5
+partial16:
+	ADDQ    $-20, R8
+	SHLQ    $0x03, R8
+	LEAQ    rotations<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y5
+	LEAQ    tailMasks<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y6
+	VPERMPS 128(SI)(R8*1), Y5, Y7
+	VANDPD  Y6, Y7, Y7
+	VPERMPS 128(DI)(R8*1), Y5, Y5
+	VANDPD  Y6, Y5, Y5
+	VMULPD  Y5, Y7, Y5
+
+fold8:
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y2, Y0, Y0
@@ -2238,20 +2383,22 @@ exit8:
 	VMOVSD     X0, (AX)
 	JMP        next2
 
-exit9:
-	ADDQ       $-24, R8
-	SHLQ       $0x03, R8
-	LEAQ       rotations<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y6
-	LEAQ       tailMasks<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y7
-	VPERMPS    160(SI)(R8*1), Y6, Y8
-	VANDPD     Y7, Y8, Y8
-	VPERMPS    160(DI)(R8*1), Y6, Y6
-	VANDPD     Y7, Y6, Y6
-	VMULPD     Y6, Y8, Y6
+partial17:
+	ADDQ    $-24, R8
+	SHLQ    $0x03, R8
+	LEAQ    rotations<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y6
+	LEAQ    tailMasks<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y7
+	VPERMPS 160(SI)(R8*1), Y6, Y8
+	VANDPD  Y7, Y8, Y8
+	VPERMPS 160(DI)(R8*1), Y6, Y6
+	VANDPD  Y7, Y6, Y6
+	VMULPD  Y6, Y8, Y6
+
+fold9:
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y6, Y2, Y2
@@ -2267,20 +2414,22 @@ exit9:
 	VMOVSD     X0, (AX)
 	JMP        next2
 
-exit10:
-	ADDQ       $-28, R8
-	SHLQ       $0x03, R8
-	LEAQ       rotations<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y7
-	LEAQ       tailMasks<>+0(SB), R9
-	SUBQ       R8, R9
-	VMOVUPS    32(R9), Y8
-	VPERMPS    192(SI)(R8*1), Y7, Y9
-	VANDPD     Y8, Y9, Y9
-	VPERMPS    192(DI)(R8*1), Y7, Y7
-	VANDPD     Y8, Y7, Y7
-	VMULPD     Y7, Y9, Y7
+partial18:
+	ADDQ    $-28, R8
+	SHLQ    $0x03, R8
+	LEAQ    rotations<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y7
+	LEAQ    tailMasks<>+0(SB), R9
+	SUBQ    R8, R9
+	VMOVUPS 32(R9), Y8
+	VPERMPS 192(SI)(R8*1), Y7, Y9
+	VANDPD  Y8, Y9, Y9
+	VPERMPS 192(DI)(R8*1), Y7, Y7
+	VANDPD  Y8, Y7, Y7
+	VMULPD  Y7, Y9, Y7
+
+fold10:
 	VADDPD     Y4, Y0, Y0
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y6, Y2, Y2
@@ -2297,8 +2446,7 @@ exit10:
 	VMOVSD     X0, (AX)
 	JMP        next2
 
-exit13:
-	ADDQ        $+0, R8
+partial21:
 	SHLQ        $0x03, R8
 	LEAQ        rotations<>+0(SB), R9
 	SUBQ        R8, R9
@@ -2327,7 +2475,7 @@ exit13:
 	VMOVSD      X0, (AX)
 	JMP         next2
 
-exit14:
+partial22:
 	ADDQ        $-4, R8
 	SHLQ        $0x03, R8
 	LEAQ        rotations<>+0(SB), R9
@@ -2357,7 +2505,7 @@ exit14:
 	VMOVSD      X0, (AX)
 	JMP         next2
 
-exit15:
+partial23:
 	ADDQ        $-8, R8
 	SHLQ        $0x03, R8
 	LEAQ        rotations<>+0(SB), R9
@@ -2387,7 +2535,7 @@ exit15:
 	VMOVSD      X0, (AX)
 	JMP         next2
 
-exit16:
+partial24:
 	ADDQ        $-12, R8
 	SHLQ        $0x03, R8
 	LEAQ        rotations<>+0(SB), R9
@@ -2417,7 +2565,7 @@ exit16:
 	VMOVSD      X0, (AX)
 	JMP         next2
 
-exit17:
+partial25:
 	ADDQ        $-16, R8
 	SHLQ        $0x03, R8
 	LEAQ        rotations<>+0(SB), R9
@@ -2447,7 +2595,7 @@ exit17:
 	VMOVSD      X0, (AX)
 	JMP         next2
 
-exit18:
+partial26:
 	ADDQ        $-20, R8
 	SHLQ        $0x03, R8
 	LEAQ        rotations<>+0(SB), R9
@@ -2477,7 +2625,7 @@ exit18:
 	VMOVSD      X0, (AX)
 	JMP         next2
 
-exit19:
+partial27:
 	ADDQ        $-24, R8
 	SHLQ        $0x03, R8
 	LEAQ        rotations<>+0(SB), R9
@@ -2521,62 +2669,76 @@ TEXT ·productAVX512Float32(SB), NOSPLIT, $0-28
 	MOVQ    b+8(FP), CX
 	MOVQ    n+16(FP), DX
 	CMPQ    DX, $+16
-	JLT     exit1
+	JLT     partial5
 	VMOVUPS (AX), Z0
 	VMOVUPS (CX), Z1
 	VMULPS  Z1, Z0, Z0
+	CMPQ    DX, $+16
+	JEQ     fold1
 	CMPQ    DX, $+32
-	JLE     exit2
+	JLT     partial6
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 64(CX), Z2
 	VMULPS  Z2, Z1, Z1
+	CMPQ    DX, $+32
+	JEQ     fold2
 	CMPQ    DX, $+48
-	JLE     exit3
+	JLT     partial7
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 128(CX), Z3
 	VMULPS  Z3, Z2, Z2
+	CMPQ    DX, $+48
+	JEQ     fold3
 	CMPQ    DX, $+64
-	JLE     exit4
+	JLT     partial8
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 192(CX), Z4
 	VMULPS  Z4, Z3, Z3
+	CMPQ    DX, $+64
+	JEQ     fold4
+	ADDQ    $+256, AX
+	ADDQ    $+256, CX
+	ADDQ    $-64, DX
+	CMPQ    DX, $+64
+	JLT     skip9
+	ADDQ    $-64, DX
 
-round5:
+loop10:
+	VMOVUPS     (AX), Z4
+	VFMADD231PS (CX), Z4, Z0
+	VMOVUPS     64(AX), Z4
+	VFMADD231PS 64(CX), Z4, Z1
+	VMOVUPS     128(AX), Z4
+	VFMADD231PS 128(CX), Z4, Z2
+	VMOVUPS     192(AX), Z4
+	VFMADD231PS 192(CX), Z4, Z3
 	ADDQ        $+256, AX
 	ADDQ        $+256, CX
-	ADDQ        $-64, DX
-	CMPQ        DX, $+64
-	JLE         lastRound6
-	VMOVUPS     (AX), Z4
-	VMOVUPS     (CX), Z5
-	VFMADD231PS Z4, Z5, Z0
-	VMOVUPS     64(AX), Z4
-	VMOVUPS     64(CX), Z5
-	VFMADD231PS Z4, Z5, Z1
-	VMOVUPS     128(AX), Z4
-	VMOVUPS     128(CX), Z5
-	VFMADD231PS Z4, Z5, Z2
-	VMOVUPS     192(AX), Z4
-	VMOVUPS     192(CX), Z5
-	VFMADD231PS Z4, Z5, Z3
-	JMP         round5
+	SUBQ        $+64, DX
+	JGE         loop10
+	ADDQ        $+64, DX
 
-lastRound6:
+skip9:
+	CMPQ        DX, $+0
+	JEQ         fold4
 	CMPQ        DX, $+16
-	JLE         exit7
+	JLT         partial11
 	VMOVUPS     (AX), Z4
-	VMOVUPS     (CX), Z5
-	VFMADD231PS Z4, Z5, Z0
+	VFMADD231PS (CX), Z4, Z0
+	CMPQ        DX, $+16
+	JEQ         fold4
 	CMPQ        DX, $+32
-	JLE         exit8
+	JLT         partial12
 	VMOVUPS     64(AX), Z4
-	VMOVUPS     64(CX), Z5
-	VFMADD231PS Z4, Z5, Z1
+	VFMADD231PS 64(CX), Z4, Z1
+	CMPQ        DX, $+32
+	JEQ         fold4
 	CMPQ        DX, $+48
-	JLE         exit9
+	JLT         partial13
 	VMOVUPS     128(AX), Z4
-	VMOVUPS     128(CX), Z5
-	VFMADD231PS Z4, Z5, Z2
+	VFMADD231PS 128(CX), Z4, Z2
+	CMPQ        DX, $+48
+	JEQ         fold4
 	ADDQ        $-48, DX
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
@@ -2601,13 +2763,15 @@ lastRound6:
 	VZEROUPPER
 	RET
 
-exit1:
-	MOVL       $-1, BX
-	BZHIL      DX, BX, BX
-	KMOVW      BX, K1
-	VMOVUPS.Z  (AX), K1, Z0
-	VMOVUPS.Z  (CX), K1, Z1
-	VMULPS     Z1, Z0, Z0
+partial5:
+	MOVL      $-1, BX
+	BZHIL     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z0
+	VMOVUPS.Z (CX), K1, Z1
+	VMULPS    Z1, Z0, Z0
+
+fold1:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
@@ -2622,14 +2786,16 @@ exit1:
 	VZEROUPPER
 	RET
 
-exit2:
-	ADDQ       $-16, DX
-	MOVL       $-1, BX
-	BZHIL      DX, BX, BX
-	KMOVW      BX, K1
-	VMOVUPS.Z  64(AX), K1, Z1
-	VMOVUPS.Z  64(CX), K1, Z2
-	VMULPS     Z2, Z1, Z1
+partial6:
+	ADDQ      $-16, DX
+	MOVL      $-1, BX
+	BZHIL     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z 64(AX), K1, Z1
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMULPS    Z2, Z1, Z1
+
+fold2:
 	VADDPS     Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z0
@@ -2645,14 +2811,16 @@ exit2:
 	VZEROUPPER
 	RET
 
-exit3:
-	ADDQ       $-32, DX
-	MOVL       $-1, BX
-	BZHIL      DX, BX, BX
-	KMOVW      BX, K1
-	VMOVUPS.Z  128(AX), K1, Z2
-	VMOVUPS.Z  128(CX), K1, Z3
-	VMULPS     Z3, Z2, Z2
+partial7:
+	ADDQ      $-32, DX
+	MOVL      $-1, BX
+	BZHIL     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z 128(AX), K1, Z2
+	VMOVUPS.Z 128(CX), K1, Z3
+	VMULPS    Z3, Z2, Z2
+
+fold3:
 	VADDPS     Z2, Z0, Z0
 	VADDPS     Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
@@ -2669,14 +2837,16 @@ exit3:
 	VZEROUPPER
 	RET
 
-exit4:
-	ADDQ       $-48, DX
-	MOVL       $-1, BX
-	BZHIL      DX, BX, BX
-	KMOVW      BX, K1
-	VMOVUPS.Z  192(AX), K1, Z3
-	VMOVUPS.Z  192(CX), K1, Z4
-	VMULPS     Z4, Z3, Z3
+partial8:
+	ADDQ      $-48, DX
+	MOVL      $-1, BX
+	BZHIL     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z 192(AX), K1, Z3
+	VMOVUPS.Z 192(CX), K1, Z4
+	VMULPS    Z4, Z3, Z3
+
+fold4:
 	VADDPS     Z2, Z0, Z0
 	VADDPS     Z3, Z1, Z1
 	VADDPS     Z1, Z0, Z0
@@ -2694,8 +2864,7 @@ exit4:
 	VZEROUPPER
 	RET
 
-exit7:
-	ADDQ        $+0, DX
+partial11:
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
 	KMOVW       BX, K1
@@ -2719,7 +2888,7 @@ exit7:
 	VZEROUPPER
 	RET
 
-exit8:
+partial12:
 	ADDQ        $-16, DX
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
@@ -2744,7 +2913,7 @@ exit8:
 	VZEROUPPER
 	RET
 
-exit9:
+partial13:
 	ADDQ        $-32, DX
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
@@ -2784,62 +2953,76 @@ loop1:
 	MOVQ    x+16(FP), DI
 	MOVQ    n+24(FP), R8
 	CMPQ    R8, $+16
-	JLT     exit3
+	JLT     partial7
 	VMOVUPS (SI), Z0
 	VMOVUPS (DI), Z1
 	VMULPS  Z1, Z0, Z0
+	CMPQ    R8, $+16
+	JEQ     fold3
 	CMPQ    R8, $+32
-	JLE     exit4
+	JLT     partial8
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 64(DI), Z2
 	VMULPS  Z2, Z1, Z1
+	CMPQ    R8, $+32
+	JEQ     fold4
 	CMPQ    R8, $+48
-	JLE     exit5
+	JLT     partial9
 	VMOVUPS 128(SI), Z2
 	VMOVUPS 128(DI), Z3
 	VMULPS  Z3, Z2, Z2
+	CMPQ    R8, $+48
+	JEQ     fold5
 	CMPQ    R8, $+64
-	JLE     exit6
+	JLT     partial10
 	VMOVUPS 192(SI), Z3
 	VMOVUPS 192(DI), Z4
 	VMULPS  Z4, Z3, Z3
+	CMPQ    R8, $+64
+	JEQ     fold6
+	ADDQ    $+256, SI
+	ADDQ    $+256, DI
+	ADDQ    $-64, R8
+	CMPQ    R8, $+64
+	JLT     skip11
+	ADDQ    $-64, R8
 
-round7:
+loop12:
+	VMOVUPS     (SI), Z4
+	VFMADD231PS (DI), Z4, Z0
+	VMOVUPS     64(SI), Z4
+	VFMADD231PS 64(DI), Z4, Z1
+	VMOVUPS     128(SI), Z4
+	VFMADD231PS 128(DI), Z4, Z2
+	VMOVUPS     192(SI), Z4
+	VFMADD231PS 192(DI), Z4, Z3
 	ADDQ        $+256, SI
 	ADDQ        $+256, DI
-	ADDQ        $-64, R8
-	CMPQ        R8, $+64
-	JLE         lastRound8
-	VMOVUPS     (SI), Z4
-	VMOVUPS     (DI), Z5
-	VFMADD231PS Z4, Z5, Z0
-	VMOVUPS     64(SI), Z4
-	VMOVUPS     64(DI), Z5
-	VFMADD231PS Z4, Z5, Z1
-	VMOVUPS     128(SI), Z4
-	VMOVUPS     128(DI), Z5
-	VFMADD231PS Z4, Z5, Z2
-	VMOVUPS     192(SI), Z4
-	VMOVUPS     192(DI), Z5
-	VFMADD231PS Z4, Z5, Z3
-	JMP         round7
+	SUBQ        $+64, R8
+	JGE         loop12
+	ADDQ        $+64, R8
 
-lastRound8:
+skip11:
+	CMPQ        R8, $+0
+	JEQ         fold6
 	CMPQ        R8, $+16
-	JLE         exit9
+	JLT         partial13
 	VMOVUPS     (SI), Z4
-	VMOVUPS     (DI), Z5
-	VFMADD231PS Z4, Z5, Z0
+	VFMADD231PS (DI), Z4, Z0
+	CMPQ        R8, $+16
+	JEQ         fold6
 	CMPQ        R8, $+32
-	JLE         exit10
+	JLT         partial14
 	VMOVUPS     64(SI), Z4
-	VMOVUPS     64(DI), Z5
-	VFMADD231PS Z4, Z5, Z1
+	VFMADD231PS 64(DI), Z4, Z1
+	CMPQ        R8, $+32
+	JEQ         fold6
 	CMPQ        R8, $+48
-	JLE         exit11
+	JLT         partial15
 	VMOVUPS     128(SI), Z4
-	VMOVUPS     128(DI), Z5
-	VFMADD231PS Z4, Z5, Z2
+	VFMADD231PS 128(DI), Z4, Z2
+	CMPQ        R8, $+48
+	JEQ         fold6
 	ADDQ        $-48, R8
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
@@ -2863,13 +3046,15 @@ lastRound8:
 	VMOVSS      X0, (AX)
 	JMP         next2
 
-exit3:
-	MOVL       $-1, R9
-	BZHIL      R8, R9, R9
-	KMOVW      R9, K1
-	VMOVUPS.Z  (SI), K1, Z0
-	VMOVUPS.Z  (DI), K1, Z1
-	VMULPS     Z1, Z0, Z0
+partial7:
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS.Z (DI), K1, Z1
+	VMULPS    Z1, Z0, Z0
+
+fold3:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
@@ -2883,14 +3068,16 @@ exit3:
 	VMOVSS     X0, (AX)
 	JMP        next2
 
-exit4:
-	ADDQ       $-16, R8
-	MOVL       $-1, R9
-	BZHIL      R8, R9, R9
-	KMOVW      R9, K1
-	VMOVUPS.Z  64(SI), K1, Z1
-	VMOVUPS.Z  64(DI), K1, Z2
-	VMULPS     Z2, Z1, Z1
+partial8:
+	ADDQ      $-16, R8
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPS.Z 64(SI), K1, Z1
+	VMOVUPS.Z 64(DI), K1, Z2
+	VMULPS    Z2, Z1, Z1
+
+fold4:
 	VADDPS     Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z0
@@ -2905,14 +3092,16 @@ exit4:
 	VMOVSS     X0, (AX)
 	JMP        next2
 
-exit5:
-	ADDQ       $-32, R8
-	MOVL       $-1, R9
-	BZHIL      R8, R9, R9
-	KMOVW      R9, K1
-	VMOVUPS.Z  128(SI), K1, Z2
-	VMOVUPS.Z  128(DI), K1, Z3
-	VMULPS     Z3, Z2, Z2
+partial9:
+	ADDQ      $-32, R8
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPS.Z 128(SI), K1, Z2
+	VMOVUPS.Z 128(DI), K1, Z3
+	VMULPS    Z3, Z2, Z2
+
+fold5:
 	VADDPS     Z2, Z0, Z0
 	VADDPS     Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
@@ -2928,14 +3117,16 @@ exit5:
 	VMOVSS     X0, (AX)
 	JMP        next2
 
-exit6:
-	ADDQ       $-48, R8
-	MOVL       $-1, R9
-	BZHIL      R8, R9, R9
-	KMOVW      R9, K1
-	VMOVUPS.Z  192(SI), K1, Z3
-	VMOVUPS.Z  192(DI), K1, Z4
-	VMULPS     Z4, Z3, Z3
+partial10:
+	ADDQ      $-48, R8
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPS.Z 192(SI), K1, Z3
+	VMOVUPS.Z 192(DI), K1, Z4
+	VMULPS    Z4, Z3, Z3
+
+fold6:
 	VADDPS     Z2, Z0, Z0
 	VADDPS     Z3, Z1, Z1
 	VADDPS     Z1, Z0, Z0
@@ -2952,8 +3143,7 @@ exit6:
 	VMOVSS     X0, (AX)
 	JMP        next2
 
-exit9:
-	ADDQ        $+0, R8
+partial13:
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
 	KMOVW       R9, K1
@@ -2976,7 +3166,7 @@ exit9:
 	VMOVSS      X0, (AX)
 	JMP         next2
 
-exit10:
+partial14:
 	ADDQ        $-16, R8
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
@@ -3000,7 +3190,7 @@ exit10:
 	VMOVSS      X0, (AX)
 	JMP         next2
 
-exit11:
+partial15:
 	ADDQ        $-32, R8
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
@@ -3038,62 +3228,76 @@ TEXT ·productAVX512Float64(SB), NOSPLIT, $0-32
 	MOVQ    b+8(FP), CX
 	MOVQ    n+16(FP), DX
 	CMPQ    DX, $+8
-	JLT     exit1
+	JLT     partial5
 	VMOVUPS (AX), Z0
 	VMOVUPS (CX), Z1
 	VMULPD  Z1, Z0, Z0
+	CMPQ    DX, $+8
+	JEQ     fold1
 	CMPQ    DX, $+16
-	JLE     exit2
+	JLT     partial6
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 64(CX), Z2
 	VMULPD  Z2, Z1, Z1
+	CMPQ    DX, $+16
+	JEQ     fold2
 	CMPQ    DX, $+24
-	JLE     exit3
+	JLT     partial7
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 128(CX), Z3
 	VMULPD  Z3, Z2, Z2
+	CMPQ    DX, $+24
+	JEQ     fold3
 	CMPQ    DX, $+32
-	JLE     exit4
+	JLT     partial8
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 192(CX), Z4
 	VMULPD  Z4, Z3, Z3
+	CMPQ    DX, $+32
+	JEQ     fold4
+	ADDQ    $+256, AX
+	ADDQ    $+256, CX
+	ADDQ    $-32, DX
+	CMPQ    DX, $+32
+	JLT     skip9
+	ADDQ    $-32, DX
 
-round5:
+loop10:
+	VMOVUPS     (AX), Z4
+	VFMADD231PD (CX), Z4, Z0
+	VMOVUPS     64(AX), Z4
+	VFMADD231PD 64(CX), Z4, Z1
+	VMOVUPS     128(AX), Z4
+	VFMADD231PD 128(CX), Z4, Z2
+	VMOVUPS     192(AX), Z4
+	VFMADD231PD 192(CX), Z4, Z3
 	ADDQ        $+256, AX
 	ADDQ        $+256, CX
-	ADDQ        $-32, DX
-	CMPQ        DX, $+32
-	JLE         lastRound6
-	VMOVUPS     (AX), Z4
-	VMOVUPS     (CX), Z5
-	VFMADD231PD Z4, Z5, Z0
-	VMOVUPS     64(AX), Z4
-	VMOVUPS     64(CX), Z5
-	VFMADD231PD Z4, Z5, Z1
-	VMOVUPS     128(AX), Z4
-	VMOVUPS     128(CX), Z5
-	VFMADD231PD Z4, Z5, Z2
-	VMOVUPS     192(AX), Z4
-	VMOVUPS     192(CX), Z5
-	VFMADD231PD Z4, Z5, Z3
-	JMP         round5
+	SUBQ        $+32, DX
+	JGE         loop10
+	ADDQ        $+32, DX
 
-lastRound6:
+skip9:
+	CMPQ        DX, $+0
+	JEQ         fold4
 	CMPQ        DX, $+8
-	JLE         exit7
+	JLT         partial11
 	VMOVUPS     (AX), Z4
-	VMOVUPS     (CX), Z5
-	VFMADD231PD Z4, Z5, Z0
+	VFMADD231PD (CX), Z4, Z0
+	CMPQ        DX, $+8
+	JEQ         fold4
 	CMPQ        DX, $+16
-	JLE         exit8
+	JLT         partial12
 	VMOVUPS     64(AX), Z4
-	VMOVUPS     64(CX), Z5
-	VFMADD231PD Z4, Z5, Z1
+	VFMADD231PD 64(CX), Z4, Z1
+	CMPQ        DX, $+16
+	JEQ         fold4
 	CMPQ        DX, $+24
-	JLE         exit9
+	JLT         partial13
 	VMOVUPS     128(AX), Z4
-	VMOVUPS     128(CX), Z5
-	VFMADD231PD Z4, Z5, Z2
+	VFMADD231PD 128(CX), Z4, Z2
+	CMPQ        DX, $+24
+	JEQ         fold4
 	ADDQ        $-24, DX
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
@@ -3116,13 +3320,15 @@ lastRound6:
 	VZEROUPPER
 	RET
 
-exit1:
-	MOVL       $-1, BX
-	BZHIL      DX, BX, BX
-	KMOVW      BX, K1
-	VMOVUPD.Z  (AX), K1, Z0
-	VMOVUPD.Z  (CX), K1, Z1
-	VMULPD     Z1, Z0, Z0
+partial5:
+	MOVL      $-1, BX
+	BZHIL     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (AX), K1, Z0
+	VMOVUPD.Z (CX), K1, Z1
+	VMULPD    Z1, Z0, Z0
+
+fold1:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
 	VADDPD     Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
@@ -3135,14 +3341,16 @@ exit1:
 	VZEROUPPER
 	RET
 
-exit2:
-	ADDQ       $-8, DX
-	MOVL       $-1, BX
-	BZHIL      DX, BX, BX
-	KMOVW      BX, K1
-	VMOVUPD.Z  64(AX), K1, Z1
-	VMOVUPD.Z  64(CX), K1, Z2
-	VMULPD     Z2, Z1, Z1
+partial6:
+	ADDQ      $-8, DX
+	MOVL      $-1, BX
+	BZHIL     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z 64(AX), K1, Z1
+	VMOVUPD.Z 64(CX), K1, Z2
+	VMULPD    Z2, Z1, Z1
+
+fold2:
 	VADDPD     Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
 	VADDPD     Z1, Z0, Z0
@@ -3156,14 +3364,16 @@ exit2:
 	VZEROUPPER
 	RET
 
-exit3:
-	ADDQ       $-16, DX
-	MOVL       $-1, BX
-	BZHIL      DX, BX, BX
-	KMOVW      BX, K1
-	VMOVUPD.Z  128(AX), K1, Z2
-	VMOVUPD.Z  128(CX), K1, Z3
-	VMULPD     Z3, Z2, Z2
+partial7:
+	ADDQ      $-16, DX
+	MOVL      $-1, BX
+	BZHIL     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z 128(AX), K1, Z2
+	VMOVUPD.Z 128(CX), K1, Z3
+	VMULPD    Z3, Z2, Z2
+
+fold3:
 	VADDPD     Z2, Z0, Z0
 	VADDPD     Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
@@ -3178,14 +3388,16 @@ exit3:
 	VZEROUPPER
 	RET
 
-exit4:
-	ADDQ       $-24, DX
-	MOVL       $-1, BX
-	BZHIL      DX, BX, BX
-	KMOVW      BX, K1
-	VMOVUPD.Z  192(AX), K1, Z3
-	VMOVUPD.Z  192(CX), K1, Z4
-	VMULPD     Z4, Z3, Z3
+partial8:
+	ADDQ      $-24, DX
+	MOVL      $-1, BX
+	BZHIL     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z 192(AX), K1, Z3
+	VMOVUPD.Z 192(CX), K1, Z4
+	VMULPD    Z4, Z3, Z3
+
+fold4:
 	VADDPD     Z2, Z0, Z0
 	VADDPD     Z3, Z1, Z1
 	VADDPD     Z1, Z0, Z0
@@ -3201,8 +3413,7 @@ exit4:
 	VZEROUPPER
 	RET
 
-exit7:
-	ADDQ        $+0, DX
+partial11:
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
 	KMOVW       BX, K1
@@ -3224,7 +3435,7 @@ exit7:
 	VZEROUPPER
 	RET
 
-exit8:
+partial12:
 	ADDQ        $-8, DX
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
@@ -3247,7 +3458,7 @@ exit8:
 	VZEROUPPER
 	RET
 
-exit9:
+partial13:
 	ADDQ        $-16, DX
 	MOVL        $-1, BX
 	BZHIL       DX, BX, BX
@@ -3285,62 +3496,76 @@ loop1:
 	MOVQ    x+16(FP), DI
 	MOVQ    n+24(FP), R8
 	CMPQ    R8, $+8
-	JLT     exit3
+	JLT     partial7
 	VMOVUPS (SI), Z0
 	VMOVUPS (DI), Z1
 	VMULPD  Z1, Z0, Z0
+	CMPQ    R8, $+8
+	JEQ     fold3
 	CMPQ    R8, $+16
-	JLE     exit4
+	JLT     partial8
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 64(DI), Z2
 	VMULPD  Z2, Z1, Z1
+	CMPQ    R8, $+16
+	JEQ     fold4
 	CMPQ    R8, $+24
-	JLE     exit5
+	JLT     partial9
 	VMOVUPS 128(SI), Z2
 	VMOVUPS 128(DI), Z3
 	VMULPD  Z3, Z2, Z2
+	CMPQ    R8, $+24
+	JEQ     fold5
 	CMPQ    R8, $+32
-	JLE     exit6
+	JLT     partial10
 	VMOVUPS 192(SI), Z3
 	VMOVUPS 192(DI), Z4
 	VMULPD  Z4, Z3, Z3
+	CMPQ    R8, $+32
+	JEQ     fold6
+	ADDQ    $+256, SI
+	ADDQ    $+256, DI
+	ADDQ    $-32, R8
+	CMPQ    R8, $+32
+	JLT     skip11
+	ADDQ    $-32, R8
 
-round7:
+loop12:
+	VMOVUPS     (SI), Z4
+	VFMADD231PD (DI), Z4, Z0
+	VMOVUPS     64(SI), Z4
+	VFMADD231PD 64(DI), Z4, Z1
+	VMOVUPS     128(SI), Z4
+	VFMADD231PD 128(DI), Z4, Z2
+	VMOVUPS     192(SI), Z4
+	VFMADD231PD 192(DI), Z4, Z3
 	ADDQ        $+256, SI
 	ADDQ        $+256, DI
-	ADDQ        $-32, R8
-	CMPQ        R8, $+32
-	JLE         lastRound8
-	VMOVUPS     (SI), Z4
-	VMOVUPS     (DI), Z5
-	VFMADD231PD Z4, Z5, Z0
-	VMOVUPS     64(SI), Z4
-	VMOVUPS     64(DI), Z5
-	VFMADD231PD Z4, Z5, Z1
-	VMOVUPS     128(SI), Z4
-	VMOVUPS     128(DI), Z5
-	VFMADD231PD Z4, Z5, Z2
-	VMOVUPS     192(SI), Z4
-	VMOVUPS     192(DI), Z5
-	VFMADD231PD Z4, Z5, Z3
-	JMP         round7
+	SUBQ        $+32, R8
+	JGE         loop12
+	ADDQ        $+32, R8
 
-lastRound8:
+skip11:
+	CMPQ        R8, $+0
+	JEQ         fold6
 	CMPQ        R8, $+8
-	JLE         exit9
+	JLT         partial13
 	VMOVUPS     (SI), Z4
-	VMOVUPS     (DI), Z5
-	VFMADD231PD Z4, Z5, Z0
+	VFMADD231PD (DI), Z4, Z0
+	CMPQ        R8, $+8
+	JEQ         fold6
 	CMPQ        R8, $+16
-	JLE         exit10
+	JLT         partial14
 	VMOVUPS     64(SI), Z4
-	VMOVUPS     64(DI), Z5
-	VFMADD231PD Z4, Z5, Z1
+	VFMADD231PD 64(DI), Z4, Z1
+	CMPQ        R8, $+16
+	JEQ         fold6
 	CMPQ        R8, $+24
-	JLE         exit11
+	JLT         partial15
 	VMOVUPS     128(SI), Z4
-	VMOVUPS     128(DI), Z5
-	VFMADD231PD Z4, Z5, Z2
+	VFMADD231PD 128(DI), Z4, Z2
+	CMPQ        R8, $+24
+	JEQ         fold6
 	ADDQ        $-24, R8
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
@@ -3362,13 +3587,15 @@ lastRound8:
 	VMOVSD      X0, (AX)
 	JMP         next2
 
-exit3:
-	MOVL       $-1, R9
-	BZHIL      R8, R9, R9
-	KMOVW      R9, K1
-	VMOVUPD.Z  (SI), K1, Z0
-	VMOVUPD.Z  (DI), K1, Z1
-	VMULPD     Z1, Z0, Z0
+partial7:
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z (SI), K1, Z0
+	VMOVUPD.Z (DI), K1, Z1
+	VMULPD    Z1, Z0, Z0
+
+fold3:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
 	VADDPD     Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
@@ -3380,14 +3607,16 @@ exit3:
 	VMOVSD     X0, (AX)
 	JMP        next2
 
-exit4:
-	ADDQ       $-8, R8
-	MOVL       $-1, R9
-	BZHIL      R8, R9, R9
-	KMOVW      R9, K1
-	VMOVUPD.Z  64(SI), K1, Z1
-	VMOVUPD.Z  64(DI), K1, Z2
-	VMULPD     Z2, Z1, Z1
+partial8:
+	ADDQ      $-8, R8
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z 64(SI), K1, Z1
+	VMOVUPD.Z 64(DI), K1, Z2
+	VMULPD    Z2, Z1, Z1
+
+fold4:
 	VADDPD     Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
 	VADDPD     Z1, Z0, Z0
@@ -3400,14 +3629,16 @@ exit4:
 	VMOVSD     X0, (AX)
 	JMP        next2
 
-exit5:
-	ADDQ       $-16, R8
-	MOVL       $-1, R9
-	BZHIL      R8, R9, R9
-	KMOVW      R9, K1
-	VMOVUPD.Z  128(SI), K1, Z2
-	VMOVUPD.Z  128(DI), K1, Z3
-	VMULPD     Z3, Z2, Z2
+partial9:
+	ADDQ      $-16, R8
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z 128(SI), K1, Z2
+	VMOVUPD.Z 128(DI), K1, Z3
+	VMULPD    Z3, Z2, Z2
+
+fold5:
 	VADDPD     Z2, Z0, Z0
 	VADDPD     Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
@@ -3421,14 +3652,16 @@ exit5:
 	VMOVSD     X0, (AX)
 	JMP        next2
 
-exit6:
-	ADDQ       $-24, R8
-	MOVL       $-1, R9
-	BZHIL      R8, R9, R9
-	KMOVW      R9, K1
-	VMOVUPD.Z  192(SI), K1, Z3
-	VMOVUPD.Z  192(DI), K1, Z4
-	VMULPD     Z4, Z3, Z3
+partial10:
+	ADDQ      $-24, R8
+	MOVL      $-1, R9
+	BZHIL     R8, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z 192(SI), K1, Z3
+	VMOVUPD.Z 192(DI), K1, Z4
+	VMULPD    Z4, Z3, Z3
+
+fold6:
 	VADDPD     Z2, Z0, Z0
 	VADDPD     Z3, Z1, Z1
 	VADDPD     Z1, Z0, Z0
@@ -3443,8 +3676,7 @@ exit6:
 	VMOVSD     X0, (AX)
 	JMP        next2
 
-exit9:
-	ADDQ        $+0, R8
+partial13:
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
 	KMOVW       R9, K1
@@ -3465,7 +3697,7 @@ exit9:
 	VMOVSD      X0, (AX)
 	JMP         next2
 
-exit10:
+partial14:
 	ADDQ        $-8, R8
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
@@ -3487,7 +3719,7 @@ exit10:
 	VMOVSD      X0, (AX)
 	JMP         next2
 
-exit11:
+partial15:
 	ADDQ        $-16, R8
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9

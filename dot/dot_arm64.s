@@ -10,218 +10,287 @@ TEXT ·productNEONFloat32(SB), NOSPLIT, $0-28
 	MOVD b+8(FP), R1
 	MOVD n+16(FP), R2
 	CMP $4, R2
-	BLT exit1
+	BLT partial17
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	CMP $4, R2
+	BEQ fold1
 	CMP $8, R2
-	BLE exit2
+	BLT partial18
 	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F1
 	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
+	CMP $8, R2
+	BEQ fold2
 	CMP $12, R2
-	BLE exit3
+	BLT partial19
 	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F1
 	WORD $0x6e21dc04 // fmul v4.4s, v0.4s, v1.4s
+	CMP $12, R2
+	BEQ fold3
 	CMP $16, R2
-	BLE exit4
+	BLT partial20
 	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F1
 	WORD $0x6e21dc05 // fmul v5.4s, v0.4s, v1.4s
+	CMP $16, R2
+	BEQ fold4
 	CMP $20, R2
-	BLE exit5
+	BLT partial21
 	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F1
 	WORD $0x6e21dc06 // fmul v6.4s, v0.4s, v1.4s
+	CMP $20, R2
+	BEQ fold5
 	CMP $24, R2
-	BLE exit6
+	BLT partial22
 	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F1
 	WORD $0x6e21dc07 // fmul v7.4s, v0.4s, v1.4s
+	CMP $24, R2
+	BEQ fold6
 	CMP $28, R2
-	BLE exit7
+	BLT partial23
 	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F1
 	WORD $0x6e21dc08 // fmul v8.4s, v0.4s, v1.4s
+	CMP $28, R2
+	BEQ fold7
 	CMP $32, R2
-	BLE exit8
+	BLT partial24
 	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F1
 	WORD $0x6e21dc09 // fmul v9.4s, v0.4s, v1.4s
+	CMP $32, R2
+	BEQ fold8
 	CMP $36, R2
-	BLE exit9
+	BLT partial25
 	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F1
 	WORD $0x6e21dc0a // fmul v10.4s, v0.4s, v1.4s
+	CMP $36, R2
+	BEQ fold9
 	CMP $40, R2
-	BLE exit10
+	BLT partial26
 	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F1
 	WORD $0x6e21dc0b // fmul v11.4s, v0.4s, v1.4s
+	CMP $40, R2
+	BEQ fold10
 	CMP $44, R2
-	BLE exit11
+	BLT partial27
 	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F1
 	WORD $0x6e21dc0c // fmul v12.4s, v0.4s, v1.4s
+	CMP $44, R2
+	BEQ fold11
 	CMP $48, R2
-	BLE exit12
+	BLT partial28
 	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F1
 	WORD $0x6e21dc0d // fmul v13.4s, v0.4s, v1.4s
+	CMP $48, R2
+	BEQ fold12
 	CMP $52, R2
-	BLE exit13
+	BLT partial29
 	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F1
 	WORD $0x6e21dc0e // fmul v14.4s, v0.4s, v1.4s
+	CMP $52, R2
+	BEQ fold13
 	CMP $56, R2
-	BLE exit14
+	BLT partial30
 	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F1
 	WORD $0x6e21dc0f // fmul v15.4s, v0.4s, v1.4s
+	CMP $56, R2
+	BEQ fold14
 	CMP $60, R2
-	BLE exit15
+	BLT partial31
 	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F1
 	WORD $0x6e21dc10 // fmul v16.4s, v0.4s, v1.4s
+	CMP $60, R2
+	BEQ fold15
 	CMP $64, R2
-	BLE exit16
+	BLT partial32
 	FMOVQ 240(R0), F0
 	FMOVQ 240(R1), F1
 	WORD $0x6e21dc11 // fmul v17.4s, v0.4s, v1.4s
-
-round17:
+	CMP $64, R2
+	BEQ fold16
 	ADD $256, R0
 	ADD $256, R1
 	SUB $64, R2
 	CMP $64, R2
-	BLE lastRound18
+	BLT skip33
+	SUB $64, R2
+
+loop34:
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
-	VFMLA V1.S4, V0.S4, V2.S4
+	VFMLA V0.S4, V1.S4, V2.S4
 	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F1
-	VFMLA V1.S4, V0.S4, V3.S4
+	VFMLA V0.S4, V1.S4, V3.S4
 	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F1
-	VFMLA V1.S4, V0.S4, V4.S4
+	VFMLA V0.S4, V1.S4, V4.S4
 	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F1
-	VFMLA V1.S4, V0.S4, V5.S4
+	VFMLA V0.S4, V1.S4, V5.S4
 	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F1
-	VFMLA V1.S4, V0.S4, V6.S4
+	VFMLA V0.S4, V1.S4, V6.S4
 	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F1
-	VFMLA V1.S4, V0.S4, V7.S4
+	VFMLA V0.S4, V1.S4, V7.S4
 	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F1
-	VFMLA V1.S4, V0.S4, V8.S4
+	VFMLA V0.S4, V1.S4, V8.S4
 	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F1
-	VFMLA V1.S4, V0.S4, V9.S4
+	VFMLA V0.S4, V1.S4, V9.S4
 	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F1
-	VFMLA V1.S4, V0.S4, V10.S4
+	VFMLA V0.S4, V1.S4, V10.S4
 	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F1
-	VFMLA V1.S4, V0.S4, V11.S4
+	VFMLA V0.S4, V1.S4, V11.S4
 	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F1
-	VFMLA V1.S4, V0.S4, V12.S4
+	VFMLA V0.S4, V1.S4, V12.S4
 	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F1
-	VFMLA V1.S4, V0.S4, V13.S4
+	VFMLA V0.S4, V1.S4, V13.S4
 	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F1
-	VFMLA V1.S4, V0.S4, V14.S4
+	VFMLA V0.S4, V1.S4, V14.S4
 	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F1
-	VFMLA V1.S4, V0.S4, V15.S4
+	VFMLA V0.S4, V1.S4, V15.S4
 	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F1
-	VFMLA V1.S4, V0.S4, V16.S4
+	VFMLA V0.S4, V1.S4, V16.S4
 	FMOVQ 240(R0), F0
 	FMOVQ 240(R1), F1
-	VFMLA V1.S4, V0.S4, V17.S4
-	B round17
+	VFMLA V0.S4, V1.S4, V17.S4
+	ADD $256, R0
+	ADD $256, R1
+	SUBS $64, R2
+	BGE loop34
+	ADD $64, R2
 
-lastRound18:
+skip33:
+	CMP $0, R2
+	BEQ fold16
 	CMP $4, R2
-	BLE exit19
+	BLT partial35
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
-	VFMLA V1.S4, V0.S4, V2.S4
+	VFMLA V0.S4, V1.S4, V2.S4
+	CMP $4, R2
+	BEQ fold16
 	CMP $8, R2
-	BLE exit20
+	BLT partial36
 	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F1
-	VFMLA V1.S4, V0.S4, V3.S4
+	VFMLA V0.S4, V1.S4, V3.S4
+	CMP $8, R2
+	BEQ fold16
 	CMP $12, R2
-	BLE exit21
+	BLT partial37
 	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F1
-	VFMLA V1.S4, V0.S4, V4.S4
+	VFMLA V0.S4, V1.S4, V4.S4
+	CMP $12, R2
+	BEQ fold16
 	CMP $16, R2
-	BLE exit22
+	BLT partial38
 	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F1
-	VFMLA V1.S4, V0.S4, V5.S4
+	VFMLA V0.S4, V1.S4, V5.S4
+	CMP $16, R2
+	BEQ fold16
 	CMP $20, R2
-	BLE exit23
+	BLT partial39
 	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F1
-	VFMLA V1.S4, V0.S4, V6.S4
+	VFMLA V0.S4, V1.S4, V6.S4
+	CMP $20, R2
+	BEQ fold16
 	CMP $24, R2
-	BLE exit24
+	BLT partial40
 	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F1
-	VFMLA V1.S4, V0.S4, V7.S4
+	VFMLA V0.S4, V1.S4, V7.S4
+	CMP $24, R2
+	BEQ fold16
 	CMP $28, R2
-	BLE exit25
+	BLT partial41
 	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F1
-	VFMLA V1.S4, V0.S4, V8.S4
+	VFMLA V0.S4, V1.S4, V8.S4
+	CMP $28, R2
+	BEQ fold16
 	CMP $32, R2
-	BLE exit26
+	BLT partial42
 	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F1
-	VFMLA V1.S4, V0.S4, V9.S4
+	VFMLA V0.S4, V1.S4, V9.S4
+	CMP $32, R2
+	BEQ fold16
 	CMP $36, R2
-	BLE exit27
+	BLT partial43
 	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F1
-	VFMLA V1.S4, V0.S4, V10.S4
+	VFMLA V0.S4, V1.S4, V10.S4
+	CMP $36, R2
+	BEQ fold16
 	CMP $40, R2
-	BLE exit28
+	BLT partial44
 	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F1
-	VFMLA V1.S4, V0.S4, V11.S4
+	VFMLA V0.S4, V1.S4, V11.S4
+	CMP $40, R2
+	BEQ fold16
 	CMP $44, R2
-	BLE exit29
+	BLT partial45
 	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F1
-	VFMLA V1.S4, V0.S4, V12.S4
+	VFMLA V0.S4, V1.S4, V12.S4
+	CMP $44, R2
+	BEQ fold16
 	CMP $48, R2
-	BLE exit30
+	BLT partial46
 	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F1
-	VFMLA V1.S4, V0.S4, V13.S4
+	VFMLA V0.S4, V1.S4, V13.S4
+	CMP $48, R2
+	BEQ fold16
 	CMP $52, R2
-	BLE exit31
+	BLT partial47
 	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F1
-	VFMLA V1.S4, V0.S4, V14.S4
+	VFMLA V0.S4, V1.S4, V14.S4
+	CMP $52, R2
+	BEQ fold16
 	CMP $56, R2
-	BLE exit32
+	BLT partial48
 	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F1
-	VFMLA V1.S4, V0.S4, V15.S4
+	VFMLA V0.S4, V1.S4, V15.S4
+	CMP $56, R2
+	BEQ fold16
 	CMP $60, R2
-	BLE exit33
+	BLT partial49
 	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F1
-	VFMLA V1.S4, V0.S4, V16.S4
+	VFMLA V0.S4, V1.S4, V16.S4
+	CMP $60, R2
+	BEQ fold16
 	SUB $60, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -261,7 +330,7 @@ lastRound18:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit1:
+partial17:
 	LSL $2, R2, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
@@ -285,9 +354,11 @@ part3:
 	VZIP1 V1.D2, V18.D2, V1.D2
 
 part4:
-	WORD $0x6e21dc12 // fmul v18.4s, v0.4s, v1.4s
-	VEXT $8, V18.B16, V18.B16, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+
+fold1:
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
 	VREV64 V1.S4, V0.S4
 	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
 	VMOVI $0, V0.B16
@@ -295,7 +366,7 @@ part4:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit2:
+partial18:
 	SUB $4, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -310,8 +381,10 @@ exit2:
 	ADD R3, R1, R4
 	FMOVQ 0(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
-	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x6e32dc23 // fmul v3.4s, v1.4s, v18.4s
+
+fold2:
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
 	VREV64 V1.S4, V0.S4
@@ -321,7 +394,7 @@ exit2:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit3:
+partial19:
 	SUB $8, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -336,8 +409,10 @@ exit3:
 	ADD R3, R1, R4
 	FMOVQ 16(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
-	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x6e32dc24 // fmul v4.4s, v1.4s, v18.4s
+
+fold3:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
@@ -348,7 +423,7 @@ exit3:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit4:
+partial20:
 	SUB $12, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -363,9 +438,11 @@ exit4:
 	ADD R3, R1, R4
 	FMOVQ 32(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc25 // fmul v5.4s, v1.4s, v18.4s
+
+fold4:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
@@ -376,7 +453,7 @@ exit4:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit5:
+partial21:
 	SUB $16, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -391,8 +468,10 @@ exit5:
 	ADD R3, R1, R4
 	FMOVQ 48(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
-	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x6e32dc26 // fmul v6.4s, v1.4s, v18.4s
+
+fold5:
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -405,7 +484,7 @@ exit5:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit6:
+partial22:
 	SUB $20, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -420,9 +499,11 @@ exit6:
 	ADD R3, R1, R4
 	FMOVQ 64(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc27 // fmul v7.4s, v1.4s, v18.4s
+
+fold6:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -435,7 +516,7 @@ exit6:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit7:
+partial23:
 	SUB $24, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -450,10 +531,12 @@ exit7:
 	ADD R3, R1, R4
 	FMOVQ 80(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc28 // fmul v8.4s, v1.4s, v18.4s
+
+fold7:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -466,7 +549,7 @@ exit7:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit8:
+partial24:
 	SUB $28, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -481,11 +564,13 @@ exit8:
 	ADD R3, R1, R4
 	FMOVQ 96(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc29 // fmul v9.4s, v1.4s, v18.4s
+
+fold8:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -498,7 +583,7 @@ exit8:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit9:
+partial25:
 	SUB $32, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -513,8 +598,10 @@ exit9:
 	ADD R3, R1, R4
 	FMOVQ 112(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
-	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x6e32dc2a // fmul v10.4s, v1.4s, v18.4s
+
+fold9:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -531,7 +618,7 @@ exit9:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit10:
+partial26:
 	SUB $36, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -546,9 +633,11 @@ exit10:
 	ADD R3, R1, R4
 	FMOVQ 128(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc2b // fmul v11.4s, v1.4s, v18.4s
+
+fold10:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -565,7 +654,7 @@ exit10:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit11:
+partial27:
 	SUB $40, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -580,10 +669,12 @@ exit11:
 	ADD R3, R1, R4
 	FMOVQ 144(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc2c // fmul v12.4s, v1.4s, v18.4s
+
+fold11:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -600,7 +691,7 @@ exit11:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit12:
+partial28:
 	SUB $44, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -615,11 +706,13 @@ exit12:
 	ADD R3, R1, R4
 	FMOVQ 160(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc2d // fmul v13.4s, v1.4s, v18.4s
+
+fold12:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -636,7 +729,7 @@ exit12:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit13:
+partial29:
 	SUB $48, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -651,12 +744,14 @@ exit13:
 	ADD R3, R1, R4
 	FMOVQ 176(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc2e // fmul v14.4s, v1.4s, v18.4s
+
+fold13:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -673,7 +768,7 @@ exit13:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit14:
+partial30:
 	SUB $52, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -688,13 +783,15 @@ exit14:
 	ADD R3, R1, R4
 	FMOVQ 192(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc2f // fmul v15.4s, v1.4s, v18.4s
+
+fold14:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e20d4e7 // fadd v7.4s, v7.4s, v0.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -711,7 +808,7 @@ exit14:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit15:
+partial31:
 	SUB $56, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -726,14 +823,16 @@ exit15:
 	ADD R3, R1, R4
 	FMOVQ 208(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc30 // fmul v16.4s, v1.4s, v18.4s
+
+fold15:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -750,7 +849,7 @@ exit15:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit16:
+partial32:
 	SUB $60, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -765,7 +864,9 @@ exit16:
 	ADD R3, R1, R4
 	FMOVQ 224(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc31 // fmul v17.4s, v1.4s, v18.4s
+
+fold16:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -773,7 +874,7 @@ exit16:
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e20d529 // fadd v9.4s, v9.4s, v0.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -790,8 +891,7 @@ exit16:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit19:
-	ADD $0, R2
+partial35:
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
@@ -830,7 +930,7 @@ exit19:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit20:
+partial36:
 	SUB $4, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -870,7 +970,7 @@ exit20:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit21:
+partial37:
 	SUB $8, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -910,7 +1010,7 @@ exit21:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit22:
+partial38:
 	SUB $12, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -950,7 +1050,7 @@ exit22:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit23:
+partial39:
 	SUB $16, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -990,7 +1090,7 @@ exit23:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit24:
+partial40:
 	SUB $20, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -1030,7 +1130,7 @@ exit24:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit25:
+partial41:
 	SUB $24, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -1070,7 +1170,7 @@ exit25:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit26:
+partial42:
 	SUB $28, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -1110,7 +1210,7 @@ exit26:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit27:
+partial43:
 	SUB $32, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -1150,7 +1250,7 @@ exit27:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit28:
+partial44:
 	SUB $36, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -1190,7 +1290,7 @@ exit28:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit29:
+partial45:
 	SUB $40, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -1230,7 +1330,7 @@ exit29:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit30:
+partial46:
 	SUB $44, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -1270,7 +1370,7 @@ exit30:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit31:
+partial47:
 	SUB $48, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -1310,7 +1410,7 @@ exit31:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit32:
+partial48:
 	SUB $52, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -1350,7 +1450,7 @@ exit32:
 	FMOVS F1, sum+24(FP)
 	RET
 
-exit33:
+partial49:
 	SUB $56, R2
 	LSL $2, R2, R3
 	MOVD $byteIndices<>(SB), R2
@@ -1404,218 +1504,287 @@ loop1:
 	MOVD x+16(FP), R5
 	MOVD n+24(FP), R6
 	CMP $4, R6
-	BLT exit3
+	BLT partial19
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
 	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	CMP $4, R6
+	BEQ fold3
 	CMP $8, R6
-	BLE exit4
+	BLT partial20
 	FMOVQ 16(R4), F0
 	FMOVQ 16(R5), F1
 	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
+	CMP $8, R6
+	BEQ fold4
 	CMP $12, R6
-	BLE exit5
+	BLT partial21
 	FMOVQ 32(R4), F0
 	FMOVQ 32(R5), F1
 	WORD $0x6e21dc04 // fmul v4.4s, v0.4s, v1.4s
+	CMP $12, R6
+	BEQ fold5
 	CMP $16, R6
-	BLE exit6
+	BLT partial22
 	FMOVQ 48(R4), F0
 	FMOVQ 48(R5), F1
 	WORD $0x6e21dc05 // fmul v5.4s, v0.4s, v1.4s
+	CMP $16, R6
+	BEQ fold6
 	CMP $20, R6
-	BLE exit7
+	BLT partial23
 	FMOVQ 64(R4), F0
 	FMOVQ 64(R5), F1
 	WORD $0x6e21dc06 // fmul v6.4s, v0.4s, v1.4s
+	CMP $20, R6
+	BEQ fold7
 	CMP $24, R6
-	BLE exit8
+	BLT partial24
 	FMOVQ 80(R4), F0
 	FMOVQ 80(R5), F1
 	WORD $0x6e21dc07 // fmul v7.4s, v0.4s, v1.4s
+	CMP $24, R6
+	BEQ fold8
 	CMP $28, R6
-	BLE exit9
+	BLT partial25
 	FMOVQ 96(R4), F0
 	FMOVQ 96(R5), F1
 	WORD $0x6e21dc08 // fmul v8.4s, v0.4s, v1.4s
+	CMP $28, R6
+	BEQ fold9
 	CMP $32, R6
-	BLE exit10
+	BLT partial26
 	FMOVQ 112(R4), F0
 	FMOVQ 112(R5), F1
 	WORD $0x6e21dc09 // fmul v9.4s, v0.4s, v1.4s
+	CMP $32, R6
+	BEQ fold10
 	CMP $36, R6
-	BLE exit11
+	BLT partial27
 	FMOVQ 128(R4), F0
 	FMOVQ 128(R5), F1
 	WORD $0x6e21dc0a // fmul v10.4s, v0.4s, v1.4s
+	CMP $36, R6
+	BEQ fold11
 	CMP $40, R6
-	BLE exit12
+	BLT partial28
 	FMOVQ 144(R4), F0
 	FMOVQ 144(R5), F1
 	WORD $0x6e21dc0b // fmul v11.4s, v0.4s, v1.4s
+	CMP $40, R6
+	BEQ fold12
 	CMP $44, R6
-	BLE exit13
+	BLT partial29
 	FMOVQ 160(R4), F0
 	FMOVQ 160(R5), F1
 	WORD $0x6e21dc0c // fmul v12.4s, v0.4s, v1.4s
+	CMP $44, R6
+	BEQ fold13
 	CMP $48, R6
-	BLE exit14
+	BLT partial30
 	FMOVQ 176(R4), F0
 	FMOVQ 176(R5), F1
 	WORD $0x6e21dc0d // fmul v13.4s, v0.4s, v1.4s
+	CMP $48, R6
+	BEQ fold14
 	CMP $52, R6
-	BLE exit15
+	BLT partial31
 	FMOVQ 192(R4), F0
 	FMOVQ 192(R5), F1
 	WORD $0x6e21dc0e // fmul v14.4s, v0.4s, v1.4s
+	CMP $52, R6
+	BEQ fold15
 	CMP $56, R6
-	BLE exit16
+	BLT partial32
 	FMOVQ 208(R4), F0
 	FMOVQ 208(R5), F1
 	WORD $0x6e21dc0f // fmul v15.4s, v0.4s, v1.4s
+	CMP $56, R6
+	BEQ fold16
 	CMP $60, R6
-	BLE exit17
+	BLT partial33
 	FMOVQ 224(R4), F0
 	FMOVQ 224(R5), F1
 	WORD $0x6e21dc10 // fmul v16.4s, v0.4s, v1.4s
+	CMP $60, R6
+	BEQ fold17
 	CMP $64, R6
-	BLE exit18
+	BLT partial34
 	FMOVQ 240(R4), F0
 	FMOVQ 240(R5), F1
 	WORD $0x6e21dc11 // fmul v17.4s, v0.4s, v1.4s
-
-round19:
+	CMP $64, R6
+	BEQ fold18
 	ADD $256, R4
 	ADD $256, R5
 	SUB $64, R6
 	CMP $64, R6
-	BLE lastRound20
+	BLT skip35
+	SUB $64, R6
+
+loop36:
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
-	VFMLA V1.S4, V0.S4, V2.S4
+	VFMLA V0.S4, V1.S4, V2.S4
 	FMOVQ 16(R4), F0
 	FMOVQ 16(R5), F1
-	VFMLA V1.S4, V0.S4, V3.S4
+	VFMLA V0.S4, V1.S4, V3.S4
 	FMOVQ 32(R4), F0
 	FMOVQ 32(R5), F1
-	VFMLA V1.S4, V0.S4, V4.S4
+	VFMLA V0.S4, V1.S4, V4.S4
 	FMOVQ 48(R4), F0
 	FMOVQ 48(R5), F1
-	VFMLA V1.S4, V0.S4, V5.S4
+	VFMLA V0.S4, V1.S4, V5.S4
 	FMOVQ 64(R4), F0
 	FMOVQ 64(R5), F1
-	VFMLA V1.S4, V0.S4, V6.S4
+	VFMLA V0.S4, V1.S4, V6.S4
 	FMOVQ 80(R4), F0
 	FMOVQ 80(R5), F1
-	VFMLA V1.S4, V0.S4, V7.S4
+	VFMLA V0.S4, V1.S4, V7.S4
 	FMOVQ 96(R4), F0
 	FMOVQ 96(R5), F1
-	VFMLA V1.S4, V0.S4, V8.S4
+	VFMLA V0.S4, V1.S4, V8.S4
 	FMOVQ 112(R4), F0
 	FMOVQ 112(R5), F1
-	VFMLA V1.S4, V0.S4, V9.S4
+	VFMLA V0.S4, V1.S4, V9.S4
 	FMOVQ 128(R4), F0
 	FMOVQ 128(R5), F1
-	VFMLA V1.S4, V0.S4, V10.S4
+	VFMLA V0.S4, V1.S4, V10.S4
 	FMOVQ 144(R4), F0
 	FMOVQ 144(R5), F1
-	VFMLA V1.S4, V0.S4, V11.S4
+	VFMLA V0.S4, V1.S4, V11.S4
 	FMOVQ 160(R4), F0
 	FMOVQ 160(R5), F1
-	VFMLA V1.S4, V0.S4, V12.S4
+	VFMLA V0.S4, V1.S4, V12.S4
 	FMOVQ 176(R4), F0
 	FMOVQ 176(R5), F1
-	VFMLA V1.S4, V0.S4, V13.S4
+	VFMLA V0.S4, V1.S4, V13.S4
 	FMOVQ 192(R4), F0
 	FMOVQ 192(R5), F1
-	VFMLA V1.S4, V0.S4, V14.S4
+	VFMLA V0.S4, V1.S4, V14.S4
 	FMOVQ 208(R4), F0
 	FMOVQ 208(R5), F1
-	VFMLA V1.S4, V0.S4, V15.S4
+	VFMLA V0.S4, V1.S4, V15.S4
 	FMOVQ 224(R4), F0
 	FMOVQ 224(R5), F1
-	VFMLA V1.S4, V0.S4, V16.S4
+	VFMLA V0.S4, V1.S4, V16.S4
 	FMOVQ 240(R4), F0
 	FMOVQ 240(R5), F1
-	VFMLA V1.S4, V0.S4, V17.S4
-	B round19
+	VFMLA V0.S4, V1.S4, V17.S4
+	ADD $256, R4
+	ADD $256, R5
+	SUBS $64, R6
+	BGE loop36
+	ADD $64, R6
 
-lastRound20:
+skip35:
+	CMP $0, R6
+	BEQ fold18
 	CMP $4, R6
-	BLE exit21
+	BLT partial37
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
-	VFMLA V1.S4, V0.S4, V2.S4
+	VFMLA V0.S4, V1.S4, V2.S4
+	CMP $4, R6
+	BEQ fold18
 	CMP $8, R6
-	BLE exit22
+	BLT partial38
 	FMOVQ 16(R4), F0
 	FMOVQ 16(R5), F1
-	VFMLA V1.S4, V0.S4, V3.S4
+	VFMLA V0.S4, V1.S4, V3.S4
+	CMP $8, R6
+	BEQ fold18
 	CMP $12, R6
-	BLE exit23
+	BLT partial39
 	FMOVQ 32(R4), F0
 	FMOVQ 32(R5), F1
-	VFMLA V1.S4, V0.S4, V4.S4
+	VFMLA V0.S4, V1.S4, V4.S4
+	CMP $12, R6
+	BEQ fold18
 	CMP $16, R6
-	BLE exit24
+	BLT partial40
 	FMOVQ 48(R4), F0
 	FMOVQ 48(R5), F1
-	VFMLA V1.S4, V0.S4, V5.S4
+	VFMLA V0.S4, V1.S4, V5.S4
+	CMP $16, R6
+	BEQ fold18
 	CMP $20, R6
-	BLE exit25
+	BLT partial41
 	FMOVQ 64(R4), F0
 	FMOVQ 64(R5), F1
-	VFMLA V1.S4, V0.S4, V6.S4
+	VFMLA V0.S4, V1.S4, V6.S4
+	CMP $20, R6
+	BEQ fold18
 	CMP $24, R6
-	BLE exit26
+	BLT partial42
 	FMOVQ 80(R4), F0
 	FMOVQ 80(R5), F1
-	VFMLA V1.S4, V0.S4, V7.S4
+	VFMLA V0.S4, V1.S4, V7.S4
+	CMP $24, R6
+	BEQ fold18
 	CMP $28, R6
-	BLE exit27
+	BLT partial43
 	FMOVQ 96(R4), F0
 	FMOVQ 96(R5), F1
-	VFMLA V1.S4, V0.S4, V8.S4
+	VFMLA V0.S4, V1.S4, V8.S4
+	CMP $28, R6
+	BEQ fold18
 	CMP $32, R6
-	BLE exit28
+	BLT partial44
 	FMOVQ 112(R4), F0
 	FMOVQ 112(R5), F1
-	VFMLA V1.S4, V0.S4, V9.S4
+	VFMLA V0.S4, V1.S4, V9.S4
+	CMP $32, R6
+	BEQ fold18
 	CMP $36, R6
-	BLE exit29
+	BLT partial45
 	FMOVQ 128(R4), F0
 	FMOVQ 128(R5), F1
-	VFMLA V1.S4, V0.S4, V10.S4
+	VFMLA V0.S4, V1.S4, V10.S4
+	CMP $36, R6
+	BEQ fold18
 	CMP $40, R6
-	BLE exit30
+	BLT partial46
 	FMOVQ 144(R4), F0
 	FMOVQ 144(R5), F1
-	VFMLA V1.S4, V0.S4, V11.S4
+	VFMLA V0.S4, V1.S4, V11.S4
+	CMP $40, R6
+	BEQ fold18
 	CMP $44, R6
-	BLE exit31
+	BLT partial47
 	FMOVQ 160(R4), F0
 	FMOVQ 160(R5), F1
-	VFMLA V1.S4, V0.S4, V12.S4
+	VFMLA V0.S4, V1.S4, V12.S4
+	CMP $44, R6
+	BEQ fold18
 	CMP $48, R6
-	BLE exit32
+	BLT partial48
 	FMOVQ 176(R4), F0
 	FMOVQ 176(R5), F1
-	VFMLA V1.S4, V0.S4, V13.S4
+	VFMLA V0.S4, V1.S4, V13.S4
+	CMP $48, R6
+	BEQ fold18
 	CMP $52, R6
-	BLE exit33
+	BLT partial49
 	FMOVQ 192(R4), F0
 	FMOVQ 192(R5), F1
-	VFMLA V1.S4, V0.S4, V14.S4
+	VFMLA V0.S4, V1.S4, V14.S4
+	CMP $52, R6
+	BEQ fold18
 	CMP $56, R6
-	BLE exit34
+	BLT partial50
 	FMOVQ 208(R4), F0
 	FMOVQ 208(R5), F1
-	VFMLA V1.S4, V0.S4, V15.S4
+	VFMLA V0.S4, V1.S4, V15.S4
+	CMP $56, R6
+	BEQ fold18
 	CMP $60, R6
-	BLE exit35
+	BLT partial51
 	FMOVQ 224(R4), F0
 	FMOVQ 224(R5), F1
-	VFMLA V1.S4, V0.S4, V16.S4
+	VFMLA V0.S4, V1.S4, V16.S4
+	CMP $60, R6
+	BEQ fold18
 	SUB $60, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -1655,7 +1824,7 @@ lastRound20:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit3:
+partial19:
 	LSL $2, R6, R7
 	VMOVI $0, V0.B16
 	TBZ $2, R7, part1
@@ -1679,9 +1848,11 @@ part3:
 	VZIP1 V1.D2, V18.D2, V1.D2
 
 part4:
-	WORD $0x6e21dc12 // fmul v18.4s, v0.4s, v1.4s
-	VEXT $8, V18.B16, V18.B16, V0.B16
-	WORD $0x4e20d641 // fadd v1.4s, v18.4s, v0.4s
+	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+
+fold3:
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
 	VREV64 V1.S4, V0.S4
 	WORD $0x4e20d432 // fadd v18.4s, v1.4s, v0.4s
 	VMOVI $0, V0.B16
@@ -1689,7 +1860,7 @@ part4:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit4:
+partial20:
 	SUB $4, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -1704,8 +1875,10 @@ exit4:
 	ADD R7, R5, R8
 	FMOVQ 0(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
-	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x6e32dc23 // fmul v3.4s, v1.4s, v18.4s
+
+fold4:
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
 	VREV64 V1.S4, V0.S4
@@ -1715,7 +1888,7 @@ exit4:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit5:
+partial21:
 	SUB $8, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -1730,8 +1903,10 @@ exit5:
 	ADD R7, R5, R8
 	FMOVQ 16(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
-	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x6e32dc24 // fmul v4.4s, v1.4s, v18.4s
+
+fold5:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
@@ -1742,7 +1917,7 @@ exit5:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit6:
+partial22:
 	SUB $12, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -1757,9 +1932,11 @@ exit6:
 	ADD R7, R5, R8
 	FMOVQ 32(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc25 // fmul v5.4s, v1.4s, v18.4s
+
+fold6:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
@@ -1770,7 +1947,7 @@ exit6:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit7:
+partial23:
 	SUB $16, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -1785,8 +1962,10 @@ exit7:
 	ADD R7, R5, R8
 	FMOVQ 48(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
-	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x6e32dc26 // fmul v6.4s, v1.4s, v18.4s
+
+fold7:
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -1799,7 +1978,7 @@ exit7:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit8:
+partial24:
 	SUB $20, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -1814,9 +1993,11 @@ exit8:
 	ADD R7, R5, R8
 	FMOVQ 64(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc27 // fmul v7.4s, v1.4s, v18.4s
+
+fold8:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -1829,7 +2010,7 @@ exit8:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit9:
+partial25:
 	SUB $24, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -1844,10 +2025,12 @@ exit9:
 	ADD R7, R5, R8
 	FMOVQ 80(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc28 // fmul v8.4s, v1.4s, v18.4s
+
+fold9:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -1860,7 +2043,7 @@ exit9:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit10:
+partial26:
 	SUB $28, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -1875,11 +2058,13 @@ exit10:
 	ADD R7, R5, R8
 	FMOVQ 96(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc29 // fmul v9.4s, v1.4s, v18.4s
+
+fold10:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -1892,7 +2077,7 @@ exit10:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit11:
+partial27:
 	SUB $32, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -1907,8 +2092,10 @@ exit11:
 	ADD R7, R5, R8
 	FMOVQ 112(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
-	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x6e32dc2a // fmul v10.4s, v1.4s, v18.4s
+
+fold11:
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -1925,7 +2112,7 @@ exit11:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit12:
+partial28:
 	SUB $36, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -1940,9 +2127,11 @@ exit12:
 	ADD R7, R5, R8
 	FMOVQ 128(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc2b // fmul v11.4s, v1.4s, v18.4s
+
+fold12:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -1959,7 +2148,7 @@ exit12:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit13:
+partial29:
 	SUB $40, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -1974,10 +2163,12 @@ exit13:
 	ADD R7, R5, R8
 	FMOVQ 144(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc2c // fmul v12.4s, v1.4s, v18.4s
+
+fold13:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -1994,7 +2185,7 @@ exit13:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit14:
+partial30:
 	SUB $44, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2009,11 +2200,13 @@ exit14:
 	ADD R7, R5, R8
 	FMOVQ 160(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc2d // fmul v13.4s, v1.4s, v18.4s
+
+fold14:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -2030,7 +2223,7 @@ exit14:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit15:
+partial31:
 	SUB $48, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2045,12 +2238,14 @@ exit15:
 	ADD R7, R5, R8
 	FMOVQ 176(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc2e // fmul v14.4s, v1.4s, v18.4s
+
+fold15:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -2067,7 +2262,7 @@ exit15:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit16:
+partial32:
 	SUB $52, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2082,13 +2277,15 @@ exit16:
 	ADD R7, R5, R8
 	FMOVQ 192(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc2f // fmul v15.4s, v1.4s, v18.4s
+
+fold16:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e20d4e7 // fadd v7.4s, v7.4s, v0.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -2105,7 +2302,7 @@ exit16:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit17:
+partial33:
 	SUB $56, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2120,14 +2317,16 @@ exit17:
 	ADD R7, R5, R8
 	FMOVQ 208(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc30 // fmul v16.4s, v1.4s, v18.4s
+
+fold17:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -2144,7 +2343,7 @@ exit17:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit18:
+partial34:
 	SUB $60, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2159,7 +2358,9 @@ exit18:
 	ADD R7, R5, R8
 	FMOVQ 224(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
+	WORD $0x6e32dc31 // fmul v17.4s, v1.4s, v18.4s
+
+fold18:
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -2167,7 +2368,7 @@ exit18:
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e20d529 // fadd v9.4s, v9.4s, v0.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -2184,8 +2385,7 @@ exit18:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit21:
-	ADD $0, R6
+partial37:
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
@@ -2224,7 +2424,7 @@ exit21:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit22:
+partial38:
 	SUB $4, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2264,7 +2464,7 @@ exit22:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit23:
+partial39:
 	SUB $8, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2304,7 +2504,7 @@ exit23:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit24:
+partial40:
 	SUB $12, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2344,7 +2544,7 @@ exit24:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit25:
+partial41:
 	SUB $16, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2384,7 +2584,7 @@ exit25:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit26:
+partial42:
 	SUB $20, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2424,7 +2624,7 @@ exit26:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit27:
+partial43:
 	SUB $24, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2464,7 +2664,7 @@ exit27:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit28:
+partial44:
 	SUB $28, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2504,7 +2704,7 @@ exit28:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit29:
+partial45:
 	SUB $32, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2544,7 +2744,7 @@ exit29:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit30:
+partial46:
 	SUB $36, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2584,7 +2784,7 @@ exit30:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit31:
+partial47:
 	SUB $40, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2624,7 +2824,7 @@ exit31:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit32:
+partial48:
 	SUB $44, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2664,7 +2864,7 @@ exit32:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit33:
+partial49:
 	SUB $48, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2704,7 +2904,7 @@ exit33:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit34:
+partial50:
 	SUB $52, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -2744,7 +2944,7 @@ exit34:
 	FMOVS F1, 0(R0)
 	B next2
 
-exit35:
+partial51:
 	SUB $56, R6
 	LSL $2, R6, R7
 	MOVD $byteIndices<>(SB), R6
@@ -2797,218 +2997,287 @@ TEXT ·productNEONFloat64(SB), NOSPLIT, $0-32
 	MOVD b+8(FP), R1
 	MOVD n+16(FP), R2
 	CMP $2, R2
-	BLT exit1
+	BLT partial17
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
 	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	CMP $2, R2
+	BEQ fold1
 	CMP $4, R2
-	BLE exit2
+	BLT partial18
 	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F1
 	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
+	CMP $4, R2
+	BEQ fold2
 	CMP $6, R2
-	BLE exit3
+	BLT partial19
 	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F1
 	WORD $0x6e61dc04 // fmul v4.2d, v0.2d, v1.2d
+	CMP $6, R2
+	BEQ fold3
 	CMP $8, R2
-	BLE exit4
+	BLT partial20
 	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F1
 	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	CMP $8, R2
+	BEQ fold4
 	CMP $10, R2
-	BLE exit5
+	BLT partial21
 	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F1
 	WORD $0x6e61dc06 // fmul v6.2d, v0.2d, v1.2d
+	CMP $10, R2
+	BEQ fold5
 	CMP $12, R2
-	BLE exit6
+	BLT partial22
 	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F1
 	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
+	CMP $12, R2
+	BEQ fold6
 	CMP $14, R2
-	BLE exit7
+	BLT partial23
 	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F1
 	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
+	CMP $14, R2
+	BEQ fold7
 	CMP $16, R2
-	BLE exit8
+	BLT partial24
 	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F1
 	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
+	CMP $16, R2
+	BEQ fold8
 	CMP $18, R2
-	BLE exit9
+	BLT partial25
 	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F1
 	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
+	CMP $18, R2
+	BEQ fold9
 	CMP $20, R2
-	BLE exit10
+	BLT partial26
 	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F1
 	WORD $0x6e61dc0b // fmul v11.2d, v0.2d, v1.2d
+	CMP $20, R2
+	BEQ fold10
 	CMP $22, R2
-	BLE exit11
+	BLT partial27
 	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F1
 	WORD $0x6e61dc0c // fmul v12.2d, v0.2d, v1.2d
+	CMP $22, R2
+	BEQ fold11
 	CMP $24, R2
-	BLE exit12
+	BLT partial28
 	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F1
 	WORD $0x6e61dc0d // fmul v13.2d, v0.2d, v1.2d
+	CMP $24, R2
+	BEQ fold12
 	CMP $26, R2
-	BLE exit13
+	BLT partial29
 	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F1
 	WORD $0x6e61dc0e // fmul v14.2d, v0.2d, v1.2d
+	CMP $26, R2
+	BEQ fold13
 	CMP $28, R2
-	BLE exit14
+	BLT partial30
 	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F1
 	WORD $0x6e61dc0f // fmul v15.2d, v0.2d, v1.2d
+	CMP $28, R2
+	BEQ fold14
 	CMP $30, R2
-	BLE exit15
+	BLT partial31
 	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F1
 	WORD $0x6e61dc10 // fmul v16.2d, v0.2d, v1.2d
+	CMP $30, R2
+	BEQ fold15
 	CMP $32, R2
-	BLE exit16
+	BLT partial32
 	FMOVQ 240(R0), F0
 	FMOVQ 240(R1), F1
 	WORD $0x6e61dc11 // fmul v17.2d, v0.2d, v1.2d
-
-round17:
+	CMP $32, R2
+	BEQ fold16
 	ADD $256, R0
 	ADD $256, R1
 	SUB $32, R2
 	CMP $32, R2
-	BLE lastRound18
+	BLT skip33
+	SUB $32, R2
+
+loop34:
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
-	VFMLA V1.D2, V0.D2, V2.D2
+	VFMLA V0.D2, V1.D2, V2.D2
 	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F1
-	VFMLA V1.D2, V0.D2, V3.D2
+	VFMLA V0.D2, V1.D2, V3.D2
 	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F1
-	VFMLA V1.D2, V0.D2, V4.D2
+	VFMLA V0.D2, V1.D2, V4.D2
 	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F1
-	VFMLA V1.D2, V0.D2, V5.D2
+	VFMLA V0.D2, V1.D2, V5.D2
 	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F1
-	VFMLA V1.D2, V0.D2, V6.D2
+	VFMLA V0.D2, V1.D2, V6.D2
 	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F1
-	VFMLA V1.D2, V0.D2, V7.D2
+	VFMLA V0.D2, V1.D2, V7.D2
 	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F1
-	VFMLA V1.D2, V0.D2, V8.D2
+	VFMLA V0.D2, V1.D2, V8.D2
 	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F1
-	VFMLA V1.D2, V0.D2, V9.D2
+	VFMLA V0.D2, V1.D2, V9.D2
 	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F1
-	VFMLA V1.D2, V0.D2, V10.D2
+	VFMLA V0.D2, V1.D2, V10.D2
 	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F1
-	VFMLA V1.D2, V0.D2, V11.D2
+	VFMLA V0.D2, V1.D2, V11.D2
 	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F1
-	VFMLA V1.D2, V0.D2, V12.D2
+	VFMLA V0.D2, V1.D2, V12.D2
 	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F1
-	VFMLA V1.D2, V0.D2, V13.D2
+	VFMLA V0.D2, V1.D2, V13.D2
 	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F1
-	VFMLA V1.D2, V0.D2, V14.D2
+	VFMLA V0.D2, V1.D2, V14.D2
 	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F1
-	VFMLA V1.D2, V0.D2, V15.D2
+	VFMLA V0.D2, V1.D2, V15.D2
 	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F1
-	VFMLA V1.D2, V0.D2, V16.D2
+	VFMLA V0.D2, V1.D2, V16.D2
 	FMOVQ 240(R0), F0
 	FMOVQ 240(R1), F1
-	VFMLA V1.D2, V0.D2, V17.D2
-	B round17
+	VFMLA V0.D2, V1.D2, V17.D2
+	ADD $256, R0
+	ADD $256, R1
+	SUBS $32, R2
+	BGE loop34
+	ADD $32, R2
 
-lastRound18:
+skip33:
+	CMP $0, R2
+	BEQ fold16
 	CMP $2, R2
-	BLE exit19
+	BLT partial35
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
-	VFMLA V1.D2, V0.D2, V2.D2
+	VFMLA V0.D2, V1.D2, V2.D2
+	CMP $2, R2
+	BEQ fold16
 	CMP $4, R2
-	BLE exit20
+	BLT partial36
 	FMOVQ 16(R0), F0
 	FMOVQ 16(R1), F1
-	VFMLA V1.D2, V0.D2, V3.D2
+	VFMLA V0.D2, V1.D2, V3.D2
+	CMP $4, R2
+	BEQ fold16
 	CMP $6, R2
-	BLE exit21
+	BLT partial37
 	FMOVQ 32(R0), F0
 	FMOVQ 32(R1), F1
-	VFMLA V1.D2, V0.D2, V4.D2
+	VFMLA V0.D2, V1.D2, V4.D2
+	CMP $6, R2
+	BEQ fold16
 	CMP $8, R2
-	BLE exit22
+	BLT partial38
 	FMOVQ 48(R0), F0
 	FMOVQ 48(R1), F1
-	VFMLA V1.D2, V0.D2, V5.D2
+	VFMLA V0.D2, V1.D2, V5.D2
+	CMP $8, R2
+	BEQ fold16
 	CMP $10, R2
-	BLE exit23
+	BLT partial39
 	FMOVQ 64(R0), F0
 	FMOVQ 64(R1), F1
-	VFMLA V1.D2, V0.D2, V6.D2
+	VFMLA V0.D2, V1.D2, V6.D2
+	CMP $10, R2
+	BEQ fold16
 	CMP $12, R2
-	BLE exit24
+	BLT partial40
 	FMOVQ 80(R0), F0
 	FMOVQ 80(R1), F1
-	VFMLA V1.D2, V0.D2, V7.D2
+	VFMLA V0.D2, V1.D2, V7.D2
+	CMP $12, R2
+	BEQ fold16
 	CMP $14, R2
-	BLE exit25
+	BLT partial41
 	FMOVQ 96(R0), F0
 	FMOVQ 96(R1), F1
-	VFMLA V1.D2, V0.D2, V8.D2
+	VFMLA V0.D2, V1.D2, V8.D2
+	CMP $14, R2
+	BEQ fold16
 	CMP $16, R2
-	BLE exit26
+	BLT partial42
 	FMOVQ 112(R0), F0
 	FMOVQ 112(R1), F1
-	VFMLA V1.D2, V0.D2, V9.D2
+	VFMLA V0.D2, V1.D2, V9.D2
+	CMP $16, R2
+	BEQ fold16
 	CMP $18, R2
-	BLE exit27
+	BLT partial43
 	FMOVQ 128(R0), F0
 	FMOVQ 128(R1), F1
-	VFMLA V1.D2, V0.D2, V10.D2
+	VFMLA V0.D2, V1.D2, V10.D2
+	CMP $18, R2
+	BEQ fold16
 	CMP $20, R2
-	BLE exit28
+	BLT partial44
 	FMOVQ 144(R0), F0
 	FMOVQ 144(R1), F1
-	VFMLA V1.D2, V0.D2, V11.D2
+	VFMLA V0.D2, V1.D2, V11.D2
+	CMP $20, R2
+	BEQ fold16
 	CMP $22, R2
-	BLE exit29
+	BLT partial45
 	FMOVQ 160(R0), F0
 	FMOVQ 160(R1), F1
-	VFMLA V1.D2, V0.D2, V12.D2
+	VFMLA V0.D2, V1.D2, V12.D2
+	CMP $22, R2
+	BEQ fold16
 	CMP $24, R2
-	BLE exit30
+	BLT partial46
 	FMOVQ 176(R0), F0
 	FMOVQ 176(R1), F1
-	VFMLA V1.D2, V0.D2, V13.D2
+	VFMLA V0.D2, V1.D2, V13.D2
+	CMP $24, R2
+	BEQ fold16
 	CMP $26, R2
-	BLE exit31
+	BLT partial47
 	FMOVQ 192(R0), F0
 	FMOVQ 192(R1), F1
-	VFMLA V1.D2, V0.D2, V14.D2
+	VFMLA V0.D2, V1.D2, V14.D2
+	CMP $26, R2
+	BEQ fold16
 	CMP $28, R2
-	BLE exit32
+	BLT partial48
 	FMOVQ 208(R0), F0
 	FMOVQ 208(R1), F1
-	VFMLA V1.D2, V0.D2, V15.D2
+	VFMLA V0.D2, V1.D2, V15.D2
+	CMP $28, R2
+	BEQ fold16
 	CMP $30, R2
-	BLE exit33
+	BLT partial49
 	FMOVQ 224(R0), F0
 	FMOVQ 224(R1), F1
-	VFMLA V1.D2, V0.D2, V16.D2
+	VFMLA V0.D2, V1.D2, V16.D2
+	CMP $30, R2
+	BEQ fold16
 	SUB $30, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3046,7 +3315,7 @@ lastRound18:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit1:
+partial17:
 	LSL $3, R2, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
@@ -3060,15 +3329,17 @@ part1:
 	VZIP1 V1.D2, V18.D2, V1.D2
 
 part2:
-	WORD $0x6e61dc12 // fmul v18.2d, v0.2d, v1.2d
-	VEXT $8, V18.B16, V18.B16, V0.B16
-	WORD $0x4e60d641 // fadd v1.2d, v18.2d, v0.2d
+	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+
+fold1:
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
 	VMOVI $0, V0.B16
 	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit2:
+partial18:
 	SUB $2, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3083,8 +3354,10 @@ exit2:
 	ADD R3, R1, R4
 	FMOVQ 0(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
-	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x6e72dc23 // fmul v3.2d, v1.2d, v18.2d
+
+fold2:
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
 	VMOVI $0, V0.B16
@@ -3092,7 +3365,7 @@ exit2:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit3:
+partial19:
 	SUB $4, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3107,8 +3380,10 @@ exit3:
 	ADD R3, R1, R4
 	FMOVQ 16(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
-	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x6e72dc24 // fmul v4.2d, v1.2d, v18.2d
+
+fold3:
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
@@ -3117,7 +3392,7 @@ exit3:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit4:
+partial20:
 	SUB $6, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3132,9 +3407,11 @@ exit4:
 	ADD R3, R1, R4
 	FMOVQ 32(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc25 // fmul v5.2d, v1.2d, v18.2d
+
+fold4:
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
@@ -3143,7 +3420,7 @@ exit4:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit5:
+partial21:
 	SUB $8, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3158,8 +3435,10 @@ exit5:
 	ADD R3, R1, R4
 	FMOVQ 48(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
-	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x6e72dc26 // fmul v6.2d, v1.2d, v18.2d
+
+fold5:
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -3170,7 +3449,7 @@ exit5:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit6:
+partial22:
 	SUB $10, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3185,9 +3464,11 @@ exit6:
 	ADD R3, R1, R4
 	FMOVQ 64(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc27 // fmul v7.2d, v1.2d, v18.2d
+
+fold6:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -3198,7 +3479,7 @@ exit6:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit7:
+partial23:
 	SUB $12, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3213,10 +3494,12 @@ exit7:
 	ADD R3, R1, R4
 	FMOVQ 80(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc28 // fmul v8.2d, v1.2d, v18.2d
+
+fold7:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -3227,7 +3510,7 @@ exit7:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit8:
+partial24:
 	SUB $14, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3242,11 +3525,13 @@ exit8:
 	ADD R3, R1, R4
 	FMOVQ 96(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc29 // fmul v9.2d, v1.2d, v18.2d
+
+fold8:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -3257,7 +3542,7 @@ exit8:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit9:
+partial25:
 	SUB $16, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3272,8 +3557,10 @@ exit9:
 	ADD R3, R1, R4
 	FMOVQ 112(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
-	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x6e72dc2a // fmul v10.2d, v1.2d, v18.2d
+
+fold9:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -3288,7 +3575,7 @@ exit9:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit10:
+partial26:
 	SUB $18, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3303,9 +3590,11 @@ exit10:
 	ADD R3, R1, R4
 	FMOVQ 128(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc2b // fmul v11.2d, v1.2d, v18.2d
+
+fold10:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -3320,7 +3609,7 @@ exit10:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit11:
+partial27:
 	SUB $20, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3335,10 +3624,12 @@ exit11:
 	ADD R3, R1, R4
 	FMOVQ 144(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc2c // fmul v12.2d, v1.2d, v18.2d
+
+fold11:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -3353,7 +3644,7 @@ exit11:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit12:
+partial28:
 	SUB $22, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3368,11 +3659,13 @@ exit12:
 	ADD R3, R1, R4
 	FMOVQ 160(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc2d // fmul v13.2d, v1.2d, v18.2d
+
+fold12:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -3387,7 +3680,7 @@ exit12:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit13:
+partial29:
 	SUB $24, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3402,12 +3695,14 @@ exit13:
 	ADD R3, R1, R4
 	FMOVQ 176(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc2e // fmul v14.2d, v1.2d, v18.2d
+
+fold13:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -3422,7 +3717,7 @@ exit13:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit14:
+partial30:
 	SUB $26, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3437,13 +3732,15 @@ exit14:
 	ADD R3, R1, R4
 	FMOVQ 192(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc2f // fmul v15.2d, v1.2d, v18.2d
+
+fold14:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
 	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -3458,7 +3755,7 @@ exit14:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit15:
+partial31:
 	SUB $28, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3473,14 +3770,16 @@ exit15:
 	ADD R3, R1, R4
 	FMOVQ 208(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc30 // fmul v16.2d, v1.2d, v18.2d
+
+fold15:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
 	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -3495,7 +3794,7 @@ exit15:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit16:
+partial32:
 	SUB $30, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3510,7 +3809,9 @@ exit16:
 	ADD R3, R1, R4
 	FMOVQ 224(R4), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc31 // fmul v17.2d, v1.2d, v18.2d
+
+fold16:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -3518,7 +3819,7 @@ exit16:
 	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
 	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -3533,8 +3834,7 @@ exit16:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit19:
-	ADD $0, R2
+partial35:
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
 	SUB R3, R4
@@ -3571,7 +3871,7 @@ exit19:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit20:
+partial36:
 	SUB $2, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3609,7 +3909,7 @@ exit20:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit21:
+partial37:
 	SUB $4, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3647,7 +3947,7 @@ exit21:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit22:
+partial38:
 	SUB $6, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3685,7 +3985,7 @@ exit22:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit23:
+partial39:
 	SUB $8, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3723,7 +4023,7 @@ exit23:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit24:
+partial40:
 	SUB $10, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3761,7 +4061,7 @@ exit24:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit25:
+partial41:
 	SUB $12, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3799,7 +4099,7 @@ exit25:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit26:
+partial42:
 	SUB $14, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3837,7 +4137,7 @@ exit26:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit27:
+partial43:
 	SUB $16, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3875,7 +4175,7 @@ exit27:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit28:
+partial44:
 	SUB $18, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3913,7 +4213,7 @@ exit28:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit29:
+partial45:
 	SUB $20, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3951,7 +4251,7 @@ exit29:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit30:
+partial46:
 	SUB $22, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -3989,7 +4289,7 @@ exit30:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit31:
+partial47:
 	SUB $24, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -4027,7 +4327,7 @@ exit31:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit32:
+partial48:
 	SUB $26, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R4
@@ -4065,7 +4365,7 @@ exit32:
 	FMOVD F18, sum+24(FP)
 	RET
 
-exit33:
+partial49:
 	SUB $28, R2
 	LSL $3, R2, R3
 	MOVD $byteIndices<>(SB), R2
@@ -4117,218 +4417,287 @@ loop1:
 	MOVD x+16(FP), R5
 	MOVD n+24(FP), R6
 	CMP $2, R6
-	BLT exit3
+	BLT partial19
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
 	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	CMP $2, R6
+	BEQ fold3
 	CMP $4, R6
-	BLE exit4
+	BLT partial20
 	FMOVQ 16(R4), F0
 	FMOVQ 16(R5), F1
 	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
+	CMP $4, R6
+	BEQ fold4
 	CMP $6, R6
-	BLE exit5
+	BLT partial21
 	FMOVQ 32(R4), F0
 	FMOVQ 32(R5), F1
 	WORD $0x6e61dc04 // fmul v4.2d, v0.2d, v1.2d
+	CMP $6, R6
+	BEQ fold5
 	CMP $8, R6
-	BLE exit6
+	BLT partial22
 	FMOVQ 48(R4), F0
 	FMOVQ 48(R5), F1
 	WORD $0x6e61dc05 // fmul v5.2d, v0.2d, v1.2d
+	CMP $8, R6
+	BEQ fold6
 	CMP $10, R6
-	BLE exit7
+	BLT partial23
 	FMOVQ 64(R4), F0
 	FMOVQ 64(R5), F1
 	WORD $0x6e61dc06 // fmul v6.2d, v0.2d, v1.2d
+	CMP $10, R6
+	BEQ fold7
 	CMP $12, R6
-	BLE exit8
+	BLT partial24
 	FMOVQ 80(R4), F0
 	FMOVQ 80(R5), F1
 	WORD $0x6e61dc07 // fmul v7.2d, v0.2d, v1.2d
+	CMP $12, R6
+	BEQ fold8
 	CMP $14, R6
-	BLE exit9
+	BLT partial25
 	FMOVQ 96(R4), F0
 	FMOVQ 96(R5), F1
 	WORD $0x6e61dc08 // fmul v8.2d, v0.2d, v1.2d
+	CMP $14, R6
+	BEQ fold9
 	CMP $16, R6
-	BLE exit10
+	BLT partial26
 	FMOVQ 112(R4), F0
 	FMOVQ 112(R5), F1
 	WORD $0x6e61dc09 // fmul v9.2d, v0.2d, v1.2d
+	CMP $16, R6
+	BEQ fold10
 	CMP $18, R6
-	BLE exit11
+	BLT partial27
 	FMOVQ 128(R4), F0
 	FMOVQ 128(R5), F1
 	WORD $0x6e61dc0a // fmul v10.2d, v0.2d, v1.2d
+	CMP $18, R6
+	BEQ fold11
 	CMP $20, R6
-	BLE exit12
+	BLT partial28
 	FMOVQ 144(R4), F0
 	FMOVQ 144(R5), F1
 	WORD $0x6e61dc0b // fmul v11.2d, v0.2d, v1.2d
+	CMP $20, R6
+	BEQ fold12
 	CMP $22, R6
-	BLE exit13
+	BLT partial29
 	FMOVQ 160(R4), F0
 	FMOVQ 160(R5), F1
 	WORD $0x6e61dc0c // fmul v12.2d, v0.2d, v1.2d
+	CMP $22, R6
+	BEQ fold13
 	CMP $24, R6
-	BLE exit14
+	BLT partial30
 	FMOVQ 176(R4), F0
 	FMOVQ 176(R5), F1
 	WORD $0x6e61dc0d // fmul v13.2d, v0.2d, v1.2d
+	CMP $24, R6
+	BEQ fold14
 	CMP $26, R6
-	BLE exit15
+	BLT partial31
 	FMOVQ 192(R4), F0
 	FMOVQ 192(R5), F1
 	WORD $0x6e61dc0e // fmul v14.2d, v0.2d, v1.2d
+	CMP $26, R6
+	BEQ fold15
 	CMP $28, R6
-	BLE exit16
+	BLT partial32
 	FMOVQ 208(R4), F0
 	FMOVQ 208(R5), F1
 	WORD $0x6e61dc0f // fmul v15.2d, v0.2d, v1.2d
+	CMP $28, R6
+	BEQ fold16
 	CMP $30, R6
-	BLE exit17
+	BLT partial33
 	FMOVQ 224(R4), F0
 	FMOVQ 224(R5), F1
 	WORD $0x6e61dc10 // fmul v16.2d, v0.2d, v1.2d
+	CMP $30, R6
+	BEQ fold17
 	CMP $32, R6
-	BLE exit18
+	BLT partial34
 	FMOVQ 240(R4), F0
 	FMOVQ 240(R5), F1
 	WORD $0x6e61dc11 // fmul v17.2d, v0.2d, v1.2d
-
-round19:
+	CMP $32, R6
+	BEQ fold18
 	ADD $256, R4
 	ADD $256, R5
 	SUB $32, R6
 	CMP $32, R6
-	BLE lastRound20
+	BLT skip35
+	SUB $32, R6
+
+loop36:
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
-	VFMLA V1.D2, V0.D2, V2.D2
+	VFMLA V0.D2, V1.D2, V2.D2
 	FMOVQ 16(R4), F0
 	FMOVQ 16(R5), F1
-	VFMLA V1.D2, V0.D2, V3.D2
+	VFMLA V0.D2, V1.D2, V3.D2
 	FMOVQ 32(R4), F0
 	FMOVQ 32(R5), F1
-	VFMLA V1.D2, V0.D2, V4.D2
+	VFMLA V0.D2, V1.D2, V4.D2
 	FMOVQ 48(R4), F0
 	FMOVQ 48(R5), F1
-	VFMLA V1.D2, V0.D2, V5.D2
+	VFMLA V0.D2, V1.D2, V5.D2
 	FMOVQ 64(R4), F0
 	FMOVQ 64(R5), F1
-	VFMLA V1.D2, V0.D2, V6.D2
+	VFMLA V0.D2, V1.D2, V6.D2
 	FMOVQ 80(R4), F0
 	FMOVQ 80(R5), F1
-	VFMLA V1.D2, V0.D2, V7.D2
+	VFMLA V0.D2, V1.D2, V7.D2
 	FMOVQ 96(R4), F0
 	FMOVQ 96(R5), F1
-	VFMLA V1.D2, V0.D2, V8.D2
+	VFMLA V0.D2, V1.D2, V8.D2
 	FMOVQ 112(R4), F0
 	FMOVQ 112(R5), F1
-	VFMLA V1.D2, V0.D2, V9.D2
+	VFMLA V0.D2, V1.D2, V9.D2
 	FMOVQ 128(R4), F0
 	FMOVQ 128(R5), F1
-	VFMLA V1.D2, V0.D2, V10.D2
+	VFMLA V0.D2, V1.D2, V10.D2
 	FMOVQ 144(R4), F0
 	FMOVQ 144(R5), F1
-	VFMLA V1.D2, V0.D2, V11.D2
+	VFMLA V0.D2, V1.D2, V11.D2
 	FMOVQ 160(R4), F0
 	FMOVQ 160(R5), F1
-	VFMLA V1.D2, V0.D2, V12.D2
+	VFMLA V0.D2, V1.D2, V12.D2
 	FMOVQ 176(R4), F0
 	FMOVQ 176(R5), F1
-	VFMLA V1.D2, V0.D2, V13.D2
+	VFMLA V0.D2, V1.D2, V13.D2
 	FMOVQ 192(R4), F0
 	FMOVQ 192(R5), F1
-	VFMLA V1.D2, V0.D2, V14.D2
+	VFMLA V0.D2, V1.D2, V14.D2
 	FMOVQ 208(R4), F0
 	FMOVQ 208(R5), F1
-	VFMLA V1.D2, V0.D2, V15.D2
+	VFMLA V0.D2, V1.D2, V15.D2
 	FMOVQ 224(R4), F0
 	FMOVQ 224(R5), F1
-	VFMLA V1.D2, V0.D2, V16.D2
+	VFMLA V0.D2, V1.D2, V16.D2
 	FMOVQ 240(R4), F0
 	FMOVQ 240(R5), F1
-	VFMLA V1.D2, V0.D2, V17.D2
-	B round19
+	VFMLA V0.D2, V1.D2, V17.D2
+	ADD $256, R4
+	ADD $256, R5
+	SUBS $32, R6
+	BGE loop36
+	ADD $32, R6
 
-lastRound20:
+skip35:
+	CMP $0, R6
+	BEQ fold18
 	CMP $2, R6
-	BLE exit21
+	BLT partial37
 	FMOVQ 0(R4), F0
 	FMOVQ 0(R5), F1
-	VFMLA V1.D2, V0.D2, V2.D2
+	VFMLA V0.D2, V1.D2, V2.D2
+	CMP $2, R6
+	BEQ fold18
 	CMP $4, R6
-	BLE exit22
+	BLT partial38
 	FMOVQ 16(R4), F0
 	FMOVQ 16(R5), F1
-	VFMLA V1.D2, V0.D2, V3.D2
+	VFMLA V0.D2, V1.D2, V3.D2
+	CMP $4, R6
+	BEQ fold18
 	CMP $6, R6
-	BLE exit23
+	BLT partial39
 	FMOVQ 32(R4), F0
 	FMOVQ 32(R5), F1
-	VFMLA V1.D2, V0.D2, V4.D2
+	VFMLA V0.D2, V1.D2, V4.D2
+	CMP $6, R6
+	BEQ fold18
 	CMP $8, R6
-	BLE exit24
+	BLT partial40
 	FMOVQ 48(R4), F0
 	FMOVQ 48(R5), F1
-	VFMLA V1.D2, V0.D2, V5.D2
+	VFMLA V0.D2, V1.D2, V5.D2
+	CMP $8, R6
+	BEQ fold18
 	CMP $10, R6
-	BLE exit25
+	BLT partial41
 	FMOVQ 64(R4), F0
 	FMOVQ 64(R5), F1
-	VFMLA V1.D2, V0.D2, V6.D2
+	VFMLA V0.D2, V1.D2, V6.D2
+	CMP $10, R6
+	BEQ fold18
 	CMP $12, R6
-	BLE exit26
+	BLT partial42
 	FMOVQ 80(R4), F0
 	FMOVQ 80(R5), F1
-	VFMLA V1.D2, V0.D2, V7.D2
+	VFMLA V0.D2, V1.D2, V7.D2
+	CMP $12, R6
+	BEQ fold18
 	CMP $14, R6
-	BLE exit27
+	BLT partial43
 	FMOVQ 96(R4), F0
 	FMOVQ 96(R5), F1
-	VFMLA V1.D2, V0.D2, V8.D2
+	VFMLA V0.D2, V1.D2, V8.D2
+	CMP $14, R6
+	BEQ fold18
 	CMP $16, R6
-	BLE exit28
+	BLT partial44
 	FMOVQ 112(R4), F0
 	FMOVQ 112(R5), F1
-	VFMLA V1.D2, V0.D2, V9.D2
+	VFMLA V0.D2, V1.D2, V9.D2
+	CMP $16, R6
+	BEQ fold18
 	CMP $18, R6
-	BLE exit29
+	BLT partial45
 	FMOVQ 128(R4), F0
 	FMOVQ 128(R5), F1
-	VFMLA V1.D2, V0.D2, V10.D2
+	VFMLA V0.D2, V1.D2, V10.D2
+	CMP $18, R6
+	BEQ fold18
 	CMP $20, R6
-	BLE exit30
+	BLT partial46
 	FMOVQ 144(R4), F0
 	FMOVQ 144(R5), F1
-	VFMLA V1.D2, V0.D2, V11.D2
+	VFMLA V0.D2, V1.D2, V11.D2
+	CMP $20, R6
+	BEQ fold18
 	CMP $22, R6
-	BLE exit31
+	BLT partial47
 	FMOVQ 160(R4), F0
 	FMOVQ 160(R5), F1
-	VFMLA V1.D2, V0.D2, V12.D2
+	VFMLA V0.D2, V1.D2, V12.D2
+	CMP $22, R6
+	BEQ fold18
 	CMP $24, R6
-	BLE exit32
+	BLT partial48
 	FMOVQ 176(R4), F0
 	FMOVQ 176(R5), F1
-	VFMLA V1.D2, V0.D2, V13.D2
+	VFMLA V0.D2, V1.D2, V13.D2
+	CMP $24, R6
+	BEQ fold18
 	CMP $26, R6
-	BLE exit33
+	BLT partial49
 	FMOVQ 192(R4), F0
 	FMOVQ 192(R5), F1
-	VFMLA V1.D2, V0.D2, V14.D2
+	VFMLA V0.D2, V1.D2, V14.D2
+	CMP $26, R6
+	BEQ fold18
 	CMP $28, R6
-	BLE exit34
+	BLT partial50
 	FMOVQ 208(R4), F0
 	FMOVQ 208(R5), F1
-	VFMLA V1.D2, V0.D2, V15.D2
+	VFMLA V0.D2, V1.D2, V15.D2
+	CMP $28, R6
+	BEQ fold18
 	CMP $30, R6
-	BLE exit35
+	BLT partial51
 	FMOVQ 224(R4), F0
 	FMOVQ 224(R5), F1
-	VFMLA V1.D2, V0.D2, V16.D2
+	VFMLA V0.D2, V1.D2, V16.D2
+	CMP $30, R6
+	BEQ fold18
 	SUB $30, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4366,7 +4735,7 @@ lastRound20:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit3:
+partial19:
 	LSL $3, R6, R7
 	VMOVI $0, V0.B16
 	TBZ $3, R7, part1
@@ -4380,15 +4749,17 @@ part1:
 	VZIP1 V1.D2, V18.D2, V1.D2
 
 part2:
-	WORD $0x6e61dc12 // fmul v18.2d, v0.2d, v1.2d
-	VEXT $8, V18.B16, V18.B16, V0.B16
-	WORD $0x4e60d641 // fadd v1.2d, v18.2d, v0.2d
+	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+
+fold3:
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
 	VMOVI $0, V0.B16
 	WORD $0x4e60d432 // fadd v18.2d, v1.2d, v0.2d
 	FMOVD F18, 0(R0)
 	B next2
 
-exit4:
+partial20:
 	SUB $2, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4403,8 +4774,10 @@ exit4:
 	ADD R7, R5, R8
 	FMOVQ 0(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
-	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x6e72dc23 // fmul v3.2d, v1.2d, v18.2d
+
+fold4:
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
 	VMOVI $0, V0.B16
@@ -4412,7 +4785,7 @@ exit4:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit5:
+partial21:
 	SUB $4, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4427,8 +4800,10 @@ exit5:
 	ADD R7, R5, R8
 	FMOVQ 16(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
-	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x6e72dc24 // fmul v4.2d, v1.2d, v18.2d
+
+fold5:
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
@@ -4437,7 +4812,7 @@ exit5:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit6:
+partial22:
 	SUB $6, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4452,9 +4827,11 @@ exit6:
 	ADD R7, R5, R8
 	FMOVQ 32(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc25 // fmul v5.2d, v1.2d, v18.2d
+
+fold6:
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	VEXT $8, V2.B16, V2.B16, V0.B16
 	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
@@ -4463,7 +4840,7 @@ exit6:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit7:
+partial23:
 	SUB $8, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4478,8 +4855,10 @@ exit7:
 	ADD R7, R5, R8
 	FMOVQ 48(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
-	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x6e72dc26 // fmul v6.2d, v1.2d, v18.2d
+
+fold7:
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -4490,7 +4869,7 @@ exit7:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit8:
+partial24:
 	SUB $10, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4505,9 +4884,11 @@ exit8:
 	ADD R7, R5, R8
 	FMOVQ 64(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc27 // fmul v7.2d, v1.2d, v18.2d
+
+fold8:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -4518,7 +4899,7 @@ exit8:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit9:
+partial25:
 	SUB $12, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4533,10 +4914,12 @@ exit9:
 	ADD R7, R5, R8
 	FMOVQ 80(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc28 // fmul v8.2d, v1.2d, v18.2d
+
+fold9:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -4547,7 +4930,7 @@ exit9:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit10:
+partial26:
 	SUB $14, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4562,11 +4945,13 @@ exit10:
 	ADD R7, R5, R8
 	FMOVQ 96(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc29 // fmul v9.2d, v1.2d, v18.2d
+
+fold10:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -4577,7 +4962,7 @@ exit10:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit11:
+partial27:
 	SUB $16, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4592,8 +4977,10 @@ exit11:
 	ADD R7, R5, R8
 	FMOVQ 112(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
-	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD $0x6e72dc2a // fmul v10.2d, v1.2d, v18.2d
+
+fold11:
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -4608,7 +4995,7 @@ exit11:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit12:
+partial28:
 	SUB $18, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4623,9 +5010,11 @@ exit12:
 	ADD R7, R5, R8
 	FMOVQ 128(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc2b // fmul v11.2d, v1.2d, v18.2d
+
+fold12:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -4640,7 +5029,7 @@ exit12:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit13:
+partial29:
 	SUB $20, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4655,10 +5044,12 @@ exit13:
 	ADD R7, R5, R8
 	FMOVQ 144(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc2c // fmul v12.2d, v1.2d, v18.2d
+
+fold13:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -4673,7 +5064,7 @@ exit13:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit14:
+partial30:
 	SUB $22, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4688,11 +5079,13 @@ exit14:
 	ADD R7, R5, R8
 	FMOVQ 160(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc2d // fmul v13.2d, v1.2d, v18.2d
+
+fold14:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -4707,7 +5100,7 @@ exit14:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit15:
+partial31:
 	SUB $24, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4722,12 +5115,14 @@ exit15:
 	ADD R7, R5, R8
 	FMOVQ 176(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc2e // fmul v14.2d, v1.2d, v18.2d
+
+fold15:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -4742,7 +5137,7 @@ exit15:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit16:
+partial32:
 	SUB $26, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4757,13 +5152,15 @@ exit16:
 	ADD R7, R5, R8
 	FMOVQ 192(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc2f // fmul v15.2d, v1.2d, v18.2d
+
+fold16:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
 	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -4778,7 +5175,7 @@ exit16:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit17:
+partial33:
 	SUB $28, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4793,14 +5190,16 @@ exit17:
 	ADD R7, R5, R8
 	FMOVQ 208(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc30 // fmul v16.2d, v1.2d, v18.2d
+
+fold17:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
 	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -4815,7 +5214,7 @@ exit17:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit18:
+partial34:
 	SUB $30, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4830,7 +5229,9 @@ exit18:
 	ADD R7, R5, R8
 	FMOVQ 224(R8), F18
 	VTBL V0.B16, [V18.B16], V18.B16
-	WORD $0x6e72dc20 // fmul v0.2d, v1.2d, v18.2d
+	WORD $0x6e72dc31 // fmul v17.2d, v1.2d, v18.2d
+
+fold18:
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -4838,7 +5239,7 @@ exit18:
 	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
 	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -4853,8 +5254,7 @@ exit18:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit21:
-	ADD $0, R6
+partial37:
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
 	SUB R7, R8
@@ -4891,7 +5291,7 @@ exit21:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit22:
+partial38:
 	SUB $2, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4929,7 +5329,7 @@ exit22:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit23:
+partial39:
 	SUB $4, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -4967,7 +5367,7 @@ exit23:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit24:
+partial40:
 	SUB $6, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -5005,7 +5405,7 @@ exit24:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit25:
+partial41:
 	SUB $8, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -5043,7 +5443,7 @@ exit25:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit26:
+partial42:
 	SUB $10, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -5081,7 +5481,7 @@ exit26:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit27:
+partial43:
 	SUB $12, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -5119,7 +5519,7 @@ exit27:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit28:
+partial44:
 	SUB $14, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -5157,7 +5557,7 @@ exit28:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit29:
+partial45:
 	SUB $16, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -5195,7 +5595,7 @@ exit29:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit30:
+partial46:
 	SUB $18, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -5233,7 +5633,7 @@ exit30:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit31:
+partial47:
 	SUB $20, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -5271,7 +5671,7 @@ exit31:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit32:
+partial48:
 	SUB $22, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -5309,7 +5709,7 @@ exit32:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit33:
+partial49:
 	SUB $24, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -5347,7 +5747,7 @@ exit33:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit34:
+partial50:
 	SUB $26, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R8
@@ -5385,7 +5785,7 @@ exit34:
 	FMOVD F18, 0(R0)
 	B next2
 
-exit35:
+partial51:
 	SUB $28, R6
 	LSL $3, R6, R7
 	MOVD $byteIndices<>(SB), R6

@@ -86,11 +86,32 @@ func testRows[T dot.Float](t *testing.T, p dot.Path) {
 }
 
 func TestDefaultIsTheBestPath(t *testing.T) {
-	a, b, out := testkit.Values[float32](1, 999), testkit.Values[float32](2, 999), []float32{0}
-	want := dot.ProductOn(testkit.Paths(t)[0], a, b)
-	dot.Rows(out, a, b)
-	if got := dot.Product(a, b); got != want || out[0] != want {
-		t.Errorf("Product gives %v and Rows %v, want %v", got, out[0], want)
+	t.Run("float32", testDefaultIsTheBestPath[float32])
+	t.Run("float64", testDefaultIsTheBestPath[float64])
+}
+
+// Product has routes of its own for short input.
+func testDefaultIsTheBestPath[T dot.Float](t *testing.T) {
+	check := func(a, b []T) {
+		t.Helper()
+		got, want := []T{dot.Product(a, b), 0}, dot.ProductOn(testkit.Paths(t)[0], a, b)
+		dot.Rows(got[1:], a, b)
+		if err := testkit.SameBits(got, []T{want, want}); err != nil {
+			t.Fatalf("Product and Rows of length %d: %v", len(a), err)
+		}
+	}
+	for _, n := range lengths() {
+		check(testkit.Values[T](n, n), testkit.Values[T](-n, n))
+	}
+	for n := 1; n <= 5; n++ {
+		for seed := range 100 {
+			check(testkit.Values[T](seed, n), testkit.Values[T](100+seed, n))
+		}
+		for _, x := range testkit.Extremes[T]() {
+			for _, y := range testkit.Extremes[T]() {
+				check(slices.Repeat([]T{x}, n), slices.Repeat([]T{y}, n))
+			}
+		}
 	}
 }
 
@@ -102,6 +123,7 @@ func TestPanics(t *testing.T) {
 	}
 	for message, f := range map[string]func(){
 		"lengths 3 and 4 differ":          func() { dot.Product(three, four) },
+		"lengths 9 and 4 differ":          func() { dot.Product(make([]float32, 9), four) },
 		"lengths 0 and 4 differ":          func() { dot.Product(nil, four) },
 		"4 elements, not 3 rows of 3":     func() { dot.Rows(three, four, three) },
 		lacking.String() + " needs a":     func() { dot.ProductOn(lacking, three, three) },

@@ -37,81 +37,95 @@ func rows(b *vector.Builder) {
 }
 
 // product computes the dot product of n elements, at least one, and hands it to
-// done, which must not fall through.
+// done, which must not fall through. Vector i of a round of productSumBytes goes
+// to sum i.
 //
-// A short product takes little more time than its taken branches, so the code
-// runs straight on from one vector to the next, and leaves by an exit that folds
-// only the sums that were started. The others would be +0, so only the sign of
-// a zero could differ, and adding +0 at the end settles that.
+// Taken branches are much of a short product's time. So the code runs straight
+// on from one vector to the next, and jumps once, to an exit that folds only the
+// sums that were started. The others would be +0, so leaving them out can change
+// only the sign of a zero, and adding +0 at the end settles that.
 func product(b *vector.Builder, x, y, n vector.Int, done func(sum vector.Vec)) {
-	p, slots := multiplier{b, x, y, n}, productSumBytes/b.Bytes
-	finish := func(sums []vector.Reg) {
-		done(b.Add(foldLanes(b, foldRegisters(b, sums), b.Lanes, b.Add), b.Const(0)))
+	sums := make([]vector.Reg, productSumBytes/b.Bytes)
+	folds := make([]vector.Label, len(sums)) // folds[i] is the exit for sums 0 to i
+	for i := range sums {
+		sums[i], folds[i] = b.NewReg(), b.NewLabel("fold")
+	}
+	last := len(sums) - 1
+	fold := func(slot int) {
+		done(b.Add(foldLanes(b, foldRegisters(b, sums[:slot+1]), b.Lanes, b.Add), b.Const(0)))
+	}
+	addWhole := func(slot int) {
+		b.AddProductFrom(sums[slot], vector.At(y, slot*b.Bytes), b.Reg(b.Read(vector.At(x, slot*b.Bytes))))
+	}
+	nextRound := func() {
+		b.Advance(x, productSumBytes)
+		b.Advance(y, productSumBytes)
 	}
 	var exits []func()
-	exitIf := func(r vector.Relation, limit int, body func()) {
-		exit := b.NewLabel("exit")
-		b.JumpIf(n, r, limit, exit)
+	// ifPartial leaves when the input ends within the slot's vector.
+	ifPartial := func(slot int, body func()) {
+		exit := b.NewLabel("partial")
+		b.JumpIf(n, vector.Less, (slot+1)*b.Lanes, exit)
 		exits = append(exits, func() {
 			b.Mark(exit)
 			body()
 		})
 	}
 
-	exitIf(vector.Less, b.Lanes, func() { finish(p.add(nil, 0, cursor{b: b, onTail: true, tail: b.NewTail(n)}.read)) })
-	sums := p.addWhole(nil, 0)
-	for slot := 1; slot < slots; slot++ {
-		started := sums
-		exitIf(vector.LessOrEqual, (slot+1)*b.Lanes, func() { finish(p.addLast(started, slot)) })
-		sums = p.addWhole(sums, slot)
+	for slot, sum := range sums {
+		ifPartial(slot, func() {
+			var left, right vector.Reg
+			if slot == 0 { // nothing before the input may be read
+				tail := cursor{b: b, onTail: true, tail: b.NewTail(n)}
+				left, right = b.Reg(tail.read(x)), b.Reg(tail.read(y))
+			} else {
+				left, right = readEnds(b, x, y, n, slot)
+			}
+			b.Do(vector.Mul, sum, left, right)
+			b.Mark(folds[slot])
+			fold(slot)
+		})
+		whole := cursor{b: b, offset: slot * b.Bytes}
+		b.Do(vector.Mul, sum, b.Reg(whole.read(x)), b.Reg(whole.read(y)))
+		b.JumpIf(n, vector.Equal, (slot+1)*b.Lanes, folds[slot])
 	}
 
-	round, lastRound := b.NewLabel("round"), b.NewLabel("lastRound")
-	b.Mark(round)
-	b.Advance(x, productSumBytes)
-	b.Advance(y, productSumBytes)
-	b.Advance(n, -slots*b.Lanes)
-	b.JumpIf(n, vector.LessOrEqual, slots*b.Lanes, lastRound)
-	for slot := range slots {
-		p.addWhole(sums, slot)
-	}
-	b.Jump(round)
+	nextRound()
+	b.Advance(n, -len(sums)*b.Lanes)
+	b.InSteps(n, len(sums)*b.Lanes, func() {
+		for slot := range sums {
+			addWhole(slot)
+		}
+		nextRound()
+	})
 
-	b.Mark(lastRound)
-	for slot := range slots - 1 {
-		exitIf(vector.LessOrEqual, (slot+1)*b.Lanes, func() { finish(p.addLast(sums, slot)) })
-		p.addWhole(sums, slot)
+	addPartial := func(slot int) {
+		left, right := readEnds(b, x, y, n, slot)
+		b.AddProduct(sums[slot], left, right)
+		fold(last)
 	}
-	finish(p.addLast(sums, slots-1))
+	for slot := range sums {
+		b.JumpIf(n, vector.Equal, slot*b.Lanes, folds[last])
+		if slot < last {
+			ifPartial(slot, func() { addPartial(slot) })
+			addWhole(slot)
+		}
+	}
+	addPartial(last)
 	for _, exit := range exits {
 		exit()
 	}
 }
 
-// A multiplier adds products of vectors of x and y to the sums in their slots.
-// n counts the elements from x and y on.
-type multiplier struct {
-	*vector.Builder
-	x, y, n vector.Int
-}
-
-// add starts the sum if it is the first to reach the slot.
-func (p multiplier) add(sums []vector.Reg, slot int, read func(vector.Int) vector.Vec) []vector.Reg {
-	if slot == len(sums) {
-		return append(sums[:slot:slot], p.Reg(p.Mul(read(p.x), read(p.y))))
+// readEnds reads what there is of the vectors of x and y in a slot, given that
+// the input ends there, n elements after the start of the round.
+func readEnds(b *vector.Builder, x, y, n vector.Int, slot int) (left, right vector.Reg) {
+	if slot > 0 {
+		b.Advance(n, -slot*b.Lanes)
 	}
-	p.AddProduct(sums[slot], p.Reg(read(p.x)), p.Reg(read(p.y)))
-	return sums
-}
-
-func (p multiplier) addWhole(sums []vector.Reg, slot int) []vector.Reg {
-	return p.add(sums, slot, cursor{b: p.Builder, offset: slot * p.Bytes}.read)
-}
-
-func (p multiplier) addLast(sums []vector.Reg, slot int) []vector.Reg {
-	p.Advance(p.n, -slot*p.Lanes)
-	end := p.NewEnd(p.n)
-	return p.add(sums, slot, func(from vector.Int) vector.Vec {
-		return p.Eval(func(dst vector.Reg) { p.LoadEnd(dst, vector.At(from, slot*p.Bytes), end) })
-	})
+	end := b.NewEnd(n)
+	left, right = b.NewReg(), b.NewReg()
+	b.LoadEnd(left, vector.At(x, slot*b.Bytes), end)
+	b.LoadEnd(right, vector.At(y, slot*b.Bytes), end)
+	return left, right
 }
