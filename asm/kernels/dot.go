@@ -54,8 +54,14 @@ func product(b *vector.Builder, x, y, n vector.Int, done func(sum vector.Vec)) {
 	fold := func(slot int) {
 		done(b.Add(foldLanes(b, foldRegisters(b, sums[:slot+1]), b.Lanes, b.Add), b.Const(0)))
 	}
-	addWhole := func(slot int) {
-		b.AddProductFrom(sums[slot], vector.At(y, slot*b.Bytes), b.Reg(b.Read(vector.At(x, slot*b.Bytes))))
+	addWhole := func(first, count int) {
+		left := make([]vector.Reg, count)
+		for i := range left {
+			left[i] = b.Reg(b.Read(vector.At(x, (first+i)*b.Bytes)))
+		}
+		for i := range left {
+			b.AddProductFrom(sums[first+i], vector.At(y, (first+i)*b.Bytes), left[i])
+		}
 	}
 	nextRound := func() {
 		b.Advance(x, productSumBytes)
@@ -93,8 +99,14 @@ func product(b *vector.Builder, x, y, n vector.Int, done func(sum vector.Vec)) {
 	nextRound()
 	b.Advance(n, -len(sums)*b.Lanes)
 	b.InSteps(n, len(sums)*b.Lanes, func() {
-		for slot := range sums {
-			addWhole(slot)
+		// Reading a round of x before any of y streams 2% faster with 512-bit
+		// loads, and 3% slower with 256-bit ones.
+		if b.Bytes == 64 {
+			addWhole(0, len(sums))
+		} else {
+			for slot := range sums {
+				addWhole(slot, 1)
+			}
 		}
 		nextRound()
 	})
@@ -108,7 +120,7 @@ func product(b *vector.Builder, x, y, n vector.Int, done func(sum vector.Vec)) {
 		b.JumpIf(n, vector.Equal, slot*b.Lanes, folds[last])
 		if slot < last {
 			ifPartial(slot, func() { addPartial(slot) })
-			addWhole(slot)
+			addWhole(slot, 1)
 		}
 	}
 	addPartial(last)
