@@ -28,6 +28,14 @@ func (s settings) ours(name string, call caller, opts ...forward.Option) peer {
 	}}
 }
 
+func (s settings) quantized(q forward.Quantization) peer {
+	return s.ours(q.String(), func(h *heat, net *forward.Network[float32]) (entry, error) {
+		e, err := byRun(h, net)
+		e.quantized = true
+		return e, err
+	}, forward.WithQuantization(q))
+}
+
 // byRun gives Run rows of floats, each of which holds a shared input again.
 func byRun(h *heat, net *forward.Network[float32]) (entry, error) {
 	if slices.ContainsFunc(h.inputs, func(p port) bool { return p.words != nil }) {
@@ -74,6 +82,27 @@ func splitRows(results []tensor, rows []float32) {
 			ids = append(ids, int64(id))
 		}
 	}
+}
+
+func byRunFields(h *heat, net *forward.Network[float32]) (entry, error) {
+	results := h.results(h.rows)
+	out := asData(results)
+	return newEntry(results, rotation(converted(h.batches, asData), func(in []forward.Data) error { return net.RunFields(out, in) })), nil
+}
+
+func asData(tensors []tensor) []forward.Data {
+	data := make([]forward.Data, len(tensors))
+	for i, t := range tensors {
+		switch {
+		case t.ids != nil:
+			data[i] = forward.Ints(t.name, t.ids)
+		case t.texts != nil:
+			data[i] = forward.Strings(t.name, t.texts)
+		default:
+			data[i] = forward.Floats(t.name, t.floats)
+		}
+	}
+	return data
 }
 
 // enterRowsLoop searches as one would without a network: dot.Rows for each query, then a pass over the scores.

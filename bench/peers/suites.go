@@ -76,9 +76,9 @@ func (s settings) suites() []suite {
 		{"pairs-matmul", pairsByMatMul, usualRows}, {"pairs-sum", pairsBySum, usualRows},
 	}
 
-	run, fields, runtime := s.ours(ourName, byRun), s.ours(fieldsName, byRun), runtimePeer(runtimeName, false)
+	run, fields, runtime := s.ours(ourName, byRun), s.ours(fieldsName, byRunFields), runtimePeer(runtimeName, false)
 	stacks := []peer{run, runtime, {simdName, enterSIMD}, {gonumName, enterGonum}}
-	quantized := []peer{run, runtime, runtimePeer(runtimeInt8Name, true)}
+	quantized := []peer{run, s.quantized(forward.Int16), s.quantized(forward.Int8), runtime, runtimePeer(runtimeInt8Name, true)}
 
 	ourTime, againstRuntime := timeOf("Time per call", ourName), ratio("ONNX Runtime", ourName, runtimeName)
 	againstGo := ratio("Fastest Go peer", ourName, simdName, gonumName)
