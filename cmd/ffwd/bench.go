@@ -101,11 +101,7 @@ func measureAs[T dot.Float](source *modelSource, options bench.Options) (*bench.
 		return bench.Standard[T](options)
 	}
 	return bench.Model(filepath.Base(source.path), func(opts ...forward.Option) (*forward.Network[T], error) {
-		model, err := load[T](*source, opts...)
-		if err != nil {
-			return nil, err
-		}
-		return model.Network, nil
+		return load[T](*source, opts...)
 	}, options)
 }
 

@@ -4,6 +4,9 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/table"
 )
 
 func TestCheckPasses(t *testing.T) {
@@ -47,9 +50,15 @@ func TestComparisonOfValuesThatAreNotFinite(t *testing.T) {
 		{[]float64{inf, 2}, []float64{inf, 1}, false},
 		{[]float64{1}, []float64{0}, false},
 	} {
-		result := comparison{tolerance: 0.1}
-		if compare(&result, c.got, c.want); result.passes() != c.passes {
-			t.Errorf("%v against %v: the difference is %v", c.got, c.want, result.difference())
+		field := forward.Field{Width: len(c.got)}
+		result := comparison[float64]{
+			got:       &results[float64]{fields: []table.Values[float64]{{Field: field, Floats: c.got}}},
+			want:      &results[float64]{fields: []table.Values[float64]{{Field: field, Floats: c.want}}},
+			tolerance: 0.1,
+		}
+		result.update(1)
+		if err := result.report(&listing{}, []string{"a", "b", "c"}); (err == nil) != c.passes {
+			t.Errorf("%v against %v: %v", c.got, c.want, err)
 		}
 	}
 }

@@ -1,44 +1,175 @@
 package main
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"math"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/fastforward/fastforward/bench"
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/table"
 )
 
-// A comparison follows the worst difference between two streams of outputs.
-type comparison struct {
-	path      dot.Path
-	against   string
-	tolerance float64 // as a share of largest
+// notJudged is the tolerance of a comparison that is only shown.
+const notJudged = -1
 
-	count     int64   // values compared so far
+// A labelRule says what a comparison makes of a classifier's labels.
+type labelRule int
+
+const (
+	ignoreLabels labelRule = iota // a near tie may fall either way on two paths
+	showLabels                    // quantisation is meant to change a few
+	judgeLabels
+)
+
+// A comparison follows the differences between two streams of results.
+type comparison[T dot.Float] struct {
+	got, want *results[T]
+	tolerance float64   // as a share of the largest magnitude in each output
+	labels    labelRule // where want has them
+
+	rows       int64
+	outputs    []deviation
+	relabelled int64 // rows whose labels differ
+	firstLabel string
+}
+
+// Results are the latest batch of outputs from one source.
+type results[T dot.Float] struct {
+	name   string
+	fields []table.Values[T] // none if there are only labels
+	labels []string          // nil if there are none
+}
+
+// A deviation is the worst difference within one output.
+type deviation struct {
 	largest   float64 // the largest finite magnitude in the reference
-	worst     float64
-	worstAt   int64
-	got, want float64 // at worstAt
+	worst     float64 // infinite where values that must be equal are not
+	row       int64
+	column    int
+	got, want string
 }
 
-func compare[T dot.Float](c *comparison, outputs, reference []T) {
-	for i := range outputs {
-		got, want := float64(outputs[i]), float64(reference[i])
-		if magnitude := math.Abs(want); magnitude <= math.MaxFloat64 {
-			c.largest = max(c.largest, magnitude)
-		}
-		if d := bench.Distance(got, want); d > c.worst {
-			c.worst, c.worstAt, c.got, c.want = d, c.count+int64(i), got, want
-		}
-	}
-	c.count += int64(len(outputs))
-}
-
-// difference is the worst one as a share of the largest reference output.
-func (c *comparison) difference() float64 {
-	if c.worst == 0 {
+// share is the worst difference as a share of the largest reference value.
+func (d deviation) share() float64 {
+	if d.worst == 0 {
 		return 0
 	}
-	return c.worst / c.largest
+	return d.worst / d.largest
 }
 
-func (c *comparison) passes() bool { return c.difference() <= c.tolerance }
+// update takes in the latest batch.
+func (c *comparison[T]) update(rows int) {
+	if c.outputs == nil {
+		c.outputs = make([]deviation, len(c.want.fields))
+	}
+	for i := range c.outputs {
+		c.compareOutput(&c.outputs[i], &c.got.fields[i], &c.want.fields[i])
+	}
+	if c.want.labels == nil {
+		c.labels = ignoreLabels
+	}
+	if c.labels != ignoreLabels {
+		for row, want := range c.want.labels {
+			if got := c.got.labels[row]; !sameLabel(got, want) {
+				if c.relabelled++; c.relabelled == 1 {
+					c.firstLabel = fmt.Sprintf("row %d: %q instead of %q", c.rows+int64(row)+1, got, want)
+				}
+			}
+		}
+	}
+	c.rows += int64(rows)
+}
+
+func (c *comparison[T]) compareOutput(d *deviation, got, want *table.Values[T]) {
+	note := func(i int, distance float64, gotText, wantText string) {
+		d.worst, d.got, d.want = distance, gotText, wantText
+		d.row, d.column = c.rows+int64(i/got.Width), got.Offset+i%got.Width
+	}
+	switch {
+	case got.Type == forward.Float && !got.Whole:
+		for i, x := range want.Floats {
+			if magnitude := math.Abs(float64(x)); magnitude <= math.MaxFloat64 {
+				d.largest = max(d.largest, magnitude)
+			}
+			if distance := bench.Distance(float64(got.Floats[i]), float64(x)); distance > d.worst {
+				note(i, distance, fmt.Sprint(got.Floats[i]), fmt.Sprint(x))
+			}
+		}
+	case got.Type == forward.Text:
+		for i, text := range want.Texts {
+			if d.worst == 0 && !sameText(got.Texts[i], text) {
+				note(i, math.Inf(1), strconv.Quote(got.Texts[i]), strconv.Quote(text))
+			}
+		}
+	default:
+		for i := range len(got.Ints) + len(got.Floats) {
+			if d.worst == 0 && integerText(got, i) != integerText(want, i) {
+				note(i, math.Inf(1), integerText(got, i), integerText(want, i))
+			}
+		}
+	}
+}
+
+func integerText[T dot.Float](v *table.Values[T], i int) string {
+	return string(v.AppendNumber(nil, i))
+}
+
+// sameText also accepts the form in which "ffwd run" writes got.
+func sameText(got, saved string) bool {
+	saved = strings.TrimSpace(saved)
+	return saved == strings.TrimSpace(got) || saved == strings.TrimSpace(table.Inert(printableCell(got)))
+}
+
+// sameLabel allows for exporters, which turn the classes 1.0 and True into 1.
+func sameLabel(got, saved string) bool {
+	if sameText(got, saved) {
+		return true
+	}
+	switch saved = strings.ToLower(strings.TrimSpace(saved)); saved {
+	case "true":
+		return got == "1"
+	case "false":
+		return got == "0"
+	}
+	x, err := strconv.ParseFloat(saved, 64)
+	return err == nil && strings.Contains(saved, ".") && strconv.FormatFloat(x, 'f', -1, 64) == got
+}
+
+// report adds a line for the worst output and one for the labels, and returns any failure.
+func (c *comparison[T]) report(l *listing, names []string) (failure error) {
+	if len(c.outputs) > 0 {
+		d := slices.MaxFunc(c.outputs, func(a, b deviation) int { return cmp.Compare(a.share(), b.share()) })
+		worst := "all equal"
+		if d.worst > 0 {
+			worst = fmt.Sprintf("row %d, column %d (%s): %s instead of %s", d.row+1, d.column+1, names[d.column], d.got, d.want)
+		}
+		if !c.addLine(l, c.want.name, c.tolerance != notJudged, d.share() <= c.tolerance, fmt.Sprintf("%.2g", d.share()), fmt.Sprint(c.tolerance), worst) {
+			failure = errors.New("the outputs differ by more than the tolerance")
+		}
+	}
+	if c.labels != ignoreLabels {
+		changed := fmt.Sprintf("%d of %d", c.relabelled, c.rows)
+		if !c.addLine(l, c.want.name+" labels", c.labels == judgeLabels, c.relabelled == 0, changed, "0", cmp.Or(c.firstLabel, "all equal")) {
+			failure = cmp.Or(failure, errors.New("the labels differ"))
+		}
+	}
+	return failure
+}
+
+// addLine reports whether the line passes, as one that is not judged does.
+func (c *comparison[T]) addLine(l *listing, against string, judged, passes bool, difference, allowed, worst string) bool {
+	result := "ok"
+	if !judged {
+		result, allowed, passes = "-", "-", true
+	} else if !passes {
+		result = "FAIL"
+	}
+	l.addf("%s\t%s\t%s\t%s\t%s\t%s", c.got.name, against, result, difference, allowed, worst)
+	return passes
+}

@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strings"
 
-	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/npy"
 	"github.com/fastforward/fastforward/internal/table"
 )
@@ -22,7 +19,7 @@ type tableFlags struct {
 	Decimal   *string   `group:"Tables" placeholder:"MARK" enum:"point,comma" help:"The decimal mark, point or comma (default: detect)."`
 }
 
-type delimiter rune
+type delimiter byte
 
 func (d *delimiter) UnmarshalText(text []byte) error {
 	var ok bool
@@ -33,9 +30,8 @@ func (d *delimiter) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// options describes a table with one value per name in each row.
-func (f tableFlags) options(names []string) table.Options {
-	opts := table.Options{Width: len(names), Names: names, Columns: f.Columns, Delimiter: rune(f.Delimiter)}
+func (f tableFlags) options() table.Options {
+	opts := table.Options{Columns: f.Columns, Delimiter: byte(f.Delimiter)}
 	if f.Header != nil {
 		opts.Header = map[bool]table.Header{true: table.WithHeader, false: table.WithoutHeader}[*f.Header]
 	}
@@ -43,12 +39,6 @@ func (f tableFlags) options(names []string) table.Options {
 		opts.Decimal = map[string]byte{"point": '.', "comma": ','}[*f.Decimal]
 	}
 	return opts
-}
-
-// A rowReader fills values, which holds whole rows, as far as it can and
-// returns the count. After the last row it returns 0 and io.EOF.
-type rowReader[T dot.Float] interface {
-	Read(values []T) (int, error)
 }
 
 // An input is a file of rows, or standard input.
@@ -81,7 +71,11 @@ func (in *input) close() {
 	}
 }
 
+// warn prints a message, unless it is empty.
 func (in *input) warn(message string) {
+	if message == "" {
+		return
+	}
 	if isTerminal(in.stderr) {
 		_, _ = fmt.Fprint(in.stderr, "\r") // over the progress bar
 	}
@@ -98,85 +92,51 @@ func regularFile(stream any) os.FileInfo {
 	return nil
 }
 
-// readRows reads in as an array or a table, whichever its first bytes show.
-// Its errors and those of the result name the input.
-func readRows[T dot.Float](in *input, opts table.Options) (rowReader[T], error) {
-	if n := len(opts.Columns); n > 0 && n != opts.Width {
-		return nil, usageError{fmt.Errorf("--columns has %d names, but the model needs %d", n, opts.Width)}
+// named puts the input's name in an error. It keeps nil and io.EOF as they are.
+func (in *input) named(err error) error {
+	if err == nil || errors.Is(err, io.EOF) {
+		return err
 	}
-	source := bufio.NewReaderSize(in, 64<<10)
-	var rows rowReader[T]
-	head, err := source.Peek(len(npy.Magic))
-	if string(head) == npy.Magic {
-		rows, err = readArray[T](source, opts)
-	} else if err == nil || errors.Is(err, io.EOF) {
-		opts.Warn = in.warn
-		rows, err = table.NewReader[T](source, opts)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", in.name, err)
-	}
-	return namedReader[T]{rows, in.name}, nil
+	return fmt.Errorf("%s: %w", in.name, err)
 }
 
-func readArray[T dot.Float](source io.Reader, opts table.Options) (rowReader[T], error) {
-	if len(opts.Columns) > 0 {
-		return nil, usageError{errors.New("--columns needs a table with a header, not a .npy array")}
+// Contents are an input that is known to be either a table or an array.
+type contents struct {
+	*input
+	text  *table.Source
+	array *npy.Reader
+}
+
+// recognize reads the start of the input, which tells its format.
+func (in *input) recognize() (contents, error) {
+	found := contents{input: in}
+	source := bufio.NewReader(in)
+	head, err := source.Peek(len(npy.Magic))
+	if string(head) == npy.Magic {
+		found.array, err = npy.NewReader(source)
+	} else if err == nil || errors.Is(err, io.EOF) {
+		found.text, err = table.Open(source)
 	}
-	array, err := npy.NewReader[T](source)
+	return found, in.named(err)
+}
+
+// readColumns reads a whole table whose types are not known. Its header must have the wanted names.
+func readColumns(in *input, flags tableFlags, wanted ...string) (*table.Text, error) {
+	found, err := in.recognize()
 	if err != nil {
 		return nil, err
 	}
-	if !holdsRows(array.Shape(), opts.Width) {
-		shape := strings.ReplaceAll(fmt.Sprint(array.Shape()), " ", ", ")
-		return nil, fmt.Errorf("the array has the shape %s, but the model needs rows of %d values", shape, opts.Width)
+	if found.text == nil {
+		return nil, in.named(errors.New("a .npy array has no named columns: save it as CSV with a header"))
 	}
-	return array, nil
-}
-
-// holdsRows reports whether some last axes of shape make up exactly one row.
-func holdsRows(shape []int, width int) bool {
-	if len(shape) <= 1 && width == 1 {
-		return true
+	opts := flags.options()
+	if opts.Header != table.WithoutHeader {
+		opts.Find = wanted
 	}
-	size := int64(1)
-	for _, length := range slices.Backward(shape) {
-		if size *= int64(length); size >= int64(width) {
-			break
-		}
+	text, err := table.ReadText(found.text, opts)
+	if err != nil {
+		return nil, in.named(err)
 	}
-	return size == int64(width)
-}
-
-type namedReader[T dot.Float] struct {
-	rows rowReader[T]
-	name string
-}
-
-func (r namedReader[T]) Read(values []T) (int, error) {
-	n, err := r.rows.Read(values)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = fmt.Errorf("%s: %w", r.name, err)
-	}
-	return n, err
-}
-
-// forEachBatch passes rows to use in batches that give every thread some
-// work, yet stay small however long the input and however wide the model.
-func forEachBatch[T dot.Float](rows rowReader[T], inputs, outputs int, use func(out, in []T) error) error {
-	const maxRows, maxValues = 1024, 1 << 20
-	size := max(1, min(maxRows, maxValues/(inputs+outputs)))
-	in, out := make([]T, size*inputs), make([]T, size*outputs)
-	for {
-		n, err := rows.Read(in)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if err := use(out[:n/inputs*outputs], in[:n]); err != nil {
-			return err
-		}
-	}
+	in.warn(text.Warning())
+	return text, nil
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
-	"github.com/fastforward/fastforward/onnx"
 )
 
 type inspectCommand struct {
@@ -41,24 +40,29 @@ func inspect[T dot.Float](source modelSource, c *console) error {
 		return err
 	}
 	var l listing
-	if runsIn := fmt.Sprintf("%T", T(0)); model.Precision.String() == runsIn {
-		l.addf("Precision\t%v", model.Precision)
+	if runsIn := fmt.Sprintf("%T", T(0)); source.precision.String() == runsIn {
+		l.addf("Precision\t%v", source.precision)
 	} else {
-		l.addf("Precision\t%v, run in %s", model.Precision, runsIn)
+		l.addf("Precision\t%v, run in %s", source.precision, runsIn)
 	}
-	if model.IsClassifier() {
-		l.addf("Classes\t%s", printable(strings.Join(model.Classes, ", ")))
+	signature := model.Signature()
+	if signature.Classes != nil {
+		l.addf("Classes\t%s", printable(strings.Join(signature.Classes, ", ")))
 	}
-	listFields(&l, "Input", model.InputFields)
-	listFields(&l, "Output", model.OutputFields)
+	listFields(&l, "Input", signature.Inputs)
+	listFields(&l, "Output", signature.Outputs)
 	listSteps(&l, model.Operations())
 	return l.print(c.stdout)
 }
 
-func listFields(l *listing, title string, fields []onnx.Field) {
-	l.addf("\n%s\tOffset\tWidth", title)
+func listFields(l *listing, title string, fields []forward.Field) {
+	l.addf("\n%s\tOffset\tWidth\tType", title)
 	for _, field := range fields {
-		l.addf("%s\t%d\t%d", printable(field.Name), field.Offset, field.Width)
+		holds := field.Type.String()
+		if field.FillsGaps {
+			holds += ", may be missing"
+		}
+		l.addf("%s\t%d\t%d\t%s", printable(field.Name), field.Offset, field.Width, holds)
 	}
 }
 

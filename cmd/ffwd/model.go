@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strings"
-	"unicode"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
@@ -15,10 +13,18 @@ import (
 	"github.com/fastforward/fastforward/safetensors"
 )
 
-// modelFlags say what a safetensors file leaves out.
-type modelFlags struct {
+// stackFlags say what a safetensors file leaves out.
+type stackFlags struct {
 	Activations activationList `group:"Safetensors" placeholder:"NAME,..." help:"One activation per layer, such as relu,leaky_relu(0.1),identity."`
 	Layers      []string       `group:"Safetensors" placeholder:"NAME" help:"The layers in the order they run, where names and widths do not tell."`
+}
+
+// modelFlags also say what to compute, and how.
+type modelFlags struct {
+	Select   []string `group:"Model" placeholder:"OUTPUT" help:"Compute only these outputs, in this order."`
+	Quantize *string  `group:"Model" placeholder:"TYPE" enum:"int16,int8" help:"Run the layers that gain from it on int16 or int8: faster, and less exact."`
+
+	stackFlags
 }
 
 type activationList []forward.Activation
@@ -42,13 +48,25 @@ type modelSource struct {
 	path      string
 	precision onnx.Precision
 	stack     *safetensors.Architecture // nil for ONNX
+
+	outputs      []string // none for all
+	quantization forward.Quantization
+}
+
+func (f modelFlags) open(path string) (modelSource, error) {
+	source, err := f.stackFlags.open(path)
+	source.outputs = f.Select
+	if f.Quantize != nil {
+		source.quantization = map[string]forward.Quantization{"int16": forward.Int16, "int8": forward.Int8}[*f.Quantize]
+	}
+	return source, err
 }
 
 // open finds out the format and the precision of the model at path.
-func (f modelFlags) open(path string) (modelSource, error) {
+func (f stackFlags) open(path string) (modelSource, error) {
 	if isSafetensors(path) {
 		info, err := safetensors.Inspect(path)
-		return modelSource{path, info.Precision, &safetensors.Architecture{Activations: f.Activations, Layers: f.Layers}}, err
+		return modelSource{path: path, precision: info.Precision, stack: &safetensors.Architecture{Activations: f.Activations, Layers: f.Layers}}, err
 	}
 	info, err := onnx.Inspect(path)
 	if err == nil && len(f.Activations)+len(f.Layers) > 0 {
@@ -72,13 +90,22 @@ func isSafetensors(path string) bool {
 }
 
 // isFloat64 reports whether to load the model as float64 rather than float32.
-func (s modelSource) isFloat64() bool { return s.precision == onnx.Float64 }
+// Quantised layers need float32, and have less precision anyway.
+func (s modelSource) isFloat64() bool { return s.precision == onnx.Float64 && s.quantization == 0 }
 
-// load gives a safetensors file the form of an ONNX model with one input and
-// one output, so that the commands need not tell them apart.
-func load[T dot.Float](s modelSource, opts ...forward.Option) (*onnx.Model[T], error) {
+// load applies opts after those that the flags ask for.
+func load[T dot.Float](s modelSource, opts ...forward.Option) (*forward.Network[T], error) {
+	flagged := []forward.Option{forward.WithQuantization(s.quantization)}
+	if len(s.outputs) > 0 {
+		flagged = append(flagged, forward.WithOutputs(s.outputs...))
+	}
+	opts = append(flagged, opts...)
 	if s.stack == nil {
-		return onnx.Load[T](s.path, opts...)
+		model, err := onnx.Load[T](s.path, opts...)
+		if err != nil {
+			return nil, err
+		}
+		return model.Network, nil
 	}
 	network, err := safetensors.Load[T](s.path, *s.stack, opts...)
 	switch {
@@ -86,45 +113,6 @@ func load[T dot.Float](s modelSource, opts ...forward.Option) (*onnx.Model[T], e
 		return nil, usageError{fmt.Errorf("%w; list them with --activations, using identity for none", err)}
 	case errors.Is(err, safetensors.ErrOrder):
 		return nil, fmt.Errorf("%w; name the order with --layers", err)
-	case err != nil:
-		return nil, err
 	}
-	return &onnx.Model[T]{Network: network, Info: onnx.Info{
-		Precision:    s.precision,
-		InputFields:  []onnx.Field{{Name: "input", Width: network.Inputs()}},
-		OutputFields: []onnx.Field{{Name: "output", Width: network.Outputs()}},
-	}}, nil
-}
-
-// columnNames gives a name to each value in a row of fields. Exporters number
-// the fields that have no name, and those get the prefix so as not to look like data.
-func columnNames(prefix string, fields []onnx.Field) []string {
-	var names []string
-	for _, field := range fields {
-		name := printable(field.Name)
-		if !strings.ContainsFunc(name, unicode.IsLetter) {
-			name = prefix + name
-		}
-		if field.Width == 1 {
-			names = append(names, name)
-			continue
-		}
-		for i := range field.Width {
-			names = append(names, fmt.Sprintf("%s_%d", name, i))
-		}
-	}
-	return names
-}
-
-func inputNames(info onnx.Info) []string { return columnNames("input_", info.InputFields) }
-
-// outputNames are the classes of a classifier, and else those of the outputs.
-func outputNames(info onnx.Info) []string {
-	names := columnNames("output_", info.OutputFields)
-	if len(info.Classes) == len(names) {
-		for i, class := range info.Classes {
-			names[i] = printable(class)
-		}
-	}
-	return names
+	return network, err
 }

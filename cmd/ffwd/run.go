@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,9 +10,6 @@ import (
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
-	"github.com/fastforward/fastforward/internal/npy"
-	"github.com/fastforward/fastforward/internal/table"
-	"github.com/fastforward/fastforward/onnx"
 )
 
 type runCommand struct {
@@ -21,8 +17,9 @@ type runCommand struct {
 	Input  string `arg:"" optional:"" default:"-" help:"A CSV, TSV or .npy file (default: standard input)."`
 	Output string `short:"o" placeholder:"FILE" default:"-" help:"Write to this file: .npy or .tsv by its extension, else CSV (default: standard output)."`
 
-	Path    *string `placeholder:"NAME" enum:"avx512,avx2,neon,generic" help:"Run on this CPU path: ${enum} (default: the best)."`
-	Threads *int    `placeholder:"N" help:"Use at most this many threads (default: all cores)."`
+	Keep    []string `placeholder:"COLUMN" help:"Copy these columns, such as an id, in front of each prediction."`
+	Path    *string  `placeholder:"NAME" enum:"avx512,avx2,neon,generic" help:"Run on this CPU path: ${enum} (default: the best)."`
+	Threads *int     `placeholder:"N" help:"Use at most this many threads (default: all cores)."`
 
 	tableFlags
 	modelFlags
@@ -36,6 +33,7 @@ Examples:
 	ffwd run model.onnx input.csv
 	ffwd run model.onnx images.npy -o scores.npy
 	ffwd run model.onnx survey.csv --columns age,height,weight
+	ffwd run model.onnx customers.csv --keep id --select score
 	ffwd run model.safetensors --activations relu,softmax < input.csv`
 }
 
@@ -45,6 +43,9 @@ func (r *runCommand) Validate() error {
 	}
 	if r.Output == "" {
 		return errors.New("--output needs a file name")
+	}
+	if len(r.Keep) > 0 && extension(r.Output) == ".npy" {
+		return errors.New("--keep needs a table as the output, not a .npy array")
 	}
 	return nil
 }
@@ -60,27 +61,30 @@ func (r *runCommand) Run(c *console) error {
 	return run[float32](r, source, c)
 }
 
-func (r *runCommand) networkOptions() ([]forward.Option, error) {
-	threads := runtime.GOMAXPROCS(0)
-	if r.Threads != nil {
-		threads = *r.Threads
+func (r *runCommand) threads() int {
+	if r.Threads == nil {
+		return runtime.GOMAXPROCS(0)
 	}
+	return min(*r.Threads, runtime.GOMAXPROCS(0))
+}
+
+func (r *runCommand) path() (dot.Path, error) {
 	if r.Path == nil {
-		return []forward.Option{forward.WithThreads(threads)}, nil
+		return dot.Paths()[0], nil
 	}
 	path, err := dot.ParsePath(*r.Path)
 	if err != nil {
-		return nil, err
+		return path, err
 	}
-	return []forward.Option{forward.WithThreads(threads), forward.WithPath(path)}, path.Check()
+	return path, path.Check()
 }
 
 func run[T dot.Float](r *runCommand, source modelSource, c *console) error {
-	opts, err := r.networkOptions()
+	path, err := r.path()
 	if err != nil {
 		return err
 	}
-	model, err := load[T](source, opts...)
+	model, err := load[T](source, forward.WithPath(path))
 	if err != nil {
 		return err
 	}
@@ -96,22 +100,23 @@ func run[T dot.Float](r *runCommand, source modelSource, c *console) error {
 	if isTerminal(c.stderr) && !isTerminal(in.Reader) && (r.Output != "-" || !isTerminal(c.stdout)) {
 		defer showProgress(in, c.stderr)()
 	}
-	rows, err := readRows[T](in, r.options(inputNames(model.Info)))
-	if err != nil {
+	p := &pipeline[T]{model: model, threads: r.threads(), opts: inputOptions(r.tableFlags, model)}
+	p.opts.Keep = r.Keep
+	if p.source, err = readRows[T](in, p.opts); err != nil {
 		return err
 	}
 	// Replacing the file behind /dev/stdout would lose what ">>" meant to keep.
 	if r.Output == "-" || isFile(r.Output, regularFile(c.stdout)) && extension(r.Output) == "" {
-		return predictTable(model, rows, c.stdout, ',')
+		return p.writeTable(c.stdout, ',')
 	}
 	return replaceFile(r.Output, func(file *os.File) error {
 		switch extension(r.Output) {
 		case ".npy":
-			return predict(model, rows, npy.NewWriter[T](file, model.Outputs()))
+			return p.writeArray(file)
 		case ".tsv":
-			return predictTable(model, rows, file, '\t')
+			return p.writeTable(file, '\t')
 		default:
-			return predictTable(model, rows, file, ',')
+			return p.writeTable(file, ',')
 		}
 	})
 }
@@ -131,32 +136,3 @@ func isFile(path string, file os.FileInfo) bool {
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
-
-type rowWriter[T dot.Float] interface {
-	Write(rows []T) error
-	Finish() error
-}
-
-func predictTable[T dot.Float](model *onnx.Model[T], rows rowReader[T], w io.Writer, delimiter rune) error {
-	var label func([]T) string
-	if model.IsClassifier() {
-		label = func(row []T) string { return printable(model.Label(row)) }
-	}
-	results, err := table.NewWriter(w, delimiter, outputNames(model.Info), label)
-	if err != nil {
-		return err
-	}
-	return predict(model, rows, results)
-}
-
-func predict[T dot.Float](model *onnx.Model[T], rows rowReader[T], results rowWriter[T]) error {
-	if err := forEachBatch(rows, model.Inputs(), model.Outputs(), func(out, in []T) error {
-		if err := model.Run(out, in); err != nil {
-			return err
-		}
-		return results.Write(out)
-	}); err != nil {
-		return err
-	}
-	return results.Finish()
-}

@@ -38,7 +38,7 @@ func TestFlagsSettleTheTable(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", flags, got, want)
 		}
 	}
-	ffwd("0,1,2,3\n", "run", iris).fails(t, exitFailure, "standard input: line 1 is ambiguous")
+	ffwd("450,550,650,850\n5.1,3.5,1.4,0.2\n", "run", iris).fails(t, exitFailure, "standard input: line 1 is ambiguous")
 }
 
 func TestWarningsLeaveTheResultAlone(t *testing.T) {

@@ -8,16 +8,31 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 )
 
 // printable spells out the characters that could command a terminal or
 // reorder what it shows.
-func printable(text string) string {
+func printable(text string) string { return spellOut(text, isControl) }
+
+// printableCell keeps the line breaks and tabs that a quoted cell can hold.
+func printableCell(text string) string {
+	return spellOut(text, func(r rune) bool { return isControl(r) && r != '\n' && r != '\t' })
+}
+
+func isControl(r rune) bool {
+	return unicode.IsControl(r) || r > unicode.MaxASCII && unicode.Is(unicode.Bidi_Control, r)
+}
+
+func spellOut(text string, unsafe func(rune) bool) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, unsafe) {
+		return text
+	}
 	var safe strings.Builder
 	for _, r := range text {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		if unsafe(r) {
 			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			safe.WriteRune(r)

@@ -11,47 +11,46 @@ import (
 
 // A dtype is the stored form of one element.
 type dtype struct {
-	size   int
-	order  binary.ByteOrder
-	decode func(bits uint64) float64
+	size      int
+	bigEndian bool
+	signed    bool                // of an integer
+	precision modelfile.Precision // 0 for an integer
 }
 
-// decoders is keyed by NumPy's kind letter and size in bytes.
-var decoders = map[string]func(bits uint64) float64{
-	"f2": modelfile.Float16.FromBits, "f4": modelfile.Float32.FromBits, "f8": modelfile.Float64.FromBits,
-	"i1": integer[int8], "i2": integer[int16], "i4": integer[int32], "i8": integer[int64],
-	"u1": integer[uint64], "u2": integer[uint64], "u4": integer[uint64], "u8": integer[uint64],
-	"b1": integer[uint64],
+// dtypes is keyed by NumPy's kind letter and size in bytes.
+var dtypes = map[string]dtype{
+	"f2": {precision: modelfile.Float16}, "f4": {precision: modelfile.Float32}, "f8": {precision: modelfile.Float64},
+	"i1": {signed: true}, "i2": {signed: true}, "i4": {signed: true}, "i8": {signed: true},
+	"u1": {}, "u2": {}, "u4": {}, "u8": {}, "b1": {},
 }
-
-func integer[I int8 | int16 | int32 | int64 | uint64](bits uint64) float64 { return float64(I(bits)) }
 
 func parseDtype(descr string) (dtype, error) {
 	if descr == "" {
 		return dtype{}, errors.New("the array holds records: flatten it with numpy.lib.recfunctions.structured_to_unstructured")
 	}
 	code := strings.TrimLeft(descr, "<>|=")
-	decode, ok := decoders[code]
+	d, ok := dtypes[code]
 	if !ok {
-		return dtype{}, fmt.Errorf("the array has type %.20q, not a float or integer of up to 64 bits: convert it with .astype(float)", descr)
+		return dtype{}, fmt.Errorf("the array has type %.20q, not a float or integer of up to 64 bits: convert it with .astype(float), or save it as CSV", descr)
 	}
-	d := dtype{size: int(code[1] - '0'), order: binary.LittleEndian, decode: decode}
-	if descr[0] == '>' {
-		d.order = binary.BigEndian
-	}
+	d.size, d.bigEndian = int(code[1]-'0'), descr[0] == '>'
 	return d, nil
 }
 
-// value decodes the element at the start of b.
-func (d dtype) value(b []byte) float64 {
+// bits returns the little-endian element at the start of b. A signed one is extended to 64 bits.
+func (d dtype) bits(b []byte) (bits uint64) {
 	switch d.size {
 	case 1:
-		return d.decode(uint64(b[0]))
+		bits = uint64(b[0])
 	case 2:
-		return d.decode(uint64(d.order.Uint16(b)))
+		bits = uint64(binary.LittleEndian.Uint16(b))
 	case 4:
-		return d.decode(uint64(d.order.Uint32(b)))
+		bits = uint64(binary.LittleEndian.Uint32(b))
 	default:
-		return d.decode(d.order.Uint64(b))
+		return binary.LittleEndian.Uint64(b)
 	}
+	if unused := 64 - 8*d.size; d.signed {
+		return uint64(int64(bits<<unused) >> unused)
+	}
+	return bits
 }

@@ -47,6 +47,36 @@ func TestEveryNumericType(t *testing.T) {
 	}
 }
 
+func TestIntegersAreExactOrRefused(t *testing.T) {
+	for _, c := range []struct {
+		descr, data string
+		want        int64
+		refusal     string
+	}{
+		{"'>i8'", "\x7f\xff\xff\xff\xff\xff\xff\xfe", math.MaxInt64 - 1, ""},
+		{"'>i2'", "\xff\xfe", -2, ""},
+		{"'>f4'", "\x4b\x7f\xff\xff", 1<<24 - 1, ""},
+		{"'>f4'", "\x4b\x80\x00\x00", 0, "may have been rounded"},
+		{"'>f4'", "\x40\x20\x00\x00", 0, "2.5 is not a whole number"},
+		{"'>f2'", "\x7e\x00", 0, "NaN is not a whole number"},
+		{"'>u8'", "\x80\x00\x00\x00\x00\x00\x00\x00", 0, "too large for int64"},
+	} {
+		r, err := NewReader(bytes.NewReader(array(c.descr, "False", "1,", c.data)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		elements, err := r.Next(1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got [1]int64
+		_, err = Ints(got[:], elements)
+		if c.refusal == "" && (err != nil || got[0] != c.want) || !strings.Contains(fmt.Sprint(err), c.refusal) {
+			t.Errorf("%s %q: got %d, %v", c.descr, c.data, got[0], err)
+		}
+	}
+}
+
 func TestFortranOrder(t *testing.T) {
 	// numpy.arange(12, dtype="u1").reshape(2, 3, 2).tobytes(order="F")
 	got, shape, err := decode[float32](array("'|u1'", "True", "2, 3, 2", "\x00\x06\x02\x08\x04\x0a\x01\x07\x03\x09\x05\x0b"))
@@ -87,7 +117,7 @@ func TestWriterMatchesNumPy(t *testing.T) {
 	}
 	want := []float32{1, -2, 0.1, math.MaxFloat32, math.SmallestNonzeroFloat32, 6}
 	w := NewWriter[float32](file, 2)
-	for _, err := range []error{w.Write(want[:4]), w.Write(want[4:]), w.Finish(), file.Close()} {
+	for _, err := range []error{binary.Write(w, binary.LittleEndian, want[:4]), binary.Write(w, binary.LittleEndian, want[4:]), w.Finish(), file.Close()} {
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -5,27 +5,25 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"slices"
 )
 
-// A Reader yields an array's elements in row-major order, converted to T.
-type Reader[T float32 | float64] struct {
+// A Reader yields an array's elements in row-major order.
+type Reader struct {
 	header
 	source io.Reader
 	done   int64 // elements read so far
-	raw    []byte
 }
 
 // NewReader reads the header of the array in r. An array in Fortran order is
 // read whole, since its first row is spread over the entire file.
-func NewReader[T float32 | float64](r io.Reader) (*Reader[T], error) {
+func NewReader(r io.Reader) (*Reader, error) {
 	h, err := readHeader(r)
 	if err != nil {
 		return nil, err
 	}
-	reader := &Reader[T]{header: h, source: r}
+	reader := &Reader{header: h, source: r}
 	if h.fortranOrder {
 		// The buffer grows with the data, so a header that lies costs nothing.
 		size := h.count * int64(h.dtype.size)
@@ -42,43 +40,38 @@ func NewReader[T float32 | float64](r io.Reader) (*Reader[T], error) {
 }
 
 // Shape returns the length of each axis.
-func (r *Reader[T]) Shape() []int { return r.shape }
+func (r *Reader) Shape() []int { return r.shape }
 
-// Read fills values, or as much of it as the array has left, and returns the
-// count. After the last element it returns 0 and io.EOF.
-func (r *Reader[T]) Read(values []T) (int, error) {
+// Next returns count elements, or as many as are left. After the last it returns io.EOF.
+func (r *Reader) Next(count int) (Elements, error) {
 	if r.done == r.count {
-		return 0, r.end()
+		return Elements{}, r.end()
 	}
-	values = values[:min(int64(len(values)), r.count-r.done)]
-	size := r.dtype.size
-	r.raw = slices.Grow(r.raw[:0], len(values)*size)[:len(values)*size]
-	if n, err := io.ReadFull(r.source, r.raw); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return 0, r.truncated(n)
+	e := Elements{r.dtype, make([]byte, min(int64(count), r.count-r.done)*int64(r.dtype.size))}
+	if n, err := io.ReadFull(r.source, e.raw); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return Elements{}, r.truncated(n)
 	} else if err != nil {
-		return 0, err
+		return Elements{}, err
 	}
-	for i := range values {
-		x := r.dtype.value(r.raw[i*size:])
-		values[i] = T(x)
-		if math.IsInf(float64(values[i]), 0) && !math.IsInf(x, 0) {
-			return 0, fmt.Errorf("value %d of the array, %g, is too large for %T", r.done+int64(i)+1, x, values[i])
+	if r.dtype.bigEndian {
+		for element := range slices.Chunk(e.raw, r.dtype.size) {
+			slices.Reverse(element)
 		}
 	}
-	r.done += int64(len(values))
-	return len(values), nil
+	r.done += int64(e.Len())
+	return e, nil
 }
 
 // end refuses trailing data: calling numpy.save twice on one file appends a
 // second array, whose rows would otherwise vanish.
-func (r *Reader[T]) end() error {
+func (r *Reader) end() error {
 	if _, err := io.ReadFull(r.source, make([]byte, 1)); err != nil {
 		return err
 	}
 	return errors.New("more data follows the array: save one array per file")
 }
 
-func (r *Reader[T]) truncated(lastBytes int) error {
+func (r *Reader) truncated(lastBytes int) error {
 	return fmt.Errorf("the file is cut short: it ends after %d of %d values", r.done+int64(lastBytes/r.dtype.size), r.count)
 }
 
@@ -108,14 +101,17 @@ func ReadFile[T float32 | float64](path string) (values []T, shape []int, err er
 }
 
 func decode[T float32 | float64](data []byte) (values []T, shape []int, err error) {
-	r, err := NewReader[T](bytes.NewReader(data))
+	r, err := NewReader(bytes.NewReader(data))
 	if err != nil {
 		return nil, nil, err
 	}
-	// No honest header counts more elements than the file has bytes.
-	values = make([]T, min(r.count, int64(len(data))))
 	for err == nil {
-		_, err = r.Read(values)
+		var e Elements
+		// No honest header counts more elements than the file has bytes.
+		if e, err = r.Next(len(data)); err == nil {
+			values = make([]T, e.Len())
+			_, err = Floats(values, e)
+		}
 	}
 	if !errors.Is(err, io.EOF) {
 		return nil, nil, err

@@ -8,7 +8,7 @@ import (
 
 // columnName drops the comment sign that numpy.savetxt puts before a header.
 func columnName(cell string) string {
-	return strings.TrimPrefix(strings.TrimSpace(cell), "# ")
+	return strings.TrimPrefix(plainSpelling(cell), "# ")
 }
 
 func foldedName(cell string) string { return strings.ToLower(columnName(cell)) }
@@ -24,28 +24,55 @@ func positions(names []string) map[string][]int {
 
 func oneOf(names []string) func(cell string) bool {
 	places := positions(names)
-	return func(cell string) bool { return len(places[foldedName(cell)]) > 0 }
+	return func(cell string) bool { return len(places) > 0 && len(places[foldedName(cell)]) > 0 }
 }
 
 // pickColumns returns the position under header of each value of a row.
-func pickColumns(header record, opts Options) ([]int, error) {
+// Without fields, every column that has a name is a value.
+func pickColumns(header record, kept []int, opts Options) ([]int, error) {
 	names := header.names()
 	if len(opts.Columns) > 0 {
 		return locate(opts.Columns, names)
 	}
 	// If any of the model's own names is missing, only position can be meant.
-	if picks, err := locate(opts.Names, names); err == nil && len(picks) == opts.Width {
+	if picks, err := locate(opts.Names, names); err == nil && len(picks) > 0 {
 		return picks, nil
 	}
-	unnamed := header.unnamed()
-	if found := len(names) - unnamed; found != opts.Width {
-		err := fmt.Errorf("taken as the header, it names %s, but the model needs %d", countColumns(found), opts.Width)
-		if found > opts.Width {
-			err = fmt.Errorf("%w: pick them with --columns from %s", err, quoteSome(names[unnamed:]))
-		}
-		return nil, err
+	picks := slices.DeleteFunc(consecutive(header.unnamed(), len(names)-header.unnamed()), func(column int) bool {
+		return slices.Contains(kept, column)
+	})
+	if len(opts.Fields) == 0 {
+		return picks, nil
 	}
-	return consecutive(unnamed, opts.Width), nil
+	if len(picks) == opts.width() {
+		return picks, checkOrder(picks, names, opts.Names)
+	}
+	found := countColumns(len(picks))
+	if len(kept) > 0 {
+		found += " besides those kept"
+	}
+	err := fmt.Errorf("taken as the header, it names %s, but the model needs %d", found, opts.width())
+	isThere := oneOf(names)
+	if lacking := slices.DeleteFunc(slices.Clone(opts.Names), isThere); 0 < len(lacking) && len(lacking) < len(opts.Names) {
+		err = fmt.Errorf("%w, and it lacks %s", err, quoteSome(lacking))
+	}
+	if len(picks)+len(kept) >= opts.width() {
+		err = fmt.Errorf("%w: pick them with --columns from %s", err, quoteSome(names[header.unnamed():]))
+	}
+	return nil, err
+}
+
+// checkOrder refuses to take columns by position if one has the name of
+// another of the model's inputs, as when a third is misspelt.
+func checkOrder(picks []int, names, modelNames []string) error {
+	isModelName := oneOf(modelNames)
+	for i, column := range picks {
+		if name := names[column]; isModelName(name) && foldedName(name) != foldedName(modelNames[i]) {
+			return fmt.Errorf("%.40q stands where the model has %.40q, and the header has only some of the names %s: mend it, or give the order with --columns",
+				name, modelNames[i], quoteSome(modelNames))
+		}
+	}
+	return nil
 }
 
 func locate(wanted, names []string) ([]int, error) {

@@ -1,36 +1,62 @@
 package table
 
-import "bytes"
+import "slices"
 
 // delimiters are in order of preference: a tab or semicolon is rarely in a
 // table by accident, while commas and spaces also occur within cells.
 const delimiters = "\t;|, "
 
-// split returns the records in head, and the delimiter that exposes the most
-// of what is sought: the named columns, or else numbers.
-func split(head []byte, opts Options) (records []record, delimiter rune) {
-	candidates := delimiters
+// split returns the first records, and the delimiter that exposes the most of what is sought.
+func (s *Source) split(opts Options) (records []record, delimiter byte) {
 	if opts.Delimiter != 0 {
-		candidates = string(opts.Delimiter)
+		return s.headRecords(opts.Delimiter, opts.allowsGaps()), opts.Delimiter
 	}
-	sought := numeral.MatchString
-	if len(opts.Columns) > 0 {
-		sought = oneOf(opts.Columns)
-	}
-	best := -1
-	for _, candidate := range candidates {
-		found := newRecordReader(bytes.NewReader(head), candidate).readLeniently()
-		// A delimiter must split something, but a single column counts as
-		// comma-separated.
-		score := -1
-		for _, rec := range found {
-			if len(rec.cells) > 1 || candidate == ',' || candidate == opts.Delimiter {
-				score = max(score, 0) + rec.count(sought)
-			}
-		}
-		if score > best || delimiter == 0 {
+	var best []int
+	for _, candidate := range []byte(delimiters) {
+		found := s.headRecords(candidate, opts.allowsGaps())
+		// A delimiter must split something, but a single column counts as comma-separated.
+		split := slices.DeleteFunc(slices.Clone(found), func(r record) bool { return len(r.cells) == 1 && candidate != ',' })
+		if score := exposure(split, opts); best == nil || slices.Compare(score, best) > 0 {
 			records, delimiter, best = found, candidate, score
 		}
 	}
 	return records, delimiter
+}
+
+// exposure counts the signs that records were split rightly, the surest first.
+func exposure(records []record, opts Options) []int {
+	if len(records) == 0 {
+		return []int{-1}
+	}
+	var headers, required, fitting, numbers int
+	isRequired, hasText, width := oneOf(opts.required()), opts.hasText(), opts.width()
+	for _, rec := range records {
+		if len(opts.Names) > 1 && rec.hasNames(opts.Names) {
+			headers = 1
+		}
+		switch {
+		case len(opts.required()) > 0:
+			required += rec.count(isRequired)
+		case !hasText:
+			numbers += rec.count(isNumeral)
+		// Text can hold anything, so only the shape of the table tells.
+		case len(rec.cells) == width, width == 0 && len(rec.cells) > 1 && len(rec.cells) == len(records[len(records)-1].cells):
+			fitting++
+		}
+	}
+	return []int{headers, required, fitting, numbers}
+}
+
+// FirstRow returns the first record that holds one of the names, or else the
+// first of all, for a caller that must see a table to know what to read from it.
+func (s *Source) FirstRow(opts Options, names ...string) (cells []string, named bool) {
+	head, _ := s.split(opts)
+	opts.Find = names
+	if found, _ := s.split(opts); firstBest(found, namesIn(names)) >= 0 {
+		return found[firstBest(found, namesIn(names))].names(), true
+	}
+	if i := slices.IndexFunc(head, func(r record) bool { return !r.isComment() }); i >= 0 {
+		return head[i].names(), false
+	}
+	return nil, false
 }

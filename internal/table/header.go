@@ -1,6 +1,8 @@
 package table
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -19,8 +21,8 @@ const (
 )
 
 var (
-	// placeholder matches what programs write for a missing or infinite value.
-	placeholder = regexp.MustCompile(`(?i)^([+-]?(nan|inf|infinity)|na|n/a|<na>|null|none|#.*[!?]|#n/a)$`)
+	// placeholder matches the values that are spelt with letters, and a spreadsheet's errors.
+	placeholder = regexp.MustCompile(`(?i)^([+-]?(nan|inf|infinity)|true|false|#.*[!?])$`)
 	// pandasIndex matches the name that pandas gives an unnamed column it has read.
 	pandasIndex = regexp.MustCompile(`^Unnamed: 0(\.\d+)?$`)
 )
@@ -31,51 +33,55 @@ func findHeader(head []record, opts Options) (int, error) {
 	if opts.Header == WithoutHeader {
 		return -1, nil
 	}
-	start := slices.IndexFunc(head, record.isData)
+	start := slices.IndexFunc(head, func(r record) bool { return r.isData(opts) })
 	if start < 0 {
 		start = len(head) - 1
 	}
-	if len(opts.Columns) > 0 {
-		// The names sought may be numbers, so the header may look like data.
-		return findNamed(head[:start+1], opts.Columns), nil
+	// The names sought may be numbers, so the header may look like data.
+	first, candidates := head[start], head[:start+1]
+	if required := opts.required(); len(required) > 0 {
+		return findNamed(candidates, required), nil
 	}
-	// Taking the first row of words leaves a second to be refused as data.
-	first := head[start]
-	fits := func(r record) bool { return len(r.names()) == len(first.names()) }
-	if i := slices.IndexFunc(head[:start+1], func(r record) bool { return r.isWords() && fits(r) }); i >= 0 {
+	fits := func(r record) bool { return len(first.names()) <= len(r.names()) && len(r.names()) <= len(first.cells) }
+	if i := slices.IndexFunc(candidates, func(r record) bool { return fits(r) && r.hasNames(opts.Names) }); i >= 0 {
 		return i, nil
 	}
-	if _, err := locate(opts.Names, first.names()); err == nil && len(opts.Names) > 0 && first.count(isWord) > 0 {
-		return start, nil // numbered classes after a "label" column
+	if opts.Header == DetectHeader && len(opts.Fields) > 0 && !slices.Contains(opts.isText(), false) {
+		return 0, errors.New("the model takes only text, so the first line could be a header or data; pass --header or --no-header")
 	}
-	if names, unnamed := first.names(), first.unnamed(); countsFromZero(names[unnamed:]) {
-		if opts.Header == WithHeader || unnamed > 0 && len(names) > opts.Width {
+	// Taking the first row of words leaves a second to be refused as data.
+	if i := firstBest(candidates, func(r record) int { return r.widthIf(fits(r) && r.isNames(opts)) }); i >= 0 {
+		return i, nil
+	}
+	if names, unnamed := first.names(), first.unnamed(); isSequence(names[unnamed:]) {
+		// With pandas' index before it, the row is too wide to be data.
+		if opts.Header == WithHeader || unnamed > 0 && len(names) > opts.width() {
 			return start, nil
 		}
-		if unnamed == 0 && len(names) == opts.Width {
-			return 0, fmt.Errorf("line %d is ambiguous: it counts from 0 like pandas' default header, but could be data; pass --header or --no-header", first.line)
+		if below := head[start+1:]; unnamed == 0 && 2*countSequences(below) < len(below) {
+			return 0, fmt.Errorf("line %d is ambiguous: unlike the rows below, it is whole numbers in order, as a header may be; pass --header or --no-header", first.line)
 		}
 	}
 	if opts.Header == WithHeader {
 		return slices.IndexFunc(head, fits), nil
 	}
 	// A header that does not fit is kept, so that the mismatch is reported.
-	return firstBest(head[:start], func(r record) int {
-		if !r.isWords() {
-			return 0
-		}
-		return r.filled()
-	}), nil
+	return firstBest(head[:start], func(r record) int { return r.widthIf(r.isNames(opts)) }), nil
 }
 
 // findNamed returns the first record with the most of the given names, or
 // failing that the widest, for an error to quote.
 func findNamed(records []record, names []string) int {
-	isWanted := oneOf(names)
-	if i := firstBest(records, func(r record) int { return r.count(isWanted) }); i >= 0 {
+	if i := firstBest(records, namesIn(names)); i >= 0 {
 		return i
 	}
 	return firstBest(records, record.filled)
+}
+
+// namesIn counts how many of the names a record holds.
+func namesIn(names []string) func(record) int {
+	isWanted := oneOf(names)
+	return func(r record) int { return r.count(isWanted) }
 }
 
 // firstBest returns the first record with the highest positive score, or -1.
@@ -89,16 +95,54 @@ func firstBest(records []record, score func(record) int) int {
 	return best
 }
 
-// isData reports whether most of the record is numbers, so that it can be
-// neither a title nor, without doubt, a header.
-func (r record) isData() bool {
-	return !r.isComment() && 2*r.count(numeral.MatchString) > r.filled()
+func (r record) widthIf(condition bool) int {
+	if !condition {
+		return 0
+	}
+	return len(r.names())
 }
 
-// isWords reports whether the record can only be names: a row of numbers
+// isData reports whether the record can be neither a title nor, without doubt,
+// a header: it is mostly numbers or, where rows hold text too, wide and has one.
+func (r record) isData(opts Options) bool {
+	numbers := r.count(isNumeral)
+	switch {
+	case r.isComment() || numbers == 0:
+		return false
+	case opts.hasText() && len(opts.Fields) > 0:
+		return len(r.cells) >= opts.width()
+	}
+	return 2*numbers > r.filled()
+}
+
+// hasNames reports whether the record has all the names, and is more than
+// numbers: classes may be numbered, and then follow a "label" column.
+func (r record) hasNames(names []string) bool {
+	if len(names) == 0 || len(r.cells) < len(names) || r.count(isNumeral) == r.filled() {
+		return false
+	}
+	isThere := oneOf(r.cells)
+	return !slices.ContainsFunc(names, func(name string) bool { return !isThere(name) })
+}
+
+// isNames is isWords for a record that cannot be a row of text and missing numbers.
+func (r record) isNames(opts Options) bool {
+	isText := opts.isText()
+	if !slices.Contains(isText, true) || len(r.cells) != len(isText) {
+		return r.isWords()
+	}
+	for i, cell := range r.cells {
+		if !isText[i] && isWord(cell) {
+			return r.isWords()
+		}
+	}
+	return false
+}
+
+// isWords reports whether the record is words and no number: a row of numbers
 // with a mistake in it must be refused, not skipped as a header.
 func (r record) isWords() bool {
-	if r.isComment() || r.count(numeral.MatchString) > 0 {
+	if r.isComment() || r.count(isNumeral) > 0 {
 		return false
 	}
 	lone := r.filled() == 1
@@ -108,7 +152,36 @@ func (r record) isWords() bool {
 }
 
 func isWord(cell string) bool {
-	return strings.ContainsFunc(cell, unicode.IsLetter) && !numeral.MatchString(cell) && !placeholder.MatchString(cell)
+	return strings.ContainsFunc(cell, unicode.IsLetter) && !isNumeral(cell) && !placeholder.MatchString(cell) && !missing.MatchString(cell)
+}
+
+// isSequence reports whether cells are whole numbers that strictly rise or
+// fall, such as years, wavelengths or pandas' default names, the shortest of
+// which is a lone 0.
+func isSequence(cells []string) bool {
+	var last int64
+	direction := 0
+	for i, cell := range cells {
+		n, err := strconv.ParseInt(cell, 10, 64)
+		step := cmp.Compare(n, last)
+		if i == 1 {
+			direction = step
+		}
+		if err != nil || i > 0 && (step == 0 || step != direction) {
+			return false
+		}
+		last = n
+	}
+	return len(cells) > 1 || len(cells) == 1 && last == 0
+}
+
+func countSequences(records []record) (n int) {
+	for _, r := range records {
+		if isSequence(r.names()) {
+			n++
+		}
+	}
+	return n
 }
 
 // unnamed counts the leading cells that head an index rather than a feature.
@@ -127,13 +200,4 @@ func (r record) names() []string {
 		names = names[:len(names)-1]
 	}
 	return names
-}
-
-func countsFromZero(cells []string) bool {
-	for i, cell := range cells {
-		if cell != strconv.Itoa(i) {
-			return false
-		}
-	}
-	return true
 }

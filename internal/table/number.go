@@ -3,73 +3,142 @@ package table
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
 )
 
 var (
-	// numeral matches digits with either decimal mark.
-	numeral = regexp.MustCompile(`^[+-]?(\d+([.,]\d+|\.)?|[.,]\d+)([eE][+-]?\d+)?$`)
 	// thousands matches a number whose one mark could also group thousands.
 	thousands = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}[.,]\d{3}$`)
 	// grouped matches a number that certainly has its thousands grouped.
 	grouped = regexp.MustCompile(`^[+-]?\d{1,3}([.,'’ \x{a0}\x{202f}]\d{3})+([.,]\d+)?$`)
+	// special matches the floats that have no digits.
+	special = regexp.MustCompile(`(?i)^(nan|[+-]?(inf|infinity))$`)
+	// missing matches what R, databases and spreadsheets write in place of an empty cell.
+	missing = regexp.MustCompile(`(?i)^(nan|na|n/a|<na>|null|none|#n/a)$`)
 )
 
-// A numberParser reads the cells of one table, which share a decimal mark.
-type numberParser struct {
-	bits  int  // 32 or 64
+var (
+	// ErrNotNumber is wrapped by the error for a word, as opposed to a number that cannot be read safely.
+	ErrNotNumber = errors.New("not a number")
+	errEmptyCell = errors.New("the cell is empty")
+)
+
+// A notation reads the numbers of one table, which share a decimal mark.
+type notation struct {
 	mark  byte // '.' or ',', or 0 while no cell has shown which
 	usual byte // the mark that goes with the table's delimiter
 }
 
-// markIn returns the first point or comma in cell, or 0.
-func markIn(cell string) byte {
-	if i := strings.IndexAny(cell, ".,"); i >= 0 {
-		return cell[i]
-	}
-	return 0
-}
-
 // learn settles the decimal mark if cell leaves no doubt about it.
-func (p *numberParser) learn(cell string) {
-	if p.mark == 0 && markIn(cell) != 0 && numeral.MatchString(cell) && !thousands.MatchString(cell) {
-		p.mark = markIn(cell)
+func (n *notation) learn(cell string) {
+	var d decimal
+	if n.mark == 0 && d.scan(cell) && d.mark != 0 && !thousands.MatchString(cell) {
+		n.mark = d.mark
 	}
 }
 
-func (p *numberParser) parse(cell string) (float64, error) {
-	if cell == "" {
-		return 0, errors.New("the cell is empty")
+// adopt settles the decimal mark if cell can be read at all, and reports whether it has a mark.
+func (n *notation) adopt(cell string) bool {
+	var d decimal
+	if !d.scan(cell) || d.mark == 0 {
+		return false
 	}
-	text, mark := cell, markIn(cell)
-	if mark == ',' {
-		text = strings.Replace(cell, ",", ".", 1)
+	if n.checkMark(d.mark, cell) == nil {
+		n.mark = d.mark
 	}
-	x, err := strconv.ParseFloat(text, p.bits)
+	return true
+}
+
+func (n notation) checkMark(mark byte, cell string) error {
 	switch {
-	case errors.Is(err, strconv.ErrRange):
-		return 0, fmt.Errorf("%.40q is too large for float%d", cell, p.bits)
-	case err != nil && grouped.MatchString(cell):
-		return 0, fmt.Errorf("%.40q has a thousands separator: save the numbers without one", cell)
-	case err != nil || strings.Contains(cell, "_"): // Go reads 2024_01 as a number
-		return 0, fmt.Errorf("%.40q is not a number", cell)
-	case mark == 0 || mark == p.mark:
-		return x, nil
-	}
-	return x, p.adopt(mark, cell)
-}
-
-// adopt takes mark, found in cell, as the table's decimal mark if that is safe.
-func (p *numberParser) adopt(mark byte, cell string) error {
-	if p.mark != 0 {
-		return fmt.Errorf("%.40q has a %q, but the table's decimal mark is %q: use one mark and no thousands separator", cell, mark, p.mark)
-	}
-	if mark != p.usual && thousands.MatchString(cell) {
+	case mark == 0 || mark == n.mark:
+		return nil
+	case n.mark != 0:
+		return fmt.Errorf("%.40q has a %q, but the table's decimal mark is %q: use one mark and no thousands separator", cell, mark, n.mark)
+	case mark != n.usual && thousands.MatchString(cell):
 		name := map[byte]string{'.': "point", ',': "comma"}[mark]
 		return fmt.Errorf("%q is ambiguous: pass --decimal=%s if the %[2]s is a decimal mark, or save the numbers without a thousands separator", cell, name)
 	}
-	p.mark = mark
 	return nil
+}
+
+// float returns a value that rounds to the nearest float of the given size.
+// Where gaps are allowed, a missing value is NaN.
+func (n notation) float(cell string, bits int, gaps bool) (float64, error) {
+	var d decimal
+	if !d.scan(cell) {
+		switch cell = strings.TrimSpace(cell); {
+		case d.scan(cell):
+		case gaps && (cell == "" || missing.MatchString(cell)):
+			return math.NaN(), nil
+		case special.MatchString(cell):
+			return strconv.ParseFloat(cell, bits)
+		default:
+			return 0, notNumber(cell)
+		}
+	}
+	if d.mark != 0 && d.mark != n.mark {
+		if err := n.checkMark(d.mark, cell); err != nil {
+			return 0, err
+		}
+	}
+	if x, ok := d.quickFloat(bits); ok {
+		return x, nil
+	}
+	x, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), bits)
+	if err != nil {
+		return 0, fmt.Errorf("%.40q is too large for float%d", cell, bits)
+	}
+	return x, nil
+}
+
+// integer also reads "7.0" and "7.000e+00", as pandas and NumPy write whole floats.
+func (n notation) integer(cell string) (int64, error) {
+	// From this size a spreadsheet saves the 1.23457E+11 that it shows.
+	const abbreviated = 1e11
+	var d decimal
+	if cell = strings.TrimSpace(cell); !d.scan(cell) {
+		return 0, notNumber(cell)
+	}
+	if err := n.checkMark(d.mark, cell); err != nil {
+		return 0, err
+	}
+	x, whole, fits := d.integer()
+	switch {
+	case !whole:
+		return 0, fmt.Errorf("%.40q is not a whole number", cell)
+	case !fits:
+		return 0, fmt.Errorf("%.40q is too large for int64", cell)
+	case d.exponent > 0 && (x >= abbreviated || x <= -abbreviated):
+		return 0, fmt.Errorf("%.40q has lost its last digits: save the column with all of them", cell)
+	}
+	return x, nil
+}
+
+func (n notation) boolean(cell string) (int64, error) {
+	switch cell = strings.TrimSpace(cell); {
+	case cell == "":
+		return 0, errEmptyCell
+	case strings.EqualFold(cell, "true"):
+		return 1, nil
+	case strings.EqualFold(cell, "false"):
+		return 0, nil
+	}
+	if x, err := n.integer(cell); err == nil && (x == 0 || x == 1) {
+		return x, nil
+	}
+	return 0, fmt.Errorf("%.40q is not true, false, 1 or 0", cell)
+}
+
+func notNumber(cell string) error {
+	switch {
+	case cell == "":
+		return errEmptyCell
+	case grouped.MatchString(cell):
+		return fmt.Errorf("%.40q has a thousands separator: save the numbers without one", cell)
+	}
+	return fmt.Errorf("%.40q is %w", cell, ErrNotNumber)
 }

@@ -1,197 +1,204 @@
-// Package table reads rows of numbers from delimited text as people, pandas,
-// NumPy and spreadsheets save it, and writes them as CSV.
-//
-// The first lines decide the delimiter, the header and the decimal mark, and
-// every later row is held to them. Errors name the flags of ffwd that set
-// [Options].
 package table
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
+	"iter"
 	"slices"
+	"strings"
+	"sync"
 )
 
-// Options describe the table to read. Only Width is required.
-type Options struct {
-	Width     int      // values in each row that Read returns
-	Columns   []string // Width names to pick from the header, in order
-	Names     []string // like Columns, but used only if the header has them all
-	Header    Header
-	Delimiter rune
-	Decimal   byte // '.' or ','
+// A Reader cuts the rows of a table into chunks.
+type Reader struct {
+	source     *Source
+	delimiter  byte
+	names      []string // nil without a header
+	picks      []int    // the cell that each value of a row comes from
+	numeric    []int    // those of picks that are not text
+	kept       []int    // the cells to copy
+	columns    int      // any cells after this many must be empty
+	allowsGaps bool     // in every value, so that a row of empty cells is a row
+	vocabulary vocabulary
+	precedent  precedent
 
-	// Warn hears of a reading that is likely to be right, but not certain.
-	Warn func(message string)
+	mutex   sync.Mutex
+	skipped int // the last line that might have been a row of missing values
 }
 
-// A Reader streams the rows of a table.
-type Reader[T float32 | float64] struct {
-	lines   *lineReader
-	records *recordReader
-	warn    func(message string)
-	header  int // its line, or 0
-	numbers numberParser
-	names   []string // nil without a header
-	picks   []int    // the cell that each value of a row comes from
-	columns int      // any cells after this many must be empty
-	cells   int      // in the first row, and so in all; 0 until then
+// A precedent is what the earliest rows settle for all that follow.
+type precedent struct {
+	notation
+	firstLine int // of the first row, or 0 until it is seen
+	cells     int // in that row
 }
 
-// NewReader works out the layout of the table in r and reads past its header.
-func NewReader[T float32 | float64](r io.Reader, opts Options) (*Reader[T], error) {
-	lines := newLineReader(r)
-	text, err := lines.peek()
-	if err != nil {
-		return nil, err
-	}
-	if bytes.IndexByte(text, 0) >= 0 {
-		return nil, errors.New("this is not a text table: save it as CSV in UTF-8, or as .npy")
-	}
-	head, delimiter := split(text, opts)
-	reader := &Reader[T]{
-		lines:   lines,
-		records: newRecordReader(lines, delimiter),
-		warn:    opts.Warn,
-		numbers: numberParser{bits: reflect.TypeFor[T]().Bits(), mark: opts.Decimal, usual: '.'},
-		picks:   consecutive(0, opts.Width),
-		columns: opts.Width,
+// NewReader works out the layout of the table and reads past its header.
+func NewReader(source *Source, opts Options) (*Reader, error) {
+	head, delimiter := source.split(opts)
+	r := &Reader{
+		source:     source,
+		delimiter:  delimiter,
+		picks:      consecutive(0, opts.width()),
+		columns:    opts.width(),
+		allowsGaps: opts.allowsGaps(),
+		vocabulary: newVocabulary(opts.Categories),
+		precedent:  precedent{notation: notation{mark: opts.Decimal, usual: '.'}},
 	}
 	if delimiter == ';' {
-		reader.numbers.usual = ','
+		r.precedent.usual = ','
 	}
 	if len(head) == 0 {
-		switch _, err := reader.records.read(); {
-		case errors.Is(err, io.EOF):
-			return nil, errors.New("there are no rows")
-		case err != nil:
-			return nil, err
-		}
-		return nil, fmt.Errorf("there are no rows in the first %d lines", headLines)
+		return nil, source.explainNoRows(delimiter)
 	}
 	at, err := findHeader(head, opts)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if at >= 0 {
-		if err := reader.useHeader(head[at], opts); err != nil {
+	case at >= 0:
+		if err := r.useHeader(head[at], opts); err != nil {
 			return nil, fmt.Errorf("line %d: %w", head[at].line, err)
 		}
-	} else if len(opts.Columns) > 0 {
-		return nil, errors.New("--columns needs a header")
+	case len(opts.required()) > 0:
+		return nil, fmt.Errorf("the table needs a header to have a column named %.40q", opts.required()[0])
+	case len(opts.Fields) == 0:
+		r.columns = len(head[0].cells)
 	}
-	reader.learnDecimalMark(head[at+1:])
-	if at < 0 && opts.Header == DetectHeader {
-		reader.doubtFirstRow(head)
-	}
-	if at >= 0 && len(opts.Columns) == 0 {
-		reader.doubtOrder(opts.Names)
-	}
-	return reader, nil
-}
-
-func (r *Reader[T]) useHeader(header record, opts Options) (err error) {
-	if r.picks, err = pickColumns(header, opts); err != nil {
-		return err
-	}
-	r.header, r.names = header.line, header.names()
-	r.columns = len(r.names)
-	for {
-		// A title need not be valid CSV.
-		rec, err := r.records.read()
-		if rec.line >= header.line || err != nil && !isParseError(err) {
-			return err
+	for i, isText := range opts.isText() {
+		if !isText {
+			r.numeric = append(r.numeric, r.picks[i])
 		}
 	}
+	for _, row := range head[at+1:] {
+		for cell := range r.numbersIn(row) {
+			r.precedent.learn(cell)
+		}
+	}
+	return r, nil
 }
 
-func (r *Reader[T]) learnDecimalMark(rows []record) {
-	for _, row := range rows {
-		for _, column := range r.picks {
-			if column < len(row.cells) && !row.isComment() {
-				r.numbers.learn(row.cells[column])
+func (s *Source) explainNoRows(delimiter byte) error {
+	chunk, err := s.take(headLines, delimiter)
+	for err == nil && chunk.text != "" {
+		_, err = chunk.next()
+	}
+	if err == nil {
+		_, err = s.take(1, delimiter)
+	}
+	switch {
+	case err == nil:
+		return fmt.Errorf("there are no rows in the first %d lines", headLines)
+	case errors.Is(err, io.EOF):
+		return errors.New("there are no rows")
+	}
+	return err
+}
+
+func (r *Reader) useHeader(header record, opts Options) (err error) {
+	r.names = header.names()
+	r.columns = len(r.names)
+	if _, err := locate(opts.Find, r.names); err != nil {
+		return err
+	}
+	if r.kept, err = locate(opts.Keep, r.names); err != nil {
+		return err
+	}
+	if r.picks, err = pickColumns(header, r.kept, opts); err != nil {
+		return err
+	}
+	for r.source.line <= header.line && err == nil {
+		_, err = r.source.take(1, r.delimiter)
+	}
+	return err
+}
+
+// numbersIn yields the cells of a row that must be numbers.
+func (r *Reader) numbersIn(rec record) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if r.isComment(rec, 0) {
+			return
+		}
+		for _, column := range r.numeric {
+			if column < len(rec.cells) && !yield(strings.TrimSpace(rec.cells[column])) {
+				return
 			}
 		}
 	}
 }
 
-// Read fills values with as many whole rows as fit and returns the count of
-// values. After the last row it returns 0 and io.EOF.
-func (r *Reader[T]) Read(values []T) (n int, err error) {
-	width := len(r.picks)
-	for n+width <= len(values) {
-		rec, err := r.records.read()
-		if errors.Is(err, io.EOF) && n > 0 {
-			break
-		}
-		if errors.Is(err, io.EOF) {
-			r.doubtEmptyRows()
-		}
-		if err != nil {
-			return 0, err
-		}
-		if err := r.parse(values[n:n+width], rec); err == nil {
-			n += width
-		} else if !r.isComment(rec) {
-			return 0, r.advise(err, rec)
-		}
+// Next returns a chunk of up to limit rows, or io.EOF after the last. It waits
+// for input only while it has no line at all.
+func (r *Reader) Next(limit int) (Chunk, error) {
+	text, err := r.source.take(limit, r.delimiter)
+	if err != nil {
+		return Chunk{}, err
 	}
-	return n, nil
+	r.setPrecedent(text)
+	return Chunk{r, r.precedent, text}, nil
 }
 
-// isComment tells a comment from a faulty row whose id starts as a comment does.
-func (r *Reader[T]) isComment(rec record) bool {
-	hasID := !slices.Contains(r.picks, 0)
-	return rec.isComment() && (!hasID || r.checkColumnCount(rec) != nil)
-}
-
-func (r *Reader[T]) parse(row []T, rec record) error {
-	if err := r.checkColumnCount(rec); err != nil {
-		return err
-	}
-	for i, column := range r.picks {
-		x, err := r.numbers.parse(rec.cells[column])
-		if err != nil {
-			return fmt.Errorf("%s: %w", r.place(rec, column), err)
+// setPrecedent looks ahead for the first row and the first decimal mark, so
+// that the order in which chunks are parsed cannot matter.
+func (r *Reader) setPrecedent(ahead scanner) {
+	p := &r.precedent
+	has := func(c byte) bool { return strings.IndexByte(ahead.text, c) >= 0 }
+	seeksMark := p.mark == 0 && len(r.numeric) > 0 && (has('.') || has(',') && (r.delimiter != ',' || has('"')))
+	for ahead.text != "" && (seeksMark || p.firstLine == 0) {
+		rec, err := ahead.next()
+		if err != nil || !rec.isRow(r.allowsGaps) || r.isComment(rec, p.cells) {
+			continue
 		}
-		row[i] = T(x)
+		if p.firstLine == 0 {
+			p.firstLine, p.cells = rec.line, len(rec.cells)
+		}
+		for cell := range r.numbersIn(rec) {
+			seeksMark = seeksMark && !p.adopt(cell)
+		}
 	}
-	r.cells = len(rec.cells)
-	return nil
 }
 
-func (r *Reader[T]) checkColumnCount(rec record) error {
-	found, want := len(rec.cells), r.cells
-	if found < r.columns || slices.ContainsFunc(rec.cells[r.columns:], func(cell string) bool { return cell != "" }) {
+// isComment tells a comment from a row whose id or text starts as a comment does.
+func (r *Reader) isComment(rec record, cells int) bool {
+	return rec.isComment() && (slices.Contains(r.numeric, 0) || r.checkColumnCount(rec, cells) != nil)
+}
+
+// checkColumnCount also holds rec to the given number of cells, unless that is 0.
+func (r *Reader) checkColumnCount(rec record, cells int) error {
+	found, want := len(rec.cells), cells
+	if found < r.columns || slices.ContainsFunc(rec.cells[r.columns:], isFilled) {
 		want = r.columns
 	} else if want == 0 || found == want {
 		return nil
 	}
-	return fmt.Errorf("%s: the row has %s instead of %d", r.place(rec, min(found, want)), countColumns(found), want)
+	return fmt.Errorf("%s: the row has %s instead of %d", r.place(rec.line, min(found, want)), countColumns(found), want)
 }
 
-func (r *Reader[T]) place(rec record, column int) string {
-	place := fmt.Sprintf("line %d, column %d", rec.line, column+1)
+// Place names the cell on a line that a row's value comes from, given its index in the row.
+func (r *Reader) Place(line, value int) string { return r.place(line, r.picks[value]) }
+
+func (r *Reader) place(line, column int) string {
+	place := fmt.Sprintf("line %d, column %d", line, column+1)
 	if column < len(r.names) {
 		place += fmt.Sprintf(" (%.40q)", r.names[column])
 	}
 	return place
 }
 
-// advise adds to an error in rec the flag that would settle a wrong guess.
-func (r *Reader[T]) advise(err error, rec record) error {
-	switch {
-	case r.columns == 1 && len(rec.cells) == 2 && r.records.csv.Comma == ',':
-		return fmt.Errorf("%w (if the comma is a decimal mark, pass --delimiter=';')", err)
-	case r.cells > 0 || rec.count(numeral.MatchString) == rec.filled():
-		return err
-	case r.names == nil:
-		return fmt.Errorf("%w (if this line is a header, pass --header)", err)
-	case rec.isWords():
-		return fmt.Errorf("%w (if this line is the header, name its columns with --columns)", err)
+func (r *Reader) noteSkipped(line int) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.skipped = max(r.skipped, line)
+}
+
+// Warning returns what was doubtful in the chunks that have been parsed, or "".
+// A line such as ",,," is nearly always a spreadsheet's empty row, so an error
+// would stop too many good tables. But it is also pandas' row of NaN.
+func (r *Reader) Warning() string {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.skipped == 0 {
+		return ""
 	}
-	return err
+	return fmt.Sprintf(`rows of empty cells were skipped, the last on line %d; to keep rows of missing values, write them as nan (in pandas, na_rep="nan")`, r.skipped)
 }

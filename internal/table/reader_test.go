@@ -10,24 +10,35 @@ import (
 	"testing/iotest"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
 )
 
-func readAll[T float32 | float64](source io.Reader, opts Options) ([]T, error) {
-	r, err := NewReader[T](source, opts)
+func floats(width int) []forward.Field { return []forward.Field{{Width: width}} }
+
+// readRows reads in chunks of the given number of lines. After an error it has the rows before it.
+func readRows[T dot.Float](input io.Reader, opts Options, limit int) (rows *Rows[T], warning string, err error) {
+	rows = NewRows[T](opts.Fields, len(opts.Keep))
+	source, err := Open(input)
 	if err != nil {
-		return nil, err
+		return rows, "", err
 	}
-	var all []T
-	batch := make([]T, 3*opts.Width)
-	for {
-		n, err := r.Read(batch)
-		if errors.Is(err, io.EOF) {
-			return all, nil
-		} else if err != nil {
-			return nil, err
+	r, err := NewReader(source, opts)
+	for err == nil {
+		var chunk Chunk
+		if chunk, err = r.Next(limit); errors.Is(err, io.EOF) {
+			return rows, r.Warning(), nil
+		} else if err == nil {
+			err = Parse(rows, chunk)
 		}
-		all = append(all, batch[:n]...)
 	}
+	return rows, "", err
+}
+
+func readAll[T dot.Float](input io.Reader, opts Options) ([]T, error) {
+	rows, _, err := readRows[T](input, opts, 3)
+	return rows.Fields[0].Floats, err
 }
 
 func utf16(order unicode.Endianness, text string) string {
@@ -74,7 +85,7 @@ var savedForms = map[string]struct {
 	"settled mark":         {"1,500\t-2\t3\n4\t125e-3\t600\n", Options{Decimal: ','}},
 	"model's names":        {"c,id,a,b\n3,x,1.5,-2\n600,y,4,0.125\n", Options{Names: []string{"a", "b", "c"}}},
 	"numbered classes":     {"label,0,1,2\n2,1.5,-2,3\n2,4,0.125,600\n", Options{Names: []string{"0", "1", "2"}}},
-	"other names":          {"a,b,x\n1.5,-2,3\n4,0.125,600\n", Options{Names: []string{"b", "a", "c"}}},
+	"other names":          {"a,b,x\n1.5,-2,3\n4,0.125,600\n", Options{Names: []string{"a", "b", "c"}}},
 	"picked":               {"Title\nid,c,a,b,note\n# 1,3,1.5,-2,1 2 3 4 5\n#2,600,4,0.125,\n", Options{Columns: []string{"a", "b", "c"}}},
 	"picked in any case":   {"C,A,b,B\n3,1.5,-2,9\n600,4,0.125,9\n", Options{Columns: []string{"a", "b", "c"}}},
 	"picked by number":     {"2,0,1\n3,1.5,-2\n600,4,0.125\n", Options{Columns: []string{"0", "1", "2"}}},
@@ -85,7 +96,7 @@ var savedForms = map[string]struct {
 func TestEverySavedFormGivesTheSameRows(t *testing.T) {
 	want := []float32{1.5, -2, 3, 4, 0.125, 600}
 	for name, form := range savedForms {
-		form.opts.Width = 3
+		form.opts.Fields = floats(3)
 		for _, source := range []io.Reader{strings.NewReader(form.text), iotest.OneByteReader(strings.NewReader(form.text))} {
 			if got, err := readAll[float32](source, form.opts); err != nil || !slices.Equal(got, want) {
 				t.Errorf("%s: got %v, %v", name, got, err)
@@ -100,14 +111,14 @@ func TestSmallTables(t *testing.T) {
 		opts Options
 		want []float64
 	}{
-		{"sepal length\n1\n2.5\n", Options{Width: 1}, []float64{1, 2.5}},
-		{",x\n0,7\n1,8\n", Options{Width: 1}, []float64{7, 8}},
-		{"1,5\n2\n", Options{Width: 1, Delimiter: ';'}, []float64{1.5, 2}},
-		{"0,1\n1,0\n", Options{Width: 2, Header: WithoutHeader}, []float64{0, 1, 1, 0}},
-		{"1,234;5,678\n", Options{Width: 2}, []float64{1.234, 5.678}},
-		{"inf,-inf\n", Options{Width: 2}, []float64{math.Inf(1), math.Inf(-1)}},
-		{"a,b\n", Options{Width: 2}, nil},
-		{"a\tb\n", Options{Width: 2}, nil},
+		{"sepal length\n1\n2.5\n", Options{Fields: floats(1)}, []float64{1, 2.5}},
+		{",x\n0,7\n1,8\n", Options{Fields: floats(1)}, []float64{7, 8}},
+		{"1,5\n2\n", Options{Fields: floats(1), Delimiter: ';'}, []float64{1.5, 2}},
+		{"0,1\n1,0\n", Options{Fields: floats(2), Header: WithoutHeader}, []float64{0, 1, 1, 0}},
+		{"1,234;5,678\n", Options{Fields: floats(2)}, []float64{1.234, 5.678}},
+		{"inf,-inf\n", Options{Fields: floats(2)}, []float64{math.Inf(1), math.Inf(-1)}},
+		{"a,b\n", Options{Fields: floats(2)}, nil},
+		{"a\tb\n", Options{Fields: floats(2)}, nil},
 	} {
 		if got, err := readAll[float64](strings.NewReader(c.text), c.opts); err != nil || !slices.Equal(got, c.want) {
 			t.Errorf("%q: got %v, %v, want %v", c.text, got, err, c.want)
@@ -116,7 +127,7 @@ func TestSmallTables(t *testing.T) {
 }
 
 func TestMistakesAreRefusedWithTheirPlace(t *testing.T) {
-	three, one := Options{Width: 3}, Options{Width: 1}
+	three, one := Options{Fields: floats(3)}, Options{Fields: floats(1)}
 	for _, c := range []struct {
 		text string
 		opts Options
@@ -136,26 +147,30 @@ func TestMistakesAreRefusedWithTheirPlace(t *testing.T) {
 		{"a,b,c\nx,y,z\n4,5,6\n", three, "line 2, column 1"},
 		{"a,b,c\noops\n4,5,6\n", three, "line 2, column 2"},
 		{"1;2;3\n4,5,6\n7,8,9\n", three, "line 1"},
-		{"1,2,3\n#N/A,5,6\n", three, "line 2, column 1"},
-		{"1,2,3\n4,5,2024_01\n", three, "line 2, column 3"},
-		{"1,2,3\n4,5,1e39\n", three, "too large for float32"},
+		{"1,3,2\n#N/A,5,6\n", three, "line 2, column 1"},
+		{"1,3,2\n4,5,2024_01\n", three, "line 2, column 3"},
+		{"1,3,2\n4,5,1e39\n", three, "too large for float32"},
 		{"1,2\n4,5,6\n", three, "line 1, column 3: the row has 2 columns instead of 3"},
 		{"1,2,3\n4,5,6,7\n", three, "line 2, column 4: the row has 4 columns instead of 3"},
-		{"1,2\",3\n4,5,6\n", three, "line 1, column 4"},
+		{"1,2\",3\n4,5,6\n", three, "line 1, column 2"},
 		{"1,2,3\n4,\"5,6\n7,8,9\n", three, "line 2"},
 		{",a,b\n0,1,2\n", three, "names 2 columns, but the model needs 3"},
 		{"a,b\n1,2,3\n", three, "names 2 columns"},
 		{"id,a,b,c\n0,1,2,3\n", three, `--columns from "id", "a", "b", "c"`},
-		{"0,1,2\n4,5,6\n", three, "--header or --no-header"},
+		{"1,2,3\n4,\"5\"x,6\n", three, "line 2, column 2: text follows a closing quote"},
+		{strings.Repeat("1;2;2\n", 300) + "1,5;2;3\n1;2;3\n1;2;3\n1.5;2;3\n", three, "line 304, column 1"},
+		{strings.Repeat("1;2;2\n", 300) + "1.234;2;3\n1.5;2;3\n", three, "line 301, column 1: \"1.234\" is ambiguous"},
+		{"b,a,see\n1,5,3\n", Options{Fields: floats(3), Names: []string{"a", "b", "c"}}, `"b" stands where the model has "a"`},
+		{"b,a\n1,5\n", Options{Fields: floats(3), Names: []string{"a", "b", "c"}}, `it lacks "c"`},
 		{"1.234;2;3\n", three, "--decimal=point"},
 		{"1,234\t2\t3\n", three, "--decimal=comma"},
 		{"1.234;2,5;3\n", three, "decimal mark is ','"},
 		{"\"1,234.5\",2,3\n", three, "thousands separator"},
 		{"1,5\n2,5\n", one, "--delimiter"},
-		{"a,b\n1,2\n", Options{Width: 1, Columns: []string{"c"}}, `no column is named "c": the header has "a", "b"`},
-		{"a,a\n1,2\n", Options{Width: 1, Columns: []string{"a"}}, "both named"},
-		{"id,a\n# 1,2\n# 2,\n", Options{Width: 1, Columns: []string{"a"}}, "line 3, column 2"},
-		{"a,note\n1,\n2,5,\n", Options{Width: 1, Columns: []string{"a"}}, "line 3, column 3"},
+		{"a,b\n1,2\n", Options{Fields: floats(1), Columns: []string{"c"}}, `no column is named "c": the header has "a", "b"`},
+		{"a,a\n1,2\n", Options{Fields: floats(1), Columns: []string{"a"}}, "both named"},
+		{"id,a\n# 1,2\n# 2,\n", Options{Fields: floats(1), Columns: []string{"a"}}, "line 3, column 2"},
+		{"a,note\n1,\n2,5,\n", Options{Fields: floats(1), Columns: []string{"a"}}, "line 3, column 3"},
 	} {
 		if got, err := readAll[float32](strings.NewReader(c.text), c.opts); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got %v, %v, want a mention of %q", c.text, got, err, c.want)
@@ -169,7 +184,7 @@ func TestOverlongRowsAreRefused(t *testing.T) {
 		"line 301: longer than the limit of 4 MiB": strings.Repeat("1", maxLineSize+2),
 		"quote left open":                          `"` + strings.Repeat(strings.Repeat("1", 1023)+"\n", 3*maxLineSize/1024),
 	} {
-		if _, err := readAll[float32](strings.NewReader(start+rest), Options{Width: 1}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := readAll[float32](strings.NewReader(start+rest), Options{Fields: floats(1)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a mention of %q", err, want)
 		}
 	}
@@ -178,7 +193,7 @@ func TestOverlongRowsAreRefused(t *testing.T) {
 func TestReadFailureIsNotTheEnd(t *testing.T) {
 	broken := errors.New("broken")
 	source := io.MultiReader(strings.NewReader(strings.Repeat("1,2\n", 300)+"1,2"), iotest.ErrReader(broken))
-	if _, err := readAll[float32](source, Options{Width: 2}); !errors.Is(err, broken) {
+	if _, err := readAll[float32](source, Options{Fields: floats(2)}); !errors.Is(err, broken) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -189,13 +204,13 @@ func FuzzReader(f *testing.F) {
 		f.Add(form.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		got, err := readAll[float64](strings.NewReader("a,b,c\n"+text+"\n7,8,9\n"), Options{Width: 3, Delimiter: ','})
+		got, err := readAll[float64](strings.NewReader("a,b,c\n"+text+"\n7,8,9\n"), Options{Fields: floats(3), Delimiter: ','})
 		if err == nil && (len(got) < 3 || !slices.Equal(got[len(got)-3:], []float64{7, 8, 9})) {
 			t.Errorf("lost the last row: %v", got)
 		}
-		for _, opts := range []Options{{Width: 3}, {Width: 1, Header: WithHeader}, {Width: 1, Columns: []string{"a"}}} {
-			if got, err := readAll[float64](strings.NewReader(text), opts); err == nil && len(got)%opts.Width != 0 {
-				t.Errorf("%d values in rows of %d", len(got), opts.Width)
+		for _, opts := range []Options{{Fields: floats(3)}, {Fields: floats(1), Header: WithHeader}, {Fields: floats(1), Columns: []string{"a"}}} {
+			if got, err := readAll[float64](strings.NewReader(text), opts); err == nil && len(got)%opts.width() != 0 {
+				t.Errorf("%d values in rows of %d", len(got), opts.width())
 			}
 		}
 	})

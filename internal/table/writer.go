@@ -1,65 +1,70 @@
 package table
 
 import (
-	"encoding/csv"
-	"io"
-	"reflect"
+	"math"
 	"strconv"
 	"strings"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
 )
 
-// A Writer writes rows of numbers as CSV, each in the fewest digits that read
-// back to the same bits.
-type Writer[T float32 | float64] struct {
-	csv   *csv.Writer
-	width int
-	label func(row []T) string
-	cells []string
+// AppendHeader appends a line of names.
+func AppendHeader(text []byte, delimiter byte, names []string) []byte {
+	header := Values[float32]{Field: forward.Field{Type: forward.Text, Width: len(names)}, Texts: names}
+	return AppendRows(text, delimiter, 1, []Values[float32]{header})
 }
 
-// NewWriter starts a table with one column per name. If label is not nil, a
-// first column holds what it says of each row.
-func NewWriter[T float32 | float64](w io.Writer, delimiter rune, names []string, label func(row []T) string) (*Writer[T], error) {
-	writer := &Writer[T]{csv: csv.NewWriter(w), width: len(names), label: label}
-	writer.csv.Comma = delimiter
-	if label != nil {
-		writer.cells = append(writer.cells, "label")
-	}
-	for _, name := range names {
-		writer.cells = append(writer.cells, inert(name))
-	}
-	return writer, writer.csv.Write(writer.cells)
-}
-
-// Write appends whole rows.
-func (w *Writer[T]) Write(rows []T) error {
-	bits := reflect.TypeFor[T]().Bits()
-	for ; len(rows) > 0; rows = rows[w.width:] {
-		w.cells = w.cells[:0]
-		if w.label != nil {
-			w.cells = append(w.cells, inert(w.label(rows[:w.width])))
+// AppendRows appends a line for each of count rows, with the fields side by side.
+func AppendRows[T dot.Float](text []byte, delimiter byte, count int, fields []Values[T]) []byte {
+	for row := range count {
+		start := len(text)
+		for f := range fields {
+			field := &fields[f]
+			for i := row * field.Width; i < (row+1)*field.Width; i++ {
+				if field.Type == forward.Text {
+					text = appendText(text, delimiter, field.Texts[i])
+				} else {
+					text = field.AppendNumber(text, i)
+				}
+				text = append(text, delimiter)
+			}
 		}
-		for _, x := range rows[:w.width] {
-			w.cells = append(w.cells, strconv.FormatFloat(float64(x), 'g', -1, bits))
+		// Readers would skip a blank line.
+		if text = text[:len(text)-1]; len(text) == start {
+			text = append(text, `""`...)
 		}
-		if err := w.csv.Write(w.cells); err != nil {
-			return err
-		}
+		text = append(text, '\n')
 	}
-	// A later failure must not leave half a number at the end of a pipe.
-	return w.Finish()
+	return text
 }
 
-// Finish writes whatever is still buffered.
-func (w *Writer[T]) Finish() error {
-	w.csv.Flush()
-	return w.csv.Error()
+// AppendNumber appends element i. A float has the fewest digits that read back to the same bits.
+func (v *Values[T]) AppendNumber(text []byte, i int) []byte {
+	switch {
+	case v.Type != forward.Float:
+		return strconv.AppendInt(text, v.Ints[i], 10)
+	case v.Whole && math.Abs(float64(v.Floats[i])) < math.MaxInt64:
+		return strconv.AppendInt(text, int64(v.Floats[i]), 10)
+	}
+	return strconv.AppendFloat(text, float64(v.Floats[i]), 'g', -1, bitsOf[T]())
 }
 
-// inert keeps a spreadsheet from running text as a formula. A negative number,
+func appendText(text []byte, delimiter byte, cell string) []byte {
+	cell = Inert(cell)
+	// A spreadsheet may split at any of these, and so find a formula within a cell.
+	if strings.IndexByte(cell, delimiter) < 0 && !strings.ContainsAny(cell, "\"\r\n\t,;") && cell == strings.TrimSpace(cell) {
+		return append(text, cell...)
+	}
+	text = append(text, '"')
+	text = append(text, strings.ReplaceAll(cell, `"`, `""`)...)
+	return append(text, '"')
+}
+
+// Inert keeps a spreadsheet from running text as a formula. A negative number,
 // such as the class -1, is safe as it is.
-func inert(text string) string {
-	if start := strings.TrimSpace(text); start != "" && strings.ContainsAny(start[:1], "=+-@") && !numeral.MatchString(text) {
+func Inert(text string) string {
+	if start := strings.TrimSpace(text); start != "" && strings.ContainsAny(start[:1], "=+-@") && !isNumeral(start) {
 		return "'" + text
 	}
 	return text

@@ -1,28 +1,30 @@
 package table
 
 import (
+	"bytes"
 	"math"
 	"math/rand/v2"
-	"strings"
 	"testing"
+
+	"github.com/fastforward/fastforward/forward"
 )
 
-func write[T float32 | float64](t *testing.T, names []string, label func([]T) string, rows []T) string {
-	t.Helper()
-	var text strings.Builder
-	w, err := NewWriter(&text, ',', names, label)
-	if err != nil {
-		t.Fatal(err)
+func TestTextStaysText(t *testing.T) {
+	got := string(AppendHeader(nil, ',', []string{"=1+1", " @x", "-1", "-a,b", "007", "a;=b", "say \"hi\"\n"}))
+	if want := "'=1+1,' @x,-1,\"'-a,b\",007,\"a;=b\",\"say \"\"hi\"\"\n\"\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
-	if err := w.Write(rows); err != nil {
-		t.Fatal(err)
+	if got := string(AppendHeader(nil, ',', []string{""})); got != "\"\"\n" {
+		t.Errorf("a lone empty cell is %q", got)
 	}
-	return text.String()
 }
 
-func TestNamesStayText(t *testing.T) {
-	got := write(t, []string{"=1+1", " @x", "-1", "-a,b"}, func([]float32) string { return "+cmd" }, []float32{0.1, -2, 3e20, 4})
-	if want := "label,'=1+1,' @x,-1,\"'-a,b\"\n'+cmd,0.1,-2,3e+20,4\n"; got != want {
+func TestIntegersAreWrittenInFull(t *testing.T) {
+	got := string(AppendRows(nil, '\t', 2, []Values[float32]{
+		{Field: forward.Field{Type: forward.Int, Width: 1}, Ints: []int64{math.MinInt64, 1<<53 + 1}},
+		{Field: forward.Field{Width: 1}, Whole: true, Floats: []float32{1e6, float32(math.NaN())}},
+	}))
+	if want := "-9223372036854775808\t1000000\n9007199254740993\tNaN\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -38,7 +40,8 @@ func testRoundTrip[T float32 | float64](t *testing.T, random func() T) {
 	for range 2000 {
 		want = append(want, random())
 	}
-	got, err := readAll[T](strings.NewReader(write(t, []string{"a", "b"}, nil, want)), Options{Width: 2})
+	text := AppendRows(nil, ',', len(want)/2, []Values[T]{{Field: floats(2)[0], Floats: want}})
+	got, err := readAll[T](bytes.NewReader(text), Options{Fields: floats(2)})
 	if err != nil || len(got) != len(want) {
 		t.Fatalf("read %d of %d values: %v", len(got), len(want), err)
 	}

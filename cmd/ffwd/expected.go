@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/table"
+)
+
+// An expectation is a file of outputs, of a classifier's labels, or of both.
+type expectation[T dot.Float] struct {
+	results[T]
+	rows       *rows[T]
+	onlyLabels bool
+}
+
+func readExpected[T dot.Float](in *input, flags tableFlags, signature forward.Signature) (*expectation[T], error) {
+	found, err := in.recognize()
+	if err != nil {
+		return nil, err
+	}
+	e := &expectation[T]{results: results[T]{name: "expected"}}
+	opts := flags.options()
+	opts.Columns = nil // those are the input's
+	opts.Fields, opts.Names = signature.Outputs, outputNames(signature)
+	for i := range opts.Fields {
+		// A model can give empty text.
+		opts.Fields[i].FillsGaps = opts.Fields[i].Type == forward.Text
+	}
+	if signature.Classes != nil {
+		e.onlyLabels = seekLabels(&opts, found, signature.Classes)
+	}
+	source, err := newRowSource[T](found, opts)
+	e.rows = newRows(source, opts)
+	return e, err
+}
+
+// seekLabels changes opts to read a classifier's labels too, if the file has them, or in place of its outputs.
+func seekLabels(opts *table.Options, found contents, classes []string) (onlyLabels bool) {
+	label := forward.Field{Name: labelColumn, Width: 1, Type: forward.Text}
+	if found.array != nil {
+		shape := found.array.Shape()
+		onlyLabels, label.Type = len(shape) == 1 && !holdsRows(shape, len(opts.Names)), forward.Int
+	} else {
+		cells, named := found.text.FirstRow(*opts, labelColumn)
+		// Without a header, "New York" is one label only because it is a class.
+		isClass := func(class string) bool { return sameLabel(class, strings.Join(cells, " ")) }
+		isLabel := !named && slices.ContainsFunc(classes, isClass)
+		onlyLabels = len(cells) == 1 && named || len(opts.Names) > 1 && (len(cells) == 1 || isLabel)
+		switch {
+		case onlyLabels && isLabel:
+			opts.Header = table.WithoutHeader
+		case onlyLabels:
+			opts.Header = table.WithHeader
+		case named && !slices.Contains(opts.Names, labelColumn):
+			opts.Keep = []string{labelColumn}
+		}
+	}
+	if onlyLabels {
+		opts.Fields, opts.Names, opts.Categories = []forward.Field{label}, []string{labelColumn}, classes
+	}
+	return onlyLabels
+}
+
+// read takes the next count rows. It returns how many there were.
+func (e *expectation[T]) read(count int) (int, error) {
+	err := e.rows.readUpTo(count)
+	if e.fields, e.labels = e.rows.Fields, e.rows.Kept.Texts; e.onlyLabels {
+		e.fields, e.labels = nil, e.rows.Fields[0].Texts
+		for _, class := range e.rows.Fields[0].Ints {
+			e.labels = append(e.labels, fmt.Sprint(class))
+		}
+	}
+	return e.rows.Count, err
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/npy"
+	"github.com/fastforward/fastforward/internal/table"
+)
+
+// An encoder appends the results for some rows in the format of the output.
+// With an error, it has appended those before the faulty row.
+type encoder[T dot.Float] func(encoded []byte, in *rows[T], results *predictor[T]) ([]byte, error)
+
+// writeTable writes the kept columns, a classifier's label, and the outputs.
+func (p *pipeline[T]) writeTable(w io.Writer, delimiter byte) error {
+	var names []string
+	for _, name := range p.opts.Keep {
+		names = append(names, printable(name))
+	}
+	if _, ok := p.model.ScoreField(); ok {
+		names = append(names, labelColumn)
+	}
+	if _, err := w.Write(table.AppendHeader(nil, delimiter, append(names, outputNames(p.model.Signature())...))); err != nil {
+		return err
+	}
+	p.output, p.encode = w, func(text []byte, in *rows[T], results *predictor[T]) ([]byte, error) {
+		fields := []table.Values[T]{in.Kept}
+		if labels := results.label(); labels != nil {
+			fields = append(fields, table.Values[T]{Field: forward.Field{Type: forward.Text, Width: 1}, Texts: labels})
+		}
+		fields = append(fields, results.out.Fields...)
+		for _, field := range fields {
+			for i, cell := range field.Texts {
+				field.Texts[i] = printableCell(cell)
+			}
+		}
+		return table.AppendRows(text, delimiter, results.out.Count, fields), nil
+	}
+	return p.run()
+}
+
+// writeArray chooses the narrowest type that holds all the outputs.
+func (p *pipeline[T]) writeArray(file io.WriterAt) error {
+	var outputs []forward.Field
+	for _, values := range newOutputs(p.model).Fields {
+		outputs = append(outputs, values.Field)
+	}
+	if field, ok := firstOfType(outputs, forward.Text); ok {
+		return usageError{fmt.Errorf("the output %q is text, which needs a table, not a .npy array", field.Name)}
+	}
+	_, hasFloats := firstOfType(outputs, forward.Float)
+	switch _, hasInts := firstOfType(outputs, forward.Int); {
+	case hasInts && hasFloats:
+		return writeArrayOf[float64](p, file)
+	case hasInts:
+		return writeArrayOf[int64](p, file)
+	}
+	return writeArrayOf[T](p, file)
+}
+
+func writeArrayOf[E npy.Element, T dot.Float](p *pipeline[T], file io.WriterAt) error {
+	array := npy.NewWriter[E](file, p.model.Outputs())
+	p.output, p.encode = array, encodeArray[E, T]
+	if err := p.run(); err != nil {
+		return err
+	}
+	return array.Finish()
+}
+
+func encodeArray[E npy.Element, T dot.Float](encoded []byte, in *rows[T], results *predictor[T]) ([]byte, error) {
+	const largestExact = 1 << 53
+	out := results.out
+	elements := make([]E, 0, out.Count*results.model.Outputs())
+	isFloat := E(1)/2 != 0
+	for row := range out.Count {
+		for i := range out.Fields {
+			field := &out.Fields[i]
+			from, to := row*field.Width, (row+1)*field.Width
+			if field.Type == forward.Float {
+				elements = appendConverted(elements, field.Floats[from:to])
+				continue
+			}
+			ints := field.Ints[from:to]
+			if at := slices.IndexFunc(ints, func(n int64) bool { return n > largestExact || n < -largestExact }); isFloat && at >= 0 {
+				return encoded, fmt.Errorf("%s: the output %q is %d, which an array of floats would round: write a table, or --select the integers alone",
+					in.source.place(in.Lines[row], wholeRow), field.Name, ints[at])
+			}
+			elements = appendConverted(elements, ints)
+		}
+	}
+	return binary.Append(encoded, binary.LittleEndian, elements)
+}
+
+func appendConverted[To, From npy.Element](to []To, from []From) []To {
+	for _, x := range from {
+		to = append(to, To(x))
+	}
+	return to
+}

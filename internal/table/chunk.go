@@ -1,0 +1,105 @@
+package table
+
+import (
+	"fmt"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+)
+
+// A Chunk is some lines of a table. Chunks can be parsed at once, and in any order.
+type Chunk struct {
+	reader *Reader
+	precedent
+	text scanner
+}
+
+// Parse appends the rows of a chunk. After an error, rows ends just before the faulty one.
+func Parse[T dot.Float](rows *Rows[T], c Chunk) error {
+	return c.forEachRow(func(rec record) error {
+		row := rows.Count
+		rows.Resize(row + 1)
+		rows.Lines[row] = rec.line
+		column, err := parseRow(rows, row, &c, rec.cells)
+		if err != nil {
+			rows.Resize(row)
+			return fmt.Errorf("%s: %w", c.reader.place(rec.line, column), err)
+		}
+		return nil
+	})
+}
+
+// forEachRow leaves out empty rows and comments, and stops at the first error.
+func (c *Chunk) forEachRow(use func(record) error) error {
+	r := c.reader
+	for c.text.text != "" {
+		rec, err := c.text.next()
+		if err != nil {
+			return err
+		}
+		if !rec.isRow(r.allowsGaps) {
+			if len(rec.cells) > 1 || r.allowsGaps && r.columns == 1 {
+				r.noteSkipped(rec.line)
+			}
+			continue
+		}
+		if r.isComment(rec, c.cells) {
+			continue
+		}
+		if err = r.checkColumnCount(rec, c.cells); err == nil {
+			err = use(rec)
+		}
+		if err != nil {
+			return c.advise(err, rec.trimmed())
+		}
+	}
+	return nil
+}
+
+// parseRow fills one of the rows. With an error, it returns the column at fault.
+func parseRow[T dot.Float](rows *Rows[T], row int, c *Chunk, cells []string) (column int, err error) {
+	bits, picks := bitsOf[T](), c.reader.picks
+	for f := range rows.Fields {
+		field := &rows.Fields[f]
+		for i, column := range picks[:field.Width] {
+			switch at, cell := row*field.Width+i, cells[column]; field.Type {
+			case forward.Float:
+				var x float64
+				x, err = c.float(cell, bits, field.FillsGaps)
+				field.Floats[at] = T(x)
+			case forward.Int:
+				field.Ints[at], err = c.integer(cell)
+			case forward.Bool:
+				field.Ints[at], err = c.boolean(cell)
+			case forward.Text:
+				field.Texts[at], err = c.reader.vocabulary.category(cell, field.FillsGaps)
+			}
+			if err != nil {
+				return column, err
+			}
+		}
+		picks = picks[field.Width:]
+	}
+	for i, column := range c.reader.kept {
+		if err := checkEncoding(cells[column]); err != nil {
+			return column, err
+		}
+		rows.Kept.Texts[row*rows.Kept.Width+i] = cells[column]
+	}
+	return 0, nil
+}
+
+// advise adds to an error in rec the flag that would settle a wrong guess.
+func (c *Chunk) advise(err error, rec record) error {
+	switch r := c.reader; {
+	case r.columns == 1 && len(r.numeric) == 1 && len(rec.cells) == 2 && r.delimiter == ',':
+		return fmt.Errorf("%w (if the comma is a decimal mark, pass --delimiter=';')", err)
+	case rec.line > c.firstLine || rec.count(isNumeral) == rec.filled():
+		return err
+	case r.names == nil:
+		return fmt.Errorf("%w (if this line is a header, pass --header)", err)
+	case rec.isWords():
+		return fmt.Errorf("%w (if this line is the header, name its columns with --columns)", err)
+	}
+	return err
+}
