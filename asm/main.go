@@ -36,6 +36,7 @@ var units = []unit{
 	{"../dot/dot", kernels.Dot},
 	{"../internal/kernel/dense", kernels.Dense},
 	{"../internal/kernel/pack", kernels.Pack},
+	{"../internal/kernel/integer", kernels.Integer},
 	{"../internal/kernel/elementwise", kernels.Elementwise},
 	{"../internal/kernel/rowwise", kernels.Rowwise},
 	{"../train/internal/kernel/train", kernels.Train},

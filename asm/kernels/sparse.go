@@ -6,9 +6,9 @@ import (
 	"github.com/fastforward/fastforward/asm/vector"
 )
 
-func nonzerosKernel() Kernel {
+func nonzerosKernel(integer bool) Kernel {
 	return Kernel{
-		Name: "nonzeros", Slot: "nonzeros", Describe: nonzeros,
+		Name: "nonzeros", Slot: "nonzeros", Describe: func(b *vector.Builder) { nonzeros(b, integer) },
 		Params: params([]string{"list", "x"}, []string{"depth", "rows", "xStride"}, nil),
 		Result: &vector.Param{Name: "count", Kind: vector.Integer},
 	}
@@ -16,7 +16,7 @@ func nonzerosKernel() Kernel {
 
 // nonzeros lists, for each row, how many of its elements are not zero and then
 // their offsets, both in bytes. It returns the number of them in all rows.
-func nonzeros(b *vector.Builder) {
+func nonzeros(b *vector.Builder, integer bool) {
 	var lanes []byte
 	for lane := range b.Lanes {
 		lanes = vector.AppendLane(lanes, uint64(lane*b.Size), b.Size)
@@ -28,8 +28,11 @@ func nonzeros(b *vector.Builder) {
 		b.Advance(list, b.Size)
 		start, x, offsets := b.Copy(list), b.Copy(row), b.Variable(first)
 		sweep(b, b.Arg("depth"), []vector.Int{x}, func(c cursor) {
-			found := b.NewReg()
-			count := b.Compress(found, b.Is(c.read(x), vector.NotEqual, zero), offsets)
+			found, v := b.NewReg(), c.read(x)
+			if integer { // as they are, the bits of one integer would pass for -0
+				v = b.Eval(func(dst vector.Reg) { b.ToFloat(dst, b.Reg(v)) })
+			}
+			count := b.Compress(found, b.Is(v, vector.NotEqual, zero), offsets)
 			b.Store(vector.At(list, 0), found)
 			b.Scale(count, b.Size)
 			b.AddInt(list, count)
@@ -46,30 +49,48 @@ func nonzeros(b *vector.Builder) {
 	b.ReturnInt(list)
 }
 
-func (s shape) sparseKernel() Kernel {
+func (s tile) sparseKernel() Kernel {
 	return Kernel{
-		Name: fmt.Sprintf("sparse1x%d", s.vectors), Slot: fmt.Sprintf("sparseTiles[%d]", s.vectors), Describe: s.sparseTile,
+		Name: fmt.Sprintf("sparse1x%d", s.vectors), Slot: fmt.Sprintf("sparseTiles[%d]", s.vectors), Describe: s.describeSparse,
 		Params: params([]string{"dst", "x", "w", "bias", "list"},
-			[]string{"rows", "dstStride", "xStride", "panelStride", "lastLanes", "flags"}, nil),
+			[]string{"depth", "rows", "dstStride", "xStride", "panelStride", "lastLanes", "flags"}, nil),
 	}
 }
 
-// sparseTile is tile for one row after another, with only the inputs that nonzeros has listed.
-func (s shape) sparseTile(b *vector.Builder) {
+// describeSparse is the tile for one row after another, with only the inputs that nonzeros has listed.
+func (s tile) describeSparse(b *vector.Builder) {
 	dst, x, w, list, stride := b.Arg("dst"), b.Arg("x"), b.Arg("w"), b.Arg("list"), s.panelStride(b)
+	// at takes over two offsets, into the row and into the panels.
+	at := func(input, line vector.Int) operands {
+		b.AddInt(input, x)
+		b.AddInt(line, w)
+		return operands{b.Strided(input, 0, 1), s.panels(b, line, stride)}
+	}
 	b.Repeat(b.Arg("rows"), func() {
 		sums, length := s.start(b, dst), b.LoadInt(vector.At(list, 0))
 		b.Advance(list, b.Size)
-		b.InSteps(length, b.Size, func() {
-			line := b.LoadInt(vector.At(list, 0))
-			input := b.Copy(line)
-			b.AddInt(input, x)
-			b.Scale(line, lineBytes/b.Size)
-			b.AddInt(line, w)
-			s.multiply(b, sums, func(int) vector.Addr { return vector.At(input, 0) }, s.panels(b, line, stride), 0)
-			b.Advance(list, b.Size)
+		var end vector.Int
+		if s.integer {
+			end = b.ByteArg("depth")
+		}
+		s.withProduct(b, func(p vector.Product) {
+			linePerInput := p.Stored(lineBytes) / b.Size
+			b.InSteps(length, b.Size, func() {
+				line := b.LoadInt(vector.At(list, 0))
+				input := b.Copy(line)
+				b.Scale(line, linePerInput)
+				s.multiply(b, p, sums, at(input, line), 0)
+				b.Advance(list, b.Size)
+			})
+			if s.integer {
+				b.Scale(end, linePerInput)
+			}
 		})
-		s.finish(b, sums, dst)
+		var trailers operands
+		if s.integer {
+			trailers = at(b.ByteArg("depth"), end)
+		}
+		s.finish(b, sums, dst, trailers)
 		s.skipRows(b, x, "xStride")
 		s.skipRows(b, dst, "dstStride")
 	})

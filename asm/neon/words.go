@@ -13,11 +13,6 @@ var (
 	toFloat        = encoding{"scvtf v?.4s, v?.4s", 0x4e21d800}
 )
 
-// The last needs the dot product extension.
-func (*machine) Products() []vector.Product {
-	return []vector.Product{vector.Pairs, vector.BytePairs, vector.Quads}
-}
-
 func (m *machine) LoadWeights(p vector.Product, dst vector.Reg, a vector.Addr) {
 	if p == vector.BytePairs {
 		m.emit("FMOVD "+mem(a)+", F?", int(a.Base), int(dst))
@@ -46,6 +41,10 @@ func (m *machine) AccumulateFrom(p vector.Product, sum vector.Reg, a vector.Addr
 	weights := m.NewReg()
 	m.LoadWeights(p, weights, a)
 	m.Accumulate(p, sum, weights, factor)
+}
+
+func (m *machine) MultiplyFrom(dst vector.Reg, a vector.Addr, b vector.Reg) {
+	m.Do(vector.Mul, dst, m.loaded(a), b)
 }
 
 func (m *machine) MaxSigned(dst, a, b vector.Reg)   { m.encode(maxSigned, dst, a, b) }

@@ -66,6 +66,10 @@ type Target struct {
 	// Reach is how many rows one pointer and a stride can address: 1 where an
 	// Addr cannot have an Index.
 	Reach int
+	// QuadOffset is what a byte of a row has subtracted from it for [Quads]: 128 where it is signed.
+	QuadOffset int
+	// Products lists the products of narrow integers that CPUs of this kind may have.
+	Products []Product
 }
 
 // A Machine emits the functions of one assembly file.

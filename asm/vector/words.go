@@ -14,19 +14,17 @@ const (
 	Wholes                    // one int32 by another
 )
 
-// WeightBytes returns how many bytes of memory hold the weights for a lane of the given size.
-func (p Product) WeightBytes(size int) int {
+// Stored returns how much memory holds the weights that fill some bytes of registers.
+func (p Product) Stored(bytes int) int {
 	if p == BytePairs {
-		return size / 2
+		return bytes / 2
 	}
-	return size
+	return bytes
 }
 
 // Words is what integer layers need of a [Machine]. It takes the lanes of a
 // float32 function for 32-bit integers.
 type Words interface {
-	// Products lists the products of narrow integers that the target may have.
-	Products() []Product
 	// LoadWeights reads a vector for Accumulate. On x86 each lane holds the
 	// weights of one sum. So it does on NEON, except that pairs are split: the
 	// first weights of the four sums come before the second ones.
@@ -35,6 +33,8 @@ type Words interface {
 	Accumulate(p Product, sum, weights, factor Reg)
 	AccumulateFrom(p Product, sum Reg, weights Addr, factor Reg)
 
+	// MultiplyFrom sets dst to the floats at a times those of b.
+	MultiplyFrom(dst Reg, a Addr, b Reg)
 	MaxSigned(dst, a, b Reg)
 	MaxUnsigned(dst, a, b Reg)
 	ToFloat(dst, a Reg)

@@ -32,8 +32,14 @@ func NewFile() *File {
 // Machines returns the back ends that write to f.
 func (f *File) Machines() []vector.Machine {
 	return []vector.Machine{
-		&avx2{machine: machine{File: f, target: vector.Target{Name: "AVX2", VectorBytes: 32, Registers: 16, Reach: 3}}},
-		&avx512{machine: machine{File: f, target: vector.Target{Name: "AVX512", VectorBytes: 64, Registers: 32, Reach: 3}}},
+		&avx2{machine: machine{File: f, target: vector.Target{
+			Name: "AVX2", VectorBytes: 32, Registers: 16, Reach: 3,
+			Products: []vector.Product{vector.Pairs, vector.BytePairs},
+		}}},
+		&avx512{machine: machine{File: f, target: vector.Target{
+			Name: "AVX512", VectorBytes: 64, Registers: 32, Reach: 3,
+			Products: []vector.Product{vector.Pairs, vector.BytePairs, vector.FusedPairs, vector.Quads},
+		}}},
 	}
 }
 

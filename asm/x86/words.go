@@ -6,13 +6,6 @@ import (
 	"github.com/fastforward/fastforward/asm/vector"
 )
 
-func (*avx2) Products() []vector.Product { return []vector.Product{vector.Pairs, vector.BytePairs} }
-
-// The first two need AVX-512 BW, and the others VNNI.
-func (*avx512) Products() []vector.Product {
-	return []vector.Product{vector.Pairs, vector.BytePairs, vector.FusedPairs, vector.Quads}
-}
-
 func (m *machine) LoadWeights(p vector.Product, dst vector.Reg, a vector.Addr) {
 	if p == vector.BytePairs {
 		m.avo.VPMOVSXBW(m.mem(a), m.vectors[dst])
@@ -52,6 +45,10 @@ func (m *machine) accumulate(p vector.Product, sum vector.Reg, weights operand.O
 		multiply(weights, m.vectors[factor], m.vectors[product])
 		m.Do(vector.AddBits, sum, sum, product)
 	}
+}
+
+func (m *machine) MultiplyFrom(dst vector.Reg, a vector.Addr, b vector.Reg) {
+	m.avo.VMULPS(m.mem(a), m.vectors[b], m.vectors[dst])
 }
 
 func (m *machine) MaxSigned(dst, a, b vector.Reg) {

@@ -20,9 +20,14 @@ type tileKernel[T dot.Float] func(dst, x, w, bias *T, depth, count, dstStride, x
 type tileFlags = int
 
 const (
-	resume  tileFlags = 1 << iota // start from the sums in dst, not from zero
-	addBias                       // this is the last piece
-	rectify                       // apply ReLU after the bias
+	resume        tileFlags = 1 << iota // start from the sums in dst, not from zero
+	addBias                             // this is the last piece
+	rectify                             // apply ReLU after the bias
+	hasZeroPoints                       // of an integer tile: multiply the terms in the trailers
+	firstProduct                        // shifted by a [product], the one that an integer tile uses
+
+	// zeroPointTerm times the number of those terms is part of an integer tile's flags.
+	zeroPointTerm = 1 << 10
 )
 
 // Tuning. None of these affects a result.
@@ -40,7 +45,7 @@ const ColumnGrain = 128
 // Run computes the outputs from ≤ o < to for each of the rows of x. A layer of
 // fewer than ColumnGrain outputs must be run whole.
 func (d *Dense[T]) Run(dst, x []T, rows, from, to int, w *Workspace[T]) {
-	_, _ = dst[rows*d.out-1], x[rows*d.in-1]
+	_, _ = dst[rows*d.out-1], x[(rows-1)*d.xStride+d.in-1]
 	switch {
 	case d.layout == inPaddedRows:
 		d.runNarrow(dst, x, rows)
@@ -59,14 +64,16 @@ func (d *Dense[T]) Run(dst, x []T, rows, from, to int, w *Workspace[T]) {
 
 // piece returns the length and flags of the piece of a chain that starts at an input.
 func (d *Dense[T]) piece(start, longest int) (depth int, flags tileFlags) {
-	if start > 0 {
-		flags = resume
+	if flags = d.flags; start > 0 {
+		flags |= resume
 	}
 	switch rest := d.in - start; {
 	case rest > 2*longest:
 		return longest, flags
 	case rest > longest: // two equal pieces, not a long one and a scrap
 		return Padded[T](rest / 2), flags
+	case d.rawSums:
+		return rest, flags
 	case d.relu:
 		return rest, flags | addBias | rectify
 	default:
@@ -86,7 +93,7 @@ func (d *Dense[T]) runRow(dst, x []T, from, to int, w *Workspace[T]) {
 			vectors, lastLanes := s.widestTile(1, to-o)
 			weights := &d.weights[d.index(o, start)]
 			if count < depth-depth/8 {
-				s.sparseTiles[vectors](&dst[o], &x[start], weights, &d.bias[o], &w.list[0], 1, 0, 0, d.stride*d.panel, lastLanes, flags)
+				s.sparseTiles[vectors](&dst[o], &x[start], weights, &d.bias[o], &w.list[0], depth, 1, 0, 0, d.stride*d.panel, lastLanes, flags)
 			} else {
 				s.tiles[1][vectors](&dst[o], &x[start], weights, &d.bias[o], depth, 1, 0, 0, d.stride*d.panel, lastLanes, flags)
 			}
@@ -116,8 +123,8 @@ func (d *Dense[T]) runBatch(dst, x []T, rows, from, to int) {
 					height, count = low+1, min(tallTiles-done, tilesPerCall)
 				}
 				preempt()
-				s.tiles[height][vectors](&dst[r*d.out+o], &x[r*d.in+start], &d.weights[d.index(o, start)], &d.bias[o],
-					depth, count, d.out, d.in, d.stride*d.panel, lastLanes, flags)
+				s.tiles[height][vectors](&dst[r*d.out+o], &x[r*d.xStride+start], &d.weights[d.index(o, start)], &d.bias[o],
+					depth, count, d.out, d.xStride, d.stride*d.panel, lastLanes, flags)
 				done, r = done+count, r+count*height
 			}
 			o += vectors * s.lanes

@@ -8,8 +8,6 @@ import "github.com/fastforward/fastforward/dot"
 
 func init() {
 	assembly[dot.AVX2].float32.nonzeros = nonzerosAVX2Float32
-	assembly[dot.AVX2].float32.chain = chainAVX2Float32
-	assembly[dot.AVX2].float32.peak = peakAVX2Float32
 	assembly[dot.AVX2].float32.tiles[1][1] = tile1x1AVX2Float32
 	assembly[dot.AVX2].float32.sparseTiles[1] = sparse1x1AVX2Float32
 	assembly[dot.AVX2].float32.tiles[1][2] = tile1x2AVX2Float32
@@ -44,9 +42,9 @@ func init() {
 	assembly[dot.AVX2].float32.narrow[4] = narrow4AVX2Float32
 	assembly[dot.AVX2].float32.narrow[5] = narrow5AVX2Float32
 	assembly[dot.AVX2].float32.narrow[6] = narrow6AVX2Float32
+	assembly[dot.AVX2].float32.tinyStack = tinyStackAVX2Float32
+	assembly[dot.AVX2].float32.peak = peakAVX2Float32
 	assembly[dot.AVX2].float64.nonzeros = nonzerosAVX2Float64
-	assembly[dot.AVX2].float64.chain = chainAVX2Float64
-	assembly[dot.AVX2].float64.peak = peakAVX2Float64
 	assembly[dot.AVX2].float64.tiles[1][1] = tile1x1AVX2Float64
 	assembly[dot.AVX2].float64.sparseTiles[1] = sparse1x1AVX2Float64
 	assembly[dot.AVX2].float64.tiles[1][2] = tile1x2AVX2Float64
@@ -81,9 +79,9 @@ func init() {
 	assembly[dot.AVX2].float64.narrow[4] = narrow4AVX2Float64
 	assembly[dot.AVX2].float64.narrow[5] = narrow5AVX2Float64
 	assembly[dot.AVX2].float64.narrow[6] = narrow6AVX2Float64
+	assembly[dot.AVX2].float64.tinyStack = tinyStackAVX2Float64
+	assembly[dot.AVX2].float64.peak = peakAVX2Float64
 	assembly[dot.AVX512].float32.nonzeros = nonzerosAVX512Float32
-	assembly[dot.AVX512].float32.chain = chainAVX512Float32
-	assembly[dot.AVX512].float32.peak = peakAVX512Float32
 	assembly[dot.AVX512].float32.tiles[1][1] = tile1x1AVX512Float32
 	assembly[dot.AVX512].float32.sparseTiles[1] = sparse1x1AVX512Float32
 	assembly[dot.AVX512].float32.tiles[1][2] = tile1x2AVX512Float32
@@ -123,9 +121,9 @@ func init() {
 	assembly[dot.AVX512].float32.narrow[4] = narrow4AVX512Float32
 	assembly[dot.AVX512].float32.narrow[5] = narrow5AVX512Float32
 	assembly[dot.AVX512].float32.narrow[6] = narrow6AVX512Float32
+	assembly[dot.AVX512].float32.tinyStack = tinyStackAVX512Float32
+	assembly[dot.AVX512].float32.peak = peakAVX512Float32
 	assembly[dot.AVX512].float64.nonzeros = nonzerosAVX512Float64
-	assembly[dot.AVX512].float64.chain = chainAVX512Float64
-	assembly[dot.AVX512].float64.peak = peakAVX512Float64
 	assembly[dot.AVX512].float64.tiles[1][1] = tile1x1AVX512Float64
 	assembly[dot.AVX512].float64.sparseTiles[1] = sparse1x1AVX512Float64
 	assembly[dot.AVX512].float64.tiles[1][2] = tile1x2AVX512Float64
@@ -165,64 +163,60 @@ func init() {
 	assembly[dot.AVX512].float64.narrow[4] = narrow4AVX512Float64
 	assembly[dot.AVX512].float64.narrow[5] = narrow5AVX512Float64
 	assembly[dot.AVX512].float64.narrow[6] = narrow6AVX512Float64
+	assembly[dot.AVX512].float64.tinyStack = tinyStackAVX512Float64
+	assembly[dot.AVX512].float64.peak = peakAVX512Float64
 }
 
 //go:noescape
 func nonzerosAVX2Float32(list, x *float32, depth, rows, xStride int) (count int)
 
 //go:noescape
-func chainAVX2Float32(dst, x, program *float32, layers, inputs, outputs, softmax int)
-
-//go:noescape
-func peakAVX2Float32(rounds int) (multiplyAdds int)
-
-//go:noescape
 func tile1x1AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x1AVX2Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x1AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x2AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x2AVX2Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x2AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x3AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x3AVX2Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x3AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x4AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x4AVX2Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x4AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x5AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x5AVX2Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x5AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x6AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x6AVX2Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x6AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x7AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x7AVX2Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x7AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x8AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x8AVX2Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x8AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile2x1AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -279,61 +273,61 @@ func narrow5AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStrid
 func narrow6AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
+func tinyStackAVX2Float32(dst, x, program *float32, layers, inputs, outputs, softmax int)
+
+//go:noescape
+func peakAVX2Float32(rounds int) (multiplyAdds int)
+
+//go:noescape
 func nonzerosAVX2Float64(list, x *float64, depth, rows, xStride int) (count int)
-
-//go:noescape
-func chainAVX2Float64(dst, x, program *float64, layers, inputs, outputs, softmax int)
-
-//go:noescape
-func peakAVX2Float64(rounds int) (multiplyAdds int)
 
 //go:noescape
 func tile1x1AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x1AVX2Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x1AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x2AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x2AVX2Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x2AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x3AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x3AVX2Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x3AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x4AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x4AVX2Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x4AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x5AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x5AVX2Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x5AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x6AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x6AVX2Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x6AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x7AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x7AVX2Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x7AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x8AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x8AVX2Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x8AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile2x1AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -390,61 +384,61 @@ func narrow5AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStrid
 func narrow6AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
+func tinyStackAVX2Float64(dst, x, program *float64, layers, inputs, outputs, softmax int)
+
+//go:noescape
+func peakAVX2Float64(rounds int) (multiplyAdds int)
+
+//go:noescape
 func nonzerosAVX512Float32(list, x *float32, depth, rows, xStride int) (count int)
-
-//go:noescape
-func chainAVX512Float32(dst, x, program *float32, layers, inputs, outputs, softmax int)
-
-//go:noescape
-func peakAVX512Float32(rounds int) (multiplyAdds int)
 
 //go:noescape
 func tile1x1AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x1AVX512Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x1AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x2AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x2AVX512Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x2AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x3AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x3AVX512Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x3AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x4AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x4AVX512Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x4AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x5AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x5AVX512Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x5AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x6AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x6AVX512Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x6AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x7AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x7AVX512Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x7AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x8AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x8AVX512Float32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x8AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile2x1AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -516,61 +510,61 @@ func narrow5AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStr
 func narrow6AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
+func tinyStackAVX512Float32(dst, x, program *float32, layers, inputs, outputs, softmax int)
+
+//go:noescape
+func peakAVX512Float32(rounds int) (multiplyAdds int)
+
+//go:noescape
 func nonzerosAVX512Float64(list, x *float64, depth, rows, xStride int) (count int)
-
-//go:noescape
-func chainAVX512Float64(dst, x, program *float64, layers, inputs, outputs, softmax int)
-
-//go:noescape
-func peakAVX512Float64(rounds int) (multiplyAdds int)
 
 //go:noescape
 func tile1x1AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x1AVX512Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x1AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x2AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x2AVX512Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x2AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x3AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x3AVX512Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x3AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x4AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x4AVX512Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x4AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x5AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x5AVX512Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x5AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x6AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x6AVX512Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x6AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x7AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x7AVX512Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x7AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x8AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x8AVX512Float64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x8AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile2x1AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -640,3 +634,9 @@ func narrow5AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStr
 
 //go:noescape
 func narrow6AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func tinyStackAVX512Float64(dst, x, program *float64, layers, inputs, outputs, softmax int)
+
+//go:noescape
+func peakAVX512Float64(rounds int) (multiplyAdds int)

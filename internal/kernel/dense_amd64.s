@@ -364,452 +364,6 @@ DATA compress32<>+2032(SB)/8, $0x0007060504030201
 DATA compress32<>+2040(SB)/8, $0x0706050403020100
 GLOBL compress32<>(SB), RODATA|NOPTR, $2048
 
-// func chainAVX2Float32(dst *float32, x *float32, program *float32, layers int, inputs int, outputs int, softmax int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·chainAVX2Float32(SB), NOSPLIT, $0-56
-	MOVQ   program+16(FP), AX
-	MOVQ   inputs+32(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+8(FP), DX
-	MOVQ   DX, BX
-	ADDQ   CX, BX
-	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, CX
-	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
-
-part1:
-	TESTQ    $0x00000008, CX
-	JEQ      part2
-	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
-
-part2:
-	TESTQ       $0x00000010, CX
-	JEQ         part3
-	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (DX), Y0, Y0
-
-part3:
-	MOVQ layers+24(FP), CX
-	ADDQ $-1, CX
-
-loop1:
-	MOVL         (AX), DX
-	MOVL         4(AX), BX
-	VXORPS       Y1, Y1, Y1
-	VBROADCASTSS X0, Y2
-	VFMADD231PS  64(AX), Y2, Y1
-	CMPQ         DX, $+1
-	JEQ          summed2
-	VBROADCASTSS bits00000001<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  96(AX), Y2, Y1
-	CMPQ         DX, $+2
-	JEQ          summed2
-	VBROADCASTSS bits00000002<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  128(AX), Y2, Y1
-	CMPQ         DX, $+3
-	JEQ          summed2
-	VBROADCASTSS bits00000003<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  160(AX), Y2, Y1
-	CMPQ         DX, $+4
-	JEQ          summed2
-	VBROADCASTSS bits00000004<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  192(AX), Y2, Y1
-	CMPQ         DX, $+5
-	JEQ          summed2
-	VBROADCASTSS bits00000005<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  224(AX), Y2, Y1
-	CMPQ         DX, $+6
-	JEQ          summed2
-	VBROADCASTSS bits00000006<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  256(AX), Y2, Y1
-	CMPQ         DX, $+7
-	JEQ          summed2
-	VBROADCASTSS bits00000007<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y0
-	VFMADD231PS  288(AX), Y0, Y1
-
-summed2:
-	VMOVUPS      32(AX), Y0
-	VADDPS       Y0, Y1, Y0
-	SHLQ         $0x05, DX
-	ADDQ         DX, AX
-	ADDQ         $+64, AX
-	CMPQ         BX, $+2
-	JNE          skip4
-	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VBROADCASTSS bits41200000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS bits4b40007f<>+0(SB), Y2
-	VBROADCASTSS bits4038aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VADDPS       Y1, Y1, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsbf317218<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
-	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS bits3f000000<>+0(SB), Y5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VADDPS       Y4, Y2, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y2, Y1, Y4
-	VDIVPS       Y4, Y3, Y1
-	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y0
-	VORPS        Y0, Y1, Y0
-	VMOVAPS      Y0, Y0
-	JMP          activated3
-
-skip4:
-	CMPQ      BX, $+0
-	JEQ       activated3
-	CMPQ      BX, $+1
-	JNE       skip5
-	VXORPS    Y1, Y1, Y1
-	VCMPPS    $0x12, Y1, Y0, Y1
-	VXORPS    Y2, Y2, Y2
-	VBLENDVPS Y1, Y2, Y0, Y0
-	VMOVAPS   Y0, Y0
-	JMP       activated3
-
-skip5:
-	CMPQ         BX, $+3
-	JNE          skip6
-	VBROADCASTSS bits80000000<>+0(SB), Y1
-	VORPS        Y1, Y0, Y1
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS bits4b40007f<>+0(SB), Y2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
-	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS bits3f000000<>+0(SB), Y5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x11, Y1, Y0, Y0
-	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
-	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VADDPS       Y1, Y3, Y1
-	VDIVPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	JMP          activated3
-
-skip6:
-activated3:
-	SUBQ         $+1, CX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         outputs+40(FP), CX
-	MOVQ         CX, DX
-	SHLQ         $0x02, DX
-	MOVQ         softmax+48(FP), BX
-	CMPQ         BX, $+0
-	JEQ          skip7
-	LEAQ         tailMasks<>+0(SB), BX
-	SUBQ         DX, BX
-	VMOVUPS      32(BX), Y1
-	VBROADCASTSS bitsff800000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	CMPQ         CX, $+4
-	JLE          skip8
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VMAXPS       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
-
-skip8:
-	CMPQ      CX, $+2
-	JLE       skip9
-	VPERMILPS $0x4e, Y1, Y2
-	VMAXPS    Y1, Y2, Y1
-	VMOVAPS   Y1, Y1
-
-skip9:
-	VPERMILPS    $0xb1, Y1, Y2
-	VMAXPS       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Y1
-	VMAXPS       Y0, Y1, Y0
-	VBROADCASTSS bits4b40007f<>+0(SB), Y1
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y2
-	VFMADD231PS  Y0, Y2, Y1
-	VBROADCASTSS bits4b40007f<>+0(SB), Y2
-	VSUBPS       Y2, Y1, Y2
-	VMOVAPS      Y0, Y0
-	VBROADCASTSS bitsbf317200<>+0(SB), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VMOVAPS      Y0, Y0
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y0, Y2
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y3
-	VBROADCASTSS bits3c09068d<>+0(SB), Y4
-	VFMADD231PS  Y4, Y0, Y3
-	VMOVAPS      Y3, Y3
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VBROADCASTSS bits3f000000<>+0(SB), Y4
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y5
-	VFMADD231PS  Y5, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y4, Y2, Y0
-	VMOVAPS      Y1, Y2
-	VFMADD231PS  Y1, Y0, Y2
-	LEAQ         tailMasks<>+0(SB), BX
-	SUBQ         DX, BX
-	VMOVUPS      32(BX), Y0
-	VXORPS       Y1, Y1, Y1
-	VBLENDVPS    Y0, Y2, Y1, Y0
-	CMPQ         CX, $+4
-	JLE          skip10
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-
-skip10:
-	CMPQ      CX, $+2
-	JLE       skip11
-	VPERMILPS $0x4e, Y0, Y1
-	VADDPS    Y1, Y0, Y0
-	VMOVAPS   Y0, Y0
-
-skip11:
-	VPERMILPS    $0xb1, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VDIVPS       Y0, Y2, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
-	JEQ          part4
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
-
-part4:
-	TESTQ    $0x00000008, DX
-	JEQ      part5
-	VMOVLPS  X1, (AX)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
-
-part5:
-	TESTQ  $0x00000004, DX
-	JEQ    part6
-	VMOVSS X1, (AX)
-
-part6:
-	VZEROUPPER
-	RET
-
-skip7:
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
-	JEQ          part7
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
-
-part7:
-	TESTQ    $0x00000008, DX
-	JEQ      part8
-	VMOVLPS  X1, (AX)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
-
-part8:
-	TESTQ  $0x00000004, DX
-	JEQ    part9
-	VMOVSS X1, (AX)
-
-part9:
-	VZEROUPPER
-	RET
-
-DATA bits00000001<>+0(SB)/4, $0x00000001
-GLOBL bits00000001<>(SB), RODATA|NOPTR, $4
-
-DATA bits00000002<>+0(SB)/4, $0x00000002
-GLOBL bits00000002<>(SB), RODATA|NOPTR, $4
-
-DATA bits00000003<>+0(SB)/4, $0x00000003
-GLOBL bits00000003<>(SB), RODATA|NOPTR, $4
-
-DATA bits00000004<>+0(SB)/4, $0x00000004
-GLOBL bits00000004<>(SB), RODATA|NOPTR, $4
-
-DATA bits00000005<>+0(SB)/4, $0x00000005
-GLOBL bits00000005<>(SB), RODATA|NOPTR, $4
-
-DATA bits00000006<>+0(SB)/4, $0x00000006
-GLOBL bits00000006<>(SB), RODATA|NOPTR, $4
-
-DATA bits00000007<>+0(SB)/4, $0x00000007
-GLOBL bits00000007<>(SB), RODATA|NOPTR, $4
-
-DATA bits7fffffff<>+0(SB)/4, $0x7fffffff
-GLOBL bits7fffffff<>(SB), RODATA|NOPTR, $4
-
-DATA bits41200000<>+0(SB)/4, $0x41200000
-GLOBL bits41200000<>(SB), RODATA|NOPTR, $4
-
-DATA bits4b40007f<>+0(SB)/4, $0x4b40007f
-GLOBL bits4b40007f<>(SB), RODATA|NOPTR, $4
-
-DATA bits4038aa3b<>+0(SB)/4, $0x4038aa3b
-GLOBL bits4038aa3b<>(SB), RODATA|NOPTR, $4
-
-DATA bitsbf317218<>+0(SB)/4, $0xbf317218
-GLOBL bitsbf317218<>(SB), RODATA|NOPTR, $4
-
-DATA bits3d2aaa86<>+0(SB)/4, $0x3d2aaa86
-GLOBL bits3d2aaa86<>(SB), RODATA|NOPTR, $4
-
-DATA bits3c09068d<>+0(SB)/4, $0x3c09068d
-GLOBL bits3c09068d<>(SB), RODATA|NOPTR, $4
-
-DATA bits3ab691b1<>+0(SB)/4, $0x3ab691b1
-GLOBL bits3ab691b1<>(SB), RODATA|NOPTR, $4
-
-DATA bits3f000000<>+0(SB)/4, $0x3f000000
-GLOBL bits3f000000<>(SB), RODATA|NOPTR, $4
-
-DATA bits3e2aaa6e<>+0(SB)/4, $0x3e2aaa6e
-GLOBL bits3e2aaa6e<>(SB), RODATA|NOPTR, $4
-
-DATA bits3f800000<>+0(SB)/4, $0x3f800000
-GLOBL bits3f800000<>(SB), RODATA|NOPTR, $4
-
-DATA bits80000000<>+0(SB)/4, $0x80000000
-GLOBL bits80000000<>(SB), RODATA|NOPTR, $4
-
-DATA bitsc2b00f34<>+0(SB)/4, $0xc2b00f34
-GLOBL bitsc2b00f34<>(SB), RODATA|NOPTR, $4
-
-DATA bits3fb8aa3b<>+0(SB)/4, $0x3fb8aa3b
-GLOBL bits3fb8aa3b<>(SB), RODATA|NOPTR, $4
-
-DATA bitsbf317200<>+0(SB)/4, $0xbf317200
-GLOBL bitsbf317200<>(SB), RODATA|NOPTR, $4
-
-DATA bitsb5bfbe8e<>+0(SB)/4, $0xb5bfbe8e
-GLOBL bitsb5bfbe8e<>(SB), RODATA|NOPTR, $4
-
-DATA tailMasks<>+0(SB)/8, $0xffffffffffffffff
-DATA tailMasks<>+8(SB)/8, $0xffffffffffffffff
-DATA tailMasks<>+16(SB)/8, $0xffffffffffffffff
-DATA tailMasks<>+24(SB)/8, $0xffffffffffffffff
-DATA tailMasks<>+32(SB)/8, $0x0000000000000000
-DATA tailMasks<>+40(SB)/8, $0x0000000000000000
-DATA tailMasks<>+48(SB)/8, $0x0000000000000000
-DATA tailMasks<>+56(SB)/8, $0x0000000000000000
-GLOBL tailMasks<>(SB), RODATA|NOPTR, $64
-
-DATA bitsff800000<>+0(SB)/4, $0xff800000
-GLOBL bitsff800000<>(SB), RODATA|NOPTR, $4
-
-// func peakAVX2Float32(rounds int) (multiplyAdds int)
-// Requires: AVX, FMA3
-TEXT ·peakAVX2Float32(SB), NOSPLIT, $0-16
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	VXORPS       Y9, Y9, Y9
-	VXORPS       Y10, Y10, Y10
-	VXORPS       Y11, Y11, Y11
-	VBROADCASTSS bits3f333333<>+0(SB), Y12
-	VBROADCASTSS bits3e99999a<>+0(SB), Y13
-	MOVQ         rounds+0(FP), AX
-	ADDQ         $-1, AX
-
-loop1:
-	VFMADD231PS Y12, Y13, Y0
-	VFMADD231PS Y12, Y13, Y1
-	VFMADD231PS Y12, Y13, Y2
-	VFMADD231PS Y12, Y13, Y3
-	VFMADD231PS Y12, Y13, Y4
-	VFMADD231PS Y12, Y13, Y5
-	VFMADD231PS Y12, Y13, Y6
-	VFMADD231PS Y12, Y13, Y7
-	VFMADD231PS Y12, Y13, Y8
-	VFMADD231PS Y12, Y13, Y9
-	VFMADD231PS Y12, Y13, Y10
-	VFMADD231PS Y12, Y13, Y11
-	SUBQ        $+1, AX
-	JGE         loop1
-	MOVQ        rounds+0(FP), AX
-	IMUL3Q      $+96, AX, AX
-	MOVQ        AX, multiplyAdds+8(FP)
-	VZEROUPPER
-	RET
-
-DATA bits3f333333<>+0(SB)/4, $0x3f333333
-GLOBL bits3f333333<>(SB), RODATA|NOPTR, $4
-
-DATA bits3e99999a<>+0(SB)/4, $0x3e99999a
-GLOBL bits3e99999a<>(SB), RODATA|NOPTR, $4
-
 // func tile1x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x1AVX2Float32(SB), NOSPLIT, $0-88
@@ -850,16 +404,16 @@ part2:
 part3:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ depth+32(FP), BX
+	ADDQ $-1, BX
 
 loop4:
 	VBROADCASTSS (AX), Y1
-	VFMADD231PS  (BX), Y1, Y0
+	VFMADD231PS  (DX), Y1, Y0
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, BX
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -907,22 +461,22 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x1AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x1AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ rows+40(FP), SI
+	MOVQ rows+48(FP), SI
 	ADDQ $-1, SI
 
 loop1:
 	VXORPS  Y0, Y0, Y0
-	MOVQ    flags+80(FP), DI
+	MOVQ    flags+88(FP), DI
 	TESTQ   $0x00000001, DI
 	JEQ     skip2
-	MOVQ    lastLanes+72(FP), DI
+	MOVQ    lastLanes+80(FP), DI
 	CMPQ    DI, $+8
 	JLT     skip4
 	VMOVUPS (AX), Y0
@@ -962,8 +516,8 @@ skip2:
 loop6:
 	MOVL         (BX), R8
 	MOVQ         R8, R9
-	ADDQ         CX, R9
 	SHLQ         $0x04, R8
+	ADDQ         CX, R9
 	ADDQ         DX, R8
 	VBROADCASTSS (R9), Y1
 	VFMADD231PS  (R8), Y1, Y0
@@ -973,7 +527,7 @@ loop6:
 	ADDQ         $+4, DI
 
 skip5:
-	MOVQ    flags+80(FP), DI
+	MOVQ    flags+88(FP), DI
 	TESTQ   $0x00000002, DI
 	JEQ     skip7
 	MOVQ    bias+24(FP), R8
@@ -987,7 +541,7 @@ skip7:
 	VMAXPS Y0, Y1, Y0
 
 skip8:
-	MOVQ    lastLanes+72(FP), DI
+	MOVQ    lastLanes+80(FP), DI
 	CMPQ    DI, $+8
 	JLT     skip10
 	VMOVUPS Y0, (AX)
@@ -1017,10 +571,10 @@ part5:
 
 part6:
 moved9:
-	MOVQ xStride+56(FP), DI
+	MOVQ xStride+64(FP), DI
 	SHLQ $0x02, DI
 	ADDQ DI, CX
-	MOVQ dstStride+48(FP), DI
+	MOVQ dstStride+56(FP), DI
 	SHLQ $0x02, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
@@ -1070,17 +624,17 @@ part2:
 part3:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ depth+32(FP), BX
+	ADDQ $-1, BX
 
 loop4:
 	VBROADCASTSS (AX), Y2
-	VFMADD231PS  (BX), Y2, Y0
-	VFMADD231PS  32(BX), Y2, Y1
+	VFMADD231PS  (DX), Y2, Y0
+	VFMADD231PS  32(DX), Y2, Y1
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, BX
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -1133,24 +687,24 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x2AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x2AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ rows+40(FP), SI
+	MOVQ rows+48(FP), SI
 	ADDQ $-1, SI
 
 loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
-	MOVQ    flags+80(FP), DI
+	MOVQ    flags+88(FP), DI
 	TESTQ   $0x00000001, DI
 	JEQ     skip2
 	VMOVUPS (AX), Y0
-	MOVQ    lastLanes+72(FP), DI
+	MOVQ    lastLanes+80(FP), DI
 	CMPQ    DI, $+8
 	JLT     skip4
 	VMOVUPS 32(AX), Y1
@@ -1190,8 +744,8 @@ skip2:
 loop6:
 	MOVL         (BX), R8
 	MOVQ         R8, R9
-	ADDQ         CX, R9
 	SHLQ         $0x04, R8
+	ADDQ         CX, R9
 	ADDQ         DX, R8
 	VBROADCASTSS (R9), Y2
 	VFMADD231PS  (R8), Y2, Y0
@@ -1202,7 +756,7 @@ loop6:
 	ADDQ         $+4, DI
 
 skip5:
-	MOVQ    flags+80(FP), DI
+	MOVQ    flags+88(FP), DI
 	TESTQ   $0x00000002, DI
 	JEQ     skip7
 	MOVQ    bias+24(FP), R8
@@ -1220,7 +774,7 @@ skip7:
 
 skip8:
 	VMOVUPS Y0, (AX)
-	MOVQ    lastLanes+72(FP), DI
+	MOVQ    lastLanes+80(FP), DI
 	CMPQ    DI, $+8
 	JLT     skip10
 	VMOVUPS Y1, 32(AX)
@@ -1250,10 +804,10 @@ part5:
 
 part6:
 moved9:
-	MOVQ xStride+56(FP), DI
+	MOVQ xStride+64(FP), DI
 	SHLQ $0x02, DI
 	ADDQ DI, CX
-	MOVQ dstStride+48(FP), DI
+	MOVQ dstStride+56(FP), DI
 	SHLQ $0x02, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
@@ -1305,20 +859,20 @@ part2:
 part3:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x02, SI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ depth+32(FP), SI
+	ADDQ $-1, SI
 
 loop4:
 	VBROADCASTSS (AX), Y3
-	VFMADD231PS  (BX), Y3, Y0
-	VFMADD231PS  32(BX), Y3, Y1
-	VFMADD231PS  (BX)(SI*1), Y3, Y2
+	VFMADD231PS  (DX), Y3, Y0
+	VFMADD231PS  32(DX), Y3, Y1
+	VFMADD231PS  (DX)(BX*1), Y3, Y2
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, SI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -1375,28 +929,28 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x3AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x3AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x3AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x3AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x02, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip4
 	VMOVUPS 64(AX), Y2
@@ -1436,8 +990,8 @@ skip2:
 loop6:
 	MOVL         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x04, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	VBROADCASTSS (R10), Y3
 	VFMADD231PS  (R9), Y3, Y0
@@ -1449,7 +1003,7 @@ loop6:
 	ADDQ         $+4, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -1471,7 +1025,7 @@ skip7:
 skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip10
 	VMOVUPS Y2, 64(AX)
@@ -1501,10 +1055,10 @@ part5:
 
 part6:
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -1558,21 +1112,21 @@ part2:
 part3:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x02, SI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ depth+32(FP), SI
+	ADDQ $-1, SI
 
 loop4:
 	VBROADCASTSS (AX), Y4
-	VFMADD231PS  (BX), Y4, Y0
-	VFMADD231PS  32(BX), Y4, Y1
-	VFMADD231PS  (BX)(SI*1), Y4, Y2
-	VFMADD231PS  32(BX)(SI*1), Y4, Y3
+	VFMADD231PS  (DX), Y4, Y0
+	VFMADD231PS  32(DX), Y4, Y1
+	VFMADD231PS  (DX)(BX*1), Y4, Y2
+	VFMADD231PS  32(DX)(BX*1), Y4, Y3
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, SI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -1633,16 +1187,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x4AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x4AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x4AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x4AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x02, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -1650,13 +1204,13 @@ loop1:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip4
 	VMOVUPS 96(AX), Y3
@@ -1696,8 +1250,8 @@ skip2:
 loop6:
 	MOVL         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x04, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  (R9), Y4, Y0
@@ -1710,7 +1264,7 @@ loop6:
 	ADDQ         $+4, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -1736,7 +1290,7 @@ skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip10
 	VMOVUPS Y3, 96(AX)
@@ -1766,10 +1320,10 @@ part5:
 
 part6:
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -1825,22 +1379,22 @@ part2:
 part3:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x02, SI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ depth+32(FP), SI
+	ADDQ $-1, SI
 
 loop4:
 	VBROADCASTSS (AX), Y5
-	VFMADD231PS  (BX), Y5, Y0
-	VFMADD231PS  32(BX), Y5, Y1
-	VFMADD231PS  (BX)(SI*1), Y5, Y2
-	VFMADD231PS  32(BX)(SI*1), Y5, Y3
-	VFMADD231PS  (BX)(SI*2), Y5, Y4
+	VFMADD231PS  (DX), Y5, Y0
+	VFMADD231PS  32(DX), Y5, Y1
+	VFMADD231PS  (DX)(BX*1), Y5, Y2
+	VFMADD231PS  32(DX)(BX*1), Y5, Y3
+	VFMADD231PS  (DX)(BX*2), Y5, Y4
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, SI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -1905,16 +1459,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x5AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x5AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x5AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x5AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x02, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -1923,14 +1477,14 @@ loop1:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip4
 	VMOVUPS 128(AX), Y4
@@ -1970,8 +1524,8 @@ skip2:
 loop6:
 	MOVL         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x04, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	VBROADCASTSS (R10), Y5
 	VFMADD231PS  (R9), Y5, Y0
@@ -1985,7 +1539,7 @@ loop6:
 	ADDQ         $+4, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -2015,7 +1569,7 @@ skip8:
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip10
 	VMOVUPS Y4, 128(AX)
@@ -2045,10 +1599,10 @@ part5:
 
 part6:
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -2106,23 +1660,23 @@ part2:
 part3:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x02, SI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ depth+32(FP), SI
+	ADDQ $-1, SI
 
 loop4:
 	VBROADCASTSS (AX), Y6
-	VFMADD231PS  (BX), Y6, Y0
-	VFMADD231PS  32(BX), Y6, Y1
-	VFMADD231PS  (BX)(SI*1), Y6, Y2
-	VFMADD231PS  32(BX)(SI*1), Y6, Y3
-	VFMADD231PS  (BX)(SI*2), Y6, Y4
-	VFMADD231PS  32(BX)(SI*2), Y6, Y5
+	VFMADD231PS  (DX), Y6, Y0
+	VFMADD231PS  32(DX), Y6, Y1
+	VFMADD231PS  (DX)(BX*1), Y6, Y2
+	VFMADD231PS  32(DX)(BX*1), Y6, Y3
+	VFMADD231PS  (DX)(BX*2), Y6, Y4
+	VFMADD231PS  32(DX)(BX*2), Y6, Y5
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, SI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -2191,16 +1745,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x6AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x6AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x6AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x6AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x02, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -2210,7 +1764,7 @@ loop1:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Y0
@@ -2218,7 +1772,7 @@ loop1:
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip4
 	VMOVUPS 160(AX), Y5
@@ -2258,8 +1812,8 @@ skip2:
 loop6:
 	MOVL         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x04, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	VBROADCASTSS (R10), Y6
 	VFMADD231PS  (R9), Y6, Y0
@@ -2274,7 +1828,7 @@ loop6:
 	ADDQ         $+4, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -2308,7 +1862,7 @@ skip8:
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip10
 	VMOVUPS Y5, 160(AX)
@@ -2338,10 +1892,10 @@ part5:
 
 part6:
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -2401,27 +1955,27 @@ part2:
 part3:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x02, SI
-	LEAQ (BX)(SI*2), DI
-	ADDQ SI, DI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	ADDQ $-1, DI
 
 loop4:
 	VBROADCASTSS (AX), Y7
-	VFMADD231PS  (BX), Y7, Y0
-	VFMADD231PS  32(BX), Y7, Y1
-	VFMADD231PS  (BX)(SI*1), Y7, Y2
-	VFMADD231PS  32(BX)(SI*1), Y7, Y3
-	VFMADD231PS  (BX)(SI*2), Y7, Y4
-	VFMADD231PS  32(BX)(SI*2), Y7, Y5
-	VFMADD231PS  (DI), Y7, Y6
+	VFMADD231PS  (DX), Y7, Y0
+	VFMADD231PS  32(DX), Y7, Y1
+	VFMADD231PS  (DX)(BX*1), Y7, Y2
+	VFMADD231PS  32(DX)(BX*1), Y7, Y3
+	VFMADD231PS  (DX)(BX*2), Y7, Y4
+	VFMADD231PS  32(DX)(BX*2), Y7, Y5
+	VFMADD231PS  (SI), Y7, Y6
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
+	SUBQ         $+1, DI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -2494,16 +2048,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x7AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x7AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x7AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x7AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x02, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -2514,7 +2068,7 @@ loop1:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Y0
@@ -2523,7 +2077,7 @@ loop1:
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip4
 	VMOVUPS 192(AX), Y6
@@ -2563,8 +2117,8 @@ skip2:
 loop6:
 	MOVL         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x04, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	LEAQ         (R9)(SI*2), R11
 	ADDQ         SI, R11
@@ -2582,7 +2136,7 @@ loop6:
 	ADDQ         $+4, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -2620,7 +2174,7 @@ skip8:
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip10
 	VMOVUPS Y6, 192(AX)
@@ -2650,10 +2204,10 @@ part5:
 
 part6:
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -2715,28 +2269,28 @@ part2:
 part3:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x02, SI
-	LEAQ (BX)(SI*2), DI
-	ADDQ SI, DI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	ADDQ $-1, DI
 
 loop4:
 	VBROADCASTSS (AX), Y8
-	VFMADD231PS  (BX), Y8, Y0
-	VFMADD231PS  32(BX), Y8, Y1
-	VFMADD231PS  (BX)(SI*1), Y8, Y2
-	VFMADD231PS  32(BX)(SI*1), Y8, Y3
-	VFMADD231PS  (BX)(SI*2), Y8, Y4
-	VFMADD231PS  32(BX)(SI*2), Y8, Y5
-	VFMADD231PS  (DI), Y8, Y6
-	VFMADD231PS  32(DI), Y8, Y7
+	VFMADD231PS  (DX), Y8, Y0
+	VFMADD231PS  32(DX), Y8, Y1
+	VFMADD231PS  (DX)(BX*1), Y8, Y2
+	VFMADD231PS  32(DX)(BX*1), Y8, Y3
+	VFMADD231PS  (DX)(BX*2), Y8, Y4
+	VFMADD231PS  32(DX)(BX*2), Y8, Y5
+	VFMADD231PS  (SI), Y8, Y6
+	VFMADD231PS  32(SI), Y8, Y7
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
+	SUBQ         $+1, DI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -2813,16 +2367,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x8AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x8AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x8AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x8AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x02, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -2834,7 +2388,7 @@ loop1:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Y0
@@ -2844,7 +2398,7 @@ loop1:
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
 	VMOVUPS 192(AX), Y6
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip4
 	VMOVUPS 224(AX), Y7
@@ -2884,8 +2438,8 @@ skip2:
 loop6:
 	MOVL         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x04, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	LEAQ         (R9)(SI*2), R11
 	ADDQ         SI, R11
@@ -2904,7 +2458,7 @@ loop6:
 	ADDQ         $+4, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -2946,7 +2500,7 @@ skip8:
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip10
 	VMOVUPS Y7, 224(AX)
@@ -2976,10 +2530,10 @@ part5:
 
 part6:
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -3059,19 +2613,19 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (R8), Y2
+	VMOVUPS      (DI), Y2
 	VBROADCASTSS (SI), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VBROADCASTSS (SI)(BX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         $+4, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -3230,13 +2784,13 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
 	VBROADCASTSS (SI), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
@@ -3244,8 +2798,8 @@ loop5:
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
 	ADDQ         $+4, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -3419,30 +2973,30 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x02, R9
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
 	VBROADCASTSS (SI), Y8
 	VBROADCASTSS (SI)(BX*1), Y9
-	VMOVUPS      (R8), Y10
+	VMOVUPS      (DI), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y4
-	VMOVUPS      32(R8), Y10
+	VMOVUPS      32(DI), Y10
 	VFMADD231PS  Y10, Y8, Y1
 	VFMADD231PS  Y10, Y9, Y5
-	VMOVUPS      (R8)(R9*1), Y10
+	VMOVUPS      (DI)(R8*1), Y10
 	VFMADD231PS  Y10, Y8, Y2
 	VFMADD231PS  Y10, Y9, Y6
-	VMOVUPS      32(R8)(R9*1), Y10
+	VMOVUPS      32(DI)(R8*1), Y10
 	VFMADD231PS  Y10, Y8, Y3
 	VFMADD231PS  Y10, Y9, Y7
 	ADDQ         $+4, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -3641,12 +3195,12 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (R8), Y3
+	VMOVUPS      (DI), Y3
 	VBROADCASTSS (SI), Y4
 	VFMADD231PS  Y3, Y4, Y0
 	VBROADCASTSS (SI)(BX*1), Y4
@@ -3654,8 +3208,8 @@ loop5:
 	VBROADCASTSS (SI)(BX*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
 	ADDQ         $+4, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -3863,13 +3417,13 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (R8), Y6
-	VMOVUPS      32(R8), Y7
+	VMOVUPS      (DI), Y6
+	VMOVUPS      32(DI), Y7
 	VBROADCASTSS (SI), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
@@ -3880,8 +3434,8 @@ loop5:
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
 	ADDQ         $+4, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -4111,83 +3665,83 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x02, R9
-	CMPQ DI, $+2
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+2
 	JLT  skip5
-	ADDQ $-2, DI
+	ADDQ $-2, R9
 
 loop6:
 	VBROADCASTSS (SI), Y12
 	VBROADCASTSS (SI)(BX*1), Y13
 	VBROADCASTSS (SI)(BX*2), Y14
-	VMOVUPS      (R8), Y15
+	VMOVUPS      (DI), Y15
 	VFMADD231PS  Y15, Y12, Y0
 	VFMADD231PS  Y15, Y13, Y4
 	VFMADD231PS  Y15, Y14, Y8
-	VMOVUPS      32(R8), Y15
+	VMOVUPS      32(DI), Y15
 	VFMADD231PS  Y15, Y12, Y1
 	VFMADD231PS  Y15, Y13, Y5
 	VFMADD231PS  Y15, Y14, Y9
-	VMOVUPS      (R8)(R9*1), Y15
+	VMOVUPS      (DI)(R8*1), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y6
 	VFMADD231PS  Y15, Y14, Y10
-	VMOVUPS      32(R8)(R9*1), Y15
+	VMOVUPS      32(DI)(R8*1), Y15
 	VFMADD231PS  Y15, Y12, Y3
 	VFMADD231PS  Y15, Y13, Y7
 	VFMADD231PS  Y15, Y14, Y11
 	VBROADCASTSS 4(SI), Y12
 	VBROADCASTSS 4(SI)(BX*1), Y13
 	VBROADCASTSS 4(SI)(BX*2), Y14
-	VMOVUPS      64(R8), Y15
+	VMOVUPS      64(DI), Y15
 	VFMADD231PS  Y15, Y12, Y0
 	VFMADD231PS  Y15, Y13, Y4
 	VFMADD231PS  Y15, Y14, Y8
-	VMOVUPS      96(R8), Y15
+	VMOVUPS      96(DI), Y15
 	VFMADD231PS  Y15, Y12, Y1
 	VFMADD231PS  Y15, Y13, Y5
 	VFMADD231PS  Y15, Y14, Y9
-	VMOVUPS      64(R8)(R9*1), Y15
+	VMOVUPS      64(DI)(R8*1), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y6
 	VFMADD231PS  Y15, Y14, Y10
-	VMOVUPS      96(R8)(R9*1), Y15
+	VMOVUPS      96(DI)(R8*1), Y15
 	VFMADD231PS  Y15, Y12, Y3
 	VFMADD231PS  Y15, Y13, Y7
 	VFMADD231PS  Y15, Y14, Y11
 	ADDQ         $+8, SI
-	ADDQ         $+128, R8
-	SUBQ         $+2, DI
+	ADDQ         $+128, DI
+	SUBQ         $+2, R9
 	JGE          loop6
-	ADDQ         $+2, DI
+	ADDQ         $+2, R9
 
 skip5:
-	CMPQ         DI, $+0
+	CMPQ         R9, $+0
 	JEQ          skip7
 	VBROADCASTSS (SI), Y12
 	VBROADCASTSS (SI)(BX*1), Y13
 	VBROADCASTSS (SI)(BX*2), Y14
-	VMOVUPS      (R8), Y15
+	VMOVUPS      (DI), Y15
 	VFMADD231PS  Y15, Y12, Y0
 	VFMADD231PS  Y15, Y13, Y4
 	VFMADD231PS  Y15, Y14, Y8
-	VMOVUPS      32(R8), Y15
+	VMOVUPS      32(DI), Y15
 	VFMADD231PS  Y15, Y12, Y1
 	VFMADD231PS  Y15, Y13, Y5
 	VFMADD231PS  Y15, Y14, Y9
-	VMOVUPS      (R8)(R9*1), Y15
+	VMOVUPS      (DI)(R8*1), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y6
 	VFMADD231PS  Y15, Y14, Y10
-	VMOVUPS      32(R8)(R9*1), Y15
+	VMOVUPS      32(DI)(R8*1), Y15
 	VFMADD231PS  Y15, Y12, Y3
 	VFMADD231PS  Y15, Y13, Y7
 	VFMADD231PS  Y15, Y14, Y11
 	ADDQ         $+4, SI
-	ADDQ         $+64, R8
+	ADDQ         $+64, DI
 
 skip7:
 	MOVQ    flags+80(FP), BX
@@ -4447,12 +4001,12 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R9), Y4
+	VMOVUPS      (R8), Y4
 	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	VBROADCASTSS (SI)(BX*1), Y5
@@ -4463,8 +4017,8 @@ loop5:
 	VFMADD231PS  Y4, Y5, Y3
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -4727,13 +4281,13 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R9), Y8
-	VMOVUPS      32(R9), Y9
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
 	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
@@ -4748,8 +4302,8 @@ loop5:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -5040,12 +4594,12 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R9), Y5
+	VMOVUPS      (R8), Y5
 	VBROADCASTSS (SI), Y6
 	VFMADD231PS  Y5, Y6, Y0
 	VBROADCASTSS (SI)(BX*1), Y6
@@ -5058,8 +4612,8 @@ loop5:
 	VFMADD231PS  Y5, Y6, Y4
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -5371,15 +4925,15 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	CMPQ R8, $+2
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+2
 	JLT  skip5
-	ADDQ $-2, R8
+	ADDQ $-2, R9
 
 loop6:
-	VMOVUPS      (R9), Y10
-	VMOVUPS      32(R9), Y11
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
 	VBROADCASTSS (SI), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
@@ -5395,8 +4949,8 @@ loop6:
 	VBROADCASTSS (DI)(BX*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	VMOVUPS      64(R9), Y10
-	VMOVUPS      96(R9), Y11
+	VMOVUPS      64(R8), Y10
+	VMOVUPS      96(R8), Y11
 	VBROADCASTSS 4(SI), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
@@ -5414,16 +4968,16 @@ loop6:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+128, R9
-	SUBQ         $+2, R8
+	ADDQ         $+128, R8
+	SUBQ         $+2, R9
 	JGE          loop6
-	ADDQ         $+2, R8
+	ADDQ         $+2, R9
 
 skip5:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JEQ          skip7
-	VMOVUPS      (R9), Y10
-	VMOVUPS      32(R9), Y11
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
 	VBROADCASTSS (SI), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
@@ -5441,7 +4995,7 @@ skip5:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
+	ADDQ         $+64, R8
 
 skip7:
 	MOVQ    flags+80(FP), BX
@@ -5783,12 +5337,12 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R9), Y6
+	VMOVUPS      (R8), Y6
 	VBROADCASTSS (SI), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VBROADCASTSS (SI)(BX*1), Y7
@@ -5803,8 +5357,8 @@ loop5:
 	VFMADD231PS  Y6, Y7, Y5
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -6165,15 +5719,15 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	CMPQ R8, $+2
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+2
 	JLT  skip5
-	ADDQ $-2, R8
+	ADDQ $-2, R9
 
 loop6:
-	VMOVUPS      (R9), Y12
-	VMOVUPS      32(R9), Y13
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (SI), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -6192,8 +5746,8 @@ loop6:
 	VBROADCASTSS (DI)(BX*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	VMOVUPS      64(R9), Y12
-	VMOVUPS      96(R9), Y13
+	VMOVUPS      64(R8), Y12
+	VMOVUPS      96(R8), Y13
 	VBROADCASTSS 4(SI), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -6214,16 +5768,16 @@ loop6:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+128, R9
-	SUBQ         $+2, R8
+	ADDQ         $+128, R8
+	SUBQ         $+2, R9
 	JGE          loop6
-	ADDQ         $+2, R8
+	ADDQ         $+2, R9
 
 skip5:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JEQ          skip7
-	VMOVUPS      (R9), Y12
-	VMOVUPS      32(R9), Y13
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (SI), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
@@ -6244,7 +5798,7 @@ skip5:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
+	ADDQ         $+64, R8
 
 skip7:
 	MOVQ    flags+80(FP), BX
@@ -7420,6 +6974,452 @@ dealt4:
 	VZEROUPPER
 	RET
 
+// func tinyStackAVX2Float32(dst *float32, x *float32, program *float32, layers int, inputs int, outputs int, softmax int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·tinyStackAVX2Float32(SB), NOSPLIT, $0-56
+	MOVQ   program+16(FP), AX
+	MOVQ   inputs+32(FP), CX
+	SHLQ   $0x02, CX
+	MOVQ   x+8(FP), DX
+	MOVQ   DX, BX
+	ADDQ   CX, BX
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, CX
+	JEQ    part1
+	ADDQ   $-4, BX
+	VMOVSS (BX), X0
+
+part1:
+	TESTQ    $0x00000008, CX
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(BX), X0, X0
+
+part2:
+	TESTQ       $0x00000010, CX
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part3:
+	MOVQ layers+24(FP), CX
+	ADDQ $-1, CX
+
+loop1:
+	MOVL         (AX), DX
+	MOVL         4(AX), BX
+	VXORPS       Y1, Y1, Y1
+	VBROADCASTSS X0, Y2
+	VFMADD231PS  64(AX), Y2, Y1
+	CMPQ         DX, $+1
+	JEQ          summed2
+	VBROADCASTSS bits00000001<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  96(AX), Y2, Y1
+	CMPQ         DX, $+2
+	JEQ          summed2
+	VBROADCASTSS bits00000002<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  128(AX), Y2, Y1
+	CMPQ         DX, $+3
+	JEQ          summed2
+	VBROADCASTSS bits00000003<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  160(AX), Y2, Y1
+	CMPQ         DX, $+4
+	JEQ          summed2
+	VBROADCASTSS bits00000004<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  192(AX), Y2, Y1
+	CMPQ         DX, $+5
+	JEQ          summed2
+	VBROADCASTSS bits00000005<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  224(AX), Y2, Y1
+	CMPQ         DX, $+6
+	JEQ          summed2
+	VBROADCASTSS bits00000006<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PS  256(AX), Y2, Y1
+	CMPQ         DX, $+7
+	JEQ          summed2
+	VBROADCASTSS bits00000007<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y0
+	VFMADD231PS  288(AX), Y0, Y1
+
+summed2:
+	VMOVUPS      32(AX), Y0
+	VADDPS       Y0, Y1, Y0
+	SHLQ         $0x05, DX
+	ADDQ         DX, AX
+	ADDQ         $+64, AX
+	CMPQ         BX, $+2
+	JNE          skip4
+	VBROADCASTSS bits7fffffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS bits41200000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS bits4b40007f<>+0(SB), Y2
+	VBROADCASTSS bits4038aa3b<>+0(SB), Y3
+	VFMADD231PS  Y1, Y3, Y2
+	VBROADCASTSS bits4b40007f<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VADDPS       Y1, Y1, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSS bitsbf317218<>+0(SB), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
+	VBROADCASTSS bits3c09068d<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS bits3f000000<>+0(SB), Y5
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
+	VFMADD231PS  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y5, Y3, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS bits3f800000<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VBROADCASTSS bits3f800000<>+0(SB), Y4
+	VADDPS       Y4, Y2, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y2, Y1, Y4
+	VDIVPS       Y4, Y3, Y1
+	VBROADCASTSS bits80000000<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VORPS        Y0, Y1, Y0
+	VMOVAPS      Y0, Y0
+	JMP          activated3
+
+skip4:
+	CMPQ      BX, $+0
+	JEQ       activated3
+	CMPQ      BX, $+1
+	JNE       skip5
+	VXORPS    Y1, Y1, Y1
+	VCMPPS    $0x12, Y1, Y0, Y1
+	VXORPS    Y2, Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVAPS   Y0, Y0
+	JMP       activated3
+
+skip5:
+	CMPQ         BX, $+3
+	JNE          skip6
+	VBROADCASTSS bits80000000<>+0(SB), Y1
+	VORPS        Y1, Y0, Y1
+	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS bits4b40007f<>+0(SB), Y2
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
+	VFMADD231PS  Y1, Y3, Y2
+	VBROADCASTSS bits4b40007f<>+0(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VMOVAPS      Y1, Y1
+	VBROADCASTSS bitsbf317200<>+0(SB), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
+	VBROADCASTSS bits3c09068d<>+0(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS bits3f000000<>+0(SB), Y5
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
+	VFMADD231PS  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y5, Y3, Y1
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VXORPS       Y1, Y1, Y1
+	VCMPPS       $0x11, Y1, Y0, Y0
+	VBROADCASTSS bits3f800000<>+0(SB), Y1
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VBROADCASTSS bits3f800000<>+0(SB), Y1
+	VADDPS       Y1, Y3, Y1
+	VDIVPS       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+	JMP          activated3
+
+skip6:
+activated3:
+	SUBQ         $+1, CX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         outputs+40(FP), CX
+	MOVQ         CX, DX
+	SHLQ         $0x02, DX
+	MOVQ         softmax+48(FP), BX
+	CMPQ         BX, $+0
+	JEQ          skip7
+	LEAQ         tailMasks<>+0(SB), BX
+	SUBQ         DX, BX
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSS bitsff800000<>+0(SB), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y1
+	CMPQ         CX, $+4
+	JLE          skip8
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVAPS      Y1, Y1
+
+skip8:
+	CMPQ      CX, $+2
+	JLE       skip9
+	VPERMILPS $0x4e, Y1, Y2
+	VMAXPS    Y1, Y2, Y1
+	VMOVAPS   Y1, Y1
+
+skip9:
+	VPERMILPS    $0xb1, Y1, Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVAPS      Y1, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS bitsc2b00f34<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS bits4b40007f<>+0(SB), Y1
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y2
+	VFMADD231PS  Y0, Y2, Y1
+	VBROADCASTSS bits4b40007f<>+0(SB), Y2
+	VSUBPS       Y2, Y1, Y2
+	VMOVAPS      Y0, Y0
+	VBROADCASTSS bitsbf317200<>+0(SB), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VMULPS       Y0, Y0, Y2
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Y3
+	VBROADCASTSS bits3c09068d<>+0(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS bits3ab691b1<>+0(SB), Y4
+	VFMADD231PS  Y4, Y2, Y3
+	VBROADCASTSS bits3f000000<>+0(SB), Y4
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y5
+	VFMADD231PS  Y5, Y0, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y4, Y2, Y0
+	VMOVAPS      Y1, Y2
+	VFMADD231PS  Y1, Y0, Y2
+	LEAQ         tailMasks<>+0(SB), BX
+	SUBQ         DX, BX
+	VMOVUPS      32(BX), Y0
+	VXORPS       Y1, Y1, Y1
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	CMPQ         CX, $+4
+	JLE          skip10
+	VPERM2F128   $0x01, Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip10:
+	CMPQ      CX, $+2
+	JLE       skip11
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS    Y1, Y0, Y0
+	VMOVAPS   Y0, Y0
+
+skip11:
+	VPERMILPS    $0xb1, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VDIVPS       Y0, Y2, Y0
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DX
+	JEQ          part4
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, AX
+
+part4:
+	TESTQ    $0x00000008, DX
+	JEQ      part5
+	VMOVLPS  X1, (AX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, AX
+
+part5:
+	TESTQ  $0x00000004, DX
+	JEQ    part6
+	VMOVSS X1, (AX)
+
+part6:
+	VZEROUPPER
+	RET
+
+skip7:
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DX
+	JEQ          part7
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, AX
+
+part7:
+	TESTQ    $0x00000008, DX
+	JEQ      part8
+	VMOVLPS  X1, (AX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, AX
+
+part8:
+	TESTQ  $0x00000004, DX
+	JEQ    part9
+	VMOVSS X1, (AX)
+
+part9:
+	VZEROUPPER
+	RET
+
+DATA bits00000001<>+0(SB)/4, $0x00000001
+GLOBL bits00000001<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000002<>+0(SB)/4, $0x00000002
+GLOBL bits00000002<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000003<>+0(SB)/4, $0x00000003
+GLOBL bits00000003<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000004<>+0(SB)/4, $0x00000004
+GLOBL bits00000004<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000005<>+0(SB)/4, $0x00000005
+GLOBL bits00000005<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000006<>+0(SB)/4, $0x00000006
+GLOBL bits00000006<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000007<>+0(SB)/4, $0x00000007
+GLOBL bits00000007<>(SB), RODATA|NOPTR, $4
+
+DATA bits7fffffff<>+0(SB)/4, $0x7fffffff
+GLOBL bits7fffffff<>(SB), RODATA|NOPTR, $4
+
+DATA bits41200000<>+0(SB)/4, $0x41200000
+GLOBL bits41200000<>(SB), RODATA|NOPTR, $4
+
+DATA bits4b40007f<>+0(SB)/4, $0x4b40007f
+GLOBL bits4b40007f<>(SB), RODATA|NOPTR, $4
+
+DATA bits4038aa3b<>+0(SB)/4, $0x4038aa3b
+GLOBL bits4038aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA bitsbf317218<>+0(SB)/4, $0xbf317218
+GLOBL bitsbf317218<>(SB), RODATA|NOPTR, $4
+
+DATA bits3d2aaa86<>+0(SB)/4, $0x3d2aaa86
+GLOBL bits3d2aaa86<>(SB), RODATA|NOPTR, $4
+
+DATA bits3c09068d<>+0(SB)/4, $0x3c09068d
+GLOBL bits3c09068d<>(SB), RODATA|NOPTR, $4
+
+DATA bits3ab691b1<>+0(SB)/4, $0x3ab691b1
+GLOBL bits3ab691b1<>(SB), RODATA|NOPTR, $4
+
+DATA bits3f000000<>+0(SB)/4, $0x3f000000
+GLOBL bits3f000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits3e2aaa6e<>+0(SB)/4, $0x3e2aaa6e
+GLOBL bits3e2aaa6e<>(SB), RODATA|NOPTR, $4
+
+DATA bits3f800000<>+0(SB)/4, $0x3f800000
+GLOBL bits3f800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits80000000<>+0(SB)/4, $0x80000000
+GLOBL bits80000000<>(SB), RODATA|NOPTR, $4
+
+DATA bitsc2b00f34<>+0(SB)/4, $0xc2b00f34
+GLOBL bitsc2b00f34<>(SB), RODATA|NOPTR, $4
+
+DATA bits3fb8aa3b<>+0(SB)/4, $0x3fb8aa3b
+GLOBL bits3fb8aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA bitsbf317200<>+0(SB)/4, $0xbf317200
+GLOBL bitsbf317200<>(SB), RODATA|NOPTR, $4
+
+DATA bitsb5bfbe8e<>+0(SB)/4, $0xb5bfbe8e
+GLOBL bitsb5bfbe8e<>(SB), RODATA|NOPTR, $4
+
+DATA tailMasks<>+0(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+8(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+16(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+24(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+32(SB)/8, $0x0000000000000000
+DATA tailMasks<>+40(SB)/8, $0x0000000000000000
+DATA tailMasks<>+48(SB)/8, $0x0000000000000000
+DATA tailMasks<>+56(SB)/8, $0x0000000000000000
+GLOBL tailMasks<>(SB), RODATA|NOPTR, $64
+
+DATA bitsff800000<>+0(SB)/4, $0xff800000
+GLOBL bitsff800000<>(SB), RODATA|NOPTR, $4
+
+// func peakAVX2Float32(rounds int) (multiplyAdds int)
+// Requires: AVX, FMA3
+TEXT ·peakAVX2Float32(SB), NOSPLIT, $0-16
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VBROADCASTSS bits3f333333<>+0(SB), Y12
+	VBROADCASTSS bits3e99999a<>+0(SB), Y13
+	MOVQ         rounds+0(FP), AX
+	ADDQ         $-1, AX
+
+loop1:
+	VFMADD231PS Y12, Y13, Y0
+	VFMADD231PS Y12, Y13, Y1
+	VFMADD231PS Y12, Y13, Y2
+	VFMADD231PS Y12, Y13, Y3
+	VFMADD231PS Y12, Y13, Y4
+	VFMADD231PS Y12, Y13, Y5
+	VFMADD231PS Y12, Y13, Y6
+	VFMADD231PS Y12, Y13, Y7
+	VFMADD231PS Y12, Y13, Y8
+	VFMADD231PS Y12, Y13, Y9
+	VFMADD231PS Y12, Y13, Y10
+	VFMADD231PS Y12, Y13, Y11
+	SUBQ        $+1, AX
+	JGE         loop1
+	MOVQ        rounds+0(FP), AX
+	IMUL3Q      $+96, AX, AX
+	MOVQ        AX, multiplyAdds+8(FP)
+	VZEROUPPER
+	RET
+
+DATA bits3f333333<>+0(SB)/4, $0x3f333333
+GLOBL bits3f333333<>(SB), RODATA|NOPTR, $4
+
+DATA bits3e99999a<>+0(SB)/4, $0x3e99999a
+GLOBL bits3e99999a<>(SB), RODATA|NOPTR, $4
+
 // func nonzerosAVX2Float64(list *float64, x *float64, depth int, rows int, xStride int) (count int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·nonzerosAVX2Float64(SB), NOSPLIT, $0-48
@@ -7534,427 +7534,6 @@ DATA compress64<>+112(SB)/8, $0x0000070605040302
 DATA compress64<>+120(SB)/8, $0x0706050403020100
 GLOBL compress64<>(SB), RODATA|NOPTR, $128
 
-// func chainAVX2Float64(dst *float64, x *float64, program *float64, layers int, inputs int, outputs int, softmax int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·chainAVX2Float64(SB), NOSPLIT, $0-56
-	MOVQ     program+16(FP), AX
-	MOVQ     inputs+32(FP), CX
-	SHLQ     $0x03, CX
-	MOVQ     x+8(FP), DX
-	MOVQ     DX, BX
-	ADDQ     CX, BX
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, CX
-	JEQ      part1
-	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
-
-part1:
-	TESTQ       $0x00000010, CX
-	JEQ         part2
-	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (DX), Y0, Y0
-
-part2:
-	MOVQ layers+24(FP), CX
-	ADDQ $-1, CX
-
-loop1:
-	MOVQ         (AX), DX
-	MOVQ         8(AX), BX
-	VXORPS       Y1, Y1, Y1
-	VBROADCASTSD X0, Y2
-	VFMADD231PD  64(AX), Y2, Y1
-	CMPQ         DX, $+1
-	JEQ          summed2
-	VBROADCASTSD bits0000000300000002<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PD  96(AX), Y2, Y1
-	CMPQ         DX, $+2
-	JEQ          summed2
-	VBROADCASTSD bits0000000500000004<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PD  128(AX), Y2, Y1
-	CMPQ         DX, $+3
-	JEQ          summed2
-	VBROADCASTSD bits0000000700000006<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y0
-	VFMADD231PD  160(AX), Y0, Y1
-
-summed2:
-	VMOVUPS      32(AX), Y0
-	VADDPD       Y0, Y1, Y0
-	SHLQ         $0x05, DX
-	ADDQ         DX, AX
-	ADDQ         $+64, AX
-	CMPQ         BX, $+2
-	JNE          skip4
-	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
-	VBROADCASTSD bits4034000000000000<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
-	VBROADCASTSD bits40071547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VADDPD       Y1, Y1, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMULPD       Y1, Y1, Y3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y2, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y2, Y1, Y4
-	VDIVPD       Y4, Y3, Y1
-	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVAPS      Y0, Y0
-	JMP          activated3
-
-skip4:
-	CMPQ      BX, $+0
-	JEQ       activated3
-	CMPQ      BX, $+1
-	JNE       skip5
-	VXORPS    Y1, Y1, Y1
-	VCMPPD    $0x12, Y1, Y0, Y1
-	VXORPS    Y2, Y2, Y2
-	VBLENDVPS Y1, Y2, Y0, Y0
-	VMOVAPS   Y0, Y0
-	JMP       activated3
-
-skip5:
-	CMPQ         BX, $+3
-	JNE          skip6
-	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
-	VORPD        Y1, Y0, Y1
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x11, Y1, Y0, Y0
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y3, Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	JMP          activated3
-
-skip6:
-activated3:
-	SUBQ         $+1, CX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         outputs+40(FP), CX
-	MOVQ         CX, DX
-	SHLQ         $0x03, DX
-	MOVQ         softmax+48(FP), BX
-	CMPQ         BX, $+0
-	JEQ          skip7
-	LEAQ         tailMasks<>+0(SB), BX
-	SUBQ         DX, BX
-	VMOVUPS      32(BX), Y1
-	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	CMPQ         CX, $+2
-	JLE          skip8
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
-
-skip8:
-	VPERMILPS    $0x4e, Y1, Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
-	VSUBPD       Y1, Y0, Y0
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y1
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y2
-	VFMADD231PD  Y0, Y2, Y1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
-	VSUBPD       Y2, Y1, Y2
-	VMOVAPS      Y0, Y0
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VMOVAPS      Y0, Y0
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y0, Y0, Y2
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y3
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y4
-	VFMADD231PD  Y4, Y0, Y3
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y4
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y3
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y4
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y3
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VMOVAPS      Y0, Y0
-	VFMADD231PD  Y3, Y2, Y0
-	VMOVAPS      Y1, Y2
-	VFMADD231PD  Y1, Y0, Y2
-	LEAQ         tailMasks<>+0(SB), BX
-	SUBQ         DX, BX
-	VMOVUPS      32(BX), Y0
-	VXORPS       Y1, Y1, Y1
-	VBLENDVPS    Y0, Y2, Y1, Y0
-	CMPQ         CX, $+2
-	JLE          skip9
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-
-skip9:
-	VPERMILPS    $0x4e, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VDIVPD       Y0, Y2, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
-	JEQ          part3
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
-
-part3:
-	TESTQ   $0x00000008, DX
-	JEQ     part4
-	VMOVLPS X1, (AX)
-
-part4:
-	VZEROUPPER
-	RET
-
-skip7:
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
-	JEQ          part5
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
-
-part5:
-	TESTQ   $0x00000008, DX
-	JEQ     part6
-	VMOVLPS X1, (AX)
-
-part6:
-	VZEROUPPER
-	RET
-
-DATA bits0000000300000002<>+0(SB)/8, $0x0000000300000002
-GLOBL bits0000000300000002<>(SB), RODATA|NOPTR, $8
-
-DATA bits0000000500000004<>+0(SB)/8, $0x0000000500000004
-GLOBL bits0000000500000004<>(SB), RODATA|NOPTR, $8
-
-DATA bits0000000700000006<>+0(SB)/8, $0x0000000700000006
-GLOBL bits0000000700000006<>(SB), RODATA|NOPTR, $8
-
-DATA bits7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
-GLOBL bits7fffffffffffffff<>(SB), RODATA|NOPTR, $8
-
-DATA bits4034000000000000<>+0(SB)/8, $0x4034000000000000
-GLOBL bits4034000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits43380000000003ff<>+0(SB)/8, $0x43380000000003ff
-GLOBL bits43380000000003ff<>(SB), RODATA|NOPTR, $8
-
-DATA bits40071547652b82fe<>+0(SB)/8, $0x40071547652b82fe
-GLOBL bits40071547652b82fe<>(SB), RODATA|NOPTR, $8
-
-DATA bitsbfe62e42fefa39ef<>+0(SB)/8, $0xbfe62e42fefa39ef
-GLOBL bitsbfe62e42fefa39ef<>(SB), RODATA|NOPTR, $8
-
-DATA bits3e92892aa78361da<>+0(SB)/8, $0x3e92892aa78361da
-GLOBL bits3e92892aa78361da<>(SB), RODATA|NOPTR, $8
-
-DATA bits3e5af51115966c68<>+0(SB)/8, $0x3e5af51115966c68
-GLOBL bits3e5af51115966c68<>(SB), RODATA|NOPTR, $8
-
-DATA bits3efa019b815d73bf<>+0(SB)/8, $0x3efa019b815d73bf
-GLOBL bits3efa019b815d73bf<>(SB), RODATA|NOPTR, $8
-
-DATA bits3ec71de01f68d8e3<>+0(SB)/8, $0x3ec71de01f68d8e3
-GLOBL bits3ec71de01f68d8e3<>(SB), RODATA|NOPTR, $8
-
-DATA bits3f56c16c178cbbcf<>+0(SB)/8, $0x3f56c16c178cbbcf
-GLOBL bits3f56c16c178cbbcf<>(SB), RODATA|NOPTR, $8
-
-DATA bits3f2a01a01ab7364b<>+0(SB)/8, $0x3f2a01a01ab7364b
-GLOBL bits3f2a01a01ab7364b<>(SB), RODATA|NOPTR, $8
-
-DATA bits3fa5555555553cbf<>+0(SB)/8, $0x3fa5555555553cbf
-GLOBL bits3fa5555555553cbf<>(SB), RODATA|NOPTR, $8
-
-DATA bits3f811111111102ff<>+0(SB)/8, $0x3f811111111102ff
-GLOBL bits3f811111111102ff<>(SB), RODATA|NOPTR, $8
-
-DATA bits3fe0000000000001<>+0(SB)/8, $0x3fe0000000000001
-GLOBL bits3fe0000000000001<>(SB), RODATA|NOPTR, $8
-
-DATA bits3fc5555555555556<>+0(SB)/8, $0x3fc5555555555556
-GLOBL bits3fc5555555555556<>(SB), RODATA|NOPTR, $8
-
-DATA bits3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
-GLOBL bits3ff0000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits8000000000000000<>+0(SB)/8, $0x8000000000000000
-GLOBL bits8000000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bitsc08628b76e3a7b61<>+0(SB)/8, $0xc08628b76e3a7b61
-GLOBL bitsc08628b76e3a7b61<>(SB), RODATA|NOPTR, $8
-
-DATA bits3ff71547652b82fe<>+0(SB)/8, $0x3ff71547652b82fe
-GLOBL bits3ff71547652b82fe<>(SB), RODATA|NOPTR, $8
-
-DATA bitsbfe62e42fee00000<>+0(SB)/8, $0xbfe62e42fee00000
-GLOBL bitsbfe62e42fee00000<>(SB), RODATA|NOPTR, $8
-
-DATA bitsbdea39ef35793c76<>+0(SB)/8, $0xbdea39ef35793c76
-GLOBL bitsbdea39ef35793c76<>(SB), RODATA|NOPTR, $8
-
-DATA bitsfff0000000000000<>+0(SB)/8, $0xfff0000000000000
-GLOBL bitsfff0000000000000<>(SB), RODATA|NOPTR, $8
-
-// func peakAVX2Float64(rounds int) (multiplyAdds int)
-// Requires: AVX, FMA3
-TEXT ·peakAVX2Float64(SB), NOSPLIT, $0-16
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	VXORPS       Y9, Y9, Y9
-	VXORPS       Y10, Y10, Y10
-	VXORPS       Y11, Y11, Y11
-	VBROADCASTSD bits3fe6666666666666<>+0(SB), Y12
-	VBROADCASTSD bits3fd3333333333333<>+0(SB), Y13
-	MOVQ         rounds+0(FP), AX
-	ADDQ         $-1, AX
-
-loop1:
-	VFMADD231PD Y12, Y13, Y0
-	VFMADD231PD Y12, Y13, Y1
-	VFMADD231PD Y12, Y13, Y2
-	VFMADD231PD Y12, Y13, Y3
-	VFMADD231PD Y12, Y13, Y4
-	VFMADD231PD Y12, Y13, Y5
-	VFMADD231PD Y12, Y13, Y6
-	VFMADD231PD Y12, Y13, Y7
-	VFMADD231PD Y12, Y13, Y8
-	VFMADD231PD Y12, Y13, Y9
-	VFMADD231PD Y12, Y13, Y10
-	VFMADD231PD Y12, Y13, Y11
-	SUBQ        $+1, AX
-	JGE         loop1
-	MOVQ        rounds+0(FP), AX
-	IMUL3Q      $+48, AX, AX
-	MOVQ        AX, multiplyAdds+8(FP)
-	VZEROUPPER
-	RET
-
-DATA bits3fe6666666666666<>+0(SB)/8, $0x3fe6666666666666
-GLOBL bits3fe6666666666666<>(SB), RODATA|NOPTR, $8
-
-DATA bits3fd3333333333333<>+0(SB)/8, $0x3fd3333333333333
-GLOBL bits3fd3333333333333<>(SB), RODATA|NOPTR, $8
-
 // func tile1x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x1AVX2Float64(SB), NOSPLIT, $0-88
@@ -7989,16 +7568,16 @@ part1:
 part2:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ depth+32(FP), BX
+	ADDQ $-1, BX
 
 loop4:
 	VBROADCASTSD (AX), Y1
-	VFMADD231PD  (BX), Y1, Y0
+	VFMADD231PD  (DX), Y1, Y0
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, BX
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -8039,22 +7618,22 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x1AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x1AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ rows+40(FP), SI
+	MOVQ rows+48(FP), SI
 	ADDQ $-1, SI
 
 loop1:
 	VXORPS  Y0, Y0, Y0
-	MOVQ    flags+80(FP), DI
+	MOVQ    flags+88(FP), DI
 	TESTQ   $0x00000001, DI
 	JEQ     skip2
-	MOVQ    lastLanes+72(FP), DI
+	MOVQ    lastLanes+80(FP), DI
 	CMPQ    DI, $+4
 	JLT     skip4
 	VMOVUPS (AX), Y0
@@ -8088,8 +7667,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R8
 	MOVQ         R8, R9
-	ADDQ         CX, R9
 	SHLQ         $0x03, R8
+	ADDQ         CX, R9
 	ADDQ         DX, R8
 	VBROADCASTSD (R9), Y1
 	VFMADD231PD  (R8), Y1, Y0
@@ -8099,7 +7678,7 @@ loop6:
 	ADDQ         $+8, DI
 
 skip5:
-	MOVQ    flags+80(FP), DI
+	MOVQ    flags+88(FP), DI
 	TESTQ   $0x00000002, DI
 	JEQ     skip7
 	MOVQ    bias+24(FP), R8
@@ -8113,7 +7692,7 @@ skip7:
 	VMAXPD Y0, Y1, Y0
 
 skip8:
-	MOVQ    lastLanes+72(FP), DI
+	MOVQ    lastLanes+80(FP), DI
 	CMPQ    DI, $+4
 	JLT     skip10
 	VMOVUPS Y0, (AX)
@@ -8136,10 +7715,10 @@ part3:
 
 part4:
 moved9:
-	MOVQ xStride+56(FP), DI
+	MOVQ xStride+64(FP), DI
 	SHLQ $0x03, DI
 	ADDQ DI, CX
-	MOVQ dstStride+48(FP), DI
+	MOVQ dstStride+56(FP), DI
 	SHLQ $0x03, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
@@ -8183,17 +7762,17 @@ part1:
 part2:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ depth+32(FP), BX
+	ADDQ $-1, BX
 
 loop4:
 	VBROADCASTSD (AX), Y2
-	VFMADD231PD  (BX), Y2, Y0
-	VFMADD231PD  32(BX), Y2, Y1
+	VFMADD231PD  (DX), Y2, Y0
+	VFMADD231PD  32(DX), Y2, Y1
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, BX
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -8239,24 +7818,24 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x2AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x2AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ rows+40(FP), SI
+	MOVQ rows+48(FP), SI
 	ADDQ $-1, SI
 
 loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
-	MOVQ    flags+80(FP), DI
+	MOVQ    flags+88(FP), DI
 	TESTQ   $0x00000001, DI
 	JEQ     skip2
 	VMOVUPS (AX), Y0
-	MOVQ    lastLanes+72(FP), DI
+	MOVQ    lastLanes+80(FP), DI
 	CMPQ    DI, $+4
 	JLT     skip4
 	VMOVUPS 32(AX), Y1
@@ -8290,8 +7869,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R8
 	MOVQ         R8, R9
-	ADDQ         CX, R9
 	SHLQ         $0x03, R8
+	ADDQ         CX, R9
 	ADDQ         DX, R8
 	VBROADCASTSD (R9), Y2
 	VFMADD231PD  (R8), Y2, Y0
@@ -8302,7 +7881,7 @@ loop6:
 	ADDQ         $+8, DI
 
 skip5:
-	MOVQ    flags+80(FP), DI
+	MOVQ    flags+88(FP), DI
 	TESTQ   $0x00000002, DI
 	JEQ     skip7
 	MOVQ    bias+24(FP), R8
@@ -8320,7 +7899,7 @@ skip7:
 
 skip8:
 	VMOVUPS Y0, (AX)
-	MOVQ    lastLanes+72(FP), DI
+	MOVQ    lastLanes+80(FP), DI
 	CMPQ    DI, $+4
 	JLT     skip10
 	VMOVUPS Y1, 32(AX)
@@ -8343,10 +7922,10 @@ part3:
 
 part4:
 moved9:
-	MOVQ xStride+56(FP), DI
+	MOVQ xStride+64(FP), DI
 	SHLQ $0x03, DI
 	ADDQ DI, CX
-	MOVQ dstStride+48(FP), DI
+	MOVQ dstStride+56(FP), DI
 	SHLQ $0x03, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
@@ -8392,20 +7971,20 @@ part1:
 part2:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x03, SI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x03, BX
+	MOVQ depth+32(FP), SI
+	ADDQ $-1, SI
 
 loop4:
 	VBROADCASTSD (AX), Y3
-	VFMADD231PD  (BX), Y3, Y0
-	VFMADD231PD  32(BX), Y3, Y1
-	VFMADD231PD  (BX)(SI*1), Y3, Y2
+	VFMADD231PD  (DX), Y3, Y0
+	VFMADD231PD  32(DX), Y3, Y1
+	VFMADD231PD  (DX)(BX*1), Y3, Y2
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, SI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -8455,28 +8034,28 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x3AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x3AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x3AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x3AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x03, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+4
 	JLT     skip4
 	VMOVUPS 64(AX), Y2
@@ -8510,8 +8089,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x03, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	VBROADCASTSD (R10), Y3
 	VFMADD231PD  (R9), Y3, Y0
@@ -8523,7 +8102,7 @@ loop6:
 	ADDQ         $+8, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -8545,7 +8124,7 @@ skip7:
 skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+4
 	JLT     skip10
 	VMOVUPS Y2, 64(AX)
@@ -8568,10 +8147,10 @@ part3:
 
 part4:
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -8619,21 +8198,21 @@ part1:
 part2:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x03, SI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x03, BX
+	MOVQ depth+32(FP), SI
+	ADDQ $-1, SI
 
 loop4:
 	VBROADCASTSD (AX), Y4
-	VFMADD231PD  (BX), Y4, Y0
-	VFMADD231PD  32(BX), Y4, Y1
-	VFMADD231PD  (BX)(SI*1), Y4, Y2
-	VFMADD231PD  32(BX)(SI*1), Y4, Y3
+	VFMADD231PD  (DX), Y4, Y0
+	VFMADD231PD  32(DX), Y4, Y1
+	VFMADD231PD  (DX)(BX*1), Y4, Y2
+	VFMADD231PD  32(DX)(BX*1), Y4, Y3
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, SI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -8687,16 +8266,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x4AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x4AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x4AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x4AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x03, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -8704,13 +8283,13 @@ loop1:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+4
 	JLT     skip4
 	VMOVUPS 96(AX), Y3
@@ -8744,8 +8323,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x03, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	VBROADCASTSD (R10), Y4
 	VFMADD231PD  (R9), Y4, Y0
@@ -8758,7 +8337,7 @@ loop6:
 	ADDQ         $+8, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -8784,7 +8363,7 @@ skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+4
 	JLT     skip10
 	VMOVUPS Y3, 96(AX)
@@ -8807,10 +8386,10 @@ part3:
 
 part4:
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -8860,22 +8439,22 @@ part1:
 part2:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x03, SI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x03, BX
+	MOVQ depth+32(FP), SI
+	ADDQ $-1, SI
 
 loop4:
 	VBROADCASTSD (AX), Y5
-	VFMADD231PD  (BX), Y5, Y0
-	VFMADD231PD  32(BX), Y5, Y1
-	VFMADD231PD  (BX)(SI*1), Y5, Y2
-	VFMADD231PD  32(BX)(SI*1), Y5, Y3
-	VFMADD231PD  (BX)(SI*2), Y5, Y4
+	VFMADD231PD  (DX), Y5, Y0
+	VFMADD231PD  32(DX), Y5, Y1
+	VFMADD231PD  (DX)(BX*1), Y5, Y2
+	VFMADD231PD  32(DX)(BX*1), Y5, Y3
+	VFMADD231PD  (DX)(BX*2), Y5, Y4
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, SI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -8933,16 +8512,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x5AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x5AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x5AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x5AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x03, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -8951,14 +8530,14 @@ loop1:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+4
 	JLT     skip4
 	VMOVUPS 128(AX), Y4
@@ -8992,8 +8571,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x03, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	VBROADCASTSD (R10), Y5
 	VFMADD231PD  (R9), Y5, Y0
@@ -9007,7 +8586,7 @@ loop6:
 	ADDQ         $+8, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -9037,7 +8616,7 @@ skip8:
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+4
 	JLT     skip10
 	VMOVUPS Y4, 128(AX)
@@ -9060,10 +8639,10 @@ part3:
 
 part4:
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -9115,23 +8694,23 @@ part1:
 part2:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x03, SI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x03, BX
+	MOVQ depth+32(FP), SI
+	ADDQ $-1, SI
 
 loop4:
 	VBROADCASTSD (AX), Y6
-	VFMADD231PD  (BX), Y6, Y0
-	VFMADD231PD  32(BX), Y6, Y1
-	VFMADD231PD  (BX)(SI*1), Y6, Y2
-	VFMADD231PD  32(BX)(SI*1), Y6, Y3
-	VFMADD231PD  (BX)(SI*2), Y6, Y4
-	VFMADD231PD  32(BX)(SI*2), Y6, Y5
+	VFMADD231PD  (DX), Y6, Y0
+	VFMADD231PD  32(DX), Y6, Y1
+	VFMADD231PD  (DX)(BX*1), Y6, Y2
+	VFMADD231PD  32(DX)(BX*1), Y6, Y3
+	VFMADD231PD  (DX)(BX*2), Y6, Y4
+	VFMADD231PD  32(DX)(BX*2), Y6, Y5
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, SI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -9193,16 +8772,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x6AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x6AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x6AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x6AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x03, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -9212,7 +8791,7 @@ loop1:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Y0
@@ -9220,7 +8799,7 @@ loop1:
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+4
 	JLT     skip4
 	VMOVUPS 160(AX), Y5
@@ -9254,8 +8833,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x03, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	VBROADCASTSD (R10), Y6
 	VFMADD231PD  (R9), Y6, Y0
@@ -9270,7 +8849,7 @@ loop6:
 	ADDQ         $+8, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -9304,7 +8883,7 @@ skip8:
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+4
 	JLT     skip10
 	VMOVUPS Y5, 160(AX)
@@ -9327,10 +8906,10 @@ part3:
 
 part4:
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -9384,27 +8963,27 @@ part1:
 part2:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (BX)(SI*2), DI
-	ADDQ SI, DI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	ADDQ $-1, DI
 
 loop4:
 	VBROADCASTSD (AX), Y7
-	VFMADD231PD  (BX), Y7, Y0
-	VFMADD231PD  32(BX), Y7, Y1
-	VFMADD231PD  (BX)(SI*1), Y7, Y2
-	VFMADD231PD  32(BX)(SI*1), Y7, Y3
-	VFMADD231PD  (BX)(SI*2), Y7, Y4
-	VFMADD231PD  32(BX)(SI*2), Y7, Y5
-	VFMADD231PD  (DI), Y7, Y6
+	VFMADD231PD  (DX), Y7, Y0
+	VFMADD231PD  32(DX), Y7, Y1
+	VFMADD231PD  (DX)(BX*1), Y7, Y2
+	VFMADD231PD  32(DX)(BX*1), Y7, Y3
+	VFMADD231PD  (DX)(BX*2), Y7, Y4
+	VFMADD231PD  32(DX)(BX*2), Y7, Y5
+	VFMADD231PD  (SI), Y7, Y6
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
+	SUBQ         $+1, DI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -9470,16 +9049,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x7AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x7AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x7AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x7AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x03, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -9490,7 +9069,7 @@ loop1:
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Y0
@@ -9499,7 +9078,7 @@ loop1:
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+4
 	JLT     skip4
 	VMOVUPS 192(AX), Y6
@@ -9533,8 +9112,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x03, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	LEAQ         (R9)(SI*2), R11
 	ADDQ         SI, R11
@@ -9552,7 +9131,7 @@ loop6:
 	ADDQ         $+8, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -9590,7 +9169,7 @@ skip8:
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+4
 	JLT     skip10
 	VMOVUPS Y6, 192(AX)
@@ -9613,10 +9192,10 @@ part3:
 
 part4:
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -9672,28 +9251,28 @@ part1:
 part2:
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (BX)(SI*2), DI
-	ADDQ SI, DI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	ADDQ $-1, DI
 
 loop4:
 	VBROADCASTSD (AX), Y8
-	VFMADD231PD  (BX), Y8, Y0
-	VFMADD231PD  32(BX), Y8, Y1
-	VFMADD231PD  (BX)(SI*1), Y8, Y2
-	VFMADD231PD  32(BX)(SI*1), Y8, Y3
-	VFMADD231PD  (BX)(SI*2), Y8, Y4
-	VFMADD231PD  32(BX)(SI*2), Y8, Y5
-	VFMADD231PD  (DI), Y8, Y6
-	VFMADD231PD  32(DI), Y8, Y7
+	VFMADD231PD  (DX), Y8, Y0
+	VFMADD231PD  32(DX), Y8, Y1
+	VFMADD231PD  (DX)(BX*1), Y8, Y2
+	VFMADD231PD  32(DX)(BX*1), Y8, Y3
+	VFMADD231PD  (DX)(BX*2), Y8, Y4
+	VFMADD231PD  32(DX)(BX*2), Y8, Y5
+	VFMADD231PD  (SI), Y8, Y6
+	VFMADD231PD  32(SI), Y8, Y7
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
+	SUBQ         $+1, DI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -9763,16 +9342,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x8AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x8AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·sparse1x8AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x8AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x03, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -9784,7 +9363,7 @@ loop1:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Y0
@@ -9794,7 +9373,7 @@ loop1:
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
 	VMOVUPS 192(AX), Y6
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+4
 	JLT     skip4
 	VMOVUPS 224(AX), Y7
@@ -9828,8 +9407,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x03, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	LEAQ         (R9)(SI*2), R11
 	ADDQ         SI, R11
@@ -9848,7 +9427,7 @@ loop6:
 	ADDQ         $+8, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -9890,7 +9469,7 @@ skip8:
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+4
 	JLT     skip10
 	VMOVUPS Y7, 224(AX)
@@ -9913,10 +9492,10 @@ part3:
 
 part4:
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -9984,19 +9563,19 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (R8), Y2
+	VMOVUPS      (DI), Y2
 	VBROADCASTSD (SI), Y3
 	VFMADD231PD  Y2, Y3, Y0
 	VBROADCASTSD (SI)(BX*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         $+8, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -10129,13 +9708,13 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
 	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y4, Y6, Y0
 	VFMADD231PD  Y5, Y6, Y1
@@ -10143,8 +9722,8 @@ loop5:
 	VFMADD231PD  Y4, Y6, Y2
 	VFMADD231PD  Y5, Y6, Y3
 	ADDQ         $+8, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -10292,30 +9871,30 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x03, R9
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x03, R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
 	VBROADCASTSD (SI), Y8
 	VBROADCASTSD (SI)(BX*1), Y9
-	VMOVUPS      (R8), Y10
+	VMOVUPS      (DI), Y10
 	VFMADD231PD  Y10, Y8, Y0
 	VFMADD231PD  Y10, Y9, Y4
-	VMOVUPS      32(R8), Y10
+	VMOVUPS      32(DI), Y10
 	VFMADD231PD  Y10, Y8, Y1
 	VFMADD231PD  Y10, Y9, Y5
-	VMOVUPS      (R8)(R9*1), Y10
+	VMOVUPS      (DI)(R8*1), Y10
 	VFMADD231PD  Y10, Y8, Y2
 	VFMADD231PD  Y10, Y9, Y6
-	VMOVUPS      32(R8)(R9*1), Y10
+	VMOVUPS      32(DI)(R8*1), Y10
 	VFMADD231PD  Y10, Y8, Y3
 	VFMADD231PD  Y10, Y9, Y7
 	ADDQ         $+8, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -10482,12 +10061,12 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (R8), Y3
+	VMOVUPS      (DI), Y3
 	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y3, Y4, Y0
 	VBROADCASTSD (SI)(BX*1), Y4
@@ -10495,8 +10074,8 @@ loop5:
 	VBROADCASTSD (SI)(BX*2), Y4
 	VFMADD231PD  Y3, Y4, Y2
 	ADDQ         $+8, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -10665,13 +10244,13 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (R8), Y6
-	VMOVUPS      32(R8), Y7
+	VMOVUPS      (DI), Y6
+	VMOVUPS      32(DI), Y7
 	VBROADCASTSD (SI), Y8
 	VFMADD231PD  Y6, Y8, Y0
 	VFMADD231PD  Y7, Y8, Y1
@@ -10682,8 +10261,8 @@ loop5:
 	VFMADD231PD  Y6, Y8, Y4
 	VFMADD231PD  Y7, Y8, Y5
 	ADDQ         $+8, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -10874,83 +10453,83 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x03, R9
-	CMPQ DI, $+2
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x03, R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+2
 	JLT  skip5
-	ADDQ $-2, DI
+	ADDQ $-2, R9
 
 loop6:
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(BX*1), Y13
 	VBROADCASTSD (SI)(BX*2), Y14
-	VMOVUPS      (R8), Y15
+	VMOVUPS      (DI), Y15
 	VFMADD231PD  Y15, Y12, Y0
 	VFMADD231PD  Y15, Y13, Y4
 	VFMADD231PD  Y15, Y14, Y8
-	VMOVUPS      32(R8), Y15
+	VMOVUPS      32(DI), Y15
 	VFMADD231PD  Y15, Y12, Y1
 	VFMADD231PD  Y15, Y13, Y5
 	VFMADD231PD  Y15, Y14, Y9
-	VMOVUPS      (R8)(R9*1), Y15
+	VMOVUPS      (DI)(R8*1), Y15
 	VFMADD231PD  Y15, Y12, Y2
 	VFMADD231PD  Y15, Y13, Y6
 	VFMADD231PD  Y15, Y14, Y10
-	VMOVUPS      32(R8)(R9*1), Y15
+	VMOVUPS      32(DI)(R8*1), Y15
 	VFMADD231PD  Y15, Y12, Y3
 	VFMADD231PD  Y15, Y13, Y7
 	VFMADD231PD  Y15, Y14, Y11
 	VBROADCASTSD 8(SI), Y12
 	VBROADCASTSD 8(SI)(BX*1), Y13
 	VBROADCASTSD 8(SI)(BX*2), Y14
-	VMOVUPS      64(R8), Y15
+	VMOVUPS      64(DI), Y15
 	VFMADD231PD  Y15, Y12, Y0
 	VFMADD231PD  Y15, Y13, Y4
 	VFMADD231PD  Y15, Y14, Y8
-	VMOVUPS      96(R8), Y15
+	VMOVUPS      96(DI), Y15
 	VFMADD231PD  Y15, Y12, Y1
 	VFMADD231PD  Y15, Y13, Y5
 	VFMADD231PD  Y15, Y14, Y9
-	VMOVUPS      64(R8)(R9*1), Y15
+	VMOVUPS      64(DI)(R8*1), Y15
 	VFMADD231PD  Y15, Y12, Y2
 	VFMADD231PD  Y15, Y13, Y6
 	VFMADD231PD  Y15, Y14, Y10
-	VMOVUPS      96(R8)(R9*1), Y15
+	VMOVUPS      96(DI)(R8*1), Y15
 	VFMADD231PD  Y15, Y12, Y3
 	VFMADD231PD  Y15, Y13, Y7
 	VFMADD231PD  Y15, Y14, Y11
 	ADDQ         $+16, SI
-	ADDQ         $+128, R8
-	SUBQ         $+2, DI
+	ADDQ         $+128, DI
+	SUBQ         $+2, R9
 	JGE          loop6
-	ADDQ         $+2, DI
+	ADDQ         $+2, R9
 
 skip5:
-	CMPQ         DI, $+0
+	CMPQ         R9, $+0
 	JEQ          skip7
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(BX*1), Y13
 	VBROADCASTSD (SI)(BX*2), Y14
-	VMOVUPS      (R8), Y15
+	VMOVUPS      (DI), Y15
 	VFMADD231PD  Y15, Y12, Y0
 	VFMADD231PD  Y15, Y13, Y4
 	VFMADD231PD  Y15, Y14, Y8
-	VMOVUPS      32(R8), Y15
+	VMOVUPS      32(DI), Y15
 	VFMADD231PD  Y15, Y12, Y1
 	VFMADD231PD  Y15, Y13, Y5
 	VFMADD231PD  Y15, Y14, Y9
-	VMOVUPS      (R8)(R9*1), Y15
+	VMOVUPS      (DI)(R8*1), Y15
 	VFMADD231PD  Y15, Y12, Y2
 	VFMADD231PD  Y15, Y13, Y6
 	VFMADD231PD  Y15, Y14, Y10
-	VMOVUPS      32(R8)(R9*1), Y15
+	VMOVUPS      32(DI)(R8*1), Y15
 	VFMADD231PD  Y15, Y12, Y3
 	VFMADD231PD  Y15, Y13, Y7
 	VFMADD231PD  Y15, Y14, Y11
 	ADDQ         $+8, SI
-	ADDQ         $+64, R8
+	ADDQ         $+64, DI
 
 skip7:
 	MOVQ    flags+80(FP), BX
@@ -11165,12 +10744,12 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R9), Y4
+	VMOVUPS      (R8), Y4
 	VBROADCASTSD (SI), Y5
 	VFMADD231PD  Y4, Y5, Y0
 	VBROADCASTSD (SI)(BX*1), Y5
@@ -11181,8 +10760,8 @@ loop5:
 	VFMADD231PD  Y4, Y5, Y3
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -11393,13 +10972,13 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R9), Y8
-	VMOVUPS      32(R9), Y9
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
 	VBROADCASTSD (SI), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
@@ -11414,8 +10993,8 @@ loop5:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -11648,12 +11227,12 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R9), Y5
+	VMOVUPS      (R8), Y5
 	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y5, Y6, Y0
 	VBROADCASTSD (SI)(BX*1), Y6
@@ -11666,8 +11245,8 @@ loop5:
 	VFMADD231PD  Y5, Y6, Y4
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -11914,15 +11493,15 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	CMPQ R8, $+2
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+2
 	JLT  skip5
-	ADDQ $-2, R8
+	ADDQ $-2, R9
 
 loop6:
-	VMOVUPS      (R9), Y10
-	VMOVUPS      32(R9), Y11
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
 	VBROADCASTSD (SI), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
@@ -11938,8 +11517,8 @@ loop6:
 	VBROADCASTSD (DI)(BX*1), Y12
 	VFMADD231PD  Y10, Y12, Y8
 	VFMADD231PD  Y11, Y12, Y9
-	VMOVUPS      64(R9), Y10
-	VMOVUPS      96(R9), Y11
+	VMOVUPS      64(R8), Y10
+	VMOVUPS      96(R8), Y11
 	VBROADCASTSD 8(SI), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
@@ -11957,16 +11536,16 @@ loop6:
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         $+16, SI
 	ADDQ         $+16, DI
-	ADDQ         $+128, R9
-	SUBQ         $+2, R8
+	ADDQ         $+128, R8
+	SUBQ         $+2, R9
 	JGE          loop6
-	ADDQ         $+2, R8
+	ADDQ         $+2, R9
 
 skip5:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JEQ          skip7
-	VMOVUPS      (R9), Y10
-	VMOVUPS      32(R9), Y11
+	VMOVUPS      (R8), Y10
+	VMOVUPS      32(R8), Y11
 	VBROADCASTSD (SI), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
@@ -11984,7 +11563,7 @@ skip5:
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
+	ADDQ         $+64, R8
 
 skip7:
 	MOVQ    flags+80(FP), BX
@@ -12255,12 +11834,12 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R9), Y6
+	VMOVUPS      (R8), Y6
 	VBROADCASTSD (SI), Y7
 	VFMADD231PD  Y6, Y7, Y0
 	VBROADCASTSD (SI)(BX*1), Y7
@@ -12275,8 +11854,8 @@ loop5:
 	VFMADD231PD  Y6, Y7, Y5
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -12559,15 +12138,15 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	CMPQ R8, $+2
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+2
 	JLT  skip5
-	ADDQ $-2, R8
+	ADDQ $-2, R9
 
 loop6:
-	VMOVUPS      (R9), Y12
-	VMOVUPS      32(R9), Y13
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (SI), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
@@ -12586,8 +12165,8 @@ loop6:
 	VBROADCASTSD (DI)(BX*2), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
-	VMOVUPS      64(R9), Y12
-	VMOVUPS      96(R9), Y13
+	VMOVUPS      64(R8), Y12
+	VMOVUPS      96(R8), Y13
 	VBROADCASTSD 8(SI), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
@@ -12608,16 +12187,16 @@ loop6:
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $+16, SI
 	ADDQ         $+16, DI
-	ADDQ         $+128, R9
-	SUBQ         $+2, R8
+	ADDQ         $+128, R8
+	SUBQ         $+2, R9
 	JGE          loop6
-	ADDQ         $+2, R8
+	ADDQ         $+2, R9
 
 skip5:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JEQ          skip7
-	VMOVUPS      (R9), Y12
-	VMOVUPS      32(R9), Y13
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (SI), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
@@ -12638,7 +12217,7 @@ skip5:
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
+	ADDQ         $+64, R8
 
 skip7:
 	MOVQ    flags+80(FP), BX
@@ -13658,6 +13237,427 @@ dealt4:
 	VZEROUPPER
 	RET
 
+// func tinyStackAVX2Float64(dst *float64, x *float64, program *float64, layers int, inputs int, outputs int, softmax int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·tinyStackAVX2Float64(SB), NOSPLIT, $0-56
+	MOVQ     program+16(FP), AX
+	MOVQ     inputs+32(FP), CX
+	SHLQ     $0x03, CX
+	MOVQ     x+8(FP), DX
+	MOVQ     DX, BX
+	ADDQ     CX, BX
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, CX
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(BX), X0, X0
+
+part1:
+	TESTQ       $0x00000010, CX
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part2:
+	MOVQ layers+24(FP), CX
+	ADDQ $-1, CX
+
+loop1:
+	MOVQ         (AX), DX
+	MOVQ         8(AX), BX
+	VXORPS       Y1, Y1, Y1
+	VBROADCASTSD X0, Y2
+	VFMADD231PD  64(AX), Y2, Y1
+	CMPQ         DX, $+1
+	JEQ          summed2
+	VBROADCASTSD bits0000000300000002<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PD  96(AX), Y2, Y1
+	CMPQ         DX, $+2
+	JEQ          summed2
+	VBROADCASTSD bits0000000500000004<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VFMADD231PD  128(AX), Y2, Y1
+	CMPQ         DX, $+3
+	JEQ          summed2
+	VBROADCASTSD bits0000000700000006<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y0
+	VFMADD231PD  160(AX), Y0, Y1
+
+summed2:
+	VMOVUPS      32(AX), Y0
+	VADDPD       Y0, Y1, Y0
+	SHLQ         $0x05, DX
+	ADDQ         DX, AX
+	ADDQ         $+64, AX
+	CMPQ         BX, $+2
+	JNE          skip4
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
+	VANDPD       Y1, Y0, Y1
+	VBROADCASTSD bits4034000000000000<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
+	VBROADCASTSD bits40071547652b82fe<>+0(SB), Y3
+	VFMADD231PD  Y1, Y3, Y2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VADDPD       Y1, Y1, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VMOVAPS      Y1, Y1
+	VFMADD231PD  Y4, Y3, Y1
+	VPSLLQ       $0x34, Y2, Y2
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y2, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y2, Y1, Y4
+	VDIVPD       Y4, Y3, Y1
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y0
+	VORPD        Y0, Y1, Y0
+	VMOVAPS      Y0, Y0
+	JMP          activated3
+
+skip4:
+	CMPQ      BX, $+0
+	JEQ       activated3
+	CMPQ      BX, $+1
+	JNE       skip5
+	VXORPS    Y1, Y1, Y1
+	VCMPPD    $0x12, Y1, Y0, Y1
+	VXORPS    Y2, Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVAPS   Y0, Y0
+	JMP       activated3
+
+skip5:
+	CMPQ         BX, $+3
+	JNE          skip6
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
+	VORPD        Y1, Y0, Y1
+	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
+	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
+	VFMADD231PD  Y1, Y3, Y2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VMOVAPS      Y1, Y1
+	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VMOVAPS      Y1, Y1
+	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VMOVAPS      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VMOVAPS      Y1, Y1
+	VFMADD231PD  Y4, Y3, Y1
+	VMOVAPS      Y2, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VXORPS       Y1, Y1, Y1
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
+	VBLENDVPS    Y0, Y3, Y1, Y0
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
+	VADDPD       Y1, Y3, Y1
+	VDIVPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+	JMP          activated3
+
+skip6:
+activated3:
+	SUBQ         $+1, CX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         outputs+40(FP), CX
+	MOVQ         CX, DX
+	SHLQ         $0x03, DX
+	MOVQ         softmax+48(FP), BX
+	CMPQ         BX, $+0
+	JEQ          skip7
+	LEAQ         tailMasks<>+0(SB), BX
+	SUBQ         DX, BX
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y1
+	CMPQ         CX, $+2
+	JLE          skip8
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVAPS      Y1, Y1
+
+skip8:
+	VPERMILPS    $0x4e, Y1, Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVAPS      Y1, Y1
+	VSUBPD       Y1, Y0, Y0
+	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y1
+	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y2
+	VFMADD231PD  Y0, Y2, Y1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
+	VSUBPD       Y2, Y1, Y2
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y0, Y0, Y2
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y3
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y4
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y5
+	VFMADD231PD  Y5, Y0, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y3
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y5
+	VFMADD231PD  Y5, Y0, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y4
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y5
+	VFMADD231PD  Y5, Y0, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y3
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y5
+	VFMADD231PD  Y5, Y0, Y3
+	VMOVAPS      Y3, Y3
+	VFMADD231PD  Y4, Y2, Y3
+	VMOVAPS      Y0, Y0
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVAPS      Y1, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	LEAQ         tailMasks<>+0(SB), BX
+	SUBQ         DX, BX
+	VMOVUPS      32(BX), Y0
+	VXORPS       Y1, Y1, Y1
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	CMPQ         CX, $+2
+	JLE          skip9
+	VPERM2F128   $0x01, Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+
+skip9:
+	VPERMILPS    $0x4e, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VDIVPD       Y0, Y2, Y0
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DX
+	JEQ          part3
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, AX
+
+part3:
+	TESTQ   $0x00000008, DX
+	JEQ     part4
+	VMOVLPS X1, (AX)
+
+part4:
+	VZEROUPPER
+	RET
+
+skip7:
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DX
+	JEQ          part5
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, AX
+
+part5:
+	TESTQ   $0x00000008, DX
+	JEQ     part6
+	VMOVLPS X1, (AX)
+
+part6:
+	VZEROUPPER
+	RET
+
+DATA bits0000000300000002<>+0(SB)/8, $0x0000000300000002
+GLOBL bits0000000300000002<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000500000004<>+0(SB)/8, $0x0000000500000004
+GLOBL bits0000000500000004<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000700000006<>+0(SB)/8, $0x0000000700000006
+GLOBL bits0000000700000006<>(SB), RODATA|NOPTR, $8
+
+DATA bits7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+GLOBL bits7fffffffffffffff<>(SB), RODATA|NOPTR, $8
+
+DATA bits4034000000000000<>+0(SB)/8, $0x4034000000000000
+GLOBL bits4034000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits43380000000003ff<>+0(SB)/8, $0x43380000000003ff
+GLOBL bits43380000000003ff<>(SB), RODATA|NOPTR, $8
+
+DATA bits40071547652b82fe<>+0(SB)/8, $0x40071547652b82fe
+GLOBL bits40071547652b82fe<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbfe62e42fefa39ef<>+0(SB)/8, $0xbfe62e42fefa39ef
+GLOBL bitsbfe62e42fefa39ef<>(SB), RODATA|NOPTR, $8
+
+DATA bits3e92892aa78361da<>+0(SB)/8, $0x3e92892aa78361da
+GLOBL bits3e92892aa78361da<>(SB), RODATA|NOPTR, $8
+
+DATA bits3e5af51115966c68<>+0(SB)/8, $0x3e5af51115966c68
+GLOBL bits3e5af51115966c68<>(SB), RODATA|NOPTR, $8
+
+DATA bits3efa019b815d73bf<>+0(SB)/8, $0x3efa019b815d73bf
+GLOBL bits3efa019b815d73bf<>(SB), RODATA|NOPTR, $8
+
+DATA bits3ec71de01f68d8e3<>+0(SB)/8, $0x3ec71de01f68d8e3
+GLOBL bits3ec71de01f68d8e3<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f56c16c178cbbcf<>+0(SB)/8, $0x3f56c16c178cbbcf
+GLOBL bits3f56c16c178cbbcf<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f2a01a01ab7364b<>+0(SB)/8, $0x3f2a01a01ab7364b
+GLOBL bits3f2a01a01ab7364b<>(SB), RODATA|NOPTR, $8
+
+DATA bits3fa5555555553cbf<>+0(SB)/8, $0x3fa5555555553cbf
+GLOBL bits3fa5555555553cbf<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f811111111102ff<>+0(SB)/8, $0x3f811111111102ff
+GLOBL bits3f811111111102ff<>(SB), RODATA|NOPTR, $8
+
+DATA bits3fe0000000000001<>+0(SB)/8, $0x3fe0000000000001
+GLOBL bits3fe0000000000001<>(SB), RODATA|NOPTR, $8
+
+DATA bits3fc5555555555556<>+0(SB)/8, $0x3fc5555555555556
+GLOBL bits3fc5555555555556<>(SB), RODATA|NOPTR, $8
+
+DATA bits3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+GLOBL bits3ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL bits8000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bitsc08628b76e3a7b61<>+0(SB)/8, $0xc08628b76e3a7b61
+GLOBL bitsc08628b76e3a7b61<>(SB), RODATA|NOPTR, $8
+
+DATA bits3ff71547652b82fe<>+0(SB)/8, $0x3ff71547652b82fe
+GLOBL bits3ff71547652b82fe<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbfe62e42fee00000<>+0(SB)/8, $0xbfe62e42fee00000
+GLOBL bitsbfe62e42fee00000<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbdea39ef35793c76<>+0(SB)/8, $0xbdea39ef35793c76
+GLOBL bitsbdea39ef35793c76<>(SB), RODATA|NOPTR, $8
+
+DATA bitsfff0000000000000<>+0(SB)/8, $0xfff0000000000000
+GLOBL bitsfff0000000000000<>(SB), RODATA|NOPTR, $8
+
+// func peakAVX2Float64(rounds int) (multiplyAdds int)
+// Requires: AVX, FMA3
+TEXT ·peakAVX2Float64(SB), NOSPLIT, $0-16
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VBROADCASTSD bits3fe6666666666666<>+0(SB), Y12
+	VBROADCASTSD bits3fd3333333333333<>+0(SB), Y13
+	MOVQ         rounds+0(FP), AX
+	ADDQ         $-1, AX
+
+loop1:
+	VFMADD231PD Y12, Y13, Y0
+	VFMADD231PD Y12, Y13, Y1
+	VFMADD231PD Y12, Y13, Y2
+	VFMADD231PD Y12, Y13, Y3
+	VFMADD231PD Y12, Y13, Y4
+	VFMADD231PD Y12, Y13, Y5
+	VFMADD231PD Y12, Y13, Y6
+	VFMADD231PD Y12, Y13, Y7
+	VFMADD231PD Y12, Y13, Y8
+	VFMADD231PD Y12, Y13, Y9
+	VFMADD231PD Y12, Y13, Y10
+	VFMADD231PD Y12, Y13, Y11
+	SUBQ        $+1, AX
+	JGE         loop1
+	MOVQ        rounds+0(FP), AX
+	IMUL3Q      $+48, AX, AX
+	MOVQ        AX, multiplyAdds+8(FP)
+	VZEROUPPER
+	RET
+
+DATA bits3fe6666666666666<>+0(SB)/8, $0x3fe6666666666666
+GLOBL bits3fe6666666666666<>(SB), RODATA|NOPTR, $8
+
+DATA bits3fd3333333333333<>+0(SB)/8, $0x3fd3333333333333
+GLOBL bits3fd3333333333333<>(SB), RODATA|NOPTR, $8
+
 // func nonzerosAVX512Float32(list *float32, x *float32, depth int, rows int, xStride int) (count int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT
 TEXT ·nonzerosAVX512Float32(SB), NOSPLIT, $0-48
@@ -13744,409 +13744,6 @@ GLOBL offsets16x32<>(SB), RODATA|NOPTR, $64
 DATA bits00000040<>+0(SB)/4, $0x00000040
 GLOBL bits00000040<>(SB), RODATA|NOPTR, $4
 
-// func chainAVX512Float32(dst *float32, x *float32, program *float32, layers int, inputs int, outputs int, softmax int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·chainAVX512Float32(SB), NOSPLIT, $0-56
-	MOVQ      program+16(FP), AX
-	MOVQ      inputs+32(FP), CX
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	MOVQ      x+8(FP), CX
-	VMOVUPS.Z (CX), K1, Z0
-	MOVQ      layers+24(FP), CX
-	ADDQ      $-1, CX
-
-loop1:
-	MOVL         (AX), DX
-	MOVL         4(AX), BX
-	VXORPS       Z1, Z1, Z1
-	VBROADCASTSS X0, Z2
-	VFMADD231PS  128(AX), Z2, Z1
-	CMPQ         DX, $+1
-	JEQ          summed2
-	VBROADCASTSS bits00000001<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  192(AX), Z2, Z1
-	CMPQ         DX, $+2
-	JEQ          summed2
-	VBROADCASTSS bits00000002<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  256(AX), Z2, Z1
-	CMPQ         DX, $+3
-	JEQ          summed2
-	VBROADCASTSS bits00000003<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  320(AX), Z2, Z1
-	CMPQ         DX, $+4
-	JEQ          summed2
-	VBROADCASTSS bits00000004<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  384(AX), Z2, Z1
-	CMPQ         DX, $+5
-	JEQ          summed2
-	VBROADCASTSS bits00000005<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  448(AX), Z2, Z1
-	CMPQ         DX, $+6
-	JEQ          summed2
-	VBROADCASTSS bits00000006<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  512(AX), Z2, Z1
-	CMPQ         DX, $+7
-	JEQ          summed2
-	VBROADCASTSS bits00000007<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  576(AX), Z2, Z1
-	CMPQ         DX, $+8
-	JEQ          summed2
-	VBROADCASTSS bits00000008<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  640(AX), Z2, Z1
-	CMPQ         DX, $+9
-	JEQ          summed2
-	VBROADCASTSS bits00000009<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  704(AX), Z2, Z1
-	CMPQ         DX, $+10
-	JEQ          summed2
-	VBROADCASTSS bits0000000a<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  768(AX), Z2, Z1
-	CMPQ         DX, $+11
-	JEQ          summed2
-	VBROADCASTSS bits0000000b<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  832(AX), Z2, Z1
-	CMPQ         DX, $+12
-	JEQ          summed2
-	VBROADCASTSS bits0000000c<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  896(AX), Z2, Z1
-	CMPQ         DX, $+13
-	JEQ          summed2
-	VBROADCASTSS bits0000000d<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  960(AX), Z2, Z1
-	CMPQ         DX, $+14
-	JEQ          summed2
-	VBROADCASTSS bits0000000e<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  1024(AX), Z2, Z1
-	CMPQ         DX, $+15
-	JEQ          summed2
-	VBROADCASTSS bits0000000f<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z0
-	VFMADD231PS  1088(AX), Z0, Z1
-
-summed2:
-	VMOVUPS      64(AX), Z0
-	VADDPS       Z0, Z1, Z0
-	SHLQ         $0x06, DX
-	ADDQ         DX, AX
-	ADDQ         $+128, AX
-	CMPQ         BX, $+2
-	JNE          skip4
-	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS bits41200000<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VBROADCASTSS bits4038aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VADDPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsbf317218<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
-	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS bits3f000000<>+0(SB), Z5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VADDPS       Z4, Z2, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z2, Z1, Z4
-	VDIVPS       Z4, Z3, Z1
-	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z0
-	VORPS        Z0, Z1, Z0
-	VMOVAPS      Z0, Z0
-	JMP          activated3
-
-skip4:
-	CMPQ    BX, $+0
-	JEQ     activated3
-	CMPQ    BX, $+1
-	JNE     skip5
-	VXORPS  Z1, Z1, Z1
-	VCMPPS  $0x12, Z1, Z0, K1
-	VXORPS  Z1, Z1, Z1
-	VMOVAPS Z0, Z0
-	VMOVAPS Z1, K1, Z0
-	VMOVAPS Z0, Z0
-	JMP     activated3
-
-skip5:
-	CMPQ         BX, $+3
-	JNE          skip6
-	VBROADCASTSS bits80000000<>+0(SB), Z1
-	VORPS        Z1, Z0, Z1
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsbf317200<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
-	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS bits3f000000<>+0(SB), Z5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x11, Z1, Z0, K1
-	VBROADCASTSS bits3f800000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z3, K1, Z0
-	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VADDPS       Z1, Z3, Z1
-	VDIVPS       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
-	JMP          activated3
-
-skip6:
-activated3:
-	SUBQ         $+1, CX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         outputs+40(FP), CX
-	MOVL         $-1, DX
-	BZHIL        CX, DX, DX
-	KMOVW        DX, K1
-	MOVQ         softmax+48(FP), DX
-	CMPQ         DX, $+0
-	JEQ          skip7
-	VBROADCASTSS bitsff800000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         CX, $+8
-	JLE          skip8
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
-
-skip8:
-	CMPQ       CX, $+4
-	JLE        skip9
-	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VMAXPS     Z1, Z2, Z1
-	VMOVAPS    Z1, Z1
-
-skip9:
-	CMPQ      CX, $+2
-	JLE       skip10
-	VPERMILPS $0x4e, Z1, Z2
-	VMAXPS    Z1, Z2, Z1
-	VMOVAPS   Z1, Z1
-
-skip10:
-	VPERMILPS    $0xb1, Z1, Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS bits4b40007f<>+0(SB), Z1
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z2
-	VFMADD231PS  Z0, Z2, Z1
-	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VSUBPS       Z2, Z1, Z2
-	VMOVAPS      Z0, Z0
-	VBROADCASTSS bitsbf317200<>+0(SB), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VMOVAPS      Z0, Z0
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VPSLLD       $0x17, Z1, Z1
-	VMULPS       Z0, Z0, Z2
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z3
-	VBROADCASTSS bits3c09068d<>+0(SB), Z4
-	VFMADD231PS  Z4, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z4
-	VFMADD231PS  Z4, Z2, Z3
-	VBROADCASTSS bits3f000000<>+0(SB), Z4
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z4, Z2, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PS  Z1, Z0, Z2
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z2, K1, Z0
-	CMPQ         CX, $+8
-	JLE          skip11
-	VSHUFF32X4   $0x4e, Z0, Z0, Z1
-	VADDPS       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
-
-skip11:
-	CMPQ       CX, $+4
-	JLE        skip12
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVAPS    Z0, Z0
-
-skip12:
-	CMPQ      CX, $+2
-	JLE       skip13
-	VPERMILPS $0x4e, Z0, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVAPS   Z0, Z0
-
-skip13:
-	VPERMILPS $0xb1, Z0, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVAPS   Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPS    Z1, Z0, Z0
-	VDIVPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (AX)
-	VZEROUPPER
-	RET
-
-skip7:
-	VMOVUPS Z0, K1, (AX)
-	VZEROUPPER
-	RET
-
-DATA bits00000008<>+0(SB)/4, $0x00000008
-GLOBL bits00000008<>(SB), RODATA|NOPTR, $4
-
-DATA bits00000009<>+0(SB)/4, $0x00000009
-GLOBL bits00000009<>(SB), RODATA|NOPTR, $4
-
-DATA bits0000000a<>+0(SB)/4, $0x0000000a
-GLOBL bits0000000a<>(SB), RODATA|NOPTR, $4
-
-DATA bits0000000b<>+0(SB)/4, $0x0000000b
-GLOBL bits0000000b<>(SB), RODATA|NOPTR, $4
-
-DATA bits0000000c<>+0(SB)/4, $0x0000000c
-GLOBL bits0000000c<>(SB), RODATA|NOPTR, $4
-
-DATA bits0000000d<>+0(SB)/4, $0x0000000d
-GLOBL bits0000000d<>(SB), RODATA|NOPTR, $4
-
-DATA bits0000000e<>+0(SB)/4, $0x0000000e
-GLOBL bits0000000e<>(SB), RODATA|NOPTR, $4
-
-DATA bits0000000f<>+0(SB)/4, $0x0000000f
-GLOBL bits0000000f<>(SB), RODATA|NOPTR, $4
-
-// func peakAVX512Float32(rounds int) (multiplyAdds int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·peakAVX512Float32(SB), NOSPLIT, $0-16
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	VXORPS       Z8, Z8, Z8
-	VXORPS       Z9, Z9, Z9
-	VXORPS       Z10, Z10, Z10
-	VXORPS       Z11, Z11, Z11
-	VXORPS       Z12, Z12, Z12
-	VXORPS       Z13, Z13, Z13
-	VXORPS       Z14, Z14, Z14
-	VXORPS       Z15, Z15, Z15
-	VXORPS       Z16, Z16, Z16
-	VXORPS       Z17, Z17, Z17
-	VXORPS       Z18, Z18, Z18
-	VXORPS       Z19, Z19, Z19
-	VXORPS       Z20, Z20, Z20
-	VXORPS       Z21, Z21, Z21
-	VXORPS       Z22, Z22, Z22
-	VXORPS       Z23, Z23, Z23
-	VBROADCASTSS bits3f333333<>+0(SB), Z24
-	VBROADCASTSS bits3e99999a<>+0(SB), Z25
-	MOVQ         rounds+0(FP), AX
-	ADDQ         $-1, AX
-
-loop1:
-	VFMADD231PS Z24, Z25, Z0
-	VFMADD231PS Z24, Z25, Z1
-	VFMADD231PS Z24, Z25, Z2
-	VFMADD231PS Z24, Z25, Z3
-	VFMADD231PS Z24, Z25, Z4
-	VFMADD231PS Z24, Z25, Z5
-	VFMADD231PS Z24, Z25, Z6
-	VFMADD231PS Z24, Z25, Z7
-	VFMADD231PS Z24, Z25, Z8
-	VFMADD231PS Z24, Z25, Z9
-	VFMADD231PS Z24, Z25, Z10
-	VFMADD231PS Z24, Z25, Z11
-	VFMADD231PS Z24, Z25, Z12
-	VFMADD231PS Z24, Z25, Z13
-	VFMADD231PS Z24, Z25, Z14
-	VFMADD231PS Z24, Z25, Z15
-	VFMADD231PS Z24, Z25, Z16
-	VFMADD231PS Z24, Z25, Z17
-	VFMADD231PS Z24, Z25, Z18
-	VFMADD231PS Z24, Z25, Z19
-	VFMADD231PS Z24, Z25, Z20
-	VFMADD231PS Z24, Z25, Z21
-	VFMADD231PS Z24, Z25, Z22
-	VFMADD231PS Z24, Z25, Z23
-	SUBQ        $+1, AX
-	JGE         loop1
-	MOVQ        rounds+0(FP), AX
-	IMUL3Q      $+384, AX, AX
-	MOVQ        AX, multiplyAdds+8(FP)
-	VZEROUPPER
-	RET
-
 // func tile1x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x1AVX512Float32(SB), NOSPLIT, $0-88
@@ -14170,16 +13767,16 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ depth+32(FP), BX
+	ADDQ $-1, BX
 
 loop4:
 	VBROADCASTSS (AX), Z1
-	VFMADD231PS  (BX), Z1, Z0
+	VFMADD231PS  (DX), Z1, Z0
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, BX
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -14211,22 +13808,22 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x1AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x1AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ rows+40(FP), SI
+	MOVQ rows+48(FP), SI
 	ADDQ $-1, SI
 
 loop1:
 	VXORPS  Z0, Z0, Z0
-	MOVQ    flags+80(FP), DI
+	MOVQ    flags+88(FP), DI
 	TESTQ   $0x00000001, DI
 	JEQ     skip2
-	MOVQ    lastLanes+72(FP), DI
+	MOVQ    lastLanes+80(FP), DI
 	CMPQ    DI, $+16
 	JLT     skip4
 	VMOVUPS (AX), Z0
@@ -14249,8 +13846,8 @@ skip2:
 loop6:
 	MOVL         (BX), R8
 	MOVQ         R8, R9
-	ADDQ         CX, R9
 	SHLQ         $0x04, R8
+	ADDQ         CX, R9
 	ADDQ         DX, R8
 	VBROADCASTSS (R9), Z1
 	VFMADD231PS  (R8), Z1, Z0
@@ -14260,7 +13857,7 @@ loop6:
 	ADDQ         $+4, DI
 
 skip5:
-	MOVQ    flags+80(FP), DI
+	MOVQ    flags+88(FP), DI
 	TESTQ   $0x00000002, DI
 	JEQ     skip7
 	MOVQ    bias+24(FP), R8
@@ -14274,7 +13871,7 @@ skip7:
 	VMAXPS Z0, Z1, Z0
 
 skip8:
-	MOVQ    lastLanes+72(FP), DI
+	MOVQ    lastLanes+80(FP), DI
 	CMPQ    DI, $+16
 	JLT     skip10
 	VMOVUPS Z0, (AX)
@@ -14287,10 +13884,10 @@ skip10:
 	VMOVUPS Z0, K1, (AX)
 
 moved9:
-	MOVQ xStride+56(FP), DI
+	MOVQ xStride+64(FP), DI
 	SHLQ $0x02, DI
 	ADDQ DI, CX
-	MOVQ dstStride+48(FP), DI
+	MOVQ dstStride+56(FP), DI
 	SHLQ $0x02, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
@@ -14323,19 +13920,19 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x02, SI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ depth+32(FP), SI
+	ADDQ $-1, SI
 
 loop4:
 	VBROADCASTSS (AX), Z2
-	VFMADD231PS  (BX), Z2, Z0
-	VFMADD231PS  (BX)(SI*1), Z2, Z1
+	VFMADD231PS  (DX), Z2, Z0
+	VFMADD231PS  (DX)(BX*1), Z2, Z1
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, SI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -14371,26 +13968,26 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x2AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x2AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x02, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Z0
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+16
 	JLT     skip4
 	VMOVUPS 64(AX), Z1
@@ -14413,8 +14010,8 @@ skip2:
 loop6:
 	MOVL         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x04, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	VBROADCASTSS (R10), Z2
 	VFMADD231PS  (R9), Z2, Z0
@@ -14425,7 +14022,7 @@ loop6:
 	ADDQ         $+4, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -14443,7 +14040,7 @@ skip7:
 
 skip8:
 	VMOVUPS Z0, (AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+16
 	JLT     skip10
 	VMOVUPS Z1, 64(AX)
@@ -14456,10 +14053,10 @@ skip10:
 	VMOVUPS Z1, K1, 64(AX)
 
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -14494,20 +14091,20 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x02, SI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ depth+32(FP), SI
+	ADDQ $-1, SI
 
 loop4:
 	VBROADCASTSS (AX), Z3
-	VFMADD231PS  (BX), Z3, Z0
-	VFMADD231PS  (BX)(SI*1), Z3, Z1
-	VFMADD231PS  (BX)(SI*2), Z3, Z2
+	VFMADD231PS  (DX), Z3, Z0
+	VFMADD231PS  (DX)(BX*1), Z3, Z1
+	VFMADD231PS  (DX)(BX*2), Z3, Z2
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, SI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -14547,28 +14144,28 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x3AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x3AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x3AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x3AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x02, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+16
 	JLT     skip4
 	VMOVUPS 128(AX), Z2
@@ -14591,8 +14188,8 @@ skip2:
 loop6:
 	MOVL         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x04, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	VBROADCASTSS (R10), Z3
 	VFMADD231PS  (R9), Z3, Z0
@@ -14604,7 +14201,7 @@ loop6:
 	ADDQ         $+4, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -14626,7 +14223,7 @@ skip7:
 skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+16
 	JLT     skip10
 	VMOVUPS Z2, 128(AX)
@@ -14639,10 +14236,10 @@ skip10:
 	VMOVUPS Z2, K1, 128(AX)
 
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -14679,24 +14276,24 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x02, SI
-	LEAQ (BX)(SI*2), DI
-	ADDQ SI, DI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	ADDQ $-1, DI
 
 loop4:
 	VBROADCASTSS (AX), Z4
-	VFMADD231PS  (BX), Z4, Z0
-	VFMADD231PS  (BX)(SI*1), Z4, Z1
-	VFMADD231PS  (BX)(SI*2), Z4, Z2
-	VFMADD231PS  (DI), Z4, Z3
+	VFMADD231PS  (DX), Z4, Z0
+	VFMADD231PS  (DX)(BX*1), Z4, Z1
+	VFMADD231PS  (DX)(BX*2), Z4, Z2
+	VFMADD231PS  (SI), Z4, Z3
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
+	SUBQ         $+1, DI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -14740,16 +14337,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x4AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x4AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x02, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -14757,13 +14354,13 @@ loop1:
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+16
 	JLT     skip4
 	VMOVUPS 192(AX), Z3
@@ -14786,8 +14383,8 @@ skip2:
 loop6:
 	MOVL         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x04, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	LEAQ         (R9)(SI*2), R11
 	ADDQ         SI, R11
@@ -14802,7 +14399,7 @@ loop6:
 	ADDQ         $+4, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -14828,7 +14425,7 @@ skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+16
 	JLT     skip10
 	VMOVUPS Z3, 192(AX)
@@ -14841,10 +14438,10 @@ skip10:
 	VMOVUPS Z3, K1, 192(AX)
 
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -14883,25 +14480,25 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x02, SI
-	LEAQ (BX)(SI*2), DI
-	ADDQ SI, DI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	ADDQ $-1, DI
 
 loop4:
 	VBROADCASTSS (AX), Z5
-	VFMADD231PS  (BX), Z5, Z0
-	VFMADD231PS  (BX)(SI*1), Z5, Z1
-	VFMADD231PS  (BX)(SI*2), Z5, Z2
-	VFMADD231PS  (DI), Z5, Z3
-	VFMADD231PS  (DI)(SI*1), Z5, Z4
+	VFMADD231PS  (DX), Z5, Z0
+	VFMADD231PS  (DX)(BX*1), Z5, Z1
+	VFMADD231PS  (DX)(BX*2), Z5, Z2
+	VFMADD231PS  (SI), Z5, Z3
+	VFMADD231PS  (SI)(BX*1), Z5, Z4
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
+	SUBQ         $+1, DI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -14949,16 +14546,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x5AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x5AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x5AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x5AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x02, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -14967,14 +14564,14 @@ loop1:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+16
 	JLT     skip4
 	VMOVUPS 256(AX), Z4
@@ -14997,8 +14594,8 @@ skip2:
 loop6:
 	MOVL         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x04, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	LEAQ         (R9)(SI*2), R11
 	ADDQ         SI, R11
@@ -15014,7 +14611,7 @@ loop6:
 	ADDQ         $+4, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -15044,7 +14641,7 @@ skip8:
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+16
 	JLT     skip10
 	VMOVUPS Z4, 256(AX)
@@ -15057,10 +14654,10 @@ skip10:
 	VMOVUPS Z4, K1, 256(AX)
 
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -15101,26 +14698,26 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x02, SI
-	LEAQ (BX)(SI*2), DI
-	ADDQ SI, DI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	ADDQ $-1, DI
 
 loop4:
 	VBROADCASTSS (AX), Z6
-	VFMADD231PS  (BX), Z6, Z0
-	VFMADD231PS  (BX)(SI*1), Z6, Z1
-	VFMADD231PS  (BX)(SI*2), Z6, Z2
-	VFMADD231PS  (DI), Z6, Z3
-	VFMADD231PS  (DI)(SI*1), Z6, Z4
-	VFMADD231PS  (DI)(SI*2), Z6, Z5
+	VFMADD231PS  (DX), Z6, Z0
+	VFMADD231PS  (DX)(BX*1), Z6, Z1
+	VFMADD231PS  (DX)(BX*2), Z6, Z2
+	VFMADD231PS  (SI), Z6, Z3
+	VFMADD231PS  (SI)(BX*1), Z6, Z4
+	VFMADD231PS  (SI)(BX*2), Z6, Z5
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
+	SUBQ         $+1, DI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -15172,16 +14769,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x6AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x6AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x6AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x6AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x02, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -15191,7 +14788,7 @@ loop1:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Z0
@@ -15199,7 +14796,7 @@ loop1:
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+16
 	JLT     skip4
 	VMOVUPS 320(AX), Z5
@@ -15222,8 +14819,8 @@ skip2:
 loop6:
 	MOVL         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x04, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	LEAQ         (R9)(SI*2), R11
 	ADDQ         SI, R11
@@ -15240,7 +14837,7 @@ loop6:
 	ADDQ         $+4, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -15274,7 +14871,7 @@ skip8:
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+16
 	JLT     skip10
 	VMOVUPS Z5, 320(AX)
@@ -15287,10 +14884,10 @@ skip10:
 	VMOVUPS Z5, K1, 320(AX)
 
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -15333,30 +14930,30 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x02, SI
-	LEAQ (BX)(SI*2), DI
-	ADDQ SI, DI
-	LEAQ (DI)(SI*2), R8
-	ADDQ SI, R8
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop4:
 	VBROADCASTSS (AX), Z7
-	VFMADD231PS  (BX), Z7, Z0
-	VFMADD231PS  (BX)(SI*1), Z7, Z1
-	VFMADD231PS  (BX)(SI*2), Z7, Z2
-	VFMADD231PS  (DI), Z7, Z3
-	VFMADD231PS  (DI)(SI*1), Z7, Z4
-	VFMADD231PS  (DI)(SI*2), Z7, Z5
-	VFMADD231PS  (R8), Z7, Z6
+	VFMADD231PS  (DX), Z7, Z0
+	VFMADD231PS  (DX)(BX*1), Z7, Z1
+	VFMADD231PS  (DX)(BX*2), Z7, Z2
+	VFMADD231PS  (SI), Z7, Z3
+	VFMADD231PS  (SI)(BX*1), Z7, Z4
+	VFMADD231PS  (SI)(BX*2), Z7, Z5
+	VFMADD231PS  (DI), Z7, Z6
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
 	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DX
+	SUBQ         $+1, R8
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -15412,16 +15009,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x7AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x7AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x7AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x7AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x02, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -15432,7 +15029,7 @@ loop1:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Z0
@@ -15441,7 +15038,7 @@ loop1:
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+16
 	JLT     skip4
 	VMOVUPS 384(AX), Z6
@@ -15464,8 +15061,8 @@ skip2:
 loop6:
 	MOVL         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x04, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	LEAQ         (R9)(SI*2), R11
 	ADDQ         SI, R11
@@ -15485,7 +15082,7 @@ loop6:
 	ADDQ         $+4, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -15523,7 +15120,7 @@ skip8:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+16
 	JLT     skip10
 	VMOVUPS Z6, 384(AX)
@@ -15536,10 +15133,10 @@ skip10:
 	VMOVUPS Z6, K1, 384(AX)
 
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -15584,31 +15181,31 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x02, SI
-	LEAQ (BX)(SI*2), DI
-	ADDQ SI, DI
-	LEAQ (DI)(SI*2), R8
-	ADDQ SI, R8
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop4:
 	VBROADCASTSS (AX), Z8
-	VFMADD231PS  (BX), Z8, Z0
-	VFMADD231PS  (BX)(SI*1), Z8, Z1
-	VFMADD231PS  (BX)(SI*2), Z8, Z2
-	VFMADD231PS  (DI), Z8, Z3
-	VFMADD231PS  (DI)(SI*1), Z8, Z4
-	VFMADD231PS  (DI)(SI*2), Z8, Z5
-	VFMADD231PS  (R8), Z8, Z6
-	VFMADD231PS  (R8)(SI*1), Z8, Z7
+	VFMADD231PS  (DX), Z8, Z0
+	VFMADD231PS  (DX)(BX*1), Z8, Z1
+	VFMADD231PS  (DX)(BX*2), Z8, Z2
+	VFMADD231PS  (SI), Z8, Z3
+	VFMADD231PS  (SI)(BX*1), Z8, Z4
+	VFMADD231PS  (SI)(BX*2), Z8, Z5
+	VFMADD231PS  (DI), Z8, Z6
+	VFMADD231PS  (DI)(BX*1), Z8, Z7
 	ADDQ         $+4, AX
-	ADDQ         $+64, BX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
 	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DX
+	SUBQ         $+1, R8
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -15668,16 +15265,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x8AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x8AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x8AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·sparse1x8AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x02, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -15689,7 +15286,7 @@ loop1:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Z0
@@ -15699,7 +15296,7 @@ loop1:
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
 	VMOVUPS 384(AX), Z6
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+16
 	JLT     skip4
 	VMOVUPS 448(AX), Z7
@@ -15722,8 +15319,8 @@ skip2:
 loop6:
 	MOVL         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x04, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	LEAQ         (R9)(SI*2), R11
 	ADDQ         SI, R11
@@ -15744,7 +15341,7 @@ loop6:
 	ADDQ         $+4, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -15786,7 +15383,7 @@ skip8:
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+16
 	JLT     skip10
 	VMOVUPS Z7, 448(AX)
@@ -15799,10 +15396,10 @@ skip10:
 	VMOVUPS Z7, K1, 448(AX)
 
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -15845,19 +15442,19 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (R8), Z2
+	VMOVUPS      (DI), Z2
 	VBROADCASTSS (SI), Z3
 	VFMADD231PS  Z2, Z3, Z0
 	VBROADCASTSS (SI)(BX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         $+4, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -15942,15 +15539,15 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x02, R9
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Z4
-	VMOVUPS      (R8)(R9*1), Z5
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(R8*1), Z5
 	VBROADCASTSS (SI), Z6
 	VFMADD231PS  Z4, Z6, Z0
 	VFMADD231PS  Z5, Z6, Z1
@@ -15958,8 +15555,8 @@ loop5:
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         $+4, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -16059,33 +15656,33 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x02, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x02, R8
+	LEAQ (DI)(R8*2), R9
+	ADDQ R8, R9
+	MOVQ depth+32(FP), R10
+	ADDQ $-1, R10
 
 loop5:
 	VBROADCASTSS (SI), Z8
 	VBROADCASTSS (SI)(BX*1), Z9
-	VMOVUPS      (R8), Z10
+	VMOVUPS      (DI), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z4
-	VMOVUPS      (R8)(R9*1), Z10
+	VMOVUPS      (DI)(R8*1), Z10
 	VFMADD231PS  Z10, Z8, Z1
 	VFMADD231PS  Z10, Z9, Z5
-	VMOVUPS      (R8)(R9*2), Z10
+	VMOVUPS      (DI)(R8*2), Z10
 	VFMADD231PS  Z10, Z8, Z2
 	VFMADD231PS  Z10, Z9, Z6
-	VMOVUPS      (R10), Z10
+	VMOVUPS      (R9), Z10
 	VFMADD231PS  Z10, Z8, Z3
 	VFMADD231PS  Z10, Z9, Z7
 	ADDQ         $+4, SI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R9
+	SUBQ         $+1, R10
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -16215,48 +15812,48 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x02, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	LEAQ (R10)(R9*2), R11
-	ADDQ R9, R11
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x02, R8
+	LEAQ (DI)(R8*2), R9
+	ADDQ R8, R9
+	LEAQ (R9)(R8*2), R10
+	ADDQ R8, R10
+	MOVQ depth+32(FP), R11
+	ADDQ $-1, R11
 
 loop5:
 	VBROADCASTSS (SI), Z16
 	VBROADCASTSS (SI)(BX*1), Z17
-	VMOVUPS      (R8), Z18
+	VMOVUPS      (DI), Z18
 	VFMADD231PS  Z18, Z16, Z0
 	VFMADD231PS  Z18, Z17, Z8
-	VMOVUPS      (R8)(R9*1), Z18
+	VMOVUPS      (DI)(R8*1), Z18
 	VFMADD231PS  Z18, Z16, Z1
 	VFMADD231PS  Z18, Z17, Z9
-	VMOVUPS      (R8)(R9*2), Z18
+	VMOVUPS      (DI)(R8*2), Z18
 	VFMADD231PS  Z18, Z16, Z2
 	VFMADD231PS  Z18, Z17, Z10
-	VMOVUPS      (R10), Z18
+	VMOVUPS      (R9), Z18
 	VFMADD231PS  Z18, Z16, Z3
 	VFMADD231PS  Z18, Z17, Z11
-	VMOVUPS      (R10)(R9*1), Z18
+	VMOVUPS      (R9)(R8*1), Z18
 	VFMADD231PS  Z18, Z16, Z4
 	VFMADD231PS  Z18, Z17, Z12
-	VMOVUPS      (R10)(R9*2), Z18
+	VMOVUPS      (R9)(R8*2), Z18
 	VFMADD231PS  Z18, Z16, Z5
 	VFMADD231PS  Z18, Z17, Z13
-	VMOVUPS      (R11), Z18
+	VMOVUPS      (R10), Z18
 	VFMADD231PS  Z18, Z16, Z6
 	VFMADD231PS  Z18, Z17, Z14
-	VMOVUPS      (R11)(R9*1), Z18
+	VMOVUPS      (R10)(R8*1), Z18
 	VFMADD231PS  Z18, Z16, Z7
 	VFMADD231PS  Z18, Z17, Z15
 	ADDQ         $+4, SI
-	ADDQ         $+64, R8
+	ADDQ         $+64, DI
+	ADDQ         $+64, R9
 	ADDQ         $+64, R10
-	ADDQ         $+64, R11
-	SUBQ         $+1, DI
+	SUBQ         $+1, R11
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -16389,12 +15986,12 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (R8), Z3
+	VMOVUPS      (DI), Z3
 	VBROADCASTSS (SI), Z4
 	VFMADD231PS  Z3, Z4, Z0
 	VBROADCASTSS (SI)(BX*1), Z4
@@ -16402,8 +15999,8 @@ loop5:
 	VBROADCASTSS (SI)(BX*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         $+4, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -16497,15 +16094,15 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x02, R9
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Z6
-	VMOVUPS      (R8)(R9*1), Z7
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(R8*1), Z7
 	VBROADCASTSS (SI), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
@@ -16516,8 +16113,8 @@ loop5:
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
 	ADDQ         $+4, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -16633,38 +16230,38 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x02, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x02, R8
+	LEAQ (DI)(R8*2), R9
+	ADDQ R8, R9
+	MOVQ depth+32(FP), R10
+	ADDQ $-1, R10
 
 loop5:
 	VBROADCASTSS (SI), Z12
 	VBROADCASTSS (SI)(BX*1), Z13
 	VBROADCASTSS (SI)(BX*2), Z14
-	VMOVUPS      (R8), Z15
+	VMOVUPS      (DI), Z15
 	VFMADD231PS  Z15, Z12, Z0
 	VFMADD231PS  Z15, Z13, Z4
 	VFMADD231PS  Z15, Z14, Z8
-	VMOVUPS      (R8)(R9*1), Z15
+	VMOVUPS      (DI)(R8*1), Z15
 	VFMADD231PS  Z15, Z12, Z1
 	VFMADD231PS  Z15, Z13, Z5
 	VFMADD231PS  Z15, Z14, Z9
-	VMOVUPS      (R8)(R9*2), Z15
+	VMOVUPS      (DI)(R8*2), Z15
 	VFMADD231PS  Z15, Z12, Z2
 	VFMADD231PS  Z15, Z13, Z6
 	VFMADD231PS  Z15, Z14, Z10
-	VMOVUPS      (R10), Z15
+	VMOVUPS      (R9), Z15
 	VFMADD231PS  Z15, Z12, Z3
 	VFMADD231PS  Z15, Z13, Z7
 	VFMADD231PS  Z15, Z14, Z11
 	ADDQ         $+4, SI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R9
+	SUBQ         $+1, R10
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -16824,139 +16421,139 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x02, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	LEAQ (R10)(R9*2), R11
-	ADDQ R9, R11
-	CMPQ DI, $+2
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x02, R8
+	LEAQ (DI)(R8*2), R9
+	ADDQ R8, R9
+	LEAQ (R9)(R8*2), R10
+	ADDQ R8, R10
+	MOVQ depth+32(FP), R11
+	CMPQ R11, $+2
 	JLT  skip5
-	ADDQ $-2, DI
+	ADDQ $-2, R11
 
 loop6:
 	VBROADCASTSS (SI), Z24
 	VBROADCASTSS (SI)(BX*1), Z25
 	VBROADCASTSS (SI)(BX*2), Z26
-	VMOVUPS      (R8), Z27
+	VMOVUPS      (DI), Z27
 	VFMADD231PS  Z27, Z24, Z0
 	VFMADD231PS  Z27, Z25, Z8
 	VFMADD231PS  Z27, Z26, Z16
-	VMOVUPS      (R8)(R9*1), Z27
+	VMOVUPS      (DI)(R8*1), Z27
 	VFMADD231PS  Z27, Z24, Z1
 	VFMADD231PS  Z27, Z25, Z9
 	VFMADD231PS  Z27, Z26, Z17
-	VMOVUPS      (R8)(R9*2), Z27
+	VMOVUPS      (DI)(R8*2), Z27
 	VFMADD231PS  Z27, Z24, Z2
 	VFMADD231PS  Z27, Z25, Z10
 	VFMADD231PS  Z27, Z26, Z18
-	VMOVUPS      (R10), Z27
+	VMOVUPS      (R9), Z27
 	VFMADD231PS  Z27, Z24, Z3
 	VFMADD231PS  Z27, Z25, Z11
 	VFMADD231PS  Z27, Z26, Z19
-	VMOVUPS      (R10)(R9*1), Z27
+	VMOVUPS      (R9)(R8*1), Z27
 	VFMADD231PS  Z27, Z24, Z4
 	VFMADD231PS  Z27, Z25, Z12
 	VFMADD231PS  Z27, Z26, Z20
-	VMOVUPS      (R10)(R9*2), Z27
+	VMOVUPS      (R9)(R8*2), Z27
 	VFMADD231PS  Z27, Z24, Z5
 	VFMADD231PS  Z27, Z25, Z13
 	VFMADD231PS  Z27, Z26, Z21
-	VMOVUPS      (R11), Z27
+	VMOVUPS      (R10), Z27
 	VFMADD231PS  Z27, Z24, Z6
 	VFMADD231PS  Z27, Z25, Z14
 	VFMADD231PS  Z27, Z26, Z22
-	VMOVUPS      (R11)(R9*1), Z27
+	VMOVUPS      (R10)(R8*1), Z27
 	VFMADD231PS  Z27, Z24, Z7
 	VFMADD231PS  Z27, Z25, Z15
 	VFMADD231PS  Z27, Z26, Z23
 	VBROADCASTSS 4(SI), Z24
 	VBROADCASTSS 4(SI)(BX*1), Z25
 	VBROADCASTSS 4(SI)(BX*2), Z26
-	VMOVUPS      64(R8), Z27
+	VMOVUPS      64(DI), Z27
 	VFMADD231PS  Z27, Z24, Z0
 	VFMADD231PS  Z27, Z25, Z8
 	VFMADD231PS  Z27, Z26, Z16
-	VMOVUPS      64(R8)(R9*1), Z27
+	VMOVUPS      64(DI)(R8*1), Z27
 	VFMADD231PS  Z27, Z24, Z1
 	VFMADD231PS  Z27, Z25, Z9
 	VFMADD231PS  Z27, Z26, Z17
-	VMOVUPS      64(R8)(R9*2), Z27
+	VMOVUPS      64(DI)(R8*2), Z27
 	VFMADD231PS  Z27, Z24, Z2
 	VFMADD231PS  Z27, Z25, Z10
 	VFMADD231PS  Z27, Z26, Z18
-	VMOVUPS      64(R10), Z27
+	VMOVUPS      64(R9), Z27
 	VFMADD231PS  Z27, Z24, Z3
 	VFMADD231PS  Z27, Z25, Z11
 	VFMADD231PS  Z27, Z26, Z19
-	VMOVUPS      64(R10)(R9*1), Z27
+	VMOVUPS      64(R9)(R8*1), Z27
 	VFMADD231PS  Z27, Z24, Z4
 	VFMADD231PS  Z27, Z25, Z12
 	VFMADD231PS  Z27, Z26, Z20
-	VMOVUPS      64(R10)(R9*2), Z27
+	VMOVUPS      64(R9)(R8*2), Z27
 	VFMADD231PS  Z27, Z24, Z5
 	VFMADD231PS  Z27, Z25, Z13
 	VFMADD231PS  Z27, Z26, Z21
-	VMOVUPS      64(R11), Z27
+	VMOVUPS      64(R10), Z27
 	VFMADD231PS  Z27, Z24, Z6
 	VFMADD231PS  Z27, Z25, Z14
 	VFMADD231PS  Z27, Z26, Z22
-	VMOVUPS      64(R11)(R9*1), Z27
+	VMOVUPS      64(R10)(R8*1), Z27
 	VFMADD231PS  Z27, Z24, Z7
 	VFMADD231PS  Z27, Z25, Z15
 	VFMADD231PS  Z27, Z26, Z23
 	ADDQ         $+8, SI
-	ADDQ         $+128, R8
+	ADDQ         $+128, DI
+	ADDQ         $+128, R9
 	ADDQ         $+128, R10
-	ADDQ         $+128, R11
-	SUBQ         $+2, DI
+	SUBQ         $+2, R11
 	JGE          loop6
-	ADDQ         $+2, DI
+	ADDQ         $+2, R11
 
 skip5:
-	CMPQ         DI, $+0
+	CMPQ         R11, $+0
 	JEQ          skip7
 	VBROADCASTSS (SI), Z24
 	VBROADCASTSS (SI)(BX*1), Z25
 	VBROADCASTSS (SI)(BX*2), Z26
-	VMOVUPS      (R8), Z27
+	VMOVUPS      (DI), Z27
 	VFMADD231PS  Z27, Z24, Z0
 	VFMADD231PS  Z27, Z25, Z8
 	VFMADD231PS  Z27, Z26, Z16
-	VMOVUPS      (R8)(R9*1), Z27
+	VMOVUPS      (DI)(R8*1), Z27
 	VFMADD231PS  Z27, Z24, Z1
 	VFMADD231PS  Z27, Z25, Z9
 	VFMADD231PS  Z27, Z26, Z17
-	VMOVUPS      (R8)(R9*2), Z27
+	VMOVUPS      (DI)(R8*2), Z27
 	VFMADD231PS  Z27, Z24, Z2
 	VFMADD231PS  Z27, Z25, Z10
 	VFMADD231PS  Z27, Z26, Z18
-	VMOVUPS      (R10), Z27
+	VMOVUPS      (R9), Z27
 	VFMADD231PS  Z27, Z24, Z3
 	VFMADD231PS  Z27, Z25, Z11
 	VFMADD231PS  Z27, Z26, Z19
-	VMOVUPS      (R10)(R9*1), Z27
+	VMOVUPS      (R9)(R8*1), Z27
 	VFMADD231PS  Z27, Z24, Z4
 	VFMADD231PS  Z27, Z25, Z12
 	VFMADD231PS  Z27, Z26, Z20
-	VMOVUPS      (R10)(R9*2), Z27
+	VMOVUPS      (R9)(R8*2), Z27
 	VFMADD231PS  Z27, Z24, Z5
 	VFMADD231PS  Z27, Z25, Z13
 	VFMADD231PS  Z27, Z26, Z21
-	VMOVUPS      (R11), Z27
+	VMOVUPS      (R10), Z27
 	VFMADD231PS  Z27, Z24, Z6
 	VFMADD231PS  Z27, Z25, Z14
 	VFMADD231PS  Z27, Z26, Z22
-	VMOVUPS      (R11)(R9*1), Z27
+	VMOVUPS      (R10)(R8*1), Z27
 	VFMADD231PS  Z27, Z24, Z7
 	VFMADD231PS  Z27, Z25, Z15
 	VFMADD231PS  Z27, Z26, Z23
 	ADDQ         $+4, SI
-	ADDQ         $+64, R8
+	ADDQ         $+64, DI
+	ADDQ         $+64, R9
 	ADDQ         $+64, R10
-	ADDQ         $+64, R11
 
 skip7:
 	MOVQ    flags+80(FP), BX
@@ -17122,12 +16719,12 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R9), Z4
+	VMOVUPS      (R8), Z4
 	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
 	VBROADCASTSS (SI)(BX*1), Z5
@@ -17138,8 +16735,8 @@ loop5:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -17248,15 +16845,15 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	MOVQ panelStride+64(FP), R10
-	SHLQ $0x02, R10
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	MOVQ depth+32(FP), R10
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      (R9)(R10*1), Z9
+	VMOVUPS      (R8), Z8
+	VMOVUPS      (R8)(R9*1), Z9
 	VBROADCASTSS (SI), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
@@ -17271,8 +16868,8 @@ loop5:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R10
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -17410,19 +17007,19 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	MOVQ panelStride+64(FP), R10
-	SHLQ $0x02, R10
-	LEAQ (R9)(R10*2), R11
-	ADDQ R10, R11
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	ADDQ $-1, R11
 
 loop5:
-	VMOVUPS      (R9), Z16
-	VMOVUPS      (R9)(R10*1), Z17
-	VMOVUPS      (R9)(R10*2), Z18
-	VMOVUPS      (R11), Z19
+	VMOVUPS      (R8), Z16
+	VMOVUPS      (R8)(R9*1), Z17
+	VMOVUPS      (R8)(R9*2), Z18
+	VMOVUPS      (R10), Z19
 	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
@@ -17445,9 +17042,9 @@ loop5:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	ADDQ         $+64, R11
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	ADDQ         $+64, R10
+	SUBQ         $+1, R11
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -17590,12 +17187,12 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R9), Z5
+	VMOVUPS      (R8), Z5
 	VBROADCASTSS (SI), Z6
 	VFMADD231PS  Z5, Z6, Z0
 	VBROADCASTSS (SI)(BX*1), Z6
@@ -17608,8 +17205,8 @@ loop5:
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -17727,15 +17324,15 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	MOVQ panelStride+64(FP), R10
-	SHLQ $0x02, R10
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	MOVQ depth+32(FP), R10
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS      (R9), Z10
-	VMOVUPS      (R9)(R10*1), Z11
+	VMOVUPS      (R8), Z10
+	VMOVUPS      (R8)(R9*1), Z11
 	VBROADCASTSS (SI), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
@@ -17753,8 +17350,8 @@ loop5:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R10
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -17908,21 +17505,21 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	MOVQ panelStride+64(FP), R10
-	SHLQ $0x02, R10
-	LEAQ (R9)(R10*2), R11
-	ADDQ R10, R11
-	CMPQ R8, $+2
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	CMPQ R11, $+2
 	JLT  skip5
-	ADDQ $-2, R8
+	ADDQ $-2, R11
 
 loop6:
-	VMOVUPS      (R9), Z20
-	VMOVUPS      (R9)(R10*1), Z21
-	VMOVUPS      (R9)(R10*2), Z22
-	VMOVUPS      (R11), Z23
+	VMOVUPS      (R8), Z20
+	VMOVUPS      (R8)(R9*1), Z21
+	VMOVUPS      (R8)(R9*2), Z22
+	VMOVUPS      (R10), Z23
 	VBROADCASTSS (SI), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
@@ -17948,10 +17545,10 @@ loop6:
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	VMOVUPS      64(R9), Z20
-	VMOVUPS      64(R9)(R10*1), Z21
-	VMOVUPS      64(R9)(R10*2), Z22
-	VMOVUPS      64(R11), Z23
+	VMOVUPS      64(R8), Z20
+	VMOVUPS      64(R8)(R9*1), Z21
+	VMOVUPS      64(R8)(R9*2), Z22
+	VMOVUPS      64(R10), Z23
 	VBROADCASTSS 4(SI), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
@@ -17979,19 +17576,19 @@ loop6:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+128, R9
-	ADDQ         $+128, R11
-	SUBQ         $+2, R8
+	ADDQ         $+128, R8
+	ADDQ         $+128, R10
+	SUBQ         $+2, R11
 	JGE          loop6
-	ADDQ         $+2, R8
+	ADDQ         $+2, R11
 
 skip5:
-	CMPQ         R8, $+0
+	CMPQ         R11, $+0
 	JEQ          skip7
-	VMOVUPS      (R9), Z20
-	VMOVUPS      (R9)(R10*1), Z21
-	VMOVUPS      (R9)(R10*2), Z22
-	VMOVUPS      (R11), Z23
+	VMOVUPS      (R8), Z20
+	VMOVUPS      (R8)(R9*1), Z21
+	VMOVUPS      (R8)(R9*2), Z22
+	VMOVUPS      (R10), Z23
 	VBROADCASTSS (SI), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
@@ -18019,8 +17616,8 @@ skip5:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	ADDQ         $+64, R11
+	ADDQ         $+64, R8
+	ADDQ         $+64, R10
 
 skip7:
 	MOVQ    flags+80(FP), BX
@@ -18180,12 +17777,12 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R9), Z6
+	VMOVUPS      (R8), Z6
 	VBROADCASTSS (SI), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	VBROADCASTSS (SI)(BX*1), Z7
@@ -18200,8 +17797,8 @@ loop5:
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -18328,15 +17925,15 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	MOVQ panelStride+64(FP), R10
-	SHLQ $0x02, R10
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	MOVQ depth+32(FP), R10
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS      (R9), Z12
-	VMOVUPS      (R9)(R10*1), Z13
+	VMOVUPS      (R8), Z12
+	VMOVUPS      (R8)(R9*1), Z13
 	VBROADCASTSS (SI), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -18357,8 +17954,8 @@ loop5:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R10
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -18528,21 +18125,21 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	MOVQ panelStride+64(FP), R10
-	SHLQ $0x02, R10
-	LEAQ (R9)(R10*2), R11
-	ADDQ R10, R11
-	CMPQ R8, $+2
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	CMPQ R11, $+2
 	JLT  skip5
-	ADDQ $-2, R8
+	ADDQ $-2, R11
 
 loop6:
-	VMOVUPS      (R9), Z24
-	VMOVUPS      (R9)(R10*1), Z25
-	VMOVUPS      (R9)(R10*2), Z26
-	VMOVUPS      (R11), Z27
+	VMOVUPS      (R8), Z24
+	VMOVUPS      (R8)(R9*1), Z25
+	VMOVUPS      (R8)(R9*2), Z26
+	VMOVUPS      (R10), Z27
 	VBROADCASTSS (SI), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -18573,10 +18170,10 @@ loop6:
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	VMOVUPS      64(R9), Z24
-	VMOVUPS      64(R9)(R10*1), Z25
-	VMOVUPS      64(R9)(R10*2), Z26
-	VMOVUPS      64(R11), Z27
+	VMOVUPS      64(R8), Z24
+	VMOVUPS      64(R8)(R9*1), Z25
+	VMOVUPS      64(R8)(R9*2), Z26
+	VMOVUPS      64(R10), Z27
 	VBROADCASTSS 4(SI), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -18609,19 +18206,19 @@ loop6:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+128, R9
-	ADDQ         $+128, R11
-	SUBQ         $+2, R8
+	ADDQ         $+128, R8
+	ADDQ         $+128, R10
+	SUBQ         $+2, R11
 	JGE          loop6
-	ADDQ         $+2, R8
+	ADDQ         $+2, R11
 
 skip5:
-	CMPQ         R8, $+0
+	CMPQ         R11, $+0
 	JEQ          skip7
-	VMOVUPS      (R9), Z24
-	VMOVUPS      (R9)(R10*1), Z25
-	VMOVUPS      (R9)(R10*2), Z26
-	VMOVUPS      (R11), Z27
+	VMOVUPS      (R8), Z24
+	VMOVUPS      (R8)(R9*1), Z25
+	VMOVUPS      (R8)(R9*2), Z26
+	VMOVUPS      (R10), Z27
 	VBROADCASTSS (SI), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
@@ -18654,8 +18251,8 @@ skip5:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $+4, SI
 	ADDQ         $+4, DI
-	ADDQ         $+64, R9
-	ADDQ         $+64, R11
+	ADDQ         $+64, R8
+	ADDQ         $+64, R10
 
 skip7:
 	MOVQ    flags+80(FP), BX
@@ -19389,6 +18986,409 @@ dealt4:
 	VZEROUPPER
 	RET
 
+// func tinyStackAVX512Float32(dst *float32, x *float32, program *float32, layers int, inputs int, outputs int, softmax int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·tinyStackAVX512Float32(SB), NOSPLIT, $0-56
+	MOVQ      program+16(FP), AX
+	MOVQ      inputs+32(FP), CX
+	MOVL      $-1, DX
+	BZHIL     CX, DX, DX
+	KMOVW     DX, K1
+	MOVQ      x+8(FP), CX
+	VMOVUPS.Z (CX), K1, Z0
+	MOVQ      layers+24(FP), CX
+	ADDQ      $-1, CX
+
+loop1:
+	MOVL         (AX), DX
+	MOVL         4(AX), BX
+	VXORPS       Z1, Z1, Z1
+	VBROADCASTSS X0, Z2
+	VFMADD231PS  128(AX), Z2, Z1
+	CMPQ         DX, $+1
+	JEQ          summed2
+	VBROADCASTSS bits00000001<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  192(AX), Z2, Z1
+	CMPQ         DX, $+2
+	JEQ          summed2
+	VBROADCASTSS bits00000002<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  256(AX), Z2, Z1
+	CMPQ         DX, $+3
+	JEQ          summed2
+	VBROADCASTSS bits00000003<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  320(AX), Z2, Z1
+	CMPQ         DX, $+4
+	JEQ          summed2
+	VBROADCASTSS bits00000004<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  384(AX), Z2, Z1
+	CMPQ         DX, $+5
+	JEQ          summed2
+	VBROADCASTSS bits00000005<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  448(AX), Z2, Z1
+	CMPQ         DX, $+6
+	JEQ          summed2
+	VBROADCASTSS bits00000006<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  512(AX), Z2, Z1
+	CMPQ         DX, $+7
+	JEQ          summed2
+	VBROADCASTSS bits00000007<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  576(AX), Z2, Z1
+	CMPQ         DX, $+8
+	JEQ          summed2
+	VBROADCASTSS bits00000008<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  640(AX), Z2, Z1
+	CMPQ         DX, $+9
+	JEQ          summed2
+	VBROADCASTSS bits00000009<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  704(AX), Z2, Z1
+	CMPQ         DX, $+10
+	JEQ          summed2
+	VBROADCASTSS bits0000000a<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  768(AX), Z2, Z1
+	CMPQ         DX, $+11
+	JEQ          summed2
+	VBROADCASTSS bits0000000b<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  832(AX), Z2, Z1
+	CMPQ         DX, $+12
+	JEQ          summed2
+	VBROADCASTSS bits0000000c<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  896(AX), Z2, Z1
+	CMPQ         DX, $+13
+	JEQ          summed2
+	VBROADCASTSS bits0000000d<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  960(AX), Z2, Z1
+	CMPQ         DX, $+14
+	JEQ          summed2
+	VBROADCASTSS bits0000000e<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PS  1024(AX), Z2, Z1
+	CMPQ         DX, $+15
+	JEQ          summed2
+	VBROADCASTSS bits0000000f<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z0
+	VFMADD231PS  1088(AX), Z0, Z1
+
+summed2:
+	VMOVUPS      64(AX), Z0
+	VADDPS       Z0, Z1, Z0
+	SHLQ         $0x06, DX
+	ADDQ         DX, AX
+	ADDQ         $+128, AX
+	CMPQ         BX, $+2
+	JNE          skip4
+	VBROADCASTSS bits7fffffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VBROADCASTSS bits41200000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS bits4b40007f<>+0(SB), Z2
+	VBROADCASTSS bits4038aa3b<>+0(SB), Z3
+	VFMADD231PS  Z1, Z3, Z2
+	VBROADCASTSS bits4b40007f<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VADDPS       Z1, Z1, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSS bitsbf317218<>+0(SB), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VMULPS       Z1, Z1, Z3
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
+	VBROADCASTSS bits3c09068d<>+0(SB), Z5
+	VFMADD231PS  Z5, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS bits3f000000<>+0(SB), Z5
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z5, Z3, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS bits3f800000<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VBROADCASTSS bits3f800000<>+0(SB), Z4
+	VADDPS       Z4, Z2, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VDIVPS       Z4, Z3, Z1
+	VBROADCASTSS bits80000000<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z0
+	VORPS        Z0, Z1, Z0
+	VMOVAPS      Z0, Z0
+	JMP          activated3
+
+skip4:
+	CMPQ    BX, $+0
+	JEQ     activated3
+	CMPQ    BX, $+1
+	JNE     skip5
+	VXORPS  Z1, Z1, Z1
+	VCMPPS  $0x12, Z1, Z0, K1
+	VXORPS  Z1, Z1, Z1
+	VMOVAPS Z0, Z0
+	VMOVAPS Z1, K1, Z0
+	VMOVAPS Z0, Z0
+	JMP     activated3
+
+skip5:
+	CMPQ         BX, $+3
+	JNE          skip6
+	VBROADCASTSS bits80000000<>+0(SB), Z1
+	VORPS        Z1, Z0, Z1
+	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSS bits4b40007f<>+0(SB), Z2
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
+	VFMADD231PS  Z1, Z3, Z2
+	VBROADCASTSS bits4b40007f<>+0(SB), Z3
+	VSUBPS       Z3, Z2, Z3
+	VMOVAPS      Z1, Z1
+	VBROADCASTSS bitsbf317200<>+0(SB), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VMULPS       Z1, Z1, Z3
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
+	VBROADCASTSS bits3c09068d<>+0(SB), Z5
+	VFMADD231PS  Z5, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS bits3f000000<>+0(SB), Z5
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VMOVAPS      Z1, Z1
+	VFMADD231PS  Z5, Z3, Z1
+	VMOVAPS      Z2, Z3
+	VFMADD231PS  Z2, Z1, Z3
+	VXORPS       Z1, Z1, Z1
+	VCMPPS       $0x11, Z1, Z0, K1
+	VBROADCASTSS bits3f800000<>+0(SB), Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPS      Z3, K1, Z0
+	VBROADCASTSS bits3f800000<>+0(SB), Z1
+	VADDPS       Z1, Z3, Z1
+	VDIVPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+	JMP          activated3
+
+skip6:
+activated3:
+	SUBQ         $+1, CX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         outputs+40(FP), CX
+	MOVL         $-1, DX
+	BZHIL        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         softmax+48(FP), DX
+	CMPQ         DX, $+0
+	JEQ          skip7
+	VBROADCASTSS bitsff800000<>+0(SB), Z1
+	VMOVAPS      Z1, Z1
+	VMOVAPS      Z0, K1, Z1
+	CMPQ         CX, $+8
+	JLE          skip8
+	VSHUFF32X4   $0x4e, Z1, Z1, Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVAPS      Z1, Z1
+
+skip8:
+	CMPQ       CX, $+4
+	JLE        skip9
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VMAXPS     Z1, Z2, Z1
+	VMOVAPS    Z1, Z1
+
+skip9:
+	CMPQ      CX, $+2
+	JLE       skip10
+	VPERMILPS $0x4e, Z1, Z2
+	VMAXPS    Z1, Z2, Z1
+	VMOVAPS   Z1, Z1
+
+skip10:
+	VPERMILPS    $0xb1, Z1, Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVAPS      Z1, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS bitsc2b00f34<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS bits4b40007f<>+0(SB), Z1
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z2
+	VFMADD231PS  Z0, Z2, Z1
+	VBROADCASTSS bits4b40007f<>+0(SB), Z2
+	VSUBPS       Z2, Z1, Z2
+	VMOVAPS      Z0, Z0
+	VBROADCASTSS bitsbf317200<>+0(SB), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VPSLLD       $0x17, Z1, Z1
+	VMULPS       Z0, Z0, Z2
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Z3
+	VBROADCASTSS bits3c09068d<>+0(SB), Z4
+	VFMADD231PS  Z4, Z0, Z3
+	VMOVAPS      Z3, Z3
+	VBROADCASTSS bits3ab691b1<>+0(SB), Z4
+	VFMADD231PS  Z4, Z2, Z3
+	VBROADCASTSS bits3f000000<>+0(SB), Z4
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VMOVAPS      Z0, Z0
+	VFMADD231PS  Z4, Z2, Z0
+	VMOVAPS      Z1, Z2
+	VFMADD231PS  Z1, Z0, Z2
+	VXORPS       Z0, Z0, Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPS      Z2, K1, Z0
+	CMPQ         CX, $+8
+	JLE          skip11
+	VSHUFF32X4   $0x4e, Z0, Z0, Z1
+	VADDPS       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip11:
+	CMPQ       CX, $+4
+	JLE        skip12
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVAPS    Z0, Z0
+
+skip12:
+	CMPQ      CX, $+2
+	JLE       skip13
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS    Z1, Z0, Z0
+	VMOVAPS   Z0, Z0
+
+skip13:
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS    Z1, Z0, Z0
+	VMOVAPS   Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VADDPS    Z1, Z0, Z0
+	VDIVPS    Z0, Z2, Z0
+	VMOVUPS   Z0, K1, (AX)
+	VZEROUPPER
+	RET
+
+skip7:
+	VMOVUPS Z0, K1, (AX)
+	VZEROUPPER
+	RET
+
+DATA bits00000008<>+0(SB)/4, $0x00000008
+GLOBL bits00000008<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000009<>+0(SB)/4, $0x00000009
+GLOBL bits00000009<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000a<>+0(SB)/4, $0x0000000a
+GLOBL bits0000000a<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000b<>+0(SB)/4, $0x0000000b
+GLOBL bits0000000b<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000c<>+0(SB)/4, $0x0000000c
+GLOBL bits0000000c<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000d<>+0(SB)/4, $0x0000000d
+GLOBL bits0000000d<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000e<>+0(SB)/4, $0x0000000e
+GLOBL bits0000000e<>(SB), RODATA|NOPTR, $4
+
+DATA bits0000000f<>+0(SB)/4, $0x0000000f
+GLOBL bits0000000f<>(SB), RODATA|NOPTR, $4
+
+// func peakAVX512Float32(rounds int) (multiplyAdds int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·peakAVX512Float32(SB), NOSPLIT, $0-16
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VXORPS       Z10, Z10, Z10
+	VXORPS       Z11, Z11, Z11
+	VXORPS       Z12, Z12, Z12
+	VXORPS       Z13, Z13, Z13
+	VXORPS       Z14, Z14, Z14
+	VXORPS       Z15, Z15, Z15
+	VXORPS       Z16, Z16, Z16
+	VXORPS       Z17, Z17, Z17
+	VXORPS       Z18, Z18, Z18
+	VXORPS       Z19, Z19, Z19
+	VXORPS       Z20, Z20, Z20
+	VXORPS       Z21, Z21, Z21
+	VXORPS       Z22, Z22, Z22
+	VXORPS       Z23, Z23, Z23
+	VBROADCASTSS bits3f333333<>+0(SB), Z24
+	VBROADCASTSS bits3e99999a<>+0(SB), Z25
+	MOVQ         rounds+0(FP), AX
+	ADDQ         $-1, AX
+
+loop1:
+	VFMADD231PS Z24, Z25, Z0
+	VFMADD231PS Z24, Z25, Z1
+	VFMADD231PS Z24, Z25, Z2
+	VFMADD231PS Z24, Z25, Z3
+	VFMADD231PS Z24, Z25, Z4
+	VFMADD231PS Z24, Z25, Z5
+	VFMADD231PS Z24, Z25, Z6
+	VFMADD231PS Z24, Z25, Z7
+	VFMADD231PS Z24, Z25, Z8
+	VFMADD231PS Z24, Z25, Z9
+	VFMADD231PS Z24, Z25, Z10
+	VFMADD231PS Z24, Z25, Z11
+	VFMADD231PS Z24, Z25, Z12
+	VFMADD231PS Z24, Z25, Z13
+	VFMADD231PS Z24, Z25, Z14
+	VFMADD231PS Z24, Z25, Z15
+	VFMADD231PS Z24, Z25, Z16
+	VFMADD231PS Z24, Z25, Z17
+	VFMADD231PS Z24, Z25, Z18
+	VFMADD231PS Z24, Z25, Z19
+	VFMADD231PS Z24, Z25, Z20
+	VFMADD231PS Z24, Z25, Z21
+	VFMADD231PS Z24, Z25, Z22
+	VFMADD231PS Z24, Z25, Z23
+	SUBQ        $+1, AX
+	JGE         loop1
+	MOVQ        rounds+0(FP), AX
+	IMUL3Q      $+384, AX, AX
+	MOVQ        AX, multiplyAdds+8(FP)
+	VZEROUPPER
+	RET
+
 // func nonzerosAVX512Float64(list *float64, x *float64, depth int, rows int, xStride int) (count int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT
 TEXT ·nonzerosAVX512Float64(SB), NOSPLIT, $0-48
@@ -19475,379 +19475,6 @@ GLOBL offsets8x64<>(SB), RODATA|NOPTR, $64
 DATA bits0000000000000040<>+0(SB)/8, $0x0000000000000040
 GLOBL bits0000000000000040<>(SB), RODATA|NOPTR, $8
 
-// func chainAVX512Float64(dst *float64, x *float64, program *float64, layers int, inputs int, outputs int, softmax int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·chainAVX512Float64(SB), NOSPLIT, $0-56
-	MOVQ      program+16(FP), AX
-	MOVQ      inputs+32(FP), CX
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	MOVQ      x+8(FP), CX
-	VMOVUPD.Z (CX), K1, Z0
-	MOVQ      layers+24(FP), CX
-	ADDQ      $-1, CX
-
-loop1:
-	MOVQ         (AX), DX
-	MOVQ         8(AX), BX
-	VXORPS       Z1, Z1, Z1
-	VBROADCASTSD X0, Z2
-	VFMADD231PD  128(AX), Z2, Z1
-	CMPQ         DX, $+1
-	JEQ          summed2
-	VBROADCASTSD bits0000000300000002<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  192(AX), Z2, Z1
-	CMPQ         DX, $+2
-	JEQ          summed2
-	VBROADCASTSD bits0000000500000004<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  256(AX), Z2, Z1
-	CMPQ         DX, $+3
-	JEQ          summed2
-	VBROADCASTSD bits0000000700000006<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  320(AX), Z2, Z1
-	CMPQ         DX, $+4
-	JEQ          summed2
-	VBROADCASTSD bits0000000900000008<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  384(AX), Z2, Z1
-	CMPQ         DX, $+5
-	JEQ          summed2
-	VBROADCASTSD bits0000000b0000000a<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  448(AX), Z2, Z1
-	CMPQ         DX, $+6
-	JEQ          summed2
-	VBROADCASTSD bits0000000d0000000c<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  512(AX), Z2, Z1
-	CMPQ         DX, $+7
-	JEQ          summed2
-	VBROADCASTSD bits0000000f0000000e<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z0
-	VFMADD231PD  576(AX), Z0, Z1
-
-summed2:
-	VMOVUPS      64(AX), Z0
-	VADDPD       Z0, Z1, Z0
-	SHLQ         $0x06, DX
-	ADDQ         DX, AX
-	ADDQ         $+128, AX
-	CMPQ         BX, $+2
-	JNE          skip4
-	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD bits4034000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VBROADCASTSD bits40071547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VADDPD       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z2, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z2, Z1, Z4
-	VDIVPD       Z4, Z3, Z1
-	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVAPS      Z0, Z0
-	JMP          activated3
-
-skip4:
-	CMPQ    BX, $+0
-	JEQ     activated3
-	CMPQ    BX, $+1
-	JNE     skip5
-	VXORPS  Z1, Z1, Z1
-	VCMPPD  $0x12, Z1, Z0, K1
-	VXORPS  Z1, Z1, Z1
-	VMOVAPS Z0, Z0
-	VMOVAPD Z1, K1, Z0
-	VMOVAPS Z0, Z0
-	JMP     activated3
-
-skip5:
-	CMPQ         BX, $+3
-	JNE          skip6
-	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
-	VORPD        Z1, Z0, Z1
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x11, Z1, Z0, K1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z3, K1, Z0
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z3, Z1
-	VDIVPD       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
-	JMP          activated3
-
-skip6:
-activated3:
-	SUBQ         $+1, CX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         outputs+40(FP), CX
-	MOVL         $-1, DX
-	BZHIL        CX, DX, DX
-	KMOVW        DX, K1
-	MOVQ         softmax+48(FP), DX
-	CMPQ         DX, $+0
-	JEQ          skip7
-	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         CX, $+4
-	JLE          skip8
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
-
-skip8:
-	CMPQ       CX, $+2
-	JLE        skip9
-	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VMAXPD     Z1, Z2, Z1
-	VMOVAPS    Z1, Z1
-
-skip9:
-	VPERMILPS    $0x4e, Z1, Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
-	VSUBPD       Z1, Z0, Z0
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z1
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z2
-	VFMADD231PD  Z0, Z2, Z1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VMOVAPS      Z0, Z0
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VMOVAPS      Z0, Z0
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VPSLLQ       $0x34, Z1, Z1
-	VMULPD       Z0, Z0, Z2
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z3
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z4
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z4
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z3
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z4
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z3
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VMOVAPS      Z0, Z0
-	VFMADD231PD  Z3, Z2, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PD  Z1, Z0, Z2
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z2, K1, Z0
-	CMPQ         CX, $+4
-	JLE          skip10
-	VSHUFF32X4   $0x4e, Z0, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
-
-skip10:
-	CMPQ       CX, $+2
-	JLE        skip11
-	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVAPS    Z0, Z0
-
-skip11:
-	VPERMILPS $0x4e, Z0, Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVAPS   Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPD    Z1, Z0, Z0
-	VDIVPD    Z0, Z2, Z0
-	VMOVUPD   Z0, K1, (AX)
-	VZEROUPPER
-	RET
-
-skip7:
-	VMOVUPD Z0, K1, (AX)
-	VZEROUPPER
-	RET
-
-DATA bits0000000900000008<>+0(SB)/8, $0x0000000900000008
-GLOBL bits0000000900000008<>(SB), RODATA|NOPTR, $8
-
-DATA bits0000000b0000000a<>+0(SB)/8, $0x0000000b0000000a
-GLOBL bits0000000b0000000a<>(SB), RODATA|NOPTR, $8
-
-DATA bits0000000d0000000c<>+0(SB)/8, $0x0000000d0000000c
-GLOBL bits0000000d0000000c<>(SB), RODATA|NOPTR, $8
-
-DATA bits0000000f0000000e<>+0(SB)/8, $0x0000000f0000000e
-GLOBL bits0000000f0000000e<>(SB), RODATA|NOPTR, $8
-
-// func peakAVX512Float64(rounds int) (multiplyAdds int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·peakAVX512Float64(SB), NOSPLIT, $0-16
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	VXORPS       Z8, Z8, Z8
-	VXORPS       Z9, Z9, Z9
-	VXORPS       Z10, Z10, Z10
-	VXORPS       Z11, Z11, Z11
-	VXORPS       Z12, Z12, Z12
-	VXORPS       Z13, Z13, Z13
-	VXORPS       Z14, Z14, Z14
-	VXORPS       Z15, Z15, Z15
-	VXORPS       Z16, Z16, Z16
-	VXORPS       Z17, Z17, Z17
-	VXORPS       Z18, Z18, Z18
-	VXORPS       Z19, Z19, Z19
-	VXORPS       Z20, Z20, Z20
-	VXORPS       Z21, Z21, Z21
-	VXORPS       Z22, Z22, Z22
-	VXORPS       Z23, Z23, Z23
-	VBROADCASTSD bits3fe6666666666666<>+0(SB), Z24
-	VBROADCASTSD bits3fd3333333333333<>+0(SB), Z25
-	MOVQ         rounds+0(FP), AX
-	ADDQ         $-1, AX
-
-loop1:
-	VFMADD231PD Z24, Z25, Z0
-	VFMADD231PD Z24, Z25, Z1
-	VFMADD231PD Z24, Z25, Z2
-	VFMADD231PD Z24, Z25, Z3
-	VFMADD231PD Z24, Z25, Z4
-	VFMADD231PD Z24, Z25, Z5
-	VFMADD231PD Z24, Z25, Z6
-	VFMADD231PD Z24, Z25, Z7
-	VFMADD231PD Z24, Z25, Z8
-	VFMADD231PD Z24, Z25, Z9
-	VFMADD231PD Z24, Z25, Z10
-	VFMADD231PD Z24, Z25, Z11
-	VFMADD231PD Z24, Z25, Z12
-	VFMADD231PD Z24, Z25, Z13
-	VFMADD231PD Z24, Z25, Z14
-	VFMADD231PD Z24, Z25, Z15
-	VFMADD231PD Z24, Z25, Z16
-	VFMADD231PD Z24, Z25, Z17
-	VFMADD231PD Z24, Z25, Z18
-	VFMADD231PD Z24, Z25, Z19
-	VFMADD231PD Z24, Z25, Z20
-	VFMADD231PD Z24, Z25, Z21
-	VFMADD231PD Z24, Z25, Z22
-	VFMADD231PD Z24, Z25, Z23
-	SUBQ        $+1, AX
-	JGE         loop1
-	MOVQ        rounds+0(FP), AX
-	IMUL3Q      $+192, AX, AX
-	MOVQ        AX, multiplyAdds+8(FP)
-	VZEROUPPER
-	RET
-
 // func tile1x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x1AVX512Float64(SB), NOSPLIT, $0-88
@@ -19871,16 +19498,16 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ depth+32(FP), BX
+	ADDQ $-1, BX
 
 loop4:
 	VBROADCASTSD (AX), Z1
-	VFMADD231PD  (BX), Z1, Z0
+	VFMADD231PD  (DX), Z1, Z0
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, BX
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -19912,22 +19539,22 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x1AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x1AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ rows+40(FP), SI
+	MOVQ rows+48(FP), SI
 	ADDQ $-1, SI
 
 loop1:
 	VXORPS  Z0, Z0, Z0
-	MOVQ    flags+80(FP), DI
+	MOVQ    flags+88(FP), DI
 	TESTQ   $0x00000001, DI
 	JEQ     skip2
-	MOVQ    lastLanes+72(FP), DI
+	MOVQ    lastLanes+80(FP), DI
 	CMPQ    DI, $+8
 	JLT     skip4
 	VMOVUPS (AX), Z0
@@ -19950,8 +19577,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R8
 	MOVQ         R8, R9
-	ADDQ         CX, R9
 	SHLQ         $0x03, R8
+	ADDQ         CX, R9
 	ADDQ         DX, R8
 	VBROADCASTSD (R9), Z1
 	VFMADD231PD  (R8), Z1, Z0
@@ -19961,7 +19588,7 @@ loop6:
 	ADDQ         $+8, DI
 
 skip5:
-	MOVQ    flags+80(FP), DI
+	MOVQ    flags+88(FP), DI
 	TESTQ   $0x00000002, DI
 	JEQ     skip7
 	MOVQ    bias+24(FP), R8
@@ -19975,7 +19602,7 @@ skip7:
 	VMAXPD Z0, Z1, Z0
 
 skip8:
-	MOVQ    lastLanes+72(FP), DI
+	MOVQ    lastLanes+80(FP), DI
 	CMPQ    DI, $+8
 	JLT     skip10
 	VMOVUPS Z0, (AX)
@@ -19988,10 +19615,10 @@ skip10:
 	VMOVUPD Z0, K1, (AX)
 
 moved9:
-	MOVQ xStride+56(FP), DI
+	MOVQ xStride+64(FP), DI
 	SHLQ $0x03, DI
 	ADDQ DI, CX
-	MOVQ dstStride+48(FP), DI
+	MOVQ dstStride+56(FP), DI
 	SHLQ $0x03, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
@@ -20024,19 +19651,19 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x03, SI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x03, BX
+	MOVQ depth+32(FP), SI
+	ADDQ $-1, SI
 
 loop4:
 	VBROADCASTSD (AX), Z2
-	VFMADD231PD  (BX), Z2, Z0
-	VFMADD231PD  (BX)(SI*1), Z2, Z1
+	VFMADD231PD  (DX), Z2, Z0
+	VFMADD231PD  (DX)(BX*1), Z2, Z1
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, SI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -20072,26 +19699,26 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x2AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x2AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x03, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Z0
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip4
 	VMOVUPS 64(AX), Z1
@@ -20114,8 +19741,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x03, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	VBROADCASTSD (R10), Z2
 	VFMADD231PD  (R9), Z2, Z0
@@ -20126,7 +19753,7 @@ loop6:
 	ADDQ         $+8, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -20144,7 +19771,7 @@ skip7:
 
 skip8:
 	VMOVUPS Z0, (AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip10
 	VMOVUPS Z1, 64(AX)
@@ -20157,10 +19784,10 @@ skip10:
 	VMOVUPD Z1, K1, 64(AX)
 
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -20195,20 +19822,20 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x03, SI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x03, BX
+	MOVQ depth+32(FP), SI
+	ADDQ $-1, SI
 
 loop4:
 	VBROADCASTSD (AX), Z3
-	VFMADD231PD  (BX), Z3, Z0
-	VFMADD231PD  (BX)(SI*1), Z3, Z1
-	VFMADD231PD  (BX)(SI*2), Z3, Z2
+	VFMADD231PD  (DX), Z3, Z0
+	VFMADD231PD  (DX)(BX*1), Z3, Z1
+	VFMADD231PD  (DX)(BX*2), Z3, Z2
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	SUBQ         $+1, SI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -20248,28 +19875,28 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x3AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x3AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x3AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x3AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x03, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip4
 	VMOVUPS 128(AX), Z2
@@ -20292,8 +19919,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x03, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	VBROADCASTSD (R10), Z3
 	VFMADD231PD  (R9), Z3, Z0
@@ -20305,7 +19932,7 @@ loop6:
 	ADDQ         $+8, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -20327,7 +19954,7 @@ skip7:
 skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip10
 	VMOVUPS Z2, 128(AX)
@@ -20340,10 +19967,10 @@ skip10:
 	VMOVUPD Z2, K1, 128(AX)
 
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -20380,24 +20007,24 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (BX)(SI*2), DI
-	ADDQ SI, DI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	ADDQ $-1, DI
 
 loop4:
 	VBROADCASTSD (AX), Z4
-	VFMADD231PD  (BX), Z4, Z0
-	VFMADD231PD  (BX)(SI*1), Z4, Z1
-	VFMADD231PD  (BX)(SI*2), Z4, Z2
-	VFMADD231PD  (DI), Z4, Z3
+	VFMADD231PD  (DX), Z4, Z0
+	VFMADD231PD  (DX)(BX*1), Z4, Z1
+	VFMADD231PD  (DX)(BX*2), Z4, Z2
+	VFMADD231PD  (SI), Z4, Z3
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
+	SUBQ         $+1, DI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -20441,16 +20068,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x4AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x4AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x03, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -20458,13 +20085,13 @@ loop1:
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip4
 	VMOVUPS 192(AX), Z3
@@ -20487,8 +20114,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x03, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	LEAQ         (R9)(SI*2), R11
 	ADDQ         SI, R11
@@ -20503,7 +20130,7 @@ loop6:
 	ADDQ         $+8, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -20529,7 +20156,7 @@ skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip10
 	VMOVUPS Z3, 192(AX)
@@ -20542,10 +20169,10 @@ skip10:
 	VMOVUPD Z3, K1, 192(AX)
 
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -20584,25 +20211,25 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (BX)(SI*2), DI
-	ADDQ SI, DI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	ADDQ $-1, DI
 
 loop4:
 	VBROADCASTSD (AX), Z5
-	VFMADD231PD  (BX), Z5, Z0
-	VFMADD231PD  (BX)(SI*1), Z5, Z1
-	VFMADD231PD  (BX)(SI*2), Z5, Z2
-	VFMADD231PD  (DI), Z5, Z3
-	VFMADD231PD  (DI)(SI*1), Z5, Z4
+	VFMADD231PD  (DX), Z5, Z0
+	VFMADD231PD  (DX)(BX*1), Z5, Z1
+	VFMADD231PD  (DX)(BX*2), Z5, Z2
+	VFMADD231PD  (SI), Z5, Z3
+	VFMADD231PD  (SI)(BX*1), Z5, Z4
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
+	SUBQ         $+1, DI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -20650,16 +20277,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x5AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x5AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x5AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x5AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x03, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -20668,14 +20295,14 @@ loop1:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip4
 	VMOVUPS 256(AX), Z4
@@ -20698,8 +20325,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x03, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	LEAQ         (R9)(SI*2), R11
 	ADDQ         SI, R11
@@ -20715,7 +20342,7 @@ loop6:
 	ADDQ         $+8, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -20745,7 +20372,7 @@ skip8:
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip10
 	VMOVUPS Z4, 256(AX)
@@ -20758,10 +20385,10 @@ skip10:
 	VMOVUPD Z4, K1, 256(AX)
 
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -20802,26 +20429,26 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (BX)(SI*2), DI
-	ADDQ SI, DI
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	ADDQ $-1, DI
 
 loop4:
 	VBROADCASTSD (AX), Z6
-	VFMADD231PD  (BX), Z6, Z0
-	VFMADD231PD  (BX)(SI*1), Z6, Z1
-	VFMADD231PD  (BX)(SI*2), Z6, Z2
-	VFMADD231PD  (DI), Z6, Z3
-	VFMADD231PD  (DI)(SI*1), Z6, Z4
-	VFMADD231PD  (DI)(SI*2), Z6, Z5
+	VFMADD231PD  (DX), Z6, Z0
+	VFMADD231PD  (DX)(BX*1), Z6, Z1
+	VFMADD231PD  (DX)(BX*2), Z6, Z2
+	VFMADD231PD  (SI), Z6, Z3
+	VFMADD231PD  (SI)(BX*1), Z6, Z4
+	VFMADD231PD  (SI)(BX*2), Z6, Z5
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
-	ADDQ         $+64, DI
-	SUBQ         $+1, DX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
+	SUBQ         $+1, DI
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -20873,16 +20500,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x6AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x6AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x6AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x6AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x03, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -20892,7 +20519,7 @@ loop1:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Z0
@@ -20900,7 +20527,7 @@ loop1:
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip4
 	VMOVUPS 320(AX), Z5
@@ -20923,8 +20550,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x03, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	LEAQ         (R9)(SI*2), R11
 	ADDQ         SI, R11
@@ -20941,7 +20568,7 @@ loop6:
 	ADDQ         $+8, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -20975,7 +20602,7 @@ skip8:
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip10
 	VMOVUPS Z5, 320(AX)
@@ -20988,10 +20615,10 @@ skip10:
 	VMOVUPD Z5, K1, 320(AX)
 
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -21034,30 +20661,30 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (BX)(SI*2), DI
-	ADDQ SI, DI
-	LEAQ (DI)(SI*2), R8
-	ADDQ SI, R8
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop4:
 	VBROADCASTSD (AX), Z7
-	VFMADD231PD  (BX), Z7, Z0
-	VFMADD231PD  (BX)(SI*1), Z7, Z1
-	VFMADD231PD  (BX)(SI*2), Z7, Z2
-	VFMADD231PD  (DI), Z7, Z3
-	VFMADD231PD  (DI)(SI*1), Z7, Z4
-	VFMADD231PD  (DI)(SI*2), Z7, Z5
-	VFMADD231PD  (R8), Z7, Z6
+	VFMADD231PD  (DX), Z7, Z0
+	VFMADD231PD  (DX)(BX*1), Z7, Z1
+	VFMADD231PD  (DX)(BX*2), Z7, Z2
+	VFMADD231PD  (SI), Z7, Z3
+	VFMADD231PD  (SI)(BX*1), Z7, Z4
+	VFMADD231PD  (SI)(BX*2), Z7, Z5
+	VFMADD231PD  (DI), Z7, Z6
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
 	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DX
+	SUBQ         $+1, R8
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -21113,16 +20740,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x7AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x7AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x7AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x7AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x03, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -21133,7 +20760,7 @@ loop1:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Z0
@@ -21142,7 +20769,7 @@ loop1:
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip4
 	VMOVUPS 384(AX), Z6
@@ -21165,8 +20792,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x03, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	LEAQ         (R9)(SI*2), R11
 	ADDQ         SI, R11
@@ -21186,7 +20813,7 @@ loop6:
 	ADDQ         $+8, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -21224,7 +20851,7 @@ skip8:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip10
 	VMOVUPS Z6, 384(AX)
@@ -21237,10 +20864,10 @@ skip10:
 	VMOVUPD Z6, K1, 384(AX)
 
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -21285,31 +20912,31 @@ skip3:
 
 moved2:
 skip1:
-	MOVQ depth+32(FP), DX
-	MOVQ w+16(FP), BX
-	MOVQ panelStride+64(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (BX)(SI*2), DI
-	ADDQ SI, DI
-	LEAQ (DI)(SI*2), R8
-	ADDQ SI, R8
-	ADDQ $-1, DX
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop4:
 	VBROADCASTSD (AX), Z8
-	VFMADD231PD  (BX), Z8, Z0
-	VFMADD231PD  (BX)(SI*1), Z8, Z1
-	VFMADD231PD  (BX)(SI*2), Z8, Z2
-	VFMADD231PD  (DI), Z8, Z3
-	VFMADD231PD  (DI)(SI*1), Z8, Z4
-	VFMADD231PD  (DI)(SI*2), Z8, Z5
-	VFMADD231PD  (R8), Z8, Z6
-	VFMADD231PD  (R8)(SI*1), Z8, Z7
+	VFMADD231PD  (DX), Z8, Z0
+	VFMADD231PD  (DX)(BX*1), Z8, Z1
+	VFMADD231PD  (DX)(BX*2), Z8, Z2
+	VFMADD231PD  (SI), Z8, Z3
+	VFMADD231PD  (SI)(BX*1), Z8, Z4
+	VFMADD231PD  (SI)(BX*2), Z8, Z5
+	VFMADD231PD  (DI), Z8, Z6
+	VFMADD231PD  (DI)(BX*1), Z8, Z7
 	ADDQ         $+8, AX
-	ADDQ         $+64, BX
+	ADDQ         $+64, DX
+	ADDQ         $+64, SI
 	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DX
+	SUBQ         $+1, R8
 	JGE          loop4
 	MOVQ         flags+80(FP), AX
 	TESTQ        $0x00000002, AX
@@ -21369,16 +20996,16 @@ moved7:
 	VZEROUPPER
 	RET
 
-// func sparse1x8AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func sparse1x8AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, list *float64, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·sparse1x8AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·sparse1x8AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
 	MOVQ w+16(FP), DX
 	MOVQ list+32(FP), BX
-	MOVQ panelStride+64(FP), SI
+	MOVQ panelStride+72(FP), SI
 	SHLQ $0x03, SI
-	MOVQ rows+40(FP), DI
+	MOVQ rows+48(FP), DI
 	ADDQ $-1, DI
 
 loop1:
@@ -21390,7 +21017,7 @@ loop1:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000001, R8
 	JEQ     skip2
 	VMOVUPS (AX), Z0
@@ -21400,7 +21027,7 @@ loop1:
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
 	VMOVUPS 384(AX), Z6
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip4
 	VMOVUPS 448(AX), Z7
@@ -21423,8 +21050,8 @@ skip2:
 loop6:
 	MOVQ         (BX), R9
 	MOVQ         R9, R10
-	ADDQ         CX, R10
 	SHLQ         $0x03, R9
+	ADDQ         CX, R10
 	ADDQ         DX, R9
 	LEAQ         (R9)(SI*2), R11
 	ADDQ         SI, R11
@@ -21445,7 +21072,7 @@ loop6:
 	ADDQ         $+8, R8
 
 skip5:
-	MOVQ    flags+80(FP), R8
+	MOVQ    flags+88(FP), R8
 	TESTQ   $0x00000002, R8
 	JEQ     skip7
 	MOVQ    bias+24(FP), R9
@@ -21487,7 +21114,7 @@ skip8:
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
-	MOVQ    lastLanes+72(FP), R8
+	MOVQ    lastLanes+80(FP), R8
 	CMPQ    R8, $+8
 	JLT     skip10
 	VMOVUPS Z7, 448(AX)
@@ -21500,10 +21127,10 @@ skip10:
 	VMOVUPD Z7, K1, 448(AX)
 
 moved9:
-	MOVQ xStride+56(FP), R8
+	MOVQ xStride+64(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, CX
-	MOVQ dstStride+48(FP), R8
+	MOVQ dstStride+56(FP), R8
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
@@ -21546,19 +21173,19 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (R8), Z2
+	VMOVUPS      (DI), Z2
 	VBROADCASTSD (SI), Z3
 	VFMADD231PD  Z2, Z3, Z0
 	VBROADCASTSD (SI)(BX*1), Z3
 	VFMADD231PD  Z2, Z3, Z1
 	ADDQ         $+8, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -21643,15 +21270,15 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x03, R9
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x03, R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Z4
-	VMOVUPS      (R8)(R9*1), Z5
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (DI)(R8*1), Z5
 	VBROADCASTSD (SI), Z6
 	VFMADD231PD  Z4, Z6, Z0
 	VFMADD231PD  Z5, Z6, Z1
@@ -21659,8 +21286,8 @@ loop5:
 	VFMADD231PD  Z4, Z6, Z2
 	VFMADD231PD  Z5, Z6, Z3
 	ADDQ         $+8, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -21760,33 +21387,33 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x03, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x03, R8
+	LEAQ (DI)(R8*2), R9
+	ADDQ R8, R9
+	MOVQ depth+32(FP), R10
+	ADDQ $-1, R10
 
 loop5:
 	VBROADCASTSD (SI), Z8
 	VBROADCASTSD (SI)(BX*1), Z9
-	VMOVUPS      (R8), Z10
+	VMOVUPS      (DI), Z10
 	VFMADD231PD  Z10, Z8, Z0
 	VFMADD231PD  Z10, Z9, Z4
-	VMOVUPS      (R8)(R9*1), Z10
+	VMOVUPS      (DI)(R8*1), Z10
 	VFMADD231PD  Z10, Z8, Z1
 	VFMADD231PD  Z10, Z9, Z5
-	VMOVUPS      (R8)(R9*2), Z10
+	VMOVUPS      (DI)(R8*2), Z10
 	VFMADD231PD  Z10, Z8, Z2
 	VFMADD231PD  Z10, Z9, Z6
-	VMOVUPS      (R10), Z10
+	VMOVUPS      (R9), Z10
 	VFMADD231PD  Z10, Z8, Z3
 	VFMADD231PD  Z10, Z9, Z7
 	ADDQ         $+8, SI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R9
+	SUBQ         $+1, R10
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -21916,48 +21543,48 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x03, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	LEAQ (R10)(R9*2), R11
-	ADDQ R9, R11
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x03, R8
+	LEAQ (DI)(R8*2), R9
+	ADDQ R8, R9
+	LEAQ (R9)(R8*2), R10
+	ADDQ R8, R10
+	MOVQ depth+32(FP), R11
+	ADDQ $-1, R11
 
 loop5:
 	VBROADCASTSD (SI), Z16
 	VBROADCASTSD (SI)(BX*1), Z17
-	VMOVUPS      (R8), Z18
+	VMOVUPS      (DI), Z18
 	VFMADD231PD  Z18, Z16, Z0
 	VFMADD231PD  Z18, Z17, Z8
-	VMOVUPS      (R8)(R9*1), Z18
+	VMOVUPS      (DI)(R8*1), Z18
 	VFMADD231PD  Z18, Z16, Z1
 	VFMADD231PD  Z18, Z17, Z9
-	VMOVUPS      (R8)(R9*2), Z18
+	VMOVUPS      (DI)(R8*2), Z18
 	VFMADD231PD  Z18, Z16, Z2
 	VFMADD231PD  Z18, Z17, Z10
-	VMOVUPS      (R10), Z18
+	VMOVUPS      (R9), Z18
 	VFMADD231PD  Z18, Z16, Z3
 	VFMADD231PD  Z18, Z17, Z11
-	VMOVUPS      (R10)(R9*1), Z18
+	VMOVUPS      (R9)(R8*1), Z18
 	VFMADD231PD  Z18, Z16, Z4
 	VFMADD231PD  Z18, Z17, Z12
-	VMOVUPS      (R10)(R9*2), Z18
+	VMOVUPS      (R9)(R8*2), Z18
 	VFMADD231PD  Z18, Z16, Z5
 	VFMADD231PD  Z18, Z17, Z13
-	VMOVUPS      (R11), Z18
+	VMOVUPS      (R10), Z18
 	VFMADD231PD  Z18, Z16, Z6
 	VFMADD231PD  Z18, Z17, Z14
-	VMOVUPS      (R11)(R9*1), Z18
+	VMOVUPS      (R10)(R8*1), Z18
 	VFMADD231PD  Z18, Z16, Z7
 	VFMADD231PD  Z18, Z17, Z15
 	ADDQ         $+8, SI
-	ADDQ         $+64, R8
+	ADDQ         $+64, DI
+	ADDQ         $+64, R9
 	ADDQ         $+64, R10
-	ADDQ         $+64, R11
-	SUBQ         $+1, DI
+	SUBQ         $+1, R11
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -22090,12 +21717,12 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (R8), Z3
+	VMOVUPS      (DI), Z3
 	VBROADCASTSD (SI), Z4
 	VFMADD231PD  Z3, Z4, Z0
 	VBROADCASTSD (SI)(BX*1), Z4
@@ -22103,8 +21730,8 @@ loop5:
 	VBROADCASTSD (SI)(BX*2), Z4
 	VFMADD231PD  Z3, Z4, Z2
 	ADDQ         $+8, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -22198,15 +21825,15 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x03, R9
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x03, R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Z6
-	VMOVUPS      (R8)(R9*1), Z7
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (DI)(R8*1), Z7
 	VBROADCASTSD (SI), Z8
 	VFMADD231PD  Z6, Z8, Z0
 	VFMADD231PD  Z7, Z8, Z1
@@ -22217,8 +21844,8 @@ loop5:
 	VFMADD231PD  Z6, Z8, Z4
 	VFMADD231PD  Z7, Z8, Z5
 	ADDQ         $+8, SI
-	ADDQ         $+64, R8
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -22334,38 +21961,38 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x03, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	ADDQ $-1, DI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x03, R8
+	LEAQ (DI)(R8*2), R9
+	ADDQ R8, R9
+	MOVQ depth+32(FP), R10
+	ADDQ $-1, R10
 
 loop5:
 	VBROADCASTSD (SI), Z12
 	VBROADCASTSD (SI)(BX*1), Z13
 	VBROADCASTSD (SI)(BX*2), Z14
-	VMOVUPS      (R8), Z15
+	VMOVUPS      (DI), Z15
 	VFMADD231PD  Z15, Z12, Z0
 	VFMADD231PD  Z15, Z13, Z4
 	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      (R8)(R9*1), Z15
+	VMOVUPS      (DI)(R8*1), Z15
 	VFMADD231PD  Z15, Z12, Z1
 	VFMADD231PD  Z15, Z13, Z5
 	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      (R8)(R9*2), Z15
+	VMOVUPS      (DI)(R8*2), Z15
 	VFMADD231PD  Z15, Z12, Z2
 	VFMADD231PD  Z15, Z13, Z6
 	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      (R10), Z15
+	VMOVUPS      (R9), Z15
 	VFMADD231PD  Z15, Z12, Z3
 	VFMADD231PD  Z15, Z13, Z7
 	VFMADD231PD  Z15, Z14, Z11
 	ADDQ         $+8, SI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, DI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R9
+	SUBQ         $+1, R10
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -22525,139 +22152,139 @@ skip2:
 	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
-	SHLQ $0x03, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	LEAQ (R10)(R9*2), R11
-	ADDQ R9, R11
-	CMPQ DI, $+2
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x03, R8
+	LEAQ (DI)(R8*2), R9
+	ADDQ R8, R9
+	LEAQ (R9)(R8*2), R10
+	ADDQ R8, R10
+	MOVQ depth+32(FP), R11
+	CMPQ R11, $+2
 	JLT  skip5
-	ADDQ $-2, DI
+	ADDQ $-2, R11
 
 loop6:
 	VBROADCASTSD (SI), Z24
 	VBROADCASTSD (SI)(BX*1), Z25
 	VBROADCASTSD (SI)(BX*2), Z26
-	VMOVUPS      (R8), Z27
+	VMOVUPS      (DI), Z27
 	VFMADD231PD  Z27, Z24, Z0
 	VFMADD231PD  Z27, Z25, Z8
 	VFMADD231PD  Z27, Z26, Z16
-	VMOVUPS      (R8)(R9*1), Z27
+	VMOVUPS      (DI)(R8*1), Z27
 	VFMADD231PD  Z27, Z24, Z1
 	VFMADD231PD  Z27, Z25, Z9
 	VFMADD231PD  Z27, Z26, Z17
-	VMOVUPS      (R8)(R9*2), Z27
+	VMOVUPS      (DI)(R8*2), Z27
 	VFMADD231PD  Z27, Z24, Z2
 	VFMADD231PD  Z27, Z25, Z10
 	VFMADD231PD  Z27, Z26, Z18
-	VMOVUPS      (R10), Z27
+	VMOVUPS      (R9), Z27
 	VFMADD231PD  Z27, Z24, Z3
 	VFMADD231PD  Z27, Z25, Z11
 	VFMADD231PD  Z27, Z26, Z19
-	VMOVUPS      (R10)(R9*1), Z27
+	VMOVUPS      (R9)(R8*1), Z27
 	VFMADD231PD  Z27, Z24, Z4
 	VFMADD231PD  Z27, Z25, Z12
 	VFMADD231PD  Z27, Z26, Z20
-	VMOVUPS      (R10)(R9*2), Z27
+	VMOVUPS      (R9)(R8*2), Z27
 	VFMADD231PD  Z27, Z24, Z5
 	VFMADD231PD  Z27, Z25, Z13
 	VFMADD231PD  Z27, Z26, Z21
-	VMOVUPS      (R11), Z27
+	VMOVUPS      (R10), Z27
 	VFMADD231PD  Z27, Z24, Z6
 	VFMADD231PD  Z27, Z25, Z14
 	VFMADD231PD  Z27, Z26, Z22
-	VMOVUPS      (R11)(R9*1), Z27
+	VMOVUPS      (R10)(R8*1), Z27
 	VFMADD231PD  Z27, Z24, Z7
 	VFMADD231PD  Z27, Z25, Z15
 	VFMADD231PD  Z27, Z26, Z23
 	VBROADCASTSD 8(SI), Z24
 	VBROADCASTSD 8(SI)(BX*1), Z25
 	VBROADCASTSD 8(SI)(BX*2), Z26
-	VMOVUPS      64(R8), Z27
+	VMOVUPS      64(DI), Z27
 	VFMADD231PD  Z27, Z24, Z0
 	VFMADD231PD  Z27, Z25, Z8
 	VFMADD231PD  Z27, Z26, Z16
-	VMOVUPS      64(R8)(R9*1), Z27
+	VMOVUPS      64(DI)(R8*1), Z27
 	VFMADD231PD  Z27, Z24, Z1
 	VFMADD231PD  Z27, Z25, Z9
 	VFMADD231PD  Z27, Z26, Z17
-	VMOVUPS      64(R8)(R9*2), Z27
+	VMOVUPS      64(DI)(R8*2), Z27
 	VFMADD231PD  Z27, Z24, Z2
 	VFMADD231PD  Z27, Z25, Z10
 	VFMADD231PD  Z27, Z26, Z18
-	VMOVUPS      64(R10), Z27
+	VMOVUPS      64(R9), Z27
 	VFMADD231PD  Z27, Z24, Z3
 	VFMADD231PD  Z27, Z25, Z11
 	VFMADD231PD  Z27, Z26, Z19
-	VMOVUPS      64(R10)(R9*1), Z27
+	VMOVUPS      64(R9)(R8*1), Z27
 	VFMADD231PD  Z27, Z24, Z4
 	VFMADD231PD  Z27, Z25, Z12
 	VFMADD231PD  Z27, Z26, Z20
-	VMOVUPS      64(R10)(R9*2), Z27
+	VMOVUPS      64(R9)(R8*2), Z27
 	VFMADD231PD  Z27, Z24, Z5
 	VFMADD231PD  Z27, Z25, Z13
 	VFMADD231PD  Z27, Z26, Z21
-	VMOVUPS      64(R11), Z27
+	VMOVUPS      64(R10), Z27
 	VFMADD231PD  Z27, Z24, Z6
 	VFMADD231PD  Z27, Z25, Z14
 	VFMADD231PD  Z27, Z26, Z22
-	VMOVUPS      64(R11)(R9*1), Z27
+	VMOVUPS      64(R10)(R8*1), Z27
 	VFMADD231PD  Z27, Z24, Z7
 	VFMADD231PD  Z27, Z25, Z15
 	VFMADD231PD  Z27, Z26, Z23
 	ADDQ         $+16, SI
-	ADDQ         $+128, R8
+	ADDQ         $+128, DI
+	ADDQ         $+128, R9
 	ADDQ         $+128, R10
-	ADDQ         $+128, R11
-	SUBQ         $+2, DI
+	SUBQ         $+2, R11
 	JGE          loop6
-	ADDQ         $+2, DI
+	ADDQ         $+2, R11
 
 skip5:
-	CMPQ         DI, $+0
+	CMPQ         R11, $+0
 	JEQ          skip7
 	VBROADCASTSD (SI), Z24
 	VBROADCASTSD (SI)(BX*1), Z25
 	VBROADCASTSD (SI)(BX*2), Z26
-	VMOVUPS      (R8), Z27
+	VMOVUPS      (DI), Z27
 	VFMADD231PD  Z27, Z24, Z0
 	VFMADD231PD  Z27, Z25, Z8
 	VFMADD231PD  Z27, Z26, Z16
-	VMOVUPS      (R8)(R9*1), Z27
+	VMOVUPS      (DI)(R8*1), Z27
 	VFMADD231PD  Z27, Z24, Z1
 	VFMADD231PD  Z27, Z25, Z9
 	VFMADD231PD  Z27, Z26, Z17
-	VMOVUPS      (R8)(R9*2), Z27
+	VMOVUPS      (DI)(R8*2), Z27
 	VFMADD231PD  Z27, Z24, Z2
 	VFMADD231PD  Z27, Z25, Z10
 	VFMADD231PD  Z27, Z26, Z18
-	VMOVUPS      (R10), Z27
+	VMOVUPS      (R9), Z27
 	VFMADD231PD  Z27, Z24, Z3
 	VFMADD231PD  Z27, Z25, Z11
 	VFMADD231PD  Z27, Z26, Z19
-	VMOVUPS      (R10)(R9*1), Z27
+	VMOVUPS      (R9)(R8*1), Z27
 	VFMADD231PD  Z27, Z24, Z4
 	VFMADD231PD  Z27, Z25, Z12
 	VFMADD231PD  Z27, Z26, Z20
-	VMOVUPS      (R10)(R9*2), Z27
+	VMOVUPS      (R9)(R8*2), Z27
 	VFMADD231PD  Z27, Z24, Z5
 	VFMADD231PD  Z27, Z25, Z13
 	VFMADD231PD  Z27, Z26, Z21
-	VMOVUPS      (R11), Z27
+	VMOVUPS      (R10), Z27
 	VFMADD231PD  Z27, Z24, Z6
 	VFMADD231PD  Z27, Z25, Z14
 	VFMADD231PD  Z27, Z26, Z22
-	VMOVUPS      (R11)(R9*1), Z27
+	VMOVUPS      (R10)(R8*1), Z27
 	VFMADD231PD  Z27, Z24, Z7
 	VFMADD231PD  Z27, Z25, Z15
 	VFMADD231PD  Z27, Z26, Z23
 	ADDQ         $+8, SI
-	ADDQ         $+64, R8
+	ADDQ         $+64, DI
+	ADDQ         $+64, R9
 	ADDQ         $+64, R10
-	ADDQ         $+64, R11
 
 skip7:
 	MOVQ    flags+80(FP), BX
@@ -22823,12 +22450,12 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R9), Z4
+	VMOVUPS      (R8), Z4
 	VBROADCASTSD (SI), Z5
 	VFMADD231PD  Z4, Z5, Z0
 	VBROADCASTSD (SI)(BX*1), Z5
@@ -22839,8 +22466,8 @@ loop5:
 	VFMADD231PD  Z4, Z5, Z3
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -22949,15 +22576,15 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	MOVQ panelStride+64(FP), R10
-	SHLQ $0x03, R10
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x03, R9
+	MOVQ depth+32(FP), R10
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      (R9)(R10*1), Z9
+	VMOVUPS      (R8), Z8
+	VMOVUPS      (R8)(R9*1), Z9
 	VBROADCASTSD (SI), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -22972,8 +22599,8 @@ loop5:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R10
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -23111,19 +22738,19 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	MOVQ panelStride+64(FP), R10
-	SHLQ $0x03, R10
-	LEAQ (R9)(R10*2), R11
-	ADDQ R10, R11
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	ADDQ $-1, R11
 
 loop5:
-	VMOVUPS      (R9), Z16
-	VMOVUPS      (R9)(R10*1), Z17
-	VMOVUPS      (R9)(R10*2), Z18
-	VMOVUPS      (R11), Z19
+	VMOVUPS      (R8), Z16
+	VMOVUPS      (R8)(R9*1), Z17
+	VMOVUPS      (R8)(R9*2), Z18
+	VMOVUPS      (R10), Z19
 	VBROADCASTSD (SI), Z20
 	VFMADD231PD  Z16, Z20, Z0
 	VFMADD231PD  Z17, Z20, Z1
@@ -23146,9 +22773,9 @@ loop5:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
-	ADDQ         $+64, R11
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	ADDQ         $+64, R10
+	SUBQ         $+1, R11
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -23291,12 +22918,12 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R9), Z5
+	VMOVUPS      (R8), Z5
 	VBROADCASTSD (SI), Z6
 	VFMADD231PD  Z5, Z6, Z0
 	VBROADCASTSD (SI)(BX*1), Z6
@@ -23309,8 +22936,8 @@ loop5:
 	VFMADD231PD  Z5, Z6, Z4
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -23428,15 +23055,15 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	MOVQ panelStride+64(FP), R10
-	SHLQ $0x03, R10
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x03, R9
+	MOVQ depth+32(FP), R10
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS      (R9), Z10
-	VMOVUPS      (R9)(R10*1), Z11
+	VMOVUPS      (R8), Z10
+	VMOVUPS      (R8)(R9*1), Z11
 	VBROADCASTSD (SI), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -23454,8 +23081,8 @@ loop5:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R10
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -23609,21 +23236,21 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	MOVQ panelStride+64(FP), R10
-	SHLQ $0x03, R10
-	LEAQ (R9)(R10*2), R11
-	ADDQ R10, R11
-	CMPQ R8, $+2
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	CMPQ R11, $+2
 	JLT  skip5
-	ADDQ $-2, R8
+	ADDQ $-2, R11
 
 loop6:
-	VMOVUPS      (R9), Z20
-	VMOVUPS      (R9)(R10*1), Z21
-	VMOVUPS      (R9)(R10*2), Z22
-	VMOVUPS      (R11), Z23
+	VMOVUPS      (R8), Z20
+	VMOVUPS      (R8)(R9*1), Z21
+	VMOVUPS      (R8)(R9*2), Z22
+	VMOVUPS      (R10), Z23
 	VBROADCASTSD (SI), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -23649,10 +23276,10 @@ loop6:
 	VFMADD231PD  Z21, Z24, Z17
 	VFMADD231PD  Z22, Z24, Z18
 	VFMADD231PD  Z23, Z24, Z19
-	VMOVUPS      64(R9), Z20
-	VMOVUPS      64(R9)(R10*1), Z21
-	VMOVUPS      64(R9)(R10*2), Z22
-	VMOVUPS      64(R11), Z23
+	VMOVUPS      64(R8), Z20
+	VMOVUPS      64(R8)(R9*1), Z21
+	VMOVUPS      64(R8)(R9*2), Z22
+	VMOVUPS      64(R10), Z23
 	VBROADCASTSD 8(SI), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -23680,19 +23307,19 @@ loop6:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $+16, SI
 	ADDQ         $+16, DI
-	ADDQ         $+128, R9
-	ADDQ         $+128, R11
-	SUBQ         $+2, R8
+	ADDQ         $+128, R8
+	ADDQ         $+128, R10
+	SUBQ         $+2, R11
 	JGE          loop6
-	ADDQ         $+2, R8
+	ADDQ         $+2, R11
 
 skip5:
-	CMPQ         R8, $+0
+	CMPQ         R11, $+0
 	JEQ          skip7
-	VMOVUPS      (R9), Z20
-	VMOVUPS      (R9)(R10*1), Z21
-	VMOVUPS      (R9)(R10*2), Z22
-	VMOVUPS      (R11), Z23
+	VMOVUPS      (R8), Z20
+	VMOVUPS      (R8)(R9*1), Z21
+	VMOVUPS      (R8)(R9*2), Z22
+	VMOVUPS      (R10), Z23
 	VBROADCASTSD (SI), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -23720,8 +23347,8 @@ skip5:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
-	ADDQ         $+64, R11
+	ADDQ         $+64, R8
+	ADDQ         $+64, R10
 
 skip7:
 	MOVQ    flags+80(FP), BX
@@ -23881,12 +23508,12 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R9), Z6
+	VMOVUPS      (R8), Z6
 	VBROADCASTSD (SI), Z7
 	VFMADD231PD  Z6, Z7, Z0
 	VBROADCASTSD (SI)(BX*1), Z7
@@ -23901,8 +23528,8 @@ loop5:
 	VFMADD231PD  Z6, Z7, Z5
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -24029,15 +23656,15 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	MOVQ panelStride+64(FP), R10
-	SHLQ $0x03, R10
-	ADDQ $-1, R8
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x03, R9
+	MOVQ depth+32(FP), R10
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS      (R9), Z12
-	VMOVUPS      (R9)(R10*1), Z13
+	VMOVUPS      (R8), Z12
+	VMOVUPS      (R8)(R9*1), Z13
 	VBROADCASTSD (SI), Z14
 	VFMADD231PD  Z12, Z14, Z0
 	VFMADD231PD  Z13, Z14, Z1
@@ -24058,8 +23685,8 @@ loop5:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R8
+	ADDQ         $+64, R8
+	SUBQ         $+1, R10
 	JGE          loop5
 	MOVQ         flags+80(FP), BX
 	TESTQ        $0x00000002, BX
@@ -24229,21 +23856,21 @@ skip2:
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ w+16(FP), R9
-	MOVQ panelStride+64(FP), R10
-	SHLQ $0x03, R10
-	LEAQ (R9)(R10*2), R11
-	ADDQ R10, R11
-	CMPQ R8, $+2
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	CMPQ R11, $+2
 	JLT  skip5
-	ADDQ $-2, R8
+	ADDQ $-2, R11
 
 loop6:
-	VMOVUPS      (R9), Z24
-	VMOVUPS      (R9)(R10*1), Z25
-	VMOVUPS      (R9)(R10*2), Z26
-	VMOVUPS      (R11), Z27
+	VMOVUPS      (R8), Z24
+	VMOVUPS      (R8)(R9*1), Z25
+	VMOVUPS      (R8)(R9*2), Z26
+	VMOVUPS      (R10), Z27
 	VBROADCASTSD (SI), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
@@ -24274,10 +23901,10 @@ loop6:
 	VFMADD231PD  Z25, Z28, Z21
 	VFMADD231PD  Z26, Z28, Z22
 	VFMADD231PD  Z27, Z28, Z23
-	VMOVUPS      64(R9), Z24
-	VMOVUPS      64(R9)(R10*1), Z25
-	VMOVUPS      64(R9)(R10*2), Z26
-	VMOVUPS      64(R11), Z27
+	VMOVUPS      64(R8), Z24
+	VMOVUPS      64(R8)(R9*1), Z25
+	VMOVUPS      64(R8)(R9*2), Z26
+	VMOVUPS      64(R10), Z27
 	VBROADCASTSD 8(SI), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
@@ -24310,19 +23937,19 @@ loop6:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $+16, SI
 	ADDQ         $+16, DI
-	ADDQ         $+128, R9
-	ADDQ         $+128, R11
-	SUBQ         $+2, R8
+	ADDQ         $+128, R8
+	ADDQ         $+128, R10
+	SUBQ         $+2, R11
 	JGE          loop6
-	ADDQ         $+2, R8
+	ADDQ         $+2, R11
 
 skip5:
-	CMPQ         R8, $+0
+	CMPQ         R11, $+0
 	JEQ          skip7
-	VMOVUPS      (R9), Z24
-	VMOVUPS      (R9)(R10*1), Z25
-	VMOVUPS      (R9)(R10*2), Z26
-	VMOVUPS      (R11), Z27
+	VMOVUPS      (R8), Z24
+	VMOVUPS      (R8)(R9*1), Z25
+	VMOVUPS      (R8)(R9*2), Z26
+	VMOVUPS      (R10), Z27
 	VBROADCASTSD (SI), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
@@ -24355,8 +23982,8 @@ skip5:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $+8, SI
 	ADDQ         $+8, DI
-	ADDQ         $+64, R9
-	ADDQ         $+64, R11
+	ADDQ         $+64, R8
+	ADDQ         $+64, R10
 
 skip7:
 	MOVQ    flags+80(FP), BX
@@ -25045,5 +24672,378 @@ dealt4:
 	ADDQ         BX, AX
 	SUBQ         $+1, DX
 	JGE          loop1
+	VZEROUPPER
+	RET
+
+// func tinyStackAVX512Float64(dst *float64, x *float64, program *float64, layers int, inputs int, outputs int, softmax int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·tinyStackAVX512Float64(SB), NOSPLIT, $0-56
+	MOVQ      program+16(FP), AX
+	MOVQ      inputs+32(FP), CX
+	MOVL      $-1, DX
+	BZHIL     CX, DX, DX
+	KMOVW     DX, K1
+	MOVQ      x+8(FP), CX
+	VMOVUPD.Z (CX), K1, Z0
+	MOVQ      layers+24(FP), CX
+	ADDQ      $-1, CX
+
+loop1:
+	MOVQ         (AX), DX
+	MOVQ         8(AX), BX
+	VXORPS       Z1, Z1, Z1
+	VBROADCASTSD X0, Z2
+	VFMADD231PD  128(AX), Z2, Z1
+	CMPQ         DX, $+1
+	JEQ          summed2
+	VBROADCASTSD bits0000000300000002<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  192(AX), Z2, Z1
+	CMPQ         DX, $+2
+	JEQ          summed2
+	VBROADCASTSD bits0000000500000004<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  256(AX), Z2, Z1
+	CMPQ         DX, $+3
+	JEQ          summed2
+	VBROADCASTSD bits0000000700000006<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  320(AX), Z2, Z1
+	CMPQ         DX, $+4
+	JEQ          summed2
+	VBROADCASTSD bits0000000900000008<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  384(AX), Z2, Z1
+	CMPQ         DX, $+5
+	JEQ          summed2
+	VBROADCASTSD bits0000000b0000000a<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  448(AX), Z2, Z1
+	CMPQ         DX, $+6
+	JEQ          summed2
+	VBROADCASTSD bits0000000d0000000c<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z2
+	VFMADD231PD  512(AX), Z2, Z1
+	CMPQ         DX, $+7
+	JEQ          summed2
+	VBROADCASTSD bits0000000f0000000e<>+0(SB), Z2
+	VPERMPS      Z0, Z2, Z0
+	VFMADD231PD  576(AX), Z0, Z1
+
+summed2:
+	VMOVUPS      64(AX), Z0
+	VADDPD       Z0, Z1, Z0
+	SHLQ         $0x06, DX
+	ADDQ         DX, AX
+	ADDQ         $+128, AX
+	CMPQ         BX, $+2
+	JNE          skip4
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VBROADCASTSD bits4034000000000000<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
+	VBROADCASTSD bits40071547652b82fe<>+0(SB), Z3
+	VFMADD231PD  Z1, Z3, Z2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VADDPD       Z1, Z1, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VMULPD       Z1, Z1, Z3
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
+	VFMADD231PD  Z5, Z1, Z4
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z5, Z3, Z4
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z5, Z3, Z4
+	VMOVAPS      Z1, Z1
+	VFMADD231PD  Z4, Z3, Z1
+	VPSLLQ       $0x34, Z2, Z2
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z2, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z2, Z1, Z4
+	VDIVPD       Z4, Z3, Z1
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
+	VANDPD       Z2, Z0, Z0
+	VORPD        Z0, Z1, Z0
+	VMOVAPS      Z0, Z0
+	JMP          activated3
+
+skip4:
+	CMPQ    BX, $+0
+	JEQ     activated3
+	CMPQ    BX, $+1
+	JNE     skip5
+	VXORPS  Z1, Z1, Z1
+	VCMPPD  $0x12, Z1, Z0, K1
+	VXORPS  Z1, Z1, Z1
+	VMOVAPS Z0, Z0
+	VMOVAPD Z1, K1, Z0
+	VMOVAPS Z0, Z0
+	JMP     activated3
+
+skip5:
+	CMPQ         BX, $+3
+	JNE          skip6
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
+	VORPD        Z1, Z0, Z1
+	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
+	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
+	VFMADD231PD  Z1, Z3, Z2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VMOVAPS      Z1, Z1
+	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VPSLLQ       $0x34, Z2, Z2
+	VMULPD       Z1, Z1, Z3
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
+	VFMADD231PD  Z5, Z1, Z4
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z5, Z3, Z4
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VMOVAPS      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
+	VFMADD231PD  Z6, Z1, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z5, Z3, Z4
+	VMOVAPS      Z1, Z1
+	VFMADD231PD  Z4, Z3, Z1
+	VMOVAPS      Z2, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VXORPS       Z1, Z1, Z1
+	VCMPPD       $0x11, Z1, Z0, K1
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPD      Z3, K1, Z0
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z3, Z1
+	VDIVPD       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+	JMP          activated3
+
+skip6:
+activated3:
+	SUBQ         $+1, CX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         outputs+40(FP), CX
+	MOVL         $-1, DX
+	BZHIL        CX, DX, DX
+	KMOVW        DX, K1
+	MOVQ         softmax+48(FP), DX
+	CMPQ         DX, $+0
+	JEQ          skip7
+	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z1
+	VMOVAPS      Z1, Z1
+	VMOVAPD      Z0, K1, Z1
+	CMPQ         CX, $+4
+	JLE          skip8
+	VSHUFF32X4   $0x4e, Z1, Z1, Z2
+	VMAXPD       Z1, Z2, Z1
+	VMOVAPS      Z1, Z1
+
+skip8:
+	CMPQ       CX, $+2
+	JLE        skip9
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VMAXPD     Z1, Z2, Z1
+	VMOVAPS    Z1, Z1
+
+skip9:
+	VPERMILPS    $0x4e, Z1, Z2
+	VMAXPD       Z1, Z2, Z1
+	VMOVAPS      Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z1
+	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z2
+	VFMADD231PD  Z0, Z2, Z1
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
+	VSUBPD       Z2, Z1, Z2
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VPSLLQ       $0x34, Z1, Z1
+	VMULPD       Z0, Z0, Z2
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z3
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z4
+	VFMADD231PD  Z4, Z0, Z3
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z4
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z3
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PD  Z4, Z2, Z3
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z4
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z3
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z5
+	VFMADD231PD  Z5, Z0, Z3
+	VMOVAPS      Z3, Z3
+	VFMADD231PD  Z4, Z2, Z3
+	VMOVAPS      Z0, Z0
+	VFMADD231PD  Z3, Z2, Z0
+	VMOVAPS      Z1, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VXORPS       Z0, Z0, Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPD      Z2, K1, Z0
+	CMPQ         CX, $+4
+	JLE          skip10
+	VSHUFF32X4   $0x4e, Z0, Z0, Z1
+	VADDPD       Z1, Z0, Z0
+	VMOVAPS      Z0, Z0
+
+skip10:
+	CMPQ       CX, $+2
+	JLE        skip11
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVAPS    Z0, Z0
+
+skip11:
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVAPS   Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VADDPD    Z1, Z0, Z0
+	VDIVPD    Z0, Z2, Z0
+	VMOVUPD   Z0, K1, (AX)
+	VZEROUPPER
+	RET
+
+skip7:
+	VMOVUPD Z0, K1, (AX)
+	VZEROUPPER
+	RET
+
+DATA bits0000000900000008<>+0(SB)/8, $0x0000000900000008
+GLOBL bits0000000900000008<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000b0000000a<>+0(SB)/8, $0x0000000b0000000a
+GLOBL bits0000000b0000000a<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000d0000000c<>+0(SB)/8, $0x0000000d0000000c
+GLOBL bits0000000d0000000c<>(SB), RODATA|NOPTR, $8
+
+DATA bits0000000f0000000e<>+0(SB)/8, $0x0000000f0000000e
+GLOBL bits0000000f0000000e<>(SB), RODATA|NOPTR, $8
+
+// func peakAVX512Float64(rounds int) (multiplyAdds int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·peakAVX512Float64(SB), NOSPLIT, $0-16
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VXORPS       Z10, Z10, Z10
+	VXORPS       Z11, Z11, Z11
+	VXORPS       Z12, Z12, Z12
+	VXORPS       Z13, Z13, Z13
+	VXORPS       Z14, Z14, Z14
+	VXORPS       Z15, Z15, Z15
+	VXORPS       Z16, Z16, Z16
+	VXORPS       Z17, Z17, Z17
+	VXORPS       Z18, Z18, Z18
+	VXORPS       Z19, Z19, Z19
+	VXORPS       Z20, Z20, Z20
+	VXORPS       Z21, Z21, Z21
+	VXORPS       Z22, Z22, Z22
+	VXORPS       Z23, Z23, Z23
+	VBROADCASTSD bits3fe6666666666666<>+0(SB), Z24
+	VBROADCASTSD bits3fd3333333333333<>+0(SB), Z25
+	MOVQ         rounds+0(FP), AX
+	ADDQ         $-1, AX
+
+loop1:
+	VFMADD231PD Z24, Z25, Z0
+	VFMADD231PD Z24, Z25, Z1
+	VFMADD231PD Z24, Z25, Z2
+	VFMADD231PD Z24, Z25, Z3
+	VFMADD231PD Z24, Z25, Z4
+	VFMADD231PD Z24, Z25, Z5
+	VFMADD231PD Z24, Z25, Z6
+	VFMADD231PD Z24, Z25, Z7
+	VFMADD231PD Z24, Z25, Z8
+	VFMADD231PD Z24, Z25, Z9
+	VFMADD231PD Z24, Z25, Z10
+	VFMADD231PD Z24, Z25, Z11
+	VFMADD231PD Z24, Z25, Z12
+	VFMADD231PD Z24, Z25, Z13
+	VFMADD231PD Z24, Z25, Z14
+	VFMADD231PD Z24, Z25, Z15
+	VFMADD231PD Z24, Z25, Z16
+	VFMADD231PD Z24, Z25, Z17
+	VFMADD231PD Z24, Z25, Z18
+	VFMADD231PD Z24, Z25, Z19
+	VFMADD231PD Z24, Z25, Z20
+	VFMADD231PD Z24, Z25, Z21
+	VFMADD231PD Z24, Z25, Z22
+	VFMADD231PD Z24, Z25, Z23
+	SUBQ        $+1, AX
+	JGE         loop1
+	MOVQ        rounds+0(FP), AX
+	IMUL3Q      $+192, AX, AX
+	MOVQ        AX, multiplyAdds+8(FP)
 	VZEROUPPER
 	RET

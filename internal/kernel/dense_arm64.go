@@ -8,8 +8,6 @@ import "github.com/fastforward/fastforward/dot"
 
 func init() {
 	assembly[dot.NEON].float32.nonzeros = nonzerosNEONFloat32
-	assembly[dot.NEON].float32.chain = chainNEONFloat32
-	assembly[dot.NEON].float32.peak = peakNEONFloat32
 	assembly[dot.NEON].float32.tiles[1][1] = tile1x1NEONFloat32
 	assembly[dot.NEON].float32.sparseTiles[1] = sparse1x1NEONFloat32
 	assembly[dot.NEON].float32.tiles[1][2] = tile1x2NEONFloat32
@@ -49,9 +47,9 @@ func init() {
 	assembly[dot.NEON].float32.narrow[4] = narrow4NEONFloat32
 	assembly[dot.NEON].float32.narrow[5] = narrow5NEONFloat32
 	assembly[dot.NEON].float32.narrow[6] = narrow6NEONFloat32
+	assembly[dot.NEON].float32.tinyStack = tinyStackNEONFloat32
+	assembly[dot.NEON].float32.peak = peakNEONFloat32
 	assembly[dot.NEON].float64.nonzeros = nonzerosNEONFloat64
-	assembly[dot.NEON].float64.chain = chainNEONFloat64
-	assembly[dot.NEON].float64.peak = peakNEONFloat64
 	assembly[dot.NEON].float64.tiles[1][1] = tile1x1NEONFloat64
 	assembly[dot.NEON].float64.sparseTiles[1] = sparse1x1NEONFloat64
 	assembly[dot.NEON].float64.tiles[1][2] = tile1x2NEONFloat64
@@ -91,64 +89,60 @@ func init() {
 	assembly[dot.NEON].float64.narrow[4] = narrow4NEONFloat64
 	assembly[dot.NEON].float64.narrow[5] = narrow5NEONFloat64
 	assembly[dot.NEON].float64.narrow[6] = narrow6NEONFloat64
+	assembly[dot.NEON].float64.tinyStack = tinyStackNEONFloat64
+	assembly[dot.NEON].float64.peak = peakNEONFloat64
 }
 
 //go:noescape
 func nonzerosNEONFloat32(list, x *float32, depth, rows, xStride int) (count int)
 
 //go:noescape
-func chainNEONFloat32(dst, x, program *float32, layers, inputs, outputs, softmax int)
-
-//go:noescape
-func peakNEONFloat32(rounds int) (multiplyAdds int)
-
-//go:noescape
 func tile1x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x1NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x1NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x2NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x2NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x3NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x3NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x3NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x4NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x4NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x5NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x5NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x5NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x6NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x6NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x6NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x7NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x7NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x7NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x8NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x8NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x8NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile2x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -220,61 +214,61 @@ func narrow5NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStrid
 func narrow6NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
+func tinyStackNEONFloat32(dst, x, program *float32, layers, inputs, outputs, softmax int)
+
+//go:noescape
+func peakNEONFloat32(rounds int) (multiplyAdds int)
+
+//go:noescape
 func nonzerosNEONFloat64(list, x *float64, depth, rows, xStride int) (count int)
-
-//go:noescape
-func chainNEONFloat64(dst, x, program *float64, layers, inputs, outputs, softmax int)
-
-//go:noescape
-func peakNEONFloat64(rounds int) (multiplyAdds int)
 
 //go:noescape
 func tile1x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x1NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x1NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x2NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x2NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x3NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x3NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x3NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x4NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x4NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x5NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x5NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x5NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x6NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x6NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x6NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x7NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x7NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x7NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile1x8NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func sparse1x8NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+func sparse1x8NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile2x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -344,3 +338,9 @@ func narrow5NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStrid
 
 //go:noescape
 func narrow6NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+
+//go:noescape
+func tinyStackNEONFloat64(dst, x, program *float64, layers, inputs, outputs, softmax int)
+
+//go:noescape
+func peakNEONFloat64(rounds int) (multiplyAdds int)

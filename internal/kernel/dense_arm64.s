@@ -100,329 +100,6 @@ skip4:
 	MOVD R0, count+40(FP)
 	RET
 
-// func chainNEONFloat32(dst, x, program *float32, layers, inputs, outputs, softmax int)
-TEXT ·chainNEONFloat32(SB), NOSPLIT, $0-56
-	MOVD $constants<>(SB), R26
-	MOVD program+16(FP), R0
-	MOVD inputs+32(FP), R1
-	LSL $2, R1, R2
-	MOVD x+8(FP), R1
-	VMOVI $0, V0.B16
-	TBZ $2, R2, part1
-	ADD R2, R1, R3
-	FMOVS -4(R3), F0
-
-part1:
-	TBZ $3, R2, part2
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
-
-part2:
-	MOVD layers+24(FP), R1
-	SUB $1, R1
-
-loop1:
-	MOVWU 0(R0), R2
-	MOVWU 4(R0), R3
-	VMOVI $0, V1.B16
-	VDUP V0.S[0], V2.S4
-	FMOVQ 32(R0), F3
-	VFMLA V2.S4, V3.S4, V1.S4
-	CMP $1, R2
-	BEQ summed2
-	VDUP V0.S[1], V2.S4
-	FMOVQ 48(R0), F3
-	VFMLA V2.S4, V3.S4, V1.S4
-	CMP $2, R2
-	BEQ summed2
-	VDUP V0.S[2], V2.S4
-	FMOVQ 64(R0), F3
-	VFMLA V2.S4, V3.S4, V1.S4
-	CMP $3, R2
-	BEQ summed2
-	VDUP V0.S[3], V2.S4
-	FMOVQ 80(R0), F3
-	VFMLA V2.S4, V3.S4, V1.S4
-
-summed2:
-	FMOVQ 16(R0), F2
-	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
-	LSL $4, R2
-	ADD R2, R0
-	ADD $32, R0
-	CMP $2, R3
-	BNE skip4
-	FMOVQ 16(R26), F1
-	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 32(R26), F1
-	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
-	FMOVQ 48(R26), F1
-	FMOVQ 64(R26), F2
-	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 48(R26), F2
-	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
-	WORD $0x4e23d462 // fadd v2.4s, v3.4s, v3.4s
-	VMOV V2.B16, V3.B16
-	FMOVQ 80(R26), F2
-	VFMLA V2.S4, V4.S4, V3.S4
-	WORD $0x6e23dc62 // fmul v2.4s, v3.4s, v3.4s
-	FMOVQ 96(R26), F4
-	FMOVQ 112(R26), F5
-	VFMLA V3.S4, V5.S4, V4.S4
-	VMOV V4.B16, V5.B16
-	FMOVQ 128(R26), F4
-	VFMLA V2.S4, V4.S4, V5.S4
-	FMOVQ 144(R26), F4
-	FMOVQ 160(R26), F6
-	VFMLA V3.S4, V6.S4, V4.S4
-	VMOV V4.B16, V6.B16
-	VFMLA V2.S4, V5.S4, V6.S4
-	VMOV V3.B16, V4.B16
-	VFMLA V2.S4, V6.S4, V4.S4
-	VSHL $23, V1.S4, V2.S4
-	FMOVQ 176(R26), F1
-	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
-	VMOV V3.B16, V1.B16
-	VFMLA V4.S4, V2.S4, V1.S4
-	FMOVQ 176(R26), F3
-	WORD $0x4e23d445 // fadd v5.4s, v2.4s, v3.4s
-	VMOV V5.B16, V3.B16
-	VFMLA V4.S4, V2.S4, V3.S4
-	WORD $0x6e23fc22 // fdiv v2.4s, v1.4s, v3.4s
-	FMOVQ 192(R26), F1
-	VAND V1.B16, V0.B16, V3.B16
-	VORR V3.B16, V2.B16, V1.B16
-	VMOV V1.B16, V0.B16
-	B activated3
-
-skip4:
-	CMP $0, R3
-	BEQ activated3
-	CMP $1, R3
-	BNE skip5
-	VMOVI $0, V1.B16
-	WORD $0x6e20e422 // fcmge v2.4s, v1.4s, v0.4s
-	VMOVI $0, V1.B16
-	VMOV V2.B16, V3.B16
-	VBSL V0.B16, V1.B16, V3.B16
-	VMOV V3.B16, V0.B16
-	B activated3
-
-skip5:
-	CMP $3, R3
-	BNE skip6
-	FMOVQ 192(R26), F1
-	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 208(R26), F1
-	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
-	FMOVQ 48(R26), F1
-	FMOVQ 224(R26), F2
-	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 48(R26), F2
-	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
-	VMOV V3.B16, V2.B16
-	FMOVQ 240(R26), F3
-	VFMLA V3.S4, V4.S4, V2.S4
-	VMOV V2.B16, V3.B16
-	FMOVQ 256(R26), F2
-	VFMLA V2.S4, V4.S4, V3.S4
-	VSHL $23, V1.S4, V2.S4
-	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 96(R26), F4
-	FMOVQ 112(R26), F5
-	VFMLA V3.S4, V5.S4, V4.S4
-	VMOV V4.B16, V5.B16
-	FMOVQ 128(R26), F4
-	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 144(R26), F4
-	FMOVQ 160(R26), F6
-	VFMLA V3.S4, V6.S4, V4.S4
-	VMOV V4.B16, V6.B16
-	VFMLA V1.S4, V5.S4, V6.S4
-	VMOV V3.B16, V4.B16
-	VFMLA V1.S4, V6.S4, V4.S4
-	VMOV V2.B16, V1.B16
-	VFMLA V4.S4, V2.S4, V1.S4
-	VMOVI $0, V2.B16
-	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	FMOVQ 176(R26), F2
-	VMOV V3.B16, V4.B16
-	VBSL V2.B16, V1.B16, V4.B16
-	FMOVQ 176(R26), F2
-	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
-	WORD $0x6e23fc81 // fdiv v1.4s, v4.4s, v3.4s
-	VMOV V1.B16, V0.B16
-	B activated3
-
-skip6:
-
-activated3:
-	SUBS $1, R1
-	BGE loop1
-	MOVD dst+0(FP), R0
-	MOVD outputs+40(FP), R1
-	LSL $2, R1, R2
-	MOVD softmax+48(FP), R3
-	CMP $0, R3
-	BEQ skip7
-	MOVD $tailMasks<>(SB), R3
-	SUB R2, R3
-	FMOVQ 16(R3), F1
-	FMOVQ 272(R26), F2
-	VMOV V1.B16, V3.B16
-	VBSL V2.B16, V0.B16, V3.B16
-	CMP $2, R1
-	BLE skip8
-	VEXT $8, V3.B16, V3.B16, V1.B16
-	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
-	VMOV V2.B16, V3.B16
-
-skip8:
-	VREV64 V3.S4, V1.S4
-	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
-	VMOV V2.B16, V3.B16
-	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
-	FMOVQ 208(R26), F2
-	WORD $0x4e22f423 // fmax v3.4s, v1.4s, v2.4s
-	FMOVQ 48(R26), F1
-	FMOVQ 224(R26), F2
-	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 48(R26), F2
-	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
-	VMOV V3.B16, V2.B16
-	FMOVQ 240(R26), F3
-	VFMLA V3.S4, V4.S4, V2.S4
-	VMOV V2.B16, V3.B16
-	FMOVQ 256(R26), F2
-	VFMLA V2.S4, V4.S4, V3.S4
-	VSHL $23, V1.S4, V2.S4
-	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 96(R26), F4
-	FMOVQ 112(R26), F5
-	VFMLA V3.S4, V5.S4, V4.S4
-	VMOV V4.B16, V5.B16
-	FMOVQ 128(R26), F4
-	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 144(R26), F4
-	FMOVQ 160(R26), F6
-	VFMLA V3.S4, V6.S4, V4.S4
-	VMOV V4.B16, V6.B16
-	VFMLA V1.S4, V5.S4, V6.S4
-	VMOV V3.B16, V4.B16
-	VFMLA V1.S4, V6.S4, V4.S4
-	VMOV V2.B16, V1.B16
-	VFMLA V4.S4, V2.S4, V1.S4
-	MOVD $tailMasks<>(SB), R3
-	SUB R2, R3
-	FMOVQ 16(R3), F2
-	VMOVI $0, V3.B16
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V1.B16, V4.B16
-	CMP $2, R1
-	BLE skip9
-	VEXT $8, V4.B16, V4.B16, V2.B16
-	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
-	VMOV V3.B16, V4.B16
-
-skip9:
-	VREV64 V4.S4, V2.S4
-	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
-	VMOV V3.B16, V4.B16
-	VMOVI $0, V2.B16
-	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
-	WORD $0x6e23fc22 // fdiv v2.4s, v1.4s, v3.4s
-	VMOV V2.B16, V1.B16
-	TBZ $3, R2, part3
-	FMOVD F2, 0(R0)
-	VEXT $8, V2.B16, V2.B16, V1.B16
-
-part3:
-	TBZ $2, R2, part4
-	ADD R2, R0, R1
-	FMOVS F1, -4(R1)
-
-part4:
-	RET
-
-skip7:
-	VMOV V0.B16, V1.B16
-	TBZ $3, R2, part5
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
-
-part5:
-	TBZ $2, R2, part6
-	ADD R2, R0, R1
-	FMOVS F1, -4(R1)
-
-part6:
-	RET
-
-// func peakNEONFloat32(rounds int) (multiplyAdds int)
-TEXT ·peakNEONFloat32(SB), NOSPLIT, $0-16
-	MOVD $constants<>(SB), R26
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	FMOVQ 288(R26), F24
-	FMOVQ 304(R26), F25
-	MOVD rounds+0(FP), R0
-	SUB $1, R0
-
-loop1:
-	VFMLA V25.S4, V24.S4, V0.S4
-	VFMLA V25.S4, V24.S4, V1.S4
-	VFMLA V25.S4, V24.S4, V2.S4
-	VFMLA V25.S4, V24.S4, V3.S4
-	VFMLA V25.S4, V24.S4, V4.S4
-	VFMLA V25.S4, V24.S4, V5.S4
-	VFMLA V25.S4, V24.S4, V6.S4
-	VFMLA V25.S4, V24.S4, V7.S4
-	VFMLA V25.S4, V24.S4, V8.S4
-	VFMLA V25.S4, V24.S4, V9.S4
-	VFMLA V25.S4, V24.S4, V10.S4
-	VFMLA V25.S4, V24.S4, V11.S4
-	VFMLA V25.S4, V24.S4, V12.S4
-	VFMLA V25.S4, V24.S4, V13.S4
-	VFMLA V25.S4, V24.S4, V14.S4
-	VFMLA V25.S4, V24.S4, V15.S4
-	VFMLA V25.S4, V24.S4, V16.S4
-	VFMLA V25.S4, V24.S4, V17.S4
-	VFMLA V25.S4, V24.S4, V18.S4
-	VFMLA V25.S4, V24.S4, V19.S4
-	VFMLA V25.S4, V24.S4, V20.S4
-	VFMLA V25.S4, V24.S4, V21.S4
-	VFMLA V25.S4, V24.S4, V22.S4
-	VFMLA V25.S4, V24.S4, V23.S4
-	SUBS $1, R0
-	BGE loop1
-	MOVD rounds+0(FP), R0
-	MOVD $96, R1
-	MUL R1, R0
-	MOVD R0, multiplyAdds+8(FP)
-	RET
-
 // func tile1x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 TEXT ·tile1x1NEONFloat32(SB), NOSPLIT, $0-88
 	MOVD x+8(FP), R0
@@ -454,17 +131,17 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVS 0(R2), F1
-	FMOVQ 0(R3), F2
+	FMOVQ 0(R0), F2
 	WORD $0x4f811040 // fmla v0.4s, v2.4s, v1.s[0]
 	ADD $4, R2
-	ADD $64, R3
-	SUBS $1, R0
+	ADD $64, R0
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -501,20 +178,20 @@ part4:
 moved7:
 	RET
 
-// func sparse1x1NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x1NEONFloat32(SB), NOSPLIT, $0-88
+// func sparse1x1NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x1NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD rows+40(FP), R4
+	MOVD rows+48(FP), R4
 	SUB $1, R4
 
 loop1:
 	VMOVI $0, V0.B16
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $0, R5, skip2
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $4, R5
 	BLT skip4
 	FMOVQ 0(R0), F0
@@ -546,8 +223,8 @@ skip2:
 loop6:
 	MOVWU 0(R3), R6
 	MOVD R6, R7
-	ADD R1, R7
 	LSL $4, R6
+	ADD R1, R7
 	ADD R2, R6
 	FMOVS 0(R7), F1
 	FMOVQ 0(R6), F2
@@ -558,7 +235,7 @@ loop6:
 	ADD $4, R5
 
 skip5:
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $1, R5, skip7
 	MOVD bias+24(FP), R6
 	FMOVQ 0(R6), F1
@@ -570,7 +247,7 @@ skip7:
 	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
 
 skip8:
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $4, R5
 	BLT skip10
 	FMOVQ F0, 0(R0)
@@ -591,10 +268,10 @@ part3:
 part4:
 
 moved9:
-	MOVD xStride+56(FP), R5
+	MOVD xStride+64(FP), R5
 	LSL $2, R5
 	ADD R5, R1
-	MOVD dstStride+48(FP), R5
+	MOVD dstStride+56(FP), R5
 	LSL $2, R5
 	ADD R5, R0
 	SUBS $1, R4
@@ -634,19 +311,19 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVS 0(R2), F2
-	FMOVQ 0(R3), F3
+	FMOVQ 0(R0), F3
 	WORD $0x4f821060 // fmla v0.4s, v3.4s, v2.s[0]
-	FMOVQ 16(R3), F3
+	FMOVQ 16(R0), F3
 	WORD $0x4f821061 // fmla v1.4s, v3.4s, v2.s[0]
 	ADD $4, R2
-	ADD $64, R3
-	SUBS $1, R0
+	ADD $64, R0
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -687,22 +364,22 @@ part4:
 moved7:
 	RET
 
-// func sparse1x2NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x2NEONFloat32(SB), NOSPLIT, $0-88
+// func sparse1x2NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x2NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD rows+40(FP), R4
+	MOVD rows+48(FP), R4
 	SUB $1, R4
 
 loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $0, R5, skip2
 	FMOVQ 0(R0), F0
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $4, R5
 	BLT skip4
 	FMOVQ 16(R0), F1
@@ -734,8 +411,8 @@ skip2:
 loop6:
 	MOVWU 0(R3), R6
 	MOVD R6, R7
-	ADD R1, R7
 	LSL $4, R6
+	ADD R1, R7
 	ADD R2, R6
 	FMOVS 0(R7), F2
 	FMOVQ 0(R6), F3
@@ -748,7 +425,7 @@ loop6:
 	ADD $4, R5
 
 skip5:
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $1, R5, skip7
 	MOVD bias+24(FP), R6
 	FMOVQ 0(R6), F2
@@ -764,7 +441,7 @@ skip7:
 
 skip8:
 	FMOVQ F0, 0(R0)
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $4, R5
 	BLT skip10
 	FMOVQ F1, 16(R0)
@@ -785,10 +462,10 @@ part3:
 part4:
 
 moved9:
-	MOVD xStride+56(FP), R5
+	MOVD xStride+64(FP), R5
 	LSL $2, R5
 	ADD R5, R1
-	MOVD dstStride+48(FP), R5
+	MOVD dstStride+56(FP), R5
 	LSL $2, R5
 	ADD R5, R0
 	SUBS $1, R4
@@ -830,21 +507,21 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVS 0(R2), F3
-	FMOVQ 0(R3), F4
+	FMOVQ 0(R0), F4
 	WORD $0x4f831080 // fmla v0.4s, v4.4s, v3.s[0]
-	FMOVQ 16(R3), F4
+	FMOVQ 16(R0), F4
 	WORD $0x4f831081 // fmla v1.4s, v4.4s, v3.s[0]
-	FMOVQ 32(R3), F4
+	FMOVQ 32(R0), F4
 	WORD $0x4f831082 // fmla v2.4s, v4.4s, v3.s[0]
 	ADD $4, R2
-	ADD $64, R3
-	SUBS $1, R0
+	ADD $64, R0
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -889,24 +566,24 @@ part4:
 moved7:
 	RET
 
-// func sparse1x3NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x3NEONFloat32(SB), NOSPLIT, $0-88
+// func sparse1x3NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x3NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD rows+40(FP), R4
+	MOVD rows+48(FP), R4
 	SUB $1, R4
 
 loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $0, R5, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $4, R5
 	BLT skip4
 	FMOVQ 32(R0), F2
@@ -938,8 +615,8 @@ skip2:
 loop6:
 	MOVWU 0(R3), R6
 	MOVD R6, R7
-	ADD R1, R7
 	LSL $4, R6
+	ADD R1, R7
 	ADD R2, R6
 	FMOVS 0(R7), F3
 	FMOVQ 0(R6), F4
@@ -954,7 +631,7 @@ loop6:
 	ADD $4, R5
 
 skip5:
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $1, R5, skip7
 	MOVD bias+24(FP), R6
 	FMOVQ 0(R6), F3
@@ -974,7 +651,7 @@ skip7:
 skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $4, R5
 	BLT skip10
 	FMOVQ F2, 32(R0)
@@ -995,10 +672,10 @@ part3:
 part4:
 
 moved9:
-	MOVD xStride+56(FP), R5
+	MOVD xStride+64(FP), R5
 	LSL $2, R5
 	ADD R5, R1
-	MOVD dstStride+48(FP), R5
+	MOVD dstStride+56(FP), R5
 	LSL $2, R5
 	ADD R5, R0
 	SUBS $1, R4
@@ -1042,23 +719,23 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVS 0(R2), F4
-	FMOVQ 0(R3), F5
+	FMOVQ 0(R0), F5
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
-	FMOVQ 16(R3), F5
+	FMOVQ 16(R0), F5
 	WORD $0x4f8410a1 // fmla v1.4s, v5.4s, v4.s[0]
-	FMOVQ 32(R3), F5
+	FMOVQ 32(R0), F5
 	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
-	FMOVQ 48(R3), F5
+	FMOVQ 48(R0), F5
 	WORD $0x4f8410a3 // fmla v3.4s, v5.4s, v4.s[0]
 	ADD $4, R2
-	ADD $64, R3
-	SUBS $1, R0
+	ADD $64, R0
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -1107,13 +784,13 @@ part4:
 moved7:
 	RET
 
-// func sparse1x4NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x4NEONFloat32(SB), NOSPLIT, $0-88
+// func sparse1x4NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x4NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD rows+40(FP), R4
+	MOVD rows+48(FP), R4
 	SUB $1, R4
 
 loop1:
@@ -1121,12 +798,12 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $0, R5, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $4, R5
 	BLT skip4
 	FMOVQ 48(R0), F3
@@ -1158,8 +835,8 @@ skip2:
 loop6:
 	MOVWU 0(R3), R6
 	MOVD R6, R7
-	ADD R1, R7
 	LSL $4, R6
+	ADD R1, R7
 	ADD R2, R6
 	FMOVS 0(R7), F4
 	FMOVQ 0(R6), F5
@@ -1176,7 +853,7 @@ loop6:
 	ADD $4, R5
 
 skip5:
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $1, R5, skip7
 	MOVD bias+24(FP), R6
 	FMOVQ 0(R6), F4
@@ -1200,7 +877,7 @@ skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $4, R5
 	BLT skip10
 	FMOVQ F3, 48(R0)
@@ -1221,10 +898,10 @@ part3:
 part4:
 
 moved9:
-	MOVD xStride+56(FP), R5
+	MOVD xStride+64(FP), R5
 	LSL $2, R5
 	ADD R5, R1
-	MOVD dstStride+48(FP), R5
+	MOVD dstStride+56(FP), R5
 	LSL $2, R5
 	ADD R5, R0
 	SUBS $1, R4
@@ -1270,30 +947,30 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	MOVD panelStride+64(FP), R4
-	LSL $2, R4
-	MOVD R3, R5
-	ADD R4, R5
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD panelStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVS 0(R2), F5
-	FMOVQ 0(R3), F6
+	FMOVQ 0(R0), F6
 	WORD $0x4f8510c0 // fmla v0.4s, v6.4s, v5.s[0]
-	FMOVQ 16(R3), F6
+	FMOVQ 16(R0), F6
 	WORD $0x4f8510c1 // fmla v1.4s, v6.4s, v5.s[0]
-	FMOVQ 32(R3), F6
+	FMOVQ 32(R0), F6
 	WORD $0x4f8510c2 // fmla v2.4s, v6.4s, v5.s[0]
-	FMOVQ 48(R3), F6
+	FMOVQ 48(R0), F6
 	WORD $0x4f8510c3 // fmla v3.4s, v6.4s, v5.s[0]
-	FMOVQ 0(R5), F6
+	FMOVQ 0(R4), F6
 	WORD $0x4f8510c4 // fmla v4.4s, v6.4s, v5.s[0]
 	ADD $4, R2
-	ADD $64, R3
-	ADD $64, R5
-	SUBS $1, R0
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -1346,15 +1023,15 @@ part4:
 moved7:
 	RET
 
-// func sparse1x5NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x5NEONFloat32(SB), NOSPLIT, $0-88
+// func sparse1x5NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x5NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD panelStride+64(FP), R4
+	MOVD panelStride+72(FP), R4
 	LSL $2, R4
-	MOVD rows+40(FP), R5
+	MOVD rows+48(FP), R5
 	SUB $1, R5
 
 loop1:
@@ -1363,13 +1040,13 @@ loop1:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
 	FMOVQ 48(R0), F3
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $4, R6
 	BLT skip4
 	FMOVQ 64(R0), F4
@@ -1401,8 +1078,8 @@ skip2:
 loop6:
 	MOVWU 0(R3), R7
 	MOVD R7, R8
-	ADD R1, R8
 	LSL $4, R7
+	ADD R1, R8
 	ADD R2, R7
 	MOVD R7, R9
 	ADD R4, R9
@@ -1423,7 +1100,7 @@ loop6:
 	ADD $4, R6
 
 skip5:
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $1, R6, skip7
 	MOVD bias+24(FP), R7
 	FMOVQ 0(R7), F5
@@ -1451,7 +1128,7 @@ skip8:
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $4, R6
 	BLT skip10
 	FMOVQ F4, 64(R0)
@@ -1472,10 +1149,10 @@ part3:
 part4:
 
 moved9:
-	MOVD xStride+56(FP), R6
+	MOVD xStride+64(FP), R6
 	LSL $2, R6
 	ADD R6, R1
-	MOVD dstStride+48(FP), R6
+	MOVD dstStride+56(FP), R6
 	LSL $2, R6
 	ADD R6, R0
 	SUBS $1, R5
@@ -1523,32 +1200,32 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	MOVD panelStride+64(FP), R4
-	LSL $2, R4
-	MOVD R3, R5
-	ADD R4, R5
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD panelStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVS 0(R2), F6
-	FMOVQ 0(R3), F7
+	FMOVQ 0(R0), F7
 	WORD $0x4f8610e0 // fmla v0.4s, v7.4s, v6.s[0]
-	FMOVQ 16(R3), F7
+	FMOVQ 16(R0), F7
 	WORD $0x4f8610e1 // fmla v1.4s, v7.4s, v6.s[0]
-	FMOVQ 32(R3), F7
+	FMOVQ 32(R0), F7
 	WORD $0x4f8610e2 // fmla v2.4s, v7.4s, v6.s[0]
-	FMOVQ 48(R3), F7
+	FMOVQ 48(R0), F7
 	WORD $0x4f8610e3 // fmla v3.4s, v7.4s, v6.s[0]
-	FMOVQ 0(R5), F7
+	FMOVQ 0(R4), F7
 	WORD $0x4f8610e4 // fmla v4.4s, v7.4s, v6.s[0]
-	FMOVQ 16(R5), F7
+	FMOVQ 16(R4), F7
 	WORD $0x4f8610e5 // fmla v5.4s, v7.4s, v6.s[0]
 	ADD $4, R2
-	ADD $64, R3
-	ADD $64, R5
-	SUBS $1, R0
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -1605,15 +1282,15 @@ part4:
 moved7:
 	RET
 
-// func sparse1x6NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x6NEONFloat32(SB), NOSPLIT, $0-88
+// func sparse1x6NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x6NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD panelStride+64(FP), R4
+	MOVD panelStride+72(FP), R4
 	LSL $2, R4
-	MOVD rows+40(FP), R5
+	MOVD rows+48(FP), R5
 	SUB $1, R5
 
 loop1:
@@ -1623,14 +1300,14 @@ loop1:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
 	FMOVQ 48(R0), F3
 	FMOVQ 64(R0), F4
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $4, R6
 	BLT skip4
 	FMOVQ 80(R0), F5
@@ -1662,8 +1339,8 @@ skip2:
 loop6:
 	MOVWU 0(R3), R7
 	MOVD R7, R8
-	ADD R1, R8
 	LSL $4, R7
+	ADD R1, R8
 	ADD R2, R7
 	MOVD R7, R9
 	ADD R4, R9
@@ -1686,7 +1363,7 @@ loop6:
 	ADD $4, R6
 
 skip5:
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $1, R6, skip7
 	MOVD bias+24(FP), R7
 	FMOVQ 0(R7), F6
@@ -1718,7 +1395,7 @@ skip8:
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $4, R6
 	BLT skip10
 	FMOVQ F5, 80(R0)
@@ -1739,10 +1416,10 @@ part3:
 part4:
 
 moved9:
-	MOVD xStride+56(FP), R6
+	MOVD xStride+64(FP), R6
 	LSL $2, R6
 	ADD R6, R1
-	MOVD dstStride+48(FP), R6
+	MOVD dstStride+56(FP), R6
 	LSL $2, R6
 	ADD R6, R0
 	SUBS $1, R5
@@ -1792,34 +1469,34 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	MOVD panelStride+64(FP), R4
-	LSL $2, R4
-	MOVD R3, R5
-	ADD R4, R5
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD panelStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVS 0(R2), F7
-	FMOVQ 0(R3), F8
+	FMOVQ 0(R0), F8
 	WORD $0x4f871100 // fmla v0.4s, v8.4s, v7.s[0]
-	FMOVQ 16(R3), F8
+	FMOVQ 16(R0), F8
 	WORD $0x4f871101 // fmla v1.4s, v8.4s, v7.s[0]
-	FMOVQ 32(R3), F8
+	FMOVQ 32(R0), F8
 	WORD $0x4f871102 // fmla v2.4s, v8.4s, v7.s[0]
-	FMOVQ 48(R3), F8
+	FMOVQ 48(R0), F8
 	WORD $0x4f871103 // fmla v3.4s, v8.4s, v7.s[0]
-	FMOVQ 0(R5), F8
+	FMOVQ 0(R4), F8
 	WORD $0x4f871104 // fmla v4.4s, v8.4s, v7.s[0]
-	FMOVQ 16(R5), F8
+	FMOVQ 16(R4), F8
 	WORD $0x4f871105 // fmla v5.4s, v8.4s, v7.s[0]
-	FMOVQ 32(R5), F8
+	FMOVQ 32(R4), F8
 	WORD $0x4f871106 // fmla v6.4s, v8.4s, v7.s[0]
 	ADD $4, R2
-	ADD $64, R3
-	ADD $64, R5
-	SUBS $1, R0
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -1880,15 +1557,15 @@ part4:
 moved7:
 	RET
 
-// func sparse1x7NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x7NEONFloat32(SB), NOSPLIT, $0-88
+// func sparse1x7NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x7NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD panelStride+64(FP), R4
+	MOVD panelStride+72(FP), R4
 	LSL $2, R4
-	MOVD rows+40(FP), R5
+	MOVD rows+48(FP), R5
 	SUB $1, R5
 
 loop1:
@@ -1899,7 +1576,7 @@ loop1:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
@@ -1907,7 +1584,7 @@ loop1:
 	FMOVQ 48(R0), F3
 	FMOVQ 64(R0), F4
 	FMOVQ 80(R0), F5
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $4, R6
 	BLT skip4
 	FMOVQ 96(R0), F6
@@ -1939,8 +1616,8 @@ skip2:
 loop6:
 	MOVWU 0(R3), R7
 	MOVD R7, R8
-	ADD R1, R8
 	LSL $4, R7
+	ADD R1, R8
 	ADD R2, R7
 	MOVD R7, R9
 	ADD R4, R9
@@ -1965,7 +1642,7 @@ loop6:
 	ADD $4, R6
 
 skip5:
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $1, R6, skip7
 	MOVD bias+24(FP), R7
 	FMOVQ 0(R7), F7
@@ -2001,7 +1678,7 @@ skip8:
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $4, R6
 	BLT skip10
 	FMOVQ F6, 96(R0)
@@ -2022,10 +1699,10 @@ part3:
 part4:
 
 moved9:
-	MOVD xStride+56(FP), R6
+	MOVD xStride+64(FP), R6
 	LSL $2, R6
 	ADD R6, R1
-	MOVD dstStride+48(FP), R6
+	MOVD dstStride+56(FP), R6
 	LSL $2, R6
 	ADD R6, R0
 	SUBS $1, R5
@@ -2077,36 +1754,36 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	MOVD panelStride+64(FP), R4
-	LSL $2, R4
-	MOVD R3, R5
-	ADD R4, R5
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD panelStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVS 0(R2), F8
-	FMOVQ 0(R3), F9
+	FMOVQ 0(R0), F9
 	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R3), F9
+	FMOVQ 16(R0), F9
 	WORD $0x4f881121 // fmla v1.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R3), F9
+	FMOVQ 32(R0), F9
 	WORD $0x4f881122 // fmla v2.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R3), F9
+	FMOVQ 48(R0), F9
 	WORD $0x4f881123 // fmla v3.4s, v9.4s, v8.s[0]
-	FMOVQ 0(R5), F9
+	FMOVQ 0(R4), F9
 	WORD $0x4f881124 // fmla v4.4s, v9.4s, v8.s[0]
-	FMOVQ 16(R5), F9
+	FMOVQ 16(R4), F9
 	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
-	FMOVQ 32(R5), F9
+	FMOVQ 32(R4), F9
 	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
-	FMOVQ 48(R5), F9
+	FMOVQ 48(R4), F9
 	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
 	ADD $4, R2
-	ADD $64, R3
-	ADD $64, R5
-	SUBS $1, R0
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -2171,15 +1848,15 @@ part4:
 moved7:
 	RET
 
-// func sparse1x8NEONFloat32(dst, x, w, bias, list *float32, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x8NEONFloat32(SB), NOSPLIT, $0-88
+// func sparse1x8NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x8NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD panelStride+64(FP), R4
+	MOVD panelStride+72(FP), R4
 	LSL $2, R4
-	MOVD rows+40(FP), R5
+	MOVD rows+48(FP), R5
 	SUB $1, R5
 
 loop1:
@@ -2191,7 +1868,7 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
@@ -2200,7 +1877,7 @@ loop1:
 	FMOVQ 64(R0), F4
 	FMOVQ 80(R0), F5
 	FMOVQ 96(R0), F6
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $4, R6
 	BLT skip4
 	FMOVQ 112(R0), F7
@@ -2232,8 +1909,8 @@ skip2:
 loop6:
 	MOVWU 0(R3), R7
 	MOVD R7, R8
-	ADD R1, R8
 	LSL $4, R7
+	ADD R1, R8
 	ADD R2, R7
 	MOVD R7, R9
 	ADD R4, R9
@@ -2260,7 +1937,7 @@ loop6:
 	ADD $4, R6
 
 skip5:
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $1, R6, skip7
 	MOVD bias+24(FP), R7
 	FMOVQ 0(R7), F8
@@ -2300,7 +1977,7 @@ skip8:
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
 	FMOVQ F6, 96(R0)
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $4, R6
 	BLT skip10
 	FMOVQ F7, 112(R0)
@@ -2321,10 +1998,10 @@ part3:
 part4:
 
 moved9:
-	MOVD xStride+56(FP), R6
+	MOVD xStride+64(FP), R6
 	LSL $2, R6
 	ADD R6, R1
-	MOVD dstStride+48(FP), R6
+	MOVD dstStride+56(FP), R6
 	LSL $2, R6
 	ADD R6, R0
 	SUBS $1, R5
@@ -2387,20 +2064,20 @@ skip2:
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R6
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R6
+	SUB $1, R6
 
 loop5:
-	FMOVQ 0(R6), F2
+	FMOVQ 0(R3), F2
 	FMOVS 0(R4), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
 	FMOVS 0(R5), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
 	ADD $4, R4
 	ADD $4, R5
-	ADD $64, R6
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R6
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -2523,13 +2200,13 @@ skip2:
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R6
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R6
+	SUB $1, R6
 
 loop5:
-	FMOVQ 0(R6), F4
-	FMOVQ 16(R6), F5
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
 	FMOVS 0(R4), F6
 	WORD $0x4f861080 // fmla v0.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
@@ -2538,8 +2215,8 @@ loop5:
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
 	ADD $4, R4
 	ADD $4, R5
-	ADD $64, R6
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R6
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -2677,29 +2354,29 @@ skip2:
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R6
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R6
+	SUB $1, R6
 
 loop5:
 	FMOVS 0(R4), F8
 	FMOVS 0(R5), F9
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R3), F10
 	WORD $0x4f881140 // fmla v0.4s, v10.4s, v8.s[0]
 	WORD $0x4f891144 // fmla v4.4s, v10.4s, v9.s[0]
-	FMOVQ 16(R6), F10
+	FMOVQ 16(R3), F10
 	WORD $0x4f881141 // fmla v1.4s, v10.4s, v8.s[0]
 	WORD $0x4f891145 // fmla v5.4s, v10.4s, v9.s[0]
-	FMOVQ 32(R6), F10
+	FMOVQ 32(R3), F10
 	WORD $0x4f881142 // fmla v2.4s, v10.4s, v8.s[0]
 	WORD $0x4f891146 // fmla v6.4s, v10.4s, v9.s[0]
-	FMOVQ 48(R6), F10
+	FMOVQ 48(R3), F10
 	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
 	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
 	ADD $4, R4
 	ADD $4, R5
-	ADD $64, R6
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R6
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -2867,46 +2544,46 @@ skip2:
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R6
-	MOVD panelStride+64(FP), R7
-	LSL $2, R7
-	MOVD R6, R8
-	ADD R7, R8
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD panelStride+64(FP), R6
+	LSL $2, R6
+	MOVD R3, R7
+	ADD R6, R7
+	MOVD depth+32(FP), R6
+	SUB $1, R6
 
 loop5:
 	FMOVS 0(R4), F16
 	FMOVS 0(R5), F17
-	FMOVQ 0(R6), F18
+	FMOVQ 0(R3), F18
 	WORD $0x4f901240 // fmla v0.4s, v18.4s, v16.s[0]
 	WORD $0x4f911248 // fmla v8.4s, v18.4s, v17.s[0]
-	FMOVQ 16(R6), F18
+	FMOVQ 16(R3), F18
 	WORD $0x4f901241 // fmla v1.4s, v18.4s, v16.s[0]
 	WORD $0x4f911249 // fmla v9.4s, v18.4s, v17.s[0]
-	FMOVQ 32(R6), F18
+	FMOVQ 32(R3), F18
 	WORD $0x4f901242 // fmla v2.4s, v18.4s, v16.s[0]
 	WORD $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
-	FMOVQ 48(R6), F18
+	FMOVQ 48(R3), F18
 	WORD $0x4f901243 // fmla v3.4s, v18.4s, v16.s[0]
 	WORD $0x4f91124b // fmla v11.4s, v18.4s, v17.s[0]
-	FMOVQ 0(R8), F18
+	FMOVQ 0(R7), F18
 	WORD $0x4f901244 // fmla v4.4s, v18.4s, v16.s[0]
 	WORD $0x4f91124c // fmla v12.4s, v18.4s, v17.s[0]
-	FMOVQ 16(R8), F18
+	FMOVQ 16(R7), F18
 	WORD $0x4f901245 // fmla v5.4s, v18.4s, v16.s[0]
 	WORD $0x4f91124d // fmla v13.4s, v18.4s, v17.s[0]
-	FMOVQ 32(R8), F18
+	FMOVQ 32(R7), F18
 	WORD $0x4f901246 // fmla v6.4s, v18.4s, v16.s[0]
 	WORD $0x4f91124e // fmla v14.4s, v18.4s, v17.s[0]
-	FMOVQ 48(R8), F18
+	FMOVQ 48(R7), F18
 	WORD $0x4f901247 // fmla v7.4s, v18.4s, v16.s[0]
 	WORD $0x4f91124f // fmla v15.4s, v18.4s, v17.s[0]
 	ADD $4, R4
 	ADD $4, R5
-	ADD $64, R6
-	ADD $64, R8
-	SUBS $1, R3
+	ADD $64, R3
+	ADD $64, R7
+	SUBS $1, R6
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -3091,12 +2768,12 @@ skip2:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R7
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R7
+	SUB $1, R7
 
 loop5:
-	FMOVQ 0(R7), F3
+	FMOVQ 0(R3), F3
 	FMOVS 0(R4), F4
 	WORD $0x4f841060 // fmla v0.4s, v3.4s, v4.s[0]
 	FMOVS 0(R5), F4
@@ -3106,8 +2783,8 @@ loop5:
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
-	ADD $64, R7
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R7
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -3267,13 +2944,13 @@ skip2:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R7
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R7
+	SUB $1, R7
 
 loop5:
-	FMOVQ 0(R7), F6
-	FMOVQ 16(R7), F7
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
 	FMOVS 0(R4), F8
 	WORD $0x4f8810c0 // fmla v0.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
@@ -3286,8 +2963,8 @@ loop5:
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
-	ADD $64, R7
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R7
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -3469,35 +3146,35 @@ skip2:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R7
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R7
+	SUB $1, R7
 
 loop5:
 	FMOVS 0(R4), F12
 	FMOVS 0(R5), F13
 	FMOVS 0(R6), F14
-	FMOVQ 0(R7), F15
+	FMOVQ 0(R3), F15
 	WORD $0x4f8c11e0 // fmla v0.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e4 // fmla v4.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11e8 // fmla v8.4s, v15.4s, v14.s[0]
-	FMOVQ 16(R7), F15
+	FMOVQ 16(R3), F15
 	WORD $0x4f8c11e1 // fmla v1.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e5 // fmla v5.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11e9 // fmla v9.4s, v15.4s, v14.s[0]
-	FMOVQ 32(R7), F15
+	FMOVQ 32(R3), F15
 	WORD $0x4f8c11e2 // fmla v2.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e6 // fmla v6.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11ea // fmla v10.4s, v15.4s, v14.s[0]
-	FMOVQ 48(R7), F15
+	FMOVQ 48(R3), F15
 	WORD $0x4f8c11e3 // fmla v3.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e7 // fmla v7.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11eb // fmla v11.4s, v15.4s, v14.s[0]
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
-	ADD $64, R7
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R7
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -3723,139 +3400,139 @@ skip2:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R7
-	MOVD panelStride+64(FP), R8
-	LSL $2, R8
-	MOVD R7, R9
-	ADD R8, R9
-	CMP $2, R3
+	MOVD w+16(FP), R3
+	MOVD panelStride+64(FP), R7
+	LSL $2, R7
+	MOVD R3, R8
+	ADD R7, R8
+	MOVD depth+32(FP), R7
+	CMP $2, R7
 	BLT skip5
-	SUB $2, R3
+	SUB $2, R7
 
 loop6:
 	FMOVS 0(R4), F24
 	FMOVS 0(R5), F25
 	FMOVS 0(R6), F26
-	FMOVQ 0(R7), F27
+	FMOVQ 0(R3), F27
 	WORD $0x4f981360 // fmla v0.4s, v27.4s, v24.s[0]
 	WORD $0x4f991368 // fmla v8.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1370 // fmla v16.4s, v27.4s, v26.s[0]
-	FMOVQ 16(R7), F27
+	FMOVQ 16(R3), F27
 	WORD $0x4f981361 // fmla v1.4s, v27.4s, v24.s[0]
 	WORD $0x4f991369 // fmla v9.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1371 // fmla v17.4s, v27.4s, v26.s[0]
-	FMOVQ 32(R7), F27
+	FMOVQ 32(R3), F27
 	WORD $0x4f981362 // fmla v2.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136a // fmla v10.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1372 // fmla v18.4s, v27.4s, v26.s[0]
-	FMOVQ 48(R7), F27
+	FMOVQ 48(R3), F27
 	WORD $0x4f981363 // fmla v3.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136b // fmla v11.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1373 // fmla v19.4s, v27.4s, v26.s[0]
-	FMOVQ 0(R9), F27
+	FMOVQ 0(R8), F27
 	WORD $0x4f981364 // fmla v4.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136c // fmla v12.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1374 // fmla v20.4s, v27.4s, v26.s[0]
-	FMOVQ 16(R9), F27
+	FMOVQ 16(R8), F27
 	WORD $0x4f981365 // fmla v5.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136d // fmla v13.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1375 // fmla v21.4s, v27.4s, v26.s[0]
-	FMOVQ 32(R9), F27
+	FMOVQ 32(R8), F27
 	WORD $0x4f981366 // fmla v6.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136e // fmla v14.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1376 // fmla v22.4s, v27.4s, v26.s[0]
-	FMOVQ 48(R9), F27
+	FMOVQ 48(R8), F27
 	WORD $0x4f981367 // fmla v7.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136f // fmla v15.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1377 // fmla v23.4s, v27.4s, v26.s[0]
 	FMOVS 4(R4), F24
 	FMOVS 4(R5), F25
 	FMOVS 4(R6), F26
-	FMOVQ 64(R7), F27
+	FMOVQ 64(R3), F27
 	WORD $0x4f981360 // fmla v0.4s, v27.4s, v24.s[0]
 	WORD $0x4f991368 // fmla v8.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1370 // fmla v16.4s, v27.4s, v26.s[0]
-	FMOVQ 80(R7), F27
+	FMOVQ 80(R3), F27
 	WORD $0x4f981361 // fmla v1.4s, v27.4s, v24.s[0]
 	WORD $0x4f991369 // fmla v9.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1371 // fmla v17.4s, v27.4s, v26.s[0]
-	FMOVQ 96(R7), F27
+	FMOVQ 96(R3), F27
 	WORD $0x4f981362 // fmla v2.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136a // fmla v10.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1372 // fmla v18.4s, v27.4s, v26.s[0]
-	FMOVQ 112(R7), F27
+	FMOVQ 112(R3), F27
 	WORD $0x4f981363 // fmla v3.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136b // fmla v11.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1373 // fmla v19.4s, v27.4s, v26.s[0]
-	FMOVQ 64(R9), F27
+	FMOVQ 64(R8), F27
 	WORD $0x4f981364 // fmla v4.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136c // fmla v12.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1374 // fmla v20.4s, v27.4s, v26.s[0]
-	FMOVQ 80(R9), F27
+	FMOVQ 80(R8), F27
 	WORD $0x4f981365 // fmla v5.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136d // fmla v13.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1375 // fmla v21.4s, v27.4s, v26.s[0]
-	FMOVQ 96(R9), F27
+	FMOVQ 96(R8), F27
 	WORD $0x4f981366 // fmla v6.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136e // fmla v14.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1376 // fmla v22.4s, v27.4s, v26.s[0]
-	FMOVQ 112(R9), F27
+	FMOVQ 112(R8), F27
 	WORD $0x4f981367 // fmla v7.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136f // fmla v15.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1377 // fmla v23.4s, v27.4s, v26.s[0]
 	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
-	ADD $128, R7
-	ADD $128, R9
-	SUBS $2, R3
+	ADD $128, R3
+	ADD $128, R8
+	SUBS $2, R7
 	BGE loop6
-	ADD $2, R3
+	ADD $2, R7
 
 skip5:
-	CMP $0, R3
+	CMP $0, R7
 	BEQ skip7
 	FMOVS 0(R4), F24
 	FMOVS 0(R5), F25
 	FMOVS 0(R6), F26
-	FMOVQ 0(R7), F27
+	FMOVQ 0(R3), F27
 	WORD $0x4f981360 // fmla v0.4s, v27.4s, v24.s[0]
 	WORD $0x4f991368 // fmla v8.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1370 // fmla v16.4s, v27.4s, v26.s[0]
-	FMOVQ 16(R7), F27
+	FMOVQ 16(R3), F27
 	WORD $0x4f981361 // fmla v1.4s, v27.4s, v24.s[0]
 	WORD $0x4f991369 // fmla v9.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1371 // fmla v17.4s, v27.4s, v26.s[0]
-	FMOVQ 32(R7), F27
+	FMOVQ 32(R3), F27
 	WORD $0x4f981362 // fmla v2.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136a // fmla v10.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1372 // fmla v18.4s, v27.4s, v26.s[0]
-	FMOVQ 48(R7), F27
+	FMOVQ 48(R3), F27
 	WORD $0x4f981363 // fmla v3.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136b // fmla v11.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1373 // fmla v19.4s, v27.4s, v26.s[0]
-	FMOVQ 0(R9), F27
+	FMOVQ 0(R8), F27
 	WORD $0x4f981364 // fmla v4.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136c // fmla v12.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1374 // fmla v20.4s, v27.4s, v26.s[0]
-	FMOVQ 16(R9), F27
+	FMOVQ 16(R8), F27
 	WORD $0x4f981365 // fmla v5.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136d // fmla v13.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1375 // fmla v21.4s, v27.4s, v26.s[0]
-	FMOVQ 32(R9), F27
+	FMOVQ 32(R8), F27
 	WORD $0x4f981366 // fmla v6.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136e // fmla v14.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1376 // fmla v22.4s, v27.4s, v26.s[0]
-	FMOVQ 48(R9), F27
+	FMOVQ 48(R8), F27
 	WORD $0x4f981367 // fmla v7.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136f // fmla v15.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1377 // fmla v23.4s, v27.4s, v26.s[0]
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
-	ADD $64, R7
-	ADD $64, R9
+	ADD $64, R3
+	ADD $64, R8
 
 skip7:
 	MOVD flags+80(FP), R3
@@ -4097,12 +3774,12 @@ skip2:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R8
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R8
+	SUB $1, R8
 
 loop5:
-	FMOVQ 0(R8), F4
+	FMOVQ 0(R3), F4
 	FMOVS 0(R4), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
 	FMOVS 0(R5), F5
@@ -4115,8 +3792,8 @@ loop5:
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
-	ADD $64, R8
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R8
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -4309,13 +3986,13 @@ skip2:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R8
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R8
+	SUB $1, R8
 
 loop5:
-	FMOVQ 0(R8), F8
-	FMOVQ 16(R8), F9
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
 	FMOVS 0(R4), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
@@ -4332,8 +4009,8 @@ loop5:
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
-	ADD $64, R8
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R8
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -4555,15 +4232,15 @@ skip2:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R8
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R8
+	SUB $1, R8
 
 loop5:
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F19
+	FMOVQ 0(R3), F16
+	FMOVQ 16(R3), F17
+	FMOVQ 32(R3), F18
+	FMOVQ 48(R3), F19
 	FMOVS 0(R4), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
@@ -4588,8 +4265,8 @@ loop5:
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
-	ADD $64, R8
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R8
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -4830,12 +4507,12 @@ skip2:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R9
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R9
+	SUB $1, R9
 
 loop5:
-	FMOVQ 0(R9), F5
+	FMOVQ 0(R3), F5
 	FMOVS 0(R4), F6
 	WORD $0x4f8610a0 // fmla v0.4s, v5.4s, v6.s[0]
 	FMOVS 0(R5), F6
@@ -4851,8 +4528,8 @@ loop5:
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
-	ADD $64, R9
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R9
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -5082,13 +4759,13 @@ skip2:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R9
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R9
+	SUB $1, R9
 
 loop5:
-	FMOVQ 0(R9), F10
-	FMOVQ 16(R9), F11
+	FMOVQ 0(R3), F10
+	FMOVQ 16(R3), F11
 	FMOVS 0(R4), F12
 	WORD $0x4f8c1140 // fmla v0.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1161 // fmla v1.4s, v11.4s, v12.s[0]
@@ -5109,8 +4786,8 @@ loop5:
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
-	ADD $64, R9
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R9
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -5376,17 +5053,17 @@ skip2:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R9
-	CMP $2, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R9
+	CMP $2, R9
 	BLT skip5
-	SUB $2, R3
+	SUB $2, R9
 
 loop6:
-	FMOVQ 0(R9), F20
-	FMOVQ 16(R9), F21
-	FMOVQ 32(R9), F22
-	FMOVQ 48(R9), F23
+	FMOVQ 0(R3), F20
+	FMOVQ 16(R3), F21
+	FMOVQ 32(R3), F22
+	FMOVQ 48(R3), F23
 	FMOVS 0(R4), F24
 	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
@@ -5412,10 +5089,10 @@ loop6:
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	FMOVQ 64(R9), F20
-	FMOVQ 80(R9), F21
-	FMOVQ 96(R9), F22
-	FMOVQ 112(R9), F23
+	FMOVQ 64(R3), F20
+	FMOVQ 80(R3), F21
+	FMOVQ 96(R3), F22
+	FMOVQ 112(R3), F23
 	FMOVS 4(R4), F24
 	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
@@ -5446,18 +5123,18 @@ loop6:
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
-	ADD $128, R9
-	SUBS $2, R3
+	ADD $128, R3
+	SUBS $2, R9
 	BGE loop6
-	ADD $2, R3
+	ADD $2, R9
 
 skip5:
-	CMP $0, R3
+	CMP $0, R9
 	BEQ skip7
-	FMOVQ 0(R9), F20
-	FMOVQ 16(R9), F21
-	FMOVQ 32(R9), F22
-	FMOVQ 48(R9), F23
+	FMOVQ 0(R3), F20
+	FMOVQ 16(R3), F21
+	FMOVQ 32(R3), F22
+	FMOVQ 48(R3), F23
 	FMOVS 0(R4), F24
 	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
@@ -5488,7 +5165,7 @@ skip5:
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
-	ADD $64, R9
+	ADD $64, R3
 
 skip7:
 	MOVD flags+80(FP), R3
@@ -5774,12 +5451,12 @@ skip2:
 	ADD R3, R8
 	MOVD R8, R9
 	ADD R3, R9
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R10
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R10
+	SUB $1, R10
 
 loop5:
-	FMOVQ 0(R10), F6
+	FMOVQ 0(R3), F6
 	FMOVS 0(R4), F7
 	WORD $0x4f8710c0 // fmla v0.4s, v6.4s, v7.s[0]
 	FMOVS 0(R5), F7
@@ -5798,8 +5475,8 @@ loop5:
 	ADD $4, R7
 	ADD $4, R8
 	ADD $4, R9
-	ADD $64, R10
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R10
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -6064,13 +5741,13 @@ skip2:
 	ADD R3, R8
 	MOVD R8, R9
 	ADD R3, R9
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R10
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R10
+	SUB $1, R10
 
 loop5:
-	FMOVQ 0(R10), F12
-	FMOVQ 16(R10), F13
+	FMOVQ 0(R3), F12
+	FMOVQ 16(R3), F13
 	FMOVS 0(R4), F14
 	WORD $0x4f8e1180 // fmla v0.4s, v12.4s, v14.s[0]
 	WORD $0x4f8e11a1 // fmla v1.4s, v13.4s, v14.s[0]
@@ -6095,8 +5772,8 @@ loop5:
 	ADD $4, R7
 	ADD $4, R8
 	ADD $4, R9
-	ADD $64, R10
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R10
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -6404,17 +6081,17 @@ skip2:
 	ADD R3, R8
 	MOVD R8, R9
 	ADD R3, R9
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R10
-	CMP $2, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R10
+	CMP $2, R10
 	BLT skip5
-	SUB $2, R3
+	SUB $2, R10
 
 loop6:
-	FMOVQ 0(R10), F24
-	FMOVQ 16(R10), F25
-	FMOVQ 32(R10), F26
-	FMOVQ 48(R10), F27
+	FMOVQ 0(R3), F24
+	FMOVQ 16(R3), F25
+	FMOVQ 32(R3), F26
+	FMOVQ 48(R3), F27
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -6445,10 +6122,10 @@ loop6:
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	FMOVQ 64(R10), F24
-	FMOVQ 80(R10), F25
-	FMOVQ 96(R10), F26
-	FMOVQ 112(R10), F27
+	FMOVQ 64(R3), F24
+	FMOVQ 80(R3), F25
+	FMOVQ 96(R3), F26
+	FMOVQ 112(R3), F27
 	FMOVS 4(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -6485,18 +6162,18 @@ loop6:
 	ADD $8, R7
 	ADD $8, R8
 	ADD $8, R9
-	ADD $128, R10
-	SUBS $2, R3
+	ADD $128, R3
+	SUBS $2, R10
 	BGE loop6
-	ADD $2, R3
+	ADD $2, R10
 
 skip5:
-	CMP $0, R3
+	CMP $0, R10
 	BEQ skip7
-	FMOVQ 0(R10), F24
-	FMOVQ 16(R10), F25
-	FMOVQ 32(R10), F26
-	FMOVQ 48(R10), F27
+	FMOVQ 0(R3), F24
+	FMOVQ 16(R3), F25
+	FMOVQ 32(R3), F26
+	FMOVQ 48(R3), F27
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -6533,7 +6210,7 @@ skip5:
 	ADD $4, R7
 	ADD $4, R8
 	ADD $4, R9
-	ADD $64, R10
+	ADD $64, R3
 
 skip7:
 	MOVD flags+80(FP), R3
@@ -8268,6 +7945,329 @@ dealt4:
 	BGE loop1
 	RET
 
+// func tinyStackNEONFloat32(dst, x, program *float32, layers, inputs, outputs, softmax int)
+TEXT ·tinyStackNEONFloat32(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD program+16(FP), R0
+	MOVD inputs+32(FP), R1
+	LSL $2, R1, R2
+	MOVD x+8(FP), R1
+	VMOVI $0, V0.B16
+	TBZ $2, R2, part1
+	ADD R2, R1, R3
+	FMOVS -4(R3), F0
+
+part1:
+	TBZ $3, R2, part2
+	FMOVD 0(R1), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	MOVD layers+24(FP), R1
+	SUB $1, R1
+
+loop1:
+	MOVWU 0(R0), R2
+	MOVWU 4(R0), R3
+	VMOVI $0, V1.B16
+	VDUP V0.S[0], V2.S4
+	FMOVQ 32(R0), F3
+	VFMLA V2.S4, V3.S4, V1.S4
+	CMP $1, R2
+	BEQ summed2
+	VDUP V0.S[1], V2.S4
+	FMOVQ 48(R0), F3
+	VFMLA V2.S4, V3.S4, V1.S4
+	CMP $2, R2
+	BEQ summed2
+	VDUP V0.S[2], V2.S4
+	FMOVQ 64(R0), F3
+	VFMLA V2.S4, V3.S4, V1.S4
+	CMP $3, R2
+	BEQ summed2
+	VDUP V0.S[3], V2.S4
+	FMOVQ 80(R0), F3
+	VFMLA V2.S4, V3.S4, V1.S4
+
+summed2:
+	FMOVQ 16(R0), F2
+	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
+	LSL $4, R2
+	ADD R2, R0
+	ADD $32, R0
+	CMP $2, R3
+	BNE skip4
+	FMOVQ 16(R26), F1
+	VAND V1.B16, V0.B16, V2.B16
+	FMOVQ 32(R26), F1
+	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
+	FMOVQ 48(R26), F1
+	FMOVQ 64(R26), F2
+	VFMLA V2.S4, V3.S4, V1.S4
+	FMOVQ 48(R26), F2
+	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
+	WORD $0x4e23d462 // fadd v2.4s, v3.4s, v3.4s
+	VMOV V2.B16, V3.B16
+	FMOVQ 80(R26), F2
+	VFMLA V2.S4, V4.S4, V3.S4
+	WORD $0x6e23dc62 // fmul v2.4s, v3.4s, v3.4s
+	FMOVQ 96(R26), F4
+	FMOVQ 112(R26), F5
+	VFMLA V3.S4, V5.S4, V4.S4
+	VMOV V4.B16, V5.B16
+	FMOVQ 128(R26), F4
+	VFMLA V2.S4, V4.S4, V5.S4
+	FMOVQ 144(R26), F4
+	FMOVQ 160(R26), F6
+	VFMLA V3.S4, V6.S4, V4.S4
+	VMOV V4.B16, V6.B16
+	VFMLA V2.S4, V5.S4, V6.S4
+	VMOV V3.B16, V4.B16
+	VFMLA V2.S4, V6.S4, V4.S4
+	VSHL $23, V1.S4, V2.S4
+	FMOVQ 176(R26), F1
+	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V4.S4, V2.S4, V1.S4
+	FMOVQ 176(R26), F3
+	WORD $0x4e23d445 // fadd v5.4s, v2.4s, v3.4s
+	VMOV V5.B16, V3.B16
+	VFMLA V4.S4, V2.S4, V3.S4
+	WORD $0x6e23fc22 // fdiv v2.4s, v1.4s, v3.4s
+	FMOVQ 192(R26), F1
+	VAND V1.B16, V0.B16, V3.B16
+	VORR V3.B16, V2.B16, V1.B16
+	VMOV V1.B16, V0.B16
+	B activated3
+
+skip4:
+	CMP $0, R3
+	BEQ activated3
+	CMP $1, R3
+	BNE skip5
+	VMOVI $0, V1.B16
+	WORD $0x6e20e422 // fcmge v2.4s, v1.4s, v0.4s
+	VMOVI $0, V1.B16
+	VMOV V2.B16, V3.B16
+	VBSL V0.B16, V1.B16, V3.B16
+	VMOV V3.B16, V0.B16
+	B activated3
+
+skip5:
+	CMP $3, R3
+	BNE skip6
+	FMOVQ 192(R26), F1
+	VORR V1.B16, V0.B16, V2.B16
+	FMOVQ 208(R26), F1
+	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
+	FMOVQ 48(R26), F1
+	FMOVQ 224(R26), F2
+	VFMLA V2.S4, V3.S4, V1.S4
+	FMOVQ 48(R26), F2
+	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
+	VMOV V3.B16, V2.B16
+	FMOVQ 240(R26), F3
+	VFMLA V3.S4, V4.S4, V2.S4
+	VMOV V2.B16, V3.B16
+	FMOVQ 256(R26), F2
+	VFMLA V2.S4, V4.S4, V3.S4
+	VSHL $23, V1.S4, V2.S4
+	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
+	FMOVQ 96(R26), F4
+	FMOVQ 112(R26), F5
+	VFMLA V3.S4, V5.S4, V4.S4
+	VMOV V4.B16, V5.B16
+	FMOVQ 128(R26), F4
+	VFMLA V1.S4, V4.S4, V5.S4
+	FMOVQ 144(R26), F4
+	FMOVQ 160(R26), F6
+	VFMLA V3.S4, V6.S4, V4.S4
+	VMOV V4.B16, V6.B16
+	VFMLA V1.S4, V5.S4, V6.S4
+	VMOV V3.B16, V4.B16
+	VFMLA V1.S4, V6.S4, V4.S4
+	VMOV V2.B16, V1.B16
+	VFMLA V4.S4, V2.S4, V1.S4
+	VMOVI $0, V2.B16
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	FMOVQ 176(R26), F2
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V1.B16, V4.B16
+	FMOVQ 176(R26), F2
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x6e23fc81 // fdiv v1.4s, v4.4s, v3.4s
+	VMOV V1.B16, V0.B16
+	B activated3
+
+skip6:
+
+activated3:
+	SUBS $1, R1
+	BGE loop1
+	MOVD dst+0(FP), R0
+	MOVD outputs+40(FP), R1
+	LSL $2, R1, R2
+	MOVD softmax+48(FP), R3
+	CMP $0, R3
+	BEQ skip7
+	MOVD $tailMasks<>(SB), R3
+	SUB R2, R3
+	FMOVQ 16(R3), F1
+	FMOVQ 272(R26), F2
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	CMP $2, R1
+	BLE skip8
+	VEXT $8, V3.B16, V3.B16, V1.B16
+	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
+	VMOV V2.B16, V3.B16
+
+skip8:
+	VREV64 V3.S4, V1.S4
+	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
+	VMOV V2.B16, V3.B16
+	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
+	FMOVQ 208(R26), F2
+	WORD $0x4e22f423 // fmax v3.4s, v1.4s, v2.4s
+	FMOVQ 48(R26), F1
+	FMOVQ 224(R26), F2
+	VFMLA V2.S4, V3.S4, V1.S4
+	FMOVQ 48(R26), F2
+	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
+	VMOV V3.B16, V2.B16
+	FMOVQ 240(R26), F3
+	VFMLA V3.S4, V4.S4, V2.S4
+	VMOV V2.B16, V3.B16
+	FMOVQ 256(R26), F2
+	VFMLA V2.S4, V4.S4, V3.S4
+	VSHL $23, V1.S4, V2.S4
+	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
+	FMOVQ 96(R26), F4
+	FMOVQ 112(R26), F5
+	VFMLA V3.S4, V5.S4, V4.S4
+	VMOV V4.B16, V5.B16
+	FMOVQ 128(R26), F4
+	VFMLA V1.S4, V4.S4, V5.S4
+	FMOVQ 144(R26), F4
+	FMOVQ 160(R26), F6
+	VFMLA V3.S4, V6.S4, V4.S4
+	VMOV V4.B16, V6.B16
+	VFMLA V1.S4, V5.S4, V6.S4
+	VMOV V3.B16, V4.B16
+	VFMLA V1.S4, V6.S4, V4.S4
+	VMOV V2.B16, V1.B16
+	VFMLA V4.S4, V2.S4, V1.S4
+	MOVD $tailMasks<>(SB), R3
+	SUB R2, R3
+	FMOVQ 16(R3), F2
+	VMOVI $0, V3.B16
+	VMOV V2.B16, V4.B16
+	VBSL V3.B16, V1.B16, V4.B16
+	CMP $2, R1
+	BLE skip9
+	VEXT $8, V4.B16, V4.B16, V2.B16
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	VMOV V3.B16, V4.B16
+
+skip9:
+	VREV64 V4.S4, V2.S4
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	VMOV V3.B16, V4.B16
+	VMOVI $0, V2.B16
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	WORD $0x6e23fc22 // fdiv v2.4s, v1.4s, v3.4s
+	VMOV V2.B16, V1.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R0)
+	VEXT $8, V2.B16, V2.B16, V1.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R0, R1
+	FMOVS F1, -4(R1)
+
+part4:
+	RET
+
+skip7:
+	VMOV V0.B16, V1.B16
+	TBZ $3, R2, part5
+	FMOVD F0, 0(R0)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part5:
+	TBZ $2, R2, part6
+	ADD R2, R0, R1
+	FMOVS F1, -4(R1)
+
+part6:
+	RET
+
+// func peakNEONFloat32(rounds int) (multiplyAdds int)
+TEXT ·peakNEONFloat32(SB), NOSPLIT, $0-16
+	MOVD $constants<>(SB), R26
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	FMOVQ 288(R26), F24
+	FMOVQ 304(R26), F25
+	MOVD rounds+0(FP), R0
+	SUB $1, R0
+
+loop1:
+	VFMLA V25.S4, V24.S4, V0.S4
+	VFMLA V25.S4, V24.S4, V1.S4
+	VFMLA V25.S4, V24.S4, V2.S4
+	VFMLA V25.S4, V24.S4, V3.S4
+	VFMLA V25.S4, V24.S4, V4.S4
+	VFMLA V25.S4, V24.S4, V5.S4
+	VFMLA V25.S4, V24.S4, V6.S4
+	VFMLA V25.S4, V24.S4, V7.S4
+	VFMLA V25.S4, V24.S4, V8.S4
+	VFMLA V25.S4, V24.S4, V9.S4
+	VFMLA V25.S4, V24.S4, V10.S4
+	VFMLA V25.S4, V24.S4, V11.S4
+	VFMLA V25.S4, V24.S4, V12.S4
+	VFMLA V25.S4, V24.S4, V13.S4
+	VFMLA V25.S4, V24.S4, V14.S4
+	VFMLA V25.S4, V24.S4, V15.S4
+	VFMLA V25.S4, V24.S4, V16.S4
+	VFMLA V25.S4, V24.S4, V17.S4
+	VFMLA V25.S4, V24.S4, V18.S4
+	VFMLA V25.S4, V24.S4, V19.S4
+	VFMLA V25.S4, V24.S4, V20.S4
+	VFMLA V25.S4, V24.S4, V21.S4
+	VFMLA V25.S4, V24.S4, V22.S4
+	VFMLA V25.S4, V24.S4, V23.S4
+	SUBS $1, R0
+	BGE loop1
+	MOVD rounds+0(FP), R0
+	MOVD $96, R1
+	MUL R1, R0
+	MOVD R0, multiplyAdds+8(FP)
+	RET
+
 // func nonzerosNEONFloat64(list, x *float64, depth, rows, xStride int) (count int)
 TEXT ·nonzerosNEONFloat64(SB), NOSPLIT, $0-48
 	MOVD $constants<>(SB), R26
@@ -8359,322 +8359,6 @@ skip4:
 	MOVD R0, count+40(FP)
 	RET
 
-// func chainNEONFloat64(dst, x, program *float64, layers, inputs, outputs, softmax int)
-TEXT ·chainNEONFloat64(SB), NOSPLIT, $0-56
-	MOVD $constants<>(SB), R26
-	MOVD program+16(FP), R0
-	MOVD inputs+32(FP), R1
-	LSL $3, R1, R2
-	MOVD x+8(FP), R1
-	VMOVI $0, V0.B16
-	TBZ $3, R2, part1
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
-
-part1:
-	MOVD layers+24(FP), R1
-	SUB $1, R1
-
-loop1:
-	MOVD 0(R0), R2
-	MOVD 8(R0), R3
-	VMOVI $0, V1.B16
-	VDUP V0.D[0], V2.D2
-	FMOVQ 32(R0), F3
-	VFMLA V2.D2, V3.D2, V1.D2
-	CMP $1, R2
-	BEQ summed2
-	VDUP V0.D[1], V2.D2
-	FMOVQ 48(R0), F3
-	VFMLA V2.D2, V3.D2, V1.D2
-
-summed2:
-	FMOVQ 16(R0), F2
-	WORD $0x4e62d420 // fadd v0.2d, v1.2d, v2.2d
-	LSL $4, R2
-	ADD R2, R0
-	ADD $32, R0
-	CMP $2, R3
-	BNE skip4
-	FMOVQ 336(R26), F1
-	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 352(R26), F1
-	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
-	FMOVQ 368(R26), F1
-	FMOVQ 384(R26), F2
-	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 368(R26), F2
-	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
-	WORD $0x4e63d462 // fadd v2.2d, v3.2d, v3.2d
-	VMOV V2.B16, V3.B16
-	FMOVQ 400(R26), F2
-	VFMLA V2.D2, V4.D2, V3.D2
-	WORD $0x6e63dc62 // fmul v2.2d, v3.2d, v3.2d
-	FMOVQ 416(R26), F4
-	FMOVQ 432(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 448(R26), F5
-	FMOVQ 464(R26), F6
-	VFMLA V3.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V2.D2, V4.D2, V6.D2
-	FMOVQ 480(R26), F4
-	FMOVQ 496(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V2.D2, V6.D2, V5.D2
-	FMOVQ 512(R26), F4
-	FMOVQ 528(R26), F6
-	VFMLA V3.D2, V6.D2, V4.D2
-	VMOV V4.B16, V6.B16
-	VFMLA V2.D2, V5.D2, V6.D2
-	FMOVQ 544(R26), F4
-	FMOVQ 560(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V2.D2, V6.D2, V5.D2
-	VMOV V3.B16, V4.B16
-	VFMLA V2.D2, V5.D2, V4.D2
-	VSHL $52, V1.D2, V2.D2
-	FMOVQ 576(R26), F1
-	WORD $0x4ee1d443 // fsub v3.2d, v2.2d, v1.2d
-	VMOV V3.B16, V1.B16
-	VFMLA V4.D2, V2.D2, V1.D2
-	FMOVQ 576(R26), F3
-	WORD $0x4e63d445 // fadd v5.2d, v2.2d, v3.2d
-	VMOV V5.B16, V3.B16
-	VFMLA V4.D2, V2.D2, V3.D2
-	WORD $0x6e63fc22 // fdiv v2.2d, v1.2d, v3.2d
-	FMOVQ 592(R26), F1
-	VAND V1.B16, V0.B16, V3.B16
-	VORR V3.B16, V2.B16, V1.B16
-	VMOV V1.B16, V0.B16
-	B activated3
-
-skip4:
-	CMP $0, R3
-	BEQ activated3
-	CMP $1, R3
-	BNE skip5
-	VMOVI $0, V1.B16
-	WORD $0x6e60e422 // fcmge v2.2d, v1.2d, v0.2d
-	VMOVI $0, V1.B16
-	VMOV V2.B16, V3.B16
-	VBSL V0.B16, V1.B16, V3.B16
-	VMOV V3.B16, V0.B16
-	B activated3
-
-skip5:
-	CMP $3, R3
-	BNE skip6
-	FMOVQ 592(R26), F1
-	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 608(R26), F1
-	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
-	FMOVQ 368(R26), F1
-	FMOVQ 624(R26), F2
-	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 368(R26), F2
-	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
-	VMOV V3.B16, V2.B16
-	FMOVQ 640(R26), F3
-	VFMLA V3.D2, V4.D2, V2.D2
-	VMOV V2.B16, V3.B16
-	FMOVQ 656(R26), F2
-	VFMLA V2.D2, V4.D2, V3.D2
-	VSHL $52, V1.D2, V2.D2
-	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 416(R26), F4
-	FMOVQ 432(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 448(R26), F5
-	FMOVQ 464(R26), F6
-	VFMLA V3.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V1.D2, V4.D2, V6.D2
-	FMOVQ 480(R26), F4
-	FMOVQ 496(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	FMOVQ 512(R26), F4
-	FMOVQ 528(R26), F6
-	VFMLA V3.D2, V6.D2, V4.D2
-	VMOV V4.B16, V6.B16
-	VFMLA V1.D2, V5.D2, V6.D2
-	FMOVQ 544(R26), F4
-	FMOVQ 560(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	VMOV V3.B16, V4.B16
-	VFMLA V1.D2, V5.D2, V4.D2
-	VMOV V2.B16, V1.B16
-	VFMLA V4.D2, V2.D2, V1.D2
-	VMOVI $0, V2.B16
-	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
-	FMOVQ 576(R26), F2
-	VMOV V3.B16, V4.B16
-	VBSL V2.B16, V1.B16, V4.B16
-	FMOVQ 576(R26), F2
-	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
-	WORD $0x6e63fc81 // fdiv v1.2d, v4.2d, v3.2d
-	VMOV V1.B16, V0.B16
-	B activated3
-
-skip6:
-
-activated3:
-	SUBS $1, R1
-	BGE loop1
-	MOVD dst+0(FP), R0
-	MOVD outputs+40(FP), R1
-	LSL $3, R1, R2
-	MOVD softmax+48(FP), R1
-	CMP $0, R1
-	BEQ skip7
-	MOVD $tailMasks<>(SB), R1
-	SUB R2, R1
-	FMOVQ 16(R1), F1
-	FMOVQ 672(R26), F2
-	VMOV V1.B16, V3.B16
-	VBSL V2.B16, V0.B16, V3.B16
-	VEXT $8, V3.B16, V3.B16, V1.B16
-	WORD $0x4e61f462 // fmax v2.2d, v3.2d, v1.2d
-	VMOV V2.B16, V3.B16
-	WORD $0x4ee3d401 // fsub v1.2d, v0.2d, v3.2d
-	FMOVQ 608(R26), F2
-	WORD $0x4e62f423 // fmax v3.2d, v1.2d, v2.2d
-	FMOVQ 368(R26), F1
-	FMOVQ 624(R26), F2
-	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 368(R26), F2
-	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
-	VMOV V3.B16, V2.B16
-	FMOVQ 640(R26), F3
-	VFMLA V3.D2, V4.D2, V2.D2
-	VMOV V2.B16, V3.B16
-	FMOVQ 656(R26), F2
-	VFMLA V2.D2, V4.D2, V3.D2
-	VSHL $52, V1.D2, V2.D2
-	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 416(R26), F4
-	FMOVQ 432(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 448(R26), F5
-	FMOVQ 464(R26), F6
-	VFMLA V3.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V1.D2, V4.D2, V6.D2
-	FMOVQ 480(R26), F4
-	FMOVQ 496(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	FMOVQ 512(R26), F4
-	FMOVQ 528(R26), F6
-	VFMLA V3.D2, V6.D2, V4.D2
-	VMOV V4.B16, V6.B16
-	VFMLA V1.D2, V5.D2, V6.D2
-	FMOVQ 544(R26), F4
-	FMOVQ 560(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	VMOV V3.B16, V4.B16
-	VFMLA V1.D2, V5.D2, V4.D2
-	VMOV V2.B16, V1.B16
-	VFMLA V4.D2, V2.D2, V1.D2
-	MOVD $tailMasks<>(SB), R1
-	SUB R2, R1
-	FMOVQ 16(R1), F2
-	VMOVI $0, V3.B16
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V1.B16, V4.B16
-	VEXT $8, V4.B16, V4.B16, V2.B16
-	WORD $0x4e62d483 // fadd v3.2d, v4.2d, v2.2d
-	VMOV V3.B16, V4.B16
-	VMOVI $0, V2.B16
-	WORD $0x4e62d483 // fadd v3.2d, v4.2d, v2.2d
-	WORD $0x6e63fc22 // fdiv v2.2d, v1.2d, v3.2d
-	TBZ $3, R2, part2
-	FMOVD F2, 0(R0)
-
-part2:
-	RET
-
-skip7:
-	TBZ $3, R2, part3
-	FMOVD F0, 0(R0)
-
-part3:
-	RET
-
-// func peakNEONFloat64(rounds int) (multiplyAdds int)
-TEXT ·peakNEONFloat64(SB), NOSPLIT, $0-16
-	MOVD $constants<>(SB), R26
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	FMOVQ 688(R26), F24
-	FMOVQ 704(R26), F25
-	MOVD rounds+0(FP), R0
-	SUB $1, R0
-
-loop1:
-	VFMLA V25.D2, V24.D2, V0.D2
-	VFMLA V25.D2, V24.D2, V1.D2
-	VFMLA V25.D2, V24.D2, V2.D2
-	VFMLA V25.D2, V24.D2, V3.D2
-	VFMLA V25.D2, V24.D2, V4.D2
-	VFMLA V25.D2, V24.D2, V5.D2
-	VFMLA V25.D2, V24.D2, V6.D2
-	VFMLA V25.D2, V24.D2, V7.D2
-	VFMLA V25.D2, V24.D2, V8.D2
-	VFMLA V25.D2, V24.D2, V9.D2
-	VFMLA V25.D2, V24.D2, V10.D2
-	VFMLA V25.D2, V24.D2, V11.D2
-	VFMLA V25.D2, V24.D2, V12.D2
-	VFMLA V25.D2, V24.D2, V13.D2
-	VFMLA V25.D2, V24.D2, V14.D2
-	VFMLA V25.D2, V24.D2, V15.D2
-	VFMLA V25.D2, V24.D2, V16.D2
-	VFMLA V25.D2, V24.D2, V17.D2
-	VFMLA V25.D2, V24.D2, V18.D2
-	VFMLA V25.D2, V24.D2, V19.D2
-	VFMLA V25.D2, V24.D2, V20.D2
-	VFMLA V25.D2, V24.D2, V21.D2
-	VFMLA V25.D2, V24.D2, V22.D2
-	VFMLA V25.D2, V24.D2, V23.D2
-	SUBS $1, R0
-	BGE loop1
-	MOVD rounds+0(FP), R0
-	MOVD $48, R1
-	MUL R1, R0
-	MOVD R0, multiplyAdds+8(FP)
-	RET
-
 // func tile1x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 TEXT ·tile1x1NEONFloat64(SB), NOSPLIT, $0-88
 	MOVD x+8(FP), R0
@@ -8701,17 +8385,17 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVD 0(R2), F1
-	FMOVQ 0(R3), F2
+	FMOVQ 0(R0), F2
 	WORD $0x4fc11040 // fmla v0.2d, v2.2d, v1.d[0]
 	ADD $8, R2
-	ADD $64, R3
-	SUBS $1, R0
+	ADD $64, R0
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -8741,20 +8425,20 @@ part2:
 moved7:
 	RET
 
-// func sparse1x1NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x1NEONFloat64(SB), NOSPLIT, $0-88
+// func sparse1x1NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x1NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD rows+40(FP), R4
+	MOVD rows+48(FP), R4
 	SUB $1, R4
 
 loop1:
 	VMOVI $0, V0.B16
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $0, R5, skip2
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $2, R5
 	BLT skip4
 	FMOVQ 0(R0), F0
@@ -8781,8 +8465,8 @@ skip2:
 loop6:
 	MOVD 0(R3), R6
 	MOVD R6, R7
-	ADD R1, R7
 	LSL $3, R6
+	ADD R1, R7
 	ADD R2, R6
 	FMOVD 0(R7), F1
 	FMOVQ 0(R6), F2
@@ -8793,7 +8477,7 @@ loop6:
 	ADD $8, R5
 
 skip5:
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $1, R5, skip7
 	MOVD bias+24(FP), R6
 	FMOVQ 0(R6), F1
@@ -8805,7 +8489,7 @@ skip7:
 	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 
 skip8:
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $2, R5
 	BLT skip10
 	FMOVQ F0, 0(R0)
@@ -8819,10 +8503,10 @@ skip10:
 part2:
 
 moved9:
-	MOVD xStride+56(FP), R5
+	MOVD xStride+64(FP), R5
 	LSL $3, R5
 	ADD R5, R1
-	MOVD dstStride+48(FP), R5
+	MOVD dstStride+56(FP), R5
 	LSL $3, R5
 	ADD R5, R0
 	SUBS $1, R4
@@ -8857,19 +8541,19 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVD 0(R2), F2
-	FMOVQ 0(R3), F3
+	FMOVQ 0(R0), F3
 	WORD $0x4fc21060 // fmla v0.2d, v3.2d, v2.d[0]
-	FMOVQ 16(R3), F3
+	FMOVQ 16(R0), F3
 	WORD $0x4fc21061 // fmla v1.2d, v3.2d, v2.d[0]
 	ADD $8, R2
-	ADD $64, R3
-	SUBS $1, R0
+	ADD $64, R0
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -8903,22 +8587,22 @@ part2:
 moved7:
 	RET
 
-// func sparse1x2NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x2NEONFloat64(SB), NOSPLIT, $0-88
+// func sparse1x2NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x2NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD rows+40(FP), R4
+	MOVD rows+48(FP), R4
 	SUB $1, R4
 
 loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $0, R5, skip2
 	FMOVQ 0(R0), F0
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $2, R5
 	BLT skip4
 	FMOVQ 16(R0), F1
@@ -8945,8 +8629,8 @@ skip2:
 loop6:
 	MOVD 0(R3), R6
 	MOVD R6, R7
-	ADD R1, R7
 	LSL $3, R6
+	ADD R1, R7
 	ADD R2, R6
 	FMOVD 0(R7), F2
 	FMOVQ 0(R6), F3
@@ -8959,7 +8643,7 @@ loop6:
 	ADD $8, R5
 
 skip5:
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $1, R5, skip7
 	MOVD bias+24(FP), R6
 	FMOVQ 0(R6), F2
@@ -8975,7 +8659,7 @@ skip7:
 
 skip8:
 	FMOVQ F0, 0(R0)
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $2, R5
 	BLT skip10
 	FMOVQ F1, 16(R0)
@@ -8989,10 +8673,10 @@ skip10:
 part2:
 
 moved9:
-	MOVD xStride+56(FP), R5
+	MOVD xStride+64(FP), R5
 	LSL $3, R5
 	ADD R5, R1
-	MOVD dstStride+48(FP), R5
+	MOVD dstStride+56(FP), R5
 	LSL $3, R5
 	ADD R5, R0
 	SUBS $1, R4
@@ -9029,21 +8713,21 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVD 0(R2), F3
-	FMOVQ 0(R3), F4
+	FMOVQ 0(R0), F4
 	WORD $0x4fc31080 // fmla v0.2d, v4.2d, v3.d[0]
-	FMOVQ 16(R3), F4
+	FMOVQ 16(R0), F4
 	WORD $0x4fc31081 // fmla v1.2d, v4.2d, v3.d[0]
-	FMOVQ 32(R3), F4
+	FMOVQ 32(R0), F4
 	WORD $0x4fc31082 // fmla v2.2d, v4.2d, v3.d[0]
 	ADD $8, R2
-	ADD $64, R3
-	SUBS $1, R0
+	ADD $64, R0
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -9081,24 +8765,24 @@ part2:
 moved7:
 	RET
 
-// func sparse1x3NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x3NEONFloat64(SB), NOSPLIT, $0-88
+// func sparse1x3NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x3NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD rows+40(FP), R4
+	MOVD rows+48(FP), R4
 	SUB $1, R4
 
 loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $0, R5, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $2, R5
 	BLT skip4
 	FMOVQ 32(R0), F2
@@ -9125,8 +8809,8 @@ skip2:
 loop6:
 	MOVD 0(R3), R6
 	MOVD R6, R7
-	ADD R1, R7
 	LSL $3, R6
+	ADD R1, R7
 	ADD R2, R6
 	FMOVD 0(R7), F3
 	FMOVQ 0(R6), F4
@@ -9141,7 +8825,7 @@ loop6:
 	ADD $8, R5
 
 skip5:
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $1, R5, skip7
 	MOVD bias+24(FP), R6
 	FMOVQ 0(R6), F3
@@ -9161,7 +8845,7 @@ skip7:
 skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $2, R5
 	BLT skip10
 	FMOVQ F2, 32(R0)
@@ -9175,10 +8859,10 @@ skip10:
 part2:
 
 moved9:
-	MOVD xStride+56(FP), R5
+	MOVD xStride+64(FP), R5
 	LSL $3, R5
 	ADD R5, R1
-	MOVD dstStride+48(FP), R5
+	MOVD dstStride+56(FP), R5
 	LSL $3, R5
 	ADD R5, R0
 	SUBS $1, R4
@@ -9217,23 +8901,23 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVD 0(R2), F4
-	FMOVQ 0(R3), F5
+	FMOVQ 0(R0), F5
 	WORD $0x4fc410a0 // fmla v0.2d, v5.2d, v4.d[0]
-	FMOVQ 16(R3), F5
+	FMOVQ 16(R0), F5
 	WORD $0x4fc410a1 // fmla v1.2d, v5.2d, v4.d[0]
-	FMOVQ 32(R3), F5
+	FMOVQ 32(R0), F5
 	WORD $0x4fc410a2 // fmla v2.2d, v5.2d, v4.d[0]
-	FMOVQ 48(R3), F5
+	FMOVQ 48(R0), F5
 	WORD $0x4fc410a3 // fmla v3.2d, v5.2d, v4.d[0]
 	ADD $8, R2
-	ADD $64, R3
-	SUBS $1, R0
+	ADD $64, R0
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -9275,13 +8959,13 @@ part2:
 moved7:
 	RET
 
-// func sparse1x4NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x4NEONFloat64(SB), NOSPLIT, $0-88
+// func sparse1x4NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x4NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD rows+40(FP), R4
+	MOVD rows+48(FP), R4
 	SUB $1, R4
 
 loop1:
@@ -9289,12 +8973,12 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $0, R5, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $2, R5
 	BLT skip4
 	FMOVQ 48(R0), F3
@@ -9321,8 +9005,8 @@ skip2:
 loop6:
 	MOVD 0(R3), R6
 	MOVD R6, R7
-	ADD R1, R7
 	LSL $3, R6
+	ADD R1, R7
 	ADD R2, R6
 	FMOVD 0(R7), F4
 	FMOVQ 0(R6), F5
@@ -9339,7 +9023,7 @@ loop6:
 	ADD $8, R5
 
 skip5:
-	MOVD flags+80(FP), R5
+	MOVD flags+88(FP), R5
 	TBZ $1, R5, skip7
 	MOVD bias+24(FP), R6
 	FMOVQ 0(R6), F4
@@ -9363,7 +9047,7 @@ skip8:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
-	MOVD lastLanes+72(FP), R5
+	MOVD lastLanes+80(FP), R5
 	CMP $2, R5
 	BLT skip10
 	FMOVQ F3, 48(R0)
@@ -9377,10 +9061,10 @@ skip10:
 part2:
 
 moved9:
-	MOVD xStride+56(FP), R5
+	MOVD xStride+64(FP), R5
 	LSL $3, R5
 	ADD R5, R1
-	MOVD dstStride+48(FP), R5
+	MOVD dstStride+56(FP), R5
 	LSL $3, R5
 	ADD R5, R0
 	SUBS $1, R4
@@ -9421,30 +9105,30 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	MOVD panelStride+64(FP), R4
-	LSL $3, R4
-	MOVD R3, R5
-	ADD R4, R5
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD panelStride+64(FP), R3
+	LSL $3, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVD 0(R2), F5
-	FMOVQ 0(R3), F6
+	FMOVQ 0(R0), F6
 	WORD $0x4fc510c0 // fmla v0.2d, v6.2d, v5.d[0]
-	FMOVQ 16(R3), F6
+	FMOVQ 16(R0), F6
 	WORD $0x4fc510c1 // fmla v1.2d, v6.2d, v5.d[0]
-	FMOVQ 32(R3), F6
+	FMOVQ 32(R0), F6
 	WORD $0x4fc510c2 // fmla v2.2d, v6.2d, v5.d[0]
-	FMOVQ 48(R3), F6
+	FMOVQ 48(R0), F6
 	WORD $0x4fc510c3 // fmla v3.2d, v6.2d, v5.d[0]
-	FMOVQ 0(R5), F6
+	FMOVQ 0(R4), F6
 	WORD $0x4fc510c4 // fmla v4.2d, v6.2d, v5.d[0]
 	ADD $8, R2
-	ADD $64, R3
-	ADD $64, R5
-	SUBS $1, R0
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -9490,15 +9174,15 @@ part2:
 moved7:
 	RET
 
-// func sparse1x5NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x5NEONFloat64(SB), NOSPLIT, $0-88
+// func sparse1x5NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x5NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD panelStride+64(FP), R4
+	MOVD panelStride+72(FP), R4
 	LSL $3, R4
-	MOVD rows+40(FP), R5
+	MOVD rows+48(FP), R5
 	SUB $1, R5
 
 loop1:
@@ -9507,13 +9191,13 @@ loop1:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
 	FMOVQ 48(R0), F3
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $2, R6
 	BLT skip4
 	FMOVQ 64(R0), F4
@@ -9540,8 +9224,8 @@ skip2:
 loop6:
 	MOVD 0(R3), R7
 	MOVD R7, R8
-	ADD R1, R8
 	LSL $3, R7
+	ADD R1, R8
 	ADD R2, R7
 	MOVD R7, R9
 	ADD R4, R9
@@ -9562,7 +9246,7 @@ loop6:
 	ADD $8, R6
 
 skip5:
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $1, R6, skip7
 	MOVD bias+24(FP), R7
 	FMOVQ 0(R7), F5
@@ -9590,7 +9274,7 @@ skip8:
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $2, R6
 	BLT skip10
 	FMOVQ F4, 64(R0)
@@ -9604,10 +9288,10 @@ skip10:
 part2:
 
 moved9:
-	MOVD xStride+56(FP), R6
+	MOVD xStride+64(FP), R6
 	LSL $3, R6
 	ADD R6, R1
-	MOVD dstStride+48(FP), R6
+	MOVD dstStride+56(FP), R6
 	LSL $3, R6
 	ADD R6, R0
 	SUBS $1, R5
@@ -9650,32 +9334,32 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	MOVD panelStride+64(FP), R4
-	LSL $3, R4
-	MOVD R3, R5
-	ADD R4, R5
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD panelStride+64(FP), R3
+	LSL $3, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVD 0(R2), F6
-	FMOVQ 0(R3), F7
+	FMOVQ 0(R0), F7
 	WORD $0x4fc610e0 // fmla v0.2d, v7.2d, v6.d[0]
-	FMOVQ 16(R3), F7
+	FMOVQ 16(R0), F7
 	WORD $0x4fc610e1 // fmla v1.2d, v7.2d, v6.d[0]
-	FMOVQ 32(R3), F7
+	FMOVQ 32(R0), F7
 	WORD $0x4fc610e2 // fmla v2.2d, v7.2d, v6.d[0]
-	FMOVQ 48(R3), F7
+	FMOVQ 48(R0), F7
 	WORD $0x4fc610e3 // fmla v3.2d, v7.2d, v6.d[0]
-	FMOVQ 0(R5), F7
+	FMOVQ 0(R4), F7
 	WORD $0x4fc610e4 // fmla v4.2d, v7.2d, v6.d[0]
-	FMOVQ 16(R5), F7
+	FMOVQ 16(R4), F7
 	WORD $0x4fc610e5 // fmla v5.2d, v7.2d, v6.d[0]
 	ADD $8, R2
-	ADD $64, R3
-	ADD $64, R5
-	SUBS $1, R0
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -9725,15 +9409,15 @@ part2:
 moved7:
 	RET
 
-// func sparse1x6NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x6NEONFloat64(SB), NOSPLIT, $0-88
+// func sparse1x6NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x6NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD panelStride+64(FP), R4
+	MOVD panelStride+72(FP), R4
 	LSL $3, R4
-	MOVD rows+40(FP), R5
+	MOVD rows+48(FP), R5
 	SUB $1, R5
 
 loop1:
@@ -9743,14 +9427,14 @@ loop1:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
 	FMOVQ 48(R0), F3
 	FMOVQ 64(R0), F4
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $2, R6
 	BLT skip4
 	FMOVQ 80(R0), F5
@@ -9777,8 +9461,8 @@ skip2:
 loop6:
 	MOVD 0(R3), R7
 	MOVD R7, R8
-	ADD R1, R8
 	LSL $3, R7
+	ADD R1, R8
 	ADD R2, R7
 	MOVD R7, R9
 	ADD R4, R9
@@ -9801,7 +9485,7 @@ loop6:
 	ADD $8, R6
 
 skip5:
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $1, R6, skip7
 	MOVD bias+24(FP), R7
 	FMOVQ 0(R7), F6
@@ -9833,7 +9517,7 @@ skip8:
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $2, R6
 	BLT skip10
 	FMOVQ F5, 80(R0)
@@ -9847,10 +9531,10 @@ skip10:
 part2:
 
 moved9:
-	MOVD xStride+56(FP), R6
+	MOVD xStride+64(FP), R6
 	LSL $3, R6
 	ADD R6, R1
-	MOVD dstStride+48(FP), R6
+	MOVD dstStride+56(FP), R6
 	LSL $3, R6
 	ADD R6, R0
 	SUBS $1, R5
@@ -9895,34 +9579,34 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	MOVD panelStride+64(FP), R4
-	LSL $3, R4
-	MOVD R3, R5
-	ADD R4, R5
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD panelStride+64(FP), R3
+	LSL $3, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVD 0(R2), F7
-	FMOVQ 0(R3), F8
+	FMOVQ 0(R0), F8
 	WORD $0x4fc71100 // fmla v0.2d, v8.2d, v7.d[0]
-	FMOVQ 16(R3), F8
+	FMOVQ 16(R0), F8
 	WORD $0x4fc71101 // fmla v1.2d, v8.2d, v7.d[0]
-	FMOVQ 32(R3), F8
+	FMOVQ 32(R0), F8
 	WORD $0x4fc71102 // fmla v2.2d, v8.2d, v7.d[0]
-	FMOVQ 48(R3), F8
+	FMOVQ 48(R0), F8
 	WORD $0x4fc71103 // fmla v3.2d, v8.2d, v7.d[0]
-	FMOVQ 0(R5), F8
+	FMOVQ 0(R4), F8
 	WORD $0x4fc71104 // fmla v4.2d, v8.2d, v7.d[0]
-	FMOVQ 16(R5), F8
+	FMOVQ 16(R4), F8
 	WORD $0x4fc71105 // fmla v5.2d, v8.2d, v7.d[0]
-	FMOVQ 32(R5), F8
+	FMOVQ 32(R4), F8
 	WORD $0x4fc71106 // fmla v6.2d, v8.2d, v7.d[0]
 	ADD $8, R2
-	ADD $64, R3
-	ADD $64, R5
-	SUBS $1, R0
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -9976,15 +9660,15 @@ part2:
 moved7:
 	RET
 
-// func sparse1x7NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x7NEONFloat64(SB), NOSPLIT, $0-88
+// func sparse1x7NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x7NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD panelStride+64(FP), R4
+	MOVD panelStride+72(FP), R4
 	LSL $3, R4
-	MOVD rows+40(FP), R5
+	MOVD rows+48(FP), R5
 	SUB $1, R5
 
 loop1:
@@ -9995,7 +9679,7 @@ loop1:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
@@ -10003,7 +9687,7 @@ loop1:
 	FMOVQ 48(R0), F3
 	FMOVQ 64(R0), F4
 	FMOVQ 80(R0), F5
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $2, R6
 	BLT skip4
 	FMOVQ 96(R0), F6
@@ -10030,8 +9714,8 @@ skip2:
 loop6:
 	MOVD 0(R3), R7
 	MOVD R7, R8
-	ADD R1, R8
 	LSL $3, R7
+	ADD R1, R8
 	ADD R2, R7
 	MOVD R7, R9
 	ADD R4, R9
@@ -10056,7 +9740,7 @@ loop6:
 	ADD $8, R6
 
 skip5:
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $1, R6, skip7
 	MOVD bias+24(FP), R7
 	FMOVQ 0(R7), F7
@@ -10092,7 +9776,7 @@ skip8:
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $2, R6
 	BLT skip10
 	FMOVQ F6, 96(R0)
@@ -10106,10 +9790,10 @@ skip10:
 part2:
 
 moved9:
-	MOVD xStride+56(FP), R6
+	MOVD xStride+64(FP), R6
 	LSL $3, R6
 	ADD R6, R1
-	MOVD dstStride+48(FP), R6
+	MOVD dstStride+56(FP), R6
 	LSL $3, R6
 	ADD R6, R0
 	SUBS $1, R5
@@ -10156,36 +9840,36 @@ moved2:
 
 skip1:
 	MOVD R0, R2
-	MOVD depth+32(FP), R0
-	MOVD w+16(FP), R3
-	MOVD panelStride+64(FP), R4
-	LSL $3, R4
-	MOVD R3, R5
-	ADD R4, R5
-	SUB $1, R0
+	MOVD w+16(FP), R0
+	MOVD panelStride+64(FP), R3
+	LSL $3, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+32(FP), R3
+	SUB $1, R3
 
 loop4:
 	FMOVD 0(R2), F8
-	FMOVQ 0(R3), F9
+	FMOVQ 0(R0), F9
 	WORD $0x4fc81120 // fmla v0.2d, v9.2d, v8.d[0]
-	FMOVQ 16(R3), F9
+	FMOVQ 16(R0), F9
 	WORD $0x4fc81121 // fmla v1.2d, v9.2d, v8.d[0]
-	FMOVQ 32(R3), F9
+	FMOVQ 32(R0), F9
 	WORD $0x4fc81122 // fmla v2.2d, v9.2d, v8.d[0]
-	FMOVQ 48(R3), F9
+	FMOVQ 48(R0), F9
 	WORD $0x4fc81123 // fmla v3.2d, v9.2d, v8.d[0]
-	FMOVQ 0(R5), F9
+	FMOVQ 0(R4), F9
 	WORD $0x4fc81124 // fmla v4.2d, v9.2d, v8.d[0]
-	FMOVQ 16(R5), F9
+	FMOVQ 16(R4), F9
 	WORD $0x4fc81125 // fmla v5.2d, v9.2d, v8.d[0]
-	FMOVQ 32(R5), F9
+	FMOVQ 32(R4), F9
 	WORD $0x4fc81126 // fmla v6.2d, v9.2d, v8.d[0]
-	FMOVQ 48(R5), F9
+	FMOVQ 48(R4), F9
 	WORD $0x4fc81127 // fmla v7.2d, v9.2d, v8.d[0]
 	ADD $8, R2
-	ADD $64, R3
-	ADD $64, R5
-	SUBS $1, R0
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R3
 	BGE loop4
 	MOVD flags+80(FP), R0
 	TBZ $1, R0, skip5
@@ -10243,15 +9927,15 @@ part2:
 moved7:
 	RET
 
-// func sparse1x8NEONFloat64(dst, x, w, bias, list *float64, rows, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·sparse1x8NEONFloat64(SB), NOSPLIT, $0-88
+// func sparse1x8NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·sparse1x8NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD w+16(FP), R2
 	MOVD list+32(FP), R3
-	MOVD panelStride+64(FP), R4
+	MOVD panelStride+72(FP), R4
 	LSL $3, R4
-	MOVD rows+40(FP), R5
+	MOVD rows+48(FP), R5
 	SUB $1, R5
 
 loop1:
@@ -10263,7 +9947,7 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $0, R6, skip2
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
@@ -10272,7 +9956,7 @@ loop1:
 	FMOVQ 64(R0), F4
 	FMOVQ 80(R0), F5
 	FMOVQ 96(R0), F6
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $2, R6
 	BLT skip4
 	FMOVQ 112(R0), F7
@@ -10299,8 +9983,8 @@ skip2:
 loop6:
 	MOVD 0(R3), R7
 	MOVD R7, R8
-	ADD R1, R8
 	LSL $3, R7
+	ADD R1, R8
 	ADD R2, R7
 	MOVD R7, R9
 	ADD R4, R9
@@ -10327,7 +10011,7 @@ loop6:
 	ADD $8, R6
 
 skip5:
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $1, R6, skip7
 	MOVD bias+24(FP), R7
 	FMOVQ 0(R7), F8
@@ -10367,7 +10051,7 @@ skip8:
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
 	FMOVQ F6, 96(R0)
-	MOVD lastLanes+72(FP), R6
+	MOVD lastLanes+80(FP), R6
 	CMP $2, R6
 	BLT skip10
 	FMOVQ F7, 112(R0)
@@ -10381,10 +10065,10 @@ skip10:
 part2:
 
 moved9:
-	MOVD xStride+56(FP), R6
+	MOVD xStride+64(FP), R6
 	LSL $3, R6
 	ADD R6, R1
-	MOVD dstStride+48(FP), R6
+	MOVD dstStride+56(FP), R6
 	LSL $3, R6
 	ADD R6, R0
 	SUBS $1, R5
@@ -10437,20 +10121,20 @@ skip2:
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R6
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R6
+	SUB $1, R6
 
 loop5:
-	FMOVQ 0(R6), F2
+	FMOVQ 0(R3), F2
 	FMOVD 0(R4), F3
 	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
 	FMOVD 0(R5), F3
 	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
 	ADD $8, R4
 	ADD $8, R5
-	ADD $64, R6
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R6
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -10549,13 +10233,13 @@ skip2:
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R6
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R6
+	SUB $1, R6
 
 loop5:
-	FMOVQ 0(R6), F4
-	FMOVQ 16(R6), F5
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
 	FMOVD 0(R4), F6
 	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
@@ -10564,8 +10248,8 @@ loop5:
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
 	ADD $8, R4
 	ADD $8, R5
-	ADD $64, R6
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R6
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -10679,29 +10363,29 @@ skip2:
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R6
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R6
+	SUB $1, R6
 
 loop5:
 	FMOVD 0(R4), F8
 	FMOVD 0(R5), F9
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R3), F10
 	WORD $0x4fc81140 // fmla v0.2d, v10.2d, v8.d[0]
 	WORD $0x4fc91144 // fmla v4.2d, v10.2d, v9.d[0]
-	FMOVQ 16(R6), F10
+	FMOVQ 16(R3), F10
 	WORD $0x4fc81141 // fmla v1.2d, v10.2d, v8.d[0]
 	WORD $0x4fc91145 // fmla v5.2d, v10.2d, v9.d[0]
-	FMOVQ 32(R6), F10
+	FMOVQ 32(R3), F10
 	WORD $0x4fc81142 // fmla v2.2d, v10.2d, v8.d[0]
 	WORD $0x4fc91146 // fmla v6.2d, v10.2d, v9.d[0]
-	FMOVQ 48(R6), F10
+	FMOVQ 48(R3), F10
 	WORD $0x4fc81143 // fmla v3.2d, v10.2d, v8.d[0]
 	WORD $0x4fc91147 // fmla v7.2d, v10.2d, v9.d[0]
 	ADD $8, R4
 	ADD $8, R5
-	ADD $64, R6
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R6
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -10845,46 +10529,46 @@ skip2:
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R6
-	MOVD panelStride+64(FP), R7
-	LSL $3, R7
-	MOVD R6, R8
-	ADD R7, R8
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD panelStride+64(FP), R6
+	LSL $3, R6
+	MOVD R3, R7
+	ADD R6, R7
+	MOVD depth+32(FP), R6
+	SUB $1, R6
 
 loop5:
 	FMOVD 0(R4), F16
 	FMOVD 0(R5), F17
-	FMOVQ 0(R6), F18
+	FMOVQ 0(R3), F18
 	WORD $0x4fd01240 // fmla v0.2d, v18.2d, v16.d[0]
 	WORD $0x4fd11248 // fmla v8.2d, v18.2d, v17.d[0]
-	FMOVQ 16(R6), F18
+	FMOVQ 16(R3), F18
 	WORD $0x4fd01241 // fmla v1.2d, v18.2d, v16.d[0]
 	WORD $0x4fd11249 // fmla v9.2d, v18.2d, v17.d[0]
-	FMOVQ 32(R6), F18
+	FMOVQ 32(R3), F18
 	WORD $0x4fd01242 // fmla v2.2d, v18.2d, v16.d[0]
 	WORD $0x4fd1124a // fmla v10.2d, v18.2d, v17.d[0]
-	FMOVQ 48(R6), F18
+	FMOVQ 48(R3), F18
 	WORD $0x4fd01243 // fmla v3.2d, v18.2d, v16.d[0]
 	WORD $0x4fd1124b // fmla v11.2d, v18.2d, v17.d[0]
-	FMOVQ 0(R8), F18
+	FMOVQ 0(R7), F18
 	WORD $0x4fd01244 // fmla v4.2d, v18.2d, v16.d[0]
 	WORD $0x4fd1124c // fmla v12.2d, v18.2d, v17.d[0]
-	FMOVQ 16(R8), F18
+	FMOVQ 16(R7), F18
 	WORD $0x4fd01245 // fmla v5.2d, v18.2d, v16.d[0]
 	WORD $0x4fd1124d // fmla v13.2d, v18.2d, v17.d[0]
-	FMOVQ 32(R8), F18
+	FMOVQ 32(R7), F18
 	WORD $0x4fd01246 // fmla v6.2d, v18.2d, v16.d[0]
 	WORD $0x4fd1124e // fmla v14.2d, v18.2d, v17.d[0]
-	FMOVQ 48(R8), F18
+	FMOVQ 48(R7), F18
 	WORD $0x4fd01247 // fmla v7.2d, v18.2d, v16.d[0]
 	WORD $0x4fd1124f // fmla v15.2d, v18.2d, v17.d[0]
 	ADD $8, R4
 	ADD $8, R5
-	ADD $64, R6
-	ADD $64, R8
-	SUBS $1, R3
+	ADD $64, R3
+	ADD $64, R7
+	SUBS $1, R6
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -11040,12 +10724,12 @@ skip2:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R7
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R7
+	SUB $1, R7
 
 loop5:
-	FMOVQ 0(R7), F3
+	FMOVQ 0(R3), F3
 	FMOVD 0(R4), F4
 	WORD $0x4fc41060 // fmla v0.2d, v3.2d, v4.d[0]
 	FMOVD 0(R5), F4
@@ -11055,8 +10739,8 @@ loop5:
 	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
-	ADD $64, R7
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R7
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -11180,13 +10864,13 @@ skip2:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R7
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R7
+	SUB $1, R7
 
 loop5:
-	FMOVQ 0(R7), F6
-	FMOVQ 16(R7), F7
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F7
 	FMOVD 0(R4), F8
 	WORD $0x4fc810c0 // fmla v0.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
@@ -11199,8 +10883,8 @@ loop5:
 	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
-	ADD $64, R7
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R7
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -11346,35 +11030,35 @@ skip2:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R7
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R7
+	SUB $1, R7
 
 loop5:
 	FMOVD 0(R4), F12
 	FMOVD 0(R5), F13
 	FMOVD 0(R6), F14
-	FMOVQ 0(R7), F15
+	FMOVQ 0(R3), F15
 	WORD $0x4fcc11e0 // fmla v0.2d, v15.2d, v12.d[0]
 	WORD $0x4fcd11e4 // fmla v4.2d, v15.2d, v13.d[0]
 	WORD $0x4fce11e8 // fmla v8.2d, v15.2d, v14.d[0]
-	FMOVQ 16(R7), F15
+	FMOVQ 16(R3), F15
 	WORD $0x4fcc11e1 // fmla v1.2d, v15.2d, v12.d[0]
 	WORD $0x4fcd11e5 // fmla v5.2d, v15.2d, v13.d[0]
 	WORD $0x4fce11e9 // fmla v9.2d, v15.2d, v14.d[0]
-	FMOVQ 32(R7), F15
+	FMOVQ 32(R3), F15
 	WORD $0x4fcc11e2 // fmla v2.2d, v15.2d, v12.d[0]
 	WORD $0x4fcd11e6 // fmla v6.2d, v15.2d, v13.d[0]
 	WORD $0x4fce11ea // fmla v10.2d, v15.2d, v14.d[0]
-	FMOVQ 48(R7), F15
+	FMOVQ 48(R3), F15
 	WORD $0x4fcc11e3 // fmla v3.2d, v15.2d, v12.d[0]
 	WORD $0x4fcd11e7 // fmla v7.2d, v15.2d, v13.d[0]
 	WORD $0x4fce11eb // fmla v11.2d, v15.2d, v14.d[0]
 	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
-	ADD $64, R7
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R7
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -11564,139 +11248,139 @@ skip2:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R7
-	MOVD panelStride+64(FP), R8
-	LSL $3, R8
-	MOVD R7, R9
-	ADD R8, R9
-	CMP $2, R3
+	MOVD w+16(FP), R3
+	MOVD panelStride+64(FP), R7
+	LSL $3, R7
+	MOVD R3, R8
+	ADD R7, R8
+	MOVD depth+32(FP), R7
+	CMP $2, R7
 	BLT skip5
-	SUB $2, R3
+	SUB $2, R7
 
 loop6:
 	FMOVD 0(R4), F24
 	FMOVD 0(R5), F25
 	FMOVD 0(R6), F26
-	FMOVQ 0(R7), F27
+	FMOVQ 0(R3), F27
 	WORD $0x4fd81360 // fmla v0.2d, v27.2d, v24.d[0]
 	WORD $0x4fd91368 // fmla v8.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1370 // fmla v16.2d, v27.2d, v26.d[0]
-	FMOVQ 16(R7), F27
+	FMOVQ 16(R3), F27
 	WORD $0x4fd81361 // fmla v1.2d, v27.2d, v24.d[0]
 	WORD $0x4fd91369 // fmla v9.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1371 // fmla v17.2d, v27.2d, v26.d[0]
-	FMOVQ 32(R7), F27
+	FMOVQ 32(R3), F27
 	WORD $0x4fd81362 // fmla v2.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136a // fmla v10.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1372 // fmla v18.2d, v27.2d, v26.d[0]
-	FMOVQ 48(R7), F27
+	FMOVQ 48(R3), F27
 	WORD $0x4fd81363 // fmla v3.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136b // fmla v11.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1373 // fmla v19.2d, v27.2d, v26.d[0]
-	FMOVQ 0(R9), F27
+	FMOVQ 0(R8), F27
 	WORD $0x4fd81364 // fmla v4.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136c // fmla v12.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1374 // fmla v20.2d, v27.2d, v26.d[0]
-	FMOVQ 16(R9), F27
+	FMOVQ 16(R8), F27
 	WORD $0x4fd81365 // fmla v5.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136d // fmla v13.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1375 // fmla v21.2d, v27.2d, v26.d[0]
-	FMOVQ 32(R9), F27
+	FMOVQ 32(R8), F27
 	WORD $0x4fd81366 // fmla v6.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136e // fmla v14.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
-	FMOVQ 48(R9), F27
+	FMOVQ 48(R8), F27
 	WORD $0x4fd81367 // fmla v7.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136f // fmla v15.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1377 // fmla v23.2d, v27.2d, v26.d[0]
 	FMOVD 8(R4), F24
 	FMOVD 8(R5), F25
 	FMOVD 8(R6), F26
-	FMOVQ 64(R7), F27
+	FMOVQ 64(R3), F27
 	WORD $0x4fd81360 // fmla v0.2d, v27.2d, v24.d[0]
 	WORD $0x4fd91368 // fmla v8.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1370 // fmla v16.2d, v27.2d, v26.d[0]
-	FMOVQ 80(R7), F27
+	FMOVQ 80(R3), F27
 	WORD $0x4fd81361 // fmla v1.2d, v27.2d, v24.d[0]
 	WORD $0x4fd91369 // fmla v9.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1371 // fmla v17.2d, v27.2d, v26.d[0]
-	FMOVQ 96(R7), F27
+	FMOVQ 96(R3), F27
 	WORD $0x4fd81362 // fmla v2.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136a // fmla v10.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1372 // fmla v18.2d, v27.2d, v26.d[0]
-	FMOVQ 112(R7), F27
+	FMOVQ 112(R3), F27
 	WORD $0x4fd81363 // fmla v3.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136b // fmla v11.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1373 // fmla v19.2d, v27.2d, v26.d[0]
-	FMOVQ 64(R9), F27
+	FMOVQ 64(R8), F27
 	WORD $0x4fd81364 // fmla v4.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136c // fmla v12.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1374 // fmla v20.2d, v27.2d, v26.d[0]
-	FMOVQ 80(R9), F27
+	FMOVQ 80(R8), F27
 	WORD $0x4fd81365 // fmla v5.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136d // fmla v13.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1375 // fmla v21.2d, v27.2d, v26.d[0]
-	FMOVQ 96(R9), F27
+	FMOVQ 96(R8), F27
 	WORD $0x4fd81366 // fmla v6.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136e // fmla v14.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
-	FMOVQ 112(R9), F27
+	FMOVQ 112(R8), F27
 	WORD $0x4fd81367 // fmla v7.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136f // fmla v15.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1377 // fmla v23.2d, v27.2d, v26.d[0]
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	ADD $128, R7
-	ADD $128, R9
-	SUBS $2, R3
+	ADD $128, R3
+	ADD $128, R8
+	SUBS $2, R7
 	BGE loop6
-	ADD $2, R3
+	ADD $2, R7
 
 skip5:
-	CMP $0, R3
+	CMP $0, R7
 	BEQ skip7
 	FMOVD 0(R4), F24
 	FMOVD 0(R5), F25
 	FMOVD 0(R6), F26
-	FMOVQ 0(R7), F27
+	FMOVQ 0(R3), F27
 	WORD $0x4fd81360 // fmla v0.2d, v27.2d, v24.d[0]
 	WORD $0x4fd91368 // fmla v8.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1370 // fmla v16.2d, v27.2d, v26.d[0]
-	FMOVQ 16(R7), F27
+	FMOVQ 16(R3), F27
 	WORD $0x4fd81361 // fmla v1.2d, v27.2d, v24.d[0]
 	WORD $0x4fd91369 // fmla v9.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1371 // fmla v17.2d, v27.2d, v26.d[0]
-	FMOVQ 32(R7), F27
+	FMOVQ 32(R3), F27
 	WORD $0x4fd81362 // fmla v2.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136a // fmla v10.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1372 // fmla v18.2d, v27.2d, v26.d[0]
-	FMOVQ 48(R7), F27
+	FMOVQ 48(R3), F27
 	WORD $0x4fd81363 // fmla v3.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136b // fmla v11.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1373 // fmla v19.2d, v27.2d, v26.d[0]
-	FMOVQ 0(R9), F27
+	FMOVQ 0(R8), F27
 	WORD $0x4fd81364 // fmla v4.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136c // fmla v12.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1374 // fmla v20.2d, v27.2d, v26.d[0]
-	FMOVQ 16(R9), F27
+	FMOVQ 16(R8), F27
 	WORD $0x4fd81365 // fmla v5.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136d // fmla v13.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1375 // fmla v21.2d, v27.2d, v26.d[0]
-	FMOVQ 32(R9), F27
+	FMOVQ 32(R8), F27
 	WORD $0x4fd81366 // fmla v6.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136e // fmla v14.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
-	FMOVQ 48(R9), F27
+	FMOVQ 48(R8), F27
 	WORD $0x4fd81367 // fmla v7.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136f // fmla v15.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1377 // fmla v23.2d, v27.2d, v26.d[0]
 	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
-	ADD $64, R7
-	ADD $64, R9
+	ADD $64, R3
+	ADD $64, R8
 
 skip7:
 	MOVD flags+80(FP), R3
@@ -11897,12 +11581,12 @@ skip2:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R8
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R8
+	SUB $1, R8
 
 loop5:
-	FMOVQ 0(R8), F4
+	FMOVQ 0(R3), F4
 	FMOVD 0(R4), F5
 	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
 	FMOVD 0(R5), F5
@@ -11915,8 +11599,8 @@ loop5:
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
-	ADD $64, R8
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R8
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -12061,13 +11745,13 @@ skip2:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R8
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R8
+	SUB $1, R8
 
 loop5:
-	FMOVQ 0(R8), F8
-	FMOVQ 16(R8), F9
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
 	FMOVD 0(R4), F10
 	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
@@ -12084,8 +11768,8 @@ loop5:
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
-	ADD $64, R8
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R8
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -12259,15 +11943,15 @@ skip2:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R8
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R8
+	SUB $1, R8
 
 loop5:
-	FMOVQ 0(R8), F16
-	FMOVQ 16(R8), F17
-	FMOVQ 32(R8), F18
-	FMOVQ 48(R8), F19
+	FMOVQ 0(R3), F16
+	FMOVQ 16(R3), F17
+	FMOVQ 32(R3), F18
+	FMOVQ 48(R3), F19
 	FMOVD 0(R4), F20
 	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
@@ -12292,8 +11976,8 @@ loop5:
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
-	ADD $64, R8
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R8
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -12481,12 +12165,12 @@ skip2:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R9
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R9
+	SUB $1, R9
 
 loop5:
-	FMOVQ 0(R9), F5
+	FMOVQ 0(R3), F5
 	FMOVD 0(R4), F6
 	WORD $0x4fc610a0 // fmla v0.2d, v5.2d, v6.d[0]
 	FMOVD 0(R5), F6
@@ -12502,8 +12186,8 @@ loop5:
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
-	ADD $64, R9
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R9
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -12673,13 +12357,13 @@ skip2:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R9
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R9
+	SUB $1, R9
 
 loop5:
-	FMOVQ 0(R9), F10
-	FMOVQ 16(R9), F11
+	FMOVQ 0(R3), F10
+	FMOVQ 16(R3), F11
 	FMOVD 0(R4), F12
 	WORD $0x4fcc1140 // fmla v0.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1161 // fmla v1.2d, v11.2d, v12.d[0]
@@ -12700,8 +12384,8 @@ loop5:
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
-	ADD $64, R9
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R9
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -12907,17 +12591,17 @@ skip2:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R9
-	CMP $2, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R9
+	CMP $2, R9
 	BLT skip5
-	SUB $2, R3
+	SUB $2, R9
 
 loop6:
-	FMOVQ 0(R9), F20
-	FMOVQ 16(R9), F21
-	FMOVQ 32(R9), F22
-	FMOVQ 48(R9), F23
+	FMOVQ 0(R3), F20
+	FMOVQ 16(R3), F21
+	FMOVQ 32(R3), F22
+	FMOVQ 48(R3), F23
 	FMOVD 0(R4), F24
 	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
@@ -12943,10 +12627,10 @@ loop6:
 	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
-	FMOVQ 64(R9), F20
-	FMOVQ 80(R9), F21
-	FMOVQ 96(R9), F22
-	FMOVQ 112(R9), F23
+	FMOVQ 64(R3), F20
+	FMOVQ 80(R3), F21
+	FMOVQ 96(R3), F22
+	FMOVQ 112(R3), F23
 	FMOVD 8(R4), F24
 	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
@@ -12977,18 +12661,18 @@ loop6:
 	ADD $16, R6
 	ADD $16, R7
 	ADD $16, R8
-	ADD $128, R9
-	SUBS $2, R3
+	ADD $128, R3
+	SUBS $2, R9
 	BGE loop6
-	ADD $2, R3
+	ADD $2, R9
 
 skip5:
-	CMP $0, R3
+	CMP $0, R9
 	BEQ skip7
-	FMOVQ 0(R9), F20
-	FMOVQ 16(R9), F21
-	FMOVQ 32(R9), F22
-	FMOVQ 48(R9), F23
+	FMOVQ 0(R3), F20
+	FMOVQ 16(R3), F21
+	FMOVQ 32(R3), F22
+	FMOVQ 48(R3), F23
 	FMOVD 0(R4), F24
 	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
@@ -13019,7 +12703,7 @@ skip5:
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
-	ADD $64, R9
+	ADD $64, R3
 
 skip7:
 	MOVD flags+80(FP), R3
@@ -13240,12 +12924,12 @@ skip2:
 	ADD R3, R8
 	MOVD R8, R9
 	ADD R3, R9
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R10
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R10
+	SUB $1, R10
 
 loop5:
-	FMOVQ 0(R10), F6
+	FMOVQ 0(R3), F6
 	FMOVD 0(R4), F7
 	WORD $0x4fc710c0 // fmla v0.2d, v6.2d, v7.d[0]
 	FMOVD 0(R5), F7
@@ -13264,8 +12948,8 @@ loop5:
 	ADD $8, R7
 	ADD $8, R8
 	ADD $8, R9
-	ADD $64, R10
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R10
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -13458,13 +13142,13 @@ skip2:
 	ADD R3, R8
 	MOVD R8, R9
 	ADD R3, R9
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R10
-	SUB $1, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R10
+	SUB $1, R10
 
 loop5:
-	FMOVQ 0(R10), F12
-	FMOVQ 16(R10), F13
+	FMOVQ 0(R3), F12
+	FMOVQ 16(R3), F13
 	FMOVD 0(R4), F14
 	WORD $0x4fce1180 // fmla v0.2d, v12.2d, v14.d[0]
 	WORD $0x4fce11a1 // fmla v1.2d, v13.2d, v14.d[0]
@@ -13489,8 +13173,8 @@ loop5:
 	ADD $8, R7
 	ADD $8, R8
 	ADD $8, R9
-	ADD $64, R10
-	SUBS $1, R3
+	ADD $64, R3
+	SUBS $1, R10
 	BGE loop5
 	MOVD flags+80(FP), R3
 	TBZ $1, R3, skip6
@@ -13726,17 +13410,17 @@ skip2:
 	ADD R3, R8
 	MOVD R8, R9
 	ADD R3, R9
-	MOVD depth+32(FP), R3
-	MOVD w+16(FP), R10
-	CMP $2, R3
+	MOVD w+16(FP), R3
+	MOVD depth+32(FP), R10
+	CMP $2, R10
 	BLT skip5
-	SUB $2, R3
+	SUB $2, R10
 
 loop6:
-	FMOVQ 0(R10), F24
-	FMOVQ 16(R10), F25
-	FMOVQ 32(R10), F26
-	FMOVQ 48(R10), F27
+	FMOVQ 0(R3), F24
+	FMOVQ 16(R3), F25
+	FMOVQ 32(R3), F26
+	FMOVQ 48(R3), F27
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -13767,10 +13451,10 @@ loop6:
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	FMOVQ 64(R10), F24
-	FMOVQ 80(R10), F25
-	FMOVQ 96(R10), F26
-	FMOVQ 112(R10), F27
+	FMOVQ 64(R3), F24
+	FMOVQ 80(R3), F25
+	FMOVQ 96(R3), F26
+	FMOVQ 112(R3), F27
 	FMOVD 8(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -13807,18 +13491,18 @@ loop6:
 	ADD $16, R7
 	ADD $16, R8
 	ADD $16, R9
-	ADD $128, R10
-	SUBS $2, R3
+	ADD $128, R3
+	SUBS $2, R10
 	BGE loop6
-	ADD $2, R3
+	ADD $2, R10
 
 skip5:
-	CMP $0, R3
+	CMP $0, R10
 	BEQ skip7
-	FMOVQ 0(R10), F24
-	FMOVQ 16(R10), F25
-	FMOVQ 32(R10), F26
-	FMOVQ 48(R10), F27
+	FMOVQ 0(R3), F24
+	FMOVQ 16(R3), F25
+	FMOVQ 32(R3), F26
+	FMOVQ 48(R3), F27
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -13855,7 +13539,7 @@ skip5:
 	ADD $8, R7
 	ADD $8, R8
 	ADD $8, R9
-	ADD $64, R10
+	ADD $64, R3
 
 skip7:
 	MOVD flags+80(FP), R3
@@ -15384,6 +15068,322 @@ dealt4:
 	ADD R3, R0
 	SUBS $1, R2
 	BGE loop1
+	RET
+
+// func tinyStackNEONFloat64(dst, x, program *float64, layers, inputs, outputs, softmax int)
+TEXT ·tinyStackNEONFloat64(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD program+16(FP), R0
+	MOVD inputs+32(FP), R1
+	LSL $3, R1, R2
+	MOVD x+8(FP), R1
+	VMOVI $0, V0.B16
+	TBZ $3, R2, part1
+	FMOVD 0(R1), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part1:
+	MOVD layers+24(FP), R1
+	SUB $1, R1
+
+loop1:
+	MOVD 0(R0), R2
+	MOVD 8(R0), R3
+	VMOVI $0, V1.B16
+	VDUP V0.D[0], V2.D2
+	FMOVQ 32(R0), F3
+	VFMLA V2.D2, V3.D2, V1.D2
+	CMP $1, R2
+	BEQ summed2
+	VDUP V0.D[1], V2.D2
+	FMOVQ 48(R0), F3
+	VFMLA V2.D2, V3.D2, V1.D2
+
+summed2:
+	FMOVQ 16(R0), F2
+	WORD $0x4e62d420 // fadd v0.2d, v1.2d, v2.2d
+	LSL $4, R2
+	ADD R2, R0
+	ADD $32, R0
+	CMP $2, R3
+	BNE skip4
+	FMOVQ 336(R26), F1
+	VAND V1.B16, V0.B16, V2.B16
+	FMOVQ 352(R26), F1
+	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
+	FMOVQ 368(R26), F1
+	FMOVQ 384(R26), F2
+	VFMLA V2.D2, V3.D2, V1.D2
+	FMOVQ 368(R26), F2
+	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
+	WORD $0x4e63d462 // fadd v2.2d, v3.2d, v3.2d
+	VMOV V2.B16, V3.B16
+	FMOVQ 400(R26), F2
+	VFMLA V2.D2, V4.D2, V3.D2
+	WORD $0x6e63dc62 // fmul v2.2d, v3.2d, v3.2d
+	FMOVQ 416(R26), F4
+	FMOVQ 432(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	FMOVQ 448(R26), F5
+	FMOVQ 464(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
+	VMOV V5.B16, V6.B16
+	VFMLA V2.D2, V4.D2, V6.D2
+	FMOVQ 480(R26), F4
+	FMOVQ 496(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V2.D2, V6.D2, V5.D2
+	FMOVQ 512(R26), F4
+	FMOVQ 528(R26), F6
+	VFMLA V3.D2, V6.D2, V4.D2
+	VMOV V4.B16, V6.B16
+	VFMLA V2.D2, V5.D2, V6.D2
+	FMOVQ 544(R26), F4
+	FMOVQ 560(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V2.D2, V6.D2, V5.D2
+	VMOV V3.B16, V4.B16
+	VFMLA V2.D2, V5.D2, V4.D2
+	VSHL $52, V1.D2, V2.D2
+	FMOVQ 576(R26), F1
+	WORD $0x4ee1d443 // fsub v3.2d, v2.2d, v1.2d
+	VMOV V3.B16, V1.B16
+	VFMLA V4.D2, V2.D2, V1.D2
+	FMOVQ 576(R26), F3
+	WORD $0x4e63d445 // fadd v5.2d, v2.2d, v3.2d
+	VMOV V5.B16, V3.B16
+	VFMLA V4.D2, V2.D2, V3.D2
+	WORD $0x6e63fc22 // fdiv v2.2d, v1.2d, v3.2d
+	FMOVQ 592(R26), F1
+	VAND V1.B16, V0.B16, V3.B16
+	VORR V3.B16, V2.B16, V1.B16
+	VMOV V1.B16, V0.B16
+	B activated3
+
+skip4:
+	CMP $0, R3
+	BEQ activated3
+	CMP $1, R3
+	BNE skip5
+	VMOVI $0, V1.B16
+	WORD $0x6e60e422 // fcmge v2.2d, v1.2d, v0.2d
+	VMOVI $0, V1.B16
+	VMOV V2.B16, V3.B16
+	VBSL V0.B16, V1.B16, V3.B16
+	VMOV V3.B16, V0.B16
+	B activated3
+
+skip5:
+	CMP $3, R3
+	BNE skip6
+	FMOVQ 592(R26), F1
+	VORR V1.B16, V0.B16, V2.B16
+	FMOVQ 608(R26), F1
+	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
+	FMOVQ 368(R26), F1
+	FMOVQ 624(R26), F2
+	VFMLA V2.D2, V3.D2, V1.D2
+	FMOVQ 368(R26), F2
+	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
+	VMOV V3.B16, V2.B16
+	FMOVQ 640(R26), F3
+	VFMLA V3.D2, V4.D2, V2.D2
+	VMOV V2.B16, V3.B16
+	FMOVQ 656(R26), F2
+	VFMLA V2.D2, V4.D2, V3.D2
+	VSHL $52, V1.D2, V2.D2
+	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
+	FMOVQ 416(R26), F4
+	FMOVQ 432(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	FMOVQ 448(R26), F5
+	FMOVQ 464(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
+	VMOV V5.B16, V6.B16
+	VFMLA V1.D2, V4.D2, V6.D2
+	FMOVQ 480(R26), F4
+	FMOVQ 496(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V1.D2, V6.D2, V5.D2
+	FMOVQ 512(R26), F4
+	FMOVQ 528(R26), F6
+	VFMLA V3.D2, V6.D2, V4.D2
+	VMOV V4.B16, V6.B16
+	VFMLA V1.D2, V5.D2, V6.D2
+	FMOVQ 544(R26), F4
+	FMOVQ 560(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V1.D2, V6.D2, V5.D2
+	VMOV V3.B16, V4.B16
+	VFMLA V1.D2, V5.D2, V4.D2
+	VMOV V2.B16, V1.B16
+	VFMLA V4.D2, V2.D2, V1.D2
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
+	FMOVQ 576(R26), F2
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V1.B16, V4.B16
+	FMOVQ 576(R26), F2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x6e63fc81 // fdiv v1.2d, v4.2d, v3.2d
+	VMOV V1.B16, V0.B16
+	B activated3
+
+skip6:
+
+activated3:
+	SUBS $1, R1
+	BGE loop1
+	MOVD dst+0(FP), R0
+	MOVD outputs+40(FP), R1
+	LSL $3, R1, R2
+	MOVD softmax+48(FP), R1
+	CMP $0, R1
+	BEQ skip7
+	MOVD $tailMasks<>(SB), R1
+	SUB R2, R1
+	FMOVQ 16(R1), F1
+	FMOVQ 672(R26), F2
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	VEXT $8, V3.B16, V3.B16, V1.B16
+	WORD $0x4e61f462 // fmax v2.2d, v3.2d, v1.2d
+	VMOV V2.B16, V3.B16
+	WORD $0x4ee3d401 // fsub v1.2d, v0.2d, v3.2d
+	FMOVQ 608(R26), F2
+	WORD $0x4e62f423 // fmax v3.2d, v1.2d, v2.2d
+	FMOVQ 368(R26), F1
+	FMOVQ 624(R26), F2
+	VFMLA V2.D2, V3.D2, V1.D2
+	FMOVQ 368(R26), F2
+	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
+	VMOV V3.B16, V2.B16
+	FMOVQ 640(R26), F3
+	VFMLA V3.D2, V4.D2, V2.D2
+	VMOV V2.B16, V3.B16
+	FMOVQ 656(R26), F2
+	VFMLA V2.D2, V4.D2, V3.D2
+	VSHL $52, V1.D2, V2.D2
+	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
+	FMOVQ 416(R26), F4
+	FMOVQ 432(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	FMOVQ 448(R26), F5
+	FMOVQ 464(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
+	VMOV V5.B16, V6.B16
+	VFMLA V1.D2, V4.D2, V6.D2
+	FMOVQ 480(R26), F4
+	FMOVQ 496(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V1.D2, V6.D2, V5.D2
+	FMOVQ 512(R26), F4
+	FMOVQ 528(R26), F6
+	VFMLA V3.D2, V6.D2, V4.D2
+	VMOV V4.B16, V6.B16
+	VFMLA V1.D2, V5.D2, V6.D2
+	FMOVQ 544(R26), F4
+	FMOVQ 560(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V1.D2, V6.D2, V5.D2
+	VMOV V3.B16, V4.B16
+	VFMLA V1.D2, V5.D2, V4.D2
+	VMOV V2.B16, V1.B16
+	VFMLA V4.D2, V2.D2, V1.D2
+	MOVD $tailMasks<>(SB), R1
+	SUB R2, R1
+	FMOVQ 16(R1), F2
+	VMOVI $0, V3.B16
+	VMOV V2.B16, V4.B16
+	VBSL V3.B16, V1.B16, V4.B16
+	VEXT $8, V4.B16, V4.B16, V2.B16
+	WORD $0x4e62d483 // fadd v3.2d, v4.2d, v2.2d
+	VMOV V3.B16, V4.B16
+	VMOVI $0, V2.B16
+	WORD $0x4e62d483 // fadd v3.2d, v4.2d, v2.2d
+	WORD $0x6e63fc22 // fdiv v2.2d, v1.2d, v3.2d
+	TBZ $3, R2, part2
+	FMOVD F2, 0(R0)
+
+part2:
+	RET
+
+skip7:
+	TBZ $3, R2, part3
+	FMOVD F0, 0(R0)
+
+part3:
+	RET
+
+// func peakNEONFloat64(rounds int) (multiplyAdds int)
+TEXT ·peakNEONFloat64(SB), NOSPLIT, $0-16
+	MOVD $constants<>(SB), R26
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	FMOVQ 688(R26), F24
+	FMOVQ 704(R26), F25
+	MOVD rounds+0(FP), R0
+	SUB $1, R0
+
+loop1:
+	VFMLA V25.D2, V24.D2, V0.D2
+	VFMLA V25.D2, V24.D2, V1.D2
+	VFMLA V25.D2, V24.D2, V2.D2
+	VFMLA V25.D2, V24.D2, V3.D2
+	VFMLA V25.D2, V24.D2, V4.D2
+	VFMLA V25.D2, V24.D2, V5.D2
+	VFMLA V25.D2, V24.D2, V6.D2
+	VFMLA V25.D2, V24.D2, V7.D2
+	VFMLA V25.D2, V24.D2, V8.D2
+	VFMLA V25.D2, V24.D2, V9.D2
+	VFMLA V25.D2, V24.D2, V10.D2
+	VFMLA V25.D2, V24.D2, V11.D2
+	VFMLA V25.D2, V24.D2, V12.D2
+	VFMLA V25.D2, V24.D2, V13.D2
+	VFMLA V25.D2, V24.D2, V14.D2
+	VFMLA V25.D2, V24.D2, V15.D2
+	VFMLA V25.D2, V24.D2, V16.D2
+	VFMLA V25.D2, V24.D2, V17.D2
+	VFMLA V25.D2, V24.D2, V18.D2
+	VFMLA V25.D2, V24.D2, V19.D2
+	VFMLA V25.D2, V24.D2, V20.D2
+	VFMLA V25.D2, V24.D2, V21.D2
+	VFMLA V25.D2, V24.D2, V22.D2
+	VFMLA V25.D2, V24.D2, V23.D2
+	SUBS $1, R0
+	BGE loop1
+	MOVD rounds+0(FP), R0
+	MOVD $48, R1
+	MUL R1, R0
+	MOVD R0, multiplyAdds+8(FP)
 	RET
 
 DATA offsets4x32<>+0(SB)/8, $0x0000000400000000

@@ -26,9 +26,15 @@ type Dense[T dot.Float] struct {
 	layout  layout
 	panel   int // outputs in a panel
 	stride  int // lines in a panel
+	line    int // elements in a line: as many as outputs, except that int8 pairs fill half
+	xStride int // elements from one row of inputs to the next
 	weights []T
 	bias    []T  // the kernels read on to the end of its last cache line
 	relu    bool // applied after the bias
+
+	// Only for an [IntegerDense], which runs its 32-bit words as a Dense.
+	flags   tileFlags // of every call
+	rawSums bool      // leaves out the ending
 }
 
 type layout uint8
@@ -67,6 +73,7 @@ func (s *Set[T]) NewDense(in, out int) Dense[T] {
 	case d.layout == inPaddedRows:
 		d.stride = Padded[T](in)
 	}
+	d.line, d.xStride = d.panel, in
 	return d
 }
 
@@ -83,10 +90,17 @@ func (d *Dense[T]) With(packed, bias []T, relu bool) Dense[T] {
 	return layer
 }
 
+// Part returns the layer of the outputs from ≤ o < to, where from is a multiple of [ColumnGrain].
+func (d *Dense[T]) Part(from, to int) Dense[T] {
+	part := *d
+	part.out, part.weights, part.bias = to-from, d.weights[d.index(from, 0):], d.bias[from:to]
+	return part
+}
+
 // index returns the position of a weight in the packed weights.
 func (d *Dense[T]) index(output, input int) int {
 	lane := output & (d.panel - 1)
-	return (output-lane)*d.stride + input*d.panel + lane
+	return (output-lane)*d.stride + input*d.line + lane
 }
 
 // Layout says where the packed weights are: that of output o and input i is at

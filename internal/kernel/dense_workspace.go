@@ -5,9 +5,11 @@ import "github.com/fastforward/fastforward/dot"
 // A Workspace is the memory that one goroutine needs to run any dense layer.
 // The zero value is ready, and grows with the rows that are run.
 type Workspace[T dot.Float] struct {
-	list    []T // of the inputs that are not zero
-	rows    []T // rounded to integers
-	extreme []T // for [IntegerDense.runExtreme]
+	list        []T     // of the inputs that are not zero
+	rows        []T     // rounded to integers
+	extremeRows []int   // that an integer layer must compute again
+	extreme     []T     // for [IntegerDense.rerun]
+	sums        []int64 // for [IntegerDense.runLong]
 }
 
 func (w *Workspace[T]) listFor(depth, rows int) *T {

@@ -17,14 +17,13 @@ const (
 	squareSums = 32
 )
 
-// runGeneric computes one row, whose inputs are first multiplied by inputScales
-// unless that is nil. It returns the row's scale.
-func (d *IntegerDense) runGeneric(dst, x, inputScales, bias []float32, relu bool, from, to int, w *Workspace[float32]) (scale float32) {
-	in := d.weights.In
+// runGeneric computes one row, and returns its scale.
+func (d *IntegerDense) runGeneric(dst, x, bias []float32, relu bool, from, to int, w *Workspace[float32]) (scale float32) {
+	in := d.in
 	memory := w.rowsFor(2 * in)
 	integers := unsafe.Slice((*int32)(unsafe.Pointer(&memory[in])), in)
-	if inputScales != nil {
-		for i, s := range inputScales {
+	if d.quantization != 0 {
+		for i, s := range d.scaling[:in] {
 			memory[i] = x[i] * s
 		}
 		x = memory[:in]
@@ -40,11 +39,11 @@ func (d *IntegerDense) runGeneric(dst, x, inputScales, bias []float32, relu bool
 	for o := from; o < to; o++ {
 		var sum int64
 		if d.quantization == Int16 {
-			sum = integerSum(integers, d.weights.Int16[o*in:], 0)
+			sum = integerSum(integers, d.plain.Int16[o*in:], 0)
 		} else {
-			sum = integerSum(integers, d.weights.Int8[o*in:], int32(d.weights.zeroPoint(o)))
+			sum = integerSum(integers, d.plain.Int8[o*in:], int32(d.plain.zeroPoint(o)))
 		}
-		dst[o] = scaledSum(sum, scale, d.weights.Scales[o], bias[o], relu)
+		dst[o] = scaledSum(sum, scale, d.plain.Scales[o], bias[o], relu)
 	}
 	return scale
 }

@@ -18,17 +18,27 @@ type Set[T dot.Float] struct {
 	path  dot.Path
 	lanes int // elements in a vector
 
-	// tiles[r][v] computes r rows of v vectors, and sparseTiles[v] one row
-	// from a list of its non-zero inputs. Shapes without a kernel are nil.
-	tiles                         [maxTileRows + 1][maxTileVectors + 1]tileKernel[T]
-	sparseTiles                   [maxTileVectors + 1]sparseKernel[T]
-	nonzeros                      nonzerosKernel[T]
-	narrow                        [maxNarrowOutputs + 1]narrowKernel[T] // by number of outputs
-	chain                         chainKernel[T]
+	tileKernels[T]
+	narrow    [maxNarrowOutputs + 1]narrowKernel[T] // by number of outputs
+	tinyStack tinyStackKernel[T]
+	peak      func(rounds int) (multiplyAdds int)
+
 	moveWeights, transposeWeights weightsKernel[T]
-	peak                          func(rounds int) (multiplyAdds int)
+
+	// These are for float32 alone.
+	integer  tileKernels[T]
+	quantize [byFile + 1][3]quantizeKernel[T] // by scaling, and bytes in an integer
 
 	rowKernels[T]
+}
+
+// tileKernels holds tiles[r][v], which computes r rows of v vectors, and
+// sparseTiles[v], which computes one row from a list of its non-zero inputs.
+// Shapes without a kernel are nil.
+type tileKernels[T dot.Float] struct {
+	tiles       [maxTileRows + 1][maxTileVectors + 1]tileKernel[T]
+	sparseTiles [maxTileVectors + 1]sparseKernel[T]
+	nonzeros    nonzerosKernel[T]
 }
 
 // For returns the kernels of a path, which must be usable on this CPU.

@@ -32,7 +32,7 @@ var level1Bytes = min(cmp.Or(max(cpuid.CPU.Cache.L1D, 0), 32<<10), 64<<10)
 type nonzerosKernel[T dot.Float] func(list, x *T, depth, rows, xStride int) (count int)
 
 // A sparseKernel is a tileKernel of height 1 that reads only the listed inputs.
-type sparseKernel[T dot.Float] func(dst, x, w, bias, list *T, rows, dstStride, xStride, panelStride, lastLanes int, flags tileFlags)
+type sparseKernel[T dot.Float] func(dst, x, w, bias, list *T, depth, rows, dstStride, xStride, panelStride, lastLanes int, flags tileFlags)
 
 // looksSparse judges a batch by the starts of four of its rows.
 func (d *Dense[T]) looksSparse(x []T, rows int, w *Workspace[T]) bool {
@@ -41,7 +41,7 @@ func (d *Dense[T]) looksSparse(x []T, rows int, w *Workspace[T]) bool {
 		return false
 	}
 	depth := min(d.in, maxDepth)
-	return 100*s.nonzeros(w.listFor(depth, 4), &x[0], depth, 4, rows/4*d.in) <= maxDensity[s.path]*4*depth
+	return 100*s.nonzeros(w.listFor(depth, 4), &x[0], depth, 4, rows/4*d.xStride) <= maxDensity[s.path]*4*depth
 }
 
 // runSparse takes the rows one at a time, over pieces of the weights that fill two thirds of the level-1 cache.
@@ -53,12 +53,12 @@ func (d *Dense[T]) runSparse(dst, x []T, rows, from, to int, w *Workspace[T]) {
 		height := min(rows-r, sparseRows)
 		for start := 0; start < d.in; {
 			depth, flags := d.piece(start, longest)
-			s.nonzeros(list, &x[r*d.in+start], depth, height, d.in)
+			s.nonzeros(list, &x[r*d.xStride+start], depth, height, d.xStride)
 			for o := from; o < to; {
 				vectors, lastLanes := s.widestTile(1, to-o)
 				preempt()
-				s.sparseTiles[vectors](&dst[r*d.out+o], &x[r*d.in+start], &d.weights[d.index(o, start)], &d.bias[o], list,
-					height, d.out, d.in, d.stride*d.panel, lastLanes, flags)
+				s.sparseTiles[vectors](&dst[r*d.out+o], &x[r*d.xStride+start], &d.weights[d.index(o, start)], &d.bias[o], list,
+					depth, height, d.out, d.xStride, d.stride*d.panel, lastLanes, flags)
 				o += vectors * s.lanes
 			}
 			start += depth

@@ -12,16 +12,16 @@ import (
 // between kernels would take longer than the arithmetic. It gives the same bits
 // as the separate kernels, which are therefore its twin.
 type TinyStack[T dot.Float] struct {
-	kernel                           chainKernel[T]
+	kernel                           tinyStackKernel[T]
 	activations                      []int // indices of tinyActivations
 	lanes, size                      int
 	layers, inputs, outputs, softmax int
 }
 
-// A chainKernel reads, for each layer, a vector with its number of inputs and
+// A tinyStackKernel reads, for each layer, a vector with its number of inputs and
 // the index of its activation in tinyActivations as integers, then a vector of
 // biases and a vector of weights for each input.
-type chainKernel[T dot.Float] func(dst, x, program *T, layers, inputs, outputs, softmax int)
+type tinyStackKernel[T dot.Float] func(dst, x, program *T, layers, inputs, outputs, softmax int)
 
 var tinyActivations = []Function{Identity, ReLU, Tanh, Sigmoid}
 
@@ -32,7 +32,7 @@ const maxTinyLayers = 256
 // activation, and the last by softmax if that is set. It returns nil when no
 // such kernel can run them.
 func (s *Set[T]) NewTinyStack(layers []*Dense[T], activations []Function, softmax bool) *TinyStack[T] {
-	t := &TinyStack[T]{kernel: s.chain, lanes: s.lanes, layers: len(layers), inputs: layers[0].in, outputs: layers[len(layers)-1].out}
+	t := &TinyStack[T]{kernel: s.tinyStack, lanes: s.lanes, layers: len(layers), inputs: layers[0].in, outputs: layers[len(layers)-1].out}
 	if t.layers > maxTinyLayers || t.inputs >= s.lanes || t.outputs >= s.lanes {
 		return nil
 	}

@@ -2,26 +2,26 @@ package kernels
 
 import "github.com/fastforward/fastforward/asm/vector"
 
-// The activations that a layer of a chain can have, as kernel.Chain numbers them.
+// The activations that a layer of a tiny stack can have, as kernel.TinyStack numbers them.
 const (
-	chainIdentity = iota
-	chainReLU
-	chainTanh
-	chainSigmoid
+	tinyIdentity = iota
+	tinyReLU
+	tinyTanh
+	tinySigmoid
 )
 
-func chainKernel() Kernel {
+func tinyStackKernel() Kernel {
 	return Kernel{
-		Name: "chain", Slot: "chain", Describe: chain,
+		Name: "tinyStack", Slot: "tinyStack", Describe: tinyStack,
 		Params: params([]string{"dst", "x", "program"}, []string{"layers", "inputs", "outputs", "softmax"}, nil),
 	}
 }
 
-// chain takes one row through layers that are at most one vector wide, and
+// tinyStack takes one row through layers that are at most one vector wide, and
 // keeps it in a register all the way. Each layer of the program is a vector
 // with its number of inputs and its activation as integers, a vector of biases,
 // and a vector of weights for each input.
-func chain(b *vector.Builder) {
+func tinyStack(b *vector.Builder) {
 	m, program := maths{b}, b.Arg("program")
 	v := b.Reg(cursor{b: b, onTail: true, tail: b.NewTail(b.Arg("inputs"))}.read(b.Arg("x")))
 	b.Repeat(b.Arg("layers"), func() {
@@ -48,10 +48,10 @@ func chain(b *vector.Builder) {
 				b.Jump(activated)
 			})
 		}
-		when(chainTanh, m.tanh)
-		b.JumpIf(activation, vector.Equal, chainIdentity, activated)
-		when(chainReLU, m.relu)
-		when(chainSigmoid, m.sigmoid)
+		when(tinyTanh, m.tanh)
+		b.JumpIf(activation, vector.Equal, tinyIdentity, activated)
+		when(tinyReLU, m.relu)
+		when(tinySigmoid, m.sigmoid)
 		b.Mark(activated)
 	})
 

@@ -1,0 +1,212 @@
+package kernels
+
+import (
+	"fmt"
+
+	"github.com/fastforward/fastforward/asm/vector"
+)
+
+// lineBytes is the size of a line of a panel: the weights that one factor multiplies.
+const lineBytes = 64
+
+// The bits of a tile's flags.
+const (
+	resumeBit = iota
+	addBiasBit
+	rectifyBit
+	zeroPointsBit
+	productBits // plus a [vector.Product], which an integer tile then uses
+
+	zeroPointTermsShift = 10
+)
+
+// A shape is the rows and the vectors of outputs whose sums stay in registers.
+type shape struct{ rows, vectors int }
+
+// A tile computes a shape of a dense layer's outputs.
+type tile struct {
+	shape
+	integer bool
+}
+
+// tileKernels returns the tiles that fit the registers. Those of one row come in
+// every width: their time is set by the latency of a sum, not by their width,
+// so a row should be cut into as few as possible.
+func tileKernels(t vector.Target, integer bool) []Kernel {
+	kernels := []Kernel{nonzerosKernel(integer)}
+	for rows := 1; rows <= 6; rows++ {
+		for vectors := 1; vectors <= 8; vectors++ {
+			s := tile{shape{rows, vectors}, integer}
+			if rows == 1 {
+				kernels = append(kernels, s.kernel(), s.sparseKernel())
+			} else if s.isWanted(t) {
+				kernels = append(kernels, s.kernel())
+			}
+		}
+	}
+	return kernels
+}
+
+// isWanted chooses among the tiles of several rows.
+func (s tile) isWanted(t vector.Target) bool {
+	// The sums, the side that multiply holds, and the side that it streams.
+	registers := s.rows*s.vectors + min(s.rows, s.vectors) + 1
+	if !s.integer {
+		return registers <= t.Registers && s.vectors&(s.vectors-1) == 0
+	}
+	// An integer product takes a register on its way to a sum. Every width up to
+	// a panel is needed, since a tile that starts within one would miss its trailer.
+	return registers < t.Registers && (s.vectors == 2 || s.vectors == 4 || s.vectors*t.VectorBytes <= lineBytes)
+}
+
+func (s tile) kernel() Kernel {
+	return Kernel{
+		Name: fmt.Sprintf("tile%dx%d", s.rows, s.vectors), Slot: fmt.Sprintf("tiles[%d][%d]", s.rows, s.vectors),
+		Params: params([]string{"dst", "x", "w", "bias"},
+			[]string{"depth", "count", "dstStride", "xStride", "panelStride", "lastLanes", "flags"}, nil),
+		Describe: s.describe,
+	}
+}
+
+// describe computes, for count tiles one below the other,
+//
+//	for k := range depth {
+//		sum[r][o] += x[r][k] × w[k][o]
+//	}
+//
+// For integers, x[r][k] and w[k][o] are two or four numbers each, and × is their dot product.
+func (s tile) describe(b *vector.Builder) {
+	x, dst := b.Arg("x"), b.Arg("dst")
+	one := func() {
+		sums := s.start(b, dst)
+		var xStride vector.Int
+		if s.rows > 1 {
+			xStride = b.ByteArg("xStride")
+		}
+		at := operands{b.Strided(b.Copy(x), xStride, s.rows), s.panels(b, b.Arg("w"), s.panelStride(b))}
+		depth := b.Arg("depth")
+		s.withProduct(b, func(p vector.Product) {
+			steps := func(n int) func() {
+				return func() {
+					for k := range n {
+						s.multiply(b, p, sums, at, k)
+					}
+					at.advance(b, p, n)
+				}
+			}
+			// Only tiles that are full of sums are short of slots for the pointer updates.
+			if 2*s.rows*s.vectors <= b.Target().Registers || s.integer && s.rows < 6 {
+				b.Repeat(depth, steps(1))
+				return
+			}
+			b.InSteps(depth, 2, steps(2))
+			if !s.integer { // whose depth is even
+				b.Unless(depth, vector.Equal, 0, steps(1))
+			}
+		})
+		s.finish(b, sums, dst, at)
+	}
+	if s.rows == 1 { // count is always 1
+		one()
+	} else {
+		b.Repeat(b.Arg("count"), func() {
+			one()
+			s.skipRows(b, x, "xStride")
+			s.skipRows(b, dst, "dstStride")
+		})
+	}
+	b.Return()
+}
+
+// withProduct emits a loop for each product that the flags may ask for. They
+// share the rest of the tile, which is most of its code.
+func (s tile) withProduct(b *vector.Builder, loop func(vector.Product)) {
+	if !s.integer {
+		loop(vector.Floats)
+		return
+	}
+	flags := b.Arg("flags")
+	for _, p := range b.Target().Products {
+		b.IfSet(flags, productBits+int(p), func() { loop(p) })
+	}
+}
+
+// operands is a tile's position in its rows of x and in its panels.
+type operands struct{ inputs, panels vector.Strided }
+
+func (o operands) input(b *vector.Builder, row, k int) vector.Addr { return o.inputs.At(row, k*b.Size) }
+
+// weights returns the address of a vector of outputs in line k.
+func (o operands) weights(b *vector.Builder, p vector.Product, v, k int) vector.Addr {
+	inLine := lineBytes / b.Bytes
+	return o.panels.At(v/inLine, p.Stored(k*lineBytes+v%inLine*b.Bytes))
+}
+
+func (o operands) advance(b *vector.Builder, p vector.Product, lines int) {
+	o.inputs.Advance(lines * b.Size)
+	o.panels.Advance(p.Stored(lines * lineBytes))
+}
+
+func (s tile) panelCount(b *vector.Builder) int {
+	return (s.vectors*b.Bytes + lineBytes - 1) / lineBytes
+}
+
+func (s tile) panelStride(b *vector.Builder) vector.Int {
+	if s.panelCount(b) == 1 {
+		return 0
+	}
+	return b.ByteArg("panelStride")
+}
+
+func (s tile) panels(b *vector.Builder, first, stride vector.Int) vector.Strided {
+	return b.Strided(first, stride, s.panelCount(b))
+}
+
+func (s tile) skipRows(b *vector.Builder, p vector.Int, stride string) {
+	bytes := b.Arg(stride)
+	b.Scale(bytes, s.rows*b.Size)
+	b.AddInt(p, bytes)
+}
+
+// multiply adds the products of factor k of each row and line k of the panels.
+// It holds the shorter side in registers and streams the longer one past it.
+func (s tile) multiply(b *vector.Builder, p vector.Product, sums [][]vector.Reg, at operands, k int) {
+	factor := func(row int) vector.Reg {
+		r := b.NewReg()
+		b.LoadFactor(r, at.input(b, row, k))
+		return r
+	}
+	weights := func(v int) vector.Reg {
+		r := b.NewReg()
+		b.LoadWeights(p, r, at.weights(b, p, v, k))
+		return r
+	}
+	var held []vector.Reg
+	switch {
+	case s.rows == 1:
+		f := factor(0)
+		for v, sum := range sums[0] {
+			b.AccumulateFrom(p, sum, at.weights(b, p, v, k), f)
+		}
+	case s.rows < s.vectors:
+		for row := range s.rows {
+			held = append(held, factor(row))
+		}
+		for v := range s.vectors {
+			w := weights(v)
+			for row, f := range held {
+				b.Accumulate(p, sums[row][v], w, f)
+			}
+		}
+	default:
+		for v := range s.vectors {
+			held = append(held, weights(v))
+		}
+		for row := range s.rows {
+			f := factor(row)
+			for v, w := range held {
+				b.Accumulate(p, sums[row][v], w, f)
+			}
+		}
+	}
+}

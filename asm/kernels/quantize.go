@@ -1,0 +1,207 @@
+package kernels
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fastforward/fastforward/asm/vector"
+)
+
+// The numbers of integer_generic.go in internal/kernel, which states these kernels in plain Go.
+const (
+	rowLength16 = 32767
+	steps8      = 255 - 0x1p-12
+	minRowSize  = 0x1p-50
+	squareSums  = 32
+)
+
+// rounder is so large that a float32 sum with it has no bits left for a
+// fraction. The low bits of that sum are the other term, rounded to an integer.
+const rounder = 0x1.8p23
+
+// quantizeKernels returns the kernels that round rows to integers of one or two
+// bytes. After each row they write a trailer: its zero point, for a file's
+// scaling the sum of its integers less that, and its scale.
+func quantizeKernels(t vector.Target) []Kernel {
+	var kernels []Kernel
+	add := func(name string, bytes int, row func(rowQuantizer)) {
+		kernels = append(kernels, Kernel{
+			Name: fmt.Sprintf("quantize%sTo%d", name, 8*bytes), Slot: fmt.Sprintf("quantize[by%s][%d]", name, bytes), Float32Only: true,
+			Params: params([]string{"dst", "x", "scaling"}, []string{"width", "rows", "dstStride", "trailer"}, nil),
+			Describe: func(b *vector.Builder) {
+				q := rowQuantizer{b: b, dst: b.Arg("dst"), x: b.Arg("x"), bytes: bytes}
+				b.Repeat(b.Arg("rows"), func() {
+					row(q)
+					b.AddInt(q.x, b.ByteArg("width"))
+					b.AddInt(q.dst, b.ByteArg("dstStride"))
+				})
+				b.Return()
+			},
+		})
+	}
+	add("Length", 2, rowQuantizer.byLength)
+	for bytes := 1; bytes <= 2; bytes++ {
+		if bytes == 2 || slices.Contains(t.Products, vector.Quads) {
+			add("Extent", bytes, rowQuantizer.byExtent)
+			add("File", bytes, rowQuantizer.byFile)
+		}
+	}
+	return kernels
+}
+
+// A rowQuantizer is at one row.
+type rowQuantizer struct {
+	b      *vector.Builder
+	dst, x vector.Int
+	bytes  int // in an integer
+}
+
+// byLength scales the row to a fixed Euclidean length.
+func (q rowQuantizer) byLength() {
+	b := q.b
+	sums, x, scales := zeros(b, squareSums/b.Lanes), b.Copy(q.x), b.Arg("scaling")
+	dealOut(b, b.Arg("width"), len(sums), func(slot int, c cursor) {
+		v := q.scaled(c, x, scales)
+		b.Do(vector.Add, sums[slot], sums[slot], b.Reg(b.Mul(v, v)))
+	}, func() {
+		b.Advance(x, len(sums)*b.Bytes)
+		b.Advance(scales, len(sums)*b.Bytes)
+	})
+	squares := foldLanes(b, foldRegisters(b, sums), b.Lanes, b.Add)
+	length := b.Op(vector.AtLeast, b.Eval(func(dst vector.Reg) { b.SqrtFirst(dst, b.Reg(squares)) }), b.Const(minRowSize))
+	q.round(q.quotient(rowLength16, length), b.Const(rounder))
+	q.writeTrailer(b.Const(0), b.Mul(length, b.Const(1.0/rowLength16)))
+}
+
+// byExtent maps the row's extent onto 0…255.
+func (q rowQuantizer) byExtent() {
+	b := q.b
+	low, high := q.extent(true)
+	size := b.Op(vector.AtLeast, b.Sub(high, low), b.Const(minRowSize))
+	factor := q.quotient(steps8, size)
+	zeroPoint := b.MulAdd(b.Op(vector.Xor, low, signBit(b)), factor, b.Const(rounder-q.offset()))
+	q.round(factor, zeroPoint)
+	q.writeTrailer(q.integer(zeroPoint), b.Mul(size, b.Const(1/steps8)))
+}
+
+// byFile is QuantizeLinear with the scale, zero point, lowest and highest
+// integer that scaling points to, or DynamicQuantizeLinear if that scale is 0.
+func (q rowQuantizer) byFile() {
+	b := q.b
+	low, high := q.extent(false)
+	scaling := b.Arg("scaling")
+	setting := func(i int) vector.Vec {
+		return b.Eval(func(dst vector.Reg) { b.Broadcast(dst, vector.At(scaling, i*b.Size)) })
+	}
+	scale, zeroPoint := b.Reg(setting(0)), b.Reg(setting(1))
+	b.Unless(b.LoadInt(vector.At(scaling, 0)), vector.NotEqual, 0, func() {
+		step := b.Div(b.Sub(high, low), b.Const(255))
+		b.Move(scale, b.Reg(b.Where(b.Is(step, vector.Equal, b.Const(0)), b.Const(1), step)))
+		steps := b.Op(vector.AtMost, b.Div(b.Sub(b.Const(0), low), vector.Of(scale)), b.Const(255))
+		b.Move(zeroPoint, b.Reg(b.Sub(b.Add(steps, b.Const(rounder)), b.Const(rounder))))
+	})
+	// This is not finite if the scale is not, or if the row has NaN.
+	probe := b.Add(b.Add(b.Op(vector.AtMost, high, b.Const(1)), b.Op(vector.AtLeast, low, b.Const(-1))), vector.Of(scale))
+	rowScale := b.MulAdd(probe, b.Const(0), vector.Of(scale))
+
+	lowest, highest := b.Sub(setting(2), vector.Of(zeroPoint)), b.Sub(setting(3), vector.Of(zeroPoint))
+	zero := q.integer(b.Add(vector.Of(zeroPoint), b.Const(rounder-q.offset())))
+	sum, x, dst := b.Variable(b.Const(0)), b.Copy(q.x), b.Copy(q.dst)
+	q.sweep(1, []vector.Int{x}, dst, func(c cursor) { // the division leaves time for the rest
+		steps := b.Op(vector.AtMost, b.Op(vector.AtLeast, b.Div(c.read(x), vector.Of(scale)), lowest), highest)
+		n := c.pad(q.integer(b.Add(steps, b.Const(rounder))), 0)
+		b.Do(vector.AddBits, sum, sum, b.Reg(n))
+		q.store(c, dst, b.Op(vector.AddBits, n, zero))
+	})
+	total := foldLanes(b, vector.Of(sum), b.Lanes, func(x, y vector.Vec) vector.Vec { return b.Op(vector.AddBits, x, y) })
+	q.writeTrailer(zero, total, rowScale)
+}
+
+// offset is what the tiles need subtracted from integers between 0 and 255.
+func (q rowQuantizer) offset() float64 {
+	if q.bytes == 1 {
+		return float64(q.b.Target().QuadOffset)
+	}
+	return 0
+}
+
+// integer converts a sum with rounder.
+func (q rowQuantizer) integer(rounded vector.Vec) vector.Vec {
+	return q.b.Op(vector.AddBits, rounded, q.b.Bits(1<<32-q.b.BitsOf(rounder)))
+}
+
+// quotient divides by the first lane, into all the lanes.
+func (q rowQuantizer) quotient(dividend float64, divisor vector.Vec) vector.Vec {
+	b := q.b
+	first := b.Eval(func(dst vector.Reg) { b.DivideFirst(dst, b.Reg(b.Const(dividend)), b.Reg(divisor)) })
+	return b.Eval(func(dst vector.Reg) { b.Spread(dst, b.Reg(first), 0) })
+}
+
+// scaled reads inputs times their scales, which go on to the end of a vector.
+func (q rowQuantizer) scaled(c cursor, x, scales vector.Int) vector.Vec {
+	return q.b.Eval(func(dst vector.Reg) { q.b.MultiplyFrom(dst, vector.At(scales, c.offset), q.b.Reg(c.read(x))) })
+}
+
+// extent returns the smallest and the largest of the row and 0. It compares the
+// bits as integers, which is quick, and makes NaN the end that its sign says.
+func (q rowQuantizer) extent(scaled bool) (low, high vector.Vec) {
+	b := q.b
+	lows, highs, x, scales := b.Variable(signBit(b)), b.Variable(b.Const(0)), b.Copy(q.x), b.Arg("scaling")
+	q.sweep(4, []vector.Int{x, scales}, 0, func(c cursor) {
+		var v vector.Vec
+		if scaled {
+			v = q.scaled(c, x, scales)
+		} else {
+			v = c.read(x)
+		}
+		b.MaxUnsigned(lows, lows, b.Reg(v))
+		b.MaxSigned(highs, highs, b.Reg(v))
+	})
+	fold := func(r vector.Reg, larger func(dst, a, b vector.Reg)) vector.Vec {
+		return foldLanes(b, vector.Of(r), b.Lanes, func(x, y vector.Vec) vector.Vec {
+			return b.Eval(func(dst vector.Reg) { larger(dst, b.Reg(x), b.Reg(y)) })
+		})
+	}
+	return fold(lows, b.MaxUnsigned), fold(highs, b.MaxSigned)
+}
+
+// round stores the low bits of each scaled input × factor + term.
+func (q rowQuantizer) round(factor, term vector.Vec) {
+	b := q.b
+	term = vector.Of(b.Reg(term))
+	x, scales, dst := b.Copy(q.x), b.Arg("scaling"), b.Copy(q.dst)
+	q.sweep(4, []vector.Int{x, scales}, dst, func(c cursor) { q.store(c, dst, b.MulAdd(q.scaled(c, x, scales), factor, term)) })
+}
+
+// store writes a whole vector of integers even on the tail. What lies beyond the row meets zero weights.
+func (q rowQuantizer) store(c cursor, dst vector.Int, v vector.Vec) {
+	q.b.StoreLow(vector.At(dst, c.offset/q.b.Size*q.bytes), q.b.Reg(v), q.bytes)
+}
+
+// sweep visits the row some vectors at a time. It moves on the pointers to floats, and dst if there is one.
+func (q rowQuantizer) sweep(unrolled int, floats []vector.Int, dst vector.Int, visit func(cursor)) {
+	b, n := q.b, q.b.Arg("width")
+	for _, vectors := range slices.Compact([]int{unrolled, 1}) {
+		b.InSteps(n, vectors*b.Lanes, func() {
+			for v := range vectors {
+				visit(cursor{b: b, offset: v * b.Bytes})
+			}
+			for _, p := range floats {
+				b.Advance(p, vectors*b.Bytes)
+			}
+			if dst != 0 {
+				b.Advance(dst, vectors*b.Lanes*q.bytes)
+			}
+		})
+	}
+	b.Unless(n, vector.Equal, 0, func() { visit(cursor{b: b, onTail: true, tail: b.NewTail(n)}) })
+}
+
+func (q rowQuantizer) writeTrailer(words ...vector.Vec) {
+	b := q.b
+	trailer := b.ByteArg("trailer")
+	b.AddInt(trailer, q.dst)
+	for i, word := range words {
+		b.StoreLane(vector.At(trailer, i*b.Size), b.Reg(word))
+	}
+}
