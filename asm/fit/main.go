@@ -43,6 +43,26 @@ var targets = []target{
 		hi: 0.4445, tolerance: 4,
 	},
 	{
+		name: "atanhFarTail", doc: "(2 atanh(w/2) - w - w³/12) / w⁵, as a function of w²",
+		f: func(square exact.Number) exact.Number {
+			w := square.Sqrt()
+			return w.Div(two).Atanh().Mul(two).Sub(w).Div(square.Mul(w)).Sub(one.Div(exact.Of(12))).Div(square)
+		},
+		hi: 0.118, tolerance: 1,
+	},
+	{
+		name: "sinTail", doc: "(sin(r) - r) / r³, as a function of r²",
+		f: func(square exact.Number) exact.Number {
+			return square.Sqrt().Sin().Div(square.Sqrt()).Sub(one).Div(square)
+		},
+		hi: 0.64, tolerance: 2,
+	},
+	{
+		name: "cosTail", doc: "(cos(r) - 1) / r², as a function of r²",
+		f:  func(square exact.Number) exact.Number { return square.Sqrt().Cos().Sub(one).Div(square) },
+		hi: 0.64, tolerance: 0.5,
+	},
+	{
 		name: "erfNearZero", doc: "erf(x) / x, as a function of x²",
 		f:  func(square exact.Number) exact.Number { return square.Sqrt().Erf().Div(square.Sqrt()) },
 		hi: 1, tolerance: 0.5,
@@ -73,6 +93,9 @@ func main() {
 		t.print(&out, 64, 0x1p-52)
 		out.WriteString("}\n")
 	}
+	for _, r := range ramps {
+		r.print(&out)
+	}
 	source, err := format.Source(out.Bytes())
 	if err == nil {
 		err = os.WriteFile(os.Args[1], source, 0o644)
@@ -84,7 +107,7 @@ func main() {
 
 func (t target) print(out *bytes.Buffer, bits int, epsilon float64) {
 	for terms := 2; ; terms++ {
-		coefficients := t.interpolate(terms)
+		coefficients := interpolate(t.f, t.chebyshevNodes(terms))
 		worst := t.worstError(coefficients)
 		if worst > t.tolerance*epsilon {
 			continue
@@ -104,12 +127,21 @@ func (t target) at(position float64) exact.Number {
 	return exact.Of(float64(float32(position)) + 1).Mul(exact.Of((t.hi - t.lo) / 2)).Add(exact.Of(t.lo))
 }
 
-// interpolate returns coefficients, the constant term first, by Newton's divided differences.
-func (t target) interpolate(terms int) []exact.Number {
-	nodes, c := make([]exact.Number, terms), make([]exact.Number, terms)
+// chebyshevNodes returns points of the interval, from the top down.
+func (t target) chebyshevNodes(count int) []exact.Number {
+	nodes := make([]exact.Number, count)
 	for i := range nodes {
-		nodes[i] = t.at(math.Cos(math.Pi * float64(2*i+1) / float64(2*terms)))
-		c[i] = t.f(nodes[i])
+		nodes[i] = t.at(math.Cos(math.Pi * float64(2*i+1) / float64(2*count)))
+	}
+	return nodes
+}
+
+// interpolate returns coefficients, the constant term first, by Newton's divided differences.
+func interpolate(f func(exact.Number) exact.Number, nodes []exact.Number) []exact.Number {
+	terms := len(nodes)
+	c := make([]exact.Number, terms)
+	for i, x := range nodes {
+		c[i] = f(x)
 	}
 	for order := 1; order < terms; order++ {
 		for i := terms - 1; i >= order; i-- {

@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"math"
+	"slices"
 
 	"github.com/fastforward/fastforward/asm/vector"
 )
@@ -29,7 +30,7 @@ var functions = []struct {
 		return m.withSign(m.Div(a, m.Add(a, m.Const(1))), x)
 	}},
 	{"Abs", 0, plain(maths.abs)},
-	{"Neg", 0, func(m maths, x vec, _ []vec) vec { return m.Op(vector.Xor, x, m.signBit()) }},
+	{"Neg", 0, plain(maths.neg)},
 	{"Sqrt", 0, plain(maths.Root)},
 	{"Exp", 0, plain(maths.exp)},
 	{"Log", 0, plain(maths.log)},
@@ -49,6 +50,17 @@ var functions = []struct {
 	{"SiLU", 0, func(m maths, x vec, _ []vec) vec { return m.gated(x, m.sigmoid(x)) }},
 	{"Softplus", 0, func(m maths, x vec, _ []vec) vec { return m.Add(m.log1p(m.expSmall(m.negAbs(x))), m.relu(x)) }},
 	{"Mish", 0, plain(maths.mish)},
+	{"Floor", 0, rounding(vector.Down)},
+	{"Ceil", 0, rounding(vector.Up)},
+	{"Round", 0, rounding(vector.ToEven)},
+	{"Trunc", 0, rounding(vector.ToZero)},
+	{"ToFloat16", 0, func(m maths, x vec, _ []vec) vec { return m.toFormat(x, 10, 15) }},
+	{"ToBFloat16", 0, func(m maths, x vec, _ []vec) vec { return m.toFormat(x, 7, 127) }},
+	{"ToFloat32", 0, func(m maths, x vec, _ []vec) vec { return m.toFormat(x, 23, 127) }},
+}
+
+func rounding(d vector.Direction) func(maths, vec, []vec) vec {
+	return func(m maths, x vec, _ []vec) vec { return m.Whole(x, d) }
 }
 
 func plain(f func(maths, vec) vec) func(maths, vec, []vec) vec {
@@ -66,24 +78,31 @@ var operators = []struct {
 	{"Mul", 2, func(m maths, v []vec) vec { return m.Mul(v[0], v[1]) }},
 	{"Div", 2, func(m maths, v []vec) vec { return m.Div(v[0], v[1]) }},
 	{"Min", 2, func(m maths, v []vec) vec { return m.plusZero(m.extreme(vector.AtMost, v[0], v[1])) }},
-	{"Max", 2, func(m maths, v []vec) vec { return m.plusZero(m.extreme(vector.AtLeast, v[0], v[1])) }},
+	{"Max", 2, func(m maths, v []vec) vec { return m.plusZero(m.larger(v[0], v[1])) }},
 	{"Greater", 2, func(m maths, v []vec) vec { return m.truth(v[0], vector.Greater, v[1]) }},
 	{"GreaterOrEqual", 2, func(m maths, v []vec) vec { return m.truth(v[0], vector.GreaterOrEqual, v[1]) }},
 	{"Equal", 2, func(m maths, v []vec) vec { return m.truth(v[0], vector.Equal, v[1]) }},
 	{"Select", 3, func(m maths, v []vec) vec {
 		return m.keepNaN(v[0], m.Where(m.Is(v[0], vector.Equal, m.Const(0)), v[2], v[1]))
 	}},
+	{"Pow", 2, func(m maths, v []vec) vec { return m.pow(v[0], v[1]) }},
+	{"IsGreater", 2, func(m maths, v []vec) vec { return m.holds(v[0], vector.Greater, v[1]) }},
+	{"IsGreaterOrEqual", 2, func(m maths, v []vec) vec { return m.holds(v[0], vector.GreaterOrEqual, v[1]) }},
+	{"IsEqual", 2, func(m maths, v []vec) vec { return m.holds(v[0], vector.Equal, v[1]) }},
 }
 
 // Elementwise returns the functions of one element and the operators.
 func Elementwise(vector.Target) []Kernel {
-	var kernels []Kernel
+	kernels := slices.Concat(roughKernels(), waveKernels())
 	for _, function := range functions {
-		kernels = append(kernels, Kernel{
-			Name: "apply" + function.name, Slot: "functions[" + function.name + "]",
-			Params:   params([]string{"dst", "src"}, []string{"n"}, []string{"a", "b"}),
-			Describe: func(b *vector.Builder) { apply(b, function.parameters, function.f) },
-		})
+		kernels = append(kernels, functionKernel(function.name, func(b *vector.Builder) {
+			var p []vec
+			for _, name := range []string{"a", "b"}[:function.parameters] {
+				p = append(p, b.Parameter(name))
+			}
+			apply(b, func(x vec) vec { return function.f(maths{b}, x, p) })
+			b.Return()
+		}))
 	}
 	for _, operator := range operators {
 		kernels = append(kernels, Kernel{
@@ -102,14 +121,51 @@ func Elementwise(vector.Target) []Kernel {
 	return kernels
 }
 
-func apply(b *vector.Builder, parameters int, f func(maths, vec, []vec) vec) {
-	var p []vec
-	for _, name := range []string{"a", "b"}[:parameters] {
-		p = append(p, b.Parameter(name))
+func functionKernel(name string, describe func(*vector.Builder)) Kernel {
+	return Kernel{
+		Name: "apply" + name, Slot: "functions[" + name + "]", Describe: describe,
+		Params: params([]string{"dst", "src"}, []string{"n"}, []string{"a", "b"}),
 	}
-	dst, src := b.Arg("dst"), b.Arg("src")
-	sweep(b, b.Arg("n"), []vector.Int{dst, src}, func(c cursor) { c.write(dst, f(maths{b}, c.read(src), p)) })
-	b.Return()
+}
+
+// apply sets the n elements of dst to f of those of src.
+func apply(b *vector.Builder, f func(vec) vec) {
+	transform(b, b.Arg("n"), []vector.Int{b.Arg("dst"), b.Arg("src")}, func(v []vec) vec { return f(v[0]) })
+}
+
+// transform sets n elements at the first pointer to f of those at the others,
+// and uses up n and the pointers. Unlike sweep it emits f only once: the tail
+// jumps into the loop after the loads, and out of it before the store.
+func transform(b *vector.Builder, n vector.Int, pointers []vector.Int, f func([]vec) vec) {
+	whole, compute, loadTail := b.NewLabel("whole"), b.NewLabel("compute"), b.NewLabel("loadTail")
+	storeTail, done := b.NewLabel("storeTail"), b.NewLabel("done")
+	b.JumpIf(n, vector.Less, b.Lanes, loadTail)
+	b.Mark(whole)
+	var operands []vec
+	for _, p := range pointers[1:] {
+		operands = append(operands, b.Read(vector.At(p, 0)))
+	}
+	b.Mark(compute)
+	result := b.Reg(f(operands))
+	b.JumpIf(n, vector.Less, b.Lanes, storeTail)
+	b.Store(vector.At(pointers[0], 0), result)
+	for _, p := range pointers {
+		b.Advance(p, b.Bytes)
+	}
+	b.Advance(n, -b.Lanes)
+	b.JumpIf(n, vector.GreaterOrEqual, b.Lanes, whole)
+
+	b.Mark(loadTail)
+	b.JumpIf(n, vector.Equal, 0, done)
+	tail := b.NewTail(n)
+	for i, p := range pointers[1:] {
+		b.LoadTail(b.Reg(operands[i]), vector.At(p, 0), tail)
+	}
+	b.Jump(compute)
+
+	b.Mark(storeTail)
+	b.StoreTail(vector.At(pointers[0], 0), result, b.NewTail(n))
+	b.Mark(done)
 }
 
 func combine(b *vector.Builder, operands int, f func(maths, []vec) vec) {
@@ -125,13 +181,7 @@ func combine(b *vector.Builder, operands int, f func(maths, []vec) vec) {
 			pointers = append(pointers, b.Copy(row))
 			b.AddInt(row, b.ByteArg(strides[i]))
 		}
-		sweep(b, b.Arg("width"), pointers, func(c cursor) {
-			var v []vec
-			for _, p := range pointers[1:] {
-				v = append(v, c.read(p))
-			}
-			c.write(pointers[0], f(maths{b}, v))
-		})
+		transform(b, b.Arg("width"), pointers, func(v []vec) vec { return f(maths{b}, v) })
 	})
 	b.Return()
 }

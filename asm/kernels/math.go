@@ -56,9 +56,13 @@ func (m maths) signBit() vec          { return m.Bits(1 << (8*m.Size - 1)) }
 func (m maths) abs(x vec) vec    { return m.Op(vector.And, x, m.Bits(1<<(8*m.Size-1)-1)) }
 func (m maths) negAbs(x vec) vec { return m.Op(vector.Or, x, m.signBit()) }
 
+func (m maths) neg(x vec) vec { return m.Op(vector.Xor, x, m.signBit()) }
+func (m maths) infinity() vec { return m.Const(math.Inf(1)) }
+func (m maths) nan() vec      { return m.Bits(m.BitsOf(math.Inf(1)) | 1<<(m.mantissaBits()-1)) }
+
 // withSign returns a magnitude with the sign of x.
 func (m maths) withSign(magnitude, x vec) vec {
-	return m.Op(vector.Or, magnitude, m.Op(vector.And, x, m.signBit()))
+	return m.Eval(func(dst vector.Reg) { m.CopySign(dst, m.Reg(magnitude), m.Reg(x)) })
 }
 
 func (m maths) atLeast(x vec, bound float64) vec { return m.Op(vector.AtLeast, x, m.Const(bound)) }
@@ -137,24 +141,6 @@ func (m maths) expm1Negative(x vec) vec {
 	return m.MulAdd(scale, q, m.Sub(scale, m.Const(1)))
 }
 
-// sigmoid never subtracts, so tiny probabilities keep all their digits.
-func (m maths) sigmoid(x vec) vec {
-	e := m.expSmall(m.negAbs(x))
-	return m.Div(m.bySign(x, e, m.Const(1)), m.Add(e, m.Const(1)))
-}
-
-// tanh is (e - 1) / (e + 1) for e = exp(2|x|), with e - 1 free of cancellation.
-// One part of ln 2 is enough: by the time its error grows, e is divided out.
-func (m maths) tanh(x vec) vec {
-	// Beyond the bound, ±1 is the nearest element.
-	a := m.atMost(m.abs(x), m.ByType(10, 20))
-	rounded := m.MulAdd(a, m.Const(2*math.Log2E), m.Const(m.rounder()))
-	q := m.expm1Reduced(m.MulAdd(m.Sub(rounded, m.Const(m.rounder())), m.Const(-math.Ln2), m.Add(a, a)))
-	scale := m.Shift(rounded, m.mantissaBits())
-	below, above := m.MulAdd(scale, q, m.Sub(scale, m.Const(1))), m.MulAdd(scale, q, m.Add(scale, m.Const(1)))
-	return m.withSign(m.Div(below, above), x)
-}
-
 // log1p returns log(1 + f) for f between -1/2 and 1, as 2 atanh(f / (2 + f)).
 func (m maths) log1p(f vec) vec {
 	w := m.Div(f, m.MulAdd(f, m.Const(0.5), m.Const(1)))
@@ -162,64 +148,64 @@ func (m maths) log1p(f vec) vec {
 	return m.MulAdd(m.Mul(square, w), m.horner(atanhTail, square), w)
 }
 
-// logNormal returns log(x) + shift×ln 2 for a positive normal x. It writes x as
-// 2^k × mantissa with the mantissa between √½ and √2.
-func (m maths) logNormal(x, shift vec) vec {
+// splitLog writes a positive normal x, times 2^shift, as 2^k × mantissa with the mantissa between √½ and √2.
+func (m maths) splitLog(x, shift vec) (k, mantissa vec) {
 	bits, rootHalf := m.mantissaBits(), m.BitsOf(math.Sqrt2/2)
 	moved := m.Op(vector.AddBits, x, m.Bits(m.BitsOf(1)-rootHalf))
-	mantissa := m.Op(vector.AddBits, m.Op(vector.And, moved, m.Bits(1<<bits-1)), m.Bits(rootHalf))
+	mantissa = m.Op(vector.AddBits, m.Op(vector.And, moved, m.Bits(1<<bits-1)), m.Bits(rootHalf))
 	integers := math.Ldexp(1, bits) // from here on, the low bits count in ones
-	k := m.Sub(m.Op(vector.Or, m.Shift(moved, -bits), m.Const(integers)), m.Const(integers+m.exponentBias()))
-	k = m.Add(k, shift)
+	k = m.Sub(m.Op(vector.Or, m.Shift(moved, -bits), m.Const(integers)), m.Const(integers+m.exponentBias()))
+	return m.Add(k, shift), mantissa
+}
+
+// normalized writes a positive x as normal × 2^shift.
+func (m maths) normalized(x vec) (normal, shift vec) {
+	const lift = 64 // makes any subnormal number normal
+	subnormal := m.Is(x, vector.Less, m.Const(m.ByType(0x1p-126, 0x1p-1022)))
+	return m.Where(subnormal, m.Mul(x, m.Const(1<<lift)), x), m.Where(subnormal, m.Const(-lift), m.Const(0))
+}
+
+// logNormal returns log(x × 2^shift) for a positive normal x.
+func (m maths) logNormal(x, shift vec) vec {
+	k, mantissa := m.splitLog(x, shift)
 	high, low := m.ln2()
 	return m.MulAdd(k, m.Const(high), m.MulAdd(k, m.Const(low), m.log1p(m.Sub(mantissa, m.Const(1)))))
 }
 
 func (m maths) log(x vec) vec {
-	const lift = 64 // makes any subnormal number normal
-	subnormal := m.Is(x, vector.Less, m.Const(m.ByType(0x1p-126, 0x1p-1022)))
-	y := m.logNormal(m.Where(subnormal, m.Mul(x, m.Const(1<<lift)), x), m.Where(subnormal, m.Const(-lift), m.Const(0)))
+	y := m.logNormal(m.normalized(x))
 	y = m.Where(m.Is(x, vector.Less, m.Const(math.Inf(1))), y, x)
 	y = m.Where(m.Is(x, vector.Equal, m.Const(0)), m.Const(math.Inf(-1)), y)
-	return m.bySign(x, m.Bits(m.BitsOf(math.Inf(1))|1<<(m.mantissaBits()-1)), y)
-}
-
-// erfc returns erfc(a) for a between 0 and 10 (28 in float64), given exp(-a²).
-func (m maths) erfc(a, gaussian vec) vec {
-	t := m.Div(m.Const(1), m.Add(a, m.Const(2)))
-	u := m.Mul(m.Sub(a, m.Const(2)), t)
-	return m.Mul(m.Mul(m.horner(erfcScaled, u), t), gaussian)
-}
-
-func (m maths) erf(x vec) vec {
-	a := m.atMost(m.abs(x), 8)
-	square := m.Mul(a, a)
-	near := m.Mul(a, m.horner(erfNearZero, square))
-	far := m.Sub(m.Const(1), m.erfc(a, m.expSmall(m.negAbs(square))))
-	return m.withSign(m.Where(m.Is(a, vector.Less, m.Const(1)), near, far), x)
-}
-
-// gelu is max(x, 0) - |x| erfc(|x|/√2) / 2, which does not cancel for a negative x.
-func (m maths) gelu(x vec) vec {
-	// At the bound the Gaussian is 0. Staying there keeps ∞ × 0 out.
-	a := m.atMost(m.abs(x), math.Sqrt(-2*m.expFloor()))
-	minusHalf := m.Mul(a, m.Const(-0.5))
-	return m.MulAdd(minusHalf, m.erfc(m.Mul(a, m.Const(math.Sqrt2/2)), m.expOfProduct(minusHalf, a)), m.relu(x))
-}
-
-// gated returns x × gate for a gate that closes as x falls, so -∞ gives the limit -0.
-func (m maths) gated(x, gate vec) vec { return m.Mul(m.atLeast(x, -m.largest()), gate) }
-
-// mish uses tanh(log(1 + e)) = n / (n + 2), where n = e (e + 2).
-func (m maths) mish(x vec) vec {
-	e := m.expSmall(m.atMost(x, 20)) // the gate is 1 from here on
-	n := m.Mul(e, m.Add(e, m.Const(2)))
-	return m.gated(x, m.Div(n, m.Add(n, m.Const(2))))
+	return m.bySign(x, m.nan(), y)
 }
 
 // truth returns 1 where x is in the relation to y, NaN where either is NaN, and 0 elsewhere.
 func (m maths) truth(x vec, r vector.Relation, y vec) vec {
-	return m.keepNaN(x, m.keepNaN(y, m.Where(m.Is(x, r, y), m.Const(1), m.Const(0))))
+	return m.keepNaN(x, m.keepNaN(y, m.holds(x, r, y)))
+}
+
+// holds returns 1 where x is in the relation to y, and 0 elsewhere.
+func (m maths) holds(x vec, r vector.Relation, y vec) vec {
+	return m.Where(m.Is(x, r, y), m.Const(1), m.Const(0))
+}
+
+// toFormat rounds x to the binary format with the given bits of fraction and largest exponent.
+func (m maths) toFormat(x vec, fractionBits, maxExponent int) vec {
+	dropped := m.mantissaBits() - fractionBits
+	if dropped == 0 {
+		return x
+	}
+	// Adding just under half of the last bit, and that bit itself, sends ties to the even side.
+	a := m.abs(x)
+	carry := m.Op(vector.AddBits, m.Op(vector.And, m.Shift(a, -dropped), m.Bits(1)), m.Bits(1<<(dropped-1)-1))
+	y := m.Shift(m.Shift(m.Op(vector.AddBits, a, carry), -dropped), dropped)
+	if float64(maxExponent) < m.exponentBias() {
+		// The format's subnormal numbers are as far apart as the numbers just above this one.
+		coarse := m.Const(math.Ldexp(1, 1-maxExponent+dropped))
+		y = m.Where(m.Is(a, vector.Less, m.Const(math.Ldexp(1, 1-maxExponent))), m.Sub(m.Add(a, coarse), coarse), y)
+		y = m.Where(m.Is(y, vector.Less, m.Const(math.Ldexp(2, maxExponent))), y, m.infinity())
+	}
+	return m.keepNaN(x, m.withSign(y, x))
 }
 
 // keepNaN returns x where that is NaN, and otherwise the result.

@@ -2,6 +2,8 @@ package kernels
 
 import (
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/fastforward/fastforward/asm/vector"
 )
@@ -9,56 +11,50 @@ import (
 // rowSumBytes is the size of the partial sums of a row on every path.
 const rowSumBytes = 64
 
-// Rowwise returns the functions of a whole row, named as the constants of kernel.RowFunction.
-func Rowwise(vector.Target) []Kernel {
-	var kernels []Kernel
-	for _, function := range []struct {
-		name    string
-		reduces bool
-		f       func(row)
-	}{
-		{"Softmax", false, row.softmax},
-		{"LogSoftmax", false, row.logSoftmax},
-		{"Standardize", false, row.standardize},
-		{"Sum", true, func(r row) { r.put(r.Div(r.sum(r.input), r.Parameter("a"))) }},
-		{"Largest", true, func(r row) {
-			r.put(r.plusZero(r.largestBy(func(x, y vec) vec { return r.extreme(vector.AtLeast, x, y) })))
-		}},
-	} {
-		kernels = append(kernels, Kernel{
-			Name: "row" + function.name, Slot: "rowFunctions[" + function.name + "]",
-			Params:   params([]string{"dst", "src"}, []string{"width", "rows"}, []string{"a"}),
-			Describe: func(b *vector.Builder) { eachRow(b, function.reduces, function.f) },
-		})
-	}
-	return kernels
+// rowFunctions are named as the constants of kernel.RowFunction.
+var rowFunctions = []struct {
+	name    string
+	outputs int  // for each row, or 0 for as many as it has elements
+	packed  bool // it has a kernel for several rows in one vector
+	f       func(row)
+}{
+	{"Softmax", 0, true, row.softmax},
+	{"LogSoftmax", 0, true, row.logSoftmax},
+	{"Standardize", 0, false, row.standardize},
+	{"Sum", 1, false, func(r row) { r.put(0, r.Div(r.sum(r.input), r.Parameter("a"))) }},
+	{"Largest", 1, false, func(r row) { r.put(0, r.plusZero(r.largestBy(r.larger))) }},
+	{"firstLargest", 2, false, row.firstLargest},
 }
 
-// eachRow emits f twice: for rows that are shorter than a vector, and for the others.
-func eachRow(b *vector.Builder, reduces bool, f func(row)) {
-	r := row{maths: maths{b}, dst: b.Arg("dst"), src: b.Arg("src"), width: b.Arg("width")}
-	loop := func(r row) {
-		stride := b.ByteArg("width")
-		b.Repeat(b.Arg("rows"), func() {
-			if r.short != nil {
-				r.short.input = r.short.read(r.src)
-			}
-			f(r)
-			b.AddInt(r.src, stride)
-			if reduces {
-				b.Advance(r.dst, b.Size)
-			} else {
-				b.AddInt(r.dst, stride)
-			}
+// Rowwise returns the kernels that work on whole rows.
+func Rowwise(vector.Target) []Kernel {
+	kernels := slices.Concat(reductionKernels(), productKernels(), copyKernels())
+	left := &vector.Param{Name: "left", Kind: vector.Integer}
+	for _, function := range rowFunctions {
+		title := strings.ToUpper(function.name[:1]) + function.name[1:]
+		kernels = append(kernels, Kernel{
+			Name: "row" + title, Slot: "rowFunctions[" + function.name + "]", Result: left,
+			Params: params([]string{"dst", "src"}, []string{"width", "rows", "stride"}, []string{"a"}),
+			Describe: func(b *vector.Builder) {
+				r := newRow(b)
+				b.Unless(r.width, vector.GreaterOrEqual, b.Lanes, func() {
+					r.loop(function.f, function.outputs, &shortRow{cursor: cursor{b: b, onTail: true, tail: b.NewTail(r.width)}})
+				})
+				r.loop(function.f, function.outputs, nil)
+			},
 		})
-		b.Return()
+		if function.packed {
+			kernels = append(kernels, Kernel{
+				Name: "packed" + title, Slot: "packed[" + function.name + "]", Result: left,
+				Params: params([]string{"dst", "src"}, []string{"width", "rows", "stride", "lanes"}, nil),
+				Describe: func(b *vector.Builder) {
+					r := newRow(b)
+					r.loop(function.f, 0, &shortRow{cursor: cursor{b: b}, packed: r.newPacking(b.Arg("lanes"))})
+				},
+			})
+		}
 	}
-	b.Unless(r.width, vector.GreaterOrEqual, b.Lanes, func() {
-		short := r
-		short.short = &shortRow{cursor: cursor{b: b, onTail: true, tail: b.NewTail(r.width)}}
-		loop(short)
-	})
-	loop(r)
+	return kernels
 }
 
 // A row is described as passes over its elements. A long row goes through
@@ -66,28 +62,43 @@ func eachRow(b *vector.Builder, reduces bool, f func(row)) {
 type row struct {
 	maths
 	dst, src, width vector.Int
+	left            vector.Int // the rows that are not finished, this one included
 	short           *shortRow
 }
 
-type shortRow struct {
-	cursor
-	input, kept vec
+func newRow(b *vector.Builder) row {
+	return row{maths: maths{b}, dst: b.Arg("dst"), src: b.Arg("src"), width: b.Arg("width"), left: b.Arg("rows")}
 }
 
-// A position is where a pass has come to.
+// loop emits f for each of the rows, which are long if short is nil.
+func (r row) loop(f func(row), outputs int, short *shortRow) {
+	stride, next := r.ByteArg("stride"), r.NewLabel("row")
+	r.Mark(next)
+	if r.short = short; short != nil {
+		short.input = short.load(r.src)
+	}
+	f(r)
+	r.AddInt(r.src, stride)
+	if outputs > 0 {
+		r.Advance(r.dst, outputs*r.Size)
+	} else {
+		r.AddInt(r.dst, stride)
+	}
+	r.Advance(r.left, -1)
+	r.JumpIf(r.left, vector.Greater, 0, next)
+	r.ReturnInt(r.left)
+}
+
+// A position is where a pass over a long row has come to.
 type position struct {
 	cursor
 	dst, src vector.Int
 }
 
-// A term is the value of an expression at a position.
+// A term is the value of an expression at a position. That of a short row is the zero value.
 type term func(position) vec
 
 func (r row) pass(visit func(position)) {
-	if r.short != nil {
-		visit(position{r.short.cursor, r.dst, r.src})
-		return
-	}
 	dst, src := r.Copy(r.dst), r.Copy(r.src)
 	sweep(r.Builder, r.Copy(r.width), []vector.Int{dst, src}, func(c cursor) { visit(position{c, dst, src}) })
 }
@@ -116,25 +127,15 @@ func (r row) kept(p position) vec {
 	return p.read(p.dst)
 }
 
-func (r row) output(t term) { r.pass(func(p position) { p.write(p.dst, t(p)) }) }
-
-func (r row) put(v vec) { r.StoreLane(vector.At(r.dst, 0), r.Reg(v)) }
-
-// foldShort combines the elements of a short row, padded with a neutral value.
-// It skips the steps that would bring in only padding.
-func (r row) foldShort(t term, neutral float64, combine combiner) vec {
-	var v vector.Reg
-	r.pass(func(p position) { v = r.Reg(p.pad(t(p), neutral)) })
-	for distance := r.Lanes / 2; distance > 0; distance /= 2 {
-		fold := func() { r.Move(v, r.Reg(combine(vector.Of(v), swapped(r.Builder, vector.Of(v), distance)))) }
-		if distance < 2 {
-			fold()
-		} else {
-			r.Unless(r.width, vector.LessOrEqual, distance, fold)
-		}
+func (r row) output(t term) {
+	if r.short != nil {
+		r.short.store(r.dst, t(position{}))
+		return
 	}
-	return vector.Of(v)
+	r.pass(func(p position) { p.write(p.dst, t(p)) })
 }
+
+func (r row) put(output int, v vec) { r.StoreLane(vector.At(r.dst, output*r.Size), r.Reg(v)) }
 
 // sum adds element i to partial sum i mod 16 (mod 8 for float64), and folds them.
 func (r row) sum(t term) vec {
@@ -143,24 +144,34 @@ func (r row) sum(t term) vec {
 		return r.plusZero(r.foldShort(t, 0, r.Add))
 	}
 	sums := zeros(r.Builder, rowSumBytes/r.Bytes)
-	r.pass(func(p position) {
-		// The sums take turns by rotating through the registers.
-		next := r.Reg(r.Add(vector.Of(sums[0]), p.pad(t(p), 0)))
-		for i, sum := range sums[1:] {
-			r.Move(sums[i], sum)
-		}
-		r.Move(sums[len(sums)-1], next)
-	})
+	r.pass(func(p position) { rotate(r.Builder, sums, r.Add(vector.Of(sums[0]), p.pad(t(p), 0))) })
 	return foldLanes(r.Builder, foldRegisters(r.Builder, sums), r.Lanes, r.Add)
 }
 
-func (r row) largestBy(larger combiner) vec {
+// foldAnyhow combines the terms with an operation whose order does not matter.
+func (r row) foldAnyhow(t term, neutral float64, combine combiner) vec {
 	if r.short != nil {
-		return r.foldShort(r.input, math.Inf(-1), larger)
+		return r.foldShort(t, neutral, combine)
 	}
-	largest := r.Variable(r.Const(math.Inf(-1)))
-	r.pass(func(p position) { r.Move(largest, r.Reg(larger(vector.Of(largest), p.pad(r.input(p), math.Inf(-1))))) })
-	return foldLanes(r.Builder, vector.Of(largest), r.Lanes, larger)
+	result := r.Variable(r.Const(neutral))
+	r.pass(func(p position) { r.Move(result, r.Reg(combine(vector.Of(result), p.pad(t(p), neutral)))) })
+	return foldLanes(r.Builder, vector.Of(result), r.Lanes, combine)
+}
+
+func (r row) largestBy(larger combiner) vec { return r.foldAnyhow(r.input, math.Inf(-1), larger) }
+
+// firstLargest gives the largest element and the first position that has it.
+func (r row) firstLargest() {
+	largest, positions := r.largestBy(r.larger), r.Reg(laneNumbers(r.Builder))
+	first := r.foldAnyhow(func(p position) vec {
+		found := r.Where(r.Is(r.input(p), vector.Equal, largest), vector.Of(positions), r.infinity())
+		if r.short == nil {
+			r.Do(vector.Add, positions, positions, r.Reg(r.Const(float64(r.Lanes))))
+		}
+		return found
+	}, math.Inf(1), func(x, y vec) vec { return r.Op(vector.AtMost, x, y) })
+	r.put(0, r.plusZero(largest))
+	r.put(1, r.keepNaN(largest, first))
 }
 
 // lessLargest returns x - max(x). The maximum may miss a NaN, which reaches the
@@ -186,8 +197,9 @@ func (r row) logSoftmax() {
 // standardize centres the row before it squares it, because the mean of the
 // squares cancels against the square of the mean. It centres twice: far from
 // zero, the rounding error of the mean can be larger than the deviation.
+// It returns, with the row unwritten, if the variance is not finite.
 func (r row) standardize() {
-	n := r.Eval(func(dst vector.Reg) { r.FromInt(dst, r.width) })
+	n := floatOf(r.Builder, r.width)
 	mean := r.Div(r.sum(r.input), n)
 	rough := func(p position) vec { return r.Sub(r.input(p), mean) }
 	correction := r.Div(r.sum(rough), n)
@@ -196,6 +208,8 @@ func (r row) standardize() {
 		d := centred(p)
 		return r.Mul(d, d)
 	})
-	scale := r.Div(r.Const(1), r.Root(r.Add(r.Div(squares, n), r.Parameter("a"))))
+	variance := r.Add(r.Div(squares, n), r.Parameter("a"))
+	r.UnlessAll(r.Is(variance, vector.Less, r.infinity()), func() { r.ReturnInt(r.left) })
+	scale := r.Div(r.Const(1), r.Root(variance))
 	r.output(func(p position) vec { return r.Mul(centred(p), scale) })
 }

@@ -84,6 +84,12 @@ func (x Number) Exp() Number {
 	return x.Sub(ln2.Mul(Of(n))).Expm1().Add(one).scaled(int(n))
 }
 
+// Tanh returns the hyperbolic tangent.
+func (x Number) Tanh() Number {
+	e := x.scaled(1).Expm1()
+	return e.Div(e.Add(Of(2)))
+}
+
 // Log1p returns log(1 + x), for x between -1/2 and 1.
 func (x Number) Log1p() Number { return x.Div(x.Add(Of(2))).Atanh().scaled(1) }
 

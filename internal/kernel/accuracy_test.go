@@ -23,7 +23,7 @@ func errorInULPs[T dot.Float](c *accuracyCase, x, got T, high, low float64) floa
 	switch {
 	case math.IsNaN(y) && math.IsNaN(high), math.IsInf(y, 0) && got == T(high):
 		return 0
-	case math.IsNaN(y - high), c.bounded && (y < c.limits[0] || y > c.limits[1]):
+	case math.IsNaN(y - high), c.bounded && (y < c.limits[0] || y > c.limits[1]), c.periodic && math.Abs(y) > 1:
 		return inf
 	case c.ulps > 0 && size < flushed && math.Abs(y) <= flushed:
 		return 0
@@ -68,6 +68,12 @@ func testAccuracy[T dot.Float](t *testing.T) {
 		n *= 100
 	}
 	x := samples[T](n)
+	for k := range n / 10 { // the sine or the cosine is nearly 0 at these
+		x = append(x, T(math.Pi/2*float64(k)), T(math.Pi/2*math.Round(math.Exp(float64(k)*300/float64(n)))))
+	}
+	if !testkit.Is32[T]() { // and at no float64 more nearly than here
+		x = append(x, T(math.Ldexp(6381956970095103, 797)))
+	}
 	high, low, got := make([]float64, len(x)), make([]float64, len(x)), make([]T, len(x))
 	for _, c := range accuracyCases {
 		for i, v := range x {
@@ -144,7 +150,12 @@ func TestEveryFunctionHasADefinition(t *testing.T) {
 	for _, c := range accuracyCases {
 		defined[c.f] = true
 	}
-	if len(defined) != int(Floor) {
+	for f := range functionCount {
+		if _, isFormat := formats[f]; isFormat || wholeRoundings[f] != nil || defined[f] {
+			defined[f], defined[f.Rough()] = true, true
+		}
+	}
+	if len(defined) != int(functionCount) {
 		t.Errorf("%d of %d functions are defined", len(defined), functionCount)
 	}
 }

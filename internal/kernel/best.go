@@ -6,6 +6,10 @@ import "github.com/fastforward/fastforward/dot"
 // largest down, and then their positions in the run. The first of equal
 // elements comes first, and a zero is +0. A run that holds NaN gives 2k NaNs.
 func (s *Set[T]) TopK(dst, src []T, group, k int) {
+	if k == 1 && group <= MaxRowWidth {
+		s.reduceRows(firstLargest, dst, src, 2, group, len(dst)/2, 0)
+		return
+	}
 	for ; len(dst) > 0; dst, src = dst[2*k:], src[group:] {
 		s.KeepBest(dst[:2*k], src[:group], 0)
 		s.SortBest(dst[:2*k])
@@ -21,12 +25,16 @@ func (s *Set[T]) KeepBest(best, scores []T, first int) {
 		h.start(scores[:k])
 		scores, first = scores[k:], k
 	}
-	for i, x := range scores {
-		if h.spoiled() {
-			return
+	for i := 0; i < len(scores) && !h.spoiled(); {
+		// Soon hardly any score is among the best, and the kernel skips nearly all.
+		if n := min(len(scores)-i, maxElements); n >= 2*s.lanes {
+			preempt()
+			i += n - s.skipUpTo(&scores[i], n, h.values[0])
 		}
-		if !(x <= h.values[0]) {
-			h.replaceWorst(x, T(first+i))
+		for end := min(i+Padded[T](1), len(scores)); i < end; i++ {
+			if x := scores[i]; x > h.values[0] || isNaN(x) {
+				h.replaceWorst(x, T(first+i))
+			}
 		}
 	}
 }

@@ -1,35 +1,134 @@
 package kernel
 
-import "github.com/fastforward/fastforward/dot"
+import (
+	"unsafe"
 
-// A Span is a run of columns that is copied from one value to another.
+	"github.com/fastforward/fastforward/dot"
+)
+
+// A Span is a run of columns that is copied from one value to another. The assembly knows its layout.
 type Span struct {
 	From, To, Length int
 	Repeat           int // how many times each element is written
 }
 
-// A Copy moves spans of each row of one value into the rows of another.
+// A spansKernel copies the given count of spans, which are really of type [Span] and do not repeat.
+type spansKernel[T dot.Float] func(dst, src, spans *T, count, rows, dstStride, srcStride int)
+
+// A stretchKernel writes each of length elements of each row repeat times.
+type stretchKernel[T dot.Float] func(dst, src *T, length, repeat, rows, dstStride, srcStride int)
+
+const (
+	maxScattered = 2   // up to this length, moving elements one by one beats a vector's tail
+	maxShortSpan = 256 // beyond this length, the runtime's copy is worth a call
+)
+
+// A Copy moves spans of each row of one value into the rows of another. It
+// keeps them apart by the fastest way to move each.
 type Copy[T dot.Float] struct {
-	spans              []Span
+	set                *Set[T]
 	dstWidth, srcWidth int
+	rowsPerCall        int
+
+	scattered             []move
+	short, long, repeated []Span
 }
 
-// NewCopy prepares a copy between rows of the given widths.
+// A move is one column's way from src to dst.
+type move struct{ from, to uint32 }
+
+// NewCopy prepares a copy between rows of the given widths. No two spans may write one column.
 func (s *Set[T]) NewCopy(spans []Span, dstWidth, srcWidth int) *Copy[T] {
-	return &Copy[T]{spans, dstWidth, srcWidth}
+	c, work := &Copy[T]{set: s, dstWidth: dstWidth, srcWidth: srcWidth}, 1
+	for _, span := range spans {
+		written := span.Length * span.Repeat
+		switch {
+		case min(span.From, span.To, span.Length, span.Repeat-1) < 0 || span.From+span.Length > srcWidth || span.To+written > dstWidth:
+			panic("kernel: a span is outside its rows")
+		case written <= maxScattered:
+			for i := range written {
+				c.scattered = append(c.scattered, move{uint32(span.From + i/span.Repeat), uint32(span.To + i)})
+			}
+			work += written
+		case span.Repeat > 1:
+			c.repeated = append(c.repeated, span)
+			work += min(span.Length, maxElements) * Padded[T](min(span.Repeat, maxElements))
+		case span.Length > maxShortSpan:
+			c.long = append(c.long, span)
+		default:
+			c.short = append(c.short, span)
+			work += Padded[T](span.Length)
+		}
+		work = min(work, maxElements+1)
+	}
+	c.rowsPerCall = maxElements / work
+	return c
 }
 
-// Run writes the spans' columns of dst, bit for bit. src has as many rows, or one that serves for all.
+// Run writes the spans' columns of dst, bit for bit. src has as many rows, or
+// one that serves for all. The two do not overlap.
 func (c *Copy[T]) Run(dst, src []T, rows int) {
 	srcStride := c.srcWidth
 	if len(src) == c.srcWidth {
 		srcStride = 0
 	}
-	for r := range rows {
-		for _, span := range c.spans {
-			for i := range span.Length * span.Repeat {
-				dst[r*c.dstWidth+span.To+i] = src[r*srcStride+span.From+i/span.Repeat]
+	for rows > 0 {
+		count := min(rows, max(c.rowsPerCall, 1))
+		c.runBlock(dst[:count*c.dstWidth], src[:(count-1)*srcStride+c.srcWidth], count, srcStride)
+		dst, src, rows = dst[count*c.dstWidth:], src[count*srcStride:], rows-count
+	}
+}
+
+func (c *Copy[T]) runBlock(dst, src []T, rows, srcStride int) {
+	if len(c.scattered) > 0 {
+		c.scatter(dst, src, rows, srcStride)
+	}
+	const spansPerCall = maxElements / maxShortSpan
+	for i := 0; i < len(c.short); i += spansPerCall {
+		if i > 0 {
+			preempt()
+		}
+		c.set.copySpans(&dst[0], &src[0], (*T)(unsafe.Pointer(&c.short[i])), min(len(c.short)-i, spansPerCall), rows, c.dstWidth, srcStride)
+	}
+	for _, span := range c.long {
+		for r := range rows {
+			to, from := dst[r*c.dstWidth+span.To:][:span.Length], src[r*srcStride+span.From:]
+			for i := 0; i < len(to); i += maxElements {
+				preempt()
+				copy(to[i:min(i+maxElements, len(to))], from[i:])
 			}
+		}
+	}
+	for _, span := range c.repeated {
+		if c.rowsPerCall > 0 {
+			c.set.stretch(&dst[span.To], &src[span.From], span.Length, span.Repeat, rows, c.dstWidth, srcStride)
+			continue
+		}
+		inPieces[T](span.Length*span.Repeat, span.Repeat, func(first, length, i, repeat int) { // of the only row
+			c.set.stretch(&dst[span.To+first*span.Repeat+i], &src[span.From+first], length, repeat, 1, 0, 0)
+		})
+	}
+}
+
+// scatter reads each move once for four rows. NewCopy has checked the columns.
+func (c *Copy[T]) scatter(dst, src []T, rows, srcStride int) {
+	size := uintptr(sizeOf[T]())
+	down, srcDown := uintptr(c.dstWidth)*size, uintptr(srcStride)*size
+	r := 0
+	for ; r+4 <= rows; r += 4 {
+		dstRow, srcRow := unsafe.Pointer(&dst[r*c.dstWidth]), unsafe.Pointer(&src[r*srcStride])
+		for _, m := range c.scattered {
+			to, from := unsafe.Add(dstRow, uintptr(m.to)*size), unsafe.Add(srcRow, uintptr(m.from)*size)
+			*(*T)(to) = *(*T)(from)
+			*(*T)(unsafe.Add(to, down)) = *(*T)(unsafe.Add(from, srcDown))
+			*(*T)(unsafe.Add(to, 2*down)) = *(*T)(unsafe.Add(from, 2*srcDown))
+			*(*T)(unsafe.Add(to, 3*down)) = *(*T)(unsafe.Add(from, 3*srcDown))
+		}
+	}
+	for ; r < rows; r++ {
+		to, from := dst[r*c.dstWidth:], src[r*srcStride:]
+		for _, m := range c.scattered {
+			to[m.to] = from[m.from]
 		}
 	}
 }

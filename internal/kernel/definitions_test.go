@@ -16,6 +16,7 @@ type accuracyCase struct {
 	ulps       float64
 	limits     [2]float64 // the values at -Inf and +Inf
 	bounded    bool       // by its limits
+	periodic   bool       // between -1 and 1, and without limits
 	definition func(x number) number
 }
 
@@ -41,11 +42,6 @@ func exactClip(x, lo, hi number) number {
 }
 
 func exactSigmoid(x number) number { return one.Div(one.Add(x.Neg().Exp())) }
-
-func exactTanh(x number) number {
-	e := x.Mul(two).Expm1()
-	return e.Div(e.Add(two))
-}
 
 func exactSoftplus(x number) number {
 	return ifNegative(x, zero, x).Add(exactAbs(x).Neg().Exp().Log1p())
@@ -81,8 +77,10 @@ var accuracyCases = []accuracyCase{
 	{name: "exp", f: Exp, ulps: 4, limits: [2]float64{0, inf}, bounded: true, definition: number.Exp},
 	{name: "log", f: Log, ulps: 4, limits: [2]float64{math.NaN(), inf}, definition: number.Log},
 	{name: "erf", f: Erf, ulps: 4, limits: [2]float64{-1, 1}, bounded: true, definition: number.Erf},
+	{name: "sin", f: Sin, ulps: 2, periodic: true, definition: number.Sin},
+	{name: "cos", f: Cos, ulps: 2, periodic: true, definition: number.Cos},
 	{name: "sigmoid", f: Sigmoid, ulps: 4, limits: [2]float64{0, 1}, bounded: true, definition: exactSigmoid},
-	{name: "tanh", f: Tanh, ulps: 4, limits: [2]float64{-1, 1}, bounded: true, definition: exactTanh},
+	{name: "tanh", f: Tanh, ulps: 4, limits: [2]float64{-1, 1}, bounded: true, definition: number.Tanh},
 	{
 		name: "elu", f: ELU, a: 0.75, ulps: 4, limits: [2]float64{-0.75, inf}, bounded: true,
 		definition: func(x number) number { return ifNegative(x, x.Expm1().Mul(exact.Of(0.75)), x) },
@@ -110,14 +108,14 @@ var accuracyCases = []accuracyCase{
 	{name: "softplus", f: Softplus, ulps: 6, limits: [2]float64{0, inf}, bounded: true, definition: exactSoftplus},
 	{
 		name: "mish", f: Mish, ulps: 8, limits: [2]float64{0, inf},
-		definition: func(x number) number { return x.Mul(exactTanh(exactSoftplus(x))) },
+		definition: func(x number) number { return x.Mul(exactSoftplus(x).Tanh()) },
 	},
 }
 
 // exactValue returns the function at any x as the sum of two float64.
 func (c accuracyCase) exactValue(x float64) (high, low float64) {
 	switch onlyPositive := math.IsNaN(c.limits[0]); {
-	case math.IsNaN(x), onlyPositive && x < 0:
+	case math.IsNaN(x), onlyPositive && x < 0, c.periodic && math.IsInf(x, 0):
 		return math.NaN(), 0
 	case c.f == Log && x == 0:
 		return -inf, 0
@@ -126,7 +124,10 @@ func (c accuracyCase) exactValue(x float64) (high, low float64) {
 	case math.IsInf(x, 1):
 		return c.limits[1], 0
 	}
-	y := c.definition(exact.Of(x))
+	return inTwoParts(c.definition(exact.Of(x)))
+}
+
+func inTwoParts(y number) (high, low float64) {
 	if high = y.Float64(); !math.IsInf(high, 0) {
 		low = y.Sub(exact.Of(high)).Float64()
 	}

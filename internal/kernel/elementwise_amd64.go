@@ -7,6 +7,13 @@ package kernel
 import "github.com/fastforward/fastforward/dot"
 
 func init() {
+	assembly[dot.AVX2].float32.functions[RoughTanh] = applyRoughTanhAVX2Float32
+	assembly[dot.AVX2].float32.functions[RoughSigmoid] = applyRoughSigmoidAVX2Float32
+	assembly[dot.AVX2].float32.functions[RoughSiLU] = applyRoughSiLUAVX2Float32
+	assembly[dot.AVX2].float32.functions[RoughGELU] = applyRoughGELUAVX2Float32
+	assembly[dot.AVX2].float32.functions[RoughGELUTanh] = applyRoughGELUTanhAVX2Float32
+	assembly[dot.AVX2].float32.waves[0] = sinAVX2Float32
+	assembly[dot.AVX2].float32.waves[1] = cosAVX2Float32
 	assembly[dot.AVX2].float32.functions[Step] = applyStepAVX2Float32
 	assembly[dot.AVX2].float32.functions[StrictStep] = applyStrictStepAVX2Float32
 	assembly[dot.AVX2].float32.functions[ReLU] = applyReLUAVX2Float32
@@ -30,6 +37,13 @@ func init() {
 	assembly[dot.AVX2].float32.functions[SiLU] = applySiLUAVX2Float32
 	assembly[dot.AVX2].float32.functions[Softplus] = applySoftplusAVX2Float32
 	assembly[dot.AVX2].float32.functions[Mish] = applyMishAVX2Float32
+	assembly[dot.AVX2].float32.functions[Floor] = applyFloorAVX2Float32
+	assembly[dot.AVX2].float32.functions[Ceil] = applyCeilAVX2Float32
+	assembly[dot.AVX2].float32.functions[Round] = applyRoundAVX2Float32
+	assembly[dot.AVX2].float32.functions[Trunc] = applyTruncAVX2Float32
+	assembly[dot.AVX2].float32.functions[ToFloat16] = applyToFloat16AVX2Float32
+	assembly[dot.AVX2].float32.functions[ToBFloat16] = applyToBFloat16AVX2Float32
+	assembly[dot.AVX2].float32.functions[ToFloat32] = applyToFloat32AVX2Float32
 	assembly[dot.AVX2].float32.operators[Add] = combineAddAVX2Float32
 	assembly[dot.AVX2].float32.operators[Sub] = combineSubAVX2Float32
 	assembly[dot.AVX2].float32.operators[Mul] = combineMulAVX2Float32
@@ -40,8 +54,14 @@ func init() {
 	assembly[dot.AVX2].float32.operators[GreaterOrEqual] = combineGreaterOrEqualAVX2Float32
 	assembly[dot.AVX2].float32.operators[Equal] = combineEqualAVX2Float32
 	assembly[dot.AVX2].float32.operators[Select] = combineSelectAVX2Float32
+	assembly[dot.AVX2].float32.operators[Pow] = combinePowAVX2Float32
+	assembly[dot.AVX2].float32.operators[IsGreater] = combineIsGreaterAVX2Float32
+	assembly[dot.AVX2].float32.operators[IsGreaterOrEqual] = combineIsGreaterOrEqualAVX2Float32
+	assembly[dot.AVX2].float32.operators[IsEqual] = combineIsEqualAVX2Float32
 	assembly[dot.AVX2].float32.affine = affineAVX2Float32
 	assembly[dot.AVX2].float32.affineReLU = affineReLUAVX2Float32
+	assembly[dot.AVX2].float64.waves[0] = sinAVX2Float64
+	assembly[dot.AVX2].float64.waves[1] = cosAVX2Float64
 	assembly[dot.AVX2].float64.functions[Step] = applyStepAVX2Float64
 	assembly[dot.AVX2].float64.functions[StrictStep] = applyStrictStepAVX2Float64
 	assembly[dot.AVX2].float64.functions[ReLU] = applyReLUAVX2Float64
@@ -65,6 +85,13 @@ func init() {
 	assembly[dot.AVX2].float64.functions[SiLU] = applySiLUAVX2Float64
 	assembly[dot.AVX2].float64.functions[Softplus] = applySoftplusAVX2Float64
 	assembly[dot.AVX2].float64.functions[Mish] = applyMishAVX2Float64
+	assembly[dot.AVX2].float64.functions[Floor] = applyFloorAVX2Float64
+	assembly[dot.AVX2].float64.functions[Ceil] = applyCeilAVX2Float64
+	assembly[dot.AVX2].float64.functions[Round] = applyRoundAVX2Float64
+	assembly[dot.AVX2].float64.functions[Trunc] = applyTruncAVX2Float64
+	assembly[dot.AVX2].float64.functions[ToFloat16] = applyToFloat16AVX2Float64
+	assembly[dot.AVX2].float64.functions[ToBFloat16] = applyToBFloat16AVX2Float64
+	assembly[dot.AVX2].float64.functions[ToFloat32] = applyToFloat32AVX2Float64
 	assembly[dot.AVX2].float64.operators[Add] = combineAddAVX2Float64
 	assembly[dot.AVX2].float64.operators[Sub] = combineSubAVX2Float64
 	assembly[dot.AVX2].float64.operators[Mul] = combineMulAVX2Float64
@@ -75,8 +102,19 @@ func init() {
 	assembly[dot.AVX2].float64.operators[GreaterOrEqual] = combineGreaterOrEqualAVX2Float64
 	assembly[dot.AVX2].float64.operators[Equal] = combineEqualAVX2Float64
 	assembly[dot.AVX2].float64.operators[Select] = combineSelectAVX2Float64
+	assembly[dot.AVX2].float64.operators[Pow] = combinePowAVX2Float64
+	assembly[dot.AVX2].float64.operators[IsGreater] = combineIsGreaterAVX2Float64
+	assembly[dot.AVX2].float64.operators[IsGreaterOrEqual] = combineIsGreaterOrEqualAVX2Float64
+	assembly[dot.AVX2].float64.operators[IsEqual] = combineIsEqualAVX2Float64
 	assembly[dot.AVX2].float64.affine = affineAVX2Float64
 	assembly[dot.AVX2].float64.affineReLU = affineReLUAVX2Float64
+	assembly[dot.AVX512].float32.functions[RoughTanh] = applyRoughTanhAVX512Float32
+	assembly[dot.AVX512].float32.functions[RoughSigmoid] = applyRoughSigmoidAVX512Float32
+	assembly[dot.AVX512].float32.functions[RoughSiLU] = applyRoughSiLUAVX512Float32
+	assembly[dot.AVX512].float32.functions[RoughGELU] = applyRoughGELUAVX512Float32
+	assembly[dot.AVX512].float32.functions[RoughGELUTanh] = applyRoughGELUTanhAVX512Float32
+	assembly[dot.AVX512].float32.waves[0] = sinAVX512Float32
+	assembly[dot.AVX512].float32.waves[1] = cosAVX512Float32
 	assembly[dot.AVX512].float32.functions[Step] = applyStepAVX512Float32
 	assembly[dot.AVX512].float32.functions[StrictStep] = applyStrictStepAVX512Float32
 	assembly[dot.AVX512].float32.functions[ReLU] = applyReLUAVX512Float32
@@ -100,6 +138,13 @@ func init() {
 	assembly[dot.AVX512].float32.functions[SiLU] = applySiLUAVX512Float32
 	assembly[dot.AVX512].float32.functions[Softplus] = applySoftplusAVX512Float32
 	assembly[dot.AVX512].float32.functions[Mish] = applyMishAVX512Float32
+	assembly[dot.AVX512].float32.functions[Floor] = applyFloorAVX512Float32
+	assembly[dot.AVX512].float32.functions[Ceil] = applyCeilAVX512Float32
+	assembly[dot.AVX512].float32.functions[Round] = applyRoundAVX512Float32
+	assembly[dot.AVX512].float32.functions[Trunc] = applyTruncAVX512Float32
+	assembly[dot.AVX512].float32.functions[ToFloat16] = applyToFloat16AVX512Float32
+	assembly[dot.AVX512].float32.functions[ToBFloat16] = applyToBFloat16AVX512Float32
+	assembly[dot.AVX512].float32.functions[ToFloat32] = applyToFloat32AVX512Float32
 	assembly[dot.AVX512].float32.operators[Add] = combineAddAVX512Float32
 	assembly[dot.AVX512].float32.operators[Sub] = combineSubAVX512Float32
 	assembly[dot.AVX512].float32.operators[Mul] = combineMulAVX512Float32
@@ -110,8 +155,14 @@ func init() {
 	assembly[dot.AVX512].float32.operators[GreaterOrEqual] = combineGreaterOrEqualAVX512Float32
 	assembly[dot.AVX512].float32.operators[Equal] = combineEqualAVX512Float32
 	assembly[dot.AVX512].float32.operators[Select] = combineSelectAVX512Float32
+	assembly[dot.AVX512].float32.operators[Pow] = combinePowAVX512Float32
+	assembly[dot.AVX512].float32.operators[IsGreater] = combineIsGreaterAVX512Float32
+	assembly[dot.AVX512].float32.operators[IsGreaterOrEqual] = combineIsGreaterOrEqualAVX512Float32
+	assembly[dot.AVX512].float32.operators[IsEqual] = combineIsEqualAVX512Float32
 	assembly[dot.AVX512].float32.affine = affineAVX512Float32
 	assembly[dot.AVX512].float32.affineReLU = affineReLUAVX512Float32
+	assembly[dot.AVX512].float64.waves[0] = sinAVX512Float64
+	assembly[dot.AVX512].float64.waves[1] = cosAVX512Float64
 	assembly[dot.AVX512].float64.functions[Step] = applyStepAVX512Float64
 	assembly[dot.AVX512].float64.functions[StrictStep] = applyStrictStepAVX512Float64
 	assembly[dot.AVX512].float64.functions[ReLU] = applyReLUAVX512Float64
@@ -135,6 +186,13 @@ func init() {
 	assembly[dot.AVX512].float64.functions[SiLU] = applySiLUAVX512Float64
 	assembly[dot.AVX512].float64.functions[Softplus] = applySoftplusAVX512Float64
 	assembly[dot.AVX512].float64.functions[Mish] = applyMishAVX512Float64
+	assembly[dot.AVX512].float64.functions[Floor] = applyFloorAVX512Float64
+	assembly[dot.AVX512].float64.functions[Ceil] = applyCeilAVX512Float64
+	assembly[dot.AVX512].float64.functions[Round] = applyRoundAVX512Float64
+	assembly[dot.AVX512].float64.functions[Trunc] = applyTruncAVX512Float64
+	assembly[dot.AVX512].float64.functions[ToFloat16] = applyToFloat16AVX512Float64
+	assembly[dot.AVX512].float64.functions[ToBFloat16] = applyToBFloat16AVX512Float64
+	assembly[dot.AVX512].float64.functions[ToFloat32] = applyToFloat32AVX512Float64
 	assembly[dot.AVX512].float64.operators[Add] = combineAddAVX512Float64
 	assembly[dot.AVX512].float64.operators[Sub] = combineSubAVX512Float64
 	assembly[dot.AVX512].float64.operators[Mul] = combineMulAVX512Float64
@@ -145,9 +203,34 @@ func init() {
 	assembly[dot.AVX512].float64.operators[GreaterOrEqual] = combineGreaterOrEqualAVX512Float64
 	assembly[dot.AVX512].float64.operators[Equal] = combineEqualAVX512Float64
 	assembly[dot.AVX512].float64.operators[Select] = combineSelectAVX512Float64
+	assembly[dot.AVX512].float64.operators[Pow] = combinePowAVX512Float64
+	assembly[dot.AVX512].float64.operators[IsGreater] = combineIsGreaterAVX512Float64
+	assembly[dot.AVX512].float64.operators[IsGreaterOrEqual] = combineIsGreaterOrEqualAVX512Float64
+	assembly[dot.AVX512].float64.operators[IsEqual] = combineIsEqualAVX512Float64
 	assembly[dot.AVX512].float64.affine = affineAVX512Float64
 	assembly[dot.AVX512].float64.affineReLU = affineReLUAVX512Float64
 }
+
+//go:noescape
+func applyRoughTanhAVX2Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoughSigmoidAVX2Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoughSiLUAVX2Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoughGELUAVX2Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoughGELUTanhAVX2Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func sinAVX2Float32(dst, src *float32, n int) (left float32)
+
+//go:noescape
+func cosAVX2Float32(dst, src *float32, n int) (left float32)
 
 //go:noescape
 func applyStepAVX2Float32(dst, src *float32, n int, a, b float32)
@@ -219,6 +302,27 @@ func applySoftplusAVX2Float32(dst, src *float32, n int, a, b float32)
 func applyMishAVX2Float32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
+func applyFloorAVX2Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyCeilAVX2Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoundAVX2Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyTruncAVX2Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyToFloat16AVX2Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyToBFloat16AVX2Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyToFloat32AVX2Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
 func combineAddAVX2Float32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
@@ -249,10 +353,28 @@ func combineEqualAVX2Float32(dst, a, b, c *float32, width, rows, aStride, bStrid
 func combineSelectAVX2Float32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
+func combinePowAVX2Float32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsGreaterAVX2Float32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsGreaterOrEqualAVX2Float32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsEqualAVX2Float32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
 func affineAVX2Float32(dst, src, shift, scale, offset *float32, width, rows int)
 
 //go:noescape
 func affineReLUAVX2Float32(dst, src, shift, scale, offset *float32, width, rows int)
+
+//go:noescape
+func sinAVX2Float64(dst, src *float64, n int) (left float64)
+
+//go:noescape
+func cosAVX2Float64(dst, src *float64, n int) (left float64)
 
 //go:noescape
 func applyStepAVX2Float64(dst, src *float64, n int, a, b float64)
@@ -324,6 +446,27 @@ func applySoftplusAVX2Float64(dst, src *float64, n int, a, b float64)
 func applyMishAVX2Float64(dst, src *float64, n int, a, b float64)
 
 //go:noescape
+func applyFloorAVX2Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyCeilAVX2Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyRoundAVX2Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyTruncAVX2Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyToFloat16AVX2Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyToBFloat16AVX2Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyToFloat32AVX2Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
 func combineAddAVX2Float64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
@@ -354,10 +497,43 @@ func combineEqualAVX2Float64(dst, a, b, c *float64, width, rows, aStride, bStrid
 func combineSelectAVX2Float64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
+func combinePowAVX2Float64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsGreaterAVX2Float64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsGreaterOrEqualAVX2Float64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsEqualAVX2Float64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
 func affineAVX2Float64(dst, src, shift, scale, offset *float64, width, rows int)
 
 //go:noescape
 func affineReLUAVX2Float64(dst, src, shift, scale, offset *float64, width, rows int)
+
+//go:noescape
+func applyRoughTanhAVX512Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoughSigmoidAVX512Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoughSiLUAVX512Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoughGELUAVX512Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoughGELUTanhAVX512Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func sinAVX512Float32(dst, src *float32, n int) (left float32)
+
+//go:noescape
+func cosAVX512Float32(dst, src *float32, n int) (left float32)
 
 //go:noescape
 func applyStepAVX512Float32(dst, src *float32, n int, a, b float32)
@@ -429,6 +605,27 @@ func applySoftplusAVX512Float32(dst, src *float32, n int, a, b float32)
 func applyMishAVX512Float32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
+func applyFloorAVX512Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyCeilAVX512Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoundAVX512Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyTruncAVX512Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyToFloat16AVX512Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyToBFloat16AVX512Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyToFloat32AVX512Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
 func combineAddAVX512Float32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
@@ -459,10 +656,28 @@ func combineEqualAVX512Float32(dst, a, b, c *float32, width, rows, aStride, bStr
 func combineSelectAVX512Float32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
+func combinePowAVX512Float32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsGreaterAVX512Float32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsGreaterOrEqualAVX512Float32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsEqualAVX512Float32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
 func affineAVX512Float32(dst, src, shift, scale, offset *float32, width, rows int)
 
 //go:noescape
 func affineReLUAVX512Float32(dst, src, shift, scale, offset *float32, width, rows int)
+
+//go:noescape
+func sinAVX512Float64(dst, src *float64, n int) (left float64)
+
+//go:noescape
+func cosAVX512Float64(dst, src *float64, n int) (left float64)
 
 //go:noescape
 func applyStepAVX512Float64(dst, src *float64, n int, a, b float64)
@@ -534,6 +749,27 @@ func applySoftplusAVX512Float64(dst, src *float64, n int, a, b float64)
 func applyMishAVX512Float64(dst, src *float64, n int, a, b float64)
 
 //go:noescape
+func applyFloorAVX512Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyCeilAVX512Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyRoundAVX512Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyTruncAVX512Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyToFloat16AVX512Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyToBFloat16AVX512Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyToFloat32AVX512Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
 func combineAddAVX512Float64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
@@ -562,6 +798,18 @@ func combineEqualAVX512Float64(dst, a, b, c *float64, width, rows, aStride, bStr
 
 //go:noescape
 func combineSelectAVX512Float64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combinePowAVX512Float64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsGreaterAVX512Float64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsGreaterOrEqualAVX512Float64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsEqualAVX512Float64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
 func affineAVX512Float64(dst, src, shift, scale, offset *float64, width, rows int)

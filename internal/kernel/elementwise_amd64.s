@@ -4,113 +4,1107 @@
 
 #include "textflag.h"
 
-// func applyStepAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
-// Requires: AVX
-TEXT ·applyStepAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+// func applyRoughTanhAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·applyRoughTanhAVX2Float32(SB), NOSPLIT, $0-32
+	LEAQ    tanhRamp8<>+0(SB), AX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	MOVQ    n+16(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	CMPQ    AX, $+8
+	JLT     loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x1d, Y1, Y0, Y1
-	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPS       $0x04, Y3, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VCMPPS       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+whole1:
+	VMOVUPS (DX), Y5
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y6
+	VBROADCASTSS bits40c80000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VBROADCASTSS bits40000000<>+0(SB), Y7
+	VBROADCASTSS bits40991687<>+0(SB), Y8
+	VFMADD231PS  Y6, Y8, Y7
+	VPSRLD       $0x16, Y7, Y7
+	VPERMPS      Y4, Y7, Y8
+	VPERMPS      Y3, Y7, Y9
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y6, Y9
+	VPERMPS      Y2, Y7, Y8
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y9, Y6, Y8
+	VPERMPS      Y1, Y7, Y9
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y6, Y9
+	VPERMPS      Y0, Y7, Y7
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y9, Y6, Y7
+	VBROADCASTSS bits80000000<>+0(SB), Y6
+	VANDPS       Y5, Y6, Y6
+	VORPS        Y7, Y6, Y6
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y6, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
-	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y5, Y5, Y5
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X5
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
-	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVDDUP X5, X5
+	VMOVLPS  -8(SI), X5, X5
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
-	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (DX), Y5, Y5
 
 part3:
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x1d, Y1, Y0, Y1
-	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPS       $0x04, Y3, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VCMPPS       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X6, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y6, X0
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X0, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
+
+DATA tanhRamp8<>+0(SB)/8, $0x39379e9b00000000
+DATA tanhRamp8<>+8(SB)/8, $0xbd7a6b28bb19dd21
+DATA tanhRamp8<>+16(SB)/8, $0x3e28ac09be1a50aa
+DATA tanhRamp8<>+24(SB)/8, $0x3f78ce313f35e87f
+DATA tanhRamp8<>+32(SB)/8, $0x3f7f32f43f7ffec3
+DATA tanhRamp8<>+40(SB)/8, $0x3fa516863f81f39f
+DATA tanhRamp8<>+48(SB)/8, $0x3f7e6c523fcafd51
+DATA tanhRamp8<>+56(SB)/8, $0x3c8f653c3e852f6f
+DATA tanhRamp8<>+64(SB)/8, $0x3cb836b63a59d923
+DATA tanhRamp8<>+72(SB)/8, $0xbf032d4bbcd6d153
+DATA tanhRamp8<>+80(SB)/8, $0xbeec657cbf6194aa
+DATA tanhRamp8<>+88(SB)/8, $0xbb85a934bdb65017
+DATA tanhRamp8<>+96(SB)/8, $0xbed4cf26beb0a98d
+DATA tanhRamp8<>+104(SB)/8, $0x3cd92252beb8bf46
+DATA tanhRamp8<>+112(SB)/8, $0x3dc9b0613e6d098d
+DATA tanhRamp8<>+120(SB)/8, $0x39dc40813c607186
+DATA tanhRamp8<>+128(SB)/8, $0x3e2124ef3d8802b6
+DATA tanhRamp8<>+136(SB)/8, $0x3c9ab4803e0b49aa
+DATA tanhRamp8<>+144(SB)/8, $0xbc0471afbcc4adc2
+DATA tanhRamp8<>+152(SB)/8, $0xb786d39cba511489
+GLOBL tanhRamp8<>(SB), RODATA|NOPTR, $160
+
+DATA bits7fffffff<>+0(SB)/4, $0x7fffffff
+GLOBL bits7fffffff<>(SB), RODATA|NOPTR, $4
+
+DATA bits40c80000<>+0(SB)/4, $0x40c80000
+GLOBL bits40c80000<>(SB), RODATA|NOPTR, $4
+
+DATA bits40000000<>+0(SB)/4, $0x40000000
+GLOBL bits40000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits40991687<>+0(SB)/4, $0x40991687
+GLOBL bits40991687<>(SB), RODATA|NOPTR, $4
+
+DATA bits80000000<>+0(SB)/4, $0x80000000
+GLOBL bits80000000<>(SB), RODATA|NOPTR, $4
+
+// func applyRoughSigmoidAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·applyRoughSigmoidAVX2Float32(SB), NOSPLIT, $0-32
+	LEAQ    sigmoidRamp8<>+0(SB), AX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	MOVQ    n+16(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	CMPQ    AX, $+8
+	JLT     loadTail3
+
+whole1:
+	VMOVUPS (DX), Y5
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y6
+	VBROADCASTSS bits41400000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VBROADCASTSS bits40000000<>+0(SB), Y7
+	VBROADCASTSS bits401f7777<>+0(SB), Y8
+	VFMADD231PS  Y6, Y8, Y7
+	VPSRLD       $0x16, Y7, Y7
+	VPERMPS      Y4, Y7, Y8
+	VPERMPS      Y3, Y7, Y9
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y6, Y9
+	VPERMPS      Y2, Y7, Y8
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y9, Y6, Y8
+	VPERMPS      Y1, Y7, Y9
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y6, Y9
+	VPERMPS      Y0, Y7, Y7
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y9, Y6, Y7
+	VBROADCASTSS bits3f000000<>+0(SB), Y6
+	VMINPS       Y7, Y6, Y6
+	VBROADCASTSS bits80000000<>+0(SB), Y7
+	VANDPS       Y5, Y7, Y7
+	VORPS        Y6, Y7, Y7
+	VBROADCASTSS bits3f000000<>+0(SB), Y5
+	VADDPS       Y5, Y7, Y5
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y5, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
+
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y5, Y5, Y5
+	TESTQ  $0x00000004, BX
+	JEQ    part1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X5
+
+part1:
+	TESTQ    $0x00000008, BX
+	JEQ      part2
+	VMOVDDUP X5, X5
+	VMOVLPS  -8(SI), X5, X5
+
+part2:
+	TESTQ       $0x00000010, BX
+	JEQ         part3
+	VINSERTF128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (DX), Y5, Y5
+
+part3:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X5, X0
+	TESTQ        $0x00000010, AX
+	JEQ          part4
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $+16, CX
+
+part4:
+	TESTQ    $0x00000008, AX
+	JEQ      part5
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $+8, CX
+
+part5:
+	TESTQ  $0x00000004, AX
+	JEQ    part6
+	VMOVSS X0, (CX)
+
+part6:
+done5:
+	VZEROUPPER
+	RET
+
+DATA sigmoidRamp8<>+0(SB)/8, $0x389f6be900000000
+DATA sigmoidRamp8<>+8(SB)/8, $0xbcd38c32ba4b5b67
+DATA sigmoidRamp8<>+16(SB)/8, $0x3d62b2d6bd9c8ae4
+DATA sigmoidRamp8<>+24(SB)/8, $0x3ef7428f3ea9c0f1
+DATA sigmoidRamp8<>+32(SB)/8, $0x3e7f47b23e7ffef1
+DATA sigmoidRamp8<>+40(SB)/8, $0x3ea041e23e813ec8
+DATA sigmoidRamp8<>+48(SB)/8, $0x3e8a99f83ecbba01
+DATA sigmoidRamp8<>+56(SB)/8, $0x3bb023323da00b97
+DATA sigmoidRamp8<>+64(SB)/8, $0x3b2b13f638c1bf66
+DATA sigmoidRamp8<>+72(SB)/8, $0xbd69aed4bac6304f
+DATA sigmoidRamp8<>+80(SB)/8, $0xbd843855bde3071c
+DATA sigmoidRamp8<>+88(SB)/8, $0xba25070dbc628dac
+DATA sigmoidRamp8<>+96(SB)/8, $0xbcd2fcddbcb03782
+DATA sigmoidRamp8<>+104(SB)/8, $0xba27c407bcc0da27
+DATA sigmoidRamp8<>+112(SB)/8, $0x3be845eb3c6f88d3
+DATA sigmoidRamp8<>+120(SB)/8, $0x380776ee3a90688d
+DATA sigmoidRamp8<>+128(SB)/8, $0x3b9e28083b02f5a3
+DATA sigmoidRamp8<>+136(SB)/8, $0x3a6469ad3b92001d
+DATA sigmoidRamp8<>+144(SB)/8, $0xb99d6053ba47e012
+DATA sigmoidRamp8<>+152(SB)/8, $0xb522fd21b80b7440
+GLOBL sigmoidRamp8<>(SB), RODATA|NOPTR, $160
+
+DATA bits41400000<>+0(SB)/4, $0x41400000
+GLOBL bits41400000<>(SB), RODATA|NOPTR, $4
+
+DATA bits401f7777<>+0(SB)/4, $0x401f7777
+GLOBL bits401f7777<>(SB), RODATA|NOPTR, $4
+
+DATA bits3f000000<>+0(SB)/4, $0x3f000000
+GLOBL bits3f000000<>(SB), RODATA|NOPTR, $4
+
+// func applyRoughSiLUAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·applyRoughSiLUAVX2Float32(SB), NOSPLIT, $0-32
+	LEAQ    sigmoidRamp8<>+0(SB), AX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	MOVQ    n+16(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	CMPQ    AX, $+8
+	JLT     loadTail3
+
+whole1:
+	VMOVUPS (DX), Y5
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y6
+	VBROADCASTSS bits41400000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VBROADCASTSS bits40000000<>+0(SB), Y7
+	VBROADCASTSS bits401f7777<>+0(SB), Y8
+	VFMADD231PS  Y6, Y8, Y7
+	VPSRLD       $0x16, Y7, Y7
+	VPERMPS      Y4, Y7, Y8
+	VPERMPS      Y3, Y7, Y9
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y6, Y9
+	VPERMPS      Y2, Y7, Y8
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y9, Y6, Y8
+	VPERMPS      Y1, Y7, Y9
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y6, Y9
+	VPERMPS      Y0, Y7, Y7
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y9, Y6, Y7
+	VBROADCASTSS bits3f000000<>+0(SB), Y6
+	VMINPS       Y7, Y6, Y6
+	VBROADCASTSS bits80000000<>+0(SB), Y7
+	VANDPS       Y5, Y7, Y7
+	VORPS        Y6, Y7, Y7
+	VBROADCASTSS bits3f000000<>+0(SB), Y6
+	VADDPS       Y6, Y7, Y6
+	VBROADCASTSS bitsff7fffff<>+0(SB), Y7
+	VMAXPS       Y5, Y7, Y5
+	VMULPS       Y6, Y5, Y5
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y5, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
+
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y5, Y5, Y5
+	TESTQ  $0x00000004, BX
+	JEQ    part1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X5
+
+part1:
+	TESTQ    $0x00000008, BX
+	JEQ      part2
+	VMOVDDUP X5, X5
+	VMOVLPS  -8(SI), X5, X5
+
+part2:
+	TESTQ       $0x00000010, BX
+	JEQ         part3
+	VINSERTF128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (DX), Y5, Y5
+
+part3:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X5, X0
+	TESTQ        $0x00000010, AX
+	JEQ          part4
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $+16, CX
+
+part4:
+	TESTQ    $0x00000008, AX
+	JEQ      part5
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $+8, CX
+
+part5:
+	TESTQ  $0x00000004, AX
+	JEQ    part6
+	VMOVSS X0, (CX)
+
+part6:
+done5:
+	VZEROUPPER
+	RET
+
+DATA bitsff7fffff<>+0(SB)/4, $0xff7fffff
+GLOBL bitsff7fffff<>(SB), RODATA|NOPTR, $4
+
+// func applyRoughGELUAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·applyRoughGELUAVX2Float32(SB), NOSPLIT, $0-32
+	LEAQ    normalRamp8<>+0(SB), AX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	MOVQ    n+16(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	CMPQ    AX, $+8
+	JLT     loadTail3
+
+whole1:
+	VMOVUPS (DX), Y5
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y6
+	VBROADCASTSS bits40900000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VBROADCASTSS bits40000000<>+0(SB), Y7
+	VBROADCASTSS bits40d49f4a<>+0(SB), Y8
+	VFMADD231PS  Y6, Y8, Y7
+	VPSRLD       $0x16, Y7, Y7
+	VPERMPS      Y4, Y7, Y8
+	VPERMPS      Y3, Y7, Y9
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y6, Y9
+	VPERMPS      Y2, Y7, Y8
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y9, Y6, Y8
+	VPERMPS      Y1, Y7, Y9
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y6, Y9
+	VPERMPS      Y0, Y7, Y7
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y9, Y6, Y7
+	VBROADCASTSS bits3f000000<>+0(SB), Y6
+	VMINPS       Y7, Y6, Y6
+	VBROADCASTSS bits80000000<>+0(SB), Y7
+	VANDPS       Y5, Y7, Y7
+	VORPS        Y6, Y7, Y7
+	VBROADCASTSS bits3f000000<>+0(SB), Y6
+	VADDPS       Y6, Y7, Y6
+	VBROADCASTSS bitsff7fffff<>+0(SB), Y7
+	VMAXPS       Y5, Y7, Y5
+	VMULPS       Y6, Y5, Y5
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y5, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
+
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y5, Y5, Y5
+	TESTQ  $0x00000004, BX
+	JEQ    part1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X5
+
+part1:
+	TESTQ    $0x00000008, BX
+	JEQ      part2
+	VMOVDDUP X5, X5
+	VMOVLPS  -8(SI), X5, X5
+
+part2:
+	TESTQ       $0x00000010, BX
+	JEQ         part3
+	VINSERTF128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (DX), Y5, Y5
+
+part3:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X5, X0
+	TESTQ        $0x00000010, AX
+	JEQ          part4
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $+16, CX
+
+part4:
+	TESTQ    $0x00000008, AX
+	JEQ      part5
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $+8, CX
+
+part5:
+	TESTQ  $0x00000004, AX
+	JEQ    part6
+	VMOVSS X0, (CX)
+
+part6:
+done5:
+	VZEROUPPER
+	RET
+
+DATA normalRamp8<>+0(SB)/8, $0x369a839800000000
+DATA normalRamp8<>+8(SB)/8, $0x3a01808238e22eb1
+DATA normalRamp8<>+16(SB)/8, $0xbdbcb4b3bc0992dd
+DATA normalRamp8<>+24(SB)/8, $0x3eba85debdf253bf
+DATA normalRamp8<>+32(SB)/8, $0x3ecc33e63ecc421c
+DATA normalRamp8<>+40(SB)/8, $0x3eca31013ecb972e
+DATA normalRamp8<>+48(SB)/8, $0x3f2637803edbce26
+DATA normalRamp8<>+56(SB)/8, $0x3e018ad83f38809d
+DATA normalRamp8<>+64(SB)/8, $0x3a8528f537cde3e3
+DATA normalRamp8<>+72(SB)/8, $0x3c5ef8c53bce1ed0
+DATA normalRamp8<>+80(SB)/8, $0xbe82714ebd1520c4
+DATA normalRamp8<>+88(SB)/8, $0xbd35982fbea4060a
+DATA normalRamp8<>+96(SB)/8, $0xbd91c842bd8925dd
+DATA normalRamp8<>+104(SB)/8, $0xbdb95f13bda761d4
+DATA normalRamp8<>+112(SB)/8, $0x3d1fc6f0bd6df193
+DATA normalRamp8<>+120(SB)/8, $0x3be2b53d3d8390e0
+DATA normalRamp8<>+128(SB)/8, $0x3c308c1d3b721a45
+DATA normalRamp8<>+136(SB)/8, $0x3cbb30ac3c9a9323
+DATA normalRamp8<>+144(SB)/8, $0xbab5878f3c74b119
+DATA normalRamp8<>+152(SB)/8, $0xb9d492cebba061b0
+GLOBL normalRamp8<>(SB), RODATA|NOPTR, $160
+
+DATA bits40900000<>+0(SB)/4, $0x40900000
+GLOBL bits40900000<>(SB), RODATA|NOPTR, $4
+
+DATA bits40d49f4a<>+0(SB)/4, $0x40d49f4a
+GLOBL bits40d49f4a<>(SB), RODATA|NOPTR, $4
+
+// func applyRoughGELUTanhAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·applyRoughGELUTanhAVX2Float32(SB), NOSPLIT, $0-32
+	LEAQ    normalByTanhRamp8<>+0(SB), AX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	MOVQ    n+16(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	CMPQ    AX, $+8
+	JLT     loadTail3
+
+whole1:
+	VMOVUPS (DX), Y5
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y6
+	VBROADCASTSS bits40880000<>+0(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VBROADCASTSS bits40000000<>+0(SB), Y7
+	VBROADCASTSS bits40e12121<>+0(SB), Y8
+	VFMADD231PS  Y6, Y8, Y7
+	VPSRLD       $0x16, Y7, Y7
+	VPERMPS      Y4, Y7, Y8
+	VPERMPS      Y3, Y7, Y9
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y6, Y9
+	VPERMPS      Y2, Y7, Y8
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y9, Y6, Y8
+	VPERMPS      Y1, Y7, Y9
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y6, Y9
+	VPERMPS      Y0, Y7, Y7
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y9, Y6, Y7
+	VBROADCASTSS bits3f000000<>+0(SB), Y6
+	VMINPS       Y7, Y6, Y6
+	VBROADCASTSS bits80000000<>+0(SB), Y7
+	VANDPS       Y5, Y7, Y7
+	VORPS        Y6, Y7, Y7
+	VBROADCASTSS bits3f000000<>+0(SB), Y6
+	VADDPS       Y6, Y7, Y6
+	VBROADCASTSS bitsff7fffff<>+0(SB), Y7
+	VMAXPS       Y5, Y7, Y5
+	VMULPS       Y6, Y5, Y5
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y5, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
+
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y5, Y5, Y5
+	TESTQ  $0x00000004, BX
+	JEQ    part1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X5
+
+part1:
+	TESTQ    $0x00000008, BX
+	JEQ      part2
+	VMOVDDUP X5, X5
+	VMOVLPS  -8(SI), X5, X5
+
+part2:
+	TESTQ       $0x00000010, BX
+	JEQ         part3
+	VINSERTF128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (DX), Y5, Y5
+
+part3:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X5, X0
+	TESTQ        $0x00000010, AX
+	JEQ          part4
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $+16, CX
+
+part4:
+	TESTQ    $0x00000008, AX
+	JEQ      part5
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $+8, CX
+
+part5:
+	TESTQ  $0x00000004, AX
+	JEQ    part6
+	VMOVSS X0, (CX)
+
+part6:
+done5:
+	VZEROUPPER
+	RET
+
+DATA normalByTanhRamp8<>+0(SB)/8, $0x366f7cfb00000000
+DATA normalByTanhRamp8<>+8(SB)/8, $0x39f382fd38b47ef0
+DATA normalByTanhRamp8<>+16(SB)/8, $0xbd92c1c7bbb7843f
+DATA normalByTanhRamp8<>+24(SB)/8, $0x3e94d1e3be148086
+DATA normalByTanhRamp8<>+32(SB)/8, $0x3ecc36773ecc421f
+DATA normalByTanhRamp8<>+40(SB)/8, $0x3eca47363ecbb221
+DATA normalByTanhRamp8<>+48(SB)/8, $0x3f1a459e3ed6e9ec
+DATA normalByTanhRamp8<>+56(SB)/8, $0x3e5273b23f4297b4
+DATA normalByTanhRamp8<>+64(SB)/8, $0x3a67146037b19123
+DATA normalByTanhRamp8<>+72(SB)/8, $0x3c59734e3bb712e6
+DATA normalByTanhRamp8<>+80(SB)/8, $0xbe5ce090bcc7f89f
+DATA normalByTanhRamp8<>+88(SB)/8, $0xbd9b602ebeaf2f3d
+DATA normalByTanhRamp8<>+96(SB)/8, $0xbd91aa28bd89bcb0
+DATA normalByTanhRamp8<>+104(SB)/8, $0xbdb9a496bda6053c
+DATA normalByTanhRamp8<>+112(SB)/8, $0x3cc9811abd852fe4
+DATA normalByTanhRamp8<>+120(SB)/8, $0x3c4c60653d8e9bf4
+DATA normalByTanhRamp8<>+128(SB)/8, $0x3c2b32c43b69ff9d
+DATA normalByTanhRamp8<>+136(SB)/8, $0x3cbca44e3c97988b
+DATA normalByTanhRamp8<>+144(SB)/8, $0x3a1f65eb3c870534
+DATA normalByTanhRamp8<>+152(SB)/8, $0xba49f769bbb0e39c
+GLOBL normalByTanhRamp8<>(SB), RODATA|NOPTR, $160
+
+DATA bits40880000<>+0(SB)/4, $0x40880000
+GLOBL bits40880000<>(SB), RODATA|NOPTR, $4
+
+DATA bits40e12121<>+0(SB)/4, $0x40e12121
+GLOBL bits40e12121<>(SB), RODATA|NOPTR, $4
+
+// func sinAVX2Float32(dst *float32, src *float32, n int) (left float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·sinAVX2Float32(SB), NOSPLIT, $0-28
+	VXORPS Y0, Y0, Y0
+	MOVQ   n+16(FP), AX
+	MOVQ   dst+0(FP), CX
+	MOVQ   src+8(FP), DX
+	CMPQ   AX, $+8
+	JLT    loadTail3
+
+whole1:
+	VMOVUPS (DX), Y1
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS bits48000000<>+0(SB), Y3
+	VCMPPS       $0x1e, Y3, Y2, Y2
+	VBROADCASTSS bits3f800000<>+0(SB), Y3
+	VBLENDVPS    Y2, Y3, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSS bits7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS bits4b400000<>+0(SB), Y4
+	VBROADCASTSS bits3f22f983<>+0(SB), Y5
+	VFMADD231PS  Y3, Y5, Y4
+	VBROADCASTSS bits4b400000<>+0(SB), Y5
+	VSUBPS       Y5, Y4, Y5
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS bitsbfc90fdb<>+0(SB), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS bits333bbd2e<>+0(SB), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS bits26f72ced<>+0(SB), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VMULPS       Y3, Y3, Y5
+	VMULPS       Y3, Y5, Y6
+	VBROADCASTSS bits3c0885e4<>+0(SB), Y7
+	VBROADCASTSS bitsb94d4b7c<>+0(SB), Y8
+	VFMADD231PS  Y8, Y5, Y7
+	VBROADCASTSS bitsbe2aaaa9<>+0(SB), Y8
+	VFMADD231PS  Y7, Y5, Y8
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y6, Y8, Y3
+	VBROADCASTSS bitsbab606af<>+0(SB), Y6
+	VBROADCASTSS bits37cd1c8b<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS bits3d2aaaa6<>+0(SB), Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS bitsbf000000<>+0(SB), Y6
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS bits3f800000<>+0(SB), Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VPSLLD       $0x1f, Y4, Y5
+	VBROADCASTSS bits3f800000<>+0(SB), Y6
+	VORPS        Y6, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VCMPPS       $0x11, Y6, Y5, Y5
+	VBLENDVPS    Y5, Y7, Y3, Y3
+	VPSLLD       $0x1e, Y4, Y4
+	VXORPS       Y1, Y4, Y4
+	VBROADCASTSS bits80000000<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VXORPS       Y4, Y3, Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y1, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
+
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y1, Y1, Y1
+	TESTQ  $0x00000004, BX
+	JEQ    part1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X1
+
+part1:
+	TESTQ    $0x00000008, BX
+	JEQ      part2
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(SI), X1, X1
+
+part2:
+	TESTQ       $0x00000010, BX
+	JEQ         part3
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (DX), Y1, Y1
+
+part3:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X1, X2
+	TESTQ        $0x00000010, AX
+	JEQ          part4
+	VMOVUPS      X2, (CX)
+	VEXTRACTF128 $0x01, Y1, X2
+	ADDQ         $+16, CX
+
+part4:
+	TESTQ    $0x00000008, AX
+	JEQ      part5
+	VMOVLPS  X2, (CX)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $+8, CX
+
+part5:
+	TESTQ  $0x00000004, AX
+	JEQ    part6
+	VMOVSS X2, (CX)
+
+part6:
+done5:
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, left+24(FP)
+	VZEROUPPER
+	RET
+
+DATA bits48000000<>+0(SB)/4, $0x48000000
+GLOBL bits48000000<>(SB), RODATA|NOPTR, $4
 
 DATA bits3f800000<>+0(SB)/4, $0x3f800000
 GLOBL bits3f800000<>(SB), RODATA|NOPTR, $4
 
+DATA bits4b400000<>+0(SB)/4, $0x4b400000
+GLOBL bits4b400000<>(SB), RODATA|NOPTR, $4
+
+DATA bits3f22f983<>+0(SB)/4, $0x3f22f983
+GLOBL bits3f22f983<>(SB), RODATA|NOPTR, $4
+
+DATA bitsbfc90fdb<>+0(SB)/4, $0xbfc90fdb
+GLOBL bitsbfc90fdb<>(SB), RODATA|NOPTR, $4
+
+DATA bits333bbd2e<>+0(SB)/4, $0x333bbd2e
+GLOBL bits333bbd2e<>(SB), RODATA|NOPTR, $4
+
+DATA bits26f72ced<>+0(SB)/4, $0x26f72ced
+GLOBL bits26f72ced<>(SB), RODATA|NOPTR, $4
+
+DATA bits3c0885e4<>+0(SB)/4, $0x3c0885e4
+GLOBL bits3c0885e4<>(SB), RODATA|NOPTR, $4
+
+DATA bitsb94d4b7c<>+0(SB)/4, $0xb94d4b7c
+GLOBL bitsb94d4b7c<>(SB), RODATA|NOPTR, $4
+
+DATA bitsbe2aaaa9<>+0(SB)/4, $0xbe2aaaa9
+GLOBL bitsbe2aaaa9<>(SB), RODATA|NOPTR, $4
+
+DATA bitsbab606af<>+0(SB)/4, $0xbab606af
+GLOBL bitsbab606af<>(SB), RODATA|NOPTR, $4
+
+DATA bits37cd1c8b<>+0(SB)/4, $0x37cd1c8b
+GLOBL bits37cd1c8b<>(SB), RODATA|NOPTR, $4
+
+DATA bits3d2aaaa6<>+0(SB)/4, $0x3d2aaaa6
+GLOBL bits3d2aaaa6<>(SB), RODATA|NOPTR, $4
+
+DATA bitsbf000000<>+0(SB)/4, $0xbf000000
+GLOBL bitsbf000000<>(SB), RODATA|NOPTR, $4
+
+// func cosAVX2Float32(dst *float32, src *float32, n int) (left float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·cosAVX2Float32(SB), NOSPLIT, $0-28
+	VXORPS Y0, Y0, Y0
+	MOVQ   n+16(FP), AX
+	MOVQ   dst+0(FP), CX
+	MOVQ   src+8(FP), DX
+	CMPQ   AX, $+8
+	JLT    loadTail3
+
+whole1:
+	VMOVUPS (DX), Y1
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS bits48000000<>+0(SB), Y3
+	VCMPPS       $0x1e, Y3, Y2, Y2
+	VBROADCASTSS bits3f800000<>+0(SB), Y3
+	VBLENDVPS    Y2, Y3, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSS bits7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS bits4b400001<>+0(SB), Y4
+	VBROADCASTSS bits3f22f983<>+0(SB), Y5
+	VFMADD231PS  Y3, Y5, Y4
+	VBROADCASTSS bits4b400001<>+0(SB), Y5
+	VSUBPS       Y5, Y4, Y5
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS bitsbfc90fdb<>+0(SB), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS bits333bbd2e<>+0(SB), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVAPS      Y3, Y3
+	VBROADCASTSS bits26f72ced<>+0(SB), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VMULPS       Y3, Y3, Y5
+	VMULPS       Y3, Y5, Y6
+	VBROADCASTSS bits3c0885e4<>+0(SB), Y7
+	VBROADCASTSS bitsb94d4b7c<>+0(SB), Y8
+	VFMADD231PS  Y8, Y5, Y7
+	VBROADCASTSS bitsbe2aaaa9<>+0(SB), Y8
+	VFMADD231PS  Y7, Y5, Y8
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y6, Y8, Y3
+	VBROADCASTSS bitsbab606af<>+0(SB), Y6
+	VBROADCASTSS bits37cd1c8b<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS bits3d2aaaa6<>+0(SB), Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS bitsbf000000<>+0(SB), Y6
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS bits3f800000<>+0(SB), Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VPSLLD       $0x1f, Y4, Y5
+	VBROADCASTSS bits3f800000<>+0(SB), Y6
+	VORPS        Y6, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VCMPPS       $0x11, Y6, Y5, Y5
+	VBLENDVPS    Y5, Y7, Y3, Y3
+	VPSLLD       $0x1e, Y4, Y4
+	VBROADCASTSS bits80000000<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y4
+	VXORPS       Y4, Y3, Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y1, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
+
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y1, Y1, Y1
+	TESTQ  $0x00000004, BX
+	JEQ    part1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X1
+
+part1:
+	TESTQ    $0x00000008, BX
+	JEQ      part2
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(SI), X1, X1
+
+part2:
+	TESTQ       $0x00000010, BX
+	JEQ         part3
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (DX), Y1, Y1
+
+part3:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X1, X2
+	TESTQ        $0x00000010, AX
+	JEQ          part4
+	VMOVUPS      X2, (CX)
+	VEXTRACTF128 $0x01, Y1, X2
+	ADDQ         $+16, CX
+
+part4:
+	TESTQ    $0x00000008, AX
+	JEQ      part5
+	VMOVLPS  X2, (CX)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $+8, CX
+
+part5:
+	TESTQ  $0x00000004, AX
+	JEQ    part6
+	VMOVSS X2, (CX)
+
+part6:
+done5:
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPERMILPS  $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVSS     X0, left+24(FP)
+	VZEROUPPER
+	RET
+
+DATA bits4b400001<>+0(SB)/4, $0x4b400001
+GLOBL bits4b400001<>(SB), RODATA|NOPTR, $4
+
+// func applyStepAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX
+TEXT ·applyStepAVX2Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VXORPS       Y1, Y1, Y1
+	VCMPPS       $0x1d, Y1, Y0, Y1
+	VBROADCASTSS bits3f800000<>+0(SB), Y2
+	VXORPS       Y3, Y3, Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VCMPPS       $0x04, Y3, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VCMPPS       $0x04, Y0, Y0, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
+
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, BX
+	JEQ    part1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
+
+part1:
+	TESTQ    $0x00000008, BX
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part2:
+	TESTQ       $0x00000010, BX
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part3:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part4
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part4:
+	TESTQ    $0x00000008, AX
+	JEQ      part5
+	VMOVLPS  X1, (CX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, CX
+
+part5:
+	TESTQ  $0x00000004, AX
+	JEQ    part6
+	VMOVSS X1, (CX)
+
+part6:
+done5:
+	VZEROUPPER
+	RET
+
 // func applyStrictStepAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX
 TEXT ·applyStrictStepAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VXORPS       Y1, Y1, Y1
 	VCMPPS       $0x1e, Y1, Y0, Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
@@ -123,147 +1117,146 @@ loop2:
 	VBLENDVPS    Y2, Y3, Y1, Y1
 	VCMPPS       $0x04, Y0, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x1e, Y1, Y0, Y1
-	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPS       $0x04, Y3, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VCMPPS       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applyReLUAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX
 TEXT ·applyReLUAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS   (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VXORPS    Y1, Y1, Y1
 	VCMPPS    $0x12, Y1, Y0, Y1
 	VXORPS    Y2, Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
-	VMOVUPS   Y0, (AX)
-	ADDQ      $+32, AX
+	CMPQ      AX, $+8
+	JLT       storeTail4
+	VMOVUPS   Y0, (CX)
 	ADDQ      $+32, CX
-	SUBQ      $+8, DX
-	JGE       loop2
-	ADDQ      $+8, DX
+	ADDQ      $+32, DX
+	ADDQ      $-8, AX
+	CMPQ      AX, $+8
+	JGE       whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x12, Y1, Y0, Y1
-	VXORPS       Y2, Y2, Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -271,76 +1264,80 @@ skip3:
 // Requires: AVX
 TEXT ·applyLeakyReLUAVX2Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Y0
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+8
-	JLT          skip1
-	ADDQ         $-8, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+8
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS   (CX), Y1
+whole1:
+	VMOVUPS (DX), Y1
+
+compute2:
 	VMULPS    Y0, Y1, Y2
 	VXORPS    Y3, Y3, Y3
 	VCMPPS    $0x11, Y3, Y1, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
-	VMOVUPS   Y1, (AX)
-	ADDQ      $+32, AX
+	CMPQ      AX, $+8
+	JLT       storeTail4
+	VMOVUPS   Y1, (CX)
 	ADDQ      $+32, CX
-	SUBQ      $+8, DX
-	JGE       loop2
-	ADDQ      $+8, DX
+	ADDQ      $+32, DX
+	ADDQ      $-8, AX
+	CMPQ      AX, $+8
+	JGE       whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X1
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(BX), X1, X1
+	VMOVLPS  -8(SI), X1, X1
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X1, Y1, Y1
-	VINSERTF128 $0x00, (CX), Y1, Y1
+	VINSERTF128 $0x00, (DX), Y1, Y1
 
 part3:
-	VMULPS       Y0, Y1, Y0
-	VXORPS       Y2, Y2, Y2
-	VCMPPS       $0x11, Y2, Y1, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X0, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -349,76 +1346,80 @@ skip3:
 TEXT ·applyClipAVX2Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Y0
 	VBROADCASTSS b+28(FP), Y1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+8
-	JLT          skip1
-	ADDQ         $-8, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+8
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS (CX), Y2
+whole1:
+	VMOVUPS (DX), Y2
+
+compute2:
 	VMAXPS  Y2, Y0, Y2
 	VMINPS  Y2, Y1, Y2
 	VXORPS  Y3, Y3, Y3
 	VADDPS  Y3, Y2, Y2
-	VMOVUPS Y2, (AX)
-	ADDQ    $+32, AX
+	CMPQ    AX, $+8
+	JLT     storeTail4
+	VMOVUPS Y2, (CX)
 	ADDQ    $+32, CX
-	SUBQ    $+8, DX
-	JGE     loop2
-	ADDQ    $+8, DX
+	ADDQ    $+32, DX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X2
+	ADDQ   $-4, SI
+	VMOVSS (SI), X2
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(BX), X2, X2
+	VMOVLPS  -8(SI), X2, X2
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X2, Y2, Y2
-	VINSERTF128 $0x00, (CX), Y2, Y2
+	VINSERTF128 $0x00, (DX), Y2, Y2
 
 part3:
-	VMAXPS       Y2, Y0, Y0
-	VMINPS       Y0, Y1, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X0, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -427,15 +1428,16 @@ skip3:
 TEXT ·applyHardSigmoidAVX2Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Y0
 	VBROADCASTSS b+28(FP), Y1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+8
-	JLT          skip1
-	ADDQ         $-8, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+8
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y2
+whole1:
+	VMOVUPS (DX), Y2
+
+compute2:
 	VMOVAPS      Y1, Y3
 	VFMADD231PS  Y2, Y0, Y3
 	VXORPS       Y2, Y2, Y2
@@ -444,82 +1446,82 @@ loop2:
 	VBLENDVPS    Y2, Y4, Y3, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
 	VMINPS       Y2, Y3, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y2, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X2
+	ADDQ   $-4, SI
+	VMOVSS (SI), X2
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(BX), X2, X2
+	VMOVLPS  -8(SI), X2, X2
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X2, Y2, Y2
-	VINSERTF128 $0x00, (CX), Y2, Y2
+	VINSERTF128 $0x00, (DX), Y2, Y2
 
 part3:
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y2, Y0, Y1
-	VXORPS       Y0, Y0, Y0
-	VCMPPS       $0x12, Y0, Y1, Y0
-	VXORPS       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y2, Y1, Y0
-	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VMINPS       Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X0, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applyHardSwishAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX
 TEXT ·applyHardSwishAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSS bits40400000<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y1
 	VXORPS       Y2, Y2, Y2
@@ -531,70 +1533,66 @@ loop2:
 	VBROADCASTSS bitsff7fffff<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMULPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VBROADCASTSS bits40400000<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y1
-	VXORPS       Y2, Y2, Y2
-	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS bits40c00000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS bits40c00000<>+0(SB), Y2
-	VDIVPS       Y2, Y1, Y1
-	VBROADCASTSS bitsff7fffff<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMULPS       Y1, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -604,21 +1602,19 @@ GLOBL bits40400000<>(SB), RODATA|NOPTR, $4
 DATA bits40c00000<>+0(SB)/4, $0x40c00000
 GLOBL bits40c00000<>(SB), RODATA|NOPTR, $4
 
-DATA bitsff7fffff<>+0(SB)/4, $0xff7fffff
-GLOBL bitsff7fffff<>(SB), RODATA|NOPTR, $4
-
 // func applySoftsignAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX
 TEXT ·applySoftsignAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y1
 	VBROADCASTSS bits7f7fffff<>+0(SB), Y2
@@ -627,309 +1623,320 @@ loop2:
 	VADDPS       Y2, Y1, Y2
 	VDIVPS       Y2, Y1, Y1
 	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y0
-	VORPS        Y0, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	VANDPS       Y0, Y2, Y2
+	VORPS        Y1, Y2, Y2
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y2, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VBROADCASTSS bits7f7fffff<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VADDPS       Y2, Y1, Y2
-	VDIVPS       Y2, Y1, Y1
-	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y0
-	VORPS        Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X0, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
-
-DATA bits7fffffff<>+0(SB)/4, $0x7fffffff
-GLOBL bits7fffffff<>(SB), RODATA|NOPTR, $4
 
 DATA bits7f7fffff<>+0(SB)/4, $0x7f7fffff
 GLOBL bits7f7fffff<>(SB), RODATA|NOPTR, $4
 
-DATA bits80000000<>+0(SB)/4, $0x80000000
-GLOBL bits80000000<>(SB), RODATA|NOPTR, $4
-
 // func applyAbsAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX
 TEXT ·applyAbsAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applyNegAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX
 TEXT ·applyNegAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VBROADCASTSS bits80000000<>+0(SB), Y1
-	VXORPS       Y1, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applySqrtAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX
 TEXT ·applySqrtAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VSQRTPS Y0, Y0
-	VMOVUPS Y0, (AX)
-	ADDQ    $+32, AX
+	CMPQ    AX, $+8
+	JLT     storeTail4
+	VMOVUPS Y0, (CX)
 	ADDQ    $+32, CX
-	SUBQ    $+8, DX
-	JGE     loop2
-	ADDQ    $+8, DX
+	ADDQ    $+32, DX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VSQRTPS      Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applyExpAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyExpAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS bits42b1cccd<>+0(SB), Y1
@@ -970,99 +1977,66 @@ loop2:
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
 	VMULPS       Y0, Y3, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Y1
-	VMAXPS       Y0, Y1, Y0
-	VBROADCASTSS bits42b1cccd<>+0(SB), Y1
-	VMINPS       Y0, Y1, Y0
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x1e, Y1, Y0, Y1
-	VBROADCASTSS bits4b40007e<>+0(SB), Y2
-	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y3
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y4
-	VFMADD231PS  Y0, Y4, Y3
-	VSUBPS       Y2, Y3, Y2
-	VMOVAPS      Y0, Y0
-	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VMOVAPS      Y0, Y0
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VPSLLD       $0x17, Y3, Y2
-	VMULPS       Y0, Y0, Y3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
-	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS bits3f000000<>+0(SB), Y5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y0, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y5, Y3, Y0
-	VMOVAPS      Y2, Y3
-	VFMADD231PS  Y2, Y0, Y3
-	VBROADCASTSS bits40000000<>+0(SB), Y0
-	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMULPS       Y0, Y3, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1096,27 +2070,22 @@ GLOBL bits3c09068d<>(SB), RODATA|NOPTR, $4
 DATA bits3ab691b1<>+0(SB)/4, $0x3ab691b1
 GLOBL bits3ab691b1<>(SB), RODATA|NOPTR, $4
 
-DATA bits3f000000<>+0(SB)/4, $0x3f000000
-GLOBL bits3f000000<>(SB), RODATA|NOPTR, $4
-
 DATA bits3e2aaa6e<>+0(SB)/4, $0x3e2aaa6e
 GLOBL bits3e2aaa6e<>(SB), RODATA|NOPTR, $4
-
-DATA bits40000000<>+0(SB)/4, $0x40000000
-GLOBL bits40000000<>(SB), RODATA|NOPTR, $4
 
 // func applyLogAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyLogAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSS bits00800000<>+0(SB), Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
 	VBROADCASTSS bits5f800000<>+0(SB), Y2
@@ -1171,113 +2140,66 @@ loop2:
 	VCMPPS       $0x11, Y2, Y0, Y0
 	VBROADCASTSS bits7fc00000<>+0(SB), Y2
 	VBLENDVPS    Y0, Y2, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VBROADCASTSS bits00800000<>+0(SB), Y1
-	VCMPPS       $0x11, Y1, Y0, Y1
-	VBROADCASTSS bits5f800000<>+0(SB), Y2
-	VMULPS       Y2, Y0, Y2
-	VBLENDVPS    Y1, Y2, Y0, Y2
-	VBROADCASTSS bitsc2800000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y1, Y3, Y4, Y1
-	VBROADCASTSS bits004afb0d<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y2
-	VBROADCASTSS bits007fffff<>+0(SB), Y3
-	VANDPS       Y3, Y2, Y3
-	VBROADCASTSS bits3f3504f3<>+0(SB), Y4
-	VPADDD       Y4, Y3, Y3
-	VPSRLD       $0x17, Y2, Y2
-	VBROADCASTSS bits4b000000<>+0(SB), Y4
-	VORPS        Y4, Y2, Y2
-	VBROADCASTSS bits4b00007f<>+0(SB), Y4
-	VSUBPS       Y4, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VBROADCASTSS bits3f000000<>+0(SB), Y4
-	VFMADD231PS  Y2, Y4, Y3
-	VDIVPS       Y3, Y2, Y2
-	VMULPS       Y2, Y2, Y3
-	VMULPS       Y2, Y3, Y4
-	VBROADCASTSS bits3b10922f<>+0(SB), Y5
-	VBROADCASTSS bits3a097baa<>+0(SB), Y6
-	VFMADD231PS  Y6, Y3, Y5
-	VBROADCASTSS bits3c4cd6b7<>+0(SB), Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VBROADCASTSS bits3daaaaa6<>+0(SB), Y5
-	VFMADD231PS  Y6, Y3, Y5
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y4, Y5, Y2
-	VMOVAPS      Y2, Y2
-	VBROADCASTSS bits35bfbe8e<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VMOVAPS      Y2, Y2
-	VBROADCASTSS bits3f317200<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VBROADCASTSS bits7f800000<>+0(SB), Y1
-	VCMPPS       $0x11, Y1, Y0, Y1
-	VBLENDVPS    Y1, Y2, Y0, Y1
-	VXORPS       Y2, Y2, Y2
-	VCMPPS       $0x00, Y2, Y0, Y2
-	VBROADCASTSS bitsff800000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VCMPPS       $0x11, Y2, Y0, Y0
-	VBROADCASTSS bits7fc00000<>+0(SB), Y2
-	VBLENDVPS    Y0, Y2, Y1, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1335,15 +2257,16 @@ GLOBL bits7fc00000<>(SB), RODATA|NOPTR, $4
 // func applyErfAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyErfAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y1
 	VBROADCASTSS bits41000000<>+0(SB), Y2
@@ -1425,144 +2348,68 @@ loop2:
 	VCMPPS       $0x11, Y4, Y1, Y1
 	VBLENDVPS    Y1, Y3, Y2, Y1
 	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y0
-	VORPS        Y0, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	VANDPS       Y0, Y2, Y2
+	VORPS        Y1, Y2, Y2
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y2, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VBROADCASTSS bits41000000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VMULPS       Y1, Y1, Y2
-	VBROADCASTSS bits3ba146bb<>+0(SB), Y3
-	VBROADCASTSS bitsba140f7d<>+0(SB), Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VBROADCASTSS bitsbcdad988<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VBROADCASTSS bits3de70559<>+0(SB), Y3
-	VFMADD231PS  Y4, Y2, Y3
-	VBROADCASTSS bitsbec09340<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VBROADCASTSS bits3f906eba<>+0(SB), Y3
-	VFMADD231PS  Y4, Y2, Y3
-	VMULPS       Y3, Y1, Y3
-	VBROADCASTSS bits80000000<>+0(SB), Y4
-	VORPS        Y4, Y2, Y2
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VBROADCASTSS bits4b40007f<>+0(SB), Y4
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y5
-	VFMADD231PS  Y2, Y5, Y4
-	VBROADCASTSS bits4b40007f<>+0(SB), Y5
-	VSUBPS       Y5, Y4, Y5
-	VMOVAPS      Y2, Y2
-	VBROADCASTSS bitsbf317200<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VMOVAPS      Y2, Y2
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VPSLLD       $0x17, Y4, Y4
-	VMULPS       Y2, Y2, Y5
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y6
-	VBROADCASTSS bits3c09068d<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
-	VBROADCASTSS bits3f000000<>+0(SB), Y7
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y8
-	VFMADD231PS  Y8, Y2, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y7, Y5, Y2
-	VMOVAPS      Y4, Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS bits40000000<>+0(SB), Y2
-	VADDPS       Y2, Y1, Y2
-	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VDIVPS       Y2, Y4, Y2
-	VBROADCASTSS bits40000000<>+0(SB), Y4
-	VSUBPS       Y4, Y1, Y4
-	VMULPS       Y2, Y4, Y4
-	VBROADCASTSS bitsba488f47<>+0(SB), Y6
-	VBROADCASTSS bitsb9f4ea59<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS bits3b433cbc<>+0(SB), Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VBROADCASTSS bits3bd33379<>+0(SB), Y6
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS bitsbcaffa20<>+0(SB), Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VBROADCASTSS bitsbd153efa<>+0(SB), Y6
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS bits3e8f1696<>+0(SB), Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VBROADCASTSS bitsbf2fe9c6<>+0(SB), Y6
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS bits3f82c339<>+0(SB), Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VMULPS       Y2, Y7, Y2
-	VMULPS       Y5, Y2, Y2
-	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VSUBPS       Y2, Y4, Y2
-	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VCMPPS       $0x11, Y4, Y1, Y1
-	VBLENDVPS    Y1, Y3, Y2, Y1
-	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y0
-	VORPS        Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X0, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1617,15 +2464,16 @@ GLOBL bits3f82c339<>(SB), RODATA|NOPTR, $4
 // func applySigmoidAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applySigmoidAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Y1
 	VORPS        Y1, Y0, Y1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
@@ -1665,113 +2513,82 @@ loop2:
 	VBROADCASTSS bits3f800000<>+0(SB), Y1
 	VADDPS       Y1, Y3, Y1
 	VDIVPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VBROADCASTSS bits80000000<>+0(SB), Y1
-	VORPS        Y1, Y0, Y1
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS bits4b40007f<>+0(SB), Y2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
-	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS bits3f000000<>+0(SB), Y5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x11, Y1, Y0, Y0
-	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
-	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VADDPS       Y1, Y3, Y1
-	VDIVPS       Y1, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applyTanhAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyTanhAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y1
 	VBROADCASTSS bits41200000<>+0(SB), Y2
@@ -1810,101 +2627,68 @@ loop2:
 	VFMADD231PS  Y2, Y1, Y4
 	VDIVPS       Y4, Y3, Y1
 	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y0
-	VORPS        Y0, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	VANDPS       Y0, Y2, Y2
+	VORPS        Y1, Y2, Y2
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y2, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VBROADCASTSS bits41200000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS bits4b40007f<>+0(SB), Y2
-	VBROADCASTSS bits4038aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VADDPS       Y1, Y1, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsbf317218<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
-	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS bits3f000000<>+0(SB), Y5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VADDPS       Y4, Y2, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y2, Y1, Y4
-	VDIVPS       Y4, Y3, Y1
-	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y0
-	VORPS        Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X0, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -1921,15 +2705,16 @@ GLOBL bitsbf317218<>(SB), RODATA|NOPTR, $4
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyELUAVX2Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Y0
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+8
-	JLT          skip1
-	ADDQ         $-8, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+8
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y1
+whole1:
+	VMOVUPS (DX), Y1
+
+compute2:
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -1968,112 +2753,82 @@ loop2:
 	VXORPS       Y3, Y3, Y3
 	VCMPPS       $0x11, Y3, Y1, Y3
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y1, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X1
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(BX), X1, X1
+	VMOVLPS  -8(SI), X1, X1
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X1, Y1, Y1
-	VINSERTF128 $0x00, (CX), Y1, Y1
+	VINSERTF128 $0x00, (DX), Y1, Y1
 
 part3:
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y4
-	VFMADD231PS  Y2, Y4, Y3
-	VBROADCASTSS bits4b40007f<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y4
-	VMOVAPS      Y2, Y2
-	VBROADCASTSS bitsbf317200<>+0(SB), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VMOVAPS      Y2, Y2
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y2, Y2, Y4
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y5
-	VBROADCASTSS bits3c09068d<>+0(SB), Y6
-	VFMADD231PS  Y6, Y2, Y5
-	VMOVAPS      Y5, Y5
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VBROADCASTSS bits3f000000<>+0(SB), Y6
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y6, Y4, Y2
-	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VMULPS       Y0, Y4, Y0
-	VXORPS       Y2, Y2, Y2
-	VCMPPS       $0x11, Y2, Y1, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	VMOVLPS  X0, (CX)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X0, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applySELUAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applySELUAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -2116,101 +2871,66 @@ loop2:
 	VXORPS       Y3, Y3, Y3
 	VCMPPS       $0x11, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Y1
-	VMAXPS       Y0, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS bits4b40007f<>+0(SB), Y2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
-	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS bits3f000000<>+0(SB), Y5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VBROADCASTSS bits3fe10966<>+0(SB), Y1
-	VMULPS       Y1, Y3, Y1
-	VMOVAPS      Y0, Y2
-	VBROADCASTSS bits3d4fabd7<>+0(SB), Y3
-	VFMADD231PS  Y0, Y3, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPS       $0x11, Y3, Y0, Y0
-	VBLENDVPS    Y0, Y1, Y2, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -2223,15 +2943,16 @@ GLOBL bits3d4fabd7<>(SB), RODATA|NOPTR, $4
 // func applyGELUAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyGELUAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y1
 	VBROADCASTSS bits41544cbf<>+0(SB), Y2
@@ -2302,150 +3023,85 @@ loop2:
 	VBLENDVPS    Y3, Y4, Y0, Y0
 	VMOVAPS      Y0, Y0
 	VFMADD231PS  Y2, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VBROADCASTSS bits41544cbf<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS bitsbf000000<>+0(SB), Y2
-	VMULPS       Y2, Y1, Y2
-	VBROADCASTSS bits3f3504f3<>+0(SB), Y3
-	VMULPS       Y3, Y1, Y3
-	VMULPS       Y1, Y2, Y4
-	VBROADCASTSS bits4b40007f<>+0(SB), Y5
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y6
-	VFMADD231PS  Y4, Y6, Y5
-	VBROADCASTSS bits4b40007f<>+0(SB), Y4
-	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS bitsbf317200<>+0(SB), Y6
-	VMULPS       Y6, Y4, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y2, Y1, Y6
-	VMOVAPS      Y6, Y1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y6
-	VFMADD231PS  Y4, Y6, Y1
-	VMULPS       Y1, Y1, Y4
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y6
-	VBROADCASTSS bits3c09068d<>+0(SB), Y7
-	VFMADD231PS  Y7, Y1, Y6
-	VMOVAPS      Y6, Y6
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS bits3f000000<>+0(SB), Y7
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y8
-	VFMADD231PS  Y8, Y1, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y7, Y4, Y1
-	VPSLLD       $0x17, Y5, Y4
-	VMOVAPS      Y4, Y5
-	VFMADD231PS  Y4, Y1, Y5
-	VBROADCASTSS bits40000000<>+0(SB), Y1
-	VADDPS       Y1, Y3, Y1
-	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VDIVPS       Y1, Y4, Y1
-	VBROADCASTSS bits40000000<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y3
-	VMULPS       Y1, Y3, Y3
-	VBROADCASTSS bitsba488f47<>+0(SB), Y4
-	VBROADCASTSS bitsb9f4ea59<>+0(SB), Y6
-	VFMADD231PS  Y6, Y3, Y4
-	VBROADCASTSS bits3b433cbc<>+0(SB), Y6
-	VFMADD231PS  Y4, Y3, Y6
-	VBROADCASTSS bits3bd33379<>+0(SB), Y4
-	VFMADD231PS  Y6, Y3, Y4
-	VBROADCASTSS bitsbcaffa20<>+0(SB), Y6
-	VFMADD231PS  Y4, Y3, Y6
-	VBROADCASTSS bitsbd153efa<>+0(SB), Y4
-	VFMADD231PS  Y6, Y3, Y4
-	VBROADCASTSS bits3e8f1696<>+0(SB), Y6
-	VFMADD231PS  Y4, Y3, Y6
-	VBROADCASTSS bitsbf2fe9c6<>+0(SB), Y4
-	VFMADD231PS  Y6, Y3, Y4
-	VBROADCASTSS bits3f82c339<>+0(SB), Y6
-	VFMADD231PS  Y4, Y3, Y6
-	VMULPS       Y1, Y6, Y1
-	VMULPS       Y5, Y1, Y1
-	VXORPS       Y3, Y3, Y3
-	VCMPPS       $0x12, Y3, Y0, Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y3, Y4, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y2, Y1, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 DATA bits41544cbf<>+0(SB)/4, $0x41544cbf
 GLOBL bits41544cbf<>(SB), RODATA|NOPTR, $4
 
-DATA bitsbf000000<>+0(SB)/4, $0xbf000000
-GLOBL bitsbf000000<>(SB), RODATA|NOPTR, $4
-
 // func applyGELUTanhAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyGELUTanhAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VMULPS       Y0, Y0, Y1
 	VBROADCASTSS bits3fcc422a<>+0(SB), Y2
 	VBROADCASTSS bits3d922279<>+0(SB), Y3
@@ -2493,106 +3149,66 @@ loop2:
 	VBROADCASTSS bitsff7fffff<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMULPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VMULPS       Y0, Y0, Y1
-	VBROADCASTSS bits3fcc422a<>+0(SB), Y2
-	VBROADCASTSS bits3d922279<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VMULPS       Y2, Y0, Y1
-	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VORPS        Y2, Y1, Y2
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y4
-	VFMADD231PS  Y2, Y4, Y3
-	VBROADCASTSS bits4b40007f<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y4
-	VMOVAPS      Y2, Y2
-	VBROADCASTSS bitsbf317200<>+0(SB), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VMOVAPS      Y2, Y2
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y2, Y2, Y4
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y5
-	VBROADCASTSS bits3c09068d<>+0(SB), Y6
-	VFMADD231PS  Y6, Y2, Y5
-	VMOVAPS      Y5, Y5
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y6
-	VFMADD231PS  Y6, Y4, Y5
-	VBROADCASTSS bits3f000000<>+0(SB), Y6
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y6, Y4, Y2
-	VMOVAPS      Y3, Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VXORPS       Y2, Y2, Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
-	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y4, Y2, Y1
-	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VADDPS       Y2, Y4, Y2
-	VDIVPS       Y2, Y1, Y1
-	VBROADCASTSS bitsff7fffff<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMULPS       Y1, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -2605,15 +3221,16 @@ GLOBL bits3d922279<>(SB), RODATA|NOPTR, $4
 // func applySiLUAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applySiLUAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Y1
 	VORPS        Y1, Y0, Y1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
@@ -2656,116 +3273,82 @@ loop2:
 	VBROADCASTSS bitsff7fffff<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMULPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VBROADCASTSS bits80000000<>+0(SB), Y1
-	VORPS        Y1, Y0, Y1
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS bits4b40007f<>+0(SB), Y2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
-	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS bits3f000000<>+0(SB), Y5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x11, Y1, Y0, Y1
-	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y3, Y2, Y1
-	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VADDPS       Y2, Y3, Y2
-	VDIVPS       Y2, Y1, Y1
-	VBROADCASTSS bitsff7fffff<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMULPS       Y1, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applySoftplusAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applySoftplusAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Y1
 	VORPS        Y1, Y0, Y1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
@@ -2818,126 +3401,82 @@ loop2:
 	VXORPS       Y3, Y3, Y3
 	VBLENDVPS    Y2, Y3, Y0, Y0
 	VADDPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VBROADCASTSS bits80000000<>+0(SB), Y1
-	VORPS        Y1, Y0, Y1
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS bits4b40007f<>+0(SB), Y2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
-	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS bits3f000000<>+0(SB), Y5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VBROADCASTSS bits3f000000<>+0(SB), Y2
-	VFMADD231PS  Y3, Y2, Y1
-	VDIVPS       Y1, Y3, Y1
-	VMULPS       Y1, Y1, Y2
-	VMULPS       Y1, Y2, Y3
-	VBROADCASTSS bits3b10922f<>+0(SB), Y4
-	VBROADCASTSS bits3a097baa<>+0(SB), Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VBROADCASTSS bits3c4cd6b7<>+0(SB), Y5
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS bits3daaaaa6<>+0(SB), Y4
-	VFMADD231PS  Y5, Y2, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y3, Y4, Y1
-	VXORPS       Y2, Y2, Y2
-	VCMPPS       $0x12, Y2, Y0, Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y0, Y0
-	VADDPS       Y0, Y1, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applyMishAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyMishAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSS bits41a00000<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
@@ -2979,105 +3518,663 @@ loop2:
 	VBROADCASTSS bitsff7fffff<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMULPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ   DX, $+0
-	JEQ    skip3
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, BX
 	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part3:
-	VBROADCASTSS bits41a00000<>+0(SB), Y1
-	VMINPS       Y0, Y1, Y1
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS bits4b40007f<>+0(SB), Y2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
-	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS bits3f000000<>+0(SB), Y5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VBROADCASTSS bits40000000<>+0(SB), Y1
-	VADDPS       Y1, Y3, Y1
-	VMULPS       Y1, Y3, Y1
-	VBROADCASTSS bits40000000<>+0(SB), Y2
-	VADDPS       Y2, Y1, Y2
-	VDIVPS       Y2, Y1, Y1
-	VBROADCASTSS bitsff7fffff<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMULPS       Y1, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part4:
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, AX
 	JEQ      part5
-	VMOVLPS  X1, (AX)
+	VMOVLPS  X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ     $+8, CX
 
 part5:
-	TESTQ  $0x00000004, DX
+	TESTQ  $0x00000004, AX
 	JEQ    part6
-	VMOVSS X1, (AX)
+	VMOVSS X1, (CX)
 
 part6:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 DATA bits41a00000<>+0(SB)/4, $0x41a00000
 GLOBL bits41a00000<>(SB), RODATA|NOPTR, $4
+
+// func applyFloorAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX
+TEXT ·applyFloorAVX2Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VROUNDPS $0x09, Y0, Y0
+	CMPQ     AX, $+8
+	JLT      storeTail4
+	VMOVUPS  Y0, (CX)
+	ADDQ     $+32, CX
+	ADDQ     $+32, DX
+	ADDQ     $-8, AX
+	CMPQ     AX, $+8
+	JGE      whole1
+
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, BX
+	JEQ    part1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
+
+part1:
+	TESTQ    $0x00000008, BX
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part2:
+	TESTQ       $0x00000010, BX
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part3:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part4
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part4:
+	TESTQ    $0x00000008, AX
+	JEQ      part5
+	VMOVLPS  X1, (CX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, CX
+
+part5:
+	TESTQ  $0x00000004, AX
+	JEQ    part6
+	VMOVSS X1, (CX)
+
+part6:
+done5:
+	VZEROUPPER
+	RET
+
+// func applyCeilAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX
+TEXT ·applyCeilAVX2Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VROUNDPS $0x0a, Y0, Y0
+	CMPQ     AX, $+8
+	JLT      storeTail4
+	VMOVUPS  Y0, (CX)
+	ADDQ     $+32, CX
+	ADDQ     $+32, DX
+	ADDQ     $-8, AX
+	CMPQ     AX, $+8
+	JGE      whole1
+
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, BX
+	JEQ    part1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
+
+part1:
+	TESTQ    $0x00000008, BX
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part2:
+	TESTQ       $0x00000010, BX
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part3:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part4
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part4:
+	TESTQ    $0x00000008, AX
+	JEQ      part5
+	VMOVLPS  X1, (CX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, CX
+
+part5:
+	TESTQ  $0x00000004, AX
+	JEQ    part6
+	VMOVSS X1, (CX)
+
+part6:
+done5:
+	VZEROUPPER
+	RET
+
+// func applyRoundAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX
+TEXT ·applyRoundAVX2Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VROUNDPS $0x08, Y0, Y0
+	CMPQ     AX, $+8
+	JLT      storeTail4
+	VMOVUPS  Y0, (CX)
+	ADDQ     $+32, CX
+	ADDQ     $+32, DX
+	ADDQ     $-8, AX
+	CMPQ     AX, $+8
+	JGE      whole1
+
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, BX
+	JEQ    part1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
+
+part1:
+	TESTQ    $0x00000008, BX
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part2:
+	TESTQ       $0x00000010, BX
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part3:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part4
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part4:
+	TESTQ    $0x00000008, AX
+	JEQ      part5
+	VMOVLPS  X1, (CX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, CX
+
+part5:
+	TESTQ  $0x00000004, AX
+	JEQ    part6
+	VMOVSS X1, (CX)
+
+part6:
+done5:
+	VZEROUPPER
+	RET
+
+// func applyTruncAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX
+TEXT ·applyTruncAVX2Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VROUNDPS $0x0b, Y0, Y0
+	CMPQ     AX, $+8
+	JLT      storeTail4
+	VMOVUPS  Y0, (CX)
+	ADDQ     $+32, CX
+	ADDQ     $+32, DX
+	ADDQ     $-8, AX
+	CMPQ     AX, $+8
+	JGE      whole1
+
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, BX
+	JEQ    part1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
+
+part1:
+	TESTQ    $0x00000008, BX
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part2:
+	TESTQ       $0x00000010, BX
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part3:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part4
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part4:
+	TESTQ    $0x00000008, AX
+	JEQ      part5
+	VMOVLPS  X1, (CX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, CX
+
+part5:
+	TESTQ  $0x00000004, AX
+	JEQ    part6
+	VMOVSS X1, (CX)
+
+part6:
+done5:
+	VZEROUPPER
+	RET
+
+// func applyToFloat16AVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX2
+TEXT ·applyToFloat16AVX2Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VPSRLD       $0x0d, Y1, Y2
+	VBROADCASTSS bits00000001<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS bits00000fff<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VPADDD       Y2, Y1, Y2
+	VPSRLD       $0x0d, Y2, Y2
+	VPSLLD       $0x0d, Y2, Y2
+	VBROADCASTSS bits38800000<>+0(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y3
+	VBROADCASTSS bits3f000000<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y1
+	VBROADCASTSS bits3f000000<>+0(SB), Y4
+	VSUBPS       Y4, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VBROADCASTSS bits47800000<>+0(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y2
+	VBROADCASTSS bits7f800000<>+0(SB), Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VBROADCASTSS bits80000000<>+0(SB), Y2
+	VANDPS       Y0, Y2, Y2
+	VORPS        Y1, Y2, Y2
+	VCMPPS       $0x04, Y0, Y0, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
+
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, BX
+	JEQ    part1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
+
+part1:
+	TESTQ    $0x00000008, BX
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part2:
+	TESTQ       $0x00000010, BX
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part3:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part4
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part4:
+	TESTQ    $0x00000008, AX
+	JEQ      part5
+	VMOVLPS  X1, (CX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, CX
+
+part5:
+	TESTQ  $0x00000004, AX
+	JEQ    part6
+	VMOVSS X1, (CX)
+
+part6:
+done5:
+	VZEROUPPER
+	RET
+
+DATA bits00000001<>+0(SB)/4, $0x00000001
+GLOBL bits00000001<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000fff<>+0(SB)/4, $0x00000fff
+GLOBL bits00000fff<>(SB), RODATA|NOPTR, $4
+
+DATA bits38800000<>+0(SB)/4, $0x38800000
+GLOBL bits38800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits47800000<>+0(SB)/4, $0x47800000
+GLOBL bits47800000<>(SB), RODATA|NOPTR, $4
+
+// func applyToBFloat16AVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX2
+TEXT ·applyToBFloat16AVX2Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Y1
+	VANDPS       Y1, Y0, Y1
+	VPSRLD       $0x10, Y1, Y2
+	VBROADCASTSS bits00000001<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS bits00007fff<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS bits80000000<>+0(SB), Y2
+	VANDPS       Y0, Y2, Y2
+	VORPS        Y1, Y2, Y2
+	VCMPPS       $0x04, Y0, Y0, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
+
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, BX
+	JEQ    part1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
+
+part1:
+	TESTQ    $0x00000008, BX
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part2:
+	TESTQ       $0x00000010, BX
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part3:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part4
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part4:
+	TESTQ    $0x00000008, AX
+	JEQ      part5
+	VMOVLPS  X1, (CX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, CX
+
+part5:
+	TESTQ  $0x00000004, AX
+	JEQ    part6
+	VMOVSS X1, (CX)
+
+part6:
+done5:
+	VZEROUPPER
+	RET
+
+DATA bits00007fff<>+0(SB)/4, $0x00007fff
+GLOBL bits00007fff<>(SB), RODATA|NOPTR, $4
+
+// func applyToFloat32AVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX
+TEXT ·applyToFloat32AVX2Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	CMPQ    AX, $+8
+	JLT     storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     whole1
+
+loadTail3:
+	CMPQ   AX, $+0
+	JEQ    done5
+	MOVQ   AX, BX
+	SHLQ   $0x02, BX
+	MOVQ   DX, SI
+	ADDQ   BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, BX
+	JEQ    part1
+	ADDQ   $-4, SI
+	VMOVSS (SI), X0
+
+part1:
+	TESTQ    $0x00000008, BX
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part2:
+	TESTQ       $0x00000010, BX
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part3:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x02, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part4
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part4:
+	TESTQ    $0x00000008, AX
+	JEQ      part5
+	VMOVLPS  X1, (CX)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, CX
+
+part5:
+	TESTQ  $0x00000004, AX
+	JEQ    part6
+	VMOVSS X1, (CX)
+
+part6:
+done5:
+	VZEROUPPER
+	RET
 
 // func combineAddAVX2Float32(dst *float32, a *float32, b *float32, c *float32, width int, rows int, aStride int, bStride int, cStride int)
 // Requires: AVX
@@ -3103,89 +4200,97 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
+
+compute3:
 	VADDPS  Y1, Y0, Y0
+	CMPQ    R9, $+8
+	JLT     storeTail5
 	VMOVUPS Y0, (SI)
 	ADDQ    $+32, SI
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
-	SUBQ    $+8, R9
-	JGE     loop3
-	ADDQ    $+8, R9
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ   R9, $+0
-	JEQ    skip4
-	SHLQ   $0x02, R9
-	MOVQ   DI, R10
-	ADDQ   R9, R10
+	JEQ    done6
+	MOVQ   R9, R10
+	SHLQ   $0x02, R10
+	MOVQ   DI, R11
+	ADDQ   R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part1
-	ADDQ   $-4, R10
-	VMOVSS (R10), X0
+	ADDQ   $-4, R11
+	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, DI
-	ADDQ   R9, DI
+	MOVQ   R8, R11
+	ADDQ   R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part4
-	ADDQ   $-4, DI
-	VMOVSS (DI), X1
+	ADDQ   $-4, R11
+	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
-	VADDPS       Y1, Y0, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x02, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part7
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part7:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, DI
 	JEQ      part8
 	VMOVLPS  X1, (SI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $+8, SI
 
 part8:
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, DI
 	JEQ    part9
 	VMOVSS X1, (SI)
 
 part9:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -3215,89 +4320,97 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
+
+compute3:
 	VSUBPS  Y1, Y0, Y0
+	CMPQ    R9, $+8
+	JLT     storeTail5
 	VMOVUPS Y0, (SI)
 	ADDQ    $+32, SI
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
-	SUBQ    $+8, R9
-	JGE     loop3
-	ADDQ    $+8, R9
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ   R9, $+0
-	JEQ    skip4
-	SHLQ   $0x02, R9
-	MOVQ   DI, R10
-	ADDQ   R9, R10
+	JEQ    done6
+	MOVQ   R9, R10
+	SHLQ   $0x02, R10
+	MOVQ   DI, R11
+	ADDQ   R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part1
-	ADDQ   $-4, R10
-	VMOVSS (R10), X0
+	ADDQ   $-4, R11
+	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, DI
-	ADDQ   R9, DI
+	MOVQ   R8, R11
+	ADDQ   R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part4
-	ADDQ   $-4, DI
-	VMOVSS (DI), X1
+	ADDQ   $-4, R11
+	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
-	VSUBPS       Y1, Y0, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x02, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part7
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part7:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, DI
 	JEQ      part8
 	VMOVLPS  X1, (SI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $+8, SI
 
 part8:
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, DI
 	JEQ    part9
 	VMOVSS X1, (SI)
 
 part9:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -3327,89 +4440,97 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
+
+compute3:
 	VMULPS  Y1, Y0, Y0
+	CMPQ    R9, $+8
+	JLT     storeTail5
 	VMOVUPS Y0, (SI)
 	ADDQ    $+32, SI
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
-	SUBQ    $+8, R9
-	JGE     loop3
-	ADDQ    $+8, R9
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ   R9, $+0
-	JEQ    skip4
-	SHLQ   $0x02, R9
-	MOVQ   DI, R10
-	ADDQ   R9, R10
+	JEQ    done6
+	MOVQ   R9, R10
+	SHLQ   $0x02, R10
+	MOVQ   DI, R11
+	ADDQ   R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part1
-	ADDQ   $-4, R10
-	VMOVSS (R10), X0
+	ADDQ   $-4, R11
+	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, DI
-	ADDQ   R9, DI
+	MOVQ   R8, R11
+	ADDQ   R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part4
-	ADDQ   $-4, DI
-	VMOVSS (DI), X1
+	ADDQ   $-4, R11
+	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
-	VMULPS       Y1, Y0, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x02, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part7
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part7:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, DI
 	JEQ      part8
 	VMOVLPS  X1, (SI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $+8, SI
 
 part8:
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, DI
 	JEQ    part9
 	VMOVSS X1, (SI)
 
 part9:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -3439,89 +4560,97 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
+
+compute3:
 	VDIVPS  Y1, Y0, Y0
+	CMPQ    R9, $+8
+	JLT     storeTail5
 	VMOVUPS Y0, (SI)
 	ADDQ    $+32, SI
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
-	SUBQ    $+8, R9
-	JGE     loop3
-	ADDQ    $+8, R9
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ   R9, $+0
-	JEQ    skip4
-	SHLQ   $0x02, R9
-	MOVQ   DI, R10
-	ADDQ   R9, R10
+	JEQ    done6
+	MOVQ   R9, R10
+	SHLQ   $0x02, R10
+	MOVQ   DI, R11
+	ADDQ   R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part1
-	ADDQ   $-4, R10
-	VMOVSS (R10), X0
+	ADDQ   $-4, R11
+	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, DI
-	ADDQ   R9, DI
+	MOVQ   R8, R11
+	ADDQ   R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part4
-	ADDQ   $-4, DI
-	VMOVSS (DI), X1
+	ADDQ   $-4, R11
+	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
-	VDIVPS       Y1, Y0, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x02, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part7
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part7:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, DI
 	JEQ      part8
 	VMOVLPS  X1, (SI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $+8, SI
 
 part8:
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, DI
 	JEQ    part9
 	VMOVSS X1, (SI)
 
 part9:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -3551,97 +4680,101 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS   (DI), Y0
-	VMOVUPS   (R8), Y1
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
 	VMINPS    Y0, Y1, Y0
 	VCMPPS    $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
 	VXORPS    Y1, Y1, Y1
 	VADDPS    Y1, Y0, Y0
+	CMPQ      R9, $+8
+	JLT       storeTail5
 	VMOVUPS   Y0, (SI)
 	ADDQ      $+32, SI
 	ADDQ      $+32, DI
 	ADDQ      $+32, R8
-	SUBQ      $+8, R9
-	JGE       loop3
-	ADDQ      $+8, R9
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       whole2
 
-skip2:
+loadTail4:
 	CMPQ   R9, $+0
-	JEQ    skip4
-	SHLQ   $0x02, R9
-	MOVQ   DI, R10
-	ADDQ   R9, R10
+	JEQ    done6
+	MOVQ   R9, R10
+	SHLQ   $0x02, R10
+	MOVQ   DI, R11
+	ADDQ   R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part1
-	ADDQ   $-4, R10
-	VMOVSS (R10), X0
+	ADDQ   $-4, R11
+	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, DI
-	ADDQ   R9, DI
+	MOVQ   R8, R11
+	ADDQ   R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part4
-	ADDQ   $-4, DI
-	VMOVSS (DI), X1
+	ADDQ   $-4, R11
+	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
-	VMINPS       Y0, Y1, Y0
-	VCMPPS       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPS       Y1, Y0, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x02, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part7
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part7:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, DI
 	JEQ      part8
 	VMOVLPS  X1, (SI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $+8, SI
 
 part8:
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, DI
 	JEQ    part9
 	VMOVSS X1, (SI)
 
 part9:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -3671,97 +4804,101 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS   (DI), Y0
-	VMOVUPS   (R8), Y1
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
 	VMAXPS    Y0, Y1, Y0
 	VCMPPS    $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
 	VXORPS    Y1, Y1, Y1
 	VADDPS    Y1, Y0, Y0
+	CMPQ      R9, $+8
+	JLT       storeTail5
 	VMOVUPS   Y0, (SI)
 	ADDQ      $+32, SI
 	ADDQ      $+32, DI
 	ADDQ      $+32, R8
-	SUBQ      $+8, R9
-	JGE       loop3
-	ADDQ      $+8, R9
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       whole2
 
-skip2:
+loadTail4:
 	CMPQ   R9, $+0
-	JEQ    skip4
-	SHLQ   $0x02, R9
-	MOVQ   DI, R10
-	ADDQ   R9, R10
+	JEQ    done6
+	MOVQ   R9, R10
+	SHLQ   $0x02, R10
+	MOVQ   DI, R11
+	ADDQ   R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part1
-	ADDQ   $-4, R10
-	VMOVSS (R10), X0
+	ADDQ   $-4, R11
+	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, DI
-	ADDQ   R9, DI
+	MOVQ   R8, R11
+	ADDQ   R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part4
-	ADDQ   $-4, DI
-	VMOVSS (DI), X1
+	ADDQ   $-4, R11
+	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
-	VMAXPS       Y0, Y1, Y0
-	VCMPPS       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPS       Y1, Y0, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x02, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part7
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part7:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, DI
 	JEQ      part8
 	VMOVLPS  X1, (SI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $+8, SI
 
 part8:
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, DI
 	JEQ    part9
 	VMOVSS X1, (SI)
 
 part9:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -3791,12 +4928,13 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS      (DI), Y0
-	VMOVUPS      (R8), Y1
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
 	VCMPPS       $0x1e, Y1, Y0, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
 	VXORPS       Y4, Y4, Y4
@@ -3805,89 +4943,89 @@ loop3:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VCMPPS       $0x04, Y0, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y0
+	CMPQ         R9, $+8
+	JLT          storeTail5
 	VMOVUPS      Y0, (SI)
 	ADDQ         $+32, SI
 	ADDQ         $+32, DI
 	ADDQ         $+32, R8
-	SUBQ         $+8, R9
-	JGE          loop3
-	ADDQ         $+8, R9
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          whole2
 
-skip2:
+loadTail4:
 	CMPQ   R9, $+0
-	JEQ    skip4
-	SHLQ   $0x02, R9
-	MOVQ   DI, R10
-	ADDQ   R9, R10
+	JEQ    done6
+	MOVQ   R9, R10
+	SHLQ   $0x02, R10
+	MOVQ   DI, R11
+	ADDQ   R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part1
-	ADDQ   $-4, R10
-	VMOVSS (R10), X0
+	ADDQ   $-4, R11
+	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, DI
-	ADDQ   R9, DI
+	MOVQ   R8, R11
+	ADDQ   R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part4
-	ADDQ   $-4, DI
-	VMOVSS (DI), X1
+	ADDQ   $-4, R11
+	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
-	VCMPPS       $0x1e, Y1, Y0, Y2
-	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VCMPPS       $0x04, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VCMPPS       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x02, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part7
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part7:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, DI
 	JEQ      part8
 	VMOVLPS  X1, (SI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $+8, SI
 
 part8:
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, DI
 	JEQ    part9
 	VMOVSS X1, (SI)
 
 part9:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -3917,12 +5055,13 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS      (DI), Y0
-	VMOVUPS      (R8), Y1
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
 	VCMPPS       $0x1d, Y1, Y0, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
 	VXORPS       Y4, Y4, Y4
@@ -3931,89 +5070,89 @@ loop3:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VCMPPS       $0x04, Y0, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y0
+	CMPQ         R9, $+8
+	JLT          storeTail5
 	VMOVUPS      Y0, (SI)
 	ADDQ         $+32, SI
 	ADDQ         $+32, DI
 	ADDQ         $+32, R8
-	SUBQ         $+8, R9
-	JGE          loop3
-	ADDQ         $+8, R9
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          whole2
 
-skip2:
+loadTail4:
 	CMPQ   R9, $+0
-	JEQ    skip4
-	SHLQ   $0x02, R9
-	MOVQ   DI, R10
-	ADDQ   R9, R10
+	JEQ    done6
+	MOVQ   R9, R10
+	SHLQ   $0x02, R10
+	MOVQ   DI, R11
+	ADDQ   R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part1
-	ADDQ   $-4, R10
-	VMOVSS (R10), X0
+	ADDQ   $-4, R11
+	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, DI
-	ADDQ   R9, DI
+	MOVQ   R8, R11
+	ADDQ   R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part4
-	ADDQ   $-4, DI
-	VMOVSS (DI), X1
+	ADDQ   $-4, R11
+	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
-	VCMPPS       $0x1d, Y1, Y0, Y2
-	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VCMPPS       $0x04, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VCMPPS       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x02, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part7
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part7:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, DI
 	JEQ      part8
 	VMOVLPS  X1, (SI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $+8, SI
 
 part8:
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, DI
 	JEQ    part9
 	VMOVSS X1, (SI)
 
 part9:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -4043,12 +5182,13 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS      (DI), Y0
-	VMOVUPS      (R8), Y1
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
 	VCMPPS       $0x00, Y1, Y0, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
 	VXORPS       Y4, Y4, Y4
@@ -4057,89 +5197,89 @@ loop3:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VCMPPS       $0x04, Y0, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y0
+	CMPQ         R9, $+8
+	JLT          storeTail5
 	VMOVUPS      Y0, (SI)
 	ADDQ         $+32, SI
 	ADDQ         $+32, DI
 	ADDQ         $+32, R8
-	SUBQ         $+8, R9
-	JGE          loop3
-	ADDQ         $+8, R9
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          whole2
 
-skip2:
+loadTail4:
 	CMPQ   R9, $+0
-	JEQ    skip4
-	SHLQ   $0x02, R9
-	MOVQ   DI, R10
-	ADDQ   R9, R10
+	JEQ    done6
+	MOVQ   R9, R10
+	SHLQ   $0x02, R10
+	MOVQ   DI, R11
+	ADDQ   R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part1
-	ADDQ   $-4, R10
-	VMOVSS (R10), X0
+	ADDQ   $-4, R11
+	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, DI
-	ADDQ   R9, DI
+	MOVQ   R8, R11
+	ADDQ   R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, R10
 	JEQ    part4
-	ADDQ   $-4, DI
-	VMOVSS (DI), X1
+	ADDQ   $-4, R11
+	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
-	VCMPPS       $0x00, Y1, Y0, Y2
-	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VCMPPS       $0x04, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VCMPPS       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x02, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part7
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part7:
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, DI
 	JEQ      part8
 	VMOVLPS  X1, (SI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $+8, SI
 
 part8:
-	TESTQ  $0x00000004, R9
+	TESTQ  $0x00000004, DI
 	JEQ    part9
 	VMOVSS X1, (SI)
 
 part9:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -4174,121 +5314,851 @@ loop1:
 	ADDQ R11, BX
 	MOVQ width+32(FP), R11
 	CMPQ R11, $+8
-	JLT  skip2
-	ADDQ $-8, R11
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS   (R8), Y0
-	VMOVUPS   (R9), Y1
-	VMOVUPS   (R10), Y2
+whole2:
+	VMOVUPS (R8), Y0
+	VMOVUPS (R9), Y1
+	VMOVUPS (R10), Y2
+
+compute3:
 	VXORPS    Y3, Y3, Y3
 	VCMPPS    $0x00, Y3, Y0, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
+	CMPQ      R11, $+8
+	JLT       storeTail5
 	VMOVUPS   Y0, (DI)
 	ADDQ      $+32, DI
 	ADDQ      $+32, R8
 	ADDQ      $+32, R9
 	ADDQ      $+32, R10
-	SUBQ      $+8, R11
-	JGE       loop3
-	ADDQ      $+8, R11
+	ADDQ      $-8, R11
+	CMPQ      R11, $+8
+	JGE       whole2
 
-skip2:
+loadTail4:
 	CMPQ   R11, $+0
-	JEQ    skip4
-	SHLQ   $0x02, R11
-	MOVQ   R8, R12
-	ADDQ   R11, R12
+	JEQ    done6
+	MOVQ   R11, R12
+	SHLQ   $0x02, R12
+	MOVQ   R8, R13
+	ADDQ   R12, R13
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R11
+	TESTQ  $0x00000004, R12
 	JEQ    part1
-	ADDQ   $-4, R12
-	VMOVSS (R12), X0
+	ADDQ   $-4, R13
+	VMOVSS (R13), X0
 
 part1:
-	TESTQ    $0x00000008, R11
+	TESTQ    $0x00000008, R12
 	JEQ      part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R12), X0, X0
+	VMOVLPS  -8(R13), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R11
+	TESTQ       $0x00000010, R12
 	JEQ         part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R8), Y0, Y0
 
 part3:
-	MOVQ   R9, R8
-	ADDQ   R11, R8
+	MOVQ   R9, R13
+	ADDQ   R12, R13
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R11
+	TESTQ  $0x00000004, R12
 	JEQ    part4
-	ADDQ   $-4, R8
-	VMOVSS (R8), X1
+	ADDQ   $-4, R13
+	VMOVSS (R13), X1
 
 part4:
-	TESTQ    $0x00000008, R11
+	TESTQ    $0x00000008, R12
 	JEQ      part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS  -8(R13), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R11
+	TESTQ       $0x00000010, R12
 	JEQ         part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R9), Y1, Y1
 
 part6:
-	MOVQ   R10, R8
-	ADDQ   R11, R8
+	MOVQ   R10, R13
+	ADDQ   R12, R13
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, R11
+	TESTQ  $0x00000004, R12
 	JEQ    part7
-	ADDQ   $-4, R8
-	VMOVSS (R8), X2
+	ADDQ   $-4, R13
+	VMOVSS (R13), X2
 
 part7:
-	TESTQ    $0x00000008, R11
+	TESTQ    $0x00000008, R12
 	JEQ      part8
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R8), X2, X2
+	VMOVLPS  -8(R13), X2, X2
 
 part8:
-	TESTQ       $0x00000010, R11
+	TESTQ       $0x00000010, R12
 	JEQ         part9
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
 part9:
-	VXORPS       Y3, Y3, Y3
-	VCMPPS       $0x00, Y3, Y0, Y3
-	VBLENDVPS    Y3, Y2, Y1, Y1
-	VCMPPS       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R11, R8
+	SHLQ         $0x02, R8
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R11
+	TESTQ        $0x00000010, R8
 	JEQ          part10
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, DI
 
 part10:
-	TESTQ    $0x00000008, R11
+	TESTQ    $0x00000008, R8
 	JEQ      part11
 	VMOVLPS  X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $+8, DI
 
 part11:
-	TESTQ  $0x00000004, R11
+	TESTQ  $0x00000004, R8
 	JEQ    part12
 	VMOVSS X1, (DI)
 
 part12:
-skip4:
+done6:
 	SUBQ $+1, SI
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func combinePowAVX2Float32(dst *float32, a *float32, b *float32, c *float32, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·combinePowAVX2Float32(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+8
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
+	VBROADCASTSS bitse2800000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS bits62800000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS bits7fffffff<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y2
+	VBROADCASTSS bits00800000<>+0(SB), Y3
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VBROADCASTSS bits5f800000<>+0(SB), Y4
+	VMULPS       Y4, Y2, Y4
+	VBLENDVPS    Y3, Y4, Y2, Y4
+	VBROADCASTSS bitsc2800000<>+0(SB), Y5
+	VXORPS       Y6, Y6, Y6
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VBROADCASTSS bits004afb0d<>+0(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS bits007fffff<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VBROADCASTSS bits3f3504f3<>+0(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS bits4b000000<>+0(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS bits4b00007f<>+0(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VADDPS       Y3, Y4, Y3
+	VBROADCASTSS bits3f800000<>+0(SB), Y4
+	VSUBPS       Y4, Y5, Y4
+	VBROADCASTSS bits3f000000<>+0(SB), Y5
+	VMULPS       Y5, Y4, Y5
+	VBROADCASTSS bits3f800000<>+0(SB), Y6
+	VADDPS       Y5, Y6, Y6
+	VBROADCASTSS bits3f800000<>+0(SB), Y7
+	VSUBPS       Y6, Y7, Y7
+	VADDPS       Y5, Y7, Y5
+	VBROADCASTSS bits3f800000<>+0(SB), Y7
+	VDIVPS       Y6, Y7, Y7
+	VMULPS       Y7, Y4, Y8
+	VBROADCASTSS bits80000000<>+0(SB), Y9
+	VXORPS       Y9, Y8, Y9
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y9, Y6, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y9, Y5, Y4
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y8, Y8, Y5
+	VBROADCASTSS bits80000000<>+0(SB), Y6
+	VXORPS       Y6, Y5, Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y8, Y8, Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y4, Y8, Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y8, Y4, Y6
+	VBROADCASTSS bits39e36043<>+0(SB), Y7
+	VBROADCASTSS bits38c3d04e<>+0(SB), Y9
+	VFMADD231PS  Y9, Y5, Y7
+	VBROADCASTSS bits3b124947<>+0(SB), Y9
+	VFMADD231PS  Y7, Y5, Y9
+	VBROADCASTSS bits3c4ccccd<>+0(SB), Y7
+	VFMADD231PS  Y9, Y5, Y7
+	VBROADCASTSS bitsb12aaaab<>+0(SB), Y9
+	VFMADD231PS  Y7, Y5, Y9
+	VMULPS       Y8, Y5, Y7
+	VBROADCASTSS bits80000000<>+0(SB), Y10
+	VXORPS       Y10, Y7, Y10
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y5, Y8, Y10
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y6, Y8, Y10
+	VMOVAPS      Y10, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VBROADCASTSS bits3daaaaab<>+0(SB), Y5
+	VADDPS       Y9, Y5, Y5
+	VBROADCASTSS bits3daaaaab<>+0(SB), Y10
+	VSUBPS       Y5, Y10, Y10
+	VADDPS       Y9, Y10, Y9
+	VMULPS       Y5, Y7, Y10
+	VBROADCASTSS bits80000000<>+0(SB), Y11
+	VXORPS       Y11, Y10, Y11
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y7, Y5, Y11
+	VMOVAPS      Y11, Y11
+	VFMADD231PS  Y6, Y5, Y11
+	VMOVAPS      Y11, Y5
+	VFMADD231PS  Y7, Y9, Y5
+	VADDPS       Y10, Y8, Y6
+	VSUBPS       Y6, Y8, Y7
+	VADDPS       Y10, Y7, Y7
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y4, Y7, Y4
+	VBROADCASTSS bits3f317200<>+0(SB), Y5
+	VMULPS       Y5, Y3, Y5
+	VBROADCASTSS bits35bfbe8e<>+0(SB), Y7
+	VMULPS       Y7, Y3, Y3
+	VADDPS       Y6, Y5, Y7
+	VSUBPS       Y7, Y5, Y5
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y3, Y5, Y3
+	VADDPS       Y3, Y7, Y4
+	VSUBPS       Y4, Y7, Y5
+	VADDPS       Y3, Y5, Y3
+	VMULPS       Y1, Y4, Y5
+	VBROADCASTSS bits80000000<>+0(SB), Y6
+	VXORPS       Y6, Y5, Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y4, Y1, Y6
+	VMOVAPS      Y6, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VBROADCASTSS bits7f800000<>+0(SB), Y3
+	VCMPPS       $0x11, Y3, Y2, Y3
+	VMULPS       Y2, Y1, Y6
+	VBLENDVPS    Y3, Y5, Y6, Y5
+	VXORPS       Y6, Y6, Y6
+	VCMPPS       $0x00, Y6, Y2, Y2
+	VBROADCASTSS bitsff800000<>+0(SB), Y6
+	VMULPS       Y6, Y1, Y6
+	VBLENDVPS    Y2, Y6, Y5, Y2
+	VBROADCASTSS bits7fffffff<>+0(SB), Y5
+	VANDPS       Y5, Y2, Y5
+	VBROADCASTSS bits42dc0000<>+0(SB), Y6
+	VCMPPS       $0x11, Y6, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBLENDVPS    Y5, Y4, Y6, Y4
+	VBROADCASTSS bitsc2dc0000<>+0(SB), Y5
+	VMAXPS       Y2, Y5, Y2
+	VBROADCASTSS bits42dc0000<>+0(SB), Y5
+	VMINPS       Y2, Y5, Y2
+	VBROADCASTSS bits4b40007f<>+0(SB), Y5
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y6
+	VFMADD231PS  Y2, Y6, Y5
+	VBROADCASTSS bits4b40007f<>+0(SB), Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVAPS      Y2, Y2
+	VBROADCASTSS bitsbf317200<>+0(SB), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VMOVAPS      Y4, Y4
+	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VADDPS       Y4, Y2, Y6
+	VSUBPS       Y6, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VBROADCASTSS bits3f800000<>+0(SB), Y4
+	VADDPS       Y6, Y4, Y4
+	VBROADCASTSS bits3f800000<>+0(SB), Y7
+	VSUBPS       Y4, Y7, Y7
+	VADDPS       Y6, Y7, Y7
+	VMULPS       Y6, Y6, Y8
+	VBROADCASTSS bits3c09068d<>+0(SB), Y9
+	VBROADCASTSS bits3ab691b1<>+0(SB), Y10
+	VFMADD231PS  Y10, Y6, Y9
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Y10
+	VFMADD231PS  Y9, Y6, Y10
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y9
+	VFMADD231PS  Y10, Y6, Y9
+	VBROADCASTSS bits3f000000<>+0(SB), Y10
+	VFMADD231PS  Y9, Y6, Y10
+	VMOVAPS      Y7, Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VMOVAPS      Y6, Y2
+	VFMADD231PS  Y8, Y10, Y2
+	VADDPS       Y2, Y4, Y2
+	VBROADCASTSS bits4b40007f<>+0(SB), Y4
+	VBROADCASTSS bits3f000000<>+0(SB), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VBROADCASTSS bits4b40007f<>+0(SB), Y6
+	VSUBPS       Y6, Y4, Y6
+	VSUBPS       Y6, Y5, Y5
+	VBROADCASTSS bits4b40007f<>+0(SB), Y6
+	VADDPS       Y6, Y5, Y5
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y4, Y2, Y2
+	VPSLLD       $0x17, Y5, Y4
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS bits3f000000<>+0(SB), Y4
+	VMULPS       Y4, Y1, Y4
+	VROUNDPS     $0x0b, Y4, Y4
+	VMOVAPS      Y1, Y5
+	VBROADCASTSS bitsc0000000<>+0(SB), Y6
+	VFMADD231PS  Y4, Y6, Y5
+	VBROADCASTSS bits7fffffff<>+0(SB), Y4
+	VANDPS       Y4, Y5, Y4
+	VBROADCASTSS bits3f800000<>+0(SB), Y5
+	VCMPPS       $0x00, Y5, Y4, Y4
+	VBROADCASTSS bits80000000<>+0(SB), Y5
+	VANDPS       Y5, Y0, Y5
+	VXORPS       Y6, Y6, Y6
+	VBLENDVPS    Y4, Y5, Y6, Y4
+	VORPS        Y4, Y2, Y2
+	VROUNDPS     $0x0b, Y1, Y4
+	VCMPPS       $0x00, Y1, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x11, Y5, Y0, Y5
+	VBROADCASTSS bits7fc00000<>+0(SB), Y6
+	VBLENDVPS    Y5, Y6, Y2, Y5
+	VBLENDVPS    Y3, Y5, Y2, Y3
+	VBLENDVPS    Y4, Y2, Y3, Y2
+	VBROADCASTSS bits3f800000<>+0(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y0
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x00, Y2, Y1, Y1
+	VBROADCASTSS bits3f800000<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	CMPQ         R9, $+8
+	JLT          storeTail5
+	VMOVUPS      Y0, (SI)
+	ADDQ         $+32, SI
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          whole2
+
+loadTail4:
+	CMPQ   R9, $+0
+	JEQ    done6
+	MOVQ   R9, R10
+	SHLQ   $0x02, R10
+	MOVQ   DI, R11
+	ADDQ   R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, R10
+	JEQ    part1
+	ADDQ   $-4, R11
+	VMOVSS (R11), X0
+
+part1:
+	TESTQ    $0x00000008, R10
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(R11), X0, X0
+
+part2:
+	TESTQ       $0x00000010, R10
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DI), Y0, Y0
+
+part3:
+	MOVQ   R8, R11
+	ADDQ   R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ  $0x00000004, R10
+	JEQ    part4
+	ADDQ   $-4, R11
+	VMOVSS (R11), X1
+
+part4:
+	TESTQ    $0x00000008, R10
+	JEQ      part5
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(R11), X1, X1
+
+part5:
+	TESTQ       $0x00000010, R10
+	JEQ         part6
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R8), Y1, Y1
+
+part6:
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x02, DI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DI
+	JEQ          part7
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, SI
+
+part7:
+	TESTQ    $0x00000008, DI
+	JEQ      part8
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, SI
+
+part8:
+	TESTQ  $0x00000004, DI
+	JEQ    part9
+	VMOVSS X1, (SI)
+
+part9:
+done6:
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+DATA bitse2800000<>+0(SB)/4, $0xe2800000
+GLOBL bitse2800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits62800000<>+0(SB)/4, $0x62800000
+GLOBL bits62800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits39e36043<>+0(SB)/4, $0x39e36043
+GLOBL bits39e36043<>(SB), RODATA|NOPTR, $4
+
+DATA bits38c3d04e<>+0(SB)/4, $0x38c3d04e
+GLOBL bits38c3d04e<>(SB), RODATA|NOPTR, $4
+
+DATA bits3b124947<>+0(SB)/4, $0x3b124947
+GLOBL bits3b124947<>(SB), RODATA|NOPTR, $4
+
+DATA bits3c4ccccd<>+0(SB)/4, $0x3c4ccccd
+GLOBL bits3c4ccccd<>(SB), RODATA|NOPTR, $4
+
+DATA bitsb12aaaab<>+0(SB)/4, $0xb12aaaab
+GLOBL bitsb12aaaab<>(SB), RODATA|NOPTR, $4
+
+DATA bits3daaaaab<>+0(SB)/4, $0x3daaaaab
+GLOBL bits3daaaaab<>(SB), RODATA|NOPTR, $4
+
+DATA bits42dc0000<>+0(SB)/4, $0x42dc0000
+GLOBL bits42dc0000<>(SB), RODATA|NOPTR, $4
+
+DATA bitsc2dc0000<>+0(SB)/4, $0xc2dc0000
+GLOBL bitsc2dc0000<>(SB), RODATA|NOPTR, $4
+
+DATA bitsc0000000<>+0(SB)/4, $0xc0000000
+GLOBL bitsc0000000<>(SB), RODATA|NOPTR, $4
+
+// func combineIsGreaterAVX2Float32(dst *float32, a *float32, b *float32, c *float32, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX
+TEXT ·combineIsGreaterAVX2Float32(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+8
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
+	VCMPPS       $0x1e, Y1, Y0, Y0
+	VBROADCASTSS bits3f800000<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	CMPQ         R9, $+8
+	JLT          storeTail5
+	VMOVUPS      Y0, (SI)
+	ADDQ         $+32, SI
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          whole2
+
+loadTail4:
+	CMPQ   R9, $+0
+	JEQ    done6
+	MOVQ   R9, R10
+	SHLQ   $0x02, R10
+	MOVQ   DI, R11
+	ADDQ   R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, R10
+	JEQ    part1
+	ADDQ   $-4, R11
+	VMOVSS (R11), X0
+
+part1:
+	TESTQ    $0x00000008, R10
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(R11), X0, X0
+
+part2:
+	TESTQ       $0x00000010, R10
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DI), Y0, Y0
+
+part3:
+	MOVQ   R8, R11
+	ADDQ   R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ  $0x00000004, R10
+	JEQ    part4
+	ADDQ   $-4, R11
+	VMOVSS (R11), X1
+
+part4:
+	TESTQ    $0x00000008, R10
+	JEQ      part5
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(R11), X1, X1
+
+part5:
+	TESTQ       $0x00000010, R10
+	JEQ         part6
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R8), Y1, Y1
+
+part6:
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x02, DI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DI
+	JEQ          part7
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, SI
+
+part7:
+	TESTQ    $0x00000008, DI
+	JEQ      part8
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, SI
+
+part8:
+	TESTQ  $0x00000004, DI
+	JEQ    part9
+	VMOVSS X1, (SI)
+
+part9:
+done6:
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func combineIsGreaterOrEqualAVX2Float32(dst *float32, a *float32, b *float32, c *float32, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX
+TEXT ·combineIsGreaterOrEqualAVX2Float32(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+8
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
+	VCMPPS       $0x1d, Y1, Y0, Y0
+	VBROADCASTSS bits3f800000<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	CMPQ         R9, $+8
+	JLT          storeTail5
+	VMOVUPS      Y0, (SI)
+	ADDQ         $+32, SI
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          whole2
+
+loadTail4:
+	CMPQ   R9, $+0
+	JEQ    done6
+	MOVQ   R9, R10
+	SHLQ   $0x02, R10
+	MOVQ   DI, R11
+	ADDQ   R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, R10
+	JEQ    part1
+	ADDQ   $-4, R11
+	VMOVSS (R11), X0
+
+part1:
+	TESTQ    $0x00000008, R10
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(R11), X0, X0
+
+part2:
+	TESTQ       $0x00000010, R10
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DI), Y0, Y0
+
+part3:
+	MOVQ   R8, R11
+	ADDQ   R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ  $0x00000004, R10
+	JEQ    part4
+	ADDQ   $-4, R11
+	VMOVSS (R11), X1
+
+part4:
+	TESTQ    $0x00000008, R10
+	JEQ      part5
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(R11), X1, X1
+
+part5:
+	TESTQ       $0x00000010, R10
+	JEQ         part6
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R8), Y1, Y1
+
+part6:
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x02, DI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DI
+	JEQ          part7
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, SI
+
+part7:
+	TESTQ    $0x00000008, DI
+	JEQ      part8
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, SI
+
+part8:
+	TESTQ  $0x00000004, DI
+	JEQ    part9
+	VMOVSS X1, (SI)
+
+part9:
+done6:
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func combineIsEqualAVX2Float32(dst *float32, a *float32, b *float32, c *float32, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX
+TEXT ·combineIsEqualAVX2Float32(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+8
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
+	VCMPPS       $0x00, Y1, Y0, Y0
+	VBROADCASTSS bits3f800000<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	CMPQ         R9, $+8
+	JLT          storeTail5
+	VMOVUPS      Y0, (SI)
+	ADDQ         $+32, SI
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          whole2
+
+loadTail4:
+	CMPQ   R9, $+0
+	JEQ    done6
+	MOVQ   R9, R10
+	SHLQ   $0x02, R10
+	MOVQ   DI, R11
+	ADDQ   R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ  $0x00000004, R10
+	JEQ    part1
+	ADDQ   $-4, R11
+	VMOVSS (R11), X0
+
+part1:
+	TESTQ    $0x00000008, R10
+	JEQ      part2
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(R11), X0, X0
+
+part2:
+	TESTQ       $0x00000010, R10
+	JEQ         part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DI), Y0, Y0
+
+part3:
+	MOVQ   R8, R11
+	ADDQ   R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ  $0x00000004, R10
+	JEQ    part4
+	ADDQ   $-4, R11
+	VMOVSS (R11), X1
+
+part4:
+	TESTQ    $0x00000008, R10
+	JEQ      part5
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(R11), X1, X1
+
+part5:
+	TESTQ       $0x00000010, R10
+	JEQ         part6
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R8), Y1, Y1
+
+part6:
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x02, DI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DI
+	JEQ          part7
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, SI
+
+part7:
+	TESTQ    $0x00000008, DI
+	JEQ      part8
+	VMOVLPS  X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $+8, SI
+
+part8:
+	TESTQ  $0x00000004, DI
+	JEQ    part9
+	VMOVSS X1, (SI)
+
+part9:
+done6:
+	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -4617,100 +6487,430 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func applyStepAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
-// Requires: AVX
-TEXT ·applyStepAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+// func sinAVX2Float64(dst *float64, src *float64, n int) (left float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·sinAVX2Float64(SB), NOSPLIT, $0-32
+	VXORPS Y0, Y0, Y0
+	MOVQ   n+16(FP), AX
+	MOVQ   dst+0(FP), CX
+	MOVQ   src+8(FP), DX
+	CMPQ   AX, $+4
+	JLT    loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x1d, Y1, Y0, Y1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPD       $0x04, Y3, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VCMPPD       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+whole1:
+	VMOVUPS (DX), Y1
+
+compute2:
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD bits41f0000000000000<>+0(SB), Y3
+	VCMPPD       $0x1e, Y3, Y2, Y2
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
+	VBLENDVPS    Y2, Y3, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y3
+	VBROADCASTSD bits4338000000000000<>+0(SB), Y4
+	VBROADCASTSD bits3fe45f306dc9c883<>+0(SB), Y5
+	VFMADD231PD  Y3, Y5, Y4
+	VBROADCASTSD bits4338000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y5
+	VMOVAPS      Y3, Y3
+	VBROADCASTSD bitsbff921fb54442d18<>+0(SB), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVAPS      Y3, Y3
+	VBROADCASTSD bitsbc91a62633145c07<>+0(SB), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVAPS      Y3, Y3
+	VBROADCASTSD bits391f1976b7ed8fbc<>+0(SB), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VMULPD       Y3, Y3, Y5
+	VMULPD       Y3, Y5, Y6
+	VBROADCASTSD bitsbe5ae5fb72fcfc49<>+0(SB), Y7
+	VBROADCASTSD bits3de5ded7634baaca<>+0(SB), Y8
+	VFMADD231PD  Y8, Y5, Y7
+	VBROADCASTSD bits3ec71de374494df4<>+0(SB), Y8
+	VFMADD231PD  Y7, Y5, Y8
+	VBROADCASTSD bitsbf2a01a019e43441<>+0(SB), Y7
+	VFMADD231PD  Y8, Y5, Y7
+	VBROADCASTSD bits3f81111111110a9d<>+0(SB), Y8
+	VFMADD231PD  Y7, Y5, Y8
+	VBROADCASTSD bitsbfc5555555555554<>+0(SB), Y7
+	VFMADD231PD  Y8, Y5, Y7
+	VMOVAPS      Y3, Y3
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD bits3e21eea4363761c5<>+0(SB), Y6
+	VBROADCASTSD bitsbda8fd740673ab85<>+0(SB), Y7
+	VFMADD231PD  Y7, Y5, Y6
+	VBROADCASTSD bitsbe927e4f897cf216<>+0(SB), Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VBROADCASTSD bits3efa01a019d870ba<>+0(SB), Y6
+	VFMADD231PD  Y7, Y5, Y6
+	VBROADCASTSD bitsbf56c16c16c15a85<>+0(SB), Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VBROADCASTSD bits3fa5555555555550<>+0(SB), Y6
+	VFMADD231PD  Y7, Y5, Y6
+	VBROADCASTSD bitsbfe0000000000000<>+0(SB), Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VPSLLQ       $0x3f, Y4, Y5
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y7
+	VORPD        Y7, Y5, Y5
+	VXORPS       Y7, Y7, Y7
+	VCMPPD       $0x11, Y7, Y5, Y5
+	VBLENDVPS    Y5, Y6, Y3, Y3
+	VPSLLQ       $0x3e, Y4, Y4
+	VXORPD       Y1, Y4, Y4
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y5
+	VANDPD       Y5, Y4, Y4
+	VXORPD       Y4, Y3, Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y1, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
+	VXORPS   Y1, Y1, Y1
+	TESTQ    $0x00000008, BX
 	JEQ      part1
-	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(SI), X1, X1
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
-	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (DX), Y1, Y1
 
 part2:
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x1d, Y1, Y0, Y1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPD       $0x04, Y3, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VCMPPD       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X1, X2
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X2, (CX)
+	VEXTRACTF128 $0x01, Y1, X2
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X2, (CX)
 
 part4:
-skip3:
+done5:
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, left+24(FP)
 	VZEROUPPER
 	RET
+
+DATA bits7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+GLOBL bits7fffffffffffffff<>(SB), RODATA|NOPTR, $8
+
+DATA bits41f0000000000000<>+0(SB)/8, $0x41f0000000000000
+GLOBL bits41f0000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA bits3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
 GLOBL bits3ff0000000000000<>(SB), RODATA|NOPTR, $8
 
+DATA bits4338000000000000<>+0(SB)/8, $0x4338000000000000
+GLOBL bits4338000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits3fe45f306dc9c883<>+0(SB)/8, $0x3fe45f306dc9c883
+GLOBL bits3fe45f306dc9c883<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbff921fb54442d18<>+0(SB)/8, $0xbff921fb54442d18
+GLOBL bitsbff921fb54442d18<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbc91a62633145c07<>+0(SB)/8, $0xbc91a62633145c07
+GLOBL bitsbc91a62633145c07<>(SB), RODATA|NOPTR, $8
+
+DATA bits391f1976b7ed8fbc<>+0(SB)/8, $0x391f1976b7ed8fbc
+GLOBL bits391f1976b7ed8fbc<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbe5ae5fb72fcfc49<>+0(SB)/8, $0xbe5ae5fb72fcfc49
+GLOBL bitsbe5ae5fb72fcfc49<>(SB), RODATA|NOPTR, $8
+
+DATA bits3de5ded7634baaca<>+0(SB)/8, $0x3de5ded7634baaca
+GLOBL bits3de5ded7634baaca<>(SB), RODATA|NOPTR, $8
+
+DATA bits3ec71de374494df4<>+0(SB)/8, $0x3ec71de374494df4
+GLOBL bits3ec71de374494df4<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbf2a01a019e43441<>+0(SB)/8, $0xbf2a01a019e43441
+GLOBL bitsbf2a01a019e43441<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f81111111110a9d<>+0(SB)/8, $0x3f81111111110a9d
+GLOBL bits3f81111111110a9d<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbfc5555555555554<>+0(SB)/8, $0xbfc5555555555554
+GLOBL bitsbfc5555555555554<>(SB), RODATA|NOPTR, $8
+
+DATA bits3e21eea4363761c5<>+0(SB)/8, $0x3e21eea4363761c5
+GLOBL bits3e21eea4363761c5<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbda8fd740673ab85<>+0(SB)/8, $0xbda8fd740673ab85
+GLOBL bitsbda8fd740673ab85<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbe927e4f897cf216<>+0(SB)/8, $0xbe927e4f897cf216
+GLOBL bitsbe927e4f897cf216<>(SB), RODATA|NOPTR, $8
+
+DATA bits3efa01a019d870ba<>+0(SB)/8, $0x3efa01a019d870ba
+GLOBL bits3efa01a019d870ba<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbf56c16c16c15a85<>+0(SB)/8, $0xbf56c16c16c15a85
+GLOBL bitsbf56c16c16c15a85<>(SB), RODATA|NOPTR, $8
+
+DATA bits3fa5555555555550<>+0(SB)/8, $0x3fa5555555555550
+GLOBL bits3fa5555555555550<>(SB), RODATA|NOPTR, $8
+
+DATA bitsbfe0000000000000<>+0(SB)/8, $0xbfe0000000000000
+GLOBL bitsbfe0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL bits8000000000000000<>(SB), RODATA|NOPTR, $8
+
+// func cosAVX2Float64(dst *float64, src *float64, n int) (left float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·cosAVX2Float64(SB), NOSPLIT, $0-32
+	VXORPS Y0, Y0, Y0
+	MOVQ   n+16(FP), AX
+	MOVQ   dst+0(FP), CX
+	MOVQ   src+8(FP), DX
+	CMPQ   AX, $+4
+	JLT    loadTail3
+
+whole1:
+	VMOVUPS (DX), Y1
+
+compute2:
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD bits41f0000000000000<>+0(SB), Y3
+	VCMPPD       $0x1e, Y3, Y2, Y2
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
+	VBLENDVPS    Y2, Y3, Y0, Y0
+	VMOVAPS      Y0, Y0
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y3
+	VBROADCASTSD bits4338000000000001<>+0(SB), Y4
+	VBROADCASTSD bits3fe45f306dc9c883<>+0(SB), Y5
+	VFMADD231PD  Y3, Y5, Y4
+	VBROADCASTSD bits4338000000000001<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y5
+	VMOVAPS      Y3, Y3
+	VBROADCASTSD bitsbff921fb54442d18<>+0(SB), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVAPS      Y3, Y3
+	VBROADCASTSD bitsbc91a62633145c07<>+0(SB), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVAPS      Y3, Y3
+	VBROADCASTSD bits391f1976b7ed8fbc<>+0(SB), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VMULPD       Y3, Y3, Y5
+	VMULPD       Y3, Y5, Y6
+	VBROADCASTSD bitsbe5ae5fb72fcfc49<>+0(SB), Y7
+	VBROADCASTSD bits3de5ded7634baaca<>+0(SB), Y8
+	VFMADD231PD  Y8, Y5, Y7
+	VBROADCASTSD bits3ec71de374494df4<>+0(SB), Y8
+	VFMADD231PD  Y7, Y5, Y8
+	VBROADCASTSD bitsbf2a01a019e43441<>+0(SB), Y7
+	VFMADD231PD  Y8, Y5, Y7
+	VBROADCASTSD bits3f81111111110a9d<>+0(SB), Y8
+	VFMADD231PD  Y7, Y5, Y8
+	VBROADCASTSD bitsbfc5555555555554<>+0(SB), Y7
+	VFMADD231PD  Y8, Y5, Y7
+	VMOVAPS      Y3, Y3
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD bits3e21eea4363761c5<>+0(SB), Y6
+	VBROADCASTSD bitsbda8fd740673ab85<>+0(SB), Y7
+	VFMADD231PD  Y7, Y5, Y6
+	VBROADCASTSD bitsbe927e4f897cf216<>+0(SB), Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VBROADCASTSD bits3efa01a019d870ba<>+0(SB), Y6
+	VFMADD231PD  Y7, Y5, Y6
+	VBROADCASTSD bitsbf56c16c16c15a85<>+0(SB), Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VBROADCASTSD bits3fa5555555555550<>+0(SB), Y6
+	VFMADD231PD  Y7, Y5, Y6
+	VBROADCASTSD bitsbfe0000000000000<>+0(SB), Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y6
+	VFMADD231PD  Y5, Y7, Y6
+	VPSLLQ       $0x3f, Y4, Y5
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y7
+	VORPD        Y7, Y5, Y5
+	VXORPS       Y7, Y7, Y7
+	VCMPPD       $0x11, Y7, Y5, Y5
+	VBLENDVPS    Y5, Y6, Y3, Y3
+	VPSLLQ       $0x3e, Y4, Y4
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y5
+	VANDPD       Y5, Y4, Y4
+	VXORPD       Y4, Y3, Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y1, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
+
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
+	VXORPS   Y1, Y1, Y1
+	TESTQ    $0x00000008, BX
+	JEQ      part1
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(SI), X1, X1
+
+part1:
+	TESTQ       $0x00000010, BX
+	JEQ         part2
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (DX), Y1, Y1
+
+part2:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X1, X2
+	TESTQ        $0x00000010, AX
+	JEQ          part3
+	VMOVUPS      X2, (CX)
+	VEXTRACTF128 $0x01, Y1, X2
+	ADDQ         $+16, CX
+
+part3:
+	TESTQ   $0x00000008, AX
+	JEQ     part4
+	VMOVLPS X2, (CX)
+
+part4:
+done5:
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, left+24(FP)
+	VZEROUPPER
+	RET
+
+DATA bits4338000000000001<>+0(SB)/8, $0x4338000000000001
+GLOBL bits4338000000000001<>(SB), RODATA|NOPTR, $8
+
+// func applyStepAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX
+TEXT ·applyStepAVX2Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VXORPS       Y1, Y1, Y1
+	VCMPPD       $0x1d, Y1, Y0, Y1
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
+	VXORPS       Y3, Y3, Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VCMPPD       $0x04, Y3, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VCMPPD       $0x04, Y0, Y0, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
+
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, BX
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part1:
+	TESTQ       $0x00000010, BX
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part2:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part3
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part3:
+	TESTQ   $0x00000008, AX
+	JEQ     part4
+	VMOVLPS X1, (CX)
+
+part4:
+done5:
+	VZEROUPPER
+	RET
+
 // func applyStrictStepAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX
 TEXT ·applyStrictStepAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VXORPS       Y1, Y1, Y1
 	VCMPPD       $0x1e, Y1, Y0, Y1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
@@ -4723,121 +6923,120 @@ loop2:
 	VBLENDVPS    Y2, Y3, Y1, Y1
 	VCMPPD       $0x04, Y0, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x1e, Y1, Y0, Y1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPD       $0x04, Y3, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VCMPPD       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applyReLUAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX
 TEXT ·applyReLUAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS   (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VXORPS    Y1, Y1, Y1
 	VCMPPD    $0x12, Y1, Y0, Y1
 	VXORPS    Y2, Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
-	VMOVUPS   Y0, (AX)
-	ADDQ      $+32, AX
+	CMPQ      AX, $+4
+	JLT       storeTail4
+	VMOVUPS   Y0, (CX)
 	ADDQ      $+32, CX
-	SUBQ      $+4, DX
-	JGE       loop2
-	ADDQ      $+4, DX
+	ADDQ      $+32, DX
+	ADDQ      $-4, AX
+	CMPQ      AX, $+4
+	JGE       whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x12, Y1, Y0, Y1
-	VXORPS       Y2, Y2, Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -4845,63 +7044,67 @@ skip3:
 // Requires: AVX
 TEXT ·applyLeakyReLUAVX2Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Y0
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+4
-	JLT          skip1
-	ADDQ         $-4, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+4
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS   (CX), Y1
+whole1:
+	VMOVUPS (DX), Y1
+
+compute2:
 	VMULPD    Y0, Y1, Y2
 	VXORPS    Y3, Y3, Y3
 	VCMPPD    $0x11, Y3, Y1, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
-	VMOVUPS   Y1, (AX)
-	ADDQ      $+32, AX
+	CMPQ      AX, $+4
+	JLT       storeTail4
+	VMOVUPS   Y1, (CX)
 	ADDQ      $+32, CX
-	SUBQ      $+4, DX
-	JGE       loop2
-	ADDQ      $+4, DX
+	ADDQ      $+32, DX
+	ADDQ      $-4, AX
+	CMPQ      AX, $+4
+	JGE       whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(BX), X1, X1
+	VMOVLPS  -8(SI), X1, X1
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X1, Y1, Y1
-	VINSERTF128 $0x00, (CX), Y1, Y1
+	VINSERTF128 $0x00, (DX), Y1, Y1
 
 part2:
-	VMULPD       Y0, Y1, Y0
-	VXORPS       Y2, Y2, Y2
-	VCMPPD       $0x11, Y2, Y1, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X0, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -4910,63 +7113,67 @@ skip3:
 TEXT ·applyClipAVX2Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Y0
 	VBROADCASTSD b+32(FP), Y1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+4
-	JLT          skip1
-	ADDQ         $-4, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+4
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS (CX), Y2
+whole1:
+	VMOVUPS (DX), Y2
+
+compute2:
 	VMAXPD  Y2, Y0, Y2
 	VMINPD  Y2, Y1, Y2
 	VXORPS  Y3, Y3, Y3
 	VADDPD  Y3, Y2, Y2
-	VMOVUPS Y2, (AX)
-	ADDQ    $+32, AX
+	CMPQ    AX, $+4
+	JLT     storeTail4
+	VMOVUPS Y2, (CX)
 	ADDQ    $+32, CX
-	SUBQ    $+4, DX
-	JGE     loop2
-	ADDQ    $+4, DX
+	ADDQ    $+32, DX
+	ADDQ    $-4, AX
+	CMPQ    AX, $+4
+	JGE     whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(BX), X2, X2
+	VMOVLPS  -8(SI), X2, X2
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X2, Y2, Y2
-	VINSERTF128 $0x00, (CX), Y2, Y2
+	VINSERTF128 $0x00, (DX), Y2, Y2
 
 part2:
-	VMAXPD       Y2, Y0, Y0
-	VMINPD       Y0, Y1, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X0, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -4975,15 +7182,16 @@ skip3:
 TEXT ·applyHardSigmoidAVX2Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Y0
 	VBROADCASTSD b+32(FP), Y1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+4
-	JLT          skip1
-	ADDQ         $-4, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+4
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y2
+whole1:
+	VMOVUPS (DX), Y2
+
+compute2:
 	VMOVAPS      Y1, Y3
 	VFMADD231PD  Y2, Y0, Y3
 	VXORPS       Y2, Y2, Y2
@@ -4992,69 +7200,69 @@ loop2:
 	VBLENDVPS    Y2, Y4, Y3, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y2, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(BX), X2, X2
+	VMOVLPS  -8(SI), X2, X2
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X2, Y2, Y2
-	VINSERTF128 $0x00, (CX), Y2, Y2
+	VINSERTF128 $0x00, (DX), Y2, Y2
 
 part2:
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y2, Y0, Y1
-	VXORPS       Y0, Y0, Y0
-	VCMPPD       $0x12, Y0, Y1, Y0
-	VXORPS       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y2, Y1, Y0
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X0, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applyHardSwishAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX
 TEXT ·applyHardSwishAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSD bits4008000000000000<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y1
 	VXORPS       Y2, Y2, Y2
@@ -5066,57 +7274,53 @@ loop2:
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMULPD       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VBROADCASTSD bits4008000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y0, Y1
-	VXORPS       Y2, Y2, Y2
-	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD bits4018000000000000<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD bits4018000000000000<>+0(SB), Y2
-	VDIVPD       Y2, Y1, Y1
-	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMULPD       Y1, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -5132,15 +7336,16 @@ GLOBL bitsffefffffffffffff<>(SB), RODATA|NOPTR, $8
 // func applySoftsignAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX
 TEXT ·applySoftsignAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y1
 	VBROADCASTSD bits7fefffffffffffff<>+0(SB), Y2
@@ -5149,257 +7354,268 @@ loop2:
 	VADDPD       Y2, Y1, Y2
 	VDIVPD       Y2, Y1, Y1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	VANDPD       Y0, Y2, Y2
+	VORPD        Y1, Y2, Y2
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y2, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
-	VBROADCASTSD bits7fefffffffffffff<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y1, Y2
-	VDIVPD       Y2, Y1, Y1
-	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X0, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
-
-DATA bits7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
-GLOBL bits7fffffffffffffff<>(SB), RODATA|NOPTR, $8
 
 DATA bits7fefffffffffffff<>+0(SB)/8, $0x7fefffffffffffff
 GLOBL bits7fefffffffffffff<>(SB), RODATA|NOPTR, $8
 
-DATA bits8000000000000000<>+0(SB)/8, $0x8000000000000000
-GLOBL bits8000000000000000<>(SB), RODATA|NOPTR, $8
-
 // func applyAbsAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX
 TEXT ·applyAbsAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applyNegAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX
 TEXT ·applyNegAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
 	VXORPD       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
-	VXORPD       Y1, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applySqrtAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX
 TEXT ·applySqrtAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VSQRTPD Y0, Y0
-	VMOVUPS Y0, (AX)
-	ADDQ    $+32, AX
+	CMPQ    AX, $+4
+	JLT     storeTail4
+	VMOVUPS Y0, (CX)
 	ADDQ    $+32, CX
-	SUBQ    $+4, DX
-	JGE     loop2
-	ADDQ    $+4, DX
+	ADDQ    $+32, DX
+	ADDQ    $-4, AX
+	CMPQ    AX, $+4
+	JGE     whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VSQRTPD      Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applyExpAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyExpAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
 	VBROADCASTSD bits40862f3333333333<>+0(SB), Y1
@@ -5452,98 +7668,53 @@ loop2:
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
 	VMULPD       Y0, Y3, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VBROADCASTSD bits40862f3333333333<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x1e, Y1, Y0, Y1
-	VBROADCASTSD bits43380000000003fe<>+0(SB), Y2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y3
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y4
-	VFMADD231PD  Y0, Y4, Y3
-	VSUBPD       Y2, Y3, Y2
-	VMOVAPS      Y0, Y0
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VMOVAPS      Y0, Y0
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VPSLLQ       $0x34, Y3, Y2
-	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y0, Y0
-	VFMADD231PD  Y4, Y3, Y0
-	VMOVAPS      Y2, Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VBROADCASTSD bits4000000000000000<>+0(SB), Y0
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMULPD       Y0, Y3, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -5604,15 +7775,16 @@ GLOBL bits4000000000000000<>(SB), RODATA|NOPTR, $8
 // func applyLogAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyLogAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSD bits0010000000000000<>+0(SB), Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
 	VBROADCASTSD bits43f0000000000000<>+0(SB), Y2
@@ -5679,112 +7851,53 @@ loop2:
 	VCMPPD       $0x11, Y2, Y0, Y0
 	VBROADCASTSD bits7ff8000000000000<>+0(SB), Y2
 	VBLENDVPS    Y0, Y2, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VBROADCASTSD bits0010000000000000<>+0(SB), Y1
-	VCMPPD       $0x11, Y1, Y0, Y1
-	VBROADCASTSD bits43f0000000000000<>+0(SB), Y2
-	VMULPD       Y2, Y0, Y2
-	VBLENDVPS    Y1, Y2, Y0, Y2
-	VBROADCASTSD bitsc050000000000000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y1, Y3, Y4, Y1
-	VBROADCASTSD bits00095f619980c433<>+0(SB), Y3
-	VPADDQ       Y3, Y2, Y2
-	VBROADCASTSD bits000fffffffffffff<>+0(SB), Y3
-	VANDPD       Y3, Y2, Y3
-	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Y4
-	VPADDQ       Y4, Y3, Y3
-	VPSRLQ       $0x34, Y2, Y2
-	VBROADCASTSD bits4330000000000000<>+0(SB), Y4
-	VORPD        Y4, Y2, Y2
-	VBROADCASTSD bits43300000000003ff<>+0(SB), Y4
-	VSUBPD       Y4, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VSUBPD       Y2, Y3, Y2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y3
-	VDIVPD       Y3, Y2, Y2
-	VMULPD       Y2, Y2, Y3
-	VMULPD       Y2, Y3, Y4
-	VBROADCASTSD bits3e86874ea5ed8e18<>+0(SB), Y5
-	VBROADCASTSD bits3e74b10003ff71a1<>+0(SB), Y6
-	VFMADD231PD  Y6, Y3, Y5
-	VBROADCASTSD bits3eaeb9172ed9b7b4<>+0(SB), Y6
-	VFMADD231PD  Y5, Y3, Y6
-	VBROADCASTSD bits3ed10ac675552235<>+0(SB), Y5
-	VFMADD231PD  Y6, Y3, Y5
-	VBROADCASTSD bits3ef3b18b3778269c<>+0(SB), Y6
-	VFMADD231PD  Y5, Y3, Y6
-	VBROADCASTSD bits3f1745cf0a8cc5a5<>+0(SB), Y5
-	VFMADD231PD  Y6, Y3, Y5
-	VBROADCASTSD bits3f3c71c72716c4ec<>+0(SB), Y6
-	VFMADD231PD  Y5, Y3, Y6
-	VBROADCASTSD bits3f624924923d4185<>+0(SB), Y5
-	VFMADD231PD  Y6, Y3, Y5
-	VBROADCASTSD bits3f8999999999a3e0<>+0(SB), Y6
-	VFMADD231PD  Y5, Y3, Y6
-	VBROADCASTSD bits3fb5555555555555<>+0(SB), Y5
-	VFMADD231PD  Y6, Y3, Y5
-	VMOVAPS      Y2, Y2
-	VFMADD231PD  Y4, Y5, Y2
-	VMOVAPS      Y2, Y2
-	VBROADCASTSD bits3dea39ef35793c76<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VMOVAPS      Y2, Y2
-	VBROADCASTSD bits3fe62e42fee00000<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y1
-	VCMPPD       $0x11, Y1, Y0, Y1
-	VBLENDVPS    Y1, Y2, Y0, Y1
-	VXORPS       Y2, Y2, Y2
-	VCMPPD       $0x00, Y2, Y0, Y2
-	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VCMPPD       $0x11, Y2, Y0, Y0
-	VBROADCASTSD bits7ff8000000000000<>+0(SB), Y2
-	VBLENDVPS    Y0, Y2, Y1, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -5863,15 +7976,16 @@ GLOBL bits7ff8000000000000<>(SB), RODATA|NOPTR, $8
 // func applyErfAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyErfAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y1
 	VBROADCASTSD bits4020000000000000<>+0(SB), Y2
@@ -6009,187 +8123,55 @@ loop2:
 	VCMPPD       $0x11, Y4, Y1, Y1
 	VBLENDVPS    Y1, Y3, Y2, Y1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	VANDPD       Y0, Y2, Y2
+	VORPD        Y1, Y2, Y2
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y2, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
-	VBROADCASTSD bits4020000000000000<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMULPD       Y1, Y1, Y2
-	VBROADCASTSD bits3e4d76af6c9c55ed<>+0(SB), Y3
-	VBROADCASTSD bitsbe0ac9585a3e3f5d<>+0(SB), Y4
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD bitsbe85c131500b0c1d<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD bits3ebb981d78878d71<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD bitsbeef4ca838ada333<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD bits3f1f9a2be4f72fe5<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD bitsbf4c02db0665e526<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD bits3f7565bccfa44155<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD bitsbf9b82ce31203772<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD bits3fbce2f21a040f66<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD bitsbfd812746b0379c1<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD bits3ff20dd750429b6d<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VMULPD       Y3, Y1, Y3
-	VBROADCASTSD bits8000000000000000<>+0(SB), Y4
-	VORPD        Y4, Y2, Y2
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y5
-	VFMADD231PD  Y2, Y5, Y4
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y5
-	VSUBPD       Y5, Y4, Y5
-	VMOVAPS      Y2, Y2
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VMOVAPS      Y2, Y2
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y2, Y2, Y5
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y6
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y7
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y8
-	VFMADD231PD  Y8, Y2, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y6
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y8
-	VFMADD231PD  Y8, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y7
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y8
-	VFMADD231PD  Y8, Y2, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y6
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y8
-	VFMADD231PD  Y8, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VMOVAPS      Y2, Y2
-	VFMADD231PD  Y6, Y5, Y2
-	VMOVAPS      Y4, Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VBROADCASTSD bits4000000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y1, Y2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VDIVPD       Y2, Y4, Y2
-	VBROADCASTSD bits4000000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y1, Y4
-	VMULPD       Y2, Y4, Y4
-	VBROADCASTSD bitsbe502bbd9691e9d2<>+0(SB), Y6
-	VBROADCASTSD bitsbe398dd63889246f<>+0(SB), Y7
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD bits3e5a159d6eaee7ff<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD bits3e7e31dc644788ff<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD bits3e68ae752ddf0622<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD bitsbe9586b9f279f80c<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD bitsbea4bbd8416043bb<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD bitsbe32abc946c6ed6a<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD bits3ec10bbb764e8b68<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD bits3ece9b40e7b1fbc2<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD bitsbeb31c62224dfe9e<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD bitsbef0e7fd271b153a<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD bitsbef6bee4cce27698<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD bits3f01e776f8b3e3a7<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD bits3f22ef9a768a7c03<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD bits3f02053e1ffdf052<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD bitsbf45ba433d14fa25<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD bitsbf4b6fbf948ea0e5<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD bits3f69517bb58f4d72<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD bits3f7a89eaff7d4d7e<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD bitsbf9606e415509870<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD bitsbfa2a88e6107cd66<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD bits3fd1e2deea6b10e9<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD bitsbfe5fd386754effa<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD bits3ff058671b52c776<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VMULPD       Y2, Y7, Y2
-	VMULPD       Y5, Y2, Y2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VSUBPD       Y2, Y4, Y2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VCMPPD       $0x11, Y4, Y1, Y1
-	VBLENDVPS    Y1, Y3, Y2, Y1
-	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X0, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -6310,15 +8292,16 @@ GLOBL bits3ff058671b52c776<>(SB), RODATA|NOPTR, $8
 // func applySigmoidAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applySigmoidAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
 	VORPD        Y1, Y0, Y1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
@@ -6370,112 +8353,69 @@ loop2:
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
 	VADDPD       Y1, Y3, Y1
 	VDIVPD       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
-	VORPD        Y1, Y0, Y1
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x11, Y1, Y0, Y0
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y3, Y1
-	VDIVPD       Y1, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applyTanhAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyTanhAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y1
 	VBROADCASTSD bits4034000000000000<>+0(SB), Y2
@@ -6526,100 +8466,55 @@ loop2:
 	VFMADD231PD  Y2, Y1, Y4
 	VDIVPD       Y4, Y3, Y1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	VANDPD       Y0, Y2, Y2
+	VORPD        Y1, Y2, Y2
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y2, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
-	VBROADCASTSD bits4034000000000000<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
-	VBROADCASTSD bits40071547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VADDPD       Y1, Y1, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMULPD       Y1, Y1, Y3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y2, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y2, Y1, Y4
-	VDIVPD       Y4, Y3, Y1
-	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X2, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X0, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -6636,15 +8531,16 @@ GLOBL bitsbfe62e42fefa39ef<>(SB), RODATA|NOPTR, $8
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyELUAVX2Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Y0
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+4
-	JLT          skip1
-	ADDQ         $-4, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+4
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y1
+whole1:
+	VMOVUPS (DX), Y1
+
+compute2:
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
 	VMAXPD       Y1, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -6695,111 +8591,69 @@ loop2:
 	VXORPS       Y3, Y3, Y3
 	VCMPPD       $0x11, Y3, Y1, Y3
 	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMOVUPS      Y1, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y1, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(BX), X1, X1
+	VMOVLPS  -8(SI), X1, X1
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X1, Y1, Y1
-	VINSERTF128 $0x00, (CX), Y1, Y1
+	VINSERTF128 $0x00, (DX), Y1, Y1
 
 part2:
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y3
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y4
-	VMOVAPS      Y2, Y2
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VMOVAPS      Y2, Y2
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y5
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y6
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y5
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y6
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y5
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVAPS      Y2, Y2
-	VFMADD231PD  Y5, Y4, Y2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VMULPD       Y0, Y4, Y0
-	VXORPS       Y2, Y2, Y2
-	VCMPPD       $0x11, Y2, Y1, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X1, X0
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
-	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	VMOVUPS      X0, (CX)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X0, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applySELUAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applySELUAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -6854,100 +8708,53 @@ loop2:
 	VXORPS       Y3, Y3, Y3
 	VCMPPD       $0x11, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y1, Y2, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VBROADCASTSD bits3ffc212cc640f031<>+0(SB), Y1
-	VMULPD       Y1, Y3, Y1
-	VMOVAPS      Y0, Y2
-	VBROADCASTSD bits3fa9f57ad5222646<>+0(SB), Y3
-	VFMADD231PD  Y0, Y3, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPD       $0x11, Y3, Y0, Y0
-	VBLENDVPS    Y0, Y1, Y2, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -6960,15 +8767,16 @@ GLOBL bits3fa9f57ad5222646<>(SB), RODATA|NOPTR, $8
 // func applyGELUAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyGELUAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y1
 	VBROADCASTSD bits4042d450e91c64b4<>+0(SB), Y2
@@ -7083,181 +8891,72 @@ loop2:
 	VBLENDVPS    Y3, Y4, Y0, Y0
 	VMOVAPS      Y0, Y0
 	VFMADD231PD  Y2, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
-	VBROADCASTSD bits4042d450e91c64b4<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD bitsbfe0000000000000<>+0(SB), Y2
-	VMULPD       Y2, Y1, Y2
-	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Y3
-	VMULPD       Y3, Y1, Y3
-	VMULPD       Y1, Y2, Y4
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y5
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y6
-	VFMADD231PD  Y4, Y6, Y5
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
-	VSUBPD       Y4, Y5, Y4
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y6
-	VMULPD       Y6, Y4, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y2, Y1, Y6
-	VMOVAPS      Y6, Y1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y6
-	VFMADD231PD  Y4, Y6, Y1
-	VMULPD       Y1, Y1, Y4
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y6
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y7
-	VFMADD231PD  Y7, Y1, Y6
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y7
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y6
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y7
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y6
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y6, Y4, Y1
-	VPSLLQ       $0x34, Y5, Y4
-	VMOVAPS      Y4, Y5
-	VFMADD231PD  Y4, Y1, Y5
-	VBROADCASTSD bits4000000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y3, Y1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VDIVPD       Y1, Y4, Y1
-	VBROADCASTSD bits4000000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y3
-	VMULPD       Y1, Y3, Y3
-	VBROADCASTSD bitsbe502bbd9691e9d2<>+0(SB), Y4
-	VBROADCASTSD bitsbe398dd63889246f<>+0(SB), Y6
-	VFMADD231PD  Y6, Y3, Y4
-	VBROADCASTSD bits3e5a159d6eaee7ff<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VBROADCASTSD bits3e7e31dc644788ff<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
-	VBROADCASTSD bits3e68ae752ddf0622<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VBROADCASTSD bitsbe9586b9f279f80c<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
-	VBROADCASTSD bitsbea4bbd8416043bb<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VBROADCASTSD bitsbe32abc946c6ed6a<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
-	VBROADCASTSD bits3ec10bbb764e8b68<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VBROADCASTSD bits3ece9b40e7b1fbc2<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
-	VBROADCASTSD bitsbeb31c62224dfe9e<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VBROADCASTSD bitsbef0e7fd271b153a<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
-	VBROADCASTSD bitsbef6bee4cce27698<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VBROADCASTSD bits3f01e776f8b3e3a7<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
-	VBROADCASTSD bits3f22ef9a768a7c03<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VBROADCASTSD bits3f02053e1ffdf052<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
-	VBROADCASTSD bitsbf45ba433d14fa25<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VBROADCASTSD bitsbf4b6fbf948ea0e5<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
-	VBROADCASTSD bits3f69517bb58f4d72<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VBROADCASTSD bits3f7a89eaff7d4d7e<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
-	VBROADCASTSD bitsbf9606e415509870<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VBROADCASTSD bitsbfa2a88e6107cd66<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
-	VBROADCASTSD bits3fd1e2deea6b10e9<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VBROADCASTSD bitsbfe5fd386754effa<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
-	VBROADCASTSD bits3ff058671b52c776<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VMULPD       Y1, Y6, Y1
-	VMULPD       Y5, Y1, Y1
-	VXORPS       Y3, Y3, Y3
-	VCMPPD       $0x12, Y3, Y0, Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y3, Y4, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VFMADD231PD  Y2, Y1, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 DATA bits4042d450e91c64b4<>+0(SB)/8, $0x4042d450e91c64b4
 GLOBL bits4042d450e91c64b4<>(SB), RODATA|NOPTR, $8
 
-DATA bitsbfe0000000000000<>+0(SB)/8, $0xbfe0000000000000
-GLOBL bitsbfe0000000000000<>(SB), RODATA|NOPTR, $8
-
 // func applyGELUTanhAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyGELUTanhAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VMULPD       Y0, Y0, Y1
 	VBROADCASTSD bits3ff9884533d43651<>+0(SB), Y2
 	VBROADCASTSD bits3fb2444f2a4d8b4b<>+0(SB), Y3
@@ -7317,105 +9016,53 @@ loop2:
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMULPD       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VMULPD       Y0, Y0, Y1
-	VBROADCASTSD bits3ff9884533d43651<>+0(SB), Y2
-	VBROADCASTSD bits3fb2444f2a4d8b4b<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VMULPD       Y2, Y0, Y1
-	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VORPD        Y2, Y1, Y2
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y3
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y4
-	VMOVAPS      Y2, Y2
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VMOVAPS      Y2, Y2
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y5
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y6
-	VFMADD231PD  Y6, Y2, Y5
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y6
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y5
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y6
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y5, Y4, Y6
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y5
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVAPS      Y2, Y2
-	VFMADD231PD  Y5, Y4, Y2
-	VMOVAPS      Y3, Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VXORPS       Y2, Y2, Y2
-	VCMPPD       $0x11, Y2, Y1, Y1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y4, Y2, Y1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y4, Y2
-	VDIVPD       Y2, Y1, Y1
-	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMULPD       Y1, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
@@ -7428,15 +9075,16 @@ GLOBL bits3fb2444f2a4d8b4b<>(SB), RODATA|NOPTR, $8
 // func applySiLUAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applySiLUAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
 	VORPD        Y1, Y0, Y1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
@@ -7491,115 +9139,69 @@ loop2:
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMULPD       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
-	VORPD        Y1, Y0, Y1
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x11, Y1, Y0, Y1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y3, Y2, Y1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y3, Y2
-	VDIVPD       Y2, Y1, Y1
-	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMULPD       Y1, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applySoftplusAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applySoftplusAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
 	VORPD        Y1, Y0, Y1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
@@ -7676,137 +9278,69 @@ loop2:
 	VXORPS       Y3, Y3, Y3
 	VBLENDVPS    Y2, Y3, Y0, Y0
 	VADDPD       Y0, Y1, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
-	VORPD        Y1, Y0, Y1
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y2
-	VFMADD231PD  Y3, Y2, Y1
-	VDIVPD       Y1, Y3, Y1
-	VMULPD       Y1, Y1, Y2
-	VMULPD       Y1, Y2, Y3
-	VBROADCASTSD bits3e86874ea5ed8e18<>+0(SB), Y4
-	VBROADCASTSD bits3e74b10003ff71a1<>+0(SB), Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VBROADCASTSD bits3eaeb9172ed9b7b4<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VBROADCASTSD bits3ed10ac675552235<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VBROADCASTSD bits3ef3b18b3778269c<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VBROADCASTSD bits3f1745cf0a8cc5a5<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VBROADCASTSD bits3f3c71c72716c4ec<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VBROADCASTSD bits3f624924923d4185<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VBROADCASTSD bits3f8999999999a3e0<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VBROADCASTSD bits3fb5555555555555<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y3, Y4, Y1
-	VXORPS       Y2, Y2, Y2
-	VCMPPD       $0x12, Y2, Y0, Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y0, Y0
-	VADDPD       Y0, Y1, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
 
 // func applyMishAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyMishAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+4
-	JLT  skip1
-	ADDQ $-4, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Y0
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
 	VBROADCASTSD bits4034000000000000<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
@@ -7860,101 +9394,611 @@ loop2:
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMULPD       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
 	ADDQ         $+32, CX
-	SUBQ         $+4, DX
-	JGE          loop2
-	ADDQ         $+4, DX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
 
-skip1:
-	CMPQ     DX, $+0
-	JEQ      skip3
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
+	TESTQ    $0x00000008, BX
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS  -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
+	TESTQ       $0x00000010, BX
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (CX), Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
 
 part2:
-	VBROADCASTSD bits4034000000000000<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y1
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VBROADCASTSD bits4000000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y3, Y1
-	VMULPD       Y1, Y3, Y1
-	VBROADCASTSD bits4000000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y1, Y2
-	VDIVPD       Y2, Y1, Y1
-	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMULPD       Y1, Y0, Y0
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
+	TESTQ        $0x00000010, AX
 	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VMOVUPS      X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ         $+16, CX
 
 part3:
-	TESTQ   $0x00000008, DX
+	TESTQ   $0x00000008, AX
 	JEQ     part4
-	VMOVLPS X1, (AX)
+	VMOVLPS X1, (CX)
 
 part4:
-skip3:
+done5:
 	VZEROUPPER
 	RET
+
+// func applyFloorAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX
+TEXT ·applyFloorAVX2Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VROUNDPD $0x09, Y0, Y0
+	CMPQ     AX, $+4
+	JLT      storeTail4
+	VMOVUPS  Y0, (CX)
+	ADDQ     $+32, CX
+	ADDQ     $+32, DX
+	ADDQ     $-4, AX
+	CMPQ     AX, $+4
+	JGE      whole1
+
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, BX
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part1:
+	TESTQ       $0x00000010, BX
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part2:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part3
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part3:
+	TESTQ   $0x00000008, AX
+	JEQ     part4
+	VMOVLPS X1, (CX)
+
+part4:
+done5:
+	VZEROUPPER
+	RET
+
+// func applyCeilAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX
+TEXT ·applyCeilAVX2Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VROUNDPD $0x0a, Y0, Y0
+	CMPQ     AX, $+4
+	JLT      storeTail4
+	VMOVUPS  Y0, (CX)
+	ADDQ     $+32, CX
+	ADDQ     $+32, DX
+	ADDQ     $-4, AX
+	CMPQ     AX, $+4
+	JGE      whole1
+
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, BX
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part1:
+	TESTQ       $0x00000010, BX
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part2:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part3
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part3:
+	TESTQ   $0x00000008, AX
+	JEQ     part4
+	VMOVLPS X1, (CX)
+
+part4:
+done5:
+	VZEROUPPER
+	RET
+
+// func applyRoundAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX
+TEXT ·applyRoundAVX2Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VROUNDPD $0x08, Y0, Y0
+	CMPQ     AX, $+4
+	JLT      storeTail4
+	VMOVUPS  Y0, (CX)
+	ADDQ     $+32, CX
+	ADDQ     $+32, DX
+	ADDQ     $-4, AX
+	CMPQ     AX, $+4
+	JGE      whole1
+
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, BX
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part1:
+	TESTQ       $0x00000010, BX
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part2:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part3
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part3:
+	TESTQ   $0x00000008, AX
+	JEQ     part4
+	VMOVLPS X1, (CX)
+
+part4:
+done5:
+	VZEROUPPER
+	RET
+
+// func applyTruncAVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX
+TEXT ·applyTruncAVX2Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VROUNDPD $0x0b, Y0, Y0
+	CMPQ     AX, $+4
+	JLT      storeTail4
+	VMOVUPS  Y0, (CX)
+	ADDQ     $+32, CX
+	ADDQ     $+32, DX
+	ADDQ     $-4, AX
+	CMPQ     AX, $+4
+	JGE      whole1
+
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, BX
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part1:
+	TESTQ       $0x00000010, BX
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part2:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part3
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part3:
+	TESTQ   $0x00000008, AX
+	JEQ     part4
+	VMOVLPS X1, (CX)
+
+part4:
+done5:
+	VZEROUPPER
+	RET
+
+// func applyToFloat16AVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX, AVX2
+TEXT ·applyToFloat16AVX2Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
+	VANDPD       Y1, Y0, Y1
+	VPSRLQ       $0x2a, Y1, Y2
+	VBROADCASTSD bits0000000000000001<>+0(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD bits000001ffffffffff<>+0(SB), Y3
+	VPADDQ       Y3, Y2, Y2
+	VPADDQ       Y2, Y1, Y2
+	VPSRLQ       $0x2a, Y2, Y2
+	VPSLLQ       $0x2a, Y2, Y2
+	VBROADCASTSD bits3f10000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBROADCASTSD bits41b0000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y1
+	VBROADCASTSD bits41b0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VBROADCASTSD bits40f0000000000000<>+0(SB), Y2
+	VCMPPD       $0x11, Y2, Y1, Y2
+	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
+	VANDPD       Y0, Y2, Y2
+	VORPD        Y1, Y2, Y2
+	VCMPPD       $0x04, Y0, Y0, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
+
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, BX
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part1:
+	TESTQ       $0x00000010, BX
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part2:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part3
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part3:
+	TESTQ   $0x00000008, AX
+	JEQ     part4
+	VMOVLPS X1, (CX)
+
+part4:
+done5:
+	VZEROUPPER
+	RET
+
+DATA bits0000000000000001<>+0(SB)/8, $0x0000000000000001
+GLOBL bits0000000000000001<>(SB), RODATA|NOPTR, $8
+
+DATA bits000001ffffffffff<>+0(SB)/8, $0x000001ffffffffff
+GLOBL bits000001ffffffffff<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f10000000000000<>+0(SB)/8, $0x3f10000000000000
+GLOBL bits3f10000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits41b0000000000000<>+0(SB)/8, $0x41b0000000000000
+GLOBL bits41b0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits40f0000000000000<>+0(SB)/8, $0x40f0000000000000
+GLOBL bits40f0000000000000<>(SB), RODATA|NOPTR, $8
+
+// func applyToBFloat16AVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX, AVX2
+TEXT ·applyToBFloat16AVX2Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
+	VANDPD       Y1, Y0, Y1
+	VPSRLQ       $0x2d, Y1, Y2
+	VBROADCASTSD bits0000000000000001<>+0(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD bits00000fffffffffff<>+0(SB), Y3
+	VPADDQ       Y3, Y2, Y2
+	VPADDQ       Y2, Y1, Y2
+	VPSRLQ       $0x2d, Y2, Y2
+	VPSLLQ       $0x2d, Y2, Y2
+	VBROADCASTSD bits3810000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBROADCASTSD bits3ae0000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y1
+	VBROADCASTSD bits3ae0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VBROADCASTSD bits47f0000000000000<>+0(SB), Y2
+	VCMPPD       $0x11, Y2, Y1, Y2
+	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
+	VANDPD       Y0, Y2, Y2
+	VORPD        Y1, Y2, Y2
+	VCMPPD       $0x04, Y0, Y0, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
+
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, BX
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part1:
+	TESTQ       $0x00000010, BX
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part2:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part3
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part3:
+	TESTQ   $0x00000008, AX
+	JEQ     part4
+	VMOVLPS X1, (CX)
+
+part4:
+done5:
+	VZEROUPPER
+	RET
+
+DATA bits00000fffffffffff<>+0(SB)/8, $0x00000fffffffffff
+GLOBL bits00000fffffffffff<>(SB), RODATA|NOPTR, $8
+
+DATA bits3810000000000000<>+0(SB)/8, $0x3810000000000000
+GLOBL bits3810000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits3ae0000000000000<>+0(SB)/8, $0x3ae0000000000000
+GLOBL bits3ae0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits47f0000000000000<>+0(SB)/8, $0x47f0000000000000
+GLOBL bits47f0000000000000<>(SB), RODATA|NOPTR, $8
+
+// func applyToFloat32AVX2Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX, AVX2
+TEXT ·applyToFloat32AVX2Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Y0
+
+compute2:
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
+	VANDPD       Y1, Y0, Y1
+	VPSRLQ       $0x1d, Y1, Y2
+	VBROADCASTSD bits0000000000000001<>+0(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD bits000000000fffffff<>+0(SB), Y3
+	VPADDQ       Y3, Y2, Y2
+	VPADDQ       Y2, Y1, Y2
+	VPSRLQ       $0x1d, Y2, Y2
+	VPSLLQ       $0x1d, Y2, Y2
+	VBROADCASTSD bits3810000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBROADCASTSD bits39e0000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y1
+	VBROADCASTSD bits39e0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y2, Y1
+	VBROADCASTSD bits47f0000000000000<>+0(SB), Y2
+	VCMPPD       $0x11, Y2, Y1, Y2
+	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
+	VANDPD       Y0, Y2, Y2
+	VORPD        Y1, Y2, Y2
+	VCMPPD       $0x04, Y0, Y0, Y1
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	CMPQ         AX, $+4
+	JLT          storeTail4
+	VMOVUPS      Y0, (CX)
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $-4, AX
+	CMPQ         AX, $+4
+	JGE          whole1
+
+loadTail3:
+	CMPQ     AX, $+0
+	JEQ      done5
+	MOVQ     AX, BX
+	SHLQ     $0x03, BX
+	MOVQ     DX, SI
+	ADDQ     BX, SI
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, BX
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(SI), X0, X0
+
+part1:
+	TESTQ       $0x00000010, BX
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part2:
+	JMP compute2
+
+storeTail4:
+	SHLQ         $0x03, AX
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, AX
+	JEQ          part3
+	VMOVUPS      X1, (CX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, CX
+
+part3:
+	TESTQ   $0x00000008, AX
+	JEQ     part4
+	VMOVLPS X1, (CX)
+
+part4:
+done5:
+	VZEROUPPER
+	RET
+
+DATA bits000000000fffffff<>+0(SB)/8, $0x000000000fffffff
+GLOBL bits000000000fffffff<>(SB), RODATA|NOPTR, $8
+
+DATA bits39e0000000000000<>+0(SB)/8, $0x39e0000000000000
+GLOBL bits39e0000000000000<>(SB), RODATA|NOPTR, $8
 
 // func combineAddAVX2Float64(dst *float64, a *float64, b *float64, c *float64, width int, rows int, aStride int, bStride int, cStride int)
 // Requires: AVX
@@ -7980,70 +10024,78 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  skip2
-	ADDQ $-4, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
+
+compute3:
 	VADDPD  Y1, Y0, Y0
+	CMPQ    R9, $+4
+	JLT     storeTail5
 	VMOVUPS Y0, (SI)
 	ADDQ    $+32, SI
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
-	SUBQ    $+4, R9
-	JGE     loop3
-	ADDQ    $+4, R9
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ     R9, $+0
-	JEQ      skip4
-	SHLQ     $0x03, R9
-	MOVQ     DI, R10
-	ADDQ     R9, R10
+	JEQ      done6
+	MOVQ     R9, R10
+	SHLQ     $0x03, R10
+	MOVQ     DI, R11
+	ADDQ     R10, R11
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, DI
-	ADDQ     R9, DI
+	MOVQ     R8, R11
+	ADDQ     R10, R11
 	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part4:
-	VADDPD       Y1, Y0, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x03, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part5
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part5:
-	TESTQ   $0x00000008, R9
+	TESTQ   $0x00000008, DI
 	JEQ     part6
 	VMOVLPS X1, (SI)
 
 part6:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -8073,70 +10125,78 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  skip2
-	ADDQ $-4, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
+
+compute3:
 	VSUBPD  Y1, Y0, Y0
+	CMPQ    R9, $+4
+	JLT     storeTail5
 	VMOVUPS Y0, (SI)
 	ADDQ    $+32, SI
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
-	SUBQ    $+4, R9
-	JGE     loop3
-	ADDQ    $+4, R9
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ     R9, $+0
-	JEQ      skip4
-	SHLQ     $0x03, R9
-	MOVQ     DI, R10
-	ADDQ     R9, R10
+	JEQ      done6
+	MOVQ     R9, R10
+	SHLQ     $0x03, R10
+	MOVQ     DI, R11
+	ADDQ     R10, R11
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, DI
-	ADDQ     R9, DI
+	MOVQ     R8, R11
+	ADDQ     R10, R11
 	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part4:
-	VSUBPD       Y1, Y0, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x03, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part5
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part5:
-	TESTQ   $0x00000008, R9
+	TESTQ   $0x00000008, DI
 	JEQ     part6
 	VMOVLPS X1, (SI)
 
 part6:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -8166,70 +10226,78 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  skip2
-	ADDQ $-4, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
+
+compute3:
 	VMULPD  Y1, Y0, Y0
+	CMPQ    R9, $+4
+	JLT     storeTail5
 	VMOVUPS Y0, (SI)
 	ADDQ    $+32, SI
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
-	SUBQ    $+4, R9
-	JGE     loop3
-	ADDQ    $+4, R9
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ     R9, $+0
-	JEQ      skip4
-	SHLQ     $0x03, R9
-	MOVQ     DI, R10
-	ADDQ     R9, R10
+	JEQ      done6
+	MOVQ     R9, R10
+	SHLQ     $0x03, R10
+	MOVQ     DI, R11
+	ADDQ     R10, R11
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, DI
-	ADDQ     R9, DI
+	MOVQ     R8, R11
+	ADDQ     R10, R11
 	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part4:
-	VMULPD       Y1, Y0, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x03, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part5
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part5:
-	TESTQ   $0x00000008, R9
+	TESTQ   $0x00000008, DI
 	JEQ     part6
 	VMOVLPS X1, (SI)
 
 part6:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -8259,70 +10327,78 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  skip2
-	ADDQ $-4, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
+
+compute3:
 	VDIVPD  Y1, Y0, Y0
+	CMPQ    R9, $+4
+	JLT     storeTail5
 	VMOVUPS Y0, (SI)
 	ADDQ    $+32, SI
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
-	SUBQ    $+4, R9
-	JGE     loop3
-	ADDQ    $+4, R9
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ     R9, $+0
-	JEQ      skip4
-	SHLQ     $0x03, R9
-	MOVQ     DI, R10
-	ADDQ     R9, R10
+	JEQ      done6
+	MOVQ     R9, R10
+	SHLQ     $0x03, R10
+	MOVQ     DI, R11
+	ADDQ     R10, R11
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, DI
-	ADDQ     R9, DI
+	MOVQ     R8, R11
+	ADDQ     R10, R11
 	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part4:
-	VDIVPD       Y1, Y0, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x03, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part5
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part5:
-	TESTQ   $0x00000008, R9
+	TESTQ   $0x00000008, DI
 	JEQ     part6
 	VMOVLPS X1, (SI)
 
 part6:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -8352,78 +10428,82 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  skip2
-	ADDQ $-4, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS   (DI), Y0
-	VMOVUPS   (R8), Y1
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
 	VMINPD    Y0, Y1, Y0
 	VCMPPD    $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
 	VXORPS    Y1, Y1, Y1
 	VADDPD    Y1, Y0, Y0
+	CMPQ      R9, $+4
+	JLT       storeTail5
 	VMOVUPS   Y0, (SI)
 	ADDQ      $+32, SI
 	ADDQ      $+32, DI
 	ADDQ      $+32, R8
-	SUBQ      $+4, R9
-	JGE       loop3
-	ADDQ      $+4, R9
+	ADDQ      $-4, R9
+	CMPQ      R9, $+4
+	JGE       whole2
 
-skip2:
+loadTail4:
 	CMPQ     R9, $+0
-	JEQ      skip4
-	SHLQ     $0x03, R9
-	MOVQ     DI, R10
-	ADDQ     R9, R10
+	JEQ      done6
+	MOVQ     R9, R10
+	SHLQ     $0x03, R10
+	MOVQ     DI, R11
+	ADDQ     R10, R11
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, DI
-	ADDQ     R9, DI
+	MOVQ     R8, R11
+	ADDQ     R10, R11
 	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part4:
-	VMINPD       Y0, Y1, Y0
-	VCMPPD       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPD       Y1, Y0, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x03, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part5
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part5:
-	TESTQ   $0x00000008, R9
+	TESTQ   $0x00000008, DI
 	JEQ     part6
 	VMOVLPS X1, (SI)
 
 part6:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -8453,78 +10533,82 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  skip2
-	ADDQ $-4, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS   (DI), Y0
-	VMOVUPS   (R8), Y1
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
 	VMAXPD    Y0, Y1, Y0
 	VCMPPD    $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
 	VXORPS    Y1, Y1, Y1
 	VADDPD    Y1, Y0, Y0
+	CMPQ      R9, $+4
+	JLT       storeTail5
 	VMOVUPS   Y0, (SI)
 	ADDQ      $+32, SI
 	ADDQ      $+32, DI
 	ADDQ      $+32, R8
-	SUBQ      $+4, R9
-	JGE       loop3
-	ADDQ      $+4, R9
+	ADDQ      $-4, R9
+	CMPQ      R9, $+4
+	JGE       whole2
 
-skip2:
+loadTail4:
 	CMPQ     R9, $+0
-	JEQ      skip4
-	SHLQ     $0x03, R9
-	MOVQ     DI, R10
-	ADDQ     R9, R10
+	JEQ      done6
+	MOVQ     R9, R10
+	SHLQ     $0x03, R10
+	MOVQ     DI, R11
+	ADDQ     R10, R11
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, DI
-	ADDQ     R9, DI
+	MOVQ     R8, R11
+	ADDQ     R10, R11
 	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part4:
-	VMAXPD       Y0, Y1, Y0
-	VCMPPD       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPD       Y1, Y0, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x03, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part5
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part5:
-	TESTQ   $0x00000008, R9
+	TESTQ   $0x00000008, DI
 	JEQ     part6
 	VMOVLPS X1, (SI)
 
 part6:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -8554,12 +10638,13 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  skip2
-	ADDQ $-4, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS      (DI), Y0
-	VMOVUPS      (R8), Y1
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
 	VCMPPD       $0x1e, Y1, Y0, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
 	VXORPS       Y4, Y4, Y4
@@ -8568,70 +10653,70 @@ loop3:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VCMPPD       $0x04, Y0, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y0
+	CMPQ         R9, $+4
+	JLT          storeTail5
 	VMOVUPS      Y0, (SI)
 	ADDQ         $+32, SI
 	ADDQ         $+32, DI
 	ADDQ         $+32, R8
-	SUBQ         $+4, R9
-	JGE          loop3
-	ADDQ         $+4, R9
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          whole2
 
-skip2:
+loadTail4:
 	CMPQ     R9, $+0
-	JEQ      skip4
-	SHLQ     $0x03, R9
-	MOVQ     DI, R10
-	ADDQ     R9, R10
+	JEQ      done6
+	MOVQ     R9, R10
+	SHLQ     $0x03, R10
+	MOVQ     DI, R11
+	ADDQ     R10, R11
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, DI
-	ADDQ     R9, DI
+	MOVQ     R8, R11
+	ADDQ     R10, R11
 	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part4:
-	VCMPPD       $0x1e, Y1, Y0, Y2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VCMPPD       $0x04, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VCMPPD       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x03, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part5
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part5:
-	TESTQ   $0x00000008, R9
+	TESTQ   $0x00000008, DI
 	JEQ     part6
 	VMOVLPS X1, (SI)
 
 part6:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -8661,12 +10746,13 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  skip2
-	ADDQ $-4, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS      (DI), Y0
-	VMOVUPS      (R8), Y1
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
 	VCMPPD       $0x1d, Y1, Y0, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
 	VXORPS       Y4, Y4, Y4
@@ -8675,70 +10761,70 @@ loop3:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VCMPPD       $0x04, Y0, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y0
+	CMPQ         R9, $+4
+	JLT          storeTail5
 	VMOVUPS      Y0, (SI)
 	ADDQ         $+32, SI
 	ADDQ         $+32, DI
 	ADDQ         $+32, R8
-	SUBQ         $+4, R9
-	JGE          loop3
-	ADDQ         $+4, R9
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          whole2
 
-skip2:
+loadTail4:
 	CMPQ     R9, $+0
-	JEQ      skip4
-	SHLQ     $0x03, R9
-	MOVQ     DI, R10
-	ADDQ     R9, R10
+	JEQ      done6
+	MOVQ     R9, R10
+	SHLQ     $0x03, R10
+	MOVQ     DI, R11
+	ADDQ     R10, R11
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, DI
-	ADDQ     R9, DI
+	MOVQ     R8, R11
+	ADDQ     R10, R11
 	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part4:
-	VCMPPD       $0x1d, Y1, Y0, Y2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VCMPPD       $0x04, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VCMPPD       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x03, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part5
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part5:
-	TESTQ   $0x00000008, R9
+	TESTQ   $0x00000008, DI
 	JEQ     part6
 	VMOVLPS X1, (SI)
 
 part6:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -8768,12 +10854,13 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  skip2
-	ADDQ $-4, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS      (DI), Y0
-	VMOVUPS      (R8), Y1
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
 	VCMPPD       $0x00, Y1, Y0, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
 	VXORPS       Y4, Y4, Y4
@@ -8782,70 +10869,70 @@ loop3:
 	VBLENDVPS    Y3, Y1, Y2, Y1
 	VCMPPD       $0x04, Y0, Y0, Y2
 	VBLENDVPS    Y2, Y0, Y1, Y0
+	CMPQ         R9, $+4
+	JLT          storeTail5
 	VMOVUPS      Y0, (SI)
 	ADDQ         $+32, SI
 	ADDQ         $+32, DI
 	ADDQ         $+32, R8
-	SUBQ         $+4, R9
-	JGE          loop3
-	ADDQ         $+4, R9
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          whole2
 
-skip2:
+loadTail4:
 	CMPQ     R9, $+0
-	JEQ      skip4
-	SHLQ     $0x03, R9
-	MOVQ     DI, R10
-	ADDQ     R9, R10
+	JEQ      done6
+	MOVQ     R9, R10
+	SHLQ     $0x03, R10
+	MOVQ     DI, R11
+	ADDQ     R10, R11
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R10), X0, X0
+	VMOVLPS  -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, DI
-	ADDQ     R9, DI
+	MOVQ     R8, R11
+	ADDQ     R10, R11
 	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R9
+	TESTQ    $0x00000008, R10
 	JEQ      part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS  -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R9
+	TESTQ       $0x00000010, R10
 	JEQ         part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part4:
-	VCMPPD       $0x00, Y1, Y0, Y2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VCMPPD       $0x04, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VCMPPD       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x03, DI
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
+	TESTQ        $0x00000010, DI
 	JEQ          part5
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, SI
 
 part5:
-	TESTQ   $0x00000008, R9
+	TESTQ   $0x00000008, DI
 	JEQ     part6
 	VMOVLPS X1, (SI)
 
 part6:
-skip4:
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -8880,96 +10967,777 @@ loop1:
 	ADDQ R11, BX
 	MOVQ width+32(FP), R11
 	CMPQ R11, $+4
-	JLT  skip2
-	ADDQ $-4, R11
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS   (R8), Y0
-	VMOVUPS   (R9), Y1
-	VMOVUPS   (R10), Y2
+whole2:
+	VMOVUPS (R8), Y0
+	VMOVUPS (R9), Y1
+	VMOVUPS (R10), Y2
+
+compute3:
 	VXORPS    Y3, Y3, Y3
 	VCMPPD    $0x00, Y3, Y0, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
+	CMPQ      R11, $+4
+	JLT       storeTail5
 	VMOVUPS   Y0, (DI)
 	ADDQ      $+32, DI
 	ADDQ      $+32, R8
 	ADDQ      $+32, R9
 	ADDQ      $+32, R10
-	SUBQ      $+4, R11
-	JGE       loop3
-	ADDQ      $+4, R11
+	ADDQ      $-4, R11
+	CMPQ      R11, $+4
+	JGE       whole2
 
-skip2:
+loadTail4:
 	CMPQ     R11, $+0
-	JEQ      skip4
-	SHLQ     $0x03, R11
-	MOVQ     R8, R12
-	ADDQ     R11, R12
+	JEQ      done6
+	MOVQ     R11, R12
+	SHLQ     $0x03, R12
+	MOVQ     R8, R13
+	ADDQ     R12, R13
 	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R11
+	TESTQ    $0x00000008, R12
 	JEQ      part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R12), X0, X0
+	VMOVLPS  -8(R13), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R11
+	TESTQ       $0x00000010, R12
 	JEQ         part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R8), Y0, Y0
 
 part2:
-	MOVQ     R9, R8
-	ADDQ     R11, R8
+	MOVQ     R9, R13
+	ADDQ     R12, R13
 	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R11
+	TESTQ    $0x00000008, R12
 	JEQ      part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS  -8(R13), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R11
+	TESTQ       $0x00000010, R12
 	JEQ         part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R9), Y1, Y1
 
 part4:
-	MOVQ     R10, R8
-	ADDQ     R11, R8
+	MOVQ     R10, R13
+	ADDQ     R12, R13
 	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, R11
+	TESTQ    $0x00000008, R12
 	JEQ      part5
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R8), X2, X2
+	VMOVLPS  -8(R13), X2, X2
 
 part5:
-	TESTQ       $0x00000010, R11
+	TESTQ       $0x00000010, R12
 	JEQ         part6
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
 part6:
-	VXORPS       Y3, Y3, Y3
-	VCMPPD       $0x00, Y3, Y0, Y3
-	VBLENDVPS    Y3, Y2, Y1, Y1
-	VCMPPD       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
+	JMP compute3
+
+storeTail5:
+	MOVQ         R11, R8
+	SHLQ         $0x03, R8
 	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R11
+	TESTQ        $0x00000010, R8
 	JEQ          part7
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $+16, DI
 
 part7:
-	TESTQ   $0x00000008, R11
+	TESTQ   $0x00000008, R8
 	JEQ     part8
 	VMOVLPS X1, (DI)
 
 part8:
-skip4:
+done6:
 	SUBQ $+1, SI
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func combinePowAVX2Float64(dst *float64, a *float64, b *float64, c *float64, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·combinePowAVX2Float64(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x03, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+4
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
+	VBROADCASTSD bitsc450000000000000<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD bits4450000000000000<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y2
+	VBROADCASTSD bits0010000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y2, Y3
+	VBROADCASTSD bits43f0000000000000<>+0(SB), Y4
+	VMULPD       Y4, Y2, Y4
+	VBLENDVPS    Y3, Y4, Y2, Y4
+	VBROADCASTSD bitsc050000000000000<>+0(SB), Y5
+	VXORPS       Y6, Y6, Y6
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VBROADCASTSD bits00095f619980c433<>+0(SB), Y5
+	VPADDQ       Y5, Y4, Y4
+	VBROADCASTSD bits000fffffffffffff<>+0(SB), Y5
+	VANDPD       Y5, Y4, Y5
+	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD bits4330000000000000<>+0(SB), Y6
+	VORPD        Y6, Y4, Y4
+	VBROADCASTSD bits43300000000003ff<>+0(SB), Y6
+	VSUBPD       Y6, Y4, Y4
+	VADDPD       Y3, Y4, Y3
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y5, Y4
+	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y5
+	VMULPD       Y5, Y4, Y5
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y6
+	VADDPD       Y5, Y6, Y6
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y7
+	VSUBPD       Y6, Y7, Y7
+	VADDPD       Y5, Y7, Y5
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y7
+	VDIVPD       Y6, Y7, Y7
+	VMULPD       Y7, Y4, Y8
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y9
+	VXORPD       Y9, Y8, Y9
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y9, Y6, Y4
+	VMOVAPS      Y4, Y4
+	VFMADD231PD  Y9, Y5, Y4
+	VMULPD       Y7, Y4, Y4
+	VMULPD       Y8, Y8, Y5
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y6
+	VXORPD       Y6, Y5, Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PD  Y8, Y8, Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PD  Y4, Y8, Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PD  Y8, Y4, Y6
+	VBROADCASTSD bits3eadf7a2eafd1dd5<>+0(SB), Y7
+	VBROADCASTSD bits3e8e0499f72c7ddf<>+0(SB), Y9
+	VFMADD231PD  Y9, Y5, Y7
+	VBROADCASTSD bits3ed1118d458667f8<>+0(SB), Y9
+	VFMADD231PD  Y7, Y5, Y9
+	VBROADCASTSD bits3ef3b1395976d23b<>+0(SB), Y7
+	VFMADD231PD  Y9, Y5, Y7
+	VBROADCASTSD bits3f1745d177b22bd2<>+0(SB), Y9
+	VFMADD231PD  Y7, Y5, Y9
+	VBROADCASTSD bits3f3c71c71c6ea01f<>+0(SB), Y7
+	VFMADD231PD  Y9, Y5, Y7
+	VBROADCASTSD bits3f62492492492524<>+0(SB), Y9
+	VFMADD231PD  Y7, Y5, Y9
+	VBROADCASTSD bits3f8999999999999a<>+0(SB), Y7
+	VFMADD231PD  Y9, Y5, Y7
+	VBROADCASTSD bits3c55555555555555<>+0(SB), Y9
+	VFMADD231PD  Y7, Y5, Y9
+	VMULPD       Y8, Y5, Y7
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y10
+	VXORPD       Y10, Y7, Y10
+	VMOVAPS      Y10, Y10
+	VFMADD231PD  Y5, Y8, Y10
+	VMOVAPS      Y10, Y10
+	VFMADD231PD  Y6, Y8, Y10
+	VMOVAPS      Y10, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VBROADCASTSD bits3fb5555555555555<>+0(SB), Y5
+	VADDPD       Y9, Y5, Y5
+	VBROADCASTSD bits3fb5555555555555<>+0(SB), Y10
+	VSUBPD       Y5, Y10, Y10
+	VADDPD       Y9, Y10, Y9
+	VMULPD       Y5, Y7, Y10
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y11
+	VXORPD       Y11, Y10, Y11
+	VMOVAPS      Y11, Y11
+	VFMADD231PD  Y7, Y5, Y11
+	VMOVAPS      Y11, Y11
+	VFMADD231PD  Y6, Y5, Y11
+	VMOVAPS      Y11, Y5
+	VFMADD231PD  Y7, Y9, Y5
+	VADDPD       Y10, Y8, Y6
+	VSUBPD       Y6, Y8, Y7
+	VADDPD       Y10, Y7, Y7
+	VADDPD       Y5, Y4, Y4
+	VADDPD       Y4, Y7, Y4
+	VBROADCASTSD bits3fe62e42fee00000<>+0(SB), Y5
+	VMULPD       Y5, Y3, Y5
+	VBROADCASTSD bits3dea39ef35793c76<>+0(SB), Y7
+	VMULPD       Y7, Y3, Y3
+	VADDPD       Y6, Y5, Y7
+	VSUBPD       Y7, Y5, Y5
+	VADDPD       Y6, Y5, Y5
+	VADDPD       Y4, Y3, Y3
+	VADDPD       Y3, Y5, Y3
+	VADDPD       Y3, Y7, Y4
+	VSUBPD       Y4, Y7, Y5
+	VADDPD       Y3, Y5, Y3
+	VMULPD       Y1, Y4, Y5
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y6
+	VXORPD       Y6, Y5, Y6
+	VMOVAPS      Y6, Y6
+	VFMADD231PD  Y4, Y1, Y6
+	VMOVAPS      Y6, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y2, Y3
+	VMULPD       Y2, Y1, Y6
+	VBLENDVPS    Y3, Y5, Y6, Y5
+	VXORPS       Y6, Y6, Y6
+	VCMPPD       $0x00, Y6, Y2, Y2
+	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y6
+	VMULPD       Y6, Y1, Y6
+	VBLENDVPS    Y2, Y6, Y5, Y2
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y5
+	VANDPD       Y5, Y2, Y5
+	VBROADCASTSD bits4087c00000000000<>+0(SB), Y6
+	VCMPPD       $0x11, Y6, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBLENDVPS    Y5, Y4, Y6, Y4
+	VBROADCASTSD bitsc087c00000000000<>+0(SB), Y5
+	VMAXPD       Y2, Y5, Y2
+	VBROADCASTSD bits4087c00000000000<>+0(SB), Y5
+	VMINPD       Y2, Y5, Y2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y5
+	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y6
+	VFMADD231PD  Y2, Y6, Y5
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VMOVAPS      Y2, Y2
+	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VMOVAPS      Y4, Y4
+	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VADDPD       Y4, Y2, Y6
+	VSUBPD       Y6, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
+	VADDPD       Y6, Y4, Y4
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y7
+	VSUBPD       Y4, Y7, Y7
+	VADDPD       Y6, Y7, Y7
+	VMULPD       Y6, Y6, Y8
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y9
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y10
+	VFMADD231PD  Y10, Y6, Y9
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y10
+	VFMADD231PD  Y9, Y6, Y10
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y9
+	VFMADD231PD  Y10, Y6, Y9
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y10
+	VFMADD231PD  Y9, Y6, Y10
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y9
+	VFMADD231PD  Y10, Y6, Y9
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y10
+	VFMADD231PD  Y9, Y6, Y10
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y9
+	VFMADD231PD  Y10, Y6, Y9
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y10
+	VFMADD231PD  Y9, Y6, Y10
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y9
+	VFMADD231PD  Y10, Y6, Y9
+	VMOVAPS      Y7, Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VMOVAPS      Y6, Y2
+	VFMADD231PD  Y8, Y9, Y2
+	VADDPD       Y2, Y4, Y2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
+	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y6
+	VSUBPD       Y6, Y4, Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Y6
+	VADDPD       Y6, Y5, Y5
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y2, Y2
+	VPSLLQ       $0x34, Y5, Y4
+	VMULPD       Y4, Y2, Y2
+	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y4
+	VMULPD       Y4, Y1, Y4
+	VROUNDPD     $0x0b, Y4, Y4
+	VMOVAPS      Y1, Y5
+	VBROADCASTSD bitsc000000000000000<>+0(SB), Y6
+	VFMADD231PD  Y4, Y6, Y5
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y4
+	VANDPD       Y4, Y5, Y4
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y5
+	VCMPPD       $0x00, Y5, Y4, Y4
+	VBROADCASTSD bits8000000000000000<>+0(SB), Y5
+	VANDPD       Y5, Y0, Y5
+	VXORPS       Y6, Y6, Y6
+	VBLENDVPS    Y4, Y5, Y6, Y4
+	VORPD        Y4, Y2, Y2
+	VROUNDPD     $0x0b, Y1, Y4
+	VCMPPD       $0x00, Y1, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VCMPPD       $0x11, Y5, Y0, Y5
+	VBROADCASTSD bits7ff8000000000000<>+0(SB), Y6
+	VBLENDVPS    Y5, Y6, Y2, Y5
+	VBLENDVPS    Y3, Y5, Y2, Y3
+	VBLENDVPS    Y4, Y2, Y3, Y2
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y3, Y0, Y3
+	VBLENDVPS    Y3, Y0, Y2, Y0
+	VXORPS       Y2, Y2, Y2
+	VCMPPD       $0x00, Y2, Y1, Y1
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	CMPQ         R9, $+4
+	JLT          storeTail5
+	VMOVUPS      Y0, (SI)
+	ADDQ         $+32, SI
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          whole2
+
+loadTail4:
+	CMPQ     R9, $+0
+	JEQ      done6
+	MOVQ     R9, R10
+	SHLQ     $0x03, R10
+	MOVQ     DI, R11
+	ADDQ     R10, R11
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, R10
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(R11), X0, X0
+
+part1:
+	TESTQ       $0x00000010, R10
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DI), Y0, Y0
+
+part2:
+	MOVQ     R8, R11
+	ADDQ     R10, R11
+	VXORPS   Y1, Y1, Y1
+	TESTQ    $0x00000008, R10
+	JEQ      part3
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(R11), X1, X1
+
+part3:
+	TESTQ       $0x00000010, R10
+	JEQ         part4
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R8), Y1, Y1
+
+part4:
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x03, DI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DI
+	JEQ          part5
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, SI
+
+part5:
+	TESTQ   $0x00000008, DI
+	JEQ     part6
+	VMOVLPS X1, (SI)
+
+part6:
+done6:
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+DATA bitsc450000000000000<>+0(SB)/8, $0xc450000000000000
+GLOBL bitsc450000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits4450000000000000<>+0(SB)/8, $0x4450000000000000
+GLOBL bits4450000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits3eadf7a2eafd1dd5<>+0(SB)/8, $0x3eadf7a2eafd1dd5
+GLOBL bits3eadf7a2eafd1dd5<>(SB), RODATA|NOPTR, $8
+
+DATA bits3e8e0499f72c7ddf<>+0(SB)/8, $0x3e8e0499f72c7ddf
+GLOBL bits3e8e0499f72c7ddf<>(SB), RODATA|NOPTR, $8
+
+DATA bits3ed1118d458667f8<>+0(SB)/8, $0x3ed1118d458667f8
+GLOBL bits3ed1118d458667f8<>(SB), RODATA|NOPTR, $8
+
+DATA bits3ef3b1395976d23b<>+0(SB)/8, $0x3ef3b1395976d23b
+GLOBL bits3ef3b1395976d23b<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f1745d177b22bd2<>+0(SB)/8, $0x3f1745d177b22bd2
+GLOBL bits3f1745d177b22bd2<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f3c71c71c6ea01f<>+0(SB)/8, $0x3f3c71c71c6ea01f
+GLOBL bits3f3c71c71c6ea01f<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f62492492492524<>+0(SB)/8, $0x3f62492492492524
+GLOBL bits3f62492492492524<>(SB), RODATA|NOPTR, $8
+
+DATA bits3f8999999999999a<>+0(SB)/8, $0x3f8999999999999a
+GLOBL bits3f8999999999999a<>(SB), RODATA|NOPTR, $8
+
+DATA bits3c55555555555555<>+0(SB)/8, $0x3c55555555555555
+GLOBL bits3c55555555555555<>(SB), RODATA|NOPTR, $8
+
+DATA bits4087c00000000000<>+0(SB)/8, $0x4087c00000000000
+GLOBL bits4087c00000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bitsc087c00000000000<>+0(SB)/8, $0xc087c00000000000
+GLOBL bitsc087c00000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bitsc000000000000000<>+0(SB)/8, $0xc000000000000000
+GLOBL bitsc000000000000000<>(SB), RODATA|NOPTR, $8
+
+// func combineIsGreaterAVX2Float64(dst *float64, a *float64, b *float64, c *float64, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX
+TEXT ·combineIsGreaterAVX2Float64(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x03, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+4
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
+	VCMPPD       $0x1e, Y1, Y0, Y0
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	CMPQ         R9, $+4
+	JLT          storeTail5
+	VMOVUPS      Y0, (SI)
+	ADDQ         $+32, SI
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          whole2
+
+loadTail4:
+	CMPQ     R9, $+0
+	JEQ      done6
+	MOVQ     R9, R10
+	SHLQ     $0x03, R10
+	MOVQ     DI, R11
+	ADDQ     R10, R11
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, R10
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(R11), X0, X0
+
+part1:
+	TESTQ       $0x00000010, R10
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DI), Y0, Y0
+
+part2:
+	MOVQ     R8, R11
+	ADDQ     R10, R11
+	VXORPS   Y1, Y1, Y1
+	TESTQ    $0x00000008, R10
+	JEQ      part3
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(R11), X1, X1
+
+part3:
+	TESTQ       $0x00000010, R10
+	JEQ         part4
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R8), Y1, Y1
+
+part4:
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x03, DI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DI
+	JEQ          part5
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, SI
+
+part5:
+	TESTQ   $0x00000008, DI
+	JEQ     part6
+	VMOVLPS X1, (SI)
+
+part6:
+done6:
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func combineIsGreaterOrEqualAVX2Float64(dst *float64, a *float64, b *float64, c *float64, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX
+TEXT ·combineIsGreaterOrEqualAVX2Float64(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x03, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+4
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
+	VCMPPD       $0x1d, Y1, Y0, Y0
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	CMPQ         R9, $+4
+	JLT          storeTail5
+	VMOVUPS      Y0, (SI)
+	ADDQ         $+32, SI
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          whole2
+
+loadTail4:
+	CMPQ     R9, $+0
+	JEQ      done6
+	MOVQ     R9, R10
+	SHLQ     $0x03, R10
+	MOVQ     DI, R11
+	ADDQ     R10, R11
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, R10
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(R11), X0, X0
+
+part1:
+	TESTQ       $0x00000010, R10
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DI), Y0, Y0
+
+part2:
+	MOVQ     R8, R11
+	ADDQ     R10, R11
+	VXORPS   Y1, Y1, Y1
+	TESTQ    $0x00000008, R10
+	JEQ      part3
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(R11), X1, X1
+
+part3:
+	TESTQ       $0x00000010, R10
+	JEQ         part4
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R8), Y1, Y1
+
+part4:
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x03, DI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DI
+	JEQ          part5
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, SI
+
+part5:
+	TESTQ   $0x00000008, DI
+	JEQ     part6
+	VMOVLPS X1, (SI)
+
+part6:
+done6:
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func combineIsEqualAVX2Float64(dst *float64, a *float64, b *float64, c *float64, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX
+TEXT ·combineIsEqualAVX2Float64(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x03, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+4
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+
+compute3:
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	VBLENDVPS    Y0, Y1, Y2, Y0
+	CMPQ         R9, $+4
+	JLT          storeTail5
+	VMOVUPS      Y0, (SI)
+	ADDQ         $+32, SI
+	ADDQ         $+32, DI
+	ADDQ         $+32, R8
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          whole2
+
+loadTail4:
+	CMPQ     R9, $+0
+	JEQ      done6
+	MOVQ     R9, R10
+	SHLQ     $0x03, R10
+	MOVQ     DI, R11
+	ADDQ     R10, R11
+	VXORPS   Y0, Y0, Y0
+	TESTQ    $0x00000008, R10
+	JEQ      part1
+	VMOVDDUP X0, X0
+	VMOVLPS  -8(R11), X0, X0
+
+part1:
+	TESTQ       $0x00000010, R10
+	JEQ         part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DI), Y0, Y0
+
+part2:
+	MOVQ     R8, R11
+	ADDQ     R10, R11
+	VXORPS   Y1, Y1, Y1
+	TESTQ    $0x00000008, R10
+	JEQ      part3
+	VMOVDDUP X1, X1
+	VMOVLPS  -8(R11), X1, X1
+
+part3:
+	TESTQ       $0x00000010, R10
+	JEQ         part4
+	VINSERTF128 $0x01, X1, Y1, Y1
+	VINSERTF128 $0x00, (R8), Y1, Y1
+
+part4:
+	JMP compute3
+
+storeTail5:
+	MOVQ         R9, DI
+	SHLQ         $0x03, DI
+	VMOVAPS      X0, X1
+	TESTQ        $0x00000010, DI
+	JEQ          part5
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $+16, SI
+
+part5:
+	TESTQ   $0x00000008, DI
+	JEQ     part6
+	VMOVLPS X1, (SI)
+
+part6:
+done6:
+	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -9236,18 +12004,775 @@ skip4:
 	VZEROUPPER
 	RET
 
+// func applyRoughTanhAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·applyRoughTanhAVX512Float32(SB), NOSPLIT, $0-32
+	LEAQ    tanhRamp16<>+0(SB), AX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	MOVQ    n+16(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	CMPQ    AX, $+16
+	JLT     loadTail3
+
+whole1:
+	VMOVUPS (DX), Z5
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Z6
+	VANDPS       Z6, Z5, Z6
+	VBROADCASTSS bits40c80000<>+0(SB), Z7
+	VMINPS       Z6, Z7, Z6
+	VBROADCASTSS bits40000000<>+0(SB), Z7
+	VBROADCASTSS bits40991687<>+0(SB), Z8
+	VFMADD231PS  Z6, Z8, Z7
+	VPSRLD       $0x16, Z7, Z7
+	VPERMPS      Z4, Z7, Z8
+	VPERMPS      Z3, Z7, Z9
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z6, Z9
+	VPERMPS      Z2, Z7, Z8
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z9, Z6, Z8
+	VPERMPS      Z1, Z7, Z9
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z6, Z9
+	VPERMPS      Z0, Z7, Z7
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z9, Z6, Z7
+	VBROADCASTSS bits80000000<>+0(SB), Z6
+	VPTERNLOGD   $0xea, Z7, Z5, Z6
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z6, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z5
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z6, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+DATA tanhRamp16<>+0(SB)/8, $0x39379e9b00000000
+DATA tanhRamp16<>+8(SB)/8, $0xbd7a6b28bb19dd21
+DATA tanhRamp16<>+16(SB)/8, $0x3e28ac09be1a50aa
+DATA tanhRamp16<>+24(SB)/8, $0x3f78ce313f35e87f
+DATA tanhRamp16<>+32(SB)/8, $0x39379e9b00000000
+DATA tanhRamp16<>+40(SB)/8, $0xbd7a6b28bb19dd21
+DATA tanhRamp16<>+48(SB)/8, $0x3e28ac09be1a50aa
+DATA tanhRamp16<>+56(SB)/8, $0x3f78ce313f35e87f
+DATA tanhRamp16<>+64(SB)/8, $0x3f7f32f43f7ffec3
+DATA tanhRamp16<>+72(SB)/8, $0x3fa516863f81f39f
+DATA tanhRamp16<>+80(SB)/8, $0x3f7e6c523fcafd51
+DATA tanhRamp16<>+88(SB)/8, $0x3c8f653c3e852f6f
+DATA tanhRamp16<>+96(SB)/8, $0x3f7f32f43f7ffec3
+DATA tanhRamp16<>+104(SB)/8, $0x3fa516863f81f39f
+DATA tanhRamp16<>+112(SB)/8, $0x3f7e6c523fcafd51
+DATA tanhRamp16<>+120(SB)/8, $0x3c8f653c3e852f6f
+DATA tanhRamp16<>+128(SB)/8, $0x3cb836b63a59d923
+DATA tanhRamp16<>+136(SB)/8, $0xbf032d4bbcd6d153
+DATA tanhRamp16<>+144(SB)/8, $0xbeec657cbf6194aa
+DATA tanhRamp16<>+152(SB)/8, $0xbb85a934bdb65017
+DATA tanhRamp16<>+160(SB)/8, $0x3cb836b63a59d923
+DATA tanhRamp16<>+168(SB)/8, $0xbf032d4bbcd6d153
+DATA tanhRamp16<>+176(SB)/8, $0xbeec657cbf6194aa
+DATA tanhRamp16<>+184(SB)/8, $0xbb85a934bdb65017
+DATA tanhRamp16<>+192(SB)/8, $0xbed4cf26beb0a98d
+DATA tanhRamp16<>+200(SB)/8, $0x3cd92252beb8bf46
+DATA tanhRamp16<>+208(SB)/8, $0x3dc9b0613e6d098d
+DATA tanhRamp16<>+216(SB)/8, $0x39dc40813c607186
+DATA tanhRamp16<>+224(SB)/8, $0xbed4cf26beb0a98d
+DATA tanhRamp16<>+232(SB)/8, $0x3cd92252beb8bf46
+DATA tanhRamp16<>+240(SB)/8, $0x3dc9b0613e6d098d
+DATA tanhRamp16<>+248(SB)/8, $0x39dc40813c607186
+DATA tanhRamp16<>+256(SB)/8, $0x3e2124ef3d8802b6
+DATA tanhRamp16<>+264(SB)/8, $0x3c9ab4803e0b49aa
+DATA tanhRamp16<>+272(SB)/8, $0xbc0471afbcc4adc2
+DATA tanhRamp16<>+280(SB)/8, $0xb786d39cba511489
+DATA tanhRamp16<>+288(SB)/8, $0x3e2124ef3d8802b6
+DATA tanhRamp16<>+296(SB)/8, $0x3c9ab4803e0b49aa
+DATA tanhRamp16<>+304(SB)/8, $0xbc0471afbcc4adc2
+DATA tanhRamp16<>+312(SB)/8, $0xb786d39cba511489
+GLOBL tanhRamp16<>(SB), RODATA|NOPTR, $320
+
+// func applyRoughSigmoidAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·applyRoughSigmoidAVX512Float32(SB), NOSPLIT, $0-32
+	LEAQ    sigmoidRamp16<>+0(SB), AX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	MOVQ    n+16(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	CMPQ    AX, $+16
+	JLT     loadTail3
+
+whole1:
+	VMOVUPS (DX), Z5
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Z6
+	VANDPS       Z6, Z5, Z6
+	VBROADCASTSS bits41400000<>+0(SB), Z7
+	VMINPS       Z6, Z7, Z6
+	VBROADCASTSS bits40000000<>+0(SB), Z7
+	VBROADCASTSS bits401f7777<>+0(SB), Z8
+	VFMADD231PS  Z6, Z8, Z7
+	VPSRLD       $0x16, Z7, Z7
+	VPERMPS      Z4, Z7, Z8
+	VPERMPS      Z3, Z7, Z9
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z6, Z9
+	VPERMPS      Z2, Z7, Z8
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z9, Z6, Z8
+	VPERMPS      Z1, Z7, Z9
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z6, Z9
+	VPERMPS      Z0, Z7, Z7
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z9, Z6, Z7
+	VBROADCASTSS bits3f000000<>+0(SB), Z6
+	VMINPS       Z7, Z6, Z6
+	VBROADCASTSS bits80000000<>+0(SB), Z7
+	VPTERNLOGD   $0xea, Z6, Z5, Z7
+	VBROADCASTSS bits3f000000<>+0(SB), Z5
+	VADDPS       Z5, Z7, Z5
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z5, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z5
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z5, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+DATA sigmoidRamp16<>+0(SB)/8, $0x389f6be900000000
+DATA sigmoidRamp16<>+8(SB)/8, $0xbcd38c32ba4b5b67
+DATA sigmoidRamp16<>+16(SB)/8, $0x3d62b2d6bd9c8ae4
+DATA sigmoidRamp16<>+24(SB)/8, $0x3ef7428f3ea9c0f1
+DATA sigmoidRamp16<>+32(SB)/8, $0x389f6be900000000
+DATA sigmoidRamp16<>+40(SB)/8, $0xbcd38c32ba4b5b67
+DATA sigmoidRamp16<>+48(SB)/8, $0x3d62b2d6bd9c8ae4
+DATA sigmoidRamp16<>+56(SB)/8, $0x3ef7428f3ea9c0f1
+DATA sigmoidRamp16<>+64(SB)/8, $0x3e7f47b23e7ffef1
+DATA sigmoidRamp16<>+72(SB)/8, $0x3ea041e23e813ec8
+DATA sigmoidRamp16<>+80(SB)/8, $0x3e8a99f83ecbba01
+DATA sigmoidRamp16<>+88(SB)/8, $0x3bb023323da00b97
+DATA sigmoidRamp16<>+96(SB)/8, $0x3e7f47b23e7ffef1
+DATA sigmoidRamp16<>+104(SB)/8, $0x3ea041e23e813ec8
+DATA sigmoidRamp16<>+112(SB)/8, $0x3e8a99f83ecbba01
+DATA sigmoidRamp16<>+120(SB)/8, $0x3bb023323da00b97
+DATA sigmoidRamp16<>+128(SB)/8, $0x3b2b13f638c1bf66
+DATA sigmoidRamp16<>+136(SB)/8, $0xbd69aed4bac6304f
+DATA sigmoidRamp16<>+144(SB)/8, $0xbd843855bde3071c
+DATA sigmoidRamp16<>+152(SB)/8, $0xba25070dbc628dac
+DATA sigmoidRamp16<>+160(SB)/8, $0x3b2b13f638c1bf66
+DATA sigmoidRamp16<>+168(SB)/8, $0xbd69aed4bac6304f
+DATA sigmoidRamp16<>+176(SB)/8, $0xbd843855bde3071c
+DATA sigmoidRamp16<>+184(SB)/8, $0xba25070dbc628dac
+DATA sigmoidRamp16<>+192(SB)/8, $0xbcd2fcddbcb03782
+DATA sigmoidRamp16<>+200(SB)/8, $0xba27c407bcc0da27
+DATA sigmoidRamp16<>+208(SB)/8, $0x3be845eb3c6f88d3
+DATA sigmoidRamp16<>+216(SB)/8, $0x380776ee3a90688d
+DATA sigmoidRamp16<>+224(SB)/8, $0xbcd2fcddbcb03782
+DATA sigmoidRamp16<>+232(SB)/8, $0xba27c407bcc0da27
+DATA sigmoidRamp16<>+240(SB)/8, $0x3be845eb3c6f88d3
+DATA sigmoidRamp16<>+248(SB)/8, $0x380776ee3a90688d
+DATA sigmoidRamp16<>+256(SB)/8, $0x3b9e28083b02f5a3
+DATA sigmoidRamp16<>+264(SB)/8, $0x3a6469ad3b92001d
+DATA sigmoidRamp16<>+272(SB)/8, $0xb99d6053ba47e012
+DATA sigmoidRamp16<>+280(SB)/8, $0xb522fd21b80b7440
+DATA sigmoidRamp16<>+288(SB)/8, $0x3b9e28083b02f5a3
+DATA sigmoidRamp16<>+296(SB)/8, $0x3a6469ad3b92001d
+DATA sigmoidRamp16<>+304(SB)/8, $0xb99d6053ba47e012
+DATA sigmoidRamp16<>+312(SB)/8, $0xb522fd21b80b7440
+GLOBL sigmoidRamp16<>(SB), RODATA|NOPTR, $320
+
+// func applyRoughSiLUAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·applyRoughSiLUAVX512Float32(SB), NOSPLIT, $0-32
+	LEAQ    sigmoidRamp16<>+0(SB), AX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	MOVQ    n+16(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	CMPQ    AX, $+16
+	JLT     loadTail3
+
+whole1:
+	VMOVUPS (DX), Z5
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Z6
+	VANDPS       Z6, Z5, Z6
+	VBROADCASTSS bits41400000<>+0(SB), Z7
+	VMINPS       Z6, Z7, Z6
+	VBROADCASTSS bits40000000<>+0(SB), Z7
+	VBROADCASTSS bits401f7777<>+0(SB), Z8
+	VFMADD231PS  Z6, Z8, Z7
+	VPSRLD       $0x16, Z7, Z7
+	VPERMPS      Z4, Z7, Z8
+	VPERMPS      Z3, Z7, Z9
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z6, Z9
+	VPERMPS      Z2, Z7, Z8
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z9, Z6, Z8
+	VPERMPS      Z1, Z7, Z9
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z6, Z9
+	VPERMPS      Z0, Z7, Z7
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z9, Z6, Z7
+	VBROADCASTSS bits3f000000<>+0(SB), Z6
+	VMINPS       Z7, Z6, Z6
+	VBROADCASTSS bits80000000<>+0(SB), Z7
+	VPTERNLOGD   $0xea, Z6, Z5, Z7
+	VBROADCASTSS bits3f000000<>+0(SB), Z6
+	VADDPS       Z6, Z7, Z6
+	VBROADCASTSS bitsff7fffff<>+0(SB), Z7
+	VMAXPS       Z5, Z7, Z5
+	VMULPS       Z6, Z5, Z5
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z5, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z5
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z5, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyRoughGELUAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·applyRoughGELUAVX512Float32(SB), NOSPLIT, $0-32
+	LEAQ    normalRamp16<>+0(SB), AX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	MOVQ    n+16(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	CMPQ    AX, $+16
+	JLT     loadTail3
+
+whole1:
+	VMOVUPS (DX), Z5
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Z6
+	VANDPS       Z6, Z5, Z6
+	VBROADCASTSS bits40900000<>+0(SB), Z7
+	VMINPS       Z6, Z7, Z6
+	VBROADCASTSS bits40000000<>+0(SB), Z7
+	VBROADCASTSS bits40d49f4a<>+0(SB), Z8
+	VFMADD231PS  Z6, Z8, Z7
+	VPSRLD       $0x16, Z7, Z7
+	VPERMPS      Z4, Z7, Z8
+	VPERMPS      Z3, Z7, Z9
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z6, Z9
+	VPERMPS      Z2, Z7, Z8
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z9, Z6, Z8
+	VPERMPS      Z1, Z7, Z9
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z6, Z9
+	VPERMPS      Z0, Z7, Z7
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z9, Z6, Z7
+	VBROADCASTSS bits3f000000<>+0(SB), Z6
+	VMINPS       Z7, Z6, Z6
+	VBROADCASTSS bits80000000<>+0(SB), Z7
+	VPTERNLOGD   $0xea, Z6, Z5, Z7
+	VBROADCASTSS bits3f000000<>+0(SB), Z6
+	VADDPS       Z6, Z7, Z6
+	VBROADCASTSS bitsff7fffff<>+0(SB), Z7
+	VMAXPS       Z5, Z7, Z5
+	VMULPS       Z6, Z5, Z5
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z5, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z5
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z5, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+DATA normalRamp16<>+0(SB)/8, $0x369a839800000000
+DATA normalRamp16<>+8(SB)/8, $0x3a01808238e22eb1
+DATA normalRamp16<>+16(SB)/8, $0xbdbcb4b3bc0992dd
+DATA normalRamp16<>+24(SB)/8, $0x3eba85debdf253bf
+DATA normalRamp16<>+32(SB)/8, $0x369a839800000000
+DATA normalRamp16<>+40(SB)/8, $0x3a01808238e22eb1
+DATA normalRamp16<>+48(SB)/8, $0xbdbcb4b3bc0992dd
+DATA normalRamp16<>+56(SB)/8, $0x3eba85debdf253bf
+DATA normalRamp16<>+64(SB)/8, $0x3ecc33e63ecc421c
+DATA normalRamp16<>+72(SB)/8, $0x3eca31013ecb972e
+DATA normalRamp16<>+80(SB)/8, $0x3f2637803edbce26
+DATA normalRamp16<>+88(SB)/8, $0x3e018ad83f38809d
+DATA normalRamp16<>+96(SB)/8, $0x3ecc33e63ecc421c
+DATA normalRamp16<>+104(SB)/8, $0x3eca31013ecb972e
+DATA normalRamp16<>+112(SB)/8, $0x3f2637803edbce26
+DATA normalRamp16<>+120(SB)/8, $0x3e018ad83f38809d
+DATA normalRamp16<>+128(SB)/8, $0x3a8528f537cde3e3
+DATA normalRamp16<>+136(SB)/8, $0x3c5ef8c53bce1ed0
+DATA normalRamp16<>+144(SB)/8, $0xbe82714ebd1520c4
+DATA normalRamp16<>+152(SB)/8, $0xbd35982fbea4060a
+DATA normalRamp16<>+160(SB)/8, $0x3a8528f537cde3e3
+DATA normalRamp16<>+168(SB)/8, $0x3c5ef8c53bce1ed0
+DATA normalRamp16<>+176(SB)/8, $0xbe82714ebd1520c4
+DATA normalRamp16<>+184(SB)/8, $0xbd35982fbea4060a
+DATA normalRamp16<>+192(SB)/8, $0xbd91c842bd8925dd
+DATA normalRamp16<>+200(SB)/8, $0xbdb95f13bda761d4
+DATA normalRamp16<>+208(SB)/8, $0x3d1fc6f0bd6df193
+DATA normalRamp16<>+216(SB)/8, $0x3be2b53d3d8390e0
+DATA normalRamp16<>+224(SB)/8, $0xbd91c842bd8925dd
+DATA normalRamp16<>+232(SB)/8, $0xbdb95f13bda761d4
+DATA normalRamp16<>+240(SB)/8, $0x3d1fc6f0bd6df193
+DATA normalRamp16<>+248(SB)/8, $0x3be2b53d3d8390e0
+DATA normalRamp16<>+256(SB)/8, $0x3c308c1d3b721a45
+DATA normalRamp16<>+264(SB)/8, $0x3cbb30ac3c9a9323
+DATA normalRamp16<>+272(SB)/8, $0xbab5878f3c74b119
+DATA normalRamp16<>+280(SB)/8, $0xb9d492cebba061b0
+DATA normalRamp16<>+288(SB)/8, $0x3c308c1d3b721a45
+DATA normalRamp16<>+296(SB)/8, $0x3cbb30ac3c9a9323
+DATA normalRamp16<>+304(SB)/8, $0xbab5878f3c74b119
+DATA normalRamp16<>+312(SB)/8, $0xb9d492cebba061b0
+GLOBL normalRamp16<>(SB), RODATA|NOPTR, $320
+
+// func applyRoughGELUTanhAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·applyRoughGELUTanhAVX512Float32(SB), NOSPLIT, $0-32
+	LEAQ    normalByTanhRamp16<>+0(SB), AX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	MOVQ    n+16(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	CMPQ    AX, $+16
+	JLT     loadTail3
+
+whole1:
+	VMOVUPS (DX), Z5
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Z6
+	VANDPS       Z6, Z5, Z6
+	VBROADCASTSS bits40880000<>+0(SB), Z7
+	VMINPS       Z6, Z7, Z6
+	VBROADCASTSS bits40000000<>+0(SB), Z7
+	VBROADCASTSS bits40e12121<>+0(SB), Z8
+	VFMADD231PS  Z6, Z8, Z7
+	VPSRLD       $0x16, Z7, Z7
+	VPERMPS      Z4, Z7, Z8
+	VPERMPS      Z3, Z7, Z9
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z6, Z9
+	VPERMPS      Z2, Z7, Z8
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z9, Z6, Z8
+	VPERMPS      Z1, Z7, Z9
+	VMOVAPS      Z9, Z9
+	VFMADD231PS  Z8, Z6, Z9
+	VPERMPS      Z0, Z7, Z7
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z9, Z6, Z7
+	VBROADCASTSS bits3f000000<>+0(SB), Z6
+	VMINPS       Z7, Z6, Z6
+	VBROADCASTSS bits80000000<>+0(SB), Z7
+	VPTERNLOGD   $0xea, Z6, Z5, Z7
+	VBROADCASTSS bits3f000000<>+0(SB), Z6
+	VADDPS       Z6, Z7, Z6
+	VBROADCASTSS bitsff7fffff<>+0(SB), Z7
+	VMAXPS       Z5, Z7, Z5
+	VMULPS       Z6, Z5, Z5
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z5, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z5
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z5, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+DATA normalByTanhRamp16<>+0(SB)/8, $0x366f7cfb00000000
+DATA normalByTanhRamp16<>+8(SB)/8, $0x39f382fd38b47ef0
+DATA normalByTanhRamp16<>+16(SB)/8, $0xbd92c1c7bbb7843f
+DATA normalByTanhRamp16<>+24(SB)/8, $0x3e94d1e3be148086
+DATA normalByTanhRamp16<>+32(SB)/8, $0x366f7cfb00000000
+DATA normalByTanhRamp16<>+40(SB)/8, $0x39f382fd38b47ef0
+DATA normalByTanhRamp16<>+48(SB)/8, $0xbd92c1c7bbb7843f
+DATA normalByTanhRamp16<>+56(SB)/8, $0x3e94d1e3be148086
+DATA normalByTanhRamp16<>+64(SB)/8, $0x3ecc36773ecc421f
+DATA normalByTanhRamp16<>+72(SB)/8, $0x3eca47363ecbb221
+DATA normalByTanhRamp16<>+80(SB)/8, $0x3f1a459e3ed6e9ec
+DATA normalByTanhRamp16<>+88(SB)/8, $0x3e5273b23f4297b4
+DATA normalByTanhRamp16<>+96(SB)/8, $0x3ecc36773ecc421f
+DATA normalByTanhRamp16<>+104(SB)/8, $0x3eca47363ecbb221
+DATA normalByTanhRamp16<>+112(SB)/8, $0x3f1a459e3ed6e9ec
+DATA normalByTanhRamp16<>+120(SB)/8, $0x3e5273b23f4297b4
+DATA normalByTanhRamp16<>+128(SB)/8, $0x3a67146037b19123
+DATA normalByTanhRamp16<>+136(SB)/8, $0x3c59734e3bb712e6
+DATA normalByTanhRamp16<>+144(SB)/8, $0xbe5ce090bcc7f89f
+DATA normalByTanhRamp16<>+152(SB)/8, $0xbd9b602ebeaf2f3d
+DATA normalByTanhRamp16<>+160(SB)/8, $0x3a67146037b19123
+DATA normalByTanhRamp16<>+168(SB)/8, $0x3c59734e3bb712e6
+DATA normalByTanhRamp16<>+176(SB)/8, $0xbe5ce090bcc7f89f
+DATA normalByTanhRamp16<>+184(SB)/8, $0xbd9b602ebeaf2f3d
+DATA normalByTanhRamp16<>+192(SB)/8, $0xbd91aa28bd89bcb0
+DATA normalByTanhRamp16<>+200(SB)/8, $0xbdb9a496bda6053c
+DATA normalByTanhRamp16<>+208(SB)/8, $0x3cc9811abd852fe4
+DATA normalByTanhRamp16<>+216(SB)/8, $0x3c4c60653d8e9bf4
+DATA normalByTanhRamp16<>+224(SB)/8, $0xbd91aa28bd89bcb0
+DATA normalByTanhRamp16<>+232(SB)/8, $0xbdb9a496bda6053c
+DATA normalByTanhRamp16<>+240(SB)/8, $0x3cc9811abd852fe4
+DATA normalByTanhRamp16<>+248(SB)/8, $0x3c4c60653d8e9bf4
+DATA normalByTanhRamp16<>+256(SB)/8, $0x3c2b32c43b69ff9d
+DATA normalByTanhRamp16<>+264(SB)/8, $0x3cbca44e3c97988b
+DATA normalByTanhRamp16<>+272(SB)/8, $0x3a1f65eb3c870534
+DATA normalByTanhRamp16<>+280(SB)/8, $0xba49f769bbb0e39c
+DATA normalByTanhRamp16<>+288(SB)/8, $0x3c2b32c43b69ff9d
+DATA normalByTanhRamp16<>+296(SB)/8, $0x3cbca44e3c97988b
+DATA normalByTanhRamp16<>+304(SB)/8, $0x3a1f65eb3c870534
+DATA normalByTanhRamp16<>+312(SB)/8, $0xba49f769bbb0e39c
+GLOBL normalByTanhRamp16<>(SB), RODATA|NOPTR, $320
+
+// func sinAVX512Float32(dst *float32, src *float32, n int) (left float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·sinAVX512Float32(SB), NOSPLIT, $0-28
+	VXORPS Z0, Z0, Z0
+	MOVQ   n+16(FP), AX
+	MOVQ   dst+0(FP), CX
+	MOVQ   src+8(FP), DX
+	CMPQ   AX, $+16
+	JLT    loadTail3
+
+whole1:
+	VMOVUPS (DX), Z1
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS bits48000000<>+0(SB), Z3
+	VCMPPS       $0x1e, Z3, Z2, K1
+	VBROADCASTSS bits3f800000<>+0(SB), Z2
+	VMOVAPS      Z0, Z0
+	VMOVAPS      Z2, K1, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSS bits7fffffff<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS bits4b400000<>+0(SB), Z3
+	VBROADCASTSS bits3f22f983<>+0(SB), Z4
+	VFMADD231PS  Z2, Z4, Z3
+	VBROADCASTSS bits4b400000<>+0(SB), Z4
+	VSUBPS       Z4, Z3, Z4
+	VMOVAPS      Z2, Z2
+	VBROADCASTSS bitsbfc90fdb<>+0(SB), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSS bits333bbd2e<>+0(SB), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSS bits26f72ced<>+0(SB), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VMULPS       Z2, Z2, Z4
+	VMULPS       Z2, Z4, Z5
+	VBROADCASTSS bits3c0885e4<>+0(SB), Z6
+	VBROADCASTSS bitsb94d4b7c<>+0(SB), Z7
+	VFMADD231PS  Z7, Z4, Z6
+	VBROADCASTSS bitsbe2aaaa9<>+0(SB), Z7
+	VFMADD231PS  Z6, Z4, Z7
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z7, Z2
+	VBROADCASTSS bitsbab606af<>+0(SB), Z5
+	VBROADCASTSS bits37cd1c8b<>+0(SB), Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS bits3d2aaaa6<>+0(SB), Z6
+	VFMADD231PS  Z5, Z4, Z6
+	VBROADCASTSS bitsbf000000<>+0(SB), Z5
+	VFMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS bits3f800000<>+0(SB), Z6
+	VFMADD231PS  Z4, Z5, Z6
+	VPSLLD       $0x1f, Z3, Z4
+	VBROADCASTSS bits3f800000<>+0(SB), Z5
+	VORPS        Z5, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x11, Z5, Z4, K2
+	VMOVAPS      Z2, Z2
+	VMOVAPS      Z6, K2, Z2
+	VPSLLD       $0x1e, Z3, Z3
+	VXORPS       Z1, Z3, Z3
+	VBROADCASTSS bits80000000<>+0(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVAPS      Z2, Z2
+	VMOVAPS      Z1, K1, Z2
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z2, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z1
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z2, K1, (CX)
+
+done5:
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSS     X0, left+24(FP)
+	VZEROUPPER
+	RET
+
+// func cosAVX512Float32(dst *float32, src *float32, n int) (left float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·cosAVX512Float32(SB), NOSPLIT, $0-28
+	VXORPS Z0, Z0, Z0
+	MOVQ   n+16(FP), AX
+	MOVQ   dst+0(FP), CX
+	MOVQ   src+8(FP), DX
+	CMPQ   AX, $+16
+	JLT    loadTail3
+
+whole1:
+	VMOVUPS (DX), Z1
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS bits48000000<>+0(SB), Z3
+	VCMPPS       $0x1e, Z3, Z2, K1
+	VBROADCASTSS bits3f800000<>+0(SB), Z2
+	VMOVAPS      Z0, Z0
+	VMOVAPS      Z2, K1, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSS bits7fffffff<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z2
+	VBROADCASTSS bits4b400001<>+0(SB), Z3
+	VBROADCASTSS bits3f22f983<>+0(SB), Z4
+	VFMADD231PS  Z2, Z4, Z3
+	VBROADCASTSS bits4b400001<>+0(SB), Z4
+	VSUBPS       Z4, Z3, Z4
+	VMOVAPS      Z2, Z2
+	VBROADCASTSS bitsbfc90fdb<>+0(SB), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSS bits333bbd2e<>+0(SB), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSS bits26f72ced<>+0(SB), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VMULPS       Z2, Z2, Z4
+	VMULPS       Z2, Z4, Z5
+	VBROADCASTSS bits3c0885e4<>+0(SB), Z6
+	VBROADCASTSS bitsb94d4b7c<>+0(SB), Z7
+	VFMADD231PS  Z7, Z4, Z6
+	VBROADCASTSS bitsbe2aaaa9<>+0(SB), Z7
+	VFMADD231PS  Z6, Z4, Z7
+	VMOVAPS      Z2, Z2
+	VFMADD231PS  Z5, Z7, Z2
+	VBROADCASTSS bitsbab606af<>+0(SB), Z5
+	VBROADCASTSS bits37cd1c8b<>+0(SB), Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS bits3d2aaaa6<>+0(SB), Z6
+	VFMADD231PS  Z5, Z4, Z6
+	VBROADCASTSS bitsbf000000<>+0(SB), Z5
+	VFMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS bits3f800000<>+0(SB), Z6
+	VFMADD231PS  Z4, Z5, Z6
+	VPSLLD       $0x1f, Z3, Z4
+	VBROADCASTSS bits3f800000<>+0(SB), Z5
+	VORPS        Z5, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x11, Z5, Z4, K2
+	VMOVAPS      Z2, Z2
+	VMOVAPS      Z6, K2, Z2
+	VPSLLD       $0x1e, Z3, Z3
+	VBROADCASTSS bits80000000<>+0(SB), Z4
+	VANDPS       Z4, Z3, Z3
+	VXORPS       Z3, Z2, Z2
+	VMOVAPS      Z2, Z2
+	VMOVAPS      Z1, K1, Z2
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z2, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z1
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z2, K1, (CX)
+
+done5:
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVSS     X0, left+24(FP)
+	VZEROUPPER
+	RET
+
 // func applyStepAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyStepAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VXORPS       Z1, Z1, Z1
 	VCMPPS       $0x1d, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
@@ -9263,53 +12788,47 @@ loop2:
 	VCMPPS       $0x04, Z0, Z0, K1
 	VMOVAPS      Z1, Z1
 	VMOVAPS      Z0, K1, Z1
-	VMOVUPS      Z1, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z1, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x1d, Z1, Z0, K2
-	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VXORPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K2, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPS       $0x04, Z3, Z2, K2
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K2, Z1
-	VCMPPS       $0x04, Z0, Z0, K2
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K2, Z1
-	VMOVUPS      Z1, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z1, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyStrictStepAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyStrictStepAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VXORPS       Z1, Z1, Z1
 	VCMPPS       $0x1e, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
@@ -9325,80 +12844,77 @@ loop2:
 	VCMPPS       $0x04, Z0, Z0, K1
 	VMOVAPS      Z1, Z1
 	VMOVAPS      Z0, K1, Z1
-	VMOVUPS      Z1, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z1, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x1e, Z1, Z0, K2
-	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VXORPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K2, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPS       $0x04, Z3, Z2, K2
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K2, Z1
-	VCMPPS       $0x04, Z0, Z0, K2
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K2, Z1
-	VMOVUPS      Z1, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z1, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyReLUAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyReLUAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VXORPS  Z1, Z1, Z1
 	VCMPPS  $0x12, Z1, Z0, K1
 	VXORPS  Z1, Z1, Z1
 	VMOVAPS Z0, Z0
 	VMOVAPS Z1, K1, Z0
-	VMOVUPS Z0, (AX)
-	ADDQ    $+64, AX
+	CMPQ    AX, $+16
+	JLT     storeTail4
+	VMOVUPS Z0, (CX)
 	ADDQ    $+64, CX
-	SUBQ    $+16, DX
-	JGE     loop2
-	ADDQ    $+16, DX
+	ADDQ    $+64, DX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     whole1
 
-skip1:
-	CMPQ      DX, $+0
-	JEQ       skip3
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
 	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
+	BZHIL     AX, BX, BX
 	KMOVW     BX, K1
-	VMOVUPS.Z (CX), K1, Z0
-	VXORPS    Z1, Z1, Z1
-	VCMPPS    $0x12, Z1, Z0, K2
-	VXORPS    Z1, Z1, Z1
-	VMOVAPS   Z0, Z0
-	VMOVAPS   Z1, K2, Z0
-	VMOVUPS   Z0, K1, (AX)
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
@@ -9406,42 +12922,46 @@ skip3:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyLeakyReLUAVX512Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Z0
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+16
-	JLT          skip1
-	ADDQ         $-16, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+16
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS (CX), Z1
+whole1:
+	VMOVUPS (DX), Z1
+
+compute2:
 	VMULPS  Z0, Z1, Z2
 	VXORPS  Z3, Z3, Z3
 	VCMPPS  $0x11, Z3, Z1, K1
 	VMOVAPS Z1, Z1
 	VMOVAPS Z2, K1, Z1
-	VMOVUPS Z1, (AX)
-	ADDQ    $+64, AX
+	CMPQ    AX, $+16
+	JLT     storeTail4
+	VMOVUPS Z1, (CX)
 	ADDQ    $+64, CX
-	SUBQ    $+16, DX
-	JGE     loop2
-	ADDQ    $+16, DX
+	ADDQ    $+64, DX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     whole1
 
-skip1:
-	CMPQ      DX, $+0
-	JEQ       skip3
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
 	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
+	BZHIL     AX, BX, BX
 	KMOVW     BX, K1
-	VMOVUPS.Z (CX), K1, Z1
-	VMULPS    Z0, Z1, Z0
-	VXORPS    Z2, Z2, Z2
-	VCMPPS    $0x11, Z2, Z1, K2
-	VMOVAPS   Z1, Z1
-	VMOVAPS   Z0, K2, Z1
-	VMOVUPS   Z1, K1, (AX)
+	VMOVUPS.Z (DX), K1, Z1
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z1, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
@@ -9450,40 +12970,45 @@ skip3:
 TEXT ·applyClipAVX512Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Z0
 	VBROADCASTSS b+28(FP), Z1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+16
-	JLT          skip1
-	ADDQ         $-16, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+16
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS (CX), Z2
+whole1:
+	VMOVUPS (DX), Z2
+
+compute2:
 	VMAXPS  Z2, Z0, Z2
 	VMINPS  Z2, Z1, Z2
 	VXORPS  Z3, Z3, Z3
 	VADDPS  Z3, Z2, Z2
-	VMOVUPS Z2, (AX)
-	ADDQ    $+64, AX
+	CMPQ    AX, $+16
+	JLT     storeTail4
+	VMOVUPS Z2, (CX)
 	ADDQ    $+64, CX
-	SUBQ    $+16, DX
-	JGE     loop2
-	ADDQ    $+16, DX
+	ADDQ    $+64, DX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     whole1
 
-skip1:
-	CMPQ      DX, $+0
-	JEQ       skip3
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
 	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
+	BZHIL     AX, BX, BX
 	KMOVW     BX, K1
-	VMOVUPS.Z (CX), K1, Z2
-	VMAXPS    Z2, Z0, Z0
-	VMINPS    Z0, Z1, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)
+	VMOVUPS.Z (DX), K1, Z2
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z2, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
@@ -9492,15 +13017,16 @@ skip3:
 TEXT ·applyHardSigmoidAVX512Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Z0
 	VBROADCASTSS b+28(FP), Z1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+16
-	JLT          skip1
-	ADDQ         $-16, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+16
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z2
+whole1:
+	VMOVUPS (DX), Z2
+
+compute2:
 	VMOVAPS      Z1, Z3
 	VFMADD231PS  Z2, Z0, Z3
 	VXORPS       Z2, Z2, Z2
@@ -9510,47 +13036,47 @@ loop2:
 	VMOVAPS      Z2, K1, Z3
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
 	VMINPS       Z3, Z2, Z2
-	VMOVUPS      Z2, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z2, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z2
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z2, Z0, Z1
-	VXORPS       Z0, Z0, Z0
-	VCMPPS       $0x12, Z0, Z1, K2
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K2, Z1
-	VBROADCASTSS bits3f800000<>+0(SB), Z0
-	VMINPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z2
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z2, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyHardSwishAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyHardSwishAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSS bits40400000<>+0(SB), Z1
 	VADDPS       Z1, Z0, Z1
 	VXORPS       Z2, Z2, Z2
@@ -9562,49 +13088,47 @@ loop2:
 	VBROADCASTSS bitsff7fffff<>+0(SB), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VBROADCASTSS bits40400000<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z1
-	VXORPS       Z2, Z2, Z2
-	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS bits40c00000<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS bits40c00000<>+0(SB), Z2
-	VDIVPS       Z2, Z1, Z1
-	VBROADCASTSS bitsff7fffff<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applySoftsignAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applySoftsignAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z1
 	VBROADCASTSS bits7f7fffff<>+0(SB), Z2
@@ -9613,156 +13137,176 @@ loop2:
 	VADDPS       Z2, Z1, Z2
 	VDIVPS       Z2, Z1, Z1
 	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z0
-	VORPS        Z0, Z1, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	VPTERNLOGD   $0xea, Z1, Z0, Z2
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z2, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS bits7f7fffff<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VADDPS       Z2, Z1, Z2
-	VDIVPS       Z2, Z1, Z1
-	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z0
-	VORPS        Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z2, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyAbsAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyAbsAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyNegAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyNegAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VBROADCASTSS bits80000000<>+0(SB), Z1
-	VXORPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applySqrtAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·applySqrtAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VSQRTPS Z0, Z0
-	VMOVUPS Z0, (AX)
-	ADDQ    $+64, AX
+	CMPQ    AX, $+16
+	JLT     storeTail4
+	VMOVUPS Z0, (CX)
 	ADDQ    $+64, CX
-	SUBQ    $+16, DX
-	JGE     loop2
-	ADDQ    $+16, DX
+	ADDQ    $+64, DX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     whole1
 
-skip1:
-	CMPQ      DX, $+0
-	JEQ       skip3
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
 	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
+	BZHIL     AX, BX, BX
 	KMOVW     BX, K1
-	VMOVUPS.Z (CX), K1, Z0
-	VSQRTPS   Z0, Z0
-	VMOVUPS   Z0, K1, (AX)
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyExpAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyExpAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z0
 	VBROADCASTSS bits42b1cccd<>+0(SB), Z1
@@ -9805,80 +13349,47 @@ loop2:
 	VMOVAPS      Z0, Z0
 	VMOVAPS      Z1, K1, Z0
 	VMULPS       Z0, Z2, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS bits42b1cccd<>+0(SB), Z1
-	VMINPS       Z0, Z1, Z0
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x1e, Z1, Z0, K2
-	VBROADCASTSS bits4b40007e<>+0(SB), Z2
-	VBROADCASTSS bits4b40007f<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K2, Z1
-	VMOVAPS      Z1, Z2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z0, Z3, Z2
-	VSUBPS       Z1, Z2, Z1
-	VMOVAPS      Z0, Z0
-	VBROADCASTSS bitsbf317200<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z0
-	VMOVAPS      Z0, Z0
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z0
-	VPSLLD       $0x17, Z2, Z1
-	VMULPS       Z0, Z0, Z2
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z3
-	VBROADCASTSS bits3c09068d<>+0(SB), Z4
-	VFMADD231PS  Z4, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z4
-	VFMADD231PS  Z4, Z2, Z3
-	VBROADCASTSS bits3f000000<>+0(SB), Z4
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z4, Z2, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PS  Z1, Z0, Z2
-	VBROADCASTSS bits40000000<>+0(SB), Z1
-	VBROADCASTSS bits3f800000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z1, K2, Z0
-	VMULPS       Z0, Z2, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyLogAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyLogAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSS bits00800000<>+0(SB), Z1
 	VCMPPS       $0x11, Z1, Z0, K1
 	VBROADCASTSS bits5f800000<>+0(SB), Z1
@@ -9938,97 +13449,47 @@ loop2:
 	VBROADCASTSS bits7fc00000<>+0(SB), Z0
 	VMOVAPS      Z1, Z1
 	VMOVAPS      Z0, K1, Z1
-	VMOVUPS      Z1, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z1, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VBROADCASTSS bits00800000<>+0(SB), Z1
-	VCMPPS       $0x11, Z1, Z0, K2
-	VBROADCASTSS bits5f800000<>+0(SB), Z1
-	VMULPS       Z1, Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z1, K2, Z2
-	VBROADCASTSS bitsc2800000<>+0(SB), Z3
-	VXORPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z3, K2, Z1
-	VBROADCASTSS bits004afb0d<>+0(SB), Z3
-	VPADDD       Z3, Z2, Z2
-	VBROADCASTSS bits007fffff<>+0(SB), Z3
-	VANDPS       Z3, Z2, Z3
-	VBROADCASTSS bits3f3504f3<>+0(SB), Z4
-	VPADDD       Z4, Z3, Z3
-	VPSRLD       $0x17, Z2, Z2
-	VBROADCASTSS bits4b000000<>+0(SB), Z4
-	VORPS        Z4, Z2, Z2
-	VBROADCASTSS bits4b00007f<>+0(SB), Z4
-	VSUBPS       Z4, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VSUBPS       Z2, Z3, Z2
-	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VBROADCASTSS bits3f000000<>+0(SB), Z4
-	VFMADD231PS  Z2, Z4, Z3
-	VDIVPS       Z3, Z2, Z2
-	VMULPS       Z2, Z2, Z3
-	VMULPS       Z2, Z3, Z4
-	VBROADCASTSS bits3b10922f<>+0(SB), Z5
-	VBROADCASTSS bits3a097baa<>+0(SB), Z6
-	VFMADD231PS  Z6, Z3, Z5
-	VBROADCASTSS bits3c4cd6b7<>+0(SB), Z6
-	VFMADD231PS  Z5, Z3, Z6
-	VBROADCASTSS bits3daaaaa6<>+0(SB), Z5
-	VFMADD231PS  Z6, Z3, Z5
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
-	VBROADCASTSS bits35bfbe8e<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VMOVAPS      Z2, Z2
-	VBROADCASTSS bits3f317200<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VBROADCASTSS bits7f800000<>+0(SB), Z1
-	VCMPPS       $0x11, Z1, Z0, K2
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z2, K2, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x00, Z2, Z0, K2
-	VBROADCASTSS bitsff800000<>+0(SB), Z2
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K2, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x11, Z2, Z0, K2
-	VBROADCASTSS bits7fc00000<>+0(SB), Z0
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K2, Z1
-	VMOVUPS      Z1, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z1, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyErfAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyErfAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z1
 	VBROADCASTSS bits41000000<>+0(SB), Z2
@@ -10111,124 +13572,48 @@ loop2:
 	VMOVAPS      Z2, Z1
 	VMOVAPS      Z3, K1, Z1
 	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z0
-	VORPS        Z0, Z1, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	VPTERNLOGD   $0xea, Z1, Z0, Z2
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z2, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS bits41000000<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VMULPS       Z1, Z1, Z2
-	VBROADCASTSS bits3ba146bb<>+0(SB), Z3
-	VBROADCASTSS bitsba140f7d<>+0(SB), Z4
-	VFMADD231PS  Z4, Z2, Z3
-	VBROADCASTSS bitsbcdad988<>+0(SB), Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VBROADCASTSS bits3de70559<>+0(SB), Z3
-	VFMADD231PS  Z4, Z2, Z3
-	VBROADCASTSS bitsbec09340<>+0(SB), Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VBROADCASTSS bits3f906eba<>+0(SB), Z3
-	VFMADD231PS  Z4, Z2, Z3
-	VMULPS       Z3, Z1, Z3
-	VBROADCASTSS bits80000000<>+0(SB), Z4
-	VORPS        Z4, Z2, Z2
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Z4
-	VMAXPS       Z2, Z4, Z2
-	VBROADCASTSS bits4b40007f<>+0(SB), Z4
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z5
-	VFMADD231PS  Z2, Z5, Z4
-	VBROADCASTSS bits4b40007f<>+0(SB), Z5
-	VSUBPS       Z5, Z4, Z5
-	VMOVAPS      Z2, Z2
-	VBROADCASTSS bitsbf317200<>+0(SB), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VMOVAPS      Z2, Z2
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VPSLLD       $0x17, Z4, Z4
-	VMULPS       Z2, Z2, Z5
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z6
-	VBROADCASTSS bits3c09068d<>+0(SB), Z7
-	VFMADD231PS  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z7
-	VFMADD231PS  Z7, Z5, Z6
-	VBROADCASTSS bits3f000000<>+0(SB), Z7
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z8
-	VFMADD231PS  Z8, Z2, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PS  Z6, Z5, Z7
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z7, Z5, Z2
-	VMOVAPS      Z4, Z5
-	VFMADD231PS  Z4, Z2, Z5
-	VBROADCASTSS bits40000000<>+0(SB), Z2
-	VADDPS       Z2, Z1, Z2
-	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VDIVPS       Z2, Z4, Z2
-	VBROADCASTSS bits40000000<>+0(SB), Z4
-	VSUBPS       Z4, Z1, Z4
-	VMULPS       Z2, Z4, Z4
-	VBROADCASTSS bitsba488f47<>+0(SB), Z6
-	VBROADCASTSS bitsb9f4ea59<>+0(SB), Z7
-	VFMADD231PS  Z7, Z4, Z6
-	VBROADCASTSS bits3b433cbc<>+0(SB), Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VBROADCASTSS bits3bd33379<>+0(SB), Z6
-	VFMADD231PS  Z7, Z4, Z6
-	VBROADCASTSS bitsbcaffa20<>+0(SB), Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VBROADCASTSS bitsbd153efa<>+0(SB), Z6
-	VFMADD231PS  Z7, Z4, Z6
-	VBROADCASTSS bits3e8f1696<>+0(SB), Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VBROADCASTSS bitsbf2fe9c6<>+0(SB), Z6
-	VFMADD231PS  Z7, Z4, Z6
-	VBROADCASTSS bits3f82c339<>+0(SB), Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VMULPS       Z2, Z7, Z2
-	VMULPS       Z5, Z2, Z2
-	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VSUBPS       Z2, Z4, Z2
-	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VCMPPS       $0x11, Z4, Z1, K2
-	VMOVAPS      Z2, Z1
-	VMOVAPS      Z3, K2, Z1
-	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z0
-	VORPS        Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z2, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applySigmoidAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applySigmoidAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Z1
 	VORPS        Z1, Z0, Z1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
@@ -10269,78 +13654,47 @@ loop2:
 	VBROADCASTSS bits3f800000<>+0(SB), Z1
 	VADDPS       Z1, Z3, Z1
 	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VBROADCASTSS bits80000000<>+0(SB), Z1
-	VORPS        Z1, Z0, Z1
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsbf317200<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
-	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS bits3f000000<>+0(SB), Z5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x11, Z1, Z0, K2
-	VBROADCASTSS bits3f800000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z3, K2, Z0
-	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VADDPS       Z1, Z3, Z1
-	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyTanhAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyTanhAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z1
 	VBROADCASTSS bits41200000<>+0(SB), Z2
@@ -10379,65 +13733,32 @@ loop2:
 	VFMADD231PS  Z2, Z1, Z4
 	VDIVPS       Z4, Z3, Z1
 	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z0
-	VORPS        Z0, Z1, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	VPTERNLOGD   $0xea, Z1, Z0, Z2
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z2, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS bits41200000<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VBROADCASTSS bits4038aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VADDPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsbf317218<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
-	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS bits3f000000<>+0(SB), Z5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VADDPS       Z4, Z2, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z2, Z1, Z4
-	VDIVPS       Z4, Z3, Z1
-	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z0
-	VORPS        Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z2, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
@@ -10445,15 +13766,16 @@ skip3:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyELUAVX512Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Z0
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+16
-	JLT          skip1
-	ADDQ         $-16, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+16
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z1
+whole1:
+	VMOVUPS (DX), Z1
+
+compute2:
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z2
 	VXORPS       Z3, Z3, Z3
@@ -10493,77 +13815,47 @@ loop2:
 	VCMPPS       $0x11, Z3, Z1, K1
 	VMOVAPS      Z1, Z1
 	VMOVAPS      Z2, K1, Z1
-	VMOVUPS      Z1, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z1, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z1
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VMINPS       Z2, Z3, Z2
-	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z4
-	VFMADD231PS  Z2, Z4, Z3
-	VBROADCASTSS bits4b40007f<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
-	VBROADCASTSS bitsbf317200<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VPSLLD       $0x17, Z3, Z3
-	VMULPS       Z2, Z2, Z4
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z5
-	VBROADCASTSS bits3c09068d<>+0(SB), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z6
-	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSS bits3f000000<>+0(SB), Z6
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z7
-	VFMADD231PS  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z5, Z4, Z6
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z6, Z4, Z2
-	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VMULPS       Z0, Z4, Z0
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x11, Z2, Z1, K2
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K2, Z1
-	VMOVUPS      Z1, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z1
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z1, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applySELUAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applySELUAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z1
 	VMAXPS       Z0, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -10607,81 +13899,47 @@ loop2:
 	VCMPPS       $0x11, Z3, Z0, K1
 	VMOVAPS      Z2, Z0
 	VMOVAPS      Z1, K1, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsbf317200<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
-	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS bits3f000000<>+0(SB), Z5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS bits3fe10966<>+0(SB), Z1
-	VMULPS       Z1, Z3, Z1
-	VMOVAPS      Z0, Z2
-	VBROADCASTSS bits3d4fabd7<>+0(SB), Z3
-	VFMADD231PS  Z0, Z3, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPS       $0x11, Z3, Z0, K2
-	VMOVAPS      Z2, Z0
-	VMOVAPS      Z1, K2, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyGELUAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyGELUAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z1
 	VBROADCASTSS bits41544cbf<>+0(SB), Z2
@@ -10753,109 +14011,47 @@ loop2:
 	VMOVAPS      Z3, K1, Z0
 	VMOVAPS      Z0, Z0
 	VFMADD231PS  Z2, Z1, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VBROADCASTSS bits41544cbf<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VBROADCASTSS bitsbf000000<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
-	VBROADCASTSS bits3f3504f3<>+0(SB), Z3
-	VMULPS       Z3, Z1, Z3
-	VMULPS       Z1, Z2, Z4
-	VBROADCASTSS bits4b40007f<>+0(SB), Z5
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z6
-	VFMADD231PS  Z4, Z6, Z5
-	VBROADCASTSS bits4b40007f<>+0(SB), Z4
-	VSUBPS       Z4, Z5, Z4
-	VBROADCASTSS bitsbf317200<>+0(SB), Z6
-	VMULPS       Z6, Z4, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z2, Z1, Z6
-	VMOVAPS      Z6, Z1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z6
-	VFMADD231PS  Z4, Z6, Z1
-	VMULPS       Z1, Z1, Z4
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z6
-	VBROADCASTSS bits3c09068d<>+0(SB), Z7
-	VFMADD231PS  Z7, Z1, Z6
-	VMOVAPS      Z6, Z6
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z7
-	VFMADD231PS  Z7, Z4, Z6
-	VBROADCASTSS bits3f000000<>+0(SB), Z7
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z8
-	VFMADD231PS  Z8, Z1, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z7, Z4, Z1
-	VPSLLD       $0x17, Z5, Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PS  Z4, Z1, Z5
-	VBROADCASTSS bits40000000<>+0(SB), Z1
-	VADDPS       Z1, Z3, Z1
-	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VDIVPS       Z1, Z4, Z1
-	VBROADCASTSS bits40000000<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z3
-	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS bitsba488f47<>+0(SB), Z4
-	VBROADCASTSS bitsb9f4ea59<>+0(SB), Z6
-	VFMADD231PS  Z6, Z3, Z4
-	VBROADCASTSS bits3b433cbc<>+0(SB), Z6
-	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS bits3bd33379<>+0(SB), Z4
-	VFMADD231PS  Z6, Z3, Z4
-	VBROADCASTSS bitsbcaffa20<>+0(SB), Z6
-	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS bitsbd153efa<>+0(SB), Z4
-	VFMADD231PS  Z6, Z3, Z4
-	VBROADCASTSS bits3e8f1696<>+0(SB), Z6
-	VFMADD231PS  Z4, Z3, Z6
-	VBROADCASTSS bitsbf2fe9c6<>+0(SB), Z4
-	VFMADD231PS  Z6, Z3, Z4
-	VBROADCASTSS bits3f82c339<>+0(SB), Z6
-	VFMADD231PS  Z4, Z3, Z6
-	VMULPS       Z1, Z6, Z1
-	VMULPS       Z5, Z1, Z1
-	VXORPS       Z3, Z3, Z3
-	VCMPPS       $0x12, Z3, Z0, K2
-	VXORPS       Z3, Z3, Z3
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z3, K2, Z0
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z2, Z1, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyGELUTanhAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyGELUTanhAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VMULPS       Z0, Z0, Z1
 	VBROADCASTSS bits3fcc422a<>+0(SB), Z2
 	VBROADCASTSS bits3d922279<>+0(SB), Z3
@@ -10904,86 +14100,47 @@ loop2:
 	VBROADCASTSS bitsff7fffff<>+0(SB), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VMULPS       Z0, Z0, Z1
-	VBROADCASTSS bits3fcc422a<>+0(SB), Z2
-	VBROADCASTSS bits3d922279<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VMULPS       Z2, Z0, Z1
-	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VORPS        Z2, Z1, Z2
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Z3
-	VMAXPS       Z2, Z3, Z2
-	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z4
-	VFMADD231PS  Z2, Z4, Z3
-	VBROADCASTSS bits4b40007f<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
-	VBROADCASTSS bitsbf317200<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VPSLLD       $0x17, Z3, Z3
-	VMULPS       Z2, Z2, Z4
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z5
-	VBROADCASTSS bits3c09068d<>+0(SB), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z6
-	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSS bits3f000000<>+0(SB), Z6
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z7
-	VFMADD231PS  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z5, Z4, Z6
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z6, Z4, Z2
-	VMOVAPS      Z3, Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x11, Z2, Z1, K2
-	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z4, K2, Z1
-	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VADDPS       Z2, Z4, Z2
-	VDIVPS       Z2, Z1, Z1
-	VBROADCASTSS bitsff7fffff<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applySiLUAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applySiLUAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Z1
 	VORPS        Z1, Z0, Z1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
@@ -11027,81 +14184,47 @@ loop2:
 	VBROADCASTSS bitsff7fffff<>+0(SB), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VBROADCASTSS bits80000000<>+0(SB), Z1
-	VORPS        Z1, Z0, Z1
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsbf317200<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
-	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS bits3f000000<>+0(SB), Z5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x11, Z1, Z0, K2
-	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z3, K2, Z1
-	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VADDPS       Z2, Z3, Z2
-	VDIVPS       Z2, Z1, Z1
-	VBROADCASTSS bitsff7fffff<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applySoftplusAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applySoftplusAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Z1
 	VORPS        Z1, Z0, Z1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
@@ -11155,91 +14278,47 @@ loop2:
 	VMOVAPS      Z0, Z0
 	VMOVAPS      Z2, K1, Z0
 	VADDPS       Z0, Z1, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VBROADCASTSS bits80000000<>+0(SB), Z1
-	VORPS        Z1, Z0, Z1
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsbf317200<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
-	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS bits3f000000<>+0(SB), Z5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VBROADCASTSS bits3f000000<>+0(SB), Z2
-	VFMADD231PS  Z3, Z2, Z1
-	VDIVPS       Z1, Z3, Z1
-	VMULPS       Z1, Z1, Z2
-	VMULPS       Z1, Z2, Z3
-	VBROADCASTSS bits3b10922f<>+0(SB), Z4
-	VBROADCASTSS bits3a097baa<>+0(SB), Z5
-	VFMADD231PS  Z5, Z2, Z4
-	VBROADCASTSS bits3c4cd6b7<>+0(SB), Z5
-	VFMADD231PS  Z4, Z2, Z5
-	VBROADCASTSS bits3daaaaa6<>+0(SB), Z4
-	VFMADD231PS  Z5, Z2, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z3, Z4, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x12, Z2, Z0, K2
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z2, K2, Z0
-	VADDPS       Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyMishAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·applyMishAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+16
-	JLT  skip1
-	ADDQ $-16, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSS bits41a00000<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
@@ -11281,64 +14360,365 @@ loop2:
 	VBROADCASTSS bitsff7fffff<>+0(SB), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+16, DX
-	JGE          loop2
-	ADDQ         $+16, DX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPS.Z    (CX), K1, Z0
-	VBROADCASTSS bits41a00000<>+0(SB), Z1
-	VMINPS       Z0, Z1, Z1
-	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsbf317200<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VMULPS       Z1, Z1, Z3
-	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
-	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS bits3f000000<>+0(SB), Z5
-	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VBROADCASTSS bits40000000<>+0(SB), Z1
-	VADDPS       Z1, Z3, Z1
-	VMULPS       Z1, Z3, Z1
-	VBROADCASTSS bits40000000<>+0(SB), Z2
-	VADDPS       Z2, Z1, Z2
-	VDIVPS       Z2, Z1, Z1
-	VBROADCASTSS bitsff7fffff<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyFloorAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·applyFloorAVX512Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
+	VRNDSCALEPS $0x09, Z0, Z0
+	CMPQ        AX, $+16
+	JLT         storeTail4
+	VMOVUPS     Z0, (CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyCeilAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·applyCeilAVX512Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
+	VRNDSCALEPS $0x0a, Z0, Z0
+	CMPQ        AX, $+16
+	JLT         storeTail4
+	VMOVUPS     Z0, (CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyRoundAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·applyRoundAVX512Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
+	VRNDSCALEPS $0x08, Z0, Z0
+	CMPQ        AX, $+16
+	JLT         storeTail4
+	VMOVUPS     Z0, (CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyTruncAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·applyTruncAVX512Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
+	VRNDSCALEPS $0x0b, Z0, Z0
+	CMPQ        AX, $+16
+	JLT         storeTail4
+	VMOVUPS     Z0, (CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-16, AX
+	CMPQ        AX, $+16
+	JGE         whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyToFloat16AVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·applyToFloat16AVX512Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VPSRLD       $0x0d, Z1, Z2
+	VBROADCASTSS bits00000001<>+0(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VBROADCASTSS bits00000fff<>+0(SB), Z3
+	VPADDD       Z3, Z2, Z2
+	VPADDD       Z2, Z1, Z2
+	VPSRLD       $0x0d, Z2, Z2
+	VPSLLD       $0x0d, Z2, Z2
+	VBROADCASTSS bits38800000<>+0(SB), Z3
+	VCMPPS       $0x11, Z3, Z1, K1
+	VBROADCASTSS bits3f000000<>+0(SB), Z3
+	VADDPS       Z3, Z1, Z1
+	VBROADCASTSS bits3f000000<>+0(SB), Z3
+	VSUBPS       Z3, Z1, Z1
+	VMOVAPS      Z2, Z2
+	VMOVAPS      Z1, K1, Z2
+	VBROADCASTSS bits47800000<>+0(SB), Z1
+	VCMPPS       $0x11, Z1, Z2, K1
+	VBROADCASTSS bits7f800000<>+0(SB), Z1
+	VMOVAPS      Z1, Z1
+	VMOVAPS      Z2, K1, Z1
+	VBROADCASTSS bits80000000<>+0(SB), Z2
+	VPTERNLOGD   $0xea, Z1, Z0, Z2
+	VCMPPS       $0x04, Z0, Z0, K1
+	VMOVAPS      Z2, Z1
+	VMOVAPS      Z0, K1, Z1
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z1, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z1, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyToBFloat16AVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·applyToBFloat16AVX512Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
+	VBROADCASTSS bits7fffffff<>+0(SB), Z1
+	VANDPS       Z1, Z0, Z1
+	VPSRLD       $0x10, Z1, Z2
+	VBROADCASTSS bits00000001<>+0(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VBROADCASTSS bits00007fff<>+0(SB), Z3
+	VPADDD       Z3, Z2, Z2
+	VPADDD       Z2, Z1, Z1
+	VPSRLD       $0x10, Z1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS bits80000000<>+0(SB), Z2
+	VPTERNLOGD   $0xea, Z1, Z0, Z2
+	VCMPPS       $0x04, Z0, Z0, K1
+	VMOVAPS      Z2, Z1
+	VMOVAPS      Z0, K1, Z1
+	CMPQ         AX, $+16
+	JLT          storeTail4
+	VMOVUPS      Z1, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-16, AX
+	CMPQ         AX, $+16
+	JGE          whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z1, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyToFloat32AVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·applyToFloat32AVX512Float32(SB), NOSPLIT, $0-32
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
+	CMPQ    AX, $+16
+	JLT     storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	ADDQ    $-16, AX
+	CMPQ    AX, $+16
+	JGE     whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (DX), K1, Z0
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
@@ -11366,33 +14746,41 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  skip2
-	ADDQ $-16, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
+
+compute3:
 	VADDPS  Z1, Z0, Z0
+	CMPQ    R9, $+16
+	JLT     storeTail5
 	VMOVUPS Z0, (SI)
 	ADDQ    $+64, SI
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop3
-	ADDQ    $+16, R9
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ      R9, $+0
-	JEQ       skip4
+	JEQ       done6
 	MOVL      $-1, R10
 	BZHIL     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (SI)
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPS Z0, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -11422,33 +14810,41 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  skip2
-	ADDQ $-16, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
+
+compute3:
 	VSUBPS  Z1, Z0, Z0
+	CMPQ    R9, $+16
+	JLT     storeTail5
 	VMOVUPS Z0, (SI)
 	ADDQ    $+64, SI
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop3
-	ADDQ    $+16, R9
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ      R9, $+0
-	JEQ       skip4
+	JEQ       done6
 	MOVL      $-1, R10
 	BZHIL     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	VSUBPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (SI)
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPS Z0, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -11478,33 +14874,41 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  skip2
-	ADDQ $-16, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
+
+compute3:
 	VMULPS  Z1, Z0, Z0
+	CMPQ    R9, $+16
+	JLT     storeTail5
 	VMOVUPS Z0, (SI)
 	ADDQ    $+64, SI
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop3
-	ADDQ    $+16, R9
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ      R9, $+0
-	JEQ       skip4
+	JEQ       done6
 	MOVL      $-1, R10
 	BZHIL     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	VMULPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (SI)
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPS Z0, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -11534,33 +14938,41 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  skip2
-	ADDQ $-16, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
+
+compute3:
 	VDIVPS  Z1, Z0, Z0
+	CMPQ    R9, $+16
+	JLT     storeTail5
 	VMOVUPS Z0, (SI)
 	ADDQ    $+64, SI
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop3
-	ADDQ    $+16, R9
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ      R9, $+0
-	JEQ       skip4
+	JEQ       done6
 	MOVL      $-1, R10
 	BZHIL     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	VDIVPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (SI)
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPS Z0, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -11590,43 +15002,46 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  skip2
-	ADDQ $-16, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
+
+compute3:
 	VMINPS  Z0, Z1, Z0
 	VCMPPS  $0x04, Z1, Z1, K1
 	VMOVAPS Z0, Z0
 	VMOVAPS Z1, K1, Z0
 	VXORPS  Z1, Z1, Z1
 	VADDPS  Z1, Z0, Z0
+	CMPQ    R9, $+16
+	JLT     storeTail5
 	VMOVUPS Z0, (SI)
 	ADDQ    $+64, SI
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop3
-	ADDQ    $+16, R9
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ      R9, $+0
-	JEQ       skip4
+	JEQ       done6
 	MOVL      $-1, R10
 	BZHIL     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	VMINPS    Z0, Z1, Z0
-	VCMPPS    $0x04, Z1, Z1, K2
-	VMOVAPS   Z0, Z0
-	VMOVAPS   Z1, K2, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (SI)
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPS Z0, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -11656,43 +15071,46 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  skip2
-	ADDQ $-16, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
+
+compute3:
 	VMAXPS  Z0, Z1, Z0
 	VCMPPS  $0x04, Z1, Z1, K1
 	VMOVAPS Z0, Z0
 	VMOVAPS Z1, K1, Z0
 	VXORPS  Z1, Z1, Z1
 	VADDPS  Z1, Z0, Z0
+	CMPQ    R9, $+16
+	JLT     storeTail5
 	VMOVUPS Z0, (SI)
 	ADDQ    $+64, SI
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop3
-	ADDQ    $+16, R9
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ      R9, $+0
-	JEQ       skip4
+	JEQ       done6
 	MOVL      $-1, R10
 	BZHIL     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	VMAXPS    Z0, Z1, Z0
-	VCMPPS    $0x04, Z1, Z1, K2
-	VMOVAPS   Z0, Z0
-	VMOVAPS   Z1, K2, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (SI)
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPS Z0, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -11722,12 +15140,13 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  skip2
-	ADDQ $-16, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS      (DI), Z0
-	VMOVUPS      (R8), Z1
+whole2:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+
+compute3:
 	VCMPPS       $0x1e, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
 	VXORPS       Z2, Z2, Z2
@@ -11739,36 +15158,33 @@ loop3:
 	VCMPPS       $0x04, Z0, Z0, K1
 	VMOVAPS      Z2, Z1
 	VMOVAPS      Z0, K1, Z1
+	CMPQ         R9, $+16
+	JLT          storeTail5
 	VMOVUPS      Z1, (SI)
 	ADDQ         $+64, SI
 	ADDQ         $+64, DI
 	ADDQ         $+64, R8
-	SUBQ         $+16, R9
-	JGE          loop3
-	ADDQ         $+16, R9
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          whole2
 
-skip2:
-	CMPQ         R9, $+0
-	JEQ          skip4
-	MOVL         $-1, R10
-	BZHIL        R9, R10, R10
-	KMOVW        R10, K1
-	VMOVUPS.Z    (DI), K1, Z0
-	VMOVUPS.Z    (R8), K1, Z1
-	VCMPPS       $0x1e, Z1, Z0, K2
-	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z3, K2, Z2
-	VCMPPS       $0x04, Z1, Z1, K2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z1, K2, Z2
-	VCMPPS       $0x04, Z0, Z0, K2
-	VMOVAPS      Z2, Z1
-	VMOVAPS      Z0, K2, Z1
-	VMOVUPS      Z1, K1, (SI)
+loadTail4:
+	CMPQ      R9, $+0
+	JEQ       done6
+	MOVL      $-1, R10
+	BZHIL     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (DI), K1, Z0
+	VMOVUPS.Z (R8), K1, Z1
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPS Z1, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -11798,12 +15214,13 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  skip2
-	ADDQ $-16, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS      (DI), Z0
-	VMOVUPS      (R8), Z1
+whole2:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+
+compute3:
 	VCMPPS       $0x1d, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
 	VXORPS       Z2, Z2, Z2
@@ -11815,36 +15232,33 @@ loop3:
 	VCMPPS       $0x04, Z0, Z0, K1
 	VMOVAPS      Z2, Z1
 	VMOVAPS      Z0, K1, Z1
+	CMPQ         R9, $+16
+	JLT          storeTail5
 	VMOVUPS      Z1, (SI)
 	ADDQ         $+64, SI
 	ADDQ         $+64, DI
 	ADDQ         $+64, R8
-	SUBQ         $+16, R9
-	JGE          loop3
-	ADDQ         $+16, R9
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          whole2
 
-skip2:
-	CMPQ         R9, $+0
-	JEQ          skip4
-	MOVL         $-1, R10
-	BZHIL        R9, R10, R10
-	KMOVW        R10, K1
-	VMOVUPS.Z    (DI), K1, Z0
-	VMOVUPS.Z    (R8), K1, Z1
-	VCMPPS       $0x1d, Z1, Z0, K2
-	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z3, K2, Z2
-	VCMPPS       $0x04, Z1, Z1, K2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z1, K2, Z2
-	VCMPPS       $0x04, Z0, Z0, K2
-	VMOVAPS      Z2, Z1
-	VMOVAPS      Z0, K2, Z1
-	VMOVUPS      Z1, K1, (SI)
+loadTail4:
+	CMPQ      R9, $+0
+	JEQ       done6
+	MOVL      $-1, R10
+	BZHIL     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (DI), K1, Z0
+	VMOVUPS.Z (R8), K1, Z1
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPS Z1, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -11874,12 +15288,13 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  skip2
-	ADDQ $-16, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS      (DI), Z0
-	VMOVUPS      (R8), Z1
+whole2:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+
+compute3:
 	VCMPPS       $0x00, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
 	VXORPS       Z2, Z2, Z2
@@ -11891,36 +15306,33 @@ loop3:
 	VCMPPS       $0x04, Z0, Z0, K1
 	VMOVAPS      Z2, Z1
 	VMOVAPS      Z0, K1, Z1
+	CMPQ         R9, $+16
+	JLT          storeTail5
 	VMOVUPS      Z1, (SI)
 	ADDQ         $+64, SI
 	ADDQ         $+64, DI
 	ADDQ         $+64, R8
-	SUBQ         $+16, R9
-	JGE          loop3
-	ADDQ         $+16, R9
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          whole2
 
-skip2:
-	CMPQ         R9, $+0
-	JEQ          skip4
-	MOVL         $-1, R10
-	BZHIL        R9, R10, R10
-	KMOVW        R10, K1
-	VMOVUPS.Z    (DI), K1, Z0
-	VMOVUPS.Z    (R8), K1, Z1
-	VCMPPS       $0x00, Z1, Z0, K2
-	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z3, K2, Z2
-	VCMPPS       $0x04, Z1, Z1, K2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z1, K2, Z2
-	VCMPPS       $0x04, Z0, Z0, K2
-	VMOVAPS      Z2, Z1
-	VMOVAPS      Z0, K2, Z1
-	VMOVUPS      Z1, K1, (SI)
+loadTail4:
+	CMPQ      R9, $+0
+	JEQ       done6
+	MOVL      $-1, R10
+	BZHIL     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (DI), K1, Z0
+	VMOVUPS.Z (R8), K1, Z1
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPS Z1, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -11955,13 +15367,14 @@ loop1:
 	ADDQ R11, BX
 	MOVQ width+32(FP), R11
 	CMPQ R11, $+16
-	JLT  skip2
-	ADDQ $-16, R11
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (R8), Z0
 	VMOVUPS (R9), Z1
 	VMOVUPS (R10), Z2
+
+compute3:
 	VXORPS  Z3, Z3, Z3
 	VCMPPS  $0x00, Z3, Z0, K1
 	VMOVAPS Z1, Z1
@@ -11969,35 +15382,519 @@ loop3:
 	VCMPPS  $0x04, Z0, Z0, K1
 	VMOVAPS Z1, Z1
 	VMOVAPS Z0, K1, Z1
+	CMPQ    R11, $+16
+	JLT     storeTail5
 	VMOVUPS Z1, (DI)
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
 	ADDQ    $+64, R9
 	ADDQ    $+64, R10
-	SUBQ    $+16, R11
-	JGE     loop3
-	ADDQ    $+16, R11
+	ADDQ    $-16, R11
+	CMPQ    R11, $+16
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ      R11, $+0
-	JEQ       skip4
+	JEQ       done6
 	MOVL      $-1, R12
 	BZHIL     R11, R12, R12
 	KMOVW     R12, K1
 	VMOVUPS.Z (R8), K1, Z0
 	VMOVUPS.Z (R9), K1, Z1
 	VMOVUPS.Z (R10), K1, Z2
-	VXORPS    Z3, Z3, Z3
-	VCMPPS    $0x00, Z3, Z0, K2
-	VMOVAPS   Z1, Z1
-	VMOVAPS   Z2, K2, Z1
-	VCMPPS    $0x04, Z0, Z0, K2
-	VMOVAPS   Z1, Z1
-	VMOVAPS   Z0, K2, Z1
-	VMOVUPS   Z1, K1, (DI)
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, R8
+	BZHIL   R11, R8, R8
+	KMOVW   R8, K1
+	VMOVUPS Z1, K1, (DI)
+
+done6:
 	SUBQ $+1, SI
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func combinePowAVX512Float32(dst *float32, a *float32, b *float32, c *float32, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·combinePowAVX512Float32(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+16
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+
+compute3:
+	VBROADCASTSS bitse2800000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSS bits62800000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS bits7fffffff<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z2
+	VBROADCASTSS bits00800000<>+0(SB), Z3
+	VCMPPS       $0x11, Z3, Z2, K1
+	VBROADCASTSS bits5f800000<>+0(SB), Z3
+	VMULPS       Z3, Z2, Z3
+	VMOVAPS      Z2, Z4
+	VMOVAPS      Z3, K1, Z4
+	VBROADCASTSS bitsc2800000<>+0(SB), Z5
+	VXORPS       Z3, Z3, Z3
+	VMOVAPS      Z3, Z3
+	VMOVAPS      Z5, K1, Z3
+	VBROADCASTSS bits004afb0d<>+0(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VBROADCASTSS bits007fffff<>+0(SB), Z5
+	VANDPS       Z5, Z4, Z5
+	VBROADCASTSS bits3f3504f3<>+0(SB), Z6
+	VPADDD       Z6, Z5, Z5
+	VPSRLD       $0x17, Z4, Z4
+	VBROADCASTSS bits4b000000<>+0(SB), Z6
+	VORPS        Z6, Z4, Z4
+	VBROADCASTSS bits4b00007f<>+0(SB), Z6
+	VSUBPS       Z6, Z4, Z4
+	VADDPS       Z3, Z4, Z3
+	VBROADCASTSS bits3f800000<>+0(SB), Z4
+	VSUBPS       Z4, Z5, Z4
+	VBROADCASTSS bits3f000000<>+0(SB), Z5
+	VMULPS       Z5, Z4, Z5
+	VBROADCASTSS bits3f800000<>+0(SB), Z6
+	VADDPS       Z5, Z6, Z6
+	VBROADCASTSS bits3f800000<>+0(SB), Z7
+	VSUBPS       Z6, Z7, Z7
+	VADDPS       Z5, Z7, Z5
+	VBROADCASTSS bits3f800000<>+0(SB), Z7
+	VDIVPS       Z6, Z7, Z7
+	VMULPS       Z7, Z4, Z8
+	VBROADCASTSS bits80000000<>+0(SB), Z9
+	VXORPS       Z9, Z8, Z9
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z9, Z6, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z9, Z5, Z4
+	VMULPS       Z7, Z4, Z4
+	VMULPS       Z8, Z8, Z5
+	VBROADCASTSS bits80000000<>+0(SB), Z6
+	VXORPS       Z6, Z5, Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z8, Z8, Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z4, Z8, Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z8, Z4, Z6
+	VBROADCASTSS bits39e36043<>+0(SB), Z7
+	VBROADCASTSS bits38c3d04e<>+0(SB), Z9
+	VFMADD231PS  Z9, Z5, Z7
+	VBROADCASTSS bits3b124947<>+0(SB), Z9
+	VFMADD231PS  Z7, Z5, Z9
+	VBROADCASTSS bits3c4ccccd<>+0(SB), Z7
+	VFMADD231PS  Z9, Z5, Z7
+	VBROADCASTSS bitsb12aaaab<>+0(SB), Z9
+	VFMADD231PS  Z7, Z5, Z9
+	VMULPS       Z8, Z5, Z7
+	VBROADCASTSS bits80000000<>+0(SB), Z10
+	VXORPS       Z10, Z7, Z10
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z5, Z8, Z10
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z6, Z8, Z10
+	VMOVAPS      Z10, Z6
+	VFMADD231PS  Z5, Z4, Z6
+	VBROADCASTSS bits3daaaaab<>+0(SB), Z5
+	VADDPS       Z9, Z5, Z5
+	VBROADCASTSS bits3daaaaab<>+0(SB), Z10
+	VSUBPS       Z5, Z10, Z10
+	VADDPS       Z9, Z10, Z9
+	VMULPS       Z5, Z7, Z10
+	VBROADCASTSS bits80000000<>+0(SB), Z11
+	VXORPS       Z11, Z10, Z11
+	VMOVAPS      Z11, Z11
+	VFMADD231PS  Z7, Z5, Z11
+	VMOVAPS      Z11, Z11
+	VFMADD231PS  Z6, Z5, Z11
+	VMOVAPS      Z11, Z5
+	VFMADD231PS  Z7, Z9, Z5
+	VADDPS       Z10, Z8, Z6
+	VSUBPS       Z6, Z8, Z7
+	VADDPS       Z10, Z7, Z7
+	VADDPS       Z5, Z4, Z4
+	VADDPS       Z4, Z7, Z4
+	VBROADCASTSS bits3f317200<>+0(SB), Z5
+	VMULPS       Z5, Z3, Z5
+	VBROADCASTSS bits35bfbe8e<>+0(SB), Z7
+	VMULPS       Z7, Z3, Z3
+	VADDPS       Z6, Z5, Z7
+	VSUBPS       Z7, Z5, Z5
+	VADDPS       Z6, Z5, Z5
+	VADDPS       Z4, Z3, Z3
+	VADDPS       Z3, Z5, Z3
+	VADDPS       Z3, Z7, Z4
+	VSUBPS       Z4, Z7, Z5
+	VADDPS       Z3, Z5, Z3
+	VMULPS       Z1, Z4, Z5
+	VBROADCASTSS bits80000000<>+0(SB), Z6
+	VXORPS       Z6, Z5, Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z4, Z1, Z6
+	VMOVAPS      Z6, Z4
+	VFMADD231PS  Z3, Z1, Z4
+	VBROADCASTSS bits7f800000<>+0(SB), Z3
+	VCMPPS       $0x11, Z3, Z2, K1
+	VMULPS       Z2, Z1, Z3
+	VMOVAPS      Z3, Z3
+	VMOVAPS      Z5, K1, Z3
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x00, Z5, Z2, K2
+	VBROADCASTSS bitsff800000<>+0(SB), Z2
+	VMULPS       Z2, Z1, Z2
+	VMOVAPS      Z3, Z3
+	VMOVAPS      Z2, K2, Z3
+	VBROADCASTSS bits7fffffff<>+0(SB), Z2
+	VANDPS       Z2, Z3, Z2
+	VBROADCASTSS bits42dc0000<>+0(SB), Z5
+	VCMPPS       $0x11, Z5, Z2, K2
+	VXORPS       Z2, Z2, Z2
+	VMOVAPS      Z2, Z2
+	VMOVAPS      Z4, K2, Z2
+	VBROADCASTSS bitsc2dc0000<>+0(SB), Z4
+	VMAXPS       Z3, Z4, Z3
+	VBROADCASTSS bits42dc0000<>+0(SB), Z4
+	VMINPS       Z3, Z4, Z3
+	VBROADCASTSS bits4b40007f<>+0(SB), Z4
+	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z5
+	VFMADD231PS  Z3, Z5, Z4
+	VBROADCASTSS bits4b40007f<>+0(SB), Z5
+	VSUBPS       Z5, Z4, Z4
+	VMOVAPS      Z3, Z3
+	VBROADCASTSS bitsbf317200<>+0(SB), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VMOVAPS      Z2, Z2
+	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VADDPS       Z2, Z3, Z5
+	VSUBPS       Z5, Z3, Z3
+	VADDPS       Z2, Z3, Z2
+	VBROADCASTSS bits3f800000<>+0(SB), Z3
+	VADDPS       Z5, Z3, Z3
+	VBROADCASTSS bits3f800000<>+0(SB), Z6
+	VSUBPS       Z3, Z6, Z6
+	VADDPS       Z5, Z6, Z6
+	VMULPS       Z5, Z5, Z7
+	VBROADCASTSS bits3c09068d<>+0(SB), Z8
+	VBROADCASTSS bits3ab691b1<>+0(SB), Z9
+	VFMADD231PS  Z9, Z5, Z8
+	VBROADCASTSS bits3d2aaa86<>+0(SB), Z9
+	VFMADD231PS  Z8, Z5, Z9
+	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z8
+	VFMADD231PS  Z9, Z5, Z8
+	VBROADCASTSS bits3f000000<>+0(SB), Z9
+	VFMADD231PS  Z8, Z5, Z9
+	VMOVAPS      Z6, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VMOVAPS      Z5, Z2
+	VFMADD231PS  Z7, Z9, Z2
+	VADDPS       Z2, Z3, Z2
+	VBROADCASTSS bits4b40007f<>+0(SB), Z3
+	VBROADCASTSS bits3f000000<>+0(SB), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS bits4b40007f<>+0(SB), Z5
+	VSUBPS       Z5, Z3, Z5
+	VSUBPS       Z5, Z4, Z4
+	VBROADCASTSS bits4b40007f<>+0(SB), Z5
+	VADDPS       Z5, Z4, Z4
+	VPSLLD       $0x17, Z3, Z3
+	VMULPS       Z3, Z2, Z2
+	VPSLLD       $0x17, Z4, Z3
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS bits3f000000<>+0(SB), Z3
+	VMULPS       Z3, Z1, Z3
+	VRNDSCALEPS  $0x0b, Z3, Z3
+	VMOVAPS      Z1, Z4
+	VBROADCASTSS bitsc0000000<>+0(SB), Z5
+	VFMADD231PS  Z3, Z5, Z4
+	VBROADCASTSS bits7fffffff<>+0(SB), Z3
+	VANDPS       Z3, Z4, Z3
+	VBROADCASTSS bits3f800000<>+0(SB), Z4
+	VCMPPS       $0x00, Z4, Z3, K2
+	VBROADCASTSS bits80000000<>+0(SB), Z3
+	VANDPS       Z3, Z0, Z3
+	VXORPS       Z4, Z4, Z4
+	VMOVAPS      Z4, Z4
+	VMOVAPS      Z3, K2, Z4
+	VORPS        Z4, Z2, Z2
+	VRNDSCALEPS  $0x0b, Z1, Z3
+	VCMPPS       $0x00, Z1, Z3, K2
+	VXORPS       Z3, Z3, Z3
+	VCMPPS       $0x11, Z3, Z0, K3
+	VBROADCASTSS bits7fc00000<>+0(SB), Z4
+	VMOVAPS      Z2, Z3
+	VMOVAPS      Z4, K3, Z3
+	VMOVAPS      Z2, Z4
+	VMOVAPS      Z3, K1, Z4
+	VMOVAPS      Z4, Z3
+	VMOVAPS      Z2, K2, Z3
+	VBROADCASTSS bits3f800000<>+0(SB), Z2
+	VCMPPS       $0x00, Z2, Z0, K1
+	VMOVAPS      Z3, Z2
+	VMOVAPS      Z0, K1, Z2
+	VXORPS       Z0, Z0, Z0
+	VCMPPS       $0x00, Z0, Z1, K1
+	VBROADCASTSS bits3f800000<>+0(SB), Z0
+	VMOVAPS      Z2, Z1
+	VMOVAPS      Z0, K1, Z1
+	CMPQ         R9, $+16
+	JLT          storeTail5
+	VMOVUPS      Z1, (SI)
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          whole2
+
+loadTail4:
+	CMPQ      R9, $+0
+	JEQ       done6
+	MOVL      $-1, R10
+	BZHIL     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (DI), K1, Z0
+	VMOVUPS.Z (R8), K1, Z1
+	JMP       compute3
+
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPS Z1, K1, (SI)
+
+done6:
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func combineIsGreaterAVX512Float32(dst *float32, a *float32, b *float32, c *float32, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·combineIsGreaterAVX512Float32(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+16
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+
+compute3:
+	VCMPPS       $0x1e, Z1, Z0, K1
+	VBROADCASTSS bits3f800000<>+0(SB), Z1
+	VXORPS       Z0, Z0, Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPS      Z1, K1, Z0
+	CMPQ         R9, $+16
+	JLT          storeTail5
+	VMOVUPS      Z0, (SI)
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          whole2
+
+loadTail4:
+	CMPQ      R9, $+0
+	JEQ       done6
+	MOVL      $-1, R10
+	BZHIL     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (DI), K1, Z0
+	VMOVUPS.Z (R8), K1, Z1
+	JMP       compute3
+
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPS Z0, K1, (SI)
+
+done6:
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func combineIsGreaterOrEqualAVX512Float32(dst *float32, a *float32, b *float32, c *float32, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·combineIsGreaterOrEqualAVX512Float32(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+16
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+
+compute3:
+	VCMPPS       $0x1d, Z1, Z0, K1
+	VBROADCASTSS bits3f800000<>+0(SB), Z1
+	VXORPS       Z0, Z0, Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPS      Z1, K1, Z0
+	CMPQ         R9, $+16
+	JLT          storeTail5
+	VMOVUPS      Z0, (SI)
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          whole2
+
+loadTail4:
+	CMPQ      R9, $+0
+	JEQ       done6
+	MOVL      $-1, R10
+	BZHIL     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (DI), K1, Z0
+	VMOVUPS.Z (R8), K1, Z1
+	JMP       compute3
+
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPS Z0, K1, (SI)
+
+done6:
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func combineIsEqualAVX512Float32(dst *float32, a *float32, b *float32, c *float32, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·combineIsEqualAVX512Float32(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+16
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+
+compute3:
+	VCMPPS       $0x00, Z1, Z0, K1
+	VBROADCASTSS bits3f800000<>+0(SB), Z1
+	VXORPS       Z0, Z0, Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPS      Z1, K1, Z0
+	CMPQ         R9, $+16
+	JLT          storeTail5
+	VMOVUPS      Z0, (SI)
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          whole2
+
+loadTail4:
+	CMPQ      R9, $+0
+	JEQ       done6
+	MOVL      $-1, R10
+	BZHIL     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (DI), K1, Z0
+	VMOVUPS.Z (R8), K1, Z1
+	JMP       compute3
+
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPS Z0, K1, (SI)
+
+done6:
+	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -12136,18 +16033,252 @@ skip4:
 	VZEROUPPER
 	RET
 
+// func sinAVX512Float64(dst *float64, src *float64, n int) (left float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·sinAVX512Float64(SB), NOSPLIT, $0-32
+	VXORPS Z0, Z0, Z0
+	MOVQ   n+16(FP), AX
+	MOVQ   dst+0(FP), CX
+	MOVQ   src+8(FP), DX
+	CMPQ   AX, $+8
+	JLT    loadTail3
+
+whole1:
+	VMOVUPS (DX), Z1
+
+compute2:
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z2
+	VANDPD       Z2, Z1, Z2
+	VBROADCASTSD bits41f0000000000000<>+0(SB), Z3
+	VCMPPD       $0x1e, Z3, Z2, K1
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
+	VMOVAPS      Z0, Z0
+	VMOVAPD      Z2, K1, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z2
+	VANDPD       Z2, Z1, Z2
+	VBROADCASTSD bits4338000000000000<>+0(SB), Z3
+	VBROADCASTSD bits3fe45f306dc9c883<>+0(SB), Z4
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD bits4338000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z3, Z4
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD bitsbff921fb54442d18<>+0(SB), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD bitsbc91a62633145c07<>+0(SB), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD bits391f1976b7ed8fbc<>+0(SB), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z2, Z4, Z5
+	VBROADCASTSD bitsbe5ae5fb72fcfc49<>+0(SB), Z6
+	VBROADCASTSD bits3de5ded7634baaca<>+0(SB), Z7
+	VFMADD231PD  Z7, Z4, Z6
+	VBROADCASTSD bits3ec71de374494df4<>+0(SB), Z7
+	VFMADD231PD  Z6, Z4, Z7
+	VBROADCASTSD bitsbf2a01a019e43441<>+0(SB), Z6
+	VFMADD231PD  Z7, Z4, Z6
+	VBROADCASTSD bits3f81111111110a9d<>+0(SB), Z7
+	VFMADD231PD  Z6, Z4, Z7
+	VBROADCASTSD bitsbfc5555555555554<>+0(SB), Z6
+	VFMADD231PD  Z7, Z4, Z6
+	VMOVAPS      Z2, Z2
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD bits3e21eea4363761c5<>+0(SB), Z5
+	VBROADCASTSD bitsbda8fd740673ab85<>+0(SB), Z6
+	VFMADD231PD  Z6, Z4, Z5
+	VBROADCASTSD bitsbe927e4f897cf216<>+0(SB), Z6
+	VFMADD231PD  Z5, Z4, Z6
+	VBROADCASTSD bits3efa01a019d870ba<>+0(SB), Z5
+	VFMADD231PD  Z6, Z4, Z5
+	VBROADCASTSD bitsbf56c16c16c15a85<>+0(SB), Z6
+	VFMADD231PD  Z5, Z4, Z6
+	VBROADCASTSD bits3fa5555555555550<>+0(SB), Z5
+	VFMADD231PD  Z6, Z4, Z5
+	VBROADCASTSD bitsbfe0000000000000<>+0(SB), Z6
+	VFMADD231PD  Z5, Z4, Z6
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z5
+	VFMADD231PD  Z4, Z6, Z5
+	VPSLLQ       $0x3f, Z3, Z4
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z6
+	VORPD        Z6, Z4, Z4
+	VXORPS       Z6, Z6, Z6
+	VCMPPD       $0x11, Z6, Z4, K2
+	VMOVAPS      Z2, Z2
+	VMOVAPD      Z5, K2, Z2
+	VPSLLQ       $0x3e, Z3, Z3
+	VXORPD       Z1, Z3, Z3
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z4
+	VANDPD       Z4, Z3, Z3
+	VXORPD       Z3, Z2, Z2
+	VMOVAPS      Z2, Z2
+	VMOVAPD      Z1, K1, Z2
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z2, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z1
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z2, K1, (CX)
+
+done5:
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, left+24(FP)
+	VZEROUPPER
+	RET
+
+// func cosAVX512Float64(dst *float64, src *float64, n int) (left float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·cosAVX512Float64(SB), NOSPLIT, $0-32
+	VXORPS Z0, Z0, Z0
+	MOVQ   n+16(FP), AX
+	MOVQ   dst+0(FP), CX
+	MOVQ   src+8(FP), DX
+	CMPQ   AX, $+8
+	JLT    loadTail3
+
+whole1:
+	VMOVUPS (DX), Z1
+
+compute2:
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z2
+	VANDPD       Z2, Z1, Z2
+	VBROADCASTSD bits41f0000000000000<>+0(SB), Z3
+	VCMPPD       $0x1e, Z3, Z2, K1
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
+	VMOVAPS      Z0, Z0
+	VMOVAPD      Z2, K1, Z0
+	VMOVAPS      Z0, Z0
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z2
+	VANDPD       Z2, Z1, Z2
+	VBROADCASTSD bits4338000000000001<>+0(SB), Z3
+	VBROADCASTSD bits3fe45f306dc9c883<>+0(SB), Z4
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD bits4338000000000001<>+0(SB), Z4
+	VSUBPD       Z4, Z3, Z4
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD bitsbff921fb54442d18<>+0(SB), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD bitsbc91a62633145c07<>+0(SB), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD bits391f1976b7ed8fbc<>+0(SB), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z2, Z4, Z5
+	VBROADCASTSD bitsbe5ae5fb72fcfc49<>+0(SB), Z6
+	VBROADCASTSD bits3de5ded7634baaca<>+0(SB), Z7
+	VFMADD231PD  Z7, Z4, Z6
+	VBROADCASTSD bits3ec71de374494df4<>+0(SB), Z7
+	VFMADD231PD  Z6, Z4, Z7
+	VBROADCASTSD bitsbf2a01a019e43441<>+0(SB), Z6
+	VFMADD231PD  Z7, Z4, Z6
+	VBROADCASTSD bits3f81111111110a9d<>+0(SB), Z7
+	VFMADD231PD  Z6, Z4, Z7
+	VBROADCASTSD bitsbfc5555555555554<>+0(SB), Z6
+	VFMADD231PD  Z7, Z4, Z6
+	VMOVAPS      Z2, Z2
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD bits3e21eea4363761c5<>+0(SB), Z5
+	VBROADCASTSD bitsbda8fd740673ab85<>+0(SB), Z6
+	VFMADD231PD  Z6, Z4, Z5
+	VBROADCASTSD bitsbe927e4f897cf216<>+0(SB), Z6
+	VFMADD231PD  Z5, Z4, Z6
+	VBROADCASTSD bits3efa01a019d870ba<>+0(SB), Z5
+	VFMADD231PD  Z6, Z4, Z5
+	VBROADCASTSD bitsbf56c16c16c15a85<>+0(SB), Z6
+	VFMADD231PD  Z5, Z4, Z6
+	VBROADCASTSD bits3fa5555555555550<>+0(SB), Z5
+	VFMADD231PD  Z6, Z4, Z5
+	VBROADCASTSD bitsbfe0000000000000<>+0(SB), Z6
+	VFMADD231PD  Z5, Z4, Z6
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z5
+	VFMADD231PD  Z4, Z6, Z5
+	VPSLLQ       $0x3f, Z3, Z4
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z6
+	VORPD        Z6, Z4, Z4
+	VXORPS       Z6, Z6, Z6
+	VCMPPD       $0x11, Z6, Z4, K2
+	VMOVAPS      Z2, Z2
+	VMOVAPD      Z5, K2, Z2
+	VPSLLQ       $0x3e, Z3, Z3
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z4
+	VANDPD       Z4, Z3, Z3
+	VXORPD       Z3, Z2, Z2
+	VMOVAPS      Z2, Z2
+	VMOVAPD      Z1, K1, Z2
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z2, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z1
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z2, K1, (CX)
+
+done5:
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VPERMILPS  $0x4e, Z0, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, left+24(FP)
+	VZEROUPPER
+	RET
+
 // func applyStepAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyStepAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VXORPS       Z1, Z1, Z1
 	VCMPPD       $0x1d, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
@@ -12163,53 +16294,47 @@ loop2:
 	VCMPPD       $0x04, Z0, Z0, K1
 	VMOVAPS      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
-	VMOVUPS      Z1, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z1, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x1d, Z1, Z0, K2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VXORPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K2, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPD       $0x04, Z3, Z2, K2
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K2, Z1
-	VCMPPD       $0x04, Z0, Z0, K2
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K2, Z1
-	VMOVUPD      Z1, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z1, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyStrictStepAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyStrictStepAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VXORPS       Z1, Z1, Z1
 	VCMPPD       $0x1e, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
@@ -12225,80 +16350,77 @@ loop2:
 	VCMPPD       $0x04, Z0, Z0, K1
 	VMOVAPS      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
-	VMOVUPS      Z1, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z1, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x1e, Z1, Z0, K2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VXORPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K2, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPD       $0x04, Z3, Z2, K2
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K2, Z1
-	VCMPPD       $0x04, Z0, Z0, K2
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K2, Z1
-	VMOVUPD      Z1, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z1, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyReLUAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyReLUAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VXORPS  Z1, Z1, Z1
 	VCMPPD  $0x12, Z1, Z0, K1
 	VXORPS  Z1, Z1, Z1
 	VMOVAPS Z0, Z0
 	VMOVAPD Z1, K1, Z0
-	VMOVUPS Z0, (AX)
-	ADDQ    $+64, AX
+	CMPQ    AX, $+8
+	JLT     storeTail4
+	VMOVUPS Z0, (CX)
 	ADDQ    $+64, CX
-	SUBQ    $+8, DX
-	JGE     loop2
-	ADDQ    $+8, DX
+	ADDQ    $+64, DX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     whole1
 
-skip1:
-	CMPQ      DX, $+0
-	JEQ       skip3
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
 	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
+	BZHIL     AX, BX, BX
 	KMOVW     BX, K1
-	VMOVUPD.Z (CX), K1, Z0
-	VXORPS    Z1, Z1, Z1
-	VCMPPD    $0x12, Z1, Z0, K2
-	VXORPS    Z1, Z1, Z1
-	VMOVAPS   Z0, Z0
-	VMOVAPD   Z1, K2, Z0
-	VMOVUPD   Z0, K1, (AX)
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
@@ -12306,42 +16428,46 @@ skip3:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyLeakyReLUAVX512Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Z0
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+8
-	JLT          skip1
-	ADDQ         $-8, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+8
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS (CX), Z1
+whole1:
+	VMOVUPS (DX), Z1
+
+compute2:
 	VMULPD  Z0, Z1, Z2
 	VXORPS  Z3, Z3, Z3
 	VCMPPD  $0x11, Z3, Z1, K1
 	VMOVAPS Z1, Z1
 	VMOVAPD Z2, K1, Z1
-	VMOVUPS Z1, (AX)
-	ADDQ    $+64, AX
+	CMPQ    AX, $+8
+	JLT     storeTail4
+	VMOVUPS Z1, (CX)
 	ADDQ    $+64, CX
-	SUBQ    $+8, DX
-	JGE     loop2
-	ADDQ    $+8, DX
+	ADDQ    $+64, DX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     whole1
 
-skip1:
-	CMPQ      DX, $+0
-	JEQ       skip3
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
 	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
+	BZHIL     AX, BX, BX
 	KMOVW     BX, K1
-	VMOVUPD.Z (CX), K1, Z1
-	VMULPD    Z0, Z1, Z0
-	VXORPS    Z2, Z2, Z2
-	VCMPPD    $0x11, Z2, Z1, K2
-	VMOVAPS   Z1, Z1
-	VMOVAPD   Z0, K2, Z1
-	VMOVUPD   Z1, K1, (AX)
+	VMOVUPD.Z (DX), K1, Z1
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z1, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
@@ -12350,40 +16476,45 @@ skip3:
 TEXT ·applyClipAVX512Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Z0
 	VBROADCASTSD b+32(FP), Z1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+8
-	JLT          skip1
-	ADDQ         $-8, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+8
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS (CX), Z2
+whole1:
+	VMOVUPS (DX), Z2
+
+compute2:
 	VMAXPD  Z2, Z0, Z2
 	VMINPD  Z2, Z1, Z2
 	VXORPS  Z3, Z3, Z3
 	VADDPD  Z3, Z2, Z2
-	VMOVUPS Z2, (AX)
-	ADDQ    $+64, AX
+	CMPQ    AX, $+8
+	JLT     storeTail4
+	VMOVUPS Z2, (CX)
 	ADDQ    $+64, CX
-	SUBQ    $+8, DX
-	JGE     loop2
-	ADDQ    $+8, DX
+	ADDQ    $+64, DX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     whole1
 
-skip1:
-	CMPQ      DX, $+0
-	JEQ       skip3
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
 	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
+	BZHIL     AX, BX, BX
 	KMOVW     BX, K1
-	VMOVUPD.Z (CX), K1, Z2
-	VMAXPD    Z2, Z0, Z0
-	VMINPD    Z0, Z1, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (AX)
+	VMOVUPD.Z (DX), K1, Z2
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z2, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
@@ -12392,15 +16523,16 @@ skip3:
 TEXT ·applyHardSigmoidAVX512Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Z0
 	VBROADCASTSD b+32(FP), Z1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+8
-	JLT          skip1
-	ADDQ         $-8, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+8
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z2
+whole1:
+	VMOVUPS (DX), Z2
+
+compute2:
 	VMOVAPS      Z1, Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VXORPS       Z2, Z2, Z2
@@ -12410,47 +16542,47 @@ loop2:
 	VMOVAPD      Z2, K1, Z3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
 	VMINPD       Z3, Z2, Z2
-	VMOVUPS      Z2, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z2, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z2
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z2, Z0, Z1
-	VXORPS       Z0, Z0, Z0
-	VCMPPD       $0x12, Z0, Z1, K2
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K2, Z1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z0
-	VMINPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z2
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z2, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyHardSwishAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyHardSwishAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSD bits4008000000000000<>+0(SB), Z1
 	VADDPD       Z1, Z0, Z1
 	VXORPS       Z2, Z2, Z2
@@ -12462,49 +16594,47 @@ loop2:
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Z2
 	VMAXPD       Z0, Z2, Z0
 	VMULPD       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD bits4008000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z0, Z1
-	VXORPS       Z2, Z2, Z2
-	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD bits4018000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD bits4018000000000000<>+0(SB), Z2
-	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Z2
-	VMAXPD       Z0, Z2, Z0
-	VMULPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applySoftsignAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applySoftsignAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z1
 	VBROADCASTSD bits7fefffffffffffff<>+0(SB), Z2
@@ -12513,156 +16643,176 @@ loop2:
 	VADDPD       Z2, Z1, Z2
 	VDIVPD       Z2, Z1, Z1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	VPTERNLOGD   $0xea, Z1, Z0, Z2
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z2, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD bits7fefffffffffffff<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z1, Z2
-	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z2, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyAbsAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyAbsAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyNegAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyNegAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
 	VXORPD       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
-	VXORPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applySqrtAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·applySqrtAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VSQRTPD Z0, Z0
-	VMOVUPS Z0, (AX)
-	ADDQ    $+64, AX
+	CMPQ    AX, $+8
+	JLT     storeTail4
+	VMOVUPS Z0, (CX)
 	ADDQ    $+64, CX
-	SUBQ    $+8, DX
-	JGE     loop2
-	ADDQ    $+8, DX
+	ADDQ    $+64, DX
+	ADDQ    $-8, AX
+	CMPQ    AX, $+8
+	JGE     whole1
 
-skip1:
-	CMPQ      DX, $+0
-	JEQ       skip3
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
 	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
+	BZHIL     AX, BX, BX
 	KMOVW     BX, K1
-	VMOVUPD.Z (CX), K1, Z0
-	VSQRTPD   Z0, Z0
-	VMOVUPD   Z0, K1, (AX)
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyExpAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyExpAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD bits40862f3333333333<>+0(SB), Z1
@@ -12717,92 +16867,47 @@ loop2:
 	VMOVAPS      Z0, Z0
 	VMOVAPD      Z1, K1, Z0
 	VMULPD       Z0, Z2, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD bits40862f3333333333<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x1e, Z1, Z0, K2
-	VBROADCASTSD bits43380000000003fe<>+0(SB), Z2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K2, Z1
-	VMOVAPS      Z1, Z2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z0, Z3, Z2
-	VSUBPD       Z1, Z2, Z1
-	VMOVAPS      Z0, Z0
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z0
-	VMOVAPS      Z0, Z0
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z0
-	VPSLLQ       $0x34, Z2, Z1
-	VMULPD       Z0, Z0, Z2
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z3
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z4
-	VFMADD231PD  Z4, Z0, Z3
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z4
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z3
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z4
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z3
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VMOVAPS      Z0, Z0
-	VFMADD231PD  Z3, Z2, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PD  Z1, Z0, Z2
-	VBROADCASTSD bits4000000000000000<>+0(SB), Z1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z1, K2, Z0
-	VMULPD       Z0, Z2, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyLogAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyLogAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSD bits0010000000000000<>+0(SB), Z1
 	VCMPPD       $0x11, Z1, Z0, K1
 	VBROADCASTSD bits43f0000000000000<>+0(SB), Z1
@@ -12874,109 +16979,47 @@ loop2:
 	VBROADCASTSD bits7ff8000000000000<>+0(SB), Z0
 	VMOVAPS      Z1, Z1
 	VMOVAPD      Z0, K1, Z1
-	VMOVUPS      Z1, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z1, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD bits0010000000000000<>+0(SB), Z1
-	VCMPPD       $0x11, Z1, Z0, K2
-	VBROADCASTSD bits43f0000000000000<>+0(SB), Z1
-	VMULPD       Z1, Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPD      Z1, K2, Z2
-	VBROADCASTSD bitsc050000000000000<>+0(SB), Z3
-	VXORPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z3, K2, Z1
-	VBROADCASTSD bits00095f619980c433<>+0(SB), Z3
-	VPADDQ       Z3, Z2, Z2
-	VBROADCASTSD bits000fffffffffffff<>+0(SB), Z3
-	VANDPD       Z3, Z2, Z3
-	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Z4
-	VPADDQ       Z4, Z3, Z3
-	VPSRLQ       $0x34, Z2, Z2
-	VBROADCASTSD bits4330000000000000<>+0(SB), Z4
-	VORPD        Z4, Z2, Z2
-	VBROADCASTSD bits43300000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z4
-	VFMADD231PD  Z2, Z4, Z3
-	VDIVPD       Z3, Z2, Z2
-	VMULPD       Z2, Z2, Z3
-	VMULPD       Z2, Z3, Z4
-	VBROADCASTSD bits3e86874ea5ed8e18<>+0(SB), Z5
-	VBROADCASTSD bits3e74b10003ff71a1<>+0(SB), Z6
-	VFMADD231PD  Z6, Z3, Z5
-	VBROADCASTSD bits3eaeb9172ed9b7b4<>+0(SB), Z6
-	VFMADD231PD  Z5, Z3, Z6
-	VBROADCASTSD bits3ed10ac675552235<>+0(SB), Z5
-	VFMADD231PD  Z6, Z3, Z5
-	VBROADCASTSD bits3ef3b18b3778269c<>+0(SB), Z6
-	VFMADD231PD  Z5, Z3, Z6
-	VBROADCASTSD bits3f1745cf0a8cc5a5<>+0(SB), Z5
-	VFMADD231PD  Z6, Z3, Z5
-	VBROADCASTSD bits3f3c71c72716c4ec<>+0(SB), Z6
-	VFMADD231PD  Z5, Z3, Z6
-	VBROADCASTSD bits3f624924923d4185<>+0(SB), Z5
-	VFMADD231PD  Z6, Z3, Z5
-	VBROADCASTSD bits3f8999999999a3e0<>+0(SB), Z6
-	VFMADD231PD  Z5, Z3, Z6
-	VBROADCASTSD bits3fb5555555555555<>+0(SB), Z5
-	VFMADD231PD  Z6, Z3, Z5
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
-	VBROADCASTSD bits3dea39ef35793c76<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VMOVAPS      Z2, Z2
-	VBROADCASTSD bits3fe62e42fee00000<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z1
-	VCMPPD       $0x11, Z1, Z0, K2
-	VMOVAPS      Z0, Z1
-	VMOVAPD      Z2, K2, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x00, Z2, Z0, K2
-	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z2
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K2, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x11, Z2, Z0, K2
-	VBROADCASTSD bits7ff8000000000000<>+0(SB), Z0
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K2, Z1
-	VMOVUPD      Z1, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z1, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyErfAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyErfAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z1
 	VBROADCASTSD bits4020000000000000<>+0(SB), Z2
@@ -13115,180 +17158,48 @@ loop2:
 	VMOVAPS      Z2, Z1
 	VMOVAPD      Z3, K1, Z1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	VPTERNLOGD   $0xea, Z1, Z0, Z2
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z2, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD bits4020000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD bits3e4d76af6c9c55ed<>+0(SB), Z3
-	VBROADCASTSD bitsbe0ac9585a3e3f5d<>+0(SB), Z4
-	VFMADD231PD  Z4, Z2, Z3
-	VBROADCASTSD bitsbe85c131500b0c1d<>+0(SB), Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VBROADCASTSD bits3ebb981d78878d71<>+0(SB), Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VBROADCASTSD bitsbeef4ca838ada333<>+0(SB), Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VBROADCASTSD bits3f1f9a2be4f72fe5<>+0(SB), Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VBROADCASTSD bitsbf4c02db0665e526<>+0(SB), Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VBROADCASTSD bits3f7565bccfa44155<>+0(SB), Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VBROADCASTSD bitsbf9b82ce31203772<>+0(SB), Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VBROADCASTSD bits3fbce2f21a040f66<>+0(SB), Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VBROADCASTSD bitsbfd812746b0379c1<>+0(SB), Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VBROADCASTSD bits3ff20dd750429b6d<>+0(SB), Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VMULPD       Z3, Z1, Z3
-	VBROADCASTSD bits8000000000000000<>+0(SB), Z4
-	VORPD        Z4, Z2, Z2
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z4
-	VMAXPD       Z2, Z4, Z2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z4
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z5
-	VFMADD231PD  Z2, Z5, Z4
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z5
-	VSUBPD       Z5, Z4, Z5
-	VMOVAPS      Z2, Z2
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VMOVAPS      Z2, Z2
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VPSLLQ       $0x34, Z4, Z4
-	VMULPD       Z2, Z2, Z5
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z6
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z7
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z8
-	VFMADD231PD  Z8, Z2, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PD  Z6, Z5, Z7
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z6
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z8
-	VFMADD231PD  Z8, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z7, Z5, Z6
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z7
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z8
-	VFMADD231PD  Z8, Z2, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PD  Z6, Z5, Z7
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z6
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z8
-	VFMADD231PD  Z8, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z7, Z5, Z6
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z6, Z5, Z2
-	VMOVAPS      Z4, Z5
-	VFMADD231PD  Z4, Z2, Z5
-	VBROADCASTSD bits4000000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z1, Z2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VDIVPD       Z2, Z4, Z2
-	VBROADCASTSD bits4000000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z1, Z4
-	VMULPD       Z2, Z4, Z4
-	VBROADCASTSD bitsbe502bbd9691e9d2<>+0(SB), Z6
-	VBROADCASTSD bitsbe398dd63889246f<>+0(SB), Z7
-	VFMADD231PD  Z7, Z4, Z6
-	VBROADCASTSD bits3e5a159d6eaee7ff<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VBROADCASTSD bits3e7e31dc644788ff<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VBROADCASTSD bits3e68ae752ddf0622<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VBROADCASTSD bitsbe9586b9f279f80c<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VBROADCASTSD bitsbea4bbd8416043bb<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VBROADCASTSD bitsbe32abc946c6ed6a<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VBROADCASTSD bits3ec10bbb764e8b68<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VBROADCASTSD bits3ece9b40e7b1fbc2<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VBROADCASTSD bitsbeb31c62224dfe9e<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VBROADCASTSD bitsbef0e7fd271b153a<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VBROADCASTSD bitsbef6bee4cce27698<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VBROADCASTSD bits3f01e776f8b3e3a7<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VBROADCASTSD bits3f22ef9a768a7c03<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VBROADCASTSD bits3f02053e1ffdf052<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VBROADCASTSD bitsbf45ba433d14fa25<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VBROADCASTSD bitsbf4b6fbf948ea0e5<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VBROADCASTSD bits3f69517bb58f4d72<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VBROADCASTSD bits3f7a89eaff7d4d7e<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VBROADCASTSD bitsbf9606e415509870<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VBROADCASTSD bitsbfa2a88e6107cd66<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VBROADCASTSD bits3fd1e2deea6b10e9<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VBROADCASTSD bitsbfe5fd386754effa<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VBROADCASTSD bits3ff058671b52c776<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VMULPD       Z2, Z7, Z2
-	VMULPD       Z5, Z2, Z2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VSUBPD       Z2, Z4, Z2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VCMPPD       $0x11, Z4, Z1, K2
-	VMOVAPS      Z2, Z1
-	VMOVAPD      Z3, K2, Z1
-	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z2, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applySigmoidAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applySigmoidAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
 	VORPD        Z1, Z0, Z1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
@@ -13341,90 +17252,47 @@ loop2:
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
 	VADDPD       Z1, Z3, Z1
 	VDIVPD       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
-	VORPD        Z1, Z0, Z1
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x11, Z1, Z0, K2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z3, K2, Z0
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z3, Z1
-	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyTanhAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyTanhAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z1
 	VBROADCASTSD bits4034000000000000<>+0(SB), Z2
@@ -13475,77 +17343,32 @@ loop2:
 	VFMADD231PD  Z2, Z1, Z4
 	VDIVPD       Z4, Z3, Z1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	VPTERNLOGD   $0xea, Z1, Z0, Z2
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z2, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD bits4034000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VBROADCASTSD bits40071547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VADDPD       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z2, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z2, Z1, Z4
-	VDIVPD       Z4, Z3, Z1
-	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z2, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
@@ -13553,15 +17376,16 @@ skip3:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyELUAVX512Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Z0
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         n+16(FP), DX
-	CMPQ         DX, $+8
-	JLT          skip1
-	ADDQ         $-8, DX
+	MOVQ         n+16(FP), AX
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	CMPQ         AX, $+8
+	JLT          loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z1
+whole1:
+	VMOVUPS (DX), Z1
+
+compute2:
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
 	VMAXPD       Z1, Z2, Z2
 	VXORPS       Z3, Z3, Z3
@@ -13613,89 +17437,47 @@ loop2:
 	VCMPPD       $0x11, Z3, Z1, K1
 	VMOVAPS      Z1, Z1
 	VMOVAPD      Z2, K1, Z1
-	VMOVUPS      Z1, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z1, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z1
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VMINPD       Z2, Z3, Z2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z4
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VPSLLQ       $0x34, Z3, Z3
-	VMULPD       Z2, Z2, Z4
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z5
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z6
-	VFMADD231PD  Z6, Z2, Z5
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z6
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z5
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z6
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z5
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z5, Z4, Z2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VMULPD       Z0, Z4, Z0
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x11, Z2, Z1, K2
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K2, Z1
-	VMOVUPD      Z1, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z1
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z1, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applySELUAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applySELUAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -13751,93 +17533,47 @@ loop2:
 	VCMPPD       $0x11, Z3, Z0, K1
 	VMOVAPS      Z2, Z0
 	VMOVAPD      Z1, K1, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD bits3ffc212cc640f031<>+0(SB), Z1
-	VMULPD       Z1, Z3, Z1
-	VMOVAPS      Z0, Z2
-	VBROADCASTSD bits3fa9f57ad5222646<>+0(SB), Z3
-	VFMADD231PD  Z0, Z3, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPD       $0x11, Z3, Z0, K2
-	VMOVAPS      Z2, Z0
-	VMOVAPD      Z1, K2, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyGELUAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyGELUAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z1
 	VBROADCASTSD bits4042d450e91c64b4<>+0(SB), Z2
@@ -13953,153 +17689,47 @@ loop2:
 	VMOVAPD      Z3, K1, Z0
 	VMOVAPS      Z0, Z0
 	VFMADD231PD  Z2, Z1, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD bits4042d450e91c64b4<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD bitsbfe0000000000000<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
-	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Z3
-	VMULPD       Z3, Z1, Z3
-	VMULPD       Z1, Z2, Z4
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z5
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z6
-	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z5, Z4
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z6
-	VMULPD       Z6, Z4, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z2, Z1, Z6
-	VMOVAPS      Z6, Z1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z6
-	VFMADD231PD  Z4, Z6, Z1
-	VMULPD       Z1, Z1, Z4
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z6
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z7
-	VFMADD231PD  Z7, Z1, Z6
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z7
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z6
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z7
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z6
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z6, Z4, Z1
-	VPSLLQ       $0x34, Z5, Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PD  Z4, Z1, Z5
-	VBROADCASTSD bits4000000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z3, Z1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VDIVPD       Z1, Z4, Z1
-	VBROADCASTSD bits4000000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z3
-	VMULPD       Z1, Z3, Z3
-	VBROADCASTSD bitsbe502bbd9691e9d2<>+0(SB), Z4
-	VBROADCASTSD bitsbe398dd63889246f<>+0(SB), Z6
-	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD bits3e5a159d6eaee7ff<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD bits3e7e31dc644788ff<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD bits3e68ae752ddf0622<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD bitsbe9586b9f279f80c<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD bitsbea4bbd8416043bb<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD bitsbe32abc946c6ed6a<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD bits3ec10bbb764e8b68<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD bits3ece9b40e7b1fbc2<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD bitsbeb31c62224dfe9e<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD bitsbef0e7fd271b153a<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD bitsbef6bee4cce27698<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD bits3f01e776f8b3e3a7<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD bits3f22ef9a768a7c03<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD bits3f02053e1ffdf052<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD bitsbf45ba433d14fa25<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD bitsbf4b6fbf948ea0e5<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD bits3f69517bb58f4d72<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD bits3f7a89eaff7d4d7e<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD bitsbf9606e415509870<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD bitsbfa2a88e6107cd66<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD bits3fd1e2deea6b10e9<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD bitsbfe5fd386754effa<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD bits3ff058671b52c776<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
-	VMULPD       Z1, Z6, Z1
-	VMULPD       Z5, Z1, Z1
-	VXORPS       Z3, Z3, Z3
-	VCMPPD       $0x12, Z3, Z0, K2
-	VXORPS       Z3, Z3, Z3
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z3, K2, Z0
-	VMOVAPS      Z0, Z0
-	VFMADD231PD  Z2, Z1, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyGELUTanhAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyGELUTanhAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VMULPD       Z0, Z0, Z1
 	VBROADCASTSD bits3ff9884533d43651<>+0(SB), Z2
 	VBROADCASTSD bits3fb2444f2a4d8b4b<>+0(SB), Z3
@@ -14160,98 +17790,47 @@ loop2:
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Z2
 	VMAXPD       Z0, Z2, Z0
 	VMULPD       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VMULPD       Z0, Z0, Z1
-	VBROADCASTSD bits3ff9884533d43651<>+0(SB), Z2
-	VBROADCASTSD bits3fb2444f2a4d8b4b<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VMULPD       Z2, Z0, Z1
-	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VORPD        Z2, Z1, Z2
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z3
-	VMAXPD       Z2, Z3, Z2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z4
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VPSLLQ       $0x34, Z3, Z3
-	VMULPD       Z2, Z2, Z4
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z5
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z6
-	VFMADD231PD  Z6, Z2, Z5
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z6
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z5
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z6
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z5
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z5, Z4, Z2
-	VMOVAPS      Z3, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x11, Z2, Z1, K2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z4, K2, Z1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z4, Z2
-	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Z2
-	VMAXPD       Z0, Z2, Z0
-	VMULPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applySiLUAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applySiLUAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
 	VORPD        Z1, Z0, Z1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
@@ -14307,93 +17886,47 @@ loop2:
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Z2
 	VMAXPD       Z0, Z2, Z0
 	VMULPD       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
-	VORPD        Z1, Z0, Z1
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x11, Z1, Z0, K2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z3, K2, Z1
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z3, Z2
-	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Z2
-	VMAXPD       Z0, Z2, Z0
-	VMULPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applySoftplusAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applySoftplusAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
 	VORPD        Z1, Z0, Z1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
@@ -14471,115 +18004,47 @@ loop2:
 	VMOVAPS      Z0, Z0
 	VMOVAPD      Z2, K1, Z0
 	VADDPD       Z0, Z1, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
-	VORPD        Z1, Z0, Z1
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z2
-	VFMADD231PD  Z3, Z2, Z1
-	VDIVPD       Z1, Z3, Z1
-	VMULPD       Z1, Z1, Z2
-	VMULPD       Z1, Z2, Z3
-	VBROADCASTSD bits3e86874ea5ed8e18<>+0(SB), Z4
-	VBROADCASTSD bits3e74b10003ff71a1<>+0(SB), Z5
-	VFMADD231PD  Z5, Z2, Z4
-	VBROADCASTSD bits3eaeb9172ed9b7b4<>+0(SB), Z5
-	VFMADD231PD  Z4, Z2, Z5
-	VBROADCASTSD bits3ed10ac675552235<>+0(SB), Z4
-	VFMADD231PD  Z5, Z2, Z4
-	VBROADCASTSD bits3ef3b18b3778269c<>+0(SB), Z5
-	VFMADD231PD  Z4, Z2, Z5
-	VBROADCASTSD bits3f1745cf0a8cc5a5<>+0(SB), Z4
-	VFMADD231PD  Z5, Z2, Z4
-	VBROADCASTSD bits3f3c71c72716c4ec<>+0(SB), Z5
-	VFMADD231PD  Z4, Z2, Z5
-	VBROADCASTSD bits3f624924923d4185<>+0(SB), Z4
-	VFMADD231PD  Z5, Z2, Z4
-	VBROADCASTSD bits3f8999999999a3e0<>+0(SB), Z5
-	VFMADD231PD  Z4, Z2, Z5
-	VBROADCASTSD bits3fb5555555555555<>+0(SB), Z4
-	VFMADD231PD  Z5, Z2, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z3, Z4, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x12, Z2, Z0, K2
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z2, K2, Z0
-	VADDPD       Z0, Z1, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
 // func applyMishAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·applyMishAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ n+16(FP), DX
-	CMPQ DX, $+8
-	JLT  skip1
-	ADDQ $-8, DX
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
 
-loop2:
-	VMOVUPS      (CX), Z0
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
 	VBROADCASTSD bits4034000000000000<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
@@ -14633,76 +18098,406 @@ loop2:
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Z2
 	VMAXPD       Z0, Z2, Z0
 	VMULPD       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z0, (CX)
 	ADDQ         $+64, CX
-	SUBQ         $+8, DX
-	JGE          loop2
-	ADDQ         $+8, DX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
 
-skip1:
-	CMPQ         DX, $+0
-	JEQ          skip3
-	MOVL         $-1, BX
-	BZHIL        DX, BX, BX
-	KMOVW        BX, K1
-	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD bits4034000000000000<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z1
-	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
-	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VMULPD       Z1, Z1, Z3
-	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
-	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
-	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
-	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
-	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
-	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
-	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD bits4000000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z3, Z1
-	VMULPD       Z1, Z3, Z1
-	VBROADCASTSD bits4000000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z1, Z2
-	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Z2
-	VMAXPD       Z0, Z2, Z0
-	VMULPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (AX)
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
 
-skip3:
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyFloorAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·applyFloorAVX512Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
+	VRNDSCALEPD $0x09, Z0, Z0
+	CMPQ        AX, $+8
+	JLT         storeTail4
+	VMOVUPS     Z0, (CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyCeilAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·applyCeilAVX512Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
+	VRNDSCALEPD $0x0a, Z0, Z0
+	CMPQ        AX, $+8
+	JLT         storeTail4
+	VMOVUPS     Z0, (CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyRoundAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·applyRoundAVX512Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
+	VRNDSCALEPD $0x08, Z0, Z0
+	CMPQ        AX, $+8
+	JLT         storeTail4
+	VMOVUPS     Z0, (CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyTruncAVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·applyTruncAVX512Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
+	VRNDSCALEPD $0x0b, Z0, Z0
+	CMPQ        AX, $+8
+	JLT         storeTail4
+	VMOVUPS     Z0, (CX)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyToFloat16AVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·applyToFloat16AVX512Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VPSRLQ       $0x2a, Z1, Z2
+	VBROADCASTSD bits0000000000000001<>+0(SB), Z3
+	VANDPD       Z3, Z2, Z2
+	VBROADCASTSD bits000001ffffffffff<>+0(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VPADDQ       Z2, Z1, Z2
+	VPSRLQ       $0x2a, Z2, Z2
+	VPSLLQ       $0x2a, Z2, Z2
+	VBROADCASTSD bits3f10000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z1, K1
+	VBROADCASTSD bits41b0000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z1, Z1
+	VBROADCASTSD bits41b0000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z1, Z1
+	VMOVAPS      Z2, Z2
+	VMOVAPD      Z1, K1, Z2
+	VBROADCASTSD bits40f0000000000000<>+0(SB), Z1
+	VCMPPD       $0x11, Z1, Z2, K1
+	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z1
+	VMOVAPS      Z1, Z1
+	VMOVAPD      Z2, K1, Z1
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
+	VPTERNLOGD   $0xea, Z1, Z0, Z2
+	VCMPPD       $0x04, Z0, Z0, K1
+	VMOVAPS      Z2, Z1
+	VMOVAPD      Z0, K1, Z1
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z1, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z1, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyToBFloat16AVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·applyToBFloat16AVX512Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VPSRLQ       $0x2d, Z1, Z2
+	VBROADCASTSD bits0000000000000001<>+0(SB), Z3
+	VANDPD       Z3, Z2, Z2
+	VBROADCASTSD bits00000fffffffffff<>+0(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VPADDQ       Z2, Z1, Z2
+	VPSRLQ       $0x2d, Z2, Z2
+	VPSLLQ       $0x2d, Z2, Z2
+	VBROADCASTSD bits3810000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z1, K1
+	VBROADCASTSD bits3ae0000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z1, Z1
+	VBROADCASTSD bits3ae0000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z1, Z1
+	VMOVAPS      Z2, Z2
+	VMOVAPD      Z1, K1, Z2
+	VBROADCASTSD bits47f0000000000000<>+0(SB), Z1
+	VCMPPD       $0x11, Z1, Z2, K1
+	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z1
+	VMOVAPS      Z1, Z1
+	VMOVAPD      Z2, K1, Z1
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
+	VPTERNLOGD   $0xea, Z1, Z0, Z2
+	VCMPPD       $0x04, Z0, Z0, K1
+	VMOVAPS      Z2, Z1
+	VMOVAPD      Z0, K1, Z1
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z1, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z1, K1, (CX)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func applyToFloat32AVX512Float64(dst *float64, src *float64, n int, a float64, b float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·applyToFloat32AVX512Float64(SB), NOSPLIT, $0-40
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT  loadTail3
+
+whole1:
+	VMOVUPS (DX), Z0
+
+compute2:
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VPSRLQ       $0x1d, Z1, Z2
+	VBROADCASTSD bits0000000000000001<>+0(SB), Z3
+	VANDPD       Z3, Z2, Z2
+	VBROADCASTSD bits000000000fffffff<>+0(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VPADDQ       Z2, Z1, Z2
+	VPSRLQ       $0x1d, Z2, Z2
+	VPSLLQ       $0x1d, Z2, Z2
+	VBROADCASTSD bits3810000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z1, K1
+	VBROADCASTSD bits39e0000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z1, Z1
+	VBROADCASTSD bits39e0000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z1, Z1
+	VMOVAPS      Z2, Z2
+	VMOVAPD      Z1, K1, Z2
+	VBROADCASTSD bits47f0000000000000<>+0(SB), Z1
+	VCMPPD       $0x11, Z1, Z2, K1
+	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z1
+	VMOVAPS      Z1, Z1
+	VMOVAPD      Z2, K1, Z1
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
+	VPTERNLOGD   $0xea, Z1, Z0, Z2
+	VCMPPD       $0x04, Z0, Z0, K1
+	VMOVAPS      Z2, Z1
+	VMOVAPD      Z0, K1, Z1
+	CMPQ         AX, $+8
+	JLT          storeTail4
+	VMOVUPS      Z1, (CX)
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $-8, AX
+	CMPQ         AX, $+8
+	JGE          whole1
+
+loadTail3:
+	CMPQ      AX, $+0
+	JEQ       done5
+	MOVL      $-1, BX
+	BZHIL     AX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (DX), K1, Z0
+	JMP       compute2
+
+storeTail4:
+	MOVL    $-1, DX
+	BZHIL   AX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z1, K1, (CX)
+
+done5:
 	VZEROUPPER
 	RET
 
@@ -14730,33 +18525,41 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
+
+compute3:
 	VADDPD  Z1, Z0, Z0
+	CMPQ    R9, $+8
+	JLT     storeTail5
 	VMOVUPS Z0, (SI)
 	ADDQ    $+64, SI
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop3
-	ADDQ    $+8, R9
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ      R9, $+0
-	JEQ       skip4
+	JEQ       done6
 	MOVL      $-1, R10
 	BZHIL     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (SI)
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPD Z0, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -14786,33 +18589,41 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
+
+compute3:
 	VSUBPD  Z1, Z0, Z0
+	CMPQ    R9, $+8
+	JLT     storeTail5
 	VMOVUPS Z0, (SI)
 	ADDQ    $+64, SI
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop3
-	ADDQ    $+8, R9
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ      R9, $+0
-	JEQ       skip4
+	JEQ       done6
 	MOVL      $-1, R10
 	BZHIL     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	VSUBPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (SI)
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPD Z0, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -14842,33 +18653,41 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
+
+compute3:
 	VMULPD  Z1, Z0, Z0
+	CMPQ    R9, $+8
+	JLT     storeTail5
 	VMOVUPS Z0, (SI)
 	ADDQ    $+64, SI
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop3
-	ADDQ    $+8, R9
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ      R9, $+0
-	JEQ       skip4
+	JEQ       done6
 	MOVL      $-1, R10
 	BZHIL     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	VMULPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (SI)
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPD Z0, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -14898,33 +18717,41 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
+
+compute3:
 	VDIVPD  Z1, Z0, Z0
+	CMPQ    R9, $+8
+	JLT     storeTail5
 	VMOVUPS Z0, (SI)
 	ADDQ    $+64, SI
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop3
-	ADDQ    $+8, R9
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ      R9, $+0
-	JEQ       skip4
+	JEQ       done6
 	MOVL      $-1, R10
 	BZHIL     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	VDIVPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (SI)
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPD Z0, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -14954,43 +18781,46 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
+
+compute3:
 	VMINPD  Z0, Z1, Z0
 	VCMPPD  $0x04, Z1, Z1, K1
 	VMOVAPS Z0, Z0
 	VMOVAPD Z1, K1, Z0
 	VXORPS  Z1, Z1, Z1
 	VADDPD  Z1, Z0, Z0
+	CMPQ    R9, $+8
+	JLT     storeTail5
 	VMOVUPS Z0, (SI)
 	ADDQ    $+64, SI
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop3
-	ADDQ    $+8, R9
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ      R9, $+0
-	JEQ       skip4
+	JEQ       done6
 	MOVL      $-1, R10
 	BZHIL     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	VMINPD    Z0, Z1, Z0
-	VCMPPD    $0x04, Z1, Z1, K2
-	VMOVAPS   Z0, Z0
-	VMOVAPD   Z1, K2, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (SI)
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPD Z0, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -15020,43 +18850,46 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
+
+compute3:
 	VMAXPD  Z0, Z1, Z0
 	VCMPPD  $0x04, Z1, Z1, K1
 	VMOVAPS Z0, Z0
 	VMOVAPD Z1, K1, Z0
 	VXORPS  Z1, Z1, Z1
 	VADDPD  Z1, Z0, Z0
+	CMPQ    R9, $+8
+	JLT     storeTail5
 	VMOVUPS Z0, (SI)
 	ADDQ    $+64, SI
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop3
-	ADDQ    $+8, R9
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ      R9, $+0
-	JEQ       skip4
+	JEQ       done6
 	MOVL      $-1, R10
 	BZHIL     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	VMAXPD    Z0, Z1, Z0
-	VCMPPD    $0x04, Z1, Z1, K2
-	VMOVAPS   Z0, Z0
-	VMOVAPD   Z1, K2, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (SI)
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPD Z0, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -15086,12 +18919,13 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS      (DI), Z0
-	VMOVUPS      (R8), Z1
+whole2:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+
+compute3:
 	VCMPPD       $0x1e, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
 	VXORPS       Z2, Z2, Z2
@@ -15103,36 +18937,33 @@ loop3:
 	VCMPPD       $0x04, Z0, Z0, K1
 	VMOVAPS      Z2, Z1
 	VMOVAPD      Z0, K1, Z1
+	CMPQ         R9, $+8
+	JLT          storeTail5
 	VMOVUPS      Z1, (SI)
 	ADDQ         $+64, SI
 	ADDQ         $+64, DI
 	ADDQ         $+64, R8
-	SUBQ         $+8, R9
-	JGE          loop3
-	ADDQ         $+8, R9
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          whole2
 
-skip2:
-	CMPQ         R9, $+0
-	JEQ          skip4
-	MOVL         $-1, R10
-	BZHIL        R9, R10, R10
-	KMOVW        R10, K1
-	VMOVUPD.Z    (DI), K1, Z0
-	VMOVUPD.Z    (R8), K1, Z1
-	VCMPPD       $0x1e, Z1, Z0, K2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z3, K2, Z2
-	VCMPPD       $0x04, Z1, Z1, K2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K2, Z2
-	VCMPPD       $0x04, Z0, Z0, K2
-	VMOVAPS      Z2, Z1
-	VMOVAPD      Z0, K2, Z1
-	VMOVUPD      Z1, K1, (SI)
+loadTail4:
+	CMPQ      R9, $+0
+	JEQ       done6
+	MOVL      $-1, R10
+	BZHIL     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (DI), K1, Z0
+	VMOVUPD.Z (R8), K1, Z1
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPD Z1, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -15162,12 +18993,13 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS      (DI), Z0
-	VMOVUPS      (R8), Z1
+whole2:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+
+compute3:
 	VCMPPD       $0x1d, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
 	VXORPS       Z2, Z2, Z2
@@ -15179,36 +19011,33 @@ loop3:
 	VCMPPD       $0x04, Z0, Z0, K1
 	VMOVAPS      Z2, Z1
 	VMOVAPD      Z0, K1, Z1
+	CMPQ         R9, $+8
+	JLT          storeTail5
 	VMOVUPS      Z1, (SI)
 	ADDQ         $+64, SI
 	ADDQ         $+64, DI
 	ADDQ         $+64, R8
-	SUBQ         $+8, R9
-	JGE          loop3
-	ADDQ         $+8, R9
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          whole2
 
-skip2:
-	CMPQ         R9, $+0
-	JEQ          skip4
-	MOVL         $-1, R10
-	BZHIL        R9, R10, R10
-	KMOVW        R10, K1
-	VMOVUPD.Z    (DI), K1, Z0
-	VMOVUPD.Z    (R8), K1, Z1
-	VCMPPD       $0x1d, Z1, Z0, K2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z3, K2, Z2
-	VCMPPD       $0x04, Z1, Z1, K2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K2, Z2
-	VCMPPD       $0x04, Z0, Z0, K2
-	VMOVAPS      Z2, Z1
-	VMOVAPD      Z0, K2, Z1
-	VMOVUPD      Z1, K1, (SI)
+loadTail4:
+	CMPQ      R9, $+0
+	JEQ       done6
+	MOVL      $-1, R10
+	BZHIL     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (DI), K1, Z0
+	VMOVUPD.Z (R8), K1, Z1
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPD Z1, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -15238,12 +19067,13 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
-	ADDQ $-8, R9
+	JLT  loadTail4
 
-loop3:
-	VMOVUPS      (DI), Z0
-	VMOVUPS      (R8), Z1
+whole2:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+
+compute3:
 	VCMPPD       $0x00, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
 	VXORPS       Z2, Z2, Z2
@@ -15255,36 +19085,33 @@ loop3:
 	VCMPPD       $0x04, Z0, Z0, K1
 	VMOVAPS      Z2, Z1
 	VMOVAPD      Z0, K1, Z1
+	CMPQ         R9, $+8
+	JLT          storeTail5
 	VMOVUPS      Z1, (SI)
 	ADDQ         $+64, SI
 	ADDQ         $+64, DI
 	ADDQ         $+64, R8
-	SUBQ         $+8, R9
-	JGE          loop3
-	ADDQ         $+8, R9
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          whole2
 
-skip2:
-	CMPQ         R9, $+0
-	JEQ          skip4
-	MOVL         $-1, R10
-	BZHIL        R9, R10, R10
-	KMOVW        R10, K1
-	VMOVUPD.Z    (DI), K1, Z0
-	VMOVUPD.Z    (R8), K1, Z1
-	VCMPPD       $0x00, Z1, Z0, K2
-	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z3, K2, Z2
-	VCMPPD       $0x04, Z1, Z1, K2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K2, Z2
-	VCMPPD       $0x04, Z0, Z0, K2
-	VMOVAPS      Z2, Z1
-	VMOVAPD      Z0, K2, Z1
-	VMOVUPD      Z1, K1, (SI)
+loadTail4:
+	CMPQ      R9, $+0
+	JEQ       done6
+	MOVL      $-1, R10
+	BZHIL     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (DI), K1, Z0
+	VMOVUPD.Z (R8), K1, Z1
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPD Z1, K1, (SI)
+
+done6:
 	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
@@ -15319,13 +19146,14 @@ loop1:
 	ADDQ R11, BX
 	MOVQ width+32(FP), R11
 	CMPQ R11, $+8
-	JLT  skip2
-	ADDQ $-8, R11
+	JLT  loadTail4
 
-loop3:
+whole2:
 	VMOVUPS (R8), Z0
 	VMOVUPS (R9), Z1
 	VMOVUPS (R10), Z2
+
+compute3:
 	VXORPS  Z3, Z3, Z3
 	VCMPPD  $0x00, Z3, Z0, K1
 	VMOVAPS Z1, Z1
@@ -15333,35 +19161,537 @@ loop3:
 	VCMPPD  $0x04, Z0, Z0, K1
 	VMOVAPS Z1, Z1
 	VMOVAPD Z0, K1, Z1
+	CMPQ    R11, $+8
+	JLT     storeTail5
 	VMOVUPS Z1, (DI)
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
 	ADDQ    $+64, R9
 	ADDQ    $+64, R10
-	SUBQ    $+8, R11
-	JGE     loop3
-	ADDQ    $+8, R11
+	ADDQ    $-8, R11
+	CMPQ    R11, $+8
+	JGE     whole2
 
-skip2:
+loadTail4:
 	CMPQ      R11, $+0
-	JEQ       skip4
+	JEQ       done6
 	MOVL      $-1, R12
 	BZHIL     R11, R12, R12
 	KMOVW     R12, K1
 	VMOVUPD.Z (R8), K1, Z0
 	VMOVUPD.Z (R9), K1, Z1
 	VMOVUPD.Z (R10), K1, Z2
-	VXORPS    Z3, Z3, Z3
-	VCMPPD    $0x00, Z3, Z0, K2
-	VMOVAPS   Z1, Z1
-	VMOVAPD   Z2, K2, Z1
-	VCMPPD    $0x04, Z0, Z0, K2
-	VMOVAPS   Z1, Z1
-	VMOVAPD   Z0, K2, Z1
-	VMOVUPD   Z1, K1, (DI)
+	JMP       compute3
 
-skip4:
+storeTail5:
+	MOVL    $-1, R8
+	BZHIL   R11, R8, R8
+	KMOVW   R8, K1
+	VMOVUPD Z1, K1, (DI)
+
+done6:
 	SUBQ $+1, SI
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func combinePowAVX512Float64(dst *float64, a *float64, b *float64, c *float64, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·combinePowAVX512Float64(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x03, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+8
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+
+compute3:
+	VBROADCASTSD bitsc450000000000000<>+0(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VBROADCASTSD bits4450000000000000<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z2
+	VANDPD       Z2, Z0, Z2
+	VBROADCASTSD bits0010000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z2, K1
+	VBROADCASTSD bits43f0000000000000<>+0(SB), Z3
+	VMULPD       Z3, Z2, Z3
+	VMOVAPS      Z2, Z4
+	VMOVAPD      Z3, K1, Z4
+	VBROADCASTSD bitsc050000000000000<>+0(SB), Z5
+	VXORPS       Z3, Z3, Z3
+	VMOVAPS      Z3, Z3
+	VMOVAPD      Z5, K1, Z3
+	VBROADCASTSD bits00095f619980c433<>+0(SB), Z5
+	VPADDQ       Z5, Z4, Z4
+	VBROADCASTSD bits000fffffffffffff<>+0(SB), Z5
+	VANDPD       Z5, Z4, Z5
+	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Z6
+	VPADDQ       Z6, Z5, Z5
+	VPSRLQ       $0x34, Z4, Z4
+	VBROADCASTSD bits4330000000000000<>+0(SB), Z6
+	VORPD        Z6, Z4, Z4
+	VBROADCASTSD bits43300000000003ff<>+0(SB), Z6
+	VSUBPD       Z6, Z4, Z4
+	VADDPD       Z3, Z4, Z3
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z5, Z4
+	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z5
+	VMULPD       Z5, Z4, Z5
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z6
+	VADDPD       Z5, Z6, Z6
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z7
+	VSUBPD       Z6, Z7, Z7
+	VADDPD       Z5, Z7, Z5
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z7
+	VDIVPD       Z6, Z7, Z7
+	VMULPD       Z7, Z4, Z8
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z9
+	VXORPD       Z9, Z8, Z9
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z9, Z6, Z4
+	VMOVAPS      Z4, Z4
+	VFMADD231PD  Z9, Z5, Z4
+	VMULPD       Z7, Z4, Z4
+	VMULPD       Z8, Z8, Z5
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z6
+	VXORPD       Z6, Z5, Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PD  Z8, Z8, Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PD  Z4, Z8, Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PD  Z8, Z4, Z6
+	VBROADCASTSD bits3eadf7a2eafd1dd5<>+0(SB), Z7
+	VBROADCASTSD bits3e8e0499f72c7ddf<>+0(SB), Z9
+	VFMADD231PD  Z9, Z5, Z7
+	VBROADCASTSD bits3ed1118d458667f8<>+0(SB), Z9
+	VFMADD231PD  Z7, Z5, Z9
+	VBROADCASTSD bits3ef3b1395976d23b<>+0(SB), Z7
+	VFMADD231PD  Z9, Z5, Z7
+	VBROADCASTSD bits3f1745d177b22bd2<>+0(SB), Z9
+	VFMADD231PD  Z7, Z5, Z9
+	VBROADCASTSD bits3f3c71c71c6ea01f<>+0(SB), Z7
+	VFMADD231PD  Z9, Z5, Z7
+	VBROADCASTSD bits3f62492492492524<>+0(SB), Z9
+	VFMADD231PD  Z7, Z5, Z9
+	VBROADCASTSD bits3f8999999999999a<>+0(SB), Z7
+	VFMADD231PD  Z9, Z5, Z7
+	VBROADCASTSD bits3c55555555555555<>+0(SB), Z9
+	VFMADD231PD  Z7, Z5, Z9
+	VMULPD       Z8, Z5, Z7
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z10
+	VXORPD       Z10, Z7, Z10
+	VMOVAPS      Z10, Z10
+	VFMADD231PD  Z5, Z8, Z10
+	VMOVAPS      Z10, Z10
+	VFMADD231PD  Z6, Z8, Z10
+	VMOVAPS      Z10, Z6
+	VFMADD231PD  Z5, Z4, Z6
+	VBROADCASTSD bits3fb5555555555555<>+0(SB), Z5
+	VADDPD       Z9, Z5, Z5
+	VBROADCASTSD bits3fb5555555555555<>+0(SB), Z10
+	VSUBPD       Z5, Z10, Z10
+	VADDPD       Z9, Z10, Z9
+	VMULPD       Z5, Z7, Z10
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z11
+	VXORPD       Z11, Z10, Z11
+	VMOVAPS      Z11, Z11
+	VFMADD231PD  Z7, Z5, Z11
+	VMOVAPS      Z11, Z11
+	VFMADD231PD  Z6, Z5, Z11
+	VMOVAPS      Z11, Z5
+	VFMADD231PD  Z7, Z9, Z5
+	VADDPD       Z10, Z8, Z6
+	VSUBPD       Z6, Z8, Z7
+	VADDPD       Z10, Z7, Z7
+	VADDPD       Z5, Z4, Z4
+	VADDPD       Z4, Z7, Z4
+	VBROADCASTSD bits3fe62e42fee00000<>+0(SB), Z5
+	VMULPD       Z5, Z3, Z5
+	VBROADCASTSD bits3dea39ef35793c76<>+0(SB), Z7
+	VMULPD       Z7, Z3, Z3
+	VADDPD       Z6, Z5, Z7
+	VSUBPD       Z7, Z5, Z5
+	VADDPD       Z6, Z5, Z5
+	VADDPD       Z4, Z3, Z3
+	VADDPD       Z3, Z5, Z3
+	VADDPD       Z3, Z7, Z4
+	VSUBPD       Z4, Z7, Z5
+	VADDPD       Z3, Z5, Z3
+	VMULPD       Z1, Z4, Z5
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z6
+	VXORPD       Z6, Z5, Z6
+	VMOVAPS      Z6, Z6
+	VFMADD231PD  Z4, Z1, Z6
+	VMOVAPS      Z6, Z4
+	VFMADD231PD  Z3, Z1, Z4
+	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z2, K1
+	VMULPD       Z2, Z1, Z3
+	VMOVAPS      Z3, Z3
+	VMOVAPD      Z5, K1, Z3
+	VXORPS       Z5, Z5, Z5
+	VCMPPD       $0x00, Z5, Z2, K2
+	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
+	VMOVAPS      Z3, Z3
+	VMOVAPD      Z2, K2, Z3
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z2
+	VANDPD       Z2, Z3, Z2
+	VBROADCASTSD bits4087c00000000000<>+0(SB), Z5
+	VCMPPD       $0x11, Z5, Z2, K2
+	VXORPS       Z2, Z2, Z2
+	VMOVAPS      Z2, Z2
+	VMOVAPD      Z4, K2, Z2
+	VBROADCASTSD bitsc087c00000000000<>+0(SB), Z4
+	VMAXPD       Z3, Z4, Z3
+	VBROADCASTSD bits4087c00000000000<>+0(SB), Z4
+	VMINPD       Z3, Z4, Z3
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z4
+	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z5
+	VFMADD231PD  Z3, Z5, Z4
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z5
+	VSUBPD       Z5, Z4, Z4
+	VMOVAPS      Z3, Z3
+	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	VMOVAPS      Z2, Z2
+	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VADDPD       Z2, Z3, Z5
+	VSUBPD       Z5, Z3, Z3
+	VADDPD       Z2, Z3, Z2
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
+	VADDPD       Z5, Z3, Z3
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z6
+	VSUBPD       Z3, Z6, Z6
+	VADDPD       Z5, Z6, Z6
+	VMULPD       Z5, Z5, Z7
+	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z8
+	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z9
+	VFMADD231PD  Z9, Z5, Z8
+	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z9
+	VFMADD231PD  Z8, Z5, Z9
+	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z8
+	VFMADD231PD  Z9, Z5, Z8
+	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z9
+	VFMADD231PD  Z8, Z5, Z9
+	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z8
+	VFMADD231PD  Z9, Z5, Z8
+	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z9
+	VFMADD231PD  Z8, Z5, Z9
+	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z8
+	VFMADD231PD  Z9, Z5, Z8
+	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z9
+	VFMADD231PD  Z8, Z5, Z9
+	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z8
+	VFMADD231PD  Z9, Z5, Z8
+	VMOVAPS      Z6, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VMOVAPS      Z5, Z2
+	VFMADD231PD  Z7, Z8, Z2
+	VADDPD       Z2, Z3, Z2
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
+	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z5
+	VSUBPD       Z5, Z3, Z5
+	VSUBPD       Z5, Z4, Z4
+	VBROADCASTSD bits43380000000003ff<>+0(SB), Z5
+	VADDPD       Z5, Z4, Z4
+	VPSLLQ       $0x34, Z3, Z3
+	VMULPD       Z3, Z2, Z2
+	VPSLLQ       $0x34, Z4, Z3
+	VMULPD       Z3, Z2, Z2
+	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z3
+	VMULPD       Z3, Z1, Z3
+	VRNDSCALEPD  $0x0b, Z3, Z3
+	VMOVAPS      Z1, Z4
+	VBROADCASTSD bitsc000000000000000<>+0(SB), Z5
+	VFMADD231PD  Z3, Z5, Z4
+	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z3
+	VANDPD       Z3, Z4, Z3
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
+	VCMPPD       $0x00, Z4, Z3, K2
+	VBROADCASTSD bits8000000000000000<>+0(SB), Z3
+	VANDPD       Z3, Z0, Z3
+	VXORPS       Z4, Z4, Z4
+	VMOVAPS      Z4, Z4
+	VMOVAPD      Z3, K2, Z4
+	VORPD        Z4, Z2, Z2
+	VRNDSCALEPD  $0x0b, Z1, Z3
+	VCMPPD       $0x00, Z1, Z3, K2
+	VXORPS       Z3, Z3, Z3
+	VCMPPD       $0x11, Z3, Z0, K3
+	VBROADCASTSD bits7ff8000000000000<>+0(SB), Z4
+	VMOVAPS      Z2, Z3
+	VMOVAPD      Z4, K3, Z3
+	VMOVAPS      Z2, Z4
+	VMOVAPD      Z3, K1, Z4
+	VMOVAPS      Z4, Z3
+	VMOVAPD      Z2, K2, Z3
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
+	VCMPPD       $0x00, Z2, Z0, K1
+	VMOVAPS      Z3, Z2
+	VMOVAPD      Z0, K1, Z2
+	VXORPS       Z0, Z0, Z0
+	VCMPPD       $0x00, Z0, Z1, K1
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z0
+	VMOVAPS      Z2, Z1
+	VMOVAPD      Z0, K1, Z1
+	CMPQ         R9, $+8
+	JLT          storeTail5
+	VMOVUPS      Z1, (SI)
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          whole2
+
+loadTail4:
+	CMPQ      R9, $+0
+	JEQ       done6
+	MOVL      $-1, R10
+	BZHIL     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (DI), K1, Z0
+	VMOVUPD.Z (R8), K1, Z1
+	JMP       compute3
+
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPD Z1, K1, (SI)
+
+done6:
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func combineIsGreaterAVX512Float64(dst *float64, a *float64, b *float64, c *float64, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·combineIsGreaterAVX512Float64(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x03, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+8
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+
+compute3:
+	VCMPPD       $0x1e, Z1, Z0, K1
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
+	VXORPS       Z0, Z0, Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPD      Z1, K1, Z0
+	CMPQ         R9, $+8
+	JLT          storeTail5
+	VMOVUPS      Z0, (SI)
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          whole2
+
+loadTail4:
+	CMPQ      R9, $+0
+	JEQ       done6
+	MOVL      $-1, R10
+	BZHIL     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (DI), K1, Z0
+	VMOVUPD.Z (R8), K1, Z1
+	JMP       compute3
+
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPD Z0, K1, (SI)
+
+done6:
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func combineIsGreaterOrEqualAVX512Float64(dst *float64, a *float64, b *float64, c *float64, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·combineIsGreaterOrEqualAVX512Float64(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x03, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+8
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+
+compute3:
+	VCMPPD       $0x1d, Z1, Z0, K1
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
+	VXORPS       Z0, Z0, Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPD      Z1, K1, Z0
+	CMPQ         R9, $+8
+	JLT          storeTail5
+	VMOVUPS      Z0, (SI)
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          whole2
+
+loadTail4:
+	CMPQ      R9, $+0
+	JEQ       done6
+	MOVL      $-1, R10
+	BZHIL     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (DI), K1, Z0
+	VMOVUPD.Z (R8), K1, Z1
+	JMP       compute3
+
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPD Z0, K1, (SI)
+
+done6:
+	SUBQ $+1, BX
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func combineIsEqualAVX512Float64(dst *float64, a *float64, b *float64, c *float64, width int, rows int, aStride int, bStride int, cStride int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·combineIsEqualAVX512Float64(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ rows+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	MOVQ AX, SI
+	MOVQ width+32(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	MOVQ aStride+48(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, CX
+	MOVQ DX, R8
+	MOVQ bStride+56(FP), R9
+	SHLQ $0x03, R9
+	ADDQ R9, DX
+	MOVQ width+32(FP), R9
+	CMPQ R9, $+8
+	JLT  loadTail4
+
+whole2:
+	VMOVUPS (DI), Z0
+	VMOVUPS (R8), Z1
+
+compute3:
+	VCMPPD       $0x00, Z1, Z0, K1
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
+	VXORPS       Z0, Z0, Z0
+	VMOVAPS      Z0, Z0
+	VMOVAPD      Z1, K1, Z0
+	CMPQ         R9, $+8
+	JLT          storeTail5
+	VMOVUPS      Z0, (SI)
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          whole2
+
+loadTail4:
+	CMPQ      R9, $+0
+	JEQ       done6
+	MOVL      $-1, R10
+	BZHIL     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (DI), K1, Z0
+	VMOVUPD.Z (R8), K1, Z1
+	JMP       compute3
+
+storeTail5:
+	MOVL    $-1, DI
+	BZHIL   R9, DI, DI
+	KMOVW   DI, K1
+	VMOVUPD Z0, K1, (SI)
+
+done6:
+	SUBQ $+1, BX
 	JGE  loop1
 	VZEROUPPER
 	RET

@@ -7,6 +7,13 @@ package kernel
 import "github.com/fastforward/fastforward/dot"
 
 func init() {
+	assembly[dot.NEON].float32.functions[RoughTanh] = applyRoughTanhNEONFloat32
+	assembly[dot.NEON].float32.functions[RoughSigmoid] = applyRoughSigmoidNEONFloat32
+	assembly[dot.NEON].float32.functions[RoughSiLU] = applyRoughSiLUNEONFloat32
+	assembly[dot.NEON].float32.functions[RoughGELU] = applyRoughGELUNEONFloat32
+	assembly[dot.NEON].float32.functions[RoughGELUTanh] = applyRoughGELUTanhNEONFloat32
+	assembly[dot.NEON].float32.waves[0] = sinNEONFloat32
+	assembly[dot.NEON].float32.waves[1] = cosNEONFloat32
 	assembly[dot.NEON].float32.functions[Step] = applyStepNEONFloat32
 	assembly[dot.NEON].float32.functions[StrictStep] = applyStrictStepNEONFloat32
 	assembly[dot.NEON].float32.functions[ReLU] = applyReLUNEONFloat32
@@ -30,6 +37,13 @@ func init() {
 	assembly[dot.NEON].float32.functions[SiLU] = applySiLUNEONFloat32
 	assembly[dot.NEON].float32.functions[Softplus] = applySoftplusNEONFloat32
 	assembly[dot.NEON].float32.functions[Mish] = applyMishNEONFloat32
+	assembly[dot.NEON].float32.functions[Floor] = applyFloorNEONFloat32
+	assembly[dot.NEON].float32.functions[Ceil] = applyCeilNEONFloat32
+	assembly[dot.NEON].float32.functions[Round] = applyRoundNEONFloat32
+	assembly[dot.NEON].float32.functions[Trunc] = applyTruncNEONFloat32
+	assembly[dot.NEON].float32.functions[ToFloat16] = applyToFloat16NEONFloat32
+	assembly[dot.NEON].float32.functions[ToBFloat16] = applyToBFloat16NEONFloat32
+	assembly[dot.NEON].float32.functions[ToFloat32] = applyToFloat32NEONFloat32
 	assembly[dot.NEON].float32.operators[Add] = combineAddNEONFloat32
 	assembly[dot.NEON].float32.operators[Sub] = combineSubNEONFloat32
 	assembly[dot.NEON].float32.operators[Mul] = combineMulNEONFloat32
@@ -40,8 +54,14 @@ func init() {
 	assembly[dot.NEON].float32.operators[GreaterOrEqual] = combineGreaterOrEqualNEONFloat32
 	assembly[dot.NEON].float32.operators[Equal] = combineEqualNEONFloat32
 	assembly[dot.NEON].float32.operators[Select] = combineSelectNEONFloat32
+	assembly[dot.NEON].float32.operators[Pow] = combinePowNEONFloat32
+	assembly[dot.NEON].float32.operators[IsGreater] = combineIsGreaterNEONFloat32
+	assembly[dot.NEON].float32.operators[IsGreaterOrEqual] = combineIsGreaterOrEqualNEONFloat32
+	assembly[dot.NEON].float32.operators[IsEqual] = combineIsEqualNEONFloat32
 	assembly[dot.NEON].float32.affine = affineNEONFloat32
 	assembly[dot.NEON].float32.affineReLU = affineReLUNEONFloat32
+	assembly[dot.NEON].float64.waves[0] = sinNEONFloat64
+	assembly[dot.NEON].float64.waves[1] = cosNEONFloat64
 	assembly[dot.NEON].float64.functions[Step] = applyStepNEONFloat64
 	assembly[dot.NEON].float64.functions[StrictStep] = applyStrictStepNEONFloat64
 	assembly[dot.NEON].float64.functions[ReLU] = applyReLUNEONFloat64
@@ -65,6 +85,13 @@ func init() {
 	assembly[dot.NEON].float64.functions[SiLU] = applySiLUNEONFloat64
 	assembly[dot.NEON].float64.functions[Softplus] = applySoftplusNEONFloat64
 	assembly[dot.NEON].float64.functions[Mish] = applyMishNEONFloat64
+	assembly[dot.NEON].float64.functions[Floor] = applyFloorNEONFloat64
+	assembly[dot.NEON].float64.functions[Ceil] = applyCeilNEONFloat64
+	assembly[dot.NEON].float64.functions[Round] = applyRoundNEONFloat64
+	assembly[dot.NEON].float64.functions[Trunc] = applyTruncNEONFloat64
+	assembly[dot.NEON].float64.functions[ToFloat16] = applyToFloat16NEONFloat64
+	assembly[dot.NEON].float64.functions[ToBFloat16] = applyToBFloat16NEONFloat64
+	assembly[dot.NEON].float64.functions[ToFloat32] = applyToFloat32NEONFloat64
 	assembly[dot.NEON].float64.operators[Add] = combineAddNEONFloat64
 	assembly[dot.NEON].float64.operators[Sub] = combineSubNEONFloat64
 	assembly[dot.NEON].float64.operators[Mul] = combineMulNEONFloat64
@@ -75,9 +102,34 @@ func init() {
 	assembly[dot.NEON].float64.operators[GreaterOrEqual] = combineGreaterOrEqualNEONFloat64
 	assembly[dot.NEON].float64.operators[Equal] = combineEqualNEONFloat64
 	assembly[dot.NEON].float64.operators[Select] = combineSelectNEONFloat64
+	assembly[dot.NEON].float64.operators[Pow] = combinePowNEONFloat64
+	assembly[dot.NEON].float64.operators[IsGreater] = combineIsGreaterNEONFloat64
+	assembly[dot.NEON].float64.operators[IsGreaterOrEqual] = combineIsGreaterOrEqualNEONFloat64
+	assembly[dot.NEON].float64.operators[IsEqual] = combineIsEqualNEONFloat64
 	assembly[dot.NEON].float64.affine = affineNEONFloat64
 	assembly[dot.NEON].float64.affineReLU = affineReLUNEONFloat64
 }
+
+//go:noescape
+func applyRoughTanhNEONFloat32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoughSigmoidNEONFloat32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoughSiLUNEONFloat32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoughGELUNEONFloat32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoughGELUTanhNEONFloat32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func sinNEONFloat32(dst, src *float32, n int) (left float32)
+
+//go:noescape
+func cosNEONFloat32(dst, src *float32, n int) (left float32)
 
 //go:noescape
 func applyStepNEONFloat32(dst, src *float32, n int, a, b float32)
@@ -149,6 +201,27 @@ func applySoftplusNEONFloat32(dst, src *float32, n int, a, b float32)
 func applyMishNEONFloat32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
+func applyFloorNEONFloat32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyCeilNEONFloat32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyRoundNEONFloat32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyTruncNEONFloat32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyToFloat16NEONFloat32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyToBFloat16NEONFloat32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyToFloat32NEONFloat32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
 func combineAddNEONFloat32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
@@ -179,10 +252,28 @@ func combineEqualNEONFloat32(dst, a, b, c *float32, width, rows, aStride, bStrid
 func combineSelectNEONFloat32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
+func combinePowNEONFloat32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsGreaterNEONFloat32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsGreaterOrEqualNEONFloat32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsEqualNEONFloat32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
 func affineNEONFloat32(dst, src, shift, scale, offset *float32, width, rows int)
 
 //go:noescape
 func affineReLUNEONFloat32(dst, src, shift, scale, offset *float32, width, rows int)
+
+//go:noescape
+func sinNEONFloat64(dst, src *float64, n int) (left float64)
+
+//go:noescape
+func cosNEONFloat64(dst, src *float64, n int) (left float64)
 
 //go:noescape
 func applyStepNEONFloat64(dst, src *float64, n int, a, b float64)
@@ -254,6 +345,27 @@ func applySoftplusNEONFloat64(dst, src *float64, n int, a, b float64)
 func applyMishNEONFloat64(dst, src *float64, n int, a, b float64)
 
 //go:noescape
+func applyFloorNEONFloat64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyCeilNEONFloat64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyRoundNEONFloat64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyTruncNEONFloat64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyToFloat16NEONFloat64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyToBFloat16NEONFloat64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyToFloat32NEONFloat64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
 func combineAddNEONFloat64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
@@ -282,6 +394,18 @@ func combineEqualNEONFloat64(dst, a, b, c *float64, width, rows, aStride, bStrid
 
 //go:noescape
 func combineSelectNEONFloat64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combinePowNEONFloat64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsGreaterNEONFloat64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsGreaterOrEqualNEONFloat64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+
+//go:noescape
+func combineIsEqualNEONFloat64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
 
 //go:noescape
 func affineNEONFloat64(dst, src, shift, scale, offset *float64, width, rows int)

@@ -4,62 +4,807 @@
 
 #include "textflag.h"
 
-// func applyStepNEONFloat32(dst, src *float32, n int, a, b float32)
-TEXT ·applyStepNEONFloat32(SB), NOSPLIT, $0-32
+// func applyRoughTanhNEONFloat32(dst, src *float32, n int, a, b float32)
+TEXT ·applyRoughTanhNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD $tanhRamp4<>(SB), R0
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	VMOVI $0, V1.B16
-	WORD $0x6e21e402 // fcmge v2.4s, v0.4s, v1.4s
-	FMOVQ 0(R26), F1
-	VMOVI $0, V3.B16
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V1.B16, V4.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	WORD $0x4e22e423 // fcmeq v3.4s, v1.4s, v2.4s
-	VMOVI $255, V1.B16
-	VEOR V1.B16, V3.B16, V3.B16
-	VMOVI $0, V1.B16
-	VMOV V3.B16, V2.B16
-	VBSL V4.B16, V1.B16, V2.B16
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V1.B16, V1.B16
-	VMOV V1.B16, V3.B16
-	VBSL V2.B16, V0.B16, V3.B16
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
+whole1:
+	FMOVQ 0(R2), F10
+
+compute2:
+	FMOVQ 0(R26), F11
+	VAND V11.B16, V10.B16, V12.B16
+	FMOVQ 16(R26), F11
+	WORD $0x4eabf58d // fmin v13.4s, v12.4s, v11.4s
+	FMOVQ 32(R26), F11
+	FMOVQ 48(R26), F12
+	VFMLA V12.S4, V13.S4, V11.S4
+	VUSHR $22, V11.S4, V12.S4
+	VSHL $2, V12.S4, V11.S4
+	MOVD $firstBytes32<>(SB), R3
+	FMOVQ 0(R3), F12
+	VTBL V12.B16, [V11.B16], V11.B16
+	FMOVQ 64(R26), F12
+	VAND V11.B16, V12.B16, V12.B16
+	FMOVQ 80(R26), F11
+	VORR V12.B16, V11.B16, V11.B16
+	FMOVQ 96(R26), F12
+	VEOR V11.B16, V12.B16, V12.B16
+	VTBL V11.B16, [V8.B16], V14.B16
+	VTBX V12.B16, [V9.B16], V14.B16
+	VTBL V11.B16, [V6.B16], V15.B16
+	VTBX V12.B16, [V7.B16], V15.B16
+	VMOV V15.B16, V16.B16
+	VFMLA V13.S4, V14.S4, V16.S4
+	VTBL V11.B16, [V4.B16], V14.B16
+	VTBX V12.B16, [V5.B16], V14.B16
+	VMOV V14.B16, V15.B16
+	VFMLA V13.S4, V16.S4, V15.S4
+	VTBL V11.B16, [V2.B16], V14.B16
+	VTBX V12.B16, [V3.B16], V14.B16
+	VMOV V14.B16, V16.B16
+	VFMLA V13.S4, V15.S4, V16.S4
+	VTBL V11.B16, [V0.B16], V14.B16
+	VTBX V12.B16, [V1.B16], V14.B16
+	VMOV V14.B16, V11.B16
+	VFMLA V13.S4, V16.S4, V11.S4
+	FMOVQ 112(R26), F12
+	VBSL V11.B16, V10.B16, V12.B16
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F12, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
-	VMOVI $0, V0.B16
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V10.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F10
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R2), F11
+	VZIP1 V10.D2, V11.D2, V10.D2
 
 part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V12.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F12, 0(R1)
+	VEXT $8, V12.B16, V12.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
+
+part4:
+
+done5:
+	RET
+
+// func applyRoughSigmoidNEONFloat32(dst, src *float32, n int, a, b float32)
+TEXT ·applyRoughSigmoidNEONFloat32(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R26
+	MOVD $sigmoidRamp4<>(SB), R0
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F10
+
+compute2:
+	FMOVQ 0(R26), F11
+	VAND V11.B16, V10.B16, V12.B16
+	FMOVQ 128(R26), F11
+	WORD $0x4eabf58d // fmin v13.4s, v12.4s, v11.4s
+	FMOVQ 32(R26), F11
+	FMOVQ 144(R26), F12
+	VFMLA V12.S4, V13.S4, V11.S4
+	VUSHR $22, V11.S4, V12.S4
+	VSHL $2, V12.S4, V11.S4
+	MOVD $firstBytes32<>(SB), R3
+	FMOVQ 0(R3), F12
+	VTBL V12.B16, [V11.B16], V11.B16
+	FMOVQ 64(R26), F12
+	VAND V11.B16, V12.B16, V12.B16
+	FMOVQ 80(R26), F11
+	VORR V12.B16, V11.B16, V11.B16
+	FMOVQ 96(R26), F12
+	VEOR V11.B16, V12.B16, V12.B16
+	VTBL V11.B16, [V8.B16], V14.B16
+	VTBX V12.B16, [V9.B16], V14.B16
+	VTBL V11.B16, [V6.B16], V15.B16
+	VTBX V12.B16, [V7.B16], V15.B16
+	VMOV V15.B16, V16.B16
+	VFMLA V13.S4, V14.S4, V16.S4
+	VTBL V11.B16, [V4.B16], V14.B16
+	VTBX V12.B16, [V5.B16], V14.B16
+	VMOV V14.B16, V15.B16
+	VFMLA V13.S4, V16.S4, V15.S4
+	VTBL V11.B16, [V2.B16], V14.B16
+	VTBX V12.B16, [V3.B16], V14.B16
+	VMOV V14.B16, V16.B16
+	VFMLA V13.S4, V15.S4, V16.S4
+	VTBL V11.B16, [V0.B16], V14.B16
+	VTBX V12.B16, [V1.B16], V14.B16
+	VMOV V14.B16, V11.B16
+	VFMLA V13.S4, V16.S4, V11.S4
+	FMOVQ 160(R26), F12
+	WORD $0x4eacf56d // fmin v13.4s, v11.4s, v12.4s
+	FMOVQ 112(R26), F11
+	VBSL V13.B16, V10.B16, V11.B16
+	FMOVQ 160(R26), F12
+	WORD $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F13, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V10.B16
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F10
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F11
+	VZIP1 V10.D2, V11.D2, V10.D2
+
+part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V13.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F13, 0(R1)
+	VEXT $8, V13.B16, V13.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
+
+part4:
+
+done5:
+	RET
+
+// func applyRoughSiLUNEONFloat32(dst, src *float32, n int, a, b float32)
+TEXT ·applyRoughSiLUNEONFloat32(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R26
+	MOVD $sigmoidRamp4<>(SB), R0
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F10
+
+compute2:
+	FMOVQ 0(R26), F11
+	VAND V11.B16, V10.B16, V12.B16
+	FMOVQ 128(R26), F11
+	WORD $0x4eabf58d // fmin v13.4s, v12.4s, v11.4s
+	FMOVQ 32(R26), F11
+	FMOVQ 144(R26), F12
+	VFMLA V12.S4, V13.S4, V11.S4
+	VUSHR $22, V11.S4, V12.S4
+	VSHL $2, V12.S4, V11.S4
+	MOVD $firstBytes32<>(SB), R3
+	FMOVQ 0(R3), F12
+	VTBL V12.B16, [V11.B16], V11.B16
+	FMOVQ 64(R26), F12
+	VAND V11.B16, V12.B16, V12.B16
+	FMOVQ 80(R26), F11
+	VORR V12.B16, V11.B16, V11.B16
+	FMOVQ 96(R26), F12
+	VEOR V11.B16, V12.B16, V12.B16
+	VTBL V11.B16, [V8.B16], V14.B16
+	VTBX V12.B16, [V9.B16], V14.B16
+	VTBL V11.B16, [V6.B16], V15.B16
+	VTBX V12.B16, [V7.B16], V15.B16
+	VMOV V15.B16, V16.B16
+	VFMLA V13.S4, V14.S4, V16.S4
+	VTBL V11.B16, [V4.B16], V14.B16
+	VTBX V12.B16, [V5.B16], V14.B16
+	VMOV V14.B16, V15.B16
+	VFMLA V13.S4, V16.S4, V15.S4
+	VTBL V11.B16, [V2.B16], V14.B16
+	VTBX V12.B16, [V3.B16], V14.B16
+	VMOV V14.B16, V16.B16
+	VFMLA V13.S4, V15.S4, V16.S4
+	VTBL V11.B16, [V0.B16], V14.B16
+	VTBX V12.B16, [V1.B16], V14.B16
+	VMOV V14.B16, V11.B16
+	VFMLA V13.S4, V16.S4, V11.S4
+	FMOVQ 160(R26), F12
+	WORD $0x4eacf56d // fmin v13.4s, v11.4s, v12.4s
+	FMOVQ 112(R26), F11
+	VBSL V13.B16, V10.B16, V11.B16
+	FMOVQ 160(R26), F12
+	WORD $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
+	FMOVQ 176(R26), F11
+	WORD $0x4e2bf54c // fmax v12.4s, v10.4s, v11.4s
+	WORD $0x6e2ddd8b // fmul v11.4s, v12.4s, v13.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F11, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V10.B16
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F10
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F12
+	VZIP1 V10.D2, V12.D2, V10.D2
+
+part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V11.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F11, 0(R1)
+	VEXT $8, V11.B16, V11.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
+
+part4:
+
+done5:
+	RET
+
+// func applyRoughGELUNEONFloat32(dst, src *float32, n int, a, b float32)
+TEXT ·applyRoughGELUNEONFloat32(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R26
+	MOVD $normalRamp4<>(SB), R0
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F10
+
+compute2:
+	FMOVQ 0(R26), F11
+	VAND V11.B16, V10.B16, V12.B16
+	FMOVQ 192(R26), F11
+	WORD $0x4eabf58d // fmin v13.4s, v12.4s, v11.4s
+	FMOVQ 32(R26), F11
+	FMOVQ 208(R26), F12
+	VFMLA V12.S4, V13.S4, V11.S4
+	VUSHR $22, V11.S4, V12.S4
+	VSHL $2, V12.S4, V11.S4
+	MOVD $firstBytes32<>(SB), R3
+	FMOVQ 0(R3), F12
+	VTBL V12.B16, [V11.B16], V11.B16
+	FMOVQ 64(R26), F12
+	VAND V11.B16, V12.B16, V12.B16
+	FMOVQ 80(R26), F11
+	VORR V12.B16, V11.B16, V11.B16
+	FMOVQ 96(R26), F12
+	VEOR V11.B16, V12.B16, V12.B16
+	VTBL V11.B16, [V8.B16], V14.B16
+	VTBX V12.B16, [V9.B16], V14.B16
+	VTBL V11.B16, [V6.B16], V15.B16
+	VTBX V12.B16, [V7.B16], V15.B16
+	VMOV V15.B16, V16.B16
+	VFMLA V13.S4, V14.S4, V16.S4
+	VTBL V11.B16, [V4.B16], V14.B16
+	VTBX V12.B16, [V5.B16], V14.B16
+	VMOV V14.B16, V15.B16
+	VFMLA V13.S4, V16.S4, V15.S4
+	VTBL V11.B16, [V2.B16], V14.B16
+	VTBX V12.B16, [V3.B16], V14.B16
+	VMOV V14.B16, V16.B16
+	VFMLA V13.S4, V15.S4, V16.S4
+	VTBL V11.B16, [V0.B16], V14.B16
+	VTBX V12.B16, [V1.B16], V14.B16
+	VMOV V14.B16, V11.B16
+	VFMLA V13.S4, V16.S4, V11.S4
+	FMOVQ 160(R26), F12
+	WORD $0x4eacf56d // fmin v13.4s, v11.4s, v12.4s
+	FMOVQ 112(R26), F11
+	VBSL V13.B16, V10.B16, V11.B16
+	FMOVQ 160(R26), F12
+	WORD $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
+	FMOVQ 176(R26), F11
+	WORD $0x4e2bf54c // fmax v12.4s, v10.4s, v11.4s
+	WORD $0x6e2ddd8b // fmul v11.4s, v12.4s, v13.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F11, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V10.B16
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F10
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F12
+	VZIP1 V10.D2, V12.D2, V10.D2
+
+part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V11.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F11, 0(R1)
+	VEXT $8, V11.B16, V11.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
+
+part4:
+
+done5:
+	RET
+
+// func applyRoughGELUTanhNEONFloat32(dst, src *float32, n int, a, b float32)
+TEXT ·applyRoughGELUTanhNEONFloat32(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R26
+	MOVD $normalByTanhRamp4<>(SB), R0
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F10
+
+compute2:
+	FMOVQ 0(R26), F11
+	VAND V11.B16, V10.B16, V12.B16
+	FMOVQ 224(R26), F11
+	WORD $0x4eabf58d // fmin v13.4s, v12.4s, v11.4s
+	FMOVQ 32(R26), F11
+	FMOVQ 240(R26), F12
+	VFMLA V12.S4, V13.S4, V11.S4
+	VUSHR $22, V11.S4, V12.S4
+	VSHL $2, V12.S4, V11.S4
+	MOVD $firstBytes32<>(SB), R3
+	FMOVQ 0(R3), F12
+	VTBL V12.B16, [V11.B16], V11.B16
+	FMOVQ 64(R26), F12
+	VAND V11.B16, V12.B16, V12.B16
+	FMOVQ 80(R26), F11
+	VORR V12.B16, V11.B16, V11.B16
+	FMOVQ 96(R26), F12
+	VEOR V11.B16, V12.B16, V12.B16
+	VTBL V11.B16, [V8.B16], V14.B16
+	VTBX V12.B16, [V9.B16], V14.B16
+	VTBL V11.B16, [V6.B16], V15.B16
+	VTBX V12.B16, [V7.B16], V15.B16
+	VMOV V15.B16, V16.B16
+	VFMLA V13.S4, V14.S4, V16.S4
+	VTBL V11.B16, [V4.B16], V14.B16
+	VTBX V12.B16, [V5.B16], V14.B16
+	VMOV V14.B16, V15.B16
+	VFMLA V13.S4, V16.S4, V15.S4
+	VTBL V11.B16, [V2.B16], V14.B16
+	VTBX V12.B16, [V3.B16], V14.B16
+	VMOV V14.B16, V16.B16
+	VFMLA V13.S4, V15.S4, V16.S4
+	VTBL V11.B16, [V0.B16], V14.B16
+	VTBX V12.B16, [V1.B16], V14.B16
+	VMOV V14.B16, V11.B16
+	VFMLA V13.S4, V16.S4, V11.S4
+	FMOVQ 160(R26), F12
+	WORD $0x4eacf56d // fmin v13.4s, v11.4s, v12.4s
+	FMOVQ 112(R26), F11
+	VBSL V13.B16, V10.B16, V11.B16
+	FMOVQ 160(R26), F12
+	WORD $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
+	FMOVQ 176(R26), F11
+	WORD $0x4e2bf54c // fmax v12.4s, v10.4s, v11.4s
+	WORD $0x6e2ddd8b // fmul v11.4s, v12.4s, v13.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F11, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V10.B16
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F10
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F12
+	VZIP1 V10.D2, V12.D2, V10.D2
+
+part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V11.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F11, 0(R1)
+	VEXT $8, V11.B16, V11.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
+
+part4:
+
+done5:
+	RET
+
+// func sinNEONFloat32(dst, src *float32, n int) (left float32)
+TEXT ·sinNEONFloat32(SB), NOSPLIT, $0-28
+	MOVD $constants<>(SB), R26
+	VMOVI $0, V0.B16
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F1
+
+compute2:
+	FMOVQ 0(R26), F2
+	VAND V2.B16, V1.B16, V3.B16
+	FMOVQ 256(R26), F2
+	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
+	FMOVQ 272(R26), F2
+	VMOV V4.B16, V3.B16
+	VBSL V0.B16, V2.B16, V3.B16
+	VMOV V3.B16, V0.B16
+	FMOVQ 0(R26), F2
+	VAND V2.B16, V1.B16, V3.B16
+	FMOVQ 288(R26), F2
+	FMOVQ 304(R26), F5
+	VFMLA V5.S4, V3.S4, V2.S4
+	FMOVQ 288(R26), F5
+	WORD $0x4ea5d446 // fsub v6.4s, v2.4s, v5.4s
+	VMOV V3.B16, V5.B16
+	FMOVQ 320(R26), F3
+	VFMLA V3.S4, V6.S4, V5.S4
+	VMOV V5.B16, V3.B16
+	FMOVQ 336(R26), F5
+	VFMLA V5.S4, V6.S4, V3.S4
+	VMOV V3.B16, V5.B16
+	FMOVQ 352(R26), F3
+	VFMLA V3.S4, V6.S4, V5.S4
+	WORD $0x6e25dca3 // fmul v3.4s, v5.4s, v5.4s
+	WORD $0x6e25dc66 // fmul v6.4s, v3.4s, v5.4s
+	FMOVQ 368(R26), F7
+	FMOVQ 384(R26), F8
+	VFMLA V3.S4, V8.S4, V7.S4
+	FMOVQ 400(R26), F8
+	VFMLA V3.S4, V7.S4, V8.S4
+	VMOV V5.B16, V7.B16
+	VFMLA V8.S4, V6.S4, V7.S4
+	FMOVQ 416(R26), F5
+	FMOVQ 432(R26), F6
+	VFMLA V3.S4, V6.S4, V5.S4
+	FMOVQ 448(R26), F6
+	VFMLA V3.S4, V5.S4, V6.S4
+	FMOVQ 464(R26), F5
+	VFMLA V3.S4, V6.S4, V5.S4
+	FMOVQ 272(R26), F6
+	VFMLA V5.S4, V3.S4, V6.S4
+	VSHL $31, V2.S4, V3.S4
+	FMOVQ 272(R26), F5
+	VORR V5.B16, V3.B16, V8.B16
+	VMOVI $0, V3.B16
+	WORD $0x6ea8e465 // fcmgt v5.4s, v3.4s, v8.4s
+	VMOV V5.B16, V3.B16
+	VBSL V7.B16, V6.B16, V3.B16
+	VSHL $30, V2.S4, V5.S4
+	VEOR V1.B16, V5.B16, V2.B16
+	FMOVQ 112(R26), F5
+	VAND V5.B16, V2.B16, V6.B16
+	VEOR V6.B16, V3.B16, V2.B16
+	VMOV V4.B16, V3.B16
+	VBSL V2.B16, V1.B16, V3.B16
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V1.B16
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F1
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V3.B16, V1.B16
+	TBZ $3, R2, part3
+	FMOVD F3, 0(R1)
+	VEXT $8, V3.B16, V3.B16, V1.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F1, -4(R0)
+
+part4:
+
+done5:
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	VREV64 V2.S4, V0.S4
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	FMOVS F1, left+24(FP)
+	RET
+
+// func cosNEONFloat32(dst, src *float32, n int) (left float32)
+TEXT ·cosNEONFloat32(SB), NOSPLIT, $0-28
+	MOVD $constants<>(SB), R26
+	VMOVI $0, V0.B16
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F1
+
+compute2:
+	FMOVQ 0(R26), F2
+	VAND V2.B16, V1.B16, V3.B16
+	FMOVQ 256(R26), F2
+	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
+	FMOVQ 272(R26), F2
+	VMOV V4.B16, V3.B16
+	VBSL V0.B16, V2.B16, V3.B16
+	VMOV V3.B16, V0.B16
+	FMOVQ 0(R26), F2
+	VAND V2.B16, V1.B16, V3.B16
+	FMOVQ 480(R26), F2
+	FMOVQ 304(R26), F5
+	VFMLA V5.S4, V3.S4, V2.S4
+	FMOVQ 480(R26), F5
+	WORD $0x4ea5d446 // fsub v6.4s, v2.4s, v5.4s
+	VMOV V3.B16, V5.B16
+	FMOVQ 320(R26), F3
+	VFMLA V3.S4, V6.S4, V5.S4
+	VMOV V5.B16, V3.B16
+	FMOVQ 336(R26), F5
+	VFMLA V5.S4, V6.S4, V3.S4
+	VMOV V3.B16, V5.B16
+	FMOVQ 352(R26), F3
+	VFMLA V3.S4, V6.S4, V5.S4
+	WORD $0x6e25dca3 // fmul v3.4s, v5.4s, v5.4s
+	WORD $0x6e25dc66 // fmul v6.4s, v3.4s, v5.4s
+	FMOVQ 368(R26), F7
+	FMOVQ 384(R26), F8
+	VFMLA V3.S4, V8.S4, V7.S4
+	FMOVQ 400(R26), F8
+	VFMLA V3.S4, V7.S4, V8.S4
+	VMOV V5.B16, V7.B16
+	VFMLA V8.S4, V6.S4, V7.S4
+	FMOVQ 416(R26), F5
+	FMOVQ 432(R26), F6
+	VFMLA V3.S4, V6.S4, V5.S4
+	FMOVQ 448(R26), F6
+	VFMLA V3.S4, V5.S4, V6.S4
+	FMOVQ 464(R26), F5
+	VFMLA V3.S4, V6.S4, V5.S4
+	FMOVQ 272(R26), F6
+	VFMLA V5.S4, V3.S4, V6.S4
+	VSHL $31, V2.S4, V3.S4
+	FMOVQ 272(R26), F5
+	VORR V5.B16, V3.B16, V8.B16
+	VMOVI $0, V3.B16
+	WORD $0x6ea8e465 // fcmgt v5.4s, v3.4s, v8.4s
+	VMOV V5.B16, V3.B16
+	VBSL V7.B16, V6.B16, V3.B16
+	VSHL $30, V2.S4, V5.S4
+	FMOVQ 112(R26), F2
+	VAND V2.B16, V5.B16, V6.B16
+	VEOR V6.B16, V3.B16, V2.B16
+	VMOV V4.B16, V3.B16
+	VBSL V2.B16, V1.B16, V3.B16
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V1.B16
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F1
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V3.B16, V1.B16
+	TBZ $3, R2, part3
+	FMOVD F3, 0(R1)
+	VEXT $8, V3.B16, V3.B16, V1.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F1, -4(R0)
+
+part4:
+
+done5:
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	VREV64 V2.S4, V0.S4
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	FMOVS F1, left+24(FP)
+	RET
+
+// func applyStepNEONFloat32(dst, src *float32, n int, a, b float32)
+TEXT ·applyStepNEONFloat32(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R26
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
 	VMOVI $0, V1.B16
 	WORD $0x6e21e402 // fcmge v2.4s, v0.4s, v1.4s
-	FMOVQ 0(R26), F1
+	FMOVQ 272(R26), F1
 	VMOVI $0, V3.B16
 	VMOV V2.B16, V4.B16
 	VBSL V3.B16, V1.B16, V4.B16
@@ -76,36 +821,65 @@ part2:
 	VEOR V3.B16, V1.B16, V1.B16
 	VMOV V1.B16, V3.B16
 	VBSL V2.B16, V0.B16, V3.B16
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
 	VMOV V3.B16, V0.B16
-	TBZ $3, R3, part3
-	FMOVD F3, 0(R0)
+	TBZ $3, R2, part3
+	FMOVD F3, 0(R1)
 	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F0, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyStrictStepNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applyStrictStepNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
 	VMOVI $0, V1.B16
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	FMOVQ 0(R26), F1
+	FMOVQ 272(R26), F1
 	VMOVI $0, V3.B16
 	VMOV V2.B16, V4.B16
 	VBSL V3.B16, V1.B16, V4.B16
@@ -122,178 +896,169 @@ loop2:
 	VEOR V3.B16, V1.B16, V1.B16
 	VMOV V1.B16, V3.B16
 	VBSL V2.B16, V0.B16, V3.B16
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
-	VMOVI $0, V1.B16
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	FMOVQ 0(R26), F1
-	VMOVI $0, V3.B16
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V1.B16, V4.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	WORD $0x4e22e423 // fcmeq v3.4s, v1.4s, v2.4s
-	VMOVI $255, V1.B16
-	VEOR V1.B16, V3.B16, V3.B16
-	VMOVI $0, V1.B16
-	VMOV V3.B16, V2.B16
-	VBSL V4.B16, V1.B16, V2.B16
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V1.B16, V1.B16
-	VMOV V1.B16, V3.B16
-	VBSL V2.B16, V0.B16, V3.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
 	VMOV V3.B16, V0.B16
-	TBZ $3, R3, part3
-	FMOVD F3, 0(R0)
+	TBZ $3, R2, part3
+	FMOVD F3, 0(R1)
 	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F0, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyReLUNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applyReLUNEONFloat32(SB), NOSPLIT, $0-32
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
 	VMOVI $0, V1.B16
 	WORD $0x6e20e422 // fcmge v2.4s, v1.4s, v0.4s
 	VMOVI $0, V1.B16
 	VMOV V2.B16, V3.B16
 	VBSL V0.B16, V1.B16, V3.B16
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
-	VMOVI $0, V1.B16
-	WORD $0x6e20e422 // fcmge v2.4s, v1.4s, v0.4s
-	VMOVI $0, V1.B16
-	VMOV V2.B16, V3.B16
-	VBSL V0.B16, V1.B16, V3.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
 	VMOV V3.B16, V0.B16
-	TBZ $3, R3, part3
-	FMOVD F3, 0(R0)
+	TBZ $3, R2, part3
+	FMOVD F3, 0(R1)
 	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F0, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyLeakyReLUNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applyLeakyReLUNEONFloat32(SB), NOSPLIT, $0-32
 	FMOVS a+24(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F1
+whole1:
+	FMOVQ 0(R2), F1
+
+compute2:
 	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
 	VMOVI $0, V3.B16
 	WORD $0x6ea1e464 // fcmgt v4.4s, v3.4s, v1.4s
 	VMOV V4.B16, V3.B16
 	VBSL V1.B16, V2.B16, V3.B16
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V1.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F1
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F2
+	FMOVD 0(R2), F2
 	VZIP1 V1.D2, V2.D2, V1.D2
 
 part2:
-	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
 	VMOV V3.B16, V0.B16
-	VBSL V1.B16, V2.B16, V0.B16
-	VMOV V0.B16, V1.B16
-	TBZ $3, R3, part3
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
+	TBZ $3, R2, part3
+	FMOVD F3, 0(R1)
+	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F1, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyClipNEONFloat32(dst, src *float32, n int, a, b float32)
@@ -302,58 +1067,61 @@ TEXT ·applyClipNEONFloat32(SB), NOSPLIT, $0-32
 	VDUP V0.S[0], V0.S4
 	FMOVS b+28(FP), F1
 	VDUP V1.S[0], V1.S4
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F2
+whole1:
+	FMOVQ 0(R2), F2
+
+compute2:
 	WORD $0x4e20f443 // fmax v3.4s, v2.4s, v0.4s
-	WORD $0x4ea1f462 // fmin v2.4s, v3.4s, v1.4s
+	WORD $0x4ea1f464 // fmin v4.4s, v3.4s, v1.4s
 	VMOVI $0, V3.B16
-	WORD $0x4e23d444 // fadd v4.4s, v2.4s, v3.4s
-	FMOVQ F4, 0(R0)
-	ADD $16, R0
+	WORD $0x4e23d485 // fadd v5.4s, v4.4s, v3.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F5, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V2.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F2
+	ADD R3, R2, R4
+	FMOVS -4(R4), F2
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F3
+	FMOVD 0(R2), F3
 	VZIP1 V2.D2, V3.D2, V2.D2
 
 part2:
-	WORD $0x4e20f443 // fmax v3.4s, v2.4s, v0.4s
-	WORD $0x4ea1f460 // fmin v0.4s, v3.4s, v1.4s
-	VMOVI $0, V1.B16
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	VMOV V2.B16, V0.B16
-	TBZ $3, R3, part3
-	FMOVD F2, 0(R0)
-	VEXT $8, V2.B16, V2.B16, V0.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V5.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F5, 0(R1)
+	VEXT $8, V5.B16, V5.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F0, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyHardSigmoidNEONFloat32(dst, src *float32, n int, a, b float32)
@@ -363,720 +1131,640 @@ TEXT ·applyHardSigmoidNEONFloat32(SB), NOSPLIT, $0-32
 	VDUP V0.S[0], V0.S4
 	FMOVS b+28(FP), F1
 	VDUP V1.S[0], V1.S4
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F2
+whole1:
+	FMOVQ 0(R2), F2
+
+compute2:
 	VMOV V1.B16, V3.B16
 	VFMLA V0.S4, V2.S4, V3.S4
-	VMOVI $0, V2.B16
-	WORD $0x6e23e444 // fcmge v4.4s, v2.4s, v3.4s
-	VMOVI $0, V2.B16
-	VMOV V4.B16, V5.B16
-	VBSL V3.B16, V2.B16, V5.B16
-	FMOVQ 0(R26), F2
-	WORD $0x4ea2f4a3 // fmin v3.4s, v5.4s, v2.4s
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
+	VMOVI $0, V4.B16
+	WORD $0x6e23e485 // fcmge v5.4s, v4.4s, v3.4s
+	VMOVI $0, V4.B16
+	VMOV V5.B16, V6.B16
+	VBSL V3.B16, V4.B16, V6.B16
+	FMOVQ 272(R26), F3
+	WORD $0x4ea3f4c4 // fmin v4.4s, v6.4s, v3.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F4, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V2.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F2
+	ADD R3, R2, R4
+	FMOVS -4(R4), F2
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F3
+	FMOVD 0(R2), F3
 	VZIP1 V2.D2, V3.D2, V2.D2
 
 part2:
-	VMOV V1.B16, V3.B16
-	VFMLA V0.S4, V2.S4, V3.S4
-	VMOVI $0, V0.B16
-	WORD $0x6e23e401 // fcmge v1.4s, v0.4s, v3.4s
-	VMOVI $0, V0.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	FMOVQ 0(R26), F0
-	WORD $0x4ea0f441 // fmin v1.4s, v2.4s, v0.4s
-	VMOV V1.B16, V0.B16
-	TBZ $3, R3, part3
-	FMOVD F1, 0(R0)
-	VEXT $8, V1.B16, V1.B16, V0.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V4.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F4, 0(R1)
+	VEXT $8, V4.B16, V4.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F0, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyHardSwishNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applyHardSwishNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 496(R26), F1
 	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
 	VMOVI $0, V1.B16
 	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
-	FMOVQ 32(R26), F1
+	FMOVQ 512(R26), F1
 	WORD $0x4ea1f462 // fmin v2.4s, v3.4s, v1.4s
-	FMOVQ 32(R26), F1
+	FMOVQ 512(R26), F1
 	WORD $0x6e21fc43 // fdiv v3.4s, v2.4s, v1.4s
-	FMOVQ 48(R26), F1
+	FMOVQ 176(R26), F1
 	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
-	WORD $0x6e23dc40 // fmul v0.4s, v2.4s, v3.4s
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	WORD $0x6e23dc41 // fmul v1.4s, v2.4s, v3.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part2:
-	FMOVQ 16(R26), F1
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
-	VMOVI $0, V1.B16
-	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
-	FMOVQ 32(R26), F1
-	WORD $0x4ea1f462 // fmin v2.4s, v3.4s, v1.4s
-	FMOVQ 32(R26), F1
-	WORD $0x6e21fc43 // fdiv v3.4s, v2.4s, v1.4s
-	FMOVQ 48(R26), F1
-	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
-	WORD $0x6e23dc40 // fmul v0.4s, v2.4s, v3.4s
-	VMOV V0.B16, V1.B16
-	TBZ $3, R3, part3
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V1.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F1, 0(R1)
+	VEXT $8, V1.B16, V1.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F1, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applySoftsignNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applySoftsignNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 64(R26), F1
-	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 80(R26), F1
-	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
 	FMOVQ 0(R26), F1
+	VAND V1.B16, V0.B16, V2.B16
+	FMOVQ 528(R26), F1
+	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
+	FMOVQ 272(R26), F1
 	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
 	WORD $0x6e22fc61 // fdiv v1.4s, v3.4s, v2.4s
-	FMOVQ 96(R26), F2
-	VAND V2.B16, V0.B16, V3.B16
-	VORR V3.B16, V1.B16, V0.B16
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	FMOVQ 112(R26), F2
+	VBSL V1.B16, V0.B16, V2.B16
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
-	FMOVQ 64(R26), F1
-	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 80(R26), F1
-	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
-	FMOVQ 0(R26), F1
-	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
-	WORD $0x6e22fc61 // fdiv v1.4s, v3.4s, v2.4s
-	FMOVQ 96(R26), F2
-	VAND V2.B16, V0.B16, V3.B16
-	VORR V3.B16, V1.B16, V0.B16
-	VMOV V0.B16, V1.B16
-	TBZ $3, R3, part3
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V2.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F1, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyAbsNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applyAbsNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 64(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 0(R26), F1
 	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
-	FMOVQ 64(R26), F1
-	VAND V1.B16, V0.B16, V2.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
 	VMOV V2.B16, V0.B16
-	TBZ $3, R3, part3
-	FMOVD F2, 0(R0)
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R1)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F0, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyNegNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applyNegNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 96(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 112(R26), F1
 	VEOR V1.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
-	FMOVQ 96(R26), F1
-	VEOR V1.B16, V0.B16, V2.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
 	VMOV V2.B16, V0.B16
-	TBZ $3, R3, part3
-	FMOVD F2, 0(R0)
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R1)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F0, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applySqrtNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applySqrtNEONFloat32(SB), NOSPLIT, $0-32
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
 	WORD $0x6ea1f801 // fsqrt v1.4s, v0.4s
-	FMOVQ F1, 0(R0)
-	ADD $16, R0
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part2:
-	WORD $0x6ea1f801 // fsqrt v1.4s, v0.4s
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
 	VMOV V1.B16, V0.B16
-	TBZ $3, R3, part3
-	FMOVD F1, 0(R0)
+	TBZ $3, R2, part3
+	FMOVD F1, 0(R1)
 	VEXT $8, V1.B16, V1.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F0, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyExpNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applyExpNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 112(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 544(R26), F1
 	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
-	FMOVQ 128(R26), F0
-	WORD $0x4ea0f441 // fmin v1.4s, v2.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
-	FMOVQ 144(R26), F0
-	FMOVQ 160(R26), F3
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V0.B16, V4.B16
-	VMOV V4.B16, V0.B16
-	FMOVQ 176(R26), F3
-	VFMLA V3.S4, V1.S4, V0.S4
-	WORD $0x4ea4d403 // fsub v3.4s, v0.4s, v4.4s
-	VMOV V1.B16, V4.B16
-	FMOVQ 192(R26), F1
-	VFMLA V1.S4, V3.S4, V4.S4
-	VMOV V4.B16, V1.B16
-	FMOVQ 208(R26), F4
+	FMOVQ 560(R26), F1
+	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
+	VMOVI $0, V1.B16
+	WORD $0x6ea1e462 // fcmgt v2.4s, v3.4s, v1.4s
+	FMOVQ 576(R26), F1
+	FMOVQ 592(R26), F4
+	VMOV V2.B16, V5.B16
+	VBSL V4.B16, V1.B16, V5.B16
+	VMOV V5.B16, V1.B16
+	FMOVQ 608(R26), F4
 	VFMLA V4.S4, V3.S4, V1.S4
-	VSHL $23, V0.S4, V3.S4
-	WORD $0x6e21dc20 // fmul v0.4s, v1.4s, v1.4s
-	FMOVQ 224(R26), F4
-	FMOVQ 240(R26), F5
-	VFMLA V1.S4, V5.S4, V4.S4
-	VMOV V4.B16, V5.B16
-	FMOVQ 256(R26), F4
-	VFMLA V0.S4, V4.S4, V5.S4
+	WORD $0x4ea5d424 // fsub v4.4s, v1.4s, v5.4s
+	VMOV V3.B16, V5.B16
+	FMOVQ 624(R26), F3
+	VFMLA V3.S4, V4.S4, V5.S4
+	VMOV V5.B16, V3.B16
+	FMOVQ 640(R26), F5
+	VFMLA V5.S4, V4.S4, V3.S4
+	VSHL $23, V1.S4, V4.S4
+	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
+	FMOVQ 656(R26), F5
+	FMOVQ 672(R26), F6
+	VFMLA V3.S4, V6.S4, V5.S4
+	VMOV V5.B16, V6.B16
+	FMOVQ 688(R26), F5
+	VFMLA V1.S4, V5.S4, V6.S4
+	FMOVQ 160(R26), F5
+	FMOVQ 704(R26), F7
+	VFMLA V3.S4, V7.S4, V5.S4
+	VMOV V5.B16, V7.B16
+	VFMLA V1.S4, V6.S4, V7.S4
+	VMOV V3.B16, V5.B16
+	VFMLA V1.S4, V7.S4, V5.S4
+	VMOV V4.B16, V1.B16
+	VFMLA V5.S4, V4.S4, V1.S4
+	FMOVQ 32(R26), F3
 	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F6
-	VFMLA V1.S4, V6.S4, V4.S4
-	VMOV V4.B16, V6.B16
-	VFMLA V0.S4, V5.S4, V6.S4
-	VMOV V1.B16, V4.B16
-	VFMLA V0.S4, V6.S4, V4.S4
-	VMOV V3.B16, V0.B16
-	VFMLA V4.S4, V3.S4, V0.S4
-	FMOVQ 304(R26), F1
-	FMOVQ 0(R26), F3
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V1.B16, V4.B16
-	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
-	FMOVQ F1, 0(R0)
-	ADD $16, R0
+	VMOV V2.B16, V5.B16
+	VBSL V4.B16, V3.B16, V5.B16
+	WORD $0x6e25dc22 // fmul v2.4s, v1.4s, v5.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
-	FMOVQ 112(R26), F1
-	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
-	FMOVQ 128(R26), F0
-	WORD $0x4ea0f441 // fmin v1.4s, v2.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
-	FMOVQ 144(R26), F0
-	FMOVQ 160(R26), F3
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V0.B16, V4.B16
-	VMOV V4.B16, V0.B16
-	FMOVQ 176(R26), F3
-	VFMLA V3.S4, V1.S4, V0.S4
-	WORD $0x4ea4d403 // fsub v3.4s, v0.4s, v4.4s
-	VMOV V1.B16, V4.B16
-	FMOVQ 192(R26), F1
-	VFMLA V1.S4, V3.S4, V4.S4
-	VMOV V4.B16, V1.B16
-	FMOVQ 208(R26), F4
-	VFMLA V4.S4, V3.S4, V1.S4
-	VSHL $23, V0.S4, V3.S4
-	WORD $0x6e21dc20 // fmul v0.4s, v1.4s, v1.4s
-	FMOVQ 224(R26), F4
-	FMOVQ 240(R26), F5
-	VFMLA V1.S4, V5.S4, V4.S4
-	VMOV V4.B16, V5.B16
-	FMOVQ 256(R26), F4
-	VFMLA V0.S4, V4.S4, V5.S4
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F6
-	VFMLA V1.S4, V6.S4, V4.S4
-	VMOV V4.B16, V6.B16
-	VFMLA V0.S4, V5.S4, V6.S4
-	VMOV V1.B16, V4.B16
-	VFMLA V0.S4, V6.S4, V4.S4
-	VMOV V3.B16, V0.B16
-	VFMLA V4.S4, V3.S4, V0.S4
-	FMOVQ 304(R26), F1
-	FMOVQ 0(R26), F3
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V1.B16, V4.B16
-	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
-	VMOV V1.B16, V0.B16
-	TBZ $3, R3, part3
-	FMOVD F1, 0(R0)
-	VEXT $8, V1.B16, V1.B16, V0.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V2.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F0, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyLogNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applyLogNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 320(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 720(R26), F1
 	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
-	FMOVQ 336(R26), F1
+	FMOVQ 736(R26), F1
 	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
 	VMOV V2.B16, V1.B16
 	VBSL V0.B16, V3.B16, V1.B16
-	FMOVQ 352(R26), F3
+	FMOVQ 752(R26), F3
 	VMOVI $0, V4.B16
 	VMOV V2.B16, V5.B16
 	VBSL V4.B16, V3.B16, V5.B16
-	FMOVQ 368(R26), F2
+	FMOVQ 768(R26), F2
 	VADD V2.S4, V1.S4, V3.S4
-	FMOVQ 384(R26), F1
+	FMOVQ 784(R26), F1
 	VAND V1.B16, V3.B16, V2.B16
-	FMOVQ 400(R26), F1
+	FMOVQ 800(R26), F1
 	VADD V1.S4, V2.S4, V4.S4
 	VUSHR $23, V3.S4, V1.S4
-	FMOVQ 416(R26), F2
+	FMOVQ 816(R26), F2
 	VORR V2.B16, V1.B16, V3.B16
-	FMOVQ 432(R26), F1
+	FMOVQ 832(R26), F1
 	WORD $0x4ea1d462 // fsub v2.4s, v3.4s, v1.4s
 	WORD $0x4e25d441 // fadd v1.4s, v2.4s, v5.4s
-	FMOVQ 0(R26), F2
+	FMOVQ 272(R26), F2
 	WORD $0x4ea2d483 // fsub v3.4s, v4.4s, v2.4s
-	FMOVQ 0(R26), F2
-	FMOVQ 272(R26), F4
+	FMOVQ 272(R26), F2
+	FMOVQ 160(R26), F4
 	VFMLA V4.S4, V3.S4, V2.S4
 	WORD $0x6e22fc64 // fdiv v4.4s, v3.4s, v2.4s
 	WORD $0x6e24dc82 // fmul v2.4s, v4.4s, v4.4s
 	WORD $0x6e24dc43 // fmul v3.4s, v2.4s, v4.4s
-	FMOVQ 448(R26), F5
-	FMOVQ 464(R26), F6
+	FMOVQ 848(R26), F5
+	FMOVQ 864(R26), F6
 	VFMLA V2.S4, V6.S4, V5.S4
-	FMOVQ 480(R26), F6
+	FMOVQ 880(R26), F6
 	VFMLA V2.S4, V5.S4, V6.S4
-	FMOVQ 496(R26), F5
+	FMOVQ 896(R26), F5
 	VFMLA V2.S4, V6.S4, V5.S4
 	VMOV V4.B16, V2.B16
 	VFMLA V5.S4, V3.S4, V2.S4
 	VMOV V2.B16, V3.B16
-	FMOVQ 512(R26), F2
+	FMOVQ 912(R26), F2
 	VFMLA V2.S4, V1.S4, V3.S4
 	VMOV V3.B16, V2.B16
-	FMOVQ 528(R26), F3
+	FMOVQ 928(R26), F3
 	VFMLA V3.S4, V1.S4, V2.S4
-	FMOVQ 544(R26), F1
+	FMOVQ 944(R26), F1
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	VMOV V3.B16, V1.B16
 	VBSL V0.B16, V2.B16, V1.B16
 	VMOVI $0, V2.B16
 	WORD $0x4e22e403 // fcmeq v3.4s, v0.4s, v2.4s
-	FMOVQ 560(R26), F2
+	FMOVQ 960(R26), F2
 	VMOV V3.B16, V4.B16
 	VBSL V1.B16, V2.B16, V4.B16
 	VMOVI $0, V1.B16
 	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
-	FMOVQ 576(R26), F0
-	VMOV V2.B16, V1.B16
-	VBSL V4.B16, V0.B16, V1.B16
-	FMOVQ F1, 0(R0)
-	ADD $16, R0
+	FMOVQ 976(R26), F1
+	VMOV V2.B16, V3.B16
+	VBSL V4.B16, V1.B16, V3.B16
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
-	FMOVQ 320(R26), F1
-	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
-	FMOVQ 336(R26), F1
-	WORD $0x6e21dc03 // fmul v3.4s, v0.4s, v1.4s
-	VMOV V2.B16, V1.B16
-	VBSL V0.B16, V3.B16, V1.B16
-	FMOVQ 352(R26), F3
-	VMOVI $0, V4.B16
-	VMOV V2.B16, V5.B16
-	VBSL V4.B16, V3.B16, V5.B16
-	FMOVQ 368(R26), F2
-	VADD V2.S4, V1.S4, V3.S4
-	FMOVQ 384(R26), F1
-	VAND V1.B16, V3.B16, V2.B16
-	FMOVQ 400(R26), F1
-	VADD V1.S4, V2.S4, V4.S4
-	VUSHR $23, V3.S4, V1.S4
-	FMOVQ 416(R26), F2
-	VORR V2.B16, V1.B16, V3.B16
-	FMOVQ 432(R26), F1
-	WORD $0x4ea1d462 // fsub v2.4s, v3.4s, v1.4s
-	WORD $0x4e25d441 // fadd v1.4s, v2.4s, v5.4s
-	FMOVQ 0(R26), F2
-	WORD $0x4ea2d483 // fsub v3.4s, v4.4s, v2.4s
-	FMOVQ 0(R26), F2
-	FMOVQ 272(R26), F4
-	VFMLA V4.S4, V3.S4, V2.S4
-	WORD $0x6e22fc64 // fdiv v4.4s, v3.4s, v2.4s
-	WORD $0x6e24dc82 // fmul v2.4s, v4.4s, v4.4s
-	WORD $0x6e24dc43 // fmul v3.4s, v2.4s, v4.4s
-	FMOVQ 448(R26), F5
-	FMOVQ 464(R26), F6
-	VFMLA V2.S4, V6.S4, V5.S4
-	FMOVQ 480(R26), F6
-	VFMLA V2.S4, V5.S4, V6.S4
-	FMOVQ 496(R26), F5
-	VFMLA V2.S4, V6.S4, V5.S4
-	VMOV V4.B16, V2.B16
-	VFMLA V5.S4, V3.S4, V2.S4
-	VMOV V2.B16, V3.B16
-	FMOVQ 512(R26), F2
-	VFMLA V2.S4, V1.S4, V3.S4
-	VMOV V3.B16, V2.B16
-	FMOVQ 528(R26), F3
-	VFMLA V3.S4, V1.S4, V2.S4
-	FMOVQ 544(R26), F1
-	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
-	VMOV V3.B16, V1.B16
-	VBSL V0.B16, V2.B16, V1.B16
-	VMOVI $0, V2.B16
-	WORD $0x4e22e403 // fcmeq v3.4s, v0.4s, v2.4s
-	FMOVQ 560(R26), F2
-	VMOV V3.B16, V4.B16
-	VBSL V1.B16, V2.B16, V4.B16
-	VMOVI $0, V1.B16
-	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
-	FMOVQ 576(R26), F0
-	VMOV V2.B16, V1.B16
-	VBSL V4.B16, V0.B16, V1.B16
-	VMOV V1.B16, V0.B16
-	TBZ $3, R3, part3
-	FMOVD F1, 0(R0)
-	VEXT $8, V1.B16, V1.B16, V0.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V3.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F3, 0(R1)
+	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F0, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyErfNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applyErfNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 64(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 0(R26), F1
 	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 592(R26), F1
+	FMOVQ 992(R26), F1
 	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
 	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 608(R26), F2
-	FMOVQ 624(R26), F4
+	FMOVQ 1008(R26), F2
+	FMOVQ 1024(R26), F4
 	VFMLA V1.S4, V4.S4, V2.S4
-	FMOVQ 640(R26), F4
+	FMOVQ 1040(R26), F4
 	VFMLA V1.S4, V2.S4, V4.S4
-	FMOVQ 656(R26), F2
+	FMOVQ 1056(R26), F2
 	VFMLA V1.S4, V4.S4, V2.S4
-	FMOVQ 672(R26), F4
+	FMOVQ 1072(R26), F4
 	VFMLA V1.S4, V2.S4, V4.S4
-	FMOVQ 688(R26), F2
+	FMOVQ 1088(R26), F2
 	VFMLA V1.S4, V4.S4, V2.S4
 	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
-	FMOVQ 96(R26), F2
+	FMOVQ 112(R26), F2
 	VORR V2.B16, V1.B16, V5.B16
-	FMOVQ 112(R26), F1
+	FMOVQ 544(R26), F1
 	WORD $0x4e21f4a2 // fmax v2.4s, v5.4s, v1.4s
-	FMOVQ 160(R26), F1
-	FMOVQ 176(R26), F5
+	FMOVQ 592(R26), F1
+	FMOVQ 608(R26), F5
 	VFMLA V5.S4, V2.S4, V1.S4
-	FMOVQ 160(R26), F5
+	FMOVQ 592(R26), F5
 	WORD $0x4ea5d426 // fsub v6.4s, v1.4s, v5.4s
 	VMOV V2.B16, V5.B16
-	FMOVQ 192(R26), F2
+	FMOVQ 624(R26), F2
 	VFMLA V2.S4, V6.S4, V5.S4
 	VMOV V5.B16, V2.B16
-	FMOVQ 208(R26), F5
+	FMOVQ 640(R26), F5
 	VFMLA V5.S4, V6.S4, V2.S4
 	VSHL $23, V1.S4, V5.S4
 	WORD $0x6e22dc41 // fmul v1.4s, v2.4s, v2.4s
-	FMOVQ 224(R26), F6
-	FMOVQ 240(R26), F7
+	FMOVQ 656(R26), F6
+	FMOVQ 672(R26), F7
 	VFMLA V2.S4, V7.S4, V6.S4
 	VMOV V6.B16, V7.B16
-	FMOVQ 256(R26), F6
+	FMOVQ 688(R26), F6
 	VFMLA V1.S4, V6.S4, V7.S4
-	FMOVQ 272(R26), F6
-	FMOVQ 288(R26), F8
+	FMOVQ 160(R26), F6
+	FMOVQ 704(R26), F8
 	VFMLA V2.S4, V8.S4, V6.S4
 	VMOV V6.B16, V8.B16
 	VFMLA V1.S4, V7.S4, V8.S4
@@ -1084,199 +1772,121 @@ loop2:
 	VFMLA V1.S4, V8.S4, V6.S4
 	VMOV V5.B16, V1.B16
 	VFMLA V6.S4, V5.S4, V1.S4
-	FMOVQ 304(R26), F2
+	FMOVQ 32(R26), F2
 	WORD $0x4e22d465 // fadd v5.4s, v3.4s, v2.4s
-	FMOVQ 0(R26), F2
+	FMOVQ 272(R26), F2
 	WORD $0x6e25fc46 // fdiv v6.4s, v2.4s, v5.4s
-	FMOVQ 304(R26), F2
+	FMOVQ 32(R26), F2
 	WORD $0x4ea2d465 // fsub v5.4s, v3.4s, v2.4s
 	WORD $0x6e26dca2 // fmul v2.4s, v5.4s, v6.4s
-	FMOVQ 704(R26), F5
-	FMOVQ 720(R26), F7
+	FMOVQ 1104(R26), F5
+	FMOVQ 1120(R26), F7
 	VFMLA V2.S4, V7.S4, V5.S4
-	FMOVQ 736(R26), F7
+	FMOVQ 1136(R26), F7
 	VFMLA V2.S4, V5.S4, V7.S4
-	FMOVQ 752(R26), F5
+	FMOVQ 1152(R26), F5
 	VFMLA V2.S4, V7.S4, V5.S4
-	FMOVQ 768(R26), F7
+	FMOVQ 1168(R26), F7
 	VFMLA V2.S4, V5.S4, V7.S4
-	FMOVQ 784(R26), F5
+	FMOVQ 1184(R26), F5
 	VFMLA V2.S4, V7.S4, V5.S4
-	FMOVQ 800(R26), F7
+	FMOVQ 1200(R26), F7
 	VFMLA V2.S4, V5.S4, V7.S4
-	FMOVQ 816(R26), F5
+	FMOVQ 1216(R26), F5
 	VFMLA V2.S4, V7.S4, V5.S4
-	FMOVQ 832(R26), F7
+	FMOVQ 1232(R26), F7
 	VFMLA V2.S4, V5.S4, V7.S4
 	WORD $0x6e26dce2 // fmul v2.4s, v7.4s, v6.4s
 	WORD $0x6e21dc45 // fmul v5.4s, v2.4s, v1.4s
-	FMOVQ 0(R26), F1
+	FMOVQ 272(R26), F1
 	WORD $0x4ea5d422 // fsub v2.4s, v1.4s, v5.4s
-	FMOVQ 0(R26), F1
+	FMOVQ 272(R26), F1
 	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
 	VMOV V5.B16, V1.B16
 	VBSL V2.B16, V4.B16, V1.B16
-	FMOVQ 96(R26), F2
-	VAND V2.B16, V0.B16, V3.B16
-	VORR V3.B16, V1.B16, V0.B16
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	FMOVQ 112(R26), F2
+	VBSL V1.B16, V0.B16, V2.B16
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
-	FMOVQ 64(R26), F1
-	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 592(R26), F1
-	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
-	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 608(R26), F2
-	FMOVQ 624(R26), F4
-	VFMLA V1.S4, V4.S4, V2.S4
-	FMOVQ 640(R26), F4
-	VFMLA V1.S4, V2.S4, V4.S4
-	FMOVQ 656(R26), F2
-	VFMLA V1.S4, V4.S4, V2.S4
-	FMOVQ 672(R26), F4
-	VFMLA V1.S4, V2.S4, V4.S4
-	FMOVQ 688(R26), F2
-	VFMLA V1.S4, V4.S4, V2.S4
-	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
-	FMOVQ 96(R26), F2
-	VORR V2.B16, V1.B16, V5.B16
-	FMOVQ 112(R26), F1
-	WORD $0x4e21f4a2 // fmax v2.4s, v5.4s, v1.4s
-	FMOVQ 160(R26), F1
-	FMOVQ 176(R26), F5
-	VFMLA V5.S4, V2.S4, V1.S4
-	FMOVQ 160(R26), F5
-	WORD $0x4ea5d426 // fsub v6.4s, v1.4s, v5.4s
-	VMOV V2.B16, V5.B16
-	FMOVQ 192(R26), F2
-	VFMLA V2.S4, V6.S4, V5.S4
-	VMOV V5.B16, V2.B16
-	FMOVQ 208(R26), F5
-	VFMLA V5.S4, V6.S4, V2.S4
-	VSHL $23, V1.S4, V5.S4
-	WORD $0x6e22dc41 // fmul v1.4s, v2.4s, v2.4s
-	FMOVQ 224(R26), F6
-	FMOVQ 240(R26), F7
-	VFMLA V2.S4, V7.S4, V6.S4
-	VMOV V6.B16, V7.B16
-	FMOVQ 256(R26), F6
-	VFMLA V1.S4, V6.S4, V7.S4
-	FMOVQ 272(R26), F6
-	FMOVQ 288(R26), F8
-	VFMLA V2.S4, V8.S4, V6.S4
-	VMOV V6.B16, V8.B16
-	VFMLA V1.S4, V7.S4, V8.S4
-	VMOV V2.B16, V6.B16
-	VFMLA V1.S4, V8.S4, V6.S4
-	VMOV V5.B16, V1.B16
-	VFMLA V6.S4, V5.S4, V1.S4
-	FMOVQ 304(R26), F2
-	WORD $0x4e22d465 // fadd v5.4s, v3.4s, v2.4s
-	FMOVQ 0(R26), F2
-	WORD $0x6e25fc46 // fdiv v6.4s, v2.4s, v5.4s
-	FMOVQ 304(R26), F2
-	WORD $0x4ea2d465 // fsub v5.4s, v3.4s, v2.4s
-	WORD $0x6e26dca2 // fmul v2.4s, v5.4s, v6.4s
-	FMOVQ 704(R26), F5
-	FMOVQ 720(R26), F7
-	VFMLA V2.S4, V7.S4, V5.S4
-	FMOVQ 736(R26), F7
-	VFMLA V2.S4, V5.S4, V7.S4
-	FMOVQ 752(R26), F5
-	VFMLA V2.S4, V7.S4, V5.S4
-	FMOVQ 768(R26), F7
-	VFMLA V2.S4, V5.S4, V7.S4
-	FMOVQ 784(R26), F5
-	VFMLA V2.S4, V7.S4, V5.S4
-	FMOVQ 800(R26), F7
-	VFMLA V2.S4, V5.S4, V7.S4
-	FMOVQ 816(R26), F5
-	VFMLA V2.S4, V7.S4, V5.S4
-	FMOVQ 832(R26), F7
-	VFMLA V2.S4, V5.S4, V7.S4
-	WORD $0x6e26dce2 // fmul v2.4s, v7.4s, v6.4s
-	WORD $0x6e21dc45 // fmul v5.4s, v2.4s, v1.4s
-	FMOVQ 0(R26), F1
-	WORD $0x4ea5d422 // fsub v2.4s, v1.4s, v5.4s
-	FMOVQ 0(R26), F1
-	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
-	VMOV V5.B16, V1.B16
-	VBSL V2.B16, V4.B16, V1.B16
-	FMOVQ 96(R26), F2
-	VAND V2.B16, V0.B16, V3.B16
-	VORR V3.B16, V1.B16, V0.B16
-	VMOV V0.B16, V1.B16
-	TBZ $3, R3, part3
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V2.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F1, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applySigmoidNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applySigmoidNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 96(R26), F1
-	VORR V1.B16, V0.B16, V2.B16
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
 	FMOVQ 112(R26), F1
+	VORR V1.B16, V0.B16, V2.B16
+	FMOVQ 544(R26), F1
 	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
-	FMOVQ 160(R26), F1
-	FMOVQ 176(R26), F2
+	FMOVQ 592(R26), F1
+	FMOVQ 608(R26), F2
 	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 160(R26), F2
+	FMOVQ 592(R26), F2
 	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
 	VMOV V3.B16, V2.B16
-	FMOVQ 192(R26), F3
+	FMOVQ 624(R26), F3
 	VFMLA V3.S4, V4.S4, V2.S4
 	VMOV V2.B16, V3.B16
-	FMOVQ 208(R26), F2
+	FMOVQ 640(R26), F2
 	VFMLA V2.S4, V4.S4, V3.S4
 	VSHL $23, V1.S4, V2.S4
 	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 224(R26), F4
-	FMOVQ 240(R26), F5
+	FMOVQ 656(R26), F4
+	FMOVQ 672(R26), F5
 	VFMLA V3.S4, V5.S4, V4.S4
 	VMOV V4.B16, V5.B16
-	FMOVQ 256(R26), F4
+	FMOVQ 688(R26), F4
 	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F6
+	FMOVQ 160(R26), F4
+	FMOVQ 704(R26), F6
 	VFMLA V3.S4, V6.S4, V4.S4
 	VMOV V4.B16, V6.B16
 	VFMLA V1.S4, V5.S4, V6.S4
@@ -1286,216 +1896,148 @@ loop2:
 	VFMLA V4.S4, V2.S4, V1.S4
 	VMOVI $0, V2.B16
 	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	FMOVQ 0(R26), F0
-	VMOV V3.B16, V2.B16
-	VBSL V0.B16, V1.B16, V2.B16
-	FMOVQ 0(R26), F0
-	WORD $0x4e20d423 // fadd v3.4s, v1.4s, v0.4s
-	WORD $0x6e23fc40 // fdiv v0.4s, v2.4s, v3.4s
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	FMOVQ 272(R26), F2
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V1.B16, V4.B16
+	FMOVQ 272(R26), F2
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x6e23fc81 // fdiv v1.4s, v4.4s, v3.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part2:
-	FMOVQ 96(R26), F1
-	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 112(R26), F1
-	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
-	FMOVQ 160(R26), F1
-	FMOVQ 176(R26), F2
-	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 160(R26), F2
-	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
-	VMOV V3.B16, V2.B16
-	FMOVQ 192(R26), F3
-	VFMLA V3.S4, V4.S4, V2.S4
-	VMOV V2.B16, V3.B16
-	FMOVQ 208(R26), F2
-	VFMLA V2.S4, V4.S4, V3.S4
-	VSHL $23, V1.S4, V2.S4
-	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 224(R26), F4
-	FMOVQ 240(R26), F5
-	VFMLA V3.S4, V5.S4, V4.S4
-	VMOV V4.B16, V5.B16
-	FMOVQ 256(R26), F4
-	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F6
-	VFMLA V3.S4, V6.S4, V4.S4
-	VMOV V4.B16, V6.B16
-	VFMLA V1.S4, V5.S4, V6.S4
-	VMOV V3.B16, V4.B16
-	VFMLA V1.S4, V6.S4, V4.S4
-	VMOV V2.B16, V1.B16
-	VFMLA V4.S4, V2.S4, V1.S4
-	VMOVI $0, V2.B16
-	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	FMOVQ 0(R26), F0
-	VMOV V3.B16, V2.B16
-	VBSL V0.B16, V1.B16, V2.B16
-	FMOVQ 0(R26), F0
-	WORD $0x4e20d423 // fadd v3.4s, v1.4s, v0.4s
-	WORD $0x6e23fc40 // fdiv v0.4s, v2.4s, v3.4s
-	VMOV V0.B16, V1.B16
-	TBZ $3, R3, part3
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V1.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F1, 0(R1)
+	VEXT $8, V1.B16, V1.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F1, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyTanhNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applyTanhNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 64(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 0(R26), F1
 	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 848(R26), F1
+	FMOVQ 1248(R26), F1
 	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
-	FMOVQ 160(R26), F1
-	FMOVQ 864(R26), F2
+	FMOVQ 592(R26), F1
+	FMOVQ 1264(R26), F2
 	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 160(R26), F2
+	FMOVQ 592(R26), F2
 	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
 	WORD $0x4e23d462 // fadd v2.4s, v3.4s, v3.4s
 	VMOV V2.B16, V3.B16
-	FMOVQ 880(R26), F2
+	FMOVQ 1280(R26), F2
 	VFMLA V2.S4, V4.S4, V3.S4
 	WORD $0x6e23dc62 // fmul v2.4s, v3.4s, v3.4s
-	FMOVQ 224(R26), F4
-	FMOVQ 240(R26), F5
+	FMOVQ 656(R26), F4
+	FMOVQ 672(R26), F5
 	VFMLA V3.S4, V5.S4, V4.S4
 	VMOV V4.B16, V5.B16
-	FMOVQ 256(R26), F4
+	FMOVQ 688(R26), F4
 	VFMLA V2.S4, V4.S4, V5.S4
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F6
+	FMOVQ 160(R26), F4
+	FMOVQ 704(R26), F6
 	VFMLA V3.S4, V6.S4, V4.S4
 	VMOV V4.B16, V6.B16
 	VFMLA V2.S4, V5.S4, V6.S4
 	VMOV V3.B16, V4.B16
 	VFMLA V2.S4, V6.S4, V4.S4
 	VSHL $23, V1.S4, V2.S4
-	FMOVQ 0(R26), F1
+	FMOVQ 272(R26), F1
 	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
 	VMOV V3.B16, V1.B16
 	VFMLA V4.S4, V2.S4, V1.S4
-	FMOVQ 0(R26), F3
+	FMOVQ 272(R26), F3
 	WORD $0x4e23d445 // fadd v5.4s, v2.4s, v3.4s
 	VMOV V5.B16, V3.B16
 	VFMLA V4.S4, V2.S4, V3.S4
 	WORD $0x6e23fc22 // fdiv v2.4s, v1.4s, v3.4s
-	FMOVQ 96(R26), F1
-	VAND V1.B16, V0.B16, V3.B16
-	VORR V3.B16, V2.B16, V0.B16
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	FMOVQ 112(R26), F1
+	VBSL V2.B16, V0.B16, V1.B16
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part2:
-	FMOVQ 64(R26), F1
-	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 848(R26), F1
-	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
-	FMOVQ 160(R26), F1
-	FMOVQ 864(R26), F2
-	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 160(R26), F2
-	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
-	WORD $0x4e23d462 // fadd v2.4s, v3.4s, v3.4s
-	VMOV V2.B16, V3.B16
-	FMOVQ 880(R26), F2
-	VFMLA V2.S4, V4.S4, V3.S4
-	WORD $0x6e23dc62 // fmul v2.4s, v3.4s, v3.4s
-	FMOVQ 224(R26), F4
-	FMOVQ 240(R26), F5
-	VFMLA V3.S4, V5.S4, V4.S4
-	VMOV V4.B16, V5.B16
-	FMOVQ 256(R26), F4
-	VFMLA V2.S4, V4.S4, V5.S4
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F6
-	VFMLA V3.S4, V6.S4, V4.S4
-	VMOV V4.B16, V6.B16
-	VFMLA V2.S4, V5.S4, V6.S4
-	VMOV V3.B16, V4.B16
-	VFMLA V2.S4, V6.S4, V4.S4
-	VSHL $23, V1.S4, V2.S4
-	FMOVQ 0(R26), F1
-	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
-	VMOV V3.B16, V1.B16
-	VFMLA V4.S4, V2.S4, V1.S4
-	FMOVQ 0(R26), F3
-	WORD $0x4e23d445 // fadd v5.4s, v2.4s, v3.4s
-	VMOV V5.B16, V3.B16
-	VFMLA V4.S4, V2.S4, V3.S4
-	WORD $0x6e23fc22 // fdiv v2.4s, v1.4s, v3.4s
-	FMOVQ 96(R26), F1
-	VAND V1.B16, V0.B16, V3.B16
-	VORR V3.B16, V2.B16, V0.B16
-	VMOV V0.B16, V1.B16
-	TBZ $3, R3, part3
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V1.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F1, 0(R1)
+	VEXT $8, V1.B16, V1.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F1, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyELUNEONFloat32(dst, src *float32, n int, a, b float32)
@@ -1503,46 +2045,47 @@ TEXT ·applyELUNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
 	FMOVS a+24(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F1
-	FMOVQ 112(R26), F2
+whole1:
+	FMOVQ 0(R2), F1
+
+compute2:
+	FMOVQ 544(R26), F2
 	WORD $0x4e22f423 // fmax v3.4s, v1.4s, v2.4s
 	VMOVI $0, V2.B16
 	WORD $0x4ea2f464 // fmin v4.4s, v3.4s, v2.4s
-	FMOVQ 160(R26), F2
-	FMOVQ 176(R26), F3
+	FMOVQ 592(R26), F2
+	FMOVQ 608(R26), F3
 	VFMLA V3.S4, V4.S4, V2.S4
-	FMOVQ 160(R26), F3
+	FMOVQ 592(R26), F3
 	WORD $0x4ea3d445 // fsub v5.4s, v2.4s, v3.4s
 	VMOV V4.B16, V3.B16
-	FMOVQ 192(R26), F4
+	FMOVQ 624(R26), F4
 	VFMLA V4.S4, V5.S4, V3.S4
 	VMOV V3.B16, V4.B16
-	FMOVQ 208(R26), F3
+	FMOVQ 640(R26), F3
 	VFMLA V3.S4, V5.S4, V4.S4
 	VSHL $23, V2.S4, V3.S4
 	WORD $0x6e24dc82 // fmul v2.4s, v4.4s, v4.4s
-	FMOVQ 224(R26), F5
-	FMOVQ 240(R26), F6
+	FMOVQ 656(R26), F5
+	FMOVQ 672(R26), F6
 	VFMLA V4.S4, V6.S4, V5.S4
 	VMOV V5.B16, V6.B16
-	FMOVQ 256(R26), F5
+	FMOVQ 688(R26), F5
 	VFMLA V2.S4, V5.S4, V6.S4
-	FMOVQ 272(R26), F5
-	FMOVQ 288(R26), F7
+	FMOVQ 160(R26), F5
+	FMOVQ 704(R26), F7
 	VFMLA V4.S4, V7.S4, V5.S4
 	VMOV V5.B16, V7.B16
 	VFMLA V2.S4, V6.S4, V7.S4
 	VMOV V4.B16, V5.B16
 	VFMLA V2.S4, V7.S4, V5.S4
-	FMOVQ 0(R26), F2
+	FMOVQ 272(R26), F2
 	WORD $0x4ea2d464 // fsub v4.4s, v3.4s, v2.4s
 	VMOV V4.B16, V2.B16
 	VFMLA V5.S4, V3.S4, V2.S4
@@ -1551,259 +2094,191 @@ loop2:
 	WORD $0x6ea1e444 // fcmgt v4.4s, v2.4s, v1.4s
 	VMOV V4.B16, V2.B16
 	VBSL V1.B16, V3.B16, V2.B16
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V1.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F1
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R2), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
 
 part2:
-	FMOVQ 112(R26), F2
-	WORD $0x4e22f423 // fmax v3.4s, v1.4s, v2.4s
-	VMOVI $0, V2.B16
-	WORD $0x4ea2f464 // fmin v4.4s, v3.4s, v2.4s
-	FMOVQ 160(R26), F2
-	FMOVQ 176(R26), F3
-	VFMLA V3.S4, V4.S4, V2.S4
-	FMOVQ 160(R26), F3
-	WORD $0x4ea3d445 // fsub v5.4s, v2.4s, v3.4s
-	VMOV V4.B16, V3.B16
-	FMOVQ 192(R26), F4
-	VFMLA V4.S4, V5.S4, V3.S4
-	VMOV V3.B16, V4.B16
-	FMOVQ 208(R26), F3
-	VFMLA V3.S4, V5.S4, V4.S4
-	VSHL $23, V2.S4, V3.S4
-	WORD $0x6e24dc82 // fmul v2.4s, v4.4s, v4.4s
-	FMOVQ 224(R26), F5
-	FMOVQ 240(R26), F6
-	VFMLA V4.S4, V6.S4, V5.S4
-	VMOV V5.B16, V6.B16
-	FMOVQ 256(R26), F5
-	VFMLA V2.S4, V5.S4, V6.S4
-	FMOVQ 272(R26), F5
-	FMOVQ 288(R26), F7
-	VFMLA V4.S4, V7.S4, V5.S4
-	VMOV V5.B16, V7.B16
-	VFMLA V2.S4, V6.S4, V7.S4
-	VMOV V4.B16, V5.B16
-	VFMLA V2.S4, V7.S4, V5.S4
-	FMOVQ 0(R26), F2
-	WORD $0x4ea2d464 // fsub v4.4s, v3.4s, v2.4s
-	VMOV V4.B16, V2.B16
-	VFMLA V5.S4, V3.S4, V2.S4
-	WORD $0x6e20dc43 // fmul v3.4s, v2.4s, v0.4s
-	VMOVI $0, V0.B16
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
 	VMOV V2.B16, V0.B16
-	VBSL V1.B16, V3.B16, V0.B16
-	VMOV V0.B16, V1.B16
-	TBZ $3, R3, part3
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F1, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applySELUNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applySELUNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 112(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 544(R26), F1
 	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
 	VMOVI $0, V1.B16
 	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
-	FMOVQ 160(R26), F1
-	FMOVQ 176(R26), F2
+	FMOVQ 592(R26), F1
+	FMOVQ 608(R26), F2
 	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 160(R26), F2
+	FMOVQ 592(R26), F2
 	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
 	VMOV V3.B16, V2.B16
-	FMOVQ 192(R26), F3
+	FMOVQ 624(R26), F3
 	VFMLA V3.S4, V4.S4, V2.S4
 	VMOV V2.B16, V3.B16
-	FMOVQ 208(R26), F2
+	FMOVQ 640(R26), F2
 	VFMLA V2.S4, V4.S4, V3.S4
 	VSHL $23, V1.S4, V2.S4
 	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 224(R26), F4
-	FMOVQ 240(R26), F5
+	FMOVQ 656(R26), F4
+	FMOVQ 672(R26), F5
 	VFMLA V3.S4, V5.S4, V4.S4
 	VMOV V4.B16, V5.B16
-	FMOVQ 256(R26), F4
+	FMOVQ 688(R26), F4
 	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F6
+	FMOVQ 160(R26), F4
+	FMOVQ 704(R26), F6
 	VFMLA V3.S4, V6.S4, V4.S4
 	VMOV V4.B16, V6.B16
 	VFMLA V1.S4, V5.S4, V6.S4
 	VMOV V3.B16, V4.B16
 	VFMLA V1.S4, V6.S4, V4.S4
-	FMOVQ 0(R26), F1
+	FMOVQ 272(R26), F1
 	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
 	VMOV V3.B16, V1.B16
 	VFMLA V4.S4, V2.S4, V1.S4
-	FMOVQ 896(R26), F2
+	FMOVQ 1296(R26), F2
 	WORD $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
 	VMOV V0.B16, V1.B16
-	FMOVQ 912(R26), F2
+	FMOVQ 1312(R26), F2
 	VFMLA V2.S4, V0.S4, V1.S4
 	VMOVI $0, V2.B16
 	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
-	VMOV V4.B16, V0.B16
-	VBSL V1.B16, V3.B16, V0.B16
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	VMOV V4.B16, V2.B16
+	VBSL V1.B16, V3.B16, V2.B16
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
-	FMOVQ 112(R26), F1
-	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
-	VMOVI $0, V1.B16
-	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
-	FMOVQ 160(R26), F1
-	FMOVQ 176(R26), F2
-	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 160(R26), F2
-	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
-	VMOV V3.B16, V2.B16
-	FMOVQ 192(R26), F3
-	VFMLA V3.S4, V4.S4, V2.S4
-	VMOV V2.B16, V3.B16
-	FMOVQ 208(R26), F2
-	VFMLA V2.S4, V4.S4, V3.S4
-	VSHL $23, V1.S4, V2.S4
-	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 224(R26), F4
-	FMOVQ 240(R26), F5
-	VFMLA V3.S4, V5.S4, V4.S4
-	VMOV V4.B16, V5.B16
-	FMOVQ 256(R26), F4
-	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F6
-	VFMLA V3.S4, V6.S4, V4.S4
-	VMOV V4.B16, V6.B16
-	VFMLA V1.S4, V5.S4, V6.S4
-	VMOV V3.B16, V4.B16
-	VFMLA V1.S4, V6.S4, V4.S4
-	FMOVQ 0(R26), F1
-	WORD $0x4ea1d443 // fsub v3.4s, v2.4s, v1.4s
-	VMOV V3.B16, V1.B16
-	VFMLA V4.S4, V2.S4, V1.S4
-	FMOVQ 896(R26), F2
-	WORD $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
-	VMOV V0.B16, V1.B16
-	FMOVQ 912(R26), F2
-	VFMLA V2.S4, V0.S4, V1.S4
-	VMOVI $0, V2.B16
-	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
-	VMOV V4.B16, V0.B16
-	VBSL V1.B16, V3.B16, V0.B16
-	VMOV V0.B16, V1.B16
-	TBZ $3, R3, part3
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V2.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F1, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyGELUNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applyGELUNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 64(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 0(R26), F1
 	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 928(R26), F1
+	FMOVQ 1328(R26), F1
 	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
-	FMOVQ 944(R26), F1
+	FMOVQ 464(R26), F1
 	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
-	FMOVQ 400(R26), F1
+	FMOVQ 800(R26), F1
 	WORD $0x6e21dc64 // fmul v4.4s, v3.4s, v1.4s
 	WORD $0x6e23dc41 // fmul v1.4s, v2.4s, v3.4s
-	FMOVQ 160(R26), F5
-	FMOVQ 176(R26), F6
+	FMOVQ 592(R26), F5
+	FMOVQ 608(R26), F6
 	VFMLA V6.S4, V1.S4, V5.S4
-	FMOVQ 160(R26), F1
+	FMOVQ 592(R26), F1
 	WORD $0x4ea1d4a6 // fsub v6.4s, v5.4s, v1.4s
-	FMOVQ 192(R26), F1
+	FMOVQ 624(R26), F1
 	WORD $0x6e21dcc7 // fmul v7.4s, v6.4s, v1.4s
 	VMOV V7.B16, V1.B16
 	VFMLA V3.S4, V2.S4, V1.S4
 	VMOV V1.B16, V3.B16
-	FMOVQ 208(R26), F1
+	FMOVQ 640(R26), F1
 	VFMLA V1.S4, V6.S4, V3.S4
 	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 224(R26), F6
-	FMOVQ 240(R26), F7
+	FMOVQ 656(R26), F6
+	FMOVQ 672(R26), F7
 	VFMLA V3.S4, V7.S4, V6.S4
 	VMOV V6.B16, V7.B16
-	FMOVQ 256(R26), F6
+	FMOVQ 688(R26), F6
 	VFMLA V1.S4, V6.S4, V7.S4
-	FMOVQ 272(R26), F6
-	FMOVQ 288(R26), F8
+	FMOVQ 160(R26), F6
+	FMOVQ 704(R26), F8
 	VFMLA V3.S4, V8.S4, V6.S4
 	VMOV V6.B16, V8.B16
 	VFMLA V1.S4, V7.S4, V8.S4
@@ -1812,29 +2287,29 @@ loop2:
 	VSHL $23, V5.S4, V1.S4
 	VMOV V1.B16, V3.B16
 	VFMLA V6.S4, V1.S4, V3.S4
-	FMOVQ 304(R26), F1
+	FMOVQ 32(R26), F1
 	WORD $0x4e21d485 // fadd v5.4s, v4.4s, v1.4s
-	FMOVQ 0(R26), F1
+	FMOVQ 272(R26), F1
 	WORD $0x6e25fc26 // fdiv v6.4s, v1.4s, v5.4s
-	FMOVQ 304(R26), F1
+	FMOVQ 32(R26), F1
 	WORD $0x4ea1d485 // fsub v5.4s, v4.4s, v1.4s
 	WORD $0x6e26dca1 // fmul v1.4s, v5.4s, v6.4s
-	FMOVQ 704(R26), F4
-	FMOVQ 720(R26), F5
+	FMOVQ 1104(R26), F4
+	FMOVQ 1120(R26), F5
 	VFMLA V1.S4, V5.S4, V4.S4
-	FMOVQ 736(R26), F5
+	FMOVQ 1136(R26), F5
 	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 752(R26), F4
+	FMOVQ 1152(R26), F4
 	VFMLA V1.S4, V5.S4, V4.S4
-	FMOVQ 768(R26), F5
+	FMOVQ 1168(R26), F5
 	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 784(R26), F4
+	FMOVQ 1184(R26), F4
 	VFMLA V1.S4, V5.S4, V4.S4
-	FMOVQ 800(R26), F5
+	FMOVQ 1200(R26), F5
 	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 816(R26), F4
+	FMOVQ 1216(R26), F4
 	VFMLA V1.S4, V5.S4, V4.S4
-	FMOVQ 832(R26), F5
+	FMOVQ 1232(R26), F5
 	VFMLA V1.S4, V4.S4, V5.S4
 	WORD $0x6e26dca1 // fmul v1.4s, v5.4s, v6.4s
 	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
@@ -1843,158 +2318,94 @@ loop2:
 	VMOVI $0, V1.B16
 	VMOV V3.B16, V5.B16
 	VBSL V0.B16, V1.B16, V5.B16
-	VMOV V5.B16, V0.B16
-	VFMLA V4.S4, V2.S4, V0.S4
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	VMOV V5.B16, V1.B16
+	VFMLA V4.S4, V2.S4, V1.S4
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part2:
-	FMOVQ 64(R26), F1
-	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 928(R26), F1
-	WORD $0x4ea1f443 // fmin v3.4s, v2.4s, v1.4s
-	FMOVQ 944(R26), F1
-	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
-	FMOVQ 400(R26), F1
-	WORD $0x6e21dc64 // fmul v4.4s, v3.4s, v1.4s
-	WORD $0x6e23dc41 // fmul v1.4s, v2.4s, v3.4s
-	FMOVQ 160(R26), F5
-	FMOVQ 176(R26), F6
-	VFMLA V6.S4, V1.S4, V5.S4
-	FMOVQ 160(R26), F1
-	WORD $0x4ea1d4a6 // fsub v6.4s, v5.4s, v1.4s
-	FMOVQ 192(R26), F1
-	WORD $0x6e21dcc7 // fmul v7.4s, v6.4s, v1.4s
-	VMOV V7.B16, V1.B16
-	VFMLA V3.S4, V2.S4, V1.S4
-	VMOV V1.B16, V3.B16
-	FMOVQ 208(R26), F1
-	VFMLA V1.S4, V6.S4, V3.S4
-	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 224(R26), F6
-	FMOVQ 240(R26), F7
-	VFMLA V3.S4, V7.S4, V6.S4
-	VMOV V6.B16, V7.B16
-	FMOVQ 256(R26), F6
-	VFMLA V1.S4, V6.S4, V7.S4
-	FMOVQ 272(R26), F6
-	FMOVQ 288(R26), F8
-	VFMLA V3.S4, V8.S4, V6.S4
-	VMOV V6.B16, V8.B16
-	VFMLA V1.S4, V7.S4, V8.S4
-	VMOV V3.B16, V6.B16
-	VFMLA V1.S4, V8.S4, V6.S4
-	VSHL $23, V5.S4, V1.S4
-	VMOV V1.B16, V3.B16
-	VFMLA V6.S4, V1.S4, V3.S4
-	FMOVQ 304(R26), F1
-	WORD $0x4e21d485 // fadd v5.4s, v4.4s, v1.4s
-	FMOVQ 0(R26), F1
-	WORD $0x6e25fc26 // fdiv v6.4s, v1.4s, v5.4s
-	FMOVQ 304(R26), F1
-	WORD $0x4ea1d485 // fsub v5.4s, v4.4s, v1.4s
-	WORD $0x6e26dca1 // fmul v1.4s, v5.4s, v6.4s
-	FMOVQ 704(R26), F4
-	FMOVQ 720(R26), F5
-	VFMLA V1.S4, V5.S4, V4.S4
-	FMOVQ 736(R26), F5
-	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 752(R26), F4
-	VFMLA V1.S4, V5.S4, V4.S4
-	FMOVQ 768(R26), F5
-	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 784(R26), F4
-	VFMLA V1.S4, V5.S4, V4.S4
-	FMOVQ 800(R26), F5
-	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 816(R26), F4
-	VFMLA V1.S4, V5.S4, V4.S4
-	FMOVQ 832(R26), F5
-	VFMLA V1.S4, V4.S4, V5.S4
-	WORD $0x6e26dca1 // fmul v1.4s, v5.4s, v6.4s
-	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
-	VMOVI $0, V1.B16
-	WORD $0x6e20e423 // fcmge v3.4s, v1.4s, v0.4s
-	VMOVI $0, V1.B16
-	VMOV V3.B16, V5.B16
-	VBSL V0.B16, V1.B16, V5.B16
-	VMOV V5.B16, V0.B16
-	VFMLA V4.S4, V2.S4, V0.S4
-	VMOV V0.B16, V1.B16
-	TBZ $3, R3, part3
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V1.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F1, 0(R1)
+	VEXT $8, V1.B16, V1.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F1, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyGELUTanhNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applyGELUTanhNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	FMOVQ 960(R26), F2
-	FMOVQ 976(R26), F3
+	FMOVQ 1344(R26), F2
+	FMOVQ 1360(R26), F3
 	VFMLA V3.S4, V1.S4, V2.S4
 	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
-	FMOVQ 96(R26), F2
-	VORR V2.B16, V1.B16, V3.B16
 	FMOVQ 112(R26), F2
+	VORR V2.B16, V1.B16, V3.B16
+	FMOVQ 544(R26), F2
 	WORD $0x4e22f464 // fmax v4.4s, v3.4s, v2.4s
-	FMOVQ 160(R26), F2
-	FMOVQ 176(R26), F3
+	FMOVQ 592(R26), F2
+	FMOVQ 608(R26), F3
 	VFMLA V3.S4, V4.S4, V2.S4
-	FMOVQ 160(R26), F3
+	FMOVQ 592(R26), F3
 	WORD $0x4ea3d445 // fsub v5.4s, v2.4s, v3.4s
 	VMOV V4.B16, V3.B16
-	FMOVQ 192(R26), F4
+	FMOVQ 624(R26), F4
 	VFMLA V4.S4, V5.S4, V3.S4
 	VMOV V3.B16, V4.B16
-	FMOVQ 208(R26), F3
+	FMOVQ 640(R26), F3
 	VFMLA V3.S4, V5.S4, V4.S4
 	VSHL $23, V2.S4, V3.S4
 	WORD $0x6e24dc82 // fmul v2.4s, v4.4s, v4.4s
-	FMOVQ 224(R26), F5
-	FMOVQ 240(R26), F6
+	FMOVQ 656(R26), F5
+	FMOVQ 672(R26), F6
 	VFMLA V4.S4, V6.S4, V5.S4
 	VMOV V5.B16, V6.B16
-	FMOVQ 256(R26), F5
+	FMOVQ 688(R26), F5
 	VFMLA V2.S4, V5.S4, V6.S4
-	FMOVQ 272(R26), F5
-	FMOVQ 288(R26), F7
+	FMOVQ 160(R26), F5
+	FMOVQ 704(R26), F7
 	VFMLA V4.S4, V7.S4, V5.S4
 	VMOV V5.B16, V7.B16
 	VFMLA V2.S4, V6.S4, V7.S4
@@ -2004,137 +2415,96 @@ loop2:
 	VFMLA V5.S4, V3.S4, V2.S4
 	VMOVI $0, V3.B16
 	WORD $0x6ea1e464 // fcmgt v4.4s, v3.4s, v1.4s
-	FMOVQ 0(R26), F1
+	FMOVQ 272(R26), F1
 	VMOV V4.B16, V3.B16
 	VBSL V1.B16, V2.B16, V3.B16
-	FMOVQ 0(R26), F1
+	FMOVQ 272(R26), F1
 	WORD $0x4e21d444 // fadd v4.4s, v2.4s, v1.4s
 	WORD $0x6e24fc61 // fdiv v1.4s, v3.4s, v4.4s
-	FMOVQ 48(R26), F2
+	FMOVQ 176(R26), F2
 	WORD $0x4e22f403 // fmax v3.4s, v0.4s, v2.4s
-	WORD $0x6e21dc60 // fmul v0.4s, v3.4s, v1.4s
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
-	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	FMOVQ 960(R26), F2
-	FMOVQ 976(R26), F3
-	VFMLA V3.S4, V1.S4, V2.S4
-	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
-	FMOVQ 96(R26), F2
-	VORR V2.B16, V1.B16, V3.B16
-	FMOVQ 112(R26), F2
-	WORD $0x4e22f464 // fmax v4.4s, v3.4s, v2.4s
-	FMOVQ 160(R26), F2
-	FMOVQ 176(R26), F3
-	VFMLA V3.S4, V4.S4, V2.S4
-	FMOVQ 160(R26), F3
-	WORD $0x4ea3d445 // fsub v5.4s, v2.4s, v3.4s
-	VMOV V4.B16, V3.B16
-	FMOVQ 192(R26), F4
-	VFMLA V4.S4, V5.S4, V3.S4
-	VMOV V3.B16, V4.B16
-	FMOVQ 208(R26), F3
-	VFMLA V3.S4, V5.S4, V4.S4
-	VSHL $23, V2.S4, V3.S4
-	WORD $0x6e24dc82 // fmul v2.4s, v4.4s, v4.4s
-	FMOVQ 224(R26), F5
-	FMOVQ 240(R26), F6
-	VFMLA V4.S4, V6.S4, V5.S4
-	VMOV V5.B16, V6.B16
-	FMOVQ 256(R26), F5
-	VFMLA V2.S4, V5.S4, V6.S4
-	FMOVQ 272(R26), F5
-	FMOVQ 288(R26), F7
-	VFMLA V4.S4, V7.S4, V5.S4
-	VMOV V5.B16, V7.B16
-	VFMLA V2.S4, V6.S4, V7.S4
-	VMOV V4.B16, V5.B16
-	VFMLA V2.S4, V7.S4, V5.S4
-	VMOV V3.B16, V2.B16
-	VFMLA V5.S4, V3.S4, V2.S4
-	VMOVI $0, V3.B16
-	WORD $0x6ea1e464 // fcmgt v4.4s, v3.4s, v1.4s
-	FMOVQ 0(R26), F1
-	VMOV V4.B16, V3.B16
-	VBSL V1.B16, V2.B16, V3.B16
-	FMOVQ 0(R26), F1
-	WORD $0x4e21d444 // fadd v4.4s, v2.4s, v1.4s
-	WORD $0x6e24fc61 // fdiv v1.4s, v3.4s, v4.4s
-	FMOVQ 48(R26), F2
-	WORD $0x4e22f403 // fmax v3.4s, v0.4s, v2.4s
-	WORD $0x6e21dc60 // fmul v0.4s, v3.4s, v1.4s
-	VMOV V0.B16, V1.B16
-	TBZ $3, R3, part3
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V2.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F1, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applySiLUNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applySiLUNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 96(R26), F1
-	VORR V1.B16, V0.B16, V2.B16
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
 	FMOVQ 112(R26), F1
+	VORR V1.B16, V0.B16, V2.B16
+	FMOVQ 544(R26), F1
 	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
-	FMOVQ 160(R26), F1
-	FMOVQ 176(R26), F2
+	FMOVQ 592(R26), F1
+	FMOVQ 608(R26), F2
 	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 160(R26), F2
+	FMOVQ 592(R26), F2
 	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
 	VMOV V3.B16, V2.B16
-	FMOVQ 192(R26), F3
+	FMOVQ 624(R26), F3
 	VFMLA V3.S4, V4.S4, V2.S4
 	VMOV V2.B16, V3.B16
-	FMOVQ 208(R26), F2
+	FMOVQ 640(R26), F2
 	VFMLA V2.S4, V4.S4, V3.S4
 	VSHL $23, V1.S4, V2.S4
 	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 224(R26), F4
-	FMOVQ 240(R26), F5
+	FMOVQ 656(R26), F4
+	FMOVQ 672(R26), F5
 	VFMLA V3.S4, V5.S4, V4.S4
 	VMOV V4.B16, V5.B16
-	FMOVQ 256(R26), F4
+	FMOVQ 688(R26), F4
 	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F6
+	FMOVQ 160(R26), F4
+	FMOVQ 704(R26), F6
 	VFMLA V3.S4, V6.S4, V4.S4
 	VMOV V4.B16, V6.B16
 	VFMLA V1.S4, V5.S4, V6.S4
@@ -2144,132 +2514,96 @@ loop2:
 	VFMLA V4.S4, V2.S4, V1.S4
 	VMOVI $0, V2.B16
 	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	FMOVQ 0(R26), F2
+	FMOVQ 272(R26), F2
 	VMOV V3.B16, V4.B16
 	VBSL V2.B16, V1.B16, V4.B16
-	FMOVQ 0(R26), F2
+	FMOVQ 272(R26), F2
 	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
 	WORD $0x6e23fc81 // fdiv v1.4s, v4.4s, v3.4s
-	FMOVQ 48(R26), F2
+	FMOVQ 176(R26), F2
 	WORD $0x4e22f403 // fmax v3.4s, v0.4s, v2.4s
-	WORD $0x6e21dc60 // fmul v0.4s, v3.4s, v1.4s
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
-	FMOVQ 96(R26), F1
-	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 112(R26), F1
-	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
-	FMOVQ 160(R26), F1
-	FMOVQ 176(R26), F2
-	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 160(R26), F2
-	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
-	VMOV V3.B16, V2.B16
-	FMOVQ 192(R26), F3
-	VFMLA V3.S4, V4.S4, V2.S4
-	VMOV V2.B16, V3.B16
-	FMOVQ 208(R26), F2
-	VFMLA V2.S4, V4.S4, V3.S4
-	VSHL $23, V1.S4, V2.S4
-	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 224(R26), F4
-	FMOVQ 240(R26), F5
-	VFMLA V3.S4, V5.S4, V4.S4
-	VMOV V4.B16, V5.B16
-	FMOVQ 256(R26), F4
-	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F6
-	VFMLA V3.S4, V6.S4, V4.S4
-	VMOV V4.B16, V6.B16
-	VFMLA V1.S4, V5.S4, V6.S4
-	VMOV V3.B16, V4.B16
-	VFMLA V1.S4, V6.S4, V4.S4
-	VMOV V2.B16, V1.B16
-	VFMLA V4.S4, V2.S4, V1.S4
-	VMOVI $0, V2.B16
-	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	FMOVQ 0(R26), F2
-	VMOV V3.B16, V4.B16
-	VBSL V2.B16, V1.B16, V4.B16
-	FMOVQ 0(R26), F2
-	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
-	WORD $0x6e23fc81 // fdiv v1.4s, v4.4s, v3.4s
-	FMOVQ 48(R26), F2
-	WORD $0x4e22f403 // fmax v3.4s, v0.4s, v2.4s
-	WORD $0x6e21dc60 // fmul v0.4s, v3.4s, v1.4s
-	VMOV V0.B16, V1.B16
-	TBZ $3, R3, part3
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V2.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F1, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applySoftplusNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applySoftplusNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 96(R26), F1
-	VORR V1.B16, V0.B16, V2.B16
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
 	FMOVQ 112(R26), F1
+	VORR V1.B16, V0.B16, V2.B16
+	FMOVQ 544(R26), F1
 	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
-	FMOVQ 160(R26), F1
-	FMOVQ 176(R26), F2
+	FMOVQ 592(R26), F1
+	FMOVQ 608(R26), F2
 	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 160(R26), F2
+	FMOVQ 592(R26), F2
 	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
 	VMOV V3.B16, V2.B16
-	FMOVQ 192(R26), F3
+	FMOVQ 624(R26), F3
 	VFMLA V3.S4, V4.S4, V2.S4
 	VMOV V2.B16, V3.B16
-	FMOVQ 208(R26), F2
+	FMOVQ 640(R26), F2
 	VFMLA V2.S4, V4.S4, V3.S4
 	VSHL $23, V1.S4, V2.S4
 	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 224(R26), F4
-	FMOVQ 240(R26), F5
+	FMOVQ 656(R26), F4
+	FMOVQ 672(R26), F5
 	VFMLA V3.S4, V5.S4, V4.S4
 	VMOV V4.B16, V5.B16
-	FMOVQ 256(R26), F4
+	FMOVQ 688(R26), F4
 	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F6
+	FMOVQ 160(R26), F4
+	FMOVQ 704(R26), F6
 	VFMLA V3.S4, V6.S4, V4.S4
 	VMOV V4.B16, V6.B16
 	VFMLA V1.S4, V5.S4, V6.S4
@@ -2277,18 +2611,18 @@ loop2:
 	VFMLA V1.S4, V6.S4, V4.S4
 	VMOV V2.B16, V1.B16
 	VFMLA V4.S4, V2.S4, V1.S4
-	FMOVQ 0(R26), F2
-	FMOVQ 272(R26), F3
+	FMOVQ 272(R26), F2
+	FMOVQ 160(R26), F3
 	VFMLA V3.S4, V1.S4, V2.S4
 	WORD $0x6e22fc23 // fdiv v3.4s, v1.4s, v2.4s
 	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
 	WORD $0x6e23dc22 // fmul v2.4s, v1.4s, v3.4s
-	FMOVQ 448(R26), F4
-	FMOVQ 464(R26), F5
+	FMOVQ 848(R26), F4
+	FMOVQ 864(R26), F5
 	VFMLA V1.S4, V5.S4, V4.S4
-	FMOVQ 480(R26), F5
+	FMOVQ 880(R26), F5
 	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 496(R26), F4
+	FMOVQ 896(R26), F4
 	VFMLA V1.S4, V5.S4, V4.S4
 	VMOV V3.B16, V1.B16
 	VFMLA V4.S4, V2.S4, V1.S4
@@ -2297,134 +2631,88 @@ loop2:
 	VMOVI $0, V2.B16
 	VMOV V3.B16, V4.B16
 	VBSL V0.B16, V2.B16, V4.B16
-	WORD $0x4e24d420 // fadd v0.4s, v1.4s, v4.4s
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	WORD $0x4e24d422 // fadd v2.4s, v1.4s, v4.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
-	FMOVQ 96(R26), F1
-	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 112(R26), F1
-	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
-	FMOVQ 160(R26), F1
-	FMOVQ 176(R26), F2
-	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 160(R26), F2
-	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
-	VMOV V3.B16, V2.B16
-	FMOVQ 192(R26), F3
-	VFMLA V3.S4, V4.S4, V2.S4
-	VMOV V2.B16, V3.B16
-	FMOVQ 208(R26), F2
-	VFMLA V2.S4, V4.S4, V3.S4
-	VSHL $23, V1.S4, V2.S4
-	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 224(R26), F4
-	FMOVQ 240(R26), F5
-	VFMLA V3.S4, V5.S4, V4.S4
-	VMOV V4.B16, V5.B16
-	FMOVQ 256(R26), F4
-	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F6
-	VFMLA V3.S4, V6.S4, V4.S4
-	VMOV V4.B16, V6.B16
-	VFMLA V1.S4, V5.S4, V6.S4
-	VMOV V3.B16, V4.B16
-	VFMLA V1.S4, V6.S4, V4.S4
-	VMOV V2.B16, V1.B16
-	VFMLA V4.S4, V2.S4, V1.S4
-	FMOVQ 0(R26), F2
-	FMOVQ 272(R26), F3
-	VFMLA V3.S4, V1.S4, V2.S4
-	WORD $0x6e22fc23 // fdiv v3.4s, v1.4s, v2.4s
-	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	WORD $0x6e23dc22 // fmul v2.4s, v1.4s, v3.4s
-	FMOVQ 448(R26), F4
-	FMOVQ 464(R26), F5
-	VFMLA V1.S4, V5.S4, V4.S4
-	FMOVQ 480(R26), F5
-	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 496(R26), F4
-	VFMLA V1.S4, V5.S4, V4.S4
-	VMOV V3.B16, V1.B16
-	VFMLA V4.S4, V2.S4, V1.S4
-	VMOVI $0, V2.B16
-	WORD $0x6e20e443 // fcmge v3.4s, v2.4s, v0.4s
-	VMOVI $0, V2.B16
-	VMOV V3.B16, V4.B16
-	VBSL V0.B16, V2.B16, V4.B16
-	WORD $0x4e24d420 // fadd v0.4s, v1.4s, v4.4s
-	VMOV V0.B16, V1.B16
-	TBZ $3, R3, part3
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V2.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F1, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
 	RET
 
 // func applyMishNEONFloat32(dst, src *float32, n int, a, b float32)
 TEXT ·applyMishNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $4, R2
-	BLT skip1
-	SUB $4, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 992(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 1376(R26), F1
 	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
-	FMOVQ 112(R26), F1
+	FMOVQ 544(R26), F1
 	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
-	FMOVQ 160(R26), F1
-	FMOVQ 176(R26), F2
+	FMOVQ 592(R26), F1
+	FMOVQ 608(R26), F2
 	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 160(R26), F2
+	FMOVQ 592(R26), F2
 	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
 	VMOV V3.B16, V2.B16
-	FMOVQ 192(R26), F3
+	FMOVQ 624(R26), F3
 	VFMLA V3.S4, V4.S4, V2.S4
 	VMOV V2.B16, V3.B16
-	FMOVQ 208(R26), F2
+	FMOVQ 640(R26), F2
 	VFMLA V2.S4, V4.S4, V3.S4
 	VSHL $23, V1.S4, V2.S4
 	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 224(R26), F4
-	FMOVQ 240(R26), F5
+	FMOVQ 656(R26), F4
+	FMOVQ 672(R26), F5
 	VFMLA V3.S4, V5.S4, V4.S4
 	VMOV V4.B16, V5.B16
-	FMOVQ 256(R26), F4
+	FMOVQ 688(R26), F4
 	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F6
+	FMOVQ 160(R26), F4
+	FMOVQ 704(R26), F6
 	VFMLA V3.S4, V6.S4, V4.S4
 	VMOV V4.B16, V6.B16
 	VFMLA V1.S4, V5.S4, V6.S4
@@ -2432,91 +2720,494 @@ loop2:
 	VFMLA V1.S4, V6.S4, V4.S4
 	VMOV V2.B16, V1.B16
 	VFMLA V4.S4, V2.S4, V1.S4
-	FMOVQ 304(R26), F2
+	FMOVQ 32(R26), F2
 	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
 	WORD $0x6e23dc22 // fmul v2.4s, v1.4s, v3.4s
-	FMOVQ 304(R26), F1
+	FMOVQ 32(R26), F1
 	WORD $0x4e21d443 // fadd v3.4s, v2.4s, v1.4s
 	WORD $0x6e23fc41 // fdiv v1.4s, v2.4s, v3.4s
-	FMOVQ 48(R26), F2
+	FMOVQ 176(R26), F2
 	WORD $0x4e22f403 // fmax v3.4s, v0.4s, v2.4s
-	WORD $0x6e21dc60 // fmul v0.4s, v3.4s, v1.4s
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $4, R2
-	BGE loop2
-	ADD $4, R2
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $2, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R2
-	FMOVS -4(R2), F0
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
 	TBZ $3, R3, part2
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
-	FMOVQ 992(R26), F1
-	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
-	FMOVQ 112(R26), F1
-	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
-	FMOVQ 160(R26), F1
-	FMOVQ 176(R26), F2
-	VFMLA V2.S4, V3.S4, V1.S4
-	FMOVQ 160(R26), F2
-	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
-	VMOV V3.B16, V2.B16
-	FMOVQ 192(R26), F3
-	VFMLA V3.S4, V4.S4, V2.S4
-	VMOV V2.B16, V3.B16
-	FMOVQ 208(R26), F2
-	VFMLA V2.S4, V4.S4, V3.S4
-	VSHL $23, V1.S4, V2.S4
-	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 224(R26), F4
-	FMOVQ 240(R26), F5
-	VFMLA V3.S4, V5.S4, V4.S4
-	VMOV V4.B16, V5.B16
-	FMOVQ 256(R26), F4
-	VFMLA V1.S4, V4.S4, V5.S4
-	FMOVQ 272(R26), F4
-	FMOVQ 288(R26), F6
-	VFMLA V3.S4, V6.S4, V4.S4
-	VMOV V4.B16, V6.B16
-	VFMLA V1.S4, V5.S4, V6.S4
-	VMOV V3.B16, V4.B16
-	VFMLA V1.S4, V6.S4, V4.S4
-	VMOV V2.B16, V1.B16
-	VFMLA V4.S4, V2.S4, V1.S4
-	FMOVQ 304(R26), F2
-	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
-	WORD $0x6e23dc22 // fmul v2.4s, v1.4s, v3.4s
-	FMOVQ 304(R26), F1
-	WORD $0x4e21d443 // fadd v3.4s, v2.4s, v1.4s
-	WORD $0x6e23fc41 // fdiv v1.4s, v2.4s, v3.4s
-	FMOVQ 48(R26), F2
-	WORD $0x4e22f403 // fmax v3.4s, v0.4s, v2.4s
-	WORD $0x6e21dc60 // fmul v0.4s, v3.4s, v1.4s
-	VMOV V0.B16, V1.B16
-	TBZ $3, R3, part3
-	FMOVD F0, 0(R0)
-	VEXT $8, V0.B16, V0.B16, V1.B16
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V2.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R1
-	FMOVS F1, -4(R1)
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
 
 part4:
 
-skip3:
+done5:
+	RET
+
+// func applyFloorNEONFloat32(dst, src *float32, n int, a, b float32)
+TEXT ·applyFloorNEONFloat32(SB), NOSPLIT, $0-32
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V1.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F1, 0(R1)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
+
+part4:
+
+done5:
+	RET
+
+// func applyCeilNEONFloat32(dst, src *float32, n int, a, b float32)
+TEXT ·applyCeilNEONFloat32(SB), NOSPLIT, $0-32
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	WORD $0x4ea18801 // frintp v1.4s, v0.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V1.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F1, 0(R1)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
+
+part4:
+
+done5:
+	RET
+
+// func applyRoundNEONFloat32(dst, src *float32, n int, a, b float32)
+TEXT ·applyRoundNEONFloat32(SB), NOSPLIT, $0-32
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	WORD $0x4e218801 // frintn v1.4s, v0.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V1.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F1, 0(R1)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
+
+part4:
+
+done5:
+	RET
+
+// func applyTruncNEONFloat32(dst, src *float32, n int, a, b float32)
+TEXT ·applyTruncNEONFloat32(SB), NOSPLIT, $0-32
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	WORD $0x4ea19801 // frintz v1.4s, v0.4s
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V1.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F1, 0(R1)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
+
+part4:
+
+done5:
+	RET
+
+// func applyToFloat16NEONFloat32(dst, src *float32, n int, a, b float32)
+TEXT ·applyToFloat16NEONFloat32(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R26
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 0(R26), F1
+	VAND V1.B16, V0.B16, V2.B16
+	VUSHR $13, V2.S4, V1.S4
+	FMOVQ 1392(R26), F3
+	VAND V3.B16, V1.B16, V4.B16
+	FMOVQ 1408(R26), F1
+	VADD V1.S4, V4.S4, V3.S4
+	VADD V3.S4, V2.S4, V1.S4
+	VUSHR $13, V1.S4, V3.S4
+	VSHL $13, V3.S4, V1.S4
+	FMOVQ 1424(R26), F3
+	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
+	FMOVQ 160(R26), F3
+	WORD $0x4e23d445 // fadd v5.4s, v2.4s, v3.4s
+	FMOVQ 160(R26), F2
+	WORD $0x4ea2d4a3 // fsub v3.4s, v5.4s, v2.4s
+	VMOV V4.B16, V2.B16
+	VBSL V1.B16, V3.B16, V2.B16
+	FMOVQ 1440(R26), F1
+	WORD $0x6ea2e423 // fcmgt v3.4s, v1.4s, v2.4s
+	FMOVQ 944(R26), F1
+	VMOV V3.B16, V4.B16
+	VBSL V1.B16, V2.B16, V4.B16
+	FMOVQ 112(R26), F1
+	VBSL V4.B16, V0.B16, V1.B16
+	WORD $0x4e20e402 // fcmeq v2.4s, v0.4s, v0.4s
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V2.B16, V2.B16
+	VMOV V2.B16, V3.B16
+	VBSL V1.B16, V0.B16, V3.B16
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V3.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F3, 0(R1)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
+
+part4:
+
+done5:
+	RET
+
+// func applyToBFloat16NEONFloat32(dst, src *float32, n int, a, b float32)
+TEXT ·applyToBFloat16NEONFloat32(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R26
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 0(R26), F1
+	VAND V1.B16, V0.B16, V2.B16
+	VUSHR $16, V2.S4, V1.S4
+	FMOVQ 1392(R26), F3
+	VAND V3.B16, V1.B16, V4.B16
+	FMOVQ 1456(R26), F1
+	VADD V1.S4, V4.S4, V3.S4
+	VADD V3.S4, V2.S4, V1.S4
+	VUSHR $16, V1.S4, V2.S4
+	VSHL $16, V2.S4, V1.S4
+	FMOVQ 112(R26), F2
+	VBSL V1.B16, V0.B16, V2.B16
+	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V1.B16, V1.B16
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V3.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F3, 0(R1)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
+
+part4:
+
+done5:
+	RET
+
+// func applyToFloat32NEONFloat32(dst, src *float32, n int, a, b float32)
+TEXT ·applyToFloat32NEONFloat32(SB), NOSPLIT, $0-32
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $4, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	CMP $4, R0
+	BLT storeTail4
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $4, R0
+	CMP $4, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $2, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	B compute2
+
+storeTail4:
+	LSL $2, R0, R2
+	VMOV V0.B16, V1.B16
+	TBZ $3, R2, part3
+	FMOVD F0, 0(R1)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F1, -4(R0)
+
+part4:
+
+done5:
 	RET
 
 // func combineAddNEONFloat32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
@@ -2542,61 +3233,67 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $4, R7
-	BLT skip2
-	SUB $4, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	CMP $4, R7
+	BLT storeTail5
 	FMOVQ F2, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $4, R7
-	BGE loop3
-	ADD $4, R7
+	SUB $4, R7
+	CMP $4, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $2, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $2, R8, part1
-	ADD R8, R5, R7
-	FMOVS -4(R7), F0
+	ADD R8, R5, R9
+	FMOVS -4(R9), F0
 
 part1:
 	TBZ $3, R8, part2
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F3
+	VZIP1 V0.D2, V3.D2, V0.D2
 
 part2:
 	VMOVI $0, V1.B16
 	TBZ $2, R8, part3
-	ADD R8, R6, R5
-	FMOVS -4(R5), F1
+	ADD R8, R6, R9
+	FMOVS -4(R9), F1
 
 part3:
 	TBZ $3, R8, part4
-	FMOVD 0(R6), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R6), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
 
 part4:
-	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	B compute3
+
+storeTail5:
+	LSL $2, R7, R5
 	VMOV V2.B16, V0.B16
-	TBZ $3, R8, part5
+	TBZ $3, R5, part5
 	FMOVD F2, 0(R4)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part5:
-	TBZ $2, R8, part6
-	ADD R8, R4, R5
-	FMOVS F0, -4(R5)
+	TBZ $2, R5, part6
+	ADD R5, R4, R6
+	FMOVS F0, -4(R6)
 
 part6:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -2624,61 +3321,67 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $4, R7
-	BLT skip2
-	SUB $4, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x4ea1d402 // fsub v2.4s, v0.4s, v1.4s
+	CMP $4, R7
+	BLT storeTail5
 	FMOVQ F2, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $4, R7
-	BGE loop3
-	ADD $4, R7
+	SUB $4, R7
+	CMP $4, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $2, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $2, R8, part1
-	ADD R8, R5, R7
-	FMOVS -4(R7), F0
+	ADD R8, R5, R9
+	FMOVS -4(R9), F0
 
 part1:
 	TBZ $3, R8, part2
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F3
+	VZIP1 V0.D2, V3.D2, V0.D2
 
 part2:
 	VMOVI $0, V1.B16
 	TBZ $2, R8, part3
-	ADD R8, R6, R5
-	FMOVS -4(R5), F1
+	ADD R8, R6, R9
+	FMOVS -4(R9), F1
 
 part3:
 	TBZ $3, R8, part4
-	FMOVD 0(R6), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R6), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
 
 part4:
-	WORD $0x4ea1d402 // fsub v2.4s, v0.4s, v1.4s
+	B compute3
+
+storeTail5:
+	LSL $2, R7, R5
 	VMOV V2.B16, V0.B16
-	TBZ $3, R8, part5
+	TBZ $3, R5, part5
 	FMOVD F2, 0(R4)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part5:
-	TBZ $2, R8, part6
-	ADD R8, R4, R5
-	FMOVS F0, -4(R5)
+	TBZ $2, R5, part6
+	ADD R5, R4, R6
+	FMOVS F0, -4(R6)
 
 part6:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -2706,61 +3409,67 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $4, R7
-	BLT skip2
-	SUB $4, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	CMP $4, R7
+	BLT storeTail5
 	FMOVQ F2, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $4, R7
-	BGE loop3
-	ADD $4, R7
+	SUB $4, R7
+	CMP $4, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $2, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $2, R8, part1
-	ADD R8, R5, R7
-	FMOVS -4(R7), F0
+	ADD R8, R5, R9
+	FMOVS -4(R9), F0
 
 part1:
 	TBZ $3, R8, part2
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F3
+	VZIP1 V0.D2, V3.D2, V0.D2
 
 part2:
 	VMOVI $0, V1.B16
 	TBZ $2, R8, part3
-	ADD R8, R6, R5
-	FMOVS -4(R5), F1
+	ADD R8, R6, R9
+	FMOVS -4(R9), F1
 
 part3:
 	TBZ $3, R8, part4
-	FMOVD 0(R6), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R6), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
 
 part4:
-	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
+	B compute3
+
+storeTail5:
+	LSL $2, R7, R5
 	VMOV V2.B16, V0.B16
-	TBZ $3, R8, part5
+	TBZ $3, R5, part5
 	FMOVD F2, 0(R4)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part5:
-	TBZ $2, R8, part6
-	ADD R8, R4, R5
-	FMOVS F0, -4(R5)
+	TBZ $2, R5, part6
+	ADD R5, R4, R6
+	FMOVS F0, -4(R6)
 
 part6:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -2788,61 +3497,67 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $4, R7
-	BLT skip2
-	SUB $4, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x6e21fc02 // fdiv v2.4s, v0.4s, v1.4s
+	CMP $4, R7
+	BLT storeTail5
 	FMOVQ F2, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $4, R7
-	BGE loop3
-	ADD $4, R7
+	SUB $4, R7
+	CMP $4, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $2, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $2, R8, part1
-	ADD R8, R5, R7
-	FMOVS -4(R7), F0
+	ADD R8, R5, R9
+	FMOVS -4(R9), F0
 
 part1:
 	TBZ $3, R8, part2
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F3
+	VZIP1 V0.D2, V3.D2, V0.D2
 
 part2:
 	VMOVI $0, V1.B16
 	TBZ $2, R8, part3
-	ADD R8, R6, R5
-	FMOVS -4(R5), F1
+	ADD R8, R6, R9
+	FMOVS -4(R9), F1
 
 part3:
 	TBZ $3, R8, part4
-	FMOVD 0(R6), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R6), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
 
 part4:
-	WORD $0x6e21fc02 // fdiv v2.4s, v0.4s, v1.4s
+	B compute3
+
+storeTail5:
+	LSL $2, R7, R5
 	VMOV V2.B16, V0.B16
-	TBZ $3, R8, part5
+	TBZ $3, R5, part5
 	FMOVD F2, 0(R4)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part5:
-	TBZ $2, R8, part6
-	ADD R8, R4, R5
-	FMOVS F0, -4(R5)
+	TBZ $2, R5, part6
+	ADD R5, R4, R6
+	FMOVS F0, -4(R6)
 
 part6:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -2870,47 +3585,50 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $4, R7
-	BLT skip2
-	SUB $4, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
-	WORD $0x4e21e420 // fcmeq v0.4s, v1.4s, v1.4s
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V0.B16, V0.B16
-	VMOV V0.B16, V3.B16
-	VBSL V2.B16, V1.B16, V3.B16
-	VMOVI $0, V0.B16
-	WORD $0x4e20d461 // fadd v1.4s, v3.4s, v0.4s
-	FMOVQ F1, 0(R4)
+	WORD $0x4e21e423 // fcmeq v3.4s, v1.4s, v1.4s
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V3.B16, V3.B16
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V1.B16, V4.B16
+	VMOVI $0, V2.B16
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	CMP $4, R7
+	BLT storeTail5
+	FMOVQ F3, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $4, R7
-	BGE loop3
-	ADD $4, R7
+	SUB $4, R7
+	CMP $4, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $2, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $2, R8, part1
-	ADD R8, R5, R7
-	FMOVS -4(R7), F0
+	ADD R8, R5, R9
+	FMOVS -4(R9), F0
 
 part1:
 	TBZ $3, R8, part2
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part2:
 	VMOVI $0, V1.B16
 	TBZ $2, R8, part3
-	ADD R8, R6, R5
-	FMOVS -4(R5), F1
+	ADD R8, R6, R9
+	FMOVS -4(R9), F1
 
 part3:
 	TBZ $3, R8, part4
@@ -2918,27 +3636,23 @@ part3:
 	VZIP1 V1.D2, V2.D2, V1.D2
 
 part4:
-	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
-	WORD $0x4e21e420 // fcmeq v0.4s, v1.4s, v1.4s
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V0.B16, V0.B16
-	VMOV V0.B16, V3.B16
-	VBSL V2.B16, V1.B16, V3.B16
-	VMOVI $0, V0.B16
-	WORD $0x4e20d461 // fadd v1.4s, v3.4s, v0.4s
-	VMOV V1.B16, V0.B16
-	TBZ $3, R8, part5
-	FMOVD F1, 0(R4)
-	VEXT $8, V1.B16, V1.B16, V0.B16
+	B compute3
+
+storeTail5:
+	LSL $2, R7, R5
+	VMOV V3.B16, V0.B16
+	TBZ $3, R5, part5
+	FMOVD F3, 0(R4)
+	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part5:
-	TBZ $2, R8, part6
-	ADD R8, R4, R5
-	FMOVS F0, -4(R5)
+	TBZ $2, R5, part6
+	ADD R5, R4, R6
+	FMOVS F0, -4(R6)
 
 part6:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -2966,47 +3680,50 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $4, R7
-	BLT skip2
-	SUB $4, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
-	WORD $0x4e21e420 // fcmeq v0.4s, v1.4s, v1.4s
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V0.B16, V0.B16
-	VMOV V0.B16, V3.B16
-	VBSL V2.B16, V1.B16, V3.B16
-	VMOVI $0, V0.B16
-	WORD $0x4e20d461 // fadd v1.4s, v3.4s, v0.4s
-	FMOVQ F1, 0(R4)
+	WORD $0x4e21e423 // fcmeq v3.4s, v1.4s, v1.4s
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V3.B16, V3.B16
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V1.B16, V4.B16
+	VMOVI $0, V2.B16
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	CMP $4, R7
+	BLT storeTail5
+	FMOVQ F3, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $4, R7
-	BGE loop3
-	ADD $4, R7
+	SUB $4, R7
+	CMP $4, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $2, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $2, R8, part1
-	ADD R8, R5, R7
-	FMOVS -4(R7), F0
+	ADD R8, R5, R9
+	FMOVS -4(R9), F0
 
 part1:
 	TBZ $3, R8, part2
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part2:
 	VMOVI $0, V1.B16
 	TBZ $2, R8, part3
-	ADD R8, R6, R5
-	FMOVS -4(R5), F1
+	ADD R8, R6, R9
+	FMOVS -4(R9), F1
 
 part3:
 	TBZ $3, R8, part4
@@ -3014,27 +3731,23 @@ part3:
 	VZIP1 V1.D2, V2.D2, V1.D2
 
 part4:
-	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
-	WORD $0x4e21e420 // fcmeq v0.4s, v1.4s, v1.4s
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V0.B16, V0.B16
-	VMOV V0.B16, V3.B16
-	VBSL V2.B16, V1.B16, V3.B16
-	VMOVI $0, V0.B16
-	WORD $0x4e20d461 // fadd v1.4s, v3.4s, v0.4s
-	VMOV V1.B16, V0.B16
-	TBZ $3, R8, part5
-	FMOVD F1, 0(R4)
-	VEXT $8, V1.B16, V1.B16, V0.B16
+	B compute3
+
+storeTail5:
+	LSL $2, R7, R5
+	VMOV V3.B16, V0.B16
+	TBZ $3, R5, part5
+	FMOVD F3, 0(R4)
+	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part5:
-	TBZ $2, R8, part6
-	ADD R8, R4, R5
-	FMOVS F0, -4(R5)
+	TBZ $2, R5, part6
+	ADD R5, R4, R6
+	FMOVS F0, -4(R6)
 
 part6:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -3063,14 +3776,15 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $4, R7
-	BLT skip2
-	SUB $4, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	FMOVQ 0(R26), F3
+	FMOVQ 272(R26), F3
 	VMOVI $0, V4.B16
 	VMOV V2.B16, V5.B16
 	VBSL V4.B16, V3.B16, V5.B16
@@ -3079,38 +3793,40 @@ loop3:
 	VEOR V3.B16, V2.B16, V2.B16
 	VMOV V2.B16, V3.B16
 	VBSL V5.B16, V1.B16, V3.B16
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R4)
+	WORD $0x4e20e402 // fcmeq v2.4s, v0.4s, v0.4s
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V2.B16, V2.B16
+	VMOV V2.B16, V4.B16
+	VBSL V3.B16, V0.B16, V4.B16
+	CMP $4, R7
+	BLT storeTail5
+	FMOVQ F4, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $4, R7
-	BGE loop3
-	ADD $4, R7
+	SUB $4, R7
+	CMP $4, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $2, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $2, R8, part1
-	ADD R8, R5, R7
-	FMOVS -4(R7), F0
+	ADD R8, R5, R9
+	FMOVS -4(R9), F0
 
 part1:
 	TBZ $3, R8, part2
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part2:
 	VMOVI $0, V1.B16
 	TBZ $2, R8, part3
-	ADD R8, R6, R5
-	FMOVS -4(R5), F1
+	ADD R8, R6, R9
+	FMOVS -4(R9), F1
 
 part3:
 	TBZ $3, R8, part4
@@ -3118,34 +3834,23 @@ part3:
 	VZIP1 V1.D2, V2.D2, V1.D2
 
 part4:
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	FMOVQ 0(R26), F3
-	VMOVI $0, V4.B16
-	VMOV V2.B16, V5.B16
-	VBSL V4.B16, V3.B16, V5.B16
-	WORD $0x4e21e422 // fcmeq v2.4s, v1.4s, v1.4s
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V2.B16, V2.B16
-	VMOV V2.B16, V3.B16
-	VBSL V5.B16, V1.B16, V3.B16
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	VMOV V2.B16, V0.B16
-	TBZ $3, R8, part5
-	FMOVD F2, 0(R4)
-	VEXT $8, V2.B16, V2.B16, V0.B16
+	B compute3
+
+storeTail5:
+	LSL $2, R7, R5
+	VMOV V4.B16, V0.B16
+	TBZ $3, R5, part5
+	FMOVD F4, 0(R4)
+	VEXT $8, V4.B16, V4.B16, V0.B16
 
 part5:
-	TBZ $2, R8, part6
-	ADD R8, R4, R5
-	FMOVS F0, -4(R5)
+	TBZ $2, R5, part6
+	ADD R5, R4, R6
+	FMOVS F0, -4(R6)
 
 part6:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -3174,14 +3879,15 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $4, R7
-	BLT skip2
-	SUB $4, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x6e21e402 // fcmge v2.4s, v0.4s, v1.4s
-	FMOVQ 0(R26), F3
+	FMOVQ 272(R26), F3
 	VMOVI $0, V4.B16
 	VMOV V2.B16, V5.B16
 	VBSL V4.B16, V3.B16, V5.B16
@@ -3190,38 +3896,40 @@ loop3:
 	VEOR V3.B16, V2.B16, V2.B16
 	VMOV V2.B16, V3.B16
 	VBSL V5.B16, V1.B16, V3.B16
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R4)
+	WORD $0x4e20e402 // fcmeq v2.4s, v0.4s, v0.4s
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V2.B16, V2.B16
+	VMOV V2.B16, V4.B16
+	VBSL V3.B16, V0.B16, V4.B16
+	CMP $4, R7
+	BLT storeTail5
+	FMOVQ F4, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $4, R7
-	BGE loop3
-	ADD $4, R7
+	SUB $4, R7
+	CMP $4, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $2, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $2, R8, part1
-	ADD R8, R5, R7
-	FMOVS -4(R7), F0
+	ADD R8, R5, R9
+	FMOVS -4(R9), F0
 
 part1:
 	TBZ $3, R8, part2
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part2:
 	VMOVI $0, V1.B16
 	TBZ $2, R8, part3
-	ADD R8, R6, R5
-	FMOVS -4(R5), F1
+	ADD R8, R6, R9
+	FMOVS -4(R9), F1
 
 part3:
 	TBZ $3, R8, part4
@@ -3229,34 +3937,23 @@ part3:
 	VZIP1 V1.D2, V2.D2, V1.D2
 
 part4:
-	WORD $0x6e21e402 // fcmge v2.4s, v0.4s, v1.4s
-	FMOVQ 0(R26), F3
-	VMOVI $0, V4.B16
-	VMOV V2.B16, V5.B16
-	VBSL V4.B16, V3.B16, V5.B16
-	WORD $0x4e21e422 // fcmeq v2.4s, v1.4s, v1.4s
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V2.B16, V2.B16
-	VMOV V2.B16, V3.B16
-	VBSL V5.B16, V1.B16, V3.B16
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	VMOV V2.B16, V0.B16
-	TBZ $3, R8, part5
-	FMOVD F2, 0(R4)
-	VEXT $8, V2.B16, V2.B16, V0.B16
+	B compute3
+
+storeTail5:
+	LSL $2, R7, R5
+	VMOV V4.B16, V0.B16
+	TBZ $3, R5, part5
+	FMOVD F4, 0(R4)
+	VEXT $8, V4.B16, V4.B16, V0.B16
 
 part5:
-	TBZ $2, R8, part6
-	ADD R8, R4, R5
-	FMOVS F0, -4(R5)
+	TBZ $2, R5, part6
+	ADD R5, R4, R6
+	FMOVS F0, -4(R6)
 
 part6:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -3285,14 +3982,15 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $4, R7
-	BLT skip2
-	SUB $4, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x4e21e402 // fcmeq v2.4s, v0.4s, v1.4s
-	FMOVQ 0(R26), F3
+	FMOVQ 272(R26), F3
 	VMOVI $0, V4.B16
 	VMOV V2.B16, V5.B16
 	VBSL V4.B16, V3.B16, V5.B16
@@ -3301,38 +3999,40 @@ loop3:
 	VEOR V3.B16, V2.B16, V2.B16
 	VMOV V2.B16, V3.B16
 	VBSL V5.B16, V1.B16, V3.B16
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R4)
+	WORD $0x4e20e402 // fcmeq v2.4s, v0.4s, v0.4s
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V2.B16, V2.B16
+	VMOV V2.B16, V4.B16
+	VBSL V3.B16, V0.B16, V4.B16
+	CMP $4, R7
+	BLT storeTail5
+	FMOVQ F4, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $4, R7
-	BGE loop3
-	ADD $4, R7
+	SUB $4, R7
+	CMP $4, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $2, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $2, R8, part1
-	ADD R8, R5, R7
-	FMOVS -4(R7), F0
+	ADD R8, R5, R9
+	FMOVS -4(R9), F0
 
 part1:
 	TBZ $3, R8, part2
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part2:
 	VMOVI $0, V1.B16
 	TBZ $2, R8, part3
-	ADD R8, R6, R5
-	FMOVS -4(R5), F1
+	ADD R8, R6, R9
+	FMOVS -4(R9), F1
 
 part3:
 	TBZ $3, R8, part4
@@ -3340,34 +4040,23 @@ part3:
 	VZIP1 V1.D2, V2.D2, V1.D2
 
 part4:
-	WORD $0x4e21e402 // fcmeq v2.4s, v0.4s, v1.4s
-	FMOVQ 0(R26), F3
-	VMOVI $0, V4.B16
-	VMOV V2.B16, V5.B16
-	VBSL V4.B16, V3.B16, V5.B16
-	WORD $0x4e21e422 // fcmeq v2.4s, v1.4s, v1.4s
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V2.B16, V2.B16
-	VMOV V2.B16, V3.B16
-	VBSL V5.B16, V1.B16, V3.B16
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	VMOV V2.B16, V0.B16
-	TBZ $3, R8, part5
-	FMOVD F2, 0(R4)
-	VEXT $8, V2.B16, V2.B16, V0.B16
+	B compute3
+
+storeTail5:
+	LSL $2, R7, R5
+	VMOV V4.B16, V0.B16
+	TBZ $3, R5, part5
+	FMOVD F4, 0(R4)
+	VEXT $8, V4.B16, V4.B16, V0.B16
 
 part5:
-	TBZ $2, R8, part6
-	ADD R8, R4, R5
-	FMOVS F0, -4(R5)
+	TBZ $2, R5, part6
+	ADD R5, R4, R6
+	FMOVS F0, -4(R6)
 
 part6:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -3400,61 +4089,64 @@ loop1:
 	ADD R9, R3
 	MOVD width+32(FP), R9
 	CMP $4, R9
-	BLT skip2
-	SUB $4, R9
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R6), F0
 	FMOVQ 0(R7), F1
 	FMOVQ 0(R8), F2
+
+compute3:
 	VMOVI $0, V3.B16
 	WORD $0x4e23e404 // fcmeq v4.4s, v0.4s, v3.4s
 	VMOV V4.B16, V3.B16
 	VBSL V1.B16, V2.B16, V3.B16
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R5)
+	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
+	VMOVI $255, V5.B16
+	VEOR V5.B16, V4.B16, V4.B16
+	VMOV V4.B16, V5.B16
+	VBSL V3.B16, V0.B16, V5.B16
+	CMP $4, R9
+	BLT storeTail5
+	FMOVQ F5, 0(R5)
 	ADD $16, R5
 	ADD $16, R6
 	ADD $16, R7
 	ADD $16, R8
-	SUBS $4, R9
-	BGE loop3
-	ADD $4, R9
+	SUB $4, R9
+	CMP $4, R9
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R9
-	BEQ skip4
+	BEQ done6
 	LSL $2, R9, R10
 	VMOVI $0, V0.B16
 	TBZ $2, R10, part1
-	ADD R10, R6, R9
-	FMOVS -4(R9), F0
+	ADD R10, R6, R11
+	FMOVS -4(R11), F0
 
 part1:
 	TBZ $3, R10, part2
-	FMOVD 0(R6), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R6), F3
+	VZIP1 V0.D2, V3.D2, V0.D2
 
 part2:
 	VMOVI $0, V1.B16
 	TBZ $2, R10, part3
-	ADD R10, R7, R6
-	FMOVS -4(R6), F1
+	ADD R10, R7, R11
+	FMOVS -4(R11), F1
 
 part3:
 	TBZ $3, R10, part4
-	FMOVD 0(R7), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R7), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
 
 part4:
 	VMOVI $0, V2.B16
 	TBZ $2, R10, part5
-	ADD R10, R8, R6
-	FMOVS -4(R6), F2
+	ADD R10, R8, R11
+	FMOVS -4(R11), F2
 
 part5:
 	TBZ $3, R10, part6
@@ -3462,29 +4154,607 @@ part5:
 	VZIP1 V2.D2, V3.D2, V2.D2
 
 part6:
-	VMOVI $0, V3.B16
-	WORD $0x4e23e404 // fcmeq v4.4s, v0.4s, v3.4s
-	VMOV V4.B16, V3.B16
-	VBSL V1.B16, V2.B16, V3.B16
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	VMOV V2.B16, V0.B16
-	TBZ $3, R10, part7
-	FMOVD F2, 0(R5)
-	VEXT $8, V2.B16, V2.B16, V0.B16
+	B compute3
+
+storeTail5:
+	LSL $2, R9, R6
+	VMOV V5.B16, V0.B16
+	TBZ $3, R6, part7
+	FMOVD F5, 0(R5)
+	VEXT $8, V5.B16, V5.B16, V0.B16
 
 part7:
-	TBZ $2, R10, part8
-	ADD R10, R5, R6
-	FMOVS F0, -4(R6)
+	TBZ $2, R6, part8
+	ADD R6, R5, R7
+	FMOVS F0, -4(R7)
 
 part8:
 
-skip4:
+done6:
 	SUBS $1, R4
+	BGE loop1
+	RET
+
+// func combinePowNEONFloat32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+TEXT ·combinePowNEONFloat32(SB), NOSPLIT, $0-72
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD rows+40(FP), R3
+	SUB $1, R3
+
+loop1:
+	MOVD R0, R4
+	MOVD width+32(FP), R5
+	LSL $2, R5
+	ADD R5, R0
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $2, R6
+	ADD R6, R1
+	MOVD R2, R6
+	MOVD bStride+56(FP), R7
+	LSL $2, R7
+	ADD R7, R2
+	MOVD width+32(FP), R7
+	CMP $4, R7
+	BLT loadTail4
+
+whole2:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R6), F1
+
+compute3:
+	FMOVQ 1472(R26), F2
+	WORD $0x4e22f423 // fmax v3.4s, v1.4s, v2.4s
+	FMOVQ 1488(R26), F2
+	WORD $0x4ea2f464 // fmin v4.4s, v3.4s, v2.4s
+	FMOVQ 0(R26), F2
+	VAND V2.B16, V0.B16, V3.B16
+	FMOVQ 720(R26), F2
+	WORD $0x6ea3e445 // fcmgt v5.4s, v2.4s, v3.4s
+	FMOVQ 736(R26), F2
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	VMOV V5.B16, V2.B16
+	VBSL V3.B16, V6.B16, V2.B16
+	FMOVQ 752(R26), F6
+	VMOVI $0, V7.B16
+	VMOV V5.B16, V8.B16
+	VBSL V7.B16, V6.B16, V8.B16
+	FMOVQ 768(R26), F5
+	VADD V5.S4, V2.S4, V6.S4
+	FMOVQ 784(R26), F2
+	VAND V2.B16, V6.B16, V5.B16
+	FMOVQ 800(R26), F2
+	VADD V2.S4, V5.S4, V7.S4
+	VUSHR $23, V6.S4, V2.S4
+	FMOVQ 816(R26), F5
+	VORR V5.B16, V2.B16, V6.B16
+	FMOVQ 832(R26), F2
+	WORD $0x4ea2d4c5 // fsub v5.4s, v6.4s, v2.4s
+	WORD $0x4e28d4a2 // fadd v2.4s, v5.4s, v8.4s
+	FMOVQ 272(R26), F5
+	WORD $0x4ea5d4e6 // fsub v6.4s, v7.4s, v5.4s
+	FMOVQ 160(R26), F5
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	FMOVQ 272(R26), F5
+	WORD $0x4e27d4a8 // fadd v8.4s, v5.4s, v7.4s
+	FMOVQ 272(R26), F5
+	WORD $0x4ea8d4a9 // fsub v9.4s, v5.4s, v8.4s
+	WORD $0x4e27d525 // fadd v5.4s, v9.4s, v7.4s
+	FMOVQ 272(R26), F7
+	WORD $0x6e28fce9 // fdiv v9.4s, v7.4s, v8.4s
+	WORD $0x6e29dcc7 // fmul v7.4s, v6.4s, v9.4s
+	FMOVQ 112(R26), F10
+	VEOR V10.B16, V7.B16, V11.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V8.S4, V11.S4, V10.S4
+	VMOV V10.B16, V6.B16
+	VFMLA V5.S4, V11.S4, V6.S4
+	WORD $0x6e29dcc5 // fmul v5.4s, v6.4s, v9.4s
+	WORD $0x6e27dce6 // fmul v6.4s, v7.4s, v7.4s
+	FMOVQ 112(R26), F8
+	VEOR V8.B16, V6.B16, V9.B16
+	VMOV V9.B16, V8.B16
+	VFMLA V7.S4, V7.S4, V8.S4
+	VMOV V8.B16, V9.B16
+	VFMLA V7.S4, V5.S4, V9.S4
+	VMOV V9.B16, V8.B16
+	VFMLA V5.S4, V7.S4, V8.S4
+	FMOVQ 1504(R26), F9
+	FMOVQ 1520(R26), F10
+	VFMLA V6.S4, V10.S4, V9.S4
+	FMOVQ 1536(R26), F10
+	VFMLA V6.S4, V9.S4, V10.S4
+	FMOVQ 1552(R26), F9
+	VFMLA V6.S4, V10.S4, V9.S4
+	FMOVQ 1568(R26), F10
+	VFMLA V6.S4, V9.S4, V10.S4
+	WORD $0x6e27dcc9 // fmul v9.4s, v6.4s, v7.4s
+	FMOVQ 112(R26), F11
+	VEOR V11.B16, V9.B16, V12.B16
+	VMOV V12.B16, V11.B16
+	VFMLA V7.S4, V6.S4, V11.S4
+	VMOV V11.B16, V12.B16
+	VFMLA V7.S4, V8.S4, V12.S4
+	VMOV V12.B16, V8.B16
+	VFMLA V5.S4, V6.S4, V8.S4
+	FMOVQ 1584(R26), F6
+	WORD $0x4e2ad4cb // fadd v11.4s, v6.4s, v10.4s
+	FMOVQ 1584(R26), F6
+	WORD $0x4eabd4cc // fsub v12.4s, v6.4s, v11.4s
+	WORD $0x4e2ad586 // fadd v6.4s, v12.4s, v10.4s
+	WORD $0x6e2bdd2a // fmul v10.4s, v9.4s, v11.4s
+	FMOVQ 112(R26), F12
+	VEOR V12.B16, V10.B16, V13.B16
+	VMOV V13.B16, V12.B16
+	VFMLA V11.S4, V9.S4, V12.S4
+	VMOV V12.B16, V13.B16
+	VFMLA V11.S4, V8.S4, V13.S4
+	VMOV V13.B16, V8.B16
+	VFMLA V6.S4, V9.S4, V8.S4
+	WORD $0x4e2ad4e6 // fadd v6.4s, v7.4s, v10.4s
+	WORD $0x4ea6d4e9 // fsub v9.4s, v7.4s, v6.4s
+	WORD $0x4e2ad527 // fadd v7.4s, v9.4s, v10.4s
+	WORD $0x4e28d4a9 // fadd v9.4s, v5.4s, v8.4s
+	WORD $0x4e29d4e5 // fadd v5.4s, v7.4s, v9.4s
+	FMOVQ 928(R26), F7
+	WORD $0x6e27dc48 // fmul v8.4s, v2.4s, v7.4s
+	FMOVQ 912(R26), F7
+	WORD $0x6e27dc49 // fmul v9.4s, v2.4s, v7.4s
+	WORD $0x4e26d502 // fadd v2.4s, v8.4s, v6.4s
+	WORD $0x4ea2d507 // fsub v7.4s, v8.4s, v2.4s
+	WORD $0x4e26d4e8 // fadd v8.4s, v7.4s, v6.4s
+	WORD $0x4e25d526 // fadd v6.4s, v9.4s, v5.4s
+	WORD $0x4e26d505 // fadd v5.4s, v8.4s, v6.4s
+	WORD $0x4e25d446 // fadd v6.4s, v2.4s, v5.4s
+	WORD $0x4ea6d447 // fsub v7.4s, v2.4s, v6.4s
+	WORD $0x4e25d4e2 // fadd v2.4s, v7.4s, v5.4s
+	WORD $0x6e24dcc5 // fmul v5.4s, v6.4s, v4.4s
+	FMOVQ 112(R26), F7
+	VEOR V7.B16, V5.B16, V8.B16
+	VMOV V8.B16, V7.B16
+	VFMLA V4.S4, V6.S4, V7.S4
+	VMOV V7.B16, V6.B16
+	VFMLA V4.S4, V2.S4, V6.S4
+	FMOVQ 944(R26), F2
+	WORD $0x6ea3e447 // fcmgt v7.4s, v2.4s, v3.4s
+	WORD $0x6e23dc82 // fmul v2.4s, v4.4s, v3.4s
+	VMOV V7.B16, V8.B16
+	VBSL V2.B16, V5.B16, V8.B16
+	VMOVI $0, V2.B16
+	WORD $0x4e22e465 // fcmeq v5.4s, v3.4s, v2.4s
+	FMOVQ 960(R26), F2
+	WORD $0x6e22dc83 // fmul v3.4s, v4.4s, v2.4s
+	VMOV V5.B16, V2.B16
+	VBSL V8.B16, V3.B16, V2.B16
+	FMOVQ 0(R26), F3
+	VAND V3.B16, V2.B16, V5.B16
+	FMOVQ 1600(R26), F3
+	WORD $0x6ea5e468 // fcmgt v8.4s, v3.4s, v5.4s
+	VMOVI $0, V3.B16
+	VMOV V8.B16, V5.B16
+	VBSL V3.B16, V6.B16, V5.B16
+	FMOVQ 1616(R26), F3
+	WORD $0x4e23f446 // fmax v6.4s, v2.4s, v3.4s
+	FMOVQ 1600(R26), F2
+	WORD $0x4ea2f4c3 // fmin v3.4s, v6.4s, v2.4s
+	FMOVQ 592(R26), F2
+	FMOVQ 608(R26), F6
+	VFMLA V6.S4, V3.S4, V2.S4
+	FMOVQ 592(R26), F6
+	WORD $0x4ea6d448 // fsub v8.4s, v2.4s, v6.4s
+	VMOV V3.B16, V2.B16
+	FMOVQ 624(R26), F3
+	VFMLA V3.S4, V8.S4, V2.S4
+	VMOV V5.B16, V3.B16
+	FMOVQ 640(R26), F5
+	VFMLA V5.S4, V8.S4, V3.S4
+	WORD $0x4e23d445 // fadd v5.4s, v2.4s, v3.4s
+	WORD $0x4ea5d446 // fsub v6.4s, v2.4s, v5.4s
+	WORD $0x4e23d4c2 // fadd v2.4s, v6.4s, v3.4s
+	FMOVQ 272(R26), F3
+	WORD $0x4e25d466 // fadd v6.4s, v3.4s, v5.4s
+	FMOVQ 272(R26), F3
+	WORD $0x4ea6d469 // fsub v9.4s, v3.4s, v6.4s
+	WORD $0x4e25d523 // fadd v3.4s, v9.4s, v5.4s
+	WORD $0x6e25dca9 // fmul v9.4s, v5.4s, v5.4s
+	FMOVQ 672(R26), F10
+	FMOVQ 688(R26), F11
+	VFMLA V5.S4, V11.S4, V10.S4
+	FMOVQ 656(R26), F11
+	VFMLA V5.S4, V10.S4, V11.S4
+	FMOVQ 704(R26), F10
+	VFMLA V5.S4, V11.S4, V10.S4
+	FMOVQ 160(R26), F11
+	VFMLA V5.S4, V10.S4, V11.S4
+	VMOV V3.B16, V5.B16
+	VFMLA V6.S4, V2.S4, V5.S4
+	VMOV V5.B16, V2.B16
+	VFMLA V11.S4, V9.S4, V2.S4
+	WORD $0x4e22d4c3 // fadd v3.4s, v6.4s, v2.4s
+	FMOVQ 592(R26), F2
+	FMOVQ 160(R26), F5
+	VFMLA V5.S4, V8.S4, V2.S4
+	FMOVQ 592(R26), F5
+	WORD $0x4ea5d446 // fsub v6.4s, v2.4s, v5.4s
+	WORD $0x4ea6d505 // fsub v5.4s, v8.4s, v6.4s
+	FMOVQ 592(R26), F6
+	WORD $0x4e26d4a8 // fadd v8.4s, v5.4s, v6.4s
+	VSHL $23, V2.S4, V5.S4
+	WORD $0x6e25dc62 // fmul v2.4s, v3.4s, v5.4s
+	VSHL $23, V8.S4, V3.S4
+	WORD $0x6e23dc45 // fmul v5.4s, v2.4s, v3.4s
+	FMOVQ 160(R26), F2
+	WORD $0x6e22dc83 // fmul v3.4s, v4.4s, v2.4s
+	WORD $0x4ea19862 // frintz v2.4s, v3.4s
+	VMOV V4.B16, V3.B16
+	FMOVQ 1632(R26), F6
+	VFMLA V6.S4, V2.S4, V3.S4
+	FMOVQ 0(R26), F2
+	VAND V2.B16, V3.B16, V6.B16
+	FMOVQ 272(R26), F2
+	WORD $0x4e22e4c3 // fcmeq v3.4s, v6.4s, v2.4s
+	FMOVQ 112(R26), F2
+	VAND V2.B16, V0.B16, V6.B16
+	VMOVI $0, V2.B16
+	VMOV V3.B16, V8.B16
+	VBSL V2.B16, V6.B16, V8.B16
+	VORR V8.B16, V5.B16, V2.B16
+	WORD $0x4ea19883 // frintz v3.4s, v4.4s
+	WORD $0x4e24e465 // fcmeq v5.4s, v3.4s, v4.4s
+	VMOVI $0, V3.B16
+	WORD $0x6ea0e466 // fcmgt v6.4s, v3.4s, v0.4s
+	FMOVQ 976(R26), F3
+	VMOV V6.B16, V8.B16
+	VBSL V2.B16, V3.B16, V8.B16
+	VMOV V7.B16, V3.B16
+	VBSL V2.B16, V8.B16, V3.B16
+	VMOV V5.B16, V6.B16
+	VBSL V3.B16, V2.B16, V6.B16
+	FMOVQ 272(R26), F2
+	WORD $0x4e22e403 // fcmeq v3.4s, v0.4s, v2.4s
+	VMOV V3.B16, V2.B16
+	VBSL V6.B16, V0.B16, V2.B16
+	VMOVI $0, V3.B16
+	WORD $0x4e23e485 // fcmeq v5.4s, v4.4s, v3.4s
+	FMOVQ 272(R26), F3
+	VMOV V5.B16, V4.B16
+	VBSL V2.B16, V3.B16, V4.B16
+	CMP $4, R7
+	BLT storeTail5
+	FMOVQ F4, 0(R4)
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $4, R7
+	CMP $4, R7
+	BGE whole2
+
+loadTail4:
+	CMP $0, R7
+	BEQ done6
+	LSL $2, R7, R8
+	VMOVI $0, V0.B16
+	TBZ $2, R8, part1
+	ADD R8, R5, R9
+	FMOVS -4(R9), F0
+
+part1:
+	TBZ $3, R8, part2
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part2:
+	VMOVI $0, V1.B16
+	TBZ $2, R8, part3
+	ADD R8, R6, R9
+	FMOVS -4(R9), F1
+
+part3:
+	TBZ $3, R8, part4
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part4:
+	B compute3
+
+storeTail5:
+	LSL $2, R7, R5
+	VMOV V4.B16, V0.B16
+	TBZ $3, R5, part5
+	FMOVD F4, 0(R4)
+	VEXT $8, V4.B16, V4.B16, V0.B16
+
+part5:
+	TBZ $2, R5, part6
+	ADD R5, R4, R6
+	FMOVS F0, -4(R6)
+
+part6:
+
+done6:
+	SUBS $1, R3
+	BGE loop1
+	RET
+
+// func combineIsGreaterNEONFloat32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+TEXT ·combineIsGreaterNEONFloat32(SB), NOSPLIT, $0-72
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD rows+40(FP), R3
+	SUB $1, R3
+
+loop1:
+	MOVD R0, R4
+	MOVD width+32(FP), R5
+	LSL $2, R5
+	ADD R5, R0
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $2, R6
+	ADD R6, R1
+	MOVD R2, R6
+	MOVD bStride+56(FP), R7
+	LSL $2, R7
+	ADD R7, R2
+	MOVD width+32(FP), R7
+	CMP $4, R7
+	BLT loadTail4
+
+whole2:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R6), F1
+
+compute3:
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	FMOVQ 272(R26), F3
+	VMOVI $0, V4.B16
+	VMOV V2.B16, V5.B16
+	VBSL V4.B16, V3.B16, V5.B16
+	CMP $4, R7
+	BLT storeTail5
+	FMOVQ F5, 0(R4)
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $4, R7
+	CMP $4, R7
+	BGE whole2
+
+loadTail4:
+	CMP $0, R7
+	BEQ done6
+	LSL $2, R7, R8
+	VMOVI $0, V0.B16
+	TBZ $2, R8, part1
+	ADD R8, R5, R9
+	FMOVS -4(R9), F0
+
+part1:
+	TBZ $3, R8, part2
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part2:
+	VMOVI $0, V1.B16
+	TBZ $2, R8, part3
+	ADD R8, R6, R9
+	FMOVS -4(R9), F1
+
+part3:
+	TBZ $3, R8, part4
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part4:
+	B compute3
+
+storeTail5:
+	LSL $2, R7, R5
+	VMOV V5.B16, V0.B16
+	TBZ $3, R5, part5
+	FMOVD F5, 0(R4)
+	VEXT $8, V5.B16, V5.B16, V0.B16
+
+part5:
+	TBZ $2, R5, part6
+	ADD R5, R4, R6
+	FMOVS F0, -4(R6)
+
+part6:
+
+done6:
+	SUBS $1, R3
+	BGE loop1
+	RET
+
+// func combineIsGreaterOrEqualNEONFloat32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+TEXT ·combineIsGreaterOrEqualNEONFloat32(SB), NOSPLIT, $0-72
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD rows+40(FP), R3
+	SUB $1, R3
+
+loop1:
+	MOVD R0, R4
+	MOVD width+32(FP), R5
+	LSL $2, R5
+	ADD R5, R0
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $2, R6
+	ADD R6, R1
+	MOVD R2, R6
+	MOVD bStride+56(FP), R7
+	LSL $2, R7
+	ADD R7, R2
+	MOVD width+32(FP), R7
+	CMP $4, R7
+	BLT loadTail4
+
+whole2:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R6), F1
+
+compute3:
+	WORD $0x6e21e402 // fcmge v2.4s, v0.4s, v1.4s
+	FMOVQ 272(R26), F3
+	VMOVI $0, V4.B16
+	VMOV V2.B16, V5.B16
+	VBSL V4.B16, V3.B16, V5.B16
+	CMP $4, R7
+	BLT storeTail5
+	FMOVQ F5, 0(R4)
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $4, R7
+	CMP $4, R7
+	BGE whole2
+
+loadTail4:
+	CMP $0, R7
+	BEQ done6
+	LSL $2, R7, R8
+	VMOVI $0, V0.B16
+	TBZ $2, R8, part1
+	ADD R8, R5, R9
+	FMOVS -4(R9), F0
+
+part1:
+	TBZ $3, R8, part2
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part2:
+	VMOVI $0, V1.B16
+	TBZ $2, R8, part3
+	ADD R8, R6, R9
+	FMOVS -4(R9), F1
+
+part3:
+	TBZ $3, R8, part4
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part4:
+	B compute3
+
+storeTail5:
+	LSL $2, R7, R5
+	VMOV V5.B16, V0.B16
+	TBZ $3, R5, part5
+	FMOVD F5, 0(R4)
+	VEXT $8, V5.B16, V5.B16, V0.B16
+
+part5:
+	TBZ $2, R5, part6
+	ADD R5, R4, R6
+	FMOVS F0, -4(R6)
+
+part6:
+
+done6:
+	SUBS $1, R3
+	BGE loop1
+	RET
+
+// func combineIsEqualNEONFloat32(dst, a, b, c *float32, width, rows, aStride, bStride, cStride int)
+TEXT ·combineIsEqualNEONFloat32(SB), NOSPLIT, $0-72
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD rows+40(FP), R3
+	SUB $1, R3
+
+loop1:
+	MOVD R0, R4
+	MOVD width+32(FP), R5
+	LSL $2, R5
+	ADD R5, R0
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $2, R6
+	ADD R6, R1
+	MOVD R2, R6
+	MOVD bStride+56(FP), R7
+	LSL $2, R7
+	ADD R7, R2
+	MOVD width+32(FP), R7
+	CMP $4, R7
+	BLT loadTail4
+
+whole2:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R6), F1
+
+compute3:
+	WORD $0x4e21e402 // fcmeq v2.4s, v0.4s, v1.4s
+	FMOVQ 272(R26), F3
+	VMOVI $0, V4.B16
+	VMOV V2.B16, V5.B16
+	VBSL V4.B16, V3.B16, V5.B16
+	CMP $4, R7
+	BLT storeTail5
+	FMOVQ F5, 0(R4)
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $4, R7
+	CMP $4, R7
+	BGE whole2
+
+loadTail4:
+	CMP $0, R7
+	BEQ done6
+	LSL $2, R7, R8
+	VMOVI $0, V0.B16
+	TBZ $2, R8, part1
+	ADD R8, R5, R9
+	FMOVS -4(R9), F0
+
+part1:
+	TBZ $3, R8, part2
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part2:
+	VMOVI $0, V1.B16
+	TBZ $2, R8, part3
+	ADD R8, R6, R9
+	FMOVS -4(R9), F1
+
+part3:
+	TBZ $3, R8, part4
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part4:
+	B compute3
+
+storeTail5:
+	LSL $2, R7, R5
+	VMOV V5.B16, V0.B16
+	TBZ $3, R5, part5
+	FMOVD F5, 0(R4)
+	VEXT $8, V5.B16, V5.B16, V0.B16
+
+part5:
+	TBZ $2, R5, part6
+	ADD R5, R4, R6
+	FMOVS F0, -4(R6)
+
+part6:
+
+done6:
+	SUBS $1, R3
 	BGE loop1
 	RET
 
@@ -3714,96 +4984,316 @@ skip4:
 	BGE loop1
 	RET
 
-// func applyStepNEONFloat64(dst, src *float64, n int, a, b float64)
-TEXT ·applyStepNEONFloat64(SB), NOSPLIT, $0-40
+// func sinNEONFloat64(dst, src *float64, n int) (left float64)
+TEXT ·sinNEONFloat64(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
-
-loop2:
-	FMOVQ 0(R1), F0
-	VMOVI $0, V1.B16
-	WORD $0x6e61e402 // fcmge v2.2d, v0.2d, v1.2d
-	FMOVQ 1008(R26), F1
-	VMOVI $0, V3.B16
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V1.B16, V4.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	WORD $0x4e62e423 // fcmeq v3.2d, v1.2d, v2.2d
-	VMOVI $255, V1.B16
-	VEOR V1.B16, V3.B16, V3.B16
-	VMOVI $0, V1.B16
-	VMOV V3.B16, V2.B16
-	VBSL V4.B16, V1.B16, V2.B16
-	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V1.B16, V1.B16
-	VMOV V1.B16, V3.B16
-	VBSL V2.B16, V0.B16, V3.B16
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
-	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
-
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
 	VMOVI $0, V0.B16
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F1
+
+compute2:
+	FMOVQ 1648(R26), F2
+	VAND V2.B16, V1.B16, V3.B16
+	FMOVQ 1664(R26), F2
+	WORD $0x6ee2e464 // fcmgt v4.2d, v3.2d, v2.2d
+	FMOVQ 1680(R26), F2
+	VMOV V4.B16, V3.B16
+	VBSL V0.B16, V2.B16, V3.B16
+	VMOV V3.B16, V0.B16
+	FMOVQ 1648(R26), F2
+	VAND V2.B16, V1.B16, V3.B16
+	FMOVQ 1696(R26), F2
+	FMOVQ 1712(R26), F5
+	VFMLA V5.D2, V3.D2, V2.D2
+	FMOVQ 1696(R26), F5
+	WORD $0x4ee5d446 // fsub v6.2d, v2.2d, v5.2d
+	VMOV V3.B16, V5.B16
+	FMOVQ 1728(R26), F3
+	VFMLA V3.D2, V6.D2, V5.D2
+	VMOV V5.B16, V3.B16
+	FMOVQ 1744(R26), F5
+	VFMLA V5.D2, V6.D2, V3.D2
+	VMOV V3.B16, V5.B16
+	FMOVQ 1760(R26), F3
+	VFMLA V3.D2, V6.D2, V5.D2
+	WORD $0x6e65dca3 // fmul v3.2d, v5.2d, v5.2d
+	WORD $0x6e65dc66 // fmul v6.2d, v3.2d, v5.2d
+	FMOVQ 1776(R26), F7
+	FMOVQ 1792(R26), F8
+	VFMLA V3.D2, V8.D2, V7.D2
+	FMOVQ 1808(R26), F8
+	VFMLA V3.D2, V7.D2, V8.D2
+	FMOVQ 1824(R26), F7
+	VFMLA V3.D2, V8.D2, V7.D2
+	FMOVQ 1840(R26), F8
+	VFMLA V3.D2, V7.D2, V8.D2
+	FMOVQ 1856(R26), F7
+	VFMLA V3.D2, V8.D2, V7.D2
+	VMOV V5.B16, V8.B16
+	VFMLA V7.D2, V6.D2, V8.D2
+	FMOVQ 1872(R26), F5
+	FMOVQ 1888(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
+	FMOVQ 1904(R26), F6
+	VFMLA V3.D2, V5.D2, V6.D2
+	FMOVQ 1920(R26), F5
+	VFMLA V3.D2, V6.D2, V5.D2
+	FMOVQ 1936(R26), F6
+	VFMLA V3.D2, V5.D2, V6.D2
+	FMOVQ 1952(R26), F5
+	VFMLA V3.D2, V6.D2, V5.D2
+	FMOVQ 1968(R26), F6
+	VFMLA V3.D2, V5.D2, V6.D2
+	FMOVQ 1680(R26), F5
+	VFMLA V6.D2, V3.D2, V5.D2
+	VSHL $63, V2.D2, V3.D2
+	FMOVQ 1680(R26), F6
+	VORR V6.B16, V3.B16, V7.B16
+	VMOVI $0, V3.B16
+	WORD $0x6ee7e466 // fcmgt v6.2d, v3.2d, v7.2d
+	VMOV V6.B16, V3.B16
+	VBSL V8.B16, V5.B16, V3.B16
+	VSHL $62, V2.D2, V5.D2
+	VEOR V1.B16, V5.B16, V2.B16
+	FMOVQ 1984(R26), F5
+	VAND V5.B16, V2.B16, V6.B16
+	VEOR V6.B16, V3.B16, V2.B16
+	VMOV V4.B16, V3.B16
+	VBSL V2.B16, V1.B16, V3.B16
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
+	VMOVI $0, V1.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R2), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
 
 part1:
-	VMOVI $0, V1.B16
-	WORD $0x6e61e402 // fcmge v2.2d, v0.2d, v1.2d
-	FMOVQ 1008(R26), F1
-	VMOVI $0, V3.B16
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V1.B16, V4.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	WORD $0x4e62e423 // fcmeq v3.2d, v1.2d, v2.2d
-	VMOVI $255, V1.B16
-	VEOR V1.B16, V3.B16, V3.B16
-	VMOVI $0, V1.B16
-	VMOV V3.B16, V2.B16
-	VBSL V4.B16, V1.B16, V2.B16
-	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V1.B16, V1.B16
-	VMOV V1.B16, V3.B16
-	VBSL V2.B16, V0.B16, V3.B16
-	TBZ $3, R3, part2
-	FMOVD F3, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F3, 0(R1)
 
 part2:
 
-skip3:
+done5:
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	FMOVD F2, left+24(FP)
+	RET
+
+// func cosNEONFloat64(dst, src *float64, n int) (left float64)
+TEXT ·cosNEONFloat64(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R26
+	VMOVI $0, V0.B16
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F1
+
+compute2:
+	FMOVQ 1648(R26), F2
+	VAND V2.B16, V1.B16, V3.B16
+	FMOVQ 1664(R26), F2
+	WORD $0x6ee2e464 // fcmgt v4.2d, v3.2d, v2.2d
+	FMOVQ 1680(R26), F2
+	VMOV V4.B16, V3.B16
+	VBSL V0.B16, V2.B16, V3.B16
+	VMOV V3.B16, V0.B16
+	FMOVQ 1648(R26), F2
+	VAND V2.B16, V1.B16, V3.B16
+	FMOVQ 2000(R26), F2
+	FMOVQ 1712(R26), F5
+	VFMLA V5.D2, V3.D2, V2.D2
+	FMOVQ 2000(R26), F5
+	WORD $0x4ee5d446 // fsub v6.2d, v2.2d, v5.2d
+	VMOV V3.B16, V5.B16
+	FMOVQ 1728(R26), F3
+	VFMLA V3.D2, V6.D2, V5.D2
+	VMOV V5.B16, V3.B16
+	FMOVQ 1744(R26), F5
+	VFMLA V5.D2, V6.D2, V3.D2
+	VMOV V3.B16, V5.B16
+	FMOVQ 1760(R26), F3
+	VFMLA V3.D2, V6.D2, V5.D2
+	WORD $0x6e65dca3 // fmul v3.2d, v5.2d, v5.2d
+	WORD $0x6e65dc66 // fmul v6.2d, v3.2d, v5.2d
+	FMOVQ 1776(R26), F7
+	FMOVQ 1792(R26), F8
+	VFMLA V3.D2, V8.D2, V7.D2
+	FMOVQ 1808(R26), F8
+	VFMLA V3.D2, V7.D2, V8.D2
+	FMOVQ 1824(R26), F7
+	VFMLA V3.D2, V8.D2, V7.D2
+	FMOVQ 1840(R26), F8
+	VFMLA V3.D2, V7.D2, V8.D2
+	FMOVQ 1856(R26), F7
+	VFMLA V3.D2, V8.D2, V7.D2
+	VMOV V5.B16, V8.B16
+	VFMLA V7.D2, V6.D2, V8.D2
+	FMOVQ 1872(R26), F5
+	FMOVQ 1888(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
+	FMOVQ 1904(R26), F6
+	VFMLA V3.D2, V5.D2, V6.D2
+	FMOVQ 1920(R26), F5
+	VFMLA V3.D2, V6.D2, V5.D2
+	FMOVQ 1936(R26), F6
+	VFMLA V3.D2, V5.D2, V6.D2
+	FMOVQ 1952(R26), F5
+	VFMLA V3.D2, V6.D2, V5.D2
+	FMOVQ 1968(R26), F6
+	VFMLA V3.D2, V5.D2, V6.D2
+	FMOVQ 1680(R26), F5
+	VFMLA V6.D2, V3.D2, V5.D2
+	VSHL $63, V2.D2, V3.D2
+	FMOVQ 1680(R26), F6
+	VORR V6.B16, V3.B16, V7.B16
+	VMOVI $0, V3.B16
+	WORD $0x6ee7e466 // fcmgt v6.2d, v3.2d, v7.2d
+	VMOV V6.B16, V3.B16
+	VBSL V8.B16, V5.B16, V3.B16
+	VSHL $62, V2.D2, V5.D2
+	FMOVQ 1984(R26), F2
+	VAND V2.B16, V5.B16, V6.B16
+	VEOR V6.B16, V3.B16, V2.B16
+	VMOV V4.B16, V3.B16
+	VBSL V2.B16, V1.B16, V3.B16
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
+	VMOVI $0, V1.B16
+	TBZ $3, R3, part1
+	FMOVD 0(R2), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part1:
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F3, 0(R1)
+
+part2:
+
+done5:
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	FMOVD F2, left+24(FP)
+	RET
+
+// func applyStepNEONFloat64(dst, src *float64, n int, a, b float64)
+TEXT ·applyStepNEONFloat64(SB), NOSPLIT, $0-40
+	MOVD $constants<>(SB), R26
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	VMOVI $0, V1.B16
+	WORD $0x6e61e402 // fcmge v2.2d, v0.2d, v1.2d
+	FMOVQ 1680(R26), F1
+	VMOVI $0, V3.B16
+	VMOV V2.B16, V4.B16
+	VBSL V3.B16, V1.B16, V4.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	WORD $0x4e62e423 // fcmeq v3.2d, v1.2d, v2.2d
+	VMOVI $255, V1.B16
+	VEOR V1.B16, V3.B16, V3.B16
+	VMOVI $0, V1.B16
+	VMOV V3.B16, V2.B16
+	VBSL V4.B16, V1.B16, V2.B16
+	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V1.B16, V1.B16
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $3, R3, part1
+	FMOVD 0(R2), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part1:
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F3, 0(R1)
+
+part2:
+
+done5:
 	RET
 
 // func applyStrictStepNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applyStrictStepNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
 	VMOVI $0, V1.B16
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
-	FMOVQ 1008(R26), F1
+	FMOVQ 1680(R26), F1
 	VMOVI $0, V3.B16
 	VMOV V2.B16, V4.B16
 	VBSL V3.B16, V1.B16, V4.B16
@@ -3820,142 +5310,133 @@ loop2:
 	VEOR V3.B16, V1.B16, V1.B16
 	VMOV V1.B16, V3.B16
 	VBSL V2.B16, V0.B16, V3.B16
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
-	VMOVI $0, V1.B16
-	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
-	FMOVQ 1008(R26), F1
-	VMOVI $0, V3.B16
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V1.B16, V4.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	WORD $0x4e62e423 // fcmeq v3.2d, v1.2d, v2.2d
-	VMOVI $255, V1.B16
-	VEOR V1.B16, V3.B16, V3.B16
-	VMOVI $0, V1.B16
-	VMOV V3.B16, V2.B16
-	VBSL V4.B16, V1.B16, V2.B16
-	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V1.B16, V1.B16
-	VMOV V1.B16, V3.B16
-	VBSL V2.B16, V0.B16, V3.B16
-	TBZ $3, R3, part2
-	FMOVD F3, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F3, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyReLUNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applyReLUNEONFloat64(SB), NOSPLIT, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
 	VMOVI $0, V1.B16
 	WORD $0x6e60e422 // fcmge v2.2d, v1.2d, v0.2d
 	VMOVI $0, V1.B16
 	VMOV V2.B16, V3.B16
 	VBSL V0.B16, V1.B16, V3.B16
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
-	VMOVI $0, V1.B16
-	WORD $0x6e60e422 // fcmge v2.2d, v1.2d, v0.2d
-	VMOVI $0, V1.B16
-	VMOV V2.B16, V3.B16
-	VBSL V0.B16, V1.B16, V3.B16
-	TBZ $3, R3, part2
-	FMOVD F3, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F3, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyLeakyReLUNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applyLeakyReLUNEONFloat64(SB), NOSPLIT, $0-40
 	FMOVD a+24(FP), F0
 	VDUP V0.D[0], V0.D2
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F1
+whole1:
+	FMOVQ 0(R2), F1
+
+compute2:
 	WORD $0x6e60dc22 // fmul v2.2d, v1.2d, v0.2d
 	VMOVI $0, V3.B16
 	WORD $0x6ee1e464 // fcmgt v4.2d, v3.2d, v1.2d
 	VMOV V4.B16, V3.B16
 	VBSL V1.B16, V2.B16, V3.B16
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V1.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F2
+	FMOVD 0(R2), F2
 	VZIP1 V1.D2, V2.D2, V1.D2
 
 part1:
-	WORD $0x6e60dc22 // fmul v2.2d, v1.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x6ee1e403 // fcmgt v3.2d, v0.2d, v1.2d
-	VMOV V3.B16, V0.B16
-	VBSL V1.B16, V2.B16, V0.B16
-	TBZ $3, R3, part2
-	FMOVD F0, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F3, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyClipNEONFloat64(dst, src *float64, n int, a, b float64)
@@ -3964,46 +5445,49 @@ TEXT ·applyClipNEONFloat64(SB), NOSPLIT, $0-40
 	VDUP V0.D[0], V0.D2
 	FMOVD b+32(FP), F1
 	VDUP V1.D[0], V1.D2
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F2
+whole1:
+	FMOVQ 0(R2), F2
+
+compute2:
 	WORD $0x4e60f443 // fmax v3.2d, v2.2d, v0.2d
-	WORD $0x4ee1f462 // fmin v2.2d, v3.2d, v1.2d
+	WORD $0x4ee1f464 // fmin v4.2d, v3.2d, v1.2d
 	VMOVI $0, V3.B16
-	WORD $0x4e63d444 // fadd v4.2d, v2.2d, v3.2d
-	FMOVQ F4, 0(R0)
-	ADD $16, R0
+	WORD $0x4e63d485 // fadd v5.2d, v4.2d, v3.2d
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F5, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V2.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F3
+	FMOVD 0(R2), F3
 	VZIP1 V2.D2, V3.D2, V2.D2
 
 part1:
-	WORD $0x4e60f443 // fmax v3.2d, v2.2d, v0.2d
-	WORD $0x4ee1f460 // fmin v0.2d, v3.2d, v1.2d
-	VMOVI $0, V1.B16
-	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	TBZ $3, R3, part2
-	FMOVD F2, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F5, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyHardSigmoidNEONFloat64(dst, src *float64, n int, a, b float64)
@@ -4013,696 +5497,592 @@ TEXT ·applyHardSigmoidNEONFloat64(SB), NOSPLIT, $0-40
 	VDUP V0.D[0], V0.D2
 	FMOVD b+32(FP), F1
 	VDUP V1.D[0], V1.D2
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F2
+whole1:
+	FMOVQ 0(R2), F2
+
+compute2:
 	VMOV V1.B16, V3.B16
 	VFMLA V0.D2, V2.D2, V3.D2
-	VMOVI $0, V2.B16
-	WORD $0x6e63e444 // fcmge v4.2d, v2.2d, v3.2d
-	VMOVI $0, V2.B16
-	VMOV V4.B16, V5.B16
-	VBSL V3.B16, V2.B16, V5.B16
-	FMOVQ 1008(R26), F2
-	WORD $0x4ee2f4a3 // fmin v3.2d, v5.2d, v2.2d
-	FMOVQ F3, 0(R0)
-	ADD $16, R0
+	VMOVI $0, V4.B16
+	WORD $0x6e63e485 // fcmge v5.2d, v4.2d, v3.2d
+	VMOVI $0, V4.B16
+	VMOV V5.B16, V6.B16
+	VBSL V3.B16, V4.B16, V6.B16
+	FMOVQ 1680(R26), F3
+	WORD $0x4ee3f4c4 // fmin v4.2d, v6.2d, v3.2d
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F4, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V2.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F3
+	FMOVD 0(R2), F3
 	VZIP1 V2.D2, V3.D2, V2.D2
 
 part1:
-	VMOV V1.B16, V3.B16
-	VFMLA V0.D2, V2.D2, V3.D2
-	VMOVI $0, V0.B16
-	WORD $0x6e63e401 // fcmge v1.2d, v0.2d, v3.2d
-	VMOVI $0, V0.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	FMOVQ 1008(R26), F0
-	WORD $0x4ee0f441 // fmin v1.2d, v2.2d, v0.2d
-	TBZ $3, R3, part2
-	FMOVD F1, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F4, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyHardSwishNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applyHardSwishNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 1024(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 2016(R26), F1
 	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
 	VMOVI $0, V1.B16
 	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
-	FMOVQ 1040(R26), F1
+	FMOVQ 2032(R26), F1
 	WORD $0x4ee1f462 // fmin v2.2d, v3.2d, v1.2d
-	FMOVQ 1040(R26), F1
+	FMOVQ 2032(R26), F1
 	WORD $0x6e61fc43 // fdiv v3.2d, v2.2d, v1.2d
-	FMOVQ 1056(R26), F1
+	FMOVQ 2048(R26), F1
 	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
-	WORD $0x6e63dc40 // fmul v0.2d, v2.2d, v3.2d
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	WORD $0x6e63dc41 // fmul v1.2d, v2.2d, v3.2d
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part1:
-	FMOVQ 1024(R26), F1
-	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	VMOVI $0, V1.B16
-	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
-	FMOVQ 1040(R26), F1
-	WORD $0x4ee1f462 // fmin v2.2d, v3.2d, v1.2d
-	FMOVQ 1040(R26), F1
-	WORD $0x6e61fc43 // fdiv v3.2d, v2.2d, v1.2d
-	FMOVQ 1056(R26), F1
-	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
-	WORD $0x6e63dc40 // fmul v0.2d, v2.2d, v3.2d
-	TBZ $3, R3, part2
-	FMOVD F0, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F1, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applySoftsignNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applySoftsignNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 1072(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 1648(R26), F1
 	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 1088(R26), F1
+	FMOVQ 2064(R26), F1
 	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
-	FMOVQ 1008(R26), F1
+	FMOVQ 1680(R26), F1
 	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
 	WORD $0x6e62fc61 // fdiv v1.2d, v3.2d, v2.2d
-	FMOVQ 1104(R26), F2
-	VAND V2.B16, V0.B16, V3.B16
-	VORR V3.B16, V1.B16, V0.B16
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	FMOVQ 1984(R26), F2
+	VBSL V1.B16, V0.B16, V2.B16
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
-	FMOVQ 1072(R26), F1
-	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 1088(R26), F1
-	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
-	FMOVQ 1008(R26), F1
-	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
-	WORD $0x6e62fc61 // fdiv v1.2d, v3.2d, v2.2d
-	FMOVQ 1104(R26), F2
-	VAND V2.B16, V0.B16, V3.B16
-	VORR V3.B16, V1.B16, V0.B16
-	TBZ $3, R3, part2
-	FMOVD F0, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F2, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyAbsNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applyAbsNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 1072(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 1648(R26), F1
 	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
-	FMOVQ 1072(R26), F1
-	VAND V1.B16, V0.B16, V2.B16
-	TBZ $3, R3, part2
-	FMOVD F2, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F2, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyNegNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applyNegNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 1104(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 1984(R26), F1
 	VEOR V1.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
-	FMOVQ 1104(R26), F1
-	VEOR V1.B16, V0.B16, V2.B16
-	TBZ $3, R3, part2
-	FMOVD F2, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F2, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applySqrtNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applySqrtNEONFloat64(SB), NOSPLIT, $0-40
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
 	WORD $0x6ee1f801 // fsqrt v1.2d, v0.2d
-	FMOVQ F1, 0(R0)
-	ADD $16, R0
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part1:
-	WORD $0x6ee1f801 // fsqrt v1.2d, v0.2d
-	TBZ $3, R3, part2
-	FMOVD F1, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F1, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyExpNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applyExpNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 1120(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 2080(R26), F1
 	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
-	FMOVQ 1136(R26), F0
-	WORD $0x4ee0f441 // fmin v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x6ee0e422 // fcmgt v2.2d, v1.2d, v0.2d
-	FMOVQ 1152(R26), F0
-	FMOVQ 1168(R26), F3
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V0.B16, V4.B16
-	VMOV V4.B16, V0.B16
-	FMOVQ 1184(R26), F3
-	VFMLA V3.D2, V1.D2, V0.D2
-	WORD $0x4ee4d403 // fsub v3.2d, v0.2d, v4.2d
-	VMOV V1.B16, V4.B16
-	FMOVQ 1200(R26), F1
-	VFMLA V1.D2, V3.D2, V4.D2
-	VMOV V4.B16, V1.B16
-	FMOVQ 1216(R26), F4
+	FMOVQ 2096(R26), F1
+	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
+	VMOVI $0, V1.B16
+	WORD $0x6ee1e462 // fcmgt v2.2d, v3.2d, v1.2d
+	FMOVQ 2112(R26), F1
+	FMOVQ 2128(R26), F4
+	VMOV V2.B16, V5.B16
+	VBSL V4.B16, V1.B16, V5.B16
+	VMOV V5.B16, V1.B16
+	FMOVQ 2144(R26), F4
 	VFMLA V4.D2, V3.D2, V1.D2
-	VSHL $52, V0.D2, V3.D2
-	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
-	FMOVQ 1232(R26), F4
-	FMOVQ 1248(R26), F5
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 1264(R26), F5
-	FMOVQ 1280(R26), F6
-	VFMLA V1.D2, V6.D2, V5.D2
+	WORD $0x4ee5d424 // fsub v4.2d, v1.2d, v5.2d
+	VMOV V3.B16, V5.B16
+	FMOVQ 2160(R26), F3
+	VFMLA V3.D2, V4.D2, V5.D2
+	VMOV V5.B16, V3.B16
+	FMOVQ 2176(R26), F5
+	VFMLA V5.D2, V4.D2, V3.D2
+	VSHL $52, V1.D2, V4.D2
+	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
+	FMOVQ 2192(R26), F5
+	FMOVQ 2208(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
+	FMOVQ 2224(R26), F6
+	FMOVQ 2240(R26), F7
+	VFMLA V3.D2, V7.D2, V6.D2
+	VMOV V6.B16, V7.B16
+	VFMLA V1.D2, V5.D2, V7.D2
+	FMOVQ 2256(R26), F5
+	FMOVQ 2272(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
 	VMOV V5.B16, V6.B16
-	VFMLA V0.D2, V4.D2, V6.D2
-	FMOVQ 1296(R26), F4
-	FMOVQ 1312(R26), F5
-	VFMLA V1.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V0.D2, V6.D2, V5.D2
-	FMOVQ 1328(R26), F4
-	FMOVQ 1344(R26), F6
-	VFMLA V1.D2, V6.D2, V4.D2
-	VMOV V4.B16, V6.B16
-	VFMLA V0.D2, V5.D2, V6.D2
-	FMOVQ 1360(R26), F4
-	FMOVQ 1376(R26), F5
-	VFMLA V1.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V0.D2, V6.D2, V5.D2
-	VMOV V1.B16, V4.B16
-	VFMLA V0.D2, V5.D2, V4.D2
-	VMOV V3.B16, V0.B16
-	VFMLA V4.D2, V3.D2, V0.D2
-	FMOVQ 1392(R26), F1
-	FMOVQ 1008(R26), F3
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V1.B16, V4.B16
-	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
-	FMOVQ F1, 0(R0)
-	ADD $16, R0
+	VFMLA V1.D2, V7.D2, V6.D2
+	FMOVQ 2288(R26), F5
+	FMOVQ 2304(R26), F7
+	VFMLA V3.D2, V7.D2, V5.D2
+	VMOV V5.B16, V7.B16
+	VFMLA V1.D2, V6.D2, V7.D2
+	FMOVQ 2320(R26), F5
+	FMOVQ 2336(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
+	VMOV V5.B16, V6.B16
+	VFMLA V1.D2, V7.D2, V6.D2
+	VMOV V3.B16, V5.B16
+	VFMLA V1.D2, V6.D2, V5.D2
+	VMOV V4.B16, V1.B16
+	VFMLA V5.D2, V4.D2, V1.D2
+	FMOVQ 2352(R26), F3
+	FMOVQ 1680(R26), F4
+	VMOV V2.B16, V5.B16
+	VBSL V4.B16, V3.B16, V5.B16
+	WORD $0x6e65dc22 // fmul v2.2d, v1.2d, v5.2d
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
-	FMOVQ 1120(R26), F1
-	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
-	FMOVQ 1136(R26), F0
-	WORD $0x4ee0f441 // fmin v1.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x6ee0e422 // fcmgt v2.2d, v1.2d, v0.2d
-	FMOVQ 1152(R26), F0
-	FMOVQ 1168(R26), F3
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V0.B16, V4.B16
-	VMOV V4.B16, V0.B16
-	FMOVQ 1184(R26), F3
-	VFMLA V3.D2, V1.D2, V0.D2
-	WORD $0x4ee4d403 // fsub v3.2d, v0.2d, v4.2d
-	VMOV V1.B16, V4.B16
-	FMOVQ 1200(R26), F1
-	VFMLA V1.D2, V3.D2, V4.D2
-	VMOV V4.B16, V1.B16
-	FMOVQ 1216(R26), F4
-	VFMLA V4.D2, V3.D2, V1.D2
-	VSHL $52, V0.D2, V3.D2
-	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
-	FMOVQ 1232(R26), F4
-	FMOVQ 1248(R26), F5
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 1264(R26), F5
-	FMOVQ 1280(R26), F6
-	VFMLA V1.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V0.D2, V4.D2, V6.D2
-	FMOVQ 1296(R26), F4
-	FMOVQ 1312(R26), F5
-	VFMLA V1.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V0.D2, V6.D2, V5.D2
-	FMOVQ 1328(R26), F4
-	FMOVQ 1344(R26), F6
-	VFMLA V1.D2, V6.D2, V4.D2
-	VMOV V4.B16, V6.B16
-	VFMLA V0.D2, V5.D2, V6.D2
-	FMOVQ 1360(R26), F4
-	FMOVQ 1376(R26), F5
-	VFMLA V1.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V0.D2, V6.D2, V5.D2
-	VMOV V1.B16, V4.B16
-	VFMLA V0.D2, V5.D2, V4.D2
-	VMOV V3.B16, V0.B16
-	VFMLA V4.D2, V3.D2, V0.D2
-	FMOVQ 1392(R26), F1
-	FMOVQ 1008(R26), F3
-	VMOV V2.B16, V4.B16
-	VBSL V3.B16, V1.B16, V4.B16
-	WORD $0x6e64dc01 // fmul v1.2d, v0.2d, v4.2d
-	TBZ $3, R3, part2
-	FMOVD F1, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F2, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyLogNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applyLogNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 1408(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 2368(R26), F1
 	WORD $0x6ee0e422 // fcmgt v2.2d, v1.2d, v0.2d
-	FMOVQ 1424(R26), F1
+	FMOVQ 2384(R26), F1
 	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
 	VMOV V2.B16, V1.B16
 	VBSL V0.B16, V3.B16, V1.B16
-	FMOVQ 1440(R26), F3
+	FMOVQ 2400(R26), F3
 	VMOVI $0, V4.B16
 	VMOV V2.B16, V5.B16
 	VBSL V4.B16, V3.B16, V5.B16
-	FMOVQ 1456(R26), F2
+	FMOVQ 2416(R26), F2
 	VADD V2.D2, V1.D2, V3.D2
-	FMOVQ 1472(R26), F1
+	FMOVQ 2432(R26), F1
 	VAND V1.B16, V3.B16, V2.B16
-	FMOVQ 1488(R26), F1
+	FMOVQ 2448(R26), F1
 	VADD V1.D2, V2.D2, V4.D2
 	VUSHR $52, V3.D2, V1.D2
-	FMOVQ 1504(R26), F2
+	FMOVQ 2464(R26), F2
 	VORR V2.B16, V1.B16, V3.B16
-	FMOVQ 1520(R26), F1
+	FMOVQ 2480(R26), F1
 	WORD $0x4ee1d462 // fsub v2.2d, v3.2d, v1.2d
 	WORD $0x4e65d441 // fadd v1.2d, v2.2d, v5.2d
-	FMOVQ 1008(R26), F2
+	FMOVQ 1680(R26), F2
 	WORD $0x4ee2d483 // fsub v3.2d, v4.2d, v2.2d
-	FMOVQ 1008(R26), F2
-	FMOVQ 1536(R26), F4
+	FMOVQ 1680(R26), F2
+	FMOVQ 2496(R26), F4
 	VFMLA V4.D2, V3.D2, V2.D2
 	WORD $0x6e62fc64 // fdiv v4.2d, v3.2d, v2.2d
 	WORD $0x6e64dc82 // fmul v2.2d, v4.2d, v4.2d
 	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
-	FMOVQ 1552(R26), F5
-	FMOVQ 1568(R26), F6
+	FMOVQ 2512(R26), F5
+	FMOVQ 2528(R26), F6
 	VFMLA V2.D2, V6.D2, V5.D2
-	FMOVQ 1584(R26), F6
+	FMOVQ 2544(R26), F6
 	VFMLA V2.D2, V5.D2, V6.D2
-	FMOVQ 1600(R26), F5
+	FMOVQ 2560(R26), F5
 	VFMLA V2.D2, V6.D2, V5.D2
-	FMOVQ 1616(R26), F6
+	FMOVQ 2576(R26), F6
 	VFMLA V2.D2, V5.D2, V6.D2
-	FMOVQ 1632(R26), F5
+	FMOVQ 2592(R26), F5
 	VFMLA V2.D2, V6.D2, V5.D2
-	FMOVQ 1648(R26), F6
+	FMOVQ 2608(R26), F6
 	VFMLA V2.D2, V5.D2, V6.D2
-	FMOVQ 1664(R26), F5
+	FMOVQ 2624(R26), F5
 	VFMLA V2.D2, V6.D2, V5.D2
-	FMOVQ 1680(R26), F6
+	FMOVQ 2640(R26), F6
 	VFMLA V2.D2, V5.D2, V6.D2
-	FMOVQ 1696(R26), F5
+	FMOVQ 2656(R26), F5
 	VFMLA V2.D2, V6.D2, V5.D2
 	VMOV V4.B16, V2.B16
 	VFMLA V5.D2, V3.D2, V2.D2
 	VMOV V2.B16, V3.B16
-	FMOVQ 1712(R26), F2
+	FMOVQ 2672(R26), F2
 	VFMLA V2.D2, V1.D2, V3.D2
 	VMOV V3.B16, V2.B16
-	FMOVQ 1728(R26), F3
+	FMOVQ 2688(R26), F3
 	VFMLA V3.D2, V1.D2, V2.D2
-	FMOVQ 1744(R26), F1
+	FMOVQ 2704(R26), F1
 	WORD $0x6ee0e423 // fcmgt v3.2d, v1.2d, v0.2d
 	VMOV V3.B16, V1.B16
 	VBSL V0.B16, V2.B16, V1.B16
 	VMOVI $0, V2.B16
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
-	FMOVQ 1760(R26), F2
+	FMOVQ 2720(R26), F2
 	VMOV V3.B16, V4.B16
 	VBSL V1.B16, V2.B16, V4.B16
 	VMOVI $0, V1.B16
 	WORD $0x6ee0e422 // fcmgt v2.2d, v1.2d, v0.2d
-	FMOVQ 1776(R26), F0
-	VMOV V2.B16, V1.B16
-	VBSL V4.B16, V0.B16, V1.B16
-	FMOVQ F1, 0(R0)
-	ADD $16, R0
+	FMOVQ 2736(R26), F1
+	VMOV V2.B16, V3.B16
+	VBSL V4.B16, V1.B16, V3.B16
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
-	FMOVQ 1408(R26), F1
-	WORD $0x6ee0e422 // fcmgt v2.2d, v1.2d, v0.2d
-	FMOVQ 1424(R26), F1
-	WORD $0x6e61dc03 // fmul v3.2d, v0.2d, v1.2d
-	VMOV V2.B16, V1.B16
-	VBSL V0.B16, V3.B16, V1.B16
-	FMOVQ 1440(R26), F3
-	VMOVI $0, V4.B16
-	VMOV V2.B16, V5.B16
-	VBSL V4.B16, V3.B16, V5.B16
-	FMOVQ 1456(R26), F2
-	VADD V2.D2, V1.D2, V3.D2
-	FMOVQ 1472(R26), F1
-	VAND V1.B16, V3.B16, V2.B16
-	FMOVQ 1488(R26), F1
-	VADD V1.D2, V2.D2, V4.D2
-	VUSHR $52, V3.D2, V1.D2
-	FMOVQ 1504(R26), F2
-	VORR V2.B16, V1.B16, V3.B16
-	FMOVQ 1520(R26), F1
-	WORD $0x4ee1d462 // fsub v2.2d, v3.2d, v1.2d
-	WORD $0x4e65d441 // fadd v1.2d, v2.2d, v5.2d
-	FMOVQ 1008(R26), F2
-	WORD $0x4ee2d483 // fsub v3.2d, v4.2d, v2.2d
-	FMOVQ 1008(R26), F2
-	FMOVQ 1536(R26), F4
-	VFMLA V4.D2, V3.D2, V2.D2
-	WORD $0x6e62fc64 // fdiv v4.2d, v3.2d, v2.2d
-	WORD $0x6e64dc82 // fmul v2.2d, v4.2d, v4.2d
-	WORD $0x6e64dc43 // fmul v3.2d, v2.2d, v4.2d
-	FMOVQ 1552(R26), F5
-	FMOVQ 1568(R26), F6
-	VFMLA V2.D2, V6.D2, V5.D2
-	FMOVQ 1584(R26), F6
-	VFMLA V2.D2, V5.D2, V6.D2
-	FMOVQ 1600(R26), F5
-	VFMLA V2.D2, V6.D2, V5.D2
-	FMOVQ 1616(R26), F6
-	VFMLA V2.D2, V5.D2, V6.D2
-	FMOVQ 1632(R26), F5
-	VFMLA V2.D2, V6.D2, V5.D2
-	FMOVQ 1648(R26), F6
-	VFMLA V2.D2, V5.D2, V6.D2
-	FMOVQ 1664(R26), F5
-	VFMLA V2.D2, V6.D2, V5.D2
-	FMOVQ 1680(R26), F6
-	VFMLA V2.D2, V5.D2, V6.D2
-	FMOVQ 1696(R26), F5
-	VFMLA V2.D2, V6.D2, V5.D2
-	VMOV V4.B16, V2.B16
-	VFMLA V5.D2, V3.D2, V2.D2
-	VMOV V2.B16, V3.B16
-	FMOVQ 1712(R26), F2
-	VFMLA V2.D2, V1.D2, V3.D2
-	VMOV V3.B16, V2.B16
-	FMOVQ 1728(R26), F3
-	VFMLA V3.D2, V1.D2, V2.D2
-	FMOVQ 1744(R26), F1
-	WORD $0x6ee0e423 // fcmgt v3.2d, v1.2d, v0.2d
-	VMOV V3.B16, V1.B16
-	VBSL V0.B16, V2.B16, V1.B16
-	VMOVI $0, V2.B16
-	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
-	FMOVQ 1760(R26), F2
-	VMOV V3.B16, V4.B16
-	VBSL V1.B16, V2.B16, V4.B16
-	VMOVI $0, V1.B16
-	WORD $0x6ee0e422 // fcmgt v2.2d, v1.2d, v0.2d
-	FMOVQ 1776(R26), F0
-	VMOV V2.B16, V1.B16
-	VBSL V4.B16, V0.B16, V1.B16
-	TBZ $3, R3, part2
-	FMOVD F1, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F3, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyErfNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applyErfNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 1072(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 1648(R26), F1
 	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 1792(R26), F1
+	FMOVQ 2752(R26), F1
 	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
 	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1808(R26), F2
-	FMOVQ 1824(R26), F4
+	FMOVQ 2768(R26), F2
+	FMOVQ 2784(R26), F4
 	VFMLA V1.D2, V4.D2, V2.D2
-	FMOVQ 1840(R26), F4
+	FMOVQ 2800(R26), F4
 	VFMLA V1.D2, V2.D2, V4.D2
-	FMOVQ 1856(R26), F2
+	FMOVQ 2816(R26), F2
 	VFMLA V1.D2, V4.D2, V2.D2
-	FMOVQ 1872(R26), F4
+	FMOVQ 2832(R26), F4
 	VFMLA V1.D2, V2.D2, V4.D2
-	FMOVQ 1888(R26), F2
+	FMOVQ 2848(R26), F2
 	VFMLA V1.D2, V4.D2, V2.D2
-	FMOVQ 1904(R26), F4
+	FMOVQ 2864(R26), F4
 	VFMLA V1.D2, V2.D2, V4.D2
-	FMOVQ 1920(R26), F2
+	FMOVQ 2880(R26), F2
 	VFMLA V1.D2, V4.D2, V2.D2
-	FMOVQ 1936(R26), F4
+	FMOVQ 2896(R26), F4
 	VFMLA V1.D2, V2.D2, V4.D2
-	FMOVQ 1952(R26), F2
+	FMOVQ 2912(R26), F2
 	VFMLA V1.D2, V4.D2, V2.D2
-	FMOVQ 1968(R26), F4
+	FMOVQ 2928(R26), F4
 	VFMLA V1.D2, V2.D2, V4.D2
-	FMOVQ 1984(R26), F2
+	FMOVQ 2944(R26), F2
 	VFMLA V1.D2, V4.D2, V2.D2
 	WORD $0x6e62dc64 // fmul v4.2d, v3.2d, v2.2d
-	FMOVQ 1104(R26), F2
+	FMOVQ 1984(R26), F2
 	VORR V2.B16, V1.B16, V5.B16
-	FMOVQ 1120(R26), F1
+	FMOVQ 2080(R26), F1
 	WORD $0x4e61f4a2 // fmax v2.2d, v5.2d, v1.2d
-	FMOVQ 1168(R26), F1
-	FMOVQ 1184(R26), F5
+	FMOVQ 2128(R26), F1
+	FMOVQ 2144(R26), F5
 	VFMLA V5.D2, V2.D2, V1.D2
-	FMOVQ 1168(R26), F5
+	FMOVQ 2128(R26), F5
 	WORD $0x4ee5d426 // fsub v6.2d, v1.2d, v5.2d
 	VMOV V2.B16, V5.B16
-	FMOVQ 1200(R26), F2
+	FMOVQ 2160(R26), F2
 	VFMLA V2.D2, V6.D2, V5.D2
 	VMOV V5.B16, V2.B16
-	FMOVQ 1216(R26), F5
+	FMOVQ 2176(R26), F5
 	VFMLA V5.D2, V6.D2, V2.D2
 	VSHL $52, V1.D2, V5.D2
 	WORD $0x6e62dc41 // fmul v1.2d, v2.2d, v2.2d
-	FMOVQ 1232(R26), F6
-	FMOVQ 1248(R26), F7
+	FMOVQ 2192(R26), F6
+	FMOVQ 2208(R26), F7
 	VFMLA V2.D2, V7.D2, V6.D2
-	FMOVQ 1264(R26), F7
-	FMOVQ 1280(R26), F8
+	FMOVQ 2224(R26), F7
+	FMOVQ 2240(R26), F8
 	VFMLA V2.D2, V8.D2, V7.D2
 	VMOV V7.B16, V8.B16
 	VFMLA V1.D2, V6.D2, V8.D2
-	FMOVQ 1296(R26), F6
-	FMOVQ 1312(R26), F7
+	FMOVQ 2256(R26), F6
+	FMOVQ 2272(R26), F7
 	VFMLA V2.D2, V7.D2, V6.D2
 	VMOV V6.B16, V7.B16
 	VFMLA V1.D2, V8.D2, V7.D2
-	FMOVQ 1328(R26), F6
-	FMOVQ 1344(R26), F8
+	FMOVQ 2288(R26), F6
+	FMOVQ 2304(R26), F8
 	VFMLA V2.D2, V8.D2, V6.D2
 	VMOV V6.B16, V8.B16
 	VFMLA V1.D2, V7.D2, V8.D2
-	FMOVQ 1360(R26), F6
-	FMOVQ 1376(R26), F7
+	FMOVQ 2320(R26), F6
+	FMOVQ 2336(R26), F7
 	VFMLA V2.D2, V7.D2, V6.D2
 	VMOV V6.B16, V7.B16
 	VFMLA V1.D2, V8.D2, V7.D2
@@ -4710,287 +6090,153 @@ loop2:
 	VFMLA V1.D2, V7.D2, V6.D2
 	VMOV V5.B16, V1.B16
 	VFMLA V6.D2, V5.D2, V1.D2
-	FMOVQ 1392(R26), F2
+	FMOVQ 2352(R26), F2
 	WORD $0x4e62d465 // fadd v5.2d, v3.2d, v2.2d
-	FMOVQ 1008(R26), F2
+	FMOVQ 1680(R26), F2
 	WORD $0x6e65fc46 // fdiv v6.2d, v2.2d, v5.2d
-	FMOVQ 1392(R26), F2
+	FMOVQ 2352(R26), F2
 	WORD $0x4ee2d465 // fsub v5.2d, v3.2d, v2.2d
 	WORD $0x6e66dca2 // fmul v2.2d, v5.2d, v6.2d
-	FMOVQ 2000(R26), F5
-	FMOVQ 2016(R26), F7
+	FMOVQ 2960(R26), F5
+	FMOVQ 2976(R26), F7
 	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2032(R26), F7
+	FMOVQ 2992(R26), F7
 	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2048(R26), F5
+	FMOVQ 3008(R26), F5
 	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2064(R26), F7
+	FMOVQ 3024(R26), F7
 	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2080(R26), F5
+	FMOVQ 3040(R26), F5
 	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2096(R26), F7
+	FMOVQ 3056(R26), F7
 	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2112(R26), F5
+	FMOVQ 3072(R26), F5
 	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2128(R26), F7
+	FMOVQ 3088(R26), F7
 	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2144(R26), F5
+	FMOVQ 3104(R26), F5
 	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2160(R26), F7
+	FMOVQ 3120(R26), F7
 	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2176(R26), F5
+	FMOVQ 3136(R26), F5
 	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2192(R26), F7
+	FMOVQ 3152(R26), F7
 	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2208(R26), F5
+	FMOVQ 3168(R26), F5
 	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2224(R26), F7
+	FMOVQ 3184(R26), F7
 	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2240(R26), F5
+	FMOVQ 3200(R26), F5
 	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2256(R26), F7
+	FMOVQ 3216(R26), F7
 	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2272(R26), F5
+	FMOVQ 3232(R26), F5
 	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2288(R26), F7
+	FMOVQ 3248(R26), F7
 	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2304(R26), F5
+	FMOVQ 3264(R26), F5
 	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2320(R26), F7
+	FMOVQ 3280(R26), F7
 	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2336(R26), F5
+	FMOVQ 3296(R26), F5
 	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2352(R26), F7
+	FMOVQ 3312(R26), F7
 	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2368(R26), F5
+	FMOVQ 3328(R26), F5
 	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2384(R26), F7
+	FMOVQ 3344(R26), F7
 	VFMLA V2.D2, V5.D2, V7.D2
 	WORD $0x6e66dce2 // fmul v2.2d, v7.2d, v6.2d
 	WORD $0x6e61dc45 // fmul v5.2d, v2.2d, v1.2d
-	FMOVQ 1008(R26), F1
+	FMOVQ 1680(R26), F1
 	WORD $0x4ee5d422 // fsub v2.2d, v1.2d, v5.2d
-	FMOVQ 1008(R26), F1
+	FMOVQ 1680(R26), F1
 	WORD $0x6ee3e425 // fcmgt v5.2d, v1.2d, v3.2d
 	VMOV V5.B16, V1.B16
 	VBSL V2.B16, V4.B16, V1.B16
-	FMOVQ 1104(R26), F2
-	VAND V2.B16, V0.B16, V3.B16
-	VORR V3.B16, V1.B16, V0.B16
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	FMOVQ 1984(R26), F2
+	VBSL V1.B16, V0.B16, V2.B16
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
-	FMOVQ 1072(R26), F1
-	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 1792(R26), F1
-	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
-	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1808(R26), F2
-	FMOVQ 1824(R26), F4
-	VFMLA V1.D2, V4.D2, V2.D2
-	FMOVQ 1840(R26), F4
-	VFMLA V1.D2, V2.D2, V4.D2
-	FMOVQ 1856(R26), F2
-	VFMLA V1.D2, V4.D2, V2.D2
-	FMOVQ 1872(R26), F4
-	VFMLA V1.D2, V2.D2, V4.D2
-	FMOVQ 1888(R26), F2
-	VFMLA V1.D2, V4.D2, V2.D2
-	FMOVQ 1904(R26), F4
-	VFMLA V1.D2, V2.D2, V4.D2
-	FMOVQ 1920(R26), F2
-	VFMLA V1.D2, V4.D2, V2.D2
-	FMOVQ 1936(R26), F4
-	VFMLA V1.D2, V2.D2, V4.D2
-	FMOVQ 1952(R26), F2
-	VFMLA V1.D2, V4.D2, V2.D2
-	FMOVQ 1968(R26), F4
-	VFMLA V1.D2, V2.D2, V4.D2
-	FMOVQ 1984(R26), F2
-	VFMLA V1.D2, V4.D2, V2.D2
-	WORD $0x6e62dc64 // fmul v4.2d, v3.2d, v2.2d
-	FMOVQ 1104(R26), F2
-	VORR V2.B16, V1.B16, V5.B16
-	FMOVQ 1120(R26), F1
-	WORD $0x4e61f4a2 // fmax v2.2d, v5.2d, v1.2d
-	FMOVQ 1168(R26), F1
-	FMOVQ 1184(R26), F5
-	VFMLA V5.D2, V2.D2, V1.D2
-	FMOVQ 1168(R26), F5
-	WORD $0x4ee5d426 // fsub v6.2d, v1.2d, v5.2d
-	VMOV V2.B16, V5.B16
-	FMOVQ 1200(R26), F2
-	VFMLA V2.D2, V6.D2, V5.D2
-	VMOV V5.B16, V2.B16
-	FMOVQ 1216(R26), F5
-	VFMLA V5.D2, V6.D2, V2.D2
-	VSHL $52, V1.D2, V5.D2
-	WORD $0x6e62dc41 // fmul v1.2d, v2.2d, v2.2d
-	FMOVQ 1232(R26), F6
-	FMOVQ 1248(R26), F7
-	VFMLA V2.D2, V7.D2, V6.D2
-	FMOVQ 1264(R26), F7
-	FMOVQ 1280(R26), F8
-	VFMLA V2.D2, V8.D2, V7.D2
-	VMOV V7.B16, V8.B16
-	VFMLA V1.D2, V6.D2, V8.D2
-	FMOVQ 1296(R26), F6
-	FMOVQ 1312(R26), F7
-	VFMLA V2.D2, V7.D2, V6.D2
-	VMOV V6.B16, V7.B16
-	VFMLA V1.D2, V8.D2, V7.D2
-	FMOVQ 1328(R26), F6
-	FMOVQ 1344(R26), F8
-	VFMLA V2.D2, V8.D2, V6.D2
-	VMOV V6.B16, V8.B16
-	VFMLA V1.D2, V7.D2, V8.D2
-	FMOVQ 1360(R26), F6
-	FMOVQ 1376(R26), F7
-	VFMLA V2.D2, V7.D2, V6.D2
-	VMOV V6.B16, V7.B16
-	VFMLA V1.D2, V8.D2, V7.D2
-	VMOV V2.B16, V6.B16
-	VFMLA V1.D2, V7.D2, V6.D2
-	VMOV V5.B16, V1.B16
-	VFMLA V6.D2, V5.D2, V1.D2
-	FMOVQ 1392(R26), F2
-	WORD $0x4e62d465 // fadd v5.2d, v3.2d, v2.2d
-	FMOVQ 1008(R26), F2
-	WORD $0x6e65fc46 // fdiv v6.2d, v2.2d, v5.2d
-	FMOVQ 1392(R26), F2
-	WORD $0x4ee2d465 // fsub v5.2d, v3.2d, v2.2d
-	WORD $0x6e66dca2 // fmul v2.2d, v5.2d, v6.2d
-	FMOVQ 2000(R26), F5
-	FMOVQ 2016(R26), F7
-	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2032(R26), F7
-	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2048(R26), F5
-	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2064(R26), F7
-	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2080(R26), F5
-	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2096(R26), F7
-	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2112(R26), F5
-	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2128(R26), F7
-	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2144(R26), F5
-	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2160(R26), F7
-	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2176(R26), F5
-	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2192(R26), F7
-	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2208(R26), F5
-	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2224(R26), F7
-	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2240(R26), F5
-	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2256(R26), F7
-	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2272(R26), F5
-	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2288(R26), F7
-	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2304(R26), F5
-	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2320(R26), F7
-	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2336(R26), F5
-	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2352(R26), F7
-	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 2368(R26), F5
-	VFMLA V2.D2, V7.D2, V5.D2
-	FMOVQ 2384(R26), F7
-	VFMLA V2.D2, V5.D2, V7.D2
-	WORD $0x6e66dce2 // fmul v2.2d, v7.2d, v6.2d
-	WORD $0x6e61dc45 // fmul v5.2d, v2.2d, v1.2d
-	FMOVQ 1008(R26), F1
-	WORD $0x4ee5d422 // fsub v2.2d, v1.2d, v5.2d
-	FMOVQ 1008(R26), F1
-	WORD $0x6ee3e425 // fcmgt v5.2d, v1.2d, v3.2d
-	VMOV V5.B16, V1.B16
-	VBSL V2.B16, V4.B16, V1.B16
-	FMOVQ 1104(R26), F2
-	VAND V2.B16, V0.B16, V3.B16
-	VORR V3.B16, V1.B16, V0.B16
-	TBZ $3, R3, part2
-	FMOVD F0, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F2, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applySigmoidNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applySigmoidNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 1104(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 1984(R26), F1
 	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 1120(R26), F1
+	FMOVQ 2080(R26), F1
 	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
-	FMOVQ 1168(R26), F1
-	FMOVQ 1184(R26), F2
+	FMOVQ 2128(R26), F1
+	FMOVQ 2144(R26), F2
 	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 1168(R26), F2
+	FMOVQ 2128(R26), F2
 	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
 	VMOV V3.B16, V2.B16
-	FMOVQ 1200(R26), F3
+	FMOVQ 2160(R26), F3
 	VFMLA V3.D2, V4.D2, V2.D2
 	VMOV V2.B16, V3.B16
-	FMOVQ 1216(R26), F2
+	FMOVQ 2176(R26), F2
 	VFMLA V2.D2, V4.D2, V3.D2
 	VSHL $52, V1.D2, V2.D2
 	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1232(R26), F4
-	FMOVQ 1248(R26), F5
+	FMOVQ 2192(R26), F4
+	FMOVQ 2208(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 1264(R26), F5
-	FMOVQ 1280(R26), F6
+	FMOVQ 2224(R26), F5
+	FMOVQ 2240(R26), F6
 	VFMLA V3.D2, V6.D2, V5.D2
 	VMOV V5.B16, V6.B16
 	VFMLA V1.D2, V4.D2, V6.D2
-	FMOVQ 1296(R26), F4
-	FMOVQ 1312(R26), F5
+	FMOVQ 2256(R26), F4
+	FMOVQ 2272(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
 	VFMLA V1.D2, V6.D2, V5.D2
-	FMOVQ 1328(R26), F4
-	FMOVQ 1344(R26), F6
+	FMOVQ 2288(R26), F4
+	FMOVQ 2304(R26), F6
 	VFMLA V3.D2, V6.D2, V4.D2
 	VMOV V4.B16, V6.B16
 	VFMLA V1.D2, V5.D2, V6.D2
-	FMOVQ 1360(R26), F4
-	FMOVQ 1376(R26), F5
+	FMOVQ 2320(R26), F4
+	FMOVQ 2336(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
 	VFMLA V1.D2, V6.D2, V5.D2
@@ -5000,228 +6246,136 @@ loop2:
 	VFMLA V4.D2, V2.D2, V1.D2
 	VMOVI $0, V2.B16
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
-	FMOVQ 1008(R26), F0
-	VMOV V3.B16, V2.B16
-	VBSL V0.B16, V1.B16, V2.B16
-	FMOVQ 1008(R26), F0
-	WORD $0x4e60d423 // fadd v3.2d, v1.2d, v0.2d
-	WORD $0x6e63fc40 // fdiv v0.2d, v2.2d, v3.2d
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	FMOVQ 1680(R26), F2
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V1.B16, V4.B16
+	FMOVQ 1680(R26), F2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x6e63fc81 // fdiv v1.2d, v4.2d, v3.2d
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part1:
-	FMOVQ 1104(R26), F1
-	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 1120(R26), F1
-	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
-	FMOVQ 1168(R26), F1
-	FMOVQ 1184(R26), F2
-	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 1168(R26), F2
-	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
-	VMOV V3.B16, V2.B16
-	FMOVQ 1200(R26), F3
-	VFMLA V3.D2, V4.D2, V2.D2
-	VMOV V2.B16, V3.B16
-	FMOVQ 1216(R26), F2
-	VFMLA V2.D2, V4.D2, V3.D2
-	VSHL $52, V1.D2, V2.D2
-	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1232(R26), F4
-	FMOVQ 1248(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 1264(R26), F5
-	FMOVQ 1280(R26), F6
-	VFMLA V3.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V1.D2, V4.D2, V6.D2
-	FMOVQ 1296(R26), F4
-	FMOVQ 1312(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	FMOVQ 1328(R26), F4
-	FMOVQ 1344(R26), F6
-	VFMLA V3.D2, V6.D2, V4.D2
-	VMOV V4.B16, V6.B16
-	VFMLA V1.D2, V5.D2, V6.D2
-	FMOVQ 1360(R26), F4
-	FMOVQ 1376(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	VMOV V3.B16, V4.B16
-	VFMLA V1.D2, V5.D2, V4.D2
-	VMOV V2.B16, V1.B16
-	VFMLA V4.D2, V2.D2, V1.D2
-	VMOVI $0, V2.B16
-	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
-	FMOVQ 1008(R26), F0
-	VMOV V3.B16, V2.B16
-	VBSL V0.B16, V1.B16, V2.B16
-	FMOVQ 1008(R26), F0
-	WORD $0x4e60d423 // fadd v3.2d, v1.2d, v0.2d
-	WORD $0x6e63fc40 // fdiv v0.2d, v2.2d, v3.2d
-	TBZ $3, R3, part2
-	FMOVD F0, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F1, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyTanhNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applyTanhNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 1072(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 1648(R26), F1
 	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 2400(R26), F1
+	FMOVQ 3360(R26), F1
 	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
-	FMOVQ 1168(R26), F1
-	FMOVQ 2416(R26), F2
+	FMOVQ 2128(R26), F1
+	FMOVQ 3376(R26), F2
 	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 1168(R26), F2
+	FMOVQ 2128(R26), F2
 	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
 	WORD $0x4e63d462 // fadd v2.2d, v3.2d, v3.2d
 	VMOV V2.B16, V3.B16
-	FMOVQ 2432(R26), F2
+	FMOVQ 3392(R26), F2
 	VFMLA V2.D2, V4.D2, V3.D2
 	WORD $0x6e63dc62 // fmul v2.2d, v3.2d, v3.2d
-	FMOVQ 1232(R26), F4
-	FMOVQ 1248(R26), F5
+	FMOVQ 2192(R26), F4
+	FMOVQ 2208(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 1264(R26), F5
-	FMOVQ 1280(R26), F6
+	FMOVQ 2224(R26), F5
+	FMOVQ 2240(R26), F6
 	VFMLA V3.D2, V6.D2, V5.D2
 	VMOV V5.B16, V6.B16
 	VFMLA V2.D2, V4.D2, V6.D2
-	FMOVQ 1296(R26), F4
-	FMOVQ 1312(R26), F5
+	FMOVQ 2256(R26), F4
+	FMOVQ 2272(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
 	VFMLA V2.D2, V6.D2, V5.D2
-	FMOVQ 1328(R26), F4
-	FMOVQ 1344(R26), F6
+	FMOVQ 2288(R26), F4
+	FMOVQ 2304(R26), F6
 	VFMLA V3.D2, V6.D2, V4.D2
 	VMOV V4.B16, V6.B16
 	VFMLA V2.D2, V5.D2, V6.D2
-	FMOVQ 1360(R26), F4
-	FMOVQ 1376(R26), F5
+	FMOVQ 2320(R26), F4
+	FMOVQ 2336(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
 	VFMLA V2.D2, V6.D2, V5.D2
 	VMOV V3.B16, V4.B16
 	VFMLA V2.D2, V5.D2, V4.D2
 	VSHL $52, V1.D2, V2.D2
-	FMOVQ 1008(R26), F1
+	FMOVQ 1680(R26), F1
 	WORD $0x4ee1d443 // fsub v3.2d, v2.2d, v1.2d
 	VMOV V3.B16, V1.B16
 	VFMLA V4.D2, V2.D2, V1.D2
-	FMOVQ 1008(R26), F3
+	FMOVQ 1680(R26), F3
 	WORD $0x4e63d445 // fadd v5.2d, v2.2d, v3.2d
 	VMOV V5.B16, V3.B16
 	VFMLA V4.D2, V2.D2, V3.D2
 	WORD $0x6e63fc22 // fdiv v2.2d, v1.2d, v3.2d
-	FMOVQ 1104(R26), F1
-	VAND V1.B16, V0.B16, V3.B16
-	VORR V3.B16, V2.B16, V0.B16
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	FMOVQ 1984(R26), F1
+	VBSL V2.B16, V0.B16, V1.B16
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part1:
-	FMOVQ 1072(R26), F1
-	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 2400(R26), F1
-	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
-	FMOVQ 1168(R26), F1
-	FMOVQ 2416(R26), F2
-	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 1168(R26), F2
-	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
-	WORD $0x4e63d462 // fadd v2.2d, v3.2d, v3.2d
-	VMOV V2.B16, V3.B16
-	FMOVQ 2432(R26), F2
-	VFMLA V2.D2, V4.D2, V3.D2
-	WORD $0x6e63dc62 // fmul v2.2d, v3.2d, v3.2d
-	FMOVQ 1232(R26), F4
-	FMOVQ 1248(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 1264(R26), F5
-	FMOVQ 1280(R26), F6
-	VFMLA V3.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V2.D2, V4.D2, V6.D2
-	FMOVQ 1296(R26), F4
-	FMOVQ 1312(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V2.D2, V6.D2, V5.D2
-	FMOVQ 1328(R26), F4
-	FMOVQ 1344(R26), F6
-	VFMLA V3.D2, V6.D2, V4.D2
-	VMOV V4.B16, V6.B16
-	VFMLA V2.D2, V5.D2, V6.D2
-	FMOVQ 1360(R26), F4
-	FMOVQ 1376(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V2.D2, V6.D2, V5.D2
-	VMOV V3.B16, V4.B16
-	VFMLA V2.D2, V5.D2, V4.D2
-	VSHL $52, V1.D2, V2.D2
-	FMOVQ 1008(R26), F1
-	WORD $0x4ee1d443 // fsub v3.2d, v2.2d, v1.2d
-	VMOV V3.B16, V1.B16
-	VFMLA V4.D2, V2.D2, V1.D2
-	FMOVQ 1008(R26), F3
-	WORD $0x4e63d445 // fadd v5.2d, v2.2d, v3.2d
-	VMOV V5.B16, V3.B16
-	VFMLA V4.D2, V2.D2, V3.D2
-	WORD $0x6e63fc22 // fdiv v2.2d, v1.2d, v3.2d
-	FMOVQ 1104(R26), F1
-	VAND V1.B16, V0.B16, V3.B16
-	VORR V3.B16, V2.B16, V0.B16
-	TBZ $3, R3, part2
-	FMOVD F0, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F1, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyELUNEONFloat64(dst, src *float64, n int, a, b float64)
@@ -5229,58 +6383,59 @@ TEXT ·applyELUNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
 	FMOVD a+24(FP), F0
 	VDUP V0.D[0], V0.D2
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F1
-	FMOVQ 1120(R26), F2
+whole1:
+	FMOVQ 0(R2), F1
+
+compute2:
+	FMOVQ 2080(R26), F2
 	WORD $0x4e62f423 // fmax v3.2d, v1.2d, v2.2d
 	VMOVI $0, V2.B16
 	WORD $0x4ee2f464 // fmin v4.2d, v3.2d, v2.2d
-	FMOVQ 1168(R26), F2
-	FMOVQ 1184(R26), F3
+	FMOVQ 2128(R26), F2
+	FMOVQ 2144(R26), F3
 	VFMLA V3.D2, V4.D2, V2.D2
-	FMOVQ 1168(R26), F3
+	FMOVQ 2128(R26), F3
 	WORD $0x4ee3d445 // fsub v5.2d, v2.2d, v3.2d
 	VMOV V4.B16, V3.B16
-	FMOVQ 1200(R26), F4
+	FMOVQ 2160(R26), F4
 	VFMLA V4.D2, V5.D2, V3.D2
 	VMOV V3.B16, V4.B16
-	FMOVQ 1216(R26), F3
+	FMOVQ 2176(R26), F3
 	VFMLA V3.D2, V5.D2, V4.D2
 	VSHL $52, V2.D2, V3.D2
 	WORD $0x6e64dc82 // fmul v2.2d, v4.2d, v4.2d
-	FMOVQ 1232(R26), F5
-	FMOVQ 1248(R26), F6
+	FMOVQ 2192(R26), F5
+	FMOVQ 2208(R26), F6
 	VFMLA V4.D2, V6.D2, V5.D2
-	FMOVQ 1264(R26), F6
-	FMOVQ 1280(R26), F7
+	FMOVQ 2224(R26), F6
+	FMOVQ 2240(R26), F7
 	VFMLA V4.D2, V7.D2, V6.D2
 	VMOV V6.B16, V7.B16
 	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 1296(R26), F5
-	FMOVQ 1312(R26), F6
+	FMOVQ 2256(R26), F5
+	FMOVQ 2272(R26), F6
 	VFMLA V4.D2, V6.D2, V5.D2
 	VMOV V5.B16, V6.B16
 	VFMLA V2.D2, V7.D2, V6.D2
-	FMOVQ 1328(R26), F5
-	FMOVQ 1344(R26), F7
+	FMOVQ 2288(R26), F5
+	FMOVQ 2304(R26), F7
 	VFMLA V4.D2, V7.D2, V5.D2
 	VMOV V5.B16, V7.B16
 	VFMLA V2.D2, V6.D2, V7.D2
-	FMOVQ 1360(R26), F5
-	FMOVQ 1376(R26), F6
+	FMOVQ 2320(R26), F5
+	FMOVQ 2336(R26), F6
 	VFMLA V4.D2, V6.D2, V5.D2
 	VMOV V5.B16, V6.B16
 	VFMLA V2.D2, V7.D2, V6.D2
 	VMOV V4.B16, V5.B16
 	VFMLA V2.D2, V6.D2, V5.D2
-	FMOVQ 1008(R26), F2
+	FMOVQ 1680(R26), F2
 	WORD $0x4ee2d464 // fsub v4.2d, v3.2d, v2.2d
 	VMOV V4.B16, V2.B16
 	VFMLA V5.D2, V3.D2, V2.D2
@@ -5289,283 +6444,191 @@ loop2:
 	WORD $0x6ee1e444 // fcmgt v4.2d, v2.2d, v1.2d
 	VMOV V4.B16, V2.B16
 	VBSL V1.B16, V3.B16, V2.B16
-	FMOVQ F2, 0(R0)
-	ADD $16, R0
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V1.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R2), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
 
 part1:
-	FMOVQ 1120(R26), F2
-	WORD $0x4e62f423 // fmax v3.2d, v1.2d, v2.2d
-	VMOVI $0, V2.B16
-	WORD $0x4ee2f464 // fmin v4.2d, v3.2d, v2.2d
-	FMOVQ 1168(R26), F2
-	FMOVQ 1184(R26), F3
-	VFMLA V3.D2, V4.D2, V2.D2
-	FMOVQ 1168(R26), F3
-	WORD $0x4ee3d445 // fsub v5.2d, v2.2d, v3.2d
-	VMOV V4.B16, V3.B16
-	FMOVQ 1200(R26), F4
-	VFMLA V4.D2, V5.D2, V3.D2
-	VMOV V3.B16, V4.B16
-	FMOVQ 1216(R26), F3
-	VFMLA V3.D2, V5.D2, V4.D2
-	VSHL $52, V2.D2, V3.D2
-	WORD $0x6e64dc82 // fmul v2.2d, v4.2d, v4.2d
-	FMOVQ 1232(R26), F5
-	FMOVQ 1248(R26), F6
-	VFMLA V4.D2, V6.D2, V5.D2
-	FMOVQ 1264(R26), F6
-	FMOVQ 1280(R26), F7
-	VFMLA V4.D2, V7.D2, V6.D2
-	VMOV V6.B16, V7.B16
-	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 1296(R26), F5
-	FMOVQ 1312(R26), F6
-	VFMLA V4.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V2.D2, V7.D2, V6.D2
-	FMOVQ 1328(R26), F5
-	FMOVQ 1344(R26), F7
-	VFMLA V4.D2, V7.D2, V5.D2
-	VMOV V5.B16, V7.B16
-	VFMLA V2.D2, V6.D2, V7.D2
-	FMOVQ 1360(R26), F5
-	FMOVQ 1376(R26), F6
-	VFMLA V4.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V2.D2, V7.D2, V6.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V2.D2, V6.D2, V5.D2
-	FMOVQ 1008(R26), F2
-	WORD $0x4ee2d464 // fsub v4.2d, v3.2d, v2.2d
-	VMOV V4.B16, V2.B16
-	VFMLA V5.D2, V3.D2, V2.D2
-	WORD $0x6e60dc43 // fmul v3.2d, v2.2d, v0.2d
-	VMOVI $0, V0.B16
-	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
-	VMOV V2.B16, V0.B16
-	VBSL V1.B16, V3.B16, V0.B16
-	TBZ $3, R3, part2
-	FMOVD F0, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F2, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applySELUNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applySELUNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 1120(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 2080(R26), F1
 	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
 	VMOVI $0, V1.B16
 	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
-	FMOVQ 1168(R26), F1
-	FMOVQ 1184(R26), F2
+	FMOVQ 2128(R26), F1
+	FMOVQ 2144(R26), F2
 	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 1168(R26), F2
+	FMOVQ 2128(R26), F2
 	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
 	VMOV V3.B16, V2.B16
-	FMOVQ 1200(R26), F3
+	FMOVQ 2160(R26), F3
 	VFMLA V3.D2, V4.D2, V2.D2
 	VMOV V2.B16, V3.B16
-	FMOVQ 1216(R26), F2
+	FMOVQ 2176(R26), F2
 	VFMLA V2.D2, V4.D2, V3.D2
 	VSHL $52, V1.D2, V2.D2
 	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1232(R26), F4
-	FMOVQ 1248(R26), F5
+	FMOVQ 2192(R26), F4
+	FMOVQ 2208(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 1264(R26), F5
-	FMOVQ 1280(R26), F6
+	FMOVQ 2224(R26), F5
+	FMOVQ 2240(R26), F6
 	VFMLA V3.D2, V6.D2, V5.D2
 	VMOV V5.B16, V6.B16
 	VFMLA V1.D2, V4.D2, V6.D2
-	FMOVQ 1296(R26), F4
-	FMOVQ 1312(R26), F5
+	FMOVQ 2256(R26), F4
+	FMOVQ 2272(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
 	VFMLA V1.D2, V6.D2, V5.D2
-	FMOVQ 1328(R26), F4
-	FMOVQ 1344(R26), F6
+	FMOVQ 2288(R26), F4
+	FMOVQ 2304(R26), F6
 	VFMLA V3.D2, V6.D2, V4.D2
 	VMOV V4.B16, V6.B16
 	VFMLA V1.D2, V5.D2, V6.D2
-	FMOVQ 1360(R26), F4
-	FMOVQ 1376(R26), F5
+	FMOVQ 2320(R26), F4
+	FMOVQ 2336(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
 	VFMLA V1.D2, V6.D2, V5.D2
 	VMOV V3.B16, V4.B16
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 1008(R26), F1
+	FMOVQ 1680(R26), F1
 	WORD $0x4ee1d443 // fsub v3.2d, v2.2d, v1.2d
 	VMOV V3.B16, V1.B16
 	VFMLA V4.D2, V2.D2, V1.D2
-	FMOVQ 2448(R26), F2
+	FMOVQ 3408(R26), F2
 	WORD $0x6e62dc23 // fmul v3.2d, v1.2d, v2.2d
 	VMOV V0.B16, V1.B16
-	FMOVQ 2464(R26), F2
+	FMOVQ 3424(R26), F2
 	VFMLA V2.D2, V0.D2, V1.D2
 	VMOVI $0, V2.B16
 	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
-	VMOV V4.B16, V0.B16
-	VBSL V1.B16, V3.B16, V0.B16
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	VMOV V4.B16, V2.B16
+	VBSL V1.B16, V3.B16, V2.B16
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
-	FMOVQ 1120(R26), F1
-	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
-	VMOVI $0, V1.B16
-	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
-	FMOVQ 1168(R26), F1
-	FMOVQ 1184(R26), F2
-	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 1168(R26), F2
-	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
-	VMOV V3.B16, V2.B16
-	FMOVQ 1200(R26), F3
-	VFMLA V3.D2, V4.D2, V2.D2
-	VMOV V2.B16, V3.B16
-	FMOVQ 1216(R26), F2
-	VFMLA V2.D2, V4.D2, V3.D2
-	VSHL $52, V1.D2, V2.D2
-	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1232(R26), F4
-	FMOVQ 1248(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 1264(R26), F5
-	FMOVQ 1280(R26), F6
-	VFMLA V3.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V1.D2, V4.D2, V6.D2
-	FMOVQ 1296(R26), F4
-	FMOVQ 1312(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	FMOVQ 1328(R26), F4
-	FMOVQ 1344(R26), F6
-	VFMLA V3.D2, V6.D2, V4.D2
-	VMOV V4.B16, V6.B16
-	VFMLA V1.D2, V5.D2, V6.D2
-	FMOVQ 1360(R26), F4
-	FMOVQ 1376(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	VMOV V3.B16, V4.B16
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 1008(R26), F1
-	WORD $0x4ee1d443 // fsub v3.2d, v2.2d, v1.2d
-	VMOV V3.B16, V1.B16
-	VFMLA V4.D2, V2.D2, V1.D2
-	FMOVQ 2448(R26), F2
-	WORD $0x6e62dc23 // fmul v3.2d, v1.2d, v2.2d
-	VMOV V0.B16, V1.B16
-	FMOVQ 2464(R26), F2
-	VFMLA V2.D2, V0.D2, V1.D2
-	VMOVI $0, V2.B16
-	WORD $0x6ee0e444 // fcmgt v4.2d, v2.2d, v0.2d
-	VMOV V4.B16, V0.B16
-	VBSL V1.B16, V3.B16, V0.B16
-	TBZ $3, R3, part2
-	FMOVD F0, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F2, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyGELUNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applyGELUNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 1072(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 1648(R26), F1
 	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 2480(R26), F1
+	FMOVQ 3440(R26), F1
 	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
-	FMOVQ 2496(R26), F1
+	FMOVQ 1968(R26), F1
 	WORD $0x6e61dc62 // fmul v2.2d, v3.2d, v1.2d
-	FMOVQ 1488(R26), F1
+	FMOVQ 2448(R26), F1
 	WORD $0x6e61dc64 // fmul v4.2d, v3.2d, v1.2d
 	WORD $0x6e63dc41 // fmul v1.2d, v2.2d, v3.2d
-	FMOVQ 1168(R26), F5
-	FMOVQ 1184(R26), F6
+	FMOVQ 2128(R26), F5
+	FMOVQ 2144(R26), F6
 	VFMLA V6.D2, V1.D2, V5.D2
-	FMOVQ 1168(R26), F1
+	FMOVQ 2128(R26), F1
 	WORD $0x4ee1d4a6 // fsub v6.2d, v5.2d, v1.2d
-	FMOVQ 1200(R26), F1
+	FMOVQ 2160(R26), F1
 	WORD $0x6e61dcc7 // fmul v7.2d, v6.2d, v1.2d
 	VMOV V7.B16, V1.B16
 	VFMLA V3.D2, V2.D2, V1.D2
 	VMOV V1.B16, V3.B16
-	FMOVQ 1216(R26), F1
+	FMOVQ 2176(R26), F1
 	VFMLA V1.D2, V6.D2, V3.D2
 	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1232(R26), F6
-	FMOVQ 1248(R26), F7
+	FMOVQ 2192(R26), F6
+	FMOVQ 2208(R26), F7
 	VFMLA V3.D2, V7.D2, V6.D2
-	FMOVQ 1264(R26), F7
-	FMOVQ 1280(R26), F8
+	FMOVQ 2224(R26), F7
+	FMOVQ 2240(R26), F8
 	VFMLA V3.D2, V8.D2, V7.D2
 	VMOV V7.B16, V8.B16
 	VFMLA V1.D2, V6.D2, V8.D2
-	FMOVQ 1296(R26), F6
-	FMOVQ 1312(R26), F7
+	FMOVQ 2256(R26), F6
+	FMOVQ 2272(R26), F7
 	VFMLA V3.D2, V7.D2, V6.D2
 	VMOV V6.B16, V7.B16
 	VFMLA V1.D2, V8.D2, V7.D2
-	FMOVQ 1328(R26), F6
-	FMOVQ 1344(R26), F8
+	FMOVQ 2288(R26), F6
+	FMOVQ 2304(R26), F8
 	VFMLA V3.D2, V8.D2, V6.D2
 	VMOV V6.B16, V8.B16
 	VFMLA V1.D2, V7.D2, V8.D2
-	FMOVQ 1360(R26), F6
-	FMOVQ 1376(R26), F7
+	FMOVQ 2320(R26), F6
+	FMOVQ 2336(R26), F7
 	VFMLA V3.D2, V7.D2, V6.D2
 	VMOV V6.B16, V7.B16
 	VFMLA V1.D2, V8.D2, V7.D2
@@ -5574,61 +6637,61 @@ loop2:
 	VSHL $52, V5.D2, V1.D2
 	VMOV V1.B16, V3.B16
 	VFMLA V6.D2, V1.D2, V3.D2
-	FMOVQ 1392(R26), F1
+	FMOVQ 2352(R26), F1
 	WORD $0x4e61d485 // fadd v5.2d, v4.2d, v1.2d
-	FMOVQ 1008(R26), F1
+	FMOVQ 1680(R26), F1
 	WORD $0x6e65fc26 // fdiv v6.2d, v1.2d, v5.2d
-	FMOVQ 1392(R26), F1
+	FMOVQ 2352(R26), F1
 	WORD $0x4ee1d485 // fsub v5.2d, v4.2d, v1.2d
 	WORD $0x6e66dca1 // fmul v1.2d, v5.2d, v6.2d
-	FMOVQ 2000(R26), F4
-	FMOVQ 2016(R26), F5
+	FMOVQ 2960(R26), F4
+	FMOVQ 2976(R26), F5
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2032(R26), F5
+	FMOVQ 2992(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2048(R26), F4
+	FMOVQ 3008(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2064(R26), F5
+	FMOVQ 3024(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2080(R26), F4
+	FMOVQ 3040(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2096(R26), F5
+	FMOVQ 3056(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2112(R26), F4
+	FMOVQ 3072(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2128(R26), F5
+	FMOVQ 3088(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2144(R26), F4
+	FMOVQ 3104(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2160(R26), F5
+	FMOVQ 3120(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2176(R26), F4
+	FMOVQ 3136(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2192(R26), F5
+	FMOVQ 3152(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2208(R26), F4
+	FMOVQ 3168(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2224(R26), F5
+	FMOVQ 3184(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2240(R26), F4
+	FMOVQ 3200(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2256(R26), F5
+	FMOVQ 3216(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2272(R26), F4
+	FMOVQ 3232(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2288(R26), F5
+	FMOVQ 3248(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2304(R26), F4
+	FMOVQ 3264(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2320(R26), F5
+	FMOVQ 3280(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2336(R26), F4
+	FMOVQ 3296(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2352(R26), F5
+	FMOVQ 3312(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2368(R26), F4
+	FMOVQ 3328(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2384(R26), F5
+	FMOVQ 3344(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
 	WORD $0x6e66dca1 // fmul v1.2d, v5.2d, v6.2d
 	WORD $0x6e63dc24 // fmul v4.2d, v1.2d, v3.2d
@@ -5637,202 +6700,94 @@ loop2:
 	VMOVI $0, V1.B16
 	VMOV V3.B16, V5.B16
 	VBSL V0.B16, V1.B16, V5.B16
-	VMOV V5.B16, V0.B16
-	VFMLA V4.D2, V2.D2, V0.D2
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	VMOV V5.B16, V1.B16
+	VFMLA V4.D2, V2.D2, V1.D2
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part1:
-	FMOVQ 1072(R26), F1
-	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 2480(R26), F1
-	WORD $0x4ee1f443 // fmin v3.2d, v2.2d, v1.2d
-	FMOVQ 2496(R26), F1
-	WORD $0x6e61dc62 // fmul v2.2d, v3.2d, v1.2d
-	FMOVQ 1488(R26), F1
-	WORD $0x6e61dc64 // fmul v4.2d, v3.2d, v1.2d
-	WORD $0x6e63dc41 // fmul v1.2d, v2.2d, v3.2d
-	FMOVQ 1168(R26), F5
-	FMOVQ 1184(R26), F6
-	VFMLA V6.D2, V1.D2, V5.D2
-	FMOVQ 1168(R26), F1
-	WORD $0x4ee1d4a6 // fsub v6.2d, v5.2d, v1.2d
-	FMOVQ 1200(R26), F1
-	WORD $0x6e61dcc7 // fmul v7.2d, v6.2d, v1.2d
-	VMOV V7.B16, V1.B16
-	VFMLA V3.D2, V2.D2, V1.D2
-	VMOV V1.B16, V3.B16
-	FMOVQ 1216(R26), F1
-	VFMLA V1.D2, V6.D2, V3.D2
-	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1232(R26), F6
-	FMOVQ 1248(R26), F7
-	VFMLA V3.D2, V7.D2, V6.D2
-	FMOVQ 1264(R26), F7
-	FMOVQ 1280(R26), F8
-	VFMLA V3.D2, V8.D2, V7.D2
-	VMOV V7.B16, V8.B16
-	VFMLA V1.D2, V6.D2, V8.D2
-	FMOVQ 1296(R26), F6
-	FMOVQ 1312(R26), F7
-	VFMLA V3.D2, V7.D2, V6.D2
-	VMOV V6.B16, V7.B16
-	VFMLA V1.D2, V8.D2, V7.D2
-	FMOVQ 1328(R26), F6
-	FMOVQ 1344(R26), F8
-	VFMLA V3.D2, V8.D2, V6.D2
-	VMOV V6.B16, V8.B16
-	VFMLA V1.D2, V7.D2, V8.D2
-	FMOVQ 1360(R26), F6
-	FMOVQ 1376(R26), F7
-	VFMLA V3.D2, V7.D2, V6.D2
-	VMOV V6.B16, V7.B16
-	VFMLA V1.D2, V8.D2, V7.D2
-	VMOV V3.B16, V6.B16
-	VFMLA V1.D2, V7.D2, V6.D2
-	VSHL $52, V5.D2, V1.D2
-	VMOV V1.B16, V3.B16
-	VFMLA V6.D2, V1.D2, V3.D2
-	FMOVQ 1392(R26), F1
-	WORD $0x4e61d485 // fadd v5.2d, v4.2d, v1.2d
-	FMOVQ 1008(R26), F1
-	WORD $0x6e65fc26 // fdiv v6.2d, v1.2d, v5.2d
-	FMOVQ 1392(R26), F1
-	WORD $0x4ee1d485 // fsub v5.2d, v4.2d, v1.2d
-	WORD $0x6e66dca1 // fmul v1.2d, v5.2d, v6.2d
-	FMOVQ 2000(R26), F4
-	FMOVQ 2016(R26), F5
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2032(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2048(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2064(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2080(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2096(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2112(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2128(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2144(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2160(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2176(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2192(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2208(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2224(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2240(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2256(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2272(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2288(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2304(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2320(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2336(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2352(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 2368(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 2384(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	WORD $0x6e66dca1 // fmul v1.2d, v5.2d, v6.2d
-	WORD $0x6e63dc24 // fmul v4.2d, v1.2d, v3.2d
-	VMOVI $0, V1.B16
-	WORD $0x6e60e423 // fcmge v3.2d, v1.2d, v0.2d
-	VMOVI $0, V1.B16
-	VMOV V3.B16, V5.B16
-	VBSL V0.B16, V1.B16, V5.B16
-	VMOV V5.B16, V0.B16
-	VFMLA V4.D2, V2.D2, V0.D2
-	TBZ $3, R3, part2
-	FMOVD F0, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F1, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyGELUTanhNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applyGELUTanhNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
 	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
-	FMOVQ 2512(R26), F2
-	FMOVQ 2528(R26), F3
+	FMOVQ 3456(R26), F2
+	FMOVQ 3472(R26), F3
 	VFMLA V3.D2, V1.D2, V2.D2
 	WORD $0x6e62dc01 // fmul v1.2d, v0.2d, v2.2d
-	FMOVQ 1104(R26), F2
+	FMOVQ 1984(R26), F2
 	VORR V2.B16, V1.B16, V3.B16
-	FMOVQ 1120(R26), F2
+	FMOVQ 2080(R26), F2
 	WORD $0x4e62f464 // fmax v4.2d, v3.2d, v2.2d
-	FMOVQ 1168(R26), F2
-	FMOVQ 1184(R26), F3
+	FMOVQ 2128(R26), F2
+	FMOVQ 2144(R26), F3
 	VFMLA V3.D2, V4.D2, V2.D2
-	FMOVQ 1168(R26), F3
+	FMOVQ 2128(R26), F3
 	WORD $0x4ee3d445 // fsub v5.2d, v2.2d, v3.2d
 	VMOV V4.B16, V3.B16
-	FMOVQ 1200(R26), F4
+	FMOVQ 2160(R26), F4
 	VFMLA V4.D2, V5.D2, V3.D2
 	VMOV V3.B16, V4.B16
-	FMOVQ 1216(R26), F3
+	FMOVQ 2176(R26), F3
 	VFMLA V3.D2, V5.D2, V4.D2
 	VSHL $52, V2.D2, V3.D2
 	WORD $0x6e64dc82 // fmul v2.2d, v4.2d, v4.2d
-	FMOVQ 1232(R26), F5
-	FMOVQ 1248(R26), F6
+	FMOVQ 2192(R26), F5
+	FMOVQ 2208(R26), F6
 	VFMLA V4.D2, V6.D2, V5.D2
-	FMOVQ 1264(R26), F6
-	FMOVQ 1280(R26), F7
+	FMOVQ 2224(R26), F6
+	FMOVQ 2240(R26), F7
 	VFMLA V4.D2, V7.D2, V6.D2
 	VMOV V6.B16, V7.B16
 	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 1296(R26), F5
-	FMOVQ 1312(R26), F6
+	FMOVQ 2256(R26), F5
+	FMOVQ 2272(R26), F6
 	VFMLA V4.D2, V6.D2, V5.D2
 	VMOV V5.B16, V6.B16
 	VFMLA V2.D2, V7.D2, V6.D2
-	FMOVQ 1328(R26), F5
-	FMOVQ 1344(R26), F7
+	FMOVQ 2288(R26), F5
+	FMOVQ 2304(R26), F7
 	VFMLA V4.D2, V7.D2, V5.D2
 	VMOV V5.B16, V7.B16
 	VFMLA V2.D2, V6.D2, V7.D2
-	FMOVQ 1360(R26), F5
-	FMOVQ 1376(R26), F6
+	FMOVQ 2320(R26), F5
+	FMOVQ 2336(R26), F6
 	VFMLA V4.D2, V6.D2, V5.D2
 	VMOV V5.B16, V6.B16
 	VFMLA V2.D2, V7.D2, V6.D2
@@ -5842,149 +6797,96 @@ loop2:
 	VFMLA V5.D2, V3.D2, V2.D2
 	VMOVI $0, V3.B16
 	WORD $0x6ee1e464 // fcmgt v4.2d, v3.2d, v1.2d
-	FMOVQ 1008(R26), F1
+	FMOVQ 1680(R26), F1
 	VMOV V4.B16, V3.B16
 	VBSL V1.B16, V2.B16, V3.B16
-	FMOVQ 1008(R26), F1
+	FMOVQ 1680(R26), F1
 	WORD $0x4e61d444 // fadd v4.2d, v2.2d, v1.2d
 	WORD $0x6e64fc61 // fdiv v1.2d, v3.2d, v4.2d
-	FMOVQ 1056(R26), F2
+	FMOVQ 2048(R26), F2
 	WORD $0x4e62f403 // fmax v3.2d, v0.2d, v2.2d
-	WORD $0x6e61dc60 // fmul v0.2d, v3.2d, v1.2d
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	WORD $0x6e61dc62 // fmul v2.2d, v3.2d, v1.2d
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
-	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
-	FMOVQ 2512(R26), F2
-	FMOVQ 2528(R26), F3
-	VFMLA V3.D2, V1.D2, V2.D2
-	WORD $0x6e62dc01 // fmul v1.2d, v0.2d, v2.2d
-	FMOVQ 1104(R26), F2
-	VORR V2.B16, V1.B16, V3.B16
-	FMOVQ 1120(R26), F2
-	WORD $0x4e62f464 // fmax v4.2d, v3.2d, v2.2d
-	FMOVQ 1168(R26), F2
-	FMOVQ 1184(R26), F3
-	VFMLA V3.D2, V4.D2, V2.D2
-	FMOVQ 1168(R26), F3
-	WORD $0x4ee3d445 // fsub v5.2d, v2.2d, v3.2d
-	VMOV V4.B16, V3.B16
-	FMOVQ 1200(R26), F4
-	VFMLA V4.D2, V5.D2, V3.D2
-	VMOV V3.B16, V4.B16
-	FMOVQ 1216(R26), F3
-	VFMLA V3.D2, V5.D2, V4.D2
-	VSHL $52, V2.D2, V3.D2
-	WORD $0x6e64dc82 // fmul v2.2d, v4.2d, v4.2d
-	FMOVQ 1232(R26), F5
-	FMOVQ 1248(R26), F6
-	VFMLA V4.D2, V6.D2, V5.D2
-	FMOVQ 1264(R26), F6
-	FMOVQ 1280(R26), F7
-	VFMLA V4.D2, V7.D2, V6.D2
-	VMOV V6.B16, V7.B16
-	VFMLA V2.D2, V5.D2, V7.D2
-	FMOVQ 1296(R26), F5
-	FMOVQ 1312(R26), F6
-	VFMLA V4.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V2.D2, V7.D2, V6.D2
-	FMOVQ 1328(R26), F5
-	FMOVQ 1344(R26), F7
-	VFMLA V4.D2, V7.D2, V5.D2
-	VMOV V5.B16, V7.B16
-	VFMLA V2.D2, V6.D2, V7.D2
-	FMOVQ 1360(R26), F5
-	FMOVQ 1376(R26), F6
-	VFMLA V4.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V2.D2, V7.D2, V6.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V2.D2, V6.D2, V5.D2
-	VMOV V3.B16, V2.B16
-	VFMLA V5.D2, V3.D2, V2.D2
-	VMOVI $0, V3.B16
-	WORD $0x6ee1e464 // fcmgt v4.2d, v3.2d, v1.2d
-	FMOVQ 1008(R26), F1
-	VMOV V4.B16, V3.B16
-	VBSL V1.B16, V2.B16, V3.B16
-	FMOVQ 1008(R26), F1
-	WORD $0x4e61d444 // fadd v4.2d, v2.2d, v1.2d
-	WORD $0x6e64fc61 // fdiv v1.2d, v3.2d, v4.2d
-	FMOVQ 1056(R26), F2
-	WORD $0x4e62f403 // fmax v3.2d, v0.2d, v2.2d
-	WORD $0x6e61dc60 // fmul v0.2d, v3.2d, v1.2d
-	TBZ $3, R3, part2
-	FMOVD F0, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F2, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applySiLUNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applySiLUNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 1104(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 1984(R26), F1
 	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 1120(R26), F1
+	FMOVQ 2080(R26), F1
 	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
-	FMOVQ 1168(R26), F1
-	FMOVQ 1184(R26), F2
+	FMOVQ 2128(R26), F1
+	FMOVQ 2144(R26), F2
 	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 1168(R26), F2
+	FMOVQ 2128(R26), F2
 	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
 	VMOV V3.B16, V2.B16
-	FMOVQ 1200(R26), F3
+	FMOVQ 2160(R26), F3
 	VFMLA V3.D2, V4.D2, V2.D2
 	VMOV V2.B16, V3.B16
-	FMOVQ 1216(R26), F2
+	FMOVQ 2176(R26), F2
 	VFMLA V2.D2, V4.D2, V3.D2
 	VSHL $52, V1.D2, V2.D2
 	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1232(R26), F4
-	FMOVQ 1248(R26), F5
+	FMOVQ 2192(R26), F4
+	FMOVQ 2208(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 1264(R26), F5
-	FMOVQ 1280(R26), F6
+	FMOVQ 2224(R26), F5
+	FMOVQ 2240(R26), F6
 	VFMLA V3.D2, V6.D2, V5.D2
 	VMOV V5.B16, V6.B16
 	VFMLA V1.D2, V4.D2, V6.D2
-	FMOVQ 1296(R26), F4
-	FMOVQ 1312(R26), F5
+	FMOVQ 2256(R26), F4
+	FMOVQ 2272(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
 	VFMLA V1.D2, V6.D2, V5.D2
-	FMOVQ 1328(R26), F4
-	FMOVQ 1344(R26), F6
+	FMOVQ 2288(R26), F4
+	FMOVQ 2304(R26), F6
 	VFMLA V3.D2, V6.D2, V4.D2
 	VMOV V4.B16, V6.B16
 	VFMLA V1.D2, V5.D2, V6.D2
-	FMOVQ 1360(R26), F4
-	FMOVQ 1376(R26), F5
+	FMOVQ 2320(R26), F4
+	FMOVQ 2336(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
 	VFMLA V1.D2, V6.D2, V5.D2
@@ -5994,144 +6896,96 @@ loop2:
 	VFMLA V4.D2, V2.D2, V1.D2
 	VMOVI $0, V2.B16
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
-	FMOVQ 1008(R26), F2
+	FMOVQ 1680(R26), F2
 	VMOV V3.B16, V4.B16
 	VBSL V2.B16, V1.B16, V4.B16
-	FMOVQ 1008(R26), F2
+	FMOVQ 1680(R26), F2
 	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
 	WORD $0x6e63fc81 // fdiv v1.2d, v4.2d, v3.2d
-	FMOVQ 1056(R26), F2
+	FMOVQ 2048(R26), F2
 	WORD $0x4e62f403 // fmax v3.2d, v0.2d, v2.2d
-	WORD $0x6e61dc60 // fmul v0.2d, v3.2d, v1.2d
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	WORD $0x6e61dc62 // fmul v2.2d, v3.2d, v1.2d
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
-	FMOVQ 1104(R26), F1
-	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 1120(R26), F1
-	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
-	FMOVQ 1168(R26), F1
-	FMOVQ 1184(R26), F2
-	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 1168(R26), F2
-	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
-	VMOV V3.B16, V2.B16
-	FMOVQ 1200(R26), F3
-	VFMLA V3.D2, V4.D2, V2.D2
-	VMOV V2.B16, V3.B16
-	FMOVQ 1216(R26), F2
-	VFMLA V2.D2, V4.D2, V3.D2
-	VSHL $52, V1.D2, V2.D2
-	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1232(R26), F4
-	FMOVQ 1248(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 1264(R26), F5
-	FMOVQ 1280(R26), F6
-	VFMLA V3.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V1.D2, V4.D2, V6.D2
-	FMOVQ 1296(R26), F4
-	FMOVQ 1312(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	FMOVQ 1328(R26), F4
-	FMOVQ 1344(R26), F6
-	VFMLA V3.D2, V6.D2, V4.D2
-	VMOV V4.B16, V6.B16
-	VFMLA V1.D2, V5.D2, V6.D2
-	FMOVQ 1360(R26), F4
-	FMOVQ 1376(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	VMOV V3.B16, V4.B16
-	VFMLA V1.D2, V5.D2, V4.D2
-	VMOV V2.B16, V1.B16
-	VFMLA V4.D2, V2.D2, V1.D2
-	VMOVI $0, V2.B16
-	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
-	FMOVQ 1008(R26), F2
-	VMOV V3.B16, V4.B16
-	VBSL V2.B16, V1.B16, V4.B16
-	FMOVQ 1008(R26), F2
-	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
-	WORD $0x6e63fc81 // fdiv v1.2d, v4.2d, v3.2d
-	FMOVQ 1056(R26), F2
-	WORD $0x4e62f403 // fmax v3.2d, v0.2d, v2.2d
-	WORD $0x6e61dc60 // fmul v0.2d, v3.2d, v1.2d
-	TBZ $3, R3, part2
-	FMOVD F0, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F2, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applySoftplusNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applySoftplusNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 1104(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 1984(R26), F1
 	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 1120(R26), F1
+	FMOVQ 2080(R26), F1
 	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
-	FMOVQ 1168(R26), F1
-	FMOVQ 1184(R26), F2
+	FMOVQ 2128(R26), F1
+	FMOVQ 2144(R26), F2
 	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 1168(R26), F2
+	FMOVQ 2128(R26), F2
 	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
 	VMOV V3.B16, V2.B16
-	FMOVQ 1200(R26), F3
+	FMOVQ 2160(R26), F3
 	VFMLA V3.D2, V4.D2, V2.D2
 	VMOV V2.B16, V3.B16
-	FMOVQ 1216(R26), F2
+	FMOVQ 2176(R26), F2
 	VFMLA V2.D2, V4.D2, V3.D2
 	VSHL $52, V1.D2, V2.D2
 	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1232(R26), F4
-	FMOVQ 1248(R26), F5
+	FMOVQ 2192(R26), F4
+	FMOVQ 2208(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 1264(R26), F5
-	FMOVQ 1280(R26), F6
+	FMOVQ 2224(R26), F5
+	FMOVQ 2240(R26), F6
 	VFMLA V3.D2, V6.D2, V5.D2
 	VMOV V5.B16, V6.B16
 	VFMLA V1.D2, V4.D2, V6.D2
-	FMOVQ 1296(R26), F4
-	FMOVQ 1312(R26), F5
+	FMOVQ 2256(R26), F4
+	FMOVQ 2272(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
 	VFMLA V1.D2, V6.D2, V5.D2
-	FMOVQ 1328(R26), F4
-	FMOVQ 1344(R26), F6
+	FMOVQ 2288(R26), F4
+	FMOVQ 2304(R26), F6
 	VFMLA V3.D2, V6.D2, V4.D2
 	VMOV V4.B16, V6.B16
 	VFMLA V1.D2, V5.D2, V6.D2
-	FMOVQ 1360(R26), F4
-	FMOVQ 1376(R26), F5
+	FMOVQ 2320(R26), F4
+	FMOVQ 2336(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
 	VFMLA V1.D2, V6.D2, V5.D2
@@ -6139,30 +6993,30 @@ loop2:
 	VFMLA V1.D2, V5.D2, V4.D2
 	VMOV V2.B16, V1.B16
 	VFMLA V4.D2, V2.D2, V1.D2
-	FMOVQ 1008(R26), F2
-	FMOVQ 1536(R26), F3
+	FMOVQ 1680(R26), F2
+	FMOVQ 2496(R26), F3
 	VFMLA V3.D2, V1.D2, V2.D2
 	WORD $0x6e62fc23 // fdiv v3.2d, v1.2d, v2.2d
 	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
 	WORD $0x6e63dc22 // fmul v2.2d, v1.2d, v3.2d
-	FMOVQ 1552(R26), F4
-	FMOVQ 1568(R26), F5
+	FMOVQ 2512(R26), F4
+	FMOVQ 2528(R26), F5
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 1584(R26), F5
+	FMOVQ 2544(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 1600(R26), F4
+	FMOVQ 2560(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 1616(R26), F5
+	FMOVQ 2576(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 1632(R26), F4
+	FMOVQ 2592(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 1648(R26), F5
+	FMOVQ 2608(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 1664(R26), F4
+	FMOVQ 2624(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 1680(R26), F5
+	FMOVQ 2640(R26), F5
 	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 1696(R26), F4
+	FMOVQ 2656(R26), F4
 	VFMLA V1.D2, V5.D2, V4.D2
 	VMOV V3.B16, V1.B16
 	VFMLA V4.D2, V2.D2, V1.D2
@@ -6171,158 +7025,88 @@ loop2:
 	VMOVI $0, V2.B16
 	VMOV V3.B16, V4.B16
 	VBSL V0.B16, V2.B16, V4.B16
-	WORD $0x4e64d420 // fadd v0.2d, v1.2d, v4.2d
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	WORD $0x4e64d422 // fadd v2.2d, v1.2d, v4.2d
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
-	FMOVQ 1104(R26), F1
-	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 1120(R26), F1
-	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
-	FMOVQ 1168(R26), F1
-	FMOVQ 1184(R26), F2
-	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 1168(R26), F2
-	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
-	VMOV V3.B16, V2.B16
-	FMOVQ 1200(R26), F3
-	VFMLA V3.D2, V4.D2, V2.D2
-	VMOV V2.B16, V3.B16
-	FMOVQ 1216(R26), F2
-	VFMLA V2.D2, V4.D2, V3.D2
-	VSHL $52, V1.D2, V2.D2
-	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1232(R26), F4
-	FMOVQ 1248(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 1264(R26), F5
-	FMOVQ 1280(R26), F6
-	VFMLA V3.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V1.D2, V4.D2, V6.D2
-	FMOVQ 1296(R26), F4
-	FMOVQ 1312(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	FMOVQ 1328(R26), F4
-	FMOVQ 1344(R26), F6
-	VFMLA V3.D2, V6.D2, V4.D2
-	VMOV V4.B16, V6.B16
-	VFMLA V1.D2, V5.D2, V6.D2
-	FMOVQ 1360(R26), F4
-	FMOVQ 1376(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	VMOV V3.B16, V4.B16
-	VFMLA V1.D2, V5.D2, V4.D2
-	VMOV V2.B16, V1.B16
-	VFMLA V4.D2, V2.D2, V1.D2
-	FMOVQ 1008(R26), F2
-	FMOVQ 1536(R26), F3
-	VFMLA V3.D2, V1.D2, V2.D2
-	WORD $0x6e62fc23 // fdiv v3.2d, v1.2d, v2.2d
-	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	WORD $0x6e63dc22 // fmul v2.2d, v1.2d, v3.2d
-	FMOVQ 1552(R26), F4
-	FMOVQ 1568(R26), F5
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 1584(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 1600(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 1616(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 1632(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 1648(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 1664(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	FMOVQ 1680(R26), F5
-	VFMLA V1.D2, V4.D2, V5.D2
-	FMOVQ 1696(R26), F4
-	VFMLA V1.D2, V5.D2, V4.D2
-	VMOV V3.B16, V1.B16
-	VFMLA V4.D2, V2.D2, V1.D2
-	VMOVI $0, V2.B16
-	WORD $0x6e60e443 // fcmge v3.2d, v2.2d, v0.2d
-	VMOVI $0, V2.B16
-	VMOV V3.B16, V4.B16
-	VBSL V0.B16, V2.B16, V4.B16
-	WORD $0x4e64d420 // fadd v0.2d, v1.2d, v4.2d
-	TBZ $3, R3, part2
-	FMOVD F0, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F2, 0(R1)
 
 part2:
 
-skip3:
+done5:
 	RET
 
 // func applyMishNEONFloat64(dst, src *float64, n int, a, b float64)
 TEXT ·applyMishNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
-	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD n+16(FP), R2
-	CMP $2, R2
-	BLT skip1
-	SUB $2, R2
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
 
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 2400(R26), F1
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 3360(R26), F1
 	WORD $0x4ee1f402 // fmin v2.2d, v0.2d, v1.2d
-	FMOVQ 1120(R26), F1
+	FMOVQ 2080(R26), F1
 	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
-	FMOVQ 1168(R26), F1
-	FMOVQ 1184(R26), F2
+	FMOVQ 2128(R26), F1
+	FMOVQ 2144(R26), F2
 	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 1168(R26), F2
+	FMOVQ 2128(R26), F2
 	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
 	VMOV V3.B16, V2.B16
-	FMOVQ 1200(R26), F3
+	FMOVQ 2160(R26), F3
 	VFMLA V3.D2, V4.D2, V2.D2
 	VMOV V2.B16, V3.B16
-	FMOVQ 1216(R26), F2
+	FMOVQ 2176(R26), F2
 	VFMLA V2.D2, V4.D2, V3.D2
 	VSHL $52, V1.D2, V2.D2
 	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1232(R26), F4
-	FMOVQ 1248(R26), F5
+	FMOVQ 2192(R26), F4
+	FMOVQ 2208(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 1264(R26), F5
-	FMOVQ 1280(R26), F6
+	FMOVQ 2224(R26), F5
+	FMOVQ 2240(R26), F6
 	VFMLA V3.D2, V6.D2, V5.D2
 	VMOV V5.B16, V6.B16
 	VFMLA V1.D2, V4.D2, V6.D2
-	FMOVQ 1296(R26), F4
-	FMOVQ 1312(R26), F5
+	FMOVQ 2256(R26), F4
+	FMOVQ 2272(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
 	VFMLA V1.D2, V6.D2, V5.D2
-	FMOVQ 1328(R26), F4
-	FMOVQ 1344(R26), F6
+	FMOVQ 2288(R26), F4
+	FMOVQ 2304(R26), F6
 	VFMLA V3.D2, V6.D2, V4.D2
 	VMOV V4.B16, V6.B16
 	VFMLA V1.D2, V5.D2, V6.D2
-	FMOVQ 1360(R26), F4
-	FMOVQ 1376(R26), F5
+	FMOVQ 2320(R26), F4
+	FMOVQ 2336(R26), F5
 	VFMLA V3.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
 	VFMLA V1.D2, V6.D2, V5.D2
@@ -6330,91 +7114,442 @@ loop2:
 	VFMLA V1.D2, V5.D2, V4.D2
 	VMOV V2.B16, V1.B16
 	VFMLA V4.D2, V2.D2, V1.D2
-	FMOVQ 1392(R26), F2
+	FMOVQ 2352(R26), F2
 	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
 	WORD $0x6e63dc22 // fmul v2.2d, v1.2d, v3.2d
-	FMOVQ 1392(R26), F1
+	FMOVQ 2352(R26), F1
 	WORD $0x4e61d443 // fadd v3.2d, v2.2d, v1.2d
 	WORD $0x6e63fc41 // fdiv v1.2d, v2.2d, v3.2d
-	FMOVQ 1056(R26), F2
+	FMOVQ 2048(R26), F2
 	WORD $0x4e62f403 // fmax v3.2d, v0.2d, v2.2d
-	WORD $0x6e61dc60 // fmul v0.2d, v3.2d, v1.2d
-	FMOVQ F0, 0(R0)
-	ADD $16, R0
+	WORD $0x6e61dc62 // fmul v2.2d, v3.2d, v1.2d
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	SUBS $2, R2
-	BGE loop2
-	ADD $2, R2
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
 
-skip1:
-	CMP $0, R2
-	BEQ skip3
-	LSL $3, R2, R3
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
 	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
-	FMOVD 0(R1), F1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
-	FMOVQ 2400(R26), F1
-	WORD $0x4ee1f402 // fmin v2.2d, v0.2d, v1.2d
-	FMOVQ 1120(R26), F1
-	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
-	FMOVQ 1168(R26), F1
-	FMOVQ 1184(R26), F2
-	VFMLA V2.D2, V3.D2, V1.D2
-	FMOVQ 1168(R26), F2
-	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
-	VMOV V3.B16, V2.B16
-	FMOVQ 1200(R26), F3
-	VFMLA V3.D2, V4.D2, V2.D2
-	VMOV V2.B16, V3.B16
-	FMOVQ 1216(R26), F2
-	VFMLA V2.D2, V4.D2, V3.D2
-	VSHL $52, V1.D2, V2.D2
-	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1232(R26), F4
-	FMOVQ 1248(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	FMOVQ 1264(R26), F5
-	FMOVQ 1280(R26), F6
-	VFMLA V3.D2, V6.D2, V5.D2
-	VMOV V5.B16, V6.B16
-	VFMLA V1.D2, V4.D2, V6.D2
-	FMOVQ 1296(R26), F4
-	FMOVQ 1312(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	FMOVQ 1328(R26), F4
-	FMOVQ 1344(R26), F6
-	VFMLA V3.D2, V6.D2, V4.D2
-	VMOV V4.B16, V6.B16
-	VFMLA V1.D2, V5.D2, V6.D2
-	FMOVQ 1360(R26), F4
-	FMOVQ 1376(R26), F5
-	VFMLA V3.D2, V5.D2, V4.D2
-	VMOV V4.B16, V5.B16
-	VFMLA V1.D2, V6.D2, V5.D2
-	VMOV V3.B16, V4.B16
-	VFMLA V1.D2, V5.D2, V4.D2
-	VMOV V2.B16, V1.B16
-	VFMLA V4.D2, V2.D2, V1.D2
-	FMOVQ 1392(R26), F2
-	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
-	WORD $0x6e63dc22 // fmul v2.2d, v1.2d, v3.2d
-	FMOVQ 1392(R26), F1
-	WORD $0x4e61d443 // fadd v3.2d, v2.2d, v1.2d
-	WORD $0x6e63fc41 // fdiv v1.2d, v2.2d, v3.2d
-	FMOVQ 1056(R26), F2
-	WORD $0x4e62f403 // fmax v3.2d, v0.2d, v2.2d
-	WORD $0x6e61dc60 // fmul v0.2d, v3.2d, v1.2d
-	TBZ $3, R3, part2
-	FMOVD F0, 0(R0)
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F2, 0(R1)
 
 part2:
 
-skip3:
+done5:
+	RET
+
+// func applyFloorNEONFloat64(dst, src *float64, n int, a, b float64)
+TEXT ·applyFloorNEONFloat64(SB), NOSPLIT, $0-40
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	WORD $0x4e619801 // frintm v1.2d, v0.2d
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $3, R3, part1
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part1:
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F1, 0(R1)
+
+part2:
+
+done5:
+	RET
+
+// func applyCeilNEONFloat64(dst, src *float64, n int, a, b float64)
+TEXT ·applyCeilNEONFloat64(SB), NOSPLIT, $0-40
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	WORD $0x4ee18801 // frintp v1.2d, v0.2d
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $3, R3, part1
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part1:
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F1, 0(R1)
+
+part2:
+
+done5:
+	RET
+
+// func applyRoundNEONFloat64(dst, src *float64, n int, a, b float64)
+TEXT ·applyRoundNEONFloat64(SB), NOSPLIT, $0-40
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	WORD $0x4e618801 // frintn v1.2d, v0.2d
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $3, R3, part1
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part1:
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F1, 0(R1)
+
+part2:
+
+done5:
+	RET
+
+// func applyTruncNEONFloat64(dst, src *float64, n int, a, b float64)
+TEXT ·applyTruncNEONFloat64(SB), NOSPLIT, $0-40
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	WORD $0x4ee19801 // frintz v1.2d, v0.2d
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $3, R3, part1
+	FMOVD 0(R2), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part1:
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F1, 0(R1)
+
+part2:
+
+done5:
+	RET
+
+// func applyToFloat16NEONFloat64(dst, src *float64, n int, a, b float64)
+TEXT ·applyToFloat16NEONFloat64(SB), NOSPLIT, $0-40
+	MOVD $constants<>(SB), R26
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 1648(R26), F1
+	VAND V1.B16, V0.B16, V2.B16
+	VUSHR $42, V2.D2, V1.D2
+	FMOVQ 3488(R26), F3
+	VAND V3.B16, V1.B16, V4.B16
+	FMOVQ 3504(R26), F1
+	VADD V1.D2, V4.D2, V3.D2
+	VADD V3.D2, V2.D2, V1.D2
+	VUSHR $42, V1.D2, V3.D2
+	VSHL $42, V3.D2, V1.D2
+	FMOVQ 3520(R26), F3
+	WORD $0x6ee2e464 // fcmgt v4.2d, v3.2d, v2.2d
+	FMOVQ 3536(R26), F3
+	WORD $0x4e63d445 // fadd v5.2d, v2.2d, v3.2d
+	FMOVQ 3536(R26), F2
+	WORD $0x4ee2d4a3 // fsub v3.2d, v5.2d, v2.2d
+	VMOV V4.B16, V2.B16
+	VBSL V1.B16, V3.B16, V2.B16
+	FMOVQ 3552(R26), F1
+	WORD $0x6ee2e423 // fcmgt v3.2d, v1.2d, v2.2d
+	FMOVQ 2704(R26), F1
+	VMOV V3.B16, V4.B16
+	VBSL V1.B16, V2.B16, V4.B16
+	FMOVQ 1984(R26), F1
+	VBSL V4.B16, V0.B16, V1.B16
+	WORD $0x4e60e402 // fcmeq v2.2d, v0.2d, v0.2d
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V2.B16, V2.B16
+	VMOV V2.B16, V3.B16
+	VBSL V1.B16, V0.B16, V3.B16
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $3, R3, part1
+	FMOVD 0(R2), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part1:
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F3, 0(R1)
+
+part2:
+
+done5:
+	RET
+
+// func applyToBFloat16NEONFloat64(dst, src *float64, n int, a, b float64)
+TEXT ·applyToBFloat16NEONFloat64(SB), NOSPLIT, $0-40
+	MOVD $constants<>(SB), R26
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 1648(R26), F1
+	VAND V1.B16, V0.B16, V2.B16
+	VUSHR $45, V2.D2, V1.D2
+	FMOVQ 3488(R26), F3
+	VAND V3.B16, V1.B16, V4.B16
+	FMOVQ 3568(R26), F1
+	VADD V1.D2, V4.D2, V3.D2
+	VADD V3.D2, V2.D2, V1.D2
+	VUSHR $45, V1.D2, V3.D2
+	VSHL $45, V3.D2, V1.D2
+	FMOVQ 3584(R26), F3
+	WORD $0x6ee2e464 // fcmgt v4.2d, v3.2d, v2.2d
+	FMOVQ 3600(R26), F3
+	WORD $0x4e63d445 // fadd v5.2d, v2.2d, v3.2d
+	FMOVQ 3600(R26), F2
+	WORD $0x4ee2d4a3 // fsub v3.2d, v5.2d, v2.2d
+	VMOV V4.B16, V2.B16
+	VBSL V1.B16, V3.B16, V2.B16
+	FMOVQ 3616(R26), F1
+	WORD $0x6ee2e423 // fcmgt v3.2d, v1.2d, v2.2d
+	FMOVQ 2704(R26), F1
+	VMOV V3.B16, V4.B16
+	VBSL V1.B16, V2.B16, V4.B16
+	FMOVQ 1984(R26), F1
+	VBSL V4.B16, V0.B16, V1.B16
+	WORD $0x4e60e402 // fcmeq v2.2d, v0.2d, v0.2d
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V2.B16, V2.B16
+	VMOV V2.B16, V3.B16
+	VBSL V1.B16, V0.B16, V3.B16
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $3, R3, part1
+	FMOVD 0(R2), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part1:
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F3, 0(R1)
+
+part2:
+
+done5:
+	RET
+
+// func applyToFloat32NEONFloat64(dst, src *float64, n int, a, b float64)
+TEXT ·applyToFloat32NEONFloat64(SB), NOSPLIT, $0-40
+	MOVD $constants<>(SB), R26
+	MOVD n+16(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	CMP $2, R0
+	BLT loadTail3
+
+whole1:
+	FMOVQ 0(R2), F0
+
+compute2:
+	FMOVQ 1648(R26), F1
+	VAND V1.B16, V0.B16, V2.B16
+	VUSHR $29, V2.D2, V1.D2
+	FMOVQ 3488(R26), F3
+	VAND V3.B16, V1.B16, V4.B16
+	FMOVQ 3632(R26), F1
+	VADD V1.D2, V4.D2, V3.D2
+	VADD V3.D2, V2.D2, V1.D2
+	VUSHR $29, V1.D2, V3.D2
+	VSHL $29, V3.D2, V1.D2
+	FMOVQ 3584(R26), F3
+	WORD $0x6ee2e464 // fcmgt v4.2d, v3.2d, v2.2d
+	FMOVQ 3648(R26), F3
+	WORD $0x4e63d445 // fadd v5.2d, v2.2d, v3.2d
+	FMOVQ 3648(R26), F2
+	WORD $0x4ee2d4a3 // fsub v3.2d, v5.2d, v2.2d
+	VMOV V4.B16, V2.B16
+	VBSL V1.B16, V3.B16, V2.B16
+	FMOVQ 3616(R26), F1
+	WORD $0x6ee2e423 // fcmgt v3.2d, v1.2d, v2.2d
+	FMOVQ 2704(R26), F1
+	VMOV V3.B16, V4.B16
+	VBSL V1.B16, V2.B16, V4.B16
+	FMOVQ 1984(R26), F1
+	VBSL V4.B16, V0.B16, V1.B16
+	WORD $0x4e60e402 // fcmeq v2.2d, v0.2d, v0.2d
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V2.B16, V2.B16
+	VMOV V2.B16, V3.B16
+	VBSL V1.B16, V0.B16, V3.B16
+	CMP $2, R0
+	BLT storeTail4
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	SUB $2, R0
+	CMP $2, R0
+	BGE whole1
+
+loadTail3:
+	CMP $0, R0
+	BEQ done5
+	LSL $3, R0, R3
+	VMOVI $0, V0.B16
+	TBZ $3, R3, part1
+	FMOVD 0(R2), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part1:
+	B compute2
+
+storeTail4:
+	LSL $3, R0, R2
+	TBZ $3, R2, part2
+	FMOVD F3, 0(R1)
+
+part2:
+
+done5:
 	RET
 
 // func combineAddNEONFloat64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
@@ -6440,44 +7575,50 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $2, R7
-	BLT skip2
-	SUB $2, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	CMP $2, R7
+	BLT storeTail5
 	FMOVQ F2, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $2, R7
-	BGE loop3
-	ADD $2, R7
+	SUB $2, R7
+	CMP $2, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $3, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $3, R8, part1
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F3
+	VZIP1 V0.D2, V3.D2, V0.D2
 
 part1:
 	VMOVI $0, V1.B16
 	TBZ $3, R8, part2
-	FMOVD 0(R6), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R6), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
 
 part2:
-	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	TBZ $3, R8, part3
+	B compute3
+
+storeTail5:
+	LSL $3, R7, R5
+	TBZ $3, R5, part3
 	FMOVD F2, 0(R4)
 
 part3:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -6505,44 +7646,50 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $2, R7
-	BLT skip2
-	SUB $2, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x4ee1d402 // fsub v2.2d, v0.2d, v1.2d
+	CMP $2, R7
+	BLT storeTail5
 	FMOVQ F2, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $2, R7
-	BGE loop3
-	ADD $2, R7
+	SUB $2, R7
+	CMP $2, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $3, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $3, R8, part1
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F3
+	VZIP1 V0.D2, V3.D2, V0.D2
 
 part1:
 	VMOVI $0, V1.B16
 	TBZ $3, R8, part2
-	FMOVD 0(R6), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R6), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
 
 part2:
-	WORD $0x4ee1d402 // fsub v2.2d, v0.2d, v1.2d
-	TBZ $3, R8, part3
+	B compute3
+
+storeTail5:
+	LSL $3, R7, R5
+	TBZ $3, R5, part3
 	FMOVD F2, 0(R4)
 
 part3:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -6570,44 +7717,50 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $2, R7
-	BLT skip2
-	SUB $2, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	CMP $2, R7
+	BLT storeTail5
 	FMOVQ F2, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $2, R7
-	BGE loop3
-	ADD $2, R7
+	SUB $2, R7
+	CMP $2, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $3, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $3, R8, part1
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F3
+	VZIP1 V0.D2, V3.D2, V0.D2
 
 part1:
 	VMOVI $0, V1.B16
 	TBZ $3, R8, part2
-	FMOVD 0(R6), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R6), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
 
 part2:
-	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
-	TBZ $3, R8, part3
+	B compute3
+
+storeTail5:
+	LSL $3, R7, R5
+	TBZ $3, R5, part3
 	FMOVD F2, 0(R4)
 
 part3:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -6635,44 +7788,50 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $2, R7
-	BLT skip2
-	SUB $2, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x6e61fc02 // fdiv v2.2d, v0.2d, v1.2d
+	CMP $2, R7
+	BLT storeTail5
 	FMOVQ F2, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $2, R7
-	BGE loop3
-	ADD $2, R7
+	SUB $2, R7
+	CMP $2, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $3, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $3, R8, part1
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F3
+	VZIP1 V0.D2, V3.D2, V0.D2
 
 part1:
 	VMOVI $0, V1.B16
 	TBZ $3, R8, part2
-	FMOVD 0(R6), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R6), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
 
 part2:
-	WORD $0x6e61fc02 // fdiv v2.2d, v0.2d, v1.2d
-	TBZ $3, R8, part3
+	B compute3
+
+storeTail5:
+	LSL $3, R7, R5
+	TBZ $3, R5, part3
 	FMOVD F2, 0(R4)
 
 part3:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -6700,36 +7859,39 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $2, R7
-	BLT skip2
-	SUB $2, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x4ee1f402 // fmin v2.2d, v0.2d, v1.2d
-	WORD $0x4e61e420 // fcmeq v0.2d, v1.2d, v1.2d
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V0.B16, V0.B16
-	VMOV V0.B16, V3.B16
-	VBSL V2.B16, V1.B16, V3.B16
-	VMOVI $0, V0.B16
-	WORD $0x4e60d461 // fadd v1.2d, v3.2d, v0.2d
-	FMOVQ F1, 0(R4)
+	WORD $0x4e61e423 // fcmeq v3.2d, v1.2d, v1.2d
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V3.B16, V3.B16
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V1.B16, V4.B16
+	VMOVI $0, V2.B16
+	WORD $0x4e62d483 // fadd v3.2d, v4.2d, v2.2d
+	CMP $2, R7
+	BLT storeTail5
+	FMOVQ F3, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $2, R7
-	BGE loop3
-	ADD $2, R7
+	SUB $2, R7
+	CMP $2, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $3, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $3, R8, part1
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part1:
 	VMOVI $0, V1.B16
@@ -6738,20 +7900,16 @@ part1:
 	VZIP1 V1.D2, V2.D2, V1.D2
 
 part2:
-	WORD $0x4ee1f402 // fmin v2.2d, v0.2d, v1.2d
-	WORD $0x4e61e420 // fcmeq v0.2d, v1.2d, v1.2d
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V0.B16, V0.B16
-	VMOV V0.B16, V3.B16
-	VBSL V2.B16, V1.B16, V3.B16
-	VMOVI $0, V0.B16
-	WORD $0x4e60d461 // fadd v1.2d, v3.2d, v0.2d
-	TBZ $3, R8, part3
-	FMOVD F1, 0(R4)
+	B compute3
+
+storeTail5:
+	LSL $3, R7, R5
+	TBZ $3, R5, part3
+	FMOVD F3, 0(R4)
 
 part3:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -6779,36 +7937,39 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $2, R7
-	BLT skip2
-	SUB $2, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
-	WORD $0x4e61e420 // fcmeq v0.2d, v1.2d, v1.2d
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V0.B16, V0.B16
-	VMOV V0.B16, V3.B16
-	VBSL V2.B16, V1.B16, V3.B16
-	VMOVI $0, V0.B16
-	WORD $0x4e60d461 // fadd v1.2d, v3.2d, v0.2d
-	FMOVQ F1, 0(R4)
+	WORD $0x4e61e423 // fcmeq v3.2d, v1.2d, v1.2d
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V3.B16, V3.B16
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V1.B16, V4.B16
+	VMOVI $0, V2.B16
+	WORD $0x4e62d483 // fadd v3.2d, v4.2d, v2.2d
+	CMP $2, R7
+	BLT storeTail5
+	FMOVQ F3, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $2, R7
-	BGE loop3
-	ADD $2, R7
+	SUB $2, R7
+	CMP $2, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $3, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $3, R8, part1
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part1:
 	VMOVI $0, V1.B16
@@ -6817,20 +7978,16 @@ part1:
 	VZIP1 V1.D2, V2.D2, V1.D2
 
 part2:
-	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
-	WORD $0x4e61e420 // fcmeq v0.2d, v1.2d, v1.2d
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V0.B16, V0.B16
-	VMOV V0.B16, V3.B16
-	VBSL V2.B16, V1.B16, V3.B16
-	VMOVI $0, V0.B16
-	WORD $0x4e60d461 // fadd v1.2d, v3.2d, v0.2d
-	TBZ $3, R8, part3
-	FMOVD F1, 0(R4)
+	B compute3
+
+storeTail5:
+	LSL $3, R7, R5
+	TBZ $3, R5, part3
+	FMOVD F3, 0(R4)
 
 part3:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -6859,14 +8016,15 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $2, R7
-	BLT skip2
-	SUB $2, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
-	FMOVQ 1008(R26), F3
+	FMOVQ 1680(R26), F3
 	VMOVI $0, V4.B16
 	VMOV V2.B16, V5.B16
 	VBSL V4.B16, V3.B16, V5.B16
@@ -6875,27 +8033,29 @@ loop3:
 	VEOR V3.B16, V2.B16, V2.B16
 	VMOV V2.B16, V3.B16
 	VBSL V5.B16, V1.B16, V3.B16
-	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R4)
+	WORD $0x4e60e402 // fcmeq v2.2d, v0.2d, v0.2d
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V2.B16, V2.B16
+	VMOV V2.B16, V4.B16
+	VBSL V3.B16, V0.B16, V4.B16
+	CMP $2, R7
+	BLT storeTail5
+	FMOVQ F4, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $2, R7
-	BGE loop3
-	ADD $2, R7
+	SUB $2, R7
+	CMP $2, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $3, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $3, R8, part1
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part1:
 	VMOVI $0, V1.B16
@@ -6904,27 +8064,16 @@ part1:
 	VZIP1 V1.D2, V2.D2, V1.D2
 
 part2:
-	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
-	FMOVQ 1008(R26), F3
-	VMOVI $0, V4.B16
-	VMOV V2.B16, V5.B16
-	VBSL V4.B16, V3.B16, V5.B16
-	WORD $0x4e61e422 // fcmeq v2.2d, v1.2d, v1.2d
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V2.B16, V2.B16
-	VMOV V2.B16, V3.B16
-	VBSL V5.B16, V1.B16, V3.B16
-	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	TBZ $3, R8, part3
-	FMOVD F2, 0(R4)
+	B compute3
+
+storeTail5:
+	LSL $3, R7, R5
+	TBZ $3, R5, part3
+	FMOVD F4, 0(R4)
 
 part3:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -6953,14 +8102,15 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $2, R7
-	BLT skip2
-	SUB $2, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x6e61e402 // fcmge v2.2d, v0.2d, v1.2d
-	FMOVQ 1008(R26), F3
+	FMOVQ 1680(R26), F3
 	VMOVI $0, V4.B16
 	VMOV V2.B16, V5.B16
 	VBSL V4.B16, V3.B16, V5.B16
@@ -6969,27 +8119,29 @@ loop3:
 	VEOR V3.B16, V2.B16, V2.B16
 	VMOV V2.B16, V3.B16
 	VBSL V5.B16, V1.B16, V3.B16
-	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R4)
+	WORD $0x4e60e402 // fcmeq v2.2d, v0.2d, v0.2d
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V2.B16, V2.B16
+	VMOV V2.B16, V4.B16
+	VBSL V3.B16, V0.B16, V4.B16
+	CMP $2, R7
+	BLT storeTail5
+	FMOVQ F4, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $2, R7
-	BGE loop3
-	ADD $2, R7
+	SUB $2, R7
+	CMP $2, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $3, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $3, R8, part1
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part1:
 	VMOVI $0, V1.B16
@@ -6998,27 +8150,16 @@ part1:
 	VZIP1 V1.D2, V2.D2, V1.D2
 
 part2:
-	WORD $0x6e61e402 // fcmge v2.2d, v0.2d, v1.2d
-	FMOVQ 1008(R26), F3
-	VMOVI $0, V4.B16
-	VMOV V2.B16, V5.B16
-	VBSL V4.B16, V3.B16, V5.B16
-	WORD $0x4e61e422 // fcmeq v2.2d, v1.2d, v1.2d
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V2.B16, V2.B16
-	VMOV V2.B16, V3.B16
-	VBSL V5.B16, V1.B16, V3.B16
-	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	TBZ $3, R8, part3
-	FMOVD F2, 0(R4)
+	B compute3
+
+storeTail5:
+	LSL $3, R7, R5
+	TBZ $3, R5, part3
+	FMOVD F4, 0(R4)
 
 part3:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -7047,14 +8188,15 @@ loop1:
 	ADD R7, R2
 	MOVD width+32(FP), R7
 	CMP $2, R7
-	BLT skip2
-	SUB $2, R7
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R6), F1
+
+compute3:
 	WORD $0x4e61e402 // fcmeq v2.2d, v0.2d, v1.2d
-	FMOVQ 1008(R26), F3
+	FMOVQ 1680(R26), F3
 	VMOVI $0, V4.B16
 	VMOV V2.B16, V5.B16
 	VBSL V4.B16, V3.B16, V5.B16
@@ -7063,27 +8205,29 @@ loop3:
 	VEOR V3.B16, V2.B16, V2.B16
 	VMOV V2.B16, V3.B16
 	VBSL V5.B16, V1.B16, V3.B16
-	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R4)
+	WORD $0x4e60e402 // fcmeq v2.2d, v0.2d, v0.2d
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V2.B16, V2.B16
+	VMOV V2.B16, V4.B16
+	VBSL V3.B16, V0.B16, V4.B16
+	CMP $2, R7
+	BLT storeTail5
+	FMOVQ F4, 0(R4)
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
-	SUBS $2, R7
-	BGE loop3
-	ADD $2, R7
+	SUB $2, R7
+	CMP $2, R7
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R7
-	BEQ skip4
+	BEQ done6
 	LSL $3, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $3, R8, part1
-	FMOVD 0(R5), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
 
 part1:
 	VMOVI $0, V1.B16
@@ -7092,27 +8236,16 @@ part1:
 	VZIP1 V1.D2, V2.D2, V1.D2
 
 part2:
-	WORD $0x4e61e402 // fcmeq v2.2d, v0.2d, v1.2d
-	FMOVQ 1008(R26), F3
-	VMOVI $0, V4.B16
-	VMOV V2.B16, V5.B16
-	VBSL V4.B16, V3.B16, V5.B16
-	WORD $0x4e61e422 // fcmeq v2.2d, v1.2d, v1.2d
-	VMOVI $255, V3.B16
-	VEOR V3.B16, V2.B16, V2.B16
-	VMOV V2.B16, V3.B16
-	VBSL V5.B16, V1.B16, V3.B16
-	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	TBZ $3, R8, part3
-	FMOVD F2, 0(R4)
+	B compute3
+
+storeTail5:
+	LSL $3, R7, R5
+	TBZ $3, R5, part3
+	FMOVD F4, 0(R4)
 
 part3:
 
-skip4:
+done6:
 	SUBS $1, R3
 	BGE loop1
 	RET
@@ -7145,45 +8278,48 @@ loop1:
 	ADD R9, R3
 	MOVD width+32(FP), R9
 	CMP $2, R9
-	BLT skip2
-	SUB $2, R9
+	BLT loadTail4
 
-loop3:
+whole2:
 	FMOVQ 0(R6), F0
 	FMOVQ 0(R7), F1
 	FMOVQ 0(R8), F2
+
+compute3:
 	VMOVI $0, V3.B16
 	WORD $0x4e63e404 // fcmeq v4.2d, v0.2d, v3.2d
 	VMOV V4.B16, V3.B16
 	VBSL V1.B16, V2.B16, V3.B16
-	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	FMOVQ F2, 0(R5)
+	WORD $0x4e60e404 // fcmeq v4.2d, v0.2d, v0.2d
+	VMOVI $255, V5.B16
+	VEOR V5.B16, V4.B16, V4.B16
+	VMOV V4.B16, V5.B16
+	VBSL V3.B16, V0.B16, V5.B16
+	CMP $2, R9
+	BLT storeTail5
+	FMOVQ F5, 0(R5)
 	ADD $16, R5
 	ADD $16, R6
 	ADD $16, R7
 	ADD $16, R8
-	SUBS $2, R9
-	BGE loop3
-	ADD $2, R9
+	SUB $2, R9
+	CMP $2, R9
+	BGE whole2
 
-skip2:
+loadTail4:
 	CMP $0, R9
-	BEQ skip4
+	BEQ done6
 	LSL $3, R9, R10
 	VMOVI $0, V0.B16
 	TBZ $3, R10, part1
-	FMOVD 0(R6), F1
-	VZIP1 V0.D2, V1.D2, V0.D2
+	FMOVD 0(R6), F3
+	VZIP1 V0.D2, V3.D2, V0.D2
 
 part1:
 	VMOVI $0, V1.B16
 	TBZ $3, R10, part2
-	FMOVD 0(R7), F2
-	VZIP1 V1.D2, V2.D2, V1.D2
+	FMOVD 0(R7), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
 
 part2:
 	VMOVI $0, V2.B16
@@ -7192,22 +8328,550 @@ part2:
 	VZIP1 V2.D2, V3.D2, V2.D2
 
 part3:
-	VMOVI $0, V3.B16
-	WORD $0x4e63e404 // fcmeq v4.2d, v0.2d, v3.2d
-	VMOV V4.B16, V3.B16
-	VBSL V1.B16, V2.B16, V3.B16
-	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
-	VMOVI $255, V2.B16
-	VEOR V2.B16, V1.B16, V1.B16
-	VMOV V1.B16, V2.B16
-	VBSL V3.B16, V0.B16, V2.B16
-	TBZ $3, R10, part4
-	FMOVD F2, 0(R5)
+	B compute3
+
+storeTail5:
+	LSL $3, R9, R6
+	TBZ $3, R6, part4
+	FMOVD F5, 0(R5)
 
 part4:
 
-skip4:
+done6:
 	SUBS $1, R4
+	BGE loop1
+	RET
+
+// func combinePowNEONFloat64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+TEXT ·combinePowNEONFloat64(SB), NOSPLIT, $0-72
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD rows+40(FP), R3
+	SUB $1, R3
+
+loop1:
+	MOVD R0, R4
+	MOVD width+32(FP), R5
+	LSL $3, R5
+	ADD R5, R0
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $3, R6
+	ADD R6, R1
+	MOVD R2, R6
+	MOVD bStride+56(FP), R7
+	LSL $3, R7
+	ADD R7, R2
+	MOVD width+32(FP), R7
+	CMP $2, R7
+	BLT loadTail4
+
+whole2:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R6), F1
+
+compute3:
+	FMOVQ 3664(R26), F2
+	WORD $0x4e62f423 // fmax v3.2d, v1.2d, v2.2d
+	FMOVQ 3680(R26), F2
+	WORD $0x4ee2f464 // fmin v4.2d, v3.2d, v2.2d
+	FMOVQ 1648(R26), F2
+	VAND V2.B16, V0.B16, V3.B16
+	FMOVQ 2368(R26), F2
+	WORD $0x6ee3e445 // fcmgt v5.2d, v2.2d, v3.2d
+	FMOVQ 2384(R26), F2
+	WORD $0x6e62dc66 // fmul v6.2d, v3.2d, v2.2d
+	VMOV V5.B16, V2.B16
+	VBSL V3.B16, V6.B16, V2.B16
+	FMOVQ 2400(R26), F6
+	VMOVI $0, V7.B16
+	VMOV V5.B16, V8.B16
+	VBSL V7.B16, V6.B16, V8.B16
+	FMOVQ 2416(R26), F5
+	VADD V5.D2, V2.D2, V6.D2
+	FMOVQ 2432(R26), F2
+	VAND V2.B16, V6.B16, V5.B16
+	FMOVQ 2448(R26), F2
+	VADD V2.D2, V5.D2, V7.D2
+	VUSHR $52, V6.D2, V2.D2
+	FMOVQ 2464(R26), F5
+	VORR V5.B16, V2.B16, V6.B16
+	FMOVQ 2480(R26), F2
+	WORD $0x4ee2d4c5 // fsub v5.2d, v6.2d, v2.2d
+	WORD $0x4e68d4a2 // fadd v2.2d, v5.2d, v8.2d
+	FMOVQ 1680(R26), F5
+	WORD $0x4ee5d4e6 // fsub v6.2d, v7.2d, v5.2d
+	FMOVQ 2496(R26), F5
+	WORD $0x6e65dcc7 // fmul v7.2d, v6.2d, v5.2d
+	FMOVQ 1680(R26), F5
+	WORD $0x4e67d4a8 // fadd v8.2d, v5.2d, v7.2d
+	FMOVQ 1680(R26), F5
+	WORD $0x4ee8d4a9 // fsub v9.2d, v5.2d, v8.2d
+	WORD $0x4e67d525 // fadd v5.2d, v9.2d, v7.2d
+	FMOVQ 1680(R26), F7
+	WORD $0x6e68fce9 // fdiv v9.2d, v7.2d, v8.2d
+	WORD $0x6e69dcc7 // fmul v7.2d, v6.2d, v9.2d
+	FMOVQ 1984(R26), F10
+	VEOR V10.B16, V7.B16, V11.B16
+	VMOV V6.B16, V10.B16
+	VFMLA V8.D2, V11.D2, V10.D2
+	VMOV V10.B16, V6.B16
+	VFMLA V5.D2, V11.D2, V6.D2
+	WORD $0x6e69dcc5 // fmul v5.2d, v6.2d, v9.2d
+	WORD $0x6e67dce6 // fmul v6.2d, v7.2d, v7.2d
+	FMOVQ 1984(R26), F8
+	VEOR V8.B16, V6.B16, V9.B16
+	VMOV V9.B16, V8.B16
+	VFMLA V7.D2, V7.D2, V8.D2
+	VMOV V8.B16, V9.B16
+	VFMLA V7.D2, V5.D2, V9.D2
+	VMOV V9.B16, V8.B16
+	VFMLA V5.D2, V7.D2, V8.D2
+	FMOVQ 3696(R26), F9
+	FMOVQ 3712(R26), F10
+	VFMLA V6.D2, V10.D2, V9.D2
+	FMOVQ 3728(R26), F10
+	VFMLA V6.D2, V9.D2, V10.D2
+	FMOVQ 3744(R26), F9
+	VFMLA V6.D2, V10.D2, V9.D2
+	FMOVQ 3760(R26), F10
+	VFMLA V6.D2, V9.D2, V10.D2
+	FMOVQ 3776(R26), F9
+	VFMLA V6.D2, V10.D2, V9.D2
+	FMOVQ 3792(R26), F10
+	VFMLA V6.D2, V9.D2, V10.D2
+	FMOVQ 3808(R26), F9
+	VFMLA V6.D2, V10.D2, V9.D2
+	FMOVQ 3824(R26), F10
+	VFMLA V6.D2, V9.D2, V10.D2
+	WORD $0x6e67dcc9 // fmul v9.2d, v6.2d, v7.2d
+	FMOVQ 1984(R26), F11
+	VEOR V11.B16, V9.B16, V12.B16
+	VMOV V12.B16, V11.B16
+	VFMLA V7.D2, V6.D2, V11.D2
+	VMOV V11.B16, V12.B16
+	VFMLA V7.D2, V8.D2, V12.D2
+	VMOV V12.B16, V8.B16
+	VFMLA V5.D2, V6.D2, V8.D2
+	FMOVQ 2656(R26), F6
+	WORD $0x4e6ad4cb // fadd v11.2d, v6.2d, v10.2d
+	FMOVQ 2656(R26), F6
+	WORD $0x4eebd4cc // fsub v12.2d, v6.2d, v11.2d
+	WORD $0x4e6ad586 // fadd v6.2d, v12.2d, v10.2d
+	WORD $0x6e6bdd2a // fmul v10.2d, v9.2d, v11.2d
+	FMOVQ 1984(R26), F12
+	VEOR V12.B16, V10.B16, V13.B16
+	VMOV V13.B16, V12.B16
+	VFMLA V11.D2, V9.D2, V12.D2
+	VMOV V12.B16, V13.B16
+	VFMLA V11.D2, V8.D2, V13.D2
+	VMOV V13.B16, V8.B16
+	VFMLA V6.D2, V9.D2, V8.D2
+	WORD $0x4e6ad4e6 // fadd v6.2d, v7.2d, v10.2d
+	WORD $0x4ee6d4e9 // fsub v9.2d, v7.2d, v6.2d
+	WORD $0x4e6ad527 // fadd v7.2d, v9.2d, v10.2d
+	WORD $0x4e68d4a9 // fadd v9.2d, v5.2d, v8.2d
+	WORD $0x4e69d4e5 // fadd v5.2d, v7.2d, v9.2d
+	FMOVQ 2688(R26), F7
+	WORD $0x6e67dc48 // fmul v8.2d, v2.2d, v7.2d
+	FMOVQ 2672(R26), F7
+	WORD $0x6e67dc49 // fmul v9.2d, v2.2d, v7.2d
+	WORD $0x4e66d502 // fadd v2.2d, v8.2d, v6.2d
+	WORD $0x4ee2d507 // fsub v7.2d, v8.2d, v2.2d
+	WORD $0x4e66d4e8 // fadd v8.2d, v7.2d, v6.2d
+	WORD $0x4e65d526 // fadd v6.2d, v9.2d, v5.2d
+	WORD $0x4e66d505 // fadd v5.2d, v8.2d, v6.2d
+	WORD $0x4e65d446 // fadd v6.2d, v2.2d, v5.2d
+	WORD $0x4ee6d447 // fsub v7.2d, v2.2d, v6.2d
+	WORD $0x4e65d4e2 // fadd v2.2d, v7.2d, v5.2d
+	WORD $0x6e64dcc5 // fmul v5.2d, v6.2d, v4.2d
+	FMOVQ 1984(R26), F7
+	VEOR V7.B16, V5.B16, V8.B16
+	VMOV V8.B16, V7.B16
+	VFMLA V4.D2, V6.D2, V7.D2
+	VMOV V7.B16, V6.B16
+	VFMLA V4.D2, V2.D2, V6.D2
+	FMOVQ 2704(R26), F2
+	WORD $0x6ee3e447 // fcmgt v7.2d, v2.2d, v3.2d
+	WORD $0x6e63dc82 // fmul v2.2d, v4.2d, v3.2d
+	VMOV V7.B16, V8.B16
+	VBSL V2.B16, V5.B16, V8.B16
+	VMOVI $0, V2.B16
+	WORD $0x4e62e465 // fcmeq v5.2d, v3.2d, v2.2d
+	FMOVQ 2720(R26), F2
+	WORD $0x6e62dc83 // fmul v3.2d, v4.2d, v2.2d
+	VMOV V5.B16, V2.B16
+	VBSL V8.B16, V3.B16, V2.B16
+	FMOVQ 1648(R26), F3
+	VAND V3.B16, V2.B16, V5.B16
+	FMOVQ 3840(R26), F3
+	WORD $0x6ee5e468 // fcmgt v8.2d, v3.2d, v5.2d
+	VMOVI $0, V3.B16
+	VMOV V8.B16, V5.B16
+	VBSL V3.B16, V6.B16, V5.B16
+	FMOVQ 3856(R26), F3
+	WORD $0x4e63f446 // fmax v6.2d, v2.2d, v3.2d
+	FMOVQ 3840(R26), F2
+	WORD $0x4ee2f4c3 // fmin v3.2d, v6.2d, v2.2d
+	FMOVQ 2128(R26), F2
+	FMOVQ 2144(R26), F6
+	VFMLA V6.D2, V3.D2, V2.D2
+	FMOVQ 2128(R26), F6
+	WORD $0x4ee6d448 // fsub v8.2d, v2.2d, v6.2d
+	VMOV V3.B16, V2.B16
+	FMOVQ 2160(R26), F3
+	VFMLA V3.D2, V8.D2, V2.D2
+	VMOV V5.B16, V3.B16
+	FMOVQ 2176(R26), F5
+	VFMLA V5.D2, V8.D2, V3.D2
+	WORD $0x4e63d445 // fadd v5.2d, v2.2d, v3.2d
+	WORD $0x4ee5d446 // fsub v6.2d, v2.2d, v5.2d
+	WORD $0x4e63d4c2 // fadd v2.2d, v6.2d, v3.2d
+	FMOVQ 1680(R26), F3
+	WORD $0x4e65d466 // fadd v6.2d, v3.2d, v5.2d
+	FMOVQ 1680(R26), F3
+	WORD $0x4ee6d469 // fsub v9.2d, v3.2d, v6.2d
+	WORD $0x4e65d523 // fadd v3.2d, v9.2d, v5.2d
+	WORD $0x6e65dca9 // fmul v9.2d, v5.2d, v5.2d
+	FMOVQ 2192(R26), F10
+	FMOVQ 2208(R26), F11
+	VFMLA V5.D2, V11.D2, V10.D2
+	FMOVQ 2240(R26), F11
+	VFMLA V5.D2, V10.D2, V11.D2
+	FMOVQ 2224(R26), F10
+	VFMLA V5.D2, V11.D2, V10.D2
+	FMOVQ 2272(R26), F11
+	VFMLA V5.D2, V10.D2, V11.D2
+	FMOVQ 2256(R26), F10
+	VFMLA V5.D2, V11.D2, V10.D2
+	FMOVQ 2304(R26), F11
+	VFMLA V5.D2, V10.D2, V11.D2
+	FMOVQ 2288(R26), F10
+	VFMLA V5.D2, V11.D2, V10.D2
+	FMOVQ 2336(R26), F11
+	VFMLA V5.D2, V10.D2, V11.D2
+	FMOVQ 2320(R26), F10
+	VFMLA V5.D2, V11.D2, V10.D2
+	VMOV V3.B16, V5.B16
+	VFMLA V6.D2, V2.D2, V5.D2
+	VMOV V5.B16, V2.B16
+	VFMLA V10.D2, V9.D2, V2.D2
+	WORD $0x4e62d4c3 // fadd v3.2d, v6.2d, v2.2d
+	FMOVQ 2128(R26), F2
+	FMOVQ 2496(R26), F5
+	VFMLA V5.D2, V8.D2, V2.D2
+	FMOVQ 2128(R26), F5
+	WORD $0x4ee5d446 // fsub v6.2d, v2.2d, v5.2d
+	WORD $0x4ee6d505 // fsub v5.2d, v8.2d, v6.2d
+	FMOVQ 2128(R26), F6
+	WORD $0x4e66d4a8 // fadd v8.2d, v5.2d, v6.2d
+	VSHL $52, V2.D2, V5.D2
+	WORD $0x6e65dc62 // fmul v2.2d, v3.2d, v5.2d
+	VSHL $52, V8.D2, V3.D2
+	WORD $0x6e63dc45 // fmul v5.2d, v2.2d, v3.2d
+	FMOVQ 2496(R26), F2
+	WORD $0x6e62dc83 // fmul v3.2d, v4.2d, v2.2d
+	WORD $0x4ee19862 // frintz v2.2d, v3.2d
+	VMOV V4.B16, V3.B16
+	FMOVQ 3872(R26), F6
+	VFMLA V6.D2, V2.D2, V3.D2
+	FMOVQ 1648(R26), F2
+	VAND V2.B16, V3.B16, V6.B16
+	FMOVQ 1680(R26), F2
+	WORD $0x4e62e4c3 // fcmeq v3.2d, v6.2d, v2.2d
+	FMOVQ 1984(R26), F2
+	VAND V2.B16, V0.B16, V6.B16
+	VMOVI $0, V2.B16
+	VMOV V3.B16, V8.B16
+	VBSL V2.B16, V6.B16, V8.B16
+	VORR V8.B16, V5.B16, V2.B16
+	WORD $0x4ee19883 // frintz v3.2d, v4.2d
+	WORD $0x4e64e465 // fcmeq v5.2d, v3.2d, v4.2d
+	VMOVI $0, V3.B16
+	WORD $0x6ee0e466 // fcmgt v6.2d, v3.2d, v0.2d
+	FMOVQ 2736(R26), F3
+	VMOV V6.B16, V8.B16
+	VBSL V2.B16, V3.B16, V8.B16
+	VMOV V7.B16, V3.B16
+	VBSL V2.B16, V8.B16, V3.B16
+	VMOV V5.B16, V6.B16
+	VBSL V3.B16, V2.B16, V6.B16
+	FMOVQ 1680(R26), F2
+	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	VMOV V3.B16, V2.B16
+	VBSL V6.B16, V0.B16, V2.B16
+	VMOVI $0, V3.B16
+	WORD $0x4e63e485 // fcmeq v5.2d, v4.2d, v3.2d
+	FMOVQ 1680(R26), F3
+	VMOV V5.B16, V4.B16
+	VBSL V2.B16, V3.B16, V4.B16
+	CMP $2, R7
+	BLT storeTail5
+	FMOVQ F4, 0(R4)
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $2, R7
+	CMP $2, R7
+	BGE whole2
+
+loadTail4:
+	CMP $0, R7
+	BEQ done6
+	LSL $3, R7, R8
+	VMOVI $0, V0.B16
+	TBZ $3, R8, part1
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part1:
+	VMOVI $0, V1.B16
+	TBZ $3, R8, part2
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+	B compute3
+
+storeTail5:
+	LSL $3, R7, R5
+	TBZ $3, R5, part3
+	FMOVD F4, 0(R4)
+
+part3:
+
+done6:
+	SUBS $1, R3
+	BGE loop1
+	RET
+
+// func combineIsGreaterNEONFloat64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+TEXT ·combineIsGreaterNEONFloat64(SB), NOSPLIT, $0-72
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD rows+40(FP), R3
+	SUB $1, R3
+
+loop1:
+	MOVD R0, R4
+	MOVD width+32(FP), R5
+	LSL $3, R5
+	ADD R5, R0
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $3, R6
+	ADD R6, R1
+	MOVD R2, R6
+	MOVD bStride+56(FP), R7
+	LSL $3, R7
+	ADD R7, R2
+	MOVD width+32(FP), R7
+	CMP $2, R7
+	BLT loadTail4
+
+whole2:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R6), F1
+
+compute3:
+	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
+	FMOVQ 1680(R26), F3
+	VMOVI $0, V4.B16
+	VMOV V2.B16, V5.B16
+	VBSL V4.B16, V3.B16, V5.B16
+	CMP $2, R7
+	BLT storeTail5
+	FMOVQ F5, 0(R4)
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $2, R7
+	CMP $2, R7
+	BGE whole2
+
+loadTail4:
+	CMP $0, R7
+	BEQ done6
+	LSL $3, R7, R8
+	VMOVI $0, V0.B16
+	TBZ $3, R8, part1
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part1:
+	VMOVI $0, V1.B16
+	TBZ $3, R8, part2
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+	B compute3
+
+storeTail5:
+	LSL $3, R7, R5
+	TBZ $3, R5, part3
+	FMOVD F5, 0(R4)
+
+part3:
+
+done6:
+	SUBS $1, R3
+	BGE loop1
+	RET
+
+// func combineIsGreaterOrEqualNEONFloat64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+TEXT ·combineIsGreaterOrEqualNEONFloat64(SB), NOSPLIT, $0-72
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD rows+40(FP), R3
+	SUB $1, R3
+
+loop1:
+	MOVD R0, R4
+	MOVD width+32(FP), R5
+	LSL $3, R5
+	ADD R5, R0
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $3, R6
+	ADD R6, R1
+	MOVD R2, R6
+	MOVD bStride+56(FP), R7
+	LSL $3, R7
+	ADD R7, R2
+	MOVD width+32(FP), R7
+	CMP $2, R7
+	BLT loadTail4
+
+whole2:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R6), F1
+
+compute3:
+	WORD $0x6e61e402 // fcmge v2.2d, v0.2d, v1.2d
+	FMOVQ 1680(R26), F3
+	VMOVI $0, V4.B16
+	VMOV V2.B16, V5.B16
+	VBSL V4.B16, V3.B16, V5.B16
+	CMP $2, R7
+	BLT storeTail5
+	FMOVQ F5, 0(R4)
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $2, R7
+	CMP $2, R7
+	BGE whole2
+
+loadTail4:
+	CMP $0, R7
+	BEQ done6
+	LSL $3, R7, R8
+	VMOVI $0, V0.B16
+	TBZ $3, R8, part1
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part1:
+	VMOVI $0, V1.B16
+	TBZ $3, R8, part2
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+	B compute3
+
+storeTail5:
+	LSL $3, R7, R5
+	TBZ $3, R5, part3
+	FMOVD F5, 0(R4)
+
+part3:
+
+done6:
+	SUBS $1, R3
+	BGE loop1
+	RET
+
+// func combineIsEqualNEONFloat64(dst, a, b, c *float64, width, rows, aStride, bStride, cStride int)
+TEXT ·combineIsEqualNEONFloat64(SB), NOSPLIT, $0-72
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD rows+40(FP), R3
+	SUB $1, R3
+
+loop1:
+	MOVD R0, R4
+	MOVD width+32(FP), R5
+	LSL $3, R5
+	ADD R5, R0
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $3, R6
+	ADD R6, R1
+	MOVD R2, R6
+	MOVD bStride+56(FP), R7
+	LSL $3, R7
+	ADD R7, R2
+	MOVD width+32(FP), R7
+	CMP $2, R7
+	BLT loadTail4
+
+whole2:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R6), F1
+
+compute3:
+	WORD $0x4e61e402 // fcmeq v2.2d, v0.2d, v1.2d
+	FMOVQ 1680(R26), F3
+	VMOVI $0, V4.B16
+	VMOV V2.B16, V5.B16
+	VBSL V4.B16, V3.B16, V5.B16
+	CMP $2, R7
+	BLT storeTail5
+	FMOVQ F5, 0(R4)
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUB $2, R7
+	CMP $2, R7
+	BGE whole2
+
+loadTail4:
+	CMP $0, R7
+	BEQ done6
+	LSL $3, R7, R8
+	VMOVI $0, V0.B16
+	TBZ $3, R8, part1
+	FMOVD 0(R5), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part1:
+	VMOVI $0, V1.B16
+	TBZ $3, R8, part2
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+	B compute3
+
+storeTail5:
+	LSL $3, R7, R5
+	TBZ $3, R5, part3
+	FMOVD F5, 0(R4)
+
+part3:
+
+done6:
+	SUBS $1, R3
 	BGE loop1
 	RET
 
@@ -7383,322 +9047,582 @@ skip4:
 	BGE loop1
 	RET
 
-DATA constants<>+0(SB)/8, $0x3f8000003f800000
-DATA constants<>+8(SB)/8, $0x3f8000003f800000
-DATA constants<>+16(SB)/8, $0x4040000040400000
-DATA constants<>+24(SB)/8, $0x4040000040400000
-DATA constants<>+32(SB)/8, $0x40c0000040c00000
-DATA constants<>+40(SB)/8, $0x40c0000040c00000
-DATA constants<>+48(SB)/8, $0xff7fffffff7fffff
-DATA constants<>+56(SB)/8, $0xff7fffffff7fffff
-DATA constants<>+64(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+72(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+80(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+88(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+96(SB)/8, $0x8000000080000000
-DATA constants<>+104(SB)/8, $0x8000000080000000
-DATA constants<>+112(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+120(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+128(SB)/8, $0x42b1cccd42b1cccd
-DATA constants<>+136(SB)/8, $0x42b1cccd42b1cccd
-DATA constants<>+144(SB)/8, $0x4b40007e4b40007e
-DATA constants<>+152(SB)/8, $0x4b40007e4b40007e
-DATA constants<>+160(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+168(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+176(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+184(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+192(SB)/8, $0xbf317200bf317200
-DATA constants<>+200(SB)/8, $0xbf317200bf317200
-DATA constants<>+208(SB)/8, $0xb5bfbe8eb5bfbe8e
-DATA constants<>+216(SB)/8, $0xb5bfbe8eb5bfbe8e
-DATA constants<>+224(SB)/8, $0x3d2aaa863d2aaa86
-DATA constants<>+232(SB)/8, $0x3d2aaa863d2aaa86
-DATA constants<>+240(SB)/8, $0x3c09068d3c09068d
-DATA constants<>+248(SB)/8, $0x3c09068d3c09068d
-DATA constants<>+256(SB)/8, $0x3ab691b13ab691b1
-DATA constants<>+264(SB)/8, $0x3ab691b13ab691b1
-DATA constants<>+272(SB)/8, $0x3f0000003f000000
-DATA constants<>+280(SB)/8, $0x3f0000003f000000
-DATA constants<>+288(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constants<>+296(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constants<>+304(SB)/8, $0x4000000040000000
-DATA constants<>+312(SB)/8, $0x4000000040000000
-DATA constants<>+320(SB)/8, $0x0080000000800000
-DATA constants<>+328(SB)/8, $0x0080000000800000
-DATA constants<>+336(SB)/8, $0x5f8000005f800000
-DATA constants<>+344(SB)/8, $0x5f8000005f800000
-DATA constants<>+352(SB)/8, $0xc2800000c2800000
-DATA constants<>+360(SB)/8, $0xc2800000c2800000
-DATA constants<>+368(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+376(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+384(SB)/8, $0x007fffff007fffff
-DATA constants<>+392(SB)/8, $0x007fffff007fffff
-DATA constants<>+400(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+408(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+416(SB)/8, $0x4b0000004b000000
-DATA constants<>+424(SB)/8, $0x4b0000004b000000
-DATA constants<>+432(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+440(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+448(SB)/8, $0x3b10922f3b10922f
-DATA constants<>+456(SB)/8, $0x3b10922f3b10922f
-DATA constants<>+464(SB)/8, $0x3a097baa3a097baa
-DATA constants<>+472(SB)/8, $0x3a097baa3a097baa
-DATA constants<>+480(SB)/8, $0x3c4cd6b73c4cd6b7
-DATA constants<>+488(SB)/8, $0x3c4cd6b73c4cd6b7
-DATA constants<>+496(SB)/8, $0x3daaaaa63daaaaa6
-DATA constants<>+504(SB)/8, $0x3daaaaa63daaaaa6
-DATA constants<>+512(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+520(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+528(SB)/8, $0x3f3172003f317200
-DATA constants<>+536(SB)/8, $0x3f3172003f317200
-DATA constants<>+544(SB)/8, $0x7f8000007f800000
-DATA constants<>+552(SB)/8, $0x7f8000007f800000
-DATA constants<>+560(SB)/8, $0xff800000ff800000
-DATA constants<>+568(SB)/8, $0xff800000ff800000
-DATA constants<>+576(SB)/8, $0x7fc000007fc00000
-DATA constants<>+584(SB)/8, $0x7fc000007fc00000
-DATA constants<>+592(SB)/8, $0x4100000041000000
-DATA constants<>+600(SB)/8, $0x4100000041000000
-DATA constants<>+608(SB)/8, $0x3ba146bb3ba146bb
-DATA constants<>+616(SB)/8, $0x3ba146bb3ba146bb
-DATA constants<>+624(SB)/8, $0xba140f7dba140f7d
-DATA constants<>+632(SB)/8, $0xba140f7dba140f7d
-DATA constants<>+640(SB)/8, $0xbcdad988bcdad988
-DATA constants<>+648(SB)/8, $0xbcdad988bcdad988
-DATA constants<>+656(SB)/8, $0x3de705593de70559
-DATA constants<>+664(SB)/8, $0x3de705593de70559
-DATA constants<>+672(SB)/8, $0xbec09340bec09340
-DATA constants<>+680(SB)/8, $0xbec09340bec09340
-DATA constants<>+688(SB)/8, $0x3f906eba3f906eba
-DATA constants<>+696(SB)/8, $0x3f906eba3f906eba
-DATA constants<>+704(SB)/8, $0xba488f47ba488f47
-DATA constants<>+712(SB)/8, $0xba488f47ba488f47
-DATA constants<>+720(SB)/8, $0xb9f4ea59b9f4ea59
-DATA constants<>+728(SB)/8, $0xb9f4ea59b9f4ea59
-DATA constants<>+736(SB)/8, $0x3b433cbc3b433cbc
-DATA constants<>+744(SB)/8, $0x3b433cbc3b433cbc
-DATA constants<>+752(SB)/8, $0x3bd333793bd33379
-DATA constants<>+760(SB)/8, $0x3bd333793bd33379
-DATA constants<>+768(SB)/8, $0xbcaffa20bcaffa20
-DATA constants<>+776(SB)/8, $0xbcaffa20bcaffa20
-DATA constants<>+784(SB)/8, $0xbd153efabd153efa
-DATA constants<>+792(SB)/8, $0xbd153efabd153efa
-DATA constants<>+800(SB)/8, $0x3e8f16963e8f1696
-DATA constants<>+808(SB)/8, $0x3e8f16963e8f1696
-DATA constants<>+816(SB)/8, $0xbf2fe9c6bf2fe9c6
-DATA constants<>+824(SB)/8, $0xbf2fe9c6bf2fe9c6
-DATA constants<>+832(SB)/8, $0x3f82c3393f82c339
-DATA constants<>+840(SB)/8, $0x3f82c3393f82c339
-DATA constants<>+848(SB)/8, $0x4120000041200000
-DATA constants<>+856(SB)/8, $0x4120000041200000
-DATA constants<>+864(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+872(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+880(SB)/8, $0xbf317218bf317218
-DATA constants<>+888(SB)/8, $0xbf317218bf317218
-DATA constants<>+896(SB)/8, $0x3fe109663fe10966
-DATA constants<>+904(SB)/8, $0x3fe109663fe10966
-DATA constants<>+912(SB)/8, $0x3d4fabd73d4fabd7
-DATA constants<>+920(SB)/8, $0x3d4fabd73d4fabd7
-DATA constants<>+928(SB)/8, $0x41544cbf41544cbf
-DATA constants<>+936(SB)/8, $0x41544cbf41544cbf
-DATA constants<>+944(SB)/8, $0xbf000000bf000000
-DATA constants<>+952(SB)/8, $0xbf000000bf000000
-DATA constants<>+960(SB)/8, $0x3fcc422a3fcc422a
-DATA constants<>+968(SB)/8, $0x3fcc422a3fcc422a
-DATA constants<>+976(SB)/8, $0x3d9222793d922279
-DATA constants<>+984(SB)/8, $0x3d9222793d922279
-DATA constants<>+992(SB)/8, $0x41a0000041a00000
-DATA constants<>+1000(SB)/8, $0x41a0000041a00000
-DATA constants<>+1008(SB)/8, $0x3ff0000000000000
-DATA constants<>+1016(SB)/8, $0x3ff0000000000000
-DATA constants<>+1024(SB)/8, $0x4008000000000000
-DATA constants<>+1032(SB)/8, $0x4008000000000000
-DATA constants<>+1040(SB)/8, $0x4018000000000000
-DATA constants<>+1048(SB)/8, $0x4018000000000000
-DATA constants<>+1056(SB)/8, $0xffefffffffffffff
-DATA constants<>+1064(SB)/8, $0xffefffffffffffff
-DATA constants<>+1072(SB)/8, $0x7fffffffffffffff
-DATA constants<>+1080(SB)/8, $0x7fffffffffffffff
-DATA constants<>+1088(SB)/8, $0x7fefffffffffffff
-DATA constants<>+1096(SB)/8, $0x7fefffffffffffff
-DATA constants<>+1104(SB)/8, $0x8000000000000000
-DATA constants<>+1112(SB)/8, $0x8000000000000000
-DATA constants<>+1120(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+1128(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+1136(SB)/8, $0x40862f3333333333
-DATA constants<>+1144(SB)/8, $0x40862f3333333333
-DATA constants<>+1152(SB)/8, $0x43380000000003fe
-DATA constants<>+1160(SB)/8, $0x43380000000003fe
-DATA constants<>+1168(SB)/8, $0x43380000000003ff
-DATA constants<>+1176(SB)/8, $0x43380000000003ff
-DATA constants<>+1184(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+1192(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+1200(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+1208(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+1216(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+1224(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+1232(SB)/8, $0x3e92892aa78361da
-DATA constants<>+1240(SB)/8, $0x3e92892aa78361da
-DATA constants<>+1248(SB)/8, $0x3e5af51115966c68
-DATA constants<>+1256(SB)/8, $0x3e5af51115966c68
-DATA constants<>+1264(SB)/8, $0x3efa019b815d73bf
-DATA constants<>+1272(SB)/8, $0x3efa019b815d73bf
-DATA constants<>+1280(SB)/8, $0x3ec71de01f68d8e3
-DATA constants<>+1288(SB)/8, $0x3ec71de01f68d8e3
-DATA constants<>+1296(SB)/8, $0x3f56c16c178cbbcf
-DATA constants<>+1304(SB)/8, $0x3f56c16c178cbbcf
-DATA constants<>+1312(SB)/8, $0x3f2a01a01ab7364b
-DATA constants<>+1320(SB)/8, $0x3f2a01a01ab7364b
-DATA constants<>+1328(SB)/8, $0x3fa5555555553cbf
-DATA constants<>+1336(SB)/8, $0x3fa5555555553cbf
-DATA constants<>+1344(SB)/8, $0x3f811111111102ff
-DATA constants<>+1352(SB)/8, $0x3f811111111102ff
-DATA constants<>+1360(SB)/8, $0x3fe0000000000001
-DATA constants<>+1368(SB)/8, $0x3fe0000000000001
-DATA constants<>+1376(SB)/8, $0x3fc5555555555556
-DATA constants<>+1384(SB)/8, $0x3fc5555555555556
-DATA constants<>+1392(SB)/8, $0x4000000000000000
-DATA constants<>+1400(SB)/8, $0x4000000000000000
-DATA constants<>+1408(SB)/8, $0x0010000000000000
-DATA constants<>+1416(SB)/8, $0x0010000000000000
-DATA constants<>+1424(SB)/8, $0x43f0000000000000
-DATA constants<>+1432(SB)/8, $0x43f0000000000000
-DATA constants<>+1440(SB)/8, $0xc050000000000000
-DATA constants<>+1448(SB)/8, $0xc050000000000000
-DATA constants<>+1456(SB)/8, $0x00095f619980c433
-DATA constants<>+1464(SB)/8, $0x00095f619980c433
-DATA constants<>+1472(SB)/8, $0x000fffffffffffff
-DATA constants<>+1480(SB)/8, $0x000fffffffffffff
-DATA constants<>+1488(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1496(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1504(SB)/8, $0x4330000000000000
-DATA constants<>+1512(SB)/8, $0x4330000000000000
-DATA constants<>+1520(SB)/8, $0x43300000000003ff
-DATA constants<>+1528(SB)/8, $0x43300000000003ff
-DATA constants<>+1536(SB)/8, $0x3fe0000000000000
-DATA constants<>+1544(SB)/8, $0x3fe0000000000000
-DATA constants<>+1552(SB)/8, $0x3e86874ea5ed8e18
-DATA constants<>+1560(SB)/8, $0x3e86874ea5ed8e18
-DATA constants<>+1568(SB)/8, $0x3e74b10003ff71a1
-DATA constants<>+1576(SB)/8, $0x3e74b10003ff71a1
-DATA constants<>+1584(SB)/8, $0x3eaeb9172ed9b7b4
-DATA constants<>+1592(SB)/8, $0x3eaeb9172ed9b7b4
-DATA constants<>+1600(SB)/8, $0x3ed10ac675552235
-DATA constants<>+1608(SB)/8, $0x3ed10ac675552235
-DATA constants<>+1616(SB)/8, $0x3ef3b18b3778269c
-DATA constants<>+1624(SB)/8, $0x3ef3b18b3778269c
-DATA constants<>+1632(SB)/8, $0x3f1745cf0a8cc5a5
-DATA constants<>+1640(SB)/8, $0x3f1745cf0a8cc5a5
-DATA constants<>+1648(SB)/8, $0x3f3c71c72716c4ec
-DATA constants<>+1656(SB)/8, $0x3f3c71c72716c4ec
-DATA constants<>+1664(SB)/8, $0x3f624924923d4185
-DATA constants<>+1672(SB)/8, $0x3f624924923d4185
-DATA constants<>+1680(SB)/8, $0x3f8999999999a3e0
-DATA constants<>+1688(SB)/8, $0x3f8999999999a3e0
-DATA constants<>+1696(SB)/8, $0x3fb5555555555555
-DATA constants<>+1704(SB)/8, $0x3fb5555555555555
-DATA constants<>+1712(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1720(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1728(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1736(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1744(SB)/8, $0x7ff0000000000000
-DATA constants<>+1752(SB)/8, $0x7ff0000000000000
-DATA constants<>+1760(SB)/8, $0xfff0000000000000
-DATA constants<>+1768(SB)/8, $0xfff0000000000000
-DATA constants<>+1776(SB)/8, $0x7ff8000000000000
-DATA constants<>+1784(SB)/8, $0x7ff8000000000000
-DATA constants<>+1792(SB)/8, $0x4020000000000000
-DATA constants<>+1800(SB)/8, $0x4020000000000000
-DATA constants<>+1808(SB)/8, $0x3e4d76af6c9c55ed
-DATA constants<>+1816(SB)/8, $0x3e4d76af6c9c55ed
-DATA constants<>+1824(SB)/8, $0xbe0ac9585a3e3f5d
-DATA constants<>+1832(SB)/8, $0xbe0ac9585a3e3f5d
-DATA constants<>+1840(SB)/8, $0xbe85c131500b0c1d
-DATA constants<>+1848(SB)/8, $0xbe85c131500b0c1d
-DATA constants<>+1856(SB)/8, $0x3ebb981d78878d71
-DATA constants<>+1864(SB)/8, $0x3ebb981d78878d71
-DATA constants<>+1872(SB)/8, $0xbeef4ca838ada333
-DATA constants<>+1880(SB)/8, $0xbeef4ca838ada333
-DATA constants<>+1888(SB)/8, $0x3f1f9a2be4f72fe5
-DATA constants<>+1896(SB)/8, $0x3f1f9a2be4f72fe5
-DATA constants<>+1904(SB)/8, $0xbf4c02db0665e526
-DATA constants<>+1912(SB)/8, $0xbf4c02db0665e526
-DATA constants<>+1920(SB)/8, $0x3f7565bccfa44155
-DATA constants<>+1928(SB)/8, $0x3f7565bccfa44155
-DATA constants<>+1936(SB)/8, $0xbf9b82ce31203772
-DATA constants<>+1944(SB)/8, $0xbf9b82ce31203772
-DATA constants<>+1952(SB)/8, $0x3fbce2f21a040f66
-DATA constants<>+1960(SB)/8, $0x3fbce2f21a040f66
-DATA constants<>+1968(SB)/8, $0xbfd812746b0379c1
-DATA constants<>+1976(SB)/8, $0xbfd812746b0379c1
-DATA constants<>+1984(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+1992(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+2000(SB)/8, $0xbe502bbd9691e9d2
-DATA constants<>+2008(SB)/8, $0xbe502bbd9691e9d2
-DATA constants<>+2016(SB)/8, $0xbe398dd63889246f
-DATA constants<>+2024(SB)/8, $0xbe398dd63889246f
-DATA constants<>+2032(SB)/8, $0x3e5a159d6eaee7ff
-DATA constants<>+2040(SB)/8, $0x3e5a159d6eaee7ff
-DATA constants<>+2048(SB)/8, $0x3e7e31dc644788ff
-DATA constants<>+2056(SB)/8, $0x3e7e31dc644788ff
-DATA constants<>+2064(SB)/8, $0x3e68ae752ddf0622
-DATA constants<>+2072(SB)/8, $0x3e68ae752ddf0622
-DATA constants<>+2080(SB)/8, $0xbe9586b9f279f80c
-DATA constants<>+2088(SB)/8, $0xbe9586b9f279f80c
-DATA constants<>+2096(SB)/8, $0xbea4bbd8416043bb
-DATA constants<>+2104(SB)/8, $0xbea4bbd8416043bb
-DATA constants<>+2112(SB)/8, $0xbe32abc946c6ed6a
-DATA constants<>+2120(SB)/8, $0xbe32abc946c6ed6a
-DATA constants<>+2128(SB)/8, $0x3ec10bbb764e8b68
-DATA constants<>+2136(SB)/8, $0x3ec10bbb764e8b68
-DATA constants<>+2144(SB)/8, $0x3ece9b40e7b1fbc2
-DATA constants<>+2152(SB)/8, $0x3ece9b40e7b1fbc2
-DATA constants<>+2160(SB)/8, $0xbeb31c62224dfe9e
-DATA constants<>+2168(SB)/8, $0xbeb31c62224dfe9e
-DATA constants<>+2176(SB)/8, $0xbef0e7fd271b153a
-DATA constants<>+2184(SB)/8, $0xbef0e7fd271b153a
-DATA constants<>+2192(SB)/8, $0xbef6bee4cce27698
-DATA constants<>+2200(SB)/8, $0xbef6bee4cce27698
-DATA constants<>+2208(SB)/8, $0x3f01e776f8b3e3a7
-DATA constants<>+2216(SB)/8, $0x3f01e776f8b3e3a7
-DATA constants<>+2224(SB)/8, $0x3f22ef9a768a7c03
-DATA constants<>+2232(SB)/8, $0x3f22ef9a768a7c03
-DATA constants<>+2240(SB)/8, $0x3f02053e1ffdf052
-DATA constants<>+2248(SB)/8, $0x3f02053e1ffdf052
-DATA constants<>+2256(SB)/8, $0xbf45ba433d14fa25
-DATA constants<>+2264(SB)/8, $0xbf45ba433d14fa25
-DATA constants<>+2272(SB)/8, $0xbf4b6fbf948ea0e5
-DATA constants<>+2280(SB)/8, $0xbf4b6fbf948ea0e5
-DATA constants<>+2288(SB)/8, $0x3f69517bb58f4d72
-DATA constants<>+2296(SB)/8, $0x3f69517bb58f4d72
-DATA constants<>+2304(SB)/8, $0x3f7a89eaff7d4d7e
-DATA constants<>+2312(SB)/8, $0x3f7a89eaff7d4d7e
-DATA constants<>+2320(SB)/8, $0xbf9606e415509870
-DATA constants<>+2328(SB)/8, $0xbf9606e415509870
-DATA constants<>+2336(SB)/8, $0xbfa2a88e6107cd66
-DATA constants<>+2344(SB)/8, $0xbfa2a88e6107cd66
-DATA constants<>+2352(SB)/8, $0x3fd1e2deea6b10e9
-DATA constants<>+2360(SB)/8, $0x3fd1e2deea6b10e9
-DATA constants<>+2368(SB)/8, $0xbfe5fd386754effa
-DATA constants<>+2376(SB)/8, $0xbfe5fd386754effa
-DATA constants<>+2384(SB)/8, $0x3ff058671b52c776
-DATA constants<>+2392(SB)/8, $0x3ff058671b52c776
-DATA constants<>+2400(SB)/8, $0x4034000000000000
-DATA constants<>+2408(SB)/8, $0x4034000000000000
-DATA constants<>+2416(SB)/8, $0x40071547652b82fe
-DATA constants<>+2424(SB)/8, $0x40071547652b82fe
-DATA constants<>+2432(SB)/8, $0xbfe62e42fefa39ef
-DATA constants<>+2440(SB)/8, $0xbfe62e42fefa39ef
-DATA constants<>+2448(SB)/8, $0x3ffc212cc640f031
-DATA constants<>+2456(SB)/8, $0x3ffc212cc640f031
-DATA constants<>+2464(SB)/8, $0x3fa9f57ad5222646
-DATA constants<>+2472(SB)/8, $0x3fa9f57ad5222646
-DATA constants<>+2480(SB)/8, $0x4042d450e91c64b4
-DATA constants<>+2488(SB)/8, $0x4042d450e91c64b4
-DATA constants<>+2496(SB)/8, $0xbfe0000000000000
-DATA constants<>+2504(SB)/8, $0xbfe0000000000000
-DATA constants<>+2512(SB)/8, $0x3ff9884533d43651
-DATA constants<>+2520(SB)/8, $0x3ff9884533d43651
-DATA constants<>+2528(SB)/8, $0x3fb2444f2a4d8b4b
-DATA constants<>+2536(SB)/8, $0x3fb2444f2a4d8b4b
-GLOBL constants<>(SB), RODATA|NOPTR, $2544
+DATA tanhRamp4<>+0(SB)/8, $0x39379e9b00000000
+DATA tanhRamp4<>+8(SB)/8, $0xbd7a6b28bb19dd21
+DATA tanhRamp4<>+16(SB)/8, $0x3e28ac09be1a50aa
+DATA tanhRamp4<>+24(SB)/8, $0x3f78ce313f35e87f
+DATA tanhRamp4<>+32(SB)/8, $0x3f7f32f43f7ffec3
+DATA tanhRamp4<>+40(SB)/8, $0x3fa516863f81f39f
+DATA tanhRamp4<>+48(SB)/8, $0x3f7e6c523fcafd51
+DATA tanhRamp4<>+56(SB)/8, $0x3c8f653c3e852f6f
+DATA tanhRamp4<>+64(SB)/8, $0x3cb836b63a59d923
+DATA tanhRamp4<>+72(SB)/8, $0xbf032d4bbcd6d153
+DATA tanhRamp4<>+80(SB)/8, $0xbeec657cbf6194aa
+DATA tanhRamp4<>+88(SB)/8, $0xbb85a934bdb65017
+DATA tanhRamp4<>+96(SB)/8, $0xbed4cf26beb0a98d
+DATA tanhRamp4<>+104(SB)/8, $0x3cd92252beb8bf46
+DATA tanhRamp4<>+112(SB)/8, $0x3dc9b0613e6d098d
+DATA tanhRamp4<>+120(SB)/8, $0x39dc40813c607186
+DATA tanhRamp4<>+128(SB)/8, $0x3e2124ef3d8802b6
+DATA tanhRamp4<>+136(SB)/8, $0x3c9ab4803e0b49aa
+DATA tanhRamp4<>+144(SB)/8, $0xbc0471afbcc4adc2
+DATA tanhRamp4<>+152(SB)/8, $0xb786d39cba511489
+GLOBL tanhRamp4<>(SB), RODATA|NOPTR, $160
+
+DATA firstBytes32<>+0(SB)/8, $0x0404040400000000
+DATA firstBytes32<>+8(SB)/8, $0x0c0c0c0c08080808
+GLOBL firstBytes32<>(SB), RODATA|NOPTR, $16
+
+DATA sigmoidRamp4<>+0(SB)/8, $0x389f6be900000000
+DATA sigmoidRamp4<>+8(SB)/8, $0xbcd38c32ba4b5b67
+DATA sigmoidRamp4<>+16(SB)/8, $0x3d62b2d6bd9c8ae4
+DATA sigmoidRamp4<>+24(SB)/8, $0x3ef7428f3ea9c0f1
+DATA sigmoidRamp4<>+32(SB)/8, $0x3e7f47b23e7ffef1
+DATA sigmoidRamp4<>+40(SB)/8, $0x3ea041e23e813ec8
+DATA sigmoidRamp4<>+48(SB)/8, $0x3e8a99f83ecbba01
+DATA sigmoidRamp4<>+56(SB)/8, $0x3bb023323da00b97
+DATA sigmoidRamp4<>+64(SB)/8, $0x3b2b13f638c1bf66
+DATA sigmoidRamp4<>+72(SB)/8, $0xbd69aed4bac6304f
+DATA sigmoidRamp4<>+80(SB)/8, $0xbd843855bde3071c
+DATA sigmoidRamp4<>+88(SB)/8, $0xba25070dbc628dac
+DATA sigmoidRamp4<>+96(SB)/8, $0xbcd2fcddbcb03782
+DATA sigmoidRamp4<>+104(SB)/8, $0xba27c407bcc0da27
+DATA sigmoidRamp4<>+112(SB)/8, $0x3be845eb3c6f88d3
+DATA sigmoidRamp4<>+120(SB)/8, $0x380776ee3a90688d
+DATA sigmoidRamp4<>+128(SB)/8, $0x3b9e28083b02f5a3
+DATA sigmoidRamp4<>+136(SB)/8, $0x3a6469ad3b92001d
+DATA sigmoidRamp4<>+144(SB)/8, $0xb99d6053ba47e012
+DATA sigmoidRamp4<>+152(SB)/8, $0xb522fd21b80b7440
+GLOBL sigmoidRamp4<>(SB), RODATA|NOPTR, $160
+
+DATA normalRamp4<>+0(SB)/8, $0x369a839800000000
+DATA normalRamp4<>+8(SB)/8, $0x3a01808238e22eb1
+DATA normalRamp4<>+16(SB)/8, $0xbdbcb4b3bc0992dd
+DATA normalRamp4<>+24(SB)/8, $0x3eba85debdf253bf
+DATA normalRamp4<>+32(SB)/8, $0x3ecc33e63ecc421c
+DATA normalRamp4<>+40(SB)/8, $0x3eca31013ecb972e
+DATA normalRamp4<>+48(SB)/8, $0x3f2637803edbce26
+DATA normalRamp4<>+56(SB)/8, $0x3e018ad83f38809d
+DATA normalRamp4<>+64(SB)/8, $0x3a8528f537cde3e3
+DATA normalRamp4<>+72(SB)/8, $0x3c5ef8c53bce1ed0
+DATA normalRamp4<>+80(SB)/8, $0xbe82714ebd1520c4
+DATA normalRamp4<>+88(SB)/8, $0xbd35982fbea4060a
+DATA normalRamp4<>+96(SB)/8, $0xbd91c842bd8925dd
+DATA normalRamp4<>+104(SB)/8, $0xbdb95f13bda761d4
+DATA normalRamp4<>+112(SB)/8, $0x3d1fc6f0bd6df193
+DATA normalRamp4<>+120(SB)/8, $0x3be2b53d3d8390e0
+DATA normalRamp4<>+128(SB)/8, $0x3c308c1d3b721a45
+DATA normalRamp4<>+136(SB)/8, $0x3cbb30ac3c9a9323
+DATA normalRamp4<>+144(SB)/8, $0xbab5878f3c74b119
+DATA normalRamp4<>+152(SB)/8, $0xb9d492cebba061b0
+GLOBL normalRamp4<>(SB), RODATA|NOPTR, $160
+
+DATA normalByTanhRamp4<>+0(SB)/8, $0x366f7cfb00000000
+DATA normalByTanhRamp4<>+8(SB)/8, $0x39f382fd38b47ef0
+DATA normalByTanhRamp4<>+16(SB)/8, $0xbd92c1c7bbb7843f
+DATA normalByTanhRamp4<>+24(SB)/8, $0x3e94d1e3be148086
+DATA normalByTanhRamp4<>+32(SB)/8, $0x3ecc36773ecc421f
+DATA normalByTanhRamp4<>+40(SB)/8, $0x3eca47363ecbb221
+DATA normalByTanhRamp4<>+48(SB)/8, $0x3f1a459e3ed6e9ec
+DATA normalByTanhRamp4<>+56(SB)/8, $0x3e5273b23f4297b4
+DATA normalByTanhRamp4<>+64(SB)/8, $0x3a67146037b19123
+DATA normalByTanhRamp4<>+72(SB)/8, $0x3c59734e3bb712e6
+DATA normalByTanhRamp4<>+80(SB)/8, $0xbe5ce090bcc7f89f
+DATA normalByTanhRamp4<>+88(SB)/8, $0xbd9b602ebeaf2f3d
+DATA normalByTanhRamp4<>+96(SB)/8, $0xbd91aa28bd89bcb0
+DATA normalByTanhRamp4<>+104(SB)/8, $0xbdb9a496bda6053c
+DATA normalByTanhRamp4<>+112(SB)/8, $0x3cc9811abd852fe4
+DATA normalByTanhRamp4<>+120(SB)/8, $0x3c4c60653d8e9bf4
+DATA normalByTanhRamp4<>+128(SB)/8, $0x3c2b32c43b69ff9d
+DATA normalByTanhRamp4<>+136(SB)/8, $0x3cbca44e3c97988b
+DATA normalByTanhRamp4<>+144(SB)/8, $0x3a1f65eb3c870534
+DATA normalByTanhRamp4<>+152(SB)/8, $0xba49f769bbb0e39c
+GLOBL normalByTanhRamp4<>(SB), RODATA|NOPTR, $160
+
+DATA constants<>+0(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+8(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+16(SB)/8, $0x40c8000040c80000
+DATA constants<>+24(SB)/8, $0x40c8000040c80000
+DATA constants<>+32(SB)/8, $0x4000000040000000
+DATA constants<>+40(SB)/8, $0x4000000040000000
+DATA constants<>+48(SB)/8, $0x4099168740991687
+DATA constants<>+56(SB)/8, $0x4099168740991687
+DATA constants<>+64(SB)/8, $0x1f1f1f1f1f1f1f1f
+DATA constants<>+72(SB)/8, $0x1f1f1f1f1f1f1f1f
+DATA constants<>+80(SB)/8, $0x0302010003020100
+DATA constants<>+88(SB)/8, $0x0302010003020100
+DATA constants<>+96(SB)/8, $0x1010101010101010
+DATA constants<>+104(SB)/8, $0x1010101010101010
+DATA constants<>+112(SB)/8, $0x8000000080000000
+DATA constants<>+120(SB)/8, $0x8000000080000000
+DATA constants<>+128(SB)/8, $0x4140000041400000
+DATA constants<>+136(SB)/8, $0x4140000041400000
+DATA constants<>+144(SB)/8, $0x401f7777401f7777
+DATA constants<>+152(SB)/8, $0x401f7777401f7777
+DATA constants<>+160(SB)/8, $0x3f0000003f000000
+DATA constants<>+168(SB)/8, $0x3f0000003f000000
+DATA constants<>+176(SB)/8, $0xff7fffffff7fffff
+DATA constants<>+184(SB)/8, $0xff7fffffff7fffff
+DATA constants<>+192(SB)/8, $0x4090000040900000
+DATA constants<>+200(SB)/8, $0x4090000040900000
+DATA constants<>+208(SB)/8, $0x40d49f4a40d49f4a
+DATA constants<>+216(SB)/8, $0x40d49f4a40d49f4a
+DATA constants<>+224(SB)/8, $0x4088000040880000
+DATA constants<>+232(SB)/8, $0x4088000040880000
+DATA constants<>+240(SB)/8, $0x40e1212140e12121
+DATA constants<>+248(SB)/8, $0x40e1212140e12121
+DATA constants<>+256(SB)/8, $0x4800000048000000
+DATA constants<>+264(SB)/8, $0x4800000048000000
+DATA constants<>+272(SB)/8, $0x3f8000003f800000
+DATA constants<>+280(SB)/8, $0x3f8000003f800000
+DATA constants<>+288(SB)/8, $0x4b4000004b400000
+DATA constants<>+296(SB)/8, $0x4b4000004b400000
+DATA constants<>+304(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+312(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+320(SB)/8, $0xbfc90fdbbfc90fdb
+DATA constants<>+328(SB)/8, $0xbfc90fdbbfc90fdb
+DATA constants<>+336(SB)/8, $0x333bbd2e333bbd2e
+DATA constants<>+344(SB)/8, $0x333bbd2e333bbd2e
+DATA constants<>+352(SB)/8, $0x26f72ced26f72ced
+DATA constants<>+360(SB)/8, $0x26f72ced26f72ced
+DATA constants<>+368(SB)/8, $0x3c0885e43c0885e4
+DATA constants<>+376(SB)/8, $0x3c0885e43c0885e4
+DATA constants<>+384(SB)/8, $0xb94d4b7cb94d4b7c
+DATA constants<>+392(SB)/8, $0xb94d4b7cb94d4b7c
+DATA constants<>+400(SB)/8, $0xbe2aaaa9be2aaaa9
+DATA constants<>+408(SB)/8, $0xbe2aaaa9be2aaaa9
+DATA constants<>+416(SB)/8, $0xbab606afbab606af
+DATA constants<>+424(SB)/8, $0xbab606afbab606af
+DATA constants<>+432(SB)/8, $0x37cd1c8b37cd1c8b
+DATA constants<>+440(SB)/8, $0x37cd1c8b37cd1c8b
+DATA constants<>+448(SB)/8, $0x3d2aaaa63d2aaaa6
+DATA constants<>+456(SB)/8, $0x3d2aaaa63d2aaaa6
+DATA constants<>+464(SB)/8, $0xbf000000bf000000
+DATA constants<>+472(SB)/8, $0xbf000000bf000000
+DATA constants<>+480(SB)/8, $0x4b4000014b400001
+DATA constants<>+488(SB)/8, $0x4b4000014b400001
+DATA constants<>+496(SB)/8, $0x4040000040400000
+DATA constants<>+504(SB)/8, $0x4040000040400000
+DATA constants<>+512(SB)/8, $0x40c0000040c00000
+DATA constants<>+520(SB)/8, $0x40c0000040c00000
+DATA constants<>+528(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+536(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+544(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+552(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+560(SB)/8, $0x42b1cccd42b1cccd
+DATA constants<>+568(SB)/8, $0x42b1cccd42b1cccd
+DATA constants<>+576(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+584(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+592(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+600(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+608(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+616(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+624(SB)/8, $0xbf317200bf317200
+DATA constants<>+632(SB)/8, $0xbf317200bf317200
+DATA constants<>+640(SB)/8, $0xb5bfbe8eb5bfbe8e
+DATA constants<>+648(SB)/8, $0xb5bfbe8eb5bfbe8e
+DATA constants<>+656(SB)/8, $0x3d2aaa863d2aaa86
+DATA constants<>+664(SB)/8, $0x3d2aaa863d2aaa86
+DATA constants<>+672(SB)/8, $0x3c09068d3c09068d
+DATA constants<>+680(SB)/8, $0x3c09068d3c09068d
+DATA constants<>+688(SB)/8, $0x3ab691b13ab691b1
+DATA constants<>+696(SB)/8, $0x3ab691b13ab691b1
+DATA constants<>+704(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constants<>+712(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constants<>+720(SB)/8, $0x0080000000800000
+DATA constants<>+728(SB)/8, $0x0080000000800000
+DATA constants<>+736(SB)/8, $0x5f8000005f800000
+DATA constants<>+744(SB)/8, $0x5f8000005f800000
+DATA constants<>+752(SB)/8, $0xc2800000c2800000
+DATA constants<>+760(SB)/8, $0xc2800000c2800000
+DATA constants<>+768(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+776(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+784(SB)/8, $0x007fffff007fffff
+DATA constants<>+792(SB)/8, $0x007fffff007fffff
+DATA constants<>+800(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+808(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+816(SB)/8, $0x4b0000004b000000
+DATA constants<>+824(SB)/8, $0x4b0000004b000000
+DATA constants<>+832(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+840(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+848(SB)/8, $0x3b10922f3b10922f
+DATA constants<>+856(SB)/8, $0x3b10922f3b10922f
+DATA constants<>+864(SB)/8, $0x3a097baa3a097baa
+DATA constants<>+872(SB)/8, $0x3a097baa3a097baa
+DATA constants<>+880(SB)/8, $0x3c4cd6b73c4cd6b7
+DATA constants<>+888(SB)/8, $0x3c4cd6b73c4cd6b7
+DATA constants<>+896(SB)/8, $0x3daaaaa63daaaaa6
+DATA constants<>+904(SB)/8, $0x3daaaaa63daaaaa6
+DATA constants<>+912(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+920(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+928(SB)/8, $0x3f3172003f317200
+DATA constants<>+936(SB)/8, $0x3f3172003f317200
+DATA constants<>+944(SB)/8, $0x7f8000007f800000
+DATA constants<>+952(SB)/8, $0x7f8000007f800000
+DATA constants<>+960(SB)/8, $0xff800000ff800000
+DATA constants<>+968(SB)/8, $0xff800000ff800000
+DATA constants<>+976(SB)/8, $0x7fc000007fc00000
+DATA constants<>+984(SB)/8, $0x7fc000007fc00000
+DATA constants<>+992(SB)/8, $0x4100000041000000
+DATA constants<>+1000(SB)/8, $0x4100000041000000
+DATA constants<>+1008(SB)/8, $0x3ba146bb3ba146bb
+DATA constants<>+1016(SB)/8, $0x3ba146bb3ba146bb
+DATA constants<>+1024(SB)/8, $0xba140f7dba140f7d
+DATA constants<>+1032(SB)/8, $0xba140f7dba140f7d
+DATA constants<>+1040(SB)/8, $0xbcdad988bcdad988
+DATA constants<>+1048(SB)/8, $0xbcdad988bcdad988
+DATA constants<>+1056(SB)/8, $0x3de705593de70559
+DATA constants<>+1064(SB)/8, $0x3de705593de70559
+DATA constants<>+1072(SB)/8, $0xbec09340bec09340
+DATA constants<>+1080(SB)/8, $0xbec09340bec09340
+DATA constants<>+1088(SB)/8, $0x3f906eba3f906eba
+DATA constants<>+1096(SB)/8, $0x3f906eba3f906eba
+DATA constants<>+1104(SB)/8, $0xba488f47ba488f47
+DATA constants<>+1112(SB)/8, $0xba488f47ba488f47
+DATA constants<>+1120(SB)/8, $0xb9f4ea59b9f4ea59
+DATA constants<>+1128(SB)/8, $0xb9f4ea59b9f4ea59
+DATA constants<>+1136(SB)/8, $0x3b433cbc3b433cbc
+DATA constants<>+1144(SB)/8, $0x3b433cbc3b433cbc
+DATA constants<>+1152(SB)/8, $0x3bd333793bd33379
+DATA constants<>+1160(SB)/8, $0x3bd333793bd33379
+DATA constants<>+1168(SB)/8, $0xbcaffa20bcaffa20
+DATA constants<>+1176(SB)/8, $0xbcaffa20bcaffa20
+DATA constants<>+1184(SB)/8, $0xbd153efabd153efa
+DATA constants<>+1192(SB)/8, $0xbd153efabd153efa
+DATA constants<>+1200(SB)/8, $0x3e8f16963e8f1696
+DATA constants<>+1208(SB)/8, $0x3e8f16963e8f1696
+DATA constants<>+1216(SB)/8, $0xbf2fe9c6bf2fe9c6
+DATA constants<>+1224(SB)/8, $0xbf2fe9c6bf2fe9c6
+DATA constants<>+1232(SB)/8, $0x3f82c3393f82c339
+DATA constants<>+1240(SB)/8, $0x3f82c3393f82c339
+DATA constants<>+1248(SB)/8, $0x4120000041200000
+DATA constants<>+1256(SB)/8, $0x4120000041200000
+DATA constants<>+1264(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+1272(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+1280(SB)/8, $0xbf317218bf317218
+DATA constants<>+1288(SB)/8, $0xbf317218bf317218
+DATA constants<>+1296(SB)/8, $0x3fe109663fe10966
+DATA constants<>+1304(SB)/8, $0x3fe109663fe10966
+DATA constants<>+1312(SB)/8, $0x3d4fabd73d4fabd7
+DATA constants<>+1320(SB)/8, $0x3d4fabd73d4fabd7
+DATA constants<>+1328(SB)/8, $0x41544cbf41544cbf
+DATA constants<>+1336(SB)/8, $0x41544cbf41544cbf
+DATA constants<>+1344(SB)/8, $0x3fcc422a3fcc422a
+DATA constants<>+1352(SB)/8, $0x3fcc422a3fcc422a
+DATA constants<>+1360(SB)/8, $0x3d9222793d922279
+DATA constants<>+1368(SB)/8, $0x3d9222793d922279
+DATA constants<>+1376(SB)/8, $0x41a0000041a00000
+DATA constants<>+1384(SB)/8, $0x41a0000041a00000
+DATA constants<>+1392(SB)/8, $0x0000000100000001
+DATA constants<>+1400(SB)/8, $0x0000000100000001
+DATA constants<>+1408(SB)/8, $0x00000fff00000fff
+DATA constants<>+1416(SB)/8, $0x00000fff00000fff
+DATA constants<>+1424(SB)/8, $0x3880000038800000
+DATA constants<>+1432(SB)/8, $0x3880000038800000
+DATA constants<>+1440(SB)/8, $0x4780000047800000
+DATA constants<>+1448(SB)/8, $0x4780000047800000
+DATA constants<>+1456(SB)/8, $0x00007fff00007fff
+DATA constants<>+1464(SB)/8, $0x00007fff00007fff
+DATA constants<>+1472(SB)/8, $0xe2800000e2800000
+DATA constants<>+1480(SB)/8, $0xe2800000e2800000
+DATA constants<>+1488(SB)/8, $0x6280000062800000
+DATA constants<>+1496(SB)/8, $0x6280000062800000
+DATA constants<>+1504(SB)/8, $0x39e3604339e36043
+DATA constants<>+1512(SB)/8, $0x39e3604339e36043
+DATA constants<>+1520(SB)/8, $0x38c3d04e38c3d04e
+DATA constants<>+1528(SB)/8, $0x38c3d04e38c3d04e
+DATA constants<>+1536(SB)/8, $0x3b1249473b124947
+DATA constants<>+1544(SB)/8, $0x3b1249473b124947
+DATA constants<>+1552(SB)/8, $0x3c4ccccd3c4ccccd
+DATA constants<>+1560(SB)/8, $0x3c4ccccd3c4ccccd
+DATA constants<>+1568(SB)/8, $0xb12aaaabb12aaaab
+DATA constants<>+1576(SB)/8, $0xb12aaaabb12aaaab
+DATA constants<>+1584(SB)/8, $0x3daaaaab3daaaaab
+DATA constants<>+1592(SB)/8, $0x3daaaaab3daaaaab
+DATA constants<>+1600(SB)/8, $0x42dc000042dc0000
+DATA constants<>+1608(SB)/8, $0x42dc000042dc0000
+DATA constants<>+1616(SB)/8, $0xc2dc0000c2dc0000
+DATA constants<>+1624(SB)/8, $0xc2dc0000c2dc0000
+DATA constants<>+1632(SB)/8, $0xc0000000c0000000
+DATA constants<>+1640(SB)/8, $0xc0000000c0000000
+DATA constants<>+1648(SB)/8, $0x7fffffffffffffff
+DATA constants<>+1656(SB)/8, $0x7fffffffffffffff
+DATA constants<>+1664(SB)/8, $0x41f0000000000000
+DATA constants<>+1672(SB)/8, $0x41f0000000000000
+DATA constants<>+1680(SB)/8, $0x3ff0000000000000
+DATA constants<>+1688(SB)/8, $0x3ff0000000000000
+DATA constants<>+1696(SB)/8, $0x4338000000000000
+DATA constants<>+1704(SB)/8, $0x4338000000000000
+DATA constants<>+1712(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+1720(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+1728(SB)/8, $0xbff921fb54442d18
+DATA constants<>+1736(SB)/8, $0xbff921fb54442d18
+DATA constants<>+1744(SB)/8, $0xbc91a62633145c07
+DATA constants<>+1752(SB)/8, $0xbc91a62633145c07
+DATA constants<>+1760(SB)/8, $0x391f1976b7ed8fbc
+DATA constants<>+1768(SB)/8, $0x391f1976b7ed8fbc
+DATA constants<>+1776(SB)/8, $0xbe5ae5fb72fcfc49
+DATA constants<>+1784(SB)/8, $0xbe5ae5fb72fcfc49
+DATA constants<>+1792(SB)/8, $0x3de5ded7634baaca
+DATA constants<>+1800(SB)/8, $0x3de5ded7634baaca
+DATA constants<>+1808(SB)/8, $0x3ec71de374494df4
+DATA constants<>+1816(SB)/8, $0x3ec71de374494df4
+DATA constants<>+1824(SB)/8, $0xbf2a01a019e43441
+DATA constants<>+1832(SB)/8, $0xbf2a01a019e43441
+DATA constants<>+1840(SB)/8, $0x3f81111111110a9d
+DATA constants<>+1848(SB)/8, $0x3f81111111110a9d
+DATA constants<>+1856(SB)/8, $0xbfc5555555555554
+DATA constants<>+1864(SB)/8, $0xbfc5555555555554
+DATA constants<>+1872(SB)/8, $0x3e21eea4363761c5
+DATA constants<>+1880(SB)/8, $0x3e21eea4363761c5
+DATA constants<>+1888(SB)/8, $0xbda8fd740673ab85
+DATA constants<>+1896(SB)/8, $0xbda8fd740673ab85
+DATA constants<>+1904(SB)/8, $0xbe927e4f897cf216
+DATA constants<>+1912(SB)/8, $0xbe927e4f897cf216
+DATA constants<>+1920(SB)/8, $0x3efa01a019d870ba
+DATA constants<>+1928(SB)/8, $0x3efa01a019d870ba
+DATA constants<>+1936(SB)/8, $0xbf56c16c16c15a85
+DATA constants<>+1944(SB)/8, $0xbf56c16c16c15a85
+DATA constants<>+1952(SB)/8, $0x3fa5555555555550
+DATA constants<>+1960(SB)/8, $0x3fa5555555555550
+DATA constants<>+1968(SB)/8, $0xbfe0000000000000
+DATA constants<>+1976(SB)/8, $0xbfe0000000000000
+DATA constants<>+1984(SB)/8, $0x8000000000000000
+DATA constants<>+1992(SB)/8, $0x8000000000000000
+DATA constants<>+2000(SB)/8, $0x4338000000000001
+DATA constants<>+2008(SB)/8, $0x4338000000000001
+DATA constants<>+2016(SB)/8, $0x4008000000000000
+DATA constants<>+2024(SB)/8, $0x4008000000000000
+DATA constants<>+2032(SB)/8, $0x4018000000000000
+DATA constants<>+2040(SB)/8, $0x4018000000000000
+DATA constants<>+2048(SB)/8, $0xffefffffffffffff
+DATA constants<>+2056(SB)/8, $0xffefffffffffffff
+DATA constants<>+2064(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2072(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2080(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+2088(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+2096(SB)/8, $0x40862f3333333333
+DATA constants<>+2104(SB)/8, $0x40862f3333333333
+DATA constants<>+2112(SB)/8, $0x43380000000003fe
+DATA constants<>+2120(SB)/8, $0x43380000000003fe
+DATA constants<>+2128(SB)/8, $0x43380000000003ff
+DATA constants<>+2136(SB)/8, $0x43380000000003ff
+DATA constants<>+2144(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+2152(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+2160(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+2168(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+2176(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+2184(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+2192(SB)/8, $0x3e92892aa78361da
+DATA constants<>+2200(SB)/8, $0x3e92892aa78361da
+DATA constants<>+2208(SB)/8, $0x3e5af51115966c68
+DATA constants<>+2216(SB)/8, $0x3e5af51115966c68
+DATA constants<>+2224(SB)/8, $0x3efa019b815d73bf
+DATA constants<>+2232(SB)/8, $0x3efa019b815d73bf
+DATA constants<>+2240(SB)/8, $0x3ec71de01f68d8e3
+DATA constants<>+2248(SB)/8, $0x3ec71de01f68d8e3
+DATA constants<>+2256(SB)/8, $0x3f56c16c178cbbcf
+DATA constants<>+2264(SB)/8, $0x3f56c16c178cbbcf
+DATA constants<>+2272(SB)/8, $0x3f2a01a01ab7364b
+DATA constants<>+2280(SB)/8, $0x3f2a01a01ab7364b
+DATA constants<>+2288(SB)/8, $0x3fa5555555553cbf
+DATA constants<>+2296(SB)/8, $0x3fa5555555553cbf
+DATA constants<>+2304(SB)/8, $0x3f811111111102ff
+DATA constants<>+2312(SB)/8, $0x3f811111111102ff
+DATA constants<>+2320(SB)/8, $0x3fe0000000000001
+DATA constants<>+2328(SB)/8, $0x3fe0000000000001
+DATA constants<>+2336(SB)/8, $0x3fc5555555555556
+DATA constants<>+2344(SB)/8, $0x3fc5555555555556
+DATA constants<>+2352(SB)/8, $0x4000000000000000
+DATA constants<>+2360(SB)/8, $0x4000000000000000
+DATA constants<>+2368(SB)/8, $0x0010000000000000
+DATA constants<>+2376(SB)/8, $0x0010000000000000
+DATA constants<>+2384(SB)/8, $0x43f0000000000000
+DATA constants<>+2392(SB)/8, $0x43f0000000000000
+DATA constants<>+2400(SB)/8, $0xc050000000000000
+DATA constants<>+2408(SB)/8, $0xc050000000000000
+DATA constants<>+2416(SB)/8, $0x00095f619980c433
+DATA constants<>+2424(SB)/8, $0x00095f619980c433
+DATA constants<>+2432(SB)/8, $0x000fffffffffffff
+DATA constants<>+2440(SB)/8, $0x000fffffffffffff
+DATA constants<>+2448(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2456(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2464(SB)/8, $0x4330000000000000
+DATA constants<>+2472(SB)/8, $0x4330000000000000
+DATA constants<>+2480(SB)/8, $0x43300000000003ff
+DATA constants<>+2488(SB)/8, $0x43300000000003ff
+DATA constants<>+2496(SB)/8, $0x3fe0000000000000
+DATA constants<>+2504(SB)/8, $0x3fe0000000000000
+DATA constants<>+2512(SB)/8, $0x3e86874ea5ed8e18
+DATA constants<>+2520(SB)/8, $0x3e86874ea5ed8e18
+DATA constants<>+2528(SB)/8, $0x3e74b10003ff71a1
+DATA constants<>+2536(SB)/8, $0x3e74b10003ff71a1
+DATA constants<>+2544(SB)/8, $0x3eaeb9172ed9b7b4
+DATA constants<>+2552(SB)/8, $0x3eaeb9172ed9b7b4
+DATA constants<>+2560(SB)/8, $0x3ed10ac675552235
+DATA constants<>+2568(SB)/8, $0x3ed10ac675552235
+DATA constants<>+2576(SB)/8, $0x3ef3b18b3778269c
+DATA constants<>+2584(SB)/8, $0x3ef3b18b3778269c
+DATA constants<>+2592(SB)/8, $0x3f1745cf0a8cc5a5
+DATA constants<>+2600(SB)/8, $0x3f1745cf0a8cc5a5
+DATA constants<>+2608(SB)/8, $0x3f3c71c72716c4ec
+DATA constants<>+2616(SB)/8, $0x3f3c71c72716c4ec
+DATA constants<>+2624(SB)/8, $0x3f624924923d4185
+DATA constants<>+2632(SB)/8, $0x3f624924923d4185
+DATA constants<>+2640(SB)/8, $0x3f8999999999a3e0
+DATA constants<>+2648(SB)/8, $0x3f8999999999a3e0
+DATA constants<>+2656(SB)/8, $0x3fb5555555555555
+DATA constants<>+2664(SB)/8, $0x3fb5555555555555
+DATA constants<>+2672(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+2680(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+2688(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+2696(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+2704(SB)/8, $0x7ff0000000000000
+DATA constants<>+2712(SB)/8, $0x7ff0000000000000
+DATA constants<>+2720(SB)/8, $0xfff0000000000000
+DATA constants<>+2728(SB)/8, $0xfff0000000000000
+DATA constants<>+2736(SB)/8, $0x7ff8000000000000
+DATA constants<>+2744(SB)/8, $0x7ff8000000000000
+DATA constants<>+2752(SB)/8, $0x4020000000000000
+DATA constants<>+2760(SB)/8, $0x4020000000000000
+DATA constants<>+2768(SB)/8, $0x3e4d76af6c9c55ed
+DATA constants<>+2776(SB)/8, $0x3e4d76af6c9c55ed
+DATA constants<>+2784(SB)/8, $0xbe0ac9585a3e3f5d
+DATA constants<>+2792(SB)/8, $0xbe0ac9585a3e3f5d
+DATA constants<>+2800(SB)/8, $0xbe85c131500b0c1d
+DATA constants<>+2808(SB)/8, $0xbe85c131500b0c1d
+DATA constants<>+2816(SB)/8, $0x3ebb981d78878d71
+DATA constants<>+2824(SB)/8, $0x3ebb981d78878d71
+DATA constants<>+2832(SB)/8, $0xbeef4ca838ada333
+DATA constants<>+2840(SB)/8, $0xbeef4ca838ada333
+DATA constants<>+2848(SB)/8, $0x3f1f9a2be4f72fe5
+DATA constants<>+2856(SB)/8, $0x3f1f9a2be4f72fe5
+DATA constants<>+2864(SB)/8, $0xbf4c02db0665e526
+DATA constants<>+2872(SB)/8, $0xbf4c02db0665e526
+DATA constants<>+2880(SB)/8, $0x3f7565bccfa44155
+DATA constants<>+2888(SB)/8, $0x3f7565bccfa44155
+DATA constants<>+2896(SB)/8, $0xbf9b82ce31203772
+DATA constants<>+2904(SB)/8, $0xbf9b82ce31203772
+DATA constants<>+2912(SB)/8, $0x3fbce2f21a040f66
+DATA constants<>+2920(SB)/8, $0x3fbce2f21a040f66
+DATA constants<>+2928(SB)/8, $0xbfd812746b0379c1
+DATA constants<>+2936(SB)/8, $0xbfd812746b0379c1
+DATA constants<>+2944(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+2952(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+2960(SB)/8, $0xbe502bbd9691e9d2
+DATA constants<>+2968(SB)/8, $0xbe502bbd9691e9d2
+DATA constants<>+2976(SB)/8, $0xbe398dd63889246f
+DATA constants<>+2984(SB)/8, $0xbe398dd63889246f
+DATA constants<>+2992(SB)/8, $0x3e5a159d6eaee7ff
+DATA constants<>+3000(SB)/8, $0x3e5a159d6eaee7ff
+DATA constants<>+3008(SB)/8, $0x3e7e31dc644788ff
+DATA constants<>+3016(SB)/8, $0x3e7e31dc644788ff
+DATA constants<>+3024(SB)/8, $0x3e68ae752ddf0622
+DATA constants<>+3032(SB)/8, $0x3e68ae752ddf0622
+DATA constants<>+3040(SB)/8, $0xbe9586b9f279f80c
+DATA constants<>+3048(SB)/8, $0xbe9586b9f279f80c
+DATA constants<>+3056(SB)/8, $0xbea4bbd8416043bb
+DATA constants<>+3064(SB)/8, $0xbea4bbd8416043bb
+DATA constants<>+3072(SB)/8, $0xbe32abc946c6ed6a
+DATA constants<>+3080(SB)/8, $0xbe32abc946c6ed6a
+DATA constants<>+3088(SB)/8, $0x3ec10bbb764e8b68
+DATA constants<>+3096(SB)/8, $0x3ec10bbb764e8b68
+DATA constants<>+3104(SB)/8, $0x3ece9b40e7b1fbc2
+DATA constants<>+3112(SB)/8, $0x3ece9b40e7b1fbc2
+DATA constants<>+3120(SB)/8, $0xbeb31c62224dfe9e
+DATA constants<>+3128(SB)/8, $0xbeb31c62224dfe9e
+DATA constants<>+3136(SB)/8, $0xbef0e7fd271b153a
+DATA constants<>+3144(SB)/8, $0xbef0e7fd271b153a
+DATA constants<>+3152(SB)/8, $0xbef6bee4cce27698
+DATA constants<>+3160(SB)/8, $0xbef6bee4cce27698
+DATA constants<>+3168(SB)/8, $0x3f01e776f8b3e3a7
+DATA constants<>+3176(SB)/8, $0x3f01e776f8b3e3a7
+DATA constants<>+3184(SB)/8, $0x3f22ef9a768a7c03
+DATA constants<>+3192(SB)/8, $0x3f22ef9a768a7c03
+DATA constants<>+3200(SB)/8, $0x3f02053e1ffdf052
+DATA constants<>+3208(SB)/8, $0x3f02053e1ffdf052
+DATA constants<>+3216(SB)/8, $0xbf45ba433d14fa25
+DATA constants<>+3224(SB)/8, $0xbf45ba433d14fa25
+DATA constants<>+3232(SB)/8, $0xbf4b6fbf948ea0e5
+DATA constants<>+3240(SB)/8, $0xbf4b6fbf948ea0e5
+DATA constants<>+3248(SB)/8, $0x3f69517bb58f4d72
+DATA constants<>+3256(SB)/8, $0x3f69517bb58f4d72
+DATA constants<>+3264(SB)/8, $0x3f7a89eaff7d4d7e
+DATA constants<>+3272(SB)/8, $0x3f7a89eaff7d4d7e
+DATA constants<>+3280(SB)/8, $0xbf9606e415509870
+DATA constants<>+3288(SB)/8, $0xbf9606e415509870
+DATA constants<>+3296(SB)/8, $0xbfa2a88e6107cd66
+DATA constants<>+3304(SB)/8, $0xbfa2a88e6107cd66
+DATA constants<>+3312(SB)/8, $0x3fd1e2deea6b10e9
+DATA constants<>+3320(SB)/8, $0x3fd1e2deea6b10e9
+DATA constants<>+3328(SB)/8, $0xbfe5fd386754effa
+DATA constants<>+3336(SB)/8, $0xbfe5fd386754effa
+DATA constants<>+3344(SB)/8, $0x3ff058671b52c776
+DATA constants<>+3352(SB)/8, $0x3ff058671b52c776
+DATA constants<>+3360(SB)/8, $0x4034000000000000
+DATA constants<>+3368(SB)/8, $0x4034000000000000
+DATA constants<>+3376(SB)/8, $0x40071547652b82fe
+DATA constants<>+3384(SB)/8, $0x40071547652b82fe
+DATA constants<>+3392(SB)/8, $0xbfe62e42fefa39ef
+DATA constants<>+3400(SB)/8, $0xbfe62e42fefa39ef
+DATA constants<>+3408(SB)/8, $0x3ffc212cc640f031
+DATA constants<>+3416(SB)/8, $0x3ffc212cc640f031
+DATA constants<>+3424(SB)/8, $0x3fa9f57ad5222646
+DATA constants<>+3432(SB)/8, $0x3fa9f57ad5222646
+DATA constants<>+3440(SB)/8, $0x4042d450e91c64b4
+DATA constants<>+3448(SB)/8, $0x4042d450e91c64b4
+DATA constants<>+3456(SB)/8, $0x3ff9884533d43651
+DATA constants<>+3464(SB)/8, $0x3ff9884533d43651
+DATA constants<>+3472(SB)/8, $0x3fb2444f2a4d8b4b
+DATA constants<>+3480(SB)/8, $0x3fb2444f2a4d8b4b
+DATA constants<>+3488(SB)/8, $0x0000000000000001
+DATA constants<>+3496(SB)/8, $0x0000000000000001
+DATA constants<>+3504(SB)/8, $0x000001ffffffffff
+DATA constants<>+3512(SB)/8, $0x000001ffffffffff
+DATA constants<>+3520(SB)/8, $0x3f10000000000000
+DATA constants<>+3528(SB)/8, $0x3f10000000000000
+DATA constants<>+3536(SB)/8, $0x41b0000000000000
+DATA constants<>+3544(SB)/8, $0x41b0000000000000
+DATA constants<>+3552(SB)/8, $0x40f0000000000000
+DATA constants<>+3560(SB)/8, $0x40f0000000000000
+DATA constants<>+3568(SB)/8, $0x00000fffffffffff
+DATA constants<>+3576(SB)/8, $0x00000fffffffffff
+DATA constants<>+3584(SB)/8, $0x3810000000000000
+DATA constants<>+3592(SB)/8, $0x3810000000000000
+DATA constants<>+3600(SB)/8, $0x3ae0000000000000
+DATA constants<>+3608(SB)/8, $0x3ae0000000000000
+DATA constants<>+3616(SB)/8, $0x47f0000000000000
+DATA constants<>+3624(SB)/8, $0x47f0000000000000
+DATA constants<>+3632(SB)/8, $0x000000000fffffff
+DATA constants<>+3640(SB)/8, $0x000000000fffffff
+DATA constants<>+3648(SB)/8, $0x39e0000000000000
+DATA constants<>+3656(SB)/8, $0x39e0000000000000
+DATA constants<>+3664(SB)/8, $0xc450000000000000
+DATA constants<>+3672(SB)/8, $0xc450000000000000
+DATA constants<>+3680(SB)/8, $0x4450000000000000
+DATA constants<>+3688(SB)/8, $0x4450000000000000
+DATA constants<>+3696(SB)/8, $0x3eadf7a2eafd1dd5
+DATA constants<>+3704(SB)/8, $0x3eadf7a2eafd1dd5
+DATA constants<>+3712(SB)/8, $0x3e8e0499f72c7ddf
+DATA constants<>+3720(SB)/8, $0x3e8e0499f72c7ddf
+DATA constants<>+3728(SB)/8, $0x3ed1118d458667f8
+DATA constants<>+3736(SB)/8, $0x3ed1118d458667f8
+DATA constants<>+3744(SB)/8, $0x3ef3b1395976d23b
+DATA constants<>+3752(SB)/8, $0x3ef3b1395976d23b
+DATA constants<>+3760(SB)/8, $0x3f1745d177b22bd2
+DATA constants<>+3768(SB)/8, $0x3f1745d177b22bd2
+DATA constants<>+3776(SB)/8, $0x3f3c71c71c6ea01f
+DATA constants<>+3784(SB)/8, $0x3f3c71c71c6ea01f
+DATA constants<>+3792(SB)/8, $0x3f62492492492524
+DATA constants<>+3800(SB)/8, $0x3f62492492492524
+DATA constants<>+3808(SB)/8, $0x3f8999999999999a
+DATA constants<>+3816(SB)/8, $0x3f8999999999999a
+DATA constants<>+3824(SB)/8, $0x3c55555555555555
+DATA constants<>+3832(SB)/8, $0x3c55555555555555
+DATA constants<>+3840(SB)/8, $0x4087c00000000000
+DATA constants<>+3848(SB)/8, $0x4087c00000000000
+DATA constants<>+3856(SB)/8, $0xc087c00000000000
+DATA constants<>+3864(SB)/8, $0xc087c00000000000
+DATA constants<>+3872(SB)/8, $0xc000000000000000
+DATA constants<>+3880(SB)/8, $0xc000000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $3888

@@ -14,15 +14,15 @@ func TestApplyInEveryLane(t *testing.T) {
 // An element must give what it gives by itself, wherever it is. The accuracy test judges that value.
 func testApplyInEveryLane[T dot.Float](t *testing.T, p dot.Path) {
 	set, dsts, srcs := For[T](p), testkit.NewArena[T](t, 2*maxElements), testkit.NewArena[T](t, 2*maxElements)
-	values := append(testkit.Extremes[T](), -90, -3, -0.25, 0.5, 7, 90)
+	values := append(testkit.Extremes[T](), -90, -3, -0.25, 0.5, 7, 90, 1e12)
 	lengths := []int{maxElements + 19}
 	for n := range 100 {
 		lengths = append(lengths, n)
 	}
-	for _, c := range accuracyCases {
+	for f := Identity + 1; f < functionCount; f++ {
 		alone := make([]T, len(values))
 		for i := range values {
-			set.Apply(c.f, alone[i:i+1], values[i:], T(c.a), T(c.b))
+			set.Apply(f, alone[i:i+1], values[i:], -0.25, 0.5)
 		}
 		for _, n := range lengths {
 			src, want := make([]T, n), make([]T, n)
@@ -31,9 +31,9 @@ func testApplyInEveryLane[T dot.Float](t *testing.T, p dot.Path) {
 			}
 			for _, offset := range []int{n % 2, testkit.AtEnd} {
 				dst := dsts.Place(testkit.NaNs[T](n), offset)
-				set.Apply(c.f, dst, srcs.Place(src, offset), T(c.a), T(c.b))
+				set.Apply(f, dst, srcs.Place(src, offset), -0.25, 0.5)
 				if err := testkit.SameBits(dst, want); err != nil || !dsts.Intact() {
-					t.Fatalf("%s, offset %d: %v; intact: %t", c.name, offset, err, dsts.Intact())
+					t.Fatalf("function %d, offset %d: %v; intact: %t", f, offset, err, dsts.Intact())
 				}
 			}
 		}
@@ -51,7 +51,7 @@ func testCombine[T dot.Float](t *testing.T, p dot.Path) {
 	}
 	shapes := [][2]int{{len(values), len(values)}, {maxElements + 3, 2}, {3, maxElements / 4}}
 	for width := 1; width <= 35; width++ {
-		shapes = append(shapes, [2]int{width, 1 + width%3})
+		shapes = append(shapes, [2]int{width, 1 + width%3}, [2]int{width, minJoinedRows + width%19})
 	}
 	for op, twin := range operatorTwins {
 		for i, shape := range shapes {
@@ -72,6 +72,11 @@ func testCombine[T dot.Float](t *testing.T, p dot.Path) {
 			for j := range want {
 				want[j] = T(twin(at(0, j), at(1, j), at(2, j)))
 			}
+			if Operator(op) == Pow { // it is not exact, so an element must give what it gives by itself
+				for j := range want {
+					want[j] = combined(set, Pow, []T{T(at(0, j))}, []T{T(at(1, j))})[0]
+				}
+			}
 			set.Combine(Operator(op), dst, operands[0], operands[1], operands[2], width)
 			if err := testkit.SameBits(dst, want); err != nil || !arenas[3].Intact() {
 				t.Fatalf("operator %d, shape %v: %v; intact: %t", op, shape, err, arenas[3].Intact())
@@ -87,10 +92,10 @@ func testAffine[T dot.Float](t *testing.T, p dot.Path) {
 	dsts, srcs, constants := testkit.NewArena[T](t, room), testkit.NewArena[T](t, room), testkit.NewArena[T](t, room)
 	shapes := [][2]int{{maxElements + 3, 2}, {3, maxElements / 4}}
 	for width := 1; width <= 35; width++ {
-		shapes = append(shapes, [2]int{width, 3}, [2]int{width, 1})
+		shapes = append(shapes, [2]int{width, 3}, [2]int{width, 1}, [2]int{width, minJoinedRows + width%19})
 	}
 	for i, shape := range shapes {
-		width, relu := shape[0], i%3 == 0
+		width, relu := shape[0], i%4 < 2
 		src, terms := testkit.Values[T](i, width*shape[1]), testkit.Values[T](-i, 3*width)
 		copy(src[len(src)/2:], testkit.Extremes[T]())
 		want := make([]T, len(src))

@@ -1,8 +1,6 @@
 package kernel
 
 import (
-	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
@@ -21,57 +19,27 @@ func genericSet[T dot.Float]() *Set[T] {
 			}
 		}
 	}
-	for f, rough := range roughFunctions {
-		s.functions[rough] = s.functions[f]
-	}
+	s.useExactForRough()
 	for op, twin := range operatorTwins {
-		s.operators[op] = func(dst, a, b, c *T, width, rows, aStride, bStride, cStride int) {
-			for r := range rows {
-				out := row(dst, r*width, width)
-				a, b, c := row(a, r*aStride, width), row(b, r*bStride, width), row(c, r*cStride, width)
-				for i := range out {
-					out[i] = T(twin(float64(a[i]), float64(b[i]), float64(c[i])))
-				}
-			}
-		}
+		s.operators[op] = operatorGeneric[T](twin)
 	}
-	for f, twin := range map[RowFunction]func(out, x []T, a T){
-		Softmax: softmaxGeneric[T], LogSoftmax: logSoftmaxGeneric[T], Standardize: standardizeGeneric[T],
-	} {
-		s.rowFunctions[f] = func(dst, src *T, width, rows int, a T) {
-			for r := range rows {
-				twin(row(dst, r*width, width), row(src, r*width, width), a)
-			}
-		}
-	}
-	for f, twin := range map[RowFunction]func(x []T, a T) T{
-		Sum:     func(x []T, a T) T { return T(sum(x) / float64(a)) },
-		Largest: func(x []T, _ T) T { return slices.Max(x) + 0 },
-	} {
-		s.rowFunctions[f] = func(dst, src *T, width, rows int, a T) {
-			for r := range rows {
-				unsafe.Slice(dst, rows)[r] = twin(row(src, r*width, width), a)
-			}
-		}
-	}
+	s.useGenericRows()
 	return s
 }
 
-func init() {
-	for p := range assembly {
-		assembly[p].float32.complete()
-		assembly[p].float64.complete()
+func operatorGeneric[T dot.Float](twin func(a, b, c float64) float64) operatorKernel[T] {
+	return func(dst, a, b, c *T, width, rows, aStride, bStride, cStride int) {
+		for r := range rows {
+			out := row(dst, r*width, width)
+			a, b, c := row(a, r*aStride, width), row(b, r*bStride, width), row(c, r*cStride, width)
+			for i := range out {
+				out[i] = T(twin(float64(a[i]), float64(b[i]), float64(c[i])))
+			}
+		}
 	}
 }
 
-// complete gives a SIMD path the kernels that are written in Go.
-func (k *rowKernels[T]) complete() {
-	generic := genericSet[T]()
-	copy(k.functions[Floor:], generic.functions[Floor:])
-	copy(k.operators[Pow:], generic.operators[Pow:])
-}
-
-func affineGeneric[T dot.Float](relu bool) func(dst, src, shift, scale, offset *T, width, rows int) {
+func affineGeneric[T dot.Float](relu bool) affineKernel[T] {
 	return func(dst, src, shift, scale, offset *T, width, rows int) {
 		a, b, c := row(shift, 0, width), row(scale, 0, width), row(offset, 0, width)
 		for r := range rows {
@@ -87,51 +55,6 @@ func affineGeneric[T dot.Float](relu bool) func(dst, src, shift, scale, offset *
 
 func row[T dot.Float](first *T, offset, width int) []T {
 	return unsafe.Slice(first, offset+width)[offset:]
-}
-
-func sum[T dot.Float](x []T) (total float64) {
-	for _, v := range x {
-		total += float64(v)
-	}
-	return total
-}
-
-func softmaxGeneric[T dot.Float](out, x []T, _ T) {
-	largest := slices.Max(x)
-	for i, v := range x {
-		out[i] = T(math.Exp(float64(v - largest)))
-	}
-	total := T(sum(out))
-	for i := range out {
-		out[i] /= total
-	}
-}
-
-func logSoftmaxGeneric[T dot.Float](out, x []T, _ T) {
-	largest, total := slices.Max(x), 0.0
-	for _, v := range x {
-		total += math.Exp(float64(v - largest))
-	}
-	logTotal := T(math.Log(total))
-	for i, v := range x {
-		out[i] = v - largest - logTotal
-	}
-}
-
-func standardizeGeneric[T dot.Float](out, x []T, epsilon T) {
-	n := float64(len(x))
-	mean, correction, squares := sum(x)/n, 0.0, 0.0
-	for _, v := range x {
-		correction += float64(v) - mean
-	}
-	centred := func(v T) float64 { return float64(v) - mean - correction/n }
-	for _, v := range x {
-		squares += centred(v) * centred(v)
-	}
-	deviation := math.Sqrt(squares/n + float64(epsilon))
-	for i, v := range x {
-		out[i] = T(centred(v) / deviation)
-	}
 }
 
 // peakGeneric multiplies and adds in chains that do not wait for each other.

@@ -38,8 +38,8 @@ var functionTwins = [functionCount]func(x, a, b float64) float64{
 	Ceil:       func(x, _, _ float64) float64 { return math.Ceil(x) },
 	Round:      func(x, _, _ float64) float64 { return math.RoundToEven(x) },
 	Trunc:      func(x, _, _ float64) float64 { return math.Trunc(x) },
-	Sin:        func(x, _, _ float64) float64 { return math.Sin(x) },
-	Cos:        func(x, _, _ float64) float64 { return math.Cos(x) },
+	Sin:        func(x, _, _ float64) float64 { return wave(x, 0) },
+	Cos:        func(x, _, _ float64) float64 { return wave(x, 1) },
 	ToFloat16:  func(x, _, _ float64) float64 { return toFormat(x, 10, 15) },
 	ToBFloat16: func(x, _, _ float64) float64 { return toFormat(x, 7, 127) },
 	ToFloat32:  func(x, _, _ float64) float64 { return toFormat(x, 23, 127) },
@@ -112,8 +112,8 @@ func normalCDF(x float64) float64 {
 
 func softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }
 
-// operatorTwins defines each Operator in plain Go. Rounding their float64
-// results to float32 gives exactly what float32 arithmetic would.
+// operatorTwins defines each Operator in plain Go. But for Pow, rounding their
+// float64 results to float32 gives exactly what float32 arithmetic would.
 var operatorTwins = [operatorCount]func(a, b, c float64) float64{
 	Add:            func(a, b, _ float64) float64 { return a + b },
 	Sub:            func(a, b, _ float64) float64 { return a - b },
@@ -133,8 +133,8 @@ var operatorTwins = [operatorCount]func(a, b, c float64) float64{
 		}
 		return c
 	},
-	Pow:              func(a, b, _ float64) float64 { return math.Pow(a, b) },
-	Remainder:        func(a, b, _ float64) float64 { return math.Mod(a, b) },
+	Pow:              func(a, b, _ float64) float64 { return pow(a, b) },
+	Remainder:        func(a, b, _ float64) float64 { return remainder(a, b) },
 	IsGreater:        func(a, b, _ float64) float64 { return truth(a > b, 0, 0) },
 	IsGreaterOrEqual: func(a, b, _ float64) float64 { return truth(a >= b, 0, 0) },
 	IsEqual:          func(a, b, _ float64) float64 { return truth(a == b, 0, 0) },

@@ -7,84 +7,292 @@ package kernel
 import "github.com/fastforward/fastforward/dot"
 
 func init() {
+	assembly[dot.AVX2].float32.across[Sum] = sumAcrossAVX2Float32
+	assembly[dot.AVX2].float32.across[Largest] = largestAcrossAVX2Float32
+	assembly[dot.AVX2].float32.sumShortRows = sumShortRowsAVX2Float32
+	assembly[dot.AVX2].float32.skipUpTo = skipUpToAVX2Float32
+	assembly[dot.AVX2].float32.transposeStrip = transposeStripAVX2Float32
+	assembly[dot.AVX2].float32.chains = chainsAVX2Float32
+	assembly[dot.AVX2].float32.strips[0] = strip1AVX2Float32
+	assembly[dot.AVX2].float32.strips[1] = strip2AVX2Float32
+	assembly[dot.AVX2].float32.copySpans = copySpansAVX2Float32
+	assembly[dot.AVX2].float32.stretch = stretchAVX2Float32
 	assembly[dot.AVX2].float32.rowFunctions[Softmax] = rowSoftmaxAVX2Float32
+	assembly[dot.AVX2].float32.packed[Softmax] = packedSoftmaxAVX2Float32
 	assembly[dot.AVX2].float32.rowFunctions[LogSoftmax] = rowLogSoftmaxAVX2Float32
+	assembly[dot.AVX2].float32.packed[LogSoftmax] = packedLogSoftmaxAVX2Float32
 	assembly[dot.AVX2].float32.rowFunctions[Standardize] = rowStandardizeAVX2Float32
 	assembly[dot.AVX2].float32.rowFunctions[Sum] = rowSumAVX2Float32
 	assembly[dot.AVX2].float32.rowFunctions[Largest] = rowLargestAVX2Float32
+	assembly[dot.AVX2].float32.rowFunctions[firstLargest] = rowFirstLargestAVX2Float32
+	assembly[dot.AVX2].float64.across[Sum] = sumAcrossAVX2Float64
+	assembly[dot.AVX2].float64.across[Largest] = largestAcrossAVX2Float64
+	assembly[dot.AVX2].float64.sumShortRows = sumShortRowsAVX2Float64
+	assembly[dot.AVX2].float64.skipUpTo = skipUpToAVX2Float64
+	assembly[dot.AVX2].float64.transposeStrip = transposeStripAVX2Float64
+	assembly[dot.AVX2].float64.chains = chainsAVX2Float64
+	assembly[dot.AVX2].float64.strips[0] = strip1AVX2Float64
+	assembly[dot.AVX2].float64.strips[1] = strip2AVX2Float64
+	assembly[dot.AVX2].float64.copySpans = copySpansAVX2Float64
+	assembly[dot.AVX2].float64.stretch = stretchAVX2Float64
 	assembly[dot.AVX2].float64.rowFunctions[Softmax] = rowSoftmaxAVX2Float64
+	assembly[dot.AVX2].float64.packed[Softmax] = packedSoftmaxAVX2Float64
 	assembly[dot.AVX2].float64.rowFunctions[LogSoftmax] = rowLogSoftmaxAVX2Float64
+	assembly[dot.AVX2].float64.packed[LogSoftmax] = packedLogSoftmaxAVX2Float64
 	assembly[dot.AVX2].float64.rowFunctions[Standardize] = rowStandardizeAVX2Float64
 	assembly[dot.AVX2].float64.rowFunctions[Sum] = rowSumAVX2Float64
 	assembly[dot.AVX2].float64.rowFunctions[Largest] = rowLargestAVX2Float64
+	assembly[dot.AVX2].float64.rowFunctions[firstLargest] = rowFirstLargestAVX2Float64
+	assembly[dot.AVX512].float32.across[Sum] = sumAcrossAVX512Float32
+	assembly[dot.AVX512].float32.across[Largest] = largestAcrossAVX512Float32
+	assembly[dot.AVX512].float32.sumShortRows = sumShortRowsAVX512Float32
+	assembly[dot.AVX512].float32.skipUpTo = skipUpToAVX512Float32
+	assembly[dot.AVX512].float32.transposeStrip = transposeStripAVX512Float32
+	assembly[dot.AVX512].float32.chains = chainsAVX512Float32
+	assembly[dot.AVX512].float32.strips[0] = strip1AVX512Float32
+	assembly[dot.AVX512].float32.strips[1] = strip2AVX512Float32
+	assembly[dot.AVX512].float32.copySpans = copySpansAVX512Float32
+	assembly[dot.AVX512].float32.stretch = stretchAVX512Float32
 	assembly[dot.AVX512].float32.rowFunctions[Softmax] = rowSoftmaxAVX512Float32
+	assembly[dot.AVX512].float32.packed[Softmax] = packedSoftmaxAVX512Float32
 	assembly[dot.AVX512].float32.rowFunctions[LogSoftmax] = rowLogSoftmaxAVX512Float32
+	assembly[dot.AVX512].float32.packed[LogSoftmax] = packedLogSoftmaxAVX512Float32
 	assembly[dot.AVX512].float32.rowFunctions[Standardize] = rowStandardizeAVX512Float32
 	assembly[dot.AVX512].float32.rowFunctions[Sum] = rowSumAVX512Float32
 	assembly[dot.AVX512].float32.rowFunctions[Largest] = rowLargestAVX512Float32
+	assembly[dot.AVX512].float32.rowFunctions[firstLargest] = rowFirstLargestAVX512Float32
+	assembly[dot.AVX512].float64.across[Sum] = sumAcrossAVX512Float64
+	assembly[dot.AVX512].float64.across[Largest] = largestAcrossAVX512Float64
+	assembly[dot.AVX512].float64.sumShortRows = sumShortRowsAVX512Float64
+	assembly[dot.AVX512].float64.skipUpTo = skipUpToAVX512Float64
+	assembly[dot.AVX512].float64.transposeStrip = transposeStripAVX512Float64
+	assembly[dot.AVX512].float64.chains = chainsAVX512Float64
+	assembly[dot.AVX512].float64.strips[0] = strip1AVX512Float64
+	assembly[dot.AVX512].float64.strips[1] = strip2AVX512Float64
+	assembly[dot.AVX512].float64.copySpans = copySpansAVX512Float64
+	assembly[dot.AVX512].float64.stretch = stretchAVX512Float64
 	assembly[dot.AVX512].float64.rowFunctions[Softmax] = rowSoftmaxAVX512Float64
+	assembly[dot.AVX512].float64.packed[Softmax] = packedSoftmaxAVX512Float64
 	assembly[dot.AVX512].float64.rowFunctions[LogSoftmax] = rowLogSoftmaxAVX512Float64
+	assembly[dot.AVX512].float64.packed[LogSoftmax] = packedLogSoftmaxAVX512Float64
 	assembly[dot.AVX512].float64.rowFunctions[Standardize] = rowStandardizeAVX512Float64
 	assembly[dot.AVX512].float64.rowFunctions[Sum] = rowSumAVX512Float64
 	assembly[dot.AVX512].float64.rowFunctions[Largest] = rowLargestAVX512Float64
+	assembly[dot.AVX512].float64.rowFunctions[firstLargest] = rowFirstLargestAVX512Float64
 }
 
 //go:noescape
-func rowSoftmaxAVX2Float32(dst, src *float32, width, rows int, a float32)
+func sumAcrossAVX2Float32(dst, src *float32, columns, group, stride, resume int, a float32)
 
 //go:noescape
-func rowLogSoftmaxAVX2Float32(dst, src *float32, width, rows int, a float32)
+func largestAcrossAVX2Float32(dst, src *float32, columns, group, stride, resume int, a float32)
 
 //go:noescape
-func rowStandardizeAVX2Float32(dst, src *float32, width, rows int, a float32)
+func sumShortRowsAVX2Float32(dst, src *float32, width, rows int, a float32)
 
 //go:noescape
-func rowSumAVX2Float32(dst, src *float32, width, rows int, a float32)
+func skipUpToAVX2Float32(src *float32, n int, bound float32) (left int)
 
 //go:noescape
-func rowLargestAVX2Float32(dst, src *float32, width, rows int, a float32)
+func transposeStripAVX2Float32(dst, src *float32, rows, depth, srcStride int)
 
 //go:noescape
-func rowSoftmaxAVX2Float64(dst, src *float64, width, rows int, a float64)
+func chainsAVX2Float32(dst, a, b *float32, count, depth, aStride, bStride, resume int)
 
 //go:noescape
-func rowLogSoftmaxAVX2Float64(dst, src *float64, width, rows int, a float64)
+func strip1AVX2Float32(dst, a, b *float32, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
 
 //go:noescape
-func rowStandardizeAVX2Float64(dst, src *float64, width, rows int, a float64)
+func strip2AVX2Float32(dst, a, b *float32, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
 
 //go:noescape
-func rowSumAVX2Float64(dst, src *float64, width, rows int, a float64)
+func copySpansAVX2Float32(dst, src, spans *float32, count, rows, dstStride, srcStride int)
 
 //go:noescape
-func rowLargestAVX2Float64(dst, src *float64, width, rows int, a float64)
+func stretchAVX2Float32(dst, src *float32, length, repeat, rows, dstStride, srcStride int)
 
 //go:noescape
-func rowSoftmaxAVX512Float32(dst, src *float32, width, rows int, a float32)
+func rowSoftmaxAVX2Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
 
 //go:noescape
-func rowLogSoftmaxAVX512Float32(dst, src *float32, width, rows int, a float32)
+func packedSoftmaxAVX2Float32(dst, src *float32, width, rows, stride, lanes int) (left int)
 
 //go:noescape
-func rowStandardizeAVX512Float32(dst, src *float32, width, rows int, a float32)
+func rowLogSoftmaxAVX2Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
 
 //go:noescape
-func rowSumAVX512Float32(dst, src *float32, width, rows int, a float32)
+func packedLogSoftmaxAVX2Float32(dst, src *float32, width, rows, stride, lanes int) (left int)
 
 //go:noescape
-func rowLargestAVX512Float32(dst, src *float32, width, rows int, a float32)
+func rowStandardizeAVX2Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
 
 //go:noescape
-func rowSoftmaxAVX512Float64(dst, src *float64, width, rows int, a float64)
+func rowSumAVX2Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
 
 //go:noescape
-func rowLogSoftmaxAVX512Float64(dst, src *float64, width, rows int, a float64)
+func rowLargestAVX2Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
 
 //go:noescape
-func rowStandardizeAVX512Float64(dst, src *float64, width, rows int, a float64)
+func rowFirstLargestAVX2Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
 
 //go:noescape
-func rowSumAVX512Float64(dst, src *float64, width, rows int, a float64)
+func sumAcrossAVX2Float64(dst, src *float64, columns, group, stride, resume int, a float64)
 
 //go:noescape
-func rowLargestAVX512Float64(dst, src *float64, width, rows int, a float64)
+func largestAcrossAVX2Float64(dst, src *float64, columns, group, stride, resume int, a float64)
+
+//go:noescape
+func sumShortRowsAVX2Float64(dst, src *float64, width, rows int, a float64)
+
+//go:noescape
+func skipUpToAVX2Float64(src *float64, n int, bound float64) (left int)
+
+//go:noescape
+func transposeStripAVX2Float64(dst, src *float64, rows, depth, srcStride int)
+
+//go:noescape
+func chainsAVX2Float64(dst, a, b *float64, count, depth, aStride, bStride, resume int)
+
+//go:noescape
+func strip1AVX2Float64(dst, a, b *float64, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+
+//go:noescape
+func strip2AVX2Float64(dst, a, b *float64, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+
+//go:noescape
+func copySpansAVX2Float64(dst, src, spans *float64, count, rows, dstStride, srcStride int)
+
+//go:noescape
+func stretchAVX2Float64(dst, src *float64, length, repeat, rows, dstStride, srcStride int)
+
+//go:noescape
+func rowSoftmaxAVX2Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func packedSoftmaxAVX2Float64(dst, src *float64, width, rows, stride, lanes int) (left int)
+
+//go:noescape
+func rowLogSoftmaxAVX2Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func packedLogSoftmaxAVX2Float64(dst, src *float64, width, rows, stride, lanes int) (left int)
+
+//go:noescape
+func rowStandardizeAVX2Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func rowSumAVX2Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func rowLargestAVX2Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func rowFirstLargestAVX2Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func sumAcrossAVX512Float32(dst, src *float32, columns, group, stride, resume int, a float32)
+
+//go:noescape
+func largestAcrossAVX512Float32(dst, src *float32, columns, group, stride, resume int, a float32)
+
+//go:noescape
+func sumShortRowsAVX512Float32(dst, src *float32, width, rows int, a float32)
+
+//go:noescape
+func skipUpToAVX512Float32(src *float32, n int, bound float32) (left int)
+
+//go:noescape
+func transposeStripAVX512Float32(dst, src *float32, rows, depth, srcStride int)
+
+//go:noescape
+func chainsAVX512Float32(dst, a, b *float32, count, depth, aStride, bStride, resume int)
+
+//go:noescape
+func strip1AVX512Float32(dst, a, b *float32, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+
+//go:noescape
+func strip2AVX512Float32(dst, a, b *float32, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+
+//go:noescape
+func copySpansAVX512Float32(dst, src, spans *float32, count, rows, dstStride, srcStride int)
+
+//go:noescape
+func stretchAVX512Float32(dst, src *float32, length, repeat, rows, dstStride, srcStride int)
+
+//go:noescape
+func rowSoftmaxAVX512Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
+
+//go:noescape
+func packedSoftmaxAVX512Float32(dst, src *float32, width, rows, stride, lanes int) (left int)
+
+//go:noescape
+func rowLogSoftmaxAVX512Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
+
+//go:noescape
+func packedLogSoftmaxAVX512Float32(dst, src *float32, width, rows, stride, lanes int) (left int)
+
+//go:noescape
+func rowStandardizeAVX512Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
+
+//go:noescape
+func rowSumAVX512Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
+
+//go:noescape
+func rowLargestAVX512Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
+
+//go:noescape
+func rowFirstLargestAVX512Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
+
+//go:noescape
+func sumAcrossAVX512Float64(dst, src *float64, columns, group, stride, resume int, a float64)
+
+//go:noescape
+func largestAcrossAVX512Float64(dst, src *float64, columns, group, stride, resume int, a float64)
+
+//go:noescape
+func sumShortRowsAVX512Float64(dst, src *float64, width, rows int, a float64)
+
+//go:noescape
+func skipUpToAVX512Float64(src *float64, n int, bound float64) (left int)
+
+//go:noescape
+func transposeStripAVX512Float64(dst, src *float64, rows, depth, srcStride int)
+
+//go:noescape
+func chainsAVX512Float64(dst, a, b *float64, count, depth, aStride, bStride, resume int)
+
+//go:noescape
+func strip1AVX512Float64(dst, a, b *float64, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+
+//go:noescape
+func strip2AVX512Float64(dst, a, b *float64, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+
+//go:noescape
+func copySpansAVX512Float64(dst, src, spans *float64, count, rows, dstStride, srcStride int)
+
+//go:noescape
+func stretchAVX512Float64(dst, src *float64, length, repeat, rows, dstStride, srcStride int)
+
+//go:noescape
+func rowSoftmaxAVX512Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func packedSoftmaxAVX512Float64(dst, src *float64, width, rows, stride, lanes int) (left int)
+
+//go:noescape
+func rowLogSoftmaxAVX512Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func packedLogSoftmaxAVX512Float64(dst, src *float64, width, rows, stride, lanes int) (left int)
+
+//go:noescape
+func rowStandardizeAVX512Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func rowSumAVX512Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func rowLargestAVX512Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func rowFirstLargestAVX512Float64(dst, src *float64, width, rows, stride int, a float64) (left int)

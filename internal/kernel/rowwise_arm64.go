@@ -7,44 +7,148 @@ package kernel
 import "github.com/fastforward/fastforward/dot"
 
 func init() {
+	assembly[dot.NEON].float32.across[Sum] = sumAcrossNEONFloat32
+	assembly[dot.NEON].float32.across[Largest] = largestAcrossNEONFloat32
+	assembly[dot.NEON].float32.sumShortRows = sumShortRowsNEONFloat32
+	assembly[dot.NEON].float32.skipUpTo = skipUpToNEONFloat32
+	assembly[dot.NEON].float32.transposeStrip = transposeStripNEONFloat32
+	assembly[dot.NEON].float32.chains = chainsNEONFloat32
+	assembly[dot.NEON].float32.strips[0] = strip1NEONFloat32
+	assembly[dot.NEON].float32.strips[1] = strip2NEONFloat32
+	assembly[dot.NEON].float32.copySpans = copySpansNEONFloat32
+	assembly[dot.NEON].float32.stretch = stretchNEONFloat32
 	assembly[dot.NEON].float32.rowFunctions[Softmax] = rowSoftmaxNEONFloat32
+	assembly[dot.NEON].float32.packed[Softmax] = packedSoftmaxNEONFloat32
 	assembly[dot.NEON].float32.rowFunctions[LogSoftmax] = rowLogSoftmaxNEONFloat32
+	assembly[dot.NEON].float32.packed[LogSoftmax] = packedLogSoftmaxNEONFloat32
 	assembly[dot.NEON].float32.rowFunctions[Standardize] = rowStandardizeNEONFloat32
 	assembly[dot.NEON].float32.rowFunctions[Sum] = rowSumNEONFloat32
 	assembly[dot.NEON].float32.rowFunctions[Largest] = rowLargestNEONFloat32
+	assembly[dot.NEON].float32.rowFunctions[firstLargest] = rowFirstLargestNEONFloat32
+	assembly[dot.NEON].float64.across[Sum] = sumAcrossNEONFloat64
+	assembly[dot.NEON].float64.across[Largest] = largestAcrossNEONFloat64
+	assembly[dot.NEON].float64.sumShortRows = sumShortRowsNEONFloat64
+	assembly[dot.NEON].float64.skipUpTo = skipUpToNEONFloat64
+	assembly[dot.NEON].float64.transposeStrip = transposeStripNEONFloat64
+	assembly[dot.NEON].float64.chains = chainsNEONFloat64
+	assembly[dot.NEON].float64.strips[0] = strip1NEONFloat64
+	assembly[dot.NEON].float64.strips[1] = strip2NEONFloat64
+	assembly[dot.NEON].float64.copySpans = copySpansNEONFloat64
+	assembly[dot.NEON].float64.stretch = stretchNEONFloat64
 	assembly[dot.NEON].float64.rowFunctions[Softmax] = rowSoftmaxNEONFloat64
+	assembly[dot.NEON].float64.packed[Softmax] = packedSoftmaxNEONFloat64
 	assembly[dot.NEON].float64.rowFunctions[LogSoftmax] = rowLogSoftmaxNEONFloat64
+	assembly[dot.NEON].float64.packed[LogSoftmax] = packedLogSoftmaxNEONFloat64
 	assembly[dot.NEON].float64.rowFunctions[Standardize] = rowStandardizeNEONFloat64
 	assembly[dot.NEON].float64.rowFunctions[Sum] = rowSumNEONFloat64
 	assembly[dot.NEON].float64.rowFunctions[Largest] = rowLargestNEONFloat64
+	assembly[dot.NEON].float64.rowFunctions[firstLargest] = rowFirstLargestNEONFloat64
 }
 
 //go:noescape
-func rowSoftmaxNEONFloat32(dst, src *float32, width, rows int, a float32)
+func sumAcrossNEONFloat32(dst, src *float32, columns, group, stride, resume int, a float32)
 
 //go:noescape
-func rowLogSoftmaxNEONFloat32(dst, src *float32, width, rows int, a float32)
+func largestAcrossNEONFloat32(dst, src *float32, columns, group, stride, resume int, a float32)
 
 //go:noescape
-func rowStandardizeNEONFloat32(dst, src *float32, width, rows int, a float32)
+func sumShortRowsNEONFloat32(dst, src *float32, width, rows int, a float32)
 
 //go:noescape
-func rowSumNEONFloat32(dst, src *float32, width, rows int, a float32)
+func skipUpToNEONFloat32(src *float32, n int, bound float32) (left int)
 
 //go:noescape
-func rowLargestNEONFloat32(dst, src *float32, width, rows int, a float32)
+func transposeStripNEONFloat32(dst, src *float32, rows, depth, srcStride int)
 
 //go:noescape
-func rowSoftmaxNEONFloat64(dst, src *float64, width, rows int, a float64)
+func chainsNEONFloat32(dst, a, b *float32, count, depth, aStride, bStride, resume int)
 
 //go:noescape
-func rowLogSoftmaxNEONFloat64(dst, src *float64, width, rows int, a float64)
+func strip1NEONFloat32(dst, a, b *float32, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
 
 //go:noescape
-func rowStandardizeNEONFloat64(dst, src *float64, width, rows int, a float64)
+func strip2NEONFloat32(dst, a, b *float32, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
 
 //go:noescape
-func rowSumNEONFloat64(dst, src *float64, width, rows int, a float64)
+func copySpansNEONFloat32(dst, src, spans *float32, count, rows, dstStride, srcStride int)
 
 //go:noescape
-func rowLargestNEONFloat64(dst, src *float64, width, rows int, a float64)
+func stretchNEONFloat32(dst, src *float32, length, repeat, rows, dstStride, srcStride int)
+
+//go:noescape
+func rowSoftmaxNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
+
+//go:noescape
+func packedSoftmaxNEONFloat32(dst, src *float32, width, rows, stride, lanes int) (left int)
+
+//go:noescape
+func rowLogSoftmaxNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
+
+//go:noescape
+func packedLogSoftmaxNEONFloat32(dst, src *float32, width, rows, stride, lanes int) (left int)
+
+//go:noescape
+func rowStandardizeNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
+
+//go:noescape
+func rowSumNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
+
+//go:noescape
+func rowLargestNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
+
+//go:noescape
+func rowFirstLargestNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
+
+//go:noescape
+func sumAcrossNEONFloat64(dst, src *float64, columns, group, stride, resume int, a float64)
+
+//go:noescape
+func largestAcrossNEONFloat64(dst, src *float64, columns, group, stride, resume int, a float64)
+
+//go:noescape
+func sumShortRowsNEONFloat64(dst, src *float64, width, rows int, a float64)
+
+//go:noescape
+func skipUpToNEONFloat64(src *float64, n int, bound float64) (left int)
+
+//go:noescape
+func transposeStripNEONFloat64(dst, src *float64, rows, depth, srcStride int)
+
+//go:noescape
+func chainsNEONFloat64(dst, a, b *float64, count, depth, aStride, bStride, resume int)
+
+//go:noescape
+func strip1NEONFloat64(dst, a, b *float64, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+
+//go:noescape
+func strip2NEONFloat64(dst, a, b *float64, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+
+//go:noescape
+func copySpansNEONFloat64(dst, src, spans *float64, count, rows, dstStride, srcStride int)
+
+//go:noescape
+func stretchNEONFloat64(dst, src *float64, length, repeat, rows, dstStride, srcStride int)
+
+//go:noescape
+func rowSoftmaxNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func packedSoftmaxNEONFloat64(dst, src *float64, width, rows, stride, lanes int) (left int)
+
+//go:noescape
+func rowLogSoftmaxNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func packedLogSoftmaxNEONFloat64(dst, src *float64, width, rows, stride, lanes int) (left int)
+
+//go:noescape
+func rowStandardizeNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func rowSumNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func rowLargestNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+//go:noescape
+func rowFirstLargestNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)

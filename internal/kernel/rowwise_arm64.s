@@ -4,34 +4,1800 @@
 
 #include "textflag.h"
 
-// func rowSoftmaxNEONFloat32(dst, src *float32, width, rows int, a float32)
-TEXT ·rowSoftmaxNEONFloat32(SB), NOSPLIT, $0-36
+// func sumAcrossNEONFloat32(dst, src *float32, columns, group, stride, resume int, a float32)
+TEXT ·sumAcrossNEONFloat32(SB), NOSPLIT, $0-52
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD stride+32(FP), R2
+	LSL $4, R2
+	MOVD columns+16(FP), R3
+	CMP $4, R3
+	BLT skip1
+	SUB $4, R3
+
+loop2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD R1, R4
+	MOVD group+24(FP), R5
+
+pass3:
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD R4, R6
+	MOVD R5, R7
+
+round4:
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d489 // fadd v9.4s, v4.4s, v8.4s
+	VMOV V9.B16, V4.B16
+	ADD R2, R6
+	SUB $4, R7
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d4a9 // fadd v9.4s, v5.4s, v8.4s
+	VMOV V9.B16, V5.B16
+	ADD R2, R6
+	SUB $4, R7
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d4c9 // fadd v9.4s, v6.4s, v8.4s
+	VMOV V9.B16, V6.B16
+	ADD R2, R6
+	SUB $4, R7
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d4e9 // fadd v9.4s, v7.4s, v8.4s
+	VMOV V9.B16, V7.B16
+	ADD R2, R6
+	SUB $4, R7
+	B round4
+
+done5:
+	WORD $0x4e26d488 // fadd v8.4s, v4.4s, v6.4s
+	WORD $0x4e27d4a4 // fadd v4.4s, v5.4s, v7.4s
+	WORD $0x4e24d505 // fadd v5.4s, v8.4s, v4.4s
+	VMOV V1.B16, V0.B16
+	VMOV V2.B16, V1.B16
+	VMOV V3.B16, V2.B16
+	VMOV V5.B16, V3.B16
+	MOVD stride+32(FP), R6
+	LSL $2, R6
+	ADD R6, R4
+	SUB $1, R5
+	MOVD group+24(FP), R6
+	SUB R5, R6
+	CMP $4, R6
+	BLT pass3
+	WORD $0x4e22d404 // fadd v4.4s, v0.4s, v2.4s
+	WORD $0x4e23d420 // fadd v0.4s, v1.4s, v3.4s
+	WORD $0x4e20d481 // fadd v1.4s, v4.4s, v0.4s
+	MOVD resume+40(FP), R4
+	TBZ $0, R4, skip6
+	FMOVQ 0(R0), F0
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	VMOV V2.B16, V1.B16
+
+skip6:
+	FMOVS a+48(FP), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20fc22 // fdiv v2.4s, v1.4s, v0.4s
+	FMOVQ F2, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	SUBS $4, R3
+	BGE loop2
+	ADD $4, R3
+
+skip1:
+	CMP $0, R3
+	BEQ skip7
+	LSL $2, R3, R4
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD R1, R3
+	MOVD group+24(FP), R1
+
+pass8:
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD R3, R5
+	MOVD R1, R6
+
+round9:
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V8.B16
+	TBZ $2, R4, part1
+	ADD R4, R5, R7
+	FMOVS -4(R7), F8
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 0(R5), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part2:
+	WORD $0x4e28d489 // fadd v9.4s, v4.4s, v8.4s
+	VMOV V9.B16, V4.B16
+	ADD R2, R5
+	SUB $4, R6
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V8.B16
+	TBZ $2, R4, part3
+	ADD R4, R5, R7
+	FMOVS -4(R7), F8
+
+part3:
+	TBZ $3, R4, part4
+	FMOVD 0(R5), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part4:
+	WORD $0x4e28d4a9 // fadd v9.4s, v5.4s, v8.4s
+	VMOV V9.B16, V5.B16
+	ADD R2, R5
+	SUB $4, R6
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V8.B16
+	TBZ $2, R4, part5
+	ADD R4, R5, R7
+	FMOVS -4(R7), F8
+
+part5:
+	TBZ $3, R4, part6
+	FMOVD 0(R5), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part6:
+	WORD $0x4e28d4c9 // fadd v9.4s, v6.4s, v8.4s
+	VMOV V9.B16, V6.B16
+	ADD R2, R5
+	SUB $4, R6
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V8.B16
+	TBZ $2, R4, part7
+	ADD R4, R5, R7
+	FMOVS -4(R7), F8
+
+part7:
+	TBZ $3, R4, part8
+	FMOVD 0(R5), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part8:
+	WORD $0x4e28d4e9 // fadd v9.4s, v7.4s, v8.4s
+	VMOV V9.B16, V7.B16
+	ADD R2, R5
+	SUB $4, R6
+	B round9
+
+done10:
+	WORD $0x4e26d488 // fadd v8.4s, v4.4s, v6.4s
+	WORD $0x4e27d4a4 // fadd v4.4s, v5.4s, v7.4s
+	WORD $0x4e24d505 // fadd v5.4s, v8.4s, v4.4s
+	VMOV V1.B16, V0.B16
+	VMOV V2.B16, V1.B16
+	VMOV V3.B16, V2.B16
+	VMOV V5.B16, V3.B16
+	MOVD stride+32(FP), R5
+	LSL $2, R5
+	ADD R5, R3
+	SUB $1, R1
+	MOVD group+24(FP), R5
+	SUB R1, R5
+	CMP $4, R5
+	BLT pass8
+	WORD $0x4e22d404 // fadd v4.4s, v0.4s, v2.4s
+	WORD $0x4e23d420 // fadd v0.4s, v1.4s, v3.4s
+	WORD $0x4e20d481 // fadd v1.4s, v4.4s, v0.4s
+	MOVD resume+40(FP), R1
+	TBZ $0, R1, skip11
+	VMOVI $0, V0.B16
+	TBZ $2, R4, part9
+	ADD R4, R0, R1
+	FMOVS -4(R1), F0
+
+part9:
+	TBZ $3, R4, part10
+	FMOVD 0(R0), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part10:
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	VMOV V2.B16, V1.B16
+
+skip11:
+	FMOVS a+48(FP), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20fc22 // fdiv v2.4s, v1.4s, v0.4s
+	VMOV V2.B16, V0.B16
+	TBZ $3, R4, part11
+	FMOVD F2, 0(R0)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part11:
+	TBZ $2, R4, part12
+	ADD R4, R0, R1
+	FMOVS F0, -4(R1)
+
+part12:
+
+skip7:
+	RET
+
+// func largestAcrossNEONFloat32(dst, src *float32, columns, group, stride, resume int, a float32)
+TEXT ·largestAcrossNEONFloat32(SB), NOSPLIT, $0-52
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD stride+32(FP), R2
+	LSL $4, R2
+	MOVD columns+16(FP), R3
+	CMP $4, R3
+	BLT skip1
+	SUB $4, R3
+
+loop2:
+	FMOVQ 0(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 0(R26), F2
+	FMOVQ 0(R26), F3
+	MOVD R1, R4
+	MOVD group+24(FP), R5
+
+pass3:
+	FMOVQ 0(R26), F4
+	FMOVQ 0(R26), F5
+	FMOVQ 0(R26), F6
+	FMOVQ 0(R26), F7
+	MOVD R4, R6
+	MOVD R5, R7
+
+round4:
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F8
+	WORD $0x4e28f489 // fmax v9.4s, v4.4s, v8.4s
+	WORD $0x4e28e50a // fcmeq v10.4s, v8.4s, v8.4s
+	VMOVI $255, V11.B16
+	VEOR V11.B16, V10.B16, V10.B16
+	VMOV V10.B16, V11.B16
+	VBSL V9.B16, V8.B16, V11.B16
+	VMOV V11.B16, V4.B16
+	ADD R2, R6
+	SUB $4, R7
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F8
+	WORD $0x4e28f4a9 // fmax v9.4s, v5.4s, v8.4s
+	WORD $0x4e28e50a // fcmeq v10.4s, v8.4s, v8.4s
+	VMOVI $255, V11.B16
+	VEOR V11.B16, V10.B16, V10.B16
+	VMOV V10.B16, V11.B16
+	VBSL V9.B16, V8.B16, V11.B16
+	VMOV V11.B16, V5.B16
+	ADD R2, R6
+	SUB $4, R7
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F8
+	WORD $0x4e28f4c9 // fmax v9.4s, v6.4s, v8.4s
+	WORD $0x4e28e50a // fcmeq v10.4s, v8.4s, v8.4s
+	VMOVI $255, V11.B16
+	VEOR V11.B16, V10.B16, V10.B16
+	VMOV V10.B16, V11.B16
+	VBSL V9.B16, V8.B16, V11.B16
+	VMOV V11.B16, V6.B16
+	ADD R2, R6
+	SUB $4, R7
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F8
+	WORD $0x4e28f4e9 // fmax v9.4s, v7.4s, v8.4s
+	WORD $0x4e28e50a // fcmeq v10.4s, v8.4s, v8.4s
+	VMOVI $255, V11.B16
+	VEOR V11.B16, V10.B16, V10.B16
+	VMOV V10.B16, V11.B16
+	VBSL V9.B16, V8.B16, V11.B16
+	VMOV V11.B16, V7.B16
+	ADD R2, R6
+	SUB $4, R7
+	B round4
+
+done5:
+	WORD $0x4e26f488 // fmax v8.4s, v4.4s, v6.4s
+	WORD $0x4e26e4c4 // fcmeq v4.4s, v6.4s, v6.4s
+	VMOVI $255, V9.B16
+	VEOR V9.B16, V4.B16, V4.B16
+	VMOV V4.B16, V9.B16
+	VBSL V8.B16, V6.B16, V9.B16
+	WORD $0x4e27f4a4 // fmax v4.4s, v5.4s, v7.4s
+	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
+	VMOVI $255, V6.B16
+	VEOR V6.B16, V5.B16, V5.B16
+	VMOV V5.B16, V6.B16
+	VBSL V4.B16, V7.B16, V6.B16
+	WORD $0x4e26f524 // fmax v4.4s, v9.4s, v6.4s
+	WORD $0x4e26e4c5 // fcmeq v5.4s, v6.4s, v6.4s
+	VMOVI $255, V7.B16
+	VEOR V7.B16, V5.B16, V5.B16
+	VMOV V5.B16, V7.B16
+	VBSL V4.B16, V6.B16, V7.B16
+	VMOV V1.B16, V0.B16
+	VMOV V2.B16, V1.B16
+	VMOV V3.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	MOVD stride+32(FP), R6
+	LSL $2, R6
+	ADD R6, R4
+	SUB $1, R5
+	MOVD group+24(FP), R6
+	SUB R5, R6
+	CMP $4, R6
+	BLT pass3
+	WORD $0x4e22f404 // fmax v4.4s, v0.4s, v2.4s
+	WORD $0x4e22e440 // fcmeq v0.4s, v2.4s, v2.4s
+	VMOVI $255, V5.B16
+	VEOR V5.B16, V0.B16, V0.B16
+	VMOV V0.B16, V5.B16
+	VBSL V4.B16, V2.B16, V5.B16
+	WORD $0x4e23f420 // fmax v0.4s, v1.4s, v3.4s
+	WORD $0x4e23e461 // fcmeq v1.4s, v3.4s, v3.4s
+	VMOVI $255, V2.B16
+	VEOR V2.B16, V1.B16, V1.B16
+	VMOV V1.B16, V2.B16
+	VBSL V0.B16, V3.B16, V2.B16
+	WORD $0x4e22f4a0 // fmax v0.4s, v5.4s, v2.4s
+	WORD $0x4e22e441 // fcmeq v1.4s, v2.4s, v2.4s
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V1.B16, V1.B16
+	VMOV V1.B16, V3.B16
+	VBSL V0.B16, V2.B16, V3.B16
+	MOVD resume+40(FP), R4
+	TBZ $0, R4, skip6
+	FMOVQ 0(R0), F0
+	WORD $0x4e23f401 // fmax v1.4s, v0.4s, v3.4s
+	WORD $0x4e23e460 // fcmeq v0.4s, v3.4s, v3.4s
+	VMOVI $255, V2.B16
+	VEOR V2.B16, V0.B16, V0.B16
+	VMOV V0.B16, V2.B16
+	VBSL V1.B16, V3.B16, V2.B16
+	VMOV V2.B16, V3.B16
+
+skip6:
+	VMOVI $0, V0.B16
+	WORD $0x4e20d461 // fadd v1.4s, v3.4s, v0.4s
+	FMOVQ F1, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	SUBS $4, R3
+	BGE loop2
+	ADD $4, R3
+
+skip1:
+	CMP $0, R3
+	BEQ skip7
+	LSL $2, R3, R4
+	FMOVQ 0(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 0(R26), F2
+	FMOVQ 0(R26), F3
+	MOVD R1, R3
+	MOVD group+24(FP), R1
+
+pass8:
+	FMOVQ 0(R26), F4
+	FMOVQ 0(R26), F5
+	FMOVQ 0(R26), F6
+	FMOVQ 0(R26), F7
+	MOVD R3, R5
+	MOVD R1, R6
+
+round9:
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V8.B16
+	TBZ $2, R4, part1
+	ADD R4, R5, R7
+	FMOVS -4(R7), F8
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 0(R5), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part2:
+	WORD $0x4e28f489 // fmax v9.4s, v4.4s, v8.4s
+	WORD $0x4e28e50a // fcmeq v10.4s, v8.4s, v8.4s
+	VMOVI $255, V11.B16
+	VEOR V11.B16, V10.B16, V10.B16
+	VMOV V10.B16, V11.B16
+	VBSL V9.B16, V8.B16, V11.B16
+	VMOV V11.B16, V4.B16
+	ADD R2, R5
+	SUB $4, R6
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V8.B16
+	TBZ $2, R4, part3
+	ADD R4, R5, R7
+	FMOVS -4(R7), F8
+
+part3:
+	TBZ $3, R4, part4
+	FMOVD 0(R5), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part4:
+	WORD $0x4e28f4a9 // fmax v9.4s, v5.4s, v8.4s
+	WORD $0x4e28e50a // fcmeq v10.4s, v8.4s, v8.4s
+	VMOVI $255, V11.B16
+	VEOR V11.B16, V10.B16, V10.B16
+	VMOV V10.B16, V11.B16
+	VBSL V9.B16, V8.B16, V11.B16
+	VMOV V11.B16, V5.B16
+	ADD R2, R5
+	SUB $4, R6
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V8.B16
+	TBZ $2, R4, part5
+	ADD R4, R5, R7
+	FMOVS -4(R7), F8
+
+part5:
+	TBZ $3, R4, part6
+	FMOVD 0(R5), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part6:
+	WORD $0x4e28f4c9 // fmax v9.4s, v6.4s, v8.4s
+	WORD $0x4e28e50a // fcmeq v10.4s, v8.4s, v8.4s
+	VMOVI $255, V11.B16
+	VEOR V11.B16, V10.B16, V10.B16
+	VMOV V10.B16, V11.B16
+	VBSL V9.B16, V8.B16, V11.B16
+	VMOV V11.B16, V6.B16
+	ADD R2, R5
+	SUB $4, R6
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V8.B16
+	TBZ $2, R4, part7
+	ADD R4, R5, R7
+	FMOVS -4(R7), F8
+
+part7:
+	TBZ $3, R4, part8
+	FMOVD 0(R5), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part8:
+	WORD $0x4e28f4e9 // fmax v9.4s, v7.4s, v8.4s
+	WORD $0x4e28e50a // fcmeq v10.4s, v8.4s, v8.4s
+	VMOVI $255, V11.B16
+	VEOR V11.B16, V10.B16, V10.B16
+	VMOV V10.B16, V11.B16
+	VBSL V9.B16, V8.B16, V11.B16
+	VMOV V11.B16, V7.B16
+	ADD R2, R5
+	SUB $4, R6
+	B round9
+
+done10:
+	WORD $0x4e26f488 // fmax v8.4s, v4.4s, v6.4s
+	WORD $0x4e26e4c4 // fcmeq v4.4s, v6.4s, v6.4s
+	VMOVI $255, V9.B16
+	VEOR V9.B16, V4.B16, V4.B16
+	VMOV V4.B16, V9.B16
+	VBSL V8.B16, V6.B16, V9.B16
+	WORD $0x4e27f4a4 // fmax v4.4s, v5.4s, v7.4s
+	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
+	VMOVI $255, V6.B16
+	VEOR V6.B16, V5.B16, V5.B16
+	VMOV V5.B16, V6.B16
+	VBSL V4.B16, V7.B16, V6.B16
+	WORD $0x4e26f524 // fmax v4.4s, v9.4s, v6.4s
+	WORD $0x4e26e4c5 // fcmeq v5.4s, v6.4s, v6.4s
+	VMOVI $255, V7.B16
+	VEOR V7.B16, V5.B16, V5.B16
+	VMOV V5.B16, V7.B16
+	VBSL V4.B16, V6.B16, V7.B16
+	VMOV V1.B16, V0.B16
+	VMOV V2.B16, V1.B16
+	VMOV V3.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	MOVD stride+32(FP), R5
+	LSL $2, R5
+	ADD R5, R3
+	SUB $1, R1
+	MOVD group+24(FP), R5
+	SUB R1, R5
+	CMP $4, R5
+	BLT pass8
+	WORD $0x4e22f404 // fmax v4.4s, v0.4s, v2.4s
+	WORD $0x4e22e440 // fcmeq v0.4s, v2.4s, v2.4s
+	VMOVI $255, V5.B16
+	VEOR V5.B16, V0.B16, V0.B16
+	VMOV V0.B16, V5.B16
+	VBSL V4.B16, V2.B16, V5.B16
+	WORD $0x4e23f420 // fmax v0.4s, v1.4s, v3.4s
+	WORD $0x4e23e461 // fcmeq v1.4s, v3.4s, v3.4s
+	VMOVI $255, V2.B16
+	VEOR V2.B16, V1.B16, V1.B16
+	VMOV V1.B16, V2.B16
+	VBSL V0.B16, V3.B16, V2.B16
+	WORD $0x4e22f4a0 // fmax v0.4s, v5.4s, v2.4s
+	WORD $0x4e22e441 // fcmeq v1.4s, v2.4s, v2.4s
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V1.B16, V1.B16
+	VMOV V1.B16, V3.B16
+	VBSL V0.B16, V2.B16, V3.B16
+	MOVD resume+40(FP), R1
+	TBZ $0, R1, skip11
+	VMOVI $0, V0.B16
+	TBZ $2, R4, part9
+	ADD R4, R0, R1
+	FMOVS -4(R1), F0
+
+part9:
+	TBZ $3, R4, part10
+	FMOVD 0(R0), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part10:
+	WORD $0x4e23f401 // fmax v1.4s, v0.4s, v3.4s
+	WORD $0x4e23e460 // fcmeq v0.4s, v3.4s, v3.4s
+	VMOVI $255, V2.B16
+	VEOR V2.B16, V0.B16, V0.B16
+	VMOV V0.B16, V2.B16
+	VBSL V1.B16, V3.B16, V2.B16
+	VMOV V2.B16, V3.B16
+
+skip11:
+	VMOVI $0, V0.B16
+	WORD $0x4e20d461 // fadd v1.4s, v3.4s, v0.4s
+	VMOV V1.B16, V0.B16
+	TBZ $3, R4, part11
+	FMOVD F1, 0(R0)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part11:
+	TBZ $2, R4, part12
+	ADD R4, R0, R1
+	FMOVS F0, -4(R1)
+
+part12:
+
+skip7:
+	RET
+
+// func sumShortRowsNEONFloat32(dst, src *float32, width, rows int, a float32)
+TEXT ·sumShortRowsNEONFloat32(SB), NOSPLIT, $0-36
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD width+16(FP), R2
-	CMP $4, R2
-	BGE skip1
-	LSL $2, R2, R3
-	MOVD width+16(FP), R4
+	LSL $2, R2
+	MOVD width+16(FP), R3
+	SCVTFS R3, F0
+	VDUP V0.S[0], V0.S4
+	MOVD $laneNumbers32<>(SB), R3
+	FMOVQ 0(R3), F1
+	VMOVI $0, V2.B16
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x6ea3e401 // fcmgt v1.4s, v0.4s, v3.4s
+	FMOVQ 16(R26), F2
+	VMOVI $0, V3.B16
+	VMOV V1.B16, V4.B16
+	VBSL V3.B16, V2.B16, V4.B16
+	MOVD $laneNumbers32<>(SB), R3
+	FMOVQ 0(R3), F1
+	FMOVQ 32(R26), F2
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x6ea3e401 // fcmgt v1.4s, v0.4s, v3.4s
+	FMOVQ 16(R26), F2
+	VMOVI $0, V3.B16
+	VMOV V1.B16, V5.B16
+	VBSL V3.B16, V2.B16, V5.B16
+	MOVD $laneNumbers32<>(SB), R3
+	FMOVQ 0(R3), F1
+	FMOVQ 48(R26), F2
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x6ea3e401 // fcmgt v1.4s, v0.4s, v3.4s
+	FMOVQ 16(R26), F2
+	VMOVI $0, V3.B16
+	VMOV V1.B16, V6.B16
+	VBSL V3.B16, V2.B16, V6.B16
+	MOVD $laneNumbers32<>(SB), R3
+	FMOVQ 0(R3), F1
+	FMOVQ 64(R26), F2
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x6ea3e401 // fcmgt v1.4s, v0.4s, v3.4s
+	FMOVQ 16(R26), F0
+	VMOVI $0, V2.B16
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	MOVD rows+24(FP), R3
+	CMP $4, R3
+	BLT skip1
+	SUB $4, R3
+
+loop2:
+	FMOVQ 0(R1), F0
+	VAND V4.B16, V0.B16, V1.B16
+	FMOVQ 16(R1), F0
+	VAND V5.B16, V0.B16, V2.B16
+	FMOVQ 32(R1), F0
+	VAND V6.B16, V0.B16, V7.B16
+	FMOVQ 48(R1), F0
+	VAND V3.B16, V0.B16, V8.B16
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	ADD R2, R1
+	FMOVQ 0(R1), F0
+	VAND V4.B16, V0.B16, V2.B16
+	FMOVQ 16(R1), F0
+	VAND V5.B16, V0.B16, V7.B16
+	FMOVQ 32(R1), F0
+	VAND V6.B16, V0.B16, V8.B16
+	FMOVQ 48(R1), F0
+	VAND V3.B16, V0.B16, V9.B16
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	ADD R2, R1
+	FMOVQ 0(R1), F0
+	VAND V4.B16, V0.B16, V7.B16
+	FMOVQ 16(R1), F0
+	VAND V5.B16, V0.B16, V8.B16
+	FMOVQ 32(R1), F0
+	VAND V6.B16, V0.B16, V9.B16
+	FMOVQ 48(R1), F0
+	VAND V3.B16, V0.B16, V10.B16
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	ADD R2, R1
+	FMOVQ 0(R1), F0
+	VAND V4.B16, V0.B16, V8.B16
+	FMOVQ 16(R1), F0
+	VAND V5.B16, V0.B16, V9.B16
+	FMOVQ 32(R1), F0
+	VAND V6.B16, V0.B16, V10.B16
+	FMOVQ 48(R1), F0
+	VAND V3.B16, V0.B16, V11.B16
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	ADD R2, R1
+	VTRN1 V7.D2, V1.D2, V0.D2
+	VTRN2 V7.D2, V1.D2, V9.D2
+	WORD $0x4e29d401 // fadd v1.4s, v0.4s, v9.4s
+	VTRN1 V8.D2, V2.D2, V0.D2
+	VTRN2 V8.D2, V2.D2, V7.D2
+	WORD $0x4e27d402 // fadd v2.4s, v0.4s, v7.4s
+	VTRN1 V2.S4, V1.S4, V0.S4
+	VTRN2 V2.S4, V1.S4, V7.S4
+	WORD $0x4e27d401 // fadd v1.4s, v0.4s, v7.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
+	FMOVS a+32(FP), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20fc41 // fdiv v1.4s, v2.4s, v0.4s
+	FMOVQ F1, 0(R0)
+	ADD $16, R0
+	SUBS $4, R3
+	BGE loop2
+	ADD $4, R3
+
+skip1:
+	RET
+
+// func skipUpToNEONFloat32(src *float32, n int, bound float32) (left int)
+TEXT ·skipUpToNEONFloat32(SB), NOSPLIT, $0-32
+	MOVD src+0(FP), R0
+	MOVD n+8(FP), R1
+	FMOVS bound+16(FP), F0
+	VDUP V0.S[0], V0.S4
+	B test1
+
+next2:
+	ADD $16, R0
+	SUB $4, R1
+
+test1:
+	CMP $4, R1
+	BLT done3
+	FMOVQ 0(R0), F1
+	WORD $0x6e21e402 // fcmge v2.4s, v0.4s, v1.4s
+	VADDV V2.S4, V1
+	FMOVS F1, R2
+	CMNW $4, R2
+	BEQ next2
+
+done3:
+	MOVD R1, left+24(FP)
+	RET
+
+// func transposeStripNEONFloat32(dst, src *float32, rows, depth, srcStride int)
+TEXT ·transposeStripNEONFloat32(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD depth+24(FP), R2
+	MOVD rows+16(FP), R3
+	MOVD srcStride+32(FP), R4
 	LSL $2, R4
-	MOVD rows+24(FP), R5
-	SUB $1, R5
+
+square1:
+	CMP $4, R2
+	BLT skip3
+	MOVD R1, R5
+	FMOVQ 0(R5), F0
+	CMP $1, R3
+	BLE skip4
+	ADD R4, R5
+
+skip4:
+	FMOVQ 0(R5), F1
+	CMP $2, R3
+	BLE skip5
+	ADD R4, R5
+
+skip5:
+	FMOVQ 0(R5), F2
+	CMP $3, R3
+	BLE skip6
+	ADD R4, R5
+
+skip6:
+	FMOVQ 0(R5), F3
+	B done2
+
+skip3:
+	LSL $2, R2, R5
+	MOVD R1, R6
+	VMOVI $0, V0.B16
+	TBZ $2, R5, part1
+	ADD R5, R6, R7
+	FMOVS -4(R7), F0
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 0(R6), F4
+	VZIP1 V0.D2, V4.D2, V0.D2
+
+part2:
+	CMP $1, R3
+	BLE skip7
+	ADD R4, R6
+
+skip7:
+	VMOVI $0, V1.B16
+	TBZ $2, R5, part3
+	ADD R5, R6, R7
+	FMOVS -4(R7), F1
+
+part3:
+	TBZ $3, R5, part4
+	FMOVD 0(R6), F4
+	VZIP1 V1.D2, V4.D2, V1.D2
+
+part4:
+	CMP $2, R3
+	BLE skip8
+	ADD R4, R6
+
+skip8:
+	VMOVI $0, V2.B16
+	TBZ $2, R5, part5
+	ADD R5, R6, R7
+	FMOVS -4(R7), F2
+
+part5:
+	TBZ $3, R5, part6
+	FMOVD 0(R6), F4
+	VZIP1 V2.D2, V4.D2, V2.D2
+
+part6:
+	CMP $3, R3
+	BLE skip9
+	ADD R4, R6
+
+skip9:
+	VMOVI $0, V3.B16
+	TBZ $2, R5, part7
+	ADD R5, R6, R7
+	FMOVS -4(R7), F3
+
+part7:
+	TBZ $3, R5, part8
+	FMOVD 0(R6), F4
+	VZIP1 V3.D2, V4.D2, V3.D2
+
+part8:
+
+done2:
+	VZIP1 V2.S4, V0.S4, V4.S4
+	VZIP2 V2.S4, V0.S4, V5.S4
+	VZIP1 V3.S4, V1.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V2.S4
+	VZIP1 V0.S4, V4.S4, V1.S4
+	VZIP2 V0.S4, V4.S4, V3.S4
+	VZIP1 V2.S4, V5.S4, V0.S4
+	VZIP2 V2.S4, V5.S4, V4.S4
+	FMOVQ F1, 0(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F0, 64(R0)
+	FMOVQ F4, 96(R0)
+	ADD $128, R0
+	ADD $16, R1
+	SUB $4, R2
+	CMP $0, R2
+	BGT square1
+	RET
+
+// func chainsNEONFloat32(dst, a, b *float32, count, depth, aStride, bStride, resume int)
+TEXT ·chainsNEONFloat32(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD count+24(FP), R3
+	CMP $4, R3
+	BLT skip1
+	SUB $4, R3
 
 loop2:
 	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD resume+56(FP), R4
+	TBZ $0, R4, skip3
+	FMOVS 0(R0), F0
+	FMOVS 4(R0), F1
+	FMOVS 8(R0), F2
+	FMOVS 12(R0), F3
+
+skip3:
+	MOVD R1, R4
+	MOVD aStride+40(FP), R5
+	LSL $2, R5
+	MOVD R4, R6
+	ADD R5, R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R2, R5
+	MOVD bStride+48(FP), R9
+	LSL $2, R9
+	MOVD R5, R10
+	ADD R9, R10
+	MOVD R10, R11
+	ADD R9, R11
+	MOVD R11, R12
+	ADD R9, R12
+	MOVD depth+32(FP), R9
+	SUB $1, R9
+
+loop4:
+	FMOVS 0(R4), F4
+	FMOVS 0(R5), F5
+	VFMLA V5.S4, V4.S4, V0.S4
+	FMOVS 0(R6), F4
+	FMOVS 0(R10), F5
+	VFMLA V5.S4, V4.S4, V1.S4
+	FMOVS 0(R7), F4
+	FMOVS 0(R11), F5
+	VFMLA V5.S4, V4.S4, V2.S4
+	FMOVS 0(R8), F4
+	FMOVS 0(R12), F5
+	VFMLA V5.S4, V4.S4, V3.S4
+	ADD $4, R4
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R5
+	ADD $4, R10
+	ADD $4, R11
+	ADD $4, R12
+	SUBS $1, R9
+	BGE loop4
+	FMOVS F0, 0(R0)
+	FMOVS F1, 4(R0)
+	FMOVS F2, 8(R0)
+	FMOVS F3, 12(R0)
+	ADD $16, R0
+	MOVD aStride+40(FP), R4
+	LSL $4, R4
+	ADD R4, R1
+	MOVD bStride+48(FP), R4
+	LSL $4, R4
+	ADD R4, R2
+	SUBS $4, R3
+	BGE loop2
+	ADD $4, R3
+
+skip1:
+	CMP $1, R3
+	BLT skip5
+	SUB $1, R3
+
+loop6:
+	VMOVI $0, V0.B16
+	MOVD resume+56(FP), R4
+	TBZ $0, R4, skip7
+	FMOVS 0(R0), F0
+
+skip7:
+	MOVD R1, R4
+	MOVD aStride+40(FP), R5
+	LSL $2, R5
+	MOVD R2, R5
+	MOVD bStride+48(FP), R6
+	LSL $2, R6
+	MOVD depth+32(FP), R6
+	SUB $1, R6
+
+loop8:
+	FMOVS 0(R4), F1
+	FMOVS 0(R5), F2
+	VFMLA V2.S4, V1.S4, V0.S4
+	ADD $4, R4
+	ADD $4, R5
+	SUBS $1, R6
+	BGE loop8
+	FMOVS F0, 0(R0)
+	ADD $4, R0
+	MOVD aStride+40(FP), R4
+	LSL $2, R4
+	ADD R4, R1
+	MOVD bStride+48(FP), R4
+	LSL $2, R4
+	ADD R4, R2
+	SUBS $1, R3
+	BGE loop6
+	ADD $1, R3
+
+skip5:
+	RET
+
+// func strip1NEONFloat32(dst, a, b *float32, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+TEXT ·strip1NEONFloat32(SB), NOSPLIT, $0-80
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD lastLanes+64(FP), R2
+	LSL $2, R2, R3
+	MOVD rows+24(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD resume+72(FP), R5
+	TBZ $0, R5, skip3
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $2, R6
+	CMP $4, R2
+	BLT skip5
+	FMOVQ 0(R5), F0
+	B done4
+
+skip5:
+	VMOVI $0, V0.B16
 	TBZ $2, R3, part1
-	ADD R3, R1, R6
-	FMOVS -4(R6), F0
+	ADD R3, R5, R7
+	FMOVS -4(R7), F0
 
 part1:
 	TBZ $3, R3, part2
+	FMOVD 0(R5), F4
+	VZIP1 V0.D2, V4.D2, V0.D2
+
+part2:
+
+done4:
+	ADD R6, R5
+	CMP $4, R2
+	BLT skip7
+	FMOVQ 0(R5), F1
+	B done6
+
+skip7:
+	VMOVI $0, V1.B16
+	TBZ $2, R3, part3
+	ADD R3, R5, R7
+	FMOVS -4(R7), F1
+
+part3:
+	TBZ $3, R3, part4
+	FMOVD 0(R5), F4
+	VZIP1 V1.D2, V4.D2, V1.D2
+
+part4:
+
+done6:
+	ADD R6, R5
+	CMP $4, R2
+	BLT skip9
+	FMOVQ 0(R5), F2
+	B done8
+
+skip9:
+	VMOVI $0, V2.B16
+	TBZ $2, R3, part5
+	ADD R3, R5, R7
+	FMOVS -4(R7), F2
+
+part5:
+	TBZ $3, R3, part6
+	FMOVD 0(R5), F4
+	VZIP1 V2.D2, V4.D2, V2.D2
+
+part6:
+
+done8:
+	ADD R6, R5
+	CMP $4, R2
+	BLT skip11
+	FMOVQ 0(R5), F3
+	B done10
+
+skip11:
+	VMOVI $0, V3.B16
+	TBZ $2, R3, part7
+	ADD R3, R5, R7
+	FMOVS -4(R7), F3
+
+part7:
+	TBZ $3, R3, part8
+	FMOVD 0(R5), F4
+	VZIP1 V3.D2, V4.D2, V3.D2
+
+part8:
+
+done10:
+	ADD R6, R5
+
+skip3:
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $2, R6
+	MOVD R5, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	MOVD b+16(FP), R6
+	MOVD bStride+56(FP), R10
+	LSL $2, R10
+	MOVD depth+32(FP), R11
+	SUB $1, R11
+
+loop12:
+	FMOVQ 0(R6), F4
+	FMOVS 0(R5), F5
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	FMOVS 0(R7), F5
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	FMOVS 0(R8), F5
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	FMOVS 0(R9), F5
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD $4, R5
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	ADD R10, R6
+	SUBS $1, R11
+	BGE loop12
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $2, R6
+	CMP $4, R2
+	BLT skip14
+	FMOVQ F0, 0(R5)
+	B done13
+
+skip14:
+	VMOV V0.B16, V4.B16
+	TBZ $3, R3, part9
+	FMOVD F0, 0(R5)
+	VEXT $8, V0.B16, V0.B16, V4.B16
+
+part9:
+	TBZ $2, R3, part10
+	ADD R3, R5, R7
+	FMOVS F4, -4(R7)
+
+part10:
+
+done13:
+	ADD R6, R5
+	CMP $4, R2
+	BLT skip16
+	FMOVQ F1, 0(R5)
+	B done15
+
+skip16:
+	VMOV V1.B16, V0.B16
+	TBZ $3, R3, part11
+	FMOVD F1, 0(R5)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part11:
+	TBZ $2, R3, part12
+	ADD R3, R5, R7
+	FMOVS F0, -4(R7)
+
+part12:
+
+done15:
+	ADD R6, R5
+	CMP $4, R2
+	BLT skip18
+	FMOVQ F2, 0(R5)
+	B done17
+
+skip18:
+	VMOV V2.B16, V0.B16
+	TBZ $3, R3, part13
+	FMOVD F2, 0(R5)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part13:
+	TBZ $2, R3, part14
+	ADD R3, R5, R7
+	FMOVS F0, -4(R7)
+
+part14:
+
+done17:
+	ADD R6, R5
+	CMP $4, R2
+	BLT skip20
+	FMOVQ F3, 0(R5)
+	B done19
+
+skip20:
+	VMOV V3.B16, V0.B16
+	TBZ $3, R3, part15
+	FMOVD F3, 0(R5)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part15:
+	TBZ $2, R3, part16
+	ADD R3, R5, R7
+	FMOVS F0, -4(R7)
+
+part16:
+
+done19:
+	ADD R6, R5
+	MOVD dstStride+40(FP), R5
+	LSL $4, R5
+	ADD R5, R0
+	MOVD aStride+48(FP), R5
+	LSL $4, R5
+	ADD R5, R1
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	CMP $1, R4
+	BLT skip21
+	SUB $1, R4
+
+loop22:
+	VMOVI $0, V0.B16
+	MOVD resume+72(FP), R5
+	TBZ $0, R5, skip23
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $2, R6
+	CMP $4, R2
+	BLT skip25
+	FMOVQ 0(R5), F0
+	B done24
+
+skip25:
+	VMOVI $0, V0.B16
+	TBZ $2, R3, part17
+	ADD R3, R5, R7
+	FMOVS -4(R7), F0
+
+part17:
+	TBZ $3, R3, part18
+	FMOVD 0(R5), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part18:
+
+done24:
+	ADD R6, R5
+
+skip23:
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $2, R6
+	MOVD b+16(FP), R6
+	MOVD bStride+56(FP), R7
+	LSL $2, R7
+	MOVD depth+32(FP), R8
+	SUB $1, R8
+
+loop26:
+	FMOVQ 0(R6), F1
+	FMOVS 0(R5), F2
+	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD $4, R5
+	ADD R7, R6
+	SUBS $1, R8
+	BGE loop26
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $2, R6
+	CMP $4, R2
+	BLT skip28
+	FMOVQ F0, 0(R5)
+	B done27
+
+skip28:
+	VMOV V0.B16, V1.B16
+	TBZ $3, R3, part19
+	FMOVD F0, 0(R5)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part19:
+	TBZ $2, R3, part20
+	ADD R3, R5, R7
+	FMOVS F1, -4(R7)
+
+part20:
+
+done27:
+	ADD R6, R5
+	MOVD dstStride+40(FP), R5
+	LSL $2, R5
+	ADD R5, R0
+	MOVD aStride+48(FP), R5
+	LSL $2, R5
+	ADD R5, R1
+	SUBS $1, R4
+	BGE loop22
+	ADD $1, R4
+
+skip21:
+	RET
+
+// func strip2NEONFloat32(dst, a, b *float32, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+TEXT ·strip2NEONFloat32(SB), NOSPLIT, $0-80
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD lastLanes+64(FP), R2
+	LSL $2, R2, R3
+	MOVD rows+24(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD resume+72(FP), R5
+	TBZ $0, R5, skip3
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $2, R6
+	FMOVQ 0(R5), F0
+	CMP $4, R2
+	BLT skip5
+	FMOVQ 16(R5), F1
+	B done4
+
+skip5:
+	VMOVI $0, V1.B16
+	TBZ $2, R3, part1
+	ADD R3, R5, R7
+	FMOVS 12(R7), F1
+
+part1:
+	TBZ $3, R3, part2
+	FMOVD 16(R5), F8
+	VZIP1 V1.D2, V8.D2, V1.D2
+
+part2:
+
+done4:
+	ADD R6, R5
+	FMOVQ 0(R5), F2
+	CMP $4, R2
+	BLT skip7
+	FMOVQ 16(R5), F3
+	B done6
+
+skip7:
+	VMOVI $0, V3.B16
+	TBZ $2, R3, part3
+	ADD R3, R5, R7
+	FMOVS 12(R7), F3
+
+part3:
+	TBZ $3, R3, part4
+	FMOVD 16(R5), F8
+	VZIP1 V3.D2, V8.D2, V3.D2
+
+part4:
+
+done6:
+	ADD R6, R5
+	FMOVQ 0(R5), F4
+	CMP $4, R2
+	BLT skip9
+	FMOVQ 16(R5), F5
+	B done8
+
+skip9:
+	VMOVI $0, V5.B16
+	TBZ $2, R3, part5
+	ADD R3, R5, R7
+	FMOVS 12(R7), F5
+
+part5:
+	TBZ $3, R3, part6
+	FMOVD 16(R5), F8
+	VZIP1 V5.D2, V8.D2, V5.D2
+
+part6:
+
+done8:
+	ADD R6, R5
+	FMOVQ 0(R5), F6
+	CMP $4, R2
+	BLT skip11
+	FMOVQ 16(R5), F7
+	B done10
+
+skip11:
+	VMOVI $0, V7.B16
+	TBZ $2, R3, part7
+	ADD R3, R5, R7
+	FMOVS 12(R7), F7
+
+part7:
+	TBZ $3, R3, part8
+	FMOVD 16(R5), F8
+	VZIP1 V7.D2, V8.D2, V7.D2
+
+part8:
+
+done10:
+	ADD R6, R5
+
+skip3:
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $2, R6
+	MOVD R5, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	MOVD b+16(FP), R6
+	MOVD bStride+56(FP), R10
+	LSL $2, R10
+	MOVD depth+32(FP), R11
+	SUB $1, R11
+
+loop12:
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVS 0(R5), F10
+	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
+	FMOVS 0(R7), F10
+	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
+	FMOVS 0(R8), F10
+	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
+	FMOVS 0(R9), F10
+	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
+	ADD $4, R5
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	ADD R10, R6
+	SUBS $1, R11
+	BGE loop12
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $2, R6
+	FMOVQ F0, 0(R5)
+	CMP $4, R2
+	BLT skip14
+	FMOVQ F1, 16(R5)
+	B done13
+
+skip14:
+	VMOV V1.B16, V0.B16
+	TBZ $3, R3, part9
+	FMOVD F1, 16(R5)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part9:
+	TBZ $2, R3, part10
+	ADD R3, R5, R7
+	FMOVS F0, 12(R7)
+
+part10:
+
+done13:
+	ADD R6, R5
+	FMOVQ F2, 0(R5)
+	CMP $4, R2
+	BLT skip16
+	FMOVQ F3, 16(R5)
+	B done15
+
+skip16:
+	VMOV V3.B16, V0.B16
+	TBZ $3, R3, part11
+	FMOVD F3, 16(R5)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part11:
+	TBZ $2, R3, part12
+	ADD R3, R5, R7
+	FMOVS F0, 12(R7)
+
+part12:
+
+done15:
+	ADD R6, R5
+	FMOVQ F4, 0(R5)
+	CMP $4, R2
+	BLT skip18
+	FMOVQ F5, 16(R5)
+	B done17
+
+skip18:
+	VMOV V5.B16, V0.B16
+	TBZ $3, R3, part13
+	FMOVD F5, 16(R5)
+	VEXT $8, V5.B16, V5.B16, V0.B16
+
+part13:
+	TBZ $2, R3, part14
+	ADD R3, R5, R7
+	FMOVS F0, 12(R7)
+
+part14:
+
+done17:
+	ADD R6, R5
+	FMOVQ F6, 0(R5)
+	CMP $4, R2
+	BLT skip20
+	FMOVQ F7, 16(R5)
+	B done19
+
+skip20:
+	VMOV V7.B16, V0.B16
+	TBZ $3, R3, part15
+	FMOVD F7, 16(R5)
+	VEXT $8, V7.B16, V7.B16, V0.B16
+
+part15:
+	TBZ $2, R3, part16
+	ADD R3, R5, R7
+	FMOVS F0, 12(R7)
+
+part16:
+
+done19:
+	ADD R6, R5
+	MOVD dstStride+40(FP), R5
+	LSL $4, R5
+	ADD R5, R0
+	MOVD aStride+48(FP), R5
+	LSL $4, R5
+	ADD R5, R1
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	CMP $1, R4
+	BLT skip21
+	SUB $1, R4
+
+loop22:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD resume+72(FP), R5
+	TBZ $0, R5, skip23
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $2, R6
+	FMOVQ 0(R5), F0
+	CMP $4, R2
+	BLT skip25
+	FMOVQ 16(R5), F1
+	B done24
+
+skip25:
+	VMOVI $0, V1.B16
+	TBZ $2, R3, part17
+	ADD R3, R5, R7
+	FMOVS 12(R7), F1
+
+part17:
+	TBZ $3, R3, part18
+	FMOVD 16(R5), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part18:
+
+done24:
+	ADD R6, R5
+
+skip23:
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $2, R6
+	MOVD b+16(FP), R6
+	MOVD bStride+56(FP), R7
+	LSL $2, R7
+	MOVD depth+32(FP), R8
+	SUB $1, R8
+
+loop26:
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F3
+	FMOVS 0(R5), F4
+	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
+	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
+	ADD $4, R5
+	ADD R7, R6
+	SUBS $1, R8
+	BGE loop26
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $2, R6
+	FMOVQ F0, 0(R5)
+	CMP $4, R2
+	BLT skip28
+	FMOVQ F1, 16(R5)
+	B done27
+
+skip28:
+	VMOV V1.B16, V0.B16
+	TBZ $3, R3, part19
+	FMOVD F1, 16(R5)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part19:
+	TBZ $2, R3, part20
+	ADD R3, R5, R7
+	FMOVS F0, 12(R7)
+
+part20:
+
+done27:
+	ADD R6, R5
+	MOVD dstStride+40(FP), R5
+	LSL $2, R5
+	ADD R5, R0
+	MOVD aStride+48(FP), R5
+	LSL $2, R5
+	ADD R5, R1
+	SUBS $1, R4
+	BGE loop22
+	ADD $1, R4
+
+skip21:
+	RET
+
+// func copySpansNEONFloat32(dst, src, spans *float32, count, rows, dstStride, srcStride int)
+TEXT ·copySpansNEONFloat32(SB), NOSPLIT, $0-56
+	MOVD spans+16(FP), R0
+	MOVD count+24(FP), R1
+	SUB $1, R1
+
+loop1:
+	MOVD 8(R0), R2
+	LSL $2, R2
+	MOVD dst+0(FP), R3
+	ADD R3, R2
+	MOVD 0(R0), R3
+	LSL $2, R3
+	MOVD src+8(FP), R4
+	ADD R4, R3
+	MOVD dstStride+40(FP), R4
+	LSL $2, R4
+	MOVD srcStride+48(FP), R5
+	LSL $2, R5
+	MOVD rows+32(FP), R6
+	SUB $1, R6
+
+loop2:
+	MOVD R2, R7
+	MOVD R3, R8
+	MOVD 16(R0), R9
+	CMP $4, R9
+	BLT skip3
+	SUB $4, R9
+
+loop4:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $4, R9
+	BGE loop4
+	ADD $4, R9
+
+skip3:
+	CMP $0, R9
+	BEQ skip5
+	LSL $2, R9, R10
+	VMOVI $0, V0.B16
+	TBZ $2, R10, part1
+	ADD R10, R8, R9
+	FMOVS -4(R9), F0
+
+part1:
+	TBZ $3, R10, part2
+	FMOVD 0(R8), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	VMOV V0.B16, V1.B16
+	TBZ $3, R10, part3
+	FMOVD F0, 0(R7)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part3:
+	TBZ $2, R10, part4
+	ADD R10, R7, R8
+	FMOVS F1, -4(R8)
+
+part4:
+
+skip5:
+	ADD R4, R2
+	ADD R5, R3
+	SUBS $1, R6
+	BGE loop2
+	ADD $32, R0
+	SUBS $1, R1
+	BGE loop1
+	RET
+
+// func stretchNEONFloat32(dst, src *float32, length, repeat, rows, dstStride, srcStride int)
+TEXT ·stretchNEONFloat32(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD dstStride+40(FP), R2
+	LSL $2, R2
+	MOVD srcStride+48(FP), R3
+	LSL $2, R3
+	MOVD rows+32(FP), R4
+	SUB $1, R4
+
+loop1:
+	MOVD R0, R5
+	MOVD R1, R6
+	MOVD length+16(FP), R7
+	SUB $1, R7
+
+loop2:
+	FMOVS 0(R6), F0
+	VDUP V0.S[0], V0.S4
+	MOVD R5, R8
+	MOVD repeat+24(FP), R9
+	CMP $4, R9
+	BLT skip3
+	SUB $4, R9
+
+loop4:
+	FMOVQ F0, 0(R8)
+	ADD $16, R8
+	SUBS $4, R9
+	BGE loop4
+	ADD $4, R9
+
+skip3:
+	CMP $0, R9
+	BEQ skip5
+	LSL $2, R9, R10
+	VMOV V0.B16, V1.B16
+	TBZ $3, R10, part1
+	FMOVD F0, 0(R8)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part1:
+	TBZ $2, R10, part2
+	ADD R10, R8, R9
+	FMOVS F1, -4(R9)
+
+part2:
+
+skip5:
+	MOVD repeat+24(FP), R8
+	LSL $2, R8
+	ADD R8, R5
+	ADD $4, R6
+	SUBS $1, R7
+	BGE loop2
+	ADD R2, R0
+	ADD R3, R1
+	SUBS $1, R4
+	BGE loop1
+	RET
+
+// func rowSoftmaxNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
+TEXT ·rowSoftmaxNEONFloat32(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
+	CMP $4, R2
+	BGE skip1
+	LSL $2, R2, R4
+	MOVD stride+32(FP), R5
+	LSL $2, R5
+
+row2:
+	VMOVI $0, V0.B16
+	TBZ $2, R4, part1
+	ADD R4, R1, R6
+	FMOVS -4(R6), F0
+
+part1:
+	TBZ $3, R4, part2
 	FMOVD 0(R1), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F1
 	FMOVQ 0(R26), F2
 	VMOV V1.B16, V3.B16
@@ -47,29 +1813,29 @@ skip3:
 	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
 	VMOV V2.B16, V3.B16
 	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
-	FMOVQ 16(R26), F0
+	FMOVQ 80(R26), F0
 	WORD $0x4e20f422 // fmax v2.4s, v1.4s, v0.4s
-	FMOVQ 32(R26), F0
-	FMOVQ 48(R26), F1
+	FMOVQ 96(R26), F0
+	FMOVQ 112(R26), F1
 	VFMLA V1.S4, V2.S4, V0.S4
-	FMOVQ 32(R26), F1
+	FMOVQ 96(R26), F1
 	WORD $0x4ea1d403 // fsub v3.4s, v0.4s, v1.4s
 	VMOV V2.B16, V1.B16
-	FMOVQ 64(R26), F2
+	FMOVQ 128(R26), F2
 	VFMLA V2.S4, V3.S4, V1.S4
 	VMOV V1.B16, V2.B16
-	FMOVQ 80(R26), F1
+	FMOVQ 144(R26), F1
 	VFMLA V1.S4, V3.S4, V2.S4
 	VSHL $23, V0.S4, V1.S4
 	WORD $0x6e22dc40 // fmul v0.4s, v2.4s, v2.4s
-	FMOVQ 96(R26), F3
-	FMOVQ 112(R26), F4
+	FMOVQ 160(R26), F3
+	FMOVQ 176(R26), F4
 	VFMLA V2.S4, V4.S4, V3.S4
 	VMOV V3.B16, V4.B16
-	FMOVQ 128(R26), F3
+	FMOVQ 192(R26), F3
 	VFMLA V0.S4, V3.S4, V4.S4
-	FMOVQ 144(R26), F3
-	FMOVQ 160(R26), F5
+	FMOVQ 208(R26), F3
+	FMOVQ 224(R26), F5
 	VFMLA V2.S4, V5.S4, V3.S4
 	VMOV V3.B16, V5.B16
 	VFMLA V0.S4, V4.S4, V5.S4
@@ -78,7 +1844,7 @@ skip3:
 	VMOV V1.B16, V0.B16
 	VFMLA V3.S4, V1.S4, V0.S4
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F1
 	VMOVI $0, V2.B16
 	VMOV V1.B16, V3.B16
@@ -97,29 +1863,29 @@ skip4:
 	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
 	WORD $0x6e22fc01 // fdiv v1.4s, v0.4s, v2.4s
 	VMOV V1.B16, V0.B16
-	TBZ $3, R3, part3
+	TBZ $3, R4, part3
 	FMOVD F1, 0(R0)
 	VEXT $8, V1.B16, V1.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R6
+	TBZ $2, R4, part4
+	ADD R4, R0, R6
 	FMOVS F0, -4(R6)
 
 part4:
-	ADD R4, R1
-	ADD R4, R0
-	SUBS $1, R5
-	BGE loop2
+	ADD R5, R1
+	ADD R5, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row2
+	MOVD R3, left+48(FP)
 	RET
 
 skip1:
-	MOVD width+16(FP), R3
-	LSL $2, R3
-	MOVD rows+24(FP), R4
-	SUB $1, R4
+	MOVD stride+32(FP), R4
+	LSL $2, R4
 
-loop5:
+row5:
 	FMOVQ 0(R26), F0
 	MOVD R0, R5
 	MOVD R1, R6
@@ -181,29 +1947,29 @@ skip8:
 loop10:
 	FMOVQ 0(R6), F5
 	WORD $0x4ea1d4a6 // fsub v6.4s, v5.4s, v1.4s
-	FMOVQ 16(R26), F5
+	FMOVQ 80(R26), F5
 	WORD $0x4e25f4c7 // fmax v7.4s, v6.4s, v5.4s
-	FMOVQ 32(R26), F5
-	FMOVQ 48(R26), F6
+	FMOVQ 96(R26), F5
+	FMOVQ 112(R26), F6
 	VFMLA V6.S4, V7.S4, V5.S4
-	FMOVQ 32(R26), F6
+	FMOVQ 96(R26), F6
 	WORD $0x4ea6d4a8 // fsub v8.4s, v5.4s, v6.4s
 	VMOV V7.B16, V6.B16
-	FMOVQ 64(R26), F7
+	FMOVQ 128(R26), F7
 	VFMLA V7.S4, V8.S4, V6.S4
 	VMOV V6.B16, V7.B16
-	FMOVQ 80(R26), F6
+	FMOVQ 144(R26), F6
 	VFMLA V6.S4, V8.S4, V7.S4
 	VSHL $23, V5.S4, V6.S4
 	WORD $0x6e27dce5 // fmul v5.4s, v7.4s, v7.4s
-	FMOVQ 96(R26), F8
-	FMOVQ 112(R26), F9
+	FMOVQ 160(R26), F8
+	FMOVQ 176(R26), F9
 	VFMLA V7.S4, V9.S4, V8.S4
 	VMOV V8.B16, V9.B16
-	FMOVQ 128(R26), F8
+	FMOVQ 192(R26), F8
 	VFMLA V5.S4, V8.S4, V9.S4
-	FMOVQ 144(R26), F8
-	FMOVQ 160(R26), F10
+	FMOVQ 208(R26), F8
+	FMOVQ 224(R26), F10
 	VFMLA V7.S4, V10.S4, V8.S4
 	VMOV V8.B16, V10.B16
 	VFMLA V5.S4, V9.S4, V10.S4
@@ -239,29 +2005,29 @@ part7:
 
 part8:
 	WORD $0x4ea1d4a6 // fsub v6.4s, v5.4s, v1.4s
-	FMOVQ 16(R26), F1
+	FMOVQ 80(R26), F1
 	WORD $0x4e21f4c5 // fmax v5.4s, v6.4s, v1.4s
-	FMOVQ 32(R26), F1
-	FMOVQ 48(R26), F6
+	FMOVQ 96(R26), F1
+	FMOVQ 112(R26), F6
 	VFMLA V6.S4, V5.S4, V1.S4
-	FMOVQ 32(R26), F6
+	FMOVQ 96(R26), F6
 	WORD $0x4ea6d427 // fsub v7.4s, v1.4s, v6.4s
 	VMOV V5.B16, V6.B16
-	FMOVQ 64(R26), F5
+	FMOVQ 128(R26), F5
 	VFMLA V5.S4, V7.S4, V6.S4
 	VMOV V6.B16, V5.B16
-	FMOVQ 80(R26), F6
+	FMOVQ 144(R26), F6
 	VFMLA V6.S4, V7.S4, V5.S4
 	VSHL $23, V1.S4, V6.S4
 	WORD $0x6e25dca1 // fmul v1.4s, v5.4s, v5.4s
-	FMOVQ 96(R26), F7
-	FMOVQ 112(R26), F8
+	FMOVQ 160(R26), F7
+	FMOVQ 176(R26), F8
 	VFMLA V5.S4, V8.S4, V7.S4
 	VMOV V7.B16, V8.B16
-	FMOVQ 128(R26), F7
+	FMOVQ 192(R26), F7
 	VFMLA V1.S4, V7.S4, V8.S4
-	FMOVQ 144(R26), F7
-	FMOVQ 160(R26), F9
+	FMOVQ 208(R26), F7
+	FMOVQ 224(R26), F9
 	VFMLA V5.S4, V9.S4, V7.S4
 	VMOV V7.B16, V9.B16
 	VFMLA V1.S4, V8.S4, V9.S4
@@ -346,40 +2112,187 @@ part13:
 part14:
 
 skip14:
-	ADD R3, R1
-	ADD R3, R0
-	SUBS $1, R4
-	BGE loop5
+	ADD R4, R1
+	ADD R4, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row5
+	MOVD R3, left+48(FP)
 	RET
 
-// func rowLogSoftmaxNEONFloat32(dst, src *float32, width, rows int, a float32)
-TEXT ·rowLogSoftmaxNEONFloat32(SB), NOSPLIT, $0-36
+// func packedSoftmaxNEONFloat32(dst, src *float32, width, rows, stride, lanes int) (left int)
+TEXT ·packedSoftmaxNEONFloat32(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
+	MOVD lanes+40(FP), R4
+	MOVD $laneNumbers32<>(SB), R5
+	FMOVQ 0(R5), F0
+	SCVTFS R2, F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x6e21fc02 // fdiv v2.4s, v0.4s, v1.4s
+	WORD $0x4e219843 // frintm v3.4s, v2.4s
+	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
+	LSL $2, R4, R5
+	FMOVQ 240(R26), F3
+	WORD $0x4e23d444 // fadd v4.4s, v2.4s, v3.4s
+	VSHL $2, V4.S4, V3.S4
+	MOVD $firstBytes32<>(SB), R6
+	FMOVQ 0(R6), F4
+	VTBL V4.B16, [V3.B16], V3.B16
+	FMOVQ 256(R26), F4
+	VAND V3.B16, V4.B16, V4.B16
+	FMOVQ 272(R26), F3
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 288(R26), F4
+	WORD $0x4e24d405 // fadd v5.4s, v0.4s, v4.4s
+	FMOVQ 240(R26), F0
+	WORD $0x4e20d4a4 // fadd v4.4s, v5.4s, v0.4s
+	VSHL $2, V4.S4, V0.S4
+	MOVD $firstBytes32<>(SB), R6
+	FMOVQ 0(R6), F4
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ 256(R26), F4
+	VAND V0.B16, V4.B16, V4.B16
+	FMOVQ 272(R26), F0
+	VORR V4.B16, V0.B16, V0.B16
+	WORD $0x4ea2d4a4 // fsub v4.4s, v5.4s, v2.4s
+	WORD $0x6ea4e422 // fcmgt v2.4s, v1.4s, v4.4s
+	MOVD stride+32(FP), R6
+	LSL $2, R6
+
+row1:
+	CMP $4, R4
+	BLT skip3
+	FMOVQ 0(R1), F1
+	B done2
+
+skip3:
+	VMOVI $0, V1.B16
+	TBZ $2, R5, part1
+	ADD R5, R1, R7
+	FMOVS -4(R7), F1
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 0(R1), F4
+	VZIP1 V1.D2, V4.D2, V1.D2
+
+part2:
+
+done2:
+	VMOV V1.B16, V4.B16
+	CMP $1, R2
+	BLE skip4
+	VTBL V0.B16, [V4.B16], V5.B16
+	WORD $0x4e25f486 // fmax v6.4s, v4.4s, v5.4s
+	VMOV V2.B16, V5.B16
+	VBSL V4.B16, V6.B16, V5.B16
+	VMOV V5.B16, V4.B16
+
+skip4:
+	VTBL V3.B16, [V4.B16], V5.B16
+	WORD $0x4ea5d424 // fsub v4.4s, v1.4s, v5.4s
+	FMOVQ 80(R26), F1
+	WORD $0x4e21f485 // fmax v5.4s, v4.4s, v1.4s
+	FMOVQ 96(R26), F1
+	FMOVQ 112(R26), F4
+	VFMLA V4.S4, V5.S4, V1.S4
+	FMOVQ 96(R26), F4
+	WORD $0x4ea4d426 // fsub v6.4s, v1.4s, v4.4s
+	VMOV V5.B16, V4.B16
+	FMOVQ 128(R26), F5
+	VFMLA V5.S4, V6.S4, V4.S4
+	VMOV V4.B16, V5.B16
+	FMOVQ 144(R26), F4
+	VFMLA V4.S4, V6.S4, V5.S4
+	VSHL $23, V1.S4, V4.S4
+	WORD $0x6e25dca1 // fmul v1.4s, v5.4s, v5.4s
+	FMOVQ 160(R26), F6
+	FMOVQ 176(R26), F7
+	VFMLA V5.S4, V7.S4, V6.S4
+	VMOV V6.B16, V7.B16
+	FMOVQ 192(R26), F6
+	VFMLA V1.S4, V6.S4, V7.S4
+	FMOVQ 208(R26), F6
+	FMOVQ 224(R26), F8
+	VFMLA V5.S4, V8.S4, V6.S4
+	VMOV V6.B16, V8.B16
+	VFMLA V1.S4, V7.S4, V8.S4
+	VMOV V5.B16, V6.B16
+	VFMLA V1.S4, V8.S4, V6.S4
+	VMOV V4.B16, V1.B16
+	VFMLA V6.S4, V4.S4, V1.S4
+	VMOV V1.B16, V4.B16
+	CMP $1, R2
+	BLE skip5
+	VTBL V0.B16, [V4.B16], V5.B16
+	WORD $0x4e25d486 // fadd v6.4s, v4.4s, v5.4s
+	VMOV V2.B16, V5.B16
+	VBSL V4.B16, V6.B16, V5.B16
+	VMOV V5.B16, V4.B16
+
+skip5:
+	VTBL V3.B16, [V4.B16], V5.B16
+	VMOVI $0, V4.B16
+	WORD $0x4e24d4a6 // fadd v6.4s, v5.4s, v4.4s
+	WORD $0x6e26fc24 // fdiv v4.4s, v1.4s, v6.4s
+	CMP $4, R4
+	BLT skip7
+	FMOVQ F4, 0(R0)
+	B done6
+
+skip7:
+	VMOV V4.B16, V1.B16
+	TBZ $3, R5, part3
+	FMOVD F4, 0(R0)
+	VEXT $8, V4.B16, V4.B16, V1.B16
+
+part3:
+	TBZ $2, R5, part4
+	ADD R5, R0, R7
+	FMOVS F1, -4(R7)
+
+part4:
+
+done6:
+	ADD R6, R1
+	ADD R6, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row1
+	MOVD R3, left+48(FP)
+	RET
+
+// func rowLogSoftmaxNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
+TEXT ·rowLogSoftmaxNEONFloat32(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
 	CMP $4, R2
 	BGE skip1
-	LSL $2, R2, R3
-	MOVD width+16(FP), R4
-	LSL $2, R4
-	MOVD rows+24(FP), R5
-	SUB $1, R5
+	LSL $2, R2, R4
+	MOVD stride+32(FP), R5
+	LSL $2, R5
 
-loop2:
+row2:
 	VMOVI $0, V0.B16
-	TBZ $2, R3, part1
-	ADD R3, R1, R6
+	TBZ $2, R4, part1
+	ADD R4, R1, R6
 	FMOVS -4(R6), F0
 
 part1:
-	TBZ $3, R3, part2
+	TBZ $3, R4, part2
 	FMOVD 0(R1), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F1
 	FMOVQ 0(R26), F2
 	VMOV V1.B16, V3.B16
@@ -395,29 +2308,29 @@ skip3:
 	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
 	VMOV V2.B16, V3.B16
 	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
-	FMOVQ 16(R26), F2
+	FMOVQ 80(R26), F2
 	WORD $0x4e22f424 // fmax v4.4s, v1.4s, v2.4s
-	FMOVQ 32(R26), F1
-	FMOVQ 48(R26), F2
+	FMOVQ 96(R26), F1
+	FMOVQ 112(R26), F2
 	VFMLA V2.S4, V4.S4, V1.S4
-	FMOVQ 32(R26), F2
+	FMOVQ 96(R26), F2
 	WORD $0x4ea2d425 // fsub v5.4s, v1.4s, v2.4s
 	VMOV V4.B16, V2.B16
-	FMOVQ 64(R26), F4
+	FMOVQ 128(R26), F4
 	VFMLA V4.S4, V5.S4, V2.S4
 	VMOV V2.B16, V4.B16
-	FMOVQ 80(R26), F2
+	FMOVQ 144(R26), F2
 	VFMLA V2.S4, V5.S4, V4.S4
 	VSHL $23, V1.S4, V2.S4
 	WORD $0x6e24dc81 // fmul v1.4s, v4.4s, v4.4s
-	FMOVQ 96(R26), F5
-	FMOVQ 112(R26), F6
+	FMOVQ 160(R26), F5
+	FMOVQ 176(R26), F6
 	VFMLA V4.S4, V6.S4, V5.S4
 	VMOV V5.B16, V6.B16
-	FMOVQ 128(R26), F5
+	FMOVQ 192(R26), F5
 	VFMLA V1.S4, V5.S4, V6.S4
-	FMOVQ 144(R26), F5
-	FMOVQ 160(R26), F7
+	FMOVQ 208(R26), F5
+	FMOVQ 224(R26), F7
 	VFMLA V4.S4, V7.S4, V5.S4
 	VMOV V5.B16, V7.B16
 	VFMLA V1.S4, V6.S4, V7.S4
@@ -426,7 +2339,7 @@ skip3:
 	VMOV V2.B16, V1.B16
 	VFMLA V5.S4, V2.S4, V1.S4
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F2
 	VMOVI $0, V4.B16
 	VMOV V2.B16, V5.B16
@@ -443,41 +2356,41 @@ skip4:
 	VMOV V2.B16, V5.B16
 	VMOVI $0, V1.B16
 	WORD $0x4e21d4a2 // fadd v2.4s, v5.4s, v1.4s
-	FMOVQ 176(R26), F1
+	FMOVQ 304(R26), F1
 	VADD V1.S4, V2.S4, V4.S4
-	FMOVQ 192(R26), F1
+	FMOVQ 320(R26), F1
 	VAND V1.B16, V4.B16, V5.B16
-	FMOVQ 208(R26), F1
+	FMOVQ 336(R26), F1
 	VADD V1.S4, V5.S4, V6.S4
 	VUSHR $23, V4.S4, V1.S4
-	FMOVQ 224(R26), F4
+	FMOVQ 240(R26), F4
 	VORR V4.B16, V1.B16, V5.B16
-	FMOVQ 240(R26), F1
+	FMOVQ 352(R26), F1
 	WORD $0x4ea1d4a4 // fsub v4.4s, v5.4s, v1.4s
 	VMOVI $0, V1.B16
 	WORD $0x4e21d485 // fadd v5.4s, v4.4s, v1.4s
-	FMOVQ 256(R26), F1
+	FMOVQ 288(R26), F1
 	WORD $0x4ea1d4c4 // fsub v4.4s, v6.4s, v1.4s
-	FMOVQ 256(R26), F1
-	FMOVQ 144(R26), F6
+	FMOVQ 288(R26), F1
+	FMOVQ 208(R26), F6
 	VFMLA V6.S4, V4.S4, V1.S4
 	WORD $0x6e21fc86 // fdiv v6.4s, v4.4s, v1.4s
 	WORD $0x6e26dcc1 // fmul v1.4s, v6.4s, v6.4s
 	WORD $0x6e26dc24 // fmul v4.4s, v1.4s, v6.4s
-	FMOVQ 272(R26), F7
-	FMOVQ 288(R26), F8
+	FMOVQ 368(R26), F7
+	FMOVQ 384(R26), F8
 	VFMLA V1.S4, V8.S4, V7.S4
-	FMOVQ 304(R26), F8
+	FMOVQ 400(R26), F8
 	VFMLA V1.S4, V7.S4, V8.S4
-	FMOVQ 320(R26), F7
+	FMOVQ 416(R26), F7
 	VFMLA V1.S4, V8.S4, V7.S4
 	VMOV V6.B16, V1.B16
 	VFMLA V7.S4, V4.S4, V1.S4
 	VMOV V1.B16, V4.B16
-	FMOVQ 336(R26), F1
+	FMOVQ 432(R26), F1
 	VFMLA V1.S4, V5.S4, V4.S4
 	VMOV V4.B16, V1.B16
-	FMOVQ 352(R26), F4
+	FMOVQ 448(R26), F4
 	VFMLA V4.S4, V5.S4, V1.S4
 	WORD $0x4e22e444 // fcmeq v4.4s, v2.4s, v2.4s
 	VMOVI $255, V5.B16
@@ -489,29 +2402,29 @@ skip4:
 	VMOVI $0, V1.B16
 	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
 	VMOV V2.B16, V0.B16
-	TBZ $3, R3, part3
+	TBZ $3, R4, part3
 	FMOVD F2, 0(R0)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R6
+	TBZ $2, R4, part4
+	ADD R4, R0, R6
 	FMOVS F0, -4(R6)
 
 part4:
-	ADD R4, R1
-	ADD R4, R0
-	SUBS $1, R5
-	BGE loop2
+	ADD R5, R1
+	ADD R5, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row2
+	MOVD R3, left+48(FP)
 	RET
 
 skip1:
-	MOVD width+16(FP), R3
-	LSL $2, R3
-	MOVD rows+24(FP), R4
-	SUB $1, R4
+	MOVD stride+32(FP), R4
+	LSL $2, R4
 
-loop5:
+row5:
 	FMOVQ 0(R26), F0
 	MOVD R0, R5
 	MOVD R1, R6
@@ -573,29 +2486,29 @@ skip8:
 loop10:
 	FMOVQ 0(R6), F5
 	WORD $0x4ea1d4a6 // fsub v6.4s, v5.4s, v1.4s
-	FMOVQ 16(R26), F5
+	FMOVQ 80(R26), F5
 	WORD $0x4e25f4c7 // fmax v7.4s, v6.4s, v5.4s
-	FMOVQ 32(R26), F5
-	FMOVQ 48(R26), F6
+	FMOVQ 96(R26), F5
+	FMOVQ 112(R26), F6
 	VFMLA V6.S4, V7.S4, V5.S4
-	FMOVQ 32(R26), F6
+	FMOVQ 96(R26), F6
 	WORD $0x4ea6d4a8 // fsub v8.4s, v5.4s, v6.4s
 	VMOV V7.B16, V6.B16
-	FMOVQ 64(R26), F7
+	FMOVQ 128(R26), F7
 	VFMLA V7.S4, V8.S4, V6.S4
 	VMOV V6.B16, V7.B16
-	FMOVQ 80(R26), F6
+	FMOVQ 144(R26), F6
 	VFMLA V6.S4, V8.S4, V7.S4
 	VSHL $23, V5.S4, V6.S4
 	WORD $0x6e27dce5 // fmul v5.4s, v7.4s, v7.4s
-	FMOVQ 96(R26), F8
-	FMOVQ 112(R26), F9
+	FMOVQ 160(R26), F8
+	FMOVQ 176(R26), F9
 	VFMLA V7.S4, V9.S4, V8.S4
 	VMOV V8.B16, V9.B16
-	FMOVQ 128(R26), F8
+	FMOVQ 192(R26), F8
 	VFMLA V5.S4, V8.S4, V9.S4
-	FMOVQ 144(R26), F8
-	FMOVQ 160(R26), F10
+	FMOVQ 208(R26), F8
+	FMOVQ 224(R26), F10
 	VFMLA V7.S4, V10.S4, V8.S4
 	VMOV V8.B16, V10.B16
 	VFMLA V5.S4, V9.S4, V10.S4
@@ -630,29 +2543,29 @@ part7:
 
 part8:
 	WORD $0x4ea1d4a6 // fsub v6.4s, v5.4s, v1.4s
-	FMOVQ 16(R26), F5
+	FMOVQ 80(R26), F5
 	WORD $0x4e25f4c7 // fmax v7.4s, v6.4s, v5.4s
-	FMOVQ 32(R26), F5
-	FMOVQ 48(R26), F6
+	FMOVQ 96(R26), F5
+	FMOVQ 112(R26), F6
 	VFMLA V6.S4, V7.S4, V5.S4
-	FMOVQ 32(R26), F6
+	FMOVQ 96(R26), F6
 	WORD $0x4ea6d4a8 // fsub v8.4s, v5.4s, v6.4s
 	VMOV V7.B16, V6.B16
-	FMOVQ 64(R26), F7
+	FMOVQ 128(R26), F7
 	VFMLA V7.S4, V8.S4, V6.S4
 	VMOV V6.B16, V7.B16
-	FMOVQ 80(R26), F6
+	FMOVQ 144(R26), F6
 	VFMLA V6.S4, V8.S4, V7.S4
 	VSHL $23, V5.S4, V6.S4
 	WORD $0x6e27dce5 // fmul v5.4s, v7.4s, v7.4s
-	FMOVQ 96(R26), F8
-	FMOVQ 112(R26), F9
+	FMOVQ 160(R26), F8
+	FMOVQ 176(R26), F9
 	VFMLA V7.S4, V9.S4, V8.S4
 	VMOV V8.B16, V9.B16
-	FMOVQ 128(R26), F8
+	FMOVQ 192(R26), F8
 	VFMLA V5.S4, V8.S4, V9.S4
-	FMOVQ 144(R26), F8
-	FMOVQ 160(R26), F10
+	FMOVQ 208(R26), F8
+	FMOVQ 224(R26), F10
 	VFMLA V7.S4, V10.S4, V8.S4
 	VMOV V8.B16, V10.B16
 	VFMLA V5.S4, V9.S4, V10.S4
@@ -680,41 +2593,41 @@ skip11:
 	WORD $0x4e22d403 // fadd v3.4s, v0.4s, v2.4s
 	VREV64 V3.S4, V0.S4
 	WORD $0x4e20d462 // fadd v2.4s, v3.4s, v0.4s
-	FMOVQ 176(R26), F0
+	FMOVQ 304(R26), F0
 	VADD V0.S4, V2.S4, V3.S4
-	FMOVQ 192(R26), F0
+	FMOVQ 320(R26), F0
 	VAND V0.B16, V3.B16, V4.B16
-	FMOVQ 208(R26), F0
+	FMOVQ 336(R26), F0
 	VADD V0.S4, V4.S4, V5.S4
 	VUSHR $23, V3.S4, V0.S4
-	FMOVQ 224(R26), F3
+	FMOVQ 240(R26), F3
 	VORR V3.B16, V0.B16, V4.B16
-	FMOVQ 240(R26), F0
+	FMOVQ 352(R26), F0
 	WORD $0x4ea0d483 // fsub v3.4s, v4.4s, v0.4s
 	VMOVI $0, V0.B16
 	WORD $0x4e20d464 // fadd v4.4s, v3.4s, v0.4s
-	FMOVQ 256(R26), F0
+	FMOVQ 288(R26), F0
 	WORD $0x4ea0d4a3 // fsub v3.4s, v5.4s, v0.4s
-	FMOVQ 256(R26), F0
-	FMOVQ 144(R26), F5
+	FMOVQ 288(R26), F0
+	FMOVQ 208(R26), F5
 	VFMLA V5.S4, V3.S4, V0.S4
 	WORD $0x6e20fc65 // fdiv v5.4s, v3.4s, v0.4s
 	WORD $0x6e25dca0 // fmul v0.4s, v5.4s, v5.4s
 	WORD $0x6e25dc03 // fmul v3.4s, v0.4s, v5.4s
-	FMOVQ 272(R26), F6
-	FMOVQ 288(R26), F7
+	FMOVQ 368(R26), F6
+	FMOVQ 384(R26), F7
 	VFMLA V0.S4, V7.S4, V6.S4
-	FMOVQ 304(R26), F7
+	FMOVQ 400(R26), F7
 	VFMLA V0.S4, V6.S4, V7.S4
-	FMOVQ 320(R26), F6
+	FMOVQ 416(R26), F6
 	VFMLA V0.S4, V7.S4, V6.S4
 	VMOV V5.B16, V0.B16
 	VFMLA V6.S4, V3.S4, V0.S4
 	VMOV V0.B16, V3.B16
-	FMOVQ 336(R26), F0
+	FMOVQ 432(R26), F0
 	VFMLA V0.S4, V4.S4, V3.S4
 	VMOV V3.B16, V0.B16
-	FMOVQ 352(R26), F3
+	FMOVQ 448(R26), F3
 	VFMLA V3.S4, V4.S4, V0.S4
 	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
 	VMOVI $255, V4.B16
@@ -773,34 +2686,225 @@ part11:
 part12:
 
 skip14:
-	ADD R3, R1
-	ADD R3, R0
-	SUBS $1, R4
-	BGE loop5
+	ADD R4, R1
+	ADD R4, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row5
+	MOVD R3, left+48(FP)
 	RET
 
-// func rowStandardizeNEONFloat32(dst, src *float32, width, rows int, a float32)
-TEXT ·rowStandardizeNEONFloat32(SB), NOSPLIT, $0-36
+// func packedLogSoftmaxNEONFloat32(dst, src *float32, width, rows, stride, lanes int) (left int)
+TEXT ·packedLogSoftmaxNEONFloat32(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
+	MOVD lanes+40(FP), R4
+	MOVD $laneNumbers32<>(SB), R5
+	FMOVQ 0(R5), F0
+	SCVTFS R2, F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x6e21fc02 // fdiv v2.4s, v0.4s, v1.4s
+	WORD $0x4e219843 // frintm v3.4s, v2.4s
+	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
+	LSL $2, R4, R5
+	FMOVQ 240(R26), F3
+	WORD $0x4e23d444 // fadd v4.4s, v2.4s, v3.4s
+	VSHL $2, V4.S4, V3.S4
+	MOVD $firstBytes32<>(SB), R6
+	FMOVQ 0(R6), F4
+	VTBL V4.B16, [V3.B16], V3.B16
+	FMOVQ 256(R26), F4
+	VAND V3.B16, V4.B16, V4.B16
+	FMOVQ 272(R26), F3
+	VORR V4.B16, V3.B16, V3.B16
+	FMOVQ 288(R26), F4
+	WORD $0x4e24d405 // fadd v5.4s, v0.4s, v4.4s
+	FMOVQ 240(R26), F0
+	WORD $0x4e20d4a4 // fadd v4.4s, v5.4s, v0.4s
+	VSHL $2, V4.S4, V0.S4
+	MOVD $firstBytes32<>(SB), R6
+	FMOVQ 0(R6), F4
+	VTBL V4.B16, [V0.B16], V0.B16
+	FMOVQ 256(R26), F4
+	VAND V0.B16, V4.B16, V4.B16
+	FMOVQ 272(R26), F0
+	VORR V4.B16, V0.B16, V0.B16
+	WORD $0x4ea2d4a4 // fsub v4.4s, v5.4s, v2.4s
+	WORD $0x6ea4e422 // fcmgt v2.4s, v1.4s, v4.4s
+	MOVD stride+32(FP), R6
+	LSL $2, R6
+
+row1:
+	CMP $4, R4
+	BLT skip3
+	FMOVQ 0(R1), F1
+	B done2
+
+skip3:
+	VMOVI $0, V1.B16
+	TBZ $2, R5, part1
+	ADD R5, R1, R7
+	FMOVS -4(R7), F1
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 0(R1), F4
+	VZIP1 V1.D2, V4.D2, V1.D2
+
+part2:
+
+done2:
+	VMOV V1.B16, V4.B16
+	CMP $1, R2
+	BLE skip4
+	VTBL V0.B16, [V4.B16], V5.B16
+	WORD $0x4e25f486 // fmax v6.4s, v4.4s, v5.4s
+	VMOV V2.B16, V5.B16
+	VBSL V4.B16, V6.B16, V5.B16
+	VMOV V5.B16, V4.B16
+
+skip4:
+	VTBL V3.B16, [V4.B16], V5.B16
+	WORD $0x4ea5d424 // fsub v4.4s, v1.4s, v5.4s
+	FMOVQ 80(R26), F6
+	WORD $0x4e26f487 // fmax v7.4s, v4.4s, v6.4s
+	FMOVQ 96(R26), F4
+	FMOVQ 112(R26), F6
+	VFMLA V6.S4, V7.S4, V4.S4
+	FMOVQ 96(R26), F6
+	WORD $0x4ea6d488 // fsub v8.4s, v4.4s, v6.4s
+	VMOV V7.B16, V6.B16
+	FMOVQ 128(R26), F7
+	VFMLA V7.S4, V8.S4, V6.S4
+	VMOV V6.B16, V7.B16
+	FMOVQ 144(R26), F6
+	VFMLA V6.S4, V8.S4, V7.S4
+	VSHL $23, V4.S4, V6.S4
+	WORD $0x6e27dce4 // fmul v4.4s, v7.4s, v7.4s
+	FMOVQ 160(R26), F8
+	FMOVQ 176(R26), F9
+	VFMLA V7.S4, V9.S4, V8.S4
+	VMOV V8.B16, V9.B16
+	FMOVQ 192(R26), F8
+	VFMLA V4.S4, V8.S4, V9.S4
+	FMOVQ 208(R26), F8
+	FMOVQ 224(R26), F10
+	VFMLA V7.S4, V10.S4, V8.S4
+	VMOV V8.B16, V10.B16
+	VFMLA V4.S4, V9.S4, V10.S4
+	VMOV V7.B16, V8.B16
+	VFMLA V4.S4, V10.S4, V8.S4
+	VMOV V6.B16, V4.B16
+	VFMLA V8.S4, V6.S4, V4.S4
+	VMOV V4.B16, V6.B16
+	CMP $1, R2
+	BLE skip5
+	VTBL V0.B16, [V6.B16], V4.B16
+	WORD $0x4e24d4c7 // fadd v7.4s, v6.4s, v4.4s
+	VMOV V2.B16, V4.B16
+	VBSL V6.B16, V7.B16, V4.B16
+	VMOV V4.B16, V6.B16
+
+skip5:
+	VTBL V3.B16, [V6.B16], V4.B16
+	VMOVI $0, V6.B16
+	WORD $0x4e26d487 // fadd v7.4s, v4.4s, v6.4s
+	FMOVQ 304(R26), F4
+	VADD V4.S4, V7.S4, V6.S4
+	FMOVQ 320(R26), F4
+	VAND V4.B16, V6.B16, V8.B16
+	FMOVQ 336(R26), F4
+	VADD V4.S4, V8.S4, V9.S4
+	VUSHR $23, V6.S4, V4.S4
+	FMOVQ 240(R26), F6
+	VORR V6.B16, V4.B16, V8.B16
+	FMOVQ 352(R26), F4
+	WORD $0x4ea4d506 // fsub v6.4s, v8.4s, v4.4s
+	VMOVI $0, V4.B16
+	WORD $0x4e24d4c8 // fadd v8.4s, v6.4s, v4.4s
+	FMOVQ 288(R26), F4
+	WORD $0x4ea4d526 // fsub v6.4s, v9.4s, v4.4s
+	FMOVQ 288(R26), F4
+	FMOVQ 208(R26), F9
+	VFMLA V9.S4, V6.S4, V4.S4
+	WORD $0x6e24fcc9 // fdiv v9.4s, v6.4s, v4.4s
+	WORD $0x6e29dd24 // fmul v4.4s, v9.4s, v9.4s
+	WORD $0x6e29dc86 // fmul v6.4s, v4.4s, v9.4s
+	FMOVQ 368(R26), F10
+	FMOVQ 384(R26), F11
+	VFMLA V4.S4, V11.S4, V10.S4
+	FMOVQ 400(R26), F11
+	VFMLA V4.S4, V10.S4, V11.S4
+	FMOVQ 416(R26), F10
+	VFMLA V4.S4, V11.S4, V10.S4
+	VMOV V9.B16, V4.B16
+	VFMLA V10.S4, V6.S4, V4.S4
+	VMOV V4.B16, V6.B16
+	FMOVQ 432(R26), F4
+	VFMLA V4.S4, V8.S4, V6.S4
+	VMOV V6.B16, V4.B16
+	FMOVQ 448(R26), F6
+	VFMLA V6.S4, V8.S4, V4.S4
+	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	VMOVI $255, V8.B16
+	VEOR V8.B16, V6.B16, V6.B16
+	VMOV V6.B16, V8.B16
+	VBSL V4.B16, V7.B16, V8.B16
+	WORD $0x4ea5d424 // fsub v4.4s, v1.4s, v5.4s
+	WORD $0x4ea8d481 // fsub v1.4s, v4.4s, v8.4s
+	VMOVI $0, V4.B16
+	WORD $0x4e24d425 // fadd v5.4s, v1.4s, v4.4s
+	CMP $4, R4
+	BLT skip7
+	FMOVQ F5, 0(R0)
+	B done6
+
+skip7:
+	VMOV V5.B16, V1.B16
+	TBZ $3, R5, part3
+	FMOVD F5, 0(R0)
+	VEXT $8, V5.B16, V5.B16, V1.B16
+
+part3:
+	TBZ $2, R5, part4
+	ADD R5, R0, R7
+	FMOVS F1, -4(R7)
+
+part4:
+
+done6:
+	ADD R6, R1
+	ADD R6, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row1
+	MOVD R3, left+48(FP)
+	RET
+
+// func rowStandardizeNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
+TEXT ·rowStandardizeNEONFloat32(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
 	CMP $4, R2
 	BGE skip1
-	LSL $2, R2, R3
-	MOVD width+16(FP), R4
-	LSL $2, R4
-	MOVD rows+24(FP), R5
-	SUB $1, R5
+	LSL $2, R2, R4
+	MOVD stride+32(FP), R5
+	LSL $2, R5
 
-loop2:
+row2:
 	VMOVI $0, V0.B16
-	TBZ $2, R3, part1
-	ADD R3, R1, R6
+	TBZ $2, R4, part1
+	ADD R4, R1, R6
 	FMOVS -4(R6), F0
 
 part1:
-	TBZ $3, R3, part2
+	TBZ $3, R4, part2
 	FMOVD 0(R1), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
@@ -808,7 +2912,7 @@ part2:
 	SCVTFS R2, F1
 	VDUP V1.S[0], V1.S4
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F2
 	VMOVI $0, V3.B16
 	VMOV V2.B16, V4.B16
@@ -828,7 +2932,7 @@ skip3:
 	WORD $0x6e21fc62 // fdiv v2.4s, v3.4s, v1.4s
 	WORD $0x4ea2d403 // fsub v3.4s, v0.4s, v2.4s
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F4
 	VMOVI $0, V5.B16
 	VMOV V4.B16, V6.B16
@@ -850,7 +2954,7 @@ skip4:
 	WORD $0x4ea3d485 // fsub v5.4s, v4.4s, v3.4s
 	WORD $0x6e25dca4 // fmul v4.4s, v5.4s, v5.4s
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F5
 	VMOVI $0, V6.B16
 	VMOV V5.B16, V7.B16
@@ -868,39 +2972,49 @@ skip5:
 	VMOVI $0, V4.B16
 	WORD $0x4e24d4e5 // fadd v5.4s, v7.4s, v4.4s
 	WORD $0x6e21fca4 // fdiv v4.4s, v5.4s, v1.4s
-	FMOVS a+32(FP), F1
+	FMOVS a+40(FP), F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x4e21d485 // fadd v5.4s, v4.4s, v1.4s
+	FMOVQ 464(R26), F1
+	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
+	VADDV V4.S4, V1
+	FMOVS F1, R6
+	CMNW $4, R6
+	BEQ skip6
+	MOVD R3, left+48(FP)
+	RET
+
+skip6:
 	WORD $0x6ea1f8a1 // fsqrt v1.4s, v5.4s
-	FMOVQ 256(R26), F4
+	FMOVQ 288(R26), F4
 	WORD $0x6e21fc85 // fdiv v5.4s, v4.4s, v1.4s
 	WORD $0x4ea2d401 // fsub v1.4s, v0.4s, v2.4s
 	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
 	WORD $0x6e25dc01 // fmul v1.4s, v0.4s, v5.4s
 	VMOV V1.B16, V0.B16
-	TBZ $3, R3, part3
+	TBZ $3, R4, part3
 	FMOVD F1, 0(R0)
 	VEXT $8, V1.B16, V1.B16, V0.B16
 
 part3:
-	TBZ $2, R3, part4
-	ADD R3, R0, R6
+	TBZ $2, R4, part4
+	ADD R4, R0, R6
 	FMOVS F0, -4(R6)
 
 part4:
-	ADD R4, R1
-	ADD R4, R0
-	SUBS $1, R5
-	BGE loop2
+	ADD R5, R1
+	ADD R5, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row2
+	MOVD R3, left+48(FP)
 	RET
 
 skip1:
-	MOVD width+16(FP), R3
-	LSL $2, R3
-	MOVD rows+24(FP), R4
-	SUB $1, R4
+	MOVD stride+32(FP), R4
+	LSL $2, R4
 
-loop6:
+row7:
 	SCVTFS R2, F0
 	VDUP V0.S[0], V0.S4
 	VMOVI $0, V1.B16
@@ -911,10 +3025,10 @@ loop6:
 	MOVD R1, R6
 	MOVD R2, R7
 	CMP $4, R7
-	BLT skip7
+	BLT skip8
 	SUB $4, R7
 
-loop8:
+loop9:
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d426 // fadd v6.4s, v1.4s, v5.4s
 	VMOV V2.B16, V1.B16
@@ -924,12 +3038,12 @@ loop8:
 	ADD $16, R5
 	ADD $16, R6
 	SUBS $4, R7
-	BGE loop8
+	BGE loop9
 	ADD $4, R7
 
-skip7:
+skip8:
 	CMP $0, R7
-	BEQ skip9
+	BEQ skip10
 	LSL $2, R7, R5
 	VMOVI $0, V5.B16
 	TBZ $2, R5, part5
@@ -954,7 +3068,7 @@ part6:
 	VMOV V4.B16, V3.B16
 	VMOV V5.B16, V4.B16
 
-skip9:
+skip10:
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -971,10 +3085,10 @@ skip9:
 	MOVD R1, R6
 	MOVD R2, R7
 	CMP $4, R7
-	BLT skip10
+	BLT skip11
 	SUB $4, R7
 
-loop11:
+loop12:
 	FMOVQ 0(R6), F6
 	WORD $0x4ea1d4c7 // fsub v7.4s, v6.4s, v1.4s
 	WORD $0x4e27d446 // fadd v6.4s, v2.4s, v7.4s
@@ -985,12 +3099,12 @@ loop11:
 	ADD $16, R5
 	ADD $16, R6
 	SUBS $4, R7
-	BGE loop11
+	BGE loop12
 	ADD $4, R7
 
-skip10:
+skip11:
 	CMP $0, R7
-	BEQ skip12
+	BEQ skip13
 	LSL $2, R7, R5
 	VMOVI $0, V6.B16
 	TBZ $2, R5, part7
@@ -1016,7 +3130,7 @@ part8:
 	VMOV V5.B16, V4.B16
 	VMOV V6.B16, V5.B16
 
-skip12:
+skip13:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -1033,10 +3147,10 @@ skip12:
 	MOVD R1, R6
 	MOVD R2, R7
 	CMP $4, R7
-	BLT skip13
+	BLT skip14
 	SUB $4, R7
 
-loop14:
+loop15:
 	FMOVQ 0(R6), F7
 	WORD $0x4ea1d4e8 // fsub v8.4s, v7.4s, v1.4s
 	WORD $0x4ea2d507 // fsub v7.4s, v8.4s, v2.4s
@@ -1049,12 +3163,12 @@ loop14:
 	ADD $16, R5
 	ADD $16, R6
 	SUBS $4, R7
-	BGE loop14
+	BGE loop15
 	ADD $4, R7
 
-skip13:
+skip14:
 	CMP $0, R7
-	BEQ skip15
+	BEQ skip16
 	LSL $2, R7, R5
 	VMOVI $0, V7.B16
 	TBZ $2, R5, part9
@@ -1082,7 +3196,7 @@ part10:
 	VMOV V6.B16, V5.B16
 	VMOV V7.B16, V6.B16
 
-skip15:
+skip16:
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
@@ -1091,20 +3205,30 @@ skip15:
 	VREV64 V5.S4, V3.S4
 	WORD $0x4e23d4a4 // fadd v4.4s, v5.4s, v3.4s
 	WORD $0x6e20fc83 // fdiv v3.4s, v4.4s, v0.4s
-	FMOVS a+32(FP), F0
+	FMOVS a+40(FP), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4e20d464 // fadd v4.4s, v3.4s, v0.4s
+	FMOVQ 464(R26), F0
+	WORD $0x6ea4e403 // fcmgt v3.4s, v0.4s, v4.4s
+	VADDV V3.S4, V0
+	FMOVS F0, R5
+	CMNW $4, R5
+	BEQ skip17
+	MOVD R3, left+48(FP)
+	RET
+
+skip17:
 	WORD $0x6ea1f880 // fsqrt v0.4s, v4.4s
-	FMOVQ 256(R26), F3
+	FMOVQ 288(R26), F3
 	WORD $0x6e20fc64 // fdiv v4.4s, v3.4s, v0.4s
 	MOVD R0, R5
 	MOVD R1, R6
 	MOVD R2, R7
 	CMP $4, R7
-	BLT skip16
+	BLT skip18
 	SUB $4, R7
 
-loop17:
+loop19:
 	FMOVQ 0(R6), F0
 	WORD $0x4ea1d403 // fsub v3.4s, v0.4s, v1.4s
 	WORD $0x4ea2d460 // fsub v0.4s, v3.4s, v2.4s
@@ -1113,12 +3237,12 @@ loop17:
 	ADD $16, R5
 	ADD $16, R6
 	SUBS $4, R7
-	BGE loop17
+	BGE loop19
 	ADD $4, R7
 
-skip16:
+skip18:
 	CMP $0, R7
-	BEQ skip18
+	BEQ skip20
 	LSL $2, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $2, R8, part11
@@ -1146,40 +3270,41 @@ part13:
 
 part14:
 
-skip18:
-	ADD R3, R1
-	ADD R3, R0
-	SUBS $1, R4
-	BGE loop6
+skip20:
+	ADD R4, R1
+	ADD R4, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row7
+	MOVD R3, left+48(FP)
 	RET
 
-// func rowSumNEONFloat32(dst, src *float32, width, rows int, a float32)
-TEXT ·rowSumNEONFloat32(SB), NOSPLIT, $0-36
+// func rowSumNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
+TEXT ·rowSumNEONFloat32(SB), NOSPLIT, $0-56
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
 	CMP $4, R2
 	BGE skip1
-	LSL $2, R2, R3
-	MOVD width+16(FP), R4
-	LSL $2, R4
-	MOVD rows+24(FP), R5
-	SUB $1, R5
+	LSL $2, R2, R4
+	MOVD stride+32(FP), R5
+	LSL $2, R5
 
-loop2:
+row2:
 	VMOVI $0, V0.B16
-	TBZ $2, R3, part1
-	ADD R3, R1, R6
+	TBZ $2, R4, part1
+	ADD R4, R1, R6
 	FMOVS -4(R6), F0
 
 part1:
-	TBZ $3, R3, part2
+	TBZ $3, R4, part2
 	FMOVD 0(R1), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F1
 	VMOVI $0, V2.B16
 	VMOV V1.B16, V3.B16
@@ -1196,23 +3321,23 @@ skip3:
 	VMOV V1.B16, V3.B16
 	VMOVI $0, V0.B16
 	WORD $0x4e20d461 // fadd v1.4s, v3.4s, v0.4s
-	FMOVS a+32(FP), F0
+	FMOVS a+40(FP), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20fc22 // fdiv v2.4s, v1.4s, v0.4s
 	FMOVS F2, 0(R0)
-	ADD R4, R1
+	ADD R5, R1
 	ADD $4, R0
-	SUBS $1, R5
-	BGE loop2
+	SUB $1, R3
+	CMP $0, R3
+	BGT row2
+	MOVD R3, left+48(FP)
 	RET
 
 skip1:
-	MOVD width+16(FP), R3
-	LSL $2, R3
-	MOVD rows+24(FP), R4
-	SUB $1, R4
+	MOVD stride+32(FP), R4
+	LSL $2, R4
 
-loop4:
+row4:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1272,44 +3397,45 @@ skip7:
 	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
 	VREV64 V2.S4, V0.S4
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	FMOVS a+32(FP), F0
+	FMOVS a+40(FP), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20fc22 // fdiv v2.4s, v1.4s, v0.4s
 	FMOVS F2, 0(R0)
-	ADD R3, R1
+	ADD R4, R1
 	ADD $4, R0
-	SUBS $1, R4
-	BGE loop4
+	SUB $1, R3
+	CMP $0, R3
+	BGT row4
+	MOVD R3, left+48(FP)
 	RET
 
-// func rowLargestNEONFloat32(dst, src *float32, width, rows int, a float32)
-TEXT ·rowLargestNEONFloat32(SB), NOSPLIT, $0-36
+// func rowLargestNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
+TEXT ·rowLargestNEONFloat32(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
 	CMP $4, R2
 	BGE skip1
-	LSL $2, R2, R3
-	MOVD width+16(FP), R4
-	LSL $2, R4
-	MOVD rows+24(FP), R5
-	SUB $1, R5
+	LSL $2, R2, R4
+	MOVD stride+32(FP), R5
+	LSL $2, R5
 
-loop2:
+row2:
 	VMOVI $0, V0.B16
-	TBZ $2, R3, part1
-	ADD R3, R1, R6
+	TBZ $2, R4, part1
+	ADD R4, R1, R6
 	FMOVS -4(R6), F0
 
 part1:
-	TBZ $3, R3, part2
+	TBZ $3, R4, part2
 	FMOVD 0(R1), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F1
 	FMOVQ 0(R26), F2
 	VMOV V1.B16, V3.B16
@@ -1337,19 +3463,19 @@ skip3:
 	VMOVI $0, V0.B16
 	WORD $0x4e20d461 // fadd v1.4s, v3.4s, v0.4s
 	FMOVS F1, 0(R0)
-	ADD R4, R1
+	ADD R5, R1
 	ADD $4, R0
-	SUBS $1, R5
-	BGE loop2
+	SUB $1, R3
+	CMP $0, R3
+	BGT row2
+	MOVD R3, left+48(FP)
 	RET
 
 skip1:
-	MOVD width+16(FP), R3
-	LSL $2, R3
-	MOVD rows+24(FP), R4
-	SUB $1, R4
+	MOVD stride+32(FP), R4
+	LSL $2, R4
 
-loop4:
+row4:
 	FMOVQ 0(R26), F0
 	MOVD R0, R5
 	MOVD R1, R6
@@ -1420,78 +3546,1747 @@ skip7:
 	VMOVI $0, V0.B16
 	WORD $0x4e20d461 // fadd v1.4s, v3.4s, v0.4s
 	FMOVS F1, 0(R0)
-	ADD R3, R1
+	ADD R4, R1
 	ADD $4, R0
-	SUBS $1, R4
-	BGE loop4
+	SUB $1, R3
+	CMP $0, R3
+	BGT row4
+	MOVD R3, left+48(FP)
 	RET
 
-// func rowSoftmaxNEONFloat64(dst, src *float64, width, rows int, a float64)
-TEXT ·rowSoftmaxNEONFloat64(SB), NOSPLIT, $0-40
+// func rowFirstLargestNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
+TEXT ·rowFirstLargestNEONFloat32(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD width+16(FP), R2
-	CMP $2, R2
+	MOVD rows+24(FP), R3
+	CMP $4, R2
 	BGE skip1
-	LSL $3, R2, R3
-	MOVD width+16(FP), R4
-	LSL $3, R4
-	MOVD rows+24(FP), R5
-	SUB $1, R5
+	LSL $2, R2, R4
+	MOVD stride+32(FP), R5
+	LSL $2, R5
+
+row2:
+	VMOVI $0, V0.B16
+	TBZ $2, R4, part1
+	ADD R4, R1, R6
+	FMOVS -4(R6), F0
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 0(R1), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	MOVD $tailMasks<>(SB), R6
+	SUB R4, R6
+	FMOVQ 16(R6), F1
+	FMOVQ 0(R26), F2
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	CMP $2, R2
+	BLE skip3
+	VEXT $8, V3.B16, V3.B16, V1.B16
+	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
+	WORD $0x4e21e424 // fcmeq v4.4s, v1.4s, v1.4s
+	VMOVI $255, V5.B16
+	VEOR V5.B16, V4.B16, V4.B16
+	VMOV V4.B16, V5.B16
+	VBSL V2.B16, V1.B16, V5.B16
+	VMOV V5.B16, V3.B16
+
+skip3:
+	VREV64 V3.S4, V1.S4
+	WORD $0x4e21f462 // fmax v2.4s, v3.4s, v1.4s
+	WORD $0x4e21e424 // fcmeq v4.4s, v1.4s, v1.4s
+	VMOVI $255, V5.B16
+	VEOR V5.B16, V4.B16, V4.B16
+	VMOV V4.B16, V5.B16
+	VBSL V2.B16, V1.B16, V5.B16
+	VMOV V5.B16, V3.B16
+	MOVD $laneNumbers32<>(SB), R6
+	FMOVQ 0(R6), F1
+	WORD $0x4e23e402 // fcmeq v2.4s, v0.4s, v3.4s
+	FMOVQ 464(R26), F0
+	VMOV V2.B16, V4.B16
+	VBSL V0.B16, V1.B16, V4.B16
+	MOVD $tailMasks<>(SB), R6
+	SUB R4, R6
+	FMOVQ 16(R6), F0
+	FMOVQ 464(R26), F1
+	VMOV V0.B16, V2.B16
+	VBSL V1.B16, V4.B16, V2.B16
+	CMP $2, R2
+	BLE skip4
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4ea0f441 // fmin v1.4s, v2.4s, v0.4s
+	VMOV V1.B16, V2.B16
+
+skip4:
+	VREV64 V2.S4, V0.S4
+	WORD $0x4ea0f441 // fmin v1.4s, v2.4s, v0.4s
+	VMOV V1.B16, V2.B16
+	VMOVI $0, V0.B16
+	WORD $0x4e20d461 // fadd v1.4s, v3.4s, v0.4s
+	FMOVS F1, 0(R0)
+	WORD $0x4e23e460 // fcmeq v0.4s, v3.4s, v3.4s
+	VMOVI $255, V1.B16
+	VEOR V1.B16, V0.B16, V0.B16
+	VMOV V0.B16, V1.B16
+	VBSL V2.B16, V3.B16, V1.B16
+	FMOVS F1, 4(R0)
+	ADD R5, R1
+	ADD $8, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row2
+	MOVD R3, left+48(FP)
+	RET
+
+skip1:
+	MOVD stride+32(FP), R4
+	LSL $2, R4
+
+row5:
+	FMOVQ 0(R26), F0
+	MOVD R0, R5
+	MOVD R1, R6
+	MOVD R2, R7
+	CMP $4, R7
+	BLT skip6
+	SUB $4, R7
+
+loop7:
+	FMOVQ 0(R6), F1
+	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
+	WORD $0x4e21e423 // fcmeq v3.4s, v1.4s, v1.4s
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V3.B16, V3.B16
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V1.B16, V4.B16
+	VMOV V4.B16, V0.B16
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop7
+	ADD $4, R7
+
+skip6:
+	CMP $0, R7
+	BEQ skip8
+	LSL $2, R7, R5
+	VMOVI $0, V1.B16
+	TBZ $2, R5, part3
+	ADD R5, R6, R7
+	FMOVS -4(R7), F1
+
+part3:
+	TBZ $3, R5, part4
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part4:
+	MOVD $tailMasks<>(SB), R6
+	SUB R5, R6
+	FMOVQ 16(R6), F2
+	FMOVQ 0(R26), F3
+	VMOV V2.B16, V4.B16
+	VBSL V3.B16, V1.B16, V4.B16
+	WORD $0x4e24f401 // fmax v1.4s, v0.4s, v4.4s
+	WORD $0x4e24e482 // fcmeq v2.4s, v4.4s, v4.4s
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V2.B16, V2.B16
+	VMOV V2.B16, V3.B16
+	VBSL V1.B16, V4.B16, V3.B16
+	VMOV V3.B16, V0.B16
+
+skip8:
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
+	WORD $0x4e21e420 // fcmeq v0.4s, v1.4s, v1.4s
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V0.B16, V0.B16
+	VMOV V0.B16, V3.B16
+	VBSL V2.B16, V1.B16, V3.B16
+	VREV64 V3.S4, V0.S4
+	WORD $0x4e20f461 // fmax v1.4s, v3.4s, v0.4s
+	WORD $0x4e20e402 // fcmeq v2.4s, v0.4s, v0.4s
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V2.B16, V2.B16
+	VMOV V2.B16, V3.B16
+	VBSL V1.B16, V0.B16, V3.B16
+	MOVD $laneNumbers32<>(SB), R5
+	FMOVQ 0(R5), F0
+	FMOVQ 464(R26), F1
+	MOVD R0, R5
+	MOVD R1, R6
+	MOVD R2, R7
+	CMP $4, R7
+	BLT skip9
+	SUB $4, R7
+
+loop10:
+	FMOVQ 0(R6), F2
+	WORD $0x4e23e444 // fcmeq v4.4s, v2.4s, v3.4s
+	FMOVQ 464(R26), F2
+	VMOV V4.B16, V5.B16
+	VBSL V2.B16, V0.B16, V5.B16
+	FMOVQ 32(R26), F2
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea5f422 // fmin v2.4s, v1.4s, v5.4s
+	VMOV V2.B16, V1.B16
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop10
+	ADD $4, R7
+
+skip9:
+	CMP $0, R7
+	BEQ skip11
+	LSL $2, R7, R5
+	VMOVI $0, V2.B16
+	TBZ $2, R5, part5
+	ADD R5, R6, R7
+	FMOVS -4(R7), F2
+
+part5:
+	TBZ $3, R5, part6
+	FMOVD 0(R6), F4
+	VZIP1 V2.D2, V4.D2, V2.D2
+
+part6:
+	WORD $0x4e23e444 // fcmeq v4.4s, v2.4s, v3.4s
+	FMOVQ 464(R26), F2
+	VMOV V4.B16, V5.B16
+	VBSL V2.B16, V0.B16, V5.B16
+	FMOVQ 32(R26), F2
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	MOVD $tailMasks<>(SB), R6
+	SUB R5, R6
+	FMOVQ 16(R6), F0
+	FMOVQ 464(R26), F2
+	VMOV V0.B16, V4.B16
+	VBSL V2.B16, V5.B16, V4.B16
+	WORD $0x4ea4f420 // fmin v0.4s, v1.4s, v4.4s
+	VMOV V0.B16, V1.B16
+
+skip11:
+	VEXT $8, V1.B16, V1.B16, V0.B16
+	WORD $0x4ea0f422 // fmin v2.4s, v1.4s, v0.4s
+	VREV64 V2.S4, V0.S4
+	WORD $0x4ea0f441 // fmin v1.4s, v2.4s, v0.4s
+	VMOVI $0, V0.B16
+	WORD $0x4e20d462 // fadd v2.4s, v3.4s, v0.4s
+	FMOVS F2, 0(R0)
+	WORD $0x4e23e460 // fcmeq v0.4s, v3.4s, v3.4s
+	VMOVI $255, V2.B16
+	VEOR V2.B16, V0.B16, V0.B16
+	VMOV V0.B16, V2.B16
+	VBSL V1.B16, V3.B16, V2.B16
+	FMOVS F2, 4(R0)
+	ADD R4, R1
+	ADD $8, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row5
+	MOVD R3, left+48(FP)
+	RET
+
+// func sumAcrossNEONFloat64(dst, src *float64, columns, group, stride, resume int, a float64)
+TEXT ·sumAcrossNEONFloat64(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD stride+32(FP), R2
+	LSL $4, R2
+	MOVD columns+16(FP), R3
+	CMP $2, R3
+	BLT skip1
+	SUB $2, R3
 
 loop2:
 	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD R1, R4
+	MOVD group+24(FP), R5
+
+pass3:
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD R4, R6
+	MOVD R5, R7
+
+round4:
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F6
+	WORD $0x4e66d447 // fadd v7.2d, v2.2d, v6.2d
+	VMOV V7.B16, V2.B16
+	ADD R2, R6
+	SUB $2, R7
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F6
+	WORD $0x4e66d467 // fadd v7.2d, v3.2d, v6.2d
+	VMOV V7.B16, V3.B16
+	ADD R2, R6
+	SUB $2, R7
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F6
+	WORD $0x4e66d487 // fadd v7.2d, v4.2d, v6.2d
+	VMOV V7.B16, V4.B16
+	ADD R2, R6
+	SUB $2, R7
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F6
+	WORD $0x4e66d4a7 // fadd v7.2d, v5.2d, v6.2d
+	VMOV V7.B16, V5.B16
+	ADD R2, R6
+	SUB $2, R7
+	B round4
+
+done5:
+	WORD $0x4e64d446 // fadd v6.2d, v2.2d, v4.2d
+	WORD $0x4e65d462 // fadd v2.2d, v3.2d, v5.2d
+	WORD $0x4e62d4c3 // fadd v3.2d, v6.2d, v2.2d
+	VMOV V1.B16, V0.B16
+	VMOV V3.B16, V1.B16
+	MOVD stride+32(FP), R6
+	LSL $3, R6
+	ADD R6, R4
+	SUB $1, R5
+	MOVD group+24(FP), R6
+	SUB R5, R6
+	CMP $2, R6
+	BLT pass3
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	MOVD resume+40(FP), R4
+	TBZ $0, R4, skip6
+	FMOVQ 0(R0), F0
+	WORD $0x4e62d401 // fadd v1.2d, v0.2d, v2.2d
+	VMOV V1.B16, V2.B16
+
+skip6:
+	FMOVD a+48(FP), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60fc41 // fdiv v1.2d, v2.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	SUBS $2, R3
+	BGE loop2
+	ADD $2, R3
+
+skip1:
+	CMP $0, R3
+	BEQ skip7
+	LSL $3, R3, R4
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD R1, R3
+	MOVD group+24(FP), R1
+
+pass8:
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD R3, R5
+	MOVD R1, R6
+
+round9:
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V6.B16
+	TBZ $3, R4, part1
+	FMOVD 0(R5), F7
+	VZIP1 V6.D2, V7.D2, V6.D2
+
+part1:
+	WORD $0x4e66d447 // fadd v7.2d, v2.2d, v6.2d
+	VMOV V7.B16, V2.B16
+	ADD R2, R5
+	SUB $2, R6
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V6.B16
+	TBZ $3, R4, part2
+	FMOVD 0(R5), F7
+	VZIP1 V6.D2, V7.D2, V6.D2
+
+part2:
+	WORD $0x4e66d467 // fadd v7.2d, v3.2d, v6.2d
+	VMOV V7.B16, V3.B16
+	ADD R2, R5
+	SUB $2, R6
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V6.B16
+	TBZ $3, R4, part3
+	FMOVD 0(R5), F7
+	VZIP1 V6.D2, V7.D2, V6.D2
+
+part3:
+	WORD $0x4e66d487 // fadd v7.2d, v4.2d, v6.2d
+	VMOV V7.B16, V4.B16
+	ADD R2, R5
+	SUB $2, R6
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V6.B16
+	TBZ $3, R4, part4
+	FMOVD 0(R5), F7
+	VZIP1 V6.D2, V7.D2, V6.D2
+
+part4:
+	WORD $0x4e66d4a7 // fadd v7.2d, v5.2d, v6.2d
+	VMOV V7.B16, V5.B16
+	ADD R2, R5
+	SUB $2, R6
+	B round9
+
+done10:
+	WORD $0x4e64d446 // fadd v6.2d, v2.2d, v4.2d
+	WORD $0x4e65d462 // fadd v2.2d, v3.2d, v5.2d
+	WORD $0x4e62d4c3 // fadd v3.2d, v6.2d, v2.2d
+	VMOV V1.B16, V0.B16
+	VMOV V3.B16, V1.B16
+	MOVD stride+32(FP), R5
+	LSL $3, R5
+	ADD R5, R3
+	SUB $1, R1
+	MOVD group+24(FP), R5
+	SUB R1, R5
+	CMP $2, R5
+	BLT pass8
+	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
+	MOVD resume+40(FP), R1
+	TBZ $0, R1, skip11
+	VMOVI $0, V0.B16
+	TBZ $3, R4, part5
+	FMOVD 0(R0), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part5:
+	WORD $0x4e62d401 // fadd v1.2d, v0.2d, v2.2d
+	VMOV V1.B16, V2.B16
+
+skip11:
+	FMOVD a+48(FP), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60fc41 // fdiv v1.2d, v2.2d, v0.2d
+	TBZ $3, R4, part6
+	FMOVD F1, 0(R0)
+
+part6:
+
+skip7:
+	RET
+
+// func largestAcrossNEONFloat64(dst, src *float64, columns, group, stride, resume int, a float64)
+TEXT ·largestAcrossNEONFloat64(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD stride+32(FP), R2
+	LSL $4, R2
+	MOVD columns+16(FP), R3
+	CMP $2, R3
+	BLT skip1
+	SUB $2, R3
+
+loop2:
+	FMOVQ 480(R26), F0
+	FMOVQ 480(R26), F1
+	MOVD R1, R4
+	MOVD group+24(FP), R5
+
+pass3:
+	FMOVQ 480(R26), F2
+	FMOVQ 480(R26), F3
+	FMOVQ 480(R26), F4
+	FMOVQ 480(R26), F5
+	MOVD R4, R6
+	MOVD R5, R7
+
+round4:
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F6
+	WORD $0x4e66f447 // fmax v7.2d, v2.2d, v6.2d
+	WORD $0x4e66e4c8 // fcmeq v8.2d, v6.2d, v6.2d
+	VMOVI $255, V9.B16
+	VEOR V9.B16, V8.B16, V8.B16
+	VMOV V8.B16, V9.B16
+	VBSL V7.B16, V6.B16, V9.B16
+	VMOV V9.B16, V2.B16
+	ADD R2, R6
+	SUB $2, R7
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F6
+	WORD $0x4e66f467 // fmax v7.2d, v3.2d, v6.2d
+	WORD $0x4e66e4c8 // fcmeq v8.2d, v6.2d, v6.2d
+	VMOVI $255, V9.B16
+	VEOR V9.B16, V8.B16, V8.B16
+	VMOV V8.B16, V9.B16
+	VBSL V7.B16, V6.B16, V9.B16
+	VMOV V9.B16, V3.B16
+	ADD R2, R6
+	SUB $2, R7
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F6
+	WORD $0x4e66f487 // fmax v7.2d, v4.2d, v6.2d
+	WORD $0x4e66e4c8 // fcmeq v8.2d, v6.2d, v6.2d
+	VMOVI $255, V9.B16
+	VEOR V9.B16, V8.B16, V8.B16
+	VMOV V8.B16, V9.B16
+	VBSL V7.B16, V6.B16, V9.B16
+	VMOV V9.B16, V4.B16
+	ADD R2, R6
+	SUB $2, R7
+	CMP $0, R7
+	BLE done5
+	FMOVQ 0(R6), F6
+	WORD $0x4e66f4a7 // fmax v7.2d, v5.2d, v6.2d
+	WORD $0x4e66e4c8 // fcmeq v8.2d, v6.2d, v6.2d
+	VMOVI $255, V9.B16
+	VEOR V9.B16, V8.B16, V8.B16
+	VMOV V8.B16, V9.B16
+	VBSL V7.B16, V6.B16, V9.B16
+	VMOV V9.B16, V5.B16
+	ADD R2, R6
+	SUB $2, R7
+	B round4
+
+done5:
+	WORD $0x4e64f446 // fmax v6.2d, v2.2d, v4.2d
+	WORD $0x4e64e482 // fcmeq v2.2d, v4.2d, v4.2d
+	VMOVI $255, V7.B16
+	VEOR V7.B16, V2.B16, V2.B16
+	VMOV V2.B16, V7.B16
+	VBSL V6.B16, V4.B16, V7.B16
+	WORD $0x4e65f462 // fmax v2.2d, v3.2d, v5.2d
+	WORD $0x4e65e4a3 // fcmeq v3.2d, v5.2d, v5.2d
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V3.B16, V3.B16
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V5.B16, V4.B16
+	WORD $0x4e64f4e2 // fmax v2.2d, v7.2d, v4.2d
+	WORD $0x4e64e483 // fcmeq v3.2d, v4.2d, v4.2d
+	VMOVI $255, V5.B16
+	VEOR V5.B16, V3.B16, V3.B16
+	VMOV V3.B16, V5.B16
+	VBSL V2.B16, V4.B16, V5.B16
+	VMOV V1.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	MOVD stride+32(FP), R6
+	LSL $3, R6
+	ADD R6, R4
+	SUB $1, R5
+	MOVD group+24(FP), R6
+	SUB R5, R6
+	CMP $2, R6
+	BLT pass3
+	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
+	WORD $0x4e61e420 // fcmeq v0.2d, v1.2d, v1.2d
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V0.B16, V0.B16
+	VMOV V0.B16, V3.B16
+	VBSL V2.B16, V1.B16, V3.B16
+	MOVD resume+40(FP), R4
+	TBZ $0, R4, skip6
+	FMOVQ 0(R0), F0
+	WORD $0x4e63f401 // fmax v1.2d, v0.2d, v3.2d
+	WORD $0x4e63e460 // fcmeq v0.2d, v3.2d, v3.2d
+	VMOVI $255, V2.B16
+	VEOR V2.B16, V0.B16, V0.B16
+	VMOV V0.B16, V2.B16
+	VBSL V1.B16, V3.B16, V2.B16
+	VMOV V2.B16, V3.B16
+
+skip6:
+	VMOVI $0, V0.B16
+	WORD $0x4e60d461 // fadd v1.2d, v3.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	SUBS $2, R3
+	BGE loop2
+	ADD $2, R3
+
+skip1:
+	CMP $0, R3
+	BEQ skip7
+	LSL $3, R3, R4
+	FMOVQ 480(R26), F0
+	FMOVQ 480(R26), F1
+	MOVD R1, R3
+	MOVD group+24(FP), R1
+
+pass8:
+	FMOVQ 480(R26), F2
+	FMOVQ 480(R26), F3
+	FMOVQ 480(R26), F4
+	FMOVQ 480(R26), F5
+	MOVD R3, R5
+	MOVD R1, R6
+
+round9:
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V6.B16
+	TBZ $3, R4, part1
+	FMOVD 0(R5), F7
+	VZIP1 V6.D2, V7.D2, V6.D2
+
+part1:
+	WORD $0x4e66f447 // fmax v7.2d, v2.2d, v6.2d
+	WORD $0x4e66e4c8 // fcmeq v8.2d, v6.2d, v6.2d
+	VMOVI $255, V9.B16
+	VEOR V9.B16, V8.B16, V8.B16
+	VMOV V8.B16, V9.B16
+	VBSL V7.B16, V6.B16, V9.B16
+	VMOV V9.B16, V2.B16
+	ADD R2, R5
+	SUB $2, R6
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V6.B16
+	TBZ $3, R4, part2
+	FMOVD 0(R5), F7
+	VZIP1 V6.D2, V7.D2, V6.D2
+
+part2:
+	WORD $0x4e66f467 // fmax v7.2d, v3.2d, v6.2d
+	WORD $0x4e66e4c8 // fcmeq v8.2d, v6.2d, v6.2d
+	VMOVI $255, V9.B16
+	VEOR V9.B16, V8.B16, V8.B16
+	VMOV V8.B16, V9.B16
+	VBSL V7.B16, V6.B16, V9.B16
+	VMOV V9.B16, V3.B16
+	ADD R2, R5
+	SUB $2, R6
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V6.B16
+	TBZ $3, R4, part3
+	FMOVD 0(R5), F7
+	VZIP1 V6.D2, V7.D2, V6.D2
+
+part3:
+	WORD $0x4e66f487 // fmax v7.2d, v4.2d, v6.2d
+	WORD $0x4e66e4c8 // fcmeq v8.2d, v6.2d, v6.2d
+	VMOVI $255, V9.B16
+	VEOR V9.B16, V8.B16, V8.B16
+	VMOV V8.B16, V9.B16
+	VBSL V7.B16, V6.B16, V9.B16
+	VMOV V9.B16, V4.B16
+	ADD R2, R5
+	SUB $2, R6
+	CMP $0, R6
+	BLE done10
+	VMOVI $0, V6.B16
+	TBZ $3, R4, part4
+	FMOVD 0(R5), F7
+	VZIP1 V6.D2, V7.D2, V6.D2
+
+part4:
+	WORD $0x4e66f4a7 // fmax v7.2d, v5.2d, v6.2d
+	WORD $0x4e66e4c8 // fcmeq v8.2d, v6.2d, v6.2d
+	VMOVI $255, V9.B16
+	VEOR V9.B16, V8.B16, V8.B16
+	VMOV V8.B16, V9.B16
+	VBSL V7.B16, V6.B16, V9.B16
+	VMOV V9.B16, V5.B16
+	ADD R2, R5
+	SUB $2, R6
+	B round9
+
+done10:
+	WORD $0x4e64f446 // fmax v6.2d, v2.2d, v4.2d
+	WORD $0x4e64e482 // fcmeq v2.2d, v4.2d, v4.2d
+	VMOVI $255, V7.B16
+	VEOR V7.B16, V2.B16, V2.B16
+	VMOV V2.B16, V7.B16
+	VBSL V6.B16, V4.B16, V7.B16
+	WORD $0x4e65f462 // fmax v2.2d, v3.2d, v5.2d
+	WORD $0x4e65e4a3 // fcmeq v3.2d, v5.2d, v5.2d
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V3.B16, V3.B16
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V5.B16, V4.B16
+	WORD $0x4e64f4e2 // fmax v2.2d, v7.2d, v4.2d
+	WORD $0x4e64e483 // fcmeq v3.2d, v4.2d, v4.2d
+	VMOVI $255, V5.B16
+	VEOR V5.B16, V3.B16, V3.B16
+	VMOV V3.B16, V5.B16
+	VBSL V2.B16, V4.B16, V5.B16
+	VMOV V1.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	MOVD stride+32(FP), R5
+	LSL $3, R5
+	ADD R5, R3
+	SUB $1, R1
+	MOVD group+24(FP), R5
+	SUB R1, R5
+	CMP $2, R5
+	BLT pass8
+	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
+	WORD $0x4e61e420 // fcmeq v0.2d, v1.2d, v1.2d
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V0.B16, V0.B16
+	VMOV V0.B16, V3.B16
+	VBSL V2.B16, V1.B16, V3.B16
+	MOVD resume+40(FP), R1
+	TBZ $0, R1, skip11
+	VMOVI $0, V0.B16
+	TBZ $3, R4, part5
+	FMOVD 0(R0), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part5:
+	WORD $0x4e63f401 // fmax v1.2d, v0.2d, v3.2d
+	WORD $0x4e63e460 // fcmeq v0.2d, v3.2d, v3.2d
+	VMOVI $255, V2.B16
+	VEOR V2.B16, V0.B16, V0.B16
+	VMOV V0.B16, V2.B16
+	VBSL V1.B16, V3.B16, V2.B16
+	VMOV V2.B16, V3.B16
+
+skip11:
+	VMOVI $0, V0.B16
+	WORD $0x4e60d461 // fadd v1.2d, v3.2d, v0.2d
+	TBZ $3, R4, part6
+	FMOVD F1, 0(R0)
+
+part6:
+
+skip7:
+	RET
+
+// func sumShortRowsNEONFloat64(dst, src *float64, width, rows int, a float64)
+TEXT ·sumShortRowsNEONFloat64(SB), NOSPLIT, $0-40
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD width+16(FP), R2
+	LSL $3, R2
+	MOVD width+16(FP), R3
+	SCVTFD R3, F0
+	VDUP V0.D[0], V0.D2
+	MOVD $laneNumbers64<>(SB), R3
+	FMOVQ 0(R3), F1
+	VMOVI $0, V2.B16
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x6ee3e401 // fcmgt v1.2d, v0.2d, v3.2d
+	FMOVQ 496(R26), F2
+	VMOVI $0, V3.B16
+	VMOV V1.B16, V4.B16
+	VBSL V3.B16, V2.B16, V4.B16
+	MOVD $laneNumbers64<>(SB), R3
+	FMOVQ 0(R3), F1
+	FMOVQ 512(R26), F2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x6ee3e401 // fcmgt v1.2d, v0.2d, v3.2d
+	FMOVQ 496(R26), F2
+	VMOVI $0, V3.B16
+	VMOV V1.B16, V5.B16
+	VBSL V3.B16, V2.B16, V5.B16
+	MOVD $laneNumbers64<>(SB), R3
+	FMOVQ 0(R3), F1
+	FMOVQ 528(R26), F2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x6ee3e401 // fcmgt v1.2d, v0.2d, v3.2d
+	FMOVQ 496(R26), F2
+	VMOVI $0, V3.B16
+	VMOV V1.B16, V6.B16
+	VBSL V3.B16, V2.B16, V6.B16
+	MOVD $laneNumbers64<>(SB), R3
+	FMOVQ 0(R3), F1
+	FMOVQ 544(R26), F2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x6ee3e401 // fcmgt v1.2d, v0.2d, v3.2d
+	FMOVQ 496(R26), F0
+	VMOVI $0, V2.B16
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	MOVD rows+24(FP), R3
+	CMP $2, R3
+	BLT skip1
+	SUB $2, R3
+
+loop2:
+	FMOVQ 0(R1), F0
+	VAND V4.B16, V0.B16, V1.B16
+	FMOVQ 16(R1), F0
+	VAND V5.B16, V0.B16, V2.B16
+	FMOVQ 32(R1), F0
+	VAND V6.B16, V0.B16, V7.B16
+	FMOVQ 48(R1), F0
+	VAND V3.B16, V0.B16, V8.B16
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	ADD R2, R1
+	FMOVQ 0(R1), F0
+	VAND V4.B16, V0.B16, V2.B16
+	FMOVQ 16(R1), F0
+	VAND V5.B16, V0.B16, V7.B16
+	FMOVQ 32(R1), F0
+	VAND V6.B16, V0.B16, V8.B16
+	FMOVQ 48(R1), F0
+	VAND V3.B16, V0.B16, V9.B16
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
+	ADD R2, R1
+	VTRN1 V2.D2, V1.D2, V0.D2
+	VTRN2 V2.D2, V1.D2, V7.D2
+	WORD $0x4e67d401 // fadd v1.2d, v0.2d, v7.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d422 // fadd v2.2d, v1.2d, v0.2d
+	FMOVD a+32(FP), F0
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e60fc41 // fdiv v1.2d, v2.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	ADD $16, R0
+	SUBS $2, R3
+	BGE loop2
+	ADD $2, R3
+
+skip1:
+	RET
+
+// func skipUpToNEONFloat64(src *float64, n int, bound float64) (left int)
+TEXT ·skipUpToNEONFloat64(SB), NOSPLIT, $0-32
+	MOVD src+0(FP), R0
+	MOVD n+8(FP), R1
+	FMOVD bound+16(FP), F0
+	VDUP V0.D[0], V0.D2
+	B test1
+
+next2:
+	ADD $16, R0
+	SUB $2, R1
+
+test1:
+	CMP $2, R1
+	BLT done3
+	FMOVQ 0(R0), F1
+	WORD $0x6e61e402 // fcmge v2.2d, v0.2d, v1.2d
+	VADDV V2.S4, V1
+	FMOVS F1, R2
+	CMNW $4, R2
+	BEQ next2
+
+done3:
+	MOVD R1, left+24(FP)
+	RET
+
+// func transposeStripNEONFloat64(dst, src *float64, rows, depth, srcStride int)
+TEXT ·transposeStripNEONFloat64(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD depth+24(FP), R2
+	MOVD rows+16(FP), R3
+	MOVD srcStride+32(FP), R4
+	LSL $3, R4
+
+square1:
+	CMP $2, R2
+	BLT skip3
+	MOVD R1, R5
+	FMOVQ 0(R5), F0
+	CMP $1, R3
+	BLE skip4
+	ADD R4, R5
+
+skip4:
+	FMOVQ 0(R5), F1
+	B done2
+
+skip3:
+	LSL $3, R2, R5
+	MOVD R1, R6
+	VMOVI $0, V0.B16
+	TBZ $3, R5, part1
+	FMOVD 0(R6), F2
+	VZIP1 V0.D2, V2.D2, V0.D2
+
+part1:
+	CMP $1, R3
+	BLE skip5
+	ADD R4, R6
+
+skip5:
+	VMOVI $0, V1.B16
+	TBZ $3, R5, part2
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+
+done2:
+	VZIP1 V1.D2, V0.D2, V2.D2
+	VZIP2 V1.D2, V0.D2, V3.D2
+	FMOVQ F2, 0(R0)
+	FMOVQ F3, 32(R0)
+	ADD $64, R0
+	ADD $16, R1
+	SUB $2, R2
+	CMP $0, R2
+	BGT square1
+	RET
+
+// func chainsNEONFloat64(dst, a, b *float64, count, depth, aStride, bStride, resume int)
+TEXT ·chainsNEONFloat64(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD count+24(FP), R3
+	CMP $4, R3
+	BLT skip1
+	SUB $4, R3
+
+loop2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD resume+56(FP), R4
+	TBZ $0, R4, skip3
+	FMOVD 0(R0), F0
+	FMOVD 8(R0), F1
+	FMOVD 16(R0), F2
+	FMOVD 24(R0), F3
+
+skip3:
+	MOVD R1, R4
+	MOVD aStride+40(FP), R5
+	LSL $3, R5
+	MOVD R4, R6
+	ADD R5, R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R2, R5
+	MOVD bStride+48(FP), R9
+	LSL $3, R9
+	MOVD R5, R10
+	ADD R9, R10
+	MOVD R10, R11
+	ADD R9, R11
+	MOVD R11, R12
+	ADD R9, R12
+	MOVD depth+32(FP), R9
+	SUB $1, R9
+
+loop4:
+	FMOVD 0(R4), F4
+	FMOVD 0(R5), F5
+	VFMLA V5.D2, V4.D2, V0.D2
+	FMOVD 0(R6), F4
+	FMOVD 0(R10), F5
+	VFMLA V5.D2, V4.D2, V1.D2
+	FMOVD 0(R7), F4
+	FMOVD 0(R11), F5
+	VFMLA V5.D2, V4.D2, V2.D2
+	FMOVD 0(R8), F4
+	FMOVD 0(R12), F5
+	VFMLA V5.D2, V4.D2, V3.D2
+	ADD $8, R4
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R5
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	SUBS $1, R9
+	BGE loop4
+	FMOVD F0, 0(R0)
+	FMOVD F1, 8(R0)
+	FMOVD F2, 16(R0)
+	FMOVD F3, 24(R0)
+	ADD $32, R0
+	MOVD aStride+40(FP), R4
+	LSL $5, R4
+	ADD R4, R1
+	MOVD bStride+48(FP), R4
+	LSL $5, R4
+	ADD R4, R2
+	SUBS $4, R3
+	BGE loop2
+	ADD $4, R3
+
+skip1:
+	CMP $1, R3
+	BLT skip5
+	SUB $1, R3
+
+loop6:
+	VMOVI $0, V0.B16
+	MOVD resume+56(FP), R4
+	TBZ $0, R4, skip7
+	FMOVD 0(R0), F0
+
+skip7:
+	MOVD R1, R4
+	MOVD aStride+40(FP), R5
+	LSL $3, R5
+	MOVD R2, R5
+	MOVD bStride+48(FP), R6
+	LSL $3, R6
+	MOVD depth+32(FP), R6
+	SUB $1, R6
+
+loop8:
+	FMOVD 0(R4), F1
+	FMOVD 0(R5), F2
+	VFMLA V2.D2, V1.D2, V0.D2
+	ADD $8, R4
+	ADD $8, R5
+	SUBS $1, R6
+	BGE loop8
+	FMOVD F0, 0(R0)
+	ADD $8, R0
+	MOVD aStride+40(FP), R4
+	LSL $3, R4
+	ADD R4, R1
+	MOVD bStride+48(FP), R4
+	LSL $3, R4
+	ADD R4, R2
+	SUBS $1, R3
+	BGE loop6
+	ADD $1, R3
+
+skip5:
+	RET
+
+// func strip1NEONFloat64(dst, a, b *float64, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+TEXT ·strip1NEONFloat64(SB), NOSPLIT, $0-80
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD lastLanes+64(FP), R2
+	LSL $3, R2, R3
+	MOVD rows+24(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD resume+72(FP), R5
+	TBZ $0, R5, skip3
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $3, R6
+	CMP $2, R2
+	BLT skip5
+	FMOVQ 0(R5), F0
+	B done4
+
+skip5:
+	VMOVI $0, V0.B16
 	TBZ $3, R3, part1
+	FMOVD 0(R5), F4
+	VZIP1 V0.D2, V4.D2, V0.D2
+
+part1:
+
+done4:
+	ADD R6, R5
+	CMP $2, R2
+	BLT skip7
+	FMOVQ 0(R5), F1
+	B done6
+
+skip7:
+	VMOVI $0, V1.B16
+	TBZ $3, R3, part2
+	FMOVD 0(R5), F4
+	VZIP1 V1.D2, V4.D2, V1.D2
+
+part2:
+
+done6:
+	ADD R6, R5
+	CMP $2, R2
+	BLT skip9
+	FMOVQ 0(R5), F2
+	B done8
+
+skip9:
+	VMOVI $0, V2.B16
+	TBZ $3, R3, part3
+	FMOVD 0(R5), F4
+	VZIP1 V2.D2, V4.D2, V2.D2
+
+part3:
+
+done8:
+	ADD R6, R5
+	CMP $2, R2
+	BLT skip11
+	FMOVQ 0(R5), F3
+	B done10
+
+skip11:
+	VMOVI $0, V3.B16
+	TBZ $3, R3, part4
+	FMOVD 0(R5), F4
+	VZIP1 V3.D2, V4.D2, V3.D2
+
+part4:
+
+done10:
+	ADD R6, R5
+
+skip3:
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $3, R6
+	MOVD R5, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	MOVD b+16(FP), R6
+	MOVD bStride+56(FP), R10
+	LSL $3, R10
+	MOVD depth+32(FP), R11
+	SUB $1, R11
+
+loop12:
+	FMOVQ 0(R6), F4
+	FMOVD 0(R5), F5
+	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
+	FMOVD 0(R7), F5
+	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
+	FMOVD 0(R8), F5
+	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
+	FMOVD 0(R9), F5
+	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
+	ADD $8, R5
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD R10, R6
+	SUBS $1, R11
+	BGE loop12
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $3, R6
+	CMP $2, R2
+	BLT skip14
+	FMOVQ F0, 0(R5)
+	B done13
+
+skip14:
+	TBZ $3, R3, part5
+	FMOVD F0, 0(R5)
+
+part5:
+
+done13:
+	ADD R6, R5
+	CMP $2, R2
+	BLT skip16
+	FMOVQ F1, 0(R5)
+	B done15
+
+skip16:
+	TBZ $3, R3, part6
+	FMOVD F1, 0(R5)
+
+part6:
+
+done15:
+	ADD R6, R5
+	CMP $2, R2
+	BLT skip18
+	FMOVQ F2, 0(R5)
+	B done17
+
+skip18:
+	TBZ $3, R3, part7
+	FMOVD F2, 0(R5)
+
+part7:
+
+done17:
+	ADD R6, R5
+	CMP $2, R2
+	BLT skip20
+	FMOVQ F3, 0(R5)
+	B done19
+
+skip20:
+	TBZ $3, R3, part8
+	FMOVD F3, 0(R5)
+
+part8:
+
+done19:
+	ADD R6, R5
+	MOVD dstStride+40(FP), R5
+	LSL $5, R5
+	ADD R5, R0
+	MOVD aStride+48(FP), R5
+	LSL $5, R5
+	ADD R5, R1
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	CMP $1, R4
+	BLT skip21
+	SUB $1, R4
+
+loop22:
+	VMOVI $0, V0.B16
+	MOVD resume+72(FP), R5
+	TBZ $0, R5, skip23
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $3, R6
+	CMP $2, R2
+	BLT skip25
+	FMOVQ 0(R5), F0
+	B done24
+
+skip25:
+	VMOVI $0, V0.B16
+	TBZ $3, R3, part9
+	FMOVD 0(R5), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part9:
+
+done24:
+	ADD R6, R5
+
+skip23:
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $3, R6
+	MOVD b+16(FP), R6
+	MOVD bStride+56(FP), R7
+	LSL $3, R7
+	MOVD depth+32(FP), R8
+	SUB $1, R8
+
+loop26:
+	FMOVQ 0(R6), F1
+	FMOVD 0(R5), F2
+	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
+	ADD $8, R5
+	ADD R7, R6
+	SUBS $1, R8
+	BGE loop26
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $3, R6
+	CMP $2, R2
+	BLT skip28
+	FMOVQ F0, 0(R5)
+	B done27
+
+skip28:
+	TBZ $3, R3, part10
+	FMOVD F0, 0(R5)
+
+part10:
+
+done27:
+	ADD R6, R5
+	MOVD dstStride+40(FP), R5
+	LSL $3, R5
+	ADD R5, R0
+	MOVD aStride+48(FP), R5
+	LSL $3, R5
+	ADD R5, R1
+	SUBS $1, R4
+	BGE loop22
+	ADD $1, R4
+
+skip21:
+	RET
+
+// func strip2NEONFloat64(dst, a, b *float64, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+TEXT ·strip2NEONFloat64(SB), NOSPLIT, $0-80
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD lastLanes+64(FP), R2
+	LSL $3, R2, R3
+	MOVD rows+24(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD resume+72(FP), R5
+	TBZ $0, R5, skip3
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $3, R6
+	FMOVQ 0(R5), F0
+	CMP $2, R2
+	BLT skip5
+	FMOVQ 16(R5), F1
+	B done4
+
+skip5:
+	VMOVI $0, V1.B16
+	TBZ $3, R3, part1
+	FMOVD 16(R5), F8
+	VZIP1 V1.D2, V8.D2, V1.D2
+
+part1:
+
+done4:
+	ADD R6, R5
+	FMOVQ 0(R5), F2
+	CMP $2, R2
+	BLT skip7
+	FMOVQ 16(R5), F3
+	B done6
+
+skip7:
+	VMOVI $0, V3.B16
+	TBZ $3, R3, part2
+	FMOVD 16(R5), F8
+	VZIP1 V3.D2, V8.D2, V3.D2
+
+part2:
+
+done6:
+	ADD R6, R5
+	FMOVQ 0(R5), F4
+	CMP $2, R2
+	BLT skip9
+	FMOVQ 16(R5), F5
+	B done8
+
+skip9:
+	VMOVI $0, V5.B16
+	TBZ $3, R3, part3
+	FMOVD 16(R5), F8
+	VZIP1 V5.D2, V8.D2, V5.D2
+
+part3:
+
+done8:
+	ADD R6, R5
+	FMOVQ 0(R5), F6
+	CMP $2, R2
+	BLT skip11
+	FMOVQ 16(R5), F7
+	B done10
+
+skip11:
+	VMOVI $0, V7.B16
+	TBZ $3, R3, part4
+	FMOVD 16(R5), F8
+	VZIP1 V7.D2, V8.D2, V7.D2
+
+part4:
+
+done10:
+	ADD R6, R5
+
+skip3:
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $3, R6
+	MOVD R5, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD R8, R9
+	ADD R6, R9
+	MOVD b+16(FP), R6
+	MOVD bStride+56(FP), R10
+	LSL $3, R10
+	MOVD depth+32(FP), R11
+	SUB $1, R11
+
+loop12:
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVD 0(R5), F10
+	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
+	FMOVD 0(R7), F10
+	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
+	FMOVD 0(R8), F10
+	WORD $0x4fca1104 // fmla v4.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1125 // fmla v5.2d, v9.2d, v10.d[0]
+	FMOVD 0(R9), F10
+	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1127 // fmla v7.2d, v9.2d, v10.d[0]
+	ADD $8, R5
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD R10, R6
+	SUBS $1, R11
+	BGE loop12
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $3, R6
+	FMOVQ F0, 0(R5)
+	CMP $2, R2
+	BLT skip14
+	FMOVQ F1, 16(R5)
+	B done13
+
+skip14:
+	TBZ $3, R3, part5
+	FMOVD F1, 16(R5)
+
+part5:
+
+done13:
+	ADD R6, R5
+	FMOVQ F2, 0(R5)
+	CMP $2, R2
+	BLT skip16
+	FMOVQ F3, 16(R5)
+	B done15
+
+skip16:
+	TBZ $3, R3, part6
+	FMOVD F3, 16(R5)
+
+part6:
+
+done15:
+	ADD R6, R5
+	FMOVQ F4, 0(R5)
+	CMP $2, R2
+	BLT skip18
+	FMOVQ F5, 16(R5)
+	B done17
+
+skip18:
+	TBZ $3, R3, part7
+	FMOVD F5, 16(R5)
+
+part7:
+
+done17:
+	ADD R6, R5
+	FMOVQ F6, 0(R5)
+	CMP $2, R2
+	BLT skip20
+	FMOVQ F7, 16(R5)
+	B done19
+
+skip20:
+	TBZ $3, R3, part8
+	FMOVD F7, 16(R5)
+
+part8:
+
+done19:
+	ADD R6, R5
+	MOVD dstStride+40(FP), R5
+	LSL $5, R5
+	ADD R5, R0
+	MOVD aStride+48(FP), R5
+	LSL $5, R5
+	ADD R5, R1
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	CMP $1, R4
+	BLT skip21
+	SUB $1, R4
+
+loop22:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD resume+72(FP), R5
+	TBZ $0, R5, skip23
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $3, R6
+	FMOVQ 0(R5), F0
+	CMP $2, R2
+	BLT skip25
+	FMOVQ 16(R5), F1
+	B done24
+
+skip25:
+	VMOVI $0, V1.B16
+	TBZ $3, R3, part9
+	FMOVD 16(R5), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part9:
+
+done24:
+	ADD R6, R5
+
+skip23:
+	MOVD R1, R5
+	MOVD aStride+48(FP), R6
+	LSL $3, R6
+	MOVD b+16(FP), R6
+	MOVD bStride+56(FP), R7
+	LSL $3, R7
+	MOVD depth+32(FP), R8
+	SUB $1, R8
+
+loop26:
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F3
+	FMOVD 0(R5), F4
+	WORD $0x4fc41040 // fmla v0.2d, v2.2d, v4.d[0]
+	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
+	ADD $8, R5
+	ADD R7, R6
+	SUBS $1, R8
+	BGE loop26
+	MOVD R0, R5
+	MOVD dstStride+40(FP), R6
+	LSL $3, R6
+	FMOVQ F0, 0(R5)
+	CMP $2, R2
+	BLT skip28
+	FMOVQ F1, 16(R5)
+	B done27
+
+skip28:
+	TBZ $3, R3, part10
+	FMOVD F1, 16(R5)
+
+part10:
+
+done27:
+	ADD R6, R5
+	MOVD dstStride+40(FP), R5
+	LSL $3, R5
+	ADD R5, R0
+	MOVD aStride+48(FP), R5
+	LSL $3, R5
+	ADD R5, R1
+	SUBS $1, R4
+	BGE loop22
+	ADD $1, R4
+
+skip21:
+	RET
+
+// func copySpansNEONFloat64(dst, src, spans *float64, count, rows, dstStride, srcStride int)
+TEXT ·copySpansNEONFloat64(SB), NOSPLIT, $0-56
+	MOVD spans+16(FP), R0
+	MOVD count+24(FP), R1
+	SUB $1, R1
+
+loop1:
+	MOVD 8(R0), R2
+	LSL $3, R2
+	MOVD dst+0(FP), R3
+	ADD R3, R2
+	MOVD 0(R0), R3
+	LSL $3, R3
+	MOVD src+8(FP), R4
+	ADD R4, R3
+	MOVD dstStride+40(FP), R4
+	LSL $3, R4
+	MOVD srcStride+48(FP), R5
+	LSL $3, R5
+	MOVD rows+32(FP), R6
+	SUB $1, R6
+
+loop2:
+	MOVD R2, R7
+	MOVD R3, R8
+	MOVD 16(R0), R9
+	CMP $2, R9
+	BLT skip3
+	SUB $2, R9
+
+loop4:
+	FMOVQ 0(R8), F0
+	FMOVQ F0, 0(R7)
+	ADD $16, R7
+	ADD $16, R8
+	SUBS $2, R9
+	BGE loop4
+	ADD $2, R9
+
+skip3:
+	CMP $0, R9
+	BEQ skip5
+	LSL $3, R9, R10
+	VMOVI $0, V0.B16
+	TBZ $3, R10, part1
+	FMOVD 0(R8), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part1:
+	TBZ $3, R10, part2
+	FMOVD F0, 0(R7)
+
+part2:
+
+skip5:
+	ADD R4, R2
+	ADD R5, R3
+	SUBS $1, R6
+	BGE loop2
+	ADD $32, R0
+	SUBS $1, R1
+	BGE loop1
+	RET
+
+// func stretchNEONFloat64(dst, src *float64, length, repeat, rows, dstStride, srcStride int)
+TEXT ·stretchNEONFloat64(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD dstStride+40(FP), R2
+	LSL $3, R2
+	MOVD srcStride+48(FP), R3
+	LSL $3, R3
+	MOVD rows+32(FP), R4
+	SUB $1, R4
+
+loop1:
+	MOVD R0, R5
+	MOVD R1, R6
+	MOVD length+16(FP), R7
+	SUB $1, R7
+
+loop2:
+	FMOVD 0(R6), F0
+	VDUP V0.D[0], V0.D2
+	MOVD R5, R8
+	MOVD repeat+24(FP), R9
+	CMP $2, R9
+	BLT skip3
+	SUB $2, R9
+
+loop4:
+	FMOVQ F0, 0(R8)
+	ADD $16, R8
+	SUBS $2, R9
+	BGE loop4
+	ADD $2, R9
+
+skip3:
+	CMP $0, R9
+	BEQ skip5
+	LSL $3, R9, R10
+	TBZ $3, R10, part1
+	FMOVD F0, 0(R8)
+
+part1:
+
+skip5:
+	MOVD repeat+24(FP), R8
+	LSL $3, R8
+	ADD R8, R5
+	ADD $8, R6
+	SUBS $1, R7
+	BGE loop2
+	ADD R2, R0
+	ADD R3, R1
+	SUBS $1, R4
+	BGE loop1
+	RET
+
+// func rowSoftmaxNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)
+TEXT ·rowSoftmaxNEONFloat64(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
+	CMP $2, R2
+	BGE skip1
+	LSL $3, R2, R4
+	MOVD stride+32(FP), R5
+	LSL $3, R5
+
+row2:
+	VMOVI $0, V0.B16
+	TBZ $3, R4, part1
 	FMOVD 0(R1), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F1
-	FMOVQ 368(R26), F2
+	FMOVQ 480(R26), F2
 	VMOV V1.B16, V3.B16
 	VBSL V2.B16, V0.B16, V3.B16
 	VEXT $8, V3.B16, V3.B16, V1.B16
 	WORD $0x4e61f462 // fmax v2.2d, v3.2d, v1.2d
 	VMOV V2.B16, V3.B16
 	WORD $0x4ee3d401 // fsub v1.2d, v0.2d, v3.2d
-	FMOVQ 384(R26), F0
+	FMOVQ 560(R26), F0
 	WORD $0x4e60f422 // fmax v2.2d, v1.2d, v0.2d
-	FMOVQ 400(R26), F0
-	FMOVQ 416(R26), F1
+	FMOVQ 576(R26), F0
+	FMOVQ 592(R26), F1
 	VFMLA V1.D2, V2.D2, V0.D2
-	FMOVQ 400(R26), F1
+	FMOVQ 576(R26), F1
 	WORD $0x4ee1d403 // fsub v3.2d, v0.2d, v1.2d
 	VMOV V2.B16, V1.B16
-	FMOVQ 432(R26), F2
+	FMOVQ 608(R26), F2
 	VFMLA V2.D2, V3.D2, V1.D2
 	VMOV V1.B16, V2.B16
-	FMOVQ 448(R26), F1
+	FMOVQ 624(R26), F1
 	VFMLA V1.D2, V3.D2, V2.D2
 	VSHL $52, V0.D2, V1.D2
 	WORD $0x6e62dc40 // fmul v0.2d, v2.2d, v2.2d
-	FMOVQ 464(R26), F3
-	FMOVQ 480(R26), F4
+	FMOVQ 640(R26), F3
+	FMOVQ 656(R26), F4
 	VFMLA V2.D2, V4.D2, V3.D2
-	FMOVQ 496(R26), F4
-	FMOVQ 512(R26), F5
+	FMOVQ 672(R26), F4
+	FMOVQ 688(R26), F5
 	VFMLA V2.D2, V5.D2, V4.D2
 	VMOV V4.B16, V5.B16
 	VFMLA V0.D2, V3.D2, V5.D2
-	FMOVQ 528(R26), F3
-	FMOVQ 544(R26), F4
+	FMOVQ 704(R26), F3
+	FMOVQ 720(R26), F4
 	VFMLA V2.D2, V4.D2, V3.D2
 	VMOV V3.B16, V4.B16
 	VFMLA V0.D2, V5.D2, V4.D2
-	FMOVQ 560(R26), F3
-	FMOVQ 576(R26), F5
+	FMOVQ 736(R26), F3
+	FMOVQ 752(R26), F5
 	VFMLA V2.D2, V5.D2, V3.D2
 	VMOV V3.B16, V5.B16
 	VFMLA V0.D2, V4.D2, V5.D2
-	FMOVQ 592(R26), F3
-	FMOVQ 608(R26), F4
+	FMOVQ 768(R26), F3
+	FMOVQ 784(R26), F4
 	VFMLA V2.D2, V4.D2, V3.D2
 	VMOV V3.B16, V4.B16
 	VFMLA V0.D2, V5.D2, V4.D2
@@ -1500,7 +5295,7 @@ part1:
 	VMOV V1.B16, V0.B16
 	VFMLA V3.D2, V1.D2, V0.D2
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F1
 	VMOVI $0, V2.B16
 	VMOV V1.B16, V3.B16
@@ -1511,24 +5306,24 @@ part1:
 	VMOVI $0, V1.B16
 	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
 	WORD $0x6e62fc01 // fdiv v1.2d, v0.2d, v2.2d
-	TBZ $3, R3, part2
+	TBZ $3, R4, part2
 	FMOVD F1, 0(R0)
 
 part2:
-	ADD R4, R1
-	ADD R4, R0
-	SUBS $1, R5
-	BGE loop2
+	ADD R5, R1
+	ADD R5, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row2
+	MOVD R3, left+48(FP)
 	RET
 
 skip1:
-	MOVD width+16(FP), R3
-	LSL $3, R3
-	MOVD rows+24(FP), R4
-	SUB $1, R4
+	MOVD stride+32(FP), R4
+	LSL $3, R4
 
-loop3:
-	FMOVQ 368(R26), F0
+row3:
+	FMOVQ 480(R26), F0
 	MOVD R0, R5
 	MOVD R1, R6
 	MOVD R2, R7
@@ -1559,7 +5354,7 @@ part3:
 	MOVD $tailMasks<>(SB), R6
 	SUB R5, R6
 	FMOVQ 16(R6), F2
-	FMOVQ 368(R26), F3
+	FMOVQ 480(R26), F3
 	VMOV V2.B16, V4.B16
 	VBSL V3.B16, V1.B16, V4.B16
 	WORD $0x4e64f401 // fmax v1.2d, v0.2d, v4.2d
@@ -1582,41 +5377,41 @@ skip6:
 loop8:
 	FMOVQ 0(R6), F5
 	WORD $0x4ee2d4a6 // fsub v6.2d, v5.2d, v2.2d
-	FMOVQ 384(R26), F5
+	FMOVQ 560(R26), F5
 	WORD $0x4e65f4c7 // fmax v7.2d, v6.2d, v5.2d
-	FMOVQ 400(R26), F5
-	FMOVQ 416(R26), F6
+	FMOVQ 576(R26), F5
+	FMOVQ 592(R26), F6
 	VFMLA V6.D2, V7.D2, V5.D2
-	FMOVQ 400(R26), F6
+	FMOVQ 576(R26), F6
 	WORD $0x4ee6d4a8 // fsub v8.2d, v5.2d, v6.2d
 	VMOV V7.B16, V6.B16
-	FMOVQ 432(R26), F7
+	FMOVQ 608(R26), F7
 	VFMLA V7.D2, V8.D2, V6.D2
 	VMOV V6.B16, V7.B16
-	FMOVQ 448(R26), F6
+	FMOVQ 624(R26), F6
 	VFMLA V6.D2, V8.D2, V7.D2
 	VSHL $52, V5.D2, V6.D2
 	WORD $0x6e67dce5 // fmul v5.2d, v7.2d, v7.2d
-	FMOVQ 464(R26), F8
-	FMOVQ 480(R26), F9
+	FMOVQ 640(R26), F8
+	FMOVQ 656(R26), F9
 	VFMLA V7.D2, V9.D2, V8.D2
-	FMOVQ 496(R26), F9
-	FMOVQ 512(R26), F10
+	FMOVQ 672(R26), F9
+	FMOVQ 688(R26), F10
 	VFMLA V7.D2, V10.D2, V9.D2
 	VMOV V9.B16, V10.B16
 	VFMLA V5.D2, V8.D2, V10.D2
-	FMOVQ 528(R26), F8
-	FMOVQ 544(R26), F9
+	FMOVQ 704(R26), F8
+	FMOVQ 720(R26), F9
 	VFMLA V7.D2, V9.D2, V8.D2
 	VMOV V8.B16, V9.B16
 	VFMLA V5.D2, V10.D2, V9.D2
-	FMOVQ 560(R26), F8
-	FMOVQ 576(R26), F10
+	FMOVQ 736(R26), F8
+	FMOVQ 752(R26), F10
 	VFMLA V7.D2, V10.D2, V8.D2
 	VMOV V8.B16, V10.B16
 	VFMLA V5.D2, V9.D2, V10.D2
-	FMOVQ 592(R26), F8
-	FMOVQ 608(R26), F9
+	FMOVQ 768(R26), F8
+	FMOVQ 784(R26), F9
 	VFMLA V7.D2, V9.D2, V8.D2
 	VMOV V8.B16, V9.B16
 	VFMLA V5.D2, V10.D2, V9.D2
@@ -1647,41 +5442,41 @@ skip7:
 
 part4:
 	WORD $0x4ee2d4a6 // fsub v6.2d, v5.2d, v2.2d
-	FMOVQ 384(R26), F2
+	FMOVQ 560(R26), F2
 	WORD $0x4e62f4c5 // fmax v5.2d, v6.2d, v2.2d
-	FMOVQ 400(R26), F2
-	FMOVQ 416(R26), F6
+	FMOVQ 576(R26), F2
+	FMOVQ 592(R26), F6
 	VFMLA V6.D2, V5.D2, V2.D2
-	FMOVQ 400(R26), F6
+	FMOVQ 576(R26), F6
 	WORD $0x4ee6d447 // fsub v7.2d, v2.2d, v6.2d
 	VMOV V5.B16, V6.B16
-	FMOVQ 432(R26), F5
+	FMOVQ 608(R26), F5
 	VFMLA V5.D2, V7.D2, V6.D2
 	VMOV V6.B16, V5.B16
-	FMOVQ 448(R26), F6
+	FMOVQ 624(R26), F6
 	VFMLA V6.D2, V7.D2, V5.D2
 	VSHL $52, V2.D2, V6.D2
 	WORD $0x6e65dca2 // fmul v2.2d, v5.2d, v5.2d
-	FMOVQ 464(R26), F7
-	FMOVQ 480(R26), F8
+	FMOVQ 640(R26), F7
+	FMOVQ 656(R26), F8
 	VFMLA V5.D2, V8.D2, V7.D2
-	FMOVQ 496(R26), F8
-	FMOVQ 512(R26), F9
+	FMOVQ 672(R26), F8
+	FMOVQ 688(R26), F9
 	VFMLA V5.D2, V9.D2, V8.D2
 	VMOV V8.B16, V9.B16
 	VFMLA V2.D2, V7.D2, V9.D2
-	FMOVQ 528(R26), F7
-	FMOVQ 544(R26), F8
+	FMOVQ 704(R26), F7
+	FMOVQ 720(R26), F8
 	VFMLA V5.D2, V8.D2, V7.D2
 	VMOV V7.B16, V8.B16
 	VFMLA V2.D2, V9.D2, V8.D2
-	FMOVQ 560(R26), F7
-	FMOVQ 576(R26), F9
+	FMOVQ 736(R26), F7
+	FMOVQ 752(R26), F9
 	VFMLA V5.D2, V9.D2, V7.D2
 	VMOV V7.B16, V9.B16
 	VFMLA V2.D2, V8.D2, V9.D2
-	FMOVQ 592(R26), F7
-	FMOVQ 608(R26), F8
+	FMOVQ 768(R26), F7
+	FMOVQ 784(R26), F8
 	VFMLA V5.D2, V8.D2, V7.D2
 	VMOV V7.B16, V8.B16
 	VFMLA V2.D2, V9.D2, V8.D2
@@ -1745,78 +5540,193 @@ part6:
 part7:
 
 skip12:
-	ADD R3, R1
-	ADD R3, R0
-	SUBS $1, R4
-	BGE loop3
+	ADD R4, R1
+	ADD R4, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row3
+	MOVD R3, left+48(FP)
 	RET
 
-// func rowLogSoftmaxNEONFloat64(dst, src *float64, width, rows int, a float64)
-TEXT ·rowLogSoftmaxNEONFloat64(SB), NOSPLIT, $0-40
+// func packedSoftmaxNEONFloat64(dst, src *float64, width, rows, stride, lanes int) (left int)
+TEXT ·packedSoftmaxNEONFloat64(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
+	MOVD lanes+40(FP), R4
+	MOVD $laneNumbers64<>(SB), R5
+	FMOVQ 0(R5), F0
+	SCVTFD R2, F1
+	VDUP V1.D[0], V1.D2
+	WORD $0x6e61fc02 // fdiv v2.2d, v0.2d, v1.2d
+	WORD $0x4e619840 // frintm v0.2d, v2.2d
+	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	LSL $3, R4, R2
+	FMOVQ 800(R26), F0
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VSHL $3, V1.D2, V0.D2
+	MOVD $firstBytes64<>(SB), R5
+	FMOVQ 0(R5), F1
+	VTBL V1.B16, [V0.B16], V0.B16
+	FMOVQ 816(R26), F1
+	VAND V0.B16, V1.B16, V1.B16
+	FMOVQ 832(R26), F0
+	VORR V1.B16, V0.B16, V0.B16
+	MOVD stride+32(FP), R5
+	LSL $3, R5
+
+row1:
+	CMP $2, R4
+	BLT skip3
+	FMOVQ 0(R1), F1
+	B done2
+
+skip3:
+	VMOVI $0, V1.B16
+	TBZ $3, R2, part1
+	FMOVD 0(R1), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part1:
+
+done2:
+	VMOV V1.B16, V2.B16
+	VTBL V0.B16, [V2.B16], V3.B16
+	WORD $0x4ee3d422 // fsub v2.2d, v1.2d, v3.2d
+	FMOVQ 560(R26), F1
+	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
+	FMOVQ 576(R26), F1
+	FMOVQ 592(R26), F2
+	VFMLA V2.D2, V3.D2, V1.D2
+	FMOVQ 576(R26), F2
+	WORD $0x4ee2d424 // fsub v4.2d, v1.2d, v2.2d
+	VMOV V3.B16, V2.B16
+	FMOVQ 608(R26), F3
+	VFMLA V3.D2, V4.D2, V2.D2
+	VMOV V2.B16, V3.B16
+	FMOVQ 624(R26), F2
+	VFMLA V2.D2, V4.D2, V3.D2
+	VSHL $52, V1.D2, V2.D2
+	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
+	FMOVQ 640(R26), F4
+	FMOVQ 656(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	FMOVQ 672(R26), F5
+	FMOVQ 688(R26), F6
+	VFMLA V3.D2, V6.D2, V5.D2
+	VMOV V5.B16, V6.B16
+	VFMLA V1.D2, V4.D2, V6.D2
+	FMOVQ 704(R26), F4
+	FMOVQ 720(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V1.D2, V6.D2, V5.D2
+	FMOVQ 736(R26), F4
+	FMOVQ 752(R26), F6
+	VFMLA V3.D2, V6.D2, V4.D2
+	VMOV V4.B16, V6.B16
+	VFMLA V1.D2, V5.D2, V6.D2
+	FMOVQ 768(R26), F4
+	FMOVQ 784(R26), F5
+	VFMLA V3.D2, V5.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	VFMLA V1.D2, V6.D2, V5.D2
+	VMOV V3.B16, V4.B16
+	VFMLA V1.D2, V5.D2, V4.D2
+	VMOV V2.B16, V1.B16
+	VFMLA V4.D2, V2.D2, V1.D2
+	VMOV V1.B16, V2.B16
+	VTBL V0.B16, [V2.B16], V3.B16
+	VMOVI $0, V2.B16
+	WORD $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
+	WORD $0x6e64fc22 // fdiv v2.2d, v1.2d, v4.2d
+	CMP $2, R4
+	BLT skip5
+	FMOVQ F2, 0(R0)
+	B done4
+
+skip5:
+	TBZ $3, R2, part2
+	FMOVD F2, 0(R0)
+
+part2:
+
+done4:
+	ADD R5, R1
+	ADD R5, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row1
+	MOVD R3, left+48(FP)
+	RET
+
+// func rowLogSoftmaxNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)
+TEXT ·rowLogSoftmaxNEONFloat64(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
 	CMP $2, R2
 	BGE skip1
-	LSL $3, R2, R3
-	MOVD width+16(FP), R4
-	LSL $3, R4
-	MOVD rows+24(FP), R5
-	SUB $1, R5
+	LSL $3, R2, R4
+	MOVD stride+32(FP), R5
+	LSL $3, R5
 
-loop2:
+row2:
 	VMOVI $0, V0.B16
-	TBZ $3, R3, part1
+	TBZ $3, R4, part1
 	FMOVD 0(R1), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F1
-	FMOVQ 368(R26), F2
+	FMOVQ 480(R26), F2
 	VMOV V1.B16, V3.B16
 	VBSL V2.B16, V0.B16, V3.B16
 	VEXT $8, V3.B16, V3.B16, V1.B16
 	WORD $0x4e61f462 // fmax v2.2d, v3.2d, v1.2d
 	VMOV V2.B16, V3.B16
 	WORD $0x4ee3d401 // fsub v1.2d, v0.2d, v3.2d
-	FMOVQ 384(R26), F2
+	FMOVQ 560(R26), F2
 	WORD $0x4e62f424 // fmax v4.2d, v1.2d, v2.2d
-	FMOVQ 400(R26), F1
-	FMOVQ 416(R26), F2
+	FMOVQ 576(R26), F1
+	FMOVQ 592(R26), F2
 	VFMLA V2.D2, V4.D2, V1.D2
-	FMOVQ 400(R26), F2
+	FMOVQ 576(R26), F2
 	WORD $0x4ee2d425 // fsub v5.2d, v1.2d, v2.2d
 	VMOV V4.B16, V2.B16
-	FMOVQ 432(R26), F4
+	FMOVQ 608(R26), F4
 	VFMLA V4.D2, V5.D2, V2.D2
 	VMOV V2.B16, V4.B16
-	FMOVQ 448(R26), F2
+	FMOVQ 624(R26), F2
 	VFMLA V2.D2, V5.D2, V4.D2
 	VSHL $52, V1.D2, V2.D2
 	WORD $0x6e64dc81 // fmul v1.2d, v4.2d, v4.2d
-	FMOVQ 464(R26), F5
-	FMOVQ 480(R26), F6
+	FMOVQ 640(R26), F5
+	FMOVQ 656(R26), F6
 	VFMLA V4.D2, V6.D2, V5.D2
-	FMOVQ 496(R26), F6
-	FMOVQ 512(R26), F7
+	FMOVQ 672(R26), F6
+	FMOVQ 688(R26), F7
 	VFMLA V4.D2, V7.D2, V6.D2
 	VMOV V6.B16, V7.B16
 	VFMLA V1.D2, V5.D2, V7.D2
-	FMOVQ 528(R26), F5
-	FMOVQ 544(R26), F6
+	FMOVQ 704(R26), F5
+	FMOVQ 720(R26), F6
 	VFMLA V4.D2, V6.D2, V5.D2
 	VMOV V5.B16, V6.B16
 	VFMLA V1.D2, V7.D2, V6.D2
-	FMOVQ 560(R26), F5
-	FMOVQ 576(R26), F7
+	FMOVQ 736(R26), F5
+	FMOVQ 752(R26), F7
 	VFMLA V4.D2, V7.D2, V5.D2
 	VMOV V5.B16, V7.B16
 	VFMLA V1.D2, V6.D2, V7.D2
-	FMOVQ 592(R26), F5
-	FMOVQ 608(R26), F6
+	FMOVQ 768(R26), F5
+	FMOVQ 784(R26), F6
 	VFMLA V4.D2, V6.D2, V5.D2
 	VMOV V5.B16, V6.B16
 	VFMLA V1.D2, V7.D2, V6.D2
@@ -1825,7 +5735,7 @@ part1:
 	VMOV V2.B16, V1.B16
 	VFMLA V5.D2, V2.D2, V1.D2
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F2
 	VMOVI $0, V4.B16
 	VMOV V2.B16, V5.B16
@@ -1835,53 +5745,53 @@ part1:
 	VMOV V2.B16, V5.B16
 	VMOVI $0, V1.B16
 	WORD $0x4e61d4a2 // fadd v2.2d, v5.2d, v1.2d
-	FMOVQ 624(R26), F1
+	FMOVQ 848(R26), F1
 	VADD V1.D2, V2.D2, V4.D2
-	FMOVQ 640(R26), F1
+	FMOVQ 864(R26), F1
 	VAND V1.B16, V4.B16, V5.B16
-	FMOVQ 656(R26), F1
+	FMOVQ 880(R26), F1
 	VADD V1.D2, V5.D2, V6.D2
 	VUSHR $52, V4.D2, V1.D2
-	FMOVQ 672(R26), F4
+	FMOVQ 800(R26), F4
 	VORR V4.B16, V1.B16, V5.B16
-	FMOVQ 688(R26), F1
+	FMOVQ 896(R26), F1
 	WORD $0x4ee1d4a4 // fsub v4.2d, v5.2d, v1.2d
 	VMOVI $0, V1.B16
 	WORD $0x4e61d485 // fadd v5.2d, v4.2d, v1.2d
-	FMOVQ 704(R26), F1
+	FMOVQ 912(R26), F1
 	WORD $0x4ee1d4c4 // fsub v4.2d, v6.2d, v1.2d
-	FMOVQ 704(R26), F1
-	FMOVQ 720(R26), F6
+	FMOVQ 912(R26), F1
+	FMOVQ 928(R26), F6
 	VFMLA V6.D2, V4.D2, V1.D2
 	WORD $0x6e61fc86 // fdiv v6.2d, v4.2d, v1.2d
 	WORD $0x6e66dcc1 // fmul v1.2d, v6.2d, v6.2d
 	WORD $0x6e66dc24 // fmul v4.2d, v1.2d, v6.2d
-	FMOVQ 736(R26), F7
-	FMOVQ 752(R26), F8
+	FMOVQ 944(R26), F7
+	FMOVQ 960(R26), F8
 	VFMLA V1.D2, V8.D2, V7.D2
-	FMOVQ 768(R26), F8
+	FMOVQ 976(R26), F8
 	VFMLA V1.D2, V7.D2, V8.D2
-	FMOVQ 784(R26), F7
+	FMOVQ 992(R26), F7
 	VFMLA V1.D2, V8.D2, V7.D2
-	FMOVQ 800(R26), F8
+	FMOVQ 1008(R26), F8
 	VFMLA V1.D2, V7.D2, V8.D2
-	FMOVQ 816(R26), F7
+	FMOVQ 1024(R26), F7
 	VFMLA V1.D2, V8.D2, V7.D2
-	FMOVQ 832(R26), F8
+	FMOVQ 1040(R26), F8
 	VFMLA V1.D2, V7.D2, V8.D2
-	FMOVQ 848(R26), F7
+	FMOVQ 1056(R26), F7
 	VFMLA V1.D2, V8.D2, V7.D2
-	FMOVQ 864(R26), F8
+	FMOVQ 1072(R26), F8
 	VFMLA V1.D2, V7.D2, V8.D2
-	FMOVQ 880(R26), F7
+	FMOVQ 1088(R26), F7
 	VFMLA V1.D2, V8.D2, V7.D2
 	VMOV V6.B16, V1.B16
 	VFMLA V7.D2, V4.D2, V1.D2
 	VMOV V1.B16, V4.B16
-	FMOVQ 896(R26), F1
+	FMOVQ 1104(R26), F1
 	VFMLA V1.D2, V5.D2, V4.D2
 	VMOV V4.B16, V1.B16
-	FMOVQ 912(R26), F4
+	FMOVQ 1120(R26), F4
 	VFMLA V4.D2, V5.D2, V1.D2
 	WORD $0x4e62e444 // fcmeq v4.2d, v2.2d, v2.2d
 	VMOVI $255, V5.B16
@@ -1892,24 +5802,24 @@ part1:
 	WORD $0x4ee5d420 // fsub v0.2d, v1.2d, v5.2d
 	VMOVI $0, V1.B16
 	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	TBZ $3, R3, part2
+	TBZ $3, R4, part2
 	FMOVD F2, 0(R0)
 
 part2:
-	ADD R4, R1
-	ADD R4, R0
-	SUBS $1, R5
-	BGE loop2
+	ADD R5, R1
+	ADD R5, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row2
+	MOVD R3, left+48(FP)
 	RET
 
 skip1:
-	MOVD width+16(FP), R3
-	LSL $3, R3
-	MOVD rows+24(FP), R4
-	SUB $1, R4
+	MOVD stride+32(FP), R4
+	LSL $3, R4
 
-loop3:
-	FMOVQ 368(R26), F0
+row3:
+	FMOVQ 480(R26), F0
 	MOVD R0, R5
 	MOVD R1, R6
 	MOVD R2, R7
@@ -1940,7 +5850,7 @@ part3:
 	MOVD $tailMasks<>(SB), R6
 	SUB R5, R6
 	FMOVQ 16(R6), F2
-	FMOVQ 368(R26), F3
+	FMOVQ 480(R26), F3
 	VMOV V2.B16, V4.B16
 	VBSL V3.B16, V1.B16, V4.B16
 	WORD $0x4e64f401 // fmax v1.2d, v0.2d, v4.2d
@@ -1963,41 +5873,41 @@ skip6:
 loop8:
 	FMOVQ 0(R6), F5
 	WORD $0x4ee2d4a6 // fsub v6.2d, v5.2d, v2.2d
-	FMOVQ 384(R26), F5
+	FMOVQ 560(R26), F5
 	WORD $0x4e65f4c7 // fmax v7.2d, v6.2d, v5.2d
-	FMOVQ 400(R26), F5
-	FMOVQ 416(R26), F6
+	FMOVQ 576(R26), F5
+	FMOVQ 592(R26), F6
 	VFMLA V6.D2, V7.D2, V5.D2
-	FMOVQ 400(R26), F6
+	FMOVQ 576(R26), F6
 	WORD $0x4ee6d4a8 // fsub v8.2d, v5.2d, v6.2d
 	VMOV V7.B16, V6.B16
-	FMOVQ 432(R26), F7
+	FMOVQ 608(R26), F7
 	VFMLA V7.D2, V8.D2, V6.D2
 	VMOV V6.B16, V7.B16
-	FMOVQ 448(R26), F6
+	FMOVQ 624(R26), F6
 	VFMLA V6.D2, V8.D2, V7.D2
 	VSHL $52, V5.D2, V6.D2
 	WORD $0x6e67dce5 // fmul v5.2d, v7.2d, v7.2d
-	FMOVQ 464(R26), F8
-	FMOVQ 480(R26), F9
+	FMOVQ 640(R26), F8
+	FMOVQ 656(R26), F9
 	VFMLA V7.D2, V9.D2, V8.D2
-	FMOVQ 496(R26), F9
-	FMOVQ 512(R26), F10
+	FMOVQ 672(R26), F9
+	FMOVQ 688(R26), F10
 	VFMLA V7.D2, V10.D2, V9.D2
 	VMOV V9.B16, V10.B16
 	VFMLA V5.D2, V8.D2, V10.D2
-	FMOVQ 528(R26), F8
-	FMOVQ 544(R26), F9
+	FMOVQ 704(R26), F8
+	FMOVQ 720(R26), F9
 	VFMLA V7.D2, V9.D2, V8.D2
 	VMOV V8.B16, V9.B16
 	VFMLA V5.D2, V10.D2, V9.D2
-	FMOVQ 560(R26), F8
-	FMOVQ 576(R26), F10
+	FMOVQ 736(R26), F8
+	FMOVQ 752(R26), F10
 	VFMLA V7.D2, V10.D2, V8.D2
 	VMOV V8.B16, V10.B16
 	VFMLA V5.D2, V9.D2, V10.D2
-	FMOVQ 592(R26), F8
-	FMOVQ 608(R26), F9
+	FMOVQ 768(R26), F8
+	FMOVQ 784(R26), F9
 	VFMLA V7.D2, V9.D2, V8.D2
 	VMOV V8.B16, V9.B16
 	VFMLA V5.D2, V10.D2, V9.D2
@@ -2027,41 +5937,41 @@ skip7:
 
 part4:
 	WORD $0x4ee2d4a6 // fsub v6.2d, v5.2d, v2.2d
-	FMOVQ 384(R26), F5
+	FMOVQ 560(R26), F5
 	WORD $0x4e65f4c7 // fmax v7.2d, v6.2d, v5.2d
-	FMOVQ 400(R26), F5
-	FMOVQ 416(R26), F6
+	FMOVQ 576(R26), F5
+	FMOVQ 592(R26), F6
 	VFMLA V6.D2, V7.D2, V5.D2
-	FMOVQ 400(R26), F6
+	FMOVQ 576(R26), F6
 	WORD $0x4ee6d4a8 // fsub v8.2d, v5.2d, v6.2d
 	VMOV V7.B16, V6.B16
-	FMOVQ 432(R26), F7
+	FMOVQ 608(R26), F7
 	VFMLA V7.D2, V8.D2, V6.D2
 	VMOV V6.B16, V7.B16
-	FMOVQ 448(R26), F6
+	FMOVQ 624(R26), F6
 	VFMLA V6.D2, V8.D2, V7.D2
 	VSHL $52, V5.D2, V6.D2
 	WORD $0x6e67dce5 // fmul v5.2d, v7.2d, v7.2d
-	FMOVQ 464(R26), F8
-	FMOVQ 480(R26), F9
+	FMOVQ 640(R26), F8
+	FMOVQ 656(R26), F9
 	VFMLA V7.D2, V9.D2, V8.D2
-	FMOVQ 496(R26), F9
-	FMOVQ 512(R26), F10
+	FMOVQ 672(R26), F9
+	FMOVQ 688(R26), F10
 	VFMLA V7.D2, V10.D2, V9.D2
 	VMOV V9.B16, V10.B16
 	VFMLA V5.D2, V8.D2, V10.D2
-	FMOVQ 528(R26), F8
-	FMOVQ 544(R26), F9
+	FMOVQ 704(R26), F8
+	FMOVQ 720(R26), F9
 	VFMLA V7.D2, V9.D2, V8.D2
 	VMOV V8.B16, V9.B16
 	VFMLA V5.D2, V10.D2, V9.D2
-	FMOVQ 560(R26), F8
-	FMOVQ 576(R26), F10
+	FMOVQ 736(R26), F8
+	FMOVQ 752(R26), F10
 	VFMLA V7.D2, V10.D2, V8.D2
 	VMOV V8.B16, V10.B16
 	VFMLA V5.D2, V9.D2, V10.D2
-	FMOVQ 592(R26), F8
-	FMOVQ 608(R26), F9
+	FMOVQ 768(R26), F8
+	FMOVQ 784(R26), F9
 	VFMLA V7.D2, V9.D2, V8.D2
 	VMOV V8.B16, V9.B16
 	VFMLA V5.D2, V10.D2, V9.D2
@@ -2087,53 +5997,53 @@ skip9:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	VEXT $8, V0.B16, V0.B16, V1.B16
 	WORD $0x4e61d403 // fadd v3.2d, v0.2d, v1.2d
-	FMOVQ 624(R26), F0
+	FMOVQ 848(R26), F0
 	VADD V0.D2, V3.D2, V1.D2
-	FMOVQ 640(R26), F0
+	FMOVQ 864(R26), F0
 	VAND V0.B16, V1.B16, V4.B16
-	FMOVQ 656(R26), F0
+	FMOVQ 880(R26), F0
 	VADD V0.D2, V4.D2, V5.D2
 	VUSHR $52, V1.D2, V0.D2
-	FMOVQ 672(R26), F1
+	FMOVQ 800(R26), F1
 	VORR V1.B16, V0.B16, V4.B16
-	FMOVQ 688(R26), F0
+	FMOVQ 896(R26), F0
 	WORD $0x4ee0d481 // fsub v1.2d, v4.2d, v0.2d
 	VMOVI $0, V0.B16
 	WORD $0x4e60d424 // fadd v4.2d, v1.2d, v0.2d
-	FMOVQ 704(R26), F0
+	FMOVQ 912(R26), F0
 	WORD $0x4ee0d4a1 // fsub v1.2d, v5.2d, v0.2d
-	FMOVQ 704(R26), F0
-	FMOVQ 720(R26), F5
+	FMOVQ 912(R26), F0
+	FMOVQ 928(R26), F5
 	VFMLA V5.D2, V1.D2, V0.D2
 	WORD $0x6e60fc25 // fdiv v5.2d, v1.2d, v0.2d
 	WORD $0x6e65dca0 // fmul v0.2d, v5.2d, v5.2d
 	WORD $0x6e65dc01 // fmul v1.2d, v0.2d, v5.2d
-	FMOVQ 736(R26), F6
-	FMOVQ 752(R26), F7
+	FMOVQ 944(R26), F6
+	FMOVQ 960(R26), F7
 	VFMLA V0.D2, V7.D2, V6.D2
-	FMOVQ 768(R26), F7
+	FMOVQ 976(R26), F7
 	VFMLA V0.D2, V6.D2, V7.D2
-	FMOVQ 784(R26), F6
+	FMOVQ 992(R26), F6
 	VFMLA V0.D2, V7.D2, V6.D2
-	FMOVQ 800(R26), F7
+	FMOVQ 1008(R26), F7
 	VFMLA V0.D2, V6.D2, V7.D2
-	FMOVQ 816(R26), F6
+	FMOVQ 1024(R26), F6
 	VFMLA V0.D2, V7.D2, V6.D2
-	FMOVQ 832(R26), F7
+	FMOVQ 1040(R26), F7
 	VFMLA V0.D2, V6.D2, V7.D2
-	FMOVQ 848(R26), F6
+	FMOVQ 1056(R26), F6
 	VFMLA V0.D2, V7.D2, V6.D2
-	FMOVQ 864(R26), F7
+	FMOVQ 1072(R26), F7
 	VFMLA V0.D2, V6.D2, V7.D2
-	FMOVQ 880(R26), F6
+	FMOVQ 1088(R26), F6
 	VFMLA V0.D2, V7.D2, V6.D2
 	VMOV V5.B16, V0.B16
 	VFMLA V6.D2, V1.D2, V0.D2
 	VMOV V0.B16, V1.B16
-	FMOVQ 896(R26), F0
+	FMOVQ 1104(R26), F0
 	VFMLA V0.D2, V4.D2, V1.D2
 	VMOV V1.B16, V0.B16
-	FMOVQ 912(R26), F1
+	FMOVQ 1120(R26), F1
 	VFMLA V1.D2, V4.D2, V0.D2
 	WORD $0x4e63e461 // fcmeq v1.2d, v3.2d, v3.2d
 	VMOVI $255, V4.B16
@@ -2180,29 +6090,200 @@ part5:
 part6:
 
 skip12:
-	ADD R3, R1
-	ADD R3, R0
-	SUBS $1, R4
-	BGE loop3
+	ADD R4, R1
+	ADD R4, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row3
+	MOVD R3, left+48(FP)
 	RET
 
-// func rowStandardizeNEONFloat64(dst, src *float64, width, rows int, a float64)
-TEXT ·rowStandardizeNEONFloat64(SB), NOSPLIT, $0-40
+// func packedLogSoftmaxNEONFloat64(dst, src *float64, width, rows, stride, lanes int) (left int)
+TEXT ·packedLogSoftmaxNEONFloat64(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
+	MOVD lanes+40(FP), R4
+	MOVD $laneNumbers64<>(SB), R5
+	FMOVQ 0(R5), F0
+	SCVTFD R2, F1
+	VDUP V1.D[0], V1.D2
+	WORD $0x6e61fc02 // fdiv v2.2d, v0.2d, v1.2d
+	WORD $0x4e619840 // frintm v0.2d, v2.2d
+	WORD $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	LSL $3, R4, R2
+	FMOVQ 800(R26), F0
+	WORD $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	VSHL $3, V1.D2, V0.D2
+	MOVD $firstBytes64<>(SB), R5
+	FMOVQ 0(R5), F1
+	VTBL V1.B16, [V0.B16], V0.B16
+	FMOVQ 816(R26), F1
+	VAND V0.B16, V1.B16, V1.B16
+	FMOVQ 832(R26), F0
+	VORR V1.B16, V0.B16, V0.B16
+	MOVD stride+32(FP), R5
+	LSL $3, R5
+
+row1:
+	CMP $2, R4
+	BLT skip3
+	FMOVQ 0(R1), F1
+	B done2
+
+skip3:
+	VMOVI $0, V1.B16
+	TBZ $3, R2, part1
+	FMOVD 0(R1), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part1:
+
+done2:
+	VMOV V1.B16, V2.B16
+	VTBL V0.B16, [V2.B16], V3.B16
+	WORD $0x4ee3d422 // fsub v2.2d, v1.2d, v3.2d
+	FMOVQ 560(R26), F4
+	WORD $0x4e64f445 // fmax v5.2d, v2.2d, v4.2d
+	FMOVQ 576(R26), F2
+	FMOVQ 592(R26), F4
+	VFMLA V4.D2, V5.D2, V2.D2
+	FMOVQ 576(R26), F4
+	WORD $0x4ee4d446 // fsub v6.2d, v2.2d, v4.2d
+	VMOV V5.B16, V4.B16
+	FMOVQ 608(R26), F5
+	VFMLA V5.D2, V6.D2, V4.D2
+	VMOV V4.B16, V5.B16
+	FMOVQ 624(R26), F4
+	VFMLA V4.D2, V6.D2, V5.D2
+	VSHL $52, V2.D2, V4.D2
+	WORD $0x6e65dca2 // fmul v2.2d, v5.2d, v5.2d
+	FMOVQ 640(R26), F6
+	FMOVQ 656(R26), F7
+	VFMLA V5.D2, V7.D2, V6.D2
+	FMOVQ 672(R26), F7
+	FMOVQ 688(R26), F8
+	VFMLA V5.D2, V8.D2, V7.D2
+	VMOV V7.B16, V8.B16
+	VFMLA V2.D2, V6.D2, V8.D2
+	FMOVQ 704(R26), F6
+	FMOVQ 720(R26), F7
+	VFMLA V5.D2, V7.D2, V6.D2
+	VMOV V6.B16, V7.B16
+	VFMLA V2.D2, V8.D2, V7.D2
+	FMOVQ 736(R26), F6
+	FMOVQ 752(R26), F8
+	VFMLA V5.D2, V8.D2, V6.D2
+	VMOV V6.B16, V8.B16
+	VFMLA V2.D2, V7.D2, V8.D2
+	FMOVQ 768(R26), F6
+	FMOVQ 784(R26), F7
+	VFMLA V5.D2, V7.D2, V6.D2
+	VMOV V6.B16, V7.B16
+	VFMLA V2.D2, V8.D2, V7.D2
+	VMOV V5.B16, V6.B16
+	VFMLA V2.D2, V7.D2, V6.D2
+	VMOV V4.B16, V2.B16
+	VFMLA V6.D2, V4.D2, V2.D2
+	VMOV V2.B16, V4.B16
+	VTBL V0.B16, [V4.B16], V2.B16
+	VMOVI $0, V4.B16
+	WORD $0x4e64d445 // fadd v5.2d, v2.2d, v4.2d
+	FMOVQ 848(R26), F2
+	VADD V2.D2, V5.D2, V4.D2
+	FMOVQ 864(R26), F2
+	VAND V2.B16, V4.B16, V6.B16
+	FMOVQ 880(R26), F2
+	VADD V2.D2, V6.D2, V7.D2
+	VUSHR $52, V4.D2, V2.D2
+	FMOVQ 800(R26), F4
+	VORR V4.B16, V2.B16, V6.B16
+	FMOVQ 896(R26), F2
+	WORD $0x4ee2d4c4 // fsub v4.2d, v6.2d, v2.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e62d486 // fadd v6.2d, v4.2d, v2.2d
+	FMOVQ 912(R26), F2
+	WORD $0x4ee2d4e4 // fsub v4.2d, v7.2d, v2.2d
+	FMOVQ 912(R26), F2
+	FMOVQ 928(R26), F7
+	VFMLA V7.D2, V4.D2, V2.D2
+	WORD $0x6e62fc87 // fdiv v7.2d, v4.2d, v2.2d
+	WORD $0x6e67dce2 // fmul v2.2d, v7.2d, v7.2d
+	WORD $0x6e67dc44 // fmul v4.2d, v2.2d, v7.2d
+	FMOVQ 944(R26), F8
+	FMOVQ 960(R26), F9
+	VFMLA V2.D2, V9.D2, V8.D2
+	FMOVQ 976(R26), F9
+	VFMLA V2.D2, V8.D2, V9.D2
+	FMOVQ 992(R26), F8
+	VFMLA V2.D2, V9.D2, V8.D2
+	FMOVQ 1008(R26), F9
+	VFMLA V2.D2, V8.D2, V9.D2
+	FMOVQ 1024(R26), F8
+	VFMLA V2.D2, V9.D2, V8.D2
+	FMOVQ 1040(R26), F9
+	VFMLA V2.D2, V8.D2, V9.D2
+	FMOVQ 1056(R26), F8
+	VFMLA V2.D2, V9.D2, V8.D2
+	FMOVQ 1072(R26), F9
+	VFMLA V2.D2, V8.D2, V9.D2
+	FMOVQ 1088(R26), F8
+	VFMLA V2.D2, V9.D2, V8.D2
+	VMOV V7.B16, V2.B16
+	VFMLA V8.D2, V4.D2, V2.D2
+	VMOV V2.B16, V4.B16
+	FMOVQ 1104(R26), F2
+	VFMLA V2.D2, V6.D2, V4.D2
+	VMOV V4.B16, V2.B16
+	FMOVQ 1120(R26), F4
+	VFMLA V4.D2, V6.D2, V2.D2
+	WORD $0x4e65e4a4 // fcmeq v4.2d, v5.2d, v5.2d
+	VMOVI $255, V6.B16
+	VEOR V6.B16, V4.B16, V4.B16
+	VMOV V4.B16, V6.B16
+	VBSL V2.B16, V5.B16, V6.B16
+	WORD $0x4ee3d422 // fsub v2.2d, v1.2d, v3.2d
+	WORD $0x4ee6d441 // fsub v1.2d, v2.2d, v6.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	CMP $2, R4
+	BLT skip5
+	FMOVQ F3, 0(R0)
+	B done4
+
+skip5:
+	TBZ $3, R2, part2
+	FMOVD F3, 0(R0)
+
+part2:
+
+done4:
+	ADD R5, R1
+	ADD R5, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row1
+	MOVD R3, left+48(FP)
+	RET
+
+// func rowStandardizeNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)
+TEXT ·rowStandardizeNEONFloat64(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
 	CMP $2, R2
 	BGE skip1
-	LSL $3, R2, R3
-	MOVD width+16(FP), R4
-	LSL $3, R4
-	MOVD rows+24(FP), R5
-	SUB $1, R5
+	LSL $3, R2, R4
+	MOVD stride+32(FP), R5
+	LSL $3, R5
 
-loop2:
+row2:
 	VMOVI $0, V0.B16
-	TBZ $3, R3, part1
+	TBZ $3, R4, part1
 	FMOVD 0(R1), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
@@ -2210,7 +6291,7 @@ part1:
 	SCVTFD R2, F1
 	VDUP V1.D[0], V1.D2
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F2
 	VMOVI $0, V3.B16
 	VMOV V2.B16, V4.B16
@@ -2223,7 +6304,7 @@ part1:
 	WORD $0x6e61fc62 // fdiv v2.2d, v3.2d, v1.2d
 	WORD $0x4ee2d403 // fsub v3.2d, v0.2d, v2.2d
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F4
 	VMOVI $0, V5.B16
 	VMOV V4.B16, V6.B16
@@ -2238,7 +6319,7 @@ part1:
 	WORD $0x4ee3d485 // fsub v5.2d, v4.2d, v3.2d
 	WORD $0x6e65dca4 // fmul v4.2d, v5.2d, v5.2d
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F5
 	VMOVI $0, V6.B16
 	VMOV V5.B16, V7.B16
@@ -2249,32 +6330,42 @@ part1:
 	VMOVI $0, V4.B16
 	WORD $0x4e64d4e5 // fadd v5.2d, v7.2d, v4.2d
 	WORD $0x6e61fca4 // fdiv v4.2d, v5.2d, v1.2d
-	FMOVD a+32(FP), F1
+	FMOVD a+40(FP), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x4e61d485 // fadd v5.2d, v4.2d, v1.2d
+	FMOVQ 1136(R26), F1
+	WORD $0x6ee5e424 // fcmgt v4.2d, v1.2d, v5.2d
+	VADDV V4.S4, V1
+	FMOVS F1, R6
+	CMNW $4, R6
+	BEQ skip3
+	MOVD R3, left+48(FP)
+	RET
+
+skip3:
 	WORD $0x6ee1f8a1 // fsqrt v1.2d, v5.2d
-	FMOVQ 704(R26), F4
+	FMOVQ 912(R26), F4
 	WORD $0x6e61fc85 // fdiv v5.2d, v4.2d, v1.2d
 	WORD $0x4ee2d401 // fsub v1.2d, v0.2d, v2.2d
 	WORD $0x4ee3d420 // fsub v0.2d, v1.2d, v3.2d
 	WORD $0x6e65dc01 // fmul v1.2d, v0.2d, v5.2d
-	TBZ $3, R3, part2
+	TBZ $3, R4, part2
 	FMOVD F1, 0(R0)
 
 part2:
-	ADD R4, R1
-	ADD R4, R0
-	SUBS $1, R5
-	BGE loop2
+	ADD R5, R1
+	ADD R5, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row2
+	MOVD R3, left+48(FP)
 	RET
 
 skip1:
-	MOVD width+16(FP), R3
-	LSL $3, R3
-	MOVD rows+24(FP), R4
-	SUB $1, R4
+	MOVD stride+32(FP), R4
+	LSL $3, R4
 
-loop3:
+row4:
 	SCVTFD R2, F0
 	VDUP V0.D[0], V0.D2
 	VMOVI $0, V1.B16
@@ -2285,10 +6376,10 @@ loop3:
 	MOVD R1, R6
 	MOVD R2, R7
 	CMP $2, R7
-	BLT skip4
+	BLT skip5
 	SUB $2, R7
 
-loop5:
+loop6:
 	FMOVQ 0(R6), F5
 	WORD $0x4e65d426 // fadd v6.2d, v1.2d, v5.2d
 	VMOV V2.B16, V1.B16
@@ -2298,12 +6389,12 @@ loop5:
 	ADD $16, R5
 	ADD $16, R6
 	SUBS $2, R7
-	BGE loop5
+	BGE loop6
 	ADD $2, R7
 
-skip4:
+skip5:
 	CMP $0, R7
-	BEQ skip6
+	BEQ skip7
 	LSL $3, R7, R5
 	VMOVI $0, V5.B16
 	TBZ $3, R5, part3
@@ -2323,7 +6414,7 @@ part3:
 	VMOV V4.B16, V3.B16
 	VMOV V5.B16, V4.B16
 
-skip6:
+skip7:
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
@@ -2338,10 +6429,10 @@ skip6:
 	MOVD R1, R6
 	MOVD R2, R7
 	CMP $2, R7
-	BLT skip7
+	BLT skip8
 	SUB $2, R7
 
-loop8:
+loop9:
 	FMOVQ 0(R6), F6
 	WORD $0x4ee1d4c7 // fsub v7.2d, v6.2d, v1.2d
 	WORD $0x4e67d446 // fadd v6.2d, v2.2d, v7.2d
@@ -2352,12 +6443,12 @@ loop8:
 	ADD $16, R5
 	ADD $16, R6
 	SUBS $2, R7
-	BGE loop8
+	BGE loop9
 	ADD $2, R7
 
-skip7:
+skip8:
 	CMP $0, R7
-	BEQ skip9
+	BEQ skip10
 	LSL $3, R7, R5
 	VMOVI $0, V6.B16
 	TBZ $3, R5, part4
@@ -2378,7 +6469,7 @@ part4:
 	VMOV V5.B16, V4.B16
 	VMOV V6.B16, V5.B16
 
-skip9:
+skip10:
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -2393,10 +6484,10 @@ skip9:
 	MOVD R1, R6
 	MOVD R2, R7
 	CMP $2, R7
-	BLT skip10
+	BLT skip11
 	SUB $2, R7
 
-loop11:
+loop12:
 	FMOVQ 0(R6), F7
 	WORD $0x4ee1d4e8 // fsub v8.2d, v7.2d, v1.2d
 	WORD $0x4ee2d507 // fsub v7.2d, v8.2d, v2.2d
@@ -2409,12 +6500,12 @@ loop11:
 	ADD $16, R5
 	ADD $16, R6
 	SUBS $2, R7
-	BGE loop11
+	BGE loop12
 	ADD $2, R7
 
-skip10:
+skip11:
 	CMP $0, R7
-	BEQ skip12
+	BEQ skip13
 	LSL $3, R7, R5
 	VMOVI $0, V7.B16
 	TBZ $3, R5, part5
@@ -2437,27 +6528,37 @@ part5:
 	VMOV V6.B16, V5.B16
 	VMOV V7.B16, V6.B16
 
-skip12:
+skip13:
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 	VEXT $8, V3.B16, V3.B16, V4.B16
 	WORD $0x4e64d465 // fadd v5.2d, v3.2d, v4.2d
 	WORD $0x6e60fca3 // fdiv v3.2d, v5.2d, v0.2d
-	FMOVD a+32(FP), F0
+	FMOVD a+40(FP), F0
 	VDUP V0.D[0], V0.D2
 	WORD $0x4e60d464 // fadd v4.2d, v3.2d, v0.2d
+	FMOVQ 1136(R26), F0
+	WORD $0x6ee4e403 // fcmgt v3.2d, v0.2d, v4.2d
+	VADDV V3.S4, V0
+	FMOVS F0, R5
+	CMNW $4, R5
+	BEQ skip14
+	MOVD R3, left+48(FP)
+	RET
+
+skip14:
 	WORD $0x6ee1f880 // fsqrt v0.2d, v4.2d
-	FMOVQ 704(R26), F3
+	FMOVQ 912(R26), F3
 	WORD $0x6e60fc64 // fdiv v4.2d, v3.2d, v0.2d
 	MOVD R0, R5
 	MOVD R1, R6
 	MOVD R2, R7
 	CMP $2, R7
-	BLT skip13
+	BLT skip15
 	SUB $2, R7
 
-loop14:
+loop16:
 	FMOVQ 0(R6), F0
 	WORD $0x4ee1d403 // fsub v3.2d, v0.2d, v1.2d
 	WORD $0x4ee2d460 // fsub v0.2d, v3.2d, v2.2d
@@ -2466,12 +6567,12 @@ loop14:
 	ADD $16, R5
 	ADD $16, R6
 	SUBS $2, R7
-	BGE loop14
+	BGE loop16
 	ADD $2, R7
 
-skip13:
+skip15:
 	CMP $0, R7
-	BEQ skip15
+	BEQ skip17
 	LSL $3, R7, R8
 	VMOVI $0, V0.B16
 	TBZ $3, R8, part6
@@ -2487,35 +6588,36 @@ part6:
 
 part7:
 
-skip15:
-	ADD R3, R1
-	ADD R3, R0
-	SUBS $1, R4
-	BGE loop3
+skip17:
+	ADD R4, R1
+	ADD R4, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row4
+	MOVD R3, left+48(FP)
 	RET
 
-// func rowSumNEONFloat64(dst, src *float64, width, rows int, a float64)
-TEXT ·rowSumNEONFloat64(SB), NOSPLIT, $0-40
+// func rowSumNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)
+TEXT ·rowSumNEONFloat64(SB), NOSPLIT, $0-56
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
 	CMP $2, R2
 	BGE skip1
-	LSL $3, R2, R3
-	MOVD width+16(FP), R4
-	LSL $3, R4
-	MOVD rows+24(FP), R5
-	SUB $1, R5
+	LSL $3, R2, R4
+	MOVD stride+32(FP), R5
+	LSL $3, R5
 
-loop2:
+row2:
 	VMOVI $0, V0.B16
-	TBZ $3, R3, part1
+	TBZ $3, R4, part1
 	FMOVD 0(R1), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F1
 	VMOVI $0, V2.B16
 	VMOV V1.B16, V3.B16
@@ -2525,23 +6627,23 @@ part1:
 	VMOV V1.B16, V3.B16
 	VMOVI $0, V0.B16
 	WORD $0x4e60d461 // fadd v1.2d, v3.2d, v0.2d
-	FMOVD a+32(FP), F0
+	FMOVD a+40(FP), F0
 	VDUP V0.D[0], V0.D2
 	WORD $0x6e60fc22 // fdiv v2.2d, v1.2d, v0.2d
 	FMOVD F2, 0(R0)
-	ADD R4, R1
+	ADD R5, R1
 	ADD $8, R0
-	SUBS $1, R5
-	BGE loop2
+	SUB $1, R3
+	CMP $0, R3
+	BGT row2
+	MOVD R3, left+48(FP)
 	RET
 
 skip1:
-	MOVD width+16(FP), R3
-	LSL $3, R3
-	MOVD rows+24(FP), R4
-	SUB $1, R4
+	MOVD stride+32(FP), R4
+	LSL $3, R4
 
-loop3:
+row3:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2594,41 +6696,42 @@ skip6:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	VEXT $8, V0.B16, V0.B16, V1.B16
 	WORD $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
-	FMOVD a+32(FP), F0
+	FMOVD a+40(FP), F0
 	VDUP V0.D[0], V0.D2
 	WORD $0x6e60fc41 // fdiv v1.2d, v2.2d, v0.2d
 	FMOVD F1, 0(R0)
-	ADD R3, R1
+	ADD R4, R1
 	ADD $8, R0
-	SUBS $1, R4
-	BGE loop3
+	SUB $1, R3
+	CMP $0, R3
+	BGT row3
+	MOVD R3, left+48(FP)
 	RET
 
-// func rowLargestNEONFloat64(dst, src *float64, width, rows int, a float64)
-TEXT ·rowLargestNEONFloat64(SB), NOSPLIT, $0-40
+// func rowLargestNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)
+TEXT ·rowLargestNEONFloat64(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
 	CMP $2, R2
 	BGE skip1
-	LSL $3, R2, R3
-	MOVD width+16(FP), R4
-	LSL $3, R4
-	MOVD rows+24(FP), R5
-	SUB $1, R5
+	LSL $3, R2, R4
+	MOVD stride+32(FP), R5
+	LSL $3, R5
 
-loop2:
+row2:
 	VMOVI $0, V0.B16
-	TBZ $3, R3, part1
+	TBZ $3, R4, part1
 	FMOVD 0(R1), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
 	MOVD $tailMasks<>(SB), R6
-	SUB R3, R6
+	SUB R4, R6
 	FMOVQ 16(R6), F1
-	FMOVQ 368(R26), F2
+	FMOVQ 480(R26), F2
 	VMOV V1.B16, V3.B16
 	VBSL V2.B16, V0.B16, V3.B16
 	VEXT $8, V3.B16, V3.B16, V0.B16
@@ -2642,20 +6745,20 @@ part1:
 	VMOVI $0, V0.B16
 	WORD $0x4e60d461 // fadd v1.2d, v3.2d, v0.2d
 	FMOVD F1, 0(R0)
-	ADD R4, R1
+	ADD R5, R1
 	ADD $8, R0
-	SUBS $1, R5
-	BGE loop2
+	SUB $1, R3
+	CMP $0, R3
+	BGT row2
+	MOVD R3, left+48(FP)
 	RET
 
 skip1:
-	MOVD width+16(FP), R3
-	LSL $3, R3
-	MOVD rows+24(FP), R4
-	SUB $1, R4
+	MOVD stride+32(FP), R4
+	LSL $3, R4
 
-loop3:
-	FMOVQ 368(R26), F0
+row3:
+	FMOVQ 480(R26), F0
 	MOVD R0, R5
 	MOVD R1, R6
 	MOVD R2, R7
@@ -2691,7 +6794,7 @@ part2:
 	MOVD $tailMasks<>(SB), R6
 	SUB R5, R6
 	FMOVQ 16(R6), F2
-	FMOVQ 368(R26), F3
+	FMOVQ 480(R26), F3
 	VMOV V2.B16, V4.B16
 	VBSL V3.B16, V1.B16, V4.B16
 	WORD $0x4e64f401 // fmax v1.2d, v0.2d, v4.2d
@@ -2713,11 +6816,220 @@ skip6:
 	VMOVI $0, V0.B16
 	WORD $0x4e60d461 // fadd v1.2d, v3.2d, v0.2d
 	FMOVD F1, 0(R0)
-	ADD R3, R1
+	ADD R4, R1
 	ADD $8, R0
-	SUBS $1, R4
-	BGE loop3
+	SUB $1, R3
+	CMP $0, R3
+	BGT row3
+	MOVD R3, left+48(FP)
 	RET
+
+// func rowFirstLargestNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)
+TEXT ·rowFirstLargestNEONFloat64(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD width+16(FP), R2
+	MOVD rows+24(FP), R3
+	CMP $2, R2
+	BGE skip1
+	LSL $3, R2, R4
+	MOVD stride+32(FP), R5
+	LSL $3, R5
+
+row2:
+	VMOVI $0, V0.B16
+	TBZ $3, R4, part1
+	FMOVD 0(R1), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part1:
+	MOVD $tailMasks<>(SB), R6
+	SUB R4, R6
+	FMOVQ 16(R6), F1
+	FMOVQ 480(R26), F2
+	VMOV V1.B16, V3.B16
+	VBSL V2.B16, V0.B16, V3.B16
+	VEXT $8, V3.B16, V3.B16, V1.B16
+	WORD $0x4e61f462 // fmax v2.2d, v3.2d, v1.2d
+	WORD $0x4e61e424 // fcmeq v4.2d, v1.2d, v1.2d
+	VMOVI $255, V5.B16
+	VEOR V5.B16, V4.B16, V4.B16
+	VMOV V4.B16, V5.B16
+	VBSL V2.B16, V1.B16, V5.B16
+	VMOV V5.B16, V3.B16
+	MOVD $laneNumbers64<>(SB), R6
+	FMOVQ 0(R6), F1
+	WORD $0x4e63e402 // fcmeq v2.2d, v0.2d, v3.2d
+	FMOVQ 1136(R26), F0
+	VMOV V2.B16, V4.B16
+	VBSL V0.B16, V1.B16, V4.B16
+	MOVD $tailMasks<>(SB), R6
+	SUB R4, R6
+	FMOVQ 16(R6), F0
+	FMOVQ 1136(R26), F1
+	VMOV V0.B16, V2.B16
+	VBSL V1.B16, V4.B16, V2.B16
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4ee0f441 // fmin v1.2d, v2.2d, v0.2d
+	VMOV V1.B16, V2.B16
+	VMOVI $0, V0.B16
+	WORD $0x4e60d461 // fadd v1.2d, v3.2d, v0.2d
+	FMOVD F1, 0(R0)
+	WORD $0x4e63e460 // fcmeq v0.2d, v3.2d, v3.2d
+	VMOVI $255, V1.B16
+	VEOR V1.B16, V0.B16, V0.B16
+	VMOV V0.B16, V1.B16
+	VBSL V2.B16, V3.B16, V1.B16
+	FMOVD F1, 8(R0)
+	ADD R5, R1
+	ADD $16, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row2
+	MOVD R3, left+48(FP)
+	RET
+
+skip1:
+	MOVD stride+32(FP), R4
+	LSL $3, R4
+
+row3:
+	FMOVQ 480(R26), F0
+	MOVD R0, R5
+	MOVD R1, R6
+	MOVD R2, R7
+	CMP $2, R7
+	BLT skip4
+	SUB $2, R7
+
+loop5:
+	FMOVQ 0(R6), F1
+	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
+	WORD $0x4e61e423 // fcmeq v3.2d, v1.2d, v1.2d
+	VMOVI $255, V4.B16
+	VEOR V4.B16, V3.B16, V3.B16
+	VMOV V3.B16, V4.B16
+	VBSL V2.B16, V1.B16, V4.B16
+	VMOV V4.B16, V0.B16
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $2, R7
+	BGE loop5
+	ADD $2, R7
+
+skip4:
+	CMP $0, R7
+	BEQ skip6
+	LSL $3, R7, R5
+	VMOVI $0, V1.B16
+	TBZ $3, R5, part2
+	FMOVD 0(R6), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+	MOVD $tailMasks<>(SB), R6
+	SUB R5, R6
+	FMOVQ 16(R6), F2
+	FMOVQ 480(R26), F3
+	VMOV V2.B16, V4.B16
+	VBSL V3.B16, V1.B16, V4.B16
+	WORD $0x4e64f401 // fmax v1.2d, v0.2d, v4.2d
+	WORD $0x4e64e482 // fcmeq v2.2d, v4.2d, v4.2d
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V2.B16, V2.B16
+	VMOV V2.B16, V3.B16
+	VBSL V1.B16, V4.B16, V3.B16
+	VMOV V3.B16, V0.B16
+
+skip6:
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
+	WORD $0x4e61e420 // fcmeq v0.2d, v1.2d, v1.2d
+	VMOVI $255, V3.B16
+	VEOR V3.B16, V0.B16, V0.B16
+	VMOV V0.B16, V3.B16
+	VBSL V2.B16, V1.B16, V3.B16
+	MOVD $laneNumbers64<>(SB), R5
+	FMOVQ 0(R5), F0
+	FMOVQ 1136(R26), F1
+	MOVD R0, R5
+	MOVD R1, R6
+	MOVD R2, R7
+	CMP $2, R7
+	BLT skip7
+	SUB $2, R7
+
+loop8:
+	FMOVQ 0(R6), F2
+	WORD $0x4e63e444 // fcmeq v4.2d, v2.2d, v3.2d
+	FMOVQ 1136(R26), F2
+	VMOV V4.B16, V5.B16
+	VBSL V2.B16, V0.B16, V5.B16
+	FMOVQ 512(R26), F2
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4ee5f422 // fmin v2.2d, v1.2d, v5.2d
+	VMOV V2.B16, V1.B16
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $2, R7
+	BGE loop8
+	ADD $2, R7
+
+skip7:
+	CMP $0, R7
+	BEQ skip9
+	LSL $3, R7, R5
+	VMOVI $0, V2.B16
+	TBZ $3, R5, part3
+	FMOVD 0(R6), F4
+	VZIP1 V2.D2, V4.D2, V2.D2
+
+part3:
+	WORD $0x4e63e444 // fcmeq v4.2d, v2.2d, v3.2d
+	FMOVQ 1136(R26), F2
+	VMOV V4.B16, V5.B16
+	VBSL V2.B16, V0.B16, V5.B16
+	FMOVQ 512(R26), F2
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	MOVD $tailMasks<>(SB), R6
+	SUB R5, R6
+	FMOVQ 16(R6), F0
+	FMOVQ 1136(R26), F2
+	VMOV V0.B16, V4.B16
+	VBSL V2.B16, V5.B16, V4.B16
+	WORD $0x4ee4f420 // fmin v0.2d, v1.2d, v4.2d
+	VMOV V0.B16, V1.B16
+
+skip9:
+	VEXT $8, V1.B16, V1.B16, V0.B16
+	WORD $0x4ee0f422 // fmin v2.2d, v1.2d, v0.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60d461 // fadd v1.2d, v3.2d, v0.2d
+	FMOVD F1, 0(R0)
+	WORD $0x4e63e460 // fcmeq v0.2d, v3.2d, v3.2d
+	VMOVI $255, V1.B16
+	VEOR V1.B16, V0.B16, V0.B16
+	VMOV V0.B16, V1.B16
+	VBSL V2.B16, V3.B16, V1.B16
+	FMOVD F1, 8(R0)
+	ADD R4, R1
+	ADD $16, R0
+	SUB $1, R3
+	CMP $0, R3
+	BGT row3
+	MOVD R3, left+48(FP)
+	RET
+
+DATA laneNumbers32<>+0(SB)/8, $0x3f80000000000000
+DATA laneNumbers32<>+8(SB)/8, $0x4040000040000000
+DATA laneNumbers32<>+16(SB)/8, $0x40a0000040800000
+DATA laneNumbers32<>+24(SB)/8, $0x40e0000040c00000
+DATA laneNumbers32<>+32(SB)/8, $0x4110000041000000
+DATA laneNumbers32<>+40(SB)/8, $0x4130000041200000
+DATA laneNumbers32<>+48(SB)/8, $0x4150000041400000
+DATA laneNumbers32<>+56(SB)/8, $0x4170000041600000
+GLOBL laneNumbers32<>(SB), RODATA|NOPTR, $64
 
 DATA tailMasks<>+0(SB)/8, $0xffffffffffffffff
 DATA tailMasks<>+8(SB)/8, $0xffffffffffffffff
@@ -2725,120 +7037,166 @@ DATA tailMasks<>+16(SB)/8, $0x0000000000000000
 DATA tailMasks<>+24(SB)/8, $0x0000000000000000
 GLOBL tailMasks<>(SB), RODATA|NOPTR, $32
 
+DATA firstBytes32<>+0(SB)/8, $0x0404040400000000
+DATA firstBytes32<>+8(SB)/8, $0x0c0c0c0c08080808
+GLOBL firstBytes32<>(SB), RODATA|NOPTR, $16
+
+DATA laneNumbers64<>+0(SB)/8, $0x0000000000000000
+DATA laneNumbers64<>+8(SB)/8, $0x3ff0000000000000
+DATA laneNumbers64<>+16(SB)/8, $0x4000000000000000
+DATA laneNumbers64<>+24(SB)/8, $0x4008000000000000
+DATA laneNumbers64<>+32(SB)/8, $0x4010000000000000
+DATA laneNumbers64<>+40(SB)/8, $0x4014000000000000
+DATA laneNumbers64<>+48(SB)/8, $0x4018000000000000
+DATA laneNumbers64<>+56(SB)/8, $0x401c000000000000
+GLOBL laneNumbers64<>(SB), RODATA|NOPTR, $64
+
+DATA firstBytes64<>+0(SB)/8, $0x0000000000000000
+DATA firstBytes64<>+8(SB)/8, $0x0808080808080808
+GLOBL firstBytes64<>(SB), RODATA|NOPTR, $16
+
 DATA constants<>+0(SB)/8, $0xff800000ff800000
 DATA constants<>+8(SB)/8, $0xff800000ff800000
-DATA constants<>+16(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+24(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+32(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+40(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+64(SB)/8, $0xbf317200bf317200
-DATA constants<>+72(SB)/8, $0xbf317200bf317200
-DATA constants<>+80(SB)/8, $0xb5bfbe8eb5bfbe8e
-DATA constants<>+88(SB)/8, $0xb5bfbe8eb5bfbe8e
-DATA constants<>+96(SB)/8, $0x3d2aaa863d2aaa86
-DATA constants<>+104(SB)/8, $0x3d2aaa863d2aaa86
-DATA constants<>+112(SB)/8, $0x3c09068d3c09068d
-DATA constants<>+120(SB)/8, $0x3c09068d3c09068d
-DATA constants<>+128(SB)/8, $0x3ab691b13ab691b1
-DATA constants<>+136(SB)/8, $0x3ab691b13ab691b1
-DATA constants<>+144(SB)/8, $0x3f0000003f000000
-DATA constants<>+152(SB)/8, $0x3f0000003f000000
-DATA constants<>+160(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constants<>+168(SB)/8, $0x3e2aaa6e3e2aaa6e
-DATA constants<>+176(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+184(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+192(SB)/8, $0x007fffff007fffff
-DATA constants<>+200(SB)/8, $0x007fffff007fffff
-DATA constants<>+208(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+216(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+224(SB)/8, $0x4b0000004b000000
-DATA constants<>+232(SB)/8, $0x4b0000004b000000
-DATA constants<>+240(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+248(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+256(SB)/8, $0x3f8000003f800000
-DATA constants<>+264(SB)/8, $0x3f8000003f800000
-DATA constants<>+272(SB)/8, $0x3b10922f3b10922f
-DATA constants<>+280(SB)/8, $0x3b10922f3b10922f
-DATA constants<>+288(SB)/8, $0x3a097baa3a097baa
-DATA constants<>+296(SB)/8, $0x3a097baa3a097baa
-DATA constants<>+304(SB)/8, $0x3c4cd6b73c4cd6b7
-DATA constants<>+312(SB)/8, $0x3c4cd6b73c4cd6b7
-DATA constants<>+320(SB)/8, $0x3daaaaa63daaaaa6
-DATA constants<>+328(SB)/8, $0x3daaaaa63daaaaa6
-DATA constants<>+336(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+344(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+352(SB)/8, $0x3f3172003f317200
-DATA constants<>+360(SB)/8, $0x3f3172003f317200
-DATA constants<>+368(SB)/8, $0xfff0000000000000
-DATA constants<>+376(SB)/8, $0xfff0000000000000
-DATA constants<>+384(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+392(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+400(SB)/8, $0x43380000000003ff
-DATA constants<>+408(SB)/8, $0x43380000000003ff
-DATA constants<>+416(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+424(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+432(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+440(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+448(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+456(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+464(SB)/8, $0x3e92892aa78361da
-DATA constants<>+472(SB)/8, $0x3e92892aa78361da
-DATA constants<>+480(SB)/8, $0x3e5af51115966c68
-DATA constants<>+488(SB)/8, $0x3e5af51115966c68
-DATA constants<>+496(SB)/8, $0x3efa019b815d73bf
-DATA constants<>+504(SB)/8, $0x3efa019b815d73bf
-DATA constants<>+512(SB)/8, $0x3ec71de01f68d8e3
-DATA constants<>+520(SB)/8, $0x3ec71de01f68d8e3
-DATA constants<>+528(SB)/8, $0x3f56c16c178cbbcf
-DATA constants<>+536(SB)/8, $0x3f56c16c178cbbcf
-DATA constants<>+544(SB)/8, $0x3f2a01a01ab7364b
-DATA constants<>+552(SB)/8, $0x3f2a01a01ab7364b
-DATA constants<>+560(SB)/8, $0x3fa5555555553cbf
-DATA constants<>+568(SB)/8, $0x3fa5555555553cbf
-DATA constants<>+576(SB)/8, $0x3f811111111102ff
-DATA constants<>+584(SB)/8, $0x3f811111111102ff
-DATA constants<>+592(SB)/8, $0x3fe0000000000001
-DATA constants<>+600(SB)/8, $0x3fe0000000000001
-DATA constants<>+608(SB)/8, $0x3fc5555555555556
-DATA constants<>+616(SB)/8, $0x3fc5555555555556
-DATA constants<>+624(SB)/8, $0x00095f619980c433
-DATA constants<>+632(SB)/8, $0x00095f619980c433
-DATA constants<>+640(SB)/8, $0x000fffffffffffff
-DATA constants<>+648(SB)/8, $0x000fffffffffffff
-DATA constants<>+656(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+664(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+672(SB)/8, $0x4330000000000000
-DATA constants<>+680(SB)/8, $0x4330000000000000
-DATA constants<>+688(SB)/8, $0x43300000000003ff
-DATA constants<>+696(SB)/8, $0x43300000000003ff
-DATA constants<>+704(SB)/8, $0x3ff0000000000000
-DATA constants<>+712(SB)/8, $0x3ff0000000000000
-DATA constants<>+720(SB)/8, $0x3fe0000000000000
-DATA constants<>+728(SB)/8, $0x3fe0000000000000
-DATA constants<>+736(SB)/8, $0x3e86874ea5ed8e18
-DATA constants<>+744(SB)/8, $0x3e86874ea5ed8e18
-DATA constants<>+752(SB)/8, $0x3e74b10003ff71a1
-DATA constants<>+760(SB)/8, $0x3e74b10003ff71a1
-DATA constants<>+768(SB)/8, $0x3eaeb9172ed9b7b4
-DATA constants<>+776(SB)/8, $0x3eaeb9172ed9b7b4
-DATA constants<>+784(SB)/8, $0x3ed10ac675552235
-DATA constants<>+792(SB)/8, $0x3ed10ac675552235
-DATA constants<>+800(SB)/8, $0x3ef3b18b3778269c
-DATA constants<>+808(SB)/8, $0x3ef3b18b3778269c
-DATA constants<>+816(SB)/8, $0x3f1745cf0a8cc5a5
-DATA constants<>+824(SB)/8, $0x3f1745cf0a8cc5a5
-DATA constants<>+832(SB)/8, $0x3f3c71c72716c4ec
-DATA constants<>+840(SB)/8, $0x3f3c71c72716c4ec
-DATA constants<>+848(SB)/8, $0x3f624924923d4185
-DATA constants<>+856(SB)/8, $0x3f624924923d4185
-DATA constants<>+864(SB)/8, $0x3f8999999999a3e0
-DATA constants<>+872(SB)/8, $0x3f8999999999a3e0
-DATA constants<>+880(SB)/8, $0x3fb5555555555555
-DATA constants<>+888(SB)/8, $0x3fb5555555555555
-DATA constants<>+896(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+904(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+912(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+920(SB)/8, $0x3fe62e42fee00000
-GLOBL constants<>(SB), RODATA|NOPTR, $928
+DATA constants<>+16(SB)/8, $0xffffffffffffffff
+DATA constants<>+24(SB)/8, $0xffffffffffffffff
+DATA constants<>+32(SB)/8, $0x4080000040800000
+DATA constants<>+40(SB)/8, $0x4080000040800000
+DATA constants<>+48(SB)/8, $0x4100000041000000
+DATA constants<>+56(SB)/8, $0x4100000041000000
+DATA constants<>+64(SB)/8, $0x4140000041400000
+DATA constants<>+72(SB)/8, $0x4140000041400000
+DATA constants<>+80(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+88(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+96(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+104(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+112(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+120(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+128(SB)/8, $0xbf317200bf317200
+DATA constants<>+136(SB)/8, $0xbf317200bf317200
+DATA constants<>+144(SB)/8, $0xb5bfbe8eb5bfbe8e
+DATA constants<>+152(SB)/8, $0xb5bfbe8eb5bfbe8e
+DATA constants<>+160(SB)/8, $0x3d2aaa863d2aaa86
+DATA constants<>+168(SB)/8, $0x3d2aaa863d2aaa86
+DATA constants<>+176(SB)/8, $0x3c09068d3c09068d
+DATA constants<>+184(SB)/8, $0x3c09068d3c09068d
+DATA constants<>+192(SB)/8, $0x3ab691b13ab691b1
+DATA constants<>+200(SB)/8, $0x3ab691b13ab691b1
+DATA constants<>+208(SB)/8, $0x3f0000003f000000
+DATA constants<>+216(SB)/8, $0x3f0000003f000000
+DATA constants<>+224(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constants<>+232(SB)/8, $0x3e2aaa6e3e2aaa6e
+DATA constants<>+240(SB)/8, $0x4b0000004b000000
+DATA constants<>+248(SB)/8, $0x4b0000004b000000
+DATA constants<>+256(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA constants<>+264(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA constants<>+272(SB)/8, $0x0302010003020100
+DATA constants<>+280(SB)/8, $0x0302010003020100
+DATA constants<>+288(SB)/8, $0x3f8000003f800000
+DATA constants<>+296(SB)/8, $0x3f8000003f800000
+DATA constants<>+304(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+312(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+320(SB)/8, $0x007fffff007fffff
+DATA constants<>+328(SB)/8, $0x007fffff007fffff
+DATA constants<>+336(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+344(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+352(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+360(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+368(SB)/8, $0x3b10922f3b10922f
+DATA constants<>+376(SB)/8, $0x3b10922f3b10922f
+DATA constants<>+384(SB)/8, $0x3a097baa3a097baa
+DATA constants<>+392(SB)/8, $0x3a097baa3a097baa
+DATA constants<>+400(SB)/8, $0x3c4cd6b73c4cd6b7
+DATA constants<>+408(SB)/8, $0x3c4cd6b73c4cd6b7
+DATA constants<>+416(SB)/8, $0x3daaaaa63daaaaa6
+DATA constants<>+424(SB)/8, $0x3daaaaa63daaaaa6
+DATA constants<>+432(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+440(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+448(SB)/8, $0x3f3172003f317200
+DATA constants<>+456(SB)/8, $0x3f3172003f317200
+DATA constants<>+464(SB)/8, $0x7f8000007f800000
+DATA constants<>+472(SB)/8, $0x7f8000007f800000
+DATA constants<>+480(SB)/8, $0xfff0000000000000
+DATA constants<>+488(SB)/8, $0xfff0000000000000
+DATA constants<>+496(SB)/8, $0xffffffffffffffff
+DATA constants<>+504(SB)/8, $0xffffffffffffffff
+DATA constants<>+512(SB)/8, $0x4000000000000000
+DATA constants<>+520(SB)/8, $0x4000000000000000
+DATA constants<>+528(SB)/8, $0x4010000000000000
+DATA constants<>+536(SB)/8, $0x4010000000000000
+DATA constants<>+544(SB)/8, $0x4018000000000000
+DATA constants<>+552(SB)/8, $0x4018000000000000
+DATA constants<>+560(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+568(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+576(SB)/8, $0x43380000000003ff
+DATA constants<>+584(SB)/8, $0x43380000000003ff
+DATA constants<>+592(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+600(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+608(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+616(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+624(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+632(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+640(SB)/8, $0x3e92892aa78361da
+DATA constants<>+648(SB)/8, $0x3e92892aa78361da
+DATA constants<>+656(SB)/8, $0x3e5af51115966c68
+DATA constants<>+664(SB)/8, $0x3e5af51115966c68
+DATA constants<>+672(SB)/8, $0x3efa019b815d73bf
+DATA constants<>+680(SB)/8, $0x3efa019b815d73bf
+DATA constants<>+688(SB)/8, $0x3ec71de01f68d8e3
+DATA constants<>+696(SB)/8, $0x3ec71de01f68d8e3
+DATA constants<>+704(SB)/8, $0x3f56c16c178cbbcf
+DATA constants<>+712(SB)/8, $0x3f56c16c178cbbcf
+DATA constants<>+720(SB)/8, $0x3f2a01a01ab7364b
+DATA constants<>+728(SB)/8, $0x3f2a01a01ab7364b
+DATA constants<>+736(SB)/8, $0x3fa5555555553cbf
+DATA constants<>+744(SB)/8, $0x3fa5555555553cbf
+DATA constants<>+752(SB)/8, $0x3f811111111102ff
+DATA constants<>+760(SB)/8, $0x3f811111111102ff
+DATA constants<>+768(SB)/8, $0x3fe0000000000001
+DATA constants<>+776(SB)/8, $0x3fe0000000000001
+DATA constants<>+784(SB)/8, $0x3fc5555555555556
+DATA constants<>+792(SB)/8, $0x3fc5555555555556
+DATA constants<>+800(SB)/8, $0x4330000000000000
+DATA constants<>+808(SB)/8, $0x4330000000000000
+DATA constants<>+816(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA constants<>+824(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA constants<>+832(SB)/8, $0x0706050403020100
+DATA constants<>+840(SB)/8, $0x0706050403020100
+DATA constants<>+848(SB)/8, $0x00095f619980c433
+DATA constants<>+856(SB)/8, $0x00095f619980c433
+DATA constants<>+864(SB)/8, $0x000fffffffffffff
+DATA constants<>+872(SB)/8, $0x000fffffffffffff
+DATA constants<>+880(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+888(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+896(SB)/8, $0x43300000000003ff
+DATA constants<>+904(SB)/8, $0x43300000000003ff
+DATA constants<>+912(SB)/8, $0x3ff0000000000000
+DATA constants<>+920(SB)/8, $0x3ff0000000000000
+DATA constants<>+928(SB)/8, $0x3fe0000000000000
+DATA constants<>+936(SB)/8, $0x3fe0000000000000
+DATA constants<>+944(SB)/8, $0x3e86874ea5ed8e18
+DATA constants<>+952(SB)/8, $0x3e86874ea5ed8e18
+DATA constants<>+960(SB)/8, $0x3e74b10003ff71a1
+DATA constants<>+968(SB)/8, $0x3e74b10003ff71a1
+DATA constants<>+976(SB)/8, $0x3eaeb9172ed9b7b4
+DATA constants<>+984(SB)/8, $0x3eaeb9172ed9b7b4
+DATA constants<>+992(SB)/8, $0x3ed10ac675552235
+DATA constants<>+1000(SB)/8, $0x3ed10ac675552235
+DATA constants<>+1008(SB)/8, $0x3ef3b18b3778269c
+DATA constants<>+1016(SB)/8, $0x3ef3b18b3778269c
+DATA constants<>+1024(SB)/8, $0x3f1745cf0a8cc5a5
+DATA constants<>+1032(SB)/8, $0x3f1745cf0a8cc5a5
+DATA constants<>+1040(SB)/8, $0x3f3c71c72716c4ec
+DATA constants<>+1048(SB)/8, $0x3f3c71c72716c4ec
+DATA constants<>+1056(SB)/8, $0x3f624924923d4185
+DATA constants<>+1064(SB)/8, $0x3f624924923d4185
+DATA constants<>+1072(SB)/8, $0x3f8999999999a3e0
+DATA constants<>+1080(SB)/8, $0x3f8999999999a3e0
+DATA constants<>+1088(SB)/8, $0x3fb5555555555555
+DATA constants<>+1096(SB)/8, $0x3fb5555555555555
+DATA constants<>+1104(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1112(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1120(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1128(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1136(SB)/8, $0x7ff0000000000000
+DATA constants<>+1144(SB)/8, $0x7ff0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $1152

@@ -31,12 +31,7 @@ func mapped[T dot.Float](x []T, f func(T) T) []T {
 
 // rowReference states each row function in terms of rowSum and the functions of one element.
 func rowReference[T dot.Float](set *Set[T], f RowFunction, x []T, a T) []T {
-	applied := func(f Function, x []T) []T {
-		y := make([]T, len(x))
-		set.Apply(f, y, x, 0, 0)
-		return y
-	}
-	largest, n := slices.Max(x)+0, T(len(x))
+	largest := slices.Max(x) + 0
 	shifted := mapped(x, func(v T) T { return v - largest })
 	switch f {
 	case Sum:
@@ -44,21 +39,32 @@ func rowReference[T dot.Float](set *Set[T], f RowFunction, x []T, a T) []T {
 	case Largest:
 		return []T{largest}
 	case Softmax:
-		e := applied(Exp, shifted)
+		e := applied(set, Exp, shifted)
 		total := rowSum(e)
 		return mapped(e, func(v T) T { return v / total })
 	case LogSoftmax:
-		logTotal := applied(Log, []T{rowSum(applied(Exp, shifted))})[0]
+		logTotal := applied(set, Log, []T{rowSum(applied(set, Exp, shifted))})[0]
 		return mapped(shifted, func(v T) T { return v - logTotal + 0 })
 	default:
-		centred := x
-		for range 2 {
-			mean := rowSum(centred) / n
-			centred = mapped(centred, func(v T) T { return v - mean })
-		}
-		scale := 1 / T(math.Sqrt(float64(rowSum(mapped(centred, func(v T) T { return v * v }))/n+a)))
-		return mapped(centred, func(v T) T { return v * scale })
+		return standardizeReference(x, a, true)
 	}
+}
+
+func standardizeReference[T dot.Float](x []T, epsilon T, mayShrink bool) []T {
+	centred, n := x, T(len(x))
+	for range 2 {
+		mean := rowSum(centred) / n
+		centred = mapped(centred, func(v T) T { return v - mean })
+	}
+	deviation := T(math.Sqrt(float64(rowSum(mapped(centred, func(v T) T { return v * v }))/n + epsilon)))
+	switch _, _, largest := testkit.Limits[T](); {
+	case mayShrink && isNaN(0*deviation):
+		shrink := T(math.Ldexp(1, -int(math.Logb(largest))/2-10))
+		return standardizeReference(mapped(x, func(v T) T { return v * shrink }), epsilon*shrink*shrink, false)
+	case len(x) > MaxRowWidth:
+		return mapped(centred, func(v T) T { return v / deviation })
+	}
+	return mapped(centred, func(v T) T { return v * (1 / deviation) })
 }
 
 func runRows[T dot.Float](set *Set[T], f RowFunction, dst, src []T, width int, a T) {
@@ -78,14 +84,11 @@ func testRowFunctions[T dot.Float](t *testing.T, p dot.Path) {
 	epsilon, _, _ := testkit.Limits[T]()
 	shapes := [][2]int{{3, 1000}, {MaxRowWidth, 2}, {2*MaxRowWidth + 5, 2}}
 	for width := 1; width <= 70; width++ {
-		shapes = append(shapes, [2]int{width, 1}, [2]int{width, 4})
+		shapes = append(shapes, [2]int{width, 1}, [2]int{width, 4}, [2]int{width, 37})
 	}
-	for f := range rowFunctionCount {
+	for f := range Largest + 1 {
 		for i, shape := range shapes {
 			width := shape[0]
-			if width > MaxRowWidth && f != Sum && f != Largest {
-				continue
-			}
 			// All negative, so that a padding of zeros would win the maximum.
 			src := mapped(testkit.Values[T](i, width*shape[1]), func(v T) T { return 4*v - 5 })
 			var want []T
@@ -96,7 +99,11 @@ func testRowFunctions[T dot.Float](t *testing.T, p dot.Path) {
 			bound := func(j int) float64 { return float64(width/8+16) * epsilon * (math.Abs(float64(want[j])) + 9) }
 			for _, offset := range []int{i % 2, testkit.AtEnd} {
 				dst := dsts.Place(testkit.NaNs[T](len(want)), offset)
-				runRows(set, f, dst, srcs.Place(src, offset), width, 0.5)
+				from := srcs.Place(src, offset)
+				if offset != testkit.AtEnd && len(dst) == len(src) {
+					from = dst[:copy(dst, src)]
+				}
+				runRows(set, f, dst, from, width, 0.5)
 				if err := testkit.Agree(p, dst, want, bound); err != nil || !dsts.Intact() {
 					t.Fatalf("function %d, shape %v: %v; intact: %t", f, shape, err, dsts.Intact())
 				}
@@ -111,15 +118,18 @@ func TestRowFunctionsOfExtremes(t *testing.T) {
 
 func testRowFunctionsOfExtremes[T dot.Float](t *testing.T, p dot.Path) {
 	set := For[T](p)
-	for f := range rowFunctionCount {
+	for f := range Largest + 1 {
 		for _, width := range []int{1, 3, 7, 16, 21} {
 			for i := range width {
 				for _, x := range testkit.Extremes[T]() {
 					src := make([]T, width)
 					src[i] = x
-					want := rowReference(set, f, src, 1)
+					// The rows around it must not notice.
+					plain := testkit.Values[T](i, width)
+					around := slices.Repeat(rowReference(set, f, plain, 1), 17)
+					want := slices.Concat(around, rowReference(set, f, src, 1), around)
 					got := make([]T, len(want))
-					runRows(set, f, got, src, width, 1)
+					runRows(set, f, got, slices.Concat(slices.Repeat(plain, 17), src, slices.Repeat(plain, 17)), width, 1)
 					if p == dot.Generic { // its sums are wider, so only NaN can be compared
 						isNaN := func(v T) T { return v*0 + 0 }
 						got, want = mapped(got, isNaN), mapped(want, isNaN)
@@ -129,6 +139,35 @@ func testRowFunctionsOfExtremes[T dot.Float](t *testing.T, p dot.Path) {
 					}
 				}
 			}
+		}
+	}
+}
+
+func TestStandardizeHugeRows(t *testing.T) {
+	testkit.OnEveryPath(t, testStandardizeHugeRows[float32], testStandardizeHugeRows[float64])
+}
+
+// Without epsilon, a row's size does not matter: whether its squares overflow, or its sum, or its differences.
+func testStandardizeHugeRows[T dot.Float](t *testing.T, p dot.Path) {
+	set := For[T](p)
+	_, _, largest := testkit.Limits[T]()
+	for _, width := range []int{2, 5, 16, 37, MaxRowWidth + 3} {
+		small := mapped(testkit.Values[T](width, width), func(v T) T { return 1.5 + v/4 })
+		small[width/2] = -1.75
+		want := make([]T, width)
+		set.Normalize(Standardize, want, small, width, 1, 0)
+		for _, exponent := range []int{math.Ilogb(largest)/2 + 2, math.Ilogb(largest)} {
+			huge := mapped(small, func(v T) T { return T(math.Ldexp(float64(v), exponent)) })
+			rows := slices.Concat(huge, small, huge, huge, small)
+			set.Normalize(Standardize, rows, rows, width, 5, 0)
+			if err := testkit.SameBits(rows, slices.Repeat(want, 5)); err != nil {
+				t.Errorf("width %d, times 2^%d: %v", width, exponent, err)
+			}
+		}
+		constant := slices.Repeat([]T{T(largest)}, width)
+		set.Normalize(Standardize, constant, constant, width, 1, 1e-5)
+		if err := testkit.SameBits(constant, make([]T, width)); err != nil {
+			t.Errorf("a constant row of %d: %v", width, err)
 		}
 	}
 }

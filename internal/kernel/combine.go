@@ -1,0 +1,153 @@
+package kernel
+
+import (
+	"unsafe"
+
+	"github.com/fastforward/fastforward/dot"
+)
+
+// An operatorKernel combines rows whose starts are the strides apart. Those of dst follow each other.
+type operatorKernel[T dot.Float] func(dst, a, b, c *T, width, rows, aStride, bStride, cStride int)
+
+type affineKernel[T dot.Float] func(dst, src, shift, scale, offset *T, width, rows int)
+
+// Combine sets each element of dst, which has rows of the given width, from
+// the same element of a, b and c. An operand has as many rows as dst, or one
+// row that serves for all. Only Select reads c, but it must be such an operand too.
+func (s *Set[T]) Combine(op Operator, dst, a, b, c []T, width int) {
+	if len(a) == len(dst) && len(b) == len(dst) && len(c) == len(dst) {
+		if width = len(dst); width > 0 && width <= maxElements {
+			s.operators[op](&dst[0], &a[0], &b[0], &c[0], width, 1, 0, 0, 0)
+			return
+		}
+	}
+	strides := [...]int{stride(a, dst, width), stride(b, dst, width), stride(c, dst, width)}
+	if s.worthJoining(len(dst), width) {
+		s.combineJoined(op, dst, [...][]T{a, b, c}, strides, width)
+		return
+	}
+	s.combine(op, dst, [...][]T{a, b, c}, strides, width)
+}
+
+func (s *Set[T]) combine(op Operator, dst []T, x [3][]T, strides [3]int, width int) {
+	inPieces[T](len(dst), width, func(r, rows, i, n int) {
+		s.operators[op](&dst[r*width+i], &x[0][r*strides[0]+i], &x[1][r*strides[1]+i], &x[2][r*strides[2]+i],
+			n, rows, strides[0], strides[1], strides[2])
+	})
+}
+
+func (s *Set[T]) combineJoined(op Operator, dst []T, x [3][]T, strides [3]int, width int) {
+	var memory [3][maxJoinedWidth]T
+	joined := joinedWidth[T](width)
+	for i := range x {
+		switch {
+		case strides[i] != 0:
+			strides[i] = joined
+		case i == 2 && op != Select:
+			x[i] = x[0]
+		default:
+			x[i] = repeated(memory[i][:joined], x[i])
+		}
+	}
+	s.combine(op, dst, x, strides, joined)
+}
+
+// combineWith is Combine with one number for every element of the second operand.
+func (s *Set[T]) combineWith(op Operator, dst, a []T, b T) {
+	one := onStack([]T{b})
+	s.Combine(op, dst, a, one, a, 1)
+}
+
+// Affine sets dst to (src + shift) × scale + offset, rounding after each
+// operation, and then applies ReLU if asked. terms holds a row of each of the three.
+func (s *Set[T]) Affine(dst, src, terms []T, relu bool) {
+	width, kernel := len(terms)/3, s.affine
+	if relu {
+		kernel = s.affineReLU
+	}
+	src = src[:len(dst)]
+	switch {
+	case len(dst) == width && width <= maxElements:
+		kernel(&dst[0], &src[0], &terms[0], &terms[width], &terms[2*width], width, 1)
+	case s.worthJoining(len(dst), width):
+		kernel.runJoined(dst, src, terms, width)
+	default:
+		kernel.run(dst, src, terms, width)
+	}
+}
+
+func (kernel affineKernel[T]) run(dst, src, terms []T, width int) {
+	inPieces[T](len(dst), width, func(r, rows, i, n int) {
+		kernel(&dst[r*width+i], &src[r*width+i], &terms[i], &terms[width+i], &terms[2*width+i], n, rows)
+	})
+}
+
+func (kernel affineKernel[T]) runJoined(dst, src, terms []T, width int) {
+	var memory [3 * maxJoinedWidth]T
+	joined := joinedWidth[T](width)
+	for i := range 3 {
+		repeated(memory[i*joined:][:joined], terms[i*width:][:width])
+	}
+	kernel.run(dst, src, onStack(memory[:3*joined]), joined)
+}
+
+// Narrow rows leave most lanes idle, and each costs a tail. So several are
+// joined into one, and an operand of one row is repeated to match.
+const maxJoinedWidth, minJoinedRows = 256, 48
+
+func (s *Set[T]) worthJoining(elements, width int) bool {
+	return elements >= minJoinedRows*width && (width < 2*s.lanes || width <= maxJoinedWidth/2 && width&(s.lanes-1) != 0)
+}
+
+// joinedWidth is a multiple of width, and if possible of the vectors too.
+func joinedWidth[T dot.Float](width int) int {
+	if whole := width * Padded[T](1); whole <= maxJoinedWidth {
+		return whole * max(1, 4/width)
+	}
+	return maxJoinedWidth / width * width
+}
+
+// repeated fills memory on the stack with copies of a row, and returns it for a kernel.
+func repeated[T dot.Float](memory, row []T) []T {
+	for filled := copy(memory, row); filled < len(memory); {
+		filled += copy(memory[filled:], memory[:filled])
+	}
+	return onStack(memory)
+}
+
+// onStack keeps a local array from moving to the heap when a kernel is given it.
+// The compiler must assume that a function value keeps its pointers, and none here does.
+//
+//go:nosplit
+func onStack[T dot.Float](s []T) []T {
+	address := uintptr(unsafe.Pointer(unsafe.SliceData(s)))
+	return unsafe.Slice(*(**T)(unsafe.Pointer(&address)), len(s))
+}
+
+// inPieces cuts elements in rows of a width, the last of which may be short, into
+// pieces for one call: some whole rows, or n elements from column i of one row.
+func inPieces[T dot.Float](elements, width int, call func(r, rows, i, n int)) {
+	if elements == 0 {
+		return
+	}
+	rows, most := elements/width, max(1, maxElements/Padded[T](width))
+	for r := 0; r < rows; r += most {
+		for i := 0; i < width; i += maxElements {
+			preempt()
+			call(r, min(rows-r, most), i, min(width-i, maxElements))
+		}
+	}
+	if rest := elements - rows*width; rest > 0 {
+		call(rows, 1, 0, rest)
+	}
+}
+
+func stride[T dot.Float](operand, dst []T, width int) int {
+	switch len(operand) {
+	case len(dst):
+		return width
+	case width:
+		return 0
+	}
+	panic("kernel: an operand has neither one row nor all")
+}

@@ -1,0 +1,49 @@
+package kernel
+
+import "github.com/fastforward/fastforward/dot"
+
+// rowKernels are the kernels of a [Set] that are not part of a dense layer.
+type rowKernels[T dot.Float] struct {
+	functions          [functionCount]func(dst, src *T, n int, a, b T)
+	waves              [2]waveKernel[T] // of which Sin and Cos are made
+	operators          [operatorCount]operatorKernel[T]
+	affine, affineReLU affineKernel[T]
+
+	rowFunctions [rowFunctionCount]rowKernel[T]
+	packed       [rowFunctionCount]packedKernel[T]
+	across       [rowFunctionCount]acrossKernel[T]
+	// sumShortRows is Sum for a multiple of the lanes in rows. It reads a line from each, which has no more than that.
+	sumShortRows func(dst, src *T, width, rows int, a T)
+	// skipUpTo skips elements that are at most the bound. It may stop up to a vector early.
+	skipUpTo func(src *T, n int, bound T) (left int)
+
+	strips         [2]stripKernel[T] // of one vector and of two
+	chains         chainsKernel[T]
+	transposeStrip transposeKernel[T]
+
+	copySpans spansKernel[T]
+	stretch   stretchKernel[T]
+}
+
+// This runs after the generated files before it in the alphabet have filled in their slots.
+func init() {
+	for p := range assembly {
+		assembly[p].float32.complete()
+		assembly[p].float64.complete()
+	}
+}
+
+// complete gives a SIMD path the kernels that are not assembly alone.
+func (k *rowKernels[T]) complete() {
+	k.functions[Sin], k.functions[Cos] = finishWave(k.waves[0], 0), finishWave(k.waves[1], 1)
+	k.operators[Remainder] = operatorGeneric[T](operatorTwins[Remainder])
+	if sizeOf[T]() == 8 {
+		k.useExactForRough()
+	}
+}
+
+func (k *rowKernels[T]) useExactForRough() {
+	for f, rough := range roughFunctions {
+		k.functions[rough] = k.functions[f]
+	}
+}
