@@ -168,7 +168,7 @@ func chainGeneric[T dot.Float](sum T, a, b []T) T {
 	return sum
 }
 
-func multiplyGeneric[T dot.Float](dst, a, b []T, p product) {
+func multiplyGeneric[T dot.Float](dst, a, b []T, p matMulShape) {
 	clear(dst)
 	for i := range p.m {
 		out, x := dst[i*p.n:][:p.n], a[i*p.k:][:p.k]

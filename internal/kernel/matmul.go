@@ -27,8 +27,8 @@ const (
 	maxChains = 8
 )
 
-// A product is the shape of m×k times k×n, or times the transpose of n×k.
-type product struct {
+// A matMulShape is m×k times k×n, or times the transpose of n×k.
+type matMulShape struct {
 	m, k, n    int
 	transposed bool
 }
@@ -40,9 +40,9 @@ func (s *Set[T]) MatMul(dst, a, b []T, m, k, n int, transposed bool, w *Workspac
 		s.runChains(dst, a[:len(dst)*k], b[:len(dst)*k], k, k)
 		return
 	}
-	p := product{m, k, n, transposed}
+	p := matMulShape{m, k, n, transposed}
 	if n == 1 { // one column lies in memory as one row does, and a row has lanes to fill
-		p, a, b = product{1, k, m, true}, b, a
+		p, a, b = matMulShape{1, k, m, true}, b, a
 	}
 	for ; len(dst) > 0; dst, a, b = dst[m*n:], a[p.m*k:], b[k*p.n:] {
 		out, x, z := dst[:m*n], a[:p.m*k], b[:k*p.n]
@@ -68,7 +68,7 @@ func (s *Set[T]) runChains(dst, a, b []T, k, bStride int) {
 	}
 }
 
-func (s *Set[T]) runStrips(dst, a, b []T, p product, w *Workspace[T]) {
+func (s *Set[T]) runStrips(dst, a, b []T, p matMulShape, w *Workspace[T]) {
 	const rows = maxProductSteps / maxStripDepth
 	for column := 0; column < p.n; column += 2 * s.lanes {
 		width, second := min(p.n-column, 2*s.lanes), 0
@@ -88,7 +88,7 @@ func (s *Set[T]) runStrips(dst, a, b []T, p product, w *Workspace[T]) {
 
 // strip returns some columns and rows of the right factor in whole vectors:
 // where they are, or else rearranged in the workspace.
-func (s *Set[T]) strip(b []T, p product, column, width, from, depth int, w *Workspace[T]) (first *T, stride int) {
+func (s *Set[T]) strip(b []T, p matMulShape, column, width, from, depth int, w *Workspace[T]) (first *T, stride int) {
 	whole := (width + s.lanes - 1) &^ (s.lanes - 1)
 	if !p.transposed && (from+depth-1)*p.n+column+whole <= len(b) {
 		return &b[from*p.n+column], p.n

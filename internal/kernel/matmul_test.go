@@ -7,7 +7,7 @@ import (
 	"github.com/fastforward/fastforward/internal/testkit"
 )
 
-func productReference[T dot.Float](path dot.Path, a, b []T, p product) (out []T) {
+func productReference[T dot.Float](path dot.Path, a, b []T, p matMulShape) (out []T) {
 	down, across := p.n, 1
 	if p.transposed {
 		down, across = 1, p.k
@@ -47,7 +47,7 @@ func testMatMul[T dot.Float](t *testing.T, p dot.Path) {
 			if i%4 == 1 { // they must reach their own outputs, and no others
 				a[len(a)/2], b[len(b)/2] = T(inf), testkit.NaNs[T](1)[0]
 			}
-			want := productReference(p, a, b, product{m, k, n, transposed})
+			want := productReference(p, a, b, matMulShape{m, k, n, transposed})
 			for _, offset := range []int{0, testkit.AtEnd} {
 				dst := dsts.Place(testkit.NaNs[T](len(want)), offset)
 				set.MatMul(dst, as.Place(a, offset), bs.Place(b, offset), m, k, n, transposed, &w)

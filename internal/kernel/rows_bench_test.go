@@ -67,7 +67,7 @@ func BenchmarkShortRows(b *testing.B) {
 func BenchmarkMatMul(b *testing.B) {
 	const count = 16
 	var w Workspace[float32]
-	for _, p := range []product{{27, 16, 27, true}, {1, 50, 32, false}, {50, 32, 1, false}, {1, 16, 1, false}, {8, 8, 8, false}, {64, 64, 64, false}} {
+	for _, p := range []matMulShape{{27, 16, 27, true}, {1, 50, 32, false}, {50, 32, 1, false}, {1, 16, 1, false}, {8, 8, 8, false}, {64, 64, 64, false}} {
 		measure(b, fmt.Sprint(p), count*max(p.m*p.k, p.k*p.n, p.m*p.n), count, func(s *Set[float32], dst, src []float32) {
 			s.MatMul(dst[:count*p.m*p.n], src, src, p.m, p.k, p.n, p.transposed, &w)
 		})
