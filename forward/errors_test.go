@@ -104,3 +104,25 @@ func TestBadGraphs(t *testing.T) {
 		wantMention(t, g.Err(), message)
 	}
 }
+
+func TestZeroValuesGiveErrors(t *testing.T) {
+	layers := seededLayers[float32]([]int{1, 1}, Identity, Identity)
+	_, err := New(layers, WithThreads(1), nil)
+	wantMention(t, err, "option 1 is nil")
+
+	var g Graph[float32]
+	_, err = g.Build(g.Concat(g.Dense(g.Input(), layers[0]), g.Constant(1), g.Lookup(g.Integers(0), []float32{1}, 1)))
+	wantMention(t, err, "not made by NewGraph")
+
+	for _, n := range []*Network[float32]{nil, {}} {
+		_, errWeights := n.Weights()
+		_, errLayers := n.Layers()
+		_, _, errQuantize := Quantize(n, nil, 1)
+		for _, err := range []error{n.Run(nil, nil), n.Run([]float32{0}, []float32{0}), n.RunFields(nil, nil), n.SetWeights(nil), errWeights, errLayers, errQuantize} {
+			wantMention(t, err, "neither built nor loaded")
+		}
+		if n.Operations() != nil || n.Signature().Inputs != nil {
+			t.Error("a zero network has contents")
+		}
+	}
+}

@@ -50,6 +50,14 @@ func testGraphMethods[T dot.Float](t *testing.T, p dot.Path) {
 		"groups": {func(g graph, x Value) Value {
 			return g.ApplyGroups(Softmax, g.Gather(x, []int{0, 0, 1, 1}), 2)
 		}, slices.Repeat([]T{0.5}, 8)},
+		"product":  {func(g graph, x Value) Value { return g.Reduce(Product, x, 2) }, []T{3, -4, 32, T(math.Copysign(0, -1))}},
+		"pool":     {func(g graph, x Value) Value { return g.Pool(Mean, x, 2, 2) }, []T{-0.5, 2.5, 4, 0}},
+		"products": {func(g graph, x Value) Value { return g.Products(x, g.Constant(1, 1, 0, 2, 3, 0), 2) }, []T{4, 6, 3, 0, 4, -6, 12, 8, 24, -4, -8, 0}},
+		"one hot":  {func(g graph, x Value) Value { return g.OneHot(g.Slice(x, 2, 4), 3) }, []T{0, 0, 0, 0, 0, 1, 1, 0, 0, 0, 0, 0}},
+		"top k":    {func(g graph, x Value) Value { return g.Concat(g.TopK(x, 2)) }, []T{3, 2, 1, 3, 8, 4, 0, 1}},
+		"a layer for each group": {func(g graph, x Value) Value {
+			return g.DenseGroups(x, Layer[T]{In: 2, Out: 1, Weights: []T{1, -1}, Bias: []T{5}})
+		}, []T{3, 1, 9, 9}},
 		"a layer's result is used twice": {func(g graph, x Value) Value {
 			h := g.DenseTransposed(x, Layer[T]{In: 4, Out: 2, Weights: []T{1, 0, 0, 0, 0, 1, 0, -1}})
 			return g.Combine(Add, g.Apply(ReLU, h), h)

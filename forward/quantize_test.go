@@ -1,0 +1,129 @@
+package forward
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/race"
+	"github.com/fastforward/fastforward/internal/testkit"
+)
+
+func largestShare(got, want []float32) float64 {
+	var worst, scale float64
+	for i, w := range want {
+		worst, scale = max(worst, math.Abs(float64(got[i])-float64(w))), max(scale, math.Abs(float64(w)))
+	}
+	return worst / scale
+}
+
+func TestWithQuantization(t *testing.T) {
+	layers := seededLayers[float32]([]int{131, 257, 130, 3}, Tanh, Sigmoid)
+	const rows = 9
+	in := testkit.Sparse[float32](1, rows*131)
+	for _, p := range testkit.Paths(t) {
+		exact := outputOf(t, newStack(t, layers, WithPath(p)), in)
+		for q, bound := range map[Quantization]float64{Int16: 1e-3, Int8: 3e-2} {
+			n := newStack(t, layers, WithPath(p), WithQuantization(q))
+			want := []string{"dense_" + q.String() + "+tanh", "dense_" + q.String() + "+tanh", "dense+sigmoid"}
+			if ops := n.Operations(); !slices.Equal([]string{ops[0].Name, ops[1].Name, ops[2].Name}, want) {
+				t.Fatalf("got %v", ops)
+			}
+			got := outputOf(t, n, in)
+			if share := largestShare(got, exact); share == 0 || share > bound {
+				t.Errorf("%v on %v is off by %g", q, p, share)
+			}
+			for r := range rows {
+				wantSameBits(t, "a row alone", outputOf(t, n, in[r*131:][:131]), got[r*3:][:3])
+			}
+			dirty := slices.Clone(in)
+			dirty[131+5], dirty[2*131] = float32(math.NaN()), float32(math.Inf(1))
+			wantSameBits(t, "NaN and Inf", outputOf(t, n, dirty), slices.Concat(got[:3], testkit.NaNs[float32](6), got[9:]))
+			if count := testkit.Allocations(10, func() { _ = n.Run(got, in) }); count > 0 && !race.Enabled {
+				t.Errorf("%v on %v: %d allocations", q, p, count)
+			}
+
+			others := seededLayers[float32]([]int{131, 257, 130, 3}, Tanh, Sigmoid)
+			slices.Reverse(others[1].Weights)
+			flat, _ := newStack(t, others).Weights()
+			if err := n.SetWeights(flat); err != nil {
+				t.Fatal(err)
+			}
+			wantSameBits(t, "SetWeights", outputOf(t, n, in), outputOf(t, newStack(t, others, WithPath(p), WithQuantization(q)), in))
+		}
+	}
+	_, err := New(seededLayers[float64]([]int{1, 1}, ReLU, ReLU), WithQuantization(Int8))
+	wantMention(t, err, "int8 needs a float32 network")
+	_, err = New(layers, WithQuantization(3))
+	wantMention(t, err, "3 is not a quantization")
+}
+
+// An activation that gives an output must keep its small results, which a rough one would not.
+func TestQuantizedOutputsKeepTheirActivation(t *testing.T) {
+	l := Layer[float32]{In: 128, Out: 128, Weights: make([]float32, 128*128), Bias: testkit.Values[float32](1, 128), Activation: Sigmoid}
+	l.Bias[0] = -40
+	in := make([]float32, 128)
+	wantSameBits(t, "sigmoid", outputOf(t, newStack(t, []Layer[float32]{l}, WithQuantization(Int8)), in), outputOf(t, newStack(t, []Layer[float32]{l}), in))
+}
+
+func TestQuantize(t *testing.T) {
+	if testing.Short() && testkit.Paths(t)[0] == dot.Generic {
+		t.Skip("the choice does not depend on the path")
+	}
+	// The second layer's inputs have a large mean that its bias cancels, which only samples show.
+	layers := seededLayers[float32]([]int{128, 192, 128, 4}, Identity, Identity)
+	for i := range layers[0].Bias {
+		layers[0].Bias[i] += 20
+	}
+	for i, w := range layers[1].Weights {
+		layers[1].Bias[i/192] -= 20 * w
+	}
+	n, in := newStack(t, layers), testkit.Values[float32](1, 20*128)
+	exact := outputOf(t, n, in)
+	for tolerance, want := range map[float64]string{0: "none none none", 1e-3: "int16 none none", 0.02: "int8 int16 none", 1: "int8 int8 none"} {
+		narrow, report, err := Quantize(n, []Data{Floats("input", in)}, tolerance)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := fmt.Sprint(report.Layers[0].Quantization, report.Layers[1].Quantization, report.Layers[2].Quantization)
+		share := largestShare(outputOf(t, narrow, in), exact)
+		if got != want || share != report.Error || share > tolerance || (report.BytesAfter < report.BytesBefore) != (tolerance > 0) || report.TimeAfter <= 0 {
+			t.Errorf("within %g: got %s, which is off by %g, and %+v", tolerance, got, share, report)
+		}
+	}
+	for message, in := range map[string][]float32{"no row with finite outputs": testkit.NaNs[float32](128), "the samples have no row": nil, "has 200 elements": in[:200]} {
+		_, _, err := Quantize(n, []Data{Floats("input", in)}, 1)
+		wantMention(t, err, message)
+	}
+	_, _, err := Quantize(n, []Data{Floats("input", in)}, math.NaN())
+	wantMention(t, err, "the tolerance is NaN")
+}
+
+func TestQuantizeCountsLabels(t *testing.T) {
+	// Two classes score nearly the same.
+	l := Layer[float32]{In: 128, Out: 128, Weights: slices.Repeat(testkit.Values[float32](1, 128), 128)}
+	for i, noise := range testkit.Values[float32](2, len(l.Weights)) {
+		l.Weights[i] += noise / 100
+	}
+	g := NewGraph[float32](128)
+	n, err := g.BuildOutputs([]Output{{Name: "scores", Value: g.Slice(g.Dense(g.Input(), l), 0, 2), Classes: []string{"a", "b"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	in := testkit.Values[float32](3, 50*128)
+	narrow, report, err := Quantize(n, []Data{Floats("input", in)}, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	changed := 0
+	for row := range slices.Chunk(in, 128) {
+		if n.Label(outputOf(t, n, row)) != narrow.Label(outputOf(t, narrow, row)) {
+			changed++
+		}
+	}
+	if changed == 0 || report.LabelsChanged != changed {
+		t.Errorf("%d labels changed, but the report has %d", changed, report.LabelsChanged)
+	}
+}

@@ -1,0 +1,84 @@
+package team
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+type jobFunc func(member, task int)
+
+func (f jobFunc) Do(member, task int) { f(member, task) }
+
+func TestEveryTaskIsDoneOnce(t *testing.T) {
+	team := New(4)
+	var perMember [4]int // unguarded, so the race detector sees two goroutines that are one member
+	for round := range 2000 {
+		counts := make([]int, 1+round%9)
+		team.Stay(round%3 != 0)
+		team.Share(jobFunc(func(member, task int) {
+			counts[task]++
+			perMember[member]++
+			if round%50 == 0 {
+				time.Sleep(time.Duration(member) * 2 * patience) // the caller falls asleep
+			}
+		}), len(counts), 4)
+		for task, count := range counts {
+			if count != 1 {
+				t.Fatalf("round %d: task %d was done %d times", round, task, count)
+			}
+		}
+	}
+	team.Stay(false)
+}
+
+// The tasks can only finish if all three are under way at once.
+func TestHelpersWork(t *testing.T) {
+	team := New(3)
+	var together sync.WaitGroup
+	together.Add(3)
+	team.Share(jobFunc(func(int, int) {
+		together.Done()
+		together.Wait()
+	}), 3, 3)
+}
+
+// In a busy process, helpers do not get to start. Here they are held back.
+func TestTheCallerNeverWaitsForAHelperToStart(t *testing.T) {
+	team, gate := New(2), make(chan struct{})
+	var started sync.WaitGroup
+	started.Add(2) // a third goroutine would panic
+	team.help = func() {
+		<-gate
+		team.runHelper()
+		started.Done()
+	}
+	done := 0
+	for range 100 {
+		team.Share(jobFunc(func(member, _ int) { done += 1 + 1000*member }), 4, 2)
+	}
+	close(gate)
+	if started.Wait(); done != 400 {
+		t.Errorf("the count is %d", done)
+	}
+}
+
+// With one processor, a goroutine that yielded would let the other run.
+func TestTheCallerDoesNotYield(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	team, yields := New(2), 0
+	const rounds = 20
+	for range rounds {
+		var ran atomic.Bool
+		go ran.Store(true)
+		if team.Share(jobFunc(func(int, int) {}), 4, 2); ran.Load() {
+			yields++
+		}
+		time.Sleep(time.Millisecond)
+	}
+	if yields > rounds/2 { // the runtime may preempt now and then
+		t.Errorf("another goroutine ran during %d of %d jobs", yields, rounds)
+	}
+}
