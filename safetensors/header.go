@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/fastforward/fastforward/internal/modelfile"
 )
@@ -31,9 +33,32 @@ type tensor struct {
 // precision is zero for a dtype that is not a float we read.
 func (t *tensor) precision() Precision { return dtypes[t.Dtype] }
 
-// readHeader returns the tensors of a file of the given size in the order of
-// their data, which is what r yields next.
-func readHeader(r *bufio.Reader, size int64) ([]*tensor, error) {
+// A header lists the tensors of a file.
+type header struct {
+	tensors  []*tensor // in the order of their data
+	metadata map[string]json.RawMessage
+}
+
+// byName also has the further names of shared tensors, which save_model stores
+// once. Its metadata then maps each name that it left out to the one it kept.
+func (h *header) byName() map[string]*tensor {
+	stored := make(map[string]*tensor, len(h.tensors))
+	for _, t := range h.tensors {
+		stored[t.name] = t
+	}
+	all := maps.Clone(stored)
+	for name, value := range h.metadata {
+		var kept string
+		isParameter := strings.HasSuffix(name, "weight") || strings.HasSuffix(name, "bias")
+		if isParameter && stored[name] == nil && json.Unmarshal(value, &kept) == nil && stored[kept] != nil {
+			all[name] = stored[kept]
+		}
+	}
+	return all
+}
+
+// readHeader reads a file of the given size up to its data.
+func readHeader(r *bufio.Reader, size int64) (*header, error) {
 	head, err := r.Peek(r.Size())
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
@@ -58,20 +83,20 @@ func readHeader(r *bufio.Reader, size int64) ([]*tensor, error) {
 	if headerSize > maxHeaderSize {
 		return nil, fmt.Errorf("the header has %d bytes, over the limit of %d MiB", headerSize, maxHeaderSize>>20)
 	}
-	tensors, err := decodeHeader(json.NewDecoder(io.LimitReader(r, int64(headerSize))))
+	h, err := decodeHeader(json.NewDecoder(io.LimitReader(r, int64(headerSize))))
 	if err != nil {
 		return nil, fmt.Errorf("damaged header: %w", err)
 	}
-	slices.SortStableFunc(tensors, func(a, b *tensor) int { return slices.Compare(a.Offsets, b.Offsets) })
-	return tensors, checkOffsets(tensors, size-int64(headerSize))
+	slices.SortStableFunc(h.tensors, func(a, b *tensor) int { return slices.Compare(a.Offsets, b.Offsets) })
+	return h, checkOffsets(h.tensors, size-int64(headerSize))
 }
 
 // decodeHeader goes entry by entry, since a map would hide a repeated name.
-func decodeHeader(d *json.Decoder) ([]*tensor, error) {
+func decodeHeader(d *json.Decoder) (*header, error) {
 	if _, err := d.Token(); err != nil {
 		return nil, err
 	}
-	var tensors []*tensor
+	h := &header{}
 	seen := map[string]bool{}
 	for d.More() {
 		key, err := d.Token()
@@ -81,17 +106,17 @@ func decodeHeader(d *json.Decoder) ([]*tensor, error) {
 		name := fmt.Sprint(key)
 		switch {
 		case len(name) > maxNameSize:
-			return nil, fmt.Errorf("the name %.40q... is over the limit of %d bytes", name, maxNameSize)
+			return nil, errLongName(name)
 		case seen[name]:
 			return nil, fmt.Errorf("%q occurs twice", name)
 		case name == "__metadata__":
-			err = d.Decode(&struct{}{})
+			err = d.Decode(&h.metadata)
 		default:
 			t := &tensor{name: name}
 			if err = d.Decode(t); err == nil && len(t.Offsets) != 2 {
 				err = errors.New("data_offsets must be two numbers")
 			}
-			tensors = append(tensors, t)
+			h.tensors = append(h.tensors, t)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%q: %w", name, err)
@@ -105,7 +130,11 @@ func decodeHeader(d *json.Decoder) ([]*tensor, error) {
 	if _, err := d.Token(); !errors.Is(err, io.EOF) {
 		return nil, cmp.Or(err, errors.New("more follows the JSON object"))
 	}
-	return tensors, nil
+	return h, nil
+}
+
+func errLongName(name string) error {
+	return fmt.Errorf("the name %.40q... is over the limit of %d bytes", name, maxNameSize)
 }
 
 // checkOffsets requires the tensors to tile the data, as the format does. With

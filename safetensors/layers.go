@@ -3,6 +3,7 @@ package safetensors
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -19,24 +20,24 @@ func (l layer) out() int { return l.weight.Shape[0] }
 func (l layer) String() string { return fmt.Sprintf("%q (%d to %d)", l.name, l.in(), l.out()) }
 
 // pairTensors gathers the tensors into layers, and refuses any that is left over.
-func pairTensors(tensors []*tensor) ([]layer, error) {
-	unused := make(map[string]*tensor, len(tensors))
-	for _, t := range tensors {
-		unused[t.name] = t
-	}
+func pairTensors(tensors map[string]*tensor) ([]layer, error) {
+	unused := maps.Clone(tensors)
 	var layers []layer
-	for _, t := range tensors {
-		prefix, isWeight := strings.CutSuffix(t.name, "weight")
+	for _, weightName := range slices.Sorted(maps.Keys(tensors)) {
+		prefix, isWeight := strings.CutSuffix(weightName, "weight")
 		name, isNested := strings.CutSuffix(prefix, ".")
-		if !isWeight || len(t.Shape) != 2 || !isNested && name != "" {
+		if len(weightName) > maxNameSize {
+			return nil, errLongName(weightName)
+		}
+		if !isWeight || len(tensors[weightName].Shape) != 2 || !isNested && name != "" {
 			continue
 		}
-		l := layer{name: name, weight: t, bias: unused[prefix+"bias"]}
+		l := layer{name: name, weight: tensors[weightName], bias: tensors[prefix+"bias"]}
 		if err := l.check(); err != nil {
 			return nil, err
 		}
 		layers = append(layers, l)
-		delete(unused, t.name)
+		delete(unused, weightName)
 		delete(unused, prefix+"bias")
 	}
 	if len(unused) > 0 {

@@ -45,10 +45,13 @@ func pick(layers []layer, names []string) ([]layer, error) {
 		ordered[i] = l
 		delete(unused, name)
 	}
-	if len(unused) > 0 {
-		return nil, fmt.Errorf("the order leaves out %s", list(slices.DeleteFunc(layers, func(l layer) bool {
-			return unused[l.name].weight == nil
-		})))
+	// A module that a model holds under two names need not run twice.
+	runs := map[[2]*tensor]bool{}
+	for _, l := range ordered {
+		runs[[2]*tensor{l.weight, l.bias}] = true
+	}
+	if left := slices.DeleteFunc(layers, func(l layer) bool { return runs[[2]*tensor{l.weight, l.bias}] }); len(left) > 0 {
+		return nil, fmt.Errorf("the order leaves out %s", list(left))
 	}
 	return ordered, nil
 }

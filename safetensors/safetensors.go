@@ -13,6 +13,14 @@
 // chain. If several orders chain, the error is [ErrOrder], and
 // [Architecture.Layers] settles it.
 //
+// # Shared tensors
+//
+// safetensors.torch.save_model stores a shared tensor once, and lists its other
+// names in the metadata. Each name counts, so a layer that is used twice runs
+// twice, and the network holds its weights once. If a model merely has two names
+// for one layer, leave one out of [Architecture.Layers]. The file does not record
+// that a name is a transposed view of another: export such a model as ONNX.
+//
 // # Limits
 //
 // A file may have 2 GiB, its header 16 MiB, a tensor 2²⁷ elements and a name
@@ -29,6 +37,7 @@ import (
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/modelfile"
 )
 
@@ -96,49 +105,56 @@ func withFile[R any](fsys fs.FS, name string, read func(r io.Reader, size int64)
 
 func loader[T dot.Float](arch Architecture, opts []forward.Option) func(io.Reader, int64) (*forward.Network[T], error) {
 	return func(r io.Reader, size int64) (*forward.Network[T], error) {
-		layers, err := readStack[T](bufio.NewReaderSize(r, 64<<10), size, arch)
+		g, out, err := readStack[T](bufio.NewReaderSize(r, 64<<10), size, arch)
 		if err != nil {
 			return nil, err
 		}
-		return forward.New(layers, opts...)
+		return (*forward.Graph[T])(g).Build(forward.Value(out), opts...)
 	}
 }
 
 func readLayout(r *bufio.Reader, size int64) ([]*tensor, []layer, error) {
-	tensors, err := readHeader(r, size)
+	h, err := readHeader(r, size)
 	if err != nil {
 		return nil, nil, err
 	}
-	layers, err := pairTensors(tensors)
-	return tensors, layers, err
+	layers, err := pairTensors(h.byName())
+	return h.tensors, layers, err
 }
 
 // readStack checks all it can before it allocates any weights, then decodes
 // them straight from the stream, so that the file is never held in memory.
-func readStack[T dot.Float](r *bufio.Reader, size int64, arch Architecture) ([]forward.Layer[T], error) {
+func readStack[T dot.Float](r *bufio.Reader, size int64, arch Architecture) (b *graph.Builder[T], out graph.Value, err error) {
 	tensors, layers, err := readLayout(r, size)
 	if err != nil {
-		return nil, err
+		return nil, out, err
 	}
 	if layers, err = order(layers, arch.Layers); err != nil {
-		return nil, err
+		return nil, out, err
 	}
 	if len(arch.Activations) != len(layers) {
-		return nil, fmt.Errorf("%w: got %d for %s", ErrActivations, len(arch.Activations), list(layers))
+		return nil, out, fmt.Errorf("%w: got %d for %s", ErrActivations, len(arch.Activations), list(layers))
 	}
 	values := make(map[*tensor][]T, len(tensors))
 	for _, t := range tensors {
 		if values[t], err = readValues[T](r, t); err != nil {
-			return nil, fmt.Errorf("tensor %q: %w", t.name, err)
+			return nil, out, fmt.Errorf("tensor %q: %w", t.name, err)
 		}
 	}
-	stack := make([]forward.Layer[T], len(layers))
+	b = graph.NewBuilder[T]()
+	parameters := map[*tensor]int{nil: graph.None}
+	out = b.Input("input", graph.Float, layers[0].in())
 	for i, l := range layers {
-		stack[i] = forward.Layer[T]{
-			In: l.in(), Out: l.out(),
-			Weights: values[l.weight], Bias: values[l.bias],
-			Activation: arch.Activations[i],
+		for _, t := range []*tensor{l.weight, l.bias} {
+			if _, ok := parameters[t]; !ok {
+				columns := t.Shape[len(t.Shape)-1]
+				parameters[t] = b.Parameter(graph.Parameter[T]{Name: t.name, Role: graph.Trained, Rows: len(values[t]) / columns, Columns: columns, Floats: values[t]})
+			}
+		}
+		out = b.Dense(out, graph.Layer{Matrix: parameters[l.weight], Bias: parameters[l.bias]})
+		if out = b.Apply(graph.Activation(arch.Activations[i]), out, l.out()); b.Err() != nil {
+			return nil, out, fmt.Errorf("layer %d: %w", i, b.Err())
 		}
 	}
-	return stack, nil
+	return b, out, nil
 }

@@ -160,6 +160,28 @@ func TestLimitsApplyBeforeAnythingIsAllocated(t *testing.T) {
 	}
 }
 
+func TestSharedBias(t *testing.T) { testCase[float32](t, "../testdata/production/tied_bias", 1e-6) }
+
+func TestReusedLayerRunsTwiceAndStaysShared(t *testing.T) {
+	const two = "\x00\x40"
+	metadata := `"__metadata__":{"2.weight":"0.weight","2.bias":"0.bias","format":"pt","frozen":"0.bias","has_bias":"yes","epoch":3}`
+	data := file(object(metadata, entry("0.weight", "F16", "1,1", 0, 2), entry("0.bias", "F16", "1", 2, 4)), two+one)
+	wantOutput := func(network *forward.Network[float32], want float32) {
+		t.Helper()
+		out := []float32{0}
+		if err := network.Run(out, []float32{5}); err != nil || out[0] != want {
+			t.Errorf("got %v, %v, want %v", out[0], err, want)
+		}
+	}
+	network := must(LoadBytes[float32](data, Architecture{Activations: make([]forward.Activation, 2)}))
+	wantOutput(network, 2*(2*5+1)+1)
+	if err := network.SetWeights([]float32{3, 4}); err != nil {
+		t.Fatal(err)
+	}
+	wantOutput(network, 3*(3*5+4)+4)
+	wantOutput(must(LoadBytes[float32](data, Architecture{Activations: oneLayer.Activations, Layers: []string{"2"}})), 2*5+1)
+}
+
 func TestActivationsMustMatchLayers(t *testing.T) {
 	_, err := Load[float32]("../testdata/models/safetensors_named/"+modelName, oneLayer)
 	if !errors.Is(err, ErrActivations) || !strings.Contains(err.Error(), `"fc1" (13 to 32), "fc2" (32 to 16), "out" (16 to 3)`) {
@@ -186,6 +208,7 @@ func TestTenThousandLayers(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	f.Add(file(object(weight), one), uint8(1))
 	f.Add(file(object(entry("b.weight", "BF16", "1,2", 0, 4), entry("a1.weight", "F16", "1,1", 4, 6)), one+one+one), uint8(2))
+	f.Add(file(object(`"__metadata__":{"1.weight":"0.weight"}`, entry("0.weight", "F16", "1,1", 0, 2)), one), uint8(2))
 	for _, data := range badFiles {
 		f.Add(data, uint8(1))
 	}
