@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
 )
 
 // BenchmarkCollectionDelay measures how long one long call holds up the garbage
@@ -26,6 +27,25 @@ func BenchmarkCollectionDelay(b *testing.B) {
 	b.Run("product/64M", func(b *testing.B) {
 		x, y := Vectors[float32](64 << 20)
 		timeCollections(b, ProductEntry("product", dot.Paths()[0], x, y).Loop)
+	})
+	b.Run("product/128-in-a-loop", func(b *testing.B) { // the longest that is called without a stack check
+		x, y := Vectors[float64](128)
+		timeCollections(b, func(int) error {
+			for range 1 << 22 {
+				dot.Product(x, y)
+			}
+			return nil
+		})
+	})
+	b.Run("concat/2x8M", func(b *testing.B) {
+		const width = 8 << 20
+		g := forward.NewGraph[float32](width)
+		net, err := g.Build(g.Concat(g.Input(), g.Input()))
+		if err != nil {
+			b.Fatal(err)
+		}
+		in, out := Aligned[float32](width), Aligned[float32](2*width)
+		timeCollections(b, func(int) error { return net.Run(out, in) })
 	})
 	for _, name := range []string{"tiny", "image", "wide"} {
 		b.Run(name+"/100000", func(b *testing.B) {

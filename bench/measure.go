@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/fastforward/fastforward/dot"
@@ -25,8 +24,16 @@ type Options struct {
 	Threads int            // for each network; at least 1
 	Budget  time.Duration  // for each path in each case, as in [Race]
 	Filter  *regexp.Regexp // when set, selects cases by name: "image/16", "product/1024"
+	// Quantized lists what to time of each float32 network, beside its own arithmetic on every path.
+	Quantized []Variant
 	// Progress, when set, is called before each case.
 	Progress func(done, total int, name string)
+}
+
+// A Variant is one way to run a network.
+type Variant struct {
+	Path         dot.Path
+	Quantization forward.Quantization
 }
 
 // A Builder makes one network with the given options.
@@ -47,81 +54,10 @@ func Standard[T dot.Float](o Options) (*Report, error) {
 	return measure(trials, o)
 }
 
-// Model times one network, on standard normal inputs, on every usable path.
+// Model times one network on every usable path. Its floats are standard normal,
+// and its ids and categories are drawn evenly from those that it knows.
 func Model[T dot.Float](name string, build Builder[T], o Options) (*Report, error) {
 	return measure(networkTrials(name, build, 0, o), o)
-}
-
-// A trial is a case yet to be measured.
-type trial[T dot.Float] struct {
-	subject
-	setUp func() (field[T], error)
-}
-
-// A field is the entries of one race: one for each of paths, in that order.
-type field[T dot.Float] struct {
-	entries []Entry[T]
-	batches int // different inputs that the entries rotate through
-	flops   float64
-}
-
-// paths returns the usable paths, the generic one first.
-func paths() []dot.Path {
-	usable := slices.Clone(dot.Paths())
-	slices.Reverse(usable)
-	return usable
-}
-
-func productTrial[T dot.Float](n int) trial[T] {
-	return trial[T]{subject{name: "product", size: n, product: true}, func() (field[T], error) {
-		a, b := Vectors[T](n)
-		f := field[T]{batches: 1, flops: 2 * float64(n)}
-		for _, p := range paths() {
-			f.entries = append(f.entries, ProductEntry(p.String(), p, a, b))
-		}
-		return f, nil
-	}}
-}
-
-func networkTrials[T dot.Float](name string, build Builder[T], zeros float64, o Options) []trial[T] {
-	networks := sync.OnceValues(func() ([]*forward.Network[T], error) {
-		var nets []*forward.Network[T]
-		for _, p := range paths() {
-			net, err := build(forward.WithPath(p), forward.WithThreads(o.Threads))
-			if err != nil {
-				return nil, err
-			}
-			nets = append(nets, net)
-		}
-		return nets, nil
-	})
-	var trials []trial[T]
-	for _, rows := range o.Rows {
-		trials = append(trials, trial[T]{subject{name: name, size: rows}, func() (field[T], error) {
-			nets, err := networks()
-			if err != nil {
-				return field[T]{}, err
-			}
-			return networkField(nets, rows, zeros)
-		}})
-	}
-	return trials
-}
-
-func networkField[T dot.Float](nets []*forward.Network[T], rows int, zeros float64) (field[T], error) {
-	first := nets[0]
-	if most := maxBatchValues / (first.Inputs() + first.Outputs()); rows > most {
-		return field[T]{}, fmt.Errorf("a batch of %d rows is too large: at most %d for this network", rows, most)
-	}
-	feed := NewFeed[T](rows, first.Inputs(), zeros)
-	f := field[T]{batches: feed.Len()}
-	for _, op := range first.Operations() {
-		f.flops += float64(op.FLOPs) * float64(rows)
-	}
-	for _, net := range nets {
-		f.entries = append(f.entries, NetworkEntry(net.Path().String(), net, feed))
-	}
-	return f, nil
 }
 
 // Check returns an error for options with which nothing can be timed.
@@ -150,7 +86,7 @@ func measure[T dot.Float](trials []trial[T], o Options) (*Report, error) {
 			return nil, fmt.Errorf("no case matches %q: names look like %q", o.Filter, example)
 		}
 	}
-	report := &Report{cpu: CPU(), precision: fmt.Sprintf("%T", T(0)), threads: o.Threads, paths: paths()}
+	report := &Report{cpu: CPU(), precision: precision[T](), threads: o.Threads, paths: paths()}
 	for i, t := range trials {
 		if o.Progress != nil {
 			o.Progress(i, len(trials), t.String())
@@ -162,32 +98,4 @@ func measure[T dot.Float](trials []trial[T], o Options) (*Report, error) {
 		report.cases = append(report.cases, c)
 	}
 	return report, nil
-}
-
-// run races the paths' peaks along with the entries, so that a share of the
-// peak holds even when the clock rate changes from one case to the next.
-func (t trial[T]) run(budget time.Duration) (measured, error) {
-	f, err := t.setUp()
-	if err != nil {
-		return measured{}, err
-	}
-	m := measured{subject: t.subject, flops: f.flops}
-	if m.differences, err = Compare(f.entries, f.batches); err != nil {
-		return measured{}, err
-	}
-	competitors := Competitors(f.entries)
-	var burstFlops []float64
-	for _, p := range paths() {
-		c, flops := peakCompetitor[T](p)
-		competitors, burstFlops = append(competitors, c), append(burstFlops, flops)
-	}
-	timings, err := Race(competitors, budget)
-	if err != nil {
-		return measured{}, err
-	}
-	m.timings = timings[:len(f.entries)]
-	for i, burst := range timings[len(f.entries):] {
-		m.peaks = append(m.peaks, burstFlops[i]/burst.Median())
-	}
-	return m, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -42,18 +43,22 @@ func (s subject) rows() float64 {
 	return float64(s.size)
 }
 
-// measured is one case on every path.
+// measured is one case in all its variants.
 type measured struct {
 	subject
-	flops       float64   // of one call, skipped zeros included
-	timings     []Timing  // by path
-	differences []float64 // from the generic path, by path
-	peaks       []float64 // GFLOP/s of one core, by path
+	flops   float64   // of one call, skipped zeros included
+	results []result  // the first is the generic path's
+	peaks   []float64 // GFLOP/s of one core, by path
 }
 
-func (m measured) speedUp(path int) float64 {
-	return m.timings[0].Median() / m.timings[path].Median()
+type result struct {
+	Variant
+	arithmetic string
+	timing     Timing
+	inaccuracy inaccuracy
 }
+
+func (m measured) speedUp(r result) float64 { return m.results[0].timing.Median() / r.timing.Median() }
 
 // peak returns a path's median peak over the cases.
 func (r *Report) peak(path int) float64 {
@@ -95,17 +100,17 @@ func (r *Report) WriteText(w io.Writer) error {
 	fmt.Fprintf(&b, "Run       %s, %s %s/%s\n", r.settings(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	fmt.Fprintf(&b, "FMA peak  %s GFLOP/s on one core\n\n", strings.Join(peaks, ", "))
 
-	lines := []string{"case\tpath\ttime/call\trows/s\tGFLOP/s\tof peak\tspeed-up\tmax diff\t"}
+	lines := []string{"case\tpath\tarithmetic\ttime/call\trows/s\tGFLOP/s\tof peak\tspeed-up\tmax diff\terror\t"}
 	for _, c := range r.cases {
 		name, cores := printable(c.String()), float64(r.threads)
 		if c.product {
 			cores = 1
 		}
-		for i, p := range r.paths {
-			ns := c.timings[i].Median()
-			lines = append(lines, fmt.Sprintf("%s\t%v\t%s\t%s\t%s\t%.0f%%\t%s\t%.2g\t",
-				name, p, FormatTime(ns), formatCount(c.rows()*1e9/ns), significant(c.flops/ns),
-				100*c.flops/ns/(cores*c.peaks[i]), FormatRatio(c.speedUp(i)), c.differences[i]))
+		for _, v := range c.results {
+			ns, peak := v.timing.Median(), c.peaks[slices.Index(r.paths, v.Path)]
+			lines = append(lines, fmt.Sprintf("%s\t%v\t%s\t%s\t%s\t%s\t%.0f%%\t%s\t%.2g\t%v\t",
+				name, v.Path, v.arithmetic, FormatTime(ns), formatCount(c.rows()*1e9/ns), significant(c.flops/ns),
+				100*c.flops/ns/(cores*peak), FormatRatio(c.speedUp(v)), v.inaccuracy.Largest(), v.inaccuracy))
 			name = ""
 		}
 	}
@@ -116,9 +121,10 @@ func (r *Report) WriteText(w io.Writer) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	b.WriteString("\nA case is network/rows or product/elements. Times are medians. Speed-up and difference\n" +
-		"are against generic. A share is of the path's own peak, measured alongside.\n" +
-		"It can exceed 100%: GFLOP/s counts the products of zero inputs, which may be skipped.\n")
+	b.WriteString("\nA case is network/rows or product/elements. Times are medians. Speed-up, difference and error\n" +
+		"are against a case's first line; the error is the root mean square, as a share of the output's.\n" +
+		"The peak is the path's own in floats, measured alongside. A share of it can exceed 100%:\n" +
+		"integers are faster, and GFLOP/s counts the products of zero inputs, which may be skipped.\n")
 	_, err := b.WriteTo(w)
 	return err
 }
@@ -133,14 +139,18 @@ func (r *Report) WriteGo(w io.Writer) error {
 		if !c.product {
 			name = fmt.Sprintf("Run/model=%s/rows=%d/threads=%d", benchmarkWord(c.name), c.size, r.threads)
 		}
-		for i, p := range r.paths {
-			t := c.timings[i]
+		for _, v := range c.results {
+			t := v.timing
 			groups := min(goSamples, len(t.Samples))
 			for g := range groups {
 				turns := t.Samples[g*len(t.Samples)/groups : (g+1)*len(t.Samples)/groups]
 				ns := median(turns)
-				fmt.Fprintf(&b, "Benchmark%s/type=%s/path=%v\t%d\t%.3f ns/op\t%.4g GFLOP/s\n",
-					name, r.precision, p, t.Calls*len(turns), ns, c.flops/ns)
+				fmt.Fprintf(&b, "Benchmark%s/type=%s/path=%v\t%d\t%.3f ns/op\t%.4g GFLOP/s",
+					name, v.arithmetic, v.Path, t.Calls*len(turns), ns, c.flops/ns)
+				if v.Quantization != 0 {
+					fmt.Fprintf(&b, "\t%.2g relative-error", v.inaccuracy.Relative())
+				}
+				b.WriteByte('\n')
 			}
 		}
 	}
@@ -148,17 +158,22 @@ func (r *Report) WriteGo(w io.Writer) error {
 	return err
 }
 
-// WriteSVG writes a chart of each path's speed-up over the generic one.
+// WriteSVG writes a chart of each variant's speed-up over the generic path, with the errors of the quantised ones.
 func (r *Report) WriteSVG(w io.Writer) error {
 	chart := Chart{Title: "Speed-up over the generic path", Subtitle: r.cpu + ", " + r.settings()}
-	first := min(1, len(r.paths)-1) // generic against itself only where there is nothing else
-	for _, p := range r.paths[first:] {
-		chart.Series = append(chart.Series, p.String())
-	}
 	for _, c := range r.cases {
 		group := Group{Name: c.String()}
-		for i := first; i < len(r.paths); i++ {
-			group.Ratios = append(group.Ratios, c.speedUp(i))
+		// The generic path is shown against itself only where there is no other.
+		for i, v := range c.results[min(1, len(r.paths)-1):] {
+			name := v.Path.String()
+			if v.Quantization != 0 {
+				name += " " + v.arithmetic
+				group.Notes = append(group.Notes, fmt.Sprintf("%s: error %v", name, v.inaccuracy))
+			}
+			if i == len(chart.Series) { // products lack the quantised variants, which come last
+				chart.Series = append(chart.Series, name)
+			}
+			group.Ratios = append(group.Ratios, c.speedUp(v))
 		}
 		chart.Groups = append(chart.Groups, group)
 	}

@@ -14,6 +14,12 @@ import (
 	"github.com/fastforward/fastforward/forward"
 )
 
+func offBy(difference, changed float64) inaccuracy {
+	a := inaccuracy{changed: changed}
+	a.Add(2+difference, 2)
+	return a
+}
+
 // fixedReport has one case of 16 rows and 40,000 operations.
 func fixedReport(name string) *Report {
 	return &Report{
@@ -22,12 +28,12 @@ func fixedReport(name string) *Report {
 		cases: []measured{{
 			subject: subject{name: name, size: 16},
 			flops:   40_000,
-			timings: []Timing{
-				{Calls: 3, Samples: []float64{7000, 8000, 90_000}},
-				{Calls: 50, Samples: slices.Repeat([]float64{490, 510}, goSamples)},
+			results: []result{
+				{Variant{dot.Generic, 0}, "float32", Timing{3, []float64{7000, 8000, 90_000}}, inaccuracy{}},
+				{Variant{dot.AVX2, 0}, "float32", Timing{50, slices.Repeat([]float64{490, 510}, goSamples)}, offBy(2.5e-7, 0)},
+				{Variant{dot.AVX2, forward.Int8}, "int8", Timing{7, []float64{200}}, offBy(0.02, 0.05)},
 			},
-			differences: []float64{0, 2.5e-7},
-			peaks:       []float64{10, 100},
+			peaks: []float64{10, 100},
 		}},
 	}
 }
@@ -46,7 +52,8 @@ func TestWriteText(t *testing.T) {
 	for _, want := range []string{
 		"CPU Some CPU",
 		"generic 10.0, avx2 100 GFLOP/s",
-		"my_net/16 generic 8.00 µs 2.00M 5.00 50% 1.00× 0 avx2 500 ns 32.0M 80.0 80% 16.0× 2.5e-07",
+		"my_net/16 generic float32 8.00 µs 2.00M 5.00 50% 1.00× 0 0% avx2 float32 500 ns 32.0M 80.0 80% 16.0× 2.5e-07",
+		"avx2 int8 200 ns 80.0M 200 200% 40.0× 0.02 1%, 5% of ids",
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is missing from %q", want, got)
@@ -58,6 +65,7 @@ func TestWriteGo(t *testing.T) {
 	got := written(t, fixedReport("my net/v2").WriteGo)
 	const name = "BenchmarkRun/model=my_net_v2/rows=16/threads=1/type=float32/path="
 	for line, want := range map[string]int{
+		"/type=int8/path=avx2\t7\t200.000 ns/op\t200 GFLOP/s\t0.01 relative-error\n": 1,
 		"cpu: Some CPU\n":                               1,
 		name + "generic\t3\t":                           3,
 		name + "avx2\t100\t500.000 ns/op\t80 GFLOP/s\n": goSamples,
@@ -88,7 +96,7 @@ func parseSVG(t *testing.T, write func(io.Writer) error) svg {
 
 func TestNamesInAChartStayText(t *testing.T) {
 	texts := parseSVG(t, fixedReport("<b>R&D \"ü\"\x01").WriteSVG).Texts
-	for _, want := range []string{"<b>R&D \"ü\"_/16", "avx2", "16.0×"} {
+	for _, want := range []string{"<b>R&D \"ü\"_/16", "avx2", "16.0×", "avx2 int8: error 1%, 5% of ids"} {
 		if !slices.Contains(texts, want) {
 			t.Errorf("%q is missing from %q", want, texts)
 		}
@@ -147,9 +155,26 @@ func TestStandardMeasuresTheChosenCasesOnEveryPath(t *testing.T) {
 		t.Errorf("policy/16 counts %v operations, of which the products are %v", got, dense)
 	}
 	for _, c := range r.cases {
-		if len(c.timings) != len(dot.Paths()) || len(c.peaks) != len(c.timings) || slices.Max(c.differences) > 1e-5 {
-			t.Errorf("%v: %d timings, peaks %v, differences %v", c, len(c.timings), c.peaks, c.differences)
+		if len(c.results) != len(dot.Paths()) || len(c.peaks) != len(c.results) ||
+			slices.ContainsFunc(c.results, func(r result) bool { return r.inaccuracy.Largest() > 1e-5 }) {
+			t.Errorf("%v: results %v, peaks %v", c, c.results, c.peaks)
 		}
+	}
+}
+
+func TestQuantizedVariantsComeWithTheirErrors(t *testing.T) {
+	best := dot.Paths()[0]
+	r, err := Standard[float32](Options{
+		Rows: []int{16}, Threads: 1, Budget: time.Millisecond, Filter: regexp.MustCompile("ranker"),
+		Quantized: []Variant{{best, forward.Int16}, {best, forward.Int8}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	results := r.cases[0].results[len(dot.Paths())-1:]
+	float, fine, coarse := results[0].inaccuracy.Relative(), results[1].inaccuracy.Relative(), results[2].inaccuracy.Relative()
+	if float >= fine || fine >= coarse || coarse > 0.05 || results[2].arithmetic != "int8" {
+		t.Errorf("errors are %g, %g and %g in %v", float, fine, coarse, results)
 	}
 }
 

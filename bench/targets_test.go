@@ -22,17 +22,23 @@ const duelBudget = 200 * time.Millisecond
 // duel reports the time of reference divided by that of subject.
 func duel(b *testing.B, unit string, reference, subject Competitor) {
 	b.Helper()
-	var references, subjects []float64
+	references, subjects := raceTwo(b, reference, subject)
+	b.ReportMetric(subjects, "ns/op")
+	b.ReportMetric(references/subjects, unit)
+}
+
+// raceTwo returns the median time of each competitor.
+func raceTwo(b *testing.B, first, second Competitor) (float64, float64) {
+	b.Helper()
+	var firsts, seconds []float64
 	for b.Loop() {
-		timings, err := Race([]Competitor{reference, subject}, duelBudget)
+		timings, err := Race([]Competitor{first, second}, duelBudget)
 		if err != nil {
 			b.Fatal(err)
 		}
-		references = append(references, timings[0].Samples...)
-		subjects = append(subjects, timings[1].Samples...)
+		firsts, seconds = append(firsts, timings[0].Samples...), append(seconds, timings[1].Samples...)
 	}
-	b.ReportMetric(median(subjects), "ns/op")
-	b.ReportMetric(median(references)/median(subjects), unit)
+	return median(firsts), median(seconds)
 }
 
 func workload(tb testing.TB, name string) Workload {

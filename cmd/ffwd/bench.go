@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -31,12 +32,13 @@ type benchCommand struct {
 }
 
 func (*benchCommand) Help() string {
-	return `Every path that this CPU can use is timed beside the generic one, in alternating turns. A model gets standard normal inputs.
+	return `Every path that this CPU can use is timed beside the generic one, in alternating turns, and int16 and int8 on the best path, each with its error. --quantize times one of those on every path. A model gets standard normal numbers, and ids and categories that it knows.
 
 Examples:
 
 	ffwd bench
 	ffwd bench --filter image --threads 2 --time 200ms
+	ffwd bench model.onnx --quantize int8
 	ffwd bench model.onnx --rows 1,64 --svg chart.svg
 	ffwd bench --format go > new.txt && benchstat -ignore cpu old.txt new.txt`
 }
@@ -48,6 +50,12 @@ func (b *benchCommand) Validate() error {
 	}
 	if b.Model == nil && len(b.Activations)+len(b.Layers) > 0 {
 		return errors.New("--activations and --layers need a safetensors model")
+	}
+	if b.Model == nil && len(b.Select) > 0 {
+		return errors.New("--select needs a model")
+	}
+	if b.Float64 && b.Quantize != nil {
+		return errors.New("--quantize needs float32, not --float64")
 	}
 	return b.options().Check()
 }
@@ -92,7 +100,24 @@ func (b *benchCommand) measure(progress io.Writer) (*bench.Report, error) {
 	if b.Float64 || source != nil && source.isFloat64() {
 		return measureAs[float64](source, options)
 	}
+	options.Quantized = b.quantized()
+	if source != nil {
+		source.quantization = 0 // the reference stays as the file has it
+	}
 	return measureAs[float32](source, options)
+}
+
+func (b *benchCommand) quantized() (variants []bench.Variant) {
+	for _, q := range []forward.Quantization{forward.Int16, forward.Int8} {
+		if b.Quantize == nil {
+			variants = append(variants, bench.Variant{Path: dot.Paths()[0], Quantization: q})
+		} else if *b.Quantize == q.String() {
+			for _, p := range slices.Backward(dot.Paths()) {
+				variants = append(variants, bench.Variant{Path: p, Quantization: q})
+			}
+		}
+	}
+	return variants
 }
 
 // measureAs times source or, if that is nil, the standard cases.

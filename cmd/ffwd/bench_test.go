@@ -20,13 +20,24 @@ func briefBench(t *testing.T, args ...string) outcome {
 
 func TestBenchTimesEveryPath(t *testing.T) {
 	got := briefBench(t, "--filter=^tiny/16$")
-	wantText(t, got.stdout, "CPU", "float32, one thread", "FMA peak", "tiny/16 generic", "can exceed 100%")
-	if rows := strings.Count(got.stdout, "×"); rows != len(dot.Paths()) {
+	wantText(t, got.stdout, "CPU", "float32, one thread", "FMA peak", "tiny/16 generic float32", "int16", "int8", "error", "can exceed 100%")
+	if rows := strings.Count(got.stdout, "×"); rows != len(dot.Paths())+2 {
 		t.Errorf("%d results for paths %v in:\n%s", rows, dot.Paths(), got.stdout)
 	}
 	if got.stderr != "[1/1] tiny/16\n" {
 		t.Errorf("progress is %q", got.stderr)
 	}
+}
+
+func TestBenchQuantizesOnEveryPath(t *testing.T) {
+	got := briefBench(t, "--filter=^ranker/1$", "--quantize=int8")
+	for _, p := range dot.Paths() {
+		wantText(t, got.stdout, p.String()+" float32", p.String()+" int8")
+	}
+	if strings.Contains(got.stdout, "int16") {
+		t.Errorf("int16 is timed too:\n%s", got.stdout)
+	}
+	ffwd("", "bench", "--quantize=int8", "--float64").fails(t, exitUsage, "needs float32")
 }
 
 func TestBenchModelInGoFormatWithChart(t *testing.T) {
@@ -41,6 +52,7 @@ func TestBenchRefusesBadArguments(t *testing.T) {
 	for mention, arg := range map[string]string{
 		"at least 1 row":    "--rows=1,0",
 		"at least 1 thread": "--threads=0",
+		"needs a model":     "--select=score",
 		"positive":          "--time=0s",
 		"--filter":          "--filter=(",
 		"--format":          "--format=json",
