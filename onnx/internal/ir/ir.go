@@ -102,6 +102,11 @@ func Text(name, v string) Attribute {
 	return Attribute{Name: name, Kind: KindString, Strings: []string{v}}
 }
 
+// TensorAttribute returns an attribute that is one tensor.
+func TensorAttribute(name string, t *Tensor) Attribute {
+	return Attribute{Name: name, Kind: KindTensor, Tensor: t}
+}
+
 // Kind is AttributeProto.AttributeType.
 type Kind int32
 
@@ -147,16 +152,16 @@ func (t *Tensor) Elements() int64 {
 func (t *Tensor) Bytes() int64 { return (t.Elements()*int64(t.Type.Bits()) + 7) / 8 }
 
 // IntTensor returns a tensor of Bool or of an integer type of whole bytes.
-func IntTensor(elem Type, dims []int64, values ...int64) *Tensor {
+func IntTensor[I int | int8 | int16 | int64 | uint8](elem Type, dims []int64, values ...I) *Tensor {
 	t := &Tensor{Type: elem, Dims: dims, Data: make([]byte, 0, len(values)*elem.Size())}
 	for _, v := range values {
-		t.Data = elem.AppendInt(t.Data, v)
+		t.Data = elem.AppendInt(t.Data, int64(v))
 	}
 	return t
 }
 
 // FloatTensor returns a tensor of a floating-point type.
-func FloatTensor[T float32 | float64](elem Type, dims []int64, values ...T) *Tensor {
+func FloatTensor[T ~float32 | ~float64](elem Type, dims []int64, values ...T) *Tensor {
 	t := &Tensor{Type: elem, Dims: dims, Data: make([]byte, 0, len(values)*elem.Size())}
 	for _, v := range values {
 		t.Data = elem.AppendFloat(t.Data, float64(v))

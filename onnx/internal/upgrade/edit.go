@@ -68,9 +68,7 @@ func (e *edit) add(op string, inputs []string, attributes ...ir.Attribute) strin
 
 func (e *edit) of(op string, inputs ...string) string { return e.add(op, inputs) }
 
-func value(t *ir.Tensor) ir.Attribute {
-	return ir.Attribute{Name: "value", Kind: ir.KindTensor, Tensor: t}
-}
+func value(t *ir.Tensor) ir.Attribute { return ir.TensorAttribute("value", t) }
 
 func (e *edit) list(values ...int64) string {
 	e.spend(len(values))

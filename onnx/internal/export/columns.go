@@ -1,0 +1,174 @@
+package export
+
+import (
+	"math"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// A run is the first of some neighbouring columns, and their number.
+type run [2]int
+
+// runsOf returns the columns that a Gather takes from its operands, as they lie side by side.
+func runsOf[T dot.Float](g *graph.Graph[T], n *graph.Node) []run {
+	columns, offset := make([]int, n.Width), 0
+	for i, spans := range n.Spans {
+		for _, s := range spans {
+			for j := range s.Length * s.Repeat {
+				columns[s.To+j] = offset + s.From + j/s.Repeat
+			}
+		}
+		offset += g.Nodes[n.Operands[i]].Width
+	}
+	var runs []run
+	for i, column := range columns {
+		if i > 0 && column == columns[i-1]+1 {
+			runs[len(runs)-1][1]++
+		} else {
+			runs = append(runs, run{column, 1})
+		}
+	}
+	return runs
+}
+
+func columnsOf(runs []run) []int {
+	var columns []int
+	for _, r := range runs {
+		for i := range r[1] {
+			columns = append(columns, r[0]+i)
+		}
+	}
+	return columns
+}
+
+// upTo returns the list 0, 1, … count-1.
+func (w *writer[T]) upTo(count int) string { return w.list(columnsOf([]run{{0, count}})...) }
+
+func (w *writer[T]) gather(n *graph.Node, in []value) string {
+	var names []string
+	width := 0
+	for _, part := range w.alike(in) {
+		names, width = append(names, part.name), width+part.width
+	}
+	x := names[0]
+	if len(names) > 1 {
+		x = w.node("Concat", names, ir.Int("axis", 1))
+	}
+	switch runs := runsOf(w.g, n); {
+	case len(runs) > 1:
+		return w.node("Gather", []string{x, w.list(columnsOf(runs)...)}, ir.Int("axis", 1))
+	case n.Width < width:
+		return w.op("Slice", x, w.list(runs[0][0]), w.list(runs[0][0]+n.Width), w.list(1))
+	}
+	return x
+}
+
+func (w *writer[T]) topK(n *graph.Node, x value) string {
+	best, positions := w.op("TopK", w.regroup(x.name, x.width, n.Group), w.list(n.K)), w.unique("positions")
+	w.Nodes[len(w.Nodes)-1].Outputs = []string{best, positions}
+	return w.regroup(w.node("Concat", []string{best, w.cast(positions, w.float)}, ir.Int("axis", 1)), 2*n.K, n.Width)
+}
+
+// indices returns positions as integers, in rows of the width, with 0 for NaN.
+// If some may be NaN and the result is of floats, gaps is NaN there and else +0:
+// subtracting it changes nothing else.
+func (w *writer[T]) indices(at value, width int, result graph.Type) (indices, gaps string) {
+	x := w.regroup(at.name, at.width, width)
+	if at.elements == graph.Int {
+		return x, ""
+	}
+	if !at.neverNaN && result == graph.Float {
+		gaps, x = w.op("Sub", x, x), w.of("Where(IsNaN(x), 0, x)", x, "")
+	}
+	return w.cast(x, ir.Int64), gaps
+}
+
+func (w *writer[T]) lookUp(n *graph.Node, ids value) string {
+	p := &w.g.Parameters[n.Parameter]
+	indices, gaps := w.indices(ids, ids.width, n.Type)
+	if n.Type == graph.Text && p.Columns > 1 {
+		// Of each row of strings, ONNX Runtime gathers only the first.
+		starts := w.op("Mul", w.reshape(indices, 1), w.list(p.Columns))
+		return w.reshape(w.op("Gather", w.parameter(n.Parameter, p.Size()), w.op("Add", starts, w.upTo(p.Columns))), n.Width)
+	}
+	rows := w.op("Gather", w.parameter(n.Parameter, p.Rows, p.Columns), indices)
+	if gaps != "" {
+		rows = w.op("Sub", rows, w.reshape(gaps, ids.width, 1))
+	}
+	return w.reshape(rows, n.Width)
+}
+
+func (w *writer[T]) pick(n *graph.Node, in []value) string {
+	x, at := in[0], in[1]
+	each := at.width / (x.width / n.Group)
+	indices, gaps := w.indices(at, each, n.Type)
+	picked := w.node("GatherElements", []string{w.regroup(x.name, x.width, n.Group), indices}, ir.Int("axis", 1))
+	if gaps != "" {
+		picked = w.op("Sub", picked, gaps)
+	}
+	return w.regroup(picked, each, n.Width)
+}
+
+func (w *writer[T]) scatter(n *graph.Node, in []value) string {
+	x, at, updates := in[0], in[1], in[2]
+	each := at.width / (x.width / n.Group)
+	attributes := []ir.Attribute{ir.Int("axis", 1)}
+	if n.Accumulate {
+		attributes = append(attributes, ir.Text("reduction", graph.Operators[n.Operator].Name))
+	}
+	indices, gaps := w.indices(at, each, n.Type)
+	inputs := []string{w.regroup(x.name, x.width, n.Group), indices, w.regroup(updates.name, updates.width, each)}
+	result := w.node("ScatterElements", inputs, attributes...)
+	if gaps != "" {
+		result = w.op("Sub", result, w.op("ReduceSum", gaps, w.list(1)))
+	}
+	return w.regroup(result, n.Group, n.Width)
+}
+
+func (w *writer[T]) encode(n *graph.Node, x value) string {
+	p := &w.g.Parameters[n.Parameter]
+	size, unknown := p.Size(), int64(-1)
+	if n.Strict {
+		unknown = int64(size)
+	}
+	codes := w.mlNode("LabelEncoder", []string{x.name},
+		ir.TensorAttribute("keys_tensor", w.categories(n.Parameter)),
+		ir.TensorAttribute("values_tensor", ir.IntTensor(ir.Int64, int64s(size), w.firstPositions(p)...)),
+		ir.TensorAttribute("default_tensor", ir.IntTensor(ir.Int64, int64s(1), unknown)))
+	if n.Strict {
+		// ONNX cannot raise an error, but an index that lies outside is one.
+		codes = w.op("Gather", w.upTo(size), codes)
+	}
+	return w.cast(codes, w.float)
+}
+
+// firstPositions returns where each category first occurs. In ONNX the last of equal keys would count.
+func (w *writer[T]) firstPositions(p *graph.Parameter[T]) []int64 {
+	type category struct {
+		float   T
+		isNaN   bool
+		integer int64
+		text    string
+	}
+	positions, first := make([]int64, p.Size()), map[category]int64{}
+	for i := range positions {
+		var c category
+		switch {
+		case p.Type == graph.Text:
+			c.text = w.g.Texts[p.Ints[i]]
+		case p.Type == graph.Int:
+			c.integer = p.Ints[i]
+		case math.IsNaN(float64(p.Floats[i])):
+			c.isNaN = true
+		default:
+			c.float = p.Floats[i]
+		}
+		if _, seen := first[c]; !seen {
+			first[c] = int64(i)
+		}
+		positions[i] = first[c]
+	}
+	return positions
+}
