@@ -1,0 +1,84 @@
+package train
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/grad"
+	"github.com/fastforward/fastforward/internal/graph"
+)
+
+// A backward is a network's graph, continued through the loss and back to the
+// parameters. Its last input is what is wanted, and its first output each
+// element's share of the loss. The other outputs are what the terms read.
+type backward[T dot.Float] struct {
+	*graph.Graph[T]
+	terms []grad.Term
+	ports map[graph.Value]int // the output that holds a value, or the complement of its input
+}
+
+func newBackward[T dot.Float](g *graph.Graph[T], loss Loss, trained map[int]bool) (*backward[T], error) {
+	outputs := trainedOutputs(g)
+	if len(outputs) == 0 {
+		return nil, errors.New("the network has no output of floats")
+	}
+	b, width := graph.Resume(g), 0
+	for _, out := range outputs {
+		width += out.Width
+	}
+	want := b.Input(unusedName(g.Inputs), graph.Float, width)
+	var shares []graph.Value
+	var seeds []grad.Seed
+	for _, out := range outputs {
+		z := logits(b, g, out.Node, loss)
+		share, gradient := evaluate(b, loss, z, b.Slice(want, out.Offset, out.Offset+out.Width))
+		shares, seeds = append(shares, share), append(seeds, grad.Seed{Of: z, Gradient: gradient})
+	}
+	terms, err := grad.Backward(b, trained, seeds)
+	if err != nil {
+		return nil, err
+	}
+	if len(terms) == 0 {
+		return nil, errors.New("there is nothing to train: no weight that the output depends on is free to change")
+	}
+
+	p := &backward[T]{terms: terms, ports: map[graph.Value]int{}}
+	for i, in := range b.Inputs() {
+		if v := b.Value(in.Node); v.Type() == graph.Float {
+			p.ports[v] = ^i
+		}
+	}
+	results := []graph.Output{{Name: "loss", Value: b.Concat(shares...)}}
+	for _, t := range terms {
+		for _, v := range []graph.Value{t.Left, t.Right} {
+			if _, known := p.ports[v]; !known && v != (graph.Value{}) {
+				p.ports[v] = len(results)
+				results = append(results, graph.Output{Name: strconv.Itoa(len(results)), Value: v, Type: v.Type()})
+			}
+		}
+	}
+	p.Graph, err = b.Finish(results, graph.Classifier{})
+	return p, err
+}
+
+// trainedOutputs returns the outputs that a row of want holds, with their offsets in it.
+func trainedOutputs[T dot.Float](g *graph.Graph[T]) (outputs []graph.Port) {
+	offset := 0
+	for i, out := range g.Outputs {
+		if out.Type == graph.Float && (g.Classifier.Classes == nil || i == g.Classifier.Output) {
+			out.Offset, offset = offset, offset+out.Width
+			outputs = append(outputs, out)
+		}
+	}
+	return outputs
+}
+
+func unusedName(inputs []graph.Port) string {
+	name := "want"
+	for slices.ContainsFunc(inputs, func(p graph.Port) bool { return p.Name == name }) {
+		name += "'"
+	}
+	return name
+}

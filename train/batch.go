@@ -1,0 +1,200 @@
+package train
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/internal/network"
+)
+
+// A field is an input of the backward pass, or what is wanted.
+type field[T dot.Float] struct {
+	graph.Field
+	exact  bool // the network needs its integers as they are
+	needed bool
+
+	// The caller's rows start at first in source and lie stride apart, which is 0 for a shared row.
+	source        forward.Data
+	first, stride int
+
+	// The rows of a batch are copied to one of these, unless they can be used where they are.
+	floats []T
+	ints   []int64
+	texts  []string
+}
+
+// A table is a caller's rows, and a batch taken from them. What is wanted is its last field.
+type table[T dot.Float] struct {
+	fields []field[T]
+	index  map[string]int
+	rows   int
+	batch  []forward.Data // for each field
+}
+
+func newTable[T dot.Float](g *graph.Graph[T]) table[T] {
+	t, uses := table[T]{index: map[string]int{}, batch: make([]forward.Data, len(g.Inputs))}, g.Uses()
+	for i, in := range g.Inputs {
+		t.fields = append(t.fields, field[T]{Field: in.Field, exact: g.Nodes[in.Node].Type == graph.Int, needed: uses[in.Node] > 0})
+		t.index[in.Name] = i
+	}
+	delete(t.index, t.want().Name)
+	return t
+}
+
+func (t *table[T]) want() *field[T] { return &t.fields[len(t.fields)-1] }
+
+func (t *table[T]) inputs() []field[T] { return t.fields[:len(t.fields)-1] }
+
+// bindRows takes rows of floats, as [forward.Network.Run] does.
+func (t *table[T]) bindRows(in, want []T) error {
+	width := t.want().Offset
+	t.rows = len(in) / width
+	if t.rows == 0 || len(in) != t.rows*width {
+		return fmt.Errorf("the input has %d elements, which is not one or more rows of %d", len(in), width)
+	}
+	if need := int64(t.rows) * int64(t.want().Width); int64(len(want)) != need {
+		return fmt.Errorf("want has %d elements, but %d rows of %d need %d", len(want), t.rows, t.want().Width, need)
+	}
+	for i := range t.inputs() {
+		f := &t.fields[i]
+		if f.needed && f.Type == graph.Text {
+			return errors.New("the network has text inputs, which a row of floats cannot hold: use StepFields or FitFields")
+		}
+		f.bind(forward.Floats(f.Name, in), f.Offset, width)
+	}
+	t.want().bind(forward.Floats(t.want().Name, want), 0, t.want().Width)
+	return nil
+}
+
+// bindFields takes slices by name, as [forward.Network.RunFields] does.
+func (t *table[T]) bindFields(in []forward.Data, want []T) error {
+	t.rows = len(want) / t.want().Width
+	if t.rows == 0 || len(want) != t.rows*t.want().Width {
+		return fmt.Errorf("want has %d elements, which is not one or more rows of %d", len(want), t.want().Width)
+	}
+	for _, d := range in {
+		if err := t.bindField(d); err != nil {
+			return err
+		}
+	}
+	for i := range t.inputs() {
+		if f := &t.fields[i]; f.needed && f.source == (forward.Data{}) {
+			return fmt.Errorf("input %q is missing", f.Name)
+		}
+	}
+	t.want().bind(forward.Floats(t.want().Name, want), 0, t.want().Width)
+	return nil
+}
+
+func (t *table[T]) bindField(d forward.Data) error {
+	name, kind, length := network.Describe(d)
+	i, known := t.index[name]
+	switch f := &t.fields[i]; {
+	case !known:
+		return fmt.Errorf("there is no input %q", name)
+	case f.source != forward.Data{}:
+		return fmt.Errorf("input %q is given twice", name)
+	case (kind == graph.Text) != (f.Type == graph.Text):
+		return fmt.Errorf("input %q is of type %v, but its slice is of type %v", name, f.Type, kind)
+	case int64(length) != int64(t.rows)*int64(f.Width) && length != f.Width:
+		return fmt.Errorf("input %q has %d elements, but needs %d for each of the %d rows of want, or for one row that all share", name, length, f.Width, t.rows)
+	case kind == graph.Float && network.Values[T](d, kind) == nil:
+		return fmt.Errorf("input %q must be given as %T, in which the network computes", name, T(0))
+	case length == f.Width:
+		f.bind(d, 0, 0)
+	default:
+		f.bind(d, 0, f.Width)
+	}
+	return nil
+}
+
+func (f *field[T]) bind(source forward.Data, first, stride int) {
+	f.source, f.first, f.stride = source, first, stride
+}
+
+// release lets go of the caller's slices.
+func (t *table[T]) release() {
+	for i := range t.fields {
+		t.fields[i].bind(forward.Data{}, 0, 0)
+	}
+	clear(t.batch)
+}
+
+// take makes a batch of some rows, or of all if rows is nil.
+func (t *table[T]) take(rows []int) {
+	count := len(rows)
+	if rows == nil {
+		count = t.rows
+	}
+	for i := range t.fields {
+		t.batch[i] = t.fields[i].take(rows, count)
+	}
+}
+
+func (f *field[T]) take(rows []int, count int) forward.Data {
+	size := count * f.Width
+	switch _, kind, _ := network.Describe(f.source); {
+	case f.Type == graph.Text:
+		f.texts = slices.Grow(f.texts[:0], size)[:size]
+		return forward.Strings(f.Name, takeRows(f, f.texts, network.Values[string](f.source, graph.Text), rows))
+	case kind == graph.Int && f.exact:
+		f.ints = slices.Grow(f.ints[:0], size)[:size]
+		return forward.Ints(f.Name, takeRows(f, f.ints, network.Values[int64](f.source, kind), rows))
+	case kind == graph.Float && rows == nil && f.stride == f.Width:
+		return f.source
+	}
+	f.floats = resized(f.floats, size)
+	takeRows(f, f.floats, network.Values[T](f.source, graph.Float), rows)
+	if ints := network.Values[int64](f.source, graph.Int); ints != nil {
+		for i := range f.floats {
+			f.floats[i] = T(ints[f.start(rows, i/f.Width)+i%f.Width])
+		}
+	}
+	if bools := network.Values[bool](f.source, graph.Bool); bools != nil {
+		for i := range f.floats {
+			if f.floats[i] = 0; bools[f.start(rows, i/f.Width)+i%f.Width] {
+				f.floats[i] = 1
+			}
+		}
+	}
+	return forward.Floats(f.Name, f.floats)
+}
+
+// start returns where row r of a batch starts in the source.
+func (f *field[T]) start(rows []int, r int) int { return f.first + callerRow(rows, r)*f.stride }
+
+func callerRow(rows []int, r int) int {
+	if rows != nil {
+		return rows[r]
+	}
+	return r
+}
+
+// takeRows fills dst from src and returns it. Without a src it leaves dst as it is.
+func takeRows[T dot.Float, E network.Element](f *field[T], dst, src []E, rows []int) []E {
+	switch {
+	case src == nil:
+	case f.Width == 1:
+		for r := range dst {
+			dst[r] = src[f.start(rows, r)]
+		}
+	default:
+		for r := range len(dst) / f.Width {
+			copy(dst[r*f.Width:][:f.Width], src[f.start(rows, r):])
+		}
+	}
+	return dst
+}
+
+// resized returns n aligned elements, which are those of s if it has room.
+func resized[T dot.Float](s []T, n int) []T {
+	if cap(s) < n {
+		return kernel.Aligned[T](n)
+	}
+	return s[:n]
+}

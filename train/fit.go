@@ -1,0 +1,205 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+)
+
+// A Schedule says how [Trainer.Fit] goes through the rows. An epoch is judged by
+// its validation loss or, if no rows are held out, by its training loss.
+type Schedule struct {
+	Epochs     int     // the most passes over the rows; 0 means 100
+	Batch      int     // the rows in a step; 0 means 32
+	Validation float64 // the share of rows that are held out, from 0 to below 1
+	Patience   int     // stop after this many epochs without a new best; 0 means never
+	Slowdown   int     // halve the learning rate after each so many of those; 0 means never
+	Seed       uint64  // chooses the rows that are held out, and the order of the rest
+
+	// Progress, if not nil, is called after each step, and again with Finished set when an epoch has been judged.
+	Progress func(Progress)
+}
+
+// An Epoch is the mean losses of one pass over the rows.
+type Epoch struct {
+	Loss           float64 // of the training rows, each as it was when its turn came
+	ValidationLoss float64 // of the rows held out, after the pass; NaN if there are none
+}
+
+// Progress is how far [Trainer.Fit] has come.
+type Progress struct {
+	Epoch           // so far, with the last validation loss
+	Number      int // of the epoch, from 1
+	Done, Total int // training rows
+	Finished    bool
+}
+
+// A History is what [Trainer.Fit] has done.
+type History struct {
+	Epochs  []Epoch // the last may have been cut short
+	Best    int     // the number of the epoch whose weights were kept, from 1; 0 if none improved on the start
+	HeldOut []int   // the rows used for validation, in order
+}
+
+// Fit trains on shuffled batches of rows, which are as for [Trainer.Step], and
+// leaves the trainer with the best weights that it has seen. That holds after an
+// error too, and the history then says what was done. If ctx ends, Fit judges
+// the epoch at hand as far as it got, and returns the context's error.
+func (t *Trainer[T]) Fit(ctx context.Context, in, want []T, s Schedule) (History, error) {
+	return t.fit(ctx, s, func() error { return t.table.bindRows(in, want) })
+}
+
+// FitFields is [Trainer.Fit] for inputs as [forward.Network.RunFields] takes them.
+func (t *Trainer[T]) FitFields(ctx context.Context, in []forward.Data, want []T, s Schedule) (History, error) {
+	return t.fit(ctx, s, func() error { return t.table.bindFields(in, want) })
+}
+
+func (t *Trainer[T]) fit(ctx context.Context, s Schedule, bind func() error) (History, error) {
+	switch {
+	case min(s.Epochs, s.Batch, s.Patience, s.Slowdown) < 0:
+		return History{}, errors.New("the epochs, batch, patience and slowdown must not be negative")
+	case !(s.Validation >= 0 && s.Validation < 1):
+		return History{}, fmt.Errorf("the validation share is %v, but must be at least 0 and below 1", s.Validation)
+	}
+	s.Epochs, s.Batch = cmp.Or(s.Epochs, 100), cmp.Or(s.Batch, 32)
+	f := fitting[T]{Trainer: t, Schedule: s, random: rand.New(rand.NewPCG(s.Seed, shuffleStream))}
+	_, err := t.with(bind, func() (T, error) { return 0, f.run(ctx) })
+	return f.history, err
+}
+
+// A fitting is the state of one call of Fit.
+type fitting[T dot.Float] struct {
+	*Trainer[T]
+	Schedule
+	random   *rand.Rand
+	training []int
+	history  History
+	progress Progress
+
+	lowest float64
+	best   [][]T // the weights of each tensor
+	keptAt int64 // the step after which they were kept
+}
+
+func (f *fitting[T]) run(ctx context.Context) (err error) {
+	if err := f.split(); err != nil {
+		return err
+	}
+	if f.progress.ValidationLoss, err = f.validate(); err != nil {
+		return err
+	}
+	if f.lowest = f.progress.ValidationLoss; f.Validation == 0 {
+		f.lowest = math.Inf(1)
+	}
+	f.keep()
+	defer f.restore(f.rateFactor)
+	for number := 1; number <= f.Epochs; number++ {
+		if err := cmp.Or(f.epoch(ctx, number), ctx.Err()); err != nil {
+			return err
+		}
+		switch stale := number - f.history.Best; {
+		case stale == 0:
+		case stale == f.Patience:
+			return nil
+		case f.Slowdown > 0 && stale%f.Slowdown == 0:
+			f.rateFactor /= 2
+		}
+	}
+	return nil
+}
+
+func (f *fitting[T]) split() error {
+	rows, held := f.random.Perm(f.table.rows), int(math.Round(f.Validation*float64(f.table.rows)))
+	if f.Validation > 0 {
+		if held = min(max(held, 1), len(rows)-1); held == 0 {
+			return errors.New("one row is too few to hold some out for validation")
+		}
+		f.history.HeldOut = slices.Sorted(slices.Values(rows[:held]))
+	}
+	f.training = rows[held:]
+	return nil
+}
+
+func (f *fitting[T]) epoch(ctx context.Context, number int) (err error) {
+	f.random.Shuffle(len(f.training), func(i, j int) { f.training[i], f.training[j] = f.training[j], f.training[i] })
+	p, sum := &f.progress, 0.0
+	p.Number, p.Done, p.Total, p.Finished = number, 0, len(f.training), false
+	for rows := range slices.Chunk(f.training, f.Batch) {
+		if ctx.Err() != nil {
+			break
+		}
+		loss, err := f.step(rows)
+		if err != nil {
+			return err
+		}
+		p.Done, sum = p.Done+len(rows), sum+float64(float64(loss)*float64(len(rows)))
+		p.Loss = sum / float64(p.Done)
+		f.report()
+	}
+	if p.Done == 0 {
+		return nil
+	}
+	if p.ValidationLoss, err = f.validate(); err != nil {
+		return err
+	}
+	f.history.Epochs, p.Finished = append(f.history.Epochs, p.Epoch), true
+	loss := p.ValidationLoss
+	if f.Validation == 0 {
+		loss = p.Loss
+	}
+	if loss < f.lowest {
+		f.lowest, f.history.Best = loss, number
+		f.keep()
+	}
+	f.report()
+	return nil
+}
+
+func (f *fitting[T]) report() {
+	if f.Progress != nil {
+		f.Progress(f.progress)
+	}
+}
+
+// validate returns the loss of the rows held out, which is NaN if there are none.
+func (f *fitting[T]) validate() (float64, error) {
+	var sum float64
+	for rows := range slices.Chunk(f.history.HeldOut, f.Batch) {
+		loss, count, err := f.Trainer.run(rows)
+		if err != nil {
+			return 0, err
+		}
+		sum += float64(float64(loss) * float64(count))
+	}
+	return sum / float64(len(f.history.HeldOut)), nil
+}
+
+func (f *fitting[T]) keep() {
+	f.best = slices.Grow(f.best[:0], len(f.tensors))[:len(f.tensors)]
+	for i, x := range f.tensors {
+		f.best[i] = append(f.best[i][:0], x.W...)
+	}
+	f.keptAt = f.steps
+}
+
+// restore goes back to the best weights and an earlier rate. What the optimizer
+// remembers belongs to later weights, so it then starts afresh.
+func (f *fitting[T]) restore(rateFactor float64) {
+	if f.rateFactor = rateFactor; f.keptAt == f.steps {
+		return
+	}
+	for i, x := range f.tensors {
+		copy(x.W, f.best[i])
+		clear(x.M)
+		clear(x.V)
+		x.spread(f.pass.Packed())
+	}
+	f.steps = 0
+}

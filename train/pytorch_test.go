@@ -1,0 +1,61 @@
+package train_test
+
+import (
+	"encoding/json"
+	"os"
+	"testing"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/testkit"
+	"github.com/fastforward/fastforward/train"
+)
+
+func TestAgreesWithPyTorch(t *testing.T) {
+	testkit.OnEveryPath(t, testAgreesWithPyTorch[float32], testAgreesWithPyTorch[float64])
+}
+
+// The optimizers are those of testdata/make.py.
+func testAgreesWithPyTorch[T dot.Float](t *testing.T, p dot.Path) {
+	optimizers := map[string]train.Optimizer{
+		"sgd":      train.SGD{Rate: 0.1},
+		"momentum": train.SGD{Rate: 0.05, Momentum: 0.9, WeightDecay: 0.01},
+		"adam":     train.AdamW{},
+		"adamw":    train.AdamW{Rate: 0.02, Beta1: 0.8, Beta2: 0.95, Epsilon: 1e-3, WeightDecay: 0.1},
+	}
+	// A network that ends in probabilities must train as one that ends in logits.
+	endings := map[train.Loss][]forward.Activation{
+		train.SquaredError:       {forward.Identity},
+		train.CrossEntropy:       {forward.Identity, forward.Softmax, forward.LogSoftmax},
+		train.BinaryCrossEntropy: {forward.Identity, forward.Sigmoid},
+	}
+	var file struct {
+		Start    []T
+		In, Want [2][]T
+		Cases    []struct {
+			Optimizer, Loss string
+			Losses, Weights []T
+		}
+	}
+	check(t, json.Unmarshal(must(os.ReadFile("testdata/pytorch.json")), &file))
+	epsilon, _, _ := testkit.Limits[T]()
+	for _, c := range file.Cases {
+		loss := train.SquaredError
+		for loss.String() != c.Loss {
+			loss++
+		}
+		for _, ending := range endings[loss] {
+			n := must(forward.FromFlat([]int{3, 5, 3}, file.Start, forward.Tanh, ending, forward.WithPath(p)))
+			trainer := must(train.New(n, loss, optimizers[c.Optimizer]))
+			var got []T
+			for step := range c.Losses {
+				got = append(got, must(trainer.Step(file.In[step%2], file.Want[step%2])))
+			}
+			// Each of the 20 steps rounds numbers of up to about 4.
+			got = append(got, must(trainer.Weights())...)
+			if err := testkit.Within(got, append(c.Losses, c.Weights...), testkit.Absolute(20*4*epsilon)); err != nil {
+				t.Errorf("%s, %v, ending in %v: %v", c.Optimizer, loss, ending, err)
+			}
+		}
+	}
+}

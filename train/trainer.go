@@ -1,0 +1,164 @@
+package train
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/grad"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/internal/network"
+	"github.com/fastforward/fastforward/internal/team"
+	block "github.com/fastforward/fastforward/train/internal/kernel"
+)
+
+// A Trainer holds its own copy of a network's weights, and improves them. One
+// goroutine at a time may use it.
+type Trainer[T dot.Float] struct {
+	structure *graph.Graph[T] // of the network, without its numbers
+	settings  network.Settings
+	loss      Loss
+
+	optimizer  Optimizer
+	rateFactor float64
+	steps      int64
+	update     block.Update[T] // of the step at hand
+
+	// pass runs the network, the loss and the gradients, from table to outputs.
+	pass     *network.Network[T]
+	table    table[T]
+	inputs   []value[T]
+	outputs  []value[T]
+	results  []forward.Data // the outputs, as pass takes them
+	operands []*value[T]    // the inputs and outputs that tensors read
+
+	tensors []*tensor[T]
+	tasks   []task[T]
+	weights int // how many are in tensors that are not sparse
+
+	sums    *kernel.Set[T]
+	kernels *block.Set[T]
+	team    *team.Team
+	blocks  []block.Block[T] // for each member of the team
+
+	one, mean [1]T // here, so that handing them to a kernel does not allocate
+}
+
+var errUnbuilt = errors.New("the trainer was not made by New")
+
+// New returns a trainer that starts from the weights of n, which it leaves
+// alone. It uses the path and the number of threads that n was given.
+//
+// It trains dense layers, tables and parameters, but not constants such as a
+// scaler's. An operation that has no gradient, such as [forward.Step], is an
+// error unless nothing before it is trained.
+func New[T dot.Float](n *forward.Network[T], loss Loss, o Optimizer, opts ...Option) (*Trainer[T], error) {
+	source := (*network.Network[T])(n)
+	if err := source.Check(); err != nil {
+		return nil, err
+	}
+	if int(loss) >= len(losses) {
+		return nil, fmt.Errorf("%d is not a loss", loss)
+	}
+	if o == nil {
+		return nil, errors.New("the optimizer is nil")
+	}
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	g := source.Graph()
+	trained, err := trainedParameters(g, opts)
+	if err != nil {
+		return nil, err
+	}
+	b, err := newBackward(g, loss, trained)
+	if err != nil {
+		return nil, err
+	}
+	s := source.Settings()
+	t := &Trainer[T]{
+		structure: source.Structure(), settings: s, loss: loss,
+		optimizer: o, rateFactor: 1, update: rounded[T](o.update(1, 1, 1)),
+		table: newTable(b.Graph), inputs: make([]value[T], len(b.Inputs)), outputs: make([]value[T], len(b.Outputs)),
+		results: make([]forward.Data, len(b.Outputs)),
+		sums:    kernel.For[T](s.Path), kernels: block.For[T](s.Path), team: team.New(s.Threads), one: [1]T{1},
+	}
+	if t.pass, err = network.Compile(b.Clone(), s); err != nil {
+		return nil, err
+	}
+	for range t.team.Size() {
+		t.blocks = append(t.blocks, block.NewBlock[T]())
+	}
+	t.addTensors(b)
+	return t, nil
+}
+
+func (t *Trainer[T]) addTensors(b *backward[T]) {
+	values := map[graph.Value]*value[T]{{}: nil}
+	valueOf := func(v graph.Value) *value[T] {
+		if _, known := values[v]; !known {
+			if port := b.ports[v]; port < 0 {
+				values[v] = &t.inputs[^port]
+			} else {
+				values[v] = &t.outputs[port]
+			}
+			t.operands = append(t.operands, values[v])
+		}
+		return values[v]
+	}
+	terms := make([][]grad.Term, len(b.Parameters))
+	for _, term := range b.terms {
+		terms[term.Parameter] = append(terms[term.Parameter], term)
+	}
+	for i := range terms {
+		if terms[i] == nil {
+			continue
+		}
+		x := t.newTensor(&b.Parameters[i], terms[i], valueOf)
+		t.tensors, t.tasks = append(t.tensors, x), append(t.tasks, x.tasks()...)
+		if x.sparse == nil {
+			t.weights += len(x.W)
+		}
+	}
+}
+
+func (t *Trainer[T]) check() error {
+	if t == nil || t.pass == nil {
+		return errUnbuilt
+	}
+	return nil
+}
+
+// Network returns a new network with the weights so far, and all else as in the one given to [New].
+func (t *Trainer[T]) Network() (*forward.Network[T], error) {
+	if err := t.check(); err != nil {
+		return nil, err
+	}
+	g := t.structure.Clone()
+	copy(g.Parameters, t.pass.Graph().Parameters)
+	n, err := network.Compile(g, t.settings)
+	return (*forward.Network[T])(n), err
+}
+
+// Weights returns the weights so far, for [forward.Network.SetWeights] on the network given to [New].
+func (t *Trainer[T]) Weights() ([]T, error) {
+	if err := t.check(); err != nil {
+		return nil, err
+	}
+	return t.pass.Weights()
+}
+
+// ScaleRate sets the learning rate of later steps to the optimizer's times a
+// factor from 0 to 1, for a warm-up or a decay.
+func (t *Trainer[T]) ScaleRate(factor float64) error {
+	if err := t.check(); err != nil {
+		return err
+	}
+	if !(factor >= 0 && factor <= 1) {
+		return fmt.Errorf("the factor is %v, but must be from 0 to 1", factor)
+	}
+	t.rateFactor = factor
+	return nil
+}
