@@ -24,25 +24,27 @@ const rounder = 0x1.8p23
 // scaling the sum of its integers less that, and its scale.
 func quantizeKernels(t vector.Target) []Kernel {
 	var kernels []Kernel
-	add := func(name string, bytes int, row func(rowQuantizer)) {
+	add := func(name string, bytes int, passes ...func(rowQuantizer)) {
 		kernels = append(kernels, Kernel{
 			Name: fmt.Sprintf("quantize%sTo%d", name, 8*bytes), Slot: fmt.Sprintf("quantize[by%s][%d]", name, bytes), Float32Only: true,
 			Params: params([]string{"dst", "x", "scaling"}, []string{"width", "rows", "dstStride", "trailer"}, nil),
 			Describe: func(b *vector.Builder) {
-				q := rowQuantizer{b: b, dst: b.Arg("dst"), x: b.Arg("x"), bytes: bytes}
-				b.Repeat(b.Arg("rows"), func() {
-					row(q)
-					b.AddInt(q.x, b.ByteArg("width"))
-					b.AddInt(q.dst, b.ByteArg("dstStride"))
-				})
+				for _, pass := range passes {
+					q := rowQuantizer{b: b, dst: b.Arg("dst"), x: b.Arg("x"), bytes: bytes}
+					b.Repeat(b.Arg("rows"), func() {
+						pass(q)
+						b.AddInt(q.x, b.ByteArg("width"))
+						b.AddInt(q.dst, b.ByteArg("dstStride"))
+					})
+				}
 				b.Return()
 			},
 		})
 	}
-	add("Length", 2, rowQuantizer.byLength)
+	add("Length", 2, rowQuantizer.measureLength, rowQuantizer.round)
 	for bytes := 1; bytes <= 2; bytes++ {
 		if bytes == 2 || slices.Contains(t.Products, vector.Quads) {
-			add("Extent", bytes, rowQuantizer.byExtent)
+			add("Extent", bytes, rowQuantizer.measureExtent, rowQuantizer.round)
 			add("File", bytes, rowQuantizer.byFile)
 		}
 	}
@@ -56,8 +58,8 @@ type rowQuantizer struct {
 	bytes  int // in an integer
 }
 
-// byLength scales the row to a fixed Euclidean length.
-func (q rowQuantizer) byLength() {
+// measureLength prepares for round to scale the row to a fixed Euclidean length.
+func (q rowQuantizer) measureLength() {
 	b := q.b
 	sums, x, scales := zeros(b, squareSums/b.Lanes), b.Copy(q.x), b.Arg("scaling")
 	dealOut(b, b.Arg("width"), len(sums), func(slot int, c cursor) {
@@ -69,19 +71,17 @@ func (q rowQuantizer) byLength() {
 	})
 	squares := foldLanes(b, foldRegisters(b, sums), b.Lanes, b.Add)
 	length := b.Op(vector.AtLeast, b.Eval(func(dst vector.Reg) { b.SqrtFirst(dst, b.Reg(squares)) }), b.Const(minRowSize))
-	q.round(q.quotient(rowLength16, length), b.Const(rounder))
-	q.writeTrailer(b.Const(0), b.Mul(length, b.Const(1.0/rowLength16)))
+	q.writeTrailer(b.Const(rounder), b.Mul(length, b.Const(1.0/rowLength16)), q.quotient(rowLength16, length))
 }
 
-// byExtent maps the row's extent onto 0…255.
-func (q rowQuantizer) byExtent() {
+// measureExtent prepares for round to map the row's extent onto 0…255.
+func (q rowQuantizer) measureExtent() {
 	b := q.b
 	low, high := q.extent(true)
 	size := b.Op(vector.AtLeast, b.Sub(high, low), b.Const(minRowSize))
 	factor := q.quotient(steps8, size)
 	zeroPoint := b.MulAdd(b.Op(vector.Xor, low, signBit(b)), factor, b.Const(rounder-q.offset()))
-	q.round(factor, zeroPoint)
-	q.writeTrailer(q.integer(zeroPoint), b.Mul(size, b.Const(1/steps8)))
+	q.writeTrailer(zeroPoint, b.Mul(size, b.Const(1/steps8)), factor)
 }
 
 // byFile is QuantizeLinear with the scale, zero point, lowest and highest
@@ -90,9 +90,7 @@ func (q rowQuantizer) byFile() {
 	b := q.b
 	low, high := q.extent(false)
 	scaling := b.Arg("scaling")
-	setting := func(i int) vector.Vec {
-		return b.Eval(func(dst vector.Reg) { b.Broadcast(dst, vector.At(scaling, i*b.Size)) })
-	}
+	setting := func(i int) vector.Vec { return element(b, scaling, i) }
 	scale, zeroPoint := b.Reg(setting(0)), b.Reg(setting(1))
 	b.Unless(b.LoadInt(vector.At(scaling, 0)), vector.NotEqual, 0, func() {
 		step := b.Div(b.Sub(high, low), b.Const(255))
@@ -130,11 +128,10 @@ func (q rowQuantizer) integer(rounded vector.Vec) vector.Vec {
 	return q.b.Op(vector.AddBits, rounded, q.b.Bits(1<<32-q.b.BitsOf(rounder)))
 }
 
-// quotient divides by the first lane, into all the lanes.
+// quotient is right in the first lane alone.
 func (q rowQuantizer) quotient(dividend float64, divisor vector.Vec) vector.Vec {
 	b := q.b
-	first := b.Eval(func(dst vector.Reg) { b.DivideFirst(dst, b.Reg(b.Const(dividend)), b.Reg(divisor)) })
-	return b.Eval(func(dst vector.Reg) { b.Spread(dst, b.Reg(first), 0) })
+	return b.Eval(func(dst vector.Reg) { b.DivideFirst(dst, b.Reg(b.Const(dividend)), b.Reg(divisor)) })
 }
 
 // scaled reads inputs times their scales, which go on to the end of a vector.
@@ -165,12 +162,22 @@ func (q rowQuantizer) extent(scaled bool) (low, high vector.Vec) {
 	return fold(lows, b.MaxUnsigned), fold(highs, b.MaxSigned)
 }
 
-// round stores the low bits of each scaled input × factor + term.
-func (q rowQuantizer) round(factor, term vector.Vec) {
-	b := q.b
-	term = vector.Of(b.Reg(term))
+// round stores the low bits of each scaled input × factor + zero point + rounder.
+// Those numbers wait in the trailer. It is a pass of its own because they take
+// long to compute, and meanwhile the CPU can measure the next rows.
+func (q rowQuantizer) round() {
+	b, trailer := q.b, q.trailer()
+	zeroPoint, scale, factor := element(b, trailer, 0), element(b, trailer, 1), element(b, trailer, 2)
 	x, scales, dst := b.Copy(q.x), b.Arg("scaling"), b.Copy(q.dst)
-	q.sweep(4, []vector.Int{x, scales}, dst, func(c cursor) { q.store(c, dst, b.MulAdd(q.scaled(c, x, scales), factor, term)) })
+	q.sweep(4, []vector.Int{x, scales}, dst, func(c cursor) {
+		q.store(c, dst, b.MulAdd(q.scaled(c, x, scales), factor, zeroPoint))
+	})
+	q.writeTrailer(q.integer(zeroPoint), scale)
+}
+
+// element returns p[i] in every lane.
+func element(b *vector.Builder, p vector.Int, i int) vector.Vec {
+	return b.Eval(func(dst vector.Reg) { b.Broadcast(dst, vector.At(p, i*b.Size)) })
 }
 
 // store writes a whole vector of integers even on the tail. What lies beyond the row meets zero weights.
@@ -197,10 +204,14 @@ func (q rowQuantizer) sweep(unrolled int, floats []vector.Int, dst vector.Int, v
 	b.Unless(n, vector.Equal, 0, func() { visit(cursor{b: b, onTail: true, tail: b.NewTail(n)}) })
 }
 
+func (q rowQuantizer) trailer() vector.Int {
+	trailer := q.b.ByteArg("trailer")
+	q.b.AddInt(trailer, q.dst)
+	return trailer
+}
+
 func (q rowQuantizer) writeTrailer(words ...vector.Vec) {
-	b := q.b
-	trailer := b.ByteArg("trailer")
-	b.AddInt(trailer, q.dst)
+	b, trailer := q.b, q.trailer()
 	for i, word := range words {
 		b.StoreLane(vector.At(trailer, i*b.Size), b.Reg(word))
 	}

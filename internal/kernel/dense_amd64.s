@@ -7093,9 +7093,9 @@ summed2:
 	VFMADD231PS  Y2, Y1, Y4
 	VDIVPS       Y4, Y3, Y1
 	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y0
-	VORPS        Y0, Y1, Y0
-	VMOVAPS      Y0, Y0
+	VANDPS       Y0, Y2, Y2
+	VORPS        Y1, Y2, Y2
+	VMOVAPS      Y2, Y0
 	JMP          activated3
 
 skip4:
@@ -13342,9 +13342,9 @@ summed2:
 	VFMADD231PD  Y2, Y1, Y4
 	VDIVPD       Y4, Y3, Y1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVAPS      Y0, Y0
+	VANDPD       Y0, Y2, Y2
+	VORPD        Y1, Y2, Y2
+	VMOVAPS      Y2, Y0
 	JMP          activated3
 
 skip4:
@@ -19127,9 +19127,8 @@ summed2:
 	VFMADD231PS  Z2, Z1, Z4
 	VDIVPS       Z4, Z3, Z1
 	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z0
-	VORPS        Z0, Z1, Z0
-	VMOVAPS      Z0, Z0
+	VPTERNLOGD   $0xea, Z1, Z0, Z2
+	VMOVAPS      Z2, Z0
 	JMP          activated3
 
 skip4:
@@ -24788,9 +24787,8 @@ summed2:
 	VFMADD231PD  Z2, Z1, Z4
 	VDIVPD       Z4, Z3, Z1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVAPS      Z0, Z0
+	VPTERNLOGD   $0xea, Z1, Z0, Z2
+	VMOVAPS      Z2, Z0
 	JMP          activated3
 
 skip4:

@@ -28,10 +28,11 @@ type IntegerDense struct {
 	file         FileScaling // if quantization is none
 	scaling      []float32   // for quantize: the input scales, [Padded], or the numbers of file
 
-	product  product        // none for plain Go
-	plain    IntegerWeights // without the integers, if they are packed
-	words    Dense[float32]
-	quantize quantizeKernel[float32]
+	product     product        // none for plain Go
+	plain       IntegerWeights // without the integers, if they are packed
+	words       Dense[float32]
+	quantize    quantizeKernel[float32]
+	rowsPerCall int // of quantize
 }
 
 // A quantizeKernel rounds rows of x to integers, and writes each row's trailer
@@ -86,15 +87,9 @@ func (d *IntegerDense) runTiles(dst, x, bias []float32, relu bool, rows, from, t
 	words := d.words
 	words.bias, words.relu = bias, relu
 	rounded := w.rowsFor(rows * words.xStride)
-	// A kernel takes about as long for an input as a tile does for a vector multiply-add.
-	for r := 0; r < rows; {
-		count := rows - r
-		if count*(d.in+64) > maxCallWork {
-			count = max(1, maxCallWork/(d.in+64))
-		}
+	for r := 0; r < rows; r += d.rowsPerCall {
 		preempt()
-		d.quantize(&rounded[r*words.xStride], &x[r*d.in], &d.scaling[0], d.in, count, words.xStride, words.in)
-		r += count
+		d.quantize(&rounded[r*words.xStride], &x[r*d.in], &d.scaling[0], d.in, min(rows-r, d.rowsPerCall), words.xStride, words.in)
 	}
 	terms := d.terms()
 	for r := range rows {

@@ -8193,44 +8193,71 @@ dealt4:
 	VSQRTSS      X0, X0, X5
 	VBROADCASTSS bits26800000<>+0(SB), Y0
 	VMAXPS       Y5, Y0, Y0
-	VBROADCASTSS bits46fffe00<>+0(SB), Y1
-	VDIVSS       X0, X1, X1
-	VBROADCASTSS X1, Y1
-	VBROADCASTSS bits4b400000<>+0(SB), Y2
+	VBROADCASTSS bits38000100<>+0(SB), Y1
+	VMULPS       Y1, Y0, Y1
+	VBROADCASTSS bits46fffe00<>+0(SB), Y2
+	VDIVSS       X0, X2, X2
+	MOVQ         trailer+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         AX, BX
+	VBROADCASTSS bits4b400000<>+0(SB), Y0
+	VMOVSS       X0, (BX)
+	VMOVSS       X1, 4(BX)
+	VMOVSS       X2, 8(BX)
+	MOVQ         width+24(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+40(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         rows+32(FP), DX
+	ADDQ         $-1, DX
+
+loop8:
+	MOVQ         trailer+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         AX, BX
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS 4(BX), Y1
+	VBROADCASTSS 8(BX), Y2
 	MOVQ         CX, BX
 	MOVQ         scaling+16(FP), SI
 	MOVQ         AX, DI
 	MOVQ         width+24(FP), R8
 	CMPQ         R8, $+32
-	JLT          skip8
+	JLT          skip9
 	ADDQ         $-32, R8
 
-loop9:
+loop10:
 	VMOVUPS     (BX), Y3
 	VMULPS      (SI), Y3, Y3
-	VMOVAPS     Y2, Y4
-	VFMADD231PS Y3, Y1, Y4
+	VMOVAPS     Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
 	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
 	VPERMQ      $0x08, Y3, Y3
 	VMOVUPS     X3, (DI)
 	VMOVUPS     32(BX), Y3
 	VMULPS      32(SI), Y3, Y3
-	VMOVAPS     Y2, Y4
-	VFMADD231PS Y3, Y1, Y4
+	VMOVAPS     Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
 	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
 	VPERMQ      $0x08, Y3, Y3
 	VMOVUPS     X3, 16(DI)
 	VMOVUPS     64(BX), Y3
 	VMULPS      64(SI), Y3, Y3
-	VMOVAPS     Y2, Y4
-	VFMADD231PS Y3, Y1, Y4
+	VMOVAPS     Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
 	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
 	VPERMQ      $0x08, Y3, Y3
 	VMOVUPS     X3, 32(DI)
 	VMOVUPS     96(BX), Y3
 	VMULPS      96(SI), Y3, Y3
-	VMOVAPS     Y2, Y4
-	VFMADD231PS Y3, Y1, Y4
+	VMOVAPS     Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
 	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
 	VPERMQ      $0x08, Y3, Y3
 	VMOVUPS     X3, 48(DI)
@@ -8238,19 +8265,19 @@ loop9:
 	ADDQ        $+128, SI
 	ADDQ        $+64, DI
 	SUBQ        $+32, R8
-	JGE         loop9
+	JGE         loop10
 	ADDQ        $+32, R8
 
-skip8:
+skip9:
 	CMPQ R8, $+8
-	JLT  skip10
+	JLT  skip11
 	ADDQ $-8, R8
 
-loop11:
+loop12:
 	VMOVUPS     (BX), Y3
 	VMULPS      (SI), Y3, Y3
-	VMOVAPS     Y2, Y4
-	VFMADD231PS Y3, Y1, Y4
+	VMOVAPS     Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
 	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
 	VPERMQ      $0x08, Y3, Y3
 	VMOVUPS     X3, (DI)
@@ -8258,12 +8285,12 @@ loop11:
 	ADDQ        $+32, SI
 	ADDQ        $+16, DI
 	SUBQ        $+8, R8
-	JGE         loop11
+	JGE         loop12
 	ADDQ        $+8, R8
 
-skip10:
+skip11:
 	CMPQ   R8, $+0
-	JEQ    skip12
+	JEQ    skip13
 	SHLQ   $0x02, R8
 	MOVQ   BX, R9
 	ADDQ   R8, R9
@@ -8287,21 +8314,20 @@ part14:
 
 part15:
 	VMULPS      (SI), Y3, Y3
-	VMOVAPS     Y2, Y2
-	VFMADD231PS Y3, Y1, Y2
-	VPSHUFB     lowPairs<>+0(SB), Y2, Y1
-	VPERMQ      $0x08, Y1, Y1
-	VMOVUPS     X1, (DI)
+	VMOVAPS     Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VPSHUFB     lowPairs<>+0(SB), Y4, Y2
+	VPERMQ      $0x08, Y2, Y2
+	VMOVUPS     X2, (DI)
 
-skip12:
-	VBROADCASTSS bits38000100<>+0(SB), Y1
-	VMULPS       Y1, Y0, Y0
+skip13:
+	VBROADCASTSS bitsb4c00000<>+0(SB), Y2
+	VPADDD       Y2, Y0, Y0
 	MOVQ         trailer+48(FP), BX
 	SHLQ         $0x02, BX
 	ADDQ         AX, BX
-	VXORPS       Y1, Y1, Y1
-	VMOVSS       X1, (BX)
-	VMOVSS       X0, 4(BX)
+	VMOVSS       X0, (BX)
+	VMOVSS       X1, 4(BX)
 	MOVQ         width+24(FP), BX
 	SHLQ         $0x02, BX
 	ADDQ         BX, CX
@@ -8309,12 +8335,15 @@ skip12:
 	SHLQ         $0x02, BX
 	ADDQ         BX, AX
 	SUBQ         $+1, DX
-	JGE          loop1
+	JGE          loop8
 	VZEROUPPER
 	RET
 
 DATA bits26800000<>+0(SB)/4, $0x26800000
 GLOBL bits26800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits38000100<>+0(SB)/4, $0x38000100
+GLOBL bits38000100<>(SB), RODATA|NOPTR, $4
 
 DATA bits46fffe00<>+0(SB)/4, $0x46fffe00
 GLOBL bits46fffe00<>(SB), RODATA|NOPTR, $4
@@ -8328,8 +8357,8 @@ DATA lowPairs<>+16(SB)/8, $0x0d0c090805040100
 DATA lowPairs<>+24(SB)/8, $0x0000000000000000
 GLOBL lowPairs<>(SB), RODATA|NOPTR, $32
 
-DATA bits38000100<>+0(SB)/4, $0x38000100
-GLOBL bits38000100<>(SB), RODATA|NOPTR, $4
+DATA bitsb4c00000<>+0(SB)/4, $0xb4c00000
+GLOBL bitsb4c00000<>(SB), RODATA|NOPTR, $4
 
 // func quantizeExtentTo16AVX2Float32(dst *float32, x *float32, scaling *float32, width int, rows int, dstStride int, trailer int)
 // Requires: AVX, AVX2, FMA3
@@ -8434,113 +8463,138 @@ skip6:
 	VBROADCASTSS bits26800000<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
 	VBROADCASTSS bits437efff0<>+0(SB), Y2
-	VDIVSS       X1, X2, X2
-	VBROADCASTSS X2, Y2
-	VBROADCASTSS bits80000000<>+0(SB), Y3
-	VXORPS       Y3, Y0, Y0
-	VBROADCASTSS bits4b400000<>+0(SB), Y3
-	VFMADD231PS  Y0, Y2, Y3
+	VDIVSS       X1, X2, X3
+	VBROADCASTSS bits80000000<>+0(SB), Y2
+	VXORPS       Y2, Y0, Y0
+	VBROADCASTSS bits4b400000<>+0(SB), Y2
+	VFMADD231PS  Y0, Y3, Y2
+	VBROADCASTSS bits3b808089<>+0(SB), Y0
+	VMULPS       Y0, Y1, Y0
+	MOVQ         trailer+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         AX, BX
+	VMOVSS       X2, (BX)
+	VMOVSS       X0, 4(BX)
+	VMOVSS       X3, 8(BX)
+	MOVQ         width+24(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+40(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         rows+32(FP), DX
+	ADDQ         $-1, DX
+
+loop7:
+	MOVQ         trailer+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         AX, BX
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS 4(BX), Y1
+	VBROADCASTSS 8(BX), Y2
 	MOVQ         CX, BX
 	MOVQ         scaling+16(FP), SI
 	MOVQ         AX, DI
 	MOVQ         width+24(FP), R8
 	CMPQ         R8, $+32
-	JLT          skip7
+	JLT          skip8
 	ADDQ         $-32, R8
 
-loop8:
-	VMOVUPS     (BX), Y0
-	VMULPS      (SI), Y0, Y0
-	VMOVAPS     Y3, Y4
-	VFMADD231PS Y0, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y0
-	VPERMQ      $0x08, Y0, Y0
-	VMOVUPS     X0, (DI)
-	VMOVUPS     32(BX), Y0
-	VMULPS      32(SI), Y0, Y0
-	VMOVAPS     Y3, Y4
-	VFMADD231PS Y0, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y0
-	VPERMQ      $0x08, Y0, Y0
-	VMOVUPS     X0, 16(DI)
-	VMOVUPS     64(BX), Y0
-	VMULPS      64(SI), Y0, Y0
-	VMOVAPS     Y3, Y4
-	VFMADD231PS Y0, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y0
-	VPERMQ      $0x08, Y0, Y0
-	VMOVUPS     X0, 32(DI)
-	VMOVUPS     96(BX), Y0
-	VMULPS      96(SI), Y0, Y0
-	VMOVAPS     Y3, Y4
-	VFMADD231PS Y0, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y0
-	VPERMQ      $0x08, Y0, Y0
-	VMOVUPS     X0, 48(DI)
+loop9:
+	VMOVUPS     (BX), Y3
+	VMULPS      (SI), Y3, Y3
+	VMOVAPS     Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
+	VPERMQ      $0x08, Y3, Y3
+	VMOVUPS     X3, (DI)
+	VMOVUPS     32(BX), Y3
+	VMULPS      32(SI), Y3, Y3
+	VMOVAPS     Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
+	VPERMQ      $0x08, Y3, Y3
+	VMOVUPS     X3, 16(DI)
+	VMOVUPS     64(BX), Y3
+	VMULPS      64(SI), Y3, Y3
+	VMOVAPS     Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
+	VPERMQ      $0x08, Y3, Y3
+	VMOVUPS     X3, 32(DI)
+	VMOVUPS     96(BX), Y3
+	VMULPS      96(SI), Y3, Y3
+	VMOVAPS     Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
+	VPERMQ      $0x08, Y3, Y3
+	VMOVUPS     X3, 48(DI)
 	ADDQ        $+128, BX
 	ADDQ        $+128, SI
 	ADDQ        $+64, DI
 	SUBQ        $+32, R8
-	JGE         loop8
+	JGE         loop9
 	ADDQ        $+32, R8
 
-skip7:
+skip8:
 	CMPQ R8, $+8
-	JLT  skip9
+	JLT  skip10
 	ADDQ $-8, R8
 
-loop10:
-	VMOVUPS     (BX), Y0
-	VMULPS      (SI), Y0, Y0
-	VMOVAPS     Y3, Y4
-	VFMADD231PS Y0, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y0
-	VPERMQ      $0x08, Y0, Y0
-	VMOVUPS     X0, (DI)
+loop11:
+	VMOVUPS     (BX), Y3
+	VMULPS      (SI), Y3, Y3
+	VMOVAPS     Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
+	VPERMQ      $0x08, Y3, Y3
+	VMOVUPS     X3, (DI)
 	ADDQ        $+32, BX
 	ADDQ        $+32, SI
 	ADDQ        $+16, DI
 	SUBQ        $+8, R8
-	JGE         loop10
+	JGE         loop11
 	ADDQ        $+8, R8
 
-skip9:
+skip10:
 	CMPQ   R8, $+0
-	JEQ    skip11
+	JEQ    skip12
 	SHLQ   $0x02, R8
 	MOVQ   BX, R9
 	ADDQ   R8, R9
-	VXORPS Y0, Y0, Y0
+	VXORPS Y3, Y3, Y3
 	TESTQ  $0x00000004, R8
 	JEQ    part4
 	ADDQ   $-4, R9
-	VMOVSS (R9), X0
+	VMOVSS (R9), X3
 
 part4:
 	TESTQ    $0x00000008, R8
 	JEQ      part5
-	VMOVDDUP X0, X0
-	VMOVLPS  -8(R9), X0, X0
+	VMOVDDUP X3, X3
+	VMOVLPS  -8(R9), X3, X3
 
 part5:
 	TESTQ       $0x00000010, R8
 	JEQ         part6
-	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (BX), Y0, Y0
+	VINSERTF128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (BX), Y3, Y3
 
 part6:
-	VMULPS      (SI), Y0, Y0
-	VMOVAPS     Y3, Y4
-	VFMADD231PS Y0, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y0
-	VPERMQ      $0x08, Y0, Y0
-	VMOVUPS     X0, (DI)
+	VMULPS      (SI), Y3, Y3
+	VMOVAPS     Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VPSHUFB     lowPairs<>+0(SB), Y4, Y2
+	VPERMQ      $0x08, Y2, Y2
+	VMOVUPS     X2, (DI)
 
-skip11:
-	VBROADCASTSS bitsb4c00000<>+0(SB), Y0
-	VPADDD       Y0, Y3, Y0
-	VBROADCASTSS bits3b808089<>+0(SB), Y2
-	VMULPS       Y2, Y1, Y1
+skip12:
+	VBROADCASTSS bitsb4c00000<>+0(SB), Y2
+	VPADDD       Y2, Y0, Y0
 	MOVQ         trailer+48(FP), BX
 	SHLQ         $0x02, BX
 	ADDQ         AX, BX
@@ -8553,7 +8607,7 @@ skip11:
 	SHLQ         $0x02, BX
 	ADDQ         BX, AX
 	SUBQ         $+1, DX
-	JGE          loop1
+	JGE          loop7
 	VZEROUPPER
 	RET
 
@@ -8562,9 +8616,6 @@ GLOBL bits80000000<>(SB), RODATA|NOPTR, $4
 
 DATA bits437efff0<>+0(SB)/4, $0x437efff0
 GLOBL bits437efff0<>(SB), RODATA|NOPTR, $4
-
-DATA bitsb4c00000<>+0(SB)/4, $0xb4c00000
-GLOBL bitsb4c00000<>(SB), RODATA|NOPTR, $4
 
 DATA bits3b808089<>+0(SB)/4, $0x3b808089
 GLOBL bits3b808089<>(SB), RODATA|NOPTR, $4
@@ -17866,85 +17917,17 @@ dealt4:
 	VSQRTSS      X0, X0, X3
 	VBROADCASTSS bits26800000<>+0(SB), Z0
 	VMAXPS       Z3, Z0, Z0
-	VBROADCASTSS bits46fffe00<>+0(SB), Z1
-	VDIVSS       X0, X1, X1
-	VBROADCASTSS X1, Z1
-	VBROADCASTSS bits4b400000<>+0(SB), Z2
-	MOVQ         CX, BX
-	MOVQ         scaling+16(FP), SI
-	MOVQ         AX, DI
-	MOVQ         width+24(FP), R8
-	CMPQ         R8, $+64
-	JLT          skip6
-	ADDQ         $-64, R8
-
-loop7:
-	VMOVUPS     (BX), Z4
-	VMULPS      (SI), Z4, Z4
-	VMOVAPS     Z2, Z5
-	VFMADD231PS Z4, Z1, Z5
-	VPMOVDW     Z5, (DI)
-	VMOVUPS     64(BX), Z4
-	VMULPS      64(SI), Z4, Z4
-	VMOVAPS     Z2, Z5
-	VFMADD231PS Z4, Z1, Z5
-	VPMOVDW     Z5, 32(DI)
-	VMOVUPS     128(BX), Z4
-	VMULPS      128(SI), Z4, Z4
-	VMOVAPS     Z2, Z5
-	VFMADD231PS Z4, Z1, Z5
-	VPMOVDW     Z5, 64(DI)
-	VMOVUPS     192(BX), Z4
-	VMULPS      192(SI), Z4, Z4
-	VMOVAPS     Z2, Z5
-	VFMADD231PS Z4, Z1, Z5
-	VPMOVDW     Z5, 96(DI)
-	ADDQ        $+256, BX
-	ADDQ        $+256, SI
-	ADDQ        $+128, DI
-	SUBQ        $+64, R8
-	JGE         loop7
-	ADDQ        $+64, R8
-
-skip6:
-	CMPQ R8, $+16
-	JLT  skip8
-	ADDQ $-16, R8
-
-loop9:
-	VMOVUPS     (BX), Z4
-	VMULPS      (SI), Z4, Z4
-	VMOVAPS     Z2, Z5
-	VFMADD231PS Z4, Z1, Z5
-	VPMOVDW     Z5, (DI)
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+32, DI
-	SUBQ        $+16, R8
-	JGE         loop9
-	ADDQ        $+16, R8
-
-skip8:
-	CMPQ        R8, $+0
-	JEQ         skip10
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPS.Z   (BX), K1, Z4
-	VMULPS      (SI), Z4, Z4
-	VMOVAPS     Z2, Z2
-	VFMADD231PS Z4, Z1, Z2
-	VPMOVDW     Z2, (DI)
-
-skip10:
 	VBROADCASTSS bits38000100<>+0(SB), Z1
-	VMULPS       Z1, Z0, Z0
+	VMULPS       Z1, Z0, Z1
+	VBROADCASTSS bits46fffe00<>+0(SB), Z2
+	VDIVSS       X0, X2, X2
 	MOVQ         trailer+48(FP), BX
 	SHLQ         $0x02, BX
 	ADDQ         AX, BX
-	VXORPS       Z1, Z1, Z1
-	VMOVSS       X1, (BX)
-	VMOVSS       X0, 4(BX)
+	VBROADCASTSS bits4b400000<>+0(SB), Z0
+	VMOVSS       X0, (BX)
+	VMOVSS       X1, 4(BX)
+	VMOVSS       X2, 8(BX)
 	MOVQ         width+24(FP), BX
 	SHLQ         $0x02, BX
 	ADDQ         BX, CX
@@ -17953,6 +17936,100 @@ skip10:
 	ADDQ         BX, AX
 	SUBQ         $+1, DX
 	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         rows+32(FP), DX
+	ADDQ         $-1, DX
+
+loop6:
+	MOVQ         trailer+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         AX, BX
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS 4(BX), Z1
+	VBROADCASTSS 8(BX), Z2
+	MOVQ         CX, BX
+	MOVQ         scaling+16(FP), SI
+	MOVQ         AX, DI
+	MOVQ         width+24(FP), R8
+	CMPQ         R8, $+64
+	JLT          skip7
+	ADDQ         $-64, R8
+
+loop8:
+	VMOVUPS     (BX), Z3
+	VMULPS      (SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VPMOVDW     Z4, (DI)
+	VMOVUPS     64(BX), Z3
+	VMULPS      64(SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VPMOVDW     Z4, 32(DI)
+	VMOVUPS     128(BX), Z3
+	VMULPS      128(SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VPMOVDW     Z4, 64(DI)
+	VMOVUPS     192(BX), Z3
+	VMULPS      192(SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VPMOVDW     Z4, 96(DI)
+	ADDQ        $+256, BX
+	ADDQ        $+256, SI
+	ADDQ        $+128, DI
+	SUBQ        $+64, R8
+	JGE         loop8
+	ADDQ        $+64, R8
+
+skip7:
+	CMPQ R8, $+16
+	JLT  skip9
+	ADDQ $-16, R8
+
+loop10:
+	VMOVUPS     (BX), Z3
+	VMULPS      (SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VPMOVDW     Z4, (DI)
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	ADDQ        $+32, DI
+	SUBQ        $+16, R8
+	JGE         loop10
+	ADDQ        $+16, R8
+
+skip9:
+	CMPQ        R8, $+0
+	JEQ         skip11
+	MOVL        $-1, R9
+	BZHIL       R8, R9, R9
+	KMOVW       R9, K1
+	VMOVUPS.Z   (BX), K1, Z3
+	VMULPS      (SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VPMOVDW     Z4, (DI)
+
+skip11:
+	VBROADCASTSS bitsb4c00000<>+0(SB), Z2
+	VPADDD       Z2, Z0, Z0
+	MOVQ         trailer+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         AX, BX
+	VMOVSS       X0, (BX)
+	VMOVSS       X1, 4(BX)
+	MOVQ         width+24(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+40(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop6
 	VZEROUPPER
 	RET
 
@@ -18045,83 +18122,108 @@ skip6:
 	VBROADCASTSS bits26800000<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSS bits437efff0<>+0(SB), Z2
-	VDIVSS       X1, X2, X2
-	VBROADCASTSS X2, Z2
-	VBROADCASTSS bits80000000<>+0(SB), Z3
-	VXORPS       Z3, Z0, Z0
-	VBROADCASTSS bits4b400000<>+0(SB), Z3
-	VFMADD231PS  Z0, Z2, Z3
+	VDIVSS       X1, X2, X3
+	VBROADCASTSS bits80000000<>+0(SB), Z2
+	VXORPS       Z2, Z0, Z0
+	VBROADCASTSS bits4b400000<>+0(SB), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	VBROADCASTSS bits3b808089<>+0(SB), Z0
+	VMULPS       Z0, Z1, Z0
+	MOVQ         trailer+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         AX, BX
+	VMOVSS       X2, (BX)
+	VMOVSS       X0, 4(BX)
+	VMOVSS       X3, 8(BX)
+	MOVQ         width+24(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+40(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         rows+32(FP), DX
+	ADDQ         $-1, DX
+
+loop7:
+	MOVQ         trailer+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         AX, BX
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS 4(BX), Z1
+	VBROADCASTSS 8(BX), Z2
 	MOVQ         CX, BX
 	MOVQ         scaling+16(FP), SI
 	MOVQ         AX, DI
 	MOVQ         width+24(FP), R8
 	CMPQ         R8, $+64
-	JLT          skip7
+	JLT          skip8
 	ADDQ         $-64, R8
 
-loop8:
-	VMOVUPS     (BX), Z0
-	VMULPS      (SI), Z0, Z0
-	VMOVAPS     Z3, Z4
-	VFMADD231PS Z0, Z2, Z4
+loop9:
+	VMOVUPS     (BX), Z3
+	VMULPS      (SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
 	VPMOVDB     Z4, (DI)
-	VMOVUPS     64(BX), Z0
-	VMULPS      64(SI), Z0, Z0
-	VMOVAPS     Z3, Z4
-	VFMADD231PS Z0, Z2, Z4
+	VMOVUPS     64(BX), Z3
+	VMULPS      64(SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
 	VPMOVDB     Z4, 16(DI)
-	VMOVUPS     128(BX), Z0
-	VMULPS      128(SI), Z0, Z0
-	VMOVAPS     Z3, Z4
-	VFMADD231PS Z0, Z2, Z4
+	VMOVUPS     128(BX), Z3
+	VMULPS      128(SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
 	VPMOVDB     Z4, 32(DI)
-	VMOVUPS     192(BX), Z0
-	VMULPS      192(SI), Z0, Z0
-	VMOVAPS     Z3, Z4
-	VFMADD231PS Z0, Z2, Z4
+	VMOVUPS     192(BX), Z3
+	VMULPS      192(SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
 	VPMOVDB     Z4, 48(DI)
 	ADDQ        $+256, BX
 	ADDQ        $+256, SI
 	ADDQ        $+64, DI
 	SUBQ        $+64, R8
-	JGE         loop8
+	JGE         loop9
 	ADDQ        $+64, R8
 
-skip7:
+skip8:
 	CMPQ R8, $+16
-	JLT  skip9
+	JLT  skip10
 	ADDQ $-16, R8
 
-loop10:
-	VMOVUPS     (BX), Z0
-	VMULPS      (SI), Z0, Z0
-	VMOVAPS     Z3, Z4
-	VFMADD231PS Z0, Z2, Z4
+loop11:
+	VMOVUPS     (BX), Z3
+	VMULPS      (SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
 	VPMOVDB     Z4, (DI)
 	ADDQ        $+64, BX
 	ADDQ        $+64, SI
 	ADDQ        $+16, DI
 	SUBQ        $+16, R8
-	JGE         loop10
+	JGE         loop11
 	ADDQ        $+16, R8
 
-skip9:
+skip10:
 	CMPQ        R8, $+0
-	JEQ         skip11
+	JEQ         skip12
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
 	KMOVW       R9, K1
-	VMOVUPS.Z   (BX), K1, Z0
-	VMULPS      (SI), Z0, Z0
-	VMOVAPS     Z3, Z4
-	VFMADD231PS Z0, Z2, Z4
+	VMOVUPS.Z   (BX), K1, Z3
+	VMULPS      (SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
 	VPMOVDB     Z4, (DI)
 
-skip11:
-	VBROADCASTSS bitsb4c00000<>+0(SB), Z0
-	VPADDD       Z0, Z3, Z0
-	VBROADCASTSS bits3b808089<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z1
+skip12:
+	VBROADCASTSS bitsb4c00000<>+0(SB), Z2
+	VPADDD       Z2, Z0, Z0
 	MOVQ         trailer+48(FP), BX
 	SHLQ         $0x02, BX
 	ADDQ         AX, BX
@@ -18134,7 +18236,7 @@ skip11:
 	SHLQ         $0x02, BX
 	ADDQ         BX, AX
 	SUBQ         $+1, DX
-	JGE          loop1
+	JGE          loop7
 	VZEROUPPER
 	RET
 
@@ -18423,83 +18525,108 @@ skip6:
 	VBROADCASTSS bits26800000<>+0(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VBROADCASTSS bits437efff0<>+0(SB), Z2
-	VDIVSS       X1, X2, X2
-	VBROADCASTSS X2, Z2
-	VBROADCASTSS bits80000000<>+0(SB), Z3
-	VXORPS       Z3, Z0, Z0
-	VBROADCASTSS bits4b400000<>+0(SB), Z3
-	VFMADD231PS  Z0, Z2, Z3
+	VDIVSS       X1, X2, X3
+	VBROADCASTSS bits80000000<>+0(SB), Z2
+	VXORPS       Z2, Z0, Z0
+	VBROADCASTSS bits4b400000<>+0(SB), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	VBROADCASTSS bits3b808089<>+0(SB), Z0
+	VMULPS       Z0, Z1, Z0
+	MOVQ         trailer+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         AX, BX
+	VMOVSS       X2, (BX)
+	VMOVSS       X0, 4(BX)
+	VMOVSS       X3, 8(BX)
+	MOVQ         width+24(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, CX
+	MOVQ         dstStride+40(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         BX, AX
+	SUBQ         $+1, DX
+	JGE          loop1
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         rows+32(FP), DX
+	ADDQ         $-1, DX
+
+loop7:
+	MOVQ         trailer+48(FP), BX
+	SHLQ         $0x02, BX
+	ADDQ         AX, BX
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS 4(BX), Z1
+	VBROADCASTSS 8(BX), Z2
 	MOVQ         CX, BX
 	MOVQ         scaling+16(FP), SI
 	MOVQ         AX, DI
 	MOVQ         width+24(FP), R8
 	CMPQ         R8, $+64
-	JLT          skip7
+	JLT          skip8
 	ADDQ         $-64, R8
 
-loop8:
-	VMOVUPS     (BX), Z0
-	VMULPS      (SI), Z0, Z0
-	VMOVAPS     Z3, Z4
-	VFMADD231PS Z0, Z2, Z4
+loop9:
+	VMOVUPS     (BX), Z3
+	VMULPS      (SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
 	VPMOVDW     Z4, (DI)
-	VMOVUPS     64(BX), Z0
-	VMULPS      64(SI), Z0, Z0
-	VMOVAPS     Z3, Z4
-	VFMADD231PS Z0, Z2, Z4
+	VMOVUPS     64(BX), Z3
+	VMULPS      64(SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
 	VPMOVDW     Z4, 32(DI)
-	VMOVUPS     128(BX), Z0
-	VMULPS      128(SI), Z0, Z0
-	VMOVAPS     Z3, Z4
-	VFMADD231PS Z0, Z2, Z4
+	VMOVUPS     128(BX), Z3
+	VMULPS      128(SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
 	VPMOVDW     Z4, 64(DI)
-	VMOVUPS     192(BX), Z0
-	VMULPS      192(SI), Z0, Z0
-	VMOVAPS     Z3, Z4
-	VFMADD231PS Z0, Z2, Z4
+	VMOVUPS     192(BX), Z3
+	VMULPS      192(SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
 	VPMOVDW     Z4, 96(DI)
 	ADDQ        $+256, BX
 	ADDQ        $+256, SI
 	ADDQ        $+128, DI
 	SUBQ        $+64, R8
-	JGE         loop8
+	JGE         loop9
 	ADDQ        $+64, R8
 
-skip7:
+skip8:
 	CMPQ R8, $+16
-	JLT  skip9
+	JLT  skip10
 	ADDQ $-16, R8
 
-loop10:
-	VMOVUPS     (BX), Z0
-	VMULPS      (SI), Z0, Z0
-	VMOVAPS     Z3, Z4
-	VFMADD231PS Z0, Z2, Z4
+loop11:
+	VMOVUPS     (BX), Z3
+	VMULPS      (SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
 	VPMOVDW     Z4, (DI)
 	ADDQ        $+64, BX
 	ADDQ        $+64, SI
 	ADDQ        $+32, DI
 	SUBQ        $+16, R8
-	JGE         loop10
+	JGE         loop11
 	ADDQ        $+16, R8
 
-skip9:
+skip10:
 	CMPQ        R8, $+0
-	JEQ         skip11
+	JEQ         skip12
 	MOVL        $-1, R9
 	BZHIL       R8, R9, R9
 	KMOVW       R9, K1
-	VMOVUPS.Z   (BX), K1, Z0
-	VMULPS      (SI), Z0, Z0
-	VMOVAPS     Z3, Z4
-	VFMADD231PS Z0, Z2, Z4
+	VMOVUPS.Z   (BX), K1, Z3
+	VMULPS      (SI), Z3, Z3
+	VMOVAPS     Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
 	VPMOVDW     Z4, (DI)
 
-skip11:
-	VBROADCASTSS bitsb4c00000<>+0(SB), Z0
-	VPADDD       Z0, Z3, Z0
-	VBROADCASTSS bits3b808089<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z1
+skip12:
+	VBROADCASTSS bitsb4c00000<>+0(SB), Z2
+	VPADDD       Z2, Z0, Z0
 	MOVQ         trailer+48(FP), BX
 	SHLQ         $0x02, BX
 	ADDQ         AX, BX
@@ -18512,7 +18639,7 @@ skip11:
 	SHLQ         $0x02, BX
 	ADDQ         BX, AX
 	SUBQ         $+1, DX
-	JGE          loop1
+	JGE          loop7
 	VZEROUPPER
 	RET
 

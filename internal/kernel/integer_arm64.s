@@ -12656,76 +12656,106 @@ dealt4:
 	FMOVQ 16(R26), F1
 	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
 	FMOVQ 32(R26), F0
-	FDIVS F2, F0, F1
-	VDUP V1.S[0], V0.S4
-	FMOVQ 48(R26), F1
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	FMOVQ 48(R26), F0
+	FDIVS F2, F0, F3
+	MOVD trailer+48(FP), R3
+	LSL $2, R3
+	ADD R0, R3
+	FMOVQ 64(R26), F0
+	FMOVS F0, 0(R3)
+	FMOVS F1, 4(R3)
+	FMOVS F3, 8(R3)
+	MOVD width+24(FP), R3
+	LSL $2, R3
+	ADD R3, R1
+	MOVD dstStride+40(FP), R3
+	LSL $2, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop1
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD rows+32(FP), R2
+	SUB $1, R2
+
+loop12:
+	MOVD trailer+48(FP), R3
+	LSL $2, R3
+	ADD R0, R3
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R3), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 8(R3), F2
+	VDUP V2.S[0], V2.S4
 	MOVD R1, R3
 	MOVD scaling+16(FP), R4
 	MOVD R0, R5
 	MOVD width+24(FP), R6
 	CMP $16, R6
-	BLT skip12
+	BLT skip13
 	SUB $16, R6
 
-loop13:
+loop14:
 	FMOVQ 0(R3), F3
 	FMOVQ 0(R4), F4
 	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
-	VMOV V1.B16, V3.B16
-	VFMLA V0.S4, V5.S4, V3.S4
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
 	VUZP1 V3.H8, V3.H8, V4.H8
 	FMOVD F4, 0(R5)
 	FMOVQ 16(R3), F3
 	FMOVQ 16(R4), F4
 	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
-	VMOV V1.B16, V3.B16
-	VFMLA V0.S4, V5.S4, V3.S4
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
 	VUZP1 V3.H8, V3.H8, V4.H8
 	FMOVD F4, 8(R5)
 	FMOVQ 32(R3), F3
 	FMOVQ 32(R4), F4
 	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
-	VMOV V1.B16, V3.B16
-	VFMLA V0.S4, V5.S4, V3.S4
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
 	VUZP1 V3.H8, V3.H8, V4.H8
 	FMOVD F4, 16(R5)
 	FMOVQ 48(R3), F3
 	FMOVQ 48(R4), F4
 	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
-	VMOV V1.B16, V3.B16
-	VFMLA V0.S4, V5.S4, V3.S4
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
 	VUZP1 V3.H8, V3.H8, V4.H8
 	FMOVD F4, 24(R5)
 	ADD $64, R3
 	ADD $64, R4
 	ADD $32, R5
 	SUBS $16, R6
-	BGE loop13
+	BGE loop14
 	ADD $16, R6
 
-skip12:
+skip13:
 	CMP $4, R6
-	BLT skip14
+	BLT skip15
 	SUB $4, R6
 
-loop15:
+loop16:
 	FMOVQ 0(R3), F3
 	FMOVQ 0(R4), F4
 	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
-	VMOV V1.B16, V3.B16
-	VFMLA V0.S4, V5.S4, V3.S4
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
 	VUZP1 V3.H8, V3.H8, V4.H8
 	FMOVD F4, 0(R5)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $8, R5
 	SUBS $4, R6
-	BGE loop15
+	BGE loop16
 	ADD $4, R6
 
-skip14:
+skip15:
 	CMP $0, R6
-	BEQ skip16
+	BEQ skip17
 	LSL $2, R6, R7
 	VMOVI $0, V3.B16
 	TBZ $2, R7, part17
@@ -12740,19 +12770,18 @@ part17:
 part18:
 	FMOVQ 0(R4), F4
 	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
-	VMOV V1.B16, V3.B16
-	VFMLA V0.S4, V5.S4, V3.S4
-	VUZP1 V3.H8, V3.H8, V0.H8
-	FMOVD F0, 0(R5)
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V2.H8
+	FMOVD F2, 0(R5)
 
-skip16:
-	FMOVQ 64(R26), F0
-	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+skip17:
+	FMOVQ 80(R26), F2
+	VADD V2.S4, V0.S4, V3.S4
 	MOVD trailer+48(FP), R3
 	LSL $2, R3
 	ADD R0, R3
-	VMOVI $0, V0.B16
-	FMOVS F0, 0(R3)
+	FMOVS F3, 0(R3)
 	FMOVS F1, 4(R3)
 	MOVD width+24(FP), R3
 	LSL $2, R3
@@ -12761,7 +12790,7 @@ skip16:
 	LSL $2, R3
 	ADD R3, R0
 	SUBS $1, R2
-	BGE loop1
+	BGE loop12
 	RET
 
 // func quantizeExtentTo8NEONFloat32(dst, x, scaling *float32, width, rows, dstStride, trailer int)
@@ -12773,7 +12802,7 @@ TEXT ·quantizeExtentTo8NEONFloat32(SB), NOSPLIT, $0-56
 	SUB $1, R2
 
 loop1:
-	FMOVQ 80(R26), F0
+	FMOVQ 96(R26), F0
 	VMOVI $0, V1.B16
 	MOVD R1, R3
 	MOVD scaling+16(FP), R4
@@ -12858,115 +12887,20 @@ skip6:
 	WORD $0x4ea2d420 // fsub v0.4s, v1.4s, v2.4s
 	FMOVQ 16(R26), F1
 	WORD $0x4e21f403 // fmax v3.4s, v0.4s, v1.4s
-	FMOVQ 96(R26), F0
+	FMOVQ 112(R26), F0
 	FDIVS F3, F0, F1
-	VDUP V1.S[0], V0.S4
-	FMOVQ 80(R26), F1
-	VEOR V1.B16, V2.B16, V4.B16
-	FMOVQ 112(R26), F1
-	VFMLA V0.S4, V4.S4, V1.S4
-	MOVD R1, R3
-	MOVD scaling+16(FP), R4
-	MOVD R0, R5
-	MOVD width+24(FP), R6
-	CMP $16, R6
-	BLT skip7
-	SUB $16, R6
-
-loop8:
-	FMOVQ 0(R3), F2
-	FMOVQ 0(R4), F4
-	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
-	VMOV V1.B16, V2.B16
-	VFMLA V0.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V2.H8, V4.H8
-	VUZP1 V4.B16, V4.B16, V4.B16
-	FMOVS F4, 0(R5)
-	FMOVQ 16(R3), F2
-	FMOVQ 16(R4), F4
-	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
-	VMOV V1.B16, V2.B16
-	VFMLA V0.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V2.H8, V4.H8
-	VUZP1 V4.B16, V4.B16, V4.B16
-	FMOVS F4, 4(R5)
-	FMOVQ 32(R3), F2
-	FMOVQ 32(R4), F4
-	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
-	VMOV V1.B16, V2.B16
-	VFMLA V0.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V2.H8, V4.H8
-	VUZP1 V4.B16, V4.B16, V4.B16
-	FMOVS F4, 8(R5)
-	FMOVQ 48(R3), F2
-	FMOVQ 48(R4), F4
-	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
-	VMOV V1.B16, V2.B16
-	VFMLA V0.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V2.H8, V4.H8
-	VUZP1 V4.B16, V4.B16, V4.B16
-	FMOVS F4, 12(R5)
-	ADD $64, R3
-	ADD $64, R4
-	ADD $16, R5
-	SUBS $16, R6
-	BGE loop8
-	ADD $16, R6
-
-skip7:
-	CMP $4, R6
-	BLT skip9
-	SUB $4, R6
-
-loop10:
-	FMOVQ 0(R3), F2
-	FMOVQ 0(R4), F4
-	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
-	VMOV V1.B16, V2.B16
-	VFMLA V0.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V2.H8, V4.H8
-	VUZP1 V4.B16, V4.B16, V4.B16
-	FMOVS F4, 0(R5)
-	ADD $16, R3
-	ADD $16, R4
-	ADD $4, R5
-	SUBS $4, R6
-	BGE loop10
-	ADD $4, R6
-
-skip9:
-	CMP $0, R6
-	BEQ skip11
-	LSL $2, R6, R7
-	VMOVI $0, V2.B16
-	TBZ $2, R7, part3
-	ADD R7, R3, R6
-	FMOVS -4(R6), F2
-
-part3:
-	TBZ $3, R7, part4
-	FMOVD 0(R3), F4
-	VZIP1 V2.D2, V4.D2, V2.D2
-
-part4:
-	FMOVQ 0(R4), F4
-	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
-	VMOV V1.B16, V2.B16
-	VFMLA V0.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V2.H8, V0.H8
-	VUZP1 V0.B16, V0.B16, V0.B16
-	FMOVS F0, 0(R5)
-
-skip11:
+	FMOVQ 96(R26), F0
+	VEOR V0.B16, V2.B16, V4.B16
 	FMOVQ 128(R26), F0
-	VADD V0.S4, V1.S4, V2.S4
-	FMOVQ 144(R26), F0
-	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	VFMLA V1.S4, V4.S4, V0.S4
+	FMOVQ 144(R26), F2
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
 	MOVD trailer+48(FP), R3
 	LSL $2, R3
 	ADD R0, R3
-	FMOVS F2, 0(R3)
-	FMOVS F1, 4(R3)
+	FMOVS F0, 0(R3)
+	FMOVS F4, 4(R3)
+	FMOVS F1, 8(R3)
 	MOVD width+24(FP), R3
 	LSL $2, R3
 	ADD R3, R1
@@ -12975,6 +12909,129 @@ skip11:
 	ADD R3, R0
 	SUBS $1, R2
 	BGE loop1
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD rows+32(FP), R2
+	SUB $1, R2
+
+loop7:
+	MOVD trailer+48(FP), R3
+	LSL $2, R3
+	ADD R0, R3
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R3), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 8(R3), F2
+	VDUP V2.S[0], V2.S4
+	MOVD R1, R3
+	MOVD scaling+16(FP), R4
+	MOVD R0, R5
+	MOVD width+24(FP), R6
+	CMP $16, R6
+	BLT skip8
+	SUB $16, R6
+
+loop9:
+	FMOVQ 0(R3), F3
+	FMOVQ 0(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	VUZP1 V4.B16, V4.B16, V4.B16
+	FMOVS F4, 0(R5)
+	FMOVQ 16(R3), F3
+	FMOVQ 16(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	VUZP1 V4.B16, V4.B16, V4.B16
+	FMOVS F4, 4(R5)
+	FMOVQ 32(R3), F3
+	FMOVQ 32(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	VUZP1 V4.B16, V4.B16, V4.B16
+	FMOVS F4, 8(R5)
+	FMOVQ 48(R3), F3
+	FMOVQ 48(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	VUZP1 V4.B16, V4.B16, V4.B16
+	FMOVS F4, 12(R5)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $16, R5
+	SUBS $16, R6
+	BGE loop9
+	ADD $16, R6
+
+skip8:
+	CMP $4, R6
+	BLT skip10
+	SUB $4, R6
+
+loop11:
+	FMOVQ 0(R3), F3
+	FMOVQ 0(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	VUZP1 V4.B16, V4.B16, V4.B16
+	FMOVS F4, 0(R5)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $4, R5
+	SUBS $4, R6
+	BGE loop11
+	ADD $4, R6
+
+skip10:
+	CMP $0, R6
+	BEQ skip12
+	LSL $2, R6, R7
+	VMOVI $0, V3.B16
+	TBZ $2, R7, part3
+	ADD R7, R3, R6
+	FMOVS -4(R6), F3
+
+part3:
+	TBZ $3, R7, part4
+	FMOVD 0(R3), F4
+	VZIP1 V3.D2, V4.D2, V3.D2
+
+part4:
+	FMOVQ 0(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V2.H8
+	VUZP1 V2.B16, V2.B16, V2.B16
+	FMOVS F2, 0(R5)
+
+skip12:
+	FMOVQ 80(R26), F2
+	VADD V2.S4, V0.S4, V3.S4
+	MOVD trailer+48(FP), R3
+	LSL $2, R3
+	ADD R0, R3
+	FMOVS F3, 0(R3)
+	FMOVS F1, 4(R3)
+	MOVD width+24(FP), R3
+	LSL $2, R3
+	ADD R3, R1
+	MOVD dstStride+40(FP), R3
+	LSL $2, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop7
 	RET
 
 // func quantizeFileTo8NEONFloat32(dst, x, scaling *float32, width, rows, dstStride, trailer int)
@@ -12986,7 +13043,7 @@ TEXT ·quantizeFileTo8NEONFloat32(SB), NOSPLIT, $0-56
 	SUB $1, R2
 
 loop1:
-	FMOVQ 80(R26), F0
+	FMOVQ 96(R26), F0
 	VMOVI $0, V1.B16
 	MOVD R1, R3
 	MOVD scaling+16(FP), R4
@@ -13078,9 +13135,9 @@ skip6:
 	WORD $0x6e20fca4 // fdiv v4.4s, v5.4s, v0.4s
 	FMOVQ 160(R26), F5
 	WORD $0x4ea5f486 // fmin v6.4s, v4.4s, v5.4s
-	FMOVQ 48(R26), F4
+	FMOVQ 64(R26), F4
 	WORD $0x4e24d4c5 // fadd v5.4s, v6.4s, v4.4s
-	FMOVQ 48(R26), F4
+	FMOVQ 64(R26), F4
 	WORD $0x4ea4d4a6 // fsub v6.4s, v5.4s, v4.4s
 	VMOV V6.B16, V3.B16
 
@@ -13100,9 +13157,9 @@ skip7:
 	FMOVS 12(R3), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x4ea3d445 // fsub v5.4s, v2.4s, v3.4s
-	FMOVQ 112(R26), F2
-	WORD $0x4e22d466 // fadd v6.4s, v3.4s, v2.4s
 	FMOVQ 128(R26), F2
+	WORD $0x4e22d466 // fadd v6.4s, v3.4s, v2.4s
+	FMOVQ 80(R26), F2
 	VADD V2.S4, V6.S4, V3.S4
 	VMOVI $0, V2.B16
 	MOVD R1, R3
@@ -13117,9 +13174,9 @@ loop9:
 	WORD $0x6e20fcc7 // fdiv v7.4s, v6.4s, v0.4s
 	WORD $0x4e24f4e6 // fmax v6.4s, v7.4s, v4.4s
 	WORD $0x4ea5f4c7 // fmin v7.4s, v6.4s, v5.4s
-	FMOVQ 48(R26), F6
+	FMOVQ 64(R26), F6
 	WORD $0x4e26d4e8 // fadd v8.4s, v7.4s, v6.4s
-	FMOVQ 128(R26), F6
+	FMOVQ 80(R26), F6
 	VADD V6.S4, V8.S4, V7.S4
 	VADD V7.S4, V2.S4, V2.S4
 	VADD V3.S4, V7.S4, V6.S4
@@ -13150,9 +13207,9 @@ part4:
 	WORD $0x6e20fcc7 // fdiv v7.4s, v6.4s, v0.4s
 	WORD $0x4e24f4e0 // fmax v0.4s, v7.4s, v4.4s
 	WORD $0x4ea5f404 // fmin v4.4s, v0.4s, v5.4s
-	FMOVQ 48(R26), F0
+	FMOVQ 64(R26), F0
 	WORD $0x4e20d485 // fadd v5.4s, v4.4s, v0.4s
-	FMOVQ 128(R26), F0
+	FMOVQ 80(R26), F0
 	VADD V0.S4, V5.S4, V4.S4
 	MOVD $tailMasks<>(SB), R3
 	SUB R6, R3
@@ -13196,7 +13253,7 @@ TEXT ·quantizeExtentTo16NEONFloat32(SB), NOSPLIT, $0-56
 	SUB $1, R2
 
 loop1:
-	FMOVQ 80(R26), F0
+	FMOVQ 96(R26), F0
 	VMOVI $0, V1.B16
 	MOVD R1, R3
 	MOVD scaling+16(FP), R4
@@ -13281,109 +13338,20 @@ skip6:
 	WORD $0x4ea2d420 // fsub v0.4s, v1.4s, v2.4s
 	FMOVQ 16(R26), F1
 	WORD $0x4e21f403 // fmax v3.4s, v0.4s, v1.4s
-	FMOVQ 96(R26), F0
+	FMOVQ 112(R26), F0
 	FDIVS F3, F0, F1
-	VDUP V1.S[0], V0.S4
-	FMOVQ 80(R26), F1
-	VEOR V1.B16, V2.B16, V4.B16
-	FMOVQ 48(R26), F1
-	VFMLA V0.S4, V4.S4, V1.S4
-	MOVD R1, R3
-	MOVD scaling+16(FP), R4
-	MOVD R0, R5
-	MOVD width+24(FP), R6
-	CMP $16, R6
-	BLT skip7
-	SUB $16, R6
-
-loop8:
-	FMOVQ 0(R3), F2
-	FMOVQ 0(R4), F4
-	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
-	VMOV V1.B16, V2.B16
-	VFMLA V0.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V2.H8, V4.H8
-	FMOVD F4, 0(R5)
-	FMOVQ 16(R3), F2
-	FMOVQ 16(R4), F4
-	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
-	VMOV V1.B16, V2.B16
-	VFMLA V0.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V2.H8, V4.H8
-	FMOVD F4, 8(R5)
-	FMOVQ 32(R3), F2
-	FMOVQ 32(R4), F4
-	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
-	VMOV V1.B16, V2.B16
-	VFMLA V0.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V2.H8, V4.H8
-	FMOVD F4, 16(R5)
-	FMOVQ 48(R3), F2
-	FMOVQ 48(R4), F4
-	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
-	VMOV V1.B16, V2.B16
-	VFMLA V0.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V2.H8, V4.H8
-	FMOVD F4, 24(R5)
-	ADD $64, R3
-	ADD $64, R4
-	ADD $32, R5
-	SUBS $16, R6
-	BGE loop8
-	ADD $16, R6
-
-skip7:
-	CMP $4, R6
-	BLT skip9
-	SUB $4, R6
-
-loop10:
-	FMOVQ 0(R3), F2
-	FMOVQ 0(R4), F4
-	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
-	VMOV V1.B16, V2.B16
-	VFMLA V0.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V2.H8, V4.H8
-	FMOVD F4, 0(R5)
-	ADD $16, R3
-	ADD $16, R4
-	ADD $8, R5
-	SUBS $4, R6
-	BGE loop10
-	ADD $4, R6
-
-skip9:
-	CMP $0, R6
-	BEQ skip11
-	LSL $2, R6, R7
-	VMOVI $0, V2.B16
-	TBZ $2, R7, part3
-	ADD R7, R3, R6
-	FMOVS -4(R6), F2
-
-part3:
-	TBZ $3, R7, part4
-	FMOVD 0(R3), F4
-	VZIP1 V2.D2, V4.D2, V2.D2
-
-part4:
-	FMOVQ 0(R4), F4
-	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
-	VMOV V1.B16, V2.B16
-	VFMLA V0.S4, V5.S4, V2.S4
-	VUZP1 V2.H8, V2.H8, V0.H8
-	FMOVD F0, 0(R5)
-
-skip11:
-	FMOVQ 128(R26), F0
-	VADD V0.S4, V1.S4, V2.S4
-	FMOVQ 144(R26), F0
-	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	FMOVQ 96(R26), F0
+	VEOR V0.B16, V2.B16, V4.B16
+	FMOVQ 64(R26), F0
+	VFMLA V1.S4, V4.S4, V0.S4
+	FMOVQ 144(R26), F2
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
 	MOVD trailer+48(FP), R3
 	LSL $2, R3
 	ADD R0, R3
-	FMOVS F2, 0(R3)
-	FMOVS F1, 4(R3)
+	FMOVS F0, 0(R3)
+	FMOVS F4, 4(R3)
+	FMOVS F1, 8(R3)
 	MOVD width+24(FP), R3
 	LSL $2, R3
 	ADD R3, R1
@@ -13392,6 +13360,123 @@ skip11:
 	ADD R3, R0
 	SUBS $1, R2
 	BGE loop1
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD rows+32(FP), R2
+	SUB $1, R2
+
+loop7:
+	MOVD trailer+48(FP), R3
+	LSL $2, R3
+	ADD R0, R3
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R3), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 8(R3), F2
+	VDUP V2.S[0], V2.S4
+	MOVD R1, R3
+	MOVD scaling+16(FP), R4
+	MOVD R0, R5
+	MOVD width+24(FP), R6
+	CMP $16, R6
+	BLT skip8
+	SUB $16, R6
+
+loop9:
+	FMOVQ 0(R3), F3
+	FMOVQ 0(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	FMOVD F4, 0(R5)
+	FMOVQ 16(R3), F3
+	FMOVQ 16(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	FMOVD F4, 8(R5)
+	FMOVQ 32(R3), F3
+	FMOVQ 32(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	FMOVD F4, 16(R5)
+	FMOVQ 48(R3), F3
+	FMOVQ 48(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	FMOVD F4, 24(R5)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $32, R5
+	SUBS $16, R6
+	BGE loop9
+	ADD $16, R6
+
+skip8:
+	CMP $4, R6
+	BLT skip10
+	SUB $4, R6
+
+loop11:
+	FMOVQ 0(R3), F3
+	FMOVQ 0(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	FMOVD F4, 0(R5)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $8, R5
+	SUBS $4, R6
+	BGE loop11
+	ADD $4, R6
+
+skip10:
+	CMP $0, R6
+	BEQ skip12
+	LSL $2, R6, R7
+	VMOVI $0, V3.B16
+	TBZ $2, R7, part3
+	ADD R7, R3, R6
+	FMOVS -4(R6), F3
+
+part3:
+	TBZ $3, R7, part4
+	FMOVD 0(R3), F4
+	VZIP1 V3.D2, V4.D2, V3.D2
+
+part4:
+	FMOVQ 0(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V2.H8
+	FMOVD F2, 0(R5)
+
+skip12:
+	FMOVQ 80(R26), F2
+	VADD V2.S4, V0.S4, V3.S4
+	MOVD trailer+48(FP), R3
+	LSL $2, R3
+	ADD R0, R3
+	FMOVS F3, 0(R3)
+	FMOVS F1, 4(R3)
+	MOVD width+24(FP), R3
+	LSL $2, R3
+	ADD R3, R1
+	MOVD dstStride+40(FP), R3
+	LSL $2, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop7
 	RET
 
 // func quantizeFileTo16NEONFloat32(dst, x, scaling *float32, width, rows, dstStride, trailer int)
@@ -13403,7 +13488,7 @@ TEXT ·quantizeFileTo16NEONFloat32(SB), NOSPLIT, $0-56
 	SUB $1, R2
 
 loop1:
-	FMOVQ 80(R26), F0
+	FMOVQ 96(R26), F0
 	VMOVI $0, V1.B16
 	MOVD R1, R3
 	MOVD scaling+16(FP), R4
@@ -13495,9 +13580,9 @@ skip6:
 	WORD $0x6e20fca4 // fdiv v4.4s, v5.4s, v0.4s
 	FMOVQ 160(R26), F5
 	WORD $0x4ea5f486 // fmin v6.4s, v4.4s, v5.4s
-	FMOVQ 48(R26), F4
+	FMOVQ 64(R26), F4
 	WORD $0x4e24d4c5 // fadd v5.4s, v6.4s, v4.4s
-	FMOVQ 48(R26), F4
+	FMOVQ 64(R26), F4
 	WORD $0x4ea4d4a6 // fsub v6.4s, v5.4s, v4.4s
 	VMOV V6.B16, V3.B16
 
@@ -13517,9 +13602,9 @@ skip7:
 	FMOVS 12(R3), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x4ea3d445 // fsub v5.4s, v2.4s, v3.4s
-	FMOVQ 48(R26), F2
+	FMOVQ 64(R26), F2
 	WORD $0x4e22d466 // fadd v6.4s, v3.4s, v2.4s
-	FMOVQ 128(R26), F2
+	FMOVQ 80(R26), F2
 	VADD V2.S4, V6.S4, V3.S4
 	VMOVI $0, V2.B16
 	MOVD R1, R3
@@ -13534,9 +13619,9 @@ loop9:
 	WORD $0x6e20fcc7 // fdiv v7.4s, v6.4s, v0.4s
 	WORD $0x4e24f4e6 // fmax v6.4s, v7.4s, v4.4s
 	WORD $0x4ea5f4c7 // fmin v7.4s, v6.4s, v5.4s
-	FMOVQ 48(R26), F6
+	FMOVQ 64(R26), F6
 	WORD $0x4e26d4e8 // fadd v8.4s, v7.4s, v6.4s
-	FMOVQ 128(R26), F6
+	FMOVQ 80(R26), F6
 	VADD V6.S4, V8.S4, V7.S4
 	VADD V7.S4, V2.S4, V2.S4
 	VADD V3.S4, V7.S4, V6.S4
@@ -13566,9 +13651,9 @@ part4:
 	WORD $0x6e20fcc7 // fdiv v7.4s, v6.4s, v0.4s
 	WORD $0x4e24f4e0 // fmax v0.4s, v7.4s, v4.4s
 	WORD $0x4ea5f404 // fmin v4.4s, v0.4s, v5.4s
-	FMOVQ 48(R26), F0
+	FMOVQ 64(R26), F0
 	WORD $0x4e20d485 // fadd v5.4s, v4.4s, v0.4s
-	FMOVQ 128(R26), F0
+	FMOVQ 80(R26), F0
 	VADD V0.S4, V5.S4, V4.S4
 	MOVD $tailMasks<>(SB), R3
 	SUB R6, R3
@@ -13654,20 +13739,20 @@ DATA constants<>+0(SB)/8, $0x0000001000000010
 DATA constants<>+8(SB)/8, $0x0000001000000010
 DATA constants<>+16(SB)/8, $0x2680000026800000
 DATA constants<>+24(SB)/8, $0x2680000026800000
-DATA constants<>+32(SB)/8, $0x46fffe0046fffe00
-DATA constants<>+40(SB)/8, $0x46fffe0046fffe00
-DATA constants<>+48(SB)/8, $0x4b4000004b400000
-DATA constants<>+56(SB)/8, $0x4b4000004b400000
-DATA constants<>+64(SB)/8, $0x3800010038000100
-DATA constants<>+72(SB)/8, $0x3800010038000100
-DATA constants<>+80(SB)/8, $0x8000000080000000
-DATA constants<>+88(SB)/8, $0x8000000080000000
-DATA constants<>+96(SB)/8, $0x437efff0437efff0
-DATA constants<>+104(SB)/8, $0x437efff0437efff0
-DATA constants<>+112(SB)/8, $0x4b3fff804b3fff80
-DATA constants<>+120(SB)/8, $0x4b3fff804b3fff80
-DATA constants<>+128(SB)/8, $0xb4c00000b4c00000
-DATA constants<>+136(SB)/8, $0xb4c00000b4c00000
+DATA constants<>+32(SB)/8, $0x3800010038000100
+DATA constants<>+40(SB)/8, $0x3800010038000100
+DATA constants<>+48(SB)/8, $0x46fffe0046fffe00
+DATA constants<>+56(SB)/8, $0x46fffe0046fffe00
+DATA constants<>+64(SB)/8, $0x4b4000004b400000
+DATA constants<>+72(SB)/8, $0x4b4000004b400000
+DATA constants<>+80(SB)/8, $0xb4c00000b4c00000
+DATA constants<>+88(SB)/8, $0xb4c00000b4c00000
+DATA constants<>+96(SB)/8, $0x8000000080000000
+DATA constants<>+104(SB)/8, $0x8000000080000000
+DATA constants<>+112(SB)/8, $0x437efff0437efff0
+DATA constants<>+120(SB)/8, $0x437efff0437efff0
+DATA constants<>+128(SB)/8, $0x4b3fff804b3fff80
+DATA constants<>+136(SB)/8, $0x4b3fff804b3fff80
 DATA constants<>+144(SB)/8, $0x3b8080893b808089
 DATA constants<>+152(SB)/8, $0x3b8080893b808089
 DATA constants<>+160(SB)/8, $0x437f0000437f0000

@@ -62,11 +62,13 @@ func (d *IntegerDense) layOut(p dot.Path) {
 	default:
 		d.quantize, terms = set.quantize[byFile][inputBytes], 2
 	}
+	// The rows are read twice, so they should stay in the level-1 cache.
+	d.rowsPerCall = max(1, level1Bytes/3/(4*Padded[float32](d.in)))
 	depth := (d.in*inputBytes + 7) / 8 * 2 // the tiles need it even
 	d.words = Dense[float32]{
 		set: set, in: depth, out: d.out, panel: integerPanel, line: line,
 		stride:  (depth*line/integerPanel + terms + 1) | 1,
-		xStride: Padded[float32](depth + terms + 1),
+		xStride: Padded[float32](depth + 3), // the kernels that round a row use three words of its trailer
 		flags:   firstProduct<<d.product + terms*zeroPointTerm,
 	}
 	if slices.ContainsFunc(d.plain.ZeroPoints, func(zero int8) bool { return zero != 0 }) {
