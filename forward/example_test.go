@@ -129,3 +129,45 @@ func ExampleWithPath() {
 	fmt.Println(net.Path())
 	// Output: generic
 }
+
+// One user is scored against three items. The user is given, and looked up, once.
+func ExampleNetwork_RunFields() {
+	g := forward.NewGraphOf[float32](
+		forward.Field{Name: "user", Width: 1, Type: forward.Int},
+		forward.Field{Name: "item", Width: 1, Type: forward.Int})
+	user := g.Lookup(g.Field("user"), []float32{1, 0, 1, 2}, 2)
+	item := g.Lookup(g.Field("item"), []float32{3, 0, 0, 4, 5, 5}, 2)
+	net, err := g.BuildOutputs([]forward.Output{{Name: "score", Value: g.Products(user, item, 2)}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	scores := make([]float32, 3)
+	for _, items := range [][]int64{{0, 1, 2}, {0, 7, 2}} {
+		err := net.RunFields(
+			[]forward.Data{forward.Floats("score", scores)},
+			[]forward.Data{forward.Ints("user", []int64{1}), forward.Ints("item", items)})
+		if err != nil {
+			fmt.Println(err)
+			continue
+		}
+		fmt.Println(scores)
+	}
+	// Output:
+	// [3 8 15]
+	// row 1, item[0]: 7 is not an id or a position from -3 to 2
+}
+
+// To search many vectors with many queries, make the vectors a layer's weights.
+func ExampleGraph_TopK() {
+	vectors := []float32{1, 0, 0, 1, 1, 1, -1, 0}
+	g := forward.NewGraph[float32](2)
+	scores, positions := g.TopK(g.Dense(g.Input(), forward.Layer[float32]{In: 2, Out: 4, Weights: vectors}), 2)
+	net, err := g.BuildOutputs([]forward.Output{{Name: "scores", Value: scores}, {Name: "best", Value: g.Convert(positions, forward.Int)}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	queries, top, best := []float32{2, 1, -1, 0.5}, make([]float32, 2*2), make([]int64, 2*2)
+	err = net.RunFields([]forward.Data{forward.Floats("scores", top), forward.Ints("best", best)}, []forward.Data{forward.Floats("input", queries)})
+	fmt.Println(best, top, err)
+	// Output: [2 0 3 1] [3 2 1 0.5] <nil>
+}

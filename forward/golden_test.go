@@ -18,7 +18,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden digests from the best path")
 
-// awkwardGraph uses every kind of node on an input of 100 elements.
+// awkwardGraph uses every kind of arithmetic on an input of 100 elements.
 func awkwardGraph[T dot.Float](g *Graph[T], x Value) Value {
 	layers := seededLayers[T]([]int{100, 36, 100, 3}, SiLU, Identity)
 	h := g.Dense(g.Standardize(x, 100, 1e-5), layers[0])
@@ -28,6 +28,15 @@ func awkwardGraph[T dot.Float](g *Graph[T], x Value) Value {
 	low := g.Combine(Div, g.Combine(Min, y, x), g.Reduce(Largest, g.Apply(Abs, y), 25))
 	picked := g.Select(g.Combine(Greater, y, g.Constant(0)), low, g.Combine(Sub, y, g.Reduce(Mean, y, 5)))
 	return g.Concat(g.Dense(picked, layers[2]), g.Reduce(Sum, picked, 50), g.Slice(h, 5, 9))
+}
+
+// recommenderGraph uses lookups, products and a search on an input of 40 elements.
+func recommenderGraph[T dot.Float](g *Graph[T], x Value) Value {
+	ids := g.Convert(g.Combine(Mul, g.Apply(Sin, g.Slice(x, 0, 21)), g.Constant(9)), Int)
+	vectors := g.Lookup(ids, testkit.Values[T](6, 10*13), 13)
+	pooled := g.Combine(Pow, g.Apply(Abs, g.Pool(Mean, vectors, 21, 13)), g.Slice(x, 21, 34))
+	scores, items := g.TopK(g.Dense(pooled, seededLayers[T]([]int{13, 2100}, Identity, Identity)[0]), 4)
+	return g.Concat(g.Products(vectors, vectors, 13), g.Reduce(Product, x, 8), scores, items)
 }
 
 func digests[T dot.Float](t *testing.T, p dot.Path) (lines []string) {
@@ -50,7 +59,7 @@ func digests[T dot.Float](t *testing.T, p dot.Path) (lines []string) {
 	for i, v := range testkit.Values[float64](3, 1482) {
 		inputs = append(inputs, T(math.Ldexp(v, []int{0, 2, 4, 7, 10, i%250 - 140}[i%6])))
 	}
-	for _, f := range graph.Functions[:26] {
+	for _, f := range graph.Functions {
 		for _, width := range []int{5, 23} {
 			n := networkOf(t, width, p, func(g *Graph[T], x Value) Value { return g.Apply(named(f.Name), x) })
 			if f.OnRows || width == 23 {
@@ -67,6 +76,15 @@ func digests[T dot.Float](t *testing.T, p dot.Path) (lines []string) {
 	for i, widths := range [][]int{{2, 4, 2, 2, 3}, {17, 65, 63, 6}, {131, 129, 1}, {1, 33, 2}, {97, 200, 4, 19}, {1100, 21, 7}} {
 		hidden := []Activation{Tanh, GELU, ReLU}[i%3]
 		networks = append(networks, newStack(t, seededLayers[T](widths, hidden, []Activation{Softmax, Mish}[min(i%4, 1)]), WithPath(p)))
+	}
+	networks = append(networks, networkOf(t, 40, p, recommenderGraph[T]))
+	for _, q := range []Quantization{Int16, Int8} {
+		if testkit.Is32[T]() {
+			networks = append(networks,
+				newStack(t, seededLayers[T]([]int{131, 129, 200, 19}, GELU, Identity), WithPath(p), WithQuantization(q)),
+				newStack(t, seededLayers[T]([]int{17, 64, 64, 6}, Tanh, Identity), WithPath(p), WithQuantization(q)),
+				newStack(t, seededLayers[T]([]int{1100, 70, 130, 1}, ReLU, Sigmoid), WithPath(p), WithQuantization(q)))
+		}
 	}
 	for i, n := range networks {
 		for _, rows := range []int{1, 2, 5, 7, 20} {
