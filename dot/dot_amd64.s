@@ -7,212 +7,212 @@
 // func productAVX2Float32(a *float32, b *float32, n int) (sum float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·productAVX2Float32(SB), NOSPLIT, $0-28
-	MOVQ    a+0(FP), AX
-	MOVQ    b+8(FP), CX
-	MOVQ    n+16(FP), DX
-	CMPQ    DX, $+8
-	JLT     partial9
+	MOVQ a+0(FP), AX
+	MOVQ b+8(FP), CX
+	MOVQ n+16(FP), DX
+	CMPQ DX, $+8
+	JLT partial9
 	VMOVUPS (AX), Y0
 	VMOVUPS (CX), Y1
-	VMULPS  Y1, Y0, Y0
-	CMPQ    DX, $+8
-	JEQ     fold1
-	CMPQ    DX, $+16
-	JLT     partial10
+	VMULPS Y1, Y0, Y0
+	CMPQ DX, $+8
+	JEQ fold1
+	CMPQ DX, $+16
+	JLT partial10
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 32(CX), Y2
-	VMULPS  Y2, Y1, Y1
-	CMPQ    DX, $+16
-	JEQ     fold2
-	CMPQ    DX, $+24
-	JLT     partial11
+	VMULPS Y2, Y1, Y1
+	CMPQ DX, $+16
+	JEQ fold2
+	CMPQ DX, $+24
+	JLT partial11
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 64(CX), Y3
-	VMULPS  Y3, Y2, Y2
-	CMPQ    DX, $+24
-	JEQ     fold3
-	CMPQ    DX, $+32
-	JLT     partial12
+	VMULPS Y3, Y2, Y2
+	CMPQ DX, $+24
+	JEQ fold3
+	CMPQ DX, $+32
+	JLT partial12
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 96(CX), Y4
-	VMULPS  Y4, Y3, Y3
-	CMPQ    DX, $+32
-	JEQ     fold4
-	CMPQ    DX, $+40
-	JLT     partial13
+	VMULPS Y4, Y3, Y3
+	CMPQ DX, $+32
+	JEQ fold4
+	CMPQ DX, $+40
+	JLT partial13
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 128(CX), Y5
-	VMULPS  Y5, Y4, Y4
-	CMPQ    DX, $+40
-	JEQ     fold5
-	CMPQ    DX, $+48
-	JLT     partial14
+	VMULPS Y5, Y4, Y4
+	CMPQ DX, $+40
+	JEQ fold5
+	CMPQ DX, $+48
+	JLT partial14
 	VMOVUPS 160(AX), Y5
 	VMOVUPS 160(CX), Y6
-	VMULPS  Y6, Y5, Y5
-	CMPQ    DX, $+48
-	JEQ     fold6
-	CMPQ    DX, $+56
-	JLT     partial15
+	VMULPS Y6, Y5, Y5
+	CMPQ DX, $+48
+	JEQ fold6
+	CMPQ DX, $+56
+	JLT partial15
 	VMOVUPS 192(AX), Y6
 	VMOVUPS 192(CX), Y7
-	VMULPS  Y7, Y6, Y6
-	CMPQ    DX, $+56
-	JEQ     fold7
-	CMPQ    DX, $+64
-	JLT     partial16
+	VMULPS Y7, Y6, Y6
+	CMPQ DX, $+56
+	JEQ fold7
+	CMPQ DX, $+64
+	JLT partial16
 	VMOVUPS 224(AX), Y7
 	VMOVUPS 224(CX), Y8
-	VMULPS  Y8, Y7, Y7
-	CMPQ    DX, $+64
-	JEQ     fold8
-	ADDQ    $+256, AX
-	ADDQ    $+256, CX
-	ADDQ    $-64, DX
-	CMPQ    DX, $+64
-	JLT     skip17
-	ADDQ    $-64, DX
+	VMULPS Y8, Y7, Y7
+	CMPQ DX, $+64
+	JEQ fold8
+	ADDQ $+256, AX
+	ADDQ $+256, CX
+	ADDQ $-64, DX
+	CMPQ DX, $+64
+	JLT skip17
+	ADDQ $-64, DX
 
 loop18:
-	VMOVUPS     (AX), Y8
+	VMOVUPS (AX), Y8
 	VFMADD231PS (CX), Y8, Y0
-	VMOVUPS     32(AX), Y8
+	VMOVUPS 32(AX), Y8
 	VFMADD231PS 32(CX), Y8, Y1
-	VMOVUPS     64(AX), Y8
+	VMOVUPS 64(AX), Y8
 	VFMADD231PS 64(CX), Y8, Y2
-	VMOVUPS     96(AX), Y8
+	VMOVUPS 96(AX), Y8
 	VFMADD231PS 96(CX), Y8, Y3
-	VMOVUPS     128(AX), Y8
+	VMOVUPS 128(AX), Y8
 	VFMADD231PS 128(CX), Y8, Y4
-	VMOVUPS     160(AX), Y8
+	VMOVUPS 160(AX), Y8
 	VFMADD231PS 160(CX), Y8, Y5
-	VMOVUPS     192(AX), Y8
+	VMOVUPS 192(AX), Y8
 	VFMADD231PS 192(CX), Y8, Y6
-	VMOVUPS     224(AX), Y8
+	VMOVUPS 224(AX), Y8
 	VFMADD231PS 224(CX), Y8, Y7
-	ADDQ        $+256, AX
-	ADDQ        $+256, CX
-	SUBQ        $+64, DX
-	JGE         loop18
-	ADDQ        $+64, DX
+	ADDQ $+256, AX
+	ADDQ $+256, CX
+	SUBQ $+64, DX
+	JGE loop18
+	ADDQ $+64, DX
 
 skip17:
-	CMPQ        DX, $+0
-	JEQ         fold8
-	CMPQ        DX, $+8
-	JLT         partial19
-	VMOVUPS     (AX), Y8
+	CMPQ DX, $+0
+	JEQ fold8
+	CMPQ DX, $+8
+	JLT partial19
+	VMOVUPS (AX), Y8
 	VFMADD231PS (CX), Y8, Y0
-	CMPQ        DX, $+8
-	JEQ         fold8
-	CMPQ        DX, $+16
-	JLT         partial20
-	VMOVUPS     32(AX), Y8
+	CMPQ DX, $+8
+	JEQ fold8
+	CMPQ DX, $+16
+	JLT partial20
+	VMOVUPS 32(AX), Y8
 	VFMADD231PS 32(CX), Y8, Y1
-	CMPQ        DX, $+16
-	JEQ         fold8
-	CMPQ        DX, $+24
-	JLT         partial21
-	VMOVUPS     64(AX), Y8
+	CMPQ DX, $+16
+	JEQ fold8
+	CMPQ DX, $+24
+	JLT partial21
+	VMOVUPS 64(AX), Y8
 	VFMADD231PS 64(CX), Y8, Y2
-	CMPQ        DX, $+24
-	JEQ         fold8
-	CMPQ        DX, $+32
-	JLT         partial22
-	VMOVUPS     96(AX), Y8
+	CMPQ DX, $+24
+	JEQ fold8
+	CMPQ DX, $+32
+	JLT partial22
+	VMOVUPS 96(AX), Y8
 	VFMADD231PS 96(CX), Y8, Y3
-	CMPQ        DX, $+32
-	JEQ         fold8
-	CMPQ        DX, $+40
-	JLT         partial23
-	VMOVUPS     128(AX), Y8
+	CMPQ DX, $+32
+	JEQ fold8
+	CMPQ DX, $+40
+	JLT partial23
+	VMOVUPS 128(AX), Y8
 	VFMADD231PS 128(CX), Y8, Y4
-	CMPQ        DX, $+40
-	JEQ         fold8
-	CMPQ        DX, $+48
-	JLT         partial24
-	VMOVUPS     160(AX), Y8
+	CMPQ DX, $+40
+	JEQ fold8
+	CMPQ DX, $+48
+	JLT partial24
+	VMOVUPS 160(AX), Y8
 	VFMADD231PS 160(CX), Y8, Y5
-	CMPQ        DX, $+48
-	JEQ         fold8
-	CMPQ        DX, $+56
-	JLT         partial25
-	VMOVUPS     192(AX), Y8
+	CMPQ DX, $+48
+	JEQ fold8
+	CMPQ DX, $+56
+	JLT partial25
+	VMOVUPS 192(AX), Y8
 	VFMADD231PS 192(CX), Y8, Y6
-	CMPQ        DX, $+56
-	JEQ         fold8
-	ADDQ        $-56, DX
-	SHLQ        $0x02, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     192(AX)(DX*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     192(CX)(DX*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	CMPQ DX, $+56
+	JEQ fold8
+	ADDQ $-56, DX
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS 192(AX)(DX*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS 192(CX)(DX*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y7
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, sum+24(FP)
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial9:
-	SHLQ   $0x02, DX
-	MOVQ   AX, BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	MOVQ AX, BX
+	ADDQ DX, BX
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X0
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS -8(BX), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (AX), Y0, Y0
 
 part3:
-	MOVQ   CX, AX
-	ADDQ   DX, AX
+	MOVQ CX, AX
+	ADDQ DX, AX
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DX
-	JEQ    part4
-	ADDQ   $-4, AX
+	TESTQ $0x00000004, DX
+	JEQ part4
+	ADDQ $-4, AX
 	VMOVSS (AX), X1
 
 part4:
-	TESTQ    $0x00000008, DX
-	JEQ      part5
+	TESTQ $0x00000008, DX
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(AX), X1, X1
+	VMOVLPS -8(AX), X1, X1
 
 part5:
-	TESTQ       $0x00000010, DX
-	JEQ         part6
+	TESTQ $0x00000010, DX
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX), Y1, Y1
 
@@ -221,468 +221,468 @@ part6:
 
 fold1:
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, sum+24(FP)
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial10:
-	ADDQ    $-8, DX
-	SHLQ    $0x02, DX
-	LEAQ    rotations<>+0(SB), BX
-	SUBQ    DX, BX
+	ADDQ $-8, DX
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y1
-	LEAQ    tailMasks<>+0(SB), BX
-	SUBQ    DX, BX
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y2
 	VPERMPS (AX)(DX*1), Y1, Y3
-	VANDPS  Y2, Y3, Y3
+	VANDPS Y2, Y3, Y3
 	VPERMPS (CX)(DX*1), Y1, Y1
-	VANDPS  Y2, Y1, Y1
-	VMULPS  Y1, Y3, Y1
+	VANDPS Y2, Y1, Y1
+	VMULPS Y1, Y3, Y1
 
 fold2:
-	VADDPS     Y1, Y0, Y0
+	VADDPS Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, sum+24(FP)
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial11:
-	ADDQ    $-16, DX
-	SHLQ    $0x02, DX
-	LEAQ    rotations<>+0(SB), BX
-	SUBQ    DX, BX
+	ADDQ $-16, DX
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y2
-	LEAQ    tailMasks<>+0(SB), BX
-	SUBQ    DX, BX
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y3
 	VPERMPS 32(AX)(DX*1), Y2, Y4
-	VANDPS  Y3, Y4, Y4
+	VANDPS Y3, Y4, Y4
 	VPERMPS 32(CX)(DX*1), Y2, Y2
-	VANDPS  Y3, Y2, Y2
-	VMULPS  Y2, Y4, Y2
+	VANDPS Y3, Y2, Y2
+	VMULPS Y2, Y4, Y2
 
 fold3:
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y1, Y0, Y0
+	VADDPS Y2, Y0, Y0
+	VADDPS Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, sum+24(FP)
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial12:
-	ADDQ    $-24, DX
-	SHLQ    $0x02, DX
-	LEAQ    rotations<>+0(SB), BX
-	SUBQ    DX, BX
+	ADDQ $-24, DX
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y3
-	LEAQ    tailMasks<>+0(SB), BX
-	SUBQ    DX, BX
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y4
 	VPERMPS 64(AX)(DX*1), Y3, Y5
-	VANDPS  Y4, Y5, Y5
+	VANDPS Y4, Y5, Y5
 	VPERMPS 64(CX)(DX*1), Y3, Y3
-	VANDPS  Y4, Y3, Y3
-	VMULPS  Y3, Y5, Y3
+	VANDPS Y4, Y3, Y3
+	VMULPS Y3, Y5, Y3
 
 fold4:
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y1, Y0, Y0
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, sum+24(FP)
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial13:
-	ADDQ    $-32, DX
-	SHLQ    $0x02, DX
-	LEAQ    rotations<>+0(SB), BX
-	SUBQ    DX, BX
+	ADDQ $-32, DX
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y4
-	LEAQ    tailMasks<>+0(SB), BX
-	SUBQ    DX, BX
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y5
 	VPERMPS 96(AX)(DX*1), Y4, Y6
-	VANDPS  Y5, Y6, Y6
+	VANDPS Y5, Y6, Y6
 	VPERMPS 96(CX)(DX*1), Y4, Y4
-	VANDPS  Y5, Y4, Y4
-	VMULPS  Y4, Y6, Y4
+	VANDPS Y5, Y4, Y4
+	VMULPS Y4, Y6, Y4
 
 fold5:
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y1, Y0, Y0
+	VADDPS Y4, Y0, Y0
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, sum+24(FP)
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial14:
-	ADDQ    $-40, DX
-	SHLQ    $0x02, DX
-	LEAQ    rotations<>+0(SB), BX
-	SUBQ    DX, BX
+	ADDQ $-40, DX
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y5
-	LEAQ    tailMasks<>+0(SB), BX
-	SUBQ    DX, BX
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y6
 	VPERMPS 128(AX)(DX*1), Y5, Y7
-	VANDPS  Y6, Y7, Y7
+	VANDPS Y6, Y7, Y7
 	VPERMPS 128(CX)(DX*1), Y5, Y5
-	VANDPS  Y6, Y5, Y5
-	VMULPS  Y5, Y7, Y5
+	VANDPS Y6, Y5, Y5
+	VMULPS Y5, Y7, Y5
 
 fold6:
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y1, Y0, Y0
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, sum+24(FP)
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial15:
-	ADDQ    $-48, DX
-	SHLQ    $0x02, DX
-	LEAQ    rotations<>+0(SB), BX
-	SUBQ    DX, BX
+	ADDQ $-48, DX
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y6
-	LEAQ    tailMasks<>+0(SB), BX
-	SUBQ    DX, BX
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y7
 	VPERMPS 160(AX)(DX*1), Y6, Y8
-	VANDPS  Y7, Y8, Y8
+	VANDPS Y7, Y8, Y8
 	VPERMPS 160(CX)(DX*1), Y6, Y6
-	VANDPS  Y7, Y6, Y6
-	VMULPS  Y6, Y8, Y6
+	VANDPS Y7, Y6, Y6
+	VMULPS Y6, Y8, Y6
 
 fold7:
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y1, Y0, Y0
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, sum+24(FP)
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial16:
-	ADDQ    $-56, DX
-	SHLQ    $0x02, DX
-	LEAQ    rotations<>+0(SB), BX
-	SUBQ    DX, BX
+	ADDQ $-56, DX
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y7
-	LEAQ    tailMasks<>+0(SB), BX
-	SUBQ    DX, BX
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y8
 	VPERMPS 192(AX)(DX*1), Y7, Y9
-	VANDPS  Y8, Y9, Y9
+	VANDPS Y8, Y9, Y9
 	VPERMPS 192(CX)(DX*1), Y7, Y7
-	VANDPS  Y8, Y7, Y7
-	VMULPS  Y7, Y9, Y7
+	VANDPS Y8, Y7, Y7
+	VMULPS Y7, Y9, Y7
 
 fold8:
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y7, Y3, Y3
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y1, Y0, Y0
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, sum+24(FP)
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial19:
-	SHLQ        $0x02, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     -32(AX)(DX*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     -32(CX)(DX*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS -32(AX)(DX*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS -32(CX)(DX*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y0
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, sum+24(FP)
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial20:
-	ADDQ        $-8, DX
-	SHLQ        $0x02, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     (AX)(DX*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     (CX)(DX*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	ADDQ $-8, DX
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS (AX)(DX*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS (CX)(DX*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y1
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, sum+24(FP)
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial21:
-	ADDQ        $-16, DX
-	SHLQ        $0x02, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     32(AX)(DX*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     32(CX)(DX*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	ADDQ $-16, DX
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS 32(AX)(DX*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS 32(CX)(DX*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y2
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, sum+24(FP)
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial22:
-	ADDQ        $-24, DX
-	SHLQ        $0x02, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     64(AX)(DX*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     64(CX)(DX*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	ADDQ $-24, DX
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS 64(AX)(DX*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS 64(CX)(DX*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y3
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, sum+24(FP)
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial23:
-	ADDQ        $-32, DX
-	SHLQ        $0x02, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     96(AX)(DX*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     96(CX)(DX*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	ADDQ $-32, DX
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS 96(AX)(DX*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS 96(CX)(DX*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y4
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, sum+24(FP)
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial24:
-	ADDQ        $-40, DX
-	SHLQ        $0x02, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     128(AX)(DX*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     128(CX)(DX*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	ADDQ $-40, DX
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS 128(AX)(DX*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS 128(CX)(DX*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y5
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, sum+24(FP)
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial25:
-	ADDQ        $-48, DX
-	SHLQ        $0x02, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     160(AX)(DX*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     160(CX)(DX*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	ADDQ $-48, DX
+	SHLQ $0x02, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS 160(AX)(DX*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS 160(CX)(DX*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y6
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, sum+24(FP)
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
@@ -717,211 +717,211 @@ TEXT ·rowsAVX2Float32(SB), NOSPLIT, $0-40
 	ADDQ $-1, BX
 
 loop1:
-	MOVQ    CX, SI
-	MOVQ    x+16(FP), DI
-	MOVQ    n+24(FP), R8
-	CMPQ    R8, $+8
-	JLT     partial11
+	MOVQ CX, SI
+	MOVQ x+16(FP), DI
+	MOVQ n+24(FP), R8
+	CMPQ R8, $+8
+	JLT partial11
 	VMOVUPS (SI), Y0
 	VMOVUPS (DI), Y1
-	VMULPS  Y1, Y0, Y0
-	CMPQ    R8, $+8
-	JEQ     fold3
-	CMPQ    R8, $+16
-	JLT     partial12
+	VMULPS Y1, Y0, Y0
+	CMPQ R8, $+8
+	JEQ fold3
+	CMPQ R8, $+16
+	JLT partial12
 	VMOVUPS 32(SI), Y1
 	VMOVUPS 32(DI), Y2
-	VMULPS  Y2, Y1, Y1
-	CMPQ    R8, $+16
-	JEQ     fold4
-	CMPQ    R8, $+24
-	JLT     partial13
+	VMULPS Y2, Y1, Y1
+	CMPQ R8, $+16
+	JEQ fold4
+	CMPQ R8, $+24
+	JLT partial13
 	VMOVUPS 64(SI), Y2
 	VMOVUPS 64(DI), Y3
-	VMULPS  Y3, Y2, Y2
-	CMPQ    R8, $+24
-	JEQ     fold5
-	CMPQ    R8, $+32
-	JLT     partial14
+	VMULPS Y3, Y2, Y2
+	CMPQ R8, $+24
+	JEQ fold5
+	CMPQ R8, $+32
+	JLT partial14
 	VMOVUPS 96(SI), Y3
 	VMOVUPS 96(DI), Y4
-	VMULPS  Y4, Y3, Y3
-	CMPQ    R8, $+32
-	JEQ     fold6
-	CMPQ    R8, $+40
-	JLT     partial15
+	VMULPS Y4, Y3, Y3
+	CMPQ R8, $+32
+	JEQ fold6
+	CMPQ R8, $+40
+	JLT partial15
 	VMOVUPS 128(SI), Y4
 	VMOVUPS 128(DI), Y5
-	VMULPS  Y5, Y4, Y4
-	CMPQ    R8, $+40
-	JEQ     fold7
-	CMPQ    R8, $+48
-	JLT     partial16
+	VMULPS Y5, Y4, Y4
+	CMPQ R8, $+40
+	JEQ fold7
+	CMPQ R8, $+48
+	JLT partial16
 	VMOVUPS 160(SI), Y5
 	VMOVUPS 160(DI), Y6
-	VMULPS  Y6, Y5, Y5
-	CMPQ    R8, $+48
-	JEQ     fold8
-	CMPQ    R8, $+56
-	JLT     partial17
+	VMULPS Y6, Y5, Y5
+	CMPQ R8, $+48
+	JEQ fold8
+	CMPQ R8, $+56
+	JLT partial17
 	VMOVUPS 192(SI), Y6
 	VMOVUPS 192(DI), Y7
-	VMULPS  Y7, Y6, Y6
-	CMPQ    R8, $+56
-	JEQ     fold9
-	CMPQ    R8, $+64
-	JLT     partial18
+	VMULPS Y7, Y6, Y6
+	CMPQ R8, $+56
+	JEQ fold9
+	CMPQ R8, $+64
+	JLT partial18
 	VMOVUPS 224(SI), Y7
 	VMOVUPS 224(DI), Y8
-	VMULPS  Y8, Y7, Y7
-	CMPQ    R8, $+64
-	JEQ     fold10
-	ADDQ    $+256, SI
-	ADDQ    $+256, DI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JLT     skip19
-	ADDQ    $-64, R8
+	VMULPS Y8, Y7, Y7
+	CMPQ R8, $+64
+	JEQ fold10
+	ADDQ $+256, SI
+	ADDQ $+256, DI
+	ADDQ $-64, R8
+	CMPQ R8, $+64
+	JLT skip19
+	ADDQ $-64, R8
 
 loop20:
-	VMOVUPS     (SI), Y8
+	VMOVUPS (SI), Y8
 	VFMADD231PS (DI), Y8, Y0
-	VMOVUPS     32(SI), Y8
+	VMOVUPS 32(SI), Y8
 	VFMADD231PS 32(DI), Y8, Y1
-	VMOVUPS     64(SI), Y8
+	VMOVUPS 64(SI), Y8
 	VFMADD231PS 64(DI), Y8, Y2
-	VMOVUPS     96(SI), Y8
+	VMOVUPS 96(SI), Y8
 	VFMADD231PS 96(DI), Y8, Y3
-	VMOVUPS     128(SI), Y8
+	VMOVUPS 128(SI), Y8
 	VFMADD231PS 128(DI), Y8, Y4
-	VMOVUPS     160(SI), Y8
+	VMOVUPS 160(SI), Y8
 	VFMADD231PS 160(DI), Y8, Y5
-	VMOVUPS     192(SI), Y8
+	VMOVUPS 192(SI), Y8
 	VFMADD231PS 192(DI), Y8, Y6
-	VMOVUPS     224(SI), Y8
+	VMOVUPS 224(SI), Y8
 	VFMADD231PS 224(DI), Y8, Y7
-	ADDQ        $+256, SI
-	ADDQ        $+256, DI
-	SUBQ        $+64, R8
-	JGE         loop20
-	ADDQ        $+64, R8
+	ADDQ $+256, SI
+	ADDQ $+256, DI
+	SUBQ $+64, R8
+	JGE loop20
+	ADDQ $+64, R8
 
 skip19:
-	CMPQ        R8, $+0
-	JEQ         fold10
-	CMPQ        R8, $+8
-	JLT         partial21
-	VMOVUPS     (SI), Y8
+	CMPQ R8, $+0
+	JEQ fold10
+	CMPQ R8, $+8
+	JLT partial21
+	VMOVUPS (SI), Y8
 	VFMADD231PS (DI), Y8, Y0
-	CMPQ        R8, $+8
-	JEQ         fold10
-	CMPQ        R8, $+16
-	JLT         partial22
-	VMOVUPS     32(SI), Y8
+	CMPQ R8, $+8
+	JEQ fold10
+	CMPQ R8, $+16
+	JLT partial22
+	VMOVUPS 32(SI), Y8
 	VFMADD231PS 32(DI), Y8, Y1
-	CMPQ        R8, $+16
-	JEQ         fold10
-	CMPQ        R8, $+24
-	JLT         partial23
-	VMOVUPS     64(SI), Y8
+	CMPQ R8, $+16
+	JEQ fold10
+	CMPQ R8, $+24
+	JLT partial23
+	VMOVUPS 64(SI), Y8
 	VFMADD231PS 64(DI), Y8, Y2
-	CMPQ        R8, $+24
-	JEQ         fold10
-	CMPQ        R8, $+32
-	JLT         partial24
-	VMOVUPS     96(SI), Y8
+	CMPQ R8, $+24
+	JEQ fold10
+	CMPQ R8, $+32
+	JLT partial24
+	VMOVUPS 96(SI), Y8
 	VFMADD231PS 96(DI), Y8, Y3
-	CMPQ        R8, $+32
-	JEQ         fold10
-	CMPQ        R8, $+40
-	JLT         partial25
-	VMOVUPS     128(SI), Y8
+	CMPQ R8, $+32
+	JEQ fold10
+	CMPQ R8, $+40
+	JLT partial25
+	VMOVUPS 128(SI), Y8
 	VFMADD231PS 128(DI), Y8, Y4
-	CMPQ        R8, $+40
-	JEQ         fold10
-	CMPQ        R8, $+48
-	JLT         partial26
-	VMOVUPS     160(SI), Y8
+	CMPQ R8, $+40
+	JEQ fold10
+	CMPQ R8, $+48
+	JLT partial26
+	VMOVUPS 160(SI), Y8
 	VFMADD231PS 160(DI), Y8, Y5
-	CMPQ        R8, $+48
-	JEQ         fold10
-	CMPQ        R8, $+56
-	JLT         partial27
-	VMOVUPS     192(SI), Y8
+	CMPQ R8, $+48
+	JEQ fold10
+	CMPQ R8, $+56
+	JLT partial27
+	VMOVUPS 192(SI), Y8
 	VFMADD231PS 192(DI), Y8, Y6
-	CMPQ        R8, $+56
-	JEQ         fold10
-	ADDQ        $-56, R8
-	SHLQ        $0x02, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     192(SI)(R8*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     192(DI)(R8*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	CMPQ R8, $+56
+	JEQ fold10
+	ADDQ $-56, R8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS 192(SI)(R8*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS 192(DI)(R8*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y7
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (AX)
-	JMP         next2
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial11:
-	SHLQ   $0x02, R8
-	MOVQ   SI, R9
-	ADDQ   R8, R9
+	SHLQ $0x02, R8
+	MOVQ SI, R9
+	ADDQ R8, R9
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X0
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R9), X0, X0
+	VMOVLPS -8(R9), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (SI), Y0, Y0
 
 part3:
-	MOVQ   DI, SI
-	ADDQ   R8, SI
+	MOVQ DI, SI
+	ADDQ R8, SI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R8
-	JEQ    part4
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, R8
+	JEQ part4
+	ADDQ $-4, SI
 	VMOVSS (SI), X1
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
+	TESTQ $0x00000008, R8
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(SI), X1, X1
+	VMOVLPS -8(SI), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R8
-	JEQ         part6
+	TESTQ $0x00000010, R8
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (DI), Y1, Y1
 
@@ -930,658 +930,658 @@ part6:
 
 fold3:
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, (AX)
-	JMP        next2
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial12:
-	ADDQ    $-8, R8
-	SHLQ    $0x02, R8
-	LEAQ    rotations<>+0(SB), R9
-	SUBQ    R8, R9
+	ADDQ $-8, R8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y1
-	LEAQ    tailMasks<>+0(SB), R9
-	SUBQ    R8, R9
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y2
 	VPERMPS (SI)(R8*1), Y1, Y3
-	VANDPS  Y2, Y3, Y3
+	VANDPS Y2, Y3, Y3
 	VPERMPS (DI)(R8*1), Y1, Y1
-	VANDPS  Y2, Y1, Y1
-	VMULPS  Y1, Y3, Y1
+	VANDPS Y2, Y1, Y1
+	VMULPS Y1, Y3, Y1
 
 fold4:
-	VADDPS     Y1, Y0, Y0
+	VADDPS Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, (AX)
-	JMP        next2
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial13:
-	ADDQ    $-16, R8
-	SHLQ    $0x02, R8
-	LEAQ    rotations<>+0(SB), R9
-	SUBQ    R8, R9
+	ADDQ $-16, R8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y2
-	LEAQ    tailMasks<>+0(SB), R9
-	SUBQ    R8, R9
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y3
 	VPERMPS 32(SI)(R8*1), Y2, Y4
-	VANDPS  Y3, Y4, Y4
+	VANDPS Y3, Y4, Y4
 	VPERMPS 32(DI)(R8*1), Y2, Y2
-	VANDPS  Y3, Y2, Y2
-	VMULPS  Y2, Y4, Y2
+	VANDPS Y3, Y2, Y2
+	VMULPS Y2, Y4, Y2
 
 fold5:
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y1, Y0, Y0
+	VADDPS Y2, Y0, Y0
+	VADDPS Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, (AX)
-	JMP        next2
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial14:
-	ADDQ    $-24, R8
-	SHLQ    $0x02, R8
-	LEAQ    rotations<>+0(SB), R9
-	SUBQ    R8, R9
+	ADDQ $-24, R8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y3
-	LEAQ    tailMasks<>+0(SB), R9
-	SUBQ    R8, R9
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y4
 	VPERMPS 64(SI)(R8*1), Y3, Y5
-	VANDPS  Y4, Y5, Y5
+	VANDPS Y4, Y5, Y5
 	VPERMPS 64(DI)(R8*1), Y3, Y3
-	VANDPS  Y4, Y3, Y3
-	VMULPS  Y3, Y5, Y3
+	VANDPS Y4, Y3, Y3
+	VMULPS Y3, Y5, Y3
 
 fold6:
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y1, Y0, Y0
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, (AX)
-	JMP        next2
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial15:
-	ADDQ    $-32, R8
-	SHLQ    $0x02, R8
-	LEAQ    rotations<>+0(SB), R9
-	SUBQ    R8, R9
+	ADDQ $-32, R8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y4
-	LEAQ    tailMasks<>+0(SB), R9
-	SUBQ    R8, R9
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y5
 	VPERMPS 96(SI)(R8*1), Y4, Y6
-	VANDPS  Y5, Y6, Y6
+	VANDPS Y5, Y6, Y6
 	VPERMPS 96(DI)(R8*1), Y4, Y4
-	VANDPS  Y5, Y4, Y4
-	VMULPS  Y4, Y6, Y4
+	VANDPS Y5, Y4, Y4
+	VMULPS Y4, Y6, Y4
 
 fold7:
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y1, Y0, Y0
+	VADDPS Y4, Y0, Y0
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, (AX)
-	JMP        next2
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial16:
-	ADDQ    $-40, R8
-	SHLQ    $0x02, R8
-	LEAQ    rotations<>+0(SB), R9
-	SUBQ    R8, R9
+	ADDQ $-40, R8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y5
-	LEAQ    tailMasks<>+0(SB), R9
-	SUBQ    R8, R9
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y6
 	VPERMPS 128(SI)(R8*1), Y5, Y7
-	VANDPS  Y6, Y7, Y7
+	VANDPS Y6, Y7, Y7
 	VPERMPS 128(DI)(R8*1), Y5, Y5
-	VANDPS  Y6, Y5, Y5
-	VMULPS  Y5, Y7, Y5
+	VANDPS Y6, Y5, Y5
+	VMULPS Y5, Y7, Y5
 
 fold8:
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y1, Y0, Y0
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, (AX)
-	JMP        next2
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial17:
-	ADDQ    $-48, R8
-	SHLQ    $0x02, R8
-	LEAQ    rotations<>+0(SB), R9
-	SUBQ    R8, R9
+	ADDQ $-48, R8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y6
-	LEAQ    tailMasks<>+0(SB), R9
-	SUBQ    R8, R9
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y7
 	VPERMPS 160(SI)(R8*1), Y6, Y8
-	VANDPS  Y7, Y8, Y8
+	VANDPS Y7, Y8, Y8
 	VPERMPS 160(DI)(R8*1), Y6, Y6
-	VANDPS  Y7, Y6, Y6
-	VMULPS  Y6, Y8, Y6
+	VANDPS Y7, Y6, Y6
+	VMULPS Y6, Y8, Y6
 
 fold9:
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y1, Y0, Y0
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, (AX)
-	JMP        next2
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial18:
-	ADDQ    $-56, R8
-	SHLQ    $0x02, R8
-	LEAQ    rotations<>+0(SB), R9
-	SUBQ    R8, R9
+	ADDQ $-56, R8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y7
-	LEAQ    tailMasks<>+0(SB), R9
-	SUBQ    R8, R9
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y8
 	VPERMPS 192(SI)(R8*1), Y7, Y9
-	VANDPS  Y8, Y9, Y9
+	VANDPS Y8, Y9, Y9
 	VPERMPS 192(DI)(R8*1), Y7, Y7
-	VANDPS  Y8, Y7, Y7
-	VMULPS  Y7, Y9, Y7
+	VANDPS Y8, Y7, Y7
+	VMULPS Y7, Y9, Y7
 
 fold10:
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y7, Y3, Y3
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y1, Y0, Y0
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, (AX)
-	JMP        next2
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial21:
-	SHLQ        $0x02, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     -32(SI)(R8*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     -32(DI)(R8*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS -32(SI)(R8*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS -32(DI)(R8*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y0
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (AX)
-	JMP         next2
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial22:
-	ADDQ        $-8, R8
-	SHLQ        $0x02, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     (SI)(R8*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     (DI)(R8*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	ADDQ $-8, R8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS (SI)(R8*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS (DI)(R8*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y1
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (AX)
-	JMP         next2
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial23:
-	ADDQ        $-16, R8
-	SHLQ        $0x02, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     32(SI)(R8*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     32(DI)(R8*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	ADDQ $-16, R8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS 32(SI)(R8*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS 32(DI)(R8*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y2
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (AX)
-	JMP         next2
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial24:
-	ADDQ        $-24, R8
-	SHLQ        $0x02, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     64(SI)(R8*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     64(DI)(R8*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	ADDQ $-24, R8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS 64(SI)(R8*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS 64(DI)(R8*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y3
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (AX)
-	JMP         next2
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial25:
-	ADDQ        $-32, R8
-	SHLQ        $0x02, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     96(SI)(R8*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     96(DI)(R8*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	ADDQ $-32, R8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS 96(SI)(R8*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS 96(DI)(R8*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y4
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (AX)
-	JMP         next2
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial26:
-	ADDQ        $-40, R8
-	SHLQ        $0x02, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     128(SI)(R8*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     128(DI)(R8*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	ADDQ $-40, R8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS 128(SI)(R8*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS 128(DI)(R8*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y5
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (AX)
-	JMP         next2
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial27:
-	ADDQ        $-48, R8
-	SHLQ        $0x02, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     160(SI)(R8*1), Y8, Y10
-	VANDPS      Y9, Y10, Y10
-	VPERMPS     160(DI)(R8*1), Y8, Y8
-	VANDPS      Y9, Y8, Y8
+	ADDQ $-48, R8
+	SHLQ $0x02, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS 160(SI)(R8*1), Y8, Y10
+	VANDPS Y9, Y10, Y10
+	VPERMPS 160(DI)(R8*1), Y8, Y8
+	VANDPS Y9, Y8, Y8
 	VFMADD231PS Y10, Y8, Y6
-	VADDPS      Y4, Y0, Y0
-	VADDPS      Y5, Y1, Y1
-	VADDPS      Y6, Y2, Y2
-	VADDPS      Y7, Y3, Y3
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VPERMILPS   $0xb1, Y0, Y1
-	VADDPS      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPS      Y1, Y0, Y0
-	VMOVSS      X0, (AX)
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
 
 next2:
 	ADDQ $+4, AX
 	ADDQ DX, CX
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func productAVX2Float64(a *float64, b *float64, n int) (sum float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·productAVX2Float64(SB), NOSPLIT, $0-32
-	MOVQ    a+0(FP), AX
-	MOVQ    b+8(FP), CX
-	MOVQ    n+16(FP), DX
-	CMPQ    DX, $+4
-	JLT     partial9
+	MOVQ a+0(FP), AX
+	MOVQ b+8(FP), CX
+	MOVQ n+16(FP), DX
+	CMPQ DX, $+4
+	JLT partial9
 	VMOVUPS (AX), Y0
 	VMOVUPS (CX), Y1
-	VMULPD  Y1, Y0, Y0
-	CMPQ    DX, $+4
-	JEQ     fold1
-	CMPQ    DX, $+8
-	JLT     partial10
+	VMULPD Y1, Y0, Y0
+	CMPQ DX, $+4
+	JEQ fold1
+	CMPQ DX, $+8
+	JLT partial10
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 32(CX), Y2
-	VMULPD  Y2, Y1, Y1
-	CMPQ    DX, $+8
-	JEQ     fold2
-	CMPQ    DX, $+12
-	JLT     partial11
+	VMULPD Y2, Y1, Y1
+	CMPQ DX, $+8
+	JEQ fold2
+	CMPQ DX, $+12
+	JLT partial11
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 64(CX), Y3
-	VMULPD  Y3, Y2, Y2
-	CMPQ    DX, $+12
-	JEQ     fold3
-	CMPQ    DX, $+16
-	JLT     partial12
+	VMULPD Y3, Y2, Y2
+	CMPQ DX, $+12
+	JEQ fold3
+	CMPQ DX, $+16
+	JLT partial12
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 96(CX), Y4
-	VMULPD  Y4, Y3, Y3
-	CMPQ    DX, $+16
-	JEQ     fold4
-	CMPQ    DX, $+20
-	JLT     partial13
+	VMULPD Y4, Y3, Y3
+	CMPQ DX, $+16
+	JEQ fold4
+	CMPQ DX, $+20
+	JLT partial13
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 128(CX), Y5
-	VMULPD  Y5, Y4, Y4
-	CMPQ    DX, $+20
-	JEQ     fold5
-	CMPQ    DX, $+24
-	JLT     partial14
+	VMULPD Y5, Y4, Y4
+	CMPQ DX, $+20
+	JEQ fold5
+	CMPQ DX, $+24
+	JLT partial14
 	VMOVUPS 160(AX), Y5
 	VMOVUPS 160(CX), Y6
-	VMULPD  Y6, Y5, Y5
-	CMPQ    DX, $+24
-	JEQ     fold6
-	CMPQ    DX, $+28
-	JLT     partial15
+	VMULPD Y6, Y5, Y5
+	CMPQ DX, $+24
+	JEQ fold6
+	CMPQ DX, $+28
+	JLT partial15
 	VMOVUPS 192(AX), Y6
 	VMOVUPS 192(CX), Y7
-	VMULPD  Y7, Y6, Y6
-	CMPQ    DX, $+28
-	JEQ     fold7
-	CMPQ    DX, $+32
-	JLT     partial16
+	VMULPD Y7, Y6, Y6
+	CMPQ DX, $+28
+	JEQ fold7
+	CMPQ DX, $+32
+	JLT partial16
 	VMOVUPS 224(AX), Y7
 	VMOVUPS 224(CX), Y8
-	VMULPD  Y8, Y7, Y7
-	CMPQ    DX, $+32
-	JEQ     fold8
-	ADDQ    $+256, AX
-	ADDQ    $+256, CX
-	ADDQ    $-32, DX
-	CMPQ    DX, $+32
-	JLT     skip17
-	ADDQ    $-32, DX
+	VMULPD Y8, Y7, Y7
+	CMPQ DX, $+32
+	JEQ fold8
+	ADDQ $+256, AX
+	ADDQ $+256, CX
+	ADDQ $-32, DX
+	CMPQ DX, $+32
+	JLT skip17
+	ADDQ $-32, DX
 
 loop18:
-	VMOVUPS     (AX), Y8
+	VMOVUPS (AX), Y8
 	VFMADD231PD (CX), Y8, Y0
-	VMOVUPS     32(AX), Y8
+	VMOVUPS 32(AX), Y8
 	VFMADD231PD 32(CX), Y8, Y1
-	VMOVUPS     64(AX), Y8
+	VMOVUPS 64(AX), Y8
 	VFMADD231PD 64(CX), Y8, Y2
-	VMOVUPS     96(AX), Y8
+	VMOVUPS 96(AX), Y8
 	VFMADD231PD 96(CX), Y8, Y3
-	VMOVUPS     128(AX), Y8
+	VMOVUPS 128(AX), Y8
 	VFMADD231PD 128(CX), Y8, Y4
-	VMOVUPS     160(AX), Y8
+	VMOVUPS 160(AX), Y8
 	VFMADD231PD 160(CX), Y8, Y5
-	VMOVUPS     192(AX), Y8
+	VMOVUPS 192(AX), Y8
 	VFMADD231PD 192(CX), Y8, Y6
-	VMOVUPS     224(AX), Y8
+	VMOVUPS 224(AX), Y8
 	VFMADD231PD 224(CX), Y8, Y7
-	ADDQ        $+256, AX
-	ADDQ        $+256, CX
-	SUBQ        $+32, DX
-	JGE         loop18
-	ADDQ        $+32, DX
+	ADDQ $+256, AX
+	ADDQ $+256, CX
+	SUBQ $+32, DX
+	JGE loop18
+	ADDQ $+32, DX
 
 skip17:
-	CMPQ        DX, $+0
-	JEQ         fold8
-	CMPQ        DX, $+4
-	JLT         partial19
-	VMOVUPS     (AX), Y8
+	CMPQ DX, $+0
+	JEQ fold8
+	CMPQ DX, $+4
+	JLT partial19
+	VMOVUPS (AX), Y8
 	VFMADD231PD (CX), Y8, Y0
-	CMPQ        DX, $+4
-	JEQ         fold8
-	CMPQ        DX, $+8
-	JLT         partial20
-	VMOVUPS     32(AX), Y8
+	CMPQ DX, $+4
+	JEQ fold8
+	CMPQ DX, $+8
+	JLT partial20
+	VMOVUPS 32(AX), Y8
 	VFMADD231PD 32(CX), Y8, Y1
-	CMPQ        DX, $+8
-	JEQ         fold8
-	CMPQ        DX, $+12
-	JLT         partial21
-	VMOVUPS     64(AX), Y8
+	CMPQ DX, $+8
+	JEQ fold8
+	CMPQ DX, $+12
+	JLT partial21
+	VMOVUPS 64(AX), Y8
 	VFMADD231PD 64(CX), Y8, Y2
-	CMPQ        DX, $+12
-	JEQ         fold8
-	CMPQ        DX, $+16
-	JLT         partial22
-	VMOVUPS     96(AX), Y8
+	CMPQ DX, $+12
+	JEQ fold8
+	CMPQ DX, $+16
+	JLT partial22
+	VMOVUPS 96(AX), Y8
 	VFMADD231PD 96(CX), Y8, Y3
-	CMPQ        DX, $+16
-	JEQ         fold8
-	CMPQ        DX, $+20
-	JLT         partial23
-	VMOVUPS     128(AX), Y8
+	CMPQ DX, $+16
+	JEQ fold8
+	CMPQ DX, $+20
+	JLT partial23
+	VMOVUPS 128(AX), Y8
 	VFMADD231PD 128(CX), Y8, Y4
-	CMPQ        DX, $+20
-	JEQ         fold8
-	CMPQ        DX, $+24
-	JLT         partial24
-	VMOVUPS     160(AX), Y8
+	CMPQ DX, $+20
+	JEQ fold8
+	CMPQ DX, $+24
+	JLT partial24
+	VMOVUPS 160(AX), Y8
 	VFMADD231PD 160(CX), Y8, Y5
-	CMPQ        DX, $+24
-	JEQ         fold8
-	CMPQ        DX, $+28
-	JLT         partial25
-	VMOVUPS     192(AX), Y8
+	CMPQ DX, $+24
+	JEQ fold8
+	CMPQ DX, $+28
+	JLT partial25
+	VMOVUPS 192(AX), Y8
 	VFMADD231PD 192(CX), Y8, Y6
-	CMPQ        DX, $+28
-	JEQ         fold8
-	ADDQ        $-28, DX
-	SHLQ        $0x03, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     192(AX)(DX*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     192(CX)(DX*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	CMPQ DX, $+28
+	JEQ fold8
+	ADDQ $-28, DX
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS 192(AX)(DX*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS 192(CX)(DX*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y7
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, sum+24(FP)
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial9:
-	SHLQ     $0x03, DX
-	MOVQ     AX, BX
-	ADDQ     DX, BX
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
-	JEQ      part1
+	SHLQ $0x03, DX
+	MOVQ AX, BX
+	ADDQ DX, BX
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, DX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS -8(BX), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
-	JEQ         part2
+	TESTQ $0x00000010, DX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (AX), Y0, Y0
 
 part2:
-	MOVQ     CX, AX
-	ADDQ     DX, AX
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DX
-	JEQ      part3
+	MOVQ CX, AX
+	ADDQ DX, AX
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DX
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(AX), X1, X1
+	VMOVLPS -8(AX), X1, X1
 
 part3:
-	TESTQ       $0x00000010, DX
-	JEQ         part4
+	TESTQ $0x00000010, DX
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX), Y1, Y1
 
@@ -1590,438 +1590,438 @@ part4:
 
 fold1:
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, sum+24(FP)
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial10:
-	ADDQ    $-4, DX
-	SHLQ    $0x03, DX
-	LEAQ    rotations<>+0(SB), BX
-	SUBQ    DX, BX
+	ADDQ $-4, DX
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y1
-	LEAQ    tailMasks<>+0(SB), BX
-	SUBQ    DX, BX
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y2
 	VPERMPS (AX)(DX*1), Y1, Y3
-	VANDPD  Y2, Y3, Y3
+	VANDPD Y2, Y3, Y3
 	VPERMPS (CX)(DX*1), Y1, Y1
-	VANDPD  Y2, Y1, Y1
-	VMULPD  Y1, Y3, Y1
+	VANDPD Y2, Y1, Y1
+	VMULPD Y1, Y3, Y1
 
 fold2:
-	VADDPD     Y1, Y0, Y0
+	VADDPD Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, sum+24(FP)
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial11:
-	ADDQ    $-8, DX
-	SHLQ    $0x03, DX
-	LEAQ    rotations<>+0(SB), BX
-	SUBQ    DX, BX
+	ADDQ $-8, DX
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y2
-	LEAQ    tailMasks<>+0(SB), BX
-	SUBQ    DX, BX
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y3
 	VPERMPS 32(AX)(DX*1), Y2, Y4
-	VANDPD  Y3, Y4, Y4
+	VANDPD Y3, Y4, Y4
 	VPERMPS 32(CX)(DX*1), Y2, Y2
-	VANDPD  Y3, Y2, Y2
-	VMULPD  Y2, Y4, Y2
+	VANDPD Y3, Y2, Y2
+	VMULPD Y2, Y4, Y2
 
 fold3:
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y1, Y0, Y0
+	VADDPD Y2, Y0, Y0
+	VADDPD Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, sum+24(FP)
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial12:
-	ADDQ    $-12, DX
-	SHLQ    $0x03, DX
-	LEAQ    rotations<>+0(SB), BX
-	SUBQ    DX, BX
+	ADDQ $-12, DX
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y3
-	LEAQ    tailMasks<>+0(SB), BX
-	SUBQ    DX, BX
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y4
 	VPERMPS 64(AX)(DX*1), Y3, Y5
-	VANDPD  Y4, Y5, Y5
+	VANDPD Y4, Y5, Y5
 	VPERMPS 64(CX)(DX*1), Y3, Y3
-	VANDPD  Y4, Y3, Y3
-	VMULPD  Y3, Y5, Y3
+	VANDPD Y4, Y3, Y3
+	VMULPD Y3, Y5, Y3
 
 fold4:
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y1, Y1
-	VADDPD     Y1, Y0, Y0
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, sum+24(FP)
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial13:
-	ADDQ    $-16, DX
-	SHLQ    $0x03, DX
-	LEAQ    rotations<>+0(SB), BX
-	SUBQ    DX, BX
+	ADDQ $-16, DX
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y4
-	LEAQ    tailMasks<>+0(SB), BX
-	SUBQ    DX, BX
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y5
 	VPERMPS 96(AX)(DX*1), Y4, Y6
-	VANDPD  Y5, Y6, Y6
+	VANDPD Y5, Y6, Y6
 	VPERMPS 96(CX)(DX*1), Y4, Y4
-	VANDPD  Y5, Y4, Y4
-	VMULPD  Y4, Y6, Y4
+	VANDPD Y5, Y4, Y4
+	VMULPD Y4, Y6, Y4
 
 fold5:
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y1, Y1
-	VADDPD     Y1, Y0, Y0
+	VADDPD Y4, Y0, Y0
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, sum+24(FP)
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial14:
-	ADDQ    $-20, DX
-	SHLQ    $0x03, DX
-	LEAQ    rotations<>+0(SB), BX
-	SUBQ    DX, BX
+	ADDQ $-20, DX
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y5
-	LEAQ    tailMasks<>+0(SB), BX
-	SUBQ    DX, BX
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y6
 	VPERMPS 128(AX)(DX*1), Y5, Y7
-	VANDPD  Y6, Y7, Y7
+	VANDPD Y6, Y7, Y7
 	VPERMPS 128(CX)(DX*1), Y5, Y5
-	VANDPD  Y6, Y5, Y5
-	VMULPD  Y5, Y7, Y5
+	VANDPD Y6, Y5, Y5
+	VMULPD Y5, Y7, Y5
 
 fold6:
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y5, Y1, Y1
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y1, Y1
-	VADDPD     Y1, Y0, Y0
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, sum+24(FP)
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial15:
-	ADDQ    $-24, DX
-	SHLQ    $0x03, DX
-	LEAQ    rotations<>+0(SB), BX
-	SUBQ    DX, BX
+	ADDQ $-24, DX
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y6
-	LEAQ    tailMasks<>+0(SB), BX
-	SUBQ    DX, BX
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y7
 	VPERMPS 160(AX)(DX*1), Y6, Y8
-	VANDPD  Y7, Y8, Y8
+	VANDPD Y7, Y8, Y8
 	VPERMPS 160(CX)(DX*1), Y6, Y6
-	VANDPD  Y7, Y6, Y6
-	VMULPD  Y6, Y8, Y6
+	VANDPD Y7, Y6, Y6
+	VMULPD Y6, Y8, Y6
 
 fold7:
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y5, Y1, Y1
-	VADDPD     Y6, Y2, Y2
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y1, Y1
-	VADDPD     Y1, Y0, Y0
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, sum+24(FP)
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial16:
-	ADDQ    $-28, DX
-	SHLQ    $0x03, DX
-	LEAQ    rotations<>+0(SB), BX
-	SUBQ    DX, BX
+	ADDQ $-28, DX
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y7
-	LEAQ    tailMasks<>+0(SB), BX
-	SUBQ    DX, BX
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
 	VMOVUPS 32(BX), Y8
 	VPERMPS 192(AX)(DX*1), Y7, Y9
-	VANDPD  Y8, Y9, Y9
+	VANDPD Y8, Y9, Y9
 	VPERMPS 192(CX)(DX*1), Y7, Y7
-	VANDPD  Y8, Y7, Y7
-	VMULPD  Y7, Y9, Y7
+	VANDPD Y8, Y7, Y7
+	VMULPD Y7, Y9, Y7
 
 fold8:
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y5, Y1, Y1
-	VADDPD     Y6, Y2, Y2
-	VADDPD     Y7, Y3, Y3
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y1, Y1
-	VADDPD     Y1, Y0, Y0
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, sum+24(FP)
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial19:
-	SHLQ        $0x03, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     -32(AX)(DX*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     -32(CX)(DX*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS -32(AX)(DX*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS -32(CX)(DX*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y0
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, sum+24(FP)
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial20:
-	ADDQ        $-4, DX
-	SHLQ        $0x03, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     (AX)(DX*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     (CX)(DX*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	ADDQ $-4, DX
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS (AX)(DX*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS (CX)(DX*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y1
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, sum+24(FP)
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial21:
-	ADDQ        $-8, DX
-	SHLQ        $0x03, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     32(AX)(DX*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     32(CX)(DX*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	ADDQ $-8, DX
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS 32(AX)(DX*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS 32(CX)(DX*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y2
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, sum+24(FP)
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial22:
-	ADDQ        $-12, DX
-	SHLQ        $0x03, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     64(AX)(DX*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     64(CX)(DX*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	ADDQ $-12, DX
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS 64(AX)(DX*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS 64(CX)(DX*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y3
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, sum+24(FP)
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial23:
-	ADDQ        $-16, DX
-	SHLQ        $0x03, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     96(AX)(DX*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     96(CX)(DX*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	ADDQ $-16, DX
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS 96(AX)(DX*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS 96(CX)(DX*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y4
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, sum+24(FP)
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial24:
-	ADDQ        $-20, DX
-	SHLQ        $0x03, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     128(AX)(DX*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     128(CX)(DX*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	ADDQ $-20, DX
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS 128(AX)(DX*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS 128(CX)(DX*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y5
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, sum+24(FP)
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial25:
-	ADDQ        $-24, DX
-	SHLQ        $0x03, DX
-	LEAQ        rotations<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y8
-	LEAQ        tailMasks<>+0(SB), BX
-	SUBQ        DX, BX
-	VMOVUPS     32(BX), Y9
-	VPERMPS     160(AX)(DX*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     160(CX)(DX*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	ADDQ $-24, DX
+	SHLQ $0x03, DX
+	LEAQ rotations<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y8
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y9
+	VPERMPS 160(AX)(DX*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS 160(CX)(DX*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y6
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, sum+24(FP)
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
@@ -2036,197 +2036,197 @@ TEXT ·rowsAVX2Float64(SB), NOSPLIT, $0-40
 	ADDQ $-1, BX
 
 loop1:
-	MOVQ    CX, SI
-	MOVQ    x+16(FP), DI
-	MOVQ    n+24(FP), R8
-	CMPQ    R8, $+4
-	JLT     partial11
+	MOVQ CX, SI
+	MOVQ x+16(FP), DI
+	MOVQ n+24(FP), R8
+	CMPQ R8, $+4
+	JLT partial11
 	VMOVUPS (SI), Y0
 	VMOVUPS (DI), Y1
-	VMULPD  Y1, Y0, Y0
-	CMPQ    R8, $+4
-	JEQ     fold3
-	CMPQ    R8, $+8
-	JLT     partial12
+	VMULPD Y1, Y0, Y0
+	CMPQ R8, $+4
+	JEQ fold3
+	CMPQ R8, $+8
+	JLT partial12
 	VMOVUPS 32(SI), Y1
 	VMOVUPS 32(DI), Y2
-	VMULPD  Y2, Y1, Y1
-	CMPQ    R8, $+8
-	JEQ     fold4
-	CMPQ    R8, $+12
-	JLT     partial13
+	VMULPD Y2, Y1, Y1
+	CMPQ R8, $+8
+	JEQ fold4
+	CMPQ R8, $+12
+	JLT partial13
 	VMOVUPS 64(SI), Y2
 	VMOVUPS 64(DI), Y3
-	VMULPD  Y3, Y2, Y2
-	CMPQ    R8, $+12
-	JEQ     fold5
-	CMPQ    R8, $+16
-	JLT     partial14
+	VMULPD Y3, Y2, Y2
+	CMPQ R8, $+12
+	JEQ fold5
+	CMPQ R8, $+16
+	JLT partial14
 	VMOVUPS 96(SI), Y3
 	VMOVUPS 96(DI), Y4
-	VMULPD  Y4, Y3, Y3
-	CMPQ    R8, $+16
-	JEQ     fold6
-	CMPQ    R8, $+20
-	JLT     partial15
+	VMULPD Y4, Y3, Y3
+	CMPQ R8, $+16
+	JEQ fold6
+	CMPQ R8, $+20
+	JLT partial15
 	VMOVUPS 128(SI), Y4
 	VMOVUPS 128(DI), Y5
-	VMULPD  Y5, Y4, Y4
-	CMPQ    R8, $+20
-	JEQ     fold7
-	CMPQ    R8, $+24
-	JLT     partial16
+	VMULPD Y5, Y4, Y4
+	CMPQ R8, $+20
+	JEQ fold7
+	CMPQ R8, $+24
+	JLT partial16
 	VMOVUPS 160(SI), Y5
 	VMOVUPS 160(DI), Y6
-	VMULPD  Y6, Y5, Y5
-	CMPQ    R8, $+24
-	JEQ     fold8
-	CMPQ    R8, $+28
-	JLT     partial17
+	VMULPD Y6, Y5, Y5
+	CMPQ R8, $+24
+	JEQ fold8
+	CMPQ R8, $+28
+	JLT partial17
 	VMOVUPS 192(SI), Y6
 	VMOVUPS 192(DI), Y7
-	VMULPD  Y7, Y6, Y6
-	CMPQ    R8, $+28
-	JEQ     fold9
-	CMPQ    R8, $+32
-	JLT     partial18
+	VMULPD Y7, Y6, Y6
+	CMPQ R8, $+28
+	JEQ fold9
+	CMPQ R8, $+32
+	JLT partial18
 	VMOVUPS 224(SI), Y7
 	VMOVUPS 224(DI), Y8
-	VMULPD  Y8, Y7, Y7
-	CMPQ    R8, $+32
-	JEQ     fold10
-	ADDQ    $+256, SI
-	ADDQ    $+256, DI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JLT     skip19
-	ADDQ    $-32, R8
+	VMULPD Y8, Y7, Y7
+	CMPQ R8, $+32
+	JEQ fold10
+	ADDQ $+256, SI
+	ADDQ $+256, DI
+	ADDQ $-32, R8
+	CMPQ R8, $+32
+	JLT skip19
+	ADDQ $-32, R8
 
 loop20:
-	VMOVUPS     (SI), Y8
+	VMOVUPS (SI), Y8
 	VFMADD231PD (DI), Y8, Y0
-	VMOVUPS     32(SI), Y8
+	VMOVUPS 32(SI), Y8
 	VFMADD231PD 32(DI), Y8, Y1
-	VMOVUPS     64(SI), Y8
+	VMOVUPS 64(SI), Y8
 	VFMADD231PD 64(DI), Y8, Y2
-	VMOVUPS     96(SI), Y8
+	VMOVUPS 96(SI), Y8
 	VFMADD231PD 96(DI), Y8, Y3
-	VMOVUPS     128(SI), Y8
+	VMOVUPS 128(SI), Y8
 	VFMADD231PD 128(DI), Y8, Y4
-	VMOVUPS     160(SI), Y8
+	VMOVUPS 160(SI), Y8
 	VFMADD231PD 160(DI), Y8, Y5
-	VMOVUPS     192(SI), Y8
+	VMOVUPS 192(SI), Y8
 	VFMADD231PD 192(DI), Y8, Y6
-	VMOVUPS     224(SI), Y8
+	VMOVUPS 224(SI), Y8
 	VFMADD231PD 224(DI), Y8, Y7
-	ADDQ        $+256, SI
-	ADDQ        $+256, DI
-	SUBQ        $+32, R8
-	JGE         loop20
-	ADDQ        $+32, R8
+	ADDQ $+256, SI
+	ADDQ $+256, DI
+	SUBQ $+32, R8
+	JGE loop20
+	ADDQ $+32, R8
 
 skip19:
-	CMPQ        R8, $+0
-	JEQ         fold10
-	CMPQ        R8, $+4
-	JLT         partial21
-	VMOVUPS     (SI), Y8
+	CMPQ R8, $+0
+	JEQ fold10
+	CMPQ R8, $+4
+	JLT partial21
+	VMOVUPS (SI), Y8
 	VFMADD231PD (DI), Y8, Y0
-	CMPQ        R8, $+4
-	JEQ         fold10
-	CMPQ        R8, $+8
-	JLT         partial22
-	VMOVUPS     32(SI), Y8
+	CMPQ R8, $+4
+	JEQ fold10
+	CMPQ R8, $+8
+	JLT partial22
+	VMOVUPS 32(SI), Y8
 	VFMADD231PD 32(DI), Y8, Y1
-	CMPQ        R8, $+8
-	JEQ         fold10
-	CMPQ        R8, $+12
-	JLT         partial23
-	VMOVUPS     64(SI), Y8
+	CMPQ R8, $+8
+	JEQ fold10
+	CMPQ R8, $+12
+	JLT partial23
+	VMOVUPS 64(SI), Y8
 	VFMADD231PD 64(DI), Y8, Y2
-	CMPQ        R8, $+12
-	JEQ         fold10
-	CMPQ        R8, $+16
-	JLT         partial24
-	VMOVUPS     96(SI), Y8
+	CMPQ R8, $+12
+	JEQ fold10
+	CMPQ R8, $+16
+	JLT partial24
+	VMOVUPS 96(SI), Y8
 	VFMADD231PD 96(DI), Y8, Y3
-	CMPQ        R8, $+16
-	JEQ         fold10
-	CMPQ        R8, $+20
-	JLT         partial25
-	VMOVUPS     128(SI), Y8
+	CMPQ R8, $+16
+	JEQ fold10
+	CMPQ R8, $+20
+	JLT partial25
+	VMOVUPS 128(SI), Y8
 	VFMADD231PD 128(DI), Y8, Y4
-	CMPQ        R8, $+20
-	JEQ         fold10
-	CMPQ        R8, $+24
-	JLT         partial26
-	VMOVUPS     160(SI), Y8
+	CMPQ R8, $+20
+	JEQ fold10
+	CMPQ R8, $+24
+	JLT partial26
+	VMOVUPS 160(SI), Y8
 	VFMADD231PD 160(DI), Y8, Y5
-	CMPQ        R8, $+24
-	JEQ         fold10
-	CMPQ        R8, $+28
-	JLT         partial27
-	VMOVUPS     192(SI), Y8
+	CMPQ R8, $+24
+	JEQ fold10
+	CMPQ R8, $+28
+	JLT partial27
+	VMOVUPS 192(SI), Y8
 	VFMADD231PD 192(DI), Y8, Y6
-	CMPQ        R8, $+28
-	JEQ         fold10
-	ADDQ        $-28, R8
-	SHLQ        $0x03, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     192(SI)(R8*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     192(DI)(R8*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	CMPQ R8, $+28
+	JEQ fold10
+	ADDQ $-28, R8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS 192(SI)(R8*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS 192(DI)(R8*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y7
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (AX)
-	JMP         next2
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial11:
-	SHLQ     $0x03, R8
-	MOVQ     SI, R9
-	ADDQ     R8, R9
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R8
-	JEQ      part1
+	SHLQ $0x03, R8
+	MOVQ SI, R9
+	ADDQ R8, R9
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R8
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R9), X0, X0
+	VMOVLPS -8(R9), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R8
-	JEQ         part2
+	TESTQ $0x00000010, R8
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (SI), Y0, Y0
 
 part2:
-	MOVQ     DI, SI
-	ADDQ     R8, SI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R8
-	JEQ      part3
+	MOVQ DI, SI
+	ADDQ R8, SI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R8
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(SI), X1, X1
+	VMOVLPS -8(SI), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R8
-	JEQ         part4
+	TESTQ $0x00000010, R8
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (DI), Y1, Y1
 
@@ -2235,706 +2235,706 @@ part4:
 
 fold3:
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, (AX)
-	JMP        next2
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial12:
-	ADDQ    $-4, R8
-	SHLQ    $0x03, R8
-	LEAQ    rotations<>+0(SB), R9
-	SUBQ    R8, R9
+	ADDQ $-4, R8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y1
-	LEAQ    tailMasks<>+0(SB), R9
-	SUBQ    R8, R9
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y2
 	VPERMPS (SI)(R8*1), Y1, Y3
-	VANDPD  Y2, Y3, Y3
+	VANDPD Y2, Y3, Y3
 	VPERMPS (DI)(R8*1), Y1, Y1
-	VANDPD  Y2, Y1, Y1
-	VMULPD  Y1, Y3, Y1
+	VANDPD Y2, Y1, Y1
+	VMULPD Y1, Y3, Y1
 
 fold4:
-	VADDPD     Y1, Y0, Y0
+	VADDPD Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, (AX)
-	JMP        next2
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial13:
-	ADDQ    $-8, R8
-	SHLQ    $0x03, R8
-	LEAQ    rotations<>+0(SB), R9
-	SUBQ    R8, R9
+	ADDQ $-8, R8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y2
-	LEAQ    tailMasks<>+0(SB), R9
-	SUBQ    R8, R9
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y3
 	VPERMPS 32(SI)(R8*1), Y2, Y4
-	VANDPD  Y3, Y4, Y4
+	VANDPD Y3, Y4, Y4
 	VPERMPS 32(DI)(R8*1), Y2, Y2
-	VANDPD  Y3, Y2, Y2
-	VMULPD  Y2, Y4, Y2
+	VANDPD Y3, Y2, Y2
+	VMULPD Y2, Y4, Y2
 
 fold5:
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y1, Y0, Y0
+	VADDPD Y2, Y0, Y0
+	VADDPD Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, (AX)
-	JMP        next2
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial14:
-	ADDQ    $-12, R8
-	SHLQ    $0x03, R8
-	LEAQ    rotations<>+0(SB), R9
-	SUBQ    R8, R9
+	ADDQ $-12, R8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y3
-	LEAQ    tailMasks<>+0(SB), R9
-	SUBQ    R8, R9
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y4
 	VPERMPS 64(SI)(R8*1), Y3, Y5
-	VANDPD  Y4, Y5, Y5
+	VANDPD Y4, Y5, Y5
 	VPERMPS 64(DI)(R8*1), Y3, Y3
-	VANDPD  Y4, Y3, Y3
-	VMULPD  Y3, Y5, Y3
+	VANDPD Y4, Y3, Y3
+	VMULPD Y3, Y5, Y3
 
 fold6:
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y1, Y1
-	VADDPD     Y1, Y0, Y0
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, (AX)
-	JMP        next2
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial15:
-	ADDQ    $-16, R8
-	SHLQ    $0x03, R8
-	LEAQ    rotations<>+0(SB), R9
-	SUBQ    R8, R9
+	ADDQ $-16, R8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y4
-	LEAQ    tailMasks<>+0(SB), R9
-	SUBQ    R8, R9
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y5
 	VPERMPS 96(SI)(R8*1), Y4, Y6
-	VANDPD  Y5, Y6, Y6
+	VANDPD Y5, Y6, Y6
 	VPERMPS 96(DI)(R8*1), Y4, Y4
-	VANDPD  Y5, Y4, Y4
-	VMULPD  Y4, Y6, Y4
+	VANDPD Y5, Y4, Y4
+	VMULPD Y4, Y6, Y4
 
 fold7:
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y1, Y1
-	VADDPD     Y1, Y0, Y0
+	VADDPD Y4, Y0, Y0
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, (AX)
-	JMP        next2
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial16:
-	ADDQ    $-20, R8
-	SHLQ    $0x03, R8
-	LEAQ    rotations<>+0(SB), R9
-	SUBQ    R8, R9
+	ADDQ $-20, R8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y5
-	LEAQ    tailMasks<>+0(SB), R9
-	SUBQ    R8, R9
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y6
 	VPERMPS 128(SI)(R8*1), Y5, Y7
-	VANDPD  Y6, Y7, Y7
+	VANDPD Y6, Y7, Y7
 	VPERMPS 128(DI)(R8*1), Y5, Y5
-	VANDPD  Y6, Y5, Y5
-	VMULPD  Y5, Y7, Y5
+	VANDPD Y6, Y5, Y5
+	VMULPD Y5, Y7, Y5
 
 fold8:
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y5, Y1, Y1
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y1, Y1
-	VADDPD     Y1, Y0, Y0
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, (AX)
-	JMP        next2
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial17:
-	ADDQ    $-24, R8
-	SHLQ    $0x03, R8
-	LEAQ    rotations<>+0(SB), R9
-	SUBQ    R8, R9
+	ADDQ $-24, R8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y6
-	LEAQ    tailMasks<>+0(SB), R9
-	SUBQ    R8, R9
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y7
 	VPERMPS 160(SI)(R8*1), Y6, Y8
-	VANDPD  Y7, Y8, Y8
+	VANDPD Y7, Y8, Y8
 	VPERMPS 160(DI)(R8*1), Y6, Y6
-	VANDPD  Y7, Y6, Y6
-	VMULPD  Y6, Y8, Y6
+	VANDPD Y7, Y6, Y6
+	VMULPD Y6, Y8, Y6
 
 fold9:
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y5, Y1, Y1
-	VADDPD     Y6, Y2, Y2
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y1, Y1
-	VADDPD     Y1, Y0, Y0
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, (AX)
-	JMP        next2
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial18:
-	ADDQ    $-28, R8
-	SHLQ    $0x03, R8
-	LEAQ    rotations<>+0(SB), R9
-	SUBQ    R8, R9
+	ADDQ $-28, R8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y7
-	LEAQ    tailMasks<>+0(SB), R9
-	SUBQ    R8, R9
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
 	VMOVUPS 32(R9), Y8
 	VPERMPS 192(SI)(R8*1), Y7, Y9
-	VANDPD  Y8, Y9, Y9
+	VANDPD Y8, Y9, Y9
 	VPERMPS 192(DI)(R8*1), Y7, Y7
-	VANDPD  Y8, Y7, Y7
-	VMULPD  Y7, Y9, Y7
+	VANDPD Y8, Y7, Y7
+	VMULPD Y7, Y9, Y7
 
 fold10:
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y5, Y1, Y1
-	VADDPD     Y6, Y2, Y2
-	VADDPD     Y7, Y3, Y3
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y1, Y1
-	VADDPD     Y1, Y0, Y0
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, (AX)
-	JMP        next2
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial21:
-	SHLQ        $0x03, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     -32(SI)(R8*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     -32(DI)(R8*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS -32(SI)(R8*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS -32(DI)(R8*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y0
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (AX)
-	JMP         next2
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial22:
-	ADDQ        $-4, R8
-	SHLQ        $0x03, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     (SI)(R8*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     (DI)(R8*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	ADDQ $-4, R8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS (SI)(R8*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS (DI)(R8*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y1
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (AX)
-	JMP         next2
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial23:
-	ADDQ        $-8, R8
-	SHLQ        $0x03, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     32(SI)(R8*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     32(DI)(R8*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	ADDQ $-8, R8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS 32(SI)(R8*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS 32(DI)(R8*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y2
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (AX)
-	JMP         next2
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial24:
-	ADDQ        $-12, R8
-	SHLQ        $0x03, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     64(SI)(R8*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     64(DI)(R8*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	ADDQ $-12, R8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS 64(SI)(R8*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS 64(DI)(R8*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y3
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (AX)
-	JMP         next2
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial25:
-	ADDQ        $-16, R8
-	SHLQ        $0x03, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     96(SI)(R8*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     96(DI)(R8*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	ADDQ $-16, R8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS 96(SI)(R8*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS 96(DI)(R8*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y4
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (AX)
-	JMP         next2
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial26:
-	ADDQ        $-20, R8
-	SHLQ        $0x03, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     128(SI)(R8*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     128(DI)(R8*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	ADDQ $-20, R8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS 128(SI)(R8*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS 128(DI)(R8*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y5
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (AX)
-	JMP         next2
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial27:
-	ADDQ        $-24, R8
-	SHLQ        $0x03, R8
-	LEAQ        rotations<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y8
-	LEAQ        tailMasks<>+0(SB), R9
-	SUBQ        R8, R9
-	VMOVUPS     32(R9), Y9
-	VPERMPS     160(SI)(R8*1), Y8, Y10
-	VANDPD      Y9, Y10, Y10
-	VPERMPS     160(DI)(R8*1), Y8, Y8
-	VANDPD      Y9, Y8, Y8
+	ADDQ $-24, R8
+	SHLQ $0x03, R8
+	LEAQ rotations<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y8
+	LEAQ tailMasks<>+0(SB), R9
+	SUBQ R8, R9
+	VMOVUPS 32(R9), Y9
+	VPERMPS 160(SI)(R8*1), Y8, Y10
+	VANDPD Y9, Y10, Y10
+	VPERMPS 160(DI)(R8*1), Y8, Y8
+	VANDPD Y9, Y8, Y8
 	VFMADD231PD Y10, Y8, Y6
-	VADDPD      Y4, Y0, Y0
-	VADDPD      Y5, Y1, Y1
-	VADDPD      Y6, Y2, Y2
-	VADDPD      Y7, Y3, Y3
-	VADDPD      Y2, Y0, Y0
-	VADDPD      Y3, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VADDPD      Y1, Y0, Y0
-	VMOVSD      X0, (AX)
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
 
 next2:
 	ADDQ $+8, AX
 	ADDQ DX, CX
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func productAVX512Float32(a *float32, b *float32, n int) (sum float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·productAVX512Float32(SB), NOSPLIT, $0-28
-	MOVQ    a+0(FP), AX
-	MOVQ    b+8(FP), CX
-	MOVQ    n+16(FP), DX
-	CMPQ    DX, $+16
-	JLT     partial5
+	MOVQ a+0(FP), AX
+	MOVQ b+8(FP), CX
+	MOVQ n+16(FP), DX
+	CMPQ DX, $+16
+	JLT partial5
 	VMOVUPS (AX), Z0
 	VMOVUPS (CX), Z1
-	VMULPS  Z1, Z0, Z0
-	CMPQ    DX, $+16
-	JEQ     fold1
-	CMPQ    DX, $+32
-	JLT     partial6
+	VMULPS Z1, Z0, Z0
+	CMPQ DX, $+16
+	JEQ fold1
+	CMPQ DX, $+32
+	JLT partial6
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 64(CX), Z2
-	VMULPS  Z2, Z1, Z1
-	CMPQ    DX, $+32
-	JEQ     fold2
-	CMPQ    DX, $+48
-	JLT     partial7
+	VMULPS Z2, Z1, Z1
+	CMPQ DX, $+32
+	JEQ fold2
+	CMPQ DX, $+48
+	JLT partial7
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 128(CX), Z3
-	VMULPS  Z3, Z2, Z2
-	CMPQ    DX, $+48
-	JEQ     fold3
-	CMPQ    DX, $+64
-	JLT     partial8
+	VMULPS Z3, Z2, Z2
+	CMPQ DX, $+48
+	JEQ fold3
+	CMPQ DX, $+64
+	JLT partial8
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 192(CX), Z4
-	VMULPS  Z4, Z3, Z3
-	CMPQ    DX, $+64
-	JEQ     fold4
-	ADDQ    $+256, AX
-	ADDQ    $+256, CX
-	ADDQ    $-64, DX
-	CMPQ    DX, $+64
-	JLT     skip9
-	ADDQ    $-64, DX
+	VMULPS Z4, Z3, Z3
+	CMPQ DX, $+64
+	JEQ fold4
+	ADDQ $+256, AX
+	ADDQ $+256, CX
+	ADDQ $-64, DX
+	CMPQ DX, $+64
+	JLT skip9
+	ADDQ $-64, DX
 
 loop10:
-	VMOVUPS     (AX), Z4
-	VMOVUPS     64(AX), Z5
-	VMOVUPS     128(AX), Z6
-	VMOVUPS     192(AX), Z7
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	VMOVUPS 128(AX), Z6
+	VMOVUPS 192(AX), Z7
 	VFMADD231PS (CX), Z4, Z0
 	VFMADD231PS 64(CX), Z5, Z1
 	VFMADD231PS 128(CX), Z6, Z2
 	VFMADD231PS 192(CX), Z7, Z3
-	ADDQ        $+256, AX
-	ADDQ        $+256, CX
-	SUBQ        $+64, DX
-	JGE         loop10
-	ADDQ        $+64, DX
+	ADDQ $+256, AX
+	ADDQ $+256, CX
+	SUBQ $+64, DX
+	JGE loop10
+	ADDQ $+64, DX
 
 skip9:
-	CMPQ        DX, $+0
-	JEQ         fold4
-	CMPQ        DX, $+16
-	JLT         partial11
-	VMOVUPS     (AX), Z4
+	CMPQ DX, $+0
+	JEQ fold4
+	CMPQ DX, $+16
+	JLT partial11
+	VMOVUPS (AX), Z4
 	VFMADD231PS (CX), Z4, Z0
-	CMPQ        DX, $+16
-	JEQ         fold4
-	CMPQ        DX, $+32
-	JLT         partial12
-	VMOVUPS     64(AX), Z4
+	CMPQ DX, $+16
+	JEQ fold4
+	CMPQ DX, $+32
+	JLT partial12
+	VMOVUPS 64(AX), Z4
 	VFMADD231PS 64(CX), Z4, Z1
-	CMPQ        DX, $+32
-	JEQ         fold4
-	CMPQ        DX, $+48
-	JLT         partial13
-	VMOVUPS     128(AX), Z4
+	CMPQ DX, $+32
+	JEQ fold4
+	CMPQ DX, $+48
+	JLT partial13
+	VMOVUPS 128(AX), Z4
 	VFMADD231PS 128(CX), Z4, Z2
-	CMPQ        DX, $+48
-	JEQ         fold4
-	ADDQ        $-48, DX
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPS.Z   192(AX), K1, Z4
-	VMOVUPS.Z   192(CX), K1, Z5
+	CMPQ DX, $+48
+	JEQ fold4
+	ADDQ $-48, DX
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
+	VMOVUPS.Z 192(AX), K1, Z4
+	VMOVUPS.Z 192(CX), K1, Z5
 	VFMADD231PS Z4, Z5, Z3
-	VADDPS      Z2, Z0, Z0
-	VADDPS      Z3, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0xb1, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VMOVSS      X0, sum+24(FP)
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial5:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (AX), K1, Z0
 	VMOVUPS.Z (CX), K1, Z1
-	VMULPS    Z1, Z0, Z0
+	VMULPS Z1, Z0, Z0
 
 fold1:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, sum+24(FP)
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial6:
-	ADDQ      $-16, DX
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	ADDQ $-16, DX
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 64(AX), K1, Z1
 	VMOVUPS.Z 64(CX), K1, Z2
-	VMULPS    Z2, Z1, Z1
+	VMULPS Z2, Z1, Z1
 
 fold2:
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, sum+24(FP)
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial7:
-	ADDQ      $-32, DX
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	ADDQ $-32, DX
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 128(AX), K1, Z2
 	VMOVUPS.Z 128(CX), K1, Z3
-	VMULPS    Z3, Z2, Z2
+	VMULPS Z3, Z2, Z2
 
 fold3:
-	VADDPS     Z2, Z0, Z0
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z2, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, sum+24(FP)
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial8:
-	ADDQ      $-48, DX
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	ADDQ $-48, DX
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 192(AX), K1, Z3
 	VMOVUPS.Z 192(CX), K1, Z4
-	VMULPS    Z4, Z3, Z3
+	VMULPS Z4, Z3, Z3
 
 fold4:
-	VADDPS     Z2, Z0, Z0
-	VADDPS     Z3, Z1, Z1
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, sum+24(FP)
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial11:
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPS.Z   (AX), K1, Z4
-	VMOVUPS.Z   (CX), K1, Z5
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
+	VMOVUPS.Z (AX), K1, Z4
+	VMOVUPS.Z (CX), K1, Z5
 	VFMADD231PS Z4, Z5, Z0
-	VADDPS      Z2, Z0, Z0
-	VADDPS      Z3, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0xb1, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VMOVSS      X0, sum+24(FP)
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial12:
-	ADDQ        $-16, DX
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPS.Z   64(AX), K1, Z4
-	VMOVUPS.Z   64(CX), K1, Z5
+	ADDQ $-16, DX
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
+	VMOVUPS.Z 64(AX), K1, Z4
+	VMOVUPS.Z 64(CX), K1, Z5
 	VFMADD231PS Z4, Z5, Z1
-	VADDPS      Z2, Z0, Z0
-	VADDPS      Z3, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0xb1, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VMOVSS      X0, sum+24(FP)
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial13:
-	ADDQ        $-32, DX
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPS.Z   128(AX), K1, Z4
-	VMOVUPS.Z   128(CX), K1, Z5
+	ADDQ $-32, DX
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
+	VMOVUPS.Z 128(AX), K1, Z4
+	VMOVUPS.Z 128(CX), K1, Z5
 	VFMADD231PS Z4, Z5, Z2
-	VADDPS      Z2, Z0, Z0
-	VADDPS      Z3, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0xb1, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VMOVSS      X0, sum+24(FP)
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
@@ -2949,535 +2949,535 @@ TEXT ·rowsAVX512Float32(SB), NOSPLIT, $0-40
 	ADDQ $-1, BX
 
 loop1:
-	MOVQ    CX, SI
-	MOVQ    x+16(FP), DI
-	MOVQ    n+24(FP), R8
-	CMPQ    R8, $+16
-	JLT     partial7
+	MOVQ CX, SI
+	MOVQ x+16(FP), DI
+	MOVQ n+24(FP), R8
+	CMPQ R8, $+16
+	JLT partial7
 	VMOVUPS (SI), Z0
 	VMOVUPS (DI), Z1
-	VMULPS  Z1, Z0, Z0
-	CMPQ    R8, $+16
-	JEQ     fold3
-	CMPQ    R8, $+32
-	JLT     partial8
+	VMULPS Z1, Z0, Z0
+	CMPQ R8, $+16
+	JEQ fold3
+	CMPQ R8, $+32
+	JLT partial8
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 64(DI), Z2
-	VMULPS  Z2, Z1, Z1
-	CMPQ    R8, $+32
-	JEQ     fold4
-	CMPQ    R8, $+48
-	JLT     partial9
+	VMULPS Z2, Z1, Z1
+	CMPQ R8, $+32
+	JEQ fold4
+	CMPQ R8, $+48
+	JLT partial9
 	VMOVUPS 128(SI), Z2
 	VMOVUPS 128(DI), Z3
-	VMULPS  Z3, Z2, Z2
-	CMPQ    R8, $+48
-	JEQ     fold5
-	CMPQ    R8, $+64
-	JLT     partial10
+	VMULPS Z3, Z2, Z2
+	CMPQ R8, $+48
+	JEQ fold5
+	CMPQ R8, $+64
+	JLT partial10
 	VMOVUPS 192(SI), Z3
 	VMOVUPS 192(DI), Z4
-	VMULPS  Z4, Z3, Z3
-	CMPQ    R8, $+64
-	JEQ     fold6
-	ADDQ    $+256, SI
-	ADDQ    $+256, DI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JLT     skip11
-	ADDQ    $-64, R8
+	VMULPS Z4, Z3, Z3
+	CMPQ R8, $+64
+	JEQ fold6
+	ADDQ $+256, SI
+	ADDQ $+256, DI
+	ADDQ $-64, R8
+	CMPQ R8, $+64
+	JLT skip11
+	ADDQ $-64, R8
 
 loop12:
-	VMOVUPS     (SI), Z4
-	VMOVUPS     64(SI), Z5
-	VMOVUPS     128(SI), Z6
-	VMOVUPS     192(SI), Z7
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
 	VFMADD231PS (DI), Z4, Z0
 	VFMADD231PS 64(DI), Z5, Z1
 	VFMADD231PS 128(DI), Z6, Z2
 	VFMADD231PS 192(DI), Z7, Z3
-	ADDQ        $+256, SI
-	ADDQ        $+256, DI
-	SUBQ        $+64, R8
-	JGE         loop12
-	ADDQ        $+64, R8
+	ADDQ $+256, SI
+	ADDQ $+256, DI
+	SUBQ $+64, R8
+	JGE loop12
+	ADDQ $+64, R8
 
 skip11:
-	CMPQ        R8, $+0
-	JEQ         fold6
-	CMPQ        R8, $+16
-	JLT         partial13
-	VMOVUPS     (SI), Z4
+	CMPQ R8, $+0
+	JEQ fold6
+	CMPQ R8, $+16
+	JLT partial13
+	VMOVUPS (SI), Z4
 	VFMADD231PS (DI), Z4, Z0
-	CMPQ        R8, $+16
-	JEQ         fold6
-	CMPQ        R8, $+32
-	JLT         partial14
-	VMOVUPS     64(SI), Z4
+	CMPQ R8, $+16
+	JEQ fold6
+	CMPQ R8, $+32
+	JLT partial14
+	VMOVUPS 64(SI), Z4
 	VFMADD231PS 64(DI), Z4, Z1
-	CMPQ        R8, $+32
-	JEQ         fold6
-	CMPQ        R8, $+48
-	JLT         partial15
-	VMOVUPS     128(SI), Z4
+	CMPQ R8, $+32
+	JEQ fold6
+	CMPQ R8, $+48
+	JLT partial15
+	VMOVUPS 128(SI), Z4
 	VFMADD231PS 128(DI), Z4, Z2
-	CMPQ        R8, $+48
-	JEQ         fold6
-	ADDQ        $-48, R8
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPS.Z   192(SI), K1, Z4
-	VMOVUPS.Z   192(DI), K1, Z5
+	CMPQ R8, $+48
+	JEQ fold6
+	ADDQ $-48, R8
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPS.Z 192(SI), K1, Z4
+	VMOVUPS.Z 192(DI), K1, Z5
 	VFMADD231PS Z4, Z5, Z3
-	VADDPS      Z2, Z0, Z0
-	VADDPS      Z3, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0xb1, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VMOVSS      X0, (AX)
-	JMP         next2
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial7:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z (SI), K1, Z0
 	VMOVUPS.Z (DI), K1, Z1
-	VMULPS    Z1, Z0, Z0
+	VMULPS Z1, Z0, Z0
 
 fold3:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, (AX)
-	JMP        next2
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial8:
-	ADDQ      $-16, R8
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	ADDQ $-16, R8
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 64(SI), K1, Z1
 	VMOVUPS.Z 64(DI), K1, Z2
-	VMULPS    Z2, Z1, Z1
+	VMULPS Z2, Z1, Z1
 
 fold4:
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, (AX)
-	JMP        next2
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial9:
-	ADDQ      $-32, R8
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	ADDQ $-32, R8
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 128(SI), K1, Z2
 	VMOVUPS.Z 128(DI), K1, Z3
-	VMULPS    Z3, Z2, Z2
+	VMULPS Z3, Z2, Z2
 
 fold5:
-	VADDPS     Z2, Z0, Z0
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z2, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, (AX)
-	JMP        next2
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial10:
-	ADDQ      $-48, R8
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	ADDQ $-48, R8
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 192(SI), K1, Z3
 	VMOVUPS.Z 192(DI), K1, Z4
-	VMULPS    Z4, Z3, Z3
+	VMULPS Z4, Z3, Z3
 
 fold6:
-	VADDPS     Z2, Z0, Z0
-	VADDPS     Z3, Z1, Z1
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, (AX)
-	JMP        next2
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial13:
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPS.Z   (SI), K1, Z4
-	VMOVUPS.Z   (DI), K1, Z5
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPS.Z (SI), K1, Z4
+	VMOVUPS.Z (DI), K1, Z5
 	VFMADD231PS Z4, Z5, Z0
-	VADDPS      Z2, Z0, Z0
-	VADDPS      Z3, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0xb1, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VMOVSS      X0, (AX)
-	JMP         next2
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial14:
-	ADDQ        $-16, R8
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPS.Z   64(SI), K1, Z4
-	VMOVUPS.Z   64(DI), K1, Z5
+	ADDQ $-16, R8
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPS.Z 64(SI), K1, Z4
+	VMOVUPS.Z 64(DI), K1, Z5
 	VFMADD231PS Z4, Z5, Z1
-	VADDPS      Z2, Z0, Z0
-	VADDPS      Z3, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0xb1, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VMOVSS      X0, (AX)
-	JMP         next2
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, (AX)
+	JMP next2
 
 partial15:
-	ADDQ        $-32, R8
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPS.Z   128(SI), K1, Z4
-	VMOVUPS.Z   128(DI), K1, Z5
+	ADDQ $-32, R8
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPS.Z 128(SI), K1, Z4
+	VMOVUPS.Z 128(DI), K1, Z5
 	VFMADD231PS Z4, Z5, Z2
-	VADDPS      Z2, Z0, Z0
-	VADDPS      Z3, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VPERMILPS   $0xb1, Z0, Z1
-	VADDPS      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPS      Z1, Z0, Z0
-	VMOVSS      X0, (AX)
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, (AX)
 
 next2:
 	ADDQ $+4, AX
 	ADDQ DX, CX
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func productAVX512Float64(a *float64, b *float64, n int) (sum float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·productAVX512Float64(SB), NOSPLIT, $0-32
-	MOVQ    a+0(FP), AX
-	MOVQ    b+8(FP), CX
-	MOVQ    n+16(FP), DX
-	CMPQ    DX, $+8
-	JLT     partial5
+	MOVQ a+0(FP), AX
+	MOVQ b+8(FP), CX
+	MOVQ n+16(FP), DX
+	CMPQ DX, $+8
+	JLT partial5
 	VMOVUPS (AX), Z0
 	VMOVUPS (CX), Z1
-	VMULPD  Z1, Z0, Z0
-	CMPQ    DX, $+8
-	JEQ     fold1
-	CMPQ    DX, $+16
-	JLT     partial6
+	VMULPD Z1, Z0, Z0
+	CMPQ DX, $+8
+	JEQ fold1
+	CMPQ DX, $+16
+	JLT partial6
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 64(CX), Z2
-	VMULPD  Z2, Z1, Z1
-	CMPQ    DX, $+16
-	JEQ     fold2
-	CMPQ    DX, $+24
-	JLT     partial7
+	VMULPD Z2, Z1, Z1
+	CMPQ DX, $+16
+	JEQ fold2
+	CMPQ DX, $+24
+	JLT partial7
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 128(CX), Z3
-	VMULPD  Z3, Z2, Z2
-	CMPQ    DX, $+24
-	JEQ     fold3
-	CMPQ    DX, $+32
-	JLT     partial8
+	VMULPD Z3, Z2, Z2
+	CMPQ DX, $+24
+	JEQ fold3
+	CMPQ DX, $+32
+	JLT partial8
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 192(CX), Z4
-	VMULPD  Z4, Z3, Z3
-	CMPQ    DX, $+32
-	JEQ     fold4
-	ADDQ    $+256, AX
-	ADDQ    $+256, CX
-	ADDQ    $-32, DX
-	CMPQ    DX, $+32
-	JLT     skip9
-	ADDQ    $-32, DX
+	VMULPD Z4, Z3, Z3
+	CMPQ DX, $+32
+	JEQ fold4
+	ADDQ $+256, AX
+	ADDQ $+256, CX
+	ADDQ $-32, DX
+	CMPQ DX, $+32
+	JLT skip9
+	ADDQ $-32, DX
 
 loop10:
-	VMOVUPS     (AX), Z4
-	VMOVUPS     64(AX), Z5
-	VMOVUPS     128(AX), Z6
-	VMOVUPS     192(AX), Z7
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	VMOVUPS 128(AX), Z6
+	VMOVUPS 192(AX), Z7
 	VFMADD231PD (CX), Z4, Z0
 	VFMADD231PD 64(CX), Z5, Z1
 	VFMADD231PD 128(CX), Z6, Z2
 	VFMADD231PD 192(CX), Z7, Z3
-	ADDQ        $+256, AX
-	ADDQ        $+256, CX
-	SUBQ        $+32, DX
-	JGE         loop10
-	ADDQ        $+32, DX
+	ADDQ $+256, AX
+	ADDQ $+256, CX
+	SUBQ $+32, DX
+	JGE loop10
+	ADDQ $+32, DX
 
 skip9:
-	CMPQ        DX, $+0
-	JEQ         fold4
-	CMPQ        DX, $+8
-	JLT         partial11
-	VMOVUPS     (AX), Z4
+	CMPQ DX, $+0
+	JEQ fold4
+	CMPQ DX, $+8
+	JLT partial11
+	VMOVUPS (AX), Z4
 	VFMADD231PD (CX), Z4, Z0
-	CMPQ        DX, $+8
-	JEQ         fold4
-	CMPQ        DX, $+16
-	JLT         partial12
-	VMOVUPS     64(AX), Z4
+	CMPQ DX, $+8
+	JEQ fold4
+	CMPQ DX, $+16
+	JLT partial12
+	VMOVUPS 64(AX), Z4
 	VFMADD231PD 64(CX), Z4, Z1
-	CMPQ        DX, $+16
-	JEQ         fold4
-	CMPQ        DX, $+24
-	JLT         partial13
-	VMOVUPS     128(AX), Z4
+	CMPQ DX, $+16
+	JEQ fold4
+	CMPQ DX, $+24
+	JLT partial13
+	VMOVUPS 128(AX), Z4
 	VFMADD231PD 128(CX), Z4, Z2
-	CMPQ        DX, $+24
-	JEQ         fold4
-	ADDQ        $-24, DX
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPD.Z   192(AX), K1, Z4
-	VMOVUPD.Z   192(CX), K1, Z5
+	CMPQ DX, $+24
+	JEQ fold4
+	ADDQ $-24, DX
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
+	VMOVUPD.Z 192(AX), K1, Z4
+	VMOVUPD.Z 192(CX), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
-	VADDPD      Z2, Z0, Z0
-	VADDPD      Z3, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VMOVSD      X0, sum+24(FP)
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial5:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (AX), K1, Z0
 	VMOVUPD.Z (CX), K1, Z1
-	VMULPD    Z1, Z0, Z0
+	VMULPD Z1, Z0, Z0
 
 fold1:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, sum+24(FP)
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial6:
-	ADDQ      $-8, DX
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	ADDQ $-8, DX
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z 64(AX), K1, Z1
 	VMOVUPD.Z 64(CX), K1, Z2
-	VMULPD    Z2, Z1, Z1
+	VMULPD Z2, Z1, Z1
 
 fold2:
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, sum+24(FP)
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial7:
-	ADDQ      $-16, DX
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	ADDQ $-16, DX
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z 128(AX), K1, Z2
 	VMOVUPD.Z 128(CX), K1, Z3
-	VMULPD    Z3, Z2, Z2
+	VMULPD Z3, Z2, Z2
 
 fold3:
-	VADDPD     Z2, Z0, Z0
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z2, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, sum+24(FP)
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial8:
-	ADDQ      $-24, DX
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	ADDQ $-24, DX
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z 192(AX), K1, Z3
 	VMOVUPD.Z 192(CX), K1, Z4
-	VMULPD    Z4, Z3, Z3
+	VMULPD Z4, Z3, Z3
 
 fold4:
-	VADDPD     Z2, Z0, Z0
-	VADDPD     Z3, Z1, Z1
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, sum+24(FP)
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial11:
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPD.Z   (AX), K1, Z4
-	VMOVUPD.Z   (CX), K1, Z5
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
+	VMOVUPD.Z (AX), K1, Z4
+	VMOVUPD.Z (CX), K1, Z5
 	VFMADD231PD Z4, Z5, Z0
-	VADDPD      Z2, Z0, Z0
-	VADDPD      Z3, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VMOVSD      X0, sum+24(FP)
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial12:
-	ADDQ        $-8, DX
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPD.Z   64(AX), K1, Z4
-	VMOVUPD.Z   64(CX), K1, Z5
+	ADDQ $-8, DX
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
+	VMOVUPD.Z 64(AX), K1, Z4
+	VMOVUPD.Z 64(CX), K1, Z5
 	VFMADD231PD Z4, Z5, Z1
-	VADDPD      Z2, Z0, Z0
-	VADDPD      Z3, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VMOVSD      X0, sum+24(FP)
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
 partial13:
-	ADDQ        $-16, DX
-	MOVL        $-1, BX
-	BZHIL       DX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPD.Z   128(AX), K1, Z4
-	VMOVUPD.Z   128(CX), K1, Z5
+	ADDQ $-16, DX
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
+	VMOVUPD.Z 128(AX), K1, Z4
+	VMOVUPD.Z 128(CX), K1, Z5
 	VFMADD231PD Z4, Z5, Z2
-	VADDPD      Z2, Z0, Z0
-	VADDPD      Z3, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VMOVSD      X0, sum+24(FP)
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, sum+24(FP)
 	VZEROUPPER
 	RET
 
@@ -3492,258 +3492,258 @@ TEXT ·rowsAVX512Float64(SB), NOSPLIT, $0-40
 	ADDQ $-1, BX
 
 loop1:
-	MOVQ    CX, SI
-	MOVQ    x+16(FP), DI
-	MOVQ    n+24(FP), R8
-	CMPQ    R8, $+8
-	JLT     partial7
+	MOVQ CX, SI
+	MOVQ x+16(FP), DI
+	MOVQ n+24(FP), R8
+	CMPQ R8, $+8
+	JLT partial7
 	VMOVUPS (SI), Z0
 	VMOVUPS (DI), Z1
-	VMULPD  Z1, Z0, Z0
-	CMPQ    R8, $+8
-	JEQ     fold3
-	CMPQ    R8, $+16
-	JLT     partial8
+	VMULPD Z1, Z0, Z0
+	CMPQ R8, $+8
+	JEQ fold3
+	CMPQ R8, $+16
+	JLT partial8
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 64(DI), Z2
-	VMULPD  Z2, Z1, Z1
-	CMPQ    R8, $+16
-	JEQ     fold4
-	CMPQ    R8, $+24
-	JLT     partial9
+	VMULPD Z2, Z1, Z1
+	CMPQ R8, $+16
+	JEQ fold4
+	CMPQ R8, $+24
+	JLT partial9
 	VMOVUPS 128(SI), Z2
 	VMOVUPS 128(DI), Z3
-	VMULPD  Z3, Z2, Z2
-	CMPQ    R8, $+24
-	JEQ     fold5
-	CMPQ    R8, $+32
-	JLT     partial10
+	VMULPD Z3, Z2, Z2
+	CMPQ R8, $+24
+	JEQ fold5
+	CMPQ R8, $+32
+	JLT partial10
 	VMOVUPS 192(SI), Z3
 	VMOVUPS 192(DI), Z4
-	VMULPD  Z4, Z3, Z3
-	CMPQ    R8, $+32
-	JEQ     fold6
-	ADDQ    $+256, SI
-	ADDQ    $+256, DI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JLT     skip11
-	ADDQ    $-32, R8
+	VMULPD Z4, Z3, Z3
+	CMPQ R8, $+32
+	JEQ fold6
+	ADDQ $+256, SI
+	ADDQ $+256, DI
+	ADDQ $-32, R8
+	CMPQ R8, $+32
+	JLT skip11
+	ADDQ $-32, R8
 
 loop12:
-	VMOVUPS     (SI), Z4
-	VMOVUPS     64(SI), Z5
-	VMOVUPS     128(SI), Z6
-	VMOVUPS     192(SI), Z7
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
 	VFMADD231PD (DI), Z4, Z0
 	VFMADD231PD 64(DI), Z5, Z1
 	VFMADD231PD 128(DI), Z6, Z2
 	VFMADD231PD 192(DI), Z7, Z3
-	ADDQ        $+256, SI
-	ADDQ        $+256, DI
-	SUBQ        $+32, R8
-	JGE         loop12
-	ADDQ        $+32, R8
+	ADDQ $+256, SI
+	ADDQ $+256, DI
+	SUBQ $+32, R8
+	JGE loop12
+	ADDQ $+32, R8
 
 skip11:
-	CMPQ        R8, $+0
-	JEQ         fold6
-	CMPQ        R8, $+8
-	JLT         partial13
-	VMOVUPS     (SI), Z4
+	CMPQ R8, $+0
+	JEQ fold6
+	CMPQ R8, $+8
+	JLT partial13
+	VMOVUPS (SI), Z4
 	VFMADD231PD (DI), Z4, Z0
-	CMPQ        R8, $+8
-	JEQ         fold6
-	CMPQ        R8, $+16
-	JLT         partial14
-	VMOVUPS     64(SI), Z4
+	CMPQ R8, $+8
+	JEQ fold6
+	CMPQ R8, $+16
+	JLT partial14
+	VMOVUPS 64(SI), Z4
 	VFMADD231PD 64(DI), Z4, Z1
-	CMPQ        R8, $+16
-	JEQ         fold6
-	CMPQ        R8, $+24
-	JLT         partial15
-	VMOVUPS     128(SI), Z4
+	CMPQ R8, $+16
+	JEQ fold6
+	CMPQ R8, $+24
+	JLT partial15
+	VMOVUPS 128(SI), Z4
 	VFMADD231PD 128(DI), Z4, Z2
-	CMPQ        R8, $+24
-	JEQ         fold6
-	ADDQ        $-24, R8
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPD.Z   192(SI), K1, Z4
-	VMOVUPD.Z   192(DI), K1, Z5
+	CMPQ R8, $+24
+	JEQ fold6
+	ADDQ $-24, R8
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPD.Z 192(SI), K1, Z4
+	VMOVUPD.Z 192(DI), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
-	VADDPD      Z2, Z0, Z0
-	VADDPD      Z3, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VMOVSD      X0, (AX)
-	JMP         next2
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial7:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVUPD.Z (DI), K1, Z1
-	VMULPD    Z1, Z0, Z0
+	VMULPD Z1, Z0, Z0
 
 fold3:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (AX)
-	JMP        next2
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial8:
-	ADDQ      $-8, R8
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	ADDQ $-8, R8
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 64(SI), K1, Z1
 	VMOVUPD.Z 64(DI), K1, Z2
-	VMULPD    Z2, Z1, Z1
+	VMULPD Z2, Z1, Z1
 
 fold4:
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (AX)
-	JMP        next2
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial9:
-	ADDQ      $-16, R8
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	ADDQ $-16, R8
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 128(SI), K1, Z2
 	VMOVUPD.Z 128(DI), K1, Z3
-	VMULPD    Z3, Z2, Z2
+	VMULPD Z3, Z2, Z2
 
 fold5:
-	VADDPD     Z2, Z0, Z0
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z2, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (AX)
-	JMP        next2
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial10:
-	ADDQ      $-24, R8
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	ADDQ $-24, R8
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 192(SI), K1, Z3
 	VMOVUPD.Z 192(DI), K1, Z4
-	VMULPD    Z4, Z3, Z3
+	VMULPD Z4, Z3, Z3
 
 fold6:
-	VADDPD     Z2, Z0, Z0
-	VADDPD     Z3, Z1, Z1
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (AX)
-	JMP        next2
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial13:
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPD.Z   (SI), K1, Z4
-	VMOVUPD.Z   (DI), K1, Z5
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPD.Z (SI), K1, Z4
+	VMOVUPD.Z (DI), K1, Z5
 	VFMADD231PD Z4, Z5, Z0
-	VADDPD      Z2, Z0, Z0
-	VADDPD      Z3, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VMOVSD      X0, (AX)
-	JMP         next2
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial14:
-	ADDQ        $-8, R8
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPD.Z   64(SI), K1, Z4
-	VMOVUPD.Z   64(DI), K1, Z5
+	ADDQ $-8, R8
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPD.Z 64(SI), K1, Z4
+	VMOVUPD.Z 64(DI), K1, Z5
 	VFMADD231PD Z4, Z5, Z1
-	VADDPD      Z2, Z0, Z0
-	VADDPD      Z3, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VMOVSD      X0, (AX)
-	JMP         next2
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, (AX)
+	JMP next2
 
 partial15:
-	ADDQ        $-16, R8
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPD.Z   128(SI), K1, Z4
-	VMOVUPD.Z   128(DI), K1, Z5
+	ADDQ $-16, R8
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPD.Z 128(SI), K1, Z4
+	VMOVUPD.Z 128(DI), K1, Z5
 	VFMADD231PD Z4, Z5, Z2
-	VADDPD      Z2, Z0, Z0
-	VADDPD      Z3, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0x4e, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF32X4  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VADDPD      Z1, Z0, Z0
-	VMOVSD      X0, (AX)
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, (AX)
 
 next2:
 	ADDQ $+8, AX
 	ADDQ DX, CX
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET

@@ -13,19 +13,22 @@ const (
 func tinyStackKernel() Kernel {
 	return Kernel{
 		Name: "tinyStack", Slot: "tinyStack", Describe: tinyStack,
-		Params: params([]string{"dst", "x", "program"}, []string{"layers", "inputs", "outputs", "softmax"}, nil),
+		Params: params([]string{"dst", "x", "slab", "program"}, []string{"layers", "inputs", "outputs", "softmax"}, nil),
 	}
 }
 
 // tinyStack takes one row through layers that are at most one vector wide, and
-// keeps it in a register all the way. Each layer of the program is a vector
-// with its number of inputs and its activation as integers, a vector of biases,
-// and a vector of weights for each input.
+// keeps it in a register all the way. The program has four Go ints for each layer:
+// its number of inputs, its activation, and the offsets in bytes of its panel and its bias in the slab.
 func tinyStack(b *vector.Builder) {
-	m, program := maths{b}, b.Arg("program")
+	m, slab, program := maths{b}, b.Arg("slab"), b.Arg("program")
 	v := b.Reg(cursor{b: b, onTail: true, tail: b.NewTail(b.Arg("inputs"))}.read(b.Arg("x")))
 	b.Repeat(b.Arg("layers"), func() {
-		inputs, activation := b.LoadInt(vector.At(program, 0)), b.LoadInt(vector.At(program, b.Size))
+		word := func(i int) vector.Int { return b.LoadWord(vector.At(program, 8*i)) }
+		inputs, activation, panel, bias := word(0), word(1), word(2), word(3)
+		b.AddInt(panel, slab)
+		b.AddInt(bias, slab)
+		b.Advance(program, 4*8)
 		sum, summed := b.Variable(b.Const(0)), b.NewLabel("summed")
 		for k := range b.Lanes {
 			if k > 0 {
@@ -33,13 +36,10 @@ func tinyStack(b *vector.Builder) {
 			}
 			input := b.NewReg()
 			b.Spread(input, v, k)
-			b.AddProductFrom(sum, vector.At(program, (2+k)*b.Bytes), input)
+			b.AddProductFrom(sum, vector.At(panel, k*lineBytes), input)
 		}
 		b.Mark(summed)
-		b.Do(vector.Add, v, sum, b.Reg(b.Read(vector.At(program, b.Bytes))))
-		b.Scale(inputs, b.Bytes)
-		b.AddInt(program, inputs)
-		b.Advance(program, 2*b.Bytes)
+		b.Do(vector.Add, v, sum, b.Reg(b.Read(vector.At(bias, 0))))
 
 		activated := b.NewLabel("activated")
 		when := func(code int, f func(vec) vec) {

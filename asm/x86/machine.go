@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
+	"regexp"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
@@ -52,7 +53,10 @@ func (f *File) Assembly() ([]byte, error) {
 	if err := pass.Compile.Execute(file); err != nil {
 		return nil, err
 	}
-	return printer.NewGoAsm(printer.Config{Name: "asm"}).Print(file)
+	dropSelfMoves(file)
+	text, err := printer.NewGoAsm(printer.Config{Name: "asm"}).Print(file)
+	// Lining the operands up in columns would take an eighth of the file.
+	return regexp.MustCompile(` {2,}`).ReplaceAll(text, []byte(" ")), err
 }
 
 func (f *File) symbol(name string, data []byte) operand.Mem {

@@ -273,7 +273,7 @@ func narrow5AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStrid
 func narrow6AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func tinyStackAVX2Float32(dst, x, program *float32, layers, inputs, outputs, softmax int)
+func tinyStackAVX2Float32(dst, x, slab, program *float32, layers, inputs, outputs, softmax int)
 
 //go:noescape
 func peakAVX2Float32(rounds int) (multiplyAdds int)
@@ -384,7 +384,7 @@ func narrow5AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStrid
 func narrow6AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func tinyStackAVX2Float64(dst, x, program *float64, layers, inputs, outputs, softmax int)
+func tinyStackAVX2Float64(dst, x, slab, program *float64, layers, inputs, outputs, softmax int)
 
 //go:noescape
 func peakAVX2Float64(rounds int) (multiplyAdds int)
@@ -510,7 +510,7 @@ func narrow5AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStr
 func narrow6AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func tinyStackAVX512Float32(dst, x, program *float32, layers, inputs, outputs, softmax int)
+func tinyStackAVX512Float32(dst, x, slab, program *float32, layers, inputs, outputs, softmax int)
 
 //go:noescape
 func peakAVX512Float32(rounds int) (multiplyAdds int)
@@ -636,7 +636,7 @@ func narrow5AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStr
 func narrow6AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func tinyStackAVX512Float64(dst, x, program *float64, layers, inputs, outputs, softmax int)
+func tinyStackAVX512Float64(dst, x, slab, program *float64, layers, inputs, outputs, softmax int)
 
 //go:noescape
 func peakAVX512Float64(rounds int) (multiplyAdds int)

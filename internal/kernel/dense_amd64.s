@@ -7,77 +7,77 @@
 // func nonzerosAVX2Float32(list *float32, x *float32, depth int, rows int, xStride int) (count int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·nonzerosAVX2Float32(SB), NOSPLIT, $0-48
-	LEAQ         offsets8x32<>+0(SB), AX
-	VMOVUPS      (AX), Y0
-	VXORPS       Y1, Y1, Y1
+	LEAQ offsets8x32<>+0(SB), AX
+	VMOVUPS (AX), Y0
+	VXORPS Y1, Y1, Y1
 	VBROADCASTSS bits00000020<>+0(SB), Y2
-	MOVQ         list+0(FP), AX
-	MOVQ         x+8(FP), CX
-	MOVQ         rows+24(FP), DX
-	ADDQ         $-1, DX
+	MOVQ list+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+24(FP), DX
+	ADDQ $-1, DX
 
 loop1:
-	ADDQ    $+4, AX
-	MOVQ    AX, BX
-	MOVQ    CX, SI
+	ADDQ $+4, AX
+	MOVQ AX, BX
+	MOVQ CX, SI
 	VMOVAPS Y0, Y3
-	MOVQ    depth+16(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip2
-	ADDQ    $-8, DI
+	MOVQ depth+16(FP), DI
+	CMPQ DI, $+8
+	JLT skip2
+	ADDQ $-8, DI
 
 loop3:
-	VMOVUPS   (SI), Y4
-	VCMPPS    $0x04, Y1, Y4, Y4
+	VMOVUPS (SI), Y4
+	VCMPPS $0x04, Y1, Y4, Y4
 	VMOVMSKPS Y4, R8
-	LEAQ      compress32<>+0(SB), R9
+	LEAQ compress32<>+0(SB), R9
 	VPMOVZXBD (R9)(R8*8), Y4
-	VPERMD    Y3, Y4, Y4
-	POPCNTQ   R8, R8
-	VMOVUPS   Y4, (AX)
-	SHLQ      $0x02, R8
-	ADDQ      R8, AX
-	VPADDD    Y2, Y3, Y3
-	ADDQ      $+32, SI
-	SUBQ      $+8, DI
-	JGE       loop3
-	ADDQ      $+8, DI
+	VPERMD Y3, Y4, Y4
+	POPCNTQ R8, R8
+	VMOVUPS Y4, (AX)
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	VPADDD Y2, Y3, Y3
+	ADDQ $+32, SI
+	SUBQ $+8, DI
+	JGE loop3
+	ADDQ $+8, DI
 
 skip2:
-	CMPQ   DI, $+0
-	JEQ    skip4
-	SHLQ   $0x02, DI
-	MOVQ   SI, R8
-	ADDQ   DI, R8
+	CMPQ DI, $+0
+	JEQ skip4
+	SHLQ $0x02, DI
+	MOVQ SI, R8
+	ADDQ DI, R8
 	VXORPS Y4, Y4, Y4
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X4
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R8), X4, X4
+	VMOVLPS -8(R8), X4, X4
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (SI), Y4, Y4
 
 part3:
-	VCMPPS    $0x04, Y1, Y4, Y4
+	VCMPPS $0x04, Y1, Y4, Y4
 	VMOVMSKPS Y4, SI
-	LEAQ      compress32<>+0(SB), DI
+	LEAQ compress32<>+0(SB), DI
 	VPMOVZXBD (DI)(SI*8), Y4
-	VPERMD    Y3, Y4, Y4
-	POPCNTQ   SI, SI
-	VMOVUPS   Y4, (AX)
-	SHLQ      $0x02, SI
-	ADDQ      SI, AX
-	VPADDD    Y2, Y3, Y3
+	VPERMD Y3, Y4, Y4
+	POPCNTQ SI, SI
+	VMOVUPS Y4, (AX)
+	SHLQ $0x02, SI
+	ADDQ SI, AX
+	VPADDD Y2, Y3, Y3
 
 skip4:
 	MOVQ AX, SI
@@ -87,7 +87,7 @@ skip4:
 	SHLQ $0x02, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	MOVQ list+0(FP), CX
 	SUBQ CX, AX
 	SHRQ $0x02, AX
@@ -367,37 +367,37 @@ GLOBL compress32<>(SB), RODATA|NOPTR, $2048
 // func tile1x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x1AVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS (CX), Y0
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	MOVQ CX, BX
+	ADDQ DX, BX
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X0
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS -8(BX), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
@@ -410,50 +410,50 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Y1
-	VFMADD231PS  (DX), Y1, Y0
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, BX
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y1
-	VADDPS       Y1, Y0, Y0
+	VFMADD231PS (DX), Y1, Y0
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, BX
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y1
+	VADDPS Y1, Y0, Y0
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y1, Y1, Y1
 	VMAXPS Y0, Y1, Y0
 
 skip6:
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Y0, (CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -472,35 +472,35 @@ TEXT ·sparse1x1AVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, SI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip2
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip2
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS (AX), Y0
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	MOVQ   AX, R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	MOVQ AX, R8
+	ADDQ DI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (AX), Y0, Y0
 
@@ -510,63 +510,63 @@ skip2:
 	MOVL (BX), DI
 	ADDQ $+4, BX
 	CMPQ DI, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, DI
 
 loop6:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	SHLQ         $0x04, R8
-	ADDQ         CX, R9
-	ADDQ         DX, R8
+	MOVL (BX), R8
+	MOVQ R8, R9
+	SHLQ $0x04, R8
+	ADDQ CX, R9
+	ADDQ DX, R8
 	VBROADCASTSS (R9), Y1
-	VFMADD231PS  (R8), Y1, Y0
-	ADDQ         $+4, BX
-	SUBQ         $+4, DI
-	JGE          loop6
-	ADDQ         $+4, DI
+	VFMADD231PS (R8), Y1, Y0
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop6
+	ADDQ $+4, DI
 
 skip5:
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000002, DI
-	JEQ     skip7
-	MOVQ    bias+24(FP), R8
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000002, DI
+	JEQ skip7
+	MOVQ bias+24(FP), R8
 	VMOVUPS (R8), Y1
-	VADDPS  Y1, Y0, Y0
+	VADDPS Y1, Y0, Y0
 
 skip7:
-	TESTQ  $0x00000004, DI
-	JEQ    skip8
+	TESTQ $0x00000004, DI
+	JEQ skip8
 	VXORPS Y1, Y1, Y1
 	VMAXPS Y0, Y1, Y0
 
 skip8:
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+8
+	JLT skip10
 	VMOVUPS Y0, (AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x02, DI
-	MOVQ         AX, R8
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part4
-	VMOVUPS      X1, (R8)
+	SHLQ $0x02, DI
+	MOVQ AX, R8
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part4
+	VMOVUPS X1, (R8)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
-	VMOVLPS  X1, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part5
+	VMOVLPS X1, (R8)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part5:
-	TESTQ  $0x00000004, DI
-	JEQ    part6
+	TESTQ $0x00000004, DI
+	JEQ part6
 	VMOVSS X1, (R8)
 
 part6:
@@ -578,46 +578,46 @@ moved9:
 	SHLQ $0x02, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x2AVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 32(CX), Y1
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	LEAQ   32(CX), BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	LEAQ 32(CX), BX
+	ADDQ DX, BX
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X1
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(BX), X1, X1
+	VMOVLPS -8(BX), X1, X1
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
@@ -630,56 +630,56 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Y2
-	VFMADD231PS  (DX), Y2, Y0
-	VFMADD231PS  32(DX), Y2, Y1
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, BX
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y2
-	VADDPS       Y2, Y0, Y0
-	VMOVUPS      32(DX), Y2
-	VADDPS       Y2, Y1, Y1
+	VFMADD231PS (DX), Y2, Y0
+	VFMADD231PS 32(DX), Y2, Y1
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, BX
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y2
+	VADDPS Y2, Y0, Y0
+	VMOVUPS 32(DX), Y2
+	VADDPS Y2, Y1, Y1
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
 skip6:
 	VMOVUPS Y0, (CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Y1, 32(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x02, AX
-	LEAQ         32(CX), CX
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	LEAQ 32(CX), CX
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -698,37 +698,37 @@ TEXT ·sparse1x2AVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, SI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip2
 	VMOVUPS (AX), Y0
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS 32(AX), Y1
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	LEAQ   32(AX), R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	LEAQ 32(AX), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X1
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(AX), Y1, Y1
 
@@ -738,68 +738,68 @@ skip2:
 	MOVL (BX), DI
 	ADDQ $+4, BX
 	CMPQ DI, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, DI
 
 loop6:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	SHLQ         $0x04, R8
-	ADDQ         CX, R9
-	ADDQ         DX, R8
+	MOVL (BX), R8
+	MOVQ R8, R9
+	SHLQ $0x04, R8
+	ADDQ CX, R9
+	ADDQ DX, R8
 	VBROADCASTSS (R9), Y2
-	VFMADD231PS  (R8), Y2, Y0
-	VFMADD231PS  32(R8), Y2, Y1
-	ADDQ         $+4, BX
-	SUBQ         $+4, DI
-	JGE          loop6
-	ADDQ         $+4, DI
+	VFMADD231PS (R8), Y2, Y0
+	VFMADD231PS 32(R8), Y2, Y1
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop6
+	ADDQ $+4, DI
 
 skip5:
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000002, DI
-	JEQ     skip7
-	MOVQ    bias+24(FP), R8
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000002, DI
+	JEQ skip7
+	MOVQ bias+24(FP), R8
 	VMOVUPS (R8), Y2
-	VADDPS  Y2, Y0, Y0
+	VADDPS Y2, Y0, Y0
 	VMOVUPS 32(R8), Y2
-	VADDPS  Y2, Y1, Y1
+	VADDPS Y2, Y1, Y1
 
 skip7:
-	TESTQ  $0x00000004, DI
-	JEQ    skip8
+	TESTQ $0x00000004, DI
+	JEQ skip8
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
 skip8:
 	VMOVUPS Y0, (AX)
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+8
+	JLT skip10
 	VMOVUPS Y1, 32(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x02, DI
-	LEAQ         32(AX), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part4
-	VMOVUPS      X0, (R8)
+	SHLQ $0x02, DI
+	LEAQ 32(AX), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part4
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part5
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part5:
-	TESTQ  $0x00000004, DI
-	JEQ    part6
+	TESTQ $0x00000004, DI
+	JEQ part6
 	VMOVSS X0, (R8)
 
 part6:
@@ -811,48 +811,48 @@ moved9:
 	SHLQ $0x02, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x3AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x3AVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 64(CX), Y2
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	LEAQ   64(CX), BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	LEAQ 64(CX), BX
+	ADDQ DX, BX
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X2
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(BX), X2, X2
+	VMOVLPS -8(BX), X2, X2
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, 64(CX), Y2, Y2
 
@@ -867,27 +867,27 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Y3
-	VFMADD231PS  (DX), Y3, Y0
-	VFMADD231PS  32(DX), Y3, Y1
-	VFMADD231PS  (DX)(BX*1), Y3, Y2
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y3
-	VADDPS       Y3, Y0, Y0
-	VMOVUPS      32(DX), Y3
-	VADDPS       Y3, Y1, Y1
-	VMOVUPS      64(DX), Y3
-	VADDPS       Y3, Y2, Y2
+	VFMADD231PS (DX), Y3, Y0
+	VFMADD231PS 32(DX), Y3, Y1
+	VFMADD231PS (DX)(BX*1), Y3, Y2
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y3
+	VADDPS Y3, Y0, Y0
+	VMOVUPS 32(DX), Y3
+	VADDPS Y3, Y1, Y1
+	VMOVUPS 64(DX), Y3
+	VADDPS Y3, Y2, Y2
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
@@ -896,32 +896,32 @@ skip5:
 skip6:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Y2, 64(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x02, AX
-	LEAQ         64(CX), CX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	LEAQ 64(CX), CX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -942,39 +942,39 @@ TEXT ·sparse1x3AVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 64(AX), Y2
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, R8
-	LEAQ   64(AX), R9
-	ADDQ   R8, R9
+	SHLQ $0x02, R8
+	LEAQ 64(AX), R9
+	ADDQ R8, R9
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X2
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R9), X2, X2
+	VMOVLPS -8(R9), X2, X2
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, 64(AX), Y2, Y2
 
@@ -984,39 +984,39 @@ skip2:
 	MOVL (BX), R8
 	ADDQ $+4, BX
 	CMPQ R8, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, R8
 
 loop6:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x04, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSS (R10), Y3
-	VFMADD231PS  (R9), Y3, Y0
-	VFMADD231PS  32(R9), Y3, Y1
-	VFMADD231PS  (R9)(SI*1), Y3, Y2
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop6
-	ADDQ         $+4, R8
+	VFMADD231PS (R9), Y3, Y0
+	VFMADD231PS 32(R9), Y3, Y1
+	VFMADD231PS (R9)(SI*1), Y3, Y2
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop6
+	ADDQ $+4, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Y3
-	VADDPS  Y3, Y0, Y0
+	VADDPS Y3, Y0, Y0
 	VMOVUPS 32(R9), Y3
-	VADDPS  Y3, Y1, Y1
+	VADDPS Y3, Y1, Y1
 	VMOVUPS 64(R9), Y3
-	VADDPS  Y3, Y2, Y2
+	VADDPS Y3, Y2, Y2
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
@@ -1025,32 +1025,32 @@ skip7:
 skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Y2, 64(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x02, R8
-	LEAQ         64(AX), R9
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part4
-	VMOVUPS      X0, (R9)
+	SHLQ $0x02, R8
+	LEAQ 64(AX), R9
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, R8
+	JEQ part4
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, R8
+	JEQ part5
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, R8
-	JEQ    part6
+	TESTQ $0x00000004, R8
+	JEQ part6
 	VMOVSS X0, (R9)
 
 part6:
@@ -1062,50 +1062,50 @@ moved9:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x4AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x4AVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 96(CX), Y3
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	LEAQ   96(CX), BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	LEAQ 96(CX), BX
+	ADDQ DX, BX
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X3
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(BX), X3, X3
+	VMOVLPS -8(BX), X3, X3
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(CX), Y3, Y3
 
@@ -1120,30 +1120,30 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Y4
-	VFMADD231PS  (DX), Y4, Y0
-	VFMADD231PS  32(DX), Y4, Y1
-	VFMADD231PS  (DX)(BX*1), Y4, Y2
-	VFMADD231PS  32(DX)(BX*1), Y4, Y3
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y4
-	VADDPS       Y4, Y0, Y0
-	VMOVUPS      32(DX), Y4
-	VADDPS       Y4, Y1, Y1
-	VMOVUPS      64(DX), Y4
-	VADDPS       Y4, Y2, Y2
-	VMOVUPS      96(DX), Y4
-	VADDPS       Y4, Y3, Y3
+	VFMADD231PS (DX), Y4, Y0
+	VFMADD231PS 32(DX), Y4, Y1
+	VFMADD231PS (DX)(BX*1), Y4, Y2
+	VFMADD231PS 32(DX)(BX*1), Y4, Y3
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y4
+	VADDPS Y4, Y0, Y0
+	VMOVUPS 32(DX), Y4
+	VADDPS Y4, Y1, Y1
+	VMOVUPS 64(DX), Y4
+	VADDPS Y4, Y2, Y2
+	VMOVUPS 96(DX), Y4
+	VADDPS Y4, Y3, Y3
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
@@ -1154,32 +1154,32 @@ skip6:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Y3, 96(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x02, AX
-	LEAQ         96(CX), CX
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	LEAQ 96(CX), CX
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -1200,41 +1200,41 @@ TEXT ·sparse1x4AVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 96(AX), Y3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, R8
-	LEAQ   96(AX), R9
-	ADDQ   R8, R9
+	SHLQ $0x02, R8
+	LEAQ 96(AX), R9
+	ADDQ R8, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X3
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(AX), Y3, Y3
 
@@ -1244,42 +1244,42 @@ skip2:
 	MOVL (BX), R8
 	ADDQ $+4, BX
 	CMPQ R8, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, R8
 
 loop6:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x04, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSS (R10), Y4
-	VFMADD231PS  (R9), Y4, Y0
-	VFMADD231PS  32(R9), Y4, Y1
-	VFMADD231PS  (R9)(SI*1), Y4, Y2
-	VFMADD231PS  32(R9)(SI*1), Y4, Y3
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop6
-	ADDQ         $+4, R8
+	VFMADD231PS (R9), Y4, Y0
+	VFMADD231PS 32(R9), Y4, Y1
+	VFMADD231PS (R9)(SI*1), Y4, Y2
+	VFMADD231PS 32(R9)(SI*1), Y4, Y3
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop6
+	ADDQ $+4, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Y4
-	VADDPS  Y4, Y0, Y0
+	VADDPS Y4, Y0, Y0
 	VMOVUPS 32(R9), Y4
-	VADDPS  Y4, Y1, Y1
+	VADDPS Y4, Y1, Y1
 	VMOVUPS 64(R9), Y4
-	VADDPS  Y4, Y2, Y2
+	VADDPS Y4, Y2, Y2
 	VMOVUPS 96(R9), Y4
-	VADDPS  Y4, Y3, Y3
+	VADDPS Y4, Y3, Y3
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
@@ -1290,32 +1290,32 @@ skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Y3, 96(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x02, R8
-	LEAQ         96(AX), R9
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part4
-	VMOVUPS      X0, (R9)
+	SHLQ $0x02, R8
+	LEAQ 96(AX), R9
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, R8
+	JEQ part4
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, R8
+	JEQ part5
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, R8
-	JEQ    part6
+	TESTQ $0x00000004, R8
+	JEQ part6
 	VMOVSS X0, (R9)
 
 part6:
@@ -1327,52 +1327,52 @@ moved9:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x5AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x5AVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 128(CX), Y4
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	LEAQ   128(CX), BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	LEAQ 128(CX), BX
+	ADDQ DX, BX
 	VXORPS Y4, Y4, Y4
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X4
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(BX), X4, X4
+	VMOVLPS -8(BX), X4, X4
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, 128(CX), Y4, Y4
 
@@ -1387,33 +1387,33 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Y5
-	VFMADD231PS  (DX), Y5, Y0
-	VFMADD231PS  32(DX), Y5, Y1
-	VFMADD231PS  (DX)(BX*1), Y5, Y2
-	VFMADD231PS  32(DX)(BX*1), Y5, Y3
-	VFMADD231PS  (DX)(BX*2), Y5, Y4
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y5
-	VADDPS       Y5, Y0, Y0
-	VMOVUPS      32(DX), Y5
-	VADDPS       Y5, Y1, Y1
-	VMOVUPS      64(DX), Y5
-	VADDPS       Y5, Y2, Y2
-	VMOVUPS      96(DX), Y5
-	VADDPS       Y5, Y3, Y3
-	VMOVUPS      128(DX), Y5
-	VADDPS       Y5, Y4, Y4
+	VFMADD231PS (DX), Y5, Y0
+	VFMADD231PS 32(DX), Y5, Y1
+	VFMADD231PS (DX)(BX*1), Y5, Y2
+	VFMADD231PS 32(DX)(BX*1), Y5, Y3
+	VFMADD231PS (DX)(BX*2), Y5, Y4
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y5
+	VADDPS Y5, Y0, Y0
+	VMOVUPS 32(DX), Y5
+	VADDPS Y5, Y1, Y1
+	VMOVUPS 64(DX), Y5
+	VADDPS Y5, Y2, Y2
+	VMOVUPS 96(DX), Y5
+	VADDPS Y5, Y3, Y3
+	VMOVUPS 128(DX), Y5
+	VADDPS Y5, Y4, Y4
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y5, Y5, Y5
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
@@ -1426,32 +1426,32 @@ skip6:
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Y4, 128(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x02, AX
-	LEAQ         128(CX), CX
-	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	LEAQ 128(CX), CX
+	VMOVAPS X4, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -1472,43 +1472,43 @@ TEXT ·sparse1x5AVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 128(AX), Y4
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, R8
-	LEAQ   128(AX), R9
-	ADDQ   R8, R9
+	SHLQ $0x02, R8
+	LEAQ 128(AX), R9
+	ADDQ R8, R9
 	VXORPS Y4, Y4, Y4
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X4
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R9), X4, X4
+	VMOVLPS -8(R9), X4, X4
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, 128(AX), Y4, Y4
 
@@ -1518,45 +1518,45 @@ skip2:
 	MOVL (BX), R8
 	ADDQ $+4, BX
 	CMPQ R8, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, R8
 
 loop6:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x04, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSS (R10), Y5
-	VFMADD231PS  (R9), Y5, Y0
-	VFMADD231PS  32(R9), Y5, Y1
-	VFMADD231PS  (R9)(SI*1), Y5, Y2
-	VFMADD231PS  32(R9)(SI*1), Y5, Y3
-	VFMADD231PS  (R9)(SI*2), Y5, Y4
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop6
-	ADDQ         $+4, R8
+	VFMADD231PS (R9), Y5, Y0
+	VFMADD231PS 32(R9), Y5, Y1
+	VFMADD231PS (R9)(SI*1), Y5, Y2
+	VFMADD231PS 32(R9)(SI*1), Y5, Y3
+	VFMADD231PS (R9)(SI*2), Y5, Y4
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop6
+	ADDQ $+4, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Y5
-	VADDPS  Y5, Y0, Y0
+	VADDPS Y5, Y0, Y0
 	VMOVUPS 32(R9), Y5
-	VADDPS  Y5, Y1, Y1
+	VADDPS Y5, Y1, Y1
 	VMOVUPS 64(R9), Y5
-	VADDPS  Y5, Y2, Y2
+	VADDPS Y5, Y2, Y2
 	VMOVUPS 96(R9), Y5
-	VADDPS  Y5, Y3, Y3
+	VADDPS Y5, Y3, Y3
 	VMOVUPS 128(R9), Y5
-	VADDPS  Y5, Y4, Y4
+	VADDPS Y5, Y4, Y4
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Y5, Y5, Y5
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
@@ -1569,32 +1569,32 @@ skip8:
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Y4, 128(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x02, R8
-	LEAQ         128(AX), R9
-	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part4
-	VMOVUPS      X0, (R9)
+	SHLQ $0x02, R8
+	LEAQ 128(AX), R9
+	VMOVAPS X4, X0
+	TESTQ $0x00000010, R8
+	JEQ part4
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, R8
+	JEQ part5
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, R8
-	JEQ    part6
+	TESTQ $0x00000004, R8
+	JEQ part6
 	VMOVSS X0, (R9)
 
 part6:
@@ -1606,54 +1606,54 @@ moved9:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x6AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x6AVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 160(CX), Y5
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	LEAQ   160(CX), BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	LEAQ 160(CX), BX
+	ADDQ DX, BX
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X5
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(BX), X5, X5
+	VMOVLPS -8(BX), X5, X5
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 160(CX), Y5, Y5
 
@@ -1668,36 +1668,36 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Y6
-	VFMADD231PS  (DX), Y6, Y0
-	VFMADD231PS  32(DX), Y6, Y1
-	VFMADD231PS  (DX)(BX*1), Y6, Y2
-	VFMADD231PS  32(DX)(BX*1), Y6, Y3
-	VFMADD231PS  (DX)(BX*2), Y6, Y4
-	VFMADD231PS  32(DX)(BX*2), Y6, Y5
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y6
-	VADDPS       Y6, Y0, Y0
-	VMOVUPS      32(DX), Y6
-	VADDPS       Y6, Y1, Y1
-	VMOVUPS      64(DX), Y6
-	VADDPS       Y6, Y2, Y2
-	VMOVUPS      96(DX), Y6
-	VADDPS       Y6, Y3, Y3
-	VMOVUPS      128(DX), Y6
-	VADDPS       Y6, Y4, Y4
-	VMOVUPS      160(DX), Y6
-	VADDPS       Y6, Y5, Y5
+	VFMADD231PS (DX), Y6, Y0
+	VFMADD231PS 32(DX), Y6, Y1
+	VFMADD231PS (DX)(BX*1), Y6, Y2
+	VFMADD231PS 32(DX)(BX*1), Y6, Y3
+	VFMADD231PS (DX)(BX*2), Y6, Y4
+	VFMADD231PS 32(DX)(BX*2), Y6, Y5
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y6
+	VADDPS Y6, Y0, Y0
+	VMOVUPS 32(DX), Y6
+	VADDPS Y6, Y1, Y1
+	VMOVUPS 64(DX), Y6
+	VADDPS Y6, Y2, Y2
+	VMOVUPS 96(DX), Y6
+	VADDPS Y6, Y3, Y3
+	VMOVUPS 128(DX), Y6
+	VADDPS Y6, Y4, Y4
+	VMOVUPS 160(DX), Y6
+	VADDPS Y6, Y5, Y5
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -1712,32 +1712,32 @@ skip6:
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Y5, 160(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x02, AX
-	LEAQ         160(CX), CX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	LEAQ 160(CX), CX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -1758,45 +1758,45 @@ TEXT ·sparse1x6AVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 160(AX), Y5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, R8
-	LEAQ   160(AX), R9
-	ADDQ   R8, R9
+	SHLQ $0x02, R8
+	LEAQ 160(AX), R9
+	ADDQ R8, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X5
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 160(AX), Y5, Y5
 
@@ -1806,48 +1806,48 @@ skip2:
 	MOVL (BX), R8
 	ADDQ $+4, BX
 	CMPQ R8, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, R8
 
 loop6:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x04, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSS (R10), Y6
-	VFMADD231PS  (R9), Y6, Y0
-	VFMADD231PS  32(R9), Y6, Y1
-	VFMADD231PS  (R9)(SI*1), Y6, Y2
-	VFMADD231PS  32(R9)(SI*1), Y6, Y3
-	VFMADD231PS  (R9)(SI*2), Y6, Y4
-	VFMADD231PS  32(R9)(SI*2), Y6, Y5
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop6
-	ADDQ         $+4, R8
+	VFMADD231PS (R9), Y6, Y0
+	VFMADD231PS 32(R9), Y6, Y1
+	VFMADD231PS (R9)(SI*1), Y6, Y2
+	VFMADD231PS 32(R9)(SI*1), Y6, Y3
+	VFMADD231PS (R9)(SI*2), Y6, Y4
+	VFMADD231PS 32(R9)(SI*2), Y6, Y5
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop6
+	ADDQ $+4, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Y6
-	VADDPS  Y6, Y0, Y0
+	VADDPS Y6, Y0, Y0
 	VMOVUPS 32(R9), Y6
-	VADDPS  Y6, Y1, Y1
+	VADDPS Y6, Y1, Y1
 	VMOVUPS 64(R9), Y6
-	VADDPS  Y6, Y2, Y2
+	VADDPS Y6, Y2, Y2
 	VMOVUPS 96(R9), Y6
-	VADDPS  Y6, Y3, Y3
+	VADDPS Y6, Y3, Y3
 	VMOVUPS 128(R9), Y6
-	VADDPS  Y6, Y4, Y4
+	VADDPS Y6, Y4, Y4
 	VMOVUPS 160(R9), Y6
-	VADDPS  Y6, Y5, Y5
+	VADDPS Y6, Y5, Y5
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -1862,32 +1862,32 @@ skip8:
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Y5, 160(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x02, R8
-	LEAQ         160(AX), R9
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part4
-	VMOVUPS      X0, (R9)
+	SHLQ $0x02, R8
+	LEAQ 160(AX), R9
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, R8
+	JEQ part4
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, R8
+	JEQ part5
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, R8
-	JEQ    part6
+	TESTQ $0x00000004, R8
+	JEQ part6
 	VMOVSS X0, (R9)
 
 part6:
@@ -1899,56 +1899,56 @@ moved9:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x7AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x7AVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 192(CX), Y6
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	LEAQ   192(CX), BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	LEAQ 192(CX), BX
+	ADDQ DX, BX
 	VXORPS Y6, Y6, Y6
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X6
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X6, X6
-	VMOVLPS  -8(BX), X6, X6
+	VMOVLPS -8(BX), X6, X6
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X6, Y6, Y6
 	VINSERTF128 $0x00, 192(CX), Y6, Y6
 
@@ -1965,40 +1965,40 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Y7
-	VFMADD231PS  (DX), Y7, Y0
-	VFMADD231PS  32(DX), Y7, Y1
-	VFMADD231PS  (DX)(BX*1), Y7, Y2
-	VFMADD231PS  32(DX)(BX*1), Y7, Y3
-	VFMADD231PS  (DX)(BX*2), Y7, Y4
-	VFMADD231PS  32(DX)(BX*2), Y7, Y5
-	VFMADD231PS  (SI), Y7, Y6
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y7
-	VADDPS       Y7, Y0, Y0
-	VMOVUPS      32(DX), Y7
-	VADDPS       Y7, Y1, Y1
-	VMOVUPS      64(DX), Y7
-	VADDPS       Y7, Y2, Y2
-	VMOVUPS      96(DX), Y7
-	VADDPS       Y7, Y3, Y3
-	VMOVUPS      128(DX), Y7
-	VADDPS       Y7, Y4, Y4
-	VMOVUPS      160(DX), Y7
-	VADDPS       Y7, Y5, Y5
-	VMOVUPS      192(DX), Y7
-	VADDPS       Y7, Y6, Y6
+	VFMADD231PS (DX), Y7, Y0
+	VFMADD231PS 32(DX), Y7, Y1
+	VFMADD231PS (DX)(BX*1), Y7, Y2
+	VFMADD231PS 32(DX)(BX*1), Y7, Y3
+	VFMADD231PS (DX)(BX*2), Y7, Y4
+	VFMADD231PS 32(DX)(BX*2), Y7, Y5
+	VFMADD231PS (SI), Y7, Y6
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y7
+	VADDPS Y7, Y0, Y0
+	VMOVUPS 32(DX), Y7
+	VADDPS Y7, Y1, Y1
+	VMOVUPS 64(DX), Y7
+	VADDPS Y7, Y2, Y2
+	VMOVUPS 96(DX), Y7
+	VADDPS Y7, Y3, Y3
+	VMOVUPS 128(DX), Y7
+	VADDPS Y7, Y4, Y4
+	VMOVUPS 160(DX), Y7
+	VADDPS Y7, Y5, Y5
+	VMOVUPS 192(DX), Y7
+	VADDPS Y7, Y6, Y6
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y7, Y7, Y7
 	VMAXPS Y0, Y7, Y0
 	VMAXPS Y1, Y7, Y1
@@ -2015,32 +2015,32 @@ skip6:
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Y6, 192(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x02, AX
-	LEAQ         192(CX), CX
-	VMOVAPS      X6, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	LEAQ 192(CX), CX
+	VMOVAPS X6, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y6, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -2061,47 +2061,47 @@ TEXT ·sparse1x7AVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 192(AX), Y6
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, R8
-	LEAQ   192(AX), R9
-	ADDQ   R8, R9
+	SHLQ $0x02, R8
+	LEAQ 192(AX), R9
+	ADDQ R8, R9
 	VXORPS Y6, Y6, Y6
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X6
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X6, X6
-	VMOVLPS  -8(R9), X6, X6
+	VMOVLPS -8(R9), X6, X6
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X6, Y6, Y6
 	VINSERTF128 $0x00, 192(AX), Y6, Y6
 
@@ -2111,53 +2111,53 @@ skip2:
 	MOVL (BX), R8
 	ADDQ $+4, BX
 	CMPQ R8, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, R8
 
 loop6:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x04, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
-	LEAQ         (R9)(SI*2), R11
-	ADDQ         SI, R11
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R11
+	ADDQ SI, R11
 	VBROADCASTSS (R10), Y7
-	VFMADD231PS  (R9), Y7, Y0
-	VFMADD231PS  32(R9), Y7, Y1
-	VFMADD231PS  (R9)(SI*1), Y7, Y2
-	VFMADD231PS  32(R9)(SI*1), Y7, Y3
-	VFMADD231PS  (R9)(SI*2), Y7, Y4
-	VFMADD231PS  32(R9)(SI*2), Y7, Y5
-	VFMADD231PS  (R11), Y7, Y6
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop6
-	ADDQ         $+4, R8
+	VFMADD231PS (R9), Y7, Y0
+	VFMADD231PS 32(R9), Y7, Y1
+	VFMADD231PS (R9)(SI*1), Y7, Y2
+	VFMADD231PS 32(R9)(SI*1), Y7, Y3
+	VFMADD231PS (R9)(SI*2), Y7, Y4
+	VFMADD231PS 32(R9)(SI*2), Y7, Y5
+	VFMADD231PS (R11), Y7, Y6
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop6
+	ADDQ $+4, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Y7
-	VADDPS  Y7, Y0, Y0
+	VADDPS Y7, Y0, Y0
 	VMOVUPS 32(R9), Y7
-	VADDPS  Y7, Y1, Y1
+	VADDPS Y7, Y1, Y1
 	VMOVUPS 64(R9), Y7
-	VADDPS  Y7, Y2, Y2
+	VADDPS Y7, Y2, Y2
 	VMOVUPS 96(R9), Y7
-	VADDPS  Y7, Y3, Y3
+	VADDPS Y7, Y3, Y3
 	VMOVUPS 128(R9), Y7
-	VADDPS  Y7, Y4, Y4
+	VADDPS Y7, Y4, Y4
 	VMOVUPS 160(R9), Y7
-	VADDPS  Y7, Y5, Y5
+	VADDPS Y7, Y5, Y5
 	VMOVUPS 192(R9), Y7
-	VADDPS  Y7, Y6, Y6
+	VADDPS Y7, Y6, Y6
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Y7, Y7, Y7
 	VMAXPS Y0, Y7, Y0
 	VMAXPS Y1, Y7, Y1
@@ -2174,32 +2174,32 @@ skip8:
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Y6, 192(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x02, R8
-	LEAQ         192(AX), R9
-	VMOVAPS      X6, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part4
-	VMOVUPS      X0, (R9)
+	SHLQ $0x02, R8
+	LEAQ 192(AX), R9
+	VMOVAPS X6, X0
+	TESTQ $0x00000010, R8
+	JEQ part4
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y6, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, R8
+	JEQ part5
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, R8
-	JEQ    part6
+	TESTQ $0x00000004, R8
+	JEQ part6
 	VMOVSS X0, (R9)
 
 part6:
@@ -2211,26 +2211,26 @@ moved9:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x8AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x8AVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -2238,31 +2238,31 @@ TEXT ·tile1x8AVX2Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
 	VMOVUPS 192(CX), Y6
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 224(CX), Y7
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	LEAQ   224(CX), BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	LEAQ 224(CX), BX
+	ADDQ DX, BX
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X7
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(BX), X7, X7
+	VMOVLPS -8(BX), X7, X7
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 224(CX), Y7, Y7
 
@@ -2279,43 +2279,43 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Y8
-	VFMADD231PS  (DX), Y8, Y0
-	VFMADD231PS  32(DX), Y8, Y1
-	VFMADD231PS  (DX)(BX*1), Y8, Y2
-	VFMADD231PS  32(DX)(BX*1), Y8, Y3
-	VFMADD231PS  (DX)(BX*2), Y8, Y4
-	VFMADD231PS  32(DX)(BX*2), Y8, Y5
-	VFMADD231PS  (SI), Y8, Y6
-	VFMADD231PS  32(SI), Y8, Y7
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y8
-	VADDPS       Y8, Y0, Y0
-	VMOVUPS      32(DX), Y8
-	VADDPS       Y8, Y1, Y1
-	VMOVUPS      64(DX), Y8
-	VADDPS       Y8, Y2, Y2
-	VMOVUPS      96(DX), Y8
-	VADDPS       Y8, Y3, Y3
-	VMOVUPS      128(DX), Y8
-	VADDPS       Y8, Y4, Y4
-	VMOVUPS      160(DX), Y8
-	VADDPS       Y8, Y5, Y5
-	VMOVUPS      192(DX), Y8
-	VADDPS       Y8, Y6, Y6
-	VMOVUPS      224(DX), Y8
-	VADDPS       Y8, Y7, Y7
+	VFMADD231PS (DX), Y8, Y0
+	VFMADD231PS 32(DX), Y8, Y1
+	VFMADD231PS (DX)(BX*1), Y8, Y2
+	VFMADD231PS 32(DX)(BX*1), Y8, Y3
+	VFMADD231PS (DX)(BX*2), Y8, Y4
+	VFMADD231PS 32(DX)(BX*2), Y8, Y5
+	VFMADD231PS (SI), Y8, Y6
+	VFMADD231PS 32(SI), Y8, Y7
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y8
+	VADDPS Y8, Y0, Y0
+	VMOVUPS 32(DX), Y8
+	VADDPS Y8, Y1, Y1
+	VMOVUPS 64(DX), Y8
+	VADDPS Y8, Y2, Y2
+	VMOVUPS 96(DX), Y8
+	VADDPS Y8, Y3, Y3
+	VMOVUPS 128(DX), Y8
+	VADDPS Y8, Y4, Y4
+	VMOVUPS 160(DX), Y8
+	VADDPS Y8, Y5, Y5
+	VMOVUPS 192(DX), Y8
+	VADDPS Y8, Y6, Y6
+	VMOVUPS 224(DX), Y8
+	VADDPS Y8, Y7, Y7
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -2334,32 +2334,32 @@ skip6:
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
 	VMOVUPS Y6, 192(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Y7, 224(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x02, AX
-	LEAQ         224(CX), CX
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	LEAQ 224(CX), CX
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -2380,17 +2380,17 @@ TEXT ·sparse1x8AVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -2398,31 +2398,31 @@ loop1:
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
 	VMOVUPS 192(AX), Y6
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 224(AX), Y7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, R8
-	LEAQ   224(AX), R9
-	ADDQ   R8, R9
+	SHLQ $0x02, R8
+	LEAQ 224(AX), R9
+	ADDQ R8, R9
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X7
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 224(AX), Y7, Y7
 
@@ -2432,56 +2432,56 @@ skip2:
 	MOVL (BX), R8
 	ADDQ $+4, BX
 	CMPQ R8, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, R8
 
 loop6:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x04, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
-	LEAQ         (R9)(SI*2), R11
-	ADDQ         SI, R11
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R11
+	ADDQ SI, R11
 	VBROADCASTSS (R10), Y8
-	VFMADD231PS  (R9), Y8, Y0
-	VFMADD231PS  32(R9), Y8, Y1
-	VFMADD231PS  (R9)(SI*1), Y8, Y2
-	VFMADD231PS  32(R9)(SI*1), Y8, Y3
-	VFMADD231PS  (R9)(SI*2), Y8, Y4
-	VFMADD231PS  32(R9)(SI*2), Y8, Y5
-	VFMADD231PS  (R11), Y8, Y6
-	VFMADD231PS  32(R11), Y8, Y7
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop6
-	ADDQ         $+4, R8
+	VFMADD231PS (R9), Y8, Y0
+	VFMADD231PS 32(R9), Y8, Y1
+	VFMADD231PS (R9)(SI*1), Y8, Y2
+	VFMADD231PS 32(R9)(SI*1), Y8, Y3
+	VFMADD231PS (R9)(SI*2), Y8, Y4
+	VFMADD231PS 32(R9)(SI*2), Y8, Y5
+	VFMADD231PS (R11), Y8, Y6
+	VFMADD231PS 32(R11), Y8, Y7
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop6
+	ADDQ $+4, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Y8
-	VADDPS  Y8, Y0, Y0
+	VADDPS Y8, Y0, Y0
 	VMOVUPS 32(R9), Y8
-	VADDPS  Y8, Y1, Y1
+	VADDPS Y8, Y1, Y1
 	VMOVUPS 64(R9), Y8
-	VADDPS  Y8, Y2, Y2
+	VADDPS Y8, Y2, Y2
 	VMOVUPS 96(R9), Y8
-	VADDPS  Y8, Y3, Y3
+	VADDPS Y8, Y3, Y3
 	VMOVUPS 128(R9), Y8
-	VADDPS  Y8, Y4, Y4
+	VADDPS Y8, Y4, Y4
 	VMOVUPS 160(R9), Y8
-	VADDPS  Y8, Y5, Y5
+	VADDPS Y8, Y5, Y5
 	VMOVUPS 192(R9), Y8
-	VADDPS  Y8, Y6, Y6
+	VADDPS Y8, Y6, Y6
 	VMOVUPS 224(R9), Y8
-	VADDPS  Y8, Y7, Y7
+	VADDPS Y8, Y7, Y7
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -2500,32 +2500,32 @@ skip8:
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Y7, 224(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x02, R8
-	LEAQ         224(AX), R9
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part4
-	VMOVUPS      X0, (R9)
+	SHLQ $0x02, R8
+	LEAQ 224(AX), R9
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, R8
+	JEQ part4
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, R8
+	JEQ part5
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, R8
-	JEQ    part6
+	TESTQ $0x00000004, R8
+	JEQ part6
 	VMOVSS X0, (R9)
 
 part6:
@@ -2537,7 +2537,7 @@ moved9:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -2550,60 +2550,60 @@ TEXT ·tile2x1AVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, SI
-	MOVQ   CX, DI
-	ADDQ   SI, DI
+	SHLQ $0x02, SI
+	MOVQ CX, DI
+	ADDQ SI, DI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, DI
 	VMOVSS (DI), X0
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(DI), X0, X0
+	VMOVLPS -8(DI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ   (CX)(BX*1), DI
-	ADDQ   SI, DI
+	LEAQ (CX)(BX*1), DI
+	ADDQ SI, DI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, SI
-	JEQ    part4
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part4
+	ADDQ $-4, DI
 	VMOVSS (DI), X1
 
 part4:
-	TESTQ    $0x00000008, SI
-	JEQ      part5
+	TESTQ $0x00000008, SI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part5:
-	TESTQ       $0x00000010, SI
-	JEQ         part6
+	TESTQ $0x00000010, SI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
@@ -2618,81 +2618,81 @@ skip2:
 	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (DI), Y2
+	VMOVUPS (DI), Y2
 	VBROADCASTSS (SI), Y3
-	VFMADD231PS  Y2, Y3, Y0
+	VFMADD231PS Y2, Y3, Y0
 	VBROADCASTSS (SI)(BX*1), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y2
-	VADDPS       Y2, Y0, Y0
-	VADDPS       Y2, Y1, Y1
+	VFMADD231PS Y2, Y3, Y1
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y2
+	VADDPS Y2, Y0, Y0
+	VADDPS Y2, Y1, Y1
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip9
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x02, SI
-	MOVQ         CX, DI
-	VMOVAPS      X0, X2
-	TESTQ        $0x00000010, SI
-	JEQ          part7
-	VMOVUPS      X2, (DI)
+	SHLQ $0x02, SI
+	MOVQ CX, DI
+	VMOVAPS X0, X2
+	TESTQ $0x00000010, SI
+	JEQ part7
+	VMOVUPS X2, (DI)
 	VEXTRACTF128 $0x01, Y0, X2
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part7:
-	TESTQ    $0x00000008, SI
-	JEQ      part8
-	VMOVLPS  X2, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part8
+	VMOVLPS X2, (DI)
 	VMOVHLPS X2, X2, X2
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part8:
-	TESTQ  $0x00000004, SI
-	JEQ    part9
+	TESTQ $0x00000004, SI
+	JEQ part9
 	VMOVSS X2, (DI)
 
 part9:
-	LEAQ         (CX)(BX*1), BX
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part10
-	VMOVUPS      X0, (BX)
+	LEAQ (CX)(BX*1), BX
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, SI
+	JEQ part10
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part10:
-	TESTQ    $0x00000008, SI
-	JEQ      part11
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, SI
+	JEQ part11
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part11:
-	TESTQ  $0x00000004, SI
-	JEQ    part12
+	TESTQ $0x00000004, SI
+	JEQ part12
 	VMOVSS X0, (BX)
 
 part12:
@@ -2704,7 +2704,7 @@ moved8:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -2717,64 +2717,64 @@ TEXT ·tile2x2AVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, SI
-	LEAQ   32(CX), DI
-	ADDQ   SI, DI
+	SHLQ $0x02, SI
+	LEAQ 32(CX), DI
+	ADDQ SI, DI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, DI
 	VMOVSS (DI), X1
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ   32(CX)(BX*1), DI
-	ADDQ   SI, DI
+	LEAQ 32(CX)(BX*1), DI
+	ADDQ SI, DI
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, SI
-	JEQ    part4
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part4
+	ADDQ $-4, DI
 	VMOVSS (DI), X3
 
 part4:
-	TESTQ    $0x00000008, SI
-	JEQ      part5
+	TESTQ $0x00000008, SI
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(DI), X3, X3
+	VMOVLPS -8(DI), X3, X3
 
 part5:
-	TESTQ       $0x00000010, SI
-	JEQ         part6
+	TESTQ $0x00000010, SI
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
@@ -2789,32 +2789,32 @@ skip2:
 	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
 	VBROADCASTSS (SI), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
+	VFMADD231PS Y4, Y6, Y0
+	VFMADD231PS Y5, Y6, Y1
 	VBROADCASTSS (SI)(BX*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y4
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y4, Y2, Y2
-	VMOVUPS      32(SI), Y4
-	VADDPS       Y4, Y1, Y1
-	VADDPS       Y4, Y3, Y3
+	VFMADD231PS Y4, Y6, Y2
+	VFMADD231PS Y5, Y6, Y3
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y4
+	VADDPS Y4, Y0, Y0
+	VADDPS Y4, Y2, Y2
+	VMOVUPS 32(SI), Y4
+	VADDPS Y4, Y1, Y1
+	VADDPS Y4, Y3, Y3
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
@@ -2822,58 +2822,58 @@ skip6:
 	VMAXPS Y3, Y4, Y3
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip9
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x02, SI
-	LEAQ         32(CX), DI
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part7
-	VMOVUPS      X0, (DI)
+	SHLQ $0x02, SI
+	LEAQ 32(CX), DI
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, SI
+	JEQ part7
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part7:
-	TESTQ    $0x00000008, SI
-	JEQ      part8
-	VMOVLPS  X0, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part8
+	VMOVLPS X0, (DI)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part8:
-	TESTQ  $0x00000004, SI
-	JEQ    part9
+	TESTQ $0x00000004, SI
+	JEQ part9
 	VMOVSS X0, (DI)
 
 part9:
-	LEAQ         32(CX)(BX*1), BX
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part10
-	VMOVUPS      X0, (BX)
+	LEAQ 32(CX)(BX*1), BX
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, SI
+	JEQ part10
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part10:
-	TESTQ    $0x00000008, SI
-	JEQ      part11
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, SI
+	JEQ part11
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part11:
-	TESTQ  $0x00000004, SI
-	JEQ    part12
+	TESTQ $0x00000004, SI
+	JEQ part12
 	VMOVSS X0, (BX)
 
 part12:
@@ -2885,7 +2885,7 @@ moved8:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -2898,72 +2898,72 @@ TEXT ·tile2x4AVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS (CX)(BX*1), Y4
 	VMOVUPS 32(CX)(BX*1), Y5
 	VMOVUPS 64(CX)(BX*1), Y6
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 96(CX)(BX*1), Y7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, SI
-	LEAQ   96(CX), DI
-	ADDQ   SI, DI
+	SHLQ $0x02, SI
+	LEAQ 96(CX), DI
+	ADDQ SI, DI
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, DI
 	VMOVSS (DI), X3
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(DI), X3, X3
+	VMOVLPS -8(DI), X3, X3
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(CX), Y3, Y3
 
 part3:
-	LEAQ   96(CX)(BX*1), DI
-	ADDQ   SI, DI
+	LEAQ 96(CX)(BX*1), DI
+	ADDQ SI, DI
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, SI
-	JEQ    part4
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part4
+	ADDQ $-4, DI
 	VMOVSS (DI), X7
 
 part4:
-	TESTQ    $0x00000008, SI
-	JEQ      part5
+	TESTQ $0x00000008, SI
+	JEQ part5
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(DI), X7, X7
+	VMOVLPS -8(DI), X7, X7
 
 part5:
-	TESTQ       $0x00000010, SI
-	JEQ         part6
+	TESTQ $0x00000010, SI
+	JEQ part6
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 96(CX)(BX*1), Y7, Y7
 
@@ -2982,42 +2982,42 @@ skip2:
 loop5:
 	VBROADCASTSS (SI), Y8
 	VBROADCASTSS (SI)(BX*1), Y9
-	VMOVUPS      (DI), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y4
-	VMOVUPS      32(DI), Y10
-	VFMADD231PS  Y10, Y8, Y1
-	VFMADD231PS  Y10, Y9, Y5
-	VMOVUPS      (DI)(R8*1), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y6
-	VMOVUPS      32(DI)(R8*1), Y10
-	VFMADD231PS  Y10, Y8, Y3
-	VFMADD231PS  Y10, Y9, Y7
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y8
-	VADDPS       Y8, Y0, Y0
-	VADDPS       Y8, Y4, Y4
-	VMOVUPS      32(SI), Y8
-	VADDPS       Y8, Y1, Y1
-	VADDPS       Y8, Y5, Y5
-	VMOVUPS      64(SI), Y8
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y8, Y6, Y6
-	VMOVUPS      96(SI), Y8
-	VADDPS       Y8, Y3, Y3
-	VADDPS       Y8, Y7, Y7
+	VMOVUPS (DI), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y4
+	VMOVUPS 32(DI), Y10
+	VFMADD231PS Y10, Y8, Y1
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS (DI)(R8*1), Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y6
+	VMOVUPS 32(DI)(R8*1), Y10
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y7
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y8
+	VADDPS Y8, Y0, Y0
+	VADDPS Y8, Y4, Y4
+	VMOVUPS 32(SI), Y8
+	VADDPS Y8, Y1, Y1
+	VADDPS Y8, Y5, Y5
+	VMOVUPS 64(SI), Y8
+	VADDPS Y8, Y2, Y2
+	VADDPS Y8, Y6, Y6
+	VMOVUPS 96(SI), Y8
+	VADDPS Y8, Y3, Y3
+	VADDPS Y8, Y7, Y7
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -3029,62 +3029,62 @@ skip6:
 	VMAXPS Y7, Y8, Y7
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y4, (CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*1)
 	VMOVUPS Y6, 64(CX)(BX*1)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip9
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y7, 96(CX)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x02, SI
-	LEAQ         96(CX), DI
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part7
-	VMOVUPS      X0, (DI)
+	SHLQ $0x02, SI
+	LEAQ 96(CX), DI
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, SI
+	JEQ part7
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part7:
-	TESTQ    $0x00000008, SI
-	JEQ      part8
-	VMOVLPS  X0, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part8
+	VMOVLPS X0, (DI)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part8:
-	TESTQ  $0x00000004, SI
-	JEQ    part9
+	TESTQ $0x00000004, SI
+	JEQ part9
 	VMOVSS X0, (DI)
 
 part9:
-	LEAQ         96(CX)(BX*1), BX
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part10
-	VMOVUPS      X0, (BX)
+	LEAQ 96(CX)(BX*1), BX
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, SI
+	JEQ part10
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part10:
-	TESTQ    $0x00000008, SI
-	JEQ      part11
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, SI
+	JEQ part11
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part11:
-	TESTQ  $0x00000004, SI
-	JEQ    part12
+	TESTQ $0x00000004, SI
+	JEQ part12
 	VMOVSS X0, (BX)
 
 part12:
@@ -3096,7 +3096,7 @@ moved8:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -3109,83 +3109,83 @@ TEXT ·tile3x1AVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
 	VMOVUPS (CX)(BX*2), Y2
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, SI
-	MOVQ   CX, DI
-	ADDQ   SI, DI
+	SHLQ $0x02, SI
+	MOVQ CX, DI
+	ADDQ SI, DI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, DI
 	VMOVSS (DI), X0
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(DI), X0, X0
+	VMOVLPS -8(DI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ   (CX)(BX*1), DI
-	ADDQ   SI, DI
+	LEAQ (CX)(BX*1), DI
+	ADDQ SI, DI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, SI
-	JEQ    part4
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part4
+	ADDQ $-4, DI
 	VMOVSS (DI), X1
 
 part4:
-	TESTQ    $0x00000008, SI
-	JEQ      part5
+	TESTQ $0x00000008, SI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part5:
-	TESTQ       $0x00000010, SI
-	JEQ         part6
+	TESTQ $0x00000010, SI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
 part6:
-	LEAQ   (CX)(BX*2), DI
-	ADDQ   SI, DI
+	LEAQ (CX)(BX*2), DI
+	ADDQ SI, DI
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, SI
-	JEQ    part7
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part7
+	ADDQ $-4, DI
 	VMOVSS (DI), X2
 
 part7:
-	TESTQ    $0x00000008, SI
-	JEQ      part8
+	TESTQ $0x00000008, SI
+	JEQ part8
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(DI), X2, X2
+	VMOVLPS -8(DI), X2, X2
 
 part8:
-	TESTQ       $0x00000010, SI
-	JEQ         part9
+	TESTQ $0x00000010, SI
+	JEQ part9
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (CX)(BX*2), Y2, Y2
 
@@ -3200,119 +3200,119 @@ skip2:
 	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (DI), Y3
+	VMOVUPS (DI), Y3
 	VBROADCASTSS (SI), Y4
-	VFMADD231PS  Y3, Y4, Y0
+	VFMADD231PS Y3, Y4, Y0
 	VBROADCASTSS (SI)(BX*1), Y4
-	VFMADD231PS  Y3, Y4, Y1
+	VFMADD231PS Y3, Y4, Y1
 	VBROADCASTSS (SI)(BX*2), Y4
-	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y3
-	VADDPS       Y3, Y0, Y0
-	VADDPS       Y3, Y1, Y1
-	VADDPS       Y3, Y2, Y2
+	VFMADD231PS Y3, Y4, Y2
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y3
+	VADDPS Y3, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y3, Y2, Y2
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
 	VMAXPS Y2, Y3, Y2
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip9
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x02, SI
-	MOVQ         CX, DI
-	VMOVAPS      X0, X3
-	TESTQ        $0x00000010, SI
-	JEQ          part10
-	VMOVUPS      X3, (DI)
+	SHLQ $0x02, SI
+	MOVQ CX, DI
+	VMOVAPS X0, X3
+	TESTQ $0x00000010, SI
+	JEQ part10
+	VMOVUPS X3, (DI)
 	VEXTRACTF128 $0x01, Y0, X3
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part10:
-	TESTQ    $0x00000008, SI
-	JEQ      part11
-	VMOVLPS  X3, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part11
+	VMOVLPS X3, (DI)
 	VMOVHLPS X3, X3, X3
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part11:
-	TESTQ  $0x00000004, SI
-	JEQ    part12
+	TESTQ $0x00000004, SI
+	JEQ part12
 	VMOVSS X3, (DI)
 
 part12:
-	LEAQ         (CX)(BX*1), DI
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part13
-	VMOVUPS      X0, (DI)
+	LEAQ (CX)(BX*1), DI
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, SI
+	JEQ part13
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part13:
-	TESTQ    $0x00000008, SI
-	JEQ      part14
-	VMOVLPS  X0, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part14
+	VMOVLPS X0, (DI)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part14:
-	TESTQ  $0x00000004, SI
-	JEQ    part15
+	TESTQ $0x00000004, SI
+	JEQ part15
 	VMOVSS X0, (DI)
 
 part15:
-	LEAQ         (CX)(BX*2), BX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part16
-	VMOVUPS      X0, (BX)
+	LEAQ (CX)(BX*2), BX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, SI
+	JEQ part16
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part16:
-	TESTQ    $0x00000008, SI
-	JEQ      part17
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, SI
+	JEQ part17
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part17:
-	TESTQ  $0x00000004, SI
-	JEQ    part18
+	TESTQ $0x00000004, SI
+	JEQ part18
 	VMOVSS X0, (BX)
 
 part18:
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -3325,89 +3325,89 @@ TEXT ·tile3x2AVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
 	VMOVUPS 32(CX)(BX*2), Y5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, SI
-	LEAQ   32(CX), DI
-	ADDQ   SI, DI
+	SHLQ $0x02, SI
+	LEAQ 32(CX), DI
+	ADDQ SI, DI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, DI
 	VMOVSS (DI), X1
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ   32(CX)(BX*1), DI
-	ADDQ   SI, DI
+	LEAQ 32(CX)(BX*1), DI
+	ADDQ SI, DI
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, SI
-	JEQ    part4
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part4
+	ADDQ $-4, DI
 	VMOVSS (DI), X3
 
 part4:
-	TESTQ    $0x00000008, SI
-	JEQ      part5
+	TESTQ $0x00000008, SI
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(DI), X3, X3
+	VMOVLPS -8(DI), X3, X3
 
 part5:
-	TESTQ       $0x00000010, SI
-	JEQ         part6
+	TESTQ $0x00000010, SI
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
 part6:
-	LEAQ   32(CX)(BX*2), DI
-	ADDQ   SI, DI
+	LEAQ 32(CX)(BX*2), DI
+	ADDQ SI, DI
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, SI
-	JEQ    part7
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part7
+	ADDQ $-4, DI
 	VMOVSS (DI), X5
 
 part7:
-	TESTQ    $0x00000008, SI
-	JEQ      part8
+	TESTQ $0x00000008, SI
+	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(DI), X5, X5
+	VMOVLPS -8(DI), X5, X5
 
 part8:
-	TESTQ       $0x00000010, SI
-	JEQ         part9
+	TESTQ $0x00000010, SI
+	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
 
@@ -3422,37 +3422,37 @@ skip2:
 	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
 	VBROADCASTSS (SI), Y8
-	VFMADD231PS  Y6, Y8, Y0
-	VFMADD231PS  Y7, Y8, Y1
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
 	VBROADCASTSS (SI)(BX*1), Y8
-	VFMADD231PS  Y6, Y8, Y2
-	VFMADD231PS  Y7, Y8, Y3
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
 	VBROADCASTSS (SI)(BX*2), Y8
-	VFMADD231PS  Y6, Y8, Y4
-	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y6
-	VADDPS       Y6, Y0, Y0
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y6, Y4, Y4
-	VMOVUPS      32(SI), Y6
-	VADDPS       Y6, Y1, Y1
-	VADDPS       Y6, Y3, Y3
-	VADDPS       Y6, Y5, Y5
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y6
+	VADDPS Y6, Y0, Y0
+	VADDPS Y6, Y2, Y2
+	VADDPS Y6, Y4, Y4
+	VMOVUPS 32(SI), Y6
+	VADDPS Y6, Y1, Y1
+	VADDPS Y6, Y3, Y3
+	VADDPS Y6, Y5, Y5
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -3462,93 +3462,93 @@ skip6:
 	VMAXPS Y5, Y6, Y5
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip9
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x02, SI
-	LEAQ         32(CX), DI
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part10
-	VMOVUPS      X0, (DI)
+	SHLQ $0x02, SI
+	LEAQ 32(CX), DI
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, SI
+	JEQ part10
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part10:
-	TESTQ    $0x00000008, SI
-	JEQ      part11
-	VMOVLPS  X0, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part11
+	VMOVLPS X0, (DI)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part11:
-	TESTQ  $0x00000004, SI
-	JEQ    part12
+	TESTQ $0x00000004, SI
+	JEQ part12
 	VMOVSS X0, (DI)
 
 part12:
-	LEAQ         32(CX)(BX*1), DI
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part13
-	VMOVUPS      X0, (DI)
+	LEAQ 32(CX)(BX*1), DI
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, SI
+	JEQ part13
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part13:
-	TESTQ    $0x00000008, SI
-	JEQ      part14
-	VMOVLPS  X0, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part14
+	VMOVLPS X0, (DI)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part14:
-	TESTQ  $0x00000004, SI
-	JEQ    part15
+	TESTQ $0x00000004, SI
+	JEQ part15
 	VMOVSS X0, (DI)
 
 part15:
-	LEAQ         32(CX)(BX*2), BX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part16
-	VMOVUPS      X0, (BX)
+	LEAQ 32(CX)(BX*2), BX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, SI
+	JEQ part16
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part16:
-	TESTQ    $0x00000008, SI
-	JEQ      part17
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, SI
+	JEQ part17
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part17:
-	TESTQ  $0x00000004, SI
-	JEQ    part18
+	TESTQ $0x00000004, SI
+	JEQ part18
 	VMOVSS X0, (BX)
 
 part18:
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -3561,23 +3561,23 @@ TEXT ·tile3x4AVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	VXORPS  Y10, Y10, Y10
-	VXORPS  Y11, Y11, Y11
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -3587,75 +3587,75 @@ loop1:
 	VMOVUPS (CX)(BX*2), Y8
 	VMOVUPS 32(CX)(BX*2), Y9
 	VMOVUPS 64(CX)(BX*2), Y10
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 96(CX)(BX*1), Y7
 	VMOVUPS 96(CX)(BX*2), Y11
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, SI
-	LEAQ   96(CX), DI
-	ADDQ   SI, DI
+	SHLQ $0x02, SI
+	LEAQ 96(CX), DI
+	ADDQ SI, DI
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, DI
 	VMOVSS (DI), X3
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(DI), X3, X3
+	VMOVLPS -8(DI), X3, X3
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(CX), Y3, Y3
 
 part3:
-	LEAQ   96(CX)(BX*1), DI
-	ADDQ   SI, DI
+	LEAQ 96(CX)(BX*1), DI
+	ADDQ SI, DI
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, SI
-	JEQ    part4
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part4
+	ADDQ $-4, DI
 	VMOVSS (DI), X7
 
 part4:
-	TESTQ    $0x00000008, SI
-	JEQ      part5
+	TESTQ $0x00000008, SI
+	JEQ part5
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(DI), X7, X7
+	VMOVLPS -8(DI), X7, X7
 
 part5:
-	TESTQ       $0x00000010, SI
-	JEQ         part6
+	TESTQ $0x00000010, SI
+	JEQ part6
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 96(CX)(BX*1), Y7, Y7
 
 part6:
-	LEAQ   96(CX)(BX*2), DI
-	ADDQ   SI, DI
+	LEAQ 96(CX)(BX*2), DI
+	ADDQ SI, DI
 	VXORPS Y11, Y11, Y11
-	TESTQ  $0x00000004, SI
-	JEQ    part7
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part7
+	ADDQ $-4, DI
 	VMOVSS (DI), X11
 
 part7:
-	TESTQ    $0x00000008, SI
-	JEQ      part8
+	TESTQ $0x00000008, SI
+	JEQ part8
 	VMOVDDUP X11, X11
-	VMOVLPS  -8(DI), X11, X11
+	VMOVLPS -8(DI), X11, X11
 
 part8:
-	TESTQ       $0x00000010, SI
-	JEQ         part9
+	TESTQ $0x00000010, SI
+	JEQ part9
 	VINSERTF128 $0x01, X11, Y11, Y11
 	VINSERTF128 $0x00, 96(CX)(BX*2), Y11, Y11
 
@@ -3670,104 +3670,104 @@ skip2:
 	SHLQ $0x02, R8
 	MOVQ depth+32(FP), R9
 	CMPQ R9, $+2
-	JLT  skip5
+	JLT skip5
 	ADDQ $-2, R9
 
 loop6:
 	VBROADCASTSS (SI), Y12
 	VBROADCASTSS (SI)(BX*1), Y13
 	VBROADCASTSS (SI)(BX*2), Y14
-	VMOVUPS      (DI), Y15
-	VFMADD231PS  Y15, Y12, Y0
-	VFMADD231PS  Y15, Y13, Y4
-	VFMADD231PS  Y15, Y14, Y8
-	VMOVUPS      32(DI), Y15
-	VFMADD231PS  Y15, Y12, Y1
-	VFMADD231PS  Y15, Y13, Y5
-	VFMADD231PS  Y15, Y14, Y9
-	VMOVUPS      (DI)(R8*1), Y15
-	VFMADD231PS  Y15, Y12, Y2
-	VFMADD231PS  Y15, Y13, Y6
-	VFMADD231PS  Y15, Y14, Y10
-	VMOVUPS      32(DI)(R8*1), Y15
-	VFMADD231PS  Y15, Y12, Y3
-	VFMADD231PS  Y15, Y13, Y7
-	VFMADD231PS  Y15, Y14, Y11
+	VMOVUPS (DI), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS 32(DI), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS (DI)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	VMOVUPS 32(DI)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
 	VBROADCASTSS 4(SI), Y12
 	VBROADCASTSS 4(SI)(BX*1), Y13
 	VBROADCASTSS 4(SI)(BX*2), Y14
-	VMOVUPS      64(DI), Y15
-	VFMADD231PS  Y15, Y12, Y0
-	VFMADD231PS  Y15, Y13, Y4
-	VFMADD231PS  Y15, Y14, Y8
-	VMOVUPS      96(DI), Y15
-	VFMADD231PS  Y15, Y12, Y1
-	VFMADD231PS  Y15, Y13, Y5
-	VFMADD231PS  Y15, Y14, Y9
-	VMOVUPS      64(DI)(R8*1), Y15
-	VFMADD231PS  Y15, Y12, Y2
-	VFMADD231PS  Y15, Y13, Y6
-	VFMADD231PS  Y15, Y14, Y10
-	VMOVUPS      96(DI)(R8*1), Y15
-	VFMADD231PS  Y15, Y12, Y3
-	VFMADD231PS  Y15, Y13, Y7
-	VFMADD231PS  Y15, Y14, Y11
-	ADDQ         $+8, SI
-	ADDQ         $+128, DI
-	SUBQ         $+2, R9
-	JGE          loop6
-	ADDQ         $+2, R9
+	VMOVUPS 64(DI), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS 96(DI), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS 64(DI)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	VMOVUPS 96(DI)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	SUBQ $+2, R9
+	JGE loop6
+	ADDQ $+2, R9
 
 skip5:
-	CMPQ         R9, $+0
-	JEQ          skip7
+	CMPQ R9, $+0
+	JEQ skip7
 	VBROADCASTSS (SI), Y12
 	VBROADCASTSS (SI)(BX*1), Y13
 	VBROADCASTSS (SI)(BX*2), Y14
-	VMOVUPS      (DI), Y15
-	VFMADD231PS  Y15, Y12, Y0
-	VFMADD231PS  Y15, Y13, Y4
-	VFMADD231PS  Y15, Y14, Y8
-	VMOVUPS      32(DI), Y15
-	VFMADD231PS  Y15, Y12, Y1
-	VFMADD231PS  Y15, Y13, Y5
-	VFMADD231PS  Y15, Y14, Y9
-	VMOVUPS      (DI)(R8*1), Y15
-	VFMADD231PS  Y15, Y12, Y2
-	VFMADD231PS  Y15, Y13, Y6
-	VFMADD231PS  Y15, Y14, Y10
-	VMOVUPS      32(DI)(R8*1), Y15
-	VFMADD231PS  Y15, Y12, Y3
-	VFMADD231PS  Y15, Y13, Y7
-	VFMADD231PS  Y15, Y14, Y11
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
+	VMOVUPS (DI), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS 32(DI), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS (DI)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	VMOVUPS 32(DI)(R8*1), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
+	ADDQ $+4, SI
+	ADDQ $+64, DI
 
 skip7:
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000002, BX
-	JEQ     skip8
-	MOVQ    bias+24(FP), SI
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip8
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y12
-	VADDPS  Y12, Y0, Y0
-	VADDPS  Y12, Y4, Y4
-	VADDPS  Y12, Y8, Y8
+	VADDPS Y12, Y0, Y0
+	VADDPS Y12, Y4, Y4
+	VADDPS Y12, Y8, Y8
 	VMOVUPS 32(SI), Y12
-	VADDPS  Y12, Y1, Y1
-	VADDPS  Y12, Y5, Y5
-	VADDPS  Y12, Y9, Y9
+	VADDPS Y12, Y1, Y1
+	VADDPS Y12, Y5, Y5
+	VADDPS Y12, Y9, Y9
 	VMOVUPS 64(SI), Y12
-	VADDPS  Y12, Y2, Y2
-	VADDPS  Y12, Y6, Y6
-	VADDPS  Y12, Y10, Y10
+	VADDPS Y12, Y2, Y2
+	VADDPS Y12, Y6, Y6
+	VADDPS Y12, Y10, Y10
 	VMOVUPS 96(SI), Y12
-	VADDPS  Y12, Y3, Y3
-	VADDPS  Y12, Y7, Y7
-	VADDPS  Y12, Y11, Y11
+	VADDPS Y12, Y3, Y3
+	VADDPS Y12, Y7, Y7
+	VADDPS Y12, Y11, Y11
 
 skip8:
-	TESTQ  $0x00000004, BX
-	JEQ    skip9
+	TESTQ $0x00000004, BX
+	JEQ skip9
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
@@ -3783,8 +3783,8 @@ skip8:
 	VMAXPS Y11, Y12, Y11
 
 skip9:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -3794,88 +3794,88 @@ skip9:
 	VMOVUPS Y8, (CX)(BX*2)
 	VMOVUPS Y9, 32(CX)(BX*2)
 	VMOVUPS Y10, 64(CX)(BX*2)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip11
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip11
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y7, 96(CX)(BX*1)
 	VMOVUPS Y11, 96(CX)(BX*2)
-	JMP     moved10
+	JMP moved10
 
 skip11:
-	SHLQ         $0x02, SI
-	LEAQ         96(CX), DI
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part10
-	VMOVUPS      X0, (DI)
+	SHLQ $0x02, SI
+	LEAQ 96(CX), DI
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, SI
+	JEQ part10
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part10:
-	TESTQ    $0x00000008, SI
-	JEQ      part11
-	VMOVLPS  X0, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part11
+	VMOVLPS X0, (DI)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part11:
-	TESTQ  $0x00000004, SI
-	JEQ    part12
+	TESTQ $0x00000004, SI
+	JEQ part12
 	VMOVSS X0, (DI)
 
 part12:
-	LEAQ         96(CX)(BX*1), DI
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part13
-	VMOVUPS      X0, (DI)
+	LEAQ 96(CX)(BX*1), DI
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, SI
+	JEQ part13
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part13:
-	TESTQ    $0x00000008, SI
-	JEQ      part14
-	VMOVLPS  X0, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part14
+	VMOVLPS X0, (DI)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part14:
-	TESTQ  $0x00000004, SI
-	JEQ    part15
+	TESTQ $0x00000004, SI
+	JEQ part15
 	VMOVSS X0, (DI)
 
 part15:
-	LEAQ         96(CX)(BX*2), BX
-	VMOVAPS      X11, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part16
-	VMOVUPS      X0, (BX)
+	LEAQ 96(CX)(BX*2), BX
+	VMOVAPS X11, X0
+	TESTQ $0x00000010, SI
+	JEQ part16
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y11, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part16:
-	TESTQ    $0x00000008, SI
-	JEQ      part17
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, SI
+	JEQ part17
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part17:
-	TESTQ  $0x00000004, SI
-	JEQ    part18
+	TESTQ $0x00000004, SI
+	JEQ part18
 	VMOVSS X0, (BX)
 
 part18:
 moved10:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -3888,108 +3888,108 @@ TEXT ·tile4x1AVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
 	VMOVUPS (CX)(BX*2), Y2
 	VMOVUPS (SI), Y3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	MOVQ   CX, R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	MOVQ CX, R8
+	ADDQ DI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ   (CX)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ (CX)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
 	VMOVSS (R8), X1
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
 part6:
-	LEAQ   (CX)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ (CX)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R8
 	VMOVSS (R8), X2
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R8), X2, X2
+	VMOVLPS -8(R8), X2, X2
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (CX)(BX*2), Y2, Y2
 
 part9:
-	MOVQ   SI, BX
-	ADDQ   DI, BX
+	MOVQ SI, BX
+	ADDQ DI, BX
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, BX
 	VMOVSS (BX), X3
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(BX), X3, X3
+	VMOVLPS -8(BX), X3, X3
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (SI), Y3, Y3
 
@@ -4006,33 +4006,33 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Y4
+	VMOVUPS (R8), Y4
 	VBROADCASTSS (SI), Y5
-	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS Y4, Y5, Y0
 	VBROADCASTSS (SI)(BX*1), Y5
-	VFMADD231PS  Y4, Y5, Y1
+	VFMADD231PS Y4, Y5, Y1
 	VBROADCASTSS (SI)(BX*2), Y5
-	VFMADD231PS  Y4, Y5, Y2
+	VFMADD231PS Y4, Y5, Y2
 	VBROADCASTSS (DI), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y4
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y4, Y1, Y1
-	VADDPS       Y4, Y2, Y2
-	VADDPS       Y4, Y3, Y3
+	VFMADD231PS Y4, Y5, Y3
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y4
+	VADDPS Y4, Y0, Y0
+	VADDPS Y4, Y1, Y1
+	VADDPS Y4, Y2, Y2
+	VADDPS Y4, Y3, Y3
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
@@ -4040,102 +4040,102 @@ skip6:
 	VMAXPS Y3, Y4, Y3
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip9
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
 	VMOVUPS Y3, (SI)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x02, DI
-	MOVQ         CX, R8
-	VMOVAPS      X0, X4
-	TESTQ        $0x00000010, DI
-	JEQ          part13
-	VMOVUPS      X4, (R8)
+	SHLQ $0x02, DI
+	MOVQ CX, R8
+	VMOVAPS X0, X4
+	TESTQ $0x00000010, DI
+	JEQ part13
+	VMOVUPS X4, (R8)
 	VEXTRACTF128 $0x01, Y0, X4
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part13:
-	TESTQ    $0x00000008, DI
-	JEQ      part14
-	VMOVLPS  X4, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part14
+	VMOVLPS X4, (R8)
 	VMOVHLPS X4, X4, X4
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part14:
-	TESTQ  $0x00000004, DI
-	JEQ    part15
+	TESTQ $0x00000004, DI
+	JEQ part15
 	VMOVSS X4, (R8)
 
 part15:
-	LEAQ         (CX)(BX*1), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part16
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*1), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part16
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part16:
-	TESTQ    $0x00000008, DI
-	JEQ      part17
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part17
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part17:
-	TESTQ  $0x00000004, DI
-	JEQ    part18
+	TESTQ $0x00000004, DI
+	JEQ part18
 	VMOVSS X0, (R8)
 
 part18:
-	LEAQ         (CX)(BX*2), BX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X0, (BX)
+	LEAQ (CX)(BX*2), BX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part19:
-	TESTQ    $0x00000008, DI
-	JEQ      part20
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part20
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part20:
-	TESTQ  $0x00000004, DI
-	JEQ    part21
+	TESTQ $0x00000004, DI
+	JEQ part21
 	VMOVSS X0, (BX)
 
 part21:
-	MOVQ         SI, BX
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part22
-	VMOVUPS      X0, (BX)
+	MOVQ SI, BX
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part22
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part22:
-	TESTQ    $0x00000008, DI
-	JEQ      part23
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part23
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part23:
-	TESTQ  $0x00000004, DI
-	JEQ    part24
+	TESTQ $0x00000004, DI
+	JEQ part24
 	VMOVSS X0, (BX)
 
 part24:
@@ -4147,7 +4147,7 @@ moved8:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -4160,116 +4160,116 @@ TEXT ·tile4x2AVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
 	VMOVUPS 32(CX)(BX*2), Y5
 	VMOVUPS 32(SI), Y7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	LEAQ   32(CX), R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X1
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ   32(CX)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ 32(CX)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
 	VMOVSS (R8), X3
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
 part6:
-	LEAQ   32(CX)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ 32(CX)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R8
 	VMOVSS (R8), X5
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R8), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
 
 part9:
-	LEAQ   32(SI), BX
-	ADDQ   DI, BX
+	LEAQ 32(SI), BX
+	ADDQ DI, BX
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, BX
 	VMOVSS (BX), X7
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(BX), X7, X7
+	VMOVLPS -8(BX), X7, X7
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 32(SI), Y7, Y7
 
@@ -4286,43 +4286,43 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
+	VMOVUPS (R8), Y8
+	VMOVUPS 32(R8), Y9
 	VBROADCASTSS (SI), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
 	VBROADCASTSS (SI)(BX*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
 	VBROADCASTSS (SI)(BX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
 	VBROADCASTSS (DI), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y8
-	VADDPS       Y8, Y0, Y0
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y8, Y6, Y6
-	VMOVUPS      32(SI), Y8
-	VADDPS       Y8, Y1, Y1
-	VADDPS       Y8, Y3, Y3
-	VADDPS       Y8, Y5, Y5
-	VADDPS       Y8, Y7, Y7
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y8
+	VADDPS Y8, Y0, Y0
+	VADDPS Y8, Y2, Y2
+	VADDPS Y8, Y4, Y4
+	VADDPS Y8, Y6, Y6
+	VMOVUPS 32(SI), Y8
+	VADDPS Y8, Y1, Y1
+	VADDPS Y8, Y3, Y3
+	VADDPS Y8, Y5, Y5
+	VADDPS Y8, Y7, Y7
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -4334,106 +4334,106 @@ skip6:
 	VMAXPS Y7, Y8, Y7
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip9
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip9
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
 	VMOVUPS Y7, 32(SI)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x02, DI
-	LEAQ         32(CX), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part13
-	VMOVUPS      X0, (R8)
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part13
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part13:
-	TESTQ    $0x00000008, DI
-	JEQ      part14
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part14
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part14:
-	TESTQ  $0x00000004, DI
-	JEQ    part15
+	TESTQ $0x00000004, DI
+	JEQ part15
 	VMOVSS X0, (R8)
 
 part15:
-	LEAQ         32(CX)(BX*1), R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part16
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*1), R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part16
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part16:
-	TESTQ    $0x00000008, DI
-	JEQ      part17
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part17
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part17:
-	TESTQ  $0x00000004, DI
-	JEQ    part18
+	TESTQ $0x00000004, DI
+	JEQ part18
 	VMOVSS X0, (R8)
 
 part18:
-	LEAQ         32(CX)(BX*2), BX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X0, (BX)
+	LEAQ 32(CX)(BX*2), BX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part19:
-	TESTQ    $0x00000008, DI
-	JEQ      part20
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part20
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part20:
-	TESTQ  $0x00000004, DI
-	JEQ    part21
+	TESTQ $0x00000004, DI
+	JEQ part21
 	VMOVSS X0, (BX)
 
 part21:
-	LEAQ         32(SI), BX
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part22
-	VMOVUPS      X0, (BX)
+	LEAQ 32(SI), BX
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, DI
+	JEQ part22
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part22:
-	TESTQ    $0x00000008, DI
-	JEQ      part23
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part23
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part23:
-	TESTQ  $0x00000004, DI
-	JEQ    part24
+	TESTQ $0x00000004, DI
+	JEQ part24
 	VMOVSS X0, (BX)
 
 part24:
@@ -4445,7 +4445,7 @@ moved8:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -4458,131 +4458,131 @@ TEXT ·tile5x1AVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
 	VMOVUPS (CX)(BX*2), Y2
 	VMOVUPS (SI), Y3
 	VMOVUPS (SI)(BX*1), Y4
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	MOVQ   CX, R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	MOVQ CX, R8
+	ADDQ DI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ   (CX)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ (CX)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
 	VMOVSS (R8), X1
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
 part6:
-	LEAQ   (CX)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ (CX)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R8
 	VMOVSS (R8), X2
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R8), X2, X2
+	VMOVLPS -8(R8), X2, X2
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (CX)(BX*2), Y2, Y2
 
 part9:
-	MOVQ   SI, R8
-	ADDQ   DI, R8
+	MOVQ SI, R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, R8
 	VMOVSS (R8), X3
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (SI), Y3, Y3
 
 part12:
-	LEAQ   (SI)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ (SI)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y4, Y4, Y4
-	TESTQ  $0x00000004, DI
-	JEQ    part13
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part13
+	ADDQ $-4, R8
 	VMOVSS (R8), X4
 
 part13:
-	TESTQ    $0x00000008, DI
-	JEQ      part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R8), X4, X4
+	VMOVLPS -8(R8), X4, X4
 
 part14:
-	TESTQ       $0x00000010, DI
-	JEQ         part15
+	TESTQ $0x00000010, DI
+	JEQ part15
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (SI)(BX*1), Y4, Y4
 
@@ -4599,36 +4599,36 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Y5
+	VMOVUPS (R8), Y5
 	VBROADCASTSS (SI), Y6
-	VFMADD231PS  Y5, Y6, Y0
+	VFMADD231PS Y5, Y6, Y0
 	VBROADCASTSS (SI)(BX*1), Y6
-	VFMADD231PS  Y5, Y6, Y1
+	VFMADD231PS Y5, Y6, Y1
 	VBROADCASTSS (SI)(BX*2), Y6
-	VFMADD231PS  Y5, Y6, Y2
+	VFMADD231PS Y5, Y6, Y2
 	VBROADCASTSS (DI), Y6
-	VFMADD231PS  Y5, Y6, Y3
+	VFMADD231PS Y5, Y6, Y3
 	VBROADCASTSS (DI)(BX*1), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y5
-	VADDPS       Y5, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y5, Y2, Y2
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y5, Y4, Y4
+	VFMADD231PS Y5, Y6, Y4
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y5
+	VADDPS Y5, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y5, Y2, Y2
+	VADDPS Y5, Y3, Y3
+	VADDPS Y5, Y4, Y4
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y5, Y5, Y5
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
@@ -4637,136 +4637,136 @@ skip6:
 	VMAXPS Y4, Y5, Y4
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip9
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
 	VMOVUPS Y3, (SI)
 	VMOVUPS Y4, (SI)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x02, DI
-	MOVQ         CX, R8
-	VMOVAPS      X0, X5
-	TESTQ        $0x00000010, DI
-	JEQ          part16
-	VMOVUPS      X5, (R8)
+	SHLQ $0x02, DI
+	MOVQ CX, R8
+	VMOVAPS X0, X5
+	TESTQ $0x00000010, DI
+	JEQ part16
+	VMOVUPS X5, (R8)
 	VEXTRACTF128 $0x01, Y0, X5
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part16:
-	TESTQ    $0x00000008, DI
-	JEQ      part17
-	VMOVLPS  X5, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part17
+	VMOVLPS X5, (R8)
 	VMOVHLPS X5, X5, X5
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part17:
-	TESTQ  $0x00000004, DI
-	JEQ    part18
+	TESTQ $0x00000004, DI
+	JEQ part18
 	VMOVSS X5, (R8)
 
 part18:
-	LEAQ         (CX)(BX*1), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*1), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part19:
-	TESTQ    $0x00000008, DI
-	JEQ      part20
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part20
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part20:
-	TESTQ  $0x00000004, DI
-	JEQ    part21
+	TESTQ $0x00000004, DI
+	JEQ part21
 	VMOVSS X0, (R8)
 
 part21:
-	LEAQ         (CX)(BX*2), R8
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part22
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*2), R8
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, DI
+	JEQ part22
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part22:
-	TESTQ    $0x00000008, DI
-	JEQ      part23
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part23
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part23:
-	TESTQ  $0x00000004, DI
-	JEQ    part24
+	TESTQ $0x00000004, DI
+	JEQ part24
 	VMOVSS X0, (R8)
 
 part24:
-	MOVQ         SI, R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part25
-	VMOVUPS      X0, (R8)
+	MOVQ SI, R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part25
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part25:
-	TESTQ    $0x00000008, DI
-	JEQ      part26
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part26
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part26:
-	TESTQ  $0x00000004, DI
-	JEQ    part27
+	TESTQ $0x00000004, DI
+	JEQ part27
 	VMOVSS X0, (R8)
 
 part27:
-	LEAQ         (SI)(BX*1), BX
-	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part28
-	VMOVUPS      X0, (BX)
+	LEAQ (SI)(BX*1), BX
+	VMOVAPS X4, X0
+	TESTQ $0x00000010, DI
+	JEQ part28
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part28:
-	TESTQ    $0x00000008, DI
-	JEQ      part29
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part29
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part29:
-	TESTQ  $0x00000004, DI
-	JEQ    part30
+	TESTQ $0x00000004, DI
+	JEQ part30
 	VMOVSS X0, (BX)
 
 part30:
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -4779,141 +4779,141 @@ TEXT ·tile5x2AVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(BX*1), Y8
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
 	VMOVUPS 32(CX)(BX*2), Y5
 	VMOVUPS 32(SI), Y7
 	VMOVUPS 32(SI)(BX*1), Y9
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	LEAQ   32(CX), R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X1
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ   32(CX)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ 32(CX)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
 	VMOVSS (R8), X3
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
 part6:
-	LEAQ   32(CX)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ 32(CX)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R8
 	VMOVSS (R8), X5
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R8), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
 
 part9:
-	LEAQ   32(SI), R8
-	ADDQ   DI, R8
+	LEAQ 32(SI), R8
+	ADDQ DI, R8
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, R8
 	VMOVSS (R8), X7
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R8), X7, X7
+	VMOVLPS -8(R8), X7, X7
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 32(SI), Y7, Y7
 
 part12:
-	LEAQ   32(SI)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ 32(SI)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, DI
-	JEQ    part13
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part13
+	ADDQ $-4, R8
 	VMOVSS (R8), X9
 
 part13:
-	TESTQ    $0x00000008, DI
-	JEQ      part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVDDUP X9, X9
-	VMOVLPS  -8(R8), X9, X9
+	VMOVLPS -8(R8), X9, X9
 
 part14:
-	TESTQ       $0x00000010, DI
-	JEQ         part15
+	TESTQ $0x00000010, DI
+	JEQ part15
 	VINSERTF128 $0x01, X9, Y9, Y9
 	VINSERTF128 $0x00, 32(SI)(BX*1), Y9, Y9
 
@@ -4928,96 +4928,96 @@ skip2:
 	MOVQ w+16(FP), R8
 	MOVQ depth+32(FP), R9
 	CMPQ R9, $+2
-	JLT  skip5
+	JLT skip5
 	ADDQ $-2, R9
 
 loop6:
-	VMOVUPS      (R8), Y10
-	VMOVUPS      32(R8), Y11
+	VMOVUPS (R8), Y10
+	VMOVUPS 32(R8), Y11
 	VBROADCASTSS (SI), Y12
-	VFMADD231PS  Y10, Y12, Y0
-	VFMADD231PS  Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
 	VBROADCASTSS (SI)(BX*1), Y12
-	VFMADD231PS  Y10, Y12, Y2
-	VFMADD231PS  Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
 	VBROADCASTSS (SI)(BX*2), Y12
-	VFMADD231PS  Y10, Y12, Y4
-	VFMADD231PS  Y11, Y12, Y5
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
 	VBROADCASTSS (DI), Y12
-	VFMADD231PS  Y10, Y12, Y6
-	VFMADD231PS  Y11, Y12, Y7
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
 	VBROADCASTSS (DI)(BX*1), Y12
-	VFMADD231PS  Y10, Y12, Y8
-	VFMADD231PS  Y11, Y12, Y9
-	VMOVUPS      64(R8), Y10
-	VMOVUPS      96(R8), Y11
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	VMOVUPS 64(R8), Y10
+	VMOVUPS 96(R8), Y11
 	VBROADCASTSS 4(SI), Y12
-	VFMADD231PS  Y10, Y12, Y0
-	VFMADD231PS  Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
 	VBROADCASTSS 4(SI)(BX*1), Y12
-	VFMADD231PS  Y10, Y12, Y2
-	VFMADD231PS  Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
 	VBROADCASTSS 4(SI)(BX*2), Y12
-	VFMADD231PS  Y10, Y12, Y4
-	VFMADD231PS  Y11, Y12, Y5
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
 	VBROADCASTSS 4(DI), Y12
-	VFMADD231PS  Y10, Y12, Y6
-	VFMADD231PS  Y11, Y12, Y7
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
 	VBROADCASTSS 4(DI)(BX*1), Y12
-	VFMADD231PS  Y10, Y12, Y8
-	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+128, R8
-	SUBQ         $+2, R9
-	JGE          loop6
-	ADDQ         $+2, R9
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+128, R8
+	SUBQ $+2, R9
+	JGE loop6
+	ADDQ $+2, R9
 
 skip5:
-	CMPQ         R9, $+0
-	JEQ          skip7
-	VMOVUPS      (R8), Y10
-	VMOVUPS      32(R8), Y11
+	CMPQ R9, $+0
+	JEQ skip7
+	VMOVUPS (R8), Y10
+	VMOVUPS 32(R8), Y11
 	VBROADCASTSS (SI), Y12
-	VFMADD231PS  Y10, Y12, Y0
-	VFMADD231PS  Y11, Y12, Y1
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
 	VBROADCASTSS (SI)(BX*1), Y12
-	VFMADD231PS  Y10, Y12, Y2
-	VFMADD231PS  Y11, Y12, Y3
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
 	VBROADCASTSS (SI)(BX*2), Y12
-	VFMADD231PS  Y10, Y12, Y4
-	VFMADD231PS  Y11, Y12, Y5
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
 	VBROADCASTSS (DI), Y12
-	VFMADD231PS  Y10, Y12, Y6
-	VFMADD231PS  Y11, Y12, Y7
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
 	VBROADCASTSS (DI)(BX*1), Y12
-	VFMADD231PS  Y10, Y12, Y8
-	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
 
 skip7:
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000002, BX
-	JEQ     skip8
-	MOVQ    bias+24(FP), SI
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip8
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y10
-	VADDPS  Y10, Y0, Y0
-	VADDPS  Y10, Y2, Y2
-	VADDPS  Y10, Y4, Y4
-	VADDPS  Y10, Y6, Y6
-	VADDPS  Y10, Y8, Y8
+	VADDPS Y10, Y0, Y0
+	VADDPS Y10, Y2, Y2
+	VADDPS Y10, Y4, Y4
+	VADDPS Y10, Y6, Y6
+	VADDPS Y10, Y8, Y8
 	VMOVUPS 32(SI), Y10
-	VADDPS  Y10, Y1, Y1
-	VADDPS  Y10, Y3, Y3
-	VADDPS  Y10, Y5, Y5
-	VADDPS  Y10, Y7, Y7
-	VADDPS  Y10, Y9, Y9
+	VADDPS Y10, Y1, Y1
+	VADDPS Y10, Y3, Y3
+	VADDPS Y10, Y5, Y5
+	VADDPS Y10, Y7, Y7
+	VADDPS Y10, Y9, Y9
 
 skip8:
-	TESTQ  $0x00000004, BX
-	JEQ    skip9
+	TESTQ $0x00000004, BX
+	JEQ skip9
 	VXORPS Y10, Y10, Y10
 	VMAXPS Y0, Y10, Y0
 	VMAXPS Y1, Y10, Y1
@@ -5031,141 +5031,141 @@ skip8:
 	VMAXPS Y9, Y10, Y9
 
 skip9:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y8, (SI)(BX*1)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip11
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip11
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
 	VMOVUPS Y7, 32(SI)
 	VMOVUPS Y9, 32(SI)(BX*1)
-	JMP     moved10
+	JMP moved10
 
 skip11:
-	SHLQ         $0x02, DI
-	LEAQ         32(CX), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part16
-	VMOVUPS      X0, (R8)
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part16
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part16:
-	TESTQ    $0x00000008, DI
-	JEQ      part17
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part17
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part17:
-	TESTQ  $0x00000004, DI
-	JEQ    part18
+	TESTQ $0x00000004, DI
+	JEQ part18
 	VMOVSS X0, (R8)
 
 part18:
-	LEAQ         32(CX)(BX*1), R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*1), R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part19:
-	TESTQ    $0x00000008, DI
-	JEQ      part20
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part20
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part20:
-	TESTQ  $0x00000004, DI
-	JEQ    part21
+	TESTQ $0x00000004, DI
+	JEQ part21
 	VMOVSS X0, (R8)
 
 part21:
-	LEAQ         32(CX)(BX*2), R8
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part22
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*2), R8
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, DI
+	JEQ part22
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part22:
-	TESTQ    $0x00000008, DI
-	JEQ      part23
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part23
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part23:
-	TESTQ  $0x00000004, DI
-	JEQ    part24
+	TESTQ $0x00000004, DI
+	JEQ part24
 	VMOVSS X0, (R8)
 
 part24:
-	LEAQ         32(SI), R8
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part25
-	VMOVUPS      X0, (R8)
+	LEAQ 32(SI), R8
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, DI
+	JEQ part25
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part25:
-	TESTQ    $0x00000008, DI
-	JEQ      part26
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part26
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part26:
-	TESTQ  $0x00000004, DI
-	JEQ    part27
+	TESTQ $0x00000004, DI
+	JEQ part27
 	VMOVSS X0, (R8)
 
 part27:
-	LEAQ         32(SI)(BX*1), BX
-	VMOVAPS      X9, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part28
-	VMOVUPS      X0, (BX)
+	LEAQ 32(SI)(BX*1), BX
+	VMOVAPS X9, X0
+	TESTQ $0x00000010, DI
+	JEQ part28
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y9, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part28:
-	TESTQ    $0x00000008, DI
-	JEQ      part29
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part29
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part29:
-	TESTQ  $0x00000004, DI
-	JEQ    part30
+	TESTQ $0x00000004, DI
+	JEQ part30
 	VMOVSS X0, (BX)
 
 part30:
 moved10:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -5178,154 +5178,154 @@ TEXT ·tile6x1AVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
 	VMOVUPS (CX)(BX*2), Y2
 	VMOVUPS (SI), Y3
 	VMOVUPS (SI)(BX*1), Y4
 	VMOVUPS (SI)(BX*2), Y5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	MOVQ   CX, R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	MOVQ CX, R8
+	ADDQ DI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ   (CX)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ (CX)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
 	VMOVSS (R8), X1
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
 part6:
-	LEAQ   (CX)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ (CX)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R8
 	VMOVSS (R8), X2
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R8), X2, X2
+	VMOVLPS -8(R8), X2, X2
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (CX)(BX*2), Y2, Y2
 
 part9:
-	MOVQ   SI, R8
-	ADDQ   DI, R8
+	MOVQ SI, R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, R8
 	VMOVSS (R8), X3
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (SI), Y3, Y3
 
 part12:
-	LEAQ   (SI)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ (SI)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y4, Y4, Y4
-	TESTQ  $0x00000004, DI
-	JEQ    part13
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part13
+	ADDQ $-4, R8
 	VMOVSS (R8), X4
 
 part13:
-	TESTQ    $0x00000008, DI
-	JEQ      part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R8), X4, X4
+	VMOVLPS -8(R8), X4, X4
 
 part14:
-	TESTQ       $0x00000010, DI
-	JEQ         part15
+	TESTQ $0x00000010, DI
+	JEQ part15
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (SI)(BX*1), Y4, Y4
 
 part15:
-	LEAQ   (SI)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ (SI)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, DI
-	JEQ    part16
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part16
+	ADDQ $-4, R8
 	VMOVSS (R8), X5
 
 part16:
-	TESTQ    $0x00000008, DI
-	JEQ      part17
+	TESTQ $0x00000008, DI
+	JEQ part17
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R8), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part17:
-	TESTQ       $0x00000010, DI
-	JEQ         part18
+	TESTQ $0x00000010, DI
+	JEQ part18
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (SI)(BX*2), Y5, Y5
 
@@ -5342,39 +5342,39 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Y6
+	VMOVUPS (R8), Y6
 	VBROADCASTSS (SI), Y7
-	VFMADD231PS  Y6, Y7, Y0
+	VFMADD231PS Y6, Y7, Y0
 	VBROADCASTSS (SI)(BX*1), Y7
-	VFMADD231PS  Y6, Y7, Y1
+	VFMADD231PS Y6, Y7, Y1
 	VBROADCASTSS (SI)(BX*2), Y7
-	VFMADD231PS  Y6, Y7, Y2
+	VFMADD231PS Y6, Y7, Y2
 	VBROADCASTSS (DI), Y7
-	VFMADD231PS  Y6, Y7, Y3
+	VFMADD231PS Y6, Y7, Y3
 	VBROADCASTSS (DI)(BX*1), Y7
-	VFMADD231PS  Y6, Y7, Y4
+	VFMADD231PS Y6, Y7, Y4
 	VBROADCASTSS (DI)(BX*2), Y7
-	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y6
-	VADDPS       Y6, Y0, Y0
-	VADDPS       Y6, Y1, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y6, Y3, Y3
-	VADDPS       Y6, Y4, Y4
-	VADDPS       Y6, Y5, Y5
+	VFMADD231PS Y6, Y7, Y5
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y6
+	VADDPS Y6, Y0, Y0
+	VADDPS Y6, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y6, Y3, Y3
+	VADDPS Y6, Y4, Y4
+	VADDPS Y6, Y5, Y5
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -5384,158 +5384,158 @@ skip6:
 	VMAXPS Y5, Y6, Y5
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip9
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
 	VMOVUPS Y3, (SI)
 	VMOVUPS Y4, (SI)(BX*1)
 	VMOVUPS Y5, (SI)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x02, DI
-	MOVQ         CX, R8
-	VMOVAPS      X0, X6
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X6, (R8)
+	SHLQ $0x02, DI
+	MOVQ CX, R8
+	VMOVAPS X0, X6
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X6, (R8)
 	VEXTRACTF128 $0x01, Y0, X6
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part19:
-	TESTQ    $0x00000008, DI
-	JEQ      part20
-	VMOVLPS  X6, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part20
+	VMOVLPS X6, (R8)
 	VMOVHLPS X6, X6, X6
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part20:
-	TESTQ  $0x00000004, DI
-	JEQ    part21
+	TESTQ $0x00000004, DI
+	JEQ part21
 	VMOVSS X6, (R8)
 
 part21:
-	LEAQ         (CX)(BX*1), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part22
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*1), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part22
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part22:
-	TESTQ    $0x00000008, DI
-	JEQ      part23
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part23
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part23:
-	TESTQ  $0x00000004, DI
-	JEQ    part24
+	TESTQ $0x00000004, DI
+	JEQ part24
 	VMOVSS X0, (R8)
 
 part24:
-	LEAQ         (CX)(BX*2), R8
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part25
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*2), R8
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, DI
+	JEQ part25
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part25:
-	TESTQ    $0x00000008, DI
-	JEQ      part26
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part26
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part26:
-	TESTQ  $0x00000004, DI
-	JEQ    part27
+	TESTQ $0x00000004, DI
+	JEQ part27
 	VMOVSS X0, (R8)
 
 part27:
-	MOVQ         SI, R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part28
-	VMOVUPS      X0, (R8)
+	MOVQ SI, R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part28
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part28:
-	TESTQ    $0x00000008, DI
-	JEQ      part29
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part29
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part29:
-	TESTQ  $0x00000004, DI
-	JEQ    part30
+	TESTQ $0x00000004, DI
+	JEQ part30
 	VMOVSS X0, (R8)
 
 part30:
-	LEAQ         (SI)(BX*1), R8
-	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part31
-	VMOVUPS      X0, (R8)
+	LEAQ (SI)(BX*1), R8
+	VMOVAPS X4, X0
+	TESTQ $0x00000010, DI
+	JEQ part31
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part31:
-	TESTQ    $0x00000008, DI
-	JEQ      part32
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part32
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part32:
-	TESTQ  $0x00000004, DI
-	JEQ    part33
+	TESTQ $0x00000004, DI
+	JEQ part33
 	VMOVSS X0, (R8)
 
 part33:
-	LEAQ         (SI)(BX*2), BX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part34
-	VMOVUPS      X0, (BX)
+	LEAQ (SI)(BX*2), BX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, DI
+	JEQ part34
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part34:
-	TESTQ    $0x00000008, DI
-	JEQ      part35
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part35
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part35:
-	TESTQ  $0x00000004, DI
-	JEQ    part36
+	TESTQ $0x00000004, DI
+	JEQ part36
 	VMOVSS X0, (BX)
 
 part36:
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -5548,166 +5548,166 @@ TEXT ·tile6x2AVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	VXORPS  Y10, Y10, Y10
-	VXORPS  Y11, Y11, Y11
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(BX*1), Y8
 	VMOVUPS (SI)(BX*2), Y10
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
 	VMOVUPS 32(CX)(BX*2), Y5
 	VMOVUPS 32(SI), Y7
 	VMOVUPS 32(SI)(BX*1), Y9
 	VMOVUPS 32(SI)(BX*2), Y11
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	LEAQ   32(CX), R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X1
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ   32(CX)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ 32(CX)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
 	VMOVSS (R8), X3
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
 part6:
-	LEAQ   32(CX)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ 32(CX)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R8
 	VMOVSS (R8), X5
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R8), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
 
 part9:
-	LEAQ   32(SI), R8
-	ADDQ   DI, R8
+	LEAQ 32(SI), R8
+	ADDQ DI, R8
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, R8
 	VMOVSS (R8), X7
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R8), X7, X7
+	VMOVLPS -8(R8), X7, X7
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 32(SI), Y7, Y7
 
 part12:
-	LEAQ   32(SI)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ 32(SI)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, DI
-	JEQ    part13
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part13
+	ADDQ $-4, R8
 	VMOVSS (R8), X9
 
 part13:
-	TESTQ    $0x00000008, DI
-	JEQ      part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVDDUP X9, X9
-	VMOVLPS  -8(R8), X9, X9
+	VMOVLPS -8(R8), X9, X9
 
 part14:
-	TESTQ       $0x00000010, DI
-	JEQ         part15
+	TESTQ $0x00000010, DI
+	JEQ part15
 	VINSERTF128 $0x01, X9, Y9, Y9
 	VINSERTF128 $0x00, 32(SI)(BX*1), Y9, Y9
 
 part15:
-	LEAQ   32(SI)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ 32(SI)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y11, Y11, Y11
-	TESTQ  $0x00000004, DI
-	JEQ    part16
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part16
+	ADDQ $-4, R8
 	VMOVSS (R8), X11
 
 part16:
-	TESTQ    $0x00000008, DI
-	JEQ      part17
+	TESTQ $0x00000008, DI
+	JEQ part17
 	VMOVDDUP X11, X11
-	VMOVLPS  -8(R8), X11, X11
+	VMOVLPS -8(R8), X11, X11
 
 part17:
-	TESTQ       $0x00000010, DI
-	JEQ         part18
+	TESTQ $0x00000010, DI
+	JEQ part18
 	VINSERTF128 $0x01, X11, Y11, Y11
 	VINSERTF128 $0x00, 32(SI)(BX*2), Y11, Y11
 
@@ -5722,107 +5722,107 @@ skip2:
 	MOVQ w+16(FP), R8
 	MOVQ depth+32(FP), R9
 	CMPQ R9, $+2
-	JLT  skip5
+	JLT skip5
 	ADDQ $-2, R9
 
 loop6:
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
+	VMOVUPS (R8), Y12
+	VMOVUPS 32(R8), Y13
 	VBROADCASTSS (SI), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
 	VBROADCASTSS (SI)(BX*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
 	VBROADCASTSS (SI)(BX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
 	VBROADCASTSS (DI), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
 	VBROADCASTSS (DI)(BX*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
 	VBROADCASTSS (DI)(BX*2), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	VMOVUPS      64(R8), Y12
-	VMOVUPS      96(R8), Y13
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	VMOVUPS 64(R8), Y12
+	VMOVUPS 96(R8), Y13
 	VBROADCASTSS 4(SI), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
 	VBROADCASTSS 4(SI)(BX*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
 	VBROADCASTSS 4(SI)(BX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
 	VBROADCASTSS 4(DI), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
 	VBROADCASTSS 4(DI)(BX*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
 	VBROADCASTSS 4(DI)(BX*2), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+128, R8
-	SUBQ         $+2, R9
-	JGE          loop6
-	ADDQ         $+2, R9
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+128, R8
+	SUBQ $+2, R9
+	JGE loop6
+	ADDQ $+2, R9
 
 skip5:
-	CMPQ         R9, $+0
-	JEQ          skip7
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
+	CMPQ R9, $+0
+	JEQ skip7
+	VMOVUPS (R8), Y12
+	VMOVUPS 32(R8), Y13
 	VBROADCASTSS (SI), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
 	VBROADCASTSS (SI)(BX*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
 	VBROADCASTSS (SI)(BX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
 	VBROADCASTSS (DI), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
 	VBROADCASTSS (DI)(BX*1), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
 	VBROADCASTSS (DI)(BX*2), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
 
 skip7:
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000002, BX
-	JEQ     skip8
-	MOVQ    bias+24(FP), SI
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip8
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y12
-	VADDPS  Y12, Y0, Y0
-	VADDPS  Y12, Y2, Y2
-	VADDPS  Y12, Y4, Y4
-	VADDPS  Y12, Y6, Y6
-	VADDPS  Y12, Y8, Y8
-	VADDPS  Y12, Y10, Y10
+	VADDPS Y12, Y0, Y0
+	VADDPS Y12, Y2, Y2
+	VADDPS Y12, Y4, Y4
+	VADDPS Y12, Y6, Y6
+	VADDPS Y12, Y8, Y8
+	VADDPS Y12, Y10, Y10
 	VMOVUPS 32(SI), Y12
-	VADDPS  Y12, Y1, Y1
-	VADDPS  Y12, Y3, Y3
-	VADDPS  Y12, Y5, Y5
-	VADDPS  Y12, Y7, Y7
-	VADDPS  Y12, Y9, Y9
-	VADDPS  Y12, Y11, Y11
+	VADDPS Y12, Y1, Y1
+	VADDPS Y12, Y3, Y3
+	VADDPS Y12, Y5, Y5
+	VADDPS Y12, Y7, Y7
+	VADDPS Y12, Y9, Y9
+	VADDPS Y12, Y11, Y11
 
 skip8:
-	TESTQ  $0x00000004, BX
-	JEQ    skip9
+	TESTQ $0x00000004, BX
+	JEQ skip9
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
@@ -5838,253 +5838,253 @@ skip8:
 	VMAXPS Y11, Y12, Y11
 
 skip9:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y8, (SI)(BX*1)
 	VMOVUPS Y10, (SI)(BX*2)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip11
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip11
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
 	VMOVUPS Y7, 32(SI)
 	VMOVUPS Y9, 32(SI)(BX*1)
 	VMOVUPS Y11, 32(SI)(BX*2)
-	JMP     moved10
+	JMP moved10
 
 skip11:
-	SHLQ         $0x02, DI
-	LEAQ         32(CX), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X0, (R8)
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part19:
-	TESTQ    $0x00000008, DI
-	JEQ      part20
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part20
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part20:
-	TESTQ  $0x00000004, DI
-	JEQ    part21
+	TESTQ $0x00000004, DI
+	JEQ part21
 	VMOVSS X0, (R8)
 
 part21:
-	LEAQ         32(CX)(BX*1), R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part22
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*1), R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part22
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part22:
-	TESTQ    $0x00000008, DI
-	JEQ      part23
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part23
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part23:
-	TESTQ  $0x00000004, DI
-	JEQ    part24
+	TESTQ $0x00000004, DI
+	JEQ part24
 	VMOVSS X0, (R8)
 
 part24:
-	LEAQ         32(CX)(BX*2), R8
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part25
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*2), R8
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, DI
+	JEQ part25
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part25:
-	TESTQ    $0x00000008, DI
-	JEQ      part26
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part26
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part26:
-	TESTQ  $0x00000004, DI
-	JEQ    part27
+	TESTQ $0x00000004, DI
+	JEQ part27
 	VMOVSS X0, (R8)
 
 part27:
-	LEAQ         32(SI), R8
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part28
-	VMOVUPS      X0, (R8)
+	LEAQ 32(SI), R8
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, DI
+	JEQ part28
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part28:
-	TESTQ    $0x00000008, DI
-	JEQ      part29
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part29
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part29:
-	TESTQ  $0x00000004, DI
-	JEQ    part30
+	TESTQ $0x00000004, DI
+	JEQ part30
 	VMOVSS X0, (R8)
 
 part30:
-	LEAQ         32(SI)(BX*1), R8
-	VMOVAPS      X9, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part31
-	VMOVUPS      X0, (R8)
+	LEAQ 32(SI)(BX*1), R8
+	VMOVAPS X9, X0
+	TESTQ $0x00000010, DI
+	JEQ part31
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y9, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part31:
-	TESTQ    $0x00000008, DI
-	JEQ      part32
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part32
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part32:
-	TESTQ  $0x00000004, DI
-	JEQ    part33
+	TESTQ $0x00000004, DI
+	JEQ part33
 	VMOVSS X0, (R8)
 
 part33:
-	LEAQ         32(SI)(BX*2), BX
-	VMOVAPS      X11, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part34
-	VMOVUPS      X0, (BX)
+	LEAQ 32(SI)(BX*2), BX
+	VMOVAPS X11, X0
+	TESTQ $0x00000010, DI
+	JEQ part34
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y11, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part34:
-	TESTQ    $0x00000008, DI
-	JEQ      part35
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part35
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part35:
-	TESTQ  $0x00000004, DI
-	JEQ    part36
+	TESTQ $0x00000004, DI
+	JEQ part36
 	VMOVSS X0, (BX)
 
 part36:
 moved10:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
 // Requires: AVX, FMA3
 TEXT ·narrow1AVX2Float32(SB), NOSPLIT, $0-68
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSS floor+64(FP), Y0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x02, DI
-	MOVQ   depth+32(FP), DI
-	CMPQ   DI, $+16
-	JLT    skip2
-	ADDQ   $-16, DI
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ depth+32(FP), DI
+	CMPQ DI, $+16
+	JLT skip2
+	ADDQ $-16, DI
 
 loop3:
-	VMOVUPS     (BX), Y3
+	VMOVUPS (BX), Y3
 	VFMADD231PS (SI), Y3, Y1
-	VMOVUPS     32(BX), Y3
+	VMOVUPS 32(BX), Y3
 	VFMADD231PS 32(SI), Y3, Y2
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	SUBQ        $+16, DI
-	JGE         loop3
-	ADDQ        $+16, DI
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+16, DI
+	JGE loop3
+	ADDQ $+16, DI
 
 skip2:
-	CMPQ   DI, $+0
-	JEQ    dealt4
-	CMPQ   DI, $+8
-	JGE    skip5
-	SHLQ   $0x02, DI
-	MOVQ   BX, R8
-	ADDQ   DI, R8
+	CMPQ DI, $+0
+	JEQ dealt4
+	CMPQ DI, $+8
+	JGE skip5
+	SHLQ $0x02, DI
+	MOVQ BX, R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X3
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (BX), Y3, Y3
 
 part3:
 	VFMADD231PS (SI), Y3, Y1
-	JMP         dealt4
+	JMP dealt4
 
 skip5:
-	VMOVUPS     (BX), Y3
+	VMOVUPS (BX), Y3
 	VFMADD231PS (SI), Y3, Y1
-	ADDQ        $-8, DI
-	CMPQ        DI, $+0
-	JEQ         dealt4
-	SHLQ        $0x02, DI
-	LEAQ        32(BX), R8
-	ADDQ        DI, R8
-	VXORPS      Y3, Y3, Y3
-	TESTQ       $0x00000004, DI
-	JEQ         part4
-	ADDQ        $-4, R8
-	VMOVSS      (R8), X3
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JEQ dealt4
+	SHLQ $0x02, DI
+	LEAQ 32(BX), R8
+	ADDQ DI, R8
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
+	VMOVSS (R8), X3
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(BX), Y3, Y3
 
@@ -6092,121 +6092,121 @@ part6:
 	VFMADD231PS 32(SI), Y3, Y2
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSS (BX), Y3
-	VADDPS       Y2, Y1, Y1
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VPERMILPS    $0xb1, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y3, Y1, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, (AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VADDPS Y2, Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0xb1, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VADDPS Y3, Y1, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, (AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
 // Requires: AVX, FMA3
 TEXT ·narrow2AVX2Float32(SB), NOSPLIT, $0-68
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSS floor+64(FP), Y0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x02, DI
-	MOVQ   depth+32(FP), R8
-	CMPQ   R8, $+16
-	JLT    skip2
-	ADDQ   $-16, R8
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ depth+32(FP), R8
+	CMPQ R8, $+16
+	JLT skip2
+	ADDQ $-16, R8
 
 loop3:
-	VMOVUPS     (BX), Y5
+	VMOVUPS (BX), Y5
 	VFMADD231PS (SI), Y5, Y1
 	VFMADD231PS (SI)(DI*1), Y5, Y3
-	VMOVUPS     32(BX), Y5
+	VMOVUPS 32(BX), Y5
 	VFMADD231PS 32(SI), Y5, Y2
 	VFMADD231PS 32(SI)(DI*1), Y5, Y4
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	SUBQ        $+16, R8
-	JGE         loop3
-	ADDQ        $+16, R8
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+16, R8
+	JGE loop3
+	ADDQ $+16, R8
 
 skip2:
-	CMPQ   R8, $+0
-	JEQ    dealt4
-	CMPQ   R8, $+8
-	JGE    skip5
-	SHLQ   $0x02, R8
-	MOVQ   BX, R9
-	ADDQ   R8, R9
+	CMPQ R8, $+0
+	JEQ dealt4
+	CMPQ R8, $+8
+	JGE skip5
+	SHLQ $0x02, R8
+	MOVQ BX, R9
+	ADDQ R8, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X5
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (BX), Y5, Y5
 
 part3:
 	VFMADD231PS (SI), Y5, Y1
 	VFMADD231PS (SI)(DI*1), Y5, Y3
-	JMP         dealt4
+	JMP dealt4
 
 skip5:
-	VMOVUPS     (BX), Y5
+	VMOVUPS (BX), Y5
 	VFMADD231PS (SI), Y5, Y1
 	VFMADD231PS (SI)(DI*1), Y5, Y3
-	ADDQ        $-8, R8
-	CMPQ        R8, $+0
-	JEQ         dealt4
-	SHLQ        $0x02, R8
-	LEAQ        32(BX), R9
-	ADDQ        R8, R9
-	VXORPS      Y5, Y5, Y5
-	TESTQ       $0x00000004, R8
-	JEQ         part4
-	ADDQ        $-4, R9
-	VMOVSS      (R9), X5
+	ADDQ $-8, R8
+	CMPQ R8, $+0
+	JEQ dealt4
+	SHLQ $0x02, R8
+	LEAQ 32(BX), R9
+	ADDQ R8, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000004, R8
+	JEQ part4
+	ADDQ $-4, R9
+	VMOVSS (R9), X5
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
+	TESTQ $0x00000008, R8
+	JEQ part5
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part5:
-	TESTQ       $0x00000010, R8
-	JEQ         part6
+	TESTQ $0x00000010, R8
+	JEQ part6
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(BX), Y5, Y5
 
@@ -6215,48 +6215,48 @@ part6:
 	VFMADD231PS 32(SI)(DI*1), Y5, Y4
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSS (BX), Y5
-	VADDPS       Y2, Y1, Y1
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VPERMILPS    $0xb1, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y5, Y1, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, (AX)
+	VADDPS Y2, Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0xb1, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VADDPS Y5, Y1, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, (AX)
 	VBROADCASTSS 4(BX), Y1
-	VADDPS       Y4, Y3, Y3
-	VPERM2F128   $0x01, Y3, Y3, Y2
-	VADDPS       Y2, Y3, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 4(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VADDPS Y4, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y2
+	VADDPS Y2, Y3, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 4(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow3AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
 // Requires: AVX, FMA3
 TEXT ·narrow3AVX2Float32(SB), NOSPLIT, $0-68
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSS floor+64(FP), Y0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y1, Y1, Y1
@@ -6265,53 +6265,53 @@ loop1:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x02, DI
-	MOVQ   depth+32(FP), R8
-	CMPQ   R8, $+16
-	JLT    skip2
-	ADDQ   $-16, R8
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ depth+32(FP), R8
+	CMPQ R8, $+16
+	JLT skip2
+	ADDQ $-16, R8
 
 loop3:
-	VMOVUPS     (BX), Y7
+	VMOVUPS (BX), Y7
 	VFMADD231PS (SI), Y7, Y1
 	VFMADD231PS (SI)(DI*1), Y7, Y3
 	VFMADD231PS (SI)(DI*2), Y7, Y5
-	VMOVUPS     32(BX), Y7
+	VMOVUPS 32(BX), Y7
 	VFMADD231PS 32(SI), Y7, Y2
 	VFMADD231PS 32(SI)(DI*1), Y7, Y4
 	VFMADD231PS 32(SI)(DI*2), Y7, Y6
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	SUBQ        $+16, R8
-	JGE         loop3
-	ADDQ        $+16, R8
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+16, R8
+	JGE loop3
+	ADDQ $+16, R8
 
 skip2:
-	CMPQ   R8, $+0
-	JEQ    dealt4
-	CMPQ   R8, $+8
-	JGE    skip5
-	SHLQ   $0x02, R8
-	MOVQ   BX, R9
-	ADDQ   R8, R9
+	CMPQ R8, $+0
+	JEQ dealt4
+	CMPQ R8, $+8
+	JGE skip5
+	SHLQ $0x02, R8
+	MOVQ BX, R9
+	ADDQ R8, R9
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X7
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, (BX), Y7, Y7
 
@@ -6319,34 +6319,34 @@ part3:
 	VFMADD231PS (SI), Y7, Y1
 	VFMADD231PS (SI)(DI*1), Y7, Y3
 	VFMADD231PS (SI)(DI*2), Y7, Y5
-	JMP         dealt4
+	JMP dealt4
 
 skip5:
-	VMOVUPS     (BX), Y7
+	VMOVUPS (BX), Y7
 	VFMADD231PS (SI), Y7, Y1
 	VFMADD231PS (SI)(DI*1), Y7, Y3
 	VFMADD231PS (SI)(DI*2), Y7, Y5
-	ADDQ        $-8, R8
-	CMPQ        R8, $+0
-	JEQ         dealt4
-	SHLQ        $0x02, R8
-	LEAQ        32(BX), R9
-	ADDQ        R8, R9
-	VXORPS      Y7, Y7, Y7
-	TESTQ       $0x00000004, R8
-	JEQ         part4
-	ADDQ        $-4, R9
-	VMOVSS      (R9), X7
+	ADDQ $-8, R8
+	CMPQ R8, $+0
+	JEQ dealt4
+	SHLQ $0x02, R8
+	LEAQ 32(BX), R9
+	ADDQ R8, R9
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000004, R8
+	JEQ part4
+	ADDQ $-4, R9
+	VMOVSS (R9), X7
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
+	TESTQ $0x00000008, R8
+	JEQ part5
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part5:
-	TESTQ       $0x00000010, R8
-	JEQ         part6
+	TESTQ $0x00000010, R8
+	JEQ part6
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 32(BX), Y7, Y7
 
@@ -6356,59 +6356,59 @@ part6:
 	VFMADD231PS 32(SI)(DI*2), Y7, Y6
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSS (BX), Y7
-	VADDPS       Y2, Y1, Y1
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VPERMILPS    $0xb1, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y7, Y1, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, (AX)
+	VADDPS Y2, Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0xb1, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VADDPS Y7, Y1, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, (AX)
 	VBROADCASTSS 4(BX), Y1
-	VADDPS       Y4, Y3, Y3
-	VPERM2F128   $0x01, Y3, Y3, Y2
-	VADDPS       Y2, Y3, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 4(AX)
+	VADDPS Y4, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y2
+	VADDPS Y2, Y3, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 4(AX)
 	VBROADCASTSS 8(BX), Y1
-	VADDPS       Y6, Y5, Y5
-	VPERM2F128   $0x01, Y5, Y5, Y2
-	VADDPS       Y2, Y5, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 8(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VADDPS Y6, Y5, Y5
+	VPERM2F128 $0x01, Y5, Y5, Y2
+	VADDPS Y2, Y5, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 8(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow4AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
 // Requires: AVX, FMA3
 TEXT ·narrow4AVX2Float32(SB), NOSPLIT, $0-68
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSS floor+64(FP), Y0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y1, Y1, Y1
@@ -6419,58 +6419,58 @@ loop1:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x02, DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   depth+32(FP), R9
-	CMPQ   R9, $+16
-	JLT    skip2
-	ADDQ   $-16, R9
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (SI)(DI*2), R8
+	ADDQ DI, R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+16
+	JLT skip2
+	ADDQ $-16, R9
 
 loop3:
-	VMOVUPS     (BX), Y9
+	VMOVUPS (BX), Y9
 	VFMADD231PS (SI), Y9, Y1
 	VFMADD231PS (SI)(DI*1), Y9, Y3
 	VFMADD231PS (SI)(DI*2), Y9, Y5
 	VFMADD231PS (R8), Y9, Y7
-	VMOVUPS     32(BX), Y9
+	VMOVUPS 32(BX), Y9
 	VFMADD231PS 32(SI), Y9, Y2
 	VFMADD231PS 32(SI)(DI*1), Y9, Y4
 	VFMADD231PS 32(SI)(DI*2), Y9, Y6
 	VFMADD231PS 32(R8), Y9, Y8
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+64, R8
-	SUBQ        $+16, R9
-	JGE         loop3
-	ADDQ        $+16, R9
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop3
+	ADDQ $+16, R9
 
 skip2:
-	CMPQ   R9, $+0
-	JEQ    dealt4
-	CMPQ   R9, $+8
-	JGE    skip5
-	SHLQ   $0x02, R9
-	MOVQ   BX, R10
-	ADDQ   R9, R10
+	CMPQ R9, $+0
+	JEQ dealt4
+	CMPQ R9, $+8
+	JGE skip5
+	SHLQ $0x02, R9
+	MOVQ BX, R10
+	ADDQ R9, R10
 	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, R9
-	JEQ    part1
-	ADDQ   $-4, R10
+	TESTQ $0x00000004, R9
+	JEQ part1
+	ADDQ $-4, R10
 	VMOVSS (R10), X9
 
 part1:
-	TESTQ    $0x00000008, R9
-	JEQ      part2
+	TESTQ $0x00000008, R9
+	JEQ part2
 	VMOVDDUP X9, X9
-	VMOVLPS  -8(R10), X9, X9
+	VMOVLPS -8(R10), X9, X9
 
 part2:
-	TESTQ       $0x00000010, R9
-	JEQ         part3
+	TESTQ $0x00000010, R9
+	JEQ part3
 	VINSERTF128 $0x01, X9, Y9, Y9
 	VINSERTF128 $0x00, (BX), Y9, Y9
 
@@ -6479,35 +6479,35 @@ part3:
 	VFMADD231PS (SI)(DI*1), Y9, Y3
 	VFMADD231PS (SI)(DI*2), Y9, Y5
 	VFMADD231PS (R8), Y9, Y7
-	JMP         dealt4
+	JMP dealt4
 
 skip5:
-	VMOVUPS     (BX), Y9
+	VMOVUPS (BX), Y9
 	VFMADD231PS (SI), Y9, Y1
 	VFMADD231PS (SI)(DI*1), Y9, Y3
 	VFMADD231PS (SI)(DI*2), Y9, Y5
 	VFMADD231PS (R8), Y9, Y7
-	ADDQ        $-8, R9
-	CMPQ        R9, $+0
-	JEQ         dealt4
-	SHLQ        $0x02, R9
-	LEAQ        32(BX), R10
-	ADDQ        R9, R10
-	VXORPS      Y9, Y9, Y9
-	TESTQ       $0x00000004, R9
-	JEQ         part4
-	ADDQ        $-4, R10
-	VMOVSS      (R10), X9
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JEQ dealt4
+	SHLQ $0x02, R9
+	LEAQ 32(BX), R10
+	ADDQ R9, R10
+	VXORPS Y9, Y9, Y9
+	TESTQ $0x00000004, R9
+	JEQ part4
+	ADDQ $-4, R10
+	VMOVSS (R10), X9
 
 part4:
-	TESTQ    $0x00000008, R9
-	JEQ      part5
+	TESTQ $0x00000008, R9
+	JEQ part5
 	VMOVDDUP X9, X9
-	VMOVLPS  -8(R10), X9, X9
+	VMOVLPS -8(R10), X9, X9
 
 part5:
-	TESTQ       $0x00000010, R9
-	JEQ         part6
+	TESTQ $0x00000010, R9
+	JEQ part6
 	VINSERTF128 $0x01, X9, Y9, Y9
 	VINSERTF128 $0x00, 32(BX), Y9, Y9
 
@@ -6518,70 +6518,70 @@ part6:
 	VFMADD231PS 32(R8), Y9, Y8
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSS (BX), Y9
-	VADDPS       Y2, Y1, Y1
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VPERMILPS    $0xb1, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y9, Y1, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, (AX)
+	VADDPS Y2, Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0xb1, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VADDPS Y9, Y1, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, (AX)
 	VBROADCASTSS 4(BX), Y1
-	VADDPS       Y4, Y3, Y3
-	VPERM2F128   $0x01, Y3, Y3, Y2
-	VADDPS       Y2, Y3, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 4(AX)
+	VADDPS Y4, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y2
+	VADDPS Y2, Y3, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 4(AX)
 	VBROADCASTSS 8(BX), Y1
-	VADDPS       Y6, Y5, Y5
-	VPERM2F128   $0x01, Y5, Y5, Y2
-	VADDPS       Y2, Y5, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 8(AX)
+	VADDPS Y6, Y5, Y5
+	VPERM2F128 $0x01, Y5, Y5, Y2
+	VADDPS Y2, Y5, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 8(AX)
 	VBROADCASTSS 12(BX), Y1
-	VADDPS       Y8, Y7, Y7
-	VPERM2F128   $0x01, Y7, Y7, Y2
-	VADDPS       Y2, Y7, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 12(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VADDPS Y8, Y7, Y7
+	VPERM2F128 $0x01, Y7, Y7, Y2
+	VADDPS Y2, Y7, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 12(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow5AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
 // Requires: AVX, FMA3
 TEXT ·narrow5AVX2Float32(SB), NOSPLIT, $0-68
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSS floor+64(FP), Y0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y1, Y1, Y1
@@ -6594,60 +6594,60 @@ loop1:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x02, DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   depth+32(FP), R9
-	CMPQ   R9, $+16
-	JLT    skip2
-	ADDQ   $-16, R9
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (SI)(DI*2), R8
+	ADDQ DI, R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+16
+	JLT skip2
+	ADDQ $-16, R9
 
 loop3:
-	VMOVUPS     (BX), Y11
+	VMOVUPS (BX), Y11
 	VFMADD231PS (SI), Y11, Y1
 	VFMADD231PS (SI)(DI*1), Y11, Y3
 	VFMADD231PS (SI)(DI*2), Y11, Y5
 	VFMADD231PS (R8), Y11, Y7
 	VFMADD231PS (R8)(DI*1), Y11, Y9
-	VMOVUPS     32(BX), Y11
+	VMOVUPS 32(BX), Y11
 	VFMADD231PS 32(SI), Y11, Y2
 	VFMADD231PS 32(SI)(DI*1), Y11, Y4
 	VFMADD231PS 32(SI)(DI*2), Y11, Y6
 	VFMADD231PS 32(R8), Y11, Y8
 	VFMADD231PS 32(R8)(DI*1), Y11, Y10
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+64, R8
-	SUBQ        $+16, R9
-	JGE         loop3
-	ADDQ        $+16, R9
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop3
+	ADDQ $+16, R9
 
 skip2:
-	CMPQ   R9, $+0
-	JEQ    dealt4
-	CMPQ   R9, $+8
-	JGE    skip5
-	SHLQ   $0x02, R9
-	MOVQ   BX, R10
-	ADDQ   R9, R10
+	CMPQ R9, $+0
+	JEQ dealt4
+	CMPQ R9, $+8
+	JGE skip5
+	SHLQ $0x02, R9
+	MOVQ BX, R10
+	ADDQ R9, R10
 	VXORPS Y11, Y11, Y11
-	TESTQ  $0x00000004, R9
-	JEQ    part1
-	ADDQ   $-4, R10
+	TESTQ $0x00000004, R9
+	JEQ part1
+	ADDQ $-4, R10
 	VMOVSS (R10), X11
 
 part1:
-	TESTQ    $0x00000008, R9
-	JEQ      part2
+	TESTQ $0x00000008, R9
+	JEQ part2
 	VMOVDDUP X11, X11
-	VMOVLPS  -8(R10), X11, X11
+	VMOVLPS -8(R10), X11, X11
 
 part2:
-	TESTQ       $0x00000010, R9
-	JEQ         part3
+	TESTQ $0x00000010, R9
+	JEQ part3
 	VINSERTF128 $0x01, X11, Y11, Y11
 	VINSERTF128 $0x00, (BX), Y11, Y11
 
@@ -6657,36 +6657,36 @@ part3:
 	VFMADD231PS (SI)(DI*2), Y11, Y5
 	VFMADD231PS (R8), Y11, Y7
 	VFMADD231PS (R8)(DI*1), Y11, Y9
-	JMP         dealt4
+	JMP dealt4
 
 skip5:
-	VMOVUPS     (BX), Y11
+	VMOVUPS (BX), Y11
 	VFMADD231PS (SI), Y11, Y1
 	VFMADD231PS (SI)(DI*1), Y11, Y3
 	VFMADD231PS (SI)(DI*2), Y11, Y5
 	VFMADD231PS (R8), Y11, Y7
 	VFMADD231PS (R8)(DI*1), Y11, Y9
-	ADDQ        $-8, R9
-	CMPQ        R9, $+0
-	JEQ         dealt4
-	SHLQ        $0x02, R9
-	LEAQ        32(BX), R10
-	ADDQ        R9, R10
-	VXORPS      Y11, Y11, Y11
-	TESTQ       $0x00000004, R9
-	JEQ         part4
-	ADDQ        $-4, R10
-	VMOVSS      (R10), X11
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JEQ dealt4
+	SHLQ $0x02, R9
+	LEAQ 32(BX), R10
+	ADDQ R9, R10
+	VXORPS Y11, Y11, Y11
+	TESTQ $0x00000004, R9
+	JEQ part4
+	ADDQ $-4, R10
+	VMOVSS (R10), X11
 
 part4:
-	TESTQ    $0x00000008, R9
-	JEQ      part5
+	TESTQ $0x00000008, R9
+	JEQ part5
 	VMOVDDUP X11, X11
-	VMOVLPS  -8(R10), X11, X11
+	VMOVLPS -8(R10), X11, X11
 
 part5:
-	TESTQ       $0x00000010, R9
-	JEQ         part6
+	TESTQ $0x00000010, R9
+	JEQ part6
 	VINSERTF128 $0x01, X11, Y11, Y11
 	VINSERTF128 $0x00, 32(BX), Y11, Y11
 
@@ -6698,81 +6698,81 @@ part6:
 	VFMADD231PS 32(R8)(DI*1), Y11, Y10
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSS (BX), Y11
-	VADDPS       Y2, Y1, Y1
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VPERMILPS    $0xb1, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y11, Y1, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, (AX)
+	VADDPS Y2, Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0xb1, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VADDPS Y11, Y1, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, (AX)
 	VBROADCASTSS 4(BX), Y1
-	VADDPS       Y4, Y3, Y3
-	VPERM2F128   $0x01, Y3, Y3, Y2
-	VADDPS       Y2, Y3, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 4(AX)
+	VADDPS Y4, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y2
+	VADDPS Y2, Y3, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 4(AX)
 	VBROADCASTSS 8(BX), Y1
-	VADDPS       Y6, Y5, Y5
-	VPERM2F128   $0x01, Y5, Y5, Y2
-	VADDPS       Y2, Y5, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 8(AX)
+	VADDPS Y6, Y5, Y5
+	VPERM2F128 $0x01, Y5, Y5, Y2
+	VADDPS Y2, Y5, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 8(AX)
 	VBROADCASTSS 12(BX), Y1
-	VADDPS       Y8, Y7, Y7
-	VPERM2F128   $0x01, Y7, Y7, Y2
-	VADDPS       Y2, Y7, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 12(AX)
+	VADDPS Y8, Y7, Y7
+	VPERM2F128 $0x01, Y7, Y7, Y2
+	VADDPS Y2, Y7, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 12(AX)
 	VBROADCASTSS 16(BX), Y1
-	VADDPS       Y10, Y9, Y9
-	VPERM2F128   $0x01, Y9, Y9, Y2
-	VADDPS       Y2, Y9, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 16(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VADDPS Y10, Y9, Y9
+	VPERM2F128 $0x01, Y9, Y9, Y2
+	VADDPS Y2, Y9, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 16(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow6AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
 // Requires: AVX, FMA3
 TEXT ·narrow6AVX2Float32(SB), NOSPLIT, $0-68
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSS floor+64(FP), Y0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y1, Y1, Y1
@@ -6787,62 +6787,62 @@ loop1:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x02, DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   depth+32(FP), R9
-	CMPQ   R9, $+16
-	JLT    skip2
-	ADDQ   $-16, R9
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (SI)(DI*2), R8
+	ADDQ DI, R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+16
+	JLT skip2
+	ADDQ $-16, R9
 
 loop3:
-	VMOVUPS     (BX), Y13
+	VMOVUPS (BX), Y13
 	VFMADD231PS (SI), Y13, Y1
 	VFMADD231PS (SI)(DI*1), Y13, Y3
 	VFMADD231PS (SI)(DI*2), Y13, Y5
 	VFMADD231PS (R8), Y13, Y7
 	VFMADD231PS (R8)(DI*1), Y13, Y9
 	VFMADD231PS (R8)(DI*2), Y13, Y11
-	VMOVUPS     32(BX), Y13
+	VMOVUPS 32(BX), Y13
 	VFMADD231PS 32(SI), Y13, Y2
 	VFMADD231PS 32(SI)(DI*1), Y13, Y4
 	VFMADD231PS 32(SI)(DI*2), Y13, Y6
 	VFMADD231PS 32(R8), Y13, Y8
 	VFMADD231PS 32(R8)(DI*1), Y13, Y10
 	VFMADD231PS 32(R8)(DI*2), Y13, Y12
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+64, R8
-	SUBQ        $+16, R9
-	JGE         loop3
-	ADDQ        $+16, R9
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop3
+	ADDQ $+16, R9
 
 skip2:
-	CMPQ   R9, $+0
-	JEQ    dealt4
-	CMPQ   R9, $+8
-	JGE    skip5
-	SHLQ   $0x02, R9
-	MOVQ   BX, R10
-	ADDQ   R9, R10
+	CMPQ R9, $+0
+	JEQ dealt4
+	CMPQ R9, $+8
+	JGE skip5
+	SHLQ $0x02, R9
+	MOVQ BX, R10
+	ADDQ R9, R10
 	VXORPS Y13, Y13, Y13
-	TESTQ  $0x00000004, R9
-	JEQ    part1
-	ADDQ   $-4, R10
+	TESTQ $0x00000004, R9
+	JEQ part1
+	ADDQ $-4, R10
 	VMOVSS (R10), X13
 
 part1:
-	TESTQ    $0x00000008, R9
-	JEQ      part2
+	TESTQ $0x00000008, R9
+	JEQ part2
 	VMOVDDUP X13, X13
-	VMOVLPS  -8(R10), X13, X13
+	VMOVLPS -8(R10), X13, X13
 
 part2:
-	TESTQ       $0x00000010, R9
-	JEQ         part3
+	TESTQ $0x00000010, R9
+	JEQ part3
 	VINSERTF128 $0x01, X13, Y13, Y13
 	VINSERTF128 $0x00, (BX), Y13, Y13
 
@@ -6853,37 +6853,37 @@ part3:
 	VFMADD231PS (R8), Y13, Y7
 	VFMADD231PS (R8)(DI*1), Y13, Y9
 	VFMADD231PS (R8)(DI*2), Y13, Y11
-	JMP         dealt4
+	JMP dealt4
 
 skip5:
-	VMOVUPS     (BX), Y13
+	VMOVUPS (BX), Y13
 	VFMADD231PS (SI), Y13, Y1
 	VFMADD231PS (SI)(DI*1), Y13, Y3
 	VFMADD231PS (SI)(DI*2), Y13, Y5
 	VFMADD231PS (R8), Y13, Y7
 	VFMADD231PS (R8)(DI*1), Y13, Y9
 	VFMADD231PS (R8)(DI*2), Y13, Y11
-	ADDQ        $-8, R9
-	CMPQ        R9, $+0
-	JEQ         dealt4
-	SHLQ        $0x02, R9
-	LEAQ        32(BX), R10
-	ADDQ        R9, R10
-	VXORPS      Y13, Y13, Y13
-	TESTQ       $0x00000004, R9
-	JEQ         part4
-	ADDQ        $-4, R10
-	VMOVSS      (R10), X13
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JEQ dealt4
+	SHLQ $0x02, R9
+	LEAQ 32(BX), R10
+	ADDQ R9, R10
+	VXORPS Y13, Y13, Y13
+	TESTQ $0x00000004, R9
+	JEQ part4
+	ADDQ $-4, R10
+	VMOVSS (R10), X13
 
 part4:
-	TESTQ    $0x00000008, R9
-	JEQ      part5
+	TESTQ $0x00000008, R9
+	JEQ part5
 	VMOVDDUP X13, X13
-	VMOVLPS  -8(R10), X13, X13
+	VMOVLPS -8(R10), X13, X13
 
 part5:
-	TESTQ       $0x00000010, R9
-	JEQ         part6
+	TESTQ $0x00000010, R9
+	JEQ part6
 	VINSERTF128 $0x01, X13, Y13, Y13
 	VINSERTF128 $0x00, 32(BX), Y13, Y13
 
@@ -6896,371 +6896,350 @@ part6:
 	VFMADD231PS 32(R8)(DI*2), Y13, Y12
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSS (BX), Y13
-	VADDPS       Y2, Y1, Y1
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VPERMILPS    $0xb1, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VADDPS       Y13, Y1, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, (AX)
+	VADDPS Y2, Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0xb1, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VADDPS Y13, Y1, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, (AX)
 	VBROADCASTSS 4(BX), Y1
-	VADDPS       Y4, Y3, Y3
-	VPERM2F128   $0x01, Y3, Y3, Y2
-	VADDPS       Y2, Y3, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 4(AX)
+	VADDPS Y4, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y2
+	VADDPS Y2, Y3, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 4(AX)
 	VBROADCASTSS 8(BX), Y1
-	VADDPS       Y6, Y5, Y5
-	VPERM2F128   $0x01, Y5, Y5, Y2
-	VADDPS       Y2, Y5, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 8(AX)
+	VADDPS Y6, Y5, Y5
+	VPERM2F128 $0x01, Y5, Y5, Y2
+	VADDPS Y2, Y5, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 8(AX)
 	VBROADCASTSS 12(BX), Y1
-	VADDPS       Y8, Y7, Y7
-	VPERM2F128   $0x01, Y7, Y7, Y2
-	VADDPS       Y2, Y7, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 12(AX)
+	VADDPS Y8, Y7, Y7
+	VPERM2F128 $0x01, Y7, Y7, Y2
+	VADDPS Y2, Y7, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 12(AX)
 	VBROADCASTSS 16(BX), Y1
-	VADDPS       Y10, Y9, Y9
-	VPERM2F128   $0x01, Y9, Y9, Y2
-	VADDPS       Y2, Y9, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 16(AX)
+	VADDPS Y10, Y9, Y9
+	VPERM2F128 $0x01, Y9, Y9, Y2
+	VADDPS Y2, Y9, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 16(AX)
 	VBROADCASTSS 20(BX), Y1
-	VADDPS       Y12, Y11, Y11
-	VPERM2F128   $0x01, Y11, Y11, Y2
-	VADDPS       Y2, Y11, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y1, Y2, Y1
-	VMAXPS       Y1, Y0, Y1
-	VMOVSS       X1, 20(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VADDPS Y12, Y11, Y11
+	VPERM2F128 $0x01, Y11, Y11, Y2
+	VADDPS Y2, Y11, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VADDPS Y1, Y2, Y1
+	VMAXPS Y1, Y0, Y1
+	VMOVSS X1, 20(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tinyStackAVX2Float32(dst *float32, x *float32, program *float32, layers int, inputs int, outputs int, softmax int)
+// func tinyStackAVX2Float32(dst *float32, x *float32, slab *float32, program *float32, layers int, inputs int, outputs int, softmax int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tinyStackAVX2Float32(SB), NOSPLIT, $0-56
-	MOVQ   program+16(FP), AX
-	MOVQ   inputs+32(FP), CX
-	SHLQ   $0x02, CX
-	MOVQ   x+8(FP), DX
-	MOVQ   DX, BX
-	ADDQ   CX, BX
+TEXT ·tinyStackAVX2Float32(SB), NOSPLIT, $0-64
+	MOVQ slab+16(FP), AX
+	MOVQ program+24(FP), CX
+	MOVQ inputs+40(FP), DX
+	SHLQ $0x02, DX
+	MOVQ x+8(FP), BX
+	MOVQ BX, SI
+	ADDQ DX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, CX
-	JEQ    part1
-	ADDQ   $-4, BX
-	VMOVSS (BX), X0
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, SI
+	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, CX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, CX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (DX), Y0, Y0
+	VINSERTF128 $0x00, (BX), Y0, Y0
 
 part3:
-	MOVQ layers+24(FP), CX
-	ADDQ $-1, CX
+	MOVQ layers+32(FP), DX
+	ADDQ $-1, DX
 
 loop1:
-	MOVL         (AX), DX
-	MOVL         4(AX), BX
-	VXORPS       Y1, Y1, Y1
+	MOVQ (CX), BX
+	MOVQ 8(CX), SI
+	MOVQ 16(CX), DI
+	MOVQ 24(CX), R8
+	ADDQ AX, DI
+	ADDQ AX, R8
+	ADDQ $+32, CX
+	VXORPS Y1, Y1, Y1
 	VBROADCASTSS X0, Y2
-	VFMADD231PS  64(AX), Y2, Y1
-	CMPQ         DX, $+1
-	JEQ          summed2
+	VFMADD231PS (DI), Y2, Y1
+	CMPQ BX, $+1
+	JEQ summed2
 	VBROADCASTSS bits00000001<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  96(AX), Y2, Y1
-	CMPQ         DX, $+2
-	JEQ          summed2
+	VPERMPS Y0, Y2, Y2
+	VFMADD231PS 64(DI), Y2, Y1
+	CMPQ BX, $+2
+	JEQ summed2
 	VBROADCASTSS bits00000002<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  128(AX), Y2, Y1
-	CMPQ         DX, $+3
-	JEQ          summed2
+	VPERMPS Y0, Y2, Y2
+	VFMADD231PS 128(DI), Y2, Y1
+	CMPQ BX, $+3
+	JEQ summed2
 	VBROADCASTSS bits00000003<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  160(AX), Y2, Y1
-	CMPQ         DX, $+4
-	JEQ          summed2
+	VPERMPS Y0, Y2, Y2
+	VFMADD231PS 192(DI), Y2, Y1
+	CMPQ BX, $+4
+	JEQ summed2
 	VBROADCASTSS bits00000004<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  192(AX), Y2, Y1
-	CMPQ         DX, $+5
-	JEQ          summed2
+	VPERMPS Y0, Y2, Y2
+	VFMADD231PS 256(DI), Y2, Y1
+	CMPQ BX, $+5
+	JEQ summed2
 	VBROADCASTSS bits00000005<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  224(AX), Y2, Y1
-	CMPQ         DX, $+6
-	JEQ          summed2
+	VPERMPS Y0, Y2, Y2
+	VFMADD231PS 320(DI), Y2, Y1
+	CMPQ BX, $+6
+	JEQ summed2
 	VBROADCASTSS bits00000006<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PS  256(AX), Y2, Y1
-	CMPQ         DX, $+7
-	JEQ          summed2
+	VPERMPS Y0, Y2, Y2
+	VFMADD231PS 384(DI), Y2, Y1
+	CMPQ BX, $+7
+	JEQ summed2
 	VBROADCASTSS bits00000007<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y0
-	VFMADD231PS  288(AX), Y0, Y1
+	VPERMPS Y0, Y2, Y0
+	VFMADD231PS 448(DI), Y0, Y1
 
 summed2:
-	VMOVUPS      32(AX), Y0
-	VADDPS       Y0, Y1, Y0
-	SHLQ         $0x05, DX
-	ADDQ         DX, AX
-	ADDQ         $+64, AX
-	CMPQ         BX, $+2
-	JNE          skip4
+	VMOVUPS (R8), Y0
+	VADDPS Y0, Y1, Y0
+	CMPQ SI, $+2
+	JNE skip4
 	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
+	VANDPS Y1, Y0, Y1
 	VBROADCASTSS bits41200000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
+	VMINPS Y1, Y2, Y1
 	VBROADCASTSS bits4b40007f<>+0(SB), Y2
 	VBROADCASTSS bits4038aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS Y1, Y3, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VADDPS       Y1, Y1, Y1
-	VMOVAPS      Y1, Y1
+	VSUBPS Y3, Y2, Y3
+	VADDPS Y1, Y1, Y1
 	VBROADCASTSS bitsbf317218<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMULPS       Y1, Y1, Y3
+	VFMADD231PS Y3, Y4, Y1
+	VMULPS Y1, Y1, Y3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
 	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
+	VFMADD231PS Y5, Y1, Y4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
+	VFMADD231PS Y5, Y3, Y4
 	VBROADCASTSS bits3f000000<>+0(SB), Y5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VPSLLD       $0x17, Y2, Y2
+	VFMADD231PS Y6, Y1, Y5
+	VFMADD231PS Y4, Y3, Y5
+	VFMADD231PS Y5, Y3, Y1
+	VPSLLD $0x17, Y2, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y2, Y1, Y3
+	VSUBPS Y3, Y2, Y3
+	VFMADD231PS Y2, Y1, Y3
 	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VADDPS       Y4, Y2, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y2, Y1, Y4
-	VDIVPS       Y4, Y3, Y1
+	VADDPS Y4, Y2, Y4
+	VFMADD231PS Y2, Y1, Y4
+	VDIVPS Y4, Y3, Y1
 	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y0, Y2, Y2
-	VORPS        Y1, Y2, Y2
-	VMOVAPS      Y2, Y0
-	JMP          activated3
+	VANDPS Y0, Y2, Y2
+	VORPS Y1, Y2, Y2
+	VMOVAPS Y2, Y0
+	JMP activated3
 
 skip4:
-	CMPQ      BX, $+0
-	JEQ       activated3
-	CMPQ      BX, $+1
-	JNE       skip5
-	VXORPS    Y1, Y1, Y1
-	VCMPPS    $0x12, Y1, Y0, Y1
-	VXORPS    Y2, Y2, Y2
+	CMPQ SI, $+0
+	JEQ activated3
+	CMPQ SI, $+1
+	JNE skip5
+	VXORPS Y1, Y1, Y1
+	VCMPPS $0x12, Y1, Y0, Y1
+	VXORPS Y2, Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
-	VMOVAPS   Y0, Y0
-	JMP       activated3
+	JMP activated3
 
 skip5:
-	CMPQ         BX, $+3
-	JNE          skip6
+	CMPQ SI, $+3
+	JNE skip6
 	VBROADCASTSS bits80000000<>+0(SB), Y1
-	VORPS        Y1, Y0, Y1
+	VORPS Y1, Y0, Y1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMAXPS Y1, Y2, Y1
 	VBROADCASTSS bits4b40007f<>+0(SB), Y2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS Y1, Y3, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
+	VSUBPS Y3, Y2, Y3
 	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PS Y3, Y4, Y1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
+	VFMADD231PS Y3, Y4, Y1
+	VPSLLD $0x17, Y2, Y2
+	VMULPS Y1, Y1, Y3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
 	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
+	VFMADD231PS Y5, Y1, Y4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
+	VFMADD231PS Y5, Y3, Y4
 	VBROADCASTSS bits3f000000<>+0(SB), Y5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x11, Y1, Y0, Y0
+	VFMADD231PS Y6, Y1, Y5
+	VFMADD231PS Y4, Y3, Y5
+	VFMADD231PS Y5, Y3, Y1
+	VMOVAPS Y2, Y3
+	VFMADD231PS Y2, Y1, Y3
+	VXORPS Y1, Y1, Y1
+	VCMPPS $0x11, Y1, Y0, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
+	VBLENDVPS Y0, Y3, Y1, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VADDPS       Y1, Y3, Y1
-	VDIVPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	JMP          activated3
+	VADDPS Y1, Y3, Y1
+	VDIVPS Y1, Y0, Y0
+	JMP activated3
 
 skip6:
 activated3:
-	SUBQ         $+1, CX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         outputs+40(FP), CX
-	MOVQ         CX, DX
-	SHLQ         $0x02, DX
-	MOVQ         softmax+48(FP), BX
-	CMPQ         BX, $+0
-	JEQ          skip7
-	LEAQ         tailMasks<>+0(SB), BX
-	SUBQ         DX, BX
-	VMOVUPS      32(BX), Y1
+	SUBQ $+1, DX
+	JGE loop1
+	MOVQ dst+0(FP), AX
+	MOVQ outputs+48(FP), CX
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ softmax+56(FP), BX
+	CMPQ BX, $+0
+	JEQ skip7
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y1
 	VBROADCASTSS bitsff800000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	CMPQ         CX, $+4
-	JLE          skip8
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VMAXPS       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
+	VBLENDVPS Y1, Y0, Y2, Y1
+	CMPQ CX, $+4
+	JLE skip8
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VMAXPS Y1, Y2, Y1
 
 skip8:
-	CMPQ      CX, $+2
-	JLE       skip9
+	CMPQ CX, $+2
+	JLE skip9
 	VPERMILPS $0x4e, Y1, Y2
-	VMAXPS    Y1, Y2, Y1
-	VMOVAPS   Y1, Y1
+	VMAXPS Y1, Y2, Y1
 
 skip9:
-	VPERMILPS    $0xb1, Y1, Y2
-	VMAXPS       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
-	VSUBPS       Y1, Y0, Y0
+	VPERMILPS $0xb1, Y1, Y2
+	VMAXPS Y1, Y2, Y1
+	VSUBPS Y1, Y0, Y0
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y1
-	VMAXPS       Y0, Y1, Y0
+	VMAXPS Y0, Y1, Y0
 	VBROADCASTSS bits4b40007f<>+0(SB), Y1
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y2
-	VFMADD231PS  Y0, Y2, Y1
+	VFMADD231PS Y0, Y2, Y1
 	VBROADCASTSS bits4b40007f<>+0(SB), Y2
-	VSUBPS       Y2, Y1, Y2
-	VMOVAPS      Y0, Y0
+	VSUBPS Y2, Y1, Y2
 	VBROADCASTSS bitsbf317200<>+0(SB), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VFMADD231PS Y2, Y3, Y0
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y0, Y2
+	VFMADD231PS Y2, Y3, Y0
+	VPSLLD $0x17, Y1, Y1
+	VMULPS Y0, Y0, Y2
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y3
 	VBROADCASTSS bits3c09068d<>+0(SB), Y4
-	VFMADD231PS  Y4, Y0, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PS Y4, Y0, Y3
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y4
-	VFMADD231PS  Y4, Y2, Y3
+	VFMADD231PS Y4, Y2, Y3
 	VBROADCASTSS bits3f000000<>+0(SB), Y4
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y5
-	VFMADD231PS  Y5, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y4, Y2, Y0
-	VMOVAPS      Y1, Y2
-	VFMADD231PS  Y1, Y0, Y2
-	LEAQ         tailMasks<>+0(SB), BX
-	SUBQ         DX, BX
-	VMOVUPS      32(BX), Y0
-	VXORPS       Y1, Y1, Y1
-	VBLENDVPS    Y0, Y2, Y1, Y0
-	CMPQ         CX, $+4
-	JLE          skip10
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VFMADD231PS Y5, Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VFMADD231PS Y4, Y2, Y0
+	VMOVAPS Y1, Y2
+	VFMADD231PS Y1, Y0, Y2
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y0
+	VXORPS Y1, Y1, Y1
+	VBLENDVPS Y0, Y2, Y1, Y0
+	CMPQ CX, $+4
+	JLE skip10
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
 
 skip10:
-	CMPQ      CX, $+2
-	JLE       skip11
+	CMPQ CX, $+2
+	JLE skip11
 	VPERMILPS $0x4e, Y0, Y1
-	VADDPS    Y1, Y0, Y0
-	VMOVAPS   Y0, Y0
+	VADDPS Y1, Y0, Y0
 
 skip11:
-	VPERMILPS    $0xb1, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VDIVPS       Y0, Y2, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
-	JEQ          part4
-	VMOVUPS      X1, (AX)
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VDIVPS Y0, Y2, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DX
+	JEQ part4
+	VMOVUPS X1, (AX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ $+16, AX
 
 part4:
-	TESTQ    $0x00000008, DX
-	JEQ      part5
-	VMOVLPS  X1, (AX)
+	TESTQ $0x00000008, DX
+	JEQ part5
+	VMOVLPS X1, (AX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ $+8, AX
 
 part5:
-	TESTQ  $0x00000004, DX
-	JEQ    part6
+	TESTQ $0x00000004, DX
+	JEQ part6
 	VMOVSS X1, (AX)
 
 part6:
@@ -7268,23 +7247,23 @@ part6:
 	RET
 
 skip7:
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
-	JEQ          part7
-	VMOVUPS      X1, (AX)
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DX
+	JEQ part7
+	VMOVUPS X1, (AX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ $+16, AX
 
 part7:
-	TESTQ    $0x00000008, DX
-	JEQ      part8
-	VMOVLPS  X1, (AX)
+	TESTQ $0x00000008, DX
+	JEQ part8
+	VMOVLPS X1, (AX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ $+8, AX
 
 part8:
-	TESTQ  $0x00000004, DX
-	JEQ    part9
+	TESTQ $0x00000004, DX
+	JEQ part9
 	VMOVSS X1, (AX)
 
 part9:
@@ -7376,22 +7355,22 @@ GLOBL bitsff800000<>(SB), RODATA|NOPTR, $4
 // func peakAVX2Float32(rounds int) (multiplyAdds int)
 // Requires: AVX, FMA3
 TEXT ·peakAVX2Float32(SB), NOSPLIT, $0-16
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	VXORPS       Y9, Y9, Y9
-	VXORPS       Y10, Y10, Y10
-	VXORPS       Y11, Y11, Y11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
 	VBROADCASTSS bits3f333333<>+0(SB), Y12
 	VBROADCASTSS bits3e99999a<>+0(SB), Y13
-	MOVQ         rounds+0(FP), AX
-	ADDQ         $-1, AX
+	MOVQ rounds+0(FP), AX
+	ADDQ $-1, AX
 
 loop1:
 	VFMADD231PS Y12, Y13, Y0
@@ -7406,11 +7385,11 @@ loop1:
 	VFMADD231PS Y12, Y13, Y9
 	VFMADD231PS Y12, Y13, Y10
 	VFMADD231PS Y12, Y13, Y11
-	SUBQ        $+1, AX
-	JGE         loop1
-	MOVQ        rounds+0(FP), AX
-	IMUL3Q      $+96, AX, AX
-	MOVQ        AX, multiplyAdds+8(FP)
+	SUBQ $+1, AX
+	JGE loop1
+	MOVQ rounds+0(FP), AX
+	IMUL3Q $+96, AX, AX
+	MOVQ AX, multiplyAdds+8(FP)
 	VZEROUPPER
 	RET
 
@@ -7423,71 +7402,71 @@ GLOBL bits3e99999a<>(SB), RODATA|NOPTR, $4
 // func nonzerosAVX2Float64(list *float64, x *float64, depth int, rows int, xStride int) (count int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·nonzerosAVX2Float64(SB), NOSPLIT, $0-48
-	LEAQ         offsets4x64<>+0(SB), AX
-	VMOVUPS      (AX), Y0
-	VXORPS       Y1, Y1, Y1
+	LEAQ offsets4x64<>+0(SB), AX
+	VMOVUPS (AX), Y0
+	VXORPS Y1, Y1, Y1
 	VBROADCASTSD bits0000000000000020<>+0(SB), Y2
-	MOVQ         list+0(FP), AX
-	MOVQ         x+8(FP), CX
-	MOVQ         rows+24(FP), DX
-	ADDQ         $-1, DX
+	MOVQ list+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+24(FP), DX
+	ADDQ $-1, DX
 
 loop1:
-	ADDQ    $+8, AX
-	MOVQ    AX, BX
-	MOVQ    CX, SI
+	ADDQ $+8, AX
+	MOVQ AX, BX
+	MOVQ CX, SI
 	VMOVAPS Y0, Y3
-	MOVQ    depth+16(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip2
-	ADDQ    $-4, DI
+	MOVQ depth+16(FP), DI
+	CMPQ DI, $+4
+	JLT skip2
+	ADDQ $-4, DI
 
 loop3:
-	VMOVUPS   (SI), Y4
-	VCMPPD    $0x04, Y1, Y4, Y4
+	VMOVUPS (SI), Y4
+	VCMPPD $0x04, Y1, Y4, Y4
 	VMOVMSKPD Y4, R8
-	LEAQ      compress64<>+0(SB), R9
+	LEAQ compress64<>+0(SB), R9
 	VPMOVZXBD (R9)(R8*8), Y4
-	VPERMD    Y3, Y4, Y4
-	POPCNTQ   R8, R8
-	VMOVUPS   Y4, (AX)
-	SHLQ      $0x03, R8
-	ADDQ      R8, AX
-	VPADDQ    Y2, Y3, Y3
-	ADDQ      $+32, SI
-	SUBQ      $+4, DI
-	JGE       loop3
-	ADDQ      $+4, DI
+	VPERMD Y3, Y4, Y4
+	POPCNTQ R8, R8
+	VMOVUPS Y4, (AX)
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	VPADDQ Y2, Y3, Y3
+	ADDQ $+32, SI
+	SUBQ $+4, DI
+	JGE loop3
+	ADDQ $+4, DI
 
 skip2:
-	CMPQ     DI, $+0
-	JEQ      skip4
-	SHLQ     $0x03, DI
-	MOVQ     SI, R8
-	ADDQ     DI, R8
-	VXORPS   Y4, Y4, Y4
-	TESTQ    $0x00000008, DI
-	JEQ      part1
+	CMPQ DI, $+0
+	JEQ skip4
+	SHLQ $0x03, DI
+	MOVQ SI, R8
+	ADDQ DI, R8
+	VXORPS Y4, Y4, Y4
+	TESTQ $0x00000008, DI
+	JEQ part1
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R8), X4, X4
+	VMOVLPS -8(R8), X4, X4
 
 part1:
-	TESTQ       $0x00000010, DI
-	JEQ         part2
+	TESTQ $0x00000010, DI
+	JEQ part2
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (SI), Y4, Y4
 
 part2:
-	VCMPPD    $0x04, Y1, Y4, Y4
+	VCMPPD $0x04, Y1, Y4, Y4
 	VMOVMSKPD Y4, SI
-	LEAQ      compress64<>+0(SB), DI
+	LEAQ compress64<>+0(SB), DI
 	VPMOVZXBD (DI)(SI*8), Y4
-	VPERMD    Y3, Y4, Y4
-	POPCNTQ   SI, SI
-	VMOVUPS   Y4, (AX)
-	SHLQ      $0x03, SI
-	ADDQ      SI, AX
-	VPADDQ    Y2, Y3, Y3
+	VPERMD Y3, Y4, Y4
+	POPCNTQ SI, SI
+	VMOVUPS Y4, (AX)
+	SHLQ $0x03, SI
+	ADDQ SI, AX
+	VPADDQ Y2, Y3, Y3
 
 skip4:
 	MOVQ AX, SI
@@ -7497,7 +7476,7 @@ skip4:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	MOVQ list+0(FP), CX
 	SUBQ CX, AX
 	SHRQ $0x03, AX
@@ -7537,31 +7516,31 @@ GLOBL compress64<>(SB), RODATA|NOPTR, $128
 // func tile1x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x1AVX2Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+4
-	JLT     skip3
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+4
+	JLT skip3
 	VMOVUPS (CX), Y0
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ     $0x03, DX
-	MOVQ     CX, BX
-	ADDQ     DX, BX
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DX
-	JEQ      part1
+	SHLQ $0x03, DX
+	MOVQ CX, BX
+	ADDQ DX, BX
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, DX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS -8(BX), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DX
-	JEQ         part2
+	TESTQ $0x00000010, DX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
@@ -7574,43 +7553,43 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Y1
-	VFMADD231PD  (DX), Y1, Y0
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, BX
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y1
-	VADDPD       Y1, Y0, Y0
+	VFMADD231PD (DX), Y1, Y0
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	SUBQ $+1, BX
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y1
+	VADDPD Y1, Y0, Y0
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y1, Y1, Y1
 	VMAXPD Y0, Y1, Y0
 
 skip6:
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+4
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+4
+	JLT skip8
 	VMOVUPS Y0, (CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -7629,29 +7608,29 @@ TEXT ·sparse1x1AVX2Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, SI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip2
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip2
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+4
+	JLT skip4
 	VMOVUPS (AX), Y0
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, DI
-	MOVQ     AX, R8
-	ADDQ     DI, R8
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DI
-	JEQ      part1
+	SHLQ $0x03, DI
+	MOVQ AX, R8
+	ADDQ DI, R8
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, DI
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DI
-	JEQ         part2
+	TESTQ $0x00000010, DI
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (AX), Y0, Y0
 
@@ -7661,56 +7640,56 @@ skip2:
 	MOVQ (BX), DI
 	ADDQ $+8, BX
 	CMPQ DI, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, DI
 
 loop6:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	SHLQ         $0x03, R8
-	ADDQ         CX, R9
-	ADDQ         DX, R8
+	MOVQ (BX), R8
+	MOVQ R8, R9
+	SHLQ $0x03, R8
+	ADDQ CX, R9
+	ADDQ DX, R8
 	VBROADCASTSD (R9), Y1
-	VFMADD231PD  (R8), Y1, Y0
-	ADDQ         $+8, BX
-	SUBQ         $+8, DI
-	JGE          loop6
-	ADDQ         $+8, DI
+	VFMADD231PD (R8), Y1, Y0
+	ADDQ $+8, BX
+	SUBQ $+8, DI
+	JGE loop6
+	ADDQ $+8, DI
 
 skip5:
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000002, DI
-	JEQ     skip7
-	MOVQ    bias+24(FP), R8
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000002, DI
+	JEQ skip7
+	MOVQ bias+24(FP), R8
 	VMOVUPS (R8), Y1
-	VADDPD  Y1, Y0, Y0
+	VADDPD Y1, Y0, Y0
 
 skip7:
-	TESTQ  $0x00000004, DI
-	JEQ    skip8
+	TESTQ $0x00000004, DI
+	JEQ skip8
 	VXORPS Y1, Y1, Y1
 	VMAXPD Y0, Y1, Y0
 
 skip8:
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip10
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+4
+	JLT skip10
 	VMOVUPS Y0, (AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x03, DI
-	MOVQ         AX, R8
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part3
-	VMOVUPS      X1, (R8)
+	SHLQ $0x03, DI
+	MOVQ AX, R8
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part3
+	VMOVUPS X1, (R8)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part3:
-	TESTQ   $0x00000008, DI
-	JEQ     part4
+	TESTQ $0x00000008, DI
+	JEQ part4
 	VMOVLPS X1, (R8)
 
 part4:
@@ -7722,40 +7701,40 @@ moved9:
 	SHLQ $0x03, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x2AVX2Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+4
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+4
+	JLT skip3
 	VMOVUPS 32(CX), Y1
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ     $0x03, DX
-	LEAQ     32(CX), BX
-	ADDQ     DX, BX
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DX
-	JEQ      part1
+	SHLQ $0x03, DX
+	LEAQ 32(CX), BX
+	ADDQ DX, BX
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DX
+	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(BX), X1, X1
+	VMOVLPS -8(BX), X1, X1
 
 part1:
-	TESTQ       $0x00000010, DX
-	JEQ         part2
+	TESTQ $0x00000010, DX
+	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
@@ -7768,49 +7747,49 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Y2
-	VFMADD231PD  (DX), Y2, Y0
-	VFMADD231PD  32(DX), Y2, Y1
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, BX
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y2
-	VADDPD       Y2, Y0, Y0
-	VMOVUPS      32(DX), Y2
-	VADDPD       Y2, Y1, Y1
+	VFMADD231PD (DX), Y2, Y0
+	VFMADD231PD 32(DX), Y2, Y1
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	SUBQ $+1, BX
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y2
+	VADDPD Y2, Y0, Y0
+	VMOVUPS 32(DX), Y2
+	VADDPD Y2, Y1, Y1
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y2, Y2, Y2
 	VMAXPD Y0, Y2, Y0
 	VMAXPD Y1, Y2, Y1
 
 skip6:
 	VMOVUPS Y0, (CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+4
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+4
+	JLT skip8
 	VMOVUPS Y1, 32(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x03, AX
-	LEAQ         32(CX), CX
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X0, (CX)
+	SHLQ $0x03, AX
+	LEAQ 32(CX), CX
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X0, (CX)
 
 part4:
@@ -7829,31 +7808,31 @@ TEXT ·sparse1x2AVX2Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, SI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip2
 	VMOVUPS (AX), Y0
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip4
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+4
+	JLT skip4
 	VMOVUPS 32(AX), Y1
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, DI
-	LEAQ     32(AX), R8
-	ADDQ     DI, R8
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DI
-	JEQ      part1
+	SHLQ $0x03, DI
+	LEAQ 32(AX), R8
+	ADDQ DI, R8
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DI
+	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part1:
-	TESTQ       $0x00000010, DI
-	JEQ         part2
+	TESTQ $0x00000010, DI
+	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(AX), Y1, Y1
 
@@ -7863,61 +7842,61 @@ skip2:
 	MOVQ (BX), DI
 	ADDQ $+8, BX
 	CMPQ DI, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, DI
 
 loop6:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	SHLQ         $0x03, R8
-	ADDQ         CX, R9
-	ADDQ         DX, R8
+	MOVQ (BX), R8
+	MOVQ R8, R9
+	SHLQ $0x03, R8
+	ADDQ CX, R9
+	ADDQ DX, R8
 	VBROADCASTSD (R9), Y2
-	VFMADD231PD  (R8), Y2, Y0
-	VFMADD231PD  32(R8), Y2, Y1
-	ADDQ         $+8, BX
-	SUBQ         $+8, DI
-	JGE          loop6
-	ADDQ         $+8, DI
+	VFMADD231PD (R8), Y2, Y0
+	VFMADD231PD 32(R8), Y2, Y1
+	ADDQ $+8, BX
+	SUBQ $+8, DI
+	JGE loop6
+	ADDQ $+8, DI
 
 skip5:
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000002, DI
-	JEQ     skip7
-	MOVQ    bias+24(FP), R8
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000002, DI
+	JEQ skip7
+	MOVQ bias+24(FP), R8
 	VMOVUPS (R8), Y2
-	VADDPD  Y2, Y0, Y0
+	VADDPD Y2, Y0, Y0
 	VMOVUPS 32(R8), Y2
-	VADDPD  Y2, Y1, Y1
+	VADDPD Y2, Y1, Y1
 
 skip7:
-	TESTQ  $0x00000004, DI
-	JEQ    skip8
+	TESTQ $0x00000004, DI
+	JEQ skip8
 	VXORPS Y2, Y2, Y2
 	VMAXPD Y0, Y2, Y0
 	VMAXPD Y1, Y2, Y1
 
 skip8:
 	VMOVUPS Y0, (AX)
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip10
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+4
+	JLT skip10
 	VMOVUPS Y1, 32(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x03, DI
-	LEAQ         32(AX), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part3
-	VMOVUPS      X0, (R8)
+	SHLQ $0x03, DI
+	LEAQ 32(AX), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part3
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part3:
-	TESTQ   $0x00000008, DI
-	JEQ     part4
+	TESTQ $0x00000008, DI
+	JEQ part4
 	VMOVLPS X0, (R8)
 
 part4:
@@ -7929,42 +7908,42 @@ moved9:
 	SHLQ $0x03, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x3AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x3AVX2Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+4
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+4
+	JLT skip3
 	VMOVUPS 64(CX), Y2
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ     $0x03, DX
-	LEAQ     64(CX), BX
-	ADDQ     DX, BX
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, DX
-	JEQ      part1
+	SHLQ $0x03, DX
+	LEAQ 64(CX), BX
+	ADDQ DX, BX
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, DX
+	JEQ part1
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(BX), X2, X2
+	VMOVLPS -8(BX), X2, X2
 
 part1:
-	TESTQ       $0x00000010, DX
-	JEQ         part2
+	TESTQ $0x00000010, DX
+	JEQ part2
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, 64(CX), Y2, Y2
 
@@ -7979,27 +7958,27 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Y3
-	VFMADD231PD  (DX), Y3, Y0
-	VFMADD231PD  32(DX), Y3, Y1
-	VFMADD231PD  (DX)(BX*1), Y3, Y2
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y3
-	VADDPD       Y3, Y0, Y0
-	VMOVUPS      32(DX), Y3
-	VADDPD       Y3, Y1, Y1
-	VMOVUPS      64(DX), Y3
-	VADDPD       Y3, Y2, Y2
+	VFMADD231PD (DX), Y3, Y0
+	VFMADD231PD 32(DX), Y3, Y1
+	VFMADD231PD (DX)(BX*1), Y3, Y2
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y3
+	VADDPD Y3, Y0, Y0
+	VMOVUPS 32(DX), Y3
+	VADDPD Y3, Y1, Y1
+	VMOVUPS 64(DX), Y3
+	VADDPD Y3, Y2, Y2
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y3, Y3, Y3
 	VMAXPD Y0, Y3, Y0
 	VMAXPD Y1, Y3, Y1
@@ -8008,25 +7987,25 @@ skip5:
 skip6:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+4
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+4
+	JLT skip8
 	VMOVUPS Y2, 64(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x03, AX
-	LEAQ         64(CX), CX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X0, (CX)
+	SHLQ $0x03, AX
+	LEAQ 64(CX), CX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X0, (CX)
 
 part4:
@@ -8047,33 +8026,33 @@ TEXT ·sparse1x3AVX2Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+4
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+4
+	JLT skip4
 	VMOVUPS 64(AX), Y2
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, R8
-	LEAQ     64(AX), R9
-	ADDQ     R8, R9
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, R8
-	JEQ      part1
+	SHLQ $0x03, R8
+	LEAQ 64(AX), R9
+	ADDQ R8, R9
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, R8
+	JEQ part1
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R9), X2, X2
+	VMOVLPS -8(R9), X2, X2
 
 part1:
-	TESTQ       $0x00000010, R8
-	JEQ         part2
+	TESTQ $0x00000010, R8
+	JEQ part2
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, 64(AX), Y2, Y2
 
@@ -8083,39 +8062,39 @@ skip2:
 	MOVQ (BX), R8
 	ADDQ $+8, BX
 	CMPQ R8, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, R8
 
 loop6:
-	MOVQ         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVQ (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSD (R10), Y3
-	VFMADD231PD  (R9), Y3, Y0
-	VFMADD231PD  32(R9), Y3, Y1
-	VFMADD231PD  (R9)(SI*1), Y3, Y2
-	ADDQ         $+8, BX
-	SUBQ         $+8, R8
-	JGE          loop6
-	ADDQ         $+8, R8
+	VFMADD231PD (R9), Y3, Y0
+	VFMADD231PD 32(R9), Y3, Y1
+	VFMADD231PD (R9)(SI*1), Y3, Y2
+	ADDQ $+8, BX
+	SUBQ $+8, R8
+	JGE loop6
+	ADDQ $+8, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Y3
-	VADDPD  Y3, Y0, Y0
+	VADDPD Y3, Y0, Y0
 	VMOVUPS 32(R9), Y3
-	VADDPD  Y3, Y1, Y1
+	VADDPD Y3, Y1, Y1
 	VMOVUPS 64(R9), Y3
-	VADDPD  Y3, Y2, Y2
+	VADDPD Y3, Y2, Y2
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Y3, Y3, Y3
 	VMAXPD Y0, Y3, Y0
 	VMAXPD Y1, Y3, Y1
@@ -8124,25 +8103,25 @@ skip7:
 skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+4
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+4
+	JLT skip10
 	VMOVUPS Y2, 64(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x03, R8
-	LEAQ         64(AX), R9
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part3
-	VMOVUPS      X0, (R9)
+	SHLQ $0x03, R8
+	LEAQ 64(AX), R9
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, R8
+	JEQ part3
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part3:
-	TESTQ   $0x00000008, R8
-	JEQ     part4
+	TESTQ $0x00000008, R8
+	JEQ part4
 	VMOVLPS X0, (R9)
 
 part4:
@@ -8154,44 +8133,44 @@ moved9:
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x4AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x4AVX2Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+4
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+4
+	JLT skip3
 	VMOVUPS 96(CX), Y3
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ     $0x03, DX
-	LEAQ     96(CX), BX
-	ADDQ     DX, BX
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, DX
-	JEQ      part1
+	SHLQ $0x03, DX
+	LEAQ 96(CX), BX
+	ADDQ DX, BX
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, DX
+	JEQ part1
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(BX), X3, X3
+	VMOVLPS -8(BX), X3, X3
 
 part1:
-	TESTQ       $0x00000010, DX
-	JEQ         part2
+	TESTQ $0x00000010, DX
+	JEQ part2
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(CX), Y3, Y3
 
@@ -8206,30 +8185,30 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Y4
-	VFMADD231PD  (DX), Y4, Y0
-	VFMADD231PD  32(DX), Y4, Y1
-	VFMADD231PD  (DX)(BX*1), Y4, Y2
-	VFMADD231PD  32(DX)(BX*1), Y4, Y3
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y4
-	VADDPD       Y4, Y0, Y0
-	VMOVUPS      32(DX), Y4
-	VADDPD       Y4, Y1, Y1
-	VMOVUPS      64(DX), Y4
-	VADDPD       Y4, Y2, Y2
-	VMOVUPS      96(DX), Y4
-	VADDPD       Y4, Y3, Y3
+	VFMADD231PD (DX), Y4, Y0
+	VFMADD231PD 32(DX), Y4, Y1
+	VFMADD231PD (DX)(BX*1), Y4, Y2
+	VFMADD231PD 32(DX)(BX*1), Y4, Y3
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y4
+	VADDPD Y4, Y0, Y0
+	VMOVUPS 32(DX), Y4
+	VADDPD Y4, Y1, Y1
+	VMOVUPS 64(DX), Y4
+	VADDPD Y4, Y2, Y2
+	VMOVUPS 96(DX), Y4
+	VADDPD Y4, Y3, Y3
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y4, Y4, Y4
 	VMAXPD Y0, Y4, Y0
 	VMAXPD Y1, Y4, Y1
@@ -8240,25 +8219,25 @@ skip6:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+4
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+4
+	JLT skip8
 	VMOVUPS Y3, 96(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x03, AX
-	LEAQ         96(CX), CX
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X0, (CX)
+	SHLQ $0x03, AX
+	LEAQ 96(CX), CX
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X0, (CX)
 
 part4:
@@ -8279,35 +8258,35 @@ TEXT ·sparse1x4AVX2Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+4
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+4
+	JLT skip4
 	VMOVUPS 96(AX), Y3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, R8
-	LEAQ     96(AX), R9
-	ADDQ     R8, R9
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, R8
-	JEQ      part1
+	SHLQ $0x03, R8
+	LEAQ 96(AX), R9
+	ADDQ R8, R9
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, R8
+	JEQ part1
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part1:
-	TESTQ       $0x00000010, R8
-	JEQ         part2
+	TESTQ $0x00000010, R8
+	JEQ part2
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(AX), Y3, Y3
 
@@ -8317,42 +8296,42 @@ skip2:
 	MOVQ (BX), R8
 	ADDQ $+8, BX
 	CMPQ R8, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, R8
 
 loop6:
-	MOVQ         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVQ (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSD (R10), Y4
-	VFMADD231PD  (R9), Y4, Y0
-	VFMADD231PD  32(R9), Y4, Y1
-	VFMADD231PD  (R9)(SI*1), Y4, Y2
-	VFMADD231PD  32(R9)(SI*1), Y4, Y3
-	ADDQ         $+8, BX
-	SUBQ         $+8, R8
-	JGE          loop6
-	ADDQ         $+8, R8
+	VFMADD231PD (R9), Y4, Y0
+	VFMADD231PD 32(R9), Y4, Y1
+	VFMADD231PD (R9)(SI*1), Y4, Y2
+	VFMADD231PD 32(R9)(SI*1), Y4, Y3
+	ADDQ $+8, BX
+	SUBQ $+8, R8
+	JGE loop6
+	ADDQ $+8, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Y4
-	VADDPD  Y4, Y0, Y0
+	VADDPD Y4, Y0, Y0
 	VMOVUPS 32(R9), Y4
-	VADDPD  Y4, Y1, Y1
+	VADDPD Y4, Y1, Y1
 	VMOVUPS 64(R9), Y4
-	VADDPD  Y4, Y2, Y2
+	VADDPD Y4, Y2, Y2
 	VMOVUPS 96(R9), Y4
-	VADDPD  Y4, Y3, Y3
+	VADDPD Y4, Y3, Y3
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Y4, Y4, Y4
 	VMAXPD Y0, Y4, Y0
 	VMAXPD Y1, Y4, Y1
@@ -8363,25 +8342,25 @@ skip8:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+4
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+4
+	JLT skip10
 	VMOVUPS Y3, 96(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x03, R8
-	LEAQ         96(AX), R9
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part3
-	VMOVUPS      X0, (R9)
+	SHLQ $0x03, R8
+	LEAQ 96(AX), R9
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, R8
+	JEQ part3
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part3:
-	TESTQ   $0x00000008, R8
-	JEQ     part4
+	TESTQ $0x00000008, R8
+	JEQ part4
 	VMOVLPS X0, (R9)
 
 part4:
@@ -8393,46 +8372,46 @@ moved9:
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x5AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x5AVX2Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+4
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+4
+	JLT skip3
 	VMOVUPS 128(CX), Y4
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ     $0x03, DX
-	LEAQ     128(CX), BX
-	ADDQ     DX, BX
-	VXORPS   Y4, Y4, Y4
-	TESTQ    $0x00000008, DX
-	JEQ      part1
+	SHLQ $0x03, DX
+	LEAQ 128(CX), BX
+	ADDQ DX, BX
+	VXORPS Y4, Y4, Y4
+	TESTQ $0x00000008, DX
+	JEQ part1
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(BX), X4, X4
+	VMOVLPS -8(BX), X4, X4
 
 part1:
-	TESTQ       $0x00000010, DX
-	JEQ         part2
+	TESTQ $0x00000010, DX
+	JEQ part2
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, 128(CX), Y4, Y4
 
@@ -8447,33 +8426,33 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Y5
-	VFMADD231PD  (DX), Y5, Y0
-	VFMADD231PD  32(DX), Y5, Y1
-	VFMADD231PD  (DX)(BX*1), Y5, Y2
-	VFMADD231PD  32(DX)(BX*1), Y5, Y3
-	VFMADD231PD  (DX)(BX*2), Y5, Y4
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y5
-	VADDPD       Y5, Y0, Y0
-	VMOVUPS      32(DX), Y5
-	VADDPD       Y5, Y1, Y1
-	VMOVUPS      64(DX), Y5
-	VADDPD       Y5, Y2, Y2
-	VMOVUPS      96(DX), Y5
-	VADDPD       Y5, Y3, Y3
-	VMOVUPS      128(DX), Y5
-	VADDPD       Y5, Y4, Y4
+	VFMADD231PD (DX), Y5, Y0
+	VFMADD231PD 32(DX), Y5, Y1
+	VFMADD231PD (DX)(BX*1), Y5, Y2
+	VFMADD231PD 32(DX)(BX*1), Y5, Y3
+	VFMADD231PD (DX)(BX*2), Y5, Y4
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y5
+	VADDPD Y5, Y0, Y0
+	VMOVUPS 32(DX), Y5
+	VADDPD Y5, Y1, Y1
+	VMOVUPS 64(DX), Y5
+	VADDPD Y5, Y2, Y2
+	VMOVUPS 96(DX), Y5
+	VADDPD Y5, Y3, Y3
+	VMOVUPS 128(DX), Y5
+	VADDPD Y5, Y4, Y4
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y5, Y5, Y5
 	VMAXPD Y0, Y5, Y0
 	VMAXPD Y1, Y5, Y1
@@ -8486,25 +8465,25 @@ skip6:
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+4
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+4
+	JLT skip8
 	VMOVUPS Y4, 128(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x03, AX
-	LEAQ         128(CX), CX
-	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X0, (CX)
+	SHLQ $0x03, AX
+	LEAQ 128(CX), CX
+	VMOVAPS X4, X0
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X0, (CX)
 
 part4:
@@ -8525,37 +8504,37 @@ TEXT ·sparse1x5AVX2Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+4
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+4
+	JLT skip4
 	VMOVUPS 128(AX), Y4
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, R8
-	LEAQ     128(AX), R9
-	ADDQ     R8, R9
-	VXORPS   Y4, Y4, Y4
-	TESTQ    $0x00000008, R8
-	JEQ      part1
+	SHLQ $0x03, R8
+	LEAQ 128(AX), R9
+	ADDQ R8, R9
+	VXORPS Y4, Y4, Y4
+	TESTQ $0x00000008, R8
+	JEQ part1
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R9), X4, X4
+	VMOVLPS -8(R9), X4, X4
 
 part1:
-	TESTQ       $0x00000010, R8
-	JEQ         part2
+	TESTQ $0x00000010, R8
+	JEQ part2
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, 128(AX), Y4, Y4
 
@@ -8565,45 +8544,45 @@ skip2:
 	MOVQ (BX), R8
 	ADDQ $+8, BX
 	CMPQ R8, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, R8
 
 loop6:
-	MOVQ         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVQ (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSD (R10), Y5
-	VFMADD231PD  (R9), Y5, Y0
-	VFMADD231PD  32(R9), Y5, Y1
-	VFMADD231PD  (R9)(SI*1), Y5, Y2
-	VFMADD231PD  32(R9)(SI*1), Y5, Y3
-	VFMADD231PD  (R9)(SI*2), Y5, Y4
-	ADDQ         $+8, BX
-	SUBQ         $+8, R8
-	JGE          loop6
-	ADDQ         $+8, R8
+	VFMADD231PD (R9), Y5, Y0
+	VFMADD231PD 32(R9), Y5, Y1
+	VFMADD231PD (R9)(SI*1), Y5, Y2
+	VFMADD231PD 32(R9)(SI*1), Y5, Y3
+	VFMADD231PD (R9)(SI*2), Y5, Y4
+	ADDQ $+8, BX
+	SUBQ $+8, R8
+	JGE loop6
+	ADDQ $+8, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Y5
-	VADDPD  Y5, Y0, Y0
+	VADDPD Y5, Y0, Y0
 	VMOVUPS 32(R9), Y5
-	VADDPD  Y5, Y1, Y1
+	VADDPD Y5, Y1, Y1
 	VMOVUPS 64(R9), Y5
-	VADDPD  Y5, Y2, Y2
+	VADDPD Y5, Y2, Y2
 	VMOVUPS 96(R9), Y5
-	VADDPD  Y5, Y3, Y3
+	VADDPD Y5, Y3, Y3
 	VMOVUPS 128(R9), Y5
-	VADDPD  Y5, Y4, Y4
+	VADDPD Y5, Y4, Y4
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Y5, Y5, Y5
 	VMAXPD Y0, Y5, Y0
 	VMAXPD Y1, Y5, Y1
@@ -8616,25 +8595,25 @@ skip8:
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+4
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+4
+	JLT skip10
 	VMOVUPS Y4, 128(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x03, R8
-	LEAQ         128(AX), R9
-	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part3
-	VMOVUPS      X0, (R9)
+	SHLQ $0x03, R8
+	LEAQ 128(AX), R9
+	VMOVAPS X4, X0
+	TESTQ $0x00000010, R8
+	JEQ part3
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part3:
-	TESTQ   $0x00000008, R8
-	JEQ     part4
+	TESTQ $0x00000008, R8
+	JEQ part4
 	VMOVLPS X0, (R9)
 
 part4:
@@ -8646,48 +8625,48 @@ moved9:
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x6AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x6AVX2Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+4
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+4
+	JLT skip3
 	VMOVUPS 160(CX), Y5
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ     $0x03, DX
-	LEAQ     160(CX), BX
-	ADDQ     DX, BX
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, DX
-	JEQ      part1
+	SHLQ $0x03, DX
+	LEAQ 160(CX), BX
+	ADDQ DX, BX
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, DX
+	JEQ part1
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(BX), X5, X5
+	VMOVLPS -8(BX), X5, X5
 
 part1:
-	TESTQ       $0x00000010, DX
-	JEQ         part2
+	TESTQ $0x00000010, DX
+	JEQ part2
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 160(CX), Y5, Y5
 
@@ -8702,36 +8681,36 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Y6
-	VFMADD231PD  (DX), Y6, Y0
-	VFMADD231PD  32(DX), Y6, Y1
-	VFMADD231PD  (DX)(BX*1), Y6, Y2
-	VFMADD231PD  32(DX)(BX*1), Y6, Y3
-	VFMADD231PD  (DX)(BX*2), Y6, Y4
-	VFMADD231PD  32(DX)(BX*2), Y6, Y5
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y6
-	VADDPD       Y6, Y0, Y0
-	VMOVUPS      32(DX), Y6
-	VADDPD       Y6, Y1, Y1
-	VMOVUPS      64(DX), Y6
-	VADDPD       Y6, Y2, Y2
-	VMOVUPS      96(DX), Y6
-	VADDPD       Y6, Y3, Y3
-	VMOVUPS      128(DX), Y6
-	VADDPD       Y6, Y4, Y4
-	VMOVUPS      160(DX), Y6
-	VADDPD       Y6, Y5, Y5
+	VFMADD231PD (DX), Y6, Y0
+	VFMADD231PD 32(DX), Y6, Y1
+	VFMADD231PD (DX)(BX*1), Y6, Y2
+	VFMADD231PD 32(DX)(BX*1), Y6, Y3
+	VFMADD231PD (DX)(BX*2), Y6, Y4
+	VFMADD231PD 32(DX)(BX*2), Y6, Y5
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y6
+	VADDPD Y6, Y0, Y0
+	VMOVUPS 32(DX), Y6
+	VADDPD Y6, Y1, Y1
+	VMOVUPS 64(DX), Y6
+	VADDPD Y6, Y2, Y2
+	VMOVUPS 96(DX), Y6
+	VADDPD Y6, Y3, Y3
+	VMOVUPS 128(DX), Y6
+	VADDPD Y6, Y4, Y4
+	VMOVUPS 160(DX), Y6
+	VADDPD Y6, Y5, Y5
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y6, Y6, Y6
 	VMAXPD Y0, Y6, Y0
 	VMAXPD Y1, Y6, Y1
@@ -8746,25 +8725,25 @@ skip6:
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+4
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+4
+	JLT skip8
 	VMOVUPS Y5, 160(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x03, AX
-	LEAQ         160(CX), CX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X0, (CX)
+	SHLQ $0x03, AX
+	LEAQ 160(CX), CX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X0, (CX)
 
 part4:
@@ -8785,39 +8764,39 @@ TEXT ·sparse1x6AVX2Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+4
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+4
+	JLT skip4
 	VMOVUPS 160(AX), Y5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, R8
-	LEAQ     160(AX), R9
-	ADDQ     R8, R9
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, R8
-	JEQ      part1
+	SHLQ $0x03, R8
+	LEAQ 160(AX), R9
+	ADDQ R8, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, R8
+	JEQ part1
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part1:
-	TESTQ       $0x00000010, R8
-	JEQ         part2
+	TESTQ $0x00000010, R8
+	JEQ part2
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 160(AX), Y5, Y5
 
@@ -8827,48 +8806,48 @@ skip2:
 	MOVQ (BX), R8
 	ADDQ $+8, BX
 	CMPQ R8, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, R8
 
 loop6:
-	MOVQ         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVQ (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSD (R10), Y6
-	VFMADD231PD  (R9), Y6, Y0
-	VFMADD231PD  32(R9), Y6, Y1
-	VFMADD231PD  (R9)(SI*1), Y6, Y2
-	VFMADD231PD  32(R9)(SI*1), Y6, Y3
-	VFMADD231PD  (R9)(SI*2), Y6, Y4
-	VFMADD231PD  32(R9)(SI*2), Y6, Y5
-	ADDQ         $+8, BX
-	SUBQ         $+8, R8
-	JGE          loop6
-	ADDQ         $+8, R8
+	VFMADD231PD (R9), Y6, Y0
+	VFMADD231PD 32(R9), Y6, Y1
+	VFMADD231PD (R9)(SI*1), Y6, Y2
+	VFMADD231PD 32(R9)(SI*1), Y6, Y3
+	VFMADD231PD (R9)(SI*2), Y6, Y4
+	VFMADD231PD 32(R9)(SI*2), Y6, Y5
+	ADDQ $+8, BX
+	SUBQ $+8, R8
+	JGE loop6
+	ADDQ $+8, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Y6
-	VADDPD  Y6, Y0, Y0
+	VADDPD Y6, Y0, Y0
 	VMOVUPS 32(R9), Y6
-	VADDPD  Y6, Y1, Y1
+	VADDPD Y6, Y1, Y1
 	VMOVUPS 64(R9), Y6
-	VADDPD  Y6, Y2, Y2
+	VADDPD Y6, Y2, Y2
 	VMOVUPS 96(R9), Y6
-	VADDPD  Y6, Y3, Y3
+	VADDPD Y6, Y3, Y3
 	VMOVUPS 128(R9), Y6
-	VADDPD  Y6, Y4, Y4
+	VADDPD Y6, Y4, Y4
 	VMOVUPS 160(R9), Y6
-	VADDPD  Y6, Y5, Y5
+	VADDPD Y6, Y5, Y5
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Y6, Y6, Y6
 	VMAXPD Y0, Y6, Y0
 	VMAXPD Y1, Y6, Y1
@@ -8883,25 +8862,25 @@ skip8:
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+4
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+4
+	JLT skip10
 	VMOVUPS Y5, 160(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x03, R8
-	LEAQ         160(AX), R9
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part3
-	VMOVUPS      X0, (R9)
+	SHLQ $0x03, R8
+	LEAQ 160(AX), R9
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, R8
+	JEQ part3
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part3:
-	TESTQ   $0x00000008, R8
-	JEQ     part4
+	TESTQ $0x00000008, R8
+	JEQ part4
 	VMOVLPS X0, (R9)
 
 part4:
@@ -8913,50 +8892,50 @@ moved9:
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x7AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x7AVX2Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+4
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+4
+	JLT skip3
 	VMOVUPS 192(CX), Y6
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ     $0x03, DX
-	LEAQ     192(CX), BX
-	ADDQ     DX, BX
-	VXORPS   Y6, Y6, Y6
-	TESTQ    $0x00000008, DX
-	JEQ      part1
+	SHLQ $0x03, DX
+	LEAQ 192(CX), BX
+	ADDQ DX, BX
+	VXORPS Y6, Y6, Y6
+	TESTQ $0x00000008, DX
+	JEQ part1
 	VMOVDDUP X6, X6
-	VMOVLPS  -8(BX), X6, X6
+	VMOVLPS -8(BX), X6, X6
 
 part1:
-	TESTQ       $0x00000010, DX
-	JEQ         part2
+	TESTQ $0x00000010, DX
+	JEQ part2
 	VINSERTF128 $0x01, X6, Y6, Y6
 	VINSERTF128 $0x00, 192(CX), Y6, Y6
 
@@ -8973,40 +8952,40 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Y7
-	VFMADD231PD  (DX), Y7, Y0
-	VFMADD231PD  32(DX), Y7, Y1
-	VFMADD231PD  (DX)(BX*1), Y7, Y2
-	VFMADD231PD  32(DX)(BX*1), Y7, Y3
-	VFMADD231PD  (DX)(BX*2), Y7, Y4
-	VFMADD231PD  32(DX)(BX*2), Y7, Y5
-	VFMADD231PD  (SI), Y7, Y6
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y7
-	VADDPD       Y7, Y0, Y0
-	VMOVUPS      32(DX), Y7
-	VADDPD       Y7, Y1, Y1
-	VMOVUPS      64(DX), Y7
-	VADDPD       Y7, Y2, Y2
-	VMOVUPS      96(DX), Y7
-	VADDPD       Y7, Y3, Y3
-	VMOVUPS      128(DX), Y7
-	VADDPD       Y7, Y4, Y4
-	VMOVUPS      160(DX), Y7
-	VADDPD       Y7, Y5, Y5
-	VMOVUPS      192(DX), Y7
-	VADDPD       Y7, Y6, Y6
+	VFMADD231PD (DX), Y7, Y0
+	VFMADD231PD 32(DX), Y7, Y1
+	VFMADD231PD (DX)(BX*1), Y7, Y2
+	VFMADD231PD 32(DX)(BX*1), Y7, Y3
+	VFMADD231PD (DX)(BX*2), Y7, Y4
+	VFMADD231PD 32(DX)(BX*2), Y7, Y5
+	VFMADD231PD (SI), Y7, Y6
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y7
+	VADDPD Y7, Y0, Y0
+	VMOVUPS 32(DX), Y7
+	VADDPD Y7, Y1, Y1
+	VMOVUPS 64(DX), Y7
+	VADDPD Y7, Y2, Y2
+	VMOVUPS 96(DX), Y7
+	VADDPD Y7, Y3, Y3
+	VMOVUPS 128(DX), Y7
+	VADDPD Y7, Y4, Y4
+	VMOVUPS 160(DX), Y7
+	VADDPD Y7, Y5, Y5
+	VMOVUPS 192(DX), Y7
+	VADDPD Y7, Y6, Y6
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y7, Y7, Y7
 	VMAXPD Y0, Y7, Y0
 	VMAXPD Y1, Y7, Y1
@@ -9023,25 +9002,25 @@ skip6:
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+4
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+4
+	JLT skip8
 	VMOVUPS Y6, 192(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x03, AX
-	LEAQ         192(CX), CX
-	VMOVAPS      X6, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X0, (CX)
+	SHLQ $0x03, AX
+	LEAQ 192(CX), CX
+	VMOVAPS X6, X0
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y6, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X0, (CX)
 
 part4:
@@ -9062,41 +9041,41 @@ TEXT ·sparse1x7AVX2Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+4
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+4
+	JLT skip4
 	VMOVUPS 192(AX), Y6
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, R8
-	LEAQ     192(AX), R9
-	ADDQ     R8, R9
-	VXORPS   Y6, Y6, Y6
-	TESTQ    $0x00000008, R8
-	JEQ      part1
+	SHLQ $0x03, R8
+	LEAQ 192(AX), R9
+	ADDQ R8, R9
+	VXORPS Y6, Y6, Y6
+	TESTQ $0x00000008, R8
+	JEQ part1
 	VMOVDDUP X6, X6
-	VMOVLPS  -8(R9), X6, X6
+	VMOVLPS -8(R9), X6, X6
 
 part1:
-	TESTQ       $0x00000010, R8
-	JEQ         part2
+	TESTQ $0x00000010, R8
+	JEQ part2
 	VINSERTF128 $0x01, X6, Y6, Y6
 	VINSERTF128 $0x00, 192(AX), Y6, Y6
 
@@ -9106,53 +9085,53 @@ skip2:
 	MOVQ (BX), R8
 	ADDQ $+8, BX
 	CMPQ R8, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, R8
 
 loop6:
-	MOVQ         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
-	LEAQ         (R9)(SI*2), R11
-	ADDQ         SI, R11
+	MOVQ (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R11
+	ADDQ SI, R11
 	VBROADCASTSD (R10), Y7
-	VFMADD231PD  (R9), Y7, Y0
-	VFMADD231PD  32(R9), Y7, Y1
-	VFMADD231PD  (R9)(SI*1), Y7, Y2
-	VFMADD231PD  32(R9)(SI*1), Y7, Y3
-	VFMADD231PD  (R9)(SI*2), Y7, Y4
-	VFMADD231PD  32(R9)(SI*2), Y7, Y5
-	VFMADD231PD  (R11), Y7, Y6
-	ADDQ         $+8, BX
-	SUBQ         $+8, R8
-	JGE          loop6
-	ADDQ         $+8, R8
+	VFMADD231PD (R9), Y7, Y0
+	VFMADD231PD 32(R9), Y7, Y1
+	VFMADD231PD (R9)(SI*1), Y7, Y2
+	VFMADD231PD 32(R9)(SI*1), Y7, Y3
+	VFMADD231PD (R9)(SI*2), Y7, Y4
+	VFMADD231PD 32(R9)(SI*2), Y7, Y5
+	VFMADD231PD (R11), Y7, Y6
+	ADDQ $+8, BX
+	SUBQ $+8, R8
+	JGE loop6
+	ADDQ $+8, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Y7
-	VADDPD  Y7, Y0, Y0
+	VADDPD Y7, Y0, Y0
 	VMOVUPS 32(R9), Y7
-	VADDPD  Y7, Y1, Y1
+	VADDPD Y7, Y1, Y1
 	VMOVUPS 64(R9), Y7
-	VADDPD  Y7, Y2, Y2
+	VADDPD Y7, Y2, Y2
 	VMOVUPS 96(R9), Y7
-	VADDPD  Y7, Y3, Y3
+	VADDPD Y7, Y3, Y3
 	VMOVUPS 128(R9), Y7
-	VADDPD  Y7, Y4, Y4
+	VADDPD Y7, Y4, Y4
 	VMOVUPS 160(R9), Y7
-	VADDPD  Y7, Y5, Y5
+	VADDPD Y7, Y5, Y5
 	VMOVUPS 192(R9), Y7
-	VADDPD  Y7, Y6, Y6
+	VADDPD Y7, Y6, Y6
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Y7, Y7, Y7
 	VMAXPD Y0, Y7, Y0
 	VMAXPD Y1, Y7, Y1
@@ -9169,25 +9148,25 @@ skip8:
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+4
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+4
+	JLT skip10
 	VMOVUPS Y6, 192(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x03, R8
-	LEAQ         192(AX), R9
-	VMOVAPS      X6, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part3
-	VMOVUPS      X0, (R9)
+	SHLQ $0x03, R8
+	LEAQ 192(AX), R9
+	VMOVAPS X6, X0
+	TESTQ $0x00000010, R8
+	JEQ part3
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y6, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part3:
-	TESTQ   $0x00000008, R8
-	JEQ     part4
+	TESTQ $0x00000008, R8
+	JEQ part4
 	VMOVLPS X0, (R9)
 
 part4:
@@ -9199,26 +9178,26 @@ moved9:
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x8AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
 TEXT ·tile1x8AVX2Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -9226,25 +9205,25 @@ TEXT ·tile1x8AVX2Float64(SB), NOSPLIT, $0-88
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
 	VMOVUPS 192(CX), Y6
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+4
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+4
+	JLT skip3
 	VMOVUPS 224(CX), Y7
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ     $0x03, DX
-	LEAQ     224(CX), BX
-	ADDQ     DX, BX
-	VXORPS   Y7, Y7, Y7
-	TESTQ    $0x00000008, DX
-	JEQ      part1
+	SHLQ $0x03, DX
+	LEAQ 224(CX), BX
+	ADDQ DX, BX
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000008, DX
+	JEQ part1
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(BX), X7, X7
+	VMOVLPS -8(BX), X7, X7
 
 part1:
-	TESTQ       $0x00000010, DX
-	JEQ         part2
+	TESTQ $0x00000010, DX
+	JEQ part2
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 224(CX), Y7, Y7
 
@@ -9261,43 +9240,43 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Y8
-	VFMADD231PD  (DX), Y8, Y0
-	VFMADD231PD  32(DX), Y8, Y1
-	VFMADD231PD  (DX)(BX*1), Y8, Y2
-	VFMADD231PD  32(DX)(BX*1), Y8, Y3
-	VFMADD231PD  (DX)(BX*2), Y8, Y4
-	VFMADD231PD  32(DX)(BX*2), Y8, Y5
-	VFMADD231PD  (SI), Y8, Y6
-	VFMADD231PD  32(SI), Y8, Y7
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y0, Y0
-	VMOVUPS      32(DX), Y8
-	VADDPD       Y8, Y1, Y1
-	VMOVUPS      64(DX), Y8
-	VADDPD       Y8, Y2, Y2
-	VMOVUPS      96(DX), Y8
-	VADDPD       Y8, Y3, Y3
-	VMOVUPS      128(DX), Y8
-	VADDPD       Y8, Y4, Y4
-	VMOVUPS      160(DX), Y8
-	VADDPD       Y8, Y5, Y5
-	VMOVUPS      192(DX), Y8
-	VADDPD       Y8, Y6, Y6
-	VMOVUPS      224(DX), Y8
-	VADDPD       Y8, Y7, Y7
+	VFMADD231PD (DX), Y8, Y0
+	VFMADD231PD 32(DX), Y8, Y1
+	VFMADD231PD (DX)(BX*1), Y8, Y2
+	VFMADD231PD 32(DX)(BX*1), Y8, Y3
+	VFMADD231PD (DX)(BX*2), Y8, Y4
+	VFMADD231PD 32(DX)(BX*2), Y8, Y5
+	VFMADD231PD (SI), Y8, Y6
+	VFMADD231PD 32(SI), Y8, Y7
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Y8
+	VADDPD Y8, Y0, Y0
+	VMOVUPS 32(DX), Y8
+	VADDPD Y8, Y1, Y1
+	VMOVUPS 64(DX), Y8
+	VADDPD Y8, Y2, Y2
+	VMOVUPS 96(DX), Y8
+	VADDPD Y8, Y3, Y3
+	VMOVUPS 128(DX), Y8
+	VADDPD Y8, Y4, Y4
+	VMOVUPS 160(DX), Y8
+	VADDPD Y8, Y5, Y5
+	VMOVUPS 192(DX), Y8
+	VADDPD Y8, Y6, Y6
+	VMOVUPS 224(DX), Y8
+	VADDPD Y8, Y7, Y7
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Y8, Y8, Y8
 	VMAXPD Y0, Y8, Y0
 	VMAXPD Y1, Y8, Y1
@@ -9316,25 +9295,25 @@ skip6:
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
 	VMOVUPS Y6, 192(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+4
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+4
+	JLT skip8
 	VMOVUPS Y7, 224(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	SHLQ         $0x03, AX
-	LEAQ         224(CX), CX
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X0, (CX)
+	SHLQ $0x03, AX
+	LEAQ 224(CX), CX
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X0, (CX)
 
 part4:
@@ -9355,17 +9334,17 @@ TEXT ·sparse1x8AVX2Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -9373,25 +9352,25 @@ loop1:
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
 	VMOVUPS 192(AX), Y6
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+4
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+4
+	JLT skip4
 	VMOVUPS 224(AX), Y7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, R8
-	LEAQ     224(AX), R9
-	ADDQ     R8, R9
-	VXORPS   Y7, Y7, Y7
-	TESTQ    $0x00000008, R8
-	JEQ      part1
+	SHLQ $0x03, R8
+	LEAQ 224(AX), R9
+	ADDQ R8, R9
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000008, R8
+	JEQ part1
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part1:
-	TESTQ       $0x00000010, R8
-	JEQ         part2
+	TESTQ $0x00000010, R8
+	JEQ part2
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 224(AX), Y7, Y7
 
@@ -9401,56 +9380,56 @@ skip2:
 	MOVQ (BX), R8
 	ADDQ $+8, BX
 	CMPQ R8, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, R8
 
 loop6:
-	MOVQ         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
-	LEAQ         (R9)(SI*2), R11
-	ADDQ         SI, R11
+	MOVQ (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R11
+	ADDQ SI, R11
 	VBROADCASTSD (R10), Y8
-	VFMADD231PD  (R9), Y8, Y0
-	VFMADD231PD  32(R9), Y8, Y1
-	VFMADD231PD  (R9)(SI*1), Y8, Y2
-	VFMADD231PD  32(R9)(SI*1), Y8, Y3
-	VFMADD231PD  (R9)(SI*2), Y8, Y4
-	VFMADD231PD  32(R9)(SI*2), Y8, Y5
-	VFMADD231PD  (R11), Y8, Y6
-	VFMADD231PD  32(R11), Y8, Y7
-	ADDQ         $+8, BX
-	SUBQ         $+8, R8
-	JGE          loop6
-	ADDQ         $+8, R8
+	VFMADD231PD (R9), Y8, Y0
+	VFMADD231PD 32(R9), Y8, Y1
+	VFMADD231PD (R9)(SI*1), Y8, Y2
+	VFMADD231PD 32(R9)(SI*1), Y8, Y3
+	VFMADD231PD (R9)(SI*2), Y8, Y4
+	VFMADD231PD 32(R9)(SI*2), Y8, Y5
+	VFMADD231PD (R11), Y8, Y6
+	VFMADD231PD 32(R11), Y8, Y7
+	ADDQ $+8, BX
+	SUBQ $+8, R8
+	JGE loop6
+	ADDQ $+8, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Y8
-	VADDPD  Y8, Y0, Y0
+	VADDPD Y8, Y0, Y0
 	VMOVUPS 32(R9), Y8
-	VADDPD  Y8, Y1, Y1
+	VADDPD Y8, Y1, Y1
 	VMOVUPS 64(R9), Y8
-	VADDPD  Y8, Y2, Y2
+	VADDPD Y8, Y2, Y2
 	VMOVUPS 96(R9), Y8
-	VADDPD  Y8, Y3, Y3
+	VADDPD Y8, Y3, Y3
 	VMOVUPS 128(R9), Y8
-	VADDPD  Y8, Y4, Y4
+	VADDPD Y8, Y4, Y4
 	VMOVUPS 160(R9), Y8
-	VADDPD  Y8, Y5, Y5
+	VADDPD Y8, Y5, Y5
 	VMOVUPS 192(R9), Y8
-	VADDPD  Y8, Y6, Y6
+	VADDPD Y8, Y6, Y6
 	VMOVUPS 224(R9), Y8
-	VADDPD  Y8, Y7, Y7
+	VADDPD Y8, Y7, Y7
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Y8, Y8, Y8
 	VMAXPD Y0, Y8, Y0
 	VMAXPD Y1, Y8, Y1
@@ -9469,25 +9448,25 @@ skip8:
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+4
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+4
+	JLT skip10
 	VMOVUPS Y7, 224(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	SHLQ         $0x03, R8
-	LEAQ         224(AX), R9
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part3
-	VMOVUPS      X0, (R9)
+	SHLQ $0x03, R8
+	LEAQ 224(AX), R9
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, R8
+	JEQ part3
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part3:
-	TESTQ   $0x00000008, R8
-	JEQ     part4
+	TESTQ $0x00000008, R8
+	JEQ part4
 	VMOVLPS X0, (R9)
 
 part4:
@@ -9499,7 +9478,7 @@ moved9:
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -9512,48 +9491,48 @@ TEXT ·tile2x1AVX2Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+4
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+4
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, SI
-	MOVQ     CX, DI
-	ADDQ     SI, DI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, SI
-	JEQ      part1
+	SHLQ $0x03, SI
+	MOVQ CX, DI
+	ADDQ SI, DI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, SI
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(DI), X0, X0
+	VMOVLPS -8(DI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, SI
-	JEQ         part2
+	TESTQ $0x00000010, SI
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part2:
-	LEAQ     (CX)(BX*1), DI
-	ADDQ     SI, DI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, SI
-	JEQ      part3
+	LEAQ (CX)(BX*1), DI
+	ADDQ SI, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, SI
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part3:
-	TESTQ       $0x00000010, SI
-	JEQ         part4
+	TESTQ $0x00000010, SI
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
@@ -9568,67 +9547,67 @@ skip2:
 	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (DI), Y2
+	VMOVUPS (DI), Y2
 	VBROADCASTSD (SI), Y3
-	VFMADD231PD  Y2, Y3, Y0
+	VFMADD231PD Y2, Y3, Y0
 	VBROADCASTSD (SI)(BX*1), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         $+8, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y2
-	VADDPD       Y2, Y0, Y0
-	VADDPD       Y2, Y1, Y1
+	VFMADD231PD Y2, Y3, Y1
+	ADDQ $+8, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y2
+	VADDPD Y2, Y0, Y0
+	VADDPD Y2, Y1, Y1
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y2, Y2, Y2
 	VMAXPD Y0, Y2, Y0
 	VMAXPD Y1, Y2, Y1
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+4
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+4
+	JLT skip9
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x03, SI
-	MOVQ         CX, DI
-	VMOVAPS      X0, X2
-	TESTQ        $0x00000010, SI
-	JEQ          part5
-	VMOVUPS      X2, (DI)
+	SHLQ $0x03, SI
+	MOVQ CX, DI
+	VMOVAPS X0, X2
+	TESTQ $0x00000010, SI
+	JEQ part5
+	VMOVUPS X2, (DI)
 	VEXTRACTF128 $0x01, Y0, X2
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part5:
-	TESTQ   $0x00000008, SI
-	JEQ     part6
+	TESTQ $0x00000008, SI
+	JEQ part6
 	VMOVLPS X2, (DI)
 
 part6:
-	LEAQ         (CX)(BX*1), BX
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part7
-	VMOVUPS      X0, (BX)
+	LEAQ (CX)(BX*1), BX
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, SI
+	JEQ part7
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part7:
-	TESTQ   $0x00000008, SI
-	JEQ     part8
+	TESTQ $0x00000008, SI
+	JEQ part8
 	VMOVLPS X0, (BX)
 
 part8:
@@ -9640,7 +9619,7 @@ moved8:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -9653,52 +9632,52 @@ TEXT ·tile2x2AVX2Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+4
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+4
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, SI
-	LEAQ     32(CX), DI
-	ADDQ     SI, DI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, SI
-	JEQ      part1
+	SHLQ $0x03, SI
+	LEAQ 32(CX), DI
+	ADDQ SI, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, SI
+	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part1:
-	TESTQ       $0x00000010, SI
-	JEQ         part2
+	TESTQ $0x00000010, SI
+	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part2:
-	LEAQ     32(CX)(BX*1), DI
-	ADDQ     SI, DI
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, SI
-	JEQ      part3
+	LEAQ 32(CX)(BX*1), DI
+	ADDQ SI, DI
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, SI
+	JEQ part3
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(DI), X3, X3
+	VMOVLPS -8(DI), X3, X3
 
 part3:
-	TESTQ       $0x00000010, SI
-	JEQ         part4
+	TESTQ $0x00000010, SI
+	JEQ part4
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
@@ -9713,32 +9692,32 @@ skip2:
 	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
 	VBROADCASTSD (SI), Y6
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y5, Y6, Y1
+	VFMADD231PD Y4, Y6, Y0
+	VFMADD231PD Y5, Y6, Y1
 	VBROADCASTSD (SI)(BX*1), Y6
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	ADDQ         $+8, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y4
-	VADDPD       Y4, Y0, Y0
-	VADDPD       Y4, Y2, Y2
-	VMOVUPS      32(SI), Y4
-	VADDPD       Y4, Y1, Y1
-	VADDPD       Y4, Y3, Y3
+	VFMADD231PD Y4, Y6, Y2
+	VFMADD231PD Y5, Y6, Y3
+	ADDQ $+8, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y4
+	VADDPD Y4, Y0, Y0
+	VADDPD Y4, Y2, Y2
+	VMOVUPS 32(SI), Y4
+	VADDPD Y4, Y1, Y1
+	VADDPD Y4, Y3, Y3
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y4, Y4, Y4
 	VMAXPD Y0, Y4, Y0
 	VMAXPD Y1, Y4, Y1
@@ -9746,44 +9725,44 @@ skip6:
 	VMAXPD Y3, Y4, Y3
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+4
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+4
+	JLT skip9
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x03, SI
-	LEAQ         32(CX), DI
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part5
-	VMOVUPS      X0, (DI)
+	SHLQ $0x03, SI
+	LEAQ 32(CX), DI
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, SI
+	JEQ part5
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part5:
-	TESTQ   $0x00000008, SI
-	JEQ     part6
+	TESTQ $0x00000008, SI
+	JEQ part6
 	VMOVLPS X0, (DI)
 
 part6:
-	LEAQ         32(CX)(BX*1), BX
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part7
-	VMOVUPS      X0, (BX)
+	LEAQ 32(CX)(BX*1), BX
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, SI
+	JEQ part7
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part7:
-	TESTQ   $0x00000008, SI
-	JEQ     part8
+	TESTQ $0x00000008, SI
+	JEQ part8
 	VMOVLPS X0, (BX)
 
 part8:
@@ -9795,7 +9774,7 @@ moved8:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -9808,60 +9787,60 @@ TEXT ·tile2x4AVX2Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS (CX)(BX*1), Y4
 	VMOVUPS 32(CX)(BX*1), Y5
 	VMOVUPS 64(CX)(BX*1), Y6
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+4
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+4
+	JLT skip4
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 96(CX)(BX*1), Y7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, SI
-	LEAQ     96(CX), DI
-	ADDQ     SI, DI
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, SI
-	JEQ      part1
+	SHLQ $0x03, SI
+	LEAQ 96(CX), DI
+	ADDQ SI, DI
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, SI
+	JEQ part1
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(DI), X3, X3
+	VMOVLPS -8(DI), X3, X3
 
 part1:
-	TESTQ       $0x00000010, SI
-	JEQ         part2
+	TESTQ $0x00000010, SI
+	JEQ part2
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(CX), Y3, Y3
 
 part2:
-	LEAQ     96(CX)(BX*1), DI
-	ADDQ     SI, DI
-	VXORPS   Y7, Y7, Y7
-	TESTQ    $0x00000008, SI
-	JEQ      part3
+	LEAQ 96(CX)(BX*1), DI
+	ADDQ SI, DI
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000008, SI
+	JEQ part3
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(DI), X7, X7
+	VMOVLPS -8(DI), X7, X7
 
 part3:
-	TESTQ       $0x00000010, SI
-	JEQ         part4
+	TESTQ $0x00000010, SI
+	JEQ part4
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 96(CX)(BX*1), Y7, Y7
 
@@ -9880,42 +9859,42 @@ skip2:
 loop5:
 	VBROADCASTSD (SI), Y8
 	VBROADCASTSD (SI)(BX*1), Y9
-	VMOVUPS      (DI), Y10
-	VFMADD231PD  Y10, Y8, Y0
-	VFMADD231PD  Y10, Y9, Y4
-	VMOVUPS      32(DI), Y10
-	VFMADD231PD  Y10, Y8, Y1
-	VFMADD231PD  Y10, Y9, Y5
-	VMOVUPS      (DI)(R8*1), Y10
-	VFMADD231PD  Y10, Y8, Y2
-	VFMADD231PD  Y10, Y9, Y6
-	VMOVUPS      32(DI)(R8*1), Y10
-	VFMADD231PD  Y10, Y8, Y3
-	VFMADD231PD  Y10, Y9, Y7
-	ADDQ         $+8, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y8
-	VADDPD       Y8, Y0, Y0
-	VADDPD       Y8, Y4, Y4
-	VMOVUPS      32(SI), Y8
-	VADDPD       Y8, Y1, Y1
-	VADDPD       Y8, Y5, Y5
-	VMOVUPS      64(SI), Y8
-	VADDPD       Y8, Y2, Y2
-	VADDPD       Y8, Y6, Y6
-	VMOVUPS      96(SI), Y8
-	VADDPD       Y8, Y3, Y3
-	VADDPD       Y8, Y7, Y7
+	VMOVUPS (DI), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y4
+	VMOVUPS 32(DI), Y10
+	VFMADD231PD Y10, Y8, Y1
+	VFMADD231PD Y10, Y9, Y5
+	VMOVUPS (DI)(R8*1), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y6
+	VMOVUPS 32(DI)(R8*1), Y10
+	VFMADD231PD Y10, Y8, Y3
+	VFMADD231PD Y10, Y9, Y7
+	ADDQ $+8, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y8
+	VADDPD Y8, Y0, Y0
+	VADDPD Y8, Y4, Y4
+	VMOVUPS 32(SI), Y8
+	VADDPD Y8, Y1, Y1
+	VADDPD Y8, Y5, Y5
+	VMOVUPS 64(SI), Y8
+	VADDPD Y8, Y2, Y2
+	VADDPD Y8, Y6, Y6
+	VMOVUPS 96(SI), Y8
+	VADDPD Y8, Y3, Y3
+	VADDPD Y8, Y7, Y7
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y8, Y8, Y8
 	VMAXPD Y0, Y8, Y0
 	VMAXPD Y1, Y8, Y1
@@ -9927,48 +9906,48 @@ skip6:
 	VMAXPD Y7, Y8, Y7
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y4, (CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*1)
 	VMOVUPS Y6, 64(CX)(BX*1)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+4
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+4
+	JLT skip9
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y7, 96(CX)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x03, SI
-	LEAQ         96(CX), DI
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part5
-	VMOVUPS      X0, (DI)
+	SHLQ $0x03, SI
+	LEAQ 96(CX), DI
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, SI
+	JEQ part5
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part5:
-	TESTQ   $0x00000008, SI
-	JEQ     part6
+	TESTQ $0x00000008, SI
+	JEQ part6
 	VMOVLPS X0, (DI)
 
 part6:
-	LEAQ         96(CX)(BX*1), BX
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part7
-	VMOVUPS      X0, (BX)
+	LEAQ 96(CX)(BX*1), BX
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, SI
+	JEQ part7
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part7:
-	TESTQ   $0x00000008, SI
-	JEQ     part8
+	TESTQ $0x00000008, SI
+	JEQ part8
 	VMOVLPS X0, (BX)
 
 part8:
@@ -9980,7 +9959,7 @@ moved8:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -9993,65 +9972,65 @@ TEXT ·tile3x1AVX2Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+4
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+4
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
 	VMOVUPS (CX)(BX*2), Y2
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, SI
-	MOVQ     CX, DI
-	ADDQ     SI, DI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, SI
-	JEQ      part1
+	SHLQ $0x03, SI
+	MOVQ CX, DI
+	ADDQ SI, DI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, SI
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(DI), X0, X0
+	VMOVLPS -8(DI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, SI
-	JEQ         part2
+	TESTQ $0x00000010, SI
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part2:
-	LEAQ     (CX)(BX*1), DI
-	ADDQ     SI, DI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, SI
-	JEQ      part3
+	LEAQ (CX)(BX*1), DI
+	ADDQ SI, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, SI
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part3:
-	TESTQ       $0x00000010, SI
-	JEQ         part4
+	TESTQ $0x00000010, SI
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
 part4:
-	LEAQ     (CX)(BX*2), DI
-	ADDQ     SI, DI
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, SI
-	JEQ      part5
+	LEAQ (CX)(BX*2), DI
+	ADDQ SI, DI
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, SI
+	JEQ part5
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(DI), X2, X2
+	VMOVLPS -8(DI), X2, X2
 
 part5:
-	TESTQ       $0x00000010, SI
-	JEQ         part6
+	TESTQ $0x00000010, SI
+	JEQ part6
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (CX)(BX*2), Y2, Y2
 
@@ -10066,98 +10045,98 @@ skip2:
 	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (DI), Y3
+	VMOVUPS (DI), Y3
 	VBROADCASTSD (SI), Y4
-	VFMADD231PD  Y3, Y4, Y0
+	VFMADD231PD Y3, Y4, Y0
 	VBROADCASTSD (SI)(BX*1), Y4
-	VFMADD231PD  Y3, Y4, Y1
+	VFMADD231PD Y3, Y4, Y1
 	VBROADCASTSD (SI)(BX*2), Y4
-	VFMADD231PD  Y3, Y4, Y2
-	ADDQ         $+8, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y3
-	VADDPD       Y3, Y0, Y0
-	VADDPD       Y3, Y1, Y1
-	VADDPD       Y3, Y2, Y2
+	VFMADD231PD Y3, Y4, Y2
+	ADDQ $+8, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y3
+	VADDPD Y3, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y3, Y2, Y2
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y3, Y3, Y3
 	VMAXPD Y0, Y3, Y0
 	VMAXPD Y1, Y3, Y1
 	VMAXPD Y2, Y3, Y2
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+4
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+4
+	JLT skip9
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x03, SI
-	MOVQ         CX, DI
-	VMOVAPS      X0, X3
-	TESTQ        $0x00000010, SI
-	JEQ          part7
-	VMOVUPS      X3, (DI)
+	SHLQ $0x03, SI
+	MOVQ CX, DI
+	VMOVAPS X0, X3
+	TESTQ $0x00000010, SI
+	JEQ part7
+	VMOVUPS X3, (DI)
 	VEXTRACTF128 $0x01, Y0, X3
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part7:
-	TESTQ   $0x00000008, SI
-	JEQ     part8
+	TESTQ $0x00000008, SI
+	JEQ part8
 	VMOVLPS X3, (DI)
 
 part8:
-	LEAQ         (CX)(BX*1), DI
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part9
-	VMOVUPS      X0, (DI)
+	LEAQ (CX)(BX*1), DI
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, SI
+	JEQ part9
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part9:
-	TESTQ   $0x00000008, SI
-	JEQ     part10
+	TESTQ $0x00000008, SI
+	JEQ part10
 	VMOVLPS X0, (DI)
 
 part10:
-	LEAQ         (CX)(BX*2), BX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part11
-	VMOVUPS      X0, (BX)
+	LEAQ (CX)(BX*2), BX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, SI
+	JEQ part11
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part11:
-	TESTQ   $0x00000008, SI
-	JEQ     part12
+	TESTQ $0x00000008, SI
+	JEQ part12
 	VMOVLPS X0, (BX)
 
 part12:
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -10170,71 +10149,71 @@ TEXT ·tile3x2AVX2Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+4
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+4
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
 	VMOVUPS 32(CX)(BX*2), Y5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, SI
-	LEAQ     32(CX), DI
-	ADDQ     SI, DI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, SI
-	JEQ      part1
+	SHLQ $0x03, SI
+	LEAQ 32(CX), DI
+	ADDQ SI, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, SI
+	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part1:
-	TESTQ       $0x00000010, SI
-	JEQ         part2
+	TESTQ $0x00000010, SI
+	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part2:
-	LEAQ     32(CX)(BX*1), DI
-	ADDQ     SI, DI
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, SI
-	JEQ      part3
+	LEAQ 32(CX)(BX*1), DI
+	ADDQ SI, DI
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, SI
+	JEQ part3
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(DI), X3, X3
+	VMOVLPS -8(DI), X3, X3
 
 part3:
-	TESTQ       $0x00000010, SI
-	JEQ         part4
+	TESTQ $0x00000010, SI
+	JEQ part4
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
 part4:
-	LEAQ     32(CX)(BX*2), DI
-	ADDQ     SI, DI
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, SI
-	JEQ      part5
+	LEAQ 32(CX)(BX*2), DI
+	ADDQ SI, DI
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, SI
+	JEQ part5
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(DI), X5, X5
+	VMOVLPS -8(DI), X5, X5
 
 part5:
-	TESTQ       $0x00000010, SI
-	JEQ         part6
+	TESTQ $0x00000010, SI
+	JEQ part6
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
 
@@ -10249,37 +10228,37 @@ skip2:
 	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
 	VBROADCASTSD (SI), Y8
-	VFMADD231PD  Y6, Y8, Y0
-	VFMADD231PD  Y7, Y8, Y1
+	VFMADD231PD Y6, Y8, Y0
+	VFMADD231PD Y7, Y8, Y1
 	VBROADCASTSD (SI)(BX*1), Y8
-	VFMADD231PD  Y6, Y8, Y2
-	VFMADD231PD  Y7, Y8, Y3
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y3
 	VBROADCASTSD (SI)(BX*2), Y8
-	VFMADD231PD  Y6, Y8, Y4
-	VFMADD231PD  Y7, Y8, Y5
-	ADDQ         $+8, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y6
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y6, Y4, Y4
-	VMOVUPS      32(SI), Y6
-	VADDPD       Y6, Y1, Y1
-	VADDPD       Y6, Y3, Y3
-	VADDPD       Y6, Y5, Y5
+	VFMADD231PD Y6, Y8, Y4
+	VFMADD231PD Y7, Y8, Y5
+	ADDQ $+8, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y6
+	VADDPD Y6, Y0, Y0
+	VADDPD Y6, Y2, Y2
+	VADDPD Y6, Y4, Y4
+	VMOVUPS 32(SI), Y6
+	VADDPD Y6, Y1, Y1
+	VADDPD Y6, Y3, Y3
+	VADDPD Y6, Y5, Y5
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y6, Y6, Y6
 	VMAXPD Y0, Y6, Y0
 	VMAXPD Y1, Y6, Y1
@@ -10289,72 +10268,72 @@ skip6:
 	VMAXPD Y5, Y6, Y5
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+4
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+4
+	JLT skip9
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x03, SI
-	LEAQ         32(CX), DI
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part7
-	VMOVUPS      X0, (DI)
+	SHLQ $0x03, SI
+	LEAQ 32(CX), DI
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, SI
+	JEQ part7
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part7:
-	TESTQ   $0x00000008, SI
-	JEQ     part8
+	TESTQ $0x00000008, SI
+	JEQ part8
 	VMOVLPS X0, (DI)
 
 part8:
-	LEAQ         32(CX)(BX*1), DI
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part9
-	VMOVUPS      X0, (DI)
+	LEAQ 32(CX)(BX*1), DI
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, SI
+	JEQ part9
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part9:
-	TESTQ   $0x00000008, SI
-	JEQ     part10
+	TESTQ $0x00000008, SI
+	JEQ part10
 	VMOVLPS X0, (DI)
 
 part10:
-	LEAQ         32(CX)(BX*2), BX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part11
-	VMOVUPS      X0, (BX)
+	LEAQ 32(CX)(BX*2), BX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, SI
+	JEQ part11
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part11:
-	TESTQ   $0x00000008, SI
-	JEQ     part12
+	TESTQ $0x00000008, SI
+	JEQ part12
 	VMOVLPS X0, (BX)
 
 part12:
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -10367,23 +10346,23 @@ TEXT ·tile3x4AVX2Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	VXORPS  Y10, Y10, Y10
-	VXORPS  Y11, Y11, Y11
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -10393,57 +10372,57 @@ loop1:
 	VMOVUPS (CX)(BX*2), Y8
 	VMOVUPS 32(CX)(BX*2), Y9
 	VMOVUPS 64(CX)(BX*2), Y10
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+4
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+4
+	JLT skip4
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 96(CX)(BX*1), Y7
 	VMOVUPS 96(CX)(BX*2), Y11
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, SI
-	LEAQ     96(CX), DI
-	ADDQ     SI, DI
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, SI
-	JEQ      part1
+	SHLQ $0x03, SI
+	LEAQ 96(CX), DI
+	ADDQ SI, DI
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, SI
+	JEQ part1
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(DI), X3, X3
+	VMOVLPS -8(DI), X3, X3
 
 part1:
-	TESTQ       $0x00000010, SI
-	JEQ         part2
+	TESTQ $0x00000010, SI
+	JEQ part2
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(CX), Y3, Y3
 
 part2:
-	LEAQ     96(CX)(BX*1), DI
-	ADDQ     SI, DI
-	VXORPS   Y7, Y7, Y7
-	TESTQ    $0x00000008, SI
-	JEQ      part3
+	LEAQ 96(CX)(BX*1), DI
+	ADDQ SI, DI
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000008, SI
+	JEQ part3
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(DI), X7, X7
+	VMOVLPS -8(DI), X7, X7
 
 part3:
-	TESTQ       $0x00000010, SI
-	JEQ         part4
+	TESTQ $0x00000010, SI
+	JEQ part4
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 96(CX)(BX*1), Y7, Y7
 
 part4:
-	LEAQ     96(CX)(BX*2), DI
-	ADDQ     SI, DI
-	VXORPS   Y11, Y11, Y11
-	TESTQ    $0x00000008, SI
-	JEQ      part5
+	LEAQ 96(CX)(BX*2), DI
+	ADDQ SI, DI
+	VXORPS Y11, Y11, Y11
+	TESTQ $0x00000008, SI
+	JEQ part5
 	VMOVDDUP X11, X11
-	VMOVLPS  -8(DI), X11, X11
+	VMOVLPS -8(DI), X11, X11
 
 part5:
-	TESTQ       $0x00000010, SI
-	JEQ         part6
+	TESTQ $0x00000010, SI
+	JEQ part6
 	VINSERTF128 $0x01, X11, Y11, Y11
 	VINSERTF128 $0x00, 96(CX)(BX*2), Y11, Y11
 
@@ -10458,104 +10437,104 @@ skip2:
 	SHLQ $0x03, R8
 	MOVQ depth+32(FP), R9
 	CMPQ R9, $+2
-	JLT  skip5
+	JLT skip5
 	ADDQ $-2, R9
 
 loop6:
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(BX*1), Y13
 	VBROADCASTSD (SI)(BX*2), Y14
-	VMOVUPS      (DI), Y15
-	VFMADD231PD  Y15, Y12, Y0
-	VFMADD231PD  Y15, Y13, Y4
-	VFMADD231PD  Y15, Y14, Y8
-	VMOVUPS      32(DI), Y15
-	VFMADD231PD  Y15, Y12, Y1
-	VFMADD231PD  Y15, Y13, Y5
-	VFMADD231PD  Y15, Y14, Y9
-	VMOVUPS      (DI)(R8*1), Y15
-	VFMADD231PD  Y15, Y12, Y2
-	VFMADD231PD  Y15, Y13, Y6
-	VFMADD231PD  Y15, Y14, Y10
-	VMOVUPS      32(DI)(R8*1), Y15
-	VFMADD231PD  Y15, Y12, Y3
-	VFMADD231PD  Y15, Y13, Y7
-	VFMADD231PD  Y15, Y14, Y11
+	VMOVUPS (DI), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPS 32(DI), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPS (DI)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPS 32(DI)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
 	VBROADCASTSD 8(SI), Y12
 	VBROADCASTSD 8(SI)(BX*1), Y13
 	VBROADCASTSD 8(SI)(BX*2), Y14
-	VMOVUPS      64(DI), Y15
-	VFMADD231PD  Y15, Y12, Y0
-	VFMADD231PD  Y15, Y13, Y4
-	VFMADD231PD  Y15, Y14, Y8
-	VMOVUPS      96(DI), Y15
-	VFMADD231PD  Y15, Y12, Y1
-	VFMADD231PD  Y15, Y13, Y5
-	VFMADD231PD  Y15, Y14, Y9
-	VMOVUPS      64(DI)(R8*1), Y15
-	VFMADD231PD  Y15, Y12, Y2
-	VFMADD231PD  Y15, Y13, Y6
-	VFMADD231PD  Y15, Y14, Y10
-	VMOVUPS      96(DI)(R8*1), Y15
-	VFMADD231PD  Y15, Y12, Y3
-	VFMADD231PD  Y15, Y13, Y7
-	VFMADD231PD  Y15, Y14, Y11
-	ADDQ         $+16, SI
-	ADDQ         $+128, DI
-	SUBQ         $+2, R9
-	JGE          loop6
-	ADDQ         $+2, R9
+	VMOVUPS 64(DI), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPS 96(DI), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPS 64(DI)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPS 96(DI)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+	ADDQ $+16, SI
+	ADDQ $+128, DI
+	SUBQ $+2, R9
+	JGE loop6
+	ADDQ $+2, R9
 
 skip5:
-	CMPQ         R9, $+0
-	JEQ          skip7
+	CMPQ R9, $+0
+	JEQ skip7
 	VBROADCASTSD (SI), Y12
 	VBROADCASTSD (SI)(BX*1), Y13
 	VBROADCASTSD (SI)(BX*2), Y14
-	VMOVUPS      (DI), Y15
-	VFMADD231PD  Y15, Y12, Y0
-	VFMADD231PD  Y15, Y13, Y4
-	VFMADD231PD  Y15, Y14, Y8
-	VMOVUPS      32(DI), Y15
-	VFMADD231PD  Y15, Y12, Y1
-	VFMADD231PD  Y15, Y13, Y5
-	VFMADD231PD  Y15, Y14, Y9
-	VMOVUPS      (DI)(R8*1), Y15
-	VFMADD231PD  Y15, Y12, Y2
-	VFMADD231PD  Y15, Y13, Y6
-	VFMADD231PD  Y15, Y14, Y10
-	VMOVUPS      32(DI)(R8*1), Y15
-	VFMADD231PD  Y15, Y12, Y3
-	VFMADD231PD  Y15, Y13, Y7
-	VFMADD231PD  Y15, Y14, Y11
-	ADDQ         $+8, SI
-	ADDQ         $+64, DI
+	VMOVUPS (DI), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPS 32(DI), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPS (DI)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPS 32(DI)(R8*1), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+	ADDQ $+8, SI
+	ADDQ $+64, DI
 
 skip7:
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000002, BX
-	JEQ     skip8
-	MOVQ    bias+24(FP), SI
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip8
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y12
-	VADDPD  Y12, Y0, Y0
-	VADDPD  Y12, Y4, Y4
-	VADDPD  Y12, Y8, Y8
+	VADDPD Y12, Y0, Y0
+	VADDPD Y12, Y4, Y4
+	VADDPD Y12, Y8, Y8
 	VMOVUPS 32(SI), Y12
-	VADDPD  Y12, Y1, Y1
-	VADDPD  Y12, Y5, Y5
-	VADDPD  Y12, Y9, Y9
+	VADDPD Y12, Y1, Y1
+	VADDPD Y12, Y5, Y5
+	VADDPD Y12, Y9, Y9
 	VMOVUPS 64(SI), Y12
-	VADDPD  Y12, Y2, Y2
-	VADDPD  Y12, Y6, Y6
-	VADDPD  Y12, Y10, Y10
+	VADDPD Y12, Y2, Y2
+	VADDPD Y12, Y6, Y6
+	VADDPD Y12, Y10, Y10
 	VMOVUPS 96(SI), Y12
-	VADDPD  Y12, Y3, Y3
-	VADDPD  Y12, Y7, Y7
-	VADDPD  Y12, Y11, Y11
+	VADDPD Y12, Y3, Y3
+	VADDPD Y12, Y7, Y7
+	VADDPD Y12, Y11, Y11
 
 skip8:
-	TESTQ  $0x00000004, BX
-	JEQ    skip9
+	TESTQ $0x00000004, BX
+	JEQ skip9
 	VXORPS Y12, Y12, Y12
 	VMAXPD Y0, Y12, Y0
 	VMAXPD Y1, Y12, Y1
@@ -10571,8 +10550,8 @@ skip8:
 	VMAXPD Y11, Y12, Y11
 
 skip9:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -10582,67 +10561,67 @@ skip9:
 	VMOVUPS Y8, (CX)(BX*2)
 	VMOVUPS Y9, 32(CX)(BX*2)
 	VMOVUPS Y10, 64(CX)(BX*2)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+4
-	JLT     skip11
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+4
+	JLT skip11
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y7, 96(CX)(BX*1)
 	VMOVUPS Y11, 96(CX)(BX*2)
-	JMP     moved10
+	JMP moved10
 
 skip11:
-	SHLQ         $0x03, SI
-	LEAQ         96(CX), DI
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part7
-	VMOVUPS      X0, (DI)
+	SHLQ $0x03, SI
+	LEAQ 96(CX), DI
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, SI
+	JEQ part7
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part7:
-	TESTQ   $0x00000008, SI
-	JEQ     part8
+	TESTQ $0x00000008, SI
+	JEQ part8
 	VMOVLPS X0, (DI)
 
 part8:
-	LEAQ         96(CX)(BX*1), DI
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part9
-	VMOVUPS      X0, (DI)
+	LEAQ 96(CX)(BX*1), DI
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, SI
+	JEQ part9
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part9:
-	TESTQ   $0x00000008, SI
-	JEQ     part10
+	TESTQ $0x00000008, SI
+	JEQ part10
 	VMOVLPS X0, (DI)
 
 part10:
-	LEAQ         96(CX)(BX*2), BX
-	VMOVAPS      X11, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part11
-	VMOVUPS      X0, (BX)
+	LEAQ 96(CX)(BX*2), BX
+	VMOVAPS X11, X0
+	TESTQ $0x00000010, SI
+	JEQ part11
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y11, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part11:
-	TESTQ   $0x00000008, SI
-	JEQ     part12
+	TESTQ $0x00000008, SI
+	JEQ part12
 	VMOVLPS X0, (BX)
 
 part12:
 moved10:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -10655,84 +10634,84 @@ TEXT ·tile4x1AVX2Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
 	VMOVUPS (CX)(BX*2), Y2
 	VMOVUPS (SI), Y3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, DI
-	MOVQ     CX, R8
-	ADDQ     DI, R8
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DI
-	JEQ      part1
+	SHLQ $0x03, DI
+	MOVQ CX, R8
+	ADDQ DI, R8
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, DI
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DI
-	JEQ         part2
+	TESTQ $0x00000010, DI
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part2:
-	LEAQ     (CX)(BX*1), R8
-	ADDQ     DI, R8
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DI
-	JEQ      part3
+	LEAQ (CX)(BX*1), R8
+	ADDQ DI, R8
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DI
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part3:
-	TESTQ       $0x00000010, DI
-	JEQ         part4
+	TESTQ $0x00000010, DI
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
 part4:
-	LEAQ     (CX)(BX*2), R8
-	ADDQ     DI, R8
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	LEAQ (CX)(BX*2), R8
+	ADDQ DI, R8
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R8), X2, X2
+	VMOVLPS -8(R8), X2, X2
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (CX)(BX*2), Y2, Y2
 
 part6:
-	MOVQ     SI, BX
-	ADDQ     DI, BX
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, DI
-	JEQ      part7
+	MOVQ SI, BX
+	ADDQ DI, BX
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, DI
+	JEQ part7
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(BX), X3, X3
+	VMOVLPS -8(BX), X3, X3
 
 part7:
-	TESTQ       $0x00000010, DI
-	JEQ         part8
+	TESTQ $0x00000010, DI
+	JEQ part8
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (SI), Y3, Y3
 
@@ -10749,33 +10728,33 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Y4
+	VMOVUPS (R8), Y4
 	VBROADCASTSD (SI), Y5
-	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD Y4, Y5, Y0
 	VBROADCASTSD (SI)(BX*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
+	VFMADD231PD Y4, Y5, Y1
 	VBROADCASTSD (SI)(BX*2), Y5
-	VFMADD231PD  Y4, Y5, Y2
+	VFMADD231PD Y4, Y5, Y2
 	VBROADCASTSD (DI), Y5
-	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y4
-	VADDPD       Y4, Y0, Y0
-	VADDPD       Y4, Y1, Y1
-	VADDPD       Y4, Y2, Y2
-	VADDPD       Y4, Y3, Y3
+	VFMADD231PD Y4, Y5, Y3
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y4
+	VADDPD Y4, Y0, Y0
+	VADDPD Y4, Y1, Y1
+	VADDPD Y4, Y2, Y2
+	VADDPD Y4, Y3, Y3
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y4, Y4, Y4
 	VMAXPD Y0, Y4, Y0
 	VMAXPD Y1, Y4, Y1
@@ -10783,74 +10762,74 @@ skip6:
 	VMAXPD Y3, Y4, Y3
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
+	JLT skip9
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
 	VMOVUPS Y3, (SI)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x03, DI
-	MOVQ         CX, R8
-	VMOVAPS      X0, X4
-	TESTQ        $0x00000010, DI
-	JEQ          part9
-	VMOVUPS      X4, (R8)
+	SHLQ $0x03, DI
+	MOVQ CX, R8
+	VMOVAPS X0, X4
+	TESTQ $0x00000010, DI
+	JEQ part9
+	VMOVUPS X4, (R8)
 	VEXTRACTF128 $0x01, Y0, X4
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part9:
-	TESTQ   $0x00000008, DI
-	JEQ     part10
+	TESTQ $0x00000008, DI
+	JEQ part10
 	VMOVLPS X4, (R8)
 
 part10:
-	LEAQ         (CX)(BX*1), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part11
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*1), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part11
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part11:
-	TESTQ   $0x00000008, DI
-	JEQ     part12
+	TESTQ $0x00000008, DI
+	JEQ part12
 	VMOVLPS X0, (R8)
 
 part12:
-	LEAQ         (CX)(BX*2), BX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part13
-	VMOVUPS      X0, (BX)
+	LEAQ (CX)(BX*2), BX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, DI
+	JEQ part13
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part13:
-	TESTQ   $0x00000008, DI
-	JEQ     part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVLPS X0, (BX)
 
 part14:
-	MOVQ         SI, BX
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part15
-	VMOVUPS      X0, (BX)
+	MOVQ SI, BX
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part15
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part15:
-	TESTQ   $0x00000008, DI
-	JEQ     part16
+	TESTQ $0x00000008, DI
+	JEQ part16
 	VMOVLPS X0, (BX)
 
 part16:
@@ -10862,7 +10841,7 @@ moved8:
 	SHLQ $0x05, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -10875,92 +10854,92 @@ TEXT ·tile4x2AVX2Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
 	VMOVUPS 32(CX)(BX*2), Y5
 	VMOVUPS 32(SI), Y7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, DI
-	LEAQ     32(CX), R8
-	ADDQ     DI, R8
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DI
-	JEQ      part1
+	SHLQ $0x03, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DI
+	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part1:
-	TESTQ       $0x00000010, DI
-	JEQ         part2
+	TESTQ $0x00000010, DI
+	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part2:
-	LEAQ     32(CX)(BX*1), R8
-	ADDQ     DI, R8
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, DI
-	JEQ      part3
+	LEAQ 32(CX)(BX*1), R8
+	ADDQ DI, R8
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, DI
+	JEQ part3
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part3:
-	TESTQ       $0x00000010, DI
-	JEQ         part4
+	TESTQ $0x00000010, DI
+	JEQ part4
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
 part4:
-	LEAQ     32(CX)(BX*2), R8
-	ADDQ     DI, R8
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	LEAQ 32(CX)(BX*2), R8
+	ADDQ DI, R8
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R8), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
 
 part6:
-	LEAQ     32(SI), BX
-	ADDQ     DI, BX
-	VXORPS   Y7, Y7, Y7
-	TESTQ    $0x00000008, DI
-	JEQ      part7
+	LEAQ 32(SI), BX
+	ADDQ DI, BX
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000008, DI
+	JEQ part7
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(BX), X7, X7
+	VMOVLPS -8(BX), X7, X7
 
 part7:
-	TESTQ       $0x00000010, DI
-	JEQ         part8
+	TESTQ $0x00000010, DI
+	JEQ part8
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 32(SI), Y7, Y7
 
@@ -10977,43 +10956,43 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
+	VMOVUPS (R8), Y8
+	VMOVUPS 32(R8), Y9
 	VBROADCASTSD (SI), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
+	VFMADD231PD Y8, Y10, Y0
+	VFMADD231PD Y9, Y10, Y1
 	VBROADCASTSD (SI)(BX*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y10, Y3
 	VBROADCASTSD (SI)(BX*2), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y5
 	VBROADCASTSD (DI), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y8
-	VADDPD       Y8, Y0, Y0
-	VADDPD       Y8, Y2, Y2
-	VADDPD       Y8, Y4, Y4
-	VADDPD       Y8, Y6, Y6
-	VMOVUPS      32(SI), Y8
-	VADDPD       Y8, Y1, Y1
-	VADDPD       Y8, Y3, Y3
-	VADDPD       Y8, Y5, Y5
-	VADDPD       Y8, Y7, Y7
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y9, Y10, Y7
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y8
+	VADDPD Y8, Y0, Y0
+	VADDPD Y8, Y2, Y2
+	VADDPD Y8, Y4, Y4
+	VADDPD Y8, Y6, Y6
+	VMOVUPS 32(SI), Y8
+	VADDPD Y8, Y1, Y1
+	VADDPD Y8, Y3, Y3
+	VADDPD Y8, Y5, Y5
+	VADDPD Y8, Y7, Y7
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y8, Y8, Y8
 	VMAXPD Y0, Y8, Y0
 	VMAXPD Y1, Y8, Y1
@@ -11025,78 +11004,78 @@ skip6:
 	VMAXPD Y7, Y8, Y7
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip9
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
+	JLT skip9
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
 	VMOVUPS Y7, 32(SI)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x03, DI
-	LEAQ         32(CX), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part9
-	VMOVUPS      X0, (R8)
+	SHLQ $0x03, DI
+	LEAQ 32(CX), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part9
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part9:
-	TESTQ   $0x00000008, DI
-	JEQ     part10
+	TESTQ $0x00000008, DI
+	JEQ part10
 	VMOVLPS X0, (R8)
 
 part10:
-	LEAQ         32(CX)(BX*1), R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part11
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*1), R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part11
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part11:
-	TESTQ   $0x00000008, DI
-	JEQ     part12
+	TESTQ $0x00000008, DI
+	JEQ part12
 	VMOVLPS X0, (R8)
 
 part12:
-	LEAQ         32(CX)(BX*2), BX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part13
-	VMOVUPS      X0, (BX)
+	LEAQ 32(CX)(BX*2), BX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, DI
+	JEQ part13
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part13:
-	TESTQ   $0x00000008, DI
-	JEQ     part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVLPS X0, (BX)
 
 part14:
-	LEAQ         32(SI), BX
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part15
-	VMOVUPS      X0, (BX)
+	LEAQ 32(SI), BX
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, DI
+	JEQ part15
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part15:
-	TESTQ   $0x00000008, DI
-	JEQ     part16
+	TESTQ $0x00000008, DI
+	JEQ part16
 	VMOVLPS X0, (BX)
 
 part16:
@@ -11108,7 +11087,7 @@ moved8:
 	SHLQ $0x05, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -11121,101 +11100,101 @@ TEXT ·tile5x1AVX2Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
 	VMOVUPS (CX)(BX*2), Y2
 	VMOVUPS (SI), Y3
 	VMOVUPS (SI)(BX*1), Y4
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, DI
-	MOVQ     CX, R8
-	ADDQ     DI, R8
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DI
-	JEQ      part1
+	SHLQ $0x03, DI
+	MOVQ CX, R8
+	ADDQ DI, R8
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, DI
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DI
-	JEQ         part2
+	TESTQ $0x00000010, DI
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part2:
-	LEAQ     (CX)(BX*1), R8
-	ADDQ     DI, R8
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DI
-	JEQ      part3
+	LEAQ (CX)(BX*1), R8
+	ADDQ DI, R8
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DI
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part3:
-	TESTQ       $0x00000010, DI
-	JEQ         part4
+	TESTQ $0x00000010, DI
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
 part4:
-	LEAQ     (CX)(BX*2), R8
-	ADDQ     DI, R8
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	LEAQ (CX)(BX*2), R8
+	ADDQ DI, R8
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R8), X2, X2
+	VMOVLPS -8(R8), X2, X2
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (CX)(BX*2), Y2, Y2
 
 part6:
-	MOVQ     SI, R8
-	ADDQ     DI, R8
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, DI
-	JEQ      part7
+	MOVQ SI, R8
+	ADDQ DI, R8
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, DI
+	JEQ part7
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part7:
-	TESTQ       $0x00000010, DI
-	JEQ         part8
+	TESTQ $0x00000010, DI
+	JEQ part8
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (SI), Y3, Y3
 
 part8:
-	LEAQ     (SI)(BX*1), R8
-	ADDQ     DI, R8
-	VXORPS   Y4, Y4, Y4
-	TESTQ    $0x00000008, DI
-	JEQ      part9
+	LEAQ (SI)(BX*1), R8
+	ADDQ DI, R8
+	VXORPS Y4, Y4, Y4
+	TESTQ $0x00000008, DI
+	JEQ part9
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R8), X4, X4
+	VMOVLPS -8(R8), X4, X4
 
 part9:
-	TESTQ       $0x00000010, DI
-	JEQ         part10
+	TESTQ $0x00000010, DI
+	JEQ part10
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (SI)(BX*1), Y4, Y4
 
@@ -11232,36 +11211,36 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Y5
+	VMOVUPS (R8), Y5
 	VBROADCASTSD (SI), Y6
-	VFMADD231PD  Y5, Y6, Y0
+	VFMADD231PD Y5, Y6, Y0
 	VBROADCASTSD (SI)(BX*1), Y6
-	VFMADD231PD  Y5, Y6, Y1
+	VFMADD231PD Y5, Y6, Y1
 	VBROADCASTSD (SI)(BX*2), Y6
-	VFMADD231PD  Y5, Y6, Y2
+	VFMADD231PD Y5, Y6, Y2
 	VBROADCASTSD (DI), Y6
-	VFMADD231PD  Y5, Y6, Y3
+	VFMADD231PD Y5, Y6, Y3
 	VBROADCASTSD (DI)(BX*1), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y5
-	VADDPD       Y5, Y0, Y0
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y5, Y2, Y2
-	VADDPD       Y5, Y3, Y3
-	VADDPD       Y5, Y4, Y4
+	VFMADD231PD Y5, Y6, Y4
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y5
+	VADDPD Y5, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y5, Y2, Y2
+	VADDPD Y5, Y3, Y3
+	VADDPD Y5, Y4, Y4
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y5, Y5, Y5
 	VMAXPD Y0, Y5, Y0
 	VMAXPD Y1, Y5, Y1
@@ -11270,101 +11249,101 @@ skip6:
 	VMAXPD Y4, Y5, Y4
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
+	JLT skip9
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
 	VMOVUPS Y3, (SI)
 	VMOVUPS Y4, (SI)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x03, DI
-	MOVQ         CX, R8
-	VMOVAPS      X0, X5
-	TESTQ        $0x00000010, DI
-	JEQ          part11
-	VMOVUPS      X5, (R8)
+	SHLQ $0x03, DI
+	MOVQ CX, R8
+	VMOVAPS X0, X5
+	TESTQ $0x00000010, DI
+	JEQ part11
+	VMOVUPS X5, (R8)
 	VEXTRACTF128 $0x01, Y0, X5
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part11:
-	TESTQ   $0x00000008, DI
-	JEQ     part12
+	TESTQ $0x00000008, DI
+	JEQ part12
 	VMOVLPS X5, (R8)
 
 part12:
-	LEAQ         (CX)(BX*1), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part13
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*1), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part13
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part13:
-	TESTQ   $0x00000008, DI
-	JEQ     part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVLPS X0, (R8)
 
 part14:
-	LEAQ         (CX)(BX*2), R8
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part15
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*2), R8
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, DI
+	JEQ part15
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part15:
-	TESTQ   $0x00000008, DI
-	JEQ     part16
+	TESTQ $0x00000008, DI
+	JEQ part16
 	VMOVLPS X0, (R8)
 
 part16:
-	MOVQ         SI, R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part17
-	VMOVUPS      X0, (R8)
+	MOVQ SI, R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part17
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part17:
-	TESTQ   $0x00000008, DI
-	JEQ     part18
+	TESTQ $0x00000008, DI
+	JEQ part18
 	VMOVLPS X0, (R8)
 
 part18:
-	LEAQ         (SI)(BX*1), BX
-	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X0, (BX)
+	LEAQ (SI)(BX*1), BX
+	VMOVAPS X4, X0
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part19:
-	TESTQ   $0x00000008, DI
-	JEQ     part20
+	TESTQ $0x00000008, DI
+	JEQ part20
 	VMOVLPS X0, (BX)
 
 part20:
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+40, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+40, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -11377,111 +11356,111 @@ TEXT ·tile5x2AVX2Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(BX*1), Y8
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
 	VMOVUPS 32(CX)(BX*2), Y5
 	VMOVUPS 32(SI), Y7
 	VMOVUPS 32(SI)(BX*1), Y9
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, DI
-	LEAQ     32(CX), R8
-	ADDQ     DI, R8
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DI
-	JEQ      part1
+	SHLQ $0x03, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DI
+	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part1:
-	TESTQ       $0x00000010, DI
-	JEQ         part2
+	TESTQ $0x00000010, DI
+	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part2:
-	LEAQ     32(CX)(BX*1), R8
-	ADDQ     DI, R8
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, DI
-	JEQ      part3
+	LEAQ 32(CX)(BX*1), R8
+	ADDQ DI, R8
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, DI
+	JEQ part3
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part3:
-	TESTQ       $0x00000010, DI
-	JEQ         part4
+	TESTQ $0x00000010, DI
+	JEQ part4
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
 part4:
-	LEAQ     32(CX)(BX*2), R8
-	ADDQ     DI, R8
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	LEAQ 32(CX)(BX*2), R8
+	ADDQ DI, R8
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R8), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
 
 part6:
-	LEAQ     32(SI), R8
-	ADDQ     DI, R8
-	VXORPS   Y7, Y7, Y7
-	TESTQ    $0x00000008, DI
-	JEQ      part7
+	LEAQ 32(SI), R8
+	ADDQ DI, R8
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000008, DI
+	JEQ part7
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R8), X7, X7
+	VMOVLPS -8(R8), X7, X7
 
 part7:
-	TESTQ       $0x00000010, DI
-	JEQ         part8
+	TESTQ $0x00000010, DI
+	JEQ part8
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 32(SI), Y7, Y7
 
 part8:
-	LEAQ     32(SI)(BX*1), R8
-	ADDQ     DI, R8
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, DI
-	JEQ      part9
+	LEAQ 32(SI)(BX*1), R8
+	ADDQ DI, R8
+	VXORPS Y9, Y9, Y9
+	TESTQ $0x00000008, DI
+	JEQ part9
 	VMOVDDUP X9, X9
-	VMOVLPS  -8(R8), X9, X9
+	VMOVLPS -8(R8), X9, X9
 
 part9:
-	TESTQ       $0x00000010, DI
-	JEQ         part10
+	TESTQ $0x00000010, DI
+	JEQ part10
 	VINSERTF128 $0x01, X9, Y9, Y9
 	VINSERTF128 $0x00, 32(SI)(BX*1), Y9, Y9
 
@@ -11496,96 +11475,96 @@ skip2:
 	MOVQ w+16(FP), R8
 	MOVQ depth+32(FP), R9
 	CMPQ R9, $+2
-	JLT  skip5
+	JLT skip5
 	ADDQ $-2, R9
 
 loop6:
-	VMOVUPS      (R8), Y10
-	VMOVUPS      32(R8), Y11
+	VMOVUPS (R8), Y10
+	VMOVUPS 32(R8), Y11
 	VBROADCASTSD (SI), Y12
-	VFMADD231PD  Y10, Y12, Y0
-	VFMADD231PD  Y11, Y12, Y1
+	VFMADD231PD Y10, Y12, Y0
+	VFMADD231PD Y11, Y12, Y1
 	VBROADCASTSD (SI)(BX*1), Y12
-	VFMADD231PD  Y10, Y12, Y2
-	VFMADD231PD  Y11, Y12, Y3
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
 	VBROADCASTSD (SI)(BX*2), Y12
-	VFMADD231PD  Y10, Y12, Y4
-	VFMADD231PD  Y11, Y12, Y5
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y5
 	VBROADCASTSD (DI), Y12
-	VFMADD231PD  Y10, Y12, Y6
-	VFMADD231PD  Y11, Y12, Y7
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
 	VBROADCASTSD (DI)(BX*1), Y12
-	VFMADD231PD  Y10, Y12, Y8
-	VFMADD231PD  Y11, Y12, Y9
-	VMOVUPS      64(R8), Y10
-	VMOVUPS      96(R8), Y11
+	VFMADD231PD Y10, Y12, Y8
+	VFMADD231PD Y11, Y12, Y9
+	VMOVUPS 64(R8), Y10
+	VMOVUPS 96(R8), Y11
 	VBROADCASTSD 8(SI), Y12
-	VFMADD231PD  Y10, Y12, Y0
-	VFMADD231PD  Y11, Y12, Y1
+	VFMADD231PD Y10, Y12, Y0
+	VFMADD231PD Y11, Y12, Y1
 	VBROADCASTSD 8(SI)(BX*1), Y12
-	VFMADD231PD  Y10, Y12, Y2
-	VFMADD231PD  Y11, Y12, Y3
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
 	VBROADCASTSD 8(SI)(BX*2), Y12
-	VFMADD231PD  Y10, Y12, Y4
-	VFMADD231PD  Y11, Y12, Y5
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y5
 	VBROADCASTSD 8(DI), Y12
-	VFMADD231PD  Y10, Y12, Y6
-	VFMADD231PD  Y11, Y12, Y7
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
 	VBROADCASTSD 8(DI)(BX*1), Y12
-	VFMADD231PD  Y10, Y12, Y8
-	VFMADD231PD  Y11, Y12, Y9
-	ADDQ         $+16, SI
-	ADDQ         $+16, DI
-	ADDQ         $+128, R8
-	SUBQ         $+2, R9
-	JGE          loop6
-	ADDQ         $+2, R9
+	VFMADD231PD Y10, Y12, Y8
+	VFMADD231PD Y11, Y12, Y9
+	ADDQ $+16, SI
+	ADDQ $+16, DI
+	ADDQ $+128, R8
+	SUBQ $+2, R9
+	JGE loop6
+	ADDQ $+2, R9
 
 skip5:
-	CMPQ         R9, $+0
-	JEQ          skip7
-	VMOVUPS      (R8), Y10
-	VMOVUPS      32(R8), Y11
+	CMPQ R9, $+0
+	JEQ skip7
+	VMOVUPS (R8), Y10
+	VMOVUPS 32(R8), Y11
 	VBROADCASTSD (SI), Y12
-	VFMADD231PD  Y10, Y12, Y0
-	VFMADD231PD  Y11, Y12, Y1
+	VFMADD231PD Y10, Y12, Y0
+	VFMADD231PD Y11, Y12, Y1
 	VBROADCASTSD (SI)(BX*1), Y12
-	VFMADD231PD  Y10, Y12, Y2
-	VFMADD231PD  Y11, Y12, Y3
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
 	VBROADCASTSD (SI)(BX*2), Y12
-	VFMADD231PD  Y10, Y12, Y4
-	VFMADD231PD  Y11, Y12, Y5
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y5
 	VBROADCASTSD (DI), Y12
-	VFMADD231PD  Y10, Y12, Y6
-	VFMADD231PD  Y11, Y12, Y7
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
 	VBROADCASTSD (DI)(BX*1), Y12
-	VFMADD231PD  Y10, Y12, Y8
-	VFMADD231PD  Y11, Y12, Y9
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
+	VFMADD231PD Y10, Y12, Y8
+	VFMADD231PD Y11, Y12, Y9
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
 
 skip7:
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000002, BX
-	JEQ     skip8
-	MOVQ    bias+24(FP), SI
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip8
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y10
-	VADDPD  Y10, Y0, Y0
-	VADDPD  Y10, Y2, Y2
-	VADDPD  Y10, Y4, Y4
-	VADDPD  Y10, Y6, Y6
-	VADDPD  Y10, Y8, Y8
+	VADDPD Y10, Y0, Y0
+	VADDPD Y10, Y2, Y2
+	VADDPD Y10, Y4, Y4
+	VADDPD Y10, Y6, Y6
+	VADDPD Y10, Y8, Y8
 	VMOVUPS 32(SI), Y10
-	VADDPD  Y10, Y1, Y1
-	VADDPD  Y10, Y3, Y3
-	VADDPD  Y10, Y5, Y5
-	VADDPD  Y10, Y7, Y7
-	VADDPD  Y10, Y9, Y9
+	VADDPD Y10, Y1, Y1
+	VADDPD Y10, Y3, Y3
+	VADDPD Y10, Y5, Y5
+	VADDPD Y10, Y7, Y7
+	VADDPD Y10, Y9, Y9
 
 skip8:
-	TESTQ  $0x00000004, BX
-	JEQ    skip9
+	TESTQ $0x00000004, BX
+	JEQ skip9
 	VXORPS Y10, Y10, Y10
 	VMAXPD Y0, Y10, Y0
 	VMAXPD Y1, Y10, Y1
@@ -11599,106 +11578,106 @@ skip8:
 	VMAXPD Y9, Y10, Y9
 
 skip9:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y8, (SI)(BX*1)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip11
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
+	JLT skip11
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
 	VMOVUPS Y7, 32(SI)
 	VMOVUPS Y9, 32(SI)(BX*1)
-	JMP     moved10
+	JMP moved10
 
 skip11:
-	SHLQ         $0x03, DI
-	LEAQ         32(CX), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part11
-	VMOVUPS      X0, (R8)
+	SHLQ $0x03, DI
+	LEAQ 32(CX), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part11
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part11:
-	TESTQ   $0x00000008, DI
-	JEQ     part12
+	TESTQ $0x00000008, DI
+	JEQ part12
 	VMOVLPS X0, (R8)
 
 part12:
-	LEAQ         32(CX)(BX*1), R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part13
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*1), R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part13
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part13:
-	TESTQ   $0x00000008, DI
-	JEQ     part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVLPS X0, (R8)
 
 part14:
-	LEAQ         32(CX)(BX*2), R8
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part15
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*2), R8
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, DI
+	JEQ part15
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part15:
-	TESTQ   $0x00000008, DI
-	JEQ     part16
+	TESTQ $0x00000008, DI
+	JEQ part16
 	VMOVLPS X0, (R8)
 
 part16:
-	LEAQ         32(SI), R8
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part17
-	VMOVUPS      X0, (R8)
+	LEAQ 32(SI), R8
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, DI
+	JEQ part17
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part17:
-	TESTQ   $0x00000008, DI
-	JEQ     part18
+	TESTQ $0x00000008, DI
+	JEQ part18
 	VMOVLPS X0, (R8)
 
 part18:
-	LEAQ         32(SI)(BX*1), BX
-	VMOVAPS      X9, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X0, (BX)
+	LEAQ 32(SI)(BX*1), BX
+	VMOVAPS X9, X0
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y9, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part19:
-	TESTQ   $0x00000008, DI
-	JEQ     part20
+	TESTQ $0x00000008, DI
+	JEQ part20
 	VMOVLPS X0, (BX)
 
 part20:
 moved10:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+40, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+40, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -11711,118 +11690,118 @@ TEXT ·tile6x1AVX2Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
 	VMOVUPS (CX)(BX*2), Y2
 	VMOVUPS (SI), Y3
 	VMOVUPS (SI)(BX*1), Y4
 	VMOVUPS (SI)(BX*2), Y5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, DI
-	MOVQ     CX, R8
-	ADDQ     DI, R8
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DI
-	JEQ      part1
+	SHLQ $0x03, DI
+	MOVQ CX, R8
+	ADDQ DI, R8
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, DI
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DI
-	JEQ         part2
+	TESTQ $0x00000010, DI
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part2:
-	LEAQ     (CX)(BX*1), R8
-	ADDQ     DI, R8
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DI
-	JEQ      part3
+	LEAQ (CX)(BX*1), R8
+	ADDQ DI, R8
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DI
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part3:
-	TESTQ       $0x00000010, DI
-	JEQ         part4
+	TESTQ $0x00000010, DI
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
 part4:
-	LEAQ     (CX)(BX*2), R8
-	ADDQ     DI, R8
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	LEAQ (CX)(BX*2), R8
+	ADDQ DI, R8
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R8), X2, X2
+	VMOVLPS -8(R8), X2, X2
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (CX)(BX*2), Y2, Y2
 
 part6:
-	MOVQ     SI, R8
-	ADDQ     DI, R8
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, DI
-	JEQ      part7
+	MOVQ SI, R8
+	ADDQ DI, R8
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, DI
+	JEQ part7
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part7:
-	TESTQ       $0x00000010, DI
-	JEQ         part8
+	TESTQ $0x00000010, DI
+	JEQ part8
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (SI), Y3, Y3
 
 part8:
-	LEAQ     (SI)(BX*1), R8
-	ADDQ     DI, R8
-	VXORPS   Y4, Y4, Y4
-	TESTQ    $0x00000008, DI
-	JEQ      part9
+	LEAQ (SI)(BX*1), R8
+	ADDQ DI, R8
+	VXORPS Y4, Y4, Y4
+	TESTQ $0x00000008, DI
+	JEQ part9
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R8), X4, X4
+	VMOVLPS -8(R8), X4, X4
 
 part9:
-	TESTQ       $0x00000010, DI
-	JEQ         part10
+	TESTQ $0x00000010, DI
+	JEQ part10
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (SI)(BX*1), Y4, Y4
 
 part10:
-	LEAQ     (SI)(BX*2), R8
-	ADDQ     DI, R8
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	LEAQ (SI)(BX*2), R8
+	ADDQ DI, R8
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R8), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (SI)(BX*2), Y5, Y5
 
@@ -11839,39 +11818,39 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Y6
+	VMOVUPS (R8), Y6
 	VBROADCASTSD (SI), Y7
-	VFMADD231PD  Y6, Y7, Y0
+	VFMADD231PD Y6, Y7, Y0
 	VBROADCASTSD (SI)(BX*1), Y7
-	VFMADD231PD  Y6, Y7, Y1
+	VFMADD231PD Y6, Y7, Y1
 	VBROADCASTSD (SI)(BX*2), Y7
-	VFMADD231PD  Y6, Y7, Y2
+	VFMADD231PD Y6, Y7, Y2
 	VBROADCASTSD (DI), Y7
-	VFMADD231PD  Y6, Y7, Y3
+	VFMADD231PD Y6, Y7, Y3
 	VBROADCASTSD (DI)(BX*1), Y7
-	VFMADD231PD  Y6, Y7, Y4
+	VFMADD231PD Y6, Y7, Y4
 	VBROADCASTSD (DI)(BX*2), Y7
-	VFMADD231PD  Y6, Y7, Y5
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Y6
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y6, Y1, Y1
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y6, Y3, Y3
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y6, Y5, Y5
+	VFMADD231PD Y6, Y7, Y5
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y6
+	VADDPD Y6, Y0, Y0
+	VADDPD Y6, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y6, Y3, Y3
+	VADDPD Y6, Y4, Y4
+	VADDPD Y6, Y5, Y5
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Y6, Y6, Y6
 	VMAXPD Y0, Y6, Y0
 	VMAXPD Y1, Y6, Y1
@@ -11881,116 +11860,116 @@ skip6:
 	VMAXPD Y5, Y6, Y5
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
+	JLT skip9
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
 	VMOVUPS Y3, (SI)
 	VMOVUPS Y4, (SI)(BX*1)
 	VMOVUPS Y5, (SI)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	SHLQ         $0x03, DI
-	MOVQ         CX, R8
-	VMOVAPS      X0, X6
-	TESTQ        $0x00000010, DI
-	JEQ          part13
-	VMOVUPS      X6, (R8)
+	SHLQ $0x03, DI
+	MOVQ CX, R8
+	VMOVAPS X0, X6
+	TESTQ $0x00000010, DI
+	JEQ part13
+	VMOVUPS X6, (R8)
 	VEXTRACTF128 $0x01, Y0, X6
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part13:
-	TESTQ   $0x00000008, DI
-	JEQ     part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVLPS X6, (R8)
 
 part14:
-	LEAQ         (CX)(BX*1), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part15
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*1), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part15
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part15:
-	TESTQ   $0x00000008, DI
-	JEQ     part16
+	TESTQ $0x00000008, DI
+	JEQ part16
 	VMOVLPS X0, (R8)
 
 part16:
-	LEAQ         (CX)(BX*2), R8
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part17
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*2), R8
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, DI
+	JEQ part17
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part17:
-	TESTQ   $0x00000008, DI
-	JEQ     part18
+	TESTQ $0x00000008, DI
+	JEQ part18
 	VMOVLPS X0, (R8)
 
 part18:
-	MOVQ         SI, R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X0, (R8)
+	MOVQ SI, R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part19:
-	TESTQ   $0x00000008, DI
-	JEQ     part20
+	TESTQ $0x00000008, DI
+	JEQ part20
 	VMOVLPS X0, (R8)
 
 part20:
-	LEAQ         (SI)(BX*1), R8
-	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part21
-	VMOVUPS      X0, (R8)
+	LEAQ (SI)(BX*1), R8
+	VMOVAPS X4, X0
+	TESTQ $0x00000010, DI
+	JEQ part21
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part21:
-	TESTQ   $0x00000008, DI
-	JEQ     part22
+	TESTQ $0x00000008, DI
+	JEQ part22
 	VMOVLPS X0, (R8)
 
 part22:
-	LEAQ         (SI)(BX*2), BX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part23
-	VMOVUPS      X0, (BX)
+	LEAQ (SI)(BX*2), BX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, DI
+	JEQ part23
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part23:
-	TESTQ   $0x00000008, DI
-	JEQ     part24
+	TESTQ $0x00000008, DI
+	JEQ part24
 	VMOVLPS X0, (BX)
 
 part24:
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+48, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+48, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -12003,130 +11982,130 @@ TEXT ·tile6x2AVX2Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	VXORPS  Y10, Y10, Y10
-	VXORPS  Y11, Y11, Y11
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(BX*1), Y8
 	VMOVUPS (SI)(BX*2), Y10
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
 	VMOVUPS 32(CX)(BX*2), Y5
 	VMOVUPS 32(SI), Y7
 	VMOVUPS 32(SI)(BX*1), Y9
 	VMOVUPS 32(SI)(BX*2), Y11
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ     $0x03, DI
-	LEAQ     32(CX), R8
-	ADDQ     DI, R8
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DI
-	JEQ      part1
+	SHLQ $0x03, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DI
+	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part1:
-	TESTQ       $0x00000010, DI
-	JEQ         part2
+	TESTQ $0x00000010, DI
+	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part2:
-	LEAQ     32(CX)(BX*1), R8
-	ADDQ     DI, R8
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, DI
-	JEQ      part3
+	LEAQ 32(CX)(BX*1), R8
+	ADDQ DI, R8
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, DI
+	JEQ part3
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part3:
-	TESTQ       $0x00000010, DI
-	JEQ         part4
+	TESTQ $0x00000010, DI
+	JEQ part4
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
 part4:
-	LEAQ     32(CX)(BX*2), R8
-	ADDQ     DI, R8
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	LEAQ 32(CX)(BX*2), R8
+	ADDQ DI, R8
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R8), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
 
 part6:
-	LEAQ     32(SI), R8
-	ADDQ     DI, R8
-	VXORPS   Y7, Y7, Y7
-	TESTQ    $0x00000008, DI
-	JEQ      part7
+	LEAQ 32(SI), R8
+	ADDQ DI, R8
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000008, DI
+	JEQ part7
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R8), X7, X7
+	VMOVLPS -8(R8), X7, X7
 
 part7:
-	TESTQ       $0x00000010, DI
-	JEQ         part8
+	TESTQ $0x00000010, DI
+	JEQ part8
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 32(SI), Y7, Y7
 
 part8:
-	LEAQ     32(SI)(BX*1), R8
-	ADDQ     DI, R8
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, DI
-	JEQ      part9
+	LEAQ 32(SI)(BX*1), R8
+	ADDQ DI, R8
+	VXORPS Y9, Y9, Y9
+	TESTQ $0x00000008, DI
+	JEQ part9
 	VMOVDDUP X9, X9
-	VMOVLPS  -8(R8), X9, X9
+	VMOVLPS -8(R8), X9, X9
 
 part9:
-	TESTQ       $0x00000010, DI
-	JEQ         part10
+	TESTQ $0x00000010, DI
+	JEQ part10
 	VINSERTF128 $0x01, X9, Y9, Y9
 	VINSERTF128 $0x00, 32(SI)(BX*1), Y9, Y9
 
 part10:
-	LEAQ     32(SI)(BX*2), R8
-	ADDQ     DI, R8
-	VXORPS   Y11, Y11, Y11
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	LEAQ 32(SI)(BX*2), R8
+	ADDQ DI, R8
+	VXORPS Y11, Y11, Y11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X11, X11
-	VMOVLPS  -8(R8), X11, X11
+	VMOVLPS -8(R8), X11, X11
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X11, Y11, Y11
 	VINSERTF128 $0x00, 32(SI)(BX*2), Y11, Y11
 
@@ -12141,107 +12120,107 @@ skip2:
 	MOVQ w+16(FP), R8
 	MOVQ depth+32(FP), R9
 	CMPQ R9, $+2
-	JLT  skip5
+	JLT skip5
 	ADDQ $-2, R9
 
 loop6:
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
+	VMOVUPS (R8), Y12
+	VMOVUPS 32(R8), Y13
 	VBROADCASTSD (SI), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
+	VFMADD231PD Y12, Y14, Y0
+	VFMADD231PD Y13, Y14, Y1
 	VBROADCASTSD (SI)(BX*1), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
 	VBROADCASTSD (SI)(BX*2), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y13, Y14, Y5
 	VBROADCASTSD (DI), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y13, Y14, Y7
 	VBROADCASTSD (DI)(BX*1), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
+	VFMADD231PD Y12, Y14, Y8
+	VFMADD231PD Y13, Y14, Y9
 	VBROADCASTSD (DI)(BX*2), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	VMOVUPS      64(R8), Y12
-	VMOVUPS      96(R8), Y13
+	VFMADD231PD Y12, Y14, Y10
+	VFMADD231PD Y13, Y14, Y11
+	VMOVUPS 64(R8), Y12
+	VMOVUPS 96(R8), Y13
 	VBROADCASTSD 8(SI), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
+	VFMADD231PD Y12, Y14, Y0
+	VFMADD231PD Y13, Y14, Y1
 	VBROADCASTSD 8(SI)(BX*1), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
 	VBROADCASTSD 8(SI)(BX*2), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y13, Y14, Y5
 	VBROADCASTSD 8(DI), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y13, Y14, Y7
 	VBROADCASTSD 8(DI)(BX*1), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
+	VFMADD231PD Y12, Y14, Y8
+	VFMADD231PD Y13, Y14, Y9
 	VBROADCASTSD 8(DI)(BX*2), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         $+16, SI
-	ADDQ         $+16, DI
-	ADDQ         $+128, R8
-	SUBQ         $+2, R9
-	JGE          loop6
-	ADDQ         $+2, R9
+	VFMADD231PD Y12, Y14, Y10
+	VFMADD231PD Y13, Y14, Y11
+	ADDQ $+16, SI
+	ADDQ $+16, DI
+	ADDQ $+128, R8
+	SUBQ $+2, R9
+	JGE loop6
+	ADDQ $+2, R9
 
 skip5:
-	CMPQ         R9, $+0
-	JEQ          skip7
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
+	CMPQ R9, $+0
+	JEQ skip7
+	VMOVUPS (R8), Y12
+	VMOVUPS 32(R8), Y13
 	VBROADCASTSD (SI), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
+	VFMADD231PD Y12, Y14, Y0
+	VFMADD231PD Y13, Y14, Y1
 	VBROADCASTSD (SI)(BX*1), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
 	VBROADCASTSD (SI)(BX*2), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y13, Y14, Y5
 	VBROADCASTSD (DI), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y13, Y14, Y7
 	VBROADCASTSD (DI)(BX*1), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
+	VFMADD231PD Y12, Y14, Y8
+	VFMADD231PD Y13, Y14, Y9
 	VBROADCASTSD (DI)(BX*2), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
+	VFMADD231PD Y12, Y14, Y10
+	VFMADD231PD Y13, Y14, Y11
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
 
 skip7:
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000002, BX
-	JEQ     skip8
-	MOVQ    bias+24(FP), SI
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip8
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y12
-	VADDPD  Y12, Y0, Y0
-	VADDPD  Y12, Y2, Y2
-	VADDPD  Y12, Y4, Y4
-	VADDPD  Y12, Y6, Y6
-	VADDPD  Y12, Y8, Y8
-	VADDPD  Y12, Y10, Y10
+	VADDPD Y12, Y0, Y0
+	VADDPD Y12, Y2, Y2
+	VADDPD Y12, Y4, Y4
+	VADDPD Y12, Y6, Y6
+	VADDPD Y12, Y8, Y8
+	VADDPD Y12, Y10, Y10
 	VMOVUPS 32(SI), Y12
-	VADDPD  Y12, Y1, Y1
-	VADDPD  Y12, Y3, Y3
-	VADDPD  Y12, Y5, Y5
-	VADDPD  Y12, Y7, Y7
-	VADDPD  Y12, Y9, Y9
-	VADDPD  Y12, Y11, Y11
+	VADDPD Y12, Y1, Y1
+	VADDPD Y12, Y3, Y3
+	VADDPD Y12, Y5, Y5
+	VADDPD Y12, Y7, Y7
+	VADDPD Y12, Y9, Y9
+	VADDPD Y12, Y11, Y11
 
 skip8:
-	TESTQ  $0x00000004, BX
-	JEQ    skip9
+	TESTQ $0x00000004, BX
+	JEQ skip9
 	VXORPS Y12, Y12, Y12
 	VMAXPD Y0, Y12, Y0
 	VMAXPD Y1, Y12, Y1
@@ -12257,199 +12236,199 @@ skip8:
 	VMAXPD Y11, Y12, Y11
 
 skip9:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y8, (SI)(BX*1)
 	VMOVUPS Y10, (SI)(BX*2)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+4
-	JLT     skip11
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
+	JLT skip11
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
 	VMOVUPS Y7, 32(SI)
 	VMOVUPS Y9, 32(SI)(BX*1)
 	VMOVUPS Y11, 32(SI)(BX*2)
-	JMP     moved10
+	JMP moved10
 
 skip11:
-	SHLQ         $0x03, DI
-	LEAQ         32(CX), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part13
-	VMOVUPS      X0, (R8)
+	SHLQ $0x03, DI
+	LEAQ 32(CX), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part13
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part13:
-	TESTQ   $0x00000008, DI
-	JEQ     part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVLPS X0, (R8)
 
 part14:
-	LEAQ         32(CX)(BX*1), R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part15
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*1), R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part15
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part15:
-	TESTQ   $0x00000008, DI
-	JEQ     part16
+	TESTQ $0x00000008, DI
+	JEQ part16
 	VMOVLPS X0, (R8)
 
 part16:
-	LEAQ         32(CX)(BX*2), R8
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part17
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*2), R8
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, DI
+	JEQ part17
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part17:
-	TESTQ   $0x00000008, DI
-	JEQ     part18
+	TESTQ $0x00000008, DI
+	JEQ part18
 	VMOVLPS X0, (R8)
 
 part18:
-	LEAQ         32(SI), R8
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X0, (R8)
+	LEAQ 32(SI), R8
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part19:
-	TESTQ   $0x00000008, DI
-	JEQ     part20
+	TESTQ $0x00000008, DI
+	JEQ part20
 	VMOVLPS X0, (R8)
 
 part20:
-	LEAQ         32(SI)(BX*1), R8
-	VMOVAPS      X9, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part21
-	VMOVUPS      X0, (R8)
+	LEAQ 32(SI)(BX*1), R8
+	VMOVAPS X9, X0
+	TESTQ $0x00000010, DI
+	JEQ part21
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y9, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part21:
-	TESTQ   $0x00000008, DI
-	JEQ     part22
+	TESTQ $0x00000008, DI
+	JEQ part22
 	VMOVLPS X0, (R8)
 
 part22:
-	LEAQ         32(SI)(BX*2), BX
-	VMOVAPS      X11, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part23
-	VMOVUPS      X0, (BX)
+	LEAQ 32(SI)(BX*2), BX
+	VMOVAPS X11, X0
+	TESTQ $0x00000010, DI
+	JEQ part23
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y11, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part23:
-	TESTQ   $0x00000008, DI
-	JEQ     part24
+	TESTQ $0x00000008, DI
+	JEQ part24
 	VMOVLPS X0, (BX)
 
 part24:
 moved10:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+48, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+48, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
 // Requires: AVX, FMA3
 TEXT ·narrow1AVX2Float64(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSD floor+64(FP), Y0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x03, DI
-	MOVQ   depth+32(FP), DI
-	CMPQ   DI, $+8
-	JLT    skip2
-	ADDQ   $-8, DI
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x03, DI
+	MOVQ depth+32(FP), DI
+	CMPQ DI, $+8
+	JLT skip2
+	ADDQ $-8, DI
 
 loop3:
-	VMOVUPS     (BX), Y3
+	VMOVUPS (BX), Y3
 	VFMADD231PD (SI), Y3, Y1
-	VMOVUPS     32(BX), Y3
+	VMOVUPS 32(BX), Y3
 	VFMADD231PD 32(SI), Y3, Y2
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	SUBQ        $+8, DI
-	JGE         loop3
-	ADDQ        $+8, DI
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+8, DI
+	JGE loop3
+	ADDQ $+8, DI
 
 skip2:
-	CMPQ     DI, $+0
-	JEQ      dealt4
-	CMPQ     DI, $+4
-	JGE      skip5
-	SHLQ     $0x03, DI
-	MOVQ     BX, R8
-	ADDQ     DI, R8
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, DI
-	JEQ      part1
+	CMPQ DI, $+0
+	JEQ dealt4
+	CMPQ DI, $+4
+	JGE skip5
+	SHLQ $0x03, DI
+	MOVQ BX, R8
+	ADDQ DI, R8
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, DI
+	JEQ part1
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part1:
-	TESTQ       $0x00000010, DI
-	JEQ         part2
+	TESTQ $0x00000010, DI
+	JEQ part2
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (BX), Y3, Y3
 
 part2:
 	VFMADD231PD (SI), Y3, Y1
-	JMP         dealt4
+	JMP dealt4
 
 skip5:
-	VMOVUPS     (BX), Y3
+	VMOVUPS (BX), Y3
 	VFMADD231PD (SI), Y3, Y1
-	ADDQ        $-4, DI
-	CMPQ        DI, $+0
-	JEQ         dealt4
-	SHLQ        $0x03, DI
-	LEAQ        32(BX), R8
-	ADDQ        DI, R8
-	VXORPS      Y3, Y3, Y3
-	TESTQ       $0x00000008, DI
-	JEQ         part3
-	VMOVDDUP    X3, X3
-	VMOVLPS     -8(R8), X3, X3
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JEQ dealt4
+	SHLQ $0x03, DI
+	LEAQ 32(BX), R8
+	ADDQ DI, R8
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, DI
+	JEQ part3
+	VMOVDDUP X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part3:
-	TESTQ       $0x00000010, DI
-	JEQ         part4
+	TESTQ $0x00000010, DI
+	JEQ part4
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(BX), Y3, Y3
 
@@ -12457,107 +12436,107 @@ part4:
 	VFMADD231PD 32(SI), Y3, Y2
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSD (BX), Y3
-	VADDPD       Y2, Y1, Y1
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VADDPD       Y3, Y1, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, (AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VADDPD Y2, Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VADDPD Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPD Y2, Y1, Y1
+	VADDPD Y3, Y1, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, (AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
 // Requires: AVX, FMA3
 TEXT ·narrow2AVX2Float64(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSD floor+64(FP), Y0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x03, DI
-	MOVQ   depth+32(FP), R8
-	CMPQ   R8, $+8
-	JLT    skip2
-	ADDQ   $-8, R8
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x03, DI
+	MOVQ depth+32(FP), R8
+	CMPQ R8, $+8
+	JLT skip2
+	ADDQ $-8, R8
 
 loop3:
-	VMOVUPS     (BX), Y5
+	VMOVUPS (BX), Y5
 	VFMADD231PD (SI), Y5, Y1
 	VFMADD231PD (SI)(DI*1), Y5, Y3
-	VMOVUPS     32(BX), Y5
+	VMOVUPS 32(BX), Y5
 	VFMADD231PD 32(SI), Y5, Y2
 	VFMADD231PD 32(SI)(DI*1), Y5, Y4
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	SUBQ        $+8, R8
-	JGE         loop3
-	ADDQ        $+8, R8
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+8, R8
+	JGE loop3
+	ADDQ $+8, R8
 
 skip2:
-	CMPQ     R8, $+0
-	JEQ      dealt4
-	CMPQ     R8, $+4
-	JGE      skip5
-	SHLQ     $0x03, R8
-	MOVQ     BX, R9
-	ADDQ     R8, R9
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, R8
-	JEQ      part1
+	CMPQ R8, $+0
+	JEQ dealt4
+	CMPQ R8, $+4
+	JGE skip5
+	SHLQ $0x03, R8
+	MOVQ BX, R9
+	ADDQ R8, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, R8
+	JEQ part1
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part1:
-	TESTQ       $0x00000010, R8
-	JEQ         part2
+	TESTQ $0x00000010, R8
+	JEQ part2
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (BX), Y5, Y5
 
 part2:
 	VFMADD231PD (SI), Y5, Y1
 	VFMADD231PD (SI)(DI*1), Y5, Y3
-	JMP         dealt4
+	JMP dealt4
 
 skip5:
-	VMOVUPS     (BX), Y5
+	VMOVUPS (BX), Y5
 	VFMADD231PD (SI), Y5, Y1
 	VFMADD231PD (SI)(DI*1), Y5, Y3
-	ADDQ        $-4, R8
-	CMPQ        R8, $+0
-	JEQ         dealt4
-	SHLQ        $0x03, R8
-	LEAQ        32(BX), R9
-	ADDQ        R8, R9
-	VXORPS      Y5, Y5, Y5
-	TESTQ       $0x00000008, R8
-	JEQ         part3
-	VMOVDDUP    X5, X5
-	VMOVLPS     -8(R9), X5, X5
+	ADDQ $-4, R8
+	CMPQ R8, $+0
+	JEQ dealt4
+	SHLQ $0x03, R8
+	LEAQ 32(BX), R9
+	ADDQ R8, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, R8
+	JEQ part3
+	VMOVDDUP X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part3:
-	TESTQ       $0x00000010, R8
-	JEQ         part4
+	TESTQ $0x00000010, R8
+	JEQ part4
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(BX), Y5, Y5
 
@@ -12566,44 +12545,44 @@ part4:
 	VFMADD231PD 32(SI)(DI*1), Y5, Y4
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSD (BX), Y5
-	VADDPD       Y2, Y1, Y1
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VADDPD       Y5, Y1, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, (AX)
+	VADDPD Y2, Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VADDPD Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPD Y2, Y1, Y1
+	VADDPD Y5, Y1, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, (AX)
 	VBROADCASTSD 8(BX), Y1
-	VADDPD       Y4, Y3, Y3
-	VPERM2F128   $0x01, Y3, Y3, Y2
-	VADDPD       Y2, Y3, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 8(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VADDPD Y4, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y2
+	VADDPD Y2, Y3, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 8(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow3AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
 // Requires: AVX, FMA3
 TEXT ·narrow3AVX2Float64(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSD floor+64(FP), Y0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y1, Y1, Y1
@@ -12612,47 +12591,47 @@ loop1:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x03, DI
-	MOVQ   depth+32(FP), R8
-	CMPQ   R8, $+8
-	JLT    skip2
-	ADDQ   $-8, R8
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x03, DI
+	MOVQ depth+32(FP), R8
+	CMPQ R8, $+8
+	JLT skip2
+	ADDQ $-8, R8
 
 loop3:
-	VMOVUPS     (BX), Y7
+	VMOVUPS (BX), Y7
 	VFMADD231PD (SI), Y7, Y1
 	VFMADD231PD (SI)(DI*1), Y7, Y3
 	VFMADD231PD (SI)(DI*2), Y7, Y5
-	VMOVUPS     32(BX), Y7
+	VMOVUPS 32(BX), Y7
 	VFMADD231PD 32(SI), Y7, Y2
 	VFMADD231PD 32(SI)(DI*1), Y7, Y4
 	VFMADD231PD 32(SI)(DI*2), Y7, Y6
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	SUBQ        $+8, R8
-	JGE         loop3
-	ADDQ        $+8, R8
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+8, R8
+	JGE loop3
+	ADDQ $+8, R8
 
 skip2:
-	CMPQ     R8, $+0
-	JEQ      dealt4
-	CMPQ     R8, $+4
-	JGE      skip5
-	SHLQ     $0x03, R8
-	MOVQ     BX, R9
-	ADDQ     R8, R9
-	VXORPS   Y7, Y7, Y7
-	TESTQ    $0x00000008, R8
-	JEQ      part1
+	CMPQ R8, $+0
+	JEQ dealt4
+	CMPQ R8, $+4
+	JGE skip5
+	SHLQ $0x03, R8
+	MOVQ BX, R9
+	ADDQ R8, R9
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000008, R8
+	JEQ part1
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part1:
-	TESTQ       $0x00000010, R8
-	JEQ         part2
+	TESTQ $0x00000010, R8
+	JEQ part2
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, (BX), Y7, Y7
 
@@ -12660,28 +12639,28 @@ part2:
 	VFMADD231PD (SI), Y7, Y1
 	VFMADD231PD (SI)(DI*1), Y7, Y3
 	VFMADD231PD (SI)(DI*2), Y7, Y5
-	JMP         dealt4
+	JMP dealt4
 
 skip5:
-	VMOVUPS     (BX), Y7
+	VMOVUPS (BX), Y7
 	VFMADD231PD (SI), Y7, Y1
 	VFMADD231PD (SI)(DI*1), Y7, Y3
 	VFMADD231PD (SI)(DI*2), Y7, Y5
-	ADDQ        $-4, R8
-	CMPQ        R8, $+0
-	JEQ         dealt4
-	SHLQ        $0x03, R8
-	LEAQ        32(BX), R9
-	ADDQ        R8, R9
-	VXORPS      Y7, Y7, Y7
-	TESTQ       $0x00000008, R8
-	JEQ         part3
-	VMOVDDUP    X7, X7
-	VMOVLPS     -8(R9), X7, X7
+	ADDQ $-4, R8
+	CMPQ R8, $+0
+	JEQ dealt4
+	SHLQ $0x03, R8
+	LEAQ 32(BX), R9
+	ADDQ R8, R9
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000008, R8
+	JEQ part3
+	VMOVDDUP X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part3:
-	TESTQ       $0x00000010, R8
-	JEQ         part4
+	TESTQ $0x00000010, R8
+	JEQ part4
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 32(BX), Y7, Y7
 
@@ -12691,53 +12670,53 @@ part4:
 	VFMADD231PD 32(SI)(DI*2), Y7, Y6
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSD (BX), Y7
-	VADDPD       Y2, Y1, Y1
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VADDPD       Y7, Y1, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, (AX)
+	VADDPD Y2, Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VADDPD Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPD Y2, Y1, Y1
+	VADDPD Y7, Y1, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, (AX)
 	VBROADCASTSD 8(BX), Y1
-	VADDPD       Y4, Y3, Y3
-	VPERM2F128   $0x01, Y3, Y3, Y2
-	VADDPD       Y2, Y3, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 8(AX)
+	VADDPD Y4, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y2
+	VADDPD Y2, Y3, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 8(AX)
 	VBROADCASTSD 16(BX), Y1
-	VADDPD       Y6, Y5, Y5
-	VPERM2F128   $0x01, Y5, Y5, Y2
-	VADDPD       Y2, Y5, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 16(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VADDPD Y6, Y5, Y5
+	VPERM2F128 $0x01, Y5, Y5, Y2
+	VADDPD Y2, Y5, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 16(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow4AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
 // Requires: AVX, FMA3
 TEXT ·narrow4AVX2Float64(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSD floor+64(FP), Y0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y1, Y1, Y1
@@ -12748,52 +12727,52 @@ loop1:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   depth+32(FP), R9
-	CMPQ   R9, $+8
-	JLT    skip2
-	ADDQ   $-8, R9
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (SI)(DI*2), R8
+	ADDQ DI, R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+8
+	JLT skip2
+	ADDQ $-8, R9
 
 loop3:
-	VMOVUPS     (BX), Y9
+	VMOVUPS (BX), Y9
 	VFMADD231PD (SI), Y9, Y1
 	VFMADD231PD (SI)(DI*1), Y9, Y3
 	VFMADD231PD (SI)(DI*2), Y9, Y5
 	VFMADD231PD (R8), Y9, Y7
-	VMOVUPS     32(BX), Y9
+	VMOVUPS 32(BX), Y9
 	VFMADD231PD 32(SI), Y9, Y2
 	VFMADD231PD 32(SI)(DI*1), Y9, Y4
 	VFMADD231PD 32(SI)(DI*2), Y9, Y6
 	VFMADD231PD 32(R8), Y9, Y8
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	JGE         loop3
-	ADDQ        $+8, R9
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop3
+	ADDQ $+8, R9
 
 skip2:
-	CMPQ     R9, $+0
-	JEQ      dealt4
-	CMPQ     R9, $+4
-	JGE      skip5
-	SHLQ     $0x03, R9
-	MOVQ     BX, R10
-	ADDQ     R9, R10
-	VXORPS   Y9, Y9, Y9
-	TESTQ    $0x00000008, R9
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ dealt4
+	CMPQ R9, $+4
+	JGE skip5
+	SHLQ $0x03, R9
+	MOVQ BX, R10
+	ADDQ R9, R10
+	VXORPS Y9, Y9, Y9
+	TESTQ $0x00000008, R9
+	JEQ part1
 	VMOVDDUP X9, X9
-	VMOVLPS  -8(R10), X9, X9
+	VMOVLPS -8(R10), X9, X9
 
 part1:
-	TESTQ       $0x00000010, R9
-	JEQ         part2
+	TESTQ $0x00000010, R9
+	JEQ part2
 	VINSERTF128 $0x01, X9, Y9, Y9
 	VINSERTF128 $0x00, (BX), Y9, Y9
 
@@ -12802,29 +12781,29 @@ part2:
 	VFMADD231PD (SI)(DI*1), Y9, Y3
 	VFMADD231PD (SI)(DI*2), Y9, Y5
 	VFMADD231PD (R8), Y9, Y7
-	JMP         dealt4
+	JMP dealt4
 
 skip5:
-	VMOVUPS     (BX), Y9
+	VMOVUPS (BX), Y9
 	VFMADD231PD (SI), Y9, Y1
 	VFMADD231PD (SI)(DI*1), Y9, Y3
 	VFMADD231PD (SI)(DI*2), Y9, Y5
 	VFMADD231PD (R8), Y9, Y7
-	ADDQ        $-4, R9
-	CMPQ        R9, $+0
-	JEQ         dealt4
-	SHLQ        $0x03, R9
-	LEAQ        32(BX), R10
-	ADDQ        R9, R10
-	VXORPS      Y9, Y9, Y9
-	TESTQ       $0x00000008, R9
-	JEQ         part3
-	VMOVDDUP    X9, X9
-	VMOVLPS     -8(R10), X9, X9
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JEQ dealt4
+	SHLQ $0x03, R9
+	LEAQ 32(BX), R10
+	ADDQ R9, R10
+	VXORPS Y9, Y9, Y9
+	TESTQ $0x00000008, R9
+	JEQ part3
+	VMOVDDUP X9, X9
+	VMOVLPS -8(R10), X9, X9
 
 part3:
-	TESTQ       $0x00000010, R9
-	JEQ         part4
+	TESTQ $0x00000010, R9
+	JEQ part4
 	VINSERTF128 $0x01, X9, Y9, Y9
 	VINSERTF128 $0x00, 32(BX), Y9, Y9
 
@@ -12835,62 +12814,62 @@ part4:
 	VFMADD231PD 32(R8), Y9, Y8
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSD (BX), Y9
-	VADDPD       Y2, Y1, Y1
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VADDPD       Y9, Y1, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, (AX)
+	VADDPD Y2, Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VADDPD Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPD Y2, Y1, Y1
+	VADDPD Y9, Y1, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, (AX)
 	VBROADCASTSD 8(BX), Y1
-	VADDPD       Y4, Y3, Y3
-	VPERM2F128   $0x01, Y3, Y3, Y2
-	VADDPD       Y2, Y3, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 8(AX)
+	VADDPD Y4, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y2
+	VADDPD Y2, Y3, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 8(AX)
 	VBROADCASTSD 16(BX), Y1
-	VADDPD       Y6, Y5, Y5
-	VPERM2F128   $0x01, Y5, Y5, Y2
-	VADDPD       Y2, Y5, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 16(AX)
+	VADDPD Y6, Y5, Y5
+	VPERM2F128 $0x01, Y5, Y5, Y2
+	VADDPD Y2, Y5, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 16(AX)
 	VBROADCASTSD 24(BX), Y1
-	VADDPD       Y8, Y7, Y7
-	VPERM2F128   $0x01, Y7, Y7, Y2
-	VADDPD       Y2, Y7, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 24(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VADDPD Y8, Y7, Y7
+	VPERM2F128 $0x01, Y7, Y7, Y2
+	VADDPD Y2, Y7, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 24(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow5AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
 // Requires: AVX, FMA3
 TEXT ·narrow5AVX2Float64(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSD floor+64(FP), Y0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y1, Y1, Y1
@@ -12903,54 +12882,54 @@ loop1:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   depth+32(FP), R9
-	CMPQ   R9, $+8
-	JLT    skip2
-	ADDQ   $-8, R9
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (SI)(DI*2), R8
+	ADDQ DI, R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+8
+	JLT skip2
+	ADDQ $-8, R9
 
 loop3:
-	VMOVUPS     (BX), Y11
+	VMOVUPS (BX), Y11
 	VFMADD231PD (SI), Y11, Y1
 	VFMADD231PD (SI)(DI*1), Y11, Y3
 	VFMADD231PD (SI)(DI*2), Y11, Y5
 	VFMADD231PD (R8), Y11, Y7
 	VFMADD231PD (R8)(DI*1), Y11, Y9
-	VMOVUPS     32(BX), Y11
+	VMOVUPS 32(BX), Y11
 	VFMADD231PD 32(SI), Y11, Y2
 	VFMADD231PD 32(SI)(DI*1), Y11, Y4
 	VFMADD231PD 32(SI)(DI*2), Y11, Y6
 	VFMADD231PD 32(R8), Y11, Y8
 	VFMADD231PD 32(R8)(DI*1), Y11, Y10
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	JGE         loop3
-	ADDQ        $+8, R9
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop3
+	ADDQ $+8, R9
 
 skip2:
-	CMPQ     R9, $+0
-	JEQ      dealt4
-	CMPQ     R9, $+4
-	JGE      skip5
-	SHLQ     $0x03, R9
-	MOVQ     BX, R10
-	ADDQ     R9, R10
-	VXORPS   Y11, Y11, Y11
-	TESTQ    $0x00000008, R9
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ dealt4
+	CMPQ R9, $+4
+	JGE skip5
+	SHLQ $0x03, R9
+	MOVQ BX, R10
+	ADDQ R9, R10
+	VXORPS Y11, Y11, Y11
+	TESTQ $0x00000008, R9
+	JEQ part1
 	VMOVDDUP X11, X11
-	VMOVLPS  -8(R10), X11, X11
+	VMOVLPS -8(R10), X11, X11
 
 part1:
-	TESTQ       $0x00000010, R9
-	JEQ         part2
+	TESTQ $0x00000010, R9
+	JEQ part2
 	VINSERTF128 $0x01, X11, Y11, Y11
 	VINSERTF128 $0x00, (BX), Y11, Y11
 
@@ -12960,30 +12939,30 @@ part2:
 	VFMADD231PD (SI)(DI*2), Y11, Y5
 	VFMADD231PD (R8), Y11, Y7
 	VFMADD231PD (R8)(DI*1), Y11, Y9
-	JMP         dealt4
+	JMP dealt4
 
 skip5:
-	VMOVUPS     (BX), Y11
+	VMOVUPS (BX), Y11
 	VFMADD231PD (SI), Y11, Y1
 	VFMADD231PD (SI)(DI*1), Y11, Y3
 	VFMADD231PD (SI)(DI*2), Y11, Y5
 	VFMADD231PD (R8), Y11, Y7
 	VFMADD231PD (R8)(DI*1), Y11, Y9
-	ADDQ        $-4, R9
-	CMPQ        R9, $+0
-	JEQ         dealt4
-	SHLQ        $0x03, R9
-	LEAQ        32(BX), R10
-	ADDQ        R9, R10
-	VXORPS      Y11, Y11, Y11
-	TESTQ       $0x00000008, R9
-	JEQ         part3
-	VMOVDDUP    X11, X11
-	VMOVLPS     -8(R10), X11, X11
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JEQ dealt4
+	SHLQ $0x03, R9
+	LEAQ 32(BX), R10
+	ADDQ R9, R10
+	VXORPS Y11, Y11, Y11
+	TESTQ $0x00000008, R9
+	JEQ part3
+	VMOVDDUP X11, X11
+	VMOVLPS -8(R10), X11, X11
 
 part3:
-	TESTQ       $0x00000010, R9
-	JEQ         part4
+	TESTQ $0x00000010, R9
+	JEQ part4
 	VINSERTF128 $0x01, X11, Y11, Y11
 	VINSERTF128 $0x00, 32(BX), Y11, Y11
 
@@ -12995,71 +12974,71 @@ part4:
 	VFMADD231PD 32(R8)(DI*1), Y11, Y10
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSD (BX), Y11
-	VADDPD       Y2, Y1, Y1
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VADDPD       Y11, Y1, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, (AX)
+	VADDPD Y2, Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VADDPD Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPD Y2, Y1, Y1
+	VADDPD Y11, Y1, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, (AX)
 	VBROADCASTSD 8(BX), Y1
-	VADDPD       Y4, Y3, Y3
-	VPERM2F128   $0x01, Y3, Y3, Y2
-	VADDPD       Y2, Y3, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 8(AX)
+	VADDPD Y4, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y2
+	VADDPD Y2, Y3, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 8(AX)
 	VBROADCASTSD 16(BX), Y1
-	VADDPD       Y6, Y5, Y5
-	VPERM2F128   $0x01, Y5, Y5, Y2
-	VADDPD       Y2, Y5, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 16(AX)
+	VADDPD Y6, Y5, Y5
+	VPERM2F128 $0x01, Y5, Y5, Y2
+	VADDPD Y2, Y5, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 16(AX)
 	VBROADCASTSD 24(BX), Y1
-	VADDPD       Y8, Y7, Y7
-	VPERM2F128   $0x01, Y7, Y7, Y2
-	VADDPD       Y2, Y7, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 24(AX)
+	VADDPD Y8, Y7, Y7
+	VPERM2F128 $0x01, Y7, Y7, Y2
+	VADDPD Y2, Y7, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 24(AX)
 	VBROADCASTSD 32(BX), Y1
-	VADDPD       Y10, Y9, Y9
-	VPERM2F128   $0x01, Y9, Y9, Y2
-	VADDPD       Y2, Y9, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 32(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VADDPD Y10, Y9, Y9
+	VPERM2F128 $0x01, Y9, Y9, Y2
+	VADDPD Y2, Y9, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 32(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow6AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
 // Requires: AVX, FMA3
 TEXT ·narrow6AVX2Float64(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSD floor+64(FP), Y0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y1, Y1, Y1
@@ -13074,56 +13053,56 @@ loop1:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   depth+32(FP), R9
-	CMPQ   R9, $+8
-	JLT    skip2
-	ADDQ   $-8, R9
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (SI)(DI*2), R8
+	ADDQ DI, R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+8
+	JLT skip2
+	ADDQ $-8, R9
 
 loop3:
-	VMOVUPS     (BX), Y13
+	VMOVUPS (BX), Y13
 	VFMADD231PD (SI), Y13, Y1
 	VFMADD231PD (SI)(DI*1), Y13, Y3
 	VFMADD231PD (SI)(DI*2), Y13, Y5
 	VFMADD231PD (R8), Y13, Y7
 	VFMADD231PD (R8)(DI*1), Y13, Y9
 	VFMADD231PD (R8)(DI*2), Y13, Y11
-	VMOVUPS     32(BX), Y13
+	VMOVUPS 32(BX), Y13
 	VFMADD231PD 32(SI), Y13, Y2
 	VFMADD231PD 32(SI)(DI*1), Y13, Y4
 	VFMADD231PD 32(SI)(DI*2), Y13, Y6
 	VFMADD231PD 32(R8), Y13, Y8
 	VFMADD231PD 32(R8)(DI*1), Y13, Y10
 	VFMADD231PD 32(R8)(DI*2), Y13, Y12
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	JGE         loop3
-	ADDQ        $+8, R9
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop3
+	ADDQ $+8, R9
 
 skip2:
-	CMPQ     R9, $+0
-	JEQ      dealt4
-	CMPQ     R9, $+4
-	JGE      skip5
-	SHLQ     $0x03, R9
-	MOVQ     BX, R10
-	ADDQ     R9, R10
-	VXORPS   Y13, Y13, Y13
-	TESTQ    $0x00000008, R9
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ dealt4
+	CMPQ R9, $+4
+	JGE skip5
+	SHLQ $0x03, R9
+	MOVQ BX, R10
+	ADDQ R9, R10
+	VXORPS Y13, Y13, Y13
+	TESTQ $0x00000008, R9
+	JEQ part1
 	VMOVDDUP X13, X13
-	VMOVLPS  -8(R10), X13, X13
+	VMOVLPS -8(R10), X13, X13
 
 part1:
-	TESTQ       $0x00000010, R9
-	JEQ         part2
+	TESTQ $0x00000010, R9
+	JEQ part2
 	VINSERTF128 $0x01, X13, Y13, Y13
 	VINSERTF128 $0x00, (BX), Y13, Y13
 
@@ -13134,31 +13113,31 @@ part2:
 	VFMADD231PD (R8), Y13, Y7
 	VFMADD231PD (R8)(DI*1), Y13, Y9
 	VFMADD231PD (R8)(DI*2), Y13, Y11
-	JMP         dealt4
+	JMP dealt4
 
 skip5:
-	VMOVUPS     (BX), Y13
+	VMOVUPS (BX), Y13
 	VFMADD231PD (SI), Y13, Y1
 	VFMADD231PD (SI)(DI*1), Y13, Y3
 	VFMADD231PD (SI)(DI*2), Y13, Y5
 	VFMADD231PD (R8), Y13, Y7
 	VFMADD231PD (R8)(DI*1), Y13, Y9
 	VFMADD231PD (R8)(DI*2), Y13, Y11
-	ADDQ        $-4, R9
-	CMPQ        R9, $+0
-	JEQ         dealt4
-	SHLQ        $0x03, R9
-	LEAQ        32(BX), R10
-	ADDQ        R9, R10
-	VXORPS      Y13, Y13, Y13
-	TESTQ       $0x00000008, R9
-	JEQ         part3
-	VMOVDDUP    X13, X13
-	VMOVLPS     -8(R10), X13, X13
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JEQ dealt4
+	SHLQ $0x03, R9
+	LEAQ 32(BX), R10
+	ADDQ R9, R10
+	VXORPS Y13, Y13, Y13
+	TESTQ $0x00000008, R9
+	JEQ part3
+	VMOVDDUP X13, X13
+	VMOVLPS -8(R10), X13, X13
 
 part3:
-	TESTQ       $0x00000010, R9
-	JEQ         part4
+	TESTQ $0x00000010, R9
+	JEQ part4
 	VINSERTF128 $0x01, X13, Y13, Y13
 	VINSERTF128 $0x00, 32(BX), Y13, Y13
 
@@ -13171,348 +13150,323 @@ part4:
 	VFMADD231PD 32(R8)(DI*2), Y13, Y12
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSD (BX), Y13
-	VADDPD       Y2, Y1, Y1
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VADDPD       Y13, Y1, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, (AX)
+	VADDPD Y2, Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VADDPD Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPD Y2, Y1, Y1
+	VADDPD Y13, Y1, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, (AX)
 	VBROADCASTSD 8(BX), Y1
-	VADDPD       Y4, Y3, Y3
-	VPERM2F128   $0x01, Y3, Y3, Y2
-	VADDPD       Y2, Y3, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 8(AX)
+	VADDPD Y4, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y2
+	VADDPD Y2, Y3, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 8(AX)
 	VBROADCASTSD 16(BX), Y1
-	VADDPD       Y6, Y5, Y5
-	VPERM2F128   $0x01, Y5, Y5, Y2
-	VADDPD       Y2, Y5, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 16(AX)
+	VADDPD Y6, Y5, Y5
+	VPERM2F128 $0x01, Y5, Y5, Y2
+	VADDPD Y2, Y5, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 16(AX)
 	VBROADCASTSD 24(BX), Y1
-	VADDPD       Y8, Y7, Y7
-	VPERM2F128   $0x01, Y7, Y7, Y2
-	VADDPD       Y2, Y7, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 24(AX)
+	VADDPD Y8, Y7, Y7
+	VPERM2F128 $0x01, Y7, Y7, Y2
+	VADDPD Y2, Y7, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 24(AX)
 	VBROADCASTSD 32(BX), Y1
-	VADDPD       Y10, Y9, Y9
-	VPERM2F128   $0x01, Y9, Y9, Y2
-	VADDPD       Y2, Y9, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 32(AX)
+	VADDPD Y10, Y9, Y9
+	VPERM2F128 $0x01, Y9, Y9, Y2
+	VADDPD Y2, Y9, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 32(AX)
 	VBROADCASTSD 40(BX), Y1
-	VADDPD       Y12, Y11, Y11
-	VPERM2F128   $0x01, Y11, Y11, Y2
-	VADDPD       Y2, Y11, Y2
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y1, Y2, Y1
-	VMAXPD       Y1, Y0, Y1
-	VMOVSD       X1, 40(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VADDPD Y12, Y11, Y11
+	VPERM2F128 $0x01, Y11, Y11, Y2
+	VADDPD Y2, Y11, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y2, Y1
+	VMAXPD Y1, Y0, Y1
+	VMOVSD X1, 40(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tinyStackAVX2Float64(dst *float64, x *float64, program *float64, layers int, inputs int, outputs int, softmax int)
+// func tinyStackAVX2Float64(dst *float64, x *float64, slab *float64, program *float64, layers int, inputs int, outputs int, softmax int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tinyStackAVX2Float64(SB), NOSPLIT, $0-56
-	MOVQ     program+16(FP), AX
-	MOVQ     inputs+32(FP), CX
-	SHLQ     $0x03, CX
-	MOVQ     x+8(FP), DX
-	MOVQ     DX, BX
-	ADDQ     CX, BX
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, CX
-	JEQ      part1
+TEXT ·tinyStackAVX2Float64(SB), NOSPLIT, $0-64
+	MOVQ slab+16(FP), AX
+	MOVQ program+24(FP), CX
+	MOVQ inputs+40(FP), DX
+	SHLQ $0x03, DX
+	MOVQ x+8(FP), BX
+	MOVQ BX, SI
+	ADDQ DX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, DX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, CX
-	JEQ         part2
+	TESTQ $0x00000010, DX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
-	VINSERTF128 $0x00, (DX), Y0, Y0
+	VINSERTF128 $0x00, (BX), Y0, Y0
 
 part2:
-	MOVQ layers+24(FP), CX
-	ADDQ $-1, CX
+	MOVQ layers+32(FP), DX
+	ADDQ $-1, DX
 
 loop1:
-	MOVQ         (AX), DX
-	MOVQ         8(AX), BX
-	VXORPS       Y1, Y1, Y1
+	MOVQ (CX), BX
+	MOVQ 8(CX), SI
+	MOVQ 16(CX), DI
+	MOVQ 24(CX), R8
+	ADDQ AX, DI
+	ADDQ AX, R8
+	ADDQ $+32, CX
+	VXORPS Y1, Y1, Y1
 	VBROADCASTSD X0, Y2
-	VFMADD231PD  64(AX), Y2, Y1
-	CMPQ         DX, $+1
-	JEQ          summed2
+	VFMADD231PD (DI), Y2, Y1
+	CMPQ BX, $+1
+	JEQ summed2
 	VBROADCASTSD bits0000000300000002<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PD  96(AX), Y2, Y1
-	CMPQ         DX, $+2
-	JEQ          summed2
+	VPERMPS Y0, Y2, Y2
+	VFMADD231PD 64(DI), Y2, Y1
+	CMPQ BX, $+2
+	JEQ summed2
 	VBROADCASTSD bits0000000500000004<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y2
-	VFMADD231PD  128(AX), Y2, Y1
-	CMPQ         DX, $+3
-	JEQ          summed2
+	VPERMPS Y0, Y2, Y2
+	VFMADD231PD 128(DI), Y2, Y1
+	CMPQ BX, $+3
+	JEQ summed2
 	VBROADCASTSD bits0000000700000006<>+0(SB), Y2
-	VPERMPS      Y0, Y2, Y0
-	VFMADD231PD  160(AX), Y0, Y1
+	VPERMPS Y0, Y2, Y0
+	VFMADD231PD 192(DI), Y0, Y1
 
 summed2:
-	VMOVUPS      32(AX), Y0
-	VADDPD       Y0, Y1, Y0
-	SHLQ         $0x05, DX
-	ADDQ         DX, AX
-	ADDQ         $+64, AX
-	CMPQ         BX, $+2
-	JNE          skip4
+	VMOVUPS (R8), Y0
+	VADDPD Y0, Y1, Y0
+	CMPQ SI, $+2
+	JNE skip4
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
+	VANDPD Y1, Y0, Y1
 	VBROADCASTSD bits4034000000000000<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
+	VMINPD Y1, Y2, Y1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
 	VBROADCASTSD bits40071547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
+	VFMADD231PD Y1, Y3, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VADDPD       Y1, Y1, Y1
-	VMOVAPS      Y1, Y1
+	VSUBPD Y3, Y2, Y3
+	VADDPD Y1, Y1, Y1
 	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMULPD       Y1, Y1, Y3
+	VFMADD231PD Y3, Y4, Y1
+	VMULPD Y1, Y1, Y3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
+	VFMADD231PD Y5, Y1, Y4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VPSLLQ       $0x34, Y2, Y2
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
+	VFMADD231PD Y4, Y3, Y1
+	VPSLLQ $0x34, Y2, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y2, Y1, Y3
+	VSUBPD Y3, Y2, Y3
+	VFMADD231PD Y2, Y1, Y3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y2, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y2, Y1, Y4
-	VDIVPD       Y4, Y3, Y1
+	VADDPD Y4, Y2, Y4
+	VFMADD231PD Y2, Y1, Y4
+	VDIVPD Y4, Y3, Y1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y0, Y2, Y2
-	VORPD        Y1, Y2, Y2
-	VMOVAPS      Y2, Y0
-	JMP          activated3
+	VANDPD Y0, Y2, Y2
+	VORPD Y1, Y2, Y2
+	VMOVAPS Y2, Y0
+	JMP activated3
 
 skip4:
-	CMPQ      BX, $+0
-	JEQ       activated3
-	CMPQ      BX, $+1
-	JNE       skip5
-	VXORPS    Y1, Y1, Y1
-	VCMPPD    $0x12, Y1, Y0, Y1
-	VXORPS    Y2, Y2, Y2
+	CMPQ SI, $+0
+	JEQ activated3
+	CMPQ SI, $+1
+	JNE skip5
+	VXORPS Y1, Y1, Y1
+	VCMPPD $0x12, Y1, Y0, Y1
+	VXORPS Y2, Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
-	VMOVAPS   Y0, Y0
-	JMP       activated3
+	JMP activated3
 
 skip5:
-	CMPQ         BX, $+3
-	JNE          skip6
+	CMPQ SI, $+3
+	JNE skip6
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
-	VORPD        Y1, Y0, Y1
+	VORPD Y1, Y0, Y1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
+	VMAXPD Y1, Y2, Y1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
+	VFMADD231PD Y1, Y3, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
+	VSUBPD Y3, Y2, Y3
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PD Y3, Y4, Y1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
+	VFMADD231PD Y3, Y4, Y1
+	VPSLLQ $0x34, Y2, Y2
+	VMULPD Y1, Y1, Y3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
+	VFMADD231PD Y5, Y1, Y4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x11, Y1, Y0, Y0
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVAPS Y2, Y3
+	VFMADD231PD Y2, Y1, Y3
+	VXORPS Y1, Y1, Y1
+	VCMPPD $0x11, Y1, Y0, Y0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
+	VBLENDVPS Y0, Y3, Y1, Y0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y3, Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	JMP          activated3
+	VADDPD Y1, Y3, Y1
+	VDIVPD Y1, Y0, Y0
+	JMP activated3
 
 skip6:
 activated3:
-	SUBQ         $+1, CX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         outputs+40(FP), CX
-	MOVQ         CX, DX
-	SHLQ         $0x03, DX
-	MOVQ         softmax+48(FP), BX
-	CMPQ         BX, $+0
-	JEQ          skip7
-	LEAQ         tailMasks<>+0(SB), BX
-	SUBQ         DX, BX
-	VMOVUPS      32(BX), Y1
+	SUBQ $+1, DX
+	JGE loop1
+	MOVQ dst+0(FP), AX
+	MOVQ outputs+48(FP), CX
+	MOVQ CX, DX
+	SHLQ $0x03, DX
+	MOVQ softmax+56(FP), BX
+	CMPQ BX, $+0
+	JEQ skip7
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y1
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	CMPQ         CX, $+2
-	JLE          skip8
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
+	VBLENDVPS Y1, Y0, Y2, Y1
+	CMPQ CX, $+2
+	JLE skip8
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VMAXPD Y1, Y2, Y1
 
 skip8:
-	VPERMILPS    $0x4e, Y1, Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
-	VSUBPD       Y1, Y0, Y0
+	VPERMILPS $0x4e, Y1, Y2
+	VMAXPD Y1, Y2, Y1
+	VSUBPD Y1, Y0, Y0
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y0
+	VMAXPD Y0, Y1, Y0
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y1
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y2
-	VFMADD231PD  Y0, Y2, Y1
+	VFMADD231PD Y0, Y2, Y1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
-	VSUBPD       Y2, Y1, Y2
-	VMOVAPS      Y0, Y0
+	VSUBPD Y2, Y1, Y2
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VFMADD231PD Y2, Y3, Y0
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y0, Y0, Y2
+	VFMADD231PD Y2, Y3, Y0
+	VPSLLQ $0x34, Y1, Y1
+	VMULPD Y0, Y0, Y2
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y3
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y4
-	VFMADD231PD  Y4, Y0, Y3
+	VFMADD231PD Y4, Y0, Y3
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y4
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD Y5, Y0, Y4
+	VFMADD231PD Y3, Y2, Y4
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y3
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y4, Y2, Y3
+	VFMADD231PD Y5, Y0, Y3
+	VFMADD231PD Y4, Y2, Y3
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y4
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD Y5, Y0, Y4
+	VFMADD231PD Y3, Y2, Y4
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y3
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VMOVAPS      Y0, Y0
-	VFMADD231PD  Y3, Y2, Y0
-	VMOVAPS      Y1, Y2
-	VFMADD231PD  Y1, Y0, Y2
-	LEAQ         tailMasks<>+0(SB), BX
-	SUBQ         DX, BX
-	VMOVUPS      32(BX), Y0
-	VXORPS       Y1, Y1, Y1
-	VBLENDVPS    Y0, Y2, Y1, Y0
-	CMPQ         CX, $+2
-	JLE          skip9
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VFMADD231PD Y5, Y0, Y3
+	VFMADD231PD Y4, Y2, Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVAPS Y1, Y2
+	VFMADD231PD Y1, Y0, Y2
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DX, BX
+	VMOVUPS 32(BX), Y0
+	VXORPS Y1, Y1, Y1
+	VBLENDVPS Y0, Y2, Y1, Y0
+	CMPQ CX, $+2
+	JLE skip9
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
 
 skip9:
-	VPERMILPS    $0x4e, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VDIVPD       Y0, Y2, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
-	JEQ          part3
-	VMOVUPS      X1, (AX)
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VDIVPD Y0, Y2, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DX
+	JEQ part3
+	VMOVUPS X1, (AX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ $+16, AX
 
 part3:
-	TESTQ   $0x00000008, DX
-	JEQ     part4
+	TESTQ $0x00000008, DX
+	JEQ part4
 	VMOVLPS X1, (AX)
 
 part4:
@@ -13520,16 +13474,16 @@ part4:
 	RET
 
 skip7:
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DX
-	JEQ          part5
-	VMOVUPS      X1, (AX)
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DX
+	JEQ part5
+	VMOVUPS X1, (AX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ $+16, AX
 
 part5:
-	TESTQ   $0x00000008, DX
-	JEQ     part6
+	TESTQ $0x00000008, DX
+	JEQ part6
 	VMOVLPS X1, (AX)
 
 part6:
@@ -13614,22 +13568,22 @@ GLOBL bitsfff0000000000000<>(SB), RODATA|NOPTR, $8
 // func peakAVX2Float64(rounds int) (multiplyAdds int)
 // Requires: AVX, FMA3
 TEXT ·peakAVX2Float64(SB), NOSPLIT, $0-16
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	VXORPS       Y9, Y9, Y9
-	VXORPS       Y10, Y10, Y10
-	VXORPS       Y11, Y11, Y11
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
 	VBROADCASTSD bits3fe6666666666666<>+0(SB), Y12
 	VBROADCASTSD bits3fd3333333333333<>+0(SB), Y13
-	MOVQ         rounds+0(FP), AX
-	ADDQ         $-1, AX
+	MOVQ rounds+0(FP), AX
+	ADDQ $-1, AX
 
 loop1:
 	VFMADD231PD Y12, Y13, Y0
@@ -13644,11 +13598,11 @@ loop1:
 	VFMADD231PD Y12, Y13, Y9
 	VFMADD231PD Y12, Y13, Y10
 	VFMADD231PD Y12, Y13, Y11
-	SUBQ        $+1, AX
-	JGE         loop1
-	MOVQ        rounds+0(FP), AX
-	IMUL3Q      $+48, AX, AX
-	MOVQ        AX, multiplyAdds+8(FP)
+	SUBQ $+1, AX
+	JGE loop1
+	MOVQ rounds+0(FP), AX
+	IMUL3Q $+48, AX, AX
+	MOVQ AX, multiplyAdds+8(FP)
 	VZEROUPPER
 	RET
 
@@ -13661,57 +13615,57 @@ GLOBL bits3fd3333333333333<>(SB), RODATA|NOPTR, $8
 // func nonzerosAVX512Float32(list *float32, x *float32, depth int, rows int, xStride int) (count int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT
 TEXT ·nonzerosAVX512Float32(SB), NOSPLIT, $0-48
-	LEAQ         offsets16x32<>+0(SB), AX
-	VMOVUPS      (AX), Z0
-	VXORPS       Z1, Z1, Z1
+	LEAQ offsets16x32<>+0(SB), AX
+	VMOVUPS (AX), Z0
+	VXORPS Z1, Z1, Z1
 	VBROADCASTSS bits00000040<>+0(SB), Z2
-	MOVQ         list+0(FP), AX
-	MOVQ         x+8(FP), CX
-	MOVQ         rows+24(FP), DX
-	ADDQ         $-1, DX
+	MOVQ list+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+24(FP), DX
+	ADDQ $-1, DX
 
 loop1:
-	ADDQ    $+4, AX
-	MOVQ    AX, BX
-	MOVQ    CX, SI
+	ADDQ $+4, AX
+	MOVQ AX, BX
+	MOVQ CX, SI
 	VMOVAPS Z0, Z3
-	MOVQ    depth+16(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip2
-	ADDQ    $-16, DI
+	MOVQ depth+16(FP), DI
+	CMPQ DI, $+16
+	JLT skip2
+	ADDQ $-16, DI
 
 loop3:
-	VMOVUPS     (SI), Z4
-	VCMPPS      $0x04, Z1, Z4, K1
-	VMOVAPS     Z3, Z4
+	VMOVUPS (SI), Z4
+	VCMPPS $0x04, Z1, Z4, K1
+	VMOVAPS Z3, Z4
 	VCOMPRESSPS Z3, K1, Z4
-	KMOVW       K1, R8
-	POPCNTQ     R8, R8
-	VMOVUPS     Z4, (AX)
-	SHLQ        $0x02, R8
-	ADDQ        R8, AX
-	VPADDD      Z2, Z3, Z3
-	ADDQ        $+64, SI
-	SUBQ        $+16, DI
-	JGE         loop3
-	ADDQ        $+16, DI
+	KMOVW K1, R8
+	POPCNTQ R8, R8
+	VMOVUPS Z4, (AX)
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	VPADDD Z2, Z3, Z3
+	ADDQ $+64, SI
+	SUBQ $+16, DI
+	JGE loop3
+	ADDQ $+16, DI
 
 skip2:
-	CMPQ        DI, $+0
-	JEQ         skip4
-	MOVL        $-1, R8
-	BZHIL       DI, R8, R8
-	KMOVW       R8, K1
-	VMOVUPS.Z   (SI), K1, Z4
-	VCMPPS      $0x04, Z1, Z4, K1
-	VMOVAPS     Z3, Z4
+	CMPQ DI, $+0
+	JEQ skip4
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
+	VMOVUPS.Z (SI), K1, Z4
+	VCMPPS $0x04, Z1, Z4, K1
+	VMOVAPS Z3, Z4
 	VCOMPRESSPS Z3, K1, Z4
-	KMOVW       K1, SI
-	POPCNTQ     SI, SI
-	VMOVUPS     Z4, (AX)
-	SHLQ        $0x02, SI
-	ADDQ        SI, AX
-	VPADDD      Z2, Z3, Z3
+	KMOVW K1, SI
+	POPCNTQ SI, SI
+	VMOVUPS Z4, (AX)
+	SHLQ $0x02, SI
+	ADDQ SI, AX
+	VPADDD Z2, Z3, Z3
 
 skip4:
 	MOVQ AX, SI
@@ -13721,7 +13675,7 @@ skip4:
 	SHLQ $0x02, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	MOVQ list+0(FP), CX
 	SUBQ CX, AX
 	SHRQ $0x02, AX
@@ -13747,22 +13701,22 @@ GLOBL bits00000040<>(SB), RODATA|NOPTR, $4
 // func tile1x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x1AVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS (CX), Z0
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (CX), K1, Z0
 
 moved2:
@@ -13773,35 +13727,35 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Z1
-	VFMADD231PS  (DX), Z1, Z0
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, BX
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z1
-	VADDPS       Z1, Z0, Z0
+	VFMADD231PS (DX), Z1, Z0
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, BX
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z1
+	VADDPS Z1, Z0, Z0
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z1, Z1, Z1
 	VMAXPS Z0, Z1, Z0
 
 skip6:
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip8
 	VMOVUPS Z0, (CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 moved7:
@@ -13819,20 +13773,20 @@ TEXT ·sparse1x1AVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, SI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip2
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip2
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS (AX), Z0
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (AX), K1, Z0
 
 moved3:
@@ -13840,47 +13794,47 @@ skip2:
 	MOVL (BX), DI
 	ADDQ $+4, BX
 	CMPQ DI, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, DI
 
 loop6:
-	MOVL         (BX), R8
-	MOVQ         R8, R9
-	SHLQ         $0x04, R8
-	ADDQ         CX, R9
-	ADDQ         DX, R8
+	MOVL (BX), R8
+	MOVQ R8, R9
+	SHLQ $0x04, R8
+	ADDQ CX, R9
+	ADDQ DX, R8
 	VBROADCASTSS (R9), Z1
-	VFMADD231PS  (R8), Z1, Z0
-	ADDQ         $+4, BX
-	SUBQ         $+4, DI
-	JGE          loop6
-	ADDQ         $+4, DI
+	VFMADD231PS (R8), Z1, Z0
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop6
+	ADDQ $+4, DI
 
 skip5:
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000002, DI
-	JEQ     skip7
-	MOVQ    bias+24(FP), R8
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000002, DI
+	JEQ skip7
+	MOVQ bias+24(FP), R8
 	VMOVUPS (R8), Z1
-	VADDPS  Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 
 skip7:
-	TESTQ  $0x00000004, DI
-	JEQ    skip8
+	TESTQ $0x00000004, DI
+	JEQ skip8
 	VXORPS Z1, Z1, Z1
 	VMAXPS Z0, Z1, Z0
 
 skip8:
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip10
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+16
+	JLT skip10
 	VMOVUPS Z0, (AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z0, K1, (AX)
 
 moved9:
@@ -13891,31 +13845,31 @@ moved9:
 	SHLQ $0x02, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x2AVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS 64(CX), Z1
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 64(CX), K1, Z1
 
 moved2:
@@ -13928,40 +13882,40 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Z2
-	VFMADD231PS  (DX), Z2, Z0
-	VFMADD231PS  (DX)(BX*1), Z2, Z1
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z2
-	VADDPS       Z2, Z0, Z0
-	VMOVUPS      64(DX), Z2
-	VADDPS       Z2, Z1, Z1
+	VFMADD231PS (DX), Z2, Z0
+	VFMADD231PS (DX)(BX*1), Z2, Z1
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z2
+	VADDPS Z2, Z0, Z0
+	VMOVUPS 64(DX), Z2
+	VADDPS Z2, Z1, Z1
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z2, Z2, Z2
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
 skip6:
 	VMOVUPS Z0, (CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip8
 	VMOVUPS Z1, 64(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z1, K1, 64(CX)
 
 moved7:
@@ -13981,22 +13935,22 @@ TEXT ·sparse1x2AVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip4
 	VMOVUPS 64(AX), Z1
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 64(AX), K1, Z1
 
 moved3:
@@ -14004,52 +13958,52 @@ skip2:
 	MOVL (BX), R8
 	ADDQ $+4, BX
 	CMPQ R8, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, R8
 
 loop6:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x04, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSS (R10), Z2
-	VFMADD231PS  (R9), Z2, Z0
-	VFMADD231PS  (R9)(SI*1), Z2, Z1
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop6
-	ADDQ         $+4, R8
+	VFMADD231PS (R9), Z2, Z0
+	VFMADD231PS (R9)(SI*1), Z2, Z1
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop6
+	ADDQ $+4, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Z2
-	VADDPS  Z2, Z0, Z0
+	VADDPS Z2, Z0, Z0
 	VMOVUPS 64(R9), Z2
-	VADDPS  Z2, Z1, Z1
+	VADDPS Z2, Z1, Z1
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Z2, Z2, Z2
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
 skip8:
 	VMOVUPS Z0, (AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip10
 	VMOVUPS Z1, 64(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z1, K1, 64(AX)
 
 moved9:
@@ -14060,33 +14014,33 @@ moved9:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x3AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x3AVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS 128(CX), Z2
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 128(CX), K1, Z2
 
 moved2:
@@ -14099,27 +14053,27 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Z3
-	VFMADD231PS  (DX), Z3, Z0
-	VFMADD231PS  (DX)(BX*1), Z3, Z1
-	VFMADD231PS  (DX)(BX*2), Z3, Z2
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z3
-	VADDPS       Z3, Z0, Z0
-	VMOVUPS      64(DX), Z3
-	VADDPS       Z3, Z1, Z1
-	VMOVUPS      128(DX), Z3
-	VADDPS       Z3, Z2, Z2
+	VFMADD231PS (DX), Z3, Z0
+	VFMADD231PS (DX)(BX*1), Z3, Z1
+	VFMADD231PS (DX)(BX*2), Z3, Z2
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z3
+	VADDPS Z3, Z0, Z0
+	VMOVUPS 64(DX), Z3
+	VADDPS Z3, Z1, Z1
+	VMOVUPS 128(DX), Z3
+	VADDPS Z3, Z2, Z2
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z3, Z3, Z3
 	VMAXPS Z0, Z3, Z0
 	VMAXPS Z1, Z3, Z1
@@ -14128,16 +14082,16 @@ skip5:
 skip6:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip8
 	VMOVUPS Z2, 128(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z2, K1, 128(CX)
 
 moved7:
@@ -14157,24 +14111,24 @@ TEXT ·sparse1x3AVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip4
 	VMOVUPS 128(AX), Z2
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 128(AX), K1, Z2
 
 moved3:
@@ -14182,39 +14136,39 @@ skip2:
 	MOVL (BX), R8
 	ADDQ $+4, BX
 	CMPQ R8, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, R8
 
 loop6:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x04, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSS (R10), Z3
-	VFMADD231PS  (R9), Z3, Z0
-	VFMADD231PS  (R9)(SI*1), Z3, Z1
-	VFMADD231PS  (R9)(SI*2), Z3, Z2
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop6
-	ADDQ         $+4, R8
+	VFMADD231PS (R9), Z3, Z0
+	VFMADD231PS (R9)(SI*1), Z3, Z1
+	VFMADD231PS (R9)(SI*2), Z3, Z2
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop6
+	ADDQ $+4, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Z3
-	VADDPS  Z3, Z0, Z0
+	VADDPS Z3, Z0, Z0
 	VMOVUPS 64(R9), Z3
-	VADDPS  Z3, Z1, Z1
+	VADDPS Z3, Z1, Z1
 	VMOVUPS 128(R9), Z3
-	VADDPS  Z3, Z2, Z2
+	VADDPS Z3, Z2, Z2
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Z3, Z3, Z3
 	VMAXPS Z0, Z3, Z0
 	VMAXPS Z1, Z3, Z1
@@ -14223,16 +14177,16 @@ skip7:
 skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip10
 	VMOVUPS Z2, 128(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z2, K1, 128(AX)
 
 moved9:
@@ -14243,35 +14197,35 @@ moved9:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x4AVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS 192(CX), Z3
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 192(CX), K1, Z3
 
 moved2:
@@ -14286,31 +14240,31 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Z4
-	VFMADD231PS  (DX), Z4, Z0
-	VFMADD231PS  (DX)(BX*1), Z4, Z1
-	VFMADD231PS  (DX)(BX*2), Z4, Z2
-	VFMADD231PS  (SI), Z4, Z3
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z4
-	VADDPS       Z4, Z0, Z0
-	VMOVUPS      64(DX), Z4
-	VADDPS       Z4, Z1, Z1
-	VMOVUPS      128(DX), Z4
-	VADDPS       Z4, Z2, Z2
-	VMOVUPS      192(DX), Z4
-	VADDPS       Z4, Z3, Z3
+	VFMADD231PS (DX), Z4, Z0
+	VFMADD231PS (DX)(BX*1), Z4, Z1
+	VFMADD231PS (DX)(BX*2), Z4, Z2
+	VFMADD231PS (SI), Z4, Z3
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z4
+	VADDPS Z4, Z0, Z0
+	VMOVUPS 64(DX), Z4
+	VADDPS Z4, Z1, Z1
+	VMOVUPS 128(DX), Z4
+	VADDPS Z4, Z2, Z2
+	VMOVUPS 192(DX), Z4
+	VADDPS Z4, Z3, Z3
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
@@ -14321,16 +14275,16 @@ skip6:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip8
 	VMOVUPS Z3, 192(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z3, K1, 192(CX)
 
 moved7:
@@ -14350,26 +14304,26 @@ TEXT ·sparse1x4AVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip4
 	VMOVUPS 192(AX), Z3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 192(AX), K1, Z3
 
 moved3:
@@ -14377,44 +14331,44 @@ skip2:
 	MOVL (BX), R8
 	ADDQ $+4, BX
 	CMPQ R8, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, R8
 
 loop6:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x04, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
-	LEAQ         (R9)(SI*2), R11
-	ADDQ         SI, R11
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R11
+	ADDQ SI, R11
 	VBROADCASTSS (R10), Z4
-	VFMADD231PS  (R9), Z4, Z0
-	VFMADD231PS  (R9)(SI*1), Z4, Z1
-	VFMADD231PS  (R9)(SI*2), Z4, Z2
-	VFMADD231PS  (R11), Z4, Z3
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop6
-	ADDQ         $+4, R8
+	VFMADD231PS (R9), Z4, Z0
+	VFMADD231PS (R9)(SI*1), Z4, Z1
+	VFMADD231PS (R9)(SI*2), Z4, Z2
+	VFMADD231PS (R11), Z4, Z3
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop6
+	ADDQ $+4, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Z4
-	VADDPS  Z4, Z0, Z0
+	VADDPS Z4, Z0, Z0
 	VMOVUPS 64(R9), Z4
-	VADDPS  Z4, Z1, Z1
+	VADDPS Z4, Z1, Z1
 	VMOVUPS 128(R9), Z4
-	VADDPS  Z4, Z2, Z2
+	VADDPS Z4, Z2, Z2
 	VMOVUPS 192(R9), Z4
-	VADDPS  Z4, Z3, Z3
+	VADDPS Z4, Z3, Z3
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
@@ -14425,16 +14379,16 @@ skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip10
 	VMOVUPS Z3, 192(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z3, K1, 192(AX)
 
 moved9:
@@ -14445,37 +14399,37 @@ moved9:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x5AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x5AVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS 256(CX), Z4
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 256(CX), K1, Z4
 
 moved2:
@@ -14490,34 +14444,34 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Z5
-	VFMADD231PS  (DX), Z5, Z0
-	VFMADD231PS  (DX)(BX*1), Z5, Z1
-	VFMADD231PS  (DX)(BX*2), Z5, Z2
-	VFMADD231PS  (SI), Z5, Z3
-	VFMADD231PS  (SI)(BX*1), Z5, Z4
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z5
-	VADDPS       Z5, Z0, Z0
-	VMOVUPS      64(DX), Z5
-	VADDPS       Z5, Z1, Z1
-	VMOVUPS      128(DX), Z5
-	VADDPS       Z5, Z2, Z2
-	VMOVUPS      192(DX), Z5
-	VADDPS       Z5, Z3, Z3
-	VMOVUPS      256(DX), Z5
-	VADDPS       Z5, Z4, Z4
+	VFMADD231PS (DX), Z5, Z0
+	VFMADD231PS (DX)(BX*1), Z5, Z1
+	VFMADD231PS (DX)(BX*2), Z5, Z2
+	VFMADD231PS (SI), Z5, Z3
+	VFMADD231PS (SI)(BX*1), Z5, Z4
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z5
+	VADDPS Z5, Z0, Z0
+	VMOVUPS 64(DX), Z5
+	VADDPS Z5, Z1, Z1
+	VMOVUPS 128(DX), Z5
+	VADDPS Z5, Z2, Z2
+	VMOVUPS 192(DX), Z5
+	VADDPS Z5, Z3, Z3
+	VMOVUPS 256(DX), Z5
+	VADDPS Z5, Z4, Z4
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z5, Z5, Z5
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
@@ -14530,16 +14484,16 @@ skip6:
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip8
 	VMOVUPS Z4, 256(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z4, K1, 256(CX)
 
 moved7:
@@ -14559,28 +14513,28 @@ TEXT ·sparse1x5AVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip4
 	VMOVUPS 256(AX), Z4
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 256(AX), K1, Z4
 
 moved3:
@@ -14588,47 +14542,47 @@ skip2:
 	MOVL (BX), R8
 	ADDQ $+4, BX
 	CMPQ R8, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, R8
 
 loop6:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x04, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
-	LEAQ         (R9)(SI*2), R11
-	ADDQ         SI, R11
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R11
+	ADDQ SI, R11
 	VBROADCASTSS (R10), Z5
-	VFMADD231PS  (R9), Z5, Z0
-	VFMADD231PS  (R9)(SI*1), Z5, Z1
-	VFMADD231PS  (R9)(SI*2), Z5, Z2
-	VFMADD231PS  (R11), Z5, Z3
-	VFMADD231PS  (R11)(SI*1), Z5, Z4
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop6
-	ADDQ         $+4, R8
+	VFMADD231PS (R9), Z5, Z0
+	VFMADD231PS (R9)(SI*1), Z5, Z1
+	VFMADD231PS (R9)(SI*2), Z5, Z2
+	VFMADD231PS (R11), Z5, Z3
+	VFMADD231PS (R11)(SI*1), Z5, Z4
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop6
+	ADDQ $+4, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Z5
-	VADDPS  Z5, Z0, Z0
+	VADDPS Z5, Z0, Z0
 	VMOVUPS 64(R9), Z5
-	VADDPS  Z5, Z1, Z1
+	VADDPS Z5, Z1, Z1
 	VMOVUPS 128(R9), Z5
-	VADDPS  Z5, Z2, Z2
+	VADDPS Z5, Z2, Z2
 	VMOVUPS 192(R9), Z5
-	VADDPS  Z5, Z3, Z3
+	VADDPS Z5, Z3, Z3
 	VMOVUPS 256(R9), Z5
-	VADDPS  Z5, Z4, Z4
+	VADDPS Z5, Z4, Z4
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Z5, Z5, Z5
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
@@ -14641,16 +14595,16 @@ skip8:
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip10
 	VMOVUPS Z4, 256(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z4, K1, 256(AX)
 
 moved9:
@@ -14661,39 +14615,39 @@ moved9:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x6AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x6AVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS 320(CX), Z5
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 320(CX), K1, Z5
 
 moved2:
@@ -14708,37 +14662,37 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Z6
-	VFMADD231PS  (DX), Z6, Z0
-	VFMADD231PS  (DX)(BX*1), Z6, Z1
-	VFMADD231PS  (DX)(BX*2), Z6, Z2
-	VFMADD231PS  (SI), Z6, Z3
-	VFMADD231PS  (SI)(BX*1), Z6, Z4
-	VFMADD231PS  (SI)(BX*2), Z6, Z5
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z6
-	VADDPS       Z6, Z0, Z0
-	VMOVUPS      64(DX), Z6
-	VADDPS       Z6, Z1, Z1
-	VMOVUPS      128(DX), Z6
-	VADDPS       Z6, Z2, Z2
-	VMOVUPS      192(DX), Z6
-	VADDPS       Z6, Z3, Z3
-	VMOVUPS      256(DX), Z6
-	VADDPS       Z6, Z4, Z4
-	VMOVUPS      320(DX), Z6
-	VADDPS       Z6, Z5, Z5
+	VFMADD231PS (DX), Z6, Z0
+	VFMADD231PS (DX)(BX*1), Z6, Z1
+	VFMADD231PS (DX)(BX*2), Z6, Z2
+	VFMADD231PS (SI), Z6, Z3
+	VFMADD231PS (SI)(BX*1), Z6, Z4
+	VFMADD231PS (SI)(BX*2), Z6, Z5
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z6
+	VADDPS Z6, Z0, Z0
+	VMOVUPS 64(DX), Z6
+	VADDPS Z6, Z1, Z1
+	VMOVUPS 128(DX), Z6
+	VADDPS Z6, Z2, Z2
+	VMOVUPS 192(DX), Z6
+	VADDPS Z6, Z3, Z3
+	VMOVUPS 256(DX), Z6
+	VADDPS Z6, Z4, Z4
+	VMOVUPS 320(DX), Z6
+	VADDPS Z6, Z5, Z5
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -14753,16 +14707,16 @@ skip6:
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip8
 	VMOVUPS Z5, 320(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z5, K1, 320(CX)
 
 moved7:
@@ -14782,30 +14736,30 @@ TEXT ·sparse1x6AVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip4
 	VMOVUPS 320(AX), Z5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 320(AX), K1, Z5
 
 moved3:
@@ -14813,50 +14767,50 @@ skip2:
 	MOVL (BX), R8
 	ADDQ $+4, BX
 	CMPQ R8, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, R8
 
 loop6:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x04, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
-	LEAQ         (R9)(SI*2), R11
-	ADDQ         SI, R11
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R11
+	ADDQ SI, R11
 	VBROADCASTSS (R10), Z6
-	VFMADD231PS  (R9), Z6, Z0
-	VFMADD231PS  (R9)(SI*1), Z6, Z1
-	VFMADD231PS  (R9)(SI*2), Z6, Z2
-	VFMADD231PS  (R11), Z6, Z3
-	VFMADD231PS  (R11)(SI*1), Z6, Z4
-	VFMADD231PS  (R11)(SI*2), Z6, Z5
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop6
-	ADDQ         $+4, R8
+	VFMADD231PS (R9), Z6, Z0
+	VFMADD231PS (R9)(SI*1), Z6, Z1
+	VFMADD231PS (R9)(SI*2), Z6, Z2
+	VFMADD231PS (R11), Z6, Z3
+	VFMADD231PS (R11)(SI*1), Z6, Z4
+	VFMADD231PS (R11)(SI*2), Z6, Z5
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop6
+	ADDQ $+4, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Z6
-	VADDPS  Z6, Z0, Z0
+	VADDPS Z6, Z0, Z0
 	VMOVUPS 64(R9), Z6
-	VADDPS  Z6, Z1, Z1
+	VADDPS Z6, Z1, Z1
 	VMOVUPS 128(R9), Z6
-	VADDPS  Z6, Z2, Z2
+	VADDPS Z6, Z2, Z2
 	VMOVUPS 192(R9), Z6
-	VADDPS  Z6, Z3, Z3
+	VADDPS Z6, Z3, Z3
 	VMOVUPS 256(R9), Z6
-	VADDPS  Z6, Z4, Z4
+	VADDPS Z6, Z4, Z4
 	VMOVUPS 320(R9), Z6
-	VADDPS  Z6, Z5, Z5
+	VADDPS Z6, Z5, Z5
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -14871,16 +14825,16 @@ skip8:
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip10
 	VMOVUPS Z5, 320(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z5, K1, 320(AX)
 
 moved9:
@@ -14891,41 +14845,41 @@ moved9:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x7AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x7AVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS 384(CX), Z6
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 384(CX), K1, Z6
 
 moved2:
@@ -14942,41 +14896,41 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Z7
-	VFMADD231PS  (DX), Z7, Z0
-	VFMADD231PS  (DX)(BX*1), Z7, Z1
-	VFMADD231PS  (DX)(BX*2), Z7, Z2
-	VFMADD231PS  (SI), Z7, Z3
-	VFMADD231PS  (SI)(BX*1), Z7, Z4
-	VFMADD231PS  (SI)(BX*2), Z7, Z5
-	VFMADD231PS  (DI), Z7, Z6
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z7
-	VADDPS       Z7, Z0, Z0
-	VMOVUPS      64(DX), Z7
-	VADDPS       Z7, Z1, Z1
-	VMOVUPS      128(DX), Z7
-	VADDPS       Z7, Z2, Z2
-	VMOVUPS      192(DX), Z7
-	VADDPS       Z7, Z3, Z3
-	VMOVUPS      256(DX), Z7
-	VADDPS       Z7, Z4, Z4
-	VMOVUPS      320(DX), Z7
-	VADDPS       Z7, Z5, Z5
-	VMOVUPS      384(DX), Z7
-	VADDPS       Z7, Z6, Z6
+	VFMADD231PS (DX), Z7, Z0
+	VFMADD231PS (DX)(BX*1), Z7, Z1
+	VFMADD231PS (DX)(BX*2), Z7, Z2
+	VFMADD231PS (SI), Z7, Z3
+	VFMADD231PS (SI)(BX*1), Z7, Z4
+	VFMADD231PS (SI)(BX*2), Z7, Z5
+	VFMADD231PS (DI), Z7, Z6
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z7
+	VADDPS Z7, Z0, Z0
+	VMOVUPS 64(DX), Z7
+	VADDPS Z7, Z1, Z1
+	VMOVUPS 128(DX), Z7
+	VADDPS Z7, Z2, Z2
+	VMOVUPS 192(DX), Z7
+	VADDPS Z7, Z3, Z3
+	VMOVUPS 256(DX), Z7
+	VADDPS Z7, Z4, Z4
+	VMOVUPS 320(DX), Z7
+	VADDPS Z7, Z5, Z5
+	VMOVUPS 384(DX), Z7
+	VADDPS Z7, Z6, Z6
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z7, Z7, Z7
 	VMAXPS Z0, Z7, Z0
 	VMAXPS Z1, Z7, Z1
@@ -14993,16 +14947,16 @@ skip6:
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip8
 	VMOVUPS Z6, 384(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z6, K1, 384(CX)
 
 moved7:
@@ -15022,32 +14976,32 @@ TEXT ·sparse1x7AVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip4
 	VMOVUPS 384(AX), Z6
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 384(AX), K1, Z6
 
 moved3:
@@ -15055,55 +15009,55 @@ skip2:
 	MOVL (BX), R8
 	ADDQ $+4, BX
 	CMPQ R8, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, R8
 
 loop6:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x04, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
-	LEAQ         (R9)(SI*2), R11
-	ADDQ         SI, R11
-	LEAQ         (R11)(SI*2), R12
-	ADDQ         SI, R12
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R11
+	ADDQ SI, R11
+	LEAQ (R11)(SI*2), R12
+	ADDQ SI, R12
 	VBROADCASTSS (R10), Z7
-	VFMADD231PS  (R9), Z7, Z0
-	VFMADD231PS  (R9)(SI*1), Z7, Z1
-	VFMADD231PS  (R9)(SI*2), Z7, Z2
-	VFMADD231PS  (R11), Z7, Z3
-	VFMADD231PS  (R11)(SI*1), Z7, Z4
-	VFMADD231PS  (R11)(SI*2), Z7, Z5
-	VFMADD231PS  (R12), Z7, Z6
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop6
-	ADDQ         $+4, R8
+	VFMADD231PS (R9), Z7, Z0
+	VFMADD231PS (R9)(SI*1), Z7, Z1
+	VFMADD231PS (R9)(SI*2), Z7, Z2
+	VFMADD231PS (R11), Z7, Z3
+	VFMADD231PS (R11)(SI*1), Z7, Z4
+	VFMADD231PS (R11)(SI*2), Z7, Z5
+	VFMADD231PS (R12), Z7, Z6
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop6
+	ADDQ $+4, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Z7
-	VADDPS  Z7, Z0, Z0
+	VADDPS Z7, Z0, Z0
 	VMOVUPS 64(R9), Z7
-	VADDPS  Z7, Z1, Z1
+	VADDPS Z7, Z1, Z1
 	VMOVUPS 128(R9), Z7
-	VADDPS  Z7, Z2, Z2
+	VADDPS Z7, Z2, Z2
 	VMOVUPS 192(R9), Z7
-	VADDPS  Z7, Z3, Z3
+	VADDPS Z7, Z3, Z3
 	VMOVUPS 256(R9), Z7
-	VADDPS  Z7, Z4, Z4
+	VADDPS Z7, Z4, Z4
 	VMOVUPS 320(R9), Z7
-	VADDPS  Z7, Z5, Z5
+	VADDPS Z7, Z5, Z5
 	VMOVUPS 384(R9), Z7
-	VADDPS  Z7, Z6, Z6
+	VADDPS Z7, Z6, Z6
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Z7, Z7, Z7
 	VMAXPS Z0, Z7, Z0
 	VMAXPS Z1, Z7, Z1
@@ -15120,16 +15074,16 @@ skip8:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip10
 	VMOVUPS Z6, 384(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z6, K1, 384(AX)
 
 moved9:
@@ -15140,26 +15094,26 @@ moved9:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x8AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x8AVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -15167,16 +15121,16 @@ TEXT ·tile1x8AVX512Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
 	VMOVUPS 384(CX), Z6
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS 448(CX), Z7
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 448(CX), K1, Z7
 
 moved2:
@@ -15193,44 +15147,44 @@ skip1:
 
 loop4:
 	VBROADCASTSS (AX), Z8
-	VFMADD231PS  (DX), Z8, Z0
-	VFMADD231PS  (DX)(BX*1), Z8, Z1
-	VFMADD231PS  (DX)(BX*2), Z8, Z2
-	VFMADD231PS  (SI), Z8, Z3
-	VFMADD231PS  (SI)(BX*1), Z8, Z4
-	VFMADD231PS  (SI)(BX*2), Z8, Z5
-	VFMADD231PS  (DI), Z8, Z6
-	VFMADD231PS  (DI)(BX*1), Z8, Z7
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z8
-	VADDPS       Z8, Z0, Z0
-	VMOVUPS      64(DX), Z8
-	VADDPS       Z8, Z1, Z1
-	VMOVUPS      128(DX), Z8
-	VADDPS       Z8, Z2, Z2
-	VMOVUPS      192(DX), Z8
-	VADDPS       Z8, Z3, Z3
-	VMOVUPS      256(DX), Z8
-	VADDPS       Z8, Z4, Z4
-	VMOVUPS      320(DX), Z8
-	VADDPS       Z8, Z5, Z5
-	VMOVUPS      384(DX), Z8
-	VADDPS       Z8, Z6, Z6
-	VMOVUPS      448(DX), Z8
-	VADDPS       Z8, Z7, Z7
+	VFMADD231PS (DX), Z8, Z0
+	VFMADD231PS (DX)(BX*1), Z8, Z1
+	VFMADD231PS (DX)(BX*2), Z8, Z2
+	VFMADD231PS (SI), Z8, Z3
+	VFMADD231PS (SI)(BX*1), Z8, Z4
+	VFMADD231PS (SI)(BX*2), Z8, Z5
+	VFMADD231PS (DI), Z8, Z6
+	VFMADD231PS (DI)(BX*1), Z8, Z7
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z8
+	VADDPS Z8, Z0, Z0
+	VMOVUPS 64(DX), Z8
+	VADDPS Z8, Z1, Z1
+	VMOVUPS 128(DX), Z8
+	VADDPS Z8, Z2, Z2
+	VMOVUPS 192(DX), Z8
+	VADDPS Z8, Z3, Z3
+	VMOVUPS 256(DX), Z8
+	VADDPS Z8, Z4, Z4
+	VMOVUPS 320(DX), Z8
+	VADDPS Z8, Z5, Z5
+	VMOVUPS 384(DX), Z8
+	VADDPS Z8, Z6, Z6
+	VMOVUPS 448(DX), Z8
+	VADDPS Z8, Z7, Z7
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -15249,16 +15203,16 @@ skip6:
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
 	VMOVUPS Z6, 384(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip8
 	VMOVUPS Z7, 448(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z7, K1, 448(CX)
 
 moved7:
@@ -15278,17 +15232,17 @@ TEXT ·sparse1x8AVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -15296,16 +15250,16 @@ loop1:
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
 	VMOVUPS 384(AX), Z6
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip4
 	VMOVUPS 448(AX), Z7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 448(AX), K1, Z7
 
 moved3:
@@ -15313,58 +15267,58 @@ skip2:
 	MOVL (BX), R8
 	ADDQ $+4, BX
 	CMPQ R8, $+4
-	JLT  skip5
+	JLT skip5
 	ADDQ $-4, R8
 
 loop6:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x04, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
-	LEAQ         (R9)(SI*2), R11
-	ADDQ         SI, R11
-	LEAQ         (R11)(SI*2), R12
-	ADDQ         SI, R12
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R11
+	ADDQ SI, R11
+	LEAQ (R11)(SI*2), R12
+	ADDQ SI, R12
 	VBROADCASTSS (R10), Z8
-	VFMADD231PS  (R9), Z8, Z0
-	VFMADD231PS  (R9)(SI*1), Z8, Z1
-	VFMADD231PS  (R9)(SI*2), Z8, Z2
-	VFMADD231PS  (R11), Z8, Z3
-	VFMADD231PS  (R11)(SI*1), Z8, Z4
-	VFMADD231PS  (R11)(SI*2), Z8, Z5
-	VFMADD231PS  (R12), Z8, Z6
-	VFMADD231PS  (R12)(SI*1), Z8, Z7
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop6
-	ADDQ         $+4, R8
+	VFMADD231PS (R9), Z8, Z0
+	VFMADD231PS (R9)(SI*1), Z8, Z1
+	VFMADD231PS (R9)(SI*2), Z8, Z2
+	VFMADD231PS (R11), Z8, Z3
+	VFMADD231PS (R11)(SI*1), Z8, Z4
+	VFMADD231PS (R11)(SI*2), Z8, Z5
+	VFMADD231PS (R12), Z8, Z6
+	VFMADD231PS (R12)(SI*1), Z8, Z7
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop6
+	ADDQ $+4, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Z8
-	VADDPS  Z8, Z0, Z0
+	VADDPS Z8, Z0, Z0
 	VMOVUPS 64(R9), Z8
-	VADDPS  Z8, Z1, Z1
+	VADDPS Z8, Z1, Z1
 	VMOVUPS 128(R9), Z8
-	VADDPS  Z8, Z2, Z2
+	VADDPS Z8, Z2, Z2
 	VMOVUPS 192(R9), Z8
-	VADDPS  Z8, Z3, Z3
+	VADDPS Z8, Z3, Z3
 	VMOVUPS 256(R9), Z8
-	VADDPS  Z8, Z4, Z4
+	VADDPS Z8, Z4, Z4
 	VMOVUPS 320(R9), Z8
-	VADDPS  Z8, Z5, Z5
+	VADDPS Z8, Z5, Z5
 	VMOVUPS 384(R9), Z8
-	VADDPS  Z8, Z6, Z6
+	VADDPS Z8, Z6, Z6
 	VMOVUPS 448(R9), Z8
-	VADDPS  Z8, Z7, Z7
+	VADDPS Z8, Z7, Z7
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -15383,16 +15337,16 @@ skip8:
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip10
 	VMOVUPS Z7, 448(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z7, K1, 448(AX)
 
 moved9:
@@ -15403,7 +15357,7 @@ moved9:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15416,24 +15370,24 @@ TEXT ·tile2x1AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS.Z (CX)(BX*1), K1, Z1
 
@@ -15447,44 +15401,44 @@ skip2:
 	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (DI), Z2
+	VMOVUPS (DI), Z2
 	VBROADCASTSS (SI), Z3
-	VFMADD231PS  Z2, Z3, Z0
+	VFMADD231PS Z2, Z3, Z0
 	VBROADCASTSS (SI)(BX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z2
-	VADDPS       Z2, Z0, Z0
-	VADDPS       Z2, Z1, Z1
+	VFMADD231PS Z2, Z3, Z1
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z2
+	VADDPS Z2, Z0, Z0
+	VADDPS Z2, Z1, Z1
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z2, Z2, Z2
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip9
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z0, K1, (CX)
 	VMOVUPS Z1, K1, (CX)(BX*1)
 
@@ -15496,7 +15450,7 @@ moved8:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15509,28 +15463,28 @@ TEXT ·tile2x2AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
 
@@ -15546,32 +15500,32 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (DI), Z4
-	VMOVUPS      (DI)(R8*1), Z5
+	VMOVUPS (DI), Z4
+	VMOVUPS (DI)(R8*1), Z5
 	VBROADCASTSS (SI), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
+	VFMADD231PS Z4, Z6, Z0
+	VFMADD231PS Z5, Z6, Z1
 	VBROADCASTSS (SI)(BX*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z4
-	VADDPS       Z4, Z0, Z0
-	VADDPS       Z4, Z2, Z2
-	VMOVUPS      64(SI), Z4
-	VADDPS       Z4, Z1, Z1
-	VADDPS       Z4, Z3, Z3
+	VFMADD231PS Z4, Z6, Z2
+	VFMADD231PS Z5, Z6, Z3
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z4
+	VADDPS Z4, Z0, Z0
+	VADDPS Z4, Z2, Z2
+	VMOVUPS 64(SI), Z4
+	VADDPS Z4, Z1, Z1
+	VADDPS Z4, Z3, Z3
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
@@ -15579,21 +15533,21 @@ skip6:
 	VMAXPS Z3, Z4, Z3
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip9
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z1, K1, 64(CX)
 	VMOVUPS Z3, K1, 64(CX)(BX*1)
 
@@ -15605,7 +15559,7 @@ moved8:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15618,36 +15572,36 @@ TEXT ·tile2x4AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS (CX)(BX*1), Z4
 	VMOVUPS 64(CX)(BX*1), Z5
 	VMOVUPS 128(CX)(BX*1), Z6
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
 
@@ -15667,43 +15621,43 @@ skip2:
 loop5:
 	VBROADCASTSS (SI), Z8
 	VBROADCASTSS (SI)(BX*1), Z9
-	VMOVUPS      (DI), Z10
-	VFMADD231PS  Z10, Z8, Z0
-	VFMADD231PS  Z10, Z9, Z4
-	VMOVUPS      (DI)(R8*1), Z10
-	VFMADD231PS  Z10, Z8, Z1
-	VFMADD231PS  Z10, Z9, Z5
-	VMOVUPS      (DI)(R8*2), Z10
-	VFMADD231PS  Z10, Z8, Z2
-	VFMADD231PS  Z10, Z9, Z6
-	VMOVUPS      (R9), Z10
-	VFMADD231PS  Z10, Z8, Z3
-	VFMADD231PS  Z10, Z9, Z7
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R10
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z8
-	VADDPS       Z8, Z0, Z0
-	VADDPS       Z8, Z4, Z4
-	VMOVUPS      64(SI), Z8
-	VADDPS       Z8, Z1, Z1
-	VADDPS       Z8, Z5, Z5
-	VMOVUPS      128(SI), Z8
-	VADDPS       Z8, Z2, Z2
-	VADDPS       Z8, Z6, Z6
-	VMOVUPS      192(SI), Z8
-	VADDPS       Z8, Z3, Z3
-	VADDPS       Z8, Z7, Z7
+	VMOVUPS (DI), Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z4
+	VMOVUPS (DI)(R8*1), Z10
+	VFMADD231PS Z10, Z8, Z1
+	VFMADD231PS Z10, Z9, Z5
+	VMOVUPS (DI)(R8*2), Z10
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z6
+	VMOVUPS (R9), Z10
+	VFMADD231PS Z10, Z8, Z3
+	VFMADD231PS Z10, Z9, Z7
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z8
+	VADDPS Z8, Z0, Z0
+	VADDPS Z8, Z4, Z4
+	VMOVUPS 64(SI), Z8
+	VADDPS Z8, Z1, Z1
+	VADDPS Z8, Z5, Z5
+	VMOVUPS 128(SI), Z8
+	VADDPS Z8, Z2, Z2
+	VADDPS Z8, Z6, Z6
+	VMOVUPS 192(SI), Z8
+	VADDPS Z8, Z3, Z3
+	VADDPS Z8, Z7, Z7
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -15715,25 +15669,25 @@ skip6:
 	VMAXPS Z7, Z8, Z7
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z4, (CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*1)
 	VMOVUPS Z6, 128(CX)(BX*1)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip9
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z3, K1, 192(CX)
 	VMOVUPS Z7, K1, 192(CX)(BX*1)
 
@@ -15745,7 +15699,7 @@ moved8:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15758,27 +15712,27 @@ TEXT ·tile2x8AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -15793,17 +15747,17 @@ loop1:
 	VMOVUPS 256(CX)(BX*1), Z12
 	VMOVUPS 320(CX)(BX*1), Z13
 	VMOVUPS 384(CX)(BX*1), Z14
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip4
 	VMOVUPS 448(CX), Z7
 	VMOVUPS 448(CX)(BX*1), Z15
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z 448(CX), K1, Z7
 	VMOVUPS.Z 448(CX)(BX*1), K1, Z15
 
@@ -15825,68 +15779,68 @@ skip2:
 loop5:
 	VBROADCASTSS (SI), Z16
 	VBROADCASTSS (SI)(BX*1), Z17
-	VMOVUPS      (DI), Z18
-	VFMADD231PS  Z18, Z16, Z0
-	VFMADD231PS  Z18, Z17, Z8
-	VMOVUPS      (DI)(R8*1), Z18
-	VFMADD231PS  Z18, Z16, Z1
-	VFMADD231PS  Z18, Z17, Z9
-	VMOVUPS      (DI)(R8*2), Z18
-	VFMADD231PS  Z18, Z16, Z2
-	VFMADD231PS  Z18, Z17, Z10
-	VMOVUPS      (R9), Z18
-	VFMADD231PS  Z18, Z16, Z3
-	VFMADD231PS  Z18, Z17, Z11
-	VMOVUPS      (R9)(R8*1), Z18
-	VFMADD231PS  Z18, Z16, Z4
-	VFMADD231PS  Z18, Z17, Z12
-	VMOVUPS      (R9)(R8*2), Z18
-	VFMADD231PS  Z18, Z16, Z5
-	VFMADD231PS  Z18, Z17, Z13
-	VMOVUPS      (R10), Z18
-	VFMADD231PS  Z18, Z16, Z6
-	VFMADD231PS  Z18, Z17, Z14
-	VMOVUPS      (R10)(R8*1), Z18
-	VFMADD231PS  Z18, Z16, Z7
-	VFMADD231PS  Z18, Z17, Z15
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	SUBQ         $+1, R11
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z16
-	VADDPS       Z16, Z0, Z0
-	VADDPS       Z16, Z8, Z8
-	VMOVUPS      64(SI), Z16
-	VADDPS       Z16, Z1, Z1
-	VADDPS       Z16, Z9, Z9
-	VMOVUPS      128(SI), Z16
-	VADDPS       Z16, Z2, Z2
-	VADDPS       Z16, Z10, Z10
-	VMOVUPS      192(SI), Z16
-	VADDPS       Z16, Z3, Z3
-	VADDPS       Z16, Z11, Z11
-	VMOVUPS      256(SI), Z16
-	VADDPS       Z16, Z4, Z4
-	VADDPS       Z16, Z12, Z12
-	VMOVUPS      320(SI), Z16
-	VADDPS       Z16, Z5, Z5
-	VADDPS       Z16, Z13, Z13
-	VMOVUPS      384(SI), Z16
-	VADDPS       Z16, Z6, Z6
-	VADDPS       Z16, Z14, Z14
-	VMOVUPS      448(SI), Z16
-	VADDPS       Z16, Z7, Z7
-	VADDPS       Z16, Z15, Z15
+	VMOVUPS (DI), Z18
+	VFMADD231PS Z18, Z16, Z0
+	VFMADD231PS Z18, Z17, Z8
+	VMOVUPS (DI)(R8*1), Z18
+	VFMADD231PS Z18, Z16, Z1
+	VFMADD231PS Z18, Z17, Z9
+	VMOVUPS (DI)(R8*2), Z18
+	VFMADD231PS Z18, Z16, Z2
+	VFMADD231PS Z18, Z17, Z10
+	VMOVUPS (R9), Z18
+	VFMADD231PS Z18, Z16, Z3
+	VFMADD231PS Z18, Z17, Z11
+	VMOVUPS (R9)(R8*1), Z18
+	VFMADD231PS Z18, Z16, Z4
+	VFMADD231PS Z18, Z17, Z12
+	VMOVUPS (R9)(R8*2), Z18
+	VFMADD231PS Z18, Z16, Z5
+	VFMADD231PS Z18, Z17, Z13
+	VMOVUPS (R10), Z18
+	VFMADD231PS Z18, Z16, Z6
+	VFMADD231PS Z18, Z17, Z14
+	VMOVUPS (R10)(R8*1), Z18
+	VFMADD231PS Z18, Z16, Z7
+	VFMADD231PS Z18, Z17, Z15
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z16
+	VADDPS Z16, Z0, Z0
+	VADDPS Z16, Z8, Z8
+	VMOVUPS 64(SI), Z16
+	VADDPS Z16, Z1, Z1
+	VADDPS Z16, Z9, Z9
+	VMOVUPS 128(SI), Z16
+	VADDPS Z16, Z2, Z2
+	VADDPS Z16, Z10, Z10
+	VMOVUPS 192(SI), Z16
+	VADDPS Z16, Z3, Z3
+	VADDPS Z16, Z11, Z11
+	VMOVUPS 256(SI), Z16
+	VADDPS Z16, Z4, Z4
+	VADDPS Z16, Z12, Z12
+	VMOVUPS 320(SI), Z16
+	VADDPS Z16, Z5, Z5
+	VADDPS Z16, Z13, Z13
+	VMOVUPS 384(SI), Z16
+	VADDPS Z16, Z6, Z6
+	VADDPS Z16, Z14, Z14
+	VMOVUPS 448(SI), Z16
+	VADDPS Z16, Z7, Z7
+	VADDPS Z16, Z15, Z15
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z16, Z16, Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
@@ -15906,8 +15860,8 @@ skip6:
 	VMAXPS Z15, Z16, Z15
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -15922,17 +15876,17 @@ skip7:
 	VMOVUPS Z12, 256(CX)(BX*1)
 	VMOVUPS Z13, 320(CX)(BX*1)
 	VMOVUPS Z14, 384(CX)(BX*1)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip9
 	VMOVUPS Z7, 448(CX)
 	VMOVUPS Z15, 448(CX)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z7, K1, 448(CX)
 	VMOVUPS Z15, K1, 448(CX)(BX*1)
 
@@ -15944,7 +15898,7 @@ moved8:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15957,26 +15911,26 @@ TEXT ·tile3x1AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
 	VMOVUPS (CX)(BX*2), Z2
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS.Z (CX)(BX*1), K1, Z1
 	VMOVUPS.Z (CX)(BX*2), K1, Z2
@@ -15991,62 +15945,62 @@ skip2:
 	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (DI), Z3
+	VMOVUPS (DI), Z3
 	VBROADCASTSS (SI), Z4
-	VFMADD231PS  Z3, Z4, Z0
+	VFMADD231PS Z3, Z4, Z0
 	VBROADCASTSS (SI)(BX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
+	VFMADD231PS Z3, Z4, Z1
 	VBROADCASTSS (SI)(BX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z3
-	VADDPS       Z3, Z0, Z0
-	VADDPS       Z3, Z1, Z1
-	VADDPS       Z3, Z2, Z2
+	VFMADD231PS Z3, Z4, Z2
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z3
+	VADDPS Z3, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z3, Z2, Z2
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z3, Z3, Z3
 	VMAXPS Z0, Z3, Z0
 	VMAXPS Z1, Z3, Z1
 	VMAXPS Z2, Z3, Z2
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip9
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
 	VMOVUPS Z2, (CX)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z0, K1, (CX)
 	VMOVUPS Z1, K1, (CX)(BX*1)
 	VMOVUPS Z2, K1, (CX)(BX*2)
 
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -16059,32 +16013,32 @@ TEXT ·tile3x2AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
 	VMOVUPS 64(CX)(BX*2), Z5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
 	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
@@ -16101,37 +16055,37 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (DI), Z6
-	VMOVUPS      (DI)(R8*1), Z7
+	VMOVUPS (DI), Z6
+	VMOVUPS (DI)(R8*1), Z7
 	VBROADCASTSS (SI), Z8
-	VFMADD231PS  Z6, Z8, Z0
-	VFMADD231PS  Z7, Z8, Z1
+	VFMADD231PS Z6, Z8, Z0
+	VFMADD231PS Z7, Z8, Z1
 	VBROADCASTSS (SI)(BX*1), Z8
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z8, Z3
 	VBROADCASTSS (SI)(BX*2), Z8
-	VFMADD231PS  Z6, Z8, Z4
-	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z6
-	VADDPS       Z6, Z0, Z0
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z6, Z4, Z4
-	VMOVUPS      64(SI), Z6
-	VADDPS       Z6, Z1, Z1
-	VADDPS       Z6, Z3, Z3
-	VADDPS       Z6, Z5, Z5
+	VFMADD231PS Z6, Z8, Z4
+	VFMADD231PS Z7, Z8, Z5
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z6
+	VADDPS Z6, Z0, Z0
+	VADDPS Z6, Z2, Z2
+	VADDPS Z6, Z4, Z4
+	VMOVUPS 64(SI), Z6
+	VADDPS Z6, Z1, Z1
+	VADDPS Z6, Z3, Z3
+	VADDPS Z6, Z5, Z5
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -16141,36 +16095,36 @@ skip6:
 	VMAXPS Z5, Z6, Z5
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip9
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z1, K1, 64(CX)
 	VMOVUPS Z3, K1, 64(CX)(BX*1)
 	VMOVUPS Z5, K1, 64(CX)(BX*2)
 
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -16183,23 +16137,23 @@ TEXT ·tile3x4AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -16209,18 +16163,18 @@ loop1:
 	VMOVUPS (CX)(BX*2), Z8
 	VMOVUPS 64(CX)(BX*2), Z9
 	VMOVUPS 128(CX)(BX*2), Z10
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
 	VMOVUPS 192(CX)(BX*2), Z11
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
 	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
@@ -16242,51 +16196,51 @@ loop5:
 	VBROADCASTSS (SI), Z12
 	VBROADCASTSS (SI)(BX*1), Z13
 	VBROADCASTSS (SI)(BX*2), Z14
-	VMOVUPS      (DI), Z15
-	VFMADD231PS  Z15, Z12, Z0
-	VFMADD231PS  Z15, Z13, Z4
-	VFMADD231PS  Z15, Z14, Z8
-	VMOVUPS      (DI)(R8*1), Z15
-	VFMADD231PS  Z15, Z12, Z1
-	VFMADD231PS  Z15, Z13, Z5
-	VFMADD231PS  Z15, Z14, Z9
-	VMOVUPS      (DI)(R8*2), Z15
-	VFMADD231PS  Z15, Z12, Z2
-	VFMADD231PS  Z15, Z13, Z6
-	VFMADD231PS  Z15, Z14, Z10
-	VMOVUPS      (R9), Z15
-	VFMADD231PS  Z15, Z12, Z3
-	VFMADD231PS  Z15, Z13, Z7
-	VFMADD231PS  Z15, Z14, Z11
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R10
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z12
-	VADDPS       Z12, Z0, Z0
-	VADDPS       Z12, Z4, Z4
-	VADDPS       Z12, Z8, Z8
-	VMOVUPS      64(SI), Z12
-	VADDPS       Z12, Z1, Z1
-	VADDPS       Z12, Z5, Z5
-	VADDPS       Z12, Z9, Z9
-	VMOVUPS      128(SI), Z12
-	VADDPS       Z12, Z2, Z2
-	VADDPS       Z12, Z6, Z6
-	VADDPS       Z12, Z10, Z10
-	VMOVUPS      192(SI), Z12
-	VADDPS       Z12, Z3, Z3
-	VADDPS       Z12, Z7, Z7
-	VADDPS       Z12, Z11, Z11
+	VMOVUPS (DI), Z15
+	VFMADD231PS Z15, Z12, Z0
+	VFMADD231PS Z15, Z13, Z4
+	VFMADD231PS Z15, Z14, Z8
+	VMOVUPS (DI)(R8*1), Z15
+	VFMADD231PS Z15, Z12, Z1
+	VFMADD231PS Z15, Z13, Z5
+	VFMADD231PS Z15, Z14, Z9
+	VMOVUPS (DI)(R8*2), Z15
+	VFMADD231PS Z15, Z12, Z2
+	VFMADD231PS Z15, Z13, Z6
+	VFMADD231PS Z15, Z14, Z10
+	VMOVUPS (R9), Z15
+	VFMADD231PS Z15, Z12, Z3
+	VFMADD231PS Z15, Z13, Z7
+	VFMADD231PS Z15, Z14, Z11
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z12
+	VADDPS Z12, Z0, Z0
+	VADDPS Z12, Z4, Z4
+	VADDPS Z12, Z8, Z8
+	VMOVUPS 64(SI), Z12
+	VADDPS Z12, Z1, Z1
+	VADDPS Z12, Z5, Z5
+	VADDPS Z12, Z9, Z9
+	VMOVUPS 128(SI), Z12
+	VADDPS Z12, Z2, Z2
+	VADDPS Z12, Z6, Z6
+	VADDPS Z12, Z10, Z10
+	VMOVUPS 192(SI), Z12
+	VADDPS Z12, Z3, Z3
+	VADDPS Z12, Z7, Z7
+	VADDPS Z12, Z11, Z11
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -16302,8 +16256,8 @@ skip6:
 	VMAXPS Z11, Z12, Z11
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -16313,31 +16267,31 @@ skip7:
 	VMOVUPS Z8, (CX)(BX*2)
 	VMOVUPS Z9, 64(CX)(BX*2)
 	VMOVUPS Z10, 128(CX)(BX*2)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip9
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
 	VMOVUPS Z11, 192(CX)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z3, K1, 192(CX)
 	VMOVUPS Z7, K1, 192(CX)(BX*1)
 	VMOVUPS Z11, K1, 192(CX)(BX*2)
 
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -16350,35 +16304,35 @@ TEXT ·tile3x8AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
-	VXORPS  Z20, Z20, Z20
-	VXORPS  Z21, Z21, Z21
-	VXORPS  Z22, Z22, Z22
-	VXORPS  Z23, Z23, Z23
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -16400,18 +16354,18 @@ loop1:
 	VMOVUPS 256(CX)(BX*2), Z20
 	VMOVUPS 320(CX)(BX*2), Z21
 	VMOVUPS 384(CX)(BX*2), Z22
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip4
 	VMOVUPS 448(CX), Z7
 	VMOVUPS 448(CX)(BX*1), Z15
 	VMOVUPS 448(CX)(BX*2), Z23
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z 448(CX), K1, Z7
 	VMOVUPS.Z 448(CX)(BX*1), K1, Z15
 	VMOVUPS.Z 448(CX)(BX*2), K1, Z23
@@ -16430,172 +16384,172 @@ skip2:
 	ADDQ R8, R10
 	MOVQ depth+32(FP), R11
 	CMPQ R11, $+2
-	JLT  skip5
+	JLT skip5
 	ADDQ $-2, R11
 
 loop6:
 	VBROADCASTSS (SI), Z24
 	VBROADCASTSS (SI)(BX*1), Z25
 	VBROADCASTSS (SI)(BX*2), Z26
-	VMOVUPS      (DI), Z27
-	VFMADD231PS  Z27, Z24, Z0
-	VFMADD231PS  Z27, Z25, Z8
-	VFMADD231PS  Z27, Z26, Z16
-	VMOVUPS      (DI)(R8*1), Z27
-	VFMADD231PS  Z27, Z24, Z1
-	VFMADD231PS  Z27, Z25, Z9
-	VFMADD231PS  Z27, Z26, Z17
-	VMOVUPS      (DI)(R8*2), Z27
-	VFMADD231PS  Z27, Z24, Z2
-	VFMADD231PS  Z27, Z25, Z10
-	VFMADD231PS  Z27, Z26, Z18
-	VMOVUPS      (R9), Z27
-	VFMADD231PS  Z27, Z24, Z3
-	VFMADD231PS  Z27, Z25, Z11
-	VFMADD231PS  Z27, Z26, Z19
-	VMOVUPS      (R9)(R8*1), Z27
-	VFMADD231PS  Z27, Z24, Z4
-	VFMADD231PS  Z27, Z25, Z12
-	VFMADD231PS  Z27, Z26, Z20
-	VMOVUPS      (R9)(R8*2), Z27
-	VFMADD231PS  Z27, Z24, Z5
-	VFMADD231PS  Z27, Z25, Z13
-	VFMADD231PS  Z27, Z26, Z21
-	VMOVUPS      (R10), Z27
-	VFMADD231PS  Z27, Z24, Z6
-	VFMADD231PS  Z27, Z25, Z14
-	VFMADD231PS  Z27, Z26, Z22
-	VMOVUPS      (R10)(R8*1), Z27
-	VFMADD231PS  Z27, Z24, Z7
-	VFMADD231PS  Z27, Z25, Z15
-	VFMADD231PS  Z27, Z26, Z23
+	VMOVUPS (DI), Z27
+	VFMADD231PS Z27, Z24, Z0
+	VFMADD231PS Z27, Z25, Z8
+	VFMADD231PS Z27, Z26, Z16
+	VMOVUPS (DI)(R8*1), Z27
+	VFMADD231PS Z27, Z24, Z1
+	VFMADD231PS Z27, Z25, Z9
+	VFMADD231PS Z27, Z26, Z17
+	VMOVUPS (DI)(R8*2), Z27
+	VFMADD231PS Z27, Z24, Z2
+	VFMADD231PS Z27, Z25, Z10
+	VFMADD231PS Z27, Z26, Z18
+	VMOVUPS (R9), Z27
+	VFMADD231PS Z27, Z24, Z3
+	VFMADD231PS Z27, Z25, Z11
+	VFMADD231PS Z27, Z26, Z19
+	VMOVUPS (R9)(R8*1), Z27
+	VFMADD231PS Z27, Z24, Z4
+	VFMADD231PS Z27, Z25, Z12
+	VFMADD231PS Z27, Z26, Z20
+	VMOVUPS (R9)(R8*2), Z27
+	VFMADD231PS Z27, Z24, Z5
+	VFMADD231PS Z27, Z25, Z13
+	VFMADD231PS Z27, Z26, Z21
+	VMOVUPS (R10), Z27
+	VFMADD231PS Z27, Z24, Z6
+	VFMADD231PS Z27, Z25, Z14
+	VFMADD231PS Z27, Z26, Z22
+	VMOVUPS (R10)(R8*1), Z27
+	VFMADD231PS Z27, Z24, Z7
+	VFMADD231PS Z27, Z25, Z15
+	VFMADD231PS Z27, Z26, Z23
 	VBROADCASTSS 4(SI), Z24
 	VBROADCASTSS 4(SI)(BX*1), Z25
 	VBROADCASTSS 4(SI)(BX*2), Z26
-	VMOVUPS      64(DI), Z27
-	VFMADD231PS  Z27, Z24, Z0
-	VFMADD231PS  Z27, Z25, Z8
-	VFMADD231PS  Z27, Z26, Z16
-	VMOVUPS      64(DI)(R8*1), Z27
-	VFMADD231PS  Z27, Z24, Z1
-	VFMADD231PS  Z27, Z25, Z9
-	VFMADD231PS  Z27, Z26, Z17
-	VMOVUPS      64(DI)(R8*2), Z27
-	VFMADD231PS  Z27, Z24, Z2
-	VFMADD231PS  Z27, Z25, Z10
-	VFMADD231PS  Z27, Z26, Z18
-	VMOVUPS      64(R9), Z27
-	VFMADD231PS  Z27, Z24, Z3
-	VFMADD231PS  Z27, Z25, Z11
-	VFMADD231PS  Z27, Z26, Z19
-	VMOVUPS      64(R9)(R8*1), Z27
-	VFMADD231PS  Z27, Z24, Z4
-	VFMADD231PS  Z27, Z25, Z12
-	VFMADD231PS  Z27, Z26, Z20
-	VMOVUPS      64(R9)(R8*2), Z27
-	VFMADD231PS  Z27, Z24, Z5
-	VFMADD231PS  Z27, Z25, Z13
-	VFMADD231PS  Z27, Z26, Z21
-	VMOVUPS      64(R10), Z27
-	VFMADD231PS  Z27, Z24, Z6
-	VFMADD231PS  Z27, Z25, Z14
-	VFMADD231PS  Z27, Z26, Z22
-	VMOVUPS      64(R10)(R8*1), Z27
-	VFMADD231PS  Z27, Z24, Z7
-	VFMADD231PS  Z27, Z25, Z15
-	VFMADD231PS  Z27, Z26, Z23
-	ADDQ         $+8, SI
-	ADDQ         $+128, DI
-	ADDQ         $+128, R9
-	ADDQ         $+128, R10
-	SUBQ         $+2, R11
-	JGE          loop6
-	ADDQ         $+2, R11
+	VMOVUPS 64(DI), Z27
+	VFMADD231PS Z27, Z24, Z0
+	VFMADD231PS Z27, Z25, Z8
+	VFMADD231PS Z27, Z26, Z16
+	VMOVUPS 64(DI)(R8*1), Z27
+	VFMADD231PS Z27, Z24, Z1
+	VFMADD231PS Z27, Z25, Z9
+	VFMADD231PS Z27, Z26, Z17
+	VMOVUPS 64(DI)(R8*2), Z27
+	VFMADD231PS Z27, Z24, Z2
+	VFMADD231PS Z27, Z25, Z10
+	VFMADD231PS Z27, Z26, Z18
+	VMOVUPS 64(R9), Z27
+	VFMADD231PS Z27, Z24, Z3
+	VFMADD231PS Z27, Z25, Z11
+	VFMADD231PS Z27, Z26, Z19
+	VMOVUPS 64(R9)(R8*1), Z27
+	VFMADD231PS Z27, Z24, Z4
+	VFMADD231PS Z27, Z25, Z12
+	VFMADD231PS Z27, Z26, Z20
+	VMOVUPS 64(R9)(R8*2), Z27
+	VFMADD231PS Z27, Z24, Z5
+	VFMADD231PS Z27, Z25, Z13
+	VFMADD231PS Z27, Z26, Z21
+	VMOVUPS 64(R10), Z27
+	VFMADD231PS Z27, Z24, Z6
+	VFMADD231PS Z27, Z25, Z14
+	VFMADD231PS Z27, Z26, Z22
+	VMOVUPS 64(R10)(R8*1), Z27
+	VFMADD231PS Z27, Z24, Z7
+	VFMADD231PS Z27, Z25, Z15
+	VFMADD231PS Z27, Z26, Z23
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $+128, R9
+	ADDQ $+128, R10
+	SUBQ $+2, R11
+	JGE loop6
+	ADDQ $+2, R11
 
 skip5:
-	CMPQ         R11, $+0
-	JEQ          skip7
+	CMPQ R11, $+0
+	JEQ skip7
 	VBROADCASTSS (SI), Z24
 	VBROADCASTSS (SI)(BX*1), Z25
 	VBROADCASTSS (SI)(BX*2), Z26
-	VMOVUPS      (DI), Z27
-	VFMADD231PS  Z27, Z24, Z0
-	VFMADD231PS  Z27, Z25, Z8
-	VFMADD231PS  Z27, Z26, Z16
-	VMOVUPS      (DI)(R8*1), Z27
-	VFMADD231PS  Z27, Z24, Z1
-	VFMADD231PS  Z27, Z25, Z9
-	VFMADD231PS  Z27, Z26, Z17
-	VMOVUPS      (DI)(R8*2), Z27
-	VFMADD231PS  Z27, Z24, Z2
-	VFMADD231PS  Z27, Z25, Z10
-	VFMADD231PS  Z27, Z26, Z18
-	VMOVUPS      (R9), Z27
-	VFMADD231PS  Z27, Z24, Z3
-	VFMADD231PS  Z27, Z25, Z11
-	VFMADD231PS  Z27, Z26, Z19
-	VMOVUPS      (R9)(R8*1), Z27
-	VFMADD231PS  Z27, Z24, Z4
-	VFMADD231PS  Z27, Z25, Z12
-	VFMADD231PS  Z27, Z26, Z20
-	VMOVUPS      (R9)(R8*2), Z27
-	VFMADD231PS  Z27, Z24, Z5
-	VFMADD231PS  Z27, Z25, Z13
-	VFMADD231PS  Z27, Z26, Z21
-	VMOVUPS      (R10), Z27
-	VFMADD231PS  Z27, Z24, Z6
-	VFMADD231PS  Z27, Z25, Z14
-	VFMADD231PS  Z27, Z26, Z22
-	VMOVUPS      (R10)(R8*1), Z27
-	VFMADD231PS  Z27, Z24, Z7
-	VFMADD231PS  Z27, Z25, Z15
-	VFMADD231PS  Z27, Z26, Z23
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
+	VMOVUPS (DI), Z27
+	VFMADD231PS Z27, Z24, Z0
+	VFMADD231PS Z27, Z25, Z8
+	VFMADD231PS Z27, Z26, Z16
+	VMOVUPS (DI)(R8*1), Z27
+	VFMADD231PS Z27, Z24, Z1
+	VFMADD231PS Z27, Z25, Z9
+	VFMADD231PS Z27, Z26, Z17
+	VMOVUPS (DI)(R8*2), Z27
+	VFMADD231PS Z27, Z24, Z2
+	VFMADD231PS Z27, Z25, Z10
+	VFMADD231PS Z27, Z26, Z18
+	VMOVUPS (R9), Z27
+	VFMADD231PS Z27, Z24, Z3
+	VFMADD231PS Z27, Z25, Z11
+	VFMADD231PS Z27, Z26, Z19
+	VMOVUPS (R9)(R8*1), Z27
+	VFMADD231PS Z27, Z24, Z4
+	VFMADD231PS Z27, Z25, Z12
+	VFMADD231PS Z27, Z26, Z20
+	VMOVUPS (R9)(R8*2), Z27
+	VFMADD231PS Z27, Z24, Z5
+	VFMADD231PS Z27, Z25, Z13
+	VFMADD231PS Z27, Z26, Z21
+	VMOVUPS (R10), Z27
+	VFMADD231PS Z27, Z24, Z6
+	VFMADD231PS Z27, Z25, Z14
+	VFMADD231PS Z27, Z26, Z22
+	VMOVUPS (R10)(R8*1), Z27
+	VFMADD231PS Z27, Z24, Z7
+	VFMADD231PS Z27, Z25, Z15
+	VFMADD231PS Z27, Z26, Z23
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	ADDQ $+64, R10
 
 skip7:
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000002, BX
-	JEQ     skip8
-	MOVQ    bias+24(FP), SI
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip8
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Z24
-	VADDPS  Z24, Z0, Z0
-	VADDPS  Z24, Z8, Z8
-	VADDPS  Z24, Z16, Z16
+	VADDPS Z24, Z0, Z0
+	VADDPS Z24, Z8, Z8
+	VADDPS Z24, Z16, Z16
 	VMOVUPS 64(SI), Z24
-	VADDPS  Z24, Z1, Z1
-	VADDPS  Z24, Z9, Z9
-	VADDPS  Z24, Z17, Z17
+	VADDPS Z24, Z1, Z1
+	VADDPS Z24, Z9, Z9
+	VADDPS Z24, Z17, Z17
 	VMOVUPS 128(SI), Z24
-	VADDPS  Z24, Z2, Z2
-	VADDPS  Z24, Z10, Z10
-	VADDPS  Z24, Z18, Z18
+	VADDPS Z24, Z2, Z2
+	VADDPS Z24, Z10, Z10
+	VADDPS Z24, Z18, Z18
 	VMOVUPS 192(SI), Z24
-	VADDPS  Z24, Z3, Z3
-	VADDPS  Z24, Z11, Z11
-	VADDPS  Z24, Z19, Z19
+	VADDPS Z24, Z3, Z3
+	VADDPS Z24, Z11, Z11
+	VADDPS Z24, Z19, Z19
 	VMOVUPS 256(SI), Z24
-	VADDPS  Z24, Z4, Z4
-	VADDPS  Z24, Z12, Z12
-	VADDPS  Z24, Z20, Z20
+	VADDPS Z24, Z4, Z4
+	VADDPS Z24, Z12, Z12
+	VADDPS Z24, Z20, Z20
 	VMOVUPS 320(SI), Z24
-	VADDPS  Z24, Z5, Z5
-	VADDPS  Z24, Z13, Z13
-	VADDPS  Z24, Z21, Z21
+	VADDPS Z24, Z5, Z5
+	VADDPS Z24, Z13, Z13
+	VADDPS Z24, Z21, Z21
 	VMOVUPS 384(SI), Z24
-	VADDPS  Z24, Z6, Z6
-	VADDPS  Z24, Z14, Z14
-	VADDPS  Z24, Z22, Z22
+	VADDPS Z24, Z6, Z6
+	VADDPS Z24, Z14, Z14
+	VADDPS Z24, Z22, Z22
 	VMOVUPS 448(SI), Z24
-	VADDPS  Z24, Z7, Z7
-	VADDPS  Z24, Z15, Z15
-	VADDPS  Z24, Z23, Z23
+	VADDPS Z24, Z7, Z7
+	VADDPS Z24, Z15, Z15
+	VADDPS Z24, Z23, Z23
 
 skip8:
-	TESTQ  $0x00000004, BX
-	JEQ    skip9
+	TESTQ $0x00000004, BX
+	JEQ skip9
 	VXORPS Z24, Z24, Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
@@ -16623,8 +16577,8 @@ skip8:
 	VMAXPS Z23, Z24, Z23
 
 skip9:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -16646,31 +16600,31 @@ skip9:
 	VMOVUPS Z20, 256(CX)(BX*2)
 	VMOVUPS Z21, 320(CX)(BX*2)
 	VMOVUPS Z22, 384(CX)(BX*2)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip11
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip11
 	VMOVUPS Z7, 448(CX)
 	VMOVUPS Z15, 448(CX)(BX*1)
 	VMOVUPS Z23, 448(CX)(BX*2)
-	JMP     moved10
+	JMP moved10
 
 skip11:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z7, K1, 448(CX)
 	VMOVUPS Z15, K1, 448(CX)(BX*1)
 	VMOVUPS Z23, K1, 448(CX)(BX*2)
 
 moved10:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -16683,30 +16637,30 @@ TEXT ·tile4x1AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
 	VMOVUPS (CX)(BX*2), Z2
 	VMOVUPS (SI), Z3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS.Z (CX)(BX*1), K1, Z1
 	VMOVUPS.Z (CX)(BX*2), K1, Z2
@@ -16724,33 +16678,33 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Z4
+	VMOVUPS (R8), Z4
 	VBROADCASTSS (SI), Z5
-	VFMADD231PS  Z4, Z5, Z0
+	VFMADD231PS Z4, Z5, Z0
 	VBROADCASTSS (SI)(BX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
+	VFMADD231PS Z4, Z5, Z1
 	VBROADCASTSS (SI)(BX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
+	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS (DI), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z4
-	VADDPS       Z4, Z0, Z0
-	VADDPS       Z4, Z1, Z1
-	VADDPS       Z4, Z2, Z2
-	VADDPS       Z4, Z3, Z3
+	VFMADD231PS Z4, Z5, Z3
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z4
+	VADDPS Z4, Z0, Z0
+	VADDPS Z4, Z1, Z1
+	VADDPS Z4, Z2, Z2
+	VADDPS Z4, Z3, Z3
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
@@ -16758,23 +16712,23 @@ skip6:
 	VMAXPS Z3, Z4, Z3
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip9
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
 	VMOVUPS Z2, (CX)(BX*2)
 	VMOVUPS Z3, (SI)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z0, K1, (CX)
 	VMOVUPS Z1, K1, (CX)(BX*1)
 	VMOVUPS Z2, K1, (CX)(BX*2)
@@ -16788,7 +16742,7 @@ moved8:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -16801,38 +16755,38 @@ TEXT ·tile4x2AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
 	VMOVUPS 64(CX)(BX*2), Z5
 	VMOVUPS 64(SI), Z7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
 	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
@@ -16852,43 +16806,43 @@ skip2:
 	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS      (R8), Z8
-	VMOVUPS      (R8)(R9*1), Z9
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
 	VBROADCASTSS (SI), Z10
-	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z9, Z10, Z1
 	VBROADCASTSS (SI)(BX*1), Z10
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z3
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z9, Z10, Z3
 	VBROADCASTSS (SI)(BX*2), Z10
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z5
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z9, Z10, Z5
 	VBROADCASTSS (DI), Z10
-	VFMADD231PS  Z8, Z10, Z6
-	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z8
-	VADDPS       Z8, Z0, Z0
-	VADDPS       Z8, Z2, Z2
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z8, Z6, Z6
-	VMOVUPS      64(SI), Z8
-	VADDPS       Z8, Z1, Z1
-	VADDPS       Z8, Z3, Z3
-	VADDPS       Z8, Z5, Z5
-	VADDPS       Z8, Z7, Z7
+	VFMADD231PS Z8, Z10, Z6
+	VFMADD231PS Z9, Z10, Z7
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z8
+	VADDPS Z8, Z0, Z0
+	VADDPS Z8, Z2, Z2
+	VADDPS Z8, Z4, Z4
+	VADDPS Z8, Z6, Z6
+	VMOVUPS 64(SI), Z8
+	VADDPS Z8, Z1, Z1
+	VADDPS Z8, Z3, Z3
+	VADDPS Z8, Z5, Z5
+	VADDPS Z8, Z7, Z7
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -16900,27 +16854,27 @@ skip6:
 	VMAXPS Z7, Z8, Z7
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip9
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip9
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*2)
 	VMOVUPS Z7, 64(SI)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z1, K1, 64(CX)
 	VMOVUPS Z3, K1, 64(CX)(BX*1)
 	VMOVUPS Z5, K1, 64(CX)(BX*2)
@@ -16934,7 +16888,7 @@ moved8:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -16947,29 +16901,29 @@ TEXT ·tile4x4AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -16982,19 +16936,19 @@ loop1:
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
 	VMOVUPS 192(CX)(BX*2), Z11
 	VMOVUPS 192(SI), Z15
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
 	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
@@ -17016,64 +16970,64 @@ skip2:
 	ADDQ $-1, R11
 
 loop5:
-	VMOVUPS      (R8), Z16
-	VMOVUPS      (R8)(R9*1), Z17
-	VMOVUPS      (R8)(R9*2), Z18
-	VMOVUPS      (R10), Z19
+	VMOVUPS (R8), Z16
+	VMOVUPS (R8)(R9*1), Z17
+	VMOVUPS (R8)(R9*2), Z18
+	VMOVUPS (R10), Z19
 	VBROADCASTSS (SI), Z20
-	VFMADD231PS  Z16, Z20, Z0
-	VFMADD231PS  Z17, Z20, Z1
-	VFMADD231PS  Z18, Z20, Z2
-	VFMADD231PS  Z19, Z20, Z3
+	VFMADD231PS Z16, Z20, Z0
+	VFMADD231PS Z17, Z20, Z1
+	VFMADD231PS Z18, Z20, Z2
+	VFMADD231PS Z19, Z20, Z3
 	VBROADCASTSS (SI)(BX*1), Z20
-	VFMADD231PS  Z16, Z20, Z4
-	VFMADD231PS  Z17, Z20, Z5
-	VFMADD231PS  Z18, Z20, Z6
-	VFMADD231PS  Z19, Z20, Z7
+	VFMADD231PS Z16, Z20, Z4
+	VFMADD231PS Z17, Z20, Z5
+	VFMADD231PS Z18, Z20, Z6
+	VFMADD231PS Z19, Z20, Z7
 	VBROADCASTSS (SI)(BX*2), Z20
-	VFMADD231PS  Z16, Z20, Z8
-	VFMADD231PS  Z17, Z20, Z9
-	VFMADD231PS  Z18, Z20, Z10
-	VFMADD231PS  Z19, Z20, Z11
+	VFMADD231PS Z16, Z20, Z8
+	VFMADD231PS Z17, Z20, Z9
+	VFMADD231PS Z18, Z20, Z10
+	VFMADD231PS Z19, Z20, Z11
 	VBROADCASTSS (DI), Z20
-	VFMADD231PS  Z16, Z20, Z12
-	VFMADD231PS  Z17, Z20, Z13
-	VFMADD231PS  Z18, Z20, Z14
-	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, R11
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z16
-	VADDPS       Z16, Z0, Z0
-	VADDPS       Z16, Z4, Z4
-	VADDPS       Z16, Z8, Z8
-	VADDPS       Z16, Z12, Z12
-	VMOVUPS      64(SI), Z16
-	VADDPS       Z16, Z1, Z1
-	VADDPS       Z16, Z5, Z5
-	VADDPS       Z16, Z9, Z9
-	VADDPS       Z16, Z13, Z13
-	VMOVUPS      128(SI), Z16
-	VADDPS       Z16, Z2, Z2
-	VADDPS       Z16, Z6, Z6
-	VADDPS       Z16, Z10, Z10
-	VADDPS       Z16, Z14, Z14
-	VMOVUPS      192(SI), Z16
-	VADDPS       Z16, Z3, Z3
-	VADDPS       Z16, Z7, Z7
-	VADDPS       Z16, Z11, Z11
-	VADDPS       Z16, Z15, Z15
+	VFMADD231PS Z16, Z20, Z12
+	VFMADD231PS Z17, Z20, Z13
+	VFMADD231PS Z18, Z20, Z14
+	VFMADD231PS Z19, Z20, Z15
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z16
+	VADDPS Z16, Z0, Z0
+	VADDPS Z16, Z4, Z4
+	VADDPS Z16, Z8, Z8
+	VADDPS Z16, Z12, Z12
+	VMOVUPS 64(SI), Z16
+	VADDPS Z16, Z1, Z1
+	VADDPS Z16, Z5, Z5
+	VADDPS Z16, Z9, Z9
+	VADDPS Z16, Z13, Z13
+	VMOVUPS 128(SI), Z16
+	VADDPS Z16, Z2, Z2
+	VADDPS Z16, Z6, Z6
+	VADDPS Z16, Z10, Z10
+	VADDPS Z16, Z14, Z14
+	VMOVUPS 192(SI), Z16
+	VADDPS Z16, Z3, Z3
+	VADDPS Z16, Z7, Z7
+	VADDPS Z16, Z11, Z11
+	VADDPS Z16, Z15, Z15
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z16, Z16, Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
@@ -17093,10 +17047,10 @@ skip6:
 	VMAXPS Z15, Z16, Z15
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -17109,19 +17063,19 @@ skip7:
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip9
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip9
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
 	VMOVUPS Z11, 192(CX)(BX*2)
 	VMOVUPS Z15, 192(SI)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z3, K1, 192(CX)
 	VMOVUPS Z7, K1, 192(CX)(BX*1)
 	VMOVUPS Z11, K1, 192(CX)(BX*2)
@@ -17135,7 +17089,7 @@ moved8:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -17148,32 +17102,32 @@ TEXT ·tile5x1AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
 	VMOVUPS (CX)(BX*2), Z2
 	VMOVUPS (SI), Z3
 	VMOVUPS (SI)(BX*1), Z4
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS.Z (CX)(BX*1), K1, Z1
 	VMOVUPS.Z (CX)(BX*2), K1, Z2
@@ -17192,36 +17146,36 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Z5
+	VMOVUPS (R8), Z5
 	VBROADCASTSS (SI), Z6
-	VFMADD231PS  Z5, Z6, Z0
+	VFMADD231PS Z5, Z6, Z0
 	VBROADCASTSS (SI)(BX*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
+	VFMADD231PS Z5, Z6, Z1
 	VBROADCASTSS (SI)(BX*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
+	VFMADD231PS Z5, Z6, Z2
 	VBROADCASTSS (DI), Z6
-	VFMADD231PS  Z5, Z6, Z3
+	VFMADD231PS Z5, Z6, Z3
 	VBROADCASTSS (DI)(BX*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z5
-	VADDPS       Z5, Z0, Z0
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z5, Z2, Z2
-	VADDPS       Z5, Z3, Z3
-	VADDPS       Z5, Z4, Z4
+	VFMADD231PS Z5, Z6, Z4
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z5
+	VADDPS Z5, Z0, Z0
+	VADDPS Z5, Z1, Z1
+	VADDPS Z5, Z2, Z2
+	VADDPS Z5, Z3, Z3
+	VADDPS Z5, Z4, Z4
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z5, Z5, Z5
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
@@ -17230,24 +17184,24 @@ skip6:
 	VMAXPS Z4, Z5, Z4
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip9
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
 	VMOVUPS Z2, (CX)(BX*2)
 	VMOVUPS Z3, (SI)
 	VMOVUPS Z4, (SI)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z0, K1, (CX)
 	VMOVUPS Z1, K1, (CX)(BX*1)
 	VMOVUPS Z2, K1, (CX)(BX*2)
@@ -17255,14 +17209,14 @@ skip9:
 	VMOVUPS Z4, K1, (SI)(BX*1)
 
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -17275,42 +17229,42 @@ TEXT ·tile5x2AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
 	VMOVUPS (SI)(BX*1), Z8
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
 	VMOVUPS 64(CX)(BX*2), Z5
 	VMOVUPS 64(SI), Z7
 	VMOVUPS 64(SI)(BX*1), Z9
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
 	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
@@ -17331,48 +17285,48 @@ skip2:
 	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS      (R8), Z10
-	VMOVUPS      (R8)(R9*1), Z11
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
 	VBROADCASTSS (SI), Z12
-	VFMADD231PS  Z10, Z12, Z0
-	VFMADD231PS  Z11, Z12, Z1
+	VFMADD231PS Z10, Z12, Z0
+	VFMADD231PS Z11, Z12, Z1
 	VBROADCASTSS (SI)(BX*1), Z12
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z11, Z12, Z3
 	VBROADCASTSS (SI)(BX*2), Z12
-	VFMADD231PS  Z10, Z12, Z4
-	VFMADD231PS  Z11, Z12, Z5
+	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z11, Z12, Z5
 	VBROADCASTSS (DI), Z12
-	VFMADD231PS  Z10, Z12, Z6
-	VFMADD231PS  Z11, Z12, Z7
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z11, Z12, Z7
 	VBROADCASTSS (DI)(BX*1), Z12
-	VFMADD231PS  Z10, Z12, Z8
-	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z10
-	VADDPS       Z10, Z0, Z0
-	VADDPS       Z10, Z2, Z2
-	VADDPS       Z10, Z4, Z4
-	VADDPS       Z10, Z6, Z6
-	VADDPS       Z10, Z8, Z8
-	VMOVUPS      64(SI), Z10
-	VADDPS       Z10, Z1, Z1
-	VADDPS       Z10, Z3, Z3
-	VADDPS       Z10, Z5, Z5
-	VADDPS       Z10, Z7, Z7
-	VADDPS       Z10, Z9, Z9
+	VFMADD231PS Z10, Z12, Z8
+	VFMADD231PS Z11, Z12, Z9
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z10
+	VADDPS Z10, Z0, Z0
+	VADDPS Z10, Z2, Z2
+	VADDPS Z10, Z4, Z4
+	VADDPS Z10, Z6, Z6
+	VADDPS Z10, Z8, Z8
+	VMOVUPS 64(SI), Z10
+	VADDPS Z10, Z1, Z1
+	VADDPS Z10, Z3, Z3
+	VADDPS Z10, Z5, Z5
+	VADDPS Z10, Z7, Z7
+	VADDPS Z10, Z9, Z9
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z10, Z10, Z10
 	VMAXPS Z0, Z10, Z0
 	VMAXPS Z1, Z10, Z1
@@ -17386,29 +17340,29 @@ skip6:
 	VMAXPS Z9, Z10, Z9
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
 	VMOVUPS Z8, (SI)(BX*1)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip9
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip9
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*2)
 	VMOVUPS Z7, 64(SI)
 	VMOVUPS Z9, 64(SI)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z1, K1, 64(CX)
 	VMOVUPS Z3, K1, 64(CX)(BX*1)
 	VMOVUPS Z5, K1, 64(CX)(BX*2)
@@ -17416,14 +17370,14 @@ skip9:
 	VMOVUPS Z9, K1, 64(SI)(BX*1)
 
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -17436,33 +17390,33 @@ TEXT ·tile5x4AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -17478,20 +17432,20 @@ loop1:
 	VMOVUPS (SI)(BX*1), Z16
 	VMOVUPS 64(SI)(BX*1), Z17
 	VMOVUPS 128(SI)(BX*1), Z18
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
 	VMOVUPS 192(CX)(BX*2), Z11
 	VMOVUPS 192(SI), Z15
 	VMOVUPS 192(SI)(BX*1), Z19
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
 	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
@@ -17512,146 +17466,146 @@ skip2:
 	ADDQ R9, R10
 	MOVQ depth+32(FP), R11
 	CMPQ R11, $+2
-	JLT  skip5
+	JLT skip5
 	ADDQ $-2, R11
 
 loop6:
-	VMOVUPS      (R8), Z20
-	VMOVUPS      (R8)(R9*1), Z21
-	VMOVUPS      (R8)(R9*2), Z22
-	VMOVUPS      (R10), Z23
+	VMOVUPS (R8), Z20
+	VMOVUPS (R8)(R9*1), Z21
+	VMOVUPS (R8)(R9*2), Z22
+	VMOVUPS (R10), Z23
 	VBROADCASTSS (SI), Z24
-	VFMADD231PS  Z20, Z24, Z0
-	VFMADD231PS  Z21, Z24, Z1
-	VFMADD231PS  Z22, Z24, Z2
-	VFMADD231PS  Z23, Z24, Z3
+	VFMADD231PS Z20, Z24, Z0
+	VFMADD231PS Z21, Z24, Z1
+	VFMADD231PS Z22, Z24, Z2
+	VFMADD231PS Z23, Z24, Z3
 	VBROADCASTSS (SI)(BX*1), Z24
-	VFMADD231PS  Z20, Z24, Z4
-	VFMADD231PS  Z21, Z24, Z5
-	VFMADD231PS  Z22, Z24, Z6
-	VFMADD231PS  Z23, Z24, Z7
+	VFMADD231PS Z20, Z24, Z4
+	VFMADD231PS Z21, Z24, Z5
+	VFMADD231PS Z22, Z24, Z6
+	VFMADD231PS Z23, Z24, Z7
 	VBROADCASTSS (SI)(BX*2), Z24
-	VFMADD231PS  Z20, Z24, Z8
-	VFMADD231PS  Z21, Z24, Z9
-	VFMADD231PS  Z22, Z24, Z10
-	VFMADD231PS  Z23, Z24, Z11
+	VFMADD231PS Z20, Z24, Z8
+	VFMADD231PS Z21, Z24, Z9
+	VFMADD231PS Z22, Z24, Z10
+	VFMADD231PS Z23, Z24, Z11
 	VBROADCASTSS (DI), Z24
-	VFMADD231PS  Z20, Z24, Z12
-	VFMADD231PS  Z21, Z24, Z13
-	VFMADD231PS  Z22, Z24, Z14
-	VFMADD231PS  Z23, Z24, Z15
+	VFMADD231PS Z20, Z24, Z12
+	VFMADD231PS Z21, Z24, Z13
+	VFMADD231PS Z22, Z24, Z14
+	VFMADD231PS Z23, Z24, Z15
 	VBROADCASTSS (DI)(BX*1), Z24
-	VFMADD231PS  Z20, Z24, Z16
-	VFMADD231PS  Z21, Z24, Z17
-	VFMADD231PS  Z22, Z24, Z18
-	VFMADD231PS  Z23, Z24, Z19
-	VMOVUPS      64(R8), Z20
-	VMOVUPS      64(R8)(R9*1), Z21
-	VMOVUPS      64(R8)(R9*2), Z22
-	VMOVUPS      64(R10), Z23
+	VFMADD231PS Z20, Z24, Z16
+	VFMADD231PS Z21, Z24, Z17
+	VFMADD231PS Z22, Z24, Z18
+	VFMADD231PS Z23, Z24, Z19
+	VMOVUPS 64(R8), Z20
+	VMOVUPS 64(R8)(R9*1), Z21
+	VMOVUPS 64(R8)(R9*2), Z22
+	VMOVUPS 64(R10), Z23
 	VBROADCASTSS 4(SI), Z24
-	VFMADD231PS  Z20, Z24, Z0
-	VFMADD231PS  Z21, Z24, Z1
-	VFMADD231PS  Z22, Z24, Z2
-	VFMADD231PS  Z23, Z24, Z3
+	VFMADD231PS Z20, Z24, Z0
+	VFMADD231PS Z21, Z24, Z1
+	VFMADD231PS Z22, Z24, Z2
+	VFMADD231PS Z23, Z24, Z3
 	VBROADCASTSS 4(SI)(BX*1), Z24
-	VFMADD231PS  Z20, Z24, Z4
-	VFMADD231PS  Z21, Z24, Z5
-	VFMADD231PS  Z22, Z24, Z6
-	VFMADD231PS  Z23, Z24, Z7
+	VFMADD231PS Z20, Z24, Z4
+	VFMADD231PS Z21, Z24, Z5
+	VFMADD231PS Z22, Z24, Z6
+	VFMADD231PS Z23, Z24, Z7
 	VBROADCASTSS 4(SI)(BX*2), Z24
-	VFMADD231PS  Z20, Z24, Z8
-	VFMADD231PS  Z21, Z24, Z9
-	VFMADD231PS  Z22, Z24, Z10
-	VFMADD231PS  Z23, Z24, Z11
+	VFMADD231PS Z20, Z24, Z8
+	VFMADD231PS Z21, Z24, Z9
+	VFMADD231PS Z22, Z24, Z10
+	VFMADD231PS Z23, Z24, Z11
 	VBROADCASTSS 4(DI), Z24
-	VFMADD231PS  Z20, Z24, Z12
-	VFMADD231PS  Z21, Z24, Z13
-	VFMADD231PS  Z22, Z24, Z14
-	VFMADD231PS  Z23, Z24, Z15
+	VFMADD231PS Z20, Z24, Z12
+	VFMADD231PS Z21, Z24, Z13
+	VFMADD231PS Z22, Z24, Z14
+	VFMADD231PS Z23, Z24, Z15
 	VBROADCASTSS 4(DI)(BX*1), Z24
-	VFMADD231PS  Z20, Z24, Z16
-	VFMADD231PS  Z21, Z24, Z17
-	VFMADD231PS  Z22, Z24, Z18
-	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+128, R8
-	ADDQ         $+128, R10
-	SUBQ         $+2, R11
-	JGE          loop6
-	ADDQ         $+2, R11
+	VFMADD231PS Z20, Z24, Z16
+	VFMADD231PS Z21, Z24, Z17
+	VFMADD231PS Z22, Z24, Z18
+	VFMADD231PS Z23, Z24, Z19
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R10
+	SUBQ $+2, R11
+	JGE loop6
+	ADDQ $+2, R11
 
 skip5:
-	CMPQ         R11, $+0
-	JEQ          skip7
-	VMOVUPS      (R8), Z20
-	VMOVUPS      (R8)(R9*1), Z21
-	VMOVUPS      (R8)(R9*2), Z22
-	VMOVUPS      (R10), Z23
+	CMPQ R11, $+0
+	JEQ skip7
+	VMOVUPS (R8), Z20
+	VMOVUPS (R8)(R9*1), Z21
+	VMOVUPS (R8)(R9*2), Z22
+	VMOVUPS (R10), Z23
 	VBROADCASTSS (SI), Z24
-	VFMADD231PS  Z20, Z24, Z0
-	VFMADD231PS  Z21, Z24, Z1
-	VFMADD231PS  Z22, Z24, Z2
-	VFMADD231PS  Z23, Z24, Z3
+	VFMADD231PS Z20, Z24, Z0
+	VFMADD231PS Z21, Z24, Z1
+	VFMADD231PS Z22, Z24, Z2
+	VFMADD231PS Z23, Z24, Z3
 	VBROADCASTSS (SI)(BX*1), Z24
-	VFMADD231PS  Z20, Z24, Z4
-	VFMADD231PS  Z21, Z24, Z5
-	VFMADD231PS  Z22, Z24, Z6
-	VFMADD231PS  Z23, Z24, Z7
+	VFMADD231PS Z20, Z24, Z4
+	VFMADD231PS Z21, Z24, Z5
+	VFMADD231PS Z22, Z24, Z6
+	VFMADD231PS Z23, Z24, Z7
 	VBROADCASTSS (SI)(BX*2), Z24
-	VFMADD231PS  Z20, Z24, Z8
-	VFMADD231PS  Z21, Z24, Z9
-	VFMADD231PS  Z22, Z24, Z10
-	VFMADD231PS  Z23, Z24, Z11
+	VFMADD231PS Z20, Z24, Z8
+	VFMADD231PS Z21, Z24, Z9
+	VFMADD231PS Z22, Z24, Z10
+	VFMADD231PS Z23, Z24, Z11
 	VBROADCASTSS (DI), Z24
-	VFMADD231PS  Z20, Z24, Z12
-	VFMADD231PS  Z21, Z24, Z13
-	VFMADD231PS  Z22, Z24, Z14
-	VFMADD231PS  Z23, Z24, Z15
+	VFMADD231PS Z20, Z24, Z12
+	VFMADD231PS Z21, Z24, Z13
+	VFMADD231PS Z22, Z24, Z14
+	VFMADD231PS Z23, Z24, Z15
 	VBROADCASTSS (DI)(BX*1), Z24
-	VFMADD231PS  Z20, Z24, Z16
-	VFMADD231PS  Z21, Z24, Z17
-	VFMADD231PS  Z22, Z24, Z18
-	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
+	VFMADD231PS Z20, Z24, Z16
+	VFMADD231PS Z21, Z24, Z17
+	VFMADD231PS Z22, Z24, Z18
+	VFMADD231PS Z23, Z24, Z19
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
 
 skip7:
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000002, BX
-	JEQ     skip8
-	MOVQ    bias+24(FP), SI
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip8
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Z20
-	VADDPS  Z20, Z0, Z0
-	VADDPS  Z20, Z4, Z4
-	VADDPS  Z20, Z8, Z8
-	VADDPS  Z20, Z12, Z12
-	VADDPS  Z20, Z16, Z16
+	VADDPS Z20, Z0, Z0
+	VADDPS Z20, Z4, Z4
+	VADDPS Z20, Z8, Z8
+	VADDPS Z20, Z12, Z12
+	VADDPS Z20, Z16, Z16
 	VMOVUPS 64(SI), Z20
-	VADDPS  Z20, Z1, Z1
-	VADDPS  Z20, Z5, Z5
-	VADDPS  Z20, Z9, Z9
-	VADDPS  Z20, Z13, Z13
-	VADDPS  Z20, Z17, Z17
+	VADDPS Z20, Z1, Z1
+	VADDPS Z20, Z5, Z5
+	VADDPS Z20, Z9, Z9
+	VADDPS Z20, Z13, Z13
+	VADDPS Z20, Z17, Z17
 	VMOVUPS 128(SI), Z20
-	VADDPS  Z20, Z2, Z2
-	VADDPS  Z20, Z6, Z6
-	VADDPS  Z20, Z10, Z10
-	VADDPS  Z20, Z14, Z14
-	VADDPS  Z20, Z18, Z18
+	VADDPS Z20, Z2, Z2
+	VADDPS Z20, Z6, Z6
+	VADDPS Z20, Z10, Z10
+	VADDPS Z20, Z14, Z14
+	VADDPS Z20, Z18, Z18
 	VMOVUPS 192(SI), Z20
-	VADDPS  Z20, Z3, Z3
-	VADDPS  Z20, Z7, Z7
-	VADDPS  Z20, Z11, Z11
-	VADDPS  Z20, Z15, Z15
-	VADDPS  Z20, Z19, Z19
+	VADDPS Z20, Z3, Z3
+	VADDPS Z20, Z7, Z7
+	VADDPS Z20, Z11, Z11
+	VADDPS Z20, Z15, Z15
+	VADDPS Z20, Z19, Z19
 
 skip8:
-	TESTQ  $0x00000004, BX
-	JEQ    skip9
+	TESTQ $0x00000004, BX
+	JEQ skip9
 	VXORPS Z20, Z20, Z20
 	VMAXPS Z0, Z20, Z0
 	VMAXPS Z1, Z20, Z1
@@ -17675,10 +17629,10 @@ skip8:
 	VMAXPS Z19, Z20, Z19
 
 skip9:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -17694,20 +17648,20 @@ skip9:
 	VMOVUPS Z16, (SI)(BX*1)
 	VMOVUPS Z17, 64(SI)(BX*1)
 	VMOVUPS Z18, 128(SI)(BX*1)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip11
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip11
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
 	VMOVUPS Z11, 192(CX)(BX*2)
 	VMOVUPS Z15, 192(SI)
 	VMOVUPS Z19, 192(SI)(BX*1)
-	JMP     moved10
+	JMP moved10
 
 skip11:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z3, K1, 192(CX)
 	VMOVUPS Z7, K1, 192(CX)(BX*1)
 	VMOVUPS Z11, K1, 192(CX)(BX*2)
@@ -17715,14 +17669,14 @@ skip11:
 	VMOVUPS Z19, K1, 192(SI)(BX*1)
 
 moved10:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -17735,34 +17689,34 @@ TEXT ·tile6x1AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
 	VMOVUPS (CX)(BX*2), Z2
 	VMOVUPS (SI), Z3
 	VMOVUPS (SI)(BX*1), Z4
 	VMOVUPS (SI)(BX*2), Z5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS.Z (CX)(BX*1), K1, Z1
 	VMOVUPS.Z (CX)(BX*2), K1, Z2
@@ -17782,39 +17736,39 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Z6
+	VMOVUPS (R8), Z6
 	VBROADCASTSS (SI), Z7
-	VFMADD231PS  Z6, Z7, Z0
+	VFMADD231PS Z6, Z7, Z0
 	VBROADCASTSS (SI)(BX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
+	VFMADD231PS Z6, Z7, Z1
 	VBROADCASTSS (SI)(BX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
+	VFMADD231PS Z6, Z7, Z2
 	VBROADCASTSS (DI), Z7
-	VFMADD231PS  Z6, Z7, Z3
+	VFMADD231PS Z6, Z7, Z3
 	VBROADCASTSS (DI)(BX*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
+	VFMADD231PS Z6, Z7, Z4
 	VBROADCASTSS (DI)(BX*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z6
-	VADDPS       Z6, Z0, Z0
-	VADDPS       Z6, Z1, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z6, Z3, Z3
-	VADDPS       Z6, Z4, Z4
-	VADDPS       Z6, Z5, Z5
+	VFMADD231PS Z6, Z7, Z5
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z6
+	VADDPS Z6, Z0, Z0
+	VADDPS Z6, Z1, Z1
+	VADDPS Z6, Z2, Z2
+	VADDPS Z6, Z3, Z3
+	VADDPS Z6, Z4, Z4
+	VADDPS Z6, Z5, Z5
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -17824,25 +17778,25 @@ skip6:
 	VMAXPS Z5, Z6, Z5
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip9
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
 	VMOVUPS Z2, (CX)(BX*2)
 	VMOVUPS Z3, (SI)
 	VMOVUPS Z4, (SI)(BX*1)
 	VMOVUPS Z5, (SI)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z0, K1, (CX)
 	VMOVUPS Z1, K1, (CX)(BX*1)
 	VMOVUPS Z2, K1, (CX)(BX*2)
@@ -17851,14 +17805,14 @@ skip9:
 	VMOVUPS Z5, K1, (SI)(BX*2)
 
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -17871,46 +17825,46 @@ TEXT ·tile6x2AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
 	VMOVUPS (SI)(BX*1), Z8
 	VMOVUPS (SI)(BX*2), Z10
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
 	VMOVUPS 64(CX)(BX*2), Z5
 	VMOVUPS 64(SI), Z7
 	VMOVUPS 64(SI)(BX*1), Z9
 	VMOVUPS 64(SI)(BX*2), Z11
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
 	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
@@ -17932,53 +17886,53 @@ skip2:
 	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS      (R8), Z12
-	VMOVUPS      (R8)(R9*1), Z13
+	VMOVUPS (R8), Z12
+	VMOVUPS (R8)(R9*1), Z13
 	VBROADCASTSS (SI), Z14
-	VFMADD231PS  Z12, Z14, Z0
-	VFMADD231PS  Z13, Z14, Z1
+	VFMADD231PS Z12, Z14, Z0
+	VFMADD231PS Z13, Z14, Z1
 	VBROADCASTSS (SI)(BX*1), Z14
-	VFMADD231PS  Z12, Z14, Z2
-	VFMADD231PS  Z13, Z14, Z3
+	VFMADD231PS Z12, Z14, Z2
+	VFMADD231PS Z13, Z14, Z3
 	VBROADCASTSS (SI)(BX*2), Z14
-	VFMADD231PS  Z12, Z14, Z4
-	VFMADD231PS  Z13, Z14, Z5
+	VFMADD231PS Z12, Z14, Z4
+	VFMADD231PS Z13, Z14, Z5
 	VBROADCASTSS (DI), Z14
-	VFMADD231PS  Z12, Z14, Z6
-	VFMADD231PS  Z13, Z14, Z7
+	VFMADD231PS Z12, Z14, Z6
+	VFMADD231PS Z13, Z14, Z7
 	VBROADCASTSS (DI)(BX*1), Z14
-	VFMADD231PS  Z12, Z14, Z8
-	VFMADD231PS  Z13, Z14, Z9
+	VFMADD231PS Z12, Z14, Z8
+	VFMADD231PS Z13, Z14, Z9
 	VBROADCASTSS (DI)(BX*2), Z14
-	VFMADD231PS  Z12, Z14, Z10
-	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z12
-	VADDPS       Z12, Z0, Z0
-	VADDPS       Z12, Z2, Z2
-	VADDPS       Z12, Z4, Z4
-	VADDPS       Z12, Z6, Z6
-	VADDPS       Z12, Z8, Z8
-	VADDPS       Z12, Z10, Z10
-	VMOVUPS      64(SI), Z12
-	VADDPS       Z12, Z1, Z1
-	VADDPS       Z12, Z3, Z3
-	VADDPS       Z12, Z5, Z5
-	VADDPS       Z12, Z7, Z7
-	VADDPS       Z12, Z9, Z9
-	VADDPS       Z12, Z11, Z11
+	VFMADD231PS Z12, Z14, Z10
+	VFMADD231PS Z13, Z14, Z11
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z12
+	VADDPS Z12, Z0, Z0
+	VADDPS Z12, Z2, Z2
+	VADDPS Z12, Z4, Z4
+	VADDPS Z12, Z6, Z6
+	VADDPS Z12, Z8, Z8
+	VADDPS Z12, Z10, Z10
+	VMOVUPS 64(SI), Z12
+	VADDPS Z12, Z1, Z1
+	VADDPS Z12, Z3, Z3
+	VADDPS Z12, Z5, Z5
+	VADDPS Z12, Z7, Z7
+	VADDPS Z12, Z9, Z9
+	VADDPS Z12, Z11, Z11
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -17994,31 +17948,31 @@ skip6:
 	VMAXPS Z11, Z12, Z11
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
 	VMOVUPS Z8, (SI)(BX*1)
 	VMOVUPS Z10, (SI)(BX*2)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip9
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip9
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*2)
 	VMOVUPS Z7, 64(SI)
 	VMOVUPS Z9, 64(SI)(BX*1)
 	VMOVUPS Z11, 64(SI)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z1, K1, 64(CX)
 	VMOVUPS Z3, K1, 64(CX)(BX*1)
 	VMOVUPS Z5, K1, 64(CX)(BX*2)
@@ -18027,14 +17981,14 @@ skip9:
 	VMOVUPS Z11, K1, 64(SI)(BX*2)
 
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -18047,37 +18001,37 @@ TEXT ·tile6x4AVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
-	VXORPS  Z20, Z20, Z20
-	VXORPS  Z21, Z21, Z21
-	VXORPS  Z22, Z22, Z22
-	VXORPS  Z23, Z23, Z23
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -18096,21 +18050,21 @@ loop1:
 	VMOVUPS (SI)(BX*2), Z20
 	VMOVUPS 64(SI)(BX*2), Z21
 	VMOVUPS 128(SI)(BX*2), Z22
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
 	VMOVUPS 192(CX)(BX*2), Z11
 	VMOVUPS 192(SI), Z15
 	VMOVUPS 192(SI)(BX*1), Z19
 	VMOVUPS 192(SI)(BX*2), Z23
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
 	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
@@ -18132,165 +18086,165 @@ skip2:
 	ADDQ R9, R10
 	MOVQ depth+32(FP), R11
 	CMPQ R11, $+2
-	JLT  skip5
+	JLT skip5
 	ADDQ $-2, R11
 
 loop6:
-	VMOVUPS      (R8), Z24
-	VMOVUPS      (R8)(R9*1), Z25
-	VMOVUPS      (R8)(R9*2), Z26
-	VMOVUPS      (R10), Z27
+	VMOVUPS (R8), Z24
+	VMOVUPS (R8)(R9*1), Z25
+	VMOVUPS (R8)(R9*2), Z26
+	VMOVUPS (R10), Z27
 	VBROADCASTSS (SI), Z28
-	VFMADD231PS  Z24, Z28, Z0
-	VFMADD231PS  Z25, Z28, Z1
-	VFMADD231PS  Z26, Z28, Z2
-	VFMADD231PS  Z27, Z28, Z3
+	VFMADD231PS Z24, Z28, Z0
+	VFMADD231PS Z25, Z28, Z1
+	VFMADD231PS Z26, Z28, Z2
+	VFMADD231PS Z27, Z28, Z3
 	VBROADCASTSS (SI)(BX*1), Z28
-	VFMADD231PS  Z24, Z28, Z4
-	VFMADD231PS  Z25, Z28, Z5
-	VFMADD231PS  Z26, Z28, Z6
-	VFMADD231PS  Z27, Z28, Z7
+	VFMADD231PS Z24, Z28, Z4
+	VFMADD231PS Z25, Z28, Z5
+	VFMADD231PS Z26, Z28, Z6
+	VFMADD231PS Z27, Z28, Z7
 	VBROADCASTSS (SI)(BX*2), Z28
-	VFMADD231PS  Z24, Z28, Z8
-	VFMADD231PS  Z25, Z28, Z9
-	VFMADD231PS  Z26, Z28, Z10
-	VFMADD231PS  Z27, Z28, Z11
+	VFMADD231PS Z24, Z28, Z8
+	VFMADD231PS Z25, Z28, Z9
+	VFMADD231PS Z26, Z28, Z10
+	VFMADD231PS Z27, Z28, Z11
 	VBROADCASTSS (DI), Z28
-	VFMADD231PS  Z24, Z28, Z12
-	VFMADD231PS  Z25, Z28, Z13
-	VFMADD231PS  Z26, Z28, Z14
-	VFMADD231PS  Z27, Z28, Z15
+	VFMADD231PS Z24, Z28, Z12
+	VFMADD231PS Z25, Z28, Z13
+	VFMADD231PS Z26, Z28, Z14
+	VFMADD231PS Z27, Z28, Z15
 	VBROADCASTSS (DI)(BX*1), Z28
-	VFMADD231PS  Z24, Z28, Z16
-	VFMADD231PS  Z25, Z28, Z17
-	VFMADD231PS  Z26, Z28, Z18
-	VFMADD231PS  Z27, Z28, Z19
+	VFMADD231PS Z24, Z28, Z16
+	VFMADD231PS Z25, Z28, Z17
+	VFMADD231PS Z26, Z28, Z18
+	VFMADD231PS Z27, Z28, Z19
 	VBROADCASTSS (DI)(BX*2), Z28
-	VFMADD231PS  Z24, Z28, Z20
-	VFMADD231PS  Z25, Z28, Z21
-	VFMADD231PS  Z26, Z28, Z22
-	VFMADD231PS  Z27, Z28, Z23
-	VMOVUPS      64(R8), Z24
-	VMOVUPS      64(R8)(R9*1), Z25
-	VMOVUPS      64(R8)(R9*2), Z26
-	VMOVUPS      64(R10), Z27
+	VFMADD231PS Z24, Z28, Z20
+	VFMADD231PS Z25, Z28, Z21
+	VFMADD231PS Z26, Z28, Z22
+	VFMADD231PS Z27, Z28, Z23
+	VMOVUPS 64(R8), Z24
+	VMOVUPS 64(R8)(R9*1), Z25
+	VMOVUPS 64(R8)(R9*2), Z26
+	VMOVUPS 64(R10), Z27
 	VBROADCASTSS 4(SI), Z28
-	VFMADD231PS  Z24, Z28, Z0
-	VFMADD231PS  Z25, Z28, Z1
-	VFMADD231PS  Z26, Z28, Z2
-	VFMADD231PS  Z27, Z28, Z3
+	VFMADD231PS Z24, Z28, Z0
+	VFMADD231PS Z25, Z28, Z1
+	VFMADD231PS Z26, Z28, Z2
+	VFMADD231PS Z27, Z28, Z3
 	VBROADCASTSS 4(SI)(BX*1), Z28
-	VFMADD231PS  Z24, Z28, Z4
-	VFMADD231PS  Z25, Z28, Z5
-	VFMADD231PS  Z26, Z28, Z6
-	VFMADD231PS  Z27, Z28, Z7
+	VFMADD231PS Z24, Z28, Z4
+	VFMADD231PS Z25, Z28, Z5
+	VFMADD231PS Z26, Z28, Z6
+	VFMADD231PS Z27, Z28, Z7
 	VBROADCASTSS 4(SI)(BX*2), Z28
-	VFMADD231PS  Z24, Z28, Z8
-	VFMADD231PS  Z25, Z28, Z9
-	VFMADD231PS  Z26, Z28, Z10
-	VFMADD231PS  Z27, Z28, Z11
+	VFMADD231PS Z24, Z28, Z8
+	VFMADD231PS Z25, Z28, Z9
+	VFMADD231PS Z26, Z28, Z10
+	VFMADD231PS Z27, Z28, Z11
 	VBROADCASTSS 4(DI), Z28
-	VFMADD231PS  Z24, Z28, Z12
-	VFMADD231PS  Z25, Z28, Z13
-	VFMADD231PS  Z26, Z28, Z14
-	VFMADD231PS  Z27, Z28, Z15
+	VFMADD231PS Z24, Z28, Z12
+	VFMADD231PS Z25, Z28, Z13
+	VFMADD231PS Z26, Z28, Z14
+	VFMADD231PS Z27, Z28, Z15
 	VBROADCASTSS 4(DI)(BX*1), Z28
-	VFMADD231PS  Z24, Z28, Z16
-	VFMADD231PS  Z25, Z28, Z17
-	VFMADD231PS  Z26, Z28, Z18
-	VFMADD231PS  Z27, Z28, Z19
+	VFMADD231PS Z24, Z28, Z16
+	VFMADD231PS Z25, Z28, Z17
+	VFMADD231PS Z26, Z28, Z18
+	VFMADD231PS Z27, Z28, Z19
 	VBROADCASTSS 4(DI)(BX*2), Z28
-	VFMADD231PS  Z24, Z28, Z20
-	VFMADD231PS  Z25, Z28, Z21
-	VFMADD231PS  Z26, Z28, Z22
-	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+128, R8
-	ADDQ         $+128, R10
-	SUBQ         $+2, R11
-	JGE          loop6
-	ADDQ         $+2, R11
+	VFMADD231PS Z24, Z28, Z20
+	VFMADD231PS Z25, Z28, Z21
+	VFMADD231PS Z26, Z28, Z22
+	VFMADD231PS Z27, Z28, Z23
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R10
+	SUBQ $+2, R11
+	JGE loop6
+	ADDQ $+2, R11
 
 skip5:
-	CMPQ         R11, $+0
-	JEQ          skip7
-	VMOVUPS      (R8), Z24
-	VMOVUPS      (R8)(R9*1), Z25
-	VMOVUPS      (R8)(R9*2), Z26
-	VMOVUPS      (R10), Z27
+	CMPQ R11, $+0
+	JEQ skip7
+	VMOVUPS (R8), Z24
+	VMOVUPS (R8)(R9*1), Z25
+	VMOVUPS (R8)(R9*2), Z26
+	VMOVUPS (R10), Z27
 	VBROADCASTSS (SI), Z28
-	VFMADD231PS  Z24, Z28, Z0
-	VFMADD231PS  Z25, Z28, Z1
-	VFMADD231PS  Z26, Z28, Z2
-	VFMADD231PS  Z27, Z28, Z3
+	VFMADD231PS Z24, Z28, Z0
+	VFMADD231PS Z25, Z28, Z1
+	VFMADD231PS Z26, Z28, Z2
+	VFMADD231PS Z27, Z28, Z3
 	VBROADCASTSS (SI)(BX*1), Z28
-	VFMADD231PS  Z24, Z28, Z4
-	VFMADD231PS  Z25, Z28, Z5
-	VFMADD231PS  Z26, Z28, Z6
-	VFMADD231PS  Z27, Z28, Z7
+	VFMADD231PS Z24, Z28, Z4
+	VFMADD231PS Z25, Z28, Z5
+	VFMADD231PS Z26, Z28, Z6
+	VFMADD231PS Z27, Z28, Z7
 	VBROADCASTSS (SI)(BX*2), Z28
-	VFMADD231PS  Z24, Z28, Z8
-	VFMADD231PS  Z25, Z28, Z9
-	VFMADD231PS  Z26, Z28, Z10
-	VFMADD231PS  Z27, Z28, Z11
+	VFMADD231PS Z24, Z28, Z8
+	VFMADD231PS Z25, Z28, Z9
+	VFMADD231PS Z26, Z28, Z10
+	VFMADD231PS Z27, Z28, Z11
 	VBROADCASTSS (DI), Z28
-	VFMADD231PS  Z24, Z28, Z12
-	VFMADD231PS  Z25, Z28, Z13
-	VFMADD231PS  Z26, Z28, Z14
-	VFMADD231PS  Z27, Z28, Z15
+	VFMADD231PS Z24, Z28, Z12
+	VFMADD231PS Z25, Z28, Z13
+	VFMADD231PS Z26, Z28, Z14
+	VFMADD231PS Z27, Z28, Z15
 	VBROADCASTSS (DI)(BX*1), Z28
-	VFMADD231PS  Z24, Z28, Z16
-	VFMADD231PS  Z25, Z28, Z17
-	VFMADD231PS  Z26, Z28, Z18
-	VFMADD231PS  Z27, Z28, Z19
+	VFMADD231PS Z24, Z28, Z16
+	VFMADD231PS Z25, Z28, Z17
+	VFMADD231PS Z26, Z28, Z18
+	VFMADD231PS Z27, Z28, Z19
 	VBROADCASTSS (DI)(BX*2), Z28
-	VFMADD231PS  Z24, Z28, Z20
-	VFMADD231PS  Z25, Z28, Z21
-	VFMADD231PS  Z26, Z28, Z22
-	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
+	VFMADD231PS Z24, Z28, Z20
+	VFMADD231PS Z25, Z28, Z21
+	VFMADD231PS Z26, Z28, Z22
+	VFMADD231PS Z27, Z28, Z23
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
 
 skip7:
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000002, BX
-	JEQ     skip8
-	MOVQ    bias+24(FP), SI
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip8
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Z24
-	VADDPS  Z24, Z0, Z0
-	VADDPS  Z24, Z4, Z4
-	VADDPS  Z24, Z8, Z8
-	VADDPS  Z24, Z12, Z12
-	VADDPS  Z24, Z16, Z16
-	VADDPS  Z24, Z20, Z20
+	VADDPS Z24, Z0, Z0
+	VADDPS Z24, Z4, Z4
+	VADDPS Z24, Z8, Z8
+	VADDPS Z24, Z12, Z12
+	VADDPS Z24, Z16, Z16
+	VADDPS Z24, Z20, Z20
 	VMOVUPS 64(SI), Z24
-	VADDPS  Z24, Z1, Z1
-	VADDPS  Z24, Z5, Z5
-	VADDPS  Z24, Z9, Z9
-	VADDPS  Z24, Z13, Z13
-	VADDPS  Z24, Z17, Z17
-	VADDPS  Z24, Z21, Z21
+	VADDPS Z24, Z1, Z1
+	VADDPS Z24, Z5, Z5
+	VADDPS Z24, Z9, Z9
+	VADDPS Z24, Z13, Z13
+	VADDPS Z24, Z17, Z17
+	VADDPS Z24, Z21, Z21
 	VMOVUPS 128(SI), Z24
-	VADDPS  Z24, Z2, Z2
-	VADDPS  Z24, Z6, Z6
-	VADDPS  Z24, Z10, Z10
-	VADDPS  Z24, Z14, Z14
-	VADDPS  Z24, Z18, Z18
-	VADDPS  Z24, Z22, Z22
+	VADDPS Z24, Z2, Z2
+	VADDPS Z24, Z6, Z6
+	VADDPS Z24, Z10, Z10
+	VADDPS Z24, Z14, Z14
+	VADDPS Z24, Z18, Z18
+	VADDPS Z24, Z22, Z22
 	VMOVUPS 192(SI), Z24
-	VADDPS  Z24, Z3, Z3
-	VADDPS  Z24, Z7, Z7
-	VADDPS  Z24, Z11, Z11
-	VADDPS  Z24, Z15, Z15
-	VADDPS  Z24, Z19, Z19
-	VADDPS  Z24, Z23, Z23
+	VADDPS Z24, Z3, Z3
+	VADDPS Z24, Z7, Z7
+	VADDPS Z24, Z11, Z11
+	VADDPS Z24, Z15, Z15
+	VADDPS Z24, Z19, Z19
+	VADDPS Z24, Z23, Z23
 
 skip8:
-	TESTQ  $0x00000004, BX
-	JEQ    skip9
+	TESTQ $0x00000004, BX
+	JEQ skip9
 	VXORPS Z24, Z24, Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
@@ -18318,10 +18272,10 @@ skip8:
 	VMAXPS Z23, Z24, Z23
 
 skip9:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -18340,21 +18294,21 @@ skip9:
 	VMOVUPS Z20, (SI)(BX*2)
 	VMOVUPS Z21, 64(SI)(BX*2)
 	VMOVUPS Z22, 128(SI)(BX*2)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip11
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip11
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
 	VMOVUPS Z11, 192(CX)(BX*2)
 	VMOVUPS Z15, 192(SI)
 	VMOVUPS Z19, 192(SI)(BX*1)
 	VMOVUPS Z23, 192(SI)(BX*2)
-	JMP     moved10
+	JMP moved10
 
 skip11:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z3, K1, 192(CX)
 	VMOVUPS Z7, K1, 192(CX)(BX*1)
 	VMOVUPS Z11, K1, 192(CX)(BX*2)
@@ -18363,370 +18317,370 @@ skip11:
 	VMOVUPS Z23, K1, 192(SI)(BX*2)
 
 moved10:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·narrow1AVX512Float32(SB), NOSPLIT, $0-68
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSS floor+64(FP), Z0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z1, Z1, Z1
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x02, DI
-	MOVQ   depth+32(FP), DI
-	CMPQ   DI, $+16
-	JLT    skip2
-	ADDQ   $-16, DI
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ depth+32(FP), DI
+	CMPQ DI, $+16
+	JLT skip2
+	ADDQ $-16, DI
 
 loop3:
-	VMOVUPS     (BX), Z2
+	VMOVUPS (BX), Z2
 	VFMADD231PS (SI), Z2, Z1
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	SUBQ        $+16, DI
-	JGE         loop3
-	ADDQ        $+16, DI
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+16, DI
+	JGE loop3
+	ADDQ $+16, DI
 
 skip2:
-	CMPQ        DI, $+0
-	JEQ         dealt4
-	MOVL        $-1, R8
-	BZHIL       DI, R8, R8
-	KMOVW       R8, K1
-	VMOVUPS.Z   (BX), K1, Z2
+	CMPQ DI, $+0
+	JEQ dealt4
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
+	VMOVUPS.Z (BX), K1, Z2
 	VFMADD231PS (SI), Z2, Z1
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSS (BX), Z2
-	VSHUFF32X4   $0x4e, Z1, Z1, Z3
-	VADDPS       Z3, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z3
-	VADDPS       Z3, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z3
-	VADDPS       Z3, Z1, Z1
-	VPERMILPS    $0xb1, Z1, Z3
-	VADDPS       Z3, Z1, Z1
-	VADDPS       Z2, Z1, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, (AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z3
+	VADDPS Z3, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z3
+	VADDPS Z3, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z3
+	VADDPS Z3, Z1, Z1
+	VPERMILPS $0xb1, Z1, Z3
+	VADDPS Z3, Z1, Z1
+	VADDPS Z2, Z1, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, (AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·narrow2AVX512Float32(SB), NOSPLIT, $0-68
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSS floor+64(FP), Z0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x02, DI
-	MOVQ   depth+32(FP), R8
-	CMPQ   R8, $+16
-	JLT    skip2
-	ADDQ   $-16, R8
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ depth+32(FP), R8
+	CMPQ R8, $+16
+	JLT skip2
+	ADDQ $-16, R8
 
 loop3:
-	VMOVUPS     (BX), Z3
+	VMOVUPS (BX), Z3
 	VFMADD231PS (SI), Z3, Z1
 	VFMADD231PS (SI)(DI*1), Z3, Z2
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	SUBQ        $+16, R8
-	JGE         loop3
-	ADDQ        $+16, R8
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+16, R8
+	JGE loop3
+	ADDQ $+16, R8
 
 skip2:
-	CMPQ        R8, $+0
-	JEQ         dealt4
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPS.Z   (BX), K1, Z3
+	CMPQ R8, $+0
+	JEQ dealt4
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPS.Z (BX), K1, Z3
 	VFMADD231PS (SI), Z3, Z1
 	VFMADD231PS (SI)(DI*1), Z3, Z2
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSS (BX), Z3
-	VSHUFF32X4   $0x4e, Z1, Z1, Z4
-	VADDPS       Z4, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z4
-	VADDPS       Z4, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z4
-	VADDPS       Z4, Z1, Z1
-	VPERMILPS    $0xb1, Z1, Z4
-	VADDPS       Z4, Z1, Z1
-	VADDPS       Z3, Z1, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, (AX)
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VADDPS Z4, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z4
+	VADDPS Z4, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z4
+	VADDPS Z4, Z1, Z1
+	VPERMILPS $0xb1, Z1, Z4
+	VADDPS Z4, Z1, Z1
+	VADDPS Z3, Z1, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, (AX)
 	VBROADCASTSS 4(BX), Z1
-	VSHUFF32X4   $0x4e, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 4(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VSHUFF32X4 $0x4e, Z2, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 4(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow3AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·narrow3AVX512Float32(SB), NOSPLIT, $0-68
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSS floor+64(FP), Z0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x02, DI
-	MOVQ   depth+32(FP), R8
-	CMPQ   R8, $+16
-	JLT    skip2
-	ADDQ   $-16, R8
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ depth+32(FP), R8
+	CMPQ R8, $+16
+	JLT skip2
+	ADDQ $-16, R8
 
 loop3:
-	VMOVUPS     (BX), Z4
+	VMOVUPS (BX), Z4
 	VFMADD231PS (SI), Z4, Z1
 	VFMADD231PS (SI)(DI*1), Z4, Z2
 	VFMADD231PS (SI)(DI*2), Z4, Z3
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	SUBQ        $+16, R8
-	JGE         loop3
-	ADDQ        $+16, R8
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+16, R8
+	JGE loop3
+	ADDQ $+16, R8
 
 skip2:
-	CMPQ        R8, $+0
-	JEQ         dealt4
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPS.Z   (BX), K1, Z4
+	CMPQ R8, $+0
+	JEQ dealt4
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPS.Z (BX), K1, Z4
 	VFMADD231PS (SI), Z4, Z1
 	VFMADD231PS (SI)(DI*1), Z4, Z2
 	VFMADD231PS (SI)(DI*2), Z4, Z3
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSS (BX), Z4
-	VSHUFF32X4   $0x4e, Z1, Z1, Z5
-	VADDPS       Z5, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z5
-	VADDPS       Z5, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z5
-	VADDPS       Z5, Z1, Z1
-	VPERMILPS    $0xb1, Z1, Z5
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z4, Z1, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, (AX)
+	VSHUFF32X4 $0x4e, Z1, Z1, Z5
+	VADDPS Z5, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z5
+	VADDPS Z5, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z5
+	VADDPS Z5, Z1, Z1
+	VPERMILPS $0xb1, Z1, Z5
+	VADDPS Z5, Z1, Z1
+	VADDPS Z4, Z1, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, (AX)
 	VBROADCASTSS 4(BX), Z1
-	VSHUFF32X4   $0x4e, Z2, Z2, Z4
-	VADDPS       Z4, Z2, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z4
-	VADDPS       Z4, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z4
-	VADDPS       Z4, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z4
-	VADDPS       Z4, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 4(AX)
+	VSHUFF32X4 $0x4e, Z2, Z2, Z4
+	VADDPS Z4, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z4
+	VADDPS Z4, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z4
+	VADDPS Z4, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z4
+	VADDPS Z4, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 4(AX)
 	VBROADCASTSS 8(BX), Z1
-	VSHUFF32X4   $0x4e, Z3, Z3, Z2
-	VADDPS       Z2, Z3, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 8(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VSHUFF32X4 $0x4e, Z3, Z3, Z2
+	VADDPS Z2, Z3, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 8(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·narrow4AVX512Float32(SB), NOSPLIT, $0-68
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSS floor+64(FP), Z0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x02, DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   depth+32(FP), R9
-	CMPQ   R9, $+16
-	JLT    skip2
-	ADDQ   $-16, R9
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (SI)(DI*2), R8
+	ADDQ DI, R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+16
+	JLT skip2
+	ADDQ $-16, R9
 
 loop3:
-	VMOVUPS     (BX), Z5
+	VMOVUPS (BX), Z5
 	VFMADD231PS (SI), Z5, Z1
 	VFMADD231PS (SI)(DI*1), Z5, Z2
 	VFMADD231PS (SI)(DI*2), Z5, Z3
 	VFMADD231PS (R8), Z5, Z4
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+64, R8
-	SUBQ        $+16, R9
-	JGE         loop3
-	ADDQ        $+16, R9
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop3
+	ADDQ $+16, R9
 
 skip2:
-	CMPQ        R9, $+0
-	JEQ         dealt4
-	MOVL        $-1, R10
-	BZHIL       R9, R10, R10
-	KMOVW       R10, K1
-	VMOVUPS.Z   (BX), K1, Z5
+	CMPQ R9, $+0
+	JEQ dealt4
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
+	VMOVUPS.Z (BX), K1, Z5
 	VFMADD231PS (SI), Z5, Z1
 	VFMADD231PS (SI)(DI*1), Z5, Z2
 	VFMADD231PS (SI)(DI*2), Z5, Z3
 	VFMADD231PS (R8), Z5, Z4
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSS (BX), Z5
-	VSHUFF32X4   $0x4e, Z1, Z1, Z6
-	VADDPS       Z6, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z6
-	VADDPS       Z6, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z6
-	VADDPS       Z6, Z1, Z1
-	VPERMILPS    $0xb1, Z1, Z6
-	VADDPS       Z6, Z1, Z1
-	VADDPS       Z5, Z1, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, (AX)
+	VSHUFF32X4 $0x4e, Z1, Z1, Z6
+	VADDPS Z6, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z6
+	VADDPS Z6, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z6
+	VADDPS Z6, Z1, Z1
+	VPERMILPS $0xb1, Z1, Z6
+	VADDPS Z6, Z1, Z1
+	VADDPS Z5, Z1, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, (AX)
 	VBROADCASTSS 4(BX), Z1
-	VSHUFF32X4   $0x4e, Z2, Z2, Z5
-	VADDPS       Z5, Z2, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z5
-	VADDPS       Z5, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z5
-	VADDPS       Z5, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z5
-	VADDPS       Z5, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 4(AX)
+	VSHUFF32X4 $0x4e, Z2, Z2, Z5
+	VADDPS Z5, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z5
+	VADDPS Z5, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z5
+	VADDPS Z5, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z5
+	VADDPS Z5, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 4(AX)
 	VBROADCASTSS 8(BX), Z1
-	VSHUFF32X4   $0x4e, Z3, Z3, Z2
-	VADDPS       Z2, Z3, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 8(AX)
+	VSHUFF32X4 $0x4e, Z3, Z3, Z2
+	VADDPS Z2, Z3, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 8(AX)
 	VBROADCASTSS 12(BX), Z1
-	VSHUFF32X4   $0x4e, Z4, Z4, Z2
-	VADDPS       Z2, Z4, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 12(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VSHUFF32X4 $0x4e, Z4, Z4, Z2
+	VADDPS Z2, Z4, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 12(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow5AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·narrow5AVX512Float32(SB), NOSPLIT, $0-68
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSS floor+64(FP), Z0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z1, Z1, Z1
@@ -18734,38 +18688,38 @@ loop1:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x02, DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   depth+32(FP), R9
-	CMPQ   R9, $+16
-	JLT    skip2
-	ADDQ   $-16, R9
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (SI)(DI*2), R8
+	ADDQ DI, R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+16
+	JLT skip2
+	ADDQ $-16, R9
 
 loop3:
-	VMOVUPS     (BX), Z6
+	VMOVUPS (BX), Z6
 	VFMADD231PS (SI), Z6, Z1
 	VFMADD231PS (SI)(DI*1), Z6, Z2
 	VFMADD231PS (SI)(DI*2), Z6, Z3
 	VFMADD231PS (R8), Z6, Z4
 	VFMADD231PS (R8)(DI*1), Z6, Z5
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+64, R8
-	SUBQ        $+16, R9
-	JGE         loop3
-	ADDQ        $+16, R9
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop3
+	ADDQ $+16, R9
 
 skip2:
-	CMPQ        R9, $+0
-	JEQ         dealt4
-	MOVL        $-1, R10
-	BZHIL       R9, R10, R10
-	KMOVW       R10, K1
-	VMOVUPS.Z   (BX), K1, Z6
+	CMPQ R9, $+0
+	JEQ dealt4
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
+	VMOVUPS.Z (BX), K1, Z6
 	VFMADD231PS (SI), Z6, Z1
 	VFMADD231PS (SI)(DI*1), Z6, Z2
 	VFMADD231PS (SI)(DI*2), Z6, Z3
@@ -18773,86 +18727,86 @@ skip2:
 	VFMADD231PS (R8)(DI*1), Z6, Z5
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSS (BX), Z6
-	VSHUFF32X4   $0x4e, Z1, Z1, Z7
-	VADDPS       Z7, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z7
-	VADDPS       Z7, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z7
-	VADDPS       Z7, Z1, Z1
-	VPERMILPS    $0xb1, Z1, Z7
-	VADDPS       Z7, Z1, Z1
-	VADDPS       Z6, Z1, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, (AX)
+	VSHUFF32X4 $0x4e, Z1, Z1, Z7
+	VADDPS Z7, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z7
+	VADDPS Z7, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z7
+	VADDPS Z7, Z1, Z1
+	VPERMILPS $0xb1, Z1, Z7
+	VADDPS Z7, Z1, Z1
+	VADDPS Z6, Z1, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, (AX)
 	VBROADCASTSS 4(BX), Z1
-	VSHUFF32X4   $0x4e, Z2, Z2, Z6
-	VADDPS       Z6, Z2, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z6
-	VADDPS       Z6, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z6
-	VADDPS       Z6, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z6
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 4(AX)
+	VSHUFF32X4 $0x4e, Z2, Z2, Z6
+	VADDPS Z6, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z6
+	VADDPS Z6, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z6
+	VADDPS Z6, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z6
+	VADDPS Z6, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 4(AX)
 	VBROADCASTSS 8(BX), Z1
-	VSHUFF32X4   $0x4e, Z3, Z3, Z2
-	VADDPS       Z2, Z3, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 8(AX)
+	VSHUFF32X4 $0x4e, Z3, Z3, Z2
+	VADDPS Z2, Z3, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 8(AX)
 	VBROADCASTSS 12(BX), Z1
-	VSHUFF32X4   $0x4e, Z4, Z4, Z2
-	VADDPS       Z2, Z4, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 12(AX)
+	VSHUFF32X4 $0x4e, Z4, Z4, Z2
+	VADDPS Z2, Z4, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 12(AX)
 	VBROADCASTSS 16(BX), Z1
-	VSHUFF32X4   $0x4e, Z5, Z5, Z2
-	VADDPS       Z2, Z5, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 16(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VSHUFF32X4 $0x4e, Z5, Z5, Z2
+	VADDPS Z2, Z5, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 16(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow6AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, rows int, dstStride int, wStride int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·narrow6AVX512Float32(SB), NOSPLIT, $0-68
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSS floor+64(FP), Z0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z1, Z1, Z1
@@ -18861,39 +18815,39 @@ loop1:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x02, DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   depth+32(FP), R9
-	CMPQ   R9, $+16
-	JLT    skip2
-	ADDQ   $-16, R9
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (SI)(DI*2), R8
+	ADDQ DI, R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+16
+	JLT skip2
+	ADDQ $-16, R9
 
 loop3:
-	VMOVUPS     (BX), Z7
+	VMOVUPS (BX), Z7
 	VFMADD231PS (SI), Z7, Z1
 	VFMADD231PS (SI)(DI*1), Z7, Z2
 	VFMADD231PS (SI)(DI*2), Z7, Z3
 	VFMADD231PS (R8), Z7, Z4
 	VFMADD231PS (R8)(DI*1), Z7, Z5
 	VFMADD231PS (R8)(DI*2), Z7, Z6
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+64, R8
-	SUBQ        $+16, R9
-	JGE         loop3
-	ADDQ        $+16, R9
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop3
+	ADDQ $+16, R9
 
 skip2:
-	CMPQ        R9, $+0
-	JEQ         dealt4
-	MOVL        $-1, R10
-	BZHIL       R9, R10, R10
-	KMOVW       R10, K1
-	VMOVUPS.Z   (BX), K1, Z7
+	CMPQ R9, $+0
+	JEQ dealt4
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
+	VMOVUPS.Z (BX), K1, Z7
 	VFMADD231PS (SI), Z7, Z1
 	VFMADD231PS (SI)(DI*1), Z7, Z2
 	VFMADD231PS (SI)(DI*2), Z7, Z3
@@ -18902,395 +18856,368 @@ skip2:
 	VFMADD231PS (R8)(DI*2), Z7, Z6
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSS (BX), Z7
-	VSHUFF32X4   $0x4e, Z1, Z1, Z8
-	VADDPS       Z8, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z8
-	VADDPS       Z8, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z8
-	VADDPS       Z8, Z1, Z1
-	VPERMILPS    $0xb1, Z1, Z8
-	VADDPS       Z8, Z1, Z1
-	VADDPS       Z7, Z1, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, (AX)
+	VSHUFF32X4 $0x4e, Z1, Z1, Z8
+	VADDPS Z8, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z8
+	VADDPS Z8, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z8
+	VADDPS Z8, Z1, Z1
+	VPERMILPS $0xb1, Z1, Z8
+	VADDPS Z8, Z1, Z1
+	VADDPS Z7, Z1, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, (AX)
 	VBROADCASTSS 4(BX), Z1
-	VSHUFF32X4   $0x4e, Z2, Z2, Z7
-	VADDPS       Z7, Z2, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z7
-	VADDPS       Z7, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z7
-	VADDPS       Z7, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z7
-	VADDPS       Z7, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 4(AX)
+	VSHUFF32X4 $0x4e, Z2, Z2, Z7
+	VADDPS Z7, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z7
+	VADDPS Z7, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z7
+	VADDPS Z7, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z7
+	VADDPS Z7, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 4(AX)
 	VBROADCASTSS 8(BX), Z1
-	VSHUFF32X4   $0x4e, Z3, Z3, Z2
-	VADDPS       Z2, Z3, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 8(AX)
+	VSHUFF32X4 $0x4e, Z3, Z3, Z2
+	VADDPS Z2, Z3, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 8(AX)
 	VBROADCASTSS 12(BX), Z1
-	VSHUFF32X4   $0x4e, Z4, Z4, Z2
-	VADDPS       Z2, Z4, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 12(AX)
+	VSHUFF32X4 $0x4e, Z4, Z4, Z2
+	VADDPS Z2, Z4, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 12(AX)
 	VBROADCASTSS 16(BX), Z1
-	VSHUFF32X4   $0x4e, Z5, Z5, Z2
-	VADDPS       Z2, Z5, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 16(AX)
+	VSHUFF32X4 $0x4e, Z5, Z5, Z2
+	VADDPS Z2, Z5, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 16(AX)
 	VBROADCASTSS 20(BX), Z1
-	VSHUFF32X4   $0x4e, Z6, Z6, Z2
-	VADDPS       Z2, Z6, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VPERMILPS    $0xb1, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VADDPS       Z1, Z2, Z1
-	VMAXPS       Z1, Z0, Z1
-	VMOVSS       X1, 20(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VSHUFF32X4 $0x4e, Z6, Z6, Z2
+	VADDPS Z2, Z6, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VADDPS Z1, Z2, Z1
+	VMAXPS Z1, Z0, Z1
+	VMOVSS X1, 20(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tinyStackAVX512Float32(dst *float32, x *float32, program *float32, layers int, inputs int, outputs int, softmax int)
+// func tinyStackAVX512Float32(dst *float32, x *float32, slab *float32, program *float32, layers int, inputs int, outputs int, softmax int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tinyStackAVX512Float32(SB), NOSPLIT, $0-56
-	MOVQ      program+16(FP), AX
-	MOVQ      inputs+32(FP), CX
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	MOVQ      x+8(FP), CX
-	VMOVUPS.Z (CX), K1, Z0
-	MOVQ      layers+24(FP), CX
-	ADDQ      $-1, CX
+TEXT ·tinyStackAVX512Float32(SB), NOSPLIT, $0-64
+	MOVQ slab+16(FP), AX
+	MOVQ program+24(FP), CX
+	MOVQ inputs+40(FP), DX
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
+	MOVQ x+8(FP), DX
+	VMOVUPS.Z (DX), K1, Z0
+	MOVQ layers+32(FP), DX
+	ADDQ $-1, DX
 
 loop1:
-	MOVL         (AX), DX
-	MOVL         4(AX), BX
-	VXORPS       Z1, Z1, Z1
+	MOVQ (CX), BX
+	MOVQ 8(CX), SI
+	MOVQ 16(CX), DI
+	MOVQ 24(CX), R8
+	ADDQ AX, DI
+	ADDQ AX, R8
+	ADDQ $+32, CX
+	VXORPS Z1, Z1, Z1
 	VBROADCASTSS X0, Z2
-	VFMADD231PS  128(AX), Z2, Z1
-	CMPQ         DX, $+1
-	JEQ          summed2
+	VFMADD231PS (DI), Z2, Z1
+	CMPQ BX, $+1
+	JEQ summed2
 	VBROADCASTSS bits00000001<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  192(AX), Z2, Z1
-	CMPQ         DX, $+2
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PS 64(DI), Z2, Z1
+	CMPQ BX, $+2
+	JEQ summed2
 	VBROADCASTSS bits00000002<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  256(AX), Z2, Z1
-	CMPQ         DX, $+3
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PS 128(DI), Z2, Z1
+	CMPQ BX, $+3
+	JEQ summed2
 	VBROADCASTSS bits00000003<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  320(AX), Z2, Z1
-	CMPQ         DX, $+4
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PS 192(DI), Z2, Z1
+	CMPQ BX, $+4
+	JEQ summed2
 	VBROADCASTSS bits00000004<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  384(AX), Z2, Z1
-	CMPQ         DX, $+5
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PS 256(DI), Z2, Z1
+	CMPQ BX, $+5
+	JEQ summed2
 	VBROADCASTSS bits00000005<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  448(AX), Z2, Z1
-	CMPQ         DX, $+6
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PS 320(DI), Z2, Z1
+	CMPQ BX, $+6
+	JEQ summed2
 	VBROADCASTSS bits00000006<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  512(AX), Z2, Z1
-	CMPQ         DX, $+7
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PS 384(DI), Z2, Z1
+	CMPQ BX, $+7
+	JEQ summed2
 	VBROADCASTSS bits00000007<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  576(AX), Z2, Z1
-	CMPQ         DX, $+8
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PS 448(DI), Z2, Z1
+	CMPQ BX, $+8
+	JEQ summed2
 	VBROADCASTSS bits00000008<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  640(AX), Z2, Z1
-	CMPQ         DX, $+9
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PS 512(DI), Z2, Z1
+	CMPQ BX, $+9
+	JEQ summed2
 	VBROADCASTSS bits00000009<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  704(AX), Z2, Z1
-	CMPQ         DX, $+10
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PS 576(DI), Z2, Z1
+	CMPQ BX, $+10
+	JEQ summed2
 	VBROADCASTSS bits0000000a<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  768(AX), Z2, Z1
-	CMPQ         DX, $+11
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PS 640(DI), Z2, Z1
+	CMPQ BX, $+11
+	JEQ summed2
 	VBROADCASTSS bits0000000b<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  832(AX), Z2, Z1
-	CMPQ         DX, $+12
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PS 704(DI), Z2, Z1
+	CMPQ BX, $+12
+	JEQ summed2
 	VBROADCASTSS bits0000000c<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  896(AX), Z2, Z1
-	CMPQ         DX, $+13
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PS 768(DI), Z2, Z1
+	CMPQ BX, $+13
+	JEQ summed2
 	VBROADCASTSS bits0000000d<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  960(AX), Z2, Z1
-	CMPQ         DX, $+14
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PS 832(DI), Z2, Z1
+	CMPQ BX, $+14
+	JEQ summed2
 	VBROADCASTSS bits0000000e<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PS  1024(AX), Z2, Z1
-	CMPQ         DX, $+15
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PS 896(DI), Z2, Z1
+	CMPQ BX, $+15
+	JEQ summed2
 	VBROADCASTSS bits0000000f<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z0
-	VFMADD231PS  1088(AX), Z0, Z1
+	VPERMPS Z0, Z2, Z0
+	VFMADD231PS 960(DI), Z0, Z1
 
 summed2:
-	VMOVUPS      64(AX), Z0
-	VADDPS       Z0, Z1, Z0
-	SHLQ         $0x06, DX
-	ADDQ         DX, AX
-	ADDQ         $+128, AX
-	CMPQ         BX, $+2
-	JNE          skip4
+	VMOVUPS (R8), Z0
+	VADDPS Z0, Z1, Z0
+	CMPQ SI, $+2
+	JNE skip4
 	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
+	VANDPS Z1, Z0, Z1
 	VBROADCASTSS bits41200000<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
+	VMINPS Z1, Z2, Z1
 	VBROADCASTSS bits4b40007f<>+0(SB), Z2
 	VBROADCASTSS bits4038aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
+	VFMADD231PS Z1, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VADDPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
+	VSUBPS Z3, Z2, Z3
+	VADDPS Z1, Z1, Z1
 	VBROADCASTSS bitsbf317218<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMULPS       Z1, Z1, Z3
+	VFMADD231PS Z3, Z4, Z1
+	VMULPS Z1, Z1, Z3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
 	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
+	VFMADD231PS Z5, Z1, Z4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
+	VFMADD231PS Z5, Z3, Z4
 	VBROADCASTSS bits3f000000<>+0(SB), Z5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VPSLLD       $0x17, Z2, Z2
+	VFMADD231PS Z6, Z1, Z5
+	VFMADD231PS Z4, Z3, Z5
+	VFMADD231PS Z5, Z3, Z1
+	VPSLLD $0x17, Z2, Z2
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PS  Z2, Z1, Z3
+	VSUBPS Z3, Z2, Z3
+	VFMADD231PS Z2, Z1, Z3
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VADDPS       Z4, Z2, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z2, Z1, Z4
-	VDIVPS       Z4, Z3, Z1
+	VADDPS Z4, Z2, Z4
+	VFMADD231PS Z2, Z1, Z4
+	VDIVPS Z4, Z3, Z1
 	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VPTERNLOGD   $0xea, Z1, Z0, Z2
-	VMOVAPS      Z2, Z0
-	JMP          activated3
+	VPTERNLOGD $0xea, Z1, Z0, Z2
+	VMOVAPS Z2, Z0
+	JMP activated3
 
 skip4:
-	CMPQ    BX, $+0
-	JEQ     activated3
-	CMPQ    BX, $+1
-	JNE     skip5
-	VXORPS  Z1, Z1, Z1
-	VCMPPS  $0x12, Z1, Z0, K1
-	VXORPS  Z1, Z1, Z1
-	VMOVAPS Z0, Z0
+	CMPQ SI, $+0
+	JEQ activated3
+	CMPQ SI, $+1
+	JNE skip5
+	VXORPS Z1, Z1, Z1
+	VCMPPS $0x12, Z1, Z0, K1
+	VXORPS Z1, Z1, Z1
 	VMOVAPS Z1, K1, Z0
-	VMOVAPS Z0, Z0
-	JMP     activated3
+	JMP activated3
 
 skip5:
-	CMPQ         BX, $+3
-	JNE          skip6
+	CMPQ SI, $+3
+	JNE skip6
 	VBROADCASTSS bits80000000<>+0(SB), Z1
-	VORPS        Z1, Z0, Z1
+	VORPS Z1, Z0, Z1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
+	VMAXPS Z1, Z2, Z1
 	VBROADCASTSS bits4b40007f<>+0(SB), Z2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
+	VFMADD231PS Z1, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
+	VSUBPS Z3, Z2, Z3
 	VBROADCASTSS bitsbf317200<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
+	VFMADD231PS Z3, Z4, Z1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VMULPS       Z1, Z1, Z3
+	VFMADD231PS Z3, Z4, Z1
+	VPSLLD $0x17, Z2, Z2
+	VMULPS Z1, Z1, Z3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
 	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
+	VFMADD231PS Z5, Z1, Z4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
+	VFMADD231PS Z5, Z3, Z4
 	VBROADCASTSS bits3f000000<>+0(SB), Z5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x11, Z1, Z0, K1
+	VFMADD231PS Z6, Z1, Z5
+	VFMADD231PS Z4, Z3, Z5
+	VFMADD231PS Z5, Z3, Z1
+	VMOVAPS Z2, Z3
+	VFMADD231PS Z2, Z1, Z3
+	VXORPS Z1, Z1, Z1
+	VCMPPS $0x11, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z3, K1, Z0
+	VMOVAPS Z3, K1, Z0
 	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VADDPS       Z1, Z3, Z1
-	VDIVPS       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
-	JMP          activated3
+	VADDPS Z1, Z3, Z1
+	VDIVPS Z1, Z0, Z0
+	JMP activated3
 
 skip6:
 activated3:
-	SUBQ         $+1, CX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         outputs+40(FP), CX
-	MOVL         $-1, DX
-	BZHIL        CX, DX, DX
-	KMOVW        DX, K1
-	MOVQ         softmax+48(FP), DX
-	CMPQ         DX, $+0
-	JEQ          skip7
+	SUBQ $+1, DX
+	JGE loop1
+	MOVQ dst+0(FP), AX
+	MOVQ outputs+48(FP), CX
+	MOVL $-1, DX
+	BZHIL CX, DX, DX
+	KMOVW DX, K1
+	MOVQ softmax+56(FP), DX
+	CMPQ DX, $+0
+	JEQ skip7
 	VBROADCASTSS bitsff800000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         CX, $+8
-	JLE          skip8
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
+	VMOVAPS Z0, K1, Z1
+	CMPQ CX, $+8
+	JLE skip8
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VMAXPS Z1, Z2, Z1
 
 skip8:
-	CMPQ       CX, $+4
-	JLE        skip9
+	CMPQ CX, $+4
+	JLE skip9
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VMAXPS     Z1, Z2, Z1
-	VMOVAPS    Z1, Z1
+	VMAXPS Z1, Z2, Z1
 
 skip9:
-	CMPQ      CX, $+2
-	JLE       skip10
+	CMPQ CX, $+2
+	JLE skip10
 	VPERMILPS $0x4e, Z1, Z2
-	VMAXPS    Z1, Z2, Z1
-	VMOVAPS   Z1, Z1
+	VMAXPS Z1, Z2, Z1
 
 skip10:
-	VPERMILPS    $0xb1, Z1, Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
-	VSUBPS       Z1, Z0, Z0
+	VPERMILPS $0xb1, Z1, Z2
+	VMAXPS Z1, Z2, Z1
+	VSUBPS Z1, Z0, Z0
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
+	VMAXPS Z0, Z1, Z0
 	VBROADCASTSS bits4b40007f<>+0(SB), Z1
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z2
-	VFMADD231PS  Z0, Z2, Z1
+	VFMADD231PS Z0, Z2, Z1
 	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VSUBPS       Z2, Z1, Z2
-	VMOVAPS      Z0, Z0
+	VSUBPS Z2, Z1, Z2
 	VBROADCASTSS bitsbf317200<>+0(SB), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PS Z2, Z3, Z0
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VPSLLD       $0x17, Z1, Z1
-	VMULPS       Z0, Z0, Z2
+	VFMADD231PS Z2, Z3, Z0
+	VPSLLD $0x17, Z1, Z1
+	VMULPS Z0, Z0, Z2
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z3
 	VBROADCASTSS bits3c09068d<>+0(SB), Z4
-	VFMADD231PS  Z4, Z0, Z3
-	VMOVAPS      Z3, Z3
+	VFMADD231PS Z4, Z0, Z3
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z4
-	VFMADD231PS  Z4, Z2, Z3
+	VFMADD231PS Z4, Z2, Z3
 	VBROADCASTSS bits3f000000<>+0(SB), Z4
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z4, Z2, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PS  Z1, Z0, Z2
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z2, K1, Z0
-	CMPQ         CX, $+8
-	JLE          skip11
-	VSHUFF32X4   $0x4e, Z0, Z0, Z1
-	VADDPS       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PS Z5, Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VFMADD231PS Z4, Z2, Z0
+	VMOVAPS Z1, Z2
+	VFMADD231PS Z1, Z0, Z2
+	VXORPS Z0, Z0, Z0
+	VMOVAPS Z2, K1, Z0
+	CMPQ CX, $+8
+	JLE skip11
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
 
 skip11:
-	CMPQ       CX, $+4
-	JLE        skip12
+	CMPQ CX, $+4
+	JLE skip12
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVAPS    Z0, Z0
+	VADDPS Z1, Z0, Z0
 
 skip12:
-	CMPQ      CX, $+2
-	JLE       skip13
+	CMPQ CX, $+2
+	JLE skip13
 	VPERMILPS $0x4e, Z0, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVAPS   Z0, Z0
+	VADDPS Z1, Z0, Z0
 
 skip13:
 	VPERMILPS $0xb1, Z0, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVAPS   Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPS    Z1, Z0, Z0
-	VDIVPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (AX)
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VDIVPS Z0, Z2, Z0
+	VMOVUPS Z0, K1, (AX)
 	VZEROUPPER
 	RET
 
@@ -19326,34 +19253,34 @@ GLOBL bits0000000f<>(SB), RODATA|NOPTR, $4
 // func peakAVX512Float32(rounds int) (multiplyAdds int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·peakAVX512Float32(SB), NOSPLIT, $0-16
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	VXORPS       Z8, Z8, Z8
-	VXORPS       Z9, Z9, Z9
-	VXORPS       Z10, Z10, Z10
-	VXORPS       Z11, Z11, Z11
-	VXORPS       Z12, Z12, Z12
-	VXORPS       Z13, Z13, Z13
-	VXORPS       Z14, Z14, Z14
-	VXORPS       Z15, Z15, Z15
-	VXORPS       Z16, Z16, Z16
-	VXORPS       Z17, Z17, Z17
-	VXORPS       Z18, Z18, Z18
-	VXORPS       Z19, Z19, Z19
-	VXORPS       Z20, Z20, Z20
-	VXORPS       Z21, Z21, Z21
-	VXORPS       Z22, Z22, Z22
-	VXORPS       Z23, Z23, Z23
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
 	VBROADCASTSS bits3f333333<>+0(SB), Z24
 	VBROADCASTSS bits3e99999a<>+0(SB), Z25
-	MOVQ         rounds+0(FP), AX
-	ADDQ         $-1, AX
+	MOVQ rounds+0(FP), AX
+	ADDQ $-1, AX
 
 loop1:
 	VFMADD231PS Z24, Z25, Z0
@@ -19380,68 +19307,68 @@ loop1:
 	VFMADD231PS Z24, Z25, Z21
 	VFMADD231PS Z24, Z25, Z22
 	VFMADD231PS Z24, Z25, Z23
-	SUBQ        $+1, AX
-	JGE         loop1
-	MOVQ        rounds+0(FP), AX
-	IMUL3Q      $+384, AX, AX
-	MOVQ        AX, multiplyAdds+8(FP)
+	SUBQ $+1, AX
+	JGE loop1
+	MOVQ rounds+0(FP), AX
+	IMUL3Q $+384, AX, AX
+	MOVQ AX, multiplyAdds+8(FP)
 	VZEROUPPER
 	RET
 
 // func nonzerosAVX512Float64(list *float64, x *float64, depth int, rows int, xStride int) (count int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT
 TEXT ·nonzerosAVX512Float64(SB), NOSPLIT, $0-48
-	LEAQ         offsets8x64<>+0(SB), AX
-	VMOVUPS      (AX), Z0
-	VXORPS       Z1, Z1, Z1
+	LEAQ offsets8x64<>+0(SB), AX
+	VMOVUPS (AX), Z0
+	VXORPS Z1, Z1, Z1
 	VBROADCASTSD bits0000000000000040<>+0(SB), Z2
-	MOVQ         list+0(FP), AX
-	MOVQ         x+8(FP), CX
-	MOVQ         rows+24(FP), DX
-	ADDQ         $-1, DX
+	MOVQ list+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+24(FP), DX
+	ADDQ $-1, DX
 
 loop1:
-	ADDQ    $+8, AX
-	MOVQ    AX, BX
-	MOVQ    CX, SI
+	ADDQ $+8, AX
+	MOVQ AX, BX
+	MOVQ CX, SI
 	VMOVAPS Z0, Z3
-	MOVQ    depth+16(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip2
-	ADDQ    $-8, DI
+	MOVQ depth+16(FP), DI
+	CMPQ DI, $+8
+	JLT skip2
+	ADDQ $-8, DI
 
 loop3:
-	VMOVUPS     (SI), Z4
-	VCMPPD      $0x04, Z1, Z4, K1
-	VMOVAPS     Z3, Z4
+	VMOVUPS (SI), Z4
+	VCMPPD $0x04, Z1, Z4, K1
+	VMOVAPS Z3, Z4
 	VCOMPRESSPD Z3, K1, Z4
-	KMOVW       K1, R8
-	POPCNTQ     R8, R8
-	VMOVUPS     Z4, (AX)
-	SHLQ        $0x03, R8
-	ADDQ        R8, AX
-	VPADDQ      Z2, Z3, Z3
-	ADDQ        $+64, SI
-	SUBQ        $+8, DI
-	JGE         loop3
-	ADDQ        $+8, DI
+	KMOVW K1, R8
+	POPCNTQ R8, R8
+	VMOVUPS Z4, (AX)
+	SHLQ $0x03, R8
+	ADDQ R8, AX
+	VPADDQ Z2, Z3, Z3
+	ADDQ $+64, SI
+	SUBQ $+8, DI
+	JGE loop3
+	ADDQ $+8, DI
 
 skip2:
-	CMPQ        DI, $+0
-	JEQ         skip4
-	MOVL        $-1, R8
-	BZHIL       DI, R8, R8
-	KMOVW       R8, K1
-	VMOVUPD.Z   (SI), K1, Z4
-	VCMPPD      $0x04, Z1, Z4, K1
-	VMOVAPS     Z3, Z4
+	CMPQ DI, $+0
+	JEQ skip4
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
+	VMOVUPD.Z (SI), K1, Z4
+	VCMPPD $0x04, Z1, Z4, K1
+	VMOVAPS Z3, Z4
 	VCOMPRESSPD Z3, K1, Z4
-	KMOVW       K1, SI
-	POPCNTQ     SI, SI
-	VMOVUPS     Z4, (AX)
-	SHLQ        $0x03, SI
-	ADDQ        SI, AX
-	VPADDQ      Z2, Z3, Z3
+	KMOVW K1, SI
+	POPCNTQ SI, SI
+	VMOVUPS Z4, (AX)
+	SHLQ $0x03, SI
+	ADDQ SI, AX
+	VPADDQ Z2, Z3, Z3
 
 skip4:
 	MOVQ AX, SI
@@ -19451,7 +19378,7 @@ skip4:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	MOVQ list+0(FP), CX
 	SUBQ CX, AX
 	SHRQ $0x03, AX
@@ -19477,22 +19404,22 @@ GLOBL bits0000000000000040<>(SB), RODATA|NOPTR, $8
 // func tile1x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x1AVX512Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS (CX), Z0
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (CX), K1, Z0
 
 moved2:
@@ -19503,35 +19430,35 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Z1
-	VFMADD231PD  (DX), Z1, Z0
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, BX
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z1
-	VADDPD       Z1, Z0, Z0
+	VFMADD231PD (DX), Z1, Z0
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	SUBQ $+1, BX
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z1
+	VADDPD Z1, Z0, Z0
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z1, Z1, Z1
 	VMAXPD Z0, Z1, Z0
 
 skip6:
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Z0, (CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 moved7:
@@ -19549,20 +19476,20 @@ TEXT ·sparse1x1AVX512Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, SI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip2
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip2
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS (AX), Z0
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z (AX), K1, Z0
 
 moved3:
@@ -19570,47 +19497,47 @@ skip2:
 	MOVQ (BX), DI
 	ADDQ $+8, BX
 	CMPQ DI, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, DI
 
 loop6:
-	MOVQ         (BX), R8
-	MOVQ         R8, R9
-	SHLQ         $0x03, R8
-	ADDQ         CX, R9
-	ADDQ         DX, R8
+	MOVQ (BX), R8
+	MOVQ R8, R9
+	SHLQ $0x03, R8
+	ADDQ CX, R9
+	ADDQ DX, R8
 	VBROADCASTSD (R9), Z1
-	VFMADD231PD  (R8), Z1, Z0
-	ADDQ         $+8, BX
-	SUBQ         $+8, DI
-	JGE          loop6
-	ADDQ         $+8, DI
+	VFMADD231PD (R8), Z1, Z0
+	ADDQ $+8, BX
+	SUBQ $+8, DI
+	JGE loop6
+	ADDQ $+8, DI
 
 skip5:
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000002, DI
-	JEQ     skip7
-	MOVQ    bias+24(FP), R8
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000002, DI
+	JEQ skip7
+	MOVQ bias+24(FP), R8
 	VMOVUPS (R8), Z1
-	VADDPD  Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 
 skip7:
-	TESTQ  $0x00000004, DI
-	JEQ    skip8
+	TESTQ $0x00000004, DI
+	JEQ skip8
 	VXORPS Z1, Z1, Z1
 	VMAXPD Z0, Z1, Z0
 
 skip8:
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+8
+	JLT skip10
 	VMOVUPS Z0, (AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z0, K1, (AX)
 
 moved9:
@@ -19621,31 +19548,31 @@ moved9:
 	SHLQ $0x03, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x2AVX512Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 64(CX), Z1
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z 64(CX), K1, Z1
 
 moved2:
@@ -19658,40 +19585,40 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Z2
-	VFMADD231PD  (DX), Z2, Z0
-	VFMADD231PD  (DX)(BX*1), Z2, Z1
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z2
-	VADDPD       Z2, Z0, Z0
-	VMOVUPS      64(DX), Z2
-	VADDPD       Z2, Z1, Z1
+	VFMADD231PD (DX), Z2, Z0
+	VFMADD231PD (DX)(BX*1), Z2, Z1
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z2
+	VADDPD Z2, Z0, Z0
+	VMOVUPS 64(DX), Z2
+	VADDPD Z2, Z1, Z1
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z2, Z2, Z2
 	VMAXPD Z0, Z2, Z0
 	VMAXPD Z1, Z2, Z1
 
 skip6:
 	VMOVUPS Z0, (CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Z1, 64(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z1, K1, 64(CX)
 
 moved7:
@@ -19711,22 +19638,22 @@ TEXT ·sparse1x2AVX512Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 64(AX), Z1
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 64(AX), K1, Z1
 
 moved3:
@@ -19734,52 +19661,52 @@ skip2:
 	MOVQ (BX), R8
 	ADDQ $+8, BX
 	CMPQ R8, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, R8
 
 loop6:
-	MOVQ         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVQ (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSD (R10), Z2
-	VFMADD231PD  (R9), Z2, Z0
-	VFMADD231PD  (R9)(SI*1), Z2, Z1
-	ADDQ         $+8, BX
-	SUBQ         $+8, R8
-	JGE          loop6
-	ADDQ         $+8, R8
+	VFMADD231PD (R9), Z2, Z0
+	VFMADD231PD (R9)(SI*1), Z2, Z1
+	ADDQ $+8, BX
+	SUBQ $+8, R8
+	JGE loop6
+	ADDQ $+8, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Z2
-	VADDPD  Z2, Z0, Z0
+	VADDPD Z2, Z0, Z0
 	VMOVUPS 64(R9), Z2
-	VADDPD  Z2, Z1, Z1
+	VADDPD Z2, Z1, Z1
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Z2, Z2, Z2
 	VMAXPD Z0, Z2, Z0
 	VMAXPD Z1, Z2, Z1
 
 skip8:
 	VMOVUPS Z0, (AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Z1, 64(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z1, K1, 64(AX)
 
 moved9:
@@ -19790,33 +19717,33 @@ moved9:
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x3AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x3AVX512Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 128(CX), Z2
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z 128(CX), K1, Z2
 
 moved2:
@@ -19829,27 +19756,27 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Z3
-	VFMADD231PD  (DX), Z3, Z0
-	VFMADD231PD  (DX)(BX*1), Z3, Z1
-	VFMADD231PD  (DX)(BX*2), Z3, Z2
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z3
-	VADDPD       Z3, Z0, Z0
-	VMOVUPS      64(DX), Z3
-	VADDPD       Z3, Z1, Z1
-	VMOVUPS      128(DX), Z3
-	VADDPD       Z3, Z2, Z2
+	VFMADD231PD (DX), Z3, Z0
+	VFMADD231PD (DX)(BX*1), Z3, Z1
+	VFMADD231PD (DX)(BX*2), Z3, Z2
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z3
+	VADDPD Z3, Z0, Z0
+	VMOVUPS 64(DX), Z3
+	VADDPD Z3, Z1, Z1
+	VMOVUPS 128(DX), Z3
+	VADDPD Z3, Z2, Z2
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z3, Z3, Z3
 	VMAXPD Z0, Z3, Z0
 	VMAXPD Z1, Z3, Z1
@@ -19858,16 +19785,16 @@ skip5:
 skip6:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Z2, 128(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z2, K1, 128(CX)
 
 moved7:
@@ -19887,24 +19814,24 @@ TEXT ·sparse1x3AVX512Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 128(AX), Z2
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 128(AX), K1, Z2
 
 moved3:
@@ -19912,39 +19839,39 @@ skip2:
 	MOVQ (BX), R8
 	ADDQ $+8, BX
 	CMPQ R8, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, R8
 
 loop6:
-	MOVQ         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVQ (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSD (R10), Z3
-	VFMADD231PD  (R9), Z3, Z0
-	VFMADD231PD  (R9)(SI*1), Z3, Z1
-	VFMADD231PD  (R9)(SI*2), Z3, Z2
-	ADDQ         $+8, BX
-	SUBQ         $+8, R8
-	JGE          loop6
-	ADDQ         $+8, R8
+	VFMADD231PD (R9), Z3, Z0
+	VFMADD231PD (R9)(SI*1), Z3, Z1
+	VFMADD231PD (R9)(SI*2), Z3, Z2
+	ADDQ $+8, BX
+	SUBQ $+8, R8
+	JGE loop6
+	ADDQ $+8, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Z3
-	VADDPD  Z3, Z0, Z0
+	VADDPD Z3, Z0, Z0
 	VMOVUPS 64(R9), Z3
-	VADDPD  Z3, Z1, Z1
+	VADDPD Z3, Z1, Z1
 	VMOVUPS 128(R9), Z3
-	VADDPD  Z3, Z2, Z2
+	VADDPD Z3, Z2, Z2
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Z3, Z3, Z3
 	VMAXPD Z0, Z3, Z0
 	VMAXPD Z1, Z3, Z1
@@ -19953,16 +19880,16 @@ skip7:
 skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Z2, 128(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z2, K1, 128(AX)
 
 moved9:
@@ -19973,35 +19900,35 @@ moved9:
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x4AVX512Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 192(CX), Z3
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z 192(CX), K1, Z3
 
 moved2:
@@ -20016,31 +19943,31 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Z4
-	VFMADD231PD  (DX), Z4, Z0
-	VFMADD231PD  (DX)(BX*1), Z4, Z1
-	VFMADD231PD  (DX)(BX*2), Z4, Z2
-	VFMADD231PD  (SI), Z4, Z3
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z4
-	VADDPD       Z4, Z0, Z0
-	VMOVUPS      64(DX), Z4
-	VADDPD       Z4, Z1, Z1
-	VMOVUPS      128(DX), Z4
-	VADDPD       Z4, Z2, Z2
-	VMOVUPS      192(DX), Z4
-	VADDPD       Z4, Z3, Z3
+	VFMADD231PD (DX), Z4, Z0
+	VFMADD231PD (DX)(BX*1), Z4, Z1
+	VFMADD231PD (DX)(BX*2), Z4, Z2
+	VFMADD231PD (SI), Z4, Z3
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z4
+	VADDPD Z4, Z0, Z0
+	VMOVUPS 64(DX), Z4
+	VADDPD Z4, Z1, Z1
+	VMOVUPS 128(DX), Z4
+	VADDPD Z4, Z2, Z2
+	VMOVUPS 192(DX), Z4
+	VADDPD Z4, Z3, Z3
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z4, Z4, Z4
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z1, Z4, Z1
@@ -20051,16 +19978,16 @@ skip6:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Z3, 192(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z3, K1, 192(CX)
 
 moved7:
@@ -20080,26 +20007,26 @@ TEXT ·sparse1x4AVX512Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 192(AX), Z3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 192(AX), K1, Z3
 
 moved3:
@@ -20107,44 +20034,44 @@ skip2:
 	MOVQ (BX), R8
 	ADDQ $+8, BX
 	CMPQ R8, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, R8
 
 loop6:
-	MOVQ         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
-	LEAQ         (R9)(SI*2), R11
-	ADDQ         SI, R11
+	MOVQ (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R11
+	ADDQ SI, R11
 	VBROADCASTSD (R10), Z4
-	VFMADD231PD  (R9), Z4, Z0
-	VFMADD231PD  (R9)(SI*1), Z4, Z1
-	VFMADD231PD  (R9)(SI*2), Z4, Z2
-	VFMADD231PD  (R11), Z4, Z3
-	ADDQ         $+8, BX
-	SUBQ         $+8, R8
-	JGE          loop6
-	ADDQ         $+8, R8
+	VFMADD231PD (R9), Z4, Z0
+	VFMADD231PD (R9)(SI*1), Z4, Z1
+	VFMADD231PD (R9)(SI*2), Z4, Z2
+	VFMADD231PD (R11), Z4, Z3
+	ADDQ $+8, BX
+	SUBQ $+8, R8
+	JGE loop6
+	ADDQ $+8, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Z4
-	VADDPD  Z4, Z0, Z0
+	VADDPD Z4, Z0, Z0
 	VMOVUPS 64(R9), Z4
-	VADDPD  Z4, Z1, Z1
+	VADDPD Z4, Z1, Z1
 	VMOVUPS 128(R9), Z4
-	VADDPD  Z4, Z2, Z2
+	VADDPD Z4, Z2, Z2
 	VMOVUPS 192(R9), Z4
-	VADDPD  Z4, Z3, Z3
+	VADDPD Z4, Z3, Z3
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Z4, Z4, Z4
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z1, Z4, Z1
@@ -20155,16 +20082,16 @@ skip8:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Z3, 192(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z3, K1, 192(AX)
 
 moved9:
@@ -20175,37 +20102,37 @@ moved9:
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x5AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x5AVX512Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 256(CX), Z4
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z 256(CX), K1, Z4
 
 moved2:
@@ -20220,34 +20147,34 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Z5
-	VFMADD231PD  (DX), Z5, Z0
-	VFMADD231PD  (DX)(BX*1), Z5, Z1
-	VFMADD231PD  (DX)(BX*2), Z5, Z2
-	VFMADD231PD  (SI), Z5, Z3
-	VFMADD231PD  (SI)(BX*1), Z5, Z4
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z5
-	VADDPD       Z5, Z0, Z0
-	VMOVUPS      64(DX), Z5
-	VADDPD       Z5, Z1, Z1
-	VMOVUPS      128(DX), Z5
-	VADDPD       Z5, Z2, Z2
-	VMOVUPS      192(DX), Z5
-	VADDPD       Z5, Z3, Z3
-	VMOVUPS      256(DX), Z5
-	VADDPD       Z5, Z4, Z4
+	VFMADD231PD (DX), Z5, Z0
+	VFMADD231PD (DX)(BX*1), Z5, Z1
+	VFMADD231PD (DX)(BX*2), Z5, Z2
+	VFMADD231PD (SI), Z5, Z3
+	VFMADD231PD (SI)(BX*1), Z5, Z4
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z5
+	VADDPD Z5, Z0, Z0
+	VMOVUPS 64(DX), Z5
+	VADDPD Z5, Z1, Z1
+	VMOVUPS 128(DX), Z5
+	VADDPD Z5, Z2, Z2
+	VMOVUPS 192(DX), Z5
+	VADDPD Z5, Z3, Z3
+	VMOVUPS 256(DX), Z5
+	VADDPD Z5, Z4, Z4
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z5, Z5, Z5
 	VMAXPD Z0, Z5, Z0
 	VMAXPD Z1, Z5, Z1
@@ -20260,16 +20187,16 @@ skip6:
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Z4, 256(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z4, K1, 256(CX)
 
 moved7:
@@ -20289,28 +20216,28 @@ TEXT ·sparse1x5AVX512Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 256(AX), Z4
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 256(AX), K1, Z4
 
 moved3:
@@ -20318,47 +20245,47 @@ skip2:
 	MOVQ (BX), R8
 	ADDQ $+8, BX
 	CMPQ R8, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, R8
 
 loop6:
-	MOVQ         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
-	LEAQ         (R9)(SI*2), R11
-	ADDQ         SI, R11
+	MOVQ (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R11
+	ADDQ SI, R11
 	VBROADCASTSD (R10), Z5
-	VFMADD231PD  (R9), Z5, Z0
-	VFMADD231PD  (R9)(SI*1), Z5, Z1
-	VFMADD231PD  (R9)(SI*2), Z5, Z2
-	VFMADD231PD  (R11), Z5, Z3
-	VFMADD231PD  (R11)(SI*1), Z5, Z4
-	ADDQ         $+8, BX
-	SUBQ         $+8, R8
-	JGE          loop6
-	ADDQ         $+8, R8
+	VFMADD231PD (R9), Z5, Z0
+	VFMADD231PD (R9)(SI*1), Z5, Z1
+	VFMADD231PD (R9)(SI*2), Z5, Z2
+	VFMADD231PD (R11), Z5, Z3
+	VFMADD231PD (R11)(SI*1), Z5, Z4
+	ADDQ $+8, BX
+	SUBQ $+8, R8
+	JGE loop6
+	ADDQ $+8, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Z5
-	VADDPD  Z5, Z0, Z0
+	VADDPD Z5, Z0, Z0
 	VMOVUPS 64(R9), Z5
-	VADDPD  Z5, Z1, Z1
+	VADDPD Z5, Z1, Z1
 	VMOVUPS 128(R9), Z5
-	VADDPD  Z5, Z2, Z2
+	VADDPD Z5, Z2, Z2
 	VMOVUPS 192(R9), Z5
-	VADDPD  Z5, Z3, Z3
+	VADDPD Z5, Z3, Z3
 	VMOVUPS 256(R9), Z5
-	VADDPD  Z5, Z4, Z4
+	VADDPD Z5, Z4, Z4
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Z5, Z5, Z5
 	VMAXPD Z0, Z5, Z0
 	VMAXPD Z1, Z5, Z1
@@ -20371,16 +20298,16 @@ skip8:
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Z4, 256(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z4, K1, 256(AX)
 
 moved9:
@@ -20391,39 +20318,39 @@ moved9:
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x6AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x6AVX512Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 320(CX), Z5
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z 320(CX), K1, Z5
 
 moved2:
@@ -20438,37 +20365,37 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Z6
-	VFMADD231PD  (DX), Z6, Z0
-	VFMADD231PD  (DX)(BX*1), Z6, Z1
-	VFMADD231PD  (DX)(BX*2), Z6, Z2
-	VFMADD231PD  (SI), Z6, Z3
-	VFMADD231PD  (SI)(BX*1), Z6, Z4
-	VFMADD231PD  (SI)(BX*2), Z6, Z5
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z6
-	VADDPD       Z6, Z0, Z0
-	VMOVUPS      64(DX), Z6
-	VADDPD       Z6, Z1, Z1
-	VMOVUPS      128(DX), Z6
-	VADDPD       Z6, Z2, Z2
-	VMOVUPS      192(DX), Z6
-	VADDPD       Z6, Z3, Z3
-	VMOVUPS      256(DX), Z6
-	VADDPD       Z6, Z4, Z4
-	VMOVUPS      320(DX), Z6
-	VADDPD       Z6, Z5, Z5
+	VFMADD231PD (DX), Z6, Z0
+	VFMADD231PD (DX)(BX*1), Z6, Z1
+	VFMADD231PD (DX)(BX*2), Z6, Z2
+	VFMADD231PD (SI), Z6, Z3
+	VFMADD231PD (SI)(BX*1), Z6, Z4
+	VFMADD231PD (SI)(BX*2), Z6, Z5
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z6
+	VADDPD Z6, Z0, Z0
+	VMOVUPS 64(DX), Z6
+	VADDPD Z6, Z1, Z1
+	VMOVUPS 128(DX), Z6
+	VADDPD Z6, Z2, Z2
+	VMOVUPS 192(DX), Z6
+	VADDPD Z6, Z3, Z3
+	VMOVUPS 256(DX), Z6
+	VADDPD Z6, Z4, Z4
+	VMOVUPS 320(DX), Z6
+	VADDPD Z6, Z5, Z5
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z6, Z6, Z6
 	VMAXPD Z0, Z6, Z0
 	VMAXPD Z1, Z6, Z1
@@ -20483,16 +20410,16 @@ skip6:
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Z5, 320(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z5, K1, 320(CX)
 
 moved7:
@@ -20512,30 +20439,30 @@ TEXT ·sparse1x6AVX512Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 320(AX), Z5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 320(AX), K1, Z5
 
 moved3:
@@ -20543,50 +20470,50 @@ skip2:
 	MOVQ (BX), R8
 	ADDQ $+8, BX
 	CMPQ R8, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, R8
 
 loop6:
-	MOVQ         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
-	LEAQ         (R9)(SI*2), R11
-	ADDQ         SI, R11
+	MOVQ (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R11
+	ADDQ SI, R11
 	VBROADCASTSD (R10), Z6
-	VFMADD231PD  (R9), Z6, Z0
-	VFMADD231PD  (R9)(SI*1), Z6, Z1
-	VFMADD231PD  (R9)(SI*2), Z6, Z2
-	VFMADD231PD  (R11), Z6, Z3
-	VFMADD231PD  (R11)(SI*1), Z6, Z4
-	VFMADD231PD  (R11)(SI*2), Z6, Z5
-	ADDQ         $+8, BX
-	SUBQ         $+8, R8
-	JGE          loop6
-	ADDQ         $+8, R8
+	VFMADD231PD (R9), Z6, Z0
+	VFMADD231PD (R9)(SI*1), Z6, Z1
+	VFMADD231PD (R9)(SI*2), Z6, Z2
+	VFMADD231PD (R11), Z6, Z3
+	VFMADD231PD (R11)(SI*1), Z6, Z4
+	VFMADD231PD (R11)(SI*2), Z6, Z5
+	ADDQ $+8, BX
+	SUBQ $+8, R8
+	JGE loop6
+	ADDQ $+8, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Z6
-	VADDPD  Z6, Z0, Z0
+	VADDPD Z6, Z0, Z0
 	VMOVUPS 64(R9), Z6
-	VADDPD  Z6, Z1, Z1
+	VADDPD Z6, Z1, Z1
 	VMOVUPS 128(R9), Z6
-	VADDPD  Z6, Z2, Z2
+	VADDPD Z6, Z2, Z2
 	VMOVUPS 192(R9), Z6
-	VADDPD  Z6, Z3, Z3
+	VADDPD Z6, Z3, Z3
 	VMOVUPS 256(R9), Z6
-	VADDPD  Z6, Z4, Z4
+	VADDPD Z6, Z4, Z4
 	VMOVUPS 320(R9), Z6
-	VADDPD  Z6, Z5, Z5
+	VADDPD Z6, Z5, Z5
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Z6, Z6, Z6
 	VMAXPD Z0, Z6, Z0
 	VMAXPD Z1, Z6, Z1
@@ -20601,16 +20528,16 @@ skip8:
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Z5, 320(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z5, K1, 320(AX)
 
 moved9:
@@ -20621,41 +20548,41 @@ moved9:
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x7AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x7AVX512Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 384(CX), Z6
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z 384(CX), K1, Z6
 
 moved2:
@@ -20672,41 +20599,41 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Z7
-	VFMADD231PD  (DX), Z7, Z0
-	VFMADD231PD  (DX)(BX*1), Z7, Z1
-	VFMADD231PD  (DX)(BX*2), Z7, Z2
-	VFMADD231PD  (SI), Z7, Z3
-	VFMADD231PD  (SI)(BX*1), Z7, Z4
-	VFMADD231PD  (SI)(BX*2), Z7, Z5
-	VFMADD231PD  (DI), Z7, Z6
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z7
-	VADDPD       Z7, Z0, Z0
-	VMOVUPS      64(DX), Z7
-	VADDPD       Z7, Z1, Z1
-	VMOVUPS      128(DX), Z7
-	VADDPD       Z7, Z2, Z2
-	VMOVUPS      192(DX), Z7
-	VADDPD       Z7, Z3, Z3
-	VMOVUPS      256(DX), Z7
-	VADDPD       Z7, Z4, Z4
-	VMOVUPS      320(DX), Z7
-	VADDPD       Z7, Z5, Z5
-	VMOVUPS      384(DX), Z7
-	VADDPD       Z7, Z6, Z6
+	VFMADD231PD (DX), Z7, Z0
+	VFMADD231PD (DX)(BX*1), Z7, Z1
+	VFMADD231PD (DX)(BX*2), Z7, Z2
+	VFMADD231PD (SI), Z7, Z3
+	VFMADD231PD (SI)(BX*1), Z7, Z4
+	VFMADD231PD (SI)(BX*2), Z7, Z5
+	VFMADD231PD (DI), Z7, Z6
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z7
+	VADDPD Z7, Z0, Z0
+	VMOVUPS 64(DX), Z7
+	VADDPD Z7, Z1, Z1
+	VMOVUPS 128(DX), Z7
+	VADDPD Z7, Z2, Z2
+	VMOVUPS 192(DX), Z7
+	VADDPD Z7, Z3, Z3
+	VMOVUPS 256(DX), Z7
+	VADDPD Z7, Z4, Z4
+	VMOVUPS 320(DX), Z7
+	VADDPD Z7, Z5, Z5
+	VMOVUPS 384(DX), Z7
+	VADDPD Z7, Z6, Z6
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z7, Z7, Z7
 	VMAXPD Z0, Z7, Z0
 	VMAXPD Z1, Z7, Z1
@@ -20723,16 +20650,16 @@ skip6:
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Z6, 384(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z6, K1, 384(CX)
 
 moved7:
@@ -20752,32 +20679,32 @@ TEXT ·sparse1x7AVX512Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 384(AX), Z6
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 384(AX), K1, Z6
 
 moved3:
@@ -20785,55 +20712,55 @@ skip2:
 	MOVQ (BX), R8
 	ADDQ $+8, BX
 	CMPQ R8, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, R8
 
 loop6:
-	MOVQ         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
-	LEAQ         (R9)(SI*2), R11
-	ADDQ         SI, R11
-	LEAQ         (R11)(SI*2), R12
-	ADDQ         SI, R12
+	MOVQ (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R11
+	ADDQ SI, R11
+	LEAQ (R11)(SI*2), R12
+	ADDQ SI, R12
 	VBROADCASTSD (R10), Z7
-	VFMADD231PD  (R9), Z7, Z0
-	VFMADD231PD  (R9)(SI*1), Z7, Z1
-	VFMADD231PD  (R9)(SI*2), Z7, Z2
-	VFMADD231PD  (R11), Z7, Z3
-	VFMADD231PD  (R11)(SI*1), Z7, Z4
-	VFMADD231PD  (R11)(SI*2), Z7, Z5
-	VFMADD231PD  (R12), Z7, Z6
-	ADDQ         $+8, BX
-	SUBQ         $+8, R8
-	JGE          loop6
-	ADDQ         $+8, R8
+	VFMADD231PD (R9), Z7, Z0
+	VFMADD231PD (R9)(SI*1), Z7, Z1
+	VFMADD231PD (R9)(SI*2), Z7, Z2
+	VFMADD231PD (R11), Z7, Z3
+	VFMADD231PD (R11)(SI*1), Z7, Z4
+	VFMADD231PD (R11)(SI*2), Z7, Z5
+	VFMADD231PD (R12), Z7, Z6
+	ADDQ $+8, BX
+	SUBQ $+8, R8
+	JGE loop6
+	ADDQ $+8, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Z7
-	VADDPD  Z7, Z0, Z0
+	VADDPD Z7, Z0, Z0
 	VMOVUPS 64(R9), Z7
-	VADDPD  Z7, Z1, Z1
+	VADDPD Z7, Z1, Z1
 	VMOVUPS 128(R9), Z7
-	VADDPD  Z7, Z2, Z2
+	VADDPD Z7, Z2, Z2
 	VMOVUPS 192(R9), Z7
-	VADDPD  Z7, Z3, Z3
+	VADDPD Z7, Z3, Z3
 	VMOVUPS 256(R9), Z7
-	VADDPD  Z7, Z4, Z4
+	VADDPD Z7, Z4, Z4
 	VMOVUPS 320(R9), Z7
-	VADDPD  Z7, Z5, Z5
+	VADDPD Z7, Z5, Z5
 	VMOVUPS 384(R9), Z7
-	VADDPD  Z7, Z6, Z6
+	VADDPD Z7, Z6, Z6
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Z7, Z7, Z7
 	VMAXPD Z0, Z7, Z0
 	VMAXPD Z1, Z7, Z1
@@ -20850,16 +20777,16 @@ skip8:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Z6, 384(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z6, K1, 384(AX)
 
 moved9:
@@ -20870,26 +20797,26 @@ moved9:
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x8AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tile1x8AVX512Float64(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -20897,16 +20824,16 @@ TEXT ·tile1x8AVX512Float64(SB), NOSPLIT, $0-88
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
 	VMOVUPS 384(CX), Z6
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 448(CX), Z7
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z 448(CX), K1, Z7
 
 moved2:
@@ -20923,44 +20850,44 @@ skip1:
 
 loop4:
 	VBROADCASTSD (AX), Z8
-	VFMADD231PD  (DX), Z8, Z0
-	VFMADD231PD  (DX)(BX*1), Z8, Z1
-	VFMADD231PD  (DX)(BX*2), Z8, Z2
-	VFMADD231PD  (SI), Z8, Z3
-	VFMADD231PD  (SI)(BX*1), Z8, Z4
-	VFMADD231PD  (SI)(BX*2), Z8, Z5
-	VFMADD231PD  (DI), Z8, Z6
-	VFMADD231PD  (DI)(BX*1), Z8, Z7
-	ADDQ         $+8, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop4
-	MOVQ         flags+80(FP), AX
-	TESTQ        $0x00000002, AX
-	JEQ          skip5
-	MOVQ         bias+24(FP), DX
-	VMOVUPS      (DX), Z8
-	VADDPD       Z8, Z0, Z0
-	VMOVUPS      64(DX), Z8
-	VADDPD       Z8, Z1, Z1
-	VMOVUPS      128(DX), Z8
-	VADDPD       Z8, Z2, Z2
-	VMOVUPS      192(DX), Z8
-	VADDPD       Z8, Z3, Z3
-	VMOVUPS      256(DX), Z8
-	VADDPD       Z8, Z4, Z4
-	VMOVUPS      320(DX), Z8
-	VADDPD       Z8, Z5, Z5
-	VMOVUPS      384(DX), Z8
-	VADDPD       Z8, Z6, Z6
-	VMOVUPS      448(DX), Z8
-	VADDPD       Z8, Z7, Z7
+	VFMADD231PD (DX), Z8, Z0
+	VFMADD231PD (DX)(BX*1), Z8, Z1
+	VFMADD231PD (DX)(BX*2), Z8, Z2
+	VFMADD231PD (SI), Z8, Z3
+	VFMADD231PD (SI)(BX*1), Z8, Z4
+	VFMADD231PD (SI)(BX*2), Z8, Z5
+	VFMADD231PD (DI), Z8, Z6
+	VFMADD231PD (DI)(BX*1), Z8, Z7
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop4
+	MOVQ flags+80(FP), AX
+	TESTQ $0x00000002, AX
+	JEQ skip5
+	MOVQ bias+24(FP), DX
+	VMOVUPS (DX), Z8
+	VADDPD Z8, Z0, Z0
+	VMOVUPS 64(DX), Z8
+	VADDPD Z8, Z1, Z1
+	VMOVUPS 128(DX), Z8
+	VADDPD Z8, Z2, Z2
+	VMOVUPS 192(DX), Z8
+	VADDPD Z8, Z3, Z3
+	VMOVUPS 256(DX), Z8
+	VADDPD Z8, Z4, Z4
+	VMOVUPS 320(DX), Z8
+	VADDPD Z8, Z5, Z5
+	VMOVUPS 384(DX), Z8
+	VADDPD Z8, Z6, Z6
+	VMOVUPS 448(DX), Z8
+	VADDPD Z8, Z7, Z7
 
 skip5:
-	TESTQ  $0x00000004, AX
-	JEQ    skip6
+	TESTQ $0x00000004, AX
+	JEQ skip6
 	VXORPS Z8, Z8, Z8
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
@@ -20979,16 +20906,16 @@ skip6:
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
 	VMOVUPS Z6, 384(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip8
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip8
 	VMOVUPS Z7, 448(CX)
-	JMP     moved7
+	JMP moved7
 
 skip8:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z7, K1, 448(CX)
 
 moved7:
@@ -21008,17 +20935,17 @@ TEXT ·sparse1x8AVX512Float64(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -21026,16 +20953,16 @@ loop1:
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
 	VMOVUPS 384(AX), Z6
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 448(AX), Z7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 448(AX), K1, Z7
 
 moved3:
@@ -21043,58 +20970,58 @@ skip2:
 	MOVQ (BX), R8
 	ADDQ $+8, BX
 	CMPQ R8, $+8
-	JLT  skip5
+	JLT skip5
 	ADDQ $-8, R8
 
 loop6:
-	MOVQ         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
-	LEAQ         (R9)(SI*2), R11
-	ADDQ         SI, R11
-	LEAQ         (R11)(SI*2), R12
-	ADDQ         SI, R12
+	MOVQ (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R11
+	ADDQ SI, R11
+	LEAQ (R11)(SI*2), R12
+	ADDQ SI, R12
 	VBROADCASTSD (R10), Z8
-	VFMADD231PD  (R9), Z8, Z0
-	VFMADD231PD  (R9)(SI*1), Z8, Z1
-	VFMADD231PD  (R9)(SI*2), Z8, Z2
-	VFMADD231PD  (R11), Z8, Z3
-	VFMADD231PD  (R11)(SI*1), Z8, Z4
-	VFMADD231PD  (R11)(SI*2), Z8, Z5
-	VFMADD231PD  (R12), Z8, Z6
-	VFMADD231PD  (R12)(SI*1), Z8, Z7
-	ADDQ         $+8, BX
-	SUBQ         $+8, R8
-	JGE          loop6
-	ADDQ         $+8, R8
+	VFMADD231PD (R9), Z8, Z0
+	VFMADD231PD (R9)(SI*1), Z8, Z1
+	VFMADD231PD (R9)(SI*2), Z8, Z2
+	VFMADD231PD (R11), Z8, Z3
+	VFMADD231PD (R11)(SI*1), Z8, Z4
+	VFMADD231PD (R11)(SI*2), Z8, Z5
+	VFMADD231PD (R12), Z8, Z6
+	VFMADD231PD (R12)(SI*1), Z8, Z7
+	ADDQ $+8, BX
+	SUBQ $+8, R8
+	JGE loop6
+	ADDQ $+8, R8
 
 skip5:
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000002, R8
-	JEQ     skip7
-	MOVQ    bias+24(FP), R9
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000002, R8
+	JEQ skip7
+	MOVQ bias+24(FP), R9
 	VMOVUPS (R9), Z8
-	VADDPD  Z8, Z0, Z0
+	VADDPD Z8, Z0, Z0
 	VMOVUPS 64(R9), Z8
-	VADDPD  Z8, Z1, Z1
+	VADDPD Z8, Z1, Z1
 	VMOVUPS 128(R9), Z8
-	VADDPD  Z8, Z2, Z2
+	VADDPD Z8, Z2, Z2
 	VMOVUPS 192(R9), Z8
-	VADDPD  Z8, Z3, Z3
+	VADDPD Z8, Z3, Z3
 	VMOVUPS 256(R9), Z8
-	VADDPD  Z8, Z4, Z4
+	VADDPD Z8, Z4, Z4
 	VMOVUPS 320(R9), Z8
-	VADDPD  Z8, Z5, Z5
+	VADDPD Z8, Z5, Z5
 	VMOVUPS 384(R9), Z8
-	VADDPD  Z8, Z6, Z6
+	VADDPD Z8, Z6, Z6
 	VMOVUPS 448(R9), Z8
-	VADDPD  Z8, Z7, Z7
+	VADDPD Z8, Z7, Z7
 
 skip7:
-	TESTQ  $0x00000004, R8
-	JEQ    skip8
+	TESTQ $0x00000004, R8
+	JEQ skip8
 	VXORPS Z8, Z8, Z8
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
@@ -21113,16 +21040,16 @@ skip8:
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip10
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Z7, 448(AX)
-	JMP     moved9
+	JMP moved9
 
 skip10:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z7, K1, 448(AX)
 
 moved9:
@@ -21133,7 +21060,7 @@ moved9:
 	SHLQ $0x03, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -21146,24 +21073,24 @@ TEXT ·tile2x1AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD.Z (CX)(BX*1), K1, Z1
 
@@ -21177,44 +21104,44 @@ skip2:
 	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (DI), Z2
+	VMOVUPS (DI), Z2
 	VBROADCASTSD (SI), Z3
-	VFMADD231PD  Z2, Z3, Z0
+	VFMADD231PD Z2, Z3, Z0
 	VBROADCASTSD (SI)(BX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         $+8, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z2
-	VADDPD       Z2, Z0, Z0
-	VADDPD       Z2, Z1, Z1
+	VFMADD231PD Z2, Z3, Z1
+	ADDQ $+8, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z2
+	VADDPD Z2, Z0, Z0
+	VADDPD Z2, Z1, Z1
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z2, Z2, Z2
 	VMAXPD Z0, Z2, Z0
 	VMAXPD Z1, Z2, Z1
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip9
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z0, K1, (CX)
 	VMOVUPD Z1, K1, (CX)(BX*1)
 
@@ -21226,7 +21153,7 @@ moved8:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -21239,28 +21166,28 @@ TEXT ·tile2x2AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD.Z 64(CX), K1, Z1
 	VMOVUPD.Z 64(CX)(BX*1), K1, Z3
 
@@ -21276,32 +21203,32 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (DI), Z4
-	VMOVUPS      (DI)(R8*1), Z5
+	VMOVUPS (DI), Z4
+	VMOVUPS (DI)(R8*1), Z5
 	VBROADCASTSD (SI), Z6
-	VFMADD231PD  Z4, Z6, Z0
-	VFMADD231PD  Z5, Z6, Z1
+	VFMADD231PD Z4, Z6, Z0
+	VFMADD231PD Z5, Z6, Z1
 	VBROADCASTSD (SI)(BX*1), Z6
-	VFMADD231PD  Z4, Z6, Z2
-	VFMADD231PD  Z5, Z6, Z3
-	ADDQ         $+8, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z4
-	VADDPD       Z4, Z0, Z0
-	VADDPD       Z4, Z2, Z2
-	VMOVUPS      64(SI), Z4
-	VADDPD       Z4, Z1, Z1
-	VADDPD       Z4, Z3, Z3
+	VFMADD231PD Z4, Z6, Z2
+	VFMADD231PD Z5, Z6, Z3
+	ADDQ $+8, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z4
+	VADDPD Z4, Z0, Z0
+	VADDPD Z4, Z2, Z2
+	VMOVUPS 64(SI), Z4
+	VADDPD Z4, Z1, Z1
+	VADDPD Z4, Z3, Z3
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z4, Z4, Z4
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z1, Z4, Z1
@@ -21309,21 +21236,21 @@ skip6:
 	VMAXPD Z3, Z4, Z3
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip9
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z1, K1, 64(CX)
 	VMOVUPD Z3, K1, 64(CX)(BX*1)
 
@@ -21335,7 +21262,7 @@ moved8:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -21348,36 +21275,36 @@ TEXT ·tile2x4AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS (CX)(BX*1), Z4
 	VMOVUPS 64(CX)(BX*1), Z5
 	VMOVUPS 128(CX)(BX*1), Z6
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD.Z 192(CX), K1, Z3
 	VMOVUPD.Z 192(CX)(BX*1), K1, Z7
 
@@ -21397,43 +21324,43 @@ skip2:
 loop5:
 	VBROADCASTSD (SI), Z8
 	VBROADCASTSD (SI)(BX*1), Z9
-	VMOVUPS      (DI), Z10
-	VFMADD231PD  Z10, Z8, Z0
-	VFMADD231PD  Z10, Z9, Z4
-	VMOVUPS      (DI)(R8*1), Z10
-	VFMADD231PD  Z10, Z8, Z1
-	VFMADD231PD  Z10, Z9, Z5
-	VMOVUPS      (DI)(R8*2), Z10
-	VFMADD231PD  Z10, Z8, Z2
-	VFMADD231PD  Z10, Z9, Z6
-	VMOVUPS      (R9), Z10
-	VFMADD231PD  Z10, Z8, Z3
-	VFMADD231PD  Z10, Z9, Z7
-	ADDQ         $+8, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R10
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z8
-	VADDPD       Z8, Z0, Z0
-	VADDPD       Z8, Z4, Z4
-	VMOVUPS      64(SI), Z8
-	VADDPD       Z8, Z1, Z1
-	VADDPD       Z8, Z5, Z5
-	VMOVUPS      128(SI), Z8
-	VADDPD       Z8, Z2, Z2
-	VADDPD       Z8, Z6, Z6
-	VMOVUPS      192(SI), Z8
-	VADDPD       Z8, Z3, Z3
-	VADDPD       Z8, Z7, Z7
+	VMOVUPS (DI), Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z9, Z4
+	VMOVUPS (DI)(R8*1), Z10
+	VFMADD231PD Z10, Z8, Z1
+	VFMADD231PD Z10, Z9, Z5
+	VMOVUPS (DI)(R8*2), Z10
+	VFMADD231PD Z10, Z8, Z2
+	VFMADD231PD Z10, Z9, Z6
+	VMOVUPS (R9), Z10
+	VFMADD231PD Z10, Z8, Z3
+	VFMADD231PD Z10, Z9, Z7
+	ADDQ $+8, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z8
+	VADDPD Z8, Z0, Z0
+	VADDPD Z8, Z4, Z4
+	VMOVUPS 64(SI), Z8
+	VADDPD Z8, Z1, Z1
+	VADDPD Z8, Z5, Z5
+	VMOVUPS 128(SI), Z8
+	VADDPD Z8, Z2, Z2
+	VADDPD Z8, Z6, Z6
+	VMOVUPS 192(SI), Z8
+	VADDPD Z8, Z3, Z3
+	VADDPD Z8, Z7, Z7
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z8, Z8, Z8
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
@@ -21445,25 +21372,25 @@ skip6:
 	VMAXPD Z7, Z8, Z7
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z4, (CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*1)
 	VMOVUPS Z6, 128(CX)(BX*1)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip9
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z3, K1, 192(CX)
 	VMOVUPD Z7, K1, 192(CX)(BX*1)
 
@@ -21475,7 +21402,7 @@ moved8:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -21488,27 +21415,27 @@ TEXT ·tile2x8AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -21523,17 +21450,17 @@ loop1:
 	VMOVUPS 256(CX)(BX*1), Z12
 	VMOVUPS 320(CX)(BX*1), Z13
 	VMOVUPS 384(CX)(BX*1), Z14
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS 448(CX), Z7
 	VMOVUPS 448(CX)(BX*1), Z15
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD.Z 448(CX), K1, Z7
 	VMOVUPD.Z 448(CX)(BX*1), K1, Z15
 
@@ -21555,68 +21482,68 @@ skip2:
 loop5:
 	VBROADCASTSD (SI), Z16
 	VBROADCASTSD (SI)(BX*1), Z17
-	VMOVUPS      (DI), Z18
-	VFMADD231PD  Z18, Z16, Z0
-	VFMADD231PD  Z18, Z17, Z8
-	VMOVUPS      (DI)(R8*1), Z18
-	VFMADD231PD  Z18, Z16, Z1
-	VFMADD231PD  Z18, Z17, Z9
-	VMOVUPS      (DI)(R8*2), Z18
-	VFMADD231PD  Z18, Z16, Z2
-	VFMADD231PD  Z18, Z17, Z10
-	VMOVUPS      (R9), Z18
-	VFMADD231PD  Z18, Z16, Z3
-	VFMADD231PD  Z18, Z17, Z11
-	VMOVUPS      (R9)(R8*1), Z18
-	VFMADD231PD  Z18, Z16, Z4
-	VFMADD231PD  Z18, Z17, Z12
-	VMOVUPS      (R9)(R8*2), Z18
-	VFMADD231PD  Z18, Z16, Z5
-	VFMADD231PD  Z18, Z17, Z13
-	VMOVUPS      (R10), Z18
-	VFMADD231PD  Z18, Z16, Z6
-	VFMADD231PD  Z18, Z17, Z14
-	VMOVUPS      (R10)(R8*1), Z18
-	VFMADD231PD  Z18, Z16, Z7
-	VFMADD231PD  Z18, Z17, Z15
-	ADDQ         $+8, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	SUBQ         $+1, R11
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z16
-	VADDPD       Z16, Z0, Z0
-	VADDPD       Z16, Z8, Z8
-	VMOVUPS      64(SI), Z16
-	VADDPD       Z16, Z1, Z1
-	VADDPD       Z16, Z9, Z9
-	VMOVUPS      128(SI), Z16
-	VADDPD       Z16, Z2, Z2
-	VADDPD       Z16, Z10, Z10
-	VMOVUPS      192(SI), Z16
-	VADDPD       Z16, Z3, Z3
-	VADDPD       Z16, Z11, Z11
-	VMOVUPS      256(SI), Z16
-	VADDPD       Z16, Z4, Z4
-	VADDPD       Z16, Z12, Z12
-	VMOVUPS      320(SI), Z16
-	VADDPD       Z16, Z5, Z5
-	VADDPD       Z16, Z13, Z13
-	VMOVUPS      384(SI), Z16
-	VADDPD       Z16, Z6, Z6
-	VADDPD       Z16, Z14, Z14
-	VMOVUPS      448(SI), Z16
-	VADDPD       Z16, Z7, Z7
-	VADDPD       Z16, Z15, Z15
+	VMOVUPS (DI), Z18
+	VFMADD231PD Z18, Z16, Z0
+	VFMADD231PD Z18, Z17, Z8
+	VMOVUPS (DI)(R8*1), Z18
+	VFMADD231PD Z18, Z16, Z1
+	VFMADD231PD Z18, Z17, Z9
+	VMOVUPS (DI)(R8*2), Z18
+	VFMADD231PD Z18, Z16, Z2
+	VFMADD231PD Z18, Z17, Z10
+	VMOVUPS (R9), Z18
+	VFMADD231PD Z18, Z16, Z3
+	VFMADD231PD Z18, Z17, Z11
+	VMOVUPS (R9)(R8*1), Z18
+	VFMADD231PD Z18, Z16, Z4
+	VFMADD231PD Z18, Z17, Z12
+	VMOVUPS (R9)(R8*2), Z18
+	VFMADD231PD Z18, Z16, Z5
+	VFMADD231PD Z18, Z17, Z13
+	VMOVUPS (R10), Z18
+	VFMADD231PD Z18, Z16, Z6
+	VFMADD231PD Z18, Z17, Z14
+	VMOVUPS (R10)(R8*1), Z18
+	VFMADD231PD Z18, Z16, Z7
+	VFMADD231PD Z18, Z17, Z15
+	ADDQ $+8, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z16
+	VADDPD Z16, Z0, Z0
+	VADDPD Z16, Z8, Z8
+	VMOVUPS 64(SI), Z16
+	VADDPD Z16, Z1, Z1
+	VADDPD Z16, Z9, Z9
+	VMOVUPS 128(SI), Z16
+	VADDPD Z16, Z2, Z2
+	VADDPD Z16, Z10, Z10
+	VMOVUPS 192(SI), Z16
+	VADDPD Z16, Z3, Z3
+	VADDPD Z16, Z11, Z11
+	VMOVUPS 256(SI), Z16
+	VADDPD Z16, Z4, Z4
+	VADDPD Z16, Z12, Z12
+	VMOVUPS 320(SI), Z16
+	VADDPD Z16, Z5, Z5
+	VADDPD Z16, Z13, Z13
+	VMOVUPS 384(SI), Z16
+	VADDPD Z16, Z6, Z6
+	VADDPD Z16, Z14, Z14
+	VMOVUPS 448(SI), Z16
+	VADDPD Z16, Z7, Z7
+	VADDPD Z16, Z15, Z15
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z16, Z16, Z16
 	VMAXPD Z0, Z16, Z0
 	VMAXPD Z1, Z16, Z1
@@ -21636,8 +21563,8 @@ skip6:
 	VMAXPD Z15, Z16, Z15
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -21652,17 +21579,17 @@ skip7:
 	VMOVUPS Z12, 256(CX)(BX*1)
 	VMOVUPS Z13, 320(CX)(BX*1)
 	VMOVUPS Z14, 384(CX)(BX*1)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip9
 	VMOVUPS Z7, 448(CX)
 	VMOVUPS Z15, 448(CX)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z7, K1, 448(CX)
 	VMOVUPD Z15, K1, 448(CX)(BX*1)
 
@@ -21674,7 +21601,7 @@ moved8:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -21687,26 +21614,26 @@ TEXT ·tile3x1AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
 	VMOVUPS (CX)(BX*2), Z2
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD.Z (CX)(BX*1), K1, Z1
 	VMOVUPD.Z (CX)(BX*2), K1, Z2
@@ -21721,62 +21648,62 @@ skip2:
 	ADDQ $-1, R8
 
 loop5:
-	VMOVUPS      (DI), Z3
+	VMOVUPS (DI), Z3
 	VBROADCASTSD (SI), Z4
-	VFMADD231PD  Z3, Z4, Z0
+	VFMADD231PD Z3, Z4, Z0
 	VBROADCASTSD (SI)(BX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
+	VFMADD231PD Z3, Z4, Z1
 	VBROADCASTSD (SI)(BX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	ADDQ         $+8, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z3
-	VADDPD       Z3, Z0, Z0
-	VADDPD       Z3, Z1, Z1
-	VADDPD       Z3, Z2, Z2
+	VFMADD231PD Z3, Z4, Z2
+	ADDQ $+8, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z3
+	VADDPD Z3, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z3, Z2, Z2
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z3, Z3, Z3
 	VMAXPD Z0, Z3, Z0
 	VMAXPD Z1, Z3, Z1
 	VMAXPD Z2, Z3, Z2
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip9
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
 	VMOVUPS Z2, (CX)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z0, K1, (CX)
 	VMOVUPD Z1, K1, (CX)(BX*1)
 	VMOVUPD Z2, K1, (CX)(BX*2)
 
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -21789,32 +21716,32 @@ TEXT ·tile3x2AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
 	VMOVUPS 64(CX)(BX*2), Z5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD.Z 64(CX), K1, Z1
 	VMOVUPD.Z 64(CX)(BX*1), K1, Z3
 	VMOVUPD.Z 64(CX)(BX*2), K1, Z5
@@ -21831,37 +21758,37 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (DI), Z6
-	VMOVUPS      (DI)(R8*1), Z7
+	VMOVUPS (DI), Z6
+	VMOVUPS (DI)(R8*1), Z7
 	VBROADCASTSD (SI), Z8
-	VFMADD231PD  Z6, Z8, Z0
-	VFMADD231PD  Z7, Z8, Z1
+	VFMADD231PD Z6, Z8, Z0
+	VFMADD231PD Z7, Z8, Z1
 	VBROADCASTSD (SI)(BX*1), Z8
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
+	VFMADD231PD Z6, Z8, Z2
+	VFMADD231PD Z7, Z8, Z3
 	VBROADCASTSD (SI)(BX*2), Z8
-	VFMADD231PD  Z6, Z8, Z4
-	VFMADD231PD  Z7, Z8, Z5
-	ADDQ         $+8, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z6
-	VADDPD       Z6, Z0, Z0
-	VADDPD       Z6, Z2, Z2
-	VADDPD       Z6, Z4, Z4
-	VMOVUPS      64(SI), Z6
-	VADDPD       Z6, Z1, Z1
-	VADDPD       Z6, Z3, Z3
-	VADDPD       Z6, Z5, Z5
+	VFMADD231PD Z6, Z8, Z4
+	VFMADD231PD Z7, Z8, Z5
+	ADDQ $+8, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z6
+	VADDPD Z6, Z0, Z0
+	VADDPD Z6, Z2, Z2
+	VADDPD Z6, Z4, Z4
+	VMOVUPS 64(SI), Z6
+	VADDPD Z6, Z1, Z1
+	VADDPD Z6, Z3, Z3
+	VADDPD Z6, Z5, Z5
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z6, Z6, Z6
 	VMAXPD Z0, Z6, Z0
 	VMAXPD Z1, Z6, Z1
@@ -21871,36 +21798,36 @@ skip6:
 	VMAXPD Z5, Z6, Z5
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip9
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z1, K1, 64(CX)
 	VMOVUPD Z3, K1, 64(CX)(BX*1)
 	VMOVUPD Z5, K1, 64(CX)(BX*2)
 
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -21913,23 +21840,23 @@ TEXT ·tile3x4AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -21939,18 +21866,18 @@ loop1:
 	VMOVUPS (CX)(BX*2), Z8
 	VMOVUPS 64(CX)(BX*2), Z9
 	VMOVUPS 128(CX)(BX*2), Z10
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
 	VMOVUPS 192(CX)(BX*2), Z11
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD.Z 192(CX), K1, Z3
 	VMOVUPD.Z 192(CX)(BX*1), K1, Z7
 	VMOVUPD.Z 192(CX)(BX*2), K1, Z11
@@ -21972,51 +21899,51 @@ loop5:
 	VBROADCASTSD (SI), Z12
 	VBROADCASTSD (SI)(BX*1), Z13
 	VBROADCASTSD (SI)(BX*2), Z14
-	VMOVUPS      (DI), Z15
-	VFMADD231PD  Z15, Z12, Z0
-	VFMADD231PD  Z15, Z13, Z4
-	VFMADD231PD  Z15, Z14, Z8
-	VMOVUPS      (DI)(R8*1), Z15
-	VFMADD231PD  Z15, Z12, Z1
-	VFMADD231PD  Z15, Z13, Z5
-	VFMADD231PD  Z15, Z14, Z9
-	VMOVUPS      (DI)(R8*2), Z15
-	VFMADD231PD  Z15, Z12, Z2
-	VFMADD231PD  Z15, Z13, Z6
-	VFMADD231PD  Z15, Z14, Z10
-	VMOVUPS      (R9), Z15
-	VFMADD231PD  Z15, Z12, Z3
-	VFMADD231PD  Z15, Z13, Z7
-	VFMADD231PD  Z15, Z14, Z11
-	ADDQ         $+8, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R10
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z12
-	VADDPD       Z12, Z0, Z0
-	VADDPD       Z12, Z4, Z4
-	VADDPD       Z12, Z8, Z8
-	VMOVUPS      64(SI), Z12
-	VADDPD       Z12, Z1, Z1
-	VADDPD       Z12, Z5, Z5
-	VADDPD       Z12, Z9, Z9
-	VMOVUPS      128(SI), Z12
-	VADDPD       Z12, Z2, Z2
-	VADDPD       Z12, Z6, Z6
-	VADDPD       Z12, Z10, Z10
-	VMOVUPS      192(SI), Z12
-	VADDPD       Z12, Z3, Z3
-	VADDPD       Z12, Z7, Z7
-	VADDPD       Z12, Z11, Z11
+	VMOVUPS (DI), Z15
+	VFMADD231PD Z15, Z12, Z0
+	VFMADD231PD Z15, Z13, Z4
+	VFMADD231PD Z15, Z14, Z8
+	VMOVUPS (DI)(R8*1), Z15
+	VFMADD231PD Z15, Z12, Z1
+	VFMADD231PD Z15, Z13, Z5
+	VFMADD231PD Z15, Z14, Z9
+	VMOVUPS (DI)(R8*2), Z15
+	VFMADD231PD Z15, Z12, Z2
+	VFMADD231PD Z15, Z13, Z6
+	VFMADD231PD Z15, Z14, Z10
+	VMOVUPS (R9), Z15
+	VFMADD231PD Z15, Z12, Z3
+	VFMADD231PD Z15, Z13, Z7
+	VFMADD231PD Z15, Z14, Z11
+	ADDQ $+8, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z12
+	VADDPD Z12, Z0, Z0
+	VADDPD Z12, Z4, Z4
+	VADDPD Z12, Z8, Z8
+	VMOVUPS 64(SI), Z12
+	VADDPD Z12, Z1, Z1
+	VADDPD Z12, Z5, Z5
+	VADDPD Z12, Z9, Z9
+	VMOVUPS 128(SI), Z12
+	VADDPD Z12, Z2, Z2
+	VADDPD Z12, Z6, Z6
+	VADDPD Z12, Z10, Z10
+	VMOVUPS 192(SI), Z12
+	VADDPD Z12, Z3, Z3
+	VADDPD Z12, Z7, Z7
+	VADDPD Z12, Z11, Z11
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z12, Z12, Z12
 	VMAXPD Z0, Z12, Z0
 	VMAXPD Z1, Z12, Z1
@@ -22032,8 +21959,8 @@ skip6:
 	VMAXPD Z11, Z12, Z11
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -22043,31 +21970,31 @@ skip7:
 	VMOVUPS Z8, (CX)(BX*2)
 	VMOVUPS Z9, 64(CX)(BX*2)
 	VMOVUPS Z10, 128(CX)(BX*2)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip9
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip9
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
 	VMOVUPS Z11, 192(CX)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z3, K1, 192(CX)
 	VMOVUPD Z7, K1, 192(CX)(BX*1)
 	VMOVUPD Z11, K1, 192(CX)(BX*2)
 
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -22080,35 +22007,35 @@ TEXT ·tile3x8AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
-	VXORPS  Z20, Z20, Z20
-	VXORPS  Z21, Z21, Z21
-	VXORPS  Z22, Z22, Z22
-	VXORPS  Z23, Z23, Z23
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -22130,18 +22057,18 @@ loop1:
 	VMOVUPS 256(CX)(BX*2), Z20
 	VMOVUPS 320(CX)(BX*2), Z21
 	VMOVUPS 384(CX)(BX*2), Z22
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS 448(CX), Z7
 	VMOVUPS 448(CX)(BX*1), Z15
 	VMOVUPS 448(CX)(BX*2), Z23
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD.Z 448(CX), K1, Z7
 	VMOVUPD.Z 448(CX)(BX*1), K1, Z15
 	VMOVUPD.Z 448(CX)(BX*2), K1, Z23
@@ -22160,172 +22087,172 @@ skip2:
 	ADDQ R8, R10
 	MOVQ depth+32(FP), R11
 	CMPQ R11, $+2
-	JLT  skip5
+	JLT skip5
 	ADDQ $-2, R11
 
 loop6:
 	VBROADCASTSD (SI), Z24
 	VBROADCASTSD (SI)(BX*1), Z25
 	VBROADCASTSD (SI)(BX*2), Z26
-	VMOVUPS      (DI), Z27
-	VFMADD231PD  Z27, Z24, Z0
-	VFMADD231PD  Z27, Z25, Z8
-	VFMADD231PD  Z27, Z26, Z16
-	VMOVUPS      (DI)(R8*1), Z27
-	VFMADD231PD  Z27, Z24, Z1
-	VFMADD231PD  Z27, Z25, Z9
-	VFMADD231PD  Z27, Z26, Z17
-	VMOVUPS      (DI)(R8*2), Z27
-	VFMADD231PD  Z27, Z24, Z2
-	VFMADD231PD  Z27, Z25, Z10
-	VFMADD231PD  Z27, Z26, Z18
-	VMOVUPS      (R9), Z27
-	VFMADD231PD  Z27, Z24, Z3
-	VFMADD231PD  Z27, Z25, Z11
-	VFMADD231PD  Z27, Z26, Z19
-	VMOVUPS      (R9)(R8*1), Z27
-	VFMADD231PD  Z27, Z24, Z4
-	VFMADD231PD  Z27, Z25, Z12
-	VFMADD231PD  Z27, Z26, Z20
-	VMOVUPS      (R9)(R8*2), Z27
-	VFMADD231PD  Z27, Z24, Z5
-	VFMADD231PD  Z27, Z25, Z13
-	VFMADD231PD  Z27, Z26, Z21
-	VMOVUPS      (R10), Z27
-	VFMADD231PD  Z27, Z24, Z6
-	VFMADD231PD  Z27, Z25, Z14
-	VFMADD231PD  Z27, Z26, Z22
-	VMOVUPS      (R10)(R8*1), Z27
-	VFMADD231PD  Z27, Z24, Z7
-	VFMADD231PD  Z27, Z25, Z15
-	VFMADD231PD  Z27, Z26, Z23
+	VMOVUPS (DI), Z27
+	VFMADD231PD Z27, Z24, Z0
+	VFMADD231PD Z27, Z25, Z8
+	VFMADD231PD Z27, Z26, Z16
+	VMOVUPS (DI)(R8*1), Z27
+	VFMADD231PD Z27, Z24, Z1
+	VFMADD231PD Z27, Z25, Z9
+	VFMADD231PD Z27, Z26, Z17
+	VMOVUPS (DI)(R8*2), Z27
+	VFMADD231PD Z27, Z24, Z2
+	VFMADD231PD Z27, Z25, Z10
+	VFMADD231PD Z27, Z26, Z18
+	VMOVUPS (R9), Z27
+	VFMADD231PD Z27, Z24, Z3
+	VFMADD231PD Z27, Z25, Z11
+	VFMADD231PD Z27, Z26, Z19
+	VMOVUPS (R9)(R8*1), Z27
+	VFMADD231PD Z27, Z24, Z4
+	VFMADD231PD Z27, Z25, Z12
+	VFMADD231PD Z27, Z26, Z20
+	VMOVUPS (R9)(R8*2), Z27
+	VFMADD231PD Z27, Z24, Z5
+	VFMADD231PD Z27, Z25, Z13
+	VFMADD231PD Z27, Z26, Z21
+	VMOVUPS (R10), Z27
+	VFMADD231PD Z27, Z24, Z6
+	VFMADD231PD Z27, Z25, Z14
+	VFMADD231PD Z27, Z26, Z22
+	VMOVUPS (R10)(R8*1), Z27
+	VFMADD231PD Z27, Z24, Z7
+	VFMADD231PD Z27, Z25, Z15
+	VFMADD231PD Z27, Z26, Z23
 	VBROADCASTSD 8(SI), Z24
 	VBROADCASTSD 8(SI)(BX*1), Z25
 	VBROADCASTSD 8(SI)(BX*2), Z26
-	VMOVUPS      64(DI), Z27
-	VFMADD231PD  Z27, Z24, Z0
-	VFMADD231PD  Z27, Z25, Z8
-	VFMADD231PD  Z27, Z26, Z16
-	VMOVUPS      64(DI)(R8*1), Z27
-	VFMADD231PD  Z27, Z24, Z1
-	VFMADD231PD  Z27, Z25, Z9
-	VFMADD231PD  Z27, Z26, Z17
-	VMOVUPS      64(DI)(R8*2), Z27
-	VFMADD231PD  Z27, Z24, Z2
-	VFMADD231PD  Z27, Z25, Z10
-	VFMADD231PD  Z27, Z26, Z18
-	VMOVUPS      64(R9), Z27
-	VFMADD231PD  Z27, Z24, Z3
-	VFMADD231PD  Z27, Z25, Z11
-	VFMADD231PD  Z27, Z26, Z19
-	VMOVUPS      64(R9)(R8*1), Z27
-	VFMADD231PD  Z27, Z24, Z4
-	VFMADD231PD  Z27, Z25, Z12
-	VFMADD231PD  Z27, Z26, Z20
-	VMOVUPS      64(R9)(R8*2), Z27
-	VFMADD231PD  Z27, Z24, Z5
-	VFMADD231PD  Z27, Z25, Z13
-	VFMADD231PD  Z27, Z26, Z21
-	VMOVUPS      64(R10), Z27
-	VFMADD231PD  Z27, Z24, Z6
-	VFMADD231PD  Z27, Z25, Z14
-	VFMADD231PD  Z27, Z26, Z22
-	VMOVUPS      64(R10)(R8*1), Z27
-	VFMADD231PD  Z27, Z24, Z7
-	VFMADD231PD  Z27, Z25, Z15
-	VFMADD231PD  Z27, Z26, Z23
-	ADDQ         $+16, SI
-	ADDQ         $+128, DI
-	ADDQ         $+128, R9
-	ADDQ         $+128, R10
-	SUBQ         $+2, R11
-	JGE          loop6
-	ADDQ         $+2, R11
+	VMOVUPS 64(DI), Z27
+	VFMADD231PD Z27, Z24, Z0
+	VFMADD231PD Z27, Z25, Z8
+	VFMADD231PD Z27, Z26, Z16
+	VMOVUPS 64(DI)(R8*1), Z27
+	VFMADD231PD Z27, Z24, Z1
+	VFMADD231PD Z27, Z25, Z9
+	VFMADD231PD Z27, Z26, Z17
+	VMOVUPS 64(DI)(R8*2), Z27
+	VFMADD231PD Z27, Z24, Z2
+	VFMADD231PD Z27, Z25, Z10
+	VFMADD231PD Z27, Z26, Z18
+	VMOVUPS 64(R9), Z27
+	VFMADD231PD Z27, Z24, Z3
+	VFMADD231PD Z27, Z25, Z11
+	VFMADD231PD Z27, Z26, Z19
+	VMOVUPS 64(R9)(R8*1), Z27
+	VFMADD231PD Z27, Z24, Z4
+	VFMADD231PD Z27, Z25, Z12
+	VFMADD231PD Z27, Z26, Z20
+	VMOVUPS 64(R9)(R8*2), Z27
+	VFMADD231PD Z27, Z24, Z5
+	VFMADD231PD Z27, Z25, Z13
+	VFMADD231PD Z27, Z26, Z21
+	VMOVUPS 64(R10), Z27
+	VFMADD231PD Z27, Z24, Z6
+	VFMADD231PD Z27, Z25, Z14
+	VFMADD231PD Z27, Z26, Z22
+	VMOVUPS 64(R10)(R8*1), Z27
+	VFMADD231PD Z27, Z24, Z7
+	VFMADD231PD Z27, Z25, Z15
+	VFMADD231PD Z27, Z26, Z23
+	ADDQ $+16, SI
+	ADDQ $+128, DI
+	ADDQ $+128, R9
+	ADDQ $+128, R10
+	SUBQ $+2, R11
+	JGE loop6
+	ADDQ $+2, R11
 
 skip5:
-	CMPQ         R11, $+0
-	JEQ          skip7
+	CMPQ R11, $+0
+	JEQ skip7
 	VBROADCASTSD (SI), Z24
 	VBROADCASTSD (SI)(BX*1), Z25
 	VBROADCASTSD (SI)(BX*2), Z26
-	VMOVUPS      (DI), Z27
-	VFMADD231PD  Z27, Z24, Z0
-	VFMADD231PD  Z27, Z25, Z8
-	VFMADD231PD  Z27, Z26, Z16
-	VMOVUPS      (DI)(R8*1), Z27
-	VFMADD231PD  Z27, Z24, Z1
-	VFMADD231PD  Z27, Z25, Z9
-	VFMADD231PD  Z27, Z26, Z17
-	VMOVUPS      (DI)(R8*2), Z27
-	VFMADD231PD  Z27, Z24, Z2
-	VFMADD231PD  Z27, Z25, Z10
-	VFMADD231PD  Z27, Z26, Z18
-	VMOVUPS      (R9), Z27
-	VFMADD231PD  Z27, Z24, Z3
-	VFMADD231PD  Z27, Z25, Z11
-	VFMADD231PD  Z27, Z26, Z19
-	VMOVUPS      (R9)(R8*1), Z27
-	VFMADD231PD  Z27, Z24, Z4
-	VFMADD231PD  Z27, Z25, Z12
-	VFMADD231PD  Z27, Z26, Z20
-	VMOVUPS      (R9)(R8*2), Z27
-	VFMADD231PD  Z27, Z24, Z5
-	VFMADD231PD  Z27, Z25, Z13
-	VFMADD231PD  Z27, Z26, Z21
-	VMOVUPS      (R10), Z27
-	VFMADD231PD  Z27, Z24, Z6
-	VFMADD231PD  Z27, Z25, Z14
-	VFMADD231PD  Z27, Z26, Z22
-	VMOVUPS      (R10)(R8*1), Z27
-	VFMADD231PD  Z27, Z24, Z7
-	VFMADD231PD  Z27, Z25, Z15
-	VFMADD231PD  Z27, Z26, Z23
-	ADDQ         $+8, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
+	VMOVUPS (DI), Z27
+	VFMADD231PD Z27, Z24, Z0
+	VFMADD231PD Z27, Z25, Z8
+	VFMADD231PD Z27, Z26, Z16
+	VMOVUPS (DI)(R8*1), Z27
+	VFMADD231PD Z27, Z24, Z1
+	VFMADD231PD Z27, Z25, Z9
+	VFMADD231PD Z27, Z26, Z17
+	VMOVUPS (DI)(R8*2), Z27
+	VFMADD231PD Z27, Z24, Z2
+	VFMADD231PD Z27, Z25, Z10
+	VFMADD231PD Z27, Z26, Z18
+	VMOVUPS (R9), Z27
+	VFMADD231PD Z27, Z24, Z3
+	VFMADD231PD Z27, Z25, Z11
+	VFMADD231PD Z27, Z26, Z19
+	VMOVUPS (R9)(R8*1), Z27
+	VFMADD231PD Z27, Z24, Z4
+	VFMADD231PD Z27, Z25, Z12
+	VFMADD231PD Z27, Z26, Z20
+	VMOVUPS (R9)(R8*2), Z27
+	VFMADD231PD Z27, Z24, Z5
+	VFMADD231PD Z27, Z25, Z13
+	VFMADD231PD Z27, Z26, Z21
+	VMOVUPS (R10), Z27
+	VFMADD231PD Z27, Z24, Z6
+	VFMADD231PD Z27, Z25, Z14
+	VFMADD231PD Z27, Z26, Z22
+	VMOVUPS (R10)(R8*1), Z27
+	VFMADD231PD Z27, Z24, Z7
+	VFMADD231PD Z27, Z25, Z15
+	VFMADD231PD Z27, Z26, Z23
+	ADDQ $+8, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	ADDQ $+64, R10
 
 skip7:
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000002, BX
-	JEQ     skip8
-	MOVQ    bias+24(FP), SI
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip8
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Z24
-	VADDPD  Z24, Z0, Z0
-	VADDPD  Z24, Z8, Z8
-	VADDPD  Z24, Z16, Z16
+	VADDPD Z24, Z0, Z0
+	VADDPD Z24, Z8, Z8
+	VADDPD Z24, Z16, Z16
 	VMOVUPS 64(SI), Z24
-	VADDPD  Z24, Z1, Z1
-	VADDPD  Z24, Z9, Z9
-	VADDPD  Z24, Z17, Z17
+	VADDPD Z24, Z1, Z1
+	VADDPD Z24, Z9, Z9
+	VADDPD Z24, Z17, Z17
 	VMOVUPS 128(SI), Z24
-	VADDPD  Z24, Z2, Z2
-	VADDPD  Z24, Z10, Z10
-	VADDPD  Z24, Z18, Z18
+	VADDPD Z24, Z2, Z2
+	VADDPD Z24, Z10, Z10
+	VADDPD Z24, Z18, Z18
 	VMOVUPS 192(SI), Z24
-	VADDPD  Z24, Z3, Z3
-	VADDPD  Z24, Z11, Z11
-	VADDPD  Z24, Z19, Z19
+	VADDPD Z24, Z3, Z3
+	VADDPD Z24, Z11, Z11
+	VADDPD Z24, Z19, Z19
 	VMOVUPS 256(SI), Z24
-	VADDPD  Z24, Z4, Z4
-	VADDPD  Z24, Z12, Z12
-	VADDPD  Z24, Z20, Z20
+	VADDPD Z24, Z4, Z4
+	VADDPD Z24, Z12, Z12
+	VADDPD Z24, Z20, Z20
 	VMOVUPS 320(SI), Z24
-	VADDPD  Z24, Z5, Z5
-	VADDPD  Z24, Z13, Z13
-	VADDPD  Z24, Z21, Z21
+	VADDPD Z24, Z5, Z5
+	VADDPD Z24, Z13, Z13
+	VADDPD Z24, Z21, Z21
 	VMOVUPS 384(SI), Z24
-	VADDPD  Z24, Z6, Z6
-	VADDPD  Z24, Z14, Z14
-	VADDPD  Z24, Z22, Z22
+	VADDPD Z24, Z6, Z6
+	VADDPD Z24, Z14, Z14
+	VADDPD Z24, Z22, Z22
 	VMOVUPS 448(SI), Z24
-	VADDPD  Z24, Z7, Z7
-	VADDPD  Z24, Z15, Z15
-	VADDPD  Z24, Z23, Z23
+	VADDPD Z24, Z7, Z7
+	VADDPD Z24, Z15, Z15
+	VADDPD Z24, Z23, Z23
 
 skip8:
-	TESTQ  $0x00000004, BX
-	JEQ    skip9
+	TESTQ $0x00000004, BX
+	JEQ skip9
 	VXORPS Z24, Z24, Z24
 	VMAXPD Z0, Z24, Z0
 	VMAXPD Z1, Z24, Z1
@@ -22353,8 +22280,8 @@ skip8:
 	VMAXPD Z23, Z24, Z23
 
 skip9:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -22376,31 +22303,31 @@ skip9:
 	VMOVUPS Z20, 256(CX)(BX*2)
 	VMOVUPS Z21, 320(CX)(BX*2)
 	VMOVUPS Z22, 384(CX)(BX*2)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip11
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip11
 	VMOVUPS Z7, 448(CX)
 	VMOVUPS Z15, 448(CX)(BX*1)
 	VMOVUPS Z23, 448(CX)(BX*2)
-	JMP     moved10
+	JMP moved10
 
 skip11:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z7, K1, 448(CX)
 	VMOVUPD Z15, K1, 448(CX)(BX*1)
 	VMOVUPD Z23, K1, 448(CX)(BX*2)
 
 moved10:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -22413,30 +22340,30 @@ TEXT ·tile4x1AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
 	VMOVUPS (CX)(BX*2), Z2
 	VMOVUPS (SI), Z3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD.Z (CX)(BX*1), K1, Z1
 	VMOVUPD.Z (CX)(BX*2), K1, Z2
@@ -22454,33 +22381,33 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Z4
+	VMOVUPS (R8), Z4
 	VBROADCASTSD (SI), Z5
-	VFMADD231PD  Z4, Z5, Z0
+	VFMADD231PD Z4, Z5, Z0
 	VBROADCASTSD (SI)(BX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
+	VFMADD231PD Z4, Z5, Z1
 	VBROADCASTSD (SI)(BX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
+	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD (DI), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z4
-	VADDPD       Z4, Z0, Z0
-	VADDPD       Z4, Z1, Z1
-	VADDPD       Z4, Z2, Z2
-	VADDPD       Z4, Z3, Z3
+	VFMADD231PD Z4, Z5, Z3
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z4
+	VADDPD Z4, Z0, Z0
+	VADDPD Z4, Z1, Z1
+	VADDPD Z4, Z2, Z2
+	VADDPD Z4, Z3, Z3
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z4, Z4, Z4
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z1, Z4, Z1
@@ -22488,23 +22415,23 @@ skip6:
 	VMAXPD Z3, Z4, Z3
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip9
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
 	VMOVUPS Z2, (CX)(BX*2)
 	VMOVUPS Z3, (SI)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z0, K1, (CX)
 	VMOVUPD Z1, K1, (CX)(BX*1)
 	VMOVUPD Z2, K1, (CX)(BX*2)
@@ -22518,7 +22445,7 @@ moved8:
 	SHLQ $0x05, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -22531,38 +22458,38 @@ TEXT ·tile4x2AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
 	VMOVUPS 64(CX)(BX*2), Z5
 	VMOVUPS 64(SI), Z7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z 64(CX), K1, Z1
 	VMOVUPD.Z 64(CX)(BX*1), K1, Z3
 	VMOVUPD.Z 64(CX)(BX*2), K1, Z5
@@ -22582,43 +22509,43 @@ skip2:
 	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS      (R8), Z8
-	VMOVUPS      (R8)(R9*1), Z9
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
 	VBROADCASTSD (SI), Z10
-	VFMADD231PD  Z8, Z10, Z0
-	VFMADD231PD  Z9, Z10, Z1
+	VFMADD231PD Z8, Z10, Z0
+	VFMADD231PD Z9, Z10, Z1
 	VBROADCASTSD (SI)(BX*1), Z10
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z3
+	VFMADD231PD Z8, Z10, Z2
+	VFMADD231PD Z9, Z10, Z3
 	VBROADCASTSD (SI)(BX*2), Z10
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z5
+	VFMADD231PD Z8, Z10, Z4
+	VFMADD231PD Z9, Z10, Z5
 	VBROADCASTSD (DI), Z10
-	VFMADD231PD  Z8, Z10, Z6
-	VFMADD231PD  Z9, Z10, Z7
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z8
-	VADDPD       Z8, Z0, Z0
-	VADDPD       Z8, Z2, Z2
-	VADDPD       Z8, Z4, Z4
-	VADDPD       Z8, Z6, Z6
-	VMOVUPS      64(SI), Z8
-	VADDPD       Z8, Z1, Z1
-	VADDPD       Z8, Z3, Z3
-	VADDPD       Z8, Z5, Z5
-	VADDPD       Z8, Z7, Z7
+	VFMADD231PD Z8, Z10, Z6
+	VFMADD231PD Z9, Z10, Z7
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z8
+	VADDPD Z8, Z0, Z0
+	VADDPD Z8, Z2, Z2
+	VADDPD Z8, Z4, Z4
+	VADDPD Z8, Z6, Z6
+	VMOVUPS 64(SI), Z8
+	VADDPD Z8, Z1, Z1
+	VADDPD Z8, Z3, Z3
+	VADDPD Z8, Z5, Z5
+	VADDPD Z8, Z7, Z7
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z8, Z8, Z8
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
@@ -22630,27 +22557,27 @@ skip6:
 	VMAXPD Z7, Z8, Z7
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip9
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip9
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*2)
 	VMOVUPS Z7, 64(SI)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z1, K1, 64(CX)
 	VMOVUPD Z3, K1, 64(CX)(BX*1)
 	VMOVUPD Z5, K1, 64(CX)(BX*2)
@@ -22664,7 +22591,7 @@ moved8:
 	SHLQ $0x05, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -22677,29 +22604,29 @@ TEXT ·tile4x4AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -22712,19 +22639,19 @@ loop1:
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
 	VMOVUPS 192(CX)(BX*2), Z11
 	VMOVUPS 192(SI), Z15
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z 192(CX), K1, Z3
 	VMOVUPD.Z 192(CX)(BX*1), K1, Z7
 	VMOVUPD.Z 192(CX)(BX*2), K1, Z11
@@ -22746,64 +22673,64 @@ skip2:
 	ADDQ $-1, R11
 
 loop5:
-	VMOVUPS      (R8), Z16
-	VMOVUPS      (R8)(R9*1), Z17
-	VMOVUPS      (R8)(R9*2), Z18
-	VMOVUPS      (R10), Z19
+	VMOVUPS (R8), Z16
+	VMOVUPS (R8)(R9*1), Z17
+	VMOVUPS (R8)(R9*2), Z18
+	VMOVUPS (R10), Z19
 	VBROADCASTSD (SI), Z20
-	VFMADD231PD  Z16, Z20, Z0
-	VFMADD231PD  Z17, Z20, Z1
-	VFMADD231PD  Z18, Z20, Z2
-	VFMADD231PD  Z19, Z20, Z3
+	VFMADD231PD Z16, Z20, Z0
+	VFMADD231PD Z17, Z20, Z1
+	VFMADD231PD Z18, Z20, Z2
+	VFMADD231PD Z19, Z20, Z3
 	VBROADCASTSD (SI)(BX*1), Z20
-	VFMADD231PD  Z16, Z20, Z4
-	VFMADD231PD  Z17, Z20, Z5
-	VFMADD231PD  Z18, Z20, Z6
-	VFMADD231PD  Z19, Z20, Z7
+	VFMADD231PD Z16, Z20, Z4
+	VFMADD231PD Z17, Z20, Z5
+	VFMADD231PD Z18, Z20, Z6
+	VFMADD231PD Z19, Z20, Z7
 	VBROADCASTSD (SI)(BX*2), Z20
-	VFMADD231PD  Z16, Z20, Z8
-	VFMADD231PD  Z17, Z20, Z9
-	VFMADD231PD  Z18, Z20, Z10
-	VFMADD231PD  Z19, Z20, Z11
+	VFMADD231PD Z16, Z20, Z8
+	VFMADD231PD Z17, Z20, Z9
+	VFMADD231PD Z18, Z20, Z10
+	VFMADD231PD Z19, Z20, Z11
 	VBROADCASTSD (DI), Z20
-	VFMADD231PD  Z16, Z20, Z12
-	VFMADD231PD  Z17, Z20, Z13
-	VFMADD231PD  Z18, Z20, Z14
-	VFMADD231PD  Z19, Z20, Z15
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, R11
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z16
-	VADDPD       Z16, Z0, Z0
-	VADDPD       Z16, Z4, Z4
-	VADDPD       Z16, Z8, Z8
-	VADDPD       Z16, Z12, Z12
-	VMOVUPS      64(SI), Z16
-	VADDPD       Z16, Z1, Z1
-	VADDPD       Z16, Z5, Z5
-	VADDPD       Z16, Z9, Z9
-	VADDPD       Z16, Z13, Z13
-	VMOVUPS      128(SI), Z16
-	VADDPD       Z16, Z2, Z2
-	VADDPD       Z16, Z6, Z6
-	VADDPD       Z16, Z10, Z10
-	VADDPD       Z16, Z14, Z14
-	VMOVUPS      192(SI), Z16
-	VADDPD       Z16, Z3, Z3
-	VADDPD       Z16, Z7, Z7
-	VADDPD       Z16, Z11, Z11
-	VADDPD       Z16, Z15, Z15
+	VFMADD231PD Z16, Z20, Z12
+	VFMADD231PD Z17, Z20, Z13
+	VFMADD231PD Z18, Z20, Z14
+	VFMADD231PD Z19, Z20, Z15
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z16
+	VADDPD Z16, Z0, Z0
+	VADDPD Z16, Z4, Z4
+	VADDPD Z16, Z8, Z8
+	VADDPD Z16, Z12, Z12
+	VMOVUPS 64(SI), Z16
+	VADDPD Z16, Z1, Z1
+	VADDPD Z16, Z5, Z5
+	VADDPD Z16, Z9, Z9
+	VADDPD Z16, Z13, Z13
+	VMOVUPS 128(SI), Z16
+	VADDPD Z16, Z2, Z2
+	VADDPD Z16, Z6, Z6
+	VADDPD Z16, Z10, Z10
+	VADDPD Z16, Z14, Z14
+	VMOVUPS 192(SI), Z16
+	VADDPD Z16, Z3, Z3
+	VADDPD Z16, Z7, Z7
+	VADDPD Z16, Z11, Z11
+	VADDPD Z16, Z15, Z15
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z16, Z16, Z16
 	VMAXPD Z0, Z16, Z0
 	VMAXPD Z1, Z16, Z1
@@ -22823,10 +22750,10 @@ skip6:
 	VMAXPD Z15, Z16, Z15
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -22839,19 +22766,19 @@ skip7:
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip9
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip9
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
 	VMOVUPS Z11, 192(CX)(BX*2)
 	VMOVUPS Z15, 192(SI)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z3, K1, 192(CX)
 	VMOVUPD Z7, K1, 192(CX)(BX*1)
 	VMOVUPD Z11, K1, 192(CX)(BX*2)
@@ -22865,7 +22792,7 @@ moved8:
 	SHLQ $0x05, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -22878,32 +22805,32 @@ TEXT ·tile5x1AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
 	VMOVUPS (CX)(BX*2), Z2
 	VMOVUPS (SI), Z3
 	VMOVUPS (SI)(BX*1), Z4
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD.Z (CX)(BX*1), K1, Z1
 	VMOVUPD.Z (CX)(BX*2), K1, Z2
@@ -22922,36 +22849,36 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Z5
+	VMOVUPS (R8), Z5
 	VBROADCASTSD (SI), Z6
-	VFMADD231PD  Z5, Z6, Z0
+	VFMADD231PD Z5, Z6, Z0
 	VBROADCASTSD (SI)(BX*1), Z6
-	VFMADD231PD  Z5, Z6, Z1
+	VFMADD231PD Z5, Z6, Z1
 	VBROADCASTSD (SI)(BX*2), Z6
-	VFMADD231PD  Z5, Z6, Z2
+	VFMADD231PD Z5, Z6, Z2
 	VBROADCASTSD (DI), Z6
-	VFMADD231PD  Z5, Z6, Z3
+	VFMADD231PD Z5, Z6, Z3
 	VBROADCASTSD (DI)(BX*1), Z6
-	VFMADD231PD  Z5, Z6, Z4
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z5
-	VADDPD       Z5, Z0, Z0
-	VADDPD       Z5, Z1, Z1
-	VADDPD       Z5, Z2, Z2
-	VADDPD       Z5, Z3, Z3
-	VADDPD       Z5, Z4, Z4
+	VFMADD231PD Z5, Z6, Z4
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z5
+	VADDPD Z5, Z0, Z0
+	VADDPD Z5, Z1, Z1
+	VADDPD Z5, Z2, Z2
+	VADDPD Z5, Z3, Z3
+	VADDPD Z5, Z4, Z4
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z5, Z5, Z5
 	VMAXPD Z0, Z5, Z0
 	VMAXPD Z1, Z5, Z1
@@ -22960,24 +22887,24 @@ skip6:
 	VMAXPD Z4, Z5, Z4
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip9
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
 	VMOVUPS Z2, (CX)(BX*2)
 	VMOVUPS Z3, (SI)
 	VMOVUPS Z4, (SI)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z0, K1, (CX)
 	VMOVUPD Z1, K1, (CX)(BX*1)
 	VMOVUPD Z2, K1, (CX)(BX*2)
@@ -22985,14 +22912,14 @@ skip9:
 	VMOVUPD Z4, K1, (SI)(BX*1)
 
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+40, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+40, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -23005,42 +22932,42 @@ TEXT ·tile5x2AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
 	VMOVUPS (SI)(BX*1), Z8
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
 	VMOVUPS 64(CX)(BX*2), Z5
 	VMOVUPS 64(SI), Z7
 	VMOVUPS 64(SI)(BX*1), Z9
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z 64(CX), K1, Z1
 	VMOVUPD.Z 64(CX)(BX*1), K1, Z3
 	VMOVUPD.Z 64(CX)(BX*2), K1, Z5
@@ -23061,48 +22988,48 @@ skip2:
 	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS      (R8), Z10
-	VMOVUPS      (R8)(R9*1), Z11
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
 	VBROADCASTSD (SI), Z12
-	VFMADD231PD  Z10, Z12, Z0
-	VFMADD231PD  Z11, Z12, Z1
+	VFMADD231PD Z10, Z12, Z0
+	VFMADD231PD Z11, Z12, Z1
 	VBROADCASTSD (SI)(BX*1), Z12
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
+	VFMADD231PD Z10, Z12, Z2
+	VFMADD231PD Z11, Z12, Z3
 	VBROADCASTSD (SI)(BX*2), Z12
-	VFMADD231PD  Z10, Z12, Z4
-	VFMADD231PD  Z11, Z12, Z5
+	VFMADD231PD Z10, Z12, Z4
+	VFMADD231PD Z11, Z12, Z5
 	VBROADCASTSD (DI), Z12
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
+	VFMADD231PD Z10, Z12, Z6
+	VFMADD231PD Z11, Z12, Z7
 	VBROADCASTSD (DI)(BX*1), Z12
-	VFMADD231PD  Z10, Z12, Z8
-	VFMADD231PD  Z11, Z12, Z9
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z10
-	VADDPD       Z10, Z0, Z0
-	VADDPD       Z10, Z2, Z2
-	VADDPD       Z10, Z4, Z4
-	VADDPD       Z10, Z6, Z6
-	VADDPD       Z10, Z8, Z8
-	VMOVUPS      64(SI), Z10
-	VADDPD       Z10, Z1, Z1
-	VADDPD       Z10, Z3, Z3
-	VADDPD       Z10, Z5, Z5
-	VADDPD       Z10, Z7, Z7
-	VADDPD       Z10, Z9, Z9
+	VFMADD231PD Z10, Z12, Z8
+	VFMADD231PD Z11, Z12, Z9
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z10
+	VADDPD Z10, Z0, Z0
+	VADDPD Z10, Z2, Z2
+	VADDPD Z10, Z4, Z4
+	VADDPD Z10, Z6, Z6
+	VADDPD Z10, Z8, Z8
+	VMOVUPS 64(SI), Z10
+	VADDPD Z10, Z1, Z1
+	VADDPD Z10, Z3, Z3
+	VADDPD Z10, Z5, Z5
+	VADDPD Z10, Z7, Z7
+	VADDPD Z10, Z9, Z9
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z10, Z10, Z10
 	VMAXPD Z0, Z10, Z0
 	VMAXPD Z1, Z10, Z1
@@ -23116,29 +23043,29 @@ skip6:
 	VMAXPD Z9, Z10, Z9
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
 	VMOVUPS Z8, (SI)(BX*1)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip9
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip9
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*2)
 	VMOVUPS Z7, 64(SI)
 	VMOVUPS Z9, 64(SI)(BX*1)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z1, K1, 64(CX)
 	VMOVUPD Z3, K1, 64(CX)(BX*1)
 	VMOVUPD Z5, K1, 64(CX)(BX*2)
@@ -23146,14 +23073,14 @@ skip9:
 	VMOVUPD Z9, K1, 64(SI)(BX*1)
 
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+40, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+40, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -23166,33 +23093,33 @@ TEXT ·tile5x4AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -23208,20 +23135,20 @@ loop1:
 	VMOVUPS (SI)(BX*1), Z16
 	VMOVUPS 64(SI)(BX*1), Z17
 	VMOVUPS 128(SI)(BX*1), Z18
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
 	VMOVUPS 192(CX)(BX*2), Z11
 	VMOVUPS 192(SI), Z15
 	VMOVUPS 192(SI)(BX*1), Z19
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z 192(CX), K1, Z3
 	VMOVUPD.Z 192(CX)(BX*1), K1, Z7
 	VMOVUPD.Z 192(CX)(BX*2), K1, Z11
@@ -23242,146 +23169,146 @@ skip2:
 	ADDQ R9, R10
 	MOVQ depth+32(FP), R11
 	CMPQ R11, $+2
-	JLT  skip5
+	JLT skip5
 	ADDQ $-2, R11
 
 loop6:
-	VMOVUPS      (R8), Z20
-	VMOVUPS      (R8)(R9*1), Z21
-	VMOVUPS      (R8)(R9*2), Z22
-	VMOVUPS      (R10), Z23
+	VMOVUPS (R8), Z20
+	VMOVUPS (R8)(R9*1), Z21
+	VMOVUPS (R8)(R9*2), Z22
+	VMOVUPS (R10), Z23
 	VBROADCASTSD (SI), Z24
-	VFMADD231PD  Z20, Z24, Z0
-	VFMADD231PD  Z21, Z24, Z1
-	VFMADD231PD  Z22, Z24, Z2
-	VFMADD231PD  Z23, Z24, Z3
+	VFMADD231PD Z20, Z24, Z0
+	VFMADD231PD Z21, Z24, Z1
+	VFMADD231PD Z22, Z24, Z2
+	VFMADD231PD Z23, Z24, Z3
 	VBROADCASTSD (SI)(BX*1), Z24
-	VFMADD231PD  Z20, Z24, Z4
-	VFMADD231PD  Z21, Z24, Z5
-	VFMADD231PD  Z22, Z24, Z6
-	VFMADD231PD  Z23, Z24, Z7
+	VFMADD231PD Z20, Z24, Z4
+	VFMADD231PD Z21, Z24, Z5
+	VFMADD231PD Z22, Z24, Z6
+	VFMADD231PD Z23, Z24, Z7
 	VBROADCASTSD (SI)(BX*2), Z24
-	VFMADD231PD  Z20, Z24, Z8
-	VFMADD231PD  Z21, Z24, Z9
-	VFMADD231PD  Z22, Z24, Z10
-	VFMADD231PD  Z23, Z24, Z11
+	VFMADD231PD Z20, Z24, Z8
+	VFMADD231PD Z21, Z24, Z9
+	VFMADD231PD Z22, Z24, Z10
+	VFMADD231PD Z23, Z24, Z11
 	VBROADCASTSD (DI), Z24
-	VFMADD231PD  Z20, Z24, Z12
-	VFMADD231PD  Z21, Z24, Z13
-	VFMADD231PD  Z22, Z24, Z14
-	VFMADD231PD  Z23, Z24, Z15
+	VFMADD231PD Z20, Z24, Z12
+	VFMADD231PD Z21, Z24, Z13
+	VFMADD231PD Z22, Z24, Z14
+	VFMADD231PD Z23, Z24, Z15
 	VBROADCASTSD (DI)(BX*1), Z24
-	VFMADD231PD  Z20, Z24, Z16
-	VFMADD231PD  Z21, Z24, Z17
-	VFMADD231PD  Z22, Z24, Z18
-	VFMADD231PD  Z23, Z24, Z19
-	VMOVUPS      64(R8), Z20
-	VMOVUPS      64(R8)(R9*1), Z21
-	VMOVUPS      64(R8)(R9*2), Z22
-	VMOVUPS      64(R10), Z23
+	VFMADD231PD Z20, Z24, Z16
+	VFMADD231PD Z21, Z24, Z17
+	VFMADD231PD Z22, Z24, Z18
+	VFMADD231PD Z23, Z24, Z19
+	VMOVUPS 64(R8), Z20
+	VMOVUPS 64(R8)(R9*1), Z21
+	VMOVUPS 64(R8)(R9*2), Z22
+	VMOVUPS 64(R10), Z23
 	VBROADCASTSD 8(SI), Z24
-	VFMADD231PD  Z20, Z24, Z0
-	VFMADD231PD  Z21, Z24, Z1
-	VFMADD231PD  Z22, Z24, Z2
-	VFMADD231PD  Z23, Z24, Z3
+	VFMADD231PD Z20, Z24, Z0
+	VFMADD231PD Z21, Z24, Z1
+	VFMADD231PD Z22, Z24, Z2
+	VFMADD231PD Z23, Z24, Z3
 	VBROADCASTSD 8(SI)(BX*1), Z24
-	VFMADD231PD  Z20, Z24, Z4
-	VFMADD231PD  Z21, Z24, Z5
-	VFMADD231PD  Z22, Z24, Z6
-	VFMADD231PD  Z23, Z24, Z7
+	VFMADD231PD Z20, Z24, Z4
+	VFMADD231PD Z21, Z24, Z5
+	VFMADD231PD Z22, Z24, Z6
+	VFMADD231PD Z23, Z24, Z7
 	VBROADCASTSD 8(SI)(BX*2), Z24
-	VFMADD231PD  Z20, Z24, Z8
-	VFMADD231PD  Z21, Z24, Z9
-	VFMADD231PD  Z22, Z24, Z10
-	VFMADD231PD  Z23, Z24, Z11
+	VFMADD231PD Z20, Z24, Z8
+	VFMADD231PD Z21, Z24, Z9
+	VFMADD231PD Z22, Z24, Z10
+	VFMADD231PD Z23, Z24, Z11
 	VBROADCASTSD 8(DI), Z24
-	VFMADD231PD  Z20, Z24, Z12
-	VFMADD231PD  Z21, Z24, Z13
-	VFMADD231PD  Z22, Z24, Z14
-	VFMADD231PD  Z23, Z24, Z15
+	VFMADD231PD Z20, Z24, Z12
+	VFMADD231PD Z21, Z24, Z13
+	VFMADD231PD Z22, Z24, Z14
+	VFMADD231PD Z23, Z24, Z15
 	VBROADCASTSD 8(DI)(BX*1), Z24
-	VFMADD231PD  Z20, Z24, Z16
-	VFMADD231PD  Z21, Z24, Z17
-	VFMADD231PD  Z22, Z24, Z18
-	VFMADD231PD  Z23, Z24, Z19
-	ADDQ         $+16, SI
-	ADDQ         $+16, DI
-	ADDQ         $+128, R8
-	ADDQ         $+128, R10
-	SUBQ         $+2, R11
-	JGE          loop6
-	ADDQ         $+2, R11
+	VFMADD231PD Z20, Z24, Z16
+	VFMADD231PD Z21, Z24, Z17
+	VFMADD231PD Z22, Z24, Z18
+	VFMADD231PD Z23, Z24, Z19
+	ADDQ $+16, SI
+	ADDQ $+16, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R10
+	SUBQ $+2, R11
+	JGE loop6
+	ADDQ $+2, R11
 
 skip5:
-	CMPQ         R11, $+0
-	JEQ          skip7
-	VMOVUPS      (R8), Z20
-	VMOVUPS      (R8)(R9*1), Z21
-	VMOVUPS      (R8)(R9*2), Z22
-	VMOVUPS      (R10), Z23
+	CMPQ R11, $+0
+	JEQ skip7
+	VMOVUPS (R8), Z20
+	VMOVUPS (R8)(R9*1), Z21
+	VMOVUPS (R8)(R9*2), Z22
+	VMOVUPS (R10), Z23
 	VBROADCASTSD (SI), Z24
-	VFMADD231PD  Z20, Z24, Z0
-	VFMADD231PD  Z21, Z24, Z1
-	VFMADD231PD  Z22, Z24, Z2
-	VFMADD231PD  Z23, Z24, Z3
+	VFMADD231PD Z20, Z24, Z0
+	VFMADD231PD Z21, Z24, Z1
+	VFMADD231PD Z22, Z24, Z2
+	VFMADD231PD Z23, Z24, Z3
 	VBROADCASTSD (SI)(BX*1), Z24
-	VFMADD231PD  Z20, Z24, Z4
-	VFMADD231PD  Z21, Z24, Z5
-	VFMADD231PD  Z22, Z24, Z6
-	VFMADD231PD  Z23, Z24, Z7
+	VFMADD231PD Z20, Z24, Z4
+	VFMADD231PD Z21, Z24, Z5
+	VFMADD231PD Z22, Z24, Z6
+	VFMADD231PD Z23, Z24, Z7
 	VBROADCASTSD (SI)(BX*2), Z24
-	VFMADD231PD  Z20, Z24, Z8
-	VFMADD231PD  Z21, Z24, Z9
-	VFMADD231PD  Z22, Z24, Z10
-	VFMADD231PD  Z23, Z24, Z11
+	VFMADD231PD Z20, Z24, Z8
+	VFMADD231PD Z21, Z24, Z9
+	VFMADD231PD Z22, Z24, Z10
+	VFMADD231PD Z23, Z24, Z11
 	VBROADCASTSD (DI), Z24
-	VFMADD231PD  Z20, Z24, Z12
-	VFMADD231PD  Z21, Z24, Z13
-	VFMADD231PD  Z22, Z24, Z14
-	VFMADD231PD  Z23, Z24, Z15
+	VFMADD231PD Z20, Z24, Z12
+	VFMADD231PD Z21, Z24, Z13
+	VFMADD231PD Z22, Z24, Z14
+	VFMADD231PD Z23, Z24, Z15
 	VBROADCASTSD (DI)(BX*1), Z24
-	VFMADD231PD  Z20, Z24, Z16
-	VFMADD231PD  Z21, Z24, Z17
-	VFMADD231PD  Z22, Z24, Z18
-	VFMADD231PD  Z23, Z24, Z19
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
+	VFMADD231PD Z20, Z24, Z16
+	VFMADD231PD Z21, Z24, Z17
+	VFMADD231PD Z22, Z24, Z18
+	VFMADD231PD Z23, Z24, Z19
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
 
 skip7:
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000002, BX
-	JEQ     skip8
-	MOVQ    bias+24(FP), SI
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip8
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Z20
-	VADDPD  Z20, Z0, Z0
-	VADDPD  Z20, Z4, Z4
-	VADDPD  Z20, Z8, Z8
-	VADDPD  Z20, Z12, Z12
-	VADDPD  Z20, Z16, Z16
+	VADDPD Z20, Z0, Z0
+	VADDPD Z20, Z4, Z4
+	VADDPD Z20, Z8, Z8
+	VADDPD Z20, Z12, Z12
+	VADDPD Z20, Z16, Z16
 	VMOVUPS 64(SI), Z20
-	VADDPD  Z20, Z1, Z1
-	VADDPD  Z20, Z5, Z5
-	VADDPD  Z20, Z9, Z9
-	VADDPD  Z20, Z13, Z13
-	VADDPD  Z20, Z17, Z17
+	VADDPD Z20, Z1, Z1
+	VADDPD Z20, Z5, Z5
+	VADDPD Z20, Z9, Z9
+	VADDPD Z20, Z13, Z13
+	VADDPD Z20, Z17, Z17
 	VMOVUPS 128(SI), Z20
-	VADDPD  Z20, Z2, Z2
-	VADDPD  Z20, Z6, Z6
-	VADDPD  Z20, Z10, Z10
-	VADDPD  Z20, Z14, Z14
-	VADDPD  Z20, Z18, Z18
+	VADDPD Z20, Z2, Z2
+	VADDPD Z20, Z6, Z6
+	VADDPD Z20, Z10, Z10
+	VADDPD Z20, Z14, Z14
+	VADDPD Z20, Z18, Z18
 	VMOVUPS 192(SI), Z20
-	VADDPD  Z20, Z3, Z3
-	VADDPD  Z20, Z7, Z7
-	VADDPD  Z20, Z11, Z11
-	VADDPD  Z20, Z15, Z15
-	VADDPD  Z20, Z19, Z19
+	VADDPD Z20, Z3, Z3
+	VADDPD Z20, Z7, Z7
+	VADDPD Z20, Z11, Z11
+	VADDPD Z20, Z15, Z15
+	VADDPD Z20, Z19, Z19
 
 skip8:
-	TESTQ  $0x00000004, BX
-	JEQ    skip9
+	TESTQ $0x00000004, BX
+	JEQ skip9
 	VXORPS Z20, Z20, Z20
 	VMAXPD Z0, Z20, Z0
 	VMAXPD Z1, Z20, Z1
@@ -23405,10 +23332,10 @@ skip8:
 	VMAXPD Z19, Z20, Z19
 
 skip9:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -23424,20 +23351,20 @@ skip9:
 	VMOVUPS Z16, (SI)(BX*1)
 	VMOVUPS Z17, 64(SI)(BX*1)
 	VMOVUPS Z18, 128(SI)(BX*1)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip11
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip11
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
 	VMOVUPS Z11, 192(CX)(BX*2)
 	VMOVUPS Z15, 192(SI)
 	VMOVUPS Z19, 192(SI)(BX*1)
-	JMP     moved10
+	JMP moved10
 
 skip11:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z3, K1, 192(CX)
 	VMOVUPD Z7, K1, 192(CX)(BX*1)
 	VMOVUPD Z11, K1, 192(CX)(BX*2)
@@ -23445,14 +23372,14 @@ skip11:
 	VMOVUPD Z19, K1, 192(SI)(BX*1)
 
 moved10:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+40, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+40, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -23465,34 +23392,34 @@ TEXT ·tile6x1AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
 	VMOVUPS (CX)(BX*2), Z2
 	VMOVUPS (SI), Z3
 	VMOVUPS (SI)(BX*1), Z4
 	VMOVUPS (SI)(BX*2), Z5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD.Z (CX)(BX*1), K1, Z1
 	VMOVUPD.Z (CX)(BX*2), K1, Z2
@@ -23512,39 +23439,39 @@ skip2:
 	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS      (R8), Z6
+	VMOVUPS (R8), Z6
 	VBROADCASTSD (SI), Z7
-	VFMADD231PD  Z6, Z7, Z0
+	VFMADD231PD Z6, Z7, Z0
 	VBROADCASTSD (SI)(BX*1), Z7
-	VFMADD231PD  Z6, Z7, Z1
+	VFMADD231PD Z6, Z7, Z1
 	VBROADCASTSD (SI)(BX*2), Z7
-	VFMADD231PD  Z6, Z7, Z2
+	VFMADD231PD Z6, Z7, Z2
 	VBROADCASTSD (DI), Z7
-	VFMADD231PD  Z6, Z7, Z3
+	VFMADD231PD Z6, Z7, Z3
 	VBROADCASTSD (DI)(BX*1), Z7
-	VFMADD231PD  Z6, Z7, Z4
+	VFMADD231PD Z6, Z7, Z4
 	VBROADCASTSD (DI)(BX*2), Z7
-	VFMADD231PD  Z6, Z7, Z5
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z6
-	VADDPD       Z6, Z0, Z0
-	VADDPD       Z6, Z1, Z1
-	VADDPD       Z6, Z2, Z2
-	VADDPD       Z6, Z3, Z3
-	VADDPD       Z6, Z4, Z4
-	VADDPD       Z6, Z5, Z5
+	VFMADD231PD Z6, Z7, Z5
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z6
+	VADDPD Z6, Z0, Z0
+	VADDPD Z6, Z1, Z1
+	VADDPD Z6, Z2, Z2
+	VADDPD Z6, Z3, Z3
+	VADDPD Z6, Z4, Z4
+	VADDPD Z6, Z5, Z5
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z6, Z6, Z6
 	VMAXPD Z0, Z6, Z0
 	VMAXPD Z1, Z6, Z1
@@ -23554,25 +23481,25 @@ skip6:
 	VMAXPD Z5, Z6, Z5
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip9
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip9
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
 	VMOVUPS Z2, (CX)(BX*2)
 	VMOVUPS Z3, (SI)
 	VMOVUPS Z4, (SI)(BX*1)
 	VMOVUPS Z5, (SI)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z0, K1, (CX)
 	VMOVUPD Z1, K1, (CX)(BX*1)
 	VMOVUPD Z2, K1, (CX)(BX*2)
@@ -23581,14 +23508,14 @@ skip9:
 	VMOVUPD Z5, K1, (SI)(BX*2)
 
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+48, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+48, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -23601,46 +23528,46 @@ TEXT ·tile6x2AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
 	VMOVUPS (SI)(BX*1), Z8
 	VMOVUPS (SI)(BX*2), Z10
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
 	VMOVUPS 64(CX)(BX*2), Z5
 	VMOVUPS 64(SI), Z7
 	VMOVUPS 64(SI)(BX*1), Z9
 	VMOVUPS 64(SI)(BX*2), Z11
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z 64(CX), K1, Z1
 	VMOVUPD.Z 64(CX)(BX*1), K1, Z3
 	VMOVUPD.Z 64(CX)(BX*2), K1, Z5
@@ -23662,53 +23589,53 @@ skip2:
 	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS      (R8), Z12
-	VMOVUPS      (R8)(R9*1), Z13
+	VMOVUPS (R8), Z12
+	VMOVUPS (R8)(R9*1), Z13
 	VBROADCASTSD (SI), Z14
-	VFMADD231PD  Z12, Z14, Z0
-	VFMADD231PD  Z13, Z14, Z1
+	VFMADD231PD Z12, Z14, Z0
+	VFMADD231PD Z13, Z14, Z1
 	VBROADCASTSD (SI)(BX*1), Z14
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z13, Z14, Z3
+	VFMADD231PD Z12, Z14, Z2
+	VFMADD231PD Z13, Z14, Z3
 	VBROADCASTSD (SI)(BX*2), Z14
-	VFMADD231PD  Z12, Z14, Z4
-	VFMADD231PD  Z13, Z14, Z5
+	VFMADD231PD Z12, Z14, Z4
+	VFMADD231PD Z13, Z14, Z5
 	VBROADCASTSD (DI), Z14
-	VFMADD231PD  Z12, Z14, Z6
-	VFMADD231PD  Z13, Z14, Z7
+	VFMADD231PD Z12, Z14, Z6
+	VFMADD231PD Z13, Z14, Z7
 	VBROADCASTSD (DI)(BX*1), Z14
-	VFMADD231PD  Z12, Z14, Z8
-	VFMADD231PD  Z13, Z14, Z9
+	VFMADD231PD Z12, Z14, Z8
+	VFMADD231PD Z13, Z14, Z9
 	VBROADCASTSD (DI)(BX*2), Z14
-	VFMADD231PD  Z12, Z14, Z10
-	VFMADD231PD  Z13, Z14, Z11
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop5
-	MOVQ         flags+80(FP), BX
-	TESTQ        $0x00000002, BX
-	JEQ          skip6
-	MOVQ         bias+24(FP), SI
-	VMOVUPS      (SI), Z12
-	VADDPD       Z12, Z0, Z0
-	VADDPD       Z12, Z2, Z2
-	VADDPD       Z12, Z4, Z4
-	VADDPD       Z12, Z6, Z6
-	VADDPD       Z12, Z8, Z8
-	VADDPD       Z12, Z10, Z10
-	VMOVUPS      64(SI), Z12
-	VADDPD       Z12, Z1, Z1
-	VADDPD       Z12, Z3, Z3
-	VADDPD       Z12, Z5, Z5
-	VADDPD       Z12, Z7, Z7
-	VADDPD       Z12, Z9, Z9
-	VADDPD       Z12, Z11, Z11
+	VFMADD231PD Z12, Z14, Z10
+	VFMADD231PD Z13, Z14, Z11
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z12
+	VADDPD Z12, Z0, Z0
+	VADDPD Z12, Z2, Z2
+	VADDPD Z12, Z4, Z4
+	VADDPD Z12, Z6, Z6
+	VADDPD Z12, Z8, Z8
+	VADDPD Z12, Z10, Z10
+	VMOVUPS 64(SI), Z12
+	VADDPD Z12, Z1, Z1
+	VADDPD Z12, Z3, Z3
+	VADDPD Z12, Z5, Z5
+	VADDPD Z12, Z7, Z7
+	VADDPD Z12, Z9, Z9
+	VADDPD Z12, Z11, Z11
 
 skip6:
-	TESTQ  $0x00000004, BX
-	JEQ    skip7
+	TESTQ $0x00000004, BX
+	JEQ skip7
 	VXORPS Z12, Z12, Z12
 	VMAXPD Z0, Z12, Z0
 	VMAXPD Z1, Z12, Z1
@@ -23724,31 +23651,31 @@ skip6:
 	VMAXPD Z11, Z12, Z11
 
 skip7:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
 	VMOVUPS Z8, (SI)(BX*1)
 	VMOVUPS Z10, (SI)(BX*2)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip9
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip9
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*2)
 	VMOVUPS Z7, 64(SI)
 	VMOVUPS Z9, 64(SI)(BX*1)
 	VMOVUPS Z11, 64(SI)(BX*2)
-	JMP     moved8
+	JMP moved8
 
 skip9:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z1, K1, 64(CX)
 	VMOVUPD Z3, K1, 64(CX)(BX*1)
 	VMOVUPD Z5, K1, 64(CX)(BX*2)
@@ -23757,14 +23684,14 @@ skip9:
 	VMOVUPD Z11, K1, 64(SI)(BX*2)
 
 moved8:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+48, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+48, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -23777,37 +23704,37 @@ TEXT ·tile6x4AVX512Float64(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
-	VXORPS  Z20, Z20, Z20
-	VXORPS  Z21, Z21, Z21
-	VXORPS  Z22, Z22, Z22
-	VXORPS  Z23, Z23, Z23
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -23826,21 +23753,21 @@ loop1:
 	VMOVUPS (SI)(BX*2), Z20
 	VMOVUPS 64(SI)(BX*2), Z21
 	VMOVUPS 128(SI)(BX*2), Z22
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
 	VMOVUPS 192(CX)(BX*2), Z11
 	VMOVUPS 192(SI), Z15
 	VMOVUPS 192(SI)(BX*1), Z19
 	VMOVUPS 192(SI)(BX*2), Z23
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z 192(CX), K1, Z3
 	VMOVUPD.Z 192(CX)(BX*1), K1, Z7
 	VMOVUPD.Z 192(CX)(BX*2), K1, Z11
@@ -23862,165 +23789,165 @@ skip2:
 	ADDQ R9, R10
 	MOVQ depth+32(FP), R11
 	CMPQ R11, $+2
-	JLT  skip5
+	JLT skip5
 	ADDQ $-2, R11
 
 loop6:
-	VMOVUPS      (R8), Z24
-	VMOVUPS      (R8)(R9*1), Z25
-	VMOVUPS      (R8)(R9*2), Z26
-	VMOVUPS      (R10), Z27
+	VMOVUPS (R8), Z24
+	VMOVUPS (R8)(R9*1), Z25
+	VMOVUPS (R8)(R9*2), Z26
+	VMOVUPS (R10), Z27
 	VBROADCASTSD (SI), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
+	VFMADD231PD Z24, Z28, Z0
+	VFMADD231PD Z25, Z28, Z1
+	VFMADD231PD Z26, Z28, Z2
+	VFMADD231PD Z27, Z28, Z3
 	VBROADCASTSD (SI)(BX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
+	VFMADD231PD Z24, Z28, Z4
+	VFMADD231PD Z25, Z28, Z5
+	VFMADD231PD Z26, Z28, Z6
+	VFMADD231PD Z27, Z28, Z7
 	VBROADCASTSD (SI)(BX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
+	VFMADD231PD Z24, Z28, Z8
+	VFMADD231PD Z25, Z28, Z9
+	VFMADD231PD Z26, Z28, Z10
+	VFMADD231PD Z27, Z28, Z11
 	VBROADCASTSD (DI), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
+	VFMADD231PD Z24, Z28, Z12
+	VFMADD231PD Z25, Z28, Z13
+	VFMADD231PD Z26, Z28, Z14
+	VFMADD231PD Z27, Z28, Z15
 	VBROADCASTSD (DI)(BX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
+	VFMADD231PD Z24, Z28, Z16
+	VFMADD231PD Z25, Z28, Z17
+	VFMADD231PD Z26, Z28, Z18
+	VFMADD231PD Z27, Z28, Z19
 	VBROADCASTSD (DI)(BX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	VMOVUPS      64(R8), Z24
-	VMOVUPS      64(R8)(R9*1), Z25
-	VMOVUPS      64(R8)(R9*2), Z26
-	VMOVUPS      64(R10), Z27
+	VFMADD231PD Z24, Z28, Z20
+	VFMADD231PD Z25, Z28, Z21
+	VFMADD231PD Z26, Z28, Z22
+	VFMADD231PD Z27, Z28, Z23
+	VMOVUPS 64(R8), Z24
+	VMOVUPS 64(R8)(R9*1), Z25
+	VMOVUPS 64(R8)(R9*2), Z26
+	VMOVUPS 64(R10), Z27
 	VBROADCASTSD 8(SI), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
+	VFMADD231PD Z24, Z28, Z0
+	VFMADD231PD Z25, Z28, Z1
+	VFMADD231PD Z26, Z28, Z2
+	VFMADD231PD Z27, Z28, Z3
 	VBROADCASTSD 8(SI)(BX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
+	VFMADD231PD Z24, Z28, Z4
+	VFMADD231PD Z25, Z28, Z5
+	VFMADD231PD Z26, Z28, Z6
+	VFMADD231PD Z27, Z28, Z7
 	VBROADCASTSD 8(SI)(BX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
+	VFMADD231PD Z24, Z28, Z8
+	VFMADD231PD Z25, Z28, Z9
+	VFMADD231PD Z26, Z28, Z10
+	VFMADD231PD Z27, Z28, Z11
 	VBROADCASTSD 8(DI), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
+	VFMADD231PD Z24, Z28, Z12
+	VFMADD231PD Z25, Z28, Z13
+	VFMADD231PD Z26, Z28, Z14
+	VFMADD231PD Z27, Z28, Z15
 	VBROADCASTSD 8(DI)(BX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
+	VFMADD231PD Z24, Z28, Z16
+	VFMADD231PD Z25, Z28, Z17
+	VFMADD231PD Z26, Z28, Z18
+	VFMADD231PD Z27, Z28, Z19
 	VBROADCASTSD 8(DI)(BX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	ADDQ         $+16, SI
-	ADDQ         $+16, DI
-	ADDQ         $+128, R8
-	ADDQ         $+128, R10
-	SUBQ         $+2, R11
-	JGE          loop6
-	ADDQ         $+2, R11
+	VFMADD231PD Z24, Z28, Z20
+	VFMADD231PD Z25, Z28, Z21
+	VFMADD231PD Z26, Z28, Z22
+	VFMADD231PD Z27, Z28, Z23
+	ADDQ $+16, SI
+	ADDQ $+16, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R10
+	SUBQ $+2, R11
+	JGE loop6
+	ADDQ $+2, R11
 
 skip5:
-	CMPQ         R11, $+0
-	JEQ          skip7
-	VMOVUPS      (R8), Z24
-	VMOVUPS      (R8)(R9*1), Z25
-	VMOVUPS      (R8)(R9*2), Z26
-	VMOVUPS      (R10), Z27
+	CMPQ R11, $+0
+	JEQ skip7
+	VMOVUPS (R8), Z24
+	VMOVUPS (R8)(R9*1), Z25
+	VMOVUPS (R8)(R9*2), Z26
+	VMOVUPS (R10), Z27
 	VBROADCASTSD (SI), Z28
-	VFMADD231PD  Z24, Z28, Z0
-	VFMADD231PD  Z25, Z28, Z1
-	VFMADD231PD  Z26, Z28, Z2
-	VFMADD231PD  Z27, Z28, Z3
+	VFMADD231PD Z24, Z28, Z0
+	VFMADD231PD Z25, Z28, Z1
+	VFMADD231PD Z26, Z28, Z2
+	VFMADD231PD Z27, Z28, Z3
 	VBROADCASTSD (SI)(BX*1), Z28
-	VFMADD231PD  Z24, Z28, Z4
-	VFMADD231PD  Z25, Z28, Z5
-	VFMADD231PD  Z26, Z28, Z6
-	VFMADD231PD  Z27, Z28, Z7
+	VFMADD231PD Z24, Z28, Z4
+	VFMADD231PD Z25, Z28, Z5
+	VFMADD231PD Z26, Z28, Z6
+	VFMADD231PD Z27, Z28, Z7
 	VBROADCASTSD (SI)(BX*2), Z28
-	VFMADD231PD  Z24, Z28, Z8
-	VFMADD231PD  Z25, Z28, Z9
-	VFMADD231PD  Z26, Z28, Z10
-	VFMADD231PD  Z27, Z28, Z11
+	VFMADD231PD Z24, Z28, Z8
+	VFMADD231PD Z25, Z28, Z9
+	VFMADD231PD Z26, Z28, Z10
+	VFMADD231PD Z27, Z28, Z11
 	VBROADCASTSD (DI), Z28
-	VFMADD231PD  Z24, Z28, Z12
-	VFMADD231PD  Z25, Z28, Z13
-	VFMADD231PD  Z26, Z28, Z14
-	VFMADD231PD  Z27, Z28, Z15
+	VFMADD231PD Z24, Z28, Z12
+	VFMADD231PD Z25, Z28, Z13
+	VFMADD231PD Z26, Z28, Z14
+	VFMADD231PD Z27, Z28, Z15
 	VBROADCASTSD (DI)(BX*1), Z28
-	VFMADD231PD  Z24, Z28, Z16
-	VFMADD231PD  Z25, Z28, Z17
-	VFMADD231PD  Z26, Z28, Z18
-	VFMADD231PD  Z27, Z28, Z19
+	VFMADD231PD Z24, Z28, Z16
+	VFMADD231PD Z25, Z28, Z17
+	VFMADD231PD Z26, Z28, Z18
+	VFMADD231PD Z27, Z28, Z19
 	VBROADCASTSD (DI)(BX*2), Z28
-	VFMADD231PD  Z24, Z28, Z20
-	VFMADD231PD  Z25, Z28, Z21
-	VFMADD231PD  Z26, Z28, Z22
-	VFMADD231PD  Z27, Z28, Z23
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
+	VFMADD231PD Z24, Z28, Z20
+	VFMADD231PD Z25, Z28, Z21
+	VFMADD231PD Z26, Z28, Z22
+	VFMADD231PD Z27, Z28, Z23
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
 
 skip7:
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000002, BX
-	JEQ     skip8
-	MOVQ    bias+24(FP), SI
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000002, BX
+	JEQ skip8
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Z24
-	VADDPD  Z24, Z0, Z0
-	VADDPD  Z24, Z4, Z4
-	VADDPD  Z24, Z8, Z8
-	VADDPD  Z24, Z12, Z12
-	VADDPD  Z24, Z16, Z16
-	VADDPD  Z24, Z20, Z20
+	VADDPD Z24, Z0, Z0
+	VADDPD Z24, Z4, Z4
+	VADDPD Z24, Z8, Z8
+	VADDPD Z24, Z12, Z12
+	VADDPD Z24, Z16, Z16
+	VADDPD Z24, Z20, Z20
 	VMOVUPS 64(SI), Z24
-	VADDPD  Z24, Z1, Z1
-	VADDPD  Z24, Z5, Z5
-	VADDPD  Z24, Z9, Z9
-	VADDPD  Z24, Z13, Z13
-	VADDPD  Z24, Z17, Z17
-	VADDPD  Z24, Z21, Z21
+	VADDPD Z24, Z1, Z1
+	VADDPD Z24, Z5, Z5
+	VADDPD Z24, Z9, Z9
+	VADDPD Z24, Z13, Z13
+	VADDPD Z24, Z17, Z17
+	VADDPD Z24, Z21, Z21
 	VMOVUPS 128(SI), Z24
-	VADDPD  Z24, Z2, Z2
-	VADDPD  Z24, Z6, Z6
-	VADDPD  Z24, Z10, Z10
-	VADDPD  Z24, Z14, Z14
-	VADDPD  Z24, Z18, Z18
-	VADDPD  Z24, Z22, Z22
+	VADDPD Z24, Z2, Z2
+	VADDPD Z24, Z6, Z6
+	VADDPD Z24, Z10, Z10
+	VADDPD Z24, Z14, Z14
+	VADDPD Z24, Z18, Z18
+	VADDPD Z24, Z22, Z22
 	VMOVUPS 192(SI), Z24
-	VADDPD  Z24, Z3, Z3
-	VADDPD  Z24, Z7, Z7
-	VADDPD  Z24, Z11, Z11
-	VADDPD  Z24, Z15, Z15
-	VADDPD  Z24, Z19, Z19
-	VADDPD  Z24, Z23, Z23
+	VADDPD Z24, Z3, Z3
+	VADDPD Z24, Z7, Z7
+	VADDPD Z24, Z11, Z11
+	VADDPD Z24, Z15, Z15
+	VADDPD Z24, Z19, Z19
+	VADDPD Z24, Z23, Z23
 
 skip8:
-	TESTQ  $0x00000004, BX
-	JEQ    skip9
+	TESTQ $0x00000004, BX
+	JEQ skip9
 	VXORPS Z24, Z24, Z24
 	VMAXPD Z0, Z24, Z0
 	VMAXPD Z1, Z24, Z1
@@ -24048,10 +23975,10 @@ skip8:
 	VMAXPD Z23, Z24, Z23
 
 skip9:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x03, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -24070,21 +23997,21 @@ skip9:
 	VMOVUPS Z20, (SI)(BX*2)
 	VMOVUPS Z21, 64(SI)(BX*2)
 	VMOVUPS Z22, 128(SI)(BX*2)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip11
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip11
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
 	VMOVUPS Z11, 192(CX)(BX*2)
 	VMOVUPS Z15, 192(SI)
 	VMOVUPS Z19, 192(SI)(BX*1)
 	VMOVUPS Z23, 192(SI)(BX*2)
-	JMP     moved10
+	JMP moved10
 
 skip11:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z3, K1, 192(CX)
 	VMOVUPD Z7, K1, 192(CX)(BX*1)
 	VMOVUPD Z11, K1, 192(CX)(BX*2)
@@ -24093,350 +24020,350 @@ skip11:
 	VMOVUPD Z23, K1, 192(SI)(BX*2)
 
 moved10:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+48, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+48, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·narrow1AVX512Float64(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSD floor+64(FP), Z0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z1, Z1, Z1
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x03, DI
-	MOVQ   depth+32(FP), DI
-	CMPQ   DI, $+8
-	JLT    skip2
-	ADDQ   $-8, DI
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x03, DI
+	MOVQ depth+32(FP), DI
+	CMPQ DI, $+8
+	JLT skip2
+	ADDQ $-8, DI
 
 loop3:
-	VMOVUPS     (BX), Z2
+	VMOVUPS (BX), Z2
 	VFMADD231PD (SI), Z2, Z1
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	SUBQ        $+8, DI
-	JGE         loop3
-	ADDQ        $+8, DI
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+8, DI
+	JGE loop3
+	ADDQ $+8, DI
 
 skip2:
-	CMPQ        DI, $+0
-	JEQ         dealt4
-	MOVL        $-1, R8
-	BZHIL       DI, R8, R8
-	KMOVW       R8, K1
-	VMOVUPD.Z   (BX), K1, Z2
+	CMPQ DI, $+0
+	JEQ dealt4
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
+	VMOVUPD.Z (BX), K1, Z2
 	VFMADD231PD (SI), Z2, Z1
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSD (BX), Z2
-	VSHUFF32X4   $0x4e, Z1, Z1, Z3
-	VADDPD       Z3, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z3
-	VADDPD       Z3, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z3
-	VADDPD       Z3, Z1, Z1
-	VADDPD       Z2, Z1, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, (AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z3
+	VADDPD Z3, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z3
+	VADDPD Z3, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z3
+	VADDPD Z3, Z1, Z1
+	VADDPD Z2, Z1, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, (AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·narrow2AVX512Float64(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSD floor+64(FP), Z0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x03, DI
-	MOVQ   depth+32(FP), R8
-	CMPQ   R8, $+8
-	JLT    skip2
-	ADDQ   $-8, R8
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x03, DI
+	MOVQ depth+32(FP), R8
+	CMPQ R8, $+8
+	JLT skip2
+	ADDQ $-8, R8
 
 loop3:
-	VMOVUPS     (BX), Z3
+	VMOVUPS (BX), Z3
 	VFMADD231PD (SI), Z3, Z1
 	VFMADD231PD (SI)(DI*1), Z3, Z2
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	SUBQ        $+8, R8
-	JGE         loop3
-	ADDQ        $+8, R8
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+8, R8
+	JGE loop3
+	ADDQ $+8, R8
 
 skip2:
-	CMPQ        R8, $+0
-	JEQ         dealt4
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPD.Z   (BX), K1, Z3
+	CMPQ R8, $+0
+	JEQ dealt4
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPD.Z (BX), K1, Z3
 	VFMADD231PD (SI), Z3, Z1
 	VFMADD231PD (SI)(DI*1), Z3, Z2
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSD (BX), Z3
-	VSHUFF32X4   $0x4e, Z1, Z1, Z4
-	VADDPD       Z4, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z4
-	VADDPD       Z4, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z4
-	VADDPD       Z4, Z1, Z1
-	VADDPD       Z3, Z1, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, (AX)
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VADDPD Z4, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z4
+	VADDPD Z4, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z4
+	VADDPD Z4, Z1, Z1
+	VADDPD Z3, Z1, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, (AX)
 	VBROADCASTSD 8(BX), Z1
-	VSHUFF32X4   $0x4e, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 8(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VSHUFF32X4 $0x4e, Z2, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 8(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow3AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·narrow3AVX512Float64(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSD floor+64(FP), Z0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x03, DI
-	MOVQ   depth+32(FP), R8
-	CMPQ   R8, $+8
-	JLT    skip2
-	ADDQ   $-8, R8
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x03, DI
+	MOVQ depth+32(FP), R8
+	CMPQ R8, $+8
+	JLT skip2
+	ADDQ $-8, R8
 
 loop3:
-	VMOVUPS     (BX), Z4
+	VMOVUPS (BX), Z4
 	VFMADD231PD (SI), Z4, Z1
 	VFMADD231PD (SI)(DI*1), Z4, Z2
 	VFMADD231PD (SI)(DI*2), Z4, Z3
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	SUBQ        $+8, R8
-	JGE         loop3
-	ADDQ        $+8, R8
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+8, R8
+	JGE loop3
+	ADDQ $+8, R8
 
 skip2:
-	CMPQ        R8, $+0
-	JEQ         dealt4
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPD.Z   (BX), K1, Z4
+	CMPQ R8, $+0
+	JEQ dealt4
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPD.Z (BX), K1, Z4
 	VFMADD231PD (SI), Z4, Z1
 	VFMADD231PD (SI)(DI*1), Z4, Z2
 	VFMADD231PD (SI)(DI*2), Z4, Z3
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSD (BX), Z4
-	VSHUFF32X4   $0x4e, Z1, Z1, Z5
-	VADDPD       Z5, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z5
-	VADDPD       Z5, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z5
-	VADDPD       Z5, Z1, Z1
-	VADDPD       Z4, Z1, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, (AX)
+	VSHUFF32X4 $0x4e, Z1, Z1, Z5
+	VADDPD Z5, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z5
+	VADDPD Z5, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z5
+	VADDPD Z5, Z1, Z1
+	VADDPD Z4, Z1, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, (AX)
 	VBROADCASTSD 8(BX), Z1
-	VSHUFF32X4   $0x4e, Z2, Z2, Z4
-	VADDPD       Z4, Z2, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z4
-	VADDPD       Z4, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z4
-	VADDPD       Z4, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 8(AX)
+	VSHUFF32X4 $0x4e, Z2, Z2, Z4
+	VADDPD Z4, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z4
+	VADDPD Z4, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z4
+	VADDPD Z4, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 8(AX)
 	VBROADCASTSD 16(BX), Z1
-	VSHUFF32X4   $0x4e, Z3, Z3, Z2
-	VADDPD       Z2, Z3, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 16(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VSHUFF32X4 $0x4e, Z3, Z3, Z2
+	VADDPD Z2, Z3, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 16(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·narrow4AVX512Float64(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSD floor+64(FP), Z0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   depth+32(FP), R9
-	CMPQ   R9, $+8
-	JLT    skip2
-	ADDQ   $-8, R9
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (SI)(DI*2), R8
+	ADDQ DI, R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+8
+	JLT skip2
+	ADDQ $-8, R9
 
 loop3:
-	VMOVUPS     (BX), Z5
+	VMOVUPS (BX), Z5
 	VFMADD231PD (SI), Z5, Z1
 	VFMADD231PD (SI)(DI*1), Z5, Z2
 	VFMADD231PD (SI)(DI*2), Z5, Z3
 	VFMADD231PD (R8), Z5, Z4
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	JGE         loop3
-	ADDQ        $+8, R9
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop3
+	ADDQ $+8, R9
 
 skip2:
-	CMPQ        R9, $+0
-	JEQ         dealt4
-	MOVL        $-1, R10
-	BZHIL       R9, R10, R10
-	KMOVW       R10, K1
-	VMOVUPD.Z   (BX), K1, Z5
+	CMPQ R9, $+0
+	JEQ dealt4
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
+	VMOVUPD.Z (BX), K1, Z5
 	VFMADD231PD (SI), Z5, Z1
 	VFMADD231PD (SI)(DI*1), Z5, Z2
 	VFMADD231PD (SI)(DI*2), Z5, Z3
 	VFMADD231PD (R8), Z5, Z4
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSD (BX), Z5
-	VSHUFF32X4   $0x4e, Z1, Z1, Z6
-	VADDPD       Z6, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z6
-	VADDPD       Z6, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z6
-	VADDPD       Z6, Z1, Z1
-	VADDPD       Z5, Z1, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, (AX)
+	VSHUFF32X4 $0x4e, Z1, Z1, Z6
+	VADDPD Z6, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z6
+	VADDPD Z6, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z6
+	VADDPD Z6, Z1, Z1
+	VADDPD Z5, Z1, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, (AX)
 	VBROADCASTSD 8(BX), Z1
-	VSHUFF32X4   $0x4e, Z2, Z2, Z5
-	VADDPD       Z5, Z2, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z5
-	VADDPD       Z5, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z5
-	VADDPD       Z5, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 8(AX)
+	VSHUFF32X4 $0x4e, Z2, Z2, Z5
+	VADDPD Z5, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z5
+	VADDPD Z5, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z5
+	VADDPD Z5, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 8(AX)
 	VBROADCASTSD 16(BX), Z1
-	VSHUFF32X4   $0x4e, Z3, Z3, Z2
-	VADDPD       Z2, Z3, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 16(AX)
+	VSHUFF32X4 $0x4e, Z3, Z3, Z2
+	VADDPD Z2, Z3, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 16(AX)
 	VBROADCASTSD 24(BX), Z1
-	VSHUFF32X4   $0x4e, Z4, Z4, Z2
-	VADDPD       Z2, Z4, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 24(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VSHUFF32X4 $0x4e, Z4, Z4, Z2
+	VADDPD Z2, Z4, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 24(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow5AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·narrow5AVX512Float64(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSD floor+64(FP), Z0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z1, Z1, Z1
@@ -24444,38 +24371,38 @@ loop1:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   depth+32(FP), R9
-	CMPQ   R9, $+8
-	JLT    skip2
-	ADDQ   $-8, R9
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (SI)(DI*2), R8
+	ADDQ DI, R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+8
+	JLT skip2
+	ADDQ $-8, R9
 
 loop3:
-	VMOVUPS     (BX), Z6
+	VMOVUPS (BX), Z6
 	VFMADD231PD (SI), Z6, Z1
 	VFMADD231PD (SI)(DI*1), Z6, Z2
 	VFMADD231PD (SI)(DI*2), Z6, Z3
 	VFMADD231PD (R8), Z6, Z4
 	VFMADD231PD (R8)(DI*1), Z6, Z5
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	JGE         loop3
-	ADDQ        $+8, R9
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop3
+	ADDQ $+8, R9
 
 skip2:
-	CMPQ        R9, $+0
-	JEQ         dealt4
-	MOVL        $-1, R10
-	BZHIL       R9, R10, R10
-	KMOVW       R10, K1
-	VMOVUPD.Z   (BX), K1, Z6
+	CMPQ R9, $+0
+	JEQ dealt4
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
+	VMOVUPD.Z (BX), K1, Z6
 	VFMADD231PD (SI), Z6, Z1
 	VFMADD231PD (SI)(DI*1), Z6, Z2
 	VFMADD231PD (SI)(DI*2), Z6, Z3
@@ -24483,76 +24410,76 @@ skip2:
 	VFMADD231PD (R8)(DI*1), Z6, Z5
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSD (BX), Z6
-	VSHUFF32X4   $0x4e, Z1, Z1, Z7
-	VADDPD       Z7, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z7
-	VADDPD       Z7, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z7
-	VADDPD       Z7, Z1, Z1
-	VADDPD       Z6, Z1, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, (AX)
+	VSHUFF32X4 $0x4e, Z1, Z1, Z7
+	VADDPD Z7, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z7
+	VADDPD Z7, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z7
+	VADDPD Z7, Z1, Z1
+	VADDPD Z6, Z1, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, (AX)
 	VBROADCASTSD 8(BX), Z1
-	VSHUFF32X4   $0x4e, Z2, Z2, Z6
-	VADDPD       Z6, Z2, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z6
-	VADDPD       Z6, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z6
-	VADDPD       Z6, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 8(AX)
+	VSHUFF32X4 $0x4e, Z2, Z2, Z6
+	VADDPD Z6, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z6
+	VADDPD Z6, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z6
+	VADDPD Z6, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 8(AX)
 	VBROADCASTSD 16(BX), Z1
-	VSHUFF32X4   $0x4e, Z3, Z3, Z2
-	VADDPD       Z2, Z3, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 16(AX)
+	VSHUFF32X4 $0x4e, Z3, Z3, Z2
+	VADDPD Z2, Z3, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 16(AX)
 	VBROADCASTSD 24(BX), Z1
-	VSHUFF32X4   $0x4e, Z4, Z4, Z2
-	VADDPD       Z2, Z4, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 24(AX)
+	VSHUFF32X4 $0x4e, Z4, Z4, Z2
+	VADDPD Z2, Z4, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 24(AX)
 	VBROADCASTSD 32(BX), Z1
-	VSHUFF32X4   $0x4e, Z5, Z5, Z2
-	VADDPD       Z2, Z5, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 32(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VSHUFF32X4 $0x4e, Z5, Z5, Z2
+	VADDPD Z2, Z5, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 32(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func narrow6AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, rows int, dstStride int, wStride int, floor float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·narrow6AVX512Float64(SB), NOSPLIT, $0-72
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
 	VBROADCASTSD floor+64(FP), Z0
-	MOVQ         rows+40(FP), DX
-	ADDQ         $-1, DX
+	MOVQ rows+40(FP), DX
+	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z1, Z1, Z1
@@ -24561,39 +24488,39 @@ loop1:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	MOVQ   CX, BX
-	MOVQ   w+16(FP), SI
-	MOVQ   wStride+56(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (SI)(DI*2), R8
-	ADDQ   DI, R8
-	MOVQ   depth+32(FP), R9
-	CMPQ   R9, $+8
-	JLT    skip2
-	ADDQ   $-8, R9
+	MOVQ CX, BX
+	MOVQ w+16(FP), SI
+	MOVQ wStride+56(FP), DI
+	SHLQ $0x03, DI
+	LEAQ (SI)(DI*2), R8
+	ADDQ DI, R8
+	MOVQ depth+32(FP), R9
+	CMPQ R9, $+8
+	JLT skip2
+	ADDQ $-8, R9
 
 loop3:
-	VMOVUPS     (BX), Z7
+	VMOVUPS (BX), Z7
 	VFMADD231PD (SI), Z7, Z1
 	VFMADD231PD (SI)(DI*1), Z7, Z2
 	VFMADD231PD (SI)(DI*2), Z7, Z3
 	VFMADD231PD (R8), Z7, Z4
 	VFMADD231PD (R8)(DI*1), Z7, Z5
 	VFMADD231PD (R8)(DI*2), Z7, Z6
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+64, R8
-	SUBQ        $+8, R9
-	JGE         loop3
-	ADDQ        $+8, R9
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop3
+	ADDQ $+8, R9
 
 skip2:
-	CMPQ        R9, $+0
-	JEQ         dealt4
-	MOVL        $-1, R10
-	BZHIL       R9, R10, R10
-	KMOVW       R10, K1
-	VMOVUPD.Z   (BX), K1, Z7
+	CMPQ R9, $+0
+	JEQ dealt4
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
+	VMOVUPD.Z (BX), K1, Z7
 	VFMADD231PD (SI), Z7, Z1
 	VFMADD231PD (SI)(DI*1), Z7, Z2
 	VFMADD231PD (SI)(DI*2), Z7, Z3
@@ -24602,365 +24529,334 @@ skip2:
 	VFMADD231PD (R8)(DI*2), Z7, Z6
 
 dealt4:
-	MOVQ         bias+24(FP), BX
+	MOVQ bias+24(FP), BX
 	VBROADCASTSD (BX), Z7
-	VSHUFF32X4   $0x4e, Z1, Z1, Z8
-	VADDPD       Z8, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z8
-	VADDPD       Z8, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z8
-	VADDPD       Z8, Z1, Z1
-	VADDPD       Z7, Z1, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, (AX)
+	VSHUFF32X4 $0x4e, Z1, Z1, Z8
+	VADDPD Z8, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z8
+	VADDPD Z8, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z8
+	VADDPD Z8, Z1, Z1
+	VADDPD Z7, Z1, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, (AX)
 	VBROADCASTSD 8(BX), Z1
-	VSHUFF32X4   $0x4e, Z2, Z2, Z7
-	VADDPD       Z7, Z2, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z7
-	VADDPD       Z7, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z7
-	VADDPD       Z7, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 8(AX)
+	VSHUFF32X4 $0x4e, Z2, Z2, Z7
+	VADDPD Z7, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z7
+	VADDPD Z7, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z7
+	VADDPD Z7, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 8(AX)
 	VBROADCASTSD 16(BX), Z1
-	VSHUFF32X4   $0x4e, Z3, Z3, Z2
-	VADDPD       Z2, Z3, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 16(AX)
+	VSHUFF32X4 $0x4e, Z3, Z3, Z2
+	VADDPD Z2, Z3, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 16(AX)
 	VBROADCASTSD 24(BX), Z1
-	VSHUFF32X4   $0x4e, Z4, Z4, Z2
-	VADDPD       Z2, Z4, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 24(AX)
+	VSHUFF32X4 $0x4e, Z4, Z4, Z2
+	VADDPD Z2, Z4, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 24(AX)
 	VBROADCASTSD 32(BX), Z1
-	VSHUFF32X4   $0x4e, Z5, Z5, Z2
-	VADDPD       Z2, Z5, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 32(AX)
+	VSHUFF32X4 $0x4e, Z5, Z5, Z2
+	VADDPD Z2, Z5, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 32(AX)
 	VBROADCASTSD 40(BX), Z1
-	VSHUFF32X4   $0x4e, Z6, Z6, Z2
-	VADDPD       Z2, Z6, Z2
-	VSHUFF32X4   $0xb1, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VADDPD       Z1, Z2, Z1
-	VMAXPD       Z1, Z0, Z1
-	VMOVSD       X1, 40(AX)
-	MOVQ         depth+32(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+48(FP), BX
-	SHLQ         $0x03, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
+	VSHUFF32X4 $0x4e, Z6, Z6, Z2
+	VADDPD Z2, Z6, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VADDPD Z1, Z2, Z1
+	VMAXPD Z1, Z0, Z1
+	VMOVSD X1, 40(AX)
+	MOVQ depth+32(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, CX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x03, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tinyStackAVX512Float64(dst *float64, x *float64, program *float64, layers int, inputs int, outputs int, softmax int)
+// func tinyStackAVX512Float64(dst *float64, x *float64, slab *float64, program *float64, layers int, inputs int, outputs int, softmax int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tinyStackAVX512Float64(SB), NOSPLIT, $0-56
-	MOVQ      program+16(FP), AX
-	MOVQ      inputs+32(FP), CX
-	MOVL      $-1, DX
-	BZHIL     CX, DX, DX
-	KMOVW     DX, K1
-	MOVQ      x+8(FP), CX
-	VMOVUPD.Z (CX), K1, Z0
-	MOVQ      layers+24(FP), CX
-	ADDQ      $-1, CX
+TEXT ·tinyStackAVX512Float64(SB), NOSPLIT, $0-64
+	MOVQ slab+16(FP), AX
+	MOVQ program+24(FP), CX
+	MOVQ inputs+40(FP), DX
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
+	MOVQ x+8(FP), DX
+	VMOVUPD.Z (DX), K1, Z0
+	MOVQ layers+32(FP), DX
+	ADDQ $-1, DX
 
 loop1:
-	MOVQ         (AX), DX
-	MOVQ         8(AX), BX
-	VXORPS       Z1, Z1, Z1
+	MOVQ (CX), BX
+	MOVQ 8(CX), SI
+	MOVQ 16(CX), DI
+	MOVQ 24(CX), R8
+	ADDQ AX, DI
+	ADDQ AX, R8
+	ADDQ $+32, CX
+	VXORPS Z1, Z1, Z1
 	VBROADCASTSD X0, Z2
-	VFMADD231PD  128(AX), Z2, Z1
-	CMPQ         DX, $+1
-	JEQ          summed2
+	VFMADD231PD (DI), Z2, Z1
+	CMPQ BX, $+1
+	JEQ summed2
 	VBROADCASTSD bits0000000300000002<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  192(AX), Z2, Z1
-	CMPQ         DX, $+2
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PD 64(DI), Z2, Z1
+	CMPQ BX, $+2
+	JEQ summed2
 	VBROADCASTSD bits0000000500000004<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  256(AX), Z2, Z1
-	CMPQ         DX, $+3
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PD 128(DI), Z2, Z1
+	CMPQ BX, $+3
+	JEQ summed2
 	VBROADCASTSD bits0000000700000006<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  320(AX), Z2, Z1
-	CMPQ         DX, $+4
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PD 192(DI), Z2, Z1
+	CMPQ BX, $+4
+	JEQ summed2
 	VBROADCASTSD bits0000000900000008<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  384(AX), Z2, Z1
-	CMPQ         DX, $+5
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PD 256(DI), Z2, Z1
+	CMPQ BX, $+5
+	JEQ summed2
 	VBROADCASTSD bits0000000b0000000a<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  448(AX), Z2, Z1
-	CMPQ         DX, $+6
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PD 320(DI), Z2, Z1
+	CMPQ BX, $+6
+	JEQ summed2
 	VBROADCASTSD bits0000000d0000000c<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z2
-	VFMADD231PD  512(AX), Z2, Z1
-	CMPQ         DX, $+7
-	JEQ          summed2
+	VPERMPS Z0, Z2, Z2
+	VFMADD231PD 384(DI), Z2, Z1
+	CMPQ BX, $+7
+	JEQ summed2
 	VBROADCASTSD bits0000000f0000000e<>+0(SB), Z2
-	VPERMPS      Z0, Z2, Z0
-	VFMADD231PD  576(AX), Z0, Z1
+	VPERMPS Z0, Z2, Z0
+	VFMADD231PD 448(DI), Z0, Z1
 
 summed2:
-	VMOVUPS      64(AX), Z0
-	VADDPD       Z0, Z1, Z0
-	SHLQ         $0x06, DX
-	ADDQ         DX, AX
-	ADDQ         $+128, AX
-	CMPQ         BX, $+2
-	JNE          skip4
+	VMOVUPS (R8), Z0
+	VADDPD Z0, Z1, Z0
+	CMPQ SI, $+2
+	JNE skip4
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
+	VANDPD Z1, Z0, Z1
 	VBROADCASTSD bits4034000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
+	VMINPD Z1, Z2, Z1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
 	VBROADCASTSD bits40071547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
+	VFMADD231PD Z1, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VADDPD       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
+	VSUBPD Z3, Z2, Z3
+	VADDPD Z1, Z1, Z1
 	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMULPD       Z1, Z1, Z3
+	VFMADD231PD Z3, Z4, Z1
+	VMULPD Z1, Z1, Z3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
+	VFMADD231PD Z5, Z1, Z4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VPSLLQ       $0x34, Z2, Z2
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VPSLLQ $0x34, Z2, Z2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z2, Z1, Z3
+	VSUBPD Z3, Z2, Z3
+	VFMADD231PD Z2, Z1, Z3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z2, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z2, Z1, Z4
-	VDIVPD       Z4, Z3, Z1
+	VADDPD Z4, Z2, Z4
+	VFMADD231PD Z2, Z1, Z4
+	VDIVPD Z4, Z3, Z1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VPTERNLOGD   $0xea, Z1, Z0, Z2
-	VMOVAPS      Z2, Z0
-	JMP          activated3
+	VPTERNLOGD $0xea, Z1, Z0, Z2
+	VMOVAPS Z2, Z0
+	JMP activated3
 
 skip4:
-	CMPQ    BX, $+0
-	JEQ     activated3
-	CMPQ    BX, $+1
-	JNE     skip5
-	VXORPS  Z1, Z1, Z1
-	VCMPPD  $0x12, Z1, Z0, K1
-	VXORPS  Z1, Z1, Z1
-	VMOVAPS Z0, Z0
+	CMPQ SI, $+0
+	JEQ activated3
+	CMPQ SI, $+1
+	JNE skip5
+	VXORPS Z1, Z1, Z1
+	VCMPPD $0x12, Z1, Z0, K1
+	VXORPS Z1, Z1, Z1
 	VMOVAPD Z1, K1, Z0
-	VMOVAPS Z0, Z0
-	JMP     activated3
+	JMP activated3
 
 skip5:
-	CMPQ         BX, $+3
-	JNE          skip6
+	CMPQ SI, $+3
+	JNE skip6
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
-	VORPD        Z1, Z0, Z1
+	VORPD Z1, Z0, Z1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
+	VMAXPD Z1, Z2, Z1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
+	VFMADD231PD Z1, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
+	VSUBPD Z3, Z2, Z3
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
+	VFMADD231PD Z3, Z4, Z1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VMULPD       Z1, Z1, Z3
+	VFMADD231PD Z3, Z4, Z1
+	VPSLLQ $0x34, Z2, Z2
+	VMULPD Z1, Z1, Z3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
+	VFMADD231PD Z5, Z1, Z4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x11, Z1, Z0, K1
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVAPS Z2, Z3
+	VFMADD231PD Z2, Z1, Z3
+	VXORPS Z1, Z1, Z1
+	VCMPPD $0x11, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z3, K1, Z0
+	VMOVAPD Z3, K1, Z0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z3, Z1
-	VDIVPD       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
-	JMP          activated3
+	VADDPD Z1, Z3, Z1
+	VDIVPD Z1, Z0, Z0
+	JMP activated3
 
 skip6:
 activated3:
-	SUBQ         $+1, CX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         outputs+40(FP), CX
-	MOVL         $-1, DX
-	BZHIL        CX, DX, DX
-	KMOVW        DX, K1
-	MOVQ         softmax+48(FP), DX
-	CMPQ         DX, $+0
-	JEQ          skip7
+	SUBQ $+1, DX
+	JGE loop1
+	MOVQ dst+0(FP), AX
+	MOVQ outputs+48(FP), CX
+	MOVL $-1, DX
+	BZHIL CX, DX, DX
+	KMOVW DX, K1
+	MOVQ softmax+56(FP), DX
+	CMPQ DX, $+0
+	JEQ skip7
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         CX, $+4
-	JLE          skip8
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
+	VMOVAPD Z0, K1, Z1
+	CMPQ CX, $+4
+	JLE skip8
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VMAXPD Z1, Z2, Z1
 
 skip8:
-	CMPQ       CX, $+2
-	JLE        skip9
+	CMPQ CX, $+2
+	JLE skip9
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VMAXPD     Z1, Z2, Z1
-	VMOVAPS    Z1, Z1
+	VMAXPD Z1, Z2, Z1
 
 skip9:
-	VPERMILPS    $0x4e, Z1, Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
-	VSUBPD       Z1, Z0, Z0
+	VPERMILPS $0x4e, Z1, Z2
+	VMAXPD Z1, Z2, Z1
+	VSUBPD Z1, Z0, Z0
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
+	VMAXPD Z0, Z1, Z0
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z1
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z2
-	VFMADD231PD  Z0, Z2, Z1
+	VFMADD231PD Z0, Z2, Z1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VMOVAPS      Z0, Z0
+	VSUBPD Z2, Z1, Z2
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PD Z2, Z3, Z0
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VPSLLQ       $0x34, Z1, Z1
-	VMULPD       Z0, Z0, Z2
+	VFMADD231PD Z2, Z3, Z0
+	VPSLLQ $0x34, Z1, Z1
+	VMULPD Z0, Z0, Z2
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z3
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z4
-	VFMADD231PD  Z4, Z0, Z3
+	VFMADD231PD Z4, Z0, Z3
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z4
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
+	VFMADD231PD Z5, Z0, Z4
+	VFMADD231PD Z3, Z2, Z4
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z3
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z4, Z2, Z3
+	VFMADD231PD Z5, Z0, Z3
+	VFMADD231PD Z4, Z2, Z3
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z4
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
+	VFMADD231PD Z5, Z0, Z4
+	VFMADD231PD Z3, Z2, Z4
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z3
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VMOVAPS      Z0, Z0
-	VFMADD231PD  Z3, Z2, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PD  Z1, Z0, Z2
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z2, K1, Z0
-	CMPQ         CX, $+4
-	JLE          skip10
-	VSHUFF32X4   $0x4e, Z0, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PD Z5, Z0, Z3
+	VFMADD231PD Z4, Z2, Z3
+	VFMADD231PD Z3, Z2, Z0
+	VMOVAPS Z1, Z2
+	VFMADD231PD Z1, Z0, Z2
+	VXORPS Z0, Z0, Z0
+	VMOVAPD Z2, K1, Z0
+	CMPQ CX, $+4
+	JLE skip10
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
 
 skip10:
-	CMPQ       CX, $+2
-	JLE        skip11
+	CMPQ CX, $+2
+	JLE skip11
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVAPS    Z0, Z0
+	VADDPD Z1, Z0, Z0
 
 skip11:
 	VPERMILPS $0x4e, Z0, Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVAPS   Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPD    Z1, Z0, Z0
-	VDIVPD    Z0, Z2, Z0
-	VMOVUPD   Z0, K1, (AX)
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VDIVPD Z0, Z2, Z0
+	VMOVUPD Z0, K1, (AX)
 	VZEROUPPER
 	RET
 
@@ -24984,34 +24880,34 @@ GLOBL bits0000000f0000000e<>(SB), RODATA|NOPTR, $8
 // func peakAVX512Float64(rounds int) (multiplyAdds int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·peakAVX512Float64(SB), NOSPLIT, $0-16
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VXORPS       Z6, Z6, Z6
-	VXORPS       Z7, Z7, Z7
-	VXORPS       Z8, Z8, Z8
-	VXORPS       Z9, Z9, Z9
-	VXORPS       Z10, Z10, Z10
-	VXORPS       Z11, Z11, Z11
-	VXORPS       Z12, Z12, Z12
-	VXORPS       Z13, Z13, Z13
-	VXORPS       Z14, Z14, Z14
-	VXORPS       Z15, Z15, Z15
-	VXORPS       Z16, Z16, Z16
-	VXORPS       Z17, Z17, Z17
-	VXORPS       Z18, Z18, Z18
-	VXORPS       Z19, Z19, Z19
-	VXORPS       Z20, Z20, Z20
-	VXORPS       Z21, Z21, Z21
-	VXORPS       Z22, Z22, Z22
-	VXORPS       Z23, Z23, Z23
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
 	VBROADCASTSD bits3fe6666666666666<>+0(SB), Z24
 	VBROADCASTSD bits3fd3333333333333<>+0(SB), Z25
-	MOVQ         rounds+0(FP), AX
-	ADDQ         $-1, AX
+	MOVQ rounds+0(FP), AX
+	ADDQ $-1, AX
 
 loop1:
 	VFMADD231PD Z24, Z25, Z0
@@ -25038,10 +24934,10 @@ loop1:
 	VFMADD231PD Z24, Z25, Z21
 	VFMADD231PD Z24, Z25, Z22
 	VFMADD231PD Z24, Z25, Z23
-	SUBQ        $+1, AX
-	JGE         loop1
-	MOVQ        rounds+0(FP), AX
-	IMUL3Q      $+192, AX, AX
-	MOVQ        AX, multiplyAdds+8(FP)
+	SUBQ $+1, AX
+	JGE loop1
+	MOVQ rounds+0(FP), AX
+	IMUL3Q $+192, AX, AX
+	MOVQ AX, multiplyAdds+8(FP)
 	VZEROUPPER
 	RET

@@ -214,7 +214,7 @@ func narrow5NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStrid
 func narrow6NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func tinyStackNEONFloat32(dst, x, program *float32, layers, inputs, outputs, softmax int)
+func tinyStackNEONFloat32(dst, x, slab, program *float32, layers, inputs, outputs, softmax int)
 
 //go:noescape
 func peakNEONFloat32(rounds int) (multiplyAdds int)
@@ -340,7 +340,7 @@ func narrow5NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStrid
 func narrow6NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func tinyStackNEONFloat64(dst, x, program *float64, layers, inputs, outputs, softmax int)
+func tinyStackNEONFloat64(dst, x, slab, program *float64, layers, inputs, outputs, softmax int)
 
 //go:noescape
 func peakNEONFloat64(rounds int) (multiplyAdds int)

@@ -7945,57 +7945,60 @@ dealt4:
 	BGE loop1
 	RET
 
-// func tinyStackNEONFloat32(dst, x, program *float32, layers, inputs, outputs, softmax int)
-TEXT ·tinyStackNEONFloat32(SB), NOSPLIT, $0-56
+// func tinyStackNEONFloat32(dst, x, slab, program *float32, layers, inputs, outputs, softmax int)
+TEXT ·tinyStackNEONFloat32(SB), NOSPLIT, $0-64
 	MOVD $constants<>(SB), R26
-	MOVD program+16(FP), R0
-	MOVD inputs+32(FP), R1
-	LSL $2, R1, R2
-	MOVD x+8(FP), R1
+	MOVD slab+16(FP), R0
+	MOVD program+24(FP), R1
+	MOVD inputs+40(FP), R2
+	LSL $2, R2, R3
+	MOVD x+8(FP), R2
 	VMOVI $0, V0.B16
-	TBZ $2, R2, part1
-	ADD R2, R1, R3
-	FMOVS -4(R3), F0
+	TBZ $2, R3, part1
+	ADD R3, R2, R4
+	FMOVS -4(R4), F0
 
 part1:
-	TBZ $3, R2, part2
-	FMOVD 0(R1), F1
+	TBZ $3, R3, part2
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part2:
-	MOVD layers+24(FP), R1
-	SUB $1, R1
+	MOVD layers+32(FP), R2
+	SUB $1, R2
 
 loop1:
-	MOVWU 0(R0), R2
-	MOVWU 4(R0), R3
+	MOVD 0(R1), R3
+	MOVD 8(R1), R4
+	MOVD 16(R1), R5
+	MOVD 24(R1), R6
+	ADD R0, R5
+	ADD R0, R6
+	ADD $32, R1
 	VMOVI $0, V1.B16
 	VDUP V0.S[0], V2.S4
-	FMOVQ 32(R0), F3
+	FMOVQ 0(R5), F3
 	VFMLA V2.S4, V3.S4, V1.S4
-	CMP $1, R2
+	CMP $1, R3
 	BEQ summed2
 	VDUP V0.S[1], V2.S4
-	FMOVQ 48(R0), F3
+	FMOVQ 64(R5), F3
 	VFMLA V2.S4, V3.S4, V1.S4
-	CMP $2, R2
+	CMP $2, R3
 	BEQ summed2
 	VDUP V0.S[2], V2.S4
-	FMOVQ 64(R0), F3
+	FMOVQ 128(R5), F3
 	VFMLA V2.S4, V3.S4, V1.S4
-	CMP $3, R2
+	CMP $3, R3
 	BEQ summed2
 	VDUP V0.S[3], V2.S4
-	FMOVQ 80(R0), F3
+	FMOVQ 192(R5), F3
 	VFMLA V2.S4, V3.S4, V1.S4
 
 summed2:
-	FMOVQ 16(R0), F2
+	FMOVQ 0(R6), F2
 	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
-	LSL $4, R2
-	ADD R2, R0
-	ADD $32, R0
-	CMP $2, R3
+	CMP $2, R4
 	BNE skip4
 	FMOVQ 16(R26), F1
 	VAND V1.B16, V0.B16, V2.B16
@@ -8040,9 +8043,9 @@ summed2:
 	B activated3
 
 skip4:
-	CMP $0, R3
+	CMP $0, R4
 	BEQ activated3
-	CMP $1, R3
+	CMP $1, R4
 	BNE skip5
 	VMOVI $0, V1.B16
 	WORD $0x6e20e422 // fcmge v2.4s, v1.4s, v0.4s
@@ -8053,7 +8056,7 @@ skip4:
 	B activated3
 
 skip5:
-	CMP $3, R3
+	CMP $3, R4
 	BNE skip6
 	FMOVQ 192(R26), F1
 	VORR V1.B16, V0.B16, V2.B16
@@ -8101,12 +8104,12 @@ skip5:
 skip6:
 
 activated3:
-	SUBS $1, R1
+	SUBS $1, R2
 	BGE loop1
 	MOVD dst+0(FP), R0
-	MOVD outputs+40(FP), R1
+	MOVD outputs+48(FP), R1
 	LSL $2, R1, R2
-	MOVD softmax+48(FP), R3
+	MOVD softmax+56(FP), R3
 	CMP $0, R3
 	BEQ skip7
 	MOVD $tailMasks<>(SB), R3
@@ -15069,42 +15072,45 @@ dealt4:
 	BGE loop1
 	RET
 
-// func tinyStackNEONFloat64(dst, x, program *float64, layers, inputs, outputs, softmax int)
-TEXT ·tinyStackNEONFloat64(SB), NOSPLIT, $0-56
+// func tinyStackNEONFloat64(dst, x, slab, program *float64, layers, inputs, outputs, softmax int)
+TEXT ·tinyStackNEONFloat64(SB), NOSPLIT, $0-64
 	MOVD $constants<>(SB), R26
-	MOVD program+16(FP), R0
-	MOVD inputs+32(FP), R1
-	LSL $3, R1, R2
-	MOVD x+8(FP), R1
+	MOVD slab+16(FP), R0
+	MOVD program+24(FP), R1
+	MOVD inputs+40(FP), R2
+	LSL $3, R2, R3
+	MOVD x+8(FP), R2
 	VMOVI $0, V0.B16
-	TBZ $3, R2, part1
-	FMOVD 0(R1), F1
+	TBZ $3, R3, part1
+	FMOVD 0(R2), F1
 	VZIP1 V0.D2, V1.D2, V0.D2
 
 part1:
-	MOVD layers+24(FP), R1
-	SUB $1, R1
+	MOVD layers+32(FP), R2
+	SUB $1, R2
 
 loop1:
-	MOVD 0(R0), R2
-	MOVD 8(R0), R3
+	MOVD 0(R1), R3
+	MOVD 8(R1), R4
+	MOVD 16(R1), R5
+	MOVD 24(R1), R6
+	ADD R0, R5
+	ADD R0, R6
+	ADD $32, R1
 	VMOVI $0, V1.B16
 	VDUP V0.D[0], V2.D2
-	FMOVQ 32(R0), F3
+	FMOVQ 0(R5), F3
 	VFMLA V2.D2, V3.D2, V1.D2
-	CMP $1, R2
+	CMP $1, R3
 	BEQ summed2
 	VDUP V0.D[1], V2.D2
-	FMOVQ 48(R0), F3
+	FMOVQ 64(R5), F3
 	VFMLA V2.D2, V3.D2, V1.D2
 
 summed2:
-	FMOVQ 16(R0), F2
+	FMOVQ 0(R6), F2
 	WORD $0x4e62d420 // fadd v0.2d, v1.2d, v2.2d
-	LSL $4, R2
-	ADD R2, R0
-	ADD $32, R0
-	CMP $2, R3
+	CMP $2, R4
 	BNE skip4
 	FMOVQ 336(R26), F1
 	VAND V1.B16, V0.B16, V2.B16
@@ -15161,9 +15167,9 @@ summed2:
 	B activated3
 
 skip4:
-	CMP $0, R3
+	CMP $0, R4
 	BEQ activated3
-	CMP $1, R3
+	CMP $1, R4
 	BNE skip5
 	VMOVI $0, V1.B16
 	WORD $0x6e60e422 // fcmge v2.2d, v1.2d, v0.2d
@@ -15174,7 +15180,7 @@ skip4:
 	B activated3
 
 skip5:
-	CMP $3, R3
+	CMP $3, R4
 	BNE skip6
 	FMOVQ 592(R26), F1
 	VORR V1.B16, V0.B16, V2.B16
@@ -15234,12 +15240,12 @@ skip5:
 skip6:
 
 activated3:
-	SUBS $1, R1
+	SUBS $1, R2
 	BGE loop1
 	MOVD dst+0(FP), R0
-	MOVD outputs+40(FP), R1
+	MOVD outputs+48(FP), R1
 	LSL $3, R1, R2
-	MOVD softmax+48(FP), R1
+	MOVD softmax+56(FP), R1
 	CMP $0, R1
 	BEQ skip7
 	MOVD $tailMasks<>(SB), R1

@@ -7,77 +7,73 @@
 // func applyRoughTanhAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyRoughTanhAVX2Float32(SB), NOSPLIT, $0-32
-	LEAQ    tanhRamp8<>+0(SB), AX
+	LEAQ tanhRamp8<>+0(SB), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
-	MOVQ    n+16(FP), AX
-	MOVQ    dst+0(FP), CX
-	MOVQ    src+8(FP), DX
-	CMPQ    AX, $+8
-	JLT     loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y5
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y6
-	VANDPS       Y6, Y5, Y6
+	VANDPS Y6, Y5, Y6
 	VBROADCASTSS bits40c80000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
+	VMINPS Y6, Y7, Y6
 	VBROADCASTSS bits40000000<>+0(SB), Y7
 	VBROADCASTSS bits40991687<>+0(SB), Y8
-	VFMADD231PS  Y6, Y8, Y7
-	VPSRLD       $0x16, Y7, Y7
-	VPERMPS      Y4, Y7, Y8
-	VPERMPS      Y3, Y7, Y9
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y6, Y9
-	VPERMPS      Y2, Y7, Y8
-	VMOVAPS      Y8, Y8
-	VFMADD231PS  Y9, Y6, Y8
-	VPERMPS      Y1, Y7, Y9
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y6, Y9
-	VPERMPS      Y0, Y7, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y9, Y6, Y7
+	VFMADD231PS Y6, Y8, Y7
+	VPSRLD $0x16, Y7, Y7
+	VPERMPS Y4, Y7, Y8
+	VPERMPS Y3, Y7, Y9
+	VFMADD231PS Y8, Y6, Y9
+	VPERMPS Y2, Y7, Y8
+	VFMADD231PS Y9, Y6, Y8
+	VPERMPS Y1, Y7, Y9
+	VFMADD231PS Y8, Y6, Y9
+	VPERMPS Y0, Y7, Y7
+	VFMADD231PS Y9, Y6, Y7
 	VBROADCASTSS bits80000000<>+0(SB), Y6
-	VANDPS       Y5, Y6, Y6
-	VORPS        Y7, Y6, Y6
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y6, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VANDPS Y5, Y6, Y6
+	VORPS Y7, Y6, Y6
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y6, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X5
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(SI), X5, X5
+	VMOVLPS -8(SI), X5, X5
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (DX), Y5, Y5
 
@@ -85,24 +81,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X6, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X6, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y6, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -150,81 +146,77 @@ GLOBL bits80000000<>(SB), RODATA|NOPTR, $4
 // func applyRoughSigmoidAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyRoughSigmoidAVX2Float32(SB), NOSPLIT, $0-32
-	LEAQ    sigmoidRamp8<>+0(SB), AX
+	LEAQ sigmoidRamp8<>+0(SB), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
-	MOVQ    n+16(FP), AX
-	MOVQ    dst+0(FP), CX
-	MOVQ    src+8(FP), DX
-	CMPQ    AX, $+8
-	JLT     loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y5
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y6
-	VANDPS       Y6, Y5, Y6
+	VANDPS Y6, Y5, Y6
 	VBROADCASTSS bits41400000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
+	VMINPS Y6, Y7, Y6
 	VBROADCASTSS bits40000000<>+0(SB), Y7
 	VBROADCASTSS bits401f7777<>+0(SB), Y8
-	VFMADD231PS  Y6, Y8, Y7
-	VPSRLD       $0x16, Y7, Y7
-	VPERMPS      Y4, Y7, Y8
-	VPERMPS      Y3, Y7, Y9
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y6, Y9
-	VPERMPS      Y2, Y7, Y8
-	VMOVAPS      Y8, Y8
-	VFMADD231PS  Y9, Y6, Y8
-	VPERMPS      Y1, Y7, Y9
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y6, Y9
-	VPERMPS      Y0, Y7, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y9, Y6, Y7
+	VFMADD231PS Y6, Y8, Y7
+	VPSRLD $0x16, Y7, Y7
+	VPERMPS Y4, Y7, Y8
+	VPERMPS Y3, Y7, Y9
+	VFMADD231PS Y8, Y6, Y9
+	VPERMPS Y2, Y7, Y8
+	VFMADD231PS Y9, Y6, Y8
+	VPERMPS Y1, Y7, Y9
+	VFMADD231PS Y8, Y6, Y9
+	VPERMPS Y0, Y7, Y7
+	VFMADD231PS Y9, Y6, Y7
 	VBROADCASTSS bits3f000000<>+0(SB), Y6
-	VMINPS       Y7, Y6, Y6
+	VMINPS Y7, Y6, Y6
 	VBROADCASTSS bits80000000<>+0(SB), Y7
-	VANDPS       Y5, Y7, Y7
-	VORPS        Y6, Y7, Y7
+	VANDPS Y5, Y7, Y7
+	VORPS Y6, Y7, Y7
 	VBROADCASTSS bits3f000000<>+0(SB), Y5
-	VADDPS       Y5, Y7, Y5
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y5, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VADDPS Y5, Y7, Y5
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y5, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X5
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(SI), X5, X5
+	VMOVLPS -8(SI), X5, X5
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (DX), Y5, Y5
 
@@ -232,24 +224,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -291,84 +283,80 @@ GLOBL bits3f000000<>(SB), RODATA|NOPTR, $4
 // func applyRoughSiLUAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyRoughSiLUAVX2Float32(SB), NOSPLIT, $0-32
-	LEAQ    sigmoidRamp8<>+0(SB), AX
+	LEAQ sigmoidRamp8<>+0(SB), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
-	MOVQ    n+16(FP), AX
-	MOVQ    dst+0(FP), CX
-	MOVQ    src+8(FP), DX
-	CMPQ    AX, $+8
-	JLT     loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y5
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y6
-	VANDPS       Y6, Y5, Y6
+	VANDPS Y6, Y5, Y6
 	VBROADCASTSS bits41400000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
+	VMINPS Y6, Y7, Y6
 	VBROADCASTSS bits40000000<>+0(SB), Y7
 	VBROADCASTSS bits401f7777<>+0(SB), Y8
-	VFMADD231PS  Y6, Y8, Y7
-	VPSRLD       $0x16, Y7, Y7
-	VPERMPS      Y4, Y7, Y8
-	VPERMPS      Y3, Y7, Y9
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y6, Y9
-	VPERMPS      Y2, Y7, Y8
-	VMOVAPS      Y8, Y8
-	VFMADD231PS  Y9, Y6, Y8
-	VPERMPS      Y1, Y7, Y9
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y6, Y9
-	VPERMPS      Y0, Y7, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y9, Y6, Y7
+	VFMADD231PS Y6, Y8, Y7
+	VPSRLD $0x16, Y7, Y7
+	VPERMPS Y4, Y7, Y8
+	VPERMPS Y3, Y7, Y9
+	VFMADD231PS Y8, Y6, Y9
+	VPERMPS Y2, Y7, Y8
+	VFMADD231PS Y9, Y6, Y8
+	VPERMPS Y1, Y7, Y9
+	VFMADD231PS Y8, Y6, Y9
+	VPERMPS Y0, Y7, Y7
+	VFMADD231PS Y9, Y6, Y7
 	VBROADCASTSS bits3f000000<>+0(SB), Y6
-	VMINPS       Y7, Y6, Y6
+	VMINPS Y7, Y6, Y6
 	VBROADCASTSS bits80000000<>+0(SB), Y7
-	VANDPS       Y5, Y7, Y7
-	VORPS        Y6, Y7, Y7
+	VANDPS Y5, Y7, Y7
+	VORPS Y6, Y7, Y7
 	VBROADCASTSS bits3f000000<>+0(SB), Y6
-	VADDPS       Y6, Y7, Y6
+	VADDPS Y6, Y7, Y6
 	VBROADCASTSS bitsff7fffff<>+0(SB), Y7
-	VMAXPS       Y5, Y7, Y5
-	VMULPS       Y6, Y5, Y5
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y5, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMAXPS Y5, Y7, Y5
+	VMULPS Y6, Y5, Y5
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y5, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X5
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(SI), X5, X5
+	VMOVLPS -8(SI), X5, X5
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (DX), Y5, Y5
 
@@ -376,24 +364,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -407,84 +395,80 @@ GLOBL bitsff7fffff<>(SB), RODATA|NOPTR, $4
 // func applyRoughGELUAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyRoughGELUAVX2Float32(SB), NOSPLIT, $0-32
-	LEAQ    normalRamp8<>+0(SB), AX
+	LEAQ normalRamp8<>+0(SB), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
-	MOVQ    n+16(FP), AX
-	MOVQ    dst+0(FP), CX
-	MOVQ    src+8(FP), DX
-	CMPQ    AX, $+8
-	JLT     loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y5
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y6
-	VANDPS       Y6, Y5, Y6
+	VANDPS Y6, Y5, Y6
 	VBROADCASTSS bits40900000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
+	VMINPS Y6, Y7, Y6
 	VBROADCASTSS bits40000000<>+0(SB), Y7
 	VBROADCASTSS bits40d49f4a<>+0(SB), Y8
-	VFMADD231PS  Y6, Y8, Y7
-	VPSRLD       $0x16, Y7, Y7
-	VPERMPS      Y4, Y7, Y8
-	VPERMPS      Y3, Y7, Y9
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y6, Y9
-	VPERMPS      Y2, Y7, Y8
-	VMOVAPS      Y8, Y8
-	VFMADD231PS  Y9, Y6, Y8
-	VPERMPS      Y1, Y7, Y9
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y6, Y9
-	VPERMPS      Y0, Y7, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y9, Y6, Y7
+	VFMADD231PS Y6, Y8, Y7
+	VPSRLD $0x16, Y7, Y7
+	VPERMPS Y4, Y7, Y8
+	VPERMPS Y3, Y7, Y9
+	VFMADD231PS Y8, Y6, Y9
+	VPERMPS Y2, Y7, Y8
+	VFMADD231PS Y9, Y6, Y8
+	VPERMPS Y1, Y7, Y9
+	VFMADD231PS Y8, Y6, Y9
+	VPERMPS Y0, Y7, Y7
+	VFMADD231PS Y9, Y6, Y7
 	VBROADCASTSS bits3f000000<>+0(SB), Y6
-	VMINPS       Y7, Y6, Y6
+	VMINPS Y7, Y6, Y6
 	VBROADCASTSS bits80000000<>+0(SB), Y7
-	VANDPS       Y5, Y7, Y7
-	VORPS        Y6, Y7, Y7
+	VANDPS Y5, Y7, Y7
+	VORPS Y6, Y7, Y7
 	VBROADCASTSS bits3f000000<>+0(SB), Y6
-	VADDPS       Y6, Y7, Y6
+	VADDPS Y6, Y7, Y6
 	VBROADCASTSS bitsff7fffff<>+0(SB), Y7
-	VMAXPS       Y5, Y7, Y5
-	VMULPS       Y6, Y5, Y5
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y5, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMAXPS Y5, Y7, Y5
+	VMULPS Y6, Y5, Y5
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y5, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X5
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(SI), X5, X5
+	VMOVLPS -8(SI), X5, X5
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (DX), Y5, Y5
 
@@ -492,24 +476,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -548,84 +532,80 @@ GLOBL bits40d49f4a<>(SB), RODATA|NOPTR, $4
 // func applyRoughGELUTanhAVX2Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyRoughGELUTanhAVX2Float32(SB), NOSPLIT, $0-32
-	LEAQ    normalByTanhRamp8<>+0(SB), AX
+	LEAQ normalByTanhRamp8<>+0(SB), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
-	MOVQ    n+16(FP), AX
-	MOVQ    dst+0(FP), CX
-	MOVQ    src+8(FP), DX
-	CMPQ    AX, $+8
-	JLT     loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y5
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y6
-	VANDPS       Y6, Y5, Y6
+	VANDPS Y6, Y5, Y6
 	VBROADCASTSS bits40880000<>+0(SB), Y7
-	VMINPS       Y6, Y7, Y6
+	VMINPS Y6, Y7, Y6
 	VBROADCASTSS bits40000000<>+0(SB), Y7
 	VBROADCASTSS bits40e12121<>+0(SB), Y8
-	VFMADD231PS  Y6, Y8, Y7
-	VPSRLD       $0x16, Y7, Y7
-	VPERMPS      Y4, Y7, Y8
-	VPERMPS      Y3, Y7, Y9
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y6, Y9
-	VPERMPS      Y2, Y7, Y8
-	VMOVAPS      Y8, Y8
-	VFMADD231PS  Y9, Y6, Y8
-	VPERMPS      Y1, Y7, Y9
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y6, Y9
-	VPERMPS      Y0, Y7, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y9, Y6, Y7
+	VFMADD231PS Y6, Y8, Y7
+	VPSRLD $0x16, Y7, Y7
+	VPERMPS Y4, Y7, Y8
+	VPERMPS Y3, Y7, Y9
+	VFMADD231PS Y8, Y6, Y9
+	VPERMPS Y2, Y7, Y8
+	VFMADD231PS Y9, Y6, Y8
+	VPERMPS Y1, Y7, Y9
+	VFMADD231PS Y8, Y6, Y9
+	VPERMPS Y0, Y7, Y7
+	VFMADD231PS Y9, Y6, Y7
 	VBROADCASTSS bits3f000000<>+0(SB), Y6
-	VMINPS       Y7, Y6, Y6
+	VMINPS Y7, Y6, Y6
 	VBROADCASTSS bits80000000<>+0(SB), Y7
-	VANDPS       Y5, Y7, Y7
-	VORPS        Y6, Y7, Y7
+	VANDPS Y5, Y7, Y7
+	VORPS Y6, Y7, Y7
 	VBROADCASTSS bits3f000000<>+0(SB), Y6
-	VADDPS       Y6, Y7, Y6
+	VADDPS Y6, Y7, Y6
 	VBROADCASTSS bitsff7fffff<>+0(SB), Y7
-	VMAXPS       Y5, Y7, Y5
-	VMULPS       Y6, Y5, Y5
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y5, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMAXPS Y5, Y7, Y5
+	VMULPS Y6, Y5, Y5
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y5, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X5
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(SI), X5, X5
+	VMOVLPS -8(SI), X5, X5
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (DX), Y5, Y5
 
@@ -633,24 +613,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -690,100 +670,95 @@ GLOBL bits40e12121<>(SB), RODATA|NOPTR, $4
 // Requires: AVX, AVX2, FMA3
 TEXT ·sinAVX2Float32(SB), NOSPLIT, $0-28
 	VXORPS Y0, Y0, Y0
-	MOVQ   n+16(FP), AX
-	MOVQ   dst+0(FP), CX
-	MOVQ   src+8(FP), DX
-	CMPQ   AX, $+8
-	JLT    loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y1
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y2
+	VANDPS Y2, Y1, Y2
 	VBROADCASTSS bits48000000<>+0(SB), Y3
-	VCMPPS       $0x1e, Y3, Y2, Y2
+	VCMPPS $0x1e, Y3, Y2, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y3, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y2, Y3, Y0, Y0
 	VBROADCASTSS bits7fffffff<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y3
+	VANDPS Y3, Y1, Y3
 	VBROADCASTSS bits4b400000<>+0(SB), Y4
 	VBROADCASTSS bits3f22f983<>+0(SB), Y5
-	VFMADD231PS  Y3, Y5, Y4
+	VFMADD231PS Y3, Y5, Y4
 	VBROADCASTSS bits4b400000<>+0(SB), Y5
-	VSUBPS       Y5, Y4, Y5
-	VMOVAPS      Y3, Y3
+	VSUBPS Y5, Y4, Y5
 	VBROADCASTSS bitsbfc90fdb<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PS Y5, Y6, Y3
 	VBROADCASTSS bits333bbd2e<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PS Y5, Y6, Y3
 	VBROADCASTSS bits26f72ced<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VMULPS       Y3, Y3, Y5
-	VMULPS       Y3, Y5, Y6
+	VFMADD231PS Y5, Y6, Y3
+	VMULPS Y3, Y3, Y5
+	VMULPS Y3, Y5, Y6
 	VBROADCASTSS bits3c0885e4<>+0(SB), Y7
 	VBROADCASTSS bitsb94d4b7c<>+0(SB), Y8
-	VFMADD231PS  Y8, Y5, Y7
+	VFMADD231PS Y8, Y5, Y7
 	VBROADCASTSS bitsbe2aaaa9<>+0(SB), Y8
-	VFMADD231PS  Y7, Y5, Y8
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y6, Y8, Y3
+	VFMADD231PS Y7, Y5, Y8
+	VFMADD231PS Y6, Y8, Y3
 	VBROADCASTSS bitsbab606af<>+0(SB), Y6
 	VBROADCASTSS bits37cd1c8b<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
+	VFMADD231PS Y7, Y5, Y6
 	VBROADCASTSS bits3d2aaaa6<>+0(SB), Y7
-	VFMADD231PS  Y6, Y5, Y7
+	VFMADD231PS Y6, Y5, Y7
 	VBROADCASTSS bitsbf000000<>+0(SB), Y6
-	VFMADD231PS  Y7, Y5, Y6
+	VFMADD231PS Y7, Y5, Y6
 	VBROADCASTSS bits3f800000<>+0(SB), Y7
-	VFMADD231PS  Y5, Y6, Y7
-	VPSLLD       $0x1f, Y4, Y5
+	VFMADD231PS Y5, Y6, Y7
+	VPSLLD $0x1f, Y4, Y5
 	VBROADCASTSS bits3f800000<>+0(SB), Y6
-	VORPS        Y6, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VCMPPS       $0x11, Y6, Y5, Y5
-	VBLENDVPS    Y5, Y7, Y3, Y3
-	VPSLLD       $0x1e, Y4, Y4
-	VXORPS       Y1, Y4, Y4
+	VORPS Y6, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VCMPPS $0x11, Y6, Y5, Y5
+	VBLENDVPS Y5, Y7, Y3, Y3
+	VPSLLD $0x1e, Y4, Y4
+	VXORPS Y1, Y4, Y4
 	VBROADCASTSS bits80000000<>+0(SB), Y5
-	VANDPS       Y5, Y4, Y4
-	VXORPS       Y4, Y3, Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y1, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VANDPS Y5, Y4, Y4
+	VXORPS Y4, Y3, Y3
+	VBLENDVPS Y2, Y1, Y3, Y1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y1, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X1
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(SI), X1, X1
+	VMOVLPS -8(SI), X1, X1
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (DX), Y1, Y1
 
@@ -791,35 +766,35 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X1, X2
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X2, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X1, X2
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X2, (CX)
 	VEXTRACTF128 $0x01, Y1, X2
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X2, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X2, (CX)
 	VMOVHLPS X2, X2, X2
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X2, (CX)
 
 part6:
 done5:
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, left+24(FP)
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, left+24(FP)
 	VZEROUPPER
 	RET
 
@@ -869,99 +844,94 @@ GLOBL bitsbf000000<>(SB), RODATA|NOPTR, $4
 // Requires: AVX, AVX2, FMA3
 TEXT ·cosAVX2Float32(SB), NOSPLIT, $0-28
 	VXORPS Y0, Y0, Y0
-	MOVQ   n+16(FP), AX
-	MOVQ   dst+0(FP), CX
-	MOVQ   src+8(FP), DX
-	CMPQ   AX, $+8
-	JLT    loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y1
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y2
+	VANDPS Y2, Y1, Y2
 	VBROADCASTSS bits48000000<>+0(SB), Y3
-	VCMPPS       $0x1e, Y3, Y2, Y2
+	VCMPPS $0x1e, Y3, Y2, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y3, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y2, Y3, Y0, Y0
 	VBROADCASTSS bits7fffffff<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y3
+	VANDPS Y3, Y1, Y3
 	VBROADCASTSS bits4b400001<>+0(SB), Y4
 	VBROADCASTSS bits3f22f983<>+0(SB), Y5
-	VFMADD231PS  Y3, Y5, Y4
+	VFMADD231PS Y3, Y5, Y4
 	VBROADCASTSS bits4b400001<>+0(SB), Y5
-	VSUBPS       Y5, Y4, Y5
-	VMOVAPS      Y3, Y3
+	VSUBPS Y5, Y4, Y5
 	VBROADCASTSS bitsbfc90fdb<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PS Y5, Y6, Y3
 	VBROADCASTSS bits333bbd2e<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PS Y5, Y6, Y3
 	VBROADCASTSS bits26f72ced<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VMULPS       Y3, Y3, Y5
-	VMULPS       Y3, Y5, Y6
+	VFMADD231PS Y5, Y6, Y3
+	VMULPS Y3, Y3, Y5
+	VMULPS Y3, Y5, Y6
 	VBROADCASTSS bits3c0885e4<>+0(SB), Y7
 	VBROADCASTSS bitsb94d4b7c<>+0(SB), Y8
-	VFMADD231PS  Y8, Y5, Y7
+	VFMADD231PS Y8, Y5, Y7
 	VBROADCASTSS bitsbe2aaaa9<>+0(SB), Y8
-	VFMADD231PS  Y7, Y5, Y8
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y6, Y8, Y3
+	VFMADD231PS Y7, Y5, Y8
+	VFMADD231PS Y6, Y8, Y3
 	VBROADCASTSS bitsbab606af<>+0(SB), Y6
 	VBROADCASTSS bits37cd1c8b<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
+	VFMADD231PS Y7, Y5, Y6
 	VBROADCASTSS bits3d2aaaa6<>+0(SB), Y7
-	VFMADD231PS  Y6, Y5, Y7
+	VFMADD231PS Y6, Y5, Y7
 	VBROADCASTSS bitsbf000000<>+0(SB), Y6
-	VFMADD231PS  Y7, Y5, Y6
+	VFMADD231PS Y7, Y5, Y6
 	VBROADCASTSS bits3f800000<>+0(SB), Y7
-	VFMADD231PS  Y5, Y6, Y7
-	VPSLLD       $0x1f, Y4, Y5
+	VFMADD231PS Y5, Y6, Y7
+	VPSLLD $0x1f, Y4, Y5
 	VBROADCASTSS bits3f800000<>+0(SB), Y6
-	VORPS        Y6, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VCMPPS       $0x11, Y6, Y5, Y5
-	VBLENDVPS    Y5, Y7, Y3, Y3
-	VPSLLD       $0x1e, Y4, Y4
+	VORPS Y6, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VCMPPS $0x11, Y6, Y5, Y5
+	VBLENDVPS Y5, Y7, Y3, Y3
+	VPSLLD $0x1e, Y4, Y4
 	VBROADCASTSS bits80000000<>+0(SB), Y5
-	VANDPS       Y5, Y4, Y4
-	VXORPS       Y4, Y3, Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y1, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VANDPS Y5, Y4, Y4
+	VXORPS Y4, Y3, Y3
+	VBLENDVPS Y2, Y1, Y3, Y1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y1, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X1
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(SI), X1, X1
+	VMOVLPS -8(SI), X1, X1
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (DX), Y1, Y1
 
@@ -969,35 +939,35 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X1, X2
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X2, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X1, X2
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X2, (CX)
 	VEXTRACTF128 $0x01, Y1, X2
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X2, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X2, (CX)
 	VMOVHLPS X2, X2, X2
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X2, (CX)
 
 part6:
 done5:
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, left+24(FP)
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, left+24(FP)
 	VZEROUPPER
 	RET
 
@@ -1011,55 +981,55 @@ TEXT ·applyStepAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x1d, Y1, Y0, Y1
+	VXORPS Y1, Y1, Y1
+	VCMPPS $0x1d, Y1, Y0, Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPS       $0x04, Y3, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VCMPPS       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y1, Y2, Y3, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VCMPPS $0x04, Y3, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y2, Y3, Y1, Y1
+	VCMPPS $0x04, Y0, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -1067,24 +1037,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -1099,55 +1069,55 @@ TEXT ·applyStrictStepAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x1e, Y1, Y0, Y1
+	VXORPS Y1, Y1, Y1
+	VCMPPS $0x1e, Y1, Y0, Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPS       $0x04, Y3, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VCMPPS       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y1, Y2, Y3, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VCMPPS $0x04, Y3, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y2, Y3, Y1, Y1
+	VCMPPS $0x04, Y0, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -1155,24 +1125,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -1187,47 +1157,47 @@ TEXT ·applyReLUAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
-	VXORPS    Y1, Y1, Y1
-	VCMPPS    $0x12, Y1, Y0, Y1
-	VXORPS    Y2, Y2, Y2
+	VXORPS Y1, Y1, Y1
+	VCMPPS $0x12, Y1, Y0, Y1
+	VXORPS Y2, Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
-	CMPQ      AX, $+8
-	JLT       storeTail4
-	VMOVUPS   Y0, (CX)
-	ADDQ      $+32, CX
-	ADDQ      $+32, DX
-	ADDQ      $-8, AX
-	CMPQ      AX, $+8
-	JGE       whole1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -1235,24 +1205,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -1264,51 +1234,51 @@ done5:
 // Requires: AVX
 TEXT ·applyLeakyReLUAVX2Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Y0
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+8
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y1
 
 compute2:
-	VMULPS    Y0, Y1, Y2
-	VXORPS    Y3, Y3, Y3
-	VCMPPS    $0x11, Y3, Y1, Y3
+	VMULPS Y0, Y1, Y2
+	VXORPS Y3, Y3, Y3
+	VCMPPS $0x11, Y3, Y1, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
-	CMPQ      AX, $+8
-	JLT       storeTail4
-	VMOVUPS   Y1, (CX)
-	ADDQ      $+32, CX
-	ADDQ      $+32, DX
-	ADDQ      $-8, AX
-	CMPQ      AX, $+8
-	JGE       whole1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y1, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X1
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(SI), X1, X1
+	VMOVLPS -8(SI), X1, X1
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (DX), Y1, Y1
 
@@ -1316,24 +1286,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -1346,51 +1316,51 @@ done5:
 TEXT ·applyClipAVX2Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Y0
 	VBROADCASTSS b+28(FP), Y1
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+8
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y2
 
 compute2:
-	VMAXPS  Y2, Y0, Y2
-	VMINPS  Y2, Y1, Y2
-	VXORPS  Y3, Y3, Y3
-	VADDPS  Y3, Y2, Y2
-	CMPQ    AX, $+8
-	JLT     storeTail4
+	VMAXPS Y2, Y0, Y2
+	VMINPS Y2, Y1, Y2
+	VXORPS Y3, Y3, Y3
+	VADDPS Y3, Y2, Y2
+	CMPQ AX, $+8
+	JLT storeTail4
 	VMOVUPS Y2, (CX)
-	ADDQ    $+32, CX
-	ADDQ    $+32, DX
-	ADDQ    $-8, AX
-	CMPQ    AX, $+8
-	JGE     whole1
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X2
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(SI), X2, X2
+	VMOVLPS -8(SI), X2, X2
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (DX), Y2, Y2
 
@@ -1398,24 +1368,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -1428,55 +1398,55 @@ done5:
 TEXT ·applyHardSigmoidAVX2Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Y0
 	VBROADCASTSS b+28(FP), Y1
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+8
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y2
 
 compute2:
-	VMOVAPS      Y1, Y3
-	VFMADD231PS  Y2, Y0, Y3
-	VXORPS       Y2, Y2, Y2
-	VCMPPS       $0x12, Y2, Y3, Y2
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y4, Y3, Y2
+	VMOVAPS Y1, Y3
+	VFMADD231PS Y2, Y0, Y3
+	VXORPS Y2, Y2, Y2
+	VCMPPS $0x12, Y2, Y3, Y2
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y2, Y4, Y3, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y2, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMINPS Y2, Y3, Y2
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y2, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X2
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(SI), X2, X2
+	VMOVLPS -8(SI), X2, X2
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (DX), Y2, Y2
 
@@ -1484,24 +1454,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -1516,54 +1486,54 @@ TEXT ·applyHardSwishAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bits40400000<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y1
-	VXORPS       Y2, Y2, Y2
-	VMAXPS       Y1, Y2, Y1
+	VADDPS Y1, Y0, Y1
+	VXORPS Y2, Y2, Y2
+	VMAXPS Y1, Y2, Y1
 	VBROADCASTSS bits40c00000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
+	VMINPS Y1, Y2, Y1
 	VBROADCASTSS bits40c00000<>+0(SB), Y2
-	VDIVPS       Y2, Y1, Y1
+	VDIVPS Y2, Y1, Y1
 	VBROADCASTSS bitsff7fffff<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMULPS       Y1, Y0, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMAXPS Y0, Y2, Y0
+	VMULPS Y1, Y0, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -1571,24 +1541,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -1609,53 +1579,53 @@ TEXT ·applySoftsignAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
+	VANDPS Y1, Y0, Y1
 	VBROADCASTSS bits7f7fffff<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
+	VMINPS Y1, Y2, Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VADDPS       Y2, Y1, Y2
-	VDIVPS       Y2, Y1, Y1
+	VADDPS Y2, Y1, Y2
+	VDIVPS Y2, Y1, Y1
 	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y0, Y2, Y2
-	VORPS        Y1, Y2, Y2
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y2, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VANDPS Y0, Y2, Y2
+	VORPS Y1, Y2, Y2
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y2, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -1663,24 +1633,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -1698,45 +1668,45 @@ TEXT ·applyAbsAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VANDPS Y1, Y0, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -1744,24 +1714,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -1776,45 +1746,45 @@ TEXT ·applyNegAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Y1
-	VXORPS       Y1, Y0, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VXORPS Y1, Y0, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -1822,24 +1792,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -1854,44 +1824,44 @@ TEXT ·applySqrtAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VSQRTPS Y0, Y0
-	CMPQ    AX, $+8
-	JLT     storeTail4
+	CMPQ AX, $+8
+	JLT storeTail4
 	VMOVUPS Y0, (CX)
-	ADDQ    $+32, CX
-	ADDQ    $+32, DX
-	ADDQ    $-8, AX
-	CMPQ    AX, $+8
-	JGE     whole1
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -1899,24 +1869,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -1931,83 +1901,78 @@ TEXT ·applyExpAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y1
-	VMAXPS       Y0, Y1, Y0
+	VMAXPS Y0, Y1, Y0
 	VBROADCASTSS bits42b1cccd<>+0(SB), Y1
-	VMINPS       Y0, Y1, Y0
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x1e, Y1, Y0, Y1
+	VMINPS Y0, Y1, Y0
+	VXORPS Y1, Y1, Y1
+	VCMPPS $0x1e, Y1, Y0, Y1
 	VBROADCASTSS bits4b40007e<>+0(SB), Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y3
+	VBLENDVPS Y1, Y2, Y3, Y2
+	VMOVAPS Y2, Y3
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y4
-	VFMADD231PS  Y0, Y4, Y3
-	VSUBPS       Y2, Y3, Y2
-	VMOVAPS      Y0, Y0
+	VFMADD231PS Y0, Y4, Y3
+	VSUBPS Y2, Y3, Y2
 	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VMOVAPS      Y0, Y0
+	VFMADD231PS Y2, Y4, Y0
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VPSLLD       $0x17, Y3, Y2
-	VMULPS       Y0, Y0, Y3
+	VFMADD231PS Y2, Y4, Y0
+	VPSLLD $0x17, Y3, Y2
+	VMULPS Y0, Y0, Y3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
 	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y0, Y4
-	VMOVAPS      Y4, Y4
+	VFMADD231PS Y5, Y0, Y4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
+	VFMADD231PS Y5, Y3, Y4
 	VBROADCASTSS bits3f000000<>+0(SB), Y5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y0, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y5, Y3, Y0
-	VMOVAPS      Y2, Y3
-	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS Y6, Y0, Y5
+	VFMADD231PS Y4, Y3, Y5
+	VFMADD231PS Y5, Y3, Y0
+	VMOVAPS Y2, Y3
+	VFMADD231PS Y2, Y0, Y3
 	VBROADCASTSS bits40000000<>+0(SB), Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMULPS       Y0, Y3, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMULPS Y0, Y3, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -2015,24 +1980,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -2080,97 +2045,94 @@ TEXT ·applyLogAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bits00800000<>+0(SB), Y1
-	VCMPPS       $0x11, Y1, Y0, Y1
+	VCMPPS $0x11, Y1, Y0, Y1
 	VBROADCASTSS bits5f800000<>+0(SB), Y2
-	VMULPS       Y2, Y0, Y2
-	VBLENDVPS    Y1, Y2, Y0, Y2
+	VMULPS Y2, Y0, Y2
+	VBLENDVPS Y1, Y2, Y0, Y2
 	VBROADCASTSS bitsc2800000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y1, Y3, Y4, Y1
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y1, Y3, Y4, Y1
 	VBROADCASTSS bits004afb0d<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y2
+	VPADDD Y3, Y2, Y2
 	VBROADCASTSS bits007fffff<>+0(SB), Y3
-	VANDPS       Y3, Y2, Y3
+	VANDPS Y3, Y2, Y3
 	VBROADCASTSS bits3f3504f3<>+0(SB), Y4
-	VPADDD       Y4, Y3, Y3
-	VPSRLD       $0x17, Y2, Y2
+	VPADDD Y4, Y3, Y3
+	VPSRLD $0x17, Y2, Y2
 	VBROADCASTSS bits4b000000<>+0(SB), Y4
-	VORPS        Y4, Y2, Y2
+	VORPS Y4, Y2, Y2
 	VBROADCASTSS bits4b00007f<>+0(SB), Y4
-	VSUBPS       Y4, Y2, Y2
-	VADDPS       Y1, Y2, Y1
+	VSUBPS Y4, Y2, Y2
+	VADDPS Y1, Y2, Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VSUBPS       Y2, Y3, Y2
+	VSUBPS Y2, Y3, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
 	VBROADCASTSS bits3f000000<>+0(SB), Y4
-	VFMADD231PS  Y2, Y4, Y3
-	VDIVPS       Y3, Y2, Y2
-	VMULPS       Y2, Y2, Y3
-	VMULPS       Y2, Y3, Y4
+	VFMADD231PS Y2, Y4, Y3
+	VDIVPS Y3, Y2, Y2
+	VMULPS Y2, Y2, Y3
+	VMULPS Y2, Y3, Y4
 	VBROADCASTSS bits3b10922f<>+0(SB), Y5
 	VBROADCASTSS bits3a097baa<>+0(SB), Y6
-	VFMADD231PS  Y6, Y3, Y5
+	VFMADD231PS Y6, Y3, Y5
 	VBROADCASTSS bits3c4cd6b7<>+0(SB), Y6
-	VFMADD231PS  Y5, Y3, Y6
+	VFMADD231PS Y5, Y3, Y6
 	VBROADCASTSS bits3daaaaa6<>+0(SB), Y5
-	VFMADD231PS  Y6, Y3, Y5
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y4, Y5, Y2
-	VMOVAPS      Y2, Y2
+	VFMADD231PS Y6, Y3, Y5
+	VFMADD231PS Y4, Y5, Y2
 	VBROADCASTSS bits35bfbe8e<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VMOVAPS      Y2, Y2
+	VFMADD231PS Y1, Y3, Y2
 	VBROADCASTSS bits3f317200<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS Y1, Y3, Y2
 	VBROADCASTSS bits7f800000<>+0(SB), Y1
-	VCMPPS       $0x11, Y1, Y0, Y1
-	VBLENDVPS    Y1, Y2, Y0, Y1
-	VXORPS       Y2, Y2, Y2
-	VCMPPS       $0x00, Y2, Y0, Y2
+	VCMPPS $0x11, Y1, Y0, Y1
+	VBLENDVPS Y1, Y2, Y0, Y1
+	VXORPS Y2, Y2, Y2
+	VCMPPS $0x00, Y2, Y0, Y2
 	VBROADCASTSS bitsff800000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VCMPPS       $0x11, Y2, Y0, Y0
+	VBLENDVPS Y2, Y3, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VCMPPS $0x11, Y2, Y0, Y0
 	VBROADCASTSS bits7fc00000<>+0(SB), Y2
-	VBLENDVPS    Y0, Y2, Y1, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VBLENDVPS Y0, Y2, Y1, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -2178,24 +2140,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -2261,126 +2223,121 @@ TEXT ·applyErfAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
+	VANDPS Y1, Y0, Y1
 	VBROADCASTSS bits41000000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VMULPS       Y1, Y1, Y2
+	VMINPS Y1, Y2, Y1
+	VMULPS Y1, Y1, Y2
 	VBROADCASTSS bits3ba146bb<>+0(SB), Y3
 	VBROADCASTSS bitsba140f7d<>+0(SB), Y4
-	VFMADD231PS  Y4, Y2, Y3
+	VFMADD231PS Y4, Y2, Y3
 	VBROADCASTSS bitsbcdad988<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
+	VFMADD231PS Y3, Y2, Y4
 	VBROADCASTSS bits3de70559<>+0(SB), Y3
-	VFMADD231PS  Y4, Y2, Y3
+	VFMADD231PS Y4, Y2, Y3
 	VBROADCASTSS bitsbec09340<>+0(SB), Y4
-	VFMADD231PS  Y3, Y2, Y4
+	VFMADD231PS Y3, Y2, Y4
 	VBROADCASTSS bits3f906eba<>+0(SB), Y3
-	VFMADD231PS  Y4, Y2, Y3
-	VMULPS       Y3, Y1, Y3
+	VFMADD231PS Y4, Y2, Y3
+	VMULPS Y3, Y1, Y3
 	VBROADCASTSS bits80000000<>+0(SB), Y4
-	VORPS        Y4, Y2, Y2
+	VORPS Y4, Y2, Y2
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
+	VMAXPS Y2, Y4, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y4
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y5
-	VFMADD231PS  Y2, Y5, Y4
+	VFMADD231PS Y2, Y5, Y4
 	VBROADCASTSS bits4b40007f<>+0(SB), Y5
-	VSUBPS       Y5, Y4, Y5
-	VMOVAPS      Y2, Y2
+	VSUBPS Y5, Y4, Y5
 	VBROADCASTSS bitsbf317200<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VMOVAPS      Y2, Y2
+	VFMADD231PS Y5, Y6, Y2
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VPSLLD       $0x17, Y4, Y4
-	VMULPS       Y2, Y2, Y5
+	VFMADD231PS Y5, Y6, Y2
+	VPSLLD $0x17, Y4, Y4
+	VMULPS Y2, Y2, Y5
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y6
 	VBROADCASTSS bits3c09068d<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
+	VFMADD231PS Y7, Y2, Y6
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
+	VFMADD231PS Y7, Y5, Y6
 	VBROADCASTSS bits3f000000<>+0(SB), Y7
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y8
-	VFMADD231PS  Y8, Y2, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y7, Y5, Y2
-	VMOVAPS      Y4, Y5
-	VFMADD231PS  Y4, Y2, Y5
+	VFMADD231PS Y8, Y2, Y7
+	VFMADD231PS Y6, Y5, Y7
+	VFMADD231PS Y7, Y5, Y2
+	VMOVAPS Y4, Y5
+	VFMADD231PS Y4, Y2, Y5
 	VBROADCASTSS bits40000000<>+0(SB), Y2
-	VADDPS       Y2, Y1, Y2
+	VADDPS Y2, Y1, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VDIVPS       Y2, Y4, Y2
+	VDIVPS Y2, Y4, Y2
 	VBROADCASTSS bits40000000<>+0(SB), Y4
-	VSUBPS       Y4, Y1, Y4
-	VMULPS       Y2, Y4, Y4
+	VSUBPS Y4, Y1, Y4
+	VMULPS Y2, Y4, Y4
 	VBROADCASTSS bitsba488f47<>+0(SB), Y6
 	VBROADCASTSS bitsb9f4ea59<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
+	VFMADD231PS Y7, Y4, Y6
 	VBROADCASTSS bits3b433cbc<>+0(SB), Y7
-	VFMADD231PS  Y6, Y4, Y7
+	VFMADD231PS Y6, Y4, Y7
 	VBROADCASTSS bits3bd33379<>+0(SB), Y6
-	VFMADD231PS  Y7, Y4, Y6
+	VFMADD231PS Y7, Y4, Y6
 	VBROADCASTSS bitsbcaffa20<>+0(SB), Y7
-	VFMADD231PS  Y6, Y4, Y7
+	VFMADD231PS Y6, Y4, Y7
 	VBROADCASTSS bitsbd153efa<>+0(SB), Y6
-	VFMADD231PS  Y7, Y4, Y6
+	VFMADD231PS Y7, Y4, Y6
 	VBROADCASTSS bits3e8f1696<>+0(SB), Y7
-	VFMADD231PS  Y6, Y4, Y7
+	VFMADD231PS Y6, Y4, Y7
 	VBROADCASTSS bitsbf2fe9c6<>+0(SB), Y6
-	VFMADD231PS  Y7, Y4, Y6
+	VFMADD231PS Y7, Y4, Y6
 	VBROADCASTSS bits3f82c339<>+0(SB), Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VMULPS       Y2, Y7, Y2
-	VMULPS       Y5, Y2, Y2
+	VFMADD231PS Y6, Y4, Y7
+	VMULPS Y2, Y7, Y2
+	VMULPS Y5, Y2, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VSUBPS       Y2, Y4, Y2
+	VSUBPS Y2, Y4, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VCMPPS       $0x11, Y4, Y1, Y1
-	VBLENDVPS    Y1, Y3, Y2, Y1
+	VCMPPS $0x11, Y4, Y1, Y1
+	VBLENDVPS Y1, Y3, Y2, Y1
 	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y0, Y2, Y2
-	VORPS        Y1, Y2, Y2
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y2, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VANDPS Y0, Y2, Y2
+	VORPS Y1, Y2, Y2
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y2, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -2388,24 +2345,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -2468,82 +2425,77 @@ TEXT ·applySigmoidAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Y1
-	VORPS        Y1, Y0, Y1
+	VORPS Y1, Y0, Y1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMAXPS Y1, Y2, Y1
 	VBROADCASTSS bits4b40007f<>+0(SB), Y2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS Y1, Y3, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
+	VSUBPS Y3, Y2, Y3
 	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PS Y3, Y4, Y1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
+	VFMADD231PS Y3, Y4, Y1
+	VPSLLD $0x17, Y2, Y2
+	VMULPS Y1, Y1, Y3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
 	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
+	VFMADD231PS Y5, Y1, Y4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
+	VFMADD231PS Y5, Y3, Y4
 	VBROADCASTSS bits3f000000<>+0(SB), Y5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x11, Y1, Y0, Y0
+	VFMADD231PS Y6, Y1, Y5
+	VFMADD231PS Y4, Y3, Y5
+	VFMADD231PS Y5, Y3, Y1
+	VMOVAPS Y2, Y3
+	VFMADD231PS Y2, Y1, Y3
+	VXORPS Y1, Y1, Y1
+	VCMPPS $0x11, Y1, Y0, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
+	VBLENDVPS Y0, Y3, Y1, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VADDPS       Y1, Y3, Y1
-	VDIVPS       Y1, Y0, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VADDPS Y1, Y3, Y1
+	VDIVPS Y1, Y0, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -2551,24 +2503,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -2583,83 +2535,77 @@ TEXT ·applyTanhAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
+	VANDPS Y1, Y0, Y1
 	VBROADCASTSS bits41200000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
+	VMINPS Y1, Y2, Y1
 	VBROADCASTSS bits4b40007f<>+0(SB), Y2
 	VBROADCASTSS bits4038aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS Y1, Y3, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VADDPS       Y1, Y1, Y1
-	VMOVAPS      Y1, Y1
+	VSUBPS Y3, Y2, Y3
+	VADDPS Y1, Y1, Y1
 	VBROADCASTSS bitsbf317218<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMULPS       Y1, Y1, Y3
+	VFMADD231PS Y3, Y4, Y1
+	VMULPS Y1, Y1, Y3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
 	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
+	VFMADD231PS Y5, Y1, Y4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
+	VFMADD231PS Y5, Y3, Y4
 	VBROADCASTSS bits3f000000<>+0(SB), Y5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VPSLLD       $0x17, Y2, Y2
+	VFMADD231PS Y6, Y1, Y5
+	VFMADD231PS Y4, Y3, Y5
+	VFMADD231PS Y5, Y3, Y1
+	VPSLLD $0x17, Y2, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y2, Y1, Y3
+	VSUBPS Y3, Y2, Y3
+	VFMADD231PS Y2, Y1, Y3
 	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VADDPS       Y4, Y2, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y2, Y1, Y4
-	VDIVPS       Y4, Y3, Y1
+	VADDPS Y4, Y2, Y4
+	VFMADD231PS Y2, Y1, Y4
+	VDIVPS Y4, Y3, Y1
 	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y0, Y2, Y2
-	VORPS        Y1, Y2, Y2
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y2, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VANDPS Y0, Y2, Y2
+	VORPS Y1, Y2, Y2
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y2, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -2667,24 +2613,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -2705,85 +2651,79 @@ GLOBL bitsbf317218<>(SB), RODATA|NOPTR, $4
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyELUAVX2Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Y0
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+8
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y1
 
 compute2:
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VMINPS       Y2, Y3, Y2
+	VMAXPS Y1, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VMINPS Y2, Y3, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y3
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y4
-	VFMADD231PS  Y2, Y4, Y3
+	VFMADD231PS Y2, Y4, Y3
 	VBROADCASTSS bits4b40007f<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y4
-	VMOVAPS      Y2, Y2
+	VSUBPS Y4, Y3, Y4
 	VBROADCASTSS bitsbf317200<>+0(SB), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VMOVAPS      Y2, Y2
+	VFMADD231PS Y4, Y5, Y2
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y2, Y2, Y4
+	VFMADD231PS Y4, Y5, Y2
+	VPSLLD $0x17, Y3, Y3
+	VMULPS Y2, Y2, Y4
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y5
 	VBROADCASTSS bits3c09068d<>+0(SB), Y6
-	VFMADD231PS  Y6, Y2, Y5
-	VMOVAPS      Y5, Y5
+	VFMADD231PS Y6, Y2, Y5
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y6
-	VFMADD231PS  Y6, Y4, Y5
+	VFMADD231PS Y6, Y4, Y5
 	VBROADCASTSS bits3f000000<>+0(SB), Y6
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS Y7, Y2, Y6
+	VFMADD231PS Y5, Y4, Y6
+	VFMADD231PS Y6, Y4, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VMULPS       Y0, Y4, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPS       $0x11, Y3, Y1, Y3
-	VBLENDVPS    Y3, Y2, Y1, Y1
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y1, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VSUBPS Y4, Y3, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VMULPS Y0, Y4, Y2
+	VXORPS Y3, Y3, Y3
+	VCMPPS $0x11, Y3, Y1, Y3
+	VBLENDVPS Y3, Y2, Y1, Y1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y1, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X1
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(SI), X1, X1
+	VMOVLPS -8(SI), X1, X1
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (DX), Y1, Y1
 
@@ -2791,24 +2731,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -2823,85 +2763,79 @@ TEXT ·applySELUAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y1
-	VMAXPS       Y0, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VMINPS       Y1, Y2, Y1
+	VMAXPS Y0, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VMINPS Y1, Y2, Y1
 	VBROADCASTSS bits4b40007f<>+0(SB), Y2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS Y1, Y3, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
+	VSUBPS Y3, Y2, Y3
 	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PS Y3, Y4, Y1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
+	VFMADD231PS Y3, Y4, Y1
+	VPSLLD $0x17, Y2, Y2
+	VMULPS Y1, Y1, Y3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
 	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
+	VFMADD231PS Y5, Y1, Y4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
+	VFMADD231PS Y5, Y3, Y4
 	VBROADCASTSS bits3f000000<>+0(SB), Y5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
+	VFMADD231PS Y6, Y1, Y5
+	VFMADD231PS Y4, Y3, Y5
+	VFMADD231PS Y5, Y3, Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y2, Y1, Y3
+	VSUBPS Y3, Y2, Y3
+	VFMADD231PS Y2, Y1, Y3
 	VBROADCASTSS bits3fe10966<>+0(SB), Y1
-	VMULPS       Y1, Y3, Y1
-	VMOVAPS      Y0, Y2
+	VMULPS Y1, Y3, Y1
+	VMOVAPS Y0, Y2
 	VBROADCASTSS bits3d4fabd7<>+0(SB), Y3
-	VFMADD231PS  Y0, Y3, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPS       $0x11, Y3, Y0, Y0
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VFMADD231PS Y0, Y3, Y2
+	VXORPS Y3, Y3, Y3
+	VCMPPS $0x11, Y3, Y0, Y0
+	VBLENDVPS Y0, Y1, Y2, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -2909,24 +2843,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -2947,113 +2881,108 @@ TEXT ·applyGELUAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
+	VANDPS Y1, Y0, Y1
 	VBROADCASTSS bits41544cbf<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
+	VMINPS Y1, Y2, Y1
 	VBROADCASTSS bitsbf000000<>+0(SB), Y2
-	VMULPS       Y2, Y1, Y2
+	VMULPS Y2, Y1, Y2
 	VBROADCASTSS bits3f3504f3<>+0(SB), Y3
-	VMULPS       Y3, Y1, Y3
-	VMULPS       Y1, Y2, Y4
+	VMULPS Y3, Y1, Y3
+	VMULPS Y1, Y2, Y4
 	VBROADCASTSS bits4b40007f<>+0(SB), Y5
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y6
-	VFMADD231PS  Y4, Y6, Y5
+	VFMADD231PS Y4, Y6, Y5
 	VBROADCASTSS bits4b40007f<>+0(SB), Y4
-	VSUBPS       Y4, Y5, Y4
+	VSUBPS Y4, Y5, Y4
 	VBROADCASTSS bitsbf317200<>+0(SB), Y6
-	VMULPS       Y6, Y4, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y2, Y1, Y6
-	VMOVAPS      Y6, Y1
+	VMULPS Y6, Y4, Y6
+	VFMADD231PS Y2, Y1, Y6
+	VMOVAPS Y6, Y1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y6
-	VFMADD231PS  Y4, Y6, Y1
-	VMULPS       Y1, Y1, Y4
+	VFMADD231PS Y4, Y6, Y1
+	VMULPS Y1, Y1, Y4
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y6
 	VBROADCASTSS bits3c09068d<>+0(SB), Y7
-	VFMADD231PS  Y7, Y1, Y6
-	VMOVAPS      Y6, Y6
+	VFMADD231PS Y7, Y1, Y6
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
+	VFMADD231PS Y7, Y4, Y6
 	VBROADCASTSS bits3f000000<>+0(SB), Y7
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y8
-	VFMADD231PS  Y8, Y1, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y7, Y4, Y1
-	VPSLLD       $0x17, Y5, Y4
-	VMOVAPS      Y4, Y5
-	VFMADD231PS  Y4, Y1, Y5
+	VFMADD231PS Y8, Y1, Y7
+	VFMADD231PS Y6, Y4, Y7
+	VFMADD231PS Y7, Y4, Y1
+	VPSLLD $0x17, Y5, Y4
+	VMOVAPS Y4, Y5
+	VFMADD231PS Y4, Y1, Y5
 	VBROADCASTSS bits40000000<>+0(SB), Y1
-	VADDPS       Y1, Y3, Y1
+	VADDPS Y1, Y3, Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VDIVPS       Y1, Y4, Y1
+	VDIVPS Y1, Y4, Y1
 	VBROADCASTSS bits40000000<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y3
-	VMULPS       Y1, Y3, Y3
+	VSUBPS Y4, Y3, Y3
+	VMULPS Y1, Y3, Y3
 	VBROADCASTSS bitsba488f47<>+0(SB), Y4
 	VBROADCASTSS bitsb9f4ea59<>+0(SB), Y6
-	VFMADD231PS  Y6, Y3, Y4
+	VFMADD231PS Y6, Y3, Y4
 	VBROADCASTSS bits3b433cbc<>+0(SB), Y6
-	VFMADD231PS  Y4, Y3, Y6
+	VFMADD231PS Y4, Y3, Y6
 	VBROADCASTSS bits3bd33379<>+0(SB), Y4
-	VFMADD231PS  Y6, Y3, Y4
+	VFMADD231PS Y6, Y3, Y4
 	VBROADCASTSS bitsbcaffa20<>+0(SB), Y6
-	VFMADD231PS  Y4, Y3, Y6
+	VFMADD231PS Y4, Y3, Y6
 	VBROADCASTSS bitsbd153efa<>+0(SB), Y4
-	VFMADD231PS  Y6, Y3, Y4
+	VFMADD231PS Y6, Y3, Y4
 	VBROADCASTSS bits3e8f1696<>+0(SB), Y6
-	VFMADD231PS  Y4, Y3, Y6
+	VFMADD231PS Y4, Y3, Y6
 	VBROADCASTSS bitsbf2fe9c6<>+0(SB), Y4
-	VFMADD231PS  Y6, Y3, Y4
+	VFMADD231PS Y6, Y3, Y4
 	VBROADCASTSS bits3f82c339<>+0(SB), Y6
-	VFMADD231PS  Y4, Y3, Y6
-	VMULPS       Y1, Y6, Y1
-	VMULPS       Y5, Y1, Y1
-	VXORPS       Y3, Y3, Y3
-	VCMPPS       $0x12, Y3, Y0, Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y3, Y4, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y2, Y1, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VFMADD231PS Y4, Y3, Y6
+	VMULPS Y1, Y6, Y1
+	VMULPS Y5, Y1, Y1
+	VXORPS Y3, Y3, Y3
+	VCMPPS $0x12, Y3, Y0, Y3
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y3, Y4, Y0, Y0
+	VFMADD231PS Y2, Y1, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -3061,24 +2990,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -3096,90 +3025,85 @@ TEXT ·applyGELUTanhAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
-	VMULPS       Y0, Y0, Y1
+	VMULPS Y0, Y0, Y1
 	VBROADCASTSS bits3fcc422a<>+0(SB), Y2
 	VBROADCASTSS bits3d922279<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VMULPS       Y2, Y0, Y1
+	VFMADD231PS Y1, Y3, Y2
+	VMULPS Y2, Y0, Y1
 	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VORPS        Y2, Y1, Y2
+	VORPS Y2, Y1, Y2
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y3
-	VMAXPS       Y2, Y3, Y2
+	VMAXPS Y2, Y3, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y3
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y4
-	VFMADD231PS  Y2, Y4, Y3
+	VFMADD231PS Y2, Y4, Y3
 	VBROADCASTSS bits4b40007f<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y4
-	VMOVAPS      Y2, Y2
+	VSUBPS Y4, Y3, Y4
 	VBROADCASTSS bitsbf317200<>+0(SB), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VMOVAPS      Y2, Y2
+	VFMADD231PS Y4, Y5, Y2
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y2, Y2, Y4
+	VFMADD231PS Y4, Y5, Y2
+	VPSLLD $0x17, Y3, Y3
+	VMULPS Y2, Y2, Y4
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y5
 	VBROADCASTSS bits3c09068d<>+0(SB), Y6
-	VFMADD231PS  Y6, Y2, Y5
-	VMOVAPS      Y5, Y5
+	VFMADD231PS Y6, Y2, Y5
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y6
-	VFMADD231PS  Y6, Y4, Y5
+	VFMADD231PS Y6, Y4, Y5
 	VBROADCASTSS bits3f000000<>+0(SB), Y6
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y6, Y4, Y2
-	VMOVAPS      Y3, Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VXORPS       Y2, Y2, Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
+	VFMADD231PS Y7, Y2, Y6
+	VFMADD231PS Y5, Y4, Y6
+	VFMADD231PS Y6, Y4, Y2
+	VMOVAPS Y3, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VXORPS Y2, Y2, Y2
+	VCMPPS $0x11, Y2, Y1, Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y4, Y2, Y1
+	VBLENDVPS Y1, Y4, Y2, Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VADDPS       Y2, Y4, Y2
-	VDIVPS       Y2, Y1, Y1
+	VADDPS Y2, Y4, Y2
+	VDIVPS Y2, Y1, Y1
 	VBROADCASTSS bitsff7fffff<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMULPS       Y1, Y0, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMAXPS Y0, Y2, Y0
+	VMULPS Y1, Y0, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -3187,24 +3111,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -3225,85 +3149,80 @@ TEXT ·applySiLUAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Y1
-	VORPS        Y1, Y0, Y1
+	VORPS Y1, Y0, Y1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMAXPS Y1, Y2, Y1
 	VBROADCASTSS bits4b40007f<>+0(SB), Y2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS Y1, Y3, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
+	VSUBPS Y3, Y2, Y3
 	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PS Y3, Y4, Y1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
+	VFMADD231PS Y3, Y4, Y1
+	VPSLLD $0x17, Y2, Y2
+	VMULPS Y1, Y1, Y3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
 	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
+	VFMADD231PS Y5, Y1, Y4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
+	VFMADD231PS Y5, Y3, Y4
 	VBROADCASTSS bits3f000000<>+0(SB), Y5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x11, Y1, Y0, Y1
+	VFMADD231PS Y6, Y1, Y5
+	VFMADD231PS Y4, Y3, Y5
+	VFMADD231PS Y5, Y3, Y1
+	VMOVAPS Y2, Y3
+	VFMADD231PS Y2, Y1, Y3
+	VXORPS Y1, Y1, Y1
+	VCMPPS $0x11, Y1, Y0, Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y3, Y2, Y1
+	VBLENDVPS Y1, Y3, Y2, Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VADDPS       Y2, Y3, Y2
-	VDIVPS       Y2, Y1, Y1
+	VADDPS Y2, Y3, Y2
+	VDIVPS Y2, Y1, Y1
 	VBROADCASTSS bitsff7fffff<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMULPS       Y1, Y0, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMAXPS Y0, Y2, Y0
+	VMULPS Y1, Y0, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -3311,24 +3230,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -3343,95 +3262,89 @@ TEXT ·applySoftplusAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Y1
-	VORPS        Y1, Y0, Y1
+	VORPS Y1, Y0, Y1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMAXPS Y1, Y2, Y1
 	VBROADCASTSS bits4b40007f<>+0(SB), Y2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS Y1, Y3, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
+	VSUBPS Y3, Y2, Y3
 	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PS Y3, Y4, Y1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
+	VFMADD231PS Y3, Y4, Y1
+	VPSLLD $0x17, Y2, Y2
+	VMULPS Y1, Y1, Y3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
 	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
+	VFMADD231PS Y5, Y1, Y4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
+	VFMADD231PS Y5, Y3, Y4
 	VBROADCASTSS bits3f000000<>+0(SB), Y5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PS  Y2, Y1, Y3
+	VFMADD231PS Y6, Y1, Y5
+	VFMADD231PS Y4, Y3, Y5
+	VFMADD231PS Y5, Y3, Y1
+	VMOVAPS Y2, Y3
+	VFMADD231PS Y2, Y1, Y3
 	VBROADCASTSS bits3f800000<>+0(SB), Y1
 	VBROADCASTSS bits3f000000<>+0(SB), Y2
-	VFMADD231PS  Y3, Y2, Y1
-	VDIVPS       Y1, Y3, Y1
-	VMULPS       Y1, Y1, Y2
-	VMULPS       Y1, Y2, Y3
+	VFMADD231PS Y3, Y2, Y1
+	VDIVPS Y1, Y3, Y1
+	VMULPS Y1, Y1, Y2
+	VMULPS Y1, Y2, Y3
 	VBROADCASTSS bits3b10922f<>+0(SB), Y4
 	VBROADCASTSS bits3a097baa<>+0(SB), Y5
-	VFMADD231PS  Y5, Y2, Y4
+	VFMADD231PS Y5, Y2, Y4
 	VBROADCASTSS bits3c4cd6b7<>+0(SB), Y5
-	VFMADD231PS  Y4, Y2, Y5
+	VFMADD231PS Y4, Y2, Y5
 	VBROADCASTSS bits3daaaaa6<>+0(SB), Y4
-	VFMADD231PS  Y5, Y2, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y3, Y4, Y1
-	VXORPS       Y2, Y2, Y2
-	VCMPPS       $0x12, Y2, Y0, Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y0, Y0
-	VADDPS       Y0, Y1, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VFMADD231PS Y5, Y2, Y4
+	VFMADD231PS Y3, Y4, Y1
+	VXORPS Y2, Y2, Y2
+	VCMPPS $0x12, Y2, Y0, Y2
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y2, Y3, Y0, Y0
+	VADDPS Y0, Y1, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -3439,24 +3352,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -3471,84 +3384,79 @@ TEXT ·applyMishAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bits41a00000<>+0(SB), Y1
-	VMINPS       Y0, Y1, Y1
+	VMINPS Y0, Y1, Y1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMAXPS Y1, Y2, Y1
 	VBROADCASTSS bits4b40007f<>+0(SB), Y2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS Y1, Y3, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
+	VSUBPS Y3, Y2, Y3
 	VBROADCASTSS bitsbf317200<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PS Y3, Y4, Y1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y3
+	VFMADD231PS Y3, Y4, Y1
+	VPSLLD $0x17, Y2, Y2
+	VMULPS Y1, Y1, Y3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y4
 	VBROADCASTSS bits3c09068d<>+0(SB), Y5
-	VFMADD231PS  Y5, Y1, Y4
-	VMOVAPS      Y4, Y4
+	VFMADD231PS Y5, Y1, Y4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y5
-	VFMADD231PS  Y5, Y3, Y4
+	VFMADD231PS Y5, Y3, Y4
 	VBROADCASTSS bits3f000000<>+0(SB), Y5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y6
-	VFMADD231PS  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y5, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PS  Y2, Y1, Y3
+	VFMADD231PS Y6, Y1, Y5
+	VFMADD231PS Y4, Y3, Y5
+	VFMADD231PS Y5, Y3, Y1
+	VMOVAPS Y2, Y3
+	VFMADD231PS Y2, Y1, Y3
 	VBROADCASTSS bits40000000<>+0(SB), Y1
-	VADDPS       Y1, Y3, Y1
-	VMULPS       Y1, Y3, Y1
+	VADDPS Y1, Y3, Y1
+	VMULPS Y1, Y3, Y1
 	VBROADCASTSS bits40000000<>+0(SB), Y2
-	VADDPS       Y2, Y1, Y2
-	VDIVPS       Y2, Y1, Y1
+	VADDPS Y2, Y1, Y2
+	VDIVPS Y2, Y1, Y1
 	VBROADCASTSS bitsff7fffff<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMULPS       Y1, Y0, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMAXPS Y0, Y2, Y0
+	VMULPS Y1, Y0, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -3556,24 +3464,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -3591,44 +3499,44 @@ TEXT ·applyFloorAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VROUNDPS $0x09, Y0, Y0
-	CMPQ     AX, $+8
-	JLT      storeTail4
-	VMOVUPS  Y0, (CX)
-	ADDQ     $+32, CX
-	ADDQ     $+32, DX
-	ADDQ     $-8, AX
-	CMPQ     AX, $+8
-	JGE      whole1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -3636,24 +3544,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -3668,44 +3576,44 @@ TEXT ·applyCeilAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VROUNDPS $0x0a, Y0, Y0
-	CMPQ     AX, $+8
-	JLT      storeTail4
-	VMOVUPS  Y0, (CX)
-	ADDQ     $+32, CX
-	ADDQ     $+32, DX
-	ADDQ     $-8, AX
-	CMPQ     AX, $+8
-	JGE      whole1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -3713,24 +3621,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -3745,44 +3653,44 @@ TEXT ·applyRoundAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VROUNDPS $0x08, Y0, Y0
-	CMPQ     AX, $+8
-	JLT      storeTail4
-	VMOVUPS  Y0, (CX)
-	ADDQ     $+32, CX
-	ADDQ     $+32, DX
-	ADDQ     $-8, AX
-	CMPQ     AX, $+8
-	JGE      whole1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -3790,24 +3698,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -3822,44 +3730,44 @@ TEXT ·applyTruncAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VROUNDPS $0x0b, Y0, Y0
-	CMPQ     AX, $+8
-	JLT      storeTail4
-	VMOVUPS  Y0, (CX)
-	ADDQ     $+32, CX
-	ADDQ     $+32, DX
-	ADDQ     $-8, AX
-	CMPQ     AX, $+8
-	JGE      whole1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -3867,24 +3775,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -3899,69 +3807,69 @@ TEXT ·applyToFloat16AVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VPSRLD       $0x0d, Y1, Y2
+	VANDPS Y1, Y0, Y1
+	VPSRLD $0x0d, Y1, Y2
 	VBROADCASTSS bits00000001<>+0(SB), Y3
-	VANDPS       Y3, Y2, Y2
+	VANDPS Y3, Y2, Y2
 	VBROADCASTSS bits00000fff<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y2
-	VPADDD       Y2, Y1, Y2
-	VPSRLD       $0x0d, Y2, Y2
-	VPSLLD       $0x0d, Y2, Y2
+	VPADDD Y3, Y2, Y2
+	VPADDD Y2, Y1, Y2
+	VPSRLD $0x0d, Y2, Y2
+	VPSLLD $0x0d, Y2, Y2
 	VBROADCASTSS bits38800000<>+0(SB), Y3
-	VCMPPS       $0x11, Y3, Y1, Y3
+	VCMPPS $0x11, Y3, Y1, Y3
 	VBROADCASTSS bits3f000000<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y1
+	VADDPS Y4, Y1, Y1
 	VBROADCASTSS bits3f000000<>+0(SB), Y4
-	VSUBPS       Y4, Y1, Y1
-	VBLENDVPS    Y3, Y1, Y2, Y1
+	VSUBPS Y4, Y1, Y1
+	VBLENDVPS Y3, Y1, Y2, Y1
 	VBROADCASTSS bits47800000<>+0(SB), Y2
-	VCMPPS       $0x11, Y2, Y1, Y2
+	VCMPPS $0x11, Y2, Y1, Y2
 	VBROADCASTSS bits7f800000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
+	VBLENDVPS Y2, Y1, Y3, Y1
 	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y0, Y2, Y2
-	VORPS        Y1, Y2, Y2
-	VCMPPS       $0x04, Y0, Y0, Y1
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VANDPS Y0, Y2, Y2
+	VORPS Y1, Y2, Y2
+	VCMPPS $0x04, Y0, Y0, Y1
+	VBLENDVPS Y1, Y0, Y2, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -3969,24 +3877,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -4013,58 +3921,58 @@ TEXT ·applyToBFloat16AVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VPSRLD       $0x10, Y1, Y2
+	VANDPS Y1, Y0, Y1
+	VPSRLD $0x10, Y1, Y2
 	VBROADCASTSS bits00000001<>+0(SB), Y3
-	VANDPS       Y3, Y2, Y2
+	VANDPS Y3, Y2, Y2
 	VBROADCASTSS bits00007fff<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VPSRLD       $0x10, Y1, Y1
-	VPSLLD       $0x10, Y1, Y1
+	VPADDD Y3, Y2, Y2
+	VPADDD Y2, Y1, Y1
+	VPSRLD $0x10, Y1, Y1
+	VPSLLD $0x10, Y1, Y1
 	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VANDPS       Y0, Y2, Y2
-	VORPS        Y1, Y2, Y2
-	VCMPPS       $0x04, Y0, Y0, Y1
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VANDPS Y0, Y2, Y2
+	VORPS Y1, Y2, Y2
+	VCMPPS $0x04, Y0, Y0, Y1
+	VBLENDVPS Y1, Y0, Y2, Y0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -4072,24 +3980,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -4107,43 +4015,43 @@ TEXT ·applyToFloat32AVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
-	CMPQ    AX, $+8
-	JLT     storeTail4
+	CMPQ AX, $+8
+	JLT storeTail4
 	VMOVUPS Y0, (CX)
-	ADDQ    $+32, CX
-	ADDQ    $+32, DX
-	ADDQ    $-8, AX
-	CMPQ    AX, $+8
-	JGE     whole1
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ   AX, $+0
-	JEQ    done5
-	MOVQ   AX, BX
-	SHLQ   $0x02, BX
-	MOVQ   DX, SI
-	ADDQ   BX, SI
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x02, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, SI
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, SI
 	VMOVSS (SI), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -4151,24 +4059,24 @@ part3:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -4200,67 +4108,67 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VADDPS  Y1, Y0, Y0
-	CMPQ    R9, $+8
-	JLT     storeTail5
+	VADDPS Y1, Y0, Y0
+	CMPQ R9, $+8
+	JLT storeTail5
 	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     whole2
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ   R9, $+0
-	JEQ    done6
-	MOVQ   R9, R10
-	SHLQ   $0x02, R10
-	MOVQ   DI, R11
-	ADDQ   R10, R11
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x02, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R10
-	JEQ    part1
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part1
+	ADDQ $-4, R11
 	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R10
-	JEQ      part2
+	TESTQ $0x00000008, R10
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R10
-	JEQ         part3
+	TESTQ $0x00000010, R10
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, R11
-	ADDQ   R10, R11
+	MOVQ R8, R11
+	ADDQ R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R10
-	JEQ    part4
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part4
+	ADDQ $-4, R11
 	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R10
-	JEQ      part5
+	TESTQ $0x00000008, R10
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R10
-	JEQ         part6
+	TESTQ $0x00000010, R10
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -4268,31 +4176,31 @@ part6:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x02, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part7
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part7
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, DI
+	JEQ part8
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part8:
-	TESTQ  $0x00000004, DI
-	JEQ    part9
+	TESTQ $0x00000004, DI
+	JEQ part9
 	VMOVSS X1, (SI)
 
 part9:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -4320,67 +4228,67 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VSUBPS  Y1, Y0, Y0
-	CMPQ    R9, $+8
-	JLT     storeTail5
+	VSUBPS Y1, Y0, Y0
+	CMPQ R9, $+8
+	JLT storeTail5
 	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     whole2
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ   R9, $+0
-	JEQ    done6
-	MOVQ   R9, R10
-	SHLQ   $0x02, R10
-	MOVQ   DI, R11
-	ADDQ   R10, R11
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x02, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R10
-	JEQ    part1
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part1
+	ADDQ $-4, R11
 	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R10
-	JEQ      part2
+	TESTQ $0x00000008, R10
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R10
-	JEQ         part3
+	TESTQ $0x00000010, R10
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, R11
-	ADDQ   R10, R11
+	MOVQ R8, R11
+	ADDQ R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R10
-	JEQ    part4
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part4
+	ADDQ $-4, R11
 	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R10
-	JEQ      part5
+	TESTQ $0x00000008, R10
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R10
-	JEQ         part6
+	TESTQ $0x00000010, R10
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -4388,31 +4296,31 @@ part6:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x02, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part7
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part7
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, DI
+	JEQ part8
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part8:
-	TESTQ  $0x00000004, DI
-	JEQ    part9
+	TESTQ $0x00000004, DI
+	JEQ part9
 	VMOVSS X1, (SI)
 
 part9:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -4440,67 +4348,67 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VMULPS  Y1, Y0, Y0
-	CMPQ    R9, $+8
-	JLT     storeTail5
+	VMULPS Y1, Y0, Y0
+	CMPQ R9, $+8
+	JLT storeTail5
 	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     whole2
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ   R9, $+0
-	JEQ    done6
-	MOVQ   R9, R10
-	SHLQ   $0x02, R10
-	MOVQ   DI, R11
-	ADDQ   R10, R11
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x02, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R10
-	JEQ    part1
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part1
+	ADDQ $-4, R11
 	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R10
-	JEQ      part2
+	TESTQ $0x00000008, R10
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R10
-	JEQ         part3
+	TESTQ $0x00000010, R10
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, R11
-	ADDQ   R10, R11
+	MOVQ R8, R11
+	ADDQ R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R10
-	JEQ    part4
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part4
+	ADDQ $-4, R11
 	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R10
-	JEQ      part5
+	TESTQ $0x00000008, R10
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R10
-	JEQ         part6
+	TESTQ $0x00000010, R10
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -4508,31 +4416,31 @@ part6:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x02, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part7
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part7
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, DI
+	JEQ part8
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part8:
-	TESTQ  $0x00000004, DI
-	JEQ    part9
+	TESTQ $0x00000004, DI
+	JEQ part9
 	VMOVSS X1, (SI)
 
 part9:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -4560,67 +4468,67 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VDIVPS  Y1, Y0, Y0
-	CMPQ    R9, $+8
-	JLT     storeTail5
+	VDIVPS Y1, Y0, Y0
+	CMPQ R9, $+8
+	JLT storeTail5
 	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     whole2
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ   R9, $+0
-	JEQ    done6
-	MOVQ   R9, R10
-	SHLQ   $0x02, R10
-	MOVQ   DI, R11
-	ADDQ   R10, R11
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x02, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R10
-	JEQ    part1
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part1
+	ADDQ $-4, R11
 	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R10
-	JEQ      part2
+	TESTQ $0x00000008, R10
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R10
-	JEQ         part3
+	TESTQ $0x00000010, R10
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, R11
-	ADDQ   R10, R11
+	MOVQ R8, R11
+	ADDQ R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R10
-	JEQ    part4
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part4
+	ADDQ $-4, R11
 	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R10
-	JEQ      part5
+	TESTQ $0x00000008, R10
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R10
-	JEQ         part6
+	TESTQ $0x00000010, R10
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -4628,31 +4536,31 @@ part6:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x02, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part7
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part7
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, DI
+	JEQ part8
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part8:
-	TESTQ  $0x00000004, DI
-	JEQ    part9
+	TESTQ $0x00000004, DI
+	JEQ part9
 	VMOVSS X1, (SI)
 
 part9:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -4680,71 +4588,71 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VMINPS    Y0, Y1, Y0
-	VCMPPS    $0x04, Y1, Y1, Y2
+	VMINPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	VXORPS    Y1, Y1, Y1
-	VADDPS    Y1, Y0, Y0
-	CMPQ      R9, $+8
-	JLT       storeTail5
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $+32, DI
-	ADDQ      $+32, R8
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
-	JGE       whole2
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ   R9, $+0
-	JEQ    done6
-	MOVQ   R9, R10
-	SHLQ   $0x02, R10
-	MOVQ   DI, R11
-	ADDQ   R10, R11
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x02, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R10
-	JEQ    part1
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part1
+	ADDQ $-4, R11
 	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R10
-	JEQ      part2
+	TESTQ $0x00000008, R10
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R10
-	JEQ         part3
+	TESTQ $0x00000010, R10
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, R11
-	ADDQ   R10, R11
+	MOVQ R8, R11
+	ADDQ R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R10
-	JEQ    part4
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part4
+	ADDQ $-4, R11
 	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R10
-	JEQ      part5
+	TESTQ $0x00000008, R10
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R10
-	JEQ         part6
+	TESTQ $0x00000010, R10
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -4752,31 +4660,31 @@ part6:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x02, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part7
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part7
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, DI
+	JEQ part8
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part8:
-	TESTQ  $0x00000004, DI
-	JEQ    part9
+	TESTQ $0x00000004, DI
+	JEQ part9
 	VMOVSS X1, (SI)
 
 part9:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -4804,71 +4712,71 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VMAXPS    Y0, Y1, Y0
-	VCMPPS    $0x04, Y1, Y1, Y2
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	VXORPS    Y1, Y1, Y1
-	VADDPS    Y1, Y0, Y0
-	CMPQ      R9, $+8
-	JLT       storeTail5
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $+32, DI
-	ADDQ      $+32, R8
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
-	JGE       whole2
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ   R9, $+0
-	JEQ    done6
-	MOVQ   R9, R10
-	SHLQ   $0x02, R10
-	MOVQ   DI, R11
-	ADDQ   R10, R11
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x02, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R10
-	JEQ    part1
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part1
+	ADDQ $-4, R11
 	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R10
-	JEQ      part2
+	TESTQ $0x00000008, R10
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R10
-	JEQ         part3
+	TESTQ $0x00000010, R10
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, R11
-	ADDQ   R10, R11
+	MOVQ R8, R11
+	ADDQ R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R10
-	JEQ    part4
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part4
+	ADDQ $-4, R11
 	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R10
-	JEQ      part5
+	TESTQ $0x00000008, R10
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R10
-	JEQ         part6
+	TESTQ $0x00000010, R10
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -4876,31 +4784,31 @@ part6:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x02, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part7
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part7
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, DI
+	JEQ part8
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part8:
-	TESTQ  $0x00000004, DI
-	JEQ    part9
+	TESTQ $0x00000004, DI
+	JEQ part9
 	VMOVSS X1, (SI)
 
 part9:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -4928,74 +4836,74 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VCMPPS       $0x1e, Y1, Y0, Y2
+	VCMPPS $0x1e, Y1, Y0, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VCMPPS       $0x04, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VCMPPS       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	CMPQ         R9, $+8
-	JLT          storeTail5
-	VMOVUPS      Y0, (SI)
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          whole2
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y2, Y3, Y4, Y2
+	VCMPPS $0x04, Y1, Y1, Y3
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VCMPPS $0x04, Y0, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y0
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ   R9, $+0
-	JEQ    done6
-	MOVQ   R9, R10
-	SHLQ   $0x02, R10
-	MOVQ   DI, R11
-	ADDQ   R10, R11
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x02, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R10
-	JEQ    part1
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part1
+	ADDQ $-4, R11
 	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R10
-	JEQ      part2
+	TESTQ $0x00000008, R10
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R10
-	JEQ         part3
+	TESTQ $0x00000010, R10
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, R11
-	ADDQ   R10, R11
+	MOVQ R8, R11
+	ADDQ R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R10
-	JEQ    part4
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part4
+	ADDQ $-4, R11
 	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R10
-	JEQ      part5
+	TESTQ $0x00000008, R10
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R10
-	JEQ         part6
+	TESTQ $0x00000010, R10
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -5003,31 +4911,31 @@ part6:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x02, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part7
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part7
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, DI
+	JEQ part8
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part8:
-	TESTQ  $0x00000004, DI
-	JEQ    part9
+	TESTQ $0x00000004, DI
+	JEQ part9
 	VMOVSS X1, (SI)
 
 part9:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -5055,74 +4963,74 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VCMPPS       $0x1d, Y1, Y0, Y2
+	VCMPPS $0x1d, Y1, Y0, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VCMPPS       $0x04, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VCMPPS       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	CMPQ         R9, $+8
-	JLT          storeTail5
-	VMOVUPS      Y0, (SI)
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          whole2
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y2, Y3, Y4, Y2
+	VCMPPS $0x04, Y1, Y1, Y3
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VCMPPS $0x04, Y0, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y0
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ   R9, $+0
-	JEQ    done6
-	MOVQ   R9, R10
-	SHLQ   $0x02, R10
-	MOVQ   DI, R11
-	ADDQ   R10, R11
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x02, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R10
-	JEQ    part1
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part1
+	ADDQ $-4, R11
 	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R10
-	JEQ      part2
+	TESTQ $0x00000008, R10
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R10
-	JEQ         part3
+	TESTQ $0x00000010, R10
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, R11
-	ADDQ   R10, R11
+	MOVQ R8, R11
+	ADDQ R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R10
-	JEQ    part4
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part4
+	ADDQ $-4, R11
 	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R10
-	JEQ      part5
+	TESTQ $0x00000008, R10
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R10
-	JEQ         part6
+	TESTQ $0x00000010, R10
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -5130,31 +5038,31 @@ part6:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x02, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part7
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part7
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, DI
+	JEQ part8
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part8:
-	TESTQ  $0x00000004, DI
-	JEQ    part9
+	TESTQ $0x00000004, DI
+	JEQ part9
 	VMOVSS X1, (SI)
 
 part9:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -5182,74 +5090,74 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VCMPPS       $0x00, Y1, Y0, Y2
+	VCMPPS $0x00, Y1, Y0, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VCMPPS       $0x04, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VCMPPS       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	CMPQ         R9, $+8
-	JLT          storeTail5
-	VMOVUPS      Y0, (SI)
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          whole2
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y2, Y3, Y4, Y2
+	VCMPPS $0x04, Y1, Y1, Y3
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VCMPPS $0x04, Y0, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y0
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ   R9, $+0
-	JEQ    done6
-	MOVQ   R9, R10
-	SHLQ   $0x02, R10
-	MOVQ   DI, R11
-	ADDQ   R10, R11
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x02, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R10
-	JEQ    part1
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part1
+	ADDQ $-4, R11
 	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R10
-	JEQ      part2
+	TESTQ $0x00000008, R10
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R10
-	JEQ         part3
+	TESTQ $0x00000010, R10
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, R11
-	ADDQ   R10, R11
+	MOVQ R8, R11
+	ADDQ R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R10
-	JEQ    part4
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part4
+	ADDQ $-4, R11
 	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R10
-	JEQ      part5
+	TESTQ $0x00000008, R10
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R10
-	JEQ         part6
+	TESTQ $0x00000010, R10
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -5257,31 +5165,31 @@ part6:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x02, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part7
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part7
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, DI
+	JEQ part8
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part8:
-	TESTQ  $0x00000004, DI
-	JEQ    part9
+	TESTQ $0x00000004, DI
+	JEQ part9
 	VMOVSS X1, (SI)
 
 part9:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -5314,7 +5222,7 @@ loop1:
 	ADDQ R11, BX
 	MOVQ width+32(FP), R11
 	CMPQ R11, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (R8), Y0
@@ -5322,86 +5230,86 @@ whole2:
 	VMOVUPS (R10), Y2
 
 compute3:
-	VXORPS    Y3, Y3, Y3
-	VCMPPS    $0x00, Y3, Y0, Y3
+	VXORPS Y3, Y3, Y3
+	VCMPPS $0x00, Y3, Y0, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
-	VCMPPS    $0x04, Y0, Y0, Y2
+	VCMPPS $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
-	CMPQ      R11, $+8
-	JLT       storeTail5
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $+32, R8
-	ADDQ      $+32, R9
-	ADDQ      $+32, R10
-	ADDQ      $-8, R11
-	CMPQ      R11, $+8
-	JGE       whole2
+	CMPQ R11, $+8
+	JLT storeTail5
+	VMOVUPS Y0, (DI)
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $+32, R9
+	ADDQ $+32, R10
+	ADDQ $-8, R11
+	CMPQ R11, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ   R11, $+0
-	JEQ    done6
-	MOVQ   R11, R12
-	SHLQ   $0x02, R12
-	MOVQ   R8, R13
-	ADDQ   R12, R13
+	CMPQ R11, $+0
+	JEQ done6
+	MOVQ R11, R12
+	SHLQ $0x02, R12
+	MOVQ R8, R13
+	ADDQ R12, R13
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R12
-	JEQ    part1
-	ADDQ   $-4, R13
+	TESTQ $0x00000004, R12
+	JEQ part1
+	ADDQ $-4, R13
 	VMOVSS (R13), X0
 
 part1:
-	TESTQ    $0x00000008, R12
-	JEQ      part2
+	TESTQ $0x00000008, R12
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R13), X0, X0
+	VMOVLPS -8(R13), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R12
-	JEQ         part3
+	TESTQ $0x00000010, R12
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R8), Y0, Y0
 
 part3:
-	MOVQ   R9, R13
-	ADDQ   R12, R13
+	MOVQ R9, R13
+	ADDQ R12, R13
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R12
-	JEQ    part4
-	ADDQ   $-4, R13
+	TESTQ $0x00000004, R12
+	JEQ part4
+	ADDQ $-4, R13
 	VMOVSS (R13), X1
 
 part4:
-	TESTQ    $0x00000008, R12
-	JEQ      part5
+	TESTQ $0x00000008, R12
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R13), X1, X1
+	VMOVLPS -8(R13), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R12
-	JEQ         part6
+	TESTQ $0x00000010, R12
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R9), Y1, Y1
 
 part6:
-	MOVQ   R10, R13
-	ADDQ   R12, R13
+	MOVQ R10, R13
+	ADDQ R12, R13
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, R12
-	JEQ    part7
-	ADDQ   $-4, R13
+	TESTQ $0x00000004, R12
+	JEQ part7
+	ADDQ $-4, R13
 	VMOVSS (R13), X2
 
 part7:
-	TESTQ    $0x00000008, R12
-	JEQ      part8
+	TESTQ $0x00000008, R12
+	JEQ part8
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R13), X2, X2
+	VMOVLPS -8(R13), X2, X2
 
 part8:
-	TESTQ       $0x00000010, R12
-	JEQ         part9
+	TESTQ $0x00000010, R12
+	JEQ part9
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
@@ -5409,31 +5317,31 @@ part9:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R11, R8
-	SHLQ         $0x02, R8
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R8
-	JEQ          part10
-	VMOVUPS      X1, (DI)
+	MOVQ R11, R8
+	SHLQ $0x02, R8
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R8
+	JEQ part10
+	VMOVUPS X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part10:
-	TESTQ    $0x00000008, R8
-	JEQ      part11
-	VMOVLPS  X1, (DI)
+	TESTQ $0x00000008, R8
+	JEQ part11
+	VMOVLPS X1, (DI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part11:
-	TESTQ  $0x00000004, R8
-	JEQ    part12
+	TESTQ $0x00000004, R8
+	JEQ part12
 	VMOVSS X1, (DI)
 
 part12:
 done6:
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -5461,7 +5369,7 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
@@ -5469,263 +5377,251 @@ whole2:
 
 compute3:
 	VBROADCASTSS bitse2800000<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMAXPS Y1, Y2, Y1
 	VBROADCASTSS bits62800000<>+0(SB), Y2
-	VMINPS       Y1, Y2, Y1
+	VMINPS Y1, Y2, Y1
 	VBROADCASTSS bits7fffffff<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y2
+	VANDPS Y2, Y0, Y2
 	VBROADCASTSS bits00800000<>+0(SB), Y3
-	VCMPPS       $0x11, Y3, Y2, Y3
+	VCMPPS $0x11, Y3, Y2, Y3
 	VBROADCASTSS bits5f800000<>+0(SB), Y4
-	VMULPS       Y4, Y2, Y4
-	VBLENDVPS    Y3, Y4, Y2, Y4
+	VMULPS Y4, Y2, Y4
+	VBLENDVPS Y3, Y4, Y2, Y4
 	VBROADCASTSS bitsc2800000<>+0(SB), Y5
-	VXORPS       Y6, Y6, Y6
-	VBLENDVPS    Y3, Y5, Y6, Y3
+	VXORPS Y6, Y6, Y6
+	VBLENDVPS Y3, Y5, Y6, Y3
 	VBROADCASTSS bits004afb0d<>+0(SB), Y5
-	VPADDD       Y5, Y4, Y4
+	VPADDD Y5, Y4, Y4
 	VBROADCASTSS bits007fffff<>+0(SB), Y5
-	VANDPS       Y5, Y4, Y5
+	VANDPS Y5, Y4, Y5
 	VBROADCASTSS bits3f3504f3<>+0(SB), Y6
-	VPADDD       Y6, Y5, Y5
-	VPSRLD       $0x17, Y4, Y4
+	VPADDD Y6, Y5, Y5
+	VPSRLD $0x17, Y4, Y4
 	VBROADCASTSS bits4b000000<>+0(SB), Y6
-	VORPS        Y6, Y4, Y4
+	VORPS Y6, Y4, Y4
 	VBROADCASTSS bits4b00007f<>+0(SB), Y6
-	VSUBPS       Y6, Y4, Y4
-	VADDPS       Y3, Y4, Y3
+	VSUBPS Y6, Y4, Y4
+	VADDPS Y3, Y4, Y3
 	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VSUBPS       Y4, Y5, Y4
+	VSUBPS Y4, Y5, Y4
 	VBROADCASTSS bits3f000000<>+0(SB), Y5
-	VMULPS       Y5, Y4, Y5
+	VMULPS Y5, Y4, Y5
 	VBROADCASTSS bits3f800000<>+0(SB), Y6
-	VADDPS       Y5, Y6, Y6
+	VADDPS Y5, Y6, Y6
 	VBROADCASTSS bits3f800000<>+0(SB), Y7
-	VSUBPS       Y6, Y7, Y7
-	VADDPS       Y5, Y7, Y5
+	VSUBPS Y6, Y7, Y7
+	VADDPS Y5, Y7, Y5
 	VBROADCASTSS bits3f800000<>+0(SB), Y7
-	VDIVPS       Y6, Y7, Y7
-	VMULPS       Y7, Y4, Y8
+	VDIVPS Y6, Y7, Y7
+	VMULPS Y7, Y4, Y8
 	VBROADCASTSS bits80000000<>+0(SB), Y9
-	VXORPS       Y9, Y8, Y9
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y9, Y6, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y9, Y5, Y4
-	VMULPS       Y7, Y4, Y4
-	VMULPS       Y8, Y8, Y5
+	VXORPS Y9, Y8, Y9
+	VFMADD231PS Y9, Y6, Y4
+	VFMADD231PS Y9, Y5, Y4
+	VMULPS Y7, Y4, Y4
+	VMULPS Y8, Y8, Y5
 	VBROADCASTSS bits80000000<>+0(SB), Y6
-	VXORPS       Y6, Y5, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y8, Y8, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y4, Y8, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y8, Y4, Y6
+	VXORPS Y6, Y5, Y6
+	VFMADD231PS Y8, Y8, Y6
+	VFMADD231PS Y4, Y8, Y6
+	VFMADD231PS Y8, Y4, Y6
 	VBROADCASTSS bits39e36043<>+0(SB), Y7
 	VBROADCASTSS bits38c3d04e<>+0(SB), Y9
-	VFMADD231PS  Y9, Y5, Y7
+	VFMADD231PS Y9, Y5, Y7
 	VBROADCASTSS bits3b124947<>+0(SB), Y9
-	VFMADD231PS  Y7, Y5, Y9
+	VFMADD231PS Y7, Y5, Y9
 	VBROADCASTSS bits3c4ccccd<>+0(SB), Y7
-	VFMADD231PS  Y9, Y5, Y7
+	VFMADD231PS Y9, Y5, Y7
 	VBROADCASTSS bitsb12aaaab<>+0(SB), Y9
-	VFMADD231PS  Y7, Y5, Y9
-	VMULPS       Y8, Y5, Y7
+	VFMADD231PS Y7, Y5, Y9
+	VMULPS Y8, Y5, Y7
 	VBROADCASTSS bits80000000<>+0(SB), Y10
-	VXORPS       Y10, Y7, Y10
-	VMOVAPS      Y10, Y10
-	VFMADD231PS  Y5, Y8, Y10
-	VMOVAPS      Y10, Y10
-	VFMADD231PS  Y6, Y8, Y10
-	VMOVAPS      Y10, Y6
-	VFMADD231PS  Y5, Y4, Y6
+	VXORPS Y10, Y7, Y10
+	VFMADD231PS Y5, Y8, Y10
+	VFMADD231PS Y6, Y8, Y10
+	VMOVAPS Y10, Y6
+	VFMADD231PS Y5, Y4, Y6
 	VBROADCASTSS bits3daaaaab<>+0(SB), Y5
-	VADDPS       Y9, Y5, Y5
+	VADDPS Y9, Y5, Y5
 	VBROADCASTSS bits3daaaaab<>+0(SB), Y10
-	VSUBPS       Y5, Y10, Y10
-	VADDPS       Y9, Y10, Y9
-	VMULPS       Y5, Y7, Y10
+	VSUBPS Y5, Y10, Y10
+	VADDPS Y9, Y10, Y9
+	VMULPS Y5, Y7, Y10
 	VBROADCASTSS bits80000000<>+0(SB), Y11
-	VXORPS       Y11, Y10, Y11
-	VMOVAPS      Y11, Y11
-	VFMADD231PS  Y7, Y5, Y11
-	VMOVAPS      Y11, Y11
-	VFMADD231PS  Y6, Y5, Y11
-	VMOVAPS      Y11, Y5
-	VFMADD231PS  Y7, Y9, Y5
-	VADDPS       Y10, Y8, Y6
-	VSUBPS       Y6, Y8, Y7
-	VADDPS       Y10, Y7, Y7
-	VADDPS       Y5, Y4, Y4
-	VADDPS       Y4, Y7, Y4
+	VXORPS Y11, Y10, Y11
+	VFMADD231PS Y7, Y5, Y11
+	VFMADD231PS Y6, Y5, Y11
+	VMOVAPS Y11, Y5
+	VFMADD231PS Y7, Y9, Y5
+	VADDPS Y10, Y8, Y6
+	VSUBPS Y6, Y8, Y7
+	VADDPS Y10, Y7, Y7
+	VADDPS Y5, Y4, Y4
+	VADDPS Y4, Y7, Y4
 	VBROADCASTSS bits3f317200<>+0(SB), Y5
-	VMULPS       Y5, Y3, Y5
+	VMULPS Y5, Y3, Y5
 	VBROADCASTSS bits35bfbe8e<>+0(SB), Y7
-	VMULPS       Y7, Y3, Y3
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y7, Y5, Y5
-	VADDPS       Y6, Y5, Y5
-	VADDPS       Y4, Y3, Y3
-	VADDPS       Y3, Y5, Y3
-	VADDPS       Y3, Y7, Y4
-	VSUBPS       Y4, Y7, Y5
-	VADDPS       Y3, Y5, Y3
-	VMULPS       Y1, Y4, Y5
+	VMULPS Y7, Y3, Y3
+	VADDPS Y6, Y5, Y7
+	VSUBPS Y7, Y5, Y5
+	VADDPS Y6, Y5, Y5
+	VADDPS Y4, Y3, Y3
+	VADDPS Y3, Y5, Y3
+	VADDPS Y3, Y7, Y4
+	VSUBPS Y4, Y7, Y5
+	VADDPS Y3, Y5, Y3
+	VMULPS Y1, Y4, Y5
 	VBROADCASTSS bits80000000<>+0(SB), Y6
-	VXORPS       Y6, Y5, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y4, Y1, Y6
-	VMOVAPS      Y6, Y4
-	VFMADD231PS  Y3, Y1, Y4
+	VXORPS Y6, Y5, Y6
+	VFMADD231PS Y4, Y1, Y6
+	VMOVAPS Y6, Y4
+	VFMADD231PS Y3, Y1, Y4
 	VBROADCASTSS bits7f800000<>+0(SB), Y3
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VMULPS       Y2, Y1, Y6
-	VBLENDVPS    Y3, Y5, Y6, Y5
-	VXORPS       Y6, Y6, Y6
-	VCMPPS       $0x00, Y6, Y2, Y2
+	VCMPPS $0x11, Y3, Y2, Y3
+	VMULPS Y2, Y1, Y6
+	VBLENDVPS Y3, Y5, Y6, Y5
+	VXORPS Y6, Y6, Y6
+	VCMPPS $0x00, Y6, Y2, Y2
 	VBROADCASTSS bitsff800000<>+0(SB), Y6
-	VMULPS       Y6, Y1, Y6
-	VBLENDVPS    Y2, Y6, Y5, Y2
+	VMULPS Y6, Y1, Y6
+	VBLENDVPS Y2, Y6, Y5, Y2
 	VBROADCASTSS bits7fffffff<>+0(SB), Y5
-	VANDPS       Y5, Y2, Y5
+	VANDPS Y5, Y2, Y5
 	VBROADCASTSS bits42dc0000<>+0(SB), Y6
-	VCMPPS       $0x11, Y6, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VBLENDVPS    Y5, Y4, Y6, Y4
+	VCMPPS $0x11, Y6, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VBLENDVPS Y5, Y4, Y6, Y4
 	VBROADCASTSS bitsc2dc0000<>+0(SB), Y5
-	VMAXPS       Y2, Y5, Y2
+	VMAXPS Y2, Y5, Y2
 	VBROADCASTSS bits42dc0000<>+0(SB), Y5
-	VMINPS       Y2, Y5, Y2
+	VMINPS Y2, Y5, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y5
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y6
-	VFMADD231PS  Y2, Y6, Y5
+	VFMADD231PS Y2, Y6, Y5
 	VBROADCASTSS bits4b40007f<>+0(SB), Y6
-	VSUBPS       Y6, Y5, Y5
-	VMOVAPS      Y2, Y2
+	VSUBPS Y6, Y5, Y5
 	VBROADCASTSS bitsbf317200<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VMOVAPS      Y4, Y4
+	VFMADD231PS Y5, Y6, Y2
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y4
-	VADDPS       Y4, Y2, Y6
-	VSUBPS       Y6, Y2, Y2
-	VADDPS       Y4, Y2, Y2
+	VFMADD231PS Y5, Y6, Y4
+	VADDPS Y4, Y2, Y6
+	VSUBPS Y6, Y2, Y2
+	VADDPS Y4, Y2, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VADDPS       Y6, Y4, Y4
+	VADDPS Y6, Y4, Y4
 	VBROADCASTSS bits3f800000<>+0(SB), Y7
-	VSUBPS       Y4, Y7, Y7
-	VADDPS       Y6, Y7, Y7
-	VMULPS       Y6, Y6, Y8
+	VSUBPS Y4, Y7, Y7
+	VADDPS Y6, Y7, Y7
+	VMULPS Y6, Y6, Y8
 	VBROADCASTSS bits3c09068d<>+0(SB), Y9
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y10
-	VFMADD231PS  Y10, Y6, Y9
+	VFMADD231PS Y10, Y6, Y9
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y10
-	VFMADD231PS  Y9, Y6, Y10
+	VFMADD231PS Y9, Y6, Y10
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y9
-	VFMADD231PS  Y10, Y6, Y9
+	VFMADD231PS Y10, Y6, Y9
 	VBROADCASTSS bits3f000000<>+0(SB), Y10
-	VFMADD231PS  Y9, Y6, Y10
-	VMOVAPS      Y7, Y6
-	VFMADD231PS  Y2, Y4, Y6
-	VMOVAPS      Y6, Y2
-	VFMADD231PS  Y8, Y10, Y2
-	VADDPS       Y2, Y4, Y2
+	VFMADD231PS Y9, Y6, Y10
+	VMOVAPS Y7, Y6
+	VFMADD231PS Y2, Y4, Y6
+	VMOVAPS Y6, Y2
+	VFMADD231PS Y8, Y10, Y2
+	VADDPS Y2, Y4, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y4
 	VBROADCASTSS bits3f000000<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y4
+	VFMADD231PS Y5, Y6, Y4
 	VBROADCASTSS bits4b40007f<>+0(SB), Y6
-	VSUBPS       Y6, Y4, Y6
-	VSUBPS       Y6, Y5, Y5
+	VSUBPS Y6, Y4, Y6
+	VSUBPS Y6, Y5, Y5
 	VBROADCASTSS bits4b40007f<>+0(SB), Y6
-	VADDPS       Y6, Y5, Y5
-	VPSLLD       $0x17, Y4, Y4
-	VMULPS       Y4, Y2, Y2
-	VPSLLD       $0x17, Y5, Y4
-	VMULPS       Y4, Y2, Y2
+	VADDPS Y6, Y5, Y5
+	VPSLLD $0x17, Y4, Y4
+	VMULPS Y4, Y2, Y2
+	VPSLLD $0x17, Y5, Y4
+	VMULPS Y4, Y2, Y2
 	VBROADCASTSS bits3f000000<>+0(SB), Y4
-	VMULPS       Y4, Y1, Y4
-	VROUNDPS     $0x0b, Y4, Y4
-	VMOVAPS      Y1, Y5
+	VMULPS Y4, Y1, Y4
+	VROUNDPS $0x0b, Y4, Y4
+	VMOVAPS Y1, Y5
 	VBROADCASTSS bitsc0000000<>+0(SB), Y6
-	VFMADD231PS  Y4, Y6, Y5
+	VFMADD231PS Y4, Y6, Y5
 	VBROADCASTSS bits7fffffff<>+0(SB), Y4
-	VANDPS       Y4, Y5, Y4
+	VANDPS Y4, Y5, Y4
 	VBROADCASTSS bits3f800000<>+0(SB), Y5
-	VCMPPS       $0x00, Y5, Y4, Y4
+	VCMPPS $0x00, Y5, Y4, Y4
 	VBROADCASTSS bits80000000<>+0(SB), Y5
-	VANDPS       Y5, Y0, Y5
-	VXORPS       Y6, Y6, Y6
-	VBLENDVPS    Y4, Y5, Y6, Y4
-	VORPS        Y4, Y2, Y2
-	VROUNDPS     $0x0b, Y1, Y4
-	VCMPPS       $0x00, Y1, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VCMPPS       $0x11, Y5, Y0, Y5
+	VANDPS Y5, Y0, Y5
+	VXORPS Y6, Y6, Y6
+	VBLENDVPS Y4, Y5, Y6, Y4
+	VORPS Y4, Y2, Y2
+	VROUNDPS $0x0b, Y1, Y4
+	VCMPPS $0x00, Y1, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VCMPPS $0x11, Y5, Y0, Y5
 	VBROADCASTSS bits7fc00000<>+0(SB), Y6
-	VBLENDVPS    Y5, Y6, Y2, Y5
-	VBLENDVPS    Y3, Y5, Y2, Y3
-	VBLENDVPS    Y4, Y2, Y3, Y2
+	VBLENDVPS Y5, Y6, Y2, Y5
+	VBLENDVPS Y3, Y5, Y2, Y3
+	VBLENDVPS Y4, Y2, Y3, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VCMPPS       $0x00, Y3, Y0, Y3
-	VBLENDVPS    Y3, Y0, Y2, Y0
-	VXORPS       Y2, Y2, Y2
-	VCMPPS       $0x00, Y2, Y1, Y1
+	VCMPPS $0x00, Y3, Y0, Y3
+	VBLENDVPS Y3, Y0, Y2, Y0
+	VXORPS Y2, Y2, Y2
+	VCMPPS $0x00, Y2, Y1, Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	CMPQ         R9, $+8
-	JLT          storeTail5
-	VMOVUPS      Y0, (SI)
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          whole2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ   R9, $+0
-	JEQ    done6
-	MOVQ   R9, R10
-	SHLQ   $0x02, R10
-	MOVQ   DI, R11
-	ADDQ   R10, R11
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x02, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R10
-	JEQ    part1
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part1
+	ADDQ $-4, R11
 	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R10
-	JEQ      part2
+	TESTQ $0x00000008, R10
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R10
-	JEQ         part3
+	TESTQ $0x00000010, R10
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, R11
-	ADDQ   R10, R11
+	MOVQ R8, R11
+	ADDQ R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R10
-	JEQ    part4
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part4
+	ADDQ $-4, R11
 	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R10
-	JEQ      part5
+	TESTQ $0x00000008, R10
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R10
-	JEQ         part6
+	TESTQ $0x00000010, R10
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -5733,31 +5629,31 @@ part6:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x02, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part7
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part7
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, DI
+	JEQ part8
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part8:
-	TESTQ  $0x00000004, DI
-	JEQ    part9
+	TESTQ $0x00000004, DI
+	JEQ part9
 	VMOVSS X1, (SI)
 
 part9:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -5818,70 +5714,70 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VCMPPS       $0x1e, Y1, Y0, Y0
+	VCMPPS $0x1e, Y1, Y0, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VXORPS       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	CMPQ         R9, $+8
-	JLT          storeTail5
-	VMOVUPS      Y0, (SI)
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          whole2
+	VXORPS Y2, Y2, Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ   R9, $+0
-	JEQ    done6
-	MOVQ   R9, R10
-	SHLQ   $0x02, R10
-	MOVQ   DI, R11
-	ADDQ   R10, R11
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x02, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R10
-	JEQ    part1
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part1
+	ADDQ $-4, R11
 	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R10
-	JEQ      part2
+	TESTQ $0x00000008, R10
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R10
-	JEQ         part3
+	TESTQ $0x00000010, R10
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, R11
-	ADDQ   R10, R11
+	MOVQ R8, R11
+	ADDQ R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R10
-	JEQ    part4
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part4
+	ADDQ $-4, R11
 	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R10
-	JEQ      part5
+	TESTQ $0x00000008, R10
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R10
-	JEQ         part6
+	TESTQ $0x00000010, R10
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -5889,31 +5785,31 @@ part6:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x02, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part7
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part7
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, DI
+	JEQ part8
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part8:
-	TESTQ  $0x00000004, DI
-	JEQ    part9
+	TESTQ $0x00000004, DI
+	JEQ part9
 	VMOVSS X1, (SI)
 
 part9:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -5941,70 +5837,70 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VCMPPS       $0x1d, Y1, Y0, Y0
+	VCMPPS $0x1d, Y1, Y0, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VXORPS       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	CMPQ         R9, $+8
-	JLT          storeTail5
-	VMOVUPS      Y0, (SI)
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          whole2
+	VXORPS Y2, Y2, Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ   R9, $+0
-	JEQ    done6
-	MOVQ   R9, R10
-	SHLQ   $0x02, R10
-	MOVQ   DI, R11
-	ADDQ   R10, R11
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x02, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R10
-	JEQ    part1
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part1
+	ADDQ $-4, R11
 	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R10
-	JEQ      part2
+	TESTQ $0x00000008, R10
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R10
-	JEQ         part3
+	TESTQ $0x00000010, R10
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, R11
-	ADDQ   R10, R11
+	MOVQ R8, R11
+	ADDQ R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R10
-	JEQ    part4
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part4
+	ADDQ $-4, R11
 	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R10
-	JEQ      part5
+	TESTQ $0x00000008, R10
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R10
-	JEQ         part6
+	TESTQ $0x00000010, R10
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -6012,31 +5908,31 @@ part6:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x02, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part7
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part7
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, DI
+	JEQ part8
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part8:
-	TESTQ  $0x00000004, DI
-	JEQ    part9
+	TESTQ $0x00000004, DI
+	JEQ part9
 	VMOVSS X1, (SI)
 
 part9:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -6064,70 +5960,70 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VCMPPS       $0x00, Y1, Y0, Y0
+	VCMPPS $0x00, Y1, Y0, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VXORPS       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	CMPQ         R9, $+8
-	JLT          storeTail5
-	VMOVUPS      Y0, (SI)
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          whole2
+	VXORPS Y2, Y2, Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ   R9, $+0
-	JEQ    done6
-	MOVQ   R9, R10
-	SHLQ   $0x02, R10
-	MOVQ   DI, R11
-	ADDQ   R10, R11
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x02, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R10
-	JEQ    part1
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part1
+	ADDQ $-4, R11
 	VMOVSS (R11), X0
 
 part1:
-	TESTQ    $0x00000008, R10
-	JEQ      part2
+	TESTQ $0x00000008, R10
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R10
-	JEQ         part3
+	TESTQ $0x00000010, R10
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, R11
-	ADDQ   R10, R11
+	MOVQ R8, R11
+	ADDQ R10, R11
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R10
-	JEQ    part4
-	ADDQ   $-4, R11
+	TESTQ $0x00000004, R10
+	JEQ part4
+	ADDQ $-4, R11
 	VMOVSS (R11), X1
 
 part4:
-	TESTQ    $0x00000008, R10
-	JEQ      part5
+	TESTQ $0x00000008, R10
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R10
-	JEQ         part6
+	TESTQ $0x00000010, R10
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -6135,31 +6031,31 @@ part6:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x02, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part7
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part7
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, DI
+	JEQ part8
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part8:
-	TESTQ  $0x00000004, DI
-	JEQ    part9
+	TESTQ $0x00000004, DI
+	JEQ part9
 	VMOVSS X1, (SI)
 
 part9:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -6181,135 +6077,135 @@ loop1:
 	MOVQ offset+32(FP), R10
 	MOVQ width+40(FP), R11
 	CMPQ R11, $+8
-	JLT  skip2
+	JLT skip2
 	ADDQ $-8, R11
 
 loop3:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
-	VADDPS  Y1, Y0, Y0
+	VADDPS Y1, Y0, Y0
 	VMOVUPS (R9), Y1
-	VMULPS  Y1, Y0, Y0
+	VMULPS Y1, Y0, Y0
 	VMOVUPS (R10), Y1
-	VADDPS  Y1, Y0, Y0
+	VADDPS Y1, Y0, Y0
 	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	ADDQ    $+32, R9
-	ADDQ    $+32, R10
-	SUBQ    $+8, R11
-	JGE     loop3
-	ADDQ    $+8, R11
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $+32, R9
+	ADDQ $+32, R10
+	SUBQ $+8, R11
+	JGE loop3
+	ADDQ $+8, R11
 
 skip2:
-	CMPQ   R11, $+0
-	JEQ    skip4
-	SHLQ   $0x02, R11
-	MOVQ   DI, R12
-	ADDQ   R11, R12
+	CMPQ R11, $+0
+	JEQ skip4
+	SHLQ $0x02, R11
+	MOVQ DI, R12
+	ADDQ R11, R12
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R11
-	JEQ    part1
-	ADDQ   $-4, R12
+	TESTQ $0x00000004, R11
+	JEQ part1
+	ADDQ $-4, R12
 	VMOVSS (R12), X0
 
 part1:
-	TESTQ    $0x00000008, R11
-	JEQ      part2
+	TESTQ $0x00000008, R11
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R12), X0, X0
+	VMOVLPS -8(R12), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R11
-	JEQ         part3
+	TESTQ $0x00000010, R11
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, DI
-	ADDQ   R11, DI
+	MOVQ R8, DI
+	ADDQ R11, DI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R11
-	JEQ    part4
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, R11
+	JEQ part4
+	ADDQ $-4, DI
 	VMOVSS (DI), X1
 
 part4:
-	TESTQ    $0x00000008, R11
-	JEQ      part5
+	TESTQ $0x00000008, R11
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R11
-	JEQ         part6
+	TESTQ $0x00000010, R11
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
 	VADDPS Y1, Y0, Y0
-	MOVQ   R9, DI
-	ADDQ   R11, DI
+	MOVQ R9, DI
+	ADDQ R11, DI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R11
-	JEQ    part7
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, R11
+	JEQ part7
+	ADDQ $-4, DI
 	VMOVSS (DI), X1
 
 part7:
-	TESTQ    $0x00000008, R11
-	JEQ      part8
+	TESTQ $0x00000008, R11
+	JEQ part8
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part8:
-	TESTQ       $0x00000010, R11
-	JEQ         part9
+	TESTQ $0x00000010, R11
+	JEQ part9
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R9), Y1, Y1
 
 part9:
 	VMULPS Y1, Y0, Y0
-	MOVQ   R10, DI
-	ADDQ   R11, DI
+	MOVQ R10, DI
+	ADDQ R11, DI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R11
-	JEQ    part10
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, R11
+	JEQ part10
+	ADDQ $-4, DI
 	VMOVSS (DI), X1
 
 part10:
-	TESTQ    $0x00000008, R11
-	JEQ      part11
+	TESTQ $0x00000008, R11
+	JEQ part11
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part11:
-	TESTQ       $0x00000010, R11
-	JEQ         part12
+	TESTQ $0x00000010, R11
+	JEQ part12
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
 part12:
-	VADDPS       Y1, Y0, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R11
-	JEQ          part13
-	VMOVUPS      X1, (SI)
+	VADDPS Y1, Y0, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R11
+	JEQ part13
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part13:
-	TESTQ    $0x00000008, R11
-	JEQ      part14
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, R11
+	JEQ part14
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part14:
-	TESTQ  $0x00000004, R11
-	JEQ    part15
+	TESTQ $0x00000004, R11
+	JEQ part15
 	VMOVSS X1, (SI)
 
 part15:
@@ -6317,7 +6213,7 @@ skip4:
 	ADDQ DX, AX
 	ADDQ DX, CX
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -6339,143 +6235,143 @@ loop1:
 	MOVQ offset+32(FP), R10
 	MOVQ width+40(FP), R11
 	CMPQ R11, $+8
-	JLT  skip2
+	JLT skip2
 	ADDQ $-8, R11
 
 loop3:
-	VMOVUPS   (DI), Y0
-	VMOVUPS   (R8), Y1
-	VADDPS    Y1, Y0, Y0
-	VMOVUPS   (R9), Y1
-	VMULPS    Y1, Y0, Y0
-	VMOVUPS   (R10), Y1
-	VADDPS    Y1, Y0, Y0
-	VXORPS    Y1, Y1, Y1
-	VCMPPS    $0x12, Y1, Y0, Y1
-	VXORPS    Y2, Y2, Y2
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+	VADDPS Y1, Y0, Y0
+	VMOVUPS (R9), Y1
+	VMULPS Y1, Y0, Y0
+	VMOVUPS (R10), Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VCMPPS $0x12, Y1, Y0, Y1
+	VXORPS Y2, Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $+32, DI
-	ADDQ      $+32, R8
-	ADDQ      $+32, R9
-	ADDQ      $+32, R10
-	SUBQ      $+8, R11
-	JGE       loop3
-	ADDQ      $+8, R11
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $+32, R9
+	ADDQ $+32, R10
+	SUBQ $+8, R11
+	JGE loop3
+	ADDQ $+8, R11
 
 skip2:
-	CMPQ   R11, $+0
-	JEQ    skip4
-	SHLQ   $0x02, R11
-	MOVQ   DI, R12
-	ADDQ   R11, R12
+	CMPQ R11, $+0
+	JEQ skip4
+	SHLQ $0x02, R11
+	MOVQ DI, R12
+	ADDQ R11, R12
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R11
-	JEQ    part1
-	ADDQ   $-4, R12
+	TESTQ $0x00000004, R11
+	JEQ part1
+	ADDQ $-4, R12
 	VMOVSS (R12), X0
 
 part1:
-	TESTQ    $0x00000008, R11
-	JEQ      part2
+	TESTQ $0x00000008, R11
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R12), X0, X0
+	VMOVLPS -8(R12), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R11
-	JEQ         part3
+	TESTQ $0x00000010, R11
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
-	MOVQ   R8, DI
-	ADDQ   R11, DI
+	MOVQ R8, DI
+	ADDQ R11, DI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R11
-	JEQ    part4
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, R11
+	JEQ part4
+	ADDQ $-4, DI
 	VMOVSS (DI), X1
 
 part4:
-	TESTQ    $0x00000008, R11
-	JEQ      part5
+	TESTQ $0x00000008, R11
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R11
-	JEQ         part6
+	TESTQ $0x00000010, R11
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
 	VADDPS Y1, Y0, Y0
-	MOVQ   R9, DI
-	ADDQ   R11, DI
+	MOVQ R9, DI
+	ADDQ R11, DI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R11
-	JEQ    part7
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, R11
+	JEQ part7
+	ADDQ $-4, DI
 	VMOVSS (DI), X1
 
 part7:
-	TESTQ    $0x00000008, R11
-	JEQ      part8
+	TESTQ $0x00000008, R11
+	JEQ part8
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part8:
-	TESTQ       $0x00000010, R11
-	JEQ         part9
+	TESTQ $0x00000010, R11
+	JEQ part9
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R9), Y1, Y1
 
 part9:
 	VMULPS Y1, Y0, Y0
-	MOVQ   R10, DI
-	ADDQ   R11, DI
+	MOVQ R10, DI
+	ADDQ R11, DI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R11
-	JEQ    part10
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, R11
+	JEQ part10
+	ADDQ $-4, DI
 	VMOVSS (DI), X1
 
 part10:
-	TESTQ    $0x00000008, R11
-	JEQ      part11
+	TESTQ $0x00000008, R11
+	JEQ part11
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part11:
-	TESTQ       $0x00000010, R11
-	JEQ         part12
+	TESTQ $0x00000010, R11
+	JEQ part12
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
 part12:
-	VADDPS       Y1, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VCMPPS       $0x12, Y1, Y0, Y1
-	VXORPS       Y2, Y2, Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R11
-	JEQ          part13
-	VMOVUPS      X1, (SI)
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VCMPPS $0x12, Y1, Y0, Y1
+	VXORPS Y2, Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R11
+	JEQ part13
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part13:
-	TESTQ    $0x00000008, R11
-	JEQ      part14
-	VMOVLPS  X1, (SI)
+	TESTQ $0x00000008, R11
+	JEQ part14
+	VMOVLPS X1, (SI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, SI
+	ADDQ $+8, SI
 
 part14:
-	TESTQ  $0x00000004, R11
-	JEQ    part15
+	TESTQ $0x00000004, R11
+	JEQ part15
 	VMOVSS X1, (SI)
 
 part15:
@@ -6483,7 +6379,7 @@ skip4:
 	ADDQ DX, AX
 	ADDQ DX, CX
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -6491,106 +6387,101 @@ skip4:
 // Requires: AVX, AVX2, FMA3
 TEXT ·sinAVX2Float64(SB), NOSPLIT, $0-32
 	VXORPS Y0, Y0, Y0
-	MOVQ   n+16(FP), AX
-	MOVQ   dst+0(FP), CX
-	MOVQ   src+8(FP), DX
-	CMPQ   AX, $+4
-	JLT    loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y1
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y2
-	VANDPD       Y2, Y1, Y2
+	VANDPD Y2, Y1, Y2
 	VBROADCASTSD bits41f0000000000000<>+0(SB), Y3
-	VCMPPD       $0x1e, Y3, Y2, Y2
+	VCMPPD $0x1e, Y3, Y2, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y3, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y2, Y3, Y0, Y0
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y3
-	VANDPD       Y3, Y1, Y3
+	VANDPD Y3, Y1, Y3
 	VBROADCASTSD bits4338000000000000<>+0(SB), Y4
 	VBROADCASTSD bits3fe45f306dc9c883<>+0(SB), Y5
-	VFMADD231PD  Y3, Y5, Y4
+	VFMADD231PD Y3, Y5, Y4
 	VBROADCASTSD bits4338000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y4, Y5
-	VMOVAPS      Y3, Y3
+	VSUBPD Y5, Y4, Y5
 	VBROADCASTSD bitsbff921fb54442d18<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PD Y5, Y6, Y3
 	VBROADCASTSD bitsbc91a62633145c07<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PD Y5, Y6, Y3
 	VBROADCASTSD bits391f1976b7ed8fbc<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VMULPD       Y3, Y3, Y5
-	VMULPD       Y3, Y5, Y6
+	VFMADD231PD Y5, Y6, Y3
+	VMULPD Y3, Y3, Y5
+	VMULPD Y3, Y5, Y6
 	VBROADCASTSD bitsbe5ae5fb72fcfc49<>+0(SB), Y7
 	VBROADCASTSD bits3de5ded7634baaca<>+0(SB), Y8
-	VFMADD231PD  Y8, Y5, Y7
+	VFMADD231PD Y8, Y5, Y7
 	VBROADCASTSD bits3ec71de374494df4<>+0(SB), Y8
-	VFMADD231PD  Y7, Y5, Y8
+	VFMADD231PD Y7, Y5, Y8
 	VBROADCASTSD bitsbf2a01a019e43441<>+0(SB), Y7
-	VFMADD231PD  Y8, Y5, Y7
+	VFMADD231PD Y8, Y5, Y7
 	VBROADCASTSD bits3f81111111110a9d<>+0(SB), Y8
-	VFMADD231PD  Y7, Y5, Y8
+	VFMADD231PD Y7, Y5, Y8
 	VBROADCASTSD bitsbfc5555555555554<>+0(SB), Y7
-	VFMADD231PD  Y8, Y5, Y7
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y6, Y7, Y3
+	VFMADD231PD Y8, Y5, Y7
+	VFMADD231PD Y6, Y7, Y3
 	VBROADCASTSD bits3e21eea4363761c5<>+0(SB), Y6
 	VBROADCASTSD bitsbda8fd740673ab85<>+0(SB), Y7
-	VFMADD231PD  Y7, Y5, Y6
+	VFMADD231PD Y7, Y5, Y6
 	VBROADCASTSD bitsbe927e4f897cf216<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3efa01a019d870ba<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
+	VFMADD231PD Y7, Y5, Y6
 	VBROADCASTSD bitsbf56c16c16c15a85<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3fa5555555555550<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
+	VFMADD231PD Y7, Y5, Y6
 	VBROADCASTSD bitsbfe0000000000000<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VPSLLQ       $0x3f, Y4, Y5
+	VFMADD231PD Y5, Y7, Y6
+	VPSLLQ $0x3f, Y4, Y5
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y7
-	VORPD        Y7, Y5, Y5
-	VXORPS       Y7, Y7, Y7
-	VCMPPD       $0x11, Y7, Y5, Y5
-	VBLENDVPS    Y5, Y6, Y3, Y3
-	VPSLLQ       $0x3e, Y4, Y4
-	VXORPD       Y1, Y4, Y4
+	VORPD Y7, Y5, Y5
+	VXORPS Y7, Y7, Y7
+	VCMPPD $0x11, Y7, Y5, Y5
+	VBLENDVPS Y5, Y6, Y3, Y3
+	VPSLLQ $0x3e, Y4, Y4
+	VXORPD Y1, Y4, Y4
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y5
-	VANDPD       Y5, Y4, Y4
-	VXORPD       Y4, Y3, Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y1, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VANDPD Y5, Y4, Y4
+	VXORPD Y4, Y3, Y3
+	VBLENDVPS Y2, Y1, Y3, Y1
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y1, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(SI), X1, X1
+	VMOVLPS -8(SI), X1, X1
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (DX), Y1, Y1
 
@@ -6598,26 +6489,26 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X1, X2
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X2, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X1, X2
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X2, (CX)
 	VEXTRACTF128 $0x01, Y1, X2
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X2, (CX)
 
 part4:
 done5:
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, left+24(FP)
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, left+24(FP)
 	VZEROUPPER
 	RET
 
@@ -6691,105 +6582,100 @@ GLOBL bits8000000000000000<>(SB), RODATA|NOPTR, $8
 // Requires: AVX, AVX2, FMA3
 TEXT ·cosAVX2Float64(SB), NOSPLIT, $0-32
 	VXORPS Y0, Y0, Y0
-	MOVQ   n+16(FP), AX
-	MOVQ   dst+0(FP), CX
-	MOVQ   src+8(FP), DX
-	CMPQ   AX, $+4
-	JLT    loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y1
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y2
-	VANDPD       Y2, Y1, Y2
+	VANDPD Y2, Y1, Y2
 	VBROADCASTSD bits41f0000000000000<>+0(SB), Y3
-	VCMPPD       $0x1e, Y3, Y2, Y2
+	VCMPPD $0x1e, Y3, Y2, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y3, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y2, Y3, Y0, Y0
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y3
-	VANDPD       Y3, Y1, Y3
+	VANDPD Y3, Y1, Y3
 	VBROADCASTSD bits4338000000000001<>+0(SB), Y4
 	VBROADCASTSD bits3fe45f306dc9c883<>+0(SB), Y5
-	VFMADD231PD  Y3, Y5, Y4
+	VFMADD231PD Y3, Y5, Y4
 	VBROADCASTSD bits4338000000000001<>+0(SB), Y5
-	VSUBPD       Y5, Y4, Y5
-	VMOVAPS      Y3, Y3
+	VSUBPD Y5, Y4, Y5
 	VBROADCASTSD bitsbff921fb54442d18<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PD Y5, Y6, Y3
 	VBROADCASTSD bitsbc91a62633145c07<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PD Y5, Y6, Y3
 	VBROADCASTSD bits391f1976b7ed8fbc<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VMULPD       Y3, Y3, Y5
-	VMULPD       Y3, Y5, Y6
+	VFMADD231PD Y5, Y6, Y3
+	VMULPD Y3, Y3, Y5
+	VMULPD Y3, Y5, Y6
 	VBROADCASTSD bitsbe5ae5fb72fcfc49<>+0(SB), Y7
 	VBROADCASTSD bits3de5ded7634baaca<>+0(SB), Y8
-	VFMADD231PD  Y8, Y5, Y7
+	VFMADD231PD Y8, Y5, Y7
 	VBROADCASTSD bits3ec71de374494df4<>+0(SB), Y8
-	VFMADD231PD  Y7, Y5, Y8
+	VFMADD231PD Y7, Y5, Y8
 	VBROADCASTSD bitsbf2a01a019e43441<>+0(SB), Y7
-	VFMADD231PD  Y8, Y5, Y7
+	VFMADD231PD Y8, Y5, Y7
 	VBROADCASTSD bits3f81111111110a9d<>+0(SB), Y8
-	VFMADD231PD  Y7, Y5, Y8
+	VFMADD231PD Y7, Y5, Y8
 	VBROADCASTSD bitsbfc5555555555554<>+0(SB), Y7
-	VFMADD231PD  Y8, Y5, Y7
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y6, Y7, Y3
+	VFMADD231PD Y8, Y5, Y7
+	VFMADD231PD Y6, Y7, Y3
 	VBROADCASTSD bits3e21eea4363761c5<>+0(SB), Y6
 	VBROADCASTSD bitsbda8fd740673ab85<>+0(SB), Y7
-	VFMADD231PD  Y7, Y5, Y6
+	VFMADD231PD Y7, Y5, Y6
 	VBROADCASTSD bitsbe927e4f897cf216<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3efa01a019d870ba<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
+	VFMADD231PD Y7, Y5, Y6
 	VBROADCASTSD bitsbf56c16c16c15a85<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3fa5555555555550<>+0(SB), Y6
-	VFMADD231PD  Y7, Y5, Y6
+	VFMADD231PD Y7, Y5, Y6
 	VBROADCASTSD bitsbfe0000000000000<>+0(SB), Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VPSLLQ       $0x3f, Y4, Y5
+	VFMADD231PD Y5, Y7, Y6
+	VPSLLQ $0x3f, Y4, Y5
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y7
-	VORPD        Y7, Y5, Y5
-	VXORPS       Y7, Y7, Y7
-	VCMPPD       $0x11, Y7, Y5, Y5
-	VBLENDVPS    Y5, Y6, Y3, Y3
-	VPSLLQ       $0x3e, Y4, Y4
+	VORPD Y7, Y5, Y5
+	VXORPS Y7, Y7, Y7
+	VCMPPD $0x11, Y7, Y5, Y5
+	VBLENDVPS Y5, Y6, Y3, Y3
+	VPSLLQ $0x3e, Y4, Y4
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y5
-	VANDPD       Y5, Y4, Y4
-	VXORPD       Y4, Y3, Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y1, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VANDPD Y5, Y4, Y4
+	VXORPD Y4, Y3, Y3
+	VBLENDVPS Y2, Y1, Y3, Y1
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y1, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(SI), X1, X1
+	VMOVLPS -8(SI), X1, X1
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (DX), Y1, Y1
 
@@ -6797,26 +6683,26 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X1, X2
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X2, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X1, X2
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X2, (CX)
 	VEXTRACTF128 $0x01, Y1, X2
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X2, (CX)
 
 part4:
 done5:
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, left+24(FP)
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, left+24(FP)
 	VZEROUPPER
 	RET
 
@@ -6830,49 +6716,49 @@ TEXT ·applyStepAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x1d, Y1, Y0, Y1
+	VXORPS Y1, Y1, Y1
+	VCMPPD $0x1d, Y1, Y0, Y1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPD       $0x04, Y3, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VCMPPD       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y1, Y2, Y3, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VCMPPD $0x04, Y3, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y2, Y3, Y1, Y1
+	VCMPPD $0x04, Y0, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -6880,17 +6766,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -6905,49 +6791,49 @@ TEXT ·applyStrictStepAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x1e, Y1, Y0, Y1
+	VXORPS Y1, Y1, Y1
+	VCMPPD $0x1e, Y1, Y0, Y1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPD       $0x04, Y3, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VCMPPD       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y1, Y2, Y3, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VCMPPD $0x04, Y3, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y2, Y3, Y1, Y1
+	VCMPPD $0x04, Y0, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -6955,17 +6841,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -6980,41 +6866,41 @@ TEXT ·applyReLUAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
-	VXORPS    Y1, Y1, Y1
-	VCMPPD    $0x12, Y1, Y0, Y1
-	VXORPS    Y2, Y2, Y2
+	VXORPS Y1, Y1, Y1
+	VCMPPD $0x12, Y1, Y0, Y1
+	VXORPS Y2, Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
-	CMPQ      AX, $+4
-	JLT       storeTail4
-	VMOVUPS   Y0, (CX)
-	ADDQ      $+32, CX
-	ADDQ      $+32, DX
-	ADDQ      $-4, AX
-	CMPQ      AX, $+4
-	JGE       whole1
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -7022,17 +6908,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -7044,45 +6930,45 @@ done5:
 // Requires: AVX
 TEXT ·applyLeakyReLUAVX2Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Y0
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+4
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y1
 
 compute2:
-	VMULPD    Y0, Y1, Y2
-	VXORPS    Y3, Y3, Y3
-	VCMPPD    $0x11, Y3, Y1, Y3
+	VMULPD Y0, Y1, Y2
+	VXORPS Y3, Y3, Y3
+	VCMPPD $0x11, Y3, Y1, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
-	CMPQ      AX, $+4
-	JLT       storeTail4
-	VMOVUPS   Y1, (CX)
-	ADDQ      $+32, CX
-	ADDQ      $+32, DX
-	ADDQ      $-4, AX
-	CMPQ      AX, $+4
-	JGE       whole1
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y1, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(SI), X1, X1
+	VMOVLPS -8(SI), X1, X1
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (DX), Y1, Y1
 
@@ -7090,17 +6976,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X0, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X0, (CX)
 
 part4:
@@ -7113,45 +6999,45 @@ done5:
 TEXT ·applyClipAVX2Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Y0
 	VBROADCASTSD b+32(FP), Y1
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+4
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y2
 
 compute2:
-	VMAXPD  Y2, Y0, Y2
-	VMINPD  Y2, Y1, Y2
-	VXORPS  Y3, Y3, Y3
-	VADDPD  Y3, Y2, Y2
-	CMPQ    AX, $+4
-	JLT     storeTail4
+	VMAXPD Y2, Y0, Y2
+	VMINPD Y2, Y1, Y2
+	VXORPS Y3, Y3, Y3
+	VADDPD Y3, Y2, Y2
+	CMPQ AX, $+4
+	JLT storeTail4
 	VMOVUPS Y2, (CX)
-	ADDQ    $+32, CX
-	ADDQ    $+32, DX
-	ADDQ    $-4, AX
-	CMPQ    AX, $+4
-	JGE     whole1
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(SI), X2, X2
+	VMOVLPS -8(SI), X2, X2
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (DX), Y2, Y2
 
@@ -7159,17 +7045,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X0, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X0, (CX)
 
 part4:
@@ -7182,49 +7068,49 @@ done5:
 TEXT ·applyHardSigmoidAVX2Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Y0
 	VBROADCASTSD b+32(FP), Y1
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+4
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y2
 
 compute2:
-	VMOVAPS      Y1, Y3
-	VFMADD231PD  Y2, Y0, Y3
-	VXORPS       Y2, Y2, Y2
-	VCMPPD       $0x12, Y2, Y3, Y2
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y4, Y3, Y2
+	VMOVAPS Y1, Y3
+	VFMADD231PD Y2, Y0, Y3
+	VXORPS Y2, Y2, Y2
+	VCMPPD $0x12, Y2, Y3, Y2
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y2, Y4, Y3, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y2, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VMINPD Y2, Y3, Y2
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y2, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(SI), X2, X2
+	VMOVLPS -8(SI), X2, X2
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (DX), Y2, Y2
 
@@ -7232,17 +7118,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X0, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X0, (CX)
 
 part4:
@@ -7257,48 +7143,48 @@ TEXT ·applyHardSwishAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits4008000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y0, Y1
-	VXORPS       Y2, Y2, Y2
-	VMAXPD       Y1, Y2, Y1
+	VADDPD Y1, Y0, Y1
+	VXORPS Y2, Y2, Y2
+	VMAXPD Y1, Y2, Y1
 	VBROADCASTSD bits4018000000000000<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
+	VMINPD Y1, Y2, Y1
 	VBROADCASTSD bits4018000000000000<>+0(SB), Y2
-	VDIVPD       Y2, Y1, Y1
+	VDIVPD Y2, Y1, Y1
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMULPD       Y1, Y0, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VMAXPD Y0, Y2, Y0
+	VMULPD Y1, Y0, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -7306,17 +7192,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -7340,47 +7226,47 @@ TEXT ·applySoftsignAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
+	VANDPD Y1, Y0, Y1
 	VBROADCASTSD bits7fefffffffffffff<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
+	VMINPD Y1, Y2, Y1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y1, Y2
-	VDIVPD       Y2, Y1, Y1
+	VADDPD Y2, Y1, Y2
+	VDIVPD Y2, Y1, Y1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y0, Y2, Y2
-	VORPD        Y1, Y2, Y2
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y2, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VANDPD Y0, Y2, Y2
+	VORPD Y1, Y2, Y2
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y2, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -7388,17 +7274,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X0, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X0, (CX)
 
 part4:
@@ -7416,39 +7302,39 @@ TEXT ·applyAbsAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VANDPD Y1, Y0, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -7456,17 +7342,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -7481,39 +7367,39 @@ TEXT ·applyNegAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
-	VXORPD       Y1, Y0, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VXORPD Y1, Y0, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -7521,17 +7407,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -7546,38 +7432,38 @@ TEXT ·applySqrtAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VSQRTPD Y0, Y0
-	CMPQ    AX, $+4
-	JLT     storeTail4
+	CMPQ AX, $+4
+	JLT storeTail4
 	VMOVUPS Y0, (CX)
-	ADDQ    $+32, CX
-	ADDQ    $+32, DX
-	ADDQ    $-4, AX
-	CMPQ    AX, $+4
-	JGE     whole1
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -7585,17 +7471,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -7610,89 +7496,82 @@ TEXT ·applyExpAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y0
+	VMAXPD Y0, Y1, Y0
 	VBROADCASTSD bits40862f3333333333<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x1e, Y1, Y0, Y1
+	VMINPD Y0, Y1, Y0
+	VXORPS Y1, Y1, Y1
+	VCMPPD $0x1e, Y1, Y0, Y1
 	VBROADCASTSD bits43380000000003fe<>+0(SB), Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VBLENDVPS    Y1, Y2, Y3, Y2
-	VMOVAPS      Y2, Y3
+	VBLENDVPS Y1, Y2, Y3, Y2
+	VMOVAPS Y2, Y3
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y4
-	VFMADD231PD  Y0, Y4, Y3
-	VSUBPD       Y2, Y3, Y2
-	VMOVAPS      Y0, Y0
+	VFMADD231PD Y0, Y4, Y3
+	VSUBPD Y2, Y3, Y2
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VMOVAPS      Y0, Y0
+	VFMADD231PD Y2, Y4, Y0
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VPSLLQ       $0x34, Y3, Y2
-	VMULPD       Y0, Y0, Y3
+	VFMADD231PD Y2, Y4, Y0
+	VPSLLQ $0x34, Y3, Y2
+	VMULPD Y0, Y0, Y3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y4
+	VFMADD231PD Y5, Y0, Y4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y0, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
+	VFMADD231PD Y6, Y0, Y4
+	VFMADD231PD Y5, Y3, Y4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y0, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y0, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y0, Y0
-	VFMADD231PD  Y4, Y3, Y0
-	VMOVAPS      Y2, Y3
-	VFMADD231PD  Y2, Y0, Y3
+	VFMADD231PD Y6, Y0, Y4
+	VFMADD231PD Y5, Y3, Y4
+	VFMADD231PD Y4, Y3, Y0
+	VMOVAPS Y2, Y3
+	VFMADD231PD Y2, Y0, Y3
 	VBROADCASTSD bits4000000000000000<>+0(SB), Y0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	VMULPD       Y0, Y3, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMULPD Y0, Y3, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -7700,17 +7579,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -7779,103 +7658,100 @@ TEXT ·applyLogAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits0010000000000000<>+0(SB), Y1
-	VCMPPD       $0x11, Y1, Y0, Y1
+	VCMPPD $0x11, Y1, Y0, Y1
 	VBROADCASTSD bits43f0000000000000<>+0(SB), Y2
-	VMULPD       Y2, Y0, Y2
-	VBLENDVPS    Y1, Y2, Y0, Y2
+	VMULPD Y2, Y0, Y2
+	VBLENDVPS Y1, Y2, Y0, Y2
 	VBROADCASTSD bitsc050000000000000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y1, Y3, Y4, Y1
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y1, Y3, Y4, Y1
 	VBROADCASTSD bits00095f619980c433<>+0(SB), Y3
-	VPADDQ       Y3, Y2, Y2
+	VPADDQ Y3, Y2, Y2
 	VBROADCASTSD bits000fffffffffffff<>+0(SB), Y3
-	VANDPD       Y3, Y2, Y3
+	VANDPD Y3, Y2, Y3
 	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Y4
-	VPADDQ       Y4, Y3, Y3
-	VPSRLQ       $0x34, Y2, Y2
+	VPADDQ Y4, Y3, Y3
+	VPSRLQ $0x34, Y2, Y2
 	VBROADCASTSD bits4330000000000000<>+0(SB), Y4
-	VORPD        Y4, Y2, Y2
+	VORPD Y4, Y2, Y2
 	VBROADCASTSD bits43300000000003ff<>+0(SB), Y4
-	VSUBPD       Y4, Y2, Y2
-	VADDPD       Y1, Y2, Y1
+	VSUBPD Y4, Y2, Y2
+	VADDPD Y1, Y2, Y1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VSUBPD       Y2, Y3, Y2
+	VSUBPD Y2, Y3, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y3
-	VDIVPD       Y3, Y2, Y2
-	VMULPD       Y2, Y2, Y3
-	VMULPD       Y2, Y3, Y4
+	VFMADD231PD Y2, Y4, Y3
+	VDIVPD Y3, Y2, Y2
+	VMULPD Y2, Y2, Y3
+	VMULPD Y2, Y3, Y4
 	VBROADCASTSD bits3e86874ea5ed8e18<>+0(SB), Y5
 	VBROADCASTSD bits3e74b10003ff71a1<>+0(SB), Y6
-	VFMADD231PD  Y6, Y3, Y5
+	VFMADD231PD Y6, Y3, Y5
 	VBROADCASTSD bits3eaeb9172ed9b7b4<>+0(SB), Y6
-	VFMADD231PD  Y5, Y3, Y6
+	VFMADD231PD Y5, Y3, Y6
 	VBROADCASTSD bits3ed10ac675552235<>+0(SB), Y5
-	VFMADD231PD  Y6, Y3, Y5
+	VFMADD231PD Y6, Y3, Y5
 	VBROADCASTSD bits3ef3b18b3778269c<>+0(SB), Y6
-	VFMADD231PD  Y5, Y3, Y6
+	VFMADD231PD Y5, Y3, Y6
 	VBROADCASTSD bits3f1745cf0a8cc5a5<>+0(SB), Y5
-	VFMADD231PD  Y6, Y3, Y5
+	VFMADD231PD Y6, Y3, Y5
 	VBROADCASTSD bits3f3c71c72716c4ec<>+0(SB), Y6
-	VFMADD231PD  Y5, Y3, Y6
+	VFMADD231PD Y5, Y3, Y6
 	VBROADCASTSD bits3f624924923d4185<>+0(SB), Y5
-	VFMADD231PD  Y6, Y3, Y5
+	VFMADD231PD Y6, Y3, Y5
 	VBROADCASTSD bits3f8999999999a3e0<>+0(SB), Y6
-	VFMADD231PD  Y5, Y3, Y6
+	VFMADD231PD Y5, Y3, Y6
 	VBROADCASTSD bits3fb5555555555555<>+0(SB), Y5
-	VFMADD231PD  Y6, Y3, Y5
-	VMOVAPS      Y2, Y2
-	VFMADD231PD  Y4, Y5, Y2
-	VMOVAPS      Y2, Y2
+	VFMADD231PD Y6, Y3, Y5
+	VFMADD231PD Y4, Y5, Y2
 	VBROADCASTSD bits3dea39ef35793c76<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VMOVAPS      Y2, Y2
+	VFMADD231PD Y1, Y3, Y2
 	VBROADCASTSD bits3fe62e42fee00000<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
+	VFMADD231PD Y1, Y3, Y2
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y1
-	VCMPPD       $0x11, Y1, Y0, Y1
-	VBLENDVPS    Y1, Y2, Y0, Y1
-	VXORPS       Y2, Y2, Y2
-	VCMPPD       $0x00, Y2, Y0, Y2
+	VCMPPD $0x11, Y1, Y0, Y1
+	VBLENDVPS Y1, Y2, Y0, Y1
+	VXORPS Y2, Y2, Y2
+	VCMPPD $0x00, Y2, Y0, Y2
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y3, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VCMPPD       $0x11, Y2, Y0, Y0
+	VBLENDVPS Y2, Y3, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VCMPPD $0x11, Y2, Y0, Y0
 	VBROADCASTSD bits7ff8000000000000<>+0(SB), Y2
-	VBLENDVPS    Y0, Y2, Y1, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VBLENDVPS Y0, Y2, Y1, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -7883,17 +7759,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -7980,176 +7856,169 @@ TEXT ·applyErfAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
+	VANDPD Y1, Y0, Y1
 	VBROADCASTSD bits4020000000000000<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMULPD       Y1, Y1, Y2
+	VMINPD Y1, Y2, Y1
+	VMULPD Y1, Y1, Y2
 	VBROADCASTSD bits3e4d76af6c9c55ed<>+0(SB), Y3
 	VBROADCASTSD bitsbe0ac9585a3e3f5d<>+0(SB), Y4
-	VFMADD231PD  Y4, Y2, Y3
+	VFMADD231PD Y4, Y2, Y3
 	VBROADCASTSD bitsbe85c131500b0c1d<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD Y3, Y2, Y4
 	VBROADCASTSD bits3ebb981d78878d71<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
+	VFMADD231PD Y4, Y2, Y3
 	VBROADCASTSD bitsbeef4ca838ada333<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD Y3, Y2, Y4
 	VBROADCASTSD bits3f1f9a2be4f72fe5<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
+	VFMADD231PD Y4, Y2, Y3
 	VBROADCASTSD bitsbf4c02db0665e526<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD Y3, Y2, Y4
 	VBROADCASTSD bits3f7565bccfa44155<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
+	VFMADD231PD Y4, Y2, Y3
 	VBROADCASTSD bitsbf9b82ce31203772<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD Y3, Y2, Y4
 	VBROADCASTSD bits3fbce2f21a040f66<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
+	VFMADD231PD Y4, Y2, Y3
 	VBROADCASTSD bitsbfd812746b0379c1<>+0(SB), Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD Y3, Y2, Y4
 	VBROADCASTSD bits3ff20dd750429b6d<>+0(SB), Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VMULPD       Y3, Y1, Y3
+	VFMADD231PD Y4, Y2, Y3
+	VMULPD Y3, Y1, Y3
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y4
-	VORPD        Y4, Y2, Y2
+	VORPD Y4, Y2, Y2
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y4
-	VMAXPD       Y2, Y4, Y2
+	VMAXPD Y2, Y4, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y5
-	VFMADD231PD  Y2, Y5, Y4
+	VFMADD231PD Y2, Y5, Y4
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y5
-	VSUBPD       Y5, Y4, Y5
-	VMOVAPS      Y2, Y2
+	VSUBPD Y5, Y4, Y5
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VMOVAPS      Y2, Y2
+	VFMADD231PD Y5, Y6, Y2
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y2, Y2, Y5
+	VFMADD231PD Y5, Y6, Y2
+	VPSLLQ $0x34, Y4, Y4
+	VMULPD Y2, Y2, Y5
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y6
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y6
+	VFMADD231PD Y7, Y2, Y6
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y7
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y8
-	VFMADD231PD  Y8, Y2, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y8, Y2, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y6
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y8
-	VFMADD231PD  Y8, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y5, Y6
+	VFMADD231PD Y8, Y2, Y6
+	VFMADD231PD Y7, Y5, Y6
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y7
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y8
-	VFMADD231PD  Y8, Y2, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y8, Y2, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y6
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y8
-	VFMADD231PD  Y8, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VMOVAPS      Y2, Y2
-	VFMADD231PD  Y6, Y5, Y2
-	VMOVAPS      Y4, Y5
-	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD Y8, Y2, Y6
+	VFMADD231PD Y7, Y5, Y6
+	VFMADD231PD Y6, Y5, Y2
+	VMOVAPS Y4, Y5
+	VFMADD231PD Y4, Y2, Y5
 	VBROADCASTSD bits4000000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y1, Y2
+	VADDPD Y2, Y1, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VDIVPD       Y2, Y4, Y2
+	VDIVPD Y2, Y4, Y2
 	VBROADCASTSD bits4000000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y1, Y4
-	VMULPD       Y2, Y4, Y4
+	VSUBPD Y4, Y1, Y4
+	VMULPD Y2, Y4, Y4
 	VBROADCASTSD bitsbe502bbd9691e9d2<>+0(SB), Y6
 	VBROADCASTSD bitsbe398dd63889246f<>+0(SB), Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bits3e5a159d6eaee7ff<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bits3e7e31dc644788ff<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bits3e68ae752ddf0622<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bitsbe9586b9f279f80c<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bitsbea4bbd8416043bb<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bitsbe32abc946c6ed6a<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bits3ec10bbb764e8b68<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bits3ece9b40e7b1fbc2<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bitsbeb31c62224dfe9e<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bitsbef0e7fd271b153a<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bitsbef6bee4cce27698<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bits3f01e776f8b3e3a7<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bits3f22ef9a768a7c03<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bits3f02053e1ffdf052<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bitsbf45ba433d14fa25<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bitsbf4b6fbf948ea0e5<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bits3f69517bb58f4d72<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bits3f7a89eaff7d4d7e<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bitsbf9606e415509870<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bitsbfa2a88e6107cd66<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bits3fd1e2deea6b10e9<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bitsbfe5fd386754effa<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bits3ff058671b52c776<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VMULPD       Y2, Y7, Y2
-	VMULPD       Y5, Y2, Y2
+	VFMADD231PD Y6, Y4, Y7
+	VMULPD Y2, Y7, Y2
+	VMULPD Y5, Y2, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VSUBPD       Y2, Y4, Y2
+	VSUBPD Y2, Y4, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VCMPPD       $0x11, Y4, Y1, Y1
-	VBLENDVPS    Y1, Y3, Y2, Y1
+	VCMPPD $0x11, Y4, Y1, Y1
+	VBLENDVPS Y1, Y3, Y2, Y1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y0, Y2, Y2
-	VORPD        Y1, Y2, Y2
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y2, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VANDPD Y0, Y2, Y2
+	VORPD Y1, Y2, Y2
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y2, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -8157,17 +8026,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X0, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X0, (CX)
 
 part4:
@@ -8296,88 +8165,81 @@ TEXT ·applySigmoidAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
-	VORPD        Y1, Y0, Y1
+	VORPD Y1, Y0, Y1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
+	VMAXPD Y1, Y2, Y1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
+	VFMADD231PD Y1, Y3, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
+	VSUBPD Y3, Y2, Y3
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PD Y3, Y4, Y1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
+	VFMADD231PD Y3, Y4, Y1
+	VPSLLQ $0x34, Y2, Y2
+	VMULPD Y1, Y1, Y3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
+	VFMADD231PD Y5, Y1, Y4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x11, Y1, Y0, Y0
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVAPS Y2, Y3
+	VFMADD231PD Y2, Y1, Y3
+	VXORPS Y1, Y1, Y1
+	VCMPPD $0x11, Y1, Y0, Y0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VBLENDVPS    Y0, Y3, Y1, Y0
+	VBLENDVPS Y0, Y3, Y1, Y0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y3, Y1
-	VDIVPD       Y1, Y0, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VADDPD Y1, Y3, Y1
+	VDIVPD Y1, Y0, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -8385,17 +8247,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -8410,89 +8272,81 @@ TEXT ·applyTanhAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
+	VANDPD Y1, Y0, Y1
 	VBROADCASTSD bits4034000000000000<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
+	VMINPD Y1, Y2, Y1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
 	VBROADCASTSD bits40071547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
+	VFMADD231PD Y1, Y3, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VADDPD       Y1, Y1, Y1
-	VMOVAPS      Y1, Y1
+	VSUBPD Y3, Y2, Y3
+	VADDPD Y1, Y1, Y1
 	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMULPD       Y1, Y1, Y3
+	VFMADD231PD Y3, Y4, Y1
+	VMULPD Y1, Y1, Y3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
+	VFMADD231PD Y5, Y1, Y4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VPSLLQ       $0x34, Y2, Y2
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
+	VFMADD231PD Y4, Y3, Y1
+	VPSLLQ $0x34, Y2, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y2, Y1, Y3
+	VSUBPD Y3, Y2, Y3
+	VFMADD231PD Y2, Y1, Y3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y2, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y2, Y1, Y4
-	VDIVPD       Y4, Y3, Y1
+	VADDPD Y4, Y2, Y4
+	VFMADD231PD Y2, Y1, Y4
+	VDIVPD Y4, Y3, Y1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y0, Y2, Y2
-	VORPD        Y1, Y2, Y2
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y2, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VANDPD Y0, Y2, Y2
+	VORPD Y1, Y2, Y2
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y2, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -8500,17 +8354,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X0, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X0, (CX)
 
 part4:
@@ -8531,91 +8385,83 @@ GLOBL bitsbfe62e42fefa39ef<>(SB), RODATA|NOPTR, $8
 // Requires: AVX, AVX2, FMA3
 TEXT ·applyELUAVX2Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Y0
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+4
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+4
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y1
 
 compute2:
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VMINPD       Y2, Y3, Y2
+	VMAXPD Y1, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VMINPD Y2, Y3, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y3
+	VFMADD231PD Y2, Y4, Y3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y4
-	VMOVAPS      Y2, Y2
+	VSUBPD Y4, Y3, Y4
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VMOVAPS      Y2, Y2
+	VFMADD231PD Y4, Y5, Y2
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y2, Y2, Y4
+	VFMADD231PD Y4, Y5, Y2
+	VPSLLQ $0x34, Y3, Y3
+	VMULPD Y2, Y2, Y4
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y5
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y6
-	VFMADD231PD  Y6, Y2, Y5
+	VFMADD231PD Y6, Y2, Y5
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y6
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VFMADD231PD Y7, Y2, Y6
+	VFMADD231PD Y5, Y4, Y6
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y5
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y6, Y4, Y5
+	VFMADD231PD Y7, Y2, Y5
+	VFMADD231PD Y6, Y4, Y5
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y6
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VFMADD231PD Y7, Y2, Y6
+	VFMADD231PD Y5, Y4, Y6
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y5
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVAPS      Y2, Y2
-	VFMADD231PD  Y5, Y4, Y2
+	VFMADD231PD Y7, Y2, Y5
+	VFMADD231PD Y6, Y4, Y5
+	VFMADD231PD Y5, Y4, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VMULPD       Y0, Y4, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPD       $0x11, Y3, Y1, Y3
-	VBLENDVPS    Y3, Y2, Y1, Y1
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y1, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VSUBPD Y4, Y3, Y4
+	VFMADD231PD Y3, Y2, Y4
+	VMULPD Y0, Y4, Y2
+	VXORPS Y3, Y3, Y3
+	VCMPPD $0x11, Y3, Y1, Y3
+	VBLENDVPS Y3, Y2, Y1, Y1
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y1, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(SI), X1, X1
+	VMOVLPS -8(SI), X1, X1
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (DX), Y1, Y1
 
@@ -8623,17 +8469,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X0, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X0, (CX)
 
 part4:
@@ -8648,91 +8494,83 @@ TEXT ·applySELUAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VMINPD       Y1, Y2, Y1
+	VMAXPD Y0, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VMINPD Y1, Y2, Y1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
+	VFMADD231PD Y1, Y3, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
+	VSUBPD Y3, Y2, Y3
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PD Y3, Y4, Y1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
+	VFMADD231PD Y3, Y4, Y1
+	VPSLLQ $0x34, Y2, Y2
+	VMULPD Y1, Y1, Y3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
+	VFMADD231PD Y5, Y1, Y4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
+	VFMADD231PD Y4, Y3, Y1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y2, Y1, Y3
+	VSUBPD Y3, Y2, Y3
+	VFMADD231PD Y2, Y1, Y3
 	VBROADCASTSD bits3ffc212cc640f031<>+0(SB), Y1
-	VMULPD       Y1, Y3, Y1
-	VMOVAPS      Y0, Y2
+	VMULPD Y1, Y3, Y1
+	VMOVAPS Y0, Y2
 	VBROADCASTSD bits3fa9f57ad5222646<>+0(SB), Y3
-	VFMADD231PD  Y0, Y3, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPD       $0x11, Y3, Y0, Y0
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VFMADD231PD Y0, Y3, Y2
+	VXORPS Y3, Y3, Y3
+	VCMPPD $0x11, Y3, Y0, Y0
+	VBLENDVPS Y0, Y1, Y2, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -8740,17 +8578,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -8771,151 +8609,144 @@ TEXT ·applyGELUAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
+	VANDPD Y1, Y0, Y1
 	VBROADCASTSD bits4042d450e91c64b4<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
+	VMINPD Y1, Y2, Y1
 	VBROADCASTSD bitsbfe0000000000000<>+0(SB), Y2
-	VMULPD       Y2, Y1, Y2
+	VMULPD Y2, Y1, Y2
 	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Y3
-	VMULPD       Y3, Y1, Y3
-	VMULPD       Y1, Y2, Y4
+	VMULPD Y3, Y1, Y3
+	VMULPD Y1, Y2, Y4
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y5
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y6
-	VFMADD231PD  Y4, Y6, Y5
+	VFMADD231PD Y4, Y6, Y5
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
-	VSUBPD       Y4, Y5, Y4
+	VSUBPD Y4, Y5, Y4
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y6
-	VMULPD       Y6, Y4, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y2, Y1, Y6
-	VMOVAPS      Y6, Y1
+	VMULPD Y6, Y4, Y6
+	VFMADD231PD Y2, Y1, Y6
+	VMOVAPS Y6, Y1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y6
-	VFMADD231PD  Y4, Y6, Y1
-	VMULPD       Y1, Y1, Y4
+	VFMADD231PD Y4, Y6, Y1
+	VMULPD Y1, Y1, Y4
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y6
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y7
-	VFMADD231PD  Y7, Y1, Y6
+	VFMADD231PD Y7, Y1, Y6
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y7
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y8, Y1, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y6
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y8, Y1, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y7
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y8, Y1, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y6
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y6, Y4, Y1
-	VPSLLQ       $0x34, Y5, Y4
-	VMOVAPS      Y4, Y5
-	VFMADD231PD  Y4, Y1, Y5
+	VFMADD231PD Y8, Y1, Y6
+	VFMADD231PD Y7, Y4, Y6
+	VFMADD231PD Y6, Y4, Y1
+	VPSLLQ $0x34, Y5, Y4
+	VMOVAPS Y4, Y5
+	VFMADD231PD Y4, Y1, Y5
 	VBROADCASTSD bits4000000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y3, Y1
+	VADDPD Y1, Y3, Y1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VDIVPD       Y1, Y4, Y1
+	VDIVPD Y1, Y4, Y1
 	VBROADCASTSD bits4000000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y3
-	VMULPD       Y1, Y3, Y3
+	VSUBPD Y4, Y3, Y3
+	VMULPD Y1, Y3, Y3
 	VBROADCASTSD bitsbe502bbd9691e9d2<>+0(SB), Y4
 	VBROADCASTSD bitsbe398dd63889246f<>+0(SB), Y6
-	VFMADD231PD  Y6, Y3, Y4
+	VFMADD231PD Y6, Y3, Y4
 	VBROADCASTSD bits3e5a159d6eaee7ff<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD Y4, Y3, Y6
 	VBROADCASTSD bits3e7e31dc644788ff<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
+	VFMADD231PD Y6, Y3, Y4
 	VBROADCASTSD bits3e68ae752ddf0622<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD Y4, Y3, Y6
 	VBROADCASTSD bitsbe9586b9f279f80c<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
+	VFMADD231PD Y6, Y3, Y4
 	VBROADCASTSD bitsbea4bbd8416043bb<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD Y4, Y3, Y6
 	VBROADCASTSD bitsbe32abc946c6ed6a<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
+	VFMADD231PD Y6, Y3, Y4
 	VBROADCASTSD bits3ec10bbb764e8b68<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD Y4, Y3, Y6
 	VBROADCASTSD bits3ece9b40e7b1fbc2<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
+	VFMADD231PD Y6, Y3, Y4
 	VBROADCASTSD bitsbeb31c62224dfe9e<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD Y4, Y3, Y6
 	VBROADCASTSD bitsbef0e7fd271b153a<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
+	VFMADD231PD Y6, Y3, Y4
 	VBROADCASTSD bitsbef6bee4cce27698<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD Y4, Y3, Y6
 	VBROADCASTSD bits3f01e776f8b3e3a7<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
+	VFMADD231PD Y6, Y3, Y4
 	VBROADCASTSD bits3f22ef9a768a7c03<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD Y4, Y3, Y6
 	VBROADCASTSD bits3f02053e1ffdf052<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
+	VFMADD231PD Y6, Y3, Y4
 	VBROADCASTSD bitsbf45ba433d14fa25<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD Y4, Y3, Y6
 	VBROADCASTSD bitsbf4b6fbf948ea0e5<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
+	VFMADD231PD Y6, Y3, Y4
 	VBROADCASTSD bits3f69517bb58f4d72<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD Y4, Y3, Y6
 	VBROADCASTSD bits3f7a89eaff7d4d7e<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
+	VFMADD231PD Y6, Y3, Y4
 	VBROADCASTSD bitsbf9606e415509870<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD Y4, Y3, Y6
 	VBROADCASTSD bitsbfa2a88e6107cd66<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
+	VFMADD231PD Y6, Y3, Y4
 	VBROADCASTSD bits3fd1e2deea6b10e9<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
+	VFMADD231PD Y4, Y3, Y6
 	VBROADCASTSD bitsbfe5fd386754effa<>+0(SB), Y4
-	VFMADD231PD  Y6, Y3, Y4
+	VFMADD231PD Y6, Y3, Y4
 	VBROADCASTSD bits3ff058671b52c776<>+0(SB), Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VMULPD       Y1, Y6, Y1
-	VMULPD       Y5, Y1, Y1
-	VXORPS       Y3, Y3, Y3
-	VCMPPD       $0x12, Y3, Y0, Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y3, Y4, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VFMADD231PD  Y2, Y1, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VFMADD231PD Y4, Y3, Y6
+	VMULPD Y1, Y6, Y1
+	VMULPD Y5, Y1, Y1
+	VXORPS Y3, Y3, Y3
+	VCMPPD $0x12, Y3, Y0, Y3
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y3, Y4, Y0, Y0
+	VFMADD231PD Y2, Y1, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -8923,17 +8754,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -8951,96 +8782,89 @@ TEXT ·applyGELUTanhAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
-	VMULPD       Y0, Y0, Y1
+	VMULPD Y0, Y0, Y1
 	VBROADCASTSD bits3ff9884533d43651<>+0(SB), Y2
 	VBROADCASTSD bits3fb2444f2a4d8b4b<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
-	VMULPD       Y2, Y0, Y1
+	VFMADD231PD Y1, Y3, Y2
+	VMULPD Y2, Y0, Y1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VORPD        Y2, Y1, Y2
+	VORPD Y2, Y1, Y2
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y2
+	VMAXPD Y2, Y3, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y3
+	VFMADD231PD Y2, Y4, Y3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y4
-	VMOVAPS      Y2, Y2
+	VSUBPD Y4, Y3, Y4
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VMOVAPS      Y2, Y2
+	VFMADD231PD Y4, Y5, Y2
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y2, Y2, Y4
+	VFMADD231PD Y4, Y5, Y2
+	VPSLLQ $0x34, Y3, Y3
+	VMULPD Y2, Y2, Y4
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y5
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y6
-	VFMADD231PD  Y6, Y2, Y5
+	VFMADD231PD Y6, Y2, Y5
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y6
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VFMADD231PD Y7, Y2, Y6
+	VFMADD231PD Y5, Y4, Y6
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y5
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y6, Y4, Y5
+	VFMADD231PD Y7, Y2, Y5
+	VFMADD231PD Y6, Y4, Y5
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y6
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VFMADD231PD Y7, Y2, Y6
+	VFMADD231PD Y5, Y4, Y6
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y5
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVAPS      Y2, Y2
-	VFMADD231PD  Y5, Y4, Y2
-	VMOVAPS      Y3, Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VXORPS       Y2, Y2, Y2
-	VCMPPD       $0x11, Y2, Y1, Y1
+	VFMADD231PD Y7, Y2, Y5
+	VFMADD231PD Y6, Y4, Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVAPS Y3, Y4
+	VFMADD231PD Y3, Y2, Y4
+	VXORPS Y2, Y2, Y2
+	VCMPPD $0x11, Y2, Y1, Y1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y4, Y2, Y1
+	VBLENDVPS Y1, Y4, Y2, Y1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y4, Y2
-	VDIVPD       Y2, Y1, Y1
+	VADDPD Y2, Y4, Y2
+	VDIVPD Y2, Y1, Y1
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMULPD       Y1, Y0, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VMAXPD Y0, Y2, Y0
+	VMULPD Y1, Y0, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -9048,17 +8872,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -9079,91 +8903,84 @@ TEXT ·applySiLUAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
-	VORPD        Y1, Y0, Y1
+	VORPD Y1, Y0, Y1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
+	VMAXPD Y1, Y2, Y1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
+	VFMADD231PD Y1, Y3, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
+	VSUBPD Y3, Y2, Y3
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PD Y3, Y4, Y1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
+	VFMADD231PD Y3, Y4, Y1
+	VPSLLQ $0x34, Y2, Y2
+	VMULPD Y1, Y1, Y3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
+	VFMADD231PD Y5, Y1, Y4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x11, Y1, Y0, Y1
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVAPS Y2, Y3
+	VFMADD231PD Y2, Y1, Y3
+	VXORPS Y1, Y1, Y1
+	VCMPPD $0x11, Y1, Y0, Y1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y3, Y2, Y1
+	VBLENDVPS Y1, Y3, Y2, Y1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y3, Y2
-	VDIVPD       Y2, Y1, Y1
+	VADDPD Y2, Y3, Y2
+	VDIVPD Y2, Y1, Y1
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMULPD       Y1, Y0, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VMAXPD Y0, Y2, Y0
+	VMULPD Y1, Y0, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -9171,17 +8988,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -9196,113 +9013,105 @@ TEXT ·applySoftplusAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
-	VORPD        Y1, Y0, Y1
+	VORPD Y1, Y0, Y1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
+	VMAXPD Y1, Y2, Y1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
+	VFMADD231PD Y1, Y3, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
+	VSUBPD Y3, Y2, Y3
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PD Y3, Y4, Y1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
+	VFMADD231PD Y3, Y4, Y1
+	VPSLLQ $0x34, Y2, Y2
+	VMULPD Y1, Y1, Y3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
+	VFMADD231PD Y5, Y1, Y4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PD  Y2, Y1, Y3
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVAPS Y2, Y3
+	VFMADD231PD Y2, Y1, Y3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y2
-	VFMADD231PD  Y3, Y2, Y1
-	VDIVPD       Y1, Y3, Y1
-	VMULPD       Y1, Y1, Y2
-	VMULPD       Y1, Y2, Y3
+	VFMADD231PD Y3, Y2, Y1
+	VDIVPD Y1, Y3, Y1
+	VMULPD Y1, Y1, Y2
+	VMULPD Y1, Y2, Y3
 	VBROADCASTSD bits3e86874ea5ed8e18<>+0(SB), Y4
 	VBROADCASTSD bits3e74b10003ff71a1<>+0(SB), Y5
-	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD Y5, Y2, Y4
 	VBROADCASTSD bits3eaeb9172ed9b7b4<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD Y4, Y2, Y5
 	VBROADCASTSD bits3ed10ac675552235<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD Y5, Y2, Y4
 	VBROADCASTSD bits3ef3b18b3778269c<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD Y4, Y2, Y5
 	VBROADCASTSD bits3f1745cf0a8cc5a5<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD Y5, Y2, Y4
 	VBROADCASTSD bits3f3c71c72716c4ec<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD Y4, Y2, Y5
 	VBROADCASTSD bits3f624924923d4185<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
+	VFMADD231PD Y5, Y2, Y4
 	VBROADCASTSD bits3f8999999999a3e0<>+0(SB), Y5
-	VFMADD231PD  Y4, Y2, Y5
+	VFMADD231PD Y4, Y2, Y5
 	VBROADCASTSD bits3fb5555555555555<>+0(SB), Y4
-	VFMADD231PD  Y5, Y2, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y3, Y4, Y1
-	VXORPS       Y2, Y2, Y2
-	VCMPPD       $0x12, Y2, Y0, Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y0, Y0
-	VADDPD       Y0, Y1, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VFMADD231PD Y5, Y2, Y4
+	VFMADD231PD Y3, Y4, Y1
+	VXORPS Y2, Y2, Y2
+	VCMPPD $0x12, Y2, Y0, Y2
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y2, Y3, Y0, Y0
+	VADDPD Y0, Y1, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -9310,17 +9119,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -9335,90 +9144,83 @@ TEXT ·applyMishAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits4034000000000000<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y1
+	VMINPD Y0, Y1, Y1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
+	VMAXPD Y1, Y2, Y1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y3
-	VFMADD231PD  Y1, Y3, Y2
+	VFMADD231PD Y1, Y3, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y1, Y1
+	VSUBPD Y3, Y2, Y3
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PD Y3, Y4, Y1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y3
+	VFMADD231PD Y3, Y4, Y1
+	VPSLLQ $0x34, Y2, Y2
+	VMULPD Y1, Y1, Y3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y5
-	VFMADD231PD  Y5, Y1, Y4
+	VFMADD231PD Y5, Y1, Y4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y4, Y3, Y5
+	VFMADD231PD Y6, Y1, Y5
+	VFMADD231PD Y4, Y3, Y5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y6
-	VFMADD231PD  Y6, Y1, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y4, Y3, Y1
-	VMOVAPS      Y2, Y3
-	VFMADD231PD  Y2, Y1, Y3
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y5, Y3, Y4
+	VFMADD231PD Y4, Y3, Y1
+	VMOVAPS Y2, Y3
+	VFMADD231PD Y2, Y1, Y3
 	VBROADCASTSD bits4000000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y3, Y1
-	VMULPD       Y1, Y3, Y1
+	VADDPD Y1, Y3, Y1
+	VMULPD Y1, Y3, Y1
 	VBROADCASTSD bits4000000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y1, Y2
-	VDIVPD       Y2, Y1, Y1
+	VADDPD Y2, Y1, Y2
+	VDIVPD Y2, Y1, Y1
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMULPD       Y1, Y0, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VMAXPD Y0, Y2, Y0
+	VMULPD Y1, Y0, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -9426,17 +9228,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -9451,38 +9253,38 @@ TEXT ·applyFloorAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VROUNDPD $0x09, Y0, Y0
-	CMPQ     AX, $+4
-	JLT      storeTail4
-	VMOVUPS  Y0, (CX)
-	ADDQ     $+32, CX
-	ADDQ     $+32, DX
-	ADDQ     $-4, AX
-	CMPQ     AX, $+4
-	JGE      whole1
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -9490,17 +9292,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -9515,38 +9317,38 @@ TEXT ·applyCeilAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VROUNDPD $0x0a, Y0, Y0
-	CMPQ     AX, $+4
-	JLT      storeTail4
-	VMOVUPS  Y0, (CX)
-	ADDQ     $+32, CX
-	ADDQ     $+32, DX
-	ADDQ     $-4, AX
-	CMPQ     AX, $+4
-	JGE      whole1
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -9554,17 +9356,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -9579,38 +9381,38 @@ TEXT ·applyRoundAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VROUNDPD $0x08, Y0, Y0
-	CMPQ     AX, $+4
-	JLT      storeTail4
-	VMOVUPS  Y0, (CX)
-	ADDQ     $+32, CX
-	ADDQ     $+32, DX
-	ADDQ     $-4, AX
-	CMPQ     AX, $+4
-	JGE      whole1
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -9618,17 +9420,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -9643,38 +9445,38 @@ TEXT ·applyTruncAVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VROUNDPD $0x0b, Y0, Y0
-	CMPQ     AX, $+4
-	JLT      storeTail4
-	VMOVUPS  Y0, (CX)
-	ADDQ     $+32, CX
-	ADDQ     $+32, DX
-	ADDQ     $-4, AX
-	CMPQ     AX, $+4
-	JGE      whole1
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -9682,17 +9484,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -9707,63 +9509,63 @@ TEXT ·applyToFloat16AVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
-	VPSRLQ       $0x2a, Y1, Y2
+	VANDPD Y1, Y0, Y1
+	VPSRLQ $0x2a, Y1, Y2
 	VBROADCASTSD bits0000000000000001<>+0(SB), Y3
-	VANDPD       Y3, Y2, Y2
+	VANDPD Y3, Y2, Y2
 	VBROADCASTSD bits000001ffffffffff<>+0(SB), Y3
-	VPADDQ       Y3, Y2, Y2
-	VPADDQ       Y2, Y1, Y2
-	VPSRLQ       $0x2a, Y2, Y2
-	VPSLLQ       $0x2a, Y2, Y2
+	VPADDQ Y3, Y2, Y2
+	VPADDQ Y2, Y1, Y2
+	VPSRLQ $0x2a, Y2, Y2
+	VPSLLQ $0x2a, Y2, Y2
 	VBROADCASTSD bits3f10000000000000<>+0(SB), Y3
-	VCMPPD       $0x11, Y3, Y1, Y3
+	VCMPPD $0x11, Y3, Y1, Y3
 	VBROADCASTSD bits41b0000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y1, Y1
+	VADDPD Y4, Y1, Y1
 	VBROADCASTSD bits41b0000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y1, Y1
-	VBLENDVPS    Y3, Y1, Y2, Y1
+	VSUBPD Y4, Y1, Y1
+	VBLENDVPS Y3, Y1, Y2, Y1
 	VBROADCASTSD bits40f0000000000000<>+0(SB), Y2
-	VCMPPD       $0x11, Y2, Y1, Y2
+	VCMPPD $0x11, Y2, Y1, Y2
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
+	VBLENDVPS Y2, Y1, Y3, Y1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y0, Y2, Y2
-	VORPD        Y1, Y2, Y2
-	VCMPPD       $0x04, Y0, Y0, Y1
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VANDPD Y0, Y2, Y2
+	VORPD Y1, Y2, Y2
+	VCMPPD $0x04, Y0, Y0, Y1
+	VBLENDVPS Y1, Y0, Y2, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -9771,17 +9573,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -9811,63 +9613,63 @@ TEXT ·applyToBFloat16AVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
-	VPSRLQ       $0x2d, Y1, Y2
+	VANDPD Y1, Y0, Y1
+	VPSRLQ $0x2d, Y1, Y2
 	VBROADCASTSD bits0000000000000001<>+0(SB), Y3
-	VANDPD       Y3, Y2, Y2
+	VANDPD Y3, Y2, Y2
 	VBROADCASTSD bits00000fffffffffff<>+0(SB), Y3
-	VPADDQ       Y3, Y2, Y2
-	VPADDQ       Y2, Y1, Y2
-	VPSRLQ       $0x2d, Y2, Y2
-	VPSLLQ       $0x2d, Y2, Y2
+	VPADDQ Y3, Y2, Y2
+	VPADDQ Y2, Y1, Y2
+	VPSRLQ $0x2d, Y2, Y2
+	VPSLLQ $0x2d, Y2, Y2
 	VBROADCASTSD bits3810000000000000<>+0(SB), Y3
-	VCMPPD       $0x11, Y3, Y1, Y3
+	VCMPPD $0x11, Y3, Y1, Y3
 	VBROADCASTSD bits3ae0000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y1, Y1
+	VADDPD Y4, Y1, Y1
 	VBROADCASTSD bits3ae0000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y1, Y1
-	VBLENDVPS    Y3, Y1, Y2, Y1
+	VSUBPD Y4, Y1, Y1
+	VBLENDVPS Y3, Y1, Y2, Y1
 	VBROADCASTSD bits47f0000000000000<>+0(SB), Y2
-	VCMPPD       $0x11, Y2, Y1, Y2
+	VCMPPD $0x11, Y2, Y1, Y2
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
+	VBLENDVPS Y2, Y1, Y3, Y1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y0, Y2, Y2
-	VORPD        Y1, Y2, Y2
-	VCMPPD       $0x04, Y0, Y0, Y1
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VANDPD Y0, Y2, Y2
+	VORPD Y1, Y2, Y2
+	VCMPPD $0x04, Y0, Y0, Y1
+	VBLENDVPS Y1, Y0, Y2, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -9875,17 +9677,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -9912,63 +9714,63 @@ TEXT ·applyToFloat32AVX2Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+4
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Y0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
-	VPSRLQ       $0x1d, Y1, Y2
+	VANDPD Y1, Y0, Y1
+	VPSRLQ $0x1d, Y1, Y2
 	VBROADCASTSD bits0000000000000001<>+0(SB), Y3
-	VANDPD       Y3, Y2, Y2
+	VANDPD Y3, Y2, Y2
 	VBROADCASTSD bits000000000fffffff<>+0(SB), Y3
-	VPADDQ       Y3, Y2, Y2
-	VPADDQ       Y2, Y1, Y2
-	VPSRLQ       $0x1d, Y2, Y2
-	VPSLLQ       $0x1d, Y2, Y2
+	VPADDQ Y3, Y2, Y2
+	VPADDQ Y2, Y1, Y2
+	VPSRLQ $0x1d, Y2, Y2
+	VPSLLQ $0x1d, Y2, Y2
 	VBROADCASTSD bits3810000000000000<>+0(SB), Y3
-	VCMPPD       $0x11, Y3, Y1, Y3
+	VCMPPD $0x11, Y3, Y1, Y3
 	VBROADCASTSD bits39e0000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y1, Y1
+	VADDPD Y4, Y1, Y1
 	VBROADCASTSD bits39e0000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y1, Y1
-	VBLENDVPS    Y3, Y1, Y2, Y1
+	VSUBPD Y4, Y1, Y1
+	VBLENDVPS Y3, Y1, Y2, Y1
 	VBROADCASTSD bits47f0000000000000<>+0(SB), Y2
-	VCMPPD       $0x11, Y2, Y1, Y2
+	VCMPPD $0x11, Y2, Y1, Y2
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
+	VBLENDVPS Y2, Y1, Y3, Y1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y2
-	VANDPD       Y0, Y2, Y2
-	VORPD        Y1, Y2, Y2
-	VCMPPD       $0x04, Y0, Y0, Y1
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	CMPQ         AX, $+4
-	JLT          storeTail4
-	VMOVUPS      Y0, (CX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $-4, AX
-	CMPQ         AX, $+4
-	JGE          whole1
+	VANDPD Y0, Y2, Y2
+	VORPD Y1, Y2, Y2
+	VCMPPD $0x04, Y0, Y0, Y1
+	VBLENDVPS Y1, Y0, Y2, Y0
+	CMPQ AX, $+4
+	JLT storeTail4
+	VMOVUPS Y0, (CX)
+	ADDQ $+32, CX
+	ADDQ $+32, DX
+	ADDQ $-4, AX
+	CMPQ AX, $+4
+	JGE whole1
 
 loadTail3:
-	CMPQ     AX, $+0
-	JEQ      done5
-	MOVQ     AX, BX
-	SHLQ     $0x03, BX
-	MOVQ     DX, SI
-	ADDQ     BX, SI
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVQ AX, BX
+	SHLQ $0x03, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(SI), X0, X0
+	VMOVLPS -8(SI), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
@@ -9976,17 +9778,17 @@ part2:
 	JMP compute2
 
 storeTail4:
-	SHLQ         $0x03, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part3
-	VMOVUPS      X1, (CX)
+	SHLQ $0x03, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part3
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part3:
-	TESTQ   $0x00000008, AX
-	JEQ     part4
+	TESTQ $0x00000008, AX
+	JEQ part4
 	VMOVLPS X1, (CX)
 
 part4:
@@ -10024,55 +9826,55 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VADDPD  Y1, Y0, Y0
-	CMPQ    R9, $+4
-	JLT     storeTail5
+	VADDPD Y1, Y0, Y0
+	CMPQ R9, $+4
+	JLT storeTail5
 	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     whole2
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE whole2
 
 loadTail4:
-	CMPQ     R9, $+0
-	JEQ      done6
-	MOVQ     R9, R10
-	SHLQ     $0x03, R10
-	MOVQ     DI, R11
-	ADDQ     R10, R11
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R10
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x03, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R10
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R10
-	JEQ         part2
+	TESTQ $0x00000010, R10
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, R11
-	ADDQ     R10, R11
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R10
-	JEQ      part3
+	MOVQ R8, R11
+	ADDQ R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R10
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R10
-	JEQ         part4
+	TESTQ $0x00000010, R10
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -10080,24 +9882,24 @@ part4:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x03, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part5
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part5
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part5:
-	TESTQ   $0x00000008, DI
-	JEQ     part6
+	TESTQ $0x00000008, DI
+	JEQ part6
 	VMOVLPS X1, (SI)
 
 part6:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -10125,55 +9927,55 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VSUBPD  Y1, Y0, Y0
-	CMPQ    R9, $+4
-	JLT     storeTail5
+	VSUBPD Y1, Y0, Y0
+	CMPQ R9, $+4
+	JLT storeTail5
 	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     whole2
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE whole2
 
 loadTail4:
-	CMPQ     R9, $+0
-	JEQ      done6
-	MOVQ     R9, R10
-	SHLQ     $0x03, R10
-	MOVQ     DI, R11
-	ADDQ     R10, R11
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R10
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x03, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R10
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R10
-	JEQ         part2
+	TESTQ $0x00000010, R10
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, R11
-	ADDQ     R10, R11
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R10
-	JEQ      part3
+	MOVQ R8, R11
+	ADDQ R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R10
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R10
-	JEQ         part4
+	TESTQ $0x00000010, R10
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -10181,24 +9983,24 @@ part4:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x03, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part5
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part5
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part5:
-	TESTQ   $0x00000008, DI
-	JEQ     part6
+	TESTQ $0x00000008, DI
+	JEQ part6
 	VMOVLPS X1, (SI)
 
 part6:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -10226,55 +10028,55 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VMULPD  Y1, Y0, Y0
-	CMPQ    R9, $+4
-	JLT     storeTail5
+	VMULPD Y1, Y0, Y0
+	CMPQ R9, $+4
+	JLT storeTail5
 	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     whole2
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE whole2
 
 loadTail4:
-	CMPQ     R9, $+0
-	JEQ      done6
-	MOVQ     R9, R10
-	SHLQ     $0x03, R10
-	MOVQ     DI, R11
-	ADDQ     R10, R11
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R10
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x03, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R10
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R10
-	JEQ         part2
+	TESTQ $0x00000010, R10
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, R11
-	ADDQ     R10, R11
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R10
-	JEQ      part3
+	MOVQ R8, R11
+	ADDQ R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R10
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R10
-	JEQ         part4
+	TESTQ $0x00000010, R10
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -10282,24 +10084,24 @@ part4:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x03, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part5
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part5
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part5:
-	TESTQ   $0x00000008, DI
-	JEQ     part6
+	TESTQ $0x00000008, DI
+	JEQ part6
 	VMOVLPS X1, (SI)
 
 part6:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -10327,55 +10129,55 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VDIVPD  Y1, Y0, Y0
-	CMPQ    R9, $+4
-	JLT     storeTail5
+	VDIVPD Y1, Y0, Y0
+	CMPQ R9, $+4
+	JLT storeTail5
 	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     whole2
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE whole2
 
 loadTail4:
-	CMPQ     R9, $+0
-	JEQ      done6
-	MOVQ     R9, R10
-	SHLQ     $0x03, R10
-	MOVQ     DI, R11
-	ADDQ     R10, R11
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R10
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x03, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R10
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R10
-	JEQ         part2
+	TESTQ $0x00000010, R10
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, R11
-	ADDQ     R10, R11
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R10
-	JEQ      part3
+	MOVQ R8, R11
+	ADDQ R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R10
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R10
-	JEQ         part4
+	TESTQ $0x00000010, R10
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -10383,24 +10185,24 @@ part4:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x03, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part5
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part5
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part5:
-	TESTQ   $0x00000008, DI
-	JEQ     part6
+	TESTQ $0x00000008, DI
+	JEQ part6
 	VMOVLPS X1, (SI)
 
 part6:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -10428,59 +10230,59 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VMINPD    Y0, Y1, Y0
-	VCMPPD    $0x04, Y1, Y1, Y2
+	VMINPD Y0, Y1, Y0
+	VCMPPD $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	VXORPS    Y1, Y1, Y1
-	VADDPD    Y1, Y0, Y0
-	CMPQ      R9, $+4
-	JLT       storeTail5
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $+32, DI
-	ADDQ      $+32, R8
-	ADDQ      $-4, R9
-	CMPQ      R9, $+4
-	JGE       whole2
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	CMPQ R9, $+4
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE whole2
 
 loadTail4:
-	CMPQ     R9, $+0
-	JEQ      done6
-	MOVQ     R9, R10
-	SHLQ     $0x03, R10
-	MOVQ     DI, R11
-	ADDQ     R10, R11
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R10
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x03, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R10
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R10
-	JEQ         part2
+	TESTQ $0x00000010, R10
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, R11
-	ADDQ     R10, R11
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R10
-	JEQ      part3
+	MOVQ R8, R11
+	ADDQ R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R10
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R10
-	JEQ         part4
+	TESTQ $0x00000010, R10
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -10488,24 +10290,24 @@ part4:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x03, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part5
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part5
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part5:
-	TESTQ   $0x00000008, DI
-	JEQ     part6
+	TESTQ $0x00000008, DI
+	JEQ part6
 	VMOVLPS X1, (SI)
 
 part6:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -10533,59 +10335,59 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VMAXPD    Y0, Y1, Y0
-	VCMPPD    $0x04, Y1, Y1, Y2
+	VMAXPD Y0, Y1, Y0
+	VCMPPD $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	VXORPS    Y1, Y1, Y1
-	VADDPD    Y1, Y0, Y0
-	CMPQ      R9, $+4
-	JLT       storeTail5
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $+32, DI
-	ADDQ      $+32, R8
-	ADDQ      $-4, R9
-	CMPQ      R9, $+4
-	JGE       whole2
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	CMPQ R9, $+4
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE whole2
 
 loadTail4:
-	CMPQ     R9, $+0
-	JEQ      done6
-	MOVQ     R9, R10
-	SHLQ     $0x03, R10
-	MOVQ     DI, R11
-	ADDQ     R10, R11
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R10
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x03, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R10
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R10
-	JEQ         part2
+	TESTQ $0x00000010, R10
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, R11
-	ADDQ     R10, R11
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R10
-	JEQ      part3
+	MOVQ R8, R11
+	ADDQ R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R10
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R10
-	JEQ         part4
+	TESTQ $0x00000010, R10
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -10593,24 +10395,24 @@ part4:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x03, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part5
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part5
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part5:
-	TESTQ   $0x00000008, DI
-	JEQ     part6
+	TESTQ $0x00000008, DI
+	JEQ part6
 	VMOVLPS X1, (SI)
 
 part6:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -10638,62 +10440,62 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VCMPPD       $0x1e, Y1, Y0, Y2
+	VCMPPD $0x1e, Y1, Y0, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VCMPPD       $0x04, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VCMPPD       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	CMPQ         R9, $+4
-	JLT          storeTail5
-	VMOVUPS      Y0, (SI)
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          whole2
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y2, Y3, Y4, Y2
+	VCMPPD $0x04, Y1, Y1, Y3
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VCMPPD $0x04, Y0, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y0
+	CMPQ R9, $+4
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE whole2
 
 loadTail4:
-	CMPQ     R9, $+0
-	JEQ      done6
-	MOVQ     R9, R10
-	SHLQ     $0x03, R10
-	MOVQ     DI, R11
-	ADDQ     R10, R11
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R10
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x03, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R10
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R10
-	JEQ         part2
+	TESTQ $0x00000010, R10
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, R11
-	ADDQ     R10, R11
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R10
-	JEQ      part3
+	MOVQ R8, R11
+	ADDQ R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R10
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R10
-	JEQ         part4
+	TESTQ $0x00000010, R10
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -10701,24 +10503,24 @@ part4:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x03, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part5
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part5
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part5:
-	TESTQ   $0x00000008, DI
-	JEQ     part6
+	TESTQ $0x00000008, DI
+	JEQ part6
 	VMOVLPS X1, (SI)
 
 part6:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -10746,62 +10548,62 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VCMPPD       $0x1d, Y1, Y0, Y2
+	VCMPPD $0x1d, Y1, Y0, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VCMPPD       $0x04, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VCMPPD       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	CMPQ         R9, $+4
-	JLT          storeTail5
-	VMOVUPS      Y0, (SI)
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          whole2
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y2, Y3, Y4, Y2
+	VCMPPD $0x04, Y1, Y1, Y3
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VCMPPD $0x04, Y0, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y0
+	CMPQ R9, $+4
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE whole2
 
 loadTail4:
-	CMPQ     R9, $+0
-	JEQ      done6
-	MOVQ     R9, R10
-	SHLQ     $0x03, R10
-	MOVQ     DI, R11
-	ADDQ     R10, R11
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R10
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x03, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R10
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R10
-	JEQ         part2
+	TESTQ $0x00000010, R10
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, R11
-	ADDQ     R10, R11
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R10
-	JEQ      part3
+	MOVQ R8, R11
+	ADDQ R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R10
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R10
-	JEQ         part4
+	TESTQ $0x00000010, R10
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -10809,24 +10611,24 @@ part4:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x03, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part5
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part5
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part5:
-	TESTQ   $0x00000008, DI
-	JEQ     part6
+	TESTQ $0x00000008, DI
+	JEQ part6
 	VMOVLPS X1, (SI)
 
 part6:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -10854,62 +10656,62 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VCMPPD       $0x00, Y1, Y0, Y2
+	VCMPPD $0x00, Y1, Y0, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y3, Y4, Y2
-	VCMPPD       $0x04, Y1, Y1, Y3
-	VBLENDVPS    Y3, Y1, Y2, Y1
-	VCMPPD       $0x04, Y0, Y0, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y0
-	CMPQ         R9, $+4
-	JLT          storeTail5
-	VMOVUPS      Y0, (SI)
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          whole2
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y2, Y3, Y4, Y2
+	VCMPPD $0x04, Y1, Y1, Y3
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VCMPPD $0x04, Y0, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y0
+	CMPQ R9, $+4
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE whole2
 
 loadTail4:
-	CMPQ     R9, $+0
-	JEQ      done6
-	MOVQ     R9, R10
-	SHLQ     $0x03, R10
-	MOVQ     DI, R11
-	ADDQ     R10, R11
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R10
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x03, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R10
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R10
-	JEQ         part2
+	TESTQ $0x00000010, R10
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, R11
-	ADDQ     R10, R11
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R10
-	JEQ      part3
+	MOVQ R8, R11
+	ADDQ R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R10
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R10
-	JEQ         part4
+	TESTQ $0x00000010, R10
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -10917,24 +10719,24 @@ part4:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x03, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part5
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part5
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part5:
-	TESTQ   $0x00000008, DI
-	JEQ     part6
+	TESTQ $0x00000008, DI
+	JEQ part6
 	VMOVLPS X1, (SI)
 
 part6:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -10967,7 +10769,7 @@ loop1:
 	ADDQ R11, BX
 	MOVQ width+32(FP), R11
 	CMPQ R11, $+4
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (R8), Y0
@@ -10975,68 +10777,68 @@ whole2:
 	VMOVUPS (R10), Y2
 
 compute3:
-	VXORPS    Y3, Y3, Y3
-	VCMPPD    $0x00, Y3, Y0, Y3
+	VXORPS Y3, Y3, Y3
+	VCMPPD $0x00, Y3, Y0, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
-	VCMPPD    $0x04, Y0, Y0, Y2
+	VCMPPD $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
-	CMPQ      R11, $+4
-	JLT       storeTail5
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $+32, R8
-	ADDQ      $+32, R9
-	ADDQ      $+32, R10
-	ADDQ      $-4, R11
-	CMPQ      R11, $+4
-	JGE       whole2
+	CMPQ R11, $+4
+	JLT storeTail5
+	VMOVUPS Y0, (DI)
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $+32, R9
+	ADDQ $+32, R10
+	ADDQ $-4, R11
+	CMPQ R11, $+4
+	JGE whole2
 
 loadTail4:
-	CMPQ     R11, $+0
-	JEQ      done6
-	MOVQ     R11, R12
-	SHLQ     $0x03, R12
-	MOVQ     R8, R13
-	ADDQ     R12, R13
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R12
-	JEQ      part1
+	CMPQ R11, $+0
+	JEQ done6
+	MOVQ R11, R12
+	SHLQ $0x03, R12
+	MOVQ R8, R13
+	ADDQ R12, R13
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R12
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R13), X0, X0
+	VMOVLPS -8(R13), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R12
-	JEQ         part2
+	TESTQ $0x00000010, R12
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R8), Y0, Y0
 
 part2:
-	MOVQ     R9, R13
-	ADDQ     R12, R13
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R12
-	JEQ      part3
+	MOVQ R9, R13
+	ADDQ R12, R13
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R12
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R13), X1, X1
+	VMOVLPS -8(R13), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R12
-	JEQ         part4
+	TESTQ $0x00000010, R12
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R9), Y1, Y1
 
 part4:
-	MOVQ     R10, R13
-	ADDQ     R12, R13
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, R12
-	JEQ      part5
+	MOVQ R10, R13
+	ADDQ R12, R13
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, R12
+	JEQ part5
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R13), X2, X2
+	VMOVLPS -8(R13), X2, X2
 
 part5:
-	TESTQ       $0x00000010, R12
-	JEQ         part6
+	TESTQ $0x00000010, R12
+	JEQ part6
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
@@ -11044,24 +10846,24 @@ part6:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R11, R8
-	SHLQ         $0x03, R8
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R8
-	JEQ          part7
-	VMOVUPS      X1, (DI)
+	MOVQ R11, R8
+	SHLQ $0x03, R8
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R8
+	JEQ part7
+	VMOVUPS X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part7:
-	TESTQ   $0x00000008, R8
-	JEQ     part8
+	TESTQ $0x00000008, R8
+	JEQ part8
 	VMOVLPS X1, (DI)
 
 part8:
 done6:
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -11089,7 +10891,7 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
@@ -11097,269 +10899,257 @@ whole2:
 
 compute3:
 	VBROADCASTSD bitsc450000000000000<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
+	VMAXPD Y1, Y2, Y1
 	VBROADCASTSD bits4450000000000000<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
+	VMINPD Y1, Y2, Y1
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y2
+	VANDPD Y2, Y0, Y2
 	VBROADCASTSD bits0010000000000000<>+0(SB), Y3
-	VCMPPD       $0x11, Y3, Y2, Y3
+	VCMPPD $0x11, Y3, Y2, Y3
 	VBROADCASTSD bits43f0000000000000<>+0(SB), Y4
-	VMULPD       Y4, Y2, Y4
-	VBLENDVPS    Y3, Y4, Y2, Y4
+	VMULPD Y4, Y2, Y4
+	VBLENDVPS Y3, Y4, Y2, Y4
 	VBROADCASTSD bitsc050000000000000<>+0(SB), Y5
-	VXORPS       Y6, Y6, Y6
-	VBLENDVPS    Y3, Y5, Y6, Y3
+	VXORPS Y6, Y6, Y6
+	VBLENDVPS Y3, Y5, Y6, Y3
 	VBROADCASTSD bits00095f619980c433<>+0(SB), Y5
-	VPADDQ       Y5, Y4, Y4
+	VPADDQ Y5, Y4, Y4
 	VBROADCASTSD bits000fffffffffffff<>+0(SB), Y5
-	VANDPD       Y5, Y4, Y5
+	VANDPD Y5, Y4, Y5
 	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Y6
-	VPADDQ       Y6, Y5, Y5
-	VPSRLQ       $0x34, Y4, Y4
+	VPADDQ Y6, Y5, Y5
+	VPSRLQ $0x34, Y4, Y4
 	VBROADCASTSD bits4330000000000000<>+0(SB), Y6
-	VORPD        Y6, Y4, Y4
+	VORPD Y6, Y4, Y4
 	VBROADCASTSD bits43300000000003ff<>+0(SB), Y6
-	VSUBPD       Y6, Y4, Y4
-	VADDPD       Y3, Y4, Y3
+	VSUBPD Y6, Y4, Y4
+	VADDPD Y3, Y4, Y3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y5, Y4
+	VSUBPD Y4, Y5, Y4
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
+	VMULPD Y5, Y4, Y5
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y6
-	VADDPD       Y5, Y6, Y6
+	VADDPD Y5, Y6, Y6
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y7
-	VSUBPD       Y6, Y7, Y7
-	VADDPD       Y5, Y7, Y5
+	VSUBPD Y6, Y7, Y7
+	VADDPD Y5, Y7, Y5
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y7
-	VDIVPD       Y6, Y7, Y7
-	VMULPD       Y7, Y4, Y8
+	VDIVPD Y6, Y7, Y7
+	VMULPD Y7, Y4, Y8
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y9
-	VXORPD       Y9, Y8, Y9
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y9, Y6, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y9, Y5, Y4
-	VMULPD       Y7, Y4, Y4
-	VMULPD       Y8, Y8, Y5
+	VXORPD Y9, Y8, Y9
+	VFMADD231PD Y9, Y6, Y4
+	VFMADD231PD Y9, Y5, Y4
+	VMULPD Y7, Y4, Y4
+	VMULPD Y8, Y8, Y5
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y6
-	VXORPD       Y6, Y5, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y8, Y8, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y4, Y8, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y8, Y4, Y6
+	VXORPD Y6, Y5, Y6
+	VFMADD231PD Y8, Y8, Y6
+	VFMADD231PD Y4, Y8, Y6
+	VFMADD231PD Y8, Y4, Y6
 	VBROADCASTSD bits3eadf7a2eafd1dd5<>+0(SB), Y7
 	VBROADCASTSD bits3e8e0499f72c7ddf<>+0(SB), Y9
-	VFMADD231PD  Y9, Y5, Y7
+	VFMADD231PD Y9, Y5, Y7
 	VBROADCASTSD bits3ed1118d458667f8<>+0(SB), Y9
-	VFMADD231PD  Y7, Y5, Y9
+	VFMADD231PD Y7, Y5, Y9
 	VBROADCASTSD bits3ef3b1395976d23b<>+0(SB), Y7
-	VFMADD231PD  Y9, Y5, Y7
+	VFMADD231PD Y9, Y5, Y7
 	VBROADCASTSD bits3f1745d177b22bd2<>+0(SB), Y9
-	VFMADD231PD  Y7, Y5, Y9
+	VFMADD231PD Y7, Y5, Y9
 	VBROADCASTSD bits3f3c71c71c6ea01f<>+0(SB), Y7
-	VFMADD231PD  Y9, Y5, Y7
+	VFMADD231PD Y9, Y5, Y7
 	VBROADCASTSD bits3f62492492492524<>+0(SB), Y9
-	VFMADD231PD  Y7, Y5, Y9
+	VFMADD231PD Y7, Y5, Y9
 	VBROADCASTSD bits3f8999999999999a<>+0(SB), Y7
-	VFMADD231PD  Y9, Y5, Y7
+	VFMADD231PD Y9, Y5, Y7
 	VBROADCASTSD bits3c55555555555555<>+0(SB), Y9
-	VFMADD231PD  Y7, Y5, Y9
-	VMULPD       Y8, Y5, Y7
+	VFMADD231PD Y7, Y5, Y9
+	VMULPD Y8, Y5, Y7
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y10
-	VXORPD       Y10, Y7, Y10
-	VMOVAPS      Y10, Y10
-	VFMADD231PD  Y5, Y8, Y10
-	VMOVAPS      Y10, Y10
-	VFMADD231PD  Y6, Y8, Y10
-	VMOVAPS      Y10, Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VXORPD Y10, Y7, Y10
+	VFMADD231PD Y5, Y8, Y10
+	VFMADD231PD Y6, Y8, Y10
+	VMOVAPS Y10, Y6
+	VFMADD231PD Y5, Y4, Y6
 	VBROADCASTSD bits3fb5555555555555<>+0(SB), Y5
-	VADDPD       Y9, Y5, Y5
+	VADDPD Y9, Y5, Y5
 	VBROADCASTSD bits3fb5555555555555<>+0(SB), Y10
-	VSUBPD       Y5, Y10, Y10
-	VADDPD       Y9, Y10, Y9
-	VMULPD       Y5, Y7, Y10
+	VSUBPD Y5, Y10, Y10
+	VADDPD Y9, Y10, Y9
+	VMULPD Y5, Y7, Y10
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y11
-	VXORPD       Y11, Y10, Y11
-	VMOVAPS      Y11, Y11
-	VFMADD231PD  Y7, Y5, Y11
-	VMOVAPS      Y11, Y11
-	VFMADD231PD  Y6, Y5, Y11
-	VMOVAPS      Y11, Y5
-	VFMADD231PD  Y7, Y9, Y5
-	VADDPD       Y10, Y8, Y6
-	VSUBPD       Y6, Y8, Y7
-	VADDPD       Y10, Y7, Y7
-	VADDPD       Y5, Y4, Y4
-	VADDPD       Y4, Y7, Y4
+	VXORPD Y11, Y10, Y11
+	VFMADD231PD Y7, Y5, Y11
+	VFMADD231PD Y6, Y5, Y11
+	VMOVAPS Y11, Y5
+	VFMADD231PD Y7, Y9, Y5
+	VADDPD Y10, Y8, Y6
+	VSUBPD Y6, Y8, Y7
+	VADDPD Y10, Y7, Y7
+	VADDPD Y5, Y4, Y4
+	VADDPD Y4, Y7, Y4
 	VBROADCASTSD bits3fe62e42fee00000<>+0(SB), Y5
-	VMULPD       Y5, Y3, Y5
+	VMULPD Y5, Y3, Y5
 	VBROADCASTSD bits3dea39ef35793c76<>+0(SB), Y7
-	VMULPD       Y7, Y3, Y3
-	VADDPD       Y6, Y5, Y7
-	VSUBPD       Y7, Y5, Y5
-	VADDPD       Y6, Y5, Y5
-	VADDPD       Y4, Y3, Y3
-	VADDPD       Y3, Y5, Y3
-	VADDPD       Y3, Y7, Y4
-	VSUBPD       Y4, Y7, Y5
-	VADDPD       Y3, Y5, Y3
-	VMULPD       Y1, Y4, Y5
+	VMULPD Y7, Y3, Y3
+	VADDPD Y6, Y5, Y7
+	VSUBPD Y7, Y5, Y5
+	VADDPD Y6, Y5, Y5
+	VADDPD Y4, Y3, Y3
+	VADDPD Y3, Y5, Y3
+	VADDPD Y3, Y7, Y4
+	VSUBPD Y4, Y7, Y5
+	VADDPD Y3, Y5, Y3
+	VMULPD Y1, Y4, Y5
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y6
-	VXORPD       Y6, Y5, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y4, Y1, Y6
-	VMOVAPS      Y6, Y4
-	VFMADD231PD  Y3, Y1, Y4
+	VXORPD Y6, Y5, Y6
+	VFMADD231PD Y4, Y1, Y6
+	VMOVAPS Y6, Y4
+	VFMADD231PD Y3, Y1, Y4
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y3
-	VCMPPD       $0x11, Y3, Y2, Y3
-	VMULPD       Y2, Y1, Y6
-	VBLENDVPS    Y3, Y5, Y6, Y5
-	VXORPS       Y6, Y6, Y6
-	VCMPPD       $0x00, Y6, Y2, Y2
+	VCMPPD $0x11, Y3, Y2, Y3
+	VMULPD Y2, Y1, Y6
+	VBLENDVPS Y3, Y5, Y6, Y5
+	VXORPS Y6, Y6, Y6
+	VCMPPD $0x00, Y6, Y2, Y2
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y6
-	VMULPD       Y6, Y1, Y6
-	VBLENDVPS    Y2, Y6, Y5, Y2
+	VMULPD Y6, Y1, Y6
+	VBLENDVPS Y2, Y6, Y5, Y2
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y5
-	VANDPD       Y5, Y2, Y5
+	VANDPD Y5, Y2, Y5
 	VBROADCASTSD bits4087c00000000000<>+0(SB), Y6
-	VCMPPD       $0x11, Y6, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VBLENDVPS    Y5, Y4, Y6, Y4
+	VCMPPD $0x11, Y6, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VBLENDVPS Y5, Y4, Y6, Y4
 	VBROADCASTSD bitsc087c00000000000<>+0(SB), Y5
-	VMAXPD       Y2, Y5, Y2
+	VMAXPD Y2, Y5, Y2
 	VBROADCASTSD bits4087c00000000000<>+0(SB), Y5
-	VMINPD       Y2, Y5, Y2
+	VMINPD Y2, Y5, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y5
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y6
-	VFMADD231PD  Y2, Y6, Y5
+	VFMADD231PD Y2, Y6, Y5
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y6
-	VSUBPD       Y6, Y5, Y5
-	VMOVAPS      Y2, Y2
+	VSUBPD Y6, Y5, Y5
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y2
-	VMOVAPS      Y4, Y4
+	VFMADD231PD Y5, Y6, Y2
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y4
-	VADDPD       Y4, Y2, Y6
-	VSUBPD       Y6, Y2, Y2
-	VADDPD       Y4, Y2, Y2
+	VFMADD231PD Y5, Y6, Y4
+	VADDPD Y4, Y2, Y6
+	VSUBPD Y6, Y2, Y2
+	VADDPD Y4, Y2, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VADDPD       Y6, Y4, Y4
+	VADDPD Y6, Y4, Y4
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y7
-	VSUBPD       Y4, Y7, Y7
-	VADDPD       Y6, Y7, Y7
-	VMULPD       Y6, Y6, Y8
+	VSUBPD Y4, Y7, Y7
+	VADDPD Y6, Y7, Y7
+	VMULPD Y6, Y6, Y8
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y9
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y10
-	VFMADD231PD  Y10, Y6, Y9
+	VFMADD231PD Y10, Y6, Y9
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y10
-	VFMADD231PD  Y9, Y6, Y10
+	VFMADD231PD Y9, Y6, Y10
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y9
-	VFMADD231PD  Y10, Y6, Y9
+	VFMADD231PD Y10, Y6, Y9
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y10
-	VFMADD231PD  Y9, Y6, Y10
+	VFMADD231PD Y9, Y6, Y10
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y9
-	VFMADD231PD  Y10, Y6, Y9
+	VFMADD231PD Y10, Y6, Y9
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y10
-	VFMADD231PD  Y9, Y6, Y10
+	VFMADD231PD Y9, Y6, Y10
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y9
-	VFMADD231PD  Y10, Y6, Y9
+	VFMADD231PD Y10, Y6, Y9
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y10
-	VFMADD231PD  Y9, Y6, Y10
+	VFMADD231PD Y9, Y6, Y10
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y9
-	VFMADD231PD  Y10, Y6, Y9
-	VMOVAPS      Y7, Y6
-	VFMADD231PD  Y2, Y4, Y6
-	VMOVAPS      Y6, Y2
-	VFMADD231PD  Y8, Y9, Y2
-	VADDPD       Y2, Y4, Y2
+	VFMADD231PD Y10, Y6, Y9
+	VMOVAPS Y7, Y6
+	VFMADD231PD Y2, Y4, Y6
+	VMOVAPS Y6, Y2
+	VFMADD231PD Y8, Y9, Y2
+	VADDPD Y2, Y4, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y4
+	VFMADD231PD Y5, Y6, Y4
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y6
-	VSUBPD       Y6, Y4, Y6
-	VSUBPD       Y6, Y5, Y5
+	VSUBPD Y6, Y4, Y6
+	VSUBPD Y6, Y5, Y5
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y6
-	VADDPD       Y6, Y5, Y5
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y4, Y2, Y2
-	VPSLLQ       $0x34, Y5, Y4
-	VMULPD       Y4, Y2, Y2
+	VADDPD Y6, Y5, Y5
+	VPSLLQ $0x34, Y4, Y4
+	VMULPD Y4, Y2, Y2
+	VPSLLQ $0x34, Y5, Y4
+	VMULPD Y4, Y2, Y2
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y4
-	VMULPD       Y4, Y1, Y4
-	VROUNDPD     $0x0b, Y4, Y4
-	VMOVAPS      Y1, Y5
+	VMULPD Y4, Y1, Y4
+	VROUNDPD $0x0b, Y4, Y4
+	VMOVAPS Y1, Y5
 	VBROADCASTSD bitsc000000000000000<>+0(SB), Y6
-	VFMADD231PD  Y4, Y6, Y5
+	VFMADD231PD Y4, Y6, Y5
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Y4
-	VANDPD       Y4, Y5, Y4
+	VANDPD Y4, Y5, Y4
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y5
-	VCMPPD       $0x00, Y5, Y4, Y4
+	VCMPPD $0x00, Y5, Y4, Y4
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y5
-	VANDPD       Y5, Y0, Y5
-	VXORPS       Y6, Y6, Y6
-	VBLENDVPS    Y4, Y5, Y6, Y4
-	VORPD        Y4, Y2, Y2
-	VROUNDPD     $0x0b, Y1, Y4
-	VCMPPD       $0x00, Y1, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VCMPPD       $0x11, Y5, Y0, Y5
+	VANDPD Y5, Y0, Y5
+	VXORPS Y6, Y6, Y6
+	VBLENDVPS Y4, Y5, Y6, Y4
+	VORPD Y4, Y2, Y2
+	VROUNDPD $0x0b, Y1, Y4
+	VCMPPD $0x00, Y1, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VCMPPD $0x11, Y5, Y0, Y5
 	VBROADCASTSD bits7ff8000000000000<>+0(SB), Y6
-	VBLENDVPS    Y5, Y6, Y2, Y5
-	VBLENDVPS    Y3, Y5, Y2, Y3
-	VBLENDVPS    Y4, Y2, Y3, Y2
+	VBLENDVPS Y5, Y6, Y2, Y5
+	VBLENDVPS Y3, Y5, Y2, Y3
+	VBLENDVPS Y4, Y2, Y3, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VCMPPD       $0x00, Y3, Y0, Y3
-	VBLENDVPS    Y3, Y0, Y2, Y0
-	VXORPS       Y2, Y2, Y2
-	VCMPPD       $0x00, Y2, Y1, Y1
+	VCMPPD $0x00, Y3, Y0, Y3
+	VBLENDVPS Y3, Y0, Y2, Y0
+	VXORPS Y2, Y2, Y2
+	VCMPPD $0x00, Y2, Y1, Y1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	CMPQ         R9, $+4
-	JLT          storeTail5
-	VMOVUPS      Y0, (SI)
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          whole2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	CMPQ R9, $+4
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE whole2
 
 loadTail4:
-	CMPQ     R9, $+0
-	JEQ      done6
-	MOVQ     R9, R10
-	SHLQ     $0x03, R10
-	MOVQ     DI, R11
-	ADDQ     R10, R11
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R10
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x03, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R10
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R10
-	JEQ         part2
+	TESTQ $0x00000010, R10
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, R11
-	ADDQ     R10, R11
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R10
-	JEQ      part3
+	MOVQ R8, R11
+	ADDQ R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R10
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R10
-	JEQ         part4
+	TESTQ $0x00000010, R10
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -11367,24 +11157,24 @@ part4:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x03, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part5
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part5
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part5:
-	TESTQ   $0x00000008, DI
-	JEQ     part6
+	TESTQ $0x00000008, DI
+	JEQ part6
 	VMOVLPS X1, (SI)
 
 part6:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -11454,58 +11244,58 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VCMPPD       $0x1e, Y1, Y0, Y0
+	VCMPPD $0x1e, Y1, Y0, Y0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VXORPS       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	CMPQ         R9, $+4
-	JLT          storeTail5
-	VMOVUPS      Y0, (SI)
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          whole2
+	VXORPS Y2, Y2, Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	CMPQ R9, $+4
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE whole2
 
 loadTail4:
-	CMPQ     R9, $+0
-	JEQ      done6
-	MOVQ     R9, R10
-	SHLQ     $0x03, R10
-	MOVQ     DI, R11
-	ADDQ     R10, R11
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R10
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x03, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R10
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R10
-	JEQ         part2
+	TESTQ $0x00000010, R10
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, R11
-	ADDQ     R10, R11
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R10
-	JEQ      part3
+	MOVQ R8, R11
+	ADDQ R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R10
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R10
-	JEQ         part4
+	TESTQ $0x00000010, R10
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -11513,24 +11303,24 @@ part4:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x03, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part5
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part5
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part5:
-	TESTQ   $0x00000008, DI
-	JEQ     part6
+	TESTQ $0x00000008, DI
+	JEQ part6
 	VMOVLPS X1, (SI)
 
 part6:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -11558,58 +11348,58 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VCMPPD       $0x1d, Y1, Y0, Y0
+	VCMPPD $0x1d, Y1, Y0, Y0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VXORPS       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	CMPQ         R9, $+4
-	JLT          storeTail5
-	VMOVUPS      Y0, (SI)
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          whole2
+	VXORPS Y2, Y2, Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	CMPQ R9, $+4
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE whole2
 
 loadTail4:
-	CMPQ     R9, $+0
-	JEQ      done6
-	MOVQ     R9, R10
-	SHLQ     $0x03, R10
-	MOVQ     DI, R11
-	ADDQ     R10, R11
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R10
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x03, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R10
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R10
-	JEQ         part2
+	TESTQ $0x00000010, R10
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, R11
-	ADDQ     R10, R11
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R10
-	JEQ      part3
+	MOVQ R8, R11
+	ADDQ R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R10
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R10
-	JEQ         part4
+	TESTQ $0x00000010, R10
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -11617,24 +11407,24 @@ part4:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x03, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part5
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part5
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part5:
-	TESTQ   $0x00000008, DI
-	JEQ     part6
+	TESTQ $0x00000008, DI
+	JEQ part6
 	VMOVLPS X1, (SI)
 
 part6:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -11662,58 +11452,58 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+4
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
 
 compute3:
-	VCMPPD       $0x00, Y1, Y0, Y0
+	VCMPPD $0x00, Y1, Y0, Y0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VXORPS       Y2, Y2, Y2
-	VBLENDVPS    Y0, Y1, Y2, Y0
-	CMPQ         R9, $+4
-	JLT          storeTail5
-	VMOVUPS      Y0, (SI)
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          whole2
+	VXORPS Y2, Y2, Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	CMPQ R9, $+4
+	JLT storeTail5
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE whole2
 
 loadTail4:
-	CMPQ     R9, $+0
-	JEQ      done6
-	MOVQ     R9, R10
-	SHLQ     $0x03, R10
-	MOVQ     DI, R11
-	ADDQ     R10, R11
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R10
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVQ R9, R10
+	SHLQ $0x03, R10
+	MOVQ DI, R11
+	ADDQ R10, R11
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R10
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R11), X0, X0
+	VMOVLPS -8(R11), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R10
-	JEQ         part2
+	TESTQ $0x00000010, R10
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, R11
-	ADDQ     R10, R11
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R10
-	JEQ      part3
+	MOVQ R8, R11
+	ADDQ R10, R11
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R10
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R11), X1, X1
+	VMOVLPS -8(R11), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R10
-	JEQ         part4
+	TESTQ $0x00000010, R10
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
@@ -11721,24 +11511,24 @@ part4:
 	JMP compute3
 
 storeTail5:
-	MOVQ         R9, DI
-	SHLQ         $0x03, DI
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part5
-	VMOVUPS      X1, (SI)
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part5
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part5:
-	TESTQ   $0x00000008, DI
-	JEQ     part6
+	TESTQ $0x00000008, DI
+	JEQ part6
 	VMOVLPS X1, (SI)
 
 part6:
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -11760,104 +11550,104 @@ loop1:
 	MOVQ offset+32(FP), R10
 	MOVQ width+40(FP), R11
 	CMPQ R11, $+4
-	JLT  skip2
+	JLT skip2
 	ADDQ $-4, R11
 
 loop3:
 	VMOVUPS (DI), Y0
 	VMOVUPS (R8), Y1
-	VADDPD  Y1, Y0, Y0
+	VADDPD Y1, Y0, Y0
 	VMOVUPS (R9), Y1
-	VMULPD  Y1, Y0, Y0
+	VMULPD Y1, Y0, Y0
 	VMOVUPS (R10), Y1
-	VADDPD  Y1, Y0, Y0
+	VADDPD Y1, Y0, Y0
 	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	ADDQ    $+32, R9
-	ADDQ    $+32, R10
-	SUBQ    $+4, R11
-	JGE     loop3
-	ADDQ    $+4, R11
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $+32, R9
+	ADDQ $+32, R10
+	SUBQ $+4, R11
+	JGE loop3
+	ADDQ $+4, R11
 
 skip2:
-	CMPQ     R11, $+0
-	JEQ      skip4
-	SHLQ     $0x03, R11
-	MOVQ     DI, R12
-	ADDQ     R11, R12
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R11
-	JEQ      part1
+	CMPQ R11, $+0
+	JEQ skip4
+	SHLQ $0x03, R11
+	MOVQ DI, R12
+	ADDQ R11, R12
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R11
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R12), X0, X0
+	VMOVLPS -8(R12), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R11
-	JEQ         part2
+	TESTQ $0x00000010, R11
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, DI
-	ADDQ     R11, DI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R11
-	JEQ      part3
+	MOVQ R8, DI
+	ADDQ R11, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R11
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R11
-	JEQ         part4
+	TESTQ $0x00000010, R11
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part4:
-	VADDPD   Y1, Y0, Y0
-	MOVQ     R9, DI
-	ADDQ     R11, DI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R11
-	JEQ      part5
+	VADDPD Y1, Y0, Y0
+	MOVQ R9, DI
+	ADDQ R11, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R11
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R11
-	JEQ         part6
+	TESTQ $0x00000010, R11
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R9), Y1, Y1
 
 part6:
-	VMULPD   Y1, Y0, Y0
-	MOVQ     R10, DI
-	ADDQ     R11, DI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R11
-	JEQ      part7
+	VMULPD Y1, Y0, Y0
+	MOVQ R10, DI
+	ADDQ R11, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R11
+	JEQ part7
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part7:
-	TESTQ       $0x00000010, R11
-	JEQ         part8
+	TESTQ $0x00000010, R11
+	JEQ part8
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
 part8:
-	VADDPD       Y1, Y0, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R11
-	JEQ          part9
-	VMOVUPS      X1, (SI)
+	VADDPD Y1, Y0, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R11
+	JEQ part9
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part9:
-	TESTQ   $0x00000008, R11
-	JEQ     part10
+	TESTQ $0x00000008, R11
+	JEQ part10
 	VMOVLPS X1, (SI)
 
 part10:
@@ -11865,7 +11655,7 @@ skip4:
 	ADDQ DX, AX
 	ADDQ DX, CX
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -11887,112 +11677,112 @@ loop1:
 	MOVQ offset+32(FP), R10
 	MOVQ width+40(FP), R11
 	CMPQ R11, $+4
-	JLT  skip2
+	JLT skip2
 	ADDQ $-4, R11
 
 loop3:
-	VMOVUPS   (DI), Y0
-	VMOVUPS   (R8), Y1
-	VADDPD    Y1, Y0, Y0
-	VMOVUPS   (R9), Y1
-	VMULPD    Y1, Y0, Y0
-	VMOVUPS   (R10), Y1
-	VADDPD    Y1, Y0, Y0
-	VXORPS    Y1, Y1, Y1
-	VCMPPD    $0x12, Y1, Y0, Y1
-	VXORPS    Y2, Y2, Y2
+	VMOVUPS (DI), Y0
+	VMOVUPS (R8), Y1
+	VADDPD Y1, Y0, Y0
+	VMOVUPS (R9), Y1
+	VMULPD Y1, Y0, Y0
+	VMOVUPS (R10), Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VCMPPD $0x12, Y1, Y0, Y1
+	VXORPS Y2, Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $+32, DI
-	ADDQ      $+32, R8
-	ADDQ      $+32, R9
-	ADDQ      $+32, R10
-	SUBQ      $+4, R11
-	JGE       loop3
-	ADDQ      $+4, R11
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	ADDQ $+32, R9
+	ADDQ $+32, R10
+	SUBQ $+4, R11
+	JGE loop3
+	ADDQ $+4, R11
 
 skip2:
-	CMPQ     R11, $+0
-	JEQ      skip4
-	SHLQ     $0x03, R11
-	MOVQ     DI, R12
-	ADDQ     R11, R12
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R11
-	JEQ      part1
+	CMPQ R11, $+0
+	JEQ skip4
+	SHLQ $0x03, R11
+	MOVQ DI, R12
+	ADDQ R11, R12
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R11
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R12), X0, X0
+	VMOVLPS -8(R12), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R11
-	JEQ         part2
+	TESTQ $0x00000010, R11
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
-	MOVQ     R8, DI
-	ADDQ     R11, DI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R11
-	JEQ      part3
+	MOVQ R8, DI
+	ADDQ R11, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R11
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part3:
-	TESTQ       $0x00000010, R11
-	JEQ         part4
+	TESTQ $0x00000010, R11
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part4:
-	VADDPD   Y1, Y0, Y0
-	MOVQ     R9, DI
-	ADDQ     R11, DI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R11
-	JEQ      part5
+	VADDPD Y1, Y0, Y0
+	MOVQ R9, DI
+	ADDQ R11, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R11
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part5:
-	TESTQ       $0x00000010, R11
-	JEQ         part6
+	TESTQ $0x00000010, R11
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R9), Y1, Y1
 
 part6:
-	VMULPD   Y1, Y0, Y0
-	MOVQ     R10, DI
-	ADDQ     R11, DI
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R11
-	JEQ      part7
+	VMULPD Y1, Y0, Y0
+	MOVQ R10, DI
+	ADDQ R11, DI
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R11
+	JEQ part7
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part7:
-	TESTQ       $0x00000010, R11
-	JEQ         part8
+	TESTQ $0x00000010, R11
+	JEQ part8
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
 part8:
-	VADDPD       Y1, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VCMPPD       $0x12, Y1, Y0, Y1
-	VXORPS       Y2, Y2, Y2
-	VBLENDVPS    Y1, Y2, Y0, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R11
-	JEQ          part9
-	VMOVUPS      X1, (SI)
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VCMPPD $0x12, Y1, Y0, Y1
+	VXORPS Y2, Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R11
+	JEQ part9
+	VMOVUPS X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, SI
+	ADDQ $+16, SI
 
 part9:
-	TESTQ   $0x00000008, R11
-	JEQ     part10
+	TESTQ $0x00000008, R11
+	JEQ part10
 	VMOVLPS X1, (SI)
 
 part10:
@@ -12000,74 +11790,70 @@ skip4:
 	ADDQ DX, AX
 	ADDQ DX, CX
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func applyRoughTanhAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyRoughTanhAVX512Float32(SB), NOSPLIT, $0-32
-	LEAQ    tanhRamp16<>+0(SB), AX
+	LEAQ tanhRamp16<>+0(SB), AX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
-	MOVQ    n+16(FP), AX
-	MOVQ    dst+0(FP), CX
-	MOVQ    src+8(FP), DX
-	CMPQ    AX, $+16
-	JLT     loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z5
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z6
-	VANDPS       Z6, Z5, Z6
+	VANDPS Z6, Z5, Z6
 	VBROADCASTSS bits40c80000<>+0(SB), Z7
-	VMINPS       Z6, Z7, Z6
+	VMINPS Z6, Z7, Z6
 	VBROADCASTSS bits40000000<>+0(SB), Z7
 	VBROADCASTSS bits40991687<>+0(SB), Z8
-	VFMADD231PS  Z6, Z8, Z7
-	VPSRLD       $0x16, Z7, Z7
-	VPERMPS      Z4, Z7, Z8
-	VPERMPS      Z3, Z7, Z9
-	VMOVAPS      Z9, Z9
-	VFMADD231PS  Z8, Z6, Z9
-	VPERMPS      Z2, Z7, Z8
-	VMOVAPS      Z8, Z8
-	VFMADD231PS  Z9, Z6, Z8
-	VPERMPS      Z1, Z7, Z9
-	VMOVAPS      Z9, Z9
-	VFMADD231PS  Z8, Z6, Z9
-	VPERMPS      Z0, Z7, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PS  Z9, Z6, Z7
+	VFMADD231PS Z6, Z8, Z7
+	VPSRLD $0x16, Z7, Z7
+	VPERMPS Z4, Z7, Z8
+	VPERMPS Z3, Z7, Z9
+	VFMADD231PS Z8, Z6, Z9
+	VPERMPS Z2, Z7, Z8
+	VFMADD231PS Z9, Z6, Z8
+	VPERMPS Z1, Z7, Z9
+	VFMADD231PS Z8, Z6, Z9
+	VPERMPS Z0, Z7, Z7
+	VFMADD231PS Z9, Z6, Z7
 	VBROADCASTSS bits80000000<>+0(SB), Z6
-	VPTERNLOGD   $0xea, Z7, Z5, Z6
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z6, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VPTERNLOGD $0xea, Z7, Z5, Z6
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z6, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z5
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z6, K1, (CX)
 
 done5:
@@ -12119,71 +11905,67 @@ GLOBL tanhRamp16<>(SB), RODATA|NOPTR, $320
 // func applyRoughSigmoidAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyRoughSigmoidAVX512Float32(SB), NOSPLIT, $0-32
-	LEAQ    sigmoidRamp16<>+0(SB), AX
+	LEAQ sigmoidRamp16<>+0(SB), AX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
-	MOVQ    n+16(FP), AX
-	MOVQ    dst+0(FP), CX
-	MOVQ    src+8(FP), DX
-	CMPQ    AX, $+16
-	JLT     loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z5
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z6
-	VANDPS       Z6, Z5, Z6
+	VANDPS Z6, Z5, Z6
 	VBROADCASTSS bits41400000<>+0(SB), Z7
-	VMINPS       Z6, Z7, Z6
+	VMINPS Z6, Z7, Z6
 	VBROADCASTSS bits40000000<>+0(SB), Z7
 	VBROADCASTSS bits401f7777<>+0(SB), Z8
-	VFMADD231PS  Z6, Z8, Z7
-	VPSRLD       $0x16, Z7, Z7
-	VPERMPS      Z4, Z7, Z8
-	VPERMPS      Z3, Z7, Z9
-	VMOVAPS      Z9, Z9
-	VFMADD231PS  Z8, Z6, Z9
-	VPERMPS      Z2, Z7, Z8
-	VMOVAPS      Z8, Z8
-	VFMADD231PS  Z9, Z6, Z8
-	VPERMPS      Z1, Z7, Z9
-	VMOVAPS      Z9, Z9
-	VFMADD231PS  Z8, Z6, Z9
-	VPERMPS      Z0, Z7, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PS  Z9, Z6, Z7
+	VFMADD231PS Z6, Z8, Z7
+	VPSRLD $0x16, Z7, Z7
+	VPERMPS Z4, Z7, Z8
+	VPERMPS Z3, Z7, Z9
+	VFMADD231PS Z8, Z6, Z9
+	VPERMPS Z2, Z7, Z8
+	VFMADD231PS Z9, Z6, Z8
+	VPERMPS Z1, Z7, Z9
+	VFMADD231PS Z8, Z6, Z9
+	VPERMPS Z0, Z7, Z7
+	VFMADD231PS Z9, Z6, Z7
 	VBROADCASTSS bits3f000000<>+0(SB), Z6
-	VMINPS       Z7, Z6, Z6
+	VMINPS Z7, Z6, Z6
 	VBROADCASTSS bits80000000<>+0(SB), Z7
-	VPTERNLOGD   $0xea, Z6, Z5, Z7
+	VPTERNLOGD $0xea, Z6, Z5, Z7
 	VBROADCASTSS bits3f000000<>+0(SB), Z5
-	VADDPS       Z5, Z7, Z5
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z5, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VADDPS Z5, Z7, Z5
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z5, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z5
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z5, K1, (CX)
 
 done5:
@@ -12235,74 +12017,70 @@ GLOBL sigmoidRamp16<>(SB), RODATA|NOPTR, $320
 // func applyRoughSiLUAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyRoughSiLUAVX512Float32(SB), NOSPLIT, $0-32
-	LEAQ    sigmoidRamp16<>+0(SB), AX
+	LEAQ sigmoidRamp16<>+0(SB), AX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
-	MOVQ    n+16(FP), AX
-	MOVQ    dst+0(FP), CX
-	MOVQ    src+8(FP), DX
-	CMPQ    AX, $+16
-	JLT     loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z5
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z6
-	VANDPS       Z6, Z5, Z6
+	VANDPS Z6, Z5, Z6
 	VBROADCASTSS bits41400000<>+0(SB), Z7
-	VMINPS       Z6, Z7, Z6
+	VMINPS Z6, Z7, Z6
 	VBROADCASTSS bits40000000<>+0(SB), Z7
 	VBROADCASTSS bits401f7777<>+0(SB), Z8
-	VFMADD231PS  Z6, Z8, Z7
-	VPSRLD       $0x16, Z7, Z7
-	VPERMPS      Z4, Z7, Z8
-	VPERMPS      Z3, Z7, Z9
-	VMOVAPS      Z9, Z9
-	VFMADD231PS  Z8, Z6, Z9
-	VPERMPS      Z2, Z7, Z8
-	VMOVAPS      Z8, Z8
-	VFMADD231PS  Z9, Z6, Z8
-	VPERMPS      Z1, Z7, Z9
-	VMOVAPS      Z9, Z9
-	VFMADD231PS  Z8, Z6, Z9
-	VPERMPS      Z0, Z7, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PS  Z9, Z6, Z7
+	VFMADD231PS Z6, Z8, Z7
+	VPSRLD $0x16, Z7, Z7
+	VPERMPS Z4, Z7, Z8
+	VPERMPS Z3, Z7, Z9
+	VFMADD231PS Z8, Z6, Z9
+	VPERMPS Z2, Z7, Z8
+	VFMADD231PS Z9, Z6, Z8
+	VPERMPS Z1, Z7, Z9
+	VFMADD231PS Z8, Z6, Z9
+	VPERMPS Z0, Z7, Z7
+	VFMADD231PS Z9, Z6, Z7
 	VBROADCASTSS bits3f000000<>+0(SB), Z6
-	VMINPS       Z7, Z6, Z6
+	VMINPS Z7, Z6, Z6
 	VBROADCASTSS bits80000000<>+0(SB), Z7
-	VPTERNLOGD   $0xea, Z6, Z5, Z7
+	VPTERNLOGD $0xea, Z6, Z5, Z7
 	VBROADCASTSS bits3f000000<>+0(SB), Z6
-	VADDPS       Z6, Z7, Z6
+	VADDPS Z6, Z7, Z6
 	VBROADCASTSS bitsff7fffff<>+0(SB), Z7
-	VMAXPS       Z5, Z7, Z5
-	VMULPS       Z6, Z5, Z5
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z5, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VMAXPS Z5, Z7, Z5
+	VMULPS Z6, Z5, Z5
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z5, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z5
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z5, K1, (CX)
 
 done5:
@@ -12312,74 +12090,70 @@ done5:
 // func applyRoughGELUAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyRoughGELUAVX512Float32(SB), NOSPLIT, $0-32
-	LEAQ    normalRamp16<>+0(SB), AX
+	LEAQ normalRamp16<>+0(SB), AX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
-	MOVQ    n+16(FP), AX
-	MOVQ    dst+0(FP), CX
-	MOVQ    src+8(FP), DX
-	CMPQ    AX, $+16
-	JLT     loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z5
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z6
-	VANDPS       Z6, Z5, Z6
+	VANDPS Z6, Z5, Z6
 	VBROADCASTSS bits40900000<>+0(SB), Z7
-	VMINPS       Z6, Z7, Z6
+	VMINPS Z6, Z7, Z6
 	VBROADCASTSS bits40000000<>+0(SB), Z7
 	VBROADCASTSS bits40d49f4a<>+0(SB), Z8
-	VFMADD231PS  Z6, Z8, Z7
-	VPSRLD       $0x16, Z7, Z7
-	VPERMPS      Z4, Z7, Z8
-	VPERMPS      Z3, Z7, Z9
-	VMOVAPS      Z9, Z9
-	VFMADD231PS  Z8, Z6, Z9
-	VPERMPS      Z2, Z7, Z8
-	VMOVAPS      Z8, Z8
-	VFMADD231PS  Z9, Z6, Z8
-	VPERMPS      Z1, Z7, Z9
-	VMOVAPS      Z9, Z9
-	VFMADD231PS  Z8, Z6, Z9
-	VPERMPS      Z0, Z7, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PS  Z9, Z6, Z7
+	VFMADD231PS Z6, Z8, Z7
+	VPSRLD $0x16, Z7, Z7
+	VPERMPS Z4, Z7, Z8
+	VPERMPS Z3, Z7, Z9
+	VFMADD231PS Z8, Z6, Z9
+	VPERMPS Z2, Z7, Z8
+	VFMADD231PS Z9, Z6, Z8
+	VPERMPS Z1, Z7, Z9
+	VFMADD231PS Z8, Z6, Z9
+	VPERMPS Z0, Z7, Z7
+	VFMADD231PS Z9, Z6, Z7
 	VBROADCASTSS bits3f000000<>+0(SB), Z6
-	VMINPS       Z7, Z6, Z6
+	VMINPS Z7, Z6, Z6
 	VBROADCASTSS bits80000000<>+0(SB), Z7
-	VPTERNLOGD   $0xea, Z6, Z5, Z7
+	VPTERNLOGD $0xea, Z6, Z5, Z7
 	VBROADCASTSS bits3f000000<>+0(SB), Z6
-	VADDPS       Z6, Z7, Z6
+	VADDPS Z6, Z7, Z6
 	VBROADCASTSS bitsff7fffff<>+0(SB), Z7
-	VMAXPS       Z5, Z7, Z5
-	VMULPS       Z6, Z5, Z5
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z5, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VMAXPS Z5, Z7, Z5
+	VMULPS Z6, Z5, Z5
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z5, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z5
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z5, K1, (CX)
 
 done5:
@@ -12431,74 +12205,70 @@ GLOBL normalRamp16<>(SB), RODATA|NOPTR, $320
 // func applyRoughGELUTanhAVX512Float32(dst *float32, src *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyRoughGELUTanhAVX512Float32(SB), NOSPLIT, $0-32
-	LEAQ    normalByTanhRamp16<>+0(SB), AX
+	LEAQ normalByTanhRamp16<>+0(SB), AX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
-	MOVQ    n+16(FP), AX
-	MOVQ    dst+0(FP), CX
-	MOVQ    src+8(FP), DX
-	CMPQ    AX, $+16
-	JLT     loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z5
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z6
-	VANDPS       Z6, Z5, Z6
+	VANDPS Z6, Z5, Z6
 	VBROADCASTSS bits40880000<>+0(SB), Z7
-	VMINPS       Z6, Z7, Z6
+	VMINPS Z6, Z7, Z6
 	VBROADCASTSS bits40000000<>+0(SB), Z7
 	VBROADCASTSS bits40e12121<>+0(SB), Z8
-	VFMADD231PS  Z6, Z8, Z7
-	VPSRLD       $0x16, Z7, Z7
-	VPERMPS      Z4, Z7, Z8
-	VPERMPS      Z3, Z7, Z9
-	VMOVAPS      Z9, Z9
-	VFMADD231PS  Z8, Z6, Z9
-	VPERMPS      Z2, Z7, Z8
-	VMOVAPS      Z8, Z8
-	VFMADD231PS  Z9, Z6, Z8
-	VPERMPS      Z1, Z7, Z9
-	VMOVAPS      Z9, Z9
-	VFMADD231PS  Z8, Z6, Z9
-	VPERMPS      Z0, Z7, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PS  Z9, Z6, Z7
+	VFMADD231PS Z6, Z8, Z7
+	VPSRLD $0x16, Z7, Z7
+	VPERMPS Z4, Z7, Z8
+	VPERMPS Z3, Z7, Z9
+	VFMADD231PS Z8, Z6, Z9
+	VPERMPS Z2, Z7, Z8
+	VFMADD231PS Z9, Z6, Z8
+	VPERMPS Z1, Z7, Z9
+	VFMADD231PS Z8, Z6, Z9
+	VPERMPS Z0, Z7, Z7
+	VFMADD231PS Z9, Z6, Z7
 	VBROADCASTSS bits3f000000<>+0(SB), Z6
-	VMINPS       Z7, Z6, Z6
+	VMINPS Z7, Z6, Z6
 	VBROADCASTSS bits80000000<>+0(SB), Z7
-	VPTERNLOGD   $0xea, Z6, Z5, Z7
+	VPTERNLOGD $0xea, Z6, Z5, Z7
 	VBROADCASTSS bits3f000000<>+0(SB), Z6
-	VADDPS       Z6, Z7, Z6
+	VADDPS Z6, Z7, Z6
 	VBROADCASTSS bitsff7fffff<>+0(SB), Z7
-	VMAXPS       Z5, Z7, Z5
-	VMULPS       Z6, Z5, Z5
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z5, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VMAXPS Z5, Z7, Z5
+	VMULPS Z6, Z5, Z5
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z5, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z5
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z5, K1, (CX)
 
 done5:
@@ -12551,106 +12321,98 @@ GLOBL normalByTanhRamp16<>(SB), RODATA|NOPTR, $320
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·sinAVX512Float32(SB), NOSPLIT, $0-28
 	VXORPS Z0, Z0, Z0
-	MOVQ   n+16(FP), AX
-	MOVQ   dst+0(FP), CX
-	MOVQ   src+8(FP), DX
-	CMPQ   AX, $+16
-	JLT    loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z1
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z2
-	VANDPS       Z2, Z1, Z2
+	VANDPS Z2, Z1, Z2
 	VBROADCASTSS bits48000000<>+0(SB), Z3
-	VCMPPS       $0x1e, Z3, Z2, K1
+	VCMPPS $0x1e, Z3, Z2, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z2, K1, Z0
-	VMOVAPS      Z0, Z0
+	VMOVAPS Z2, K1, Z0
 	VBROADCASTSS bits7fffffff<>+0(SB), Z2
-	VANDPS       Z2, Z1, Z2
+	VANDPS Z2, Z1, Z2
 	VBROADCASTSS bits4b400000<>+0(SB), Z3
 	VBROADCASTSS bits3f22f983<>+0(SB), Z4
-	VFMADD231PS  Z2, Z4, Z3
+	VFMADD231PS Z2, Z4, Z3
 	VBROADCASTSS bits4b400000<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPS Z4, Z3, Z4
 	VBROADCASTSS bitsbfc90fdb<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS bits333bbd2e<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS bits26f72ced<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMULPS       Z2, Z2, Z4
-	VMULPS       Z2, Z4, Z5
+	VFMADD231PS Z4, Z5, Z2
+	VMULPS Z2, Z2, Z4
+	VMULPS Z2, Z4, Z5
 	VBROADCASTSS bits3c0885e4<>+0(SB), Z6
 	VBROADCASTSS bitsb94d4b7c<>+0(SB), Z7
-	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS Z7, Z4, Z6
 	VBROADCASTSS bitsbe2aaaa9<>+0(SB), Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z5, Z7, Z2
+	VFMADD231PS Z6, Z4, Z7
+	VFMADD231PS Z5, Z7, Z2
 	VBROADCASTSS bitsbab606af<>+0(SB), Z5
 	VBROADCASTSS bits37cd1c8b<>+0(SB), Z6
-	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS Z6, Z4, Z5
 	VBROADCASTSS bits3d2aaaa6<>+0(SB), Z6
-	VFMADD231PS  Z5, Z4, Z6
+	VFMADD231PS Z5, Z4, Z6
 	VBROADCASTSS bitsbf000000<>+0(SB), Z5
-	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS Z6, Z4, Z5
 	VBROADCASTSS bits3f800000<>+0(SB), Z6
-	VFMADD231PS  Z4, Z5, Z6
-	VPSLLD       $0x1f, Z3, Z4
+	VFMADD231PS Z4, Z5, Z6
+	VPSLLD $0x1f, Z3, Z4
 	VBROADCASTSS bits3f800000<>+0(SB), Z5
-	VORPS        Z5, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VCMPPS       $0x11, Z5, Z4, K2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z6, K2, Z2
-	VPSLLD       $0x1e, Z3, Z3
-	VXORPS       Z1, Z3, Z3
+	VORPS Z5, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VCMPPS $0x11, Z5, Z4, K2
+	VMOVAPS Z6, K2, Z2
+	VPSLLD $0x1e, Z3, Z3
+	VXORPS Z1, Z3, Z3
 	VBROADCASTSS bits80000000<>+0(SB), Z4
-	VANDPS       Z4, Z3, Z3
-	VXORPS       Z3, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z1, K1, Z2
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z2, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VANDPS Z4, Z3, Z3
+	VXORPS Z3, Z2, Z2
+	VMOVAPS Z1, K1, Z2
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z2, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z1
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z2, K1, (CX)
 
 done5:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, left+24(FP)
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, left+24(FP)
 	VZEROUPPER
 	RET
 
@@ -12658,105 +12420,97 @@ done5:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·cosAVX512Float32(SB), NOSPLIT, $0-28
 	VXORPS Z0, Z0, Z0
-	MOVQ   n+16(FP), AX
-	MOVQ   dst+0(FP), CX
-	MOVQ   src+8(FP), DX
-	CMPQ   AX, $+16
-	JLT    loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z1
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z2
-	VANDPS       Z2, Z1, Z2
+	VANDPS Z2, Z1, Z2
 	VBROADCASTSS bits48000000<>+0(SB), Z3
-	VCMPPS       $0x1e, Z3, Z2, K1
+	VCMPPS $0x1e, Z3, Z2, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z2, K1, Z0
-	VMOVAPS      Z0, Z0
+	VMOVAPS Z2, K1, Z0
 	VBROADCASTSS bits7fffffff<>+0(SB), Z2
-	VANDPS       Z2, Z1, Z2
+	VANDPS Z2, Z1, Z2
 	VBROADCASTSS bits4b400001<>+0(SB), Z3
 	VBROADCASTSS bits3f22f983<>+0(SB), Z4
-	VFMADD231PS  Z2, Z4, Z3
+	VFMADD231PS Z2, Z4, Z3
 	VBROADCASTSS bits4b400001<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPS Z4, Z3, Z4
 	VBROADCASTSS bitsbfc90fdb<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS bits333bbd2e<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS bits26f72ced<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMULPS       Z2, Z2, Z4
-	VMULPS       Z2, Z4, Z5
+	VFMADD231PS Z4, Z5, Z2
+	VMULPS Z2, Z2, Z4
+	VMULPS Z2, Z4, Z5
 	VBROADCASTSS bits3c0885e4<>+0(SB), Z6
 	VBROADCASTSS bitsb94d4b7c<>+0(SB), Z7
-	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS Z7, Z4, Z6
 	VBROADCASTSS bitsbe2aaaa9<>+0(SB), Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z5, Z7, Z2
+	VFMADD231PS Z6, Z4, Z7
+	VFMADD231PS Z5, Z7, Z2
 	VBROADCASTSS bitsbab606af<>+0(SB), Z5
 	VBROADCASTSS bits37cd1c8b<>+0(SB), Z6
-	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS Z6, Z4, Z5
 	VBROADCASTSS bits3d2aaaa6<>+0(SB), Z6
-	VFMADD231PS  Z5, Z4, Z6
+	VFMADD231PS Z5, Z4, Z6
 	VBROADCASTSS bitsbf000000<>+0(SB), Z5
-	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS Z6, Z4, Z5
 	VBROADCASTSS bits3f800000<>+0(SB), Z6
-	VFMADD231PS  Z4, Z5, Z6
-	VPSLLD       $0x1f, Z3, Z4
+	VFMADD231PS Z4, Z5, Z6
+	VPSLLD $0x1f, Z3, Z4
 	VBROADCASTSS bits3f800000<>+0(SB), Z5
-	VORPS        Z5, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	VCMPPS       $0x11, Z5, Z4, K2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z6, K2, Z2
-	VPSLLD       $0x1e, Z3, Z3
+	VORPS Z5, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VCMPPS $0x11, Z5, Z4, K2
+	VMOVAPS Z6, K2, Z2
+	VPSLLD $0x1e, Z3, Z3
 	VBROADCASTSS bits80000000<>+0(SB), Z4
-	VANDPS       Z4, Z3, Z3
-	VXORPS       Z3, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z1, K1, Z2
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z2, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VANDPS Z4, Z3, Z3
+	VXORPS Z3, Z2, Z2
+	VMOVAPS Z1, K1, Z2
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z2, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z1
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z2, K1, (CX)
 
 done5:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, left+24(FP)
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, left+24(FP)
 	VZEROUPPER
 	RET
 
@@ -12767,49 +12521,46 @@ TEXT ·applyStepAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x1d, Z1, Z0, K1
+	VXORPS Z1, Z1, Z1
+	VCMPPS $0x1d, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VXORPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPS       $0x04, Z3, Z2, K1
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K1, Z1
-	VCMPPS       $0x04, Z0, Z0, K1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z1, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VXORPS Z1, Z1, Z1
+	VMOVAPS Z2, K1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VCMPPS $0x04, Z3, Z2, K1
+	VXORPS Z2, Z2, Z2
+	VMOVAPS Z2, K1, Z1
+	VCMPPS $0x04, Z0, Z0, K1
+	VMOVAPS Z0, K1, Z1
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z1, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z1, K1, (CX)
 
 done5:
@@ -12823,49 +12574,46 @@ TEXT ·applyStrictStepAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x1e, Z1, Z0, K1
+	VXORPS Z1, Z1, Z1
+	VCMPPS $0x1e, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VXORPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPS       $0x04, Z3, Z2, K1
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K1, Z1
-	VCMPPS       $0x04, Z0, Z0, K1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z1, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VXORPS Z1, Z1, Z1
+	VMOVAPS Z2, K1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VCMPPS $0x04, Z3, Z2, K1
+	VXORPS Z2, Z2, Z2
+	VMOVAPS Z2, K1, Z1
+	VCMPPS $0x04, Z0, Z0, K1
+	VMOVAPS Z0, K1, Z1
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z1, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z1, K1, (CX)
 
 done5:
@@ -12879,39 +12627,38 @@ TEXT ·applyReLUAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
-	VXORPS  Z1, Z1, Z1
-	VCMPPS  $0x12, Z1, Z0, K1
-	VXORPS  Z1, Z1, Z1
-	VMOVAPS Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VCMPPS $0x12, Z1, Z0, K1
+	VXORPS Z1, Z1, Z1
 	VMOVAPS Z1, K1, Z0
-	CMPQ    AX, $+16
-	JLT     storeTail4
+	CMPQ AX, $+16
+	JLT storeTail4
 	VMOVUPS Z0, (CX)
-	ADDQ    $+64, CX
-	ADDQ    $+64, DX
-	ADDQ    $-16, AX
-	CMPQ    AX, $+16
-	JGE     whole1
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -12922,43 +12669,42 @@ done5:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyLeakyReLUAVX512Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Z0
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+16
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z1
 
 compute2:
-	VMULPS  Z0, Z1, Z2
-	VXORPS  Z3, Z3, Z3
-	VCMPPS  $0x11, Z3, Z1, K1
-	VMOVAPS Z1, Z1
+	VMULPS Z0, Z1, Z2
+	VXORPS Z3, Z3, Z3
+	VCMPPS $0x11, Z3, Z1, K1
 	VMOVAPS Z2, K1, Z1
-	CMPQ    AX, $+16
-	JLT     storeTail4
+	CMPQ AX, $+16
+	JLT storeTail4
 	VMOVUPS Z1, (CX)
-	ADDQ    $+64, CX
-	ADDQ    $+64, DX
-	ADDQ    $-16, AX
-	CMPQ    AX, $+16
-	JGE     whole1
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z1
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z1, K1, (CX)
 
 done5:
@@ -12970,42 +12716,42 @@ done5:
 TEXT ·applyClipAVX512Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Z0
 	VBROADCASTSS b+28(FP), Z1
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+16
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z2
 
 compute2:
-	VMAXPS  Z2, Z0, Z2
-	VMINPS  Z2, Z1, Z2
-	VXORPS  Z3, Z3, Z3
-	VADDPS  Z3, Z2, Z2
-	CMPQ    AX, $+16
-	JLT     storeTail4
+	VMAXPS Z2, Z0, Z2
+	VMINPS Z2, Z1, Z2
+	VXORPS Z3, Z3, Z3
+	VADDPS Z3, Z2, Z2
+	CMPQ AX, $+16
+	JLT storeTail4
 	VMOVUPS Z2, (CX)
-	ADDQ    $+64, CX
-	ADDQ    $+64, DX
-	ADDQ    $-16, AX
-	CMPQ    AX, $+16
-	JGE     whole1
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z2
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z2, K1, (CX)
 
 done5:
@@ -13017,47 +12763,46 @@ done5:
 TEXT ·applyHardSigmoidAVX512Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Z0
 	VBROADCASTSS b+28(FP), Z1
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+16
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z2
 
 compute2:
-	VMOVAPS      Z1, Z3
-	VFMADD231PS  Z2, Z0, Z3
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x12, Z2, Z3, K1
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z3, Z3
-	VMOVAPS      Z2, K1, Z3
+	VMOVAPS Z1, Z3
+	VFMADD231PS Z2, Z0, Z3
+	VXORPS Z2, Z2, Z2
+	VCMPPS $0x12, Z2, Z3, K1
+	VXORPS Z2, Z2, Z2
+	VMOVAPS Z2, K1, Z3
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VMINPS       Z3, Z2, Z2
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z2, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VMINPS Z3, Z2, Z2
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z2, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z2
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z2, K1, (CX)
 
 done5:
@@ -13071,45 +12816,45 @@ TEXT ·applyHardSwishAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bits40400000<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z1
-	VXORPS       Z2, Z2, Z2
-	VMAXPS       Z1, Z2, Z1
+	VADDPS Z1, Z0, Z1
+	VXORPS Z2, Z2, Z2
+	VMAXPS Z1, Z2, Z1
 	VBROADCASTSS bits40c00000<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
+	VMINPS Z1, Z2, Z1
 	VBROADCASTSS bits40c00000<>+0(SB), Z2
-	VDIVPS       Z2, Z1, Z1
+	VDIVPS Z2, Z1, Z1
 	VBROADCASTSS bitsff7fffff<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VMULPS       Z1, Z0, Z0
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VMAXPS Z0, Z2, Z0
+	VMULPS Z1, Z0, Z0
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -13123,43 +12868,43 @@ TEXT ·applySoftsignAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
+	VANDPS Z1, Z0, Z1
 	VBROADCASTSS bits7f7fffff<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
+	VMINPS Z1, Z2, Z1
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VADDPS       Z2, Z1, Z2
-	VDIVPS       Z2, Z1, Z1
+	VADDPS Z2, Z1, Z2
+	VDIVPS Z2, Z1, Z1
 	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VPTERNLOGD   $0xea, Z1, Z0, Z2
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z2, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VPTERNLOGD $0xea, Z1, Z0, Z2
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z2, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z2, K1, (CX)
 
 done5:
@@ -13173,36 +12918,36 @@ TEXT ·applyAbsAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z0
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VANDPS Z1, Z0, Z0
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -13216,36 +12961,36 @@ TEXT ·applyNegAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Z1
-	VXORPS       Z1, Z0, Z0
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VXORPS Z1, Z0, Z0
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -13259,35 +13004,35 @@ TEXT ·applySqrtAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VSQRTPS Z0, Z0
-	CMPQ    AX, $+16
-	JLT     storeTail4
+	CMPQ AX, $+16
+	JLT storeTail4
 	VMOVUPS Z0, (CX)
-	ADDQ    $+64, CX
-	ADDQ    $+64, DX
-	ADDQ    $-16, AX
-	CMPQ    AX, $+16
-	JGE     whole1
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -13301,76 +13046,69 @@ TEXT ·applyExpAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
+	VMAXPS Z0, Z1, Z0
 	VBROADCASTSS bits42b1cccd<>+0(SB), Z1
-	VMINPS       Z0, Z1, Z0
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x1e, Z1, Z0, K1
+	VMINPS Z0, Z1, Z0
+	VXORPS Z1, Z1, Z1
+	VCMPPS $0x1e, Z1, Z0, K1
 	VBROADCASTSS bits4b40007e<>+0(SB), Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K1, Z1
-	VMOVAPS      Z1, Z2
+	VMOVAPS Z2, K1, Z1
+	VMOVAPS Z1, Z2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z0, Z3, Z2
-	VSUBPS       Z1, Z2, Z1
-	VMOVAPS      Z0, Z0
+	VFMADD231PS Z0, Z3, Z2
+	VSUBPS Z1, Z2, Z1
 	VBROADCASTSS bitsbf317200<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PS Z1, Z3, Z0
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z0
-	VPSLLD       $0x17, Z2, Z1
-	VMULPS       Z0, Z0, Z2
+	VFMADD231PS Z1, Z3, Z0
+	VPSLLD $0x17, Z2, Z1
+	VMULPS Z0, Z0, Z2
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z3
 	VBROADCASTSS bits3c09068d<>+0(SB), Z4
-	VFMADD231PS  Z4, Z0, Z3
-	VMOVAPS      Z3, Z3
+	VFMADD231PS Z4, Z0, Z3
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z4
-	VFMADD231PS  Z4, Z2, Z3
+	VFMADD231PS Z4, Z2, Z3
 	VBROADCASTSS bits3f000000<>+0(SB), Z4
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z4, Z2, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PS  Z1, Z0, Z2
+	VFMADD231PS Z5, Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VFMADD231PS Z4, Z2, Z0
+	VMOVAPS Z1, Z2
+	VFMADD231PS Z1, Z0, Z2
 	VBROADCASTSS bits40000000<>+0(SB), Z1
 	VBROADCASTSS bits3f800000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z1, K1, Z0
-	VMULPS       Z0, Z2, Z0
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VMOVAPS Z1, K1, Z0
+	VMULPS Z0, Z2, Z0
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -13384,93 +13122,87 @@ TEXT ·applyLogAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bits00800000<>+0(SB), Z1
-	VCMPPS       $0x11, Z1, Z0, K1
+	VCMPPS $0x11, Z1, Z0, K1
 	VBROADCASTSS bits5f800000<>+0(SB), Z1
-	VMULPS       Z1, Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z1, K1, Z2
+	VMULPS Z1, Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z1, K1, Z2
 	VBROADCASTSS bitsc2800000<>+0(SB), Z3
-	VXORPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z3, K1, Z1
+	VXORPS Z1, Z1, Z1
+	VMOVAPS Z3, K1, Z1
 	VBROADCASTSS bits004afb0d<>+0(SB), Z3
-	VPADDD       Z3, Z2, Z2
+	VPADDD Z3, Z2, Z2
 	VBROADCASTSS bits007fffff<>+0(SB), Z3
-	VANDPS       Z3, Z2, Z3
+	VANDPS Z3, Z2, Z3
 	VBROADCASTSS bits3f3504f3<>+0(SB), Z4
-	VPADDD       Z4, Z3, Z3
-	VPSRLD       $0x17, Z2, Z2
+	VPADDD Z4, Z3, Z3
+	VPSRLD $0x17, Z2, Z2
 	VBROADCASTSS bits4b000000<>+0(SB), Z4
-	VORPS        Z4, Z2, Z2
+	VORPS Z4, Z2, Z2
 	VBROADCASTSS bits4b00007f<>+0(SB), Z4
-	VSUBPS       Z4, Z2, Z2
-	VADDPS       Z1, Z2, Z1
+	VSUBPS Z4, Z2, Z2
+	VADDPS Z1, Z2, Z1
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VSUBPS       Z2, Z3, Z2
+	VSUBPS Z2, Z3, Z2
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
 	VBROADCASTSS bits3f000000<>+0(SB), Z4
-	VFMADD231PS  Z2, Z4, Z3
-	VDIVPS       Z3, Z2, Z2
-	VMULPS       Z2, Z2, Z3
-	VMULPS       Z2, Z3, Z4
+	VFMADD231PS Z2, Z4, Z3
+	VDIVPS Z3, Z2, Z2
+	VMULPS Z2, Z2, Z3
+	VMULPS Z2, Z3, Z4
 	VBROADCASTSS bits3b10922f<>+0(SB), Z5
 	VBROADCASTSS bits3a097baa<>+0(SB), Z6
-	VFMADD231PS  Z6, Z3, Z5
+	VFMADD231PS Z6, Z3, Z5
 	VBROADCASTSS bits3c4cd6b7<>+0(SB), Z6
-	VFMADD231PS  Z5, Z3, Z6
+	VFMADD231PS Z5, Z3, Z6
 	VBROADCASTSS bits3daaaaa6<>+0(SB), Z5
-	VFMADD231PS  Z6, Z3, Z5
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z6, Z3, Z5
+	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS bits35bfbe8e<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z1, Z3, Z2
 	VBROADCASTSS bits3f317200<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
+	VFMADD231PS Z1, Z3, Z2
 	VBROADCASTSS bits7f800000<>+0(SB), Z1
-	VCMPPS       $0x11, Z1, Z0, K1
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z2, K1, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x00, Z2, Z0, K1
+	VCMPPS $0x11, Z1, Z0, K1
+	VMOVAPS Z0, Z1
+	VMOVAPS Z2, K1, Z1
+	VXORPS Z2, Z2, Z2
+	VCMPPS $0x00, Z2, Z0, K1
 	VBROADCASTSS bitsff800000<>+0(SB), Z2
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K1, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x11, Z2, Z0, K1
+	VMOVAPS Z2, K1, Z1
+	VXORPS Z2, Z2, Z2
+	VCMPPS $0x11, Z2, Z0, K1
 	VBROADCASTSS bits7fc00000<>+0(SB), Z0
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z1, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VMOVAPS Z0, K1, Z1
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z1, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z1, K1, (CX)
 
 done5:
@@ -13484,117 +13216,112 @@ TEXT ·applyErfAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
+	VANDPS Z1, Z0, Z1
 	VBROADCASTSS bits41000000<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
-	VMULPS       Z1, Z1, Z2
+	VMINPS Z1, Z2, Z1
+	VMULPS Z1, Z1, Z2
 	VBROADCASTSS bits3ba146bb<>+0(SB), Z3
 	VBROADCASTSS bitsba140f7d<>+0(SB), Z4
-	VFMADD231PS  Z4, Z2, Z3
+	VFMADD231PS Z4, Z2, Z3
 	VBROADCASTSS bitsbcdad988<>+0(SB), Z4
-	VFMADD231PS  Z3, Z2, Z4
+	VFMADD231PS Z3, Z2, Z4
 	VBROADCASTSS bits3de70559<>+0(SB), Z3
-	VFMADD231PS  Z4, Z2, Z3
+	VFMADD231PS Z4, Z2, Z3
 	VBROADCASTSS bitsbec09340<>+0(SB), Z4
-	VFMADD231PS  Z3, Z2, Z4
+	VFMADD231PS Z3, Z2, Z4
 	VBROADCASTSS bits3f906eba<>+0(SB), Z3
-	VFMADD231PS  Z4, Z2, Z3
-	VMULPS       Z3, Z1, Z3
+	VFMADD231PS Z4, Z2, Z3
+	VMULPS Z3, Z1, Z3
 	VBROADCASTSS bits80000000<>+0(SB), Z4
-	VORPS        Z4, Z2, Z2
+	VORPS Z4, Z2, Z2
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z4
-	VMAXPS       Z2, Z4, Z2
+	VMAXPS Z2, Z4, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z4
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z5
-	VFMADD231PS  Z2, Z5, Z4
+	VFMADD231PS Z2, Z5, Z4
 	VBROADCASTSS bits4b40007f<>+0(SB), Z5
-	VSUBPS       Z5, Z4, Z5
-	VMOVAPS      Z2, Z2
+	VSUBPS Z5, Z4, Z5
 	VBROADCASTSS bitsbf317200<>+0(SB), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z5, Z6, Z2
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VPSLLD       $0x17, Z4, Z4
-	VMULPS       Z2, Z2, Z5
+	VFMADD231PS Z5, Z6, Z2
+	VPSLLD $0x17, Z4, Z4
+	VMULPS Z2, Z2, Z5
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z6
 	VBROADCASTSS bits3c09068d<>+0(SB), Z7
-	VFMADD231PS  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
+	VFMADD231PS Z7, Z2, Z6
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z7
-	VFMADD231PS  Z7, Z5, Z6
+	VFMADD231PS Z7, Z5, Z6
 	VBROADCASTSS bits3f000000<>+0(SB), Z7
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z8
-	VFMADD231PS  Z8, Z2, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PS  Z6, Z5, Z7
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z7, Z5, Z2
-	VMOVAPS      Z4, Z5
-	VFMADD231PS  Z4, Z2, Z5
+	VFMADD231PS Z8, Z2, Z7
+	VFMADD231PS Z6, Z5, Z7
+	VFMADD231PS Z7, Z5, Z2
+	VMOVAPS Z4, Z5
+	VFMADD231PS Z4, Z2, Z5
 	VBROADCASTSS bits40000000<>+0(SB), Z2
-	VADDPS       Z2, Z1, Z2
+	VADDPS Z2, Z1, Z2
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VDIVPS       Z2, Z4, Z2
+	VDIVPS Z2, Z4, Z2
 	VBROADCASTSS bits40000000<>+0(SB), Z4
-	VSUBPS       Z4, Z1, Z4
-	VMULPS       Z2, Z4, Z4
+	VSUBPS Z4, Z1, Z4
+	VMULPS Z2, Z4, Z4
 	VBROADCASTSS bitsba488f47<>+0(SB), Z6
 	VBROADCASTSS bitsb9f4ea59<>+0(SB), Z7
-	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS Z7, Z4, Z6
 	VBROADCASTSS bits3b433cbc<>+0(SB), Z7
-	VFMADD231PS  Z6, Z4, Z7
+	VFMADD231PS Z6, Z4, Z7
 	VBROADCASTSS bits3bd33379<>+0(SB), Z6
-	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS Z7, Z4, Z6
 	VBROADCASTSS bitsbcaffa20<>+0(SB), Z7
-	VFMADD231PS  Z6, Z4, Z7
+	VFMADD231PS Z6, Z4, Z7
 	VBROADCASTSS bitsbd153efa<>+0(SB), Z6
-	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS Z7, Z4, Z6
 	VBROADCASTSS bits3e8f1696<>+0(SB), Z7
-	VFMADD231PS  Z6, Z4, Z7
+	VFMADD231PS Z6, Z4, Z7
 	VBROADCASTSS bitsbf2fe9c6<>+0(SB), Z6
-	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS Z7, Z4, Z6
 	VBROADCASTSS bits3f82c339<>+0(SB), Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VMULPS       Z2, Z7, Z2
-	VMULPS       Z5, Z2, Z2
+	VFMADD231PS Z6, Z4, Z7
+	VMULPS Z2, Z7, Z2
+	VMULPS Z5, Z2, Z2
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VSUBPS       Z2, Z4, Z2
+	VSUBPS Z2, Z4, Z2
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VCMPPS       $0x11, Z4, Z1, K1
-	VMOVAPS      Z2, Z1
-	VMOVAPS      Z3, K1, Z1
+	VCMPPS $0x11, Z4, Z1, K1
+	VMOVAPS Z2, Z1
+	VMOVAPS Z3, K1, Z1
 	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VPTERNLOGD   $0xea, Z1, Z0, Z2
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z2, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VPTERNLOGD $0xea, Z1, Z0, Z2
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z2, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z2, K1, (CX)
 
 done5:
@@ -13608,74 +13335,68 @@ TEXT ·applySigmoidAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Z1
-	VORPS        Z1, Z0, Z1
+	VORPS Z1, Z0, Z1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
+	VMAXPS Z1, Z2, Z1
 	VBROADCASTSS bits4b40007f<>+0(SB), Z2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
+	VFMADD231PS Z1, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
+	VSUBPS Z3, Z2, Z3
 	VBROADCASTSS bitsbf317200<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
+	VFMADD231PS Z3, Z4, Z1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VMULPS       Z1, Z1, Z3
+	VFMADD231PS Z3, Z4, Z1
+	VPSLLD $0x17, Z2, Z2
+	VMULPS Z1, Z1, Z3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
 	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
+	VFMADD231PS Z5, Z1, Z4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
+	VFMADD231PS Z5, Z3, Z4
 	VBROADCASTSS bits3f000000<>+0(SB), Z5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x11, Z1, Z0, K1
+	VFMADD231PS Z6, Z1, Z5
+	VFMADD231PS Z4, Z3, Z5
+	VFMADD231PS Z5, Z3, Z1
+	VMOVAPS Z2, Z3
+	VFMADD231PS Z2, Z1, Z3
+	VXORPS Z1, Z1, Z1
+	VCMPPS $0x11, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z3, K1, Z0
+	VMOVAPS Z3, K1, Z0
 	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VADDPS       Z1, Z3, Z1
-	VDIVPS       Z1, Z0, Z0
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VADDPS Z1, Z3, Z1
+	VDIVPS Z1, Z0, Z0
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -13689,73 +13410,67 @@ TEXT ·applyTanhAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
+	VANDPS Z1, Z0, Z1
 	VBROADCASTSS bits41200000<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
+	VMINPS Z1, Z2, Z1
 	VBROADCASTSS bits4b40007f<>+0(SB), Z2
 	VBROADCASTSS bits4038aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
+	VFMADD231PS Z1, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VADDPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
+	VSUBPS Z3, Z2, Z3
+	VADDPS Z1, Z1, Z1
 	VBROADCASTSS bitsbf317218<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMULPS       Z1, Z1, Z3
+	VFMADD231PS Z3, Z4, Z1
+	VMULPS Z1, Z1, Z3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
 	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
+	VFMADD231PS Z5, Z1, Z4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
+	VFMADD231PS Z5, Z3, Z4
 	VBROADCASTSS bits3f000000<>+0(SB), Z5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VPSLLD       $0x17, Z2, Z2
+	VFMADD231PS Z6, Z1, Z5
+	VFMADD231PS Z4, Z3, Z5
+	VFMADD231PS Z5, Z3, Z1
+	VPSLLD $0x17, Z2, Z2
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PS  Z2, Z1, Z3
+	VSUBPS Z3, Z2, Z3
+	VFMADD231PS Z2, Z1, Z3
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VADDPS       Z4, Z2, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z2, Z1, Z4
-	VDIVPS       Z4, Z3, Z1
+	VADDPS Z4, Z2, Z4
+	VFMADD231PS Z2, Z1, Z4
+	VDIVPS Z4, Z3, Z1
 	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VPTERNLOGD   $0xea, Z1, Z0, Z2
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z2, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VPTERNLOGD $0xea, Z1, Z0, Z2
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z2, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z2, K1, (CX)
 
 done5:
@@ -13766,77 +13481,70 @@ done5:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyELUAVX512Float32(SB), NOSPLIT, $0-32
 	VBROADCASTSS a+24(FP), Z0
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+16
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+16
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z1
 
 compute2:
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VMINPS       Z2, Z3, Z2
+	VMAXPS Z1, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VMINPS Z2, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z4
-	VFMADD231PS  Z2, Z4, Z3
+	VFMADD231PS Z2, Z4, Z3
 	VBROADCASTSS bits4b40007f<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPS Z4, Z3, Z4
 	VBROADCASTSS bitsbf317200<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VPSLLD       $0x17, Z3, Z3
-	VMULPS       Z2, Z2, Z4
+	VFMADD231PS Z4, Z5, Z2
+	VPSLLD $0x17, Z3, Z3
+	VMULPS Z2, Z2, Z4
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z5
 	VBROADCASTSS bits3c09068d<>+0(SB), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VMOVAPS      Z5, Z5
+	VFMADD231PS Z6, Z2, Z5
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z6
-	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS Z6, Z4, Z5
 	VBROADCASTSS bits3f000000<>+0(SB), Z6
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z7
-	VFMADD231PS  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z5, Z4, Z6
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z6, Z4, Z2
+	VFMADD231PS Z7, Z2, Z6
+	VFMADD231PS Z5, Z4, Z6
+	VFMADD231PS Z6, Z4, Z2
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VMULPS       Z0, Z4, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPS       $0x11, Z3, Z1, K1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K1, Z1
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z1, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VSUBPS Z4, Z3, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VMULPS Z0, Z4, Z2
+	VXORPS Z3, Z3, Z3
+	VCMPPS $0x11, Z3, Z1, K1
+	VMOVAPS Z2, K1, Z1
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z1, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z1
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z1, K1, (CX)
 
 done5:
@@ -13850,77 +13558,71 @@ TEXT ·applySELUAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VMINPS       Z1, Z2, Z1
+	VMAXPS Z0, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VMINPS Z1, Z2, Z1
 	VBROADCASTSS bits4b40007f<>+0(SB), Z2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
+	VFMADD231PS Z1, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
+	VSUBPS Z3, Z2, Z3
 	VBROADCASTSS bitsbf317200<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
+	VFMADD231PS Z3, Z4, Z1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VMULPS       Z1, Z1, Z3
+	VFMADD231PS Z3, Z4, Z1
+	VPSLLD $0x17, Z2, Z2
+	VMULPS Z1, Z1, Z3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
 	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
+	VFMADD231PS Z5, Z1, Z4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
+	VFMADD231PS Z5, Z3, Z4
 	VBROADCASTSS bits3f000000<>+0(SB), Z5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
+	VFMADD231PS Z6, Z1, Z5
+	VFMADD231PS Z4, Z3, Z5
+	VFMADD231PS Z5, Z3, Z1
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PS  Z2, Z1, Z3
+	VSUBPS Z3, Z2, Z3
+	VFMADD231PS Z2, Z1, Z3
 	VBROADCASTSS bits3fe10966<>+0(SB), Z1
-	VMULPS       Z1, Z3, Z1
-	VMOVAPS      Z0, Z2
+	VMULPS Z1, Z3, Z1
+	VMOVAPS Z0, Z2
 	VBROADCASTSS bits3d4fabd7<>+0(SB), Z3
-	VFMADD231PS  Z0, Z3, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPS       $0x11, Z3, Z0, K1
-	VMOVAPS      Z2, Z0
-	VMOVAPS      Z1, K1, Z0
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VFMADD231PS Z0, Z3, Z2
+	VXORPS Z3, Z3, Z3
+	VCMPPS $0x11, Z3, Z0, K1
+	VMOVAPS Z2, Z0
+	VMOVAPS Z1, K1, Z0
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -13934,105 +13636,99 @@ TEXT ·applyGELUAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
+	VANDPS Z1, Z0, Z1
 	VBROADCASTSS bits41544cbf<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
+	VMINPS Z1, Z2, Z1
 	VBROADCASTSS bitsbf000000<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
+	VMULPS Z2, Z1, Z2
 	VBROADCASTSS bits3f3504f3<>+0(SB), Z3
-	VMULPS       Z3, Z1, Z3
-	VMULPS       Z1, Z2, Z4
+	VMULPS Z3, Z1, Z3
+	VMULPS Z1, Z2, Z4
 	VBROADCASTSS bits4b40007f<>+0(SB), Z5
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z6
-	VFMADD231PS  Z4, Z6, Z5
+	VFMADD231PS Z4, Z6, Z5
 	VBROADCASTSS bits4b40007f<>+0(SB), Z4
-	VSUBPS       Z4, Z5, Z4
+	VSUBPS Z4, Z5, Z4
 	VBROADCASTSS bitsbf317200<>+0(SB), Z6
-	VMULPS       Z6, Z4, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z2, Z1, Z6
-	VMOVAPS      Z6, Z1
+	VMULPS Z6, Z4, Z6
+	VFMADD231PS Z2, Z1, Z6
+	VMOVAPS Z6, Z1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z6
-	VFMADD231PS  Z4, Z6, Z1
-	VMULPS       Z1, Z1, Z4
+	VFMADD231PS Z4, Z6, Z1
+	VMULPS Z1, Z1, Z4
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z6
 	VBROADCASTSS bits3c09068d<>+0(SB), Z7
-	VFMADD231PS  Z7, Z1, Z6
-	VMOVAPS      Z6, Z6
+	VFMADD231PS Z7, Z1, Z6
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z7
-	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS Z7, Z4, Z6
 	VBROADCASTSS bits3f000000<>+0(SB), Z7
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z8
-	VFMADD231PS  Z8, Z1, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z7, Z4, Z1
-	VPSLLD       $0x17, Z5, Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PS  Z4, Z1, Z5
+	VFMADD231PS Z8, Z1, Z7
+	VFMADD231PS Z6, Z4, Z7
+	VFMADD231PS Z7, Z4, Z1
+	VPSLLD $0x17, Z5, Z4
+	VMOVAPS Z4, Z5
+	VFMADD231PS Z4, Z1, Z5
 	VBROADCASTSS bits40000000<>+0(SB), Z1
-	VADDPS       Z1, Z3, Z1
+	VADDPS Z1, Z3, Z1
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VDIVPS       Z1, Z4, Z1
+	VDIVPS Z1, Z4, Z1
 	VBROADCASTSS bits40000000<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z3
-	VMULPS       Z1, Z3, Z3
+	VSUBPS Z4, Z3, Z3
+	VMULPS Z1, Z3, Z3
 	VBROADCASTSS bitsba488f47<>+0(SB), Z4
 	VBROADCASTSS bitsb9f4ea59<>+0(SB), Z6
-	VFMADD231PS  Z6, Z3, Z4
+	VFMADD231PS Z6, Z3, Z4
 	VBROADCASTSS bits3b433cbc<>+0(SB), Z6
-	VFMADD231PS  Z4, Z3, Z6
+	VFMADD231PS Z4, Z3, Z6
 	VBROADCASTSS bits3bd33379<>+0(SB), Z4
-	VFMADD231PS  Z6, Z3, Z4
+	VFMADD231PS Z6, Z3, Z4
 	VBROADCASTSS bitsbcaffa20<>+0(SB), Z6
-	VFMADD231PS  Z4, Z3, Z6
+	VFMADD231PS Z4, Z3, Z6
 	VBROADCASTSS bitsbd153efa<>+0(SB), Z4
-	VFMADD231PS  Z6, Z3, Z4
+	VFMADD231PS Z6, Z3, Z4
 	VBROADCASTSS bits3e8f1696<>+0(SB), Z6
-	VFMADD231PS  Z4, Z3, Z6
+	VFMADD231PS Z4, Z3, Z6
 	VBROADCASTSS bitsbf2fe9c6<>+0(SB), Z4
-	VFMADD231PS  Z6, Z3, Z4
+	VFMADD231PS Z6, Z3, Z4
 	VBROADCASTSS bits3f82c339<>+0(SB), Z6
-	VFMADD231PS  Z4, Z3, Z6
-	VMULPS       Z1, Z6, Z1
-	VMULPS       Z5, Z1, Z1
-	VXORPS       Z3, Z3, Z3
-	VCMPPS       $0x12, Z3, Z0, K1
-	VXORPS       Z3, Z3, Z3
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z3, K1, Z0
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z2, Z1, Z0
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VFMADD231PS Z4, Z3, Z6
+	VMULPS Z1, Z6, Z1
+	VMULPS Z5, Z1, Z1
+	VXORPS Z3, Z3, Z3
+	VCMPPS $0x12, Z3, Z0, K1
+	VXORPS Z3, Z3, Z3
+	VMOVAPS Z3, K1, Z0
+	VFMADD231PS Z2, Z1, Z0
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -14046,82 +13742,76 @@ TEXT ·applyGELUTanhAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
-	VMULPS       Z0, Z0, Z1
+	VMULPS Z0, Z0, Z1
 	VBROADCASTSS bits3fcc422a<>+0(SB), Z2
 	VBROADCASTSS bits3d922279<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
-	VMULPS       Z2, Z0, Z1
+	VFMADD231PS Z1, Z3, Z2
+	VMULPS Z2, Z0, Z1
 	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VORPS        Z2, Z1, Z2
+	VORPS Z2, Z1, Z2
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z3
-	VMAXPS       Z2, Z3, Z2
+	VMAXPS Z2, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z4
-	VFMADD231PS  Z2, Z4, Z3
+	VFMADD231PS Z2, Z4, Z3
 	VBROADCASTSS bits4b40007f<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPS Z4, Z3, Z4
 	VBROADCASTSS bitsbf317200<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VPSLLD       $0x17, Z3, Z3
-	VMULPS       Z2, Z2, Z4
+	VFMADD231PS Z4, Z5, Z2
+	VPSLLD $0x17, Z3, Z3
+	VMULPS Z2, Z2, Z4
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z5
 	VBROADCASTSS bits3c09068d<>+0(SB), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VMOVAPS      Z5, Z5
+	VFMADD231PS Z6, Z2, Z5
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z6
-	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS Z6, Z4, Z5
 	VBROADCASTSS bits3f000000<>+0(SB), Z6
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z7
-	VFMADD231PS  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z5, Z4, Z6
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z6, Z4, Z2
-	VMOVAPS      Z3, Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x11, Z2, Z1, K1
+	VFMADD231PS Z7, Z2, Z6
+	VFMADD231PS Z5, Z4, Z6
+	VFMADD231PS Z6, Z4, Z2
+	VMOVAPS Z3, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VXORPS Z2, Z2, Z2
+	VCMPPS $0x11, Z2, Z1, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z4, K1, Z1
+	VMOVAPS Z4, K1, Z1
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VADDPS       Z2, Z4, Z2
-	VDIVPS       Z2, Z1, Z1
+	VADDPS Z2, Z4, Z2
+	VDIVPS Z2, Z1, Z1
 	VBROADCASTSS bitsff7fffff<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VMULPS       Z1, Z0, Z0
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VMAXPS Z0, Z2, Z0
+	VMULPS Z1, Z0, Z0
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -14135,77 +13825,71 @@ TEXT ·applySiLUAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Z1
-	VORPS        Z1, Z0, Z1
+	VORPS Z1, Z0, Z1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
+	VMAXPS Z1, Z2, Z1
 	VBROADCASTSS bits4b40007f<>+0(SB), Z2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
+	VFMADD231PS Z1, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
+	VSUBPS Z3, Z2, Z3
 	VBROADCASTSS bitsbf317200<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
+	VFMADD231PS Z3, Z4, Z1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VMULPS       Z1, Z1, Z3
+	VFMADD231PS Z3, Z4, Z1
+	VPSLLD $0x17, Z2, Z2
+	VMULPS Z1, Z1, Z3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
 	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
+	VFMADD231PS Z5, Z1, Z4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
+	VFMADD231PS Z5, Z3, Z4
 	VBROADCASTSS bits3f000000<>+0(SB), Z5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PS  Z2, Z1, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPS       $0x11, Z1, Z0, K1
+	VFMADD231PS Z6, Z1, Z5
+	VFMADD231PS Z4, Z3, Z5
+	VFMADD231PS Z5, Z3, Z1
+	VMOVAPS Z2, Z3
+	VFMADD231PS Z2, Z1, Z3
+	VXORPS Z1, Z1, Z1
+	VCMPPS $0x11, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z3, K1, Z1
+	VMOVAPS Z3, K1, Z1
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VADDPS       Z2, Z3, Z2
-	VDIVPS       Z2, Z1, Z1
+	VADDPS Z2, Z3, Z2
+	VDIVPS Z2, Z1, Z1
 	VBROADCASTSS bitsff7fffff<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VMULPS       Z1, Z0, Z0
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VMAXPS Z0, Z2, Z0
+	VMULPS Z1, Z0, Z0
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -14219,87 +13903,80 @@ TEXT ·applySoftplusAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bits80000000<>+0(SB), Z1
-	VORPS        Z1, Z0, Z1
+	VORPS Z1, Z0, Z1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
+	VMAXPS Z1, Z2, Z1
 	VBROADCASTSS bits4b40007f<>+0(SB), Z2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
+	VFMADD231PS Z1, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
+	VSUBPS Z3, Z2, Z3
 	VBROADCASTSS bitsbf317200<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
+	VFMADD231PS Z3, Z4, Z1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VMULPS       Z1, Z1, Z3
+	VFMADD231PS Z3, Z4, Z1
+	VPSLLD $0x17, Z2, Z2
+	VMULPS Z1, Z1, Z3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
 	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
+	VFMADD231PS Z5, Z1, Z4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
+	VFMADD231PS Z5, Z3, Z4
 	VBROADCASTSS bits3f000000<>+0(SB), Z5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PS  Z2, Z1, Z3
+	VFMADD231PS Z6, Z1, Z5
+	VFMADD231PS Z4, Z3, Z5
+	VFMADD231PS Z5, Z3, Z1
+	VMOVAPS Z2, Z3
+	VFMADD231PS Z2, Z1, Z3
 	VBROADCASTSS bits3f800000<>+0(SB), Z1
 	VBROADCASTSS bits3f000000<>+0(SB), Z2
-	VFMADD231PS  Z3, Z2, Z1
-	VDIVPS       Z1, Z3, Z1
-	VMULPS       Z1, Z1, Z2
-	VMULPS       Z1, Z2, Z3
+	VFMADD231PS Z3, Z2, Z1
+	VDIVPS Z1, Z3, Z1
+	VMULPS Z1, Z1, Z2
+	VMULPS Z1, Z2, Z3
 	VBROADCASTSS bits3b10922f<>+0(SB), Z4
 	VBROADCASTSS bits3a097baa<>+0(SB), Z5
-	VFMADD231PS  Z5, Z2, Z4
+	VFMADD231PS Z5, Z2, Z4
 	VBROADCASTSS bits3c4cd6b7<>+0(SB), Z5
-	VFMADD231PS  Z4, Z2, Z5
+	VFMADD231PS Z4, Z2, Z5
 	VBROADCASTSS bits3daaaaa6<>+0(SB), Z4
-	VFMADD231PS  Z5, Z2, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z3, Z4, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x12, Z2, Z0, K1
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z2, K1, Z0
-	VADDPS       Z0, Z1, Z0
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VFMADD231PS Z5, Z2, Z4
+	VFMADD231PS Z3, Z4, Z1
+	VXORPS Z2, Z2, Z2
+	VCMPPS $0x12, Z2, Z0, K1
+	VXORPS Z2, Z2, Z2
+	VMOVAPS Z2, K1, Z0
+	VADDPS Z0, Z1, Z0
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -14313,75 +13990,70 @@ TEXT ·applyMishAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bits41a00000<>+0(SB), Z1
-	VMINPS       Z0, Z1, Z1
+	VMINPS Z0, Z1, Z1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
+	VMAXPS Z1, Z2, Z1
 	VBROADCASTSS bits4b40007f<>+0(SB), Z2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z1, Z3, Z2
+	VFMADD231PS Z1, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
+	VSUBPS Z3, Z2, Z3
 	VBROADCASTSS bitsbf317200<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
+	VFMADD231PS Z3, Z4, Z1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VPSLLD       $0x17, Z2, Z2
-	VMULPS       Z1, Z1, Z3
+	VFMADD231PS Z3, Z4, Z1
+	VPSLLD $0x17, Z2, Z2
+	VMULPS Z1, Z1, Z3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
 	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z1, Z4
-	VMOVAPS      Z4, Z4
+	VFMADD231PS Z5, Z1, Z4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
+	VFMADD231PS Z5, Z3, Z4
 	VBROADCASTSS bits3f000000<>+0(SB), Z5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z1, Z1
-	VFMADD231PS  Z5, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PS  Z2, Z1, Z3
+	VFMADD231PS Z6, Z1, Z5
+	VFMADD231PS Z4, Z3, Z5
+	VFMADD231PS Z5, Z3, Z1
+	VMOVAPS Z2, Z3
+	VFMADD231PS Z2, Z1, Z3
 	VBROADCASTSS bits40000000<>+0(SB), Z1
-	VADDPS       Z1, Z3, Z1
-	VMULPS       Z1, Z3, Z1
+	VADDPS Z1, Z3, Z1
+	VMULPS Z1, Z3, Z1
 	VBROADCASTSS bits40000000<>+0(SB), Z2
-	VADDPS       Z2, Z1, Z2
-	VDIVPS       Z2, Z1, Z1
+	VADDPS Z2, Z1, Z2
+	VDIVPS Z2, Z1, Z1
 	VBROADCASTSS bitsff7fffff<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VMULPS       Z1, Z0, Z0
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VMAXPS Z0, Z2, Z0
+	VMULPS Z1, Z0, Z0
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -14395,35 +14067,35 @@ TEXT ·applyFloorAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VRNDSCALEPS $0x09, Z0, Z0
-	CMPQ        AX, $+16
-	JLT         storeTail4
-	VMOVUPS     Z0, (CX)
-	ADDQ        $+64, CX
-	ADDQ        $+64, DX
-	ADDQ        $-16, AX
-	CMPQ        AX, $+16
-	JGE         whole1
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -14437,35 +14109,35 @@ TEXT ·applyCeilAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VRNDSCALEPS $0x0a, Z0, Z0
-	CMPQ        AX, $+16
-	JLT         storeTail4
-	VMOVUPS     Z0, (CX)
-	ADDQ        $+64, CX
-	ADDQ        $+64, DX
-	ADDQ        $-16, AX
-	CMPQ        AX, $+16
-	JGE         whole1
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -14479,35 +14151,35 @@ TEXT ·applyRoundAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VRNDSCALEPS $0x08, Z0, Z0
-	CMPQ        AX, $+16
-	JLT         storeTail4
-	VMOVUPS     Z0, (CX)
-	ADDQ        $+64, CX
-	ADDQ        $+64, DX
-	ADDQ        $-16, AX
-	CMPQ        AX, $+16
-	JGE         whole1
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -14521,35 +14193,35 @@ TEXT ·applyTruncAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VRNDSCALEPS $0x0b, Z0, Z0
-	CMPQ        AX, $+16
-	JLT         storeTail4
-	VMOVUPS     Z0, (CX)
-	ADDQ        $+64, CX
-	ADDQ        $+64, DX
-	ADDQ        $-16, AX
-	CMPQ        AX, $+16
-	JGE         whole1
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -14563,62 +14235,60 @@ TEXT ·applyToFloat16AVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VPSRLD       $0x0d, Z1, Z2
+	VANDPS Z1, Z0, Z1
+	VPSRLD $0x0d, Z1, Z2
 	VBROADCASTSS bits00000001<>+0(SB), Z3
-	VANDPS       Z3, Z2, Z2
+	VANDPS Z3, Z2, Z2
 	VBROADCASTSS bits00000fff<>+0(SB), Z3
-	VPADDD       Z3, Z2, Z2
-	VPADDD       Z2, Z1, Z2
-	VPSRLD       $0x0d, Z2, Z2
-	VPSLLD       $0x0d, Z2, Z2
+	VPADDD Z3, Z2, Z2
+	VPADDD Z2, Z1, Z2
+	VPSRLD $0x0d, Z2, Z2
+	VPSLLD $0x0d, Z2, Z2
 	VBROADCASTSS bits38800000<>+0(SB), Z3
-	VCMPPS       $0x11, Z3, Z1, K1
+	VCMPPS $0x11, Z3, Z1, K1
 	VBROADCASTSS bits3f000000<>+0(SB), Z3
-	VADDPS       Z3, Z1, Z1
+	VADDPS Z3, Z1, Z1
 	VBROADCASTSS bits3f000000<>+0(SB), Z3
-	VSUBPS       Z3, Z1, Z1
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z1, K1, Z2
+	VSUBPS Z3, Z1, Z1
+	VMOVAPS Z1, K1, Z2
 	VBROADCASTSS bits47800000<>+0(SB), Z1
-	VCMPPS       $0x11, Z1, Z2, K1
+	VCMPPS $0x11, Z1, Z2, K1
 	VBROADCASTSS bits7f800000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K1, Z1
+	VMOVAPS Z2, K1, Z1
 	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VPTERNLOGD   $0xea, Z1, Z0, Z2
-	VCMPPS       $0x04, Z0, Z0, K1
-	VMOVAPS      Z2, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z1, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VPTERNLOGD $0xea, Z1, Z0, Z2
+	VCMPPS $0x04, Z0, Z0, K1
+	VMOVAPS Z2, Z1
+	VMOVAPS Z0, K1, Z1
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z1, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z1, K1, (CX)
 
 done5:
@@ -14632,49 +14302,49 @@ TEXT ·applyToBFloat16AVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSS bits7fffffff<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z1
-	VPSRLD       $0x10, Z1, Z2
+	VANDPS Z1, Z0, Z1
+	VPSRLD $0x10, Z1, Z2
 	VBROADCASTSS bits00000001<>+0(SB), Z3
-	VANDPS       Z3, Z2, Z2
+	VANDPS Z3, Z2, Z2
 	VBROADCASTSS bits00007fff<>+0(SB), Z3
-	VPADDD       Z3, Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	VPSRLD       $0x10, Z1, Z1
-	VPSLLD       $0x10, Z1, Z1
+	VPADDD Z3, Z2, Z2
+	VPADDD Z2, Z1, Z1
+	VPSRLD $0x10, Z1, Z1
+	VPSLLD $0x10, Z1, Z1
 	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VPTERNLOGD   $0xea, Z1, Z0, Z2
-	VCMPPS       $0x04, Z0, Z0, K1
-	VMOVAPS      Z2, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         AX, $+16
-	JLT          storeTail4
-	VMOVUPS      Z1, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-16, AX
-	CMPQ         AX, $+16
-	JGE          whole1
+	VPTERNLOGD $0xea, Z1, Z0, Z2
+	VCMPPS $0x04, Z0, Z0, K1
+	VMOVAPS Z2, Z1
+	VMOVAPS Z0, K1, Z1
+	CMPQ AX, $+16
+	JLT storeTail4
+	VMOVUPS Z1, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z1, K1, (CX)
 
 done5:
@@ -14688,34 +14358,34 @@ TEXT ·applyToFloat32AVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+16
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
-	CMPQ    AX, $+16
-	JLT     storeTail4
+	CMPQ AX, $+16
+	JLT storeTail4
 	VMOVUPS Z0, (CX)
-	ADDQ    $+64, CX
-	ADDQ    $+64, DX
-	ADDQ    $-16, AX
-	CMPQ    AX, $+16
-	JGE     whole1
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-16, AX
+	CMPQ AX, $+16
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 done5:
@@ -14746,43 +14416,43 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VADDPS  Z1, Z0, Z0
-	CMPQ    R9, $+16
-	JLT     storeTail5
+	VADDPS Z1, Z0, Z0
+	CMPQ R9, $+16
+	JLT storeTail5
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     whole2
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -14810,43 +14480,43 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VSUBPS  Z1, Z0, Z0
-	CMPQ    R9, $+16
-	JLT     storeTail5
+	VSUBPS Z1, Z0, Z0
+	CMPQ R9, $+16
+	JLT storeTail5
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     whole2
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -14874,43 +14544,43 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VMULPS  Z1, Z0, Z0
-	CMPQ    R9, $+16
-	JLT     storeTail5
+	VMULPS Z1, Z0, Z0
+	CMPQ R9, $+16
+	JLT storeTail5
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     whole2
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -14938,43 +14608,43 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VDIVPS  Z1, Z0, Z0
-	CMPQ    R9, $+16
-	JLT     storeTail5
+	VDIVPS Z1, Z0, Z0
+	CMPQ R9, $+16
+	JLT storeTail5
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     whole2
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15002,48 +14672,47 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VMINPS  Z0, Z1, Z0
-	VCMPPS  $0x04, Z1, Z1, K1
-	VMOVAPS Z0, Z0
+	VMINPS Z0, Z1, Z0
+	VCMPPS $0x04, Z1, Z1, K1
 	VMOVAPS Z1, K1, Z0
-	VXORPS  Z1, Z1, Z1
-	VADDPS  Z1, Z0, Z0
-	CMPQ    R9, $+16
-	JLT     storeTail5
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	CMPQ R9, $+16
+	JLT storeTail5
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     whole2
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15071,48 +14740,47 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VMAXPS  Z0, Z1, Z0
-	VCMPPS  $0x04, Z1, Z1, K1
-	VMOVAPS Z0, Z0
+	VMAXPS Z0, Z1, Z0
+	VCMPPS $0x04, Z1, Z1, K1
 	VMOVAPS Z1, K1, Z0
-	VXORPS  Z1, Z1, Z1
-	VADDPS  Z1, Z0, Z0
-	CMPQ    R9, $+16
-	JLT     storeTail5
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	CMPQ R9, $+16
+	JLT storeTail5
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     whole2
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15140,53 +14808,51 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VCMPPS       $0x1e, Z1, Z0, K1
+	VCMPPS $0x1e, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z3, K1, Z2
-	VCMPPS       $0x04, Z1, Z1, K1
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z1, K1, Z2
-	VCMPPS       $0x04, Z0, Z0, K1
-	VMOVAPS      Z2, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         R9, $+16
-	JLT          storeTail5
-	VMOVUPS      Z1, (SI)
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
-	JGE          whole2
+	VXORPS Z2, Z2, Z2
+	VMOVAPS Z3, K1, Z2
+	VCMPPS $0x04, Z1, Z1, K1
+	VMOVAPS Z1, K1, Z2
+	VCMPPS $0x04, Z0, Z0, K1
+	VMOVAPS Z2, Z1
+	VMOVAPS Z0, K1, Z1
+	CMPQ R9, $+16
+	JLT storeTail5
+	VMOVUPS Z1, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z1, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15214,53 +14880,51 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VCMPPS       $0x1d, Z1, Z0, K1
+	VCMPPS $0x1d, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z3, K1, Z2
-	VCMPPS       $0x04, Z1, Z1, K1
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z1, K1, Z2
-	VCMPPS       $0x04, Z0, Z0, K1
-	VMOVAPS      Z2, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         R9, $+16
-	JLT          storeTail5
-	VMOVUPS      Z1, (SI)
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
-	JGE          whole2
+	VXORPS Z2, Z2, Z2
+	VMOVAPS Z3, K1, Z2
+	VCMPPS $0x04, Z1, Z1, K1
+	VMOVAPS Z1, K1, Z2
+	VCMPPS $0x04, Z0, Z0, K1
+	VMOVAPS Z2, Z1
+	VMOVAPS Z0, K1, Z1
+	CMPQ R9, $+16
+	JLT storeTail5
+	VMOVUPS Z1, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z1, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15288,53 +14952,51 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VCMPPS       $0x00, Z1, Z0, K1
+	VCMPPS $0x00, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z3, K1, Z2
-	VCMPPS       $0x04, Z1, Z1, K1
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z1, K1, Z2
-	VCMPPS       $0x04, Z0, Z0, K1
-	VMOVAPS      Z2, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         R9, $+16
-	JLT          storeTail5
-	VMOVUPS      Z1, (SI)
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
-	JGE          whole2
+	VXORPS Z2, Z2, Z2
+	VMOVAPS Z3, K1, Z2
+	VCMPPS $0x04, Z1, Z1, K1
+	VMOVAPS Z1, K1, Z2
+	VCMPPS $0x04, Z0, Z0, K1
+	VMOVAPS Z2, Z1
+	VMOVAPS Z0, K1, Z1
+	CMPQ R9, $+16
+	JLT storeTail5
+	VMOVUPS Z1, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z1, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15367,7 +15029,7 @@ loop1:
 	ADDQ R11, BX
 	MOVQ width+32(FP), R11
 	CMPQ R11, $+16
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (R8), Z0
@@ -15375,44 +15037,42 @@ whole2:
 	VMOVUPS (R10), Z2
 
 compute3:
-	VXORPS  Z3, Z3, Z3
-	VCMPPS  $0x00, Z3, Z0, K1
-	VMOVAPS Z1, Z1
+	VXORPS Z3, Z3, Z3
+	VCMPPS $0x00, Z3, Z0, K1
 	VMOVAPS Z2, K1, Z1
-	VCMPPS  $0x04, Z0, Z0, K1
-	VMOVAPS Z1, Z1
+	VCMPPS $0x04, Z0, Z0, K1
 	VMOVAPS Z0, K1, Z1
-	CMPQ    R11, $+16
-	JLT     storeTail5
+	CMPQ R11, $+16
+	JLT storeTail5
 	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $+64, R9
-	ADDQ    $+64, R10
-	ADDQ    $-16, R11
-	CMPQ    R11, $+16
-	JGE     whole2
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	ADDQ $-16, R11
+	CMPQ R11, $+16
+	JGE whole2
 
 loadTail4:
-	CMPQ      R11, $+0
-	JEQ       done6
-	MOVL      $-1, R12
-	BZHIL     R11, R12, R12
-	KMOVW     R12, K1
+	CMPQ R11, $+0
+	JEQ done6
+	MOVL $-1, R12
+	BZHIL R11, R12, R12
+	KMOVW R12, K1
 	VMOVUPS.Z (R8), K1, Z0
 	VMOVUPS.Z (R9), K1, Z1
 	VMOVUPS.Z (R10), K1, Z2
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, R8
-	BZHIL   R11, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL R11, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z1, K1, (DI)
 
 done6:
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15440,7 +15100,7 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
@@ -15448,250 +15108,233 @@ whole2:
 
 compute3:
 	VBROADCASTSS bitse2800000<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
+	VMAXPS Z1, Z2, Z1
 	VBROADCASTSS bits62800000<>+0(SB), Z2
-	VMINPS       Z1, Z2, Z1
+	VMINPS Z1, Z2, Z1
 	VBROADCASTSS bits7fffffff<>+0(SB), Z2
-	VANDPS       Z2, Z0, Z2
+	VANDPS Z2, Z0, Z2
 	VBROADCASTSS bits00800000<>+0(SB), Z3
-	VCMPPS       $0x11, Z3, Z2, K1
+	VCMPPS $0x11, Z3, Z2, K1
 	VBROADCASTSS bits5f800000<>+0(SB), Z3
-	VMULPS       Z3, Z2, Z3
-	VMOVAPS      Z2, Z4
-	VMOVAPS      Z3, K1, Z4
+	VMULPS Z3, Z2, Z3
+	VMOVAPS Z2, Z4
+	VMOVAPS Z3, K1, Z4
 	VBROADCASTSS bitsc2800000<>+0(SB), Z5
-	VXORPS       Z3, Z3, Z3
-	VMOVAPS      Z3, Z3
-	VMOVAPS      Z5, K1, Z3
+	VXORPS Z3, Z3, Z3
+	VMOVAPS Z5, K1, Z3
 	VBROADCASTSS bits004afb0d<>+0(SB), Z5
-	VPADDD       Z5, Z4, Z4
+	VPADDD Z5, Z4, Z4
 	VBROADCASTSS bits007fffff<>+0(SB), Z5
-	VANDPS       Z5, Z4, Z5
+	VANDPS Z5, Z4, Z5
 	VBROADCASTSS bits3f3504f3<>+0(SB), Z6
-	VPADDD       Z6, Z5, Z5
-	VPSRLD       $0x17, Z4, Z4
+	VPADDD Z6, Z5, Z5
+	VPSRLD $0x17, Z4, Z4
 	VBROADCASTSS bits4b000000<>+0(SB), Z6
-	VORPS        Z6, Z4, Z4
+	VORPS Z6, Z4, Z4
 	VBROADCASTSS bits4b00007f<>+0(SB), Z6
-	VSUBPS       Z6, Z4, Z4
-	VADDPS       Z3, Z4, Z3
+	VSUBPS Z6, Z4, Z4
+	VADDPS Z3, Z4, Z3
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VSUBPS       Z4, Z5, Z4
+	VSUBPS Z4, Z5, Z4
 	VBROADCASTSS bits3f000000<>+0(SB), Z5
-	VMULPS       Z5, Z4, Z5
+	VMULPS Z5, Z4, Z5
 	VBROADCASTSS bits3f800000<>+0(SB), Z6
-	VADDPS       Z5, Z6, Z6
+	VADDPS Z5, Z6, Z6
 	VBROADCASTSS bits3f800000<>+0(SB), Z7
-	VSUBPS       Z6, Z7, Z7
-	VADDPS       Z5, Z7, Z5
+	VSUBPS Z6, Z7, Z7
+	VADDPS Z5, Z7, Z5
 	VBROADCASTSS bits3f800000<>+0(SB), Z7
-	VDIVPS       Z6, Z7, Z7
-	VMULPS       Z7, Z4, Z8
+	VDIVPS Z6, Z7, Z7
+	VMULPS Z7, Z4, Z8
 	VBROADCASTSS bits80000000<>+0(SB), Z9
-	VXORPS       Z9, Z8, Z9
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z9, Z6, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z9, Z5, Z4
-	VMULPS       Z7, Z4, Z4
-	VMULPS       Z8, Z8, Z5
+	VXORPS Z9, Z8, Z9
+	VFMADD231PS Z9, Z6, Z4
+	VFMADD231PS Z9, Z5, Z4
+	VMULPS Z7, Z4, Z4
+	VMULPS Z8, Z8, Z5
 	VBROADCASTSS bits80000000<>+0(SB), Z6
-	VXORPS       Z6, Z5, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z8, Z8, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z4, Z8, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z8, Z4, Z6
+	VXORPS Z6, Z5, Z6
+	VFMADD231PS Z8, Z8, Z6
+	VFMADD231PS Z4, Z8, Z6
+	VFMADD231PS Z8, Z4, Z6
 	VBROADCASTSS bits39e36043<>+0(SB), Z7
 	VBROADCASTSS bits38c3d04e<>+0(SB), Z9
-	VFMADD231PS  Z9, Z5, Z7
+	VFMADD231PS Z9, Z5, Z7
 	VBROADCASTSS bits3b124947<>+0(SB), Z9
-	VFMADD231PS  Z7, Z5, Z9
+	VFMADD231PS Z7, Z5, Z9
 	VBROADCASTSS bits3c4ccccd<>+0(SB), Z7
-	VFMADD231PS  Z9, Z5, Z7
+	VFMADD231PS Z9, Z5, Z7
 	VBROADCASTSS bitsb12aaaab<>+0(SB), Z9
-	VFMADD231PS  Z7, Z5, Z9
-	VMULPS       Z8, Z5, Z7
+	VFMADD231PS Z7, Z5, Z9
+	VMULPS Z8, Z5, Z7
 	VBROADCASTSS bits80000000<>+0(SB), Z10
-	VXORPS       Z10, Z7, Z10
-	VMOVAPS      Z10, Z10
-	VFMADD231PS  Z5, Z8, Z10
-	VMOVAPS      Z10, Z10
-	VFMADD231PS  Z6, Z8, Z10
-	VMOVAPS      Z10, Z6
-	VFMADD231PS  Z5, Z4, Z6
+	VXORPS Z10, Z7, Z10
+	VFMADD231PS Z5, Z8, Z10
+	VFMADD231PS Z6, Z8, Z10
+	VMOVAPS Z10, Z6
+	VFMADD231PS Z5, Z4, Z6
 	VBROADCASTSS bits3daaaaab<>+0(SB), Z5
-	VADDPS       Z9, Z5, Z5
+	VADDPS Z9, Z5, Z5
 	VBROADCASTSS bits3daaaaab<>+0(SB), Z10
-	VSUBPS       Z5, Z10, Z10
-	VADDPS       Z9, Z10, Z9
-	VMULPS       Z5, Z7, Z10
+	VSUBPS Z5, Z10, Z10
+	VADDPS Z9, Z10, Z9
+	VMULPS Z5, Z7, Z10
 	VBROADCASTSS bits80000000<>+0(SB), Z11
-	VXORPS       Z11, Z10, Z11
-	VMOVAPS      Z11, Z11
-	VFMADD231PS  Z7, Z5, Z11
-	VMOVAPS      Z11, Z11
-	VFMADD231PS  Z6, Z5, Z11
-	VMOVAPS      Z11, Z5
-	VFMADD231PS  Z7, Z9, Z5
-	VADDPS       Z10, Z8, Z6
-	VSUBPS       Z6, Z8, Z7
-	VADDPS       Z10, Z7, Z7
-	VADDPS       Z5, Z4, Z4
-	VADDPS       Z4, Z7, Z4
+	VXORPS Z11, Z10, Z11
+	VFMADD231PS Z7, Z5, Z11
+	VFMADD231PS Z6, Z5, Z11
+	VMOVAPS Z11, Z5
+	VFMADD231PS Z7, Z9, Z5
+	VADDPS Z10, Z8, Z6
+	VSUBPS Z6, Z8, Z7
+	VADDPS Z10, Z7, Z7
+	VADDPS Z5, Z4, Z4
+	VADDPS Z4, Z7, Z4
 	VBROADCASTSS bits3f317200<>+0(SB), Z5
-	VMULPS       Z5, Z3, Z5
+	VMULPS Z5, Z3, Z5
 	VBROADCASTSS bits35bfbe8e<>+0(SB), Z7
-	VMULPS       Z7, Z3, Z3
-	VADDPS       Z6, Z5, Z7
-	VSUBPS       Z7, Z5, Z5
-	VADDPS       Z6, Z5, Z5
-	VADDPS       Z4, Z3, Z3
-	VADDPS       Z3, Z5, Z3
-	VADDPS       Z3, Z7, Z4
-	VSUBPS       Z4, Z7, Z5
-	VADDPS       Z3, Z5, Z3
-	VMULPS       Z1, Z4, Z5
+	VMULPS Z7, Z3, Z3
+	VADDPS Z6, Z5, Z7
+	VSUBPS Z7, Z5, Z5
+	VADDPS Z6, Z5, Z5
+	VADDPS Z4, Z3, Z3
+	VADDPS Z3, Z5, Z3
+	VADDPS Z3, Z7, Z4
+	VSUBPS Z4, Z7, Z5
+	VADDPS Z3, Z5, Z3
+	VMULPS Z1, Z4, Z5
 	VBROADCASTSS bits80000000<>+0(SB), Z6
-	VXORPS       Z6, Z5, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z4, Z1, Z6
-	VMOVAPS      Z6, Z4
-	VFMADD231PS  Z3, Z1, Z4
+	VXORPS Z6, Z5, Z6
+	VFMADD231PS Z4, Z1, Z6
+	VMOVAPS Z6, Z4
+	VFMADD231PS Z3, Z1, Z4
 	VBROADCASTSS bits7f800000<>+0(SB), Z3
-	VCMPPS       $0x11, Z3, Z2, K1
-	VMULPS       Z2, Z1, Z3
-	VMOVAPS      Z3, Z3
-	VMOVAPS      Z5, K1, Z3
-	VXORPS       Z5, Z5, Z5
-	VCMPPS       $0x00, Z5, Z2, K2
+	VCMPPS $0x11, Z3, Z2, K1
+	VMULPS Z2, Z1, Z3
+	VMOVAPS Z5, K1, Z3
+	VXORPS Z5, Z5, Z5
+	VCMPPS $0x00, Z5, Z2, K2
 	VBROADCASTSS bitsff800000<>+0(SB), Z2
-	VMULPS       Z2, Z1, Z2
-	VMOVAPS      Z3, Z3
-	VMOVAPS      Z2, K2, Z3
+	VMULPS Z2, Z1, Z2
+	VMOVAPS Z2, K2, Z3
 	VBROADCASTSS bits7fffffff<>+0(SB), Z2
-	VANDPS       Z2, Z3, Z2
+	VANDPS Z2, Z3, Z2
 	VBROADCASTSS bits42dc0000<>+0(SB), Z5
-	VCMPPS       $0x11, Z5, Z2, K2
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z4, K2, Z2
+	VCMPPS $0x11, Z5, Z2, K2
+	VXORPS Z2, Z2, Z2
+	VMOVAPS Z4, K2, Z2
 	VBROADCASTSS bitsc2dc0000<>+0(SB), Z4
-	VMAXPS       Z3, Z4, Z3
+	VMAXPS Z3, Z4, Z3
 	VBROADCASTSS bits42dc0000<>+0(SB), Z4
-	VMINPS       Z3, Z4, Z3
+	VMINPS Z3, Z4, Z3
 	VBROADCASTSS bits4b40007f<>+0(SB), Z4
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z5
-	VFMADD231PS  Z3, Z5, Z4
+	VFMADD231PS Z3, Z5, Z4
 	VBROADCASTSS bits4b40007f<>+0(SB), Z5
-	VSUBPS       Z5, Z4, Z4
-	VMOVAPS      Z3, Z3
+	VSUBPS Z5, Z4, Z4
 	VBROADCASTSS bitsbf317200<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z4, Z5, Z3
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VADDPS       Z2, Z3, Z5
-	VSUBPS       Z5, Z3, Z3
-	VADDPS       Z2, Z3, Z2
+	VFMADD231PS Z4, Z5, Z2
+	VADDPS Z2, Z3, Z5
+	VSUBPS Z5, Z3, Z3
+	VADDPS Z2, Z3, Z2
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VADDPS       Z5, Z3, Z3
+	VADDPS Z5, Z3, Z3
 	VBROADCASTSS bits3f800000<>+0(SB), Z6
-	VSUBPS       Z3, Z6, Z6
-	VADDPS       Z5, Z6, Z6
-	VMULPS       Z5, Z5, Z7
+	VSUBPS Z3, Z6, Z6
+	VADDPS Z5, Z6, Z6
+	VMULPS Z5, Z5, Z7
 	VBROADCASTSS bits3c09068d<>+0(SB), Z8
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z9
-	VFMADD231PS  Z9, Z5, Z8
+	VFMADD231PS Z9, Z5, Z8
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z9
-	VFMADD231PS  Z8, Z5, Z9
+	VFMADD231PS Z8, Z5, Z9
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z8
-	VFMADD231PS  Z9, Z5, Z8
+	VFMADD231PS Z9, Z5, Z8
 	VBROADCASTSS bits3f000000<>+0(SB), Z9
-	VFMADD231PS  Z8, Z5, Z9
-	VMOVAPS      Z6, Z5
-	VFMADD231PS  Z2, Z3, Z5
-	VMOVAPS      Z5, Z2
-	VFMADD231PS  Z7, Z9, Z2
-	VADDPS       Z2, Z3, Z2
+	VFMADD231PS Z8, Z5, Z9
+	VMOVAPS Z6, Z5
+	VFMADD231PS Z2, Z3, Z5
+	VMOVAPS Z5, Z2
+	VFMADD231PS Z7, Z9, Z2
+	VADDPS Z2, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
 	VBROADCASTSS bits3f000000<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z3
+	VFMADD231PS Z4, Z5, Z3
 	VBROADCASTSS bits4b40007f<>+0(SB), Z5
-	VSUBPS       Z5, Z3, Z5
-	VSUBPS       Z5, Z4, Z4
+	VSUBPS Z5, Z3, Z5
+	VSUBPS Z5, Z4, Z4
 	VBROADCASTSS bits4b40007f<>+0(SB), Z5
-	VADDPS       Z5, Z4, Z4
-	VPSLLD       $0x17, Z3, Z3
-	VMULPS       Z3, Z2, Z2
-	VPSLLD       $0x17, Z4, Z3
-	VMULPS       Z3, Z2, Z2
+	VADDPS Z5, Z4, Z4
+	VPSLLD $0x17, Z3, Z3
+	VMULPS Z3, Z2, Z2
+	VPSLLD $0x17, Z4, Z3
+	VMULPS Z3, Z2, Z2
 	VBROADCASTSS bits3f000000<>+0(SB), Z3
-	VMULPS       Z3, Z1, Z3
-	VRNDSCALEPS  $0x0b, Z3, Z3
-	VMOVAPS      Z1, Z4
+	VMULPS Z3, Z1, Z3
+	VRNDSCALEPS $0x0b, Z3, Z3
+	VMOVAPS Z1, Z4
 	VBROADCASTSS bitsc0000000<>+0(SB), Z5
-	VFMADD231PS  Z3, Z5, Z4
+	VFMADD231PS Z3, Z5, Z4
 	VBROADCASTSS bits7fffffff<>+0(SB), Z3
-	VANDPS       Z3, Z4, Z3
+	VANDPS Z3, Z4, Z3
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VCMPPS       $0x00, Z4, Z3, K2
+	VCMPPS $0x00, Z4, Z3, K2
 	VBROADCASTSS bits80000000<>+0(SB), Z3
-	VANDPS       Z3, Z0, Z3
-	VXORPS       Z4, Z4, Z4
-	VMOVAPS      Z4, Z4
-	VMOVAPS      Z3, K2, Z4
-	VORPS        Z4, Z2, Z2
-	VRNDSCALEPS  $0x0b, Z1, Z3
-	VCMPPS       $0x00, Z1, Z3, K2
-	VXORPS       Z3, Z3, Z3
-	VCMPPS       $0x11, Z3, Z0, K3
+	VANDPS Z3, Z0, Z3
+	VXORPS Z4, Z4, Z4
+	VMOVAPS Z3, K2, Z4
+	VORPS Z4, Z2, Z2
+	VRNDSCALEPS $0x0b, Z1, Z3
+	VCMPPS $0x00, Z1, Z3, K2
+	VXORPS Z3, Z3, Z3
+	VCMPPS $0x11, Z3, Z0, K3
 	VBROADCASTSS bits7fc00000<>+0(SB), Z4
-	VMOVAPS      Z2, Z3
-	VMOVAPS      Z4, K3, Z3
-	VMOVAPS      Z2, Z4
-	VMOVAPS      Z3, K1, Z4
-	VMOVAPS      Z4, Z3
-	VMOVAPS      Z2, K2, Z3
+	VMOVAPS Z2, Z3
+	VMOVAPS Z4, K3, Z3
+	VMOVAPS Z2, Z4
+	VMOVAPS Z3, K1, Z4
+	VMOVAPS Z4, Z3
+	VMOVAPS Z2, K2, Z3
 	VBROADCASTSS bits3f800000<>+0(SB), Z2
-	VCMPPS       $0x00, Z2, Z0, K1
-	VMOVAPS      Z3, Z2
-	VMOVAPS      Z0, K1, Z2
-	VXORPS       Z0, Z0, Z0
-	VCMPPS       $0x00, Z0, Z1, K1
+	VCMPPS $0x00, Z2, Z0, K1
+	VMOVAPS Z3, Z2
+	VMOVAPS Z0, K1, Z2
+	VXORPS Z0, Z0, Z0
+	VCMPPS $0x00, Z0, Z1, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z0
-	VMOVAPS      Z2, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         R9, $+16
-	JLT          storeTail5
-	VMOVUPS      Z1, (SI)
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
-	JGE          whole2
+	VMOVAPS Z2, Z1
+	VMOVAPS Z0, K1, Z1
+	CMPQ R9, $+16
+	JLT storeTail5
+	VMOVUPS Z1, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z1, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15719,47 +15362,46 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VCMPPS       $0x1e, Z1, Z0, K1
+	VCMPPS $0x1e, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z1, K1, Z0
-	CMPQ         R9, $+16
-	JLT          storeTail5
-	VMOVUPS      Z0, (SI)
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
-	JGE          whole2
+	VXORPS Z0, Z0, Z0
+	VMOVAPS Z1, K1, Z0
+	CMPQ R9, $+16
+	JLT storeTail5
+	VMOVUPS Z0, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15787,47 +15429,46 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VCMPPS       $0x1d, Z1, Z0, K1
+	VCMPPS $0x1d, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z1, K1, Z0
-	CMPQ         R9, $+16
-	JLT          storeTail5
-	VMOVUPS      Z0, (SI)
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
-	JGE          whole2
+	VXORPS Z0, Z0, Z0
+	VMOVAPS Z1, K1, Z0
+	CMPQ R9, $+16
+	JLT storeTail5
+	VMOVUPS Z0, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15855,47 +15496,46 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+16
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VCMPPS       $0x00, Z1, Z0, K1
+	VCMPPS $0x00, Z1, Z0, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z1, K1, Z0
-	CMPQ         R9, $+16
-	JLT          storeTail5
-	VMOVUPS      Z0, (SI)
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
-	JGE          whole2
+	VXORPS Z0, Z0, Z0
+	VMOVAPS Z1, K1, Z0
+	CMPQ R9, $+16
+	JLT storeTail5
+	VMOVUPS Z0, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15917,47 +15557,47 @@ loop1:
 	MOVQ offset+32(FP), R10
 	MOVQ width+40(FP), R11
 	CMPQ R11, $+16
-	JLT  skip2
+	JLT skip2
 	ADDQ $-16, R11
 
 loop3:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
-	VADDPS  Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VMOVUPS (R9), Z1
-	VMULPS  Z1, Z0, Z0
+	VMULPS Z1, Z0, Z0
 	VMOVUPS (R10), Z1
-	VADDPS  Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $+64, R9
-	ADDQ    $+64, R10
-	SUBQ    $+16, R11
-	JGE     loop3
-	ADDQ    $+16, R11
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	SUBQ $+16, R11
+	JGE loop3
+	ADDQ $+16, R11
 
 skip2:
-	CMPQ      R11, $+0
-	JEQ       skip4
-	MOVL      $-1, R12
-	BZHIL     R11, R12, R12
-	KMOVW     R12, K1
+	CMPQ R11, $+0
+	JEQ skip4
+	MOVL $-1, R12
+	BZHIL R11, R12, R12
+	KMOVW R12, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	VADDPS    Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VMOVUPS.Z (R9), K1, Z1
-	VMULPS    Z1, Z0, Z0
+	VMULPS Z1, Z0, Z0
 	VMOVUPS.Z (R10), K1, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (SI)
+	VADDPS Z1, Z0, Z0
+	VMOVUPS Z0, K1, (SI)
 
 skip4:
 	ADDQ DX, AX
 	ADDQ DX, CX
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15979,57 +15619,55 @@ loop1:
 	MOVQ offset+32(FP), R10
 	MOVQ width+40(FP), R11
 	CMPQ R11, $+16
-	JLT  skip2
+	JLT skip2
 	ADDQ $-16, R11
 
 loop3:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
-	VADDPS  Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VMOVUPS (R9), Z1
-	VMULPS  Z1, Z0, Z0
+	VMULPS Z1, Z0, Z0
 	VMOVUPS (R10), Z1
-	VADDPS  Z1, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VCMPPS  $0x12, Z1, Z0, K1
-	VXORPS  Z1, Z1, Z1
-	VMOVAPS Z0, Z0
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VCMPPS $0x12, Z1, Z0, K1
+	VXORPS Z1, Z1, Z1
 	VMOVAPS Z1, K1, Z0
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $+64, R9
-	ADDQ    $+64, R10
-	SUBQ    $+16, R11
-	JGE     loop3
-	ADDQ    $+16, R11
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	SUBQ $+16, R11
+	JGE loop3
+	ADDQ $+16, R11
 
 skip2:
-	CMPQ      R11, $+0
-	JEQ       skip4
-	MOVL      $-1, R12
-	BZHIL     R11, R12, R12
-	KMOVW     R12, K1
+	CMPQ R11, $+0
+	JEQ skip4
+	MOVL $-1, R12
+	BZHIL R11, R12, R12
+	KMOVW R12, K1
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS.Z (R8), K1, Z1
-	VADDPS    Z1, Z0, Z0
+	VADDPS Z1, Z0, Z0
 	VMOVUPS.Z (R9), K1, Z1
-	VMULPS    Z1, Z0, Z0
+	VMULPS Z1, Z0, Z0
 	VMOVUPS.Z (R10), K1, Z1
-	VADDPS    Z1, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VCMPPS    $0x12, Z1, Z0, K2
-	VXORPS    Z1, Z1, Z1
-	VMOVAPS   Z0, Z0
-	VMOVAPS   Z1, K2, Z0
-	VMOVUPS   Z0, K1, (SI)
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VCMPPS $0x12, Z1, Z0, K2
+	VXORPS Z1, Z1, Z1
+	VMOVAPS Z1, K2, Z0
+	VMOVUPS Z0, K1, (SI)
 
 skip4:
 	ADDQ DX, AX
 	ADDQ DX, CX
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -16037,116 +15675,108 @@ skip4:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·sinAVX512Float64(SB), NOSPLIT, $0-32
 	VXORPS Z0, Z0, Z0
-	MOVQ   n+16(FP), AX
-	MOVQ   dst+0(FP), CX
-	MOVQ   src+8(FP), DX
-	CMPQ   AX, $+8
-	JLT    loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z1
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z2
-	VANDPD       Z2, Z1, Z2
+	VANDPD Z2, Z1, Z2
 	VBROADCASTSD bits41f0000000000000<>+0(SB), Z3
-	VCMPPD       $0x1e, Z3, Z2, K1
+	VCMPPD $0x1e, Z3, Z2, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z2, K1, Z0
-	VMOVAPS      Z0, Z0
+	VMOVAPD Z2, K1, Z0
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z2
-	VANDPD       Z2, Z1, Z2
+	VANDPD Z2, Z1, Z2
 	VBROADCASTSD bits4338000000000000<>+0(SB), Z3
 	VBROADCASTSD bits3fe45f306dc9c883<>+0(SB), Z4
-	VFMADD231PD  Z2, Z4, Z3
+	VFMADD231PD Z2, Z4, Z3
 	VBROADCASTSD bits4338000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPD Z4, Z3, Z4
 	VBROADCASTSD bitsbff921fb54442d18<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD bitsbc91a62633145c07<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD bits391f1976b7ed8fbc<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMULPD       Z2, Z2, Z4
-	VMULPD       Z2, Z4, Z5
+	VFMADD231PD Z4, Z5, Z2
+	VMULPD Z2, Z2, Z4
+	VMULPD Z2, Z4, Z5
 	VBROADCASTSD bitsbe5ae5fb72fcfc49<>+0(SB), Z6
 	VBROADCASTSD bits3de5ded7634baaca<>+0(SB), Z7
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3ec71de374494df4<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bitsbf2a01a019e43441<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3f81111111110a9d<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bitsbfc5555555555554<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z5, Z6, Z2
+	VFMADD231PD Z7, Z4, Z6
+	VFMADD231PD Z5, Z6, Z2
 	VBROADCASTSD bits3e21eea4363761c5<>+0(SB), Z5
 	VBROADCASTSD bitsbda8fd740673ab85<>+0(SB), Z6
-	VFMADD231PD  Z6, Z4, Z5
+	VFMADD231PD Z6, Z4, Z5
 	VBROADCASTSD bitsbe927e4f897cf216<>+0(SB), Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3efa01a019d870ba<>+0(SB), Z5
-	VFMADD231PD  Z6, Z4, Z5
+	VFMADD231PD Z6, Z4, Z5
 	VBROADCASTSD bitsbf56c16c16c15a85<>+0(SB), Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3fa5555555555550<>+0(SB), Z5
-	VFMADD231PD  Z6, Z4, Z5
+	VFMADD231PD Z6, Z4, Z5
 	VBROADCASTSD bitsbfe0000000000000<>+0(SB), Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z5
-	VFMADD231PD  Z4, Z6, Z5
-	VPSLLQ       $0x3f, Z3, Z4
+	VFMADD231PD Z4, Z6, Z5
+	VPSLLQ $0x3f, Z3, Z4
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z6
-	VORPD        Z6, Z4, Z4
-	VXORPS       Z6, Z6, Z6
-	VCMPPD       $0x11, Z6, Z4, K2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z5, K2, Z2
-	VPSLLQ       $0x3e, Z3, Z3
-	VXORPD       Z1, Z3, Z3
+	VORPD Z6, Z4, Z4
+	VXORPS Z6, Z6, Z6
+	VCMPPD $0x11, Z6, Z4, K2
+	VMOVAPD Z5, K2, Z2
+	VPSLLQ $0x3e, Z3, Z3
+	VXORPD Z1, Z3, Z3
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z4
-	VANDPD       Z4, Z3, Z3
-	VXORPD       Z3, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K1, Z2
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z2, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VANDPD Z4, Z3, Z3
+	VXORPD Z3, Z2, Z2
+	VMOVAPD Z1, K1, Z2
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z2, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z1
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z2, K1, (CX)
 
 done5:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, left+24(FP)
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, left+24(FP)
 	VZEROUPPER
 	RET
 
@@ -16154,115 +15784,107 @@ done5:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·cosAVX512Float64(SB), NOSPLIT, $0-32
 	VXORPS Z0, Z0, Z0
-	MOVQ   n+16(FP), AX
-	MOVQ   dst+0(FP), CX
-	MOVQ   src+8(FP), DX
-	CMPQ   AX, $+8
-	JLT    loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z1
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z2
-	VANDPD       Z2, Z1, Z2
+	VANDPD Z2, Z1, Z2
 	VBROADCASTSD bits41f0000000000000<>+0(SB), Z3
-	VCMPPD       $0x1e, Z3, Z2, K1
+	VCMPPD $0x1e, Z3, Z2, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z2, K1, Z0
-	VMOVAPS      Z0, Z0
+	VMOVAPD Z2, K1, Z0
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z2
-	VANDPD       Z2, Z1, Z2
+	VANDPD Z2, Z1, Z2
 	VBROADCASTSD bits4338000000000001<>+0(SB), Z3
 	VBROADCASTSD bits3fe45f306dc9c883<>+0(SB), Z4
-	VFMADD231PD  Z2, Z4, Z3
+	VFMADD231PD Z2, Z4, Z3
 	VBROADCASTSD bits4338000000000001<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPD Z4, Z3, Z4
 	VBROADCASTSD bitsbff921fb54442d18<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD bitsbc91a62633145c07<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD bits391f1976b7ed8fbc<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMULPD       Z2, Z2, Z4
-	VMULPD       Z2, Z4, Z5
+	VFMADD231PD Z4, Z5, Z2
+	VMULPD Z2, Z2, Z4
+	VMULPD Z2, Z4, Z5
 	VBROADCASTSD bitsbe5ae5fb72fcfc49<>+0(SB), Z6
 	VBROADCASTSD bits3de5ded7634baaca<>+0(SB), Z7
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3ec71de374494df4<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bitsbf2a01a019e43441<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3f81111111110a9d<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bitsbfc5555555555554<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z5, Z6, Z2
+	VFMADD231PD Z7, Z4, Z6
+	VFMADD231PD Z5, Z6, Z2
 	VBROADCASTSD bits3e21eea4363761c5<>+0(SB), Z5
 	VBROADCASTSD bitsbda8fd740673ab85<>+0(SB), Z6
-	VFMADD231PD  Z6, Z4, Z5
+	VFMADD231PD Z6, Z4, Z5
 	VBROADCASTSD bitsbe927e4f897cf216<>+0(SB), Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3efa01a019d870ba<>+0(SB), Z5
-	VFMADD231PD  Z6, Z4, Z5
+	VFMADD231PD Z6, Z4, Z5
 	VBROADCASTSD bitsbf56c16c16c15a85<>+0(SB), Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3fa5555555555550<>+0(SB), Z5
-	VFMADD231PD  Z6, Z4, Z5
+	VFMADD231PD Z6, Z4, Z5
 	VBROADCASTSD bitsbfe0000000000000<>+0(SB), Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z5
-	VFMADD231PD  Z4, Z6, Z5
-	VPSLLQ       $0x3f, Z3, Z4
+	VFMADD231PD Z4, Z6, Z5
+	VPSLLQ $0x3f, Z3, Z4
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z6
-	VORPD        Z6, Z4, Z4
-	VXORPS       Z6, Z6, Z6
-	VCMPPD       $0x11, Z6, Z4, K2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z5, K2, Z2
-	VPSLLQ       $0x3e, Z3, Z3
+	VORPD Z6, Z4, Z4
+	VXORPS Z6, Z6, Z6
+	VCMPPD $0x11, Z6, Z4, K2
+	VMOVAPD Z5, K2, Z2
+	VPSLLQ $0x3e, Z3, Z3
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z4
-	VANDPD       Z4, Z3, Z3
-	VXORPD       Z3, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K1, Z2
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z2, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VANDPD Z4, Z3, Z3
+	VXORPD Z3, Z2, Z2
+	VMOVAPD Z1, K1, Z2
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z2, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z1
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z2, K1, (CX)
 
 done5:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, left+24(FP)
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, left+24(FP)
 	VZEROUPPER
 	RET
 
@@ -16273,49 +15895,46 @@ TEXT ·applyStepAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x1d, Z1, Z0, K1
+	VXORPS Z1, Z1, Z1
+	VCMPPD $0x1d, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VXORPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPD       $0x04, Z3, Z2, K1
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K1, Z1
-	VCMPPD       $0x04, Z0, Z0, K1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z1, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VXORPS Z1, Z1, Z1
+	VMOVAPD Z2, K1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VCMPPD $0x04, Z3, Z2, K1
+	VXORPS Z2, Z2, Z2
+	VMOVAPD Z2, K1, Z1
+	VCMPPD $0x04, Z0, Z0, K1
+	VMOVAPD Z0, K1, Z1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z1, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z1, K1, (CX)
 
 done5:
@@ -16329,49 +15948,46 @@ TEXT ·applyStrictStepAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x1e, Z1, Z0, K1
+	VXORPS Z1, Z1, Z1
+	VCMPPD $0x1e, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VXORPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPD       $0x04, Z3, Z2, K1
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K1, Z1
-	VCMPPD       $0x04, Z0, Z0, K1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z1, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VXORPS Z1, Z1, Z1
+	VMOVAPD Z2, K1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VCMPPD $0x04, Z3, Z2, K1
+	VXORPS Z2, Z2, Z2
+	VMOVAPD Z2, K1, Z1
+	VCMPPD $0x04, Z0, Z0, K1
+	VMOVAPD Z0, K1, Z1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z1, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z1, K1, (CX)
 
 done5:
@@ -16385,39 +16001,38 @@ TEXT ·applyReLUAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
-	VXORPS  Z1, Z1, Z1
-	VCMPPD  $0x12, Z1, Z0, K1
-	VXORPS  Z1, Z1, Z1
-	VMOVAPS Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VCMPPD $0x12, Z1, Z0, K1
+	VXORPS Z1, Z1, Z1
 	VMOVAPD Z1, K1, Z0
-	CMPQ    AX, $+8
-	JLT     storeTail4
+	CMPQ AX, $+8
+	JLT storeTail4
 	VMOVUPS Z0, (CX)
-	ADDQ    $+64, CX
-	ADDQ    $+64, DX
-	ADDQ    $-8, AX
-	CMPQ    AX, $+8
-	JGE     whole1
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -16428,43 +16043,42 @@ done5:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyLeakyReLUAVX512Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Z0
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+8
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z1
 
 compute2:
-	VMULPD  Z0, Z1, Z2
-	VXORPS  Z3, Z3, Z3
-	VCMPPD  $0x11, Z3, Z1, K1
-	VMOVAPS Z1, Z1
+	VMULPD Z0, Z1, Z2
+	VXORPS Z3, Z3, Z3
+	VCMPPD $0x11, Z3, Z1, K1
 	VMOVAPD Z2, K1, Z1
-	CMPQ    AX, $+8
-	JLT     storeTail4
+	CMPQ AX, $+8
+	JLT storeTail4
 	VMOVUPS Z1, (CX)
-	ADDQ    $+64, CX
-	ADDQ    $+64, DX
-	ADDQ    $-8, AX
-	CMPQ    AX, $+8
-	JGE     whole1
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z1
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z1, K1, (CX)
 
 done5:
@@ -16476,42 +16090,42 @@ done5:
 TEXT ·applyClipAVX512Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Z0
 	VBROADCASTSD b+32(FP), Z1
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+8
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z2
 
 compute2:
-	VMAXPD  Z2, Z0, Z2
-	VMINPD  Z2, Z1, Z2
-	VXORPS  Z3, Z3, Z3
-	VADDPD  Z3, Z2, Z2
-	CMPQ    AX, $+8
-	JLT     storeTail4
+	VMAXPD Z2, Z0, Z2
+	VMINPD Z2, Z1, Z2
+	VXORPS Z3, Z3, Z3
+	VADDPD Z3, Z2, Z2
+	CMPQ AX, $+8
+	JLT storeTail4
 	VMOVUPS Z2, (CX)
-	ADDQ    $+64, CX
-	ADDQ    $+64, DX
-	ADDQ    $-8, AX
-	CMPQ    AX, $+8
-	JGE     whole1
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z2
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z2, K1, (CX)
 
 done5:
@@ -16523,47 +16137,46 @@ done5:
 TEXT ·applyHardSigmoidAVX512Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Z0
 	VBROADCASTSD b+32(FP), Z1
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+8
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z2
 
 compute2:
-	VMOVAPS      Z1, Z3
-	VFMADD231PD  Z2, Z0, Z3
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x12, Z2, Z3, K1
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z3, Z3
-	VMOVAPD      Z2, K1, Z3
+	VMOVAPS Z1, Z3
+	VFMADD231PD Z2, Z0, Z3
+	VXORPS Z2, Z2, Z2
+	VCMPPD $0x12, Z2, Z3, K1
+	VXORPS Z2, Z2, Z2
+	VMOVAPD Z2, K1, Z3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VMINPD       Z3, Z2, Z2
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z2, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMINPD Z3, Z2, Z2
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z2, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z2
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z2, K1, (CX)
 
 done5:
@@ -16577,45 +16190,45 @@ TEXT ·applyHardSwishAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits4008000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z0, Z1
-	VXORPS       Z2, Z2, Z2
-	VMAXPD       Z1, Z2, Z1
+	VADDPD Z1, Z0, Z1
+	VXORPS Z2, Z2, Z2
+	VMAXPD Z1, Z2, Z1
 	VBROADCASTSD bits4018000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
+	VMINPD Z1, Z2, Z1
 	VBROADCASTSD bits4018000000000000<>+0(SB), Z2
-	VDIVPD       Z2, Z1, Z1
+	VDIVPD Z2, Z1, Z1
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Z2
-	VMAXPD       Z0, Z2, Z0
-	VMULPD       Z1, Z0, Z0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMAXPD Z0, Z2, Z0
+	VMULPD Z1, Z0, Z0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -16629,43 +16242,43 @@ TEXT ·applySoftsignAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
+	VANDPD Z1, Z0, Z1
 	VBROADCASTSD bits7fefffffffffffff<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
+	VMINPD Z1, Z2, Z1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z1, Z2
-	VDIVPD       Z2, Z1, Z1
+	VADDPD Z2, Z1, Z2
+	VDIVPD Z2, Z1, Z1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VPTERNLOGD   $0xea, Z1, Z0, Z2
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z2, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VPTERNLOGD $0xea, Z1, Z0, Z2
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z2, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z2, K1, (CX)
 
 done5:
@@ -16679,36 +16292,36 @@ TEXT ·applyAbsAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VANDPD Z1, Z0, Z0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -16722,36 +16335,36 @@ TEXT ·applyNegAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
-	VXORPD       Z1, Z0, Z0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VXORPD Z1, Z0, Z0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -16765,35 +16378,35 @@ TEXT ·applySqrtAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VSQRTPD Z0, Z0
-	CMPQ    AX, $+8
-	JLT     storeTail4
+	CMPQ AX, $+8
+	JLT storeTail4
 	VMOVUPS Z0, (CX)
-	ADDQ    $+64, CX
-	ADDQ    $+64, DX
-	ADDQ    $-8, AX
-	CMPQ    AX, $+8
-	JGE     whole1
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -16807,88 +16420,79 @@ TEXT ·applyExpAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
+	VMAXPD Z0, Z1, Z0
 	VBROADCASTSD bits40862f3333333333<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x1e, Z1, Z0, K1
+	VMINPD Z0, Z1, Z0
+	VXORPS Z1, Z1, Z1
+	VCMPPD $0x1e, Z1, Z0, K1
 	VBROADCASTSD bits43380000000003fe<>+0(SB), Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K1, Z1
-	VMOVAPS      Z1, Z2
+	VMOVAPD Z2, K1, Z1
+	VMOVAPS Z1, Z2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z0, Z3, Z2
-	VSUBPD       Z1, Z2, Z1
-	VMOVAPS      Z0, Z0
+	VFMADD231PD Z0, Z3, Z2
+	VSUBPD Z1, Z2, Z1
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PD Z1, Z3, Z0
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z0
-	VPSLLQ       $0x34, Z2, Z1
-	VMULPD       Z0, Z0, Z2
+	VFMADD231PD Z1, Z3, Z0
+	VPSLLQ $0x34, Z2, Z1
+	VMULPD Z0, Z0, Z2
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z3
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z4
-	VFMADD231PD  Z4, Z0, Z3
+	VFMADD231PD Z4, Z0, Z3
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z4
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
+	VFMADD231PD Z5, Z0, Z4
+	VFMADD231PD Z3, Z2, Z4
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z3
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z4, Z2, Z3
+	VFMADD231PD Z5, Z0, Z3
+	VFMADD231PD Z4, Z2, Z3
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z4
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
+	VFMADD231PD Z5, Z0, Z4
+	VFMADD231PD Z3, Z2, Z4
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z3
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VMOVAPS      Z0, Z0
-	VFMADD231PD  Z3, Z2, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PD  Z1, Z0, Z2
+	VFMADD231PD Z5, Z0, Z3
+	VFMADD231PD Z4, Z2, Z3
+	VFMADD231PD Z3, Z2, Z0
+	VMOVAPS Z1, Z2
+	VFMADD231PD Z1, Z0, Z2
 	VBROADCASTSD bits4000000000000000<>+0(SB), Z1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z1, K1, Z0
-	VMULPD       Z0, Z2, Z0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMOVAPD Z1, K1, Z0
+	VMULPD Z0, Z2, Z0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -16902,105 +16506,99 @@ TEXT ·applyLogAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits0010000000000000<>+0(SB), Z1
-	VCMPPD       $0x11, Z1, Z0, K1
+	VCMPPD $0x11, Z1, Z0, K1
 	VBROADCASTSD bits43f0000000000000<>+0(SB), Z1
-	VMULPD       Z1, Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPD      Z1, K1, Z2
+	VMULPD Z1, Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPD Z1, K1, Z2
 	VBROADCASTSD bitsc050000000000000<>+0(SB), Z3
-	VXORPS       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z3, K1, Z1
+	VXORPS Z1, Z1, Z1
+	VMOVAPD Z3, K1, Z1
 	VBROADCASTSD bits00095f619980c433<>+0(SB), Z3
-	VPADDQ       Z3, Z2, Z2
+	VPADDQ Z3, Z2, Z2
 	VBROADCASTSD bits000fffffffffffff<>+0(SB), Z3
-	VANDPD       Z3, Z2, Z3
+	VANDPD Z3, Z2, Z3
 	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Z4
-	VPADDQ       Z4, Z3, Z3
-	VPSRLQ       $0x34, Z2, Z2
+	VPADDQ Z4, Z3, Z3
+	VPSRLQ $0x34, Z2, Z2
 	VBROADCASTSD bits4330000000000000<>+0(SB), Z4
-	VORPD        Z4, Z2, Z2
+	VORPD Z4, Z2, Z2
 	VBROADCASTSD bits43300000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z2, Z2
-	VADDPD       Z1, Z2, Z1
+	VSUBPD Z4, Z2, Z2
+	VADDPD Z1, Z2, Z1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VSUBPD       Z2, Z3, Z2
+	VSUBPD Z2, Z3, Z2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z4
-	VFMADD231PD  Z2, Z4, Z3
-	VDIVPD       Z3, Z2, Z2
-	VMULPD       Z2, Z2, Z3
-	VMULPD       Z2, Z3, Z4
+	VFMADD231PD Z2, Z4, Z3
+	VDIVPD Z3, Z2, Z2
+	VMULPD Z2, Z2, Z3
+	VMULPD Z2, Z3, Z4
 	VBROADCASTSD bits3e86874ea5ed8e18<>+0(SB), Z5
 	VBROADCASTSD bits3e74b10003ff71a1<>+0(SB), Z6
-	VFMADD231PD  Z6, Z3, Z5
+	VFMADD231PD Z6, Z3, Z5
 	VBROADCASTSD bits3eaeb9172ed9b7b4<>+0(SB), Z6
-	VFMADD231PD  Z5, Z3, Z6
+	VFMADD231PD Z5, Z3, Z6
 	VBROADCASTSD bits3ed10ac675552235<>+0(SB), Z5
-	VFMADD231PD  Z6, Z3, Z5
+	VFMADD231PD Z6, Z3, Z5
 	VBROADCASTSD bits3ef3b18b3778269c<>+0(SB), Z6
-	VFMADD231PD  Z5, Z3, Z6
+	VFMADD231PD Z5, Z3, Z6
 	VBROADCASTSD bits3f1745cf0a8cc5a5<>+0(SB), Z5
-	VFMADD231PD  Z6, Z3, Z5
+	VFMADD231PD Z6, Z3, Z5
 	VBROADCASTSD bits3f3c71c72716c4ec<>+0(SB), Z6
-	VFMADD231PD  Z5, Z3, Z6
+	VFMADD231PD Z5, Z3, Z6
 	VBROADCASTSD bits3f624924923d4185<>+0(SB), Z5
-	VFMADD231PD  Z6, Z3, Z5
+	VFMADD231PD Z6, Z3, Z5
 	VBROADCASTSD bits3f8999999999a3e0<>+0(SB), Z6
-	VFMADD231PD  Z5, Z3, Z6
+	VFMADD231PD Z5, Z3, Z6
 	VBROADCASTSD bits3fb5555555555555<>+0(SB), Z5
-	VFMADD231PD  Z6, Z3, Z5
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z6, Z3, Z5
+	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD bits3dea39ef35793c76<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z1, Z3, Z2
 	VBROADCASTSD bits3fe62e42fee00000<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
+	VFMADD231PD Z1, Z3, Z2
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z1
-	VCMPPD       $0x11, Z1, Z0, K1
-	VMOVAPS      Z0, Z1
-	VMOVAPD      Z2, K1, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x00, Z2, Z0, K1
+	VCMPPD $0x11, Z1, Z0, K1
+	VMOVAPS Z0, Z1
+	VMOVAPD Z2, K1, Z1
+	VXORPS Z2, Z2, Z2
+	VCMPPD $0x00, Z2, Z0, K1
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z2
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K1, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x11, Z2, Z0, K1
+	VMOVAPD Z2, K1, Z1
+	VXORPS Z2, Z2, Z2
+	VCMPPD $0x11, Z2, Z0, K1
 	VBROADCASTSD bits7ff8000000000000<>+0(SB), Z0
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z1, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMOVAPD Z0, K1, Z1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z1, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z1, K1, (CX)
 
 done5:
@@ -17014,173 +16612,166 @@ TEXT ·applyErfAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
+	VANDPD Z1, Z0, Z1
 	VBROADCASTSD bits4020000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VMULPD       Z1, Z1, Z2
+	VMINPD Z1, Z2, Z1
+	VMULPD Z1, Z1, Z2
 	VBROADCASTSD bits3e4d76af6c9c55ed<>+0(SB), Z3
 	VBROADCASTSD bitsbe0ac9585a3e3f5d<>+0(SB), Z4
-	VFMADD231PD  Z4, Z2, Z3
+	VFMADD231PD Z4, Z2, Z3
 	VBROADCASTSD bitsbe85c131500b0c1d<>+0(SB), Z4
-	VFMADD231PD  Z3, Z2, Z4
+	VFMADD231PD Z3, Z2, Z4
 	VBROADCASTSD bits3ebb981d78878d71<>+0(SB), Z3
-	VFMADD231PD  Z4, Z2, Z3
+	VFMADD231PD Z4, Z2, Z3
 	VBROADCASTSD bitsbeef4ca838ada333<>+0(SB), Z4
-	VFMADD231PD  Z3, Z2, Z4
+	VFMADD231PD Z3, Z2, Z4
 	VBROADCASTSD bits3f1f9a2be4f72fe5<>+0(SB), Z3
-	VFMADD231PD  Z4, Z2, Z3
+	VFMADD231PD Z4, Z2, Z3
 	VBROADCASTSD bitsbf4c02db0665e526<>+0(SB), Z4
-	VFMADD231PD  Z3, Z2, Z4
+	VFMADD231PD Z3, Z2, Z4
 	VBROADCASTSD bits3f7565bccfa44155<>+0(SB), Z3
-	VFMADD231PD  Z4, Z2, Z3
+	VFMADD231PD Z4, Z2, Z3
 	VBROADCASTSD bitsbf9b82ce31203772<>+0(SB), Z4
-	VFMADD231PD  Z3, Z2, Z4
+	VFMADD231PD Z3, Z2, Z4
 	VBROADCASTSD bits3fbce2f21a040f66<>+0(SB), Z3
-	VFMADD231PD  Z4, Z2, Z3
+	VFMADD231PD Z4, Z2, Z3
 	VBROADCASTSD bitsbfd812746b0379c1<>+0(SB), Z4
-	VFMADD231PD  Z3, Z2, Z4
+	VFMADD231PD Z3, Z2, Z4
 	VBROADCASTSD bits3ff20dd750429b6d<>+0(SB), Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VMULPD       Z3, Z1, Z3
+	VFMADD231PD Z4, Z2, Z3
+	VMULPD Z3, Z1, Z3
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z4
-	VORPD        Z4, Z2, Z2
+	VORPD Z4, Z2, Z2
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z4
-	VMAXPD       Z2, Z4, Z2
+	VMAXPD Z2, Z4, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z4
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z5
-	VFMADD231PD  Z2, Z5, Z4
+	VFMADD231PD Z2, Z5, Z4
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z5
-	VSUBPD       Z5, Z4, Z5
-	VMOVAPS      Z2, Z2
+	VSUBPD Z5, Z4, Z5
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z5, Z6, Z2
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z6
-	VFMADD231PD  Z5, Z6, Z2
-	VPSLLQ       $0x34, Z4, Z4
-	VMULPD       Z2, Z2, Z5
+	VFMADD231PD Z5, Z6, Z2
+	VPSLLQ $0x34, Z4, Z4
+	VMULPD Z2, Z2, Z5
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z6
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
+	VFMADD231PD Z7, Z2, Z6
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z7
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z8
-	VFMADD231PD  Z8, Z2, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PD  Z6, Z5, Z7
+	VFMADD231PD Z8, Z2, Z7
+	VFMADD231PD Z6, Z5, Z7
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z6
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z8
-	VFMADD231PD  Z8, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z7, Z5, Z6
+	VFMADD231PD Z8, Z2, Z6
+	VFMADD231PD Z7, Z5, Z6
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z7
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z8
-	VFMADD231PD  Z8, Z2, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PD  Z6, Z5, Z7
+	VFMADD231PD Z8, Z2, Z7
+	VFMADD231PD Z6, Z5, Z7
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z6
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z8
-	VFMADD231PD  Z8, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z7, Z5, Z6
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z6, Z5, Z2
-	VMOVAPS      Z4, Z5
-	VFMADD231PD  Z4, Z2, Z5
+	VFMADD231PD Z8, Z2, Z6
+	VFMADD231PD Z7, Z5, Z6
+	VFMADD231PD Z6, Z5, Z2
+	VMOVAPS Z4, Z5
+	VFMADD231PD Z4, Z2, Z5
 	VBROADCASTSD bits4000000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z1, Z2
+	VADDPD Z2, Z1, Z2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VDIVPD       Z2, Z4, Z2
+	VDIVPD Z2, Z4, Z2
 	VBROADCASTSD bits4000000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z1, Z4
-	VMULPD       Z2, Z4, Z4
+	VSUBPD Z4, Z1, Z4
+	VMULPD Z2, Z4, Z4
 	VBROADCASTSD bitsbe502bbd9691e9d2<>+0(SB), Z6
 	VBROADCASTSD bitsbe398dd63889246f<>+0(SB), Z7
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3e5a159d6eaee7ff<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bits3e7e31dc644788ff<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3e68ae752ddf0622<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bitsbe9586b9f279f80c<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bitsbea4bbd8416043bb<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bitsbe32abc946c6ed6a<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3ec10bbb764e8b68<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bits3ece9b40e7b1fbc2<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bitsbeb31c62224dfe9e<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bitsbef0e7fd271b153a<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bitsbef6bee4cce27698<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bits3f01e776f8b3e3a7<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3f22ef9a768a7c03<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bits3f02053e1ffdf052<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bitsbf45ba433d14fa25<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bitsbf4b6fbf948ea0e5<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3f69517bb58f4d72<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bits3f7a89eaff7d4d7e<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bitsbf9606e415509870<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bitsbfa2a88e6107cd66<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3fd1e2deea6b10e9<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bitsbfe5fd386754effa<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3ff058671b52c776<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VMULPD       Z2, Z7, Z2
-	VMULPD       Z5, Z2, Z2
+	VFMADD231PD Z6, Z4, Z7
+	VMULPD Z2, Z7, Z2
+	VMULPD Z5, Z2, Z2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VSUBPD       Z2, Z4, Z2
+	VSUBPD Z2, Z4, Z2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VCMPPD       $0x11, Z4, Z1, K1
-	VMOVAPS      Z2, Z1
-	VMOVAPD      Z3, K1, Z1
+	VCMPPD $0x11, Z4, Z1, K1
+	VMOVAPS Z2, Z1
+	VMOVAPD Z3, K1, Z1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VPTERNLOGD   $0xea, Z1, Z0, Z2
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z2, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VPTERNLOGD $0xea, Z1, Z0, Z2
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z2, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z2, K1, (CX)
 
 done5:
@@ -17194,86 +16785,78 @@ TEXT ·applySigmoidAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
-	VORPD        Z1, Z0, Z1
+	VORPD Z1, Z0, Z1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
+	VMAXPD Z1, Z2, Z1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
+	VFMADD231PD Z1, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
+	VSUBPD Z3, Z2, Z3
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
+	VFMADD231PD Z3, Z4, Z1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VMULPD       Z1, Z1, Z3
+	VFMADD231PD Z3, Z4, Z1
+	VPSLLQ $0x34, Z2, Z2
+	VMULPD Z1, Z1, Z3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
+	VFMADD231PD Z5, Z1, Z4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x11, Z1, Z0, K1
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVAPS Z2, Z3
+	VFMADD231PD Z2, Z1, Z3
+	VXORPS Z1, Z1, Z1
+	VCMPPD $0x11, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z3, K1, Z0
+	VMOVAPD Z3, K1, Z0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z3, Z1
-	VDIVPD       Z1, Z0, Z0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VADDPD Z1, Z3, Z1
+	VDIVPD Z1, Z0, Z0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -17287,85 +16870,77 @@ TEXT ·applyTanhAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
+	VANDPD Z1, Z0, Z1
 	VBROADCASTSD bits4034000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
+	VMINPD Z1, Z2, Z1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
 	VBROADCASTSD bits40071547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
+	VFMADD231PD Z1, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VADDPD       Z1, Z1, Z1
-	VMOVAPS      Z1, Z1
+	VSUBPD Z3, Z2, Z3
+	VADDPD Z1, Z1, Z1
 	VBROADCASTSD bitsbfe62e42fefa39ef<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMULPD       Z1, Z1, Z3
+	VFMADD231PD Z3, Z4, Z1
+	VMULPD Z1, Z1, Z3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
+	VFMADD231PD Z5, Z1, Z4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VPSLLQ       $0x34, Z2, Z2
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VPSLLQ $0x34, Z2, Z2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z2, Z1, Z3
+	VSUBPD Z3, Z2, Z3
+	VFMADD231PD Z2, Z1, Z3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z2, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z2, Z1, Z4
-	VDIVPD       Z4, Z3, Z1
+	VADDPD Z4, Z2, Z4
+	VFMADD231PD Z2, Z1, Z4
+	VDIVPD Z4, Z3, Z1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VPTERNLOGD   $0xea, Z1, Z0, Z2
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z2, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VPTERNLOGD $0xea, Z1, Z0, Z2
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z2, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z2, K1, (CX)
 
 done5:
@@ -17376,89 +16951,80 @@ done5:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·applyELUAVX512Float64(SB), NOSPLIT, $0-40
 	VBROADCASTSD a+24(FP), Z0
-	MOVQ         n+16(FP), AX
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	CMPQ         AX, $+8
-	JLT          loadTail3
+	MOVQ n+16(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	CMPQ AX, $+8
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z1
 
 compute2:
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VMINPD       Z2, Z3, Z2
+	VMAXPD Z1, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VMINPD Z2, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z4
-	VFMADD231PD  Z2, Z4, Z3
+	VFMADD231PD Z2, Z4, Z3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPD Z4, Z3, Z4
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VPSLLQ       $0x34, Z3, Z3
-	VMULPD       Z2, Z2, Z4
+	VFMADD231PD Z4, Z5, Z2
+	VPSLLQ $0x34, Z3, Z3
+	VMULPD Z2, Z2, Z4
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z5
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z6
-	VFMADD231PD  Z6, Z2, Z5
+	VFMADD231PD Z6, Z2, Z5
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z6
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z7, Z2, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z5
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
+	VFMADD231PD Z7, Z2, Z5
+	VFMADD231PD Z6, Z4, Z5
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z6
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z7, Z2, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z5
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z5, Z4, Z2
+	VFMADD231PD Z7, Z2, Z5
+	VFMADD231PD Z6, Z4, Z5
+	VFMADD231PD Z5, Z4, Z2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VMULPD       Z0, Z4, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPD       $0x11, Z3, Z1, K1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K1, Z1
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z1, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VSUBPD Z4, Z3, Z4
+	VFMADD231PD Z3, Z2, Z4
+	VMULPD Z0, Z4, Z2
+	VXORPS Z3, Z3, Z3
+	VCMPPD $0x11, Z3, Z1, K1
+	VMOVAPD Z2, K1, Z1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z1, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z1
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z1, K1, (CX)
 
 done5:
@@ -17472,89 +17038,81 @@ TEXT ·applySELUAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VMINPD       Z1, Z2, Z1
+	VMAXPD Z0, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VMINPD Z1, Z2, Z1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
+	VFMADD231PD Z1, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
+	VSUBPD Z3, Z2, Z3
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
+	VFMADD231PD Z3, Z4, Z1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VMULPD       Z1, Z1, Z3
+	VFMADD231PD Z3, Z4, Z1
+	VPSLLQ $0x34, Z2, Z2
+	VMULPD Z1, Z1, Z3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
+	VFMADD231PD Z5, Z1, Z4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
+	VFMADD231PD Z4, Z3, Z1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z2, Z1, Z3
+	VSUBPD Z3, Z2, Z3
+	VFMADD231PD Z2, Z1, Z3
 	VBROADCASTSD bits3ffc212cc640f031<>+0(SB), Z1
-	VMULPD       Z1, Z3, Z1
-	VMOVAPS      Z0, Z2
+	VMULPD Z1, Z3, Z1
+	VMOVAPS Z0, Z2
 	VBROADCASTSD bits3fa9f57ad5222646<>+0(SB), Z3
-	VFMADD231PD  Z0, Z3, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPD       $0x11, Z3, Z0, K1
-	VMOVAPS      Z2, Z0
-	VMOVAPD      Z1, K1, Z0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VFMADD231PD Z0, Z3, Z2
+	VXORPS Z3, Z3, Z3
+	VCMPPD $0x11, Z3, Z0, K1
+	VMOVAPS Z2, Z0
+	VMOVAPD Z1, K1, Z0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -17568,149 +17126,141 @@ TEXT ·applyGELUAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
+	VANDPD Z1, Z0, Z1
 	VBROADCASTSD bits4042d450e91c64b4<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
+	VMINPD Z1, Z2, Z1
 	VBROADCASTSD bitsbfe0000000000000<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
+	VMULPD Z2, Z1, Z2
 	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Z3
-	VMULPD       Z3, Z1, Z3
-	VMULPD       Z1, Z2, Z4
+	VMULPD Z3, Z1, Z3
+	VMULPD Z1, Z2, Z4
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z5
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z6
-	VFMADD231PD  Z4, Z6, Z5
+	VFMADD231PD Z4, Z6, Z5
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z5, Z4
+	VSUBPD Z4, Z5, Z4
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z6
-	VMULPD       Z6, Z4, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z2, Z1, Z6
-	VMOVAPS      Z6, Z1
+	VMULPD Z6, Z4, Z6
+	VFMADD231PD Z2, Z1, Z6
+	VMOVAPS Z6, Z1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z6
-	VFMADD231PD  Z4, Z6, Z1
-	VMULPD       Z1, Z1, Z4
+	VFMADD231PD Z4, Z6, Z1
+	VMULPD Z1, Z1, Z4
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z6
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z7
-	VFMADD231PD  Z7, Z1, Z6
+	VFMADD231PD Z7, Z1, Z6
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z7
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z8, Z1, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z6
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z8, Z1, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z7
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z8, Z1, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z6
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z8
-	VFMADD231PD  Z8, Z1, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z6, Z4, Z1
-	VPSLLQ       $0x34, Z5, Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PD  Z4, Z1, Z5
+	VFMADD231PD Z8, Z1, Z6
+	VFMADD231PD Z7, Z4, Z6
+	VFMADD231PD Z6, Z4, Z1
+	VPSLLQ $0x34, Z5, Z4
+	VMOVAPS Z4, Z5
+	VFMADD231PD Z4, Z1, Z5
 	VBROADCASTSD bits4000000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z3, Z1
+	VADDPD Z1, Z3, Z1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VDIVPD       Z1, Z4, Z1
+	VDIVPD Z1, Z4, Z1
 	VBROADCASTSD bits4000000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z3
-	VMULPD       Z1, Z3, Z3
+	VSUBPD Z4, Z3, Z3
+	VMULPD Z1, Z3, Z3
 	VBROADCASTSD bitsbe502bbd9691e9d2<>+0(SB), Z4
 	VBROADCASTSD bitsbe398dd63889246f<>+0(SB), Z6
-	VFMADD231PD  Z6, Z3, Z4
+	VFMADD231PD Z6, Z3, Z4
 	VBROADCASTSD bits3e5a159d6eaee7ff<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
+	VFMADD231PD Z4, Z3, Z6
 	VBROADCASTSD bits3e7e31dc644788ff<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
+	VFMADD231PD Z6, Z3, Z4
 	VBROADCASTSD bits3e68ae752ddf0622<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
+	VFMADD231PD Z4, Z3, Z6
 	VBROADCASTSD bitsbe9586b9f279f80c<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
+	VFMADD231PD Z6, Z3, Z4
 	VBROADCASTSD bitsbea4bbd8416043bb<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
+	VFMADD231PD Z4, Z3, Z6
 	VBROADCASTSD bitsbe32abc946c6ed6a<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
+	VFMADD231PD Z6, Z3, Z4
 	VBROADCASTSD bits3ec10bbb764e8b68<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
+	VFMADD231PD Z4, Z3, Z6
 	VBROADCASTSD bits3ece9b40e7b1fbc2<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
+	VFMADD231PD Z6, Z3, Z4
 	VBROADCASTSD bitsbeb31c62224dfe9e<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
+	VFMADD231PD Z4, Z3, Z6
 	VBROADCASTSD bitsbef0e7fd271b153a<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
+	VFMADD231PD Z6, Z3, Z4
 	VBROADCASTSD bitsbef6bee4cce27698<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
+	VFMADD231PD Z4, Z3, Z6
 	VBROADCASTSD bits3f01e776f8b3e3a7<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
+	VFMADD231PD Z6, Z3, Z4
 	VBROADCASTSD bits3f22ef9a768a7c03<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
+	VFMADD231PD Z4, Z3, Z6
 	VBROADCASTSD bits3f02053e1ffdf052<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
+	VFMADD231PD Z6, Z3, Z4
 	VBROADCASTSD bitsbf45ba433d14fa25<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
+	VFMADD231PD Z4, Z3, Z6
 	VBROADCASTSD bitsbf4b6fbf948ea0e5<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
+	VFMADD231PD Z6, Z3, Z4
 	VBROADCASTSD bits3f69517bb58f4d72<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
+	VFMADD231PD Z4, Z3, Z6
 	VBROADCASTSD bits3f7a89eaff7d4d7e<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
+	VFMADD231PD Z6, Z3, Z4
 	VBROADCASTSD bitsbf9606e415509870<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
+	VFMADD231PD Z4, Z3, Z6
 	VBROADCASTSD bitsbfa2a88e6107cd66<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
+	VFMADD231PD Z6, Z3, Z4
 	VBROADCASTSD bits3fd1e2deea6b10e9<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
+	VFMADD231PD Z4, Z3, Z6
 	VBROADCASTSD bitsbfe5fd386754effa<>+0(SB), Z4
-	VFMADD231PD  Z6, Z3, Z4
+	VFMADD231PD Z6, Z3, Z4
 	VBROADCASTSD bits3ff058671b52c776<>+0(SB), Z6
-	VFMADD231PD  Z4, Z3, Z6
-	VMULPD       Z1, Z6, Z1
-	VMULPD       Z5, Z1, Z1
-	VXORPS       Z3, Z3, Z3
-	VCMPPD       $0x12, Z3, Z0, K1
-	VXORPS       Z3, Z3, Z3
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z3, K1, Z0
-	VMOVAPS      Z0, Z0
-	VFMADD231PD  Z2, Z1, Z0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VFMADD231PD Z4, Z3, Z6
+	VMULPD Z1, Z6, Z1
+	VMULPD Z5, Z1, Z1
+	VXORPS Z3, Z3, Z3
+	VCMPPD $0x12, Z3, Z0, K1
+	VXORPS Z3, Z3, Z3
+	VMOVAPD Z3, K1, Z0
+	VFMADD231PD Z2, Z1, Z0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -17724,94 +17274,86 @@ TEXT ·applyGELUTanhAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
-	VMULPD       Z0, Z0, Z1
+	VMULPD Z0, Z0, Z1
 	VBROADCASTSD bits3ff9884533d43651<>+0(SB), Z2
 	VBROADCASTSD bits3fb2444f2a4d8b4b<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
-	VMULPD       Z2, Z0, Z1
+	VFMADD231PD Z1, Z3, Z2
+	VMULPD Z2, Z0, Z1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VORPD        Z2, Z1, Z2
+	VORPD Z2, Z1, Z2
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z3
-	VMAXPD       Z2, Z3, Z2
+	VMAXPD Z2, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z4
-	VFMADD231PD  Z2, Z4, Z3
+	VFMADD231PD Z2, Z4, Z3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPD Z4, Z3, Z4
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VPSLLQ       $0x34, Z3, Z3
-	VMULPD       Z2, Z2, Z4
+	VFMADD231PD Z4, Z5, Z2
+	VPSLLQ $0x34, Z3, Z3
+	VMULPD Z2, Z2, Z4
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z5
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z6
-	VFMADD231PD  Z6, Z2, Z5
+	VFMADD231PD Z6, Z2, Z5
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z6
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z7, Z2, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z5
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
+	VFMADD231PD Z7, Z2, Z5
+	VFMADD231PD Z6, Z4, Z5
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z6
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z7, Z2, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z5
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z5, Z4, Z2
-	VMOVAPS      Z3, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x11, Z2, Z1, K1
+	VFMADD231PD Z7, Z2, Z5
+	VFMADD231PD Z6, Z4, Z5
+	VFMADD231PD Z5, Z4, Z2
+	VMOVAPS Z3, Z4
+	VFMADD231PD Z3, Z2, Z4
+	VXORPS Z2, Z2, Z2
+	VCMPPD $0x11, Z2, Z1, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z4, K1, Z1
+	VMOVAPD Z4, K1, Z1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z4, Z2
-	VDIVPD       Z2, Z1, Z1
+	VADDPD Z2, Z4, Z2
+	VDIVPD Z2, Z1, Z1
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Z2
-	VMAXPD       Z0, Z2, Z0
-	VMULPD       Z1, Z0, Z0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMAXPD Z0, Z2, Z0
+	VMULPD Z1, Z0, Z0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -17825,89 +17367,81 @@ TEXT ·applySiLUAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
-	VORPD        Z1, Z0, Z1
+	VORPD Z1, Z0, Z1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
+	VMAXPD Z1, Z2, Z1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
+	VFMADD231PD Z1, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
+	VSUBPD Z3, Z2, Z3
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
+	VFMADD231PD Z3, Z4, Z1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VMULPD       Z1, Z1, Z3
+	VFMADD231PD Z3, Z4, Z1
+	VPSLLQ $0x34, Z2, Z2
+	VMULPD Z1, Z1, Z3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
+	VFMADD231PD Z5, Z1, Z4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VXORPS       Z1, Z1, Z1
-	VCMPPD       $0x11, Z1, Z0, K1
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVAPS Z2, Z3
+	VFMADD231PD Z2, Z1, Z3
+	VXORPS Z1, Z1, Z1
+	VCMPPD $0x11, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z3, K1, Z1
+	VMOVAPD Z3, K1, Z1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z3, Z2
-	VDIVPD       Z2, Z1, Z1
+	VADDPD Z2, Z3, Z2
+	VDIVPD Z2, Z1, Z1
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Z2
-	VMAXPD       Z0, Z2, Z0
-	VMULPD       Z1, Z0, Z0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMAXPD Z0, Z2, Z0
+	VMULPD Z1, Z0, Z0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -17921,111 +17455,102 @@ TEXT ·applySoftplusAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
-	VORPD        Z1, Z0, Z1
+	VORPD Z1, Z0, Z1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
+	VMAXPD Z1, Z2, Z1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
+	VFMADD231PD Z1, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
+	VSUBPD Z3, Z2, Z3
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
+	VFMADD231PD Z3, Z4, Z1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VMULPD       Z1, Z1, Z3
+	VFMADD231PD Z3, Z4, Z1
+	VPSLLQ $0x34, Z2, Z2
+	VMULPD Z1, Z1, Z3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
+	VFMADD231PD Z5, Z1, Z4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PD  Z2, Z1, Z3
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVAPS Z2, Z3
+	VFMADD231PD Z2, Z1, Z3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z2
-	VFMADD231PD  Z3, Z2, Z1
-	VDIVPD       Z1, Z3, Z1
-	VMULPD       Z1, Z1, Z2
-	VMULPD       Z1, Z2, Z3
+	VFMADD231PD Z3, Z2, Z1
+	VDIVPD Z1, Z3, Z1
+	VMULPD Z1, Z1, Z2
+	VMULPD Z1, Z2, Z3
 	VBROADCASTSD bits3e86874ea5ed8e18<>+0(SB), Z4
 	VBROADCASTSD bits3e74b10003ff71a1<>+0(SB), Z5
-	VFMADD231PD  Z5, Z2, Z4
+	VFMADD231PD Z5, Z2, Z4
 	VBROADCASTSD bits3eaeb9172ed9b7b4<>+0(SB), Z5
-	VFMADD231PD  Z4, Z2, Z5
+	VFMADD231PD Z4, Z2, Z5
 	VBROADCASTSD bits3ed10ac675552235<>+0(SB), Z4
-	VFMADD231PD  Z5, Z2, Z4
+	VFMADD231PD Z5, Z2, Z4
 	VBROADCASTSD bits3ef3b18b3778269c<>+0(SB), Z5
-	VFMADD231PD  Z4, Z2, Z5
+	VFMADD231PD Z4, Z2, Z5
 	VBROADCASTSD bits3f1745cf0a8cc5a5<>+0(SB), Z4
-	VFMADD231PD  Z5, Z2, Z4
+	VFMADD231PD Z5, Z2, Z4
 	VBROADCASTSD bits3f3c71c72716c4ec<>+0(SB), Z5
-	VFMADD231PD  Z4, Z2, Z5
+	VFMADD231PD Z4, Z2, Z5
 	VBROADCASTSD bits3f624924923d4185<>+0(SB), Z4
-	VFMADD231PD  Z5, Z2, Z4
+	VFMADD231PD Z5, Z2, Z4
 	VBROADCASTSD bits3f8999999999a3e0<>+0(SB), Z5
-	VFMADD231PD  Z4, Z2, Z5
+	VFMADD231PD Z4, Z2, Z5
 	VBROADCASTSD bits3fb5555555555555<>+0(SB), Z4
-	VFMADD231PD  Z5, Z2, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z3, Z4, Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x12, Z2, Z0, K1
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z2, K1, Z0
-	VADDPD       Z0, Z1, Z0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VFMADD231PD Z5, Z2, Z4
+	VFMADD231PD Z3, Z4, Z1
+	VXORPS Z2, Z2, Z2
+	VCMPPD $0x12, Z2, Z0, K1
+	VXORPS Z2, Z2, Z2
+	VMOVAPD Z2, K1, Z0
+	VADDPD Z0, Z1, Z0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -18039,87 +17564,80 @@ TEXT ·applyMishAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits4034000000000000<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z1
+	VMINPD Z0, Z1, Z1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
+	VMAXPD Z1, Z2, Z1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z1, Z3, Z2
+	VFMADD231PD Z1, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z1, Z1
+	VSUBPD Z3, Z2, Z3
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VMOVAPS      Z1, Z1
+	VFMADD231PD Z3, Z4, Z1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VPSLLQ       $0x34, Z2, Z2
-	VMULPD       Z1, Z1, Z3
+	VFMADD231PD Z3, Z4, Z1
+	VPSLLQ $0x34, Z2, Z2
+	VMULPD Z1, Z1, Z3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z1, Z4
+	VFMADD231PD Z5, Z1, Z4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z1, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z1, Z1
-	VFMADD231PD  Z4, Z3, Z1
-	VMOVAPS      Z2, Z3
-	VFMADD231PD  Z2, Z1, Z3
+	VFMADD231PD Z6, Z1, Z4
+	VFMADD231PD Z5, Z3, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVAPS Z2, Z3
+	VFMADD231PD Z2, Z1, Z3
 	VBROADCASTSD bits4000000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z3, Z1
-	VMULPD       Z1, Z3, Z1
+	VADDPD Z1, Z3, Z1
+	VMULPD Z1, Z3, Z1
 	VBROADCASTSD bits4000000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z1, Z2
-	VDIVPD       Z2, Z1, Z1
+	VADDPD Z2, Z1, Z2
+	VDIVPD Z2, Z1, Z1
 	VBROADCASTSD bitsffefffffffffffff<>+0(SB), Z2
-	VMAXPD       Z0, Z2, Z0
-	VMULPD       Z1, Z0, Z0
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z0, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VMAXPD Z0, Z2, Z0
+	VMULPD Z1, Z0, Z0
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -18133,35 +17651,35 @@ TEXT ·applyFloorAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VRNDSCALEPD $0x09, Z0, Z0
-	CMPQ        AX, $+8
-	JLT         storeTail4
-	VMOVUPS     Z0, (CX)
-	ADDQ        $+64, CX
-	ADDQ        $+64, DX
-	ADDQ        $-8, AX
-	CMPQ        AX, $+8
-	JGE         whole1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -18175,35 +17693,35 @@ TEXT ·applyCeilAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VRNDSCALEPD $0x0a, Z0, Z0
-	CMPQ        AX, $+8
-	JLT         storeTail4
-	VMOVUPS     Z0, (CX)
-	ADDQ        $+64, CX
-	ADDQ        $+64, DX
-	ADDQ        $-8, AX
-	CMPQ        AX, $+8
-	JGE         whole1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -18217,35 +17735,35 @@ TEXT ·applyRoundAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VRNDSCALEPD $0x08, Z0, Z0
-	CMPQ        AX, $+8
-	JLT         storeTail4
-	VMOVUPS     Z0, (CX)
-	ADDQ        $+64, CX
-	ADDQ        $+64, DX
-	ADDQ        $-8, AX
-	CMPQ        AX, $+8
-	JGE         whole1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -18259,35 +17777,35 @@ TEXT ·applyTruncAVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VRNDSCALEPD $0x0b, Z0, Z0
-	CMPQ        AX, $+8
-	JLT         storeTail4
-	VMOVUPS     Z0, (CX)
-	ADDQ        $+64, CX
-	ADDQ        $+64, DX
-	ADDQ        $-8, AX
-	CMPQ        AX, $+8
-	JGE         whole1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z0, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z0, K1, (CX)
 
 done5:
@@ -18301,62 +17819,60 @@ TEXT ·applyToFloat16AVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VPSRLQ       $0x2a, Z1, Z2
+	VANDPD Z1, Z0, Z1
+	VPSRLQ $0x2a, Z1, Z2
 	VBROADCASTSD bits0000000000000001<>+0(SB), Z3
-	VANDPD       Z3, Z2, Z2
+	VANDPD Z3, Z2, Z2
 	VBROADCASTSD bits000001ffffffffff<>+0(SB), Z3
-	VPADDQ       Z3, Z2, Z2
-	VPADDQ       Z2, Z1, Z2
-	VPSRLQ       $0x2a, Z2, Z2
-	VPSLLQ       $0x2a, Z2, Z2
+	VPADDQ Z3, Z2, Z2
+	VPADDQ Z2, Z1, Z2
+	VPSRLQ $0x2a, Z2, Z2
+	VPSLLQ $0x2a, Z2, Z2
 	VBROADCASTSD bits3f10000000000000<>+0(SB), Z3
-	VCMPPD       $0x11, Z3, Z1, K1
+	VCMPPD $0x11, Z3, Z1, K1
 	VBROADCASTSD bits41b0000000000000<>+0(SB), Z3
-	VADDPD       Z3, Z1, Z1
+	VADDPD Z3, Z1, Z1
 	VBROADCASTSD bits41b0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z1, Z1
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K1, Z2
+	VSUBPD Z3, Z1, Z1
+	VMOVAPD Z1, K1, Z2
 	VBROADCASTSD bits40f0000000000000<>+0(SB), Z1
-	VCMPPD       $0x11, Z1, Z2, K1
+	VCMPPD $0x11, Z1, Z2, K1
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K1, Z1
+	VMOVAPD Z2, K1, Z1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VPTERNLOGD   $0xea, Z1, Z0, Z2
-	VCMPPD       $0x04, Z0, Z0, K1
-	VMOVAPS      Z2, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z1, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VPTERNLOGD $0xea, Z1, Z0, Z2
+	VCMPPD $0x04, Z0, Z0, K1
+	VMOVAPS Z2, Z1
+	VMOVAPD Z0, K1, Z1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z1, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z1, K1, (CX)
 
 done5:
@@ -18370,62 +17886,60 @@ TEXT ·applyToBFloat16AVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VPSRLQ       $0x2d, Z1, Z2
+	VANDPD Z1, Z0, Z1
+	VPSRLQ $0x2d, Z1, Z2
 	VBROADCASTSD bits0000000000000001<>+0(SB), Z3
-	VANDPD       Z3, Z2, Z2
+	VANDPD Z3, Z2, Z2
 	VBROADCASTSD bits00000fffffffffff<>+0(SB), Z3
-	VPADDQ       Z3, Z2, Z2
-	VPADDQ       Z2, Z1, Z2
-	VPSRLQ       $0x2d, Z2, Z2
-	VPSLLQ       $0x2d, Z2, Z2
+	VPADDQ Z3, Z2, Z2
+	VPADDQ Z2, Z1, Z2
+	VPSRLQ $0x2d, Z2, Z2
+	VPSLLQ $0x2d, Z2, Z2
 	VBROADCASTSD bits3810000000000000<>+0(SB), Z3
-	VCMPPD       $0x11, Z3, Z1, K1
+	VCMPPD $0x11, Z3, Z1, K1
 	VBROADCASTSD bits3ae0000000000000<>+0(SB), Z3
-	VADDPD       Z3, Z1, Z1
+	VADDPD Z3, Z1, Z1
 	VBROADCASTSD bits3ae0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z1, Z1
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K1, Z2
+	VSUBPD Z3, Z1, Z1
+	VMOVAPD Z1, K1, Z2
 	VBROADCASTSD bits47f0000000000000<>+0(SB), Z1
-	VCMPPD       $0x11, Z1, Z2, K1
+	VCMPPD $0x11, Z1, Z2, K1
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K1, Z1
+	VMOVAPD Z2, K1, Z1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VPTERNLOGD   $0xea, Z1, Z0, Z2
-	VCMPPD       $0x04, Z0, Z0, K1
-	VMOVAPS      Z2, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z1, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VPTERNLOGD $0xea, Z1, Z0, Z2
+	VCMPPD $0x04, Z0, Z0, K1
+	VMOVAPS Z2, Z1
+	VMOVAPD Z0, K1, Z1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z1, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z1, K1, (CX)
 
 done5:
@@ -18439,62 +17953,60 @@ TEXT ·applyToFloat32AVX512Float64(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	CMPQ AX, $+8
-	JLT  loadTail3
+	JLT loadTail3
 
 whole1:
 	VMOVUPS (DX), Z0
 
 compute2:
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VPSRLQ       $0x1d, Z1, Z2
+	VANDPD Z1, Z0, Z1
+	VPSRLQ $0x1d, Z1, Z2
 	VBROADCASTSD bits0000000000000001<>+0(SB), Z3
-	VANDPD       Z3, Z2, Z2
+	VANDPD Z3, Z2, Z2
 	VBROADCASTSD bits000000000fffffff<>+0(SB), Z3
-	VPADDQ       Z3, Z2, Z2
-	VPADDQ       Z2, Z1, Z2
-	VPSRLQ       $0x1d, Z2, Z2
-	VPSLLQ       $0x1d, Z2, Z2
+	VPADDQ Z3, Z2, Z2
+	VPADDQ Z2, Z1, Z2
+	VPSRLQ $0x1d, Z2, Z2
+	VPSLLQ $0x1d, Z2, Z2
 	VBROADCASTSD bits3810000000000000<>+0(SB), Z3
-	VCMPPD       $0x11, Z3, Z1, K1
+	VCMPPD $0x11, Z3, Z1, K1
 	VBROADCASTSD bits39e0000000000000<>+0(SB), Z3
-	VADDPD       Z3, Z1, Z1
+	VADDPD Z3, Z1, Z1
 	VBROADCASTSD bits39e0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z1, Z1
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K1, Z2
+	VSUBPD Z3, Z1, Z1
+	VMOVAPD Z1, K1, Z2
 	VBROADCASTSD bits47f0000000000000<>+0(SB), Z1
-	VCMPPD       $0x11, Z1, Z2, K1
+	VCMPPD $0x11, Z1, Z2, K1
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K1, Z1
+	VMOVAPD Z2, K1, Z1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z2
-	VPTERNLOGD   $0xea, Z1, Z0, Z2
-	VCMPPD       $0x04, Z0, Z0, K1
-	VMOVAPS      Z2, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         AX, $+8
-	JLT          storeTail4
-	VMOVUPS      Z1, (CX)
-	ADDQ         $+64, CX
-	ADDQ         $+64, DX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          whole1
+	VPTERNLOGD $0xea, Z1, Z0, Z2
+	VCMPPD $0x04, Z0, Z0, K1
+	VMOVAPS Z2, Z1
+	VMOVAPD Z0, K1, Z1
+	CMPQ AX, $+8
+	JLT storeTail4
+	VMOVUPS Z1, (CX)
+	ADDQ $+64, CX
+	ADDQ $+64, DX
+	ADDQ $-8, AX
+	CMPQ AX, $+8
+	JGE whole1
 
 loadTail3:
-	CMPQ      AX, $+0
-	JEQ       done5
-	MOVL      $-1, BX
-	BZHIL     AX, BX, BX
-	KMOVW     BX, K1
+	CMPQ AX, $+0
+	JEQ done5
+	MOVL $-1, BX
+	BZHIL AX, BX, BX
+	KMOVW BX, K1
 	VMOVUPD.Z (DX), K1, Z0
-	JMP       compute2
+	JMP compute2
 
 storeTail4:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPD Z1, K1, (CX)
 
 done5:
@@ -18525,43 +18037,43 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VADDPD  Z1, Z0, Z0
-	CMPQ    R9, $+8
-	JLT     storeTail5
+	VADDPD Z1, Z0, Z0
+	CMPQ R9, $+8
+	JLT storeTail5
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     whole2
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -18589,43 +18101,43 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VSUBPD  Z1, Z0, Z0
-	CMPQ    R9, $+8
-	JLT     storeTail5
+	VSUBPD Z1, Z0, Z0
+	CMPQ R9, $+8
+	JLT storeTail5
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     whole2
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -18653,43 +18165,43 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VMULPD  Z1, Z0, Z0
-	CMPQ    R9, $+8
-	JLT     storeTail5
+	VMULPD Z1, Z0, Z0
+	CMPQ R9, $+8
+	JLT storeTail5
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     whole2
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -18717,43 +18229,43 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VDIVPD  Z1, Z0, Z0
-	CMPQ    R9, $+8
-	JLT     storeTail5
+	VDIVPD Z1, Z0, Z0
+	CMPQ R9, $+8
+	JLT storeTail5
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     whole2
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -18781,48 +18293,47 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VMINPD  Z0, Z1, Z0
-	VCMPPD  $0x04, Z1, Z1, K1
-	VMOVAPS Z0, Z0
+	VMINPD Z0, Z1, Z0
+	VCMPPD $0x04, Z1, Z1, K1
 	VMOVAPD Z1, K1, Z0
-	VXORPS  Z1, Z1, Z1
-	VADDPD  Z1, Z0, Z0
-	CMPQ    R9, $+8
-	JLT     storeTail5
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	CMPQ R9, $+8
+	JLT storeTail5
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     whole2
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -18850,48 +18361,47 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VMAXPD  Z0, Z1, Z0
-	VCMPPD  $0x04, Z1, Z1, K1
-	VMOVAPS Z0, Z0
+	VMAXPD Z0, Z1, Z0
+	VCMPPD $0x04, Z1, Z1, K1
 	VMOVAPD Z1, K1, Z0
-	VXORPS  Z1, Z1, Z1
-	VADDPD  Z1, Z0, Z0
-	CMPQ    R9, $+8
-	JLT     storeTail5
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	CMPQ R9, $+8
+	JLT storeTail5
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     whole2
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -18919,53 +18429,51 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VCMPPD       $0x1e, Z1, Z0, K1
+	VCMPPD $0x1e, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z3, K1, Z2
-	VCMPPD       $0x04, Z1, Z1, K1
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K1, Z2
-	VCMPPD       $0x04, Z0, Z0, K1
-	VMOVAPS      Z2, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         R9, $+8
-	JLT          storeTail5
-	VMOVUPS      Z1, (SI)
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          whole2
+	VXORPS Z2, Z2, Z2
+	VMOVAPD Z3, K1, Z2
+	VCMPPD $0x04, Z1, Z1, K1
+	VMOVAPD Z1, K1, Z2
+	VCMPPD $0x04, Z0, Z0, K1
+	VMOVAPS Z2, Z1
+	VMOVAPD Z0, K1, Z1
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Z1, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z1, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -18993,53 +18501,51 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VCMPPD       $0x1d, Z1, Z0, K1
+	VCMPPD $0x1d, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z3, K1, Z2
-	VCMPPD       $0x04, Z1, Z1, K1
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K1, Z2
-	VCMPPD       $0x04, Z0, Z0, K1
-	VMOVAPS      Z2, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         R9, $+8
-	JLT          storeTail5
-	VMOVUPS      Z1, (SI)
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          whole2
+	VXORPS Z2, Z2, Z2
+	VMOVAPD Z3, K1, Z2
+	VCMPPD $0x04, Z1, Z1, K1
+	VMOVAPD Z1, K1, Z2
+	VCMPPD $0x04, Z0, Z0, K1
+	VMOVAPS Z2, Z1
+	VMOVAPD Z0, K1, Z1
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Z1, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z1, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -19067,53 +18573,51 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VCMPPD       $0x00, Z1, Z0, K1
+	VCMPPD $0x00, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z3, K1, Z2
-	VCMPPD       $0x04, Z1, Z1, K1
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K1, Z2
-	VCMPPD       $0x04, Z0, Z0, K1
-	VMOVAPS      Z2, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         R9, $+8
-	JLT          storeTail5
-	VMOVUPS      Z1, (SI)
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          whole2
+	VXORPS Z2, Z2, Z2
+	VMOVAPD Z3, K1, Z2
+	VCMPPD $0x04, Z1, Z1, K1
+	VMOVAPD Z1, K1, Z2
+	VCMPPD $0x04, Z0, Z0, K1
+	VMOVAPS Z2, Z1
+	VMOVAPD Z0, K1, Z1
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Z1, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z1, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -19146,7 +18650,7 @@ loop1:
 	ADDQ R11, BX
 	MOVQ width+32(FP), R11
 	CMPQ R11, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (R8), Z0
@@ -19154,44 +18658,42 @@ whole2:
 	VMOVUPS (R10), Z2
 
 compute3:
-	VXORPS  Z3, Z3, Z3
-	VCMPPD  $0x00, Z3, Z0, K1
-	VMOVAPS Z1, Z1
+	VXORPS Z3, Z3, Z3
+	VCMPPD $0x00, Z3, Z0, K1
 	VMOVAPD Z2, K1, Z1
-	VCMPPD  $0x04, Z0, Z0, K1
-	VMOVAPS Z1, Z1
+	VCMPPD $0x04, Z0, Z0, K1
 	VMOVAPD Z0, K1, Z1
-	CMPQ    R11, $+8
-	JLT     storeTail5
+	CMPQ R11, $+8
+	JLT storeTail5
 	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $+64, R9
-	ADDQ    $+64, R10
-	ADDQ    $-8, R11
-	CMPQ    R11, $+8
-	JGE     whole2
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	ADDQ $-8, R11
+	CMPQ R11, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ      R11, $+0
-	JEQ       done6
-	MOVL      $-1, R12
-	BZHIL     R11, R12, R12
-	KMOVW     R12, K1
+	CMPQ R11, $+0
+	JEQ done6
+	MOVL $-1, R12
+	BZHIL R11, R12, R12
+	KMOVW R12, K1
 	VMOVUPD.Z (R8), K1, Z0
 	VMOVUPD.Z (R9), K1, Z1
 	VMOVUPD.Z (R10), K1, Z2
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, R8
-	BZHIL   R11, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL R11, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z1, K1, (DI)
 
 done6:
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -19219,7 +18721,7 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
@@ -19227,268 +18729,251 @@ whole2:
 
 compute3:
 	VBROADCASTSD bitsc450000000000000<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
+	VMAXPD Z1, Z2, Z1
 	VBROADCASTSD bits4450000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
+	VMINPD Z1, Z2, Z1
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z2
+	VANDPD Z2, Z0, Z2
 	VBROADCASTSD bits0010000000000000<>+0(SB), Z3
-	VCMPPD       $0x11, Z3, Z2, K1
+	VCMPPD $0x11, Z3, Z2, K1
 	VBROADCASTSD bits43f0000000000000<>+0(SB), Z3
-	VMULPD       Z3, Z2, Z3
-	VMOVAPS      Z2, Z4
-	VMOVAPD      Z3, K1, Z4
+	VMULPD Z3, Z2, Z3
+	VMOVAPS Z2, Z4
+	VMOVAPD Z3, K1, Z4
 	VBROADCASTSD bitsc050000000000000<>+0(SB), Z5
-	VXORPS       Z3, Z3, Z3
-	VMOVAPS      Z3, Z3
-	VMOVAPD      Z5, K1, Z3
+	VXORPS Z3, Z3, Z3
+	VMOVAPD Z5, K1, Z3
 	VBROADCASTSD bits00095f619980c433<>+0(SB), Z5
-	VPADDQ       Z5, Z4, Z4
+	VPADDQ Z5, Z4, Z4
 	VBROADCASTSD bits000fffffffffffff<>+0(SB), Z5
-	VANDPD       Z5, Z4, Z5
+	VANDPD Z5, Z4, Z5
 	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Z6
-	VPADDQ       Z6, Z5, Z5
-	VPSRLQ       $0x34, Z4, Z4
+	VPADDQ Z6, Z5, Z5
+	VPSRLQ $0x34, Z4, Z4
 	VBROADCASTSD bits4330000000000000<>+0(SB), Z6
-	VORPD        Z6, Z4, Z4
+	VORPD Z6, Z4, Z4
 	VBROADCASTSD bits43300000000003ff<>+0(SB), Z6
-	VSUBPD       Z6, Z4, Z4
-	VADDPD       Z3, Z4, Z3
+	VSUBPD Z6, Z4, Z4
+	VADDPD Z3, Z4, Z3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z5, Z4
+	VSUBPD Z4, Z5, Z4
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z5
-	VMULPD       Z5, Z4, Z5
+	VMULPD Z5, Z4, Z5
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z6
-	VADDPD       Z5, Z6, Z6
+	VADDPD Z5, Z6, Z6
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z7
-	VSUBPD       Z6, Z7, Z7
-	VADDPD       Z5, Z7, Z5
+	VSUBPD Z6, Z7, Z7
+	VADDPD Z5, Z7, Z5
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z7
-	VDIVPD       Z6, Z7, Z7
-	VMULPD       Z7, Z4, Z8
+	VDIVPD Z6, Z7, Z7
+	VMULPD Z7, Z4, Z8
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z9
-	VXORPD       Z9, Z8, Z9
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z9, Z6, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z9, Z5, Z4
-	VMULPD       Z7, Z4, Z4
-	VMULPD       Z8, Z8, Z5
+	VXORPD Z9, Z8, Z9
+	VFMADD231PD Z9, Z6, Z4
+	VFMADD231PD Z9, Z5, Z4
+	VMULPD Z7, Z4, Z4
+	VMULPD Z8, Z8, Z5
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z6
-	VXORPD       Z6, Z5, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z8, Z8, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z4, Z8, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z8, Z4, Z6
+	VXORPD Z6, Z5, Z6
+	VFMADD231PD Z8, Z8, Z6
+	VFMADD231PD Z4, Z8, Z6
+	VFMADD231PD Z8, Z4, Z6
 	VBROADCASTSD bits3eadf7a2eafd1dd5<>+0(SB), Z7
 	VBROADCASTSD bits3e8e0499f72c7ddf<>+0(SB), Z9
-	VFMADD231PD  Z9, Z5, Z7
+	VFMADD231PD Z9, Z5, Z7
 	VBROADCASTSD bits3ed1118d458667f8<>+0(SB), Z9
-	VFMADD231PD  Z7, Z5, Z9
+	VFMADD231PD Z7, Z5, Z9
 	VBROADCASTSD bits3ef3b1395976d23b<>+0(SB), Z7
-	VFMADD231PD  Z9, Z5, Z7
+	VFMADD231PD Z9, Z5, Z7
 	VBROADCASTSD bits3f1745d177b22bd2<>+0(SB), Z9
-	VFMADD231PD  Z7, Z5, Z9
+	VFMADD231PD Z7, Z5, Z9
 	VBROADCASTSD bits3f3c71c71c6ea01f<>+0(SB), Z7
-	VFMADD231PD  Z9, Z5, Z7
+	VFMADD231PD Z9, Z5, Z7
 	VBROADCASTSD bits3f62492492492524<>+0(SB), Z9
-	VFMADD231PD  Z7, Z5, Z9
+	VFMADD231PD Z7, Z5, Z9
 	VBROADCASTSD bits3f8999999999999a<>+0(SB), Z7
-	VFMADD231PD  Z9, Z5, Z7
+	VFMADD231PD Z9, Z5, Z7
 	VBROADCASTSD bits3c55555555555555<>+0(SB), Z9
-	VFMADD231PD  Z7, Z5, Z9
-	VMULPD       Z8, Z5, Z7
+	VFMADD231PD Z7, Z5, Z9
+	VMULPD Z8, Z5, Z7
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z10
-	VXORPD       Z10, Z7, Z10
-	VMOVAPS      Z10, Z10
-	VFMADD231PD  Z5, Z8, Z10
-	VMOVAPS      Z10, Z10
-	VFMADD231PD  Z6, Z8, Z10
-	VMOVAPS      Z10, Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VXORPD Z10, Z7, Z10
+	VFMADD231PD Z5, Z8, Z10
+	VFMADD231PD Z6, Z8, Z10
+	VMOVAPS Z10, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3fb5555555555555<>+0(SB), Z5
-	VADDPD       Z9, Z5, Z5
+	VADDPD Z9, Z5, Z5
 	VBROADCASTSD bits3fb5555555555555<>+0(SB), Z10
-	VSUBPD       Z5, Z10, Z10
-	VADDPD       Z9, Z10, Z9
-	VMULPD       Z5, Z7, Z10
+	VSUBPD Z5, Z10, Z10
+	VADDPD Z9, Z10, Z9
+	VMULPD Z5, Z7, Z10
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z11
-	VXORPD       Z11, Z10, Z11
-	VMOVAPS      Z11, Z11
-	VFMADD231PD  Z7, Z5, Z11
-	VMOVAPS      Z11, Z11
-	VFMADD231PD  Z6, Z5, Z11
-	VMOVAPS      Z11, Z5
-	VFMADD231PD  Z7, Z9, Z5
-	VADDPD       Z10, Z8, Z6
-	VSUBPD       Z6, Z8, Z7
-	VADDPD       Z10, Z7, Z7
-	VADDPD       Z5, Z4, Z4
-	VADDPD       Z4, Z7, Z4
+	VXORPD Z11, Z10, Z11
+	VFMADD231PD Z7, Z5, Z11
+	VFMADD231PD Z6, Z5, Z11
+	VMOVAPS Z11, Z5
+	VFMADD231PD Z7, Z9, Z5
+	VADDPD Z10, Z8, Z6
+	VSUBPD Z6, Z8, Z7
+	VADDPD Z10, Z7, Z7
+	VADDPD Z5, Z4, Z4
+	VADDPD Z4, Z7, Z4
 	VBROADCASTSD bits3fe62e42fee00000<>+0(SB), Z5
-	VMULPD       Z5, Z3, Z5
+	VMULPD Z5, Z3, Z5
 	VBROADCASTSD bits3dea39ef35793c76<>+0(SB), Z7
-	VMULPD       Z7, Z3, Z3
-	VADDPD       Z6, Z5, Z7
-	VSUBPD       Z7, Z5, Z5
-	VADDPD       Z6, Z5, Z5
-	VADDPD       Z4, Z3, Z3
-	VADDPD       Z3, Z5, Z3
-	VADDPD       Z3, Z7, Z4
-	VSUBPD       Z4, Z7, Z5
-	VADDPD       Z3, Z5, Z3
-	VMULPD       Z1, Z4, Z5
+	VMULPD Z7, Z3, Z3
+	VADDPD Z6, Z5, Z7
+	VSUBPD Z7, Z5, Z5
+	VADDPD Z6, Z5, Z5
+	VADDPD Z4, Z3, Z3
+	VADDPD Z3, Z5, Z3
+	VADDPD Z3, Z7, Z4
+	VSUBPD Z4, Z7, Z5
+	VADDPD Z3, Z5, Z3
+	VMULPD Z1, Z4, Z5
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z6
-	VXORPD       Z6, Z5, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z4, Z1, Z6
-	VMOVAPS      Z6, Z4
-	VFMADD231PD  Z3, Z1, Z4
+	VXORPD Z6, Z5, Z6
+	VFMADD231PD Z4, Z1, Z6
+	VMOVAPS Z6, Z4
+	VFMADD231PD Z3, Z1, Z4
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z3
-	VCMPPD       $0x11, Z3, Z2, K1
-	VMULPD       Z2, Z1, Z3
-	VMOVAPS      Z3, Z3
-	VMOVAPD      Z5, K1, Z3
-	VXORPS       Z5, Z5, Z5
-	VCMPPD       $0x00, Z5, Z2, K2
+	VCMPPD $0x11, Z3, Z2, K1
+	VMULPD Z2, Z1, Z3
+	VMOVAPD Z5, K1, Z3
+	VXORPS Z5, Z5, Z5
+	VCMPPD $0x00, Z5, Z2, K2
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z2
-	VMULPD       Z2, Z1, Z2
-	VMOVAPS      Z3, Z3
-	VMOVAPD      Z2, K2, Z3
+	VMULPD Z2, Z1, Z2
+	VMOVAPD Z2, K2, Z3
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z2
-	VANDPD       Z2, Z3, Z2
+	VANDPD Z2, Z3, Z2
 	VBROADCASTSD bits4087c00000000000<>+0(SB), Z5
-	VCMPPD       $0x11, Z5, Z2, K2
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z4, K2, Z2
+	VCMPPD $0x11, Z5, Z2, K2
+	VXORPS Z2, Z2, Z2
+	VMOVAPD Z4, K2, Z2
 	VBROADCASTSD bitsc087c00000000000<>+0(SB), Z4
-	VMAXPD       Z3, Z4, Z3
+	VMAXPD Z3, Z4, Z3
 	VBROADCASTSD bits4087c00000000000<>+0(SB), Z4
-	VMINPD       Z3, Z4, Z3
+	VMINPD Z3, Z4, Z3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z4
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z5
-	VFMADD231PD  Z3, Z5, Z4
+	VFMADD231PD Z3, Z5, Z4
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z5
-	VSUBPD       Z5, Z4, Z4
-	VMOVAPS      Z3, Z3
+	VSUBPD Z5, Z4, Z4
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z4, Z5, Z3
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VADDPD       Z2, Z3, Z5
-	VSUBPD       Z5, Z3, Z3
-	VADDPD       Z2, Z3, Z2
+	VFMADD231PD Z4, Z5, Z2
+	VADDPD Z2, Z3, Z5
+	VSUBPD Z5, Z3, Z3
+	VADDPD Z2, Z3, Z2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VADDPD       Z5, Z3, Z3
+	VADDPD Z5, Z3, Z3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z6
-	VSUBPD       Z3, Z6, Z6
-	VADDPD       Z5, Z6, Z6
-	VMULPD       Z5, Z5, Z7
+	VSUBPD Z3, Z6, Z6
+	VADDPD Z5, Z6, Z6
+	VMULPD Z5, Z5, Z7
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z8
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z9
-	VFMADD231PD  Z9, Z5, Z8
+	VFMADD231PD Z9, Z5, Z8
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z9
-	VFMADD231PD  Z8, Z5, Z9
+	VFMADD231PD Z8, Z5, Z9
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z8
-	VFMADD231PD  Z9, Z5, Z8
+	VFMADD231PD Z9, Z5, Z8
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z9
-	VFMADD231PD  Z8, Z5, Z9
+	VFMADD231PD Z8, Z5, Z9
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z8
-	VFMADD231PD  Z9, Z5, Z8
+	VFMADD231PD Z9, Z5, Z8
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z9
-	VFMADD231PD  Z8, Z5, Z9
+	VFMADD231PD Z8, Z5, Z9
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z8
-	VFMADD231PD  Z9, Z5, Z8
+	VFMADD231PD Z9, Z5, Z8
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z9
-	VFMADD231PD  Z8, Z5, Z9
+	VFMADD231PD Z8, Z5, Z9
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z8
-	VFMADD231PD  Z9, Z5, Z8
-	VMOVAPS      Z6, Z5
-	VFMADD231PD  Z2, Z3, Z5
-	VMOVAPS      Z5, Z2
-	VFMADD231PD  Z7, Z8, Z2
-	VADDPD       Z2, Z3, Z2
+	VFMADD231PD Z9, Z5, Z8
+	VMOVAPS Z6, Z5
+	VFMADD231PD Z2, Z3, Z5
+	VMOVAPS Z5, Z2
+	VFMADD231PD Z7, Z8, Z2
+	VADDPD Z2, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z3
+	VFMADD231PD Z4, Z5, Z3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z5
-	VSUBPD       Z5, Z3, Z5
-	VSUBPD       Z5, Z4, Z4
+	VSUBPD Z5, Z3, Z5
+	VSUBPD Z5, Z4, Z4
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z5
-	VADDPD       Z5, Z4, Z4
-	VPSLLQ       $0x34, Z3, Z3
-	VMULPD       Z3, Z2, Z2
-	VPSLLQ       $0x34, Z4, Z3
-	VMULPD       Z3, Z2, Z2
+	VADDPD Z5, Z4, Z4
+	VPSLLQ $0x34, Z3, Z3
+	VMULPD Z3, Z2, Z2
+	VPSLLQ $0x34, Z4, Z3
+	VMULPD Z3, Z2, Z2
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z3
-	VMULPD       Z3, Z1, Z3
-	VRNDSCALEPD  $0x0b, Z3, Z3
-	VMOVAPS      Z1, Z4
+	VMULPD Z3, Z1, Z3
+	VRNDSCALEPD $0x0b, Z3, Z3
+	VMOVAPS Z1, Z4
 	VBROADCASTSD bitsc000000000000000<>+0(SB), Z5
-	VFMADD231PD  Z3, Z5, Z4
+	VFMADD231PD Z3, Z5, Z4
 	VBROADCASTSD bits7fffffffffffffff<>+0(SB), Z3
-	VANDPD       Z3, Z4, Z3
+	VANDPD Z3, Z4, Z3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VCMPPD       $0x00, Z4, Z3, K2
+	VCMPPD $0x00, Z4, Z3, K2
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z3
-	VANDPD       Z3, Z0, Z3
-	VXORPS       Z4, Z4, Z4
-	VMOVAPS      Z4, Z4
-	VMOVAPD      Z3, K2, Z4
-	VORPD        Z4, Z2, Z2
-	VRNDSCALEPD  $0x0b, Z1, Z3
-	VCMPPD       $0x00, Z1, Z3, K2
-	VXORPS       Z3, Z3, Z3
-	VCMPPD       $0x11, Z3, Z0, K3
+	VANDPD Z3, Z0, Z3
+	VXORPS Z4, Z4, Z4
+	VMOVAPD Z3, K2, Z4
+	VORPD Z4, Z2, Z2
+	VRNDSCALEPD $0x0b, Z1, Z3
+	VCMPPD $0x00, Z1, Z3, K2
+	VXORPS Z3, Z3, Z3
+	VCMPPD $0x11, Z3, Z0, K3
 	VBROADCASTSD bits7ff8000000000000<>+0(SB), Z4
-	VMOVAPS      Z2, Z3
-	VMOVAPD      Z4, K3, Z3
-	VMOVAPS      Z2, Z4
-	VMOVAPD      Z3, K1, Z4
-	VMOVAPS      Z4, Z3
-	VMOVAPD      Z2, K2, Z3
+	VMOVAPS Z2, Z3
+	VMOVAPD Z4, K3, Z3
+	VMOVAPS Z2, Z4
+	VMOVAPD Z3, K1, Z4
+	VMOVAPS Z4, Z3
+	VMOVAPD Z2, K2, Z3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
-	VCMPPD       $0x00, Z2, Z0, K1
-	VMOVAPS      Z3, Z2
-	VMOVAPD      Z0, K1, Z2
-	VXORPS       Z0, Z0, Z0
-	VCMPPD       $0x00, Z0, Z1, K1
+	VCMPPD $0x00, Z2, Z0, K1
+	VMOVAPS Z3, Z2
+	VMOVAPD Z0, K1, Z2
+	VXORPS Z0, Z0, Z0
+	VCMPPD $0x00, Z0, Z1, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z0
-	VMOVAPS      Z2, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         R9, $+8
-	JLT          storeTail5
-	VMOVUPS      Z1, (SI)
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          whole2
+	VMOVAPS Z2, Z1
+	VMOVAPD Z0, K1, Z1
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Z1, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z1, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -19516,47 +19001,46 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VCMPPD       $0x1e, Z1, Z0, K1
+	VCMPPD $0x1e, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z1, K1, Z0
-	CMPQ         R9, $+8
-	JLT          storeTail5
-	VMOVUPS      Z0, (SI)
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          whole2
+	VXORPS Z0, Z0, Z0
+	VMOVAPD Z1, K1, Z0
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Z0, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -19584,47 +19068,46 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VCMPPD       $0x1d, Z1, Z0, K1
+	VCMPPD $0x1d, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z1, K1, Z0
-	CMPQ         R9, $+8
-	JLT          storeTail5
-	VMOVUPS      Z0, (SI)
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          whole2
+	VXORPS Z0, Z0, Z0
+	VMOVAPD Z1, K1, Z0
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Z0, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -19652,47 +19135,46 @@ loop1:
 	ADDQ R9, DX
 	MOVQ width+32(FP), R9
 	CMPQ R9, $+8
-	JLT  loadTail4
+	JLT loadTail4
 
 whole2:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
 
 compute3:
-	VCMPPD       $0x00, Z1, Z0, K1
+	VCMPPD $0x00, Z1, Z0, K1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z1, K1, Z0
-	CMPQ         R9, $+8
-	JLT          storeTail5
-	VMOVUPS      Z0, (SI)
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          whole2
+	VXORPS Z0, Z0, Z0
+	VMOVAPD Z1, K1, Z0
+	CMPQ R9, $+8
+	JLT storeTail5
+	VMOVUPS Z0, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE whole2
 
 loadTail4:
-	CMPQ      R9, $+0
-	JEQ       done6
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ done6
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	JMP       compute3
+	JMP compute3
 
 storeTail5:
-	MOVL    $-1, DI
-	BZHIL   R9, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD Z0, K1, (SI)
 
 done6:
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -19714,47 +19196,47 @@ loop1:
 	MOVQ offset+32(FP), R10
 	MOVQ width+40(FP), R11
 	CMPQ R11, $+8
-	JLT  skip2
+	JLT skip2
 	ADDQ $-8, R11
 
 loop3:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
-	VADDPD  Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VMOVUPS (R9), Z1
-	VMULPD  Z1, Z0, Z0
+	VMULPD Z1, Z0, Z0
 	VMOVUPS (R10), Z1
-	VADDPD  Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $+64, R9
-	ADDQ    $+64, R10
-	SUBQ    $+8, R11
-	JGE     loop3
-	ADDQ    $+8, R11
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	SUBQ $+8, R11
+	JGE loop3
+	ADDQ $+8, R11
 
 skip2:
-	CMPQ      R11, $+0
-	JEQ       skip4
-	MOVL      $-1, R12
-	BZHIL     R11, R12, R12
-	KMOVW     R12, K1
+	CMPQ R11, $+0
+	JEQ skip4
+	MOVL $-1, R12
+	BZHIL R11, R12, R12
+	KMOVW R12, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	VADDPD    Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VMOVUPD.Z (R9), K1, Z1
-	VMULPD    Z1, Z0, Z0
+	VMULPD Z1, Z0, Z0
 	VMOVUPD.Z (R10), K1, Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (SI)
+	VADDPD Z1, Z0, Z0
+	VMOVUPD Z0, K1, (SI)
 
 skip4:
 	ADDQ DX, AX
 	ADDQ DX, CX
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -19776,56 +19258,54 @@ loop1:
 	MOVQ offset+32(FP), R10
 	MOVQ width+40(FP), R11
 	CMPQ R11, $+8
-	JLT  skip2
+	JLT skip2
 	ADDQ $-8, R11
 
 loop3:
 	VMOVUPS (DI), Z0
 	VMOVUPS (R8), Z1
-	VADDPD  Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VMOVUPS (R9), Z1
-	VMULPD  Z1, Z0, Z0
+	VMULPD Z1, Z0, Z0
 	VMOVUPS (R10), Z1
-	VADDPD  Z1, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VCMPPD  $0x12, Z1, Z0, K1
-	VXORPS  Z1, Z1, Z1
-	VMOVAPS Z0, Z0
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VCMPPD $0x12, Z1, Z0, K1
+	VXORPS Z1, Z1, Z1
 	VMOVAPD Z1, K1, Z0
 	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	ADDQ    $+64, R9
-	ADDQ    $+64, R10
-	SUBQ    $+8, R11
-	JGE     loop3
-	ADDQ    $+8, R11
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	SUBQ $+8, R11
+	JGE loop3
+	ADDQ $+8, R11
 
 skip2:
-	CMPQ      R11, $+0
-	JEQ       skip4
-	MOVL      $-1, R12
-	BZHIL     R11, R12, R12
-	KMOVW     R12, K1
+	CMPQ R11, $+0
+	JEQ skip4
+	MOVL $-1, R12
+	BZHIL R11, R12, R12
+	KMOVW R12, K1
 	VMOVUPD.Z (DI), K1, Z0
 	VMOVUPD.Z (R8), K1, Z1
-	VADDPD    Z1, Z0, Z0
+	VADDPD Z1, Z0, Z0
 	VMOVUPD.Z (R9), K1, Z1
-	VMULPD    Z1, Z0, Z0
+	VMULPD Z1, Z0, Z0
 	VMOVUPD.Z (R10), K1, Z1
-	VADDPD    Z1, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VCMPPD    $0x12, Z1, Z0, K2
-	VXORPS    Z1, Z1, Z1
-	VMOVAPS   Z0, Z0
-	VMOVAPD   Z1, K2, Z0
-	VMOVUPD   Z0, K1, (SI)
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VCMPPD $0x12, Z1, Z0, K2
+	VXORPS Z1, Z1, Z1
+	VMOVAPD Z1, K2, Z0
+	VMOVUPD Z0, K1, (SI)
 
 skip4:
 	ADDQ DX, AX
 	ADDQ DX, CX
 	SUBQ $+1, BX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET

@@ -7,79 +7,79 @@
 // func nonzerosIntegerAVX2Float32(list *float32, x *float32, depth int, rows int, xStride int) (count int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·nonzerosIntegerAVX2Float32(SB), NOSPLIT, $0-48
-	LEAQ         offsets8x32<>+0(SB), AX
-	VMOVUPS      (AX), Y0
-	VXORPS       Y1, Y1, Y1
+	LEAQ offsets8x32<>+0(SB), AX
+	VMOVUPS (AX), Y0
+	VXORPS Y1, Y1, Y1
 	VBROADCASTSS bits00000020<>+0(SB), Y2
-	MOVQ         list+0(FP), AX
-	MOVQ         x+8(FP), CX
-	MOVQ         rows+24(FP), DX
-	ADDQ         $-1, DX
+	MOVQ list+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+24(FP), DX
+	ADDQ $-1, DX
 
 loop1:
-	ADDQ    $+4, AX
-	MOVQ    AX, BX
-	MOVQ    CX, SI
+	ADDQ $+4, AX
+	MOVQ AX, BX
+	MOVQ CX, SI
 	VMOVAPS Y0, Y3
-	MOVQ    depth+16(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip2
-	ADDQ    $-8, DI
+	MOVQ depth+16(FP), DI
+	CMPQ DI, $+8
+	JLT skip2
+	ADDQ $-8, DI
 
 loop3:
-	VMOVUPS   (SI), Y4
+	VMOVUPS (SI), Y4
 	VCVTDQ2PS Y4, Y4
-	VCMPPS    $0x04, Y1, Y4, Y4
+	VCMPPS $0x04, Y1, Y4, Y4
 	VMOVMSKPS Y4, R8
-	LEAQ      compress32<>+0(SB), R9
+	LEAQ compress32<>+0(SB), R9
 	VPMOVZXBD (R9)(R8*8), Y4
-	VPERMD    Y3, Y4, Y4
-	POPCNTQ   R8, R8
-	VMOVUPS   Y4, (AX)
-	SHLQ      $0x02, R8
-	ADDQ      R8, AX
-	VPADDD    Y2, Y3, Y3
-	ADDQ      $+32, SI
-	SUBQ      $+8, DI
-	JGE       loop3
-	ADDQ      $+8, DI
+	VPERMD Y3, Y4, Y4
+	POPCNTQ R8, R8
+	VMOVUPS Y4, (AX)
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	VPADDD Y2, Y3, Y3
+	ADDQ $+32, SI
+	SUBQ $+8, DI
+	JGE loop3
+	ADDQ $+8, DI
 
 skip2:
-	CMPQ   DI, $+0
-	JEQ    skip4
-	SHLQ   $0x02, DI
-	MOVQ   SI, R8
-	ADDQ   DI, R8
+	CMPQ DI, $+0
+	JEQ skip4
+	SHLQ $0x02, DI
+	MOVQ SI, R8
+	ADDQ DI, R8
 	VXORPS Y4, Y4, Y4
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X4
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R8), X4, X4
+	VMOVLPS -8(R8), X4, X4
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (SI), Y4, Y4
 
 part3:
 	VCVTDQ2PS Y4, Y4
-	VCMPPS    $0x04, Y1, Y4, Y4
+	VCMPPS $0x04, Y1, Y4, Y4
 	VMOVMSKPS Y4, SI
-	LEAQ      compress32<>+0(SB), DI
+	LEAQ compress32<>+0(SB), DI
 	VPMOVZXBD (DI)(SI*8), Y4
-	VPERMD    Y3, Y4, Y4
-	POPCNTQ   SI, SI
-	VMOVUPS   Y4, (AX)
-	SHLQ      $0x02, SI
-	ADDQ      SI, AX
-	VPADDD    Y2, Y3, Y3
+	VPERMD Y3, Y4, Y4
+	POPCNTQ SI, SI
+	VMOVUPS Y4, (AX)
+	SHLQ $0x02, SI
+	ADDQ SI, AX
+	VPADDD Y2, Y3, Y3
 
 skip4:
 	MOVQ AX, SI
@@ -89,7 +89,7 @@ skip4:
 	SHLQ $0x02, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	MOVQ list+0(FP), CX
 	SUBQ CX, AX
 	SHRQ $0x02, AX
@@ -369,134 +369,134 @@ GLOBL compress32<>(SB), RODATA|NOPTR, $2048
 // func tile1x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
 TEXT ·tile1x1IntegerAVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS (CX), Y0
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	MOVQ   CX, BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	MOVQ CX, BX
+	ADDQ DX, BX
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X0
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(BX), X0, X0
+	VMOVLPS -8(BX), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  depth+32(FP), BX
-	MOVQ  flags+80(FP), SI
+	MOVQ w+16(FP), DX
+	MOVQ depth+32(FP), BX
+	MOVQ flags+80(FP), SI
 	TESTQ $0x00000020, SI
-	JEQ   skip4
-	ADDQ  $-1, BX
+	JEQ skip4
+	ADDQ $-1, BX
 
 loop5:
 	VBROADCASTSS (AX), Y1
-	VPMADDWD     (DX), Y1, Y1
-	VPADDD       Y1, Y0, Y0
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, BX
-	JGE          loop5
+	VPMADDWD (DX), Y1, Y1
+	VPADDD Y1, Y0, Y0
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, BX
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, SI
-	JEQ   skip6
-	ADDQ  $-1, BX
+	JEQ skip6
+	ADDQ $-1, BX
 
 loop7:
 	VBROADCASTSS (AX), Y1
-	VPMOVSXBW    (DX), Y2
-	VPMADDWD     Y2, Y1, Y1
-	VPADDD       Y1, Y0, Y0
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	SUBQ         $+1, BX
-	JGE          loop7
+	VPMOVSXBW (DX), Y2
+	VPMADDWD Y2, Y1, Y1
+	VPADDD Y1, Y0, Y0
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	SUBQ $+1, BX
+	JGE loop7
 
 skip6:
-	MOVQ  flags+80(FP), BX
+	MOVQ flags+80(FP), BX
 	TESTQ $0x00000002, BX
-	JEQ   skip8
-	MOVQ  BX, SI
-	SHRQ  $0x0a, SI
-	ADDQ  $-1, SI
+	JEQ skip8
+	MOVQ BX, SI
+	SHRQ $0x0a, SI
+	ADDQ $-1, SI
 
 loop9:
-	TESTQ        $0x00000008, BX
-	JEQ          skip10
+	TESTQ $0x00000008, BX
+	JEQ skip10
 	VBROADCASTSS (AX), Y1
-	VPMULLD      (DX), Y1, Y1
-	VPADDD       Y1, Y0, Y0
+	VPMULLD (DX), Y1, Y1
+	VPADDD Y1, Y0, Y0
 
 skip10:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop9
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop9
 	VBROADCASTSS (AX), Y1
-	VMULPS       (DX), Y1, Y1
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y1, Y0, Y0
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Y1
-	VADDPS       Y1, Y0, Y0
+	VMULPS (DX), Y1, Y1
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y1, Y0, Y0
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Y1
+	VADDPS Y1, Y0, Y0
 
 skip8:
-	TESTQ  $0x00000004, BX
-	JEQ    skip11
+	TESTQ $0x00000004, BX
+	JEQ skip11
 	VXORPS Y1, Y1, Y1
 	VMAXPS Y0, Y1, Y0
 
 skip11:
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip13
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip13
 	VMOVUPS Y0, (CX)
-	JMP     moved12
+	JMP moved12
 
 skip13:
-	SHLQ         $0x02, AX
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X1, (CX)
+	SHLQ $0x02, AX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X1, (CX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X1, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X1, (CX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X1, (CX)
 
 part6:
@@ -515,159 +515,159 @@ TEXT ·sparse1x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, SI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip2
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip2
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS (AX), Y0
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	MOVQ   AX, R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	MOVQ AX, R8
+	ADDQ DI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (AX), Y0, Y0
 
 part3:
 moved3:
 skip2:
-	MOVL  (BX), DI
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	MOVQ  flags+88(FP), R9
+	MOVL (BX), DI
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000020, R9
-	JEQ   skip5
-	CMPQ  DI, $+4
-	JLT   skip6
-	ADDQ  $-4, DI
+	JEQ skip5
+	CMPQ DI, $+4
+	JLT skip6
+	ADDQ $-4, DI
 
 loop7:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x04, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
 	VBROADCASTSS (R11), Y1
-	VPMADDWD     (R10), Y1, Y1
-	VPADDD       Y1, Y0, Y0
-	ADDQ         $+4, BX
-	SUBQ         $+4, DI
-	JGE          loop7
-	ADDQ         $+4, DI
+	VPMADDWD (R10), Y1, Y1
+	VPADDD Y1, Y0, Y0
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop7
+	ADDQ $+4, DI
 
 skip6:
 	SHLQ $0x04, R8
 
 skip5:
 	TESTQ $0x00000040, R9
-	JEQ   skip8
-	CMPQ  DI, $+4
-	JLT   skip9
-	ADDQ  $-4, DI
+	JEQ skip8
+	CMPQ DI, $+4
+	JLT skip9
+	ADDQ $-4, DI
 
 loop10:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSS (R10), Y1
-	VPMOVSXBW    (R9), Y2
-	VPMADDWD     Y2, Y1, Y1
-	VPADDD       Y1, Y0, Y0
-	ADDQ         $+4, BX
-	SUBQ         $+4, DI
-	JGE          loop10
-	ADDQ         $+4, DI
+	VPMOVSXBW (R9), Y2
+	VPMADDWD Y2, Y1, Y1
+	VPADDD Y1, Y0, Y0
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop10
+	ADDQ $+4, DI
 
 skip9:
 	SHLQ $0x03, R8
 
 skip8:
-	MOVQ  depth+40(FP), DI
-	SHLQ  $0x02, DI
-	ADDQ  CX, DI
-	ADDQ  DX, R8
-	MOVQ  flags+88(FP), R9
+	MOVQ depth+40(FP), DI
+	SHLQ $0x02, DI
+	ADDQ CX, DI
+	ADDQ DX, R8
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip11
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip11
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop12:
-	TESTQ        $0x00000008, R9
-	JEQ          skip13
+	TESTQ $0x00000008, R9
+	JEQ skip13
 	VBROADCASTSS (DI), Y1
-	VPMULLD      (R8), Y1, Y1
-	VPADDD       Y1, Y0, Y0
+	VPMULLD (R8), Y1, Y1
+	VPADDD Y1, Y0, Y0
 
 skip13:
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop12
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop12
 	VBROADCASTSS (DI), Y1
-	VMULPS       (R8), Y1, Y1
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y1, Y0, Y0
-	MOVQ         bias+24(FP), DI
-	VMOVUPS      (DI), Y1
-	VADDPS       Y1, Y0, Y0
+	VMULPS (R8), Y1, Y1
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y1, Y0, Y0
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y1
+	VADDPS Y1, Y0, Y0
 
 skip11:
-	TESTQ  $0x00000004, R9
-	JEQ    skip14
+	TESTQ $0x00000004, R9
+	JEQ skip14
 	VXORPS Y1, Y1, Y1
 	VMAXPS Y0, Y1, Y0
 
 skip14:
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip16
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+8
+	JLT skip16
 	VMOVUPS Y0, (AX)
-	JMP     moved15
+	JMP moved15
 
 skip16:
-	SHLQ         $0x02, DI
-	MOVQ         AX, R8
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, DI
-	JEQ          part4
-	VMOVUPS      X1, (R8)
+	SHLQ $0x02, DI
+	MOVQ AX, R8
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, DI
+	JEQ part4
+	VMOVUPS X1, (R8)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
-	VMOVLPS  X1, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part5
+	VMOVLPS X1, (R8)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part5:
-	TESTQ  $0x00000004, DI
-	JEQ    part6
+	TESTQ $0x00000004, DI
+	JEQ part6
 	VMOVSS X1, (R8)
 
 part6:
@@ -679,158 +679,158 @@ moved15:
 	SHLQ $0x02, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
 TEXT ·tile1x2IntegerAVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 32(CX), Y1
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	LEAQ   32(CX), BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	LEAQ 32(CX), BX
+	ADDQ DX, BX
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X1
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(BX), X1, X1
+	VMOVLPS -8(BX), X1, X1
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  depth+32(FP), BX
-	MOVQ  flags+80(FP), SI
+	MOVQ w+16(FP), DX
+	MOVQ depth+32(FP), BX
+	MOVQ flags+80(FP), SI
 	TESTQ $0x00000020, SI
-	JEQ   skip4
-	ADDQ  $-1, BX
+	JEQ skip4
+	ADDQ $-1, BX
 
 loop5:
 	VBROADCASTSS (AX), Y2
-	VPMADDWD     (DX), Y2, Y3
-	VPADDD       Y3, Y0, Y0
-	VPMADDWD     32(DX), Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, BX
-	JGE          loop5
+	VPMADDWD (DX), Y2, Y3
+	VPADDD Y3, Y0, Y0
+	VPMADDWD 32(DX), Y2, Y2
+	VPADDD Y2, Y1, Y1
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, BX
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, SI
-	JEQ   skip6
-	ADDQ  $-1, BX
+	JEQ skip6
+	ADDQ $-1, BX
 
 loop7:
 	VBROADCASTSS (AX), Y2
-	VPMOVSXBW    (DX), Y3
-	VPMADDWD     Y3, Y2, Y3
-	VPADDD       Y3, Y0, Y0
-	VPMOVSXBW    16(DX), Y3
-	VPMADDWD     Y3, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	SUBQ         $+1, BX
-	JGE          loop7
+	VPMOVSXBW (DX), Y3
+	VPMADDWD Y3, Y2, Y3
+	VPADDD Y3, Y0, Y0
+	VPMOVSXBW 16(DX), Y3
+	VPMADDWD Y3, Y2, Y2
+	VPADDD Y2, Y1, Y1
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	SUBQ $+1, BX
+	JGE loop7
 
 skip6:
-	MOVQ  flags+80(FP), BX
+	MOVQ flags+80(FP), BX
 	TESTQ $0x00000002, BX
-	JEQ   skip8
-	MOVQ  BX, SI
-	SHRQ  $0x0a, SI
-	ADDQ  $-1, SI
+	JEQ skip8
+	MOVQ BX, SI
+	SHRQ $0x0a, SI
+	ADDQ $-1, SI
 
 loop9:
-	TESTQ        $0x00000008, BX
-	JEQ          skip10
+	TESTQ $0x00000008, BX
+	JEQ skip10
 	VBROADCASTSS (AX), Y2
-	VPMULLD      (DX), Y2, Y3
-	VPADDD       Y3, Y0, Y0
-	VPMULLD      32(DX), Y2, Y2
-	VPADDD       Y2, Y1, Y1
+	VPMULLD (DX), Y2, Y3
+	VPADDD Y3, Y0, Y0
+	VPMULLD 32(DX), Y2, Y2
+	VPADDD Y2, Y1, Y1
 
 skip10:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop9
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop9
 	VBROADCASTSS (AX), Y2
-	VMULPS       (DX), Y2, Y3
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y3, Y0, Y0
-	VMULPS       32(DX), Y2, Y2
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y2, Y1, Y1
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Y2
-	VADDPS       Y2, Y0, Y0
-	VMOVUPS      32(AX), Y2
-	VADDPS       Y2, Y1, Y1
+	VMULPS (DX), Y2, Y3
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y3, Y0, Y0
+	VMULPS 32(DX), Y2, Y2
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y2, Y1, Y1
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Y2
+	VADDPS Y2, Y0, Y0
+	VMOVUPS 32(AX), Y2
+	VADDPS Y2, Y1, Y1
 
 skip8:
-	TESTQ  $0x00000004, BX
-	JEQ    skip11
+	TESTQ $0x00000004, BX
+	JEQ skip11
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
 skip11:
 	VMOVUPS Y0, (CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip13
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip13
 	VMOVUPS Y1, 32(CX)
-	JMP     moved12
+	JMP moved12
 
 skip13:
-	SHLQ         $0x02, AX
-	LEAQ         32(CX), CX
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	LEAQ 32(CX), CX
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -849,175 +849,175 @@ TEXT ·sparse1x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, SI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip2
 	VMOVUPS (AX), Y0
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS 32(AX), Y1
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	LEAQ   32(AX), R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	LEAQ 32(AX), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X1
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(AX), Y1, Y1
 
 part3:
 moved3:
 skip2:
-	MOVL  (BX), DI
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	MOVQ  flags+88(FP), R9
+	MOVL (BX), DI
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000020, R9
-	JEQ   skip5
-	CMPQ  DI, $+4
-	JLT   skip6
-	ADDQ  $-4, DI
+	JEQ skip5
+	CMPQ DI, $+4
+	JLT skip6
+	ADDQ $-4, DI
 
 loop7:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x04, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
 	VBROADCASTSS (R11), Y2
-	VPMADDWD     (R10), Y2, Y3
-	VPADDD       Y3, Y0, Y0
-	VPMADDWD     32(R10), Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	ADDQ         $+4, BX
-	SUBQ         $+4, DI
-	JGE          loop7
-	ADDQ         $+4, DI
+	VPMADDWD (R10), Y2, Y3
+	VPADDD Y3, Y0, Y0
+	VPMADDWD 32(R10), Y2, Y2
+	VPADDD Y2, Y1, Y1
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop7
+	ADDQ $+4, DI
 
 skip6:
 	SHLQ $0x04, R8
 
 skip5:
 	TESTQ $0x00000040, R9
-	JEQ   skip8
-	CMPQ  DI, $+4
-	JLT   skip9
-	ADDQ  $-4, DI
+	JEQ skip8
+	CMPQ DI, $+4
+	JLT skip9
+	ADDQ $-4, DI
 
 loop10:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x03, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSS (R10), Y2
-	VPMOVSXBW    (R9), Y3
-	VPMADDWD     Y3, Y2, Y3
-	VPADDD       Y3, Y0, Y0
-	VPMOVSXBW    16(R9), Y3
-	VPMADDWD     Y3, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	ADDQ         $+4, BX
-	SUBQ         $+4, DI
-	JGE          loop10
-	ADDQ         $+4, DI
+	VPMOVSXBW (R9), Y3
+	VPMADDWD Y3, Y2, Y3
+	VPADDD Y3, Y0, Y0
+	VPMOVSXBW 16(R9), Y3
+	VPMADDWD Y3, Y2, Y2
+	VPADDD Y2, Y1, Y1
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop10
+	ADDQ $+4, DI
 
 skip9:
 	SHLQ $0x03, R8
 
 skip8:
-	MOVQ  depth+40(FP), DI
-	SHLQ  $0x02, DI
-	ADDQ  CX, DI
-	ADDQ  DX, R8
-	MOVQ  flags+88(FP), R9
+	MOVQ depth+40(FP), DI
+	SHLQ $0x02, DI
+	ADDQ CX, DI
+	ADDQ DX, R8
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip11
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip11
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop12:
-	TESTQ        $0x00000008, R9
-	JEQ          skip13
+	TESTQ $0x00000008, R9
+	JEQ skip13
 	VBROADCASTSS (DI), Y2
-	VPMULLD      (R8), Y2, Y3
-	VPADDD       Y3, Y0, Y0
-	VPMULLD      32(R8), Y2, Y2
-	VPADDD       Y2, Y1, Y1
+	VPMULLD (R8), Y2, Y3
+	VPADDD Y3, Y0, Y0
+	VPMULLD 32(R8), Y2, Y2
+	VPADDD Y2, Y1, Y1
 
 skip13:
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop12
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop12
 	VBROADCASTSS (DI), Y2
-	VMULPS       (R8), Y2, Y3
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y3, Y0, Y0
-	VMULPS       32(R8), Y2, Y2
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y2, Y1, Y1
-	MOVQ         bias+24(FP), DI
-	VMOVUPS      (DI), Y2
-	VADDPS       Y2, Y0, Y0
-	VMOVUPS      32(DI), Y2
-	VADDPS       Y2, Y1, Y1
+	VMULPS (R8), Y2, Y3
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y3, Y0, Y0
+	VMULPS 32(R8), Y2, Y2
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y2, Y1, Y1
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y2
+	VADDPS Y2, Y0, Y0
+	VMOVUPS 32(DI), Y2
+	VADDPS Y2, Y1, Y1
 
 skip11:
-	TESTQ  $0x00000004, R9
-	JEQ    skip14
+	TESTQ $0x00000004, R9
+	JEQ skip14
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
 skip14:
 	VMOVUPS Y0, (AX)
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip16
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+8
+	JLT skip16
 	VMOVUPS Y1, 32(AX)
-	JMP     moved15
+	JMP moved15
 
 skip16:
-	SHLQ         $0x02, DI
-	LEAQ         32(AX), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part4
-	VMOVUPS      X0, (R8)
+	SHLQ $0x02, DI
+	LEAQ 32(AX), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part4
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part5
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part5:
-	TESTQ  $0x00000004, DI
-	JEQ    part6
+	TESTQ $0x00000004, DI
+	JEQ part6
 	VMOVSS X0, (R8)
 
 part6:
@@ -1029,142 +1029,142 @@ moved15:
 	SHLQ $0x02, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x3IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
 TEXT ·tile1x3IntegerAVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 64(CX), Y2
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	LEAQ   64(CX), BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	LEAQ 64(CX), BX
+	ADDQ DX, BX
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X2
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(BX), X2, X2
+	VMOVLPS -8(BX), X2, X2
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, 64(CX), Y2, Y2
 
 part3:
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  panelStride+64(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  depth+32(FP), SI
-	MOVQ  flags+80(FP), DI
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ depth+32(FP), SI
+	MOVQ flags+80(FP), DI
 	TESTQ $0x00000020, DI
-	JEQ   skip4
-	ADDQ  $-1, SI
+	JEQ skip4
+	ADDQ $-1, SI
 
 loop5:
 	VBROADCASTSS (AX), Y3
-	VPMADDWD     (DX), Y3, Y4
-	VPADDD       Y4, Y0, Y0
-	VPMADDWD     32(DX), Y3, Y4
-	VPADDD       Y4, Y1, Y1
-	VPMADDWD     (DX)(BX*1), Y3, Y3
-	VPADDD       Y3, Y2, Y2
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop5
+	VPMADDWD (DX), Y3, Y4
+	VPADDD Y4, Y0, Y0
+	VPMADDWD 32(DX), Y3, Y4
+	VPADDD Y4, Y1, Y1
+	VPMADDWD (DX)(BX*1), Y3, Y3
+	VPADDD Y3, Y2, Y2
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, DI
-	JEQ   skip6
-	ADDQ  $-1, SI
+	JEQ skip6
+	ADDQ $-1, SI
 
 loop7:
 	VBROADCASTSS (AX), Y3
-	VPMOVSXBW    (DX), Y4
-	VPMADDWD     Y4, Y3, Y4
-	VPADDD       Y4, Y0, Y0
-	VPMOVSXBW    16(DX), Y4
-	VPMADDWD     Y4, Y3, Y4
-	VPADDD       Y4, Y1, Y1
-	VPMOVSXBW    (DX)(BX*1), Y4
-	VPMADDWD     Y4, Y3, Y3
-	VPADDD       Y3, Y2, Y2
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	SUBQ         $+1, SI
-	JGE          loop7
+	VPMOVSXBW (DX), Y4
+	VPMADDWD Y4, Y3, Y4
+	VPADDD Y4, Y0, Y0
+	VPMOVSXBW 16(DX), Y4
+	VPMADDWD Y4, Y3, Y4
+	VPADDD Y4, Y1, Y1
+	VPMOVSXBW (DX)(BX*1), Y4
+	VPMADDWD Y4, Y3, Y3
+	VPADDD Y3, Y2, Y2
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	SUBQ $+1, SI
+	JGE loop7
 
 skip6:
-	MOVQ  flags+80(FP), SI
+	MOVQ flags+80(FP), SI
 	TESTQ $0x00000002, SI
-	JEQ   skip8
-	MOVQ  SI, DI
-	SHRQ  $0x0a, DI
-	ADDQ  $-1, DI
+	JEQ skip8
+	MOVQ SI, DI
+	SHRQ $0x0a, DI
+	ADDQ $-1, DI
 
 loop9:
-	TESTQ        $0x00000008, SI
-	JEQ          skip10
+	TESTQ $0x00000008, SI
+	JEQ skip10
 	VBROADCASTSS (AX), Y3
-	VPMULLD      (DX), Y3, Y4
-	VPADDD       Y4, Y0, Y0
-	VPMULLD      32(DX), Y3, Y4
-	VPADDD       Y4, Y1, Y1
-	VPMULLD      (DX)(BX*1), Y3, Y3
-	VPADDD       Y3, Y2, Y2
+	VPMULLD (DX), Y3, Y4
+	VPADDD Y4, Y0, Y0
+	VPMULLD 32(DX), Y3, Y4
+	VPADDD Y4, Y1, Y1
+	VPMULLD (DX)(BX*1), Y3, Y3
+	VPADDD Y3, Y2, Y2
 
 skip10:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, DI
-	JGE          loop9
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, DI
+	JGE loop9
 	VBROADCASTSS (AX), Y3
-	VMULPS       (DX), Y3, Y4
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y4, Y0, Y0
-	VMULPS       32(DX), Y3, Y4
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y4, Y1, Y1
-	VMULPS       (DX)(BX*1), Y3, Y3
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y3, Y2, Y2
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Y3
-	VADDPS       Y3, Y0, Y0
-	VMOVUPS      32(AX), Y3
-	VADDPS       Y3, Y1, Y1
-	VMOVUPS      64(AX), Y3
-	VADDPS       Y3, Y2, Y2
+	VMULPS (DX), Y3, Y4
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y4, Y0, Y0
+	VMULPS 32(DX), Y3, Y4
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y4, Y1, Y1
+	VMULPS (DX)(BX*1), Y3, Y3
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y3, Y2, Y2
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Y3
+	VADDPS Y3, Y0, Y0
+	VMOVUPS 32(AX), Y3
+	VADDPS Y3, Y1, Y1
+	VMOVUPS 64(AX), Y3
+	VADDPS Y3, Y2, Y2
 
 skip8:
-	TESTQ  $0x00000004, SI
-	JEQ    skip11
+	TESTQ $0x00000004, SI
+	JEQ skip11
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
@@ -1173,32 +1173,32 @@ skip8:
 skip11:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip13
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip13
 	VMOVUPS Y2, 64(CX)
-	JMP     moved12
+	JMP moved12
 
 skip13:
-	SHLQ         $0x02, AX
-	LEAQ         64(CX), CX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	LEAQ 64(CX), CX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -1219,157 +1219,157 @@ TEXT ·sparse1x3IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 64(AX), Y2
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, R8
-	LEAQ   64(AX), R9
-	ADDQ   R8, R9
+	SHLQ $0x02, R8
+	LEAQ 64(AX), R9
+	ADDQ R8, R9
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X2
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R9), X2, X2
+	VMOVLPS -8(R9), X2, X2
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, 64(AX), Y2, Y2
 
 part3:
 moved3:
 skip2:
-	MOVL  (BX), R8
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  flags+88(FP), R10
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R9
+	SHLQ $0x02, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	CMPQ  R8, $+4
-	JLT   skip6
-	ADDQ  $-4, R8
+	JEQ skip5
+	CMPQ R8, $+4
+	JLT skip6
+	ADDQ $-4, R8
 
 loop7:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
 	VBROADCASTSS (R12), Y3
-	VPMADDWD     (R11), Y3, Y4
-	VPADDD       Y4, Y0, Y0
-	VPMADDWD     32(R11), Y3, Y4
-	VPADDD       Y4, Y1, Y1
-	VPMADDWD     (R11)(SI*1), Y3, Y3
-	VPADDD       Y3, Y2, Y2
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop7
-	ADDQ         $+4, R8
+	VPMADDWD (R11), Y3, Y4
+	VPADDD Y4, Y0, Y0
+	VPMADDWD 32(R11), Y3, Y4
+	VPADDD Y4, Y1, Y1
+	VPMADDWD (R11)(SI*1), Y3, Y3
+	VPADDD Y3, Y2, Y2
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop7
+	ADDQ $+4, R8
 
 skip6:
 	SHLQ $0x04, R9
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip8
-	CMPQ  R8, $+4
-	JLT   skip9
-	ADDQ  $-4, R8
+	JEQ skip8
+	CMPQ R8, $+4
+	JLT skip9
+	ADDQ $-4, R8
 
 loop10:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x03, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x03, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
 	VBROADCASTSS (R11), Y3
-	VPMOVSXBW    (R10), Y4
-	VPMADDWD     Y4, Y3, Y4
-	VPADDD       Y4, Y0, Y0
-	VPMOVSXBW    16(R10), Y4
-	VPMADDWD     Y4, Y3, Y4
-	VPADDD       Y4, Y1, Y1
-	VPMOVSXBW    (R10)(SI*1), Y4
-	VPMADDWD     Y4, Y3, Y3
-	VPADDD       Y3, Y2, Y2
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop10
-	ADDQ         $+4, R8
+	VPMOVSXBW (R10), Y4
+	VPMADDWD Y4, Y3, Y4
+	VPADDD Y4, Y0, Y0
+	VPMOVSXBW 16(R10), Y4
+	VPMADDWD Y4, Y3, Y4
+	VPADDD Y4, Y1, Y1
+	VPMOVSXBW (R10)(SI*1), Y4
+	VPMADDWD Y4, Y3, Y3
+	VPADDD Y3, Y2, Y2
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop10
+	ADDQ $+4, R8
 
 skip9:
 	SHLQ $0x03, R9
 
 skip8:
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	ADDQ  CX, R8
-	ADDQ  DX, R9
-	MOVQ  flags+88(FP), R10
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	ADDQ CX, R8
+	ADDQ DX, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ   skip11
-	MOVQ  R10, R11
-	SHRQ  $0x0a, R11
-	ADDQ  $-1, R11
+	JEQ skip11
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop12:
-	TESTQ        $0x00000008, R10
-	JEQ          skip13
+	TESTQ $0x00000008, R10
+	JEQ skip13
 	VBROADCASTSS (R8), Y3
-	VPMULLD      (R9), Y3, Y4
-	VPADDD       Y4, Y0, Y0
-	VPMULLD      32(R9), Y3, Y4
-	VPADDD       Y4, Y1, Y1
-	VPMULLD      (R9)(SI*1), Y3, Y3
-	VPADDD       Y3, Y2, Y2
+	VPMULLD (R9), Y3, Y4
+	VPADDD Y4, Y0, Y0
+	VPMULLD 32(R9), Y3, Y4
+	VPADDD Y4, Y1, Y1
+	VPMULLD (R9)(SI*1), Y3, Y3
+	VPADDD Y3, Y2, Y2
 
 skip13:
-	ADDQ         $+4, R8
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	JGE          loop12
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop12
 	VBROADCASTSS (R8), Y3
-	VMULPS       (R9), Y3, Y4
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y4, Y0, Y0
-	VMULPS       32(R9), Y3, Y4
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y4, Y1, Y1
-	VMULPS       (R9)(SI*1), Y3, Y3
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y3, Y2, Y2
-	MOVQ         bias+24(FP), R8
-	VMOVUPS      (R8), Y3
-	VADDPS       Y3, Y0, Y0
-	VMOVUPS      32(R8), Y3
-	VADDPS       Y3, Y1, Y1
-	VMOVUPS      64(R8), Y3
-	VADDPS       Y3, Y2, Y2
+	VMULPS (R9), Y3, Y4
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y4, Y0, Y0
+	VMULPS 32(R9), Y3, Y4
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y4, Y1, Y1
+	VMULPS (R9)(SI*1), Y3, Y3
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y3, Y2, Y2
+	MOVQ bias+24(FP), R8
+	VMOVUPS (R8), Y3
+	VADDPS Y3, Y0, Y0
+	VMOVUPS 32(R8), Y3
+	VADDPS Y3, Y1, Y1
+	VMOVUPS 64(R8), Y3
+	VADDPS Y3, Y2, Y2
 
 skip11:
-	TESTQ  $0x00000004, R10
-	JEQ    skip14
+	TESTQ $0x00000004, R10
+	JEQ skip14
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
@@ -1378,32 +1378,32 @@ skip11:
 skip14:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip16
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip16
 	VMOVUPS Y2, 64(AX)
-	JMP     moved15
+	JMP moved15
 
 skip16:
-	SHLQ         $0x02, R8
-	LEAQ         64(AX), R9
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part4
-	VMOVUPS      X0, (R9)
+	SHLQ $0x02, R8
+	LEAQ 64(AX), R9
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, R8
+	JEQ part4
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, R8
+	JEQ part5
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, R8
-	JEQ    part6
+	TESTQ $0x00000004, R8
+	JEQ part6
 	VMOVSS X0, (R9)
 
 part6:
@@ -1415,156 +1415,156 @@ moved15:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
 TEXT ·tile1x4IntegerAVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 96(CX), Y3
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	LEAQ   96(CX), BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	LEAQ 96(CX), BX
+	ADDQ DX, BX
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X3
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(BX), X3, X3
+	VMOVLPS -8(BX), X3, X3
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(CX), Y3, Y3
 
 part3:
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  panelStride+64(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  depth+32(FP), SI
-	MOVQ  flags+80(FP), DI
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ depth+32(FP), SI
+	MOVQ flags+80(FP), DI
 	TESTQ $0x00000020, DI
-	JEQ   skip4
-	ADDQ  $-1, SI
+	JEQ skip4
+	ADDQ $-1, SI
 
 loop5:
 	VBROADCASTSS (AX), Y4
-	VPMADDWD     (DX), Y4, Y5
-	VPADDD       Y5, Y0, Y0
-	VPMADDWD     32(DX), Y4, Y5
-	VPADDD       Y5, Y1, Y1
-	VPMADDWD     (DX)(BX*1), Y4, Y5
-	VPADDD       Y5, Y2, Y2
-	VPMADDWD     32(DX)(BX*1), Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop5
+	VPMADDWD (DX), Y4, Y5
+	VPADDD Y5, Y0, Y0
+	VPMADDWD 32(DX), Y4, Y5
+	VPADDD Y5, Y1, Y1
+	VPMADDWD (DX)(BX*1), Y4, Y5
+	VPADDD Y5, Y2, Y2
+	VPMADDWD 32(DX)(BX*1), Y4, Y4
+	VPADDD Y4, Y3, Y3
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, DI
-	JEQ   skip6
-	ADDQ  $-1, SI
+	JEQ skip6
+	ADDQ $-1, SI
 
 loop7:
 	VBROADCASTSS (AX), Y4
-	VPMOVSXBW    (DX), Y5
-	VPMADDWD     Y5, Y4, Y5
-	VPADDD       Y5, Y0, Y0
-	VPMOVSXBW    16(DX), Y5
-	VPMADDWD     Y5, Y4, Y5
-	VPADDD       Y5, Y1, Y1
-	VPMOVSXBW    (DX)(BX*1), Y5
-	VPMADDWD     Y5, Y4, Y5
-	VPADDD       Y5, Y2, Y2
-	VPMOVSXBW    16(DX)(BX*1), Y5
-	VPMADDWD     Y5, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	SUBQ         $+1, SI
-	JGE          loop7
+	VPMOVSXBW (DX), Y5
+	VPMADDWD Y5, Y4, Y5
+	VPADDD Y5, Y0, Y0
+	VPMOVSXBW 16(DX), Y5
+	VPMADDWD Y5, Y4, Y5
+	VPADDD Y5, Y1, Y1
+	VPMOVSXBW (DX)(BX*1), Y5
+	VPMADDWD Y5, Y4, Y5
+	VPADDD Y5, Y2, Y2
+	VPMOVSXBW 16(DX)(BX*1), Y5
+	VPMADDWD Y5, Y4, Y4
+	VPADDD Y4, Y3, Y3
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	SUBQ $+1, SI
+	JGE loop7
 
 skip6:
-	MOVQ  flags+80(FP), SI
+	MOVQ flags+80(FP), SI
 	TESTQ $0x00000002, SI
-	JEQ   skip8
-	MOVQ  SI, DI
-	SHRQ  $0x0a, DI
-	ADDQ  $-1, DI
+	JEQ skip8
+	MOVQ SI, DI
+	SHRQ $0x0a, DI
+	ADDQ $-1, DI
 
 loop9:
-	TESTQ        $0x00000008, SI
-	JEQ          skip10
+	TESTQ $0x00000008, SI
+	JEQ skip10
 	VBROADCASTSS (AX), Y4
-	VPMULLD      (DX), Y4, Y5
-	VPADDD       Y5, Y0, Y0
-	VPMULLD      32(DX), Y4, Y5
-	VPADDD       Y5, Y1, Y1
-	VPMULLD      (DX)(BX*1), Y4, Y5
-	VPADDD       Y5, Y2, Y2
-	VPMULLD      32(DX)(BX*1), Y4, Y4
-	VPADDD       Y4, Y3, Y3
+	VPMULLD (DX), Y4, Y5
+	VPADDD Y5, Y0, Y0
+	VPMULLD 32(DX), Y4, Y5
+	VPADDD Y5, Y1, Y1
+	VPMULLD (DX)(BX*1), Y4, Y5
+	VPADDD Y5, Y2, Y2
+	VPMULLD 32(DX)(BX*1), Y4, Y4
+	VPADDD Y4, Y3, Y3
 
 skip10:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, DI
-	JGE          loop9
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, DI
+	JGE loop9
 	VBROADCASTSS (AX), Y4
-	VMULPS       (DX), Y4, Y5
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y5, Y0, Y0
-	VMULPS       32(DX), Y4, Y5
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y5, Y1, Y1
-	VMULPS       (DX)(BX*1), Y4, Y5
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y5, Y2, Y2
-	VMULPS       32(DX)(BX*1), Y4, Y4
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y4, Y3, Y3
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Y4
-	VADDPS       Y4, Y0, Y0
-	VMOVUPS      32(AX), Y4
-	VADDPS       Y4, Y1, Y1
-	VMOVUPS      64(AX), Y4
-	VADDPS       Y4, Y2, Y2
-	VMOVUPS      96(AX), Y4
-	VADDPS       Y4, Y3, Y3
+	VMULPS (DX), Y4, Y5
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y5, Y0, Y0
+	VMULPS 32(DX), Y4, Y5
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y5, Y1, Y1
+	VMULPS (DX)(BX*1), Y4, Y5
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y5, Y2, Y2
+	VMULPS 32(DX)(BX*1), Y4, Y4
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y4, Y3, Y3
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Y4
+	VADDPS Y4, Y0, Y0
+	VMOVUPS 32(AX), Y4
+	VADDPS Y4, Y1, Y1
+	VMOVUPS 64(AX), Y4
+	VADDPS Y4, Y2, Y2
+	VMOVUPS 96(AX), Y4
+	VADDPS Y4, Y3, Y3
 
 skip8:
-	TESTQ  $0x00000004, SI
-	JEQ    skip11
+	TESTQ $0x00000004, SI
+	JEQ skip11
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
@@ -1575,32 +1575,32 @@ skip11:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip13
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip13
 	VMOVUPS Y3, 96(CX)
-	JMP     moved12
+	JMP moved12
 
 skip13:
-	SHLQ         $0x02, AX
-	LEAQ         96(CX), CX
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	LEAQ 96(CX), CX
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -1621,171 +1621,171 @@ TEXT ·sparse1x4IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 96(AX), Y3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, R8
-	LEAQ   96(AX), R9
-	ADDQ   R8, R9
+	SHLQ $0x02, R8
+	LEAQ 96(AX), R9
+	ADDQ R8, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X3
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(AX), Y3, Y3
 
 part3:
 moved3:
 skip2:
-	MOVL  (BX), R8
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  flags+88(FP), R10
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R9
+	SHLQ $0x02, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	CMPQ  R8, $+4
-	JLT   skip6
-	ADDQ  $-4, R8
+	JEQ skip5
+	CMPQ R8, $+4
+	JLT skip6
+	ADDQ $-4, R8
 
 loop7:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
 	VBROADCASTSS (R12), Y4
-	VPMADDWD     (R11), Y4, Y5
-	VPADDD       Y5, Y0, Y0
-	VPMADDWD     32(R11), Y4, Y5
-	VPADDD       Y5, Y1, Y1
-	VPMADDWD     (R11)(SI*1), Y4, Y5
-	VPADDD       Y5, Y2, Y2
-	VPMADDWD     32(R11)(SI*1), Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop7
-	ADDQ         $+4, R8
+	VPMADDWD (R11), Y4, Y5
+	VPADDD Y5, Y0, Y0
+	VPMADDWD 32(R11), Y4, Y5
+	VPADDD Y5, Y1, Y1
+	VPMADDWD (R11)(SI*1), Y4, Y5
+	VPADDD Y5, Y2, Y2
+	VPMADDWD 32(R11)(SI*1), Y4, Y4
+	VPADDD Y4, Y3, Y3
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop7
+	ADDQ $+4, R8
 
 skip6:
 	SHLQ $0x04, R9
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip8
-	CMPQ  R8, $+4
-	JLT   skip9
-	ADDQ  $-4, R8
+	JEQ skip8
+	CMPQ R8, $+4
+	JLT skip9
+	ADDQ $-4, R8
 
 loop10:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x03, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x03, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
 	VBROADCASTSS (R11), Y4
-	VPMOVSXBW    (R10), Y5
-	VPMADDWD     Y5, Y4, Y5
-	VPADDD       Y5, Y0, Y0
-	VPMOVSXBW    16(R10), Y5
-	VPMADDWD     Y5, Y4, Y5
-	VPADDD       Y5, Y1, Y1
-	VPMOVSXBW    (R10)(SI*1), Y5
-	VPMADDWD     Y5, Y4, Y5
-	VPADDD       Y5, Y2, Y2
-	VPMOVSXBW    16(R10)(SI*1), Y5
-	VPMADDWD     Y5, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop10
-	ADDQ         $+4, R8
+	VPMOVSXBW (R10), Y5
+	VPMADDWD Y5, Y4, Y5
+	VPADDD Y5, Y0, Y0
+	VPMOVSXBW 16(R10), Y5
+	VPMADDWD Y5, Y4, Y5
+	VPADDD Y5, Y1, Y1
+	VPMOVSXBW (R10)(SI*1), Y5
+	VPMADDWD Y5, Y4, Y5
+	VPADDD Y5, Y2, Y2
+	VPMOVSXBW 16(R10)(SI*1), Y5
+	VPMADDWD Y5, Y4, Y4
+	VPADDD Y4, Y3, Y3
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop10
+	ADDQ $+4, R8
 
 skip9:
 	SHLQ $0x03, R9
 
 skip8:
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	ADDQ  CX, R8
-	ADDQ  DX, R9
-	MOVQ  flags+88(FP), R10
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	ADDQ CX, R8
+	ADDQ DX, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ   skip11
-	MOVQ  R10, R11
-	SHRQ  $0x0a, R11
-	ADDQ  $-1, R11
+	JEQ skip11
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop12:
-	TESTQ        $0x00000008, R10
-	JEQ          skip13
+	TESTQ $0x00000008, R10
+	JEQ skip13
 	VBROADCASTSS (R8), Y4
-	VPMULLD      (R9), Y4, Y5
-	VPADDD       Y5, Y0, Y0
-	VPMULLD      32(R9), Y4, Y5
-	VPADDD       Y5, Y1, Y1
-	VPMULLD      (R9)(SI*1), Y4, Y5
-	VPADDD       Y5, Y2, Y2
-	VPMULLD      32(R9)(SI*1), Y4, Y4
-	VPADDD       Y4, Y3, Y3
+	VPMULLD (R9), Y4, Y5
+	VPADDD Y5, Y0, Y0
+	VPMULLD 32(R9), Y4, Y5
+	VPADDD Y5, Y1, Y1
+	VPMULLD (R9)(SI*1), Y4, Y5
+	VPADDD Y5, Y2, Y2
+	VPMULLD 32(R9)(SI*1), Y4, Y4
+	VPADDD Y4, Y3, Y3
 
 skip13:
-	ADDQ         $+4, R8
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	JGE          loop12
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop12
 	VBROADCASTSS (R8), Y4
-	VMULPS       (R9), Y4, Y5
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y5, Y0, Y0
-	VMULPS       32(R9), Y4, Y5
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y5, Y1, Y1
-	VMULPS       (R9)(SI*1), Y4, Y5
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y5, Y2, Y2
-	VMULPS       32(R9)(SI*1), Y4, Y4
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y4, Y3, Y3
-	MOVQ         bias+24(FP), R8
-	VMOVUPS      (R8), Y4
-	VADDPS       Y4, Y0, Y0
-	VMOVUPS      32(R8), Y4
-	VADDPS       Y4, Y1, Y1
-	VMOVUPS      64(R8), Y4
-	VADDPS       Y4, Y2, Y2
-	VMOVUPS      96(R8), Y4
-	VADDPS       Y4, Y3, Y3
+	VMULPS (R9), Y4, Y5
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y5, Y0, Y0
+	VMULPS 32(R9), Y4, Y5
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y5, Y1, Y1
+	VMULPS (R9)(SI*1), Y4, Y5
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y5, Y2, Y2
+	VMULPS 32(R9)(SI*1), Y4, Y4
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y4, Y3, Y3
+	MOVQ bias+24(FP), R8
+	VMOVUPS (R8), Y4
+	VADDPS Y4, Y0, Y0
+	VMOVUPS 32(R8), Y4
+	VADDPS Y4, Y1, Y1
+	VMOVUPS 64(R8), Y4
+	VADDPS Y4, Y2, Y2
+	VMOVUPS 96(R8), Y4
+	VADDPS Y4, Y3, Y3
 
 skip11:
-	TESTQ  $0x00000004, R10
-	JEQ    skip14
+	TESTQ $0x00000004, R10
+	JEQ skip14
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
@@ -1796,32 +1796,32 @@ skip14:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip16
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip16
 	VMOVUPS Y3, 96(AX)
-	JMP     moved15
+	JMP moved15
 
 skip16:
-	SHLQ         $0x02, R8
-	LEAQ         96(AX), R9
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part4
-	VMOVUPS      X0, (R9)
+	SHLQ $0x02, R8
+	LEAQ 96(AX), R9
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, R8
+	JEQ part4
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, R8
+	JEQ part5
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, R8
-	JEQ    part6
+	TESTQ $0x00000004, R8
+	JEQ part6
 	VMOVSS X0, (R9)
 
 part6:
@@ -1833,170 +1833,170 @@ moved15:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x5IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
 TEXT ·tile1x5IntegerAVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 128(CX), Y4
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	LEAQ   128(CX), BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	LEAQ 128(CX), BX
+	ADDQ DX, BX
 	VXORPS Y4, Y4, Y4
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X4
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(BX), X4, X4
+	VMOVLPS -8(BX), X4, X4
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, 128(CX), Y4, Y4
 
 part3:
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  panelStride+64(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  depth+32(FP), SI
-	MOVQ  flags+80(FP), DI
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ depth+32(FP), SI
+	MOVQ flags+80(FP), DI
 	TESTQ $0x00000020, DI
-	JEQ   skip4
-	ADDQ  $-1, SI
+	JEQ skip4
+	ADDQ $-1, SI
 
 loop5:
 	VBROADCASTSS (AX), Y5
-	VPMADDWD     (DX), Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VPMADDWD     32(DX), Y5, Y6
-	VPADDD       Y6, Y1, Y1
-	VPMADDWD     (DX)(BX*1), Y5, Y6
-	VPADDD       Y6, Y2, Y2
-	VPMADDWD     32(DX)(BX*1), Y5, Y6
-	VPADDD       Y6, Y3, Y3
-	VPMADDWD     (DX)(BX*2), Y5, Y5
-	VPADDD       Y5, Y4, Y4
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop5
+	VPMADDWD (DX), Y5, Y6
+	VPADDD Y6, Y0, Y0
+	VPMADDWD 32(DX), Y5, Y6
+	VPADDD Y6, Y1, Y1
+	VPMADDWD (DX)(BX*1), Y5, Y6
+	VPADDD Y6, Y2, Y2
+	VPMADDWD 32(DX)(BX*1), Y5, Y6
+	VPADDD Y6, Y3, Y3
+	VPMADDWD (DX)(BX*2), Y5, Y5
+	VPADDD Y5, Y4, Y4
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, DI
-	JEQ   skip6
-	ADDQ  $-1, SI
+	JEQ skip6
+	ADDQ $-1, SI
 
 loop7:
 	VBROADCASTSS (AX), Y5
-	VPMOVSXBW    (DX), Y6
-	VPMADDWD     Y6, Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VPMOVSXBW    16(DX), Y6
-	VPMADDWD     Y6, Y5, Y6
-	VPADDD       Y6, Y1, Y1
-	VPMOVSXBW    (DX)(BX*1), Y6
-	VPMADDWD     Y6, Y5, Y6
-	VPADDD       Y6, Y2, Y2
-	VPMOVSXBW    16(DX)(BX*1), Y6
-	VPMADDWD     Y6, Y5, Y6
-	VPADDD       Y6, Y3, Y3
-	VPMOVSXBW    (DX)(BX*2), Y6
-	VPMADDWD     Y6, Y5, Y5
-	VPADDD       Y5, Y4, Y4
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	SUBQ         $+1, SI
-	JGE          loop7
+	VPMOVSXBW (DX), Y6
+	VPMADDWD Y6, Y5, Y6
+	VPADDD Y6, Y0, Y0
+	VPMOVSXBW 16(DX), Y6
+	VPMADDWD Y6, Y5, Y6
+	VPADDD Y6, Y1, Y1
+	VPMOVSXBW (DX)(BX*1), Y6
+	VPMADDWD Y6, Y5, Y6
+	VPADDD Y6, Y2, Y2
+	VPMOVSXBW 16(DX)(BX*1), Y6
+	VPMADDWD Y6, Y5, Y6
+	VPADDD Y6, Y3, Y3
+	VPMOVSXBW (DX)(BX*2), Y6
+	VPMADDWD Y6, Y5, Y5
+	VPADDD Y5, Y4, Y4
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	SUBQ $+1, SI
+	JGE loop7
 
 skip6:
-	MOVQ  flags+80(FP), SI
+	MOVQ flags+80(FP), SI
 	TESTQ $0x00000002, SI
-	JEQ   skip8
-	MOVQ  SI, DI
-	SHRQ  $0x0a, DI
-	ADDQ  $-1, DI
+	JEQ skip8
+	MOVQ SI, DI
+	SHRQ $0x0a, DI
+	ADDQ $-1, DI
 
 loop9:
-	TESTQ        $0x00000008, SI
-	JEQ          skip10
+	TESTQ $0x00000008, SI
+	JEQ skip10
 	VBROADCASTSS (AX), Y5
-	VPMULLD      (DX), Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VPMULLD      32(DX), Y5, Y6
-	VPADDD       Y6, Y1, Y1
-	VPMULLD      (DX)(BX*1), Y5, Y6
-	VPADDD       Y6, Y2, Y2
-	VPMULLD      32(DX)(BX*1), Y5, Y6
-	VPADDD       Y6, Y3, Y3
-	VPMULLD      (DX)(BX*2), Y5, Y5
-	VPADDD       Y5, Y4, Y4
+	VPMULLD (DX), Y5, Y6
+	VPADDD Y6, Y0, Y0
+	VPMULLD 32(DX), Y5, Y6
+	VPADDD Y6, Y1, Y1
+	VPMULLD (DX)(BX*1), Y5, Y6
+	VPADDD Y6, Y2, Y2
+	VPMULLD 32(DX)(BX*1), Y5, Y6
+	VPADDD Y6, Y3, Y3
+	VPMULLD (DX)(BX*2), Y5, Y5
+	VPADDD Y5, Y4, Y4
 
 skip10:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, DI
-	JGE          loop9
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, DI
+	JGE loop9
 	VBROADCASTSS (AX), Y5
-	VMULPS       (DX), Y5, Y6
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y6, Y0, Y0
-	VMULPS       32(DX), Y5, Y6
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y6, Y1, Y1
-	VMULPS       (DX)(BX*1), Y5, Y6
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y6, Y2, Y2
-	VMULPS       32(DX)(BX*1), Y5, Y6
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y6, Y3, Y3
-	VMULPS       (DX)(BX*2), Y5, Y5
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y5, Y4, Y4
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Y5
-	VADDPS       Y5, Y0, Y0
-	VMOVUPS      32(AX), Y5
-	VADDPS       Y5, Y1, Y1
-	VMOVUPS      64(AX), Y5
-	VADDPS       Y5, Y2, Y2
-	VMOVUPS      96(AX), Y5
-	VADDPS       Y5, Y3, Y3
-	VMOVUPS      128(AX), Y5
-	VADDPS       Y5, Y4, Y4
+	VMULPS (DX), Y5, Y6
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y6, Y0, Y0
+	VMULPS 32(DX), Y5, Y6
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y6, Y1, Y1
+	VMULPS (DX)(BX*1), Y5, Y6
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y6, Y2, Y2
+	VMULPS 32(DX)(BX*1), Y5, Y6
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y6, Y3, Y3
+	VMULPS (DX)(BX*2), Y5, Y5
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y5, Y4, Y4
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Y5
+	VADDPS Y5, Y0, Y0
+	VMOVUPS 32(AX), Y5
+	VADDPS Y5, Y1, Y1
+	VMOVUPS 64(AX), Y5
+	VADDPS Y5, Y2, Y2
+	VMOVUPS 96(AX), Y5
+	VADDPS Y5, Y3, Y3
+	VMOVUPS 128(AX), Y5
+	VADDPS Y5, Y4, Y4
 
 skip8:
-	TESTQ  $0x00000004, SI
-	JEQ    skip11
+	TESTQ $0x00000004, SI
+	JEQ skip11
 	VXORPS Y5, Y5, Y5
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
@@ -2009,32 +2009,32 @@ skip11:
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip13
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip13
 	VMOVUPS Y4, 128(CX)
-	JMP     moved12
+	JMP moved12
 
 skip13:
-	SHLQ         $0x02, AX
-	LEAQ         128(CX), CX
-	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	LEAQ 128(CX), CX
+	VMOVAPS X4, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -2055,185 +2055,185 @@ TEXT ·sparse1x5IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 128(AX), Y4
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, R8
-	LEAQ   128(AX), R9
-	ADDQ   R8, R9
+	SHLQ $0x02, R8
+	LEAQ 128(AX), R9
+	ADDQ R8, R9
 	VXORPS Y4, Y4, Y4
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X4
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R9), X4, X4
+	VMOVLPS -8(R9), X4, X4
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, 128(AX), Y4, Y4
 
 part3:
 moved3:
 skip2:
-	MOVL  (BX), R8
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  flags+88(FP), R10
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R9
+	SHLQ $0x02, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	CMPQ  R8, $+4
-	JLT   skip6
-	ADDQ  $-4, R8
+	JEQ skip5
+	CMPQ R8, $+4
+	JLT skip6
+	ADDQ $-4, R8
 
 loop7:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
 	VBROADCASTSS (R12), Y5
-	VPMADDWD     (R11), Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VPMADDWD     32(R11), Y5, Y6
-	VPADDD       Y6, Y1, Y1
-	VPMADDWD     (R11)(SI*1), Y5, Y6
-	VPADDD       Y6, Y2, Y2
-	VPMADDWD     32(R11)(SI*1), Y5, Y6
-	VPADDD       Y6, Y3, Y3
-	VPMADDWD     (R11)(SI*2), Y5, Y5
-	VPADDD       Y5, Y4, Y4
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop7
-	ADDQ         $+4, R8
+	VPMADDWD (R11), Y5, Y6
+	VPADDD Y6, Y0, Y0
+	VPMADDWD 32(R11), Y5, Y6
+	VPADDD Y6, Y1, Y1
+	VPMADDWD (R11)(SI*1), Y5, Y6
+	VPADDD Y6, Y2, Y2
+	VPMADDWD 32(R11)(SI*1), Y5, Y6
+	VPADDD Y6, Y3, Y3
+	VPMADDWD (R11)(SI*2), Y5, Y5
+	VPADDD Y5, Y4, Y4
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop7
+	ADDQ $+4, R8
 
 skip6:
 	SHLQ $0x04, R9
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip8
-	CMPQ  R8, $+4
-	JLT   skip9
-	ADDQ  $-4, R8
+	JEQ skip8
+	CMPQ R8, $+4
+	JLT skip9
+	ADDQ $-4, R8
 
 loop10:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x03, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x03, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
 	VBROADCASTSS (R11), Y5
-	VPMOVSXBW    (R10), Y6
-	VPMADDWD     Y6, Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VPMOVSXBW    16(R10), Y6
-	VPMADDWD     Y6, Y5, Y6
-	VPADDD       Y6, Y1, Y1
-	VPMOVSXBW    (R10)(SI*1), Y6
-	VPMADDWD     Y6, Y5, Y6
-	VPADDD       Y6, Y2, Y2
-	VPMOVSXBW    16(R10)(SI*1), Y6
-	VPMADDWD     Y6, Y5, Y6
-	VPADDD       Y6, Y3, Y3
-	VPMOVSXBW    (R10)(SI*2), Y6
-	VPMADDWD     Y6, Y5, Y5
-	VPADDD       Y5, Y4, Y4
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop10
-	ADDQ         $+4, R8
+	VPMOVSXBW (R10), Y6
+	VPMADDWD Y6, Y5, Y6
+	VPADDD Y6, Y0, Y0
+	VPMOVSXBW 16(R10), Y6
+	VPMADDWD Y6, Y5, Y6
+	VPADDD Y6, Y1, Y1
+	VPMOVSXBW (R10)(SI*1), Y6
+	VPMADDWD Y6, Y5, Y6
+	VPADDD Y6, Y2, Y2
+	VPMOVSXBW 16(R10)(SI*1), Y6
+	VPMADDWD Y6, Y5, Y6
+	VPADDD Y6, Y3, Y3
+	VPMOVSXBW (R10)(SI*2), Y6
+	VPMADDWD Y6, Y5, Y5
+	VPADDD Y5, Y4, Y4
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop10
+	ADDQ $+4, R8
 
 skip9:
 	SHLQ $0x03, R9
 
 skip8:
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	ADDQ  CX, R8
-	ADDQ  DX, R9
-	MOVQ  flags+88(FP), R10
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	ADDQ CX, R8
+	ADDQ DX, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ   skip11
-	MOVQ  R10, R11
-	SHRQ  $0x0a, R11
-	ADDQ  $-1, R11
+	JEQ skip11
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop12:
-	TESTQ        $0x00000008, R10
-	JEQ          skip13
+	TESTQ $0x00000008, R10
+	JEQ skip13
 	VBROADCASTSS (R8), Y5
-	VPMULLD      (R9), Y5, Y6
-	VPADDD       Y6, Y0, Y0
-	VPMULLD      32(R9), Y5, Y6
-	VPADDD       Y6, Y1, Y1
-	VPMULLD      (R9)(SI*1), Y5, Y6
-	VPADDD       Y6, Y2, Y2
-	VPMULLD      32(R9)(SI*1), Y5, Y6
-	VPADDD       Y6, Y3, Y3
-	VPMULLD      (R9)(SI*2), Y5, Y5
-	VPADDD       Y5, Y4, Y4
+	VPMULLD (R9), Y5, Y6
+	VPADDD Y6, Y0, Y0
+	VPMULLD 32(R9), Y5, Y6
+	VPADDD Y6, Y1, Y1
+	VPMULLD (R9)(SI*1), Y5, Y6
+	VPADDD Y6, Y2, Y2
+	VPMULLD 32(R9)(SI*1), Y5, Y6
+	VPADDD Y6, Y3, Y3
+	VPMULLD (R9)(SI*2), Y5, Y5
+	VPADDD Y5, Y4, Y4
 
 skip13:
-	ADDQ         $+4, R8
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	JGE          loop12
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop12
 	VBROADCASTSS (R8), Y5
-	VMULPS       (R9), Y5, Y6
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y6, Y0, Y0
-	VMULPS       32(R9), Y5, Y6
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y6, Y1, Y1
-	VMULPS       (R9)(SI*1), Y5, Y6
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y6, Y2, Y2
-	VMULPS       32(R9)(SI*1), Y5, Y6
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y6, Y3, Y3
-	VMULPS       (R9)(SI*2), Y5, Y5
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y5, Y4, Y4
-	MOVQ         bias+24(FP), R8
-	VMOVUPS      (R8), Y5
-	VADDPS       Y5, Y0, Y0
-	VMOVUPS      32(R8), Y5
-	VADDPS       Y5, Y1, Y1
-	VMOVUPS      64(R8), Y5
-	VADDPS       Y5, Y2, Y2
-	VMOVUPS      96(R8), Y5
-	VADDPS       Y5, Y3, Y3
-	VMOVUPS      128(R8), Y5
-	VADDPS       Y5, Y4, Y4
+	VMULPS (R9), Y5, Y6
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y6, Y0, Y0
+	VMULPS 32(R9), Y5, Y6
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y6, Y1, Y1
+	VMULPS (R9)(SI*1), Y5, Y6
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y6, Y2, Y2
+	VMULPS 32(R9)(SI*1), Y5, Y6
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y6, Y3, Y3
+	VMULPS (R9)(SI*2), Y5, Y5
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y5, Y4, Y4
+	MOVQ bias+24(FP), R8
+	VMOVUPS (R8), Y5
+	VADDPS Y5, Y0, Y0
+	VMOVUPS 32(R8), Y5
+	VADDPS Y5, Y1, Y1
+	VMOVUPS 64(R8), Y5
+	VADDPS Y5, Y2, Y2
+	VMOVUPS 96(R8), Y5
+	VADDPS Y5, Y3, Y3
+	VMOVUPS 128(R8), Y5
+	VADDPS Y5, Y4, Y4
 
 skip11:
-	TESTQ  $0x00000004, R10
-	JEQ    skip14
+	TESTQ $0x00000004, R10
+	JEQ skip14
 	VXORPS Y5, Y5, Y5
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
@@ -2246,32 +2246,32 @@ skip14:
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip16
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip16
 	VMOVUPS Y4, 128(AX)
-	JMP     moved15
+	JMP moved15
 
 skip16:
-	SHLQ         $0x02, R8
-	LEAQ         128(AX), R9
-	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part4
-	VMOVUPS      X0, (R9)
+	SHLQ $0x02, R8
+	LEAQ 128(AX), R9
+	VMOVAPS X4, X0
+	TESTQ $0x00000010, R8
+	JEQ part4
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, R8
+	JEQ part5
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, R8
-	JEQ    part6
+	TESTQ $0x00000004, R8
+	JEQ part6
 	VMOVSS X0, (R9)
 
 part6:
@@ -2283,184 +2283,184 @@ moved15:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x6IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
 TEXT ·tile1x6IntegerAVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 160(CX), Y5
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	LEAQ   160(CX), BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	LEAQ 160(CX), BX
+	ADDQ DX, BX
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X5
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(BX), X5, X5
+	VMOVLPS -8(BX), X5, X5
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 160(CX), Y5, Y5
 
 part3:
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  panelStride+64(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  depth+32(FP), SI
-	MOVQ  flags+80(FP), DI
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ depth+32(FP), SI
+	MOVQ flags+80(FP), DI
 	TESTQ $0x00000020, DI
-	JEQ   skip4
-	ADDQ  $-1, SI
+	JEQ skip4
+	ADDQ $-1, SI
 
 loop5:
 	VBROADCASTSS (AX), Y6
-	VPMADDWD     (DX), Y6, Y7
-	VPADDD       Y7, Y0, Y0
-	VPMADDWD     32(DX), Y6, Y7
-	VPADDD       Y7, Y1, Y1
-	VPMADDWD     (DX)(BX*1), Y6, Y7
-	VPADDD       Y7, Y2, Y2
-	VPMADDWD     32(DX)(BX*1), Y6, Y7
-	VPADDD       Y7, Y3, Y3
-	VPMADDWD     (DX)(BX*2), Y6, Y7
-	VPADDD       Y7, Y4, Y4
-	VPMADDWD     32(DX)(BX*2), Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop5
+	VPMADDWD (DX), Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMADDWD 32(DX), Y6, Y7
+	VPADDD Y7, Y1, Y1
+	VPMADDWD (DX)(BX*1), Y6, Y7
+	VPADDD Y7, Y2, Y2
+	VPMADDWD 32(DX)(BX*1), Y6, Y7
+	VPADDD Y7, Y3, Y3
+	VPMADDWD (DX)(BX*2), Y6, Y7
+	VPADDD Y7, Y4, Y4
+	VPMADDWD 32(DX)(BX*2), Y6, Y6
+	VPADDD Y6, Y5, Y5
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, DI
-	JEQ   skip6
-	ADDQ  $-1, SI
+	JEQ skip6
+	ADDQ $-1, SI
 
 loop7:
 	VBROADCASTSS (AX), Y6
-	VPMOVSXBW    (DX), Y7
-	VPMADDWD     Y7, Y6, Y7
-	VPADDD       Y7, Y0, Y0
-	VPMOVSXBW    16(DX), Y7
-	VPMADDWD     Y7, Y6, Y7
-	VPADDD       Y7, Y1, Y1
-	VPMOVSXBW    (DX)(BX*1), Y7
-	VPMADDWD     Y7, Y6, Y7
-	VPADDD       Y7, Y2, Y2
-	VPMOVSXBW    16(DX)(BX*1), Y7
-	VPMADDWD     Y7, Y6, Y7
-	VPADDD       Y7, Y3, Y3
-	VPMOVSXBW    (DX)(BX*2), Y7
-	VPMADDWD     Y7, Y6, Y7
-	VPADDD       Y7, Y4, Y4
-	VPMOVSXBW    16(DX)(BX*2), Y7
-	VPMADDWD     Y7, Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	SUBQ         $+1, SI
-	JGE          loop7
+	VPMOVSXBW (DX), Y7
+	VPMADDWD Y7, Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMOVSXBW 16(DX), Y7
+	VPMADDWD Y7, Y6, Y7
+	VPADDD Y7, Y1, Y1
+	VPMOVSXBW (DX)(BX*1), Y7
+	VPMADDWD Y7, Y6, Y7
+	VPADDD Y7, Y2, Y2
+	VPMOVSXBW 16(DX)(BX*1), Y7
+	VPMADDWD Y7, Y6, Y7
+	VPADDD Y7, Y3, Y3
+	VPMOVSXBW (DX)(BX*2), Y7
+	VPMADDWD Y7, Y6, Y7
+	VPADDD Y7, Y4, Y4
+	VPMOVSXBW 16(DX)(BX*2), Y7
+	VPMADDWD Y7, Y6, Y6
+	VPADDD Y6, Y5, Y5
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	SUBQ $+1, SI
+	JGE loop7
 
 skip6:
-	MOVQ  flags+80(FP), SI
+	MOVQ flags+80(FP), SI
 	TESTQ $0x00000002, SI
-	JEQ   skip8
-	MOVQ  SI, DI
-	SHRQ  $0x0a, DI
-	ADDQ  $-1, DI
+	JEQ skip8
+	MOVQ SI, DI
+	SHRQ $0x0a, DI
+	ADDQ $-1, DI
 
 loop9:
-	TESTQ        $0x00000008, SI
-	JEQ          skip10
+	TESTQ $0x00000008, SI
+	JEQ skip10
 	VBROADCASTSS (AX), Y6
-	VPMULLD      (DX), Y6, Y7
-	VPADDD       Y7, Y0, Y0
-	VPMULLD      32(DX), Y6, Y7
-	VPADDD       Y7, Y1, Y1
-	VPMULLD      (DX)(BX*1), Y6, Y7
-	VPADDD       Y7, Y2, Y2
-	VPMULLD      32(DX)(BX*1), Y6, Y7
-	VPADDD       Y7, Y3, Y3
-	VPMULLD      (DX)(BX*2), Y6, Y7
-	VPADDD       Y7, Y4, Y4
-	VPMULLD      32(DX)(BX*2), Y6, Y6
-	VPADDD       Y6, Y5, Y5
+	VPMULLD (DX), Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMULLD 32(DX), Y6, Y7
+	VPADDD Y7, Y1, Y1
+	VPMULLD (DX)(BX*1), Y6, Y7
+	VPADDD Y7, Y2, Y2
+	VPMULLD 32(DX)(BX*1), Y6, Y7
+	VPADDD Y7, Y3, Y3
+	VPMULLD (DX)(BX*2), Y6, Y7
+	VPADDD Y7, Y4, Y4
+	VPMULLD 32(DX)(BX*2), Y6, Y6
+	VPADDD Y6, Y5, Y5
 
 skip10:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, DI
-	JGE          loop9
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, DI
+	JGE loop9
 	VBROADCASTSS (AX), Y6
-	VMULPS       (DX), Y6, Y7
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y7, Y0, Y0
-	VMULPS       32(DX), Y6, Y7
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y7, Y1, Y1
-	VMULPS       (DX)(BX*1), Y6, Y7
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y7, Y2, Y2
-	VMULPS       32(DX)(BX*1), Y6, Y7
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y7, Y3, Y3
-	VMULPS       (DX)(BX*2), Y6, Y7
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y7, Y4, Y4
-	VMULPS       32(DX)(BX*2), Y6, Y6
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y6, Y5, Y5
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Y6
-	VADDPS       Y6, Y0, Y0
-	VMOVUPS      32(AX), Y6
-	VADDPS       Y6, Y1, Y1
-	VMOVUPS      64(AX), Y6
-	VADDPS       Y6, Y2, Y2
-	VMOVUPS      96(AX), Y6
-	VADDPS       Y6, Y3, Y3
-	VMOVUPS      128(AX), Y6
-	VADDPS       Y6, Y4, Y4
-	VMOVUPS      160(AX), Y6
-	VADDPS       Y6, Y5, Y5
+	VMULPS (DX), Y6, Y7
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y7, Y0, Y0
+	VMULPS 32(DX), Y6, Y7
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y7, Y1, Y1
+	VMULPS (DX)(BX*1), Y6, Y7
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y7, Y2, Y2
+	VMULPS 32(DX)(BX*1), Y6, Y7
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y7, Y3, Y3
+	VMULPS (DX)(BX*2), Y6, Y7
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y7, Y4, Y4
+	VMULPS 32(DX)(BX*2), Y6, Y6
+	VCVTDQ2PS Y5, Y5
+	VMULPS Y6, Y5, Y5
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Y6
+	VADDPS Y6, Y0, Y0
+	VMOVUPS 32(AX), Y6
+	VADDPS Y6, Y1, Y1
+	VMOVUPS 64(AX), Y6
+	VADDPS Y6, Y2, Y2
+	VMOVUPS 96(AX), Y6
+	VADDPS Y6, Y3, Y3
+	VMOVUPS 128(AX), Y6
+	VADDPS Y6, Y4, Y4
+	VMOVUPS 160(AX), Y6
+	VADDPS Y6, Y5, Y5
 
 skip8:
-	TESTQ  $0x00000004, SI
-	JEQ    skip11
+	TESTQ $0x00000004, SI
+	JEQ skip11
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -2475,32 +2475,32 @@ skip11:
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip13
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip13
 	VMOVUPS Y5, 160(CX)
-	JMP     moved12
+	JMP moved12
 
 skip13:
-	SHLQ         $0x02, AX
-	LEAQ         160(CX), CX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	LEAQ 160(CX), CX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -2521,199 +2521,199 @@ TEXT ·sparse1x6IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 160(AX), Y5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, R8
-	LEAQ   160(AX), R9
-	ADDQ   R8, R9
+	SHLQ $0x02, R8
+	LEAQ 160(AX), R9
+	ADDQ R8, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X5
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 160(AX), Y5, Y5
 
 part3:
 moved3:
 skip2:
-	MOVL  (BX), R8
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  flags+88(FP), R10
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R9
+	SHLQ $0x02, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	CMPQ  R8, $+4
-	JLT   skip6
-	ADDQ  $-4, R8
+	JEQ skip5
+	CMPQ R8, $+4
+	JLT skip6
+	ADDQ $-4, R8
 
 loop7:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
 	VBROADCASTSS (R12), Y6
-	VPMADDWD     (R11), Y6, Y7
-	VPADDD       Y7, Y0, Y0
-	VPMADDWD     32(R11), Y6, Y7
-	VPADDD       Y7, Y1, Y1
-	VPMADDWD     (R11)(SI*1), Y6, Y7
-	VPADDD       Y7, Y2, Y2
-	VPMADDWD     32(R11)(SI*1), Y6, Y7
-	VPADDD       Y7, Y3, Y3
-	VPMADDWD     (R11)(SI*2), Y6, Y7
-	VPADDD       Y7, Y4, Y4
-	VPMADDWD     32(R11)(SI*2), Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop7
-	ADDQ         $+4, R8
+	VPMADDWD (R11), Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMADDWD 32(R11), Y6, Y7
+	VPADDD Y7, Y1, Y1
+	VPMADDWD (R11)(SI*1), Y6, Y7
+	VPADDD Y7, Y2, Y2
+	VPMADDWD 32(R11)(SI*1), Y6, Y7
+	VPADDD Y7, Y3, Y3
+	VPMADDWD (R11)(SI*2), Y6, Y7
+	VPADDD Y7, Y4, Y4
+	VPMADDWD 32(R11)(SI*2), Y6, Y6
+	VPADDD Y6, Y5, Y5
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop7
+	ADDQ $+4, R8
 
 skip6:
 	SHLQ $0x04, R9
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip8
-	CMPQ  R8, $+4
-	JLT   skip9
-	ADDQ  $-4, R8
+	JEQ skip8
+	CMPQ R8, $+4
+	JLT skip9
+	ADDQ $-4, R8
 
 loop10:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x03, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x03, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
 	VBROADCASTSS (R11), Y6
-	VPMOVSXBW    (R10), Y7
-	VPMADDWD     Y7, Y6, Y7
-	VPADDD       Y7, Y0, Y0
-	VPMOVSXBW    16(R10), Y7
-	VPMADDWD     Y7, Y6, Y7
-	VPADDD       Y7, Y1, Y1
-	VPMOVSXBW    (R10)(SI*1), Y7
-	VPMADDWD     Y7, Y6, Y7
-	VPADDD       Y7, Y2, Y2
-	VPMOVSXBW    16(R10)(SI*1), Y7
-	VPMADDWD     Y7, Y6, Y7
-	VPADDD       Y7, Y3, Y3
-	VPMOVSXBW    (R10)(SI*2), Y7
-	VPMADDWD     Y7, Y6, Y7
-	VPADDD       Y7, Y4, Y4
-	VPMOVSXBW    16(R10)(SI*2), Y7
-	VPMADDWD     Y7, Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop10
-	ADDQ         $+4, R8
+	VPMOVSXBW (R10), Y7
+	VPMADDWD Y7, Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMOVSXBW 16(R10), Y7
+	VPMADDWD Y7, Y6, Y7
+	VPADDD Y7, Y1, Y1
+	VPMOVSXBW (R10)(SI*1), Y7
+	VPMADDWD Y7, Y6, Y7
+	VPADDD Y7, Y2, Y2
+	VPMOVSXBW 16(R10)(SI*1), Y7
+	VPMADDWD Y7, Y6, Y7
+	VPADDD Y7, Y3, Y3
+	VPMOVSXBW (R10)(SI*2), Y7
+	VPMADDWD Y7, Y6, Y7
+	VPADDD Y7, Y4, Y4
+	VPMOVSXBW 16(R10)(SI*2), Y7
+	VPMADDWD Y7, Y6, Y6
+	VPADDD Y6, Y5, Y5
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop10
+	ADDQ $+4, R8
 
 skip9:
 	SHLQ $0x03, R9
 
 skip8:
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	ADDQ  CX, R8
-	ADDQ  DX, R9
-	MOVQ  flags+88(FP), R10
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	ADDQ CX, R8
+	ADDQ DX, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ   skip11
-	MOVQ  R10, R11
-	SHRQ  $0x0a, R11
-	ADDQ  $-1, R11
+	JEQ skip11
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop12:
-	TESTQ        $0x00000008, R10
-	JEQ          skip13
+	TESTQ $0x00000008, R10
+	JEQ skip13
 	VBROADCASTSS (R8), Y6
-	VPMULLD      (R9), Y6, Y7
-	VPADDD       Y7, Y0, Y0
-	VPMULLD      32(R9), Y6, Y7
-	VPADDD       Y7, Y1, Y1
-	VPMULLD      (R9)(SI*1), Y6, Y7
-	VPADDD       Y7, Y2, Y2
-	VPMULLD      32(R9)(SI*1), Y6, Y7
-	VPADDD       Y7, Y3, Y3
-	VPMULLD      (R9)(SI*2), Y6, Y7
-	VPADDD       Y7, Y4, Y4
-	VPMULLD      32(R9)(SI*2), Y6, Y6
-	VPADDD       Y6, Y5, Y5
+	VPMULLD (R9), Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMULLD 32(R9), Y6, Y7
+	VPADDD Y7, Y1, Y1
+	VPMULLD (R9)(SI*1), Y6, Y7
+	VPADDD Y7, Y2, Y2
+	VPMULLD 32(R9)(SI*1), Y6, Y7
+	VPADDD Y7, Y3, Y3
+	VPMULLD (R9)(SI*2), Y6, Y7
+	VPADDD Y7, Y4, Y4
+	VPMULLD 32(R9)(SI*2), Y6, Y6
+	VPADDD Y6, Y5, Y5
 
 skip13:
-	ADDQ         $+4, R8
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	JGE          loop12
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop12
 	VBROADCASTSS (R8), Y6
-	VMULPS       (R9), Y6, Y7
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y7, Y0, Y0
-	VMULPS       32(R9), Y6, Y7
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y7, Y1, Y1
-	VMULPS       (R9)(SI*1), Y6, Y7
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y7, Y2, Y2
-	VMULPS       32(R9)(SI*1), Y6, Y7
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y7, Y3, Y3
-	VMULPS       (R9)(SI*2), Y6, Y7
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y7, Y4, Y4
-	VMULPS       32(R9)(SI*2), Y6, Y6
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y6, Y5, Y5
-	MOVQ         bias+24(FP), R8
-	VMOVUPS      (R8), Y6
-	VADDPS       Y6, Y0, Y0
-	VMOVUPS      32(R8), Y6
-	VADDPS       Y6, Y1, Y1
-	VMOVUPS      64(R8), Y6
-	VADDPS       Y6, Y2, Y2
-	VMOVUPS      96(R8), Y6
-	VADDPS       Y6, Y3, Y3
-	VMOVUPS      128(R8), Y6
-	VADDPS       Y6, Y4, Y4
-	VMOVUPS      160(R8), Y6
-	VADDPS       Y6, Y5, Y5
+	VMULPS (R9), Y6, Y7
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y7, Y0, Y0
+	VMULPS 32(R9), Y6, Y7
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y7, Y1, Y1
+	VMULPS (R9)(SI*1), Y6, Y7
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y7, Y2, Y2
+	VMULPS 32(R9)(SI*1), Y6, Y7
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y7, Y3, Y3
+	VMULPS (R9)(SI*2), Y6, Y7
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y7, Y4, Y4
+	VMULPS 32(R9)(SI*2), Y6, Y6
+	VCVTDQ2PS Y5, Y5
+	VMULPS Y6, Y5, Y5
+	MOVQ bias+24(FP), R8
+	VMOVUPS (R8), Y6
+	VADDPS Y6, Y0, Y0
+	VMOVUPS 32(R8), Y6
+	VADDPS Y6, Y1, Y1
+	VMOVUPS 64(R8), Y6
+	VADDPS Y6, Y2, Y2
+	VMOVUPS 96(R8), Y6
+	VADDPS Y6, Y3, Y3
+	VMOVUPS 128(R8), Y6
+	VADDPS Y6, Y4, Y4
+	VMOVUPS 160(R8), Y6
+	VADDPS Y6, Y5, Y5
 
 skip11:
-	TESTQ  $0x00000004, R10
-	JEQ    skip14
+	TESTQ $0x00000004, R10
+	JEQ skip14
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -2728,32 +2728,32 @@ skip14:
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip16
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip16
 	VMOVUPS Y5, 160(AX)
-	JMP     moved15
+	JMP moved15
 
 skip16:
-	SHLQ         $0x02, R8
-	LEAQ         160(AX), R9
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part4
-	VMOVUPS      X0, (R9)
+	SHLQ $0x02, R8
+	LEAQ 160(AX), R9
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, R8
+	JEQ part4
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, R8
+	JEQ part5
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, R8
-	JEQ    part6
+	TESTQ $0x00000004, R8
+	JEQ part6
 	VMOVSS X0, (R9)
 
 part6:
@@ -2765,203 +2765,203 @@ moved15:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x7IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
 TEXT ·tile1x7IntegerAVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 192(CX), Y6
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	LEAQ   192(CX), BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	LEAQ 192(CX), BX
+	ADDQ DX, BX
 	VXORPS Y6, Y6, Y6
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X6
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X6, X6
-	VMOVLPS  -8(BX), X6, X6
+	VMOVLPS -8(BX), X6, X6
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X6, Y6, Y6
 	VINSERTF128 $0x00, 192(CX), Y6, Y6
 
 part3:
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  panelStride+64(FP), BX
-	SHLQ  $0x02, BX
-	LEAQ  (DX)(BX*2), SI
-	ADDQ  BX, SI
-	MOVQ  depth+32(FP), DI
-	MOVQ  flags+80(FP), R8
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	MOVQ flags+80(FP), R8
 	TESTQ $0x00000020, R8
-	JEQ   skip4
-	ADDQ  $-1, DI
+	JEQ skip4
+	ADDQ $-1, DI
 
 loop5:
 	VBROADCASTSS (AX), Y7
-	VPMADDWD     (DX), Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VPMADDWD     32(DX), Y7, Y8
-	VPADDD       Y8, Y1, Y1
-	VPMADDWD     (DX)(BX*1), Y7, Y8
-	VPADDD       Y8, Y2, Y2
-	VPMADDWD     32(DX)(BX*1), Y7, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMADDWD     (DX)(BX*2), Y7, Y8
-	VPADDD       Y8, Y4, Y4
-	VPMADDWD     32(DX)(BX*2), Y7, Y8
-	VPADDD       Y8, Y5, Y5
-	VPMADDWD     (SI), Y7, Y7
-	VPADDD       Y7, Y6, Y6
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop5
+	VPMADDWD (DX), Y7, Y8
+	VPADDD Y8, Y0, Y0
+	VPMADDWD 32(DX), Y7, Y8
+	VPADDD Y8, Y1, Y1
+	VPMADDWD (DX)(BX*1), Y7, Y8
+	VPADDD Y8, Y2, Y2
+	VPMADDWD 32(DX)(BX*1), Y7, Y8
+	VPADDD Y8, Y3, Y3
+	VPMADDWD (DX)(BX*2), Y7, Y8
+	VPADDD Y8, Y4, Y4
+	VPMADDWD 32(DX)(BX*2), Y7, Y8
+	VPADDD Y8, Y5, Y5
+	VPMADDWD (SI), Y7, Y7
+	VPADDD Y7, Y6, Y6
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, R8
-	JEQ   skip6
-	ADDQ  $-1, DI
+	JEQ skip6
+	ADDQ $-1, DI
 
 loop7:
 	VBROADCASTSS (AX), Y7
-	VPMOVSXBW    (DX), Y8
-	VPMADDWD     Y8, Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VPMOVSXBW    16(DX), Y8
-	VPMADDWD     Y8, Y7, Y8
-	VPADDD       Y8, Y1, Y1
-	VPMOVSXBW    (DX)(BX*1), Y8
-	VPMADDWD     Y8, Y7, Y8
-	VPADDD       Y8, Y2, Y2
-	VPMOVSXBW    16(DX)(BX*1), Y8
-	VPMADDWD     Y8, Y7, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMOVSXBW    (DX)(BX*2), Y8
-	VPMADDWD     Y8, Y7, Y8
-	VPADDD       Y8, Y4, Y4
-	VPMOVSXBW    16(DX)(BX*2), Y8
-	VPMADDWD     Y8, Y7, Y8
-	VPADDD       Y8, Y5, Y5
-	VPMOVSXBW    (SI), Y8
-	VPMADDWD     Y8, Y7, Y7
-	VPADDD       Y7, Y6, Y6
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	ADDQ         $+32, SI
-	SUBQ         $+1, DI
-	JGE          loop7
+	VPMOVSXBW (DX), Y8
+	VPMADDWD Y8, Y7, Y8
+	VPADDD Y8, Y0, Y0
+	VPMOVSXBW 16(DX), Y8
+	VPMADDWD Y8, Y7, Y8
+	VPADDD Y8, Y1, Y1
+	VPMOVSXBW (DX)(BX*1), Y8
+	VPMADDWD Y8, Y7, Y8
+	VPADDD Y8, Y2, Y2
+	VPMOVSXBW 16(DX)(BX*1), Y8
+	VPMADDWD Y8, Y7, Y8
+	VPADDD Y8, Y3, Y3
+	VPMOVSXBW (DX)(BX*2), Y8
+	VPMADDWD Y8, Y7, Y8
+	VPADDD Y8, Y4, Y4
+	VPMOVSXBW 16(DX)(BX*2), Y8
+	VPMADDWD Y8, Y7, Y8
+	VPADDD Y8, Y5, Y5
+	VPMOVSXBW (SI), Y8
+	VPMADDWD Y8, Y7, Y7
+	VPADDD Y7, Y6, Y6
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	ADDQ $+32, SI
+	SUBQ $+1, DI
+	JGE loop7
 
 skip6:
-	MOVQ  flags+80(FP), DI
+	MOVQ flags+80(FP), DI
 	TESTQ $0x00000002, DI
-	JEQ   skip8
-	MOVQ  DI, R8
-	SHRQ  $0x0a, R8
-	ADDQ  $-1, R8
+	JEQ skip8
+	MOVQ DI, R8
+	SHRQ $0x0a, R8
+	ADDQ $-1, R8
 
 loop9:
-	TESTQ        $0x00000008, DI
-	JEQ          skip10
+	TESTQ $0x00000008, DI
+	JEQ skip10
 	VBROADCASTSS (AX), Y7
-	VPMULLD      (DX), Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VPMULLD      32(DX), Y7, Y8
-	VPADDD       Y8, Y1, Y1
-	VPMULLD      (DX)(BX*1), Y7, Y8
-	VPADDD       Y8, Y2, Y2
-	VPMULLD      32(DX)(BX*1), Y7, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMULLD      (DX)(BX*2), Y7, Y8
-	VPADDD       Y8, Y4, Y4
-	VPMULLD      32(DX)(BX*2), Y7, Y8
-	VPADDD       Y8, Y5, Y5
-	VPMULLD      (SI), Y7, Y7
-	VPADDD       Y7, Y6, Y6
+	VPMULLD (DX), Y7, Y8
+	VPADDD Y8, Y0, Y0
+	VPMULLD 32(DX), Y7, Y8
+	VPADDD Y8, Y1, Y1
+	VPMULLD (DX)(BX*1), Y7, Y8
+	VPADDD Y8, Y2, Y2
+	VPMULLD 32(DX)(BX*1), Y7, Y8
+	VPADDD Y8, Y3, Y3
+	VPMULLD (DX)(BX*2), Y7, Y8
+	VPADDD Y8, Y4, Y4
+	VPMULLD 32(DX)(BX*2), Y7, Y8
+	VPADDD Y8, Y5, Y5
+	VPMULLD (SI), Y7, Y7
+	VPADDD Y7, Y6, Y6
 
 skip10:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, R8
-	JGE          loop9
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, R8
+	JGE loop9
 	VBROADCASTSS (AX), Y7
-	VMULPS       (DX), Y7, Y8
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y8, Y0, Y0
-	VMULPS       32(DX), Y7, Y8
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y8, Y1, Y1
-	VMULPS       (DX)(BX*1), Y7, Y8
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y8, Y2, Y2
-	VMULPS       32(DX)(BX*1), Y7, Y8
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y8, Y3, Y3
-	VMULPS       (DX)(BX*2), Y7, Y8
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y8, Y4, Y4
-	VMULPS       32(DX)(BX*2), Y7, Y8
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y8, Y5, Y5
-	VMULPS       (SI), Y7, Y7
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       Y7, Y6, Y6
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Y7
-	VADDPS       Y7, Y0, Y0
-	VMOVUPS      32(AX), Y7
-	VADDPS       Y7, Y1, Y1
-	VMOVUPS      64(AX), Y7
-	VADDPS       Y7, Y2, Y2
-	VMOVUPS      96(AX), Y7
-	VADDPS       Y7, Y3, Y3
-	VMOVUPS      128(AX), Y7
-	VADDPS       Y7, Y4, Y4
-	VMOVUPS      160(AX), Y7
-	VADDPS       Y7, Y5, Y5
-	VMOVUPS      192(AX), Y7
-	VADDPS       Y7, Y6, Y6
+	VMULPS (DX), Y7, Y8
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y8, Y0, Y0
+	VMULPS 32(DX), Y7, Y8
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y8, Y1, Y1
+	VMULPS (DX)(BX*1), Y7, Y8
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y8, Y2, Y2
+	VMULPS 32(DX)(BX*1), Y7, Y8
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y8, Y3, Y3
+	VMULPS (DX)(BX*2), Y7, Y8
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y8, Y4, Y4
+	VMULPS 32(DX)(BX*2), Y7, Y8
+	VCVTDQ2PS Y5, Y5
+	VMULPS Y8, Y5, Y5
+	VMULPS (SI), Y7, Y7
+	VCVTDQ2PS Y6, Y6
+	VMULPS Y7, Y6, Y6
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Y7
+	VADDPS Y7, Y0, Y0
+	VMOVUPS 32(AX), Y7
+	VADDPS Y7, Y1, Y1
+	VMOVUPS 64(AX), Y7
+	VADDPS Y7, Y2, Y2
+	VMOVUPS 96(AX), Y7
+	VADDPS Y7, Y3, Y3
+	VMOVUPS 128(AX), Y7
+	VADDPS Y7, Y4, Y4
+	VMOVUPS 160(AX), Y7
+	VADDPS Y7, Y5, Y5
+	VMOVUPS 192(AX), Y7
+	VADDPS Y7, Y6, Y6
 
 skip8:
-	TESTQ  $0x00000004, DI
-	JEQ    skip11
+	TESTQ $0x00000004, DI
+	JEQ skip11
 	VXORPS Y7, Y7, Y7
 	VMAXPS Y0, Y7, Y0
 	VMAXPS Y1, Y7, Y1
@@ -2978,32 +2978,32 @@ skip11:
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip13
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip13
 	VMOVUPS Y6, 192(CX)
-	JMP     moved12
+	JMP moved12
 
 skip13:
-	SHLQ         $0x02, AX
-	LEAQ         192(CX), CX
-	VMOVAPS      X6, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	LEAQ 192(CX), CX
+	VMOVAPS X6, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y6, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -3024,220 +3024,220 @@ TEXT ·sparse1x7IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 192(AX), Y6
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, R8
-	LEAQ   192(AX), R9
-	ADDQ   R8, R9
+	SHLQ $0x02, R8
+	LEAQ 192(AX), R9
+	ADDQ R8, R9
 	VXORPS Y6, Y6, Y6
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X6
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X6, X6
-	VMOVLPS  -8(R9), X6, X6
+	VMOVLPS -8(R9), X6, X6
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X6, Y6, Y6
 	VINSERTF128 $0x00, 192(AX), Y6, Y6
 
 part3:
 moved3:
 skip2:
-	MOVL  (BX), R8
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  flags+88(FP), R10
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R9
+	SHLQ $0x02, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	CMPQ  R8, $+4
-	JLT   skip6
-	ADDQ  $-4, R8
+	JEQ skip5
+	CMPQ R8, $+4
+	JLT skip6
+	ADDQ $-4, R8
 
 loop7:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
 	VBROADCASTSS (R12), Y7
-	VPMADDWD     (R11), Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VPMADDWD     32(R11), Y7, Y8
-	VPADDD       Y8, Y1, Y1
-	VPMADDWD     (R11)(SI*1), Y7, Y8
-	VPADDD       Y8, Y2, Y2
-	VPMADDWD     32(R11)(SI*1), Y7, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMADDWD     (R11)(SI*2), Y7, Y8
-	VPADDD       Y8, Y4, Y4
-	VPMADDWD     32(R11)(SI*2), Y7, Y8
-	VPADDD       Y8, Y5, Y5
-	VPMADDWD     (R13), Y7, Y7
-	VPADDD       Y7, Y6, Y6
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop7
-	ADDQ         $+4, R8
+	VPMADDWD (R11), Y7, Y8
+	VPADDD Y8, Y0, Y0
+	VPMADDWD 32(R11), Y7, Y8
+	VPADDD Y8, Y1, Y1
+	VPMADDWD (R11)(SI*1), Y7, Y8
+	VPADDD Y8, Y2, Y2
+	VPMADDWD 32(R11)(SI*1), Y7, Y8
+	VPADDD Y8, Y3, Y3
+	VPMADDWD (R11)(SI*2), Y7, Y8
+	VPADDD Y8, Y4, Y4
+	VPMADDWD 32(R11)(SI*2), Y7, Y8
+	VPADDD Y8, Y5, Y5
+	VPMADDWD (R13), Y7, Y7
+	VPADDD Y7, Y6, Y6
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop7
+	ADDQ $+4, R8
 
 skip6:
 	SHLQ $0x04, R9
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip8
-	CMPQ  R8, $+4
-	JLT   skip9
-	ADDQ  $-4, R8
+	JEQ skip8
+	CMPQ R8, $+4
+	JLT skip9
+	ADDQ $-4, R8
 
 loop10:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x03, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
-	LEAQ         (R10)(SI*2), R12
-	ADDQ         SI, R12
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x03, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	LEAQ (R10)(SI*2), R12
+	ADDQ SI, R12
 	VBROADCASTSS (R11), Y7
-	VPMOVSXBW    (R10), Y8
-	VPMADDWD     Y8, Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VPMOVSXBW    16(R10), Y8
-	VPMADDWD     Y8, Y7, Y8
-	VPADDD       Y8, Y1, Y1
-	VPMOVSXBW    (R10)(SI*1), Y8
-	VPMADDWD     Y8, Y7, Y8
-	VPADDD       Y8, Y2, Y2
-	VPMOVSXBW    16(R10)(SI*1), Y8
-	VPMADDWD     Y8, Y7, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMOVSXBW    (R10)(SI*2), Y8
-	VPMADDWD     Y8, Y7, Y8
-	VPADDD       Y8, Y4, Y4
-	VPMOVSXBW    16(R10)(SI*2), Y8
-	VPMADDWD     Y8, Y7, Y8
-	VPADDD       Y8, Y5, Y5
-	VPMOVSXBW    (R12), Y8
-	VPMADDWD     Y8, Y7, Y7
-	VPADDD       Y7, Y6, Y6
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop10
-	ADDQ         $+4, R8
+	VPMOVSXBW (R10), Y8
+	VPMADDWD Y8, Y7, Y8
+	VPADDD Y8, Y0, Y0
+	VPMOVSXBW 16(R10), Y8
+	VPMADDWD Y8, Y7, Y8
+	VPADDD Y8, Y1, Y1
+	VPMOVSXBW (R10)(SI*1), Y8
+	VPMADDWD Y8, Y7, Y8
+	VPADDD Y8, Y2, Y2
+	VPMOVSXBW 16(R10)(SI*1), Y8
+	VPMADDWD Y8, Y7, Y8
+	VPADDD Y8, Y3, Y3
+	VPMOVSXBW (R10)(SI*2), Y8
+	VPMADDWD Y8, Y7, Y8
+	VPADDD Y8, Y4, Y4
+	VPMOVSXBW 16(R10)(SI*2), Y8
+	VPMADDWD Y8, Y7, Y8
+	VPADDD Y8, Y5, Y5
+	VPMOVSXBW (R12), Y8
+	VPMADDWD Y8, Y7, Y7
+	VPADDD Y7, Y6, Y6
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop10
+	ADDQ $+4, R8
 
 skip9:
 	SHLQ $0x03, R9
 
 skip8:
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	ADDQ  CX, R8
-	ADDQ  DX, R9
-	LEAQ  (R9)(SI*2), R10
-	ADDQ  SI, R10
-	MOVQ  flags+88(FP), R11
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	ADDQ CX, R8
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R10
+	ADDQ SI, R10
+	MOVQ flags+88(FP), R11
 	TESTQ $0x00000002, R11
-	JEQ   skip11
-	MOVQ  R11, R12
-	SHRQ  $0x0a, R12
-	ADDQ  $-1, R12
+	JEQ skip11
+	MOVQ R11, R12
+	SHRQ $0x0a, R12
+	ADDQ $-1, R12
 
 loop12:
-	TESTQ        $0x00000008, R11
-	JEQ          skip13
+	TESTQ $0x00000008, R11
+	JEQ skip13
 	VBROADCASTSS (R8), Y7
-	VPMULLD      (R9), Y7, Y8
-	VPADDD       Y8, Y0, Y0
-	VPMULLD      32(R9), Y7, Y8
-	VPADDD       Y8, Y1, Y1
-	VPMULLD      (R9)(SI*1), Y7, Y8
-	VPADDD       Y8, Y2, Y2
-	VPMULLD      32(R9)(SI*1), Y7, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMULLD      (R9)(SI*2), Y7, Y8
-	VPADDD       Y8, Y4, Y4
-	VPMULLD      32(R9)(SI*2), Y7, Y8
-	VPADDD       Y8, Y5, Y5
-	VPMULLD      (R10), Y7, Y7
-	VPADDD       Y7, Y6, Y6
+	VPMULLD (R9), Y7, Y8
+	VPADDD Y8, Y0, Y0
+	VPMULLD 32(R9), Y7, Y8
+	VPADDD Y8, Y1, Y1
+	VPMULLD (R9)(SI*1), Y7, Y8
+	VPADDD Y8, Y2, Y2
+	VPMULLD 32(R9)(SI*1), Y7, Y8
+	VPADDD Y8, Y3, Y3
+	VPMULLD (R9)(SI*2), Y7, Y8
+	VPADDD Y8, Y4, Y4
+	VPMULLD 32(R9)(SI*2), Y7, Y8
+	VPADDD Y8, Y5, Y5
+	VPMULLD (R10), Y7, Y7
+	VPADDD Y7, Y6, Y6
 
 skip13:
-	ADDQ         $+4, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	SUBQ         $+1, R12
-	JGE          loop12
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	SUBQ $+1, R12
+	JGE loop12
 	VBROADCASTSS (R8), Y7
-	VMULPS       (R9), Y7, Y8
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y8, Y0, Y0
-	VMULPS       32(R9), Y7, Y8
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y8, Y1, Y1
-	VMULPS       (R9)(SI*1), Y7, Y8
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y8, Y2, Y2
-	VMULPS       32(R9)(SI*1), Y7, Y8
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y8, Y3, Y3
-	VMULPS       (R9)(SI*2), Y7, Y8
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y8, Y4, Y4
-	VMULPS       32(R9)(SI*2), Y7, Y8
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y8, Y5, Y5
-	VMULPS       (R10), Y7, Y7
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       Y7, Y6, Y6
-	MOVQ         bias+24(FP), R8
-	VMOVUPS      (R8), Y7
-	VADDPS       Y7, Y0, Y0
-	VMOVUPS      32(R8), Y7
-	VADDPS       Y7, Y1, Y1
-	VMOVUPS      64(R8), Y7
-	VADDPS       Y7, Y2, Y2
-	VMOVUPS      96(R8), Y7
-	VADDPS       Y7, Y3, Y3
-	VMOVUPS      128(R8), Y7
-	VADDPS       Y7, Y4, Y4
-	VMOVUPS      160(R8), Y7
-	VADDPS       Y7, Y5, Y5
-	VMOVUPS      192(R8), Y7
-	VADDPS       Y7, Y6, Y6
+	VMULPS (R9), Y7, Y8
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y8, Y0, Y0
+	VMULPS 32(R9), Y7, Y8
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y8, Y1, Y1
+	VMULPS (R9)(SI*1), Y7, Y8
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y8, Y2, Y2
+	VMULPS 32(R9)(SI*1), Y7, Y8
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y8, Y3, Y3
+	VMULPS (R9)(SI*2), Y7, Y8
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y8, Y4, Y4
+	VMULPS 32(R9)(SI*2), Y7, Y8
+	VCVTDQ2PS Y5, Y5
+	VMULPS Y8, Y5, Y5
+	VMULPS (R10), Y7, Y7
+	VCVTDQ2PS Y6, Y6
+	VMULPS Y7, Y6, Y6
+	MOVQ bias+24(FP), R8
+	VMOVUPS (R8), Y7
+	VADDPS Y7, Y0, Y0
+	VMOVUPS 32(R8), Y7
+	VADDPS Y7, Y1, Y1
+	VMOVUPS 64(R8), Y7
+	VADDPS Y7, Y2, Y2
+	VMOVUPS 96(R8), Y7
+	VADDPS Y7, Y3, Y3
+	VMOVUPS 128(R8), Y7
+	VADDPS Y7, Y4, Y4
+	VMOVUPS 160(R8), Y7
+	VADDPS Y7, Y5, Y5
+	VMOVUPS 192(R8), Y7
+	VADDPS Y7, Y6, Y6
 
 skip11:
-	TESTQ  $0x00000004, R11
-	JEQ    skip14
+	TESTQ $0x00000004, R11
+	JEQ skip14
 	VXORPS Y7, Y7, Y7
 	VMAXPS Y0, Y7, Y0
 	VMAXPS Y1, Y7, Y1
@@ -3254,32 +3254,32 @@ skip14:
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip16
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip16
 	VMOVUPS Y6, 192(AX)
-	JMP     moved15
+	JMP moved15
 
 skip16:
-	SHLQ         $0x02, R8
-	LEAQ         192(AX), R9
-	VMOVAPS      X6, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part4
-	VMOVUPS      X0, (R9)
+	SHLQ $0x02, R8
+	LEAQ 192(AX), R9
+	VMOVAPS X6, X0
+	TESTQ $0x00000010, R8
+	JEQ part4
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y6, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, R8
+	JEQ part5
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, R8
-	JEQ    part6
+	TESTQ $0x00000004, R8
+	JEQ part6
 	VMOVSS X0, (R9)
 
 part6:
@@ -3291,26 +3291,26 @@ moved15:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x8IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
 TEXT ·tile1x8IntegerAVX2Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -3318,190 +3318,190 @@ TEXT ·tile1x8IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
 	VMOVUPS 192(CX), Y6
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+8
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+8
+	JLT skip3
 	VMOVUPS 224(CX), Y7
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	SHLQ   $0x02, DX
-	LEAQ   224(CX), BX
-	ADDQ   DX, BX
+	SHLQ $0x02, DX
+	LEAQ 224(CX), BX
+	ADDQ DX, BX
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, DX
-	JEQ    part1
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DX
+	JEQ part1
+	ADDQ $-4, BX
 	VMOVSS (BX), X7
 
 part1:
-	TESTQ    $0x00000008, DX
-	JEQ      part2
+	TESTQ $0x00000008, DX
+	JEQ part2
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(BX), X7, X7
+	VMOVLPS -8(BX), X7, X7
 
 part2:
-	TESTQ       $0x00000010, DX
-	JEQ         part3
+	TESTQ $0x00000010, DX
+	JEQ part3
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 224(CX), Y7, Y7
 
 part3:
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  panelStride+64(FP), BX
-	SHLQ  $0x02, BX
-	LEAQ  (DX)(BX*2), SI
-	ADDQ  BX, SI
-	MOVQ  depth+32(FP), DI
-	MOVQ  flags+80(FP), R8
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	MOVQ flags+80(FP), R8
 	TESTQ $0x00000020, R8
-	JEQ   skip4
-	ADDQ  $-1, DI
+	JEQ skip4
+	ADDQ $-1, DI
 
 loop5:
 	VBROADCASTSS (AX), Y8
-	VPMADDWD     (DX), Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDWD     32(DX), Y8, Y9
-	VPADDD       Y9, Y1, Y1
-	VPMADDWD     (DX)(BX*1), Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     32(DX)(BX*1), Y8, Y9
-	VPADDD       Y9, Y3, Y3
-	VPMADDWD     (DX)(BX*2), Y8, Y9
-	VPADDD       Y9, Y4, Y4
-	VPMADDWD     32(DX)(BX*2), Y8, Y9
-	VPADDD       Y9, Y5, Y5
-	VPMADDWD     (SI), Y8, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     32(SI), Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop5
+	VPMADDWD (DX), Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMADDWD 32(DX), Y8, Y9
+	VPADDD Y9, Y1, Y1
+	VPMADDWD (DX)(BX*1), Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VPMADDWD 32(DX)(BX*1), Y8, Y9
+	VPADDD Y9, Y3, Y3
+	VPMADDWD (DX)(BX*2), Y8, Y9
+	VPADDD Y9, Y4, Y4
+	VPMADDWD 32(DX)(BX*2), Y8, Y9
+	VPADDD Y9, Y5, Y5
+	VPMADDWD (SI), Y8, Y9
+	VPADDD Y9, Y6, Y6
+	VPMADDWD 32(SI), Y8, Y8
+	VPADDD Y8, Y7, Y7
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, R8
-	JEQ   skip6
-	ADDQ  $-1, DI
+	JEQ skip6
+	ADDQ $-1, DI
 
 loop7:
 	VBROADCASTSS (AX), Y8
-	VPMOVSXBW    (DX), Y9
-	VPMADDWD     Y9, Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMOVSXBW    16(DX), Y9
-	VPMADDWD     Y9, Y8, Y9
-	VPADDD       Y9, Y1, Y1
-	VPMOVSXBW    (DX)(BX*1), Y9
-	VPMADDWD     Y9, Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMOVSXBW    16(DX)(BX*1), Y9
-	VPMADDWD     Y9, Y8, Y9
-	VPADDD       Y9, Y3, Y3
-	VPMOVSXBW    (DX)(BX*2), Y9
-	VPMADDWD     Y9, Y8, Y9
-	VPADDD       Y9, Y4, Y4
-	VPMOVSXBW    16(DX)(BX*2), Y9
-	VPMADDWD     Y9, Y8, Y9
-	VPADDD       Y9, Y5, Y5
-	VPMOVSXBW    (SI), Y9
-	VPMADDWD     Y9, Y8, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMOVSXBW    16(SI), Y9
-	VPMADDWD     Y9, Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	ADDQ         $+32, SI
-	SUBQ         $+1, DI
-	JGE          loop7
+	VPMOVSXBW (DX), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMOVSXBW 16(DX), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y1, Y1
+	VPMOVSXBW (DX)(BX*1), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VPMOVSXBW 16(DX)(BX*1), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y3, Y3
+	VPMOVSXBW (DX)(BX*2), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y4, Y4
+	VPMOVSXBW 16(DX)(BX*2), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y5, Y5
+	VPMOVSXBW (SI), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y6, Y6
+	VPMOVSXBW 16(SI), Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y8, Y7, Y7
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	ADDQ $+32, SI
+	SUBQ $+1, DI
+	JGE loop7
 
 skip6:
-	MOVQ  flags+80(FP), DI
+	MOVQ flags+80(FP), DI
 	TESTQ $0x00000002, DI
-	JEQ   skip8
-	MOVQ  DI, R8
-	SHRQ  $0x0a, R8
-	ADDQ  $-1, R8
+	JEQ skip8
+	MOVQ DI, R8
+	SHRQ $0x0a, R8
+	ADDQ $-1, R8
 
 loop9:
-	TESTQ        $0x00000008, DI
-	JEQ          skip10
+	TESTQ $0x00000008, DI
+	JEQ skip10
 	VBROADCASTSS (AX), Y8
-	VPMULLD      (DX), Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMULLD      32(DX), Y8, Y9
-	VPADDD       Y9, Y1, Y1
-	VPMULLD      (DX)(BX*1), Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMULLD      32(DX)(BX*1), Y8, Y9
-	VPADDD       Y9, Y3, Y3
-	VPMULLD      (DX)(BX*2), Y8, Y9
-	VPADDD       Y9, Y4, Y4
-	VPMULLD      32(DX)(BX*2), Y8, Y9
-	VPADDD       Y9, Y5, Y5
-	VPMULLD      (SI), Y8, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMULLD      32(SI), Y8, Y8
-	VPADDD       Y8, Y7, Y7
+	VPMULLD (DX), Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMULLD 32(DX), Y8, Y9
+	VPADDD Y9, Y1, Y1
+	VPMULLD (DX)(BX*1), Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VPMULLD 32(DX)(BX*1), Y8, Y9
+	VPADDD Y9, Y3, Y3
+	VPMULLD (DX)(BX*2), Y8, Y9
+	VPADDD Y9, Y4, Y4
+	VPMULLD 32(DX)(BX*2), Y8, Y9
+	VPADDD Y9, Y5, Y5
+	VPMULLD (SI), Y8, Y9
+	VPADDD Y9, Y6, Y6
+	VPMULLD 32(SI), Y8, Y8
+	VPADDD Y8, Y7, Y7
 
 skip10:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, R8
-	JGE          loop9
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, R8
+	JGE loop9
 	VBROADCASTSS (AX), Y8
-	VMULPS       (DX), Y8, Y9
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y9, Y0, Y0
-	VMULPS       32(DX), Y8, Y9
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y9, Y1, Y1
-	VMULPS       (DX)(BX*1), Y8, Y9
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y9, Y2, Y2
-	VMULPS       32(DX)(BX*1), Y8, Y9
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y9, Y3, Y3
-	VMULPS       (DX)(BX*2), Y8, Y9
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y9, Y4, Y4
-	VMULPS       32(DX)(BX*2), Y8, Y9
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y9, Y5, Y5
-	VMULPS       (SI), Y8, Y9
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       Y9, Y6, Y6
-	VMULPS       32(SI), Y8, Y8
-	VCVTDQ2PS    Y7, Y7
-	VMULPS       Y8, Y7, Y7
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Y8
-	VADDPS       Y8, Y0, Y0
-	VMOVUPS      32(AX), Y8
-	VADDPS       Y8, Y1, Y1
-	VMOVUPS      64(AX), Y8
-	VADDPS       Y8, Y2, Y2
-	VMOVUPS      96(AX), Y8
-	VADDPS       Y8, Y3, Y3
-	VMOVUPS      128(AX), Y8
-	VADDPS       Y8, Y4, Y4
-	VMOVUPS      160(AX), Y8
-	VADDPS       Y8, Y5, Y5
-	VMOVUPS      192(AX), Y8
-	VADDPS       Y8, Y6, Y6
-	VMOVUPS      224(AX), Y8
-	VADDPS       Y8, Y7, Y7
+	VMULPS (DX), Y8, Y9
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y9, Y0, Y0
+	VMULPS 32(DX), Y8, Y9
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y9, Y1, Y1
+	VMULPS (DX)(BX*1), Y8, Y9
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y9, Y2, Y2
+	VMULPS 32(DX)(BX*1), Y8, Y9
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y9, Y3, Y3
+	VMULPS (DX)(BX*2), Y8, Y9
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y9, Y4, Y4
+	VMULPS 32(DX)(BX*2), Y8, Y9
+	VCVTDQ2PS Y5, Y5
+	VMULPS Y9, Y5, Y5
+	VMULPS (SI), Y8, Y9
+	VCVTDQ2PS Y6, Y6
+	VMULPS Y9, Y6, Y6
+	VMULPS 32(SI), Y8, Y8
+	VCVTDQ2PS Y7, Y7
+	VMULPS Y8, Y7, Y7
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Y8
+	VADDPS Y8, Y0, Y0
+	VMOVUPS 32(AX), Y8
+	VADDPS Y8, Y1, Y1
+	VMOVUPS 64(AX), Y8
+	VADDPS Y8, Y2, Y2
+	VMOVUPS 96(AX), Y8
+	VADDPS Y8, Y3, Y3
+	VMOVUPS 128(AX), Y8
+	VADDPS Y8, Y4, Y4
+	VMOVUPS 160(AX), Y8
+	VADDPS Y8, Y5, Y5
+	VMOVUPS 192(AX), Y8
+	VADDPS Y8, Y6, Y6
+	VMOVUPS 224(AX), Y8
+	VADDPS Y8, Y7, Y7
 
 skip8:
-	TESTQ  $0x00000004, DI
-	JEQ    skip11
+	TESTQ $0x00000004, DI
+	JEQ skip11
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -3520,32 +3520,32 @@ skip11:
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
 	VMOVUPS Y6, 192(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+8
-	JLT     skip13
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+8
+	JLT skip13
 	VMOVUPS Y7, 224(CX)
-	JMP     moved12
+	JMP moved12
 
 skip13:
-	SHLQ         $0x02, AX
-	LEAQ         224(CX), CX
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, AX
-	JEQ          part4
-	VMOVUPS      X0, (CX)
+	SHLQ $0x02, AX
+	LEAQ 224(CX), CX
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, AX
+	JEQ part4
+	VMOVUPS X0, (CX)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, CX
+	ADDQ $+16, CX
 
 part4:
-	TESTQ    $0x00000008, AX
-	JEQ      part5
-	VMOVLPS  X0, (CX)
+	TESTQ $0x00000008, AX
+	JEQ part5
+	VMOVLPS X0, (CX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, CX
+	ADDQ $+8, CX
 
 part5:
-	TESTQ  $0x00000004, AX
-	JEQ    part6
+	TESTQ $0x00000004, AX
+	JEQ part6
 	VMOVSS X0, (CX)
 
 part6:
@@ -3566,17 +3566,17 @@ TEXT ·sparse1x8IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -3584,216 +3584,216 @@ loop1:
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
 	VMOVUPS 192(AX), Y6
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip4
 	VMOVUPS 224(AX), Y7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, R8
-	LEAQ   224(AX), R9
-	ADDQ   R8, R9
+	SHLQ $0x02, R8
+	LEAQ 224(AX), R9
+	ADDQ R8, R9
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, R8
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X7
 
 part1:
-	TESTQ    $0x00000008, R8
-	JEQ      part2
+	TESTQ $0x00000008, R8
+	JEQ part2
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part2:
-	TESTQ       $0x00000010, R8
-	JEQ         part3
+	TESTQ $0x00000010, R8
+	JEQ part3
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 224(AX), Y7, Y7
 
 part3:
 moved3:
 skip2:
-	MOVL  (BX), R8
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  flags+88(FP), R10
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R9
+	SHLQ $0x02, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	CMPQ  R8, $+4
-	JLT   skip6
-	ADDQ  $-4, R8
+	JEQ skip5
+	CMPQ R8, $+4
+	JLT skip6
+	ADDQ $-4, R8
 
 loop7:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
 	VBROADCASTSS (R12), Y8
-	VPMADDWD     (R11), Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDWD     32(R11), Y8, Y9
-	VPADDD       Y9, Y1, Y1
-	VPMADDWD     (R11)(SI*1), Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     32(R11)(SI*1), Y8, Y9
-	VPADDD       Y9, Y3, Y3
-	VPMADDWD     (R11)(SI*2), Y8, Y9
-	VPADDD       Y9, Y4, Y4
-	VPMADDWD     32(R11)(SI*2), Y8, Y9
-	VPADDD       Y9, Y5, Y5
-	VPMADDWD     (R13), Y8, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMADDWD     32(R13), Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop7
-	ADDQ         $+4, R8
+	VPMADDWD (R11), Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMADDWD 32(R11), Y8, Y9
+	VPADDD Y9, Y1, Y1
+	VPMADDWD (R11)(SI*1), Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VPMADDWD 32(R11)(SI*1), Y8, Y9
+	VPADDD Y9, Y3, Y3
+	VPMADDWD (R11)(SI*2), Y8, Y9
+	VPADDD Y9, Y4, Y4
+	VPMADDWD 32(R11)(SI*2), Y8, Y9
+	VPADDD Y9, Y5, Y5
+	VPMADDWD (R13), Y8, Y9
+	VPADDD Y9, Y6, Y6
+	VPMADDWD 32(R13), Y8, Y8
+	VPADDD Y8, Y7, Y7
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop7
+	ADDQ $+4, R8
 
 skip6:
 	SHLQ $0x04, R9
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip8
-	CMPQ  R8, $+4
-	JLT   skip9
-	ADDQ  $-4, R8
+	JEQ skip8
+	CMPQ R8, $+4
+	JLT skip9
+	ADDQ $-4, R8
 
 loop10:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x03, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
-	LEAQ         (R10)(SI*2), R12
-	ADDQ         SI, R12
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x03, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	LEAQ (R10)(SI*2), R12
+	ADDQ SI, R12
 	VBROADCASTSS (R11), Y8
-	VPMOVSXBW    (R10), Y9
-	VPMADDWD     Y9, Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMOVSXBW    16(R10), Y9
-	VPMADDWD     Y9, Y8, Y9
-	VPADDD       Y9, Y1, Y1
-	VPMOVSXBW    (R10)(SI*1), Y9
-	VPMADDWD     Y9, Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMOVSXBW    16(R10)(SI*1), Y9
-	VPMADDWD     Y9, Y8, Y9
-	VPADDD       Y9, Y3, Y3
-	VPMOVSXBW    (R10)(SI*2), Y9
-	VPMADDWD     Y9, Y8, Y9
-	VPADDD       Y9, Y4, Y4
-	VPMOVSXBW    16(R10)(SI*2), Y9
-	VPMADDWD     Y9, Y8, Y9
-	VPADDD       Y9, Y5, Y5
-	VPMOVSXBW    (R12), Y9
-	VPMADDWD     Y9, Y8, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMOVSXBW    16(R12), Y9
-	VPMADDWD     Y9, Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop10
-	ADDQ         $+4, R8
+	VPMOVSXBW (R10), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMOVSXBW 16(R10), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y1, Y1
+	VPMOVSXBW (R10)(SI*1), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VPMOVSXBW 16(R10)(SI*1), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y3, Y3
+	VPMOVSXBW (R10)(SI*2), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y4, Y4
+	VPMOVSXBW 16(R10)(SI*2), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y5, Y5
+	VPMOVSXBW (R12), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y6, Y6
+	VPMOVSXBW 16(R12), Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y8, Y7, Y7
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop10
+	ADDQ $+4, R8
 
 skip9:
 	SHLQ $0x03, R9
 
 skip8:
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	ADDQ  CX, R8
-	ADDQ  DX, R9
-	LEAQ  (R9)(SI*2), R10
-	ADDQ  SI, R10
-	MOVQ  flags+88(FP), R11
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	ADDQ CX, R8
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R10
+	ADDQ SI, R10
+	MOVQ flags+88(FP), R11
 	TESTQ $0x00000002, R11
-	JEQ   skip11
-	MOVQ  R11, R12
-	SHRQ  $0x0a, R12
-	ADDQ  $-1, R12
+	JEQ skip11
+	MOVQ R11, R12
+	SHRQ $0x0a, R12
+	ADDQ $-1, R12
 
 loop12:
-	TESTQ        $0x00000008, R11
-	JEQ          skip13
+	TESTQ $0x00000008, R11
+	JEQ skip13
 	VBROADCASTSS (R8), Y8
-	VPMULLD      (R9), Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMULLD      32(R9), Y8, Y9
-	VPADDD       Y9, Y1, Y1
-	VPMULLD      (R9)(SI*1), Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMULLD      32(R9)(SI*1), Y8, Y9
-	VPADDD       Y9, Y3, Y3
-	VPMULLD      (R9)(SI*2), Y8, Y9
-	VPADDD       Y9, Y4, Y4
-	VPMULLD      32(R9)(SI*2), Y8, Y9
-	VPADDD       Y9, Y5, Y5
-	VPMULLD      (R10), Y8, Y9
-	VPADDD       Y9, Y6, Y6
-	VPMULLD      32(R10), Y8, Y8
-	VPADDD       Y8, Y7, Y7
+	VPMULLD (R9), Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMULLD 32(R9), Y8, Y9
+	VPADDD Y9, Y1, Y1
+	VPMULLD (R9)(SI*1), Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VPMULLD 32(R9)(SI*1), Y8, Y9
+	VPADDD Y9, Y3, Y3
+	VPMULLD (R9)(SI*2), Y8, Y9
+	VPADDD Y9, Y4, Y4
+	VPMULLD 32(R9)(SI*2), Y8, Y9
+	VPADDD Y9, Y5, Y5
+	VPMULLD (R10), Y8, Y9
+	VPADDD Y9, Y6, Y6
+	VPMULLD 32(R10), Y8, Y8
+	VPADDD Y8, Y7, Y7
 
 skip13:
-	ADDQ         $+4, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	SUBQ         $+1, R12
-	JGE          loop12
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	SUBQ $+1, R12
+	JGE loop12
 	VBROADCASTSS (R8), Y8
-	VMULPS       (R9), Y8, Y9
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y9, Y0, Y0
-	VMULPS       32(R9), Y8, Y9
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y9, Y1, Y1
-	VMULPS       (R9)(SI*1), Y8, Y9
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y9, Y2, Y2
-	VMULPS       32(R9)(SI*1), Y8, Y9
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y9, Y3, Y3
-	VMULPS       (R9)(SI*2), Y8, Y9
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y9, Y4, Y4
-	VMULPS       32(R9)(SI*2), Y8, Y9
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y9, Y5, Y5
-	VMULPS       (R10), Y8, Y9
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       Y9, Y6, Y6
-	VMULPS       32(R10), Y8, Y8
-	VCVTDQ2PS    Y7, Y7
-	VMULPS       Y8, Y7, Y7
-	MOVQ         bias+24(FP), R8
-	VMOVUPS      (R8), Y8
-	VADDPS       Y8, Y0, Y0
-	VMOVUPS      32(R8), Y8
-	VADDPS       Y8, Y1, Y1
-	VMOVUPS      64(R8), Y8
-	VADDPS       Y8, Y2, Y2
-	VMOVUPS      96(R8), Y8
-	VADDPS       Y8, Y3, Y3
-	VMOVUPS      128(R8), Y8
-	VADDPS       Y8, Y4, Y4
-	VMOVUPS      160(R8), Y8
-	VADDPS       Y8, Y5, Y5
-	VMOVUPS      192(R8), Y8
-	VADDPS       Y8, Y6, Y6
-	VMOVUPS      224(R8), Y8
-	VADDPS       Y8, Y7, Y7
+	VMULPS (R9), Y8, Y9
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y9, Y0, Y0
+	VMULPS 32(R9), Y8, Y9
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y9, Y1, Y1
+	VMULPS (R9)(SI*1), Y8, Y9
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y9, Y2, Y2
+	VMULPS 32(R9)(SI*1), Y8, Y9
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y9, Y3, Y3
+	VMULPS (R9)(SI*2), Y8, Y9
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y9, Y4, Y4
+	VMULPS 32(R9)(SI*2), Y8, Y9
+	VCVTDQ2PS Y5, Y5
+	VMULPS Y9, Y5, Y5
+	VMULPS (R10), Y8, Y9
+	VCVTDQ2PS Y6, Y6
+	VMULPS Y9, Y6, Y6
+	VMULPS 32(R10), Y8, Y8
+	VCVTDQ2PS Y7, Y7
+	VMULPS Y8, Y7, Y7
+	MOVQ bias+24(FP), R8
+	VMOVUPS (R8), Y8
+	VADDPS Y8, Y0, Y0
+	VMOVUPS 32(R8), Y8
+	VADDPS Y8, Y1, Y1
+	VMOVUPS 64(R8), Y8
+	VADDPS Y8, Y2, Y2
+	VMOVUPS 96(R8), Y8
+	VADDPS Y8, Y3, Y3
+	VMOVUPS 128(R8), Y8
+	VADDPS Y8, Y4, Y4
+	VMOVUPS 160(R8), Y8
+	VADDPS Y8, Y5, Y5
+	VMOVUPS 192(R8), Y8
+	VADDPS Y8, Y6, Y6
+	VMOVUPS 224(R8), Y8
+	VADDPS Y8, Y7, Y7
 
 skip11:
-	TESTQ  $0x00000004, R11
-	JEQ    skip14
+	TESTQ $0x00000004, R11
+	JEQ skip14
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -3812,32 +3812,32 @@ skip14:
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+8
-	JLT     skip16
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+8
+	JLT skip16
 	VMOVUPS Y7, 224(AX)
-	JMP     moved15
+	JMP moved15
 
 skip16:
-	SHLQ         $0x02, R8
-	LEAQ         224(AX), R9
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, R8
-	JEQ          part4
-	VMOVUPS      X0, (R9)
+	SHLQ $0x02, R8
+	LEAQ 224(AX), R9
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, R8
+	JEQ part4
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, R8
+	JEQ part5
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, R8
-	JEQ    part6
+	TESTQ $0x00000004, R8
+	JEQ part6
 	VMOVSS X0, (R9)
 
 part6:
@@ -3849,7 +3849,7 @@ moved15:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -3862,202 +3862,202 @@ TEXT ·tile2x1IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, SI
-	MOVQ   CX, DI
-	ADDQ   SI, DI
+	SHLQ $0x02, SI
+	MOVQ CX, DI
+	ADDQ SI, DI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, DI
 	VMOVSS (DI), X0
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(DI), X0, X0
+	VMOVLPS -8(DI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ   (CX)(BX*1), DI
-	ADDQ   SI, DI
+	LEAQ (CX)(BX*1), DI
+	ADDQ SI, DI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, SI
-	JEQ    part4
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part4
+	ADDQ $-4, DI
 	VMOVSS (DI), X1
 
 part4:
-	TESTQ    $0x00000008, SI
-	JEQ      part5
+	TESTQ $0x00000008, SI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part5:
-	TESTQ       $0x00000010, SI
-	JEQ         part6
+	TESTQ $0x00000010, SI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
 part6:
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	MOVQ  w+16(FP), DI
-	MOVQ  depth+32(FP), R8
-	MOVQ  flags+80(FP), R9
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000020, R9
-	JEQ   skip5
-	ADDQ  $-1, R8
+	JEQ skip5
+	ADDQ $-1, R8
 
 loop6:
-	VMOVUPS      (DI), Y2
+	VMOVUPS (DI), Y2
 	VBROADCASTSS (SI), Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
+	VPMADDWD Y2, Y3, Y3
+	VPADDD Y3, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop6
+	VPMADDWD Y2, Y3, Y2
+	VPADDD Y2, Y1, Y1
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R9
-	JEQ   skip7
-	ADDQ  $-1, R8
+	JEQ skip7
+	ADDQ $-1, R8
 
 loop8:
-	VPMOVSXBW    (DI), Y2
+	VPMOVSXBW (DI), Y2
 	VBROADCASTSS (SI), Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
+	VPMADDWD Y2, Y3, Y3
+	VPADDD Y3, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
-	ADDQ         $+4, SI
-	ADDQ         $+32, DI
-	SUBQ         $+1, R8
-	JGE          loop8
+	VPMADDWD Y2, Y3, Y2
+	VPADDD Y2, Y1, Y1
+	ADDQ $+4, SI
+	ADDQ $+32, DI
+	SUBQ $+1, R8
+	JGE loop8
 
 skip7:
-	MOVQ  flags+80(FP), R8
+	MOVQ flags+80(FP), R8
 	TESTQ $0x00000002, R8
-	JEQ   skip9
-	MOVQ  R8, R9
-	SHRQ  $0x0a, R9
-	ADDQ  $-1, R9
+	JEQ skip9
+	MOVQ R8, R9
+	SHRQ $0x0a, R9
+	ADDQ $-1, R9
 
 loop10:
-	TESTQ        $0x00000008, R8
-	JEQ          skip11
-	VMOVUPS      (DI), Y2
+	TESTQ $0x00000008, R8
+	JEQ skip11
+	VMOVUPS (DI), Y2
 	VBROADCASTSS (SI), Y3
-	VPMULLD      Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
+	VPMULLD Y2, Y3, Y3
+	VPADDD Y3, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y3
-	VPMULLD      Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
+	VPMULLD Y2, Y3, Y2
+	VPADDD Y2, Y1, Y1
 
 skip11:
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop10
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop10
 	VBROADCASTSS (SI), Y2
-	VMULPS       (DI), Y2, Y2
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y2, Y0, Y0
+	VMULPS (DI), Y2, Y2
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y2, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y2
-	VMULPS       (DI), Y2, Y2
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y2, Y1, Y1
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Y2
-	VADDPS       Y2, Y0, Y0
-	VADDPS       Y2, Y1, Y1
+	VMULPS (DI), Y2, Y2
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y2, Y1, Y1
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Y2
+	VADDPS Y2, Y0, Y0
+	VADDPS Y2, Y1, Y1
 
 skip9:
-	TESTQ  $0x00000004, R8
-	JEQ    skip12
+	TESTQ $0x00000004, R8
+	JEQ skip12
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
 skip12:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip14
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip14
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
-	JMP     moved13
+	JMP moved13
 
 skip14:
-	SHLQ         $0x02, SI
-	MOVQ         CX, DI
-	VMOVAPS      X0, X2
-	TESTQ        $0x00000010, SI
-	JEQ          part7
-	VMOVUPS      X2, (DI)
+	SHLQ $0x02, SI
+	MOVQ CX, DI
+	VMOVAPS X0, X2
+	TESTQ $0x00000010, SI
+	JEQ part7
+	VMOVUPS X2, (DI)
 	VEXTRACTF128 $0x01, Y0, X2
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part7:
-	TESTQ    $0x00000008, SI
-	JEQ      part8
-	VMOVLPS  X2, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part8
+	VMOVLPS X2, (DI)
 	VMOVHLPS X2, X2, X2
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part8:
-	TESTQ  $0x00000004, SI
-	JEQ    part9
+	TESTQ $0x00000004, SI
+	JEQ part9
 	VMOVSS X2, (DI)
 
 part9:
-	LEAQ         (CX)(BX*1), BX
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part10
-	VMOVUPS      X0, (BX)
+	LEAQ (CX)(BX*1), BX
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, SI
+	JEQ part10
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part10:
-	TESTQ    $0x00000008, SI
-	JEQ      part11
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, SI
+	JEQ part11
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part11:
-	TESTQ  $0x00000004, SI
-	JEQ    part12
+	TESTQ $0x00000004, SI
+	JEQ part12
 	VMOVSS X0, (BX)
 
 part12:
@@ -4069,7 +4069,7 @@ moved13:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -4082,175 +4082,175 @@ TEXT ·tile2x2IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, SI
-	LEAQ   32(CX), DI
-	ADDQ   SI, DI
+	SHLQ $0x02, SI
+	LEAQ 32(CX), DI
+	ADDQ SI, DI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, DI
 	VMOVSS (DI), X1
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ   32(CX)(BX*1), DI
-	ADDQ   SI, DI
+	LEAQ 32(CX)(BX*1), DI
+	ADDQ SI, DI
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, SI
-	JEQ    part4
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part4
+	ADDQ $-4, DI
 	VMOVSS (DI), X3
 
 part4:
-	TESTQ    $0x00000008, SI
-	JEQ      part5
+	TESTQ $0x00000008, SI
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(DI), X3, X3
+	VMOVLPS -8(DI), X3, X3
 
 part5:
-	TESTQ       $0x00000010, SI
-	JEQ         part6
+	TESTQ $0x00000010, SI
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
 part6:
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	MOVQ  w+16(FP), DI
-	MOVQ  depth+32(FP), R8
-	MOVQ  flags+80(FP), R9
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000020, R9
-	JEQ   skip5
-	ADDQ  $-1, R8
+	JEQ skip5
+	ADDQ $-1, R8
 
 loop6:
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
 	VBROADCASTSS (SI), Y6
-	VPMADDWD     Y4, Y6, Y7
-	VPADDD       Y7, Y0, Y0
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
+	VPMADDWD Y4, Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMADDWD Y5, Y6, Y6
+	VPADDD Y6, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y2, Y2
-	VPMADDWD     Y5, Y6, Y4
-	VPADDD       Y4, Y3, Y3
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop6
+	VPMADDWD Y4, Y6, Y4
+	VPADDD Y4, Y2, Y2
+	VPMADDWD Y5, Y6, Y4
+	VPADDD Y4, Y3, Y3
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R9
-	JEQ   skip7
-	ADDQ  $-1, R8
+	JEQ skip7
+	ADDQ $-1, R8
 
 loop8:
-	VPMOVSXBW    (DI), Y4
-	VPMOVSXBW    16(DI), Y5
+	VPMOVSXBW (DI), Y4
+	VPMOVSXBW 16(DI), Y5
 	VBROADCASTSS (SI), Y6
-	VPMADDWD     Y4, Y6, Y7
-	VPADDD       Y7, Y0, Y0
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
+	VPMADDWD Y4, Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMADDWD Y5, Y6, Y6
+	VPADDD Y6, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y2, Y2
-	VPMADDWD     Y5, Y6, Y4
-	VPADDD       Y4, Y3, Y3
-	ADDQ         $+4, SI
-	ADDQ         $+32, DI
-	SUBQ         $+1, R8
-	JGE          loop8
+	VPMADDWD Y4, Y6, Y4
+	VPADDD Y4, Y2, Y2
+	VPMADDWD Y5, Y6, Y4
+	VPADDD Y4, Y3, Y3
+	ADDQ $+4, SI
+	ADDQ $+32, DI
+	SUBQ $+1, R8
+	JGE loop8
 
 skip7:
-	MOVQ  flags+80(FP), R8
+	MOVQ flags+80(FP), R8
 	TESTQ $0x00000002, R8
-	JEQ   skip9
-	MOVQ  R8, R9
-	SHRQ  $0x0a, R9
-	ADDQ  $-1, R9
+	JEQ skip9
+	MOVQ R8, R9
+	SHRQ $0x0a, R9
+	ADDQ $-1, R9
 
 loop10:
-	TESTQ        $0x00000008, R8
-	JEQ          skip11
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
+	TESTQ $0x00000008, R8
+	JEQ skip11
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
 	VBROADCASTSS (SI), Y6
-	VPMULLD      Y4, Y6, Y7
-	VPADDD       Y7, Y0, Y0
-	VPMULLD      Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
+	VPMULLD Y4, Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMULLD Y5, Y6, Y6
+	VPADDD Y6, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y6
-	VPMULLD      Y4, Y6, Y4
-	VPADDD       Y4, Y2, Y2
-	VPMULLD      Y5, Y6, Y4
-	VPADDD       Y4, Y3, Y3
+	VPMULLD Y4, Y6, Y4
+	VPADDD Y4, Y2, Y2
+	VPMULLD Y5, Y6, Y4
+	VPADDD Y4, Y3, Y3
 
 skip11:
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop10
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop10
 	VBROADCASTSS (SI), Y4
-	VMULPS       (DI), Y4, Y5
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y5, Y0, Y0
-	VMULPS       32(DI), Y4, Y4
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y4, Y1, Y1
+	VMULPS (DI), Y4, Y5
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y5, Y0, Y0
+	VMULPS 32(DI), Y4, Y4
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y4, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y4
-	VMULPS       (DI), Y4, Y5
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y5, Y2, Y2
-	VMULPS       32(DI), Y4, Y4
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y4, Y3, Y3
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Y4
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y4, Y2, Y2
-	VMOVUPS      32(BX), Y4
-	VADDPS       Y4, Y1, Y1
-	VADDPS       Y4, Y3, Y3
+	VMULPS (DI), Y4, Y5
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y5, Y2, Y2
+	VMULPS 32(DI), Y4, Y4
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y4, Y3, Y3
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Y4
+	VADDPS Y4, Y0, Y0
+	VADDPS Y4, Y2, Y2
+	VMOVUPS 32(BX), Y4
+	VADDPS Y4, Y1, Y1
+	VADDPS Y4, Y3, Y3
 
 skip9:
-	TESTQ  $0x00000004, R8
-	JEQ    skip12
+	TESTQ $0x00000004, R8
+	JEQ skip12
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
@@ -4258,58 +4258,58 @@ skip9:
 	VMAXPS Y3, Y4, Y3
 
 skip12:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip14
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip14
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
-	JMP     moved13
+	JMP moved13
 
 skip14:
-	SHLQ         $0x02, SI
-	LEAQ         32(CX), DI
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part7
-	VMOVUPS      X0, (DI)
+	SHLQ $0x02, SI
+	LEAQ 32(CX), DI
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, SI
+	JEQ part7
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part7:
-	TESTQ    $0x00000008, SI
-	JEQ      part8
-	VMOVLPS  X0, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part8
+	VMOVLPS X0, (DI)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part8:
-	TESTQ  $0x00000004, SI
-	JEQ    part9
+	TESTQ $0x00000004, SI
+	JEQ part9
 	VMOVSS X0, (DI)
 
 part9:
-	LEAQ         32(CX)(BX*1), BX
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part10
-	VMOVUPS      X0, (BX)
+	LEAQ 32(CX)(BX*1), BX
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, SI
+	JEQ part10
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part10:
-	TESTQ    $0x00000008, SI
-	JEQ      part11
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, SI
+	JEQ part11
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part11:
-	TESTQ  $0x00000004, SI
-	JEQ    part12
+	TESTQ $0x00000004, SI
+	JEQ part12
 	VMOVSS X0, (BX)
 
 part12:
@@ -4321,7 +4321,7 @@ moved13:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -4334,233 +4334,233 @@ TEXT ·tile2x4IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS (CX)(BX*1), Y4
 	VMOVUPS 32(CX)(BX*1), Y5
 	VMOVUPS 64(CX)(BX*1), Y6
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 96(CX)(BX*1), Y7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, SI
-	LEAQ   96(CX), DI
-	ADDQ   SI, DI
+	SHLQ $0x02, SI
+	LEAQ 96(CX), DI
+	ADDQ SI, DI
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, DI
 	VMOVSS (DI), X3
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(DI), X3, X3
+	VMOVLPS -8(DI), X3, X3
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(CX), Y3, Y3
 
 part3:
-	LEAQ   96(CX)(BX*1), DI
-	ADDQ   SI, DI
+	LEAQ 96(CX)(BX*1), DI
+	ADDQ SI, DI
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, SI
-	JEQ    part4
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part4
+	ADDQ $-4, DI
 	VMOVSS (DI), X7
 
 part4:
-	TESTQ    $0x00000008, SI
-	JEQ      part5
+	TESTQ $0x00000008, SI
+	JEQ part5
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(DI), X7, X7
+	VMOVLPS -8(DI), X7, X7
 
 part5:
-	TESTQ       $0x00000010, SI
-	JEQ         part6
+	TESTQ $0x00000010, SI
+	JEQ part6
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 96(CX)(BX*1), Y7, Y7
 
 part6:
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	MOVQ  w+16(FP), DI
-	MOVQ  panelStride+64(FP), R8
-	SHLQ  $0x02, R8
-	MOVQ  depth+32(FP), R9
-	MOVQ  flags+80(FP), R10
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	ADDQ  $-1, R9
+	JEQ skip5
+	ADDQ $-1, R9
 
 loop6:
 	VBROADCASTSS (SI), Y8
 	VBROADCASTSS (SI)(BX*1), Y9
-	VMOVUPS      (DI), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y4, Y4
-	VMOVUPS      32(DI), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y1, Y1
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y5, Y5
-	VMOVUPS      (DI)(R8*1), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y6, Y6
-	VMOVUPS      32(DI)(R8*1), Y10
-	VPMADDWD     Y10, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop6
+	VMOVUPS (DI), Y10
+	VPMADDWD Y10, Y8, Y11
+	VPADDD Y11, Y0, Y0
+	VPMADDWD Y10, Y9, Y10
+	VPADDD Y10, Y4, Y4
+	VMOVUPS 32(DI), Y10
+	VPMADDWD Y10, Y8, Y11
+	VPADDD Y11, Y1, Y1
+	VPMADDWD Y10, Y9, Y10
+	VPADDD Y10, Y5, Y5
+	VMOVUPS (DI)(R8*1), Y10
+	VPMADDWD Y10, Y8, Y11
+	VPADDD Y11, Y2, Y2
+	VPMADDWD Y10, Y9, Y10
+	VPADDD Y10, Y6, Y6
+	VMOVUPS 32(DI)(R8*1), Y10
+	VPMADDWD Y10, Y8, Y8
+	VPADDD Y8, Y3, Y3
+	VPMADDWD Y10, Y9, Y8
+	VPADDD Y8, Y7, Y7
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip7
-	ADDQ  $-1, R9
+	JEQ skip7
+	ADDQ $-1, R9
 
 loop8:
 	VBROADCASTSS (SI), Y8
 	VBROADCASTSS (SI)(BX*1), Y9
-	VPMOVSXBW    (DI), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y4, Y4
-	VPMOVSXBW    16(DI), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y1, Y1
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y5, Y5
-	VPMOVSXBW    (DI)(R8*1), Y10
-	VPMADDWD     Y10, Y8, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y10, Y9, Y10
-	VPADDD       Y10, Y6, Y6
-	VPMOVSXBW    16(DI)(R8*1), Y10
-	VPMADDWD     Y10, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMADDWD     Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $+4, SI
-	ADDQ         $+32, DI
-	SUBQ         $+1, R9
-	JGE          loop8
+	VPMOVSXBW (DI), Y10
+	VPMADDWD Y10, Y8, Y11
+	VPADDD Y11, Y0, Y0
+	VPMADDWD Y10, Y9, Y10
+	VPADDD Y10, Y4, Y4
+	VPMOVSXBW 16(DI), Y10
+	VPMADDWD Y10, Y8, Y11
+	VPADDD Y11, Y1, Y1
+	VPMADDWD Y10, Y9, Y10
+	VPADDD Y10, Y5, Y5
+	VPMOVSXBW (DI)(R8*1), Y10
+	VPMADDWD Y10, Y8, Y11
+	VPADDD Y11, Y2, Y2
+	VPMADDWD Y10, Y9, Y10
+	VPADDD Y10, Y6, Y6
+	VPMOVSXBW 16(DI)(R8*1), Y10
+	VPMADDWD Y10, Y8, Y8
+	VPADDD Y8, Y3, Y3
+	VPMADDWD Y10, Y9, Y8
+	VPADDD Y8, Y7, Y7
+	ADDQ $+4, SI
+	ADDQ $+32, DI
+	SUBQ $+1, R9
+	JGE loop8
 
 skip7:
-	MOVQ  flags+80(FP), R9
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip9
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip9
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop10:
-	TESTQ        $0x00000008, R9
-	JEQ          skip11
+	TESTQ $0x00000008, R9
+	JEQ skip11
 	VBROADCASTSS (SI), Y8
 	VBROADCASTSS (SI)(BX*1), Y9
-	VMOVUPS      (DI), Y10
-	VPMULLD      Y10, Y8, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMULLD      Y10, Y9, Y10
-	VPADDD       Y10, Y4, Y4
-	VMOVUPS      32(DI), Y10
-	VPMULLD      Y10, Y8, Y11
-	VPADDD       Y11, Y1, Y1
-	VPMULLD      Y10, Y9, Y10
-	VPADDD       Y10, Y5, Y5
-	VMOVUPS      (DI)(R8*1), Y10
-	VPMULLD      Y10, Y8, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMULLD      Y10, Y9, Y10
-	VPADDD       Y10, Y6, Y6
-	VMOVUPS      32(DI)(R8*1), Y10
-	VPMULLD      Y10, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VPMULLD      Y10, Y9, Y8
-	VPADDD       Y8, Y7, Y7
+	VMOVUPS (DI), Y10
+	VPMULLD Y10, Y8, Y11
+	VPADDD Y11, Y0, Y0
+	VPMULLD Y10, Y9, Y10
+	VPADDD Y10, Y4, Y4
+	VMOVUPS 32(DI), Y10
+	VPMULLD Y10, Y8, Y11
+	VPADDD Y11, Y1, Y1
+	VPMULLD Y10, Y9, Y10
+	VPADDD Y10, Y5, Y5
+	VMOVUPS (DI)(R8*1), Y10
+	VPMULLD Y10, Y8, Y11
+	VPADDD Y11, Y2, Y2
+	VPMULLD Y10, Y9, Y10
+	VPADDD Y10, Y6, Y6
+	VMOVUPS 32(DI)(R8*1), Y10
+	VPMULLD Y10, Y8, Y8
+	VPADDD Y8, Y3, Y3
+	VPMULLD Y10, Y9, Y8
+	VPADDD Y8, Y7, Y7
 
 skip11:
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R10
-	JGE          loop10
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R10
+	JGE loop10
 	VBROADCASTSS (SI), Y8
-	VMULPS       (DI), Y8, Y9
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y9, Y0, Y0
-	VMULPS       32(DI), Y8, Y9
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y9, Y1, Y1
-	VMULPS       (DI)(R8*1), Y8, Y9
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y9, Y2, Y2
-	VMULPS       32(DI)(R8*1), Y8, Y8
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y8, Y3, Y3
+	VMULPS (DI), Y8, Y9
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y9, Y0, Y0
+	VMULPS 32(DI), Y8, Y9
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y9, Y1, Y1
+	VMULPS (DI)(R8*1), Y8, Y9
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y9, Y2, Y2
+	VMULPS 32(DI)(R8*1), Y8, Y8
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y8, Y3, Y3
 	VBROADCASTSS (SI)(BX*1), Y8
-	VMULPS       (DI), Y8, Y9
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y9, Y4, Y4
-	VMULPS       32(DI), Y8, Y9
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y9, Y5, Y5
-	VMULPS       (DI)(R8*1), Y8, Y9
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       Y9, Y6, Y6
-	VMULPS       32(DI)(R8*1), Y8, Y8
-	VCVTDQ2PS    Y7, Y7
-	VMULPS       Y8, Y7, Y7
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Y8
-	VADDPS       Y8, Y0, Y0
-	VADDPS       Y8, Y4, Y4
-	VMOVUPS      32(BX), Y8
-	VADDPS       Y8, Y1, Y1
-	VADDPS       Y8, Y5, Y5
-	VMOVUPS      64(BX), Y8
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y8, Y6, Y6
-	VMOVUPS      96(BX), Y8
-	VADDPS       Y8, Y3, Y3
-	VADDPS       Y8, Y7, Y7
+	VMULPS (DI), Y8, Y9
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y9, Y4, Y4
+	VMULPS 32(DI), Y8, Y9
+	VCVTDQ2PS Y5, Y5
+	VMULPS Y9, Y5, Y5
+	VMULPS (DI)(R8*1), Y8, Y9
+	VCVTDQ2PS Y6, Y6
+	VMULPS Y9, Y6, Y6
+	VMULPS 32(DI)(R8*1), Y8, Y8
+	VCVTDQ2PS Y7, Y7
+	VMULPS Y8, Y7, Y7
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Y8
+	VADDPS Y8, Y0, Y0
+	VADDPS Y8, Y4, Y4
+	VMOVUPS 32(BX), Y8
+	VADDPS Y8, Y1, Y1
+	VADDPS Y8, Y5, Y5
+	VMOVUPS 64(BX), Y8
+	VADDPS Y8, Y2, Y2
+	VADDPS Y8, Y6, Y6
+	VMOVUPS 96(BX), Y8
+	VADDPS Y8, Y3, Y3
+	VADDPS Y8, Y7, Y7
 
 skip9:
-	TESTQ  $0x00000004, R9
-	JEQ    skip12
+	TESTQ $0x00000004, R9
+	JEQ skip12
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -4572,62 +4572,62 @@ skip9:
 	VMAXPS Y7, Y8, Y7
 
 skip12:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y4, (CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*1)
 	VMOVUPS Y6, 64(CX)(BX*1)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip14
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip14
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y7, 96(CX)(BX*1)
-	JMP     moved13
+	JMP moved13
 
 skip14:
-	SHLQ         $0x02, SI
-	LEAQ         96(CX), DI
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part7
-	VMOVUPS      X0, (DI)
+	SHLQ $0x02, SI
+	LEAQ 96(CX), DI
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, SI
+	JEQ part7
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part7:
-	TESTQ    $0x00000008, SI
-	JEQ      part8
-	VMOVLPS  X0, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part8
+	VMOVLPS X0, (DI)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part8:
-	TESTQ  $0x00000004, SI
-	JEQ    part9
+	TESTQ $0x00000004, SI
+	JEQ part9
 	VMOVSS X0, (DI)
 
 part9:
-	LEAQ         96(CX)(BX*1), BX
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part10
-	VMOVUPS      X0, (BX)
+	LEAQ 96(CX)(BX*1), BX
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, SI
+	JEQ part10
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part10:
-	TESTQ    $0x00000008, SI
-	JEQ      part11
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, SI
+	JEQ part11
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part11:
-	TESTQ  $0x00000004, SI
-	JEQ    part12
+	TESTQ $0x00000004, SI
+	JEQ part12
 	VMOVSS X0, (BX)
 
 part12:
@@ -4639,7 +4639,7 @@ moved13:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -4652,274 +4652,274 @@ TEXT ·tile3x1IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
 	VMOVUPS (CX)(BX*2), Y2
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, SI
-	MOVQ   CX, DI
-	ADDQ   SI, DI
+	SHLQ $0x02, SI
+	MOVQ CX, DI
+	ADDQ SI, DI
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, DI
 	VMOVSS (DI), X0
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(DI), X0, X0
+	VMOVLPS -8(DI), X0, X0
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ   (CX)(BX*1), DI
-	ADDQ   SI, DI
+	LEAQ (CX)(BX*1), DI
+	ADDQ SI, DI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, SI
-	JEQ    part4
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part4
+	ADDQ $-4, DI
 	VMOVSS (DI), X1
 
 part4:
-	TESTQ    $0x00000008, SI
-	JEQ      part5
+	TESTQ $0x00000008, SI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part5:
-	TESTQ       $0x00000010, SI
-	JEQ         part6
+	TESTQ $0x00000010, SI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
 part6:
-	LEAQ   (CX)(BX*2), DI
-	ADDQ   SI, DI
+	LEAQ (CX)(BX*2), DI
+	ADDQ SI, DI
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, SI
-	JEQ    part7
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part7
+	ADDQ $-4, DI
 	VMOVSS (DI), X2
 
 part7:
-	TESTQ    $0x00000008, SI
-	JEQ      part8
+	TESTQ $0x00000008, SI
+	JEQ part8
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(DI), X2, X2
+	VMOVLPS -8(DI), X2, X2
 
 part8:
-	TESTQ       $0x00000010, SI
-	JEQ         part9
+	TESTQ $0x00000010, SI
+	JEQ part9
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (CX)(BX*2), Y2, Y2
 
 part9:
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	MOVQ  w+16(FP), DI
-	MOVQ  depth+32(FP), R8
-	MOVQ  flags+80(FP), R9
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000020, R9
-	JEQ   skip5
-	ADDQ  $-1, R8
+	JEQ skip5
+	ADDQ $-1, R8
 
 loop6:
-	VMOVUPS      (DI), Y3
+	VMOVUPS (DI), Y3
 	VBROADCASTSS (SI), Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y4, Y0, Y0
+	VPMADDWD Y3, Y4, Y4
+	VPADDD Y4, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y4, Y1, Y1
+	VPMADDWD Y3, Y4, Y4
+	VPADDD Y4, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y3, Y2, Y2
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop6
+	VPMADDWD Y3, Y4, Y3
+	VPADDD Y3, Y2, Y2
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R9
-	JEQ   skip7
-	ADDQ  $-1, R8
+	JEQ skip7
+	ADDQ $-1, R8
 
 loop8:
-	VPMOVSXBW    (DI), Y3
+	VPMOVSXBW (DI), Y3
 	VBROADCASTSS (SI), Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y4, Y0, Y0
+	VPMADDWD Y3, Y4, Y4
+	VPADDD Y4, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y4, Y1, Y1
+	VPMADDWD Y3, Y4, Y4
+	VPADDD Y4, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y3, Y2, Y2
-	ADDQ         $+4, SI
-	ADDQ         $+32, DI
-	SUBQ         $+1, R8
-	JGE          loop8
+	VPMADDWD Y3, Y4, Y3
+	VPADDD Y3, Y2, Y2
+	ADDQ $+4, SI
+	ADDQ $+32, DI
+	SUBQ $+1, R8
+	JGE loop8
 
 skip7:
-	MOVQ  flags+80(FP), R8
+	MOVQ flags+80(FP), R8
 	TESTQ $0x00000002, R8
-	JEQ   skip9
-	MOVQ  R8, R9
-	SHRQ  $0x0a, R9
-	ADDQ  $-1, R9
+	JEQ skip9
+	MOVQ R8, R9
+	SHRQ $0x0a, R9
+	ADDQ $-1, R9
 
 loop10:
-	TESTQ        $0x00000008, R8
-	JEQ          skip11
-	VMOVUPS      (DI), Y3
+	TESTQ $0x00000008, R8
+	JEQ skip11
+	VMOVUPS (DI), Y3
 	VBROADCASTSS (SI), Y4
-	VPMULLD      Y3, Y4, Y4
-	VPADDD       Y4, Y0, Y0
+	VPMULLD Y3, Y4, Y4
+	VPADDD Y4, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y4
-	VPMULLD      Y3, Y4, Y4
-	VPADDD       Y4, Y1, Y1
+	VPMULLD Y3, Y4, Y4
+	VPADDD Y4, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y4
-	VPMULLD      Y3, Y4, Y3
-	VPADDD       Y3, Y2, Y2
+	VPMULLD Y3, Y4, Y3
+	VPADDD Y3, Y2, Y2
 
 skip11:
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop10
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop10
 	VBROADCASTSS (SI), Y3
-	VMULPS       (DI), Y3, Y3
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y3, Y0, Y0
+	VMULPS (DI), Y3, Y3
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y3, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y3
-	VMULPS       (DI), Y3, Y3
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y3, Y1, Y1
+	VMULPS (DI), Y3, Y3
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y3, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y3
-	VMULPS       (DI), Y3, Y3
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y3, Y2, Y2
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Y3
-	VADDPS       Y3, Y0, Y0
-	VADDPS       Y3, Y1, Y1
-	VADDPS       Y3, Y2, Y2
+	VMULPS (DI), Y3, Y3
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y3, Y2, Y2
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Y3
+	VADDPS Y3, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y3, Y2, Y2
 
 skip9:
-	TESTQ  $0x00000004, R8
-	JEQ    skip12
+	TESTQ $0x00000004, R8
+	JEQ skip12
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
 	VMAXPS Y2, Y3, Y2
 
 skip12:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip14
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip14
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
-	JMP     moved13
+	JMP moved13
 
 skip14:
-	SHLQ         $0x02, SI
-	MOVQ         CX, DI
-	VMOVAPS      X0, X3
-	TESTQ        $0x00000010, SI
-	JEQ          part10
-	VMOVUPS      X3, (DI)
+	SHLQ $0x02, SI
+	MOVQ CX, DI
+	VMOVAPS X0, X3
+	TESTQ $0x00000010, SI
+	JEQ part10
+	VMOVUPS X3, (DI)
 	VEXTRACTF128 $0x01, Y0, X3
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part10:
-	TESTQ    $0x00000008, SI
-	JEQ      part11
-	VMOVLPS  X3, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part11
+	VMOVLPS X3, (DI)
 	VMOVHLPS X3, X3, X3
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part11:
-	TESTQ  $0x00000004, SI
-	JEQ    part12
+	TESTQ $0x00000004, SI
+	JEQ part12
 	VMOVSS X3, (DI)
 
 part12:
-	LEAQ         (CX)(BX*1), DI
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part13
-	VMOVUPS      X0, (DI)
+	LEAQ (CX)(BX*1), DI
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, SI
+	JEQ part13
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part13:
-	TESTQ    $0x00000008, SI
-	JEQ      part14
-	VMOVLPS  X0, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part14
+	VMOVLPS X0, (DI)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part14:
-	TESTQ  $0x00000004, SI
-	JEQ    part15
+	TESTQ $0x00000004, SI
+	JEQ part15
 	VMOVSS X0, (DI)
 
 part15:
-	LEAQ         (CX)(BX*2), BX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part16
-	VMOVUPS      X0, (BX)
+	LEAQ (CX)(BX*2), BX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, SI
+	JEQ part16
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part16:
-	TESTQ    $0x00000008, SI
-	JEQ      part17
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, SI
+	JEQ part17
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part17:
-	TESTQ  $0x00000004, SI
-	JEQ    part18
+	TESTQ $0x00000004, SI
+	JEQ part18
 	VMOVSS X0, (BX)
 
 part18:
 moved13:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -4932,224 +4932,224 @@ TEXT ·tile3x2IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
 	VMOVUPS 32(CX)(BX*2), Y5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, SI
-	LEAQ   32(CX), DI
-	ADDQ   SI, DI
+	SHLQ $0x02, SI
+	LEAQ 32(CX), DI
+	ADDQ SI, DI
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, DI
 	VMOVSS (DI), X1
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(DI), X1, X1
+	VMOVLPS -8(DI), X1, X1
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ   32(CX)(BX*1), DI
-	ADDQ   SI, DI
+	LEAQ 32(CX)(BX*1), DI
+	ADDQ SI, DI
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, SI
-	JEQ    part4
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part4
+	ADDQ $-4, DI
 	VMOVSS (DI), X3
 
 part4:
-	TESTQ    $0x00000008, SI
-	JEQ      part5
+	TESTQ $0x00000008, SI
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(DI), X3, X3
+	VMOVLPS -8(DI), X3, X3
 
 part5:
-	TESTQ       $0x00000010, SI
-	JEQ         part6
+	TESTQ $0x00000010, SI
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
 part6:
-	LEAQ   32(CX)(BX*2), DI
-	ADDQ   SI, DI
+	LEAQ 32(CX)(BX*2), DI
+	ADDQ SI, DI
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, SI
-	JEQ    part7
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part7
+	ADDQ $-4, DI
 	VMOVSS (DI), X5
 
 part7:
-	TESTQ    $0x00000008, SI
-	JEQ      part8
+	TESTQ $0x00000008, SI
+	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(DI), X5, X5
+	VMOVLPS -8(DI), X5, X5
 
 part8:
-	TESTQ       $0x00000010, SI
-	JEQ         part9
+	TESTQ $0x00000010, SI
+	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
 
 part9:
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	MOVQ  w+16(FP), DI
-	MOVQ  depth+32(FP), R8
-	MOVQ  flags+80(FP), R9
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000020, R9
-	JEQ   skip5
-	ADDQ  $-1, R8
+	JEQ skip5
+	ADDQ $-1, R8
 
 loop6:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
 	VBROADCASTSS (SI), Y8
-	VPMADDWD     Y6, Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y1, Y1
+	VPMADDWD Y6, Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMADDWD Y7, Y8, Y8
+	VPADDD Y8, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y8
-	VPMADDWD     Y6, Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y3, Y3
+	VPMADDWD Y6, Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VPMADDWD Y7, Y8, Y8
+	VPADDD Y8, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y4, Y4
-	VPMADDWD     Y7, Y8, Y6
-	VPADDD       Y6, Y5, Y5
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop6
+	VPMADDWD Y6, Y8, Y6
+	VPADDD Y6, Y4, Y4
+	VPMADDWD Y7, Y8, Y6
+	VPADDD Y6, Y5, Y5
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R9
-	JEQ   skip7
-	ADDQ  $-1, R8
+	JEQ skip7
+	ADDQ $-1, R8
 
 loop8:
-	VPMOVSXBW    (DI), Y6
-	VPMOVSXBW    16(DI), Y7
+	VPMOVSXBW (DI), Y6
+	VPMOVSXBW 16(DI), Y7
 	VBROADCASTSS (SI), Y8
-	VPMADDWD     Y6, Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y1, Y1
+	VPMADDWD Y6, Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMADDWD Y7, Y8, Y8
+	VPADDD Y8, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y8
-	VPMADDWD     Y6, Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y3, Y3
+	VPMADDWD Y6, Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VPMADDWD Y7, Y8, Y8
+	VPADDD Y8, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y4, Y4
-	VPMADDWD     Y7, Y8, Y6
-	VPADDD       Y6, Y5, Y5
-	ADDQ         $+4, SI
-	ADDQ         $+32, DI
-	SUBQ         $+1, R8
-	JGE          loop8
+	VPMADDWD Y6, Y8, Y6
+	VPADDD Y6, Y4, Y4
+	VPMADDWD Y7, Y8, Y6
+	VPADDD Y6, Y5, Y5
+	ADDQ $+4, SI
+	ADDQ $+32, DI
+	SUBQ $+1, R8
+	JGE loop8
 
 skip7:
-	MOVQ  flags+80(FP), R8
+	MOVQ flags+80(FP), R8
 	TESTQ $0x00000002, R8
-	JEQ   skip9
-	MOVQ  R8, R9
-	SHRQ  $0x0a, R9
-	ADDQ  $-1, R9
+	JEQ skip9
+	MOVQ R8, R9
+	SHRQ $0x0a, R9
+	ADDQ $-1, R9
 
 loop10:
-	TESTQ        $0x00000008, R8
-	JEQ          skip11
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	TESTQ $0x00000008, R8
+	JEQ skip11
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
 	VBROADCASTSS (SI), Y8
-	VPMULLD      Y6, Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMULLD      Y7, Y8, Y8
-	VPADDD       Y8, Y1, Y1
+	VPMULLD Y6, Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMULLD Y7, Y8, Y8
+	VPADDD Y8, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y8
-	VPMULLD      Y6, Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMULLD      Y7, Y8, Y8
-	VPADDD       Y8, Y3, Y3
+	VPMULLD Y6, Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VPMULLD Y7, Y8, Y8
+	VPADDD Y8, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y8
-	VPMULLD      Y6, Y8, Y6
-	VPADDD       Y6, Y4, Y4
-	VPMULLD      Y7, Y8, Y6
-	VPADDD       Y6, Y5, Y5
+	VPMULLD Y6, Y8, Y6
+	VPADDD Y6, Y4, Y4
+	VPMULLD Y7, Y8, Y6
+	VPADDD Y6, Y5, Y5
 
 skip11:
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop10
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop10
 	VBROADCASTSS (SI), Y6
-	VMULPS       (DI), Y6, Y7
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y7, Y0, Y0
-	VMULPS       32(DI), Y6, Y6
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y6, Y1, Y1
+	VMULPS (DI), Y6, Y7
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y7, Y0, Y0
+	VMULPS 32(DI), Y6, Y6
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y6, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y6
-	VMULPS       (DI), Y6, Y7
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y7, Y2, Y2
-	VMULPS       32(DI), Y6, Y6
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y6, Y3, Y3
+	VMULPS (DI), Y6, Y7
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y7, Y2, Y2
+	VMULPS 32(DI), Y6, Y6
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y6, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y6
-	VMULPS       (DI), Y6, Y7
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y7, Y4, Y4
-	VMULPS       32(DI), Y6, Y6
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y6, Y5, Y5
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Y6
-	VADDPS       Y6, Y0, Y0
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y6, Y4, Y4
-	VMOVUPS      32(BX), Y6
-	VADDPS       Y6, Y1, Y1
-	VADDPS       Y6, Y3, Y3
-	VADDPS       Y6, Y5, Y5
+	VMULPS (DI), Y6, Y7
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y7, Y4, Y4
+	VMULPS 32(DI), Y6, Y6
+	VCVTDQ2PS Y5, Y5
+	VMULPS Y6, Y5, Y5
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Y6
+	VADDPS Y6, Y0, Y0
+	VADDPS Y6, Y2, Y2
+	VADDPS Y6, Y4, Y4
+	VMOVUPS 32(BX), Y6
+	VADDPS Y6, Y1, Y1
+	VADDPS Y6, Y3, Y3
+	VADDPS Y6, Y5, Y5
 
 skip9:
-	TESTQ  $0x00000004, R8
-	JEQ    skip12
+	TESTQ $0x00000004, R8
+	JEQ skip12
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -5159,93 +5159,93 @@ skip9:
 	VMAXPS Y5, Y6, Y5
 
 skip12:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+8
-	JLT     skip14
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+8
+	JLT skip14
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
-	JMP     moved13
+	JMP moved13
 
 skip14:
-	SHLQ         $0x02, SI
-	LEAQ         32(CX), DI
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part10
-	VMOVUPS      X0, (DI)
+	SHLQ $0x02, SI
+	LEAQ 32(CX), DI
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, SI
+	JEQ part10
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part10:
-	TESTQ    $0x00000008, SI
-	JEQ      part11
-	VMOVLPS  X0, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part11
+	VMOVLPS X0, (DI)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part11:
-	TESTQ  $0x00000004, SI
-	JEQ    part12
+	TESTQ $0x00000004, SI
+	JEQ part12
 	VMOVSS X0, (DI)
 
 part12:
-	LEAQ         32(CX)(BX*1), DI
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part13
-	VMOVUPS      X0, (DI)
+	LEAQ 32(CX)(BX*1), DI
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, SI
+	JEQ part13
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part13:
-	TESTQ    $0x00000008, SI
-	JEQ      part14
-	VMOVLPS  X0, (DI)
+	TESTQ $0x00000008, SI
+	JEQ part14
+	VMOVLPS X0, (DI)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part14:
-	TESTQ  $0x00000004, SI
-	JEQ    part15
+	TESTQ $0x00000004, SI
+	JEQ part15
 	VMOVSS X0, (DI)
 
 part15:
-	LEAQ         32(CX)(BX*2), BX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, SI
-	JEQ          part16
-	VMOVUPS      X0, (BX)
+	LEAQ 32(CX)(BX*2), BX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, SI
+	JEQ part16
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part16:
-	TESTQ    $0x00000008, SI
-	JEQ      part17
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, SI
+	JEQ part17
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part17:
-	TESTQ  $0x00000004, SI
-	JEQ    part18
+	TESTQ $0x00000004, SI
+	JEQ part18
 	VMOVSS X0, (BX)
 
 part18:
 moved13:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -5258,228 +5258,228 @@ TEXT ·tile4x1IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
 	VMOVUPS (CX)(BX*2), Y2
 	VMOVUPS (SI), Y3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	MOVQ   CX, R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	MOVQ CX, R8
+	ADDQ DI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ   (CX)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ (CX)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
 	VMOVSS (R8), X1
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
 part6:
-	LEAQ   (CX)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ (CX)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R8
 	VMOVSS (R8), X2
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R8), X2, X2
+	VMOVLPS -8(R8), X2, X2
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (CX)(BX*2), Y2, Y2
 
 part9:
-	MOVQ   SI, BX
-	ADDQ   DI, BX
+	MOVQ SI, BX
+	ADDQ DI, BX
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, BX
 	VMOVSS (BX), X3
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(BX), X3, X3
+	VMOVLPS -8(BX), X3, X3
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (SI), Y3, Y3
 
 part12:
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  depth+32(FP), R9
-	MOVQ  flags+80(FP), R10
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	ADDQ  $-1, R9
+	JEQ skip5
+	ADDQ $-1, R9
 
 loop6:
-	VMOVUPS      (R8), Y4
+	VMOVUPS (R8), Y4
 	VBROADCASTSS (SI), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
+	VPMADDWD Y4, Y5, Y5
+	VPADDD Y5, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
+	VPMADDWD Y4, Y5, Y5
+	VPADDD Y5, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
+	VPMADDWD Y4, Y5, Y5
+	VPADDD Y5, Y2, Y2
 	VBROADCASTSS (DI), Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop6
+	VPMADDWD Y4, Y5, Y4
+	VPADDD Y4, Y3, Y3
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip7
-	ADDQ  $-1, R9
+	JEQ skip7
+	ADDQ $-1, R9
 
 loop8:
-	VPMOVSXBW    (R8), Y4
+	VPMOVSXBW (R8), Y4
 	VBROADCASTSS (SI), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
+	VPMADDWD Y4, Y5, Y5
+	VPADDD Y5, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
+	VPMADDWD Y4, Y5, Y5
+	VPADDD Y5, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
+	VPMADDWD Y4, Y5, Y5
+	VPADDD Y5, Y2, Y2
 	VBROADCASTSS (DI), Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R9
-	JGE          loop8
+	VPMADDWD Y4, Y5, Y4
+	VPADDD Y4, Y3, Y3
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R9
+	JGE loop8
 
 skip7:
-	MOVQ  flags+80(FP), R9
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip9
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip9
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop10:
-	TESTQ        $0x00000008, R9
-	JEQ          skip11
-	VMOVUPS      (R8), Y4
+	TESTQ $0x00000008, R9
+	JEQ skip11
+	VMOVUPS (R8), Y4
 	VBROADCASTSS (SI), Y5
-	VPMULLD      Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
+	VPMULLD Y4, Y5, Y5
+	VPADDD Y5, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y5
-	VPMULLD      Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
+	VPMULLD Y4, Y5, Y5
+	VPADDD Y5, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y5
-	VPMULLD      Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
+	VPMULLD Y4, Y5, Y5
+	VPADDD Y5, Y2, Y2
 	VBROADCASTSS (DI), Y5
-	VPMULLD      Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
+	VPMULLD Y4, Y5, Y4
+	VPADDD Y4, Y3, Y3
 
 skip11:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop10
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop10
 	VBROADCASTSS (SI), Y4
-	VMULPS       (R8), Y4, Y4
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y4, Y0, Y0
+	VMULPS (R8), Y4, Y4
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y4, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y4
-	VMULPS       (R8), Y4, Y4
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y4, Y1, Y1
+	VMULPS (R8), Y4, Y4
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y4, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y4
-	VMULPS       (R8), Y4, Y4
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y4, Y2, Y2
+	VMULPS (R8), Y4, Y4
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y4, Y2, Y2
 	VBROADCASTSS (DI), Y4
-	VMULPS       (R8), Y4, Y4
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y4, Y3, Y3
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Y4
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y4, Y1, Y1
-	VADDPS       Y4, Y2, Y2
-	VADDPS       Y4, Y3, Y3
+	VMULPS (R8), Y4, Y4
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y4, Y3, Y3
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Y4
+	VADDPS Y4, Y0, Y0
+	VADDPS Y4, Y1, Y1
+	VADDPS Y4, Y2, Y2
+	VADDPS Y4, Y3, Y3
 
 skip9:
-	TESTQ  $0x00000004, R9
-	JEQ    skip12
+	TESTQ $0x00000004, R9
+	JEQ skip12
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
@@ -5487,102 +5487,102 @@ skip9:
 	VMAXPS Y3, Y4, Y3
 
 skip12:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip14
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip14
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
 	VMOVUPS Y3, (SI)
-	JMP     moved13
+	JMP moved13
 
 skip14:
-	SHLQ         $0x02, DI
-	MOVQ         CX, R8
-	VMOVAPS      X0, X4
-	TESTQ        $0x00000010, DI
-	JEQ          part13
-	VMOVUPS      X4, (R8)
+	SHLQ $0x02, DI
+	MOVQ CX, R8
+	VMOVAPS X0, X4
+	TESTQ $0x00000010, DI
+	JEQ part13
+	VMOVUPS X4, (R8)
 	VEXTRACTF128 $0x01, Y0, X4
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part13:
-	TESTQ    $0x00000008, DI
-	JEQ      part14
-	VMOVLPS  X4, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part14
+	VMOVLPS X4, (R8)
 	VMOVHLPS X4, X4, X4
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part14:
-	TESTQ  $0x00000004, DI
-	JEQ    part15
+	TESTQ $0x00000004, DI
+	JEQ part15
 	VMOVSS X4, (R8)
 
 part15:
-	LEAQ         (CX)(BX*1), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part16
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*1), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part16
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part16:
-	TESTQ    $0x00000008, DI
-	JEQ      part17
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part17
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part17:
-	TESTQ  $0x00000004, DI
-	JEQ    part18
+	TESTQ $0x00000004, DI
+	JEQ part18
 	VMOVSS X0, (R8)
 
 part18:
-	LEAQ         (CX)(BX*2), BX
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X0, (BX)
+	LEAQ (CX)(BX*2), BX
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part19:
-	TESTQ    $0x00000008, DI
-	JEQ      part20
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part20
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part20:
-	TESTQ  $0x00000004, DI
-	JEQ    part21
+	TESTQ $0x00000004, DI
+	JEQ part21
 	VMOVSS X0, (BX)
 
 part21:
-	MOVQ         SI, BX
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part22
-	VMOVUPS      X0, (BX)
+	MOVQ SI, BX
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part22
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part22:
-	TESTQ    $0x00000008, DI
-	JEQ      part23
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part23
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part23:
-	TESTQ  $0x00000004, DI
-	JEQ    part24
+	TESTQ $0x00000004, DI
+	JEQ part24
 	VMOVSS X0, (BX)
 
 part24:
@@ -5594,7 +5594,7 @@ moved13:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -5607,280 +5607,280 @@ TEXT ·tile4x2IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
 	VMOVUPS 32(CX)(BX*2), Y5
 	VMOVUPS 32(SI), Y7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	LEAQ   32(CX), R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X1
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ   32(CX)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ 32(CX)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
 	VMOVSS (R8), X3
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
 part6:
-	LEAQ   32(CX)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ 32(CX)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R8
 	VMOVSS (R8), X5
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R8), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
 
 part9:
-	LEAQ   32(SI), BX
-	ADDQ   DI, BX
+	LEAQ 32(SI), BX
+	ADDQ DI, BX
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, BX
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, BX
 	VMOVSS (BX), X7
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(BX), X7, X7
+	VMOVLPS -8(BX), X7, X7
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 32(SI), Y7, Y7
 
 part12:
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  depth+32(FP), R9
-	MOVQ  flags+80(FP), R10
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	ADDQ  $-1, R9
+	JEQ skip5
+	ADDQ $-1, R9
 
 loop6:
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
+	VMOVUPS (R8), Y8
+	VMOVUPS 32(R8), Y9
 	VBROADCASTSS (SI), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y1, Y1
+	VPMADDWD Y8, Y10, Y11
+	VPADDD Y11, Y0, Y0
+	VPMADDWD Y9, Y10, Y10
+	VPADDD Y10, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y3, Y3
+	VPMADDWD Y8, Y10, Y11
+	VPADDD Y11, Y2, Y2
+	VPMADDWD Y9, Y10, Y10
+	VPADDD Y10, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y5, Y5
+	VPMADDWD Y8, Y10, Y11
+	VPADDD Y11, Y4, Y4
+	VPMADDWD Y9, Y10, Y10
+	VPADDD Y10, Y5, Y5
 	VBROADCASTSS (DI), Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDWD     Y9, Y10, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop6
+	VPMADDWD Y8, Y10, Y8
+	VPADDD Y8, Y6, Y6
+	VPMADDWD Y9, Y10, Y8
+	VPADDD Y8, Y7, Y7
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip7
-	ADDQ  $-1, R9
+	JEQ skip7
+	ADDQ $-1, R9
 
 loop8:
-	VPMOVSXBW    (R8), Y8
-	VPMOVSXBW    16(R8), Y9
+	VPMOVSXBW (R8), Y8
+	VPMOVSXBW 16(R8), Y9
 	VBROADCASTSS (SI), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y1, Y1
+	VPMADDWD Y8, Y10, Y11
+	VPADDD Y11, Y0, Y0
+	VPMADDWD Y9, Y10, Y10
+	VPADDD Y10, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y3, Y3
+	VPMADDWD Y8, Y10, Y11
+	VPADDD Y11, Y2, Y2
+	VPMADDWD Y9, Y10, Y10
+	VPADDD Y10, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y5, Y5
+	VPMADDWD Y8, Y10, Y11
+	VPADDD Y11, Y4, Y4
+	VPMADDWD Y9, Y10, Y10
+	VPADDD Y10, Y5, Y5
 	VBROADCASTSS (DI), Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDWD     Y9, Y10, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R9
-	JGE          loop8
+	VPMADDWD Y8, Y10, Y8
+	VPADDD Y8, Y6, Y6
+	VPMADDWD Y9, Y10, Y8
+	VPADDD Y8, Y7, Y7
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R9
+	JGE loop8
 
 skip7:
-	MOVQ  flags+80(FP), R9
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip9
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip9
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop10:
-	TESTQ        $0x00000008, R9
-	JEQ          skip11
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
+	TESTQ $0x00000008, R9
+	JEQ skip11
+	VMOVUPS (R8), Y8
+	VMOVUPS 32(R8), Y9
 	VBROADCASTSS (SI), Y10
-	VPMULLD      Y8, Y10, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMULLD      Y9, Y10, Y10
-	VPADDD       Y10, Y1, Y1
+	VPMULLD Y8, Y10, Y11
+	VPADDD Y11, Y0, Y0
+	VPMULLD Y9, Y10, Y10
+	VPADDD Y10, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y10
-	VPMULLD      Y8, Y10, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMULLD      Y9, Y10, Y10
-	VPADDD       Y10, Y3, Y3
+	VPMULLD Y8, Y10, Y11
+	VPADDD Y11, Y2, Y2
+	VPMULLD Y9, Y10, Y10
+	VPADDD Y10, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y10
-	VPMULLD      Y8, Y10, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMULLD      Y9, Y10, Y10
-	VPADDD       Y10, Y5, Y5
+	VPMULLD Y8, Y10, Y11
+	VPADDD Y11, Y4, Y4
+	VPMULLD Y9, Y10, Y10
+	VPADDD Y10, Y5, Y5
 	VBROADCASTSS (DI), Y10
-	VPMULLD      Y8, Y10, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMULLD      Y9, Y10, Y8
-	VPADDD       Y8, Y7, Y7
+	VPMULLD Y8, Y10, Y8
+	VPADDD Y8, Y6, Y6
+	VPMULLD Y9, Y10, Y8
+	VPADDD Y8, Y7, Y7
 
 skip11:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop10
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop10
 	VBROADCASTSS (SI), Y8
-	VMULPS       (R8), Y8, Y9
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y9, Y0, Y0
-	VMULPS       32(R8), Y8, Y8
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y8, Y1, Y1
+	VMULPS (R8), Y8, Y9
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y9, Y0, Y0
+	VMULPS 32(R8), Y8, Y8
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y8, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y8
-	VMULPS       (R8), Y8, Y9
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y9, Y2, Y2
-	VMULPS       32(R8), Y8, Y8
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y8, Y3, Y3
+	VMULPS (R8), Y8, Y9
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y9, Y2, Y2
+	VMULPS 32(R8), Y8, Y8
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y8, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y8
-	VMULPS       (R8), Y8, Y9
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y9, Y4, Y4
-	VMULPS       32(R8), Y8, Y8
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y8, Y5, Y5
+	VMULPS (R8), Y8, Y9
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y9, Y4, Y4
+	VMULPS 32(R8), Y8, Y8
+	VCVTDQ2PS Y5, Y5
+	VMULPS Y8, Y5, Y5
 	VBROADCASTSS (DI), Y8
-	VMULPS       (R8), Y8, Y9
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       Y9, Y6, Y6
-	VMULPS       32(R8), Y8, Y8
-	VCVTDQ2PS    Y7, Y7
-	VMULPS       Y8, Y7, Y7
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Y8
-	VADDPS       Y8, Y0, Y0
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y8, Y6, Y6
-	VMOVUPS      32(BX), Y8
-	VADDPS       Y8, Y1, Y1
-	VADDPS       Y8, Y3, Y3
-	VADDPS       Y8, Y5, Y5
-	VADDPS       Y8, Y7, Y7
+	VMULPS (R8), Y8, Y9
+	VCVTDQ2PS Y6, Y6
+	VMULPS Y9, Y6, Y6
+	VMULPS 32(R8), Y8, Y8
+	VCVTDQ2PS Y7, Y7
+	VMULPS Y8, Y7, Y7
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Y8
+	VADDPS Y8, Y0, Y0
+	VADDPS Y8, Y2, Y2
+	VADDPS Y8, Y4, Y4
+	VADDPS Y8, Y6, Y6
+	VMOVUPS 32(BX), Y8
+	VADDPS Y8, Y1, Y1
+	VADDPS Y8, Y3, Y3
+	VADDPS Y8, Y5, Y5
+	VADDPS Y8, Y7, Y7
 
 skip9:
-	TESTQ  $0x00000004, R9
-	JEQ    skip12
+	TESTQ $0x00000004, R9
+	JEQ skip12
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -5892,106 +5892,106 @@ skip9:
 	VMAXPS Y7, Y8, Y7
 
 skip12:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip14
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip14
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
 	VMOVUPS Y7, 32(SI)
-	JMP     moved13
+	JMP moved13
 
 skip14:
-	SHLQ         $0x02, DI
-	LEAQ         32(CX), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part13
-	VMOVUPS      X0, (R8)
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part13
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part13:
-	TESTQ    $0x00000008, DI
-	JEQ      part14
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part14
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part14:
-	TESTQ  $0x00000004, DI
-	JEQ    part15
+	TESTQ $0x00000004, DI
+	JEQ part15
 	VMOVSS X0, (R8)
 
 part15:
-	LEAQ         32(CX)(BX*1), R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part16
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*1), R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part16
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part16:
-	TESTQ    $0x00000008, DI
-	JEQ      part17
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part17
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part17:
-	TESTQ  $0x00000004, DI
-	JEQ    part18
+	TESTQ $0x00000004, DI
+	JEQ part18
 	VMOVSS X0, (R8)
 
 part18:
-	LEAQ         32(CX)(BX*2), BX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X0, (BX)
+	LEAQ 32(CX)(BX*2), BX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part19:
-	TESTQ    $0x00000008, DI
-	JEQ      part20
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part20
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part20:
-	TESTQ  $0x00000004, DI
-	JEQ    part21
+	TESTQ $0x00000004, DI
+	JEQ part21
 	VMOVSS X0, (BX)
 
 part21:
-	LEAQ         32(SI), BX
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part22
-	VMOVUPS      X0, (BX)
+	LEAQ 32(SI), BX
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, DI
+	JEQ part22
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part22:
-	TESTQ    $0x00000008, DI
-	JEQ      part23
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part23
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part23:
-	TESTQ  $0x00000004, DI
-	JEQ    part24
+	TESTQ $0x00000004, DI
+	JEQ part24
 	VMOVSS X0, (BX)
 
 part24:
@@ -6003,7 +6003,7 @@ moved13:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -6016,265 +6016,265 @@ TEXT ·tile5x1IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
 	VMOVUPS (CX)(BX*2), Y2
 	VMOVUPS (SI), Y3
 	VMOVUPS (SI)(BX*1), Y4
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	MOVQ   CX, R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	MOVQ CX, R8
+	ADDQ DI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ   (CX)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ (CX)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
 	VMOVSS (R8), X1
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
 part6:
-	LEAQ   (CX)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ (CX)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R8
 	VMOVSS (R8), X2
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R8), X2, X2
+	VMOVLPS -8(R8), X2, X2
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (CX)(BX*2), Y2, Y2
 
 part9:
-	MOVQ   SI, R8
-	ADDQ   DI, R8
+	MOVQ SI, R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, R8
 	VMOVSS (R8), X3
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (SI), Y3, Y3
 
 part12:
-	LEAQ   (SI)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ (SI)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y4, Y4, Y4
-	TESTQ  $0x00000004, DI
-	JEQ    part13
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part13
+	ADDQ $-4, R8
 	VMOVSS (R8), X4
 
 part13:
-	TESTQ    $0x00000008, DI
-	JEQ      part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R8), X4, X4
+	VMOVLPS -8(R8), X4, X4
 
 part14:
-	TESTQ       $0x00000010, DI
-	JEQ         part15
+	TESTQ $0x00000010, DI
+	JEQ part15
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (SI)(BX*1), Y4, Y4
 
 part15:
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  depth+32(FP), R9
-	MOVQ  flags+80(FP), R10
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	ADDQ  $-1, R9
+	JEQ skip5
+	ADDQ $-1, R9
 
 loop6:
-	VMOVUPS      (R8), Y5
+	VMOVUPS (R8), Y5
 	VBROADCASTSS (SI), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y0, Y0
+	VPMADDWD Y5, Y6, Y6
+	VPADDD Y6, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
+	VPMADDWD Y5, Y6, Y6
+	VPADDD Y6, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y2, Y2
+	VPMADDWD Y5, Y6, Y6
+	VPADDD Y6, Y2, Y2
 	VBROADCASTSS (DI), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y3, Y3
+	VPMADDWD Y5, Y6, Y6
+	VPADDD Y6, Y3, Y3
 	VBROADCASTSS (DI)(BX*1), Y6
-	VPMADDWD     Y5, Y6, Y5
-	VPADDD       Y5, Y4, Y4
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop6
+	VPMADDWD Y5, Y6, Y5
+	VPADDD Y5, Y4, Y4
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip7
-	ADDQ  $-1, R9
+	JEQ skip7
+	ADDQ $-1, R9
 
 loop8:
-	VPMOVSXBW    (R8), Y5
+	VPMOVSXBW (R8), Y5
 	VBROADCASTSS (SI), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y0, Y0
+	VPMADDWD Y5, Y6, Y6
+	VPADDD Y6, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
+	VPMADDWD Y5, Y6, Y6
+	VPADDD Y6, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y2, Y2
+	VPMADDWD Y5, Y6, Y6
+	VPADDD Y6, Y2, Y2
 	VBROADCASTSS (DI), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y3, Y3
+	VPMADDWD Y5, Y6, Y6
+	VPADDD Y6, Y3, Y3
 	VBROADCASTSS (DI)(BX*1), Y6
-	VPMADDWD     Y5, Y6, Y5
-	VPADDD       Y5, Y4, Y4
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R9
-	JGE          loop8
+	VPMADDWD Y5, Y6, Y5
+	VPADDD Y5, Y4, Y4
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R9
+	JGE loop8
 
 skip7:
-	MOVQ  flags+80(FP), R9
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip9
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip9
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop10:
-	TESTQ        $0x00000008, R9
-	JEQ          skip11
-	VMOVUPS      (R8), Y5
+	TESTQ $0x00000008, R9
+	JEQ skip11
+	VMOVUPS (R8), Y5
 	VBROADCASTSS (SI), Y6
-	VPMULLD      Y5, Y6, Y6
-	VPADDD       Y6, Y0, Y0
+	VPMULLD Y5, Y6, Y6
+	VPADDD Y6, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y6
-	VPMULLD      Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
+	VPMULLD Y5, Y6, Y6
+	VPADDD Y6, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y6
-	VPMULLD      Y5, Y6, Y6
-	VPADDD       Y6, Y2, Y2
+	VPMULLD Y5, Y6, Y6
+	VPADDD Y6, Y2, Y2
 	VBROADCASTSS (DI), Y6
-	VPMULLD      Y5, Y6, Y6
-	VPADDD       Y6, Y3, Y3
+	VPMULLD Y5, Y6, Y6
+	VPADDD Y6, Y3, Y3
 	VBROADCASTSS (DI)(BX*1), Y6
-	VPMULLD      Y5, Y6, Y5
-	VPADDD       Y5, Y4, Y4
+	VPMULLD Y5, Y6, Y5
+	VPADDD Y5, Y4, Y4
 
 skip11:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop10
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop10
 	VBROADCASTSS (SI), Y5
-	VMULPS       (R8), Y5, Y5
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y5, Y0, Y0
+	VMULPS (R8), Y5, Y5
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y5, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y5
-	VMULPS       (R8), Y5, Y5
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y5, Y1, Y1
+	VMULPS (R8), Y5, Y5
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y5, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y5
-	VMULPS       (R8), Y5, Y5
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y5, Y2, Y2
+	VMULPS (R8), Y5, Y5
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y5, Y2, Y2
 	VBROADCASTSS (DI), Y5
-	VMULPS       (R8), Y5, Y5
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y5, Y3, Y3
+	VMULPS (R8), Y5, Y5
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y5, Y3, Y3
 	VBROADCASTSS (DI)(BX*1), Y5
-	VMULPS       (R8), Y5, Y5
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y5, Y4, Y4
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Y5
-	VADDPS       Y5, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y5, Y2, Y2
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y5, Y4, Y4
+	VMULPS (R8), Y5, Y5
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y5, Y4, Y4
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Y5
+	VADDPS Y5, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y5, Y2, Y2
+	VADDPS Y5, Y3, Y3
+	VADDPS Y5, Y4, Y4
 
 skip9:
-	TESTQ  $0x00000004, R9
-	JEQ    skip12
+	TESTQ $0x00000004, R9
+	JEQ skip12
 	VXORPS Y5, Y5, Y5
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
@@ -6283,136 +6283,136 @@ skip9:
 	VMAXPS Y4, Y5, Y4
 
 skip12:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip14
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip14
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
 	VMOVUPS Y3, (SI)
 	VMOVUPS Y4, (SI)(BX*1)
-	JMP     moved13
+	JMP moved13
 
 skip14:
-	SHLQ         $0x02, DI
-	MOVQ         CX, R8
-	VMOVAPS      X0, X5
-	TESTQ        $0x00000010, DI
-	JEQ          part16
-	VMOVUPS      X5, (R8)
+	SHLQ $0x02, DI
+	MOVQ CX, R8
+	VMOVAPS X0, X5
+	TESTQ $0x00000010, DI
+	JEQ part16
+	VMOVUPS X5, (R8)
 	VEXTRACTF128 $0x01, Y0, X5
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part16:
-	TESTQ    $0x00000008, DI
-	JEQ      part17
-	VMOVLPS  X5, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part17
+	VMOVLPS X5, (R8)
 	VMOVHLPS X5, X5, X5
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part17:
-	TESTQ  $0x00000004, DI
-	JEQ    part18
+	TESTQ $0x00000004, DI
+	JEQ part18
 	VMOVSS X5, (R8)
 
 part18:
-	LEAQ         (CX)(BX*1), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*1), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part19:
-	TESTQ    $0x00000008, DI
-	JEQ      part20
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part20
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part20:
-	TESTQ  $0x00000004, DI
-	JEQ    part21
+	TESTQ $0x00000004, DI
+	JEQ part21
 	VMOVSS X0, (R8)
 
 part21:
-	LEAQ         (CX)(BX*2), R8
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part22
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*2), R8
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, DI
+	JEQ part22
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part22:
-	TESTQ    $0x00000008, DI
-	JEQ      part23
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part23
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part23:
-	TESTQ  $0x00000004, DI
-	JEQ    part24
+	TESTQ $0x00000004, DI
+	JEQ part24
 	VMOVSS X0, (R8)
 
 part24:
-	MOVQ         SI, R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part25
-	VMOVUPS      X0, (R8)
+	MOVQ SI, R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part25
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part25:
-	TESTQ    $0x00000008, DI
-	JEQ      part26
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part26
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part26:
-	TESTQ  $0x00000004, DI
-	JEQ    part27
+	TESTQ $0x00000004, DI
+	JEQ part27
 	VMOVSS X0, (R8)
 
 part27:
-	LEAQ         (SI)(BX*1), BX
-	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part28
-	VMOVUPS      X0, (BX)
+	LEAQ (SI)(BX*1), BX
+	VMOVAPS X4, X0
+	TESTQ $0x00000010, DI
+	JEQ part28
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part28:
-	TESTQ    $0x00000008, DI
-	JEQ      part29
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part29
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part29:
-	TESTQ  $0x00000004, DI
-	JEQ    part30
+	TESTQ $0x00000004, DI
+	JEQ part30
 	VMOVSS X0, (BX)
 
 part30:
 moved13:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -6425,329 +6425,329 @@ TEXT ·tile5x2IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(BX*1), Y8
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
 	VMOVUPS 32(CX)(BX*2), Y5
 	VMOVUPS 32(SI), Y7
 	VMOVUPS 32(SI)(BX*1), Y9
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	LEAQ   32(CX), R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X1
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ   32(CX)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ 32(CX)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
 	VMOVSS (R8), X3
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
 part6:
-	LEAQ   32(CX)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ 32(CX)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R8
 	VMOVSS (R8), X5
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R8), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
 
 part9:
-	LEAQ   32(SI), R8
-	ADDQ   DI, R8
+	LEAQ 32(SI), R8
+	ADDQ DI, R8
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, R8
 	VMOVSS (R8), X7
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R8), X7, X7
+	VMOVLPS -8(R8), X7, X7
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 32(SI), Y7, Y7
 
 part12:
-	LEAQ   32(SI)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ 32(SI)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, DI
-	JEQ    part13
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part13
+	ADDQ $-4, R8
 	VMOVSS (R8), X9
 
 part13:
-	TESTQ    $0x00000008, DI
-	JEQ      part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVDDUP X9, X9
-	VMOVLPS  -8(R8), X9, X9
+	VMOVLPS -8(R8), X9, X9
 
 part14:
-	TESTQ       $0x00000010, DI
-	JEQ         part15
+	TESTQ $0x00000010, DI
+	JEQ part15
 	VINSERTF128 $0x01, X9, Y9, Y9
 	VINSERTF128 $0x00, 32(SI)(BX*1), Y9, Y9
 
 part15:
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  depth+32(FP), R9
-	MOVQ  flags+80(FP), R10
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	ADDQ  $-1, R9
+	JEQ skip5
+	ADDQ $-1, R9
 
 loop6:
-	VMOVUPS      (R8), Y10
-	VMOVUPS      32(R8), Y11
+	VMOVUPS (R8), Y10
+	VMOVUPS 32(R8), Y11
 	VBROADCASTSS (SI), Y12
-	VPMADDWD     Y10, Y12, Y13
-	VPADDD       Y13, Y0, Y0
-	VPMADDWD     Y11, Y12, Y12
-	VPADDD       Y12, Y1, Y1
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y0, Y0
+	VPMADDWD Y11, Y12, Y12
+	VPADDD Y12, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y12
-	VPMADDWD     Y10, Y12, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDWD     Y11, Y12, Y12
-	VPADDD       Y12, Y3, Y3
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y2, Y2
+	VPMADDWD Y11, Y12, Y12
+	VPADDD Y12, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y12
-	VPMADDWD     Y10, Y12, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDWD     Y11, Y12, Y12
-	VPADDD       Y12, Y5, Y5
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y4, Y4
+	VPMADDWD Y11, Y12, Y12
+	VPADDD Y12, Y5, Y5
 	VBROADCASTSS (DI), Y12
-	VPMADDWD     Y10, Y12, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDWD     Y11, Y12, Y12
-	VPADDD       Y12, Y7, Y7
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y6, Y6
+	VPMADDWD Y11, Y12, Y12
+	VPADDD Y12, Y7, Y7
 	VBROADCASTSS (DI)(BX*1), Y12
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y8, Y8
-	VPMADDWD     Y11, Y12, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop6
+	VPMADDWD Y10, Y12, Y10
+	VPADDD Y10, Y8, Y8
+	VPMADDWD Y11, Y12, Y10
+	VPADDD Y10, Y9, Y9
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip7
-	ADDQ  $-1, R9
+	JEQ skip7
+	ADDQ $-1, R9
 
 loop8:
-	VPMOVSXBW    (R8), Y10
-	VPMOVSXBW    16(R8), Y11
+	VPMOVSXBW (R8), Y10
+	VPMOVSXBW 16(R8), Y11
 	VBROADCASTSS (SI), Y12
-	VPMADDWD     Y10, Y12, Y13
-	VPADDD       Y13, Y0, Y0
-	VPMADDWD     Y11, Y12, Y12
-	VPADDD       Y12, Y1, Y1
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y0, Y0
+	VPMADDWD Y11, Y12, Y12
+	VPADDD Y12, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y12
-	VPMADDWD     Y10, Y12, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDWD     Y11, Y12, Y12
-	VPADDD       Y12, Y3, Y3
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y2, Y2
+	VPMADDWD Y11, Y12, Y12
+	VPADDD Y12, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y12
-	VPMADDWD     Y10, Y12, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDWD     Y11, Y12, Y12
-	VPADDD       Y12, Y5, Y5
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y4, Y4
+	VPMADDWD Y11, Y12, Y12
+	VPADDD Y12, Y5, Y5
 	VBROADCASTSS (DI), Y12
-	VPMADDWD     Y10, Y12, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDWD     Y11, Y12, Y12
-	VPADDD       Y12, Y7, Y7
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y6, Y6
+	VPMADDWD Y11, Y12, Y12
+	VPADDD Y12, Y7, Y7
 	VBROADCASTSS (DI)(BX*1), Y12
-	VPMADDWD     Y10, Y12, Y10
-	VPADDD       Y10, Y8, Y8
-	VPMADDWD     Y11, Y12, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R9
-	JGE          loop8
+	VPMADDWD Y10, Y12, Y10
+	VPADDD Y10, Y8, Y8
+	VPMADDWD Y11, Y12, Y10
+	VPADDD Y10, Y9, Y9
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R9
+	JGE loop8
 
 skip7:
-	MOVQ  flags+80(FP), R9
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip9
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip9
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop10:
-	TESTQ        $0x00000008, R9
-	JEQ          skip11
-	VMOVUPS      (R8), Y10
-	VMOVUPS      32(R8), Y11
+	TESTQ $0x00000008, R9
+	JEQ skip11
+	VMOVUPS (R8), Y10
+	VMOVUPS 32(R8), Y11
 	VBROADCASTSS (SI), Y12
-	VPMULLD      Y10, Y12, Y13
-	VPADDD       Y13, Y0, Y0
-	VPMULLD      Y11, Y12, Y12
-	VPADDD       Y12, Y1, Y1
+	VPMULLD Y10, Y12, Y13
+	VPADDD Y13, Y0, Y0
+	VPMULLD Y11, Y12, Y12
+	VPADDD Y12, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y12
-	VPMULLD      Y10, Y12, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMULLD      Y11, Y12, Y12
-	VPADDD       Y12, Y3, Y3
+	VPMULLD Y10, Y12, Y13
+	VPADDD Y13, Y2, Y2
+	VPMULLD Y11, Y12, Y12
+	VPADDD Y12, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y12
-	VPMULLD      Y10, Y12, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMULLD      Y11, Y12, Y12
-	VPADDD       Y12, Y5, Y5
+	VPMULLD Y10, Y12, Y13
+	VPADDD Y13, Y4, Y4
+	VPMULLD Y11, Y12, Y12
+	VPADDD Y12, Y5, Y5
 	VBROADCASTSS (DI), Y12
-	VPMULLD      Y10, Y12, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMULLD      Y11, Y12, Y12
-	VPADDD       Y12, Y7, Y7
+	VPMULLD Y10, Y12, Y13
+	VPADDD Y13, Y6, Y6
+	VPMULLD Y11, Y12, Y12
+	VPADDD Y12, Y7, Y7
 	VBROADCASTSS (DI)(BX*1), Y12
-	VPMULLD      Y10, Y12, Y10
-	VPADDD       Y10, Y8, Y8
-	VPMULLD      Y11, Y12, Y10
-	VPADDD       Y10, Y9, Y9
+	VPMULLD Y10, Y12, Y10
+	VPADDD Y10, Y8, Y8
+	VPMULLD Y11, Y12, Y10
+	VPADDD Y10, Y9, Y9
 
 skip11:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop10
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop10
 	VBROADCASTSS (SI), Y10
-	VMULPS       (R8), Y10, Y11
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y11, Y0, Y0
-	VMULPS       32(R8), Y10, Y10
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y10, Y1, Y1
+	VMULPS (R8), Y10, Y11
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y11, Y0, Y0
+	VMULPS 32(R8), Y10, Y10
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y10, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y10
-	VMULPS       (R8), Y10, Y11
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y11, Y2, Y2
-	VMULPS       32(R8), Y10, Y10
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y10, Y3, Y3
+	VMULPS (R8), Y10, Y11
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y11, Y2, Y2
+	VMULPS 32(R8), Y10, Y10
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y10, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y10
-	VMULPS       (R8), Y10, Y11
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y11, Y4, Y4
-	VMULPS       32(R8), Y10, Y10
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y10, Y5, Y5
+	VMULPS (R8), Y10, Y11
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y11, Y4, Y4
+	VMULPS 32(R8), Y10, Y10
+	VCVTDQ2PS Y5, Y5
+	VMULPS Y10, Y5, Y5
 	VBROADCASTSS (DI), Y10
-	VMULPS       (R8), Y10, Y11
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       Y11, Y6, Y6
-	VMULPS       32(R8), Y10, Y10
-	VCVTDQ2PS    Y7, Y7
-	VMULPS       Y10, Y7, Y7
+	VMULPS (R8), Y10, Y11
+	VCVTDQ2PS Y6, Y6
+	VMULPS Y11, Y6, Y6
+	VMULPS 32(R8), Y10, Y10
+	VCVTDQ2PS Y7, Y7
+	VMULPS Y10, Y7, Y7
 	VBROADCASTSS (DI)(BX*1), Y10
-	VMULPS       (R8), Y10, Y11
-	VCVTDQ2PS    Y8, Y8
-	VMULPS       Y11, Y8, Y8
-	VMULPS       32(R8), Y10, Y10
-	VCVTDQ2PS    Y9, Y9
-	VMULPS       Y10, Y9, Y9
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Y10
-	VADDPS       Y10, Y0, Y0
-	VADDPS       Y10, Y2, Y2
-	VADDPS       Y10, Y4, Y4
-	VADDPS       Y10, Y6, Y6
-	VADDPS       Y10, Y8, Y8
-	VMOVUPS      32(BX), Y10
-	VADDPS       Y10, Y1, Y1
-	VADDPS       Y10, Y3, Y3
-	VADDPS       Y10, Y5, Y5
-	VADDPS       Y10, Y7, Y7
-	VADDPS       Y10, Y9, Y9
+	VMULPS (R8), Y10, Y11
+	VCVTDQ2PS Y8, Y8
+	VMULPS Y11, Y8, Y8
+	VMULPS 32(R8), Y10, Y10
+	VCVTDQ2PS Y9, Y9
+	VMULPS Y10, Y9, Y9
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Y10
+	VADDPS Y10, Y0, Y0
+	VADDPS Y10, Y2, Y2
+	VADDPS Y10, Y4, Y4
+	VADDPS Y10, Y6, Y6
+	VADDPS Y10, Y8, Y8
+	VMOVUPS 32(BX), Y10
+	VADDPS Y10, Y1, Y1
+	VADDPS Y10, Y3, Y3
+	VADDPS Y10, Y5, Y5
+	VADDPS Y10, Y7, Y7
+	VADDPS Y10, Y9, Y9
 
 skip9:
-	TESTQ  $0x00000004, R9
-	JEQ    skip12
+	TESTQ $0x00000004, R9
+	JEQ skip12
 	VXORPS Y10, Y10, Y10
 	VMAXPS Y0, Y10, Y0
 	VMAXPS Y1, Y10, Y1
@@ -6761,141 +6761,141 @@ skip9:
 	VMAXPS Y9, Y10, Y9
 
 skip12:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y8, (SI)(BX*1)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip14
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip14
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
 	VMOVUPS Y7, 32(SI)
 	VMOVUPS Y9, 32(SI)(BX*1)
-	JMP     moved13
+	JMP moved13
 
 skip14:
-	SHLQ         $0x02, DI
-	LEAQ         32(CX), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part16
-	VMOVUPS      X0, (R8)
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part16
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part16:
-	TESTQ    $0x00000008, DI
-	JEQ      part17
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part17
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part17:
-	TESTQ  $0x00000004, DI
-	JEQ    part18
+	TESTQ $0x00000004, DI
+	JEQ part18
 	VMOVSS X0, (R8)
 
 part18:
-	LEAQ         32(CX)(BX*1), R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*1), R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part19:
-	TESTQ    $0x00000008, DI
-	JEQ      part20
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part20
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part20:
-	TESTQ  $0x00000004, DI
-	JEQ    part21
+	TESTQ $0x00000004, DI
+	JEQ part21
 	VMOVSS X0, (R8)
 
 part21:
-	LEAQ         32(CX)(BX*2), R8
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part22
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*2), R8
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, DI
+	JEQ part22
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part22:
-	TESTQ    $0x00000008, DI
-	JEQ      part23
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part23
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part23:
-	TESTQ  $0x00000004, DI
-	JEQ    part24
+	TESTQ $0x00000004, DI
+	JEQ part24
 	VMOVSS X0, (R8)
 
 part24:
-	LEAQ         32(SI), R8
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part25
-	VMOVUPS      X0, (R8)
+	LEAQ 32(SI), R8
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, DI
+	JEQ part25
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part25:
-	TESTQ    $0x00000008, DI
-	JEQ      part26
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part26
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part26:
-	TESTQ  $0x00000004, DI
-	JEQ    part27
+	TESTQ $0x00000004, DI
+	JEQ part27
 	VMOVSS X0, (R8)
 
 part27:
-	LEAQ         32(SI)(BX*1), BX
-	VMOVAPS      X9, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part28
-	VMOVUPS      X0, (BX)
+	LEAQ 32(SI)(BX*1), BX
+	VMOVAPS X9, X0
+	TESTQ $0x00000010, DI
+	JEQ part28
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y9, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part28:
-	TESTQ    $0x00000008, DI
-	JEQ      part29
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part29
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part29:
-	TESTQ  $0x00000004, DI
-	JEQ    part30
+	TESTQ $0x00000004, DI
+	JEQ part30
 	VMOVSS X0, (BX)
 
 part30:
 moved13:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -6908,302 +6908,302 @@ TEXT ·tile6x1IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y1
 	VMOVUPS (CX)(BX*2), Y2
 	VMOVUPS (SI), Y3
 	VMOVUPS (SI)(BX*1), Y4
 	VMOVUPS (SI)(BX*2), Y5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	MOVQ   CX, R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	MOVQ CX, R8
+	ADDQ DI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ   (CX)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ (CX)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
 	VMOVSS (R8), X1
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX)(BX*1), Y1, Y1
 
 part6:
-	LEAQ   (CX)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ (CX)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R8
 	VMOVSS (R8), X2
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R8), X2, X2
+	VMOVLPS -8(R8), X2, X2
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (CX)(BX*2), Y2, Y2
 
 part9:
-	MOVQ   SI, R8
-	ADDQ   DI, R8
+	MOVQ SI, R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, R8
 	VMOVSS (R8), X3
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (SI), Y3, Y3
 
 part12:
-	LEAQ   (SI)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ (SI)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y4, Y4, Y4
-	TESTQ  $0x00000004, DI
-	JEQ    part13
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part13
+	ADDQ $-4, R8
 	VMOVSS (R8), X4
 
 part13:
-	TESTQ    $0x00000008, DI
-	JEQ      part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R8), X4, X4
+	VMOVLPS -8(R8), X4, X4
 
 part14:
-	TESTQ       $0x00000010, DI
-	JEQ         part15
+	TESTQ $0x00000010, DI
+	JEQ part15
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (SI)(BX*1), Y4, Y4
 
 part15:
-	LEAQ   (SI)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ (SI)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, DI
-	JEQ    part16
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part16
+	ADDQ $-4, R8
 	VMOVSS (R8), X5
 
 part16:
-	TESTQ    $0x00000008, DI
-	JEQ      part17
+	TESTQ $0x00000008, DI
+	JEQ part17
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R8), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part17:
-	TESTQ       $0x00000010, DI
-	JEQ         part18
+	TESTQ $0x00000010, DI
+	JEQ part18
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (SI)(BX*2), Y5, Y5
 
 part18:
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  depth+32(FP), R9
-	MOVQ  flags+80(FP), R10
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	ADDQ  $-1, R9
+	JEQ skip5
+	ADDQ $-1, R9
 
 loop6:
-	VMOVUPS      (R8), Y6
+	VMOVUPS (R8), Y6
 	VBROADCASTSS (SI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y2, Y2
 	VBROADCASTSS (DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y3, Y3
 	VBROADCASTSS (DI)(BX*1), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y4, Y4
 	VBROADCASTSS (DI)(BX*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop6
+	VPMADDWD Y6, Y7, Y6
+	VPADDD Y6, Y5, Y5
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip7
-	ADDQ  $-1, R9
+	JEQ skip7
+	ADDQ $-1, R9
 
 loop8:
-	VPMOVSXBW    (R8), Y6
+	VPMOVSXBW (R8), Y6
 	VBROADCASTSS (SI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y2, Y2
 	VBROADCASTSS (DI), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y3, Y3
 	VBROADCASTSS (DI)(BX*1), Y7
-	VPMADDWD     Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y4, Y4
 	VBROADCASTSS (DI)(BX*2), Y7
-	VPMADDWD     Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R9
-	JGE          loop8
+	VPMADDWD Y6, Y7, Y6
+	VPADDD Y6, Y5, Y5
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R9
+	JGE loop8
 
 skip7:
-	MOVQ  flags+80(FP), R9
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip9
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip9
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop10:
-	TESTQ        $0x00000008, R9
-	JEQ          skip11
-	VMOVUPS      (R8), Y6
+	TESTQ $0x00000008, R9
+	JEQ skip11
+	VMOVUPS (R8), Y6
 	VBROADCASTSS (SI), Y7
-	VPMULLD      Y6, Y7, Y7
-	VPADDD       Y7, Y0, Y0
+	VPMULLD Y6, Y7, Y7
+	VPADDD Y7, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y7
-	VPMULLD      Y6, Y7, Y7
-	VPADDD       Y7, Y1, Y1
+	VPMULLD Y6, Y7, Y7
+	VPADDD Y7, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y7
-	VPMULLD      Y6, Y7, Y7
-	VPADDD       Y7, Y2, Y2
+	VPMULLD Y6, Y7, Y7
+	VPADDD Y7, Y2, Y2
 	VBROADCASTSS (DI), Y7
-	VPMULLD      Y6, Y7, Y7
-	VPADDD       Y7, Y3, Y3
+	VPMULLD Y6, Y7, Y7
+	VPADDD Y7, Y3, Y3
 	VBROADCASTSS (DI)(BX*1), Y7
-	VPMULLD      Y6, Y7, Y7
-	VPADDD       Y7, Y4, Y4
+	VPMULLD Y6, Y7, Y7
+	VPADDD Y7, Y4, Y4
 	VBROADCASTSS (DI)(BX*2), Y7
-	VPMULLD      Y6, Y7, Y6
-	VPADDD       Y6, Y5, Y5
+	VPMULLD Y6, Y7, Y6
+	VPADDD Y6, Y5, Y5
 
 skip11:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop10
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop10
 	VBROADCASTSS (SI), Y6
-	VMULPS       (R8), Y6, Y6
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y6, Y0, Y0
+	VMULPS (R8), Y6, Y6
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y6, Y0, Y0
 	VBROADCASTSS (SI)(BX*1), Y6
-	VMULPS       (R8), Y6, Y6
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y6, Y1, Y1
+	VMULPS (R8), Y6, Y6
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y6, Y1, Y1
 	VBROADCASTSS (SI)(BX*2), Y6
-	VMULPS       (R8), Y6, Y6
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y6, Y2, Y2
+	VMULPS (R8), Y6, Y6
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y6, Y2, Y2
 	VBROADCASTSS (DI), Y6
-	VMULPS       (R8), Y6, Y6
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y6, Y3, Y3
+	VMULPS (R8), Y6, Y6
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y6, Y3, Y3
 	VBROADCASTSS (DI)(BX*1), Y6
-	VMULPS       (R8), Y6, Y6
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y6, Y4, Y4
+	VMULPS (R8), Y6, Y6
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y6, Y4, Y4
 	VBROADCASTSS (DI)(BX*2), Y6
-	VMULPS       (R8), Y6, Y6
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y6, Y5, Y5
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Y6
-	VADDPS       Y6, Y0, Y0
-	VADDPS       Y6, Y1, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y6, Y3, Y3
-	VADDPS       Y6, Y4, Y4
-	VADDPS       Y6, Y5, Y5
+	VMULPS (R8), Y6, Y6
+	VCVTDQ2PS Y5, Y5
+	VMULPS Y6, Y5, Y5
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Y6
+	VADDPS Y6, Y0, Y0
+	VADDPS Y6, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y6, Y3, Y3
+	VADDPS Y6, Y4, Y4
+	VADDPS Y6, Y5, Y5
 
 skip9:
-	TESTQ  $0x00000004, R9
-	JEQ    skip12
+	TESTQ $0x00000004, R9
+	JEQ skip12
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -7213,158 +7213,158 @@ skip9:
 	VMAXPS Y5, Y6, Y5
 
 skip12:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip14
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip14
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
 	VMOVUPS Y3, (SI)
 	VMOVUPS Y4, (SI)(BX*1)
 	VMOVUPS Y5, (SI)(BX*2)
-	JMP     moved13
+	JMP moved13
 
 skip14:
-	SHLQ         $0x02, DI
-	MOVQ         CX, R8
-	VMOVAPS      X0, X6
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X6, (R8)
+	SHLQ $0x02, DI
+	MOVQ CX, R8
+	VMOVAPS X0, X6
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X6, (R8)
 	VEXTRACTF128 $0x01, Y0, X6
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part19:
-	TESTQ    $0x00000008, DI
-	JEQ      part20
-	VMOVLPS  X6, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part20
+	VMOVLPS X6, (R8)
 	VMOVHLPS X6, X6, X6
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part20:
-	TESTQ  $0x00000004, DI
-	JEQ    part21
+	TESTQ $0x00000004, DI
+	JEQ part21
 	VMOVSS X6, (R8)
 
 part21:
-	LEAQ         (CX)(BX*1), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part22
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*1), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part22
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part22:
-	TESTQ    $0x00000008, DI
-	JEQ      part23
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part23
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part23:
-	TESTQ  $0x00000004, DI
-	JEQ    part24
+	TESTQ $0x00000004, DI
+	JEQ part24
 	VMOVSS X0, (R8)
 
 part24:
-	LEAQ         (CX)(BX*2), R8
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part25
-	VMOVUPS      X0, (R8)
+	LEAQ (CX)(BX*2), R8
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, DI
+	JEQ part25
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part25:
-	TESTQ    $0x00000008, DI
-	JEQ      part26
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part26
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part26:
-	TESTQ  $0x00000004, DI
-	JEQ    part27
+	TESTQ $0x00000004, DI
+	JEQ part27
 	VMOVSS X0, (R8)
 
 part27:
-	MOVQ         SI, R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part28
-	VMOVUPS      X0, (R8)
+	MOVQ SI, R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part28
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part28:
-	TESTQ    $0x00000008, DI
-	JEQ      part29
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part29
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part29:
-	TESTQ  $0x00000004, DI
-	JEQ    part30
+	TESTQ $0x00000004, DI
+	JEQ part30
 	VMOVSS X0, (R8)
 
 part30:
-	LEAQ         (SI)(BX*1), R8
-	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part31
-	VMOVUPS      X0, (R8)
+	LEAQ (SI)(BX*1), R8
+	VMOVAPS X4, X0
+	TESTQ $0x00000010, DI
+	JEQ part31
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part31:
-	TESTQ    $0x00000008, DI
-	JEQ      part32
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part32
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part32:
-	TESTQ  $0x00000004, DI
-	JEQ    part33
+	TESTQ $0x00000004, DI
+	JEQ part33
 	VMOVSS X0, (R8)
 
 part33:
-	LEAQ         (SI)(BX*2), BX
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part34
-	VMOVUPS      X0, (BX)
+	LEAQ (SI)(BX*2), BX
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, DI
+	JEQ part34
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part34:
-	TESTQ    $0x00000008, DI
-	JEQ      part35
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part35
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part35:
-	TESTQ  $0x00000004, DI
-	JEQ    part36
+	TESTQ $0x00000004, DI
+	JEQ part36
 	VMOVSS X0, (BX)
 
 part36:
 moved13:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -7377,450 +7377,450 @@ TEXT ·tile6x2IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	VXORPS  Y10, Y10, Y10
-	VXORPS  Y11, Y11, Y11
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(BX*1), Y8
 	VMOVUPS (SI)(BX*2), Y10
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip4
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 32(CX)(BX*1), Y3
 	VMOVUPS 32(CX)(BX*2), Y5
 	VMOVUPS 32(SI), Y7
 	VMOVUPS 32(SI)(BX*1), Y9
 	VMOVUPS 32(SI)(BX*2), Y11
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	SHLQ   $0x02, DI
-	LEAQ   32(CX), R8
-	ADDQ   DI, R8
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X1
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R8), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ   32(CX)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ 32(CX)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
 	VMOVSS (R8), X3
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R8), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
 
 part6:
-	LEAQ   32(CX)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ 32(CX)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R8
 	VMOVSS (R8), X5
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R8), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
 
 part9:
-	LEAQ   32(SI), R8
-	ADDQ   DI, R8
+	LEAQ 32(SI), R8
+	ADDQ DI, R8
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, R8
 	VMOVSS (R8), X7
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R8), X7, X7
+	VMOVLPS -8(R8), X7, X7
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 32(SI), Y7, Y7
 
 part12:
-	LEAQ   32(SI)(BX*1), R8
-	ADDQ   DI, R8
+	LEAQ 32(SI)(BX*1), R8
+	ADDQ DI, R8
 	VXORPS Y9, Y9, Y9
-	TESTQ  $0x00000004, DI
-	JEQ    part13
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part13
+	ADDQ $-4, R8
 	VMOVSS (R8), X9
 
 part13:
-	TESTQ    $0x00000008, DI
-	JEQ      part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVDDUP X9, X9
-	VMOVLPS  -8(R8), X9, X9
+	VMOVLPS -8(R8), X9, X9
 
 part14:
-	TESTQ       $0x00000010, DI
-	JEQ         part15
+	TESTQ $0x00000010, DI
+	JEQ part15
 	VINSERTF128 $0x01, X9, Y9, Y9
 	VINSERTF128 $0x00, 32(SI)(BX*1), Y9, Y9
 
 part15:
-	LEAQ   32(SI)(BX*2), R8
-	ADDQ   DI, R8
+	LEAQ 32(SI)(BX*2), R8
+	ADDQ DI, R8
 	VXORPS Y11, Y11, Y11
-	TESTQ  $0x00000004, DI
-	JEQ    part16
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part16
+	ADDQ $-4, R8
 	VMOVSS (R8), X11
 
 part16:
-	TESTQ    $0x00000008, DI
-	JEQ      part17
+	TESTQ $0x00000008, DI
+	JEQ part17
 	VMOVDDUP X11, X11
-	VMOVLPS  -8(R8), X11, X11
+	VMOVLPS -8(R8), X11, X11
 
 part17:
-	TESTQ       $0x00000010, DI
-	JEQ         part18
+	TESTQ $0x00000010, DI
+	JEQ part18
 	VINSERTF128 $0x01, X11, Y11, Y11
 	VINSERTF128 $0x00, 32(SI)(BX*2), Y11, Y11
 
 part18:
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  depth+32(FP), R9
-	MOVQ  flags+80(FP), R10
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	CMPQ  R9, $+2
-	JLT   skip6
-	ADDQ  $-2, R9
+	JEQ skip5
+	CMPQ R9, $+2
+	JLT skip6
+	ADDQ $-2, R9
 
 loop7:
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
+	VMOVUPS (R8), Y12
+	VMOVUPS 32(R8), Y13
 	VBROADCASTSS (SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y0, Y0
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y2, Y2
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y4, Y4
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y5, Y5
 	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y7, Y7
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y6, Y6
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y7, Y7
 	VBROADCASTSS (DI)(BX*1), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y9, Y9
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y8, Y8
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y9, Y9
 	VBROADCASTSS (DI)(BX*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      64(R8), Y12
-	VMOVUPS      96(R8), Y13
+	VPMADDWD Y12, Y14, Y12
+	VPADDD Y12, Y10, Y10
+	VPMADDWD Y13, Y14, Y12
+	VPADDD Y12, Y11, Y11
+	VMOVUPS 64(R8), Y12
+	VMOVUPS 96(R8), Y13
 	VBROADCASTSS 4(SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y0, Y0
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y1, Y1
 	VBROADCASTSS 4(SI)(BX*1), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y2, Y2
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y3, Y3
 	VBROADCASTSS 4(SI)(BX*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y4, Y4
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y5, Y5
 	VBROADCASTSS 4(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y7, Y7
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y6, Y6
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y7, Y7
 	VBROADCASTSS 4(DI)(BX*1), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y9, Y9
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y8, Y8
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y9, Y9
 	VBROADCASTSS 4(DI)(BX*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y11, Y11
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+128, R8
-	SUBQ         $+2, R9
-	JGE          loop7
-	ADDQ         $+2, R9
+	VPMADDWD Y12, Y14, Y12
+	VPADDD Y12, Y10, Y10
+	VPMADDWD Y13, Y14, Y12
+	VPADDD Y12, Y11, Y11
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+128, R8
+	SUBQ $+2, R9
+	JGE loop7
+	ADDQ $+2, R9
 
 skip6:
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip8
-	CMPQ  R9, $+2
-	JLT   skip9
-	ADDQ  $-2, R9
+	JEQ skip8
+	CMPQ R9, $+2
+	JLT skip9
+	ADDQ $-2, R9
 
 loop10:
-	VPMOVSXBW    (R8), Y12
-	VPMOVSXBW    16(R8), Y13
+	VPMOVSXBW (R8), Y12
+	VPMOVSXBW 16(R8), Y13
 	VBROADCASTSS (SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y0, Y0
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y2, Y2
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y4, Y4
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y5, Y5
 	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y7, Y7
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y6, Y6
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y7, Y7
 	VBROADCASTSS (DI)(BX*1), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y9, Y9
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y8, Y8
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y9, Y9
 	VBROADCASTSS (DI)(BX*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y11, Y11
-	VPMOVSXBW    32(R8), Y12
-	VPMOVSXBW    48(R8), Y13
+	VPMADDWD Y12, Y14, Y12
+	VPADDD Y12, Y10, Y10
+	VPMADDWD Y13, Y14, Y12
+	VPADDD Y12, Y11, Y11
+	VPMOVSXBW 32(R8), Y12
+	VPMOVSXBW 48(R8), Y13
 	VBROADCASTSS 4(SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y0, Y0
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y1, Y1
 	VBROADCASTSS 4(SI)(BX*1), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y2, Y2
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y3, Y3
 	VBROADCASTSS 4(SI)(BX*2), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y4, Y4
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y5, Y5
 	VBROADCASTSS 4(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y7, Y7
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y6, Y6
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y7, Y7
 	VBROADCASTSS 4(DI)(BX*1), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y13, Y14, Y14
-	VPADDD       Y14, Y9, Y9
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y8, Y8
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y9, Y9
 	VBROADCASTSS 4(DI)(BX*2), Y14
-	VPMADDWD     Y12, Y14, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDWD     Y13, Y14, Y12
-	VPADDD       Y12, Y11, Y11
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	SUBQ         $+2, R9
-	JGE          loop10
-	ADDQ         $+2, R9
+	VPMADDWD Y12, Y14, Y12
+	VPADDD Y12, Y10, Y10
+	VPMADDWD Y13, Y14, Y12
+	VPADDD Y12, Y11, Y11
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+2, R9
+	JGE loop10
+	ADDQ $+2, R9
 
 skip9:
 skip8:
-	MOVQ  flags+80(FP), R9
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip11
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip11
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop12:
-	TESTQ        $0x00000008, R9
-	JEQ          skip13
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
+	TESTQ $0x00000008, R9
+	JEQ skip13
+	VMOVUPS (R8), Y12
+	VMOVUPS 32(R8), Y13
 	VBROADCASTSS (SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMULLD      Y13, Y14, Y14
-	VPADDD       Y14, Y1, Y1
+	VPMULLD Y12, Y14, Y15
+	VPADDD Y15, Y0, Y0
+	VPMULLD Y13, Y14, Y14
+	VPADDD Y14, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMULLD      Y13, Y14, Y14
-	VPADDD       Y14, Y3, Y3
+	VPMULLD Y12, Y14, Y15
+	VPADDD Y15, Y2, Y2
+	VPMULLD Y13, Y14, Y14
+	VPADDD Y14, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMULLD      Y13, Y14, Y14
-	VPADDD       Y14, Y5, Y5
+	VPMULLD Y12, Y14, Y15
+	VPADDD Y15, Y4, Y4
+	VPMULLD Y13, Y14, Y14
+	VPADDD Y14, Y5, Y5
 	VBROADCASTSS (DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMULLD      Y13, Y14, Y14
-	VPADDD       Y14, Y7, Y7
+	VPMULLD Y12, Y14, Y15
+	VPADDD Y15, Y6, Y6
+	VPMULLD Y13, Y14, Y14
+	VPADDD Y14, Y7, Y7
 	VBROADCASTSS (DI)(BX*1), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMULLD      Y13, Y14, Y14
-	VPADDD       Y14, Y9, Y9
+	VPMULLD Y12, Y14, Y15
+	VPADDD Y15, Y8, Y8
+	VPMULLD Y13, Y14, Y14
+	VPADDD Y14, Y9, Y9
 	VBROADCASTSS (DI)(BX*2), Y14
-	VPMULLD      Y12, Y14, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMULLD      Y13, Y14, Y12
-	VPADDD       Y12, Y11, Y11
+	VPMULLD Y12, Y14, Y12
+	VPADDD Y12, Y10, Y10
+	VPMULLD Y13, Y14, Y12
+	VPADDD Y12, Y11, Y11
 
 skip13:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop12
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop12
 	VBROADCASTSS (SI), Y12
-	VMULPS       (R8), Y12, Y13
-	VCVTDQ2PS    Y0, Y0
-	VMULPS       Y13, Y0, Y0
-	VMULPS       32(R8), Y12, Y12
-	VCVTDQ2PS    Y1, Y1
-	VMULPS       Y12, Y1, Y1
+	VMULPS (R8), Y12, Y13
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y13, Y0, Y0
+	VMULPS 32(R8), Y12, Y12
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y12, Y1, Y1
 	VBROADCASTSS (SI)(BX*1), Y12
-	VMULPS       (R8), Y12, Y13
-	VCVTDQ2PS    Y2, Y2
-	VMULPS       Y13, Y2, Y2
-	VMULPS       32(R8), Y12, Y12
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y12, Y3, Y3
+	VMULPS (R8), Y12, Y13
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y13, Y2, Y2
+	VMULPS 32(R8), Y12, Y12
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y12, Y3, Y3
 	VBROADCASTSS (SI)(BX*2), Y12
-	VMULPS       (R8), Y12, Y13
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y13, Y4, Y4
-	VMULPS       32(R8), Y12, Y12
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y12, Y5, Y5
+	VMULPS (R8), Y12, Y13
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y13, Y4, Y4
+	VMULPS 32(R8), Y12, Y12
+	VCVTDQ2PS Y5, Y5
+	VMULPS Y12, Y5, Y5
 	VBROADCASTSS (DI), Y12
-	VMULPS       (R8), Y12, Y13
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       Y13, Y6, Y6
-	VMULPS       32(R8), Y12, Y12
-	VCVTDQ2PS    Y7, Y7
-	VMULPS       Y12, Y7, Y7
+	VMULPS (R8), Y12, Y13
+	VCVTDQ2PS Y6, Y6
+	VMULPS Y13, Y6, Y6
+	VMULPS 32(R8), Y12, Y12
+	VCVTDQ2PS Y7, Y7
+	VMULPS Y12, Y7, Y7
 	VBROADCASTSS (DI)(BX*1), Y12
-	VMULPS       (R8), Y12, Y13
-	VCVTDQ2PS    Y8, Y8
-	VMULPS       Y13, Y8, Y8
-	VMULPS       32(R8), Y12, Y12
-	VCVTDQ2PS    Y9, Y9
-	VMULPS       Y12, Y9, Y9
+	VMULPS (R8), Y12, Y13
+	VCVTDQ2PS Y8, Y8
+	VMULPS Y13, Y8, Y8
+	VMULPS 32(R8), Y12, Y12
+	VCVTDQ2PS Y9, Y9
+	VMULPS Y12, Y9, Y9
 	VBROADCASTSS (DI)(BX*2), Y12
-	VMULPS       (R8), Y12, Y13
-	VCVTDQ2PS    Y10, Y10
-	VMULPS       Y13, Y10, Y10
-	VMULPS       32(R8), Y12, Y12
-	VCVTDQ2PS    Y11, Y11
-	VMULPS       Y12, Y11, Y11
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Y12
-	VADDPS       Y12, Y0, Y0
-	VADDPS       Y12, Y2, Y2
-	VADDPS       Y12, Y4, Y4
-	VADDPS       Y12, Y6, Y6
-	VADDPS       Y12, Y8, Y8
-	VADDPS       Y12, Y10, Y10
-	VMOVUPS      32(BX), Y12
-	VADDPS       Y12, Y1, Y1
-	VADDPS       Y12, Y3, Y3
-	VADDPS       Y12, Y5, Y5
-	VADDPS       Y12, Y7, Y7
-	VADDPS       Y12, Y9, Y9
-	VADDPS       Y12, Y11, Y11
+	VMULPS (R8), Y12, Y13
+	VCVTDQ2PS Y10, Y10
+	VMULPS Y13, Y10, Y10
+	VMULPS 32(R8), Y12, Y12
+	VCVTDQ2PS Y11, Y11
+	VMULPS Y12, Y11, Y11
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Y12
+	VADDPS Y12, Y0, Y0
+	VADDPS Y12, Y2, Y2
+	VADDPS Y12, Y4, Y4
+	VADDPS Y12, Y6, Y6
+	VADDPS Y12, Y8, Y8
+	VADDPS Y12, Y10, Y10
+	VMOVUPS 32(BX), Y12
+	VADDPS Y12, Y1, Y1
+	VADDPS Y12, Y3, Y3
+	VADDPS Y12, Y5, Y5
+	VADDPS Y12, Y7, Y7
+	VADDPS Y12, Y9, Y9
+	VADDPS Y12, Y11, Y11
 
 skip11:
-	TESTQ  $0x00000004, R9
-	JEQ    skip14
+	TESTQ $0x00000004, R9
+	JEQ skip14
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
@@ -7836,164 +7836,164 @@ skip11:
 	VMAXPS Y11, Y12, Y11
 
 skip14:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y8, (SI)(BX*1)
 	VMOVUPS Y10, (SI)(BX*2)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+8
-	JLT     skip16
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip16
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
 	VMOVUPS Y7, 32(SI)
 	VMOVUPS Y9, 32(SI)(BX*1)
 	VMOVUPS Y11, 32(SI)(BX*2)
-	JMP     moved15
+	JMP moved15
 
 skip16:
-	SHLQ         $0x02, DI
-	LEAQ         32(CX), R8
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part19
-	VMOVUPS      X0, (R8)
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, DI
+	JEQ part19
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part19:
-	TESTQ    $0x00000008, DI
-	JEQ      part20
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part20
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part20:
-	TESTQ  $0x00000004, DI
-	JEQ    part21
+	TESTQ $0x00000004, DI
+	JEQ part21
 	VMOVSS X0, (R8)
 
 part21:
-	LEAQ         32(CX)(BX*1), R8
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part22
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*1), R8
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, DI
+	JEQ part22
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part22:
-	TESTQ    $0x00000008, DI
-	JEQ      part23
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part23
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part23:
-	TESTQ  $0x00000004, DI
-	JEQ    part24
+	TESTQ $0x00000004, DI
+	JEQ part24
 	VMOVSS X0, (R8)
 
 part24:
-	LEAQ         32(CX)(BX*2), R8
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part25
-	VMOVUPS      X0, (R8)
+	LEAQ 32(CX)(BX*2), R8
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, DI
+	JEQ part25
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part25:
-	TESTQ    $0x00000008, DI
-	JEQ      part26
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part26
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part26:
-	TESTQ  $0x00000004, DI
-	JEQ    part27
+	TESTQ $0x00000004, DI
+	JEQ part27
 	VMOVSS X0, (R8)
 
 part27:
-	LEAQ         32(SI), R8
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part28
-	VMOVUPS      X0, (R8)
+	LEAQ 32(SI), R8
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, DI
+	JEQ part28
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part28:
-	TESTQ    $0x00000008, DI
-	JEQ      part29
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part29
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part29:
-	TESTQ  $0x00000004, DI
-	JEQ    part30
+	TESTQ $0x00000004, DI
+	JEQ part30
 	VMOVSS X0, (R8)
 
 part30:
-	LEAQ         32(SI)(BX*1), R8
-	VMOVAPS      X9, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part31
-	VMOVUPS      X0, (R8)
+	LEAQ 32(SI)(BX*1), R8
+	VMOVAPS X9, X0
+	TESTQ $0x00000010, DI
+	JEQ part31
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y9, X0
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part31:
-	TESTQ    $0x00000008, DI
-	JEQ      part32
-	VMOVLPS  X0, (R8)
+	TESTQ $0x00000008, DI
+	JEQ part32
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part32:
-	TESTQ  $0x00000004, DI
-	JEQ    part33
+	TESTQ $0x00000004, DI
+	JEQ part33
 	VMOVSS X0, (R8)
 
 part33:
-	LEAQ         32(SI)(BX*2), BX
-	VMOVAPS      X11, X0
-	TESTQ        $0x00000010, DI
-	JEQ          part34
-	VMOVUPS      X0, (BX)
+	LEAQ 32(SI)(BX*2), BX
+	VMOVAPS X11, X0
+	TESTQ $0x00000010, DI
+	JEQ part34
+	VMOVUPS X0, (BX)
 	VEXTRACTF128 $0x01, Y11, X0
-	ADDQ         $+16, BX
+	ADDQ $+16, BX
 
 part34:
-	TESTQ    $0x00000008, DI
-	JEQ      part35
-	VMOVLPS  X0, (BX)
+	TESTQ $0x00000008, DI
+	JEQ part35
+	VMOVLPS X0, (BX)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, BX
+	ADDQ $+8, BX
 
 part35:
-	TESTQ  $0x00000004, DI
-	JEQ    part36
+	TESTQ $0x00000004, DI
+	JEQ part36
 	VMOVSS X0, (BX)
 
 part36:
 moved15:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -8010,59 +8010,59 @@ loop1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ   CX, BX
-	MOVQ   scaling+16(FP), SI
-	MOVQ   width+24(FP), DI
-	CMPQ   DI, $+32
-	JLT    skip2
-	ADDQ   $-32, DI
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ width+24(FP), DI
+	CMPQ DI, $+32
+	JLT skip2
+	ADDQ $-32, DI
 
 loop3:
 	VMOVUPS (BX), Y4
-	VMULPS  (SI), Y4, Y4
-	VMULPS  Y4, Y4, Y4
-	VADDPS  Y4, Y0, Y0
+	VMULPS (SI), Y4, Y4
+	VMULPS Y4, Y4, Y4
+	VADDPS Y4, Y0, Y0
 	VMOVUPS 32(BX), Y4
-	VMULPS  32(SI), Y4, Y4
-	VMULPS  Y4, Y4, Y4
-	VADDPS  Y4, Y1, Y1
+	VMULPS 32(SI), Y4, Y4
+	VMULPS Y4, Y4, Y4
+	VADDPS Y4, Y1, Y1
 	VMOVUPS 64(BX), Y4
-	VMULPS  64(SI), Y4, Y4
-	VMULPS  Y4, Y4, Y4
-	VADDPS  Y4, Y2, Y2
+	VMULPS 64(SI), Y4, Y4
+	VMULPS Y4, Y4, Y4
+	VADDPS Y4, Y2, Y2
 	VMOVUPS 96(BX), Y4
-	VMULPS  96(SI), Y4, Y4
-	VMULPS  Y4, Y4, Y4
-	VADDPS  Y4, Y3, Y3
-	ADDQ    $+128, BX
-	ADDQ    $+128, SI
-	SUBQ    $+32, DI
-	JGE     loop3
-	ADDQ    $+32, DI
+	VMULPS 96(SI), Y4, Y4
+	VMULPS Y4, Y4, Y4
+	VADDPS Y4, Y3, Y3
+	ADDQ $+128, BX
+	ADDQ $+128, SI
+	SUBQ $+32, DI
+	JGE loop3
+	ADDQ $+32, DI
 
 skip2:
-	CMPQ   DI, $+0
-	JEQ    dealt4
-	CMPQ   DI, $+8
-	JGE    skip5
-	SHLQ   $0x02, DI
-	MOVQ   BX, R8
-	ADDQ   DI, R8
+	CMPQ DI, $+0
+	JEQ dealt4
+	CMPQ DI, $+8
+	JGE skip5
+	SHLQ $0x02, DI
+	MOVQ BX, R8
+	ADDQ DI, R8
 	VXORPS Y4, Y4, Y4
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X4
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R8), X4, X4
+	VMOVLPS -8(R8), X4, X4
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (BX), Y4, Y4
 
@@ -8070,36 +8070,36 @@ part3:
 	VMULPS (SI), Y4, Y4
 	VMULPS Y4, Y4, Y4
 	VADDPS Y4, Y0, Y0
-	JMP    dealt4
+	JMP dealt4
 
 skip5:
 	VMOVUPS (BX), Y4
-	VMULPS  (SI), Y4, Y4
-	VMULPS  Y4, Y4, Y4
-	VADDPS  Y4, Y0, Y0
-	ADDQ    $-8, DI
-	CMPQ    DI, $+0
-	JEQ     dealt4
-	CMPQ    DI, $+8
-	JGE     skip6
-	SHLQ    $0x02, DI
-	LEAQ    32(BX), R8
-	ADDQ    DI, R8
-	VXORPS  Y4, Y4, Y4
-	TESTQ   $0x00000004, DI
-	JEQ     part4
-	ADDQ    $-4, R8
-	VMOVSS  (R8), X4
+	VMULPS (SI), Y4, Y4
+	VMULPS Y4, Y4, Y4
+	VADDPS Y4, Y0, Y0
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JEQ dealt4
+	CMPQ DI, $+8
+	JGE skip6
+	SHLQ $0x02, DI
+	LEAQ 32(BX), R8
+	ADDQ DI, R8
+	VXORPS Y4, Y4, Y4
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
+	VMOVSS (R8), X4
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R8), X4, X4
+	VMOVLPS -8(R8), X4, X4
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, 32(BX), Y4, Y4
 
@@ -8107,36 +8107,36 @@ part6:
 	VMULPS 32(SI), Y4, Y4
 	VMULPS Y4, Y4, Y4
 	VADDPS Y4, Y1, Y1
-	JMP    dealt4
+	JMP dealt4
 
 skip6:
 	VMOVUPS 32(BX), Y4
-	VMULPS  32(SI), Y4, Y4
-	VMULPS  Y4, Y4, Y4
-	VADDPS  Y4, Y1, Y1
-	ADDQ    $-8, DI
-	CMPQ    DI, $+0
-	JEQ     dealt4
-	CMPQ    DI, $+8
-	JGE     skip7
-	SHLQ    $0x02, DI
-	LEAQ    64(BX), R8
-	ADDQ    DI, R8
-	VXORPS  Y4, Y4, Y4
-	TESTQ   $0x00000004, DI
-	JEQ     part7
-	ADDQ    $-4, R8
-	VMOVSS  (R8), X4
+	VMULPS 32(SI), Y4, Y4
+	VMULPS Y4, Y4, Y4
+	VADDPS Y4, Y1, Y1
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JEQ dealt4
+	CMPQ DI, $+8
+	JGE skip7
+	SHLQ $0x02, DI
+	LEAQ 64(BX), R8
+	ADDQ DI, R8
+	VXORPS Y4, Y4, Y4
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R8
+	VMOVSS (R8), X4
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R8), X4, X4
+	VMOVLPS -8(R8), X4, X4
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, 64(BX), Y4, Y4
 
@@ -8144,34 +8144,34 @@ part9:
 	VMULPS 64(SI), Y4, Y4
 	VMULPS Y4, Y4, Y4
 	VADDPS Y4, Y2, Y2
-	JMP    dealt4
+	JMP dealt4
 
 skip7:
 	VMOVUPS 64(BX), Y4
-	VMULPS  64(SI), Y4, Y4
-	VMULPS  Y4, Y4, Y4
-	VADDPS  Y4, Y2, Y2
-	ADDQ    $-8, DI
-	CMPQ    DI, $+0
-	JEQ     dealt4
-	SHLQ    $0x02, DI
-	LEAQ    96(BX), R8
-	ADDQ    DI, R8
-	VXORPS  Y4, Y4, Y4
-	TESTQ   $0x00000004, DI
-	JEQ     part10
-	ADDQ    $-4, R8
-	VMOVSS  (R8), X4
+	VMULPS 64(SI), Y4, Y4
+	VMULPS Y4, Y4, Y4
+	VADDPS Y4, Y2, Y2
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JEQ dealt4
+	SHLQ $0x02, DI
+	LEAQ 96(BX), R8
+	ADDQ DI, R8
+	VXORPS Y4, Y4, Y4
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, R8
+	VMOVSS (R8), X4
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R8), X4, X4
+	VMOVLPS -8(R8), X4, X4
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, 96(BX), Y4, Y4
 
@@ -8181,161 +8181,161 @@ part12:
 	VADDPS Y4, Y3, Y3
 
 dealt4:
-	VADDPS       Y2, Y0, Y0
-	VADDPS       Y3, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VPERMILPS    $0x4e, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VPERMILPS    $0xb1, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VSQRTSS      X0, X0, X5
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VSQRTSS X0, X0, X5
 	VBROADCASTSS bits26800000<>+0(SB), Y0
-	VMAXPS       Y5, Y0, Y0
+	VMAXPS Y5, Y0, Y0
 	VBROADCASTSS bits38000100<>+0(SB), Y1
-	VMULPS       Y1, Y0, Y1
+	VMULPS Y1, Y0, Y1
 	VBROADCASTSS bits46fffe00<>+0(SB), Y2
-	VDIVSS       X0, X2, X2
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
+	VDIVSS X0, X2, X2
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
 	VBROADCASTSS bits4b400000<>+0(SB), Y0
-	VMOVSS       X0, (BX)
-	VMOVSS       X1, 4(BX)
-	VMOVSS       X2, 8(BX)
-	MOVQ         width+24(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+40(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
-	MOVQ         rows+32(FP), DX
-	ADDQ         $-1, DX
+	VMOVSS X0, (BX)
+	VMOVSS X1, 4(BX)
+	VMOVSS X2, 8(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+32(FP), DX
+	ADDQ $-1, DX
 
 loop8:
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
 	VBROADCASTSS (BX), Y0
 	VBROADCASTSS 4(BX), Y1
 	VBROADCASTSS 8(BX), Y2
-	MOVQ         CX, BX
-	MOVQ         scaling+16(FP), SI
-	MOVQ         AX, DI
-	MOVQ         width+24(FP), R8
-	CMPQ         R8, $+32
-	JLT          skip9
-	ADDQ         $-32, R8
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ AX, DI
+	MOVQ width+24(FP), R8
+	CMPQ R8, $+32
+	JLT skip9
+	ADDQ $-32, R8
 
 loop10:
-	VMOVUPS     (BX), Y3
-	VMULPS      (SI), Y3, Y3
-	VMOVAPS     Y0, Y4
+	VMOVUPS (BX), Y3
+	VMULPS (SI), Y3, Y3
+	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
-	VPERMQ      $0x08, Y3, Y3
-	VMOVUPS     X3, (DI)
-	VMOVUPS     32(BX), Y3
-	VMULPS      32(SI), Y3, Y3
-	VMOVAPS     Y0, Y4
+	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPERMQ $0x08, Y3, Y3
+	VMOVUPS X3, (DI)
+	VMOVUPS 32(BX), Y3
+	VMULPS 32(SI), Y3, Y3
+	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
-	VPERMQ      $0x08, Y3, Y3
-	VMOVUPS     X3, 16(DI)
-	VMOVUPS     64(BX), Y3
-	VMULPS      64(SI), Y3, Y3
-	VMOVAPS     Y0, Y4
+	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPERMQ $0x08, Y3, Y3
+	VMOVUPS X3, 16(DI)
+	VMOVUPS 64(BX), Y3
+	VMULPS 64(SI), Y3, Y3
+	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
-	VPERMQ      $0x08, Y3, Y3
-	VMOVUPS     X3, 32(DI)
-	VMOVUPS     96(BX), Y3
-	VMULPS      96(SI), Y3, Y3
-	VMOVAPS     Y0, Y4
+	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPERMQ $0x08, Y3, Y3
+	VMOVUPS X3, 32(DI)
+	VMOVUPS 96(BX), Y3
+	VMULPS 96(SI), Y3, Y3
+	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
-	VPERMQ      $0x08, Y3, Y3
-	VMOVUPS     X3, 48(DI)
-	ADDQ        $+128, BX
-	ADDQ        $+128, SI
-	ADDQ        $+64, DI
-	SUBQ        $+32, R8
-	JGE         loop10
-	ADDQ        $+32, R8
+	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPERMQ $0x08, Y3, Y3
+	VMOVUPS X3, 48(DI)
+	ADDQ $+128, BX
+	ADDQ $+128, SI
+	ADDQ $+64, DI
+	SUBQ $+32, R8
+	JGE loop10
+	ADDQ $+32, R8
 
 skip9:
 	CMPQ R8, $+8
-	JLT  skip11
+	JLT skip11
 	ADDQ $-8, R8
 
 loop12:
-	VMOVUPS     (BX), Y3
-	VMULPS      (SI), Y3, Y3
-	VMOVAPS     Y0, Y4
+	VMOVUPS (BX), Y3
+	VMULPS (SI), Y3, Y3
+	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
-	VPERMQ      $0x08, Y3, Y3
-	VMOVUPS     X3, (DI)
-	ADDQ        $+32, BX
-	ADDQ        $+32, SI
-	ADDQ        $+16, DI
-	SUBQ        $+8, R8
-	JGE         loop12
-	ADDQ        $+8, R8
+	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPERMQ $0x08, Y3, Y3
+	VMOVUPS X3, (DI)
+	ADDQ $+32, BX
+	ADDQ $+32, SI
+	ADDQ $+16, DI
+	SUBQ $+8, R8
+	JGE loop12
+	ADDQ $+8, R8
 
 skip11:
-	CMPQ   R8, $+0
-	JEQ    skip13
-	SHLQ   $0x02, R8
-	MOVQ   BX, R9
-	ADDQ   R8, R9
+	CMPQ R8, $+0
+	JEQ skip13
+	SHLQ $0x02, R8
+	MOVQ BX, R9
+	ADDQ R8, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, R8
-	JEQ    part13
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part13
+	ADDQ $-4, R9
 	VMOVSS (R9), X3
 
 part13:
-	TESTQ    $0x00000008, R8
-	JEQ      part14
+	TESTQ $0x00000008, R8
+	JEQ part14
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part14:
-	TESTQ       $0x00000010, R8
-	JEQ         part15
+	TESTQ $0x00000010, R8
+	JEQ part15
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (BX), Y3, Y3
 
 part15:
-	VMULPS      (SI), Y3, Y3
-	VMOVAPS     Y0, Y4
+	VMULPS (SI), Y3, Y3
+	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y2
-	VPERMQ      $0x08, Y2, Y2
-	VMOVUPS     X2, (DI)
+	VPSHUFB lowPairs<>+0(SB), Y4, Y2
+	VPERMQ $0x08, Y2, Y2
+	VMOVUPS X2, (DI)
 
 skip13:
 	VBROADCASTSS bitsb4c00000<>+0(SB), Y2
-	VPADDD       Y2, Y0, Y0
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
-	VMOVSS       X0, (BX)
-	VMOVSS       X1, 4(BX)
-	MOVQ         width+24(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+40(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop8
+	VPADDD Y2, Y0, Y0
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VMOVSS X0, (BX)
+	VMOVSS X1, 4(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop8
 	VZEROUPPER
 	RET
 
@@ -8370,244 +8370,244 @@ TEXT ·quantizeExtentTo16AVX2Float32(SB), NOSPLIT, $0-56
 
 loop1:
 	VBROADCASTSS bits80000000<>+0(SB), Y0
-	VXORPS       Y1, Y1, Y1
-	MOVQ         CX, BX
-	MOVQ         scaling+16(FP), SI
-	MOVQ         width+24(FP), DI
-	CMPQ         DI, $+32
-	JLT          skip2
-	ADDQ         $-32, DI
+	VXORPS Y1, Y1, Y1
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ width+24(FP), DI
+	CMPQ DI, $+32
+	JLT skip2
+	ADDQ $-32, DI
 
 loop3:
 	VMOVUPS (BX), Y2
-	VMULPS  (SI), Y2, Y2
+	VMULPS (SI), Y2, Y2
 	VPMAXUD Y2, Y0, Y0
 	VPMAXSD Y2, Y1, Y1
 	VMOVUPS 32(BX), Y2
-	VMULPS  32(SI), Y2, Y2
+	VMULPS 32(SI), Y2, Y2
 	VPMAXUD Y2, Y0, Y0
 	VPMAXSD Y2, Y1, Y1
 	VMOVUPS 64(BX), Y2
-	VMULPS  64(SI), Y2, Y2
+	VMULPS 64(SI), Y2, Y2
 	VPMAXUD Y2, Y0, Y0
 	VPMAXSD Y2, Y1, Y1
 	VMOVUPS 96(BX), Y2
-	VMULPS  96(SI), Y2, Y2
+	VMULPS 96(SI), Y2, Y2
 	VPMAXUD Y2, Y0, Y0
 	VPMAXSD Y2, Y1, Y1
-	ADDQ    $+128, BX
-	ADDQ    $+128, SI
-	SUBQ    $+32, DI
-	JGE     loop3
-	ADDQ    $+32, DI
+	ADDQ $+128, BX
+	ADDQ $+128, SI
+	SUBQ $+32, DI
+	JGE loop3
+	ADDQ $+32, DI
 
 skip2:
 	CMPQ DI, $+8
-	JLT  skip4
+	JLT skip4
 	ADDQ $-8, DI
 
 loop5:
 	VMOVUPS (BX), Y2
-	VMULPS  (SI), Y2, Y2
+	VMULPS (SI), Y2, Y2
 	VPMAXUD Y2, Y0, Y0
 	VPMAXSD Y2, Y1, Y1
-	ADDQ    $+32, BX
-	ADDQ    $+32, SI
-	SUBQ    $+8, DI
-	JGE     loop5
-	ADDQ    $+8, DI
+	ADDQ $+32, BX
+	ADDQ $+32, SI
+	SUBQ $+8, DI
+	JGE loop5
+	ADDQ $+8, DI
 
 skip4:
-	CMPQ   DI, $+0
-	JEQ    skip6
-	SHLQ   $0x02, DI
-	MOVQ   BX, R8
-	ADDQ   DI, R8
+	CMPQ DI, $+0
+	JEQ skip6
+	SHLQ $0x02, DI
+	MOVQ BX, R8
+	ADDQ DI, R8
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X2
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R8), X2, X2
+	VMOVLPS -8(R8), X2, X2
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (BX), Y2, Y2
 
 part3:
-	VMULPS  (SI), Y2, Y2
+	VMULPS (SI), Y2, Y2
 	VPMAXUD Y2, Y0, Y0
 	VPMAXSD Y2, Y1, Y1
 
 skip6:
-	VPERM2F128   $0x01, Y0, Y0, Y2
-	VPMAXUD      Y2, Y0, Y0
-	VPERMILPS    $0x4e, Y0, Y2
-	VPMAXUD      Y2, Y0, Y0
-	VPERMILPS    $0xb1, Y0, Y2
-	VPMAXUD      Y2, Y0, Y0
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VPMAXSD      Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VPMAXSD      Y2, Y1, Y1
-	VPERMILPS    $0xb1, Y1, Y2
-	VPMAXSD      Y2, Y1, Y1
-	VSUBPS       Y0, Y1, Y1
+	VPERM2F128 $0x01, Y0, Y0, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VPMAXSD Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VPMAXSD Y2, Y1, Y1
+	VPERMILPS $0xb1, Y1, Y2
+	VPMAXSD Y2, Y1, Y1
+	VSUBPS Y0, Y1, Y1
 	VBROADCASTSS bits26800000<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMAXPS Y1, Y2, Y1
 	VBROADCASTSS bits437efff0<>+0(SB), Y2
-	VDIVSS       X1, X2, X3
+	VDIVSS X1, X2, X3
 	VBROADCASTSS bits80000000<>+0(SB), Y2
-	VXORPS       Y2, Y0, Y0
+	VXORPS Y2, Y0, Y0
 	VBROADCASTSS bits4b400000<>+0(SB), Y2
-	VFMADD231PS  Y0, Y3, Y2
+	VFMADD231PS Y0, Y3, Y2
 	VBROADCASTSS bits3b808089<>+0(SB), Y0
-	VMULPS       Y0, Y1, Y0
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
-	VMOVSS       X2, (BX)
-	VMOVSS       X0, 4(BX)
-	VMOVSS       X3, 8(BX)
-	MOVQ         width+24(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+40(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
-	MOVQ         rows+32(FP), DX
-	ADDQ         $-1, DX
+	VMULPS Y0, Y1, Y0
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VMOVSS X2, (BX)
+	VMOVSS X0, 4(BX)
+	VMOVSS X3, 8(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+32(FP), DX
+	ADDQ $-1, DX
 
 loop7:
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
 	VBROADCASTSS (BX), Y0
 	VBROADCASTSS 4(BX), Y1
 	VBROADCASTSS 8(BX), Y2
-	MOVQ         CX, BX
-	MOVQ         scaling+16(FP), SI
-	MOVQ         AX, DI
-	MOVQ         width+24(FP), R8
-	CMPQ         R8, $+32
-	JLT          skip8
-	ADDQ         $-32, R8
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ AX, DI
+	MOVQ width+24(FP), R8
+	CMPQ R8, $+32
+	JLT skip8
+	ADDQ $-32, R8
 
 loop9:
-	VMOVUPS     (BX), Y3
-	VMULPS      (SI), Y3, Y3
-	VMOVAPS     Y0, Y4
+	VMOVUPS (BX), Y3
+	VMULPS (SI), Y3, Y3
+	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
-	VPERMQ      $0x08, Y3, Y3
-	VMOVUPS     X3, (DI)
-	VMOVUPS     32(BX), Y3
-	VMULPS      32(SI), Y3, Y3
-	VMOVAPS     Y0, Y4
+	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPERMQ $0x08, Y3, Y3
+	VMOVUPS X3, (DI)
+	VMOVUPS 32(BX), Y3
+	VMULPS 32(SI), Y3, Y3
+	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
-	VPERMQ      $0x08, Y3, Y3
-	VMOVUPS     X3, 16(DI)
-	VMOVUPS     64(BX), Y3
-	VMULPS      64(SI), Y3, Y3
-	VMOVAPS     Y0, Y4
+	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPERMQ $0x08, Y3, Y3
+	VMOVUPS X3, 16(DI)
+	VMOVUPS 64(BX), Y3
+	VMULPS 64(SI), Y3, Y3
+	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
-	VPERMQ      $0x08, Y3, Y3
-	VMOVUPS     X3, 32(DI)
-	VMOVUPS     96(BX), Y3
-	VMULPS      96(SI), Y3, Y3
-	VMOVAPS     Y0, Y4
+	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPERMQ $0x08, Y3, Y3
+	VMOVUPS X3, 32(DI)
+	VMOVUPS 96(BX), Y3
+	VMULPS 96(SI), Y3, Y3
+	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
-	VPERMQ      $0x08, Y3, Y3
-	VMOVUPS     X3, 48(DI)
-	ADDQ        $+128, BX
-	ADDQ        $+128, SI
-	ADDQ        $+64, DI
-	SUBQ        $+32, R8
-	JGE         loop9
-	ADDQ        $+32, R8
+	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPERMQ $0x08, Y3, Y3
+	VMOVUPS X3, 48(DI)
+	ADDQ $+128, BX
+	ADDQ $+128, SI
+	ADDQ $+64, DI
+	SUBQ $+32, R8
+	JGE loop9
+	ADDQ $+32, R8
 
 skip8:
 	CMPQ R8, $+8
-	JLT  skip10
+	JLT skip10
 	ADDQ $-8, R8
 
 loop11:
-	VMOVUPS     (BX), Y3
-	VMULPS      (SI), Y3, Y3
-	VMOVAPS     Y0, Y4
+	VMOVUPS (BX), Y3
+	VMULPS (SI), Y3, Y3
+	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y3
-	VPERMQ      $0x08, Y3, Y3
-	VMOVUPS     X3, (DI)
-	ADDQ        $+32, BX
-	ADDQ        $+32, SI
-	ADDQ        $+16, DI
-	SUBQ        $+8, R8
-	JGE         loop11
-	ADDQ        $+8, R8
+	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPERMQ $0x08, Y3, Y3
+	VMOVUPS X3, (DI)
+	ADDQ $+32, BX
+	ADDQ $+32, SI
+	ADDQ $+16, DI
+	SUBQ $+8, R8
+	JGE loop11
+	ADDQ $+8, R8
 
 skip10:
-	CMPQ   R8, $+0
-	JEQ    skip12
-	SHLQ   $0x02, R8
-	MOVQ   BX, R9
-	ADDQ   R8, R9
+	CMPQ R8, $+0
+	JEQ skip12
+	SHLQ $0x02, R8
+	MOVQ BX, R9
+	ADDQ R8, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, R8
-	JEQ    part4
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part4
+	ADDQ $-4, R9
 	VMOVSS (R9), X3
 
 part4:
-	TESTQ    $0x00000008, R8
-	JEQ      part5
+	TESTQ $0x00000008, R8
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part5:
-	TESTQ       $0x00000010, R8
-	JEQ         part6
+	TESTQ $0x00000010, R8
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (BX), Y3, Y3
 
 part6:
-	VMULPS      (SI), Y3, Y3
-	VMOVAPS     Y0, Y4
+	VMULPS (SI), Y3, Y3
+	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB     lowPairs<>+0(SB), Y4, Y2
-	VPERMQ      $0x08, Y2, Y2
-	VMOVUPS     X2, (DI)
+	VPSHUFB lowPairs<>+0(SB), Y4, Y2
+	VPERMQ $0x08, Y2, Y2
+	VMOVUPS X2, (DI)
 
 skip12:
 	VBROADCASTSS bitsb4c00000<>+0(SB), Y2
-	VPADDD       Y2, Y0, Y0
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
-	VMOVSS       X0, (BX)
-	VMOVSS       X1, 4(BX)
-	MOVQ         width+24(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+40(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop7
+	VPADDD Y2, Y0, Y0
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VMOVSS X0, (BX)
+	VMOVSS X1, 4(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop7
 	VZEROUPPER
 	RET
 
@@ -8630,13 +8630,13 @@ TEXT ·quantizeFileTo16AVX2Float32(SB), NOSPLIT, $0-56
 
 loop1:
 	VBROADCASTSS bits80000000<>+0(SB), Y0
-	VXORPS       Y1, Y1, Y1
-	MOVQ         CX, BX
-	MOVQ         scaling+16(FP), SI
-	MOVQ         width+24(FP), DI
-	CMPQ         DI, $+32
-	JLT          skip2
-	ADDQ         $-32, DI
+	VXORPS Y1, Y1, Y1
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ width+24(FP), DI
+	CMPQ DI, $+32
+	JLT skip2
+	ADDQ $-32, DI
 
 loop3:
 	VMOVUPS (BX), Y2
@@ -8651,49 +8651,49 @@ loop3:
 	VMOVUPS 96(BX), Y2
 	VPMAXUD Y2, Y0, Y0
 	VPMAXSD Y2, Y1, Y1
-	ADDQ    $+128, BX
-	ADDQ    $+128, SI
-	SUBQ    $+32, DI
-	JGE     loop3
-	ADDQ    $+32, DI
+	ADDQ $+128, BX
+	ADDQ $+128, SI
+	SUBQ $+32, DI
+	JGE loop3
+	ADDQ $+32, DI
 
 skip2:
 	CMPQ DI, $+8
-	JLT  skip4
+	JLT skip4
 	ADDQ $-8, DI
 
 loop5:
 	VMOVUPS (BX), Y2
 	VPMAXUD Y2, Y0, Y0
 	VPMAXSD Y2, Y1, Y1
-	ADDQ    $+32, BX
-	ADDQ    $+32, SI
-	SUBQ    $+8, DI
-	JGE     loop5
-	ADDQ    $+8, DI
+	ADDQ $+32, BX
+	ADDQ $+32, SI
+	SUBQ $+8, DI
+	JGE loop5
+	ADDQ $+8, DI
 
 skip4:
-	CMPQ   DI, $+0
-	JEQ    skip6
-	MOVQ   DI, SI
-	SHLQ   $0x02, SI
-	MOVQ   BX, DI
-	ADDQ   SI, DI
+	CMPQ DI, $+0
+	JEQ skip6
+	MOVQ DI, SI
+	SHLQ $0x02, SI
+	MOVQ BX, DI
+	ADDQ SI, DI
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, DI
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, DI
 	VMOVSS (DI), X2
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(DI), X2, X2
+	VMOVLPS -8(DI), X2, X2
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (BX), Y2, Y2
 
@@ -8702,153 +8702,151 @@ part3:
 	VPMAXSD Y2, Y1, Y1
 
 skip6:
-	VPERM2F128   $0x01, Y0, Y0, Y2
-	VPMAXUD      Y2, Y0, Y0
-	VPERMILPS    $0x4e, Y0, Y2
-	VPMAXUD      Y2, Y0, Y0
-	VPERMILPS    $0xb1, Y0, Y2
-	VPMAXUD      Y2, Y0, Y0
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VPMAXSD      Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VPMAXSD      Y2, Y1, Y1
-	VPERMILPS    $0xb1, Y1, Y2
-	VPMAXSD      Y2, Y1, Y1
-	MOVQ         scaling+16(FP), BX
+	VPERM2F128 $0x01, Y0, Y0, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VPMAXSD Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VPMAXSD Y2, Y1, Y1
+	VPERMILPS $0xb1, Y1, Y2
+	VPMAXSD Y2, Y1, Y1
+	MOVQ scaling+16(FP), BX
 	VBROADCASTSS (BX), Y2
 	VBROADCASTSS 4(BX), Y3
-	MOVL         (BX), SI
-	CMPQ         SI, $+0
-	JNE          skip7
-	VSUBPS       Y0, Y1, Y2
+	MOVL (BX), SI
+	CMPQ SI, $+0
+	JNE skip7
+	VSUBPS Y0, Y1, Y2
 	VBROADCASTSS bits437f0000<>+0(SB), Y3
-	VDIVPS       Y3, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPS       $0x00, Y3, Y2, Y3
+	VDIVPS Y3, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VCMPPS $0x00, Y3, Y2, Y3
 	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VBLENDVPS    Y3, Y4, Y2, Y2
-	VMOVAPS      Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VSUBPS       Y0, Y3, Y3
-	VDIVPS       Y2, Y3, Y3
+	VBLENDVPS Y3, Y4, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VSUBPS Y0, Y3, Y3
+	VDIVPS Y2, Y3, Y3
 	VBROADCASTSS bits437f0000<>+0(SB), Y4
-	VMINPS       Y3, Y4, Y3
+	VMINPS Y3, Y4, Y3
 	VBROADCASTSS bits4b400000<>+0(SB), Y4
-	VADDPS       Y4, Y3, Y3
+	VADDPS Y4, Y3, Y3
 	VBROADCASTSS bits4b400000<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y3
-	VMOVAPS      Y3, Y3
+	VSUBPS Y4, Y3, Y3
 
 skip7:
 	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VMINPS       Y1, Y4, Y1
+	VMINPS Y1, Y4, Y1
 	VBROADCASTSS bitsbf800000<>+0(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VADDPS       Y0, Y1, Y0
-	VADDPS       Y2, Y0, Y0
-	VMOVAPS      Y2, Y1
-	VXORPS       Y4, Y4, Y4
-	VFMADD231PS  Y0, Y4, Y1
+	VMAXPS Y0, Y4, Y0
+	VADDPS Y0, Y1, Y0
+	VADDPS Y2, Y0, Y0
+	VMOVAPS Y2, Y1
+	VXORPS Y4, Y4, Y4
+	VFMADD231PS Y0, Y4, Y1
 	VBROADCASTSS 8(BX), Y0
-	VSUBPS       Y3, Y0, Y0
+	VSUBPS Y3, Y0, Y0
 	VBROADCASTSS 12(BX), Y4
-	VSUBPS       Y3, Y4, Y4
+	VSUBPS Y3, Y4, Y4
 	VBROADCASTSS bits4b400000<>+0(SB), Y5
-	VADDPS       Y5, Y3, Y3
+	VADDPS Y5, Y3, Y3
 	VBROADCASTSS bitsb4c00000<>+0(SB), Y5
-	VPADDD       Y5, Y3, Y3
-	VXORPS       Y5, Y5, Y5
-	MOVQ         CX, BX
-	MOVQ         AX, SI
-	MOVQ         width+24(FP), DI
-	CMPQ         DI, $+8
-	JLT          skip8
-	ADDQ         $-8, DI
+	VPADDD Y5, Y3, Y3
+	VXORPS Y5, Y5, Y5
+	MOVQ CX, BX
+	MOVQ AX, SI
+	MOVQ width+24(FP), DI
+	CMPQ DI, $+8
+	JLT skip8
+	ADDQ $-8, DI
 
 loop9:
-	VMOVUPS      (BX), Y6
-	VDIVPS       Y2, Y6, Y6
-	VMAXPS       Y6, Y0, Y6
-	VMINPS       Y6, Y4, Y6
+	VMOVUPS (BX), Y6
+	VDIVPS Y2, Y6, Y6
+	VMAXPS Y6, Y0, Y6
+	VMINPS Y6, Y4, Y6
 	VBROADCASTSS bits4b400000<>+0(SB), Y7
-	VADDPS       Y7, Y6, Y6
+	VADDPS Y7, Y6, Y6
 	VBROADCASTSS bitsb4c00000<>+0(SB), Y7
-	VPADDD       Y7, Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VPADDD       Y3, Y6, Y6
-	VPSHUFB      lowPairs<>+0(SB), Y6, Y6
-	VPERMQ       $0x08, Y6, Y6
-	VMOVUPS      X6, (SI)
-	ADDQ         $+32, BX
-	ADDQ         $+16, SI
-	SUBQ         $+8, DI
-	JGE          loop9
-	ADDQ         $+8, DI
+	VPADDD Y7, Y6, Y6
+	VPADDD Y6, Y5, Y5
+	VPADDD Y3, Y6, Y6
+	VPSHUFB lowPairs<>+0(SB), Y6, Y6
+	VPERMQ $0x08, Y6, Y6
+	VMOVUPS X6, (SI)
+	ADDQ $+32, BX
+	ADDQ $+16, SI
+	SUBQ $+8, DI
+	JGE loop9
+	ADDQ $+8, DI
 
 skip8:
-	CMPQ   DI, $+0
-	JEQ    skip10
-	SHLQ   $0x02, DI
-	MOVQ   BX, R8
-	ADDQ   DI, R8
+	CMPQ DI, $+0
+	JEQ skip10
+	SHLQ $0x02, DI
+	MOVQ BX, R8
+	ADDQ DI, R8
 	VXORPS Y6, Y6, Y6
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
 	VMOVSS (R8), X6
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X6, X6
-	VMOVLPS  -8(R8), X6, X6
+	VMOVLPS -8(R8), X6, X6
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X6, Y6, Y6
 	VINSERTF128 $0x00, (BX), Y6, Y6
 
 part6:
-	VDIVPS       Y2, Y6, Y2
-	VMAXPS       Y2, Y0, Y0
-	VMINPS       Y0, Y4, Y0
+	VDIVPS Y2, Y6, Y2
+	VMAXPS Y2, Y0, Y0
+	VMINPS Y0, Y4, Y0
 	VBROADCASTSS bits4b400000<>+0(SB), Y2
-	VADDPS       Y2, Y0, Y0
+	VADDPS Y2, Y0, Y0
 	VBROADCASTSS bitsb4c00000<>+0(SB), Y2
-	VPADDD       Y2, Y0, Y0
-	LEAQ         tailMasks<>+0(SB), BX
-	SUBQ         DI, BX
-	VMOVUPS      32(BX), Y2
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y2, Y0, Y4, Y0
-	VPADDD       Y0, Y5, Y5
-	VPADDD       Y3, Y0, Y0
-	VPSHUFB      lowPairs<>+0(SB), Y0, Y0
-	VPERMQ       $0x08, Y0, Y0
-	VMOVUPS      X0, (SI)
+	VPADDD Y2, Y0, Y0
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DI, BX
+	VMOVUPS 32(BX), Y2
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y2, Y0, Y4, Y0
+	VPADDD Y0, Y5, Y5
+	VPADDD Y3, Y0, Y0
+	VPSHUFB lowPairs<>+0(SB), Y0, Y0
+	VPERMQ $0x08, Y0, Y0
+	VMOVUPS X0, (SI)
 
 skip10:
 	VPERM2F128 $0x01, Y5, Y5, Y0
-	VPADDD     Y0, Y5, Y0
-	VPERMILPS  $0x4e, Y0, Y2
-	VPADDD     Y2, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y2
-	VPADDD     Y2, Y0, Y0
-	MOVQ       trailer+48(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       AX, BX
-	VMOVSS     X3, (BX)
-	VMOVSS     X0, 4(BX)
-	VMOVSS     X1, 8(BX)
-	MOVQ       width+24(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, CX
-	MOVQ       dstStride+40(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, AX
-	SUBQ       $+1, DX
-	JGE        loop1
+	VPADDD Y0, Y5, Y0
+	VPERMILPS $0x4e, Y0, Y2
+	VPADDD Y2, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y2
+	VPADDD Y2, Y0, Y0
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VMOVSS X3, (BX)
+	VMOVSS X0, 4(BX)
+	VMOVSS X1, 8(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -8874,59 +8872,59 @@ GLOBL tailMasks<>(SB), RODATA|NOPTR, $64
 // func nonzerosIntegerAVX512Float32(list *float32, x *float32, depth int, rows int, xStride int) (count int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT
 TEXT ·nonzerosIntegerAVX512Float32(SB), NOSPLIT, $0-48
-	LEAQ         offsets16x32<>+0(SB), AX
-	VMOVUPS      (AX), Z0
-	VXORPS       Z1, Z1, Z1
+	LEAQ offsets16x32<>+0(SB), AX
+	VMOVUPS (AX), Z0
+	VXORPS Z1, Z1, Z1
 	VBROADCASTSS bits00000040<>+0(SB), Z2
-	MOVQ         list+0(FP), AX
-	MOVQ         x+8(FP), CX
-	MOVQ         rows+24(FP), DX
-	ADDQ         $-1, DX
+	MOVQ list+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+24(FP), DX
+	ADDQ $-1, DX
 
 loop1:
-	ADDQ    $+4, AX
-	MOVQ    AX, BX
-	MOVQ    CX, SI
+	ADDQ $+4, AX
+	MOVQ AX, BX
+	MOVQ CX, SI
 	VMOVAPS Z0, Z3
-	MOVQ    depth+16(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip2
-	ADDQ    $-16, DI
+	MOVQ depth+16(FP), DI
+	CMPQ DI, $+16
+	JLT skip2
+	ADDQ $-16, DI
 
 loop3:
-	VMOVUPS     (SI), Z4
-	VCVTDQ2PS   Z4, Z4
-	VCMPPS      $0x04, Z1, Z4, K1
-	VMOVAPS     Z3, Z4
+	VMOVUPS (SI), Z4
+	VCVTDQ2PS Z4, Z4
+	VCMPPS $0x04, Z1, Z4, K1
+	VMOVAPS Z3, Z4
 	VCOMPRESSPS Z3, K1, Z4
-	KMOVW       K1, R8
-	POPCNTQ     R8, R8
-	VMOVUPS     Z4, (AX)
-	SHLQ        $0x02, R8
-	ADDQ        R8, AX
-	VPADDD      Z2, Z3, Z3
-	ADDQ        $+64, SI
-	SUBQ        $+16, DI
-	JGE         loop3
-	ADDQ        $+16, DI
+	KMOVW K1, R8
+	POPCNTQ R8, R8
+	VMOVUPS Z4, (AX)
+	SHLQ $0x02, R8
+	ADDQ R8, AX
+	VPADDD Z2, Z3, Z3
+	ADDQ $+64, SI
+	SUBQ $+16, DI
+	JGE loop3
+	ADDQ $+16, DI
 
 skip2:
-	CMPQ        DI, $+0
-	JEQ         skip4
-	MOVL        $-1, R8
-	BZHIL       DI, R8, R8
-	KMOVW       R8, K1
-	VMOVUPS.Z   (SI), K1, Z4
-	VCVTDQ2PS   Z4, Z4
-	VCMPPS      $0x04, Z1, Z4, K1
-	VMOVAPS     Z3, Z4
+	CMPQ DI, $+0
+	JEQ skip4
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
+	VMOVUPS.Z (SI), K1, Z4
+	VCVTDQ2PS Z4, Z4
+	VCMPPS $0x04, Z1, Z4, K1
+	VMOVAPS Z3, Z4
 	VCOMPRESSPS Z3, K1, Z4
-	KMOVW       K1, SI
-	POPCNTQ     SI, SI
-	VMOVUPS     Z4, (AX)
-	SHLQ        $0x02, SI
-	ADDQ        SI, AX
-	VPADDD      Z2, Z3, Z3
+	KMOVW K1, SI
+	POPCNTQ SI, SI
+	VMOVUPS Z4, (AX)
+	SHLQ $0x02, SI
+	ADDQ SI, AX
+	VPADDD Z2, Z3, Z3
 
 skip4:
 	MOVQ AX, SI
@@ -8936,7 +8934,7 @@ skip4:
 	SHLQ $0x02, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	MOVQ list+0(FP), CX
 	SUBQ CX, AX
 	SHRQ $0x02, AX
@@ -8962,128 +8960,128 @@ GLOBL bits00000040<>(SB), RODATA|NOPTR, $4
 // func tile1x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
 TEXT ·tile1x1IntegerAVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS (CX), Z0
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (CX), K1, Z0
 
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  depth+32(FP), BX
-	MOVQ  flags+80(FP), SI
+	MOVQ w+16(FP), DX
+	MOVQ depth+32(FP), BX
+	MOVQ flags+80(FP), SI
 	TESTQ $0x00000020, SI
-	JEQ   skip4
-	ADDQ  $-1, BX
+	JEQ skip4
+	ADDQ $-1, BX
 
 loop5:
 	VBROADCASTSS (AX), Z1
-	VPMADDWD     (DX), Z1, Z1
-	VPADDD       Z1, Z0, Z0
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, BX
-	JGE          loop5
+	VPMADDWD (DX), Z1, Z1
+	VPADDD Z1, Z0, Z0
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, BX
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, SI
-	JEQ   skip6
-	ADDQ  $-1, BX
+	JEQ skip6
+	ADDQ $-1, BX
 
 loop7:
 	VBROADCASTSS (AX), Z1
-	VPMOVSXBW    (DX), Z2
-	VPMADDWD     Z2, Z1, Z1
-	VPADDD       Z1, Z0, Z0
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	SUBQ         $+1, BX
-	JGE          loop7
+	VPMOVSXBW (DX), Z2
+	VPMADDWD Z2, Z1, Z1
+	VPADDD Z1, Z0, Z0
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	SUBQ $+1, BX
+	JGE loop7
 
 skip6:
 	TESTQ $0x00000080, SI
-	JEQ   skip8
-	ADDQ  $-1, BX
+	JEQ skip8
+	ADDQ $-1, BX
 
 loop9:
 	VBROADCASTSS (AX), Z1
-	VPDPWSSD     (DX), Z1, Z0
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, BX
-	JGE          loop9
+	VPDPWSSD (DX), Z1, Z0
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, BX
+	JGE loop9
 
 skip8:
 	TESTQ $0x00000100, SI
-	JEQ   skip10
-	ADDQ  $-1, BX
+	JEQ skip10
+	ADDQ $-1, BX
 
 loop11:
 	VBROADCASTSS (AX), Z1
-	VPDPBUSD     (DX), Z1, Z0
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, BX
-	JGE          loop11
+	VPDPBUSD (DX), Z1, Z0
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, BX
+	JGE loop11
 
 skip10:
-	MOVQ  flags+80(FP), BX
+	MOVQ flags+80(FP), BX
 	TESTQ $0x00000002, BX
-	JEQ   skip12
-	MOVQ  BX, SI
-	SHRQ  $0x0a, SI
-	ADDQ  $-1, SI
+	JEQ skip12
+	MOVQ BX, SI
+	SHRQ $0x0a, SI
+	ADDQ $-1, SI
 
 loop13:
-	TESTQ        $0x00000008, BX
-	JEQ          skip14
+	TESTQ $0x00000008, BX
+	JEQ skip14
 	VBROADCASTSS (AX), Z1
-	VPMULLD      (DX), Z1, Z1
-	VPADDD       Z1, Z0, Z0
+	VPMULLD (DX), Z1, Z1
+	VPADDD Z1, Z0, Z0
 
 skip14:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop13
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop13
 	VBROADCASTSS (AX), Z1
-	VMULPS       (DX), Z1, Z1
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z1, Z0, Z0
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Z1
-	VADDPS       Z1, Z0, Z0
+	VMULPS (DX), Z1, Z1
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z1, Z0, Z0
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Z1
+	VADDPS Z1, Z0, Z0
 
 skip12:
-	TESTQ  $0x00000004, BX
-	JEQ    skip15
+	TESTQ $0x00000004, BX
+	JEQ skip15
 	VXORPS Z1, Z1, Z1
 	VMAXPS Z0, Z1, Z0
 
 skip15:
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip17
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip17
 	VMOVUPS Z0, (CX)
-	JMP     moved16
+	JMP moved16
 
 skip17:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
 moved16:
@@ -9101,172 +9099,172 @@ TEXT ·sparse1x1IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, SI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	MOVQ    flags+88(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip2
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	MOVQ flags+88(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip2
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS (AX), Z0
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (AX), K1, Z0
 
 moved3:
 skip2:
-	MOVL  (BX), DI
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	MOVQ  flags+88(FP), R9
+	MOVL (BX), DI
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000020, R9
-	JEQ   skip5
-	CMPQ  DI, $+4
-	JLT   skip6
-	ADDQ  $-4, DI
+	JEQ skip5
+	CMPQ DI, $+4
+	JLT skip6
+	ADDQ $-4, DI
 
 loop7:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x04, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
 	VBROADCASTSS (R11), Z1
-	VPMADDWD     (R10), Z1, Z1
-	VPADDD       Z1, Z0, Z0
-	ADDQ         $+4, BX
-	SUBQ         $+4, DI
-	JGE          loop7
-	ADDQ         $+4, DI
+	VPMADDWD (R10), Z1, Z1
+	VPADDD Z1, Z0, Z0
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop7
+	ADDQ $+4, DI
 
 skip6:
 	SHLQ $0x04, R8
 
 skip5:
 	TESTQ $0x00000040, R9
-	JEQ   skip8
-	CMPQ  DI, $+4
-	JLT   skip9
-	ADDQ  $-4, DI
+	JEQ skip8
+	CMPQ DI, $+4
+	JLT skip9
+	ADDQ $-4, DI
 
 loop10:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x03, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x03, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
 	VBROADCASTSS (R11), Z1
-	VPMOVSXBW    (R10), Z2
-	VPMADDWD     Z2, Z1, Z1
-	VPADDD       Z1, Z0, Z0
-	ADDQ         $+4, BX
-	SUBQ         $+4, DI
-	JGE          loop10
-	ADDQ         $+4, DI
+	VPMOVSXBW (R10), Z2
+	VPMADDWD Z2, Z1, Z1
+	VPADDD Z1, Z0, Z0
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop10
+	ADDQ $+4, DI
 
 skip9:
 	SHLQ $0x03, R8
 
 skip8:
 	TESTQ $0x00000080, R9
-	JEQ   skip11
-	CMPQ  DI, $+4
-	JLT   skip12
-	ADDQ  $-4, DI
+	JEQ skip11
+	CMPQ DI, $+4
+	JLT skip12
+	ADDQ $-4, DI
 
 loop13:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x04, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
 	VBROADCASTSS (R11), Z1
-	VPDPWSSD     (R10), Z1, Z0
-	ADDQ         $+4, BX
-	SUBQ         $+4, DI
-	JGE          loop13
-	ADDQ         $+4, DI
+	VPDPWSSD (R10), Z1, Z0
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop13
+	ADDQ $+4, DI
 
 skip12:
 	SHLQ $0x04, R8
 
 skip11:
 	TESTQ $0x00000100, R9
-	JEQ   skip14
-	CMPQ  DI, $+4
-	JLT   skip15
-	ADDQ  $-4, DI
+	JEQ skip14
+	CMPQ DI, $+4
+	JLT skip15
+	ADDQ $-4, DI
 
 loop16:
-	MOVL         (BX), R9
-	MOVQ         R9, R10
-	SHLQ         $0x04, R9
-	ADDQ         CX, R10
-	ADDQ         DX, R9
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
 	VBROADCASTSS (R10), Z1
-	VPDPBUSD     (R9), Z1, Z0
-	ADDQ         $+4, BX
-	SUBQ         $+4, DI
-	JGE          loop16
-	ADDQ         $+4, DI
+	VPDPBUSD (R9), Z1, Z0
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop16
+	ADDQ $+4, DI
 
 skip15:
 	SHLQ $0x04, R8
 
 skip14:
-	MOVQ  depth+40(FP), DI
-	SHLQ  $0x02, DI
-	ADDQ  CX, DI
-	ADDQ  DX, R8
-	MOVQ  flags+88(FP), R9
+	MOVQ depth+40(FP), DI
+	SHLQ $0x02, DI
+	ADDQ CX, DI
+	ADDQ DX, R8
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip17
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip17
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop18:
-	TESTQ        $0x00000008, R9
-	JEQ          skip19
+	TESTQ $0x00000008, R9
+	JEQ skip19
 	VBROADCASTSS (DI), Z1
-	VPMULLD      (R8), Z1, Z1
-	VPADDD       Z1, Z0, Z0
+	VPMULLD (R8), Z1, Z1
+	VPADDD Z1, Z0, Z0
 
 skip19:
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop18
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop18
 	VBROADCASTSS (DI), Z1
-	VMULPS       (R8), Z1, Z1
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z1, Z0, Z0
-	MOVQ         bias+24(FP), DI
-	VMOVUPS      (DI), Z1
-	VADDPS       Z1, Z0, Z0
+	VMULPS (R8), Z1, Z1
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z1, Z0, Z0
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z1
+	VADDPS Z1, Z0, Z0
 
 skip17:
-	TESTQ  $0x00000004, R9
-	JEQ    skip20
+	TESTQ $0x00000004, R9
+	JEQ skip20
 	VXORPS Z1, Z1, Z1
 	VMAXPS Z0, Z1, Z0
 
 skip20:
-	MOVQ    lastLanes+80(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip22
+	MOVQ lastLanes+80(FP), DI
+	CMPQ DI, $+16
+	JLT skip22
 	VMOVUPS Z0, (AX)
-	JMP     moved21
+	JMP moved21
 
 skip22:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z0, K1, (AX)
 
 moved21:
@@ -9277,155 +9275,155 @@ moved21:
 	SHLQ $0x02, DI
 	ADDQ DI, AX
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
 TEXT ·tile1x2IntegerAVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS 64(CX), Z1
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 64(CX), K1, Z1
 
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  panelStride+64(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  depth+32(FP), SI
-	MOVQ  flags+80(FP), DI
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ depth+32(FP), SI
+	MOVQ flags+80(FP), DI
 	TESTQ $0x00000020, DI
-	JEQ   skip4
-	ADDQ  $-1, SI
+	JEQ skip4
+	ADDQ $-1, SI
 
 loop5:
 	VBROADCASTSS (AX), Z2
-	VPMADDWD     (DX), Z2, Z3
-	VPADDD       Z3, Z0, Z0
-	VPMADDWD     (DX)(BX*1), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop5
+	VPMADDWD (DX), Z2, Z3
+	VPADDD Z3, Z0, Z0
+	VPMADDWD (DX)(BX*1), Z2, Z2
+	VPADDD Z2, Z1, Z1
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, DI
-	JEQ   skip6
-	ADDQ  $-1, SI
+	JEQ skip6
+	ADDQ $-1, SI
 
 loop7:
 	VBROADCASTSS (AX), Z2
-	VPMOVSXBW    (DX), Z3
-	VPMADDWD     Z3, Z2, Z3
-	VPADDD       Z3, Z0, Z0
-	VPMOVSXBW    (DX)(BX*1), Z3
-	VPMADDWD     Z3, Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	SUBQ         $+1, SI
-	JGE          loop7
+	VPMOVSXBW (DX), Z3
+	VPMADDWD Z3, Z2, Z3
+	VPADDD Z3, Z0, Z0
+	VPMOVSXBW (DX)(BX*1), Z3
+	VPMADDWD Z3, Z2, Z2
+	VPADDD Z2, Z1, Z1
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	SUBQ $+1, SI
+	JGE loop7
 
 skip6:
 	TESTQ $0x00000080, DI
-	JEQ   skip8
-	ADDQ  $-1, SI
+	JEQ skip8
+	ADDQ $-1, SI
 
 loop9:
 	VBROADCASTSS (AX), Z2
-	VPDPWSSD     (DX), Z2, Z0
-	VPDPWSSD     (DX)(BX*1), Z2, Z1
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop9
+	VPDPWSSD (DX), Z2, Z0
+	VPDPWSSD (DX)(BX*1), Z2, Z1
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop9
 
 skip8:
 	TESTQ $0x00000100, DI
-	JEQ   skip10
-	ADDQ  $-1, SI
+	JEQ skip10
+	ADDQ $-1, SI
 
 loop11:
 	VBROADCASTSS (AX), Z2
-	VPDPBUSD     (DX), Z2, Z0
-	VPDPBUSD     (DX)(BX*1), Z2, Z1
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop11
+	VPDPBUSD (DX), Z2, Z0
+	VPDPBUSD (DX)(BX*1), Z2, Z1
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop11
 
 skip10:
-	MOVQ  flags+80(FP), SI
+	MOVQ flags+80(FP), SI
 	TESTQ $0x00000002, SI
-	JEQ   skip12
-	MOVQ  SI, DI
-	SHRQ  $0x0a, DI
-	ADDQ  $-1, DI
+	JEQ skip12
+	MOVQ SI, DI
+	SHRQ $0x0a, DI
+	ADDQ $-1, DI
 
 loop13:
-	TESTQ        $0x00000008, SI
-	JEQ          skip14
+	TESTQ $0x00000008, SI
+	JEQ skip14
 	VBROADCASTSS (AX), Z2
-	VPMULLD      (DX), Z2, Z3
-	VPADDD       Z3, Z0, Z0
-	VPMULLD      (DX)(BX*1), Z2, Z2
-	VPADDD       Z2, Z1, Z1
+	VPMULLD (DX), Z2, Z3
+	VPADDD Z3, Z0, Z0
+	VPMULLD (DX)(BX*1), Z2, Z2
+	VPADDD Z2, Z1, Z1
 
 skip14:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, DI
-	JGE          loop13
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, DI
+	JGE loop13
 	VBROADCASTSS (AX), Z2
-	VMULPS       (DX), Z2, Z3
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z3, Z0, Z0
-	VMULPS       (DX)(BX*1), Z2, Z2
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z2, Z1, Z1
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Z2
-	VADDPS       Z2, Z0, Z0
-	VMOVUPS      64(AX), Z2
-	VADDPS       Z2, Z1, Z1
+	VMULPS (DX), Z2, Z3
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z3, Z0, Z0
+	VMULPS (DX)(BX*1), Z2, Z2
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z2, Z1, Z1
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Z2
+	VADDPS Z2, Z0, Z0
+	VMOVUPS 64(AX), Z2
+	VADDPS Z2, Z1, Z1
 
 skip12:
-	TESTQ  $0x00000004, SI
-	JEQ    skip15
+	TESTQ $0x00000004, SI
+	JEQ skip15
 	VXORPS Z2, Z2, Z2
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
 skip15:
 	VMOVUPS Z0, (CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip17
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip17
 	VMOVUPS Z1, 64(CX)
-	JMP     moved16
+	JMP moved16
 
 skip17:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z1, K1, 64(CX)
 
 moved16:
@@ -9445,190 +9443,190 @@ TEXT ·sparse1x2IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip4
 	VMOVUPS 64(AX), Z1
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 64(AX), K1, Z1
 
 moved3:
 skip2:
-	MOVL  (BX), R8
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  flags+88(FP), R10
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R9
+	SHLQ $0x02, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	CMPQ  R8, $+4
-	JLT   skip6
-	ADDQ  $-4, R8
+	JEQ skip5
+	CMPQ R8, $+4
+	JLT skip6
+	ADDQ $-4, R8
 
 loop7:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
 	VBROADCASTSS (R12), Z2
-	VPMADDWD     (R11), Z2, Z3
-	VPADDD       Z3, Z0, Z0
-	VPMADDWD     (R11)(SI*1), Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop7
-	ADDQ         $+4, R8
+	VPMADDWD (R11), Z2, Z3
+	VPADDD Z3, Z0, Z0
+	VPMADDWD (R11)(SI*1), Z2, Z2
+	VPADDD Z2, Z1, Z1
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop7
+	ADDQ $+4, R8
 
 skip6:
 	SHLQ $0x04, R9
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip8
-	CMPQ  R8, $+4
-	JLT   skip9
-	ADDQ  $-4, R8
+	JEQ skip8
+	CMPQ R8, $+4
+	JLT skip9
+	ADDQ $-4, R8
 
 loop10:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x03, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x03, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
 	VBROADCASTSS (R12), Z2
-	VPMOVSXBW    (R11), Z3
-	VPMADDWD     Z3, Z2, Z3
-	VPADDD       Z3, Z0, Z0
-	VPMOVSXBW    (R11)(SI*1), Z3
-	VPMADDWD     Z3, Z2, Z2
-	VPADDD       Z2, Z1, Z1
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop10
-	ADDQ         $+4, R8
+	VPMOVSXBW (R11), Z3
+	VPMADDWD Z3, Z2, Z3
+	VPADDD Z3, Z0, Z0
+	VPMOVSXBW (R11)(SI*1), Z3
+	VPMADDWD Z3, Z2, Z2
+	VPADDD Z2, Z1, Z1
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop10
+	ADDQ $+4, R8
 
 skip9:
 	SHLQ $0x03, R9
 
 skip8:
 	TESTQ $0x00000080, R10
-	JEQ   skip11
-	CMPQ  R8, $+4
-	JLT   skip12
-	ADDQ  $-4, R8
+	JEQ skip11
+	CMPQ R8, $+4
+	JLT skip12
+	ADDQ $-4, R8
 
 loop13:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
 	VBROADCASTSS (R12), Z2
-	VPDPWSSD     (R11), Z2, Z0
-	VPDPWSSD     (R11)(SI*1), Z2, Z1
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop13
-	ADDQ         $+4, R8
+	VPDPWSSD (R11), Z2, Z0
+	VPDPWSSD (R11)(SI*1), Z2, Z1
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop13
+	ADDQ $+4, R8
 
 skip12:
 	SHLQ $0x04, R9
 
 skip11:
 	TESTQ $0x00000100, R10
-	JEQ   skip14
-	CMPQ  R8, $+4
-	JLT   skip15
-	ADDQ  $-4, R8
+	JEQ skip14
+	CMPQ R8, $+4
+	JLT skip15
+	ADDQ $-4, R8
 
 loop16:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x04, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
 	VBROADCASTSS (R11), Z2
-	VPDPBUSD     (R10), Z2, Z0
-	VPDPBUSD     (R10)(SI*1), Z2, Z1
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop16
-	ADDQ         $+4, R8
+	VPDPBUSD (R10), Z2, Z0
+	VPDPBUSD (R10)(SI*1), Z2, Z1
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop16
+	ADDQ $+4, R8
 
 skip15:
 	SHLQ $0x04, R9
 
 skip14:
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	ADDQ  CX, R8
-	ADDQ  DX, R9
-	MOVQ  flags+88(FP), R10
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	ADDQ CX, R8
+	ADDQ DX, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ   skip17
-	MOVQ  R10, R11
-	SHRQ  $0x0a, R11
-	ADDQ  $-1, R11
+	JEQ skip17
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop18:
-	TESTQ        $0x00000008, R10
-	JEQ          skip19
+	TESTQ $0x00000008, R10
+	JEQ skip19
 	VBROADCASTSS (R8), Z2
-	VPMULLD      (R9), Z2, Z3
-	VPADDD       Z3, Z0, Z0
-	VPMULLD      (R9)(SI*1), Z2, Z2
-	VPADDD       Z2, Z1, Z1
+	VPMULLD (R9), Z2, Z3
+	VPADDD Z3, Z0, Z0
+	VPMULLD (R9)(SI*1), Z2, Z2
+	VPADDD Z2, Z1, Z1
 
 skip19:
-	ADDQ         $+4, R8
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	JGE          loop18
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop18
 	VBROADCASTSS (R8), Z2
-	VMULPS       (R9), Z2, Z3
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z3, Z0, Z0
-	VMULPS       (R9)(SI*1), Z2, Z2
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z2, Z1, Z1
-	MOVQ         bias+24(FP), R8
-	VMOVUPS      (R8), Z2
-	VADDPS       Z2, Z0, Z0
-	VMOVUPS      64(R8), Z2
-	VADDPS       Z2, Z1, Z1
+	VMULPS (R9), Z2, Z3
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z3, Z0, Z0
+	VMULPS (R9)(SI*1), Z2, Z2
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z2, Z1, Z1
+	MOVQ bias+24(FP), R8
+	VMOVUPS (R8), Z2
+	VADDPS Z2, Z0, Z0
+	VMOVUPS 64(R8), Z2
+	VADDPS Z2, Z1, Z1
 
 skip17:
-	TESTQ  $0x00000004, R10
-	JEQ    skip20
+	TESTQ $0x00000004, R10
+	JEQ skip20
 	VXORPS Z2, Z2, Z2
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
 skip20:
 	VMOVUPS Z0, (AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip22
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip22
 	VMOVUPS Z1, 64(AX)
-	JMP     moved21
+	JMP moved21
 
 skip22:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z1, K1, 64(AX)
 
 moved21:
@@ -9639,155 +9637,155 @@ moved21:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x3IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
 TEXT ·tile1x3IntegerAVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS 128(CX), Z2
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 128(CX), K1, Z2
 
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  panelStride+64(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  depth+32(FP), SI
-	MOVQ  flags+80(FP), DI
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ depth+32(FP), SI
+	MOVQ flags+80(FP), DI
 	TESTQ $0x00000020, DI
-	JEQ   skip4
-	ADDQ  $-1, SI
+	JEQ skip4
+	ADDQ $-1, SI
 
 loop5:
 	VBROADCASTSS (AX), Z3
-	VPMADDWD     (DX), Z3, Z4
-	VPADDD       Z4, Z0, Z0
-	VPMADDWD     (DX)(BX*1), Z3, Z4
-	VPADDD       Z4, Z1, Z1
-	VPMADDWD     (DX)(BX*2), Z3, Z3
-	VPADDD       Z3, Z2, Z2
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop5
+	VPMADDWD (DX), Z3, Z4
+	VPADDD Z4, Z0, Z0
+	VPMADDWD (DX)(BX*1), Z3, Z4
+	VPADDD Z4, Z1, Z1
+	VPMADDWD (DX)(BX*2), Z3, Z3
+	VPADDD Z3, Z2, Z2
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, DI
-	JEQ   skip6
-	ADDQ  $-1, SI
+	JEQ skip6
+	ADDQ $-1, SI
 
 loop7:
 	VBROADCASTSS (AX), Z3
-	VPMOVSXBW    (DX), Z4
-	VPMADDWD     Z4, Z3, Z4
-	VPADDD       Z4, Z0, Z0
-	VPMOVSXBW    (DX)(BX*1), Z4
-	VPMADDWD     Z4, Z3, Z4
-	VPADDD       Z4, Z1, Z1
-	VPMOVSXBW    (DX)(BX*2), Z4
-	VPMADDWD     Z4, Z3, Z3
-	VPADDD       Z3, Z2, Z2
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	SUBQ         $+1, SI
-	JGE          loop7
+	VPMOVSXBW (DX), Z4
+	VPMADDWD Z4, Z3, Z4
+	VPADDD Z4, Z0, Z0
+	VPMOVSXBW (DX)(BX*1), Z4
+	VPMADDWD Z4, Z3, Z4
+	VPADDD Z4, Z1, Z1
+	VPMOVSXBW (DX)(BX*2), Z4
+	VPMADDWD Z4, Z3, Z3
+	VPADDD Z3, Z2, Z2
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	SUBQ $+1, SI
+	JGE loop7
 
 skip6:
 	TESTQ $0x00000080, DI
-	JEQ   skip8
-	ADDQ  $-1, SI
+	JEQ skip8
+	ADDQ $-1, SI
 
 loop9:
 	VBROADCASTSS (AX), Z3
-	VPDPWSSD     (DX), Z3, Z0
-	VPDPWSSD     (DX)(BX*1), Z3, Z1
-	VPDPWSSD     (DX)(BX*2), Z3, Z2
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop9
+	VPDPWSSD (DX), Z3, Z0
+	VPDPWSSD (DX)(BX*1), Z3, Z1
+	VPDPWSSD (DX)(BX*2), Z3, Z2
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop9
 
 skip8:
 	TESTQ $0x00000100, DI
-	JEQ   skip10
-	ADDQ  $-1, SI
+	JEQ skip10
+	ADDQ $-1, SI
 
 loop11:
 	VBROADCASTSS (AX), Z3
-	VPDPBUSD     (DX), Z3, Z0
-	VPDPBUSD     (DX)(BX*1), Z3, Z1
-	VPDPBUSD     (DX)(BX*2), Z3, Z2
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, SI
-	JGE          loop11
+	VPDPBUSD (DX), Z3, Z0
+	VPDPBUSD (DX)(BX*1), Z3, Z1
+	VPDPBUSD (DX)(BX*2), Z3, Z2
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop11
 
 skip10:
-	MOVQ  flags+80(FP), SI
+	MOVQ flags+80(FP), SI
 	TESTQ $0x00000002, SI
-	JEQ   skip12
-	MOVQ  SI, DI
-	SHRQ  $0x0a, DI
-	ADDQ  $-1, DI
+	JEQ skip12
+	MOVQ SI, DI
+	SHRQ $0x0a, DI
+	ADDQ $-1, DI
 
 loop13:
-	TESTQ        $0x00000008, SI
-	JEQ          skip14
+	TESTQ $0x00000008, SI
+	JEQ skip14
 	VBROADCASTSS (AX), Z3
-	VPMULLD      (DX), Z3, Z4
-	VPADDD       Z4, Z0, Z0
-	VPMULLD      (DX)(BX*1), Z3, Z4
-	VPADDD       Z4, Z1, Z1
-	VPMULLD      (DX)(BX*2), Z3, Z3
-	VPADDD       Z3, Z2, Z2
+	VPMULLD (DX), Z3, Z4
+	VPADDD Z4, Z0, Z0
+	VPMULLD (DX)(BX*1), Z3, Z4
+	VPADDD Z4, Z1, Z1
+	VPMULLD (DX)(BX*2), Z3, Z3
+	VPADDD Z3, Z2, Z2
 
 skip14:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	SUBQ         $+1, DI
-	JGE          loop13
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, DI
+	JGE loop13
 	VBROADCASTSS (AX), Z3
-	VMULPS       (DX), Z3, Z4
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z4, Z0, Z0
-	VMULPS       (DX)(BX*1), Z3, Z4
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z4, Z1, Z1
-	VMULPS       (DX)(BX*2), Z3, Z3
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z3, Z2, Z2
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Z3
-	VADDPS       Z3, Z0, Z0
-	VMOVUPS      64(AX), Z3
-	VADDPS       Z3, Z1, Z1
-	VMOVUPS      128(AX), Z3
-	VADDPS       Z3, Z2, Z2
+	VMULPS (DX), Z3, Z4
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z4, Z0, Z0
+	VMULPS (DX)(BX*1), Z3, Z4
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z4, Z1, Z1
+	VMULPS (DX)(BX*2), Z3, Z3
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z3, Z2, Z2
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Z3
+	VADDPS Z3, Z0, Z0
+	VMOVUPS 64(AX), Z3
+	VADDPS Z3, Z1, Z1
+	VMOVUPS 128(AX), Z3
+	VADDPS Z3, Z2, Z2
 
 skip12:
-	TESTQ  $0x00000004, SI
-	JEQ    skip15
+	TESTQ $0x00000004, SI
+	JEQ skip15
 	VXORPS Z3, Z3, Z3
 	VMAXPS Z0, Z3, Z0
 	VMAXPS Z1, Z3, Z1
@@ -9796,16 +9794,16 @@ skip12:
 skip15:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip17
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip17
 	VMOVUPS Z2, 128(CX)
-	JMP     moved16
+	JMP moved16
 
 skip17:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z2, K1, 128(CX)
 
 moved16:
@@ -9825,190 +9823,190 @@ TEXT ·sparse1x3IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip4
 	VMOVUPS 128(AX), Z2
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 128(AX), K1, Z2
 
 moved3:
 skip2:
-	MOVL  (BX), R8
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  flags+88(FP), R10
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R9
+	SHLQ $0x02, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	CMPQ  R8, $+4
-	JLT   skip6
-	ADDQ  $-4, R8
+	JEQ skip5
+	CMPQ R8, $+4
+	JLT skip6
+	ADDQ $-4, R8
 
 loop7:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
 	VBROADCASTSS (R12), Z3
-	VPMADDWD     (R11), Z3, Z4
-	VPADDD       Z4, Z0, Z0
-	VPMADDWD     (R11)(SI*1), Z3, Z4
-	VPADDD       Z4, Z1, Z1
-	VPMADDWD     (R11)(SI*2), Z3, Z3
-	VPADDD       Z3, Z2, Z2
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop7
-	ADDQ         $+4, R8
+	VPMADDWD (R11), Z3, Z4
+	VPADDD Z4, Z0, Z0
+	VPMADDWD (R11)(SI*1), Z3, Z4
+	VPADDD Z4, Z1, Z1
+	VPMADDWD (R11)(SI*2), Z3, Z3
+	VPADDD Z3, Z2, Z2
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop7
+	ADDQ $+4, R8
 
 skip6:
 	SHLQ $0x04, R9
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip8
-	CMPQ  R8, $+4
-	JLT   skip9
-	ADDQ  $-4, R8
+	JEQ skip8
+	CMPQ R8, $+4
+	JLT skip9
+	ADDQ $-4, R8
 
 loop10:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x03, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x03, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
 	VBROADCASTSS (R12), Z3
-	VPMOVSXBW    (R11), Z4
-	VPMADDWD     Z4, Z3, Z4
-	VPADDD       Z4, Z0, Z0
-	VPMOVSXBW    (R11)(SI*1), Z4
-	VPMADDWD     Z4, Z3, Z4
-	VPADDD       Z4, Z1, Z1
-	VPMOVSXBW    (R11)(SI*2), Z4
-	VPMADDWD     Z4, Z3, Z3
-	VPADDD       Z3, Z2, Z2
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop10
-	ADDQ         $+4, R8
+	VPMOVSXBW (R11), Z4
+	VPMADDWD Z4, Z3, Z4
+	VPADDD Z4, Z0, Z0
+	VPMOVSXBW (R11)(SI*1), Z4
+	VPMADDWD Z4, Z3, Z4
+	VPADDD Z4, Z1, Z1
+	VPMOVSXBW (R11)(SI*2), Z4
+	VPMADDWD Z4, Z3, Z3
+	VPADDD Z3, Z2, Z2
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop10
+	ADDQ $+4, R8
 
 skip9:
 	SHLQ $0x03, R9
 
 skip8:
 	TESTQ $0x00000080, R10
-	JEQ   skip11
-	CMPQ  R8, $+4
-	JLT   skip12
-	ADDQ  $-4, R8
+	JEQ skip11
+	CMPQ R8, $+4
+	JLT skip12
+	ADDQ $-4, R8
 
 loop13:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
 	VBROADCASTSS (R12), Z3
-	VPDPWSSD     (R11), Z3, Z0
-	VPDPWSSD     (R11)(SI*1), Z3, Z1
-	VPDPWSSD     (R11)(SI*2), Z3, Z2
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop13
-	ADDQ         $+4, R8
+	VPDPWSSD (R11), Z3, Z0
+	VPDPWSSD (R11)(SI*1), Z3, Z1
+	VPDPWSSD (R11)(SI*2), Z3, Z2
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop13
+	ADDQ $+4, R8
 
 skip12:
 	SHLQ $0x04, R9
 
 skip11:
 	TESTQ $0x00000100, R10
-	JEQ   skip14
-	CMPQ  R8, $+4
-	JLT   skip15
-	ADDQ  $-4, R8
+	JEQ skip14
+	CMPQ R8, $+4
+	JLT skip15
+	ADDQ $-4, R8
 
 loop16:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x04, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
 	VBROADCASTSS (R11), Z3
-	VPDPBUSD     (R10), Z3, Z0
-	VPDPBUSD     (R10)(SI*1), Z3, Z1
-	VPDPBUSD     (R10)(SI*2), Z3, Z2
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop16
-	ADDQ         $+4, R8
+	VPDPBUSD (R10), Z3, Z0
+	VPDPBUSD (R10)(SI*1), Z3, Z1
+	VPDPBUSD (R10)(SI*2), Z3, Z2
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop16
+	ADDQ $+4, R8
 
 skip15:
 	SHLQ $0x04, R9
 
 skip14:
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	ADDQ  CX, R8
-	ADDQ  DX, R9
-	MOVQ  flags+88(FP), R10
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	ADDQ CX, R8
+	ADDQ DX, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ   skip17
-	MOVQ  R10, R11
-	SHRQ  $0x0a, R11
-	ADDQ  $-1, R11
+	JEQ skip17
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop18:
-	TESTQ        $0x00000008, R10
-	JEQ          skip19
+	TESTQ $0x00000008, R10
+	JEQ skip19
 	VBROADCASTSS (R8), Z3
-	VPMULLD      (R9), Z3, Z4
-	VPADDD       Z4, Z0, Z0
-	VPMULLD      (R9)(SI*1), Z3, Z4
-	VPADDD       Z4, Z1, Z1
-	VPMULLD      (R9)(SI*2), Z3, Z3
-	VPADDD       Z3, Z2, Z2
+	VPMULLD (R9), Z3, Z4
+	VPADDD Z4, Z0, Z0
+	VPMULLD (R9)(SI*1), Z3, Z4
+	VPADDD Z4, Z1, Z1
+	VPMULLD (R9)(SI*2), Z3, Z3
+	VPADDD Z3, Z2, Z2
 
 skip19:
-	ADDQ         $+4, R8
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	JGE          loop18
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop18
 	VBROADCASTSS (R8), Z3
-	VMULPS       (R9), Z3, Z4
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z4, Z0, Z0
-	VMULPS       (R9)(SI*1), Z3, Z4
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z4, Z1, Z1
-	VMULPS       (R9)(SI*2), Z3, Z3
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z3, Z2, Z2
-	MOVQ         bias+24(FP), R8
-	VMOVUPS      (R8), Z3
-	VADDPS       Z3, Z0, Z0
-	VMOVUPS      64(R8), Z3
-	VADDPS       Z3, Z1, Z1
-	VMOVUPS      128(R8), Z3
-	VADDPS       Z3, Z2, Z2
+	VMULPS (R9), Z3, Z4
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z4, Z0, Z0
+	VMULPS (R9)(SI*1), Z3, Z4
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z4, Z1, Z1
+	VMULPS (R9)(SI*2), Z3, Z3
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z3, Z2, Z2
+	MOVQ bias+24(FP), R8
+	VMOVUPS (R8), Z3
+	VADDPS Z3, Z0, Z0
+	VMOVUPS 64(R8), Z3
+	VADDPS Z3, Z1, Z1
+	VMOVUPS 128(R8), Z3
+	VADDPS Z3, Z2, Z2
 
 skip17:
-	TESTQ  $0x00000004, R10
-	JEQ    skip20
+	TESTQ $0x00000004, R10
+	JEQ skip20
 	VXORPS Z3, Z3, Z3
 	VMAXPS Z0, Z3, Z0
 	VMAXPS Z1, Z3, Z1
@@ -10017,16 +10015,16 @@ skip17:
 skip20:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip22
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip22
 	VMOVUPS Z2, 128(AX)
-	JMP     moved21
+	JMP moved21
 
 skip22:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z2, K1, 128(AX)
 
 moved21:
@@ -10037,178 +10035,178 @@ moved21:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
 TEXT ·tile1x4IntegerAVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS 192(CX), Z3
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 192(CX), K1, Z3
 
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  panelStride+64(FP), BX
-	SHLQ  $0x02, BX
-	LEAQ  (DX)(BX*2), SI
-	ADDQ  BX, SI
-	MOVQ  depth+32(FP), DI
-	MOVQ  flags+80(FP), R8
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	MOVQ flags+80(FP), R8
 	TESTQ $0x00000020, R8
-	JEQ   skip4
-	ADDQ  $-1, DI
+	JEQ skip4
+	ADDQ $-1, DI
 
 loop5:
 	VBROADCASTSS (AX), Z4
-	VPMADDWD     (DX), Z4, Z5
-	VPADDD       Z5, Z0, Z0
-	VPMADDWD     (DX)(BX*1), Z4, Z5
-	VPADDD       Z5, Z1, Z1
-	VPMADDWD     (DX)(BX*2), Z4, Z5
-	VPADDD       Z5, Z2, Z2
-	VPMADDWD     (SI), Z4, Z4
-	VPADDD       Z4, Z3, Z3
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop5
+	VPMADDWD (DX), Z4, Z5
+	VPADDD Z5, Z0, Z0
+	VPMADDWD (DX)(BX*1), Z4, Z5
+	VPADDD Z5, Z1, Z1
+	VPMADDWD (DX)(BX*2), Z4, Z5
+	VPADDD Z5, Z2, Z2
+	VPMADDWD (SI), Z4, Z4
+	VPADDD Z4, Z3, Z3
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, R8
-	JEQ   skip6
-	ADDQ  $-1, DI
+	JEQ skip6
+	ADDQ $-1, DI
 
 loop7:
 	VBROADCASTSS (AX), Z4
-	VPMOVSXBW    (DX), Z5
-	VPMADDWD     Z5, Z4, Z5
-	VPADDD       Z5, Z0, Z0
-	VPMOVSXBW    (DX)(BX*1), Z5
-	VPMADDWD     Z5, Z4, Z5
-	VPADDD       Z5, Z1, Z1
-	VPMOVSXBW    (DX)(BX*2), Z5
-	VPMADDWD     Z5, Z4, Z5
-	VPADDD       Z5, Z2, Z2
-	VPMOVSXBW    (SI), Z5
-	VPMADDWD     Z5, Z4, Z4
-	VPADDD       Z4, Z3, Z3
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	ADDQ         $+32, SI
-	SUBQ         $+1, DI
-	JGE          loop7
+	VPMOVSXBW (DX), Z5
+	VPMADDWD Z5, Z4, Z5
+	VPADDD Z5, Z0, Z0
+	VPMOVSXBW (DX)(BX*1), Z5
+	VPMADDWD Z5, Z4, Z5
+	VPADDD Z5, Z1, Z1
+	VPMOVSXBW (DX)(BX*2), Z5
+	VPMADDWD Z5, Z4, Z5
+	VPADDD Z5, Z2, Z2
+	VPMOVSXBW (SI), Z5
+	VPMADDWD Z5, Z4, Z4
+	VPADDD Z4, Z3, Z3
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	ADDQ $+32, SI
+	SUBQ $+1, DI
+	JGE loop7
 
 skip6:
 	TESTQ $0x00000080, R8
-	JEQ   skip8
-	ADDQ  $-1, DI
+	JEQ skip8
+	ADDQ $-1, DI
 
 loop9:
 	VBROADCASTSS (AX), Z4
-	VPDPWSSD     (DX), Z4, Z0
-	VPDPWSSD     (DX)(BX*1), Z4, Z1
-	VPDPWSSD     (DX)(BX*2), Z4, Z2
-	VPDPWSSD     (SI), Z4, Z3
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop9
+	VPDPWSSD (DX), Z4, Z0
+	VPDPWSSD (DX)(BX*1), Z4, Z1
+	VPDPWSSD (DX)(BX*2), Z4, Z2
+	VPDPWSSD (SI), Z4, Z3
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop9
 
 skip8:
 	TESTQ $0x00000100, R8
-	JEQ   skip10
-	ADDQ  $-1, DI
+	JEQ skip10
+	ADDQ $-1, DI
 
 loop11:
 	VBROADCASTSS (AX), Z4
-	VPDPBUSD     (DX), Z4, Z0
-	VPDPBUSD     (DX)(BX*1), Z4, Z1
-	VPDPBUSD     (DX)(BX*2), Z4, Z2
-	VPDPBUSD     (SI), Z4, Z3
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop11
+	VPDPBUSD (DX), Z4, Z0
+	VPDPBUSD (DX)(BX*1), Z4, Z1
+	VPDPBUSD (DX)(BX*2), Z4, Z2
+	VPDPBUSD (SI), Z4, Z3
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop11
 
 skip10:
-	MOVQ  flags+80(FP), DI
+	MOVQ flags+80(FP), DI
 	TESTQ $0x00000002, DI
-	JEQ   skip12
-	MOVQ  DI, R8
-	SHRQ  $0x0a, R8
-	ADDQ  $-1, R8
+	JEQ skip12
+	MOVQ DI, R8
+	SHRQ $0x0a, R8
+	ADDQ $-1, R8
 
 loop13:
-	TESTQ        $0x00000008, DI
-	JEQ          skip14
+	TESTQ $0x00000008, DI
+	JEQ skip14
 	VBROADCASTSS (AX), Z4
-	VPMULLD      (DX), Z4, Z5
-	VPADDD       Z5, Z0, Z0
-	VPMULLD      (DX)(BX*1), Z4, Z5
-	VPADDD       Z5, Z1, Z1
-	VPMULLD      (DX)(BX*2), Z4, Z5
-	VPADDD       Z5, Z2, Z2
-	VPMULLD      (SI), Z4, Z4
-	VPADDD       Z4, Z3, Z3
+	VPMULLD (DX), Z4, Z5
+	VPADDD Z5, Z0, Z0
+	VPMULLD (DX)(BX*1), Z4, Z5
+	VPADDD Z5, Z1, Z1
+	VPMULLD (DX)(BX*2), Z4, Z5
+	VPADDD Z5, Z2, Z2
+	VPMULLD (SI), Z4, Z4
+	VPADDD Z4, Z3, Z3
 
 skip14:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, R8
-	JGE          loop13
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, R8
+	JGE loop13
 	VBROADCASTSS (AX), Z4
-	VMULPS       (DX), Z4, Z5
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z5, Z0, Z0
-	VMULPS       (DX)(BX*1), Z4, Z5
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z5, Z1, Z1
-	VMULPS       (DX)(BX*2), Z4, Z5
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z5, Z2, Z2
-	VMULPS       (SI), Z4, Z4
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z4, Z3, Z3
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Z4
-	VADDPS       Z4, Z0, Z0
-	VMOVUPS      64(AX), Z4
-	VADDPS       Z4, Z1, Z1
-	VMOVUPS      128(AX), Z4
-	VADDPS       Z4, Z2, Z2
-	VMOVUPS      192(AX), Z4
-	VADDPS       Z4, Z3, Z3
+	VMULPS (DX), Z4, Z5
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z5, Z0, Z0
+	VMULPS (DX)(BX*1), Z4, Z5
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z5, Z1, Z1
+	VMULPS (DX)(BX*2), Z4, Z5
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z5, Z2, Z2
+	VMULPS (SI), Z4, Z4
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z4, Z3, Z3
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Z4
+	VADDPS Z4, Z0, Z0
+	VMOVUPS 64(AX), Z4
+	VADDPS Z4, Z1, Z1
+	VMOVUPS 128(AX), Z4
+	VADDPS Z4, Z2, Z2
+	VMOVUPS 192(AX), Z4
+	VADDPS Z4, Z3, Z3
 
 skip12:
-	TESTQ  $0x00000004, DI
-	JEQ    skip15
+	TESTQ $0x00000004, DI
+	JEQ skip15
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
@@ -10219,16 +10217,16 @@ skip15:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip17
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip17
 	VMOVUPS Z3, 192(CX)
-	JMP     moved16
+	JMP moved16
 
 skip17:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z3, K1, 192(CX)
 
 moved16:
@@ -10248,217 +10246,217 @@ TEXT ·sparse1x4IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip4
 	VMOVUPS 192(AX), Z3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 192(AX), K1, Z3
 
 moved3:
 skip2:
-	MOVL  (BX), R8
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  flags+88(FP), R10
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R9
+	SHLQ $0x02, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	CMPQ  R8, $+4
-	JLT   skip6
-	ADDQ  $-4, R8
+	JEQ skip5
+	CMPQ R8, $+4
+	JLT skip6
+	ADDQ $-4, R8
 
 loop7:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
 	VBROADCASTSS (R12), Z4
-	VPMADDWD     (R11), Z4, Z5
-	VPADDD       Z5, Z0, Z0
-	VPMADDWD     (R11)(SI*1), Z4, Z5
-	VPADDD       Z5, Z1, Z1
-	VPMADDWD     (R11)(SI*2), Z4, Z5
-	VPADDD       Z5, Z2, Z2
-	VPMADDWD     (R13), Z4, Z4
-	VPADDD       Z4, Z3, Z3
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop7
-	ADDQ         $+4, R8
+	VPMADDWD (R11), Z4, Z5
+	VPADDD Z5, Z0, Z0
+	VPMADDWD (R11)(SI*1), Z4, Z5
+	VPADDD Z5, Z1, Z1
+	VPMADDWD (R11)(SI*2), Z4, Z5
+	VPADDD Z5, Z2, Z2
+	VPMADDWD (R13), Z4, Z4
+	VPADDD Z4, Z3, Z3
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop7
+	ADDQ $+4, R8
 
 skip6:
 	SHLQ $0x04, R9
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip8
-	CMPQ  R8, $+4
-	JLT   skip9
-	ADDQ  $-4, R8
+	JEQ skip8
+	CMPQ R8, $+4
+	JLT skip9
+	ADDQ $-4, R8
 
 loop10:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x03, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x03, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
 	VBROADCASTSS (R12), Z4
-	VPMOVSXBW    (R11), Z5
-	VPMADDWD     Z5, Z4, Z5
-	VPADDD       Z5, Z0, Z0
-	VPMOVSXBW    (R11)(SI*1), Z5
-	VPMADDWD     Z5, Z4, Z5
-	VPADDD       Z5, Z1, Z1
-	VPMOVSXBW    (R11)(SI*2), Z5
-	VPMADDWD     Z5, Z4, Z5
-	VPADDD       Z5, Z2, Z2
-	VPMOVSXBW    (R13), Z5
-	VPMADDWD     Z5, Z4, Z4
-	VPADDD       Z4, Z3, Z3
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop10
-	ADDQ         $+4, R8
+	VPMOVSXBW (R11), Z5
+	VPMADDWD Z5, Z4, Z5
+	VPADDD Z5, Z0, Z0
+	VPMOVSXBW (R11)(SI*1), Z5
+	VPMADDWD Z5, Z4, Z5
+	VPADDD Z5, Z1, Z1
+	VPMOVSXBW (R11)(SI*2), Z5
+	VPMADDWD Z5, Z4, Z5
+	VPADDD Z5, Z2, Z2
+	VPMOVSXBW (R13), Z5
+	VPMADDWD Z5, Z4, Z4
+	VPADDD Z4, Z3, Z3
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop10
+	ADDQ $+4, R8
 
 skip9:
 	SHLQ $0x03, R9
 
 skip8:
 	TESTQ $0x00000080, R10
-	JEQ   skip11
-	CMPQ  R8, $+4
-	JLT   skip12
-	ADDQ  $-4, R8
+	JEQ skip11
+	CMPQ R8, $+4
+	JLT skip12
+	ADDQ $-4, R8
 
 loop13:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
 	VBROADCASTSS (R12), Z4
-	VPDPWSSD     (R11), Z4, Z0
-	VPDPWSSD     (R11)(SI*1), Z4, Z1
-	VPDPWSSD     (R11)(SI*2), Z4, Z2
-	VPDPWSSD     (R13), Z4, Z3
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop13
-	ADDQ         $+4, R8
+	VPDPWSSD (R11), Z4, Z0
+	VPDPWSSD (R11)(SI*1), Z4, Z1
+	VPDPWSSD (R11)(SI*2), Z4, Z2
+	VPDPWSSD (R13), Z4, Z3
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop13
+	ADDQ $+4, R8
 
 skip12:
 	SHLQ $0x04, R9
 
 skip11:
 	TESTQ $0x00000100, R10
-	JEQ   skip14
-	CMPQ  R8, $+4
-	JLT   skip15
-	ADDQ  $-4, R8
+	JEQ skip14
+	CMPQ R8, $+4
+	JLT skip15
+	ADDQ $-4, R8
 
 loop16:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x04, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
-	LEAQ         (R10)(SI*2), R12
-	ADDQ         SI, R12
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	LEAQ (R10)(SI*2), R12
+	ADDQ SI, R12
 	VBROADCASTSS (R11), Z4
-	VPDPBUSD     (R10), Z4, Z0
-	VPDPBUSD     (R10)(SI*1), Z4, Z1
-	VPDPBUSD     (R10)(SI*2), Z4, Z2
-	VPDPBUSD     (R12), Z4, Z3
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop16
-	ADDQ         $+4, R8
+	VPDPBUSD (R10), Z4, Z0
+	VPDPBUSD (R10)(SI*1), Z4, Z1
+	VPDPBUSD (R10)(SI*2), Z4, Z2
+	VPDPBUSD (R12), Z4, Z3
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop16
+	ADDQ $+4, R8
 
 skip15:
 	SHLQ $0x04, R9
 
 skip14:
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	ADDQ  CX, R8
-	ADDQ  DX, R9
-	LEAQ  (R9)(SI*2), R10
-	ADDQ  SI, R10
-	MOVQ  flags+88(FP), R11
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	ADDQ CX, R8
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R10
+	ADDQ SI, R10
+	MOVQ flags+88(FP), R11
 	TESTQ $0x00000002, R11
-	JEQ   skip17
-	MOVQ  R11, R12
-	SHRQ  $0x0a, R12
-	ADDQ  $-1, R12
+	JEQ skip17
+	MOVQ R11, R12
+	SHRQ $0x0a, R12
+	ADDQ $-1, R12
 
 loop18:
-	TESTQ        $0x00000008, R11
-	JEQ          skip19
+	TESTQ $0x00000008, R11
+	JEQ skip19
 	VBROADCASTSS (R8), Z4
-	VPMULLD      (R9), Z4, Z5
-	VPADDD       Z5, Z0, Z0
-	VPMULLD      (R9)(SI*1), Z4, Z5
-	VPADDD       Z5, Z1, Z1
-	VPMULLD      (R9)(SI*2), Z4, Z5
-	VPADDD       Z5, Z2, Z2
-	VPMULLD      (R10), Z4, Z4
-	VPADDD       Z4, Z3, Z3
+	VPMULLD (R9), Z4, Z5
+	VPADDD Z5, Z0, Z0
+	VPMULLD (R9)(SI*1), Z4, Z5
+	VPADDD Z5, Z1, Z1
+	VPMULLD (R9)(SI*2), Z4, Z5
+	VPADDD Z5, Z2, Z2
+	VPMULLD (R10), Z4, Z4
+	VPADDD Z4, Z3, Z3
 
 skip19:
-	ADDQ         $+4, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	SUBQ         $+1, R12
-	JGE          loop18
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	SUBQ $+1, R12
+	JGE loop18
 	VBROADCASTSS (R8), Z4
-	VMULPS       (R9), Z4, Z5
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z5, Z0, Z0
-	VMULPS       (R9)(SI*1), Z4, Z5
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z5, Z1, Z1
-	VMULPS       (R9)(SI*2), Z4, Z5
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z5, Z2, Z2
-	VMULPS       (R10), Z4, Z4
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z4, Z3, Z3
-	MOVQ         bias+24(FP), R8
-	VMOVUPS      (R8), Z4
-	VADDPS       Z4, Z0, Z0
-	VMOVUPS      64(R8), Z4
-	VADDPS       Z4, Z1, Z1
-	VMOVUPS      128(R8), Z4
-	VADDPS       Z4, Z2, Z2
-	VMOVUPS      192(R8), Z4
-	VADDPS       Z4, Z3, Z3
+	VMULPS (R9), Z4, Z5
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z5, Z0, Z0
+	VMULPS (R9)(SI*1), Z4, Z5
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z5, Z1, Z1
+	VMULPS (R9)(SI*2), Z4, Z5
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z5, Z2, Z2
+	VMULPS (R10), Z4, Z4
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z4, Z3, Z3
+	MOVQ bias+24(FP), R8
+	VMOVUPS (R8), Z4
+	VADDPS Z4, Z0, Z0
+	VMOVUPS 64(R8), Z4
+	VADDPS Z4, Z1, Z1
+	VMOVUPS 128(R8), Z4
+	VADDPS Z4, Z2, Z2
+	VMOVUPS 192(R8), Z4
+	VADDPS Z4, Z3, Z3
 
 skip17:
-	TESTQ  $0x00000004, R11
-	JEQ    skip20
+	TESTQ $0x00000004, R11
+	JEQ skip20
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
@@ -10469,16 +10467,16 @@ skip20:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip22
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip22
 	VMOVUPS Z3, 192(AX)
-	JMP     moved21
+	JMP moved21
 
 skip22:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z3, K1, 192(AX)
 
 moved21:
@@ -10489,194 +10487,194 @@ moved21:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x5IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
 TEXT ·tile1x5IntegerAVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS 256(CX), Z4
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 256(CX), K1, Z4
 
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  panelStride+64(FP), BX
-	SHLQ  $0x02, BX
-	LEAQ  (DX)(BX*2), SI
-	ADDQ  BX, SI
-	MOVQ  depth+32(FP), DI
-	MOVQ  flags+80(FP), R8
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	MOVQ flags+80(FP), R8
 	TESTQ $0x00000020, R8
-	JEQ   skip4
-	ADDQ  $-1, DI
+	JEQ skip4
+	ADDQ $-1, DI
 
 loop5:
 	VBROADCASTSS (AX), Z5
-	VPMADDWD     (DX), Z5, Z6
-	VPADDD       Z6, Z0, Z0
-	VPMADDWD     (DX)(BX*1), Z5, Z6
-	VPADDD       Z6, Z1, Z1
-	VPMADDWD     (DX)(BX*2), Z5, Z6
-	VPADDD       Z6, Z2, Z2
-	VPMADDWD     (SI), Z5, Z6
-	VPADDD       Z6, Z3, Z3
-	VPMADDWD     (SI)(BX*1), Z5, Z5
-	VPADDD       Z5, Z4, Z4
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop5
+	VPMADDWD (DX), Z5, Z6
+	VPADDD Z6, Z0, Z0
+	VPMADDWD (DX)(BX*1), Z5, Z6
+	VPADDD Z6, Z1, Z1
+	VPMADDWD (DX)(BX*2), Z5, Z6
+	VPADDD Z6, Z2, Z2
+	VPMADDWD (SI), Z5, Z6
+	VPADDD Z6, Z3, Z3
+	VPMADDWD (SI)(BX*1), Z5, Z5
+	VPADDD Z5, Z4, Z4
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, R8
-	JEQ   skip6
-	ADDQ  $-1, DI
+	JEQ skip6
+	ADDQ $-1, DI
 
 loop7:
 	VBROADCASTSS (AX), Z5
-	VPMOVSXBW    (DX), Z6
-	VPMADDWD     Z6, Z5, Z6
-	VPADDD       Z6, Z0, Z0
-	VPMOVSXBW    (DX)(BX*1), Z6
-	VPMADDWD     Z6, Z5, Z6
-	VPADDD       Z6, Z1, Z1
-	VPMOVSXBW    (DX)(BX*2), Z6
-	VPMADDWD     Z6, Z5, Z6
-	VPADDD       Z6, Z2, Z2
-	VPMOVSXBW    (SI), Z6
-	VPMADDWD     Z6, Z5, Z6
-	VPADDD       Z6, Z3, Z3
-	VPMOVSXBW    (SI)(BX*1), Z6
-	VPMADDWD     Z6, Z5, Z5
-	VPADDD       Z5, Z4, Z4
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	ADDQ         $+32, SI
-	SUBQ         $+1, DI
-	JGE          loop7
+	VPMOVSXBW (DX), Z6
+	VPMADDWD Z6, Z5, Z6
+	VPADDD Z6, Z0, Z0
+	VPMOVSXBW (DX)(BX*1), Z6
+	VPMADDWD Z6, Z5, Z6
+	VPADDD Z6, Z1, Z1
+	VPMOVSXBW (DX)(BX*2), Z6
+	VPMADDWD Z6, Z5, Z6
+	VPADDD Z6, Z2, Z2
+	VPMOVSXBW (SI), Z6
+	VPMADDWD Z6, Z5, Z6
+	VPADDD Z6, Z3, Z3
+	VPMOVSXBW (SI)(BX*1), Z6
+	VPMADDWD Z6, Z5, Z5
+	VPADDD Z5, Z4, Z4
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	ADDQ $+32, SI
+	SUBQ $+1, DI
+	JGE loop7
 
 skip6:
 	TESTQ $0x00000080, R8
-	JEQ   skip8
-	ADDQ  $-1, DI
+	JEQ skip8
+	ADDQ $-1, DI
 
 loop9:
 	VBROADCASTSS (AX), Z5
-	VPDPWSSD     (DX), Z5, Z0
-	VPDPWSSD     (DX)(BX*1), Z5, Z1
-	VPDPWSSD     (DX)(BX*2), Z5, Z2
-	VPDPWSSD     (SI), Z5, Z3
-	VPDPWSSD     (SI)(BX*1), Z5, Z4
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop9
+	VPDPWSSD (DX), Z5, Z0
+	VPDPWSSD (DX)(BX*1), Z5, Z1
+	VPDPWSSD (DX)(BX*2), Z5, Z2
+	VPDPWSSD (SI), Z5, Z3
+	VPDPWSSD (SI)(BX*1), Z5, Z4
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop9
 
 skip8:
 	TESTQ $0x00000100, R8
-	JEQ   skip10
-	ADDQ  $-1, DI
+	JEQ skip10
+	ADDQ $-1, DI
 
 loop11:
 	VBROADCASTSS (AX), Z5
-	VPDPBUSD     (DX), Z5, Z0
-	VPDPBUSD     (DX)(BX*1), Z5, Z1
-	VPDPBUSD     (DX)(BX*2), Z5, Z2
-	VPDPBUSD     (SI), Z5, Z3
-	VPDPBUSD     (SI)(BX*1), Z5, Z4
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop11
+	VPDPBUSD (DX), Z5, Z0
+	VPDPBUSD (DX)(BX*1), Z5, Z1
+	VPDPBUSD (DX)(BX*2), Z5, Z2
+	VPDPBUSD (SI), Z5, Z3
+	VPDPBUSD (SI)(BX*1), Z5, Z4
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop11
 
 skip10:
-	MOVQ  flags+80(FP), DI
+	MOVQ flags+80(FP), DI
 	TESTQ $0x00000002, DI
-	JEQ   skip12
-	MOVQ  DI, R8
-	SHRQ  $0x0a, R8
-	ADDQ  $-1, R8
+	JEQ skip12
+	MOVQ DI, R8
+	SHRQ $0x0a, R8
+	ADDQ $-1, R8
 
 loop13:
-	TESTQ        $0x00000008, DI
-	JEQ          skip14
+	TESTQ $0x00000008, DI
+	JEQ skip14
 	VBROADCASTSS (AX), Z5
-	VPMULLD      (DX), Z5, Z6
-	VPADDD       Z6, Z0, Z0
-	VPMULLD      (DX)(BX*1), Z5, Z6
-	VPADDD       Z6, Z1, Z1
-	VPMULLD      (DX)(BX*2), Z5, Z6
-	VPADDD       Z6, Z2, Z2
-	VPMULLD      (SI), Z5, Z6
-	VPADDD       Z6, Z3, Z3
-	VPMULLD      (SI)(BX*1), Z5, Z5
-	VPADDD       Z5, Z4, Z4
+	VPMULLD (DX), Z5, Z6
+	VPADDD Z6, Z0, Z0
+	VPMULLD (DX)(BX*1), Z5, Z6
+	VPADDD Z6, Z1, Z1
+	VPMULLD (DX)(BX*2), Z5, Z6
+	VPADDD Z6, Z2, Z2
+	VPMULLD (SI), Z5, Z6
+	VPADDD Z6, Z3, Z3
+	VPMULLD (SI)(BX*1), Z5, Z5
+	VPADDD Z5, Z4, Z4
 
 skip14:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, R8
-	JGE          loop13
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, R8
+	JGE loop13
 	VBROADCASTSS (AX), Z5
-	VMULPS       (DX), Z5, Z6
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z6, Z0, Z0
-	VMULPS       (DX)(BX*1), Z5, Z6
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z6, Z1, Z1
-	VMULPS       (DX)(BX*2), Z5, Z6
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z6, Z2, Z2
-	VMULPS       (SI), Z5, Z6
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z6, Z3, Z3
-	VMULPS       (SI)(BX*1), Z5, Z5
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z5, Z4, Z4
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Z5
-	VADDPS       Z5, Z0, Z0
-	VMOVUPS      64(AX), Z5
-	VADDPS       Z5, Z1, Z1
-	VMOVUPS      128(AX), Z5
-	VADDPS       Z5, Z2, Z2
-	VMOVUPS      192(AX), Z5
-	VADDPS       Z5, Z3, Z3
-	VMOVUPS      256(AX), Z5
-	VADDPS       Z5, Z4, Z4
+	VMULPS (DX), Z5, Z6
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z6, Z0, Z0
+	VMULPS (DX)(BX*1), Z5, Z6
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z6, Z1, Z1
+	VMULPS (DX)(BX*2), Z5, Z6
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z6, Z2, Z2
+	VMULPS (SI), Z5, Z6
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z6, Z3, Z3
+	VMULPS (SI)(BX*1), Z5, Z5
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z5, Z4, Z4
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Z5
+	VADDPS Z5, Z0, Z0
+	VMOVUPS 64(AX), Z5
+	VADDPS Z5, Z1, Z1
+	VMOVUPS 128(AX), Z5
+	VADDPS Z5, Z2, Z2
+	VMOVUPS 192(AX), Z5
+	VADDPS Z5, Z3, Z3
+	VMOVUPS 256(AX), Z5
+	VADDPS Z5, Z4, Z4
 
 skip12:
-	TESTQ  $0x00000004, DI
-	JEQ    skip15
+	TESTQ $0x00000004, DI
+	JEQ skip15
 	VXORPS Z5, Z5, Z5
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
@@ -10689,16 +10687,16 @@ skip15:
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip17
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip17
 	VMOVUPS Z4, 256(CX)
-	JMP     moved16
+	JMP moved16
 
 skip17:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z4, K1, 256(CX)
 
 moved16:
@@ -10718,233 +10716,233 @@ TEXT ·sparse1x5IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip4
 	VMOVUPS 256(AX), Z4
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 256(AX), K1, Z4
 
 moved3:
 skip2:
-	MOVL  (BX), R8
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  flags+88(FP), R10
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R9
+	SHLQ $0x02, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	CMPQ  R8, $+4
-	JLT   skip6
-	ADDQ  $-4, R8
+	JEQ skip5
+	CMPQ R8, $+4
+	JLT skip6
+	ADDQ $-4, R8
 
 loop7:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
 	VBROADCASTSS (R12), Z5
-	VPMADDWD     (R11), Z5, Z6
-	VPADDD       Z6, Z0, Z0
-	VPMADDWD     (R11)(SI*1), Z5, Z6
-	VPADDD       Z6, Z1, Z1
-	VPMADDWD     (R11)(SI*2), Z5, Z6
-	VPADDD       Z6, Z2, Z2
-	VPMADDWD     (R13), Z5, Z6
-	VPADDD       Z6, Z3, Z3
-	VPMADDWD     (R13)(SI*1), Z5, Z5
-	VPADDD       Z5, Z4, Z4
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop7
-	ADDQ         $+4, R8
+	VPMADDWD (R11), Z5, Z6
+	VPADDD Z6, Z0, Z0
+	VPMADDWD (R11)(SI*1), Z5, Z6
+	VPADDD Z6, Z1, Z1
+	VPMADDWD (R11)(SI*2), Z5, Z6
+	VPADDD Z6, Z2, Z2
+	VPMADDWD (R13), Z5, Z6
+	VPADDD Z6, Z3, Z3
+	VPMADDWD (R13)(SI*1), Z5, Z5
+	VPADDD Z5, Z4, Z4
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop7
+	ADDQ $+4, R8
 
 skip6:
 	SHLQ $0x04, R9
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip8
-	CMPQ  R8, $+4
-	JLT   skip9
-	ADDQ  $-4, R8
+	JEQ skip8
+	CMPQ R8, $+4
+	JLT skip9
+	ADDQ $-4, R8
 
 loop10:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x03, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x03, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
 	VBROADCASTSS (R12), Z5
-	VPMOVSXBW    (R11), Z6
-	VPMADDWD     Z6, Z5, Z6
-	VPADDD       Z6, Z0, Z0
-	VPMOVSXBW    (R11)(SI*1), Z6
-	VPMADDWD     Z6, Z5, Z6
-	VPADDD       Z6, Z1, Z1
-	VPMOVSXBW    (R11)(SI*2), Z6
-	VPMADDWD     Z6, Z5, Z6
-	VPADDD       Z6, Z2, Z2
-	VPMOVSXBW    (R13), Z6
-	VPMADDWD     Z6, Z5, Z6
-	VPADDD       Z6, Z3, Z3
-	VPMOVSXBW    (R13)(SI*1), Z6
-	VPMADDWD     Z6, Z5, Z5
-	VPADDD       Z5, Z4, Z4
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop10
-	ADDQ         $+4, R8
+	VPMOVSXBW (R11), Z6
+	VPMADDWD Z6, Z5, Z6
+	VPADDD Z6, Z0, Z0
+	VPMOVSXBW (R11)(SI*1), Z6
+	VPMADDWD Z6, Z5, Z6
+	VPADDD Z6, Z1, Z1
+	VPMOVSXBW (R11)(SI*2), Z6
+	VPMADDWD Z6, Z5, Z6
+	VPADDD Z6, Z2, Z2
+	VPMOVSXBW (R13), Z6
+	VPMADDWD Z6, Z5, Z6
+	VPADDD Z6, Z3, Z3
+	VPMOVSXBW (R13)(SI*1), Z6
+	VPMADDWD Z6, Z5, Z5
+	VPADDD Z5, Z4, Z4
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop10
+	ADDQ $+4, R8
 
 skip9:
 	SHLQ $0x03, R9
 
 skip8:
 	TESTQ $0x00000080, R10
-	JEQ   skip11
-	CMPQ  R8, $+4
-	JLT   skip12
-	ADDQ  $-4, R8
+	JEQ skip11
+	CMPQ R8, $+4
+	JLT skip12
+	ADDQ $-4, R8
 
 loop13:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
 	VBROADCASTSS (R12), Z5
-	VPDPWSSD     (R11), Z5, Z0
-	VPDPWSSD     (R11)(SI*1), Z5, Z1
-	VPDPWSSD     (R11)(SI*2), Z5, Z2
-	VPDPWSSD     (R13), Z5, Z3
-	VPDPWSSD     (R13)(SI*1), Z5, Z4
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop13
-	ADDQ         $+4, R8
+	VPDPWSSD (R11), Z5, Z0
+	VPDPWSSD (R11)(SI*1), Z5, Z1
+	VPDPWSSD (R11)(SI*2), Z5, Z2
+	VPDPWSSD (R13), Z5, Z3
+	VPDPWSSD (R13)(SI*1), Z5, Z4
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop13
+	ADDQ $+4, R8
 
 skip12:
 	SHLQ $0x04, R9
 
 skip11:
 	TESTQ $0x00000100, R10
-	JEQ   skip14
-	CMPQ  R8, $+4
-	JLT   skip15
-	ADDQ  $-4, R8
+	JEQ skip14
+	CMPQ R8, $+4
+	JLT skip15
+	ADDQ $-4, R8
 
 loop16:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x04, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
-	LEAQ         (R10)(SI*2), R12
-	ADDQ         SI, R12
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	LEAQ (R10)(SI*2), R12
+	ADDQ SI, R12
 	VBROADCASTSS (R11), Z5
-	VPDPBUSD     (R10), Z5, Z0
-	VPDPBUSD     (R10)(SI*1), Z5, Z1
-	VPDPBUSD     (R10)(SI*2), Z5, Z2
-	VPDPBUSD     (R12), Z5, Z3
-	VPDPBUSD     (R12)(SI*1), Z5, Z4
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop16
-	ADDQ         $+4, R8
+	VPDPBUSD (R10), Z5, Z0
+	VPDPBUSD (R10)(SI*1), Z5, Z1
+	VPDPBUSD (R10)(SI*2), Z5, Z2
+	VPDPBUSD (R12), Z5, Z3
+	VPDPBUSD (R12)(SI*1), Z5, Z4
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop16
+	ADDQ $+4, R8
 
 skip15:
 	SHLQ $0x04, R9
 
 skip14:
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	ADDQ  CX, R8
-	ADDQ  DX, R9
-	LEAQ  (R9)(SI*2), R10
-	ADDQ  SI, R10
-	MOVQ  flags+88(FP), R11
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	ADDQ CX, R8
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R10
+	ADDQ SI, R10
+	MOVQ flags+88(FP), R11
 	TESTQ $0x00000002, R11
-	JEQ   skip17
-	MOVQ  R11, R12
-	SHRQ  $0x0a, R12
-	ADDQ  $-1, R12
+	JEQ skip17
+	MOVQ R11, R12
+	SHRQ $0x0a, R12
+	ADDQ $-1, R12
 
 loop18:
-	TESTQ        $0x00000008, R11
-	JEQ          skip19
+	TESTQ $0x00000008, R11
+	JEQ skip19
 	VBROADCASTSS (R8), Z5
-	VPMULLD      (R9), Z5, Z6
-	VPADDD       Z6, Z0, Z0
-	VPMULLD      (R9)(SI*1), Z5, Z6
-	VPADDD       Z6, Z1, Z1
-	VPMULLD      (R9)(SI*2), Z5, Z6
-	VPADDD       Z6, Z2, Z2
-	VPMULLD      (R10), Z5, Z6
-	VPADDD       Z6, Z3, Z3
-	VPMULLD      (R10)(SI*1), Z5, Z5
-	VPADDD       Z5, Z4, Z4
+	VPMULLD (R9), Z5, Z6
+	VPADDD Z6, Z0, Z0
+	VPMULLD (R9)(SI*1), Z5, Z6
+	VPADDD Z6, Z1, Z1
+	VPMULLD (R9)(SI*2), Z5, Z6
+	VPADDD Z6, Z2, Z2
+	VPMULLD (R10), Z5, Z6
+	VPADDD Z6, Z3, Z3
+	VPMULLD (R10)(SI*1), Z5, Z5
+	VPADDD Z5, Z4, Z4
 
 skip19:
-	ADDQ         $+4, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	SUBQ         $+1, R12
-	JGE          loop18
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	SUBQ $+1, R12
+	JGE loop18
 	VBROADCASTSS (R8), Z5
-	VMULPS       (R9), Z5, Z6
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z6, Z0, Z0
-	VMULPS       (R9)(SI*1), Z5, Z6
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z6, Z1, Z1
-	VMULPS       (R9)(SI*2), Z5, Z6
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z6, Z2, Z2
-	VMULPS       (R10), Z5, Z6
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z6, Z3, Z3
-	VMULPS       (R10)(SI*1), Z5, Z5
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z5, Z4, Z4
-	MOVQ         bias+24(FP), R8
-	VMOVUPS      (R8), Z5
-	VADDPS       Z5, Z0, Z0
-	VMOVUPS      64(R8), Z5
-	VADDPS       Z5, Z1, Z1
-	VMOVUPS      128(R8), Z5
-	VADDPS       Z5, Z2, Z2
-	VMOVUPS      192(R8), Z5
-	VADDPS       Z5, Z3, Z3
-	VMOVUPS      256(R8), Z5
-	VADDPS       Z5, Z4, Z4
+	VMULPS (R9), Z5, Z6
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z6, Z0, Z0
+	VMULPS (R9)(SI*1), Z5, Z6
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z6, Z1, Z1
+	VMULPS (R9)(SI*2), Z5, Z6
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z6, Z2, Z2
+	VMULPS (R10), Z5, Z6
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z6, Z3, Z3
+	VMULPS (R10)(SI*1), Z5, Z5
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z5, Z4, Z4
+	MOVQ bias+24(FP), R8
+	VMOVUPS (R8), Z5
+	VADDPS Z5, Z0, Z0
+	VMOVUPS 64(R8), Z5
+	VADDPS Z5, Z1, Z1
+	VMOVUPS 128(R8), Z5
+	VADDPS Z5, Z2, Z2
+	VMOVUPS 192(R8), Z5
+	VADDPS Z5, Z3, Z3
+	VMOVUPS 256(R8), Z5
+	VADDPS Z5, Z4, Z4
 
 skip17:
-	TESTQ  $0x00000004, R11
-	JEQ    skip20
+	TESTQ $0x00000004, R11
+	JEQ skip20
 	VXORPS Z5, Z5, Z5
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
@@ -10957,16 +10955,16 @@ skip20:
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip22
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip22
 	VMOVUPS Z4, 256(AX)
-	JMP     moved21
+	JMP moved21
 
 skip22:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z4, K1, 256(AX)
 
 moved21:
@@ -10977,210 +10975,210 @@ moved21:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x6IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
 TEXT ·tile1x6IntegerAVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS 320(CX), Z5
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 320(CX), K1, Z5
 
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  panelStride+64(FP), BX
-	SHLQ  $0x02, BX
-	LEAQ  (DX)(BX*2), SI
-	ADDQ  BX, SI
-	MOVQ  depth+32(FP), DI
-	MOVQ  flags+80(FP), R8
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ depth+32(FP), DI
+	MOVQ flags+80(FP), R8
 	TESTQ $0x00000020, R8
-	JEQ   skip4
-	ADDQ  $-1, DI
+	JEQ skip4
+	ADDQ $-1, DI
 
 loop5:
 	VBROADCASTSS (AX), Z6
-	VPMADDWD     (DX), Z6, Z7
-	VPADDD       Z7, Z0, Z0
-	VPMADDWD     (DX)(BX*1), Z6, Z7
-	VPADDD       Z7, Z1, Z1
-	VPMADDWD     (DX)(BX*2), Z6, Z7
-	VPADDD       Z7, Z2, Z2
-	VPMADDWD     (SI), Z6, Z7
-	VPADDD       Z7, Z3, Z3
-	VPMADDWD     (SI)(BX*1), Z6, Z7
-	VPADDD       Z7, Z4, Z4
-	VPMADDWD     (SI)(BX*2), Z6, Z6
-	VPADDD       Z6, Z5, Z5
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop5
+	VPMADDWD (DX), Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMADDWD (DX)(BX*1), Z6, Z7
+	VPADDD Z7, Z1, Z1
+	VPMADDWD (DX)(BX*2), Z6, Z7
+	VPADDD Z7, Z2, Z2
+	VPMADDWD (SI), Z6, Z7
+	VPADDD Z7, Z3, Z3
+	VPMADDWD (SI)(BX*1), Z6, Z7
+	VPADDD Z7, Z4, Z4
+	VPMADDWD (SI)(BX*2), Z6, Z6
+	VPADDD Z6, Z5, Z5
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, R8
-	JEQ   skip6
-	ADDQ  $-1, DI
+	JEQ skip6
+	ADDQ $-1, DI
 
 loop7:
 	VBROADCASTSS (AX), Z6
-	VPMOVSXBW    (DX), Z7
-	VPMADDWD     Z7, Z6, Z7
-	VPADDD       Z7, Z0, Z0
-	VPMOVSXBW    (DX)(BX*1), Z7
-	VPMADDWD     Z7, Z6, Z7
-	VPADDD       Z7, Z1, Z1
-	VPMOVSXBW    (DX)(BX*2), Z7
-	VPMADDWD     Z7, Z6, Z7
-	VPADDD       Z7, Z2, Z2
-	VPMOVSXBW    (SI), Z7
-	VPMADDWD     Z7, Z6, Z7
-	VPADDD       Z7, Z3, Z3
-	VPMOVSXBW    (SI)(BX*1), Z7
-	VPMADDWD     Z7, Z6, Z7
-	VPADDD       Z7, Z4, Z4
-	VPMOVSXBW    (SI)(BX*2), Z7
-	VPMADDWD     Z7, Z6, Z6
-	VPADDD       Z6, Z5, Z5
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	ADDQ         $+32, SI
-	SUBQ         $+1, DI
-	JGE          loop7
+	VPMOVSXBW (DX), Z7
+	VPMADDWD Z7, Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMOVSXBW (DX)(BX*1), Z7
+	VPMADDWD Z7, Z6, Z7
+	VPADDD Z7, Z1, Z1
+	VPMOVSXBW (DX)(BX*2), Z7
+	VPMADDWD Z7, Z6, Z7
+	VPADDD Z7, Z2, Z2
+	VPMOVSXBW (SI), Z7
+	VPMADDWD Z7, Z6, Z7
+	VPADDD Z7, Z3, Z3
+	VPMOVSXBW (SI)(BX*1), Z7
+	VPMADDWD Z7, Z6, Z7
+	VPADDD Z7, Z4, Z4
+	VPMOVSXBW (SI)(BX*2), Z7
+	VPMADDWD Z7, Z6, Z6
+	VPADDD Z6, Z5, Z5
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	ADDQ $+32, SI
+	SUBQ $+1, DI
+	JGE loop7
 
 skip6:
 	TESTQ $0x00000080, R8
-	JEQ   skip8
-	ADDQ  $-1, DI
+	JEQ skip8
+	ADDQ $-1, DI
 
 loop9:
 	VBROADCASTSS (AX), Z6
-	VPDPWSSD     (DX), Z6, Z0
-	VPDPWSSD     (DX)(BX*1), Z6, Z1
-	VPDPWSSD     (DX)(BX*2), Z6, Z2
-	VPDPWSSD     (SI), Z6, Z3
-	VPDPWSSD     (SI)(BX*1), Z6, Z4
-	VPDPWSSD     (SI)(BX*2), Z6, Z5
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop9
+	VPDPWSSD (DX), Z6, Z0
+	VPDPWSSD (DX)(BX*1), Z6, Z1
+	VPDPWSSD (DX)(BX*2), Z6, Z2
+	VPDPWSSD (SI), Z6, Z3
+	VPDPWSSD (SI)(BX*1), Z6, Z4
+	VPDPWSSD (SI)(BX*2), Z6, Z5
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop9
 
 skip8:
 	TESTQ $0x00000100, R8
-	JEQ   skip10
-	ADDQ  $-1, DI
+	JEQ skip10
+	ADDQ $-1, DI
 
 loop11:
 	VBROADCASTSS (AX), Z6
-	VPDPBUSD     (DX), Z6, Z0
-	VPDPBUSD     (DX)(BX*1), Z6, Z1
-	VPDPBUSD     (DX)(BX*2), Z6, Z2
-	VPDPBUSD     (SI), Z6, Z3
-	VPDPBUSD     (SI)(BX*1), Z6, Z4
-	VPDPBUSD     (SI)(BX*2), Z6, Z5
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, DI
-	JGE          loop11
+	VPDPBUSD (DX), Z6, Z0
+	VPDPBUSD (DX)(BX*1), Z6, Z1
+	VPDPBUSD (DX)(BX*2), Z6, Z2
+	VPDPBUSD (SI), Z6, Z3
+	VPDPBUSD (SI)(BX*1), Z6, Z4
+	VPDPBUSD (SI)(BX*2), Z6, Z5
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop11
 
 skip10:
-	MOVQ  flags+80(FP), DI
+	MOVQ flags+80(FP), DI
 	TESTQ $0x00000002, DI
-	JEQ   skip12
-	MOVQ  DI, R8
-	SHRQ  $0x0a, R8
-	ADDQ  $-1, R8
+	JEQ skip12
+	MOVQ DI, R8
+	SHRQ $0x0a, R8
+	ADDQ $-1, R8
 
 loop13:
-	TESTQ        $0x00000008, DI
-	JEQ          skip14
+	TESTQ $0x00000008, DI
+	JEQ skip14
 	VBROADCASTSS (AX), Z6
-	VPMULLD      (DX), Z6, Z7
-	VPADDD       Z7, Z0, Z0
-	VPMULLD      (DX)(BX*1), Z6, Z7
-	VPADDD       Z7, Z1, Z1
-	VPMULLD      (DX)(BX*2), Z6, Z7
-	VPADDD       Z7, Z2, Z2
-	VPMULLD      (SI), Z6, Z7
-	VPADDD       Z7, Z3, Z3
-	VPMULLD      (SI)(BX*1), Z6, Z7
-	VPADDD       Z7, Z4, Z4
-	VPMULLD      (SI)(BX*2), Z6, Z6
-	VPADDD       Z6, Z5, Z5
+	VPMULLD (DX), Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMULLD (DX)(BX*1), Z6, Z7
+	VPADDD Z7, Z1, Z1
+	VPMULLD (DX)(BX*2), Z6, Z7
+	VPADDD Z7, Z2, Z2
+	VPMULLD (SI), Z6, Z7
+	VPADDD Z7, Z3, Z3
+	VPMULLD (SI)(BX*1), Z6, Z7
+	VPADDD Z7, Z4, Z4
+	VPMULLD (SI)(BX*2), Z6, Z6
+	VPADDD Z6, Z5, Z5
 
 skip14:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	SUBQ         $+1, R8
-	JGE          loop13
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, R8
+	JGE loop13
 	VBROADCASTSS (AX), Z6
-	VMULPS       (DX), Z6, Z7
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z7, Z0, Z0
-	VMULPS       (DX)(BX*1), Z6, Z7
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z7, Z1, Z1
-	VMULPS       (DX)(BX*2), Z6, Z7
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z7, Z2, Z2
-	VMULPS       (SI), Z6, Z7
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z7, Z3, Z3
-	VMULPS       (SI)(BX*1), Z6, Z7
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z7, Z4, Z4
-	VMULPS       (SI)(BX*2), Z6, Z6
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z6, Z5, Z5
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Z6
-	VADDPS       Z6, Z0, Z0
-	VMOVUPS      64(AX), Z6
-	VADDPS       Z6, Z1, Z1
-	VMOVUPS      128(AX), Z6
-	VADDPS       Z6, Z2, Z2
-	VMOVUPS      192(AX), Z6
-	VADDPS       Z6, Z3, Z3
-	VMOVUPS      256(AX), Z6
-	VADDPS       Z6, Z4, Z4
-	VMOVUPS      320(AX), Z6
-	VADDPS       Z6, Z5, Z5
+	VMULPS (DX), Z6, Z7
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z7, Z0, Z0
+	VMULPS (DX)(BX*1), Z6, Z7
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z7, Z1, Z1
+	VMULPS (DX)(BX*2), Z6, Z7
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z7, Z2, Z2
+	VMULPS (SI), Z6, Z7
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z7, Z3, Z3
+	VMULPS (SI)(BX*1), Z6, Z7
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z7, Z4, Z4
+	VMULPS (SI)(BX*2), Z6, Z6
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z6, Z5, Z5
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Z6
+	VADDPS Z6, Z0, Z0
+	VMOVUPS 64(AX), Z6
+	VADDPS Z6, Z1, Z1
+	VMOVUPS 128(AX), Z6
+	VADDPS Z6, Z2, Z2
+	VMOVUPS 192(AX), Z6
+	VADDPS Z6, Z3, Z3
+	VMOVUPS 256(AX), Z6
+	VADDPS Z6, Z4, Z4
+	VMOVUPS 320(AX), Z6
+	VADDPS Z6, Z5, Z5
 
 skip12:
-	TESTQ  $0x00000004, DI
-	JEQ    skip15
+	TESTQ $0x00000004, DI
+	JEQ skip15
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -11195,16 +11193,16 @@ skip15:
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip17
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip17
 	VMOVUPS Z5, 320(CX)
-	JMP     moved16
+	JMP moved16
 
 skip17:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z5, K1, 320(CX)
 
 moved16:
@@ -11224,249 +11222,249 @@ TEXT ·sparse1x6IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip4
 	VMOVUPS 320(AX), Z5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 320(AX), K1, Z5
 
 moved3:
 skip2:
-	MOVL  (BX), R8
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  flags+88(FP), R10
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R9
+	SHLQ $0x02, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	CMPQ  R8, $+4
-	JLT   skip6
-	ADDQ  $-4, R8
+	JEQ skip5
+	CMPQ R8, $+4
+	JLT skip6
+	ADDQ $-4, R8
 
 loop7:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
 	VBROADCASTSS (R12), Z6
-	VPMADDWD     (R11), Z6, Z7
-	VPADDD       Z7, Z0, Z0
-	VPMADDWD     (R11)(SI*1), Z6, Z7
-	VPADDD       Z7, Z1, Z1
-	VPMADDWD     (R11)(SI*2), Z6, Z7
-	VPADDD       Z7, Z2, Z2
-	VPMADDWD     (R13), Z6, Z7
-	VPADDD       Z7, Z3, Z3
-	VPMADDWD     (R13)(SI*1), Z6, Z7
-	VPADDD       Z7, Z4, Z4
-	VPMADDWD     (R13)(SI*2), Z6, Z6
-	VPADDD       Z6, Z5, Z5
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop7
-	ADDQ         $+4, R8
+	VPMADDWD (R11), Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMADDWD (R11)(SI*1), Z6, Z7
+	VPADDD Z7, Z1, Z1
+	VPMADDWD (R11)(SI*2), Z6, Z7
+	VPADDD Z7, Z2, Z2
+	VPMADDWD (R13), Z6, Z7
+	VPADDD Z7, Z3, Z3
+	VPMADDWD (R13)(SI*1), Z6, Z7
+	VPADDD Z7, Z4, Z4
+	VPMADDWD (R13)(SI*2), Z6, Z6
+	VPADDD Z6, Z5, Z5
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop7
+	ADDQ $+4, R8
 
 skip6:
 	SHLQ $0x04, R9
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip8
-	CMPQ  R8, $+4
-	JLT   skip9
-	ADDQ  $-4, R8
+	JEQ skip8
+	CMPQ R8, $+4
+	JLT skip9
+	ADDQ $-4, R8
 
 loop10:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x03, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x03, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
 	VBROADCASTSS (R12), Z6
-	VPMOVSXBW    (R11), Z7
-	VPMADDWD     Z7, Z6, Z7
-	VPADDD       Z7, Z0, Z0
-	VPMOVSXBW    (R11)(SI*1), Z7
-	VPMADDWD     Z7, Z6, Z7
-	VPADDD       Z7, Z1, Z1
-	VPMOVSXBW    (R11)(SI*2), Z7
-	VPMADDWD     Z7, Z6, Z7
-	VPADDD       Z7, Z2, Z2
-	VPMOVSXBW    (R13), Z7
-	VPMADDWD     Z7, Z6, Z7
-	VPADDD       Z7, Z3, Z3
-	VPMOVSXBW    (R13)(SI*1), Z7
-	VPMADDWD     Z7, Z6, Z7
-	VPADDD       Z7, Z4, Z4
-	VPMOVSXBW    (R13)(SI*2), Z7
-	VPMADDWD     Z7, Z6, Z6
-	VPADDD       Z6, Z5, Z5
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop10
-	ADDQ         $+4, R8
+	VPMOVSXBW (R11), Z7
+	VPMADDWD Z7, Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMOVSXBW (R11)(SI*1), Z7
+	VPMADDWD Z7, Z6, Z7
+	VPADDD Z7, Z1, Z1
+	VPMOVSXBW (R11)(SI*2), Z7
+	VPMADDWD Z7, Z6, Z7
+	VPADDD Z7, Z2, Z2
+	VPMOVSXBW (R13), Z7
+	VPMADDWD Z7, Z6, Z7
+	VPADDD Z7, Z3, Z3
+	VPMOVSXBW (R13)(SI*1), Z7
+	VPMADDWD Z7, Z6, Z7
+	VPADDD Z7, Z4, Z4
+	VPMOVSXBW (R13)(SI*2), Z7
+	VPMADDWD Z7, Z6, Z6
+	VPADDD Z6, Z5, Z5
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop10
+	ADDQ $+4, R8
 
 skip9:
 	SHLQ $0x03, R9
 
 skip8:
 	TESTQ $0x00000080, R10
-	JEQ   skip11
-	CMPQ  R8, $+4
-	JLT   skip12
-	ADDQ  $-4, R8
+	JEQ skip11
+	CMPQ R8, $+4
+	JLT skip12
+	ADDQ $-4, R8
 
 loop13:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
 	VBROADCASTSS (R12), Z6
-	VPDPWSSD     (R11), Z6, Z0
-	VPDPWSSD     (R11)(SI*1), Z6, Z1
-	VPDPWSSD     (R11)(SI*2), Z6, Z2
-	VPDPWSSD     (R13), Z6, Z3
-	VPDPWSSD     (R13)(SI*1), Z6, Z4
-	VPDPWSSD     (R13)(SI*2), Z6, Z5
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop13
-	ADDQ         $+4, R8
+	VPDPWSSD (R11), Z6, Z0
+	VPDPWSSD (R11)(SI*1), Z6, Z1
+	VPDPWSSD (R11)(SI*2), Z6, Z2
+	VPDPWSSD (R13), Z6, Z3
+	VPDPWSSD (R13)(SI*1), Z6, Z4
+	VPDPWSSD (R13)(SI*2), Z6, Z5
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop13
+	ADDQ $+4, R8
 
 skip12:
 	SHLQ $0x04, R9
 
 skip11:
 	TESTQ $0x00000100, R10
-	JEQ   skip14
-	CMPQ  R8, $+4
-	JLT   skip15
-	ADDQ  $-4, R8
+	JEQ skip14
+	CMPQ R8, $+4
+	JLT skip15
+	ADDQ $-4, R8
 
 loop16:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x04, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
-	LEAQ         (R10)(SI*2), R12
-	ADDQ         SI, R12
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	LEAQ (R10)(SI*2), R12
+	ADDQ SI, R12
 	VBROADCASTSS (R11), Z6
-	VPDPBUSD     (R10), Z6, Z0
-	VPDPBUSD     (R10)(SI*1), Z6, Z1
-	VPDPBUSD     (R10)(SI*2), Z6, Z2
-	VPDPBUSD     (R12), Z6, Z3
-	VPDPBUSD     (R12)(SI*1), Z6, Z4
-	VPDPBUSD     (R12)(SI*2), Z6, Z5
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop16
-	ADDQ         $+4, R8
+	VPDPBUSD (R10), Z6, Z0
+	VPDPBUSD (R10)(SI*1), Z6, Z1
+	VPDPBUSD (R10)(SI*2), Z6, Z2
+	VPDPBUSD (R12), Z6, Z3
+	VPDPBUSD (R12)(SI*1), Z6, Z4
+	VPDPBUSD (R12)(SI*2), Z6, Z5
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop16
+	ADDQ $+4, R8
 
 skip15:
 	SHLQ $0x04, R9
 
 skip14:
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	ADDQ  CX, R8
-	ADDQ  DX, R9
-	LEAQ  (R9)(SI*2), R10
-	ADDQ  SI, R10
-	MOVQ  flags+88(FP), R11
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	ADDQ CX, R8
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R10
+	ADDQ SI, R10
+	MOVQ flags+88(FP), R11
 	TESTQ $0x00000002, R11
-	JEQ   skip17
-	MOVQ  R11, R12
-	SHRQ  $0x0a, R12
-	ADDQ  $-1, R12
+	JEQ skip17
+	MOVQ R11, R12
+	SHRQ $0x0a, R12
+	ADDQ $-1, R12
 
 loop18:
-	TESTQ        $0x00000008, R11
-	JEQ          skip19
+	TESTQ $0x00000008, R11
+	JEQ skip19
 	VBROADCASTSS (R8), Z6
-	VPMULLD      (R9), Z6, Z7
-	VPADDD       Z7, Z0, Z0
-	VPMULLD      (R9)(SI*1), Z6, Z7
-	VPADDD       Z7, Z1, Z1
-	VPMULLD      (R9)(SI*2), Z6, Z7
-	VPADDD       Z7, Z2, Z2
-	VPMULLD      (R10), Z6, Z7
-	VPADDD       Z7, Z3, Z3
-	VPMULLD      (R10)(SI*1), Z6, Z7
-	VPADDD       Z7, Z4, Z4
-	VPMULLD      (R10)(SI*2), Z6, Z6
-	VPADDD       Z6, Z5, Z5
+	VPMULLD (R9), Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMULLD (R9)(SI*1), Z6, Z7
+	VPADDD Z7, Z1, Z1
+	VPMULLD (R9)(SI*2), Z6, Z7
+	VPADDD Z7, Z2, Z2
+	VPMULLD (R10), Z6, Z7
+	VPADDD Z7, Z3, Z3
+	VPMULLD (R10)(SI*1), Z6, Z7
+	VPADDD Z7, Z4, Z4
+	VPMULLD (R10)(SI*2), Z6, Z6
+	VPADDD Z6, Z5, Z5
 
 skip19:
-	ADDQ         $+4, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	SUBQ         $+1, R12
-	JGE          loop18
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	SUBQ $+1, R12
+	JGE loop18
 	VBROADCASTSS (R8), Z6
-	VMULPS       (R9), Z6, Z7
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z7, Z0, Z0
-	VMULPS       (R9)(SI*1), Z6, Z7
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z7, Z1, Z1
-	VMULPS       (R9)(SI*2), Z6, Z7
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z7, Z2, Z2
-	VMULPS       (R10), Z6, Z7
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z7, Z3, Z3
-	VMULPS       (R10)(SI*1), Z6, Z7
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z7, Z4, Z4
-	VMULPS       (R10)(SI*2), Z6, Z6
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z6, Z5, Z5
-	MOVQ         bias+24(FP), R8
-	VMOVUPS      (R8), Z6
-	VADDPS       Z6, Z0, Z0
-	VMOVUPS      64(R8), Z6
-	VADDPS       Z6, Z1, Z1
-	VMOVUPS      128(R8), Z6
-	VADDPS       Z6, Z2, Z2
-	VMOVUPS      192(R8), Z6
-	VADDPS       Z6, Z3, Z3
-	VMOVUPS      256(R8), Z6
-	VADDPS       Z6, Z4, Z4
-	VMOVUPS      320(R8), Z6
-	VADDPS       Z6, Z5, Z5
+	VMULPS (R9), Z6, Z7
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z7, Z0, Z0
+	VMULPS (R9)(SI*1), Z6, Z7
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z7, Z1, Z1
+	VMULPS (R9)(SI*2), Z6, Z7
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z7, Z2, Z2
+	VMULPS (R10), Z6, Z7
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z7, Z3, Z3
+	VMULPS (R10)(SI*1), Z6, Z7
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z7, Z4, Z4
+	VMULPS (R10)(SI*2), Z6, Z6
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z6, Z5, Z5
+	MOVQ bias+24(FP), R8
+	VMOVUPS (R8), Z6
+	VADDPS Z6, Z0, Z0
+	VMOVUPS 64(R8), Z6
+	VADDPS Z6, Z1, Z1
+	VMOVUPS 128(R8), Z6
+	VADDPS Z6, Z2, Z2
+	VMOVUPS 192(R8), Z6
+	VADDPS Z6, Z3, Z3
+	VMOVUPS 256(R8), Z6
+	VADDPS Z6, Z4, Z4
+	VMOVUPS 320(R8), Z6
+	VADDPS Z6, Z5, Z5
 
 skip17:
-	TESTQ  $0x00000004, R11
-	JEQ    skip20
+	TESTQ $0x00000004, R11
+	JEQ skip20
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -11481,16 +11479,16 @@ skip20:
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip22
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip22
 	VMOVUPS Z5, 320(AX)
-	JMP     moved21
+	JMP moved21
 
 skip22:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z5, K1, 320(AX)
 
 moved21:
@@ -11501,233 +11499,233 @@ moved21:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x7IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
 TEXT ·tile1x7IntegerAVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS 384(CX), Z6
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 384(CX), K1, Z6
 
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  panelStride+64(FP), BX
-	SHLQ  $0x02, BX
-	LEAQ  (DX)(BX*2), SI
-	ADDQ  BX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  depth+32(FP), R8
-	MOVQ  flags+80(FP), R9
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ depth+32(FP), R8
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000020, R9
-	JEQ   skip4
-	ADDQ  $-1, R8
+	JEQ skip4
+	ADDQ $-1, R8
 
 loop5:
 	VBROADCASTSS (AX), Z7
-	VPMADDWD     (DX), Z7, Z8
-	VPADDD       Z8, Z0, Z0
-	VPMADDWD     (DX)(BX*1), Z7, Z8
-	VPADDD       Z8, Z1, Z1
-	VPMADDWD     (DX)(BX*2), Z7, Z8
-	VPADDD       Z8, Z2, Z2
-	VPMADDWD     (SI), Z7, Z8
-	VPADDD       Z8, Z3, Z3
-	VPMADDWD     (SI)(BX*1), Z7, Z8
-	VPADDD       Z8, Z4, Z4
-	VPMADDWD     (SI)(BX*2), Z7, Z8
-	VPADDD       Z8, Z5, Z5
-	VPMADDWD     (DI), Z7, Z7
-	VPADDD       Z7, Z6, Z6
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop5
+	VPMADDWD (DX), Z7, Z8
+	VPADDD Z8, Z0, Z0
+	VPMADDWD (DX)(BX*1), Z7, Z8
+	VPADDD Z8, Z1, Z1
+	VPMADDWD (DX)(BX*2), Z7, Z8
+	VPADDD Z8, Z2, Z2
+	VPMADDWD (SI), Z7, Z8
+	VPADDD Z8, Z3, Z3
+	VPMADDWD (SI)(BX*1), Z7, Z8
+	VPADDD Z8, Z4, Z4
+	VPMADDWD (SI)(BX*2), Z7, Z8
+	VPADDD Z8, Z5, Z5
+	VPMADDWD (DI), Z7, Z7
+	VPADDD Z7, Z6, Z6
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, R9
-	JEQ   skip6
-	ADDQ  $-1, R8
+	JEQ skip6
+	ADDQ $-1, R8
 
 loop7:
 	VBROADCASTSS (AX), Z7
-	VPMOVSXBW    (DX), Z8
-	VPMADDWD     Z8, Z7, Z8
-	VPADDD       Z8, Z0, Z0
-	VPMOVSXBW    (DX)(BX*1), Z8
-	VPMADDWD     Z8, Z7, Z8
-	VPADDD       Z8, Z1, Z1
-	VPMOVSXBW    (DX)(BX*2), Z8
-	VPMADDWD     Z8, Z7, Z8
-	VPADDD       Z8, Z2, Z2
-	VPMOVSXBW    (SI), Z8
-	VPMADDWD     Z8, Z7, Z8
-	VPADDD       Z8, Z3, Z3
-	VPMOVSXBW    (SI)(BX*1), Z8
-	VPMADDWD     Z8, Z7, Z8
-	VPADDD       Z8, Z4, Z4
-	VPMOVSXBW    (SI)(BX*2), Z8
-	VPMADDWD     Z8, Z7, Z8
-	VPADDD       Z8, Z5, Z5
-	VPMOVSXBW    (DI), Z8
-	VPMADDWD     Z8, Z7, Z7
-	VPADDD       Z7, Z6, Z6
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	SUBQ         $+1, R8
-	JGE          loop7
+	VPMOVSXBW (DX), Z8
+	VPMADDWD Z8, Z7, Z8
+	VPADDD Z8, Z0, Z0
+	VPMOVSXBW (DX)(BX*1), Z8
+	VPMADDWD Z8, Z7, Z8
+	VPADDD Z8, Z1, Z1
+	VPMOVSXBW (DX)(BX*2), Z8
+	VPMADDWD Z8, Z7, Z8
+	VPADDD Z8, Z2, Z2
+	VPMOVSXBW (SI), Z8
+	VPMADDWD Z8, Z7, Z8
+	VPADDD Z8, Z3, Z3
+	VPMOVSXBW (SI)(BX*1), Z8
+	VPMADDWD Z8, Z7, Z8
+	VPADDD Z8, Z4, Z4
+	VPMOVSXBW (SI)(BX*2), Z8
+	VPMADDWD Z8, Z7, Z8
+	VPADDD Z8, Z5, Z5
+	VPMOVSXBW (DI), Z8
+	VPMADDWD Z8, Z7, Z7
+	VPADDD Z7, Z6, Z6
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	SUBQ $+1, R8
+	JGE loop7
 
 skip6:
 	TESTQ $0x00000080, R9
-	JEQ   skip8
-	ADDQ  $-1, R8
+	JEQ skip8
+	ADDQ $-1, R8
 
 loop9:
 	VBROADCASTSS (AX), Z7
-	VPDPWSSD     (DX), Z7, Z0
-	VPDPWSSD     (DX)(BX*1), Z7, Z1
-	VPDPWSSD     (DX)(BX*2), Z7, Z2
-	VPDPWSSD     (SI), Z7, Z3
-	VPDPWSSD     (SI)(BX*1), Z7, Z4
-	VPDPWSSD     (SI)(BX*2), Z7, Z5
-	VPDPWSSD     (DI), Z7, Z6
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop9
+	VPDPWSSD (DX), Z7, Z0
+	VPDPWSSD (DX)(BX*1), Z7, Z1
+	VPDPWSSD (DX)(BX*2), Z7, Z2
+	VPDPWSSD (SI), Z7, Z3
+	VPDPWSSD (SI)(BX*1), Z7, Z4
+	VPDPWSSD (SI)(BX*2), Z7, Z5
+	VPDPWSSD (DI), Z7, Z6
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop9
 
 skip8:
 	TESTQ $0x00000100, R9
-	JEQ   skip10
-	ADDQ  $-1, R8
+	JEQ skip10
+	ADDQ $-1, R8
 
 loop11:
 	VBROADCASTSS (AX), Z7
-	VPDPBUSD     (DX), Z7, Z0
-	VPDPBUSD     (DX)(BX*1), Z7, Z1
-	VPDPBUSD     (DX)(BX*2), Z7, Z2
-	VPDPBUSD     (SI), Z7, Z3
-	VPDPBUSD     (SI)(BX*1), Z7, Z4
-	VPDPBUSD     (SI)(BX*2), Z7, Z5
-	VPDPBUSD     (DI), Z7, Z6
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop11
+	VPDPBUSD (DX), Z7, Z0
+	VPDPBUSD (DX)(BX*1), Z7, Z1
+	VPDPBUSD (DX)(BX*2), Z7, Z2
+	VPDPBUSD (SI), Z7, Z3
+	VPDPBUSD (SI)(BX*1), Z7, Z4
+	VPDPBUSD (SI)(BX*2), Z7, Z5
+	VPDPBUSD (DI), Z7, Z6
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop11
 
 skip10:
-	MOVQ  flags+80(FP), R8
+	MOVQ flags+80(FP), R8
 	TESTQ $0x00000002, R8
-	JEQ   skip12
-	MOVQ  R8, R9
-	SHRQ  $0x0a, R9
-	ADDQ  $-1, R9
+	JEQ skip12
+	MOVQ R8, R9
+	SHRQ $0x0a, R9
+	ADDQ $-1, R9
 
 loop13:
-	TESTQ        $0x00000008, R8
-	JEQ          skip14
+	TESTQ $0x00000008, R8
+	JEQ skip14
 	VBROADCASTSS (AX), Z7
-	VPMULLD      (DX), Z7, Z8
-	VPADDD       Z8, Z0, Z0
-	VPMULLD      (DX)(BX*1), Z7, Z8
-	VPADDD       Z8, Z1, Z1
-	VPMULLD      (DX)(BX*2), Z7, Z8
-	VPADDD       Z8, Z2, Z2
-	VPMULLD      (SI), Z7, Z8
-	VPADDD       Z8, Z3, Z3
-	VPMULLD      (SI)(BX*1), Z7, Z8
-	VPADDD       Z8, Z4, Z4
-	VPMULLD      (SI)(BX*2), Z7, Z8
-	VPADDD       Z8, Z5, Z5
-	VPMULLD      (DI), Z7, Z7
-	VPADDD       Z7, Z6, Z6
+	VPMULLD (DX), Z7, Z8
+	VPADDD Z8, Z0, Z0
+	VPMULLD (DX)(BX*1), Z7, Z8
+	VPADDD Z8, Z1, Z1
+	VPMULLD (DX)(BX*2), Z7, Z8
+	VPADDD Z8, Z2, Z2
+	VPMULLD (SI), Z7, Z8
+	VPADDD Z8, Z3, Z3
+	VPMULLD (SI)(BX*1), Z7, Z8
+	VPADDD Z8, Z4, Z4
+	VPMULLD (SI)(BX*2), Z7, Z8
+	VPADDD Z8, Z5, Z5
+	VPMULLD (DI), Z7, Z7
+	VPADDD Z7, Z6, Z6
 
 skip14:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop13
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop13
 	VBROADCASTSS (AX), Z7
-	VMULPS       (DX), Z7, Z8
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z8, Z0, Z0
-	VMULPS       (DX)(BX*1), Z7, Z8
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z8, Z1, Z1
-	VMULPS       (DX)(BX*2), Z7, Z8
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z8, Z2, Z2
-	VMULPS       (SI), Z7, Z8
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z8, Z3, Z3
-	VMULPS       (SI)(BX*1), Z7, Z8
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z8, Z4, Z4
-	VMULPS       (SI)(BX*2), Z7, Z8
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z8, Z5, Z5
-	VMULPS       (DI), Z7, Z7
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       Z7, Z6, Z6
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Z7
-	VADDPS       Z7, Z0, Z0
-	VMOVUPS      64(AX), Z7
-	VADDPS       Z7, Z1, Z1
-	VMOVUPS      128(AX), Z7
-	VADDPS       Z7, Z2, Z2
-	VMOVUPS      192(AX), Z7
-	VADDPS       Z7, Z3, Z3
-	VMOVUPS      256(AX), Z7
-	VADDPS       Z7, Z4, Z4
-	VMOVUPS      320(AX), Z7
-	VADDPS       Z7, Z5, Z5
-	VMOVUPS      384(AX), Z7
-	VADDPS       Z7, Z6, Z6
+	VMULPS (DX), Z7, Z8
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z8, Z0, Z0
+	VMULPS (DX)(BX*1), Z7, Z8
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z8, Z1, Z1
+	VMULPS (DX)(BX*2), Z7, Z8
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z8, Z2, Z2
+	VMULPS (SI), Z7, Z8
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z8, Z3, Z3
+	VMULPS (SI)(BX*1), Z7, Z8
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z8, Z4, Z4
+	VMULPS (SI)(BX*2), Z7, Z8
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z8, Z5, Z5
+	VMULPS (DI), Z7, Z7
+	VCVTDQ2PS Z6, Z6
+	VMULPS Z7, Z6, Z6
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Z7
+	VADDPS Z7, Z0, Z0
+	VMOVUPS 64(AX), Z7
+	VADDPS Z7, Z1, Z1
+	VMOVUPS 128(AX), Z7
+	VADDPS Z7, Z2, Z2
+	VMOVUPS 192(AX), Z7
+	VADDPS Z7, Z3, Z3
+	VMOVUPS 256(AX), Z7
+	VADDPS Z7, Z4, Z4
+	VMOVUPS 320(AX), Z7
+	VADDPS Z7, Z5, Z5
+	VMOVUPS 384(AX), Z7
+	VADDPS Z7, Z6, Z6
 
 skip12:
-	TESTQ  $0x00000004, R8
-	JEQ    skip15
+	TESTQ $0x00000004, R8
+	JEQ skip15
 	VXORPS Z7, Z7, Z7
 	VMAXPS Z0, Z7, Z0
 	VMAXPS Z1, Z7, Z1
@@ -11744,16 +11742,16 @@ skip15:
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip17
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip17
 	VMOVUPS Z6, 384(CX)
-	JMP     moved16
+	JMP moved16
 
 skip17:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z6, K1, 384(CX)
 
 moved16:
@@ -11773,276 +11771,276 @@ TEXT ·sparse1x7IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip4
 	VMOVUPS 384(AX), Z6
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 384(AX), K1, Z6
 
 moved3:
 skip2:
-	MOVL  (BX), R8
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  flags+88(FP), R10
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R9
+	SHLQ $0x02, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	CMPQ  R8, $+4
-	JLT   skip6
-	ADDQ  $-4, R8
+	JEQ skip5
+	CMPQ R8, $+4
+	JLT skip6
+	ADDQ $-4, R8
 
 loop7:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
-	LEAQ         (R13)(SI*2), R14
-	ADDQ         SI, R14
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
+	LEAQ (R13)(SI*2), R14
+	ADDQ SI, R14
 	VBROADCASTSS (R12), Z7
-	VPMADDWD     (R11), Z7, Z8
-	VPADDD       Z8, Z0, Z0
-	VPMADDWD     (R11)(SI*1), Z7, Z8
-	VPADDD       Z8, Z1, Z1
-	VPMADDWD     (R11)(SI*2), Z7, Z8
-	VPADDD       Z8, Z2, Z2
-	VPMADDWD     (R13), Z7, Z8
-	VPADDD       Z8, Z3, Z3
-	VPMADDWD     (R13)(SI*1), Z7, Z8
-	VPADDD       Z8, Z4, Z4
-	VPMADDWD     (R13)(SI*2), Z7, Z8
-	VPADDD       Z8, Z5, Z5
-	VPMADDWD     (R14), Z7, Z7
-	VPADDD       Z7, Z6, Z6
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop7
-	ADDQ         $+4, R8
+	VPMADDWD (R11), Z7, Z8
+	VPADDD Z8, Z0, Z0
+	VPMADDWD (R11)(SI*1), Z7, Z8
+	VPADDD Z8, Z1, Z1
+	VPMADDWD (R11)(SI*2), Z7, Z8
+	VPADDD Z8, Z2, Z2
+	VPMADDWD (R13), Z7, Z8
+	VPADDD Z8, Z3, Z3
+	VPMADDWD (R13)(SI*1), Z7, Z8
+	VPADDD Z8, Z4, Z4
+	VPMADDWD (R13)(SI*2), Z7, Z8
+	VPADDD Z8, Z5, Z5
+	VPMADDWD (R14), Z7, Z7
+	VPADDD Z7, Z6, Z6
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop7
+	ADDQ $+4, R8
 
 skip6:
 	SHLQ $0x04, R9
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip8
-	CMPQ  R8, $+4
-	JLT   skip9
-	ADDQ  $-4, R8
+	JEQ skip8
+	CMPQ R8, $+4
+	JLT skip9
+	ADDQ $-4, R8
 
 loop10:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x03, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
-	LEAQ         (R13)(SI*2), R14
-	ADDQ         SI, R14
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x03, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
+	LEAQ (R13)(SI*2), R14
+	ADDQ SI, R14
 	VBROADCASTSS (R12), Z7
-	VPMOVSXBW    (R11), Z8
-	VPMADDWD     Z8, Z7, Z8
-	VPADDD       Z8, Z0, Z0
-	VPMOVSXBW    (R11)(SI*1), Z8
-	VPMADDWD     Z8, Z7, Z8
-	VPADDD       Z8, Z1, Z1
-	VPMOVSXBW    (R11)(SI*2), Z8
-	VPMADDWD     Z8, Z7, Z8
-	VPADDD       Z8, Z2, Z2
-	VPMOVSXBW    (R13), Z8
-	VPMADDWD     Z8, Z7, Z8
-	VPADDD       Z8, Z3, Z3
-	VPMOVSXBW    (R13)(SI*1), Z8
-	VPMADDWD     Z8, Z7, Z8
-	VPADDD       Z8, Z4, Z4
-	VPMOVSXBW    (R13)(SI*2), Z8
-	VPMADDWD     Z8, Z7, Z8
-	VPADDD       Z8, Z5, Z5
-	VPMOVSXBW    (R14), Z8
-	VPMADDWD     Z8, Z7, Z7
-	VPADDD       Z7, Z6, Z6
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop10
-	ADDQ         $+4, R8
+	VPMOVSXBW (R11), Z8
+	VPMADDWD Z8, Z7, Z8
+	VPADDD Z8, Z0, Z0
+	VPMOVSXBW (R11)(SI*1), Z8
+	VPMADDWD Z8, Z7, Z8
+	VPADDD Z8, Z1, Z1
+	VPMOVSXBW (R11)(SI*2), Z8
+	VPMADDWD Z8, Z7, Z8
+	VPADDD Z8, Z2, Z2
+	VPMOVSXBW (R13), Z8
+	VPMADDWD Z8, Z7, Z8
+	VPADDD Z8, Z3, Z3
+	VPMOVSXBW (R13)(SI*1), Z8
+	VPMADDWD Z8, Z7, Z8
+	VPADDD Z8, Z4, Z4
+	VPMOVSXBW (R13)(SI*2), Z8
+	VPMADDWD Z8, Z7, Z8
+	VPADDD Z8, Z5, Z5
+	VPMOVSXBW (R14), Z8
+	VPMADDWD Z8, Z7, Z7
+	VPADDD Z7, Z6, Z6
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop10
+	ADDQ $+4, R8
 
 skip9:
 	SHLQ $0x03, R9
 
 skip8:
 	TESTQ $0x00000080, R10
-	JEQ   skip11
-	CMPQ  R8, $+4
-	JLT   skip12
-	ADDQ  $-4, R8
+	JEQ skip11
+	CMPQ R8, $+4
+	JLT skip12
+	ADDQ $-4, R8
 
 loop13:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
-	LEAQ         (R13)(SI*2), R14
-	ADDQ         SI, R14
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
+	LEAQ (R13)(SI*2), R14
+	ADDQ SI, R14
 	VBROADCASTSS (R12), Z7
-	VPDPWSSD     (R11), Z7, Z0
-	VPDPWSSD     (R11)(SI*1), Z7, Z1
-	VPDPWSSD     (R11)(SI*2), Z7, Z2
-	VPDPWSSD     (R13), Z7, Z3
-	VPDPWSSD     (R13)(SI*1), Z7, Z4
-	VPDPWSSD     (R13)(SI*2), Z7, Z5
-	VPDPWSSD     (R14), Z7, Z6
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop13
-	ADDQ         $+4, R8
+	VPDPWSSD (R11), Z7, Z0
+	VPDPWSSD (R11)(SI*1), Z7, Z1
+	VPDPWSSD (R11)(SI*2), Z7, Z2
+	VPDPWSSD (R13), Z7, Z3
+	VPDPWSSD (R13)(SI*1), Z7, Z4
+	VPDPWSSD (R13)(SI*2), Z7, Z5
+	VPDPWSSD (R14), Z7, Z6
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop13
+	ADDQ $+4, R8
 
 skip12:
 	SHLQ $0x04, R9
 
 skip11:
 	TESTQ $0x00000100, R10
-	JEQ   skip14
-	CMPQ  R8, $+4
-	JLT   skip15
-	ADDQ  $-4, R8
+	JEQ skip14
+	CMPQ R8, $+4
+	JLT skip15
+	ADDQ $-4, R8
 
 loop16:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x04, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
-	LEAQ         (R10)(SI*2), R12
-	ADDQ         SI, R12
-	LEAQ         (R12)(SI*2), R13
-	ADDQ         SI, R13
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	LEAQ (R10)(SI*2), R12
+	ADDQ SI, R12
+	LEAQ (R12)(SI*2), R13
+	ADDQ SI, R13
 	VBROADCASTSS (R11), Z7
-	VPDPBUSD     (R10), Z7, Z0
-	VPDPBUSD     (R10)(SI*1), Z7, Z1
-	VPDPBUSD     (R10)(SI*2), Z7, Z2
-	VPDPBUSD     (R12), Z7, Z3
-	VPDPBUSD     (R12)(SI*1), Z7, Z4
-	VPDPBUSD     (R12)(SI*2), Z7, Z5
-	VPDPBUSD     (R13), Z7, Z6
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop16
-	ADDQ         $+4, R8
+	VPDPBUSD (R10), Z7, Z0
+	VPDPBUSD (R10)(SI*1), Z7, Z1
+	VPDPBUSD (R10)(SI*2), Z7, Z2
+	VPDPBUSD (R12), Z7, Z3
+	VPDPBUSD (R12)(SI*1), Z7, Z4
+	VPDPBUSD (R12)(SI*2), Z7, Z5
+	VPDPBUSD (R13), Z7, Z6
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop16
+	ADDQ $+4, R8
 
 skip15:
 	SHLQ $0x04, R9
 
 skip14:
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	ADDQ  CX, R8
-	ADDQ  DX, R9
-	LEAQ  (R9)(SI*2), R10
-	ADDQ  SI, R10
-	LEAQ  (R10)(SI*2), R11
-	ADDQ  SI, R11
-	MOVQ  flags+88(FP), R12
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	ADDQ CX, R8
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R10
+	ADDQ SI, R10
+	LEAQ (R10)(SI*2), R11
+	ADDQ SI, R11
+	MOVQ flags+88(FP), R12
 	TESTQ $0x00000002, R12
-	JEQ   skip17
-	MOVQ  R12, R13
-	SHRQ  $0x0a, R13
-	ADDQ  $-1, R13
+	JEQ skip17
+	MOVQ R12, R13
+	SHRQ $0x0a, R13
+	ADDQ $-1, R13
 
 loop18:
-	TESTQ        $0x00000008, R12
-	JEQ          skip19
+	TESTQ $0x00000008, R12
+	JEQ skip19
 	VBROADCASTSS (R8), Z7
-	VPMULLD      (R9), Z7, Z8
-	VPADDD       Z8, Z0, Z0
-	VPMULLD      (R9)(SI*1), Z7, Z8
-	VPADDD       Z8, Z1, Z1
-	VPMULLD      (R9)(SI*2), Z7, Z8
-	VPADDD       Z8, Z2, Z2
-	VPMULLD      (R10), Z7, Z8
-	VPADDD       Z8, Z3, Z3
-	VPMULLD      (R10)(SI*1), Z7, Z8
-	VPADDD       Z8, Z4, Z4
-	VPMULLD      (R10)(SI*2), Z7, Z8
-	VPADDD       Z8, Z5, Z5
-	VPMULLD      (R11), Z7, Z7
-	VPADDD       Z7, Z6, Z6
+	VPMULLD (R9), Z7, Z8
+	VPADDD Z8, Z0, Z0
+	VPMULLD (R9)(SI*1), Z7, Z8
+	VPADDD Z8, Z1, Z1
+	VPMULLD (R9)(SI*2), Z7, Z8
+	VPADDD Z8, Z2, Z2
+	VPMULLD (R10), Z7, Z8
+	VPADDD Z8, Z3, Z3
+	VPMULLD (R10)(SI*1), Z7, Z8
+	VPADDD Z8, Z4, Z4
+	VPMULLD (R10)(SI*2), Z7, Z8
+	VPADDD Z8, Z5, Z5
+	VPMULLD (R11), Z7, Z7
+	VPADDD Z7, Z6, Z6
 
 skip19:
-	ADDQ         $+4, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, R11
-	SUBQ         $+1, R13
-	JGE          loop18
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	ADDQ $+64, R11
+	SUBQ $+1, R13
+	JGE loop18
 	VBROADCASTSS (R8), Z7
-	VMULPS       (R9), Z7, Z8
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z8, Z0, Z0
-	VMULPS       (R9)(SI*1), Z7, Z8
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z8, Z1, Z1
-	VMULPS       (R9)(SI*2), Z7, Z8
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z8, Z2, Z2
-	VMULPS       (R10), Z7, Z8
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z8, Z3, Z3
-	VMULPS       (R10)(SI*1), Z7, Z8
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z8, Z4, Z4
-	VMULPS       (R10)(SI*2), Z7, Z8
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z8, Z5, Z5
-	VMULPS       (R11), Z7, Z7
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       Z7, Z6, Z6
-	MOVQ         bias+24(FP), R8
-	VMOVUPS      (R8), Z7
-	VADDPS       Z7, Z0, Z0
-	VMOVUPS      64(R8), Z7
-	VADDPS       Z7, Z1, Z1
-	VMOVUPS      128(R8), Z7
-	VADDPS       Z7, Z2, Z2
-	VMOVUPS      192(R8), Z7
-	VADDPS       Z7, Z3, Z3
-	VMOVUPS      256(R8), Z7
-	VADDPS       Z7, Z4, Z4
-	VMOVUPS      320(R8), Z7
-	VADDPS       Z7, Z5, Z5
-	VMOVUPS      384(R8), Z7
-	VADDPS       Z7, Z6, Z6
+	VMULPS (R9), Z7, Z8
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z8, Z0, Z0
+	VMULPS (R9)(SI*1), Z7, Z8
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z8, Z1, Z1
+	VMULPS (R9)(SI*2), Z7, Z8
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z8, Z2, Z2
+	VMULPS (R10), Z7, Z8
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z8, Z3, Z3
+	VMULPS (R10)(SI*1), Z7, Z8
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z8, Z4, Z4
+	VMULPS (R10)(SI*2), Z7, Z8
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z8, Z5, Z5
+	VMULPS (R11), Z7, Z7
+	VCVTDQ2PS Z6, Z6
+	VMULPS Z7, Z6, Z6
+	MOVQ bias+24(FP), R8
+	VMOVUPS (R8), Z7
+	VADDPS Z7, Z0, Z0
+	VMOVUPS 64(R8), Z7
+	VADDPS Z7, Z1, Z1
+	VMOVUPS 128(R8), Z7
+	VADDPS Z7, Z2, Z2
+	VMOVUPS 192(R8), Z7
+	VADDPS Z7, Z3, Z3
+	VMOVUPS 256(R8), Z7
+	VADDPS Z7, Z4, Z4
+	VMOVUPS 320(R8), Z7
+	VADDPS Z7, Z5, Z5
+	VMOVUPS 384(R8), Z7
+	VADDPS Z7, Z6, Z6
 
 skip17:
-	TESTQ  $0x00000004, R12
-	JEQ    skip20
+	TESTQ $0x00000004, R12
+	JEQ skip20
 	VXORPS Z7, Z7, Z7
 	VMAXPS Z0, Z7, Z0
 	VMAXPS Z1, Z7, Z1
@@ -12059,16 +12057,16 @@ skip20:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip22
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip22
 	VMOVUPS Z6, 384(AX)
-	JMP     moved21
+	JMP moved21
 
 skip22:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z6, K1, 384(AX)
 
 moved21:
@@ -12079,26 +12077,26 @@ moved21:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func tile1x8IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
 TEXT ·tile1x8IntegerAVX512Float32(SB), NOSPLIT, $0-88
-	MOVQ    x+8(FP), AX
-	MOVQ    dst+0(FP), CX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+80(FP), DX
-	TESTQ   $0x00000001, DX
-	JEQ     skip1
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ flags+80(FP), DX
+	TESTQ $0x00000001, DX
+	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -12106,222 +12104,222 @@ TEXT ·tile1x8IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
 	VMOVUPS 384(CX), Z6
-	MOVQ    lastLanes+72(FP), DX
-	CMPQ    DX, $+16
-	JLT     skip3
+	MOVQ lastLanes+72(FP), DX
+	CMPQ DX, $+16
+	JLT skip3
 	VMOVUPS 448(CX), Z7
-	JMP     moved2
+	JMP moved2
 
 skip3:
-	MOVL      $-1, BX
-	BZHIL     DX, BX, BX
-	KMOVW     BX, K1
+	MOVL $-1, BX
+	BZHIL DX, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z 448(CX), K1, Z7
 
 moved2:
 skip1:
-	MOVQ  w+16(FP), DX
-	MOVQ  panelStride+64(FP), BX
-	SHLQ  $0x02, BX
-	LEAQ  (DX)(BX*2), SI
-	ADDQ  BX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  depth+32(FP), R8
-	MOVQ  flags+80(FP), R9
+	MOVQ w+16(FP), DX
+	MOVQ panelStride+64(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (DX)(BX*2), SI
+	ADDQ BX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ depth+32(FP), R8
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000020, R9
-	JEQ   skip4
-	ADDQ  $-1, R8
+	JEQ skip4
+	ADDQ $-1, R8
 
 loop5:
 	VBROADCASTSS (AX), Z8
-	VPMADDWD     (DX), Z8, Z9
-	VPADDD       Z9, Z0, Z0
-	VPMADDWD     (DX)(BX*1), Z8, Z9
-	VPADDD       Z9, Z1, Z1
-	VPMADDWD     (DX)(BX*2), Z8, Z9
-	VPADDD       Z9, Z2, Z2
-	VPMADDWD     (SI), Z8, Z9
-	VPADDD       Z9, Z3, Z3
-	VPMADDWD     (SI)(BX*1), Z8, Z9
-	VPADDD       Z9, Z4, Z4
-	VPMADDWD     (SI)(BX*2), Z8, Z9
-	VPADDD       Z9, Z5, Z5
-	VPMADDWD     (DI), Z8, Z9
-	VPADDD       Z9, Z6, Z6
-	VPMADDWD     (DI)(BX*1), Z8, Z8
-	VPADDD       Z8, Z7, Z7
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop5
+	VPMADDWD (DX), Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMADDWD (DX)(BX*1), Z8, Z9
+	VPADDD Z9, Z1, Z1
+	VPMADDWD (DX)(BX*2), Z8, Z9
+	VPADDD Z9, Z2, Z2
+	VPMADDWD (SI), Z8, Z9
+	VPADDD Z9, Z3, Z3
+	VPMADDWD (SI)(BX*1), Z8, Z9
+	VPADDD Z9, Z4, Z4
+	VPMADDWD (SI)(BX*2), Z8, Z9
+	VPADDD Z9, Z5, Z5
+	VPMADDWD (DI), Z8, Z9
+	VPADDD Z9, Z6, Z6
+	VPMADDWD (DI)(BX*1), Z8, Z8
+	VPADDD Z8, Z7, Z7
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop5
 
 skip4:
 	TESTQ $0x00000040, R9
-	JEQ   skip6
-	ADDQ  $-1, R8
+	JEQ skip6
+	ADDQ $-1, R8
 
 loop7:
 	VBROADCASTSS (AX), Z8
-	VPMOVSXBW    (DX), Z9
-	VPMADDWD     Z9, Z8, Z9
-	VPADDD       Z9, Z0, Z0
-	VPMOVSXBW    (DX)(BX*1), Z9
-	VPMADDWD     Z9, Z8, Z9
-	VPADDD       Z9, Z1, Z1
-	VPMOVSXBW    (DX)(BX*2), Z9
-	VPMADDWD     Z9, Z8, Z9
-	VPADDD       Z9, Z2, Z2
-	VPMOVSXBW    (SI), Z9
-	VPMADDWD     Z9, Z8, Z9
-	VPADDD       Z9, Z3, Z3
-	VPMOVSXBW    (SI)(BX*1), Z9
-	VPMADDWD     Z9, Z8, Z9
-	VPADDD       Z9, Z4, Z4
-	VPMOVSXBW    (SI)(BX*2), Z9
-	VPMADDWD     Z9, Z8, Z9
-	VPADDD       Z9, Z5, Z5
-	VPMOVSXBW    (DI), Z9
-	VPMADDWD     Z9, Z8, Z9
-	VPADDD       Z9, Z6, Z6
-	VPMOVSXBW    (DI)(BX*1), Z9
-	VPMADDWD     Z9, Z8, Z8
-	VPADDD       Z8, Z7, Z7
-	ADDQ         $+4, AX
-	ADDQ         $+32, DX
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	SUBQ         $+1, R8
-	JGE          loop7
+	VPMOVSXBW (DX), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMOVSXBW (DX)(BX*1), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z1, Z1
+	VPMOVSXBW (DX)(BX*2), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z2, Z2
+	VPMOVSXBW (SI), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z3, Z3
+	VPMOVSXBW (SI)(BX*1), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z4, Z4
+	VPMOVSXBW (SI)(BX*2), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z5, Z5
+	VPMOVSXBW (DI), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z6, Z6
+	VPMOVSXBW (DI)(BX*1), Z9
+	VPMADDWD Z9, Z8, Z8
+	VPADDD Z8, Z7, Z7
+	ADDQ $+4, AX
+	ADDQ $+32, DX
+	ADDQ $+32, SI
+	ADDQ $+32, DI
+	SUBQ $+1, R8
+	JGE loop7
 
 skip6:
 	TESTQ $0x00000080, R9
-	JEQ   skip8
-	ADDQ  $-1, R8
+	JEQ skip8
+	ADDQ $-1, R8
 
 loop9:
 	VBROADCASTSS (AX), Z8
-	VPDPWSSD     (DX), Z8, Z0
-	VPDPWSSD     (DX)(BX*1), Z8, Z1
-	VPDPWSSD     (DX)(BX*2), Z8, Z2
-	VPDPWSSD     (SI), Z8, Z3
-	VPDPWSSD     (SI)(BX*1), Z8, Z4
-	VPDPWSSD     (SI)(BX*2), Z8, Z5
-	VPDPWSSD     (DI), Z8, Z6
-	VPDPWSSD     (DI)(BX*1), Z8, Z7
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop9
+	VPDPWSSD (DX), Z8, Z0
+	VPDPWSSD (DX)(BX*1), Z8, Z1
+	VPDPWSSD (DX)(BX*2), Z8, Z2
+	VPDPWSSD (SI), Z8, Z3
+	VPDPWSSD (SI)(BX*1), Z8, Z4
+	VPDPWSSD (SI)(BX*2), Z8, Z5
+	VPDPWSSD (DI), Z8, Z6
+	VPDPWSSD (DI)(BX*1), Z8, Z7
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop9
 
 skip8:
 	TESTQ $0x00000100, R9
-	JEQ   skip10
-	ADDQ  $-1, R8
+	JEQ skip10
+	ADDQ $-1, R8
 
 loop11:
 	VBROADCASTSS (AX), Z8
-	VPDPBUSD     (DX), Z8, Z0
-	VPDPBUSD     (DX)(BX*1), Z8, Z1
-	VPDPBUSD     (DX)(BX*2), Z8, Z2
-	VPDPBUSD     (SI), Z8, Z3
-	VPDPBUSD     (SI)(BX*1), Z8, Z4
-	VPDPBUSD     (SI)(BX*2), Z8, Z5
-	VPDPBUSD     (DI), Z8, Z6
-	VPDPBUSD     (DI)(BX*1), Z8, Z7
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop11
+	VPDPBUSD (DX), Z8, Z0
+	VPDPBUSD (DX)(BX*1), Z8, Z1
+	VPDPBUSD (DX)(BX*2), Z8, Z2
+	VPDPBUSD (SI), Z8, Z3
+	VPDPBUSD (SI)(BX*1), Z8, Z4
+	VPDPBUSD (SI)(BX*2), Z8, Z5
+	VPDPBUSD (DI), Z8, Z6
+	VPDPBUSD (DI)(BX*1), Z8, Z7
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop11
 
 skip10:
-	MOVQ  flags+80(FP), R8
+	MOVQ flags+80(FP), R8
 	TESTQ $0x00000002, R8
-	JEQ   skip12
-	MOVQ  R8, R9
-	SHRQ  $0x0a, R9
-	ADDQ  $-1, R9
+	JEQ skip12
+	MOVQ R8, R9
+	SHRQ $0x0a, R9
+	ADDQ $-1, R9
 
 loop13:
-	TESTQ        $0x00000008, R8
-	JEQ          skip14
+	TESTQ $0x00000008, R8
+	JEQ skip14
 	VBROADCASTSS (AX), Z8
-	VPMULLD      (DX), Z8, Z9
-	VPADDD       Z9, Z0, Z0
-	VPMULLD      (DX)(BX*1), Z8, Z9
-	VPADDD       Z9, Z1, Z1
-	VPMULLD      (DX)(BX*2), Z8, Z9
-	VPADDD       Z9, Z2, Z2
-	VPMULLD      (SI), Z8, Z9
-	VPADDD       Z9, Z3, Z3
-	VPMULLD      (SI)(BX*1), Z8, Z9
-	VPADDD       Z9, Z4, Z4
-	VPMULLD      (SI)(BX*2), Z8, Z9
-	VPADDD       Z9, Z5, Z5
-	VPMULLD      (DI), Z8, Z9
-	VPADDD       Z9, Z6, Z6
-	VPMULLD      (DI)(BX*1), Z8, Z8
-	VPADDD       Z8, Z7, Z7
+	VPMULLD (DX), Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMULLD (DX)(BX*1), Z8, Z9
+	VPADDD Z9, Z1, Z1
+	VPMULLD (DX)(BX*2), Z8, Z9
+	VPADDD Z9, Z2, Z2
+	VPMULLD (SI), Z8, Z9
+	VPADDD Z9, Z3, Z3
+	VPMULLD (SI)(BX*1), Z8, Z9
+	VPADDD Z9, Z4, Z4
+	VPMULLD (SI)(BX*2), Z8, Z9
+	VPADDD Z9, Z5, Z5
+	VPMULLD (DI), Z8, Z9
+	VPADDD Z9, Z6, Z6
+	VPMULLD (DI)(BX*1), Z8, Z8
+	VPADDD Z8, Z7, Z7
 
 skip14:
-	ADDQ         $+4, AX
-	ADDQ         $+64, DX
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop13
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop13
 	VBROADCASTSS (AX), Z8
-	VMULPS       (DX), Z8, Z9
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z9, Z0, Z0
-	VMULPS       (DX)(BX*1), Z8, Z9
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z9, Z1, Z1
-	VMULPS       (DX)(BX*2), Z8, Z9
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z9, Z2, Z2
-	VMULPS       (SI), Z8, Z9
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z9, Z3, Z3
-	VMULPS       (SI)(BX*1), Z8, Z9
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z9, Z4, Z4
-	VMULPS       (SI)(BX*2), Z8, Z9
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z9, Z5, Z5
-	VMULPS       (DI), Z8, Z9
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       Z9, Z6, Z6
-	VMULPS       (DI)(BX*1), Z8, Z8
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z8, Z7, Z7
-	MOVQ         bias+24(FP), AX
-	VMOVUPS      (AX), Z8
-	VADDPS       Z8, Z0, Z0
-	VMOVUPS      64(AX), Z8
-	VADDPS       Z8, Z1, Z1
-	VMOVUPS      128(AX), Z8
-	VADDPS       Z8, Z2, Z2
-	VMOVUPS      192(AX), Z8
-	VADDPS       Z8, Z3, Z3
-	VMOVUPS      256(AX), Z8
-	VADDPS       Z8, Z4, Z4
-	VMOVUPS      320(AX), Z8
-	VADDPS       Z8, Z5, Z5
-	VMOVUPS      384(AX), Z8
-	VADDPS       Z8, Z6, Z6
-	VMOVUPS      448(AX), Z8
-	VADDPS       Z8, Z7, Z7
+	VMULPS (DX), Z8, Z9
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z9, Z0, Z0
+	VMULPS (DX)(BX*1), Z8, Z9
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z9, Z1, Z1
+	VMULPS (DX)(BX*2), Z8, Z9
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z9, Z2, Z2
+	VMULPS (SI), Z8, Z9
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z9, Z3, Z3
+	VMULPS (SI)(BX*1), Z8, Z9
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z9, Z4, Z4
+	VMULPS (SI)(BX*2), Z8, Z9
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z9, Z5, Z5
+	VMULPS (DI), Z8, Z9
+	VCVTDQ2PS Z6, Z6
+	VMULPS Z9, Z6, Z6
+	VMULPS (DI)(BX*1), Z8, Z8
+	VCVTDQ2PS Z7, Z7
+	VMULPS Z8, Z7, Z7
+	MOVQ bias+24(FP), AX
+	VMOVUPS (AX), Z8
+	VADDPS Z8, Z0, Z0
+	VMOVUPS 64(AX), Z8
+	VADDPS Z8, Z1, Z1
+	VMOVUPS 128(AX), Z8
+	VADDPS Z8, Z2, Z2
+	VMOVUPS 192(AX), Z8
+	VADDPS Z8, Z3, Z3
+	VMOVUPS 256(AX), Z8
+	VADDPS Z8, Z4, Z4
+	VMOVUPS 320(AX), Z8
+	VADDPS Z8, Z5, Z5
+	VMOVUPS 384(AX), Z8
+	VADDPS Z8, Z6, Z6
+	VMOVUPS 448(AX), Z8
+	VADDPS Z8, Z7, Z7
 
 skip12:
-	TESTQ  $0x00000004, R8
-	JEQ    skip15
+	TESTQ $0x00000004, R8
+	JEQ skip15
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -12340,16 +12338,16 @@ skip15:
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
 	VMOVUPS Z6, 384(CX)
-	MOVQ    lastLanes+72(FP), AX
-	CMPQ    AX, $+16
-	JLT     skip17
+	MOVQ lastLanes+72(FP), AX
+	CMPQ AX, $+16
+	JLT skip17
 	VMOVUPS Z7, 448(CX)
-	JMP     moved16
+	JMP moved16
 
 skip17:
-	MOVL    $-1, DX
-	BZHIL   AX, DX, DX
-	KMOVW   DX, K1
+	MOVL $-1, DX
+	BZHIL AX, DX, DX
+	KMOVW DX, K1
 	VMOVUPS Z7, K1, 448(CX)
 
 moved16:
@@ -12369,17 +12367,17 @@ TEXT ·sparse1x8IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	ADDQ $-1, DI
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+88(FP), R8
-	TESTQ   $0x00000001, R8
-	JEQ     skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ flags+88(FP), R8
+	TESTQ $0x00000001, R8
+	JEQ skip2
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -12387,274 +12385,274 @@ loop1:
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
 	VMOVUPS 384(AX), Z6
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip4
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip4
 	VMOVUPS 448(AX), Z7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R9
-	BZHIL     R8, R9, R9
-	KMOVW     R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 448(AX), K1, Z7
 
 moved3:
 skip2:
-	MOVL  (BX), R8
-	ADDQ  $+4, BX
-	MOVQ  depth+40(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  flags+88(FP), R10
+	MOVL (BX), R8
+	ADDQ $+4, BX
+	MOVQ depth+40(FP), R9
+	SHLQ $0x02, R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	CMPQ  R8, $+4
-	JLT   skip6
-	ADDQ  $-4, R8
+	JEQ skip5
+	CMPQ R8, $+4
+	JLT skip6
+	ADDQ $-4, R8
 
 loop7:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
-	LEAQ         (R13)(SI*2), R14
-	ADDQ         SI, R14
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
+	LEAQ (R13)(SI*2), R14
+	ADDQ SI, R14
 	VBROADCASTSS (R12), Z8
-	VPMADDWD     (R11), Z8, Z9
-	VPADDD       Z9, Z0, Z0
-	VPMADDWD     (R11)(SI*1), Z8, Z9
-	VPADDD       Z9, Z1, Z1
-	VPMADDWD     (R11)(SI*2), Z8, Z9
-	VPADDD       Z9, Z2, Z2
-	VPMADDWD     (R13), Z8, Z9
-	VPADDD       Z9, Z3, Z3
-	VPMADDWD     (R13)(SI*1), Z8, Z9
-	VPADDD       Z9, Z4, Z4
-	VPMADDWD     (R13)(SI*2), Z8, Z9
-	VPADDD       Z9, Z5, Z5
-	VPMADDWD     (R14), Z8, Z9
-	VPADDD       Z9, Z6, Z6
-	VPMADDWD     (R14)(SI*1), Z8, Z8
-	VPADDD       Z8, Z7, Z7
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop7
-	ADDQ         $+4, R8
+	VPMADDWD (R11), Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMADDWD (R11)(SI*1), Z8, Z9
+	VPADDD Z9, Z1, Z1
+	VPMADDWD (R11)(SI*2), Z8, Z9
+	VPADDD Z9, Z2, Z2
+	VPMADDWD (R13), Z8, Z9
+	VPADDD Z9, Z3, Z3
+	VPMADDWD (R13)(SI*1), Z8, Z9
+	VPADDD Z9, Z4, Z4
+	VPMADDWD (R13)(SI*2), Z8, Z9
+	VPADDD Z9, Z5, Z5
+	VPMADDWD (R14), Z8, Z9
+	VPADDD Z9, Z6, Z6
+	VPMADDWD (R14)(SI*1), Z8, Z8
+	VPADDD Z8, Z7, Z7
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop7
+	ADDQ $+4, R8
 
 skip6:
 	SHLQ $0x04, R9
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip8
-	CMPQ  R8, $+4
-	JLT   skip9
-	ADDQ  $-4, R8
+	JEQ skip8
+	CMPQ R8, $+4
+	JLT skip9
+	ADDQ $-4, R8
 
 loop10:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x03, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
-	LEAQ         (R13)(SI*2), R14
-	ADDQ         SI, R14
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x03, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
+	LEAQ (R13)(SI*2), R14
+	ADDQ SI, R14
 	VBROADCASTSS (R12), Z8
-	VPMOVSXBW    (R11), Z9
-	VPMADDWD     Z9, Z8, Z9
-	VPADDD       Z9, Z0, Z0
-	VPMOVSXBW    (R11)(SI*1), Z9
-	VPMADDWD     Z9, Z8, Z9
-	VPADDD       Z9, Z1, Z1
-	VPMOVSXBW    (R11)(SI*2), Z9
-	VPMADDWD     Z9, Z8, Z9
-	VPADDD       Z9, Z2, Z2
-	VPMOVSXBW    (R13), Z9
-	VPMADDWD     Z9, Z8, Z9
-	VPADDD       Z9, Z3, Z3
-	VPMOVSXBW    (R13)(SI*1), Z9
-	VPMADDWD     Z9, Z8, Z9
-	VPADDD       Z9, Z4, Z4
-	VPMOVSXBW    (R13)(SI*2), Z9
-	VPMADDWD     Z9, Z8, Z9
-	VPADDD       Z9, Z5, Z5
-	VPMOVSXBW    (R14), Z9
-	VPMADDWD     Z9, Z8, Z9
-	VPADDD       Z9, Z6, Z6
-	VPMOVSXBW    (R14)(SI*1), Z9
-	VPMADDWD     Z9, Z8, Z8
-	VPADDD       Z8, Z7, Z7
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop10
-	ADDQ         $+4, R8
+	VPMOVSXBW (R11), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMOVSXBW (R11)(SI*1), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z1, Z1
+	VPMOVSXBW (R11)(SI*2), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z2, Z2
+	VPMOVSXBW (R13), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z3, Z3
+	VPMOVSXBW (R13)(SI*1), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z4, Z4
+	VPMOVSXBW (R13)(SI*2), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z5, Z5
+	VPMOVSXBW (R14), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z6, Z6
+	VPMOVSXBW (R14)(SI*1), Z9
+	VPMADDWD Z9, Z8, Z8
+	VPADDD Z8, Z7, Z7
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop10
+	ADDQ $+4, R8
 
 skip9:
 	SHLQ $0x03, R9
 
 skip8:
 	TESTQ $0x00000080, R10
-	JEQ   skip11
-	CMPQ  R8, $+4
-	JLT   skip12
-	ADDQ  $-4, R8
+	JEQ skip11
+	CMPQ R8, $+4
+	JLT skip12
+	ADDQ $-4, R8
 
 loop13:
-	MOVL         (BX), R11
-	MOVQ         R11, R12
-	SHLQ         $0x04, R11
-	ADDQ         CX, R12
-	ADDQ         DX, R11
-	LEAQ         (R11)(SI*2), R13
-	ADDQ         SI, R13
-	LEAQ         (R13)(SI*2), R14
-	ADDQ         SI, R14
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
+	LEAQ (R13)(SI*2), R14
+	ADDQ SI, R14
 	VBROADCASTSS (R12), Z8
-	VPDPWSSD     (R11), Z8, Z0
-	VPDPWSSD     (R11)(SI*1), Z8, Z1
-	VPDPWSSD     (R11)(SI*2), Z8, Z2
-	VPDPWSSD     (R13), Z8, Z3
-	VPDPWSSD     (R13)(SI*1), Z8, Z4
-	VPDPWSSD     (R13)(SI*2), Z8, Z5
-	VPDPWSSD     (R14), Z8, Z6
-	VPDPWSSD     (R14)(SI*1), Z8, Z7
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop13
-	ADDQ         $+4, R8
+	VPDPWSSD (R11), Z8, Z0
+	VPDPWSSD (R11)(SI*1), Z8, Z1
+	VPDPWSSD (R11)(SI*2), Z8, Z2
+	VPDPWSSD (R13), Z8, Z3
+	VPDPWSSD (R13)(SI*1), Z8, Z4
+	VPDPWSSD (R13)(SI*2), Z8, Z5
+	VPDPWSSD (R14), Z8, Z6
+	VPDPWSSD (R14)(SI*1), Z8, Z7
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop13
+	ADDQ $+4, R8
 
 skip12:
 	SHLQ $0x04, R9
 
 skip11:
 	TESTQ $0x00000100, R10
-	JEQ   skip14
-	CMPQ  R8, $+4
-	JLT   skip15
-	ADDQ  $-4, R8
+	JEQ skip14
+	CMPQ R8, $+4
+	JLT skip15
+	ADDQ $-4, R8
 
 loop16:
-	MOVL         (BX), R10
-	MOVQ         R10, R11
-	SHLQ         $0x04, R10
-	ADDQ         CX, R11
-	ADDQ         DX, R10
-	LEAQ         (R10)(SI*2), R12
-	ADDQ         SI, R12
-	LEAQ         (R12)(SI*2), R13
-	ADDQ         SI, R13
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	LEAQ (R10)(SI*2), R12
+	ADDQ SI, R12
+	LEAQ (R12)(SI*2), R13
+	ADDQ SI, R13
 	VBROADCASTSS (R11), Z8
-	VPDPBUSD     (R10), Z8, Z0
-	VPDPBUSD     (R10)(SI*1), Z8, Z1
-	VPDPBUSD     (R10)(SI*2), Z8, Z2
-	VPDPBUSD     (R12), Z8, Z3
-	VPDPBUSD     (R12)(SI*1), Z8, Z4
-	VPDPBUSD     (R12)(SI*2), Z8, Z5
-	VPDPBUSD     (R13), Z8, Z6
-	VPDPBUSD     (R13)(SI*1), Z8, Z7
-	ADDQ         $+4, BX
-	SUBQ         $+4, R8
-	JGE          loop16
-	ADDQ         $+4, R8
+	VPDPBUSD (R10), Z8, Z0
+	VPDPBUSD (R10)(SI*1), Z8, Z1
+	VPDPBUSD (R10)(SI*2), Z8, Z2
+	VPDPBUSD (R12), Z8, Z3
+	VPDPBUSD (R12)(SI*1), Z8, Z4
+	VPDPBUSD (R12)(SI*2), Z8, Z5
+	VPDPBUSD (R13), Z8, Z6
+	VPDPBUSD (R13)(SI*1), Z8, Z7
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop16
+	ADDQ $+4, R8
 
 skip15:
 	SHLQ $0x04, R9
 
 skip14:
-	MOVQ  depth+40(FP), R8
-	SHLQ  $0x02, R8
-	ADDQ  CX, R8
-	ADDQ  DX, R9
-	LEAQ  (R9)(SI*2), R10
-	ADDQ  SI, R10
-	LEAQ  (R10)(SI*2), R11
-	ADDQ  SI, R11
-	MOVQ  flags+88(FP), R12
+	MOVQ depth+40(FP), R8
+	SHLQ $0x02, R8
+	ADDQ CX, R8
+	ADDQ DX, R9
+	LEAQ (R9)(SI*2), R10
+	ADDQ SI, R10
+	LEAQ (R10)(SI*2), R11
+	ADDQ SI, R11
+	MOVQ flags+88(FP), R12
 	TESTQ $0x00000002, R12
-	JEQ   skip17
-	MOVQ  R12, R13
-	SHRQ  $0x0a, R13
-	ADDQ  $-1, R13
+	JEQ skip17
+	MOVQ R12, R13
+	SHRQ $0x0a, R13
+	ADDQ $-1, R13
 
 loop18:
-	TESTQ        $0x00000008, R12
-	JEQ          skip19
+	TESTQ $0x00000008, R12
+	JEQ skip19
 	VBROADCASTSS (R8), Z8
-	VPMULLD      (R9), Z8, Z9
-	VPADDD       Z9, Z0, Z0
-	VPMULLD      (R9)(SI*1), Z8, Z9
-	VPADDD       Z9, Z1, Z1
-	VPMULLD      (R9)(SI*2), Z8, Z9
-	VPADDD       Z9, Z2, Z2
-	VPMULLD      (R10), Z8, Z9
-	VPADDD       Z9, Z3, Z3
-	VPMULLD      (R10)(SI*1), Z8, Z9
-	VPADDD       Z9, Z4, Z4
-	VPMULLD      (R10)(SI*2), Z8, Z9
-	VPADDD       Z9, Z5, Z5
-	VPMULLD      (R11), Z8, Z9
-	VPADDD       Z9, Z6, Z6
-	VPMULLD      (R11)(SI*1), Z8, Z8
-	VPADDD       Z8, Z7, Z7
+	VPMULLD (R9), Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMULLD (R9)(SI*1), Z8, Z9
+	VPADDD Z9, Z1, Z1
+	VPMULLD (R9)(SI*2), Z8, Z9
+	VPADDD Z9, Z2, Z2
+	VPMULLD (R10), Z8, Z9
+	VPADDD Z9, Z3, Z3
+	VPMULLD (R10)(SI*1), Z8, Z9
+	VPADDD Z9, Z4, Z4
+	VPMULLD (R10)(SI*2), Z8, Z9
+	VPADDD Z9, Z5, Z5
+	VPMULLD (R11), Z8, Z9
+	VPADDD Z9, Z6, Z6
+	VPMULLD (R11)(SI*1), Z8, Z8
+	VPADDD Z8, Z7, Z7
 
 skip19:
-	ADDQ         $+4, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $+64, R11
-	SUBQ         $+1, R13
-	JGE          loop18
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	ADDQ $+64, R11
+	SUBQ $+1, R13
+	JGE loop18
 	VBROADCASTSS (R8), Z8
-	VMULPS       (R9), Z8, Z9
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z9, Z0, Z0
-	VMULPS       (R9)(SI*1), Z8, Z9
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z9, Z1, Z1
-	VMULPS       (R9)(SI*2), Z8, Z9
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z9, Z2, Z2
-	VMULPS       (R10), Z8, Z9
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z9, Z3, Z3
-	VMULPS       (R10)(SI*1), Z8, Z9
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z9, Z4, Z4
-	VMULPS       (R10)(SI*2), Z8, Z9
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z9, Z5, Z5
-	VMULPS       (R11), Z8, Z9
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       Z9, Z6, Z6
-	VMULPS       (R11)(SI*1), Z8, Z8
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z8, Z7, Z7
-	MOVQ         bias+24(FP), R8
-	VMOVUPS      (R8), Z8
-	VADDPS       Z8, Z0, Z0
-	VMOVUPS      64(R8), Z8
-	VADDPS       Z8, Z1, Z1
-	VMOVUPS      128(R8), Z8
-	VADDPS       Z8, Z2, Z2
-	VMOVUPS      192(R8), Z8
-	VADDPS       Z8, Z3, Z3
-	VMOVUPS      256(R8), Z8
-	VADDPS       Z8, Z4, Z4
-	VMOVUPS      320(R8), Z8
-	VADDPS       Z8, Z5, Z5
-	VMOVUPS      384(R8), Z8
-	VADDPS       Z8, Z6, Z6
-	VMOVUPS      448(R8), Z8
-	VADDPS       Z8, Z7, Z7
+	VMULPS (R9), Z8, Z9
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z9, Z0, Z0
+	VMULPS (R9)(SI*1), Z8, Z9
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z9, Z1, Z1
+	VMULPS (R9)(SI*2), Z8, Z9
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z9, Z2, Z2
+	VMULPS (R10), Z8, Z9
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z9, Z3, Z3
+	VMULPS (R10)(SI*1), Z8, Z9
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z9, Z4, Z4
+	VMULPS (R10)(SI*2), Z8, Z9
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z9, Z5, Z5
+	VMULPS (R11), Z8, Z9
+	VCVTDQ2PS Z6, Z6
+	VMULPS Z9, Z6, Z6
+	VMULPS (R11)(SI*1), Z8, Z8
+	VCVTDQ2PS Z7, Z7
+	VMULPS Z8, Z7, Z7
+	MOVQ bias+24(FP), R8
+	VMOVUPS (R8), Z8
+	VADDPS Z8, Z0, Z0
+	VMOVUPS 64(R8), Z8
+	VADDPS Z8, Z1, Z1
+	VMOVUPS 128(R8), Z8
+	VADDPS Z8, Z2, Z2
+	VMOVUPS 192(R8), Z8
+	VADDPS Z8, Z3, Z3
+	VMOVUPS 256(R8), Z8
+	VADDPS Z8, Z4, Z4
+	VMOVUPS 320(R8), Z8
+	VADDPS Z8, Z5, Z5
+	VMOVUPS 384(R8), Z8
+	VADDPS Z8, Z6, Z6
+	VMOVUPS 448(R8), Z8
+	VADDPS Z8, Z7, Z7
 
 skip17:
-	TESTQ  $0x00000004, R12
-	JEQ    skip20
+	TESTQ $0x00000004, R12
+	JEQ skip20
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -12673,16 +12671,16 @@ skip20:
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
-	MOVQ    lastLanes+80(FP), R8
-	CMPQ    R8, $+16
-	JLT     skip22
+	MOVQ lastLanes+80(FP), R8
+	CMPQ R8, $+16
+	JLT skip22
 	VMOVUPS Z7, 448(AX)
-	JMP     moved21
+	JMP moved21
 
 skip22:
-	MOVL    $-1, R9
-	BZHIL   R8, R9, R9
-	KMOVW   R9, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z7, K1, 448(AX)
 
 moved21:
@@ -12693,7 +12691,7 @@ moved21:
 	SHLQ $0x02, R8
 	ADDQ R8, AX
 	SUBQ $+1, DI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -12706,160 +12704,160 @@ TEXT ·tile2x1IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS.Z (CX)(BX*1), K1, Z1
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	MOVQ  w+16(FP), DI
-	MOVQ  depth+32(FP), R8
-	MOVQ  flags+80(FP), R9
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000020, R9
-	JEQ   skip5
-	ADDQ  $-1, R8
+	JEQ skip5
+	ADDQ $-1, R8
 
 loop6:
-	VMOVUPS      (DI), Z2
+	VMOVUPS (DI), Z2
 	VBROADCASTSS (SI), Z3
-	VPMADDWD     Z2, Z3, Z3
-	VPADDD       Z3, Z0, Z0
+	VPMADDWD Z2, Z3, Z3
+	VPADDD Z3, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z3
-	VPMADDWD     Z2, Z3, Z2
-	VPADDD       Z2, Z1, Z1
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop6
+	VPMADDWD Z2, Z3, Z2
+	VPADDD Z2, Z1, Z1
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R9
-	JEQ   skip7
-	ADDQ  $-1, R8
+	JEQ skip7
+	ADDQ $-1, R8
 
 loop8:
-	VPMOVSXBW    (DI), Z2
+	VPMOVSXBW (DI), Z2
 	VBROADCASTSS (SI), Z3
-	VPMADDWD     Z2, Z3, Z3
-	VPADDD       Z3, Z0, Z0
+	VPMADDWD Z2, Z3, Z3
+	VPADDD Z3, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z3
-	VPMADDWD     Z2, Z3, Z2
-	VPADDD       Z2, Z1, Z1
-	ADDQ         $+4, SI
-	ADDQ         $+32, DI
-	SUBQ         $+1, R8
-	JGE          loop8
+	VPMADDWD Z2, Z3, Z2
+	VPADDD Z2, Z1, Z1
+	ADDQ $+4, SI
+	ADDQ $+32, DI
+	SUBQ $+1, R8
+	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R9
-	JEQ   skip9
-	ADDQ  $-1, R8
+	JEQ skip9
+	ADDQ $-1, R8
 
 loop10:
-	VMOVUPS      (DI), Z2
+	VMOVUPS (DI), Z2
 	VBROADCASTSS (SI), Z3
-	VPDPWSSD     Z2, Z3, Z0
+	VPDPWSSD Z2, Z3, Z0
 	VBROADCASTSS (SI)(BX*1), Z3
-	VPDPWSSD     Z2, Z3, Z1
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop10
+	VPDPWSSD Z2, Z3, Z1
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R9
-	JEQ   skip11
-	ADDQ  $-1, R8
+	JEQ skip11
+	ADDQ $-1, R8
 
 loop12:
-	VMOVUPS      (DI), Z2
+	VMOVUPS (DI), Z2
 	VBROADCASTSS (SI), Z3
-	VPDPBUSD     Z2, Z3, Z0
+	VPDPBUSD Z2, Z3, Z0
 	VBROADCASTSS (SI)(BX*1), Z3
-	VPDPBUSD     Z2, Z3, Z1
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop12
+	VPDPBUSD Z2, Z3, Z1
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop12
 
 skip11:
-	MOVQ  flags+80(FP), R8
+	MOVQ flags+80(FP), R8
 	TESTQ $0x00000002, R8
-	JEQ   skip13
-	MOVQ  R8, R9
-	SHRQ  $0x0a, R9
-	ADDQ  $-1, R9
+	JEQ skip13
+	MOVQ R8, R9
+	SHRQ $0x0a, R9
+	ADDQ $-1, R9
 
 loop14:
-	TESTQ        $0x00000008, R8
-	JEQ          skip15
-	VMOVUPS      (DI), Z2
+	TESTQ $0x00000008, R8
+	JEQ skip15
+	VMOVUPS (DI), Z2
 	VBROADCASTSS (SI), Z3
-	VPMULLD      Z2, Z3, Z3
-	VPADDD       Z3, Z0, Z0
+	VPMULLD Z2, Z3, Z3
+	VPADDD Z3, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z3
-	VPMULLD      Z2, Z3, Z2
-	VPADDD       Z2, Z1, Z1
+	VPMULLD Z2, Z3, Z2
+	VPADDD Z2, Z1, Z1
 
 skip15:
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop14
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop14
 	VBROADCASTSS (SI), Z2
-	VMULPS       (DI), Z2, Z2
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z2, Z0, Z0
+	VMULPS (DI), Z2, Z2
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z2, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z2
-	VMULPS       (DI), Z2, Z2
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z2, Z1, Z1
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z2
-	VADDPS       Z2, Z0, Z0
-	VADDPS       Z2, Z1, Z1
+	VMULPS (DI), Z2, Z2
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z2, Z1, Z1
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z2
+	VADDPS Z2, Z0, Z0
+	VADDPS Z2, Z1, Z1
 
 skip13:
-	TESTQ  $0x00000004, R8
-	JEQ    skip16
+	TESTQ $0x00000004, R8
+	JEQ skip16
 	VXORPS Z2, Z2, Z2
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
 skip16:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip18
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip18
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
-	JMP     moved17
+	JMP moved17
 
 skip18:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z0, K1, (CX)
 	VMOVUPS Z1, K1, (CX)(BX*1)
 
@@ -12871,7 +12869,7 @@ moved17:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -12884,178 +12882,178 @@ TEXT ·tile2x2IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	MOVQ  w+16(FP), DI
-	MOVQ  panelStride+64(FP), R8
-	SHLQ  $0x02, R8
-	MOVQ  depth+32(FP), R9
-	MOVQ  flags+80(FP), R10
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	ADDQ  $-1, R9
+	JEQ skip5
+	ADDQ $-1, R9
 
 loop6:
-	VMOVUPS      (DI), Z4
-	VMOVUPS      (DI)(R8*1), Z5
+	VMOVUPS (DI), Z4
+	VMOVUPS (DI)(R8*1), Z5
 	VBROADCASTSS (SI), Z6
-	VPMADDWD     Z4, Z6, Z7
-	VPADDD       Z7, Z0, Z0
-	VPMADDWD     Z5, Z6, Z6
-	VPADDD       Z6, Z1, Z1
+	VPMADDWD Z4, Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z6
-	VPMADDWD     Z4, Z6, Z4
-	VPADDD       Z4, Z2, Z2
-	VPMADDWD     Z5, Z6, Z4
-	VPADDD       Z4, Z3, Z3
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop6
+	VPMADDWD Z4, Z6, Z4
+	VPADDD Z4, Z2, Z2
+	VPMADDWD Z5, Z6, Z4
+	VPADDD Z4, Z3, Z3
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip7
-	ADDQ  $-1, R9
+	JEQ skip7
+	ADDQ $-1, R9
 
 loop8:
-	VPMOVSXBW    (DI), Z4
-	VPMOVSXBW    (DI)(R8*1), Z5
+	VPMOVSXBW (DI), Z4
+	VPMOVSXBW (DI)(R8*1), Z5
 	VBROADCASTSS (SI), Z6
-	VPMADDWD     Z4, Z6, Z7
-	VPADDD       Z7, Z0, Z0
-	VPMADDWD     Z5, Z6, Z6
-	VPADDD       Z6, Z1, Z1
+	VPMADDWD Z4, Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z6
-	VPMADDWD     Z4, Z6, Z4
-	VPADDD       Z4, Z2, Z2
-	VPMADDWD     Z5, Z6, Z4
-	VPADDD       Z4, Z3, Z3
-	ADDQ         $+4, SI
-	ADDQ         $+32, DI
-	SUBQ         $+1, R9
-	JGE          loop8
+	VPMADDWD Z4, Z6, Z4
+	VPADDD Z4, Z2, Z2
+	VPMADDWD Z5, Z6, Z4
+	VPADDD Z4, Z3, Z3
+	ADDQ $+4, SI
+	ADDQ $+32, DI
+	SUBQ $+1, R9
+	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R10
-	JEQ   skip9
-	ADDQ  $-1, R9
+	JEQ skip9
+	ADDQ $-1, R9
 
 loop10:
-	VMOVUPS      (DI), Z4
-	VMOVUPS      (DI)(R8*1), Z5
+	VMOVUPS (DI), Z4
+	VMOVUPS (DI)(R8*1), Z5
 	VBROADCASTSS (SI), Z6
-	VPDPWSSD     Z4, Z6, Z0
-	VPDPWSSD     Z5, Z6, Z1
+	VPDPWSSD Z4, Z6, Z0
+	VPDPWSSD Z5, Z6, Z1
 	VBROADCASTSS (SI)(BX*1), Z6
-	VPDPWSSD     Z4, Z6, Z2
-	VPDPWSSD     Z5, Z6, Z3
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop10
+	VPDPWSSD Z4, Z6, Z2
+	VPDPWSSD Z5, Z6, Z3
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R10
-	JEQ   skip11
-	ADDQ  $-1, R9
+	JEQ skip11
+	ADDQ $-1, R9
 
 loop12:
-	VMOVUPS      (DI), Z4
-	VMOVUPS      (DI)(R8*1), Z5
+	VMOVUPS (DI), Z4
+	VMOVUPS (DI)(R8*1), Z5
 	VBROADCASTSS (SI), Z6
-	VPDPBUSD     Z4, Z6, Z0
-	VPDPBUSD     Z5, Z6, Z1
+	VPDPBUSD Z4, Z6, Z0
+	VPDPBUSD Z5, Z6, Z1
 	VBROADCASTSS (SI)(BX*1), Z6
-	VPDPBUSD     Z4, Z6, Z2
-	VPDPBUSD     Z5, Z6, Z3
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop12
+	VPDPBUSD Z4, Z6, Z2
+	VPDPBUSD Z5, Z6, Z3
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop12
 
 skip11:
-	MOVQ  flags+80(FP), R9
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip13
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip13
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop14:
-	TESTQ        $0x00000008, R9
-	JEQ          skip15
-	VMOVUPS      (DI), Z4
-	VMOVUPS      (DI)(R8*1), Z5
+	TESTQ $0x00000008, R9
+	JEQ skip15
+	VMOVUPS (DI), Z4
+	VMOVUPS (DI)(R8*1), Z5
 	VBROADCASTSS (SI), Z6
-	VPMULLD      Z4, Z6, Z7
-	VPADDD       Z7, Z0, Z0
-	VPMULLD      Z5, Z6, Z6
-	VPADDD       Z6, Z1, Z1
+	VPMULLD Z4, Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMULLD Z5, Z6, Z6
+	VPADDD Z6, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z6
-	VPMULLD      Z4, Z6, Z4
-	VPADDD       Z4, Z2, Z2
-	VPMULLD      Z5, Z6, Z4
-	VPADDD       Z4, Z3, Z3
+	VPMULLD Z4, Z6, Z4
+	VPADDD Z4, Z2, Z2
+	VPMULLD Z5, Z6, Z4
+	VPADDD Z4, Z3, Z3
 
 skip15:
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R10
-	JGE          loop14
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R10
+	JGE loop14
 	VBROADCASTSS (SI), Z4
-	VMULPS       (DI), Z4, Z5
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z5, Z0, Z0
-	VMULPS       (DI)(R8*1), Z4, Z4
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z4, Z1, Z1
+	VMULPS (DI), Z4, Z5
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z5, Z0, Z0
+	VMULPS (DI)(R8*1), Z4, Z4
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z4, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z4
-	VMULPS       (DI), Z4, Z5
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z5, Z2, Z2
-	VMULPS       (DI)(R8*1), Z4, Z4
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z4, Z3, Z3
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z4
-	VADDPS       Z4, Z0, Z0
-	VADDPS       Z4, Z2, Z2
-	VMOVUPS      64(BX), Z4
-	VADDPS       Z4, Z1, Z1
-	VADDPS       Z4, Z3, Z3
+	VMULPS (DI), Z4, Z5
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z5, Z2, Z2
+	VMULPS (DI)(R8*1), Z4, Z4
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z4, Z3, Z3
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z4
+	VADDPS Z4, Z0, Z0
+	VADDPS Z4, Z2, Z2
+	VMOVUPS 64(BX), Z4
+	VADDPS Z4, Z1, Z1
+	VADDPS Z4, Z3, Z3
 
 skip13:
-	TESTQ  $0x00000004, R9
-	JEQ    skip16
+	TESTQ $0x00000004, R9
+	JEQ skip16
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
@@ -13063,21 +13061,21 @@ skip13:
 	VMAXPS Z3, Z4, Z3
 
 skip16:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip18
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip18
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
-	JMP     moved17
+	JMP moved17
 
 skip18:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z1, K1, 64(CX)
 	VMOVUPS Z3, K1, 64(CX)(BX*1)
 
@@ -13089,7 +13087,7 @@ moved17:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -13102,253 +13100,253 @@ TEXT ·tile2x4IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS (CX)(BX*1), Z4
 	VMOVUPS 64(CX)(BX*1), Z5
 	VMOVUPS 128(CX)(BX*1), Z6
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	MOVQ  w+16(FP), DI
-	MOVQ  panelStride+64(FP), R8
-	SHLQ  $0x02, R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  depth+32(FP), R10
-	MOVQ  flags+80(FP), R11
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x02, R8
+	LEAQ (DI)(R8*2), R9
+	ADDQ R8, R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+80(FP), R11
 	TESTQ $0x00000020, R11
-	JEQ   skip5
-	ADDQ  $-1, R10
+	JEQ skip5
+	ADDQ $-1, R10
 
 loop6:
 	VBROADCASTSS (SI), Z8
 	VBROADCASTSS (SI)(BX*1), Z9
-	VMOVUPS      (DI), Z10
-	VPMADDWD     Z10, Z8, Z11
-	VPADDD       Z11, Z0, Z0
-	VPMADDWD     Z10, Z9, Z10
-	VPADDD       Z10, Z4, Z4
-	VMOVUPS      (DI)(R8*1), Z10
-	VPMADDWD     Z10, Z8, Z11
-	VPADDD       Z11, Z1, Z1
-	VPMADDWD     Z10, Z9, Z10
-	VPADDD       Z10, Z5, Z5
-	VMOVUPS      (DI)(R8*2), Z10
-	VPMADDWD     Z10, Z8, Z11
-	VPADDD       Z11, Z2, Z2
-	VPMADDWD     Z10, Z9, Z10
-	VPADDD       Z10, Z6, Z6
-	VMOVUPS      (R9), Z10
-	VPMADDWD     Z10, Z8, Z8
-	VPADDD       Z8, Z3, Z3
-	VPMADDWD     Z10, Z9, Z8
-	VPADDD       Z8, Z7, Z7
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R10
-	JGE          loop6
+	VMOVUPS (DI), Z10
+	VPMADDWD Z10, Z8, Z11
+	VPADDD Z11, Z0, Z0
+	VPMADDWD Z10, Z9, Z10
+	VPADDD Z10, Z4, Z4
+	VMOVUPS (DI)(R8*1), Z10
+	VPMADDWD Z10, Z8, Z11
+	VPADDD Z11, Z1, Z1
+	VPMADDWD Z10, Z9, Z10
+	VPADDD Z10, Z5, Z5
+	VMOVUPS (DI)(R8*2), Z10
+	VPMADDWD Z10, Z8, Z11
+	VPADDD Z11, Z2, Z2
+	VPMADDWD Z10, Z9, Z10
+	VPADDD Z10, Z6, Z6
+	VMOVUPS (R9), Z10
+	VPMADDWD Z10, Z8, Z8
+	VPADDD Z8, Z3, Z3
+	VPMADDWD Z10, Z9, Z8
+	VPADDD Z8, Z7, Z7
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	SUBQ $+1, R10
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R11
-	JEQ   skip7
-	ADDQ  $-1, R10
+	JEQ skip7
+	ADDQ $-1, R10
 
 loop8:
 	VBROADCASTSS (SI), Z8
 	VBROADCASTSS (SI)(BX*1), Z9
-	VPMOVSXBW    (DI), Z10
-	VPMADDWD     Z10, Z8, Z11
-	VPADDD       Z11, Z0, Z0
-	VPMADDWD     Z10, Z9, Z10
-	VPADDD       Z10, Z4, Z4
-	VPMOVSXBW    (DI)(R8*1), Z10
-	VPMADDWD     Z10, Z8, Z11
-	VPADDD       Z11, Z1, Z1
-	VPMADDWD     Z10, Z9, Z10
-	VPADDD       Z10, Z5, Z5
-	VPMOVSXBW    (DI)(R8*2), Z10
-	VPMADDWD     Z10, Z8, Z11
-	VPADDD       Z11, Z2, Z2
-	VPMADDWD     Z10, Z9, Z10
-	VPADDD       Z10, Z6, Z6
-	VPMOVSXBW    (R9), Z10
-	VPMADDWD     Z10, Z8, Z8
-	VPADDD       Z8, Z3, Z3
-	VPMADDWD     Z10, Z9, Z8
-	VPADDD       Z8, Z7, Z7
-	ADDQ         $+4, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R9
-	SUBQ         $+1, R10
-	JGE          loop8
+	VPMOVSXBW (DI), Z10
+	VPMADDWD Z10, Z8, Z11
+	VPADDD Z11, Z0, Z0
+	VPMADDWD Z10, Z9, Z10
+	VPADDD Z10, Z4, Z4
+	VPMOVSXBW (DI)(R8*1), Z10
+	VPMADDWD Z10, Z8, Z11
+	VPADDD Z11, Z1, Z1
+	VPMADDWD Z10, Z9, Z10
+	VPADDD Z10, Z5, Z5
+	VPMOVSXBW (DI)(R8*2), Z10
+	VPMADDWD Z10, Z8, Z11
+	VPADDD Z11, Z2, Z2
+	VPMADDWD Z10, Z9, Z10
+	VPADDD Z10, Z6, Z6
+	VPMOVSXBW (R9), Z10
+	VPMADDWD Z10, Z8, Z8
+	VPADDD Z8, Z3, Z3
+	VPMADDWD Z10, Z9, Z8
+	VPADDD Z8, Z7, Z7
+	ADDQ $+4, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R9
+	SUBQ $+1, R10
+	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R11
-	JEQ   skip9
-	ADDQ  $-1, R10
+	JEQ skip9
+	ADDQ $-1, R10
 
 loop10:
 	VBROADCASTSS (SI), Z8
 	VBROADCASTSS (SI)(BX*1), Z9
-	VMOVUPS      (DI), Z10
-	VPDPWSSD     Z10, Z8, Z0
-	VPDPWSSD     Z10, Z9, Z4
-	VMOVUPS      (DI)(R8*1), Z10
-	VPDPWSSD     Z10, Z8, Z1
-	VPDPWSSD     Z10, Z9, Z5
-	VMOVUPS      (DI)(R8*2), Z10
-	VPDPWSSD     Z10, Z8, Z2
-	VPDPWSSD     Z10, Z9, Z6
-	VMOVUPS      (R9), Z10
-	VPDPWSSD     Z10, Z8, Z3
-	VPDPWSSD     Z10, Z9, Z7
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R10
-	JGE          loop10
+	VMOVUPS (DI), Z10
+	VPDPWSSD Z10, Z8, Z0
+	VPDPWSSD Z10, Z9, Z4
+	VMOVUPS (DI)(R8*1), Z10
+	VPDPWSSD Z10, Z8, Z1
+	VPDPWSSD Z10, Z9, Z5
+	VMOVUPS (DI)(R8*2), Z10
+	VPDPWSSD Z10, Z8, Z2
+	VPDPWSSD Z10, Z9, Z6
+	VMOVUPS (R9), Z10
+	VPDPWSSD Z10, Z8, Z3
+	VPDPWSSD Z10, Z9, Z7
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	SUBQ $+1, R10
+	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R11
-	JEQ   skip11
-	ADDQ  $-1, R10
+	JEQ skip11
+	ADDQ $-1, R10
 
 loop12:
 	VBROADCASTSS (SI), Z8
 	VBROADCASTSS (SI)(BX*1), Z9
-	VMOVUPS      (DI), Z10
-	VPDPBUSD     Z10, Z8, Z0
-	VPDPBUSD     Z10, Z9, Z4
-	VMOVUPS      (DI)(R8*1), Z10
-	VPDPBUSD     Z10, Z8, Z1
-	VPDPBUSD     Z10, Z9, Z5
-	VMOVUPS      (DI)(R8*2), Z10
-	VPDPBUSD     Z10, Z8, Z2
-	VPDPBUSD     Z10, Z9, Z6
-	VMOVUPS      (R9), Z10
-	VPDPBUSD     Z10, Z8, Z3
-	VPDPBUSD     Z10, Z9, Z7
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R10
-	JGE          loop12
+	VMOVUPS (DI), Z10
+	VPDPBUSD Z10, Z8, Z0
+	VPDPBUSD Z10, Z9, Z4
+	VMOVUPS (DI)(R8*1), Z10
+	VPDPBUSD Z10, Z8, Z1
+	VPDPBUSD Z10, Z9, Z5
+	VMOVUPS (DI)(R8*2), Z10
+	VPDPBUSD Z10, Z8, Z2
+	VPDPBUSD Z10, Z9, Z6
+	VMOVUPS (R9), Z10
+	VPDPBUSD Z10, Z8, Z3
+	VPDPBUSD Z10, Z9, Z7
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	SUBQ $+1, R10
+	JGE loop12
 
 skip11:
-	MOVQ  flags+80(FP), R10
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ   skip13
-	MOVQ  R10, R11
-	SHRQ  $0x0a, R11
-	ADDQ  $-1, R11
+	JEQ skip13
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop14:
-	TESTQ        $0x00000008, R10
-	JEQ          skip15
+	TESTQ $0x00000008, R10
+	JEQ skip15
 	VBROADCASTSS (SI), Z8
 	VBROADCASTSS (SI)(BX*1), Z9
-	VMOVUPS      (DI), Z10
-	VPMULLD      Z10, Z8, Z11
-	VPADDD       Z11, Z0, Z0
-	VPMULLD      Z10, Z9, Z10
-	VPADDD       Z10, Z4, Z4
-	VMOVUPS      (DI)(R8*1), Z10
-	VPMULLD      Z10, Z8, Z11
-	VPADDD       Z11, Z1, Z1
-	VPMULLD      Z10, Z9, Z10
-	VPADDD       Z10, Z5, Z5
-	VMOVUPS      (DI)(R8*2), Z10
-	VPMULLD      Z10, Z8, Z11
-	VPADDD       Z11, Z2, Z2
-	VPMULLD      Z10, Z9, Z10
-	VPADDD       Z10, Z6, Z6
-	VMOVUPS      (R9), Z10
-	VPMULLD      Z10, Z8, Z8
-	VPADDD       Z8, Z3, Z3
-	VPMULLD      Z10, Z9, Z8
-	VPADDD       Z8, Z7, Z7
+	VMOVUPS (DI), Z10
+	VPMULLD Z10, Z8, Z11
+	VPADDD Z11, Z0, Z0
+	VPMULLD Z10, Z9, Z10
+	VPADDD Z10, Z4, Z4
+	VMOVUPS (DI)(R8*1), Z10
+	VPMULLD Z10, Z8, Z11
+	VPADDD Z11, Z1, Z1
+	VPMULLD Z10, Z9, Z10
+	VPADDD Z10, Z5, Z5
+	VMOVUPS (DI)(R8*2), Z10
+	VPMULLD Z10, Z8, Z11
+	VPADDD Z11, Z2, Z2
+	VPMULLD Z10, Z9, Z10
+	VPADDD Z10, Z6, Z6
+	VMOVUPS (R9), Z10
+	VPMULLD Z10, Z8, Z8
+	VPADDD Z8, Z3, Z3
+	VPMULLD Z10, Z9, Z8
+	VPADDD Z8, Z7, Z7
 
 skip15:
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	JGE          loop14
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop14
 	VBROADCASTSS (SI), Z8
-	VMULPS       (DI), Z8, Z9
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z9, Z0, Z0
-	VMULPS       (DI)(R8*1), Z8, Z9
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z9, Z1, Z1
-	VMULPS       (DI)(R8*2), Z8, Z9
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z9, Z2, Z2
-	VMULPS       (R9), Z8, Z8
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z8, Z3, Z3
+	VMULPS (DI), Z8, Z9
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z9, Z0, Z0
+	VMULPS (DI)(R8*1), Z8, Z9
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z9, Z1, Z1
+	VMULPS (DI)(R8*2), Z8, Z9
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z9, Z2, Z2
+	VMULPS (R9), Z8, Z8
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z8, Z3, Z3
 	VBROADCASTSS (SI)(BX*1), Z8
-	VMULPS       (DI), Z8, Z9
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z9, Z4, Z4
-	VMULPS       (DI)(R8*1), Z8, Z9
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z9, Z5, Z5
-	VMULPS       (DI)(R8*2), Z8, Z9
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       Z9, Z6, Z6
-	VMULPS       (R9), Z8, Z8
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z8, Z7, Z7
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z8
-	VADDPS       Z8, Z0, Z0
-	VADDPS       Z8, Z4, Z4
-	VMOVUPS      64(BX), Z8
-	VADDPS       Z8, Z1, Z1
-	VADDPS       Z8, Z5, Z5
-	VMOVUPS      128(BX), Z8
-	VADDPS       Z8, Z2, Z2
-	VADDPS       Z8, Z6, Z6
-	VMOVUPS      192(BX), Z8
-	VADDPS       Z8, Z3, Z3
-	VADDPS       Z8, Z7, Z7
+	VMULPS (DI), Z8, Z9
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z9, Z4, Z4
+	VMULPS (DI)(R8*1), Z8, Z9
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z9, Z5, Z5
+	VMULPS (DI)(R8*2), Z8, Z9
+	VCVTDQ2PS Z6, Z6
+	VMULPS Z9, Z6, Z6
+	VMULPS (R9), Z8, Z8
+	VCVTDQ2PS Z7, Z7
+	VMULPS Z8, Z7, Z7
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z8
+	VADDPS Z8, Z0, Z0
+	VADDPS Z8, Z4, Z4
+	VMOVUPS 64(BX), Z8
+	VADDPS Z8, Z1, Z1
+	VADDPS Z8, Z5, Z5
+	VMOVUPS 128(BX), Z8
+	VADDPS Z8, Z2, Z2
+	VADDPS Z8, Z6, Z6
+	VMOVUPS 192(BX), Z8
+	VADDPS Z8, Z3, Z3
+	VADDPS Z8, Z7, Z7
 
 skip13:
-	TESTQ  $0x00000004, R10
-	JEQ    skip16
+	TESTQ $0x00000004, R10
+	JEQ skip16
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -13360,25 +13358,25 @@ skip13:
 	VMAXPS Z7, Z8, Z7
 
 skip16:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z4, (CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*1)
 	VMOVUPS Z6, 128(CX)(BX*1)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip18
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip18
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
-	JMP     moved17
+	JMP moved17
 
 skip18:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z3, K1, 192(CX)
 	VMOVUPS Z7, K1, 192(CX)(BX*1)
 
@@ -13390,7 +13388,7 @@ moved17:
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -13403,196 +13401,196 @@ TEXT ·tile3x1IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
 	VMOVUPS (CX)(BX*2), Z2
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS.Z (CX)(BX*1), K1, Z1
 	VMOVUPS.Z (CX)(BX*2), K1, Z2
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	MOVQ  w+16(FP), DI
-	MOVQ  depth+32(FP), R8
-	MOVQ  flags+80(FP), R9
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	MOVQ w+16(FP), DI
+	MOVQ depth+32(FP), R8
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000020, R9
-	JEQ   skip5
-	ADDQ  $-1, R8
+	JEQ skip5
+	ADDQ $-1, R8
 
 loop6:
-	VMOVUPS      (DI), Z3
+	VMOVUPS (DI), Z3
 	VBROADCASTSS (SI), Z4
-	VPMADDWD     Z3, Z4, Z4
-	VPADDD       Z4, Z0, Z0
+	VPMADDWD Z3, Z4, Z4
+	VPADDD Z4, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z4
-	VPMADDWD     Z3, Z4, Z4
-	VPADDD       Z4, Z1, Z1
+	VPMADDWD Z3, Z4, Z4
+	VPADDD Z4, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z4
-	VPMADDWD     Z3, Z4, Z3
-	VPADDD       Z3, Z2, Z2
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop6
+	VPMADDWD Z3, Z4, Z3
+	VPADDD Z3, Z2, Z2
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R9
-	JEQ   skip7
-	ADDQ  $-1, R8
+	JEQ skip7
+	ADDQ $-1, R8
 
 loop8:
-	VPMOVSXBW    (DI), Z3
+	VPMOVSXBW (DI), Z3
 	VBROADCASTSS (SI), Z4
-	VPMADDWD     Z3, Z4, Z4
-	VPADDD       Z4, Z0, Z0
+	VPMADDWD Z3, Z4, Z4
+	VPADDD Z4, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z4
-	VPMADDWD     Z3, Z4, Z4
-	VPADDD       Z4, Z1, Z1
+	VPMADDWD Z3, Z4, Z4
+	VPADDD Z4, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z4
-	VPMADDWD     Z3, Z4, Z3
-	VPADDD       Z3, Z2, Z2
-	ADDQ         $+4, SI
-	ADDQ         $+32, DI
-	SUBQ         $+1, R8
-	JGE          loop8
+	VPMADDWD Z3, Z4, Z3
+	VPADDD Z3, Z2, Z2
+	ADDQ $+4, SI
+	ADDQ $+32, DI
+	SUBQ $+1, R8
+	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R9
-	JEQ   skip9
-	ADDQ  $-1, R8
+	JEQ skip9
+	ADDQ $-1, R8
 
 loop10:
-	VMOVUPS      (DI), Z3
+	VMOVUPS (DI), Z3
 	VBROADCASTSS (SI), Z4
-	VPDPWSSD     Z3, Z4, Z0
+	VPDPWSSD Z3, Z4, Z0
 	VBROADCASTSS (SI)(BX*1), Z4
-	VPDPWSSD     Z3, Z4, Z1
+	VPDPWSSD Z3, Z4, Z1
 	VBROADCASTSS (SI)(BX*2), Z4
-	VPDPWSSD     Z3, Z4, Z2
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop10
+	VPDPWSSD Z3, Z4, Z2
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R9
-	JEQ   skip11
-	ADDQ  $-1, R8
+	JEQ skip11
+	ADDQ $-1, R8
 
 loop12:
-	VMOVUPS      (DI), Z3
+	VMOVUPS (DI), Z3
 	VBROADCASTSS (SI), Z4
-	VPDPBUSD     Z3, Z4, Z0
+	VPDPBUSD Z3, Z4, Z0
 	VBROADCASTSS (SI)(BX*1), Z4
-	VPDPBUSD     Z3, Z4, Z1
+	VPDPBUSD Z3, Z4, Z1
 	VBROADCASTSS (SI)(BX*2), Z4
-	VPDPBUSD     Z3, Z4, Z2
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R8
-	JGE          loop12
+	VPDPBUSD Z3, Z4, Z2
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop12
 
 skip11:
-	MOVQ  flags+80(FP), R8
+	MOVQ flags+80(FP), R8
 	TESTQ $0x00000002, R8
-	JEQ   skip13
-	MOVQ  R8, R9
-	SHRQ  $0x0a, R9
-	ADDQ  $-1, R9
+	JEQ skip13
+	MOVQ R8, R9
+	SHRQ $0x0a, R9
+	ADDQ $-1, R9
 
 loop14:
-	TESTQ        $0x00000008, R8
-	JEQ          skip15
-	VMOVUPS      (DI), Z3
+	TESTQ $0x00000008, R8
+	JEQ skip15
+	VMOVUPS (DI), Z3
 	VBROADCASTSS (SI), Z4
-	VPMULLD      Z3, Z4, Z4
-	VPADDD       Z4, Z0, Z0
+	VPMULLD Z3, Z4, Z4
+	VPADDD Z4, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z4
-	VPMULLD      Z3, Z4, Z4
-	VPADDD       Z4, Z1, Z1
+	VPMULLD Z3, Z4, Z4
+	VPADDD Z4, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z4
-	VPMULLD      Z3, Z4, Z3
-	VPADDD       Z3, Z2, Z2
+	VPMULLD Z3, Z4, Z3
+	VPADDD Z3, Z2, Z2
 
 skip15:
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop14
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop14
 	VBROADCASTSS (SI), Z3
-	VMULPS       (DI), Z3, Z3
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z3, Z0, Z0
+	VMULPS (DI), Z3, Z3
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z3, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z3
-	VMULPS       (DI), Z3, Z3
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z3, Z1, Z1
+	VMULPS (DI), Z3, Z3
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z3, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z3
-	VMULPS       (DI), Z3, Z3
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z3, Z2, Z2
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z3
-	VADDPS       Z3, Z0, Z0
-	VADDPS       Z3, Z1, Z1
-	VADDPS       Z3, Z2, Z2
+	VMULPS (DI), Z3, Z3
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z3, Z2, Z2
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z3
+	VADDPS Z3, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z3, Z2, Z2
 
 skip13:
-	TESTQ  $0x00000004, R8
-	JEQ    skip16
+	TESTQ $0x00000004, R8
+	JEQ skip16
 	VXORPS Z3, Z3, Z3
 	VMAXPS Z0, Z3, Z0
 	VMAXPS Z1, Z3, Z1
 	VMAXPS Z2, Z3, Z2
 
 skip16:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip18
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip18
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
 	VMOVUPS Z2, (CX)(BX*2)
-	JMP     moved17
+	JMP moved17
 
 skip18:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z0, K1, (CX)
 	VMOVUPS Z1, K1, (CX)(BX*1)
 	VMOVUPS Z2, K1, (CX)(BX*2)
 
 moved17:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -13605,213 +13603,213 @@ TEXT ·tile3x2IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
 	VMOVUPS 64(CX)(BX*2), Z5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
 	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	MOVQ  w+16(FP), DI
-	MOVQ  panelStride+64(FP), R8
-	SHLQ  $0x02, R8
-	MOVQ  depth+32(FP), R9
-	MOVQ  flags+80(FP), R10
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x02, R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	ADDQ  $-1, R9
+	JEQ skip5
+	ADDQ $-1, R9
 
 loop6:
-	VMOVUPS      (DI), Z6
-	VMOVUPS      (DI)(R8*1), Z7
+	VMOVUPS (DI), Z6
+	VMOVUPS (DI)(R8*1), Z7
 	VBROADCASTSS (SI), Z8
-	VPMADDWD     Z6, Z8, Z9
-	VPADDD       Z9, Z0, Z0
-	VPMADDWD     Z7, Z8, Z8
-	VPADDD       Z8, Z1, Z1
+	VPMADDWD Z6, Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMADDWD Z7, Z8, Z8
+	VPADDD Z8, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z8
-	VPMADDWD     Z6, Z8, Z9
-	VPADDD       Z9, Z2, Z2
-	VPMADDWD     Z7, Z8, Z8
-	VPADDD       Z8, Z3, Z3
+	VPMADDWD Z6, Z8, Z9
+	VPADDD Z9, Z2, Z2
+	VPMADDWD Z7, Z8, Z8
+	VPADDD Z8, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z8
-	VPMADDWD     Z6, Z8, Z6
-	VPADDD       Z6, Z4, Z4
-	VPMADDWD     Z7, Z8, Z6
-	VPADDD       Z6, Z5, Z5
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop6
+	VPMADDWD Z6, Z8, Z6
+	VPADDD Z6, Z4, Z4
+	VPMADDWD Z7, Z8, Z6
+	VPADDD Z6, Z5, Z5
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip7
-	ADDQ  $-1, R9
+	JEQ skip7
+	ADDQ $-1, R9
 
 loop8:
-	VPMOVSXBW    (DI), Z6
-	VPMOVSXBW    (DI)(R8*1), Z7
+	VPMOVSXBW (DI), Z6
+	VPMOVSXBW (DI)(R8*1), Z7
 	VBROADCASTSS (SI), Z8
-	VPMADDWD     Z6, Z8, Z9
-	VPADDD       Z9, Z0, Z0
-	VPMADDWD     Z7, Z8, Z8
-	VPADDD       Z8, Z1, Z1
+	VPMADDWD Z6, Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMADDWD Z7, Z8, Z8
+	VPADDD Z8, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z8
-	VPMADDWD     Z6, Z8, Z9
-	VPADDD       Z9, Z2, Z2
-	VPMADDWD     Z7, Z8, Z8
-	VPADDD       Z8, Z3, Z3
+	VPMADDWD Z6, Z8, Z9
+	VPADDD Z9, Z2, Z2
+	VPMADDWD Z7, Z8, Z8
+	VPADDD Z8, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z8
-	VPMADDWD     Z6, Z8, Z6
-	VPADDD       Z6, Z4, Z4
-	VPMADDWD     Z7, Z8, Z6
-	VPADDD       Z6, Z5, Z5
-	ADDQ         $+4, SI
-	ADDQ         $+32, DI
-	SUBQ         $+1, R9
-	JGE          loop8
+	VPMADDWD Z6, Z8, Z6
+	VPADDD Z6, Z4, Z4
+	VPMADDWD Z7, Z8, Z6
+	VPADDD Z6, Z5, Z5
+	ADDQ $+4, SI
+	ADDQ $+32, DI
+	SUBQ $+1, R9
+	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R10
-	JEQ   skip9
-	ADDQ  $-1, R9
+	JEQ skip9
+	ADDQ $-1, R9
 
 loop10:
-	VMOVUPS      (DI), Z6
-	VMOVUPS      (DI)(R8*1), Z7
+	VMOVUPS (DI), Z6
+	VMOVUPS (DI)(R8*1), Z7
 	VBROADCASTSS (SI), Z8
-	VPDPWSSD     Z6, Z8, Z0
-	VPDPWSSD     Z7, Z8, Z1
+	VPDPWSSD Z6, Z8, Z0
+	VPDPWSSD Z7, Z8, Z1
 	VBROADCASTSS (SI)(BX*1), Z8
-	VPDPWSSD     Z6, Z8, Z2
-	VPDPWSSD     Z7, Z8, Z3
+	VPDPWSSD Z6, Z8, Z2
+	VPDPWSSD Z7, Z8, Z3
 	VBROADCASTSS (SI)(BX*2), Z8
-	VPDPWSSD     Z6, Z8, Z4
-	VPDPWSSD     Z7, Z8, Z5
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop10
+	VPDPWSSD Z6, Z8, Z4
+	VPDPWSSD Z7, Z8, Z5
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R10
-	JEQ   skip11
-	ADDQ  $-1, R9
+	JEQ skip11
+	ADDQ $-1, R9
 
 loop12:
-	VMOVUPS      (DI), Z6
-	VMOVUPS      (DI)(R8*1), Z7
+	VMOVUPS (DI), Z6
+	VMOVUPS (DI)(R8*1), Z7
 	VBROADCASTSS (SI), Z8
-	VPDPBUSD     Z6, Z8, Z0
-	VPDPBUSD     Z7, Z8, Z1
+	VPDPBUSD Z6, Z8, Z0
+	VPDPBUSD Z7, Z8, Z1
 	VBROADCASTSS (SI)(BX*1), Z8
-	VPDPBUSD     Z6, Z8, Z2
-	VPDPBUSD     Z7, Z8, Z3
+	VPDPBUSD Z6, Z8, Z2
+	VPDPBUSD Z7, Z8, Z3
 	VBROADCASTSS (SI)(BX*2), Z8
-	VPDPBUSD     Z6, Z8, Z4
-	VPDPBUSD     Z7, Z8, Z5
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R9
-	JGE          loop12
+	VPDPBUSD Z6, Z8, Z4
+	VPDPBUSD Z7, Z8, Z5
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop12
 
 skip11:
-	MOVQ  flags+80(FP), R9
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip13
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip13
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop14:
-	TESTQ        $0x00000008, R9
-	JEQ          skip15
-	VMOVUPS      (DI), Z6
-	VMOVUPS      (DI)(R8*1), Z7
+	TESTQ $0x00000008, R9
+	JEQ skip15
+	VMOVUPS (DI), Z6
+	VMOVUPS (DI)(R8*1), Z7
 	VBROADCASTSS (SI), Z8
-	VPMULLD      Z6, Z8, Z9
-	VPADDD       Z9, Z0, Z0
-	VPMULLD      Z7, Z8, Z8
-	VPADDD       Z8, Z1, Z1
+	VPMULLD Z6, Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMULLD Z7, Z8, Z8
+	VPADDD Z8, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z8
-	VPMULLD      Z6, Z8, Z9
-	VPADDD       Z9, Z2, Z2
-	VPMULLD      Z7, Z8, Z8
-	VPADDD       Z8, Z3, Z3
+	VPMULLD Z6, Z8, Z9
+	VPADDD Z9, Z2, Z2
+	VPMULLD Z7, Z8, Z8
+	VPADDD Z8, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z8
-	VPMULLD      Z6, Z8, Z6
-	VPADDD       Z6, Z4, Z4
-	VPMULLD      Z7, Z8, Z6
-	VPADDD       Z6, Z5, Z5
+	VPMULLD Z6, Z8, Z6
+	VPADDD Z6, Z4, Z4
+	VPMULLD Z7, Z8, Z6
+	VPADDD Z6, Z5, Z5
 
 skip15:
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	SUBQ         $+1, R10
-	JGE          loop14
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R10
+	JGE loop14
 	VBROADCASTSS (SI), Z6
-	VMULPS       (DI), Z6, Z7
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z7, Z0, Z0
-	VMULPS       (DI)(R8*1), Z6, Z6
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z6, Z1, Z1
+	VMULPS (DI), Z6, Z7
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z7, Z0, Z0
+	VMULPS (DI)(R8*1), Z6, Z6
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z6, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z6
-	VMULPS       (DI), Z6, Z7
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z7, Z2, Z2
-	VMULPS       (DI)(R8*1), Z6, Z6
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z6, Z3, Z3
+	VMULPS (DI), Z6, Z7
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z7, Z2, Z2
+	VMULPS (DI)(R8*1), Z6, Z6
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z6, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z6
-	VMULPS       (DI), Z6, Z7
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z7, Z4, Z4
-	VMULPS       (DI)(R8*1), Z6, Z6
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z6, Z5, Z5
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z6
-	VADDPS       Z6, Z0, Z0
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z6, Z4, Z4
-	VMOVUPS      64(BX), Z6
-	VADDPS       Z6, Z1, Z1
-	VADDPS       Z6, Z3, Z3
-	VADDPS       Z6, Z5, Z5
+	VMULPS (DI), Z6, Z7
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z7, Z4, Z4
+	VMULPS (DI)(R8*1), Z6, Z6
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z6, Z5, Z5
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z6
+	VADDPS Z6, Z0, Z0
+	VADDPS Z6, Z2, Z2
+	VADDPS Z6, Z4, Z4
+	VMOVUPS 64(BX), Z6
+	VADDPS Z6, Z1, Z1
+	VADDPS Z6, Z3, Z3
+	VADDPS Z6, Z5, Z5
 
 skip13:
-	TESTQ  $0x00000004, R9
-	JEQ    skip16
+	TESTQ $0x00000004, R9
+	JEQ skip16
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -13821,36 +13819,36 @@ skip13:
 	VMAXPS Z5, Z6, Z5
 
 skip16:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip18
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip18
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*2)
-	JMP     moved17
+	JMP moved17
 
 skip18:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z1, K1, 64(CX)
 	VMOVUPS Z3, K1, 64(CX)(BX*1)
 	VMOVUPS Z5, K1, 64(CX)(BX*2)
 
 moved17:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -13863,23 +13861,23 @@ TEXT ·tile3x4IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -13889,290 +13887,290 @@ loop1:
 	VMOVUPS (CX)(BX*2), Z8
 	VMOVUPS 64(CX)(BX*2), Z9
 	VMOVUPS 128(CX)(BX*2), Z10
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
 	VMOVUPS 192(CX)(BX*2), Z11
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, DI
-	BZHIL     SI, DI, DI
-	KMOVW     DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
 	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	MOVQ  w+16(FP), DI
-	MOVQ  panelStride+64(FP), R8
-	SHLQ  $0x02, R8
-	LEAQ  (DI)(R8*2), R9
-	ADDQ  R8, R9
-	MOVQ  depth+32(FP), R10
-	MOVQ  flags+80(FP), R11
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	MOVQ w+16(FP), DI
+	MOVQ panelStride+64(FP), R8
+	SHLQ $0x02, R8
+	LEAQ (DI)(R8*2), R9
+	ADDQ R8, R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+80(FP), R11
 	TESTQ $0x00000020, R11
-	JEQ   skip5
-	ADDQ  $-1, R10
+	JEQ skip5
+	ADDQ $-1, R10
 
 loop6:
 	VBROADCASTSS (SI), Z12
 	VBROADCASTSS (SI)(BX*1), Z13
 	VBROADCASTSS (SI)(BX*2), Z14
-	VMOVUPS      (DI), Z15
-	VPMADDWD     Z15, Z12, Z16
-	VPADDD       Z16, Z0, Z0
-	VPMADDWD     Z15, Z13, Z16
-	VPADDD       Z16, Z4, Z4
-	VPMADDWD     Z15, Z14, Z15
-	VPADDD       Z15, Z8, Z8
-	VMOVUPS      (DI)(R8*1), Z15
-	VPMADDWD     Z15, Z12, Z16
-	VPADDD       Z16, Z1, Z1
-	VPMADDWD     Z15, Z13, Z16
-	VPADDD       Z16, Z5, Z5
-	VPMADDWD     Z15, Z14, Z15
-	VPADDD       Z15, Z9, Z9
-	VMOVUPS      (DI)(R8*2), Z15
-	VPMADDWD     Z15, Z12, Z16
-	VPADDD       Z16, Z2, Z2
-	VPMADDWD     Z15, Z13, Z16
-	VPADDD       Z16, Z6, Z6
-	VPMADDWD     Z15, Z14, Z15
-	VPADDD       Z15, Z10, Z10
-	VMOVUPS      (R9), Z15
-	VPMADDWD     Z15, Z12, Z12
-	VPADDD       Z12, Z3, Z3
-	VPMADDWD     Z15, Z13, Z12
-	VPADDD       Z12, Z7, Z7
-	VPMADDWD     Z15, Z14, Z12
-	VPADDD       Z12, Z11, Z11
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R10
-	JGE          loop6
+	VMOVUPS (DI), Z15
+	VPMADDWD Z15, Z12, Z16
+	VPADDD Z16, Z0, Z0
+	VPMADDWD Z15, Z13, Z16
+	VPADDD Z16, Z4, Z4
+	VPMADDWD Z15, Z14, Z15
+	VPADDD Z15, Z8, Z8
+	VMOVUPS (DI)(R8*1), Z15
+	VPMADDWD Z15, Z12, Z16
+	VPADDD Z16, Z1, Z1
+	VPMADDWD Z15, Z13, Z16
+	VPADDD Z16, Z5, Z5
+	VPMADDWD Z15, Z14, Z15
+	VPADDD Z15, Z9, Z9
+	VMOVUPS (DI)(R8*2), Z15
+	VPMADDWD Z15, Z12, Z16
+	VPADDD Z16, Z2, Z2
+	VPMADDWD Z15, Z13, Z16
+	VPADDD Z16, Z6, Z6
+	VPMADDWD Z15, Z14, Z15
+	VPADDD Z15, Z10, Z10
+	VMOVUPS (R9), Z15
+	VPMADDWD Z15, Z12, Z12
+	VPADDD Z12, Z3, Z3
+	VPMADDWD Z15, Z13, Z12
+	VPADDD Z12, Z7, Z7
+	VPMADDWD Z15, Z14, Z12
+	VPADDD Z12, Z11, Z11
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	SUBQ $+1, R10
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R11
-	JEQ   skip7
-	ADDQ  $-1, R10
+	JEQ skip7
+	ADDQ $-1, R10
 
 loop8:
 	VBROADCASTSS (SI), Z12
 	VBROADCASTSS (SI)(BX*1), Z13
 	VBROADCASTSS (SI)(BX*2), Z14
-	VPMOVSXBW    (DI), Z15
-	VPMADDWD     Z15, Z12, Z16
-	VPADDD       Z16, Z0, Z0
-	VPMADDWD     Z15, Z13, Z16
-	VPADDD       Z16, Z4, Z4
-	VPMADDWD     Z15, Z14, Z15
-	VPADDD       Z15, Z8, Z8
-	VPMOVSXBW    (DI)(R8*1), Z15
-	VPMADDWD     Z15, Z12, Z16
-	VPADDD       Z16, Z1, Z1
-	VPMADDWD     Z15, Z13, Z16
-	VPADDD       Z16, Z5, Z5
-	VPMADDWD     Z15, Z14, Z15
-	VPADDD       Z15, Z9, Z9
-	VPMOVSXBW    (DI)(R8*2), Z15
-	VPMADDWD     Z15, Z12, Z16
-	VPADDD       Z16, Z2, Z2
-	VPMADDWD     Z15, Z13, Z16
-	VPADDD       Z16, Z6, Z6
-	VPMADDWD     Z15, Z14, Z15
-	VPADDD       Z15, Z10, Z10
-	VPMOVSXBW    (R9), Z15
-	VPMADDWD     Z15, Z12, Z12
-	VPADDD       Z12, Z3, Z3
-	VPMADDWD     Z15, Z13, Z12
-	VPADDD       Z12, Z7, Z7
-	VPMADDWD     Z15, Z14, Z12
-	VPADDD       Z12, Z11, Z11
-	ADDQ         $+4, SI
-	ADDQ         $+32, DI
-	ADDQ         $+32, R9
-	SUBQ         $+1, R10
-	JGE          loop8
+	VPMOVSXBW (DI), Z15
+	VPMADDWD Z15, Z12, Z16
+	VPADDD Z16, Z0, Z0
+	VPMADDWD Z15, Z13, Z16
+	VPADDD Z16, Z4, Z4
+	VPMADDWD Z15, Z14, Z15
+	VPADDD Z15, Z8, Z8
+	VPMOVSXBW (DI)(R8*1), Z15
+	VPMADDWD Z15, Z12, Z16
+	VPADDD Z16, Z1, Z1
+	VPMADDWD Z15, Z13, Z16
+	VPADDD Z16, Z5, Z5
+	VPMADDWD Z15, Z14, Z15
+	VPADDD Z15, Z9, Z9
+	VPMOVSXBW (DI)(R8*2), Z15
+	VPMADDWD Z15, Z12, Z16
+	VPADDD Z16, Z2, Z2
+	VPMADDWD Z15, Z13, Z16
+	VPADDD Z16, Z6, Z6
+	VPMADDWD Z15, Z14, Z15
+	VPADDD Z15, Z10, Z10
+	VPMOVSXBW (R9), Z15
+	VPMADDWD Z15, Z12, Z12
+	VPADDD Z12, Z3, Z3
+	VPMADDWD Z15, Z13, Z12
+	VPADDD Z12, Z7, Z7
+	VPMADDWD Z15, Z14, Z12
+	VPADDD Z12, Z11, Z11
+	ADDQ $+4, SI
+	ADDQ $+32, DI
+	ADDQ $+32, R9
+	SUBQ $+1, R10
+	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R11
-	JEQ   skip9
-	ADDQ  $-1, R10
+	JEQ skip9
+	ADDQ $-1, R10
 
 loop10:
 	VBROADCASTSS (SI), Z12
 	VBROADCASTSS (SI)(BX*1), Z13
 	VBROADCASTSS (SI)(BX*2), Z14
-	VMOVUPS      (DI), Z15
-	VPDPWSSD     Z15, Z12, Z0
-	VPDPWSSD     Z15, Z13, Z4
-	VPDPWSSD     Z15, Z14, Z8
-	VMOVUPS      (DI)(R8*1), Z15
-	VPDPWSSD     Z15, Z12, Z1
-	VPDPWSSD     Z15, Z13, Z5
-	VPDPWSSD     Z15, Z14, Z9
-	VMOVUPS      (DI)(R8*2), Z15
-	VPDPWSSD     Z15, Z12, Z2
-	VPDPWSSD     Z15, Z13, Z6
-	VPDPWSSD     Z15, Z14, Z10
-	VMOVUPS      (R9), Z15
-	VPDPWSSD     Z15, Z12, Z3
-	VPDPWSSD     Z15, Z13, Z7
-	VPDPWSSD     Z15, Z14, Z11
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R10
-	JGE          loop10
+	VMOVUPS (DI), Z15
+	VPDPWSSD Z15, Z12, Z0
+	VPDPWSSD Z15, Z13, Z4
+	VPDPWSSD Z15, Z14, Z8
+	VMOVUPS (DI)(R8*1), Z15
+	VPDPWSSD Z15, Z12, Z1
+	VPDPWSSD Z15, Z13, Z5
+	VPDPWSSD Z15, Z14, Z9
+	VMOVUPS (DI)(R8*2), Z15
+	VPDPWSSD Z15, Z12, Z2
+	VPDPWSSD Z15, Z13, Z6
+	VPDPWSSD Z15, Z14, Z10
+	VMOVUPS (R9), Z15
+	VPDPWSSD Z15, Z12, Z3
+	VPDPWSSD Z15, Z13, Z7
+	VPDPWSSD Z15, Z14, Z11
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	SUBQ $+1, R10
+	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R11
-	JEQ   skip11
-	ADDQ  $-1, R10
+	JEQ skip11
+	ADDQ $-1, R10
 
 loop12:
 	VBROADCASTSS (SI), Z12
 	VBROADCASTSS (SI)(BX*1), Z13
 	VBROADCASTSS (SI)(BX*2), Z14
-	VMOVUPS      (DI), Z15
-	VPDPBUSD     Z15, Z12, Z0
-	VPDPBUSD     Z15, Z13, Z4
-	VPDPBUSD     Z15, Z14, Z8
-	VMOVUPS      (DI)(R8*1), Z15
-	VPDPBUSD     Z15, Z12, Z1
-	VPDPBUSD     Z15, Z13, Z5
-	VPDPBUSD     Z15, Z14, Z9
-	VMOVUPS      (DI)(R8*2), Z15
-	VPDPBUSD     Z15, Z12, Z2
-	VPDPBUSD     Z15, Z13, Z6
-	VPDPBUSD     Z15, Z14, Z10
-	VMOVUPS      (R9), Z15
-	VPDPBUSD     Z15, Z12, Z3
-	VPDPBUSD     Z15, Z13, Z7
-	VPDPBUSD     Z15, Z14, Z11
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R10
-	JGE          loop12
+	VMOVUPS (DI), Z15
+	VPDPBUSD Z15, Z12, Z0
+	VPDPBUSD Z15, Z13, Z4
+	VPDPBUSD Z15, Z14, Z8
+	VMOVUPS (DI)(R8*1), Z15
+	VPDPBUSD Z15, Z12, Z1
+	VPDPBUSD Z15, Z13, Z5
+	VPDPBUSD Z15, Z14, Z9
+	VMOVUPS (DI)(R8*2), Z15
+	VPDPBUSD Z15, Z12, Z2
+	VPDPBUSD Z15, Z13, Z6
+	VPDPBUSD Z15, Z14, Z10
+	VMOVUPS (R9), Z15
+	VPDPBUSD Z15, Z12, Z3
+	VPDPBUSD Z15, Z13, Z7
+	VPDPBUSD Z15, Z14, Z11
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	SUBQ $+1, R10
+	JGE loop12
 
 skip11:
-	MOVQ  flags+80(FP), R10
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ   skip13
-	MOVQ  R10, R11
-	SHRQ  $0x0a, R11
-	ADDQ  $-1, R11
+	JEQ skip13
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop14:
-	TESTQ        $0x00000008, R10
-	JEQ          skip15
+	TESTQ $0x00000008, R10
+	JEQ skip15
 	VBROADCASTSS (SI), Z12
 	VBROADCASTSS (SI)(BX*1), Z13
 	VBROADCASTSS (SI)(BX*2), Z14
-	VMOVUPS      (DI), Z15
-	VPMULLD      Z15, Z12, Z16
-	VPADDD       Z16, Z0, Z0
-	VPMULLD      Z15, Z13, Z16
-	VPADDD       Z16, Z4, Z4
-	VPMULLD      Z15, Z14, Z15
-	VPADDD       Z15, Z8, Z8
-	VMOVUPS      (DI)(R8*1), Z15
-	VPMULLD      Z15, Z12, Z16
-	VPADDD       Z16, Z1, Z1
-	VPMULLD      Z15, Z13, Z16
-	VPADDD       Z16, Z5, Z5
-	VPMULLD      Z15, Z14, Z15
-	VPADDD       Z15, Z9, Z9
-	VMOVUPS      (DI)(R8*2), Z15
-	VPMULLD      Z15, Z12, Z16
-	VPADDD       Z16, Z2, Z2
-	VPMULLD      Z15, Z13, Z16
-	VPADDD       Z16, Z6, Z6
-	VPMULLD      Z15, Z14, Z15
-	VPADDD       Z15, Z10, Z10
-	VMOVUPS      (R9), Z15
-	VPMULLD      Z15, Z12, Z12
-	VPADDD       Z12, Z3, Z3
-	VPMULLD      Z15, Z13, Z12
-	VPADDD       Z12, Z7, Z7
-	VPMULLD      Z15, Z14, Z12
-	VPADDD       Z12, Z11, Z11
+	VMOVUPS (DI), Z15
+	VPMULLD Z15, Z12, Z16
+	VPADDD Z16, Z0, Z0
+	VPMULLD Z15, Z13, Z16
+	VPADDD Z16, Z4, Z4
+	VPMULLD Z15, Z14, Z15
+	VPADDD Z15, Z8, Z8
+	VMOVUPS (DI)(R8*1), Z15
+	VPMULLD Z15, Z12, Z16
+	VPADDD Z16, Z1, Z1
+	VPMULLD Z15, Z13, Z16
+	VPADDD Z16, Z5, Z5
+	VPMULLD Z15, Z14, Z15
+	VPADDD Z15, Z9, Z9
+	VMOVUPS (DI)(R8*2), Z15
+	VPMULLD Z15, Z12, Z16
+	VPADDD Z16, Z2, Z2
+	VPMULLD Z15, Z13, Z16
+	VPADDD Z16, Z6, Z6
+	VPMULLD Z15, Z14, Z15
+	VPADDD Z15, Z10, Z10
+	VMOVUPS (R9), Z15
+	VPMULLD Z15, Z12, Z12
+	VPADDD Z12, Z3, Z3
+	VPMULLD Z15, Z13, Z12
+	VPADDD Z12, Z7, Z7
+	VPMULLD Z15, Z14, Z12
+	VPADDD Z12, Z11, Z11
 
 skip15:
-	ADDQ         $+4, SI
-	ADDQ         $+64, DI
-	ADDQ         $+64, R9
-	SUBQ         $+1, R11
-	JGE          loop14
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop14
 	VBROADCASTSS (SI), Z12
-	VMULPS       (DI), Z12, Z13
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z13, Z0, Z0
-	VMULPS       (DI)(R8*1), Z12, Z13
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z13, Z1, Z1
-	VMULPS       (DI)(R8*2), Z12, Z13
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z13, Z2, Z2
-	VMULPS       (R9), Z12, Z12
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z12, Z3, Z3
+	VMULPS (DI), Z12, Z13
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z13, Z0, Z0
+	VMULPS (DI)(R8*1), Z12, Z13
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z13, Z1, Z1
+	VMULPS (DI)(R8*2), Z12, Z13
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z13, Z2, Z2
+	VMULPS (R9), Z12, Z12
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z12, Z3, Z3
 	VBROADCASTSS (SI)(BX*1), Z12
-	VMULPS       (DI), Z12, Z13
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z13, Z4, Z4
-	VMULPS       (DI)(R8*1), Z12, Z13
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z13, Z5, Z5
-	VMULPS       (DI)(R8*2), Z12, Z13
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       Z13, Z6, Z6
-	VMULPS       (R9), Z12, Z12
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z12, Z7, Z7
+	VMULPS (DI), Z12, Z13
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z13, Z4, Z4
+	VMULPS (DI)(R8*1), Z12, Z13
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z13, Z5, Z5
+	VMULPS (DI)(R8*2), Z12, Z13
+	VCVTDQ2PS Z6, Z6
+	VMULPS Z13, Z6, Z6
+	VMULPS (R9), Z12, Z12
+	VCVTDQ2PS Z7, Z7
+	VMULPS Z12, Z7, Z7
 	VBROADCASTSS (SI)(BX*2), Z12
-	VMULPS       (DI), Z12, Z13
-	VCVTDQ2PS    Z8, Z8
-	VMULPS       Z13, Z8, Z8
-	VMULPS       (DI)(R8*1), Z12, Z13
-	VCVTDQ2PS    Z9, Z9
-	VMULPS       Z13, Z9, Z9
-	VMULPS       (DI)(R8*2), Z12, Z13
-	VCVTDQ2PS    Z10, Z10
-	VMULPS       Z13, Z10, Z10
-	VMULPS       (R9), Z12, Z12
-	VCVTDQ2PS    Z11, Z11
-	VMULPS       Z12, Z11, Z11
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z12
-	VADDPS       Z12, Z0, Z0
-	VADDPS       Z12, Z4, Z4
-	VADDPS       Z12, Z8, Z8
-	VMOVUPS      64(BX), Z12
-	VADDPS       Z12, Z1, Z1
-	VADDPS       Z12, Z5, Z5
-	VADDPS       Z12, Z9, Z9
-	VMOVUPS      128(BX), Z12
-	VADDPS       Z12, Z2, Z2
-	VADDPS       Z12, Z6, Z6
-	VADDPS       Z12, Z10, Z10
-	VMOVUPS      192(BX), Z12
-	VADDPS       Z12, Z3, Z3
-	VADDPS       Z12, Z7, Z7
-	VADDPS       Z12, Z11, Z11
+	VMULPS (DI), Z12, Z13
+	VCVTDQ2PS Z8, Z8
+	VMULPS Z13, Z8, Z8
+	VMULPS (DI)(R8*1), Z12, Z13
+	VCVTDQ2PS Z9, Z9
+	VMULPS Z13, Z9, Z9
+	VMULPS (DI)(R8*2), Z12, Z13
+	VCVTDQ2PS Z10, Z10
+	VMULPS Z13, Z10, Z10
+	VMULPS (R9), Z12, Z12
+	VCVTDQ2PS Z11, Z11
+	VMULPS Z12, Z11, Z11
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z12
+	VADDPS Z12, Z0, Z0
+	VADDPS Z12, Z4, Z4
+	VADDPS Z12, Z8, Z8
+	VMOVUPS 64(BX), Z12
+	VADDPS Z12, Z1, Z1
+	VADDPS Z12, Z5, Z5
+	VADDPS Z12, Z9, Z9
+	VMOVUPS 128(BX), Z12
+	VADDPS Z12, Z2, Z2
+	VADDPS Z12, Z6, Z6
+	VADDPS Z12, Z10, Z10
+	VMOVUPS 192(BX), Z12
+	VADDPS Z12, Z3, Z3
+	VADDPS Z12, Z7, Z7
+	VADDPS Z12, Z11, Z11
 
 skip13:
-	TESTQ  $0x00000004, R10
-	JEQ    skip16
+	TESTQ $0x00000004, R10
+	JEQ skip16
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -14188,8 +14186,8 @@ skip13:
 	VMAXPS Z11, Z12, Z11
 
 skip16:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -14199,31 +14197,31 @@ skip16:
 	VMOVUPS Z8, (CX)(BX*2)
 	VMOVUPS Z9, 64(CX)(BX*2)
 	VMOVUPS Z10, 128(CX)(BX*2)
-	MOVQ    lastLanes+72(FP), SI
-	CMPQ    SI, $+16
-	JLT     skip18
+	MOVQ lastLanes+72(FP), SI
+	CMPQ SI, $+16
+	JLT skip18
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
 	VMOVUPS Z11, 192(CX)(BX*2)
-	JMP     moved17
+	JMP moved17
 
 skip18:
-	MOVL    $-1, DI
-	BZHIL   SI, DI, DI
-	KMOVW   DI, K1
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VMOVUPS Z3, K1, 192(CX)
 	VMOVUPS Z7, K1, 192(CX)(BX*1)
 	VMOVUPS Z11, K1, 192(CX)(BX*2)
 
 moved17:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -14236,30 +14234,30 @@ TEXT ·tile4x1IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
 	VMOVUPS (CX)(BX*2), Z2
 	VMOVUPS (SI), Z3
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS.Z (CX)(BX*1), K1, Z1
 	VMOVUPS.Z (CX)(BX*2), K1, Z2
@@ -14267,162 +14265,162 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  depth+32(FP), R9
-	MOVQ  flags+80(FP), R10
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	ADDQ  $-1, R9
+	JEQ skip5
+	ADDQ $-1, R9
 
 loop6:
-	VMOVUPS      (R8), Z4
+	VMOVUPS (R8), Z4
 	VBROADCASTSS (SI), Z5
-	VPMADDWD     Z4, Z5, Z5
-	VPADDD       Z5, Z0, Z0
+	VPMADDWD Z4, Z5, Z5
+	VPADDD Z5, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z5
-	VPMADDWD     Z4, Z5, Z5
-	VPADDD       Z5, Z1, Z1
+	VPMADDWD Z4, Z5, Z5
+	VPADDD Z5, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z5
-	VPMADDWD     Z4, Z5, Z5
-	VPADDD       Z5, Z2, Z2
+	VPMADDWD Z4, Z5, Z5
+	VPADDD Z5, Z2, Z2
 	VBROADCASTSS (DI), Z5
-	VPMADDWD     Z4, Z5, Z4
-	VPADDD       Z4, Z3, Z3
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop6
+	VPMADDWD Z4, Z5, Z4
+	VPADDD Z4, Z3, Z3
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip7
-	ADDQ  $-1, R9
+	JEQ skip7
+	ADDQ $-1, R9
 
 loop8:
-	VPMOVSXBW    (R8), Z4
+	VPMOVSXBW (R8), Z4
 	VBROADCASTSS (SI), Z5
-	VPMADDWD     Z4, Z5, Z5
-	VPADDD       Z5, Z0, Z0
+	VPMADDWD Z4, Z5, Z5
+	VPADDD Z5, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z5
-	VPMADDWD     Z4, Z5, Z5
-	VPADDD       Z5, Z1, Z1
+	VPMADDWD Z4, Z5, Z5
+	VPADDD Z5, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z5
-	VPMADDWD     Z4, Z5, Z5
-	VPADDD       Z5, Z2, Z2
+	VPMADDWD Z4, Z5, Z5
+	VPADDD Z5, Z2, Z2
 	VBROADCASTSS (DI), Z5
-	VPMADDWD     Z4, Z5, Z4
-	VPADDD       Z4, Z3, Z3
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R9
-	JGE          loop8
+	VPMADDWD Z4, Z5, Z4
+	VPADDD Z4, Z3, Z3
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R9
+	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R10
-	JEQ   skip9
-	ADDQ  $-1, R9
+	JEQ skip9
+	ADDQ $-1, R9
 
 loop10:
-	VMOVUPS      (R8), Z4
+	VMOVUPS (R8), Z4
 	VBROADCASTSS (SI), Z5
-	VPDPWSSD     Z4, Z5, Z0
+	VPDPWSSD Z4, Z5, Z0
 	VBROADCASTSS (SI)(BX*1), Z5
-	VPDPWSSD     Z4, Z5, Z1
+	VPDPWSSD Z4, Z5, Z1
 	VBROADCASTSS (SI)(BX*2), Z5
-	VPDPWSSD     Z4, Z5, Z2
+	VPDPWSSD Z4, Z5, Z2
 	VBROADCASTSS (DI), Z5
-	VPDPWSSD     Z4, Z5, Z3
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop10
+	VPDPWSSD Z4, Z5, Z3
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R10
-	JEQ   skip11
-	ADDQ  $-1, R9
+	JEQ skip11
+	ADDQ $-1, R9
 
 loop12:
-	VMOVUPS      (R8), Z4
+	VMOVUPS (R8), Z4
 	VBROADCASTSS (SI), Z5
-	VPDPBUSD     Z4, Z5, Z0
+	VPDPBUSD Z4, Z5, Z0
 	VBROADCASTSS (SI)(BX*1), Z5
-	VPDPBUSD     Z4, Z5, Z1
+	VPDPBUSD Z4, Z5, Z1
 	VBROADCASTSS (SI)(BX*2), Z5
-	VPDPBUSD     Z4, Z5, Z2
+	VPDPBUSD Z4, Z5, Z2
 	VBROADCASTSS (DI), Z5
-	VPDPBUSD     Z4, Z5, Z3
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop12
+	VPDPBUSD Z4, Z5, Z3
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop12
 
 skip11:
-	MOVQ  flags+80(FP), R9
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip13
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip13
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop14:
-	TESTQ        $0x00000008, R9
-	JEQ          skip15
-	VMOVUPS      (R8), Z4
+	TESTQ $0x00000008, R9
+	JEQ skip15
+	VMOVUPS (R8), Z4
 	VBROADCASTSS (SI), Z5
-	VPMULLD      Z4, Z5, Z5
-	VPADDD       Z5, Z0, Z0
+	VPMULLD Z4, Z5, Z5
+	VPADDD Z5, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z5
-	VPMULLD      Z4, Z5, Z5
-	VPADDD       Z5, Z1, Z1
+	VPMULLD Z4, Z5, Z5
+	VPADDD Z5, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z5
-	VPMULLD      Z4, Z5, Z5
-	VPADDD       Z5, Z2, Z2
+	VPMULLD Z4, Z5, Z5
+	VPADDD Z5, Z2, Z2
 	VBROADCASTSS (DI), Z5
-	VPMULLD      Z4, Z5, Z4
-	VPADDD       Z4, Z3, Z3
+	VPMULLD Z4, Z5, Z4
+	VPADDD Z4, Z3, Z3
 
 skip15:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop14
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop14
 	VBROADCASTSS (SI), Z4
-	VMULPS       (R8), Z4, Z4
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z4, Z0, Z0
+	VMULPS (R8), Z4, Z4
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z4, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z4
-	VMULPS       (R8), Z4, Z4
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z4, Z1, Z1
+	VMULPS (R8), Z4, Z4
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z4, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z4
-	VMULPS       (R8), Z4, Z4
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z4, Z2, Z2
+	VMULPS (R8), Z4, Z4
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z4, Z2, Z2
 	VBROADCASTSS (DI), Z4
-	VMULPS       (R8), Z4, Z4
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z4, Z3, Z3
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z4
-	VADDPS       Z4, Z0, Z0
-	VADDPS       Z4, Z1, Z1
-	VADDPS       Z4, Z2, Z2
-	VADDPS       Z4, Z3, Z3
+	VMULPS (R8), Z4, Z4
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z4, Z3, Z3
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z4
+	VADDPS Z4, Z0, Z0
+	VADDPS Z4, Z1, Z1
+	VADDPS Z4, Z2, Z2
+	VADDPS Z4, Z3, Z3
 
 skip13:
-	TESTQ  $0x00000004, R9
-	JEQ    skip16
+	TESTQ $0x00000004, R9
+	JEQ skip16
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
@@ -14430,23 +14428,23 @@ skip13:
 	VMAXPS Z3, Z4, Z3
 
 skip16:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip18
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip18
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
 	VMOVUPS Z2, (CX)(BX*2)
 	VMOVUPS Z3, (SI)
-	JMP     moved17
+	JMP moved17
 
 skip18:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z0, K1, (CX)
 	VMOVUPS Z1, K1, (CX)(BX*1)
 	VMOVUPS Z2, K1, (CX)(BX*2)
@@ -14460,7 +14458,7 @@ moved17:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -14473,38 +14471,38 @@ TEXT ·tile4x2IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
 	VMOVUPS 64(CX)(BX*2), Z5
 	VMOVUPS 64(SI), Z7
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
 	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
@@ -14512,218 +14510,218 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  panelStride+64(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  depth+32(FP), R10
-	MOVQ  flags+80(FP), R11
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+80(FP), R11
 	TESTQ $0x00000020, R11
-	JEQ   skip5
-	ADDQ  $-1, R10
+	JEQ skip5
+	ADDQ $-1, R10
 
 loop6:
-	VMOVUPS      (R8), Z8
-	VMOVUPS      (R8)(R9*1), Z9
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
 	VBROADCASTSS (SI), Z10
-	VPMADDWD     Z8, Z10, Z11
-	VPADDD       Z11, Z0, Z0
-	VPMADDWD     Z9, Z10, Z10
-	VPADDD       Z10, Z1, Z1
+	VPMADDWD Z8, Z10, Z11
+	VPADDD Z11, Z0, Z0
+	VPMADDWD Z9, Z10, Z10
+	VPADDD Z10, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z10
-	VPMADDWD     Z8, Z10, Z11
-	VPADDD       Z11, Z2, Z2
-	VPMADDWD     Z9, Z10, Z10
-	VPADDD       Z10, Z3, Z3
+	VPMADDWD Z8, Z10, Z11
+	VPADDD Z11, Z2, Z2
+	VPMADDWD Z9, Z10, Z10
+	VPADDD Z10, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z10
-	VPMADDWD     Z8, Z10, Z11
-	VPADDD       Z11, Z4, Z4
-	VPMADDWD     Z9, Z10, Z10
-	VPADDD       Z10, Z5, Z5
+	VPMADDWD Z8, Z10, Z11
+	VPADDD Z11, Z4, Z4
+	VPMADDWD Z9, Z10, Z10
+	VPADDD Z10, Z5, Z5
 	VBROADCASTSS (DI), Z10
-	VPMADDWD     Z8, Z10, Z8
-	VPADDD       Z8, Z6, Z6
-	VPMADDWD     Z9, Z10, Z8
-	VPADDD       Z8, Z7, Z7
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop6
+	VPMADDWD Z8, Z10, Z8
+	VPADDD Z8, Z6, Z6
+	VPMADDWD Z9, Z10, Z8
+	VPADDD Z8, Z7, Z7
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R11
-	JEQ   skip7
-	ADDQ  $-1, R10
+	JEQ skip7
+	ADDQ $-1, R10
 
 loop8:
-	VPMOVSXBW    (R8), Z8
-	VPMOVSXBW    (R8)(R9*1), Z9
+	VPMOVSXBW (R8), Z8
+	VPMOVSXBW (R8)(R9*1), Z9
 	VBROADCASTSS (SI), Z10
-	VPMADDWD     Z8, Z10, Z11
-	VPADDD       Z11, Z0, Z0
-	VPMADDWD     Z9, Z10, Z10
-	VPADDD       Z10, Z1, Z1
+	VPMADDWD Z8, Z10, Z11
+	VPADDD Z11, Z0, Z0
+	VPMADDWD Z9, Z10, Z10
+	VPADDD Z10, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z10
-	VPMADDWD     Z8, Z10, Z11
-	VPADDD       Z11, Z2, Z2
-	VPMADDWD     Z9, Z10, Z10
-	VPADDD       Z10, Z3, Z3
+	VPMADDWD Z8, Z10, Z11
+	VPADDD Z11, Z2, Z2
+	VPMADDWD Z9, Z10, Z10
+	VPADDD Z10, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z10
-	VPMADDWD     Z8, Z10, Z11
-	VPADDD       Z11, Z4, Z4
-	VPMADDWD     Z9, Z10, Z10
-	VPADDD       Z10, Z5, Z5
+	VPMADDWD Z8, Z10, Z11
+	VPADDD Z11, Z4, Z4
+	VPMADDWD Z9, Z10, Z10
+	VPADDD Z10, Z5, Z5
 	VBROADCASTSS (DI), Z10
-	VPMADDWD     Z8, Z10, Z8
-	VPADDD       Z8, Z6, Z6
-	VPMADDWD     Z9, Z10, Z8
-	VPADDD       Z8, Z7, Z7
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R10
-	JGE          loop8
+	VPMADDWD Z8, Z10, Z8
+	VPADDD Z8, Z6, Z6
+	VPMADDWD Z9, Z10, Z8
+	VPADDD Z8, Z7, Z7
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R10
+	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R11
-	JEQ   skip9
-	ADDQ  $-1, R10
+	JEQ skip9
+	ADDQ $-1, R10
 
 loop10:
-	VMOVUPS      (R8), Z8
-	VMOVUPS      (R8)(R9*1), Z9
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
 	VBROADCASTSS (SI), Z10
-	VPDPWSSD     Z8, Z10, Z0
-	VPDPWSSD     Z9, Z10, Z1
+	VPDPWSSD Z8, Z10, Z0
+	VPDPWSSD Z9, Z10, Z1
 	VBROADCASTSS (SI)(BX*1), Z10
-	VPDPWSSD     Z8, Z10, Z2
-	VPDPWSSD     Z9, Z10, Z3
+	VPDPWSSD Z8, Z10, Z2
+	VPDPWSSD Z9, Z10, Z3
 	VBROADCASTSS (SI)(BX*2), Z10
-	VPDPWSSD     Z8, Z10, Z4
-	VPDPWSSD     Z9, Z10, Z5
+	VPDPWSSD Z8, Z10, Z4
+	VPDPWSSD Z9, Z10, Z5
 	VBROADCASTSS (DI), Z10
-	VPDPWSSD     Z8, Z10, Z6
-	VPDPWSSD     Z9, Z10, Z7
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop10
+	VPDPWSSD Z8, Z10, Z6
+	VPDPWSSD Z9, Z10, Z7
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R11
-	JEQ   skip11
-	ADDQ  $-1, R10
+	JEQ skip11
+	ADDQ $-1, R10
 
 loop12:
-	VMOVUPS      (R8), Z8
-	VMOVUPS      (R8)(R9*1), Z9
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
 	VBROADCASTSS (SI), Z10
-	VPDPBUSD     Z8, Z10, Z0
-	VPDPBUSD     Z9, Z10, Z1
+	VPDPBUSD Z8, Z10, Z0
+	VPDPBUSD Z9, Z10, Z1
 	VBROADCASTSS (SI)(BX*1), Z10
-	VPDPBUSD     Z8, Z10, Z2
-	VPDPBUSD     Z9, Z10, Z3
+	VPDPBUSD Z8, Z10, Z2
+	VPDPBUSD Z9, Z10, Z3
 	VBROADCASTSS (SI)(BX*2), Z10
-	VPDPBUSD     Z8, Z10, Z4
-	VPDPBUSD     Z9, Z10, Z5
+	VPDPBUSD Z8, Z10, Z4
+	VPDPBUSD Z9, Z10, Z5
 	VBROADCASTSS (DI), Z10
-	VPDPBUSD     Z8, Z10, Z6
-	VPDPBUSD     Z9, Z10, Z7
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop12
+	VPDPBUSD Z8, Z10, Z6
+	VPDPBUSD Z9, Z10, Z7
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop12
 
 skip11:
-	MOVQ  flags+80(FP), R10
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ   skip13
-	MOVQ  R10, R11
-	SHRQ  $0x0a, R11
-	ADDQ  $-1, R11
+	JEQ skip13
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop14:
-	TESTQ        $0x00000008, R10
-	JEQ          skip15
-	VMOVUPS      (R8), Z8
-	VMOVUPS      (R8)(R9*1), Z9
+	TESTQ $0x00000008, R10
+	JEQ skip15
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
 	VBROADCASTSS (SI), Z10
-	VPMULLD      Z8, Z10, Z11
-	VPADDD       Z11, Z0, Z0
-	VPMULLD      Z9, Z10, Z10
-	VPADDD       Z10, Z1, Z1
+	VPMULLD Z8, Z10, Z11
+	VPADDD Z11, Z0, Z0
+	VPMULLD Z9, Z10, Z10
+	VPADDD Z10, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z10
-	VPMULLD      Z8, Z10, Z11
-	VPADDD       Z11, Z2, Z2
-	VPMULLD      Z9, Z10, Z10
-	VPADDD       Z10, Z3, Z3
+	VPMULLD Z8, Z10, Z11
+	VPADDD Z11, Z2, Z2
+	VPMULLD Z9, Z10, Z10
+	VPADDD Z10, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z10
-	VPMULLD      Z8, Z10, Z11
-	VPADDD       Z11, Z4, Z4
-	VPMULLD      Z9, Z10, Z10
-	VPADDD       Z10, Z5, Z5
+	VPMULLD Z8, Z10, Z11
+	VPADDD Z11, Z4, Z4
+	VPMULLD Z9, Z10, Z10
+	VPADDD Z10, Z5, Z5
 	VBROADCASTSS (DI), Z10
-	VPMULLD      Z8, Z10, Z8
-	VPADDD       Z8, Z6, Z6
-	VPMULLD      Z9, Z10, Z8
-	VPADDD       Z8, Z7, Z7
+	VPMULLD Z8, Z10, Z8
+	VPADDD Z8, Z6, Z6
+	VPMULLD Z9, Z10, Z8
+	VPADDD Z8, Z7, Z7
 
 skip15:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R11
-	JGE          loop14
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R11
+	JGE loop14
 	VBROADCASTSS (SI), Z8
-	VMULPS       (R8), Z8, Z9
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z9, Z0, Z0
-	VMULPS       (R8)(R9*1), Z8, Z8
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z8, Z1, Z1
+	VMULPS (R8), Z8, Z9
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z9, Z0, Z0
+	VMULPS (R8)(R9*1), Z8, Z8
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z8, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z8
-	VMULPS       (R8), Z8, Z9
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z9, Z2, Z2
-	VMULPS       (R8)(R9*1), Z8, Z8
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z8, Z3, Z3
+	VMULPS (R8), Z8, Z9
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z9, Z2, Z2
+	VMULPS (R8)(R9*1), Z8, Z8
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z8, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z8
-	VMULPS       (R8), Z8, Z9
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z9, Z4, Z4
-	VMULPS       (R8)(R9*1), Z8, Z8
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z8, Z5, Z5
+	VMULPS (R8), Z8, Z9
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z9, Z4, Z4
+	VMULPS (R8)(R9*1), Z8, Z8
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z8, Z5, Z5
 	VBROADCASTSS (DI), Z8
-	VMULPS       (R8), Z8, Z9
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       Z9, Z6, Z6
-	VMULPS       (R8)(R9*1), Z8, Z8
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z8, Z7, Z7
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z8
-	VADDPS       Z8, Z0, Z0
-	VADDPS       Z8, Z2, Z2
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z8, Z6, Z6
-	VMOVUPS      64(BX), Z8
-	VADDPS       Z8, Z1, Z1
-	VADDPS       Z8, Z3, Z3
-	VADDPS       Z8, Z5, Z5
-	VADDPS       Z8, Z7, Z7
+	VMULPS (R8), Z8, Z9
+	VCVTDQ2PS Z6, Z6
+	VMULPS Z9, Z6, Z6
+	VMULPS (R8)(R9*1), Z8, Z8
+	VCVTDQ2PS Z7, Z7
+	VMULPS Z8, Z7, Z7
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z8
+	VADDPS Z8, Z0, Z0
+	VADDPS Z8, Z2, Z2
+	VADDPS Z8, Z4, Z4
+	VADDPS Z8, Z6, Z6
+	VMOVUPS 64(BX), Z8
+	VADDPS Z8, Z1, Z1
+	VADDPS Z8, Z3, Z3
+	VADDPS Z8, Z5, Z5
+	VADDPS Z8, Z7, Z7
 
 skip13:
-	TESTQ  $0x00000004, R10
-	JEQ    skip16
+	TESTQ $0x00000004, R10
+	JEQ skip16
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -14735,27 +14733,27 @@ skip13:
 	VMAXPS Z7, Z8, Z7
 
 skip16:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip18
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip18
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*2)
 	VMOVUPS Z7, 64(SI)
-	JMP     moved17
+	JMP moved17
 
 skip18:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z1, K1, 64(CX)
 	VMOVUPS Z3, K1, 64(CX)(BX*1)
 	VMOVUPS Z5, K1, 64(CX)(BX*2)
@@ -14769,7 +14767,7 @@ moved17:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -14782,29 +14780,29 @@ TEXT ·tile4x4IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -14817,19 +14815,19 @@ loop1:
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
 	VMOVUPS 192(CX)(BX*2), Z11
 	VMOVUPS 192(SI), Z15
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
 	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
@@ -14837,333 +14835,333 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  panelStride+64(FP), R9
-	SHLQ  $0x02, R9
-	LEAQ  (R8)(R9*2), R10
-	ADDQ  R9, R10
-	MOVQ  depth+32(FP), R11
-	MOVQ  flags+80(FP), R12
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	MOVQ flags+80(FP), R12
 	TESTQ $0x00000020, R12
-	JEQ   skip5
-	ADDQ  $-1, R11
+	JEQ skip5
+	ADDQ $-1, R11
 
 loop6:
-	VMOVUPS      (R8), Z16
-	VMOVUPS      (R8)(R9*1), Z17
-	VMOVUPS      (R8)(R9*2), Z18
-	VMOVUPS      (R10), Z19
+	VMOVUPS (R8), Z16
+	VMOVUPS (R8)(R9*1), Z17
+	VMOVUPS (R8)(R9*2), Z18
+	VMOVUPS (R10), Z19
 	VBROADCASTSS (SI), Z20
-	VPMADDWD     Z16, Z20, Z21
-	VPADDD       Z21, Z0, Z0
-	VPMADDWD     Z17, Z20, Z21
-	VPADDD       Z21, Z1, Z1
-	VPMADDWD     Z18, Z20, Z21
-	VPADDD       Z21, Z2, Z2
-	VPMADDWD     Z19, Z20, Z20
-	VPADDD       Z20, Z3, Z3
+	VPMADDWD Z16, Z20, Z21
+	VPADDD Z21, Z0, Z0
+	VPMADDWD Z17, Z20, Z21
+	VPADDD Z21, Z1, Z1
+	VPMADDWD Z18, Z20, Z21
+	VPADDD Z21, Z2, Z2
+	VPMADDWD Z19, Z20, Z20
+	VPADDD Z20, Z3, Z3
 	VBROADCASTSS (SI)(BX*1), Z20
-	VPMADDWD     Z16, Z20, Z21
-	VPADDD       Z21, Z4, Z4
-	VPMADDWD     Z17, Z20, Z21
-	VPADDD       Z21, Z5, Z5
-	VPMADDWD     Z18, Z20, Z21
-	VPADDD       Z21, Z6, Z6
-	VPMADDWD     Z19, Z20, Z20
-	VPADDD       Z20, Z7, Z7
+	VPMADDWD Z16, Z20, Z21
+	VPADDD Z21, Z4, Z4
+	VPMADDWD Z17, Z20, Z21
+	VPADDD Z21, Z5, Z5
+	VPMADDWD Z18, Z20, Z21
+	VPADDD Z21, Z6, Z6
+	VPMADDWD Z19, Z20, Z20
+	VPADDD Z20, Z7, Z7
 	VBROADCASTSS (SI)(BX*2), Z20
-	VPMADDWD     Z16, Z20, Z21
-	VPADDD       Z21, Z8, Z8
-	VPMADDWD     Z17, Z20, Z21
-	VPADDD       Z21, Z9, Z9
-	VPMADDWD     Z18, Z20, Z21
-	VPADDD       Z21, Z10, Z10
-	VPMADDWD     Z19, Z20, Z20
-	VPADDD       Z20, Z11, Z11
+	VPMADDWD Z16, Z20, Z21
+	VPADDD Z21, Z8, Z8
+	VPMADDWD Z17, Z20, Z21
+	VPADDD Z21, Z9, Z9
+	VPMADDWD Z18, Z20, Z21
+	VPADDD Z21, Z10, Z10
+	VPMADDWD Z19, Z20, Z20
+	VPADDD Z20, Z11, Z11
 	VBROADCASTSS (DI), Z20
-	VPMADDWD     Z16, Z20, Z16
-	VPADDD       Z16, Z12, Z12
-	VPMADDWD     Z17, Z20, Z16
-	VPADDD       Z16, Z13, Z13
-	VPMADDWD     Z18, Z20, Z16
-	VPADDD       Z16, Z14, Z14
-	VPMADDWD     Z19, Z20, Z16
-	VPADDD       Z16, Z15, Z15
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, R11
-	JGE          loop6
+	VPMADDWD Z16, Z20, Z16
+	VPADDD Z16, Z12, Z12
+	VPMADDWD Z17, Z20, Z16
+	VPADDD Z16, Z13, Z13
+	VPMADDWD Z18, Z20, Z16
+	VPADDD Z16, Z14, Z14
+	VPMADDWD Z19, Z20, Z16
+	VPADDD Z16, Z15, Z15
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R12
-	JEQ   skip7
-	ADDQ  $-1, R11
+	JEQ skip7
+	ADDQ $-1, R11
 
 loop8:
-	VPMOVSXBW    (R8), Z16
-	VPMOVSXBW    (R8)(R9*1), Z17
-	VPMOVSXBW    (R8)(R9*2), Z18
-	VPMOVSXBW    (R10), Z19
+	VPMOVSXBW (R8), Z16
+	VPMOVSXBW (R8)(R9*1), Z17
+	VPMOVSXBW (R8)(R9*2), Z18
+	VPMOVSXBW (R10), Z19
 	VBROADCASTSS (SI), Z20
-	VPMADDWD     Z16, Z20, Z21
-	VPADDD       Z21, Z0, Z0
-	VPMADDWD     Z17, Z20, Z21
-	VPADDD       Z21, Z1, Z1
-	VPMADDWD     Z18, Z20, Z21
-	VPADDD       Z21, Z2, Z2
-	VPMADDWD     Z19, Z20, Z20
-	VPADDD       Z20, Z3, Z3
+	VPMADDWD Z16, Z20, Z21
+	VPADDD Z21, Z0, Z0
+	VPMADDWD Z17, Z20, Z21
+	VPADDD Z21, Z1, Z1
+	VPMADDWD Z18, Z20, Z21
+	VPADDD Z21, Z2, Z2
+	VPMADDWD Z19, Z20, Z20
+	VPADDD Z20, Z3, Z3
 	VBROADCASTSS (SI)(BX*1), Z20
-	VPMADDWD     Z16, Z20, Z21
-	VPADDD       Z21, Z4, Z4
-	VPMADDWD     Z17, Z20, Z21
-	VPADDD       Z21, Z5, Z5
-	VPMADDWD     Z18, Z20, Z21
-	VPADDD       Z21, Z6, Z6
-	VPMADDWD     Z19, Z20, Z20
-	VPADDD       Z20, Z7, Z7
+	VPMADDWD Z16, Z20, Z21
+	VPADDD Z21, Z4, Z4
+	VPMADDWD Z17, Z20, Z21
+	VPADDD Z21, Z5, Z5
+	VPMADDWD Z18, Z20, Z21
+	VPADDD Z21, Z6, Z6
+	VPMADDWD Z19, Z20, Z20
+	VPADDD Z20, Z7, Z7
 	VBROADCASTSS (SI)(BX*2), Z20
-	VPMADDWD     Z16, Z20, Z21
-	VPADDD       Z21, Z8, Z8
-	VPMADDWD     Z17, Z20, Z21
-	VPADDD       Z21, Z9, Z9
-	VPMADDWD     Z18, Z20, Z21
-	VPADDD       Z21, Z10, Z10
-	VPMADDWD     Z19, Z20, Z20
-	VPADDD       Z20, Z11, Z11
+	VPMADDWD Z16, Z20, Z21
+	VPADDD Z21, Z8, Z8
+	VPMADDWD Z17, Z20, Z21
+	VPADDD Z21, Z9, Z9
+	VPMADDWD Z18, Z20, Z21
+	VPADDD Z21, Z10, Z10
+	VPMADDWD Z19, Z20, Z20
+	VPADDD Z20, Z11, Z11
 	VBROADCASTSS (DI), Z20
-	VPMADDWD     Z16, Z20, Z16
-	VPADDD       Z16, Z12, Z12
-	VPMADDWD     Z17, Z20, Z16
-	VPADDD       Z16, Z13, Z13
-	VPMADDWD     Z18, Z20, Z16
-	VPADDD       Z16, Z14, Z14
-	VPMADDWD     Z19, Z20, Z16
-	VPADDD       Z16, Z15, Z15
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R10
-	SUBQ         $+1, R11
-	JGE          loop8
+	VPMADDWD Z16, Z20, Z16
+	VPADDD Z16, Z12, Z12
+	VPMADDWD Z17, Z20, Z16
+	VPADDD Z16, Z13, Z13
+	VPMADDWD Z18, Z20, Z16
+	VPADDD Z16, Z14, Z14
+	VPMADDWD Z19, Z20, Z16
+	VPADDD Z16, Z15, Z15
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	ADDQ $+32, R10
+	SUBQ $+1, R11
+	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R12
-	JEQ   skip9
-	ADDQ  $-1, R11
+	JEQ skip9
+	ADDQ $-1, R11
 
 loop10:
-	VMOVUPS      (R8), Z16
-	VMOVUPS      (R8)(R9*1), Z17
-	VMOVUPS      (R8)(R9*2), Z18
-	VMOVUPS      (R10), Z19
+	VMOVUPS (R8), Z16
+	VMOVUPS (R8)(R9*1), Z17
+	VMOVUPS (R8)(R9*2), Z18
+	VMOVUPS (R10), Z19
 	VBROADCASTSS (SI), Z20
-	VPDPWSSD     Z16, Z20, Z0
-	VPDPWSSD     Z17, Z20, Z1
-	VPDPWSSD     Z18, Z20, Z2
-	VPDPWSSD     Z19, Z20, Z3
+	VPDPWSSD Z16, Z20, Z0
+	VPDPWSSD Z17, Z20, Z1
+	VPDPWSSD Z18, Z20, Z2
+	VPDPWSSD Z19, Z20, Z3
 	VBROADCASTSS (SI)(BX*1), Z20
-	VPDPWSSD     Z16, Z20, Z4
-	VPDPWSSD     Z17, Z20, Z5
-	VPDPWSSD     Z18, Z20, Z6
-	VPDPWSSD     Z19, Z20, Z7
+	VPDPWSSD Z16, Z20, Z4
+	VPDPWSSD Z17, Z20, Z5
+	VPDPWSSD Z18, Z20, Z6
+	VPDPWSSD Z19, Z20, Z7
 	VBROADCASTSS (SI)(BX*2), Z20
-	VPDPWSSD     Z16, Z20, Z8
-	VPDPWSSD     Z17, Z20, Z9
-	VPDPWSSD     Z18, Z20, Z10
-	VPDPWSSD     Z19, Z20, Z11
+	VPDPWSSD Z16, Z20, Z8
+	VPDPWSSD Z17, Z20, Z9
+	VPDPWSSD Z18, Z20, Z10
+	VPDPWSSD Z19, Z20, Z11
 	VBROADCASTSS (DI), Z20
-	VPDPWSSD     Z16, Z20, Z12
-	VPDPWSSD     Z17, Z20, Z13
-	VPDPWSSD     Z18, Z20, Z14
-	VPDPWSSD     Z19, Z20, Z15
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, R11
-	JGE          loop10
+	VPDPWSSD Z16, Z20, Z12
+	VPDPWSSD Z17, Z20, Z13
+	VPDPWSSD Z18, Z20, Z14
+	VPDPWSSD Z19, Z20, Z15
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R12
-	JEQ   skip11
-	ADDQ  $-1, R11
+	JEQ skip11
+	ADDQ $-1, R11
 
 loop12:
-	VMOVUPS      (R8), Z16
-	VMOVUPS      (R8)(R9*1), Z17
-	VMOVUPS      (R8)(R9*2), Z18
-	VMOVUPS      (R10), Z19
+	VMOVUPS (R8), Z16
+	VMOVUPS (R8)(R9*1), Z17
+	VMOVUPS (R8)(R9*2), Z18
+	VMOVUPS (R10), Z19
 	VBROADCASTSS (SI), Z20
-	VPDPBUSD     Z16, Z20, Z0
-	VPDPBUSD     Z17, Z20, Z1
-	VPDPBUSD     Z18, Z20, Z2
-	VPDPBUSD     Z19, Z20, Z3
+	VPDPBUSD Z16, Z20, Z0
+	VPDPBUSD Z17, Z20, Z1
+	VPDPBUSD Z18, Z20, Z2
+	VPDPBUSD Z19, Z20, Z3
 	VBROADCASTSS (SI)(BX*1), Z20
-	VPDPBUSD     Z16, Z20, Z4
-	VPDPBUSD     Z17, Z20, Z5
-	VPDPBUSD     Z18, Z20, Z6
-	VPDPBUSD     Z19, Z20, Z7
+	VPDPBUSD Z16, Z20, Z4
+	VPDPBUSD Z17, Z20, Z5
+	VPDPBUSD Z18, Z20, Z6
+	VPDPBUSD Z19, Z20, Z7
 	VBROADCASTSS (SI)(BX*2), Z20
-	VPDPBUSD     Z16, Z20, Z8
-	VPDPBUSD     Z17, Z20, Z9
-	VPDPBUSD     Z18, Z20, Z10
-	VPDPBUSD     Z19, Z20, Z11
+	VPDPBUSD Z16, Z20, Z8
+	VPDPBUSD Z17, Z20, Z9
+	VPDPBUSD Z18, Z20, Z10
+	VPDPBUSD Z19, Z20, Z11
 	VBROADCASTSS (DI), Z20
-	VPDPBUSD     Z16, Z20, Z12
-	VPDPBUSD     Z17, Z20, Z13
-	VPDPBUSD     Z18, Z20, Z14
-	VPDPBUSD     Z19, Z20, Z15
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, R11
-	JGE          loop12
+	VPDPBUSD Z16, Z20, Z12
+	VPDPBUSD Z17, Z20, Z13
+	VPDPBUSD Z18, Z20, Z14
+	VPDPBUSD Z19, Z20, Z15
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop12
 
 skip11:
-	MOVQ  flags+80(FP), R11
+	MOVQ flags+80(FP), R11
 	TESTQ $0x00000002, R11
-	JEQ   skip13
-	MOVQ  R11, R12
-	SHRQ  $0x0a, R12
-	ADDQ  $-1, R12
+	JEQ skip13
+	MOVQ R11, R12
+	SHRQ $0x0a, R12
+	ADDQ $-1, R12
 
 loop14:
-	TESTQ        $0x00000008, R11
-	JEQ          skip15
-	VMOVUPS      (R8), Z16
-	VMOVUPS      (R8)(R9*1), Z17
-	VMOVUPS      (R8)(R9*2), Z18
-	VMOVUPS      (R10), Z19
+	TESTQ $0x00000008, R11
+	JEQ skip15
+	VMOVUPS (R8), Z16
+	VMOVUPS (R8)(R9*1), Z17
+	VMOVUPS (R8)(R9*2), Z18
+	VMOVUPS (R10), Z19
 	VBROADCASTSS (SI), Z20
-	VPMULLD      Z16, Z20, Z21
-	VPADDD       Z21, Z0, Z0
-	VPMULLD      Z17, Z20, Z21
-	VPADDD       Z21, Z1, Z1
-	VPMULLD      Z18, Z20, Z21
-	VPADDD       Z21, Z2, Z2
-	VPMULLD      Z19, Z20, Z20
-	VPADDD       Z20, Z3, Z3
+	VPMULLD Z16, Z20, Z21
+	VPADDD Z21, Z0, Z0
+	VPMULLD Z17, Z20, Z21
+	VPADDD Z21, Z1, Z1
+	VPMULLD Z18, Z20, Z21
+	VPADDD Z21, Z2, Z2
+	VPMULLD Z19, Z20, Z20
+	VPADDD Z20, Z3, Z3
 	VBROADCASTSS (SI)(BX*1), Z20
-	VPMULLD      Z16, Z20, Z21
-	VPADDD       Z21, Z4, Z4
-	VPMULLD      Z17, Z20, Z21
-	VPADDD       Z21, Z5, Z5
-	VPMULLD      Z18, Z20, Z21
-	VPADDD       Z21, Z6, Z6
-	VPMULLD      Z19, Z20, Z20
-	VPADDD       Z20, Z7, Z7
+	VPMULLD Z16, Z20, Z21
+	VPADDD Z21, Z4, Z4
+	VPMULLD Z17, Z20, Z21
+	VPADDD Z21, Z5, Z5
+	VPMULLD Z18, Z20, Z21
+	VPADDD Z21, Z6, Z6
+	VPMULLD Z19, Z20, Z20
+	VPADDD Z20, Z7, Z7
 	VBROADCASTSS (SI)(BX*2), Z20
-	VPMULLD      Z16, Z20, Z21
-	VPADDD       Z21, Z8, Z8
-	VPMULLD      Z17, Z20, Z21
-	VPADDD       Z21, Z9, Z9
-	VPMULLD      Z18, Z20, Z21
-	VPADDD       Z21, Z10, Z10
-	VPMULLD      Z19, Z20, Z20
-	VPADDD       Z20, Z11, Z11
+	VPMULLD Z16, Z20, Z21
+	VPADDD Z21, Z8, Z8
+	VPMULLD Z17, Z20, Z21
+	VPADDD Z21, Z9, Z9
+	VPMULLD Z18, Z20, Z21
+	VPADDD Z21, Z10, Z10
+	VPMULLD Z19, Z20, Z20
+	VPADDD Z20, Z11, Z11
 	VBROADCASTSS (DI), Z20
-	VPMULLD      Z16, Z20, Z16
-	VPADDD       Z16, Z12, Z12
-	VPMULLD      Z17, Z20, Z16
-	VPADDD       Z16, Z13, Z13
-	VPMULLD      Z18, Z20, Z16
-	VPADDD       Z16, Z14, Z14
-	VPMULLD      Z19, Z20, Z16
-	VPADDD       Z16, Z15, Z15
+	VPMULLD Z16, Z20, Z16
+	VPADDD Z16, Z12, Z12
+	VPMULLD Z17, Z20, Z16
+	VPADDD Z16, Z13, Z13
+	VPMULLD Z18, Z20, Z16
+	VPADDD Z16, Z14, Z14
+	VPMULLD Z19, Z20, Z16
+	VPADDD Z16, Z15, Z15
 
 skip15:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, R12
-	JGE          loop14
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R12
+	JGE loop14
 	VBROADCASTSS (SI), Z16
-	VMULPS       (R8), Z16, Z17
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z17, Z0, Z0
-	VMULPS       (R8)(R9*1), Z16, Z17
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z17, Z1, Z1
-	VMULPS       (R8)(R9*2), Z16, Z17
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z17, Z2, Z2
-	VMULPS       (R10), Z16, Z16
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z16, Z3, Z3
+	VMULPS (R8), Z16, Z17
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z17, Z0, Z0
+	VMULPS (R8)(R9*1), Z16, Z17
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z17, Z1, Z1
+	VMULPS (R8)(R9*2), Z16, Z17
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z17, Z2, Z2
+	VMULPS (R10), Z16, Z16
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z16, Z3, Z3
 	VBROADCASTSS (SI)(BX*1), Z16
-	VMULPS       (R8), Z16, Z17
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z17, Z4, Z4
-	VMULPS       (R8)(R9*1), Z16, Z17
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z17, Z5, Z5
-	VMULPS       (R8)(R9*2), Z16, Z17
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       Z17, Z6, Z6
-	VMULPS       (R10), Z16, Z16
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z16, Z7, Z7
+	VMULPS (R8), Z16, Z17
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z17, Z4, Z4
+	VMULPS (R8)(R9*1), Z16, Z17
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z17, Z5, Z5
+	VMULPS (R8)(R9*2), Z16, Z17
+	VCVTDQ2PS Z6, Z6
+	VMULPS Z17, Z6, Z6
+	VMULPS (R10), Z16, Z16
+	VCVTDQ2PS Z7, Z7
+	VMULPS Z16, Z7, Z7
 	VBROADCASTSS (SI)(BX*2), Z16
-	VMULPS       (R8), Z16, Z17
-	VCVTDQ2PS    Z8, Z8
-	VMULPS       Z17, Z8, Z8
-	VMULPS       (R8)(R9*1), Z16, Z17
-	VCVTDQ2PS    Z9, Z9
-	VMULPS       Z17, Z9, Z9
-	VMULPS       (R8)(R9*2), Z16, Z17
-	VCVTDQ2PS    Z10, Z10
-	VMULPS       Z17, Z10, Z10
-	VMULPS       (R10), Z16, Z16
-	VCVTDQ2PS    Z11, Z11
-	VMULPS       Z16, Z11, Z11
+	VMULPS (R8), Z16, Z17
+	VCVTDQ2PS Z8, Z8
+	VMULPS Z17, Z8, Z8
+	VMULPS (R8)(R9*1), Z16, Z17
+	VCVTDQ2PS Z9, Z9
+	VMULPS Z17, Z9, Z9
+	VMULPS (R8)(R9*2), Z16, Z17
+	VCVTDQ2PS Z10, Z10
+	VMULPS Z17, Z10, Z10
+	VMULPS (R10), Z16, Z16
+	VCVTDQ2PS Z11, Z11
+	VMULPS Z16, Z11, Z11
 	VBROADCASTSS (DI), Z16
-	VMULPS       (R8), Z16, Z17
-	VCVTDQ2PS    Z12, Z12
-	VMULPS       Z17, Z12, Z12
-	VMULPS       (R8)(R9*1), Z16, Z17
-	VCVTDQ2PS    Z13, Z13
-	VMULPS       Z17, Z13, Z13
-	VMULPS       (R8)(R9*2), Z16, Z17
-	VCVTDQ2PS    Z14, Z14
-	VMULPS       Z17, Z14, Z14
-	VMULPS       (R10), Z16, Z16
-	VCVTDQ2PS    Z15, Z15
-	VMULPS       Z16, Z15, Z15
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z16
-	VADDPS       Z16, Z0, Z0
-	VADDPS       Z16, Z4, Z4
-	VADDPS       Z16, Z8, Z8
-	VADDPS       Z16, Z12, Z12
-	VMOVUPS      64(BX), Z16
-	VADDPS       Z16, Z1, Z1
-	VADDPS       Z16, Z5, Z5
-	VADDPS       Z16, Z9, Z9
-	VADDPS       Z16, Z13, Z13
-	VMOVUPS      128(BX), Z16
-	VADDPS       Z16, Z2, Z2
-	VADDPS       Z16, Z6, Z6
-	VADDPS       Z16, Z10, Z10
-	VADDPS       Z16, Z14, Z14
-	VMOVUPS      192(BX), Z16
-	VADDPS       Z16, Z3, Z3
-	VADDPS       Z16, Z7, Z7
-	VADDPS       Z16, Z11, Z11
-	VADDPS       Z16, Z15, Z15
+	VMULPS (R8), Z16, Z17
+	VCVTDQ2PS Z12, Z12
+	VMULPS Z17, Z12, Z12
+	VMULPS (R8)(R9*1), Z16, Z17
+	VCVTDQ2PS Z13, Z13
+	VMULPS Z17, Z13, Z13
+	VMULPS (R8)(R9*2), Z16, Z17
+	VCVTDQ2PS Z14, Z14
+	VMULPS Z17, Z14, Z14
+	VMULPS (R10), Z16, Z16
+	VCVTDQ2PS Z15, Z15
+	VMULPS Z16, Z15, Z15
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z16
+	VADDPS Z16, Z0, Z0
+	VADDPS Z16, Z4, Z4
+	VADDPS Z16, Z8, Z8
+	VADDPS Z16, Z12, Z12
+	VMOVUPS 64(BX), Z16
+	VADDPS Z16, Z1, Z1
+	VADDPS Z16, Z5, Z5
+	VADDPS Z16, Z9, Z9
+	VADDPS Z16, Z13, Z13
+	VMOVUPS 128(BX), Z16
+	VADDPS Z16, Z2, Z2
+	VADDPS Z16, Z6, Z6
+	VADDPS Z16, Z10, Z10
+	VADDPS Z16, Z14, Z14
+	VMOVUPS 192(BX), Z16
+	VADDPS Z16, Z3, Z3
+	VADDPS Z16, Z7, Z7
+	VADDPS Z16, Z11, Z11
+	VADDPS Z16, Z15, Z15
 
 skip13:
-	TESTQ  $0x00000004, R11
-	JEQ    skip16
+	TESTQ $0x00000004, R11
+	JEQ skip16
 	VXORPS Z16, Z16, Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
@@ -15183,10 +15181,10 @@ skip13:
 	VMAXPS Z15, Z16, Z15
 
 skip16:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -15199,19 +15197,19 @@ skip16:
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip18
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip18
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
 	VMOVUPS Z11, 192(CX)(BX*2)
 	VMOVUPS Z15, 192(SI)
-	JMP     moved17
+	JMP moved17
 
 skip18:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z3, K1, 192(CX)
 	VMOVUPS Z7, K1, 192(CX)(BX*1)
 	VMOVUPS Z11, K1, 192(CX)(BX*2)
@@ -15225,7 +15223,7 @@ moved17:
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15238,32 +15236,32 @@ TEXT ·tile5x1IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
 	VMOVUPS (CX)(BX*2), Z2
 	VMOVUPS (SI), Z3
 	VMOVUPS (SI)(BX*1), Z4
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS.Z (CX)(BX*1), K1, Z1
 	VMOVUPS.Z (CX)(BX*2), K1, Z2
@@ -15272,180 +15270,180 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  depth+32(FP), R9
-	MOVQ  flags+80(FP), R10
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	ADDQ  $-1, R9
+	JEQ skip5
+	ADDQ $-1, R9
 
 loop6:
-	VMOVUPS      (R8), Z5
+	VMOVUPS (R8), Z5
 	VBROADCASTSS (SI), Z6
-	VPMADDWD     Z5, Z6, Z6
-	VPADDD       Z6, Z0, Z0
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z6
-	VPMADDWD     Z5, Z6, Z6
-	VPADDD       Z6, Z1, Z1
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z6
-	VPMADDWD     Z5, Z6, Z6
-	VPADDD       Z6, Z2, Z2
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z2, Z2
 	VBROADCASTSS (DI), Z6
-	VPMADDWD     Z5, Z6, Z6
-	VPADDD       Z6, Z3, Z3
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z3, Z3
 	VBROADCASTSS (DI)(BX*1), Z6
-	VPMADDWD     Z5, Z6, Z5
-	VPADDD       Z5, Z4, Z4
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop6
+	VPMADDWD Z5, Z6, Z5
+	VPADDD Z5, Z4, Z4
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip7
-	ADDQ  $-1, R9
+	JEQ skip7
+	ADDQ $-1, R9
 
 loop8:
-	VPMOVSXBW    (R8), Z5
+	VPMOVSXBW (R8), Z5
 	VBROADCASTSS (SI), Z6
-	VPMADDWD     Z5, Z6, Z6
-	VPADDD       Z6, Z0, Z0
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z6
-	VPMADDWD     Z5, Z6, Z6
-	VPADDD       Z6, Z1, Z1
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z6
-	VPMADDWD     Z5, Z6, Z6
-	VPADDD       Z6, Z2, Z2
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z2, Z2
 	VBROADCASTSS (DI), Z6
-	VPMADDWD     Z5, Z6, Z6
-	VPADDD       Z6, Z3, Z3
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z3, Z3
 	VBROADCASTSS (DI)(BX*1), Z6
-	VPMADDWD     Z5, Z6, Z5
-	VPADDD       Z5, Z4, Z4
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R9
-	JGE          loop8
+	VPMADDWD Z5, Z6, Z5
+	VPADDD Z5, Z4, Z4
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R9
+	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R10
-	JEQ   skip9
-	ADDQ  $-1, R9
+	JEQ skip9
+	ADDQ $-1, R9
 
 loop10:
-	VMOVUPS      (R8), Z5
+	VMOVUPS (R8), Z5
 	VBROADCASTSS (SI), Z6
-	VPDPWSSD     Z5, Z6, Z0
+	VPDPWSSD Z5, Z6, Z0
 	VBROADCASTSS (SI)(BX*1), Z6
-	VPDPWSSD     Z5, Z6, Z1
+	VPDPWSSD Z5, Z6, Z1
 	VBROADCASTSS (SI)(BX*2), Z6
-	VPDPWSSD     Z5, Z6, Z2
+	VPDPWSSD Z5, Z6, Z2
 	VBROADCASTSS (DI), Z6
-	VPDPWSSD     Z5, Z6, Z3
+	VPDPWSSD Z5, Z6, Z3
 	VBROADCASTSS (DI)(BX*1), Z6
-	VPDPWSSD     Z5, Z6, Z4
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop10
+	VPDPWSSD Z5, Z6, Z4
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R10
-	JEQ   skip11
-	ADDQ  $-1, R9
+	JEQ skip11
+	ADDQ $-1, R9
 
 loop12:
-	VMOVUPS      (R8), Z5
+	VMOVUPS (R8), Z5
 	VBROADCASTSS (SI), Z6
-	VPDPBUSD     Z5, Z6, Z0
+	VPDPBUSD Z5, Z6, Z0
 	VBROADCASTSS (SI)(BX*1), Z6
-	VPDPBUSD     Z5, Z6, Z1
+	VPDPBUSD Z5, Z6, Z1
 	VBROADCASTSS (SI)(BX*2), Z6
-	VPDPBUSD     Z5, Z6, Z2
+	VPDPBUSD Z5, Z6, Z2
 	VBROADCASTSS (DI), Z6
-	VPDPBUSD     Z5, Z6, Z3
+	VPDPBUSD Z5, Z6, Z3
 	VBROADCASTSS (DI)(BX*1), Z6
-	VPDPBUSD     Z5, Z6, Z4
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop12
+	VPDPBUSD Z5, Z6, Z4
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop12
 
 skip11:
-	MOVQ  flags+80(FP), R9
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip13
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip13
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop14:
-	TESTQ        $0x00000008, R9
-	JEQ          skip15
-	VMOVUPS      (R8), Z5
+	TESTQ $0x00000008, R9
+	JEQ skip15
+	VMOVUPS (R8), Z5
 	VBROADCASTSS (SI), Z6
-	VPMULLD      Z5, Z6, Z6
-	VPADDD       Z6, Z0, Z0
+	VPMULLD Z5, Z6, Z6
+	VPADDD Z6, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z6
-	VPMULLD      Z5, Z6, Z6
-	VPADDD       Z6, Z1, Z1
+	VPMULLD Z5, Z6, Z6
+	VPADDD Z6, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z6
-	VPMULLD      Z5, Z6, Z6
-	VPADDD       Z6, Z2, Z2
+	VPMULLD Z5, Z6, Z6
+	VPADDD Z6, Z2, Z2
 	VBROADCASTSS (DI), Z6
-	VPMULLD      Z5, Z6, Z6
-	VPADDD       Z6, Z3, Z3
+	VPMULLD Z5, Z6, Z6
+	VPADDD Z6, Z3, Z3
 	VBROADCASTSS (DI)(BX*1), Z6
-	VPMULLD      Z5, Z6, Z5
-	VPADDD       Z5, Z4, Z4
+	VPMULLD Z5, Z6, Z5
+	VPADDD Z5, Z4, Z4
 
 skip15:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop14
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop14
 	VBROADCASTSS (SI), Z5
-	VMULPS       (R8), Z5, Z5
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z5, Z0, Z0
+	VMULPS (R8), Z5, Z5
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z5, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z5
-	VMULPS       (R8), Z5, Z5
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z5, Z1, Z1
+	VMULPS (R8), Z5, Z5
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z5, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z5
-	VMULPS       (R8), Z5, Z5
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z5, Z2, Z2
+	VMULPS (R8), Z5, Z5
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z5, Z2, Z2
 	VBROADCASTSS (DI), Z5
-	VMULPS       (R8), Z5, Z5
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z5, Z3, Z3
+	VMULPS (R8), Z5, Z5
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z5, Z3, Z3
 	VBROADCASTSS (DI)(BX*1), Z5
-	VMULPS       (R8), Z5, Z5
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z5, Z4, Z4
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z5
-	VADDPS       Z5, Z0, Z0
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z5, Z2, Z2
-	VADDPS       Z5, Z3, Z3
-	VADDPS       Z5, Z4, Z4
+	VMULPS (R8), Z5, Z5
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z5, Z4, Z4
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z5
+	VADDPS Z5, Z0, Z0
+	VADDPS Z5, Z1, Z1
+	VADDPS Z5, Z2, Z2
+	VADDPS Z5, Z3, Z3
+	VADDPS Z5, Z4, Z4
 
 skip13:
-	TESTQ  $0x00000004, R9
-	JEQ    skip16
+	TESTQ $0x00000004, R9
+	JEQ skip16
 	VXORPS Z5, Z5, Z5
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
@@ -15454,24 +15452,24 @@ skip13:
 	VMAXPS Z4, Z5, Z4
 
 skip16:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip18
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip18
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
 	VMOVUPS Z2, (CX)(BX*2)
 	VMOVUPS Z3, (SI)
 	VMOVUPS Z4, (SI)(BX*1)
-	JMP     moved17
+	JMP moved17
 
 skip18:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z0, K1, (CX)
 	VMOVUPS Z1, K1, (CX)(BX*1)
 	VMOVUPS Z2, K1, (CX)(BX*2)
@@ -15479,14 +15477,14 @@ skip18:
 	VMOVUPS Z4, K1, (SI)(BX*1)
 
 moved17:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15499,42 +15497,42 @@ TEXT ·tile5x2IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
 	VMOVUPS (SI)(BX*1), Z8
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
 	VMOVUPS 64(CX)(BX*2), Z5
 	VMOVUPS 64(SI), Z7
 	VMOVUPS 64(SI)(BX*1), Z9
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
 	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
@@ -15543,248 +15541,248 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  panelStride+64(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  depth+32(FP), R10
-	MOVQ  flags+80(FP), R11
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+80(FP), R11
 	TESTQ $0x00000020, R11
-	JEQ   skip5
-	ADDQ  $-1, R10
+	JEQ skip5
+	ADDQ $-1, R10
 
 loop6:
-	VMOVUPS      (R8), Z10
-	VMOVUPS      (R8)(R9*1), Z11
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
 	VBROADCASTSS (SI), Z12
-	VPMADDWD     Z10, Z12, Z13
-	VPADDD       Z13, Z0, Z0
-	VPMADDWD     Z11, Z12, Z12
-	VPADDD       Z12, Z1, Z1
+	VPMADDWD Z10, Z12, Z13
+	VPADDD Z13, Z0, Z0
+	VPMADDWD Z11, Z12, Z12
+	VPADDD Z12, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z12
-	VPMADDWD     Z10, Z12, Z13
-	VPADDD       Z13, Z2, Z2
-	VPMADDWD     Z11, Z12, Z12
-	VPADDD       Z12, Z3, Z3
+	VPMADDWD Z10, Z12, Z13
+	VPADDD Z13, Z2, Z2
+	VPMADDWD Z11, Z12, Z12
+	VPADDD Z12, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z12
-	VPMADDWD     Z10, Z12, Z13
-	VPADDD       Z13, Z4, Z4
-	VPMADDWD     Z11, Z12, Z12
-	VPADDD       Z12, Z5, Z5
+	VPMADDWD Z10, Z12, Z13
+	VPADDD Z13, Z4, Z4
+	VPMADDWD Z11, Z12, Z12
+	VPADDD Z12, Z5, Z5
 	VBROADCASTSS (DI), Z12
-	VPMADDWD     Z10, Z12, Z13
-	VPADDD       Z13, Z6, Z6
-	VPMADDWD     Z11, Z12, Z12
-	VPADDD       Z12, Z7, Z7
+	VPMADDWD Z10, Z12, Z13
+	VPADDD Z13, Z6, Z6
+	VPMADDWD Z11, Z12, Z12
+	VPADDD Z12, Z7, Z7
 	VBROADCASTSS (DI)(BX*1), Z12
-	VPMADDWD     Z10, Z12, Z10
-	VPADDD       Z10, Z8, Z8
-	VPMADDWD     Z11, Z12, Z10
-	VPADDD       Z10, Z9, Z9
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop6
+	VPMADDWD Z10, Z12, Z10
+	VPADDD Z10, Z8, Z8
+	VPMADDWD Z11, Z12, Z10
+	VPADDD Z10, Z9, Z9
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R11
-	JEQ   skip7
-	ADDQ  $-1, R10
+	JEQ skip7
+	ADDQ $-1, R10
 
 loop8:
-	VPMOVSXBW    (R8), Z10
-	VPMOVSXBW    (R8)(R9*1), Z11
+	VPMOVSXBW (R8), Z10
+	VPMOVSXBW (R8)(R9*1), Z11
 	VBROADCASTSS (SI), Z12
-	VPMADDWD     Z10, Z12, Z13
-	VPADDD       Z13, Z0, Z0
-	VPMADDWD     Z11, Z12, Z12
-	VPADDD       Z12, Z1, Z1
+	VPMADDWD Z10, Z12, Z13
+	VPADDD Z13, Z0, Z0
+	VPMADDWD Z11, Z12, Z12
+	VPADDD Z12, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z12
-	VPMADDWD     Z10, Z12, Z13
-	VPADDD       Z13, Z2, Z2
-	VPMADDWD     Z11, Z12, Z12
-	VPADDD       Z12, Z3, Z3
+	VPMADDWD Z10, Z12, Z13
+	VPADDD Z13, Z2, Z2
+	VPMADDWD Z11, Z12, Z12
+	VPADDD Z12, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z12
-	VPMADDWD     Z10, Z12, Z13
-	VPADDD       Z13, Z4, Z4
-	VPMADDWD     Z11, Z12, Z12
-	VPADDD       Z12, Z5, Z5
+	VPMADDWD Z10, Z12, Z13
+	VPADDD Z13, Z4, Z4
+	VPMADDWD Z11, Z12, Z12
+	VPADDD Z12, Z5, Z5
 	VBROADCASTSS (DI), Z12
-	VPMADDWD     Z10, Z12, Z13
-	VPADDD       Z13, Z6, Z6
-	VPMADDWD     Z11, Z12, Z12
-	VPADDD       Z12, Z7, Z7
+	VPMADDWD Z10, Z12, Z13
+	VPADDD Z13, Z6, Z6
+	VPMADDWD Z11, Z12, Z12
+	VPADDD Z12, Z7, Z7
 	VBROADCASTSS (DI)(BX*1), Z12
-	VPMADDWD     Z10, Z12, Z10
-	VPADDD       Z10, Z8, Z8
-	VPMADDWD     Z11, Z12, Z10
-	VPADDD       Z10, Z9, Z9
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R10
-	JGE          loop8
+	VPMADDWD Z10, Z12, Z10
+	VPADDD Z10, Z8, Z8
+	VPMADDWD Z11, Z12, Z10
+	VPADDD Z10, Z9, Z9
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R10
+	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R11
-	JEQ   skip9
-	ADDQ  $-1, R10
+	JEQ skip9
+	ADDQ $-1, R10
 
 loop10:
-	VMOVUPS      (R8), Z10
-	VMOVUPS      (R8)(R9*1), Z11
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
 	VBROADCASTSS (SI), Z12
-	VPDPWSSD     Z10, Z12, Z0
-	VPDPWSSD     Z11, Z12, Z1
+	VPDPWSSD Z10, Z12, Z0
+	VPDPWSSD Z11, Z12, Z1
 	VBROADCASTSS (SI)(BX*1), Z12
-	VPDPWSSD     Z10, Z12, Z2
-	VPDPWSSD     Z11, Z12, Z3
+	VPDPWSSD Z10, Z12, Z2
+	VPDPWSSD Z11, Z12, Z3
 	VBROADCASTSS (SI)(BX*2), Z12
-	VPDPWSSD     Z10, Z12, Z4
-	VPDPWSSD     Z11, Z12, Z5
+	VPDPWSSD Z10, Z12, Z4
+	VPDPWSSD Z11, Z12, Z5
 	VBROADCASTSS (DI), Z12
-	VPDPWSSD     Z10, Z12, Z6
-	VPDPWSSD     Z11, Z12, Z7
+	VPDPWSSD Z10, Z12, Z6
+	VPDPWSSD Z11, Z12, Z7
 	VBROADCASTSS (DI)(BX*1), Z12
-	VPDPWSSD     Z10, Z12, Z8
-	VPDPWSSD     Z11, Z12, Z9
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop10
+	VPDPWSSD Z10, Z12, Z8
+	VPDPWSSD Z11, Z12, Z9
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R11
-	JEQ   skip11
-	ADDQ  $-1, R10
+	JEQ skip11
+	ADDQ $-1, R10
 
 loop12:
-	VMOVUPS      (R8), Z10
-	VMOVUPS      (R8)(R9*1), Z11
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
 	VBROADCASTSS (SI), Z12
-	VPDPBUSD     Z10, Z12, Z0
-	VPDPBUSD     Z11, Z12, Z1
+	VPDPBUSD Z10, Z12, Z0
+	VPDPBUSD Z11, Z12, Z1
 	VBROADCASTSS (SI)(BX*1), Z12
-	VPDPBUSD     Z10, Z12, Z2
-	VPDPBUSD     Z11, Z12, Z3
+	VPDPBUSD Z10, Z12, Z2
+	VPDPBUSD Z11, Z12, Z3
 	VBROADCASTSS (SI)(BX*2), Z12
-	VPDPBUSD     Z10, Z12, Z4
-	VPDPBUSD     Z11, Z12, Z5
+	VPDPBUSD Z10, Z12, Z4
+	VPDPBUSD Z11, Z12, Z5
 	VBROADCASTSS (DI), Z12
-	VPDPBUSD     Z10, Z12, Z6
-	VPDPBUSD     Z11, Z12, Z7
+	VPDPBUSD Z10, Z12, Z6
+	VPDPBUSD Z11, Z12, Z7
 	VBROADCASTSS (DI)(BX*1), Z12
-	VPDPBUSD     Z10, Z12, Z8
-	VPDPBUSD     Z11, Z12, Z9
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop12
+	VPDPBUSD Z10, Z12, Z8
+	VPDPBUSD Z11, Z12, Z9
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop12
 
 skip11:
-	MOVQ  flags+80(FP), R10
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ   skip13
-	MOVQ  R10, R11
-	SHRQ  $0x0a, R11
-	ADDQ  $-1, R11
+	JEQ skip13
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop14:
-	TESTQ        $0x00000008, R10
-	JEQ          skip15
-	VMOVUPS      (R8), Z10
-	VMOVUPS      (R8)(R9*1), Z11
+	TESTQ $0x00000008, R10
+	JEQ skip15
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
 	VBROADCASTSS (SI), Z12
-	VPMULLD      Z10, Z12, Z13
-	VPADDD       Z13, Z0, Z0
-	VPMULLD      Z11, Z12, Z12
-	VPADDD       Z12, Z1, Z1
+	VPMULLD Z10, Z12, Z13
+	VPADDD Z13, Z0, Z0
+	VPMULLD Z11, Z12, Z12
+	VPADDD Z12, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z12
-	VPMULLD      Z10, Z12, Z13
-	VPADDD       Z13, Z2, Z2
-	VPMULLD      Z11, Z12, Z12
-	VPADDD       Z12, Z3, Z3
+	VPMULLD Z10, Z12, Z13
+	VPADDD Z13, Z2, Z2
+	VPMULLD Z11, Z12, Z12
+	VPADDD Z12, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z12
-	VPMULLD      Z10, Z12, Z13
-	VPADDD       Z13, Z4, Z4
-	VPMULLD      Z11, Z12, Z12
-	VPADDD       Z12, Z5, Z5
+	VPMULLD Z10, Z12, Z13
+	VPADDD Z13, Z4, Z4
+	VPMULLD Z11, Z12, Z12
+	VPADDD Z12, Z5, Z5
 	VBROADCASTSS (DI), Z12
-	VPMULLD      Z10, Z12, Z13
-	VPADDD       Z13, Z6, Z6
-	VPMULLD      Z11, Z12, Z12
-	VPADDD       Z12, Z7, Z7
+	VPMULLD Z10, Z12, Z13
+	VPADDD Z13, Z6, Z6
+	VPMULLD Z11, Z12, Z12
+	VPADDD Z12, Z7, Z7
 	VBROADCASTSS (DI)(BX*1), Z12
-	VPMULLD      Z10, Z12, Z10
-	VPADDD       Z10, Z8, Z8
-	VPMULLD      Z11, Z12, Z10
-	VPADDD       Z10, Z9, Z9
+	VPMULLD Z10, Z12, Z10
+	VPADDD Z10, Z8, Z8
+	VPMULLD Z11, Z12, Z10
+	VPADDD Z10, Z9, Z9
 
 skip15:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R11
-	JGE          loop14
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R11
+	JGE loop14
 	VBROADCASTSS (SI), Z10
-	VMULPS       (R8), Z10, Z11
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z11, Z0, Z0
-	VMULPS       (R8)(R9*1), Z10, Z10
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z10, Z1, Z1
+	VMULPS (R8), Z10, Z11
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z11, Z0, Z0
+	VMULPS (R8)(R9*1), Z10, Z10
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z10, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z10
-	VMULPS       (R8), Z10, Z11
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z11, Z2, Z2
-	VMULPS       (R8)(R9*1), Z10, Z10
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z10, Z3, Z3
+	VMULPS (R8), Z10, Z11
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z11, Z2, Z2
+	VMULPS (R8)(R9*1), Z10, Z10
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z10, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z10
-	VMULPS       (R8), Z10, Z11
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z11, Z4, Z4
-	VMULPS       (R8)(R9*1), Z10, Z10
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z10, Z5, Z5
+	VMULPS (R8), Z10, Z11
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z11, Z4, Z4
+	VMULPS (R8)(R9*1), Z10, Z10
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z10, Z5, Z5
 	VBROADCASTSS (DI), Z10
-	VMULPS       (R8), Z10, Z11
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       Z11, Z6, Z6
-	VMULPS       (R8)(R9*1), Z10, Z10
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z10, Z7, Z7
+	VMULPS (R8), Z10, Z11
+	VCVTDQ2PS Z6, Z6
+	VMULPS Z11, Z6, Z6
+	VMULPS (R8)(R9*1), Z10, Z10
+	VCVTDQ2PS Z7, Z7
+	VMULPS Z10, Z7, Z7
 	VBROADCASTSS (DI)(BX*1), Z10
-	VMULPS       (R8), Z10, Z11
-	VCVTDQ2PS    Z8, Z8
-	VMULPS       Z11, Z8, Z8
-	VMULPS       (R8)(R9*1), Z10, Z10
-	VCVTDQ2PS    Z9, Z9
-	VMULPS       Z10, Z9, Z9
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z10
-	VADDPS       Z10, Z0, Z0
-	VADDPS       Z10, Z2, Z2
-	VADDPS       Z10, Z4, Z4
-	VADDPS       Z10, Z6, Z6
-	VADDPS       Z10, Z8, Z8
-	VMOVUPS      64(BX), Z10
-	VADDPS       Z10, Z1, Z1
-	VADDPS       Z10, Z3, Z3
-	VADDPS       Z10, Z5, Z5
-	VADDPS       Z10, Z7, Z7
-	VADDPS       Z10, Z9, Z9
+	VMULPS (R8), Z10, Z11
+	VCVTDQ2PS Z8, Z8
+	VMULPS Z11, Z8, Z8
+	VMULPS (R8)(R9*1), Z10, Z10
+	VCVTDQ2PS Z9, Z9
+	VMULPS Z10, Z9, Z9
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z10
+	VADDPS Z10, Z0, Z0
+	VADDPS Z10, Z2, Z2
+	VADDPS Z10, Z4, Z4
+	VADDPS Z10, Z6, Z6
+	VADDPS Z10, Z8, Z8
+	VMOVUPS 64(BX), Z10
+	VADDPS Z10, Z1, Z1
+	VADDPS Z10, Z3, Z3
+	VADDPS Z10, Z5, Z5
+	VADDPS Z10, Z7, Z7
+	VADDPS Z10, Z9, Z9
 
 skip13:
-	TESTQ  $0x00000004, R10
-	JEQ    skip16
+	TESTQ $0x00000004, R10
+	JEQ skip16
 	VXORPS Z10, Z10, Z10
 	VMAXPS Z0, Z10, Z0
 	VMAXPS Z1, Z10, Z1
@@ -15798,29 +15796,29 @@ skip13:
 	VMAXPS Z9, Z10, Z9
 
 skip16:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
 	VMOVUPS Z8, (SI)(BX*1)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip18
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip18
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*2)
 	VMOVUPS Z7, 64(SI)
 	VMOVUPS Z9, 64(SI)(BX*1)
-	JMP     moved17
+	JMP moved17
 
 skip18:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z1, K1, 64(CX)
 	VMOVUPS Z3, K1, 64(CX)(BX*1)
 	VMOVUPS Z5, K1, 64(CX)(BX*2)
@@ -15828,14 +15826,14 @@ skip18:
 	VMOVUPS Z9, K1, 64(SI)(BX*1)
 
 moved17:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -15848,33 +15846,33 @@ TEXT ·tile5x4IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -15890,20 +15888,20 @@ loop1:
 	VMOVUPS (SI)(BX*1), Z16
 	VMOVUPS 64(SI)(BX*1), Z17
 	VMOVUPS 128(SI)(BX*1), Z18
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
 	VMOVUPS 192(CX)(BX*2), Z11
 	VMOVUPS 192(SI), Z15
 	VMOVUPS 192(SI)(BX*1), Z19
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
 	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
@@ -15912,387 +15910,387 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  panelStride+64(FP), R9
-	SHLQ  $0x02, R9
-	LEAQ  (R8)(R9*2), R10
-	ADDQ  R9, R10
-	MOVQ  depth+32(FP), R11
-	MOVQ  flags+80(FP), R12
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	MOVQ flags+80(FP), R12
 	TESTQ $0x00000020, R12
-	JEQ   skip5
-	ADDQ  $-1, R11
+	JEQ skip5
+	ADDQ $-1, R11
 
 loop6:
-	VMOVUPS      (R8), Z20
-	VMOVUPS      (R8)(R9*1), Z21
-	VMOVUPS      (R8)(R9*2), Z22
-	VMOVUPS      (R10), Z23
+	VMOVUPS (R8), Z20
+	VMOVUPS (R8)(R9*1), Z21
+	VMOVUPS (R8)(R9*2), Z22
+	VMOVUPS (R10), Z23
 	VBROADCASTSS (SI), Z24
-	VPMADDWD     Z20, Z24, Z25
-	VPADDD       Z25, Z0, Z0
-	VPMADDWD     Z21, Z24, Z25
-	VPADDD       Z25, Z1, Z1
-	VPMADDWD     Z22, Z24, Z25
-	VPADDD       Z25, Z2, Z2
-	VPMADDWD     Z23, Z24, Z24
-	VPADDD       Z24, Z3, Z3
+	VPMADDWD Z20, Z24, Z25
+	VPADDD Z25, Z0, Z0
+	VPMADDWD Z21, Z24, Z25
+	VPADDD Z25, Z1, Z1
+	VPMADDWD Z22, Z24, Z25
+	VPADDD Z25, Z2, Z2
+	VPMADDWD Z23, Z24, Z24
+	VPADDD Z24, Z3, Z3
 	VBROADCASTSS (SI)(BX*1), Z24
-	VPMADDWD     Z20, Z24, Z25
-	VPADDD       Z25, Z4, Z4
-	VPMADDWD     Z21, Z24, Z25
-	VPADDD       Z25, Z5, Z5
-	VPMADDWD     Z22, Z24, Z25
-	VPADDD       Z25, Z6, Z6
-	VPMADDWD     Z23, Z24, Z24
-	VPADDD       Z24, Z7, Z7
+	VPMADDWD Z20, Z24, Z25
+	VPADDD Z25, Z4, Z4
+	VPMADDWD Z21, Z24, Z25
+	VPADDD Z25, Z5, Z5
+	VPMADDWD Z22, Z24, Z25
+	VPADDD Z25, Z6, Z6
+	VPMADDWD Z23, Z24, Z24
+	VPADDD Z24, Z7, Z7
 	VBROADCASTSS (SI)(BX*2), Z24
-	VPMADDWD     Z20, Z24, Z25
-	VPADDD       Z25, Z8, Z8
-	VPMADDWD     Z21, Z24, Z25
-	VPADDD       Z25, Z9, Z9
-	VPMADDWD     Z22, Z24, Z25
-	VPADDD       Z25, Z10, Z10
-	VPMADDWD     Z23, Z24, Z24
-	VPADDD       Z24, Z11, Z11
+	VPMADDWD Z20, Z24, Z25
+	VPADDD Z25, Z8, Z8
+	VPMADDWD Z21, Z24, Z25
+	VPADDD Z25, Z9, Z9
+	VPMADDWD Z22, Z24, Z25
+	VPADDD Z25, Z10, Z10
+	VPMADDWD Z23, Z24, Z24
+	VPADDD Z24, Z11, Z11
 	VBROADCASTSS (DI), Z24
-	VPMADDWD     Z20, Z24, Z25
-	VPADDD       Z25, Z12, Z12
-	VPMADDWD     Z21, Z24, Z25
-	VPADDD       Z25, Z13, Z13
-	VPMADDWD     Z22, Z24, Z25
-	VPADDD       Z25, Z14, Z14
-	VPMADDWD     Z23, Z24, Z24
-	VPADDD       Z24, Z15, Z15
+	VPMADDWD Z20, Z24, Z25
+	VPADDD Z25, Z12, Z12
+	VPMADDWD Z21, Z24, Z25
+	VPADDD Z25, Z13, Z13
+	VPMADDWD Z22, Z24, Z25
+	VPADDD Z25, Z14, Z14
+	VPMADDWD Z23, Z24, Z24
+	VPADDD Z24, Z15, Z15
 	VBROADCASTSS (DI)(BX*1), Z24
-	VPMADDWD     Z20, Z24, Z20
-	VPADDD       Z20, Z16, Z16
-	VPMADDWD     Z21, Z24, Z20
-	VPADDD       Z20, Z17, Z17
-	VPMADDWD     Z22, Z24, Z20
-	VPADDD       Z20, Z18, Z18
-	VPMADDWD     Z23, Z24, Z20
-	VPADDD       Z20, Z19, Z19
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, R11
-	JGE          loop6
+	VPMADDWD Z20, Z24, Z20
+	VPADDD Z20, Z16, Z16
+	VPMADDWD Z21, Z24, Z20
+	VPADDD Z20, Z17, Z17
+	VPMADDWD Z22, Z24, Z20
+	VPADDD Z20, Z18, Z18
+	VPMADDWD Z23, Z24, Z20
+	VPADDD Z20, Z19, Z19
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R12
-	JEQ   skip7
-	ADDQ  $-1, R11
+	JEQ skip7
+	ADDQ $-1, R11
 
 loop8:
-	VPMOVSXBW    (R8), Z20
-	VPMOVSXBW    (R8)(R9*1), Z21
-	VPMOVSXBW    (R8)(R9*2), Z22
-	VPMOVSXBW    (R10), Z23
+	VPMOVSXBW (R8), Z20
+	VPMOVSXBW (R8)(R9*1), Z21
+	VPMOVSXBW (R8)(R9*2), Z22
+	VPMOVSXBW (R10), Z23
 	VBROADCASTSS (SI), Z24
-	VPMADDWD     Z20, Z24, Z25
-	VPADDD       Z25, Z0, Z0
-	VPMADDWD     Z21, Z24, Z25
-	VPADDD       Z25, Z1, Z1
-	VPMADDWD     Z22, Z24, Z25
-	VPADDD       Z25, Z2, Z2
-	VPMADDWD     Z23, Z24, Z24
-	VPADDD       Z24, Z3, Z3
+	VPMADDWD Z20, Z24, Z25
+	VPADDD Z25, Z0, Z0
+	VPMADDWD Z21, Z24, Z25
+	VPADDD Z25, Z1, Z1
+	VPMADDWD Z22, Z24, Z25
+	VPADDD Z25, Z2, Z2
+	VPMADDWD Z23, Z24, Z24
+	VPADDD Z24, Z3, Z3
 	VBROADCASTSS (SI)(BX*1), Z24
-	VPMADDWD     Z20, Z24, Z25
-	VPADDD       Z25, Z4, Z4
-	VPMADDWD     Z21, Z24, Z25
-	VPADDD       Z25, Z5, Z5
-	VPMADDWD     Z22, Z24, Z25
-	VPADDD       Z25, Z6, Z6
-	VPMADDWD     Z23, Z24, Z24
-	VPADDD       Z24, Z7, Z7
+	VPMADDWD Z20, Z24, Z25
+	VPADDD Z25, Z4, Z4
+	VPMADDWD Z21, Z24, Z25
+	VPADDD Z25, Z5, Z5
+	VPMADDWD Z22, Z24, Z25
+	VPADDD Z25, Z6, Z6
+	VPMADDWD Z23, Z24, Z24
+	VPADDD Z24, Z7, Z7
 	VBROADCASTSS (SI)(BX*2), Z24
-	VPMADDWD     Z20, Z24, Z25
-	VPADDD       Z25, Z8, Z8
-	VPMADDWD     Z21, Z24, Z25
-	VPADDD       Z25, Z9, Z9
-	VPMADDWD     Z22, Z24, Z25
-	VPADDD       Z25, Z10, Z10
-	VPMADDWD     Z23, Z24, Z24
-	VPADDD       Z24, Z11, Z11
+	VPMADDWD Z20, Z24, Z25
+	VPADDD Z25, Z8, Z8
+	VPMADDWD Z21, Z24, Z25
+	VPADDD Z25, Z9, Z9
+	VPMADDWD Z22, Z24, Z25
+	VPADDD Z25, Z10, Z10
+	VPMADDWD Z23, Z24, Z24
+	VPADDD Z24, Z11, Z11
 	VBROADCASTSS (DI), Z24
-	VPMADDWD     Z20, Z24, Z25
-	VPADDD       Z25, Z12, Z12
-	VPMADDWD     Z21, Z24, Z25
-	VPADDD       Z25, Z13, Z13
-	VPMADDWD     Z22, Z24, Z25
-	VPADDD       Z25, Z14, Z14
-	VPMADDWD     Z23, Z24, Z24
-	VPADDD       Z24, Z15, Z15
+	VPMADDWD Z20, Z24, Z25
+	VPADDD Z25, Z12, Z12
+	VPMADDWD Z21, Z24, Z25
+	VPADDD Z25, Z13, Z13
+	VPMADDWD Z22, Z24, Z25
+	VPADDD Z25, Z14, Z14
+	VPMADDWD Z23, Z24, Z24
+	VPADDD Z24, Z15, Z15
 	VBROADCASTSS (DI)(BX*1), Z24
-	VPMADDWD     Z20, Z24, Z20
-	VPADDD       Z20, Z16, Z16
-	VPMADDWD     Z21, Z24, Z20
-	VPADDD       Z20, Z17, Z17
-	VPMADDWD     Z22, Z24, Z20
-	VPADDD       Z20, Z18, Z18
-	VPMADDWD     Z23, Z24, Z20
-	VPADDD       Z20, Z19, Z19
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	ADDQ         $+32, R10
-	SUBQ         $+1, R11
-	JGE          loop8
+	VPMADDWD Z20, Z24, Z20
+	VPADDD Z20, Z16, Z16
+	VPMADDWD Z21, Z24, Z20
+	VPADDD Z20, Z17, Z17
+	VPMADDWD Z22, Z24, Z20
+	VPADDD Z20, Z18, Z18
+	VPMADDWD Z23, Z24, Z20
+	VPADDD Z20, Z19, Z19
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	ADDQ $+32, R10
+	SUBQ $+1, R11
+	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R12
-	JEQ   skip9
-	ADDQ  $-1, R11
+	JEQ skip9
+	ADDQ $-1, R11
 
 loop10:
-	VMOVUPS      (R8), Z20
-	VMOVUPS      (R8)(R9*1), Z21
-	VMOVUPS      (R8)(R9*2), Z22
-	VMOVUPS      (R10), Z23
+	VMOVUPS (R8), Z20
+	VMOVUPS (R8)(R9*1), Z21
+	VMOVUPS (R8)(R9*2), Z22
+	VMOVUPS (R10), Z23
 	VBROADCASTSS (SI), Z24
-	VPDPWSSD     Z20, Z24, Z0
-	VPDPWSSD     Z21, Z24, Z1
-	VPDPWSSD     Z22, Z24, Z2
-	VPDPWSSD     Z23, Z24, Z3
+	VPDPWSSD Z20, Z24, Z0
+	VPDPWSSD Z21, Z24, Z1
+	VPDPWSSD Z22, Z24, Z2
+	VPDPWSSD Z23, Z24, Z3
 	VBROADCASTSS (SI)(BX*1), Z24
-	VPDPWSSD     Z20, Z24, Z4
-	VPDPWSSD     Z21, Z24, Z5
-	VPDPWSSD     Z22, Z24, Z6
-	VPDPWSSD     Z23, Z24, Z7
+	VPDPWSSD Z20, Z24, Z4
+	VPDPWSSD Z21, Z24, Z5
+	VPDPWSSD Z22, Z24, Z6
+	VPDPWSSD Z23, Z24, Z7
 	VBROADCASTSS (SI)(BX*2), Z24
-	VPDPWSSD     Z20, Z24, Z8
-	VPDPWSSD     Z21, Z24, Z9
-	VPDPWSSD     Z22, Z24, Z10
-	VPDPWSSD     Z23, Z24, Z11
+	VPDPWSSD Z20, Z24, Z8
+	VPDPWSSD Z21, Z24, Z9
+	VPDPWSSD Z22, Z24, Z10
+	VPDPWSSD Z23, Z24, Z11
 	VBROADCASTSS (DI), Z24
-	VPDPWSSD     Z20, Z24, Z12
-	VPDPWSSD     Z21, Z24, Z13
-	VPDPWSSD     Z22, Z24, Z14
-	VPDPWSSD     Z23, Z24, Z15
+	VPDPWSSD Z20, Z24, Z12
+	VPDPWSSD Z21, Z24, Z13
+	VPDPWSSD Z22, Z24, Z14
+	VPDPWSSD Z23, Z24, Z15
 	VBROADCASTSS (DI)(BX*1), Z24
-	VPDPWSSD     Z20, Z24, Z16
-	VPDPWSSD     Z21, Z24, Z17
-	VPDPWSSD     Z22, Z24, Z18
-	VPDPWSSD     Z23, Z24, Z19
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, R11
-	JGE          loop10
+	VPDPWSSD Z20, Z24, Z16
+	VPDPWSSD Z21, Z24, Z17
+	VPDPWSSD Z22, Z24, Z18
+	VPDPWSSD Z23, Z24, Z19
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R12
-	JEQ   skip11
-	ADDQ  $-1, R11
+	JEQ skip11
+	ADDQ $-1, R11
 
 loop12:
-	VMOVUPS      (R8), Z20
-	VMOVUPS      (R8)(R9*1), Z21
-	VMOVUPS      (R8)(R9*2), Z22
-	VMOVUPS      (R10), Z23
+	VMOVUPS (R8), Z20
+	VMOVUPS (R8)(R9*1), Z21
+	VMOVUPS (R8)(R9*2), Z22
+	VMOVUPS (R10), Z23
 	VBROADCASTSS (SI), Z24
-	VPDPBUSD     Z20, Z24, Z0
-	VPDPBUSD     Z21, Z24, Z1
-	VPDPBUSD     Z22, Z24, Z2
-	VPDPBUSD     Z23, Z24, Z3
+	VPDPBUSD Z20, Z24, Z0
+	VPDPBUSD Z21, Z24, Z1
+	VPDPBUSD Z22, Z24, Z2
+	VPDPBUSD Z23, Z24, Z3
 	VBROADCASTSS (SI)(BX*1), Z24
-	VPDPBUSD     Z20, Z24, Z4
-	VPDPBUSD     Z21, Z24, Z5
-	VPDPBUSD     Z22, Z24, Z6
-	VPDPBUSD     Z23, Z24, Z7
+	VPDPBUSD Z20, Z24, Z4
+	VPDPBUSD Z21, Z24, Z5
+	VPDPBUSD Z22, Z24, Z6
+	VPDPBUSD Z23, Z24, Z7
 	VBROADCASTSS (SI)(BX*2), Z24
-	VPDPBUSD     Z20, Z24, Z8
-	VPDPBUSD     Z21, Z24, Z9
-	VPDPBUSD     Z22, Z24, Z10
-	VPDPBUSD     Z23, Z24, Z11
+	VPDPBUSD Z20, Z24, Z8
+	VPDPBUSD Z21, Z24, Z9
+	VPDPBUSD Z22, Z24, Z10
+	VPDPBUSD Z23, Z24, Z11
 	VBROADCASTSS (DI), Z24
-	VPDPBUSD     Z20, Z24, Z12
-	VPDPBUSD     Z21, Z24, Z13
-	VPDPBUSD     Z22, Z24, Z14
-	VPDPBUSD     Z23, Z24, Z15
+	VPDPBUSD Z20, Z24, Z12
+	VPDPBUSD Z21, Z24, Z13
+	VPDPBUSD Z22, Z24, Z14
+	VPDPBUSD Z23, Z24, Z15
 	VBROADCASTSS (DI)(BX*1), Z24
-	VPDPBUSD     Z20, Z24, Z16
-	VPDPBUSD     Z21, Z24, Z17
-	VPDPBUSD     Z22, Z24, Z18
-	VPDPBUSD     Z23, Z24, Z19
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, R11
-	JGE          loop12
+	VPDPBUSD Z20, Z24, Z16
+	VPDPBUSD Z21, Z24, Z17
+	VPDPBUSD Z22, Z24, Z18
+	VPDPBUSD Z23, Z24, Z19
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop12
 
 skip11:
-	MOVQ  flags+80(FP), R11
+	MOVQ flags+80(FP), R11
 	TESTQ $0x00000002, R11
-	JEQ   skip13
-	MOVQ  R11, R12
-	SHRQ  $0x0a, R12
-	ADDQ  $-1, R12
+	JEQ skip13
+	MOVQ R11, R12
+	SHRQ $0x0a, R12
+	ADDQ $-1, R12
 
 loop14:
-	TESTQ        $0x00000008, R11
-	JEQ          skip15
-	VMOVUPS      (R8), Z20
-	VMOVUPS      (R8)(R9*1), Z21
-	VMOVUPS      (R8)(R9*2), Z22
-	VMOVUPS      (R10), Z23
+	TESTQ $0x00000008, R11
+	JEQ skip15
+	VMOVUPS (R8), Z20
+	VMOVUPS (R8)(R9*1), Z21
+	VMOVUPS (R8)(R9*2), Z22
+	VMOVUPS (R10), Z23
 	VBROADCASTSS (SI), Z24
-	VPMULLD      Z20, Z24, Z25
-	VPADDD       Z25, Z0, Z0
-	VPMULLD      Z21, Z24, Z25
-	VPADDD       Z25, Z1, Z1
-	VPMULLD      Z22, Z24, Z25
-	VPADDD       Z25, Z2, Z2
-	VPMULLD      Z23, Z24, Z24
-	VPADDD       Z24, Z3, Z3
+	VPMULLD Z20, Z24, Z25
+	VPADDD Z25, Z0, Z0
+	VPMULLD Z21, Z24, Z25
+	VPADDD Z25, Z1, Z1
+	VPMULLD Z22, Z24, Z25
+	VPADDD Z25, Z2, Z2
+	VPMULLD Z23, Z24, Z24
+	VPADDD Z24, Z3, Z3
 	VBROADCASTSS (SI)(BX*1), Z24
-	VPMULLD      Z20, Z24, Z25
-	VPADDD       Z25, Z4, Z4
-	VPMULLD      Z21, Z24, Z25
-	VPADDD       Z25, Z5, Z5
-	VPMULLD      Z22, Z24, Z25
-	VPADDD       Z25, Z6, Z6
-	VPMULLD      Z23, Z24, Z24
-	VPADDD       Z24, Z7, Z7
+	VPMULLD Z20, Z24, Z25
+	VPADDD Z25, Z4, Z4
+	VPMULLD Z21, Z24, Z25
+	VPADDD Z25, Z5, Z5
+	VPMULLD Z22, Z24, Z25
+	VPADDD Z25, Z6, Z6
+	VPMULLD Z23, Z24, Z24
+	VPADDD Z24, Z7, Z7
 	VBROADCASTSS (SI)(BX*2), Z24
-	VPMULLD      Z20, Z24, Z25
-	VPADDD       Z25, Z8, Z8
-	VPMULLD      Z21, Z24, Z25
-	VPADDD       Z25, Z9, Z9
-	VPMULLD      Z22, Z24, Z25
-	VPADDD       Z25, Z10, Z10
-	VPMULLD      Z23, Z24, Z24
-	VPADDD       Z24, Z11, Z11
+	VPMULLD Z20, Z24, Z25
+	VPADDD Z25, Z8, Z8
+	VPMULLD Z21, Z24, Z25
+	VPADDD Z25, Z9, Z9
+	VPMULLD Z22, Z24, Z25
+	VPADDD Z25, Z10, Z10
+	VPMULLD Z23, Z24, Z24
+	VPADDD Z24, Z11, Z11
 	VBROADCASTSS (DI), Z24
-	VPMULLD      Z20, Z24, Z25
-	VPADDD       Z25, Z12, Z12
-	VPMULLD      Z21, Z24, Z25
-	VPADDD       Z25, Z13, Z13
-	VPMULLD      Z22, Z24, Z25
-	VPADDD       Z25, Z14, Z14
-	VPMULLD      Z23, Z24, Z24
-	VPADDD       Z24, Z15, Z15
+	VPMULLD Z20, Z24, Z25
+	VPADDD Z25, Z12, Z12
+	VPMULLD Z21, Z24, Z25
+	VPADDD Z25, Z13, Z13
+	VPMULLD Z22, Z24, Z25
+	VPADDD Z25, Z14, Z14
+	VPMULLD Z23, Z24, Z24
+	VPADDD Z24, Z15, Z15
 	VBROADCASTSS (DI)(BX*1), Z24
-	VPMULLD      Z20, Z24, Z20
-	VPADDD       Z20, Z16, Z16
-	VPMULLD      Z21, Z24, Z20
-	VPADDD       Z20, Z17, Z17
-	VPMULLD      Z22, Z24, Z20
-	VPADDD       Z20, Z18, Z18
-	VPMULLD      Z23, Z24, Z20
-	VPADDD       Z20, Z19, Z19
+	VPMULLD Z20, Z24, Z20
+	VPADDD Z20, Z16, Z16
+	VPMULLD Z21, Z24, Z20
+	VPADDD Z20, Z17, Z17
+	VPMULLD Z22, Z24, Z20
+	VPADDD Z20, Z18, Z18
+	VPMULLD Z23, Z24, Z20
+	VPADDD Z20, Z19, Z19
 
 skip15:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, R12
-	JGE          loop14
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R12
+	JGE loop14
 	VBROADCASTSS (SI), Z20
-	VMULPS       (R8), Z20, Z21
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z21, Z0, Z0
-	VMULPS       (R8)(R9*1), Z20, Z21
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z21, Z1, Z1
-	VMULPS       (R8)(R9*2), Z20, Z21
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z21, Z2, Z2
-	VMULPS       (R10), Z20, Z20
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z20, Z3, Z3
+	VMULPS (R8), Z20, Z21
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z21, Z0, Z0
+	VMULPS (R8)(R9*1), Z20, Z21
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z21, Z1, Z1
+	VMULPS (R8)(R9*2), Z20, Z21
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z21, Z2, Z2
+	VMULPS (R10), Z20, Z20
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z20, Z3, Z3
 	VBROADCASTSS (SI)(BX*1), Z20
-	VMULPS       (R8), Z20, Z21
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z21, Z4, Z4
-	VMULPS       (R8)(R9*1), Z20, Z21
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z21, Z5, Z5
-	VMULPS       (R8)(R9*2), Z20, Z21
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       Z21, Z6, Z6
-	VMULPS       (R10), Z20, Z20
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z20, Z7, Z7
+	VMULPS (R8), Z20, Z21
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z21, Z4, Z4
+	VMULPS (R8)(R9*1), Z20, Z21
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z21, Z5, Z5
+	VMULPS (R8)(R9*2), Z20, Z21
+	VCVTDQ2PS Z6, Z6
+	VMULPS Z21, Z6, Z6
+	VMULPS (R10), Z20, Z20
+	VCVTDQ2PS Z7, Z7
+	VMULPS Z20, Z7, Z7
 	VBROADCASTSS (SI)(BX*2), Z20
-	VMULPS       (R8), Z20, Z21
-	VCVTDQ2PS    Z8, Z8
-	VMULPS       Z21, Z8, Z8
-	VMULPS       (R8)(R9*1), Z20, Z21
-	VCVTDQ2PS    Z9, Z9
-	VMULPS       Z21, Z9, Z9
-	VMULPS       (R8)(R9*2), Z20, Z21
-	VCVTDQ2PS    Z10, Z10
-	VMULPS       Z21, Z10, Z10
-	VMULPS       (R10), Z20, Z20
-	VCVTDQ2PS    Z11, Z11
-	VMULPS       Z20, Z11, Z11
+	VMULPS (R8), Z20, Z21
+	VCVTDQ2PS Z8, Z8
+	VMULPS Z21, Z8, Z8
+	VMULPS (R8)(R9*1), Z20, Z21
+	VCVTDQ2PS Z9, Z9
+	VMULPS Z21, Z9, Z9
+	VMULPS (R8)(R9*2), Z20, Z21
+	VCVTDQ2PS Z10, Z10
+	VMULPS Z21, Z10, Z10
+	VMULPS (R10), Z20, Z20
+	VCVTDQ2PS Z11, Z11
+	VMULPS Z20, Z11, Z11
 	VBROADCASTSS (DI), Z20
-	VMULPS       (R8), Z20, Z21
-	VCVTDQ2PS    Z12, Z12
-	VMULPS       Z21, Z12, Z12
-	VMULPS       (R8)(R9*1), Z20, Z21
-	VCVTDQ2PS    Z13, Z13
-	VMULPS       Z21, Z13, Z13
-	VMULPS       (R8)(R9*2), Z20, Z21
-	VCVTDQ2PS    Z14, Z14
-	VMULPS       Z21, Z14, Z14
-	VMULPS       (R10), Z20, Z20
-	VCVTDQ2PS    Z15, Z15
-	VMULPS       Z20, Z15, Z15
+	VMULPS (R8), Z20, Z21
+	VCVTDQ2PS Z12, Z12
+	VMULPS Z21, Z12, Z12
+	VMULPS (R8)(R9*1), Z20, Z21
+	VCVTDQ2PS Z13, Z13
+	VMULPS Z21, Z13, Z13
+	VMULPS (R8)(R9*2), Z20, Z21
+	VCVTDQ2PS Z14, Z14
+	VMULPS Z21, Z14, Z14
+	VMULPS (R10), Z20, Z20
+	VCVTDQ2PS Z15, Z15
+	VMULPS Z20, Z15, Z15
 	VBROADCASTSS (DI)(BX*1), Z20
-	VMULPS       (R8), Z20, Z21
-	VCVTDQ2PS    Z16, Z16
-	VMULPS       Z21, Z16, Z16
-	VMULPS       (R8)(R9*1), Z20, Z21
-	VCVTDQ2PS    Z17, Z17
-	VMULPS       Z21, Z17, Z17
-	VMULPS       (R8)(R9*2), Z20, Z21
-	VCVTDQ2PS    Z18, Z18
-	VMULPS       Z21, Z18, Z18
-	VMULPS       (R10), Z20, Z20
-	VCVTDQ2PS    Z19, Z19
-	VMULPS       Z20, Z19, Z19
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z20
-	VADDPS       Z20, Z0, Z0
-	VADDPS       Z20, Z4, Z4
-	VADDPS       Z20, Z8, Z8
-	VADDPS       Z20, Z12, Z12
-	VADDPS       Z20, Z16, Z16
-	VMOVUPS      64(BX), Z20
-	VADDPS       Z20, Z1, Z1
-	VADDPS       Z20, Z5, Z5
-	VADDPS       Z20, Z9, Z9
-	VADDPS       Z20, Z13, Z13
-	VADDPS       Z20, Z17, Z17
-	VMOVUPS      128(BX), Z20
-	VADDPS       Z20, Z2, Z2
-	VADDPS       Z20, Z6, Z6
-	VADDPS       Z20, Z10, Z10
-	VADDPS       Z20, Z14, Z14
-	VADDPS       Z20, Z18, Z18
-	VMOVUPS      192(BX), Z20
-	VADDPS       Z20, Z3, Z3
-	VADDPS       Z20, Z7, Z7
-	VADDPS       Z20, Z11, Z11
-	VADDPS       Z20, Z15, Z15
-	VADDPS       Z20, Z19, Z19
+	VMULPS (R8), Z20, Z21
+	VCVTDQ2PS Z16, Z16
+	VMULPS Z21, Z16, Z16
+	VMULPS (R8)(R9*1), Z20, Z21
+	VCVTDQ2PS Z17, Z17
+	VMULPS Z21, Z17, Z17
+	VMULPS (R8)(R9*2), Z20, Z21
+	VCVTDQ2PS Z18, Z18
+	VMULPS Z21, Z18, Z18
+	VMULPS (R10), Z20, Z20
+	VCVTDQ2PS Z19, Z19
+	VMULPS Z20, Z19, Z19
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z20
+	VADDPS Z20, Z0, Z0
+	VADDPS Z20, Z4, Z4
+	VADDPS Z20, Z8, Z8
+	VADDPS Z20, Z12, Z12
+	VADDPS Z20, Z16, Z16
+	VMOVUPS 64(BX), Z20
+	VADDPS Z20, Z1, Z1
+	VADDPS Z20, Z5, Z5
+	VADDPS Z20, Z9, Z9
+	VADDPS Z20, Z13, Z13
+	VADDPS Z20, Z17, Z17
+	VMOVUPS 128(BX), Z20
+	VADDPS Z20, Z2, Z2
+	VADDPS Z20, Z6, Z6
+	VADDPS Z20, Z10, Z10
+	VADDPS Z20, Z14, Z14
+	VADDPS Z20, Z18, Z18
+	VMOVUPS 192(BX), Z20
+	VADDPS Z20, Z3, Z3
+	VADDPS Z20, Z7, Z7
+	VADDPS Z20, Z11, Z11
+	VADDPS Z20, Z15, Z15
+	VADDPS Z20, Z19, Z19
 
 skip13:
-	TESTQ  $0x00000004, R11
-	JEQ    skip16
+	TESTQ $0x00000004, R11
+	JEQ skip16
 	VXORPS Z20, Z20, Z20
 	VMAXPS Z0, Z20, Z0
 	VMAXPS Z1, Z20, Z1
@@ -16316,10 +16314,10 @@ skip13:
 	VMAXPS Z19, Z20, Z19
 
 skip16:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -16335,20 +16333,20 @@ skip16:
 	VMOVUPS Z16, (SI)(BX*1)
 	VMOVUPS Z17, 64(SI)(BX*1)
 	VMOVUPS Z18, 128(SI)(BX*1)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip18
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip18
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
 	VMOVUPS Z11, 192(CX)(BX*2)
 	VMOVUPS Z15, 192(SI)
 	VMOVUPS Z19, 192(SI)(BX*1)
-	JMP     moved17
+	JMP moved17
 
 skip18:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z3, K1, 192(CX)
 	VMOVUPS Z7, K1, 192(CX)(BX*1)
 	VMOVUPS Z11, K1, 192(CX)(BX*2)
@@ -16356,14 +16354,14 @@ skip18:
 	VMOVUPS Z19, K1, 192(SI)(BX*1)
 
 moved17:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+20, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -16376,34 +16374,34 @@ TEXT ·tile6x1IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z1
 	VMOVUPS (CX)(BX*2), Z2
 	VMOVUPS (SI), Z3
 	VMOVUPS (SI)(BX*1), Z4
 	VMOVUPS (SI)(BX*2), Z5
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS.Z (CX)(BX*1), K1, Z1
 	VMOVUPS.Z (CX)(BX*2), K1, Z2
@@ -16413,198 +16411,198 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  depth+32(FP), R9
-	MOVQ  flags+80(FP), R10
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000020, R10
-	JEQ   skip5
-	ADDQ  $-1, R9
+	JEQ skip5
+	ADDQ $-1, R9
 
 loop6:
-	VMOVUPS      (R8), Z6
+	VMOVUPS (R8), Z6
 	VBROADCASTSS (SI), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z0, Z0
+	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z1, Z1
+	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z2, Z2
+	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z2, Z2
 	VBROADCASTSS (DI), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z3, Z3
+	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z3, Z3
 	VBROADCASTSS (DI)(BX*1), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z4, Z4
+	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z4, Z4
 	VBROADCASTSS (DI)(BX*2), Z7
-	VPMADDWD     Z6, Z7, Z6
-	VPADDD       Z6, Z5, Z5
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop6
+	VPMADDWD Z6, Z7, Z6
+	VPADDD Z6, Z5, Z5
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R10
-	JEQ   skip7
-	ADDQ  $-1, R9
+	JEQ skip7
+	ADDQ $-1, R9
 
 loop8:
-	VPMOVSXBW    (R8), Z6
+	VPMOVSXBW (R8), Z6
 	VBROADCASTSS (SI), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z0, Z0
+	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z1, Z1
+	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z2, Z2
+	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z2, Z2
 	VBROADCASTSS (DI), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z3, Z3
+	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z3, Z3
 	VBROADCASTSS (DI)(BX*1), Z7
-	VPMADDWD     Z6, Z7, Z7
-	VPADDD       Z7, Z4, Z4
+	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z4, Z4
 	VBROADCASTSS (DI)(BX*2), Z7
-	VPMADDWD     Z6, Z7, Z6
-	VPADDD       Z6, Z5, Z5
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R9
-	JGE          loop8
+	VPMADDWD Z6, Z7, Z6
+	VPADDD Z6, Z5, Z5
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R9
+	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R10
-	JEQ   skip9
-	ADDQ  $-1, R9
+	JEQ skip9
+	ADDQ $-1, R9
 
 loop10:
-	VMOVUPS      (R8), Z6
+	VMOVUPS (R8), Z6
 	VBROADCASTSS (SI), Z7
-	VPDPWSSD     Z6, Z7, Z0
+	VPDPWSSD Z6, Z7, Z0
 	VBROADCASTSS (SI)(BX*1), Z7
-	VPDPWSSD     Z6, Z7, Z1
+	VPDPWSSD Z6, Z7, Z1
 	VBROADCASTSS (SI)(BX*2), Z7
-	VPDPWSSD     Z6, Z7, Z2
+	VPDPWSSD Z6, Z7, Z2
 	VBROADCASTSS (DI), Z7
-	VPDPWSSD     Z6, Z7, Z3
+	VPDPWSSD Z6, Z7, Z3
 	VBROADCASTSS (DI)(BX*1), Z7
-	VPDPWSSD     Z6, Z7, Z4
+	VPDPWSSD Z6, Z7, Z4
 	VBROADCASTSS (DI)(BX*2), Z7
-	VPDPWSSD     Z6, Z7, Z5
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop10
+	VPDPWSSD Z6, Z7, Z5
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R10
-	JEQ   skip11
-	ADDQ  $-1, R9
+	JEQ skip11
+	ADDQ $-1, R9
 
 loop12:
-	VMOVUPS      (R8), Z6
+	VMOVUPS (R8), Z6
 	VBROADCASTSS (SI), Z7
-	VPDPBUSD     Z6, Z7, Z0
+	VPDPBUSD Z6, Z7, Z0
 	VBROADCASTSS (SI)(BX*1), Z7
-	VPDPBUSD     Z6, Z7, Z1
+	VPDPBUSD Z6, Z7, Z1
 	VBROADCASTSS (SI)(BX*2), Z7
-	VPDPBUSD     Z6, Z7, Z2
+	VPDPBUSD Z6, Z7, Z2
 	VBROADCASTSS (DI), Z7
-	VPDPBUSD     Z6, Z7, Z3
+	VPDPBUSD Z6, Z7, Z3
 	VBROADCASTSS (DI)(BX*1), Z7
-	VPDPBUSD     Z6, Z7, Z4
+	VPDPBUSD Z6, Z7, Z4
 	VBROADCASTSS (DI)(BX*2), Z7
-	VPDPBUSD     Z6, Z7, Z5
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R9
-	JGE          loop12
+	VPDPBUSD Z6, Z7, Z5
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop12
 
 skip11:
-	MOVQ  flags+80(FP), R9
+	MOVQ flags+80(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ   skip13
-	MOVQ  R9, R10
-	SHRQ  $0x0a, R10
-	ADDQ  $-1, R10
+	JEQ skip13
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop14:
-	TESTQ        $0x00000008, R9
-	JEQ          skip15
-	VMOVUPS      (R8), Z6
+	TESTQ $0x00000008, R9
+	JEQ skip15
+	VMOVUPS (R8), Z6
 	VBROADCASTSS (SI), Z7
-	VPMULLD      Z6, Z7, Z7
-	VPADDD       Z7, Z0, Z0
+	VPMULLD Z6, Z7, Z7
+	VPADDD Z7, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z7
-	VPMULLD      Z6, Z7, Z7
-	VPADDD       Z7, Z1, Z1
+	VPMULLD Z6, Z7, Z7
+	VPADDD Z7, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z7
-	VPMULLD      Z6, Z7, Z7
-	VPADDD       Z7, Z2, Z2
+	VPMULLD Z6, Z7, Z7
+	VPADDD Z7, Z2, Z2
 	VBROADCASTSS (DI), Z7
-	VPMULLD      Z6, Z7, Z7
-	VPADDD       Z7, Z3, Z3
+	VPMULLD Z6, Z7, Z7
+	VPADDD Z7, Z3, Z3
 	VBROADCASTSS (DI)(BX*1), Z7
-	VPMULLD      Z6, Z7, Z7
-	VPADDD       Z7, Z4, Z4
+	VPMULLD Z6, Z7, Z7
+	VPADDD Z7, Z4, Z4
 	VBROADCASTSS (DI)(BX*2), Z7
-	VPMULLD      Z6, Z7, Z6
-	VPADDD       Z6, Z5, Z5
+	VPMULLD Z6, Z7, Z6
+	VPADDD Z6, Z5, Z5
 
 skip15:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop14
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop14
 	VBROADCASTSS (SI), Z6
-	VMULPS       (R8), Z6, Z6
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z6, Z0, Z0
+	VMULPS (R8), Z6, Z6
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z6, Z0, Z0
 	VBROADCASTSS (SI)(BX*1), Z6
-	VMULPS       (R8), Z6, Z6
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z6, Z1, Z1
+	VMULPS (R8), Z6, Z6
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z6, Z1, Z1
 	VBROADCASTSS (SI)(BX*2), Z6
-	VMULPS       (R8), Z6, Z6
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z6, Z2, Z2
+	VMULPS (R8), Z6, Z6
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z6, Z2, Z2
 	VBROADCASTSS (DI), Z6
-	VMULPS       (R8), Z6, Z6
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z6, Z3, Z3
+	VMULPS (R8), Z6, Z6
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z6, Z3, Z3
 	VBROADCASTSS (DI)(BX*1), Z6
-	VMULPS       (R8), Z6, Z6
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z6, Z4, Z4
+	VMULPS (R8), Z6, Z6
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z6, Z4, Z4
 	VBROADCASTSS (DI)(BX*2), Z6
-	VMULPS       (R8), Z6, Z6
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z6, Z5, Z5
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z6
-	VADDPS       Z6, Z0, Z0
-	VADDPS       Z6, Z1, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z6, Z3, Z3
-	VADDPS       Z6, Z4, Z4
-	VADDPS       Z6, Z5, Z5
+	VMULPS (R8), Z6, Z6
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z6, Z5, Z5
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z6
+	VADDPS Z6, Z0, Z0
+	VADDPS Z6, Z1, Z1
+	VADDPS Z6, Z2, Z2
+	VADDPS Z6, Z3, Z3
+	VADDPS Z6, Z4, Z4
+	VADDPS Z6, Z5, Z5
 
 skip13:
-	TESTQ  $0x00000004, R9
-	JEQ    skip16
+	TESTQ $0x00000004, R9
+	JEQ skip16
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -16614,25 +16612,25 @@ skip13:
 	VMAXPS Z5, Z6, Z5
 
 skip16:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip18
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip18
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, (CX)(BX*1)
 	VMOVUPS Z2, (CX)(BX*2)
 	VMOVUPS Z3, (SI)
 	VMOVUPS Z4, (SI)(BX*1)
 	VMOVUPS Z5, (SI)(BX*2)
-	JMP     moved17
+	JMP moved17
 
 skip18:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z0, K1, (CX)
 	VMOVUPS Z1, K1, (CX)(BX*1)
 	VMOVUPS Z2, K1, (CX)(BX*2)
@@ -16641,14 +16639,14 @@ skip18:
 	VMOVUPS Z5, K1, (SI)(BX*2)
 
 moved17:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -16661,46 +16659,46 @@ TEXT ·tile6x2IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
 	VMOVUPS (SI)(BX*1), Z8
 	VMOVUPS (SI)(BX*2), Z10
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 64(CX)(BX*1), Z3
 	VMOVUPS 64(CX)(BX*2), Z5
 	VMOVUPS 64(SI), Z7
 	VMOVUPS 64(SI)(BX*1), Z9
 	VMOVUPS 64(SI)(BX*2), Z11
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
 	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
@@ -16710,278 +16708,278 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  panelStride+64(FP), R9
-	SHLQ  $0x02, R9
-	MOVQ  depth+32(FP), R10
-	MOVQ  flags+80(FP), R11
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+80(FP), R11
 	TESTQ $0x00000020, R11
-	JEQ   skip5
-	ADDQ  $-1, R10
+	JEQ skip5
+	ADDQ $-1, R10
 
 loop6:
-	VMOVUPS      (R8), Z12
-	VMOVUPS      (R8)(R9*1), Z13
+	VMOVUPS (R8), Z12
+	VMOVUPS (R8)(R9*1), Z13
 	VBROADCASTSS (SI), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z0, Z0
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z1, Z1
+	VPMADDWD Z12, Z14, Z15
+	VPADDD Z15, Z0, Z0
+	VPMADDWD Z13, Z14, Z14
+	VPADDD Z14, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z2, Z2
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z3, Z3
+	VPMADDWD Z12, Z14, Z15
+	VPADDD Z15, Z2, Z2
+	VPMADDWD Z13, Z14, Z14
+	VPADDD Z14, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z4, Z4
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z5, Z5
+	VPMADDWD Z12, Z14, Z15
+	VPADDD Z15, Z4, Z4
+	VPMADDWD Z13, Z14, Z14
+	VPADDD Z14, Z5, Z5
 	VBROADCASTSS (DI), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z6, Z6
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z7, Z7
+	VPMADDWD Z12, Z14, Z15
+	VPADDD Z15, Z6, Z6
+	VPMADDWD Z13, Z14, Z14
+	VPADDD Z14, Z7, Z7
 	VBROADCASTSS (DI)(BX*1), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z8, Z8
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z9, Z9
+	VPMADDWD Z12, Z14, Z15
+	VPADDD Z15, Z8, Z8
+	VPMADDWD Z13, Z14, Z14
+	VPADDD Z14, Z9, Z9
 	VBROADCASTSS (DI)(BX*2), Z14
-	VPMADDWD     Z12, Z14, Z12
-	VPADDD       Z12, Z10, Z10
-	VPMADDWD     Z13, Z14, Z12
-	VPADDD       Z12, Z11, Z11
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop6
+	VPMADDWD Z12, Z14, Z12
+	VPADDD Z12, Z10, Z10
+	VPMADDWD Z13, Z14, Z12
+	VPADDD Z12, Z11, Z11
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R11
-	JEQ   skip7
-	ADDQ  $-1, R10
+	JEQ skip7
+	ADDQ $-1, R10
 
 loop8:
-	VPMOVSXBW    (R8), Z12
-	VPMOVSXBW    (R8)(R9*1), Z13
+	VPMOVSXBW (R8), Z12
+	VPMOVSXBW (R8)(R9*1), Z13
 	VBROADCASTSS (SI), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z0, Z0
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z1, Z1
+	VPMADDWD Z12, Z14, Z15
+	VPADDD Z15, Z0, Z0
+	VPMADDWD Z13, Z14, Z14
+	VPADDD Z14, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z2, Z2
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z3, Z3
+	VPMADDWD Z12, Z14, Z15
+	VPADDD Z15, Z2, Z2
+	VPMADDWD Z13, Z14, Z14
+	VPADDD Z14, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z4, Z4
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z5, Z5
+	VPMADDWD Z12, Z14, Z15
+	VPADDD Z15, Z4, Z4
+	VPMADDWD Z13, Z14, Z14
+	VPADDD Z14, Z5, Z5
 	VBROADCASTSS (DI), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z6, Z6
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z7, Z7
+	VPMADDWD Z12, Z14, Z15
+	VPADDD Z15, Z6, Z6
+	VPMADDWD Z13, Z14, Z14
+	VPADDD Z14, Z7, Z7
 	VBROADCASTSS (DI)(BX*1), Z14
-	VPMADDWD     Z12, Z14, Z15
-	VPADDD       Z15, Z8, Z8
-	VPMADDWD     Z13, Z14, Z14
-	VPADDD       Z14, Z9, Z9
+	VPMADDWD Z12, Z14, Z15
+	VPADDD Z15, Z8, Z8
+	VPMADDWD Z13, Z14, Z14
+	VPADDD Z14, Z9, Z9
 	VBROADCASTSS (DI)(BX*2), Z14
-	VPMADDWD     Z12, Z14, Z12
-	VPADDD       Z12, Z10, Z10
-	VPMADDWD     Z13, Z14, Z12
-	VPADDD       Z12, Z11, Z11
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	SUBQ         $+1, R10
-	JGE          loop8
+	VPMADDWD Z12, Z14, Z12
+	VPADDD Z12, Z10, Z10
+	VPMADDWD Z13, Z14, Z12
+	VPADDD Z12, Z11, Z11
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R10
+	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R11
-	JEQ   skip9
-	ADDQ  $-1, R10
+	JEQ skip9
+	ADDQ $-1, R10
 
 loop10:
-	VMOVUPS      (R8), Z12
-	VMOVUPS      (R8)(R9*1), Z13
+	VMOVUPS (R8), Z12
+	VMOVUPS (R8)(R9*1), Z13
 	VBROADCASTSS (SI), Z14
-	VPDPWSSD     Z12, Z14, Z0
-	VPDPWSSD     Z13, Z14, Z1
+	VPDPWSSD Z12, Z14, Z0
+	VPDPWSSD Z13, Z14, Z1
 	VBROADCASTSS (SI)(BX*1), Z14
-	VPDPWSSD     Z12, Z14, Z2
-	VPDPWSSD     Z13, Z14, Z3
+	VPDPWSSD Z12, Z14, Z2
+	VPDPWSSD Z13, Z14, Z3
 	VBROADCASTSS (SI)(BX*2), Z14
-	VPDPWSSD     Z12, Z14, Z4
-	VPDPWSSD     Z13, Z14, Z5
+	VPDPWSSD Z12, Z14, Z4
+	VPDPWSSD Z13, Z14, Z5
 	VBROADCASTSS (DI), Z14
-	VPDPWSSD     Z12, Z14, Z6
-	VPDPWSSD     Z13, Z14, Z7
+	VPDPWSSD Z12, Z14, Z6
+	VPDPWSSD Z13, Z14, Z7
 	VBROADCASTSS (DI)(BX*1), Z14
-	VPDPWSSD     Z12, Z14, Z8
-	VPDPWSSD     Z13, Z14, Z9
+	VPDPWSSD Z12, Z14, Z8
+	VPDPWSSD Z13, Z14, Z9
 	VBROADCASTSS (DI)(BX*2), Z14
-	VPDPWSSD     Z12, Z14, Z10
-	VPDPWSSD     Z13, Z14, Z11
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop10
+	VPDPWSSD Z12, Z14, Z10
+	VPDPWSSD Z13, Z14, Z11
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R11
-	JEQ   skip11
-	ADDQ  $-1, R10
+	JEQ skip11
+	ADDQ $-1, R10
 
 loop12:
-	VMOVUPS      (R8), Z12
-	VMOVUPS      (R8)(R9*1), Z13
+	VMOVUPS (R8), Z12
+	VMOVUPS (R8)(R9*1), Z13
 	VBROADCASTSS (SI), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
+	VPDPBUSD Z12, Z14, Z0
+	VPDPBUSD Z13, Z14, Z1
 	VBROADCASTSS (SI)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
+	VPDPBUSD Z12, Z14, Z2
+	VPDPBUSD Z13, Z14, Z3
 	VBROADCASTSS (SI)(BX*2), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
+	VPDPBUSD Z12, Z14, Z4
+	VPDPBUSD Z13, Z14, Z5
 	VBROADCASTSS (DI), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
+	VPDPBUSD Z12, Z14, Z6
+	VPDPBUSD Z13, Z14, Z7
 	VBROADCASTSS (DI)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z8
-	VPDPBUSD     Z13, Z14, Z9
+	VPDPBUSD Z12, Z14, Z8
+	VPDPBUSD Z13, Z14, Z9
 	VBROADCASTSS (DI)(BX*2), Z14
-	VPDPBUSD     Z12, Z14, Z10
-	VPDPBUSD     Z13, Z14, Z11
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R10
-	JGE          loop12
+	VPDPBUSD Z12, Z14, Z10
+	VPDPBUSD Z13, Z14, Z11
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop12
 
 skip11:
-	MOVQ  flags+80(FP), R10
+	MOVQ flags+80(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ   skip13
-	MOVQ  R10, R11
-	SHRQ  $0x0a, R11
-	ADDQ  $-1, R11
+	JEQ skip13
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop14:
-	TESTQ        $0x00000008, R10
-	JEQ          skip15
-	VMOVUPS      (R8), Z12
-	VMOVUPS      (R8)(R9*1), Z13
+	TESTQ $0x00000008, R10
+	JEQ skip15
+	VMOVUPS (R8), Z12
+	VMOVUPS (R8)(R9*1), Z13
 	VBROADCASTSS (SI), Z14
-	VPMULLD      Z12, Z14, Z15
-	VPADDD       Z15, Z0, Z0
-	VPMULLD      Z13, Z14, Z14
-	VPADDD       Z14, Z1, Z1
+	VPMULLD Z12, Z14, Z15
+	VPADDD Z15, Z0, Z0
+	VPMULLD Z13, Z14, Z14
+	VPADDD Z14, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z14
-	VPMULLD      Z12, Z14, Z15
-	VPADDD       Z15, Z2, Z2
-	VPMULLD      Z13, Z14, Z14
-	VPADDD       Z14, Z3, Z3
+	VPMULLD Z12, Z14, Z15
+	VPADDD Z15, Z2, Z2
+	VPMULLD Z13, Z14, Z14
+	VPADDD Z14, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z14
-	VPMULLD      Z12, Z14, Z15
-	VPADDD       Z15, Z4, Z4
-	VPMULLD      Z13, Z14, Z14
-	VPADDD       Z14, Z5, Z5
+	VPMULLD Z12, Z14, Z15
+	VPADDD Z15, Z4, Z4
+	VPMULLD Z13, Z14, Z14
+	VPADDD Z14, Z5, Z5
 	VBROADCASTSS (DI), Z14
-	VPMULLD      Z12, Z14, Z15
-	VPADDD       Z15, Z6, Z6
-	VPMULLD      Z13, Z14, Z14
-	VPADDD       Z14, Z7, Z7
+	VPMULLD Z12, Z14, Z15
+	VPADDD Z15, Z6, Z6
+	VPMULLD Z13, Z14, Z14
+	VPADDD Z14, Z7, Z7
 	VBROADCASTSS (DI)(BX*1), Z14
-	VPMULLD      Z12, Z14, Z15
-	VPADDD       Z15, Z8, Z8
-	VPMULLD      Z13, Z14, Z14
-	VPADDD       Z14, Z9, Z9
+	VPMULLD Z12, Z14, Z15
+	VPADDD Z15, Z8, Z8
+	VPMULLD Z13, Z14, Z14
+	VPADDD Z14, Z9, Z9
 	VBROADCASTSS (DI)(BX*2), Z14
-	VPMULLD      Z12, Z14, Z12
-	VPADDD       Z12, Z10, Z10
-	VPMULLD      Z13, Z14, Z12
-	VPADDD       Z12, Z11, Z11
+	VPMULLD Z12, Z14, Z12
+	VPADDD Z12, Z10, Z10
+	VPMULLD Z13, Z14, Z12
+	VPADDD Z12, Z11, Z11
 
 skip15:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	SUBQ         $+1, R11
-	JGE          loop14
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R11
+	JGE loop14
 	VBROADCASTSS (SI), Z12
-	VMULPS       (R8), Z12, Z13
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z13, Z0, Z0
-	VMULPS       (R8)(R9*1), Z12, Z12
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z12, Z1, Z1
+	VMULPS (R8), Z12, Z13
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z13, Z0, Z0
+	VMULPS (R8)(R9*1), Z12, Z12
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z12, Z1, Z1
 	VBROADCASTSS (SI)(BX*1), Z12
-	VMULPS       (R8), Z12, Z13
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z13, Z2, Z2
-	VMULPS       (R8)(R9*1), Z12, Z12
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z12, Z3, Z3
+	VMULPS (R8), Z12, Z13
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z13, Z2, Z2
+	VMULPS (R8)(R9*1), Z12, Z12
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z12, Z3, Z3
 	VBROADCASTSS (SI)(BX*2), Z12
-	VMULPS       (R8), Z12, Z13
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z13, Z4, Z4
-	VMULPS       (R8)(R9*1), Z12, Z12
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z12, Z5, Z5
+	VMULPS (R8), Z12, Z13
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z13, Z4, Z4
+	VMULPS (R8)(R9*1), Z12, Z12
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z12, Z5, Z5
 	VBROADCASTSS (DI), Z12
-	VMULPS       (R8), Z12, Z13
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       Z13, Z6, Z6
-	VMULPS       (R8)(R9*1), Z12, Z12
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z12, Z7, Z7
+	VMULPS (R8), Z12, Z13
+	VCVTDQ2PS Z6, Z6
+	VMULPS Z13, Z6, Z6
+	VMULPS (R8)(R9*1), Z12, Z12
+	VCVTDQ2PS Z7, Z7
+	VMULPS Z12, Z7, Z7
 	VBROADCASTSS (DI)(BX*1), Z12
-	VMULPS       (R8), Z12, Z13
-	VCVTDQ2PS    Z8, Z8
-	VMULPS       Z13, Z8, Z8
-	VMULPS       (R8)(R9*1), Z12, Z12
-	VCVTDQ2PS    Z9, Z9
-	VMULPS       Z12, Z9, Z9
+	VMULPS (R8), Z12, Z13
+	VCVTDQ2PS Z8, Z8
+	VMULPS Z13, Z8, Z8
+	VMULPS (R8)(R9*1), Z12, Z12
+	VCVTDQ2PS Z9, Z9
+	VMULPS Z12, Z9, Z9
 	VBROADCASTSS (DI)(BX*2), Z12
-	VMULPS       (R8), Z12, Z13
-	VCVTDQ2PS    Z10, Z10
-	VMULPS       Z13, Z10, Z10
-	VMULPS       (R8)(R9*1), Z12, Z12
-	VCVTDQ2PS    Z11, Z11
-	VMULPS       Z12, Z11, Z11
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z12
-	VADDPS       Z12, Z0, Z0
-	VADDPS       Z12, Z2, Z2
-	VADDPS       Z12, Z4, Z4
-	VADDPS       Z12, Z6, Z6
-	VADDPS       Z12, Z8, Z8
-	VADDPS       Z12, Z10, Z10
-	VMOVUPS      64(BX), Z12
-	VADDPS       Z12, Z1, Z1
-	VADDPS       Z12, Z3, Z3
-	VADDPS       Z12, Z5, Z5
-	VADDPS       Z12, Z7, Z7
-	VADDPS       Z12, Z9, Z9
-	VADDPS       Z12, Z11, Z11
+	VMULPS (R8), Z12, Z13
+	VCVTDQ2PS Z10, Z10
+	VMULPS Z13, Z10, Z10
+	VMULPS (R8)(R9*1), Z12, Z12
+	VCVTDQ2PS Z11, Z11
+	VMULPS Z12, Z11, Z11
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z12
+	VADDPS Z12, Z0, Z0
+	VADDPS Z12, Z2, Z2
+	VADDPS Z12, Z4, Z4
+	VADDPS Z12, Z6, Z6
+	VADDPS Z12, Z8, Z8
+	VADDPS Z12, Z10, Z10
+	VMOVUPS 64(BX), Z12
+	VADDPS Z12, Z1, Z1
+	VADDPS Z12, Z3, Z3
+	VADDPS Z12, Z5, Z5
+	VADDPS Z12, Z7, Z7
+	VADDPS Z12, Z9, Z9
+	VADDPS Z12, Z11, Z11
 
 skip13:
-	TESTQ  $0x00000004, R10
-	JEQ    skip16
+	TESTQ $0x00000004, R10
+	JEQ skip16
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -16997,31 +16995,31 @@ skip13:
 	VMAXPS Z11, Z12, Z11
 
 skip16:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
 	VMOVUPS Z8, (SI)(BX*1)
 	VMOVUPS Z10, (SI)(BX*2)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip18
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip18
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z3, 64(CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*2)
 	VMOVUPS Z7, 64(SI)
 	VMOVUPS Z9, 64(SI)(BX*1)
 	VMOVUPS Z11, 64(SI)(BX*2)
-	JMP     moved17
+	JMP moved17
 
 skip18:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z1, K1, 64(CX)
 	VMOVUPS Z3, K1, 64(CX)(BX*1)
 	VMOVUPS Z5, K1, 64(CX)(BX*2)
@@ -17030,14 +17028,14 @@ skip18:
 	VMOVUPS Z11, K1, 64(SI)(BX*2)
 
 moved17:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -17050,37 +17048,37 @@ TEXT ·tile6x4IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	ADDQ $-1, DX
 
 loop1:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
-	VXORPS  Z20, Z20, Z20
-	VXORPS  Z21, Z21, Z21
-	VXORPS  Z22, Z22, Z22
-	VXORPS  Z23, Z23, Z23
-	MOVQ    flags+80(FP), BX
-	TESTQ   $0x00000001, BX
-	JEQ     skip2
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ flags+80(FP), BX
+	TESTQ $0x00000001, BX
+	JEQ skip2
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -17099,21 +17097,21 @@ loop1:
 	VMOVUPS (SI)(BX*2), Z20
 	VMOVUPS 64(SI)(BX*2), Z21
 	VMOVUPS 128(SI)(BX*2), Z22
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 192(CX)(BX*1), Z7
 	VMOVUPS 192(CX)(BX*2), Z11
 	VMOVUPS 192(SI), Z15
 	VMOVUPS 192(SI)(BX*1), Z19
 	VMOVUPS 192(SI)(BX*2), Z23
-	JMP     moved3
+	JMP moved3
 
 skip4:
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 192(CX), K1, Z3
 	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
 	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
@@ -17123,641 +17121,641 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ  xStride+56(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  AX, SI
-	LEAQ  (SI)(BX*2), DI
-	ADDQ  BX, DI
-	MOVQ  w+16(FP), R8
-	MOVQ  panelStride+64(FP), R9
-	SHLQ  $0x02, R9
-	LEAQ  (R8)(R9*2), R10
-	ADDQ  R9, R10
-	MOVQ  depth+32(FP), R11
-	MOVQ  flags+80(FP), R12
+	MOVQ xStride+56(FP), BX
+	SHLQ $0x02, BX
+	MOVQ AX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	MOVQ flags+80(FP), R12
 	TESTQ $0x00000020, R12
-	JEQ   skip5
-	CMPQ  R11, $+2
-	JLT   skip6
-	ADDQ  $-2, R11
+	JEQ skip5
+	CMPQ R11, $+2
+	JLT skip6
+	ADDQ $-2, R11
 
 loop7:
-	VMOVUPS      (R8), Z24
-	VMOVUPS      (R8)(R9*1), Z25
-	VMOVUPS      (R8)(R9*2), Z26
-	VMOVUPS      (R10), Z27
+	VMOVUPS (R8), Z24
+	VMOVUPS (R8)(R9*1), Z25
+	VMOVUPS (R8)(R9*2), Z26
+	VMOVUPS (R10), Z27
 	VBROADCASTSS (SI), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z0, Z0
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z1, Z1
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z2, Z2
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z3, Z3
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z0, Z0
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z1, Z1
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z2, Z2
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z3, Z3
 	VBROADCASTSS (SI)(BX*1), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z4, Z4
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z5, Z5
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z6, Z6
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z7, Z7
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z4, Z4
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z5, Z5
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z6, Z6
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z7, Z7
 	VBROADCASTSS (SI)(BX*2), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z8, Z8
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z9, Z9
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z10, Z10
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z11, Z11
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z8, Z8
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z9, Z9
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z10, Z10
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z11, Z11
 	VBROADCASTSS (DI), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z12, Z12
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z13, Z13
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z14, Z14
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z15, Z15
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z12, Z12
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z13, Z13
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z14, Z14
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z15, Z15
 	VBROADCASTSS (DI)(BX*1), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z16, Z16
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z17, Z17
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z18, Z18
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z19, Z19
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z16, Z16
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z17, Z17
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z18, Z18
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z19, Z19
 	VBROADCASTSS (DI)(BX*2), Z28
-	VPMADDWD     Z24, Z28, Z24
-	VPADDD       Z24, Z20, Z20
-	VPMADDWD     Z25, Z28, Z24
-	VPADDD       Z24, Z21, Z21
-	VPMADDWD     Z26, Z28, Z24
-	VPADDD       Z24, Z22, Z22
-	VPMADDWD     Z27, Z28, Z24
-	VPADDD       Z24, Z23, Z23
-	VMOVUPS      64(R8), Z24
-	VMOVUPS      64(R8)(R9*1), Z25
-	VMOVUPS      64(R8)(R9*2), Z26
-	VMOVUPS      64(R10), Z27
+	VPMADDWD Z24, Z28, Z24
+	VPADDD Z24, Z20, Z20
+	VPMADDWD Z25, Z28, Z24
+	VPADDD Z24, Z21, Z21
+	VPMADDWD Z26, Z28, Z24
+	VPADDD Z24, Z22, Z22
+	VPMADDWD Z27, Z28, Z24
+	VPADDD Z24, Z23, Z23
+	VMOVUPS 64(R8), Z24
+	VMOVUPS 64(R8)(R9*1), Z25
+	VMOVUPS 64(R8)(R9*2), Z26
+	VMOVUPS 64(R10), Z27
 	VBROADCASTSS 4(SI), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z0, Z0
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z1, Z1
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z2, Z2
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z3, Z3
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z0, Z0
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z1, Z1
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z2, Z2
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z3, Z3
 	VBROADCASTSS 4(SI)(BX*1), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z4, Z4
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z5, Z5
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z6, Z6
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z7, Z7
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z4, Z4
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z5, Z5
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z6, Z6
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z7, Z7
 	VBROADCASTSS 4(SI)(BX*2), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z8, Z8
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z9, Z9
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z10, Z10
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z11, Z11
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z8, Z8
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z9, Z9
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z10, Z10
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z11, Z11
 	VBROADCASTSS 4(DI), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z12, Z12
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z13, Z13
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z14, Z14
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z15, Z15
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z12, Z12
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z13, Z13
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z14, Z14
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z15, Z15
 	VBROADCASTSS 4(DI)(BX*1), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z16, Z16
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z17, Z17
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z18, Z18
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z19, Z19
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z16, Z16
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z17, Z17
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z18, Z18
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z19, Z19
 	VBROADCASTSS 4(DI)(BX*2), Z28
-	VPMADDWD     Z24, Z28, Z24
-	VPADDD       Z24, Z20, Z20
-	VPMADDWD     Z25, Z28, Z24
-	VPADDD       Z24, Z21, Z21
-	VPMADDWD     Z26, Z28, Z24
-	VPADDD       Z24, Z22, Z22
-	VPMADDWD     Z27, Z28, Z24
-	VPADDD       Z24, Z23, Z23
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+128, R8
-	ADDQ         $+128, R10
-	SUBQ         $+2, R11
-	JGE          loop7
-	ADDQ         $+2, R11
+	VPMADDWD Z24, Z28, Z24
+	VPADDD Z24, Z20, Z20
+	VPMADDWD Z25, Z28, Z24
+	VPADDD Z24, Z21, Z21
+	VPMADDWD Z26, Z28, Z24
+	VPADDD Z24, Z22, Z22
+	VPMADDWD Z27, Z28, Z24
+	VPADDD Z24, Z23, Z23
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R10
+	SUBQ $+2, R11
+	JGE loop7
+	ADDQ $+2, R11
 
 skip6:
 skip5:
 	TESTQ $0x00000040, R12
-	JEQ   skip8
-	CMPQ  R11, $+2
-	JLT   skip9
-	ADDQ  $-2, R11
+	JEQ skip8
+	CMPQ R11, $+2
+	JLT skip9
+	ADDQ $-2, R11
 
 loop10:
-	VPMOVSXBW    (R8), Z24
-	VPMOVSXBW    (R8)(R9*1), Z25
-	VPMOVSXBW    (R8)(R9*2), Z26
-	VPMOVSXBW    (R10), Z27
+	VPMOVSXBW (R8), Z24
+	VPMOVSXBW (R8)(R9*1), Z25
+	VPMOVSXBW (R8)(R9*2), Z26
+	VPMOVSXBW (R10), Z27
 	VBROADCASTSS (SI), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z0, Z0
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z1, Z1
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z2, Z2
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z3, Z3
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z0, Z0
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z1, Z1
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z2, Z2
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z3, Z3
 	VBROADCASTSS (SI)(BX*1), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z4, Z4
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z5, Z5
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z6, Z6
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z7, Z7
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z4, Z4
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z5, Z5
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z6, Z6
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z7, Z7
 	VBROADCASTSS (SI)(BX*2), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z8, Z8
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z9, Z9
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z10, Z10
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z11, Z11
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z8, Z8
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z9, Z9
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z10, Z10
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z11, Z11
 	VBROADCASTSS (DI), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z12, Z12
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z13, Z13
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z14, Z14
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z15, Z15
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z12, Z12
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z13, Z13
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z14, Z14
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z15, Z15
 	VBROADCASTSS (DI)(BX*1), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z16, Z16
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z17, Z17
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z18, Z18
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z19, Z19
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z16, Z16
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z17, Z17
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z18, Z18
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z19, Z19
 	VBROADCASTSS (DI)(BX*2), Z28
-	VPMADDWD     Z24, Z28, Z24
-	VPADDD       Z24, Z20, Z20
-	VPMADDWD     Z25, Z28, Z24
-	VPADDD       Z24, Z21, Z21
-	VPMADDWD     Z26, Z28, Z24
-	VPADDD       Z24, Z22, Z22
-	VPMADDWD     Z27, Z28, Z24
-	VPADDD       Z24, Z23, Z23
-	VPMOVSXBW    32(R8), Z24
-	VPMOVSXBW    32(R8)(R9*1), Z25
-	VPMOVSXBW    32(R8)(R9*2), Z26
-	VPMOVSXBW    32(R10), Z27
+	VPMADDWD Z24, Z28, Z24
+	VPADDD Z24, Z20, Z20
+	VPMADDWD Z25, Z28, Z24
+	VPADDD Z24, Z21, Z21
+	VPMADDWD Z26, Z28, Z24
+	VPADDD Z24, Z22, Z22
+	VPMADDWD Z27, Z28, Z24
+	VPADDD Z24, Z23, Z23
+	VPMOVSXBW 32(R8), Z24
+	VPMOVSXBW 32(R8)(R9*1), Z25
+	VPMOVSXBW 32(R8)(R9*2), Z26
+	VPMOVSXBW 32(R10), Z27
 	VBROADCASTSS 4(SI), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z0, Z0
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z1, Z1
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z2, Z2
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z3, Z3
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z0, Z0
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z1, Z1
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z2, Z2
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z3, Z3
 	VBROADCASTSS 4(SI)(BX*1), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z4, Z4
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z5, Z5
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z6, Z6
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z7, Z7
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z4, Z4
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z5, Z5
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z6, Z6
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z7, Z7
 	VBROADCASTSS 4(SI)(BX*2), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z8, Z8
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z9, Z9
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z10, Z10
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z11, Z11
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z8, Z8
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z9, Z9
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z10, Z10
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z11, Z11
 	VBROADCASTSS 4(DI), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z12, Z12
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z13, Z13
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z14, Z14
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z15, Z15
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z12, Z12
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z13, Z13
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z14, Z14
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z15, Z15
 	VBROADCASTSS 4(DI)(BX*1), Z28
-	VPMADDWD     Z24, Z28, Z29
-	VPADDD       Z29, Z16, Z16
-	VPMADDWD     Z25, Z28, Z29
-	VPADDD       Z29, Z17, Z17
-	VPMADDWD     Z26, Z28, Z29
-	VPADDD       Z29, Z18, Z18
-	VPMADDWD     Z27, Z28, Z28
-	VPADDD       Z28, Z19, Z19
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z16, Z16
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z17, Z17
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z18, Z18
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z19, Z19
 	VBROADCASTSS 4(DI)(BX*2), Z28
-	VPMADDWD     Z24, Z28, Z24
-	VPADDD       Z24, Z20, Z20
-	VPMADDWD     Z25, Z28, Z24
-	VPADDD       Z24, Z21, Z21
-	VPMADDWD     Z26, Z28, Z24
-	VPADDD       Z24, Z22, Z22
-	VPMADDWD     Z27, Z28, Z24
-	VPADDD       Z24, Z23, Z23
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+2, R11
-	JGE          loop10
-	ADDQ         $+2, R11
+	VPMADDWD Z24, Z28, Z24
+	VPADDD Z24, Z20, Z20
+	VPMADDWD Z25, Z28, Z24
+	VPADDD Z24, Z21, Z21
+	VPMADDWD Z26, Z28, Z24
+	VPADDD Z24, Z22, Z22
+	VPMADDWD Z27, Z28, Z24
+	VPADDD Z24, Z23, Z23
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+2, R11
+	JGE loop10
+	ADDQ $+2, R11
 
 skip9:
 skip8:
 	TESTQ $0x00000080, R12
-	JEQ   skip11
-	CMPQ  R11, $+2
-	JLT   skip12
-	ADDQ  $-2, R11
+	JEQ skip11
+	CMPQ R11, $+2
+	JLT skip12
+	ADDQ $-2, R11
 
 loop13:
-	VMOVUPS      (R8), Z24
-	VMOVUPS      (R8)(R9*1), Z25
-	VMOVUPS      (R8)(R9*2), Z26
-	VMOVUPS      (R10), Z27
+	VMOVUPS (R8), Z24
+	VMOVUPS (R8)(R9*1), Z25
+	VMOVUPS (R8)(R9*2), Z26
+	VMOVUPS (R10), Z27
 	VBROADCASTSS (SI), Z28
-	VPDPWSSD     Z24, Z28, Z0
-	VPDPWSSD     Z25, Z28, Z1
-	VPDPWSSD     Z26, Z28, Z2
-	VPDPWSSD     Z27, Z28, Z3
+	VPDPWSSD Z24, Z28, Z0
+	VPDPWSSD Z25, Z28, Z1
+	VPDPWSSD Z26, Z28, Z2
+	VPDPWSSD Z27, Z28, Z3
 	VBROADCASTSS (SI)(BX*1), Z28
-	VPDPWSSD     Z24, Z28, Z4
-	VPDPWSSD     Z25, Z28, Z5
-	VPDPWSSD     Z26, Z28, Z6
-	VPDPWSSD     Z27, Z28, Z7
+	VPDPWSSD Z24, Z28, Z4
+	VPDPWSSD Z25, Z28, Z5
+	VPDPWSSD Z26, Z28, Z6
+	VPDPWSSD Z27, Z28, Z7
 	VBROADCASTSS (SI)(BX*2), Z28
-	VPDPWSSD     Z24, Z28, Z8
-	VPDPWSSD     Z25, Z28, Z9
-	VPDPWSSD     Z26, Z28, Z10
-	VPDPWSSD     Z27, Z28, Z11
+	VPDPWSSD Z24, Z28, Z8
+	VPDPWSSD Z25, Z28, Z9
+	VPDPWSSD Z26, Z28, Z10
+	VPDPWSSD Z27, Z28, Z11
 	VBROADCASTSS (DI), Z28
-	VPDPWSSD     Z24, Z28, Z12
-	VPDPWSSD     Z25, Z28, Z13
-	VPDPWSSD     Z26, Z28, Z14
-	VPDPWSSD     Z27, Z28, Z15
+	VPDPWSSD Z24, Z28, Z12
+	VPDPWSSD Z25, Z28, Z13
+	VPDPWSSD Z26, Z28, Z14
+	VPDPWSSD Z27, Z28, Z15
 	VBROADCASTSS (DI)(BX*1), Z28
-	VPDPWSSD     Z24, Z28, Z16
-	VPDPWSSD     Z25, Z28, Z17
-	VPDPWSSD     Z26, Z28, Z18
-	VPDPWSSD     Z27, Z28, Z19
+	VPDPWSSD Z24, Z28, Z16
+	VPDPWSSD Z25, Z28, Z17
+	VPDPWSSD Z26, Z28, Z18
+	VPDPWSSD Z27, Z28, Z19
 	VBROADCASTSS (DI)(BX*2), Z28
-	VPDPWSSD     Z24, Z28, Z20
-	VPDPWSSD     Z25, Z28, Z21
-	VPDPWSSD     Z26, Z28, Z22
-	VPDPWSSD     Z27, Z28, Z23
-	VMOVUPS      64(R8), Z24
-	VMOVUPS      64(R8)(R9*1), Z25
-	VMOVUPS      64(R8)(R9*2), Z26
-	VMOVUPS      64(R10), Z27
+	VPDPWSSD Z24, Z28, Z20
+	VPDPWSSD Z25, Z28, Z21
+	VPDPWSSD Z26, Z28, Z22
+	VPDPWSSD Z27, Z28, Z23
+	VMOVUPS 64(R8), Z24
+	VMOVUPS 64(R8)(R9*1), Z25
+	VMOVUPS 64(R8)(R9*2), Z26
+	VMOVUPS 64(R10), Z27
 	VBROADCASTSS 4(SI), Z28
-	VPDPWSSD     Z24, Z28, Z0
-	VPDPWSSD     Z25, Z28, Z1
-	VPDPWSSD     Z26, Z28, Z2
-	VPDPWSSD     Z27, Z28, Z3
+	VPDPWSSD Z24, Z28, Z0
+	VPDPWSSD Z25, Z28, Z1
+	VPDPWSSD Z26, Z28, Z2
+	VPDPWSSD Z27, Z28, Z3
 	VBROADCASTSS 4(SI)(BX*1), Z28
-	VPDPWSSD     Z24, Z28, Z4
-	VPDPWSSD     Z25, Z28, Z5
-	VPDPWSSD     Z26, Z28, Z6
-	VPDPWSSD     Z27, Z28, Z7
+	VPDPWSSD Z24, Z28, Z4
+	VPDPWSSD Z25, Z28, Z5
+	VPDPWSSD Z26, Z28, Z6
+	VPDPWSSD Z27, Z28, Z7
 	VBROADCASTSS 4(SI)(BX*2), Z28
-	VPDPWSSD     Z24, Z28, Z8
-	VPDPWSSD     Z25, Z28, Z9
-	VPDPWSSD     Z26, Z28, Z10
-	VPDPWSSD     Z27, Z28, Z11
+	VPDPWSSD Z24, Z28, Z8
+	VPDPWSSD Z25, Z28, Z9
+	VPDPWSSD Z26, Z28, Z10
+	VPDPWSSD Z27, Z28, Z11
 	VBROADCASTSS 4(DI), Z28
-	VPDPWSSD     Z24, Z28, Z12
-	VPDPWSSD     Z25, Z28, Z13
-	VPDPWSSD     Z26, Z28, Z14
-	VPDPWSSD     Z27, Z28, Z15
+	VPDPWSSD Z24, Z28, Z12
+	VPDPWSSD Z25, Z28, Z13
+	VPDPWSSD Z26, Z28, Z14
+	VPDPWSSD Z27, Z28, Z15
 	VBROADCASTSS 4(DI)(BX*1), Z28
-	VPDPWSSD     Z24, Z28, Z16
-	VPDPWSSD     Z25, Z28, Z17
-	VPDPWSSD     Z26, Z28, Z18
-	VPDPWSSD     Z27, Z28, Z19
+	VPDPWSSD Z24, Z28, Z16
+	VPDPWSSD Z25, Z28, Z17
+	VPDPWSSD Z26, Z28, Z18
+	VPDPWSSD Z27, Z28, Z19
 	VBROADCASTSS 4(DI)(BX*2), Z28
-	VPDPWSSD     Z24, Z28, Z20
-	VPDPWSSD     Z25, Z28, Z21
-	VPDPWSSD     Z26, Z28, Z22
-	VPDPWSSD     Z27, Z28, Z23
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+128, R8
-	ADDQ         $+128, R10
-	SUBQ         $+2, R11
-	JGE          loop13
-	ADDQ         $+2, R11
+	VPDPWSSD Z24, Z28, Z20
+	VPDPWSSD Z25, Z28, Z21
+	VPDPWSSD Z26, Z28, Z22
+	VPDPWSSD Z27, Z28, Z23
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R10
+	SUBQ $+2, R11
+	JGE loop13
+	ADDQ $+2, R11
 
 skip12:
 skip11:
 	TESTQ $0x00000100, R12
-	JEQ   skip14
-	CMPQ  R11, $+2
-	JLT   skip15
-	ADDQ  $-2, R11
+	JEQ skip14
+	CMPQ R11, $+2
+	JLT skip15
+	ADDQ $-2, R11
 
 loop16:
-	VMOVUPS      (R8), Z24
-	VMOVUPS      (R8)(R9*1), Z25
-	VMOVUPS      (R8)(R9*2), Z26
-	VMOVUPS      (R10), Z27
+	VMOVUPS (R8), Z24
+	VMOVUPS (R8)(R9*1), Z25
+	VMOVUPS (R8)(R9*2), Z26
+	VMOVUPS (R10), Z27
 	VBROADCASTSS (SI), Z28
-	VPDPBUSD     Z24, Z28, Z0
-	VPDPBUSD     Z25, Z28, Z1
-	VPDPBUSD     Z26, Z28, Z2
-	VPDPBUSD     Z27, Z28, Z3
+	VPDPBUSD Z24, Z28, Z0
+	VPDPBUSD Z25, Z28, Z1
+	VPDPBUSD Z26, Z28, Z2
+	VPDPBUSD Z27, Z28, Z3
 	VBROADCASTSS (SI)(BX*1), Z28
-	VPDPBUSD     Z24, Z28, Z4
-	VPDPBUSD     Z25, Z28, Z5
-	VPDPBUSD     Z26, Z28, Z6
-	VPDPBUSD     Z27, Z28, Z7
+	VPDPBUSD Z24, Z28, Z4
+	VPDPBUSD Z25, Z28, Z5
+	VPDPBUSD Z26, Z28, Z6
+	VPDPBUSD Z27, Z28, Z7
 	VBROADCASTSS (SI)(BX*2), Z28
-	VPDPBUSD     Z24, Z28, Z8
-	VPDPBUSD     Z25, Z28, Z9
-	VPDPBUSD     Z26, Z28, Z10
-	VPDPBUSD     Z27, Z28, Z11
+	VPDPBUSD Z24, Z28, Z8
+	VPDPBUSD Z25, Z28, Z9
+	VPDPBUSD Z26, Z28, Z10
+	VPDPBUSD Z27, Z28, Z11
 	VBROADCASTSS (DI), Z28
-	VPDPBUSD     Z24, Z28, Z12
-	VPDPBUSD     Z25, Z28, Z13
-	VPDPBUSD     Z26, Z28, Z14
-	VPDPBUSD     Z27, Z28, Z15
+	VPDPBUSD Z24, Z28, Z12
+	VPDPBUSD Z25, Z28, Z13
+	VPDPBUSD Z26, Z28, Z14
+	VPDPBUSD Z27, Z28, Z15
 	VBROADCASTSS (DI)(BX*1), Z28
-	VPDPBUSD     Z24, Z28, Z16
-	VPDPBUSD     Z25, Z28, Z17
-	VPDPBUSD     Z26, Z28, Z18
-	VPDPBUSD     Z27, Z28, Z19
+	VPDPBUSD Z24, Z28, Z16
+	VPDPBUSD Z25, Z28, Z17
+	VPDPBUSD Z26, Z28, Z18
+	VPDPBUSD Z27, Z28, Z19
 	VBROADCASTSS (DI)(BX*2), Z28
-	VPDPBUSD     Z24, Z28, Z20
-	VPDPBUSD     Z25, Z28, Z21
-	VPDPBUSD     Z26, Z28, Z22
-	VPDPBUSD     Z27, Z28, Z23
-	VMOVUPS      64(R8), Z24
-	VMOVUPS      64(R8)(R9*1), Z25
-	VMOVUPS      64(R8)(R9*2), Z26
-	VMOVUPS      64(R10), Z27
+	VPDPBUSD Z24, Z28, Z20
+	VPDPBUSD Z25, Z28, Z21
+	VPDPBUSD Z26, Z28, Z22
+	VPDPBUSD Z27, Z28, Z23
+	VMOVUPS 64(R8), Z24
+	VMOVUPS 64(R8)(R9*1), Z25
+	VMOVUPS 64(R8)(R9*2), Z26
+	VMOVUPS 64(R10), Z27
 	VBROADCASTSS 4(SI), Z28
-	VPDPBUSD     Z24, Z28, Z0
-	VPDPBUSD     Z25, Z28, Z1
-	VPDPBUSD     Z26, Z28, Z2
-	VPDPBUSD     Z27, Z28, Z3
+	VPDPBUSD Z24, Z28, Z0
+	VPDPBUSD Z25, Z28, Z1
+	VPDPBUSD Z26, Z28, Z2
+	VPDPBUSD Z27, Z28, Z3
 	VBROADCASTSS 4(SI)(BX*1), Z28
-	VPDPBUSD     Z24, Z28, Z4
-	VPDPBUSD     Z25, Z28, Z5
-	VPDPBUSD     Z26, Z28, Z6
-	VPDPBUSD     Z27, Z28, Z7
+	VPDPBUSD Z24, Z28, Z4
+	VPDPBUSD Z25, Z28, Z5
+	VPDPBUSD Z26, Z28, Z6
+	VPDPBUSD Z27, Z28, Z7
 	VBROADCASTSS 4(SI)(BX*2), Z28
-	VPDPBUSD     Z24, Z28, Z8
-	VPDPBUSD     Z25, Z28, Z9
-	VPDPBUSD     Z26, Z28, Z10
-	VPDPBUSD     Z27, Z28, Z11
+	VPDPBUSD Z24, Z28, Z8
+	VPDPBUSD Z25, Z28, Z9
+	VPDPBUSD Z26, Z28, Z10
+	VPDPBUSD Z27, Z28, Z11
 	VBROADCASTSS 4(DI), Z28
-	VPDPBUSD     Z24, Z28, Z12
-	VPDPBUSD     Z25, Z28, Z13
-	VPDPBUSD     Z26, Z28, Z14
-	VPDPBUSD     Z27, Z28, Z15
+	VPDPBUSD Z24, Z28, Z12
+	VPDPBUSD Z25, Z28, Z13
+	VPDPBUSD Z26, Z28, Z14
+	VPDPBUSD Z27, Z28, Z15
 	VBROADCASTSS 4(DI)(BX*1), Z28
-	VPDPBUSD     Z24, Z28, Z16
-	VPDPBUSD     Z25, Z28, Z17
-	VPDPBUSD     Z26, Z28, Z18
-	VPDPBUSD     Z27, Z28, Z19
+	VPDPBUSD Z24, Z28, Z16
+	VPDPBUSD Z25, Z28, Z17
+	VPDPBUSD Z26, Z28, Z18
+	VPDPBUSD Z27, Z28, Z19
 	VBROADCASTSS 4(DI)(BX*2), Z28
-	VPDPBUSD     Z24, Z28, Z20
-	VPDPBUSD     Z25, Z28, Z21
-	VPDPBUSD     Z26, Z28, Z22
-	VPDPBUSD     Z27, Z28, Z23
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	ADDQ         $+128, R8
-	ADDQ         $+128, R10
-	SUBQ         $+2, R11
-	JGE          loop16
-	ADDQ         $+2, R11
+	VPDPBUSD Z24, Z28, Z20
+	VPDPBUSD Z25, Z28, Z21
+	VPDPBUSD Z26, Z28, Z22
+	VPDPBUSD Z27, Z28, Z23
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R10
+	SUBQ $+2, R11
+	JGE loop16
+	ADDQ $+2, R11
 
 skip15:
 skip14:
-	MOVQ  flags+80(FP), R11
+	MOVQ flags+80(FP), R11
 	TESTQ $0x00000002, R11
-	JEQ   skip17
-	MOVQ  R11, R12
-	SHRQ  $0x0a, R12
-	ADDQ  $-1, R12
+	JEQ skip17
+	MOVQ R11, R12
+	SHRQ $0x0a, R12
+	ADDQ $-1, R12
 
 loop18:
-	TESTQ        $0x00000008, R11
-	JEQ          skip19
-	VMOVUPS      (R8), Z24
-	VMOVUPS      (R8)(R9*1), Z25
-	VMOVUPS      (R8)(R9*2), Z26
-	VMOVUPS      (R10), Z27
+	TESTQ $0x00000008, R11
+	JEQ skip19
+	VMOVUPS (R8), Z24
+	VMOVUPS (R8)(R9*1), Z25
+	VMOVUPS (R8)(R9*2), Z26
+	VMOVUPS (R10), Z27
 	VBROADCASTSS (SI), Z28
-	VPMULLD      Z24, Z28, Z29
-	VPADDD       Z29, Z0, Z0
-	VPMULLD      Z25, Z28, Z29
-	VPADDD       Z29, Z1, Z1
-	VPMULLD      Z26, Z28, Z29
-	VPADDD       Z29, Z2, Z2
-	VPMULLD      Z27, Z28, Z28
-	VPADDD       Z28, Z3, Z3
+	VPMULLD Z24, Z28, Z29
+	VPADDD Z29, Z0, Z0
+	VPMULLD Z25, Z28, Z29
+	VPADDD Z29, Z1, Z1
+	VPMULLD Z26, Z28, Z29
+	VPADDD Z29, Z2, Z2
+	VPMULLD Z27, Z28, Z28
+	VPADDD Z28, Z3, Z3
 	VBROADCASTSS (SI)(BX*1), Z28
-	VPMULLD      Z24, Z28, Z29
-	VPADDD       Z29, Z4, Z4
-	VPMULLD      Z25, Z28, Z29
-	VPADDD       Z29, Z5, Z5
-	VPMULLD      Z26, Z28, Z29
-	VPADDD       Z29, Z6, Z6
-	VPMULLD      Z27, Z28, Z28
-	VPADDD       Z28, Z7, Z7
+	VPMULLD Z24, Z28, Z29
+	VPADDD Z29, Z4, Z4
+	VPMULLD Z25, Z28, Z29
+	VPADDD Z29, Z5, Z5
+	VPMULLD Z26, Z28, Z29
+	VPADDD Z29, Z6, Z6
+	VPMULLD Z27, Z28, Z28
+	VPADDD Z28, Z7, Z7
 	VBROADCASTSS (SI)(BX*2), Z28
-	VPMULLD      Z24, Z28, Z29
-	VPADDD       Z29, Z8, Z8
-	VPMULLD      Z25, Z28, Z29
-	VPADDD       Z29, Z9, Z9
-	VPMULLD      Z26, Z28, Z29
-	VPADDD       Z29, Z10, Z10
-	VPMULLD      Z27, Z28, Z28
-	VPADDD       Z28, Z11, Z11
+	VPMULLD Z24, Z28, Z29
+	VPADDD Z29, Z8, Z8
+	VPMULLD Z25, Z28, Z29
+	VPADDD Z29, Z9, Z9
+	VPMULLD Z26, Z28, Z29
+	VPADDD Z29, Z10, Z10
+	VPMULLD Z27, Z28, Z28
+	VPADDD Z28, Z11, Z11
 	VBROADCASTSS (DI), Z28
-	VPMULLD      Z24, Z28, Z29
-	VPADDD       Z29, Z12, Z12
-	VPMULLD      Z25, Z28, Z29
-	VPADDD       Z29, Z13, Z13
-	VPMULLD      Z26, Z28, Z29
-	VPADDD       Z29, Z14, Z14
-	VPMULLD      Z27, Z28, Z28
-	VPADDD       Z28, Z15, Z15
+	VPMULLD Z24, Z28, Z29
+	VPADDD Z29, Z12, Z12
+	VPMULLD Z25, Z28, Z29
+	VPADDD Z29, Z13, Z13
+	VPMULLD Z26, Z28, Z29
+	VPADDD Z29, Z14, Z14
+	VPMULLD Z27, Z28, Z28
+	VPADDD Z28, Z15, Z15
 	VBROADCASTSS (DI)(BX*1), Z28
-	VPMULLD      Z24, Z28, Z29
-	VPADDD       Z29, Z16, Z16
-	VPMULLD      Z25, Z28, Z29
-	VPADDD       Z29, Z17, Z17
-	VPMULLD      Z26, Z28, Z29
-	VPADDD       Z29, Z18, Z18
-	VPMULLD      Z27, Z28, Z28
-	VPADDD       Z28, Z19, Z19
+	VPMULLD Z24, Z28, Z29
+	VPADDD Z29, Z16, Z16
+	VPMULLD Z25, Z28, Z29
+	VPADDD Z29, Z17, Z17
+	VPMULLD Z26, Z28, Z29
+	VPADDD Z29, Z18, Z18
+	VPMULLD Z27, Z28, Z28
+	VPADDD Z28, Z19, Z19
 	VBROADCASTSS (DI)(BX*2), Z28
-	VPMULLD      Z24, Z28, Z24
-	VPADDD       Z24, Z20, Z20
-	VPMULLD      Z25, Z28, Z24
-	VPADDD       Z24, Z21, Z21
-	VPMULLD      Z26, Z28, Z24
-	VPADDD       Z24, Z22, Z22
-	VPMULLD      Z27, Z28, Z24
-	VPADDD       Z24, Z23, Z23
+	VPMULLD Z24, Z28, Z24
+	VPADDD Z24, Z20, Z20
+	VPMULLD Z25, Z28, Z24
+	VPADDD Z24, Z21, Z21
+	VPMULLD Z26, Z28, Z24
+	VPADDD Z24, Z22, Z22
+	VPMULLD Z27, Z28, Z24
+	VPADDD Z24, Z23, Z23
 
 skip19:
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	ADDQ         $+64, R8
-	ADDQ         $+64, R10
-	SUBQ         $+1, R12
-	JGE          loop18
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R12
+	JGE loop18
 	VBROADCASTSS (SI), Z24
-	VMULPS       (R8), Z24, Z25
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z25, Z0, Z0
-	VMULPS       (R8)(R9*1), Z24, Z25
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z25, Z1, Z1
-	VMULPS       (R8)(R9*2), Z24, Z25
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z25, Z2, Z2
-	VMULPS       (R10), Z24, Z24
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z24, Z3, Z3
+	VMULPS (R8), Z24, Z25
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z25, Z0, Z0
+	VMULPS (R8)(R9*1), Z24, Z25
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z25, Z1, Z1
+	VMULPS (R8)(R9*2), Z24, Z25
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z25, Z2, Z2
+	VMULPS (R10), Z24, Z24
+	VCVTDQ2PS Z3, Z3
+	VMULPS Z24, Z3, Z3
 	VBROADCASTSS (SI)(BX*1), Z24
-	VMULPS       (R8), Z24, Z25
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z25, Z4, Z4
-	VMULPS       (R8)(R9*1), Z24, Z25
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z25, Z5, Z5
-	VMULPS       (R8)(R9*2), Z24, Z25
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       Z25, Z6, Z6
-	VMULPS       (R10), Z24, Z24
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z24, Z7, Z7
+	VMULPS (R8), Z24, Z25
+	VCVTDQ2PS Z4, Z4
+	VMULPS Z25, Z4, Z4
+	VMULPS (R8)(R9*1), Z24, Z25
+	VCVTDQ2PS Z5, Z5
+	VMULPS Z25, Z5, Z5
+	VMULPS (R8)(R9*2), Z24, Z25
+	VCVTDQ2PS Z6, Z6
+	VMULPS Z25, Z6, Z6
+	VMULPS (R10), Z24, Z24
+	VCVTDQ2PS Z7, Z7
+	VMULPS Z24, Z7, Z7
 	VBROADCASTSS (SI)(BX*2), Z24
-	VMULPS       (R8), Z24, Z25
-	VCVTDQ2PS    Z8, Z8
-	VMULPS       Z25, Z8, Z8
-	VMULPS       (R8)(R9*1), Z24, Z25
-	VCVTDQ2PS    Z9, Z9
-	VMULPS       Z25, Z9, Z9
-	VMULPS       (R8)(R9*2), Z24, Z25
-	VCVTDQ2PS    Z10, Z10
-	VMULPS       Z25, Z10, Z10
-	VMULPS       (R10), Z24, Z24
-	VCVTDQ2PS    Z11, Z11
-	VMULPS       Z24, Z11, Z11
+	VMULPS (R8), Z24, Z25
+	VCVTDQ2PS Z8, Z8
+	VMULPS Z25, Z8, Z8
+	VMULPS (R8)(R9*1), Z24, Z25
+	VCVTDQ2PS Z9, Z9
+	VMULPS Z25, Z9, Z9
+	VMULPS (R8)(R9*2), Z24, Z25
+	VCVTDQ2PS Z10, Z10
+	VMULPS Z25, Z10, Z10
+	VMULPS (R10), Z24, Z24
+	VCVTDQ2PS Z11, Z11
+	VMULPS Z24, Z11, Z11
 	VBROADCASTSS (DI), Z24
-	VMULPS       (R8), Z24, Z25
-	VCVTDQ2PS    Z12, Z12
-	VMULPS       Z25, Z12, Z12
-	VMULPS       (R8)(R9*1), Z24, Z25
-	VCVTDQ2PS    Z13, Z13
-	VMULPS       Z25, Z13, Z13
-	VMULPS       (R8)(R9*2), Z24, Z25
-	VCVTDQ2PS    Z14, Z14
-	VMULPS       Z25, Z14, Z14
-	VMULPS       (R10), Z24, Z24
-	VCVTDQ2PS    Z15, Z15
-	VMULPS       Z24, Z15, Z15
+	VMULPS (R8), Z24, Z25
+	VCVTDQ2PS Z12, Z12
+	VMULPS Z25, Z12, Z12
+	VMULPS (R8)(R9*1), Z24, Z25
+	VCVTDQ2PS Z13, Z13
+	VMULPS Z25, Z13, Z13
+	VMULPS (R8)(R9*2), Z24, Z25
+	VCVTDQ2PS Z14, Z14
+	VMULPS Z25, Z14, Z14
+	VMULPS (R10), Z24, Z24
+	VCVTDQ2PS Z15, Z15
+	VMULPS Z24, Z15, Z15
 	VBROADCASTSS (DI)(BX*1), Z24
-	VMULPS       (R8), Z24, Z25
-	VCVTDQ2PS    Z16, Z16
-	VMULPS       Z25, Z16, Z16
-	VMULPS       (R8)(R9*1), Z24, Z25
-	VCVTDQ2PS    Z17, Z17
-	VMULPS       Z25, Z17, Z17
-	VMULPS       (R8)(R9*2), Z24, Z25
-	VCVTDQ2PS    Z18, Z18
-	VMULPS       Z25, Z18, Z18
-	VMULPS       (R10), Z24, Z24
-	VCVTDQ2PS    Z19, Z19
-	VMULPS       Z24, Z19, Z19
+	VMULPS (R8), Z24, Z25
+	VCVTDQ2PS Z16, Z16
+	VMULPS Z25, Z16, Z16
+	VMULPS (R8)(R9*1), Z24, Z25
+	VCVTDQ2PS Z17, Z17
+	VMULPS Z25, Z17, Z17
+	VMULPS (R8)(R9*2), Z24, Z25
+	VCVTDQ2PS Z18, Z18
+	VMULPS Z25, Z18, Z18
+	VMULPS (R10), Z24, Z24
+	VCVTDQ2PS Z19, Z19
+	VMULPS Z24, Z19, Z19
 	VBROADCASTSS (DI)(BX*2), Z24
-	VMULPS       (R8), Z24, Z25
-	VCVTDQ2PS    Z20, Z20
-	VMULPS       Z25, Z20, Z20
-	VMULPS       (R8)(R9*1), Z24, Z25
-	VCVTDQ2PS    Z21, Z21
-	VMULPS       Z25, Z21, Z21
-	VMULPS       (R8)(R9*2), Z24, Z25
-	VCVTDQ2PS    Z22, Z22
-	VMULPS       Z25, Z22, Z22
-	VMULPS       (R10), Z24, Z24
-	VCVTDQ2PS    Z23, Z23
-	VMULPS       Z24, Z23, Z23
-	MOVQ         bias+24(FP), BX
-	VMOVUPS      (BX), Z24
-	VADDPS       Z24, Z0, Z0
-	VADDPS       Z24, Z4, Z4
-	VADDPS       Z24, Z8, Z8
-	VADDPS       Z24, Z12, Z12
-	VADDPS       Z24, Z16, Z16
-	VADDPS       Z24, Z20, Z20
-	VMOVUPS      64(BX), Z24
-	VADDPS       Z24, Z1, Z1
-	VADDPS       Z24, Z5, Z5
-	VADDPS       Z24, Z9, Z9
-	VADDPS       Z24, Z13, Z13
-	VADDPS       Z24, Z17, Z17
-	VADDPS       Z24, Z21, Z21
-	VMOVUPS      128(BX), Z24
-	VADDPS       Z24, Z2, Z2
-	VADDPS       Z24, Z6, Z6
-	VADDPS       Z24, Z10, Z10
-	VADDPS       Z24, Z14, Z14
-	VADDPS       Z24, Z18, Z18
-	VADDPS       Z24, Z22, Z22
-	VMOVUPS      192(BX), Z24
-	VADDPS       Z24, Z3, Z3
-	VADDPS       Z24, Z7, Z7
-	VADDPS       Z24, Z11, Z11
-	VADDPS       Z24, Z15, Z15
-	VADDPS       Z24, Z19, Z19
-	VADDPS       Z24, Z23, Z23
+	VMULPS (R8), Z24, Z25
+	VCVTDQ2PS Z20, Z20
+	VMULPS Z25, Z20, Z20
+	VMULPS (R8)(R9*1), Z24, Z25
+	VCVTDQ2PS Z21, Z21
+	VMULPS Z25, Z21, Z21
+	VMULPS (R8)(R9*2), Z24, Z25
+	VCVTDQ2PS Z22, Z22
+	VMULPS Z25, Z22, Z22
+	VMULPS (R10), Z24, Z24
+	VCVTDQ2PS Z23, Z23
+	VMULPS Z24, Z23, Z23
+	MOVQ bias+24(FP), BX
+	VMOVUPS (BX), Z24
+	VADDPS Z24, Z0, Z0
+	VADDPS Z24, Z4, Z4
+	VADDPS Z24, Z8, Z8
+	VADDPS Z24, Z12, Z12
+	VADDPS Z24, Z16, Z16
+	VADDPS Z24, Z20, Z20
+	VMOVUPS 64(BX), Z24
+	VADDPS Z24, Z1, Z1
+	VADDPS Z24, Z5, Z5
+	VADDPS Z24, Z9, Z9
+	VADDPS Z24, Z13, Z13
+	VADDPS Z24, Z17, Z17
+	VADDPS Z24, Z21, Z21
+	VMOVUPS 128(BX), Z24
+	VADDPS Z24, Z2, Z2
+	VADDPS Z24, Z6, Z6
+	VADDPS Z24, Z10, Z10
+	VADDPS Z24, Z14, Z14
+	VADDPS Z24, Z18, Z18
+	VADDPS Z24, Z22, Z22
+	VMOVUPS 192(BX), Z24
+	VADDPS Z24, Z3, Z3
+	VADDPS Z24, Z7, Z7
+	VADDPS Z24, Z11, Z11
+	VADDPS Z24, Z15, Z15
+	VADDPS Z24, Z19, Z19
+	VADDPS Z24, Z23, Z23
 
 skip17:
-	TESTQ  $0x00000004, R11
-	JEQ    skip20
+	TESTQ $0x00000004, R11
+	JEQ skip20
 	VXORPS Z24, Z24, Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
@@ -17785,10 +17783,10 @@ skip17:
 	VMAXPS Z23, Z24, Z23
 
 skip20:
-	MOVQ    dstStride+48(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*2), SI
-	ADDQ    BX, SI
+	MOVQ dstStride+48(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -17807,21 +17805,21 @@ skip20:
 	VMOVUPS Z20, (SI)(BX*2)
 	VMOVUPS Z21, 64(SI)(BX*2)
 	VMOVUPS Z22, 128(SI)(BX*2)
-	MOVQ    lastLanes+72(FP), DI
-	CMPQ    DI, $+16
-	JLT     skip22
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip22
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z7, 192(CX)(BX*1)
 	VMOVUPS Z11, 192(CX)(BX*2)
 	VMOVUPS Z15, 192(SI)
 	VMOVUPS Z19, 192(SI)(BX*1)
 	VMOVUPS Z23, 192(SI)(BX*2)
-	JMP     moved21
+	JMP moved21
 
 skip22:
-	MOVL    $-1, R8
-	BZHIL   DI, R8, R8
-	KMOVW   R8, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z3, K1, 192(CX)
 	VMOVUPS Z7, K1, 192(CX)(BX*1)
 	VMOVUPS Z11, K1, 192(CX)(BX*2)
@@ -17830,14 +17828,14 @@ skip22:
 	VMOVUPS Z23, K1, 192(SI)(BX*2)
 
 moved21:
-	MOVQ   xStride+56(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, AX
-	MOVQ   dstStride+48(FP), BX
+	ADDQ BX, AX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
-	ADDQ   BX, CX
-	SUBQ   $+1, DX
-	JGE    loop1
+	ADDQ BX, CX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -17852,184 +17850,184 @@ TEXT ·quantizeLengthTo16AVX512Float32(SB), NOSPLIT, $0-56
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ   CX, BX
-	MOVQ   scaling+16(FP), SI
-	MOVQ   width+24(FP), DI
-	CMPQ   DI, $+32
-	JLT    skip2
-	ADDQ   $-32, DI
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ width+24(FP), DI
+	CMPQ DI, $+32
+	JLT skip2
+	ADDQ $-32, DI
 
 loop3:
 	VMOVUPS (BX), Z2
-	VMULPS  (SI), Z2, Z2
-	VMULPS  Z2, Z2, Z2
-	VADDPS  Z2, Z0, Z0
+	VMULPS (SI), Z2, Z2
+	VMULPS Z2, Z2, Z2
+	VADDPS Z2, Z0, Z0
 	VMOVUPS 64(BX), Z2
-	VMULPS  64(SI), Z2, Z2
-	VMULPS  Z2, Z2, Z2
-	VADDPS  Z2, Z1, Z1
-	ADDQ    $+128, BX
-	ADDQ    $+128, SI
-	SUBQ    $+32, DI
-	JGE     loop3
-	ADDQ    $+32, DI
+	VMULPS 64(SI), Z2, Z2
+	VMULPS Z2, Z2, Z2
+	VADDPS Z2, Z1, Z1
+	ADDQ $+128, BX
+	ADDQ $+128, SI
+	SUBQ $+32, DI
+	JGE loop3
+	ADDQ $+32, DI
 
 skip2:
-	CMPQ      DI, $+0
-	JEQ       dealt4
-	CMPQ      DI, $+16
-	JGE       skip5
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	CMPQ DI, $+0
+	JEQ dealt4
+	CMPQ DI, $+16
+	JGE skip5
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (BX), K1, Z2
-	VMULPS    (SI), Z2, Z2
-	VMULPS    Z2, Z2, Z2
-	VADDPS    Z2, Z0, Z0
-	JMP       dealt4
+	VMULPS (SI), Z2, Z2
+	VMULPS Z2, Z2, Z2
+	VADDPS Z2, Z0, Z0
+	JMP dealt4
 
 skip5:
-	VMOVUPS   (BX), Z2
-	VMULPS    (SI), Z2, Z2
-	VMULPS    Z2, Z2, Z2
-	VADDPS    Z2, Z0, Z0
-	ADDQ      $-16, DI
-	CMPQ      DI, $+0
-	JEQ       dealt4
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	VMOVUPS (BX), Z2
+	VMULPS (SI), Z2, Z2
+	VMULPS Z2, Z2, Z2
+	VADDPS Z2, Z0, Z0
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JEQ dealt4
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 64(BX), K1, Z2
-	VMULPS    64(SI), Z2, Z2
-	VMULPS    Z2, Z2, Z2
-	VADDPS    Z2, Z1, Z1
+	VMULPS 64(SI), Z2, Z2
+	VMULPS Z2, Z2, Z2
+	VADDPS Z2, Z1, Z1
 
 dealt4:
-	VADDPS       Z1, Z0, Z0
-	VSHUFF32X4   $0x4e, Z0, Z0, Z1
-	VADDPS       Z1, Z0, Z0
-	VSHUFF32X4   $0xb1, Z0, Z0, Z1
-	VADDPS       Z1, Z0, Z0
-	VPERMILPS    $0x4e, Z0, Z1
-	VADDPS       Z1, Z0, Z0
-	VPERMILPS    $0xb1, Z0, Z1
-	VADDPS       Z1, Z0, Z0
-	VSQRTSS      X0, X0, X3
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VSQRTSS X0, X0, X3
 	VBROADCASTSS bits26800000<>+0(SB), Z0
-	VMAXPS       Z3, Z0, Z0
+	VMAXPS Z3, Z0, Z0
 	VBROADCASTSS bits38000100<>+0(SB), Z1
-	VMULPS       Z1, Z0, Z1
+	VMULPS Z1, Z0, Z1
 	VBROADCASTSS bits46fffe00<>+0(SB), Z2
-	VDIVSS       X0, X2, X2
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
+	VDIVSS X0, X2, X2
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
 	VBROADCASTSS bits4b400000<>+0(SB), Z0
-	VMOVSS       X0, (BX)
-	VMOVSS       X1, 4(BX)
-	VMOVSS       X2, 8(BX)
-	MOVQ         width+24(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+40(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
-	MOVQ         rows+32(FP), DX
-	ADDQ         $-1, DX
+	VMOVSS X0, (BX)
+	VMOVSS X1, 4(BX)
+	VMOVSS X2, 8(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+32(FP), DX
+	ADDQ $-1, DX
 
 loop6:
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
 	VBROADCASTSS (BX), Z0
 	VBROADCASTSS 4(BX), Z1
 	VBROADCASTSS 8(BX), Z2
-	MOVQ         CX, BX
-	MOVQ         scaling+16(FP), SI
-	MOVQ         AX, DI
-	MOVQ         width+24(FP), R8
-	CMPQ         R8, $+64
-	JLT          skip7
-	ADDQ         $-64, R8
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ AX, DI
+	MOVQ width+24(FP), R8
+	CMPQ R8, $+64
+	JLT skip7
+	ADDQ $-64, R8
 
 loop8:
-	VMOVUPS     (BX), Z3
-	VMULPS      (SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VMOVUPS (BX), Z3
+	VMULPS (SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDW     Z4, (DI)
-	VMOVUPS     64(BX), Z3
-	VMULPS      64(SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VPMOVDW Z4, (DI)
+	VMOVUPS 64(BX), Z3
+	VMULPS 64(SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDW     Z4, 32(DI)
-	VMOVUPS     128(BX), Z3
-	VMULPS      128(SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VPMOVDW Z4, 32(DI)
+	VMOVUPS 128(BX), Z3
+	VMULPS 128(SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDW     Z4, 64(DI)
-	VMOVUPS     192(BX), Z3
-	VMULPS      192(SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VPMOVDW Z4, 64(DI)
+	VMOVUPS 192(BX), Z3
+	VMULPS 192(SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDW     Z4, 96(DI)
-	ADDQ        $+256, BX
-	ADDQ        $+256, SI
-	ADDQ        $+128, DI
-	SUBQ        $+64, R8
-	JGE         loop8
-	ADDQ        $+64, R8
+	VPMOVDW Z4, 96(DI)
+	ADDQ $+256, BX
+	ADDQ $+256, SI
+	ADDQ $+128, DI
+	SUBQ $+64, R8
+	JGE loop8
+	ADDQ $+64, R8
 
 skip7:
 	CMPQ R8, $+16
-	JLT  skip9
+	JLT skip9
 	ADDQ $-16, R8
 
 loop10:
-	VMOVUPS     (BX), Z3
-	VMULPS      (SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VMOVUPS (BX), Z3
+	VMULPS (SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDW     Z4, (DI)
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+32, DI
-	SUBQ        $+16, R8
-	JGE         loop10
-	ADDQ        $+16, R8
+	VPMOVDW Z4, (DI)
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+32, DI
+	SUBQ $+16, R8
+	JGE loop10
+	ADDQ $+16, R8
 
 skip9:
-	CMPQ        R8, $+0
-	JEQ         skip11
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPS.Z   (BX), K1, Z3
-	VMULPS      (SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	CMPQ R8, $+0
+	JEQ skip11
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPS.Z (BX), K1, Z3
+	VMULPS (SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDW     Z4, (DI)
+	VPMOVDW Z4, (DI)
 
 skip11:
 	VBROADCASTSS bitsb4c00000<>+0(SB), Z2
-	VPADDD       Z2, Z0, Z0
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
-	VMOVSS       X0, (BX)
-	VMOVSS       X1, 4(BX)
-	MOVQ         width+24(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+40(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop6
+	VPADDD Z2, Z0, Z0
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VMOVSS X0, (BX)
+	VMOVSS X1, 4(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop6
 	VZEROUPPER
 	RET
 
@@ -18043,200 +18041,200 @@ TEXT ·quantizeExtentTo8AVX512Float32(SB), NOSPLIT, $0-56
 
 loop1:
 	VBROADCASTSS bits80000000<>+0(SB), Z0
-	VXORPS       Z1, Z1, Z1
-	MOVQ         CX, BX
-	MOVQ         scaling+16(FP), SI
-	MOVQ         width+24(FP), DI
-	CMPQ         DI, $+64
-	JLT          skip2
-	ADDQ         $-64, DI
+	VXORPS Z1, Z1, Z1
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ width+24(FP), DI
+	CMPQ DI, $+64
+	JLT skip2
+	ADDQ $-64, DI
 
 loop3:
 	VMOVUPS (BX), Z2
-	VMULPS  (SI), Z2, Z2
+	VMULPS (SI), Z2, Z2
 	VPMAXUD Z2, Z0, Z0
 	VPMAXSD Z2, Z1, Z1
 	VMOVUPS 64(BX), Z2
-	VMULPS  64(SI), Z2, Z2
+	VMULPS 64(SI), Z2, Z2
 	VPMAXUD Z2, Z0, Z0
 	VPMAXSD Z2, Z1, Z1
 	VMOVUPS 128(BX), Z2
-	VMULPS  128(SI), Z2, Z2
+	VMULPS 128(SI), Z2, Z2
 	VPMAXUD Z2, Z0, Z0
 	VPMAXSD Z2, Z1, Z1
 	VMOVUPS 192(BX), Z2
-	VMULPS  192(SI), Z2, Z2
+	VMULPS 192(SI), Z2, Z2
 	VPMAXUD Z2, Z0, Z0
 	VPMAXSD Z2, Z1, Z1
-	ADDQ    $+256, BX
-	ADDQ    $+256, SI
-	SUBQ    $+64, DI
-	JGE     loop3
-	ADDQ    $+64, DI
+	ADDQ $+256, BX
+	ADDQ $+256, SI
+	SUBQ $+64, DI
+	JGE loop3
+	ADDQ $+64, DI
 
 skip2:
 	CMPQ DI, $+16
-	JLT  skip4
+	JLT skip4
 	ADDQ $-16, DI
 
 loop5:
 	VMOVUPS (BX), Z2
-	VMULPS  (SI), Z2, Z2
+	VMULPS (SI), Z2, Z2
 	VPMAXUD Z2, Z0, Z0
 	VPMAXSD Z2, Z1, Z1
-	ADDQ    $+64, BX
-	ADDQ    $+64, SI
-	SUBQ    $+16, DI
-	JGE     loop5
-	ADDQ    $+16, DI
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+16, DI
+	JGE loop5
+	ADDQ $+16, DI
 
 skip4:
-	CMPQ      DI, $+0
-	JEQ       skip6
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	CMPQ DI, $+0
+	JEQ skip6
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (BX), K1, Z2
-	VMULPS    (SI), Z2, Z2
-	VPMAXUD   Z2, Z0, Z0
-	VPMAXSD   Z2, Z1, Z1
+	VMULPS (SI), Z2, Z2
+	VPMAXUD Z2, Z0, Z0
+	VPMAXSD Z2, Z1, Z1
 
 skip6:
-	VSHUFF32X4   $0x4e, Z0, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VSHUFF32X4   $0xb1, Z0, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VPERMILPS    $0x4e, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VPERMILPS    $0xb1, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	VPERMILPS    $0xb1, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	VSUBPS       Z0, Z1, Z1
+	VSHUFF32X4 $0x4e, Z0, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	VPERMILPS $0xb1, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	VSUBPS Z0, Z1, Z1
 	VBROADCASTSS bits26800000<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
+	VMAXPS Z1, Z2, Z1
 	VBROADCASTSS bits437efff0<>+0(SB), Z2
-	VDIVSS       X1, X2, X3
+	VDIVSS X1, X2, X3
 	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VXORPS       Z2, Z0, Z0
+	VXORPS Z2, Z0, Z0
 	VBROADCASTSS bits4b400000<>+0(SB), Z2
-	VFMADD231PS  Z0, Z3, Z2
+	VFMADD231PS Z0, Z3, Z2
 	VBROADCASTSS bits3b808089<>+0(SB), Z0
-	VMULPS       Z0, Z1, Z0
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
-	VMOVSS       X2, (BX)
-	VMOVSS       X0, 4(BX)
-	VMOVSS       X3, 8(BX)
-	MOVQ         width+24(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+40(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
-	MOVQ         rows+32(FP), DX
-	ADDQ         $-1, DX
+	VMULPS Z0, Z1, Z0
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VMOVSS X2, (BX)
+	VMOVSS X0, 4(BX)
+	VMOVSS X3, 8(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+32(FP), DX
+	ADDQ $-1, DX
 
 loop7:
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
 	VBROADCASTSS (BX), Z0
 	VBROADCASTSS 4(BX), Z1
 	VBROADCASTSS 8(BX), Z2
-	MOVQ         CX, BX
-	MOVQ         scaling+16(FP), SI
-	MOVQ         AX, DI
-	MOVQ         width+24(FP), R8
-	CMPQ         R8, $+64
-	JLT          skip8
-	ADDQ         $-64, R8
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ AX, DI
+	MOVQ width+24(FP), R8
+	CMPQ R8, $+64
+	JLT skip8
+	ADDQ $-64, R8
 
 loop9:
-	VMOVUPS     (BX), Z3
-	VMULPS      (SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VMOVUPS (BX), Z3
+	VMULPS (SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDB     Z4, (DI)
-	VMOVUPS     64(BX), Z3
-	VMULPS      64(SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VPMOVDB Z4, (DI)
+	VMOVUPS 64(BX), Z3
+	VMULPS 64(SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDB     Z4, 16(DI)
-	VMOVUPS     128(BX), Z3
-	VMULPS      128(SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VPMOVDB Z4, 16(DI)
+	VMOVUPS 128(BX), Z3
+	VMULPS 128(SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDB     Z4, 32(DI)
-	VMOVUPS     192(BX), Z3
-	VMULPS      192(SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VPMOVDB Z4, 32(DI)
+	VMOVUPS 192(BX), Z3
+	VMULPS 192(SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDB     Z4, 48(DI)
-	ADDQ        $+256, BX
-	ADDQ        $+256, SI
-	ADDQ        $+64, DI
-	SUBQ        $+64, R8
-	JGE         loop9
-	ADDQ        $+64, R8
+	VPMOVDB Z4, 48(DI)
+	ADDQ $+256, BX
+	ADDQ $+256, SI
+	ADDQ $+64, DI
+	SUBQ $+64, R8
+	JGE loop9
+	ADDQ $+64, R8
 
 skip8:
 	CMPQ R8, $+16
-	JLT  skip10
+	JLT skip10
 	ADDQ $-16, R8
 
 loop11:
-	VMOVUPS     (BX), Z3
-	VMULPS      (SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VMOVUPS (BX), Z3
+	VMULPS (SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDB     Z4, (DI)
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+16, DI
-	SUBQ        $+16, R8
-	JGE         loop11
-	ADDQ        $+16, R8
+	VPMOVDB Z4, (DI)
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+16, DI
+	SUBQ $+16, R8
+	JGE loop11
+	ADDQ $+16, R8
 
 skip10:
-	CMPQ        R8, $+0
-	JEQ         skip12
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPS.Z   (BX), K1, Z3
-	VMULPS      (SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	CMPQ R8, $+0
+	JEQ skip12
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPS.Z (BX), K1, Z3
+	VMULPS (SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDB     Z4, (DI)
+	VPMOVDB Z4, (DI)
 
 skip12:
 	VBROADCASTSS bitsb4c00000<>+0(SB), Z2
-	VPADDD       Z2, Z0, Z0
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
-	VMOVSS       X0, (BX)
-	VMOVSS       X1, 4(BX)
-	MOVQ         width+24(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+40(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop7
+	VPADDD Z2, Z0, Z0
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VMOVSS X0, (BX)
+	VMOVSS X1, 4(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop7
 	VZEROUPPER
 	RET
 
@@ -18250,13 +18248,13 @@ TEXT ·quantizeFileTo8AVX512Float32(SB), NOSPLIT, $0-56
 
 loop1:
 	VBROADCASTSS bits80000000<>+0(SB), Z0
-	VXORPS       Z1, Z1, Z1
-	MOVQ         CX, BX
-	MOVQ         scaling+16(FP), SI
-	MOVQ         width+24(FP), DI
-	CMPQ         DI, $+64
-	JLT          skip2
-	ADDQ         $-64, DI
+	VXORPS Z1, Z1, Z1
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ width+24(FP), DI
+	CMPQ DI, $+64
+	JLT skip2
+	ADDQ $-64, DI
 
 loop3:
 	VMOVUPS (BX), Z2
@@ -18271,168 +18269,164 @@ loop3:
 	VMOVUPS 192(BX), Z2
 	VPMAXUD Z2, Z0, Z0
 	VPMAXSD Z2, Z1, Z1
-	ADDQ    $+256, BX
-	ADDQ    $+256, SI
-	SUBQ    $+64, DI
-	JGE     loop3
-	ADDQ    $+64, DI
+	ADDQ $+256, BX
+	ADDQ $+256, SI
+	SUBQ $+64, DI
+	JGE loop3
+	ADDQ $+64, DI
 
 skip2:
 	CMPQ DI, $+16
-	JLT  skip4
+	JLT skip4
 	ADDQ $-16, DI
 
 loop5:
 	VMOVUPS (BX), Z2
 	VPMAXUD Z2, Z0, Z0
 	VPMAXSD Z2, Z1, Z1
-	ADDQ    $+64, BX
-	ADDQ    $+64, SI
-	SUBQ    $+16, DI
-	JGE     loop5
-	ADDQ    $+16, DI
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+16, DI
+	JGE loop5
+	ADDQ $+16, DI
 
 skip4:
-	CMPQ      DI, $+0
-	JEQ       skip6
-	MOVL      $-1, SI
-	BZHIL     DI, SI, SI
-	KMOVW     SI, K1
+	CMPQ DI, $+0
+	JEQ skip6
+	MOVL $-1, SI
+	BZHIL DI, SI, SI
+	KMOVW SI, K1
 	VMOVUPS.Z (BX), K1, Z2
-	VPMAXUD   Z2, Z0, Z0
-	VPMAXSD   Z2, Z1, Z1
+	VPMAXUD Z2, Z0, Z0
+	VPMAXSD Z2, Z1, Z1
 
 skip6:
-	VSHUFF32X4   $0x4e, Z0, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VSHUFF32X4   $0xb1, Z0, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VPERMILPS    $0x4e, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VPERMILPS    $0xb1, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	VPERMILPS    $0xb1, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	MOVQ         scaling+16(FP), BX
+	VSHUFF32X4 $0x4e, Z0, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	VPERMILPS $0xb1, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	MOVQ scaling+16(FP), BX
 	VBROADCASTSS (BX), Z2
 	VBROADCASTSS 4(BX), Z3
-	MOVL         (BX), SI
-	CMPQ         SI, $+0
-	JNE          skip7
-	VSUBPS       Z0, Z1, Z2
+	MOVL (BX), SI
+	CMPQ SI, $+0
+	JNE skip7
+	VSUBPS Z0, Z1, Z2
 	VBROADCASTSS bits437f0000<>+0(SB), Z3
-	VDIVPS       Z3, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPS       $0x00, Z3, Z2, K1
+	VDIVPS Z3, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VCMPPS $0x00, Z3, Z2, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z3, K1, Z2
-	VMOVAPS      Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VSUBPS       Z0, Z3, Z3
-	VDIVPS       Z2, Z3, Z3
+	VMOVAPS Z3, K1, Z2
+	VXORPS Z3, Z3, Z3
+	VSUBPS Z0, Z3, Z3
+	VDIVPS Z2, Z3, Z3
 	VBROADCASTSS bits437f0000<>+0(SB), Z4
-	VMINPS       Z3, Z4, Z3
+	VMINPS Z3, Z4, Z3
 	VBROADCASTSS bits4b400000<>+0(SB), Z4
-	VADDPS       Z4, Z3, Z3
+	VADDPS Z4, Z3, Z3
 	VBROADCASTSS bits4b400000<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z3
-	VMOVAPS      Z3, Z3
+	VSUBPS Z4, Z3, Z3
 
 skip7:
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VMINPS       Z1, Z4, Z1
+	VMINPS Z1, Z4, Z1
 	VBROADCASTSS bitsbf800000<>+0(SB), Z4
-	VMAXPS       Z0, Z4, Z0
-	VADDPS       Z0, Z1, Z0
-	VADDPS       Z2, Z0, Z0
-	VMOVAPS      Z2, Z1
-	VXORPS       Z4, Z4, Z4
-	VFMADD231PS  Z0, Z4, Z1
+	VMAXPS Z0, Z4, Z0
+	VADDPS Z0, Z1, Z0
+	VADDPS Z2, Z0, Z0
+	VMOVAPS Z2, Z1
+	VXORPS Z4, Z4, Z4
+	VFMADD231PS Z0, Z4, Z1
 	VBROADCASTSS 8(BX), Z0
-	VSUBPS       Z3, Z0, Z0
+	VSUBPS Z3, Z0, Z0
 	VBROADCASTSS 12(BX), Z4
-	VSUBPS       Z3, Z4, Z4
+	VSUBPS Z3, Z4, Z4
 	VBROADCASTSS bits4b400000<>+0(SB), Z5
-	VADDPS       Z5, Z3, Z3
+	VADDPS Z5, Z3, Z3
 	VBROADCASTSS bitsb4c00000<>+0(SB), Z5
-	VPADDD       Z5, Z3, Z3
-	VXORPS       Z5, Z5, Z5
-	MOVQ         CX, BX
-	MOVQ         AX, SI
-	MOVQ         width+24(FP), DI
-	CMPQ         DI, $+16
-	JLT          skip8
-	ADDQ         $-16, DI
+	VPADDD Z5, Z3, Z3
+	VXORPS Z5, Z5, Z5
+	MOVQ CX, BX
+	MOVQ AX, SI
+	MOVQ width+24(FP), DI
+	CMPQ DI, $+16
+	JLT skip8
+	ADDQ $-16, DI
 
 loop9:
-	VMOVUPS      (BX), Z6
-	VDIVPS       Z2, Z6, Z6
-	VMAXPS       Z6, Z0, Z6
-	VMINPS       Z6, Z4, Z6
+	VMOVUPS (BX), Z6
+	VDIVPS Z2, Z6, Z6
+	VMAXPS Z6, Z0, Z6
+	VMINPS Z6, Z4, Z6
 	VBROADCASTSS bits4b400000<>+0(SB), Z7
-	VADDPS       Z7, Z6, Z6
+	VADDPS Z7, Z6, Z6
 	VBROADCASTSS bitsb4c00000<>+0(SB), Z7
-	VPADDD       Z7, Z6, Z6
-	VPADDD       Z6, Z5, Z5
-	VPADDD       Z3, Z6, Z6
-	VPMOVDB      Z6, (SI)
-	ADDQ         $+64, BX
-	ADDQ         $+16, SI
-	SUBQ         $+16, DI
-	JGE          loop9
-	ADDQ         $+16, DI
+	VPADDD Z7, Z6, Z6
+	VPADDD Z6, Z5, Z5
+	VPADDD Z3, Z6, Z6
+	VPMOVDB Z6, (SI)
+	ADDQ $+64, BX
+	ADDQ $+16, SI
+	SUBQ $+16, DI
+	JGE loop9
+	ADDQ $+16, DI
 
 skip8:
-	CMPQ         DI, $+0
-	JEQ          skip10
-	MOVL         $-1, R8
-	BZHIL        DI, R8, R8
-	KMOVW        R8, K1
-	VMOVUPS.Z    (BX), K1, Z6
-	VDIVPS       Z2, Z6, Z2
-	VMAXPS       Z2, Z0, Z0
-	VMINPS       Z0, Z4, Z0
+	CMPQ DI, $+0
+	JEQ skip10
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
+	VMOVUPS.Z (BX), K1, Z6
+	VDIVPS Z2, Z6, Z2
+	VMAXPS Z2, Z0, Z0
+	VMINPS Z0, Z4, Z0
 	VBROADCASTSS bits4b400000<>+0(SB), Z2
-	VADDPS       Z2, Z0, Z0
+	VADDPS Z2, Z0, Z0
 	VBROADCASTSS bitsb4c00000<>+0(SB), Z2
-	VPADDD       Z2, Z0, Z0
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z0, K1, Z2
-	VPADDD       Z2, Z5, Z5
-	VPADDD       Z3, Z2, Z0
-	VPMOVDB      Z0, (SI)
+	VPADDD Z2, Z0, Z0
+	VXORPS Z2, Z2, Z2
+	VMOVAPS Z0, K1, Z2
+	VPADDD Z2, Z5, Z5
+	VPADDD Z3, Z2, Z0
+	VPMOVDB Z0, (SI)
 
 skip10:
 	VSHUFF32X4 $0x4e, Z5, Z5, Z0
-	VPADDD     Z0, Z5, Z0
+	VPADDD Z0, Z5, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z2
-	VPADDD     Z2, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z2
-	VPADDD     Z2, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z2
-	VPADDD     Z2, Z0, Z0
-	MOVQ       trailer+48(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       AX, BX
-	VMOVSS     X3, (BX)
-	VMOVSS     X0, 4(BX)
-	VMOVSS     X1, 8(BX)
-	MOVQ       width+24(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, CX
-	MOVQ       dstStride+40(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, AX
-	SUBQ       $+1, DX
-	JGE        loop1
+	VPADDD Z2, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z2
+	VPADDD Z2, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z2
+	VPADDD Z2, Z0, Z0
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VMOVSS X3, (BX)
+	VMOVSS X0, 4(BX)
+	VMOVSS X1, 8(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -18446,200 +18440,200 @@ TEXT ·quantizeExtentTo16AVX512Float32(SB), NOSPLIT, $0-56
 
 loop1:
 	VBROADCASTSS bits80000000<>+0(SB), Z0
-	VXORPS       Z1, Z1, Z1
-	MOVQ         CX, BX
-	MOVQ         scaling+16(FP), SI
-	MOVQ         width+24(FP), DI
-	CMPQ         DI, $+64
-	JLT          skip2
-	ADDQ         $-64, DI
+	VXORPS Z1, Z1, Z1
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ width+24(FP), DI
+	CMPQ DI, $+64
+	JLT skip2
+	ADDQ $-64, DI
 
 loop3:
 	VMOVUPS (BX), Z2
-	VMULPS  (SI), Z2, Z2
+	VMULPS (SI), Z2, Z2
 	VPMAXUD Z2, Z0, Z0
 	VPMAXSD Z2, Z1, Z1
 	VMOVUPS 64(BX), Z2
-	VMULPS  64(SI), Z2, Z2
+	VMULPS 64(SI), Z2, Z2
 	VPMAXUD Z2, Z0, Z0
 	VPMAXSD Z2, Z1, Z1
 	VMOVUPS 128(BX), Z2
-	VMULPS  128(SI), Z2, Z2
+	VMULPS 128(SI), Z2, Z2
 	VPMAXUD Z2, Z0, Z0
 	VPMAXSD Z2, Z1, Z1
 	VMOVUPS 192(BX), Z2
-	VMULPS  192(SI), Z2, Z2
+	VMULPS 192(SI), Z2, Z2
 	VPMAXUD Z2, Z0, Z0
 	VPMAXSD Z2, Z1, Z1
-	ADDQ    $+256, BX
-	ADDQ    $+256, SI
-	SUBQ    $+64, DI
-	JGE     loop3
-	ADDQ    $+64, DI
+	ADDQ $+256, BX
+	ADDQ $+256, SI
+	SUBQ $+64, DI
+	JGE loop3
+	ADDQ $+64, DI
 
 skip2:
 	CMPQ DI, $+16
-	JLT  skip4
+	JLT skip4
 	ADDQ $-16, DI
 
 loop5:
 	VMOVUPS (BX), Z2
-	VMULPS  (SI), Z2, Z2
+	VMULPS (SI), Z2, Z2
 	VPMAXUD Z2, Z0, Z0
 	VPMAXSD Z2, Z1, Z1
-	ADDQ    $+64, BX
-	ADDQ    $+64, SI
-	SUBQ    $+16, DI
-	JGE     loop5
-	ADDQ    $+16, DI
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+16, DI
+	JGE loop5
+	ADDQ $+16, DI
 
 skip4:
-	CMPQ      DI, $+0
-	JEQ       skip6
-	MOVL      $-1, R8
-	BZHIL     DI, R8, R8
-	KMOVW     R8, K1
+	CMPQ DI, $+0
+	JEQ skip6
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (BX), K1, Z2
-	VMULPS    (SI), Z2, Z2
-	VPMAXUD   Z2, Z0, Z0
-	VPMAXSD   Z2, Z1, Z1
+	VMULPS (SI), Z2, Z2
+	VPMAXUD Z2, Z0, Z0
+	VPMAXSD Z2, Z1, Z1
 
 skip6:
-	VSHUFF32X4   $0x4e, Z0, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VSHUFF32X4   $0xb1, Z0, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VPERMILPS    $0x4e, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VPERMILPS    $0xb1, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	VPERMILPS    $0xb1, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	VSUBPS       Z0, Z1, Z1
+	VSHUFF32X4 $0x4e, Z0, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	VPERMILPS $0xb1, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	VSUBPS Z0, Z1, Z1
 	VBROADCASTSS bits26800000<>+0(SB), Z2
-	VMAXPS       Z1, Z2, Z1
+	VMAXPS Z1, Z2, Z1
 	VBROADCASTSS bits437efff0<>+0(SB), Z2
-	VDIVSS       X1, X2, X3
+	VDIVSS X1, X2, X3
 	VBROADCASTSS bits80000000<>+0(SB), Z2
-	VXORPS       Z2, Z0, Z0
+	VXORPS Z2, Z0, Z0
 	VBROADCASTSS bits4b400000<>+0(SB), Z2
-	VFMADD231PS  Z0, Z3, Z2
+	VFMADD231PS Z0, Z3, Z2
 	VBROADCASTSS bits3b808089<>+0(SB), Z0
-	VMULPS       Z0, Z1, Z0
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
-	VMOVSS       X2, (BX)
-	VMOVSS       X0, 4(BX)
-	VMOVSS       X3, 8(BX)
-	MOVQ         width+24(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+40(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop1
-	MOVQ         dst+0(FP), AX
-	MOVQ         x+8(FP), CX
-	MOVQ         rows+32(FP), DX
-	ADDQ         $-1, DX
+	VMULPS Z0, Z1, Z0
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VMOVSS X2, (BX)
+	VMOVSS X0, 4(BX)
+	VMOVSS X3, 8(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+32(FP), DX
+	ADDQ $-1, DX
 
 loop7:
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
 	VBROADCASTSS (BX), Z0
 	VBROADCASTSS 4(BX), Z1
 	VBROADCASTSS 8(BX), Z2
-	MOVQ         CX, BX
-	MOVQ         scaling+16(FP), SI
-	MOVQ         AX, DI
-	MOVQ         width+24(FP), R8
-	CMPQ         R8, $+64
-	JLT          skip8
-	ADDQ         $-64, R8
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ AX, DI
+	MOVQ width+24(FP), R8
+	CMPQ R8, $+64
+	JLT skip8
+	ADDQ $-64, R8
 
 loop9:
-	VMOVUPS     (BX), Z3
-	VMULPS      (SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VMOVUPS (BX), Z3
+	VMULPS (SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDW     Z4, (DI)
-	VMOVUPS     64(BX), Z3
-	VMULPS      64(SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VPMOVDW Z4, (DI)
+	VMOVUPS 64(BX), Z3
+	VMULPS 64(SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDW     Z4, 32(DI)
-	VMOVUPS     128(BX), Z3
-	VMULPS      128(SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VPMOVDW Z4, 32(DI)
+	VMOVUPS 128(BX), Z3
+	VMULPS 128(SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDW     Z4, 64(DI)
-	VMOVUPS     192(BX), Z3
-	VMULPS      192(SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VPMOVDW Z4, 64(DI)
+	VMOVUPS 192(BX), Z3
+	VMULPS 192(SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDW     Z4, 96(DI)
-	ADDQ        $+256, BX
-	ADDQ        $+256, SI
-	ADDQ        $+128, DI
-	SUBQ        $+64, R8
-	JGE         loop9
-	ADDQ        $+64, R8
+	VPMOVDW Z4, 96(DI)
+	ADDQ $+256, BX
+	ADDQ $+256, SI
+	ADDQ $+128, DI
+	SUBQ $+64, R8
+	JGE loop9
+	ADDQ $+64, R8
 
 skip8:
 	CMPQ R8, $+16
-	JLT  skip10
+	JLT skip10
 	ADDQ $-16, R8
 
 loop11:
-	VMOVUPS     (BX), Z3
-	VMULPS      (SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	VMOVUPS (BX), Z3
+	VMULPS (SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDW     Z4, (DI)
-	ADDQ        $+64, BX
-	ADDQ        $+64, SI
-	ADDQ        $+32, DI
-	SUBQ        $+16, R8
-	JGE         loop11
-	ADDQ        $+16, R8
+	VPMOVDW Z4, (DI)
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	ADDQ $+32, DI
+	SUBQ $+16, R8
+	JGE loop11
+	ADDQ $+16, R8
 
 skip10:
-	CMPQ        R8, $+0
-	JEQ         skip12
-	MOVL        $-1, R9
-	BZHIL       R8, R9, R9
-	KMOVW       R9, K1
-	VMOVUPS.Z   (BX), K1, Z3
-	VMULPS      (SI), Z3, Z3
-	VMOVAPS     Z0, Z4
+	CMPQ R8, $+0
+	JEQ skip12
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
+	VMOVUPS.Z (BX), K1, Z3
+	VMULPS (SI), Z3, Z3
+	VMOVAPS Z0, Z4
 	VFMADD231PS Z3, Z2, Z4
-	VPMOVDW     Z4, (DI)
+	VPMOVDW Z4, (DI)
 
 skip12:
 	VBROADCASTSS bitsb4c00000<>+0(SB), Z2
-	VPADDD       Z2, Z0, Z0
-	MOVQ         trailer+48(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         AX, BX
-	VMOVSS       X0, (BX)
-	VMOVSS       X1, 4(BX)
-	MOVQ         width+24(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, CX
-	MOVQ         dstStride+40(FP), BX
-	SHLQ         $0x02, BX
-	ADDQ         BX, AX
-	SUBQ         $+1, DX
-	JGE          loop7
+	VPADDD Z2, Z0, Z0
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VMOVSS X0, (BX)
+	VMOVSS X1, 4(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop7
 	VZEROUPPER
 	RET
 
@@ -18653,13 +18647,13 @@ TEXT ·quantizeFileTo16AVX512Float32(SB), NOSPLIT, $0-56
 
 loop1:
 	VBROADCASTSS bits80000000<>+0(SB), Z0
-	VXORPS       Z1, Z1, Z1
-	MOVQ         CX, BX
-	MOVQ         scaling+16(FP), SI
-	MOVQ         width+24(FP), DI
-	CMPQ         DI, $+64
-	JLT          skip2
-	ADDQ         $-64, DI
+	VXORPS Z1, Z1, Z1
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ width+24(FP), DI
+	CMPQ DI, $+64
+	JLT skip2
+	ADDQ $-64, DI
 
 loop3:
 	VMOVUPS (BX), Z2
@@ -18674,167 +18668,163 @@ loop3:
 	VMOVUPS 192(BX), Z2
 	VPMAXUD Z2, Z0, Z0
 	VPMAXSD Z2, Z1, Z1
-	ADDQ    $+256, BX
-	ADDQ    $+256, SI
-	SUBQ    $+64, DI
-	JGE     loop3
-	ADDQ    $+64, DI
+	ADDQ $+256, BX
+	ADDQ $+256, SI
+	SUBQ $+64, DI
+	JGE loop3
+	ADDQ $+64, DI
 
 skip2:
 	CMPQ DI, $+16
-	JLT  skip4
+	JLT skip4
 	ADDQ $-16, DI
 
 loop5:
 	VMOVUPS (BX), Z2
 	VPMAXUD Z2, Z0, Z0
 	VPMAXSD Z2, Z1, Z1
-	ADDQ    $+64, BX
-	ADDQ    $+64, SI
-	SUBQ    $+16, DI
-	JGE     loop5
-	ADDQ    $+16, DI
+	ADDQ $+64, BX
+	ADDQ $+64, SI
+	SUBQ $+16, DI
+	JGE loop5
+	ADDQ $+16, DI
 
 skip4:
-	CMPQ      DI, $+0
-	JEQ       skip6
-	MOVL      $-1, SI
-	BZHIL     DI, SI, SI
-	KMOVW     SI, K1
+	CMPQ DI, $+0
+	JEQ skip6
+	MOVL $-1, SI
+	BZHIL DI, SI, SI
+	KMOVW SI, K1
 	VMOVUPS.Z (BX), K1, Z2
-	VPMAXUD   Z2, Z0, Z0
-	VPMAXSD   Z2, Z1, Z1
+	VPMAXUD Z2, Z0, Z0
+	VPMAXSD Z2, Z1, Z1
 
 skip6:
-	VSHUFF32X4   $0x4e, Z0, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VSHUFF32X4   $0xb1, Z0, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VPERMILPS    $0x4e, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VPERMILPS    $0xb1, Z0, Z2
-	VPMAXUD      Z2, Z0, Z0
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	VPERMILPS    $0xb1, Z1, Z2
-	VPMAXSD      Z2, Z1, Z1
-	MOVQ         scaling+16(FP), BX
+	VSHUFF32X4 $0x4e, Z0, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z2
+	VPMAXUD Z2, Z0, Z0
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	VPERMILPS $0xb1, Z1, Z2
+	VPMAXSD Z2, Z1, Z1
+	MOVQ scaling+16(FP), BX
 	VBROADCASTSS (BX), Z2
 	VBROADCASTSS 4(BX), Z3
-	MOVL         (BX), SI
-	CMPQ         SI, $+0
-	JNE          skip7
-	VSUBPS       Z0, Z1, Z2
+	MOVL (BX), SI
+	CMPQ SI, $+0
+	JNE skip7
+	VSUBPS Z0, Z1, Z2
 	VBROADCASTSS bits437f0000<>+0(SB), Z3
-	VDIVPS       Z3, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPS       $0x00, Z3, Z2, K1
+	VDIVPS Z3, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VCMPPS $0x00, Z3, Z2, K1
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z3, K1, Z2
-	VMOVAPS      Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VSUBPS       Z0, Z3, Z3
-	VDIVPS       Z2, Z3, Z3
+	VMOVAPS Z3, K1, Z2
+	VXORPS Z3, Z3, Z3
+	VSUBPS Z0, Z3, Z3
+	VDIVPS Z2, Z3, Z3
 	VBROADCASTSS bits437f0000<>+0(SB), Z4
-	VMINPS       Z3, Z4, Z3
+	VMINPS Z3, Z4, Z3
 	VBROADCASTSS bits4b400000<>+0(SB), Z4
-	VADDPS       Z4, Z3, Z3
+	VADDPS Z4, Z3, Z3
 	VBROADCASTSS bits4b400000<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z3
-	VMOVAPS      Z3, Z3
+	VSUBPS Z4, Z3, Z3
 
 skip7:
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VMINPS       Z1, Z4, Z1
+	VMINPS Z1, Z4, Z1
 	VBROADCASTSS bitsbf800000<>+0(SB), Z4
-	VMAXPS       Z0, Z4, Z0
-	VADDPS       Z0, Z1, Z0
-	VADDPS       Z2, Z0, Z0
-	VMOVAPS      Z2, Z1
-	VXORPS       Z4, Z4, Z4
-	VFMADD231PS  Z0, Z4, Z1
+	VMAXPS Z0, Z4, Z0
+	VADDPS Z0, Z1, Z0
+	VADDPS Z2, Z0, Z0
+	VMOVAPS Z2, Z1
+	VXORPS Z4, Z4, Z4
+	VFMADD231PS Z0, Z4, Z1
 	VBROADCASTSS 8(BX), Z0
-	VSUBPS       Z3, Z0, Z0
+	VSUBPS Z3, Z0, Z0
 	VBROADCASTSS 12(BX), Z4
-	VSUBPS       Z3, Z4, Z4
+	VSUBPS Z3, Z4, Z4
 	VBROADCASTSS bits4b400000<>+0(SB), Z5
-	VADDPS       Z5, Z3, Z3
+	VADDPS Z5, Z3, Z3
 	VBROADCASTSS bitsb4c00000<>+0(SB), Z5
-	VPADDD       Z5, Z3, Z3
-	VXORPS       Z5, Z5, Z5
-	MOVQ         CX, BX
-	MOVQ         AX, SI
-	MOVQ         width+24(FP), DI
-	CMPQ         DI, $+16
-	JLT          skip8
-	ADDQ         $-16, DI
+	VPADDD Z5, Z3, Z3
+	VXORPS Z5, Z5, Z5
+	MOVQ CX, BX
+	MOVQ AX, SI
+	MOVQ width+24(FP), DI
+	CMPQ DI, $+16
+	JLT skip8
+	ADDQ $-16, DI
 
 loop9:
-	VMOVUPS      (BX), Z6
-	VDIVPS       Z2, Z6, Z6
-	VMAXPS       Z6, Z0, Z6
-	VMINPS       Z6, Z4, Z6
+	VMOVUPS (BX), Z6
+	VDIVPS Z2, Z6, Z6
+	VMAXPS Z6, Z0, Z6
+	VMINPS Z6, Z4, Z6
 	VBROADCASTSS bits4b400000<>+0(SB), Z7
-	VADDPS       Z7, Z6, Z6
+	VADDPS Z7, Z6, Z6
 	VBROADCASTSS bitsb4c00000<>+0(SB), Z7
-	VPADDD       Z7, Z6, Z6
-	VPADDD       Z6, Z5, Z5
-	VPADDD       Z3, Z6, Z6
-	VPMOVDW      Z6, (SI)
-	ADDQ         $+64, BX
-	ADDQ         $+32, SI
-	SUBQ         $+16, DI
-	JGE          loop9
-	ADDQ         $+16, DI
+	VPADDD Z7, Z6, Z6
+	VPADDD Z6, Z5, Z5
+	VPADDD Z3, Z6, Z6
+	VPMOVDW Z6, (SI)
+	ADDQ $+64, BX
+	ADDQ $+32, SI
+	SUBQ $+16, DI
+	JGE loop9
+	ADDQ $+16, DI
 
 skip8:
-	CMPQ         DI, $+0
-	JEQ          skip10
-	MOVL         $-1, R8
-	BZHIL        DI, R8, R8
-	KMOVW        R8, K1
-	VMOVUPS.Z    (BX), K1, Z6
-	VDIVPS       Z2, Z6, Z2
-	VMAXPS       Z2, Z0, Z0
-	VMINPS       Z0, Z4, Z0
+	CMPQ DI, $+0
+	JEQ skip10
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
+	VMOVUPS.Z (BX), K1, Z6
+	VDIVPS Z2, Z6, Z2
+	VMAXPS Z2, Z0, Z0
+	VMINPS Z0, Z4, Z0
 	VBROADCASTSS bits4b400000<>+0(SB), Z2
-	VADDPS       Z2, Z0, Z0
+	VADDPS Z2, Z0, Z0
 	VBROADCASTSS bitsb4c00000<>+0(SB), Z2
-	VPADDD       Z2, Z0, Z0
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z0, K1, Z2
-	VPADDD       Z2, Z5, Z5
-	VPADDD       Z3, Z2, Z0
-	VPMOVDW      Z0, (SI)
+	VPADDD Z2, Z0, Z0
+	VXORPS Z2, Z2, Z2
+	VMOVAPS Z0, K1, Z2
+	VPADDD Z2, Z5, Z5
+	VPADDD Z3, Z2, Z0
+	VPMOVDW Z0, (SI)
 
 skip10:
 	VSHUFF32X4 $0x4e, Z5, Z5, Z0
-	VPADDD     Z0, Z5, Z0
+	VPADDD Z0, Z5, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z2
-	VPADDD     Z2, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z2
-	VPADDD     Z2, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z2
-	VPADDD     Z2, Z0, Z0
-	MOVQ       trailer+48(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       AX, BX
-	VMOVSS     X3, (BX)
-	VMOVSS     X0, 4(BX)
-	VMOVSS     X1, 8(BX)
-	MOVQ       width+24(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, CX
-	MOVQ       dstStride+40(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, AX
-	SUBQ       $+1, DX
-	JGE        loop1
+	VPADDD Z2, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z2
+	VPADDD Z2, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z2
+	VPADDD Z2, Z0, Z0
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VMOVSS X3, (BX)
+	VMOVSS X0, 4(BX)
+	VMOVSS X1, 8(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
 	VZEROUPPER
 	RET

@@ -8,114 +8,114 @@
 // Requires: AVX, AVX2
 TEXT ·moveWeightsAVX2Float32(SB), NOSPLIT, $0-52
 	VBROADCASTSS bits7f800000<>+0(SB), Y0
-	VXORPS       Y1, Y1, Y1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         dstStride+32(FP), DX
-	SHLQ         $0x02, DX
-	MOVQ         srcStride+40(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         rows+16(FP), SI
-	ADDQ         $-1, SI
+	VXORPS Y1, Y1, Y1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ dstStride+32(FP), DX
+	SHLQ $0x02, DX
+	MOVQ srcStride+40(FP), BX
+	SHLQ $0x02, BX
+	MOVQ rows+16(FP), SI
+	ADDQ $-1, SI
 
 loop1:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ columns+24(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
+	JLT skip2
 	ADDQ $-8, R9
 
 loop3:
-	VMOVUPS      (R8), Y2
-	VANDPS       Y0, Y2, Y3
+	VMOVUPS (R8), Y2
+	VANDPS Y0, Y2, Y3
 	VBROADCASTSS bits00800000<>+0(SB), Y4
-	VPADDD       Y4, Y3, Y4
-	VORPS        Y4, Y1, Y1
-	VXORPS       Y4, Y4, Y4
-	VCMPPS       $0x00, Y4, Y3, Y3
+	VPADDD Y4, Y3, Y4
+	VORPS Y4, Y1, Y1
+	VXORPS Y4, Y4, Y4
+	VCMPPS $0x00, Y4, Y3, Y3
 	VBROADCASTSS bits80000000<>+0(SB), Y4
-	VANDPS       Y4, Y2, Y4
-	VBLENDVPS    Y3, Y4, Y2, Y2
-	VMOVUPS      Y2, (DI)
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	SUBQ         $+8, R9
-	JGE          loop3
-	ADDQ         $+8, R9
+	VANDPS Y4, Y2, Y4
+	VBLENDVPS Y3, Y4, Y2, Y2
+	VMOVUPS Y2, (DI)
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop3
+	ADDQ $+8, R9
 
 skip2:
-	CMPQ   R9, $+0
-	JEQ    skip4
-	SHLQ   $0x02, R9
-	MOVQ   R8, R10
-	ADDQ   R9, R10
+	CMPQ R9, $+0
+	JEQ skip4
+	SHLQ $0x02, R9
+	MOVQ R8, R10
+	ADDQ R9, R10
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, R9
-	JEQ    part1
-	ADDQ   $-4, R10
+	TESTQ $0x00000004, R9
+	JEQ part1
+	ADDQ $-4, R10
 	VMOVSS (R10), X2
 
 part1:
-	TESTQ    $0x00000008, R9
-	JEQ      part2
+	TESTQ $0x00000008, R9
+	JEQ part2
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R10), X2, X2
+	VMOVLPS -8(R10), X2, X2
 
 part2:
-	TESTQ       $0x00000010, R9
-	JEQ         part3
+	TESTQ $0x00000010, R9
+	JEQ part3
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R8), Y2, Y2
 
 part3:
-	VANDPS       Y0, Y2, Y3
+	VANDPS Y0, Y2, Y3
 	VBROADCASTSS bits00800000<>+0(SB), Y4
-	VPADDD       Y4, Y3, Y4
-	VORPS        Y4, Y1, Y1
-	VXORPS       Y4, Y4, Y4
-	VCMPPS       $0x00, Y4, Y3, Y3
+	VPADDD Y4, Y3, Y4
+	VORPS Y4, Y1, Y1
+	VXORPS Y4, Y4, Y4
+	VCMPPS $0x00, Y4, Y3, Y3
 	VBROADCASTSS bits80000000<>+0(SB), Y4
-	VANDPS       Y4, Y2, Y4
-	VBLENDVPS    Y3, Y4, Y2, Y2
-	VMOVAPS      X2, X3
-	TESTQ        $0x00000010, R9
-	JEQ          part4
-	VMOVUPS      X3, (DI)
+	VANDPS Y4, Y2, Y4
+	VBLENDVPS Y3, Y4, Y2, Y2
+	VMOVAPS X2, X3
+	TESTQ $0x00000010, R9
+	JEQ part4
+	VMOVUPS X3, (DI)
 	VEXTRACTF128 $0x01, Y2, X3
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part4:
-	TESTQ    $0x00000008, R9
-	JEQ      part5
-	VMOVLPS  X3, (DI)
+	TESTQ $0x00000008, R9
+	JEQ part5
+	VMOVLPS X3, (DI)
 	VMOVHLPS X3, X3, X3
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part5:
-	TESTQ  $0x00000004, R9
-	JEQ    part6
+	TESTQ $0x00000004, R9
+	JEQ part6
 	VMOVSS X3, (DI)
 
 part6:
 skip4:
-	ADDQ         DX, AX
-	ADDQ         BX, CX
-	SUBQ         $+1, SI
-	JGE          loop1
-	VPERM2F128   $0x01, Y1, Y1, Y0
-	VORPS        Y0, Y1, Y0
-	VPERMILPS    $0x4e, Y0, Y1
-	VORPS        Y1, Y0, Y0
-	VPERMILPS    $0xb1, Y0, Y1
-	VORPS        Y1, Y0, Y0
+	ADDQ DX, AX
+	ADDQ BX, CX
+	SUBQ $+1, SI
+	JGE loop1
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VORPS Y0, Y1, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VORPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VORPS Y1, Y0, Y0
 	VBROADCASTSS bits80000000<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y0
+	VANDPS Y1, Y0, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VORPS        Y1, Y0, Y0
+	VORPS Y1, Y0, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VSUBPS       Y0, Y1, Y0
-	VMOVSS       X0, check+48(FP)
+	VSUBPS Y0, Y1, Y0
+	VMOVSS X0, check+48(FP)
 	VZEROUPPER
 	RET
 
@@ -135,14 +135,14 @@ GLOBL bits3f800000<>(SB), RODATA|NOPTR, $4
 // Requires: AVX, AVX2
 TEXT ·transposeWeightsAVX2Float32(SB), NOSPLIT, $0-52
 	VBROADCASTSS bits7f800000<>+0(SB), Y0
-	VXORPS       Y1, Y1, Y1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         rows+16(FP), DX
-	MOVQ         dstStride+32(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         srcStride+40(FP), SI
-	SHLQ         $0x02, SI
+	VXORPS Y1, Y1, Y1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ rows+16(FP), DX
+	MOVQ dstStride+32(FP), BX
+	SHLQ $0x02, BX
+	MOVQ srcStride+40(FP), SI
+	SHLQ $0x02, SI
 
 squares1:
 	MOVQ AX, DI
@@ -150,609 +150,593 @@ squares1:
 	MOVQ columns+24(FP), R9
 
 squares2:
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	MOVQ    R8, R10
-	CMPQ    R9, $+8
-	JLT     skip4
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ R8, R10
+	CMPQ R9, $+8
+	JLT skip4
 	VMOVUPS (R10), Y2
-	VMOVAPS Y2, Y2
-	ADDQ    SI, R10
-	CMPQ    DX, $+1
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+1
+	JEQ lines3
 	VMOVUPS (R10), Y3
-	VMOVAPS Y3, Y3
-	ADDQ    SI, R10
-	CMPQ    DX, $+2
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+2
+	JEQ lines3
 	VMOVUPS (R10), Y4
-	VMOVAPS Y4, Y4
-	ADDQ    SI, R10
-	CMPQ    DX, $+3
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+3
+	JEQ lines3
 	VMOVUPS (R10), Y5
-	VMOVAPS Y5, Y5
-	ADDQ    SI, R10
-	CMPQ    DX, $+4
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+4
+	JEQ lines3
 	VMOVUPS (R10), Y6
-	VMOVAPS Y6, Y6
-	ADDQ    SI, R10
-	CMPQ    DX, $+5
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+5
+	JEQ lines3
 	VMOVUPS (R10), Y7
-	VMOVAPS Y7, Y7
-	ADDQ    SI, R10
-	CMPQ    DX, $+6
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+6
+	JEQ lines3
 	VMOVUPS (R10), Y8
-	VMOVAPS Y8, Y8
-	ADDQ    SI, R10
-	CMPQ    DX, $+7
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+7
+	JEQ lines3
 	VMOVUPS (R10), Y9
-	VMOVAPS Y9, Y9
-	ADDQ    SI, R10
-	JMP     lines3
+	ADDQ SI, R10
+	JMP lines3
 
 skip4:
-	MOVQ   R9, R11
-	SHLQ   $0x02, R11
-	MOVQ   R10, R12
-	ADDQ   R11, R12
+	MOVQ R9, R11
+	SHLQ $0x02, R11
+	MOVQ R10, R12
+	ADDQ R11, R12
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, R11
-	JEQ    part1
-	ADDQ   $-4, R12
+	TESTQ $0x00000004, R11
+	JEQ part1
+	ADDQ $-4, R12
 	VMOVSS (R12), X2
 
 part1:
-	TESTQ    $0x00000008, R11
-	JEQ      part2
+	TESTQ $0x00000008, R11
+	JEQ part2
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R12), X2, X2
+	VMOVLPS -8(R12), X2, X2
 
 part2:
-	TESTQ       $0x00000010, R11
-	JEQ         part3
+	TESTQ $0x00000010, R11
+	JEQ part3
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
 part3:
-	VMOVAPS Y2, Y2
-	ADDQ    SI, R10
-	CMPQ    DX, $+1
-	JEQ     lines3
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VXORPS  Y3, Y3, Y3
-	TESTQ   $0x00000004, R11
-	JEQ     part4
-	ADDQ    $-4, R12
-	VMOVSS  (R12), X3
+	ADDQ SI, R10
+	CMPQ DX, $+1
+	JEQ lines3
+	MOVQ R10, R12
+	ADDQ R11, R12
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000004, R11
+	JEQ part4
+	ADDQ $-4, R12
+	VMOVSS (R12), X3
 
 part4:
-	TESTQ    $0x00000008, R11
-	JEQ      part5
+	TESTQ $0x00000008, R11
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R12), X3, X3
+	VMOVLPS -8(R12), X3, X3
 
 part5:
-	TESTQ       $0x00000010, R11
-	JEQ         part6
+	TESTQ $0x00000010, R11
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R10), Y3, Y3
 
 part6:
-	VMOVAPS Y3, Y3
-	ADDQ    SI, R10
-	CMPQ    DX, $+2
-	JEQ     lines3
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VXORPS  Y4, Y4, Y4
-	TESTQ   $0x00000004, R11
-	JEQ     part7
-	ADDQ    $-4, R12
-	VMOVSS  (R12), X4
+	ADDQ SI, R10
+	CMPQ DX, $+2
+	JEQ lines3
+	MOVQ R10, R12
+	ADDQ R11, R12
+	VXORPS Y4, Y4, Y4
+	TESTQ $0x00000004, R11
+	JEQ part7
+	ADDQ $-4, R12
+	VMOVSS (R12), X4
 
 part7:
-	TESTQ    $0x00000008, R11
-	JEQ      part8
+	TESTQ $0x00000008, R11
+	JEQ part8
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R12), X4, X4
+	VMOVLPS -8(R12), X4, X4
 
 part8:
-	TESTQ       $0x00000010, R11
-	JEQ         part9
+	TESTQ $0x00000010, R11
+	JEQ part9
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (R10), Y4, Y4
 
 part9:
-	VMOVAPS Y4, Y4
-	ADDQ    SI, R10
-	CMPQ    DX, $+3
-	JEQ     lines3
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VXORPS  Y5, Y5, Y5
-	TESTQ   $0x00000004, R11
-	JEQ     part10
-	ADDQ    $-4, R12
-	VMOVSS  (R12), X5
+	ADDQ SI, R10
+	CMPQ DX, $+3
+	JEQ lines3
+	MOVQ R10, R12
+	ADDQ R11, R12
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000004, R11
+	JEQ part10
+	ADDQ $-4, R12
+	VMOVSS (R12), X5
 
 part10:
-	TESTQ    $0x00000008, R11
-	JEQ      part11
+	TESTQ $0x00000008, R11
+	JEQ part11
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R12), X5, X5
+	VMOVLPS -8(R12), X5, X5
 
 part11:
-	TESTQ       $0x00000010, R11
-	JEQ         part12
+	TESTQ $0x00000010, R11
+	JEQ part12
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (R10), Y5, Y5
 
 part12:
-	VMOVAPS Y5, Y5
-	ADDQ    SI, R10
-	CMPQ    DX, $+4
-	JEQ     lines3
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VXORPS  Y6, Y6, Y6
-	TESTQ   $0x00000004, R11
-	JEQ     part13
-	ADDQ    $-4, R12
-	VMOVSS  (R12), X6
+	ADDQ SI, R10
+	CMPQ DX, $+4
+	JEQ lines3
+	MOVQ R10, R12
+	ADDQ R11, R12
+	VXORPS Y6, Y6, Y6
+	TESTQ $0x00000004, R11
+	JEQ part13
+	ADDQ $-4, R12
+	VMOVSS (R12), X6
 
 part13:
-	TESTQ    $0x00000008, R11
-	JEQ      part14
+	TESTQ $0x00000008, R11
+	JEQ part14
 	VMOVDDUP X6, X6
-	VMOVLPS  -8(R12), X6, X6
+	VMOVLPS -8(R12), X6, X6
 
 part14:
-	TESTQ       $0x00000010, R11
-	JEQ         part15
+	TESTQ $0x00000010, R11
+	JEQ part15
 	VINSERTF128 $0x01, X6, Y6, Y6
 	VINSERTF128 $0x00, (R10), Y6, Y6
 
 part15:
-	VMOVAPS Y6, Y6
-	ADDQ    SI, R10
-	CMPQ    DX, $+5
-	JEQ     lines3
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VXORPS  Y7, Y7, Y7
-	TESTQ   $0x00000004, R11
-	JEQ     part16
-	ADDQ    $-4, R12
-	VMOVSS  (R12), X7
+	ADDQ SI, R10
+	CMPQ DX, $+5
+	JEQ lines3
+	MOVQ R10, R12
+	ADDQ R11, R12
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000004, R11
+	JEQ part16
+	ADDQ $-4, R12
+	VMOVSS (R12), X7
 
 part16:
-	TESTQ    $0x00000008, R11
-	JEQ      part17
+	TESTQ $0x00000008, R11
+	JEQ part17
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R12), X7, X7
+	VMOVLPS -8(R12), X7, X7
 
 part17:
-	TESTQ       $0x00000010, R11
-	JEQ         part18
+	TESTQ $0x00000010, R11
+	JEQ part18
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, (R10), Y7, Y7
 
 part18:
-	VMOVAPS Y7, Y7
-	ADDQ    SI, R10
-	CMPQ    DX, $+6
-	JEQ     lines3
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VXORPS  Y8, Y8, Y8
-	TESTQ   $0x00000004, R11
-	JEQ     part19
-	ADDQ    $-4, R12
-	VMOVSS  (R12), X8
+	ADDQ SI, R10
+	CMPQ DX, $+6
+	JEQ lines3
+	MOVQ R10, R12
+	ADDQ R11, R12
+	VXORPS Y8, Y8, Y8
+	TESTQ $0x00000004, R11
+	JEQ part19
+	ADDQ $-4, R12
+	VMOVSS (R12), X8
 
 part19:
-	TESTQ    $0x00000008, R11
-	JEQ      part20
+	TESTQ $0x00000008, R11
+	JEQ part20
 	VMOVDDUP X8, X8
-	VMOVLPS  -8(R12), X8, X8
+	VMOVLPS -8(R12), X8, X8
 
 part20:
-	TESTQ       $0x00000010, R11
-	JEQ         part21
+	TESTQ $0x00000010, R11
+	JEQ part21
 	VINSERTF128 $0x01, X8, Y8, Y8
 	VINSERTF128 $0x00, (R10), Y8, Y8
 
 part21:
-	VMOVAPS Y8, Y8
-	ADDQ    SI, R10
-	CMPQ    DX, $+7
-	JEQ     lines3
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VXORPS  Y9, Y9, Y9
-	TESTQ   $0x00000004, R11
-	JEQ     part22
-	ADDQ    $-4, R12
-	VMOVSS  (R12), X9
+	ADDQ SI, R10
+	CMPQ DX, $+7
+	JEQ lines3
+	MOVQ R10, R12
+	ADDQ R11, R12
+	VXORPS Y9, Y9, Y9
+	TESTQ $0x00000004, R11
+	JEQ part22
+	ADDQ $-4, R12
+	VMOVSS (R12), X9
 
 part22:
-	TESTQ    $0x00000008, R11
-	JEQ      part23
+	TESTQ $0x00000008, R11
+	JEQ part23
 	VMOVDDUP X9, X9
-	VMOVLPS  -8(R12), X9, X9
+	VMOVLPS -8(R12), X9, X9
 
 part23:
-	TESTQ       $0x00000010, R11
-	JEQ         part24
+	TESTQ $0x00000010, R11
+	JEQ part24
 	VINSERTF128 $0x01, X9, Y9, Y9
 	VINSERTF128 $0x00, (R10), Y9, Y9
 
 part24:
-	VMOVAPS Y9, Y9
-	ADDQ    SI, R10
+	ADDQ SI, R10
 
 lines3:
-	VANDPS       Y0, Y2, Y10
+	VANDPS Y0, Y2, Y10
 	VBROADCASTSS bits00800000<>+0(SB), Y11
-	VPADDD       Y11, Y10, Y11
-	VORPS        Y11, Y1, Y1
-	VXORPS       Y11, Y11, Y11
-	VCMPPS       $0x00, Y11, Y10, Y10
+	VPADDD Y11, Y10, Y11
+	VORPS Y11, Y1, Y1
+	VXORPS Y11, Y11, Y11
+	VCMPPS $0x00, Y11, Y10, Y10
 	VBROADCASTSS bits80000000<>+0(SB), Y11
-	VANDPS       Y11, Y2, Y11
-	VBLENDVPS    Y10, Y11, Y2, Y2
-	VANDPS       Y0, Y3, Y10
+	VANDPS Y11, Y2, Y11
+	VBLENDVPS Y10, Y11, Y2, Y2
+	VANDPS Y0, Y3, Y10
 	VBROADCASTSS bits00800000<>+0(SB), Y11
-	VPADDD       Y11, Y10, Y11
-	VORPS        Y11, Y1, Y1
-	VXORPS       Y11, Y11, Y11
-	VCMPPS       $0x00, Y11, Y10, Y10
+	VPADDD Y11, Y10, Y11
+	VORPS Y11, Y1, Y1
+	VXORPS Y11, Y11, Y11
+	VCMPPS $0x00, Y11, Y10, Y10
 	VBROADCASTSS bits80000000<>+0(SB), Y11
-	VANDPS       Y11, Y3, Y11
-	VBLENDVPS    Y10, Y11, Y3, Y3
-	VANDPS       Y0, Y4, Y10
+	VANDPS Y11, Y3, Y11
+	VBLENDVPS Y10, Y11, Y3, Y3
+	VANDPS Y0, Y4, Y10
 	VBROADCASTSS bits00800000<>+0(SB), Y11
-	VPADDD       Y11, Y10, Y11
-	VORPS        Y11, Y1, Y1
-	VXORPS       Y11, Y11, Y11
-	VCMPPS       $0x00, Y11, Y10, Y10
+	VPADDD Y11, Y10, Y11
+	VORPS Y11, Y1, Y1
+	VXORPS Y11, Y11, Y11
+	VCMPPS $0x00, Y11, Y10, Y10
 	VBROADCASTSS bits80000000<>+0(SB), Y11
-	VANDPS       Y11, Y4, Y11
-	VBLENDVPS    Y10, Y11, Y4, Y4
-	VANDPS       Y0, Y5, Y10
+	VANDPS Y11, Y4, Y11
+	VBLENDVPS Y10, Y11, Y4, Y4
+	VANDPS Y0, Y5, Y10
 	VBROADCASTSS bits00800000<>+0(SB), Y11
-	VPADDD       Y11, Y10, Y11
-	VORPS        Y11, Y1, Y1
-	VXORPS       Y11, Y11, Y11
-	VCMPPS       $0x00, Y11, Y10, Y10
+	VPADDD Y11, Y10, Y11
+	VORPS Y11, Y1, Y1
+	VXORPS Y11, Y11, Y11
+	VCMPPS $0x00, Y11, Y10, Y10
 	VBROADCASTSS bits80000000<>+0(SB), Y11
-	VANDPS       Y11, Y5, Y11
-	VBLENDVPS    Y10, Y11, Y5, Y5
-	VANDPS       Y0, Y6, Y10
+	VANDPS Y11, Y5, Y11
+	VBLENDVPS Y10, Y11, Y5, Y5
+	VANDPS Y0, Y6, Y10
 	VBROADCASTSS bits00800000<>+0(SB), Y11
-	VPADDD       Y11, Y10, Y11
-	VORPS        Y11, Y1, Y1
-	VXORPS       Y11, Y11, Y11
-	VCMPPS       $0x00, Y11, Y10, Y10
+	VPADDD Y11, Y10, Y11
+	VORPS Y11, Y1, Y1
+	VXORPS Y11, Y11, Y11
+	VCMPPS $0x00, Y11, Y10, Y10
 	VBROADCASTSS bits80000000<>+0(SB), Y11
-	VANDPS       Y11, Y6, Y11
-	VBLENDVPS    Y10, Y11, Y6, Y6
-	VANDPS       Y0, Y7, Y10
+	VANDPS Y11, Y6, Y11
+	VBLENDVPS Y10, Y11, Y6, Y6
+	VANDPS Y0, Y7, Y10
 	VBROADCASTSS bits00800000<>+0(SB), Y11
-	VPADDD       Y11, Y10, Y11
-	VORPS        Y11, Y1, Y1
-	VXORPS       Y11, Y11, Y11
-	VCMPPS       $0x00, Y11, Y10, Y10
+	VPADDD Y11, Y10, Y11
+	VORPS Y11, Y1, Y1
+	VXORPS Y11, Y11, Y11
+	VCMPPS $0x00, Y11, Y10, Y10
 	VBROADCASTSS bits80000000<>+0(SB), Y11
-	VANDPS       Y11, Y7, Y11
-	VBLENDVPS    Y10, Y11, Y7, Y7
-	VANDPS       Y0, Y8, Y10
+	VANDPS Y11, Y7, Y11
+	VBLENDVPS Y10, Y11, Y7, Y7
+	VANDPS Y0, Y8, Y10
 	VBROADCASTSS bits00800000<>+0(SB), Y11
-	VPADDD       Y11, Y10, Y11
-	VORPS        Y11, Y1, Y1
-	VXORPS       Y11, Y11, Y11
-	VCMPPS       $0x00, Y11, Y10, Y10
+	VPADDD Y11, Y10, Y11
+	VORPS Y11, Y1, Y1
+	VXORPS Y11, Y11, Y11
+	VCMPPS $0x00, Y11, Y10, Y10
 	VBROADCASTSS bits80000000<>+0(SB), Y11
-	VANDPS       Y11, Y8, Y11
-	VBLENDVPS    Y10, Y11, Y8, Y8
-	VANDPS       Y0, Y9, Y10
+	VANDPS Y11, Y8, Y11
+	VBLENDVPS Y10, Y11, Y8, Y8
+	VANDPS Y0, Y9, Y10
 	VBROADCASTSS bits00800000<>+0(SB), Y11
-	VPADDD       Y11, Y10, Y11
-	VORPS        Y11, Y1, Y1
-	VXORPS       Y11, Y11, Y11
-	VCMPPS       $0x00, Y11, Y10, Y10
+	VPADDD Y11, Y10, Y11
+	VORPS Y11, Y1, Y1
+	VXORPS Y11, Y11, Y11
+	VCMPPS $0x00, Y11, Y10, Y10
 	VBROADCASTSS bits80000000<>+0(SB), Y11
-	VANDPS       Y11, Y9, Y11
-	VBLENDVPS    Y10, Y11, Y9, Y9
-	VUNPCKLPS    Y4, Y2, Y10
-	VUNPCKHPS    Y4, Y2, Y2
-	VUNPCKLPS    Y5, Y3, Y4
-	VUNPCKHPS    Y5, Y3, Y3
-	VUNPCKLPS    Y4, Y10, Y5
-	VUNPCKHPS    Y4, Y10, Y4
-	VUNPCKLPS    Y3, Y2, Y10
-	VUNPCKHPS    Y3, Y2, Y2
-	VUNPCKLPS    Y8, Y6, Y3
-	VUNPCKHPS    Y8, Y6, Y6
-	VUNPCKLPS    Y9, Y7, Y8
-	VUNPCKHPS    Y9, Y7, Y7
-	VUNPCKLPS    Y8, Y3, Y9
-	VUNPCKHPS    Y8, Y3, Y3
-	VUNPCKLPS    Y7, Y6, Y8
-	VUNPCKHPS    Y7, Y6, Y6
-	VPERM2F128   $0x20, Y9, Y5, Y7
-	VPERM2F128   $0x31, Y9, Y5, Y5
-	VPERM2F128   $0x20, Y3, Y4, Y9
-	VPERM2F128   $0x31, Y3, Y4, Y3
-	VPERM2F128   $0x20, Y8, Y10, Y4
-	VPERM2F128   $0x31, Y8, Y10, Y8
-	VPERM2F128   $0x20, Y6, Y2, Y10
-	VPERM2F128   $0x31, Y6, Y2, Y2
-	CMPQ         DX, $+8
-	JLT          skip6
-	VMOVUPS      Y7, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+1
-	JEQ          lines5
-	VMOVUPS      Y9, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+2
-	JEQ          lines5
-	VMOVUPS      Y4, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+3
-	JEQ          lines5
-	VMOVUPS      Y10, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+4
-	JEQ          lines5
-	VMOVUPS      Y5, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+5
-	JEQ          lines5
-	VMOVUPS      Y3, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+6
-	JEQ          lines5
-	VMOVUPS      Y8, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+7
-	JEQ          lines5
-	VMOVUPS      Y2, (DI)
-	ADDQ         BX, DI
-	JMP          lines5
+	VANDPS Y11, Y9, Y11
+	VBLENDVPS Y10, Y11, Y9, Y9
+	VUNPCKLPS Y4, Y2, Y10
+	VUNPCKHPS Y4, Y2, Y2
+	VUNPCKLPS Y5, Y3, Y4
+	VUNPCKHPS Y5, Y3, Y3
+	VUNPCKLPS Y4, Y10, Y5
+	VUNPCKHPS Y4, Y10, Y4
+	VUNPCKLPS Y3, Y2, Y10
+	VUNPCKHPS Y3, Y2, Y2
+	VUNPCKLPS Y8, Y6, Y3
+	VUNPCKHPS Y8, Y6, Y6
+	VUNPCKLPS Y9, Y7, Y8
+	VUNPCKHPS Y9, Y7, Y7
+	VUNPCKLPS Y8, Y3, Y9
+	VUNPCKHPS Y8, Y3, Y3
+	VUNPCKLPS Y7, Y6, Y8
+	VUNPCKHPS Y7, Y6, Y6
+	VPERM2F128 $0x20, Y9, Y5, Y7
+	VPERM2F128 $0x31, Y9, Y5, Y5
+	VPERM2F128 $0x20, Y3, Y4, Y9
+	VPERM2F128 $0x31, Y3, Y4, Y3
+	VPERM2F128 $0x20, Y8, Y10, Y4
+	VPERM2F128 $0x31, Y8, Y10, Y8
+	VPERM2F128 $0x20, Y6, Y2, Y10
+	VPERM2F128 $0x31, Y6, Y2, Y2
+	CMPQ DX, $+8
+	JLT skip6
+	VMOVUPS Y7, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+1
+	JEQ lines5
+	VMOVUPS Y9, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+2
+	JEQ lines5
+	VMOVUPS Y4, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+3
+	JEQ lines5
+	VMOVUPS Y10, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+4
+	JEQ lines5
+	VMOVUPS Y5, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+5
+	JEQ lines5
+	VMOVUPS Y3, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+6
+	JEQ lines5
+	VMOVUPS Y8, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+7
+	JEQ lines5
+	VMOVUPS Y2, (DI)
+	ADDQ BX, DI
+	JMP lines5
 
 skip6:
-	MOVQ         DX, R10
-	SHLQ         $0x02, R10
-	MOVQ         DI, R11
-	VMOVAPS      X7, X6
-	TESTQ        $0x00000010, R10
-	JEQ          part25
-	VMOVUPS      X6, (R11)
+	MOVQ DX, R10
+	SHLQ $0x02, R10
+	MOVQ DI, R11
+	VMOVAPS X7, X6
+	TESTQ $0x00000010, R10
+	JEQ part25
+	VMOVUPS X6, (R11)
 	VEXTRACTF128 $0x01, Y7, X6
-	ADDQ         $+16, R11
+	ADDQ $+16, R11
 
 part25:
-	TESTQ    $0x00000008, R10
-	JEQ      part26
-	VMOVLPS  X6, (R11)
+	TESTQ $0x00000008, R10
+	JEQ part26
+	VMOVLPS X6, (R11)
 	VMOVHLPS X6, X6, X6
-	ADDQ     $+8, R11
+	ADDQ $+8, R11
 
 part26:
-	TESTQ  $0x00000004, R10
-	JEQ    part27
+	TESTQ $0x00000004, R10
+	JEQ part27
 	VMOVSS X6, (R11)
 
 part27:
-	ADDQ         BX, DI
-	CMPQ         R9, $+1
-	JEQ          lines5
-	MOVQ         DI, R11
-	VMOVAPS      X9, X6
-	TESTQ        $0x00000010, R10
-	JEQ          part28
-	VMOVUPS      X6, (R11)
+	ADDQ BX, DI
+	CMPQ R9, $+1
+	JEQ lines5
+	MOVQ DI, R11
+	VMOVAPS X9, X6
+	TESTQ $0x00000010, R10
+	JEQ part28
+	VMOVUPS X6, (R11)
 	VEXTRACTF128 $0x01, Y9, X6
-	ADDQ         $+16, R11
+	ADDQ $+16, R11
 
 part28:
-	TESTQ    $0x00000008, R10
-	JEQ      part29
-	VMOVLPS  X6, (R11)
+	TESTQ $0x00000008, R10
+	JEQ part29
+	VMOVLPS X6, (R11)
 	VMOVHLPS X6, X6, X6
-	ADDQ     $+8, R11
+	ADDQ $+8, R11
 
 part29:
-	TESTQ  $0x00000004, R10
-	JEQ    part30
+	TESTQ $0x00000004, R10
+	JEQ part30
 	VMOVSS X6, (R11)
 
 part30:
-	ADDQ         BX, DI
-	CMPQ         R9, $+2
-	JEQ          lines5
-	MOVQ         DI, R11
-	VMOVAPS      X4, X6
-	TESTQ        $0x00000010, R10
-	JEQ          part31
-	VMOVUPS      X6, (R11)
+	ADDQ BX, DI
+	CMPQ R9, $+2
+	JEQ lines5
+	MOVQ DI, R11
+	VMOVAPS X4, X6
+	TESTQ $0x00000010, R10
+	JEQ part31
+	VMOVUPS X6, (R11)
 	VEXTRACTF128 $0x01, Y4, X6
-	ADDQ         $+16, R11
+	ADDQ $+16, R11
 
 part31:
-	TESTQ    $0x00000008, R10
-	JEQ      part32
-	VMOVLPS  X6, (R11)
+	TESTQ $0x00000008, R10
+	JEQ part32
+	VMOVLPS X6, (R11)
 	VMOVHLPS X6, X6, X6
-	ADDQ     $+8, R11
+	ADDQ $+8, R11
 
 part32:
-	TESTQ  $0x00000004, R10
-	JEQ    part33
+	TESTQ $0x00000004, R10
+	JEQ part33
 	VMOVSS X6, (R11)
 
 part33:
-	ADDQ         BX, DI
-	CMPQ         R9, $+3
-	JEQ          lines5
-	MOVQ         DI, R11
-	VMOVAPS      X10, X4
-	TESTQ        $0x00000010, R10
-	JEQ          part34
-	VMOVUPS      X4, (R11)
+	ADDQ BX, DI
+	CMPQ R9, $+3
+	JEQ lines5
+	MOVQ DI, R11
+	VMOVAPS X10, X4
+	TESTQ $0x00000010, R10
+	JEQ part34
+	VMOVUPS X4, (R11)
 	VEXTRACTF128 $0x01, Y10, X4
-	ADDQ         $+16, R11
+	ADDQ $+16, R11
 
 part34:
-	TESTQ    $0x00000008, R10
-	JEQ      part35
-	VMOVLPS  X4, (R11)
+	TESTQ $0x00000008, R10
+	JEQ part35
+	VMOVLPS X4, (R11)
 	VMOVHLPS X4, X4, X4
-	ADDQ     $+8, R11
+	ADDQ $+8, R11
 
 part35:
-	TESTQ  $0x00000004, R10
-	JEQ    part36
+	TESTQ $0x00000004, R10
+	JEQ part36
 	VMOVSS X4, (R11)
 
 part36:
-	ADDQ         BX, DI
-	CMPQ         R9, $+4
-	JEQ          lines5
-	MOVQ         DI, R11
-	VMOVAPS      X5, X4
-	TESTQ        $0x00000010, R10
-	JEQ          part37
-	VMOVUPS      X4, (R11)
+	ADDQ BX, DI
+	CMPQ R9, $+4
+	JEQ lines5
+	MOVQ DI, R11
+	VMOVAPS X5, X4
+	TESTQ $0x00000010, R10
+	JEQ part37
+	VMOVUPS X4, (R11)
 	VEXTRACTF128 $0x01, Y5, X4
-	ADDQ         $+16, R11
+	ADDQ $+16, R11
 
 part37:
-	TESTQ    $0x00000008, R10
-	JEQ      part38
-	VMOVLPS  X4, (R11)
+	TESTQ $0x00000008, R10
+	JEQ part38
+	VMOVLPS X4, (R11)
 	VMOVHLPS X4, X4, X4
-	ADDQ     $+8, R11
+	ADDQ $+8, R11
 
 part38:
-	TESTQ  $0x00000004, R10
-	JEQ    part39
+	TESTQ $0x00000004, R10
+	JEQ part39
 	VMOVSS X4, (R11)
 
 part39:
-	ADDQ         BX, DI
-	CMPQ         R9, $+5
-	JEQ          lines5
-	MOVQ         DI, R11
-	VMOVAPS      X3, X4
-	TESTQ        $0x00000010, R10
-	JEQ          part40
-	VMOVUPS      X4, (R11)
+	ADDQ BX, DI
+	CMPQ R9, $+5
+	JEQ lines5
+	MOVQ DI, R11
+	VMOVAPS X3, X4
+	TESTQ $0x00000010, R10
+	JEQ part40
+	VMOVUPS X4, (R11)
 	VEXTRACTF128 $0x01, Y3, X4
-	ADDQ         $+16, R11
+	ADDQ $+16, R11
 
 part40:
-	TESTQ    $0x00000008, R10
-	JEQ      part41
-	VMOVLPS  X4, (R11)
+	TESTQ $0x00000008, R10
+	JEQ part41
+	VMOVLPS X4, (R11)
 	VMOVHLPS X4, X4, X4
-	ADDQ     $+8, R11
+	ADDQ $+8, R11
 
 part41:
-	TESTQ  $0x00000004, R10
-	JEQ    part42
+	TESTQ $0x00000004, R10
+	JEQ part42
 	VMOVSS X4, (R11)
 
 part42:
-	ADDQ         BX, DI
-	CMPQ         R9, $+6
-	JEQ          lines5
-	MOVQ         DI, R11
-	VMOVAPS      X8, X3
-	TESTQ        $0x00000010, R10
-	JEQ          part43
-	VMOVUPS      X3, (R11)
+	ADDQ BX, DI
+	CMPQ R9, $+6
+	JEQ lines5
+	MOVQ DI, R11
+	VMOVAPS X8, X3
+	TESTQ $0x00000010, R10
+	JEQ part43
+	VMOVUPS X3, (R11)
 	VEXTRACTF128 $0x01, Y8, X3
-	ADDQ         $+16, R11
+	ADDQ $+16, R11
 
 part43:
-	TESTQ    $0x00000008, R10
-	JEQ      part44
-	VMOVLPS  X3, (R11)
+	TESTQ $0x00000008, R10
+	JEQ part44
+	VMOVLPS X3, (R11)
 	VMOVHLPS X3, X3, X3
-	ADDQ     $+8, R11
+	ADDQ $+8, R11
 
 part44:
-	TESTQ  $0x00000004, R10
-	JEQ    part45
+	TESTQ $0x00000004, R10
+	JEQ part45
 	VMOVSS X3, (R11)
 
 part45:
-	ADDQ         BX, DI
-	CMPQ         R9, $+7
-	JEQ          lines5
-	MOVQ         DI, R11
-	VMOVAPS      X2, X3
-	TESTQ        $0x00000010, R10
-	JEQ          part46
-	VMOVUPS      X3, (R11)
+	ADDQ BX, DI
+	CMPQ R9, $+7
+	JEQ lines5
+	MOVQ DI, R11
+	VMOVAPS X2, X3
+	TESTQ $0x00000010, R10
+	JEQ part46
+	VMOVUPS X3, (R11)
 	VEXTRACTF128 $0x01, Y2, X3
-	ADDQ         $+16, R11
+	ADDQ $+16, R11
 
 part46:
-	TESTQ    $0x00000008, R10
-	JEQ      part47
-	VMOVLPS  X3, (R11)
+	TESTQ $0x00000008, R10
+	JEQ part47
+	VMOVLPS X3, (R11)
 	VMOVHLPS X3, X3, X3
-	ADDQ     $+8, R11
+	ADDQ $+8, R11
 
 part47:
-	TESTQ  $0x00000004, R10
-	JEQ    part48
+	TESTQ $0x00000004, R10
+	JEQ part48
 	VMOVSS X3, (R11)
 
 part48:
 	ADDQ BX, DI
 
 lines5:
-	ADDQ         $+32, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+0
-	JGT          squares2
-	MOVQ         SI, DI
-	SHLQ         $0x03, DI
-	ADDQ         DI, CX
-	ADDQ         $+32, AX
-	ADDQ         $-8, DX
-	CMPQ         DX, $+0
-	JGT          squares1
-	VPERM2F128   $0x01, Y1, Y1, Y0
-	VORPS        Y0, Y1, Y0
-	VPERMILPS    $0x4e, Y0, Y1
-	VORPS        Y1, Y0, Y0
-	VPERMILPS    $0xb1, Y0, Y1
-	VORPS        Y1, Y0, Y0
+	ADDQ $+32, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT squares2
+	MOVQ SI, DI
+	SHLQ $0x03, DI
+	ADDQ DI, CX
+	ADDQ $+32, AX
+	ADDQ $-8, DX
+	CMPQ DX, $+0
+	JGT squares1
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VORPS Y0, Y1, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VORPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VORPS Y1, Y0, Y0
 	VBROADCASTSS bits80000000<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y0
+	VANDPS Y1, Y0, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VORPS        Y1, Y0, Y0
+	VORPS Y1, Y0, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y1
-	VSUBPS       Y0, Y1, Y0
-	VMOVSS       X0, check+48(FP)
+	VSUBPS Y0, Y1, Y0
+	VMOVSS X0, check+48(FP)
 	VZEROUPPER
 	RET
 
@@ -760,99 +744,99 @@ lines5:
 // Requires: AVX, AVX2
 TEXT ·moveWeightsAVX2Float64(SB), NOSPLIT, $0-56
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y0
-	VXORPS       Y1, Y1, Y1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         dstStride+32(FP), DX
-	SHLQ         $0x03, DX
-	MOVQ         srcStride+40(FP), BX
-	SHLQ         $0x03, BX
-	MOVQ         rows+16(FP), SI
-	ADDQ         $-1, SI
+	VXORPS Y1, Y1, Y1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ dstStride+32(FP), DX
+	SHLQ $0x03, DX
+	MOVQ srcStride+40(FP), BX
+	SHLQ $0x03, BX
+	MOVQ rows+16(FP), SI
+	ADDQ $-1, SI
 
 loop1:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ columns+24(FP), R9
 	CMPQ R9, $+4
-	JLT  skip2
+	JLT skip2
 	ADDQ $-4, R9
 
 loop3:
-	VMOVUPS      (R8), Y2
-	VANDPD       Y0, Y2, Y3
+	VMOVUPS (R8), Y2
+	VANDPD Y0, Y2, Y3
 	VBROADCASTSD bits0010000000000000<>+0(SB), Y4
-	VPADDQ       Y4, Y3, Y4
-	VORPD        Y4, Y1, Y1
-	VXORPS       Y4, Y4, Y4
-	VCMPPD       $0x00, Y4, Y3, Y3
+	VPADDQ Y4, Y3, Y4
+	VORPD Y4, Y1, Y1
+	VXORPS Y4, Y4, Y4
+	VCMPPD $0x00, Y4, Y3, Y3
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y4
-	VANDPD       Y4, Y2, Y4
-	VBLENDVPS    Y3, Y4, Y2, Y2
-	VMOVUPS      Y2, (DI)
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	SUBQ         $+4, R9
-	JGE          loop3
-	ADDQ         $+4, R9
+	VANDPD Y4, Y2, Y4
+	VBLENDVPS Y3, Y4, Y2, Y2
+	VMOVUPS Y2, (DI)
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop3
+	ADDQ $+4, R9
 
 skip2:
-	CMPQ     R9, $+0
-	JEQ      skip4
-	SHLQ     $0x03, R9
-	MOVQ     R8, R10
-	ADDQ     R9, R10
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, R9
-	JEQ      part1
+	CMPQ R9, $+0
+	JEQ skip4
+	SHLQ $0x03, R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, R9
+	JEQ part1
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R10), X2, X2
+	VMOVLPS -8(R10), X2, X2
 
 part1:
-	TESTQ       $0x00000010, R9
-	JEQ         part2
+	TESTQ $0x00000010, R9
+	JEQ part2
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R8), Y2, Y2
 
 part2:
-	VANDPD       Y0, Y2, Y3
+	VANDPD Y0, Y2, Y3
 	VBROADCASTSD bits0010000000000000<>+0(SB), Y4
-	VPADDQ       Y4, Y3, Y4
-	VORPD        Y4, Y1, Y1
-	VXORPS       Y4, Y4, Y4
-	VCMPPD       $0x00, Y4, Y3, Y3
+	VPADDQ Y4, Y3, Y4
+	VORPD Y4, Y1, Y1
+	VXORPS Y4, Y4, Y4
+	VCMPPD $0x00, Y4, Y3, Y3
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y4
-	VANDPD       Y4, Y2, Y4
-	VBLENDVPS    Y3, Y4, Y2, Y2
-	VMOVAPS      X2, X3
-	TESTQ        $0x00000010, R9
-	JEQ          part3
-	VMOVUPS      X3, (DI)
+	VANDPD Y4, Y2, Y4
+	VBLENDVPS Y3, Y4, Y2, Y2
+	VMOVAPS X2, X3
+	TESTQ $0x00000010, R9
+	JEQ part3
+	VMOVUPS X3, (DI)
 	VEXTRACTF128 $0x01, Y2, X3
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part3:
-	TESTQ   $0x00000008, R9
-	JEQ     part4
+	TESTQ $0x00000008, R9
+	JEQ part4
 	VMOVLPS X3, (DI)
 
 part4:
 skip4:
-	ADDQ         DX, AX
-	ADDQ         BX, CX
-	SUBQ         $+1, SI
-	JGE          loop1
-	VPERM2F128   $0x01, Y1, Y1, Y0
-	VORPD        Y0, Y1, Y0
-	VPERMILPS    $0x4e, Y0, Y1
-	VORPD        Y1, Y0, Y0
+	ADDQ DX, AX
+	ADDQ BX, CX
+	SUBQ $+1, SI
+	JGE loop1
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VORPD Y0, Y1, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VORPD Y1, Y0, Y0
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y0
+	VANDPD Y1, Y0, Y0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VORPD        Y1, Y0, Y0
+	VORPD Y1, Y0, Y0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VSUBPD       Y0, Y1, Y0
-	VMOVSD       X0, check+48(FP)
+	VSUBPD Y0, Y1, Y0
+	VMOVSD X0, check+48(FP)
 	VZEROUPPER
 	RET
 
@@ -872,14 +856,14 @@ GLOBL bits3ff0000000000000<>(SB), RODATA|NOPTR, $8
 // Requires: AVX, AVX2
 TEXT ·transposeWeightsAVX2Float64(SB), NOSPLIT, $0-56
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y0
-	VXORPS       Y1, Y1, Y1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         rows+16(FP), DX
-	MOVQ         dstStride+32(FP), BX
-	SHLQ         $0x03, BX
-	MOVQ         srcStride+40(FP), SI
-	SHLQ         $0x03, SI
+	VXORPS Y1, Y1, Y1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ rows+16(FP), DX
+	MOVQ dstStride+32(FP), BX
+	SHLQ $0x03, BX
+	MOVQ srcStride+40(FP), SI
+	SHLQ $0x03, SI
 
 squares1:
 	MOVQ AX, DI
@@ -887,267 +871,259 @@ squares1:
 	MOVQ columns+24(FP), R9
 
 squares2:
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    R8, R10
-	CMPQ    R9, $+4
-	JLT     skip4
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ R8, R10
+	CMPQ R9, $+4
+	JLT skip4
 	VMOVUPS (R10), Y2
-	VMOVAPS Y2, Y2
-	ADDQ    SI, R10
-	CMPQ    DX, $+1
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+1
+	JEQ lines3
 	VMOVUPS (R10), Y3
-	VMOVAPS Y3, Y3
-	ADDQ    SI, R10
-	CMPQ    DX, $+2
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+2
+	JEQ lines3
 	VMOVUPS (R10), Y4
-	VMOVAPS Y4, Y4
-	ADDQ    SI, R10
-	CMPQ    DX, $+3
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+3
+	JEQ lines3
 	VMOVUPS (R10), Y5
-	VMOVAPS Y5, Y5
-	ADDQ    SI, R10
-	JMP     lines3
+	ADDQ SI, R10
+	JMP lines3
 
 skip4:
-	MOVQ     R9, R11
-	SHLQ     $0x03, R11
-	MOVQ     R10, R12
-	ADDQ     R11, R12
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, R11
-	JEQ      part1
+	MOVQ R9, R11
+	SHLQ $0x03, R11
+	MOVQ R10, R12
+	ADDQ R11, R12
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, R11
+	JEQ part1
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R12), X2, X2
+	VMOVLPS -8(R12), X2, X2
 
 part1:
-	TESTQ       $0x00000010, R11
-	JEQ         part2
+	TESTQ $0x00000010, R11
+	JEQ part2
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
 part2:
-	VMOVAPS  Y2, Y2
-	ADDQ     SI, R10
-	CMPQ     DX, $+1
-	JEQ      lines3
-	MOVQ     R10, R12
-	ADDQ     R11, R12
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, R11
-	JEQ      part3
+	ADDQ SI, R10
+	CMPQ DX, $+1
+	JEQ lines3
+	MOVQ R10, R12
+	ADDQ R11, R12
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, R11
+	JEQ part3
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R12), X3, X3
+	VMOVLPS -8(R12), X3, X3
 
 part3:
-	TESTQ       $0x00000010, R11
-	JEQ         part4
+	TESTQ $0x00000010, R11
+	JEQ part4
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R10), Y3, Y3
 
 part4:
-	VMOVAPS  Y3, Y3
-	ADDQ     SI, R10
-	CMPQ     DX, $+2
-	JEQ      lines3
-	MOVQ     R10, R12
-	ADDQ     R11, R12
-	VXORPS   Y4, Y4, Y4
-	TESTQ    $0x00000008, R11
-	JEQ      part5
+	ADDQ SI, R10
+	CMPQ DX, $+2
+	JEQ lines3
+	MOVQ R10, R12
+	ADDQ R11, R12
+	VXORPS Y4, Y4, Y4
+	TESTQ $0x00000008, R11
+	JEQ part5
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R12), X4, X4
+	VMOVLPS -8(R12), X4, X4
 
 part5:
-	TESTQ       $0x00000010, R11
-	JEQ         part6
+	TESTQ $0x00000010, R11
+	JEQ part6
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (R10), Y4, Y4
 
 part6:
-	VMOVAPS  Y4, Y4
-	ADDQ     SI, R10
-	CMPQ     DX, $+3
-	JEQ      lines3
-	MOVQ     R10, R12
-	ADDQ     R11, R12
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, R11
-	JEQ      part7
+	ADDQ SI, R10
+	CMPQ DX, $+3
+	JEQ lines3
+	MOVQ R10, R12
+	ADDQ R11, R12
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, R11
+	JEQ part7
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R12), X5, X5
+	VMOVLPS -8(R12), X5, X5
 
 part7:
-	TESTQ       $0x00000010, R11
-	JEQ         part8
+	TESTQ $0x00000010, R11
+	JEQ part8
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (R10), Y5, Y5
 
 part8:
-	VMOVAPS Y5, Y5
-	ADDQ    SI, R10
+	ADDQ SI, R10
 
 lines3:
-	VANDPD       Y0, Y2, Y6
+	VANDPD Y0, Y2, Y6
 	VBROADCASTSD bits0010000000000000<>+0(SB), Y7
-	VPADDQ       Y7, Y6, Y7
-	VORPD        Y7, Y1, Y1
-	VXORPS       Y7, Y7, Y7
-	VCMPPD       $0x00, Y7, Y6, Y6
+	VPADDQ Y7, Y6, Y7
+	VORPD Y7, Y1, Y1
+	VXORPS Y7, Y7, Y7
+	VCMPPD $0x00, Y7, Y6, Y6
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y7
-	VANDPD       Y7, Y2, Y7
-	VBLENDVPS    Y6, Y7, Y2, Y2
-	VANDPD       Y0, Y3, Y6
+	VANDPD Y7, Y2, Y7
+	VBLENDVPS Y6, Y7, Y2, Y2
+	VANDPD Y0, Y3, Y6
 	VBROADCASTSD bits0010000000000000<>+0(SB), Y7
-	VPADDQ       Y7, Y6, Y7
-	VORPD        Y7, Y1, Y1
-	VXORPS       Y7, Y7, Y7
-	VCMPPD       $0x00, Y7, Y6, Y6
+	VPADDQ Y7, Y6, Y7
+	VORPD Y7, Y1, Y1
+	VXORPS Y7, Y7, Y7
+	VCMPPD $0x00, Y7, Y6, Y6
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y7
-	VANDPD       Y7, Y3, Y7
-	VBLENDVPS    Y6, Y7, Y3, Y3
-	VANDPD       Y0, Y4, Y6
+	VANDPD Y7, Y3, Y7
+	VBLENDVPS Y6, Y7, Y3, Y3
+	VANDPD Y0, Y4, Y6
 	VBROADCASTSD bits0010000000000000<>+0(SB), Y7
-	VPADDQ       Y7, Y6, Y7
-	VORPD        Y7, Y1, Y1
-	VXORPS       Y7, Y7, Y7
-	VCMPPD       $0x00, Y7, Y6, Y6
+	VPADDQ Y7, Y6, Y7
+	VORPD Y7, Y1, Y1
+	VXORPS Y7, Y7, Y7
+	VCMPPD $0x00, Y7, Y6, Y6
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y7
-	VANDPD       Y7, Y4, Y7
-	VBLENDVPS    Y6, Y7, Y4, Y4
-	VANDPD       Y0, Y5, Y6
+	VANDPD Y7, Y4, Y7
+	VBLENDVPS Y6, Y7, Y4, Y4
+	VANDPD Y0, Y5, Y6
 	VBROADCASTSD bits0010000000000000<>+0(SB), Y7
-	VPADDQ       Y7, Y6, Y7
-	VORPD        Y7, Y1, Y1
-	VXORPS       Y7, Y7, Y7
-	VCMPPD       $0x00, Y7, Y6, Y6
+	VPADDQ Y7, Y6, Y7
+	VORPD Y7, Y1, Y1
+	VXORPS Y7, Y7, Y7
+	VCMPPD $0x00, Y7, Y6, Y6
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y7
-	VANDPD       Y7, Y5, Y7
-	VBLENDVPS    Y6, Y7, Y5, Y5
-	VUNPCKLPD    Y3, Y2, Y6
-	VUNPCKHPD    Y3, Y2, Y2
-	VUNPCKLPD    Y5, Y4, Y3
-	VUNPCKHPD    Y5, Y4, Y4
-	VPERM2F128   $0x20, Y3, Y6, Y5
-	VPERM2F128   $0x31, Y3, Y6, Y3
-	VPERM2F128   $0x20, Y4, Y2, Y6
-	VPERM2F128   $0x31, Y4, Y2, Y2
-	CMPQ         DX, $+4
-	JLT          skip6
-	VMOVUPS      Y5, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+1
-	JEQ          lines5
-	VMOVUPS      Y6, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+2
-	JEQ          lines5
-	VMOVUPS      Y3, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+3
-	JEQ          lines5
-	VMOVUPS      Y2, (DI)
-	ADDQ         BX, DI
-	JMP          lines5
+	VANDPD Y7, Y5, Y7
+	VBLENDVPS Y6, Y7, Y5, Y5
+	VUNPCKLPD Y3, Y2, Y6
+	VUNPCKHPD Y3, Y2, Y2
+	VUNPCKLPD Y5, Y4, Y3
+	VUNPCKHPD Y5, Y4, Y4
+	VPERM2F128 $0x20, Y3, Y6, Y5
+	VPERM2F128 $0x31, Y3, Y6, Y3
+	VPERM2F128 $0x20, Y4, Y2, Y6
+	VPERM2F128 $0x31, Y4, Y2, Y2
+	CMPQ DX, $+4
+	JLT skip6
+	VMOVUPS Y5, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+1
+	JEQ lines5
+	VMOVUPS Y6, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+2
+	JEQ lines5
+	VMOVUPS Y3, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+3
+	JEQ lines5
+	VMOVUPS Y2, (DI)
+	ADDQ BX, DI
+	JMP lines5
 
 skip6:
-	MOVQ         DX, R10
-	SHLQ         $0x03, R10
-	MOVQ         DI, R11
-	VMOVAPS      X5, X4
-	TESTQ        $0x00000010, R10
-	JEQ          part9
-	VMOVUPS      X4, (R11)
+	MOVQ DX, R10
+	SHLQ $0x03, R10
+	MOVQ DI, R11
+	VMOVAPS X5, X4
+	TESTQ $0x00000010, R10
+	JEQ part9
+	VMOVUPS X4, (R11)
 	VEXTRACTF128 $0x01, Y5, X4
-	ADDQ         $+16, R11
+	ADDQ $+16, R11
 
 part9:
-	TESTQ   $0x00000008, R10
-	JEQ     part10
+	TESTQ $0x00000008, R10
+	JEQ part10
 	VMOVLPS X4, (R11)
 
 part10:
-	ADDQ         BX, DI
-	CMPQ         R9, $+1
-	JEQ          lines5
-	MOVQ         DI, R11
-	VMOVAPS      X6, X4
-	TESTQ        $0x00000010, R10
-	JEQ          part11
-	VMOVUPS      X4, (R11)
+	ADDQ BX, DI
+	CMPQ R9, $+1
+	JEQ lines5
+	MOVQ DI, R11
+	VMOVAPS X6, X4
+	TESTQ $0x00000010, R10
+	JEQ part11
+	VMOVUPS X4, (R11)
 	VEXTRACTF128 $0x01, Y6, X4
-	ADDQ         $+16, R11
+	ADDQ $+16, R11
 
 part11:
-	TESTQ   $0x00000008, R10
-	JEQ     part12
+	TESTQ $0x00000008, R10
+	JEQ part12
 	VMOVLPS X4, (R11)
 
 part12:
-	ADDQ         BX, DI
-	CMPQ         R9, $+2
-	JEQ          lines5
-	MOVQ         DI, R11
-	VMOVAPS      X3, X4
-	TESTQ        $0x00000010, R10
-	JEQ          part13
-	VMOVUPS      X4, (R11)
+	ADDQ BX, DI
+	CMPQ R9, $+2
+	JEQ lines5
+	MOVQ DI, R11
+	VMOVAPS X3, X4
+	TESTQ $0x00000010, R10
+	JEQ part13
+	VMOVUPS X4, (R11)
 	VEXTRACTF128 $0x01, Y3, X4
-	ADDQ         $+16, R11
+	ADDQ $+16, R11
 
 part13:
-	TESTQ   $0x00000008, R10
-	JEQ     part14
+	TESTQ $0x00000008, R10
+	JEQ part14
 	VMOVLPS X4, (R11)
 
 part14:
-	ADDQ         BX, DI
-	CMPQ         R9, $+3
-	JEQ          lines5
-	MOVQ         DI, R11
-	VMOVAPS      X2, X3
-	TESTQ        $0x00000010, R10
-	JEQ          part15
-	VMOVUPS      X3, (R11)
+	ADDQ BX, DI
+	CMPQ R9, $+3
+	JEQ lines5
+	MOVQ DI, R11
+	VMOVAPS X2, X3
+	TESTQ $0x00000010, R10
+	JEQ part15
+	VMOVUPS X3, (R11)
 	VEXTRACTF128 $0x01, Y2, X3
-	ADDQ         $+16, R11
+	ADDQ $+16, R11
 
 part15:
-	TESTQ   $0x00000008, R10
-	JEQ     part16
+	TESTQ $0x00000008, R10
+	JEQ part16
 	VMOVLPS X3, (R11)
 
 part16:
 	ADDQ BX, DI
 
 lines5:
-	ADDQ         $+32, R8
-	ADDQ         $-4, R9
-	CMPQ         R9, $+0
-	JGT          squares2
-	MOVQ         SI, DI
-	SHLQ         $0x02, DI
-	ADDQ         DI, CX
-	ADDQ         $+32, AX
-	ADDQ         $-4, DX
-	CMPQ         DX, $+0
-	JGT          squares1
-	VPERM2F128   $0x01, Y1, Y1, Y0
-	VORPD        Y0, Y1, Y0
-	VPERMILPS    $0x4e, Y0, Y1
-	VORPD        Y1, Y0, Y0
+	ADDQ $+32, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JGT squares2
+	MOVQ SI, DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $+32, AX
+	ADDQ $-4, DX
+	CMPQ DX, $+0
+	JGT squares1
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VORPD Y0, Y1, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VORPD Y1, Y0, Y0
 	VBROADCASTSD bits8000000000000000<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y0
+	VANDPD Y1, Y0, Y0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VORPD        Y1, Y0, Y0
+	VORPD Y1, Y0, Y0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y1
-	VSUBPD       Y0, Y1, Y0
-	VMOVSD       X0, check+48(FP)
+	VSUBPD Y0, Y1, Y0
+	VMOVSD X0, check+48(FP)
 	VZEROUPPER
 	RET
 
@@ -1155,82 +1131,80 @@ lines5:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·moveWeightsAVX512Float32(SB), NOSPLIT, $0-52
 	VBROADCASTSS bits7f800000<>+0(SB), Z0
-	VXORPS       Z1, Z1, Z1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         dstStride+32(FP), DX
-	SHLQ         $0x02, DX
-	MOVQ         srcStride+40(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         rows+16(FP), SI
-	ADDQ         $-1, SI
+	VXORPS Z1, Z1, Z1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ dstStride+32(FP), DX
+	SHLQ $0x02, DX
+	MOVQ srcStride+40(FP), BX
+	SHLQ $0x02, BX
+	MOVQ rows+16(FP), SI
+	ADDQ $-1, SI
 
 loop1:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ columns+24(FP), R9
 	CMPQ R9, $+16
-	JLT  skip2
+	JLT skip2
 	ADDQ $-16, R9
 
 loop3:
-	VMOVUPS      (R8), Z2
-	VANDPS       Z0, Z2, Z3
+	VMOVUPS (R8), Z2
+	VANDPS Z0, Z2, Z3
 	VBROADCASTSS bits00800000<>+0(SB), Z4
-	VPADDD       Z4, Z3, Z4
-	VORPS        Z4, Z1, Z1
-	VXORPS       Z4, Z4, Z4
-	VCMPPS       $0x00, Z4, Z3, K1
+	VPADDD Z4, Z3, Z4
+	VORPS Z4, Z1, Z1
+	VXORPS Z4, Z4, Z4
+	VCMPPS $0x00, Z4, Z3, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z3
-	VANDPS       Z3, Z2, Z3
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z3, K1, Z2
-	VMOVUPS      Z2, (DI)
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	SUBQ         $+16, R9
-	JGE          loop3
-	ADDQ         $+16, R9
+	VANDPS Z3, Z2, Z3
+	VMOVAPS Z3, K1, Z2
+	VMOVUPS Z2, (DI)
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop3
+	ADDQ $+16, R9
 
 skip2:
-	CMPQ         R9, $+0
-	JEQ          skip4
-	MOVL         $-1, R10
-	BZHIL        R9, R10, R10
-	KMOVW        R10, K1
-	VMOVUPS.Z    (R8), K1, Z2
-	VANDPS       Z0, Z2, Z3
+	CMPQ R9, $+0
+	JEQ skip4
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
+	VMOVUPS.Z (R8), K1, Z2
+	VANDPS Z0, Z2, Z3
 	VBROADCASTSS bits00800000<>+0(SB), Z4
-	VPADDD       Z4, Z3, Z4
-	VORPS        Z4, Z1, Z1
-	VXORPS       Z4, Z4, Z4
-	VCMPPS       $0x00, Z4, Z3, K2
+	VPADDD Z4, Z3, Z4
+	VORPS Z4, Z1, Z1
+	VXORPS Z4, Z4, Z4
+	VCMPPS $0x00, Z4, Z3, K2
 	VBROADCASTSS bits80000000<>+0(SB), Z3
-	VANDPS       Z3, Z2, Z3
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z3, K2, Z2
-	VMOVUPS      Z2, K1, (DI)
+	VANDPS Z3, Z2, Z3
+	VMOVAPS Z3, K2, Z2
+	VMOVUPS Z2, K1, (DI)
 
 skip4:
-	ADDQ         DX, AX
-	ADDQ         BX, CX
-	SUBQ         $+1, SI
-	JGE          loop1
-	VSHUFF32X4   $0x4e, Z1, Z1, Z0
-	VORPS        Z0, Z1, Z0
-	VSHUFF32X4   $0xb1, Z0, Z0, Z1
-	VORPS        Z1, Z0, Z0
-	VPERMILPS    $0x4e, Z0, Z1
-	VORPS        Z1, Z0, Z0
-	VPERMILPS    $0xb1, Z0, Z1
-	VORPS        Z1, Z0, Z0
+	ADDQ DX, AX
+	ADDQ BX, CX
+	SUBQ $+1, SI
+	JGE loop1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z0
+	VORPS Z0, Z1, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VORPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VORPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VORPS Z1, Z0, Z0
 	VBROADCASTSS bits80000000<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z0
+	VANDPS Z1, Z0, Z0
 	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VORPS        Z1, Z0, Z0
+	VORPS Z1, Z0, Z0
 	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VSUBPS       Z0, Z1, Z0
-	VMOVSS       X0, check+48(FP)
+	VSUBPS Z0, Z1, Z0
+	VMOVSS X0, check+48(FP)
 	VZEROUPPER
 	RET
 
@@ -1238,14 +1212,14 @@ skip4:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·transposeWeightsAVX512Float32(SB), NOSPLIT, $0-52
 	VBROADCASTSS bits7f800000<>+0(SB), Z0
-	VXORPS       Z1, Z1, Z1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         rows+16(FP), DX
-	MOVQ         dstStride+32(FP), BX
-	SHLQ         $0x02, BX
-	MOVQ         srcStride+40(FP), SI
-	SHLQ         $0x02, SI
+	VXORPS Z1, Z1, Z1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ rows+16(FP), DX
+	MOVQ dstStride+32(FP), BX
+	SHLQ $0x02, BX
+	MOVQ srcStride+40(FP), SI
+	SHLQ $0x02, SI
 
 squares1:
 	MOVQ AX, DI
@@ -1253,573 +1227,525 @@ squares1:
 	MOVQ columns+24(FP), R9
 
 squares2:
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	MOVQ    R8, R10
-	CMPQ    R9, $+16
-	JLT     skip4
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	MOVQ R8, R10
+	CMPQ R9, $+16
+	JLT skip4
 	VMOVUPS (R10), Z2
-	VMOVAPS Z2, Z2
-	ADDQ    SI, R10
-	CMPQ    DX, $+1
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+1
+	JEQ lines3
 	VMOVUPS (R10), Z3
-	VMOVAPS Z3, Z3
-	ADDQ    SI, R10
-	CMPQ    DX, $+2
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+2
+	JEQ lines3
 	VMOVUPS (R10), Z4
-	VMOVAPS Z4, Z4
-	ADDQ    SI, R10
-	CMPQ    DX, $+3
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+3
+	JEQ lines3
 	VMOVUPS (R10), Z5
-	VMOVAPS Z5, Z5
-	ADDQ    SI, R10
-	CMPQ    DX, $+4
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+4
+	JEQ lines3
 	VMOVUPS (R10), Z6
-	VMOVAPS Z6, Z6
-	ADDQ    SI, R10
-	CMPQ    DX, $+5
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+5
+	JEQ lines3
 	VMOVUPS (R10), Z7
-	VMOVAPS Z7, Z7
-	ADDQ    SI, R10
-	CMPQ    DX, $+6
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+6
+	JEQ lines3
 	VMOVUPS (R10), Z8
-	VMOVAPS Z8, Z8
-	ADDQ    SI, R10
-	CMPQ    DX, $+7
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+7
+	JEQ lines3
 	VMOVUPS (R10), Z9
-	VMOVAPS Z9, Z9
-	ADDQ    SI, R10
-	CMPQ    DX, $+8
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+8
+	JEQ lines3
 	VMOVUPS (R10), Z10
-	VMOVAPS Z10, Z10
-	ADDQ    SI, R10
-	CMPQ    DX, $+9
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+9
+	JEQ lines3
 	VMOVUPS (R10), Z11
-	VMOVAPS Z11, Z11
-	ADDQ    SI, R10
-	CMPQ    DX, $+10
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+10
+	JEQ lines3
 	VMOVUPS (R10), Z12
-	VMOVAPS Z12, Z12
-	ADDQ    SI, R10
-	CMPQ    DX, $+11
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+11
+	JEQ lines3
 	VMOVUPS (R10), Z13
-	VMOVAPS Z13, Z13
-	ADDQ    SI, R10
-	CMPQ    DX, $+12
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+12
+	JEQ lines3
 	VMOVUPS (R10), Z14
-	VMOVAPS Z14, Z14
-	ADDQ    SI, R10
-	CMPQ    DX, $+13
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+13
+	JEQ lines3
 	VMOVUPS (R10), Z15
-	VMOVAPS Z15, Z15
-	ADDQ    SI, R10
-	CMPQ    DX, $+14
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+14
+	JEQ lines3
 	VMOVUPS (R10), Z16
-	VMOVAPS Z16, Z16
-	ADDQ    SI, R10
-	CMPQ    DX, $+15
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+15
+	JEQ lines3
 	VMOVUPS (R10), Z17
-	VMOVAPS Z17, Z17
-	ADDQ    SI, R10
-	JMP     lines3
+	ADDQ SI, R10
+	JMP lines3
 
 skip4:
-	MOVL      $-1, R11
-	BZHIL     R9, R11, R11
-	KMOVW     R11, K1
+	MOVL $-1, R11
+	BZHIL R9, R11, R11
+	KMOVW R11, K1
 	VMOVUPS.Z (R10), K1, Z2
-	VMOVAPS   Z2, Z2
-	ADDQ      SI, R10
-	CMPQ      DX, $+1
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+1
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z3
-	VMOVAPS   Z3, Z3
-	ADDQ      SI, R10
-	CMPQ      DX, $+2
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+2
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z4
-	VMOVAPS   Z4, Z4
-	ADDQ      SI, R10
-	CMPQ      DX, $+3
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+3
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z5
-	VMOVAPS   Z5, Z5
-	ADDQ      SI, R10
-	CMPQ      DX, $+4
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+4
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z6
-	VMOVAPS   Z6, Z6
-	ADDQ      SI, R10
-	CMPQ      DX, $+5
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+5
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z7
-	VMOVAPS   Z7, Z7
-	ADDQ      SI, R10
-	CMPQ      DX, $+6
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+6
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z8
-	VMOVAPS   Z8, Z8
-	ADDQ      SI, R10
-	CMPQ      DX, $+7
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+7
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z9
-	VMOVAPS   Z9, Z9
-	ADDQ      SI, R10
-	CMPQ      DX, $+8
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+8
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z10
-	VMOVAPS   Z10, Z10
-	ADDQ      SI, R10
-	CMPQ      DX, $+9
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+9
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z11
-	VMOVAPS   Z11, Z11
-	ADDQ      SI, R10
-	CMPQ      DX, $+10
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+10
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z12
-	VMOVAPS   Z12, Z12
-	ADDQ      SI, R10
-	CMPQ      DX, $+11
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+11
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z13
-	VMOVAPS   Z13, Z13
-	ADDQ      SI, R10
-	CMPQ      DX, $+12
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+12
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z14
-	VMOVAPS   Z14, Z14
-	ADDQ      SI, R10
-	CMPQ      DX, $+13
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+13
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z15
-	VMOVAPS   Z15, Z15
-	ADDQ      SI, R10
-	CMPQ      DX, $+14
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+14
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z16
-	VMOVAPS   Z16, Z16
-	ADDQ      SI, R10
-	CMPQ      DX, $+15
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+15
+	JEQ lines3
 	VMOVUPS.Z (R10), K1, Z17
-	VMOVAPS   Z17, Z17
-	ADDQ      SI, R10
+	ADDQ SI, R10
 
 lines3:
-	VANDPS       Z0, Z2, Z18
+	VANDPS Z0, Z2, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z2, Z18
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z18, K1, Z2
-	VANDPS       Z0, Z3, Z18
+	VANDPS Z18, Z2, Z18
+	VMOVAPS Z18, K1, Z2
+	VANDPS Z0, Z3, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z3, Z18
-	VMOVAPS      Z3, Z3
-	VMOVAPS      Z18, K1, Z3
-	VANDPS       Z0, Z4, Z18
+	VANDPS Z18, Z3, Z18
+	VMOVAPS Z18, K1, Z3
+	VANDPS Z0, Z4, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z4, Z18
-	VMOVAPS      Z4, Z4
-	VMOVAPS      Z18, K1, Z4
-	VANDPS       Z0, Z5, Z18
+	VANDPS Z18, Z4, Z18
+	VMOVAPS Z18, K1, Z4
+	VANDPS Z0, Z5, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z5, Z18
-	VMOVAPS      Z5, Z5
-	VMOVAPS      Z18, K1, Z5
-	VANDPS       Z0, Z6, Z18
+	VANDPS Z18, Z5, Z18
+	VMOVAPS Z18, K1, Z5
+	VANDPS Z0, Z6, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z6, Z18
-	VMOVAPS      Z6, Z6
-	VMOVAPS      Z18, K1, Z6
-	VANDPS       Z0, Z7, Z18
+	VANDPS Z18, Z6, Z18
+	VMOVAPS Z18, K1, Z6
+	VANDPS Z0, Z7, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z7, Z18
-	VMOVAPS      Z7, Z7
-	VMOVAPS      Z18, K1, Z7
-	VANDPS       Z0, Z8, Z18
+	VANDPS Z18, Z7, Z18
+	VMOVAPS Z18, K1, Z7
+	VANDPS Z0, Z8, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z8, Z18
-	VMOVAPS      Z8, Z8
-	VMOVAPS      Z18, K1, Z8
-	VANDPS       Z0, Z9, Z18
+	VANDPS Z18, Z8, Z18
+	VMOVAPS Z18, K1, Z8
+	VANDPS Z0, Z9, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z9, Z18
-	VMOVAPS      Z9, Z9
-	VMOVAPS      Z18, K1, Z9
-	VANDPS       Z0, Z10, Z18
+	VANDPS Z18, Z9, Z18
+	VMOVAPS Z18, K1, Z9
+	VANDPS Z0, Z10, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z10, Z18
-	VMOVAPS      Z10, Z10
-	VMOVAPS      Z18, K1, Z10
-	VANDPS       Z0, Z11, Z18
+	VANDPS Z18, Z10, Z18
+	VMOVAPS Z18, K1, Z10
+	VANDPS Z0, Z11, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z11, Z18
-	VMOVAPS      Z11, Z11
-	VMOVAPS      Z18, K1, Z11
-	VANDPS       Z0, Z12, Z18
+	VANDPS Z18, Z11, Z18
+	VMOVAPS Z18, K1, Z11
+	VANDPS Z0, Z12, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z12, Z18
-	VMOVAPS      Z12, Z12
-	VMOVAPS      Z18, K1, Z12
-	VANDPS       Z0, Z13, Z18
+	VANDPS Z18, Z12, Z18
+	VMOVAPS Z18, K1, Z12
+	VANDPS Z0, Z13, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z13, Z18
-	VMOVAPS      Z13, Z13
-	VMOVAPS      Z18, K1, Z13
-	VANDPS       Z0, Z14, Z18
+	VANDPS Z18, Z13, Z18
+	VMOVAPS Z18, K1, Z13
+	VANDPS Z0, Z14, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z14, Z18
-	VMOVAPS      Z14, Z14
-	VMOVAPS      Z18, K1, Z14
-	VANDPS       Z0, Z15, Z18
+	VANDPS Z18, Z14, Z18
+	VMOVAPS Z18, K1, Z14
+	VANDPS Z0, Z15, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z15, Z18
-	VMOVAPS      Z15, Z15
-	VMOVAPS      Z18, K1, Z15
-	VANDPS       Z0, Z16, Z18
+	VANDPS Z18, Z15, Z18
+	VMOVAPS Z18, K1, Z15
+	VANDPS Z0, Z16, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z16, Z18
-	VMOVAPS      Z16, Z16
-	VMOVAPS      Z18, K1, Z16
-	VANDPS       Z0, Z17, Z18
+	VANDPS Z18, Z16, Z18
+	VMOVAPS Z18, K1, Z16
+	VANDPS Z0, Z17, Z18
 	VBROADCASTSS bits00800000<>+0(SB), Z19
-	VPADDD       Z19, Z18, Z19
-	VORPS        Z19, Z1, Z1
-	VXORPS       Z19, Z19, Z19
-	VCMPPS       $0x00, Z19, Z18, K1
+	VPADDD Z19, Z18, Z19
+	VORPS Z19, Z1, Z1
+	VXORPS Z19, Z19, Z19
+	VCMPPS $0x00, Z19, Z18, K1
 	VBROADCASTSS bits80000000<>+0(SB), Z18
-	VANDPS       Z18, Z17, Z18
-	VMOVAPS      Z17, Z17
-	VMOVAPS      Z18, K1, Z17
-	VUNPCKLPS    Z4, Z2, Z18
-	VUNPCKHPS    Z4, Z2, Z2
-	VUNPCKLPS    Z5, Z3, Z4
-	VUNPCKHPS    Z5, Z3, Z3
-	VUNPCKLPS    Z4, Z18, Z5
-	VUNPCKHPS    Z4, Z18, Z4
-	VUNPCKLPS    Z3, Z2, Z18
-	VUNPCKHPS    Z3, Z2, Z2
-	VUNPCKLPS    Z8, Z6, Z3
-	VUNPCKHPS    Z8, Z6, Z6
-	VUNPCKLPS    Z9, Z7, Z8
-	VUNPCKHPS    Z9, Z7, Z7
-	VUNPCKLPS    Z8, Z3, Z9
-	VUNPCKHPS    Z8, Z3, Z3
-	VUNPCKLPS    Z7, Z6, Z8
-	VUNPCKHPS    Z7, Z6, Z6
-	VUNPCKLPS    Z12, Z10, Z7
-	VUNPCKHPS    Z12, Z10, Z10
-	VUNPCKLPS    Z13, Z11, Z12
-	VUNPCKHPS    Z13, Z11, Z11
-	VUNPCKLPS    Z12, Z7, Z13
-	VUNPCKHPS    Z12, Z7, Z7
-	VUNPCKLPS    Z11, Z10, Z12
-	VUNPCKHPS    Z11, Z10, Z10
-	VUNPCKLPS    Z16, Z14, Z11
-	VUNPCKHPS    Z16, Z14, Z14
-	VUNPCKLPS    Z17, Z15, Z16
-	VUNPCKHPS    Z17, Z15, Z15
-	VUNPCKLPS    Z16, Z11, Z17
-	VUNPCKHPS    Z16, Z11, Z11
-	VUNPCKLPS    Z15, Z14, Z16
-	VUNPCKHPS    Z15, Z14, Z14
-	VSHUFF32X4   $0x88, Z9, Z5, Z15
-	VSHUFF32X4   $0xdd, Z9, Z5, Z5
-	VSHUFF32X4   $0x88, Z3, Z4, Z9
-	VSHUFF32X4   $0xdd, Z3, Z4, Z3
-	VSHUFF32X4   $0x88, Z8, Z18, Z4
-	VSHUFF32X4   $0xdd, Z8, Z18, Z8
-	VSHUFF32X4   $0x88, Z6, Z2, Z18
-	VSHUFF32X4   $0xdd, Z6, Z2, Z2
-	VSHUFF32X4   $0x88, Z17, Z13, Z6
-	VSHUFF32X4   $0xdd, Z17, Z13, Z13
-	VSHUFF32X4   $0x88, Z11, Z7, Z17
-	VSHUFF32X4   $0xdd, Z11, Z7, Z7
-	VSHUFF32X4   $0x88, Z16, Z12, Z11
-	VSHUFF32X4   $0xdd, Z16, Z12, Z12
-	VSHUFF32X4   $0x88, Z14, Z10, Z16
-	VSHUFF32X4   $0xdd, Z14, Z10, Z10
-	VSHUFF32X4   $0x88, Z6, Z15, Z14
-	VSHUFF32X4   $0xdd, Z6, Z15, Z6
-	VSHUFF32X4   $0x88, Z17, Z9, Z15
-	VSHUFF32X4   $0xdd, Z17, Z9, Z9
-	VSHUFF32X4   $0x88, Z11, Z4, Z17
-	VSHUFF32X4   $0xdd, Z11, Z4, Z4
-	VSHUFF32X4   $0x88, Z16, Z18, Z11
-	VSHUFF32X4   $0xdd, Z16, Z18, Z16
-	VSHUFF32X4   $0x88, Z13, Z5, Z18
-	VSHUFF32X4   $0xdd, Z13, Z5, Z5
-	VSHUFF32X4   $0x88, Z7, Z3, Z13
-	VSHUFF32X4   $0xdd, Z7, Z3, Z3
-	VSHUFF32X4   $0x88, Z12, Z8, Z7
-	VSHUFF32X4   $0xdd, Z12, Z8, Z8
-	VSHUFF32X4   $0x88, Z10, Z2, Z12
-	VSHUFF32X4   $0xdd, Z10, Z2, Z2
-	CMPQ         DX, $+16
-	JLT          skip6
-	VMOVUPS      Z14, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+1
-	JEQ          lines5
-	VMOVUPS      Z15, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+2
-	JEQ          lines5
-	VMOVUPS      Z17, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+3
-	JEQ          lines5
-	VMOVUPS      Z11, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+4
-	JEQ          lines5
-	VMOVUPS      Z18, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+5
-	JEQ          lines5
-	VMOVUPS      Z13, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+6
-	JEQ          lines5
-	VMOVUPS      Z7, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+7
-	JEQ          lines5
-	VMOVUPS      Z12, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+8
-	JEQ          lines5
-	VMOVUPS      Z6, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+9
-	JEQ          lines5
-	VMOVUPS      Z9, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+10
-	JEQ          lines5
-	VMOVUPS      Z4, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+11
-	JEQ          lines5
-	VMOVUPS      Z16, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+12
-	JEQ          lines5
-	VMOVUPS      Z5, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+13
-	JEQ          lines5
-	VMOVUPS      Z3, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+14
-	JEQ          lines5
-	VMOVUPS      Z8, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+15
-	JEQ          lines5
-	VMOVUPS      Z2, (DI)
-	ADDQ         BX, DI
-	JMP          lines5
+	VANDPS Z18, Z17, Z18
+	VMOVAPS Z18, K1, Z17
+	VUNPCKLPS Z4, Z2, Z18
+	VUNPCKHPS Z4, Z2, Z2
+	VUNPCKLPS Z5, Z3, Z4
+	VUNPCKHPS Z5, Z3, Z3
+	VUNPCKLPS Z4, Z18, Z5
+	VUNPCKHPS Z4, Z18, Z4
+	VUNPCKLPS Z3, Z2, Z18
+	VUNPCKHPS Z3, Z2, Z2
+	VUNPCKLPS Z8, Z6, Z3
+	VUNPCKHPS Z8, Z6, Z6
+	VUNPCKLPS Z9, Z7, Z8
+	VUNPCKHPS Z9, Z7, Z7
+	VUNPCKLPS Z8, Z3, Z9
+	VUNPCKHPS Z8, Z3, Z3
+	VUNPCKLPS Z7, Z6, Z8
+	VUNPCKHPS Z7, Z6, Z6
+	VUNPCKLPS Z12, Z10, Z7
+	VUNPCKHPS Z12, Z10, Z10
+	VUNPCKLPS Z13, Z11, Z12
+	VUNPCKHPS Z13, Z11, Z11
+	VUNPCKLPS Z12, Z7, Z13
+	VUNPCKHPS Z12, Z7, Z7
+	VUNPCKLPS Z11, Z10, Z12
+	VUNPCKHPS Z11, Z10, Z10
+	VUNPCKLPS Z16, Z14, Z11
+	VUNPCKHPS Z16, Z14, Z14
+	VUNPCKLPS Z17, Z15, Z16
+	VUNPCKHPS Z17, Z15, Z15
+	VUNPCKLPS Z16, Z11, Z17
+	VUNPCKHPS Z16, Z11, Z11
+	VUNPCKLPS Z15, Z14, Z16
+	VUNPCKHPS Z15, Z14, Z14
+	VSHUFF32X4 $0x88, Z9, Z5, Z15
+	VSHUFF32X4 $0xdd, Z9, Z5, Z5
+	VSHUFF32X4 $0x88, Z3, Z4, Z9
+	VSHUFF32X4 $0xdd, Z3, Z4, Z3
+	VSHUFF32X4 $0x88, Z8, Z18, Z4
+	VSHUFF32X4 $0xdd, Z8, Z18, Z8
+	VSHUFF32X4 $0x88, Z6, Z2, Z18
+	VSHUFF32X4 $0xdd, Z6, Z2, Z2
+	VSHUFF32X4 $0x88, Z17, Z13, Z6
+	VSHUFF32X4 $0xdd, Z17, Z13, Z13
+	VSHUFF32X4 $0x88, Z11, Z7, Z17
+	VSHUFF32X4 $0xdd, Z11, Z7, Z7
+	VSHUFF32X4 $0x88, Z16, Z12, Z11
+	VSHUFF32X4 $0xdd, Z16, Z12, Z12
+	VSHUFF32X4 $0x88, Z14, Z10, Z16
+	VSHUFF32X4 $0xdd, Z14, Z10, Z10
+	VSHUFF32X4 $0x88, Z6, Z15, Z14
+	VSHUFF32X4 $0xdd, Z6, Z15, Z6
+	VSHUFF32X4 $0x88, Z17, Z9, Z15
+	VSHUFF32X4 $0xdd, Z17, Z9, Z9
+	VSHUFF32X4 $0x88, Z11, Z4, Z17
+	VSHUFF32X4 $0xdd, Z11, Z4, Z4
+	VSHUFF32X4 $0x88, Z16, Z18, Z11
+	VSHUFF32X4 $0xdd, Z16, Z18, Z16
+	VSHUFF32X4 $0x88, Z13, Z5, Z18
+	VSHUFF32X4 $0xdd, Z13, Z5, Z5
+	VSHUFF32X4 $0x88, Z7, Z3, Z13
+	VSHUFF32X4 $0xdd, Z7, Z3, Z3
+	VSHUFF32X4 $0x88, Z12, Z8, Z7
+	VSHUFF32X4 $0xdd, Z12, Z8, Z8
+	VSHUFF32X4 $0x88, Z10, Z2, Z12
+	VSHUFF32X4 $0xdd, Z10, Z2, Z2
+	CMPQ DX, $+16
+	JLT skip6
+	VMOVUPS Z14, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+1
+	JEQ lines5
+	VMOVUPS Z15, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+2
+	JEQ lines5
+	VMOVUPS Z17, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+3
+	JEQ lines5
+	VMOVUPS Z11, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+4
+	JEQ lines5
+	VMOVUPS Z18, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+5
+	JEQ lines5
+	VMOVUPS Z13, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+6
+	JEQ lines5
+	VMOVUPS Z7, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+7
+	JEQ lines5
+	VMOVUPS Z12, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+8
+	JEQ lines5
+	VMOVUPS Z6, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+9
+	JEQ lines5
+	VMOVUPS Z9, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+10
+	JEQ lines5
+	VMOVUPS Z4, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+11
+	JEQ lines5
+	VMOVUPS Z16, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+12
+	JEQ lines5
+	VMOVUPS Z5, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+13
+	JEQ lines5
+	VMOVUPS Z3, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+14
+	JEQ lines5
+	VMOVUPS Z8, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+15
+	JEQ lines5
+	VMOVUPS Z2, (DI)
+	ADDQ BX, DI
+	JMP lines5
 
 skip6:
-	MOVL    $-1, R10
-	BZHIL   DX, R10, R10
-	KMOVW   R10, K1
+	MOVL $-1, R10
+	BZHIL DX, R10, R10
+	KMOVW R10, K1
 	VMOVUPS Z14, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+1
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+1
+	JEQ lines5
 	VMOVUPS Z15, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+2
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+2
+	JEQ lines5
 	VMOVUPS Z17, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+3
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+3
+	JEQ lines5
 	VMOVUPS Z11, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+4
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+4
+	JEQ lines5
 	VMOVUPS Z18, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+5
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+5
+	JEQ lines5
 	VMOVUPS Z13, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+6
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+6
+	JEQ lines5
 	VMOVUPS Z7, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+7
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+7
+	JEQ lines5
 	VMOVUPS Z12, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+8
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+8
+	JEQ lines5
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+9
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+9
+	JEQ lines5
 	VMOVUPS Z9, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+10
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+10
+	JEQ lines5
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+11
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+11
+	JEQ lines5
 	VMOVUPS Z16, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+12
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+12
+	JEQ lines5
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+13
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+13
+	JEQ lines5
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+14
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+14
+	JEQ lines5
 	VMOVUPS Z8, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+15
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+15
+	JEQ lines5
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    BX, DI
+	ADDQ BX, DI
 
 lines5:
-	ADDQ         $+64, R8
-	ADDQ         $-16, R9
-	CMPQ         R9, $+0
-	JGT          squares2
-	MOVQ         SI, DI
-	SHLQ         $0x04, DI
-	ADDQ         DI, CX
-	ADDQ         $+64, AX
-	ADDQ         $-16, DX
-	CMPQ         DX, $+0
-	JGT          squares1
-	VSHUFF32X4   $0x4e, Z1, Z1, Z0
-	VORPS        Z0, Z1, Z0
-	VSHUFF32X4   $0xb1, Z0, Z0, Z1
-	VORPS        Z1, Z0, Z0
-	VPERMILPS    $0x4e, Z0, Z1
-	VORPS        Z1, Z0, Z0
-	VPERMILPS    $0xb1, Z0, Z1
-	VORPS        Z1, Z0, Z0
+	ADDQ $+64, R8
+	ADDQ $-16, R9
+	CMPQ R9, $+0
+	JGT squares2
+	MOVQ SI, DI
+	SHLQ $0x04, DI
+	ADDQ DI, CX
+	ADDQ $+64, AX
+	ADDQ $-16, DX
+	CMPQ DX, $+0
+	JGT squares1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z0
+	VORPS Z0, Z1, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VORPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VORPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VORPS Z1, Z0, Z0
 	VBROADCASTSS bits80000000<>+0(SB), Z1
-	VANDPS       Z1, Z0, Z0
+	VANDPS Z1, Z0, Z0
 	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VORPS        Z1, Z0, Z0
+	VORPS Z1, Z0, Z0
 	VBROADCASTSS bits3f800000<>+0(SB), Z1
-	VSUBPS       Z0, Z1, Z0
-	VMOVSS       X0, check+48(FP)
+	VSUBPS Z0, Z1, Z0
+	VMOVSS X0, check+48(FP)
 	VZEROUPPER
 	RET
 
@@ -1827,80 +1753,78 @@ lines5:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·moveWeightsAVX512Float64(SB), NOSPLIT, $0-56
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z0
-	VXORPS       Z1, Z1, Z1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         dstStride+32(FP), DX
-	SHLQ         $0x03, DX
-	MOVQ         srcStride+40(FP), BX
-	SHLQ         $0x03, BX
-	MOVQ         rows+16(FP), SI
-	ADDQ         $-1, SI
+	VXORPS Z1, Z1, Z1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ dstStride+32(FP), DX
+	SHLQ $0x03, DX
+	MOVQ srcStride+40(FP), BX
+	SHLQ $0x03, BX
+	MOVQ rows+16(FP), SI
+	ADDQ $-1, SI
 
 loop1:
 	MOVQ AX, DI
 	MOVQ CX, R8
 	MOVQ columns+24(FP), R9
 	CMPQ R9, $+8
-	JLT  skip2
+	JLT skip2
 	ADDQ $-8, R9
 
 loop3:
-	VMOVUPS      (R8), Z2
-	VANDPD       Z0, Z2, Z3
+	VMOVUPS (R8), Z2
+	VANDPD Z0, Z2, Z3
 	VBROADCASTSD bits0010000000000000<>+0(SB), Z4
-	VPADDQ       Z4, Z3, Z4
-	VORPD        Z4, Z1, Z1
-	VXORPS       Z4, Z4, Z4
-	VCMPPD       $0x00, Z4, Z3, K1
+	VPADDQ Z4, Z3, Z4
+	VORPD Z4, Z1, Z1
+	VXORPS Z4, Z4, Z4
+	VCMPPD $0x00, Z4, Z3, K1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z3
-	VANDPD       Z3, Z2, Z3
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z3, K1, Z2
-	VMOVUPS      Z2, (DI)
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	SUBQ         $+8, R9
-	JGE          loop3
-	ADDQ         $+8, R9
+	VANDPD Z3, Z2, Z3
+	VMOVAPD Z3, K1, Z2
+	VMOVUPS Z2, (DI)
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop3
+	ADDQ $+8, R9
 
 skip2:
-	CMPQ         R9, $+0
-	JEQ          skip4
-	MOVL         $-1, R10
-	BZHIL        R9, R10, R10
-	KMOVW        R10, K1
-	VMOVUPD.Z    (R8), K1, Z2
-	VANDPD       Z0, Z2, Z3
+	CMPQ R9, $+0
+	JEQ skip4
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
+	VMOVUPD.Z (R8), K1, Z2
+	VANDPD Z0, Z2, Z3
 	VBROADCASTSD bits0010000000000000<>+0(SB), Z4
-	VPADDQ       Z4, Z3, Z4
-	VORPD        Z4, Z1, Z1
-	VXORPS       Z4, Z4, Z4
-	VCMPPD       $0x00, Z4, Z3, K2
+	VPADDQ Z4, Z3, Z4
+	VORPD Z4, Z1, Z1
+	VXORPS Z4, Z4, Z4
+	VCMPPD $0x00, Z4, Z3, K2
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z3
-	VANDPD       Z3, Z2, Z3
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z3, K2, Z2
-	VMOVUPD      Z2, K1, (DI)
+	VANDPD Z3, Z2, Z3
+	VMOVAPD Z3, K2, Z2
+	VMOVUPD Z2, K1, (DI)
 
 skip4:
-	ADDQ         DX, AX
-	ADDQ         BX, CX
-	SUBQ         $+1, SI
-	JGE          loop1
-	VSHUFF32X4   $0x4e, Z1, Z1, Z0
-	VORPD        Z0, Z1, Z0
-	VSHUFF32X4   $0xb1, Z0, Z0, Z1
-	VORPD        Z1, Z0, Z0
-	VPERMILPS    $0x4e, Z0, Z1
-	VORPD        Z1, Z0, Z0
+	ADDQ DX, AX
+	ADDQ BX, CX
+	SUBQ $+1, SI
+	JGE loop1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z0
+	VORPD Z0, Z1, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VORPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VORPD Z1, Z0, Z0
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z0
+	VANDPD Z1, Z0, Z0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VORPD        Z1, Z0, Z0
+	VORPD Z1, Z0, Z0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VSUBPD       Z0, Z1, Z0
-	VMOVSD       X0, check+48(FP)
+	VSUBPD Z0, Z1, Z0
+	VMOVSD X0, check+48(FP)
 	VZEROUPPER
 	RET
 
@@ -1908,14 +1832,14 @@ skip4:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·transposeWeightsAVX512Float64(SB), NOSPLIT, $0-56
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z0
-	VXORPS       Z1, Z1, Z1
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         rows+16(FP), DX
-	MOVQ         dstStride+32(FP), BX
-	SHLQ         $0x03, BX
-	MOVQ         srcStride+40(FP), SI
-	SHLQ         $0x03, SI
+	VXORPS Z1, Z1, Z1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ rows+16(FP), DX
+	MOVQ dstStride+32(FP), BX
+	SHLQ $0x03, BX
+	MOVQ srcStride+40(FP), SI
+	SHLQ $0x03, SI
 
 squares1:
 	MOVQ AX, DI
@@ -1923,298 +1847,274 @@ squares1:
 	MOVQ columns+24(FP), R9
 
 squares2:
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	MOVQ    R8, R10
-	CMPQ    R9, $+8
-	JLT     skip4
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ R8, R10
+	CMPQ R9, $+8
+	JLT skip4
 	VMOVUPS (R10), Z2
-	VMOVAPS Z2, Z2
-	ADDQ    SI, R10
-	CMPQ    DX, $+1
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+1
+	JEQ lines3
 	VMOVUPS (R10), Z3
-	VMOVAPS Z3, Z3
-	ADDQ    SI, R10
-	CMPQ    DX, $+2
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+2
+	JEQ lines3
 	VMOVUPS (R10), Z4
-	VMOVAPS Z4, Z4
-	ADDQ    SI, R10
-	CMPQ    DX, $+3
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+3
+	JEQ lines3
 	VMOVUPS (R10), Z5
-	VMOVAPS Z5, Z5
-	ADDQ    SI, R10
-	CMPQ    DX, $+4
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+4
+	JEQ lines3
 	VMOVUPS (R10), Z6
-	VMOVAPS Z6, Z6
-	ADDQ    SI, R10
-	CMPQ    DX, $+5
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+5
+	JEQ lines3
 	VMOVUPS (R10), Z7
-	VMOVAPS Z7, Z7
-	ADDQ    SI, R10
-	CMPQ    DX, $+6
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+6
+	JEQ lines3
 	VMOVUPS (R10), Z8
-	VMOVAPS Z8, Z8
-	ADDQ    SI, R10
-	CMPQ    DX, $+7
-	JEQ     lines3
+	ADDQ SI, R10
+	CMPQ DX, $+7
+	JEQ lines3
 	VMOVUPS (R10), Z9
-	VMOVAPS Z9, Z9
-	ADDQ    SI, R10
-	JMP     lines3
+	ADDQ SI, R10
+	JMP lines3
 
 skip4:
-	MOVL      $-1, R11
-	BZHIL     R9, R11, R11
-	KMOVW     R11, K1
+	MOVL $-1, R11
+	BZHIL R9, R11, R11
+	KMOVW R11, K1
 	VMOVUPD.Z (R10), K1, Z2
-	VMOVAPS   Z2, Z2
-	ADDQ      SI, R10
-	CMPQ      DX, $+1
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+1
+	JEQ lines3
 	VMOVUPD.Z (R10), K1, Z3
-	VMOVAPS   Z3, Z3
-	ADDQ      SI, R10
-	CMPQ      DX, $+2
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+2
+	JEQ lines3
 	VMOVUPD.Z (R10), K1, Z4
-	VMOVAPS   Z4, Z4
-	ADDQ      SI, R10
-	CMPQ      DX, $+3
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+3
+	JEQ lines3
 	VMOVUPD.Z (R10), K1, Z5
-	VMOVAPS   Z5, Z5
-	ADDQ      SI, R10
-	CMPQ      DX, $+4
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+4
+	JEQ lines3
 	VMOVUPD.Z (R10), K1, Z6
-	VMOVAPS   Z6, Z6
-	ADDQ      SI, R10
-	CMPQ      DX, $+5
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+5
+	JEQ lines3
 	VMOVUPD.Z (R10), K1, Z7
-	VMOVAPS   Z7, Z7
-	ADDQ      SI, R10
-	CMPQ      DX, $+6
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+6
+	JEQ lines3
 	VMOVUPD.Z (R10), K1, Z8
-	VMOVAPS   Z8, Z8
-	ADDQ      SI, R10
-	CMPQ      DX, $+7
-	JEQ       lines3
+	ADDQ SI, R10
+	CMPQ DX, $+7
+	JEQ lines3
 	VMOVUPD.Z (R10), K1, Z9
-	VMOVAPS   Z9, Z9
-	ADDQ      SI, R10
+	ADDQ SI, R10
 
 lines3:
-	VANDPD       Z0, Z2, Z10
+	VANDPD Z0, Z2, Z10
 	VBROADCASTSD bits0010000000000000<>+0(SB), Z11
-	VPADDQ       Z11, Z10, Z11
-	VORPD        Z11, Z1, Z1
-	VXORPS       Z11, Z11, Z11
-	VCMPPD       $0x00, Z11, Z10, K1
+	VPADDQ Z11, Z10, Z11
+	VORPD Z11, Z1, Z1
+	VXORPS Z11, Z11, Z11
+	VCMPPD $0x00, Z11, Z10, K1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z10
-	VANDPD       Z10, Z2, Z10
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z10, K1, Z2
-	VANDPD       Z0, Z3, Z10
+	VANDPD Z10, Z2, Z10
+	VMOVAPD Z10, K1, Z2
+	VANDPD Z0, Z3, Z10
 	VBROADCASTSD bits0010000000000000<>+0(SB), Z11
-	VPADDQ       Z11, Z10, Z11
-	VORPD        Z11, Z1, Z1
-	VXORPS       Z11, Z11, Z11
-	VCMPPD       $0x00, Z11, Z10, K1
+	VPADDQ Z11, Z10, Z11
+	VORPD Z11, Z1, Z1
+	VXORPS Z11, Z11, Z11
+	VCMPPD $0x00, Z11, Z10, K1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z10
-	VANDPD       Z10, Z3, Z10
-	VMOVAPS      Z3, Z3
-	VMOVAPD      Z10, K1, Z3
-	VANDPD       Z0, Z4, Z10
+	VANDPD Z10, Z3, Z10
+	VMOVAPD Z10, K1, Z3
+	VANDPD Z0, Z4, Z10
 	VBROADCASTSD bits0010000000000000<>+0(SB), Z11
-	VPADDQ       Z11, Z10, Z11
-	VORPD        Z11, Z1, Z1
-	VXORPS       Z11, Z11, Z11
-	VCMPPD       $0x00, Z11, Z10, K1
+	VPADDQ Z11, Z10, Z11
+	VORPD Z11, Z1, Z1
+	VXORPS Z11, Z11, Z11
+	VCMPPD $0x00, Z11, Z10, K1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z10
-	VANDPD       Z10, Z4, Z10
-	VMOVAPS      Z4, Z4
-	VMOVAPD      Z10, K1, Z4
-	VANDPD       Z0, Z5, Z10
+	VANDPD Z10, Z4, Z10
+	VMOVAPD Z10, K1, Z4
+	VANDPD Z0, Z5, Z10
 	VBROADCASTSD bits0010000000000000<>+0(SB), Z11
-	VPADDQ       Z11, Z10, Z11
-	VORPD        Z11, Z1, Z1
-	VXORPS       Z11, Z11, Z11
-	VCMPPD       $0x00, Z11, Z10, K1
+	VPADDQ Z11, Z10, Z11
+	VORPD Z11, Z1, Z1
+	VXORPS Z11, Z11, Z11
+	VCMPPD $0x00, Z11, Z10, K1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z10
-	VANDPD       Z10, Z5, Z10
-	VMOVAPS      Z5, Z5
-	VMOVAPD      Z10, K1, Z5
-	VANDPD       Z0, Z6, Z10
+	VANDPD Z10, Z5, Z10
+	VMOVAPD Z10, K1, Z5
+	VANDPD Z0, Z6, Z10
 	VBROADCASTSD bits0010000000000000<>+0(SB), Z11
-	VPADDQ       Z11, Z10, Z11
-	VORPD        Z11, Z1, Z1
-	VXORPS       Z11, Z11, Z11
-	VCMPPD       $0x00, Z11, Z10, K1
+	VPADDQ Z11, Z10, Z11
+	VORPD Z11, Z1, Z1
+	VXORPS Z11, Z11, Z11
+	VCMPPD $0x00, Z11, Z10, K1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z10
-	VANDPD       Z10, Z6, Z10
-	VMOVAPS      Z6, Z6
-	VMOVAPD      Z10, K1, Z6
-	VANDPD       Z0, Z7, Z10
+	VANDPD Z10, Z6, Z10
+	VMOVAPD Z10, K1, Z6
+	VANDPD Z0, Z7, Z10
 	VBROADCASTSD bits0010000000000000<>+0(SB), Z11
-	VPADDQ       Z11, Z10, Z11
-	VORPD        Z11, Z1, Z1
-	VXORPS       Z11, Z11, Z11
-	VCMPPD       $0x00, Z11, Z10, K1
+	VPADDQ Z11, Z10, Z11
+	VORPD Z11, Z1, Z1
+	VXORPS Z11, Z11, Z11
+	VCMPPD $0x00, Z11, Z10, K1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z10
-	VANDPD       Z10, Z7, Z10
-	VMOVAPS      Z7, Z7
-	VMOVAPD      Z10, K1, Z7
-	VANDPD       Z0, Z8, Z10
+	VANDPD Z10, Z7, Z10
+	VMOVAPD Z10, K1, Z7
+	VANDPD Z0, Z8, Z10
 	VBROADCASTSD bits0010000000000000<>+0(SB), Z11
-	VPADDQ       Z11, Z10, Z11
-	VORPD        Z11, Z1, Z1
-	VXORPS       Z11, Z11, Z11
-	VCMPPD       $0x00, Z11, Z10, K1
+	VPADDQ Z11, Z10, Z11
+	VORPD Z11, Z1, Z1
+	VXORPS Z11, Z11, Z11
+	VCMPPD $0x00, Z11, Z10, K1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z10
-	VANDPD       Z10, Z8, Z10
-	VMOVAPS      Z8, Z8
-	VMOVAPD      Z10, K1, Z8
-	VANDPD       Z0, Z9, Z10
+	VANDPD Z10, Z8, Z10
+	VMOVAPD Z10, K1, Z8
+	VANDPD Z0, Z9, Z10
 	VBROADCASTSD bits0010000000000000<>+0(SB), Z11
-	VPADDQ       Z11, Z10, Z11
-	VORPD        Z11, Z1, Z1
-	VXORPS       Z11, Z11, Z11
-	VCMPPD       $0x00, Z11, Z10, K1
+	VPADDQ Z11, Z10, Z11
+	VORPD Z11, Z1, Z1
+	VXORPS Z11, Z11, Z11
+	VCMPPD $0x00, Z11, Z10, K1
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z10
-	VANDPD       Z10, Z9, Z10
-	VMOVAPS      Z9, Z9
-	VMOVAPD      Z10, K1, Z9
-	VUNPCKLPD    Z3, Z2, Z10
-	VUNPCKHPD    Z3, Z2, Z2
-	VUNPCKLPD    Z5, Z4, Z3
-	VUNPCKHPD    Z5, Z4, Z4
-	VUNPCKLPD    Z7, Z6, Z5
-	VUNPCKHPD    Z7, Z6, Z6
-	VUNPCKLPD    Z9, Z8, Z7
-	VUNPCKHPD    Z9, Z8, Z8
-	VSHUFF32X4   $0x88, Z3, Z10, Z9
-	VSHUFF32X4   $0xdd, Z3, Z10, Z3
-	VSHUFF32X4   $0x88, Z4, Z2, Z10
-	VSHUFF32X4   $0xdd, Z4, Z2, Z2
-	VSHUFF32X4   $0x88, Z7, Z5, Z4
-	VSHUFF32X4   $0xdd, Z7, Z5, Z5
-	VSHUFF32X4   $0x88, Z8, Z6, Z7
-	VSHUFF32X4   $0xdd, Z8, Z6, Z6
-	VSHUFF32X4   $0x88, Z4, Z9, Z8
-	VSHUFF32X4   $0xdd, Z4, Z9, Z4
-	VSHUFF32X4   $0x88, Z7, Z10, Z9
-	VSHUFF32X4   $0xdd, Z7, Z10, Z7
-	VSHUFF32X4   $0x88, Z5, Z3, Z10
-	VSHUFF32X4   $0xdd, Z5, Z3, Z3
-	VSHUFF32X4   $0x88, Z6, Z2, Z5
-	VSHUFF32X4   $0xdd, Z6, Z2, Z2
-	CMPQ         DX, $+8
-	JLT          skip6
-	VMOVUPS      Z8, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+1
-	JEQ          lines5
-	VMOVUPS      Z9, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+2
-	JEQ          lines5
-	VMOVUPS      Z10, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+3
-	JEQ          lines5
-	VMOVUPS      Z5, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+4
-	JEQ          lines5
-	VMOVUPS      Z4, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+5
-	JEQ          lines5
-	VMOVUPS      Z7, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+6
-	JEQ          lines5
-	VMOVUPS      Z3, (DI)
-	ADDQ         BX, DI
-	CMPQ         R9, $+7
-	JEQ          lines5
-	VMOVUPS      Z2, (DI)
-	ADDQ         BX, DI
-	JMP          lines5
+	VANDPD Z10, Z9, Z10
+	VMOVAPD Z10, K1, Z9
+	VUNPCKLPD Z3, Z2, Z10
+	VUNPCKHPD Z3, Z2, Z2
+	VUNPCKLPD Z5, Z4, Z3
+	VUNPCKHPD Z5, Z4, Z4
+	VUNPCKLPD Z7, Z6, Z5
+	VUNPCKHPD Z7, Z6, Z6
+	VUNPCKLPD Z9, Z8, Z7
+	VUNPCKHPD Z9, Z8, Z8
+	VSHUFF32X4 $0x88, Z3, Z10, Z9
+	VSHUFF32X4 $0xdd, Z3, Z10, Z3
+	VSHUFF32X4 $0x88, Z4, Z2, Z10
+	VSHUFF32X4 $0xdd, Z4, Z2, Z2
+	VSHUFF32X4 $0x88, Z7, Z5, Z4
+	VSHUFF32X4 $0xdd, Z7, Z5, Z5
+	VSHUFF32X4 $0x88, Z8, Z6, Z7
+	VSHUFF32X4 $0xdd, Z8, Z6, Z6
+	VSHUFF32X4 $0x88, Z4, Z9, Z8
+	VSHUFF32X4 $0xdd, Z4, Z9, Z4
+	VSHUFF32X4 $0x88, Z7, Z10, Z9
+	VSHUFF32X4 $0xdd, Z7, Z10, Z7
+	VSHUFF32X4 $0x88, Z5, Z3, Z10
+	VSHUFF32X4 $0xdd, Z5, Z3, Z3
+	VSHUFF32X4 $0x88, Z6, Z2, Z5
+	VSHUFF32X4 $0xdd, Z6, Z2, Z2
+	CMPQ DX, $+8
+	JLT skip6
+	VMOVUPS Z8, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+1
+	JEQ lines5
+	VMOVUPS Z9, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+2
+	JEQ lines5
+	VMOVUPS Z10, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+3
+	JEQ lines5
+	VMOVUPS Z5, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+4
+	JEQ lines5
+	VMOVUPS Z4, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+5
+	JEQ lines5
+	VMOVUPS Z7, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+6
+	JEQ lines5
+	VMOVUPS Z3, (DI)
+	ADDQ BX, DI
+	CMPQ R9, $+7
+	JEQ lines5
+	VMOVUPS Z2, (DI)
+	ADDQ BX, DI
+	JMP lines5
 
 skip6:
-	MOVL    $-1, R10
-	BZHIL   DX, R10, R10
-	KMOVW   R10, K1
+	MOVL $-1, R10
+	BZHIL DX, R10, R10
+	KMOVW R10, K1
 	VMOVUPD Z8, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+1
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+1
+	JEQ lines5
 	VMOVUPD Z9, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+2
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+2
+	JEQ lines5
 	VMOVUPD Z10, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+3
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+3
+	JEQ lines5
 	VMOVUPD Z5, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+4
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+4
+	JEQ lines5
 	VMOVUPD Z4, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+5
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+5
+	JEQ lines5
 	VMOVUPD Z7, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+6
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+6
+	JEQ lines5
 	VMOVUPD Z3, K1, (DI)
-	ADDQ    BX, DI
-	CMPQ    R9, $+7
-	JEQ     lines5
+	ADDQ BX, DI
+	CMPQ R9, $+7
+	JEQ lines5
 	VMOVUPD Z2, K1, (DI)
-	ADDQ    BX, DI
+	ADDQ BX, DI
 
 lines5:
-	ADDQ         $+64, R8
-	ADDQ         $-8, R9
-	CMPQ         R9, $+0
-	JGT          squares2
-	MOVQ         SI, DI
-	SHLQ         $0x03, DI
-	ADDQ         DI, CX
-	ADDQ         $+64, AX
-	ADDQ         $-8, DX
-	CMPQ         DX, $+0
-	JGT          squares1
-	VSHUFF32X4   $0x4e, Z1, Z1, Z0
-	VORPD        Z0, Z1, Z0
-	VSHUFF32X4   $0xb1, Z0, Z0, Z1
-	VORPD        Z1, Z0, Z0
-	VPERMILPS    $0x4e, Z0, Z1
-	VORPD        Z1, Z0, Z0
+	ADDQ $+64, R8
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT squares2
+	MOVQ SI, DI
+	SHLQ $0x03, DI
+	ADDQ DI, CX
+	ADDQ $+64, AX
+	ADDQ $-8, DX
+	CMPQ DX, $+0
+	JGT squares1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z0
+	VORPD Z0, Z1, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VORPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VORPD Z1, Z0, Z0
 	VBROADCASTSD bits8000000000000000<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z0
+	VANDPD Z1, Z0, Z0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VORPD        Z1, Z0, Z0
+	VORPD Z1, Z0, Z0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z1
-	VSUBPD       Z0, Z1, Z0
-	VMOVSD       X0, check+48(FP)
+	VSUBPD Z0, Z1, Z0
+	VMOVSD X0, check+48(FP)
 	VZEROUPPER
 	RET

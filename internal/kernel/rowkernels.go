@@ -25,14 +25,6 @@ type rowKernels[T dot.Float] struct {
 	stretch   stretchKernel[T]
 }
 
-// This runs after the generated files before it in the alphabet have filled in their slots.
-func init() {
-	for p := range assembly {
-		assembly[p].float32.complete()
-		assembly[p].float64.complete()
-	}
-}
-
 // complete gives a SIMD path the kernels that are not assembly alone.
 func (k *rowKernels[T]) complete() {
 	k.functions[Sin], k.functions[Cos] = finishWave(k.waves[0], 0), finishWave(k.waves[1], 1)

@@ -13,7 +13,7 @@ TEXT ·sumAcrossAVX2Float32(SB), NOSPLIT, $0-52
 	SHLQ $0x04, DX
 	MOVQ columns+16(FP), BX
 	CMPQ BX, $+8
-	JLT  skip1
+	JLT skip1
 	ADDQ $-8, BX
 
 loop2:
@@ -21,279 +21,269 @@ loop2:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ   CX, SI
-	MOVQ   group+24(FP), DI
+	MOVQ CX, SI
+	MOVQ group+24(FP), DI
 
 pass3:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
-	MOVQ   SI, R8
-	MOVQ   DI, R9
+	MOVQ SI, R8
+	MOVQ DI, R9
 
 round4:
-	CMPQ    R9, $+0
-	JLE     done5
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Y7
-	VADDPS  Y7, Y0, Y0
-	VMOVAPS Y0, Y0
-	ADDQ    DX, R8
-	ADDQ    $-4, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	VADDPS Y7, Y0, Y0
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Y7
-	VADDPS  Y7, Y4, Y4
-	VMOVAPS Y4, Y4
-	ADDQ    DX, R8
-	ADDQ    $-4, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	VADDPS Y7, Y4, Y4
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Y7
-	VADDPS  Y7, Y5, Y5
-	VMOVAPS Y5, Y5
-	ADDQ    DX, R8
-	ADDQ    $-4, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	VADDPS Y7, Y5, Y5
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Y7
-	VADDPS  Y7, Y6, Y6
-	VMOVAPS Y6, Y6
-	ADDQ    DX, R8
-	ADDQ    $-4, R9
-	JMP     round4
+	VADDPS Y7, Y6, Y6
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	JMP round4
 
 done5:
-	VADDPS  Y5, Y0, Y0
-	VADDPS  Y6, Y4, Y4
-	VADDPS  Y4, Y0, Y4
+	VADDPS Y5, Y0, Y0
+	VADDPS Y6, Y4, Y4
+	VADDPS Y4, Y0, Y4
 	VMOVAPS Y1, Y0
 	VMOVAPS Y2, Y1
 	VMOVAPS Y3, Y2
 	VMOVAPS Y4, Y3
-	MOVQ    stride+32(FP), R8
-	SHLQ    $0x02, R8
-	ADDQ    R8, SI
-	ADDQ    $-1, DI
-	MOVQ    group+24(FP), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+4
-	JLT     pass3
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y3, Y1, Y1
-	VADDPS  Y1, Y0, Y0
-	MOVQ    resume+40(FP), SI
-	TESTQ   $0x00000001, SI
-	JEQ     skip6
+	MOVQ stride+32(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, SI
+	ADDQ $-1, DI
+	MOVQ group+24(FP), R8
+	SUBQ DI, R8
+	CMPQ R8, $+4
+	JLT pass3
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	MOVQ resume+40(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip6
 	VMOVUPS (AX), Y1
-	VADDPS  Y0, Y1, Y0
-	VMOVAPS Y0, Y0
+	VADDPS Y0, Y1, Y0
 
 skip6:
 	VBROADCASTSS a+48(FP), Y1
-	VDIVPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
-	ADDQ         $+32, CX
-	SUBQ         $+8, BX
-	JGE          loop2
-	ADDQ         $+8, BX
+	VDIVPS Y1, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ $+32, AX
+	ADDQ $+32, CX
+	SUBQ $+8, BX
+	JGE loop2
+	ADDQ $+8, BX
 
 skip1:
-	CMPQ   BX, $+0
-	JEQ    skip7
-	SHLQ   $0x02, BX
+	CMPQ BX, $+0
+	JEQ skip7
+	SHLQ $0x02, BX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ   group+24(FP), SI
+	MOVQ group+24(FP), SI
 
 pass8:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
-	MOVQ   CX, DI
-	MOVQ   SI, R8
+	MOVQ CX, DI
+	MOVQ SI, R8
 
 round9:
-	CMPQ   R8, $+0
-	JLE    done10
-	MOVQ   DI, R9
-	ADDQ   BX, R9
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X7
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, (DI), Y7, Y7
 
 part3:
-	VADDPS  Y7, Y0, Y0
-	VMOVAPS Y0, Y0
-	ADDQ    DX, DI
-	ADDQ    $-4, R8
-	CMPQ    R8, $+0
-	JLE     done10
-	MOVQ    DI, R9
-	ADDQ    BX, R9
-	VXORPS  Y7, Y7, Y7
-	TESTQ   $0x00000004, BX
-	JEQ     part4
-	ADDQ    $-4, R9
-	VMOVSS  (R9), X7
+	VADDPS Y7, Y0, Y0
+	ADDQ DX, DI
+	ADDQ $-4, R8
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000004, BX
+	JEQ part4
+	ADDQ $-4, R9
+	VMOVSS (R9), X7
 
 part4:
-	TESTQ    $0x00000008, BX
-	JEQ      part5
+	TESTQ $0x00000008, BX
+	JEQ part5
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part5:
-	TESTQ       $0x00000010, BX
-	JEQ         part6
+	TESTQ $0x00000010, BX
+	JEQ part6
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, (DI), Y7, Y7
 
 part6:
-	VADDPS  Y7, Y4, Y4
-	VMOVAPS Y4, Y4
-	ADDQ    DX, DI
-	ADDQ    $-4, R8
-	CMPQ    R8, $+0
-	JLE     done10
-	MOVQ    DI, R9
-	ADDQ    BX, R9
-	VXORPS  Y7, Y7, Y7
-	TESTQ   $0x00000004, BX
-	JEQ     part7
-	ADDQ    $-4, R9
-	VMOVSS  (R9), X7
+	VADDPS Y7, Y4, Y4
+	ADDQ DX, DI
+	ADDQ $-4, R8
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000004, BX
+	JEQ part7
+	ADDQ $-4, R9
+	VMOVSS (R9), X7
 
 part7:
-	TESTQ    $0x00000008, BX
-	JEQ      part8
+	TESTQ $0x00000008, BX
+	JEQ part8
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part8:
-	TESTQ       $0x00000010, BX
-	JEQ         part9
+	TESTQ $0x00000010, BX
+	JEQ part9
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, (DI), Y7, Y7
 
 part9:
-	VADDPS  Y7, Y5, Y5
-	VMOVAPS Y5, Y5
-	ADDQ    DX, DI
-	ADDQ    $-4, R8
-	CMPQ    R8, $+0
-	JLE     done10
-	MOVQ    DI, R9
-	ADDQ    BX, R9
-	VXORPS  Y7, Y7, Y7
-	TESTQ   $0x00000004, BX
-	JEQ     part10
-	ADDQ    $-4, R9
-	VMOVSS  (R9), X7
+	VADDPS Y7, Y5, Y5
+	ADDQ DX, DI
+	ADDQ $-4, R8
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000004, BX
+	JEQ part10
+	ADDQ $-4, R9
+	VMOVSS (R9), X7
 
 part10:
-	TESTQ    $0x00000008, BX
-	JEQ      part11
+	TESTQ $0x00000008, BX
+	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part11:
-	TESTQ       $0x00000010, BX
-	JEQ         part12
+	TESTQ $0x00000010, BX
+	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, (DI), Y7, Y7
 
 part12:
-	VADDPS  Y7, Y6, Y6
-	VMOVAPS Y6, Y6
-	ADDQ    DX, DI
-	ADDQ    $-4, R8
-	JMP     round9
+	VADDPS Y7, Y6, Y6
+	ADDQ DX, DI
+	ADDQ $-4, R8
+	JMP round9
 
 done10:
-	VADDPS  Y5, Y0, Y0
-	VADDPS  Y6, Y4, Y4
-	VADDPS  Y4, Y0, Y4
+	VADDPS Y5, Y0, Y0
+	VADDPS Y6, Y4, Y4
+	VADDPS Y4, Y0, Y4
 	VMOVAPS Y1, Y0
 	VMOVAPS Y2, Y1
 	VMOVAPS Y3, Y2
 	VMOVAPS Y4, Y3
-	MOVQ    stride+32(FP), DI
-	SHLQ    $0x02, DI
-	ADDQ    DI, CX
-	ADDQ    $-1, SI
-	MOVQ    group+24(FP), DI
-	SUBQ    SI, DI
-	CMPQ    DI, $+4
-	JLT     pass8
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y3, Y1, Y1
-	VADDPS  Y1, Y0, Y0
-	MOVQ    resume+40(FP), CX
-	TESTQ   $0x00000001, CX
-	JEQ     skip11
-	MOVQ    AX, CX
-	ADDQ    BX, CX
-	VXORPS  Y1, Y1, Y1
-	TESTQ   $0x00000004, BX
-	JEQ     part13
-	ADDQ    $-4, CX
-	VMOVSS  (CX), X1
+	MOVQ stride+32(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	MOVQ group+24(FP), DI
+	SUBQ SI, DI
+	CMPQ DI, $+4
+	JLT pass8
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	MOVQ resume+40(FP), CX
+	TESTQ $0x00000001, CX
+	JEQ skip11
+	MOVQ AX, CX
+	ADDQ BX, CX
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000004, BX
+	JEQ part13
+	ADDQ $-4, CX
+	VMOVSS (CX), X1
 
 part13:
-	TESTQ    $0x00000008, BX
-	JEQ      part14
+	TESTQ $0x00000008, BX
+	JEQ part14
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(CX), X1, X1
+	VMOVLPS -8(CX), X1, X1
 
 part14:
-	TESTQ       $0x00000010, BX
-	JEQ         part15
+	TESTQ $0x00000010, BX
+	JEQ part15
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (AX), Y1, Y1
 
 part15:
-	VADDPS  Y0, Y1, Y0
-	VMOVAPS Y0, Y0
+	VADDPS Y0, Y1, Y0
 
 skip11:
 	VBROADCASTSS a+48(FP), Y1
-	VDIVPS       Y1, Y0, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, BX
-	JEQ          part16
-	VMOVUPS      X1, (AX)
+	VDIVPS Y1, Y0, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, BX
+	JEQ part16
+	VMOVUPS X1, (AX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ $+16, AX
 
 part16:
-	TESTQ    $0x00000008, BX
-	JEQ      part17
-	VMOVLPS  X1, (AX)
+	TESTQ $0x00000008, BX
+	JEQ part17
+	VMOVLPS X1, (AX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ $+8, AX
 
 part17:
-	TESTQ  $0x00000004, BX
-	JEQ    part18
+	TESTQ $0x00000004, BX
+	JEQ part18
 	VMOVSS X1, (AX)
 
 part18:
@@ -310,7 +300,7 @@ TEXT ·largestAcrossAVX2Float32(SB), NOSPLIT, $0-52
 	SHLQ $0x04, DX
 	MOVQ columns+16(FP), BX
 	CMPQ BX, $+8
-	JLT  skip1
+	JLT skip1
 	ADDQ $-8, BX
 
 loop2:
@@ -318,323 +308,313 @@ loop2:
 	VBROADCASTSS bitsff800000<>+0(SB), Y1
 	VBROADCASTSS bitsff800000<>+0(SB), Y2
 	VBROADCASTSS bitsff800000<>+0(SB), Y3
-	MOVQ         CX, SI
-	MOVQ         group+24(FP), DI
+	MOVQ CX, SI
+	MOVQ group+24(FP), DI
 
 pass3:
 	VBROADCASTSS bitsff800000<>+0(SB), Y0
 	VBROADCASTSS bitsff800000<>+0(SB), Y4
 	VBROADCASTSS bitsff800000<>+0(SB), Y5
 	VBROADCASTSS bitsff800000<>+0(SB), Y6
-	MOVQ         SI, R8
-	MOVQ         DI, R9
+	MOVQ SI, R8
+	MOVQ DI, R9
 
 round4:
-	CMPQ      R9, $+0
-	JLE       done5
-	VMOVUPS   (R8), Y7
-	VMAXPS    Y0, Y7, Y0
-	VCMPPS    $0x04, Y7, Y7, Y8
+	CMPQ R9, $+0
+	JLE done5
+	VMOVUPS (R8), Y7
+	VMAXPS Y0, Y7, Y0
+	VCMPPS $0x04, Y7, Y7, Y8
 	VBLENDVPS Y8, Y7, Y0, Y0
-	VMOVAPS   Y0, Y0
-	ADDQ      DX, R8
-	ADDQ      $-4, R9
-	CMPQ      R9, $+0
-	JLE       done5
-	VMOVUPS   (R8), Y7
-	VMAXPS    Y4, Y7, Y4
-	VCMPPS    $0x04, Y7, Y7, Y8
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JLE done5
+	VMOVUPS (R8), Y7
+	VMAXPS Y4, Y7, Y4
+	VCMPPS $0x04, Y7, Y7, Y8
 	VBLENDVPS Y8, Y7, Y4, Y4
-	VMOVAPS   Y4, Y4
-	ADDQ      DX, R8
-	ADDQ      $-4, R9
-	CMPQ      R9, $+0
-	JLE       done5
-	VMOVUPS   (R8), Y7
-	VMAXPS    Y5, Y7, Y5
-	VCMPPS    $0x04, Y7, Y7, Y8
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JLE done5
+	VMOVUPS (R8), Y7
+	VMAXPS Y5, Y7, Y5
+	VCMPPS $0x04, Y7, Y7, Y8
 	VBLENDVPS Y8, Y7, Y5, Y5
-	VMOVAPS   Y5, Y5
-	ADDQ      DX, R8
-	ADDQ      $-4, R9
-	CMPQ      R9, $+0
-	JLE       done5
-	VMOVUPS   (R8), Y7
-	VMAXPS    Y6, Y7, Y6
-	VCMPPS    $0x04, Y7, Y7, Y8
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JLE done5
+	VMOVUPS (R8), Y7
+	VMAXPS Y6, Y7, Y6
+	VCMPPS $0x04, Y7, Y7, Y8
 	VBLENDVPS Y8, Y7, Y6, Y6
-	VMOVAPS   Y6, Y6
-	ADDQ      DX, R8
-	ADDQ      $-4, R9
-	JMP       round4
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	JMP round4
 
 done5:
-	VMAXPS    Y0, Y5, Y0
-	VCMPPS    $0x04, Y5, Y5, Y7
+	VMAXPS Y0, Y5, Y0
+	VCMPPS $0x04, Y5, Y5, Y7
 	VBLENDVPS Y7, Y5, Y0, Y0
-	VMAXPS    Y4, Y6, Y4
-	VCMPPS    $0x04, Y6, Y6, Y5
+	VMAXPS Y4, Y6, Y4
+	VCMPPS $0x04, Y6, Y6, Y5
 	VBLENDVPS Y5, Y6, Y4, Y4
-	VMAXPS    Y0, Y4, Y0
-	VCMPPS    $0x04, Y4, Y4, Y5
+	VMAXPS Y0, Y4, Y0
+	VCMPPS $0x04, Y4, Y4, Y5
 	VBLENDVPS Y5, Y4, Y0, Y4
-	VMOVAPS   Y1, Y0
-	VMOVAPS   Y2, Y1
-	VMOVAPS   Y3, Y2
-	VMOVAPS   Y4, Y3
-	MOVQ      stride+32(FP), R8
-	SHLQ      $0x02, R8
-	ADDQ      R8, SI
-	ADDQ      $-1, DI
-	MOVQ      group+24(FP), R8
-	SUBQ      DI, R8
-	CMPQ      R8, $+4
-	JLT       pass3
-	VMAXPS    Y0, Y2, Y0
-	VCMPPS    $0x04, Y2, Y2, Y4
+	VMOVAPS Y1, Y0
+	VMOVAPS Y2, Y1
+	VMOVAPS Y3, Y2
+	VMOVAPS Y4, Y3
+	MOVQ stride+32(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, SI
+	ADDQ $-1, DI
+	MOVQ group+24(FP), R8
+	SUBQ DI, R8
+	CMPQ R8, $+4
+	JLT pass3
+	VMAXPS Y0, Y2, Y0
+	VCMPPS $0x04, Y2, Y2, Y4
 	VBLENDVPS Y4, Y2, Y0, Y0
-	VMAXPS    Y1, Y3, Y1
-	VCMPPS    $0x04, Y3, Y3, Y2
+	VMAXPS Y1, Y3, Y1
+	VCMPPS $0x04, Y3, Y3, Y2
 	VBLENDVPS Y2, Y3, Y1, Y1
-	VMAXPS    Y0, Y1, Y0
-	VCMPPS    $0x04, Y1, Y1, Y2
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	MOVQ      resume+40(FP), SI
-	TESTQ     $0x00000001, SI
-	JEQ       skip6
-	VMOVUPS   (AX), Y1
-	VMAXPS    Y1, Y0, Y1
-	VCMPPS    $0x04, Y0, Y0, Y2
+	MOVQ resume+40(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip6
+	VMOVUPS (AX), Y1
+	VMAXPS Y1, Y0, Y1
+	VCMPPS $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVAPS   Y0, Y0
 
 skip6:
-	VXORPS  Y1, Y1, Y1
-	VADDPS  Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
 	VMOVUPS Y0, (AX)
-	ADDQ    $+32, AX
-	ADDQ    $+32, CX
-	SUBQ    $+8, BX
-	JGE     loop2
-	ADDQ    $+8, BX
+	ADDQ $+32, AX
+	ADDQ $+32, CX
+	SUBQ $+8, BX
+	JGE loop2
+	ADDQ $+8, BX
 
 skip1:
-	CMPQ         BX, $+0
-	JEQ          skip7
-	SHLQ         $0x02, BX
+	CMPQ BX, $+0
+	JEQ skip7
+	SHLQ $0x02, BX
 	VBROADCASTSS bitsff800000<>+0(SB), Y0
 	VBROADCASTSS bitsff800000<>+0(SB), Y1
 	VBROADCASTSS bitsff800000<>+0(SB), Y2
 	VBROADCASTSS bitsff800000<>+0(SB), Y3
-	MOVQ         group+24(FP), SI
+	MOVQ group+24(FP), SI
 
 pass8:
 	VBROADCASTSS bitsff800000<>+0(SB), Y0
 	VBROADCASTSS bitsff800000<>+0(SB), Y4
 	VBROADCASTSS bitsff800000<>+0(SB), Y5
 	VBROADCASTSS bitsff800000<>+0(SB), Y6
-	MOVQ         CX, DI
-	MOVQ         SI, R8
+	MOVQ CX, DI
+	MOVQ SI, R8
 
 round9:
-	CMPQ   R8, $+0
-	JLE    done10
-	MOVQ   DI, R9
-	ADDQ   BX, R9
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X7
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, (DI), Y7, Y7
 
 part3:
-	VMAXPS    Y0, Y7, Y0
-	VCMPPS    $0x04, Y7, Y7, Y8
+	VMAXPS Y0, Y7, Y0
+	VCMPPS $0x04, Y7, Y7, Y8
 	VBLENDVPS Y8, Y7, Y0, Y0
-	VMOVAPS   Y0, Y0
-	ADDQ      DX, DI
-	ADDQ      $-4, R8
-	CMPQ      R8, $+0
-	JLE       done10
-	MOVQ      DI, R9
-	ADDQ      BX, R9
-	VXORPS    Y7, Y7, Y7
-	TESTQ     $0x00000004, BX
-	JEQ       part4
-	ADDQ      $-4, R9
-	VMOVSS    (R9), X7
+	ADDQ DX, DI
+	ADDQ $-4, R8
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000004, BX
+	JEQ part4
+	ADDQ $-4, R9
+	VMOVSS (R9), X7
 
 part4:
-	TESTQ    $0x00000008, BX
-	JEQ      part5
+	TESTQ $0x00000008, BX
+	JEQ part5
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part5:
-	TESTQ       $0x00000010, BX
-	JEQ         part6
+	TESTQ $0x00000010, BX
+	JEQ part6
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, (DI), Y7, Y7
 
 part6:
-	VMAXPS    Y4, Y7, Y4
-	VCMPPS    $0x04, Y7, Y7, Y8
+	VMAXPS Y4, Y7, Y4
+	VCMPPS $0x04, Y7, Y7, Y8
 	VBLENDVPS Y8, Y7, Y4, Y4
-	VMOVAPS   Y4, Y4
-	ADDQ      DX, DI
-	ADDQ      $-4, R8
-	CMPQ      R8, $+0
-	JLE       done10
-	MOVQ      DI, R9
-	ADDQ      BX, R9
-	VXORPS    Y7, Y7, Y7
-	TESTQ     $0x00000004, BX
-	JEQ       part7
-	ADDQ      $-4, R9
-	VMOVSS    (R9), X7
+	ADDQ DX, DI
+	ADDQ $-4, R8
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000004, BX
+	JEQ part7
+	ADDQ $-4, R9
+	VMOVSS (R9), X7
 
 part7:
-	TESTQ    $0x00000008, BX
-	JEQ      part8
+	TESTQ $0x00000008, BX
+	JEQ part8
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part8:
-	TESTQ       $0x00000010, BX
-	JEQ         part9
+	TESTQ $0x00000010, BX
+	JEQ part9
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, (DI), Y7, Y7
 
 part9:
-	VMAXPS    Y5, Y7, Y5
-	VCMPPS    $0x04, Y7, Y7, Y8
+	VMAXPS Y5, Y7, Y5
+	VCMPPS $0x04, Y7, Y7, Y8
 	VBLENDVPS Y8, Y7, Y5, Y5
-	VMOVAPS   Y5, Y5
-	ADDQ      DX, DI
-	ADDQ      $-4, R8
-	CMPQ      R8, $+0
-	JLE       done10
-	MOVQ      DI, R9
-	ADDQ      BX, R9
-	VXORPS    Y7, Y7, Y7
-	TESTQ     $0x00000004, BX
-	JEQ       part10
-	ADDQ      $-4, R9
-	VMOVSS    (R9), X7
+	ADDQ DX, DI
+	ADDQ $-4, R8
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000004, BX
+	JEQ part10
+	ADDQ $-4, R9
+	VMOVSS (R9), X7
 
 part10:
-	TESTQ    $0x00000008, BX
-	JEQ      part11
+	TESTQ $0x00000008, BX
+	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part11:
-	TESTQ       $0x00000010, BX
-	JEQ         part12
+	TESTQ $0x00000010, BX
+	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, (DI), Y7, Y7
 
 part12:
-	VMAXPS    Y6, Y7, Y6
-	VCMPPS    $0x04, Y7, Y7, Y8
+	VMAXPS Y6, Y7, Y6
+	VCMPPS $0x04, Y7, Y7, Y8
 	VBLENDVPS Y8, Y7, Y6, Y6
-	VMOVAPS   Y6, Y6
-	ADDQ      DX, DI
-	ADDQ      $-4, R8
-	JMP       round9
+	ADDQ DX, DI
+	ADDQ $-4, R8
+	JMP round9
 
 done10:
-	VMAXPS    Y0, Y5, Y0
-	VCMPPS    $0x04, Y5, Y5, Y7
+	VMAXPS Y0, Y5, Y0
+	VCMPPS $0x04, Y5, Y5, Y7
 	VBLENDVPS Y7, Y5, Y0, Y0
-	VMAXPS    Y4, Y6, Y4
-	VCMPPS    $0x04, Y6, Y6, Y5
+	VMAXPS Y4, Y6, Y4
+	VCMPPS $0x04, Y6, Y6, Y5
 	VBLENDVPS Y5, Y6, Y4, Y4
-	VMAXPS    Y0, Y4, Y0
-	VCMPPS    $0x04, Y4, Y4, Y5
+	VMAXPS Y0, Y4, Y0
+	VCMPPS $0x04, Y4, Y4, Y5
 	VBLENDVPS Y5, Y4, Y0, Y4
-	VMOVAPS   Y1, Y0
-	VMOVAPS   Y2, Y1
-	VMOVAPS   Y3, Y2
-	VMOVAPS   Y4, Y3
-	MOVQ      stride+32(FP), DI
-	SHLQ      $0x02, DI
-	ADDQ      DI, CX
-	ADDQ      $-1, SI
-	MOVQ      group+24(FP), DI
-	SUBQ      SI, DI
-	CMPQ      DI, $+4
-	JLT       pass8
-	VMAXPS    Y0, Y2, Y0
-	VCMPPS    $0x04, Y2, Y2, Y4
+	VMOVAPS Y1, Y0
+	VMOVAPS Y2, Y1
+	VMOVAPS Y3, Y2
+	VMOVAPS Y4, Y3
+	MOVQ stride+32(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	MOVQ group+24(FP), DI
+	SUBQ SI, DI
+	CMPQ DI, $+4
+	JLT pass8
+	VMAXPS Y0, Y2, Y0
+	VCMPPS $0x04, Y2, Y2, Y4
 	VBLENDVPS Y4, Y2, Y0, Y0
-	VMAXPS    Y1, Y3, Y1
-	VCMPPS    $0x04, Y3, Y3, Y2
+	VMAXPS Y1, Y3, Y1
+	VCMPPS $0x04, Y3, Y3, Y2
 	VBLENDVPS Y2, Y3, Y1, Y1
-	VMAXPS    Y0, Y1, Y0
-	VCMPPS    $0x04, Y1, Y1, Y2
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	MOVQ      resume+40(FP), CX
-	TESTQ     $0x00000001, CX
-	JEQ       skip11
-	MOVQ      AX, CX
-	ADDQ      BX, CX
-	VXORPS    Y1, Y1, Y1
-	TESTQ     $0x00000004, BX
-	JEQ       part13
-	ADDQ      $-4, CX
-	VMOVSS    (CX), X1
+	MOVQ resume+40(FP), CX
+	TESTQ $0x00000001, CX
+	JEQ skip11
+	MOVQ AX, CX
+	ADDQ BX, CX
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000004, BX
+	JEQ part13
+	ADDQ $-4, CX
+	VMOVSS (CX), X1
 
 part13:
-	TESTQ    $0x00000008, BX
-	JEQ      part14
+	TESTQ $0x00000008, BX
+	JEQ part14
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(CX), X1, X1
+	VMOVLPS -8(CX), X1, X1
 
 part14:
-	TESTQ       $0x00000010, BX
-	JEQ         part15
+	TESTQ $0x00000010, BX
+	JEQ part15
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (AX), Y1, Y1
 
 part15:
-	VMAXPS    Y1, Y0, Y1
-	VCMPPS    $0x04, Y0, Y0, Y2
+	VMAXPS Y1, Y0, Y1
+	VCMPPS $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVAPS   Y0, Y0
 
 skip11:
-	VXORPS       Y1, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, BX
-	JEQ          part16
-	VMOVUPS      X1, (AX)
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, BX
+	JEQ part16
+	VMOVUPS X1, (AX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ $+16, AX
 
 part16:
-	TESTQ    $0x00000008, BX
-	JEQ      part17
-	VMOVLPS  X1, (AX)
+	TESTQ $0x00000008, BX
+	JEQ part17
+	VMOVLPS X1, (AX)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, AX
+	ADDQ $+8, AX
 
 part17:
-	TESTQ  $0x00000004, BX
-	JEQ    part18
+	TESTQ $0x00000004, BX
+	JEQ part18
 	VMOVSS X1, (AX)
 
 part18:
@@ -648,116 +628,116 @@ GLOBL bitsff800000<>(SB), RODATA|NOPTR, $4
 // func sumShortRowsAVX2Float32(dst *float32, src *float32, width int, rows int, a float32)
 // Requires: AVX, AVX2
 TEXT ·sumShortRowsAVX2Float32(SB), NOSPLIT, $0-36
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         width+16(FP), DX
-	SHLQ         $0x02, DX
-	MOVQ         width+16(FP), BX
-	VXORPS       Y0, Y0, Y0
-	VCVTSI2SSQ   BX, X0, X0
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	SHLQ $0x02, DX
+	MOVQ width+16(FP), BX
+	VXORPS Y0, Y0, Y0
+	VCVTSI2SSQ BX, X0, X0
 	VBROADCASTSS X0, Y0
-	LEAQ         laneNumbers32<>+0(SB), BX
-	VMOVUPS      (BX), Y1
-	VXORPS       Y2, Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	VCMPPS       $0x11, Y0, Y1, Y1
+	LEAQ laneNumbers32<>+0(SB), BX
+	VMOVUPS (BX), Y1
+	VXORPS Y2, Y2, Y2
+	VADDPS Y2, Y1, Y1
+	VCMPPS $0x11, Y0, Y1, Y1
 	VBROADCASTSS bitsffffffff<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	LEAQ         laneNumbers32<>+0(SB), BX
-	VMOVUPS      (BX), Y2
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y1, Y2, Y3, Y1
+	LEAQ laneNumbers32<>+0(SB), BX
+	VMOVUPS (BX), Y2
 	VBROADCASTSS bits41000000<>+0(SB), Y3
-	VADDPS       Y3, Y2, Y2
-	VCMPPS       $0x11, Y0, Y2, Y0
+	VADDPS Y3, Y2, Y2
+	VCMPPS $0x11, Y0, Y2, Y0
 	VBROADCASTSS bitsffffffff<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y0, Y2, Y3, Y0
-	MOVQ         rows+24(FP), BX
-	CMPQ         BX, $+8
-	JLT          skip1
-	ADDQ         $-8, BX
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y0, Y2, Y3, Y0
+	MOVQ rows+24(FP), BX
+	CMPQ BX, $+8
+	JLT skip1
+	ADDQ $-8, BX
 
 loop2:
-	VMOVUPS      (CX), Y2
-	VANDPS       Y1, Y2, Y2
-	VMOVUPS      32(CX), Y3
-	VANDPS       Y0, Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	VANDPS       Y1, Y3, Y3
-	VMOVUPS      32(CX), Y4
-	VANDPS       Y0, Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	VANDPS       Y1, Y4, Y4
-	VMOVUPS      32(CX), Y5
-	VANDPS       Y0, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	VANDPS       Y1, Y5, Y5
-	VMOVUPS      32(CX), Y6
-	VANDPS       Y0, Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	VANDPS       Y1, Y6, Y6
-	VMOVUPS      32(CX), Y7
-	VANDPS       Y0, Y7, Y7
-	VADDPS       Y7, Y6, Y6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y7
-	VANDPS       Y1, Y7, Y7
-	VMOVUPS      32(CX), Y8
-	VANDPS       Y0, Y8, Y8
-	VADDPS       Y8, Y7, Y7
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y8
-	VANDPS       Y1, Y8, Y8
-	VMOVUPS      32(CX), Y9
-	VANDPS       Y0, Y9, Y9
-	VADDPS       Y9, Y8, Y8
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y9
-	VANDPS       Y1, Y9, Y9
-	VMOVUPS      32(CX), Y10
-	VANDPS       Y0, Y10, Y10
-	VADDPS       Y10, Y9, Y9
-	ADDQ         DX, CX
-	VPERM2F128   $0x20, Y6, Y2, Y10
-	VPERM2F128   $0x31, Y6, Y2, Y2
-	VADDPS       Y2, Y10, Y2
-	VPERM2F128   $0x20, Y7, Y3, Y6
-	VPERM2F128   $0x31, Y7, Y3, Y3
-	VADDPS       Y3, Y6, Y3
-	VPERM2F128   $0x20, Y8, Y4, Y6
-	VPERM2F128   $0x31, Y8, Y4, Y4
-	VADDPS       Y4, Y6, Y4
-	VPERM2F128   $0x20, Y9, Y5, Y6
-	VPERM2F128   $0x31, Y9, Y5, Y5
-	VADDPS       Y5, Y6, Y5
-	VUNPCKLPD    Y4, Y2, Y6
-	VUNPCKHPD    Y4, Y2, Y2
-	VADDPS       Y2, Y6, Y2
-	VUNPCKLPD    Y5, Y3, Y4
-	VUNPCKHPD    Y5, Y3, Y3
-	VADDPS       Y3, Y4, Y3
-	VMOVSLDUP    Y3, Y4
-	VMOVSHDUP    Y2, Y5
-	VBLENDPS     $0xaa, Y4, Y2, Y4
-	VBLENDPS     $0xaa, Y3, Y5, Y5
-	VADDPS       Y5, Y4, Y2
-	VXORPS       Y3, Y3, Y3
-	VADDPS       Y3, Y2, Y2
+	VMOVUPS (CX), Y2
+	VANDPS Y1, Y2, Y2
+	VMOVUPS 32(CX), Y3
+	VANDPS Y0, Y3, Y3
+	VADDPS Y3, Y2, Y2
+	ADDQ DX, CX
+	VMOVUPS (CX), Y3
+	VANDPS Y1, Y3, Y3
+	VMOVUPS 32(CX), Y4
+	VANDPS Y0, Y4, Y4
+	VADDPS Y4, Y3, Y3
+	ADDQ DX, CX
+	VMOVUPS (CX), Y4
+	VANDPS Y1, Y4, Y4
+	VMOVUPS 32(CX), Y5
+	VANDPS Y0, Y5, Y5
+	VADDPS Y5, Y4, Y4
+	ADDQ DX, CX
+	VMOVUPS (CX), Y5
+	VANDPS Y1, Y5, Y5
+	VMOVUPS 32(CX), Y6
+	VANDPS Y0, Y6, Y6
+	VADDPS Y6, Y5, Y5
+	ADDQ DX, CX
+	VMOVUPS (CX), Y6
+	VANDPS Y1, Y6, Y6
+	VMOVUPS 32(CX), Y7
+	VANDPS Y0, Y7, Y7
+	VADDPS Y7, Y6, Y6
+	ADDQ DX, CX
+	VMOVUPS (CX), Y7
+	VANDPS Y1, Y7, Y7
+	VMOVUPS 32(CX), Y8
+	VANDPS Y0, Y8, Y8
+	VADDPS Y8, Y7, Y7
+	ADDQ DX, CX
+	VMOVUPS (CX), Y8
+	VANDPS Y1, Y8, Y8
+	VMOVUPS 32(CX), Y9
+	VANDPS Y0, Y9, Y9
+	VADDPS Y9, Y8, Y8
+	ADDQ DX, CX
+	VMOVUPS (CX), Y9
+	VANDPS Y1, Y9, Y9
+	VMOVUPS 32(CX), Y10
+	VANDPS Y0, Y10, Y10
+	VADDPS Y10, Y9, Y9
+	ADDQ DX, CX
+	VPERM2F128 $0x20, Y6, Y2, Y10
+	VPERM2F128 $0x31, Y6, Y2, Y2
+	VADDPS Y2, Y10, Y2
+	VPERM2F128 $0x20, Y7, Y3, Y6
+	VPERM2F128 $0x31, Y7, Y3, Y3
+	VADDPS Y3, Y6, Y3
+	VPERM2F128 $0x20, Y8, Y4, Y6
+	VPERM2F128 $0x31, Y8, Y4, Y4
+	VADDPS Y4, Y6, Y4
+	VPERM2F128 $0x20, Y9, Y5, Y6
+	VPERM2F128 $0x31, Y9, Y5, Y5
+	VADDPS Y5, Y6, Y5
+	VUNPCKLPD Y4, Y2, Y6
+	VUNPCKHPD Y4, Y2, Y2
+	VADDPS Y2, Y6, Y2
+	VUNPCKLPD Y5, Y3, Y4
+	VUNPCKHPD Y5, Y3, Y3
+	VADDPS Y3, Y4, Y3
+	VMOVSLDUP Y3, Y4
+	VMOVSHDUP Y2, Y5
+	VBLENDPS $0xaa, Y4, Y2, Y4
+	VBLENDPS $0xaa, Y3, Y5, Y5
+	VADDPS Y5, Y4, Y2
+	VXORPS Y3, Y3, Y3
+	VADDPS Y3, Y2, Y2
 	VBROADCASTSS a+32(FP), Y3
-	VDIVPS       Y3, Y2, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         $+32, AX
-	SUBQ         $+8, BX
-	JGE          loop2
-	ADDQ         $+8, BX
+	VDIVPS Y3, Y2, Y2
+	VMOVUPS Y2, (AX)
+	ADDQ $+32, AX
+	SUBQ $+8, BX
+	JGE loop2
+	ADDQ $+8, BX
 
 skip1:
 	VZEROUPPER
@@ -782,23 +762,23 @@ GLOBL bits41000000<>(SB), RODATA|NOPTR, $4
 // func skipUpToAVX2Float32(src *float32, n int, bound float32) (left int)
 // Requires: AVX
 TEXT ·skipUpToAVX2Float32(SB), NOSPLIT, $0-32
-	MOVQ         src+0(FP), AX
-	MOVQ         n+8(FP), CX
+	MOVQ src+0(FP), AX
+	MOVQ n+8(FP), CX
 	VBROADCASTSS bound+16(FP), Y0
-	JMP          test1
+	JMP test1
 
 next2:
 	ADDQ $+32, AX
 	ADDQ $-8, CX
 
 test1:
-	CMPQ      CX, $+8
-	JLT       done3
-	VMOVUPS   (AX), Y1
-	VCMPPS    $0x12, Y0, Y1, Y1
+	CMPQ CX, $+8
+	JLT done3
+	VMOVUPS (AX), Y1
+	VCMPPS $0x12, Y0, Y1, Y1
 	VMOVMSKPS Y1, DX
-	CMPQ      DX, $+255
-	JEQ       next2
+	CMPQ DX, $+255
+	JEQ next2
 
 done3:
 	MOVQ CX, left+24(FP)
@@ -816,278 +796,278 @@ TEXT ·transposeStripAVX2Float32(SB), NOSPLIT, $0-40
 	SHLQ $0x02, SI
 
 square1:
-	CMPQ    DX, $+8
-	JLT     skip3
-	MOVQ    CX, DI
+	CMPQ DX, $+8
+	JLT skip3
+	MOVQ CX, DI
 	VMOVUPS (DI), Y0
-	CMPQ    BX, $+1
-	JLE     skip4
-	ADDQ    SI, DI
+	CMPQ BX, $+1
+	JLE skip4
+	ADDQ SI, DI
 
 skip4:
 	VMOVUPS (DI), Y1
-	CMPQ    BX, $+2
-	JLE     skip5
-	ADDQ    SI, DI
+	CMPQ BX, $+2
+	JLE skip5
+	ADDQ SI, DI
 
 skip5:
 	VMOVUPS (DI), Y2
-	CMPQ    BX, $+3
-	JLE     skip6
-	ADDQ    SI, DI
+	CMPQ BX, $+3
+	JLE skip6
+	ADDQ SI, DI
 
 skip6:
 	VMOVUPS (DI), Y3
-	CMPQ    BX, $+4
-	JLE     skip7
-	ADDQ    SI, DI
+	CMPQ BX, $+4
+	JLE skip7
+	ADDQ SI, DI
 
 skip7:
 	VMOVUPS (DI), Y4
-	CMPQ    BX, $+5
-	JLE     skip8
-	ADDQ    SI, DI
+	CMPQ BX, $+5
+	JLE skip8
+	ADDQ SI, DI
 
 skip8:
 	VMOVUPS (DI), Y5
-	CMPQ    BX, $+6
-	JLE     skip9
-	ADDQ    SI, DI
+	CMPQ BX, $+6
+	JLE skip9
+	ADDQ SI, DI
 
 skip9:
 	VMOVUPS (DI), Y6
-	CMPQ    BX, $+7
-	JLE     skip10
-	ADDQ    SI, DI
+	CMPQ BX, $+7
+	JLE skip10
+	ADDQ SI, DI
 
 skip10:
 	VMOVUPS (DI), Y7
-	JMP     done2
+	JMP done2
 
 skip3:
-	MOVQ   DX, DI
-	SHLQ   $0x02, DI
-	MOVQ   CX, R8
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	MOVQ CX, R8
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X0
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R9), X0, X0
+	VMOVLPS -8(R9), X0, X0
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R8), Y0, Y0
 
 part3:
 	CMPQ BX, $+1
-	JLE  skip11
+	JLE skip11
 	ADDQ SI, R8
 
 skip11:
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R9
 	VMOVSS (R9), X1
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
 	CMPQ BX, $+2
-	JLE  skip12
+	JLE skip12
 	ADDQ SI, R8
 
 skip12:
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R9
 	VMOVSS (R9), X2
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R9), X2, X2
+	VMOVLPS -8(R9), X2, X2
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R8), Y2, Y2
 
 part9:
 	CMPQ BX, $+3
-	JLE  skip13
+	JLE skip13
 	ADDQ SI, R8
 
 skip13:
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, R9
 	VMOVSS (R9), X3
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R8), Y3, Y3
 
 part12:
 	CMPQ BX, $+4
-	JLE  skip14
+	JLE skip14
 	ADDQ SI, R8
 
 skip14:
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y4, Y4, Y4
-	TESTQ  $0x00000004, DI
-	JEQ    part13
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part13
+	ADDQ $-4, R9
 	VMOVSS (R9), X4
 
 part13:
-	TESTQ    $0x00000008, DI
-	JEQ      part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R9), X4, X4
+	VMOVLPS -8(R9), X4, X4
 
 part14:
-	TESTQ       $0x00000010, DI
-	JEQ         part15
+	TESTQ $0x00000010, DI
+	JEQ part15
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (R8), Y4, Y4
 
 part15:
 	CMPQ BX, $+5
-	JLE  skip15
+	JLE skip15
 	ADDQ SI, R8
 
 skip15:
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, DI
-	JEQ    part16
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part16
+	ADDQ $-4, R9
 	VMOVSS (R9), X5
 
 part16:
-	TESTQ    $0x00000008, DI
-	JEQ      part17
+	TESTQ $0x00000008, DI
+	JEQ part17
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part17:
-	TESTQ       $0x00000010, DI
-	JEQ         part18
+	TESTQ $0x00000010, DI
+	JEQ part18
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (R8), Y5, Y5
 
 part18:
 	CMPQ BX, $+6
-	JLE  skip16
+	JLE skip16
 	ADDQ SI, R8
 
 skip16:
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y6, Y6, Y6
-	TESTQ  $0x00000004, DI
-	JEQ    part19
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part19
+	ADDQ $-4, R9
 	VMOVSS (R9), X6
 
 part19:
-	TESTQ    $0x00000008, DI
-	JEQ      part20
+	TESTQ $0x00000008, DI
+	JEQ part20
 	VMOVDDUP X6, X6
-	VMOVLPS  -8(R9), X6, X6
+	VMOVLPS -8(R9), X6, X6
 
 part20:
-	TESTQ       $0x00000010, DI
-	JEQ         part21
+	TESTQ $0x00000010, DI
+	JEQ part21
 	VINSERTF128 $0x01, X6, Y6, Y6
 	VINSERTF128 $0x00, (R8), Y6, Y6
 
 part21:
 	CMPQ BX, $+7
-	JLE  skip17
+	JLE skip17
 	ADDQ SI, R8
 
 skip17:
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, DI
-	JEQ    part22
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part22
+	ADDQ $-4, R9
 	VMOVSS (R9), X7
 
 part22:
-	TESTQ    $0x00000008, DI
-	JEQ      part23
+	TESTQ $0x00000008, DI
+	JEQ part23
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part23:
-	TESTQ       $0x00000010, DI
-	JEQ         part24
+	TESTQ $0x00000010, DI
+	JEQ part24
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, (R8), Y7, Y7
 
 part24:
 done2:
-	VUNPCKLPS  Y2, Y0, Y8
-	VUNPCKHPS  Y2, Y0, Y0
-	VUNPCKLPS  Y3, Y1, Y2
-	VUNPCKHPS  Y3, Y1, Y1
-	VUNPCKLPS  Y2, Y8, Y3
-	VUNPCKHPS  Y2, Y8, Y2
-	VUNPCKLPS  Y1, Y0, Y8
-	VUNPCKHPS  Y1, Y0, Y0
-	VUNPCKLPS  Y6, Y4, Y1
-	VUNPCKHPS  Y6, Y4, Y4
-	VUNPCKLPS  Y7, Y5, Y6
-	VUNPCKHPS  Y7, Y5, Y5
-	VUNPCKLPS  Y6, Y1, Y7
-	VUNPCKHPS  Y6, Y1, Y1
-	VUNPCKLPS  Y5, Y4, Y6
-	VUNPCKHPS  Y5, Y4, Y4
+	VUNPCKLPS Y2, Y0, Y8
+	VUNPCKHPS Y2, Y0, Y0
+	VUNPCKLPS Y3, Y1, Y2
+	VUNPCKHPS Y3, Y1, Y1
+	VUNPCKLPS Y2, Y8, Y3
+	VUNPCKHPS Y2, Y8, Y2
+	VUNPCKLPS Y1, Y0, Y8
+	VUNPCKHPS Y1, Y0, Y0
+	VUNPCKLPS Y6, Y4, Y1
+	VUNPCKHPS Y6, Y4, Y4
+	VUNPCKLPS Y7, Y5, Y6
+	VUNPCKHPS Y7, Y5, Y5
+	VUNPCKLPS Y6, Y1, Y7
+	VUNPCKHPS Y6, Y1, Y1
+	VUNPCKLPS Y5, Y4, Y6
+	VUNPCKHPS Y5, Y4, Y4
 	VPERM2F128 $0x20, Y7, Y3, Y5
 	VPERM2F128 $0x31, Y7, Y3, Y3
 	VPERM2F128 $0x20, Y1, Y2, Y7
@@ -1096,19 +1076,19 @@ done2:
 	VPERM2F128 $0x31, Y6, Y8, Y6
 	VPERM2F128 $0x20, Y4, Y0, Y8
 	VPERM2F128 $0x31, Y4, Y0, Y0
-	VMOVUPS    Y5, (AX)
-	VMOVUPS    Y7, 64(AX)
-	VMOVUPS    Y2, 128(AX)
-	VMOVUPS    Y8, 192(AX)
-	VMOVUPS    Y3, 256(AX)
-	VMOVUPS    Y1, 320(AX)
-	VMOVUPS    Y6, 384(AX)
-	VMOVUPS    Y0, 448(AX)
-	ADDQ       $+512, AX
-	ADDQ       $+32, CX
-	ADDQ       $-8, DX
-	CMPQ       DX, $+0
-	JGT        square1
+	VMOVUPS Y5, (AX)
+	VMOVUPS Y7, 64(AX)
+	VMOVUPS Y2, 128(AX)
+	VMOVUPS Y8, 192(AX)
+	VMOVUPS Y3, 256(AX)
+	VMOVUPS Y1, 320(AX)
+	VMOVUPS Y6, 384(AX)
+	VMOVUPS Y0, 448(AX)
+	ADDQ $+512, AX
+	ADDQ $+32, CX
+	ADDQ $-8, DX
+	CMPQ DX, $+0
+	JGT square1
 	VZEROUPPER
 	RET
 
@@ -1120,17 +1100,17 @@ TEXT ·chainsAVX2Float32(SB), NOSPLIT, $0-64
 	MOVQ b+16(FP), DX
 	MOVQ count+24(FP), BX
 	CMPQ BX, $+4
-	JLT  skip1
+	JLT skip1
 	ADDQ $-4, BX
 
 loop2:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	MOVQ         resume+56(FP), SI
-	TESTQ        $0x00000001, SI
-	JEQ          skip3
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ resume+56(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip3
 	VBROADCASTSS (AX), Y0
 	VBROADCASTSS 4(AX), Y1
 	VBROADCASTSS 8(AX), Y2
@@ -1153,47 +1133,47 @@ skip3:
 loop4:
 	VBROADCASTSS (SI), Y4
 	VBROADCASTSS (R9), Y5
-	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS Y4, Y5, Y0
 	VBROADCASTSS (SI)(DI*1), Y4
 	VBROADCASTSS (R9)(R10*1), Y5
-	VFMADD231PS  Y4, Y5, Y1
+	VFMADD231PS Y4, Y5, Y1
 	VBROADCASTSS (SI)(DI*2), Y4
 	VBROADCASTSS (R9)(R10*2), Y5
-	VFMADD231PS  Y4, Y5, Y2
+	VFMADD231PS Y4, Y5, Y2
 	VBROADCASTSS (R8), Y4
 	VBROADCASTSS (R11), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $+4, SI
-	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $+4, R11
-	SUBQ         $+1, R12
-	JGE          loop4
-	VMOVSS       X0, (AX)
-	VMOVSS       X1, 4(AX)
-	VMOVSS       X2, 8(AX)
-	VMOVSS       X3, 12(AX)
-	ADDQ         $+16, AX
-	MOVQ         aStride+40(FP), SI
-	SHLQ         $0x04, SI
-	ADDQ         SI, CX
-	MOVQ         bStride+48(FP), SI
-	SHLQ         $0x04, SI
-	ADDQ         SI, DX
-	SUBQ         $+4, BX
-	JGE          loop2
-	ADDQ         $+4, BX
+	VFMADD231PS Y4, Y5, Y3
+	ADDQ $+4, SI
+	ADDQ $+4, R8
+	ADDQ $+4, R9
+	ADDQ $+4, R11
+	SUBQ $+1, R12
+	JGE loop4
+	VMOVSS X0, (AX)
+	VMOVSS X1, 4(AX)
+	VMOVSS X2, 8(AX)
+	VMOVSS X3, 12(AX)
+	ADDQ $+16, AX
+	MOVQ aStride+40(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	MOVQ bStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, DX
+	SUBQ $+4, BX
+	JGE loop2
+	ADDQ $+4, BX
 
 skip1:
 	CMPQ BX, $+1
-	JLT  skip5
+	JLT skip5
 	ADDQ $-1, BX
 
 loop6:
-	VXORPS       Y0, Y0, Y0
-	MOVQ         resume+56(FP), SI
-	TESTQ        $0x00000001, SI
-	JEQ          skip7
+	VXORPS Y0, Y0, Y0
+	MOVQ resume+56(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip7
 	VBROADCASTSS (AX), Y0
 
 skip7:
@@ -1209,22 +1189,22 @@ skip7:
 loop8:
 	VBROADCASTSS (SI), Y1
 	VBROADCASTSS (DI), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	SUBQ         $+1, R8
-	JGE          loop8
-	VMOVSS       X0, (AX)
-	ADDQ         $+4, AX
-	MOVQ         aStride+40(FP), SI
-	SHLQ         $0x02, SI
-	ADDQ         SI, CX
-	MOVQ         bStride+48(FP), SI
-	SHLQ         $0x02, SI
-	ADDQ         SI, DX
-	SUBQ         $+1, BX
-	JGE          loop6
-	ADDQ         $+1, BX
+	VFMADD231PS Y1, Y2, Y0
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	SUBQ $+1, R8
+	JGE loop8
+	VMOVSS X0, (AX)
+	ADDQ $+4, AX
+	MOVQ aStride+40(FP), SI
+	SHLQ $0x02, SI
+	ADDQ SI, CX
+	MOVQ bStride+48(FP), SI
+	SHLQ $0x02, SI
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JGE loop6
+	ADDQ $+1, BX
 
 skip5:
 	VZEROUPPER
@@ -1240,130 +1220,130 @@ TEXT ·strip1AVX2Float32(SB), NOSPLIT, $0-80
 	SHLQ $0x02, BX
 	MOVQ rows+24(FP), SI
 	CMPQ SI, $+4
-	JLT  skip1
+	JLT skip1
 	ADDQ $-4, SI
 
 loop2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    resume+72(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip3
-	MOVQ    AX, DI
-	MOVQ    dstStride+40(FP), R8
-	SHLQ    $0x02, R8
-	CMPQ    DX, $+8
-	JLT     skip5
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ resume+72(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip3
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x02, R8
+	CMPQ DX, $+8
+	JLT skip5
 	VMOVUPS (DI), Y0
-	JMP     done4
+	JMP done4
 
 skip5:
-	MOVQ   DI, R9
-	ADDQ   BX, R9
+	MOVQ DI, R9
+	ADDQ BX, R9
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X0
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R9), X0, X0
+	VMOVLPS -8(R9), X0, X0
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part3:
 done4:
-	ADDQ    R8, DI
-	CMPQ    DX, $+8
-	JLT     skip7
+	ADDQ R8, DI
+	CMPQ DX, $+8
+	JLT skip7
 	VMOVUPS (DI), Y1
-	JMP     done6
+	JMP done6
 
 skip7:
-	MOVQ   DI, R9
-	ADDQ   BX, R9
+	MOVQ DI, R9
+	ADDQ BX, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, BX
-	JEQ    part4
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, BX
+	JEQ part4
+	ADDQ $-4, R9
 	VMOVSS (R9), X1
 
 part4:
-	TESTQ    $0x00000008, BX
-	JEQ      part5
+	TESTQ $0x00000008, BX
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part5:
-	TESTQ       $0x00000010, BX
-	JEQ         part6
+	TESTQ $0x00000010, BX
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (DI), Y1, Y1
 
 part6:
 done6:
-	ADDQ    R8, DI
-	CMPQ    DX, $+8
-	JLT     skip9
+	ADDQ R8, DI
+	CMPQ DX, $+8
+	JLT skip9
 	VMOVUPS (DI), Y2
-	JMP     done8
+	JMP done8
 
 skip9:
-	MOVQ   DI, R9
-	ADDQ   BX, R9
+	MOVQ DI, R9
+	ADDQ BX, R9
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, BX
-	JEQ    part7
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, BX
+	JEQ part7
+	ADDQ $-4, R9
 	VMOVSS (R9), X2
 
 part7:
-	TESTQ    $0x00000008, BX
-	JEQ      part8
+	TESTQ $0x00000008, BX
+	JEQ part8
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R9), X2, X2
+	VMOVLPS -8(R9), X2, X2
 
 part8:
-	TESTQ       $0x00000010, BX
-	JEQ         part9
+	TESTQ $0x00000010, BX
+	JEQ part9
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (DI), Y2, Y2
 
 part9:
 done8:
-	ADDQ    R8, DI
-	CMPQ    DX, $+8
-	JLT     skip11
+	ADDQ R8, DI
+	CMPQ DX, $+8
+	JLT skip11
 	VMOVUPS (DI), Y3
-	JMP     done10
+	JMP done10
 
 skip11:
-	MOVQ   DI, R9
-	ADDQ   BX, R9
+	MOVQ DI, R9
+	ADDQ BX, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, BX
-	JEQ    part10
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, BX
+	JEQ part10
+	ADDQ $-4, R9
 	VMOVSS (R9), X3
 
 part10:
-	TESTQ    $0x00000008, BX
-	JEQ      part11
+	TESTQ $0x00000008, BX
+	JEQ part11
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part11:
-	TESTQ       $0x00000010, BX
-	JEQ         part12
+	TESTQ $0x00000010, BX
+	JEQ part12
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (DI), Y3, Y3
 
@@ -1384,134 +1364,134 @@ skip3:
 	ADDQ $-1, R12
 
 loop12:
-	VMOVUPS      (R10), Y4
+	VMOVUPS (R10), Y4
 	VBROADCASTSS (DI), Y5
-	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS Y4, Y5, Y0
 	VBROADCASTSS (DI)(R8*1), Y5
-	VFMADD231PS  Y4, Y5, Y1
+	VFMADD231PS Y4, Y5, Y1
 	VBROADCASTSS (DI)(R8*2), Y5
-	VFMADD231PS  Y4, Y5, Y2
+	VFMADD231PS Y4, Y5, Y2
 	VBROADCASTSS (R9), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $+4, DI
-	ADDQ         $+4, R9
-	ADDQ         R11, R10
-	SUBQ         $+1, R12
-	JGE          loop12
-	MOVQ         AX, DI
-	MOVQ         dstStride+40(FP), R8
-	SHLQ         $0x02, R8
-	CMPQ         DX, $+8
-	JLT          skip14
-	VMOVUPS      Y0, (DI)
-	JMP          done13
+	VFMADD231PS Y4, Y5, Y3
+	ADDQ $+4, DI
+	ADDQ $+4, R9
+	ADDQ R11, R10
+	SUBQ $+1, R12
+	JGE loop12
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x02, R8
+	CMPQ DX, $+8
+	JLT skip14
+	VMOVUPS Y0, (DI)
+	JMP done13
 
 skip14:
-	MOVQ         DI, R9
-	VMOVAPS      X0, X4
-	TESTQ        $0x00000010, BX
-	JEQ          part13
-	VMOVUPS      X4, (R9)
+	MOVQ DI, R9
+	VMOVAPS X0, X4
+	TESTQ $0x00000010, BX
+	JEQ part13
+	VMOVUPS X4, (R9)
 	VEXTRACTF128 $0x01, Y0, X4
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part13:
-	TESTQ    $0x00000008, BX
-	JEQ      part14
-	VMOVLPS  X4, (R9)
+	TESTQ $0x00000008, BX
+	JEQ part14
+	VMOVLPS X4, (R9)
 	VMOVHLPS X4, X4, X4
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part14:
-	TESTQ  $0x00000004, BX
-	JEQ    part15
+	TESTQ $0x00000004, BX
+	JEQ part15
 	VMOVSS X4, (R9)
 
 part15:
 done13:
-	ADDQ    R8, DI
-	CMPQ    DX, $+8
-	JLT     skip16
+	ADDQ R8, DI
+	CMPQ DX, $+8
+	JLT skip16
 	VMOVUPS Y1, (DI)
-	JMP     done15
+	JMP done15
 
 skip16:
-	MOVQ         DI, R9
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part16
-	VMOVUPS      X0, (R9)
+	MOVQ DI, R9
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, BX
+	JEQ part16
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part16:
-	TESTQ    $0x00000008, BX
-	JEQ      part17
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, BX
+	JEQ part17
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part17:
-	TESTQ  $0x00000004, BX
-	JEQ    part18
+	TESTQ $0x00000004, BX
+	JEQ part18
 	VMOVSS X0, (R9)
 
 part18:
 done15:
-	ADDQ    R8, DI
-	CMPQ    DX, $+8
-	JLT     skip18
+	ADDQ R8, DI
+	CMPQ DX, $+8
+	JLT skip18
 	VMOVUPS Y2, (DI)
-	JMP     done17
+	JMP done17
 
 skip18:
-	MOVQ         DI, R9
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part19
-	VMOVUPS      X0, (R9)
+	MOVQ DI, R9
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, BX
+	JEQ part19
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part19:
-	TESTQ    $0x00000008, BX
-	JEQ      part20
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, BX
+	JEQ part20
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part20:
-	TESTQ  $0x00000004, BX
-	JEQ    part21
+	TESTQ $0x00000004, BX
+	JEQ part21
 	VMOVSS X0, (R9)
 
 part21:
 done17:
-	ADDQ    R8, DI
-	CMPQ    DX, $+8
-	JLT     skip20
+	ADDQ R8, DI
+	CMPQ DX, $+8
+	JLT skip20
 	VMOVUPS Y3, (DI)
-	JMP     done19
+	JMP done19
 
 skip20:
-	MOVQ         DI, R9
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part22
-	VMOVUPS      X0, (R9)
+	MOVQ DI, R9
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, BX
+	JEQ part22
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part22:
-	TESTQ    $0x00000008, BX
-	JEQ      part23
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, BX
+	JEQ part23
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part23:
-	TESTQ  $0x00000004, BX
-	JEQ    part24
+	TESTQ $0x00000004, BX
+	JEQ part24
 	VMOVSS X0, (R9)
 
 part24:
@@ -1524,45 +1504,45 @@ done19:
 	SHLQ $0x04, DI
 	ADDQ DI, CX
 	SUBQ $+4, SI
-	JGE  loop2
+	JGE loop2
 	ADDQ $+4, SI
 
 skip1:
 	CMPQ SI, $+1
-	JLT  skip21
+	JLT skip21
 	ADDQ $-1, SI
 
 loop22:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    resume+72(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip23
-	MOVQ    AX, DI
-	MOVQ    dstStride+40(FP), R8
-	SHLQ    $0x02, R8
-	CMPQ    DX, $+8
-	JLT     skip25
+	VXORPS Y0, Y0, Y0
+	MOVQ resume+72(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip23
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x02, R8
+	CMPQ DX, $+8
+	JLT skip25
 	VMOVUPS (DI), Y0
-	JMP     done24
+	JMP done24
 
 skip25:
-	MOVQ   DI, R9
-	ADDQ   BX, R9
+	MOVQ DI, R9
+	ADDQ BX, R9
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, BX
-	JEQ    part25
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, BX
+	JEQ part25
+	ADDQ $-4, R9
 	VMOVSS (R9), X0
 
 part25:
-	TESTQ    $0x00000008, BX
-	JEQ      part26
+	TESTQ $0x00000008, BX
+	JEQ part26
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R9), X0, X0
+	VMOVLPS -8(R9), X0, X0
 
 part26:
-	TESTQ       $0x00000010, BX
-	JEQ         part27
+	TESTQ $0x00000010, BX
+	JEQ part27
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
@@ -1581,40 +1561,40 @@ skip23:
 	ADDQ $-1, R10
 
 loop26:
-	VMOVUPS      (R8), Y1
+	VMOVUPS (R8), Y1
 	VBROADCASTSS (DI), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         $+4, DI
-	ADDQ         R9, R8
-	SUBQ         $+1, R10
-	JGE          loop26
-	MOVQ         AX, DI
-	MOVQ         dstStride+40(FP), R8
-	SHLQ         $0x02, R8
-	CMPQ         DX, $+8
-	JLT          skip28
-	VMOVUPS      Y0, (DI)
-	JMP          done27
+	VFMADD231PS Y1, Y2, Y0
+	ADDQ $+4, DI
+	ADDQ R9, R8
+	SUBQ $+1, R10
+	JGE loop26
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x02, R8
+	CMPQ DX, $+8
+	JLT skip28
+	VMOVUPS Y0, (DI)
+	JMP done27
 
 skip28:
-	MOVQ         DI, R9
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, BX
-	JEQ          part28
-	VMOVUPS      X1, (R9)
+	MOVQ DI, R9
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, BX
+	JEQ part28
+	VMOVUPS X1, (R9)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part28:
-	TESTQ    $0x00000008, BX
-	JEQ      part29
-	VMOVLPS  X1, (R9)
+	TESTQ $0x00000008, BX
+	JEQ part29
+	VMOVLPS X1, (R9)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part29:
-	TESTQ  $0x00000004, BX
-	JEQ    part30
+	TESTQ $0x00000004, BX
+	JEQ part30
 	VMOVSS X1, (R9)
 
 part30:
@@ -1627,7 +1607,7 @@ done27:
 	SHLQ $0x02, DI
 	ADDQ DI, CX
 	SUBQ $+1, SI
-	JGE  loop22
+	JGE loop22
 	ADDQ $+1, SI
 
 skip21:
@@ -1644,138 +1624,138 @@ TEXT ·strip2AVX2Float32(SB), NOSPLIT, $0-80
 	SHLQ $0x02, BX
 	MOVQ rows+24(FP), SI
 	CMPQ SI, $+4
-	JLT  skip1
+	JLT skip1
 	ADDQ $-4, SI
 
 loop2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    resume+72(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip3
-	MOVQ    AX, DI
-	MOVQ    dstStride+40(FP), R8
-	SHLQ    $0x02, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ resume+72(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip3
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x02, R8
 	VMOVUPS (DI), Y0
-	CMPQ    DX, $+8
-	JLT     skip5
+	CMPQ DX, $+8
+	JLT skip5
 	VMOVUPS 32(DI), Y1
-	JMP     done4
+	JMP done4
 
 skip5:
-	LEAQ   32(DI), R9
-	ADDQ   BX, R9
+	LEAQ 32(DI), R9
+	ADDQ BX, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, BX
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X1
 
 part1:
-	TESTQ    $0x00000008, BX
-	JEQ      part2
+	TESTQ $0x00000008, BX
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part2:
-	TESTQ       $0x00000010, BX
-	JEQ         part3
+	TESTQ $0x00000010, BX
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(DI), Y1, Y1
 
 part3:
 done4:
-	ADDQ    R8, DI
+	ADDQ R8, DI
 	VMOVUPS (DI), Y2
-	CMPQ    DX, $+8
-	JLT     skip7
+	CMPQ DX, $+8
+	JLT skip7
 	VMOVUPS 32(DI), Y3
-	JMP     done6
+	JMP done6
 
 skip7:
-	LEAQ   32(DI), R9
-	ADDQ   BX, R9
+	LEAQ 32(DI), R9
+	ADDQ BX, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, BX
-	JEQ    part4
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, BX
+	JEQ part4
+	ADDQ $-4, R9
 	VMOVSS (R9), X3
 
 part4:
-	TESTQ    $0x00000008, BX
-	JEQ      part5
+	TESTQ $0x00000008, BX
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part5:
-	TESTQ       $0x00000010, BX
-	JEQ         part6
+	TESTQ $0x00000010, BX
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(DI), Y3, Y3
 
 part6:
 done6:
-	ADDQ    R8, DI
+	ADDQ R8, DI
 	VMOVUPS (DI), Y4
-	CMPQ    DX, $+8
-	JLT     skip9
+	CMPQ DX, $+8
+	JLT skip9
 	VMOVUPS 32(DI), Y5
-	JMP     done8
+	JMP done8
 
 skip9:
-	LEAQ   32(DI), R9
-	ADDQ   BX, R9
+	LEAQ 32(DI), R9
+	ADDQ BX, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, BX
-	JEQ    part7
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, BX
+	JEQ part7
+	ADDQ $-4, R9
 	VMOVSS (R9), X5
 
 part7:
-	TESTQ    $0x00000008, BX
-	JEQ      part8
+	TESTQ $0x00000008, BX
+	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part8:
-	TESTQ       $0x00000010, BX
-	JEQ         part9
+	TESTQ $0x00000010, BX
+	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(DI), Y5, Y5
 
 part9:
 done8:
-	ADDQ    R8, DI
+	ADDQ R8, DI
 	VMOVUPS (DI), Y6
-	CMPQ    DX, $+8
-	JLT     skip11
+	CMPQ DX, $+8
+	JLT skip11
 	VMOVUPS 32(DI), Y7
-	JMP     done10
+	JMP done10
 
 skip11:
-	LEAQ   32(DI), R9
-	ADDQ   BX, R9
+	LEAQ 32(DI), R9
+	ADDQ BX, R9
 	VXORPS Y7, Y7, Y7
-	TESTQ  $0x00000004, BX
-	JEQ    part10
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, BX
+	JEQ part10
+	ADDQ $-4, R9
 	VMOVSS (R9), X7
 
 part10:
-	TESTQ    $0x00000008, BX
-	JEQ      part11
+	TESTQ $0x00000008, BX
+	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part11:
-	TESTQ       $0x00000010, BX
-	JEQ         part12
+	TESTQ $0x00000010, BX
+	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 32(DI), Y7, Y7
 
@@ -1796,143 +1776,143 @@ skip3:
 	ADDQ $-1, R12
 
 loop12:
-	VMOVUPS      (R10), Y8
-	VMOVUPS      32(R10), Y9
+	VMOVUPS (R10), Y8
+	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (DI), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
 	VBROADCASTSS (DI)(R8*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
 	VBROADCASTSS (DI)(R8*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
 	VBROADCASTSS (R9), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         $+4, DI
-	ADDQ         $+4, R9
-	ADDQ         R11, R10
-	SUBQ         $+1, R12
-	JGE          loop12
-	MOVQ         AX, DI
-	MOVQ         dstStride+40(FP), R8
-	SHLQ         $0x02, R8
-	VMOVUPS      Y0, (DI)
-	CMPQ         DX, $+8
-	JLT          skip14
-	VMOVUPS      Y1, 32(DI)
-	JMP          done13
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	ADDQ $+4, DI
+	ADDQ $+4, R9
+	ADDQ R11, R10
+	SUBQ $+1, R12
+	JGE loop12
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x02, R8
+	VMOVUPS Y0, (DI)
+	CMPQ DX, $+8
+	JLT skip14
+	VMOVUPS Y1, 32(DI)
+	JMP done13
 
 skip14:
-	LEAQ         32(DI), R9
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part13
-	VMOVUPS      X0, (R9)
+	LEAQ 32(DI), R9
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, BX
+	JEQ part13
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part13:
-	TESTQ    $0x00000008, BX
-	JEQ      part14
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, BX
+	JEQ part14
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part14:
-	TESTQ  $0x00000004, BX
-	JEQ    part15
+	TESTQ $0x00000004, BX
+	JEQ part15
 	VMOVSS X0, (R9)
 
 part15:
 done13:
-	ADDQ    R8, DI
+	ADDQ R8, DI
 	VMOVUPS Y2, (DI)
-	CMPQ    DX, $+8
-	JLT     skip16
+	CMPQ DX, $+8
+	JLT skip16
 	VMOVUPS Y3, 32(DI)
-	JMP     done15
+	JMP done15
 
 skip16:
-	LEAQ         32(DI), R9
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part16
-	VMOVUPS      X0, (R9)
+	LEAQ 32(DI), R9
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, BX
+	JEQ part16
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part16:
-	TESTQ    $0x00000008, BX
-	JEQ      part17
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, BX
+	JEQ part17
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part17:
-	TESTQ  $0x00000004, BX
-	JEQ    part18
+	TESTQ $0x00000004, BX
+	JEQ part18
 	VMOVSS X0, (R9)
 
 part18:
 done15:
-	ADDQ    R8, DI
+	ADDQ R8, DI
 	VMOVUPS Y4, (DI)
-	CMPQ    DX, $+8
-	JLT     skip18
+	CMPQ DX, $+8
+	JLT skip18
 	VMOVUPS Y5, 32(DI)
-	JMP     done17
+	JMP done17
 
 skip18:
-	LEAQ         32(DI), R9
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part19
-	VMOVUPS      X0, (R9)
+	LEAQ 32(DI), R9
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, BX
+	JEQ part19
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part19:
-	TESTQ    $0x00000008, BX
-	JEQ      part20
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, BX
+	JEQ part20
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part20:
-	TESTQ  $0x00000004, BX
-	JEQ    part21
+	TESTQ $0x00000004, BX
+	JEQ part21
 	VMOVSS X0, (R9)
 
 part21:
 done17:
-	ADDQ    R8, DI
+	ADDQ R8, DI
 	VMOVUPS Y6, (DI)
-	CMPQ    DX, $+8
-	JLT     skip20
+	CMPQ DX, $+8
+	JLT skip20
 	VMOVUPS Y7, 32(DI)
-	JMP     done19
+	JMP done19
 
 skip20:
-	LEAQ         32(DI), R9
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part22
-	VMOVUPS      X0, (R9)
+	LEAQ 32(DI), R9
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, BX
+	JEQ part22
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part22:
-	TESTQ    $0x00000008, BX
-	JEQ      part23
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, BX
+	JEQ part23
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part23:
-	TESTQ  $0x00000004, BX
-	JEQ    part24
+	TESTQ $0x00000004, BX
+	JEQ part24
 	VMOVSS X0, (R9)
 
 part24:
@@ -1945,47 +1925,47 @@ done19:
 	SHLQ $0x04, DI
 	ADDQ DI, CX
 	SUBQ $+4, SI
-	JGE  loop2
+	JGE loop2
 	ADDQ $+4, SI
 
 skip1:
 	CMPQ SI, $+1
-	JLT  skip21
+	JLT skip21
 	ADDQ $-1, SI
 
 loop22:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    resume+72(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip23
-	MOVQ    AX, DI
-	MOVQ    dstStride+40(FP), R8
-	SHLQ    $0x02, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ resume+72(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip23
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x02, R8
 	VMOVUPS (DI), Y0
-	CMPQ    DX, $+8
-	JLT     skip25
+	CMPQ DX, $+8
+	JLT skip25
 	VMOVUPS 32(DI), Y1
-	JMP     done24
+	JMP done24
 
 skip25:
-	LEAQ   32(DI), R9
-	ADDQ   BX, R9
+	LEAQ 32(DI), R9
+	ADDQ BX, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, BX
-	JEQ    part25
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, BX
+	JEQ part25
+	ADDQ $-4, R9
 	VMOVSS (R9), X1
 
 part25:
-	TESTQ    $0x00000008, BX
-	JEQ      part26
+	TESTQ $0x00000008, BX
+	JEQ part26
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part26:
-	TESTQ       $0x00000010, BX
-	JEQ         part27
+	TESTQ $0x00000010, BX
+	JEQ part27
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(DI), Y1, Y1
 
@@ -2004,43 +1984,43 @@ skip23:
 	ADDQ $-1, R10
 
 loop26:
-	VMOVUPS      (R8), Y2
-	VMOVUPS      32(R8), Y3
+	VMOVUPS (R8), Y2
+	VMOVUPS 32(R8), Y3
 	VBROADCASTSS (DI), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         $+4, DI
-	ADDQ         R9, R8
-	SUBQ         $+1, R10
-	JGE          loop26
-	MOVQ         AX, DI
-	MOVQ         dstStride+40(FP), R8
-	SHLQ         $0x02, R8
-	VMOVUPS      Y0, (DI)
-	CMPQ         DX, $+8
-	JLT          skip28
-	VMOVUPS      Y1, 32(DI)
-	JMP          done27
+	VFMADD231PS Y2, Y4, Y0
+	VFMADD231PS Y3, Y4, Y1
+	ADDQ $+4, DI
+	ADDQ R9, R8
+	SUBQ $+1, R10
+	JGE loop26
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x02, R8
+	VMOVUPS Y0, (DI)
+	CMPQ DX, $+8
+	JLT skip28
+	VMOVUPS Y1, 32(DI)
+	JMP done27
 
 skip28:
-	LEAQ         32(DI), R9
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part28
-	VMOVUPS      X0, (R9)
+	LEAQ 32(DI), R9
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, BX
+	JEQ part28
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part28:
-	TESTQ    $0x00000008, BX
-	JEQ      part29
-	VMOVLPS  X0, (R9)
+	TESTQ $0x00000008, BX
+	JEQ part29
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part29:
-	TESTQ  $0x00000004, BX
-	JEQ    part30
+	TESTQ $0x00000004, BX
+	JEQ part30
 	VMOVSS X0, (R9)
 
 part30:
@@ -2053,7 +2033,7 @@ done27:
 	SHLQ $0x02, DI
 	ADDQ DI, CX
 	SUBQ $+1, SI
-	JGE  loop22
+	JGE loop22
 	ADDQ $+1, SI
 
 skip21:
@@ -2088,60 +2068,60 @@ loop2:
 	MOVQ BX, R10
 	MOVQ 16(AX), R11
 	CMPQ R11, $+8
-	JLT  skip3
+	JLT skip3
 	ADDQ $-8, R11
 
 loop4:
 	VMOVUPS (R10), Y0
 	VMOVUPS Y0, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $+32, R10
-	SUBQ    $+8, R11
-	JGE     loop4
-	ADDQ    $+8, R11
+	ADDQ $+32, R9
+	ADDQ $+32, R10
+	SUBQ $+8, R11
+	JGE loop4
+	ADDQ $+8, R11
 
 skip3:
-	CMPQ   R11, $+0
-	JEQ    skip5
-	SHLQ   $0x02, R11
-	MOVQ   R10, R12
-	ADDQ   R11, R12
+	CMPQ R11, $+0
+	JEQ skip5
+	SHLQ $0x02, R11
+	MOVQ R10, R12
+	ADDQ R11, R12
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, R11
-	JEQ    part1
-	ADDQ   $-4, R12
+	TESTQ $0x00000004, R11
+	JEQ part1
+	ADDQ $-4, R12
 	VMOVSS (R12), X0
 
 part1:
-	TESTQ    $0x00000008, R11
-	JEQ      part2
+	TESTQ $0x00000008, R11
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R12), X0, X0
+	VMOVLPS -8(R12), X0, X0
 
 part2:
-	TESTQ       $0x00000010, R11
-	JEQ         part3
+	TESTQ $0x00000010, R11
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R10), Y0, Y0
 
 part3:
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R11
-	JEQ          part4
-	VMOVUPS      X1, (R9)
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R11
+	JEQ part4
+	VMOVUPS X1, (R9)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, R11
-	JEQ      part5
-	VMOVLPS  X1, (R9)
+	TESTQ $0x00000008, R11
+	JEQ part5
+	VMOVLPS X1, (R9)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, R11
-	JEQ    part6
+	TESTQ $0x00000004, R11
+	JEQ part6
 	VMOVSS X1, (R9)
 
 part6:
@@ -2149,10 +2129,10 @@ skip5:
 	ADDQ SI, DX
 	ADDQ DI, BX
 	SUBQ $+1, R8
-	JGE  loop2
+	JGE loop2
 	ADDQ $+32, AX
 	SUBQ $+1, CX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -2176,40 +2156,40 @@ loop1:
 
 loop2:
 	VBROADCASTSS (R8), Y0
-	MOVQ         DI, R10
-	MOVQ         repeat+24(FP), R11
-	CMPQ         R11, $+8
-	JLT          skip3
-	ADDQ         $-8, R11
+	MOVQ DI, R10
+	MOVQ repeat+24(FP), R11
+	CMPQ R11, $+8
+	JLT skip3
+	ADDQ $-8, R11
 
 loop4:
 	VMOVUPS Y0, (R10)
-	ADDQ    $+32, R10
-	SUBQ    $+8, R11
-	JGE     loop4
-	ADDQ    $+8, R11
+	ADDQ $+32, R10
+	SUBQ $+8, R11
+	JGE loop4
+	ADDQ $+8, R11
 
 skip3:
-	CMPQ         R11, $+0
-	JEQ          skip5
-	SHLQ         $0x02, R11
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R11
-	JEQ          part1
-	VMOVUPS      X1, (R10)
+	CMPQ R11, $+0
+	JEQ skip5
+	SHLQ $0x02, R11
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R11
+	JEQ part1
+	VMOVUPS X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R10
+	ADDQ $+16, R10
 
 part1:
-	TESTQ    $0x00000008, R11
-	JEQ      part2
-	VMOVLPS  X1, (R10)
+	TESTQ $0x00000008, R11
+	JEQ part2
+	VMOVLPS X1, (R10)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, R10
+	ADDQ $+8, R10
 
 part2:
-	TESTQ  $0x00000004, R11
-	JEQ    part3
+	TESTQ $0x00000004, R11
+	JEQ part3
 	VMOVSS X1, (R10)
 
 part3:
@@ -2219,11 +2199,11 @@ skip5:
 	ADDQ R10, DI
 	ADDQ $+4, R8
 	SUBQ $+1, R9
-	JGE  loop2
+	JGE loop2
 	ADDQ DX, AX
 	ADDQ BX, CX
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -2235,130 +2215,119 @@ TEXT ·rowSoftmaxAVX2Float32(SB), NOSPLIT, $0-56
 	MOVQ width+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ DX, $+8
-	JGE  skip1
+	JGE skip1
 	MOVQ DX, SI
 	SHLQ $0x02, SI
 	MOVQ stride+32(FP), DI
 	SHLQ $0x02, DI
 
 row2:
-	MOVQ   CX, R8
-	ADDQ   SI, R8
+	MOVQ CX, R8
+	ADDQ SI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y1
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y1
 	VBROADCASTSS bitsff800000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	CMPQ         DX, $+4
-	JLE          skip3
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VMAXPS       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
+	VBLENDVPS Y1, Y0, Y2, Y1
+	CMPQ DX, $+4
+	JLE skip3
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VMAXPS Y1, Y2, Y1
 
 skip3:
-	CMPQ      DX, $+2
-	JLE       skip4
+	CMPQ DX, $+2
+	JLE skip4
 	VPERMILPS $0x4e, Y1, Y2
-	VMAXPS    Y1, Y2, Y1
-	VMOVAPS   Y1, Y1
+	VMAXPS Y1, Y2, Y1
 
 skip4:
-	VPERMILPS    $0xb1, Y1, Y2
-	VMAXPS       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
-	VSUBPS       Y1, Y0, Y0
+	VPERMILPS $0xb1, Y1, Y2
+	VMAXPS Y1, Y2, Y1
+	VSUBPS Y1, Y0, Y0
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y1
-	VMAXPS       Y0, Y1, Y0
+	VMAXPS Y0, Y1, Y0
 	VBROADCASTSS bits4b40007f<>+0(SB), Y1
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y2
-	VFMADD231PS  Y0, Y2, Y1
+	VFMADD231PS Y0, Y2, Y1
 	VBROADCASTSS bits4b40007f<>+0(SB), Y2
-	VSUBPS       Y2, Y1, Y2
-	VMOVAPS      Y0, Y0
+	VSUBPS Y2, Y1, Y2
 	VBROADCASTSS bitsbf317200<>+0(SB), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VFMADD231PS Y2, Y3, Y0
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMULPS       Y0, Y0, Y2
+	VFMADD231PS Y2, Y3, Y0
+	VPSLLD $0x17, Y1, Y1
+	VMULPS Y0, Y0, Y2
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y3
 	VBROADCASTSS bits3c09068d<>+0(SB), Y4
-	VFMADD231PS  Y4, Y0, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PS Y4, Y0, Y3
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y4
-	VFMADD231PS  Y4, Y2, Y3
+	VFMADD231PS Y4, Y2, Y3
 	VBROADCASTSS bits3f000000<>+0(SB), Y4
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y5
-	VFMADD231PS  Y5, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y4, Y2, Y0
-	VMOVAPS      Y1, Y2
-	VFMADD231PS  Y1, Y0, Y2
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y0
-	VXORPS       Y1, Y1, Y1
-	VBLENDVPS    Y0, Y2, Y1, Y0
-	CMPQ         DX, $+4
-	JLE          skip5
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VFMADD231PS Y5, Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VFMADD231PS Y4, Y2, Y0
+	VMOVAPS Y1, Y2
+	VFMADD231PS Y1, Y0, Y2
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y0
+	VXORPS Y1, Y1, Y1
+	VBLENDVPS Y0, Y2, Y1, Y0
+	CMPQ DX, $+4
+	JLE skip5
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
 
 skip5:
-	CMPQ      DX, $+2
-	JLE       skip6
+	CMPQ DX, $+2
+	JLE skip6
 	VPERMILPS $0x4e, Y0, Y1
-	VADDPS    Y1, Y0, Y0
-	VMOVAPS   Y0, Y0
+	VADDPS Y1, Y0, Y0
 
 skip6:
-	VPERMILPS    $0xb1, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VDIVPS       Y0, Y2, Y0
-	MOVQ         AX, R8
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, SI
-	JEQ          part4
-	VMOVUPS      X1, (R8)
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VDIVPS Y0, Y2, Y0
+	MOVQ AX, R8
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, SI
+	JEQ part4
+	VMOVUPS X1, (R8)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part4:
-	TESTQ    $0x00000008, SI
-	JEQ      part5
-	VMOVLPS  X1, (R8)
+	TESTQ $0x00000008, SI
+	JEQ part5
+	VMOVLPS X1, (R8)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part5:
-	TESTQ  $0x00000004, SI
-	JEQ    part6
+	TESTQ $0x00000004, SI
+	JEQ part6
 	VMOVSS X1, (R8)
 
 part6:
@@ -2366,7 +2335,7 @@ part6:
 	ADDQ DI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row2
+	JGT row2
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -2377,270 +2346,258 @@ skip1:
 
 row7:
 	VBROADCASTSS bitsff800000<>+0(SB), Y0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip8
-	ADDQ         $-8, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip8
+	ADDQ $-8, R9
 
 loop9:
 	VMOVUPS (R8), Y1
-	VMAXPS  Y0, Y1, Y0
-	VMOVAPS Y0, Y0
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+8, R9
-	JGE     loop9
-	ADDQ    $+8, R9
+	VMAXPS Y0, Y1, Y0
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop9
+	ADDQ $+8, R9
 
 skip8:
-	CMPQ   R9, $+0
-	JEQ    skip10
-	MOVQ   R9, DI
-	SHLQ   $0x02, DI
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	CMPQ R9, $+0
+	JEQ skip10
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R9
 	VMOVSS (R9), X1
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part9:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         DI, R8
-	VMOVUPS      32(R8), Y2
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y2
 	VBROADCASTSS bitsff800000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMAXPS       Y0, Y1, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y2, Y1, Y3, Y1
+	VMAXPS Y0, Y1, Y0
 
 skip10:
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+8
-	JLT        skip11
-	ADDQ       $-8, R9
+	VMAXPS Y0, Y1, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VMAXPS Y0, Y1, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VMAXPS Y0, Y1, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip11
+	ADDQ $-8, R9
 
 loop12:
-	VMOVUPS      (R8), Y3
-	VSUBPS       Y0, Y3, Y3
+	VMOVUPS (R8), Y3
+	VSUBPS Y0, Y3, Y3
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
+	VMAXPS Y3, Y4, Y3
 	VBROADCASTSS bits4b40007f<>+0(SB), Y4
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y5
-	VFMADD231PS  Y3, Y5, Y4
+	VFMADD231PS Y3, Y5, Y4
 	VBROADCASTSS bits4b40007f<>+0(SB), Y5
-	VSUBPS       Y5, Y4, Y5
-	VMOVAPS      Y3, Y3
+	VSUBPS Y5, Y4, Y5
 	VBROADCASTSS bitsbf317200<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PS Y5, Y6, Y3
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VPSLLD       $0x17, Y4, Y4
-	VMULPS       Y3, Y3, Y5
+	VFMADD231PS Y5, Y6, Y3
+	VPSLLD $0x17, Y4, Y4
+	VMULPS Y3, Y3, Y5
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y6
 	VBROADCASTSS bits3c09068d<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VMOVAPS      Y6, Y6
+	VFMADD231PS Y7, Y3, Y6
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
+	VFMADD231PS Y7, Y5, Y6
 	VBROADCASTSS bits3f000000<>+0(SB), Y7
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y8
-	VFMADD231PS  Y8, Y3, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y7, Y5, Y3
-	VMOVAPS      Y4, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VMOVUPS      Y5, (DI)
-	VADDPS       Y5, Y1, Y3
-	VMOVAPS      Y2, Y1
-	VMOVAPS      Y3, Y2
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	SUBQ         $+8, R9
-	JGE          loop12
-	ADDQ         $+8, R9
+	VFMADD231PS Y8, Y3, Y7
+	VFMADD231PS Y6, Y5, Y7
+	VFMADD231PS Y7, Y5, Y3
+	VMOVAPS Y4, Y5
+	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS Y5, (DI)
+	VADDPS Y5, Y1, Y3
+	VMOVAPS Y2, Y1
+	VMOVAPS Y3, Y2
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop12
+	ADDQ $+8, R9
 
 skip11:
-	CMPQ   R9, $+0
-	JEQ    skip13
-	SHLQ   $0x02, R9
-	MOVQ   R8, R10
-	ADDQ   R9, R10
+	CMPQ R9, $+0
+	JEQ skip13
+	SHLQ $0x02, R9
+	MOVQ R8, R10
+	ADDQ R9, R10
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, R9
-	JEQ    part10
-	ADDQ   $-4, R10
+	TESTQ $0x00000004, R9
+	JEQ part10
+	ADDQ $-4, R10
 	VMOVSS (R10), X3
 
 part10:
-	TESTQ    $0x00000008, R9
-	JEQ      part11
+	TESTQ $0x00000008, R9
+	JEQ part11
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R10), X3, X3
+	VMOVLPS -8(R10), X3, X3
 
 part11:
-	TESTQ       $0x00000010, R9
-	JEQ         part12
+	TESTQ $0x00000010, R9
+	JEQ part12
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R8), Y3, Y3
 
 part12:
-	VSUBPS       Y0, Y3, Y0
+	VSUBPS Y0, Y3, Y0
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y3
-	VMAXPS       Y0, Y3, Y0
+	VMAXPS Y0, Y3, Y0
 	VBROADCASTSS bits4b40007f<>+0(SB), Y3
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y4
-	VFMADD231PS  Y0, Y4, Y3
+	VFMADD231PS Y0, Y4, Y3
 	VBROADCASTSS bits4b40007f<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y4
-	VMOVAPS      Y0, Y0
+	VSUBPS Y4, Y3, Y4
 	VBROADCASTSS bitsbf317200<>+0(SB), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VMOVAPS      Y0, Y0
+	VFMADD231PS Y4, Y5, Y0
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y0, Y0, Y4
+	VFMADD231PS Y4, Y5, Y0
+	VPSLLD $0x17, Y3, Y3
+	VMULPS Y0, Y0, Y4
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y5
 	VBROADCASTSS bits3c09068d<>+0(SB), Y6
-	VFMADD231PS  Y6, Y0, Y5
-	VMOVAPS      Y5, Y5
+	VFMADD231PS Y6, Y0, Y5
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y6
-	VFMADD231PS  Y6, Y4, Y5
+	VFMADD231PS Y6, Y4, Y5
 	VBROADCASTSS bits3f000000<>+0(SB), Y6
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y7
-	VFMADD231PS  Y7, Y0, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VMOVAPS      Y0, Y0
-	VFMADD231PS  Y6, Y4, Y0
-	VMOVAPS      Y3, Y4
-	VFMADD231PS  Y3, Y0, Y4
-	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, R9
-	JEQ          part13
-	VMOVUPS      X0, (DI)
+	VFMADD231PS Y7, Y0, Y6
+	VFMADD231PS Y5, Y4, Y6
+	VFMADD231PS Y6, Y4, Y0
+	VMOVAPS Y3, Y4
+	VFMADD231PS Y3, Y0, Y4
+	VMOVAPS X4, X0
+	TESTQ $0x00000010, R9
+	JEQ part13
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part13:
-	TESTQ    $0x00000008, R9
-	JEQ      part14
-	VMOVLPS  X0, (DI)
+	TESTQ $0x00000008, R9
+	JEQ part14
+	VMOVLPS X0, (DI)
 	VMOVHLPS X0, X0, X0
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part14:
-	TESTQ  $0x00000004, R9
-	JEQ    part15
+	TESTQ $0x00000004, R9
+	JEQ part15
 	VMOVSS X0, (DI)
 
 part15:
-	LEAQ      tailMasks<>+0(SB), DI
-	SUBQ      R9, DI
-	VMOVUPS   32(DI), Y0
-	VXORPS    Y3, Y3, Y3
+	LEAQ tailMasks<>+0(SB), DI
+	SUBQ R9, DI
+	VMOVUPS 32(DI), Y0
+	VXORPS Y3, Y3, Y3
 	VBLENDVPS Y0, Y4, Y3, Y0
-	VADDPS    Y0, Y1, Y0
-	VMOVAPS   Y2, Y1
-	VMOVAPS   Y0, Y2
+	VADDPS Y0, Y1, Y0
+	VMOVAPS Y2, Y1
+	VMOVAPS Y0, Y2
 
 skip13:
-	VADDPS     Y2, Y1, Y1
+	VADDPS Y2, Y1, Y1
 	VPERM2F128 $0x01, Y1, Y1, Y0
-	VADDPS     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+8
-	JLT        skip14
-	ADDQ       $-8, R9
+	VADDPS Y0, Y1, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip14
+	ADDQ $-8, R9
 
 loop15:
 	VMOVUPS (DI), Y1
-	VDIVPS  Y0, Y1, Y1
+	VDIVPS Y0, Y1, Y1
 	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+8, R9
-	JGE     loop15
-	ADDQ    $+8, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop15
+	ADDQ $+8, R9
 
 skip14:
-	CMPQ   R9, $+0
-	JEQ    skip16
-	MOVQ   R9, R8
-	SHLQ   $0x02, R8
-	MOVQ   DI, R9
-	ADDQ   R8, R9
+	CMPQ R9, $+0
+	JEQ skip16
+	MOVQ R9, R8
+	SHLQ $0x02, R8
+	MOVQ DI, R9
+	ADDQ R8, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, R8
-	JEQ    part16
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, R8
+	JEQ part16
+	ADDQ $-4, R9
 	VMOVSS (R9), X1
 
 part16:
-	TESTQ    $0x00000008, R8
-	JEQ      part17
+	TESTQ $0x00000008, R8
+	JEQ part17
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part17:
-	TESTQ       $0x00000010, R8
-	JEQ         part18
+	TESTQ $0x00000010, R8
+	JEQ part18
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (DI), Y1, Y1
 
 part18:
-	VDIVPS       Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R8
-	JEQ          part19
-	VMOVUPS      X1, (DI)
+	VDIVPS Y0, Y1, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R8
+	JEQ part19
+	VMOVUPS X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part19:
-	TESTQ    $0x00000008, R8
-	JEQ      part20
-	VMOVLPS  X1, (DI)
+	TESTQ $0x00000008, R8
+	JEQ part20
+	VMOVLPS X1, (DI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part20:
-	TESTQ  $0x00000004, R8
-	JEQ    part21
+	TESTQ $0x00000004, R8
+	JEQ part21
 	VMOVSS X1, (DI)
 
 part21:
@@ -2649,7 +2606,7 @@ skip16:
 	ADDQ SI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row7
+	JGT row7
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -2697,161 +2654,152 @@ GLOBL bits3e2aaa6e<>(SB), RODATA|NOPTR, $4
 // func packedSoftmaxAVX2Float32(dst *float32, src *float32, width int, rows int, stride int, lanes int) (left int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·packedSoftmaxAVX2Float32(SB), NOSPLIT, $0-56
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         width+16(FP), DX
-	MOVQ         rows+24(FP), BX
-	MOVQ         lanes+40(FP), SI
-	LEAQ         laneNumbers32<>+0(SB), DI
-	VMOVUPS      (DI), Y0
-	VXORPS       Y1, Y1, Y1
-	VCVTSI2SSQ   DX, X1, X1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	MOVQ lanes+40(FP), SI
+	LEAQ laneNumbers32<>+0(SB), DI
+	VMOVUPS (DI), Y0
+	VXORPS Y1, Y1, Y1
+	VCVTSI2SSQ DX, X1, X1
 	VBROADCASTSS X1, Y1
-	VDIVPS       Y1, Y0, Y2
-	VROUNDPS     $0x09, Y2, Y2
-	VMULPS       Y1, Y2, Y2
-	MOVQ         SI, DI
-	SHLQ         $0x02, DI
+	VDIVPS Y1, Y0, Y2
+	VROUNDPS $0x09, Y2, Y2
+	VMULPS Y1, Y2, Y2
+	MOVQ SI, DI
+	SHLQ $0x02, DI
 	VBROADCASTSS bits4b000000<>+0(SB), Y3
-	VADDPS       Y3, Y2, Y3
+	VADDPS Y3, Y2, Y3
 	VBROADCASTSS bits40000000<>+0(SB), Y4
-	VADDPS       Y4, Y0, Y4
+	VADDPS Y4, Y0, Y4
 	VBROADCASTSS bits4b000000<>+0(SB), Y5
-	VADDPS       Y5, Y4, Y5
-	VSUBPS       Y2, Y4, Y4
-	VCMPPS       $0x11, Y1, Y4, Y4
+	VADDPS Y5, Y4, Y5
+	VSUBPS Y2, Y4, Y4
+	VCMPPS $0x11, Y1, Y4, Y4
 	VBROADCASTSS bits3f800000<>+0(SB), Y6
-	VADDPS       Y6, Y0, Y0
+	VADDPS Y6, Y0, Y0
 	VBROADCASTSS bits4b000000<>+0(SB), Y6
-	VADDPS       Y6, Y0, Y6
-	VSUBPS       Y2, Y0, Y0
-	VCMPPS       $0x11, Y1, Y0, Y0
-	MOVQ         stride+32(FP), R8
-	SHLQ         $0x02, R8
+	VADDPS Y6, Y0, Y6
+	VSUBPS Y2, Y0, Y0
+	VCMPPS $0x11, Y1, Y0, Y0
+	MOVQ stride+32(FP), R8
+	SHLQ $0x02, R8
 
 row1:
-	CMPQ    SI, $+8
-	JLT     skip3
+	CMPQ SI, $+8
+	JLT skip3
 	VMOVUPS (CX), Y1
-	JMP     done2
+	JMP done2
 
 skip3:
-	MOVQ   CX, R9
-	ADDQ   DI, R9
+	MOVQ CX, R9
+	ADDQ DI, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X1
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX), Y1, Y1
 
 part3:
 done2:
-	VMOVAPS   Y1, Y2
-	CMPQ      DX, $+2
-	JLE       skip4
-	VPERMPS   Y2, Y5, Y7
-	VMAXPS    Y2, Y7, Y7
+	VMOVAPS Y1, Y2
+	CMPQ DX, $+2
+	JLE skip4
+	VPERMPS Y2, Y5, Y7
+	VMAXPS Y2, Y7, Y7
 	VBLENDVPS Y4, Y7, Y2, Y2
-	VMOVAPS   Y2, Y2
 
 skip4:
-	CMPQ      DX, $+1
-	JLE       skip5
-	VPERMPS   Y2, Y6, Y7
-	VMAXPS    Y2, Y7, Y7
+	CMPQ DX, $+1
+	JLE skip5
+	VPERMPS Y2, Y6, Y7
+	VMAXPS Y2, Y7, Y7
 	VBLENDVPS Y0, Y7, Y2, Y2
-	VMOVAPS   Y2, Y2
 
 skip5:
-	VPERMPS      Y2, Y3, Y2
-	VSUBPS       Y2, Y1, Y1
+	VPERMPS Y2, Y3, Y2
+	VSUBPS Y2, Y1, Y1
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMAXPS Y1, Y2, Y1
 	VBROADCASTSS bits4b40007f<>+0(SB), Y2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y7
-	VFMADD231PS  Y1, Y7, Y2
+	VFMADD231PS Y1, Y7, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y7
-	VSUBPS       Y7, Y2, Y7
-	VMOVAPS      Y1, Y1
+	VSUBPS Y7, Y2, Y7
 	VBROADCASTSS bitsbf317200<>+0(SB), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PS Y7, Y8, Y1
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VPSLLD       $0x17, Y2, Y2
-	VMULPS       Y1, Y1, Y7
+	VFMADD231PS Y7, Y8, Y1
+	VPSLLD $0x17, Y2, Y2
+	VMULPS Y1, Y1, Y7
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y8
 	VBROADCASTSS bits3c09068d<>+0(SB), Y9
-	VFMADD231PS  Y9, Y1, Y8
-	VMOVAPS      Y8, Y8
+	VFMADD231PS Y9, Y1, Y8
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y9
-	VFMADD231PS  Y9, Y7, Y8
+	VFMADD231PS Y9, Y7, Y8
 	VBROADCASTSS bits3f000000<>+0(SB), Y9
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y10
-	VFMADD231PS  Y10, Y1, Y9
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y8, Y7, Y9
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y9, Y7, Y1
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y2, Y1, Y7
-	VMOVAPS      Y7, Y1
-	CMPQ         DX, $+2
-	JLE          skip6
-	VPERMPS      Y1, Y5, Y2
-	VADDPS       Y2, Y1, Y2
-	VBLENDVPS    Y4, Y2, Y1, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PS Y10, Y1, Y9
+	VFMADD231PS Y8, Y7, Y9
+	VFMADD231PS Y9, Y7, Y1
+	VMOVAPS Y2, Y7
+	VFMADD231PS Y2, Y1, Y7
+	VMOVAPS Y7, Y1
+	CMPQ DX, $+2
+	JLE skip6
+	VPERMPS Y1, Y5, Y2
+	VADDPS Y2, Y1, Y2
+	VBLENDVPS Y4, Y2, Y1, Y1
 
 skip6:
-	CMPQ      DX, $+1
-	JLE       skip7
-	VPERMPS   Y1, Y6, Y2
-	VADDPS    Y2, Y1, Y2
+	CMPQ DX, $+1
+	JLE skip7
+	VPERMPS Y1, Y6, Y2
+	VADDPS Y2, Y1, Y2
 	VBLENDVPS Y0, Y2, Y1, Y1
-	VMOVAPS   Y1, Y1
 
 skip7:
 	VPERMPS Y1, Y3, Y1
-	VXORPS  Y2, Y2, Y2
-	VADDPS  Y2, Y1, Y1
-	VDIVPS  Y1, Y7, Y1
-	CMPQ    SI, $+8
-	JLT     skip9
+	VXORPS Y2, Y2, Y2
+	VADDPS Y2, Y1, Y1
+	VDIVPS Y1, Y7, Y1
+	CMPQ SI, $+8
+	JLT skip9
 	VMOVUPS Y1, (AX)
-	JMP     done8
+	JMP done8
 
 skip9:
-	MOVQ         AX, R9
-	VMOVAPS      X1, X2
-	TESTQ        $0x00000010, DI
-	JEQ          part4
-	VMOVUPS      X2, (R9)
+	MOVQ AX, R9
+	VMOVAPS X1, X2
+	TESTQ $0x00000010, DI
+	JEQ part4
+	VMOVUPS X2, (R9)
 	VEXTRACTF128 $0x01, Y1, X2
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
-	VMOVLPS  X2, (R9)
+	TESTQ $0x00000008, DI
+	JEQ part5
+	VMOVLPS X2, (R9)
 	VMOVHLPS X2, X2, X2
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, DI
-	JEQ    part6
+	TESTQ $0x00000004, DI
+	JEQ part6
 	VMOVSS X2, (R9)
 
 part6:
@@ -2860,7 +2808,7 @@ done8:
 	ADDQ R8, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row1
+	JGT row1
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -2882,171 +2830,157 @@ TEXT ·rowLogSoftmaxAVX2Float32(SB), NOSPLIT, $0-56
 	MOVQ width+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ DX, $+8
-	JGE  skip1
+	JGE skip1
 	MOVQ DX, SI
 	SHLQ $0x02, SI
 	MOVQ stride+32(FP), DI
 	SHLQ $0x02, DI
 
 row2:
-	MOVQ   CX, R8
-	ADDQ   SI, R8
+	MOVQ CX, R8
+	ADDQ SI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y1
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y1
 	VBROADCASTSS bitsff800000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	CMPQ         DX, $+4
-	JLE          skip3
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VMAXPS       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
+	VBLENDVPS Y1, Y0, Y2, Y1
+	CMPQ DX, $+4
+	JLE skip3
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VMAXPS Y1, Y2, Y1
 
 skip3:
-	CMPQ      DX, $+2
-	JLE       skip4
+	CMPQ DX, $+2
+	JLE skip4
 	VPERMILPS $0x4e, Y1, Y2
-	VMAXPS    Y1, Y2, Y1
-	VMOVAPS   Y1, Y1
+	VMAXPS Y1, Y2, Y1
 
 skip4:
-	VPERMILPS    $0xb1, Y1, Y2
-	VMAXPS       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
-	VSUBPS       Y1, Y0, Y2
+	VPERMILPS $0xb1, Y1, Y2
+	VMAXPS Y1, Y2, Y1
+	VSUBPS Y1, Y0, Y2
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y3
-	VMAXPS       Y2, Y3, Y2
+	VMAXPS Y2, Y3, Y2
 	VBROADCASTSS bits4b40007f<>+0(SB), Y3
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y4
-	VFMADD231PS  Y2, Y4, Y3
+	VFMADD231PS Y2, Y4, Y3
 	VBROADCASTSS bits4b40007f<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y4
-	VMOVAPS      Y2, Y2
+	VSUBPS Y4, Y3, Y4
 	VBROADCASTSS bitsbf317200<>+0(SB), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VMOVAPS      Y2, Y2
+	VFMADD231PS Y4, Y5, Y2
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VPSLLD       $0x17, Y3, Y3
-	VMULPS       Y2, Y2, Y4
+	VFMADD231PS Y4, Y5, Y2
+	VPSLLD $0x17, Y3, Y3
+	VMULPS Y2, Y2, Y4
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y5
 	VBROADCASTSS bits3c09068d<>+0(SB), Y6
-	VFMADD231PS  Y6, Y2, Y5
-	VMOVAPS      Y5, Y5
+	VFMADD231PS Y6, Y2, Y5
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y6
-	VFMADD231PS  Y6, Y4, Y5
+	VFMADD231PS Y6, Y4, Y5
 	VBROADCASTSS bits3f000000<>+0(SB), Y6
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y7
-	VFMADD231PS  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y5, Y4, Y6
-	VMOVAPS      Y2, Y2
-	VFMADD231PS  Y6, Y4, Y2
-	VMOVAPS      Y3, Y4
-	VFMADD231PS  Y3, Y2, Y4
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y4, Y3, Y2
-	CMPQ         DX, $+4
-	JLE          skip5
-	VPERM2F128   $0x01, Y2, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVAPS      Y2, Y2
+	VFMADD231PS Y7, Y2, Y6
+	VFMADD231PS Y5, Y4, Y6
+	VFMADD231PS Y6, Y4, Y2
+	VMOVAPS Y3, Y4
+	VFMADD231PS Y3, Y2, Y4
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y2
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y2, Y4, Y3, Y2
+	CMPQ DX, $+4
+	JLE skip5
+	VPERM2F128 $0x01, Y2, Y2, Y3
+	VADDPS Y3, Y2, Y2
 
 skip5:
-	CMPQ      DX, $+2
-	JLE       skip6
+	CMPQ DX, $+2
+	JLE skip6
 	VPERMILPS $0x4e, Y2, Y3
-	VADDPS    Y3, Y2, Y2
-	VMOVAPS   Y2, Y2
+	VADDPS Y3, Y2, Y2
 
 skip6:
-	VPERMILPS    $0xb1, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVAPS      Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VADDPS       Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VADDPS Y3, Y2, Y2
 	VBROADCASTSS bits004afb0d<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y3
+	VPADDD Y3, Y2, Y3
 	VBROADCASTSS bits007fffff<>+0(SB), Y4
-	VANDPS       Y4, Y3, Y4
+	VANDPS Y4, Y3, Y4
 	VBROADCASTSS bits3f3504f3<>+0(SB), Y5
-	VPADDD       Y5, Y4, Y4
-	VPSRLD       $0x17, Y3, Y3
+	VPADDD Y5, Y4, Y4
+	VPSRLD $0x17, Y3, Y3
 	VBROADCASTSS bits4b000000<>+0(SB), Y5
-	VORPS        Y5, Y3, Y3
+	VORPS Y5, Y3, Y3
 	VBROADCASTSS bits4b00007f<>+0(SB), Y5
-	VSUBPS       Y5, Y3, Y3
-	VXORPS       Y5, Y5, Y5
-	VADDPS       Y5, Y3, Y3
+	VSUBPS Y5, Y3, Y3
+	VXORPS Y5, Y5, Y5
+	VADDPS Y5, Y3, Y3
 	VBROADCASTSS bits3f800000<>+0(SB), Y5
-	VSUBPS       Y5, Y4, Y4
+	VSUBPS Y5, Y4, Y4
 	VBROADCASTSS bits3f800000<>+0(SB), Y5
 	VBROADCASTSS bits3f000000<>+0(SB), Y6
-	VFMADD231PS  Y4, Y6, Y5
-	VDIVPS       Y5, Y4, Y4
-	VMULPS       Y4, Y4, Y5
-	VMULPS       Y4, Y5, Y6
+	VFMADD231PS Y4, Y6, Y5
+	VDIVPS Y5, Y4, Y4
+	VMULPS Y4, Y4, Y5
+	VMULPS Y4, Y5, Y6
 	VBROADCASTSS bits3b10922f<>+0(SB), Y7
 	VBROADCASTSS bits3a097baa<>+0(SB), Y8
-	VFMADD231PS  Y8, Y5, Y7
+	VFMADD231PS Y8, Y5, Y7
 	VBROADCASTSS bits3c4cd6b7<>+0(SB), Y8
-	VFMADD231PS  Y7, Y5, Y8
+	VFMADD231PS Y7, Y5, Y8
 	VBROADCASTSS bits3daaaaa6<>+0(SB), Y7
-	VFMADD231PS  Y8, Y5, Y7
-	VMOVAPS      Y4, Y4
-	VFMADD231PS  Y6, Y7, Y4
-	VMOVAPS      Y4, Y4
+	VFMADD231PS Y8, Y5, Y7
+	VFMADD231PS Y6, Y7, Y4
 	VBROADCASTSS bits35bfbe8e<>+0(SB), Y5
-	VFMADD231PS  Y3, Y5, Y4
-	VMOVAPS      Y4, Y4
+	VFMADD231PS Y3, Y5, Y4
 	VBROADCASTSS bits3f317200<>+0(SB), Y5
-	VFMADD231PS  Y3, Y5, Y4
-	VCMPPS       $0x04, Y2, Y2, Y3
-	VBLENDVPS    Y3, Y2, Y4, Y2
-	VSUBPS       Y1, Y0, Y0
-	VSUBPS       Y2, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	MOVQ         AX, R8
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, SI
-	JEQ          part4
-	VMOVUPS      X1, (R8)
+	VFMADD231PS Y3, Y5, Y4
+	VCMPPS $0x04, Y2, Y2, Y3
+	VBLENDVPS Y3, Y2, Y4, Y2
+	VSUBPS Y1, Y0, Y0
+	VSUBPS Y2, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	MOVQ AX, R8
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, SI
+	JEQ part4
+	VMOVUPS X1, (R8)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part4:
-	TESTQ    $0x00000008, SI
-	JEQ      part5
-	VMOVLPS  X1, (R8)
+	TESTQ $0x00000008, SI
+	JEQ part5
+	VMOVLPS X1, (R8)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part5:
-	TESTQ  $0x00000004, SI
-	JEQ    part6
+	TESTQ $0x00000004, SI
+	JEQ part6
 	VMOVSS X1, (R8)
 
 part6:
@@ -3054,7 +2988,7 @@ part6:
 	ADDQ DI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row2
+	JGT row2
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -3065,293 +2999,278 @@ skip1:
 
 row7:
 	VBROADCASTSS bitsff800000<>+0(SB), Y0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip8
-	ADDQ         $-8, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip8
+	ADDQ $-8, R9
 
 loop9:
 	VMOVUPS (R8), Y1
-	VMAXPS  Y0, Y1, Y0
-	VMOVAPS Y0, Y0
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+8, R9
-	JGE     loop9
-	ADDQ    $+8, R9
+	VMAXPS Y0, Y1, Y0
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop9
+	ADDQ $+8, R9
 
 skip8:
-	CMPQ   R9, $+0
-	JEQ    skip10
-	MOVQ   R9, DI
-	SHLQ   $0x02, DI
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	CMPQ R9, $+0
+	JEQ skip10
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R9
 	VMOVSS (R9), X1
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part9:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         DI, R8
-	VMOVUPS      32(R8), Y2
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y2
 	VBROADCASTSS bitsff800000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMAXPS       Y0, Y1, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y2, Y1, Y3, Y1
+	VMAXPS Y0, Y1, Y0
 
 skip10:
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+8
-	JLT        skip11
-	ADDQ       $-8, R9
+	VMAXPS Y0, Y1, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VMAXPS Y0, Y1, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VMAXPS Y0, Y1, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip11
+	ADDQ $-8, R9
 
 loop12:
-	VMOVUPS      (R8), Y3
-	VSUBPS       Y0, Y3, Y3
+	VMOVUPS (R8), Y3
+	VSUBPS Y0, Y3, Y3
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
+	VMAXPS Y3, Y4, Y3
 	VBROADCASTSS bits4b40007f<>+0(SB), Y4
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y5
-	VFMADD231PS  Y3, Y5, Y4
+	VFMADD231PS Y3, Y5, Y4
 	VBROADCASTSS bits4b40007f<>+0(SB), Y5
-	VSUBPS       Y5, Y4, Y5
-	VMOVAPS      Y3, Y3
+	VSUBPS Y5, Y4, Y5
 	VBROADCASTSS bitsbf317200<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PS Y5, Y6, Y3
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VPSLLD       $0x17, Y4, Y4
-	VMULPS       Y3, Y3, Y5
+	VFMADD231PS Y5, Y6, Y3
+	VPSLLD $0x17, Y4, Y4
+	VMULPS Y3, Y3, Y5
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y6
 	VBROADCASTSS bits3c09068d<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VMOVAPS      Y6, Y6
+	VFMADD231PS Y7, Y3, Y6
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
+	VFMADD231PS Y7, Y5, Y6
 	VBROADCASTSS bits3f000000<>+0(SB), Y7
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y8
-	VFMADD231PS  Y8, Y3, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y7, Y5, Y3
-	VMOVAPS      Y4, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	VADDPS       Y5, Y1, Y3
-	VMOVAPS      Y2, Y1
-	VMOVAPS      Y3, Y2
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	SUBQ         $+8, R9
-	JGE          loop12
-	ADDQ         $+8, R9
+	VFMADD231PS Y8, Y3, Y7
+	VFMADD231PS Y6, Y5, Y7
+	VFMADD231PS Y7, Y5, Y3
+	VMOVAPS Y4, Y5
+	VFMADD231PS Y4, Y3, Y5
+	VADDPS Y5, Y1, Y3
+	VMOVAPS Y2, Y1
+	VMOVAPS Y3, Y2
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop12
+	ADDQ $+8, R9
 
 skip11:
-	CMPQ   R9, $+0
-	JEQ    skip13
-	MOVQ   R9, DI
-	SHLQ   $0x02, DI
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	CMPQ R9, $+0
+	JEQ skip13
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, R9
 	VMOVSS (R9), X3
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R8), Y3, Y3
 
 part12:
-	VSUBPS       Y0, Y3, Y3
+	VSUBPS Y0, Y3, Y3
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y4
-	VMAXPS       Y3, Y4, Y3
+	VMAXPS Y3, Y4, Y3
 	VBROADCASTSS bits4b40007f<>+0(SB), Y4
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y5
-	VFMADD231PS  Y3, Y5, Y4
+	VFMADD231PS Y3, Y5, Y4
 	VBROADCASTSS bits4b40007f<>+0(SB), Y5
-	VSUBPS       Y5, Y4, Y5
-	VMOVAPS      Y3, Y3
+	VSUBPS Y5, Y4, Y5
 	VBROADCASTSS bitsbf317200<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PS Y5, Y6, Y3
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y6
-	VFMADD231PS  Y5, Y6, Y3
-	VPSLLD       $0x17, Y4, Y4
-	VMULPS       Y3, Y3, Y5
+	VFMADD231PS Y5, Y6, Y3
+	VPSLLD $0x17, Y4, Y4
+	VMULPS Y3, Y3, Y5
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y6
 	VBROADCASTSS bits3c09068d<>+0(SB), Y7
-	VFMADD231PS  Y7, Y3, Y6
-	VMOVAPS      Y6, Y6
+	VFMADD231PS Y7, Y3, Y6
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y6
+	VFMADD231PS Y7, Y5, Y6
 	VBROADCASTSS bits3f000000<>+0(SB), Y7
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y8
-	VFMADD231PS  Y8, Y3, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y7, Y5, Y3
-	VMOVAPS      Y4, Y5
-	VFMADD231PS  Y4, Y3, Y5
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         DI, R8
-	VMOVUPS      32(R8), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y3, Y5, Y4, Y3
-	VADDPS       Y3, Y1, Y3
-	VMOVAPS      Y2, Y1
-	VMOVAPS      Y3, Y2
+	VFMADD231PS Y8, Y3, Y7
+	VFMADD231PS Y6, Y5, Y7
+	VFMADD231PS Y7, Y5, Y3
+	VMOVAPS Y4, Y5
+	VFMADD231PS Y4, Y3, Y5
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y3
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y3, Y5, Y4, Y3
+	VADDPS Y3, Y1, Y3
+	VMOVAPS Y2, Y1
+	VMOVAPS Y3, Y2
 
 skip13:
-	VADDPS       Y2, Y1, Y1
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VADDPS       Y2, Y1, Y1
-	VPERMILPS    $0xb1, Y1, Y2
-	VADDPS       Y2, Y1, Y1
+	VADDPS Y2, Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0xb1, Y1, Y2
+	VADDPS Y2, Y1, Y1
 	VBROADCASTSS bits004afb0d<>+0(SB), Y2
-	VPADDD       Y2, Y1, Y2
+	VPADDD Y2, Y1, Y2
 	VBROADCASTSS bits007fffff<>+0(SB), Y3
-	VANDPS       Y3, Y2, Y3
+	VANDPS Y3, Y2, Y3
 	VBROADCASTSS bits3f3504f3<>+0(SB), Y4
-	VPADDD       Y4, Y3, Y3
-	VPSRLD       $0x17, Y2, Y2
+	VPADDD Y4, Y3, Y3
+	VPSRLD $0x17, Y2, Y2
 	VBROADCASTSS bits4b000000<>+0(SB), Y4
-	VORPS        Y4, Y2, Y2
+	VORPS Y4, Y2, Y2
 	VBROADCASTSS bits4b00007f<>+0(SB), Y4
-	VSUBPS       Y4, Y2, Y2
-	VXORPS       Y4, Y4, Y4
-	VADDPS       Y4, Y2, Y2
+	VSUBPS Y4, Y2, Y2
+	VXORPS Y4, Y4, Y4
+	VADDPS Y4, Y2, Y2
 	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y3
+	VSUBPS Y4, Y3, Y3
 	VBROADCASTSS bits3f800000<>+0(SB), Y4
 	VBROADCASTSS bits3f000000<>+0(SB), Y5
-	VFMADD231PS  Y3, Y5, Y4
-	VDIVPS       Y4, Y3, Y3
-	VMULPS       Y3, Y3, Y4
-	VMULPS       Y3, Y4, Y5
+	VFMADD231PS Y3, Y5, Y4
+	VDIVPS Y4, Y3, Y3
+	VMULPS Y3, Y3, Y4
+	VMULPS Y3, Y4, Y5
 	VBROADCASTSS bits3b10922f<>+0(SB), Y6
 	VBROADCASTSS bits3a097baa<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
+	VFMADD231PS Y7, Y4, Y6
 	VBROADCASTSS bits3c4cd6b7<>+0(SB), Y7
-	VFMADD231PS  Y6, Y4, Y7
+	VFMADD231PS Y6, Y4, Y7
 	VBROADCASTSS bits3daaaaa6<>+0(SB), Y6
-	VFMADD231PS  Y7, Y4, Y6
-	VMOVAPS      Y3, Y3
-	VFMADD231PS  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PS Y7, Y4, Y6
+	VFMADD231PS Y5, Y6, Y3
 	VBROADCASTSS bits35bfbe8e<>+0(SB), Y4
-	VFMADD231PS  Y2, Y4, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PS Y2, Y4, Y3
 	VBROADCASTSS bits3f317200<>+0(SB), Y4
-	VFMADD231PS  Y2, Y4, Y3
-	VCMPPS       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip14
-	ADDQ         $-8, R9
+	VFMADD231PS Y2, Y4, Y3
+	VCMPPS $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y3, Y1
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip14
+	ADDQ $-8, R9
 
 loop15:
 	VMOVUPS (R8), Y2
-	VSUBPS  Y0, Y2, Y2
-	VSUBPS  Y1, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VADDPS  Y3, Y2, Y2
+	VSUBPS Y0, Y2, Y2
+	VSUBPS Y1, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VADDPS Y3, Y2, Y2
 	VMOVUPS Y2, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+8, R9
-	JGE     loop15
-	ADDQ    $+8, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop15
+	ADDQ $+8, R9
 
 skip14:
-	CMPQ   R9, $+0
-	JEQ    skip16
-	SHLQ   $0x02, R9
-	MOVQ   R8, R10
-	ADDQ   R9, R10
+	CMPQ R9, $+0
+	JEQ skip16
+	SHLQ $0x02, R9
+	MOVQ R8, R10
+	ADDQ R9, R10
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, R9
-	JEQ    part13
-	ADDQ   $-4, R10
+	TESTQ $0x00000004, R9
+	JEQ part13
+	ADDQ $-4, R10
 	VMOVSS (R10), X2
 
 part13:
-	TESTQ    $0x00000008, R9
-	JEQ      part14
+	TESTQ $0x00000008, R9
+	JEQ part14
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R10), X2, X2
+	VMOVLPS -8(R10), X2, X2
 
 part14:
-	TESTQ       $0x00000010, R9
-	JEQ         part15
+	TESTQ $0x00000010, R9
+	JEQ part15
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R8), Y2, Y2
 
 part15:
-	VSUBPS       Y0, Y2, Y0
-	VSUBPS       Y1, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
-	JEQ          part16
-	VMOVUPS      X1, (DI)
+	VSUBPS Y0, Y2, Y0
+	VSUBPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R9
+	JEQ part16
+	VMOVUPS X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part16:
-	TESTQ    $0x00000008, R9
-	JEQ      part17
-	VMOVLPS  X1, (DI)
+	TESTQ $0x00000008, R9
+	JEQ part17
+	VMOVLPS X1, (DI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part17:
-	TESTQ  $0x00000004, R9
-	JEQ    part18
+	TESTQ $0x00000004, R9
+	JEQ part18
 	VMOVSS X1, (DI)
 
 part18:
@@ -3360,7 +3279,7 @@ skip16:
 	ADDQ SI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row7
+	JGT row7
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -3398,202 +3317,190 @@ GLOBL bits3f317200<>(SB), RODATA|NOPTR, $4
 // func packedLogSoftmaxAVX2Float32(dst *float32, src *float32, width int, rows int, stride int, lanes int) (left int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·packedLogSoftmaxAVX2Float32(SB), NOSPLIT, $0-56
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         width+16(FP), DX
-	MOVQ         rows+24(FP), BX
-	MOVQ         lanes+40(FP), SI
-	LEAQ         laneNumbers32<>+0(SB), DI
-	VMOVUPS      (DI), Y0
-	VXORPS       Y1, Y1, Y1
-	VCVTSI2SSQ   DX, X1, X1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	MOVQ lanes+40(FP), SI
+	LEAQ laneNumbers32<>+0(SB), DI
+	VMOVUPS (DI), Y0
+	VXORPS Y1, Y1, Y1
+	VCVTSI2SSQ DX, X1, X1
 	VBROADCASTSS X1, Y1
-	VDIVPS       Y1, Y0, Y2
-	VROUNDPS     $0x09, Y2, Y2
-	VMULPS       Y1, Y2, Y2
-	MOVQ         SI, DI
-	SHLQ         $0x02, DI
+	VDIVPS Y1, Y0, Y2
+	VROUNDPS $0x09, Y2, Y2
+	VMULPS Y1, Y2, Y2
+	MOVQ SI, DI
+	SHLQ $0x02, DI
 	VBROADCASTSS bits4b000000<>+0(SB), Y3
-	VADDPS       Y3, Y2, Y3
+	VADDPS Y3, Y2, Y3
 	VBROADCASTSS bits40000000<>+0(SB), Y4
-	VADDPS       Y4, Y0, Y4
+	VADDPS Y4, Y0, Y4
 	VBROADCASTSS bits4b000000<>+0(SB), Y5
-	VADDPS       Y5, Y4, Y5
-	VSUBPS       Y2, Y4, Y4
-	VCMPPS       $0x11, Y1, Y4, Y4
+	VADDPS Y5, Y4, Y5
+	VSUBPS Y2, Y4, Y4
+	VCMPPS $0x11, Y1, Y4, Y4
 	VBROADCASTSS bits3f800000<>+0(SB), Y6
-	VADDPS       Y6, Y0, Y0
+	VADDPS Y6, Y0, Y0
 	VBROADCASTSS bits4b000000<>+0(SB), Y6
-	VADDPS       Y6, Y0, Y6
-	VSUBPS       Y2, Y0, Y0
-	VCMPPS       $0x11, Y1, Y0, Y0
-	MOVQ         stride+32(FP), R8
-	SHLQ         $0x02, R8
+	VADDPS Y6, Y0, Y6
+	VSUBPS Y2, Y0, Y0
+	VCMPPS $0x11, Y1, Y0, Y0
+	MOVQ stride+32(FP), R8
+	SHLQ $0x02, R8
 
 row1:
-	CMPQ    SI, $+8
-	JLT     skip3
+	CMPQ SI, $+8
+	JLT skip3
 	VMOVUPS (CX), Y1
-	JMP     done2
+	JMP done2
 
 skip3:
-	MOVQ   CX, R9
-	ADDQ   DI, R9
+	MOVQ CX, R9
+	ADDQ DI, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part1
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R9
 	VMOVSS (R9), X1
 
 part1:
-	TESTQ    $0x00000008, DI
-	JEQ      part2
+	TESTQ $0x00000008, DI
+	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part2:
-	TESTQ       $0x00000010, DI
-	JEQ         part3
+	TESTQ $0x00000010, DI
+	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX), Y1, Y1
 
 part3:
 done2:
-	VMOVAPS   Y1, Y2
-	CMPQ      DX, $+2
-	JLE       skip4
-	VPERMPS   Y2, Y5, Y7
-	VMAXPS    Y2, Y7, Y7
+	VMOVAPS Y1, Y2
+	CMPQ DX, $+2
+	JLE skip4
+	VPERMPS Y2, Y5, Y7
+	VMAXPS Y2, Y7, Y7
 	VBLENDVPS Y4, Y7, Y2, Y2
-	VMOVAPS   Y2, Y2
 
 skip4:
-	CMPQ      DX, $+1
-	JLE       skip5
-	VPERMPS   Y2, Y6, Y7
-	VMAXPS    Y2, Y7, Y7
+	CMPQ DX, $+1
+	JLE skip5
+	VPERMPS Y2, Y6, Y7
+	VMAXPS Y2, Y7, Y7
 	VBLENDVPS Y0, Y7, Y2, Y2
-	VMOVAPS   Y2, Y2
 
 skip5:
-	VPERMPS      Y2, Y3, Y2
-	VSUBPS       Y2, Y1, Y7
+	VPERMPS Y2, Y3, Y2
+	VSUBPS Y2, Y1, Y7
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Y8
-	VMAXPS       Y7, Y8, Y7
+	VMAXPS Y7, Y8, Y7
 	VBROADCASTSS bits4b40007f<>+0(SB), Y8
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Y9
-	VFMADD231PS  Y7, Y9, Y8
+	VFMADD231PS Y7, Y9, Y8
 	VBROADCASTSS bits4b40007f<>+0(SB), Y9
-	VSUBPS       Y9, Y8, Y9
-	VMOVAPS      Y7, Y7
+	VSUBPS Y9, Y8, Y9
 	VBROADCASTSS bitsbf317200<>+0(SB), Y10
-	VFMADD231PS  Y9, Y10, Y7
-	VMOVAPS      Y7, Y7
+	VFMADD231PS Y9, Y10, Y7
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Y10
-	VFMADD231PS  Y9, Y10, Y7
-	VPSLLD       $0x17, Y8, Y8
-	VMULPS       Y7, Y7, Y9
+	VFMADD231PS Y9, Y10, Y7
+	VPSLLD $0x17, Y8, Y8
+	VMULPS Y7, Y7, Y9
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Y10
 	VBROADCASTSS bits3c09068d<>+0(SB), Y11
-	VFMADD231PS  Y11, Y7, Y10
-	VMOVAPS      Y10, Y10
+	VFMADD231PS Y11, Y7, Y10
 	VBROADCASTSS bits3ab691b1<>+0(SB), Y11
-	VFMADD231PS  Y11, Y9, Y10
+	VFMADD231PS Y11, Y9, Y10
 	VBROADCASTSS bits3f000000<>+0(SB), Y11
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Y12
-	VFMADD231PS  Y12, Y7, Y11
-	VMOVAPS      Y11, Y11
-	VFMADD231PS  Y10, Y9, Y11
-	VMOVAPS      Y7, Y7
-	VFMADD231PS  Y11, Y9, Y7
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y8, Y7, Y9
-	VMOVAPS      Y9, Y7
-	CMPQ         DX, $+2
-	JLE          skip6
-	VPERMPS      Y7, Y5, Y8
-	VADDPS       Y8, Y7, Y8
-	VBLENDVPS    Y4, Y8, Y7, Y7
-	VMOVAPS      Y7, Y7
+	VFMADD231PS Y12, Y7, Y11
+	VFMADD231PS Y10, Y9, Y11
+	VFMADD231PS Y11, Y9, Y7
+	VMOVAPS Y8, Y9
+	VFMADD231PS Y8, Y7, Y9
+	VMOVAPS Y9, Y7
+	CMPQ DX, $+2
+	JLE skip6
+	VPERMPS Y7, Y5, Y8
+	VADDPS Y8, Y7, Y8
+	VBLENDVPS Y4, Y8, Y7, Y7
 
 skip6:
-	CMPQ      DX, $+1
-	JLE       skip7
-	VPERMPS   Y7, Y6, Y8
-	VADDPS    Y8, Y7, Y8
+	CMPQ DX, $+1
+	JLE skip7
+	VPERMPS Y7, Y6, Y8
+	VADDPS Y8, Y7, Y8
 	VBLENDVPS Y0, Y8, Y7, Y7
-	VMOVAPS   Y7, Y7
 
 skip7:
-	VPERMPS      Y7, Y3, Y7
-	VXORPS       Y8, Y8, Y8
-	VADDPS       Y8, Y7, Y7
+	VPERMPS Y7, Y3, Y7
+	VXORPS Y8, Y8, Y8
+	VADDPS Y8, Y7, Y7
 	VBROADCASTSS bits004afb0d<>+0(SB), Y8
-	VPADDD       Y8, Y7, Y8
+	VPADDD Y8, Y7, Y8
 	VBROADCASTSS bits007fffff<>+0(SB), Y9
-	VANDPS       Y9, Y8, Y9
+	VANDPS Y9, Y8, Y9
 	VBROADCASTSS bits3f3504f3<>+0(SB), Y10
-	VPADDD       Y10, Y9, Y9
-	VPSRLD       $0x17, Y8, Y8
+	VPADDD Y10, Y9, Y9
+	VPSRLD $0x17, Y8, Y8
 	VBROADCASTSS bits4b000000<>+0(SB), Y10
-	VORPS        Y10, Y8, Y8
+	VORPS Y10, Y8, Y8
 	VBROADCASTSS bits4b00007f<>+0(SB), Y10
-	VSUBPS       Y10, Y8, Y8
-	VXORPS       Y10, Y10, Y10
-	VADDPS       Y10, Y8, Y8
+	VSUBPS Y10, Y8, Y8
+	VXORPS Y10, Y10, Y10
+	VADDPS Y10, Y8, Y8
 	VBROADCASTSS bits3f800000<>+0(SB), Y10
-	VSUBPS       Y10, Y9, Y9
+	VSUBPS Y10, Y9, Y9
 	VBROADCASTSS bits3f800000<>+0(SB), Y10
 	VBROADCASTSS bits3f000000<>+0(SB), Y11
-	VFMADD231PS  Y9, Y11, Y10
-	VDIVPS       Y10, Y9, Y9
-	VMULPS       Y9, Y9, Y10
-	VMULPS       Y9, Y10, Y11
+	VFMADD231PS Y9, Y11, Y10
+	VDIVPS Y10, Y9, Y9
+	VMULPS Y9, Y9, Y10
+	VMULPS Y9, Y10, Y11
 	VBROADCASTSS bits3b10922f<>+0(SB), Y12
 	VBROADCASTSS bits3a097baa<>+0(SB), Y13
-	VFMADD231PS  Y13, Y10, Y12
+	VFMADD231PS Y13, Y10, Y12
 	VBROADCASTSS bits3c4cd6b7<>+0(SB), Y13
-	VFMADD231PS  Y12, Y10, Y13
+	VFMADD231PS Y12, Y10, Y13
 	VBROADCASTSS bits3daaaaa6<>+0(SB), Y12
-	VFMADD231PS  Y13, Y10, Y12
-	VMOVAPS      Y9, Y9
-	VFMADD231PS  Y11, Y12, Y9
-	VMOVAPS      Y9, Y9
+	VFMADD231PS Y13, Y10, Y12
+	VFMADD231PS Y11, Y12, Y9
 	VBROADCASTSS bits35bfbe8e<>+0(SB), Y10
-	VFMADD231PS  Y8, Y10, Y9
-	VMOVAPS      Y9, Y9
+	VFMADD231PS Y8, Y10, Y9
 	VBROADCASTSS bits3f317200<>+0(SB), Y10
-	VFMADD231PS  Y8, Y10, Y9
-	VCMPPS       $0x04, Y7, Y7, Y8
-	VBLENDVPS    Y8, Y7, Y9, Y7
-	VSUBPS       Y2, Y1, Y1
-	VSUBPS       Y7, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VADDPS       Y2, Y1, Y1
-	CMPQ         SI, $+8
-	JLT          skip9
-	VMOVUPS      Y1, (AX)
-	JMP          done8
+	VFMADD231PS Y8, Y10, Y9
+	VCMPPS $0x04, Y7, Y7, Y8
+	VBLENDVPS Y8, Y7, Y9, Y7
+	VSUBPS Y2, Y1, Y1
+	VSUBPS Y7, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VADDPS Y2, Y1, Y1
+	CMPQ SI, $+8
+	JLT skip9
+	VMOVUPS Y1, (AX)
+	JMP done8
 
 skip9:
-	MOVQ         AX, R9
-	VMOVAPS      X1, X2
-	TESTQ        $0x00000010, DI
-	JEQ          part4
-	VMOVUPS      X2, (R9)
+	MOVQ AX, R9
+	VMOVAPS X1, X2
+	TESTQ $0x00000010, DI
+	JEQ part4
+	VMOVUPS X2, (R9)
 	VEXTRACTF128 $0x01, Y1, X2
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
-	VMOVLPS  X2, (R9)
+	TESTQ $0x00000008, DI
+	JEQ part5
+	VMOVLPS X2, (R9)
 	VMOVHLPS X2, X2, X2
-	ADDQ     $+8, R9
+	ADDQ $+8, R9
 
 part5:
-	TESTQ  $0x00000004, DI
-	JEQ    part6
+	TESTQ $0x00000004, DI
+	JEQ part6
 	VMOVSS X2, (R9)
 
 part6:
@@ -3602,7 +3509,7 @@ done8:
 	ADDQ R8, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row1
+	JGT row1
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -3615,152 +3522,143 @@ TEXT ·rowStandardizeAVX2Float32(SB), NOSPLIT, $0-56
 	MOVQ width+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ DX, $+8
-	JGE  skip1
+	JGE skip1
 	MOVQ DX, SI
 	SHLQ $0x02, SI
 	MOVQ stride+32(FP), DI
 	SHLQ $0x02, DI
 
 row2:
-	MOVQ   CX, R8
-	ADDQ   SI, R8
+	MOVQ CX, R8
+	ADDQ SI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	VXORPS       Y1, Y1, Y1
-	VCVTSI2SSQ   DX, X1, X1
+	VXORPS Y1, Y1, Y1
+	VCVTSI2SSQ DX, X1, X1
 	VBROADCASTSS X1, Y1
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y0, Y3, Y2
-	CMPQ         DX, $+4
-	JLE          skip3
-	VPERM2F128   $0x01, Y2, Y2, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVAPS      Y2, Y2
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y2
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y2, Y0, Y3, Y2
+	CMPQ DX, $+4
+	JLE skip3
+	VPERM2F128 $0x01, Y2, Y2, Y3
+	VADDPS Y3, Y2, Y2
 
 skip3:
-	CMPQ      DX, $+2
-	JLE       skip4
+	CMPQ DX, $+2
+	JLE skip4
 	VPERMILPS $0x4e, Y2, Y3
-	VADDPS    Y3, Y2, Y2
-	VMOVAPS   Y2, Y2
+	VADDPS Y3, Y2, Y2
 
 skip4:
-	VPERMILPS  $0xb1, Y2, Y3
-	VADDPS     Y3, Y2, Y2
-	VMOVAPS    Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VADDPS     Y3, Y2, Y2
-	VDIVPS     Y1, Y2, Y2
-	VSUBPS     Y2, Y0, Y3
-	LEAQ       tailMasks<>+0(SB), R8
-	SUBQ       SI, R8
-	VMOVUPS    32(R8), Y4
-	VXORPS     Y5, Y5, Y5
-	VBLENDVPS  Y4, Y3, Y5, Y3
-	CMPQ       DX, $+4
-	JLE        skip5
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VADDPS Y3, Y2, Y2
+	VDIVPS Y1, Y2, Y2
+	VSUBPS Y2, Y0, Y3
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y4
+	VXORPS Y5, Y5, Y5
+	VBLENDVPS Y4, Y3, Y5, Y3
+	CMPQ DX, $+4
+	JLE skip5
 	VPERM2F128 $0x01, Y3, Y3, Y4
-	VADDPS     Y4, Y3, Y3
-	VMOVAPS    Y3, Y3
+	VADDPS Y4, Y3, Y3
 
 skip5:
-	CMPQ      DX, $+2
-	JLE       skip6
+	CMPQ DX, $+2
+	JLE skip6
 	VPERMILPS $0x4e, Y3, Y4
-	VADDPS    Y4, Y3, Y3
-	VMOVAPS   Y3, Y3
+	VADDPS Y4, Y3, Y3
 
 skip6:
-	VPERMILPS  $0xb1, Y3, Y4
-	VADDPS     Y4, Y3, Y3
-	VMOVAPS    Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VADDPS     Y4, Y3, Y3
-	VDIVPS     Y1, Y3, Y3
-	VSUBPS     Y2, Y0, Y4
-	VSUBPS     Y3, Y4, Y4
-	VMULPS     Y4, Y4, Y4
-	LEAQ       tailMasks<>+0(SB), R8
-	SUBQ       SI, R8
-	VMOVUPS    32(R8), Y5
-	VXORPS     Y6, Y6, Y6
-	VBLENDVPS  Y5, Y4, Y6, Y4
-	CMPQ       DX, $+4
-	JLE        skip7
+	VPERMILPS $0xb1, Y3, Y4
+	VADDPS Y4, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VADDPS Y4, Y3, Y3
+	VDIVPS Y1, Y3, Y3
+	VSUBPS Y2, Y0, Y4
+	VSUBPS Y3, Y4, Y4
+	VMULPS Y4, Y4, Y4
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y5
+	VXORPS Y6, Y6, Y6
+	VBLENDVPS Y5, Y4, Y6, Y4
+	CMPQ DX, $+4
+	JLE skip7
 	VPERM2F128 $0x01, Y4, Y4, Y5
-	VADDPS     Y5, Y4, Y4
-	VMOVAPS    Y4, Y4
+	VADDPS Y5, Y4, Y4
 
 skip7:
-	CMPQ      DX, $+2
-	JLE       skip8
+	CMPQ DX, $+2
+	JLE skip8
 	VPERMILPS $0x4e, Y4, Y5
-	VADDPS    Y5, Y4, Y4
-	VMOVAPS   Y4, Y4
+	VADDPS Y5, Y4, Y4
 
 skip8:
-	VPERMILPS    $0xb1, Y4, Y5
-	VADDPS       Y5, Y4, Y4
-	VMOVAPS      Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VDIVPS       Y1, Y4, Y1
+	VPERMILPS $0xb1, Y4, Y5
+	VADDPS Y5, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VADDPS Y5, Y4, Y4
+	VDIVPS Y1, Y4, Y1
 	VBROADCASTSS a+40(FP), Y4
-	VADDPS       Y4, Y1, Y1
+	VADDPS Y4, Y1, Y1
 	VBROADCASTSS bits7f800000<>+0(SB), Y4
-	VCMPPS       $0x11, Y4, Y1, Y4
-	VMOVMSKPS    Y4, R8
-	CMPQ         R8, $+255
-	JEQ          skip9
-	MOVQ         BX, left+48(FP)
+	VCMPPS $0x11, Y4, Y1, Y4
+	VMOVMSKPS Y4, R8
+	CMPQ R8, $+255
+	JEQ skip9
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
 skip9:
-	VSQRTPS      Y1, Y1
+	VSQRTPS Y1, Y1
 	VBROADCASTSS bits3f800000<>+0(SB), Y4
-	VDIVPS       Y1, Y4, Y1
-	VSUBPS       Y2, Y0, Y0
-	VSUBPS       Y3, Y0, Y0
-	VMULPS       Y1, Y0, Y0
-	MOVQ         AX, R8
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, SI
-	JEQ          part4
-	VMOVUPS      X1, (R8)
+	VDIVPS Y1, Y4, Y1
+	VSUBPS Y2, Y0, Y0
+	VSUBPS Y3, Y0, Y0
+	VMULPS Y1, Y0, Y0
+	MOVQ AX, R8
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, SI
+	JEQ part4
+	VMOVUPS X1, (R8)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part4:
-	TESTQ    $0x00000008, SI
-	JEQ      part5
-	VMOVLPS  X1, (R8)
+	TESTQ $0x00000008, SI
+	JEQ part5
+	VMOVLPS X1, (R8)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, R8
+	ADDQ $+8, R8
 
 part5:
-	TESTQ  $0x00000004, SI
-	JEQ    part6
+	TESTQ $0x00000004, SI
+	JEQ part6
 	VMOVSS X1, (R8)
 
 part6:
@@ -3768,7 +3666,7 @@ part6:
 	ADDQ DI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row2
+	JGT row2
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -3778,288 +3676,288 @@ skip1:
 	SHLQ $0x02, SI
 
 row10:
-	VXORPS       Y0, Y0, Y0
-	VCVTSI2SSQ   DX, X0, X0
+	VXORPS Y0, Y0, Y0
+	VCVTSI2SSQ DX, X0, X0
 	VBROADCASTSS X0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip11
-	ADDQ         $-8, R9
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip11
+	ADDQ $-8, R9
 
 loop12:
 	VMOVUPS (R8), Y3
-	VADDPS  Y3, Y1, Y3
+	VADDPS Y3, Y1, Y3
 	VMOVAPS Y2, Y1
 	VMOVAPS Y3, Y2
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+8, R9
-	JGE     loop12
-	ADDQ    $+8, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop12
+	ADDQ $+8, R9
 
 skip11:
-	CMPQ   R9, $+0
-	JEQ    skip13
-	MOVQ   R9, DI
-	SHLQ   $0x02, DI
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	CMPQ R9, $+0
+	JEQ skip13
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R9
 	VMOVSS (R9), X3
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R8), Y3, Y3
 
 part9:
-	LEAQ      tailMasks<>+0(SB), R8
-	SUBQ      DI, R8
-	VMOVUPS   32(R8), Y4
-	VXORPS    Y5, Y5, Y5
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y4
+	VXORPS Y5, Y5, Y5
 	VBLENDVPS Y4, Y3, Y5, Y3
-	VADDPS    Y3, Y1, Y3
-	VMOVAPS   Y2, Y1
-	VMOVAPS   Y3, Y2
+	VADDPS Y3, Y1, Y3
+	VMOVAPS Y2, Y1
+	VMOVAPS Y3, Y2
 
 skip13:
-	VADDPS     Y2, Y1, Y1
+	VADDPS Y2, Y1, Y1
 	VPERM2F128 $0x01, Y1, Y1, Y2
-	VADDPS     Y2, Y1, Y1
-	VPERMILPS  $0x4e, Y1, Y2
-	VADDPS     Y2, Y1, Y1
-	VPERMILPS  $0xb1, Y1, Y2
-	VADDPS     Y2, Y1, Y1
-	VDIVPS     Y0, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+8
-	JLT        skip14
-	ADDQ       $-8, R9
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VPERMILPS $0xb1, Y1, Y2
+	VADDPS Y2, Y1, Y1
+	VDIVPS Y0, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip14
+	ADDQ $-8, R9
 
 loop15:
 	VMOVUPS (R8), Y4
-	VSUBPS  Y1, Y4, Y4
-	VADDPS  Y4, Y2, Y4
+	VSUBPS Y1, Y4, Y4
+	VADDPS Y4, Y2, Y4
 	VMOVAPS Y3, Y2
 	VMOVAPS Y4, Y3
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+8, R9
-	JGE     loop15
-	ADDQ    $+8, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop15
+	ADDQ $+8, R9
 
 skip14:
-	CMPQ   R9, $+0
-	JEQ    skip16
-	MOVQ   R9, DI
-	SHLQ   $0x02, DI
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	CMPQ R9, $+0
+	JEQ skip16
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y4, Y4, Y4
-	TESTQ  $0x00000004, DI
-	JEQ    part10
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part10
+	ADDQ $-4, R9
 	VMOVSS (R9), X4
 
 part10:
-	TESTQ    $0x00000008, DI
-	JEQ      part11
+	TESTQ $0x00000008, DI
+	JEQ part11
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R9), X4, X4
+	VMOVLPS -8(R9), X4, X4
 
 part11:
-	TESTQ       $0x00000010, DI
-	JEQ         part12
+	TESTQ $0x00000010, DI
+	JEQ part12
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (R8), Y4, Y4
 
 part12:
-	VSUBPS    Y1, Y4, Y4
-	LEAQ      tailMasks<>+0(SB), R8
-	SUBQ      DI, R8
-	VMOVUPS   32(R8), Y5
-	VXORPS    Y6, Y6, Y6
+	VSUBPS Y1, Y4, Y4
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y5
+	VXORPS Y6, Y6, Y6
 	VBLENDVPS Y5, Y4, Y6, Y4
-	VADDPS    Y4, Y2, Y4
-	VMOVAPS   Y3, Y2
-	VMOVAPS   Y4, Y3
+	VADDPS Y4, Y2, Y4
+	VMOVAPS Y3, Y2
+	VMOVAPS Y4, Y3
 
 skip16:
-	VADDPS     Y3, Y2, Y2
+	VADDPS Y3, Y2, Y2
 	VPERM2F128 $0x01, Y2, Y2, Y3
-	VADDPS     Y3, Y2, Y2
-	VPERMILPS  $0x4e, Y2, Y3
-	VADDPS     Y3, Y2, Y2
-	VPERMILPS  $0xb1, Y2, Y3
-	VADDPS     Y3, Y2, Y2
-	VDIVPS     Y0, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+8
-	JLT        skip17
-	ADDQ       $-8, R9
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS Y3, Y2, Y2
+	VDIVPS Y0, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip17
+	ADDQ $-8, R9
 
 loop18:
 	VMOVUPS (R8), Y5
-	VSUBPS  Y1, Y5, Y5
-	VSUBPS  Y2, Y5, Y5
-	VMULPS  Y5, Y5, Y5
-	VADDPS  Y5, Y3, Y5
+	VSUBPS Y1, Y5, Y5
+	VSUBPS Y2, Y5, Y5
+	VMULPS Y5, Y5, Y5
+	VADDPS Y5, Y3, Y5
 	VMOVAPS Y4, Y3
 	VMOVAPS Y5, Y4
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+8, R9
-	JGE     loop18
-	ADDQ    $+8, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop18
+	ADDQ $+8, R9
 
 skip17:
-	CMPQ   R9, $+0
-	JEQ    skip19
-	MOVQ   R9, DI
-	SHLQ   $0x02, DI
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	CMPQ R9, $+0
+	JEQ skip19
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ  $0x00000004, DI
-	JEQ    part13
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part13
+	ADDQ $-4, R9
 	VMOVSS (R9), X5
 
 part13:
-	TESTQ    $0x00000008, DI
-	JEQ      part14
+	TESTQ $0x00000008, DI
+	JEQ part14
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part14:
-	TESTQ       $0x00000010, DI
-	JEQ         part15
+	TESTQ $0x00000010, DI
+	JEQ part15
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (R8), Y5, Y5
 
 part15:
-	VSUBPS    Y1, Y5, Y5
-	VSUBPS    Y2, Y5, Y5
-	VMULPS    Y5, Y5, Y5
-	LEAQ      tailMasks<>+0(SB), R8
-	SUBQ      DI, R8
-	VMOVUPS   32(R8), Y6
-	VXORPS    Y7, Y7, Y7
+	VSUBPS Y1, Y5, Y5
+	VSUBPS Y2, Y5, Y5
+	VMULPS Y5, Y5, Y5
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y6
+	VXORPS Y7, Y7, Y7
 	VBLENDVPS Y6, Y5, Y7, Y5
-	VADDPS    Y5, Y3, Y5
-	VMOVAPS   Y4, Y3
-	VMOVAPS   Y5, Y4
+	VADDPS Y5, Y3, Y5
+	VMOVAPS Y4, Y3
+	VMOVAPS Y5, Y4
 
 skip19:
-	VADDPS       Y4, Y3, Y3
-	VPERM2F128   $0x01, Y3, Y3, Y4
-	VADDPS       Y4, Y3, Y3
-	VPERMILPS    $0x4e, Y3, Y4
-	VADDPS       Y4, Y3, Y3
-	VPERMILPS    $0xb1, Y3, Y4
-	VADDPS       Y4, Y3, Y3
-	VDIVPS       Y0, Y3, Y0
+	VADDPS Y4, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y4
+	VADDPS Y4, Y3, Y3
+	VPERMILPS $0x4e, Y3, Y4
+	VADDPS Y4, Y3, Y3
+	VPERMILPS $0xb1, Y3, Y4
+	VADDPS Y4, Y3, Y3
+	VDIVPS Y0, Y3, Y0
 	VBROADCASTSS a+40(FP), Y3
-	VADDPS       Y3, Y0, Y0
+	VADDPS Y3, Y0, Y0
 	VBROADCASTSS bits7f800000<>+0(SB), Y3
-	VCMPPS       $0x11, Y3, Y0, Y3
-	VMOVMSKPS    Y3, DI
-	CMPQ         DI, $+255
-	JEQ          skip20
-	MOVQ         BX, left+48(FP)
+	VCMPPS $0x11, Y3, Y0, Y3
+	VMOVMSKPS Y3, DI
+	CMPQ DI, $+255
+	JEQ skip20
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
 skip20:
-	VSQRTPS      Y0, Y0
+	VSQRTPS Y0, Y0
 	VBROADCASTSS bits3f800000<>+0(SB), Y3
-	VDIVPS       Y0, Y3, Y0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip21
-	ADDQ         $-8, R9
+	VDIVPS Y0, Y3, Y0
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip21
+	ADDQ $-8, R9
 
 loop22:
 	VMOVUPS (R8), Y3
-	VSUBPS  Y1, Y3, Y3
-	VSUBPS  Y2, Y3, Y3
-	VMULPS  Y0, Y3, Y3
+	VSUBPS Y1, Y3, Y3
+	VSUBPS Y2, Y3, Y3
+	VMULPS Y0, Y3, Y3
 	VMOVUPS Y3, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+8, R9
-	JGE     loop22
-	ADDQ    $+8, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop22
+	ADDQ $+8, R9
 
 skip21:
-	CMPQ   R9, $+0
-	JEQ    skip23
-	SHLQ   $0x02, R9
-	MOVQ   R8, R10
-	ADDQ   R9, R10
+	CMPQ R9, $+0
+	JEQ skip23
+	SHLQ $0x02, R9
+	MOVQ R8, R10
+	ADDQ R9, R10
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, R9
-	JEQ    part16
-	ADDQ   $-4, R10
+	TESTQ $0x00000004, R9
+	JEQ part16
+	ADDQ $-4, R10
 	VMOVSS (R10), X3
 
 part16:
-	TESTQ    $0x00000008, R9
-	JEQ      part17
+	TESTQ $0x00000008, R9
+	JEQ part17
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R10), X3, X3
+	VMOVLPS -8(R10), X3, X3
 
 part17:
-	TESTQ       $0x00000010, R9
-	JEQ         part18
+	TESTQ $0x00000010, R9
+	JEQ part18
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R8), Y3, Y3
 
 part18:
-	VSUBPS       Y1, Y3, Y1
-	VSUBPS       Y2, Y1, Y1
-	VMULPS       Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
-	JEQ          part19
-	VMOVUPS      X1, (DI)
+	VSUBPS Y1, Y3, Y1
+	VSUBPS Y2, Y1, Y1
+	VMULPS Y0, Y1, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R9
+	JEQ part19
+	VMOVUPS X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part19:
-	TESTQ    $0x00000008, R9
-	JEQ      part20
-	VMOVLPS  X1, (DI)
+	TESTQ $0x00000008, R9
+	JEQ part20
+	VMOVLPS X1, (DI)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $+8, DI
+	ADDQ $+8, DI
 
 part20:
-	TESTQ  $0x00000004, R9
-	JEQ    part21
+	TESTQ $0x00000004, R9
+	JEQ part21
 	VMOVSS X1, (DI)
 
 part21:
@@ -4068,7 +3966,7 @@ skip23:
 	ADDQ SI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row10
+	JGT row10
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -4084,67 +3982,64 @@ TEXT ·rowSumAVX2Float32(SB), NOSPLIT, $0-56
 	MOVQ width+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ DX, $+8
-	JGE  skip1
+	JGE skip1
 	MOVQ DX, SI
 	SHLQ $0x02, SI
 	MOVQ stride+32(FP), DI
 	SHLQ $0x02, DI
 
 row2:
-	MOVQ   CX, R8
-	ADDQ   SI, R8
+	MOVQ CX, R8
+	ADDQ SI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ       tailMasks<>+0(SB), R8
-	SUBQ       SI, R8
-	VMOVUPS    32(R8), Y1
-	VXORPS     Y2, Y2, Y2
-	VBLENDVPS  Y1, Y0, Y2, Y0
-	CMPQ       DX, $+4
-	JLE        skip3
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y1
+	VXORPS Y2, Y2, Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	CMPQ DX, $+4
+	JLE skip3
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVAPS    Y0, Y0
+	VADDPS Y1, Y0, Y0
 
 skip3:
-	CMPQ      DX, $+2
-	JLE       skip4
+	CMPQ DX, $+2
+	JLE skip4
 	VPERMILPS $0x4e, Y0, Y1
-	VADDPS    Y1, Y0, Y0
-	VMOVAPS   Y0, Y0
+	VADDPS Y1, Y0, Y0
 
 skip4:
-	VPERMILPS    $0xb1, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPS       Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
 	VBROADCASTSS a+40(FP), Y1
-	VDIVPS       Y1, Y0, Y0
-	VMOVSS       X0, (AX)
-	ADDQ         DI, CX
-	ADDQ         $+4, AX
-	ADDQ         $-1, BX
-	CMPQ         BX, $+0
-	JGT          row2
-	MOVQ         BX, left+48(FP)
+	VDIVPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	ADDQ DI, CX
+	ADDQ $+4, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -4155,76 +4050,76 @@ skip1:
 row5:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ   AX, DI
-	MOVQ   CX, R8
-	MOVQ   DX, R9
-	CMPQ   R9, $+8
-	JLT    skip6
-	ADDQ   $-8, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip6
+	ADDQ $-8, R9
 
 loop7:
 	VMOVUPS (R8), Y2
-	VADDPS  Y2, Y0, Y2
+	VADDPS Y2, Y0, Y2
 	VMOVAPS Y1, Y0
 	VMOVAPS Y2, Y1
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+8, R9
-	JGE     loop7
-	ADDQ    $+8, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop7
+	ADDQ $+8, R9
 
 skip6:
-	CMPQ   R9, $+0
-	JEQ    skip8
-	MOVQ   R9, DI
-	SHLQ   $0x02, DI
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	CMPQ R9, $+0
+	JEQ skip8
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y2, Y2, Y2
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R9
 	VMOVSS (R9), X2
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R9), X2, X2
+	VMOVLPS -8(R9), X2, X2
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R8), Y2, Y2
 
 part6:
-	LEAQ      tailMasks<>+0(SB), R8
-	SUBQ      DI, R8
-	VMOVUPS   32(R8), Y3
-	VXORPS    Y4, Y4, Y4
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y3
+	VXORPS Y4, Y4, Y4
 	VBLENDVPS Y3, Y2, Y4, Y2
-	VADDPS    Y2, Y0, Y2
-	VMOVAPS   Y1, Y0
-	VMOVAPS   Y2, Y1
+	VADDPS Y2, Y0, Y2
+	VMOVAPS Y1, Y0
+	VMOVAPS Y2, Y1
 
 skip8:
-	VADDPS       Y1, Y0, Y0
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VPERMILPS    $0x4e, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VPERMILPS    $0xb1, Y0, Y1
-	VADDPS       Y1, Y0, Y0
+	VADDPS Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VADDPS Y1, Y0, Y0
 	VBROADCASTSS a+40(FP), Y1
-	VDIVPS       Y1, Y0, Y0
-	VMOVSS       X0, (AX)
-	ADDQ         SI, CX
-	ADDQ         $+4, AX
-	ADDQ         $-1, BX
-	CMPQ         BX, $+0
-	JGT          row5
-	MOVQ         BX, left+48(FP)
+	VDIVPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	ADDQ SI, CX
+	ADDQ $+4, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row5
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -4236,71 +4131,68 @@ TEXT ·rowLargestAVX2Float32(SB), NOSPLIT, $0-56
 	MOVQ width+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ DX, $+8
-	JGE  skip1
+	JGE skip1
 	MOVQ DX, SI
 	SHLQ $0x02, SI
 	MOVQ stride+32(FP), DI
 	SHLQ $0x02, DI
 
 row2:
-	MOVQ   CX, R8
-	ADDQ   SI, R8
+	MOVQ CX, R8
+	ADDQ SI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y1
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y1
 	VBROADCASTSS bitsff800000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	CMPQ         DX, $+4
-	JLE          skip3
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VMAXPS       Y0, Y1, Y0
-	VCMPPS       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y1, Y0, Y2, Y0
+	CMPQ DX, $+4
+	JLE skip3
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
 
 skip3:
-	CMPQ      DX, $+2
-	JLE       skip4
+	CMPQ DX, $+2
+	JLE skip4
 	VPERMILPS $0x4e, Y0, Y1
-	VMAXPS    Y0, Y1, Y0
-	VCMPPS    $0x04, Y1, Y1, Y2
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	VMOVAPS   Y0, Y0
 
 skip4:
 	VPERMILPS $0xb1, Y0, Y1
-	VMAXPS    Y0, Y1, Y0
-	VCMPPS    $0x04, Y1, Y1, Y2
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	VMOVAPS   Y0, Y0
-	VXORPS    Y1, Y1, Y1
-	VADDPS    Y1, Y0, Y0
-	VMOVSS    X0, (AX)
-	ADDQ      DI, CX
-	ADDQ      $+4, AX
-	ADDQ      $-1, BX
-	CMPQ      BX, $+0
-	JGT       row2
-	MOVQ      BX, left+48(FP)
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	ADDQ DI, CX
+	ADDQ $+4, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -4310,83 +4202,81 @@ skip1:
 
 row5:
 	VBROADCASTSS bitsff800000<>+0(SB), Y0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip6
-	ADDQ         $-8, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip6
+	ADDQ $-8, R9
 
 loop7:
-	VMOVUPS   (R8), Y1
-	VMAXPS    Y0, Y1, Y0
-	VCMPPS    $0x04, Y1, Y1, Y2
+	VMOVUPS (R8), Y1
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	VMOVAPS   Y0, Y0
-	ADDQ      $+32, DI
-	ADDQ      $+32, R8
-	SUBQ      $+8, R9
-	JGE       loop7
-	ADDQ      $+8, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop7
+	ADDQ $+8, R9
 
 skip6:
-	CMPQ   R9, $+0
-	JEQ    skip8
-	MOVQ   R9, DI
-	SHLQ   $0x02, DI
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	CMPQ R9, $+0
+	JEQ skip8
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R9
 	VMOVSS (R9), X1
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         DI, R8
-	VMOVUPS      32(R8), Y2
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y2
 	VBROADCASTSS bitsff800000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMAXPS       Y0, Y1, Y0
-	VCMPPS       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y2, Y1, Y3, Y1
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
 
 skip8:
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VCMPPS     $0x04, Y1, Y1, Y2
-	VBLENDVPS  Y2, Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VCMPPS     $0x04, Y1, Y1, Y2
-	VBLENDVPS  Y2, Y1, Y0, Y0
-	VPERMILPS  $0xb1, Y0, Y1
-	VMAXPS     Y0, Y1, Y0
-	VCMPPS     $0x04, Y1, Y1, Y2
-	VBLENDVPS  Y2, Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVSS     X0, (AX)
-	ADDQ       SI, CX
-	ADDQ       $+4, AX
-	ADDQ       $-1, BX
-	CMPQ       BX, $+0
-	JGT        row5
-	MOVQ       BX, left+48(FP)
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPS Y1, Y0, Y0
+	VMOVSS X0, (AX)
+	ADDQ SI, CX
+	ADDQ $+4, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row5
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -4398,101 +4288,95 @@ TEXT ·rowFirstLargestAVX2Float32(SB), NOSPLIT, $0-56
 	MOVQ width+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ DX, $+8
-	JGE  skip1
+	JGE skip1
 	MOVQ DX, SI
 	SHLQ $0x02, SI
 	MOVQ stride+32(FP), DI
 	SHLQ $0x02, DI
 
 row2:
-	MOVQ   CX, R8
-	ADDQ   SI, R8
+	MOVQ CX, R8
+	ADDQ SI, R8
 	VXORPS Y0, Y0, Y0
-	TESTQ  $0x00000004, SI
-	JEQ    part1
-	ADDQ   $-4, R8
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, R8
 	VMOVSS (R8), X0
 
 part1:
-	TESTQ    $0x00000008, SI
-	JEQ      part2
+	TESTQ $0x00000008, SI
+	JEQ part2
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part2:
-	TESTQ       $0x00000010, SI
-	JEQ         part3
+	TESTQ $0x00000010, SI
+	JEQ part3
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part3:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y1
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y1
 	VBROADCASTSS bitsff800000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	CMPQ         DX, $+4
-	JLE          skip3
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VMAXPS       Y1, Y2, Y1
-	VCMPPS       $0x04, Y2, Y2, Y3
-	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMOVAPS      Y1, Y1
+	VBLENDVPS Y1, Y0, Y2, Y1
+	CMPQ DX, $+4
+	JLE skip3
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VMAXPS Y1, Y2, Y1
+	VCMPPS $0x04, Y2, Y2, Y3
+	VBLENDVPS Y3, Y2, Y1, Y1
 
 skip3:
-	CMPQ      DX, $+2
-	JLE       skip4
+	CMPQ DX, $+2
+	JLE skip4
 	VPERMILPS $0x4e, Y1, Y2
-	VMAXPS    Y1, Y2, Y1
-	VCMPPS    $0x04, Y2, Y2, Y3
+	VMAXPS Y1, Y2, Y1
+	VCMPPS $0x04, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
-	VMOVAPS   Y1, Y1
 
 skip4:
-	VPERMILPS    $0xb1, Y1, Y2
-	VMAXPS       Y1, Y2, Y1
-	VCMPPS       $0x04, Y2, Y2, Y3
-	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMOVAPS      Y1, Y1
-	LEAQ         laneNumbers32<>+0(SB), R8
-	VMOVUPS      (R8), Y2
-	VCMPPS       $0x00, Y1, Y0, Y0
+	VPERMILPS $0xb1, Y1, Y2
+	VMAXPS Y1, Y2, Y1
+	VCMPPS $0x04, Y2, Y2, Y3
+	VBLENDVPS Y3, Y2, Y1, Y1
+	LEAQ laneNumbers32<>+0(SB), R8
+	VMOVUPS (R8), Y2
+	VCMPPS $0x00, Y1, Y0, Y0
 	VBROADCASTSS bits7f800000<>+0(SB), Y3
-	VBLENDVPS    Y0, Y2, Y3, Y0
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y2
+	VBLENDVPS Y0, Y2, Y3, Y0
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y2
 	VBROADCASTSS bits7f800000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
-	CMPQ         DX, $+4
-	JLE          skip5
-	VPERM2F128   $0x01, Y0, Y0, Y2
-	VMINPS       Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y2, Y0, Y3, Y0
+	CMPQ DX, $+4
+	JLE skip5
+	VPERM2F128 $0x01, Y0, Y0, Y2
+	VMINPS Y0, Y2, Y0
 
 skip5:
-	CMPQ      DX, $+2
-	JLE       skip6
+	CMPQ DX, $+2
+	JLE skip6
 	VPERMILPS $0x4e, Y0, Y2
-	VMINPS    Y0, Y2, Y0
-	VMOVAPS   Y0, Y0
+	VMINPS Y0, Y2, Y0
 
 skip6:
 	VPERMILPS $0xb1, Y0, Y2
-	VMINPS    Y0, Y2, Y0
-	VMOVAPS   Y0, Y0
-	VXORPS    Y2, Y2, Y2
-	VADDPS    Y2, Y1, Y2
-	VMOVSS    X2, (AX)
-	VCMPPS    $0x04, Y1, Y1, Y2
+	VMINPS Y0, Y2, Y0
+	VXORPS Y2, Y2, Y2
+	VADDPS Y2, Y1, Y2
+	VMOVSS X2, (AX)
+	VCMPPS $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	VMOVSS    X0, 4(AX)
-	ADDQ      DI, CX
-	ADDQ      $+8, AX
-	ADDQ      $-1, BX
-	CMPQ      BX, $+0
-	JGT       row2
-	MOVQ      BX, left+48(FP)
+	VMOVSS X0, 4(AX)
+	ADDQ DI, CX
+	ADDQ $+8, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -4502,157 +4386,154 @@ skip1:
 
 row7:
 	VBROADCASTSS bitsff800000<>+0(SB), Y0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip8
-	ADDQ         $-8, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip8
+	ADDQ $-8, R9
 
 loop9:
-	VMOVUPS   (R8), Y1
-	VMAXPS    Y0, Y1, Y0
-	VCMPPS    $0x04, Y1, Y1, Y2
+	VMOVUPS (R8), Y1
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	VMOVAPS   Y0, Y0
-	ADDQ      $+32, DI
-	ADDQ      $+32, R8
-	SUBQ      $+8, R9
-	JGE       loop9
-	ADDQ      $+8, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop9
+	ADDQ $+8, R9
 
 skip8:
-	CMPQ   R9, $+0
-	JEQ    skip10
-	MOVQ   R9, DI
-	SHLQ   $0x02, DI
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	CMPQ R9, $+0
+	JEQ skip10
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ  $0x00000004, DI
-	JEQ    part4
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R9
 	VMOVSS (R9), X1
 
 part4:
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         DI, R8
-	VMOVUPS      32(R8), Y2
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y2
 	VBROADCASTSS bitsff800000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMAXPS       Y0, Y1, Y0
-	VCMPPS       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y2, Y1, Y3, Y1
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
 
 skip10:
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VMAXPS       Y0, Y1, Y0
-	VCMPPS       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VPERMILPS    $0x4e, Y0, Y1
-	VMAXPS       Y0, Y1, Y0
-	VCMPPS       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VPERMILPS    $0xb1, Y0, Y1
-	VMAXPS       Y0, Y1, Y0
-	VCMPPS       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	LEAQ         laneNumbers32<>+0(SB), DI
-	VMOVUPS      (DI), Y1
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y1
+	VMAXPS Y0, Y1, Y0
+	VCMPPS $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
+	LEAQ laneNumbers32<>+0(SB), DI
+	VMOVUPS (DI), Y1
 	VBROADCASTSS bits7f800000<>+0(SB), Y2
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip11
-	ADDQ         $-8, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip11
+	ADDQ $-8, R9
 
 loop12:
-	VMOVUPS      (R8), Y3
-	VCMPPS       $0x00, Y0, Y3, Y3
+	VMOVUPS (R8), Y3
+	VCMPPS $0x00, Y0, Y3, Y3
 	VBROADCASTSS bits7f800000<>+0(SB), Y4
-	VBLENDVPS    Y3, Y1, Y4, Y3
+	VBLENDVPS Y3, Y1, Y4, Y3
 	VBROADCASTSS bits41000000<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y1
-	VMINPS       Y2, Y3, Y2
-	VMOVAPS      Y2, Y2
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	SUBQ         $+8, R9
-	JGE          loop12
-	ADDQ         $+8, R9
+	VADDPS Y4, Y1, Y1
+	VMINPS Y2, Y3, Y2
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+8, R9
+	JGE loop12
+	ADDQ $+8, R9
 
 skip11:
-	CMPQ   R9, $+0
-	JEQ    skip13
-	MOVQ   R9, DI
-	SHLQ   $0x02, DI
-	MOVQ   R8, R9
-	ADDQ   DI, R9
+	CMPQ R9, $+0
+	JEQ skip13
+	MOVQ R9, DI
+	SHLQ $0x02, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ  $0x00000004, DI
-	JEQ    part7
-	ADDQ   $-4, R9
+	TESTQ $0x00000004, DI
+	JEQ part7
+	ADDQ $-4, R9
 	VMOVSS (R9), X3
 
 part7:
-	TESTQ    $0x00000008, DI
-	JEQ      part8
+	TESTQ $0x00000008, DI
+	JEQ part8
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part8:
-	TESTQ       $0x00000010, DI
-	JEQ         part9
+	TESTQ $0x00000010, DI
+	JEQ part9
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R8), Y3, Y3
 
 part9:
-	VCMPPS       $0x00, Y0, Y3, Y3
+	VCMPPS $0x00, Y0, Y3, Y3
 	VBROADCASTSS bits7f800000<>+0(SB), Y4
-	VBLENDVPS    Y3, Y1, Y4, Y3
+	VBLENDVPS Y3, Y1, Y4, Y3
 	VBROADCASTSS bits41000000<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y1
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         DI, R8
-	VMOVUPS      32(R8), Y1
+	VADDPS Y4, Y1, Y1
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y1
 	VBROADCASTSS bits7f800000<>+0(SB), Y4
-	VBLENDVPS    Y1, Y3, Y4, Y1
-	VMINPS       Y2, Y1, Y1
-	VMOVAPS      Y1, Y2
+	VBLENDVPS Y1, Y3, Y4, Y1
+	VMINPS Y2, Y1, Y1
+	VMOVAPS Y1, Y2
 
 skip13:
 	VPERM2F128 $0x01, Y2, Y2, Y1
-	VMINPS     Y2, Y1, Y1
-	VPERMILPS  $0x4e, Y1, Y2
-	VMINPS     Y1, Y2, Y1
-	VPERMILPS  $0xb1, Y1, Y2
-	VMINPS     Y1, Y2, Y1
-	VXORPS     Y2, Y2, Y2
-	VADDPS     Y2, Y0, Y2
-	VMOVSS     X2, (AX)
-	VCMPPS     $0x04, Y0, Y0, Y2
-	VBLENDVPS  Y2, Y0, Y1, Y0
-	VMOVSS     X0, 4(AX)
-	ADDQ       SI, CX
-	ADDQ       $+8, AX
-	ADDQ       $-1, BX
-	CMPQ       BX, $+0
-	JGT        row7
-	MOVQ       BX, left+48(FP)
+	VMINPS Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VMINPS Y1, Y2, Y1
+	VPERMILPS $0xb1, Y1, Y2
+	VMINPS Y1, Y2, Y1
+	VXORPS Y2, Y2, Y2
+	VADDPS Y2, Y0, Y2
+	VMOVSS X2, (AX)
+	VCMPPS $0x04, Y0, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y0
+	VMOVSS X0, 4(AX)
+	ADDQ SI, CX
+	ADDQ $+8, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row7
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -4665,238 +4546,228 @@ TEXT ·sumAcrossAVX2Float64(SB), NOSPLIT, $0-56
 	SHLQ $0x04, DX
 	MOVQ columns+16(FP), BX
 	CMPQ BX, $+4
-	JLT  skip1
+	JLT skip1
 	ADDQ $-4, BX
 
 loop2:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ   CX, SI
-	MOVQ   group+24(FP), DI
+	MOVQ CX, SI
+	MOVQ group+24(FP), DI
 
 pass3:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ   SI, R8
-	MOVQ   DI, R9
+	MOVQ SI, R8
+	MOVQ DI, R9
 
 round4:
-	CMPQ    R9, $+0
-	JLE     done5
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Y5
-	VADDPD  Y5, Y0, Y0
-	VMOVAPS Y0, Y0
-	ADDQ    DX, R8
-	ADDQ    $-2, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	VADDPD Y5, Y0, Y0
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Y5
-	VADDPD  Y5, Y2, Y2
-	VMOVAPS Y2, Y2
-	ADDQ    DX, R8
-	ADDQ    $-2, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	VADDPD Y5, Y2, Y2
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Y5
-	VADDPD  Y5, Y3, Y3
-	VMOVAPS Y3, Y3
-	ADDQ    DX, R8
-	ADDQ    $-2, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	VADDPD Y5, Y3, Y3
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Y5
-	VADDPD  Y5, Y4, Y4
-	VMOVAPS Y4, Y4
-	ADDQ    DX, R8
-	ADDQ    $-2, R9
-	JMP     round4
+	VADDPD Y5, Y4, Y4
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	JMP round4
 
 done5:
-	VADDPD  Y3, Y0, Y0
-	VADDPD  Y4, Y2, Y2
-	VADDPD  Y2, Y0, Y2
+	VADDPD Y3, Y0, Y0
+	VADDPD Y4, Y2, Y2
+	VADDPD Y2, Y0, Y2
 	VMOVAPS Y1, Y0
 	VMOVAPS Y2, Y1
-	MOVQ    stride+32(FP), R8
-	SHLQ    $0x03, R8
-	ADDQ    R8, SI
-	ADDQ    $-1, DI
-	MOVQ    group+24(FP), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+2
-	JLT     pass3
-	VADDPD  Y1, Y0, Y0
-	MOVQ    resume+40(FP), SI
-	TESTQ   $0x00000001, SI
-	JEQ     skip6
+	MOVQ stride+32(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, SI
+	ADDQ $-1, DI
+	MOVQ group+24(FP), R8
+	SUBQ DI, R8
+	CMPQ R8, $+2
+	JLT pass3
+	VADDPD Y1, Y0, Y0
+	MOVQ resume+40(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip6
 	VMOVUPS (AX), Y1
-	VADDPD  Y0, Y1, Y0
-	VMOVAPS Y0, Y0
+	VADDPD Y0, Y1, Y0
 
 skip6:
 	VBROADCASTSD a+48(FP), Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVUPS      Y0, (AX)
-	ADDQ         $+32, AX
-	ADDQ         $+32, CX
-	SUBQ         $+4, BX
-	JGE          loop2
-	ADDQ         $+4, BX
+	VDIVPD Y1, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ $+32, AX
+	ADDQ $+32, CX
+	SUBQ $+4, BX
+	JGE loop2
+	ADDQ $+4, BX
 
 skip1:
-	CMPQ   BX, $+0
-	JEQ    skip7
-	SHLQ   $0x03, BX
+	CMPQ BX, $+0
+	JEQ skip7
+	SHLQ $0x03, BX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ   group+24(FP), SI
+	MOVQ group+24(FP), SI
 
 pass8:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ   CX, DI
-	MOVQ   SI, R8
+	MOVQ CX, DI
+	MOVQ SI, R8
 
 round9:
-	CMPQ     R8, $+0
-	JLE      done10
-	MOVQ     DI, R9
-	ADDQ     BX, R9
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (DI), Y5, Y5
 
 part2:
-	VADDPD   Y5, Y0, Y0
-	VMOVAPS  Y0, Y0
-	ADDQ     DX, DI
-	ADDQ     $-2, R8
-	CMPQ     R8, $+0
-	JLE      done10
-	MOVQ     DI, R9
-	ADDQ     BX, R9
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, BX
-	JEQ      part3
+	VADDPD Y5, Y0, Y0
+	ADDQ DX, DI
+	ADDQ $-2, R8
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, BX
+	JEQ part3
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part3:
-	TESTQ       $0x00000010, BX
-	JEQ         part4
+	TESTQ $0x00000010, BX
+	JEQ part4
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (DI), Y5, Y5
 
 part4:
-	VADDPD   Y5, Y2, Y2
-	VMOVAPS  Y2, Y2
-	ADDQ     DX, DI
-	ADDQ     $-2, R8
-	CMPQ     R8, $+0
-	JLE      done10
-	MOVQ     DI, R9
-	ADDQ     BX, R9
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, BX
-	JEQ      part5
+	VADDPD Y5, Y2, Y2
+	ADDQ DX, DI
+	ADDQ $-2, R8
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, BX
+	JEQ part5
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part5:
-	TESTQ       $0x00000010, BX
-	JEQ         part6
+	TESTQ $0x00000010, BX
+	JEQ part6
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (DI), Y5, Y5
 
 part6:
-	VADDPD   Y5, Y3, Y3
-	VMOVAPS  Y3, Y3
-	ADDQ     DX, DI
-	ADDQ     $-2, R8
-	CMPQ     R8, $+0
-	JLE      done10
-	MOVQ     DI, R9
-	ADDQ     BX, R9
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, BX
-	JEQ      part7
+	VADDPD Y5, Y3, Y3
+	ADDQ DX, DI
+	ADDQ $-2, R8
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, BX
+	JEQ part7
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part7:
-	TESTQ       $0x00000010, BX
-	JEQ         part8
+	TESTQ $0x00000010, BX
+	JEQ part8
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (DI), Y5, Y5
 
 part8:
-	VADDPD  Y5, Y4, Y4
-	VMOVAPS Y4, Y4
-	ADDQ    DX, DI
-	ADDQ    $-2, R8
-	JMP     round9
+	VADDPD Y5, Y4, Y4
+	ADDQ DX, DI
+	ADDQ $-2, R8
+	JMP round9
 
 done10:
-	VADDPD   Y3, Y0, Y0
-	VADDPD   Y4, Y2, Y2
-	VADDPD   Y2, Y0, Y2
-	VMOVAPS  Y1, Y0
-	VMOVAPS  Y2, Y1
-	MOVQ     stride+32(FP), DI
-	SHLQ     $0x03, DI
-	ADDQ     DI, CX
-	ADDQ     $-1, SI
-	MOVQ     group+24(FP), DI
-	SUBQ     SI, DI
-	CMPQ     DI, $+2
-	JLT      pass8
-	VADDPD   Y1, Y0, Y0
-	MOVQ     resume+40(FP), CX
-	TESTQ    $0x00000001, CX
-	JEQ      skip11
-	MOVQ     AX, CX
-	ADDQ     BX, CX
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, BX
-	JEQ      part9
+	VADDPD Y3, Y0, Y0
+	VADDPD Y4, Y2, Y2
+	VADDPD Y2, Y0, Y2
+	VMOVAPS Y1, Y0
+	VMOVAPS Y2, Y1
+	MOVQ stride+32(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	MOVQ group+24(FP), DI
+	SUBQ SI, DI
+	CMPQ DI, $+2
+	JLT pass8
+	VADDPD Y1, Y0, Y0
+	MOVQ resume+40(FP), CX
+	TESTQ $0x00000001, CX
+	JEQ skip11
+	MOVQ AX, CX
+	ADDQ BX, CX
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, BX
+	JEQ part9
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(CX), X1, X1
+	VMOVLPS -8(CX), X1, X1
 
 part9:
-	TESTQ       $0x00000010, BX
-	JEQ         part10
+	TESTQ $0x00000010, BX
+	JEQ part10
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (AX), Y1, Y1
 
 part10:
-	VADDPD  Y0, Y1, Y0
-	VMOVAPS Y0, Y0
+	VADDPD Y0, Y1, Y0
 
 skip11:
 	VBROADCASTSD a+48(FP), Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, BX
-	JEQ          part11
-	VMOVUPS      X1, (AX)
+	VDIVPD Y1, Y0, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, BX
+	JEQ part11
+	VMOVUPS X1, (AX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ $+16, AX
 
 part11:
-	TESTQ   $0x00000008, BX
-	JEQ     part12
+	TESTQ $0x00000008, BX
+	JEQ part12
 	VMOVLPS X1, (AX)
 
 part12:
@@ -4913,274 +4784,264 @@ TEXT ·largestAcrossAVX2Float64(SB), NOSPLIT, $0-56
 	SHLQ $0x04, DX
 	MOVQ columns+16(FP), BX
 	CMPQ BX, $+4
-	JLT  skip1
+	JLT skip1
 	ADDQ $-4, BX
 
 loop2:
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y0
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y1
-	MOVQ         CX, SI
-	MOVQ         group+24(FP), DI
+	MOVQ CX, SI
+	MOVQ group+24(FP), DI
 
 pass3:
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y0
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y2
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y3
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y4
-	MOVQ         SI, R8
-	MOVQ         DI, R9
+	MOVQ SI, R8
+	MOVQ DI, R9
 
 round4:
-	CMPQ      R9, $+0
-	JLE       done5
-	VMOVUPS   (R8), Y5
-	VMAXPD    Y0, Y5, Y0
-	VCMPPD    $0x04, Y5, Y5, Y6
+	CMPQ R9, $+0
+	JLE done5
+	VMOVUPS (R8), Y5
+	VMAXPD Y0, Y5, Y0
+	VCMPPD $0x04, Y5, Y5, Y6
 	VBLENDVPS Y6, Y5, Y0, Y0
-	VMOVAPS   Y0, Y0
-	ADDQ      DX, R8
-	ADDQ      $-2, R9
-	CMPQ      R9, $+0
-	JLE       done5
-	VMOVUPS   (R8), Y5
-	VMAXPD    Y2, Y5, Y2
-	VCMPPD    $0x04, Y5, Y5, Y6
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	CMPQ R9, $+0
+	JLE done5
+	VMOVUPS (R8), Y5
+	VMAXPD Y2, Y5, Y2
+	VCMPPD $0x04, Y5, Y5, Y6
 	VBLENDVPS Y6, Y5, Y2, Y2
-	VMOVAPS   Y2, Y2
-	ADDQ      DX, R8
-	ADDQ      $-2, R9
-	CMPQ      R9, $+0
-	JLE       done5
-	VMOVUPS   (R8), Y5
-	VMAXPD    Y3, Y5, Y3
-	VCMPPD    $0x04, Y5, Y5, Y6
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	CMPQ R9, $+0
+	JLE done5
+	VMOVUPS (R8), Y5
+	VMAXPD Y3, Y5, Y3
+	VCMPPD $0x04, Y5, Y5, Y6
 	VBLENDVPS Y6, Y5, Y3, Y3
-	VMOVAPS   Y3, Y3
-	ADDQ      DX, R8
-	ADDQ      $-2, R9
-	CMPQ      R9, $+0
-	JLE       done5
-	VMOVUPS   (R8), Y5
-	VMAXPD    Y4, Y5, Y4
-	VCMPPD    $0x04, Y5, Y5, Y6
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	CMPQ R9, $+0
+	JLE done5
+	VMOVUPS (R8), Y5
+	VMAXPD Y4, Y5, Y4
+	VCMPPD $0x04, Y5, Y5, Y6
 	VBLENDVPS Y6, Y5, Y4, Y4
-	VMOVAPS   Y4, Y4
-	ADDQ      DX, R8
-	ADDQ      $-2, R9
-	JMP       round4
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	JMP round4
 
 done5:
-	VMAXPD    Y0, Y3, Y0
-	VCMPPD    $0x04, Y3, Y3, Y5
+	VMAXPD Y0, Y3, Y0
+	VCMPPD $0x04, Y3, Y3, Y5
 	VBLENDVPS Y5, Y3, Y0, Y0
-	VMAXPD    Y2, Y4, Y2
-	VCMPPD    $0x04, Y4, Y4, Y3
+	VMAXPD Y2, Y4, Y2
+	VCMPPD $0x04, Y4, Y4, Y3
 	VBLENDVPS Y3, Y4, Y2, Y2
-	VMAXPD    Y0, Y2, Y0
-	VCMPPD    $0x04, Y2, Y2, Y3
+	VMAXPD Y0, Y2, Y0
+	VCMPPD $0x04, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y0, Y2
-	VMOVAPS   Y1, Y0
-	VMOVAPS   Y2, Y1
-	MOVQ      stride+32(FP), R8
-	SHLQ      $0x03, R8
-	ADDQ      R8, SI
-	ADDQ      $-1, DI
-	MOVQ      group+24(FP), R8
-	SUBQ      DI, R8
-	CMPQ      R8, $+2
-	JLT       pass3
-	VMAXPD    Y0, Y1, Y0
-	VCMPPD    $0x04, Y1, Y1, Y2
+	VMOVAPS Y1, Y0
+	VMOVAPS Y2, Y1
+	MOVQ stride+32(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, SI
+	ADDQ $-1, DI
+	MOVQ group+24(FP), R8
+	SUBQ DI, R8
+	CMPQ R8, $+2
+	JLT pass3
+	VMAXPD Y0, Y1, Y0
+	VCMPPD $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	MOVQ      resume+40(FP), SI
-	TESTQ     $0x00000001, SI
-	JEQ       skip6
-	VMOVUPS   (AX), Y1
-	VMAXPD    Y1, Y0, Y1
-	VCMPPD    $0x04, Y0, Y0, Y2
+	MOVQ resume+40(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip6
+	VMOVUPS (AX), Y1
+	VMAXPD Y1, Y0, Y1
+	VCMPPD $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVAPS   Y0, Y0
 
 skip6:
-	VXORPS  Y1, Y1, Y1
-	VADDPD  Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
 	VMOVUPS Y0, (AX)
-	ADDQ    $+32, AX
-	ADDQ    $+32, CX
-	SUBQ    $+4, BX
-	JGE     loop2
-	ADDQ    $+4, BX
+	ADDQ $+32, AX
+	ADDQ $+32, CX
+	SUBQ $+4, BX
+	JGE loop2
+	ADDQ $+4, BX
 
 skip1:
-	CMPQ         BX, $+0
-	JEQ          skip7
-	SHLQ         $0x03, BX
+	CMPQ BX, $+0
+	JEQ skip7
+	SHLQ $0x03, BX
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y0
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y1
-	MOVQ         group+24(FP), SI
+	MOVQ group+24(FP), SI
 
 pass8:
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y0
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y2
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y3
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y4
-	MOVQ         CX, DI
-	MOVQ         SI, R8
+	MOVQ CX, DI
+	MOVQ SI, R8
 
 round9:
-	CMPQ     R8, $+0
-	JLE      done10
-	MOVQ     DI, R9
-	ADDQ     BX, R9
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (DI), Y5, Y5
 
 part2:
-	VMAXPD    Y0, Y5, Y0
-	VCMPPD    $0x04, Y5, Y5, Y6
+	VMAXPD Y0, Y5, Y0
+	VCMPPD $0x04, Y5, Y5, Y6
 	VBLENDVPS Y6, Y5, Y0, Y0
-	VMOVAPS   Y0, Y0
-	ADDQ      DX, DI
-	ADDQ      $-2, R8
-	CMPQ      R8, $+0
-	JLE       done10
-	MOVQ      DI, R9
-	ADDQ      BX, R9
-	VXORPS    Y5, Y5, Y5
-	TESTQ     $0x00000008, BX
-	JEQ       part3
-	VMOVDDUP  X5, X5
-	VMOVLPS   -8(R9), X5, X5
+	ADDQ DX, DI
+	ADDQ $-2, R8
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, BX
+	JEQ part3
+	VMOVDDUP X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part3:
-	TESTQ       $0x00000010, BX
-	JEQ         part4
+	TESTQ $0x00000010, BX
+	JEQ part4
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (DI), Y5, Y5
 
 part4:
-	VMAXPD    Y2, Y5, Y2
-	VCMPPD    $0x04, Y5, Y5, Y6
+	VMAXPD Y2, Y5, Y2
+	VCMPPD $0x04, Y5, Y5, Y6
 	VBLENDVPS Y6, Y5, Y2, Y2
-	VMOVAPS   Y2, Y2
-	ADDQ      DX, DI
-	ADDQ      $-2, R8
-	CMPQ      R8, $+0
-	JLE       done10
-	MOVQ      DI, R9
-	ADDQ      BX, R9
-	VXORPS    Y5, Y5, Y5
-	TESTQ     $0x00000008, BX
-	JEQ       part5
-	VMOVDDUP  X5, X5
-	VMOVLPS   -8(R9), X5, X5
+	ADDQ DX, DI
+	ADDQ $-2, R8
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, BX
+	JEQ part5
+	VMOVDDUP X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part5:
-	TESTQ       $0x00000010, BX
-	JEQ         part6
+	TESTQ $0x00000010, BX
+	JEQ part6
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (DI), Y5, Y5
 
 part6:
-	VMAXPD    Y3, Y5, Y3
-	VCMPPD    $0x04, Y5, Y5, Y6
+	VMAXPD Y3, Y5, Y3
+	VCMPPD $0x04, Y5, Y5, Y6
 	VBLENDVPS Y6, Y5, Y3, Y3
-	VMOVAPS   Y3, Y3
-	ADDQ      DX, DI
-	ADDQ      $-2, R8
-	CMPQ      R8, $+0
-	JLE       done10
-	MOVQ      DI, R9
-	ADDQ      BX, R9
-	VXORPS    Y5, Y5, Y5
-	TESTQ     $0x00000008, BX
-	JEQ       part7
-	VMOVDDUP  X5, X5
-	VMOVLPS   -8(R9), X5, X5
+	ADDQ DX, DI
+	ADDQ $-2, R8
+	CMPQ R8, $+0
+	JLE done10
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, BX
+	JEQ part7
+	VMOVDDUP X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part7:
-	TESTQ       $0x00000010, BX
-	JEQ         part8
+	TESTQ $0x00000010, BX
+	JEQ part8
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (DI), Y5, Y5
 
 part8:
-	VMAXPD    Y4, Y5, Y4
-	VCMPPD    $0x04, Y5, Y5, Y6
+	VMAXPD Y4, Y5, Y4
+	VCMPPD $0x04, Y5, Y5, Y6
 	VBLENDVPS Y6, Y5, Y4, Y4
-	VMOVAPS   Y4, Y4
-	ADDQ      DX, DI
-	ADDQ      $-2, R8
-	JMP       round9
+	ADDQ DX, DI
+	ADDQ $-2, R8
+	JMP round9
 
 done10:
-	VMAXPD    Y0, Y3, Y0
-	VCMPPD    $0x04, Y3, Y3, Y5
+	VMAXPD Y0, Y3, Y0
+	VCMPPD $0x04, Y3, Y3, Y5
 	VBLENDVPS Y5, Y3, Y0, Y0
-	VMAXPD    Y2, Y4, Y2
-	VCMPPD    $0x04, Y4, Y4, Y3
+	VMAXPD Y2, Y4, Y2
+	VCMPPD $0x04, Y4, Y4, Y3
 	VBLENDVPS Y3, Y4, Y2, Y2
-	VMAXPD    Y0, Y2, Y0
-	VCMPPD    $0x04, Y2, Y2, Y3
+	VMAXPD Y0, Y2, Y0
+	VCMPPD $0x04, Y2, Y2, Y3
 	VBLENDVPS Y3, Y2, Y0, Y2
-	VMOVAPS   Y1, Y0
-	VMOVAPS   Y2, Y1
-	MOVQ      stride+32(FP), DI
-	SHLQ      $0x03, DI
-	ADDQ      DI, CX
-	ADDQ      $-1, SI
-	MOVQ      group+24(FP), DI
-	SUBQ      SI, DI
-	CMPQ      DI, $+2
-	JLT       pass8
-	VMAXPD    Y0, Y1, Y0
-	VCMPPD    $0x04, Y1, Y1, Y2
+	VMOVAPS Y1, Y0
+	VMOVAPS Y2, Y1
+	MOVQ stride+32(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	MOVQ group+24(FP), DI
+	SUBQ SI, DI
+	CMPQ DI, $+2
+	JLT pass8
+	VMAXPD Y0, Y1, Y0
+	VCMPPD $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	MOVQ      resume+40(FP), CX
-	TESTQ     $0x00000001, CX
-	JEQ       skip11
-	MOVQ      AX, CX
-	ADDQ      BX, CX
-	VXORPS    Y1, Y1, Y1
-	TESTQ     $0x00000008, BX
-	JEQ       part9
-	VMOVDDUP  X1, X1
-	VMOVLPS   -8(CX), X1, X1
+	MOVQ resume+40(FP), CX
+	TESTQ $0x00000001, CX
+	JEQ skip11
+	MOVQ AX, CX
+	ADDQ BX, CX
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, BX
+	JEQ part9
+	VMOVDDUP X1, X1
+	VMOVLPS -8(CX), X1, X1
 
 part9:
-	TESTQ       $0x00000010, BX
-	JEQ         part10
+	TESTQ $0x00000010, BX
+	JEQ part10
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (AX), Y1, Y1
 
 part10:
-	VMAXPD    Y1, Y0, Y1
-	VCMPPD    $0x04, Y0, Y0, Y2
+	VMAXPD Y1, Y0, Y1
+	VCMPPD $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVAPS   Y0, Y0
 
 skip11:
-	VXORPS       Y1, Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, BX
-	JEQ          part11
-	VMOVUPS      X1, (AX)
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, BX
+	JEQ part11
+	VMOVUPS X1, (AX)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, AX
+	ADDQ $+16, AX
 
 part11:
-	TESTQ   $0x00000008, BX
-	JEQ     part12
+	TESTQ $0x00000008, BX
+	JEQ part12
 	VMOVLPS X1, (AX)
 
 part12:
@@ -5194,78 +5055,78 @@ GLOBL bitsfff0000000000000<>(SB), RODATA|NOPTR, $8
 // func sumShortRowsAVX2Float64(dst *float64, src *float64, width int, rows int, a float64)
 // Requires: AVX, AVX2
 TEXT ·sumShortRowsAVX2Float64(SB), NOSPLIT, $0-40
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         width+16(FP), DX
-	SHLQ         $0x03, DX
-	MOVQ         width+16(FP), BX
-	VXORPS       Y0, Y0, Y0
-	VCVTSI2SDQ   BX, X0, X0
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	SHLQ $0x03, DX
+	MOVQ width+16(FP), BX
+	VXORPS Y0, Y0, Y0
+	VCVTSI2SDQ BX, X0, X0
 	VBROADCASTSD X0, Y0
-	LEAQ         laneNumbers64<>+0(SB), BX
-	VMOVUPS      (BX), Y1
-	VXORPS       Y2, Y2, Y2
-	VADDPD       Y2, Y1, Y1
-	VCMPPD       $0x11, Y0, Y1, Y1
+	LEAQ laneNumbers64<>+0(SB), BX
+	VMOVUPS (BX), Y1
+	VXORPS Y2, Y2, Y2
+	VADDPD Y2, Y1, Y1
+	VCMPPD $0x11, Y0, Y1, Y1
 	VBROADCASTSD bitsffffffffffffffff<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	LEAQ         laneNumbers64<>+0(SB), BX
-	VMOVUPS      (BX), Y2
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y1, Y2, Y3, Y1
+	LEAQ laneNumbers64<>+0(SB), BX
+	VMOVUPS (BX), Y2
 	VBROADCASTSD bits4010000000000000<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y2
-	VCMPPD       $0x11, Y0, Y2, Y0
+	VADDPD Y3, Y2, Y2
+	VCMPPD $0x11, Y0, Y2, Y0
 	VBROADCASTSD bitsffffffffffffffff<>+0(SB), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y0, Y2, Y3, Y0
-	MOVQ         rows+24(FP), BX
-	CMPQ         BX, $+4
-	JLT          skip1
-	ADDQ         $-4, BX
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y0, Y2, Y3, Y0
+	MOVQ rows+24(FP), BX
+	CMPQ BX, $+4
+	JLT skip1
+	ADDQ $-4, BX
 
 loop2:
-	VMOVUPS      (CX), Y2
-	VANDPD       Y1, Y2, Y2
-	VMOVUPS      32(CX), Y3
-	VANDPD       Y0, Y3, Y3
-	VADDPD       Y3, Y2, Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	VANDPD       Y1, Y3, Y3
-	VMOVUPS      32(CX), Y4
-	VANDPD       Y0, Y4, Y4
-	VADDPD       Y4, Y3, Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	VANDPD       Y1, Y4, Y4
-	VMOVUPS      32(CX), Y5
-	VANDPD       Y0, Y5, Y5
-	VADDPD       Y5, Y4, Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	VANDPD       Y1, Y5, Y5
-	VMOVUPS      32(CX), Y6
-	VANDPD       Y0, Y6, Y6
-	VADDPD       Y6, Y5, Y5
-	ADDQ         DX, CX
-	VPERM2F128   $0x20, Y4, Y2, Y6
-	VPERM2F128   $0x31, Y4, Y2, Y2
-	VADDPD       Y2, Y6, Y2
-	VPERM2F128   $0x20, Y5, Y3, Y4
-	VPERM2F128   $0x31, Y5, Y3, Y3
-	VADDPD       Y3, Y4, Y3
-	VUNPCKLPD    Y3, Y2, Y4
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y2, Y4, Y2
-	VXORPS       Y3, Y3, Y3
-	VADDPD       Y3, Y2, Y2
+	VMOVUPS (CX), Y2
+	VANDPD Y1, Y2, Y2
+	VMOVUPS 32(CX), Y3
+	VANDPD Y0, Y3, Y3
+	VADDPD Y3, Y2, Y2
+	ADDQ DX, CX
+	VMOVUPS (CX), Y3
+	VANDPD Y1, Y3, Y3
+	VMOVUPS 32(CX), Y4
+	VANDPD Y0, Y4, Y4
+	VADDPD Y4, Y3, Y3
+	ADDQ DX, CX
+	VMOVUPS (CX), Y4
+	VANDPD Y1, Y4, Y4
+	VMOVUPS 32(CX), Y5
+	VANDPD Y0, Y5, Y5
+	VADDPD Y5, Y4, Y4
+	ADDQ DX, CX
+	VMOVUPS (CX), Y5
+	VANDPD Y1, Y5, Y5
+	VMOVUPS 32(CX), Y6
+	VANDPD Y0, Y6, Y6
+	VADDPD Y6, Y5, Y5
+	ADDQ DX, CX
+	VPERM2F128 $0x20, Y4, Y2, Y6
+	VPERM2F128 $0x31, Y4, Y2, Y2
+	VADDPD Y2, Y6, Y2
+	VPERM2F128 $0x20, Y5, Y3, Y4
+	VPERM2F128 $0x31, Y5, Y3, Y3
+	VADDPD Y3, Y4, Y3
+	VUNPCKLPD Y3, Y2, Y4
+	VUNPCKHPD Y3, Y2, Y2
+	VADDPD Y2, Y4, Y2
+	VXORPS Y3, Y3, Y3
+	VADDPD Y3, Y2, Y2
 	VBROADCASTSD a+32(FP), Y3
-	VDIVPD       Y3, Y2, Y2
-	VMOVUPS      Y2, (AX)
-	ADDQ         $+32, AX
-	SUBQ         $+4, BX
-	JGE          loop2
-	ADDQ         $+4, BX
+	VDIVPD Y3, Y2, Y2
+	VMOVUPS Y2, (AX)
+	ADDQ $+32, AX
+	SUBQ $+4, BX
+	JGE loop2
+	ADDQ $+4, BX
 
 skip1:
 	VZEROUPPER
@@ -5290,23 +5151,23 @@ GLOBL bits4010000000000000<>(SB), RODATA|NOPTR, $8
 // func skipUpToAVX2Float64(src *float64, n int, bound float64) (left int)
 // Requires: AVX
 TEXT ·skipUpToAVX2Float64(SB), NOSPLIT, $0-32
-	MOVQ         src+0(FP), AX
-	MOVQ         n+8(FP), CX
+	MOVQ src+0(FP), AX
+	MOVQ n+8(FP), CX
 	VBROADCASTSD bound+16(FP), Y0
-	JMP          test1
+	JMP test1
 
 next2:
 	ADDQ $+32, AX
 	ADDQ $-4, CX
 
 test1:
-	CMPQ      CX, $+4
-	JLT       done3
-	VMOVUPS   (AX), Y1
-	VCMPPD    $0x12, Y0, Y1, Y1
+	CMPQ CX, $+4
+	JLT done3
+	VMOVUPS (AX), Y1
+	VCMPPD $0x12, Y0, Y1, Y1
 	VMOVMSKPS Y1, DX
-	CMPQ      DX, $+255
-	JEQ       next2
+	CMPQ DX, $+255
+	JEQ next2
 
 done3:
 	MOVQ CX, left+24(FP)
@@ -5324,127 +5185,127 @@ TEXT ·transposeStripAVX2Float64(SB), NOSPLIT, $0-40
 	SHLQ $0x03, SI
 
 square1:
-	CMPQ    DX, $+4
-	JLT     skip3
-	MOVQ    CX, DI
+	CMPQ DX, $+4
+	JLT skip3
+	MOVQ CX, DI
 	VMOVUPS (DI), Y0
-	CMPQ    BX, $+1
-	JLE     skip4
-	ADDQ    SI, DI
+	CMPQ BX, $+1
+	JLE skip4
+	ADDQ SI, DI
 
 skip4:
 	VMOVUPS (DI), Y1
-	CMPQ    BX, $+2
-	JLE     skip5
-	ADDQ    SI, DI
+	CMPQ BX, $+2
+	JLE skip5
+	ADDQ SI, DI
 
 skip5:
 	VMOVUPS (DI), Y2
-	CMPQ    BX, $+3
-	JLE     skip6
-	ADDQ    SI, DI
+	CMPQ BX, $+3
+	JLE skip6
+	ADDQ SI, DI
 
 skip6:
 	VMOVUPS (DI), Y3
-	JMP     done2
+	JMP done2
 
 skip3:
-	MOVQ     DX, DI
-	SHLQ     $0x03, DI
-	MOVQ     CX, R8
-	MOVQ     R8, R9
-	ADDQ     DI, R9
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, DI
-	JEQ      part1
+	MOVQ DX, DI
+	SHLQ $0x03, DI
+	MOVQ CX, R8
+	MOVQ R8, R9
+	ADDQ DI, R9
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, DI
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R9), X0, X0
+	VMOVLPS -8(R9), X0, X0
 
 part1:
-	TESTQ       $0x00000010, DI
-	JEQ         part2
+	TESTQ $0x00000010, DI
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R8), Y0, Y0
 
 part2:
 	CMPQ BX, $+1
-	JLE  skip7
+	JLE skip7
 	ADDQ SI, R8
 
 skip7:
-	MOVQ     R8, R9
-	ADDQ     DI, R9
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DI
-	JEQ      part3
+	MOVQ R8, R9
+	ADDQ DI, R9
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DI
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part3:
-	TESTQ       $0x00000010, DI
-	JEQ         part4
+	TESTQ $0x00000010, DI
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part4:
 	CMPQ BX, $+2
-	JLE  skip8
+	JLE skip8
 	ADDQ SI, R8
 
 skip8:
-	MOVQ     R8, R9
-	ADDQ     DI, R9
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	MOVQ R8, R9
+	ADDQ DI, R9
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R9), X2, X2
+	VMOVLPS -8(R9), X2, X2
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R8), Y2, Y2
 
 part6:
 	CMPQ BX, $+3
-	JLE  skip9
+	JLE skip9
 	ADDQ SI, R8
 
 skip9:
-	MOVQ     R8, R9
-	ADDQ     DI, R9
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, DI
-	JEQ      part7
+	MOVQ R8, R9
+	ADDQ DI, R9
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, DI
+	JEQ part7
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part7:
-	TESTQ       $0x00000010, DI
-	JEQ         part8
+	TESTQ $0x00000010, DI
+	JEQ part8
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R8), Y3, Y3
 
 part8:
 done2:
-	VUNPCKLPD  Y1, Y0, Y4
-	VUNPCKHPD  Y1, Y0, Y0
-	VUNPCKLPD  Y3, Y2, Y1
-	VUNPCKHPD  Y3, Y2, Y2
+	VUNPCKLPD Y1, Y0, Y4
+	VUNPCKHPD Y1, Y0, Y0
+	VUNPCKLPD Y3, Y2, Y1
+	VUNPCKHPD Y3, Y2, Y2
 	VPERM2F128 $0x20, Y1, Y4, Y3
 	VPERM2F128 $0x31, Y1, Y4, Y1
 	VPERM2F128 $0x20, Y2, Y0, Y4
 	VPERM2F128 $0x31, Y2, Y0, Y0
-	VMOVUPS    Y3, (AX)
-	VMOVUPS    Y4, 64(AX)
-	VMOVUPS    Y1, 128(AX)
-	VMOVUPS    Y0, 192(AX)
-	ADDQ       $+256, AX
-	ADDQ       $+32, CX
-	ADDQ       $-4, DX
-	CMPQ       DX, $+0
-	JGT        square1
+	VMOVUPS Y3, (AX)
+	VMOVUPS Y4, 64(AX)
+	VMOVUPS Y1, 128(AX)
+	VMOVUPS Y0, 192(AX)
+	ADDQ $+256, AX
+	ADDQ $+32, CX
+	ADDQ $-4, DX
+	CMPQ DX, $+0
+	JGT square1
 	VZEROUPPER
 	RET
 
@@ -5456,17 +5317,17 @@ TEXT ·chainsAVX2Float64(SB), NOSPLIT, $0-64
 	MOVQ b+16(FP), DX
 	MOVQ count+24(FP), BX
 	CMPQ BX, $+4
-	JLT  skip1
+	JLT skip1
 	ADDQ $-4, BX
 
 loop2:
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	MOVQ         resume+56(FP), SI
-	TESTQ        $0x00000001, SI
-	JEQ          skip3
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ resume+56(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip3
 	VBROADCASTSD (AX), Y0
 	VBROADCASTSD 8(AX), Y1
 	VBROADCASTSD 16(AX), Y2
@@ -5489,47 +5350,47 @@ skip3:
 loop4:
 	VBROADCASTSD (SI), Y4
 	VBROADCASTSD (R9), Y5
-	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD Y4, Y5, Y0
 	VBROADCASTSD (SI)(DI*1), Y4
 	VBROADCASTSD (R9)(R10*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
+	VFMADD231PD Y4, Y5, Y1
 	VBROADCASTSD (SI)(DI*2), Y4
 	VBROADCASTSD (R9)(R10*2), Y5
-	VFMADD231PD  Y4, Y5, Y2
+	VFMADD231PD Y4, Y5, Y2
 	VBROADCASTSD (R8), Y4
 	VBROADCASTSD (R11), Y5
-	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         $+8, SI
-	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $+8, R11
-	SUBQ         $+1, R12
-	JGE          loop4
-	VMOVSD       X0, (AX)
-	VMOVSD       X1, 8(AX)
-	VMOVSD       X2, 16(AX)
-	VMOVSD       X3, 24(AX)
-	ADDQ         $+32, AX
-	MOVQ         aStride+40(FP), SI
-	SHLQ         $0x05, SI
-	ADDQ         SI, CX
-	MOVQ         bStride+48(FP), SI
-	SHLQ         $0x05, SI
-	ADDQ         SI, DX
-	SUBQ         $+4, BX
-	JGE          loop2
-	ADDQ         $+4, BX
+	VFMADD231PD Y4, Y5, Y3
+	ADDQ $+8, SI
+	ADDQ $+8, R8
+	ADDQ $+8, R9
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	JGE loop4
+	VMOVSD X0, (AX)
+	VMOVSD X1, 8(AX)
+	VMOVSD X2, 16(AX)
+	VMOVSD X3, 24(AX)
+	ADDQ $+32, AX
+	MOVQ aStride+40(FP), SI
+	SHLQ $0x05, SI
+	ADDQ SI, CX
+	MOVQ bStride+48(FP), SI
+	SHLQ $0x05, SI
+	ADDQ SI, DX
+	SUBQ $+4, BX
+	JGE loop2
+	ADDQ $+4, BX
 
 skip1:
 	CMPQ BX, $+1
-	JLT  skip5
+	JLT skip5
 	ADDQ $-1, BX
 
 loop6:
-	VXORPS       Y0, Y0, Y0
-	MOVQ         resume+56(FP), SI
-	TESTQ        $0x00000001, SI
-	JEQ          skip7
+	VXORPS Y0, Y0, Y0
+	MOVQ resume+56(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip7
 	VBROADCASTSD (AX), Y0
 
 skip7:
@@ -5545,22 +5406,22 @@ skip7:
 loop8:
 	VBROADCASTSD (SI), Y1
 	VBROADCASTSD (DI), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	SUBQ         $+1, R8
-	JGE          loop8
-	VMOVSD       X0, (AX)
-	ADDQ         $+8, AX
-	MOVQ         aStride+40(FP), SI
-	SHLQ         $0x03, SI
-	ADDQ         SI, CX
-	MOVQ         bStride+48(FP), SI
-	SHLQ         $0x03, SI
-	ADDQ         SI, DX
-	SUBQ         $+1, BX
-	JGE          loop6
-	ADDQ         $+1, BX
+	VFMADD231PD Y1, Y2, Y0
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	SUBQ $+1, R8
+	JGE loop8
+	VMOVSD X0, (AX)
+	ADDQ $+8, AX
+	MOVQ aStride+40(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, CX
+	MOVQ bStride+48(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JGE loop6
+	ADDQ $+1, BX
 
 skip5:
 	VZEROUPPER
@@ -5576,106 +5437,106 @@ TEXT ·strip1AVX2Float64(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	MOVQ rows+24(FP), SI
 	CMPQ SI, $+4
-	JLT  skip1
+	JLT skip1
 	ADDQ $-4, SI
 
 loop2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    resume+72(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip3
-	MOVQ    AX, DI
-	MOVQ    dstStride+40(FP), R8
-	SHLQ    $0x03, R8
-	CMPQ    DX, $+4
-	JLT     skip5
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ resume+72(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip3
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x03, R8
+	CMPQ DX, $+4
+	JLT skip5
 	VMOVUPS (DI), Y0
-	JMP     done4
+	JMP done4
 
 skip5:
-	MOVQ     DI, R9
-	ADDQ     BX, R9
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R9), X0, X0
+	VMOVLPS -8(R9), X0, X0
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
 part2:
 done4:
-	ADDQ    R8, DI
-	CMPQ    DX, $+4
-	JLT     skip7
+	ADDQ R8, DI
+	CMPQ DX, $+4
+	JLT skip7
 	VMOVUPS (DI), Y1
-	JMP     done6
+	JMP done6
 
 skip7:
-	MOVQ     DI, R9
-	ADDQ     BX, R9
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, BX
-	JEQ      part3
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, BX
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part3:
-	TESTQ       $0x00000010, BX
-	JEQ         part4
+	TESTQ $0x00000010, BX
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (DI), Y1, Y1
 
 part4:
 done6:
-	ADDQ    R8, DI
-	CMPQ    DX, $+4
-	JLT     skip9
+	ADDQ R8, DI
+	CMPQ DX, $+4
+	JLT skip9
 	VMOVUPS (DI), Y2
-	JMP     done8
+	JMP done8
 
 skip9:
-	MOVQ     DI, R9
-	ADDQ     BX, R9
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, BX
-	JEQ      part5
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, BX
+	JEQ part5
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R9), X2, X2
+	VMOVLPS -8(R9), X2, X2
 
 part5:
-	TESTQ       $0x00000010, BX
-	JEQ         part6
+	TESTQ $0x00000010, BX
+	JEQ part6
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (DI), Y2, Y2
 
 part6:
 done8:
-	ADDQ    R8, DI
-	CMPQ    DX, $+4
-	JLT     skip11
+	ADDQ R8, DI
+	CMPQ DX, $+4
+	JLT skip11
 	VMOVUPS (DI), Y3
-	JMP     done10
+	JMP done10
 
 skip11:
-	MOVQ     DI, R9
-	ADDQ     BX, R9
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, BX
-	JEQ      part7
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, BX
+	JEQ part7
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part7:
-	TESTQ       $0x00000010, BX
-	JEQ         part8
+	TESTQ $0x00000010, BX
+	JEQ part8
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (DI), Y3, Y3
 
@@ -5696,106 +5557,106 @@ skip3:
 	ADDQ $-1, R12
 
 loop12:
-	VMOVUPS      (R10), Y4
+	VMOVUPS (R10), Y4
 	VBROADCASTSD (DI), Y5
-	VFMADD231PD  Y4, Y5, Y0
+	VFMADD231PD Y4, Y5, Y0
 	VBROADCASTSD (DI)(R8*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
+	VFMADD231PD Y4, Y5, Y1
 	VBROADCASTSD (DI)(R8*2), Y5
-	VFMADD231PD  Y4, Y5, Y2
+	VFMADD231PD Y4, Y5, Y2
 	VBROADCASTSD (R9), Y5
-	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         $+8, DI
-	ADDQ         $+8, R9
-	ADDQ         R11, R10
-	SUBQ         $+1, R12
-	JGE          loop12
-	MOVQ         AX, DI
-	MOVQ         dstStride+40(FP), R8
-	SHLQ         $0x03, R8
-	CMPQ         DX, $+4
-	JLT          skip14
-	VMOVUPS      Y0, (DI)
-	JMP          done13
+	VFMADD231PD Y4, Y5, Y3
+	ADDQ $+8, DI
+	ADDQ $+8, R9
+	ADDQ R11, R10
+	SUBQ $+1, R12
+	JGE loop12
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x03, R8
+	CMPQ DX, $+4
+	JLT skip14
+	VMOVUPS Y0, (DI)
+	JMP done13
 
 skip14:
-	MOVQ         DI, R9
-	VMOVAPS      X0, X4
-	TESTQ        $0x00000010, BX
-	JEQ          part9
-	VMOVUPS      X4, (R9)
+	MOVQ DI, R9
+	VMOVAPS X0, X4
+	TESTQ $0x00000010, BX
+	JEQ part9
+	VMOVUPS X4, (R9)
 	VEXTRACTF128 $0x01, Y0, X4
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part9:
-	TESTQ   $0x00000008, BX
-	JEQ     part10
+	TESTQ $0x00000008, BX
+	JEQ part10
 	VMOVLPS X4, (R9)
 
 part10:
 done13:
-	ADDQ    R8, DI
-	CMPQ    DX, $+4
-	JLT     skip16
+	ADDQ R8, DI
+	CMPQ DX, $+4
+	JLT skip16
 	VMOVUPS Y1, (DI)
-	JMP     done15
+	JMP done15
 
 skip16:
-	MOVQ         DI, R9
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part11
-	VMOVUPS      X0, (R9)
+	MOVQ DI, R9
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, BX
+	JEQ part11
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part11:
-	TESTQ   $0x00000008, BX
-	JEQ     part12
+	TESTQ $0x00000008, BX
+	JEQ part12
 	VMOVLPS X0, (R9)
 
 part12:
 done15:
-	ADDQ    R8, DI
-	CMPQ    DX, $+4
-	JLT     skip18
+	ADDQ R8, DI
+	CMPQ DX, $+4
+	JLT skip18
 	VMOVUPS Y2, (DI)
-	JMP     done17
+	JMP done17
 
 skip18:
-	MOVQ         DI, R9
-	VMOVAPS      X2, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part13
-	VMOVUPS      X0, (R9)
+	MOVQ DI, R9
+	VMOVAPS X2, X0
+	TESTQ $0x00000010, BX
+	JEQ part13
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part13:
-	TESTQ   $0x00000008, BX
-	JEQ     part14
+	TESTQ $0x00000008, BX
+	JEQ part14
 	VMOVLPS X0, (R9)
 
 part14:
 done17:
-	ADDQ    R8, DI
-	CMPQ    DX, $+4
-	JLT     skip20
+	ADDQ R8, DI
+	CMPQ DX, $+4
+	JLT skip20
 	VMOVUPS Y3, (DI)
-	JMP     done19
+	JMP done19
 
 skip20:
-	MOVQ         DI, R9
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part15
-	VMOVUPS      X0, (R9)
+	MOVQ DI, R9
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, BX
+	JEQ part15
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part15:
-	TESTQ   $0x00000008, BX
-	JEQ     part16
+	TESTQ $0x00000008, BX
+	JEQ part16
 	VMOVLPS X0, (R9)
 
 part16:
@@ -5808,39 +5669,39 @@ done19:
 	SHLQ $0x05, DI
 	ADDQ DI, CX
 	SUBQ $+4, SI
-	JGE  loop2
+	JGE loop2
 	ADDQ $+4, SI
 
 skip1:
 	CMPQ SI, $+1
-	JLT  skip21
+	JLT skip21
 	ADDQ $-1, SI
 
 loop22:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    resume+72(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip23
-	MOVQ    AX, DI
-	MOVQ    dstStride+40(FP), R8
-	SHLQ    $0x03, R8
-	CMPQ    DX, $+4
-	JLT     skip25
+	VXORPS Y0, Y0, Y0
+	MOVQ resume+72(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip23
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x03, R8
+	CMPQ DX, $+4
+	JLT skip25
 	VMOVUPS (DI), Y0
-	JMP     done24
+	JMP done24
 
 skip25:
-	MOVQ     DI, R9
-	ADDQ     BX, R9
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, BX
-	JEQ      part17
+	MOVQ DI, R9
+	ADDQ BX, R9
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part17
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R9), X0, X0
+	VMOVLPS -8(R9), X0, X0
 
 part17:
-	TESTQ       $0x00000010, BX
-	JEQ         part18
+	TESTQ $0x00000010, BX
+	JEQ part18
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DI), Y0, Y0
 
@@ -5859,33 +5720,33 @@ skip23:
 	ADDQ $-1, R10
 
 loop26:
-	VMOVUPS      (R8), Y1
+	VMOVUPS (R8), Y1
 	VBROADCASTSD (DI), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	ADDQ         $+8, DI
-	ADDQ         R9, R8
-	SUBQ         $+1, R10
-	JGE          loop26
-	MOVQ         AX, DI
-	MOVQ         dstStride+40(FP), R8
-	SHLQ         $0x03, R8
-	CMPQ         DX, $+4
-	JLT          skip28
-	VMOVUPS      Y0, (DI)
-	JMP          done27
+	VFMADD231PD Y1, Y2, Y0
+	ADDQ $+8, DI
+	ADDQ R9, R8
+	SUBQ $+1, R10
+	JGE loop26
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x03, R8
+	CMPQ DX, $+4
+	JLT skip28
+	VMOVUPS Y0, (DI)
+	JMP done27
 
 skip28:
-	MOVQ         DI, R9
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, BX
-	JEQ          part19
-	VMOVUPS      X1, (R9)
+	MOVQ DI, R9
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, BX
+	JEQ part19
+	VMOVUPS X1, (R9)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part19:
-	TESTQ   $0x00000008, BX
-	JEQ     part20
+	TESTQ $0x00000008, BX
+	JEQ part20
 	VMOVLPS X1, (R9)
 
 part20:
@@ -5898,7 +5759,7 @@ done27:
 	SHLQ $0x03, DI
 	ADDQ DI, CX
 	SUBQ $+1, SI
-	JGE  loop22
+	JGE loop22
 	ADDQ $+1, SI
 
 skip21:
@@ -5915,114 +5776,114 @@ TEXT ·strip2AVX2Float64(SB), NOSPLIT, $0-80
 	SHLQ $0x03, BX
 	MOVQ rows+24(FP), SI
 	CMPQ SI, $+4
-	JLT  skip1
+	JLT skip1
 	ADDQ $-4, SI
 
 loop2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    resume+72(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip3
-	MOVQ    AX, DI
-	MOVQ    dstStride+40(FP), R8
-	SHLQ    $0x03, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ resume+72(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip3
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x03, R8
 	VMOVUPS (DI), Y0
-	CMPQ    DX, $+4
-	JLT     skip5
+	CMPQ DX, $+4
+	JLT skip5
 	VMOVUPS 32(DI), Y1
-	JMP     done4
+	JMP done4
 
 skip5:
-	LEAQ     32(DI), R9
-	ADDQ     BX, R9
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, BX
-	JEQ      part1
+	LEAQ 32(DI), R9
+	ADDQ BX, R9
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, BX
+	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part1:
-	TESTQ       $0x00000010, BX
-	JEQ         part2
+	TESTQ $0x00000010, BX
+	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(DI), Y1, Y1
 
 part2:
 done4:
-	ADDQ    R8, DI
+	ADDQ R8, DI
 	VMOVUPS (DI), Y2
-	CMPQ    DX, $+4
-	JLT     skip7
+	CMPQ DX, $+4
+	JLT skip7
 	VMOVUPS 32(DI), Y3
-	JMP     done6
+	JMP done6
 
 skip7:
-	LEAQ     32(DI), R9
-	ADDQ     BX, R9
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, BX
-	JEQ      part3
+	LEAQ 32(DI), R9
+	ADDQ BX, R9
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, BX
+	JEQ part3
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part3:
-	TESTQ       $0x00000010, BX
-	JEQ         part4
+	TESTQ $0x00000010, BX
+	JEQ part4
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 32(DI), Y3, Y3
 
 part4:
 done6:
-	ADDQ    R8, DI
+	ADDQ R8, DI
 	VMOVUPS (DI), Y4
-	CMPQ    DX, $+4
-	JLT     skip9
+	CMPQ DX, $+4
+	JLT skip9
 	VMOVUPS 32(DI), Y5
-	JMP     done8
+	JMP done8
 
 skip9:
-	LEAQ     32(DI), R9
-	ADDQ     BX, R9
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, BX
-	JEQ      part5
+	LEAQ 32(DI), R9
+	ADDQ BX, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, BX
+	JEQ part5
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part5:
-	TESTQ       $0x00000010, BX
-	JEQ         part6
+	TESTQ $0x00000010, BX
+	JEQ part6
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, 32(DI), Y5, Y5
 
 part6:
 done8:
-	ADDQ    R8, DI
+	ADDQ R8, DI
 	VMOVUPS (DI), Y6
-	CMPQ    DX, $+4
-	JLT     skip11
+	CMPQ DX, $+4
+	JLT skip11
 	VMOVUPS 32(DI), Y7
-	JMP     done10
+	JMP done10
 
 skip11:
-	LEAQ     32(DI), R9
-	ADDQ     BX, R9
-	VXORPS   Y7, Y7, Y7
-	TESTQ    $0x00000008, BX
-	JEQ      part7
+	LEAQ 32(DI), R9
+	ADDQ BX, R9
+	VXORPS Y7, Y7, Y7
+	TESTQ $0x00000008, BX
+	JEQ part7
 	VMOVDDUP X7, X7
-	VMOVLPS  -8(R9), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part7:
-	TESTQ       $0x00000010, BX
-	JEQ         part8
+	TESTQ $0x00000010, BX
+	JEQ part8
 	VINSERTF128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, 32(DI), Y7, Y7
 
@@ -6043,115 +5904,115 @@ skip3:
 	ADDQ $-1, R12
 
 loop12:
-	VMOVUPS      (R10), Y8
-	VMOVUPS      32(R10), Y9
+	VMOVUPS (R10), Y8
+	VMOVUPS 32(R10), Y9
 	VBROADCASTSD (DI), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
+	VFMADD231PD Y8, Y10, Y0
+	VFMADD231PD Y9, Y10, Y1
 	VBROADCASTSD (DI)(R8*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y10, Y3
 	VBROADCASTSD (DI)(R8*2), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y5
 	VBROADCASTSD (R9), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         $+8, DI
-	ADDQ         $+8, R9
-	ADDQ         R11, R10
-	SUBQ         $+1, R12
-	JGE          loop12
-	MOVQ         AX, DI
-	MOVQ         dstStride+40(FP), R8
-	SHLQ         $0x03, R8
-	VMOVUPS      Y0, (DI)
-	CMPQ         DX, $+4
-	JLT          skip14
-	VMOVUPS      Y1, 32(DI)
-	JMP          done13
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y9, Y10, Y7
+	ADDQ $+8, DI
+	ADDQ $+8, R9
+	ADDQ R11, R10
+	SUBQ $+1, R12
+	JGE loop12
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x03, R8
+	VMOVUPS Y0, (DI)
+	CMPQ DX, $+4
+	JLT skip14
+	VMOVUPS Y1, 32(DI)
+	JMP done13
 
 skip14:
-	LEAQ         32(DI), R9
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part9
-	VMOVUPS      X0, (R9)
+	LEAQ 32(DI), R9
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, BX
+	JEQ part9
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part9:
-	TESTQ   $0x00000008, BX
-	JEQ     part10
+	TESTQ $0x00000008, BX
+	JEQ part10
 	VMOVLPS X0, (R9)
 
 part10:
 done13:
-	ADDQ    R8, DI
+	ADDQ R8, DI
 	VMOVUPS Y2, (DI)
-	CMPQ    DX, $+4
-	JLT     skip16
+	CMPQ DX, $+4
+	JLT skip16
 	VMOVUPS Y3, 32(DI)
-	JMP     done15
+	JMP done15
 
 skip16:
-	LEAQ         32(DI), R9
-	VMOVAPS      X3, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part11
-	VMOVUPS      X0, (R9)
+	LEAQ 32(DI), R9
+	VMOVAPS X3, X0
+	TESTQ $0x00000010, BX
+	JEQ part11
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part11:
-	TESTQ   $0x00000008, BX
-	JEQ     part12
+	TESTQ $0x00000008, BX
+	JEQ part12
 	VMOVLPS X0, (R9)
 
 part12:
 done15:
-	ADDQ    R8, DI
+	ADDQ R8, DI
 	VMOVUPS Y4, (DI)
-	CMPQ    DX, $+4
-	JLT     skip18
+	CMPQ DX, $+4
+	JLT skip18
 	VMOVUPS Y5, 32(DI)
-	JMP     done17
+	JMP done17
 
 skip18:
-	LEAQ         32(DI), R9
-	VMOVAPS      X5, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part13
-	VMOVUPS      X0, (R9)
+	LEAQ 32(DI), R9
+	VMOVAPS X5, X0
+	TESTQ $0x00000010, BX
+	JEQ part13
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part13:
-	TESTQ   $0x00000008, BX
-	JEQ     part14
+	TESTQ $0x00000008, BX
+	JEQ part14
 	VMOVLPS X0, (R9)
 
 part14:
 done17:
-	ADDQ    R8, DI
+	ADDQ R8, DI
 	VMOVUPS Y6, (DI)
-	CMPQ    DX, $+4
-	JLT     skip20
+	CMPQ DX, $+4
+	JLT skip20
 	VMOVUPS Y7, 32(DI)
-	JMP     done19
+	JMP done19
 
 skip20:
-	LEAQ         32(DI), R9
-	VMOVAPS      X7, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part15
-	VMOVUPS      X0, (R9)
+	LEAQ 32(DI), R9
+	VMOVAPS X7, X0
+	TESTQ $0x00000010, BX
+	JEQ part15
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part15:
-	TESTQ   $0x00000008, BX
-	JEQ     part16
+	TESTQ $0x00000008, BX
+	JEQ part16
 	VMOVLPS X0, (R9)
 
 part16:
@@ -6164,41 +6025,41 @@ done19:
 	SHLQ $0x05, DI
 	ADDQ DI, CX
 	SUBQ $+4, SI
-	JGE  loop2
+	JGE loop2
 	ADDQ $+4, SI
 
 skip1:
 	CMPQ SI, $+1
-	JLT  skip21
+	JLT skip21
 	ADDQ $-1, SI
 
 loop22:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    resume+72(FP), DI
-	TESTQ   $0x00000001, DI
-	JEQ     skip23
-	MOVQ    AX, DI
-	MOVQ    dstStride+40(FP), R8
-	SHLQ    $0x03, R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ resume+72(FP), DI
+	TESTQ $0x00000001, DI
+	JEQ skip23
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x03, R8
 	VMOVUPS (DI), Y0
-	CMPQ    DX, $+4
-	JLT     skip25
+	CMPQ DX, $+4
+	JLT skip25
 	VMOVUPS 32(DI), Y1
-	JMP     done24
+	JMP done24
 
 skip25:
-	LEAQ     32(DI), R9
-	ADDQ     BX, R9
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, BX
-	JEQ      part17
+	LEAQ 32(DI), R9
+	ADDQ BX, R9
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, BX
+	JEQ part17
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part17:
-	TESTQ       $0x00000010, BX
-	JEQ         part18
+	TESTQ $0x00000010, BX
+	JEQ part18
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(DI), Y1, Y1
 
@@ -6217,36 +6078,36 @@ skip23:
 	ADDQ $-1, R10
 
 loop26:
-	VMOVUPS      (R8), Y2
-	VMOVUPS      32(R8), Y3
+	VMOVUPS (R8), Y2
+	VMOVUPS 32(R8), Y3
 	VBROADCASTSD (DI), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
-	ADDQ         $+8, DI
-	ADDQ         R9, R8
-	SUBQ         $+1, R10
-	JGE          loop26
-	MOVQ         AX, DI
-	MOVQ         dstStride+40(FP), R8
-	SHLQ         $0x03, R8
-	VMOVUPS      Y0, (DI)
-	CMPQ         DX, $+4
-	JLT          skip28
-	VMOVUPS      Y1, 32(DI)
-	JMP          done27
+	VFMADD231PD Y2, Y4, Y0
+	VFMADD231PD Y3, Y4, Y1
+	ADDQ $+8, DI
+	ADDQ R9, R8
+	SUBQ $+1, R10
+	JGE loop26
+	MOVQ AX, DI
+	MOVQ dstStride+40(FP), R8
+	SHLQ $0x03, R8
+	VMOVUPS Y0, (DI)
+	CMPQ DX, $+4
+	JLT skip28
+	VMOVUPS Y1, 32(DI)
+	JMP done27
 
 skip28:
-	LEAQ         32(DI), R9
-	VMOVAPS      X1, X0
-	TESTQ        $0x00000010, BX
-	JEQ          part19
-	VMOVUPS      X0, (R9)
+	LEAQ 32(DI), R9
+	VMOVAPS X1, X0
+	TESTQ $0x00000010, BX
+	JEQ part19
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part19:
-	TESTQ   $0x00000008, BX
-	JEQ     part20
+	TESTQ $0x00000008, BX
+	JEQ part20
 	VMOVLPS X0, (R9)
 
 part20:
@@ -6259,7 +6120,7 @@ done27:
 	SHLQ $0x03, DI
 	ADDQ DI, CX
 	SUBQ $+1, SI
-	JGE  loop22
+	JGE loop22
 	ADDQ $+1, SI
 
 skip21:
@@ -6294,47 +6155,47 @@ loop2:
 	MOVQ BX, R10
 	MOVQ 16(AX), R11
 	CMPQ R11, $+4
-	JLT  skip3
+	JLT skip3
 	ADDQ $-4, R11
 
 loop4:
 	VMOVUPS (R10), Y0
 	VMOVUPS Y0, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $+32, R10
-	SUBQ    $+4, R11
-	JGE     loop4
-	ADDQ    $+4, R11
+	ADDQ $+32, R9
+	ADDQ $+32, R10
+	SUBQ $+4, R11
+	JGE loop4
+	ADDQ $+4, R11
 
 skip3:
-	CMPQ     R11, $+0
-	JEQ      skip5
-	SHLQ     $0x03, R11
-	MOVQ     R10, R12
-	ADDQ     R11, R12
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, R11
-	JEQ      part1
+	CMPQ R11, $+0
+	JEQ skip5
+	SHLQ $0x03, R11
+	MOVQ R10, R12
+	ADDQ R11, R12
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, R11
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R12), X0, X0
+	VMOVLPS -8(R12), X0, X0
 
 part1:
-	TESTQ       $0x00000010, R11
-	JEQ         part2
+	TESTQ $0x00000010, R11
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R10), Y0, Y0
 
 part2:
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R11
-	JEQ          part3
-	VMOVUPS      X1, (R9)
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R11
+	JEQ part3
+	VMOVUPS X1, (R9)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part3:
-	TESTQ   $0x00000008, R11
-	JEQ     part4
+	TESTQ $0x00000008, R11
+	JEQ part4
 	VMOVLPS X1, (R9)
 
 part4:
@@ -6342,10 +6203,10 @@ skip5:
 	ADDQ SI, DX
 	ADDQ DI, BX
 	SUBQ $+1, R8
-	JGE  loop2
+	JGE loop2
 	ADDQ $+32, AX
 	SUBQ $+1, CX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -6369,33 +6230,33 @@ loop1:
 
 loop2:
 	VBROADCASTSD (R8), Y0
-	MOVQ         DI, R10
-	MOVQ         repeat+24(FP), R11
-	CMPQ         R11, $+4
-	JLT          skip3
-	ADDQ         $-4, R11
+	MOVQ DI, R10
+	MOVQ repeat+24(FP), R11
+	CMPQ R11, $+4
+	JLT skip3
+	ADDQ $-4, R11
 
 loop4:
 	VMOVUPS Y0, (R10)
-	ADDQ    $+32, R10
-	SUBQ    $+4, R11
-	JGE     loop4
-	ADDQ    $+4, R11
+	ADDQ $+32, R10
+	SUBQ $+4, R11
+	JGE loop4
+	ADDQ $+4, R11
 
 skip3:
-	CMPQ         R11, $+0
-	JEQ          skip5
-	SHLQ         $0x03, R11
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R11
-	JEQ          part1
-	VMOVUPS      X1, (R10)
+	CMPQ R11, $+0
+	JEQ skip5
+	SHLQ $0x03, R11
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R11
+	JEQ part1
+	VMOVUPS X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R10
+	ADDQ $+16, R10
 
 part1:
-	TESTQ   $0x00000008, R11
-	JEQ     part2
+	TESTQ $0x00000008, R11
+	JEQ part2
 	VMOVLPS X1, (R10)
 
 part2:
@@ -6405,11 +6266,11 @@ skip5:
 	ADDQ R10, DI
 	ADDQ $+8, R8
 	SUBQ $+1, R9
-	JGE  loop2
+	JGE loop2
 	ADDQ DX, AX
 	ADDQ BX, CX
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -6421,115 +6282,104 @@ TEXT ·rowSoftmaxAVX2Float64(SB), NOSPLIT, $0-56
 	MOVQ width+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ DX, $+4
-	JGE  skip1
+	JGE skip1
 	MOVQ DX, SI
 	SHLQ $0x03, SI
 	MOVQ stride+32(FP), DI
 	SHLQ $0x03, DI
 
 row2:
-	MOVQ     CX, R8
-	ADDQ     SI, R8
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, SI
-	JEQ      part1
+	MOVQ CX, R8
+	ADDQ SI, R8
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, SI
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part1:
-	TESTQ       $0x00000010, SI
-	JEQ         part2
+	TESTQ $0x00000010, SI
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part2:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y1
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y1
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	CMPQ         DX, $+2
-	JLE          skip3
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
+	VBLENDVPS Y1, Y0, Y2, Y1
+	CMPQ DX, $+2
+	JLE skip3
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VMAXPD Y1, Y2, Y1
 
 skip3:
-	VPERMILPS    $0x4e, Y1, Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
-	VSUBPD       Y1, Y0, Y0
+	VPERMILPS $0x4e, Y1, Y2
+	VMAXPD Y1, Y2, Y1
+	VSUBPD Y1, Y0, Y0
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y0
+	VMAXPD Y0, Y1, Y0
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y1
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y2
-	VFMADD231PD  Y0, Y2, Y1
+	VFMADD231PD Y0, Y2, Y1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
-	VSUBPD       Y2, Y1, Y2
-	VMOVAPS      Y0, Y0
+	VSUBPD Y2, Y1, Y2
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VMOVAPS      Y0, Y0
+	VFMADD231PD Y2, Y3, Y0
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y0, Y0, Y2
+	VFMADD231PD Y2, Y3, Y0
+	VPSLLQ $0x34, Y1, Y1
+	VMULPD Y0, Y0, Y2
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y3
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y4
-	VFMADD231PD  Y4, Y0, Y3
+	VFMADD231PD Y4, Y0, Y3
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y4
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD Y5, Y0, Y4
+	VFMADD231PD Y3, Y2, Y4
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y3
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y4, Y2, Y3
+	VFMADD231PD Y5, Y0, Y3
+	VFMADD231PD Y4, Y2, Y3
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y4
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y4
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y3, Y2, Y4
+	VFMADD231PD Y5, Y0, Y4
+	VFMADD231PD Y3, Y2, Y4
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y3
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y5
-	VFMADD231PD  Y5, Y0, Y3
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VMOVAPS      Y0, Y0
-	VFMADD231PD  Y3, Y2, Y0
-	VMOVAPS      Y1, Y2
-	VFMADD231PD  Y1, Y0, Y2
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y0
-	VXORPS       Y1, Y1, Y1
-	VBLENDVPS    Y0, Y2, Y1, Y0
-	CMPQ         DX, $+2
-	JLE          skip4
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VFMADD231PD Y5, Y0, Y3
+	VFMADD231PD Y4, Y2, Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVAPS Y1, Y2
+	VFMADD231PD Y1, Y0, Y2
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y0
+	VXORPS Y1, Y1, Y1
+	VBLENDVPS Y0, Y2, Y1, Y0
+	CMPQ DX, $+2
+	JLE skip4
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
 
 skip4:
-	VPERMILPS    $0x4e, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VDIVPD       Y0, Y2, Y0
-	MOVQ         AX, R8
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, SI
-	JEQ          part3
-	VMOVUPS      X1, (R8)
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VDIVPD Y0, Y2, Y0
+	MOVQ AX, R8
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, SI
+	JEQ part3
+	VMOVUPS X1, (R8)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part3:
-	TESTQ   $0x00000008, SI
-	JEQ     part4
+	TESTQ $0x00000008, SI
+	JEQ part4
 	VMOVLPS X1, (R8)
 
 part4:
@@ -6537,7 +6387,7 @@ part4:
 	ADDQ DI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row2
+	JGT row2
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -6548,258 +6398,242 @@ skip1:
 
 row5:
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+4
-	JLT          skip6
-	ADDQ         $-4, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+4
+	JLT skip6
+	ADDQ $-4, R9
 
 loop7:
 	VMOVUPS (R8), Y1
-	VMAXPD  Y0, Y1, Y0
-	VMOVAPS Y0, Y0
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+4, R9
-	JGE     loop7
-	ADDQ    $+4, R9
+	VMAXPD Y0, Y1, Y0
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop7
+	ADDQ $+4, R9
 
 skip6:
-	CMPQ     R9, $+0
-	JEQ      skip8
-	MOVQ     R9, DI
-	SHLQ     $0x03, DI
-	MOVQ     R8, R9
-	ADDQ     DI, R9
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	CMPQ R9, $+0
+	JEQ skip8
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         DI, R8
-	VMOVUPS      32(R8), Y2
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y2
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMAXPD       Y0, Y1, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y2, Y1, Y3, Y1
+	VMAXPD Y0, Y1, Y0
 
 skip8:
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMAXPD     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMAXPD     Y0, Y1, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+4
-	JLT        skip9
-	ADDQ       $-4, R9
+	VMAXPD Y0, Y1, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VMAXPD Y0, Y1, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+4
+	JLT skip9
+	ADDQ $-4, R9
 
 loop10:
-	VMOVUPS      (R8), Y3
-	VSUBPD       Y0, Y3, Y3
+	VMOVUPS (R8), Y3
+	VSUBPD Y0, Y3, Y3
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
+	VMAXPD Y3, Y4, Y3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y5
-	VFMADD231PD  Y3, Y5, Y4
+	VFMADD231PD Y3, Y5, Y4
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y5
-	VSUBPD       Y5, Y4, Y5
-	VMOVAPS      Y3, Y3
+	VSUBPD Y5, Y4, Y5
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PD Y5, Y6, Y3
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y3, Y3, Y5
+	VFMADD231PD Y5, Y6, Y3
+	VPSLLQ $0x34, Y4, Y4
+	VMULPD Y3, Y3, Y5
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y6
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y7
-	VFMADD231PD  Y7, Y3, Y6
+	VFMADD231PD Y7, Y3, Y6
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y7
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y8, Y3, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y6
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y8
-	VFMADD231PD  Y8, Y3, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y5, Y6
+	VFMADD231PD Y8, Y3, Y6
+	VFMADD231PD Y7, Y5, Y6
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y7
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y8, Y3, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y6
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y8
-	VFMADD231PD  Y8, Y3, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y6, Y5, Y3
-	VMOVAPS      Y4, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VMOVUPS      Y5, (DI)
-	VADDPD       Y5, Y1, Y3
-	VMOVAPS      Y2, Y1
-	VMOVAPS      Y3, Y2
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	SUBQ         $+4, R9
-	JGE          loop10
-	ADDQ         $+4, R9
+	VFMADD231PD Y8, Y3, Y6
+	VFMADD231PD Y7, Y5, Y6
+	VFMADD231PD Y6, Y5, Y3
+	VMOVAPS Y4, Y5
+	VFMADD231PD Y4, Y3, Y5
+	VMOVUPS Y5, (DI)
+	VADDPD Y5, Y1, Y3
+	VMOVAPS Y2, Y1
+	VMOVAPS Y3, Y2
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop10
+	ADDQ $+4, R9
 
 skip9:
-	CMPQ     R9, $+0
-	JEQ      skip11
-	SHLQ     $0x03, R9
-	MOVQ     R8, R10
-	ADDQ     R9, R10
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, R9
-	JEQ      part7
+	CMPQ R9, $+0
+	JEQ skip11
+	SHLQ $0x03, R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, R9
+	JEQ part7
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R10), X3, X3
+	VMOVLPS -8(R10), X3, X3
 
 part7:
-	TESTQ       $0x00000010, R9
-	JEQ         part8
+	TESTQ $0x00000010, R9
+	JEQ part8
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R8), Y3, Y3
 
 part8:
-	VSUBPD       Y0, Y3, Y0
+	VSUBPD Y0, Y3, Y0
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y3
-	VMAXPD       Y0, Y3, Y0
+	VMAXPD Y0, Y3, Y0
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y4
-	VFMADD231PD  Y0, Y4, Y3
+	VFMADD231PD Y0, Y4, Y3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y4
-	VMOVAPS      Y0, Y0
+	VSUBPD Y4, Y3, Y4
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y5
-	VFMADD231PD  Y4, Y5, Y0
-	VMOVAPS      Y0, Y0
+	VFMADD231PD Y4, Y5, Y0
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y5
-	VFMADD231PD  Y4, Y5, Y0
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y0, Y0, Y4
+	VFMADD231PD Y4, Y5, Y0
+	VPSLLQ $0x34, Y3, Y3
+	VMULPD Y0, Y0, Y4
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y5
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y6
-	VFMADD231PD  Y6, Y0, Y5
+	VFMADD231PD Y6, Y0, Y5
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y6
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VFMADD231PD Y7, Y0, Y6
+	VFMADD231PD Y5, Y4, Y6
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y5
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y7
-	VFMADD231PD  Y7, Y0, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y6, Y4, Y5
+	VFMADD231PD Y7, Y0, Y5
+	VFMADD231PD Y6, Y4, Y5
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y6
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y7
-	VFMADD231PD  Y7, Y0, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VFMADD231PD Y7, Y0, Y6
+	VFMADD231PD Y5, Y4, Y6
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y5
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y7
-	VFMADD231PD  Y7, Y0, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVAPS      Y0, Y0
-	VFMADD231PD  Y5, Y4, Y0
-	VMOVAPS      Y3, Y4
-	VFMADD231PD  Y3, Y0, Y4
-	VMOVAPS      X4, X0
-	TESTQ        $0x00000010, R9
-	JEQ          part9
-	VMOVUPS      X0, (DI)
+	VFMADD231PD Y7, Y0, Y5
+	VFMADD231PD Y6, Y4, Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVAPS Y3, Y4
+	VFMADD231PD Y3, Y0, Y4
+	VMOVAPS X4, X0
+	TESTQ $0x00000010, R9
+	JEQ part9
+	VMOVUPS X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part9:
-	TESTQ   $0x00000008, R9
-	JEQ     part10
+	TESTQ $0x00000008, R9
+	JEQ part10
 	VMOVLPS X0, (DI)
 
 part10:
-	LEAQ      tailMasks<>+0(SB), DI
-	SUBQ      R9, DI
-	VMOVUPS   32(DI), Y0
-	VXORPS    Y3, Y3, Y3
+	LEAQ tailMasks<>+0(SB), DI
+	SUBQ R9, DI
+	VMOVUPS 32(DI), Y0
+	VXORPS Y3, Y3, Y3
 	VBLENDVPS Y0, Y4, Y3, Y0
-	VADDPD    Y0, Y1, Y0
-	VMOVAPS   Y2, Y1
-	VMOVAPS   Y0, Y2
+	VADDPD Y0, Y1, Y0
+	VMOVAPS Y2, Y1
+	VMOVAPS Y0, Y2
 
 skip11:
-	VADDPD     Y2, Y1, Y1
+	VADDPD Y2, Y1, Y1
 	VPERM2F128 $0x01, Y1, Y1, Y0
-	VADDPD     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+4
-	JLT        skip12
-	ADDQ       $-4, R9
+	VADDPD Y0, Y1, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+4
+	JLT skip12
+	ADDQ $-4, R9
 
 loop13:
 	VMOVUPS (DI), Y1
-	VDIVPD  Y0, Y1, Y1
+	VDIVPD Y0, Y1, Y1
 	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+4, R9
-	JGE     loop13
-	ADDQ    $+4, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop13
+	ADDQ $+4, R9
 
 skip12:
-	CMPQ     R9, $+0
-	JEQ      skip14
-	MOVQ     R9, R8
-	SHLQ     $0x03, R8
-	MOVQ     DI, R9
-	ADDQ     R8, R9
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, R8
-	JEQ      part11
+	CMPQ R9, $+0
+	JEQ skip14
+	MOVQ R9, R8
+	SHLQ $0x03, R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, R8
+	JEQ part11
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part11:
-	TESTQ       $0x00000010, R8
-	JEQ         part12
+	TESTQ $0x00000010, R8
+	JEQ part12
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (DI), Y1, Y1
 
 part12:
-	VDIVPD       Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R8
-	JEQ          part13
-	VMOVUPS      X1, (DI)
+	VDIVPD Y0, Y1, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R8
+	JEQ part13
+	VMOVUPS X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part13:
-	TESTQ   $0x00000008, R8
-	JEQ     part14
+	TESTQ $0x00000008, R8
+	JEQ part14
 	VMOVLPS X1, (DI)
 
 part14:
@@ -6808,7 +6642,7 @@ skip14:
 	ADDQ SI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row5
+	JGT row5
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -6861,146 +6695,137 @@ GLOBL bits3fc5555555555556<>(SB), RODATA|NOPTR, $8
 // func packedSoftmaxAVX2Float64(dst *float64, src *float64, width int, rows int, stride int, lanes int) (left int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·packedSoftmaxAVX2Float64(SB), NOSPLIT, $0-56
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         width+16(FP), DX
-	MOVQ         rows+24(FP), BX
-	MOVQ         lanes+40(FP), SI
-	LEAQ         laneNumbers64<>+0(SB), DI
-	VMOVUPS      (DI), Y0
-	VXORPS       Y1, Y1, Y1
-	VCVTSI2SDQ   DX, X1, X1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	MOVQ lanes+40(FP), SI
+	LEAQ laneNumbers64<>+0(SB), DI
+	VMOVUPS (DI), Y0
+	VXORPS Y1, Y1, Y1
+	VCVTSI2SDQ DX, X1, X1
 	VBROADCASTSD X1, Y1
-	VDIVPD       Y1, Y0, Y2
-	VROUNDPD     $0x09, Y2, Y2
-	VMULPD       Y1, Y2, Y2
-	MOVQ         SI, DI
-	SHLQ         $0x03, DI
+	VDIVPD Y1, Y0, Y2
+	VROUNDPD $0x09, Y2, Y2
+	VMULPD Y1, Y2, Y2
+	MOVQ SI, DI
+	SHLQ $0x03, DI
 	VBROADCASTSD bits4330000000000000<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y3
-	VPSLLQ       $0x01, Y3, Y3
-	VMOVSLDUP    Y3, Y3
+	VADDPD Y3, Y2, Y3
+	VPSLLQ $0x01, Y3, Y3
+	VMOVSLDUP Y3, Y3
 	VBROADCASTSD bits0000000100000000<>+0(SB), Y4
-	VORPD        Y4, Y3, Y3
+	VORPD Y4, Y3, Y3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y0, Y0
+	VADDPD Y4, Y0, Y0
 	VBROADCASTSD bits4330000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y0, Y4
-	VPSLLQ       $0x01, Y4, Y4
-	VMOVSLDUP    Y4, Y4
+	VADDPD Y4, Y0, Y4
+	VPSLLQ $0x01, Y4, Y4
+	VMOVSLDUP Y4, Y4
 	VBROADCASTSD bits0000000100000000<>+0(SB), Y5
-	VORPD        Y5, Y4, Y4
-	VSUBPD       Y2, Y0, Y0
-	VCMPPD       $0x11, Y1, Y0, Y0
-	MOVQ         stride+32(FP), R8
-	SHLQ         $0x03, R8
+	VORPD Y5, Y4, Y4
+	VSUBPD Y2, Y0, Y0
+	VCMPPD $0x11, Y1, Y0, Y0
+	MOVQ stride+32(FP), R8
+	SHLQ $0x03, R8
 
 row1:
-	CMPQ    SI, $+4
-	JLT     skip3
+	CMPQ SI, $+4
+	JLT skip3
 	VMOVUPS (CX), Y1
-	JMP     done2
+	JMP done2
 
 skip3:
-	MOVQ     CX, R9
-	ADDQ     DI, R9
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DI
-	JEQ      part1
+	MOVQ CX, R9
+	ADDQ DI, R9
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DI
+	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part1:
-	TESTQ       $0x00000010, DI
-	JEQ         part2
+	TESTQ $0x00000010, DI
+	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX), Y1, Y1
 
 part2:
 done2:
-	VMOVAPS   Y1, Y2
-	CMPQ      DX, $+1
-	JLE       skip4
-	VPERMPS   Y2, Y4, Y5
-	VMAXPD    Y2, Y5, Y5
+	VMOVAPS Y1, Y2
+	CMPQ DX, $+1
+	JLE skip4
+	VPERMPS Y2, Y4, Y5
+	VMAXPD Y2, Y5, Y5
 	VBLENDVPS Y0, Y5, Y2, Y2
-	VMOVAPS   Y2, Y2
 
 skip4:
-	VPERMPS      Y2, Y3, Y2
-	VSUBPD       Y2, Y1, Y1
+	VPERMPS Y2, Y3, Y2
+	VSUBPD Y2, Y1, Y1
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
+	VMAXPD Y1, Y2, Y1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y5
-	VFMADD231PD  Y1, Y5, Y2
+	VFMADD231PD Y1, Y5, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y5
-	VSUBPD       Y5, Y2, Y5
-	VMOVAPS      Y1, Y1
+	VSUBPD Y5, Y2, Y5
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PD Y5, Y6, Y1
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y1, Y1, Y5
+	VFMADD231PD Y5, Y6, Y1
+	VPSLLQ $0x34, Y2, Y2
+	VMULPD Y1, Y1, Y5
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y6
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y7
-	VFMADD231PD  Y7, Y1, Y6
+	VFMADD231PD Y7, Y1, Y6
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y7
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y8, Y1, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y6
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y5, Y6
+	VFMADD231PD Y8, Y1, Y6
+	VFMADD231PD Y7, Y5, Y6
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y7
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y8, Y1, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y6
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y8
-	VFMADD231PD  Y8, Y1, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VMOVAPS      Y1, Y1
-	VFMADD231PD  Y6, Y5, Y1
-	VMOVAPS      Y2, Y5
-	VFMADD231PD  Y2, Y1, Y5
-	VMOVAPS      Y5, Y1
-	CMPQ         DX, $+1
-	JLE          skip5
-	VPERMPS      Y1, Y4, Y2
-	VADDPD       Y2, Y1, Y2
-	VBLENDVPS    Y0, Y2, Y1, Y1
-	VMOVAPS      Y1, Y1
+	VFMADD231PD Y8, Y1, Y6
+	VFMADD231PD Y7, Y5, Y6
+	VFMADD231PD Y6, Y5, Y1
+	VMOVAPS Y2, Y5
+	VFMADD231PD Y2, Y1, Y5
+	VMOVAPS Y5, Y1
+	CMPQ DX, $+1
+	JLE skip5
+	VPERMPS Y1, Y4, Y2
+	VADDPD Y2, Y1, Y2
+	VBLENDVPS Y0, Y2, Y1, Y1
 
 skip5:
 	VPERMPS Y1, Y3, Y1
-	VXORPS  Y2, Y2, Y2
-	VADDPD  Y2, Y1, Y1
-	VDIVPD  Y1, Y5, Y1
-	CMPQ    SI, $+4
-	JLT     skip7
+	VXORPS Y2, Y2, Y2
+	VADDPD Y2, Y1, Y1
+	VDIVPD Y1, Y5, Y1
+	CMPQ SI, $+4
+	JLT skip7
 	VMOVUPS Y1, (AX)
-	JMP     done6
+	JMP done6
 
 skip7:
-	MOVQ         AX, R9
-	VMOVAPS      X1, X2
-	TESTQ        $0x00000010, DI
-	JEQ          part3
-	VMOVUPS      X2, (R9)
+	MOVQ AX, R9
+	VMOVAPS X1, X2
+	TESTQ $0x00000010, DI
+	JEQ part3
+	VMOVUPS X2, (R9)
 	VEXTRACTF128 $0x01, Y1, X2
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part3:
-	TESTQ   $0x00000008, DI
-	JEQ     part4
+	TESTQ $0x00000008, DI
+	JEQ part4
 	VMOVLPS X2, (R9)
 
 part4:
@@ -7009,7 +6834,7 @@ done6:
 	ADDQ R8, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row1
+	JGT row1
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -7031,168 +6856,154 @@ TEXT ·rowLogSoftmaxAVX2Float64(SB), NOSPLIT, $0-56
 	MOVQ width+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ DX, $+4
-	JGE  skip1
+	JGE skip1
 	MOVQ DX, SI
 	SHLQ $0x03, SI
 	MOVQ stride+32(FP), DI
 	SHLQ $0x03, DI
 
 row2:
-	MOVQ     CX, R8
-	ADDQ     SI, R8
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, SI
-	JEQ      part1
+	MOVQ CX, R8
+	ADDQ SI, R8
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, SI
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part1:
-	TESTQ       $0x00000010, SI
-	JEQ         part2
+	TESTQ $0x00000010, SI
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part2:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y1
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y1
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	CMPQ         DX, $+2
-	JLE          skip3
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
+	VBLENDVPS Y1, Y0, Y2, Y1
+	CMPQ DX, $+2
+	JLE skip3
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VMAXPD Y1, Y2, Y1
 
 skip3:
-	VPERMILPS    $0x4e, Y1, Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVAPS      Y1, Y1
-	VSUBPD       Y1, Y0, Y2
+	VPERMILPS $0x4e, Y1, Y2
+	VMAXPD Y1, Y2, Y1
+	VSUBPD Y1, Y0, Y2
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y2
+	VMAXPD Y2, Y3, Y2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y3
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y3
+	VFMADD231PD Y2, Y4, Y3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y4
-	VMOVAPS      Y2, Y2
+	VSUBPD Y4, Y3, Y4
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VMOVAPS      Y2, Y2
+	VFMADD231PD Y4, Y5, Y2
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y2, Y2, Y4
+	VFMADD231PD Y4, Y5, Y2
+	VPSLLQ $0x34, Y3, Y3
+	VMULPD Y2, Y2, Y4
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y5
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y6
-	VFMADD231PD  Y6, Y2, Y5
+	VFMADD231PD Y6, Y2, Y5
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y6
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VFMADD231PD Y7, Y2, Y6
+	VFMADD231PD Y5, Y4, Y6
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y5
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y6, Y4, Y5
+	VFMADD231PD Y7, Y2, Y5
+	VFMADD231PD Y6, Y4, Y5
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y6
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y5, Y4, Y6
+	VFMADD231PD Y7, Y2, Y6
+	VFMADD231PD Y5, Y4, Y6
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y5
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y7
-	VFMADD231PD  Y7, Y2, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMOVAPS      Y2, Y2
-	VFMADD231PD  Y5, Y4, Y2
-	VMOVAPS      Y3, Y4
-	VFMADD231PD  Y3, Y2, Y4
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y4, Y3, Y2
-	CMPQ         DX, $+2
-	JLE          skip4
-	VPERM2F128   $0x01, Y2, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VMOVAPS      Y2, Y2
+	VFMADD231PD Y7, Y2, Y5
+	VFMADD231PD Y6, Y4, Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVAPS Y3, Y4
+	VFMADD231PD Y3, Y2, Y4
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y2
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y2, Y4, Y3, Y2
+	CMPQ DX, $+2
+	JLE skip4
+	VPERM2F128 $0x01, Y2, Y2, Y3
+	VADDPD Y3, Y2, Y2
 
 skip4:
-	VPERMILPS    $0x4e, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VMOVAPS      Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VADDPD       Y3, Y2, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VADDPD Y3, Y2, Y2
 	VBROADCASTSD bits00095f619980c433<>+0(SB), Y3
-	VPADDQ       Y3, Y2, Y3
+	VPADDQ Y3, Y2, Y3
 	VBROADCASTSD bits000fffffffffffff<>+0(SB), Y4
-	VANDPD       Y4, Y3, Y4
+	VANDPD Y4, Y3, Y4
 	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Y5
-	VPADDQ       Y5, Y4, Y4
-	VPSRLQ       $0x34, Y3, Y3
+	VPADDQ Y5, Y4, Y4
+	VPSRLQ $0x34, Y3, Y3
 	VBROADCASTSD bits4330000000000000<>+0(SB), Y5
-	VORPD        Y5, Y3, Y3
+	VORPD Y5, Y3, Y3
 	VBROADCASTSD bits43300000000003ff<>+0(SB), Y5
-	VSUBPD       Y5, Y3, Y3
-	VXORPS       Y5, Y5, Y5
-	VADDPD       Y5, Y3, Y3
+	VSUBPD Y5, Y3, Y3
+	VXORPS Y5, Y5, Y5
+	VADDPD Y5, Y3, Y3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y4, Y4
+	VSUBPD Y5, Y4, Y4
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y5
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y6
-	VFMADD231PD  Y4, Y6, Y5
-	VDIVPD       Y5, Y4, Y4
-	VMULPD       Y4, Y4, Y5
-	VMULPD       Y4, Y5, Y6
+	VFMADD231PD Y4, Y6, Y5
+	VDIVPD Y5, Y4, Y4
+	VMULPD Y4, Y4, Y5
+	VMULPD Y4, Y5, Y6
 	VBROADCASTSD bits3e86874ea5ed8e18<>+0(SB), Y7
 	VBROADCASTSD bits3e74b10003ff71a1<>+0(SB), Y8
-	VFMADD231PD  Y8, Y5, Y7
+	VFMADD231PD Y8, Y5, Y7
 	VBROADCASTSD bits3eaeb9172ed9b7b4<>+0(SB), Y8
-	VFMADD231PD  Y7, Y5, Y8
+	VFMADD231PD Y7, Y5, Y8
 	VBROADCASTSD bits3ed10ac675552235<>+0(SB), Y7
-	VFMADD231PD  Y8, Y5, Y7
+	VFMADD231PD Y8, Y5, Y7
 	VBROADCASTSD bits3ef3b18b3778269c<>+0(SB), Y8
-	VFMADD231PD  Y7, Y5, Y8
+	VFMADD231PD Y7, Y5, Y8
 	VBROADCASTSD bits3f1745cf0a8cc5a5<>+0(SB), Y7
-	VFMADD231PD  Y8, Y5, Y7
+	VFMADD231PD Y8, Y5, Y7
 	VBROADCASTSD bits3f3c71c72716c4ec<>+0(SB), Y8
-	VFMADD231PD  Y7, Y5, Y8
+	VFMADD231PD Y7, Y5, Y8
 	VBROADCASTSD bits3f624924923d4185<>+0(SB), Y7
-	VFMADD231PD  Y8, Y5, Y7
+	VFMADD231PD Y8, Y5, Y7
 	VBROADCASTSD bits3f8999999999a3e0<>+0(SB), Y8
-	VFMADD231PD  Y7, Y5, Y8
+	VFMADD231PD Y7, Y5, Y8
 	VBROADCASTSD bits3fb5555555555555<>+0(SB), Y7
-	VFMADD231PD  Y8, Y5, Y7
-	VMOVAPS      Y4, Y4
-	VFMADD231PD  Y6, Y7, Y4
-	VMOVAPS      Y4, Y4
+	VFMADD231PD Y8, Y5, Y7
+	VFMADD231PD Y6, Y7, Y4
 	VBROADCASTSD bits3dea39ef35793c76<>+0(SB), Y5
-	VFMADD231PD  Y3, Y5, Y4
-	VMOVAPS      Y4, Y4
+	VFMADD231PD Y3, Y5, Y4
 	VBROADCASTSD bits3fe62e42fee00000<>+0(SB), Y5
-	VFMADD231PD  Y3, Y5, Y4
-	VCMPPD       $0x04, Y2, Y2, Y3
-	VBLENDVPS    Y3, Y2, Y4, Y2
-	VSUBPD       Y1, Y0, Y0
-	VSUBPD       Y2, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	MOVQ         AX, R8
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, SI
-	JEQ          part3
-	VMOVUPS      X1, (R8)
+	VFMADD231PD Y3, Y5, Y4
+	VCMPPD $0x04, Y2, Y2, Y3
+	VBLENDVPS Y3, Y2, Y4, Y2
+	VSUBPD Y1, Y0, Y0
+	VSUBPD Y2, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	MOVQ AX, R8
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, SI
+	JEQ part3
+	VMOVUPS X1, (R8)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part3:
-	TESTQ   $0x00000008, SI
-	JEQ     part4
+	TESTQ $0x00000008, SI
+	JEQ part4
 	VMOVLPS X1, (R8)
 
 part4:
@@ -7200,7 +7011,7 @@ part4:
 	ADDQ DI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row2
+	JGT row2
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -7211,300 +7022,281 @@ skip1:
 
 row5:
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+4
-	JLT          skip6
-	ADDQ         $-4, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+4
+	JLT skip6
+	ADDQ $-4, R9
 
 loop7:
 	VMOVUPS (R8), Y1
-	VMAXPD  Y0, Y1, Y0
-	VMOVAPS Y0, Y0
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+4, R9
-	JGE     loop7
-	ADDQ    $+4, R9
+	VMAXPD Y0, Y1, Y0
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop7
+	ADDQ $+4, R9
 
 skip6:
-	CMPQ     R9, $+0
-	JEQ      skip8
-	MOVQ     R9, DI
-	SHLQ     $0x03, DI
-	MOVQ     R8, R9
-	ADDQ     DI, R9
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	CMPQ R9, $+0
+	JEQ skip8
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part6:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         DI, R8
-	VMOVUPS      32(R8), Y2
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y2
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMAXPD       Y0, Y1, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y2, Y1, Y3, Y1
+	VMAXPD Y0, Y1, Y0
 
 skip8:
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMAXPD     Y0, Y1, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMAXPD     Y0, Y1, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+4
-	JLT        skip9
-	ADDQ       $-4, R9
+	VMAXPD Y0, Y1, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VMAXPD Y0, Y1, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+4
+	JLT skip9
+	ADDQ $-4, R9
 
 loop10:
-	VMOVUPS      (R8), Y3
-	VSUBPD       Y0, Y3, Y3
+	VMOVUPS (R8), Y3
+	VSUBPD Y0, Y3, Y3
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
+	VMAXPD Y3, Y4, Y3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y5
-	VFMADD231PD  Y3, Y5, Y4
+	VFMADD231PD Y3, Y5, Y4
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y5
-	VSUBPD       Y5, Y4, Y5
-	VMOVAPS      Y3, Y3
+	VSUBPD Y5, Y4, Y5
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PD Y5, Y6, Y3
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y3, Y3, Y5
+	VFMADD231PD Y5, Y6, Y3
+	VPSLLQ $0x34, Y4, Y4
+	VMULPD Y3, Y3, Y5
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y6
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y7
-	VFMADD231PD  Y7, Y3, Y6
+	VFMADD231PD Y7, Y3, Y6
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y7
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y8, Y3, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y6
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y8
-	VFMADD231PD  Y8, Y3, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y5, Y6
+	VFMADD231PD Y8, Y3, Y6
+	VFMADD231PD Y7, Y5, Y6
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y7
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y8, Y3, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y6
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y8
-	VFMADD231PD  Y8, Y3, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y6, Y5, Y3
-	VMOVAPS      Y4, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VADDPD       Y5, Y1, Y3
-	VMOVAPS      Y2, Y1
-	VMOVAPS      Y3, Y2
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	SUBQ         $+4, R9
-	JGE          loop10
-	ADDQ         $+4, R9
+	VFMADD231PD Y8, Y3, Y6
+	VFMADD231PD Y7, Y5, Y6
+	VFMADD231PD Y6, Y5, Y3
+	VMOVAPS Y4, Y5
+	VFMADD231PD Y4, Y3, Y5
+	VADDPD Y5, Y1, Y3
+	VMOVAPS Y2, Y1
+	VMOVAPS Y3, Y2
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop10
+	ADDQ $+4, R9
 
 skip9:
-	CMPQ     R9, $+0
-	JEQ      skip11
-	MOVQ     R9, DI
-	SHLQ     $0x03, DI
-	MOVQ     R8, R9
-	ADDQ     DI, R9
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, DI
-	JEQ      part7
+	CMPQ R9, $+0
+	JEQ skip11
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, DI
+	JEQ part7
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part7:
-	TESTQ       $0x00000010, DI
-	JEQ         part8
+	TESTQ $0x00000010, DI
+	JEQ part8
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R8), Y3, Y3
 
 part8:
-	VSUBPD       Y0, Y3, Y3
+	VSUBPD Y0, Y3, Y3
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y3
+	VMAXPD Y3, Y4, Y3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y4
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y5
-	VFMADD231PD  Y3, Y5, Y4
+	VFMADD231PD Y3, Y5, Y4
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y5
-	VSUBPD       Y5, Y4, Y5
-	VMOVAPS      Y3, Y3
+	VSUBPD Y5, Y4, Y5
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PD Y5, Y6, Y3
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y6
-	VFMADD231PD  Y5, Y6, Y3
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y3, Y3, Y5
+	VFMADD231PD Y5, Y6, Y3
+	VPSLLQ $0x34, Y4, Y4
+	VMULPD Y3, Y3, Y5
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y6
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y7
-	VFMADD231PD  Y7, Y3, Y6
+	VFMADD231PD Y7, Y3, Y6
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y7
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y8, Y3, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y6
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y8
-	VFMADD231PD  Y8, Y3, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y5, Y6
+	VFMADD231PD Y8, Y3, Y6
+	VFMADD231PD Y7, Y5, Y6
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y7
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y6, Y5, Y7
+	VFMADD231PD Y8, Y3, Y7
+	VFMADD231PD Y6, Y5, Y7
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y6
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y8
-	VFMADD231PD  Y8, Y3, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PD  Y7, Y5, Y6
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y6, Y5, Y3
-	VMOVAPS      Y4, Y5
-	VFMADD231PD  Y4, Y3, Y5
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         DI, R8
-	VMOVUPS      32(R8), Y3
-	VXORPS       Y4, Y4, Y4
-	VBLENDVPS    Y3, Y5, Y4, Y3
-	VADDPD       Y3, Y1, Y3
-	VMOVAPS      Y2, Y1
-	VMOVAPS      Y3, Y2
+	VFMADD231PD Y8, Y3, Y6
+	VFMADD231PD Y7, Y5, Y6
+	VFMADD231PD Y6, Y5, Y3
+	VMOVAPS Y4, Y5
+	VFMADD231PD Y4, Y3, Y5
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y3
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y3, Y5, Y4, Y3
+	VADDPD Y3, Y1, Y3
+	VMOVAPS Y2, Y1
+	VMOVAPS Y3, Y2
 
 skip11:
-	VADDPD       Y2, Y1, Y1
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VADDPD       Y2, Y1, Y1
-	VPERMILPS    $0x4e, Y1, Y2
-	VADDPD       Y2, Y1, Y1
+	VADDPD Y2, Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VADDPD Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPD Y2, Y1, Y1
 	VBROADCASTSD bits00095f619980c433<>+0(SB), Y2
-	VPADDQ       Y2, Y1, Y2
+	VPADDQ Y2, Y1, Y2
 	VBROADCASTSD bits000fffffffffffff<>+0(SB), Y3
-	VANDPD       Y3, Y2, Y3
+	VANDPD Y3, Y2, Y3
 	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Y4
-	VPADDQ       Y4, Y3, Y3
-	VPSRLQ       $0x34, Y2, Y2
+	VPADDQ Y4, Y3, Y3
+	VPSRLQ $0x34, Y2, Y2
 	VBROADCASTSD bits4330000000000000<>+0(SB), Y4
-	VORPD        Y4, Y2, Y2
+	VORPD Y4, Y2, Y2
 	VBROADCASTSD bits43300000000003ff<>+0(SB), Y4
-	VSUBPD       Y4, Y2, Y2
-	VXORPS       Y4, Y4, Y4
-	VADDPD       Y4, Y2, Y2
+	VSUBPD Y4, Y2, Y2
+	VXORPS Y4, Y4, Y4
+	VADDPD Y4, Y2, Y2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y3
+	VSUBPD Y4, Y3, Y3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y5
-	VFMADD231PD  Y3, Y5, Y4
-	VDIVPD       Y4, Y3, Y3
-	VMULPD       Y3, Y3, Y4
-	VMULPD       Y3, Y4, Y5
+	VFMADD231PD Y3, Y5, Y4
+	VDIVPD Y4, Y3, Y3
+	VMULPD Y3, Y3, Y4
+	VMULPD Y3, Y4, Y5
 	VBROADCASTSD bits3e86874ea5ed8e18<>+0(SB), Y6
 	VBROADCASTSD bits3e74b10003ff71a1<>+0(SB), Y7
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bits3eaeb9172ed9b7b4<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bits3ed10ac675552235<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bits3ef3b18b3778269c<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bits3f1745cf0a8cc5a5<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bits3f3c71c72716c4ec<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bits3f624924923d4185<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
+	VFMADD231PD Y7, Y4, Y6
 	VBROADCASTSD bits3f8999999999a3e0<>+0(SB), Y7
-	VFMADD231PD  Y6, Y4, Y7
+	VFMADD231PD Y6, Y4, Y7
 	VBROADCASTSD bits3fb5555555555555<>+0(SB), Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VMOVAPS      Y3, Y3
-	VFMADD231PD  Y5, Y6, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PD Y7, Y4, Y6
+	VFMADD231PD Y5, Y6, Y3
 	VBROADCASTSD bits3dea39ef35793c76<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y3
-	VMOVAPS      Y3, Y3
+	VFMADD231PD Y2, Y4, Y3
 	VBROADCASTSD bits3fe62e42fee00000<>+0(SB), Y4
-	VFMADD231PD  Y2, Y4, Y3
-	VCMPPD       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+4
-	JLT          skip12
-	ADDQ         $-4, R9
+	VFMADD231PD Y2, Y4, Y3
+	VCMPPD $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y3, Y1
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+4
+	JLT skip12
+	ADDQ $-4, R9
 
 loop13:
 	VMOVUPS (R8), Y2
-	VSUBPD  Y0, Y2, Y2
-	VSUBPD  Y1, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VADDPD  Y3, Y2, Y2
+	VSUBPD Y0, Y2, Y2
+	VSUBPD Y1, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VADDPD Y3, Y2, Y2
 	VMOVUPS Y2, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+4, R9
-	JGE     loop13
-	ADDQ    $+4, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop13
+	ADDQ $+4, R9
 
 skip12:
-	CMPQ     R9, $+0
-	JEQ      skip14
-	SHLQ     $0x03, R9
-	MOVQ     R8, R10
-	ADDQ     R9, R10
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, R9
-	JEQ      part9
+	CMPQ R9, $+0
+	JEQ skip14
+	SHLQ $0x03, R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, R9
+	JEQ part9
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R10), X2, X2
+	VMOVLPS -8(R10), X2, X2
 
 part9:
-	TESTQ       $0x00000010, R9
-	JEQ         part10
+	TESTQ $0x00000010, R9
+	JEQ part10
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R8), Y2, Y2
 
 part10:
-	VSUBPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
-	JEQ          part11
-	VMOVUPS      X1, (DI)
+	VSUBPD Y0, Y2, Y0
+	VSUBPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R9
+	JEQ part11
+	VMOVUPS X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part11:
-	TESTQ   $0x00000008, R9
-	JEQ     part12
+	TESTQ $0x00000008, R9
+	JEQ part12
 	VMOVLPS X1, (DI)
 
 part12:
@@ -7513,7 +7305,7 @@ skip14:
 	ADDQ SI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row5
+	JGT row5
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -7572,199 +7364,187 @@ GLOBL bits3fe62e42fee00000<>(SB), RODATA|NOPTR, $8
 // func packedLogSoftmaxAVX2Float64(dst *float64, src *float64, width int, rows int, stride int, lanes int) (left int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·packedLogSoftmaxAVX2Float64(SB), NOSPLIT, $0-56
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         width+16(FP), DX
-	MOVQ         rows+24(FP), BX
-	MOVQ         lanes+40(FP), SI
-	LEAQ         laneNumbers64<>+0(SB), DI
-	VMOVUPS      (DI), Y0
-	VXORPS       Y1, Y1, Y1
-	VCVTSI2SDQ   DX, X1, X1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	MOVQ lanes+40(FP), SI
+	LEAQ laneNumbers64<>+0(SB), DI
+	VMOVUPS (DI), Y0
+	VXORPS Y1, Y1, Y1
+	VCVTSI2SDQ DX, X1, X1
 	VBROADCASTSD X1, Y1
-	VDIVPD       Y1, Y0, Y2
-	VROUNDPD     $0x09, Y2, Y2
-	VMULPD       Y1, Y2, Y2
-	MOVQ         SI, DI
-	SHLQ         $0x03, DI
+	VDIVPD Y1, Y0, Y2
+	VROUNDPD $0x09, Y2, Y2
+	VMULPD Y1, Y2, Y2
+	MOVQ SI, DI
+	SHLQ $0x03, DI
 	VBROADCASTSD bits4330000000000000<>+0(SB), Y3
-	VADDPD       Y3, Y2, Y3
-	VPSLLQ       $0x01, Y3, Y3
-	VMOVSLDUP    Y3, Y3
+	VADDPD Y3, Y2, Y3
+	VPSLLQ $0x01, Y3, Y3
+	VMOVSLDUP Y3, Y3
 	VBROADCASTSD bits0000000100000000<>+0(SB), Y4
-	VORPD        Y4, Y3, Y3
+	VORPD Y4, Y3, Y3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y0, Y0
+	VADDPD Y4, Y0, Y0
 	VBROADCASTSD bits4330000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y0, Y4
-	VPSLLQ       $0x01, Y4, Y4
-	VMOVSLDUP    Y4, Y4
+	VADDPD Y4, Y0, Y4
+	VPSLLQ $0x01, Y4, Y4
+	VMOVSLDUP Y4, Y4
 	VBROADCASTSD bits0000000100000000<>+0(SB), Y5
-	VORPD        Y5, Y4, Y4
-	VSUBPD       Y2, Y0, Y0
-	VCMPPD       $0x11, Y1, Y0, Y0
-	MOVQ         stride+32(FP), R8
-	SHLQ         $0x03, R8
+	VORPD Y5, Y4, Y4
+	VSUBPD Y2, Y0, Y0
+	VCMPPD $0x11, Y1, Y0, Y0
+	MOVQ stride+32(FP), R8
+	SHLQ $0x03, R8
 
 row1:
-	CMPQ    SI, $+4
-	JLT     skip3
+	CMPQ SI, $+4
+	JLT skip3
 	VMOVUPS (CX), Y1
-	JMP     done2
+	JMP done2
 
 skip3:
-	MOVQ     CX, R9
-	ADDQ     DI, R9
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DI
-	JEQ      part1
+	MOVQ CX, R9
+	ADDQ DI, R9
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DI
+	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part1:
-	TESTQ       $0x00000010, DI
-	JEQ         part2
+	TESTQ $0x00000010, DI
+	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX), Y1, Y1
 
 part2:
 done2:
-	VMOVAPS   Y1, Y2
-	CMPQ      DX, $+1
-	JLE       skip4
-	VPERMPS   Y2, Y4, Y5
-	VMAXPD    Y2, Y5, Y5
+	VMOVAPS Y1, Y2
+	CMPQ DX, $+1
+	JLE skip4
+	VPERMPS Y2, Y4, Y5
+	VMAXPD Y2, Y5, Y5
 	VBLENDVPS Y0, Y5, Y2, Y2
-	VMOVAPS   Y2, Y2
 
 skip4:
-	VPERMPS      Y2, Y3, Y2
-	VSUBPD       Y2, Y1, Y5
+	VPERMPS Y2, Y3, Y2
+	VSUBPD Y2, Y1, Y5
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Y6
-	VMAXPD       Y5, Y6, Y5
+	VMAXPD Y5, Y6, Y5
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y6
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Y7
-	VFMADD231PD  Y5, Y7, Y6
+	VFMADD231PD Y5, Y7, Y6
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Y7
-	VSUBPD       Y7, Y6, Y7
-	VMOVAPS      Y5, Y5
+	VSUBPD Y7, Y6, Y7
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Y8
-	VFMADD231PD  Y7, Y8, Y5
-	VMOVAPS      Y5, Y5
+	VFMADD231PD Y7, Y8, Y5
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Y8
-	VFMADD231PD  Y7, Y8, Y5
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y5, Y5, Y7
+	VFMADD231PD Y7, Y8, Y5
+	VPSLLQ $0x34, Y6, Y6
+	VMULPD Y5, Y5, Y7
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Y8
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Y9
-	VFMADD231PD  Y9, Y5, Y8
+	VFMADD231PD Y9, Y5, Y8
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Y9
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Y10
-	VFMADD231PD  Y10, Y5, Y9
-	VMOVAPS      Y9, Y9
-	VFMADD231PD  Y8, Y7, Y9
+	VFMADD231PD Y10, Y5, Y9
+	VFMADD231PD Y8, Y7, Y9
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Y8
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Y10
-	VFMADD231PD  Y10, Y5, Y8
-	VMOVAPS      Y8, Y8
-	VFMADD231PD  Y9, Y7, Y8
+	VFMADD231PD Y10, Y5, Y8
+	VFMADD231PD Y9, Y7, Y8
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Y9
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Y10
-	VFMADD231PD  Y10, Y5, Y9
-	VMOVAPS      Y9, Y9
-	VFMADD231PD  Y8, Y7, Y9
+	VFMADD231PD Y10, Y5, Y9
+	VFMADD231PD Y8, Y7, Y9
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Y8
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Y10
-	VFMADD231PD  Y10, Y5, Y8
-	VMOVAPS      Y8, Y8
-	VFMADD231PD  Y9, Y7, Y8
-	VMOVAPS      Y5, Y5
-	VFMADD231PD  Y8, Y7, Y5
-	VMOVAPS      Y6, Y7
-	VFMADD231PD  Y6, Y5, Y7
-	VMOVAPS      Y7, Y5
-	CMPQ         DX, $+1
-	JLE          skip5
-	VPERMPS      Y5, Y4, Y6
-	VADDPD       Y6, Y5, Y6
-	VBLENDVPS    Y0, Y6, Y5, Y5
-	VMOVAPS      Y5, Y5
+	VFMADD231PD Y10, Y5, Y8
+	VFMADD231PD Y9, Y7, Y8
+	VFMADD231PD Y8, Y7, Y5
+	VMOVAPS Y6, Y7
+	VFMADD231PD Y6, Y5, Y7
+	VMOVAPS Y7, Y5
+	CMPQ DX, $+1
+	JLE skip5
+	VPERMPS Y5, Y4, Y6
+	VADDPD Y6, Y5, Y6
+	VBLENDVPS Y0, Y6, Y5, Y5
 
 skip5:
-	VPERMPS      Y5, Y3, Y5
-	VXORPS       Y6, Y6, Y6
-	VADDPD       Y6, Y5, Y5
+	VPERMPS Y5, Y3, Y5
+	VXORPS Y6, Y6, Y6
+	VADDPD Y6, Y5, Y5
 	VBROADCASTSD bits00095f619980c433<>+0(SB), Y6
-	VPADDQ       Y6, Y5, Y6
+	VPADDQ Y6, Y5, Y6
 	VBROADCASTSD bits000fffffffffffff<>+0(SB), Y7
-	VANDPD       Y7, Y6, Y7
+	VANDPD Y7, Y6, Y7
 	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Y8
-	VPADDQ       Y8, Y7, Y7
-	VPSRLQ       $0x34, Y6, Y6
+	VPADDQ Y8, Y7, Y7
+	VPSRLQ $0x34, Y6, Y6
 	VBROADCASTSD bits4330000000000000<>+0(SB), Y8
-	VORPD        Y8, Y6, Y6
+	VORPD Y8, Y6, Y6
 	VBROADCASTSD bits43300000000003ff<>+0(SB), Y8
-	VSUBPD       Y8, Y6, Y6
-	VXORPS       Y8, Y8, Y8
-	VADDPD       Y8, Y6, Y6
+	VSUBPD Y8, Y6, Y6
+	VXORPS Y8, Y8, Y8
+	VADDPD Y8, Y6, Y6
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y8
-	VSUBPD       Y8, Y7, Y7
+	VSUBPD Y8, Y7, Y7
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y8
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y9
-	VFMADD231PD  Y7, Y9, Y8
-	VDIVPD       Y8, Y7, Y7
-	VMULPD       Y7, Y7, Y8
-	VMULPD       Y7, Y8, Y9
+	VFMADD231PD Y7, Y9, Y8
+	VDIVPD Y8, Y7, Y7
+	VMULPD Y7, Y7, Y8
+	VMULPD Y7, Y8, Y9
 	VBROADCASTSD bits3e86874ea5ed8e18<>+0(SB), Y10
 	VBROADCASTSD bits3e74b10003ff71a1<>+0(SB), Y11
-	VFMADD231PD  Y11, Y8, Y10
+	VFMADD231PD Y11, Y8, Y10
 	VBROADCASTSD bits3eaeb9172ed9b7b4<>+0(SB), Y11
-	VFMADD231PD  Y10, Y8, Y11
+	VFMADD231PD Y10, Y8, Y11
 	VBROADCASTSD bits3ed10ac675552235<>+0(SB), Y10
-	VFMADD231PD  Y11, Y8, Y10
+	VFMADD231PD Y11, Y8, Y10
 	VBROADCASTSD bits3ef3b18b3778269c<>+0(SB), Y11
-	VFMADD231PD  Y10, Y8, Y11
+	VFMADD231PD Y10, Y8, Y11
 	VBROADCASTSD bits3f1745cf0a8cc5a5<>+0(SB), Y10
-	VFMADD231PD  Y11, Y8, Y10
+	VFMADD231PD Y11, Y8, Y10
 	VBROADCASTSD bits3f3c71c72716c4ec<>+0(SB), Y11
-	VFMADD231PD  Y10, Y8, Y11
+	VFMADD231PD Y10, Y8, Y11
 	VBROADCASTSD bits3f624924923d4185<>+0(SB), Y10
-	VFMADD231PD  Y11, Y8, Y10
+	VFMADD231PD Y11, Y8, Y10
 	VBROADCASTSD bits3f8999999999a3e0<>+0(SB), Y11
-	VFMADD231PD  Y10, Y8, Y11
+	VFMADD231PD Y10, Y8, Y11
 	VBROADCASTSD bits3fb5555555555555<>+0(SB), Y10
-	VFMADD231PD  Y11, Y8, Y10
-	VMOVAPS      Y7, Y7
-	VFMADD231PD  Y9, Y10, Y7
-	VMOVAPS      Y7, Y7
+	VFMADD231PD Y11, Y8, Y10
+	VFMADD231PD Y9, Y10, Y7
 	VBROADCASTSD bits3dea39ef35793c76<>+0(SB), Y8
-	VFMADD231PD  Y6, Y8, Y7
-	VMOVAPS      Y7, Y7
+	VFMADD231PD Y6, Y8, Y7
 	VBROADCASTSD bits3fe62e42fee00000<>+0(SB), Y8
-	VFMADD231PD  Y6, Y8, Y7
-	VCMPPD       $0x04, Y5, Y5, Y6
-	VBLENDVPS    Y6, Y5, Y7, Y5
-	VSUBPD       Y2, Y1, Y1
-	VSUBPD       Y5, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VADDPD       Y2, Y1, Y1
-	CMPQ         SI, $+4
-	JLT          skip7
-	VMOVUPS      Y1, (AX)
-	JMP          done6
+	VFMADD231PD Y6, Y8, Y7
+	VCMPPD $0x04, Y5, Y5, Y6
+	VBLENDVPS Y6, Y5, Y7, Y5
+	VSUBPD Y2, Y1, Y1
+	VSUBPD Y5, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VADDPD Y2, Y1, Y1
+	CMPQ SI, $+4
+	JLT skip7
+	VMOVUPS Y1, (AX)
+	JMP done6
 
 skip7:
-	MOVQ         AX, R9
-	VMOVAPS      X1, X2
-	TESTQ        $0x00000010, DI
-	JEQ          part3
-	VMOVUPS      X2, (R9)
+	MOVQ AX, R9
+	VMOVAPS X1, X2
+	TESTQ $0x00000010, DI
+	JEQ part3
+	VMOVUPS X2, (R9)
 	VEXTRACTF128 $0x01, Y1, X2
-	ADDQ         $+16, R9
+	ADDQ $+16, R9
 
 part3:
-	TESTQ   $0x00000008, DI
-	JEQ     part4
+	TESTQ $0x00000008, DI
+	JEQ part4
 	VMOVLPS X2, (R9)
 
 part4:
@@ -7773,7 +7553,7 @@ done6:
 	ADDQ R8, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row1
+	JGT row1
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -7786,118 +7566,112 @@ TEXT ·rowStandardizeAVX2Float64(SB), NOSPLIT, $0-56
 	MOVQ width+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ DX, $+4
-	JGE  skip1
+	JGE skip1
 	MOVQ DX, SI
 	SHLQ $0x03, SI
 	MOVQ stride+32(FP), DI
 	SHLQ $0x03, DI
 
 row2:
-	MOVQ     CX, R8
-	ADDQ     SI, R8
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, SI
-	JEQ      part1
+	MOVQ CX, R8
+	ADDQ SI, R8
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, SI
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part1:
-	TESTQ       $0x00000010, SI
-	JEQ         part2
+	TESTQ $0x00000010, SI
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part2:
-	VXORPS       Y1, Y1, Y1
-	VCVTSI2SDQ   DX, X1, X1
+	VXORPS Y1, Y1, Y1
+	VCVTSI2SDQ DX, X1, X1
 	VBROADCASTSD X1, Y1
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y2
-	VXORPS       Y3, Y3, Y3
-	VBLENDVPS    Y2, Y0, Y3, Y2
-	CMPQ         DX, $+2
-	JLE          skip3
-	VPERM2F128   $0x01, Y2, Y2, Y3
-	VADDPD       Y3, Y2, Y2
-	VMOVAPS      Y2, Y2
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y2
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y2, Y0, Y3, Y2
+	CMPQ DX, $+2
+	JLE skip3
+	VPERM2F128 $0x01, Y2, Y2, Y3
+	VADDPD Y3, Y2, Y2
 
 skip3:
-	VPERMILPS  $0x4e, Y2, Y3
-	VADDPD     Y3, Y2, Y2
-	VMOVAPS    Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VADDPD     Y3, Y2, Y2
-	VDIVPD     Y1, Y2, Y2
-	VSUBPD     Y2, Y0, Y3
-	LEAQ       tailMasks<>+0(SB), R8
-	SUBQ       SI, R8
-	VMOVUPS    32(R8), Y4
-	VXORPS     Y5, Y5, Y5
-	VBLENDVPS  Y4, Y3, Y5, Y3
-	CMPQ       DX, $+2
-	JLE        skip4
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VADDPD Y3, Y2, Y2
+	VDIVPD Y1, Y2, Y2
+	VSUBPD Y2, Y0, Y3
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y4
+	VXORPS Y5, Y5, Y5
+	VBLENDVPS Y4, Y3, Y5, Y3
+	CMPQ DX, $+2
+	JLE skip4
 	VPERM2F128 $0x01, Y3, Y3, Y4
-	VADDPD     Y4, Y3, Y3
-	VMOVAPS    Y3, Y3
+	VADDPD Y4, Y3, Y3
 
 skip4:
-	VPERMILPS  $0x4e, Y3, Y4
-	VADDPD     Y4, Y3, Y3
-	VMOVAPS    Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VADDPD     Y4, Y3, Y3
-	VDIVPD     Y1, Y3, Y3
-	VSUBPD     Y2, Y0, Y4
-	VSUBPD     Y3, Y4, Y4
-	VMULPD     Y4, Y4, Y4
-	LEAQ       tailMasks<>+0(SB), R8
-	SUBQ       SI, R8
-	VMOVUPS    32(R8), Y5
-	VXORPS     Y6, Y6, Y6
-	VBLENDVPS  Y5, Y4, Y6, Y4
-	CMPQ       DX, $+2
-	JLE        skip5
+	VPERMILPS $0x4e, Y3, Y4
+	VADDPD Y4, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VADDPD Y4, Y3, Y3
+	VDIVPD Y1, Y3, Y3
+	VSUBPD Y2, Y0, Y4
+	VSUBPD Y3, Y4, Y4
+	VMULPD Y4, Y4, Y4
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y5
+	VXORPS Y6, Y6, Y6
+	VBLENDVPS Y5, Y4, Y6, Y4
+	CMPQ DX, $+2
+	JLE skip5
 	VPERM2F128 $0x01, Y4, Y4, Y5
-	VADDPD     Y5, Y4, Y4
-	VMOVAPS    Y4, Y4
+	VADDPD Y5, Y4, Y4
 
 skip5:
-	VPERMILPS    $0x4e, Y4, Y5
-	VADDPD       Y5, Y4, Y4
-	VMOVAPS      Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VADDPD       Y5, Y4, Y4
-	VDIVPD       Y1, Y4, Y1
+	VPERMILPS $0x4e, Y4, Y5
+	VADDPD Y5, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VADDPD Y5, Y4, Y4
+	VDIVPD Y1, Y4, Y1
 	VBROADCASTSD a+40(FP), Y4
-	VADDPD       Y4, Y1, Y1
+	VADDPD Y4, Y1, Y1
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y4
-	VCMPPD       $0x11, Y4, Y1, Y4
-	VMOVMSKPS    Y4, R8
-	CMPQ         R8, $+255
-	JEQ          skip6
-	MOVQ         BX, left+48(FP)
+	VCMPPD $0x11, Y4, Y1, Y4
+	VMOVMSKPS Y4, R8
+	CMPQ R8, $+255
+	JEQ skip6
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
 skip6:
-	VSQRTPD      Y1, Y1
+	VSQRTPD Y1, Y1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
-	VDIVPD       Y1, Y4, Y1
-	VSUBPD       Y2, Y0, Y0
-	VSUBPD       Y3, Y0, Y0
-	VMULPD       Y1, Y0, Y0
-	MOVQ         AX, R8
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, SI
-	JEQ          part3
-	VMOVUPS      X1, (R8)
+	VDIVPD Y1, Y4, Y1
+	VSUBPD Y2, Y0, Y0
+	VSUBPD Y3, Y0, Y0
+	VMULPD Y1, Y0, Y0
+	MOVQ AX, R8
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, SI
+	JEQ part3
+	VMOVUPS X1, (R8)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, R8
+	ADDQ $+16, R8
 
 part3:
-	TESTQ   $0x00000008, SI
-	JEQ     part4
+	TESTQ $0x00000008, SI
+	JEQ part4
 	VMOVLPS X1, (R8)
 
 part4:
@@ -7905,7 +7679,7 @@ part4:
 	ADDQ DI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row2
+	JGT row2
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -7915,251 +7689,251 @@ skip1:
 	SHLQ $0x03, SI
 
 row7:
-	VXORPS       Y0, Y0, Y0
-	VCVTSI2SDQ   DX, X0, X0
+	VXORPS Y0, Y0, Y0
+	VCVTSI2SDQ DX, X0, X0
 	VBROADCASTSD X0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+4
-	JLT          skip8
-	ADDQ         $-4, R9
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+4
+	JLT skip8
+	ADDQ $-4, R9
 
 loop9:
 	VMOVUPS (R8), Y3
-	VADDPD  Y3, Y1, Y3
+	VADDPD Y3, Y1, Y3
 	VMOVAPS Y2, Y1
 	VMOVAPS Y3, Y2
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+4, R9
-	JGE     loop9
-	ADDQ    $+4, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop9
+	ADDQ $+4, R9
 
 skip8:
-	CMPQ     R9, $+0
-	JEQ      skip10
-	MOVQ     R9, DI
-	SHLQ     $0x03, DI
-	MOVQ     R8, R9
-	ADDQ     DI, R9
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	CMPQ R9, $+0
+	JEQ skip10
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R8), Y3, Y3
 
 part6:
-	LEAQ      tailMasks<>+0(SB), R8
-	SUBQ      DI, R8
-	VMOVUPS   32(R8), Y4
-	VXORPS    Y5, Y5, Y5
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y4
+	VXORPS Y5, Y5, Y5
 	VBLENDVPS Y4, Y3, Y5, Y3
-	VADDPD    Y3, Y1, Y3
-	VMOVAPS   Y2, Y1
-	VMOVAPS   Y3, Y2
+	VADDPD Y3, Y1, Y3
+	VMOVAPS Y2, Y1
+	VMOVAPS Y3, Y2
 
 skip10:
-	VADDPD     Y2, Y1, Y1
+	VADDPD Y2, Y1, Y1
 	VPERM2F128 $0x01, Y1, Y1, Y2
-	VADDPD     Y2, Y1, Y1
-	VPERMILPS  $0x4e, Y1, Y2
-	VADDPD     Y2, Y1, Y1
-	VDIVPD     Y0, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+4
-	JLT        skip11
-	ADDQ       $-4, R9
+	VADDPD Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VADDPD Y2, Y1, Y1
+	VDIVPD Y0, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+4
+	JLT skip11
+	ADDQ $-4, R9
 
 loop12:
 	VMOVUPS (R8), Y4
-	VSUBPD  Y1, Y4, Y4
-	VADDPD  Y4, Y2, Y4
+	VSUBPD Y1, Y4, Y4
+	VADDPD Y4, Y2, Y4
 	VMOVAPS Y3, Y2
 	VMOVAPS Y4, Y3
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+4, R9
-	JGE     loop12
-	ADDQ    $+4, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop12
+	ADDQ $+4, R9
 
 skip11:
-	CMPQ     R9, $+0
-	JEQ      skip13
-	MOVQ     R9, DI
-	SHLQ     $0x03, DI
-	MOVQ     R8, R9
-	ADDQ     DI, R9
-	VXORPS   Y4, Y4, Y4
-	TESTQ    $0x00000008, DI
-	JEQ      part7
+	CMPQ R9, $+0
+	JEQ skip13
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
+	VXORPS Y4, Y4, Y4
+	TESTQ $0x00000008, DI
+	JEQ part7
 	VMOVDDUP X4, X4
-	VMOVLPS  -8(R9), X4, X4
+	VMOVLPS -8(R9), X4, X4
 
 part7:
-	TESTQ       $0x00000010, DI
-	JEQ         part8
+	TESTQ $0x00000010, DI
+	JEQ part8
 	VINSERTF128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (R8), Y4, Y4
 
 part8:
-	VSUBPD    Y1, Y4, Y4
-	LEAQ      tailMasks<>+0(SB), R8
-	SUBQ      DI, R8
-	VMOVUPS   32(R8), Y5
-	VXORPS    Y6, Y6, Y6
+	VSUBPD Y1, Y4, Y4
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y5
+	VXORPS Y6, Y6, Y6
 	VBLENDVPS Y5, Y4, Y6, Y4
-	VADDPD    Y4, Y2, Y4
-	VMOVAPS   Y3, Y2
-	VMOVAPS   Y4, Y3
+	VADDPD Y4, Y2, Y4
+	VMOVAPS Y3, Y2
+	VMOVAPS Y4, Y3
 
 skip13:
-	VADDPD     Y3, Y2, Y2
+	VADDPD Y3, Y2, Y2
 	VPERM2F128 $0x01, Y2, Y2, Y3
-	VADDPD     Y3, Y2, Y2
-	VPERMILPS  $0x4e, Y2, Y3
-	VADDPD     Y3, Y2, Y2
-	VDIVPD     Y0, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+4
-	JLT        skip14
-	ADDQ       $-4, R9
+	VADDPD Y3, Y2, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPD Y3, Y2, Y2
+	VDIVPD Y0, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+4
+	JLT skip14
+	ADDQ $-4, R9
 
 loop15:
 	VMOVUPS (R8), Y5
-	VSUBPD  Y1, Y5, Y5
-	VSUBPD  Y2, Y5, Y5
-	VMULPD  Y5, Y5, Y5
-	VADDPD  Y5, Y3, Y5
+	VSUBPD Y1, Y5, Y5
+	VSUBPD Y2, Y5, Y5
+	VMULPD Y5, Y5, Y5
+	VADDPD Y5, Y3, Y5
 	VMOVAPS Y4, Y3
 	VMOVAPS Y5, Y4
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+4, R9
-	JGE     loop15
-	ADDQ    $+4, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop15
+	ADDQ $+4, R9
 
 skip14:
-	CMPQ     R9, $+0
-	JEQ      skip16
-	MOVQ     R9, DI
-	SHLQ     $0x03, DI
-	MOVQ     R8, R9
-	ADDQ     DI, R9
-	VXORPS   Y5, Y5, Y5
-	TESTQ    $0x00000008, DI
-	JEQ      part9
+	CMPQ R9, $+0
+	JEQ skip16
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
+	VXORPS Y5, Y5, Y5
+	TESTQ $0x00000008, DI
+	JEQ part9
 	VMOVDDUP X5, X5
-	VMOVLPS  -8(R9), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part9:
-	TESTQ       $0x00000010, DI
-	JEQ         part10
+	TESTQ $0x00000010, DI
+	JEQ part10
 	VINSERTF128 $0x01, X5, Y5, Y5
 	VINSERTF128 $0x00, (R8), Y5, Y5
 
 part10:
-	VSUBPD    Y1, Y5, Y5
-	VSUBPD    Y2, Y5, Y5
-	VMULPD    Y5, Y5, Y5
-	LEAQ      tailMasks<>+0(SB), R8
-	SUBQ      DI, R8
-	VMOVUPS   32(R8), Y6
-	VXORPS    Y7, Y7, Y7
+	VSUBPD Y1, Y5, Y5
+	VSUBPD Y2, Y5, Y5
+	VMULPD Y5, Y5, Y5
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y6
+	VXORPS Y7, Y7, Y7
 	VBLENDVPS Y6, Y5, Y7, Y5
-	VADDPD    Y5, Y3, Y5
-	VMOVAPS   Y4, Y3
-	VMOVAPS   Y5, Y4
+	VADDPD Y5, Y3, Y5
+	VMOVAPS Y4, Y3
+	VMOVAPS Y5, Y4
 
 skip16:
-	VADDPD       Y4, Y3, Y3
-	VPERM2F128   $0x01, Y3, Y3, Y4
-	VADDPD       Y4, Y3, Y3
-	VPERMILPS    $0x4e, Y3, Y4
-	VADDPD       Y4, Y3, Y3
-	VDIVPD       Y0, Y3, Y0
+	VADDPD Y4, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y4
+	VADDPD Y4, Y3, Y3
+	VPERMILPS $0x4e, Y3, Y4
+	VADDPD Y4, Y3, Y3
+	VDIVPD Y0, Y3, Y0
 	VBROADCASTSD a+40(FP), Y3
-	VADDPD       Y3, Y0, Y0
+	VADDPD Y3, Y0, Y0
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y3
-	VCMPPD       $0x11, Y3, Y0, Y3
-	VMOVMSKPS    Y3, DI
-	CMPQ         DI, $+255
-	JEQ          skip17
-	MOVQ         BX, left+48(FP)
+	VCMPPD $0x11, Y3, Y0, Y3
+	VMOVMSKPS Y3, DI
+	CMPQ DI, $+255
+	JEQ skip17
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
 skip17:
-	VSQRTPD      Y0, Y0
+	VSQRTPD Y0, Y0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y3
-	VDIVPD       Y0, Y3, Y0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+4
-	JLT          skip18
-	ADDQ         $-4, R9
+	VDIVPD Y0, Y3, Y0
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+4
+	JLT skip18
+	ADDQ $-4, R9
 
 loop19:
 	VMOVUPS (R8), Y3
-	VSUBPD  Y1, Y3, Y3
-	VSUBPD  Y2, Y3, Y3
-	VMULPD  Y0, Y3, Y3
+	VSUBPD Y1, Y3, Y3
+	VSUBPD Y2, Y3, Y3
+	VMULPD Y0, Y3, Y3
 	VMOVUPS Y3, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+4, R9
-	JGE     loop19
-	ADDQ    $+4, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop19
+	ADDQ $+4, R9
 
 skip18:
-	CMPQ     R9, $+0
-	JEQ      skip20
-	SHLQ     $0x03, R9
-	MOVQ     R8, R10
-	ADDQ     R9, R10
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, R9
-	JEQ      part11
+	CMPQ R9, $+0
+	JEQ skip20
+	SHLQ $0x03, R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, R9
+	JEQ part11
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R10), X3, X3
+	VMOVLPS -8(R10), X3, X3
 
 part11:
-	TESTQ       $0x00000010, R9
-	JEQ         part12
+	TESTQ $0x00000010, R9
+	JEQ part12
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R8), Y3, Y3
 
 part12:
-	VSUBPD       Y1, Y3, Y1
-	VSUBPD       Y2, Y1, Y1
-	VMULPD       Y0, Y1, Y0
-	VMOVAPS      X0, X1
-	TESTQ        $0x00000010, R9
-	JEQ          part13
-	VMOVUPS      X1, (DI)
+	VSUBPD Y1, Y3, Y1
+	VSUBPD Y2, Y1, Y1
+	VMULPD Y0, Y1, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, R9
+	JEQ part13
+	VMOVUPS X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
-	ADDQ         $+16, DI
+	ADDQ $+16, DI
 
 part13:
-	TESTQ   $0x00000008, R9
-	JEQ     part14
+	TESTQ $0x00000008, R9
+	JEQ part14
 	VMOVLPS X1, (DI)
 
 part14:
@@ -8168,7 +7942,7 @@ skip20:
 	ADDQ SI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row7
+	JGT row7
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -8184,54 +7958,52 @@ TEXT ·rowSumAVX2Float64(SB), NOSPLIT, $0-56
 	MOVQ width+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ DX, $+4
-	JGE  skip1
+	JGE skip1
 	MOVQ DX, SI
 	SHLQ $0x03, SI
 	MOVQ stride+32(FP), DI
 	SHLQ $0x03, DI
 
 row2:
-	MOVQ     CX, R8
-	ADDQ     SI, R8
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, SI
-	JEQ      part1
+	MOVQ CX, R8
+	ADDQ SI, R8
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, SI
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part1:
-	TESTQ       $0x00000010, SI
-	JEQ         part2
+	TESTQ $0x00000010, SI
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part2:
-	LEAQ       tailMasks<>+0(SB), R8
-	SUBQ       SI, R8
-	VMOVUPS    32(R8), Y1
-	VXORPS     Y2, Y2, Y2
-	VBLENDVPS  Y1, Y0, Y2, Y0
-	CMPQ       DX, $+2
-	JLE        skip3
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y1
+	VXORPS Y2, Y2, Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	CMPQ DX, $+2
+	JLE skip3
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVAPS    Y0, Y0
+	VADDPD Y1, Y0, Y0
 
 skip3:
-	VPERMILPS    $0x4e, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VADDPD       Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
 	VBROADCASTSD a+40(FP), Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVSD       X0, (AX)
-	ADDQ         DI, CX
-	ADDQ         $+8, AX
-	ADDQ         $-1, BX
-	CMPQ         BX, $+0
-	JGT          row2
-	MOVQ         BX, left+48(FP)
+	VDIVPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	ADDQ DI, CX
+	ADDQ $+8, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -8242,68 +8014,68 @@ skip1:
 row4:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ   AX, DI
-	MOVQ   CX, R8
-	MOVQ   DX, R9
-	CMPQ   R9, $+4
-	JLT    skip5
-	ADDQ   $-4, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+4
+	JLT skip5
+	ADDQ $-4, R9
 
 loop6:
 	VMOVUPS (R8), Y2
-	VADDPD  Y2, Y0, Y2
+	VADDPD Y2, Y0, Y2
 	VMOVAPS Y1, Y0
 	VMOVAPS Y2, Y1
-	ADDQ    $+32, DI
-	ADDQ    $+32, R8
-	SUBQ    $+4, R9
-	JGE     loop6
-	ADDQ    $+4, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop6
+	ADDQ $+4, R9
 
 skip5:
-	CMPQ     R9, $+0
-	JEQ      skip7
-	MOVQ     R9, DI
-	SHLQ     $0x03, DI
-	MOVQ     R8, R9
-	ADDQ     DI, R9
-	VXORPS   Y2, Y2, Y2
-	TESTQ    $0x00000008, DI
-	JEQ      part3
+	CMPQ R9, $+0
+	JEQ skip7
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000008, DI
+	JEQ part3
 	VMOVDDUP X2, X2
-	VMOVLPS  -8(R9), X2, X2
+	VMOVLPS -8(R9), X2, X2
 
 part3:
-	TESTQ       $0x00000010, DI
-	JEQ         part4
+	TESTQ $0x00000010, DI
+	JEQ part4
 	VINSERTF128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R8), Y2, Y2
 
 part4:
-	LEAQ      tailMasks<>+0(SB), R8
-	SUBQ      DI, R8
-	VMOVUPS   32(R8), Y3
-	VXORPS    Y4, Y4, Y4
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y3
+	VXORPS Y4, Y4, Y4
 	VBLENDVPS Y3, Y2, Y4, Y2
-	VADDPD    Y2, Y0, Y2
-	VMOVAPS   Y1, Y0
-	VMOVAPS   Y2, Y1
+	VADDPD Y2, Y0, Y2
+	VMOVAPS Y1, Y0
+	VMOVAPS Y2, Y1
 
 skip7:
-	VADDPD       Y1, Y0, Y0
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	VPERMILPS    $0x4e, Y0, Y1
-	VADDPD       Y1, Y0, Y0
+	VADDPD Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPD Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD Y1, Y0, Y0
 	VBROADCASTSD a+40(FP), Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVSD       X0, (AX)
-	ADDQ         SI, CX
-	ADDQ         $+8, AX
-	ADDQ         $-1, BX
-	CMPQ         BX, $+0
-	JGT          row4
-	MOVQ         BX, left+48(FP)
+	VDIVPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	ADDQ SI, CX
+	ADDQ $+8, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row4
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -8315,56 +8087,54 @@ TEXT ·rowLargestAVX2Float64(SB), NOSPLIT, $0-56
 	MOVQ width+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ DX, $+4
-	JGE  skip1
+	JGE skip1
 	MOVQ DX, SI
 	SHLQ $0x03, SI
 	MOVQ stride+32(FP), DI
 	SHLQ $0x03, DI
 
 row2:
-	MOVQ     CX, R8
-	ADDQ     SI, R8
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, SI
-	JEQ      part1
+	MOVQ CX, R8
+	ADDQ SI, R8
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, SI
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part1:
-	TESTQ       $0x00000010, SI
-	JEQ         part2
+	TESTQ $0x00000010, SI
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part2:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y1
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y1
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y0
-	CMPQ         DX, $+2
-	JLE          skip3
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VMAXPD       Y0, Y1, Y0
-	VCMPPD       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y1, Y0, Y2, Y0
+	CMPQ DX, $+2
+	JLE skip3
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPD Y0, Y1, Y0
+	VCMPPD $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
 
 skip3:
 	VPERMILPS $0x4e, Y0, Y1
-	VMAXPD    Y0, Y1, Y0
-	VCMPPD    $0x04, Y1, Y1, Y2
+	VMAXPD Y0, Y1, Y0
+	VCMPPD $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	VMOVAPS   Y0, Y0
-	VXORPS    Y1, Y1, Y1
-	VADDPD    Y1, Y0, Y0
-	VMOVSD    X0, (AX)
-	ADDQ      DI, CX
-	ADDQ      $+8, AX
-	ADDQ      $-1, BX
-	CMPQ      BX, $+0
-	JGT       row2
-	MOVQ      BX, left+48(FP)
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	ADDQ DI, CX
+	ADDQ $+8, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -8374,73 +8144,71 @@ skip1:
 
 row4:
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+4
-	JLT          skip5
-	ADDQ         $-4, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+4
+	JLT skip5
+	ADDQ $-4, R9
 
 loop6:
-	VMOVUPS   (R8), Y1
-	VMAXPD    Y0, Y1, Y0
-	VCMPPD    $0x04, Y1, Y1, Y2
+	VMOVUPS (R8), Y1
+	VMAXPD Y0, Y1, Y0
+	VCMPPD $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	VMOVAPS   Y0, Y0
-	ADDQ      $+32, DI
-	ADDQ      $+32, R8
-	SUBQ      $+4, R9
-	JGE       loop6
-	ADDQ      $+4, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop6
+	ADDQ $+4, R9
 
 skip5:
-	CMPQ     R9, $+0
-	JEQ      skip7
-	MOVQ     R9, DI
-	SHLQ     $0x03, DI
-	MOVQ     R8, R9
-	ADDQ     DI, R9
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DI
-	JEQ      part3
+	CMPQ R9, $+0
+	JEQ skip7
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DI
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part3:
-	TESTQ       $0x00000010, DI
-	JEQ         part4
+	TESTQ $0x00000010, DI
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part4:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         DI, R8
-	VMOVUPS      32(R8), Y2
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y2
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMAXPD       Y0, Y1, Y0
-	VCMPPD       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y2, Y1, Y3, Y1
+	VMAXPD Y0, Y1, Y0
+	VCMPPD $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
 
 skip7:
 	VPERM2F128 $0x01, Y0, Y0, Y1
-	VMAXPD     Y0, Y1, Y0
-	VCMPPD     $0x04, Y1, Y1, Y2
-	VBLENDVPS  Y2, Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VMAXPD     Y0, Y1, Y0
-	VCMPPD     $0x04, Y1, Y1, Y2
-	VBLENDVPS  Y2, Y1, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVSD     X0, (AX)
-	ADDQ       SI, CX
-	ADDQ       $+8, AX
-	ADDQ       $-1, BX
-	CMPQ       BX, $+0
-	JGT        row4
-	MOVQ       BX, left+48(FP)
+	VMAXPD Y0, Y1, Y0
+	VCMPPD $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VMAXPD Y0, Y1, Y0
+	VCMPPD $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VADDPD Y1, Y0, Y0
+	VMOVSD X0, (AX)
+	ADDQ SI, CX
+	ADDQ $+8, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row4
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -8452,79 +8220,75 @@ TEXT ·rowFirstLargestAVX2Float64(SB), NOSPLIT, $0-56
 	MOVQ width+16(FP), DX
 	MOVQ rows+24(FP), BX
 	CMPQ DX, $+4
-	JGE  skip1
+	JGE skip1
 	MOVQ DX, SI
 	SHLQ $0x03, SI
 	MOVQ stride+32(FP), DI
 	SHLQ $0x03, DI
 
 row2:
-	MOVQ     CX, R8
-	ADDQ     SI, R8
-	VXORPS   Y0, Y0, Y0
-	TESTQ    $0x00000008, SI
-	JEQ      part1
+	MOVQ CX, R8
+	ADDQ SI, R8
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, SI
+	JEQ part1
 	VMOVDDUP X0, X0
-	VMOVLPS  -8(R8), X0, X0
+	VMOVLPS -8(R8), X0, X0
 
 part1:
-	TESTQ       $0x00000010, SI
-	JEQ         part2
+	TESTQ $0x00000010, SI
+	JEQ part2
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
 part2:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y1
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y1
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	CMPQ         DX, $+2
-	JLE          skip3
-	VPERM2F128   $0x01, Y1, Y1, Y2
-	VMAXPD       Y1, Y2, Y1
-	VCMPPD       $0x04, Y2, Y2, Y3
-	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMOVAPS      Y1, Y1
+	VBLENDVPS Y1, Y0, Y2, Y1
+	CMPQ DX, $+2
+	JLE skip3
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VMAXPD Y1, Y2, Y1
+	VCMPPD $0x04, Y2, Y2, Y3
+	VBLENDVPS Y3, Y2, Y1, Y1
 
 skip3:
-	VPERMILPS    $0x4e, Y1, Y2
-	VMAXPD       Y1, Y2, Y1
-	VCMPPD       $0x04, Y2, Y2, Y3
-	VBLENDVPS    Y3, Y2, Y1, Y1
-	VMOVAPS      Y1, Y1
-	LEAQ         laneNumbers64<>+0(SB), R8
-	VMOVUPS      (R8), Y2
-	VCMPPD       $0x00, Y1, Y0, Y0
+	VPERMILPS $0x4e, Y1, Y2
+	VMAXPD Y1, Y2, Y1
+	VCMPPD $0x04, Y2, Y2, Y3
+	VBLENDVPS Y3, Y2, Y1, Y1
+	LEAQ laneNumbers64<>+0(SB), R8
+	VMOVUPS (R8), Y2
+	VCMPPD $0x00, Y1, Y0, Y0
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y0, Y2, Y3, Y0
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         SI, R8
-	VMOVUPS      32(R8), Y2
+	VBLENDVPS Y0, Y2, Y3, Y0
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ SI, R8
+	VMOVUPS 32(R8), Y2
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y0
-	CMPQ         DX, $+2
-	JLE          skip4
-	VPERM2F128   $0x01, Y0, Y0, Y2
-	VMINPD       Y0, Y2, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y2, Y0, Y3, Y0
+	CMPQ DX, $+2
+	JLE skip4
+	VPERM2F128 $0x01, Y0, Y0, Y2
+	VMINPD Y0, Y2, Y0
 
 skip4:
 	VPERMILPS $0x4e, Y0, Y2
-	VMINPD    Y0, Y2, Y0
-	VMOVAPS   Y0, Y0
-	VXORPS    Y2, Y2, Y2
-	VADDPD    Y2, Y1, Y2
-	VMOVSD    X2, (AX)
-	VCMPPD    $0x04, Y1, Y1, Y2
+	VMINPD Y0, Y2, Y0
+	VXORPS Y2, Y2, Y2
+	VADDPD Y2, Y1, Y2
+	VMOVSD X2, (AX)
+	VCMPPD $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	VMOVSD    X0, 8(AX)
-	ADDQ      DI, CX
-	ADDQ      $+16, AX
-	ADDQ      $-1, BX
-	CMPQ      BX, $+0
-	JGT       row2
-	MOVQ      BX, left+48(FP)
+	VMOVSD X0, 8(AX)
+	ADDQ DI, CX
+	ADDQ $+16, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -8534,139 +8298,136 @@ skip1:
 
 row5:
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+4
-	JLT          skip6
-	ADDQ         $-4, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+4
+	JLT skip6
+	ADDQ $-4, R9
 
 loop7:
-	VMOVUPS   (R8), Y1
-	VMAXPD    Y0, Y1, Y0
-	VCMPPD    $0x04, Y1, Y1, Y2
+	VMOVUPS (R8), Y1
+	VMAXPD Y0, Y1, Y0
+	VCMPPD $0x04, Y1, Y1, Y2
 	VBLENDVPS Y2, Y1, Y0, Y0
-	VMOVAPS   Y0, Y0
-	ADDQ      $+32, DI
-	ADDQ      $+32, R8
-	SUBQ      $+4, R9
-	JGE       loop7
-	ADDQ      $+4, R9
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop7
+	ADDQ $+4, R9
 
 skip6:
-	CMPQ     R9, $+0
-	JEQ      skip8
-	MOVQ     R9, DI
-	SHLQ     $0x03, DI
-	MOVQ     R8, R9
-	ADDQ     DI, R9
-	VXORPS   Y1, Y1, Y1
-	TESTQ    $0x00000008, DI
-	JEQ      part3
+	CMPQ R9, $+0
+	JEQ skip8
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
+	VXORPS Y1, Y1, Y1
+	TESTQ $0x00000008, DI
+	JEQ part3
 	VMOVDDUP X1, X1
-	VMOVLPS  -8(R9), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part3:
-	TESTQ       $0x00000010, DI
-	JEQ         part4
+	TESTQ $0x00000010, DI
+	JEQ part4
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R8), Y1, Y1
 
 part4:
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         DI, R8
-	VMOVUPS      32(R8), Y2
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y2
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMAXPD       Y0, Y1, Y0
-	VCMPPD       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VMOVAPS      Y0, Y0
+	VBLENDVPS Y2, Y1, Y3, Y1
+	VMAXPD Y0, Y1, Y0
+	VCMPPD $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
 
 skip8:
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VMAXPD       Y0, Y1, Y0
-	VCMPPD       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	VPERMILPS    $0x4e, Y0, Y1
-	VMAXPD       Y0, Y1, Y0
-	VCMPPD       $0x04, Y1, Y1, Y2
-	VBLENDVPS    Y2, Y1, Y0, Y0
-	LEAQ         laneNumbers64<>+0(SB), DI
-	VMOVUPS      (DI), Y1
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPD Y0, Y1, Y0
+	VCMPPD $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VMAXPD Y0, Y1, Y0
+	VCMPPD $0x04, Y1, Y1, Y2
+	VBLENDVPS Y2, Y1, Y0, Y0
+	LEAQ laneNumbers64<>+0(SB), DI
+	VMOVUPS (DI), Y1
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y2
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+4
-	JLT          skip9
-	ADDQ         $-4, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+4
+	JLT skip9
+	ADDQ $-4, R9
 
 loop10:
-	VMOVUPS      (R8), Y3
-	VCMPPD       $0x00, Y0, Y3, Y3
+	VMOVUPS (R8), Y3
+	VCMPPD $0x00, Y0, Y3, Y3
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y4
-	VBLENDVPS    Y3, Y1, Y4, Y3
+	VBLENDVPS Y3, Y1, Y4, Y3
 	VBROADCASTSD bits4010000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y1, Y1
-	VMINPD       Y2, Y3, Y2
-	VMOVAPS      Y2, Y2
-	ADDQ         $+32, DI
-	ADDQ         $+32, R8
-	SUBQ         $+4, R9
-	JGE          loop10
-	ADDQ         $+4, R9
+	VADDPD Y4, Y1, Y1
+	VMINPD Y2, Y3, Y2
+	ADDQ $+32, DI
+	ADDQ $+32, R8
+	SUBQ $+4, R9
+	JGE loop10
+	ADDQ $+4, R9
 
 skip9:
-	CMPQ     R9, $+0
-	JEQ      skip11
-	MOVQ     R9, DI
-	SHLQ     $0x03, DI
-	MOVQ     R8, R9
-	ADDQ     DI, R9
-	VXORPS   Y3, Y3, Y3
-	TESTQ    $0x00000008, DI
-	JEQ      part5
+	CMPQ R9, $+0
+	JEQ skip11
+	MOVQ R9, DI
+	SHLQ $0x03, DI
+	MOVQ R8, R9
+	ADDQ DI, R9
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000008, DI
+	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS  -8(R9), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part5:
-	TESTQ       $0x00000010, DI
-	JEQ         part6
+	TESTQ $0x00000010, DI
+	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R8), Y3, Y3
 
 part6:
-	VCMPPD       $0x00, Y0, Y3, Y3
+	VCMPPD $0x00, Y0, Y3, Y3
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y4
-	VBLENDVPS    Y3, Y1, Y4, Y3
+	VBLENDVPS Y3, Y1, Y4, Y3
 	VBROADCASTSD bits4010000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y1, Y1
-	LEAQ         tailMasks<>+0(SB), R8
-	SUBQ         DI, R8
-	VMOVUPS      32(R8), Y1
+	VADDPD Y4, Y1, Y1
+	LEAQ tailMasks<>+0(SB), R8
+	SUBQ DI, R8
+	VMOVUPS 32(R8), Y1
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y4
-	VBLENDVPS    Y1, Y3, Y4, Y1
-	VMINPD       Y2, Y1, Y1
-	VMOVAPS      Y1, Y2
+	VBLENDVPS Y1, Y3, Y4, Y1
+	VMINPD Y2, Y1, Y1
+	VMOVAPS Y1, Y2
 
 skip11:
 	VPERM2F128 $0x01, Y2, Y2, Y1
-	VMINPD     Y2, Y1, Y1
-	VPERMILPS  $0x4e, Y1, Y2
-	VMINPD     Y1, Y2, Y1
-	VXORPS     Y2, Y2, Y2
-	VADDPD     Y2, Y0, Y2
-	VMOVSD     X2, (AX)
-	VCMPPD     $0x04, Y0, Y0, Y2
-	VBLENDVPS  Y2, Y0, Y1, Y0
-	VMOVSD     X0, 8(AX)
-	ADDQ       SI, CX
-	ADDQ       $+16, AX
-	ADDQ       $-1, BX
-	CMPQ       BX, $+0
-	JGT        row5
-	MOVQ       BX, left+48(FP)
+	VMINPD Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VMINPD Y1, Y2, Y1
+	VXORPS Y2, Y2, Y2
+	VADDPD Y2, Y0, Y2
+	VMOVSD X2, (AX)
+	VCMPPD $0x04, Y0, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y0
+	VMOVSD X0, 8(AX)
+	ADDQ SI, CX
+	ADDQ $+16, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row5
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -8679,7 +8440,7 @@ TEXT ·sumAcrossAVX512Float32(SB), NOSPLIT, $0-52
 	SHLQ $0x04, DX
 	MOVQ columns+16(FP), BX
 	CMPQ BX, $+16
-	JLT  skip1
+	JLT skip1
 	ADDQ $-16, BX
 
 loop2:
@@ -8687,165 +8448,155 @@ loop2:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ   CX, SI
-	MOVQ   group+24(FP), DI
+	MOVQ CX, SI
+	MOVQ group+24(FP), DI
 
 pass3:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	MOVQ   SI, R8
-	MOVQ   DI, R9
+	MOVQ SI, R8
+	MOVQ DI, R9
 
 round4:
-	CMPQ    R9, $+0
-	JLE     done5
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z7
-	VADDPS  Z7, Z0, Z0
-	VMOVAPS Z0, Z0
-	ADDQ    DX, R8
-	ADDQ    $-4, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	VADDPS Z7, Z0, Z0
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z7
-	VADDPS  Z7, Z4, Z4
-	VMOVAPS Z4, Z4
-	ADDQ    DX, R8
-	ADDQ    $-4, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	VADDPS Z7, Z4, Z4
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z7
-	VADDPS  Z7, Z5, Z5
-	VMOVAPS Z5, Z5
-	ADDQ    DX, R8
-	ADDQ    $-4, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	VADDPS Z7, Z5, Z5
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z7
-	VADDPS  Z7, Z6, Z6
-	VMOVAPS Z6, Z6
-	ADDQ    DX, R8
-	ADDQ    $-4, R9
-	JMP     round4
+	VADDPS Z7, Z6, Z6
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	JMP round4
 
 done5:
-	VADDPS  Z5, Z0, Z0
-	VADDPS  Z6, Z4, Z4
-	VADDPS  Z4, Z0, Z4
+	VADDPS Z5, Z0, Z0
+	VADDPS Z6, Z4, Z4
+	VADDPS Z4, Z0, Z4
 	VMOVAPS Z1, Z0
 	VMOVAPS Z2, Z1
 	VMOVAPS Z3, Z2
 	VMOVAPS Z4, Z3
-	MOVQ    stride+32(FP), R8
-	SHLQ    $0x02, R8
-	ADDQ    R8, SI
-	ADDQ    $-1, DI
-	MOVQ    group+24(FP), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+4
-	JLT     pass3
-	VADDPS  Z2, Z0, Z0
-	VADDPS  Z3, Z1, Z1
-	VADDPS  Z1, Z0, Z0
-	MOVQ    resume+40(FP), SI
-	TESTQ   $0x00000001, SI
-	JEQ     skip6
+	MOVQ stride+32(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, SI
+	ADDQ $-1, DI
+	MOVQ group+24(FP), R8
+	SUBQ DI, R8
+	CMPQ R8, $+4
+	JLT pass3
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	MOVQ resume+40(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip6
 	VMOVUPS (AX), Z1
-	VADDPS  Z0, Z1, Z0
-	VMOVAPS Z0, Z0
+	VADDPS Z0, Z1, Z0
 
 skip6:
 	VBROADCASTSS a+48(FP), Z1
-	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
-	ADDQ         $+64, CX
-	SUBQ         $+16, BX
-	JGE          loop2
-	ADDQ         $+16, BX
+	VDIVPS Z1, Z0, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ $+64, AX
+	ADDQ $+64, CX
+	SUBQ $+16, BX
+	JGE loop2
+	ADDQ $+16, BX
 
 skip1:
-	CMPQ   BX, $+0
-	JEQ    skip7
-	MOVL   $-1, SI
-	BZHIL  BX, SI, SI
-	KMOVW  SI, K1
+	CMPQ BX, $+0
+	JEQ skip7
+	MOVL $-1, SI
+	BZHIL BX, SI, SI
+	KMOVW SI, K1
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ   group+24(FP), BX
+	MOVQ group+24(FP), BX
 
 pass8:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	MOVQ   CX, SI
-	MOVQ   BX, DI
+	MOVQ CX, SI
+	MOVQ BX, DI
 
 round9:
-	CMPQ      DI, $+0
-	JLE       done10
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPS.Z (SI), K1, Z7
-	VADDPS    Z7, Z0, Z0
-	VMOVAPS   Z0, Z0
-	ADDQ      DX, SI
-	ADDQ      $-4, DI
-	CMPQ      DI, $+0
-	JLE       done10
+	VADDPS Z7, Z0, Z0
+	ADDQ DX, SI
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPS.Z (SI), K1, Z7
-	VADDPS    Z7, Z4, Z4
-	VMOVAPS   Z4, Z4
-	ADDQ      DX, SI
-	ADDQ      $-4, DI
-	CMPQ      DI, $+0
-	JLE       done10
+	VADDPS Z7, Z4, Z4
+	ADDQ DX, SI
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPS.Z (SI), K1, Z7
-	VADDPS    Z7, Z5, Z5
-	VMOVAPS   Z5, Z5
-	ADDQ      DX, SI
-	ADDQ      $-4, DI
-	CMPQ      DI, $+0
-	JLE       done10
+	VADDPS Z7, Z5, Z5
+	ADDQ DX, SI
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPS.Z (SI), K1, Z7
-	VADDPS    Z7, Z6, Z6
-	VMOVAPS   Z6, Z6
-	ADDQ      DX, SI
-	ADDQ      $-4, DI
-	JMP       round9
+	VADDPS Z7, Z6, Z6
+	ADDQ DX, SI
+	ADDQ $-4, DI
+	JMP round9
 
 done10:
-	VADDPS    Z5, Z0, Z0
-	VADDPS    Z6, Z4, Z4
-	VADDPS    Z4, Z0, Z4
-	VMOVAPS   Z1, Z0
-	VMOVAPS   Z2, Z1
-	VMOVAPS   Z3, Z2
-	VMOVAPS   Z4, Z3
-	MOVQ      stride+32(FP), SI
-	SHLQ      $0x02, SI
-	ADDQ      SI, CX
-	ADDQ      $-1, BX
-	MOVQ      group+24(FP), SI
-	SUBQ      BX, SI
-	CMPQ      SI, $+4
-	JLT       pass8
-	VADDPS    Z2, Z0, Z0
-	VADDPS    Z3, Z1, Z1
-	VADDPS    Z1, Z0, Z0
-	MOVQ      resume+40(FP), CX
-	TESTQ     $0x00000001, CX
-	JEQ       skip11
+	VADDPS Z5, Z0, Z0
+	VADDPS Z6, Z4, Z4
+	VADDPS Z4, Z0, Z4
+	VMOVAPS Z1, Z0
+	VMOVAPS Z2, Z1
+	VMOVAPS Z3, Z2
+	VMOVAPS Z4, Z3
+	MOVQ stride+32(FP), SI
+	SHLQ $0x02, SI
+	ADDQ SI, CX
+	ADDQ $-1, BX
+	MOVQ group+24(FP), SI
+	SUBQ BX, SI
+	CMPQ SI, $+4
+	JLT pass8
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	MOVQ resume+40(FP), CX
+	TESTQ $0x00000001, CX
+	JEQ skip11
 	VMOVUPS.Z (AX), K1, Z1
-	VADDPS    Z0, Z1, Z0
-	VMOVAPS   Z0, Z0
+	VADDPS Z0, Z1, Z0
 
 skip11:
 	VBROADCASTSS a+48(FP), Z1
-	VDIVPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (AX)
+	VDIVPS Z1, Z0, Z0
+	VMOVUPS Z0, K1, (AX)
 
 skip7:
 	VZEROUPPER
@@ -8860,7 +8611,7 @@ TEXT ·largestAcrossAVX512Float32(SB), NOSPLIT, $0-52
 	SHLQ $0x04, DX
 	MOVQ columns+16(FP), BX
 	CMPQ BX, $+16
-	JLT  skip1
+	JLT skip1
 	ADDQ $-16, BX
 
 loop2:
@@ -8868,230 +8619,200 @@ loop2:
 	VBROADCASTSS bitsff800000<>+0(SB), Z1
 	VBROADCASTSS bitsff800000<>+0(SB), Z2
 	VBROADCASTSS bitsff800000<>+0(SB), Z3
-	MOVQ         CX, SI
-	MOVQ         group+24(FP), DI
+	MOVQ CX, SI
+	MOVQ group+24(FP), DI
 
 pass3:
 	VBROADCASTSS bitsff800000<>+0(SB), Z5
 	VBROADCASTSS bitsff800000<>+0(SB), Z0
 	VBROADCASTSS bitsff800000<>+0(SB), Z6
 	VBROADCASTSS bitsff800000<>+0(SB), Z4
-	MOVQ         SI, R8
-	MOVQ         DI, R9
+	MOVQ SI, R8
+	MOVQ DI, R9
 
 round4:
-	CMPQ    R9, $+0
-	JLE     done5
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z7
-	VMAXPS  Z5, Z7, Z5
-	VCMPPS  $0x04, Z7, Z7, K1
-	VMOVAPS Z5, Z5
+	VMAXPS Z5, Z7, Z5
+	VCMPPS $0x04, Z7, Z7, K1
 	VMOVAPS Z7, K1, Z5
-	VMOVAPS Z5, Z5
-	ADDQ    DX, R8
-	ADDQ    $-4, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z7
-	VMAXPS  Z0, Z7, Z0
-	VCMPPS  $0x04, Z7, Z7, K1
-	VMOVAPS Z0, Z0
+	VMAXPS Z0, Z7, Z0
+	VCMPPS $0x04, Z7, Z7, K1
 	VMOVAPS Z7, K1, Z0
-	VMOVAPS Z0, Z0
-	ADDQ    DX, R8
-	ADDQ    $-4, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z7
-	VMAXPS  Z6, Z7, Z6
-	VCMPPS  $0x04, Z7, Z7, K1
-	VMOVAPS Z6, Z6
+	VMAXPS Z6, Z7, Z6
+	VCMPPS $0x04, Z7, Z7, K1
 	VMOVAPS Z7, K1, Z6
-	VMOVAPS Z6, Z6
-	ADDQ    DX, R8
-	ADDQ    $-4, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z7
-	VMAXPS  Z4, Z7, Z4
-	VCMPPS  $0x04, Z7, Z7, K1
-	VMOVAPS Z4, Z4
+	VMAXPS Z4, Z7, Z4
+	VCMPPS $0x04, Z7, Z7, K1
 	VMOVAPS Z7, K1, Z4
-	VMOVAPS Z4, Z4
-	ADDQ    DX, R8
-	ADDQ    $-4, R9
-	JMP     round4
+	ADDQ DX, R8
+	ADDQ $-4, R9
+	JMP round4
 
 done5:
-	VMAXPS  Z5, Z6, Z5
-	VCMPPS  $0x04, Z6, Z6, K1
-	VMOVAPS Z5, Z5
+	VMAXPS Z5, Z6, Z5
+	VCMPPS $0x04, Z6, Z6, K1
 	VMOVAPS Z6, K1, Z5
-	VMAXPS  Z0, Z4, Z0
-	VCMPPS  $0x04, Z4, Z4, K1
-	VMOVAPS Z0, Z0
+	VMAXPS Z0, Z4, Z0
+	VCMPPS $0x04, Z4, Z4, K1
 	VMOVAPS Z4, K1, Z0
-	VMAXPS  Z5, Z0, Z4
-	VCMPPS  $0x04, Z0, Z0, K1
-	VMOVAPS Z4, Z4
+	VMAXPS Z5, Z0, Z4
+	VCMPPS $0x04, Z0, Z0, K1
 	VMOVAPS Z0, K1, Z4
 	VMOVAPS Z1, Z0
 	VMOVAPS Z2, Z1
 	VMOVAPS Z3, Z2
 	VMOVAPS Z4, Z3
-	MOVQ    stride+32(FP), R8
-	SHLQ    $0x02, R8
-	ADDQ    R8, SI
-	ADDQ    $-1, DI
-	MOVQ    group+24(FP), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+4
-	JLT     pass3
-	VMAXPS  Z0, Z2, Z0
-	VCMPPS  $0x04, Z2, Z2, K1
-	VMOVAPS Z0, Z0
+	MOVQ stride+32(FP), R8
+	SHLQ $0x02, R8
+	ADDQ R8, SI
+	ADDQ $-1, DI
+	MOVQ group+24(FP), R8
+	SUBQ DI, R8
+	CMPQ R8, $+4
+	JLT pass3
+	VMAXPS Z0, Z2, Z0
+	VCMPPS $0x04, Z2, Z2, K1
 	VMOVAPS Z2, K1, Z0
-	VMAXPS  Z1, Z3, Z1
-	VCMPPS  $0x04, Z3, Z3, K1
-	VMOVAPS Z1, Z1
+	VMAXPS Z1, Z3, Z1
+	VCMPPS $0x04, Z3, Z3, K1
 	VMOVAPS Z3, K1, Z1
-	VMAXPS  Z0, Z1, Z0
-	VCMPPS  $0x04, Z1, Z1, K1
-	VMOVAPS Z0, Z0
+	VMAXPS Z0, Z1, Z0
+	VCMPPS $0x04, Z1, Z1, K1
 	VMOVAPS Z1, K1, Z0
-	MOVQ    resume+40(FP), SI
-	TESTQ   $0x00000001, SI
-	JEQ     skip6
+	MOVQ resume+40(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip6
 	VMOVUPS (AX), Z1
-	VMAXPS  Z1, Z0, Z1
-	VCMPPS  $0x04, Z0, Z0, K1
-	VMOVAPS Z1, Z1
+	VMAXPS Z1, Z0, Z1
+	VCMPPS $0x04, Z0, Z0, K1
 	VMOVAPS Z0, K1, Z1
 	VMOVAPS Z1, Z0
 
 skip6:
-	VXORPS  Z1, Z1, Z1
-	VADDPS  Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
 	VMOVUPS Z0, (AX)
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	SUBQ    $+16, BX
-	JGE     loop2
-	ADDQ    $+16, BX
+	ADDQ $+64, AX
+	ADDQ $+64, CX
+	SUBQ $+16, BX
+	JGE loop2
+	ADDQ $+16, BX
 
 skip1:
-	CMPQ         BX, $+0
-	JEQ          skip7
-	MOVL         $-1, SI
-	BZHIL        BX, SI, SI
-	KMOVW        SI, K1
+	CMPQ BX, $+0
+	JEQ skip7
+	MOVL $-1, SI
+	BZHIL BX, SI, SI
+	KMOVW SI, K1
 	VBROADCASTSS bitsff800000<>+0(SB), Z0
 	VBROADCASTSS bitsff800000<>+0(SB), Z1
 	VBROADCASTSS bitsff800000<>+0(SB), Z2
 	VBROADCASTSS bitsff800000<>+0(SB), Z3
-	MOVQ         group+24(FP), BX
+	MOVQ group+24(FP), BX
 
 pass8:
 	VBROADCASTSS bitsff800000<>+0(SB), Z5
 	VBROADCASTSS bitsff800000<>+0(SB), Z0
 	VBROADCASTSS bitsff800000<>+0(SB), Z6
 	VBROADCASTSS bitsff800000<>+0(SB), Z4
-	MOVQ         CX, SI
-	MOVQ         BX, DI
+	MOVQ CX, SI
+	MOVQ BX, DI
 
 round9:
-	CMPQ      DI, $+0
-	JLE       done10
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPS.Z (SI), K1, Z7
-	VMAXPS    Z5, Z7, Z5
-	VCMPPS    $0x04, Z7, Z7, K2
-	VMOVAPS   Z5, Z5
-	VMOVAPS   Z7, K2, Z5
-	VMOVAPS   Z5, Z5
-	ADDQ      DX, SI
-	ADDQ      $-4, DI
-	CMPQ      DI, $+0
-	JLE       done10
+	VMAXPS Z5, Z7, Z5
+	VCMPPS $0x04, Z7, Z7, K2
+	VMOVAPS Z7, K2, Z5
+	ADDQ DX, SI
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPS.Z (SI), K1, Z7
-	VMAXPS    Z0, Z7, Z0
-	VCMPPS    $0x04, Z7, Z7, K2
-	VMOVAPS   Z0, Z0
-	VMOVAPS   Z7, K2, Z0
-	VMOVAPS   Z0, Z0
-	ADDQ      DX, SI
-	ADDQ      $-4, DI
-	CMPQ      DI, $+0
-	JLE       done10
+	VMAXPS Z0, Z7, Z0
+	VCMPPS $0x04, Z7, Z7, K2
+	VMOVAPS Z7, K2, Z0
+	ADDQ DX, SI
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPS.Z (SI), K1, Z7
-	VMAXPS    Z6, Z7, Z6
-	VCMPPS    $0x04, Z7, Z7, K2
-	VMOVAPS   Z6, Z6
-	VMOVAPS   Z7, K2, Z6
-	VMOVAPS   Z6, Z6
-	ADDQ      DX, SI
-	ADDQ      $-4, DI
-	CMPQ      DI, $+0
-	JLE       done10
+	VMAXPS Z6, Z7, Z6
+	VCMPPS $0x04, Z7, Z7, K2
+	VMOVAPS Z7, K2, Z6
+	ADDQ DX, SI
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPS.Z (SI), K1, Z7
-	VMAXPS    Z4, Z7, Z4
-	VCMPPS    $0x04, Z7, Z7, K2
-	VMOVAPS   Z4, Z4
-	VMOVAPS   Z7, K2, Z4
-	VMOVAPS   Z4, Z4
-	ADDQ      DX, SI
-	ADDQ      $-4, DI
-	JMP       round9
+	VMAXPS Z4, Z7, Z4
+	VCMPPS $0x04, Z7, Z7, K2
+	VMOVAPS Z7, K2, Z4
+	ADDQ DX, SI
+	ADDQ $-4, DI
+	JMP round9
 
 done10:
-	VMAXPS    Z5, Z6, Z5
-	VCMPPS    $0x04, Z6, Z6, K2
-	VMOVAPS   Z5, Z5
-	VMOVAPS   Z6, K2, Z5
-	VMAXPS    Z0, Z4, Z0
-	VCMPPS    $0x04, Z4, Z4, K2
-	VMOVAPS   Z0, Z0
-	VMOVAPS   Z4, K2, Z0
-	VMAXPS    Z5, Z0, Z4
-	VCMPPS    $0x04, Z0, Z0, K2
-	VMOVAPS   Z4, Z4
-	VMOVAPS   Z0, K2, Z4
-	VMOVAPS   Z1, Z0
-	VMOVAPS   Z2, Z1
-	VMOVAPS   Z3, Z2
-	VMOVAPS   Z4, Z3
-	MOVQ      stride+32(FP), SI
-	SHLQ      $0x02, SI
-	ADDQ      SI, CX
-	ADDQ      $-1, BX
-	MOVQ      group+24(FP), SI
-	SUBQ      BX, SI
-	CMPQ      SI, $+4
-	JLT       pass8
-	VMAXPS    Z0, Z2, Z0
-	VCMPPS    $0x04, Z2, Z2, K2
-	VMOVAPS   Z0, Z0
-	VMOVAPS   Z2, K2, Z0
-	VMAXPS    Z1, Z3, Z1
-	VCMPPS    $0x04, Z3, Z3, K2
-	VMOVAPS   Z1, Z1
-	VMOVAPS   Z3, K2, Z1
-	VMAXPS    Z0, Z1, Z0
-	VCMPPS    $0x04, Z1, Z1, K2
-	VMOVAPS   Z0, Z0
-	VMOVAPS   Z1, K2, Z0
-	MOVQ      resume+40(FP), CX
-	TESTQ     $0x00000001, CX
-	JEQ       skip11
+	VMAXPS Z5, Z6, Z5
+	VCMPPS $0x04, Z6, Z6, K2
+	VMOVAPS Z6, K2, Z5
+	VMAXPS Z0, Z4, Z0
+	VCMPPS $0x04, Z4, Z4, K2
+	VMOVAPS Z4, K2, Z0
+	VMAXPS Z5, Z0, Z4
+	VCMPPS $0x04, Z0, Z0, K2
+	VMOVAPS Z0, K2, Z4
+	VMOVAPS Z1, Z0
+	VMOVAPS Z2, Z1
+	VMOVAPS Z3, Z2
+	VMOVAPS Z4, Z3
+	MOVQ stride+32(FP), SI
+	SHLQ $0x02, SI
+	ADDQ SI, CX
+	ADDQ $-1, BX
+	MOVQ group+24(FP), SI
+	SUBQ BX, SI
+	CMPQ SI, $+4
+	JLT pass8
+	VMAXPS Z0, Z2, Z0
+	VCMPPS $0x04, Z2, Z2, K2
+	VMOVAPS Z2, K2, Z0
+	VMAXPS Z1, Z3, Z1
+	VCMPPS $0x04, Z3, Z3, K2
+	VMOVAPS Z3, K2, Z1
+	VMAXPS Z0, Z1, Z0
+	VCMPPS $0x04, Z1, Z1, K2
+	VMOVAPS Z1, K2, Z0
+	MOVQ resume+40(FP), CX
+	TESTQ $0x00000001, CX
+	JEQ skip11
 	VMOVUPS.Z (AX), K1, Z1
-	VMAXPS    Z1, Z0, Z1
-	VCMPPS    $0x04, Z0, Z0, K2
-	VMOVAPS   Z1, Z1
-	VMOVAPS   Z0, K2, Z1
-	VMOVAPS   Z1, Z0
+	VMAXPS Z1, Z0, Z1
+	VCMPPS $0x04, Z0, Z0, K2
+	VMOVAPS Z0, K2, Z1
+	VMOVAPS Z1, Z0
 
 skip11:
-	VXORPS  Z1, Z1, Z1
-	VADDPS  Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
 	VMOVUPS Z0, K1, (AX)
 
 skip7:
@@ -9101,141 +8822,140 @@ skip7:
 // func sumShortRowsAVX512Float32(dst *float32, src *float32, width int, rows int, a float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sumShortRowsAVX512Float32(SB), NOSPLIT, $0-36
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         width+16(FP), DX
-	SHLQ         $0x02, DX
-	MOVQ         width+16(FP), BX
-	VXORPS       Z0, Z0, Z0
-	VCVTSI2SSQ   BX, X0, X0
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	SHLQ $0x02, DX
+	MOVQ width+16(FP), BX
+	VXORPS Z0, Z0, Z0
+	VCVTSI2SSQ BX, X0, X0
 	VBROADCASTSS X0, Z0
-	LEAQ         laneNumbers32<>+0(SB), BX
-	VMOVUPS      (BX), Z1
-	VXORPS       Z2, Z2, Z2
-	VADDPS       Z2, Z1, Z1
-	VCMPPS       $0x11, Z0, Z1, K1
+	LEAQ laneNumbers32<>+0(SB), BX
+	VMOVUPS (BX), Z1
+	VXORPS Z2, Z2, Z2
+	VADDPS Z2, Z1, Z1
+	VCMPPS $0x11, Z0, Z1, K1
 	VBROADCASTSS bitsffffffff<>+0(SB), Z1
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z1, K1, Z0
-	MOVQ         rows+24(FP), BX
-	CMPQ         BX, $+16
-	JLT          skip1
-	ADDQ         $-16, BX
+	VXORPS Z0, Z0, Z0
+	VMOVAPS Z1, K1, Z0
+	MOVQ rows+24(FP), BX
+	CMPQ BX, $+16
+	JLT skip1
+	ADDQ $-16, BX
 
 loop2:
-	VMOVUPS      (CX), Z1
-	VANDPS       Z0, Z1, Z1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z2
-	VANDPS       Z0, Z2, Z2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z3
-	VANDPS       Z0, Z3, Z3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z4
-	VANDPS       Z0, Z4, Z4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z5
-	VANDPS       Z0, Z5, Z5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z6
-	VANDPS       Z0, Z6, Z6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z7
-	VANDPS       Z0, Z7, Z7
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z8
-	VANDPS       Z0, Z8, Z8
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z9
-	VANDPS       Z0, Z9, Z9
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z10
-	VANDPS       Z0, Z10, Z10
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z11
-	VANDPS       Z0, Z11, Z11
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z12
-	VANDPS       Z0, Z12, Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	VANDPS       Z0, Z13, Z13
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z14
-	VANDPS       Z0, Z14, Z14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z15
-	VANDPS       Z0, Z15, Z15
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z16
-	VANDPS       Z0, Z16, Z16
-	ADDQ         DX, CX
-	VSHUFF32X4   $0x44, Z9, Z1, Z17
-	VSHUFF32X4   $0xee, Z9, Z1, Z1
-	VADDPS       Z1, Z17, Z1
-	VSHUFF32X4   $0x44, Z10, Z2, Z9
-	VSHUFF32X4   $0xee, Z10, Z2, Z2
-	VADDPS       Z2, Z9, Z2
-	VSHUFF32X4   $0x44, Z11, Z3, Z9
-	VSHUFF32X4   $0xee, Z11, Z3, Z3
-	VADDPS       Z3, Z9, Z3
-	VSHUFF32X4   $0x44, Z12, Z4, Z9
-	VSHUFF32X4   $0xee, Z12, Z4, Z4
-	VADDPS       Z4, Z9, Z4
-	VSHUFF32X4   $0x44, Z13, Z5, Z9
-	VSHUFF32X4   $0xee, Z13, Z5, Z5
-	VADDPS       Z5, Z9, Z5
-	VSHUFF32X4   $0x44, Z14, Z6, Z9
-	VSHUFF32X4   $0xee, Z14, Z6, Z6
-	VADDPS       Z6, Z9, Z6
-	VSHUFF32X4   $0x44, Z15, Z7, Z9
-	VSHUFF32X4   $0xee, Z15, Z7, Z7
-	VADDPS       Z7, Z9, Z7
-	VSHUFF32X4   $0x44, Z16, Z8, Z9
-	VSHUFF32X4   $0xee, Z16, Z8, Z8
-	VADDPS       Z8, Z9, Z8
-	VMOVUPS      exchange16Half0<>+0(SB), Z9
-	VPERMI2PS    Z5, Z1, Z9
-	VMOVUPS      exchange16Half1<>+0(SB), Z10
-	VPERMI2PS    Z5, Z1, Z10
-	VADDPS       Z10, Z9, Z1
-	VMOVUPS      exchange16Half0<>+0(SB), Z5
-	VPERMI2PS    Z6, Z2, Z5
-	VMOVUPS      exchange16Half1<>+0(SB), Z9
-	VPERMI2PS    Z6, Z2, Z9
-	VADDPS       Z9, Z5, Z2
-	VMOVUPS      exchange16Half0<>+0(SB), Z5
-	VPERMI2PS    Z7, Z3, Z5
-	VMOVUPS      exchange16Half1<>+0(SB), Z6
-	VPERMI2PS    Z7, Z3, Z6
-	VADDPS       Z6, Z5, Z3
-	VMOVUPS      exchange16Half0<>+0(SB), Z5
-	VPERMI2PS    Z8, Z4, Z5
-	VMOVUPS      exchange16Half1<>+0(SB), Z6
-	VPERMI2PS    Z8, Z4, Z6
-	VADDPS       Z6, Z5, Z4
-	VUNPCKLPD    Z3, Z1, Z5
-	VUNPCKHPD    Z3, Z1, Z1
-	VADDPS       Z1, Z5, Z1
-	VUNPCKLPD    Z4, Z2, Z3
-	VUNPCKHPD    Z4, Z2, Z2
-	VADDPS       Z2, Z3, Z2
-	VMOVUPS      exchange4Half0<>+0(SB), Z3
-	VPERMI2PS    Z2, Z1, Z3
-	VMOVUPS      exchange4Half1<>+0(SB), Z4
-	VPERMI2PS    Z2, Z1, Z4
-	VADDPS       Z4, Z3, Z1
-	VXORPS       Z2, Z2, Z2
-	VADDPS       Z2, Z1, Z1
+	VMOVUPS (CX), Z1
+	VANDPS Z0, Z1, Z1
+	ADDQ DX, CX
+	VMOVUPS (CX), Z2
+	VANDPS Z0, Z2, Z2
+	ADDQ DX, CX
+	VMOVUPS (CX), Z3
+	VANDPS Z0, Z3, Z3
+	ADDQ DX, CX
+	VMOVUPS (CX), Z4
+	VANDPS Z0, Z4, Z4
+	ADDQ DX, CX
+	VMOVUPS (CX), Z5
+	VANDPS Z0, Z5, Z5
+	ADDQ DX, CX
+	VMOVUPS (CX), Z6
+	VANDPS Z0, Z6, Z6
+	ADDQ DX, CX
+	VMOVUPS (CX), Z7
+	VANDPS Z0, Z7, Z7
+	ADDQ DX, CX
+	VMOVUPS (CX), Z8
+	VANDPS Z0, Z8, Z8
+	ADDQ DX, CX
+	VMOVUPS (CX), Z9
+	VANDPS Z0, Z9, Z9
+	ADDQ DX, CX
+	VMOVUPS (CX), Z10
+	VANDPS Z0, Z10, Z10
+	ADDQ DX, CX
+	VMOVUPS (CX), Z11
+	VANDPS Z0, Z11, Z11
+	ADDQ DX, CX
+	VMOVUPS (CX), Z12
+	VANDPS Z0, Z12, Z12
+	ADDQ DX, CX
+	VMOVUPS (CX), Z13
+	VANDPS Z0, Z13, Z13
+	ADDQ DX, CX
+	VMOVUPS (CX), Z14
+	VANDPS Z0, Z14, Z14
+	ADDQ DX, CX
+	VMOVUPS (CX), Z15
+	VANDPS Z0, Z15, Z15
+	ADDQ DX, CX
+	VMOVUPS (CX), Z16
+	VANDPS Z0, Z16, Z16
+	ADDQ DX, CX
+	VSHUFF32X4 $0x44, Z9, Z1, Z17
+	VSHUFF32X4 $0xee, Z9, Z1, Z1
+	VADDPS Z1, Z17, Z1
+	VSHUFF32X4 $0x44, Z10, Z2, Z9
+	VSHUFF32X4 $0xee, Z10, Z2, Z2
+	VADDPS Z2, Z9, Z2
+	VSHUFF32X4 $0x44, Z11, Z3, Z9
+	VSHUFF32X4 $0xee, Z11, Z3, Z3
+	VADDPS Z3, Z9, Z3
+	VSHUFF32X4 $0x44, Z12, Z4, Z9
+	VSHUFF32X4 $0xee, Z12, Z4, Z4
+	VADDPS Z4, Z9, Z4
+	VSHUFF32X4 $0x44, Z13, Z5, Z9
+	VSHUFF32X4 $0xee, Z13, Z5, Z5
+	VADDPS Z5, Z9, Z5
+	VSHUFF32X4 $0x44, Z14, Z6, Z9
+	VSHUFF32X4 $0xee, Z14, Z6, Z6
+	VADDPS Z6, Z9, Z6
+	VSHUFF32X4 $0x44, Z15, Z7, Z9
+	VSHUFF32X4 $0xee, Z15, Z7, Z7
+	VADDPS Z7, Z9, Z7
+	VSHUFF32X4 $0x44, Z16, Z8, Z9
+	VSHUFF32X4 $0xee, Z16, Z8, Z8
+	VADDPS Z8, Z9, Z8
+	VMOVUPS exchange16Half0<>+0(SB), Z9
+	VPERMI2PS Z5, Z1, Z9
+	VMOVUPS exchange16Half1<>+0(SB), Z10
+	VPERMI2PS Z5, Z1, Z10
+	VADDPS Z10, Z9, Z1
+	VMOVUPS exchange16Half0<>+0(SB), Z5
+	VPERMI2PS Z6, Z2, Z5
+	VMOVUPS exchange16Half1<>+0(SB), Z9
+	VPERMI2PS Z6, Z2, Z9
+	VADDPS Z9, Z5, Z2
+	VMOVUPS exchange16Half0<>+0(SB), Z5
+	VPERMI2PS Z7, Z3, Z5
+	VMOVUPS exchange16Half1<>+0(SB), Z6
+	VPERMI2PS Z7, Z3, Z6
+	VADDPS Z6, Z5, Z3
+	VMOVUPS exchange16Half0<>+0(SB), Z5
+	VPERMI2PS Z8, Z4, Z5
+	VMOVUPS exchange16Half1<>+0(SB), Z6
+	VPERMI2PS Z8, Z4, Z6
+	VADDPS Z6, Z5, Z4
+	VUNPCKLPD Z3, Z1, Z5
+	VUNPCKHPD Z3, Z1, Z1
+	VADDPS Z1, Z5, Z1
+	VUNPCKLPD Z4, Z2, Z3
+	VUNPCKHPD Z4, Z2, Z2
+	VADDPS Z2, Z3, Z2
+	VMOVUPS exchange4Half0<>+0(SB), Z3
+	VPERMI2PS Z2, Z1, Z3
+	VMOVUPS exchange4Half1<>+0(SB), Z4
+	VPERMI2PS Z2, Z1, Z4
+	VADDPS Z4, Z3, Z1
+	VXORPS Z2, Z2, Z2
+	VADDPS Z2, Z1, Z1
 	VBROADCASTSS a+32(FP), Z2
-	VDIVPS       Z2, Z1, Z1
-	VMOVUPS      Z1, (AX)
-	ADDQ         $+64, AX
-	SUBQ         $+16, BX
-	JGE          loop2
-	ADDQ         $+16, BX
+	VDIVPS Z2, Z1, Z1
+	VMOVUPS Z1, (AX)
+	ADDQ $+64, AX
+	SUBQ $+16, BX
+	JGE loop2
+	ADDQ $+16, BX
 
 skip1:
 	VZEROUPPER
@@ -9284,22 +9004,22 @@ GLOBL exchange4Half1<>(SB), RODATA|NOPTR, $64
 // func skipUpToAVX512Float32(src *float32, n int, bound float32) (left int)
 // Requires: AVX, AVX512F
 TEXT ·skipUpToAVX512Float32(SB), NOSPLIT, $0-32
-	MOVQ         src+0(FP), AX
-	MOVQ         n+8(FP), CX
+	MOVQ src+0(FP), AX
+	MOVQ n+8(FP), CX
 	VBROADCASTSS bound+16(FP), Z0
-	JMP          test1
+	JMP test1
 
 next2:
 	ADDQ $+64, AX
 	ADDQ $-16, CX
 
 test1:
-	CMPQ     CX, $+16
-	JLT      done3
-	VMOVUPS  (AX), Z1
-	VCMPPS   $0x12, Z0, Z1, K1
+	CMPQ CX, $+16
+	JLT done3
+	VMOVUPS (AX), Z1
+	VCMPPS $0x12, Z0, Z1, K1
 	KORTESTW K1, K1
-	JCS      next2
+	JCS next2
 
 done3:
 	MOVQ CX, left+24(FP)
@@ -9317,232 +9037,232 @@ TEXT ·transposeStripAVX512Float32(SB), NOSPLIT, $0-40
 	SHLQ $0x02, SI
 
 square1:
-	CMPQ    DX, $+16
-	JLT     skip3
-	MOVQ    CX, DI
+	CMPQ DX, $+16
+	JLT skip3
+	MOVQ CX, DI
 	VMOVUPS (DI), Z0
-	CMPQ    BX, $+1
-	JLE     skip4
-	ADDQ    SI, DI
+	CMPQ BX, $+1
+	JLE skip4
+	ADDQ SI, DI
 
 skip4:
 	VMOVUPS (DI), Z1
-	CMPQ    BX, $+2
-	JLE     skip5
-	ADDQ    SI, DI
+	CMPQ BX, $+2
+	JLE skip5
+	ADDQ SI, DI
 
 skip5:
 	VMOVUPS (DI), Z2
-	CMPQ    BX, $+3
-	JLE     skip6
-	ADDQ    SI, DI
+	CMPQ BX, $+3
+	JLE skip6
+	ADDQ SI, DI
 
 skip6:
 	VMOVUPS (DI), Z3
-	CMPQ    BX, $+4
-	JLE     skip7
-	ADDQ    SI, DI
+	CMPQ BX, $+4
+	JLE skip7
+	ADDQ SI, DI
 
 skip7:
 	VMOVUPS (DI), Z4
-	CMPQ    BX, $+5
-	JLE     skip8
-	ADDQ    SI, DI
+	CMPQ BX, $+5
+	JLE skip8
+	ADDQ SI, DI
 
 skip8:
 	VMOVUPS (DI), Z5
-	CMPQ    BX, $+6
-	JLE     skip9
-	ADDQ    SI, DI
+	CMPQ BX, $+6
+	JLE skip9
+	ADDQ SI, DI
 
 skip9:
 	VMOVUPS (DI), Z6
-	CMPQ    BX, $+7
-	JLE     skip10
-	ADDQ    SI, DI
+	CMPQ BX, $+7
+	JLE skip10
+	ADDQ SI, DI
 
 skip10:
 	VMOVUPS (DI), Z7
-	CMPQ    BX, $+8
-	JLE     skip11
-	ADDQ    SI, DI
+	CMPQ BX, $+8
+	JLE skip11
+	ADDQ SI, DI
 
 skip11:
 	VMOVUPS (DI), Z8
-	CMPQ    BX, $+9
-	JLE     skip12
-	ADDQ    SI, DI
+	CMPQ BX, $+9
+	JLE skip12
+	ADDQ SI, DI
 
 skip12:
 	VMOVUPS (DI), Z9
-	CMPQ    BX, $+10
-	JLE     skip13
-	ADDQ    SI, DI
+	CMPQ BX, $+10
+	JLE skip13
+	ADDQ SI, DI
 
 skip13:
 	VMOVUPS (DI), Z10
-	CMPQ    BX, $+11
-	JLE     skip14
-	ADDQ    SI, DI
+	CMPQ BX, $+11
+	JLE skip14
+	ADDQ SI, DI
 
 skip14:
 	VMOVUPS (DI), Z11
-	CMPQ    BX, $+12
-	JLE     skip15
-	ADDQ    SI, DI
+	CMPQ BX, $+12
+	JLE skip15
+	ADDQ SI, DI
 
 skip15:
 	VMOVUPS (DI), Z12
-	CMPQ    BX, $+13
-	JLE     skip16
-	ADDQ    SI, DI
+	CMPQ BX, $+13
+	JLE skip16
+	ADDQ SI, DI
 
 skip16:
 	VMOVUPS (DI), Z13
-	CMPQ    BX, $+14
-	JLE     skip17
-	ADDQ    SI, DI
+	CMPQ BX, $+14
+	JLE skip17
+	ADDQ SI, DI
 
 skip17:
 	VMOVUPS (DI), Z14
-	CMPQ    BX, $+15
-	JLE     skip18
-	ADDQ    SI, DI
+	CMPQ BX, $+15
+	JLE skip18
+	ADDQ SI, DI
 
 skip18:
 	VMOVUPS (DI), Z15
-	JMP     done2
+	JMP done2
 
 skip3:
-	MOVL      $-1, DI
-	BZHIL     DX, DI, DI
-	KMOVW     DI, K1
-	MOVQ      CX, DI
+	MOVL $-1, DI
+	BZHIL DX, DI, DI
+	KMOVW DI, K1
+	MOVQ CX, DI
 	VMOVUPS.Z (DI), K1, Z0
-	CMPQ      BX, $+1
-	JLE       skip19
-	ADDQ      SI, DI
+	CMPQ BX, $+1
+	JLE skip19
+	ADDQ SI, DI
 
 skip19:
 	VMOVUPS.Z (DI), K1, Z1
-	CMPQ      BX, $+2
-	JLE       skip20
-	ADDQ      SI, DI
+	CMPQ BX, $+2
+	JLE skip20
+	ADDQ SI, DI
 
 skip20:
 	VMOVUPS.Z (DI), K1, Z2
-	CMPQ      BX, $+3
-	JLE       skip21
-	ADDQ      SI, DI
+	CMPQ BX, $+3
+	JLE skip21
+	ADDQ SI, DI
 
 skip21:
 	VMOVUPS.Z (DI), K1, Z3
-	CMPQ      BX, $+4
-	JLE       skip22
-	ADDQ      SI, DI
+	CMPQ BX, $+4
+	JLE skip22
+	ADDQ SI, DI
 
 skip22:
 	VMOVUPS.Z (DI), K1, Z4
-	CMPQ      BX, $+5
-	JLE       skip23
-	ADDQ      SI, DI
+	CMPQ BX, $+5
+	JLE skip23
+	ADDQ SI, DI
 
 skip23:
 	VMOVUPS.Z (DI), K1, Z5
-	CMPQ      BX, $+6
-	JLE       skip24
-	ADDQ      SI, DI
+	CMPQ BX, $+6
+	JLE skip24
+	ADDQ SI, DI
 
 skip24:
 	VMOVUPS.Z (DI), K1, Z6
-	CMPQ      BX, $+7
-	JLE       skip25
-	ADDQ      SI, DI
+	CMPQ BX, $+7
+	JLE skip25
+	ADDQ SI, DI
 
 skip25:
 	VMOVUPS.Z (DI), K1, Z7
-	CMPQ      BX, $+8
-	JLE       skip26
-	ADDQ      SI, DI
+	CMPQ BX, $+8
+	JLE skip26
+	ADDQ SI, DI
 
 skip26:
 	VMOVUPS.Z (DI), K1, Z8
-	CMPQ      BX, $+9
-	JLE       skip27
-	ADDQ      SI, DI
+	CMPQ BX, $+9
+	JLE skip27
+	ADDQ SI, DI
 
 skip27:
 	VMOVUPS.Z (DI), K1, Z9
-	CMPQ      BX, $+10
-	JLE       skip28
-	ADDQ      SI, DI
+	CMPQ BX, $+10
+	JLE skip28
+	ADDQ SI, DI
 
 skip28:
 	VMOVUPS.Z (DI), K1, Z10
-	CMPQ      BX, $+11
-	JLE       skip29
-	ADDQ      SI, DI
+	CMPQ BX, $+11
+	JLE skip29
+	ADDQ SI, DI
 
 skip29:
 	VMOVUPS.Z (DI), K1, Z11
-	CMPQ      BX, $+12
-	JLE       skip30
-	ADDQ      SI, DI
+	CMPQ BX, $+12
+	JLE skip30
+	ADDQ SI, DI
 
 skip30:
 	VMOVUPS.Z (DI), K1, Z12
-	CMPQ      BX, $+13
-	JLE       skip31
-	ADDQ      SI, DI
+	CMPQ BX, $+13
+	JLE skip31
+	ADDQ SI, DI
 
 skip31:
 	VMOVUPS.Z (DI), K1, Z13
-	CMPQ      BX, $+14
-	JLE       skip32
-	ADDQ      SI, DI
+	CMPQ BX, $+14
+	JLE skip32
+	ADDQ SI, DI
 
 skip32:
 	VMOVUPS.Z (DI), K1, Z14
-	CMPQ      BX, $+15
-	JLE       skip33
-	ADDQ      SI, DI
+	CMPQ BX, $+15
+	JLE skip33
+	ADDQ SI, DI
 
 skip33:
 	VMOVUPS.Z (DI), K1, Z15
 
 done2:
-	VUNPCKLPS  Z2, Z0, Z16
-	VUNPCKHPS  Z2, Z0, Z0
-	VUNPCKLPS  Z3, Z1, Z2
-	VUNPCKHPS  Z3, Z1, Z1
-	VUNPCKLPS  Z2, Z16, Z3
-	VUNPCKHPS  Z2, Z16, Z2
-	VUNPCKLPS  Z1, Z0, Z16
-	VUNPCKHPS  Z1, Z0, Z0
-	VUNPCKLPS  Z6, Z4, Z1
-	VUNPCKHPS  Z6, Z4, Z4
-	VUNPCKLPS  Z7, Z5, Z6
-	VUNPCKHPS  Z7, Z5, Z5
-	VUNPCKLPS  Z6, Z1, Z7
-	VUNPCKHPS  Z6, Z1, Z1
-	VUNPCKLPS  Z5, Z4, Z6
-	VUNPCKHPS  Z5, Z4, Z4
-	VUNPCKLPS  Z10, Z8, Z5
-	VUNPCKHPS  Z10, Z8, Z8
-	VUNPCKLPS  Z11, Z9, Z10
-	VUNPCKHPS  Z11, Z9, Z9
-	VUNPCKLPS  Z10, Z5, Z11
-	VUNPCKHPS  Z10, Z5, Z5
-	VUNPCKLPS  Z9, Z8, Z10
-	VUNPCKHPS  Z9, Z8, Z8
-	VUNPCKLPS  Z14, Z12, Z9
-	VUNPCKHPS  Z14, Z12, Z12
-	VUNPCKLPS  Z15, Z13, Z14
-	VUNPCKHPS  Z15, Z13, Z13
-	VUNPCKLPS  Z14, Z9, Z15
-	VUNPCKHPS  Z14, Z9, Z9
-	VUNPCKLPS  Z13, Z12, Z14
-	VUNPCKHPS  Z13, Z12, Z12
+	VUNPCKLPS Z2, Z0, Z16
+	VUNPCKHPS Z2, Z0, Z0
+	VUNPCKLPS Z3, Z1, Z2
+	VUNPCKHPS Z3, Z1, Z1
+	VUNPCKLPS Z2, Z16, Z3
+	VUNPCKHPS Z2, Z16, Z2
+	VUNPCKLPS Z1, Z0, Z16
+	VUNPCKHPS Z1, Z0, Z0
+	VUNPCKLPS Z6, Z4, Z1
+	VUNPCKHPS Z6, Z4, Z4
+	VUNPCKLPS Z7, Z5, Z6
+	VUNPCKHPS Z7, Z5, Z5
+	VUNPCKLPS Z6, Z1, Z7
+	VUNPCKHPS Z6, Z1, Z1
+	VUNPCKLPS Z5, Z4, Z6
+	VUNPCKHPS Z5, Z4, Z4
+	VUNPCKLPS Z10, Z8, Z5
+	VUNPCKHPS Z10, Z8, Z8
+	VUNPCKLPS Z11, Z9, Z10
+	VUNPCKHPS Z11, Z9, Z9
+	VUNPCKLPS Z10, Z5, Z11
+	VUNPCKHPS Z10, Z5, Z5
+	VUNPCKLPS Z9, Z8, Z10
+	VUNPCKHPS Z9, Z8, Z8
+	VUNPCKLPS Z14, Z12, Z9
+	VUNPCKHPS Z14, Z12, Z12
+	VUNPCKLPS Z15, Z13, Z14
+	VUNPCKHPS Z15, Z13, Z13
+	VUNPCKLPS Z14, Z9, Z15
+	VUNPCKHPS Z14, Z9, Z9
+	VUNPCKLPS Z13, Z12, Z14
+	VUNPCKHPS Z13, Z12, Z12
 	VSHUFF32X4 $0x88, Z7, Z3, Z13
 	VSHUFF32X4 $0xdd, Z7, Z3, Z3
 	VSHUFF32X4 $0x88, Z1, Z2, Z7
@@ -9575,27 +9295,27 @@ done2:
 	VSHUFF32X4 $0xdd, Z10, Z6, Z6
 	VSHUFF32X4 $0x88, Z8, Z0, Z10
 	VSHUFF32X4 $0xdd, Z8, Z0, Z0
-	VMOVUPS    Z12, (AX)
-	VMOVUPS    Z13, 128(AX)
-	VMOVUPS    Z15, 256(AX)
-	VMOVUPS    Z9, 384(AX)
-	VMOVUPS    Z16, 512(AX)
-	VMOVUPS    Z11, 640(AX)
-	VMOVUPS    Z5, 768(AX)
-	VMOVUPS    Z10, 896(AX)
-	VMOVUPS    Z4, 1024(AX)
-	VMOVUPS    Z7, 1152(AX)
-	VMOVUPS    Z2, 1280(AX)
-	VMOVUPS    Z14, 1408(AX)
-	VMOVUPS    Z3, 1536(AX)
-	VMOVUPS    Z1, 1664(AX)
-	VMOVUPS    Z6, 1792(AX)
-	VMOVUPS    Z0, 1920(AX)
-	ADDQ       $+2048, AX
-	ADDQ       $+64, CX
-	ADDQ       $-16, DX
-	CMPQ       DX, $+0
-	JGT        square1
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 128(AX)
+	VMOVUPS Z15, 256(AX)
+	VMOVUPS Z9, 384(AX)
+	VMOVUPS Z16, 512(AX)
+	VMOVUPS Z11, 640(AX)
+	VMOVUPS Z5, 768(AX)
+	VMOVUPS Z10, 896(AX)
+	VMOVUPS Z4, 1024(AX)
+	VMOVUPS Z7, 1152(AX)
+	VMOVUPS Z2, 1280(AX)
+	VMOVUPS Z14, 1408(AX)
+	VMOVUPS Z3, 1536(AX)
+	VMOVUPS Z1, 1664(AX)
+	VMOVUPS Z6, 1792(AX)
+	VMOVUPS Z0, 1920(AX)
+	ADDQ $+2048, AX
+	ADDQ $+64, CX
+	ADDQ $-16, DX
+	CMPQ DX, $+0
+	JGT square1
 	VZEROUPPER
 	RET
 
@@ -9607,17 +9327,17 @@ TEXT ·chainsAVX512Float32(SB), NOSPLIT, $0-64
 	MOVQ b+16(FP), DX
 	MOVQ count+24(FP), BX
 	CMPQ BX, $+4
-	JLT  skip1
+	JLT skip1
 	ADDQ $-4, BX
 
 loop2:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	MOVQ         resume+56(FP), SI
-	TESTQ        $0x00000001, SI
-	JEQ          skip3
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ resume+56(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip3
 	VBROADCASTSS (AX), Z0
 	VBROADCASTSS 4(AX), Z1
 	VBROADCASTSS 8(AX), Z2
@@ -9640,47 +9360,47 @@ skip3:
 loop4:
 	VBROADCASTSS (SI), Z4
 	VBROADCASTSS (R9), Z5
-	VFMADD231PS  Z4, Z5, Z0
+	VFMADD231PS Z4, Z5, Z0
 	VBROADCASTSS (SI)(DI*1), Z4
 	VBROADCASTSS (R9)(R10*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
+	VFMADD231PS Z4, Z5, Z1
 	VBROADCASTSS (SI)(DI*2), Z4
 	VBROADCASTSS (R9)(R10*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
+	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS (R8), Z4
 	VBROADCASTSS (R11), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         $+4, SI
-	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $+4, R11
-	SUBQ         $+1, R12
-	JGE          loop4
-	VMOVSS       X0, (AX)
-	VMOVSS       X1, 4(AX)
-	VMOVSS       X2, 8(AX)
-	VMOVSS       X3, 12(AX)
-	ADDQ         $+16, AX
-	MOVQ         aStride+40(FP), SI
-	SHLQ         $0x04, SI
-	ADDQ         SI, CX
-	MOVQ         bStride+48(FP), SI
-	SHLQ         $0x04, SI
-	ADDQ         SI, DX
-	SUBQ         $+4, BX
-	JGE          loop2
-	ADDQ         $+4, BX
+	VFMADD231PS Z4, Z5, Z3
+	ADDQ $+4, SI
+	ADDQ $+4, R8
+	ADDQ $+4, R9
+	ADDQ $+4, R11
+	SUBQ $+1, R12
+	JGE loop4
+	VMOVSS X0, (AX)
+	VMOVSS X1, 4(AX)
+	VMOVSS X2, 8(AX)
+	VMOVSS X3, 12(AX)
+	ADDQ $+16, AX
+	MOVQ aStride+40(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	MOVQ bStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, DX
+	SUBQ $+4, BX
+	JGE loop2
+	ADDQ $+4, BX
 
 skip1:
 	CMPQ BX, $+1
-	JLT  skip5
+	JLT skip5
 	ADDQ $-1, BX
 
 loop6:
-	VXORPS       Z0, Z0, Z0
-	MOVQ         resume+56(FP), SI
-	TESTQ        $0x00000001, SI
-	JEQ          skip7
+	VXORPS Z0, Z0, Z0
+	MOVQ resume+56(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip7
 	VBROADCASTSS (AX), Z0
 
 skip7:
@@ -9696,22 +9416,22 @@ skip7:
 loop8:
 	VBROADCASTSS (SI), Z1
 	VBROADCASTSS (DI), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         $+4, SI
-	ADDQ         $+4, DI
-	SUBQ         $+1, R8
-	JGE          loop8
-	VMOVSS       X0, (AX)
-	ADDQ         $+4, AX
-	MOVQ         aStride+40(FP), SI
-	SHLQ         $0x02, SI
-	ADDQ         SI, CX
-	MOVQ         bStride+48(FP), SI
-	SHLQ         $0x02, SI
-	ADDQ         SI, DX
-	SUBQ         $+1, BX
-	JGE          loop6
-	ADDQ         $+1, BX
+	VFMADD231PS Z1, Z2, Z0
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	SUBQ $+1, R8
+	JGE loop8
+	VMOVSS X0, (AX)
+	ADDQ $+4, AX
+	MOVQ aStride+40(FP), SI
+	SHLQ $0x02, SI
+	ADDQ SI, CX
+	MOVQ bStride+48(FP), SI
+	SHLQ $0x02, SI
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JGE loop6
+	ADDQ $+1, BX
 
 skip5:
 	VZEROUPPER
@@ -9720,62 +9440,62 @@ skip5:
 // func strip1AVX512Float32(dst *float32, a *float32, b *float32, rows int, depth int, dstStride int, aStride int, bStride int, lastLanes int, resume int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·strip1AVX512Float32(SB), NOSPLIT, $0-80
-	MOVQ  dst+0(FP), AX
-	MOVQ  a+8(FP), CX
-	MOVQ  lastLanes+64(FP), DX
-	MOVL  $-1, BX
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ lastLanes+64(FP), DX
+	MOVL $-1, BX
 	BZHIL DX, BX, BX
 	KMOVW BX, K1
-	MOVQ  rows+24(FP), BX
-	CMPQ  BX, $+4
-	JLT   skip1
-	ADDQ  $-4, BX
+	MOVQ rows+24(FP), BX
+	CMPQ BX, $+4
+	JLT skip1
+	ADDQ $-4, BX
 
 loop2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    resume+72(FP), SI
-	TESTQ   $0x00000001, SI
-	JEQ     skip3
-	MOVQ    AX, SI
-	MOVQ    dstStride+40(FP), DI
-	SHLQ    $0x02, DI
-	CMPQ    DX, $+16
-	JLT     skip5
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ resume+72(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip3
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x02, DI
+	CMPQ DX, $+16
+	JLT skip5
 	VMOVUPS (SI), Z0
-	JMP     done4
+	JMP done4
 
 skip5:
 	VMOVUPS.Z (SI), K1, Z0
 
 done4:
-	ADDQ    DI, SI
-	CMPQ    DX, $+16
-	JLT     skip7
+	ADDQ DI, SI
+	CMPQ DX, $+16
+	JLT skip7
 	VMOVUPS (SI), Z1
-	JMP     done6
+	JMP done6
 
 skip7:
 	VMOVUPS.Z (SI), K1, Z1
 
 done6:
-	ADDQ    DI, SI
-	CMPQ    DX, $+16
-	JLT     skip9
+	ADDQ DI, SI
+	CMPQ DX, $+16
+	JLT skip9
 	VMOVUPS (SI), Z2
-	JMP     done8
+	JMP done8
 
 skip9:
 	VMOVUPS.Z (SI), K1, Z2
 
 done8:
-	ADDQ    DI, SI
-	CMPQ    DX, $+16
-	JLT     skip11
+	ADDQ DI, SI
+	CMPQ DX, $+16
+	JLT skip11
 	VMOVUPS (SI), Z3
-	JMP     done10
+	JMP done10
 
 skip11:
 	VMOVUPS.Z (SI), K1, Z3
@@ -9796,57 +9516,57 @@ skip3:
 	ADDQ $-1, R11
 
 loop12:
-	VMOVUPS      (R9), Z4
+	VMOVUPS (R9), Z4
 	VBROADCASTSS (SI), Z5
-	VFMADD231PS  Z4, Z5, Z0
+	VFMADD231PS Z4, Z5, Z0
 	VBROADCASTSS (SI)(DI*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
+	VFMADD231PS Z4, Z5, Z1
 	VBROADCASTSS (SI)(DI*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
+	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS (R8), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         $+4, SI
-	ADDQ         $+4, R8
-	ADDQ         R10, R9
-	SUBQ         $+1, R11
-	JGE          loop12
-	MOVQ         AX, SI
-	MOVQ         dstStride+40(FP), DI
-	SHLQ         $0x02, DI
-	CMPQ         DX, $+16
-	JLT          skip14
-	VMOVUPS      Z0, (SI)
-	JMP          done13
+	VFMADD231PS Z4, Z5, Z3
+	ADDQ $+4, SI
+	ADDQ $+4, R8
+	ADDQ R10, R9
+	SUBQ $+1, R11
+	JGE loop12
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x02, DI
+	CMPQ DX, $+16
+	JLT skip14
+	VMOVUPS Z0, (SI)
+	JMP done13
 
 skip14:
 	VMOVUPS Z0, K1, (SI)
 
 done13:
-	ADDQ    DI, SI
-	CMPQ    DX, $+16
-	JLT     skip16
+	ADDQ DI, SI
+	CMPQ DX, $+16
+	JLT skip16
 	VMOVUPS Z1, (SI)
-	JMP     done15
+	JMP done15
 
 skip16:
 	VMOVUPS Z1, K1, (SI)
 
 done15:
-	ADDQ    DI, SI
-	CMPQ    DX, $+16
-	JLT     skip18
+	ADDQ DI, SI
+	CMPQ DX, $+16
+	JLT skip18
 	VMOVUPS Z2, (SI)
-	JMP     done17
+	JMP done17
 
 skip18:
 	VMOVUPS Z2, K1, (SI)
 
 done17:
-	ADDQ    DI, SI
-	CMPQ    DX, $+16
-	JLT     skip20
+	ADDQ DI, SI
+	CMPQ DX, $+16
+	JLT skip20
 	VMOVUPS Z3, (SI)
-	JMP     done19
+	JMP done19
 
 skip20:
 	VMOVUPS Z3, K1, (SI)
@@ -9860,26 +9580,26 @@ done19:
 	SHLQ $0x04, SI
 	ADDQ SI, CX
 	SUBQ $+4, BX
-	JGE  loop2
+	JGE loop2
 	ADDQ $+4, BX
 
 skip1:
 	CMPQ BX, $+1
-	JLT  skip21
+	JLT skip21
 	ADDQ $-1, BX
 
 loop22:
-	VXORPS  Z0, Z0, Z0
-	MOVQ    resume+72(FP), SI
-	TESTQ   $0x00000001, SI
-	JEQ     skip23
-	MOVQ    AX, SI
-	MOVQ    dstStride+40(FP), DI
-	SHLQ    $0x02, DI
-	CMPQ    DX, $+16
-	JLT     skip25
+	VXORPS Z0, Z0, Z0
+	MOVQ resume+72(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip23
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x02, DI
+	CMPQ DX, $+16
+	JLT skip25
 	VMOVUPS (SI), Z0
-	JMP     done24
+	JMP done24
 
 skip25:
 	VMOVUPS.Z (SI), K1, Z0
@@ -9898,20 +9618,20 @@ skip23:
 	ADDQ $-1, R9
 
 loop26:
-	VMOVUPS      (DI), Z1
+	VMOVUPS (DI), Z1
 	VBROADCASTSS (SI), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         $+4, SI
-	ADDQ         R8, DI
-	SUBQ         $+1, R9
-	JGE          loop26
-	MOVQ         AX, SI
-	MOVQ         dstStride+40(FP), DI
-	SHLQ         $0x02, DI
-	CMPQ         DX, $+16
-	JLT          skip28
-	VMOVUPS      Z0, (SI)
-	JMP          done27
+	VFMADD231PS Z1, Z2, Z0
+	ADDQ $+4, SI
+	ADDQ R8, DI
+	SUBQ $+1, R9
+	JGE loop26
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x02, DI
+	CMPQ DX, $+16
+	JLT skip28
+	VMOVUPS Z0, (SI)
+	JMP done27
 
 skip28:
 	VMOVUPS Z0, K1, (SI)
@@ -9925,7 +9645,7 @@ done27:
 	SHLQ $0x02, SI
 	ADDQ SI, CX
 	SUBQ $+1, BX
-	JGE  loop22
+	JGE loop22
 	ADDQ $+1, BX
 
 skip21:
@@ -9935,70 +9655,70 @@ skip21:
 // func strip2AVX512Float32(dst *float32, a *float32, b *float32, rows int, depth int, dstStride int, aStride int, bStride int, lastLanes int, resume int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·strip2AVX512Float32(SB), NOSPLIT, $0-80
-	MOVQ  dst+0(FP), AX
-	MOVQ  a+8(FP), CX
-	MOVQ  lastLanes+64(FP), DX
-	MOVL  $-1, BX
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ lastLanes+64(FP), DX
+	MOVL $-1, BX
 	BZHIL DX, BX, BX
 	KMOVW BX, K1
-	MOVQ  rows+24(FP), BX
-	CMPQ  BX, $+4
-	JLT   skip1
-	ADDQ  $-4, BX
+	MOVQ rows+24(FP), BX
+	CMPQ BX, $+4
+	JLT skip1
+	ADDQ $-4, BX
 
 loop2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    resume+72(FP), SI
-	TESTQ   $0x00000001, SI
-	JEQ     skip3
-	MOVQ    AX, SI
-	MOVQ    dstStride+40(FP), DI
-	SHLQ    $0x02, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ resume+72(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip3
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x02, DI
 	VMOVUPS (SI), Z0
-	CMPQ    DX, $+16
-	JLT     skip5
+	CMPQ DX, $+16
+	JLT skip5
 	VMOVUPS 64(SI), Z1
-	JMP     done4
+	JMP done4
 
 skip5:
 	VMOVUPS.Z 64(SI), K1, Z1
 
 done4:
-	ADDQ    DI, SI
+	ADDQ DI, SI
 	VMOVUPS (SI), Z2
-	CMPQ    DX, $+16
-	JLT     skip7
+	CMPQ DX, $+16
+	JLT skip7
 	VMOVUPS 64(SI), Z3
-	JMP     done6
+	JMP done6
 
 skip7:
 	VMOVUPS.Z 64(SI), K1, Z3
 
 done6:
-	ADDQ    DI, SI
+	ADDQ DI, SI
 	VMOVUPS (SI), Z4
-	CMPQ    DX, $+16
-	JLT     skip9
+	CMPQ DX, $+16
+	JLT skip9
 	VMOVUPS 64(SI), Z5
-	JMP     done8
+	JMP done8
 
 skip9:
 	VMOVUPS.Z 64(SI), K1, Z5
 
 done8:
-	ADDQ    DI, SI
+	ADDQ DI, SI
 	VMOVUPS (SI), Z6
-	CMPQ    DX, $+16
-	JLT     skip11
+	CMPQ DX, $+16
+	JLT skip11
 	VMOVUPS 64(SI), Z7
-	JMP     done10
+	JMP done10
 
 skip11:
 	VMOVUPS.Z 64(SI), K1, Z7
@@ -10019,66 +9739,66 @@ skip3:
 	ADDQ $-1, R11
 
 loop12:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      64(R9), Z9
+	VMOVUPS (R9), Z8
+	VMOVUPS 64(R9), Z9
 	VBROADCASTSS (SI), Z10
-	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z9, Z10, Z1
 	VBROADCASTSS (SI)(DI*1), Z10
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z3
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z9, Z10, Z3
 	VBROADCASTSS (SI)(DI*2), Z10
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z5
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z9, Z10, Z5
 	VBROADCASTSS (R8), Z10
-	VFMADD231PS  Z8, Z10, Z6
-	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         $+4, SI
-	ADDQ         $+4, R8
-	ADDQ         R10, R9
-	SUBQ         $+1, R11
-	JGE          loop12
-	MOVQ         AX, SI
-	MOVQ         dstStride+40(FP), DI
-	SHLQ         $0x02, DI
-	VMOVUPS      Z0, (SI)
-	CMPQ         DX, $+16
-	JLT          skip14
-	VMOVUPS      Z1, 64(SI)
-	JMP          done13
+	VFMADD231PS Z8, Z10, Z6
+	VFMADD231PS Z9, Z10, Z7
+	ADDQ $+4, SI
+	ADDQ $+4, R8
+	ADDQ R10, R9
+	SUBQ $+1, R11
+	JGE loop12
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x02, DI
+	VMOVUPS Z0, (SI)
+	CMPQ DX, $+16
+	JLT skip14
+	VMOVUPS Z1, 64(SI)
+	JMP done13
 
 skip14:
 	VMOVUPS Z1, K1, 64(SI)
 
 done13:
-	ADDQ    DI, SI
+	ADDQ DI, SI
 	VMOVUPS Z2, (SI)
-	CMPQ    DX, $+16
-	JLT     skip16
+	CMPQ DX, $+16
+	JLT skip16
 	VMOVUPS Z3, 64(SI)
-	JMP     done15
+	JMP done15
 
 skip16:
 	VMOVUPS Z3, K1, 64(SI)
 
 done15:
-	ADDQ    DI, SI
+	ADDQ DI, SI
 	VMOVUPS Z4, (SI)
-	CMPQ    DX, $+16
-	JLT     skip18
+	CMPQ DX, $+16
+	JLT skip18
 	VMOVUPS Z5, 64(SI)
-	JMP     done17
+	JMP done17
 
 skip18:
 	VMOVUPS Z5, K1, 64(SI)
 
 done17:
-	ADDQ    DI, SI
+	ADDQ DI, SI
 	VMOVUPS Z6, (SI)
-	CMPQ    DX, $+16
-	JLT     skip20
+	CMPQ DX, $+16
+	JLT skip20
 	VMOVUPS Z7, 64(SI)
-	JMP     done19
+	JMP done19
 
 skip20:
 	VMOVUPS Z7, K1, 64(SI)
@@ -10092,28 +9812,28 @@ done19:
 	SHLQ $0x04, SI
 	ADDQ SI, CX
 	SUBQ $+4, BX
-	JGE  loop2
+	JGE loop2
 	ADDQ $+4, BX
 
 skip1:
 	CMPQ BX, $+1
-	JLT  skip21
+	JLT skip21
 	ADDQ $-1, BX
 
 loop22:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    resume+72(FP), SI
-	TESTQ   $0x00000001, SI
-	JEQ     skip23
-	MOVQ    AX, SI
-	MOVQ    dstStride+40(FP), DI
-	SHLQ    $0x02, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ resume+72(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip23
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x02, DI
 	VMOVUPS (SI), Z0
-	CMPQ    DX, $+16
-	JLT     skip25
+	CMPQ DX, $+16
+	JLT skip25
 	VMOVUPS 64(SI), Z1
-	JMP     done24
+	JMP done24
 
 skip25:
 	VMOVUPS.Z 64(SI), K1, Z1
@@ -10132,23 +9852,23 @@ skip23:
 	ADDQ $-1, R9
 
 loop26:
-	VMOVUPS      (DI), Z2
-	VMOVUPS      64(DI), Z3
+	VMOVUPS (DI), Z2
+	VMOVUPS 64(DI), Z3
 	VBROADCASTSS (SI), Z4
-	VFMADD231PS  Z2, Z4, Z0
-	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         $+4, SI
-	ADDQ         R8, DI
-	SUBQ         $+1, R9
-	JGE          loop26
-	MOVQ         AX, SI
-	MOVQ         dstStride+40(FP), DI
-	SHLQ         $0x02, DI
-	VMOVUPS      Z0, (SI)
-	CMPQ         DX, $+16
-	JLT          skip28
-	VMOVUPS      Z1, 64(SI)
-	JMP          done27
+	VFMADD231PS Z2, Z4, Z0
+	VFMADD231PS Z3, Z4, Z1
+	ADDQ $+4, SI
+	ADDQ R8, DI
+	SUBQ $+1, R9
+	JGE loop26
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x02, DI
+	VMOVUPS Z0, (SI)
+	CMPQ DX, $+16
+	JLT skip28
+	VMOVUPS Z1, 64(SI)
+	JMP done27
 
 skip28:
 	VMOVUPS Z1, K1, 64(SI)
@@ -10162,7 +9882,7 @@ done27:
 	SHLQ $0x02, SI
 	ADDQ SI, CX
 	SUBQ $+1, BX
-	JGE  loop22
+	JGE loop22
 	ADDQ $+1, BX
 
 skip21:
@@ -10197,35 +9917,35 @@ loop2:
 	MOVQ BX, R10
 	MOVQ 16(AX), R11
 	CMPQ R11, $+16
-	JLT  skip3
+	JLT skip3
 	ADDQ $-16, R11
 
 loop4:
 	VMOVUPS (R10), Z0
 	VMOVUPS Z0, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $+64, R10
-	SUBQ    $+16, R11
-	JGE     loop4
-	ADDQ    $+16, R11
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	SUBQ $+16, R11
+	JGE loop4
+	ADDQ $+16, R11
 
 skip3:
-	CMPQ      R11, $+0
-	JEQ       skip5
-	MOVL      $-1, R12
-	BZHIL     R11, R12, R12
-	KMOVW     R12, K1
+	CMPQ R11, $+0
+	JEQ skip5
+	MOVL $-1, R12
+	BZHIL R11, R12, R12
+	KMOVW R12, K1
 	VMOVUPS.Z (R10), K1, Z0
-	VMOVUPS   Z0, K1, (R9)
+	VMOVUPS Z0, K1, (R9)
 
 skip5:
 	ADDQ SI, DX
 	ADDQ DI, BX
 	SUBQ $+1, R8
-	JGE  loop2
+	JGE loop2
 	ADDQ $+32, AX
 	SUBQ $+1, CX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -10249,25 +9969,25 @@ loop1:
 
 loop2:
 	VBROADCASTSS (R8), Z0
-	MOVQ         DI, R10
-	MOVQ         repeat+24(FP), R11
-	CMPQ         R11, $+16
-	JLT          skip3
-	ADDQ         $-16, R11
+	MOVQ DI, R10
+	MOVQ repeat+24(FP), R11
+	CMPQ R11, $+16
+	JLT skip3
+	ADDQ $-16, R11
 
 loop4:
 	VMOVUPS Z0, (R10)
-	ADDQ    $+64, R10
-	SUBQ    $+16, R11
-	JGE     loop4
-	ADDQ    $+16, R11
+	ADDQ $+64, R10
+	SUBQ $+16, R11
+	JGE loop4
+	ADDQ $+16, R11
 
 skip3:
-	CMPQ    R11, $+0
-	JEQ     skip5
-	MOVL    $-1, R12
-	BZHIL   R11, R12, R12
-	KMOVW   R12, K1
+	CMPQ R11, $+0
+	JEQ skip5
+	MOVL $-1, R12
+	BZHIL R11, R12, R12
+	KMOVW R12, K1
 	VMOVUPS Z0, K1, (R10)
 
 skip5:
@@ -10276,126 +9996,111 @@ skip5:
 	ADDQ R10, DI
 	ADDQ $+4, R8
 	SUBQ $+1, R9
-	JGE  loop2
+	JGE loop2
 	ADDQ DX, AX
 	ADDQ BX, CX
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func rowSoftmaxAVX512Float32(dst *float32, src *float32, width int, rows int, stride int, a float32) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·rowSoftmaxAVX512Float32(SB), NOSPLIT, $0-56
-	MOVQ  dst+0(FP), AX
-	MOVQ  src+8(FP), CX
-	MOVQ  width+16(FP), DX
-	MOVQ  rows+24(FP), BX
-	CMPQ  DX, $+16
-	JGE   skip1
-	MOVL  $-1, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	CMPQ DX, $+16
+	JGE skip1
+	MOVL $-1, SI
 	BZHIL DX, SI, SI
 	KMOVW SI, K1
-	MOVQ  stride+32(FP), SI
-	SHLQ  $0x02, SI
+	MOVQ stride+32(FP), SI
+	SHLQ $0x02, SI
 
 row2:
-	VMOVUPS.Z    (CX), K1, Z0
+	VMOVUPS.Z (CX), K1, Z0
 	VBROADCASTSS bitsff800000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         DX, $+8
-	JLE          skip3
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
+	VMOVAPS Z0, K1, Z1
+	CMPQ DX, $+8
+	JLE skip3
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VMAXPS Z1, Z2, Z1
 
 skip3:
-	CMPQ       DX, $+4
-	JLE        skip4
+	CMPQ DX, $+4
+	JLE skip4
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VMAXPS     Z1, Z2, Z1
-	VMOVAPS    Z1, Z1
+	VMAXPS Z1, Z2, Z1
 
 skip4:
-	CMPQ      DX, $+2
-	JLE       skip5
+	CMPQ DX, $+2
+	JLE skip5
 	VPERMILPS $0x4e, Z1, Z2
-	VMAXPS    Z1, Z2, Z1
-	VMOVAPS   Z1, Z1
+	VMAXPS Z1, Z2, Z1
 
 skip5:
-	VPERMILPS    $0xb1, Z1, Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
-	VSUBPS       Z1, Z0, Z0
+	VPERMILPS $0xb1, Z1, Z2
+	VMAXPS Z1, Z2, Z1
+	VSUBPS Z1, Z0, Z0
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
+	VMAXPS Z0, Z1, Z0
 	VBROADCASTSS bits4b40007f<>+0(SB), Z1
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z2
-	VFMADD231PS  Z0, Z2, Z1
+	VFMADD231PS Z0, Z2, Z1
 	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VSUBPS       Z2, Z1, Z2
-	VMOVAPS      Z0, Z0
+	VSUBPS Z2, Z1, Z2
 	VBROADCASTSS bitsbf317200<>+0(SB), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PS Z2, Z3, Z0
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VPSLLD       $0x17, Z1, Z1
-	VMULPS       Z0, Z0, Z2
+	VFMADD231PS Z2, Z3, Z0
+	VPSLLD $0x17, Z1, Z1
+	VMULPS Z0, Z0, Z2
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z3
 	VBROADCASTSS bits3c09068d<>+0(SB), Z4
-	VFMADD231PS  Z4, Z0, Z3
-	VMOVAPS      Z3, Z3
+	VFMADD231PS Z4, Z0, Z3
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z4
-	VFMADD231PS  Z4, Z2, Z3
+	VFMADD231PS Z4, Z2, Z3
 	VBROADCASTSS bits3f000000<>+0(SB), Z4
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z4, Z2, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PS  Z1, Z0, Z2
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z2, K1, Z0
-	CMPQ         DX, $+8
-	JLE          skip6
-	VSHUFF32X4   $0x4e, Z0, Z0, Z1
-	VADDPS       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PS Z5, Z0, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VFMADD231PS Z4, Z2, Z0
+	VMOVAPS Z1, Z2
+	VFMADD231PS Z1, Z0, Z2
+	VXORPS Z0, Z0, Z0
+	VMOVAPS Z2, K1, Z0
+	CMPQ DX, $+8
+	JLE skip6
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
 
 skip6:
-	CMPQ       DX, $+4
-	JLE        skip7
+	CMPQ DX, $+4
+	JLE skip7
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVAPS    Z0, Z0
+	VADDPS Z1, Z0, Z0
 
 skip7:
-	CMPQ      DX, $+2
-	JLE       skip8
+	CMPQ DX, $+2
+	JLE skip8
 	VPERMILPS $0x4e, Z0, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVAPS   Z0, Z0
+	VADDPS Z1, Z0, Z0
 
 skip8:
 	VPERMILPS $0xb1, Z0, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVAPS   Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPS    Z1, Z0, Z0
-	VDIVPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (AX)
-	ADDQ      SI, CX
-	ADDQ      SI, AX
-	ADDQ      $-1, BX
-	CMPQ      BX, $+0
-	JGT       row2
-	MOVQ      BX, left+48(FP)
+	VADDPS Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VDIVPS Z0, Z2, Z0
+	VMOVUPS Z0, K1, (AX)
+	ADDQ SI, CX
+	ADDQ SI, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -10405,182 +10110,167 @@ skip1:
 
 row9:
 	VBROADCASTSS bitsff800000<>+0(SB), Z0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+16
-	JLT          skip10
-	ADDQ         $-16, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+16
+	JLT skip10
+	ADDQ $-16, R9
 
 loop11:
 	VMOVUPS (R8), Z1
-	VMAXPS  Z0, Z1, Z0
-	VMOVAPS Z0, Z0
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop11
-	ADDQ    $+16, R9
+	VMAXPS Z0, Z1, Z0
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop11
+	ADDQ $+16, R9
 
 skip10:
-	CMPQ         R9, $+0
-	JEQ          skip12
-	MOVL         $-1, DI
-	BZHIL        R9, DI, DI
-	KMOVW        DI, K1
-	VMOVUPS.Z    (R8), K1, Z1
+	CMPQ R9, $+0
+	JEQ skip12
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
+	VMOVUPS.Z (R8), K1, Z1
 	VBROADCASTSS bitsff800000<>+0(SB), Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z1, K1, Z2
-	VMAXPS       Z0, Z2, Z0
-	VMOVAPS      Z0, Z0
+	VMOVAPS Z1, K1, Z2
+	VMAXPS Z0, Z2, Z0
 
 skip12:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
+	VMAXPS Z0, Z1, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
-	VXORPS     Z1, Z1, Z1
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+16
-	JLT        skip13
-	ADDQ       $-16, R9
+	VMAXPS Z0, Z1, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VMAXPS Z0, Z1, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VMAXPS Z0, Z1, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+16
+	JLT skip13
+	ADDQ $-16, R9
 
 loop14:
-	VMOVUPS      (R8), Z2
-	VSUBPS       Z0, Z2, Z2
+	VMOVUPS (R8), Z2
+	VSUBPS Z0, Z2, Z2
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z3
-	VMAXPS       Z2, Z3, Z2
+	VMAXPS Z2, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z4
-	VFMADD231PS  Z2, Z4, Z3
+	VFMADD231PS Z2, Z4, Z3
 	VBROADCASTSS bits4b40007f<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPS Z4, Z3, Z4
 	VBROADCASTSS bitsbf317200<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VPSLLD       $0x17, Z3, Z3
-	VMULPS       Z2, Z2, Z4
+	VFMADD231PS Z4, Z5, Z2
+	VPSLLD $0x17, Z3, Z3
+	VMULPS Z2, Z2, Z4
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z5
 	VBROADCASTSS bits3c09068d<>+0(SB), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VMOVAPS      Z5, Z5
+	VFMADD231PS Z6, Z2, Z5
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z6
-	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS Z6, Z4, Z5
 	VBROADCASTSS bits3f000000<>+0(SB), Z6
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z7
-	VFMADD231PS  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z5, Z4, Z6
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z6, Z4, Z2
-	VMOVAPS      Z3, Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VMOVUPS      Z4, (DI)
-	VADDPS       Z4, Z1, Z1
-	VMOVAPS      Z1, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	SUBQ         $+16, R9
-	JGE          loop14
-	ADDQ         $+16, R9
+	VFMADD231PS Z7, Z2, Z6
+	VFMADD231PS Z5, Z4, Z6
+	VFMADD231PS Z6, Z4, Z2
+	VMOVAPS Z3, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VMOVUPS Z4, (DI)
+	VADDPS Z4, Z1, Z1
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop14
+	ADDQ $+16, R9
 
 skip13:
-	CMPQ         R9, $+0
-	JEQ          skip15
-	MOVL         $-1, R10
-	BZHIL        R9, R10, R10
-	KMOVW        R10, K1
-	VMOVUPS.Z    (R8), K1, Z2
-	VSUBPS       Z0, Z2, Z0
+	CMPQ R9, $+0
+	JEQ skip15
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
+	VMOVUPS.Z (R8), K1, Z2
+	VSUBPS Z0, Z2, Z0
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
+	VMAXPS Z0, Z2, Z0
 	VBROADCASTSS bits4b40007f<>+0(SB), Z2
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z3
-	VFMADD231PS  Z0, Z3, Z2
+	VFMADD231PS Z0, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z3
-	VMOVAPS      Z0, Z0
+	VSUBPS Z3, Z2, Z3
 	VBROADCASTSS bitsbf317200<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PS Z3, Z4, Z0
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VPSLLD       $0x17, Z2, Z2
-	VMULPS       Z0, Z0, Z3
+	VFMADD231PS Z3, Z4, Z0
+	VPSLLD $0x17, Z2, Z2
+	VMULPS Z0, Z0, Z3
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z4
 	VBROADCASTSS bits3c09068d<>+0(SB), Z5
-	VFMADD231PS  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
+	VFMADD231PS Z5, Z0, Z4
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z5
-	VFMADD231PS  Z5, Z3, Z4
+	VFMADD231PS Z5, Z3, Z4
 	VBROADCASTSS bits3f000000<>+0(SB), Z5
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z0, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z5, Z3, Z0
-	VMOVAPS      Z2, Z3
-	VFMADD231PS  Z2, Z0, Z3
-	VMOVUPS      Z3, K1, (DI)
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z3, K1, Z0
-	VADDPS       Z0, Z1, Z0
-	VMOVAPS      Z0, Z1
+	VFMADD231PS Z6, Z0, Z5
+	VFMADD231PS Z4, Z3, Z5
+	VFMADD231PS Z5, Z3, Z0
+	VMOVAPS Z2, Z3
+	VFMADD231PS Z2, Z0, Z3
+	VMOVUPS Z3, K1, (DI)
+	VXORPS Z0, Z0, Z0
+	VMOVAPS Z3, K1, Z0
+	VADDPS Z0, Z1, Z0
+	VMOVAPS Z0, Z1
 
 skip15:
 	VSHUFF32X4 $0x4e, Z1, Z1, Z0
-	VADDPS     Z0, Z1, Z0
+	VADDPS Z0, Z1, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VADDPS     Z1, Z0, Z0
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+16
-	JLT        skip16
-	ADDQ       $-16, R9
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+16
+	JLT skip16
+	ADDQ $-16, R9
 
 loop17:
 	VMOVUPS (DI), Z1
-	VDIVPS  Z0, Z1, Z1
+	VDIVPS Z0, Z1, Z1
 	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop17
-	ADDQ    $+16, R9
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop17
+	ADDQ $+16, R9
 
 skip16:
-	CMPQ      R9, $+0
-	JEQ       skip18
-	MOVL      $-1, R8
-	BZHIL     R9, R8, R8
-	KMOVW     R8, K1
+	CMPQ R9, $+0
+	JEQ skip18
+	MOVL $-1, R8
+	BZHIL R9, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (DI), K1, Z1
-	VDIVPS    Z0, Z1, Z0
-	VMOVUPS   Z0, K1, (DI)
+	VDIVPS Z0, Z1, Z0
+	VMOVUPS Z0, K1, (DI)
 
 skip18:
 	ADDQ SI, CX
 	ADDQ SI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row9
+	JGT row9
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -10588,151 +10278,134 @@ skip18:
 // func packedSoftmaxAVX512Float32(dst *float32, src *float32, width int, rows int, stride int, lanes int) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·packedSoftmaxAVX512Float32(SB), NOSPLIT, $0-56
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         width+16(FP), DX
-	MOVQ         rows+24(FP), BX
-	MOVQ         lanes+40(FP), SI
-	LEAQ         laneNumbers32<>+0(SB), DI
-	VMOVUPS      (DI), Z0
-	VXORPS       Z1, Z1, Z1
-	VCVTSI2SSQ   DX, X1, X1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	MOVQ lanes+40(FP), SI
+	LEAQ laneNumbers32<>+0(SB), DI
+	VMOVUPS (DI), Z0
+	VXORPS Z1, Z1, Z1
+	VCVTSI2SSQ DX, X1, X1
 	VBROADCASTSS X1, Z1
-	VDIVPS       Z1, Z0, Z2
-	VRNDSCALEPS  $0x09, Z2, Z2
-	VMULPS       Z1, Z2, Z2
-	MOVL         $-1, DI
-	BZHIL        SI, DI, DI
-	KMOVW        DI, K1
+	VDIVPS Z1, Z0, Z2
+	VRNDSCALEPS $0x09, Z2, Z2
+	VMULPS Z1, Z2, Z2
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VBROADCASTSS bits4b000000<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z3
+	VADDPS Z3, Z2, Z3
 	VBROADCASTSS bits40800000<>+0(SB), Z4
-	VADDPS       Z4, Z0, Z4
+	VADDPS Z4, Z0, Z4
 	VBROADCASTSS bits4b000000<>+0(SB), Z5
-	VADDPS       Z5, Z4, Z5
-	VSUBPS       Z2, Z4, Z4
-	VCMPPS       $0x11, Z1, Z4, K2
+	VADDPS Z5, Z4, Z5
+	VSUBPS Z2, Z4, Z4
+	VCMPPS $0x11, Z1, Z4, K2
 	VBROADCASTSS bits40000000<>+0(SB), Z4
-	VADDPS       Z4, Z0, Z4
+	VADDPS Z4, Z0, Z4
 	VBROADCASTSS bits4b000000<>+0(SB), Z6
-	VADDPS       Z6, Z4, Z6
-	VSUBPS       Z2, Z4, Z4
-	VCMPPS       $0x11, Z1, Z4, K3
+	VADDPS Z6, Z4, Z6
+	VSUBPS Z2, Z4, Z4
+	VCMPPS $0x11, Z1, Z4, K3
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VADDPS       Z4, Z0, Z0
+	VADDPS Z4, Z0, Z0
 	VBROADCASTSS bits4b000000<>+0(SB), Z4
-	VADDPS       Z4, Z0, Z4
-	VSUBPS       Z2, Z0, Z0
-	VCMPPS       $0x11, Z1, Z0, K4
-	MOVQ         stride+32(FP), DI
-	SHLQ         $0x02, DI
+	VADDPS Z4, Z0, Z4
+	VSUBPS Z2, Z0, Z0
+	VCMPPS $0x11, Z1, Z0, K4
+	MOVQ stride+32(FP), DI
+	SHLQ $0x02, DI
 
 row1:
-	CMPQ    SI, $+16
-	JLT     skip3
+	CMPQ SI, $+16
+	JLT skip3
 	VMOVUPS (CX), Z0
-	JMP     done2
+	JMP done2
 
 skip3:
 	VMOVUPS.Z (CX), K1, Z0
 
 done2:
 	VMOVAPS Z0, Z1
-	CMPQ    DX, $+4
-	JLE     skip4
+	CMPQ DX, $+4
+	JLE skip4
 	VPERMPS Z1, Z5, Z2
-	VMAXPS  Z1, Z2, Z2
-	VMOVAPS Z1, Z1
+	VMAXPS Z1, Z2, Z2
 	VMOVAPS Z2, K2, Z1
-	VMOVAPS Z1, Z1
 
 skip4:
-	CMPQ    DX, $+2
-	JLE     skip5
+	CMPQ DX, $+2
+	JLE skip5
 	VPERMPS Z1, Z6, Z2
-	VMAXPS  Z1, Z2, Z2
-	VMOVAPS Z1, Z1
+	VMAXPS Z1, Z2, Z2
 	VMOVAPS Z2, K3, Z1
-	VMOVAPS Z1, Z1
 
 skip5:
-	CMPQ    DX, $+1
-	JLE     skip6
+	CMPQ DX, $+1
+	JLE skip6
 	VPERMPS Z1, Z4, Z2
-	VMAXPS  Z1, Z2, Z2
-	VMOVAPS Z1, Z1
+	VMAXPS Z1, Z2, Z2
 	VMOVAPS Z2, K4, Z1
-	VMOVAPS Z1, Z1
 
 skip6:
-	VPERMPS      Z1, Z3, Z1
-	VSUBPS       Z1, Z0, Z0
+	VPERMPS Z1, Z3, Z1
+	VSUBPS Z1, Z0, Z0
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
+	VMAXPS Z0, Z1, Z0
 	VBROADCASTSS bits4b40007f<>+0(SB), Z1
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z2
-	VFMADD231PS  Z0, Z2, Z1
+	VFMADD231PS Z0, Z2, Z1
 	VBROADCASTSS bits4b40007f<>+0(SB), Z2
-	VSUBPS       Z2, Z1, Z2
-	VMOVAPS      Z0, Z0
+	VSUBPS Z2, Z1, Z2
 	VBROADCASTSS bitsbf317200<>+0(SB), Z7
-	VFMADD231PS  Z2, Z7, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PS Z2, Z7, Z0
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z7
-	VFMADD231PS  Z2, Z7, Z0
-	VPSLLD       $0x17, Z1, Z1
-	VMULPS       Z0, Z0, Z2
+	VFMADD231PS Z2, Z7, Z0
+	VPSLLD $0x17, Z1, Z1
+	VMULPS Z0, Z0, Z2
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z7
 	VBROADCASTSS bits3c09068d<>+0(SB), Z8
-	VFMADD231PS  Z8, Z0, Z7
-	VMOVAPS      Z7, Z7
+	VFMADD231PS Z8, Z0, Z7
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z8
-	VFMADD231PS  Z8, Z2, Z7
+	VFMADD231PS Z8, Z2, Z7
 	VBROADCASTSS bits3f000000<>+0(SB), Z8
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z9
-	VFMADD231PS  Z9, Z0, Z8
-	VMOVAPS      Z8, Z8
-	VFMADD231PS  Z7, Z2, Z8
-	VMOVAPS      Z0, Z0
-	VFMADD231PS  Z8, Z2, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PS  Z1, Z0, Z2
-	VMOVAPS      Z2, Z0
-	CMPQ         DX, $+4
-	JLE          skip7
-	VPERMPS      Z0, Z5, Z1
-	VADDPS       Z1, Z0, Z1
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z1, K2, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PS Z9, Z0, Z8
+	VFMADD231PS Z7, Z2, Z8
+	VFMADD231PS Z8, Z2, Z0
+	VMOVAPS Z1, Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVAPS Z2, Z0
+	CMPQ DX, $+4
+	JLE skip7
+	VPERMPS Z0, Z5, Z1
+	VADDPS Z1, Z0, Z1
+	VMOVAPS Z1, K2, Z0
 
 skip7:
-	CMPQ    DX, $+2
-	JLE     skip8
+	CMPQ DX, $+2
+	JLE skip8
 	VPERMPS Z0, Z6, Z1
-	VADDPS  Z1, Z0, Z1
-	VMOVAPS Z0, Z0
+	VADDPS Z1, Z0, Z1
 	VMOVAPS Z1, K3, Z0
-	VMOVAPS Z0, Z0
 
 skip8:
-	CMPQ    DX, $+1
-	JLE     skip9
+	CMPQ DX, $+1
+	JLE skip9
 	VPERMPS Z0, Z4, Z1
-	VADDPS  Z1, Z0, Z1
-	VMOVAPS Z0, Z0
+	VADDPS Z1, Z0, Z1
 	VMOVAPS Z1, K4, Z0
-	VMOVAPS Z0, Z0
 
 skip9:
 	VPERMPS Z0, Z3, Z0
-	VXORPS  Z1, Z1, Z1
-	VADDPS  Z1, Z0, Z0
-	VDIVPS  Z0, Z2, Z0
-	CMPQ    SI, $+16
-	JLT     skip11
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VDIVPS Z0, Z2, Z0
+	CMPQ SI, $+16
+	JLT skip11
 	VMOVUPS Z0, (AX)
-	JMP     done10
+	JMP done10
 
 skip11:
 	VMOVUPS Z0, K1, (AX)
@@ -10742,7 +10415,7 @@ done10:
 	ADDQ DI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row1
+	JGT row1
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -10753,157 +10426,139 @@ GLOBL bits40800000<>(SB), RODATA|NOPTR, $4
 // func rowLogSoftmaxAVX512Float32(dst *float32, src *float32, width int, rows int, stride int, a float32) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·rowLogSoftmaxAVX512Float32(SB), NOSPLIT, $0-56
-	MOVQ  dst+0(FP), AX
-	MOVQ  src+8(FP), CX
-	MOVQ  width+16(FP), DX
-	MOVQ  rows+24(FP), BX
-	CMPQ  DX, $+16
-	JGE   skip1
-	MOVL  $-1, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	CMPQ DX, $+16
+	JGE skip1
+	MOVL $-1, SI
 	BZHIL DX, SI, SI
 	KMOVW SI, K1
-	MOVQ  stride+32(FP), SI
-	SHLQ  $0x02, SI
+	MOVQ stride+32(FP), SI
+	SHLQ $0x02, SI
 
 row2:
-	VMOVUPS.Z    (CX), K1, Z0
+	VMOVUPS.Z (CX), K1, Z0
 	VBROADCASTSS bitsff800000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         DX, $+8
-	JLE          skip3
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
+	VMOVAPS Z0, K1, Z1
+	CMPQ DX, $+8
+	JLE skip3
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VMAXPS Z1, Z2, Z1
 
 skip3:
-	CMPQ       DX, $+4
-	JLE        skip4
+	CMPQ DX, $+4
+	JLE skip4
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VMAXPS     Z1, Z2, Z1
-	VMOVAPS    Z1, Z1
+	VMAXPS Z1, Z2, Z1
 
 skip4:
-	CMPQ      DX, $+2
-	JLE       skip5
+	CMPQ DX, $+2
+	JLE skip5
 	VPERMILPS $0x4e, Z1, Z2
-	VMAXPS    Z1, Z2, Z1
-	VMOVAPS   Z1, Z1
+	VMAXPS Z1, Z2, Z1
 
 skip5:
-	VPERMILPS    $0xb1, Z1, Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
-	VSUBPS       Z1, Z0, Z2
+	VPERMILPS $0xb1, Z1, Z2
+	VMAXPS Z1, Z2, Z1
+	VSUBPS Z1, Z0, Z2
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z3
-	VMAXPS       Z2, Z3, Z2
+	VMAXPS Z2, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z4
-	VFMADD231PS  Z2, Z4, Z3
+	VFMADD231PS Z2, Z4, Z3
 	VBROADCASTSS bits4b40007f<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPS Z4, Z3, Z4
 	VBROADCASTSS bitsbf317200<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VPSLLD       $0x17, Z3, Z3
-	VMULPS       Z2, Z2, Z4
+	VFMADD231PS Z4, Z5, Z2
+	VPSLLD $0x17, Z3, Z3
+	VMULPS Z2, Z2, Z4
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z5
 	VBROADCASTSS bits3c09068d<>+0(SB), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VMOVAPS      Z5, Z5
+	VFMADD231PS Z6, Z2, Z5
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z6
-	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS Z6, Z4, Z5
 	VBROADCASTSS bits3f000000<>+0(SB), Z6
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z7
-	VFMADD231PS  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z5, Z4, Z6
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z6, Z4, Z2
-	VMOVAPS      Z3, Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z4, K1, Z2
-	CMPQ         DX, $+8
-	JLE          skip6
-	VSHUFF32X4   $0x4e, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z7, Z2, Z6
+	VFMADD231PS Z5, Z4, Z6
+	VFMADD231PS Z6, Z4, Z2
+	VMOVAPS Z3, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VXORPS Z2, Z2, Z2
+	VMOVAPS Z4, K1, Z2
+	CMPQ DX, $+8
+	JLE skip6
+	VSHUFF32X4 $0x4e, Z2, Z2, Z3
+	VADDPS Z3, Z2, Z2
 
 skip6:
-	CMPQ       DX, $+4
-	JLE        skip7
+	CMPQ DX, $+4
+	JLE skip7
 	VSHUFF32X4 $0xb1, Z2, Z2, Z3
-	VADDPS     Z3, Z2, Z2
-	VMOVAPS    Z2, Z2
+	VADDPS Z3, Z2, Z2
 
 skip7:
-	CMPQ      DX, $+2
-	JLE       skip8
+	CMPQ DX, $+2
+	JLE skip8
 	VPERMILPS $0x4e, Z2, Z3
-	VADDPS    Z3, Z2, Z2
-	VMOVAPS   Z2, Z2
+	VADDPS Z3, Z2, Z2
 
 skip8:
-	VPERMILPS    $0xb1, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VADDPS       Z3, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VADDPS Z3, Z2, Z2
 	VBROADCASTSS bits004afb0d<>+0(SB), Z3
-	VPADDD       Z3, Z2, Z3
+	VPADDD Z3, Z2, Z3
 	VBROADCASTSS bits007fffff<>+0(SB), Z4
-	VANDPS       Z4, Z3, Z4
+	VANDPS Z4, Z3, Z4
 	VBROADCASTSS bits3f3504f3<>+0(SB), Z5
-	VPADDD       Z5, Z4, Z4
-	VPSRLD       $0x17, Z3, Z3
+	VPADDD Z5, Z4, Z4
+	VPSRLD $0x17, Z3, Z3
 	VBROADCASTSS bits4b000000<>+0(SB), Z5
-	VORPS        Z5, Z3, Z3
+	VORPS Z5, Z3, Z3
 	VBROADCASTSS bits4b00007f<>+0(SB), Z5
-	VSUBPS       Z5, Z3, Z3
-	VXORPS       Z5, Z5, Z5
-	VADDPS       Z5, Z3, Z3
+	VSUBPS Z5, Z3, Z3
+	VXORPS Z5, Z5, Z5
+	VADDPS Z5, Z3, Z3
 	VBROADCASTSS bits3f800000<>+0(SB), Z5
-	VSUBPS       Z5, Z4, Z4
+	VSUBPS Z5, Z4, Z4
 	VBROADCASTSS bits3f800000<>+0(SB), Z5
 	VBROADCASTSS bits3f000000<>+0(SB), Z6
-	VFMADD231PS  Z4, Z6, Z5
-	VDIVPS       Z5, Z4, Z4
-	VMULPS       Z4, Z4, Z5
-	VMULPS       Z4, Z5, Z6
+	VFMADD231PS Z4, Z6, Z5
+	VDIVPS Z5, Z4, Z4
+	VMULPS Z4, Z4, Z5
+	VMULPS Z4, Z5, Z6
 	VBROADCASTSS bits3b10922f<>+0(SB), Z7
 	VBROADCASTSS bits3a097baa<>+0(SB), Z8
-	VFMADD231PS  Z8, Z5, Z7
+	VFMADD231PS Z8, Z5, Z7
 	VBROADCASTSS bits3c4cd6b7<>+0(SB), Z8
-	VFMADD231PS  Z7, Z5, Z8
+	VFMADD231PS Z7, Z5, Z8
 	VBROADCASTSS bits3daaaaa6<>+0(SB), Z7
-	VFMADD231PS  Z8, Z5, Z7
-	VMOVAPS      Z4, Z4
-	VFMADD231PS  Z6, Z7, Z4
-	VMOVAPS      Z4, Z4
+	VFMADD231PS Z8, Z5, Z7
+	VFMADD231PS Z6, Z7, Z4
 	VBROADCASTSS bits35bfbe8e<>+0(SB), Z5
-	VFMADD231PS  Z3, Z5, Z4
-	VMOVAPS      Z4, Z4
+	VFMADD231PS Z3, Z5, Z4
 	VBROADCASTSS bits3f317200<>+0(SB), Z5
-	VFMADD231PS  Z3, Z5, Z4
-	VCMPPS       $0x04, Z2, Z2, K2
-	VMOVAPS      Z4, Z3
-	VMOVAPS      Z2, K2, Z3
-	VSUBPS       Z1, Z0, Z0
-	VSUBPS       Z3, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (AX)
-	ADDQ         SI, CX
-	ADDQ         SI, AX
-	ADDQ         $-1, BX
-	CMPQ         BX, $+0
-	JGT          row2
-	MOVQ         BX, left+48(FP)
+	VFMADD231PS Z3, Z5, Z4
+	VCMPPS $0x04, Z2, Z2, K2
+	VMOVAPS Z4, Z3
+	VMOVAPS Z2, K2, Z3
+	VSUBPS Z1, Z0, Z0
+	VSUBPS Z3, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVUPS Z0, K1, (AX)
+	ADDQ SI, CX
+	ADDQ SI, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -10913,225 +10568,206 @@ skip1:
 
 row9:
 	VBROADCASTSS bitsff800000<>+0(SB), Z0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+16
-	JLT          skip10
-	ADDQ         $-16, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+16
+	JLT skip10
+	ADDQ $-16, R9
 
 loop11:
 	VMOVUPS (R8), Z1
-	VMAXPS  Z0, Z1, Z0
-	VMOVAPS Z0, Z0
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop11
-	ADDQ    $+16, R9
+	VMAXPS Z0, Z1, Z0
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop11
+	ADDQ $+16, R9
 
 skip10:
-	CMPQ         R9, $+0
-	JEQ          skip12
-	MOVL         $-1, DI
-	BZHIL        R9, DI, DI
-	KMOVW        DI, K1
-	VMOVUPS.Z    (R8), K1, Z1
+	CMPQ R9, $+0
+	JEQ skip12
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
+	VMOVUPS.Z (R8), K1, Z1
 	VBROADCASTSS bitsff800000<>+0(SB), Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z1, K1, Z2
-	VMAXPS       Z0, Z2, Z0
-	VMOVAPS      Z0, Z0
+	VMOVAPS Z1, K1, Z2
+	VMAXPS Z0, Z2, Z0
 
 skip12:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
+	VMAXPS Z0, Z1, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
-	VXORPS     Z1, Z1, Z1
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+16
-	JLT        skip13
-	ADDQ       $-16, R9
+	VMAXPS Z0, Z1, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VMAXPS Z0, Z1, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VMAXPS Z0, Z1, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+16
+	JLT skip13
+	ADDQ $-16, R9
 
 loop14:
-	VMOVUPS      (R8), Z2
-	VSUBPS       Z0, Z2, Z2
+	VMOVUPS (R8), Z2
+	VSUBPS Z0, Z2, Z2
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z3
-	VMAXPS       Z2, Z3, Z2
+	VMAXPS Z2, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z4
-	VFMADD231PS  Z2, Z4, Z3
+	VFMADD231PS Z2, Z4, Z3
 	VBROADCASTSS bits4b40007f<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPS Z4, Z3, Z4
 	VBROADCASTSS bitsbf317200<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VPSLLD       $0x17, Z3, Z3
-	VMULPS       Z2, Z2, Z4
+	VFMADD231PS Z4, Z5, Z2
+	VPSLLD $0x17, Z3, Z3
+	VMULPS Z2, Z2, Z4
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z5
 	VBROADCASTSS bits3c09068d<>+0(SB), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VMOVAPS      Z5, Z5
+	VFMADD231PS Z6, Z2, Z5
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z6
-	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS Z6, Z4, Z5
 	VBROADCASTSS bits3f000000<>+0(SB), Z6
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z7
-	VFMADD231PS  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z5, Z4, Z6
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z6, Z4, Z2
-	VMOVAPS      Z3, Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VADDPS       Z4, Z1, Z1
-	VMOVAPS      Z1, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	SUBQ         $+16, R9
-	JGE          loop14
-	ADDQ         $+16, R9
+	VFMADD231PS Z7, Z2, Z6
+	VFMADD231PS Z5, Z4, Z6
+	VFMADD231PS Z6, Z4, Z2
+	VMOVAPS Z3, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VADDPS Z4, Z1, Z1
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop14
+	ADDQ $+16, R9
 
 skip13:
-	CMPQ         R9, $+0
-	JEQ          skip15
-	MOVL         $-1, DI
-	BZHIL        R9, DI, DI
-	KMOVW        DI, K1
-	VMOVUPS.Z    (R8), K1, Z2
-	VSUBPS       Z0, Z2, Z2
+	CMPQ R9, $+0
+	JEQ skip15
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
+	VMOVUPS.Z (R8), K1, Z2
+	VSUBPS Z0, Z2, Z2
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z3
-	VMAXPS       Z2, Z3, Z2
+	VMAXPS Z2, Z3, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z3
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z4
-	VFMADD231PS  Z2, Z4, Z3
+	VFMADD231PS Z2, Z4, Z3
 	VBROADCASTSS bits4b40007f<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPS Z4, Z3, Z4
 	VBROADCASTSS bitsbf317200<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VPSLLD       $0x17, Z3, Z3
-	VMULPS       Z2, Z2, Z4
+	VFMADD231PS Z4, Z5, Z2
+	VPSLLD $0x17, Z3, Z3
+	VMULPS Z2, Z2, Z4
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z5
 	VBROADCASTSS bits3c09068d<>+0(SB), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VMOVAPS      Z5, Z5
+	VFMADD231PS Z6, Z2, Z5
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z6
-	VFMADD231PS  Z6, Z4, Z5
+	VFMADD231PS Z6, Z4, Z5
 	VBROADCASTSS bits3f000000<>+0(SB), Z6
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z7
-	VFMADD231PS  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PS  Z5, Z4, Z6
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z6, Z4, Z2
-	VMOVAPS      Z3, Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z4, K1, Z2
-	VADDPS       Z2, Z1, Z1
-	VMOVAPS      Z1, Z1
+	VFMADD231PS Z7, Z2, Z6
+	VFMADD231PS Z5, Z4, Z6
+	VFMADD231PS Z6, Z4, Z2
+	VMOVAPS Z3, Z4
+	VFMADD231PS Z3, Z2, Z4
+	VXORPS Z2, Z2, Z2
+	VMOVAPS Z4, K1, Z2
+	VADDPS Z2, Z1, Z1
 
 skip15:
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VADDPS       Z2, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z2
-	VADDPS       Z2, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z2
-	VADDPS       Z2, Z1, Z1
-	VPERMILPS    $0xb1, Z1, Z2
-	VADDPS       Z2, Z1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VADDPS Z2, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VADDPS Z2, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z2
+	VADDPS Z2, Z1, Z1
+	VPERMILPS $0xb1, Z1, Z2
+	VADDPS Z2, Z1, Z1
 	VBROADCASTSS bits004afb0d<>+0(SB), Z2
-	VPADDD       Z2, Z1, Z2
+	VPADDD Z2, Z1, Z2
 	VBROADCASTSS bits007fffff<>+0(SB), Z3
-	VANDPS       Z3, Z2, Z3
+	VANDPS Z3, Z2, Z3
 	VBROADCASTSS bits3f3504f3<>+0(SB), Z4
-	VPADDD       Z4, Z3, Z3
-	VPSRLD       $0x17, Z2, Z2
+	VPADDD Z4, Z3, Z3
+	VPSRLD $0x17, Z2, Z2
 	VBROADCASTSS bits4b000000<>+0(SB), Z4
-	VORPS        Z4, Z2, Z2
+	VORPS Z4, Z2, Z2
 	VBROADCASTSS bits4b00007f<>+0(SB), Z4
-	VSUBPS       Z4, Z2, Z2
-	VXORPS       Z4, Z4, Z4
-	VADDPS       Z4, Z2, Z2
+	VSUBPS Z4, Z2, Z2
+	VXORPS Z4, Z4, Z4
+	VADDPS Z4, Z2, Z2
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z3
+	VSUBPS Z4, Z3, Z3
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
 	VBROADCASTSS bits3f000000<>+0(SB), Z5
-	VFMADD231PS  Z3, Z5, Z4
-	VDIVPS       Z4, Z3, Z3
-	VMULPS       Z3, Z3, Z4
-	VMULPS       Z3, Z4, Z5
+	VFMADD231PS Z3, Z5, Z4
+	VDIVPS Z4, Z3, Z3
+	VMULPS Z3, Z3, Z4
+	VMULPS Z3, Z4, Z5
 	VBROADCASTSS bits3b10922f<>+0(SB), Z6
 	VBROADCASTSS bits3a097baa<>+0(SB), Z7
-	VFMADD231PS  Z7, Z4, Z6
+	VFMADD231PS Z7, Z4, Z6
 	VBROADCASTSS bits3c4cd6b7<>+0(SB), Z7
-	VFMADD231PS  Z6, Z4, Z7
+	VFMADD231PS Z6, Z4, Z7
 	VBROADCASTSS bits3daaaaa6<>+0(SB), Z6
-	VFMADD231PS  Z7, Z4, Z6
-	VMOVAPS      Z3, Z3
-	VFMADD231PS  Z5, Z6, Z3
-	VMOVAPS      Z3, Z3
+	VFMADD231PS Z7, Z4, Z6
+	VFMADD231PS Z5, Z6, Z3
 	VBROADCASTSS bits35bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z2, Z4, Z3
-	VMOVAPS      Z3, Z3
+	VFMADD231PS Z2, Z4, Z3
 	VBROADCASTSS bits3f317200<>+0(SB), Z4
-	VFMADD231PS  Z2, Z4, Z3
-	VCMPPS       $0x04, Z1, Z1, K1
-	VMOVAPS      Z3, Z2
-	VMOVAPS      Z1, K1, Z2
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+16
-	JLT          skip16
-	ADDQ         $-16, R9
+	VFMADD231PS Z2, Z4, Z3
+	VCMPPS $0x04, Z1, Z1, K1
+	VMOVAPS Z3, Z2
+	VMOVAPS Z1, K1, Z2
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+16
+	JLT skip16
+	ADDQ $-16, R9
 
 loop17:
 	VMOVUPS (R8), Z1
-	VSUBPS  Z0, Z1, Z1
-	VSUBPS  Z2, Z1, Z1
-	VXORPS  Z3, Z3, Z3
-	VADDPS  Z3, Z1, Z1
+	VSUBPS Z0, Z1, Z1
+	VSUBPS Z2, Z1, Z1
+	VXORPS Z3, Z3, Z3
+	VADDPS Z3, Z1, Z1
 	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop17
-	ADDQ    $+16, R9
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop17
+	ADDQ $+16, R9
 
 skip16:
-	CMPQ      R9, $+0
-	JEQ       skip18
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ skip18
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (R8), K1, Z1
-	VSUBPS    Z0, Z1, Z0
-	VSUBPS    Z2, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (DI)
+	VSUBPS Z0, Z1, Z0
+	VSUBPS Z2, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVUPS Z0, K1, (DI)
 
 skip18:
 	ADDQ SI, CX
 	ADDQ SI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row9
+	JGT row9
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -11139,193 +10775,173 @@ skip18:
 // func packedLogSoftmaxAVX512Float32(dst *float32, src *float32, width int, rows int, stride int, lanes int) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·packedLogSoftmaxAVX512Float32(SB), NOSPLIT, $0-56
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         width+16(FP), DX
-	MOVQ         rows+24(FP), BX
-	MOVQ         lanes+40(FP), SI
-	LEAQ         laneNumbers32<>+0(SB), DI
-	VMOVUPS      (DI), Z0
-	VXORPS       Z1, Z1, Z1
-	VCVTSI2SSQ   DX, X1, X1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	MOVQ lanes+40(FP), SI
+	LEAQ laneNumbers32<>+0(SB), DI
+	VMOVUPS (DI), Z0
+	VXORPS Z1, Z1, Z1
+	VCVTSI2SSQ DX, X1, X1
 	VBROADCASTSS X1, Z1
-	VDIVPS       Z1, Z0, Z2
-	VRNDSCALEPS  $0x09, Z2, Z2
-	VMULPS       Z1, Z2, Z2
-	MOVL         $-1, DI
-	BZHIL        SI, DI, DI
-	KMOVW        DI, K1
+	VDIVPS Z1, Z0, Z2
+	VRNDSCALEPS $0x09, Z2, Z2
+	VMULPS Z1, Z2, Z2
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VBROADCASTSS bits4b000000<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z3
+	VADDPS Z3, Z2, Z3
 	VBROADCASTSS bits40800000<>+0(SB), Z4
-	VADDPS       Z4, Z0, Z4
+	VADDPS Z4, Z0, Z4
 	VBROADCASTSS bits4b000000<>+0(SB), Z5
-	VADDPS       Z5, Z4, Z5
-	VSUBPS       Z2, Z4, Z4
-	VCMPPS       $0x11, Z1, Z4, K2
+	VADDPS Z5, Z4, Z5
+	VSUBPS Z2, Z4, Z4
+	VCMPPS $0x11, Z1, Z4, K2
 	VBROADCASTSS bits40000000<>+0(SB), Z4
-	VADDPS       Z4, Z0, Z4
+	VADDPS Z4, Z0, Z4
 	VBROADCASTSS bits4b000000<>+0(SB), Z6
-	VADDPS       Z6, Z4, Z6
-	VSUBPS       Z2, Z4, Z4
-	VCMPPS       $0x11, Z1, Z4, K3
+	VADDPS Z6, Z4, Z6
+	VSUBPS Z2, Z4, Z4
+	VCMPPS $0x11, Z1, Z4, K3
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VADDPS       Z4, Z0, Z0
+	VADDPS Z4, Z0, Z0
 	VBROADCASTSS bits4b000000<>+0(SB), Z4
-	VADDPS       Z4, Z0, Z4
-	VSUBPS       Z2, Z0, Z0
-	VCMPPS       $0x11, Z1, Z0, K4
-	MOVQ         stride+32(FP), DI
-	SHLQ         $0x02, DI
+	VADDPS Z4, Z0, Z4
+	VSUBPS Z2, Z0, Z0
+	VCMPPS $0x11, Z1, Z0, K4
+	MOVQ stride+32(FP), DI
+	SHLQ $0x02, DI
 
 row1:
-	CMPQ    SI, $+16
-	JLT     skip3
+	CMPQ SI, $+16
+	JLT skip3
 	VMOVUPS (CX), Z0
-	JMP     done2
+	JMP done2
 
 skip3:
 	VMOVUPS.Z (CX), K1, Z0
 
 done2:
 	VMOVAPS Z0, Z1
-	CMPQ    DX, $+4
-	JLE     skip4
+	CMPQ DX, $+4
+	JLE skip4
 	VPERMPS Z1, Z5, Z2
-	VMAXPS  Z1, Z2, Z2
-	VMOVAPS Z1, Z1
+	VMAXPS Z1, Z2, Z2
 	VMOVAPS Z2, K2, Z1
-	VMOVAPS Z1, Z1
 
 skip4:
-	CMPQ    DX, $+2
-	JLE     skip5
+	CMPQ DX, $+2
+	JLE skip5
 	VPERMPS Z1, Z6, Z2
-	VMAXPS  Z1, Z2, Z2
-	VMOVAPS Z1, Z1
+	VMAXPS Z1, Z2, Z2
 	VMOVAPS Z2, K3, Z1
-	VMOVAPS Z1, Z1
 
 skip5:
-	CMPQ    DX, $+1
-	JLE     skip6
+	CMPQ DX, $+1
+	JLE skip6
 	VPERMPS Z1, Z4, Z2
-	VMAXPS  Z1, Z2, Z2
-	VMOVAPS Z1, Z1
+	VMAXPS Z1, Z2, Z2
 	VMOVAPS Z2, K4, Z1
-	VMOVAPS Z1, Z1
 
 skip6:
-	VPERMPS      Z1, Z3, Z1
-	VSUBPS       Z1, Z0, Z2
+	VPERMPS Z1, Z3, Z1
+	VSUBPS Z1, Z0, Z2
 	VBROADCASTSS bitsc2b00f34<>+0(SB), Z7
-	VMAXPS       Z2, Z7, Z2
+	VMAXPS Z2, Z7, Z2
 	VBROADCASTSS bits4b40007f<>+0(SB), Z7
 	VBROADCASTSS bits3fb8aa3b<>+0(SB), Z8
-	VFMADD231PS  Z2, Z8, Z7
+	VFMADD231PS Z2, Z8, Z7
 	VBROADCASTSS bits4b40007f<>+0(SB), Z8
-	VSUBPS       Z8, Z7, Z8
-	VMOVAPS      Z2, Z2
+	VSUBPS Z8, Z7, Z8
 	VBROADCASTSS bitsbf317200<>+0(SB), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z8, Z9, Z2
 	VBROADCASTSS bitsb5bfbe8e<>+0(SB), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VPSLLD       $0x17, Z7, Z7
-	VMULPS       Z2, Z2, Z8
+	VFMADD231PS Z8, Z9, Z2
+	VPSLLD $0x17, Z7, Z7
+	VMULPS Z2, Z2, Z8
 	VBROADCASTSS bits3d2aaa86<>+0(SB), Z9
 	VBROADCASTSS bits3c09068d<>+0(SB), Z10
-	VFMADD231PS  Z10, Z2, Z9
-	VMOVAPS      Z9, Z9
+	VFMADD231PS Z10, Z2, Z9
 	VBROADCASTSS bits3ab691b1<>+0(SB), Z10
-	VFMADD231PS  Z10, Z8, Z9
+	VFMADD231PS Z10, Z8, Z9
 	VBROADCASTSS bits3f000000<>+0(SB), Z10
 	VBROADCASTSS bits3e2aaa6e<>+0(SB), Z11
-	VFMADD231PS  Z11, Z2, Z10
-	VMOVAPS      Z10, Z10
-	VFMADD231PS  Z9, Z8, Z10
-	VMOVAPS      Z2, Z2
-	VFMADD231PS  Z10, Z8, Z2
-	VMOVAPS      Z7, Z8
-	VFMADD231PS  Z7, Z2, Z8
-	VMOVAPS      Z8, Z2
-	CMPQ         DX, $+4
-	JLE          skip7
-	VPERMPS      Z2, Z5, Z7
-	VADDPS       Z7, Z2, Z7
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z7, K2, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PS Z11, Z2, Z10
+	VFMADD231PS Z9, Z8, Z10
+	VFMADD231PS Z10, Z8, Z2
+	VMOVAPS Z7, Z8
+	VFMADD231PS Z7, Z2, Z8
+	VMOVAPS Z8, Z2
+	CMPQ DX, $+4
+	JLE skip7
+	VPERMPS Z2, Z5, Z7
+	VADDPS Z7, Z2, Z7
+	VMOVAPS Z7, K2, Z2
 
 skip7:
-	CMPQ    DX, $+2
-	JLE     skip8
+	CMPQ DX, $+2
+	JLE skip8
 	VPERMPS Z2, Z6, Z7
-	VADDPS  Z7, Z2, Z7
-	VMOVAPS Z2, Z2
+	VADDPS Z7, Z2, Z7
 	VMOVAPS Z7, K3, Z2
-	VMOVAPS Z2, Z2
 
 skip8:
-	CMPQ    DX, $+1
-	JLE     skip9
+	CMPQ DX, $+1
+	JLE skip9
 	VPERMPS Z2, Z4, Z7
-	VADDPS  Z7, Z2, Z7
-	VMOVAPS Z2, Z2
+	VADDPS Z7, Z2, Z7
 	VMOVAPS Z7, K4, Z2
-	VMOVAPS Z2, Z2
 
 skip9:
-	VPERMPS      Z2, Z3, Z2
-	VXORPS       Z7, Z7, Z7
-	VADDPS       Z7, Z2, Z2
+	VPERMPS Z2, Z3, Z2
+	VXORPS Z7, Z7, Z7
+	VADDPS Z7, Z2, Z2
 	VBROADCASTSS bits004afb0d<>+0(SB), Z7
-	VPADDD       Z7, Z2, Z7
+	VPADDD Z7, Z2, Z7
 	VBROADCASTSS bits007fffff<>+0(SB), Z8
-	VANDPS       Z8, Z7, Z8
+	VANDPS Z8, Z7, Z8
 	VBROADCASTSS bits3f3504f3<>+0(SB), Z9
-	VPADDD       Z9, Z8, Z8
-	VPSRLD       $0x17, Z7, Z7
+	VPADDD Z9, Z8, Z8
+	VPSRLD $0x17, Z7, Z7
 	VBROADCASTSS bits4b000000<>+0(SB), Z9
-	VORPS        Z9, Z7, Z7
+	VORPS Z9, Z7, Z7
 	VBROADCASTSS bits4b00007f<>+0(SB), Z9
-	VSUBPS       Z9, Z7, Z7
-	VXORPS       Z9, Z9, Z9
-	VADDPS       Z9, Z7, Z7
+	VSUBPS Z9, Z7, Z7
+	VXORPS Z9, Z9, Z9
+	VADDPS Z9, Z7, Z7
 	VBROADCASTSS bits3f800000<>+0(SB), Z9
-	VSUBPS       Z9, Z8, Z8
+	VSUBPS Z9, Z8, Z8
 	VBROADCASTSS bits3f800000<>+0(SB), Z9
 	VBROADCASTSS bits3f000000<>+0(SB), Z10
-	VFMADD231PS  Z8, Z10, Z9
-	VDIVPS       Z9, Z8, Z8
-	VMULPS       Z8, Z8, Z9
-	VMULPS       Z8, Z9, Z10
+	VFMADD231PS Z8, Z10, Z9
+	VDIVPS Z9, Z8, Z8
+	VMULPS Z8, Z8, Z9
+	VMULPS Z8, Z9, Z10
 	VBROADCASTSS bits3b10922f<>+0(SB), Z11
 	VBROADCASTSS bits3a097baa<>+0(SB), Z12
-	VFMADD231PS  Z12, Z9, Z11
+	VFMADD231PS Z12, Z9, Z11
 	VBROADCASTSS bits3c4cd6b7<>+0(SB), Z12
-	VFMADD231PS  Z11, Z9, Z12
+	VFMADD231PS Z11, Z9, Z12
 	VBROADCASTSS bits3daaaaa6<>+0(SB), Z11
-	VFMADD231PS  Z12, Z9, Z11
-	VMOVAPS      Z8, Z8
-	VFMADD231PS  Z10, Z11, Z8
-	VMOVAPS      Z8, Z8
+	VFMADD231PS Z12, Z9, Z11
+	VFMADD231PS Z10, Z11, Z8
 	VBROADCASTSS bits35bfbe8e<>+0(SB), Z9
-	VFMADD231PS  Z7, Z9, Z8
-	VMOVAPS      Z8, Z8
+	VFMADD231PS Z7, Z9, Z8
 	VBROADCASTSS bits3f317200<>+0(SB), Z9
-	VFMADD231PS  Z7, Z9, Z8
-	VCMPPS       $0x04, Z2, Z2, K5
-	VMOVAPS      Z8, Z7
-	VMOVAPS      Z2, K5, Z7
-	VSUBPS       Z1, Z0, Z0
-	VSUBPS       Z7, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	CMPQ         SI, $+16
-	JLT          skip11
-	VMOVUPS      Z0, (AX)
-	JMP          done10
+	VFMADD231PS Z7, Z9, Z8
+	VCMPPS $0x04, Z2, Z2, K5
+	VMOVAPS Z8, Z7
+	VMOVAPS Z2, K5, Z7
+	VSUBPS Z1, Z0, Z0
+	VSUBPS Z7, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	CMPQ SI, $+16
+	JLT skip11
+	VMOVUPS Z0, (AX)
+	JMP done10
 
 skip11:
 	VMOVUPS Z0, K1, (AX)
@@ -11335,7 +10951,7 @@ done10:
 	ADDQ DI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row1
+	JGT row1
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -11343,141 +10959,134 @@ done10:
 // func rowStandardizeAVX512Float32(dst *float32, src *float32, width int, rows int, stride int, a float32) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·rowStandardizeAVX512Float32(SB), NOSPLIT, $0-56
-	MOVQ  dst+0(FP), AX
-	MOVQ  src+8(FP), CX
-	MOVQ  width+16(FP), DX
-	MOVQ  rows+24(FP), BX
-	CMPQ  DX, $+16
-	JGE   skip1
-	MOVL  $-1, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	CMPQ DX, $+16
+	JGE skip1
+	MOVL $-1, SI
 	BZHIL DX, SI, SI
 	KMOVW SI, K1
-	MOVQ  stride+32(FP), SI
-	SHLQ  $0x02, SI
+	MOVQ stride+32(FP), SI
+	SHLQ $0x02, SI
 
 row2:
-	VMOVUPS.Z    (CX), K1, Z0
-	VXORPS       Z1, Z1, Z1
-	VCVTSI2SSQ   DX, X1, X1
+	VMOVUPS.Z (CX), K1, Z0
+	VXORPS Z1, Z1, Z1
+	VCVTSI2SSQ DX, X1, X1
 	VBROADCASTSS X1, Z1
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z0, K1, Z2
-	CMPQ         DX, $+8
-	JLE          skip3
-	VSHUFF32X4   $0x4e, Z2, Z2, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVAPS      Z2, Z2
+	VXORPS Z2, Z2, Z2
+	VMOVAPS Z0, K1, Z2
+	CMPQ DX, $+8
+	JLE skip3
+	VSHUFF32X4 $0x4e, Z2, Z2, Z3
+	VADDPS Z3, Z2, Z2
 
 skip3:
-	CMPQ       DX, $+4
-	JLE        skip4
+	CMPQ DX, $+4
+	JLE skip4
 	VSHUFF32X4 $0xb1, Z2, Z2, Z3
-	VADDPS     Z3, Z2, Z2
-	VMOVAPS    Z2, Z2
+	VADDPS Z3, Z2, Z2
 
 skip4:
-	CMPQ      DX, $+2
-	JLE       skip5
+	CMPQ DX, $+2
+	JLE skip5
 	VPERMILPS $0x4e, Z2, Z3
-	VADDPS    Z3, Z2, Z2
-	VMOVAPS   Z2, Z2
+	VADDPS Z3, Z2, Z2
 
 skip5:
-	VPERMILPS  $0xb1, Z2, Z3
-	VADDPS     Z3, Z2, Z2
-	VMOVAPS    Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VADDPS     Z3, Z2, Z2
-	VDIVPS     Z1, Z2, Z2
-	VSUBPS     Z2, Z0, Z3
-	VXORPS     Z4, Z4, Z4
-	VMOVAPS    Z4, Z4
-	VMOVAPS    Z3, K1, Z4
-	CMPQ       DX, $+8
-	JLE        skip6
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VADDPS Z3, Z2, Z2
+	VDIVPS Z1, Z2, Z2
+	VSUBPS Z2, Z0, Z3
+	VXORPS Z4, Z4, Z4
+	VMOVAPS Z3, K1, Z4
+	CMPQ DX, $+8
+	JLE skip6
 	VSHUFF32X4 $0x4e, Z4, Z4, Z3
-	VADDPS     Z3, Z4, Z3
-	VMOVAPS    Z3, Z4
+	VADDPS Z3, Z4, Z3
+	VMOVAPS Z3, Z4
 
 skip6:
-	CMPQ       DX, $+4
-	JLE        skip7
+	CMPQ DX, $+4
+	JLE skip7
 	VSHUFF32X4 $0xb1, Z4, Z4, Z3
-	VADDPS     Z3, Z4, Z3
-	VMOVAPS    Z3, Z4
+	VADDPS Z3, Z4, Z3
+	VMOVAPS Z3, Z4
 
 skip7:
-	CMPQ      DX, $+2
-	JLE       skip8
+	CMPQ DX, $+2
+	JLE skip8
 	VPERMILPS $0x4e, Z4, Z3
-	VADDPS    Z3, Z4, Z3
-	VMOVAPS   Z3, Z4
+	VADDPS Z3, Z4, Z3
+	VMOVAPS Z3, Z4
 
 skip8:
-	VPERMILPS  $0xb1, Z4, Z3
-	VADDPS     Z3, Z4, Z3
-	VMOVAPS    Z3, Z4
-	VXORPS     Z3, Z3, Z3
-	VADDPS     Z3, Z4, Z3
-	VDIVPS     Z1, Z3, Z3
-	VSUBPS     Z2, Z0, Z4
-	VSUBPS     Z3, Z4, Z4
-	VMULPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VMOVAPS    Z5, Z5
-	VMOVAPS    Z4, K1, Z5
-	CMPQ       DX, $+8
-	JLE        skip9
+	VPERMILPS $0xb1, Z4, Z3
+	VADDPS Z3, Z4, Z3
+	VMOVAPS Z3, Z4
+	VXORPS Z3, Z3, Z3
+	VADDPS Z3, Z4, Z3
+	VDIVPS Z1, Z3, Z3
+	VSUBPS Z2, Z0, Z4
+	VSUBPS Z3, Z4, Z4
+	VMULPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VMOVAPS Z4, K1, Z5
+	CMPQ DX, $+8
+	JLE skip9
 	VSHUFF32X4 $0x4e, Z5, Z5, Z4
-	VADDPS     Z4, Z5, Z4
-	VMOVAPS    Z4, Z5
+	VADDPS Z4, Z5, Z4
+	VMOVAPS Z4, Z5
 
 skip9:
-	CMPQ       DX, $+4
-	JLE        skip10
+	CMPQ DX, $+4
+	JLE skip10
 	VSHUFF32X4 $0xb1, Z5, Z5, Z4
-	VADDPS     Z4, Z5, Z4
-	VMOVAPS    Z4, Z5
+	VADDPS Z4, Z5, Z4
+	VMOVAPS Z4, Z5
 
 skip10:
-	CMPQ      DX, $+2
-	JLE       skip11
+	CMPQ DX, $+2
+	JLE skip11
 	VPERMILPS $0x4e, Z5, Z4
-	VADDPS    Z4, Z5, Z4
-	VMOVAPS   Z4, Z5
+	VADDPS Z4, Z5, Z4
+	VMOVAPS Z4, Z5
 
 skip11:
-	VPERMILPS    $0xb1, Z5, Z4
-	VADDPS       Z4, Z5, Z4
-	VMOVAPS      Z4, Z5
-	VXORPS       Z4, Z4, Z4
-	VADDPS       Z4, Z5, Z4
-	VDIVPS       Z1, Z4, Z1
+	VPERMILPS $0xb1, Z5, Z4
+	VADDPS Z4, Z5, Z4
+	VMOVAPS Z4, Z5
+	VXORPS Z4, Z4, Z4
+	VADDPS Z4, Z5, Z4
+	VDIVPS Z1, Z4, Z1
 	VBROADCASTSS a+40(FP), Z4
-	VADDPS       Z4, Z1, Z1
+	VADDPS Z4, Z1, Z1
 	VBROADCASTSS bits7f800000<>+0(SB), Z4
-	VCMPPS       $0x11, Z4, Z1, K2
-	KORTESTW     K2, K2
-	JCS          skip12
-	MOVQ         BX, left+48(FP)
+	VCMPPS $0x11, Z4, Z1, K2
+	KORTESTW K2, K2
+	JCS skip12
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
 skip12:
-	VSQRTPS      Z1, Z1
+	VSQRTPS Z1, Z1
 	VBROADCASTSS bits3f800000<>+0(SB), Z4
-	VDIVPS       Z1, Z4, Z1
-	VSUBPS       Z2, Z0, Z0
-	VSUBPS       Z3, Z0, Z0
-	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (AX)
-	ADDQ         SI, CX
-	ADDQ         SI, AX
-	ADDQ         $-1, BX
-	CMPQ         BX, $+0
-	JGT          row2
-	MOVQ         BX, left+48(FP)
+	VDIVPS Z1, Z4, Z1
+	VSUBPS Z2, Z0, Z0
+	VSUBPS Z3, Z0, Z0
+	VMULPS Z1, Z0, Z0
+	VMOVUPS Z0, K1, (AX)
+	ADDQ SI, CX
+	ADDQ SI, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -11486,191 +11095,182 @@ skip1:
 	SHLQ $0x02, SI
 
 row13:
-	VXORPS       Z0, Z0, Z0
-	VCVTSI2SSQ   DX, X0, X0
+	VXORPS Z0, Z0, Z0
+	VCVTSI2SSQ DX, X0, X0
 	VBROADCASTSS X0, Z0
-	VXORPS       Z1, Z1, Z1
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+16
-	JLT          skip14
-	ADDQ         $-16, R9
+	VXORPS Z1, Z1, Z1
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+16
+	JLT skip14
+	ADDQ $-16, R9
 
 loop15:
 	VMOVUPS (R8), Z2
-	VADDPS  Z2, Z1, Z1
-	VMOVAPS Z1, Z1
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop15
-	ADDQ    $+16, R9
+	VADDPS Z2, Z1, Z1
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop15
+	ADDQ $+16, R9
 
 skip14:
-	CMPQ      R9, $+0
-	JEQ       skip16
-	MOVL      $-1, DI
-	BZHIL     R9, DI, DI
-	KMOVW     DI, K1
+	CMPQ R9, $+0
+	JEQ skip16
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z (R8), K1, Z2
-	VXORPS    Z3, Z3, Z3
-	VMOVAPS   Z3, Z3
-	VMOVAPS   Z2, K1, Z3
-	VADDPS    Z3, Z1, Z1
-	VMOVAPS   Z1, Z1
+	VXORPS Z3, Z3, Z3
+	VMOVAPS Z2, K1, Z3
+	VADDPS Z3, Z1, Z1
 
 skip16:
 	VSHUFF32X4 $0x4e, Z1, Z1, Z2
-	VADDPS     Z2, Z1, Z1
+	VADDPS Z2, Z1, Z1
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VADDPS     Z2, Z1, Z1
-	VPERMILPS  $0x4e, Z1, Z2
-	VADDPS     Z2, Z1, Z1
-	VPERMILPS  $0xb1, Z1, Z2
-	VADDPS     Z2, Z1, Z1
-	VDIVPS     Z0, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+16
-	JLT        skip17
-	ADDQ       $-16, R9
+	VADDPS Z2, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z2
+	VADDPS Z2, Z1, Z1
+	VPERMILPS $0xb1, Z1, Z2
+	VADDPS Z2, Z1, Z1
+	VDIVPS Z0, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+16
+	JLT skip17
+	ADDQ $-16, R9
 
 loop18:
 	VMOVUPS (R8), Z3
-	VSUBPS  Z1, Z3, Z3
-	VADDPS  Z3, Z2, Z2
-	VMOVAPS Z2, Z2
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop18
-	ADDQ    $+16, R9
+	VSUBPS Z1, Z3, Z3
+	VADDPS Z3, Z2, Z2
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop18
+	ADDQ $+16, R9
 
 skip17:
-	CMPQ      R9, $+0
-	JEQ       skip19
-	MOVL      $-1, DI
-	BZHIL     R9, DI, DI
-	KMOVW     DI, K1
+	CMPQ R9, $+0
+	JEQ skip19
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z (R8), K1, Z3
-	VSUBPS    Z1, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VMOVAPS   Z4, Z4
-	VMOVAPS   Z3, K1, Z4
-	VADDPS    Z4, Z2, Z2
-	VMOVAPS   Z2, Z2
+	VSUBPS Z1, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VMOVAPS Z3, K1, Z4
+	VADDPS Z4, Z2, Z2
 
 skip19:
 	VSHUFF32X4 $0x4e, Z2, Z2, Z3
-	VADDPS     Z3, Z2, Z2
+	VADDPS Z3, Z2, Z2
 	VSHUFF32X4 $0xb1, Z2, Z2, Z3
-	VADDPS     Z3, Z2, Z2
-	VPERMILPS  $0x4e, Z2, Z3
-	VADDPS     Z3, Z2, Z2
-	VPERMILPS  $0xb1, Z2, Z3
-	VADDPS     Z3, Z2, Z2
-	VDIVPS     Z0, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+16
-	JLT        skip20
-	ADDQ       $-16, R9
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS Z3, Z2, Z2
+	VDIVPS Z0, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+16
+	JLT skip20
+	ADDQ $-16, R9
 
 loop21:
 	VMOVUPS (R8), Z4
-	VSUBPS  Z1, Z4, Z4
-	VSUBPS  Z2, Z4, Z4
-	VMULPS  Z4, Z4, Z4
-	VADDPS  Z4, Z3, Z3
-	VMOVAPS Z3, Z3
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop21
-	ADDQ    $+16, R9
+	VSUBPS Z1, Z4, Z4
+	VSUBPS Z2, Z4, Z4
+	VMULPS Z4, Z4, Z4
+	VADDPS Z4, Z3, Z3
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop21
+	ADDQ $+16, R9
 
 skip20:
-	CMPQ      R9, $+0
-	JEQ       skip22
-	MOVL      $-1, DI
-	BZHIL     R9, DI, DI
-	KMOVW     DI, K1
+	CMPQ R9, $+0
+	JEQ skip22
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z (R8), K1, Z4
-	VSUBPS    Z1, Z4, Z4
-	VSUBPS    Z2, Z4, Z4
-	VMULPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	VMOVAPS   Z5, Z5
-	VMOVAPS   Z4, K1, Z5
-	VADDPS    Z5, Z3, Z3
-	VMOVAPS   Z3, Z3
+	VSUBPS Z1, Z4, Z4
+	VSUBPS Z2, Z4, Z4
+	VMULPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VMOVAPS Z4, K1, Z5
+	VADDPS Z5, Z3, Z3
 
 skip22:
-	VSHUFF32X4   $0x4e, Z3, Z3, Z4
-	VADDPS       Z4, Z3, Z3
-	VSHUFF32X4   $0xb1, Z3, Z3, Z4
-	VADDPS       Z4, Z3, Z3
-	VPERMILPS    $0x4e, Z3, Z4
-	VADDPS       Z4, Z3, Z3
-	VPERMILPS    $0xb1, Z3, Z4
-	VADDPS       Z4, Z3, Z3
-	VDIVPS       Z0, Z3, Z0
+	VSHUFF32X4 $0x4e, Z3, Z3, Z4
+	VADDPS Z4, Z3, Z3
+	VSHUFF32X4 $0xb1, Z3, Z3, Z4
+	VADDPS Z4, Z3, Z3
+	VPERMILPS $0x4e, Z3, Z4
+	VADDPS Z4, Z3, Z3
+	VPERMILPS $0xb1, Z3, Z4
+	VADDPS Z4, Z3, Z3
+	VDIVPS Z0, Z3, Z0
 	VBROADCASTSS a+40(FP), Z3
-	VADDPS       Z3, Z0, Z0
+	VADDPS Z3, Z0, Z0
 	VBROADCASTSS bits7f800000<>+0(SB), Z3
-	VCMPPS       $0x11, Z3, Z0, K1
-	KORTESTW     K1, K1
-	JCS          skip23
-	MOVQ         BX, left+48(FP)
+	VCMPPS $0x11, Z3, Z0, K1
+	KORTESTW K1, K1
+	JCS skip23
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
 skip23:
-	VSQRTPS      Z0, Z0
+	VSQRTPS Z0, Z0
 	VBROADCASTSS bits3f800000<>+0(SB), Z3
-	VDIVPS       Z0, Z3, Z0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+16
-	JLT          skip24
-	ADDQ         $-16, R9
+	VDIVPS Z0, Z3, Z0
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+16
+	JLT skip24
+	ADDQ $-16, R9
 
 loop25:
 	VMOVUPS (R8), Z3
-	VSUBPS  Z1, Z3, Z3
-	VSUBPS  Z2, Z3, Z3
-	VMULPS  Z0, Z3, Z3
+	VSUBPS Z1, Z3, Z3
+	VSUBPS Z2, Z3, Z3
+	VMULPS Z0, Z3, Z3
 	VMOVUPS Z3, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop25
-	ADDQ    $+16, R9
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop25
+	ADDQ $+16, R9
 
 skip24:
-	CMPQ      R9, $+0
-	JEQ       skip26
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ skip26
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPS.Z (R8), K1, Z3
-	VSUBPS    Z1, Z3, Z1
-	VSUBPS    Z2, Z1, Z1
-	VMULPS    Z0, Z1, Z0
-	VMOVUPS   Z0, K1, (DI)
+	VSUBPS Z1, Z3, Z1
+	VSUBPS Z2, Z1, Z1
+	VMULPS Z0, Z1, Z0
+	VMOVUPS Z0, K1, (DI)
 
 skip26:
 	ADDQ SI, CX
 	ADDQ SI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row13
+	JGT row13
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -11678,58 +11278,57 @@ skip26:
 // func rowSumAVX512Float32(dst *float32, src *float32, width int, rows int, stride int, a float32) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·rowSumAVX512Float32(SB), NOSPLIT, $0-56
-	MOVQ  dst+0(FP), AX
-	MOVQ  src+8(FP), CX
-	MOVQ  width+16(FP), DX
-	MOVQ  rows+24(FP), BX
-	CMPQ  DX, $+16
-	JGE   skip1
-	MOVL  $-1, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	CMPQ DX, $+16
+	JGE skip1
+	MOVL $-1, SI
 	BZHIL DX, SI, SI
 	KMOVW SI, K1
-	MOVQ  stride+32(FP), SI
-	SHLQ  $0x02, SI
+	MOVQ stride+32(FP), SI
+	SHLQ $0x02, SI
 
 row2:
-	VMOVUPS.Z  (CX), K1, Z0
-	VXORPS     Z1, Z1, Z1
-	VMOVAPS    Z1, Z1
-	VMOVAPS    Z0, K1, Z1
-	CMPQ       DX, $+8
-	JLE        skip3
+	VMOVUPS.Z (CX), K1, Z0
+	VXORPS Z1, Z1, Z1
+	VMOVAPS Z0, K1, Z1
+	CMPQ DX, $+8
+	JLE skip3
 	VSHUFF32X4 $0x4e, Z1, Z1, Z0
-	VADDPS     Z0, Z1, Z0
-	VMOVAPS    Z0, Z1
+	VADDPS Z0, Z1, Z0
+	VMOVAPS Z0, Z1
 
 skip3:
-	CMPQ       DX, $+4
-	JLE        skip4
+	CMPQ DX, $+4
+	JLE skip4
 	VSHUFF32X4 $0xb1, Z1, Z1, Z0
-	VADDPS     Z0, Z1, Z0
-	VMOVAPS    Z0, Z1
+	VADDPS Z0, Z1, Z0
+	VMOVAPS Z0, Z1
 
 skip4:
-	CMPQ      DX, $+2
-	JLE       skip5
+	CMPQ DX, $+2
+	JLE skip5
 	VPERMILPS $0x4e, Z1, Z0
-	VADDPS    Z0, Z1, Z0
-	VMOVAPS   Z0, Z1
+	VADDPS Z0, Z1, Z0
+	VMOVAPS Z0, Z1
 
 skip5:
-	VPERMILPS    $0xb1, Z1, Z0
-	VADDPS       Z0, Z1, Z0
-	VMOVAPS      Z0, Z1
-	VXORPS       Z0, Z0, Z0
-	VADDPS       Z0, Z1, Z0
+	VPERMILPS $0xb1, Z1, Z0
+	VADDPS Z0, Z1, Z0
+	VMOVAPS Z0, Z1
+	VXORPS Z0, Z0, Z0
+	VADDPS Z0, Z1, Z0
 	VBROADCASTSS a+40(FP), Z1
-	VDIVPS       Z1, Z0, Z0
-	VMOVSS       X0, (AX)
-	ADDQ         SI, CX
-	ADDQ         $+4, AX
-	ADDQ         $-1, BX
-	CMPQ         BX, $+0
-	JGT          row2
-	MOVQ         BX, left+48(FP)
+	VDIVPS Z1, Z0, Z0
+	VMOVSS X0, (AX)
+	ADDQ SI, CX
+	ADDQ $+4, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -11739,122 +11338,110 @@ skip1:
 
 row6:
 	VXORPS Z0, Z0, Z0
-	MOVQ   AX, DI
-	MOVQ   CX, R8
-	MOVQ   DX, R9
-	CMPQ   R9, $+16
-	JLT    skip7
-	ADDQ   $-16, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+16
+	JLT skip7
+	ADDQ $-16, R9
 
 loop8:
 	VMOVUPS (R8), Z1
-	VADDPS  Z1, Z0, Z0
-	VMOVAPS Z0, Z0
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop8
-	ADDQ    $+16, R9
+	VADDPS Z1, Z0, Z0
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop8
+	ADDQ $+16, R9
 
 skip7:
-	CMPQ      R9, $+0
-	JEQ       skip9
-	MOVL      $-1, DI
-	BZHIL     R9, DI, DI
-	KMOVW     DI, K1
+	CMPQ R9, $+0
+	JEQ skip9
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPS.Z (R8), K1, Z1
-	VXORPS    Z2, Z2, Z2
-	VMOVAPS   Z2, Z2
-	VMOVAPS   Z1, K1, Z2
-	VADDPS    Z2, Z0, Z0
-	VMOVAPS   Z0, Z0
+	VXORPS Z2, Z2, Z2
+	VMOVAPS Z1, K1, Z2
+	VADDPS Z2, Z0, Z0
 
 skip9:
-	VSHUFF32X4   $0x4e, Z0, Z0, Z1
-	VADDPS       Z1, Z0, Z0
-	VSHUFF32X4   $0xb1, Z0, Z0, Z1
-	VADDPS       Z1, Z0, Z0
-	VPERMILPS    $0x4e, Z0, Z1
-	VADDPS       Z1, Z0, Z0
-	VPERMILPS    $0xb1, Z0, Z1
-	VADDPS       Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPS Z1, Z0, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VADDPS Z1, Z0, Z0
 	VBROADCASTSS a+40(FP), Z1
-	VDIVPS       Z1, Z0, Z0
-	VMOVSS       X0, (AX)
-	ADDQ         SI, CX
-	ADDQ         $+4, AX
-	ADDQ         $-1, BX
-	CMPQ         BX, $+0
-	JGT          row6
-	MOVQ         BX, left+48(FP)
+	VDIVPS Z1, Z0, Z0
+	VMOVSS X0, (AX)
+	ADDQ SI, CX
+	ADDQ $+4, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row6
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
 // func rowLargestAVX512Float32(dst *float32, src *float32, width int, rows int, stride int, a float32) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·rowLargestAVX512Float32(SB), NOSPLIT, $0-56
-	MOVQ  dst+0(FP), AX
-	MOVQ  src+8(FP), CX
-	MOVQ  width+16(FP), DX
-	MOVQ  rows+24(FP), BX
-	CMPQ  DX, $+16
-	JGE   skip1
-	MOVL  $-1, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	CMPQ DX, $+16
+	JGE skip1
+	MOVL $-1, SI
 	BZHIL DX, SI, SI
 	KMOVW SI, K1
-	MOVQ  stride+32(FP), SI
-	SHLQ  $0x02, SI
+	MOVQ stride+32(FP), SI
+	SHLQ $0x02, SI
 
 row2:
-	VMOVUPS.Z    (CX), K1, Z0
+	VMOVUPS.Z (CX), K1, Z0
 	VBROADCASTSS bitsff800000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         DX, $+8
-	JLE          skip3
-	VSHUFF32X4   $0x4e, Z1, Z1, Z0
-	VMAXPS       Z1, Z0, Z1
-	VCMPPS       $0x04, Z0, Z0, K2
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K2, Z1
-	VMOVAPS      Z1, Z1
+	VMOVAPS Z0, K1, Z1
+	CMPQ DX, $+8
+	JLE skip3
+	VSHUFF32X4 $0x4e, Z1, Z1, Z0
+	VMAXPS Z1, Z0, Z1
+	VCMPPS $0x04, Z0, Z0, K2
+	VMOVAPS Z0, K2, Z1
 
 skip3:
-	CMPQ       DX, $+4
-	JLE        skip4
+	CMPQ DX, $+4
+	JLE skip4
 	VSHUFF32X4 $0xb1, Z1, Z1, Z0
-	VMAXPS     Z1, Z0, Z1
-	VCMPPS     $0x04, Z0, Z0, K2
-	VMOVAPS    Z1, Z1
-	VMOVAPS    Z0, K2, Z1
-	VMOVAPS    Z1, Z1
+	VMAXPS Z1, Z0, Z1
+	VCMPPS $0x04, Z0, Z0, K2
+	VMOVAPS Z0, K2, Z1
 
 skip4:
-	CMPQ      DX, $+2
-	JLE       skip5
+	CMPQ DX, $+2
+	JLE skip5
 	VPERMILPS $0x4e, Z1, Z0
-	VMAXPS    Z1, Z0, Z1
-	VCMPPS    $0x04, Z0, Z0, K2
-	VMOVAPS   Z1, Z1
-	VMOVAPS   Z0, K2, Z1
-	VMOVAPS   Z1, Z1
+	VMAXPS Z1, Z0, Z1
+	VCMPPS $0x04, Z0, Z0, K2
+	VMOVAPS Z0, K2, Z1
 
 skip5:
 	VPERMILPS $0xb1, Z1, Z0
-	VMAXPS    Z1, Z0, Z1
-	VCMPPS    $0x04, Z0, Z0, K2
-	VMOVAPS   Z1, Z1
-	VMOVAPS   Z0, K2, Z1
-	VMOVAPS   Z1, Z1
-	VXORPS    Z0, Z0, Z0
-	VADDPS    Z0, Z1, Z0
-	VMOVSS    X0, (AX)
-	ADDQ      SI, CX
-	ADDQ      $+4, AX
-	ADDQ      $-1, BX
-	CMPQ      BX, $+0
-	JGT       row2
-	MOVQ      BX, left+48(FP)
+	VMAXPS Z1, Z0, Z1
+	VCMPPS $0x04, Z0, Z0, K2
+	VMOVAPS Z0, K2, Z1
+	VXORPS Z0, Z0, Z0
+	VADDPS Z0, Z1, Z0
+	VMOVSS X0, (AX)
+	ADDQ SI, CX
+	ADDQ $+4, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -11864,177 +11451,157 @@ skip1:
 
 row6:
 	VBROADCASTSS bitsff800000<>+0(SB), Z0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+16
-	JLT          skip7
-	ADDQ         $-16, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+16
+	JLT skip7
+	ADDQ $-16, R9
 
 loop8:
 	VMOVUPS (R8), Z1
-	VMAXPS  Z0, Z1, Z0
-	VCMPPS  $0x04, Z1, Z1, K1
-	VMOVAPS Z0, Z0
+	VMAXPS Z0, Z1, Z0
+	VCMPPS $0x04, Z1, Z1, K1
 	VMOVAPS Z1, K1, Z0
-	VMOVAPS Z0, Z0
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop8
-	ADDQ    $+16, R9
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop8
+	ADDQ $+16, R9
 
 skip7:
-	CMPQ         R9, $+0
-	JEQ          skip9
-	MOVL         $-1, DI
-	BZHIL        R9, DI, DI
-	KMOVW        DI, K1
-	VMOVUPS.Z    (R8), K1, Z1
+	CMPQ R9, $+0
+	JEQ skip9
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
+	VMOVUPS.Z (R8), K1, Z1
 	VBROADCASTSS bitsff800000<>+0(SB), Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z1, K1, Z2
-	VMAXPS       Z0, Z2, Z0
-	VCMPPS       $0x04, Z2, Z2, K1
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z2, K1, Z0
-	VMOVAPS      Z0, Z0
+	VMOVAPS Z1, K1, Z2
+	VMAXPS Z0, Z2, Z0
+	VCMPPS $0x04, Z2, Z2, K1
+	VMOVAPS Z2, K1, Z0
 
 skip9:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
-	VCMPPS     $0x04, Z1, Z1, K1
-	VMOVAPS    Z0, Z0
-	VMOVAPS    Z1, K1, Z0
+	VMAXPS Z0, Z1, Z0
+	VCMPPS $0x04, Z1, Z1, K1
+	VMOVAPS Z1, K1, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
-	VCMPPS     $0x04, Z1, Z1, K1
-	VMOVAPS    Z0, Z0
-	VMOVAPS    Z1, K1, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
-	VCMPPS     $0x04, Z1, Z1, K1
-	VMOVAPS    Z0, Z0
-	VMOVAPS    Z1, K1, Z0
-	VPERMILPS  $0xb1, Z0, Z1
-	VMAXPS     Z0, Z1, Z0
-	VCMPPS     $0x04, Z1, Z1, K1
-	VMOVAPS    Z0, Z0
-	VMOVAPS    Z1, K1, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVSS     X0, (AX)
-	ADDQ       SI, CX
-	ADDQ       $+4, AX
-	ADDQ       $-1, BX
-	CMPQ       BX, $+0
-	JGT        row6
-	MOVQ       BX, left+48(FP)
+	VMAXPS Z0, Z1, Z0
+	VCMPPS $0x04, Z1, Z1, K1
+	VMOVAPS Z1, K1, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VMAXPS Z0, Z1, Z0
+	VCMPPS $0x04, Z1, Z1, K1
+	VMOVAPS Z1, K1, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VMAXPS Z0, Z1, Z0
+	VCMPPS $0x04, Z1, Z1, K1
+	VMOVAPS Z1, K1, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPS Z1, Z0, Z0
+	VMOVSS X0, (AX)
+	ADDQ SI, CX
+	ADDQ $+4, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row6
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
 // func rowFirstLargestAVX512Float32(dst *float32, src *float32, width int, rows int, stride int, a float32) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·rowFirstLargestAVX512Float32(SB), NOSPLIT, $0-56
-	MOVQ  dst+0(FP), AX
-	MOVQ  src+8(FP), CX
-	MOVQ  width+16(FP), DX
-	MOVQ  rows+24(FP), BX
-	CMPQ  DX, $+16
-	JGE   skip1
-	MOVL  $-1, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	CMPQ DX, $+16
+	JGE skip1
+	MOVL $-1, SI
 	BZHIL DX, SI, SI
 	KMOVW SI, K1
-	MOVQ  stride+32(FP), SI
-	SHLQ  $0x02, SI
+	MOVQ stride+32(FP), SI
+	SHLQ $0x02, SI
 
 row2:
-	VMOVUPS.Z    (CX), K1, Z0
+	VMOVUPS.Z (CX), K1, Z0
 	VBROADCASTSS bitsff800000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z0, K1, Z1
-	CMPQ         DX, $+8
-	JLE          skip3
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VMAXPS       Z1, Z2, Z1
-	VCMPPS       $0x04, Z2, Z2, K2
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K2, Z1
-	VMOVAPS      Z1, Z1
+	VMOVAPS Z0, K1, Z1
+	CMPQ DX, $+8
+	JLE skip3
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VMAXPS Z1, Z2, Z1
+	VCMPPS $0x04, Z2, Z2, K2
+	VMOVAPS Z2, K2, Z1
 
 skip3:
-	CMPQ       DX, $+4
-	JLE        skip4
+	CMPQ DX, $+4
+	JLE skip4
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VMAXPS     Z1, Z2, Z1
-	VCMPPS     $0x04, Z2, Z2, K2
-	VMOVAPS    Z1, Z1
-	VMOVAPS    Z2, K2, Z1
-	VMOVAPS    Z1, Z1
+	VMAXPS Z1, Z2, Z1
+	VCMPPS $0x04, Z2, Z2, K2
+	VMOVAPS Z2, K2, Z1
 
 skip4:
-	CMPQ      DX, $+2
-	JLE       skip5
+	CMPQ DX, $+2
+	JLE skip5
 	VPERMILPS $0x4e, Z1, Z2
-	VMAXPS    Z1, Z2, Z1
-	VCMPPS    $0x04, Z2, Z2, K2
-	VMOVAPS   Z1, Z1
-	VMOVAPS   Z2, K2, Z1
-	VMOVAPS   Z1, Z1
+	VMAXPS Z1, Z2, Z1
+	VCMPPS $0x04, Z2, Z2, K2
+	VMOVAPS Z2, K2, Z1
 
 skip5:
-	VPERMILPS    $0xb1, Z1, Z2
-	VMAXPS       Z1, Z2, Z1
-	VCMPPS       $0x04, Z2, Z2, K2
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z2, K2, Z1
-	VMOVAPS      Z1, Z1
-	LEAQ         laneNumbers32<>+0(SB), DI
-	VMOVUPS      (DI), Z2
-	VCMPPS       $0x00, Z1, Z0, K2
+	VPERMILPS $0xb1, Z1, Z2
+	VMAXPS Z1, Z2, Z1
+	VCMPPS $0x04, Z2, Z2, K2
+	VMOVAPS Z2, K2, Z1
+	LEAQ laneNumbers32<>+0(SB), DI
+	VMOVUPS (DI), Z2
+	VCMPPS $0x00, Z1, Z0, K2
 	VBROADCASTSS bits7f800000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z2, K2, Z0
+	VMOVAPS Z2, K2, Z0
 	VBROADCASTSS bits7f800000<>+0(SB), Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z0, K1, Z2
-	CMPQ         DX, $+8
-	JLE          skip6
-	VSHUFF32X4   $0x4e, Z2, Z2, Z0
-	VMINPS       Z2, Z0, Z0
-	VMOVAPS      Z0, Z2
+	VMOVAPS Z0, K1, Z2
+	CMPQ DX, $+8
+	JLE skip6
+	VSHUFF32X4 $0x4e, Z2, Z2, Z0
+	VMINPS Z2, Z0, Z0
+	VMOVAPS Z0, Z2
 
 skip6:
-	CMPQ       DX, $+4
-	JLE        skip7
+	CMPQ DX, $+4
+	JLE skip7
 	VSHUFF32X4 $0xb1, Z2, Z2, Z0
-	VMINPS     Z2, Z0, Z0
-	VMOVAPS    Z0, Z2
+	VMINPS Z2, Z0, Z0
+	VMOVAPS Z0, Z2
 
 skip7:
-	CMPQ      DX, $+2
-	JLE       skip8
+	CMPQ DX, $+2
+	JLE skip8
 	VPERMILPS $0x4e, Z2, Z0
-	VMINPS    Z2, Z0, Z0
-	VMOVAPS   Z0, Z2
+	VMINPS Z2, Z0, Z0
+	VMOVAPS Z0, Z2
 
 skip8:
 	VPERMILPS $0xb1, Z2, Z0
-	VMINPS    Z2, Z0, Z0
-	VMOVAPS   Z0, Z2
-	VXORPS    Z0, Z0, Z0
-	VADDPS    Z0, Z1, Z0
-	VMOVSS    X0, (AX)
-	VCMPPS    $0x04, Z1, Z1, K2
-	VMOVAPS   Z2, Z0
-	VMOVAPS   Z1, K2, Z0
-	VMOVSS    X0, 4(AX)
-	ADDQ      SI, CX
-	ADDQ      $+8, AX
-	ADDQ      $-1, BX
-	CMPQ      BX, $+0
-	JGT       row2
-	MOVQ      BX, left+48(FP)
+	VMINPS Z2, Z0, Z0
+	VMOVAPS Z0, Z2
+	VXORPS Z0, Z0, Z0
+	VADDPS Z0, Z1, Z0
+	VMOVSS X0, (AX)
+	VCMPPS $0x04, Z1, Z1, K2
+	VMOVAPS Z2, Z0
+	VMOVAPS Z1, K2, Z0
+	VMOVSS X0, 4(AX)
+	ADDQ SI, CX
+	ADDQ $+8, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -12044,130 +11611,116 @@ skip1:
 
 row9:
 	VBROADCASTSS bitsff800000<>+0(SB), Z0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+16
-	JLT          skip10
-	ADDQ         $-16, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+16
+	JLT skip10
+	ADDQ $-16, R9
 
 loop11:
 	VMOVUPS (R8), Z1
-	VMAXPS  Z0, Z1, Z0
-	VCMPPS  $0x04, Z1, Z1, K1
-	VMOVAPS Z0, Z0
+	VMAXPS Z0, Z1, Z0
+	VCMPPS $0x04, Z1, Z1, K1
 	VMOVAPS Z1, K1, Z0
-	VMOVAPS Z0, Z0
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+16, R9
-	JGE     loop11
-	ADDQ    $+16, R9
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop11
+	ADDQ $+16, R9
 
 skip10:
-	CMPQ         R9, $+0
-	JEQ          skip12
-	MOVL         $-1, DI
-	BZHIL        R9, DI, DI
-	KMOVW        DI, K1
-	VMOVUPS.Z    (R8), K1, Z1
+	CMPQ R9, $+0
+	JEQ skip12
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
+	VMOVUPS.Z (R8), K1, Z1
 	VBROADCASTSS bitsff800000<>+0(SB), Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPS      Z1, K1, Z2
-	VMAXPS       Z0, Z2, Z0
-	VCMPPS       $0x04, Z2, Z2, K1
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z2, K1, Z0
-	VMOVAPS      Z0, Z0
+	VMOVAPS Z1, K1, Z2
+	VMAXPS Z0, Z2, Z0
+	VCMPPS $0x04, Z2, Z2, K1
+	VMOVAPS Z2, K1, Z0
 
 skip12:
-	VSHUFF32X4   $0x4e, Z0, Z0, Z1
-	VMAXPS       Z0, Z1, Z0
-	VCMPPS       $0x04, Z1, Z1, K1
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z1, K1, Z0
-	VSHUFF32X4   $0xb1, Z0, Z0, Z1
-	VMAXPS       Z0, Z1, Z0
-	VCMPPS       $0x04, Z1, Z1, K1
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z1, K1, Z0
-	VPERMILPS    $0x4e, Z0, Z1
-	VMAXPS       Z0, Z1, Z0
-	VCMPPS       $0x04, Z1, Z1, K1
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z1, K1, Z0
-	VPERMILPS    $0xb1, Z0, Z1
-	VMAXPS       Z0, Z1, Z0
-	VCMPPS       $0x04, Z1, Z1, K1
-	VMOVAPS      Z0, Z0
-	VMOVAPS      Z1, K1, Z0
-	LEAQ         laneNumbers32<>+0(SB), DI
-	VMOVUPS      (DI), Z1
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VMAXPS Z0, Z1, Z0
+	VCMPPS $0x04, Z1, Z1, K1
+	VMOVAPS Z1, K1, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VMAXPS Z0, Z1, Z0
+	VCMPPS $0x04, Z1, Z1, K1
+	VMOVAPS Z1, K1, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VMAXPS Z0, Z1, Z0
+	VCMPPS $0x04, Z1, Z1, K1
+	VMOVAPS Z1, K1, Z0
+	VPERMILPS $0xb1, Z0, Z1
+	VMAXPS Z0, Z1, Z0
+	VCMPPS $0x04, Z1, Z1, K1
+	VMOVAPS Z1, K1, Z0
+	LEAQ laneNumbers32<>+0(SB), DI
+	VMOVUPS (DI), Z1
 	VBROADCASTSS bits7f800000<>+0(SB), Z2
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+16
-	JLT          skip13
-	ADDQ         $-16, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+16
+	JLT skip13
+	ADDQ $-16, R9
 
 loop14:
-	VMOVUPS      (R8), Z3
-	VCMPPS       $0x00, Z0, Z3, K1
+	VMOVUPS (R8), Z3
+	VCMPPS $0x00, Z0, Z3, K1
 	VBROADCASTSS bits7f800000<>+0(SB), Z3
-	VMOVAPS      Z3, Z3
-	VMOVAPS      Z1, K1, Z3
+	VMOVAPS Z1, K1, Z3
 	VBROADCASTSS bits41800000<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z1
-	VMINPS       Z2, Z3, Z2
-	VMOVAPS      Z2, Z2
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	SUBQ         $+16, R9
-	JGE          loop14
-	ADDQ         $+16, R9
+	VADDPS Z4, Z1, Z1
+	VMINPS Z2, Z3, Z2
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+16, R9
+	JGE loop14
+	ADDQ $+16, R9
 
 skip13:
-	CMPQ         R9, $+0
-	JEQ          skip15
-	MOVL         $-1, DI
-	BZHIL        R9, DI, DI
-	KMOVW        DI, K1
-	VMOVUPS.Z    (R8), K1, Z3
-	VCMPPS       $0x00, Z0, Z3, K2
+	CMPQ R9, $+0
+	JEQ skip15
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
+	VMOVUPS.Z (R8), K1, Z3
+	VCMPPS $0x00, Z0, Z3, K2
 	VBROADCASTSS bits7f800000<>+0(SB), Z3
-	VMOVAPS      Z3, Z3
-	VMOVAPS      Z1, K2, Z3
+	VMOVAPS Z1, K2, Z3
 	VBROADCASTSS bits41800000<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z1
+	VADDPS Z4, Z1, Z1
 	VBROADCASTSS bits7f800000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPS      Z3, K1, Z1
-	VMINPS       Z2, Z1, Z1
-	VMOVAPS      Z1, Z2
+	VMOVAPS Z3, K1, Z1
+	VMINPS Z2, Z1, Z1
+	VMOVAPS Z1, Z2
 
 skip15:
 	VSHUFF32X4 $0x4e, Z2, Z2, Z1
-	VMINPS     Z2, Z1, Z1
+	VMINPS Z2, Z1, Z1
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VMINPS     Z1, Z2, Z1
-	VPERMILPS  $0x4e, Z1, Z2
-	VMINPS     Z1, Z2, Z1
-	VPERMILPS  $0xb1, Z1, Z2
-	VMINPS     Z1, Z2, Z1
-	VXORPS     Z2, Z2, Z2
-	VADDPS     Z2, Z0, Z2
-	VMOVSS     X2, (AX)
-	VCMPPS     $0x04, Z0, Z0, K1
-	VMOVAPS    Z1, Z1
-	VMOVAPS    Z0, K1, Z1
-	VMOVSS     X1, 4(AX)
-	ADDQ       SI, CX
-	ADDQ       $+8, AX
-	ADDQ       $-1, BX
-	CMPQ       BX, $+0
-	JGT        row9
-	MOVQ       BX, left+48(FP)
+	VMINPS Z1, Z2, Z1
+	VPERMILPS $0x4e, Z1, Z2
+	VMINPS Z1, Z2, Z1
+	VPERMILPS $0xb1, Z1, Z2
+	VMINPS Z1, Z2, Z1
+	VXORPS Z2, Z2, Z2
+	VADDPS Z2, Z0, Z2
+	VMOVSS X2, (AX)
+	VCMPPS $0x04, Z0, Z0, K1
+	VMOVAPS Z0, K1, Z1
+	VMOVSS X1, 4(AX)
+	ADDQ SI, CX
+	ADDQ $+8, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row9
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -12183,161 +11736,151 @@ TEXT ·sumAcrossAVX512Float64(SB), NOSPLIT, $0-56
 	SHLQ $0x04, DX
 	MOVQ columns+16(FP), BX
 	CMPQ BX, $+8
-	JLT  skip1
+	JLT skip1
 	ADDQ $-8, BX
 
 loop2:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ   CX, SI
-	MOVQ   group+24(FP), DI
+	MOVQ CX, SI
+	MOVQ group+24(FP), DI
 
 pass3:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ   SI, R8
-	MOVQ   DI, R9
+	MOVQ SI, R8
+	MOVQ DI, R9
 
 round4:
-	CMPQ    R9, $+0
-	JLE     done5
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z5
-	VADDPD  Z5, Z0, Z0
-	VMOVAPS Z0, Z0
-	ADDQ    DX, R8
-	ADDQ    $-2, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	VADDPD Z5, Z0, Z0
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z5
-	VADDPD  Z5, Z2, Z2
-	VMOVAPS Z2, Z2
-	ADDQ    DX, R8
-	ADDQ    $-2, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	VADDPD Z5, Z2, Z2
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z5
-	VADDPD  Z5, Z3, Z3
-	VMOVAPS Z3, Z3
-	ADDQ    DX, R8
-	ADDQ    $-2, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	VADDPD Z5, Z3, Z3
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z5
-	VADDPD  Z5, Z4, Z4
-	VMOVAPS Z4, Z4
-	ADDQ    DX, R8
-	ADDQ    $-2, R9
-	JMP     round4
+	VADDPD Z5, Z4, Z4
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	JMP round4
 
 done5:
-	VADDPD  Z3, Z0, Z0
-	VADDPD  Z4, Z2, Z2
-	VADDPD  Z2, Z0, Z2
+	VADDPD Z3, Z0, Z0
+	VADDPD Z4, Z2, Z2
+	VADDPD Z2, Z0, Z2
 	VMOVAPS Z1, Z0
 	VMOVAPS Z2, Z1
-	MOVQ    stride+32(FP), R8
-	SHLQ    $0x03, R8
-	ADDQ    R8, SI
-	ADDQ    $-1, DI
-	MOVQ    group+24(FP), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+2
-	JLT     pass3
-	VADDPD  Z1, Z0, Z0
-	MOVQ    resume+40(FP), SI
-	TESTQ   $0x00000001, SI
-	JEQ     skip6
+	MOVQ stride+32(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, SI
+	ADDQ $-1, DI
+	MOVQ group+24(FP), R8
+	SUBQ DI, R8
+	CMPQ R8, $+2
+	JLT pass3
+	VADDPD Z1, Z0, Z0
+	MOVQ resume+40(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip6
 	VMOVUPS (AX), Z1
-	VADDPD  Z0, Z1, Z0
-	VMOVAPS Z0, Z0
+	VADDPD Z0, Z1, Z0
 
 skip6:
 	VBROADCASTSD a+48(FP), Z1
-	VDIVPD       Z1, Z0, Z0
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
-	ADDQ         $+64, CX
-	SUBQ         $+8, BX
-	JGE          loop2
-	ADDQ         $+8, BX
+	VDIVPD Z1, Z0, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ $+64, AX
+	ADDQ $+64, CX
+	SUBQ $+8, BX
+	JGE loop2
+	ADDQ $+8, BX
 
 skip1:
-	CMPQ   BX, $+0
-	JEQ    skip7
-	MOVL   $-1, SI
-	BZHIL  BX, SI, SI
-	KMOVW  SI, K1
+	CMPQ BX, $+0
+	JEQ skip7
+	MOVL $-1, SI
+	BZHIL BX, SI, SI
+	KMOVW SI, K1
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ   group+24(FP), BX
+	MOVQ group+24(FP), BX
 
 pass8:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ   CX, SI
-	MOVQ   BX, DI
+	MOVQ CX, SI
+	MOVQ BX, DI
 
 round9:
-	CMPQ      DI, $+0
-	JLE       done10
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPD.Z (SI), K1, Z5
-	VADDPD    Z5, Z0, Z0
-	VMOVAPS   Z0, Z0
-	ADDQ      DX, SI
-	ADDQ      $-2, DI
-	CMPQ      DI, $+0
-	JLE       done10
+	VADDPD Z5, Z0, Z0
+	ADDQ DX, SI
+	ADDQ $-2, DI
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPD.Z (SI), K1, Z5
-	VADDPD    Z5, Z2, Z2
-	VMOVAPS   Z2, Z2
-	ADDQ      DX, SI
-	ADDQ      $-2, DI
-	CMPQ      DI, $+0
-	JLE       done10
+	VADDPD Z5, Z2, Z2
+	ADDQ DX, SI
+	ADDQ $-2, DI
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPD.Z (SI), K1, Z5
-	VADDPD    Z5, Z3, Z3
-	VMOVAPS   Z3, Z3
-	ADDQ      DX, SI
-	ADDQ      $-2, DI
-	CMPQ      DI, $+0
-	JLE       done10
+	VADDPD Z5, Z3, Z3
+	ADDQ DX, SI
+	ADDQ $-2, DI
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPD.Z (SI), K1, Z5
-	VADDPD    Z5, Z4, Z4
-	VMOVAPS   Z4, Z4
-	ADDQ      DX, SI
-	ADDQ      $-2, DI
-	JMP       round9
+	VADDPD Z5, Z4, Z4
+	ADDQ DX, SI
+	ADDQ $-2, DI
+	JMP round9
 
 done10:
-	VADDPD    Z3, Z0, Z0
-	VADDPD    Z4, Z2, Z2
-	VADDPD    Z2, Z0, Z2
-	VMOVAPS   Z1, Z0
-	VMOVAPS   Z2, Z1
-	MOVQ      stride+32(FP), SI
-	SHLQ      $0x03, SI
-	ADDQ      SI, CX
-	ADDQ      $-1, BX
-	MOVQ      group+24(FP), SI
-	SUBQ      BX, SI
-	CMPQ      SI, $+2
-	JLT       pass8
-	VADDPD    Z1, Z0, Z0
-	MOVQ      resume+40(FP), CX
-	TESTQ     $0x00000001, CX
-	JEQ       skip11
+	VADDPD Z3, Z0, Z0
+	VADDPD Z4, Z2, Z2
+	VADDPD Z2, Z0, Z2
+	VMOVAPS Z1, Z0
+	VMOVAPS Z2, Z1
+	MOVQ stride+32(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, CX
+	ADDQ $-1, BX
+	MOVQ group+24(FP), SI
+	SUBQ BX, SI
+	CMPQ SI, $+2
+	JLT pass8
+	VADDPD Z1, Z0, Z0
+	MOVQ resume+40(FP), CX
+	TESTQ $0x00000001, CX
+	JEQ skip11
 	VMOVUPD.Z (AX), K1, Z1
-	VADDPD    Z0, Z1, Z0
-	VMOVAPS   Z0, Z0
+	VADDPD Z0, Z1, Z0
 
 skip11:
 	VBROADCASTSD a+48(FP), Z1
-	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (AX)
+	VDIVPD Z1, Z0, Z0
+	VMOVUPD Z0, K1, (AX)
 
 skip7:
 	VZEROUPPER
@@ -12352,214 +11895,188 @@ TEXT ·largestAcrossAVX512Float64(SB), NOSPLIT, $0-56
 	SHLQ $0x04, DX
 	MOVQ columns+16(FP), BX
 	CMPQ BX, $+8
-	JLT  skip1
+	JLT skip1
 	ADDQ $-8, BX
 
 loop2:
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z0
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z1
-	MOVQ         CX, SI
-	MOVQ         group+24(FP), DI
+	MOVQ CX, SI
+	MOVQ group+24(FP), DI
 
 pass3:
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z3
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z0
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z4
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z2
-	MOVQ         SI, R8
-	MOVQ         DI, R9
+	MOVQ SI, R8
+	MOVQ DI, R9
 
 round4:
-	CMPQ    R9, $+0
-	JLE     done5
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z5
-	VMAXPD  Z3, Z5, Z3
-	VCMPPD  $0x04, Z5, Z5, K1
-	VMOVAPS Z3, Z3
+	VMAXPD Z3, Z5, Z3
+	VCMPPD $0x04, Z5, Z5, K1
 	VMOVAPD Z5, K1, Z3
-	VMOVAPS Z3, Z3
-	ADDQ    DX, R8
-	ADDQ    $-2, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z5
-	VMAXPD  Z0, Z5, Z0
-	VCMPPD  $0x04, Z5, Z5, K1
-	VMOVAPS Z0, Z0
+	VMAXPD Z0, Z5, Z0
+	VCMPPD $0x04, Z5, Z5, K1
 	VMOVAPD Z5, K1, Z0
-	VMOVAPS Z0, Z0
-	ADDQ    DX, R8
-	ADDQ    $-2, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z5
-	VMAXPD  Z4, Z5, Z4
-	VCMPPD  $0x04, Z5, Z5, K1
-	VMOVAPS Z4, Z4
+	VMAXPD Z4, Z5, Z4
+	VCMPPD $0x04, Z5, Z5, K1
 	VMOVAPD Z5, K1, Z4
-	VMOVAPS Z4, Z4
-	ADDQ    DX, R8
-	ADDQ    $-2, R9
-	CMPQ    R9, $+0
-	JLE     done5
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	CMPQ R9, $+0
+	JLE done5
 	VMOVUPS (R8), Z5
-	VMAXPD  Z2, Z5, Z2
-	VCMPPD  $0x04, Z5, Z5, K1
-	VMOVAPS Z2, Z2
+	VMAXPD Z2, Z5, Z2
+	VCMPPD $0x04, Z5, Z5, K1
 	VMOVAPD Z5, K1, Z2
-	VMOVAPS Z2, Z2
-	ADDQ    DX, R8
-	ADDQ    $-2, R9
-	JMP     round4
+	ADDQ DX, R8
+	ADDQ $-2, R9
+	JMP round4
 
 done5:
-	VMAXPD  Z3, Z4, Z3
-	VCMPPD  $0x04, Z4, Z4, K1
-	VMOVAPS Z3, Z3
+	VMAXPD Z3, Z4, Z3
+	VCMPPD $0x04, Z4, Z4, K1
 	VMOVAPD Z4, K1, Z3
-	VMAXPD  Z0, Z2, Z0
-	VCMPPD  $0x04, Z2, Z2, K1
-	VMOVAPS Z0, Z0
+	VMAXPD Z0, Z2, Z0
+	VCMPPD $0x04, Z2, Z2, K1
 	VMOVAPD Z2, K1, Z0
-	VMAXPD  Z3, Z0, Z2
-	VCMPPD  $0x04, Z0, Z0, K1
-	VMOVAPS Z2, Z2
+	VMAXPD Z3, Z0, Z2
+	VCMPPD $0x04, Z0, Z0, K1
 	VMOVAPD Z0, K1, Z2
 	VMOVAPS Z1, Z0
 	VMOVAPS Z2, Z1
-	MOVQ    stride+32(FP), R8
-	SHLQ    $0x03, R8
-	ADDQ    R8, SI
-	ADDQ    $-1, DI
-	MOVQ    group+24(FP), R8
-	SUBQ    DI, R8
-	CMPQ    R8, $+2
-	JLT     pass3
-	VMAXPD  Z0, Z1, Z0
-	VCMPPD  $0x04, Z1, Z1, K1
-	VMOVAPS Z0, Z0
+	MOVQ stride+32(FP), R8
+	SHLQ $0x03, R8
+	ADDQ R8, SI
+	ADDQ $-1, DI
+	MOVQ group+24(FP), R8
+	SUBQ DI, R8
+	CMPQ R8, $+2
+	JLT pass3
+	VMAXPD Z0, Z1, Z0
+	VCMPPD $0x04, Z1, Z1, K1
 	VMOVAPD Z1, K1, Z0
-	MOVQ    resume+40(FP), SI
-	TESTQ   $0x00000001, SI
-	JEQ     skip6
+	MOVQ resume+40(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip6
 	VMOVUPS (AX), Z1
-	VMAXPD  Z1, Z0, Z1
-	VCMPPD  $0x04, Z0, Z0, K1
-	VMOVAPS Z1, Z1
+	VMAXPD Z1, Z0, Z1
+	VCMPPD $0x04, Z0, Z0, K1
 	VMOVAPD Z0, K1, Z1
 	VMOVAPS Z1, Z0
 
 skip6:
-	VXORPS  Z1, Z1, Z1
-	VADDPD  Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
 	VMOVUPS Z0, (AX)
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	SUBQ    $+8, BX
-	JGE     loop2
-	ADDQ    $+8, BX
+	ADDQ $+64, AX
+	ADDQ $+64, CX
+	SUBQ $+8, BX
+	JGE loop2
+	ADDQ $+8, BX
 
 skip1:
-	CMPQ         BX, $+0
-	JEQ          skip7
-	MOVL         $-1, SI
-	BZHIL        BX, SI, SI
-	KMOVW        SI, K1
+	CMPQ BX, $+0
+	JEQ skip7
+	MOVL $-1, SI
+	BZHIL BX, SI, SI
+	KMOVW SI, K1
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z0
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z1
-	MOVQ         group+24(FP), BX
+	MOVQ group+24(FP), BX
 
 pass8:
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z3
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z0
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z4
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z2
-	MOVQ         CX, SI
-	MOVQ         BX, DI
+	MOVQ CX, SI
+	MOVQ BX, DI
 
 round9:
-	CMPQ      DI, $+0
-	JLE       done10
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPD.Z (SI), K1, Z5
-	VMAXPD    Z3, Z5, Z3
-	VCMPPD    $0x04, Z5, Z5, K2
-	VMOVAPS   Z3, Z3
-	VMOVAPD   Z5, K2, Z3
-	VMOVAPS   Z3, Z3
-	ADDQ      DX, SI
-	ADDQ      $-2, DI
-	CMPQ      DI, $+0
-	JLE       done10
+	VMAXPD Z3, Z5, Z3
+	VCMPPD $0x04, Z5, Z5, K2
+	VMOVAPD Z5, K2, Z3
+	ADDQ DX, SI
+	ADDQ $-2, DI
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPD.Z (SI), K1, Z5
-	VMAXPD    Z0, Z5, Z0
-	VCMPPD    $0x04, Z5, Z5, K2
-	VMOVAPS   Z0, Z0
-	VMOVAPD   Z5, K2, Z0
-	VMOVAPS   Z0, Z0
-	ADDQ      DX, SI
-	ADDQ      $-2, DI
-	CMPQ      DI, $+0
-	JLE       done10
+	VMAXPD Z0, Z5, Z0
+	VCMPPD $0x04, Z5, Z5, K2
+	VMOVAPD Z5, K2, Z0
+	ADDQ DX, SI
+	ADDQ $-2, DI
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPD.Z (SI), K1, Z5
-	VMAXPD    Z4, Z5, Z4
-	VCMPPD    $0x04, Z5, Z5, K2
-	VMOVAPS   Z4, Z4
-	VMOVAPD   Z5, K2, Z4
-	VMOVAPS   Z4, Z4
-	ADDQ      DX, SI
-	ADDQ      $-2, DI
-	CMPQ      DI, $+0
-	JLE       done10
+	VMAXPD Z4, Z5, Z4
+	VCMPPD $0x04, Z5, Z5, K2
+	VMOVAPD Z5, K2, Z4
+	ADDQ DX, SI
+	ADDQ $-2, DI
+	CMPQ DI, $+0
+	JLE done10
 	VMOVUPD.Z (SI), K1, Z5
-	VMAXPD    Z2, Z5, Z2
-	VCMPPD    $0x04, Z5, Z5, K2
-	VMOVAPS   Z2, Z2
-	VMOVAPD   Z5, K2, Z2
-	VMOVAPS   Z2, Z2
-	ADDQ      DX, SI
-	ADDQ      $-2, DI
-	JMP       round9
+	VMAXPD Z2, Z5, Z2
+	VCMPPD $0x04, Z5, Z5, K2
+	VMOVAPD Z5, K2, Z2
+	ADDQ DX, SI
+	ADDQ $-2, DI
+	JMP round9
 
 done10:
-	VMAXPD    Z3, Z4, Z3
-	VCMPPD    $0x04, Z4, Z4, K2
-	VMOVAPS   Z3, Z3
-	VMOVAPD   Z4, K2, Z3
-	VMAXPD    Z0, Z2, Z0
-	VCMPPD    $0x04, Z2, Z2, K2
-	VMOVAPS   Z0, Z0
-	VMOVAPD   Z2, K2, Z0
-	VMAXPD    Z3, Z0, Z2
-	VCMPPD    $0x04, Z0, Z0, K2
-	VMOVAPS   Z2, Z2
-	VMOVAPD   Z0, K2, Z2
-	VMOVAPS   Z1, Z0
-	VMOVAPS   Z2, Z1
-	MOVQ      stride+32(FP), SI
-	SHLQ      $0x03, SI
-	ADDQ      SI, CX
-	ADDQ      $-1, BX
-	MOVQ      group+24(FP), SI
-	SUBQ      BX, SI
-	CMPQ      SI, $+2
-	JLT       pass8
-	VMAXPD    Z0, Z1, Z0
-	VCMPPD    $0x04, Z1, Z1, K2
-	VMOVAPS   Z0, Z0
-	VMOVAPD   Z1, K2, Z0
-	MOVQ      resume+40(FP), CX
-	TESTQ     $0x00000001, CX
-	JEQ       skip11
+	VMAXPD Z3, Z4, Z3
+	VCMPPD $0x04, Z4, Z4, K2
+	VMOVAPD Z4, K2, Z3
+	VMAXPD Z0, Z2, Z0
+	VCMPPD $0x04, Z2, Z2, K2
+	VMOVAPD Z2, K2, Z0
+	VMAXPD Z3, Z0, Z2
+	VCMPPD $0x04, Z0, Z0, K2
+	VMOVAPD Z0, K2, Z2
+	VMOVAPS Z1, Z0
+	VMOVAPS Z2, Z1
+	MOVQ stride+32(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, CX
+	ADDQ $-1, BX
+	MOVQ group+24(FP), SI
+	SUBQ BX, SI
+	CMPQ SI, $+2
+	JLT pass8
+	VMAXPD Z0, Z1, Z0
+	VCMPPD $0x04, Z1, Z1, K2
+	VMOVAPD Z1, K2, Z0
+	MOVQ resume+40(FP), CX
+	TESTQ $0x00000001, CX
+	JEQ skip11
 	VMOVUPD.Z (AX), K1, Z1
-	VMAXPD    Z1, Z0, Z1
-	VCMPPD    $0x04, Z0, Z0, K2
-	VMOVAPS   Z1, Z1
-	VMOVAPD   Z0, K2, Z1
-	VMOVAPS   Z1, Z0
+	VMAXPD Z1, Z0, Z1
+	VCMPPD $0x04, Z0, Z0, K2
+	VMOVAPD Z0, K2, Z1
+	VMOVAPS Z1, Z0
 
 skip11:
-	VXORPS  Z1, Z1, Z1
-	VADDPD  Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
 	VMOVUPD Z0, K1, (AX)
 
 skip7:
@@ -12569,87 +12086,86 @@ skip7:
 // func sumShortRowsAVX512Float64(dst *float64, src *float64, width int, rows int, a float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sumShortRowsAVX512Float64(SB), NOSPLIT, $0-40
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         width+16(FP), DX
-	SHLQ         $0x03, DX
-	MOVQ         width+16(FP), BX
-	VXORPS       Z0, Z0, Z0
-	VCVTSI2SDQ   BX, X0, X0
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	SHLQ $0x03, DX
+	MOVQ width+16(FP), BX
+	VXORPS Z0, Z0, Z0
+	VCVTSI2SDQ BX, X0, X0
 	VBROADCASTSD X0, Z0
-	LEAQ         laneNumbers64<>+0(SB), BX
-	VMOVUPS      (BX), Z1
-	VXORPS       Z2, Z2, Z2
-	VADDPD       Z2, Z1, Z1
-	VCMPPD       $0x11, Z0, Z1, K1
+	LEAQ laneNumbers64<>+0(SB), BX
+	VMOVUPS (BX), Z1
+	VXORPS Z2, Z2, Z2
+	VADDPD Z2, Z1, Z1
+	VCMPPD $0x11, Z0, Z1, K1
 	VBROADCASTSD bitsffffffffffffffff<>+0(SB), Z1
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z1, K1, Z0
-	MOVQ         rows+24(FP), BX
-	CMPQ         BX, $+8
-	JLT          skip1
-	ADDQ         $-8, BX
+	VXORPS Z0, Z0, Z0
+	VMOVAPD Z1, K1, Z0
+	MOVQ rows+24(FP), BX
+	CMPQ BX, $+8
+	JLT skip1
+	ADDQ $-8, BX
 
 loop2:
-	VMOVUPS      (CX), Z1
-	VANDPD       Z0, Z1, Z1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z2
-	VANDPD       Z0, Z2, Z2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z3
-	VANDPD       Z0, Z3, Z3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z4
-	VANDPD       Z0, Z4, Z4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z5
-	VANDPD       Z0, Z5, Z5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z6
-	VANDPD       Z0, Z6, Z6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z7
-	VANDPD       Z0, Z7, Z7
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z8
-	VANDPD       Z0, Z8, Z8
-	ADDQ         DX, CX
-	VSHUFF32X4   $0x44, Z5, Z1, Z9
-	VSHUFF32X4   $0xee, Z5, Z1, Z1
-	VADDPD       Z1, Z9, Z1
-	VSHUFF32X4   $0x44, Z6, Z2, Z5
-	VSHUFF32X4   $0xee, Z6, Z2, Z2
-	VADDPD       Z2, Z5, Z2
-	VSHUFF32X4   $0x44, Z7, Z3, Z5
-	VSHUFF32X4   $0xee, Z7, Z3, Z3
-	VADDPD       Z3, Z5, Z3
-	VSHUFF32X4   $0x44, Z8, Z4, Z5
-	VSHUFF32X4   $0xee, Z8, Z4, Z4
-	VADDPD       Z4, Z5, Z4
-	VMOVUPS      exchange16Half0<>+0(SB), Z5
-	VPERMI2PS    Z3, Z1, Z5
-	VMOVUPS      exchange16Half1<>+0(SB), Z6
-	VPERMI2PS    Z3, Z1, Z6
-	VADDPD       Z6, Z5, Z1
-	VMOVUPS      exchange16Half0<>+0(SB), Z3
-	VPERMI2PS    Z4, Z2, Z3
-	VMOVUPS      exchange16Half1<>+0(SB), Z5
-	VPERMI2PS    Z4, Z2, Z5
-	VADDPD       Z5, Z3, Z2
-	VUNPCKLPD    Z2, Z1, Z3
-	VUNPCKHPD    Z2, Z1, Z1
-	VADDPD       Z1, Z3, Z1
-	VXORPS       Z2, Z2, Z2
-	VADDPD       Z2, Z1, Z1
+	VMOVUPS (CX), Z1
+	VANDPD Z0, Z1, Z1
+	ADDQ DX, CX
+	VMOVUPS (CX), Z2
+	VANDPD Z0, Z2, Z2
+	ADDQ DX, CX
+	VMOVUPS (CX), Z3
+	VANDPD Z0, Z3, Z3
+	ADDQ DX, CX
+	VMOVUPS (CX), Z4
+	VANDPD Z0, Z4, Z4
+	ADDQ DX, CX
+	VMOVUPS (CX), Z5
+	VANDPD Z0, Z5, Z5
+	ADDQ DX, CX
+	VMOVUPS (CX), Z6
+	VANDPD Z0, Z6, Z6
+	ADDQ DX, CX
+	VMOVUPS (CX), Z7
+	VANDPD Z0, Z7, Z7
+	ADDQ DX, CX
+	VMOVUPS (CX), Z8
+	VANDPD Z0, Z8, Z8
+	ADDQ DX, CX
+	VSHUFF32X4 $0x44, Z5, Z1, Z9
+	VSHUFF32X4 $0xee, Z5, Z1, Z1
+	VADDPD Z1, Z9, Z1
+	VSHUFF32X4 $0x44, Z6, Z2, Z5
+	VSHUFF32X4 $0xee, Z6, Z2, Z2
+	VADDPD Z2, Z5, Z2
+	VSHUFF32X4 $0x44, Z7, Z3, Z5
+	VSHUFF32X4 $0xee, Z7, Z3, Z3
+	VADDPD Z3, Z5, Z3
+	VSHUFF32X4 $0x44, Z8, Z4, Z5
+	VSHUFF32X4 $0xee, Z8, Z4, Z4
+	VADDPD Z4, Z5, Z4
+	VMOVUPS exchange16Half0<>+0(SB), Z5
+	VPERMI2PS Z3, Z1, Z5
+	VMOVUPS exchange16Half1<>+0(SB), Z6
+	VPERMI2PS Z3, Z1, Z6
+	VADDPD Z6, Z5, Z1
+	VMOVUPS exchange16Half0<>+0(SB), Z3
+	VPERMI2PS Z4, Z2, Z3
+	VMOVUPS exchange16Half1<>+0(SB), Z5
+	VPERMI2PS Z4, Z2, Z5
+	VADDPD Z5, Z3, Z2
+	VUNPCKLPD Z2, Z1, Z3
+	VUNPCKHPD Z2, Z1, Z1
+	VADDPD Z1, Z3, Z1
+	VXORPS Z2, Z2, Z2
+	VADDPD Z2, Z1, Z1
 	VBROADCASTSD a+32(FP), Z2
-	VDIVPD       Z2, Z1, Z1
-	VMOVUPS      Z1, (AX)
-	ADDQ         $+64, AX
-	SUBQ         $+8, BX
-	JGE          loop2
-	ADDQ         $+8, BX
+	VDIVPD Z2, Z1, Z1
+	VMOVUPS Z1, (AX)
+	ADDQ $+64, AX
+	SUBQ $+8, BX
+	JGE loop2
+	ADDQ $+8, BX
 
 skip1:
 	VZEROUPPER
@@ -12658,22 +12174,22 @@ skip1:
 // func skipUpToAVX512Float64(src *float64, n int, bound float64) (left int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·skipUpToAVX512Float64(SB), NOSPLIT, $0-32
-	MOVQ         src+0(FP), AX
-	MOVQ         n+8(FP), CX
+	MOVQ src+0(FP), AX
+	MOVQ n+8(FP), CX
 	VBROADCASTSD bound+16(FP), Z0
-	JMP          test1
+	JMP test1
 
 next2:
 	ADDQ $+64, AX
 	ADDQ $-8, CX
 
 test1:
-	CMPQ     CX, $+8
-	JLT      done3
-	VMOVUPS  (AX), Z1
-	VCMPPD   $0x12, Z0, Z1, K1
+	CMPQ CX, $+8
+	JLT done3
+	VMOVUPS (AX), Z1
+	VCMPPD $0x12, Z0, Z1, K1
 	KORTESTB K1, K1
-	JCS      next2
+	JCS next2
 
 done3:
 	MOVQ CX, left+24(FP)
@@ -12691,112 +12207,112 @@ TEXT ·transposeStripAVX512Float64(SB), NOSPLIT, $0-40
 	SHLQ $0x03, SI
 
 square1:
-	CMPQ    DX, $+8
-	JLT     skip3
-	MOVQ    CX, DI
+	CMPQ DX, $+8
+	JLT skip3
+	MOVQ CX, DI
 	VMOVUPS (DI), Z0
-	CMPQ    BX, $+1
-	JLE     skip4
-	ADDQ    SI, DI
+	CMPQ BX, $+1
+	JLE skip4
+	ADDQ SI, DI
 
 skip4:
 	VMOVUPS (DI), Z1
-	CMPQ    BX, $+2
-	JLE     skip5
-	ADDQ    SI, DI
+	CMPQ BX, $+2
+	JLE skip5
+	ADDQ SI, DI
 
 skip5:
 	VMOVUPS (DI), Z2
-	CMPQ    BX, $+3
-	JLE     skip6
-	ADDQ    SI, DI
+	CMPQ BX, $+3
+	JLE skip6
+	ADDQ SI, DI
 
 skip6:
 	VMOVUPS (DI), Z3
-	CMPQ    BX, $+4
-	JLE     skip7
-	ADDQ    SI, DI
+	CMPQ BX, $+4
+	JLE skip7
+	ADDQ SI, DI
 
 skip7:
 	VMOVUPS (DI), Z4
-	CMPQ    BX, $+5
-	JLE     skip8
-	ADDQ    SI, DI
+	CMPQ BX, $+5
+	JLE skip8
+	ADDQ SI, DI
 
 skip8:
 	VMOVUPS (DI), Z5
-	CMPQ    BX, $+6
-	JLE     skip9
-	ADDQ    SI, DI
+	CMPQ BX, $+6
+	JLE skip9
+	ADDQ SI, DI
 
 skip9:
 	VMOVUPS (DI), Z6
-	CMPQ    BX, $+7
-	JLE     skip10
-	ADDQ    SI, DI
+	CMPQ BX, $+7
+	JLE skip10
+	ADDQ SI, DI
 
 skip10:
 	VMOVUPS (DI), Z7
-	JMP     done2
+	JMP done2
 
 skip3:
-	MOVL      $-1, DI
-	BZHIL     DX, DI, DI
-	KMOVW     DI, K1
-	MOVQ      CX, DI
+	MOVL $-1, DI
+	BZHIL DX, DI, DI
+	KMOVW DI, K1
+	MOVQ CX, DI
 	VMOVUPD.Z (DI), K1, Z0
-	CMPQ      BX, $+1
-	JLE       skip11
-	ADDQ      SI, DI
+	CMPQ BX, $+1
+	JLE skip11
+	ADDQ SI, DI
 
 skip11:
 	VMOVUPD.Z (DI), K1, Z1
-	CMPQ      BX, $+2
-	JLE       skip12
-	ADDQ      SI, DI
+	CMPQ BX, $+2
+	JLE skip12
+	ADDQ SI, DI
 
 skip12:
 	VMOVUPD.Z (DI), K1, Z2
-	CMPQ      BX, $+3
-	JLE       skip13
-	ADDQ      SI, DI
+	CMPQ BX, $+3
+	JLE skip13
+	ADDQ SI, DI
 
 skip13:
 	VMOVUPD.Z (DI), K1, Z3
-	CMPQ      BX, $+4
-	JLE       skip14
-	ADDQ      SI, DI
+	CMPQ BX, $+4
+	JLE skip14
+	ADDQ SI, DI
 
 skip14:
 	VMOVUPD.Z (DI), K1, Z4
-	CMPQ      BX, $+5
-	JLE       skip15
-	ADDQ      SI, DI
+	CMPQ BX, $+5
+	JLE skip15
+	ADDQ SI, DI
 
 skip15:
 	VMOVUPD.Z (DI), K1, Z5
-	CMPQ      BX, $+6
-	JLE       skip16
-	ADDQ      SI, DI
+	CMPQ BX, $+6
+	JLE skip16
+	ADDQ SI, DI
 
 skip16:
 	VMOVUPD.Z (DI), K1, Z6
-	CMPQ      BX, $+7
-	JLE       skip17
-	ADDQ      SI, DI
+	CMPQ BX, $+7
+	JLE skip17
+	ADDQ SI, DI
 
 skip17:
 	VMOVUPD.Z (DI), K1, Z7
 
 done2:
-	VUNPCKLPD  Z1, Z0, Z8
-	VUNPCKHPD  Z1, Z0, Z0
-	VUNPCKLPD  Z3, Z2, Z1
-	VUNPCKHPD  Z3, Z2, Z2
-	VUNPCKLPD  Z5, Z4, Z3
-	VUNPCKHPD  Z5, Z4, Z4
-	VUNPCKLPD  Z7, Z6, Z5
-	VUNPCKHPD  Z7, Z6, Z6
+	VUNPCKLPD Z1, Z0, Z8
+	VUNPCKHPD Z1, Z0, Z0
+	VUNPCKLPD Z3, Z2, Z1
+	VUNPCKHPD Z3, Z2, Z2
+	VUNPCKLPD Z5, Z4, Z3
+	VUNPCKHPD Z5, Z4, Z4
+	VUNPCKLPD Z7, Z6, Z5
+	VUNPCKHPD Z7, Z6, Z6
 	VSHUFF32X4 $0x88, Z1, Z8, Z7
 	VSHUFF32X4 $0xdd, Z1, Z8, Z1
 	VSHUFF32X4 $0x88, Z2, Z0, Z8
@@ -12813,19 +12329,19 @@ done2:
 	VSHUFF32X4 $0xdd, Z3, Z1, Z1
 	VSHUFF32X4 $0x88, Z4, Z0, Z3
 	VSHUFF32X4 $0xdd, Z4, Z0, Z0
-	VMOVUPS    Z6, (AX)
-	VMOVUPS    Z7, 128(AX)
-	VMOVUPS    Z8, 256(AX)
-	VMOVUPS    Z3, 384(AX)
-	VMOVUPS    Z2, 512(AX)
-	VMOVUPS    Z5, 640(AX)
-	VMOVUPS    Z1, 768(AX)
-	VMOVUPS    Z0, 896(AX)
-	ADDQ       $+1024, AX
-	ADDQ       $+64, CX
-	ADDQ       $-8, DX
-	CMPQ       DX, $+0
-	JGT        square1
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 128(AX)
+	VMOVUPS Z8, 256(AX)
+	VMOVUPS Z3, 384(AX)
+	VMOVUPS Z2, 512(AX)
+	VMOVUPS Z5, 640(AX)
+	VMOVUPS Z1, 768(AX)
+	VMOVUPS Z0, 896(AX)
+	ADDQ $+1024, AX
+	ADDQ $+64, CX
+	ADDQ $-8, DX
+	CMPQ DX, $+0
+	JGT square1
 	VZEROUPPER
 	RET
 
@@ -12837,17 +12353,17 @@ TEXT ·chainsAVX512Float64(SB), NOSPLIT, $0-64
 	MOVQ b+16(FP), DX
 	MOVQ count+24(FP), BX
 	CMPQ BX, $+4
-	JLT  skip1
+	JLT skip1
 	ADDQ $-4, BX
 
 loop2:
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	MOVQ         resume+56(FP), SI
-	TESTQ        $0x00000001, SI
-	JEQ          skip3
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ resume+56(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip3
 	VBROADCASTSD (AX), Z0
 	VBROADCASTSD 8(AX), Z1
 	VBROADCASTSD 16(AX), Z2
@@ -12870,47 +12386,47 @@ skip3:
 loop4:
 	VBROADCASTSD (SI), Z4
 	VBROADCASTSD (R9), Z5
-	VFMADD231PD  Z4, Z5, Z0
+	VFMADD231PD Z4, Z5, Z0
 	VBROADCASTSD (SI)(DI*1), Z4
 	VBROADCASTSD (R9)(R10*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
+	VFMADD231PD Z4, Z5, Z1
 	VBROADCASTSD (SI)(DI*2), Z4
 	VBROADCASTSD (R9)(R10*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
+	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD (R8), Z4
 	VBROADCASTSD (R11), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         $+8, SI
-	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $+8, R11
-	SUBQ         $+1, R12
-	JGE          loop4
-	VMOVSD       X0, (AX)
-	VMOVSD       X1, 8(AX)
-	VMOVSD       X2, 16(AX)
-	VMOVSD       X3, 24(AX)
-	ADDQ         $+32, AX
-	MOVQ         aStride+40(FP), SI
-	SHLQ         $0x05, SI
-	ADDQ         SI, CX
-	MOVQ         bStride+48(FP), SI
-	SHLQ         $0x05, SI
-	ADDQ         SI, DX
-	SUBQ         $+4, BX
-	JGE          loop2
-	ADDQ         $+4, BX
+	VFMADD231PD Z4, Z5, Z3
+	ADDQ $+8, SI
+	ADDQ $+8, R8
+	ADDQ $+8, R9
+	ADDQ $+8, R11
+	SUBQ $+1, R12
+	JGE loop4
+	VMOVSD X0, (AX)
+	VMOVSD X1, 8(AX)
+	VMOVSD X2, 16(AX)
+	VMOVSD X3, 24(AX)
+	ADDQ $+32, AX
+	MOVQ aStride+40(FP), SI
+	SHLQ $0x05, SI
+	ADDQ SI, CX
+	MOVQ bStride+48(FP), SI
+	SHLQ $0x05, SI
+	ADDQ SI, DX
+	SUBQ $+4, BX
+	JGE loop2
+	ADDQ $+4, BX
 
 skip1:
 	CMPQ BX, $+1
-	JLT  skip5
+	JLT skip5
 	ADDQ $-1, BX
 
 loop6:
-	VXORPS       Z0, Z0, Z0
-	MOVQ         resume+56(FP), SI
-	TESTQ        $0x00000001, SI
-	JEQ          skip7
+	VXORPS Z0, Z0, Z0
+	MOVQ resume+56(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip7
 	VBROADCASTSD (AX), Z0
 
 skip7:
@@ -12926,22 +12442,22 @@ skip7:
 loop8:
 	VBROADCASTSD (SI), Z1
 	VBROADCASTSD (DI), Z2
-	VFMADD231PD  Z1, Z2, Z0
-	ADDQ         $+8, SI
-	ADDQ         $+8, DI
-	SUBQ         $+1, R8
-	JGE          loop8
-	VMOVSD       X0, (AX)
-	ADDQ         $+8, AX
-	MOVQ         aStride+40(FP), SI
-	SHLQ         $0x03, SI
-	ADDQ         SI, CX
-	MOVQ         bStride+48(FP), SI
-	SHLQ         $0x03, SI
-	ADDQ         SI, DX
-	SUBQ         $+1, BX
-	JGE          loop6
-	ADDQ         $+1, BX
+	VFMADD231PD Z1, Z2, Z0
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	SUBQ $+1, R8
+	JGE loop8
+	VMOVSD X0, (AX)
+	ADDQ $+8, AX
+	MOVQ aStride+40(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, CX
+	MOVQ bStride+48(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JGE loop6
+	ADDQ $+1, BX
 
 skip5:
 	VZEROUPPER
@@ -12950,62 +12466,62 @@ skip5:
 // func strip1AVX512Float64(dst *float64, a *float64, b *float64, rows int, depth int, dstStride int, aStride int, bStride int, lastLanes int, resume int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·strip1AVX512Float64(SB), NOSPLIT, $0-80
-	MOVQ  dst+0(FP), AX
-	MOVQ  a+8(FP), CX
-	MOVQ  lastLanes+64(FP), DX
-	MOVL  $-1, BX
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ lastLanes+64(FP), DX
+	MOVL $-1, BX
 	BZHIL DX, BX, BX
 	KMOVW BX, K1
-	MOVQ  rows+24(FP), BX
-	CMPQ  BX, $+4
-	JLT   skip1
-	ADDQ  $-4, BX
+	MOVQ rows+24(FP), BX
+	CMPQ BX, $+4
+	JLT skip1
+	ADDQ $-4, BX
 
 loop2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    resume+72(FP), SI
-	TESTQ   $0x00000001, SI
-	JEQ     skip3
-	MOVQ    AX, SI
-	MOVQ    dstStride+40(FP), DI
-	SHLQ    $0x03, DI
-	CMPQ    DX, $+8
-	JLT     skip5
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ resume+72(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip3
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x03, DI
+	CMPQ DX, $+8
+	JLT skip5
 	VMOVUPS (SI), Z0
-	JMP     done4
+	JMP done4
 
 skip5:
 	VMOVUPD.Z (SI), K1, Z0
 
 done4:
-	ADDQ    DI, SI
-	CMPQ    DX, $+8
-	JLT     skip7
+	ADDQ DI, SI
+	CMPQ DX, $+8
+	JLT skip7
 	VMOVUPS (SI), Z1
-	JMP     done6
+	JMP done6
 
 skip7:
 	VMOVUPD.Z (SI), K1, Z1
 
 done6:
-	ADDQ    DI, SI
-	CMPQ    DX, $+8
-	JLT     skip9
+	ADDQ DI, SI
+	CMPQ DX, $+8
+	JLT skip9
 	VMOVUPS (SI), Z2
-	JMP     done8
+	JMP done8
 
 skip9:
 	VMOVUPD.Z (SI), K1, Z2
 
 done8:
-	ADDQ    DI, SI
-	CMPQ    DX, $+8
-	JLT     skip11
+	ADDQ DI, SI
+	CMPQ DX, $+8
+	JLT skip11
 	VMOVUPS (SI), Z3
-	JMP     done10
+	JMP done10
 
 skip11:
 	VMOVUPD.Z (SI), K1, Z3
@@ -13026,57 +12542,57 @@ skip3:
 	ADDQ $-1, R11
 
 loop12:
-	VMOVUPS      (R9), Z4
+	VMOVUPS (R9), Z4
 	VBROADCASTSD (SI), Z5
-	VFMADD231PD  Z4, Z5, Z0
+	VFMADD231PD Z4, Z5, Z0
 	VBROADCASTSD (SI)(DI*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
+	VFMADD231PD Z4, Z5, Z1
 	VBROADCASTSD (SI)(DI*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
+	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD (R8), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         $+8, SI
-	ADDQ         $+8, R8
-	ADDQ         R10, R9
-	SUBQ         $+1, R11
-	JGE          loop12
-	MOVQ         AX, SI
-	MOVQ         dstStride+40(FP), DI
-	SHLQ         $0x03, DI
-	CMPQ         DX, $+8
-	JLT          skip14
-	VMOVUPS      Z0, (SI)
-	JMP          done13
+	VFMADD231PD Z4, Z5, Z3
+	ADDQ $+8, SI
+	ADDQ $+8, R8
+	ADDQ R10, R9
+	SUBQ $+1, R11
+	JGE loop12
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x03, DI
+	CMPQ DX, $+8
+	JLT skip14
+	VMOVUPS Z0, (SI)
+	JMP done13
 
 skip14:
 	VMOVUPD Z0, K1, (SI)
 
 done13:
-	ADDQ    DI, SI
-	CMPQ    DX, $+8
-	JLT     skip16
+	ADDQ DI, SI
+	CMPQ DX, $+8
+	JLT skip16
 	VMOVUPS Z1, (SI)
-	JMP     done15
+	JMP done15
 
 skip16:
 	VMOVUPD Z1, K1, (SI)
 
 done15:
-	ADDQ    DI, SI
-	CMPQ    DX, $+8
-	JLT     skip18
+	ADDQ DI, SI
+	CMPQ DX, $+8
+	JLT skip18
 	VMOVUPS Z2, (SI)
-	JMP     done17
+	JMP done17
 
 skip18:
 	VMOVUPD Z2, K1, (SI)
 
 done17:
-	ADDQ    DI, SI
-	CMPQ    DX, $+8
-	JLT     skip20
+	ADDQ DI, SI
+	CMPQ DX, $+8
+	JLT skip20
 	VMOVUPS Z3, (SI)
-	JMP     done19
+	JMP done19
 
 skip20:
 	VMOVUPD Z3, K1, (SI)
@@ -13090,26 +12606,26 @@ done19:
 	SHLQ $0x05, SI
 	ADDQ SI, CX
 	SUBQ $+4, BX
-	JGE  loop2
+	JGE loop2
 	ADDQ $+4, BX
 
 skip1:
 	CMPQ BX, $+1
-	JLT  skip21
+	JLT skip21
 	ADDQ $-1, BX
 
 loop22:
-	VXORPS  Z0, Z0, Z0
-	MOVQ    resume+72(FP), SI
-	TESTQ   $0x00000001, SI
-	JEQ     skip23
-	MOVQ    AX, SI
-	MOVQ    dstStride+40(FP), DI
-	SHLQ    $0x03, DI
-	CMPQ    DX, $+8
-	JLT     skip25
+	VXORPS Z0, Z0, Z0
+	MOVQ resume+72(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip23
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x03, DI
+	CMPQ DX, $+8
+	JLT skip25
 	VMOVUPS (SI), Z0
-	JMP     done24
+	JMP done24
 
 skip25:
 	VMOVUPD.Z (SI), K1, Z0
@@ -13128,20 +12644,20 @@ skip23:
 	ADDQ $-1, R9
 
 loop26:
-	VMOVUPS      (DI), Z1
+	VMOVUPS (DI), Z1
 	VBROADCASTSD (SI), Z2
-	VFMADD231PD  Z1, Z2, Z0
-	ADDQ         $+8, SI
-	ADDQ         R8, DI
-	SUBQ         $+1, R9
-	JGE          loop26
-	MOVQ         AX, SI
-	MOVQ         dstStride+40(FP), DI
-	SHLQ         $0x03, DI
-	CMPQ         DX, $+8
-	JLT          skip28
-	VMOVUPS      Z0, (SI)
-	JMP          done27
+	VFMADD231PD Z1, Z2, Z0
+	ADDQ $+8, SI
+	ADDQ R8, DI
+	SUBQ $+1, R9
+	JGE loop26
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x03, DI
+	CMPQ DX, $+8
+	JLT skip28
+	VMOVUPS Z0, (SI)
+	JMP done27
 
 skip28:
 	VMOVUPD Z0, K1, (SI)
@@ -13155,7 +12671,7 @@ done27:
 	SHLQ $0x03, SI
 	ADDQ SI, CX
 	SUBQ $+1, BX
-	JGE  loop22
+	JGE loop22
 	ADDQ $+1, BX
 
 skip21:
@@ -13165,70 +12681,70 @@ skip21:
 // func strip2AVX512Float64(dst *float64, a *float64, b *float64, rows int, depth int, dstStride int, aStride int, bStride int, lastLanes int, resume int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·strip2AVX512Float64(SB), NOSPLIT, $0-80
-	MOVQ  dst+0(FP), AX
-	MOVQ  a+8(FP), CX
-	MOVQ  lastLanes+64(FP), DX
-	MOVL  $-1, BX
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ lastLanes+64(FP), DX
+	MOVL $-1, BX
 	BZHIL DX, BX, BX
 	KMOVW BX, K1
-	MOVQ  rows+24(FP), BX
-	CMPQ  BX, $+4
-	JLT   skip1
-	ADDQ  $-4, BX
+	MOVQ rows+24(FP), BX
+	CMPQ BX, $+4
+	JLT skip1
+	ADDQ $-4, BX
 
 loop2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    resume+72(FP), SI
-	TESTQ   $0x00000001, SI
-	JEQ     skip3
-	MOVQ    AX, SI
-	MOVQ    dstStride+40(FP), DI
-	SHLQ    $0x03, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ resume+72(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip3
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x03, DI
 	VMOVUPS (SI), Z0
-	CMPQ    DX, $+8
-	JLT     skip5
+	CMPQ DX, $+8
+	JLT skip5
 	VMOVUPS 64(SI), Z1
-	JMP     done4
+	JMP done4
 
 skip5:
 	VMOVUPD.Z 64(SI), K1, Z1
 
 done4:
-	ADDQ    DI, SI
+	ADDQ DI, SI
 	VMOVUPS (SI), Z2
-	CMPQ    DX, $+8
-	JLT     skip7
+	CMPQ DX, $+8
+	JLT skip7
 	VMOVUPS 64(SI), Z3
-	JMP     done6
+	JMP done6
 
 skip7:
 	VMOVUPD.Z 64(SI), K1, Z3
 
 done6:
-	ADDQ    DI, SI
+	ADDQ DI, SI
 	VMOVUPS (SI), Z4
-	CMPQ    DX, $+8
-	JLT     skip9
+	CMPQ DX, $+8
+	JLT skip9
 	VMOVUPS 64(SI), Z5
-	JMP     done8
+	JMP done8
 
 skip9:
 	VMOVUPD.Z 64(SI), K1, Z5
 
 done8:
-	ADDQ    DI, SI
+	ADDQ DI, SI
 	VMOVUPS (SI), Z6
-	CMPQ    DX, $+8
-	JLT     skip11
+	CMPQ DX, $+8
+	JLT skip11
 	VMOVUPS 64(SI), Z7
-	JMP     done10
+	JMP done10
 
 skip11:
 	VMOVUPD.Z 64(SI), K1, Z7
@@ -13249,66 +12765,66 @@ skip3:
 	ADDQ $-1, R11
 
 loop12:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      64(R9), Z9
+	VMOVUPS (R9), Z8
+	VMOVUPS 64(R9), Z9
 	VBROADCASTSD (SI), Z10
-	VFMADD231PD  Z8, Z10, Z0
-	VFMADD231PD  Z9, Z10, Z1
+	VFMADD231PD Z8, Z10, Z0
+	VFMADD231PD Z9, Z10, Z1
 	VBROADCASTSD (SI)(DI*1), Z10
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z3
+	VFMADD231PD Z8, Z10, Z2
+	VFMADD231PD Z9, Z10, Z3
 	VBROADCASTSD (SI)(DI*2), Z10
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z5
+	VFMADD231PD Z8, Z10, Z4
+	VFMADD231PD Z9, Z10, Z5
 	VBROADCASTSD (R8), Z10
-	VFMADD231PD  Z8, Z10, Z6
-	VFMADD231PD  Z9, Z10, Z7
-	ADDQ         $+8, SI
-	ADDQ         $+8, R8
-	ADDQ         R10, R9
-	SUBQ         $+1, R11
-	JGE          loop12
-	MOVQ         AX, SI
-	MOVQ         dstStride+40(FP), DI
-	SHLQ         $0x03, DI
-	VMOVUPS      Z0, (SI)
-	CMPQ         DX, $+8
-	JLT          skip14
-	VMOVUPS      Z1, 64(SI)
-	JMP          done13
+	VFMADD231PD Z8, Z10, Z6
+	VFMADD231PD Z9, Z10, Z7
+	ADDQ $+8, SI
+	ADDQ $+8, R8
+	ADDQ R10, R9
+	SUBQ $+1, R11
+	JGE loop12
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x03, DI
+	VMOVUPS Z0, (SI)
+	CMPQ DX, $+8
+	JLT skip14
+	VMOVUPS Z1, 64(SI)
+	JMP done13
 
 skip14:
 	VMOVUPD Z1, K1, 64(SI)
 
 done13:
-	ADDQ    DI, SI
+	ADDQ DI, SI
 	VMOVUPS Z2, (SI)
-	CMPQ    DX, $+8
-	JLT     skip16
+	CMPQ DX, $+8
+	JLT skip16
 	VMOVUPS Z3, 64(SI)
-	JMP     done15
+	JMP done15
 
 skip16:
 	VMOVUPD Z3, K1, 64(SI)
 
 done15:
-	ADDQ    DI, SI
+	ADDQ DI, SI
 	VMOVUPS Z4, (SI)
-	CMPQ    DX, $+8
-	JLT     skip18
+	CMPQ DX, $+8
+	JLT skip18
 	VMOVUPS Z5, 64(SI)
-	JMP     done17
+	JMP done17
 
 skip18:
 	VMOVUPD Z5, K1, 64(SI)
 
 done17:
-	ADDQ    DI, SI
+	ADDQ DI, SI
 	VMOVUPS Z6, (SI)
-	CMPQ    DX, $+8
-	JLT     skip20
+	CMPQ DX, $+8
+	JLT skip20
 	VMOVUPS Z7, 64(SI)
-	JMP     done19
+	JMP done19
 
 skip20:
 	VMOVUPD Z7, K1, 64(SI)
@@ -13322,28 +12838,28 @@ done19:
 	SHLQ $0x05, SI
 	ADDQ SI, CX
 	SUBQ $+4, BX
-	JGE  loop2
+	JGE loop2
 	ADDQ $+4, BX
 
 skip1:
 	CMPQ BX, $+1
-	JLT  skip21
+	JLT skip21
 	ADDQ $-1, BX
 
 loop22:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    resume+72(FP), SI
-	TESTQ   $0x00000001, SI
-	JEQ     skip23
-	MOVQ    AX, SI
-	MOVQ    dstStride+40(FP), DI
-	SHLQ    $0x03, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ resume+72(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip23
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x03, DI
 	VMOVUPS (SI), Z0
-	CMPQ    DX, $+8
-	JLT     skip25
+	CMPQ DX, $+8
+	JLT skip25
 	VMOVUPS 64(SI), Z1
-	JMP     done24
+	JMP done24
 
 skip25:
 	VMOVUPD.Z 64(SI), K1, Z1
@@ -13362,23 +12878,23 @@ skip23:
 	ADDQ $-1, R9
 
 loop26:
-	VMOVUPS      (DI), Z2
-	VMOVUPS      64(DI), Z3
+	VMOVUPS (DI), Z2
+	VMOVUPS 64(DI), Z3
 	VBROADCASTSD (SI), Z4
-	VFMADD231PD  Z2, Z4, Z0
-	VFMADD231PD  Z3, Z4, Z1
-	ADDQ         $+8, SI
-	ADDQ         R8, DI
-	SUBQ         $+1, R9
-	JGE          loop26
-	MOVQ         AX, SI
-	MOVQ         dstStride+40(FP), DI
-	SHLQ         $0x03, DI
-	VMOVUPS      Z0, (SI)
-	CMPQ         DX, $+8
-	JLT          skip28
-	VMOVUPS      Z1, 64(SI)
-	JMP          done27
+	VFMADD231PD Z2, Z4, Z0
+	VFMADD231PD Z3, Z4, Z1
+	ADDQ $+8, SI
+	ADDQ R8, DI
+	SUBQ $+1, R9
+	JGE loop26
+	MOVQ AX, SI
+	MOVQ dstStride+40(FP), DI
+	SHLQ $0x03, DI
+	VMOVUPS Z0, (SI)
+	CMPQ DX, $+8
+	JLT skip28
+	VMOVUPS Z1, 64(SI)
+	JMP done27
 
 skip28:
 	VMOVUPD Z1, K1, 64(SI)
@@ -13392,7 +12908,7 @@ done27:
 	SHLQ $0x03, SI
 	ADDQ SI, CX
 	SUBQ $+1, BX
-	JGE  loop22
+	JGE loop22
 	ADDQ $+1, BX
 
 skip21:
@@ -13427,35 +12943,35 @@ loop2:
 	MOVQ BX, R10
 	MOVQ 16(AX), R11
 	CMPQ R11, $+8
-	JLT  skip3
+	JLT skip3
 	ADDQ $-8, R11
 
 loop4:
 	VMOVUPS (R10), Z0
 	VMOVUPS Z0, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $+64, R10
-	SUBQ    $+8, R11
-	JGE     loop4
-	ADDQ    $+8, R11
+	ADDQ $+64, R9
+	ADDQ $+64, R10
+	SUBQ $+8, R11
+	JGE loop4
+	ADDQ $+8, R11
 
 skip3:
-	CMPQ      R11, $+0
-	JEQ       skip5
-	MOVL      $-1, R12
-	BZHIL     R11, R12, R12
-	KMOVW     R12, K1
+	CMPQ R11, $+0
+	JEQ skip5
+	MOVL $-1, R12
+	BZHIL R11, R12, R12
+	KMOVW R12, K1
 	VMOVUPD.Z (R10), K1, Z0
-	VMOVUPD   Z0, K1, (R9)
+	VMOVUPD Z0, K1, (R9)
 
 skip5:
 	ADDQ SI, DX
 	ADDQ DI, BX
 	SUBQ $+1, R8
-	JGE  loop2
+	JGE loop2
 	ADDQ $+32, AX
 	SUBQ $+1, CX
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
@@ -13479,25 +12995,25 @@ loop1:
 
 loop2:
 	VBROADCASTSD (R8), Z0
-	MOVQ         DI, R10
-	MOVQ         repeat+24(FP), R11
-	CMPQ         R11, $+8
-	JLT          skip3
-	ADDQ         $-8, R11
+	MOVQ DI, R10
+	MOVQ repeat+24(FP), R11
+	CMPQ R11, $+8
+	JLT skip3
+	ADDQ $-8, R11
 
 loop4:
 	VMOVUPS Z0, (R10)
-	ADDQ    $+64, R10
-	SUBQ    $+8, R11
-	JGE     loop4
-	ADDQ    $+8, R11
+	ADDQ $+64, R10
+	SUBQ $+8, R11
+	JGE loop4
+	ADDQ $+8, R11
 
 skip3:
-	CMPQ    R11, $+0
-	JEQ     skip5
-	MOVL    $-1, R12
-	BZHIL   R11, R12, R12
-	KMOVW   R12, K1
+	CMPQ R11, $+0
+	JEQ skip5
+	MOVL $-1, R12
+	BZHIL R11, R12, R12
+	KMOVW R12, K1
 	VMOVUPD Z0, K1, (R10)
 
 skip5:
@@ -13506,124 +13022,109 @@ skip5:
 	ADDQ R10, DI
 	ADDQ $+8, R8
 	SUBQ $+1, R9
-	JGE  loop2
+	JGE loop2
 	ADDQ DX, AX
 	ADDQ BX, CX
 	SUBQ $+1, SI
-	JGE  loop1
+	JGE loop1
 	VZEROUPPER
 	RET
 
 // func rowSoftmaxAVX512Float64(dst *float64, src *float64, width int, rows int, stride int, a float64) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·rowSoftmaxAVX512Float64(SB), NOSPLIT, $0-56
-	MOVQ  dst+0(FP), AX
-	MOVQ  src+8(FP), CX
-	MOVQ  width+16(FP), DX
-	MOVQ  rows+24(FP), BX
-	CMPQ  DX, $+8
-	JGE   skip1
-	MOVL  $-1, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	CMPQ DX, $+8
+	JGE skip1
+	MOVL $-1, SI
 	BZHIL DX, SI, SI
 	KMOVW SI, K1
-	MOVQ  stride+32(FP), SI
-	SHLQ  $0x03, SI
+	MOVQ stride+32(FP), SI
+	SHLQ $0x03, SI
 
 row2:
-	VMOVUPD.Z    (CX), K1, Z0
+	VMOVUPD.Z (CX), K1, Z0
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         DX, $+4
-	JLE          skip3
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
+	VMOVAPD Z0, K1, Z1
+	CMPQ DX, $+4
+	JLE skip3
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VMAXPD Z1, Z2, Z1
 
 skip3:
-	CMPQ       DX, $+2
-	JLE        skip4
+	CMPQ DX, $+2
+	JLE skip4
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VMAXPD     Z1, Z2, Z1
-	VMOVAPS    Z1, Z1
+	VMAXPD Z1, Z2, Z1
 
 skip4:
-	VPERMILPS    $0x4e, Z1, Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
-	VSUBPD       Z1, Z0, Z0
+	VPERMILPS $0x4e, Z1, Z2
+	VMAXPD Z1, Z2, Z1
+	VSUBPD Z1, Z0, Z0
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
+	VMAXPD Z0, Z1, Z0
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z1
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z2
-	VFMADD231PD  Z0, Z2, Z1
+	VFMADD231PD Z0, Z2, Z1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VMOVAPS      Z0, Z0
+	VSUBPD Z2, Z1, Z2
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PD Z2, Z3, Z0
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VPSLLQ       $0x34, Z1, Z1
-	VMULPD       Z0, Z0, Z2
+	VFMADD231PD Z2, Z3, Z0
+	VPSLLQ $0x34, Z1, Z1
+	VMULPD Z0, Z0, Z2
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z3
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z4
-	VFMADD231PD  Z4, Z0, Z3
+	VFMADD231PD Z4, Z0, Z3
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z4
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
+	VFMADD231PD Z5, Z0, Z4
+	VFMADD231PD Z3, Z2, Z4
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z3
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z4, Z2, Z3
+	VFMADD231PD Z5, Z0, Z3
+	VFMADD231PD Z4, Z2, Z3
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z4
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z3, Z2, Z4
+	VFMADD231PD Z5, Z0, Z4
+	VFMADD231PD Z3, Z2, Z4
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z3
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z3
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z4, Z2, Z3
-	VMOVAPS      Z0, Z0
-	VFMADD231PD  Z3, Z2, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PD  Z1, Z0, Z2
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z2, K1, Z0
-	CMPQ         DX, $+4
-	JLE          skip5
-	VSHUFF32X4   $0x4e, Z0, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PD Z5, Z0, Z3
+	VFMADD231PD Z4, Z2, Z3
+	VFMADD231PD Z3, Z2, Z0
+	VMOVAPS Z1, Z2
+	VFMADD231PD Z1, Z0, Z2
+	VXORPS Z0, Z0, Z0
+	VMOVAPD Z2, K1, Z0
+	CMPQ DX, $+4
+	JLE skip5
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
 
 skip5:
-	CMPQ       DX, $+2
-	JLE        skip6
+	CMPQ DX, $+2
+	JLE skip6
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVAPS    Z0, Z0
+	VADDPD Z1, Z0, Z0
 
 skip6:
 	VPERMILPS $0x4e, Z0, Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVAPS   Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPD    Z1, Z0, Z0
-	VDIVPD    Z0, Z2, Z0
-	VMOVUPD   Z0, K1, (AX)
-	ADDQ      SI, CX
-	ADDQ      SI, AX
-	ADDQ      $-1, BX
-	CMPQ      BX, $+0
-	JGT       row2
-	MOVQ      BX, left+48(FP)
+	VADDPD Z1, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VDIVPD Z0, Z2, Z0
+	VMOVUPD Z0, K1, (AX)
+	ADDQ SI, CX
+	ADDQ SI, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -13633,202 +13134,183 @@ skip1:
 
 row7:
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip8
-	ADDQ         $-8, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip8
+	ADDQ $-8, R9
 
 loop9:
 	VMOVUPS (R8), Z1
-	VMAXPD  Z0, Z1, Z0
-	VMOVAPS Z0, Z0
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop9
-	ADDQ    $+8, R9
+	VMAXPD Z0, Z1, Z0
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop9
+	ADDQ $+8, R9
 
 skip8:
-	CMPQ         R9, $+0
-	JEQ          skip10
-	MOVL         $-1, DI
-	BZHIL        R9, DI, DI
-	KMOVW        DI, K1
-	VMOVUPD.Z    (R8), K1, Z1
+	CMPQ R9, $+0
+	JEQ skip10
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
+	VMOVUPD.Z (R8), K1, Z1
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K1, Z2
-	VMAXPD       Z0, Z2, Z0
-	VMOVAPS      Z0, Z0
+	VMOVAPD Z1, K1, Z2
+	VMAXPD Z0, Z2, Z0
 
 skip10:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VMAXPD     Z0, Z1, Z0
+	VMAXPD Z0, Z1, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VMAXPD     Z0, Z1, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VMAXPD     Z0, Z1, Z0
-	VXORPS     Z1, Z1, Z1
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+8
-	JLT        skip11
-	ADDQ       $-8, R9
+	VMAXPD Z0, Z1, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VMAXPD Z0, Z1, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip11
+	ADDQ $-8, R9
 
 loop12:
-	VMOVUPS      (R8), Z2
-	VSUBPD       Z0, Z2, Z2
+	VMOVUPS (R8), Z2
+	VSUBPD Z0, Z2, Z2
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z3
-	VMAXPD       Z2, Z3, Z2
+	VMAXPD Z2, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z4
-	VFMADD231PD  Z2, Z4, Z3
+	VFMADD231PD Z2, Z4, Z3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPD Z4, Z3, Z4
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VPSLLQ       $0x34, Z3, Z3
-	VMULPD       Z2, Z2, Z4
+	VFMADD231PD Z4, Z5, Z2
+	VPSLLQ $0x34, Z3, Z3
+	VMULPD Z2, Z2, Z4
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z5
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z6
-	VFMADD231PD  Z6, Z2, Z5
+	VFMADD231PD Z6, Z2, Z5
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z6
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z7, Z2, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z5
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
+	VFMADD231PD Z7, Z2, Z5
+	VFMADD231PD Z6, Z4, Z5
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z6
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z7, Z2, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z5
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z5, Z4, Z2
-	VMOVAPS      Z3, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VMOVUPS      Z4, (DI)
-	VADDPD       Z4, Z1, Z1
-	VMOVAPS      Z1, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	SUBQ         $+8, R9
-	JGE          loop12
-	ADDQ         $+8, R9
+	VFMADD231PD Z7, Z2, Z5
+	VFMADD231PD Z6, Z4, Z5
+	VFMADD231PD Z5, Z4, Z2
+	VMOVAPS Z3, Z4
+	VFMADD231PD Z3, Z2, Z4
+	VMOVUPS Z4, (DI)
+	VADDPD Z4, Z1, Z1
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop12
+	ADDQ $+8, R9
 
 skip11:
-	CMPQ         R9, $+0
-	JEQ          skip13
-	MOVL         $-1, R10
-	BZHIL        R9, R10, R10
-	KMOVW        R10, K1
-	VMOVUPD.Z    (R8), K1, Z2
-	VSUBPD       Z0, Z2, Z0
+	CMPQ R9, $+0
+	JEQ skip13
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
+	VMOVUPD.Z (R8), K1, Z2
+	VSUBPD Z0, Z2, Z0
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z0, Z2, Z0
+	VMAXPD Z0, Z2, Z0
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z3
-	VFMADD231PD  Z0, Z3, Z2
+	VFMADD231PD Z0, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VMOVAPS      Z0, Z0
+	VSUBPD Z3, Z2, Z3
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PD Z3, Z4, Z0
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VPSLLQ       $0x34, Z2, Z2
-	VMULPD       Z0, Z0, Z3
+	VFMADD231PD Z3, Z4, Z0
+	VPSLLQ $0x34, Z2, Z2
+	VMULPD Z0, Z0, Z3
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z4
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z5
-	VFMADD231PD  Z5, Z0, Z4
+	VFMADD231PD Z5, Z0, Z4
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z5
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z0, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z4
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
+	VFMADD231PD Z6, Z0, Z4
+	VFMADD231PD Z5, Z3, Z4
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z5
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z4, Z3, Z5
+	VFMADD231PD Z6, Z0, Z5
+	VFMADD231PD Z4, Z3, Z5
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z4
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z6
-	VFMADD231PD  Z6, Z0, Z4
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMOVAPS      Z0, Z0
-	VFMADD231PD  Z4, Z3, Z0
-	VMOVAPS      Z2, Z3
-	VFMADD231PD  Z2, Z0, Z3
-	VMOVUPD      Z3, K1, (DI)
-	VXORPS       Z0, Z0, Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z3, K1, Z0
-	VADDPD       Z0, Z1, Z0
-	VMOVAPS      Z0, Z1
+	VFMADD231PD Z6, Z0, Z4
+	VFMADD231PD Z5, Z3, Z4
+	VFMADD231PD Z4, Z3, Z0
+	VMOVAPS Z2, Z3
+	VFMADD231PD Z2, Z0, Z3
+	VMOVUPD Z3, K1, (DI)
+	VXORPS Z0, Z0, Z0
+	VMOVAPD Z3, K1, Z0
+	VADDPD Z0, Z1, Z0
+	VMOVAPS Z0, Z1
 
 skip13:
 	VSHUFF32X4 $0x4e, Z1, Z1, Z0
-	VADDPD     Z0, Z1, Z0
+	VADDPD Z0, Z1, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+8
-	JLT        skip14
-	ADDQ       $-8, R9
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip14
+	ADDQ $-8, R9
 
 loop15:
 	VMOVUPS (DI), Z1
-	VDIVPD  Z0, Z1, Z1
+	VDIVPD Z0, Z1, Z1
 	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop15
-	ADDQ    $+8, R9
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop15
+	ADDQ $+8, R9
 
 skip14:
-	CMPQ      R9, $+0
-	JEQ       skip16
-	MOVL      $-1, R8
-	BZHIL     R9, R8, R8
-	KMOVW     R8, K1
+	CMPQ R9, $+0
+	JEQ skip16
+	MOVL $-1, R8
+	BZHIL R9, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z (DI), K1, Z1
-	VDIVPD    Z0, Z1, Z0
-	VMOVUPD   Z0, K1, (DI)
+	VDIVPD Z0, Z1, Z0
+	VMOVUPD Z0, K1, (DI)
 
 skip16:
 	ADDQ SI, CX
 	ADDQ SI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row7
+	JGT row7
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -13836,151 +13318,136 @@ skip16:
 // func packedSoftmaxAVX512Float64(dst *float64, src *float64, width int, rows int, stride int, lanes int) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·packedSoftmaxAVX512Float64(SB), NOSPLIT, $0-56
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         width+16(FP), DX
-	MOVQ         rows+24(FP), BX
-	MOVQ         lanes+40(FP), SI
-	LEAQ         laneNumbers64<>+0(SB), DI
-	VMOVUPS      (DI), Z0
-	VXORPS       Z1, Z1, Z1
-	VCVTSI2SDQ   DX, X1, X1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	MOVQ lanes+40(FP), SI
+	LEAQ laneNumbers64<>+0(SB), DI
+	VMOVUPS (DI), Z0
+	VXORPS Z1, Z1, Z1
+	VCVTSI2SDQ DX, X1, X1
 	VBROADCASTSD X1, Z1
-	VDIVPD       Z1, Z0, Z2
-	VRNDSCALEPD  $0x09, Z2, Z2
-	VMULPD       Z1, Z2, Z2
-	MOVL         $-1, DI
-	BZHIL        SI, DI, DI
-	KMOVW        DI, K1
+	VDIVPD Z1, Z0, Z2
+	VRNDSCALEPD $0x09, Z2, Z2
+	VMULPD Z1, Z2, Z2
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VBROADCASTSD bits4330000000000000<>+0(SB), Z3
-	VADDPD       Z3, Z2, Z3
-	VPSLLQ       $0x01, Z3, Z3
-	VMOVSLDUP    Z3, Z3
+	VADDPD Z3, Z2, Z3
+	VPSLLQ $0x01, Z3, Z3
+	VMOVSLDUP Z3, Z3
 	VBROADCASTSD bits0000000100000000<>+0(SB), Z4
-	VORPD        Z4, Z3, Z3
+	VORPD Z4, Z3, Z3
 	VBROADCASTSD bits4000000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z0, Z4
+	VADDPD Z4, Z0, Z4
 	VBROADCASTSD bits4330000000000000<>+0(SB), Z5
-	VADDPD       Z5, Z4, Z5
-	VPSLLQ       $0x01, Z5, Z5
-	VMOVSLDUP    Z5, Z5
+	VADDPD Z5, Z4, Z5
+	VPSLLQ $0x01, Z5, Z5
+	VMOVSLDUP Z5, Z5
 	VBROADCASTSD bits0000000100000000<>+0(SB), Z6
-	VORPD        Z6, Z5, Z5
-	VSUBPD       Z2, Z4, Z4
-	VCMPPD       $0x11, Z1, Z4, K2
+	VORPD Z6, Z5, Z5
+	VSUBPD Z2, Z4, Z4
+	VCMPPD $0x11, Z1, Z4, K2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z0, Z0
+	VADDPD Z4, Z0, Z0
 	VBROADCASTSD bits4330000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z0, Z4
-	VPSLLQ       $0x01, Z4, Z4
-	VMOVSLDUP    Z4, Z4
+	VADDPD Z4, Z0, Z4
+	VPSLLQ $0x01, Z4, Z4
+	VMOVSLDUP Z4, Z4
 	VBROADCASTSD bits0000000100000000<>+0(SB), Z6
-	VORPD        Z6, Z4, Z4
-	VSUBPD       Z2, Z0, Z0
-	VCMPPD       $0x11, Z1, Z0, K3
-	MOVQ         stride+32(FP), DI
-	SHLQ         $0x03, DI
+	VORPD Z6, Z4, Z4
+	VSUBPD Z2, Z0, Z0
+	VCMPPD $0x11, Z1, Z0, K3
+	MOVQ stride+32(FP), DI
+	SHLQ $0x03, DI
 
 row1:
-	CMPQ    SI, $+8
-	JLT     skip3
+	CMPQ SI, $+8
+	JLT skip3
 	VMOVUPS (CX), Z0
-	JMP     done2
+	JMP done2
 
 skip3:
 	VMOVUPD.Z (CX), K1, Z0
 
 done2:
 	VMOVAPS Z0, Z1
-	CMPQ    DX, $+2
-	JLE     skip4
+	CMPQ DX, $+2
+	JLE skip4
 	VPERMPS Z1, Z5, Z2
-	VMAXPD  Z1, Z2, Z2
-	VMOVAPS Z1, Z1
+	VMAXPD Z1, Z2, Z2
 	VMOVAPD Z2, K2, Z1
-	VMOVAPS Z1, Z1
 
 skip4:
-	CMPQ    DX, $+1
-	JLE     skip5
+	CMPQ DX, $+1
+	JLE skip5
 	VPERMPS Z1, Z4, Z2
-	VMAXPD  Z1, Z2, Z2
-	VMOVAPS Z1, Z1
+	VMAXPD Z1, Z2, Z2
 	VMOVAPD Z2, K3, Z1
-	VMOVAPS Z1, Z1
 
 skip5:
-	VPERMPS      Z1, Z3, Z1
-	VSUBPD       Z1, Z0, Z0
+	VPERMPS Z1, Z3, Z1
+	VSUBPD Z1, Z0, Z0
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
+	VMAXPD Z0, Z1, Z0
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z1
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z2
-	VFMADD231PD  Z0, Z2, Z1
+	VFMADD231PD Z0, Z2, Z1
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VMOVAPS      Z0, Z0
+	VSUBPD Z2, Z1, Z2
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z6
-	VFMADD231PD  Z2, Z6, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PD Z2, Z6, Z0
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z6
-	VFMADD231PD  Z2, Z6, Z0
-	VPSLLQ       $0x34, Z1, Z1
-	VMULPD       Z0, Z0, Z2
+	VFMADD231PD Z2, Z6, Z0
+	VPSLLQ $0x34, Z1, Z1
+	VMULPD Z0, Z0, Z2
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z6
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z7
-	VFMADD231PD  Z7, Z0, Z6
+	VFMADD231PD Z7, Z0, Z6
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z7
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z8
-	VFMADD231PD  Z8, Z0, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PD  Z6, Z2, Z7
+	VFMADD231PD Z8, Z0, Z7
+	VFMADD231PD Z6, Z2, Z7
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z6
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z8
-	VFMADD231PD  Z8, Z0, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z7, Z2, Z6
+	VFMADD231PD Z8, Z0, Z6
+	VFMADD231PD Z7, Z2, Z6
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z7
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z8
-	VFMADD231PD  Z8, Z0, Z7
-	VMOVAPS      Z7, Z7
-	VFMADD231PD  Z6, Z2, Z7
+	VFMADD231PD Z8, Z0, Z7
+	VFMADD231PD Z6, Z2, Z7
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z6
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z8
-	VFMADD231PD  Z8, Z0, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z0, Z0
-	VFMADD231PD  Z6, Z2, Z0
-	VMOVAPS      Z1, Z2
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVAPS      Z2, Z0
-	CMPQ         DX, $+2
-	JLE          skip6
-	VPERMPS      Z0, Z5, Z1
-	VADDPD       Z1, Z0, Z1
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z1, K2, Z0
-	VMOVAPS      Z0, Z0
+	VFMADD231PD Z8, Z0, Z6
+	VFMADD231PD Z7, Z2, Z6
+	VFMADD231PD Z6, Z2, Z0
+	VMOVAPS Z1, Z2
+	VFMADD231PD Z1, Z0, Z2
+	VMOVAPS Z2, Z0
+	CMPQ DX, $+2
+	JLE skip6
+	VPERMPS Z0, Z5, Z1
+	VADDPD Z1, Z0, Z1
+	VMOVAPD Z1, K2, Z0
 
 skip6:
-	CMPQ    DX, $+1
-	JLE     skip7
+	CMPQ DX, $+1
+	JLE skip7
 	VPERMPS Z0, Z4, Z1
-	VADDPD  Z1, Z0, Z1
-	VMOVAPS Z0, Z0
+	VADDPD Z1, Z0, Z1
 	VMOVAPD Z1, K3, Z0
-	VMOVAPS Z0, Z0
 
 skip7:
 	VPERMPS Z0, Z3, Z0
-	VXORPS  Z1, Z1, Z1
-	VADDPD  Z1, Z0, Z0
-	VDIVPD  Z0, Z2, Z0
-	CMPQ    SI, $+8
-	JLT     skip9
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VDIVPD Z0, Z2, Z0
+	CMPQ SI, $+8
+	JLT skip9
 	VMOVUPS Z0, (AX)
-	JMP     done8
+	JMP done8
 
 skip9:
 	VMOVUPD Z0, K1, (AX)
@@ -13990,7 +13457,7 @@ done8:
 	ADDQ DI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row1
+	JGT row1
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -14001,167 +13468,149 @@ GLOBL bits4000000000000000<>(SB), RODATA|NOPTR, $8
 // func rowLogSoftmaxAVX512Float64(dst *float64, src *float64, width int, rows int, stride int, a float64) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·rowLogSoftmaxAVX512Float64(SB), NOSPLIT, $0-56
-	MOVQ  dst+0(FP), AX
-	MOVQ  src+8(FP), CX
-	MOVQ  width+16(FP), DX
-	MOVQ  rows+24(FP), BX
-	CMPQ  DX, $+8
-	JGE   skip1
-	MOVL  $-1, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	CMPQ DX, $+8
+	JGE skip1
+	MOVL $-1, SI
 	BZHIL DX, SI, SI
 	KMOVW SI, K1
-	MOVQ  stride+32(FP), SI
-	SHLQ  $0x03, SI
+	MOVQ stride+32(FP), SI
+	SHLQ $0x03, SI
 
 row2:
-	VMOVUPD.Z    (CX), K1, Z0
+	VMOVUPD.Z (CX), K1, Z0
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         DX, $+4
-	JLE          skip3
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
+	VMOVAPD Z0, K1, Z1
+	CMPQ DX, $+4
+	JLE skip3
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VMAXPD Z1, Z2, Z1
 
 skip3:
-	CMPQ       DX, $+2
-	JLE        skip4
+	CMPQ DX, $+2
+	JLE skip4
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VMAXPD     Z1, Z2, Z1
-	VMOVAPS    Z1, Z1
+	VMAXPD Z1, Z2, Z1
 
 skip4:
-	VPERMILPS    $0x4e, Z1, Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVAPS      Z1, Z1
-	VSUBPD       Z1, Z0, Z2
+	VPERMILPS $0x4e, Z1, Z2
+	VMAXPD Z1, Z2, Z1
+	VSUBPD Z1, Z0, Z2
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z3
-	VMAXPD       Z2, Z3, Z2
+	VMAXPD Z2, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z4
-	VFMADD231PD  Z2, Z4, Z3
+	VFMADD231PD Z2, Z4, Z3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPD Z4, Z3, Z4
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VPSLLQ       $0x34, Z3, Z3
-	VMULPD       Z2, Z2, Z4
+	VFMADD231PD Z4, Z5, Z2
+	VPSLLQ $0x34, Z3, Z3
+	VMULPD Z2, Z2, Z4
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z5
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z6
-	VFMADD231PD  Z6, Z2, Z5
+	VFMADD231PD Z6, Z2, Z5
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z6
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z7, Z2, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z5
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
+	VFMADD231PD Z7, Z2, Z5
+	VFMADD231PD Z6, Z4, Z5
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z6
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z7, Z2, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z5
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z5, Z4, Z2
-	VMOVAPS      Z3, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z4, K1, Z2
-	CMPQ         DX, $+4
-	JLE          skip5
-	VSHUFF32X4   $0x4e, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z7, Z2, Z5
+	VFMADD231PD Z6, Z4, Z5
+	VFMADD231PD Z5, Z4, Z2
+	VMOVAPS Z3, Z4
+	VFMADD231PD Z3, Z2, Z4
+	VXORPS Z2, Z2, Z2
+	VMOVAPD Z4, K1, Z2
+	CMPQ DX, $+4
+	JLE skip5
+	VSHUFF32X4 $0x4e, Z2, Z2, Z3
+	VADDPD Z3, Z2, Z2
 
 skip5:
-	CMPQ       DX, $+2
-	JLE        skip6
+	CMPQ DX, $+2
+	JLE skip6
 	VSHUFF32X4 $0xb1, Z2, Z2, Z3
-	VADDPD     Z3, Z2, Z2
-	VMOVAPS    Z2, Z2
+	VADDPD Z3, Z2, Z2
 
 skip6:
-	VPERMILPS    $0x4e, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	VADDPD       Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VADDPD Z3, Z2, Z2
 	VBROADCASTSD bits00095f619980c433<>+0(SB), Z3
-	VPADDQ       Z3, Z2, Z3
+	VPADDQ Z3, Z2, Z3
 	VBROADCASTSD bits000fffffffffffff<>+0(SB), Z4
-	VANDPD       Z4, Z3, Z4
+	VANDPD Z4, Z3, Z4
 	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Z5
-	VPADDQ       Z5, Z4, Z4
-	VPSRLQ       $0x34, Z3, Z3
+	VPADDQ Z5, Z4, Z4
+	VPSRLQ $0x34, Z3, Z3
 	VBROADCASTSD bits4330000000000000<>+0(SB), Z5
-	VORPD        Z5, Z3, Z3
+	VORPD Z5, Z3, Z3
 	VBROADCASTSD bits43300000000003ff<>+0(SB), Z5
-	VSUBPD       Z5, Z3, Z3
-	VXORPS       Z5, Z5, Z5
-	VADDPD       Z5, Z3, Z3
+	VSUBPD Z5, Z3, Z3
+	VXORPS Z5, Z5, Z5
+	VADDPD Z5, Z3, Z3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z5
-	VSUBPD       Z5, Z4, Z4
+	VSUBPD Z5, Z4, Z4
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z5
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z6
-	VFMADD231PD  Z4, Z6, Z5
-	VDIVPD       Z5, Z4, Z4
-	VMULPD       Z4, Z4, Z5
-	VMULPD       Z4, Z5, Z6
+	VFMADD231PD Z4, Z6, Z5
+	VDIVPD Z5, Z4, Z4
+	VMULPD Z4, Z4, Z5
+	VMULPD Z4, Z5, Z6
 	VBROADCASTSD bits3e86874ea5ed8e18<>+0(SB), Z7
 	VBROADCASTSD bits3e74b10003ff71a1<>+0(SB), Z8
-	VFMADD231PD  Z8, Z5, Z7
+	VFMADD231PD Z8, Z5, Z7
 	VBROADCASTSD bits3eaeb9172ed9b7b4<>+0(SB), Z8
-	VFMADD231PD  Z7, Z5, Z8
+	VFMADD231PD Z7, Z5, Z8
 	VBROADCASTSD bits3ed10ac675552235<>+0(SB), Z7
-	VFMADD231PD  Z8, Z5, Z7
+	VFMADD231PD Z8, Z5, Z7
 	VBROADCASTSD bits3ef3b18b3778269c<>+0(SB), Z8
-	VFMADD231PD  Z7, Z5, Z8
+	VFMADD231PD Z7, Z5, Z8
 	VBROADCASTSD bits3f1745cf0a8cc5a5<>+0(SB), Z7
-	VFMADD231PD  Z8, Z5, Z7
+	VFMADD231PD Z8, Z5, Z7
 	VBROADCASTSD bits3f3c71c72716c4ec<>+0(SB), Z8
-	VFMADD231PD  Z7, Z5, Z8
+	VFMADD231PD Z7, Z5, Z8
 	VBROADCASTSD bits3f624924923d4185<>+0(SB), Z7
-	VFMADD231PD  Z8, Z5, Z7
+	VFMADD231PD Z8, Z5, Z7
 	VBROADCASTSD bits3f8999999999a3e0<>+0(SB), Z8
-	VFMADD231PD  Z7, Z5, Z8
+	VFMADD231PD Z7, Z5, Z8
 	VBROADCASTSD bits3fb5555555555555<>+0(SB), Z7
-	VFMADD231PD  Z8, Z5, Z7
-	VMOVAPS      Z4, Z4
-	VFMADD231PD  Z6, Z7, Z4
-	VMOVAPS      Z4, Z4
+	VFMADD231PD Z8, Z5, Z7
+	VFMADD231PD Z6, Z7, Z4
 	VBROADCASTSD bits3dea39ef35793c76<>+0(SB), Z5
-	VFMADD231PD  Z3, Z5, Z4
-	VMOVAPS      Z4, Z4
+	VFMADD231PD Z3, Z5, Z4
 	VBROADCASTSD bits3fe62e42fee00000<>+0(SB), Z5
-	VFMADD231PD  Z3, Z5, Z4
-	VCMPPD       $0x04, Z2, Z2, K2
-	VMOVAPS      Z4, Z3
-	VMOVAPD      Z2, K2, Z3
-	VSUBPD       Z1, Z0, Z0
-	VSUBPD       Z3, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VADDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (AX)
-	ADDQ         SI, CX
-	ADDQ         SI, AX
-	ADDQ         $-1, BX
-	CMPQ         BX, $+0
-	JGT          row2
-	MOVQ         BX, left+48(FP)
+	VFMADD231PD Z3, Z5, Z4
+	VCMPPD $0x04, Z2, Z2, K2
+	VMOVAPS Z4, Z3
+	VMOVAPD Z2, K2, Z3
+	VSUBPD Z1, Z0, Z0
+	VSUBPD Z3, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVUPD Z0, K1, (AX)
+	ADDQ SI, CX
+	ADDQ SI, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -14171,257 +13620,234 @@ skip1:
 
 row7:
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip8
-	ADDQ         $-8, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip8
+	ADDQ $-8, R9
 
 loop9:
 	VMOVUPS (R8), Z1
-	VMAXPD  Z0, Z1, Z0
-	VMOVAPS Z0, Z0
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop9
-	ADDQ    $+8, R9
+	VMAXPD Z0, Z1, Z0
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop9
+	ADDQ $+8, R9
 
 skip8:
-	CMPQ         R9, $+0
-	JEQ          skip10
-	MOVL         $-1, DI
-	BZHIL        R9, DI, DI
-	KMOVW        DI, K1
-	VMOVUPD.Z    (R8), K1, Z1
+	CMPQ R9, $+0
+	JEQ skip10
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
+	VMOVUPD.Z (R8), K1, Z1
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K1, Z2
-	VMAXPD       Z0, Z2, Z0
-	VMOVAPS      Z0, Z0
+	VMOVAPD Z1, K1, Z2
+	VMAXPD Z0, Z2, Z0
 
 skip10:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VMAXPD     Z0, Z1, Z0
+	VMAXPD Z0, Z1, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VMAXPD     Z0, Z1, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VMAXPD     Z0, Z1, Z0
-	VXORPS     Z1, Z1, Z1
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+8
-	JLT        skip11
-	ADDQ       $-8, R9
+	VMAXPD Z0, Z1, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VMAXPD Z0, Z1, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip11
+	ADDQ $-8, R9
 
 loop12:
-	VMOVUPS      (R8), Z2
-	VSUBPD       Z0, Z2, Z2
+	VMOVUPS (R8), Z2
+	VSUBPD Z0, Z2, Z2
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z3
-	VMAXPD       Z2, Z3, Z2
+	VMAXPD Z2, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z4
-	VFMADD231PD  Z2, Z4, Z3
+	VFMADD231PD Z2, Z4, Z3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPD Z4, Z3, Z4
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VPSLLQ       $0x34, Z3, Z3
-	VMULPD       Z2, Z2, Z4
+	VFMADD231PD Z4, Z5, Z2
+	VPSLLQ $0x34, Z3, Z3
+	VMULPD Z2, Z2, Z4
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z5
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z6
-	VFMADD231PD  Z6, Z2, Z5
+	VFMADD231PD Z6, Z2, Z5
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z6
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z7, Z2, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z5
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
+	VFMADD231PD Z7, Z2, Z5
+	VFMADD231PD Z6, Z4, Z5
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z6
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z7, Z2, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z5
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z5, Z4, Z2
-	VMOVAPS      Z3, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VADDPD       Z4, Z1, Z1
-	VMOVAPS      Z1, Z1
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	SUBQ         $+8, R9
-	JGE          loop12
-	ADDQ         $+8, R9
+	VFMADD231PD Z7, Z2, Z5
+	VFMADD231PD Z6, Z4, Z5
+	VFMADD231PD Z5, Z4, Z2
+	VMOVAPS Z3, Z4
+	VFMADD231PD Z3, Z2, Z4
+	VADDPD Z4, Z1, Z1
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop12
+	ADDQ $+8, R9
 
 skip11:
-	CMPQ         R9, $+0
-	JEQ          skip13
-	MOVL         $-1, DI
-	BZHIL        R9, DI, DI
-	KMOVW        DI, K1
-	VMOVUPD.Z    (R8), K1, Z2
-	VSUBPD       Z0, Z2, Z2
+	CMPQ R9, $+0
+	JEQ skip13
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
+	VMOVUPD.Z (R8), K1, Z2
+	VSUBPD Z0, Z2, Z2
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z3
-	VMAXPD       Z2, Z3, Z2
+	VMAXPD Z2, Z3, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z3
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z4
-	VFMADD231PD  Z2, Z4, Z3
+	VFMADD231PD Z2, Z4, Z3
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z4
-	VMOVAPS      Z2, Z2
+	VSUBPD Z4, Z3, Z4
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VPSLLQ       $0x34, Z3, Z3
-	VMULPD       Z2, Z2, Z4
+	VFMADD231PD Z4, Z5, Z2
+	VPSLLQ $0x34, Z3, Z3
+	VMULPD Z2, Z2, Z4
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z5
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z6
-	VFMADD231PD  Z6, Z2, Z5
+	VFMADD231PD Z6, Z2, Z5
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z6
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z7, Z2, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z5
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
+	VFMADD231PD Z7, Z2, Z5
+	VFMADD231PD Z6, Z4, Z5
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z6
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z6
-	VMOVAPS      Z6, Z6
-	VFMADD231PD  Z5, Z4, Z6
+	VFMADD231PD Z7, Z2, Z6
+	VFMADD231PD Z5, Z4, Z6
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z5
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z7
-	VFMADD231PD  Z7, Z2, Z5
-	VMOVAPS      Z5, Z5
-	VFMADD231PD  Z6, Z4, Z5
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z5, Z4, Z2
-	VMOVAPS      Z3, Z4
-	VFMADD231PD  Z3, Z2, Z4
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z4, K1, Z2
-	VADDPD       Z2, Z1, Z1
-	VMOVAPS      Z1, Z1
+	VFMADD231PD Z7, Z2, Z5
+	VFMADD231PD Z6, Z4, Z5
+	VFMADD231PD Z5, Z4, Z2
+	VMOVAPS Z3, Z4
+	VFMADD231PD Z3, Z2, Z4
+	VXORPS Z2, Z2, Z2
+	VMOVAPD Z4, K1, Z2
+	VADDPD Z2, Z1, Z1
 
 skip13:
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VADDPD       Z2, Z1, Z1
-	VSHUFF32X4   $0xb1, Z1, Z1, Z2
-	VADDPD       Z2, Z1, Z1
-	VPERMILPS    $0x4e, Z1, Z2
-	VADDPD       Z2, Z1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VADDPD Z2, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VADDPD Z2, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z2
+	VADDPD Z2, Z1, Z1
 	VBROADCASTSD bits00095f619980c433<>+0(SB), Z2
-	VPADDQ       Z2, Z1, Z2
+	VPADDQ Z2, Z1, Z2
 	VBROADCASTSD bits000fffffffffffff<>+0(SB), Z3
-	VANDPD       Z3, Z2, Z3
+	VANDPD Z3, Z2, Z3
 	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Z4
-	VPADDQ       Z4, Z3, Z3
-	VPSRLQ       $0x34, Z2, Z2
+	VPADDQ Z4, Z3, Z3
+	VPSRLQ $0x34, Z2, Z2
 	VBROADCASTSD bits4330000000000000<>+0(SB), Z4
-	VORPD        Z4, Z2, Z2
+	VORPD Z4, Z2, Z2
 	VBROADCASTSD bits43300000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z2, Z2
-	VXORPS       Z4, Z4, Z4
-	VADDPD       Z4, Z2, Z2
+	VSUBPD Z4, Z2, Z2
+	VXORPS Z4, Z4, Z4
+	VADDPD Z4, Z2, Z2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z3
+	VSUBPD Z4, Z3, Z3
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z5
-	VFMADD231PD  Z3, Z5, Z4
-	VDIVPD       Z4, Z3, Z3
-	VMULPD       Z3, Z3, Z4
-	VMULPD       Z3, Z4, Z5
+	VFMADD231PD Z3, Z5, Z4
+	VDIVPD Z4, Z3, Z3
+	VMULPD Z3, Z3, Z4
+	VMULPD Z3, Z4, Z5
 	VBROADCASTSD bits3e86874ea5ed8e18<>+0(SB), Z6
 	VBROADCASTSD bits3e74b10003ff71a1<>+0(SB), Z7
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3eaeb9172ed9b7b4<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bits3ed10ac675552235<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3ef3b18b3778269c<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bits3f1745cf0a8cc5a5<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3f3c71c72716c4ec<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bits3f624924923d4185<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
+	VFMADD231PD Z7, Z4, Z6
 	VBROADCASTSD bits3f8999999999a3e0<>+0(SB), Z7
-	VFMADD231PD  Z6, Z4, Z7
+	VFMADD231PD Z6, Z4, Z7
 	VBROADCASTSD bits3fb5555555555555<>+0(SB), Z6
-	VFMADD231PD  Z7, Z4, Z6
-	VMOVAPS      Z3, Z3
-	VFMADD231PD  Z5, Z6, Z3
-	VMOVAPS      Z3, Z3
+	VFMADD231PD Z7, Z4, Z6
+	VFMADD231PD Z5, Z6, Z3
 	VBROADCASTSD bits3dea39ef35793c76<>+0(SB), Z4
-	VFMADD231PD  Z2, Z4, Z3
-	VMOVAPS      Z3, Z3
+	VFMADD231PD Z2, Z4, Z3
 	VBROADCASTSD bits3fe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z2, Z4, Z3
-	VCMPPD       $0x04, Z1, Z1, K1
-	VMOVAPS      Z3, Z2
-	VMOVAPD      Z1, K1, Z2
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip14
-	ADDQ         $-8, R9
+	VFMADD231PD Z2, Z4, Z3
+	VCMPPD $0x04, Z1, Z1, K1
+	VMOVAPS Z3, Z2
+	VMOVAPD Z1, K1, Z2
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip14
+	ADDQ $-8, R9
 
 loop15:
 	VMOVUPS (R8), Z1
-	VSUBPD  Z0, Z1, Z1
-	VSUBPD  Z2, Z1, Z1
-	VXORPS  Z3, Z3, Z3
-	VADDPD  Z3, Z1, Z1
+	VSUBPD Z0, Z1, Z1
+	VSUBPD Z2, Z1, Z1
+	VXORPS Z3, Z3, Z3
+	VADDPD Z3, Z1, Z1
 	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop15
-	ADDQ    $+8, R9
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop15
+	ADDQ $+8, R9
 
 skip14:
-	CMPQ      R9, $+0
-	JEQ       skip16
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ skip16
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (R8), K1, Z1
-	VSUBPD    Z0, Z1, Z0
-	VSUBPD    Z2, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (DI)
+	VSUBPD Z0, Z1, Z0
+	VSUBPD Z2, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVUPD Z0, K1, (DI)
 
 skip16:
 	ADDQ SI, CX
 	ADDQ SI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row7
+	JGT row7
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -14429,205 +13855,187 @@ skip16:
 // func packedLogSoftmaxAVX512Float64(dst *float64, src *float64, width int, rows int, stride int, lanes int) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·packedLogSoftmaxAVX512Float64(SB), NOSPLIT, $0-56
-	MOVQ         dst+0(FP), AX
-	MOVQ         src+8(FP), CX
-	MOVQ         width+16(FP), DX
-	MOVQ         rows+24(FP), BX
-	MOVQ         lanes+40(FP), SI
-	LEAQ         laneNumbers64<>+0(SB), DI
-	VMOVUPS      (DI), Z0
-	VXORPS       Z1, Z1, Z1
-	VCVTSI2SDQ   DX, X1, X1
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	MOVQ lanes+40(FP), SI
+	LEAQ laneNumbers64<>+0(SB), DI
+	VMOVUPS (DI), Z0
+	VXORPS Z1, Z1, Z1
+	VCVTSI2SDQ DX, X1, X1
 	VBROADCASTSD X1, Z1
-	VDIVPD       Z1, Z0, Z2
-	VRNDSCALEPD  $0x09, Z2, Z2
-	VMULPD       Z1, Z2, Z2
-	MOVL         $-1, DI
-	BZHIL        SI, DI, DI
-	KMOVW        DI, K1
+	VDIVPD Z1, Z0, Z2
+	VRNDSCALEPD $0x09, Z2, Z2
+	VMULPD Z1, Z2, Z2
+	MOVL $-1, DI
+	BZHIL SI, DI, DI
+	KMOVW DI, K1
 	VBROADCASTSD bits4330000000000000<>+0(SB), Z3
-	VADDPD       Z3, Z2, Z3
-	VPSLLQ       $0x01, Z3, Z3
-	VMOVSLDUP    Z3, Z3
+	VADDPD Z3, Z2, Z3
+	VPSLLQ $0x01, Z3, Z3
+	VMOVSLDUP Z3, Z3
 	VBROADCASTSD bits0000000100000000<>+0(SB), Z4
-	VORPD        Z4, Z3, Z3
+	VORPD Z4, Z3, Z3
 	VBROADCASTSD bits4000000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z0, Z4
+	VADDPD Z4, Z0, Z4
 	VBROADCASTSD bits4330000000000000<>+0(SB), Z5
-	VADDPD       Z5, Z4, Z5
-	VPSLLQ       $0x01, Z5, Z5
-	VMOVSLDUP    Z5, Z5
+	VADDPD Z5, Z4, Z5
+	VPSLLQ $0x01, Z5, Z5
+	VMOVSLDUP Z5, Z5
 	VBROADCASTSD bits0000000100000000<>+0(SB), Z6
-	VORPD        Z6, Z5, Z5
-	VSUBPD       Z2, Z4, Z4
-	VCMPPD       $0x11, Z1, Z4, K2
+	VORPD Z6, Z5, Z5
+	VSUBPD Z2, Z4, Z4
+	VCMPPD $0x11, Z1, Z4, K2
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z0, Z0
+	VADDPD Z4, Z0, Z0
 	VBROADCASTSD bits4330000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z0, Z4
-	VPSLLQ       $0x01, Z4, Z4
-	VMOVSLDUP    Z4, Z4
+	VADDPD Z4, Z0, Z4
+	VPSLLQ $0x01, Z4, Z4
+	VMOVSLDUP Z4, Z4
 	VBROADCASTSD bits0000000100000000<>+0(SB), Z6
-	VORPD        Z6, Z4, Z4
-	VSUBPD       Z2, Z0, Z0
-	VCMPPD       $0x11, Z1, Z0, K3
-	MOVQ         stride+32(FP), DI
-	SHLQ         $0x03, DI
+	VORPD Z6, Z4, Z4
+	VSUBPD Z2, Z0, Z0
+	VCMPPD $0x11, Z1, Z0, K3
+	MOVQ stride+32(FP), DI
+	SHLQ $0x03, DI
 
 row1:
-	CMPQ    SI, $+8
-	JLT     skip3
+	CMPQ SI, $+8
+	JLT skip3
 	VMOVUPS (CX), Z0
-	JMP     done2
+	JMP done2
 
 skip3:
 	VMOVUPD.Z (CX), K1, Z0
 
 done2:
 	VMOVAPS Z0, Z1
-	CMPQ    DX, $+2
-	JLE     skip4
+	CMPQ DX, $+2
+	JLE skip4
 	VPERMPS Z1, Z5, Z2
-	VMAXPD  Z1, Z2, Z2
-	VMOVAPS Z1, Z1
+	VMAXPD Z1, Z2, Z2
 	VMOVAPD Z2, K2, Z1
-	VMOVAPS Z1, Z1
 
 skip4:
-	CMPQ    DX, $+1
-	JLE     skip5
+	CMPQ DX, $+1
+	JLE skip5
 	VPERMPS Z1, Z4, Z2
-	VMAXPD  Z1, Z2, Z2
-	VMOVAPS Z1, Z1
+	VMAXPD Z1, Z2, Z2
 	VMOVAPD Z2, K3, Z1
-	VMOVAPS Z1, Z1
 
 skip5:
-	VPERMPS      Z1, Z3, Z1
-	VSUBPD       Z1, Z0, Z2
+	VPERMPS Z1, Z3, Z1
+	VSUBPD Z1, Z0, Z2
 	VBROADCASTSD bitsc08628b76e3a7b61<>+0(SB), Z6
-	VMAXPD       Z2, Z6, Z2
+	VMAXPD Z2, Z6, Z2
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z6
 	VBROADCASTSD bits3ff71547652b82fe<>+0(SB), Z7
-	VFMADD231PD  Z2, Z7, Z6
+	VFMADD231PD Z2, Z7, Z6
 	VBROADCASTSD bits43380000000003ff<>+0(SB), Z7
-	VSUBPD       Z7, Z6, Z7
-	VMOVAPS      Z2, Z2
+	VSUBPD Z7, Z6, Z7
 	VBROADCASTSD bitsbfe62e42fee00000<>+0(SB), Z8
-	VFMADD231PD  Z7, Z8, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z7, Z8, Z2
 	VBROADCASTSD bitsbdea39ef35793c76<>+0(SB), Z8
-	VFMADD231PD  Z7, Z8, Z2
-	VPSLLQ       $0x34, Z6, Z6
-	VMULPD       Z2, Z2, Z7
+	VFMADD231PD Z7, Z8, Z2
+	VPSLLQ $0x34, Z6, Z6
+	VMULPD Z2, Z2, Z7
 	VBROADCASTSD bits3e92892aa78361da<>+0(SB), Z8
 	VBROADCASTSD bits3e5af51115966c68<>+0(SB), Z9
-	VFMADD231PD  Z9, Z2, Z8
+	VFMADD231PD Z9, Z2, Z8
 	VBROADCASTSD bits3efa019b815d73bf<>+0(SB), Z9
 	VBROADCASTSD bits3ec71de01f68d8e3<>+0(SB), Z10
-	VFMADD231PD  Z10, Z2, Z9
-	VMOVAPS      Z9, Z9
-	VFMADD231PD  Z8, Z7, Z9
+	VFMADD231PD Z10, Z2, Z9
+	VFMADD231PD Z8, Z7, Z9
 	VBROADCASTSD bits3f56c16c178cbbcf<>+0(SB), Z8
 	VBROADCASTSD bits3f2a01a01ab7364b<>+0(SB), Z10
-	VFMADD231PD  Z10, Z2, Z8
-	VMOVAPS      Z8, Z8
-	VFMADD231PD  Z9, Z7, Z8
+	VFMADD231PD Z10, Z2, Z8
+	VFMADD231PD Z9, Z7, Z8
 	VBROADCASTSD bits3fa5555555553cbf<>+0(SB), Z9
 	VBROADCASTSD bits3f811111111102ff<>+0(SB), Z10
-	VFMADD231PD  Z10, Z2, Z9
-	VMOVAPS      Z9, Z9
-	VFMADD231PD  Z8, Z7, Z9
+	VFMADD231PD Z10, Z2, Z9
+	VFMADD231PD Z8, Z7, Z9
 	VBROADCASTSD bits3fe0000000000001<>+0(SB), Z8
 	VBROADCASTSD bits3fc5555555555556<>+0(SB), Z10
-	VFMADD231PD  Z10, Z2, Z8
-	VMOVAPS      Z8, Z8
-	VFMADD231PD  Z9, Z7, Z8
-	VMOVAPS      Z2, Z2
-	VFMADD231PD  Z8, Z7, Z2
-	VMOVAPS      Z6, Z7
-	VFMADD231PD  Z6, Z2, Z7
-	VMOVAPS      Z7, Z2
-	CMPQ         DX, $+2
-	JLE          skip6
-	VPERMPS      Z2, Z5, Z6
-	VADDPD       Z6, Z2, Z6
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z6, K2, Z2
-	VMOVAPS      Z2, Z2
+	VFMADD231PD Z10, Z2, Z8
+	VFMADD231PD Z9, Z7, Z8
+	VFMADD231PD Z8, Z7, Z2
+	VMOVAPS Z6, Z7
+	VFMADD231PD Z6, Z2, Z7
+	VMOVAPS Z7, Z2
+	CMPQ DX, $+2
+	JLE skip6
+	VPERMPS Z2, Z5, Z6
+	VADDPD Z6, Z2, Z6
+	VMOVAPD Z6, K2, Z2
 
 skip6:
-	CMPQ    DX, $+1
-	JLE     skip7
+	CMPQ DX, $+1
+	JLE skip7
 	VPERMPS Z2, Z4, Z6
-	VADDPD  Z6, Z2, Z6
-	VMOVAPS Z2, Z2
+	VADDPD Z6, Z2, Z6
 	VMOVAPD Z6, K3, Z2
-	VMOVAPS Z2, Z2
 
 skip7:
-	VPERMPS      Z2, Z3, Z2
-	VXORPS       Z6, Z6, Z6
-	VADDPD       Z6, Z2, Z2
+	VPERMPS Z2, Z3, Z2
+	VXORPS Z6, Z6, Z6
+	VADDPD Z6, Z2, Z2
 	VBROADCASTSD bits00095f619980c433<>+0(SB), Z6
-	VPADDQ       Z6, Z2, Z6
+	VPADDQ Z6, Z2, Z6
 	VBROADCASTSD bits000fffffffffffff<>+0(SB), Z7
-	VANDPD       Z7, Z6, Z7
+	VANDPD Z7, Z6, Z7
 	VBROADCASTSD bits3fe6a09e667f3bcd<>+0(SB), Z8
-	VPADDQ       Z8, Z7, Z7
-	VPSRLQ       $0x34, Z6, Z6
+	VPADDQ Z8, Z7, Z7
+	VPSRLQ $0x34, Z6, Z6
 	VBROADCASTSD bits4330000000000000<>+0(SB), Z8
-	VORPD        Z8, Z6, Z6
+	VORPD Z8, Z6, Z6
 	VBROADCASTSD bits43300000000003ff<>+0(SB), Z8
-	VSUBPD       Z8, Z6, Z6
-	VXORPS       Z8, Z8, Z8
-	VADDPD       Z8, Z6, Z6
+	VSUBPD Z8, Z6, Z6
+	VXORPS Z8, Z8, Z8
+	VADDPD Z8, Z6, Z6
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z8
-	VSUBPD       Z8, Z7, Z7
+	VSUBPD Z8, Z7, Z7
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z8
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z9
-	VFMADD231PD  Z7, Z9, Z8
-	VDIVPD       Z8, Z7, Z7
-	VMULPD       Z7, Z7, Z8
-	VMULPD       Z7, Z8, Z9
+	VFMADD231PD Z7, Z9, Z8
+	VDIVPD Z8, Z7, Z7
+	VMULPD Z7, Z7, Z8
+	VMULPD Z7, Z8, Z9
 	VBROADCASTSD bits3e86874ea5ed8e18<>+0(SB), Z10
 	VBROADCASTSD bits3e74b10003ff71a1<>+0(SB), Z11
-	VFMADD231PD  Z11, Z8, Z10
+	VFMADD231PD Z11, Z8, Z10
 	VBROADCASTSD bits3eaeb9172ed9b7b4<>+0(SB), Z11
-	VFMADD231PD  Z10, Z8, Z11
+	VFMADD231PD Z10, Z8, Z11
 	VBROADCASTSD bits3ed10ac675552235<>+0(SB), Z10
-	VFMADD231PD  Z11, Z8, Z10
+	VFMADD231PD Z11, Z8, Z10
 	VBROADCASTSD bits3ef3b18b3778269c<>+0(SB), Z11
-	VFMADD231PD  Z10, Z8, Z11
+	VFMADD231PD Z10, Z8, Z11
 	VBROADCASTSD bits3f1745cf0a8cc5a5<>+0(SB), Z10
-	VFMADD231PD  Z11, Z8, Z10
+	VFMADD231PD Z11, Z8, Z10
 	VBROADCASTSD bits3f3c71c72716c4ec<>+0(SB), Z11
-	VFMADD231PD  Z10, Z8, Z11
+	VFMADD231PD Z10, Z8, Z11
 	VBROADCASTSD bits3f624924923d4185<>+0(SB), Z10
-	VFMADD231PD  Z11, Z8, Z10
+	VFMADD231PD Z11, Z8, Z10
 	VBROADCASTSD bits3f8999999999a3e0<>+0(SB), Z11
-	VFMADD231PD  Z10, Z8, Z11
+	VFMADD231PD Z10, Z8, Z11
 	VBROADCASTSD bits3fb5555555555555<>+0(SB), Z10
-	VFMADD231PD  Z11, Z8, Z10
-	VMOVAPS      Z7, Z7
-	VFMADD231PD  Z9, Z10, Z7
-	VMOVAPS      Z7, Z7
+	VFMADD231PD Z11, Z8, Z10
+	VFMADD231PD Z9, Z10, Z7
 	VBROADCASTSD bits3dea39ef35793c76<>+0(SB), Z8
-	VFMADD231PD  Z6, Z8, Z7
-	VMOVAPS      Z7, Z7
+	VFMADD231PD Z6, Z8, Z7
 	VBROADCASTSD bits3fe62e42fee00000<>+0(SB), Z8
-	VFMADD231PD  Z6, Z8, Z7
-	VCMPPD       $0x04, Z2, Z2, K4
-	VMOVAPS      Z7, Z6
-	VMOVAPD      Z2, K4, Z6
-	VSUBPD       Z1, Z0, Z0
-	VSUBPD       Z6, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VADDPD       Z1, Z0, Z0
-	CMPQ         SI, $+8
-	JLT          skip9
-	VMOVUPS      Z0, (AX)
-	JMP          done8
+	VFMADD231PD Z6, Z8, Z7
+	VCMPPD $0x04, Z2, Z2, K4
+	VMOVAPS Z7, Z6
+	VMOVAPD Z2, K4, Z6
+	VSUBPD Z1, Z0, Z0
+	VSUBPD Z6, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	CMPQ SI, $+8
+	JLT skip9
+	VMOVUPS Z0, (AX)
+	JMP done8
 
 skip9:
 	VMOVUPD Z0, K1, (AX)
@@ -14637,7 +14045,7 @@ done8:
 	ADDQ DI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row1
+	JGT row1
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -14645,120 +14053,114 @@ done8:
 // func rowStandardizeAVX512Float64(dst *float64, src *float64, width int, rows int, stride int, a float64) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·rowStandardizeAVX512Float64(SB), NOSPLIT, $0-56
-	MOVQ  dst+0(FP), AX
-	MOVQ  src+8(FP), CX
-	MOVQ  width+16(FP), DX
-	MOVQ  rows+24(FP), BX
-	CMPQ  DX, $+8
-	JGE   skip1
-	MOVL  $-1, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	CMPQ DX, $+8
+	JGE skip1
+	MOVL $-1, SI
 	BZHIL DX, SI, SI
 	KMOVW SI, K1
-	MOVQ  stride+32(FP), SI
-	SHLQ  $0x03, SI
+	MOVQ stride+32(FP), SI
+	SHLQ $0x03, SI
 
 row2:
-	VMOVUPD.Z    (CX), K1, Z0
-	VXORPS       Z1, Z1, Z1
-	VCVTSI2SDQ   DX, X1, X1
+	VMOVUPD.Z (CX), K1, Z0
+	VXORPS Z1, Z1, Z1
+	VCVTSI2SDQ DX, X1, X1
 	VBROADCASTSD X1, Z1
-	VXORPS       Z2, Z2, Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z0, K1, Z2
-	CMPQ         DX, $+4
-	JLE          skip3
-	VSHUFF32X4   $0x4e, Z2, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VMOVAPS      Z2, Z2
+	VXORPS Z2, Z2, Z2
+	VMOVAPD Z0, K1, Z2
+	CMPQ DX, $+4
+	JLE skip3
+	VSHUFF32X4 $0x4e, Z2, Z2, Z3
+	VADDPD Z3, Z2, Z2
 
 skip3:
-	CMPQ       DX, $+2
-	JLE        skip4
+	CMPQ DX, $+2
+	JLE skip4
 	VSHUFF32X4 $0xb1, Z2, Z2, Z3
-	VADDPD     Z3, Z2, Z2
-	VMOVAPS    Z2, Z2
+	VADDPD Z3, Z2, Z2
 
 skip4:
-	VPERMILPS  $0x4e, Z2, Z3
-	VADDPD     Z3, Z2, Z2
-	VMOVAPS    Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VADDPD     Z3, Z2, Z2
-	VDIVPD     Z1, Z2, Z2
-	VSUBPD     Z2, Z0, Z3
-	VXORPS     Z4, Z4, Z4
-	VMOVAPS    Z4, Z4
-	VMOVAPD    Z3, K1, Z4
-	CMPQ       DX, $+4
-	JLE        skip5
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VADDPD Z3, Z2, Z2
+	VDIVPD Z1, Z2, Z2
+	VSUBPD Z2, Z0, Z3
+	VXORPS Z4, Z4, Z4
+	VMOVAPD Z3, K1, Z4
+	CMPQ DX, $+4
+	JLE skip5
 	VSHUFF32X4 $0x4e, Z4, Z4, Z3
-	VADDPD     Z3, Z4, Z3
-	VMOVAPS    Z3, Z4
+	VADDPD Z3, Z4, Z3
+	VMOVAPS Z3, Z4
 
 skip5:
-	CMPQ       DX, $+2
-	JLE        skip6
+	CMPQ DX, $+2
+	JLE skip6
 	VSHUFF32X4 $0xb1, Z4, Z4, Z3
-	VADDPD     Z3, Z4, Z3
-	VMOVAPS    Z3, Z4
+	VADDPD Z3, Z4, Z3
+	VMOVAPS Z3, Z4
 
 skip6:
-	VPERMILPS  $0x4e, Z4, Z3
-	VADDPD     Z3, Z4, Z3
-	VMOVAPS    Z3, Z4
-	VXORPS     Z3, Z3, Z3
-	VADDPD     Z3, Z4, Z3
-	VDIVPD     Z1, Z3, Z3
-	VSUBPD     Z2, Z0, Z4
-	VSUBPD     Z3, Z4, Z4
-	VMULPD     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VMOVAPS    Z5, Z5
-	VMOVAPD    Z4, K1, Z5
-	CMPQ       DX, $+4
-	JLE        skip7
+	VPERMILPS $0x4e, Z4, Z3
+	VADDPD Z3, Z4, Z3
+	VMOVAPS Z3, Z4
+	VXORPS Z3, Z3, Z3
+	VADDPD Z3, Z4, Z3
+	VDIVPD Z1, Z3, Z3
+	VSUBPD Z2, Z0, Z4
+	VSUBPD Z3, Z4, Z4
+	VMULPD Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VMOVAPD Z4, K1, Z5
+	CMPQ DX, $+4
+	JLE skip7
 	VSHUFF32X4 $0x4e, Z5, Z5, Z4
-	VADDPD     Z4, Z5, Z4
-	VMOVAPS    Z4, Z5
+	VADDPD Z4, Z5, Z4
+	VMOVAPS Z4, Z5
 
 skip7:
-	CMPQ       DX, $+2
-	JLE        skip8
+	CMPQ DX, $+2
+	JLE skip8
 	VSHUFF32X4 $0xb1, Z5, Z5, Z4
-	VADDPD     Z4, Z5, Z4
-	VMOVAPS    Z4, Z5
+	VADDPD Z4, Z5, Z4
+	VMOVAPS Z4, Z5
 
 skip8:
-	VPERMILPS    $0x4e, Z5, Z4
-	VADDPD       Z4, Z5, Z4
-	VMOVAPS      Z4, Z5
-	VXORPS       Z4, Z4, Z4
-	VADDPD       Z4, Z5, Z4
-	VDIVPD       Z1, Z4, Z1
+	VPERMILPS $0x4e, Z5, Z4
+	VADDPD Z4, Z5, Z4
+	VMOVAPS Z4, Z5
+	VXORPS Z4, Z4, Z4
+	VADDPD Z4, Z5, Z4
+	VDIVPD Z1, Z4, Z1
 	VBROADCASTSD a+40(FP), Z4
-	VADDPD       Z4, Z1, Z1
+	VADDPD Z4, Z1, Z1
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z4
-	VCMPPD       $0x11, Z4, Z1, K2
-	KORTESTB     K2, K2
-	JCS          skip9
-	MOVQ         BX, left+48(FP)
+	VCMPPD $0x11, Z4, Z1, K2
+	KORTESTB K2, K2
+	JCS skip9
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
 skip9:
-	VSQRTPD      Z1, Z1
+	VSQRTPD Z1, Z1
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
-	VDIVPD       Z1, Z4, Z1
-	VSUBPD       Z2, Z0, Z0
-	VSUBPD       Z3, Z0, Z0
-	VMULPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (AX)
-	ADDQ         SI, CX
-	ADDQ         SI, AX
-	ADDQ         $-1, BX
-	CMPQ         BX, $+0
-	JGT          row2
-	MOVQ         BX, left+48(FP)
+	VDIVPD Z1, Z4, Z1
+	VSUBPD Z2, Z0, Z0
+	VSUBPD Z3, Z0, Z0
+	VMULPD Z1, Z0, Z0
+	VMOVUPD Z0, K1, (AX)
+	ADDQ SI, CX
+	ADDQ SI, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -14767,185 +14169,176 @@ skip1:
 	SHLQ $0x03, SI
 
 row10:
-	VXORPS       Z0, Z0, Z0
-	VCVTSI2SDQ   DX, X0, X0
+	VXORPS Z0, Z0, Z0
+	VCVTSI2SDQ DX, X0, X0
 	VBROADCASTSD X0, Z0
-	VXORPS       Z1, Z1, Z1
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip11
-	ADDQ         $-8, R9
+	VXORPS Z1, Z1, Z1
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip11
+	ADDQ $-8, R9
 
 loop12:
 	VMOVUPS (R8), Z2
-	VADDPD  Z2, Z1, Z1
-	VMOVAPS Z1, Z1
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop12
-	ADDQ    $+8, R9
+	VADDPD Z2, Z1, Z1
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop12
+	ADDQ $+8, R9
 
 skip11:
-	CMPQ      R9, $+0
-	JEQ       skip13
-	MOVL      $-1, DI
-	BZHIL     R9, DI, DI
-	KMOVW     DI, K1
+	CMPQ R9, $+0
+	JEQ skip13
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD.Z (R8), K1, Z2
-	VXORPS    Z3, Z3, Z3
-	VMOVAPS   Z3, Z3
-	VMOVAPD   Z2, K1, Z3
-	VADDPD    Z3, Z1, Z1
-	VMOVAPS   Z1, Z1
+	VXORPS Z3, Z3, Z3
+	VMOVAPD Z2, K1, Z3
+	VADDPD Z3, Z1, Z1
 
 skip13:
 	VSHUFF32X4 $0x4e, Z1, Z1, Z2
-	VADDPD     Z2, Z1, Z1
+	VADDPD Z2, Z1, Z1
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VADDPD     Z2, Z1, Z1
-	VPERMILPS  $0x4e, Z1, Z2
-	VADDPD     Z2, Z1, Z1
-	VDIVPD     Z0, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+8
-	JLT        skip14
-	ADDQ       $-8, R9
+	VADDPD Z2, Z1, Z1
+	VPERMILPS $0x4e, Z1, Z2
+	VADDPD Z2, Z1, Z1
+	VDIVPD Z0, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip14
+	ADDQ $-8, R9
 
 loop15:
 	VMOVUPS (R8), Z3
-	VSUBPD  Z1, Z3, Z3
-	VADDPD  Z3, Z2, Z2
-	VMOVAPS Z2, Z2
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop15
-	ADDQ    $+8, R9
+	VSUBPD Z1, Z3, Z3
+	VADDPD Z3, Z2, Z2
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop15
+	ADDQ $+8, R9
 
 skip14:
-	CMPQ      R9, $+0
-	JEQ       skip16
-	MOVL      $-1, DI
-	BZHIL     R9, DI, DI
-	KMOVW     DI, K1
+	CMPQ R9, $+0
+	JEQ skip16
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD.Z (R8), K1, Z3
-	VSUBPD    Z1, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VMOVAPS   Z4, Z4
-	VMOVAPD   Z3, K1, Z4
-	VADDPD    Z4, Z2, Z2
-	VMOVAPS   Z2, Z2
+	VSUBPD Z1, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VMOVAPD Z3, K1, Z4
+	VADDPD Z4, Z2, Z2
 
 skip16:
 	VSHUFF32X4 $0x4e, Z2, Z2, Z3
-	VADDPD     Z3, Z2, Z2
+	VADDPD Z3, Z2, Z2
 	VSHUFF32X4 $0xb1, Z2, Z2, Z3
-	VADDPD     Z3, Z2, Z2
-	VPERMILPS  $0x4e, Z2, Z3
-	VADDPD     Z3, Z2, Z2
-	VDIVPD     Z0, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	MOVQ       AX, DI
-	MOVQ       CX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+8
-	JLT        skip17
-	ADDQ       $-8, R9
+	VADDPD Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPD Z3, Z2, Z2
+	VDIVPD Z0, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip17
+	ADDQ $-8, R9
 
 loop18:
 	VMOVUPS (R8), Z4
-	VSUBPD  Z1, Z4, Z4
-	VSUBPD  Z2, Z4, Z4
-	VMULPD  Z4, Z4, Z4
-	VADDPD  Z4, Z3, Z3
-	VMOVAPS Z3, Z3
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop18
-	ADDQ    $+8, R9
+	VSUBPD Z1, Z4, Z4
+	VSUBPD Z2, Z4, Z4
+	VMULPD Z4, Z4, Z4
+	VADDPD Z4, Z3, Z3
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop18
+	ADDQ $+8, R9
 
 skip17:
-	CMPQ      R9, $+0
-	JEQ       skip19
-	MOVL      $-1, DI
-	BZHIL     R9, DI, DI
-	KMOVW     DI, K1
+	CMPQ R9, $+0
+	JEQ skip19
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD.Z (R8), K1, Z4
-	VSUBPD    Z1, Z4, Z4
-	VSUBPD    Z2, Z4, Z4
-	VMULPD    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	VMOVAPS   Z5, Z5
-	VMOVAPD   Z4, K1, Z5
-	VADDPD    Z5, Z3, Z3
-	VMOVAPS   Z3, Z3
+	VSUBPD Z1, Z4, Z4
+	VSUBPD Z2, Z4, Z4
+	VMULPD Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VMOVAPD Z4, K1, Z5
+	VADDPD Z5, Z3, Z3
 
 skip19:
-	VSHUFF32X4   $0x4e, Z3, Z3, Z4
-	VADDPD       Z4, Z3, Z3
-	VSHUFF32X4   $0xb1, Z3, Z3, Z4
-	VADDPD       Z4, Z3, Z3
-	VPERMILPS    $0x4e, Z3, Z4
-	VADDPD       Z4, Z3, Z3
-	VDIVPD       Z0, Z3, Z0
+	VSHUFF32X4 $0x4e, Z3, Z3, Z4
+	VADDPD Z4, Z3, Z3
+	VSHUFF32X4 $0xb1, Z3, Z3, Z4
+	VADDPD Z4, Z3, Z3
+	VPERMILPS $0x4e, Z3, Z4
+	VADDPD Z4, Z3, Z3
+	VDIVPD Z0, Z3, Z0
 	VBROADCASTSD a+40(FP), Z3
-	VADDPD       Z3, Z0, Z0
+	VADDPD Z3, Z0, Z0
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z3
-	VCMPPD       $0x11, Z3, Z0, K1
-	KORTESTB     K1, K1
-	JCS          skip20
-	MOVQ         BX, left+48(FP)
+	VCMPPD $0x11, Z3, Z0, K1
+	KORTESTB K1, K1
+	JCS skip20
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
 skip20:
-	VSQRTPD      Z0, Z0
+	VSQRTPD Z0, Z0
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z3
-	VDIVPD       Z0, Z3, Z0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip21
-	ADDQ         $-8, R9
+	VDIVPD Z0, Z3, Z0
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip21
+	ADDQ $-8, R9
 
 loop22:
 	VMOVUPS (R8), Z3
-	VSUBPD  Z1, Z3, Z3
-	VSUBPD  Z2, Z3, Z3
-	VMULPD  Z0, Z3, Z3
+	VSUBPD Z1, Z3, Z3
+	VSUBPD Z2, Z3, Z3
+	VMULPD Z0, Z3, Z3
 	VMOVUPS Z3, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop22
-	ADDQ    $+8, R9
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop22
+	ADDQ $+8, R9
 
 skip21:
-	CMPQ      R9, $+0
-	JEQ       skip23
-	MOVL      $-1, R10
-	BZHIL     R9, R10, R10
-	KMOVW     R10, K1
+	CMPQ R9, $+0
+	JEQ skip23
+	MOVL $-1, R10
+	BZHIL R9, R10, R10
+	KMOVW R10, K1
 	VMOVUPD.Z (R8), K1, Z3
-	VSUBPD    Z1, Z3, Z1
-	VSUBPD    Z2, Z1, Z1
-	VMULPD    Z0, Z1, Z0
-	VMOVUPD   Z0, K1, (DI)
+	VSUBPD Z1, Z3, Z1
+	VSUBPD Z2, Z1, Z1
+	VMULPD Z0, Z1, Z0
+	VMOVUPD Z0, K1, (DI)
 
 skip23:
 	ADDQ SI, CX
 	ADDQ SI, AX
 	ADDQ $-1, BX
 	CMPQ BX, $+0
-	JGT  row10
+	JGT row10
 	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
@@ -14953,51 +14346,50 @@ skip23:
 // func rowSumAVX512Float64(dst *float64, src *float64, width int, rows int, stride int, a float64) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·rowSumAVX512Float64(SB), NOSPLIT, $0-56
-	MOVQ  dst+0(FP), AX
-	MOVQ  src+8(FP), CX
-	MOVQ  width+16(FP), DX
-	MOVQ  rows+24(FP), BX
-	CMPQ  DX, $+8
-	JGE   skip1
-	MOVL  $-1, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	CMPQ DX, $+8
+	JGE skip1
+	MOVL $-1, SI
 	BZHIL DX, SI, SI
 	KMOVW SI, K1
-	MOVQ  stride+32(FP), SI
-	SHLQ  $0x03, SI
+	MOVQ stride+32(FP), SI
+	SHLQ $0x03, SI
 
 row2:
-	VMOVUPD.Z  (CX), K1, Z0
-	VXORPS     Z1, Z1, Z1
-	VMOVAPS    Z1, Z1
-	VMOVAPD    Z0, K1, Z1
-	CMPQ       DX, $+4
-	JLE        skip3
+	VMOVUPD.Z (CX), K1, Z0
+	VXORPS Z1, Z1, Z1
+	VMOVAPD Z0, K1, Z1
+	CMPQ DX, $+4
+	JLE skip3
 	VSHUFF32X4 $0x4e, Z1, Z1, Z0
-	VADDPD     Z0, Z1, Z0
-	VMOVAPS    Z0, Z1
+	VADDPD Z0, Z1, Z0
+	VMOVAPS Z0, Z1
 
 skip3:
-	CMPQ       DX, $+2
-	JLE        skip4
+	CMPQ DX, $+2
+	JLE skip4
 	VSHUFF32X4 $0xb1, Z1, Z1, Z0
-	VADDPD     Z0, Z1, Z0
-	VMOVAPS    Z0, Z1
+	VADDPD Z0, Z1, Z0
+	VMOVAPS Z0, Z1
 
 skip4:
-	VPERMILPS    $0x4e, Z1, Z0
-	VADDPD       Z0, Z1, Z0
-	VMOVAPS      Z0, Z1
-	VXORPS       Z0, Z0, Z0
-	VADDPD       Z0, Z1, Z0
+	VPERMILPS $0x4e, Z1, Z0
+	VADDPD Z0, Z1, Z0
+	VMOVAPS Z0, Z1
+	VXORPS Z0, Z0, Z0
+	VADDPD Z0, Z1, Z0
 	VBROADCASTSD a+40(FP), Z1
-	VDIVPD       Z1, Z0, Z0
-	VMOVSD       X0, (AX)
-	ADDQ         SI, CX
-	ADDQ         $+8, AX
-	ADDQ         $-1, BX
-	CMPQ         BX, $+0
-	JGT          row2
-	MOVQ         BX, left+48(FP)
+	VDIVPD Z1, Z0, Z0
+	VMOVSD X0, (AX)
+	ADDQ SI, CX
+	ADDQ $+8, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -15007,110 +14399,100 @@ skip1:
 
 row5:
 	VXORPS Z0, Z0, Z0
-	MOVQ   AX, DI
-	MOVQ   CX, R8
-	MOVQ   DX, R9
-	CMPQ   R9, $+8
-	JLT    skip6
-	ADDQ   $-8, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip6
+	ADDQ $-8, R9
 
 loop7:
 	VMOVUPS (R8), Z1
-	VADDPD  Z1, Z0, Z0
-	VMOVAPS Z0, Z0
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop7
-	ADDQ    $+8, R9
+	VADDPD Z1, Z0, Z0
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop7
+	ADDQ $+8, R9
 
 skip6:
-	CMPQ      R9, $+0
-	JEQ       skip8
-	MOVL      $-1, DI
-	BZHIL     R9, DI, DI
-	KMOVW     DI, K1
+	CMPQ R9, $+0
+	JEQ skip8
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
 	VMOVUPD.Z (R8), K1, Z1
-	VXORPS    Z2, Z2, Z2
-	VMOVAPS   Z2, Z2
-	VMOVAPD   Z1, K1, Z2
-	VADDPD    Z2, Z0, Z0
-	VMOVAPS   Z0, Z0
+	VXORPS Z2, Z2, Z2
+	VMOVAPD Z1, K1, Z2
+	VADDPD Z2, Z0, Z0
 
 skip8:
-	VSHUFF32X4   $0x4e, Z0, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VSHUFF32X4   $0xb1, Z0, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VPERMILPS    $0x4e, Z0, Z1
-	VADDPD       Z1, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPD Z1, Z0, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VADDPD Z1, Z0, Z0
 	VBROADCASTSD a+40(FP), Z1
-	VDIVPD       Z1, Z0, Z0
-	VMOVSD       X0, (AX)
-	ADDQ         SI, CX
-	ADDQ         $+8, AX
-	ADDQ         $-1, BX
-	CMPQ         BX, $+0
-	JGT          row5
-	MOVQ         BX, left+48(FP)
+	VDIVPD Z1, Z0, Z0
+	VMOVSD X0, (AX)
+	ADDQ SI, CX
+	ADDQ $+8, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row5
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
 // func rowLargestAVX512Float64(dst *float64, src *float64, width int, rows int, stride int, a float64) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·rowLargestAVX512Float64(SB), NOSPLIT, $0-56
-	MOVQ  dst+0(FP), AX
-	MOVQ  src+8(FP), CX
-	MOVQ  width+16(FP), DX
-	MOVQ  rows+24(FP), BX
-	CMPQ  DX, $+8
-	JGE   skip1
-	MOVL  $-1, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	CMPQ DX, $+8
+	JGE skip1
+	MOVL $-1, SI
 	BZHIL DX, SI, SI
 	KMOVW SI, K1
-	MOVQ  stride+32(FP), SI
-	SHLQ  $0x03, SI
+	MOVQ stride+32(FP), SI
+	SHLQ $0x03, SI
 
 row2:
-	VMOVUPD.Z    (CX), K1, Z0
+	VMOVUPD.Z (CX), K1, Z0
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         DX, $+4
-	JLE          skip3
-	VSHUFF32X4   $0x4e, Z1, Z1, Z0
-	VMAXPD       Z1, Z0, Z1
-	VCMPPD       $0x04, Z0, Z0, K2
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K2, Z1
-	VMOVAPS      Z1, Z1
+	VMOVAPD Z0, K1, Z1
+	CMPQ DX, $+4
+	JLE skip3
+	VSHUFF32X4 $0x4e, Z1, Z1, Z0
+	VMAXPD Z1, Z0, Z1
+	VCMPPD $0x04, Z0, Z0, K2
+	VMOVAPD Z0, K2, Z1
 
 skip3:
-	CMPQ       DX, $+2
-	JLE        skip4
+	CMPQ DX, $+2
+	JLE skip4
 	VSHUFF32X4 $0xb1, Z1, Z1, Z0
-	VMAXPD     Z1, Z0, Z1
-	VCMPPD     $0x04, Z0, Z0, K2
-	VMOVAPS    Z1, Z1
-	VMOVAPD    Z0, K2, Z1
-	VMOVAPS    Z1, Z1
+	VMAXPD Z1, Z0, Z1
+	VCMPPD $0x04, Z0, Z0, K2
+	VMOVAPD Z0, K2, Z1
 
 skip4:
 	VPERMILPS $0x4e, Z1, Z0
-	VMAXPD    Z1, Z0, Z1
-	VCMPPD    $0x04, Z0, Z0, K2
-	VMOVAPS   Z1, Z1
-	VMOVAPD   Z0, K2, Z1
-	VMOVAPS   Z1, Z1
-	VXORPS    Z0, Z0, Z0
-	VADDPD    Z0, Z1, Z0
-	VMOVSD    X0, (AX)
-	ADDQ      SI, CX
-	ADDQ      $+8, AX
-	ADDQ      $-1, BX
-	CMPQ      BX, $+0
-	JGT       row2
-	MOVQ      BX, left+48(FP)
+	VMAXPD Z1, Z0, Z1
+	VCMPPD $0x04, Z0, Z0, K2
+	VMOVAPD Z0, K2, Z1
+	VXORPS Z0, Z0, Z0
+	VADDPD Z0, Z1, Z0
+	VMOVSD X0, (AX)
+	ADDQ SI, CX
+	ADDQ $+8, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -15120,155 +14502,138 @@ skip1:
 
 row5:
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip6
-	ADDQ         $-8, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip6
+	ADDQ $-8, R9
 
 loop7:
 	VMOVUPS (R8), Z1
-	VMAXPD  Z0, Z1, Z0
-	VCMPPD  $0x04, Z1, Z1, K1
-	VMOVAPS Z0, Z0
+	VMAXPD Z0, Z1, Z0
+	VCMPPD $0x04, Z1, Z1, K1
 	VMOVAPD Z1, K1, Z0
-	VMOVAPS Z0, Z0
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop7
-	ADDQ    $+8, R9
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop7
+	ADDQ $+8, R9
 
 skip6:
-	CMPQ         R9, $+0
-	JEQ          skip8
-	MOVL         $-1, DI
-	BZHIL        R9, DI, DI
-	KMOVW        DI, K1
-	VMOVUPD.Z    (R8), K1, Z1
+	CMPQ R9, $+0
+	JEQ skip8
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
+	VMOVUPD.Z (R8), K1, Z1
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K1, Z2
-	VMAXPD       Z0, Z2, Z0
-	VCMPPD       $0x04, Z2, Z2, K1
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z2, K1, Z0
-	VMOVAPS      Z0, Z0
+	VMOVAPD Z1, K1, Z2
+	VMAXPD Z0, Z2, Z0
+	VCMPPD $0x04, Z2, Z2, K1
+	VMOVAPD Z2, K1, Z0
 
 skip8:
 	VSHUFF32X4 $0x4e, Z0, Z0, Z1
-	VMAXPD     Z0, Z1, Z0
-	VCMPPD     $0x04, Z1, Z1, K1
-	VMOVAPS    Z0, Z0
-	VMOVAPD    Z1, K1, Z0
+	VMAXPD Z0, Z1, Z0
+	VCMPPD $0x04, Z1, Z1, K1
+	VMOVAPD Z1, K1, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z1
-	VMAXPD     Z0, Z1, Z0
-	VCMPPD     $0x04, Z1, Z1, K1
-	VMOVAPS    Z0, Z0
-	VMOVAPD    Z1, K1, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VMAXPD     Z0, Z1, Z0
-	VCMPPD     $0x04, Z1, Z1, K1
-	VMOVAPS    Z0, Z0
-	VMOVAPD    Z1, K1, Z0
-	VXORPS     Z1, Z1, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVSD     X0, (AX)
-	ADDQ       SI, CX
-	ADDQ       $+8, AX
-	ADDQ       $-1, BX
-	CMPQ       BX, $+0
-	JGT        row5
-	MOVQ       BX, left+48(FP)
+	VMAXPD Z0, Z1, Z0
+	VCMPPD $0x04, Z1, Z1, K1
+	VMOVAPD Z1, K1, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VMAXPD Z0, Z1, Z0
+	VCMPPD $0x04, Z1, Z1, K1
+	VMOVAPD Z1, K1, Z0
+	VXORPS Z1, Z1, Z1
+	VADDPD Z1, Z0, Z0
+	VMOVSD X0, (AX)
+	ADDQ SI, CX
+	ADDQ $+8, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row5
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
 // func rowFirstLargestAVX512Float64(dst *float64, src *float64, width int, rows int, stride int, a float64) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·rowFirstLargestAVX512Float64(SB), NOSPLIT, $0-56
-	MOVQ  dst+0(FP), AX
-	MOVQ  src+8(FP), CX
-	MOVQ  width+16(FP), DX
-	MOVQ  rows+24(FP), BX
-	CMPQ  DX, $+8
-	JGE   skip1
-	MOVL  $-1, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ width+16(FP), DX
+	MOVQ rows+24(FP), BX
+	CMPQ DX, $+8
+	JGE skip1
+	MOVL $-1, SI
 	BZHIL DX, SI, SI
 	KMOVW SI, K1
-	MOVQ  stride+32(FP), SI
-	SHLQ  $0x03, SI
+	MOVQ stride+32(FP), SI
+	SHLQ $0x03, SI
 
 row2:
-	VMOVUPD.Z    (CX), K1, Z0
+	VMOVUPD.Z (CX), K1, Z0
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z0, K1, Z1
-	CMPQ         DX, $+4
-	JLE          skip3
-	VSHUFF32X4   $0x4e, Z1, Z1, Z2
-	VMAXPD       Z1, Z2, Z1
-	VCMPPD       $0x04, Z2, Z2, K2
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K2, Z1
-	VMOVAPS      Z1, Z1
+	VMOVAPD Z0, K1, Z1
+	CMPQ DX, $+4
+	JLE skip3
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VMAXPD Z1, Z2, Z1
+	VCMPPD $0x04, Z2, Z2, K2
+	VMOVAPD Z2, K2, Z1
 
 skip3:
-	CMPQ       DX, $+2
-	JLE        skip4
+	CMPQ DX, $+2
+	JLE skip4
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VMAXPD     Z1, Z2, Z1
-	VCMPPD     $0x04, Z2, Z2, K2
-	VMOVAPS    Z1, Z1
-	VMOVAPD    Z2, K2, Z1
-	VMOVAPS    Z1, Z1
+	VMAXPD Z1, Z2, Z1
+	VCMPPD $0x04, Z2, Z2, K2
+	VMOVAPD Z2, K2, Z1
 
 skip4:
-	VPERMILPS    $0x4e, Z1, Z2
-	VMAXPD       Z1, Z2, Z1
-	VCMPPD       $0x04, Z2, Z2, K2
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z2, K2, Z1
-	VMOVAPS      Z1, Z1
-	LEAQ         laneNumbers64<>+0(SB), DI
-	VMOVUPS      (DI), Z2
-	VCMPPD       $0x00, Z1, Z0, K2
+	VPERMILPS $0x4e, Z1, Z2
+	VMAXPD Z1, Z2, Z1
+	VCMPPD $0x04, Z2, Z2, K2
+	VMOVAPD Z2, K2, Z1
+	LEAQ laneNumbers64<>+0(SB), DI
+	VMOVUPS (DI), Z2
+	VCMPPD $0x00, Z1, Z0, K2
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z0
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z2, K2, Z0
+	VMOVAPD Z2, K2, Z0
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z0, K1, Z2
-	CMPQ         DX, $+4
-	JLE          skip5
-	VSHUFF32X4   $0x4e, Z2, Z2, Z0
-	VMINPD       Z2, Z0, Z0
-	VMOVAPS      Z0, Z2
+	VMOVAPD Z0, K1, Z2
+	CMPQ DX, $+4
+	JLE skip5
+	VSHUFF32X4 $0x4e, Z2, Z2, Z0
+	VMINPD Z2, Z0, Z0
+	VMOVAPS Z0, Z2
 
 skip5:
-	CMPQ       DX, $+2
-	JLE        skip6
+	CMPQ DX, $+2
+	JLE skip6
 	VSHUFF32X4 $0xb1, Z2, Z2, Z0
-	VMINPD     Z2, Z0, Z0
-	VMOVAPS    Z0, Z2
+	VMINPD Z2, Z0, Z0
+	VMOVAPS Z0, Z2
 
 skip6:
 	VPERMILPS $0x4e, Z2, Z0
-	VMINPD    Z2, Z0, Z0
-	VMOVAPS   Z0, Z2
-	VXORPS    Z0, Z0, Z0
-	VADDPD    Z0, Z1, Z0
-	VMOVSD    X0, (AX)
-	VCMPPD    $0x04, Z1, Z1, K2
-	VMOVAPS   Z2, Z0
-	VMOVAPD   Z1, K2, Z0
-	VMOVSD    X0, 8(AX)
-	ADDQ      SI, CX
-	ADDQ      $+16, AX
-	ADDQ      $-1, BX
-	CMPQ      BX, $+0
-	JGT       row2
-	MOVQ      BX, left+48(FP)
+	VMINPD Z2, Z0, Z0
+	VMOVAPS Z0, Z2
+	VXORPS Z0, Z0, Z0
+	VADDPD Z0, Z1, Z0
+	VMOVSD X0, (AX)
+	VCMPPD $0x04, Z1, Z1, K2
+	VMOVAPS Z2, Z0
+	VMOVAPD Z1, K2, Z0
+	VMOVSD X0, 8(AX)
+	ADDQ SI, CX
+	ADDQ $+16, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row2
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 
@@ -15278,123 +14643,110 @@ skip1:
 
 row7:
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z0
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip8
-	ADDQ         $-8, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip8
+	ADDQ $-8, R9
 
 loop9:
 	VMOVUPS (R8), Z1
-	VMAXPD  Z0, Z1, Z0
-	VCMPPD  $0x04, Z1, Z1, K1
-	VMOVAPS Z0, Z0
+	VMAXPD Z0, Z1, Z0
+	VCMPPD $0x04, Z1, Z1, K1
 	VMOVAPD Z1, K1, Z0
-	VMOVAPS Z0, Z0
-	ADDQ    $+64, DI
-	ADDQ    $+64, R8
-	SUBQ    $+8, R9
-	JGE     loop9
-	ADDQ    $+8, R9
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop9
+	ADDQ $+8, R9
 
 skip8:
-	CMPQ         R9, $+0
-	JEQ          skip10
-	MOVL         $-1, DI
-	BZHIL        R9, DI, DI
-	KMOVW        DI, K1
-	VMOVUPD.Z    (R8), K1, Z1
+	CMPQ R9, $+0
+	JEQ skip10
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
+	VMOVUPD.Z (R8), K1, Z1
 	VBROADCASTSD bitsfff0000000000000<>+0(SB), Z2
-	VMOVAPS      Z2, Z2
-	VMOVAPD      Z1, K1, Z2
-	VMAXPD       Z0, Z2, Z0
-	VCMPPD       $0x04, Z2, Z2, K1
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z2, K1, Z0
-	VMOVAPS      Z0, Z0
+	VMOVAPD Z1, K1, Z2
+	VMAXPD Z0, Z2, Z0
+	VCMPPD $0x04, Z2, Z2, K1
+	VMOVAPD Z2, K1, Z0
 
 skip10:
-	VSHUFF32X4   $0x4e, Z0, Z0, Z1
-	VMAXPD       Z0, Z1, Z0
-	VCMPPD       $0x04, Z1, Z1, K1
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z1, K1, Z0
-	VSHUFF32X4   $0xb1, Z0, Z0, Z1
-	VMAXPD       Z0, Z1, Z0
-	VCMPPD       $0x04, Z1, Z1, K1
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z1, K1, Z0
-	VPERMILPS    $0x4e, Z0, Z1
-	VMAXPD       Z0, Z1, Z0
-	VCMPPD       $0x04, Z1, Z1, K1
-	VMOVAPS      Z0, Z0
-	VMOVAPD      Z1, K1, Z0
-	LEAQ         laneNumbers64<>+0(SB), DI
-	VMOVUPS      (DI), Z1
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VMAXPD Z0, Z1, Z0
+	VCMPPD $0x04, Z1, Z1, K1
+	VMOVAPD Z1, K1, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VMAXPD Z0, Z1, Z0
+	VCMPPD $0x04, Z1, Z1, K1
+	VMOVAPD Z1, K1, Z0
+	VPERMILPS $0x4e, Z0, Z1
+	VMAXPD Z0, Z1, Z0
+	VCMPPD $0x04, Z1, Z1, K1
+	VMOVAPD Z1, K1, Z0
+	LEAQ laneNumbers64<>+0(SB), DI
+	VMOVUPS (DI), Z1
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z2
-	MOVQ         AX, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	CMPQ         R9, $+8
-	JLT          skip11
-	ADDQ         $-8, R9
+	MOVQ AX, DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ R9, $+8
+	JLT skip11
+	ADDQ $-8, R9
 
 loop12:
-	VMOVUPS      (R8), Z3
-	VCMPPD       $0x00, Z0, Z3, K1
+	VMOVUPS (R8), Z3
+	VCMPPD $0x00, Z0, Z3, K1
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z3
-	VMOVAPS      Z3, Z3
-	VMOVAPD      Z1, K1, Z3
+	VMOVAPD Z1, K1, Z3
 	VBROADCASTSD bits4020000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z1, Z1
-	VMINPD       Z2, Z3, Z2
-	VMOVAPS      Z2, Z2
-	ADDQ         $+64, DI
-	ADDQ         $+64, R8
-	SUBQ         $+8, R9
-	JGE          loop12
-	ADDQ         $+8, R9
+	VADDPD Z4, Z1, Z1
+	VMINPD Z2, Z3, Z2
+	ADDQ $+64, DI
+	ADDQ $+64, R8
+	SUBQ $+8, R9
+	JGE loop12
+	ADDQ $+8, R9
 
 skip11:
-	CMPQ         R9, $+0
-	JEQ          skip13
-	MOVL         $-1, DI
-	BZHIL        R9, DI, DI
-	KMOVW        DI, K1
-	VMOVUPD.Z    (R8), K1, Z3
-	VCMPPD       $0x00, Z0, Z3, K2
+	CMPQ R9, $+0
+	JEQ skip13
+	MOVL $-1, DI
+	BZHIL R9, DI, DI
+	KMOVW DI, K1
+	VMOVUPD.Z (R8), K1, Z3
+	VCMPPD $0x00, Z0, Z3, K2
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z3
-	VMOVAPS      Z3, Z3
-	VMOVAPD      Z1, K2, Z3
+	VMOVAPD Z1, K2, Z3
 	VBROADCASTSD bits4020000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z1, Z1
+	VADDPD Z4, Z1, Z1
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z1
-	VMOVAPS      Z1, Z1
-	VMOVAPD      Z3, K1, Z1
-	VMINPD       Z2, Z1, Z1
-	VMOVAPS      Z1, Z2
+	VMOVAPD Z3, K1, Z1
+	VMINPD Z2, Z1, Z1
+	VMOVAPS Z1, Z2
 
 skip13:
 	VSHUFF32X4 $0x4e, Z2, Z2, Z1
-	VMINPD     Z2, Z1, Z1
+	VMINPD Z2, Z1, Z1
 	VSHUFF32X4 $0xb1, Z1, Z1, Z2
-	VMINPD     Z1, Z2, Z1
-	VPERMILPS  $0x4e, Z1, Z2
-	VMINPD     Z1, Z2, Z1
-	VXORPS     Z2, Z2, Z2
-	VADDPD     Z2, Z0, Z2
-	VMOVSD     X2, (AX)
-	VCMPPD     $0x04, Z0, Z0, K1
-	VMOVAPS    Z1, Z1
-	VMOVAPD    Z0, K1, Z1
-	VMOVSD     X1, 8(AX)
-	ADDQ       SI, CX
-	ADDQ       $+16, AX
-	ADDQ       $-1, BX
-	CMPQ       BX, $+0
-	JGT        row7
-	MOVQ       BX, left+48(FP)
+	VMINPD Z1, Z2, Z1
+	VPERMILPS $0x4e, Z1, Z2
+	VMINPD Z1, Z2, Z1
+	VXORPS Z2, Z2, Z2
+	VADDPD Z2, Z0, Z2
+	VMOVSD X2, (AX)
+	VCMPPD $0x04, Z0, Z0, K1
+	VMOVAPD Z0, K1, Z1
+	VMOVSD X1, 8(AX)
+	ADDQ SI, CX
+	ADDQ $+16, AX
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT row7
+	MOVQ BX, left+48(FP)
 	VZEROUPPER
 	RET
 

@@ -54,6 +54,7 @@ func For[T dot.Float](p dot.Path) *Set[T] {
 	}
 	s := *(*Set[T])(sets)
 	s.path, s.lanes = p, vectorBytes[p]/sizeOf[T]()
+	s.complete()
 	return &s
 }
 

@@ -1,8 +1,8 @@
 package kernel
 
 import (
-	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
 )
@@ -12,36 +12,47 @@ import (
 // between kernels would take longer than the arithmetic. It gives the same bits
 // as the separate kernels, which are therefore its twin.
 type TinyStack[T dot.Float] struct {
-	kernel                           tinyStackKernel[T]
-	activations                      []int // indices of tinyActivations
-	lanes, size                      int
-	layers, inputs, outputs, softmax int
+	kernel                   tinyStackKernel[T]
+	program                  []tinyStep
+	slabSize                 int // that the program reaches
+	inputs, outputs, softmax int
 }
 
-// A tinyStackKernel reads, for each layer, a vector with its number of inputs and
-// the index of its activation in tinyActivations as integers, then a vector of
-// biases and a vector of weights for each input.
-type tinyStackKernel[T dot.Float] func(dst, x, program *T, layers, inputs, outputs, softmax int)
+// A tinyStackKernel computes one row. Its program points to a tinyStep for each layer.
+type tinyStackKernel[T dot.Float] func(dst, x, slab, program *T, layers, inputs, outputs, softmax int)
+
+type tinyStep struct {
+	inputs        int
+	activation    int // an index of tinyActivations
+	weights, bias int // offsets in bytes
+}
 
 var tinyActivations = []Function{Identity, ReLU, Tanh, Sigmoid}
+
+// A TinyLayer is a layer whose packed weights and [Padded] bias lie in a slab of memory.
+type TinyLayer[T dot.Float] struct {
+	Layout        *Dense[T]
+	Weights, Bias int // offsets in the slab
+	Activation    Function
+}
 
 // maxTinyLayers keeps the call short.
 const maxTinyLayers = 256
 
-// NewTinyStack returns the kernel for layers that are each followed by their
-// activation, and the last by softmax if that is set. It returns nil when no
-// such kernel can run them.
-func (s *Set[T]) NewTinyStack(layers []*Dense[T], activations []Function, softmax bool) *TinyStack[T] {
-	t := &TinyStack[T]{kernel: s.tinyStack, lanes: s.lanes, layers: len(layers), inputs: layers[0].in, outputs: layers[len(layers)-1].out}
-	if t.layers > maxTinyLayers || t.inputs >= s.lanes || t.outputs >= s.lanes {
+// NewTinyStack returns the kernel for layers, of which the last is followed by
+// softmax if that is set. It returns nil when no such kernel can run them.
+func (s *Set[T]) NewTinyStack(layers []TinyLayer[T], softmax bool) *TinyStack[T] {
+	t := &TinyStack[T]{kernel: s.tinyStack, inputs: layers[0].Layout.in, outputs: layers[len(layers)-1].Layout.out}
+	if len(layers) > maxTinyLayers || t.inputs >= s.lanes || t.outputs >= s.lanes {
 		return nil
 	}
-	for i, d := range layers {
-		code := slices.Index(tinyActivations, activations[i])
-		if code < 0 || d.out > s.lanes || d.layout != inPanels {
+	for _, l := range layers {
+		d, activation := l.Layout, slices.Index(tinyActivations, l.Activation)
+		if activation < 0 || d.out > s.lanes || d.layout != inPanels {
 			return nil
 		}
-		t.activations, t.size = append(t.activations, code), t.size+(2+d.in)*s.lanes
+		t.program = append(t.program, tinyStep{d.in, activation, l.Weights * sizeOf[T](), l.Bias * sizeOf[T]()})
+		t.slabSize = max(t.slabSize, l.Weights+d.Size(), l.Bias+s.lanes)
 	}
 	if softmax {
 		t.softmax = 1
@@ -49,42 +60,14 @@ func (s *Set[T]) NewTinyStack(layers []*Dense[T], activations []Function, softma
 	return t
 }
 
-// Size returns the number of elements in the program that the kernel reads.
-func (t *TinyStack[T]) Size() int { return t.size }
-
-// Pack writes the program from the packed layers, into zeros.
-func (t *TinyStack[T]) Pack(program []T, layers []Dense[T]) {
-	for i := range layers {
-		d := &layers[i]
-		program[0], program[1] = integer[T](d.in), integer[T](t.activations[i])
-		copy(program[t.lanes:], d.bias)
-		program = program[2*t.lanes:]
-		if d.panel == t.lanes {
-			copy(program, d.weights[:d.in*t.lanes])
-		} else {
-			for k := range d.in {
-				copy(program[k*t.lanes:], d.weights[k*d.panel:][:t.lanes])
-			}
-		}
-		program = program[d.in*t.lanes:]
-	}
-}
-
-// integer returns the element whose bits are n.
-func integer[T dot.Float](n int) T {
-	if sizeOf[T]() == 4 {
-		return T(math.Float32frombits(uint32(n)))
-	}
-	return T(math.Float64frombits(uint64(n)))
-}
-
 // MaxTinyStackRows is the most rows for which a [TinyStack] beats the separate kernels.
 const MaxTinyStackRows = 4
 
 // Run computes the rows one after another.
-func (t *TinyStack[T]) Run(dst, x, program []T, rows int) {
-	_, _, _ = dst[rows*t.outputs-1], x[rows*t.inputs-1], program[t.size-1]
+func (t *TinyStack[T]) Run(dst, x, slab []T, rows int) {
+	_, _, _ = dst[rows*t.outputs-1], x[rows*t.inputs-1], slab[t.slabSize-1]
+	program := (*T)(unsafe.Pointer(&t.program[0]))
 	for r := range rows {
-		t.kernel(&dst[r*t.outputs], &x[r*t.inputs], &program[0], t.layers, t.inputs, t.outputs, t.softmax)
+		t.kernel(&dst[r*t.outputs], &x[r*t.inputs], &slab[0], program, len(t.program), t.inputs, t.outputs, t.softmax)
 	}
 }

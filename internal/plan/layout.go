@@ -47,8 +47,7 @@ type layout[T dot.Float] struct {
 	layerOf  map[int]int // by node
 	integers int
 
-	tiny       *kernel.TinyStack[T]
-	tinyOffset int
+	tiny *kernel.TinyStack[T]
 }
 
 // A layer tells [Weights] how to bind a float layer's kernel to its numbers.
@@ -148,9 +147,7 @@ func (p *Program[T]) finishLayout() {
 			seen[d.Parameter] = true
 		}
 	}
-	if l.tiny = p.asTinyStack(); l.tiny != nil {
-		l.tinyOffset = l.reserve(l.tiny.Size())
-	}
+	l.tiny = p.asTinyStack()
 }
 
 // Deposits returns where the parameters lie in the slab of [Weights]. A trainer

@@ -34,25 +34,20 @@ func (p *Program[T]) asTinyStack() *kernel.TinyStack[T] {
 	if stack == nil || p.layout.integers > 0 {
 		return nil
 	}
-	shapes, activations, softmax := make([]*kernel.Dense[T], len(stack)), make([]kernel.Function, len(stack)), false
+	layers, softmax := make([]kernel.TinyLayer[T], len(stack)), false
 	for i, n := range stack {
+		l := &p.layout.layers[i]
+		layers[i] = kernel.TinyLayer[T]{Layout: l.shape, Weights: l.weights, Bias: l.bias}
 		switch f := n.Activation.Function(); {
 		case n.Activation == graph.Softmax && i == len(stack)-1:
 			softmax = true
 		case f.OnRows:
 			return nil
 		default:
-			activations[i] = f.Kernel
+			layers[i].Activation = f.Kernel
 		}
-		shapes[i] = p.layout.layers[i].shape
 	}
-	return p.kernels.NewTinyStack(shapes, activations, softmax)
-}
-
-func (p *Program[T]) packTinyStack(w *Weights[T]) {
-	if l := &p.layout; l.tiny != nil {
-		l.tiny.Pack(w.Slab[l.tinyOffset:], w.layers)
-	}
+	return p.kernels.NewTinyStack(layers, softmax)
 }
 
 // RunTiny computes a few rows of a tiny stack in one call of a kernel, with no
@@ -62,6 +57,6 @@ func (p *Program[T]) RunTiny(w *Weights[T], out, in []T, rows int) bool {
 	if l.tiny == nil || rows > kernel.MaxTinyStackRows {
 		return false
 	}
-	l.tiny.Run(out, in, w.Slab[l.tinyOffset:], rows)
+	l.tiny.Run(out, in, w.Slab, rows)
 	return true
 }

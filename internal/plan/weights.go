@@ -31,7 +31,6 @@ func (p *Program[T]) Pack() (*Weights[T], error) {
 			return nil, err
 		}
 	}
-	p.packTinyStack(w)
 	return w, nil
 }
 
@@ -51,7 +50,6 @@ func (p *Program[T]) Repack(old *Weights[T], flat []T, starts []int) (*Weights[T
 			copy(w.Slab[d.Offset:][:d.Width], old.Slab[d.Offset:])
 		}
 	}
-	p.packTinyStack(w)
 	return w, nil
 }
 
