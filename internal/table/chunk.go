@@ -58,27 +58,29 @@ func (c *Chunk) forEachRow(use func(record) error) error {
 
 // parseRow fills one of the rows. With an error, it returns the column at fault.
 func parseRow[T dot.Float](rows *Rows[T], row int, c *Chunk, cells []string) (column int, err error) {
-	bits, picks := bitsOf[T](), c.reader.picks
+	picks := c.reader.picks
 	for f := range rows.Fields {
-		field := &rows.Fields[f]
-		for i, column := range picks[:field.Width] {
+		field, columns := &rows.Fields[f], picks[:rows.Fields[f].Width]
+		picks = picks[field.Width:]
+		if field.Type == forward.Float {
+			if column, err := parseFloats(field.Floats[row*field.Width:], c.notation, cells, columns, field.FillsGaps); err != nil {
+				return column, err
+			}
+			continue
+		}
+		for i, column := range columns {
 			switch at, cell := row*field.Width+i, cells[column]; field.Type {
-			case forward.Float:
-				var x float64
-				x, err = c.float(cell, bits, field.FillsGaps)
-				field.Floats[at] = T(x)
 			case forward.Int:
 				field.Ints[at], err = c.integer(cell)
 			case forward.Bool:
 				field.Ints[at], err = c.boolean(cell)
-			case forward.Text:
+			default:
 				field.Texts[at], err = c.reader.vocabulary.category(cell, field.FillsGaps)
 			}
 			if err != nil {
 				return column, err
 			}
 		}
-		picks = picks[field.Width:]
 	}
 	for i, column := range c.reader.kept {
 		if err := checkEncoding(cells[column]); err != nil {

@@ -11,36 +11,54 @@ type decimal struct {
 	truncated bool // further digits were not all zero
 }
 
+// maxDigits always fit a uint64.
+const maxDigits = 19
+
 // scan reads a cell that is a numeral with either decimal mark, and reports whether it is one.
 func (d *decimal) scan(cell string) bool {
-	*d = decimal{}
-	at := 0
-	if at < len(cell) && (cell[0] == '-' || cell[0] == '+') {
-		d.negative, at = cell[0] == '-', 1
+	if cell == "" {
+		return false
 	}
-	start, markAt, dropped := at, 0, 0
-	var digits uint64
-	for ; at < len(cell); at++ {
-		if c := cell[at]; c-'0' <= 9 && digits < 1e18 {
-			digits = digits*10 + uint64(c-'0')
-		} else if c-'0' <= 9 {
-			dropped++
+	// '+' and '-' lie two apart. This form needs no branch, which random signs would defeat.
+	start := 0
+	if (cell[0]-'+')&^2 == 0 {
+		start = 1
+	}
+	digits, end := appendDigits(0, cell, start)
+	count, decimals, mark := end-start, 0, byte(0)
+	if end < len(cell) && (cell[end] == '.' || cell[end] == ',') {
+		markAt := end
+		digits, end = appendDigits(digits, cell, markAt+1)
+		mark, decimals = cell[markAt], end-markAt-1
+	}
+	d.digits, d.exponent, d.mark, d.negative, d.truncated = digits, int32(-decimals), mark, cell[0] == '-', false
+	if count += decimals; count > maxDigits {
+		d.truncate(cell[start:end])
+	}
+	return count > 0 && (decimals > 0 || mark != ',') && (end == len(cell) || d.scanExponent(cell[end:]))
+}
+
+// appendDigits continues a number with the digits of text from an index. It returns where they end.
+func appendDigits(number uint64, text string, at int) (uint64, int) {
+	for ; uint(at) < uint(len(text)) && text[at]-'0' <= 9; at++ {
+		number = number*10 + uint64(text[at]-'0')
+	}
+	return number, at
+}
+
+// truncate reads digits again that may have overflowed.
+func (d *decimal) truncate(digits string) {
+	d.digits = 0
+	for _, c := range []byte(digits) {
+		switch {
+		case c == d.mark:
+		case d.digits < 1e18:
+			d.digits = d.digits*10 + uint64(c-'0')
+		default:
+			d.exponent++
 			d.truncated = d.truncated || c != '0'
-		} else if d.mark == 0 && (c == '.' || c == ',') {
-			d.mark, markAt = c, at
-		} else {
-			break
 		}
 	}
-	d.digits, d.exponent = digits, int32(dropped)
-	if d.mark != 0 {
-		decimals := at - markAt - 1
-		if decimals == 0 && (d.mark == ',' || markAt == start) {
-			return false
-		}
-		d.exponent -= int32(decimals)
-	}
-	return at > start && (at == len(cell) || d.scanExponent(cell[at:]))
 }
 
 // scanExponent reads an ending such as "e-05".
@@ -71,34 +89,41 @@ func isNumeral(cell string) bool {
 	return d.scan(cell)
 }
 
-// estimate returns d to within four units in the last place, and exactly
-// rounded if its digits and its power of ten are both float64 values.
-func (d *decimal) estimate() float64 {
-	x := float64(d.digits)
-	if d.exponent < 0 {
-		x /= math.Pow10(int(-d.exponent))
-	} else if d.exponent > 0 {
-		x *= math.Pow10(int(d.exponent))
+// maxExponent reaches every normal float32 from any number of digits.
+const maxExponent = 64
+
+// signedPowers holds ±10ⁿ from n = -maxExponent, each within two units in the last place.
+var signedPowers = func() (powers [2 * maxExponent][2]float64) {
+	for i := range powers {
+		power := math.Pow10(i - maxExponent)
+		powers[i] = [2]float64{power, -power}
 	}
+	return powers
+}()
+
+func (d *decimal) signedPower(exponent int32) float64 {
+	sign := 0
 	if d.negative {
-		return -x
+		sign = 1
 	}
-	return x
+	return signedPowers[uint32(exponent+maxExponent)%(2*maxExponent)][sign]
 }
 
-// quickFloat returns a value that rounds to the float of the given size that
-// is nearest to d, if one multiplication or division can tell.
-func (d *decimal) quickFloat(bits int) (x float64, ok bool) {
-	x = d.estimate()
-	if bits == 64 {
-		return x, d.digits <= 1<<53 && -22 <= d.exponent && d.exponent <= 22
-	}
-	// The estimate has 29 bits more than a normal float32. Its error can change
-	// the rounding only if they are next to one half.
+// quickFloat32 returns the float32 nearest to d, if one multiplication can tell.
+func (d *decimal) quickFloat32() (x float32, ok bool) {
+	// The estimate is off by a few units in its last place, and has 29 bits more
+	// than a normal float32. The error can matter only if those are next to one half.
 	const extra, half, margin = 1<<29 - 1, 1 << 28, 16
-	nearTie := math.Float64bits(x)&extra-(half-margin) <= 2*margin
-	size := math.Abs(x)
-	return x, !nearTie && size <= math.MaxFloat32 && (size >= 0x1p-126 || d.digits == 0)
+	estimate := float64(d.digits) * d.signedPower(d.exponent)
+	nearTie := math.Float64bits(estimate)&extra-(half-margin) <= 2*margin
+	size := math.Abs(estimate)
+	inRange := -maxExponent <= d.exponent && d.exponent < maxExponent && size <= math.MaxFloat32 && (size >= 0x1p-126 || d.digits == 0)
+	return float32(estimate), inRange && !nearTie
+}
+
+// quickFloat64 returns the float64 nearest to d, if its digits and its power of ten are exact.
+func (d *decimal) quickFloat64() (x float64, ok bool) {
+	return float64(d.digits) / d.signedPower(-d.exponent), d.digits <= 1<<53 && -22 <= d.exponent && d.exponent <= 0
 }
 
 // integer returns d if it is whole and fits an int64.

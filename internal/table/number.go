@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/fastforward/fastforward/dot"
 )
 
 var (
@@ -65,28 +67,61 @@ func (n notation) checkMark(mark byte, cell string) error {
 	return nil
 }
 
-// float returns a value that rounds to the nearest float of the given size.
-// Where gaps are allowed, a missing value is NaN.
-func (n notation) float(cell string, bits int, gaps bool) (float64, error) {
+// parseFloats fills values from some columns of a row, rounding correctly. With
+// an error, it returns the column at fault.
+func parseFloats[T dot.Float](values []T, n notation, cells []string, columns []int, gaps bool) (column int, err error) {
 	var d decimal
-	if !d.scan(cell) {
-		switch cell = strings.TrimSpace(cell); {
-		case d.scan(cell):
-		case gaps && (cell == "" || missing.MatchString(cell)):
-			return math.NaN(), nil
-		case special.MatchString(cell):
-			return strconv.ParseFloat(cell, bits)
-		default:
-			return 0, notNumber(cell)
+	for i, column := range columns {
+		cell := cells[column]
+		if small, ok := smallNumber(cell); ok {
+			values[i] = T(small)
+			continue
 		}
+		if d.scan(cell) && (d.mark == n.mark || d.mark == 0) {
+			if bitsOf[T]() == 32 {
+				if x, ok := d.quickFloat32(); ok {
+					values[i] = T(x)
+					continue
+				}
+			} else if x, ok := d.quickFloat64(); ok {
+				values[i] = T(x)
+				continue
+			}
+		}
+		x, err := n.anyFloat(strings.TrimSpace(cell), bitsOf[T](), gaps)
+		if err != nil {
+			return column, err
+		}
+		values[i] = T(x)
 	}
-	if d.mark != 0 && d.mark != n.mark {
+	return 0, nil
+}
+
+// placeValues weigh the first and the middle digit of a small number, by its length.
+var placeValues = [4][2]int32{2: {10, 0}, 3: {100, 10}}
+
+// smallNumber reads one to three digits, such as a pixel, without a branch on their count.
+func smallNumber(cell string) (number int32, ok bool) {
+	n := uint(len(cell))
+	if n-1 >= 3 {
+		return 0, false
+	}
+	a, b, c, weights := cell[0]-'0', cell[n/2]-'0', cell[n-1]-'0', &placeValues[n]
+	return int32(a)*weights[0] + int32(b)*weights[1] + int32(c), a <= 9 && b <= 9 && c <= 9
+}
+
+// anyFloat is the slow way to read a cell. Where gaps are allowed, a missing value is NaN.
+func (n notation) anyFloat(cell string, bits int, gaps bool) (float64, error) {
+	var d decimal
+	switch {
+	case d.scan(cell):
 		if err := n.checkMark(d.mark, cell); err != nil {
 			return 0, err
 		}
-	}
-	if x, ok := d.quickFloat(bits); ok {
-		return x, nil
+	case gaps && (cell == "" || missing.MatchString(cell)):
+		return math.NaN(), nil
+	case !special.MatchString(cell):
+		return 0, notNumber(cell)
 	}
 	x, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), bits)
 	if err != nil {

@@ -6,22 +6,15 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"testing"
+
+	"github.com/fastforward/fastforward/dot"
 )
 
 // wantAsStrconv holds the quick paths to the standard library, and integers to exact arithmetic.
 func wantAsStrconv(t *testing.T, cell string) {
 	t.Helper()
-	n := notation{mark: '.'}
-	for _, bits := range []int{32, 64} {
-		want, wantErr := strconv.ParseFloat(cell, bits)
-		got, err := n.float(cell, bits, false)
-		if bits == 32 {
-			got = float64(float32(got))
-		}
-		if (err == nil) != (wantErr == nil) || err == nil && math.Float64bits(got) != math.Float64bits(want) {
-			t.Fatalf("%s as float%d: got %v, %v, want %v, %v", cell, bits, got, err, want, wantErr)
-		}
-	}
+	wantFloat[float32](t, cell)
+	wantFloat[float64](t, cell)
 	var d decimal
 	if d.scan(cell); d.exponent < -1000 || d.exponent > 1000 {
 		return
@@ -29,6 +22,16 @@ func wantAsStrconv(t *testing.T, cell string) {
 	got, whole, fits := d.integer()
 	if exact, _ := new(big.Rat).SetString(cell); (whole && fits) != (exact.IsInt() && exact.Num().IsInt64()) || whole && fits && got != exact.Num().Int64() {
 		t.Fatalf("%s as an integer: got %d, whole %t, fits %t", cell, got, whole, fits)
+	}
+}
+
+func wantFloat[T dot.Float](t *testing.T, cell string) {
+	t.Helper()
+	want, wantErr := strconv.ParseFloat(cell, bitsOf[T]())
+	var got [1]T
+	_, err := parseFloats(got[:], notation{mark: '.'}, []string{cell}, []int{0}, false)
+	if (err == nil) != (wantErr == nil) || err == nil && math.Float64bits(float64(got[0])) != math.Float64bits(want) {
+		t.Fatalf("%s as %T: got %v, %v, want %v, %v", cell, got[0], got[0], err, want, wantErr)
 	}
 }
 
@@ -43,6 +46,9 @@ var hardNumbers = []string{
 func TestNumbersAreCorrectlyRounded(t *testing.T) {
 	for _, cell := range hardNumbers {
 		wantAsStrconv(t, cell)
+	}
+	for n := range 1001 {
+		wantAsStrconv(t, strconv.Itoa(n))
 	}
 	random, count := rand.New(rand.NewPCG(3, 4)), 30000
 	if testing.Short() {

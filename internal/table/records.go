@@ -67,6 +67,11 @@ type scanner struct {
 func (s *scanner) next() (record, error) {
 	text, delimiter, cells := s.text, s.delimiter, s.cells[:0]
 	rec := record{line: s.line, spaced: delimiter == ' '}
+	if line, rest, _ := strings.Cut(text, "\n"); !rec.spaced && strings.IndexByte(line, '"') < 0 {
+		s.text, s.line, s.cells = rest, s.line+1, splitAt(cells, line, delimiter)
+		rec.cells = s.cells
+		return rec, nil
+	}
 	lines := 1
 	for start := 0; ; {
 		at := skipSpaces(text, start)

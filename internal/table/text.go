@@ -95,11 +95,11 @@ func (t *Text) Cell(row, column int) string {
 // Number reads a cell as a float, which is NaN for a missing value.
 // The error for a word wraps [ErrNotNumber].
 func (t *Text) Number(row, column int) (float64, error) {
-	x, err := t.reader.precedent.float(t.Cell(row, column), 64, true)
-	if err != nil {
+	var x [1]float64
+	if _, err := parseFloats(x[:], t.reader.precedent.notation, []string{t.Cell(row, column)}, []int{0}, true); err != nil {
 		return 0, fmt.Errorf("%s: %w", t.Place(row, column), err)
 	}
-	return x, nil
+	return x[0], nil
 }
 
 // Place names the line and column of a cell.
