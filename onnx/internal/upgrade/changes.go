@@ -35,6 +35,7 @@ var changes = map[string]map[string][]change{
 		"Gemm":               {{7, func(e *edit) { e.remove("broadcast", ir.KindInt) }}},
 		"GroupNormalization": {{21, toInstanceNormalization}},
 		"Pad":                {{11, toInputs("pads", "value")}},
+		"QLinearMatMul":      {{always, fromQLinear("MatMul", 0, 2)}},
 		"Reshape":            {{5, toInputs("shape")}},
 		"Selu":               {{6, defaults(ir.Float("alpha", 1.6732), ir.Float("gamma", 1.0507))}},
 		"Slice":              {{10, toInputs("starts", "ends", "axes")}},
@@ -50,7 +51,8 @@ var changes = map[string]map[string][]change{
 		"ScaledTanh":         {{always, fromScaled("Tanh")}},
 		"ParametricSoftplus": {{always, fromScaled("Softplus")}},
 	},
-	mlDomain: {"LabelEncoder": {{2, toKeysAndValues}}},
+	runtimeDomain: quantizedChanges,
+	mlDomain:      {"LabelEncoder": {{2, toKeysAndValues}}},
 }
 
 const always = math.MaxInt64

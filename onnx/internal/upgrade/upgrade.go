@@ -112,7 +112,9 @@ func (r *rewriter) graph(old *ir.Graph, s *scope) ir.Graph {
 	around := r.out
 	r.out = nil
 	r.deeper(func() { r.nodes(old.Nodes, s) })
-	g.Nodes, r.out = r.out, around
+	g.Nodes = r.out
+	r.findProducts(&g)
+	r.out = around
 	return g
 }
 

@@ -1,0 +1,86 @@
+package upgrade
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// A productFinder rewrites the integer products of one graph that are wanted as
+// floats. The nodes that it bypasses are left for [Prune].
+type productFinder struct {
+	*rewriter
+	producers map[string]*ir.Node
+	lists     map[string]bool // the constants that have at most one axis
+}
+
+func (r *rewriter) findProducts(g *ir.Graph) {
+	if !slices.ContainsFunc(g.Nodes, func(n ir.Node) bool { return n.Op == "MatMulInteger" }) {
+		return
+	}
+	f := productFinder{r, map[string]*ir.Node{}, map[string]bool{}}
+	for _, t := range g.Initializers {
+		f.lists[t.Name] = len(t.Dims) <= 1
+	}
+	r.out = nil
+	for i, n := range g.Nodes {
+		e := &edit{r, n}
+		if n.Domain == "" && len(n.Outputs) > 0 {
+			f.producers[n.Outputs[0]] = &g.Nodes[i]
+			f.rewrite(e)
+		}
+		r.out = append(r.out, e.Node)
+	}
+	g.Nodes = r.out
+}
+
+// producer returns the node that computes a name, if it is the operator with at least so many inputs.
+func (f *productFinder) producer(name, op string, inputs int) *edit {
+	if n := f.producers[name]; n != nil && n.Op == op && len(n.Inputs) >= inputs {
+		return &edit{Node: *n}
+	}
+	return nil
+}
+
+// castProduct returns the MatMulInteger whose result, cast to float32, has the name.
+func (f *productFinder) castProduct(name string) *edit {
+	cast := f.producer(name, "Cast", 1)
+	if cast == nil {
+		return nil
+	}
+	if to := cast.index("to", ir.KindInt); to < 0 || cast.Attributes[to].Ints[0] != int64(ir.Float32) {
+		return nil
+	}
+	return f.producer(cast.Inputs[0], "MatMulInteger", 2)
+}
+
+func (f *productFinder) rewrite(e *edit) {
+	become := func(p *edit, rowScale, weightScale string) {
+		e.Attributes = nil
+		e.product([3]string{p.input(0), rowScale, p.input(2)}, [3]string{p.input(1), weightScale, p.input(3)}, "")
+	}
+	switch {
+	case e.Op == "Constant" && len(e.Attributes) == 1 && e.Attributes[0].Tensor != nil:
+		f.lists[e.Outputs[0]] = len(e.Attributes[0].Tensor.Dims) <= 1
+	case e.Op == "Cast":
+		if p := f.castProduct(e.Outputs[0]); p != nil {
+			one := e.scalar(1)
+			become(p, one, one)
+		}
+	case e.Op == "Mul" && len(e.Inputs) == 2:
+		// This is the product times (the scale of the row × the scale of the weights).
+		p := cmp.Or(f.castProduct(e.Inputs[0]), f.castProduct(e.Inputs[1]))
+		scales := cmp.Or(f.producer(e.Inputs[0], "Mul", 2), f.producer(e.Inputs[1], "Mul", 2))
+		if p == nil || scales == nil {
+			return
+		}
+		dynamic := f.producer(p.Inputs[0], "DynamicQuantizeLinear", 1)
+		for i, scale := range scales.Inputs[:2] {
+			if other := scales.Inputs[1-i]; dynamic != nil && slices.Index(dynamic.Outputs, scale) == 1 && f.lists[other] {
+				become(p, scale, other)
+				return
+			}
+		}
+	}
+}
