@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,15 +15,7 @@ import (
 
 const maxBodySize = 1 << 20
 
-type request struct {
-	// Pointers, because encoding/json would turn a null into a zero.
-	Rows [][]*float32 `json:"rows"`
-}
-
-type response struct {
-	Classes     []string     `json:"classes"`
-	Predictions []prediction `json:"predictions"`
-}
+var errOutOfRange = errors.New("out of the model's range")
 
 type prediction struct {
 	Label         string    `json:"label"`
@@ -31,69 +24,70 @@ type prediction struct {
 
 // newHandler serves POST /predict. All requests use the one model at once: it
 // needs no lock and no pool.
+//
+// A body of 1 MiB can hold 100,000 rows, whose reply has 8 MB. Both are
+// streamed, so that a request holds only its probabilities in memory.
 func newHandler(model *onnx.Model[float32]) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /predict", func(w http.ResponseWriter, r *http.Request) {
-		in, err := readRows(http.MaxBytesReader(w, r.Body, maxBodySize), model.Inputs())
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
-			return
-		}
+		probabilities, err := predict(model, http.MaxBytesReader(w, r.Body, maxBodySize))
 		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
-		}
-		predictions, err := predict(model, in)
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
+			http.Error(w, err.Error(), statusOf(err))
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		if err := json.NewEncoder(w).Encode(response{model.Classes, predictions}); err != nil {
+		if err := writeReply(w, model, probabilities); err != nil {
 			log.Print(err)
 		}
 	})
 	return mux
 }
 
-// readRows returns the rows of a request one after the other, as Run takes them.
-func readRows(body io.Reader, width int) ([]float32, error) {
-	data, err := io.ReadAll(body)
-	if err != nil {
-		return nil, err
+func statusOf(err error) int {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return http.StatusRequestEntityTooLarge
 	}
-	var req request
-	if err := json.Unmarshal(data, &req); err != nil {
-		return nil, err
+	if errors.Is(err, errOutOfRange) {
+		return http.StatusUnprocessableEntity
 	}
-	if len(req.Rows) == 0 {
-		return nil, errors.New(`the request has no "rows"`)
-	}
-	var in []float32
-	for i, row := range req.Rows {
-		if len(row) != width || slices.Contains(row, nil) {
-			return nil, fmt.Errorf("row %d must be %d numbers", i+1, width)
-		}
-		for _, x := range row {
-			in = append(in, *x)
-		}
-	}
-	return in, nil
+	return http.StatusBadRequest
 }
 
-func predict(model *onnx.Model[float32], in []float32) ([]prediction, error) {
-	out := make([]float32, len(in)/model.Inputs()*model.Outputs())
-	if err := model.Run(out, in); err != nil {
-		return nil, err
-	}
-	var predictions []prediction
-	for row := range slices.Chunk(out, model.Outputs()) {
-		// Huge inputs overflow into NaN, and such a row has no label.
-		label := model.Label(row)
-		if label == "" {
-			return nil, fmt.Errorf("row %d is out of the model's range", len(predictions)+1)
+// predict returns the outputs for a request's rows, one row after the other.
+// A model this small is quick even on single rows. Give a large one batches.
+func predict(model *onnx.Model[float32], body io.Reader) (probabilities []float32, err error) {
+	out := make([]float32, model.Outputs())
+	err = readRows(body, model.Inputs(), func(row []float32) error {
+		if err := model.Run(out, row); err != nil {
+			return err
 		}
-		predictions = append(predictions, prediction{label, row})
+		// Huge inputs overflow into NaN, and such a row has no label.
+		if model.Label(out) == "" {
+			return errOutOfRange
+		}
+		probabilities = append(probabilities, out...)
+		return nil
+	})
+	return probabilities, err
+}
+
+// writeReply writes {"classes": […], "predictions": […]}.
+func writeReply(w io.Writer, model *onnx.Model[float32], probabilities []float32) error {
+	classes, err := json.Marshal(model.Classes)
+	if err != nil {
+		return err
 	}
-	return predictions, nil
+	// A bufio.Writer remembers a failure, which Encode and Flush then return.
+	reply := bufio.NewWriter(w)
+	encoder := json.NewEncoder(reply)
+	before := fmt.Sprintf(`{"classes":%s,"predictions":[`, classes)
+	for row := range slices.Chunk(probabilities, model.Outputs()) {
+		_, _ = reply.WriteString(before)
+		if err := encoder.Encode(prediction{model.Label(row), row}); err != nil {
+			return err
+		}
+		before = ","
+	}
+	_, _ = reply.WriteString("]}\n")
+	return reply.Flush()
 }

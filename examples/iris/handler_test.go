@@ -33,7 +33,10 @@ func TestConcurrentRequests(t *testing.T) {
 		requests.Go(func() {
 			// The first flower of each species in Fisher's table.
 			reply := post(handler, `{"rows": [[5.1, 3.5, 1.4, 0.2], [7.0, 3.2, 4.7, 1.4], [6.3, 3.3, 6.0, 2.5]]}`)
-			var got response
+			var got struct {
+				Classes     []string
+				Predictions []prediction
+			}
 			if err := json.Unmarshal(reply.Body.Bytes(), &got); err != nil {
 				t.Errorf("%v in %q", err, reply.Body)
 			}
@@ -52,12 +55,16 @@ func TestConcurrentRequests(t *testing.T) {
 func TestBadRequests(t *testing.T) {
 	handler := irisHandler(t)
 	for body, want := range map[string]int{
-		`{"rows": [[1, 2, 3], [1, 2, 3, 4, 5]]}`: http.StatusBadRequest,
-		`{"rows": [[1, 2, null, 4]]}`:            http.StatusBadRequest,
-		`{"rows": [[1, 2, 3, 4]]} {}`:            http.StatusBadRequest,
-		`{}`:                                     http.StatusBadRequest,
-		`{"rows": [[3e38, 3e38, 3e38, 3e38]]}`:   http.StatusUnprocessableEntity,
-		strings.Repeat(" ", maxBodySize+1):       http.StatusRequestEntityTooLarge,
+		`{"rows": [[1, 2, 3], [1, 2, 3, 4, 5]]}`:    http.StatusBadRequest,
+		`{"rows": [[1, 2, null, 4]]}`:               http.StatusBadRequest,
+		`{"rows": [[1, 2, 3, 4]]} {}`:               http.StatusBadRequest,
+		`{"rows": []}`:                              http.StatusBadRequest,
+		`{"rows": [[1, 2, 3, 4], [1, 2, null, 4]]}`: http.StatusBadRequest,
+		`{"rows": [[1, 2, 3, 4]`:                    http.StatusBadRequest,
+		`{"rows": [` + strings.Repeat("[1,2,3,4],"+strings.Repeat(" ", 1014), 1024): http.StatusRequestEntityTooLarge,
+		`{}`:                                   http.StatusBadRequest,
+		`{"rows": [[3e38, 3e38, 3e38, 3e38]]}`: http.StatusUnprocessableEntity,
+		strings.Repeat(" ", maxBodySize+1):     http.StatusRequestEntityTooLarge,
 	} {
 		if reply := post(handler, body); reply.Code != want {
 			t.Errorf("%.50s: got %d %q, want %d", body, reply.Code, reply.Body, want)
