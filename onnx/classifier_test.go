@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
@@ -38,7 +39,7 @@ func TestClassifiers(t *testing.T) {
 		"logistic regression":     {logistic.returning("text", "map"), []Field{{Name: "map", Width: 3}}, "c"},
 		"multilabel": {model(13, batch, 3).op("b = ml.Binarizer x", ir.Float("threshold", 1)).op("y = Cast b", to(ir.Int64)).returning("y", "x"),
 			[]Field{{Name: "x", Width: 3}}, "0 1 1"},
-		"a plain ArgMax is a number": {classifier().returning("best"), []Field{{Name: "best", Width: 1}}, ""},
+		"a plain ArgMax is a number": {classifier().returning("best"), []Field{{Name: "best", Width: 1, Type: forward.Int}}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := load[float32](t, c.model)

@@ -44,7 +44,7 @@ func ExampleInspect() {
 		log.Fatal(err)
 	}
 	fmt.Println(info.Precision, info.InputFields, info.Classes)
-	// Output: float64 [{X 0 13}] [0 1 2]
+	// Output: float64 [{X 0 13 float false}] [0 1 2]
 }
 
 func ExampleSave() {

@@ -23,7 +23,7 @@ const maxModelBytes = min(16<<30, math.MaxInt)
 // readExternal reads each external file once, and gives its tensors slices of it.
 func (src *source) readExternal(from folder) error {
 	byFile := map[string][]*ir.Tensor{}
-	for _, t := range src.stored() {
+	for _, t := range src.Tensors() {
 		if t.External != nil {
 			location := path.Clean(t.External.Location)
 			byFile[location] = append(byFile[location], t)

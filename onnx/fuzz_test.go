@@ -1,6 +1,8 @@
 package onnx
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -8,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
-
 	"github.com/fastforward/fastforward/onnx/internal/lower"
 )
 
@@ -40,17 +42,28 @@ func loadAndRun(t *testing.T, data []byte) {
 	if last := m.OutputFields[len(m.OutputFields)-1]; last.Offset+last.Width != m.Outputs() {
 		t.Fatalf("fields %v do not fill %d outputs", m.OutputFields, m.Outputs())
 	}
-	in := make([]float32, 2*m.Inputs())
-	for i := range in {
-		in[i] = float32(i%7) - 2.5
-	}
-	both, second := run(t, m.Network, in), run(t, m.Network, in[m.Inputs():])
-	for i, alone := range second {
-		if together := both[len(second)+i]; together != alone && !math.IsNaN(float64(alone)) {
-			t.Fatalf("output %d is %v in a batch and %v alone", i, together, alone)
+	rows := [][]string{make([]string, m.Inputs()), make([]string, m.Inputs())}
+	for _, f := range m.InputFields {
+		for i := f.Offset; i < f.Offset+f.Width; i++ {
+			for r, cells := range rows {
+				cells[i] = map[forward.Type]string{
+					forward.Float: fmt.Sprint(float64((i+3*r)%7) - 2.5), forward.Int: fmt.Sprint((i+r)%3 - 1),
+					forward.Bool: fmt.Sprint((i + r) % 2), forward.Text: []string{"a", "b", "c"}[(i+r)%3],
+				}[f.Type]
+			}
 		}
 	}
-	m.Label(second)
+	both, err := runCells(t, m, rows)
+	if _, badRow := errors.AsType[*forward.RowError](err); badRow {
+		return
+	}
+	must(t, err)
+	alone, err := runCells(t, m, rows[1:])
+	must(t, err)
+	if !slices.Equal(both[1], alone[0]) {
+		t.Fatalf("a row gives %v in a batch and %v alone", both[1], alone[0])
+	}
+	m.Label(make([]float32, m.Outputs()))
 }
 
 // A script deals out choices, and zeros when it runs dry.

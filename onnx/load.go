@@ -1,12 +1,17 @@
 package onnx
 
 import (
+	"errors"
 	"io/fs"
 	"slices"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/fuse"
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/modelfile"
+	"github.com/fastforward/fastforward/internal/network"
+	"github.com/fastforward/fastforward/onnx/internal/export"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 	"github.com/fastforward/fastforward/onnx/internal/lower"
 )
@@ -44,29 +49,68 @@ func LoadBytes[T dot.Float](data []byte, opts ...forward.Option) (*Model[T], err
 }
 
 // Inspect reads and checks the named file as [Load] does, but builds no network.
-func Inspect(path string) (Info, error) {
+// Of the options, only [forward.WithOutputs] matters.
+func Inspect(path string, opts ...forward.Option) (Info, error) {
 	src, err := readPath(path)
 	if err != nil {
 		return Info{}, modelfile.Named(path, err)
 	}
-	var info lower.Info
 	// Lowered in their own precision, weights are neither copied nor rounded to infinity.
-	if slices.ContainsFunc(src.stored(), func(t *ir.Tensor) bool { return t.Type == ir.Float64 }) {
-		_, _, info, err = lower.Model[float64](src.Model, src.bytes)
-	} else {
-		_, _, info, err = lower.Model[float32](src.Model, src.bytes)
+	if !slices.ContainsFunc(src.Tensors(), func(t *ir.Tensor) bool { return t.Type == ir.Float64 }) {
+		if info, err := inspect[float32](src, opts); !errors.Is(err, lower.ErrNeedsFloat64) {
+			return info, modelfile.Named(path, err)
+		}
 	}
-	return newInfo(info), modelfile.Named(path, err)
+	info, err := inspect[float64](src, opts)
+	return info, modelfile.Named(path, err)
+}
+
+func inspect[T dot.Float](src *source, opts []forward.Option) (Info, error) {
+	settings, err := network.NewSettings(opts)
+	if err != nil {
+		return Info{}, err
+	}
+	g, precision, err := describe[T](*src, settings.Outputs)
+	if err != nil {
+		return Info{}, err
+	}
+	fuse.Formulas(g)
+	g.MarkGapFillers()
+	return newInfo(g, precision, src), nil
 }
 
 func build[T dot.Float](src *source, opts []forward.Option) (*Model[T], error) {
-	g, out, info, err := lower.Model[T](src.Model, src.bytes)
+	settings, err := network.NewSettings(opts)
 	if err != nil {
 		return nil, err
 	}
-	network, err := g.Build(out, opts...)
+	g, precision, err := describe[T](*src, settings.Outputs)
 	if err != nil {
 		return nil, err
 	}
-	return &Model[T]{network, newInfo(info)}, nil
+	settings.Outputs = nil // The graph has no others.
+	n, err := network.New(g, settings)
+	if err != nil {
+		return nil, err
+	}
+	return &Model[T]{(*forward.Network[T])(n), newInfo(n.Structure(), precision, src)}, nil
+}
+
+// describe returns the graph of the named outputs, or of all if there are no names.
+func describe[T dot.Float](src source, outputs []string) (*graph.Graph[T], Precision, error) {
+	if g, savedAs := export.Restore[T](src.Model, src.bytes); g != nil {
+		if outputs == nil {
+			return g, lower.Precision(savedAs), nil
+		}
+		return g, lower.Precision(savedAs), g.KeepOutputs(outputs)
+	}
+	// A model that cannot run is refused before its weights are read.
+	var err error
+	if src.Model, err = lower.Select(src.Model, outputs); err != nil {
+		return nil, 0, err
+	}
+	if err := src.readExternal(src.external); err != nil {
+		return nil, 0, err
+	}
+	return lower.Model[T](src.Model, src.bytes)
 }

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/fastforward/fastforward/onnx/internal/ir"
-
 	"github.com/fastforward/fastforward/onnx/internal/lower"
 )
 
@@ -62,7 +61,7 @@ func TestPow(t *testing.T) {
 				slices.Concat(bases, exponents), want})
 	}
 	checkComputations(t, append(cases,
-		computation{"integer exponents", model(15, batch, 3).ints("e", 0, 2, 3).op("y = Pow x e"), row{nan, -3, -2}, row{nan, 9, -8}},
+		computation{"integer exponents", model(15, batch, 3).ints("e", 0, 2, 3).op("y = Pow x e"), row{nan, -3, -2}, row{1, 9, -8}},
 		computation{"constant base", model(15, batch, 2).scalar("b", 2).op("y = Pow b x"), row{3, -1}, row{8, 0.5}},
 	))
 }
@@ -80,7 +79,7 @@ func TestArithmetic(t *testing.T) {
 		{"logic", m().op("a = Less x k").op("b = Equal x c").op("o = Or a b").op("n = Not a").op("y = And o n").returning("o", "y"),
 			in, row{1, 1, 0, 0, 1, 0}},
 		{"Where", m().scalar("fill", -inf).op("a = Less x k").op("y = Where a fill x"), row{1, 2, nan}, row{-inf, 2, nan}},
-		{"Cast to bool", m().op("b = Cast x", to(ir.Bool)).op("y = CastLike b x"), row{-3, 0, nan}, row{1, 0, nan}},
+		{"Cast to bool", m().op("b = Cast x", to(ir.Bool)).op("y = CastLike b x"), row{-3, 0, nan}, row{1, 0, 1}},
 		{"PRelu", m().op("y = PRelu x c"), row{-1, -1, 3}, row{0, -2, 3}},
 		{"PRelu with one slope", m().op("y = PRelu x k"), row{-1, 0, 3}, row{-2, 0, 3}},
 		{"Clip above", m().op("y = Clip x - k"), row{-inf, 1, 3}, row{-inf, 1, 2}},

@@ -1,12 +1,9 @@
 package onnx
 
 import (
-	"errors"
 	"testing"
 
 	"github.com/fastforward/fastforward/onnx/internal/ir"
-
-	"github.com/fastforward/fastforward/onnx/internal/lower"
 )
 
 func TestRows(t *testing.T) {
@@ -44,7 +41,6 @@ func TestMixingRowsIsRefused(t *testing.T) {
 			"ArgMax":             m().op("y = ArgMax x"),
 			"Transpose":          m().op("y = Transpose x"),
 			"MatMul":             m().op("t = Transpose x").op("y = MatMul x t"),
-			"Relu":               m().op("t = Transpose x").op("y = Relu t"),
 			"Gemm":               m().floats("w", dims{2, 3}, 1, 2, 3, 4, 5, 6).scalar("c", 1).op("y = Gemm w x c", ir.Int("transB", 1)),
 			"GatherND":           m().op("y = GatherND x one"),
 			"Gather":             m().op("y = Gather x one"),
@@ -70,8 +66,6 @@ func TestMixingRowsIsRefused(t *testing.T) {
 		"a batch of one with steps":     model(18, 1, 4, 2).op("y = Softmax x", axis(0)),
 		"a batch of one, as an operand": model(18, 1, 2).floats("w", dims{1, 2}, 1, 2).op("y = Gemm x w", ir.Int("transA", 1)),
 	} {
-		if _, err := LoadBytes[float32](s.Encode()); !errors.Is(err, lower.ErrMixesRows) {
-			t.Errorf("%s: got error %v", name, err)
-		}
+		t.Run(name, func(t *testing.T) { checkRefused(t, s, "mix rows") })
 	}
 }

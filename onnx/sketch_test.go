@@ -1,8 +1,12 @@
 package onnx
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -173,3 +177,73 @@ func checkComputation[T dot.Float](t *testing.T, c computation) {
 }
 
 const mlDomain = "ai.onnx.ml"
+
+func checkUnsupported(t *testing.T, err error) {
+	t.Helper()
+	if _, ok := errors.AsType[*UnsupportedError](err); !ok {
+		t.Errorf("got error %v, want an *UnsupportedError", err)
+	}
+}
+
+func converted[To, From dot.Float](values []From) []To {
+	out := make([]To, len(values))
+	for i, v := range values {
+		out[i] = To(v)
+	}
+	return out
+}
+
+// parseFloat takes an empty cell for a missing value.
+func parseFloat(t *testing.T, cell string) float64 {
+	v, err := strconv.ParseFloat(cmp.Or(cell, "NaN"), 64)
+	must(t, err)
+	return v
+}
+
+// runCells runs rows of text through RunFields, with each field in its own type.
+func runCells[T dot.Float](t *testing.T, m *Model[T], rows [][]string) ([][]string, error) {
+	var in, out []forward.Data
+	for _, f := range m.InputFields {
+		var texts []string
+		for _, cells := range rows {
+			texts = append(texts, cells[f.Offset:][:f.Width]...)
+		}
+		data, _ := typedData[T](t, f, texts)
+		in = append(in, data)
+	}
+	var readers []func(i int) string
+	for _, f := range m.OutputFields {
+		data, read := typedData[T](t, f, slices.Repeat([]string{"0"}, len(rows)*f.Width))
+		out, readers = append(out, data), append(readers, read)
+	}
+	err := m.RunFields(out, in)
+	results := make([][]string, len(rows))
+	for r := range results {
+		for j, f := range m.OutputFields {
+			for i := range f.Width {
+				results[r] = append(results[r], readers[j](r*f.Width+i))
+			}
+		}
+	}
+	return results, err
+}
+
+func typedData[T dot.Float](t *testing.T, f Field, texts []string) (data forward.Data, read func(i int) string) {
+	switch f.Type {
+	case forward.Text:
+		return forward.Strings(f.Name, texts), func(i int) string { return texts[i] }
+	case forward.Int:
+		ints := make([]int64, len(texts))
+		for i, text := range texts {
+			var err error
+			ints[i], err = strconv.ParseInt(text, 10, 64)
+			must(t, err)
+		}
+		return forward.Ints(f.Name, ints), func(i int) string { return strconv.FormatInt(ints[i], 10) }
+	}
+	floats := make([]T, len(texts))
+	for i, text := range texts {
+		floats[i] = T(parseFloat(t, text))
+	}
+	return forward.Floats(f.Name, floats), func(i int) string { return fmt.Sprint(float64(floats[i])) }
+}

@@ -7,13 +7,14 @@ import (
 
 	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
-	"github.com/fastforward/fastforward/onnx/internal/lower"
+	"github.com/fastforward/fastforward/onnx/internal/upgrade"
 )
 
-// A source is a decoded model whose tensors are all in memory.
+// A source is a decoded model, with its operators in their newest form.
 type source struct {
 	*ir.Model
-	bytes int64 // of all its files
+	bytes    int64  // of the files read so far
+	external folder // where its external data is
 }
 
 func readPath(name string) (*source, error) {
@@ -72,12 +73,5 @@ func decode(data []byte, external folder) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := lower.CheckSupport(m); err != nil {
-		return nil, err
-	}
-	src := &source{m, int64(len(data))}
-	return src, src.readExternal(external)
+	return &source{m, int64(len(data)), external}, upgrade.Model(m)
 }
-
-// stored lists the initializers and the tensors in attributes.
-func (src *source) stored() []*ir.Tensor { return src.Tensors() }

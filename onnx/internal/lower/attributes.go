@@ -1,25 +1,16 @@
 package lower
 
 import (
-	"fmt"
-	"math"
-
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
 // attributes are those of one node. An operator reads the ones that its
-// definition has in the model's opset, and any left unread is an error, so none
-// is ever ignored by oversight. A bad one sets fault and reads as absent.
+// definition has, and any left unread is an error, so none is ever ignored by
+// oversight.
 type attributes struct {
-	list  []ir.Attribute
-	read  uint64 // a bit for each; the decoder allows no more
-	fault error
-}
-
-func (a *attributes) fail(format string, name string) {
-	if a.fault == nil {
-		a.fault = fmt.Errorf(format, name)
-	}
+	list []ir.Attribute
+	read uint64 // a bit for each; the decoder allows no more
 }
 
 func (a *attributes) find(name string, kind ir.Kind) *ir.Attribute {
@@ -27,8 +18,7 @@ func (a *attributes) find(name string, kind ir.Kind) *ir.Attribute {
 		if found := &a.list[i]; found.Name == name {
 			a.read |= 1 << i
 			if found.Kind != kind {
-				a.fail("attribute %q has the wrong type", name)
-				return nil
+				panic(invalid("attribute %q has the wrong type", name))
 			}
 			return found
 		}
@@ -36,13 +26,20 @@ func (a *attributes) find(name string, kind ir.Kind) *ir.Attribute {
 	return nil
 }
 
-func (a *attributes) checkAllRead(opset int64) error {
+func (a *attributes) required(name string, kind ir.Kind) *ir.Attribute {
+	found := a.find(name, kind)
+	if found == nil {
+		panic(invalid("attribute %q is missing", name))
+	}
+	return found
+}
+
+func (a *attributes) checkAllRead() {
 	for i, attribute := range a.list {
 		if a.read&(1<<i) == 0 {
-			return fmt.Errorf("attribute %.80q is repeated, or unknown in opset %d", attribute.Name, opset)
+			panic(unsupported("attribute %.80q is repeated or unknown", attribute.Name))
 		}
 	}
-	return nil
 }
 
 func (a *attributes) int(name string, absent int64) int64 {
@@ -52,12 +49,7 @@ func (a *attributes) int(name string, absent int64) int64 {
 	return absent
 }
 
-func (a *attributes) requiredInt(name string) int64 {
-	if a.find(name, ir.KindInt) == nil {
-		a.fail("attribute %q is missing", name)
-	}
-	return a.int(name, 0)
-}
+func (a *attributes) requiredInt(name string) int64 { return a.required(name, ir.KindInt).Ints[0] }
 
 func (a *attributes) flag(name string, absent bool) bool {
 	if found := a.find(name, ir.KindInt); found != nil {
@@ -66,36 +58,20 @@ func (a *attributes) flag(name string, absent bool) bool {
 	return absent
 }
 
-func (a *attributes) float(name string, absent float32) float32 {
-	if values := a.finite(name, ir.KindFloat); values != nil {
-		return float32(values[0])
+// anyFloat may return NaN or an infinity.
+func (a *attributes) anyFloat(name string, absent float32) float32 {
+	if found := a.find(name, ir.KindFloat); found != nil {
+		return found.Floats[0]
 	}
 	return absent
 }
 
-func (a *attributes) floatList(name string) []float64 { return a.finite(name, ir.KindFloats) }
-
-func (a *attributes) finite(name string, kind ir.Kind) []float64 {
-	found := a.find(name, kind)
-	if found == nil {
-		return nil
+func (a *attributes) float(name string, absent float32) float32 {
+	v := a.anyFloat(name, absent)
+	if !graph.IsFinite(v) {
+		panic(invalid("attribute %q holds NaN or an infinity", name))
 	}
-	values := widen(found.Floats)
-	for _, v := range values {
-		if math.IsNaN(v) || math.IsInf(v, 0) {
-			a.fail("attribute %q holds NaN or an infinity", name)
-			return nil
-		}
-	}
-	return values
-}
-
-func widen(narrow []float32) []float64 {
-	values := make([]float64, len(narrow))
-	for i, v := range narrow {
-		values[i] = float64(v)
-	}
-	return values
+	return v
 }
 
 func (a *attributes) text(name, absent string) string {
@@ -112,11 +88,46 @@ func (a *attributes) intList(name string) []int64 {
 	return nil
 }
 
-// classes returns the labels in whichever of two attributes has them.
-func (a *attributes) classes(asInts, asStrings string) []string {
-	classes := decimals(a.intList(asInts))
-	if found := a.find(asStrings, ir.KindStrings); found != nil {
-		classes = append(classes, found.Strings...)
+// choice returns the option that a text attribute names.
+func choice[E any](a *attributes, name, absent string, options map[string]E) E {
+	text := a.text(name, absent)
+	option, known := options[text]
+	if !known {
+		panic(unsupported("%s=%.80q is not supported", name, text))
 	}
-	return classes
+	return option
+}
+
+// vector returns a list attribute as a constant, or nil if it is absent or empty.
+func (a *attributes) vector(name string, kind ir.Kind) *tensor {
+	found := a.find(name, kind)
+	if found == nil {
+		return nil
+	}
+	var t *tensor
+	switch kind {
+	case ir.KindFloat, ir.KindFloats:
+		t = floatConstant(ir.Float32, shape{fixed(len(found.Floats))})
+		for _, v := range found.Floats {
+			t.stored.data = ir.Float32.AppendFloat(t.stored.data, float64(v))
+		}
+	case ir.KindInt, ir.KindInts:
+		t = intConstant(shape{fixed(len(found.Ints))}, fixedShape(found.Ints)...)
+	default:
+		t = textConstant(shape{fixed(len(found.Strings))}, found.Strings...)
+	}
+	if t.isEmpty() {
+		return nil
+	}
+	t.stored.name = name
+	return t
+}
+
+// elementType reads an attribute that names an element type.
+func (a *attributes) elementType(name string, absent ir.Type) ir.Type {
+	n := a.int(name, int64(absent))
+	if t := ir.Type(n); int64(t) == n && (t.Size() > 0 || t == ir.String) {
+		return t
+	}
+	panic(unsupported("%s=%d is no element type that is supported", name, n))
 }

@@ -1,117 +1,191 @@
 package lower
 
 import (
-	"slices"
+	"cmp"
+	"math"
 
-	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// broadcast repeats x to fill shape out, which broadcastShapes has given.
-func (l *lowerer) broadcast(x *tensor, out shape) (*tensor, error) {
-	if x.isConstant() && !out.size().isFixed() {
-		return l.inEveryRow(x, out)
+// place returns the placement of a result of shape out that the operands are broadcast to.
+func (l *lowerer) place(out shape, operands ...*tensor) placement {
+	switch t := withRows(operands); {
+	case out.size() == zero:
+		return whole(out)
+	case t != nil:
+		return t.broadcastTo(out)
+	case !out.size().isFixed():
+		return l.spread(out)
 	}
-	x = x.reshaped(x.shape.padded(len(out)))
-	first := 0
-	for first < len(out) && x.shape[first] == out[first] {
-		first++
-	}
-	if first == len(out) {
-		return x, nil
-	}
-	if !out[first:].size().isFixed() {
-		return nil, ErrMixesRows
-	}
-	var walks []walk
-	for axis := first; axis < len(out); axis++ {
-		step := x.shape[axis+1:].count()
-		if x.shape[axis] == one {
-			step = 0
-		}
-		walks = append(walks, stride(int(out[axis].n), step))
-	}
-	return l.rearrange(x, first, out, walks...)
+	return whole(out)
 }
 
-// inEveryRow broadcasts a constant to a computed tensor of shape out, in which all rows must be alike.
-func (l *lowerer) inEveryRow(c *tensor, out shape) (*tensor, error) {
-	width, err := l.rowWidth(out)
-	if err != nil {
-		return nil, err
+// withRows returns one of the tensors that has rows, if any has. A computed one
+// comes first, since where the rows of a constant lie can be a guess.
+func withRows(tensors []*tensor) (found *tensor) {
+	for _, t := range tensors {
+		if t.hasRows() && (found == nil || found.isConstant() && !t.isConstant()) {
+			found = t
+		}
 	}
-	own := c.shape.padded(len(out))
-	for len(own) > 0 && own[0] == one {
-		own = own[1:]
+	return found
+}
+
+// filled returns a tensor of shape out that has one value everywhere.
+func (l *lowerer) filled(value *tensor, out shape) *tensor { return l.broadcast(value, l.place(out)) }
+
+// broadcast repeats x to fill out, to whose shape its own can be broadcast.
+func (l *lowerer) broadcast(x *tensor, out placement) *tensor {
+	if out.isEmpty() {
+		return empty(x.elem, out.shape)
 	}
-	span := out[len(out)-len(own):]
-	if !span.size().isFixed() {
-		return nil, ErrMixesRows
+	x = l.forOneRow(x.reshaped(x.shape.padded(out.rank())), out)
+	if x.width == out.width || x.width == 1 && !x.isConstant() {
+		return x.placed(out)
 	}
-	if c, err = l.broadcast(c.reshaped(own), span); err != nil {
-		return nil, err
+	from, to := x.view(), out.view()
+	walks := make([]walk, out.rank())
+	for axis, d := range to.dims {
+		if walks[axis] = from.along(axis); from.dims[axis] != d {
+			walks[axis] = stride(int(d.n), 0)
+		}
 	}
-	row, err := l.numbers(c)
-	if err != nil {
-		return nil, err
-	}
+	return l.rearrange(x, out, walks...)
+}
+
+// forOneRow returns what one row of out needs of x, which has the same rank.
+func (l *lowerer) forOneRow(x *tensor, out placement) *tensor {
 	switch {
-	case len(row) == 1:
-	case width%len(row) == 0:
-		if err := l.budget.spend(width, numberBytes); err != nil {
-			return nil, err
+	case x.hasRows():
+		if own := x.broadcastTo(out.shape); own.width == out.width && own.runs == out.runs {
+			return x
 		}
-		row = slices.Repeat(row, width/len(row))
-	case l.leading == 1 && len(row)%width == 0 && slices.Equal(row[width:], row[:len(row)-width]):
-		row = row[:width] // An exporter has spelled the constant out for a fixed batch.
+	case x.width == 1 || !out.hasRows():
+		return x
+	case x.shape[out.view().first:out.view().last+1].size() == one:
+		return x
+	case x.isConstant() && len(l.batch) == 1:
+		return l.sameForEachRow(l.broadcast(x, whole(out.shape)), out)
 	default:
-		return nil, ErrMixesRows
+		panic(mixesRows)
 	}
-	return &tensor{elem: c.elem, shape: out, width: width, value: l.constant(row...)}, l.Err()
+	if !x.isConstant() || !x.repeatsEvery(1, x.width) || x.isWhole() && x.stored.integer(0).unknowns == rowNumber {
+		panic(mixesRows)
+	}
+	return l.elements(x, whole(shape{}.padded(out.rank())), []int{0})
 }
 
-// computed returns t broadcast to shape out as a computed tensor, whether or not it is constant.
-func (l *lowerer) computed(t *tensor, out shape) (*tensor, error) {
-	if t.isConstant() {
-		return l.inEveryRow(t, out)
+// sameForEachRow cuts one row from a constant that an exporter has spelled out for a fixed batch.
+func (l *lowerer) sameForEachRow(x *tensor, out placement) *tensor {
+	run, allRows := out.width/out.runs, x.width/out.runs
+	if !x.repeatsEvery(run, allRows) {
+		panic(mixesRows)
 	}
-	return l.broadcast(t, out)
+	return l.rearrange(x, out, stride(out.runs, allRows), stride(run, 1))
 }
 
-func commonShape(operands []*tensor) (out shape, err error) {
+// repeatsEvery reports whether each block of a constant consists of equal periods.
+func (t *tensor) repeatsEvery(period, block int) bool {
+	same := func(i, j int) bool {
+		switch {
+		case t.isWhole():
+			return t.stored.integer(i) == t.stored.integer(j)
+		case t.elem == ir.String:
+			return t.stored.texts[i] == t.stored.texts[j]
+		}
+		return math.Float64bits(t.number(i)) == math.Float64bits(t.number(j))
+	}
+	for i := range t.width {
+		if i%block >= period && !same(i, i-period) {
+			return false
+		}
+	}
+	return true
+}
+
+// alongside gives the same rows to tensors whose shapes differ only along one axis.
+func (l *lowerer) alongside(axis int, tensors ...*tensor) []*tensor {
+	model := withRows(tensors)
+	if model == nil {
+		return tensors
+	}
+	placed := make([]*tensor, len(tensors))
+	for i, t := range tensors {
+		if !t.shape[axis].isFixed() {
+			panic(mixesRows)
+		}
+		placed[i] = l.broadcast(t, model.replaced(axis, t.shape[axis]))
+	}
+	return placed
+}
+
+func commonShape(operands ...*tensor) (out shape) {
 	for _, t := range operands {
-		if out, err = broadcastShapes(out, t.shape); err != nil {
-			return nil, err
-		}
+		out = broadcastShapes(out, t.shape)
 	}
-	return out, nil
+	return out
 }
 
-// elementwise broadcasts the operands against each other and applies f to
-// their values. The result has the element type of the first.
-func (l *lowerer) elementwise(f func(v ...forward.Value) forward.Value, operands ...*tensor) (*tensor, error) {
-	out, err := commonShape(operands)
-	if err != nil {
-		return nil, err
+// stretched returns a value of the given type that the graph can stretch to x broadcast to out.
+func (l *lowerer) stretched(x *tensor, as graph.Type, out placement) graph.Value {
+	x = l.forOneRow(x.reshaped(x.shape.padded(out.rank())), out)
+	// A weight is repeated by the graph, so that it stays one parameter.
+	if x.width == 1 || x.roleOr(graph.Fixed) != graph.Literal || !x.isConstant() {
+		x = l.held(x, as)
 	}
-	var t *tensor
-	values := make([]forward.Value, len(operands))
+	return l.held(l.broadcast(x, out), as).value
+}
+
+// An operand is a tensor with the type in which an operation wants its value.
+type operand struct {
+	*tensor
+	wanted graph.Type
+}
+
+// elementwise broadcasts the operands against each other and applies f to their values.
+func (l *lowerer) elementwise(elem ir.Type, f func(v ...graph.Value) graph.Value, operands ...operand) *tensor {
+	tensors := make([]*tensor, len(operands))
+	for i, o := range operands {
+		tensors[i] = o.tensor
+	}
+	out := l.place(commonShape(tensors...), tensors...)
+	if out.isEmpty() {
+		return empty(elem, out.shape)
+	}
+	values := make([]graph.Value, len(operands))
 	narrow := 0
-	for i, operand := range operands {
-		if t, err = l.computed(operand, out); err != nil {
-			return nil, err
-		}
-		values[i] = t.value
+	for i, o := range operands {
+		values[i] = l.stretched(o.tensor, o.wanted, out)
 		// The graph stretches one width to another only if it divides it.
-		if width := t.value.Width(); width > 1 && width < t.width {
-			if narrow == 0 {
-				narrow = width
-			} else if width != narrow {
-				values[i] = l.full(t)
+		if width := values[i].Width(); width > 1 && width < out.width {
+			if narrow = cmp.Or(narrow, width); width != narrow {
+				values[i] = l.row(l.computed(o.elem, out, values[i]), o.wanted)
 			}
 		}
 	}
-	if err := l.budget.spend(t.width, numberBytes); err != nil {
-		return nil, err
+	return l.computed(elem, out, f(values...))
+}
+
+// eachInteger is elementwise for constants of integers.
+func (l *lowerer) eachInteger(elem ir.Type, f func(v ...integer) integer, operands ...*tensor) *tensor {
+	out := l.place(commonShape(operands...), operands...)
+	l.budget.spend(out.width, integerBytes)
+	sources := make([]*constant, len(operands))
+	for i, t := range operands {
+		sources[i] = l.broadcast(t, out).stored
 	}
-	return t.with(f(values...)).typed(operands[0].elem), l.Err()
+	values, arguments := make([]integer, out.width), make([]integer, len(operands))
+	for i := range values {
+		for j, source := range sources {
+			arguments[j] = source.integer(i)
+		}
+		switch values[i] = f(arguments...); {
+		case values[i].isFixed():
+			values[i].n = elem.Wrap(values[i].n)
+		case elem.Size() < 4:
+			panic(usesBatchSize)
+		}
+	}
+	return intConstant(nil, values...).typed(elem).placed(out)
 }

@@ -3,59 +3,71 @@ package lower
 import (
 	"encoding/binary"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
-	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// A builder is a forward.Graph of either precision, so that the operators need no type parameter.
+// A builder is a graph.Builder of either precision, so that the operators need no type parameter.
 type builder interface {
 	Err() error
-	Input() forward.Value
-	Apply(f forward.Activation, x forward.Value) forward.Value
-	ApplyGroups(f forward.Activation, x forward.Value, group int) forward.Value
-	Combine(op forward.Operator, a, b forward.Value) forward.Value
-	Select(condition, a, b forward.Value) forward.Value
-	Reduce(r forward.Reduction, x forward.Value, group int) forward.Value
-	Concat(parts ...forward.Value) forward.Value
-	Slice(x forward.Value, from, to int) forward.Value
-	Gather(x forward.Value, columns []int) forward.Value
+	Node(v graph.Value) *graph.Node
+	Value(node int) graph.Value
+	Input(name string, t graph.Type, width int) graph.Value
+	Ints(columns int, values ...int64) int
+	Texts(columns int, values ...string) int
+	Constant(parameter int) graph.Value
 
-	constant(row ...float64) forward.Value
-	standardize(x forward.Value, group int, epsilon float64) forward.Value
-	// multiply returns x times a constant matrix.
-	multiply(x forward.Value, matrix *tensor) forward.Value
-	// holds reports whether v is, in the graph's precision, the same as a float32.
-	holds(v float64) bool
+	Apply(f graph.Activation, x graph.Value, group int) graph.Value
+	Combine(op graph.Operator, x, z graph.Value) graph.Value
+	Select(condition, x, z graph.Value) graph.Value
+	Reduce(r graph.Reduction, x graph.Value, group, stride int) graph.Value
+	Convert(x graph.Value, to graph.Type) graph.Value
+	Dense(x graph.Value, l graph.Layer) graph.Value
+	MatMul(x, z graph.Value, p graph.Product) graph.Value
+
+	Concat(parts ...graph.Value) graph.Value
+	Slice(x graph.Value, from, to int) graph.Value
+	Gather(x graph.Value, columns []int) graph.Value
+	Lookup(table int, ids graph.Value) graph.Value
+	Encode(categories int, x graph.Value, strict bool) graph.Value
+	TopK(x graph.Value, group, k int) graph.Value
+	Pick(x, at graph.Value, group int) graph.Value
+	Scatter(x, at, updates graph.Value, group int) graph.Value
+	ScatterWith(op graph.Operator, x, at, updates graph.Value, group int) graph.Value
+
+	literal(v float64) graph.Value
+	// floats stores a constant of numbers as a parameter with the given number of rows.
+	floats(t *tensor, role graph.Role, rows int) int
+	standardize(x graph.Value, group int, epsilon float64) graph.Value
+	isFloat32() bool
 }
 
-type graph[T dot.Float] struct{ *forward.Graph[T] }
+type typedBuilder[T dot.Float] struct{ *graph.Builder[T] }
 
-func newGraph[T dot.Float](inputs int) graph[T] { return graph[T]{forward.NewGraph[T](inputs)} }
+func newBuilder[T dot.Float]() typedBuilder[T] { return typedBuilder[T]{graph.NewBuilder[T]()} }
 
-func (g graph[T]) constant(row ...float64) forward.Value {
-	values := make([]T, len(row))
-	for i, v := range row {
-		values[i] = T(v)
+func (b typedBuilder[T]) literal(v float64) graph.Value { return b.Literal(T(v)) }
+
+func (b typedBuilder[T]) floats(t *tensor, role graph.Role, rows int) int {
+	values := weights[T](t)
+	if role != graph.Literal {
+		// A float64 that only overflows in T is left for the network to name.
+		if at := slices.IndexFunc(values, func(v T) bool { return !graph.IsFinite(v) }); at >= 0 && !graph.IsFinite(t.number(at)) {
+			panic(t.notFinite(at))
+		}
 	}
-	return g.Constant(values...)
+	return b.Parameter(graph.Parameter[T]{Name: t.stored.name, Role: role, Rows: rows, Columns: t.width / rows, Floats: values})
 }
 
-func (g graph[T]) standardize(x forward.Value, group int, epsilon float64) forward.Value {
-	return g.Standardize(x, group, T(epsilon))
+func (b typedBuilder[T]) standardize(x graph.Value, group int, epsilon float64) graph.Value {
+	return b.Standardize(x, group, T(epsilon))
 }
 
-func (g graph[T]) multiply(x forward.Value, matrix *tensor) forward.Value {
-	layer := forward.Layer[T]{In: int(matrix.shape[0].n), Out: int(matrix.shape[1].n), Weights: weights[T](matrix)}
-	if matrix.transposed {
-		return g.Dense(x, layer)
-	}
-	return g.DenseTransposed(x, layer)
-}
-
-func (graph[T]) holds(v float64) bool { return T(float32(v)) == T(v) }
+func (typedBuilder[T]) isFloat32() bool { return ElementType[T]() == ir.Float32 }
 
 // ElementType returns the ONNX type of T.
 func ElementType[T dot.Float]() ir.Type {
@@ -68,15 +80,15 @@ func ElementType[T dot.Float]() ir.Type {
 // weights returns a constant's data as numbers, in place where it can. A copy
 // beside the file and the packed network would triple the memory of a load.
 func weights[T dot.Float](t *tensor) []T {
-	start := unsafe.Pointer(unsafe.SliceData(t.data))
+	start := unsafe.Pointer(unsafe.SliceData(t.stored.data))
 	littleEndian := binary.NativeEndian.Uint16([]byte{1, 0}) == 1
 	readable := uintptr(start)%unsafe.Alignof(T(0)) == 0 || readsUnaligned
-	if t.elem == ElementType[T]() && littleEndian && readable {
-		return unsafe.Slice((*T)(start), len(t.data)/t.elem.Size())
+	if t.stored.format == ElementType[T]() && littleEndian && readable {
+		return unsafe.Slice((*T)(start), t.width)
 	}
-	values := make([]T, t.shape.count())
+	values := make([]T, t.width)
 	for i := range values {
-		values[i] = T(t.elem.Float(t.data, i))
+		values[i] = T(t.number(i))
 	}
 	return values
 }

@@ -1,12 +1,6 @@
 package lower
 
-import (
-	"errors"
-	"fmt"
-	"slices"
-
-	"github.com/fastforward/fastforward/onnx/internal/ir"
-)
+import "github.com/fastforward/fastforward/onnx/internal/ir"
 
 // A call is one node being lowered.
 type call struct {
@@ -17,35 +11,49 @@ type call struct {
 	moreResults []*tensor // an operator's results after the first
 }
 
-func (l *lowerer) newCall(n *ir.Node, op operator) (*call, error) {
-	if n.Domain == "" && l.opset < op.since {
-		return nil, fmt.Errorf("the operator is supported from opset %d, and the model is of opset %d", op.since, l.opset)
-	}
+func (l *lowerer) newCall(n *ir.Node, op operator) *call {
 	if len(n.Inputs) < op.inputs.least || len(n.Inputs) > op.inputs.most {
-		return nil, fmt.Errorf("it has %d inputs", len(n.Inputs))
+		panic(invalid("it has %d inputs", len(n.Inputs)))
 	}
 	if len(n.Outputs) == 0 {
-		return nil, errors.New("it has no output")
+		panic(invalid("it has no output"))
 	}
 	c := &call{lowerer: l, attributes: &attributes{list: n.Attributes}, results: len(n.Outputs)}
+	for _, a := range n.Attributes {
+		l.budget.spend(len(a.Floats)+len(a.Ints)+len(a.Strings), numberBytes) // A loop reads them each time round.
+	}
 	for i, name := range n.Inputs {
 		if name == "" && i >= op.inputs.least && op.inputs != variadic {
 			c.in = append(c.in, nil)
 			continue
 		}
-		t, err := l.lookUp(name)
-		if err == nil && op.traits&takesTransposed == 0 {
-			t, err = l.inOrder(t)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if t.plays(classLabel) && op.traits&takesLabels == 0 {
-			return nil, errors.New("computing with a class label is not supported")
+		t := l.plain(l.lookUp(name), op.traits)
+		if t.isConstant() && op.traits&takesTransposed == 0 {
+			l.budget.spend(t.width, 1) // Scanning a constant costs time. A layer or a lookup does it only once.
 		}
 		c.in = append(c.in, t)
 	}
-	return c, nil
+	return c
+}
+
+// plain returns t without the special forms that an operator with the given traits cannot take.
+func (l *lowerer) plain(t *tensor, traits trait) *tensor {
+	switch {
+	case t.sequence != nil && traits&takesSequence == 0:
+		panic(invalid("it takes a tensor, not a sequence"))
+	case t.present != nil && traits&takesPadded == 0:
+		panic(varyingLength)
+	case t.progression != nil && traits&takesProgression == 0:
+		return l.inRows(t)
+	case traits&takesTransposed == 0:
+		return l.inOrder(t)
+	}
+	return t
+}
+
+func (c *call) run(op operator) []*tensor {
+	first := op.lower(c)
+	return append([]*tensor{first}, c.moreResults...)
 }
 
 // optional returns input i, or nil if the node omits it.
@@ -56,38 +64,14 @@ func (c *call) optional(i int) *tensor {
 	return nil
 }
 
-func (c *call) allConstant() bool {
-	return !slices.ContainsFunc(c.in, func(t *tensor) bool { return t != nil && !t.isConstant() })
-}
+// axis resolves the attribute "axis" against the first input.
+func (c *call) axis(absent int64) int { return c.in[0].shape.axis(c.int("axis", absent)) }
 
-// allIntegers reports whether the node is shape arithmetic: its inputs are integer or boolean constants.
-func (c *call) allIntegers() bool {
-	return !slices.ContainsFunc(c.in, func(t *tensor) bool { return t != nil && !t.isInteger() })
-}
-
-// movedList returns a list that was an attribute, and is the second input from
-// the given opset on. It is empty if the node gives none.
-func (c *call) movedList(name string, inputSince int64) ([]int64, error) {
-	t := c.optional(1)
-	switch {
-	case t != nil && c.opset < inputSince:
-		return nil, fmt.Errorf("%s is an attribute, not an input, before opset %d", name, inputSince)
-	case t != nil:
-		return t.fixedIntegers()
-	case c.opset < inputSince:
-		return c.intList(name), nil
+// onlyFirstIsSpecial makes plain all the inputs after the first, such as lists of axes.
+func (c *call) onlyFirstIsSpecial() {
+	for i, t := range c.in {
+		if i > 0 && t != nil {
+			c.in[i] = c.plain(t, 0)
+		}
 	}
-	return nil, nil
-}
-
-// scalar returns the value of a constant that has one element.
-func (c *call) scalar(t *tensor) (float64, error) {
-	values, err := c.numbers(t)
-	if err != nil {
-		return 0, err
-	}
-	if len(values) != 1 {
-		return 0, fmt.Errorf("a parameter that must be one number has shape %v", t.shape)
-	}
-	return values[0], nil
 }

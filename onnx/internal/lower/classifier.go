@@ -1,35 +1,44 @@
 package lower
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 
-	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// A prediction says how a tensor derives from a classifier's scores. Labels
-// may be strings, so they never enter the network: Model.Label finds them again
-// from the scores.
+// A prediction says how a tensor derives from a classifier's scores. The label
+// is no part of the output row: the network finds it again from the scores.
 type prediction struct {
-	role      role
+	role      predictionRole
 	scores    *tensor
+	shown     *tensor // what to return in their place if the file returns none
+	position  *tensor // of the highest score, for a label
 	classes   []string
 	threshold float64 // for flags
 }
 
-type role int
+type predictionRole int
 
 const (
-	bestIndex   role = iota + 1 // the position of the highest score
-	classLabel                  // the class at that position
-	flags                       // whether each score is above a threshold
-	namedScores                 // the scores themselves, with their classes
+	bestIndex   predictionRole = iota + 1 // the position of the highest score
+	classLabel                            // the class at that position
+	flags                                 // whether each score is above a threshold
+	namedScores                           // the scores themselves, with their classes
 )
 
-func (t *tensor) plays(r role) bool { return t.prediction != nil && t.prediction.role == r }
+func newPrediction(role predictionRole, scores *tensor, classes []string, position *tensor) prediction {
+	if len(classes) != scores.width {
+		if scores.rank() > 1 && scores.shape[scores.rank()-1] == fixed(len(classes)) {
+			panic(unsupported("it classifies several vectors in one row"))
+		}
+		panic(invalid("it has %d class labels for %d scores", len(classes), scores.width))
+	}
+	return prediction{role: role, scores: scores, shown: scores, position: position, classes: classes}
+}
+
+func (t *tensor) plays(r predictionRole) bool { return t.prediction != nil && t.prediction.role == r }
 
 func (t *tensor) predicting(p prediction) *tensor {
 	u := *t
@@ -37,51 +46,28 @@ func (t *tensor) predicting(p prediction) *tensor {
 	return &u
 }
 
-// classNames returns the elements of a constant as text.
-func classNames(t *tensor) ([]string, error) {
-	if t.texts != nil {
-		return t.texts, nil
-	}
-	numbers, err := t.fixedIntegers()
-	if err != nil {
-		return nil, errors.New("class labels must be constant integers or strings")
-	}
-	return decimals(numbers), nil
+// relabelled returns a label as one of other classes.
+func (l *lowerer) relabelled(label, classes *tensor) *tensor {
+	return l.lookup(classes, label.prediction.position).placed(label.placement).predicting(*label.prediction)
 }
 
-func decimals(numbers []int64) []string {
-	texts := make([]string, len(numbers))
-	for i, n := range numbers {
-		texts[i] = strconv.FormatInt(n, 10)
+// classNames returns the elements of a constant of integers or text, as text.
+func (l *lowerer) classNames(t *tensor) []string {
+	if t.elem == ir.String {
+		return t.stored.texts
 	}
-	return texts
+	l.budget.spend(t.width, integerBytes)
+	names := make([]string, t.width)
+	for i := range names {
+		names[i] = strconv.FormatInt(t.fixedInteger(i), 10)
+	}
+	return names
 }
 
-func checkClasses(classes []string, scores *tensor) error {
-	if len(classes) != scores.width {
-		return fmt.Errorf("it has %d class labels for %d scores", len(classes), scores.width)
-	}
-	return nil
-}
-
-// ranking is the same for values whose elements are known to be in the same order of size.
-func (l *lowerer) ranking(v forward.Value) forward.Value { return cmp.Or(l.rankedLike[v], v) }
-
-// keepingOrder marks f as one that changes no group's order of size.
-func keepingOrder(f groupFunc) groupFunc {
-	return func(l *lowerer, x forward.Value, group int) forward.Value {
-		y := f(l, x, group)
-		if group == x.Width() {
-			l.rankedLike[y] = l.ranking(x)
-		}
-		return y
-	}
-}
-
-// takeLabel records in info how a classifier labels a row, and returns the
-// outputs that are numbers. These always include the scores.
-func (l *lowerer) takeLabel(outputs []output, info *Info) ([]output, error) {
-	returned := map[forward.Value]bool{}
+// takeLabel finds out how a classifier labels a row, and returns the outputs
+// that are not its label. These always include the scores.
+func (l *lowerer) takeLabel(outputs []output) ([]output, graph.Classifier) {
+	returned := map[graph.Value]bool{}
 	for _, out := range outputs {
 		returned[out.value] = true
 	}
@@ -94,52 +80,68 @@ func (l *lowerer) takeLabel(outputs []output, info *Info) ([]output, error) {
 		}
 	}
 	if len(labels) > 1 {
-		return nil, fmt.Errorf("outputs %.80q and %.80q are both class labels, and only one is supported", labels[0].name, labels[1].name)
+		return outputs, graph.Classifier{}
 	}
 	if len(labels) == 0 {
 		if i := slices.IndexFunc(numbers, func(out output) bool { return out.plays(namedScores) }); i >= 0 {
-			info.Classes, info.ScoreField = numbers[i].prediction.classes, i
+			return numbers, graph.Classifier{Classes: numbers[i].prediction.classes, Output: i}
 		}
-		return numbers, nil
+		return numbers, graph.Classifier{}
 	}
 
 	p := labels[0].prediction
-	info.Classes, info.Multilabel, info.Threshold = p.classes, p.role == flags, p.threshold
-	if info.Multilabel {
-		info.Classes = make([]string, p.scores.width)
-		for i := range info.Classes {
-			info.Classes[i] = strconv.Itoa(i)
-		}
+	c := graph.Classifier{Classes: p.classes, Multilabel: p.role == flags, Threshold: p.threshold, LabelName: labels[0].name}
+	if c.Multilabel {
+		c.Classes = l.classNames(l.counting(p.scores.width, 0, 1))
 	}
 	// skl2onnx can return the list of classes as an output of its own.
 	numbers = slices.DeleteFunc(numbers, func(out output) bool {
-		classes, err := classNames(out.tensor)
-		return err == nil && slices.Equal(classes, info.Classes)
+		return out.isConstant() && !out.elem.IsFloat() && slices.Equal(l.classNames(out.tensor), c.Classes)
 	})
-	givesLabel := func(v forward.Value) bool {
-		return v == p.scores.value || p.role == classLabel && l.ranking(v) == l.ranking(p.scores.value)
+	numbers, c.Output = l.withScores(numbers, labels[0])
+	return numbers, c
+}
+
+// withScores returns the outputs with one from which the label can be read, and its index.
+func (l *lowerer) withScores(outputs []output, label output) ([]output, int) {
+	p := label.prediction
+	givesLabel := func(v graph.Value) bool {
+		return v == p.scores.value || p.role == classLabel && l.firstRanked(v) == l.firstRanked(p.scores.value)
 	}
-	info.ScoreField = slices.IndexFunc(numbers, func(out output) bool { return out.width == p.scores.width && givesLabel(out.value) })
-	if info.ScoreField >= 0 {
-		return numbers, nil
+	i := slices.IndexFunc(outputs, func(out output) bool { return out.width == p.scores.width && givesLabel(out.value) })
+	if i < 0 {
+		scores := p.shown
+		// skl2onnx can return each class by itself, or one of two. The whole then stands for its parts.
+		if all, ok := l.commonSource(outputs); ok && all.Width() == scores.width && givesLabel(all) {
+			scores, outputs = l.with(scores, all), nil
+		}
+		i, outputs = len(outputs), append(outputs, output{label.name, scores})
 	}
-	scores := p.scores
-	// skl2onnx can return each class by itself, or one of two. The whole then stands for its parts.
-	if whole, ok := l.commonSource(numbers); ok && givesLabel(whole) {
-		scores, numbers = scores.with(whole), nil
+	if outputs[i].value != p.scores.value {
+		outputs[i].tensor = l.keepWinner(outputs[i].tensor, p.position)
 	}
-	info.ScoreField = len(numbers)
-	return append(numbers, output{labels[0].name, scores}), nil
+	for _, out := range outputs[:i] {
+		if outputs[i].name == label.name && out.elem.IsFloat() && out.width == p.scores.width {
+			outputs[i].tensor = l.unlessNaN(outputs[i].tensor, out.tensor)
+		}
+	}
+	return outputs, i
 }
 
 // commonSource returns the value from which all the outputs are cut, if there is one.
-func (l *lowerer) commonSource(outputs []output) (whole forward.Value, ok bool) {
+func (l *lowerer) commonSource(outputs []output) (all graph.Value, ok bool) {
 	for i, out := range outputs {
 		source, cut := l.partOf[out.value]
-		if !cut || i > 0 && source != whole {
-			return whole, false
+		if !cut || i > 0 && source != all {
+			return all, false
 		}
-		whole = source
+		all = source
 	}
-	return whole, len(outputs) > 0
+	return all, len(outputs) > 0
+}
+
+// unlessNaN makes the scores NaN if a probability is, so that such a row has no label.
+func (l *lowerer) unlessNaN(scores, probabilities *tensor) *tensor {
+	p, s := l.row(probabilities, graph.Float), l.row(scores, graph.Float)
+	return l.with(scores, l.Select(l.Reduce(graph.Largest, p, p.Width(), 1), s, s))
 }

@@ -1,64 +1,84 @@
 package lower
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/network"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// fold computes a node whose inputs are all constant. It lowers the node as a
-// model of its own, with the first input for data, and runs that in float64.
-// So each operator is written once, and a folded constant has the same bits on
-// every SIMD path, which package math would not give.
-func fold(c *call, lower lowerFunc) (*tensor, error) {
-	x, err := c.inOrder(c.in[0])
-	if err != nil {
-		return nil, err
-	}
-	data, err := c.numbers(x)
-	if err != nil {
-		return nil, err
-	}
-	if len(data) == 0 {
-		return nil, errEmpty
-	}
-	if x.rank() > 1 {
-		y, err := foldRows(c, lower, x, data, int(x.shape[x.rank()-1].n))
-		if !errors.Is(err, ErrMixesRows) {
-			return y, err
+// fold computes a node whose inputs are all constant. Shape arithmetic and moves
+// give constants by themselves. Anything else is lowered as a model of its own,
+// and run in float64. So each operator is written once, and a folded constant has
+// the same bits on every SIMD path, which package math would not give.
+func fold(c *call, op operator) []*tensor {
+	b := newBuilder[float64]()
+	inner := *c
+	inner.lowerer = newLowerer(b, c.layout, c.opset, c.budget)
+	inner.scope = c.scope
+	results := inner.run(op)
+	derived := slices.ContainsFunc(c.in, func(t *tensor) bool { return t != nil && t.stored.initializer && t.elem.IsFloat() })
+	for i, t := range results {
+		if !t.isConstant() {
+			results[i] = evaluate(inner.lowerer, b, t)
+			results[i].stored.initializer = derived
 		}
 	}
-	return foldRows(c, lower, x, data, len(data))
+	return results
 }
 
-func foldRows(c *call, lower lowerFunc, x *tensor, data []float64, width int) (*tensor, error) {
-	rows := len(data) / width
-	g := newGraph[float64](width)
-	inner := *c
-	inner.lowerer = newLowerer(g, layout{rows: fixed(rows)}, c.opset, c.budget)
-	inner.in = slices.Clone(c.in)
-	inner.in[0] = &tensor{elem: x.elem, shape: x.shape, width: width, value: g.Input()}
-	y, err := lower(&inner)
-	if err != nil {
-		return nil, err
-	}
+// evaluate runs a tensor that depends on no input.
+func evaluate(l *lowerer, b typedBuilder[float64], t *tensor) *tensor {
 	// The result exists three times: as scratch, as float64 and in its own type.
-	if err := c.budget.spend(y.shape.count(), 3*numberBytes); err != nil {
-		return nil, err
+	l.budget.spend(t.width, 3*numberBytes)
+	l.budget.spend(1, layerBytes)
+	if len(b.Inputs()) == 0 {
+		b.Input("x", graph.Float, 1) // A network needs one.
 	}
-	values, err := evaluate(g.Graph, inner.full(y), data, rows)
-	if err != nil {
-		return nil, err
+	as := commonType(t)
+	g, err := b.Finish([]graph.Output{{Name: "y", Value: l.row(t, as), Type: as}}, graph.Classifier{})
+	check(err)
+	settings, err := network.NewSettings[forward.Option](nil)
+	check(err)
+	n, err := network.New(g, settings)
+	check(err)
+	run := func(out forward.Data) {
+		check((*forward.Network[float64])(n).RunFields([]forward.Data{out}, []forward.Data{forward.Floats("x", []float64{0})}))
 	}
-	return constantOf(y.elem, y.shape, values)
+	switch as {
+	case graph.Text:
+		texts := make([]string, t.width)
+		run(forward.Strings("y", texts))
+		return textConstant(nil, texts...).placed(t.placement)
+	case graph.Int:
+		ints := make([]int64, t.width)
+		run(forward.Ints("y", ints))
+		return intConstant(nil, fixedShape(ints)...).typed(t.elem).placed(t.placement)
+	}
+	values := make([]float64, t.width)
+	run(forward.Floats("y", values))
+	return constantOf(t.elem, t.placement, values)
 }
 
-func evaluate(g *forward.Graph[float64], result forward.Value, data []float64, rows int) ([]float64, error) {
-	network, err := g.Build(result)
-	if err != nil {
-		return nil, err
+// constantOf rounds values to a floating-point type, or truncates them to an integer one.
+func constantOf(elem ir.Type, p placement, values []float64) *tensor {
+	if elem.IsFloat() {
+		return floatConstant(elem, nil, values...).placed(p)
 	}
-	values := make([]float64, rows*network.Outputs())
-	return values, network.Run(values, data)
+	ints := make([]integer, len(values))
+	for i, v := range values {
+		switch {
+		case elem == ir.Bool && v != 0:
+			ints[i] = one
+		case v >= -1<<63 && v < 1<<63:
+			ints[i].n = elem.Wrap(int64(v))
+		case elem == ir.Uint64 && v > 0 && v < 1<<64:
+			ints[i].n = int64(uint64(v))
+		default:
+			panic(invalid("%g does not fit in %v", v, elem))
+		}
+	}
+	return intConstant(nil, ints...).typed(elem).placed(p)
 }

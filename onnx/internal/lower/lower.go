@@ -1,4 +1,6 @@
 // Package lower turns the operators of an ONNX model into a graph over rows.
+//
+// The model must have been through package upgrade, so each operator has one form.
 package lower
 
 import (
@@ -8,142 +10,220 @@ import (
 	"slices"
 
 	"github.com/fastforward/fastforward/dot"
-	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// A lowerer turns ONNX nodes into a forward graph, for one choice of what a row is.
+// A lowerer turns ONNX nodes into a graph, for one choice of what a row is.
 type lowerer struct {
 	builder
 	layout
 	opset  int64
 	budget *budget
+	scope  *scope
 
-	tensors   map[string]*tensor
-	precision modelfile.Precision
-	// rankedLike leads from normalised scores back to the first ones that had their order.
-	rankedLike map[forward.Value]forward.Value
-	// partOf leads from a range of columns back to the value it was cut from.
-	partOf map[forward.Value]forward.Value
+	precision  modelfile.Precision
+	movedBatch *ir.Node // the last to put another axis before the batch
+	constants  map[*ir.Tensor]*constant
+	parameters map[parameterKey]int
+	matrices   map[stackedMatrix]*constant
+
+	// What is known about values.
+	layers      map[graph.Value]layer       // those that can still take a bias
+	learned     map[graph.Value]bool        // whether weights that are trained lead to it
+	negationOf  map[graph.Value]graph.Value // from a condition to its opposite
+	notNegative map[graph.Value]bool        // neither below zero nor -0
+	rankedLike  map[graph.Value]ranking
+	partOf      map[graph.Value]graph.Value // from a range of columns to the value it was cut from
 }
 
-func newLowerer(g builder, rows layout, opset int64, b *budget) *lowerer {
+// A scope holds the names of one graph. Those of a subgraph end with it.
+type scope struct {
+	tensors map[string]*tensor // nil for an optional output that is not computed
+	parent  *scope
+}
+
+func newLowerer(b builder, rows layout, opset int64, left *budget) *lowerer {
 	return &lowerer{
-		builder: g, layout: rows, opset: opset, budget: b,
-		tensors:    map[string]*tensor{},
-		rankedLike: map[forward.Value]forward.Value{},
-		partOf:     map[forward.Value]forward.Value{},
+		builder: b, layout: rows, opset: opset, budget: left,
+		scope:     &scope{tensors: map[string]*tensor{}},
+		constants: map[*ir.Tensor]*constant{}, parameters: map[parameterKey]int{}, matrices: map[stackedMatrix]*constant{},
+		layers: map[graph.Value]layer{}, learned: map[graph.Value]bool{},
+		negationOf: map[graph.Value]graph.Value{}, notNegative: map[graph.Value]bool{},
+		rankedLike: map[graph.Value]ranking{}, partOf: map[graph.Value]graph.Value{},
 	}
 }
 
-// Model builds the model's graph with the narrowest rows that no operator mixes.
-func Model[T dot.Float](src *ir.Model, fileBytes int64) (_ *forward.Graph[T], out forward.Value, info Info, err error) {
-	inputs, err := declaredInputs(src)
-	if err != nil {
-		return nil, out, info, err
+var precisions = map[ir.Type]modelfile.Precision{
+	ir.Float16: modelfile.Float16, ir.BFloat16: modelfile.BFloat16, ir.Float32: modelfile.Float32, ir.Float64: modelfile.Float64,
+}
+
+// Precision returns the precision of a floating-point type, and 0 for any other.
+func Precision(t ir.Type) modelfile.Precision { return precisions[t] }
+
+// Model builds the graph of a model that [Select] has returned, with the
+// narrowest rows that no operator mixes. It also returns the widest type in
+// which the file computes. The graph refers to the model's tensors.
+func Model[T dot.Float](m *ir.Model, fileBytes int64) (g *graph.Graph[T], precision modelfile.Precision, err error) {
+	var inputs []input
+	if err := catch(func() { inputs = declaredInputs(&m.Graph) }); err != nil {
+		return nil, 0, err
 	}
-	layouts, err := rowLayouts(inputs)
+	g, precision, err = withInputs[T](m, inputs, fileBytes)
+	if errors.Is(err, errNeedsFixedBatch) {
+		// What the file gives for one row alone is then all that it defines.
+		if g, precision, again := withInputs[T](m, forBatchOfOne(inputs), fileBytes); again == nil {
+			return g, precision, nil
+		}
+	}
+	return g, precision, err
+}
+
+func withInputs[T dot.Float](m *ir.Model, inputs []input, fileBytes int64) (g *graph.Graph[T], precision modelfile.Precision, err error) {
+	var layouts []layout
+	err = catch(func() { layouts = rowLayouts(inputs) })
 	for _, rows := range layouts {
-		g := newGraph[T](rows.width)
-		l := newLowerer(g, rows, src.Opsets[""], newBudget(fileBytes))
-		if err = l.graph(src, inputs); err == nil {
-			out, info, err = l.outputs(src.Outputs)
-		}
-		if !errors.Is(err, ErrMixesRows) {
-			return g.Graph, out, info, err
+		b := newBuilder[T]()
+		l := newLowerer(b, rows, m.Opsets[""], newBudget(fileBytes))
+		err = catch(func() {
+			l.defineInputs(inputs)
+			var err error
+			g, err = b.Finish(l.outputs(m.Outputs, l.graph(&m.Graph)))
+			check(err)
+		})
+		if precision = cmp.Or(l.precision, modelfile.Float32); !errors.Is(err, errMixesRows) {
+			break
 		}
 	}
-	return nil, out, info, err
+	return g, precision, err
 }
 
-func (l *lowerer) graph(m *ir.Model, inputs []input) error {
+func (l *lowerer) defineInputs(inputs []input) {
 	for i, in := range inputs {
-		f := l.fields[i]
-		value := l.columns(l.Input(), f.Offset, f.Offset+f.Width)
-		if err := l.define(in.name, &tensor{elem: in.elem, shape: in.shape, width: f.Width, value: value}); err != nil {
-			return fmt.Errorf("input %.80q: %w", in.name, err)
+		p := l.inputs[i]
+		if p.isEmpty() {
+			l.define(in.name, empty(in.elem, in.shape))
+			continue
+		}
+		l.define(in.name, l.computed(in.elem, p, l.Input(in.name, fieldType(in.elem), p.width)))
+	}
+}
+
+func fieldType(elem ir.Type) graph.Type {
+	switch {
+	case elem == ir.String:
+		return graph.Text
+	case elem == ir.Bool:
+		return graph.Bool
+	case elem.IsInteger():
+		return graph.Int
+	}
+	return graph.Float
+}
+
+// graph lowers a graph whose inputs are defined, and returns its outputs.
+func (l *lowerer) graph(g *ir.Graph) []*tensor {
+	for i, t := range g.Initializers {
+		l.define(t.Name, l.storedConstant(&g.Initializers[i], true))
+	}
+	for i := range g.Nodes {
+		n := &g.Nodes[i]
+		if err := catch(func() { l.node(n) }); err != nil {
+			panic(invalid("%s: %w", describe(n), err))
 		}
 	}
-	for i := range m.Initializers {
-		t, err := l.storedConstant(&m.Initializers[i])
-		if err != nil {
-			return err
-		}
-		if err := l.define(t.name, t); err != nil {
-			return err
-		}
+	results := make([]*tensor, len(g.Outputs))
+	for i, v := range g.Outputs {
+		results[i] = l.lookUp(v.Name)
 	}
-	for i := range m.Nodes {
-		if err := l.node(&m.Nodes[i]); err != nil {
-			return fmt.Errorf("%s: %w", describe(&m.Nodes[i]), err)
-		}
+	return results
+}
+
+// subgraph lowers the body of a loop or a branch, which sees the names around it.
+func (l *lowerer) subgraph(g *ir.Graph, arguments ...*tensor) []*tensor {
+	if len(g.Inputs) != len(arguments) {
+		panic(invalid("its subgraph has %d inputs, not %d", len(g.Inputs), len(arguments)))
 	}
-	return nil
+	l.budget.spend(1+len(g.Nodes), stepBytes)
+	l.scope = &scope{map[string]*tensor{}, l.scope}
+	defer func() { l.scope = l.scope.parent }()
+	for i, v := range g.Inputs {
+		l.define(v.Name, arguments[i])
+	}
+	return l.graph(g)
 }
 
 func describe(n *ir.Node) string {
 	if n.Name == "" && len(n.Outputs) > 0 {
-		return fmt.Sprintf("the %s that computes %.80q", n.Op, n.Outputs[0])
+		return fmt.Sprintf("the %.80s that computes %.80q", n.Op, n.Outputs[0])
 	}
-	return fmt.Sprintf("%s node %.80q", n.Op, n.Name)
+	return fmt.Sprintf("%.80s node %.80q", n.Op, n.Name)
 }
 
-func (l *lowerer) node(n *ir.Node) error {
-	op, _ := findOperator(n)
-	c, err := l.newCall(n, op)
-	if err != nil {
-		return err
+func (l *lowerer) node(n *ir.Node) {
+	op, known := findOperator(n)
+	if !known {
+		check(&ir.UnsupportedError{Operators: []string{printableName(n)}})
 	}
-	run := op.lower
-	if op.traits&numeric != 0 && c.allConstant() && !c.allIntegers() {
-		run = func(c *call) (*tensor, error) { return fold(c, op.lower) }
+	c := l.newCall(n, op)
+	var results []*tensor
+	if len(c.in) > 0 && allConstant(c.in...) && op.traits&keepsConstants == 0 {
+		results = fold(c, op)
+	} else {
+		results = c.run(op)
 	}
-	first, err := run(c)
-	// A wrong attribute is the cause of whatever else went wrong.
-	if err := cmp.Or(c.fault, err, l.Err(), c.checkAllRead(l.opset)); err != nil {
-		return err
+	c.checkAllRead()
+	if movedRows := func(t *tensor) bool { return t != nil && t.runs > 1 }; movedRows(results[0]) && !slices.ContainsFunc(c.in, movedRows) {
+		l.movedBatch = n
 	}
-	results := slices.Insert(c.moreResults, 0, first)
 	if len(n.Outputs) > len(results)+op.skipped {
-		return fmt.Errorf("it has %d outputs", len(n.Outputs))
+		panic(invalid("it has %d outputs", len(n.Outputs)))
 	}
 	for i, name := range n.Outputs {
-		var t *tensor
-		if i < len(results) {
-			t = results[i]
-		}
-		if name == "" {
-			continue
-		}
-		if err := l.define(name, t); err != nil {
-			return err
+		switch {
+		case name == "":
+		case i < len(results):
+			l.define(name, results[i])
+		default:
+			l.define(name, nil)
 		}
 	}
-	return nil
 }
 
-// define gives a name its tensor: nil for an optional output that is not computed.
-func (l *lowerer) define(name string, t *tensor) error {
-	if _, taken := l.tensors[name]; taken {
-		return fmt.Errorf("%.80q is defined twice", name)
+func (l *lowerer) define(name string, t *tensor) {
+	l.budget.spend(1, nameBytes)
+	if _, taken := l.scope.tensors[name]; taken {
+		panic(invalid("%.80q is defined twice", name))
 	}
-	l.tensors[name] = t
+	l.scope.tensors[name] = t
 	if t == nil || t.isConstant() {
-		return l.Err()
+		return
 	}
-	l.precision = max(l.precision, precisions[t.elem])
-	return cmp.Or(l.budget.spend(t.width, numberBytes), l.Err())
+	// Steps that are transposed belong to one row, if they can.
+	if t.runs > 1 && t.rank() > 2 && !l.widest {
+		panic(mixesRows)
+	}
+	if t.value.Type() == graph.Float {
+		l.precision = max(l.precision, precisions[t.elem])
+	}
 }
 
-func (l *lowerer) lookUp(name string) (*tensor, error) {
-	t, defined := l.tensors[name]
+func (s *scope) find(name string) (t *tensor, defined bool) {
+	for ; s != nil && !defined; s = s.parent {
+		t, defined = s.tensors[name]
+	}
+	return t, defined
+}
+
+func (l *lowerer) lookUp(name string) *tensor {
+	l.budget.spend(1, nameBytes)
+	t, defined := l.scope.find(name)
 	switch {
 	case !defined:
-		return nil, fmt.Errorf("nothing earlier computes %.80q: the graph has a cycle, a gap or nodes out of order", name)
+		panic(invalid("nothing earlier computes %.80q: the graph has a cycle, a gap or nodes out of order", name))
 	case t == nil:
-		return nil, fmt.Errorf("%.80q is a training output of a Dropout or a LayerNormalization, which is not supported", name)
+		panic(unsupported("%.80q is a training output of a Dropout or a LayerNormalization, which is not supported", name))
 	}
-	// Reading a constant costs time even where it costs no memory.
-	return t, cmp.Or(l.budget.spend(len(t.data), 1), l.budget.spend(len(t.ints)+len(t.texts), integerBytes))
+	return t
 }

@@ -1,164 +1,145 @@
 package lower
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"math"
 
-	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
 )
 
-// each applies f to the node's first input, element by element.
-func (c *call) each(f func(x forward.Value) forward.Value) (*tensor, error) {
-	x := c.in[0]
-	if err := checkFloats(x); err != nil {
-		return nil, err
+// named is the operator for an activation without parameters.
+func named(name string) operator {
+	return function(func(c *call) *tensor { return c.activate(c.in[0], graph.Named(name)) })
+}
+
+// formula is the operator for a function of one float.
+func formula(f func(c *call, x graph.Value) graph.Value) operator {
+	return function(func(c *call) *tensor {
+		if x := c.in[0]; x.isEmpty() {
+			c.read = math.MaxUint64
+			return x
+		}
+		return c.each(c.in[0], func(x graph.Value) graph.Value { return f(c, x) })
+	})
+}
+
+func relu(c *call) *tensor {
+	if x := c.in[0]; x.isWhole() {
+		return c.arithmetic(graph.Max, x, scalarLike(x, 0))
 	}
-	return x.with(f(x.value)), nil
+	return c.activate(c.in[0], graph.ReLU)
 }
 
-func (c *call) activate(f forward.Activation) (*tensor, error) {
-	return c.each(func(x forward.Value) forward.Value { return c.Apply(f, x) })
+func leakyRelu(c *call, x graph.Value) graph.Value {
+	return c.apply(graph.Named("leaky_relu", c.float("alpha", 0.01)), x)
 }
 
-// by returns x op k.
-func (l *lowerer) by(op forward.Operator, x forward.Value, k float64) forward.Value {
-	return l.Combine(op, x, l.constant(k))
+func elu(c *call, x graph.Value) graph.Value {
+	return c.apply(graph.Named("elu", c.float("alpha", 1)), x)
 }
 
-func apply(f forward.Activation) lowerFunc {
-	return func(c *call) (*tensor, error) { return c.activate(f) }
+func hardSigmoid(c *call, x graph.Value) graph.Value {
+	return c.apply(graph.Named("hard_sigmoid", c.float("alpha", 0.2), c.float("beta", 0.5)), x)
 }
 
-func leakyRelu(c *call) (*tensor, error) {
-	return c.activate(forward.LeakyReLU(c.float("alpha", 0.01)))
+func gelu(c *call, x graph.Value) graph.Value {
+	return c.apply(graph.Named(choice(c.attributes, "approximate", "none", map[string]string{"none": "gelu", "tanh": "gelu_tanh"})), x)
 }
 
-func elu(c *call) (*tensor, error) { return c.activate(forward.ELU(c.float("alpha", 1))) }
-
-func hardSigmoid(c *call) (*tensor, error) {
-	return c.activate(forward.HardSigmoid(c.float("alpha", 0.2), c.float("beta", 0.5)))
-}
-
-func gelu(c *call) (*tensor, error) {
-	switch form := c.text("approximate", "none"); form {
-	case "none":
-		return c.activate(forward.GELU)
-	case "tanh":
-		return c.activate(forward.GELUTanh)
-	default:
-		return nil, fmt.Errorf("approximate=%.80q is unknown", form)
-	}
-}
-
-func selu(c *call) (*tensor, error) {
+func selu(c *call, x graph.Value) graph.Value {
 	const usualAlpha, usualGamma = 1.67326319217681884765625, 1.05070102214813232421875
 	alpha, gamma := c.float("alpha", usualAlpha), c.float("gamma", usualGamma)
 	if alpha == usualAlpha && gamma == usualGamma {
-		return c.activate(forward.SELU)
+		return c.apply(graph.Named("selu"), x)
 	}
-	return c.each(func(x forward.Value) forward.Value {
-		return c.by(forward.Mul, c.Apply(forward.ELU(alpha), x), float64(gamma))
-	})
+	return c.by(graph.Mul, c.apply(graph.Named("elu", alpha), x), float64(gamma))
 }
 
-func celu(c *call) (*tensor, error) {
-	alpha := c.float("alpha", 1)
+func celu(c *call, x graph.Value) graph.Value {
+	alpha := float64(c.float("alpha", 1))
 	if alpha == 0 {
-		return nil, errors.New("alpha is 0")
+		panic(invalid("alpha is 0"))
 	}
 	if alpha == 1 {
-		return c.activate(forward.ELU(1))
+		return c.apply(graph.Named("elu", 1), x)
 	}
-	return c.each(func(x forward.Value) forward.Value {
-		decay := c.Apply(forward.Exp, c.by(forward.Div, x, float64(alpha)))
-		negative := c.by(forward.Mul, c.by(forward.Sub, decay, 1), float64(alpha))
-		return c.Select(c.by(forward.Greater, x, 0), x, negative)
-	})
+	decay := c.apply(graph.Named("exp"), c.by(graph.Div, x, alpha))
+	return c.Select(c.by(graph.Greater, x, 0), x, c.by(graph.Mul, c.by(graph.Sub, decay, 1), alpha))
 }
 
-func swish(c *call) (*tensor, error) {
+func swish(c *call, x graph.Value) graph.Value {
 	alpha := c.float("alpha", 1)
 	if alpha == 1 {
-		return c.activate(forward.SiLU)
+		return c.apply(graph.Named("silu"), x)
 	}
-	return c.each(func(x forward.Value) forward.Value {
-		return c.Combine(forward.Mul, x, c.Apply(forward.Sigmoid, c.by(forward.Mul, x, float64(alpha))))
-	})
+	return c.Combine(graph.Mul, x, c.apply(graph.Named("sigmoid"), c.by(graph.Mul, x, float64(alpha))))
 }
 
-func thresholdedRelu(c *call) (*tensor, error) {
-	return c.each(func(x forward.Value) forward.Value {
-		return c.Select(c.by(forward.Greater, x, float64(c.float("alpha", 1))), x, c.constant(0))
-	})
+func thresholdedRelu(c *call, x graph.Value) graph.Value {
+	return c.Select(c.by(graph.Greater, x, float64(c.float("alpha", 1))), x, c.literal(0))
 }
 
-func reciprocal(c *call) (*tensor, error) { return c.each(c.inverse) }
-
-func (l *lowerer) inverse(x forward.Value) forward.Value {
-	return l.Combine(forward.Div, l.constant(1), x)
+func shrink(c *call, x graph.Value) graph.Value {
+	bias, limit := float64(c.float("bias", 0)), float64(c.float("lambd", 0.5))
+	above := c.Select(c.by(graph.Greater, x, limit), c.by(graph.Sub, x, bias), c.literal(0))
+	return c.Select(c.Combine(graph.Greater, c.literal(-limit), x), c.by(graph.Add, x, bias), above)
 }
 
-func (l *lowerer) isNegative(x forward.Value) forward.Value {
-	return l.Combine(forward.Greater, l.constant(0), x)
+func reciprocal(c *call, x graph.Value) graph.Value { return c.inverse(x) }
+
+func tan(c *call, x graph.Value) graph.Value {
+	return c.Combine(graph.Div, c.apply(graph.Named("sin"), x), c.apply(graph.Named("cos"), x))
 }
 
-func sign(c *call) (*tensor, error) {
-	return c.each(func(x forward.Value) forward.Value {
-		return c.Combine(forward.Sub, c.by(forward.Greater, x, 0), c.isNegative(x))
-	})
+// cosh squares e^(|x|/2) only after halving it, so that it overflows no sooner than the result.
+func cosh(c *call, x graph.Value) graph.Value {
+	root := c.apply(graph.Named("exp"), c.by(graph.Mul, c.apply(graph.Named("abs"), x), 0.5))
+	half := c.Combine(graph.Mul, c.by(graph.Mul, root, 0.5), root)
+	return c.Combine(graph.Add, half, c.Combine(graph.Div, c.literal(0.25), half))
 }
 
-func pRelu(c *call) (*tensor, error) {
+// sinh avoids the difference of exponentials, which cancels near zero.
+func sinh(c *call, x graph.Value) graph.Value {
+	return c.Combine(graph.Mul, c.apply(graph.Named("tanh"), x), cosh(c, x))
+}
+
+func pRelu(c *call) *tensor {
 	x, slope := c.in[0], c.in[1]
-	if err := cmp.Or(checkFloats(x, slope), slope.checkFinite(), checkFits(slope, x)); err != nil {
-		return nil, err
+	checkFloats(x, slope)
+	c.checkFinite(slope)
+	checkFits(slope.shape, x.shape)
+	if slope.isConstant() && slope.width == 1 && c.fitsFloat32(slope.number(0)) {
+		return c.activate(x, graph.Named("leaky_relu", float32(slope.number(0))))
 	}
-	if slope.isConstant() && slope.shape.count() == 1 {
-		if k, err := c.scalar(slope); err == nil && c.holds(k) {
-			return c.activate(forward.LeakyReLU(float32(k)))
-		}
-	}
-	return c.elementwise(func(v ...forward.Value) forward.Value {
-		return c.Select(c.isNegative(v[0]), c.Combine(forward.Mul, v[0], v[1]), v[0])
-	}, x, slope)
+	return c.elementwise(x.elem, func(v ...graph.Value) graph.Value {
+		return c.Select(c.isNegative(v[0]), c.Combine(graph.Mul, v[0], v[1]), v[0])
+	}, operand{x, graph.Float}, operand{slope.as(graph.Trained), graph.Float})
 }
 
-func clip(c *call) (*tensor, error) {
-	if c.allIntegers() {
-		return c.clipInSteps()
-	}
+func clip(c *call) *tensor {
 	bounds := [2]float64{math.Inf(-1), math.Inf(1)}
 	for i := range bounds {
-		t := c.optional(1 + i)
-		if t == nil {
-			continue
-		}
-		if !t.isConstant() {
+		switch t := c.optional(1 + i); {
+		case t == nil:
+		case t.isConstant() && t.shape.size() == one && !c.in[0].isWhole():
+			bounds[i] = c.scalar(t)
+		default:
 			return c.clipInSteps()
-		}
-		var err error
-		if bounds[i], err = c.scalar(t); err != nil {
-			return nil, err
 		}
 	}
 	lo, hi := bounds[0], bounds[1]
-	if lo > hi || !c.holds(lo) || !c.holds(hi) {
+	if c.in[0].isWhole() || !(lo <= hi) || !c.fitsFloat32(lo) || !c.fitsFloat32(hi) {
 		return c.clipInSteps()
 	}
-	return c.activate(forward.Clip(float32(lo), float32(hi)))
+	return c.activate(c.in[0], graph.Named("clip", float32(lo), float32(hi)))
 }
 
-// clipInSteps is Clip by its definition, Min(max, Max(x, min)), for bounds that forward.Clip cannot take.
-func (c *call) clipInSteps() (x *tensor, err error) {
-	x = c.in[0]
-	for i, op := range []forward.Operator{forward.Max, forward.Min} {
+// clipInSteps is Clip by its definition, Min(max, Max(x, min)), for what the activation cannot take.
+func (c *call) clipInSteps() *tensor {
+	x := c.in[0]
+	for i, op := range []graph.Operator{graph.Max, graph.Min} {
 		if bound := c.optional(1 + i); bound != nil {
-			if x, err = c.arithmetic(op, x, bound); err != nil {
-				return nil, err
-			}
+			x = c.arithmetic(op, x, bound)
 		}
 	}
-	return x, nil
+	return x
 }

@@ -1,123 +1,132 @@
 package lower
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"slices"
+	"math"
 
-	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// combine returns a op b: an integer constant if both are, else a computed tensor.
-func (l *lowerer) combine(op forward.Operator, a, b *tensor) (*tensor, error) {
-	if a.isInteger() && b.isInteger() {
-		return l.eachInteger(a.elem, func(v ...integer) (integer, error) { return combineIntegers(op, v[0], v[1]) }, a, b)
-	}
-	return l.elementwise(func(v ...forward.Value) forward.Value { return l.Combine(op, v[0], v[1]) }, a, b)
-}
-
-// arithmetic is combine for numbers. Integers that depend on the input are
-// held as floating-point numbers, which neither wrap nor truncate, so they are refused.
-func (l *lowerer) arithmetic(op forward.Operator, a, b *tensor) (*tensor, error) {
-	if !a.isInteger() || !b.isInteger() {
-		if err := checkFloats(a, b); err != nil {
-			return nil, err
-		}
-	}
-	if op != forward.Min && op != forward.Max {
-		if err := cmp.Or(a.checkFinite(), b.checkFinite()); err != nil {
-			return nil, err
-		}
-	}
-	return l.combine(op, a, b)
-}
-
-// adjust returns x op parameter, where the parameter may be absent and must not enlarge x.
-func (l *lowerer) adjust(x *tensor, op forward.Operator, parameter *tensor) (*tensor, error) {
-	if parameter == nil {
-		return x, nil
-	}
-	if err := checkFits(parameter, x); err != nil {
-		return nil, err
-	}
-	return l.arithmetic(op, x, parameter)
-}
-
-// checkFits is ONNX's unidirectional broadcasting.
-func checkFits(parameter, x *tensor) error {
-	if out, err := broadcastShapes(x.shape, parameter.shape); err != nil || !slices.Equal(out, x.shape) {
-		return fmt.Errorf("a parameter of shape %v does not fit data of shape %v", parameter.shape, x.shape)
-	}
-	return nil
-}
-
-func arithmetic(op forward.Operator) lowerFunc {
-	return func(c *call) (result *tensor, err error) {
-		result = c.in[0]
+func arithmetic(op graph.Operator) lowerFunc {
+	return func(c *call) *tensor {
+		result := c.in[0]
 		for _, operand := range c.in[1:] {
-			if result, err = c.arithmetic(op, result, operand); err != nil {
-				return nil, err
+			result = c.arithmetic(op, result, operand)
+		}
+		return result
+	}
+}
+
+func mean(c *call) *tensor {
+	total := arithmetic(graph.Add)(c)
+	return c.arithmetic(graph.Div, total, scalarLike(total, float64(len(c.in))))
+}
+
+func abs(c *call) *tensor { return c.abs(c.in[0]) }
+
+func neg(c *call) *tensor { return c.negate(c.in[0]) }
+
+func sign(c *call) *tensor {
+	x := c.in[0]
+	if x.isWhole() {
+		nought := scalarLike(x, 0)
+		return c.arithmetic(graph.Sub, c.compare(graph.IsGreater, x, nought).typed(x.elem), c.compare(graph.IsGreater, nought, x).typed(x.elem))
+	}
+	return c.each(x, func(x graph.Value) graph.Value {
+		return c.Combine(graph.Sub, c.by(graph.Greater, x, 0), c.isNegative(x))
+	})
+}
+
+func (l *lowerer) isNegative(x graph.Value) graph.Value {
+	return l.Combine(graph.Greater, l.literal(0), x)
+}
+
+func mod(c *call) *tensor {
+	a, b := c.in[0], c.in[1]
+	switch {
+	case c.flag("fmod", false):
+		return c.arithmetic(graph.Remainder, a, b)
+	case a.isWhole():
+		return c.arithmetic(graph.Mod, a, b)
+	}
+	checkFloats(a, b)
+	// The result has the sign of the divisor, even where it is zero.
+	return c.elementwise(a.elem, func(v ...graph.Value) graph.Value {
+		rest, downward := c.Combine(graph.Remainder, v[0], v[1]), c.isNegative(v[1])
+		mended := c.Select(c.Combine(graph.Equal, c.isNegative(rest), downward), rest, c.Combine(graph.Add, rest, v[1]))
+		return c.Select(rest, mended, c.Select(downward, c.literal(math.Copysign(0, -1)), c.literal(0)))
+	}, operand{a, graph.Float}, operand{b, graph.Float})
+}
+
+// bitShift multiplies or divides by a power of two.
+func bitShift(c *call) *tensor {
+	x, bits := c.in[0], c.in[1]
+	op := choice(c.attributes, "direction", "", map[string]graph.Operator{"LEFT": graph.Mul, "RIGHT": graph.Div})
+	checkIntegers(x)
+	checkIntegers(bits)
+	if !bits.isConstant() || !bits.span().within(interval{0, int64(min(x.elem.Bits(), 63) - 1)}) {
+		panic(unsupported("it is supported for a constant number of bits, below the width of the type"))
+	}
+	return c.arithmetic(op, x, c.eachInteger(x.elem, func(v ...integer) integer { return integer{n: 1 << v[0].n} }, bits))
+}
+
+// bitwiseAnd is how hashes are cut to a table whose size is a power of two.
+func bitwiseAnd(c *call) *tensor {
+	x, mask := c.in[0], c.in[1]
+	checkIntegers(x)
+	checkIntegers(mask)
+	if allConstant(x, mask) {
+		return c.eachInteger(x.elem, func(v ...integer) integer {
+			if !v[0].isFixed() || !v[1].isFixed() {
+				panic(usesBatchSize)
 			}
+			return integer{n: v[0].n & v[1].n}
+		}, x, mask)
+	}
+	if x.isConstant() {
+		x, mask = mask, x
+	}
+	refusal := unsupported("it is supported with a constant mask of the lowest bits")
+	if !mask.isConstant() {
+		panic(refusal)
+	}
+	modulus := c.eachInteger(ir.Int64, func(v ...integer) integer {
+		if m := v[0].n; m < 0 || m == math.MaxInt64 || m&(m+1) != 0 {
+			panic(refusal)
 		}
-		return result, nil
-	}
+		return v[0].add(1, one)
+	}, mask)
+	return c.arithmetic(graph.Mod, x.typed(ir.Int64), modulus).typed(x.elem)
 }
 
-func mean(c *call) (*tensor, error) {
-	total, err := arithmetic(forward.Add)(c)
-	if err != nil {
-		return nil, err
+// cumSum adds from first to last, one step for each position.
+func cumSum(c *call) *tensor {
+	x := c.in[0]
+	axis := x.shape.axis(c.fixedInteger(c.in[1]))
+	exclusive, reverse := c.flag("exclusive", false), c.flag("reverse", false)
+	if x.isEmpty() {
+		return x
 	}
-	return c.arithmetic(forward.Div, total, floatConstant(ir.Float64, nil, float64(len(c.in))))
-}
-
-func compare(op forward.Operator) lowerFunc {
-	return func(c *call) (*tensor, error) {
-		result, err := c.combine(op, c.in[0], c.in[1])
-		if err != nil {
-			return nil, err
+	count := x.length(axis)
+	c.budget.spend(count, stepBytes)
+	order := func(i int) int {
+		if reverse {
+			return count - 1 - i
 		}
-		return result.typed(ir.Bool), nil
+		return i
 	}
-}
-
-func swapped(lower lowerFunc) lowerFunc {
-	return func(c *call) (*tensor, error) {
-		slices.Reverse(c.in)
-		return lower(c)
-	}
-}
-
-var errNotBoolean = errors.New("its condition is not boolean")
-
-func logic(op forward.Operator) lowerFunc {
-	return func(c *call) (*tensor, error) {
-		if c.in[0].elem != ir.Bool || c.in[1].elem != ir.Bool {
-			return nil, errNotBoolean
+	sums := make([]*tensor, count)
+	var total *tensor
+	for i := range count {
+		next := c.part(x, axis, order(i), 1)
+		if sums[order(i)] = total; total == nil {
+			sums[order(i)], total = c.broadcast(scalarLike(x, 0), next.placement), next
+		} else {
+			total = c.arithmetic(graph.Add, total, next)
 		}
-		return c.combine(op, c.in[0], c.in[1])
+		if !exclusive {
+			sums[order(i)] = total
+		}
 	}
-}
-
-func not(c *call) (*tensor, error) {
-	if c.in[0].elem != ir.Bool {
-		return nil, errNotBoolean
-	}
-	return c.combine(forward.Equal, c.in[0], intConstant(nil, fixed(0)))
-}
-
-func where(c *call) (*tensor, error) {
-	if c.in[0].elem != ir.Bool {
-		return nil, errNotBoolean
-	}
-	a, b := c.in[1], c.in[2]
-	if a.elem.IsFloat() != b.elem.IsFloat() {
-		return nil, fmt.Errorf("it chooses between %v and %v", a.elem, b.elem)
-	}
-	if c.allIntegers() {
-		return c.eachInteger(a.elem, func(v ...integer) (integer, error) { return v[2-v[0].n], nil }, c.in...)
-	}
-	return c.elementwise(func(v ...forward.Value) forward.Value { return c.Select(v[2], v[0], v[1]) }, a, b, c.in[0])
+	return c.concat(axis, sums...)
 }

@@ -1,78 +1,117 @@
 package lower
 
 import (
-	"fmt"
-	"math"
-
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-func cast(c *call) (*tensor, error) {
-	to := c.requiredInt("to")
-	if to != int64(ir.Type(to)) {
-		return nil, fmt.Errorf("to=%d is no element type", to)
-	}
-	return c.convert(ir.Type(to))
+func cast(c *call) *tensor {
+	c.required("to", ir.KindInt)
+	return c.castTo(c.elementType("to", ir.Undefined))
 }
 
-func castLike(c *call) (*tensor, error) { return c.convert(c.in[1].elem) }
+func castLike(c *call) *tensor { return c.castTo(c.in[1].elem) }
 
-func (c *call) convert(to ir.Type) (*tensor, error) {
+func (c *call) castTo(to ir.Type) *tensor {
 	// These two concern only the 8-bit floating-point types, which are refused.
-	if c.opset >= 19 {
-		c.int("saturate", 1)
-	}
-	if c.opset >= 24 {
-		c.text("round_mode", "")
-	}
+	c.int("saturate", 1)
+	c.text("round_mode", "")
 	x := c.in[0]
-	holdsIndex := to == ir.Int32 || to == ir.Int64
 	switch {
 	case x.elem == to:
-		return x, nil
-	case x.plays(classLabel):
-		// skl2onnx takes a label through floating point only to reshape it.
-		if x.elem != ir.String && (holdsIndex || to == ir.Float32 || to == ir.Float64 || to == ir.String) {
-			return x.typed(to), nil
-		}
-	case to.Size() == 0 || x.elem == ir.String:
-	case x.isInteger() && !to.IsFloat():
-		return c.eachInteger(to, func(v ...integer) (integer, error) {
-			if !v[0].isFixed() && !holdsIndex {
-				return integer{}, errUsesBatchSize
-			}
-			return v[0], nil
-		}, x)
-	case x.isConstant():
-		values, err := c.numbers(x)
-		if err != nil {
-			return nil, err
-		}
-		return constantOf(to, x.shape, values)
-	case to == ir.Bool:
-		return x.with(c.Select(x.value, c.constant(1), c.constant(0))).typed(to), nil
-	case to.IsFloat(), x.elem == ir.Bool, x.plays(flags), x.elem.IsInteger() && holdsIndex:
-		// The network computes in one precision, so no value changes.
-		return x.typed(to), nil
+		return x
+	case x.progression != nil && to.IsInteger() && to.Size() >= 4:
+		return x.typed(to)
+	case x.plays(classLabel) && x.elem != ir.String && to == ir.String:
+		return c.relabelled(x, textConstant(shape{fixed(len(x.prediction.classes))}, x.prediction.classes...))
 	}
-	return nil, fmt.Errorf("a conversion from %v to %v is not supported here", x.elem, to)
+	y := c.convert(c.plain(x, 0), to)
+	// skl2onnx takes a label through floating point only to reshape it.
+	if x.plays(classLabel) && to.Size() >= 4 || x.plays(flags) || x.plays(bestIndex) && to.IsInteger() && to.Size() >= 4 {
+		return y.predicting(*x.prediction)
+	}
+	return y
 }
 
-// constantOf rounds values to a floating-point type, or truncates them to an integer one.
-func constantOf(elem ir.Type, s shape, values []float64) (*tensor, error) {
-	if elem.IsFloat() {
-		return floatConstant(elem, s, values...), nil
+// convert returns x as another type.
+func (l *lowerer) convert(x *tensor, to ir.Type) *tensor {
+	switch {
+	case x.elem == to:
+		return x
+	case x.isEmpty():
+		return empty(to, x.shape)
+	case x.elem == ir.String || to == ir.String:
+		panic(unsupported("a conversion from %v to %v is not supported", x.elem, to))
+	case x.isConstant():
+		return l.convertConstant(x, to)
+	case to == ir.Bool:
+		return l.not(l.compare(graph.IsEqual, x, scalarLike(x, 0)))
+	case x.isWhole() && to.IsFloat():
+		return l.fromIntegers(x, to)
+	case x.elem.IsFloat() && x.value.Type() == graph.Int && to.IsFloat():
+		return l.fromIntegers(x.typed(ir.Int64), to)
+	case to.IsFloat():
+		return l.rounded(x, x.elem, to)
+	case x.elem.IsFloat() && x.value.Type() == graph.Int && !l.isFloat32():
+		return l.truncated(l.held(x, graph.Float), to)
+	case x.value.Type() == graph.Int || x.isWhole():
+		return l.wrapped(l.computed(to, x.placement, x.value).bounded(x.bounds))
 	}
-	ints := make([]integer, len(values))
-	for i, v := range values {
-		switch {
-		case elem == ir.Bool && v != 0:
-			ints[i] = one
-		case math.Abs(v) < 1<<63:
-			ints[i].n = elem.Wrap(int64(v))
-		default:
-			return nil, fmt.Errorf("%g does not fit in %v", v, elem)
+	return l.truncated(x, to)
+}
+
+func (l *lowerer) convertConstant(x *tensor, to ir.Type) *tensor {
+	switch {
+	case x.isWhole() && !to.IsFloat():
+		return l.eachInteger(to, func(v ...integer) integer { return v[0] }, x)
+	case x.elem.IsFloat() && to.IsFloat() && widens(x.stored.format, to):
+		return x.typed(to)
+	}
+	y := constantOf(to, x.placement, l.numbers(x))
+	y.stored.name, y.stored.initializer = x.stored.name, x.stored.initializer && x.elem.IsFloat()
+	return y
+}
+
+// widens reports whether one floating-point type holds all the values of another.
+func widens(from, to ir.Type) bool { return from == to || to.Size() > from.Size() }
+
+var roundings = map[ir.Type]string{ir.Float16: "to_float16", ir.BFloat16: "to_bfloat16", ir.Float32: "to_float32"}
+
+// rounded returns x, whose values are floats of type from, as floats of another.
+// The network computes in one precision, so only a narrower type changes them.
+func (l *lowerer) rounded(x *tensor, from, to ir.Type) *tensor {
+	if widens(from, to) || to == ir.Float32 && l.isFloat32() {
+		return x.typed(to)
+	}
+	return l.computed(to, x.placement, l.apply(graph.Named(roundings[to]), x.value))
+}
+
+func (l *lowerer) fromIntegers(x *tensor, to ir.Type) *tensor {
+	isSmall := x.bounds.within(small)
+	if to == ir.Float64 && x.value.Type() == graph.Int && !isSmall {
+		if !x.mayExceedInt64() {
+			return x.typed(to)
+		}
+		if l.isFloat32() {
+			check(ErrNeedsFloat64)
 		}
 	}
-	return intConstant(s, ints...).typed(elem), nil
+	v := l.held(x, graph.Float).value
+	if x.mayExceedInt64() {
+		v = l.Select(l.isNegative(v), l.by(graph.Add, v, 1<<64), v)
+	}
+	if isSmall && (to.Size() >= 4 || x.bounds.within(truth)) {
+		return l.computed(to, x.placement, v)
+	}
+	return l.rounded(l.with(x, v), ir.Float64, to)
+}
+
+// truncated leaves the integers as floats. ONNX does not say what becomes of a
+// float outside the type, and runtimes agree only that 8 and 16 bits wrap.
+func (l *lowerer) truncated(x *tensor, to ir.Type) *tensor {
+	y := l.computed(to, x.placement, l.by(graph.Add, l.apply(graph.Named("trunc"), x.value), 0)) // not -0
+	if to.Size() < 4 {
+		return l.wrapped(y.bounded(anyInteger))
+	}
+	return y
 }

@@ -1,153 +1,117 @@
 package lower
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
+	"slices"
 
-	"github.com/fastforward/fastforward/forward"
-	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/internal/graph"
 )
 
-func matMul(c *call) (*tensor, error) { return c.product(c.in[0], c.in[1]) }
+func matMul(c *call) *tensor { return c.product(c.in[0], c.in[1], false, false) }
 
 // gemm leaves it to fusion to make one layer of alpha·A·B + beta·C.
-func gemm(c *call) (*tensor, error) {
-	factors := [2]*tensor{c.in[0], c.in[1]}
-	for i, attribute := range []string{"transA", "transB"} {
-		if factors[i].rank() != 2 {
-			return nil, fmt.Errorf("it takes matrices, not shape %v", factors[i].shape)
+func gemm(c *call) *tensor {
+	for _, factor := range c.in[:2] {
+		if factor.rank() != 2 {
+			panic(invalid("it takes matrices, not shape %v", factor.shape))
 		}
-		if !c.flag(attribute, false) {
-			continue
-		}
-		swapped, err := c.swapLastAxes(factors[i])
-		if err != nil {
-			return nil, err
-		}
-		if i == 0 && !swapped.isConstant() && (swapped.transposed || c.checkNotBatch(factors[i], 0) != nil) {
-			return nil, fmt.Errorf("with transA=1, %w", ErrMixesRows)
-		}
-		factors[i] = swapped
 	}
-	y, err := c.product(factors[0], factors[1])
-	if err != nil {
-		return nil, err
+	y := c.scaled(c.product(c.in[0], c.in[1], c.flag("transA", false), c.flag("transB", false)), c.float("alpha", 1))
+	beta, addend := c.float("beta", 1), c.optional(2)
+	if addend == nil {
+		return y
 	}
-	alpha, beta, addend := c.float("alpha", 1), c.float("beta", 1), c.optional(2)
-	if alpha == 1 && addend == nil {
-		return y, nil
-	}
-	if y, err = c.inOrder(y); err != nil {
-		return nil, err
-	}
-	if y, err = c.scaled(y, alpha); err != nil || addend == nil {
-		return y, err
-	}
-	if addend, err = c.inOrder(addend); err != nil {
-		return nil, err
-	}
-	if addend, err = c.scaled(addend, beta); err != nil {
-		return nil, err
-	}
-	return c.adjust(y, forward.Add, addend)
+	return c.adjust(y, graph.Add, c.scaled(c.inOrder(addend), beta).as(graph.Trained))
 }
 
-func (l *lowerer) scaled(t *tensor, factor float32) (*tensor, error) {
-	if err := checkFloats(t); err != nil || factor == 1 {
-		return t, err
+func (l *lowerer) scaled(t *tensor, factor float32) *tensor {
+	checkFloats(t)
+	if factor == 1 {
+		return t
 	}
 	if !t.isConstant() {
-		return t.with(l.by(forward.Mul, t.value, float64(factor))), nil
+		return l.each(t, func(x graph.Value) graph.Value { return l.by(graph.Mul, x, float64(factor)) })
 	}
-	values, err := l.numbers(t)
+	values := l.numbers(t)
 	for i := range values {
 		values[i] *= float64(factor)
 	}
-	return floatConstant(ir.Float64, t.shape, values...), err
+	return t.withNumbers(values)
 }
 
-// product is NumPy's matmul, with constant weights on either side.
-func (l *lowerer) product(a, b *tensor) (*tensor, error) {
-	if err := checkFloats(a, b); err != nil {
-		return nil, err
+// product is NumPy's matmul, of a and b or of their transposes.
+func (l *lowerer) product(a, b *tensor, transposeA, transposeB bool) *tensor {
+	if a.rank() == 0 || b.rank() == 0 {
+		panic(invalid("a factor is a scalar"))
 	}
-	switch {
-	case a.rank() == 0 || b.rank() == 0:
-		return nil, errors.New("a factor is a scalar")
-	case a.isConstant() == b.isConstant():
-		_, errA := l.inOrder(a)
-		_, errB := l.inOrder(b)
-		return nil, cmp.Or(errA, errB, errors.New("one factor must be constant weights, and the other depend on the input"))
-	case b.isConstant():
-		return l.dense(a, b)
+	const row, inner, column = 'i', 'k', 'j'
+	labelled := func(t *tensor, matrix []label, transposed bool) factor {
+		if transposed {
+			slices.Reverse(matrix)
+		}
+		if t.rank() == 1 {
+			return factor{t, []label{inner}}
+		}
+		return factor{t, append(stackLabels(t.rank()-2), matrix...)}
 	}
-	// W·x is (xᵀ·Wᵀ)ᵀ.
-	x, err := l.swapLastAxes(b)
-	if err != nil {
-		return nil, err
+	x, z := labelled(a, []label{row, inner}, transposeA), labelled(b, []label{inner, column}, transposeB)
+	if have, want := x.size(inner), z.size(inner); have != want {
+		if !have.isFixed() || !want.isFixed() {
+			panic(mixesRows)
+		}
+		panic(invalid("weights for %v inputs follow %v values", want, have))
 	}
-	w, err := l.swapLastAxes(a)
-	if err != nil {
-		return nil, err
+	out := stackLabels(max(a.rank(), b.rank()) - 2)
+	if a.rank() > 1 {
+		out = append(out, row)
 	}
 	if b.rank() > 1 {
-		if err := l.checkNotBatch(b, b.rank()-2); err != nil {
-			return nil, err
-		}
+		out = append(out, column)
 	}
-	y, err := l.dense(x, w)
-	if err != nil || a.rank() == 1 || b.rank() == 1 {
-		return y, err
-	}
-	return l.swapLastAxes(y)
+	return l.contract(x, z, out)
 }
 
-// dense multiplies the last axis of x by constant weights.
-func (l *lowerer) dense(x, w *tensor) (*tensor, error) {
-	x, err := l.inOrder(x)
-	if err != nil {
-		return nil, err
-	}
-	last := x.rank() - 1
-	out, matrix := x.shape[:last], w.reshaped(shape{w.shape[0], one})
-	if w.rank() > 1 {
-		stacked := w.rank() - 2
-		if w.shape[:stacked].size() != one {
-			return nil, fmt.Errorf("weights of shape %v are not one matrix", w.shape)
-		}
-		matrix = w.reshaped(w.shape[stacked:])
-		out = x.shape.replaced(last, matrix.shape[1])
-		if stacked > 0 {
-			out = out.padded(stacked + min(x.rank(), 2))
-		}
-	}
-	in, err := x.block(last)
-	if err != nil {
-		return nil, err
-	}
-	if matrix.shape[0] != fixed(in) {
-		return nil, fmt.Errorf("weights for %v inputs follow %d values", matrix.shape[0], in)
-	}
-	if err := out.check(); err != nil {
-		return nil, err
-	}
-	width, err := l.rowWidth(out)
-	if err != nil {
-		return nil, err
-	}
+// A layer is a Dense of the graph that has no bias yet.
+type layer struct {
+	graph.Layer
+	input   graph.Value
+	outputs int
+}
 
-	// A row of several vectors, such as tokens that are pooled later, takes a layer for each.
-	var parts []forward.Value
-	row := l.full(x)
-	for from := 0; from < x.width; from += in {
-		if err := cmp.Or(l.budget.spend(matrix.shape.count(), weightBytes), l.budget.spend(1, layerBytes)); err != nil {
-			return nil, err
-		}
-		parts = append(parts, l.multiply(l.columns(row, from, from+in), matrix))
-		if err := l.Err(); err != nil {
-			return nil, fmt.Errorf("%s: %w", w.describe(), err)
-		}
+// dense multiplies each run of x by one matrix, which is In×Out unless it is upright.
+func (l *lowerer) dense(x graph.Value, matrix *tensor, in, out int, upright bool) graph.Value {
+	l.budget.spend(1, stepBytes)
+	rows := in
+	if upright || in == 1 || out == 1 {
+		rows, upright = out, true
 	}
-	return &tensor{elem: x.elem, shape: out, width: width, value: l.join(parts)}, nil
+	return l.layer(x, graph.Layer{Matrix: l.parameter(matrix, graph.Float, graph.Trained, rows), Transposed: !upright, Bias: graph.None}, out)
+}
+
+// layer adds a Dense, and notes that it can take a bias if it has none.
+func (l *lowerer) layer(x graph.Value, parameters graph.Layer, outputs int) graph.Value {
+	y := l.Dense(x, parameters)
+	if parameters.Bias == graph.None {
+		l.layers[y] = layer{parameters, x, outputs}
+	}
+	return y
+}
+
+// withBias returns y + bias if y is the result of a layer and bias has a constant
+// for each of its outputs, and else nil. Such a constant is a weight even if it
+// is one number, and is not repeated for each step of a row.
+func (l *lowerer) withBias(y, bias *tensor) *tensor {
+	source, isLayer := l.layers[y.value]
+	if !isLayer || y.value.Width() != y.width || !bias.isConstant() || bias.rank() == 0 || y.rank() == 0 || bias.hasRows() ||
+		bias.width != source.outputs || bias.shape[bias.rank()-1] != fixed(bias.width) || y.shape[y.rank()-1] != fixed(bias.width) ||
+		y.view().crossesRows(y.rank()-1) || bias.role != graph.Trained && (bias.role != graph.Literal || !bias.stored.initializer) ||
+		bias.firstNotFinite() >= 0 {
+		return nil
+	}
+	y = y.reshaped(y.shape.padded(bias.rank()))
+	source.Bias = l.parameter(bias, graph.Float, graph.Trained, 1)
+	if y.width == bias.width {
+		// Fusion knows whether anything else needs the layer without its bias.
+		return l.with(y, l.Combine(graph.Add, y.value, l.Constant(source.Bias)))
+	}
+	return l.with(y, l.Dense(source.input, source.Layer))
 }

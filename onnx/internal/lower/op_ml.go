@@ -1,142 +1,157 @@
 package lower
 
 import (
-	"errors"
-	"fmt"
+	"cmp"
+	"math"
 
-	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
 // features returns the input of a scikit-learn step, which may be of any numeric type and gives float32.
-func (c *call) features() (*tensor, error) {
+func (c *call) features() *tensor {
 	x := c.in[0]
-	if x.isConstant() || x.rank() == 0 || x.rank() > 2 {
-		return nil, errors.New("its input must be a vector or a matrix that depends on the model's input")
+	if x.rank() == 0 {
+		panic(invalid("its input is a scalar"))
 	}
-	return x.with(x.value).typed(ir.Float32), nil
+	if x.isWhole() {
+		return c.convert(x, ir.Float32)
+	}
+	return c.with(x.typed(ir.Float32), c.held(x, graph.Float).value)
 }
 
-// vector returns a list attribute as a constant, or nil if the node has none.
-func (c *call) vector(name string) *tensor {
-	values := c.floatList(name)
-	if len(values) == 0 {
-		return nil
-	}
-	return floatConstant(ir.Float32, shape{fixed(len(values))}, values...)
+func scaler(c *call) *tensor {
+	x := c.adjust(c.features(), graph.Sub, c.vector("offset", ir.KindFloats).as(graph.Fixed))
+	return c.adjust(x, graph.Mul, c.vector("scale", ir.KindFloats).as(graph.Fixed))
 }
 
-func scaler(c *call) (*tensor, error) {
-	x, err := c.features()
-	if err != nil {
-		return nil, err
+func normalizer(c *call) *tensor {
+	norm := choice(c.attributes, "norm", "MAX", map[string]reducer{"MAX": plainly(graph.Largest), "L1": l1Norm, "L2": l2Norm})
+	x := c.features()
+	y := c.dividedBy(norm, x, x.rank()-1)
+	if c.text("norm", "MAX") != "MAX" && x.length(x.rank()-1) == x.width {
+		c.keepsOrder(y.value, x.value, c.rankedLike[x.value].kind)
 	}
-	if x, err = c.adjust(x, forward.Sub, c.vector("offset")); err != nil {
-		return nil, err
-	}
-	return c.adjust(x, forward.Mul, c.vector("scale"))
+	return y
 }
 
-func normalizer(c *call) (*tensor, error) {
-	name := c.text("norm", "MAX")
-	normalize := map[string]groupFunc{
-		"MAX": dividedBy(largest), "L1": keepingOrder(dividedBy(l1Norm)), "L2": keepingOrder(dividedBy(l2Norm)),
-	}[name]
-	if normalize == nil {
-		return nil, fmt.Errorf("norm=%.80q is unknown", name)
-	}
-	x, err := c.features()
-	if err != nil {
-		return nil, err
-	}
-	return c.along(x, []int{x.rank() - 1}, normalize)
-}
-
-func binarizer(c *call) (*tensor, error) {
+func binarizer(c *call) *tensor {
 	x, threshold := c.in[0], float64(c.float("threshold", 0))
-	y, err := c.each(func(x forward.Value) forward.Value { return c.by(forward.Greater, x, threshold) })
-	if err != nil {
-		return nil, err
+	if x.isWhole() {
+		return c.compare(graph.IsGreater, x, scalarLike(x, min(max(math.Floor(threshold), -1<<62), 1<<62))).typed(x.elem)
 	}
-	return y.predicting(prediction{role: flags, scores: x, threshold: threshold}), nil
+	y := c.each(x, func(x graph.Value) graph.Value { return c.by(graph.Greater, x, threshold) })
+	if x.isConstant() {
+		return y
+	}
+	return y.predicting(prediction{role: flags, scores: x, threshold: threshold})
+}
+
+func imputer(c *call) *tensor {
+	x := c.in[0]
+	floats, ints := c.vector("imputed_value_floats", ir.KindFloats), c.vector("imputed_value_int64s", ir.KindInts)
+	gap, fill := scalarLike(x, float64(c.anyFloat("replaced_value_float", 0))), floats
+	if n := c.int("replaced_value_int64", 0); x.isWhole() {
+		gap, fill = intConstant(nil, integer{n: n}), ints
+	}
+	if fill == nil {
+		panic(invalid("it has no values to put into %v", x.elem))
+	}
+	checkFits(fill.shape, x.shape)
+	if fill = fill.typed(x.elem); fill.firstNotFinite() < 0 {
+		fill = fill.as(graph.Fixed)
+	}
+	if math.IsNaN(gap.number(0)) {
+		return c.where(c.compare(graph.IsEqual, x, x), x, fill)
+	}
+	return c.where(c.compare(graph.IsEqual, x, gap), fill, x)
+}
+
+// featureVectorizer cuts or pads each input to its stated width, and joins them.
+func featureVectorizer(c *call) *tensor {
+	widths := c.intList("inputdimensions")
+	if len(widths) != len(c.in) {
+		panic(invalid("it has %d widths for %d inputs", len(widths), len(c.in)))
+	}
+	var parts []*tensor
+	for i, x := range c.in {
+		x = c.convert(x, ir.Float32)
+		x = x.reshaped(x.shape.padded(2).merged(1))
+		wanted := fixedShape(widths[i : i+1]).checked().count()
+		have := min(x.length(1), wanted)
+		zeros := x.shape.replaced(1, fixed(wanted-have)).checked()
+		parts = append(parts, c.part(x, 1, 0, have), c.filled(scalarLike(x, 0), zeros))
+	}
+	return c.concat(1, parts...)
 }
 
 // arrayFeatureExtractor picks columns or, after an ArgMax, a class.
-func arrayFeatureExtractor(c *call) (*tensor, error) {
+func arrayFeatureExtractor(c *call) *tensor {
 	x, indices := c.in[0], c.in[1]
+	checkIntegers(indices)
 	if x.rank() == 0 {
-		return nil, errors.New("its input is a scalar")
+		panic(invalid("its input is a scalar"))
 	}
-	if x.rank() == 1 {
-		x = x.reshaped(x.shape.padded(2))
+	x, indices = x.reshaped(x.shape.padded(2)), indices.reshaped(shape{indices.shape.size()})
+	y := c.gather(x.as(graph.Fixed), x.rank()-1, indices)
+	if !indices.plays(bestIndex) || !x.isConstant() || x.elem.IsFloat() || x.shape[:x.rank()-1].size() != one {
+		return y
 	}
-	indices = indices.reshaped(shape{indices.shape.size()})
-	if !indices.plays(bestIndex) || x.shape[:x.rank()-1].size() != one {
-		return c.gather(x, x.rank()-1, indices)
-	}
-	classes, err := classNames(x)
-	if err != nil {
-		return nil, err
-	}
-	scores := indices.prediction.scores
-	label := indices.reshaped(x.shape.replaced(x.rank()-1, indices.shape...)).typed(x.elem)
-	return label.predicting(prediction{role: classLabel, scores: scores, classes: classes}), checkClasses(classes, scores)
+	return y.predicting(newPrediction(classLabel, indices.prediction.scores, c.classNames(x), indices))
 }
 
-func zipMap(c *call) (*tensor, error) {
+// classes returns the labels in whichever of two attributes has them.
+func (c *call) classes(asInts, asStrings string) *tensor {
+	classes := cmp.Or(c.vector(asInts, ir.KindInts), c.vector(asStrings, ir.KindStrings))
+	if classes == nil {
+		panic(invalid("it has no class labels"))
+	}
+	return classes
+}
+
+func zipMap(c *call) *tensor {
 	x, classes := c.in[0], c.classes("classlabels_int64s", "classlabels_strings")
-	if x.isConstant() {
-		return nil, errors.New("its input is constant")
+	checkFloats(x)
+	x = c.held(x, graph.Float)
+	if x.rank() > 0 {
+		x.length(x.rank() - 1)
 	}
-	if _, err := x.block(max(x.rank()-1, 0)); err != nil {
-		return nil, err
-	}
-	return x.predicting(prediction{role: namedScores, scores: x, classes: classes}), checkClasses(classes, x)
+	return x.predicting(newPrediction(namedScores, x, c.classNames(classes), nil))
 }
 
-// linear is what LinearRegressor and LinearClassifier share.
-func (c *call) linear(outputs int64) (*tensor, error) {
-	x, err := c.features()
-	if err != nil {
-		return nil, err
+// linear is what LinearRegressor and LinearClassifier share. It returns the scores before and after their transform.
+func (c *call) linear(outputs int64) (raw, transformed *tensor) {
+	x, w := c.features(), c.vector("coefficients", ir.KindFloats)
+	if w == nil || outputs < 1 || int64(w.width)%outputs != 0 {
+		panic(invalid("its coefficients do not make %d outputs", outputs))
 	}
-	w := c.vector("coefficients")
-	if w == nil || outputs < 1 || w.shape[0].n%outputs != 0 {
-		return nil, fmt.Errorf("its coefficients do not make %d outputs", outputs)
+	w = w.reshaped(shape{{n: outputs}, {n: int64(w.width) / outputs}})
+	raw = c.product(x.reshaped(x.shape.padded(2)), w, false, true)
+	raw = c.adjust(raw, graph.Add, c.vector("intercepts", ir.KindFloats).as(graph.Trained))
+	transform := choice(c.attributes, "post_transform", "NONE", map[string]struct {
+		name string
+		kind scoreKind
+	}{"NONE": {"identity", anyScores}, "LOGISTIC": {"sigmoid", probabilities}, "SOFTMAX": {"softmax", distribution}})
+	transformed = c.with(raw, c.Apply(graph.Named(transform.name), c.row(raw, graph.Float), int(outputs)))
+	if transformed.value != raw.value && raw.width == int(outputs) {
+		c.keepsOrder(transformed.value, raw.value, transform.kind)
 	}
-	w.shape, w.transposed = shape{{n: w.shape[0].n / outputs}, {n: outputs}}, true
-	y, err := c.dense(x.reshaped(x.shape.padded(2)), w)
-	if err != nil {
-		return nil, err
-	}
-	if y, err = c.adjust(y, forward.Add, c.vector("intercepts")); err != nil {
-		return nil, err
-	}
-	switch transform := c.text("post_transform", "NONE"); transform {
-	case "NONE":
-		return y, nil
-	case "LOGISTIC":
-		return y.with(c.Apply(forward.Sigmoid, y.value)), nil
-	case "SOFTMAX":
-		return y.with(c.ApplyGroups(forward.Softmax, y.value, int(outputs))), nil
-	default:
-		return nil, fmt.Errorf("post_transform=%.80q is not supported", transform)
-	}
+	return raw, transformed
 }
 
-func linearRegressor(c *call) (*tensor, error) { return c.linear(c.int("targets", 1)) }
+func linearRegressor(c *call) *tensor {
+	_, y := c.linear(c.int("targets", 1))
+	return y
+}
 
-func linearClassifier(c *call) (*tensor, error) {
+func linearClassifier(c *call) *tensor {
 	c.int("multi_class", 0) // It records how the model was trained.
 	classes := c.classes("classlabels_ints", "classlabels_strings")
-	scores, err := c.linear(int64(len(classes)))
-	if err != nil {
-		return nil, err
-	}
+	raw, scores := c.linear(int64(classes.width))
 	c.moreResults = []*tensor{scores}
-	label := &tensor{elem: ir.Int64, shape: scores.shape[:1], width: 1, value: indexOfLargest(false)(c.lowerer, scores.value, len(classes))}
-	if c.find("classlabels_strings", ir.KindStrings) != nil {
-		label.elem = ir.String
-	}
-	return label.predicting(prediction{role: classLabel, scores: scores, classes: classes}), checkClasses(classes, scores)
+	_, position := c.best(raw, 1)
+	position = position.reshaped(position.shape[:position.rank()-1])
+	p := newPrediction(classLabel, raw, c.classNames(classes), position)
+	p.shown = scores
+	return c.lookup(classes, position).predicting(p)
 }

@@ -1,78 +1,93 @@
 package lower
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
-	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// maxMultiplied is the largest exponent that is worked out by multiplication.
-const maxMultiplied = 64
-
-func pow(c *call) (*tensor, error) {
+func pow(c *call) *tensor {
 	base, exponent := c.in[0], c.in[1]
-	if err := cmp.Or(checkFloats(base), base.checkFinite(), exponent.checkFinite()); err != nil {
-		return nil, err
+	c.checkFinite(base)
+	c.checkFinite(exponent)
+	uniform := exponent.isConstant() && !exponent.isEmpty() && exponent.repeatsEvery(1, exponent.width)
+	if base.isWhole() {
+		return c.integerPower(base, exponent, uniform)
 	}
-	power := func(v ...forward.Value) forward.Value { return c.anyPower(v[0], v[1]) }
-	if exponent.isConstant() {
-		values, err := c.numbers(exponent)
-		if err != nil {
-			return nil, err
-		}
-		if values = slices.Compact(values); len(values) == 1 {
-			power = func(v ...forward.Value) forward.Value { return c.fixedPower(v[0], values[0]) }
+	checkFloats(base)
+	if uniform {
+		if short := c.shortPower(exponent.number(0)); short != nil {
+			return c.each(c.broadcast(base, c.place(commonShape(base, exponent), base)), short)
 		}
 	}
-	return c.elementwise(power, base, exponent)
+	return c.elementwise(base.elem, func(v ...graph.Value) graph.Value { return c.Combine(graph.Pow, v[0], v[1]) },
+		operand{base, graph.Float}, operand{exponent, graph.Float})
 }
 
-func (l *lowerer) fixedPower(x forward.Value, e float64) forward.Value {
+// shortPower returns a cheaper way to raise to the power e, or nil if none stays within 4 ULP.
+func (l *lowerer) shortPower(e float64) func(graph.Value) graph.Value {
+	square := func(x graph.Value) graph.Value {
+		y := l.Combine(graph.Mul, x, x)
+		l.notNegative[y] = true
+		return y
+	}
+	return map[float64]func(graph.Value) graph.Value{
+		-2:   func(x graph.Value) graph.Value { return square(l.inverse(x)) },
+		-1:   l.inverse,
+		-0.5: func(x graph.Value) graph.Value { return l.inverse(l.halfPower(x)) },
+		0.5:  l.halfPower,
+		1:    func(x graph.Value) graph.Value { return x },
+		2:    square,
+		3:    func(x graph.Value) graph.Value { return l.Combine(graph.Mul, x, square(x)) },
+		4:    func(x graph.Value) graph.Value { return square(square(x)) },
+	}[e]
+}
+
+// halfPower is the square root, except that it is 0 for -0 and ∞ for -∞.
+func (l *lowerer) halfPower(x graph.Value) graph.Value {
+	if !l.notNegative[x] {
+		x = l.Select(l.by(graph.IsEqual, x, math.Inf(-1)), l.literal(math.Inf(1)), l.by(graph.Add, x, 0))
+	}
+	return l.apply(graph.Named("sqrt"), x)
+}
+
+func (l *lowerer) inverse(x graph.Value) graph.Value { return l.Combine(graph.Div, l.literal(1), x) }
+
+// integerPower squares and multiplies, which is exact.
+func (l *lowerer) integerPower(base, exponent *tensor, uniform bool) *tensor {
+	out := l.place(commonShape(base, exponent), base, exponent)
+	if allConstant(base, exponent) && exponent.isWhole() && exponent.span().lo >= 0 {
+		return l.eachInteger(base.elem, func(v ...integer) integer {
+			if !v[1].isFixed() {
+				panic(usesBatchSize)
+			}
+			return raise(v[0], one, v[1].n, integer.times)
+		}, base, exponent)
+	}
+	if uniform {
+		if e := exponent.number(0); e >= 0 && e < 1<<53 && e == math.Trunc(e) {
+			times := func(a, b *tensor) *tensor { return l.arithmetic(graph.Mul, a, b) }
+			return l.broadcast(raise(base, scalarLike(base, 1), int64(e), times), out)
+		}
+	}
+	if !allConstant(base, exponent) {
+		panic(unsupported("integers can be raised only to one constant power that is whole and not negative"))
+	}
+	power := l.elementwise(ir.Float64, func(v ...graph.Value) graph.Value { return l.Combine(graph.Pow, v[0], v[1]) },
+		operand{base, graph.Float}, operand{exponent, graph.Float})
+	return l.convert(power, base.elem)
+}
+
+func raise[E any](base, unit E, exponent int64, times func(a, b E) E) E {
 	switch {
-	case e == 0:
-		return l.oneUnlessNaN(x)
-	case e == 0.5:
-		return l.Apply(forward.Sqrt, x)
-	case e == -0.5:
-		return l.inverse(l.Apply(forward.Sqrt, x))
-	case e != math.Trunc(e):
-		return l.Apply(forward.Exp, l.by(forward.Mul, l.Apply(forward.Log, x), e))
-	case math.Abs(e) > maxMultiplied:
-		return l.anyPower(x, l.constant(e))
-	case e < 0:
-		return l.fixedPower(l.inverse(x), -e)
-	case e == 1:
-		return x
-	case int(e)%2 == 1:
-		return l.Combine(forward.Mul, x, l.fixedPower(x, e-1))
-	default:
-		return l.square(l.fixedPower(x, e/2))
+	case exponent == 0:
+		return unit
+	case exponent == 1:
+		return base
+	case exponent%2 == 1:
+		return times(base, raise(base, unit, exponent-1, times))
 	}
-}
-
-func (l *lowerer) square(x forward.Value) forward.Value { return l.Combine(forward.Mul, x, x) }
-
-func (l *lowerer) oneUnlessNaN(x forward.Value) forward.Value { return l.Combine(forward.Equal, x, x) }
-
-// anyPower is exp(e·log x), mended for the cases that have no logarithm: a
-// negative base under a whole exponent, and 0⁰.
-func (l *lowerer) anyPower(x, e forward.Value) forward.Value {
-	whole, even := l.isWhole(e), l.isWhole(l.by(forward.Mul, e, 0.5))
-	logarithm := l.Apply(forward.Log, l.Select(whole, l.Apply(forward.Abs, x), x))
-	size := l.Apply(forward.Exp, l.Combine(forward.Mul, e, logarithm))
-	negative := l.Combine(forward.Greater, l.isNegative(x), even)
-	signed := l.Select(negative, l.Apply(forward.Neg, size), size)
-	return l.Select(l.by(forward.Equal, e, 0), l.oneUnlessNaN(x), signed)
-}
-
-// isWhole rounds by adding the power of two from which on every number is whole.
-func (l *lowerer) isWhole(x forward.Value) forward.Value {
-	limit := float64(1 << 52)
-	if l.holds(limit + 1) { // only when float32 is the precision
-		limit = 1 << 23
-	}
-	size := l.by(forward.Min, l.Apply(forward.Abs, x), limit)
-	return l.Combine(forward.Equal, size, l.by(forward.Sub, l.by(forward.Add, size, limit), limit))
+	root := raise(base, unit, exponent/2, times)
+	return times(root, root)
 }

@@ -1,166 +1,141 @@
 package lower
 
 import (
-	"cmp"
-	"errors"
 	"math"
 	"slices"
 
-	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// A groupFunc computes something from each run of group elements.
-type groupFunc func(l *lowerer, x forward.Value, group int) forward.Value
+// A reducer computes one number from the given axes of x, which it leaves of size 1.
+type reducer func(l *lowerer, x *tensor, axes []int) *tensor
 
-// grouped moves the given axes of x to the end, where they form runs of group
-// elements. It also returns the new order of all the axes.
-func (l *lowerer) grouped(x *tensor, axes []int) (moved *tensor, group int, order []int, err error) {
-	if err := cmp.Or(checkFloats(x), l.checkNotBatch(x, axes...)); err != nil {
-		return nil, 0, nil, err
-	}
-	if x.isConstant() {
-		return nil, 0, nil, errors.New("its data is constant, but a parameter depends on the input")
-	}
-	order = slices.DeleteFunc(x.shape.axesFrom(0), func(axis int) bool { return slices.Contains(axes, axis) })
-	kept := len(order)
-	order = append(order, slices.Sorted(slices.Values(axes))...)
-	if moved, err = l.transpose(x, order); err != nil {
-		return nil, 0, nil, err
-	}
-	group, err = moved.block(kept)
-	return moved, group, order, err
-}
-
-// reduce applies an f that gives one number per group, and returns a tensor of shape out.
-func (l *lowerer) reduce(x *tensor, axes []int, out shape, f groupFunc) (*tensor, error) {
-	moved, group, _, err := l.grouped(x, axes)
-	if err != nil {
-		return nil, err
-	}
-	return &tensor{elem: x.elem, shape: out, width: x.width / group, value: f(l, l.full(moved), group)}, l.Err()
-}
-
-// along applies an f that gives one number per element.
-func (l *lowerer) along(x *tensor, axes []int, f groupFunc) (*tensor, error) {
-	moved, group, order, err := l.grouped(x, axes)
-	if err != nil {
-		return nil, err
-	}
-	back := make([]int, len(order))
-	for position, axis := range order {
-		back[axis] = position
-	}
-	return l.transpose(moved.with(f(l, l.full(moved), group)), back)
-}
-
-func reducer(axesInputSince int64, f groupFunc) operator {
-	lower := func(c *call) (*tensor, error) {
-		axes, out, err := c.reducedAxes(axesInputSince)
-		if err != nil {
-			return nil, err
+func reduction(f reducer) operator {
+	return operator{inputs: arity{1, 2}, traits: takesPadded, lower: func(c *call) *tensor {
+		c.onlyFirstIsSpecial()
+		x := c.in[0]
+		axes := x.shape.axes(c.fixedIntegers(c.optional(1)))
+		if emptyMeansNone := c.flag("noop_with_empty_axes", false); len(axes) == 0 && !emptyMeansNone {
+			axes = x.shape.axesFrom(0)
 		}
-		return c.reduce(c.in[0], axes, out, f)
-	}
-	return operator{lower: lower, inputs: arity{1, 2}, traits: numeric}
+		slices.Sort(axes)
+		c.checkNotBatch(x, axes...)
+		return f(c.lowerer, x, axes).reshaped(x.shape.reduced(axes, c.flag("keepdims", true)))
+	}}
 }
 
-func (c *call) reducedAxes(inputSince int64) (axes []int, out shape, err error) {
-	s := c.in[0].shape
-	list, err := c.movedList("axes", inputSince)
-	if err != nil {
-		return nil, nil, err
-	}
-	if axes, err = s.axes(list); err != nil {
-		return nil, nil, err
-	}
-	emptyMeansNone := c.opset >= inputSince && c.flag("noop_with_empty_axes", false)
-	if len(axes) == 0 && !emptyMeansNone {
-		axes = s.axesFrom(0)
-	}
-	return axes, s.reduced(axes, c.flag("keepdims", true)), nil
-}
+// reducerSteps are the operators that the reductions repeat.
+var reducerSteps = map[graph.Reduction]graph.Operator{graph.Sum: graph.Add, graph.Mean: graph.Add, graph.Largest: graph.Max, graph.ProductOf: graph.Mul}
 
-func (s shape) reduced(axes []int, keep bool) (out shape) {
-	for axis, d := range s {
-		if !slices.Contains(axes, axis) {
-			out = append(out, d)
-		} else if keep {
-			out = append(out, one)
+// reduce applies one of the graph's reductions to sorted axes.
+func (l *lowerer) reduce(r graph.Reduction, x *tensor, axes []int) *tensor {
+	out := x.shape.reduced(axes, true)
+	switch long := x.longAxes(axes); {
+	case x.present != nil:
+		return l.reducePresent(r, x, axes)
+	case x.isEmpty():
+		return l.filled(neutral(r, x), out)
+	case len(long) == 0:
+		return x
+	case long[len(long)-1]-long[0] >= len(long):
+		x = l.transpose(x, x.shape.lastOrder(long...))
+		x = x.reshaped(x.shape.merged(x.rank()-len(long), x.rank()))
+	default:
+		x = x.reshaped(x.shape.merged(long[0], long[len(long)-1]+1))
+	}
+	group := x.length(1)
+	if x.isConstant() && x.isWhole() && x.width == group && r != graph.Mean && group <= ir.MaxRank {
+		total := l.part(x, 1, 0, 1) // This is shape arithmetic, which may have unknowns.
+		for i := 1; i < group; i++ {
+			total = l.arithmetic(reducerSteps[r], total, l.part(x, 1, i, 1))
 		}
+		return total.reshaped(out)
 	}
-	return out
+	as, span := graph.Float, anyInteger
+	if x.isWhole() {
+		as, span = reducedIntegers(r, x, group)
+	}
+	row := l.row(x, as)
+	y := l.computed(x.elem, x.replaced(1, one), l.Reduce(r, row, group, int(x.view().dims[2].n))).bounded(span)
+	l.notNegative[y.value] = l.notNegative[row]
+	if x.isWhole() {
+		y = l.wrapped(y)
+	}
+	return y.reshaped(out)
 }
 
-func sum(l *lowerer, x forward.Value, group int) forward.Value {
-	return l.Reduce(forward.Sum, x, group)
+// reducedIntegers returns the type in which integers are reduced exactly, and the values that the result can take.
+func reducedIntegers(r graph.Reduction, x *tensor, group int) (graph.Type, interval) {
+	if x.mayExceedInt64() && (r == graph.Mean || r == graph.Largest) {
+		panic(exceedsInt64)
+	}
+	span := x.span().repeated(reducerSteps[r], group)
+	if r == graph.Mean || r != graph.Largest && !span.within(small) {
+		return graph.Int, span
+	}
+	return commonType(x), span
 }
 
-func average(l *lowerer, x forward.Value, group int) forward.Value {
-	return l.Reduce(forward.Mean, x, group)
+// neutral returns what a reduction makes of no elements.
+func neutral(r graph.Reduction, x *tensor) *tensor {
+	switch {
+	case r == graph.ProductOf:
+		return scalarLike(x, 1)
+	case r != graph.Largest:
+		return scalarLike(x, 0)
+	case x.isWhole():
+		return intConstant(nil, integer{n: rangeOf(x.elem).lo}).typed(x.elem)
+	}
+	return scalarLike(x, math.Inf(-1))
 }
 
-func largest(l *lowerer, x forward.Value, group int) forward.Value {
-	return l.Reduce(forward.Largest, x, group)
+func plainly(r graph.Reduction) reducer {
+	return func(l *lowerer, x *tensor, axes []int) *tensor { return l.reduce(r, x, axes) }
 }
 
-func smallest(l *lowerer, x forward.Value, group int) forward.Value {
-	return l.Apply(forward.Neg, largest(l, l.Apply(forward.Neg, x), group))
+// reversed returns x with its order of size reversed, or restored. Negation would overflow the lowest integer.
+func (l *lowerer) reversed(x *tensor) *tensor {
+	if !x.isWhole() {
+		return l.negate(x)
+	}
+	limits := rangeOf(x.elem)
+	if x.mayExceedInt64() {
+		panic(exceedsInt64)
+	}
+	return l.arithmetic(graph.Sub, intConstant(nil, integer{n: limits.lo + limits.hi}).typed(x.elem), x)
 }
 
-func sumSquares(l *lowerer, x forward.Value, group int) forward.Value {
-	return sum(l, l.square(x), group)
+func smallest(l *lowerer, x *tensor, axes []int) *tensor {
+	return l.reversed(l.reduce(graph.Largest, l.reversed(l.plain(x, 0)), axes))
 }
 
-func l1Norm(l *lowerer, x forward.Value, group int) forward.Value {
-	return sum(l, l.Apply(forward.Abs, x), group)
+func sumSquares(l *lowerer, x *tensor, axes []int) *tensor {
+	return l.reduce(graph.Sum, l.square(l.plain(x, 0)), axes)
 }
 
-func l2Norm(l *lowerer, x forward.Value, group int) forward.Value {
-	return l.Apply(forward.Sqrt, sumSquares(l, x, group))
+func l1Norm(l *lowerer, x *tensor, axes []int) *tensor {
+	return l.reduce(graph.Sum, l.abs(l.plain(x, 0)), axes)
 }
 
-func logSum(l *lowerer, x forward.Value, group int) forward.Value {
-	return l.Apply(forward.Log, sum(l, x, group))
+func l2Norm(l *lowerer, x *tensor, axes []int) *tensor {
+	return l.activate(sumSquares(l, x, axes), graph.Named("sqrt"))
+}
+
+func logSum(l *lowerer, x *tensor, axes []int) *tensor {
+	return l.activate(l.reduce(graph.Sum, x, axes), graph.Named("log"))
 }
 
 // logSumExp shifts by the largest element so that no exponential overflows,
 // unless that is infinite and the shift itself would give NaN.
-func logSumExp(l *lowerer, x forward.Value, group int) forward.Value {
-	shift := largest(l, x, group)
-	shift = l.Select(l.by(forward.Equal, l.Apply(forward.Abs, shift), math.Inf(1)), l.constant(0), shift)
-	return l.Combine(forward.Add, logSum(l, l.Apply(forward.Exp, l.Combine(forward.Sub, x, shift)), group), shift)
+func logSumExp(l *lowerer, x *tensor, axes []int) *tensor {
+	shift := l.each(l.reduce(graph.Largest, l.plain(x, 0), axes), func(top graph.Value) graph.Value {
+		return l.Select(l.by(graph.Equal, l.apply(graph.Named("abs"), top), math.Inf(1)), l.literal(0), top)
+	})
+	return l.arithmetic(graph.Add, logSum(l, l.activate(l.arithmetic(graph.Sub, x, shift), graph.Named("exp")), axes), shift)
 }
 
-func argMax(c *call) (*tensor, error) {
-	x := c.in[0]
-	axis, err := x.shape.axis(c.int("axis", 0))
-	if err != nil {
-		return nil, err
-	}
-	last := c.opset >= 12 && c.flag("select_last_index", false)
-	axes := []int{axis}
-	y, err := c.reduce(x, axes, x.shape.reduced(axes, c.flag("keepdims", true)), indexOfLargest(last))
-	if err != nil {
-		return nil, err
-	}
-	if y.width == 1 && !last {
-		y = y.predicting(prediction{role: bestIndex, scores: x})
-	}
-	return y.typed(ir.Int64), nil
-}
-
-func indexOfLargest(last bool) groupFunc {
-	return func(l *lowerer, x forward.Value, group int) forward.Value {
-		indices := make([]float64, x.Width())
-		for i := range indices {
-			indices[i] = float64(i % group)
-		}
-		choose, never := smallest, float64(group)
-		if last {
-			choose, never = largest, -1
-		}
-		best := l.Combine(forward.Equal, x, largest(l, x, group))
-		return choose(l, l.Select(best, l.constant(indices...), l.constant(never)), group)
-	}
+// globalPool reduces the axes after the channels.
+func globalPool(r graph.Reduction) operator {
+	return function(func(c *call) *tensor { return c.reduce(r, c.in[0], c.in[0].shape.axesFrom(2)) })
 }

@@ -1,58 +1,35 @@
 package lower
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-func identity(c *call) (*tensor, error) { return c.in[0], nil }
+func identity(c *call) *tensor { return c.in[0] }
 
-func dropout(c *call) (*tensor, error) {
-	if c.opset < 12 {
-		c.float("ratio", 0) // Like the seed, it acts only in training.
-		if len(c.in) > 1 {
-			return nil, errors.New("it has one input before opset 12")
-		}
-		return c.in[0], nil
+func dropout(c *call) *tensor {
+	c.int("seed", 0) // Like the ratio, it acts only in training.
+	if mode := c.optional(2); mode != nil && c.scalar(mode) != 0 {
+		panic(unsupported("in training mode its result is random: call model.eval() before exporting"))
 	}
-	c.int("seed", 0)
-	if mode := c.optional(2); mode != nil {
-		training, err := c.scalar(mode)
-		if err != nil {
-			return nil, err
-		}
-		if training != 0 {
-			return nil, errors.New("in training mode its result is random: call model.eval() before exporting")
-		}
-	}
-	return c.in[0], nil
+	return c.in[0]
 }
 
-func flatten(c *call) (*tensor, error) {
+func flatten(c *call) *tensor {
 	x := c.in[0]
-	axis := x.rank()
-	if a := c.int("axis", 1); a != int64(axis) {
-		var err error
-		if axis, err = x.shape.axis(a); err != nil {
-			return nil, err
-		}
+	if c.int("axis", 1) == int64(x.rank()) {
+		return x.reshaped(x.shape.merged(x.rank()))
 	}
-	return x.reshaped(shape{x.shape[:axis].size(), x.shape[axis:].size()}), nil
+	return x.reshaped(x.shape.merged(c.axis(1)))
 }
 
-func reshape(c *call) (*tensor, error) {
-	x := c.in[0]
-	zeroIsZero := c.opset >= 14 && c.flag("allowzero", false)
-	asked, err := c.in[1].integers()
-	if err != nil {
-		return nil, err
-	}
-	out := shape(slices.Clone(asked))
+func reshape(c *call) *tensor {
+	x, asked := c.in[0], shape(c.integers(c.in[1]))
+	zeroIsZero := c.flag("allowzero", false)
+	out := slices.Clone(asked)
 	for axis, d := range out {
-		if d == fixed(0) && !zeroIsZero && axis < x.rank() {
+		if d == zero && !zeroIsZero && axis < x.rank() {
 			out[axis] = x.shape[axis]
 		}
 	}
@@ -60,58 +37,46 @@ func reshape(c *call) (*tensor, error) {
 	if inferred >= 0 {
 		out[inferred] = one
 	}
-	if err := out.check(); err != nil {
-		return nil, err
-	}
-	if rest, ok := x.shape.size().over(out.size()); ok && inferred >= 0 {
+	if rest, ok := x.shape.size().over(out.checked().size()); ok && inferred >= 0 {
 		out[inferred] = rest
 	}
-	if out.size() != x.shape.size() {
-		return nil, fmt.Errorf("shape %v cannot become %v", x.shape, shape(asked))
+	switch {
+	case out.size() == x.shape.size():
+		return x.reshaped(out)
+	case inferred < 0 && !x.shape.size().isFixed() && out.size().isFixed():
+		panic(invalid("shape %v can become %v only for one size of batch: %w", x.shape, asked, errNeedsFixedBatch))
 	}
-	return x.reshaped(out), nil
+	panic(invalid("shape %v cannot become %v", x.shape, asked))
 }
 
-func squeeze(c *call) (*tensor, error) {
+func squeeze(c *call) *tensor {
 	x := c.in[0]
-	list, err := c.movedList("axes", 13)
-	if err != nil {
-		return nil, err
-	}
-	if len(list) == 0 {
-		return x.reshaped(slices.DeleteFunc(slices.Clone(x.shape), func(d integer) bool { return d == one })), nil
-	}
-	axes, err := x.shape.axes(list)
-	if err != nil {
-		return nil, err
+	axes := x.shape.axes(c.fixedIntegers(c.optional(1)))
+	if len(axes) == 0 {
+		return x.reshaped(elementsAt(x.shape, x.longAxes(x.shape.axesFrom(0))))
 	}
 	for _, axis := range axes {
 		if x.shape[axis] != one {
-			return nil, fmt.Errorf("axis %d of shape %v is not of size 1", axis, x.shape)
+			panic(invalid("axis %d of shape %v is not of size 1", axis, x.shape))
 		}
 	}
-	return x.reshaped(x.shape.reduced(axes, false)), nil
+	return x.reshaped(x.shape.reduced(axes, false))
 }
 
-func unsqueeze(c *call) (*tensor, error) {
-	x := c.in[0]
-	list, err := c.movedList("axes", 13)
-	if err != nil {
-		return nil, err
-	}
-	if list == nil {
-		return nil, errors.New("it names no axes")
-	}
+func unsqueeze(c *call) *tensor {
+	x, list := c.in[0], c.fixedIntegers(c.in[1])
 	if x.rank()+len(list) > ir.MaxRank {
-		return nil, fmt.Errorf("its result has more than %d axes", ir.MaxRank)
+		panic(unsupported("its result has more than %d axes", ir.MaxRank))
 	}
-	axes, err := x.shape.padded(x.rank() + len(list)).axes(list)
-	if err != nil {
-		return nil, err
+	for _, axis := range slices.Sorted(slices.Values(x.shape.padded(x.rank() + len(list)).axes(list))) {
+		x = x.unsqueezed(axis)
 	}
-	out := slices.Clone(x.shape)
-	for _, axis := range slices.Sorted(slices.Values(axes)) {
-		out = slices.Insert(out, axis, one)
-	}
-	return x.reshaped(out), nil
+	return x
 }
+
+func (t *tensor) unsqueezed(axis int) *tensor {
+	return t.reshaped(slices.Insert(slices.Clone(t.shape), axis, one))
+}
+
+// errNeedsFixedBatch comes from a file that declares a batch of any size, but was traced for one.
+var errNeedsFixedBatch = ir.Unsupported("export the model with that batch size, or with none in its shapes")

@@ -1,21 +1,22 @@
 package lower
 
 import (
+	"maps"
 	"math"
+	"strings"
 
-	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
 // A lowerFunc returns the first result of a node.
-type lowerFunc func(*call) (*tensor, error)
+type lowerFunc func(*call) *tensor
 
 type operator struct {
 	lower   lowerFunc
 	inputs  arity
 	traits  trait
-	since   int64 // the opset that introduced it, if after oldestOpset
-	skipped int   // optional outputs that serve training, and are an error to use
+	skipped int // optional outputs that serve training, and are an error to use
 }
 
 type arity struct{ least, most int }
@@ -23,139 +24,190 @@ type arity struct{ least, most int }
 var (
 	unary    = arity{1, 1}
 	pair     = arity{2, 2}
+	triple   = arity{3, 3}
 	variadic = arity{1, math.MaxInt}
 )
 
 type trait uint8
 
 const (
-	numeric         trait = 1 << iota // on floating-point constants, fold runs it
-	takesLabels                       // it passes a class label on
-	takesTransposed                   // it copes with tensor.transposed
+	keepsConstants trait = 1 << iota // it is not folded when all its inputs are constant
+
+	// The special forms of a tensor that it copes with.
+	takesTransposed
+	takesProgression
+	takesSequence
+	takesPadded
+
+	takesAnything = keepsConstants | takesTransposed | takesProgression | takesSequence | takesPadded
 )
 
 const mlDomain = "ai.onnx.ml"
 
-var operators = map[string]operator{
-	"Gemm":   {lower: gemm, inputs: arity{2, 3}, traits: numeric | takesTransposed},
-	"MatMul": {lower: matMul, inputs: pair, traits: numeric | takesTransposed},
+// operators is filled by init, since If and Loop refer back to it.
+var operators map[string]operator
 
-	"Abs":             function(signed(forward.Abs, absInteger)),
-	"Celu":            function(celu).from(12),
-	"Elu":             function(elu),
-	"Erf":             function(apply(forward.Erf)),
-	"Exp":             function(apply(forward.Exp)),
-	"Gelu":            function(gelu).from(20),
-	"HardSigmoid":     function(hardSigmoid),
-	"HardSwish":       function(apply(forward.HardSwish)).from(14),
-	"LeakyRelu":       function(leakyRelu),
-	"Log":             function(apply(forward.Log)),
-	"Mish":            function(apply(forward.Mish)).from(18),
-	"Neg":             function(signed(forward.Neg, negInteger)),
-	"Reciprocal":      function(reciprocal),
-	"Relu":            function(apply(forward.ReLU)),
-	"Selu":            function(selu),
-	"Sigmoid":         function(apply(forward.Sigmoid)),
-	"Sign":            function(sign),
-	"Softplus":        function(apply(forward.Softplus)),
-	"Softsign":        function(apply(forward.Softsign)),
-	"Sqrt":            function(apply(forward.Sqrt)),
-	"Swish":           function(swish).from(24),
-	"Tanh":            function(apply(forward.Tanh)),
-	"ThresholdedRelu": function(thresholdedRelu),
-	"Clip":            {lower: clip, inputs: arity{1, 3}, traits: numeric},
-	"PRelu":           infix(pRelu),
+func init() {
+	operators = map[string]operator{
+		"Einsum": {lower: einsum, inputs: variadic, traits: takesTransposed},
+		"Gemm":   {lower: gemm, inputs: arity{2, 3}, traits: takesTransposed},
+		"MatMul": {lower: matMul, inputs: pair, traits: takesTransposed},
 
-	"Add":  infix(arithmetic(forward.Add)),
-	"Div":  infix(arithmetic(forward.Div)),
-	"Mul":  infix(arithmetic(forward.Mul)),
-	"Sub":  infix(arithmetic(forward.Sub)),
-	"Mod":  {lower: mod, inputs: pair},
-	"Pow":  infix(pow),
-	"Max":  {lower: arithmetic(forward.Max), inputs: variadic, traits: numeric},
-	"Mean": {lower: mean, inputs: variadic, traits: numeric},
-	"Min":  {lower: arithmetic(forward.Min), inputs: variadic, traits: numeric},
-	"Sum":  {lower: arithmetic(forward.Add), inputs: variadic, traits: numeric},
+		"Celu":            formula(celu),
+		"Clip":            {lower: clip, inputs: arity{1, 3}},
+		"Elu":             formula(elu),
+		"Gelu":            formula(gelu),
+		"HardSigmoid":     formula(hardSigmoid),
+		"HardSwish":       named("hard_swish"),
+		"LeakyRelu":       formula(leakyRelu),
+		"Mish":            named("mish"),
+		"PRelu":           infix(pRelu),
+		"Relu":            function(relu),
+		"Selu":            formula(selu),
+		"Shrink":          formula(shrink),
+		"Sigmoid":         named("sigmoid"),
+		"Softplus":        named("softplus"),
+		"Softsign":        named("softsign"),
+		"Swish":           formula(swish),
+		"Tanh":            named("tanh"),
+		"ThresholdedRelu": formula(thresholdedRelu),
 
-	"Equal":          infix(compare(forward.Equal)),
-	"Greater":        infix(compare(forward.Greater)),
-	"GreaterOrEqual": infix(compare(forward.GreaterOrEqual)).from(12),
-	"Less":           infix(swapped(compare(forward.Greater))),
-	"LessOrEqual":    infix(swapped(compare(forward.GreaterOrEqual))).from(12),
-	"And":            infix(logic(forward.Min)),
-	"Or":             infix(logic(forward.Max)),
-	"Not":            function(not),
-	"Where":          {lower: where, inputs: arity{3, 3}, traits: numeric},
+		"Abs":        function(abs),
+		"Ceil":       named("ceil"),
+		"Cos":        named("cos"),
+		"Cosh":       formula(cosh),
+		"Erf":        named("erf"),
+		"Exp":        named("exp"),
+		"Floor":      named("floor"),
+		"Log":        named("log"),
+		"Neg":        function(neg),
+		"Reciprocal": formula(reciprocal),
+		"Round":      named("round"),
+		"Sign":       function(sign),
+		"Sin":        named("sin"),
+		"Sinh":       formula(sinh),
+		"Sqrt":       named("sqrt"),
+		"Tan":        formula(tan),
 
-	"ArgMax":          function(argMax),
-	"ReduceL1":        reducer(18, l1Norm),
-	"ReduceL2":        reducer(18, l2Norm),
-	"ReduceLogSum":    reducer(18, logSum),
-	"ReduceLogSumExp": reducer(18, logSumExp),
-	"ReduceMax":       reducer(18, largest),
-	"ReduceMean":      reducer(18, average),
-	"ReduceMin":       reducer(18, smallest),
-	"ReduceSum":       reducer(13, sum),
-	"ReduceSumSquare": reducer(18, sumSquares),
-	"ReduceProd":      {lower: reduceProd, inputs: arity{1, 2}},
+		"Add":        infix(arithmetic(graph.Add)),
+		"BitShift":   infix(bitShift),
+		"BitwiseAnd": infix(bitwiseAnd),
+		"CumSum":     infix(cumSum),
+		"Div":        infix(arithmetic(graph.Div)),
+		"Max":        {lower: arithmetic(graph.Max), inputs: variadic},
+		"Mean":       {lower: mean, inputs: variadic},
+		"Min":        {lower: arithmetic(graph.Min), inputs: variadic},
+		"Mod":        infix(mod),
+		"Mul":        infix(arithmetic(graph.Mul)),
+		"Pow":        infix(pow),
+		"Sub":        infix(arithmetic(graph.Sub)),
+		"Sum":        {lower: arithmetic(graph.Add), inputs: variadic},
 
-	"BatchNormalization":    {lower: batchNorm, inputs: arity{5, 5}, traits: numeric},
-	"GroupNormalization":    {lower: groupNorm, inputs: arity{3, 3}, traits: numeric, since: 21},
-	"InstanceNormalization": {lower: instanceNorm, inputs: arity{3, 3}, traits: numeric},
-	"LayerNormalization":    {lower: layerNorm, inputs: arity{2, 3}, traits: numeric, since: 17, skipped: 2},
-	"RMSNormalization":      infix(rmsNorm).from(23),
-	"LpNormalization":       function(lpNorm),
-	"LogSoftmax":            function(softmax(forward.LogSoftmax)),
-	"Softmax":               function(softmax(forward.Softmax)),
+		"And":            infix(logic(graph.Min)),
+		"Equal":          infix(comparison(graph.IsEqual)),
+		"Greater":        infix(comparison(graph.IsGreater)),
+		"GreaterOrEqual": infix(comparison(graph.IsGreaterOrEqual)),
+		"IsInf":          function(isInf),
+		"IsNaN":          function(isNaN),
+		"Less":           infix(swapped(comparison(graph.IsGreater))),
+		"LessOrEqual":    infix(swapped(comparison(graph.IsGreaterOrEqual))),
+		"Not":            function(not),
+		"Or":             infix(logic(graph.Max)),
+		"Where":          {lower: where, inputs: triple},
+		"Xor":            infix(xor),
 
-	"Cast":      {lower: cast, inputs: unary, traits: takesLabels},
-	"CastLike":  {lower: castLike, inputs: pair, since: 15},
-	"Dropout":   {lower: dropout, inputs: arity{1, 3}, skipped: 1},
-	"Flatten":   {lower: flatten, inputs: unary, traits: takesLabels},
-	"Identity":  {lower: identity, inputs: unary, traits: takesLabels | takesTransposed},
-	"Reshape":   {lower: reshape, inputs: pair, traits: takesLabels},
-	"Squeeze":   {lower: squeeze, inputs: arity{1, 2}, traits: takesLabels},
-	"Unsqueeze": {lower: unsqueeze, inputs: arity{1, 2}, traits: takesLabels},
+		"ArgMax":            argExtreme(true),
+		"ArgMin":            argExtreme(false),
+		"GlobalAveragePool": globalPool(graph.Mean),
+		"GlobalMaxPool":     globalPool(graph.Largest),
+		"Hardmax":           function(hardmax),
+		"ReduceL1":          reduction(l1Norm),
+		"ReduceL2":          reduction(l2Norm),
+		"ReduceLogSum":      reduction(logSum),
+		"ReduceLogSumExp":   reduction(logSumExp),
+		"ReduceMax":         reduction(plainly(graph.Largest)),
+		"ReduceMean":        reduction(plainly(graph.Mean)),
+		"ReduceMin":         reduction(smallest),
+		"ReduceProd":        reduction(plainly(graph.ProductOf)),
+		"ReduceSum":         reduction(plainly(graph.Sum)),
+		"ReduceSumSquare":   reduction(sumSquares),
+		"TopK":              infix(topK),
 
-	"Concat":    {lower: concat, inputs: variadic},
-	"Expand":    {lower: expand, inputs: pair},
-	"Gather":    {lower: gather, inputs: pair},
-	"GatherND":  {lower: gatherND, inputs: pair, traits: takesTransposed},
-	"Slice":     {lower: slice, inputs: arity{3, 5}},
-	"Split":     {lower: split, inputs: arity{1, 2}},
-	"Tile":      {lower: tile, inputs: pair},
-	"Transpose": {lower: transpose, inputs: unary, traits: takesTransposed},
+		"BatchNormalization":    {lower: batchNorm, inputs: arity{5, 5}},
+		"GroupNormalization":    {lower: groupNorm, inputs: triple},
+		"InstanceNormalization": {lower: instanceNorm, inputs: triple},
+		"LayerNormalization":    {lower: layerNorm, inputs: arity{2, 3}, skipped: 2},
+		"LogSoftmax":            softmax("log_softmax", anyScores),
+		"LpNormalization":       function(lpNorm),
+		"RMSNormalization":      infix(rmsNorm),
+		"Softmax":               softmax("softmax", distribution),
 
-	"Constant":        {lower: constant},
-	"ConstantOfShape": {lower: constantOfShape, inputs: unary},
-	"Range":           {lower: integerRange, inputs: arity{3, 3}},
-	"Shape":           {lower: shapeOf, inputs: unary, traits: takesTransposed},
-	"Size":            {lower: sizeOf, inputs: unary, traits: takesTransposed},
+		"Cast":      {lower: cast, inputs: unary, traits: keepsConstants | takesProgression},
+		"CastLike":  {lower: castLike, inputs: pair, traits: keepsConstants | takesProgression},
+		"Dropout":   {lower: dropout, inputs: arity{1, 3}, skipped: 1},
+		"Flatten":   function(flatten),
+		"Identity":  {lower: identity, inputs: unary, traits: takesAnything},
+		"Reshape":   infix(reshape),
+		"Squeeze":   {lower: squeeze, inputs: arity{1, 2}},
+		"Unsqueeze": infix(unsqueeze),
 
-	mlDomain + ".ArrayFeatureExtractor": {lower: arrayFeatureExtractor, inputs: pair},
-	mlDomain + ".Binarizer":             function(binarizer),
-	mlDomain + ".LinearClassifier":      {lower: linearClassifier, inputs: unary},
-	mlDomain + ".LinearRegressor":       {lower: linearRegressor, inputs: unary},
-	mlDomain + ".Normalizer":            {lower: normalizer, inputs: unary},
-	mlDomain + ".Scaler":                {lower: scaler, inputs: unary},
-	mlDomain + ".ZipMap":                {lower: zipMap, inputs: unary},
+		"Concat":    {lower: concat, inputs: variadic, traits: keepsConstants | takesProgression | takesPadded},
+		"Expand":    infix(expand),
+		"Pad":       {lower: pad, inputs: arity{2, 4}},
+		"Slice":     {lower: slice, inputs: arity{3, 5}, traits: takesProgression},
+		"Split":     {lower: split, inputs: arity{1, 2}},
+		"Tile":      infix(tile),
+		"Transpose": {lower: transpose, inputs: unary, traits: takesTransposed},
+		"Trilu":     {lower: trilu, inputs: arity{1, 2}},
+
+		"Gather":          {lower: gather, inputs: pair, traits: takesTransposed | takesProgression | takesPadded},
+		"GatherElements":  infix(gatherElements),
+		"GatherND":        infix(gatherND),
+		"OneHot":          {lower: oneHot, inputs: triple},
+		"ScatterElements": {lower: scatterElements, inputs: triple},
+		"ScatterND":       {lower: scatterND, inputs: triple},
+
+		"Constant":        {lower: constantNode},
+		"ConstantOfShape": function(constantOfShape),
+		"EyeLike":         function(eyeLike),
+		"Range":           {lower: rangeOp, inputs: triple},
+		"Shape":           {lower: shapeOf, inputs: unary, traits: takesTransposed | takesProgression},
+		"Size":            {lower: sizeOf, inputs: unary, traits: takesAnything &^ takesSequence},
+
+		"If":                 {lower: ifOp, inputs: unary, traits: keepsConstants},
+		"Loop":               {lower: loopOp, inputs: arity{0, math.MaxInt}, traits: takesAnything},
+		"ConcatFromSequence": {lower: concatFromSequence, inputs: unary, traits: takesSequence},
+		"SequenceAt":         {lower: sequenceAt, inputs: pair, traits: takesSequence},
+		"SequenceConstruct":  {lower: sequenceConstruct, inputs: variadic, traits: keepsConstants},
+		"SequenceEmpty":      {lower: sequenceEmpty},
+		"SequenceInsert":     {lower: sequenceInsert, inputs: arity{2, 3}, traits: takesSequence},
+		"SequenceLength":     {lower: sequenceLength, inputs: unary, traits: takesSequence},
+		"SplitToSequence":    {lower: splitToSequence, inputs: arity{1, 2}, traits: keepsConstants},
+
+		mlDomain + ".ArrayFeatureExtractor": infix(arrayFeatureExtractor),
+		mlDomain + ".Binarizer":             function(binarizer),
+		mlDomain + ".CategoryMapper":        function(categoryMapper),
+		mlDomain + ".FeatureVectorizer":     {lower: featureVectorizer, inputs: variadic},
+		mlDomain + ".Imputer":               function(imputer),
+		mlDomain + ".LabelEncoder":          function(labelEncoder),
+		mlDomain + ".LinearClassifier":      function(linearClassifier),
+		mlDomain + ".LinearRegressor":       function(linearRegressor),
+		mlDomain + ".Normalizer":            function(normalizer),
+		mlDomain + ".OneHotEncoder":         function(oneHotEncoder),
+		mlDomain + ".Scaler":                function(scaler),
+		mlDomain + ".ZipMap":                function(zipMap),
+	}
+	maps.Copy(operators, quantizedOperators)
 }
 
-func function(f lowerFunc) operator { return operator{lower: f, inputs: unary, traits: numeric} }
+func function(f lowerFunc) operator { return operator{lower: f, inputs: unary} }
 
-func infix(f lowerFunc) operator { return operator{lower: f, inputs: pair, traits: numeric} }
-
-func (op operator) from(opset int64) operator {
-	op.since = opset
-	return op
-}
+func infix(f lowerFunc) operator { return operator{lower: f, inputs: pair} }
 
 func findOperator(n *ir.Node) (operator, bool) {
-	if op, ok := operators[operatorName(n)]; ok {
-		return op, true
-	}
-	op, ok := quantizedOperators[operatorName(n)]
-	return op, ok
+	op, known := operators[operatorName(n)]
+	// A dot in the operator's own name must not pass for a domain.
+	return op, known && !strings.Contains(n.Op, ".")
 }
 
 func operatorName(n *ir.Node) string {

@@ -1,12 +1,7 @@
 package lower
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-
-	"github.com/fastforward/fastforward/forward"
-	"github.com/fastforward/fastforward/internal/modelfile"
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
@@ -16,51 +11,62 @@ type output struct {
 	*tensor
 }
 
-// outputs lays the model's outputs side by side.
-func (l *lowerer) outputs(declared []ir.ValueInfo) (forward.Value, Info, error) {
+// outputs returns the fields of the output row. An empty tensor has none.
+func (l *lowerer) outputs(declared []ir.ValueInfo, results []*tensor) ([]graph.Output, graph.Classifier) {
 	var outputs []output
-	for _, v := range declared {
-		t, err := l.lookUp(v.Name)
-		if err != nil {
-			return forward.Value{}, Info{}, fmt.Errorf("output: %w", err)
-		}
-		outputs = append(outputs, output{v.Name, t})
+	for i, v := range declared {
+		inOutput(v.Name, func() {
+			if t := l.returned(results[i]); !t.isEmpty() {
+				outputs = append(outputs, output{v.Name, t})
+			}
+		})
 	}
-	info := Info{Precision: cmp.Or(l.precision, modelfile.Float32), Opset: int(l.opset), InputFields: l.fields}
-	outputs, err := l.takeLabel(outputs, &info)
-	if err != nil {
-		return forward.Value{}, Info{}, err
-	}
+	outputs, classifier := l.takeLabel(outputs)
 	if len(outputs) == 0 {
-		return forward.Value{}, Info{}, errors.New("the model has no output")
+		panic(unsupported("the model has no output"))
 	}
-
-	var parts []forward.Value
-	offset := 0
-	for _, out := range outputs {
-		part, err := l.outputValue(out.tensor)
-		if err != nil {
-			return forward.Value{}, Info{}, fmt.Errorf("output %.80q: %w", out.name, err)
-		}
-		info.OutputFields = append(info.OutputFields, Field{Name: out.name, Offset: offset, Width: part.Width()})
-		parts = append(parts, part)
-		offset += part.Width()
+	fields := make([]graph.Output, len(outputs))
+	for i, out := range outputs {
+		inOutput(out.name, func() {
+			l.precision = max(l.precision, precisions[out.elem])
+			fields[i] = graph.Output{Name: out.name, Value: l.row(out.tensor, commonType(out.tensor)), Type: fieldType(out.elem)}
+		})
 	}
-	return l.join(parts), info, l.Err()
+	return fields, classifier
 }
 
-// outputValue also takes a constant that has a part for each row, as an exporter
-// makes of a policy's fixed deviation when the batch size is fixed.
-func (l *lowerer) outputValue(t *tensor) (forward.Value, error) {
-	t, err := l.inOrder(t)
-	if err != nil {
-		return forward.Value{}, err
+func inOutput(name string, f func()) {
+	if err := catch(f); err != nil {
+		panic(invalid("output %.80q: %w", name, err))
 	}
-	if t, err = l.computed(t, t.shape); errors.Is(err, ErrMixesRows) {
-		err = errors.New("it is a constant, with no part that belongs to a row")
+}
+
+// returned returns what a row gets of an output. A tensor without rows, such as
+// a version number, is repeated in each. The items of a sequence lie side by side.
+func (l *lowerer) returned(t *tensor) *tensor {
+	if t.sequence != nil {
+		var parts []*tensor
+		for _, item := range t.sequence.all() {
+			item = l.returned(item)
+			parts = append(parts, item.placed(whole(shape{fixed(item.width)})))
+		}
+		if len(parts) == 0 {
+			return empty(ir.Float32, shape{zero})
+		}
+		return l.concat(0, parts...)
 	}
-	if err != nil {
-		return forward.Value{}, err
+	switch t = l.plain(t, 0); {
+	case t.runs > 1 && l.movedBatch != nil:
+		panic(invalid("%s puts another axis before the batch, and as an output %w", describe(l.movedBatch), errMixesRows))
+	case t.runs > 1:
+		panic(mixesRows)
+	case t.mayExceedInt64():
+		panic(exceedsInt64)
+	case t.isConstant() && t.hasRows(), t.isEmpty():
+		return t
+	case t.isConstant() && l.beginsWithBatch(t.shape) && t.repeatsEvery(t.shape[1:].count(), t.width):
+		// An exporter has spelled a policy's deviation out for a fixed batch.
+		return l.broadcast(t, l.spread(t.shape))
 	}
-	return l.full(t), l.budget.spend(t.width, numberBytes)
+	return t
 }

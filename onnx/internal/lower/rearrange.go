@@ -1,15 +1,12 @@
 package lower
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
 )
 
-// A walk is one axis of a rearranged tensor: how many positions it has, and how
+// A walk is one axis of a rearranged row: how many positions it has, and how
 // far into the source each of them lies.
 type walk struct {
 	count  int
@@ -18,181 +15,145 @@ type walk struct {
 
 func stride(count, step int) walk { return walk{count, func(i int) int { return i * step }} }
 
-// rearrange returns a tensor of shape out whose elements are picked from x,
-// constant or not. The axes before first stay as they are, and the walks, from
-// outermost to innermost, take the place of the others.
-func (l *lowerer) rearrange(x *tensor, first int, out shape, walks ...walk) (*tensor, error) {
-	// After an error in the graph, x has no value to pick from.
-	if err := cmp.Or(l.Err(), out.check()); err != nil {
-		return nil, err
-	}
-	block, err := x.block(first)
-	if err != nil {
-		return nil, err
-	}
-	if x.isConstant() {
-		if err := l.budget.spend(out.count(), numberBytes+x.elementBytes()); err != nil {
-			return nil, err
-		}
-		blocks := stride(x.shape[:first].count(), block)
-		return x.pick(out, positions(out.count(), append([]walk{blocks}, walks...))), nil
-	}
-	width, err := l.rowWidth(out)
-	if err != nil {
-		return nil, err
-	}
-	if err := l.budget.spend(width, 2*numberBytes); err != nil {
-		return nil, err
-	}
-	columns := positions(width, append([]walk{stride(x.width/block, block)}, walks...))
-	return &tensor{elem: x.elem, shape: out, width: width, value: l.pickColumns(x, columns)}, nil
-}
+// along walks one axis of a row as it is.
+func (v view) along(axis int) walk { return stride(int(v.dims[axis].n), v.dims[axis+1:].count()) }
 
-// positions lists the source of each of count elements.
-func positions(count int, walks []walk) []int {
+// positions lists the source of each of count elements, given walks from outermost to innermost.
+func positions(count int, walks ...walk) []int {
 	list := make([]int, count)
 	run := 1
 	for _, w := range slices.Backward(walks) {
-		for i := range list {
+		for i := 0; i < count && w.count > 1; i++ {
 			list[i] += w.offset(i / run % w.count)
+		}
+		for i := 0; i < count && w.count == 1; i++ {
+			list[i] += w.offset(0)
 		}
 		run *= w.count
 	}
 	return list
 }
 
-func (t *tensor) elementBytes() int {
-	if t.elem.IsFloat() {
-		return t.elem.Size()
+// rearrange returns a tensor placed as out whose elements the walks pick from a row of x.
+func (l *lowerer) rearrange(x *tensor, out placement, walks ...walk) *tensor {
+	if out.isEmpty() {
+		return empty(x.elem, out.shape)
 	}
-	return integerBytes
+	l.budget.spend(out.width, numberBytes)
+	return l.elements(x, out, positions(out.width, walks...))
 }
 
-// pick returns a constant of shape out with the elements of t at the given positions.
-func (t *tensor) pick(out shape, positions []int) *tensor {
-	picked := &tensor{elem: t.elem, shape: out, name: t.name}
-	switch {
-	case t.elem.IsFloat():
-		size := t.elem.Size()
-		picked.data = make([]byte, 0, len(positions)*size)
-		for _, p := range positions {
-			picked.data = append(picked.data, t.data[p*size:][:size]...)
-		}
-	case t.texts != nil:
-		picked.texts = elementsAt(t.texts, positions)
-	default:
-		picked.ints = elementsAt(t.ints, positions)
+// elements returns a tensor placed as out with the elements at some columns of x, constant or not.
+func (l *lowerer) elements(x *tensor, out placement, columns []int) *tensor {
+	if !x.isConstant() {
+		return l.computed(x.elem, out, l.pickColumns(x, columns)).bounded(x.bounds)
 	}
-	return picked
-}
-
-func elementsAt[E any](elements []E, positions []int) []E {
-	picked := make([]E, len(positions))
-	for i, p := range positions {
-		picked[i] = elements[p]
+	picked := x.placed(out)
+	picked.transposed = false
+	if out.width != x.width || !isRepeatedRange(columns, 0, x.width) {
+		l.budget.spend(out.width, x.stored.elementBytes())
+		picked.stored = x.stored.pick(columns)
 	}
 	return picked
 }
 
 // pickColumns copies elements only if the columns are not a range of x's value,
 // each repeated equally often.
-func (l *lowerer) pickColumns(x *tensor, columns []int) forward.Value {
+func (l *lowerer) pickColumns(x *tensor, columns []int) graph.Value {
 	stretch := x.width / x.value.Width()
 	for i := range columns {
 		columns[i] /= stretch
 	}
 	from, to := columns[0], columns[len(columns)-1]+1
-	if to <= from || len(columns)%(to-from) != 0 {
+	if !isRepeatedRange(columns, from, to) {
 		return l.Gather(x.value, columns)
+	}
+	part := l.Slice(x.value, from, to)
+	if part != x.value {
+		l.partOf[part] = x.value
+	}
+	return part
+}
+
+func isRepeatedRange(columns []int, from, to int) bool {
+	if to <= from || len(columns)%(to-from) != 0 {
+		return false
 	}
 	repeats := len(columns) / (to - from)
 	for i, column := range columns {
 		if column != from+i/repeats {
-			return l.Gather(x.value, columns)
+			return false
 		}
 	}
-	return l.columns(x.value, from, to)
+	return true
 }
 
-// full returns the value of a computed tensor with every element spelled out.
-func (l *lowerer) full(x *tensor) forward.Value {
-	narrow := x.value.Width()
-	if narrow == x.width || l.Err() != nil {
-		return x.value
+// take returns x with the positions of one axis that chosen names, in the place of which the result has dims.
+func (l *lowerer) take(x *tensor, axis int, chosen walk, dims ...integer) *tensor {
+	out := x.replaced(axis, dims...)
+	if out.isEmpty() {
+		return empty(x.elem, out.shape)
 	}
-	return l.Gather(x.value, positions(x.width, []walk{stride(narrow, 1), stride(x.width/narrow, 0)}))
+	row := x.view().dims
+	inner := row[axis+1:].count()
+	scaled := walk{chosen.count, func(i int) int { return chosen.offset(i) * inner }}
+	return l.rearrange(x, out, stride(row[:axis].count(), row[axis:].count()), scaled, stride(inner, 1))
 }
 
-// columns and join add no step when there is nothing to cut or to join, which keeps a plain stack plain.
-func (l *lowerer) columns(v forward.Value, from, to int) forward.Value {
-	if to-from == v.Width() {
-		return v
+// part returns count positions of one axis, from start on.
+func (l *lowerer) part(x *tensor, axis, start, count int) *tensor {
+	if start == 0 && x.shape[axis] == fixed(count) {
+		return x
 	}
-	part := l.Slice(v, from, to)
-	l.partOf[part] = v
-	return part
-}
-
-func (l *lowerer) join(parts []forward.Value) forward.Value {
-	if len(parts) == 1 {
-		return parts[0]
-	}
-	return l.Concat(parts...)
-}
-
-// take returns x with the positions of one axis that along names, in the place of which out has dims.
-func (l *lowerer) take(x *tensor, axis int, along walk, dims ...integer) (*tensor, error) {
-	inner := x.shape[axis+1:].count()
-	outer := walk{along.count, func(i int) int { return along.offset(i) * inner }}
-	return l.rearrange(x, axis, x.shape.replaced(axis, dims...), outer, stride(inner, 1))
+	return l.take(x, axis, walk{count, func(i int) int { return start + i }}, fixed(count))
 }
 
 // transpose returns x with its axes in the given order.
-func (l *lowerer) transpose(x *tensor, order []int) (*tensor, error) {
-	out := shape(elementsAt(x.shape, order))
-	moved := slices.DeleteFunc(slices.Clone(order), func(axis int) bool { return x.shape[axis] == one })
-	if slices.IsSorted(moved) {
-		return x.reshaped(out), nil
+func (l *lowerer) transpose(x *tensor, order []int) *tensor {
+	if x.isEmpty() || slices.IsSorted(x.longAxes(order)) {
+		return x.reshaped(elementsAt(x.shape, order))
 	}
-	first := 0
-	for order[first] == first {
-		first++
-	}
+	v := x.view()
 	var walks []walk
-	for _, axis := range order[first:] {
-		walks = append(walks, stride(int(x.shape[axis].n), x.shape[axis+1:].count()))
+	for _, axis := range order {
+		walks = append(walks, v.along(axis))
 	}
-	return l.rearrange(x, first, out, walks...)
+	return l.rearrange(x, x.permuted(order), walks...)
 }
 
-// swapLastAxes only notes the transposition of two kinds of matrix: weights,
-// which a dense layer takes either way round, and a batch, whose rows stay
-// apart if it is transposed back.
-func (l *lowerer) swapLastAxes(t *tensor) (*tensor, error) {
-	if t.rank() < 2 {
-		return t, nil
+// lastOrder returns the order of s's axes that puts the given ones last.
+func (s shape) lastOrder(axes ...int) []int {
+	return append(slices.DeleteFunc(s.axesFrom(0), func(axis int) bool { return slices.Contains(axes, axis) }), axes...)
+}
+
+// moveLast moves one axis of x to the end.
+func (l *lowerer) moveLast(x *tensor, axis int) *tensor {
+	return l.transpose(x, x.shape.lastOrder(axis))
+}
+
+// moveBack undoes the move of some axes to the end.
+func (l *lowerer) moveBack(x *tensor, axes ...int) *tensor {
+	back := make([]int, x.rank())
+	for position, axis := range x.shape.lastOrder(axes...) {
+		back[axis] = position
 	}
-	if t.rank() > 2 || !t.transposed && t.data == nil {
-		order := t.shape.axesFrom(0)
-		slices.Reverse(order[t.rank()-2:])
-		swapped, err := l.transpose(t, order)
-		if t.rank() > 2 || !errors.Is(err, ErrMixesRows) {
-			return swapped, err
-		}
-	}
-	swapped := t.reshaped(shape{t.shape[1], t.shape[0]})
-	swapped.transposed = !t.transposed
-	return swapped, nil
+	return l.transpose(x, back)
+}
+
+// flipped transposes a constant matrix without touching it, since a layer takes one either way round.
+func (t *tensor) flipped() *tensor {
+	u := t.reshaped(shape{t.shape[1], t.shape[0]})
+	u.transposed = !t.transposed
+	return u
 }
 
 // inOrder carries out a transposition that was only noted.
-func (l *lowerer) inOrder(t *tensor) (*tensor, error) {
+func (l *lowerer) inOrder(t *tensor) *tensor {
 	if !t.transposed {
-		return t, nil
+		return t
 	}
-	if !t.isConstant() {
-		return nil, fmt.Errorf("after a Transpose of the batch, %w", ErrMixesRows)
-	}
-	rows, columns := int(t.shape[0].n), int(t.shape[1].n)
-	return l.rearrange(t, 0, t.shape, stride(rows, 1), stride(columns, rows))
+	return l.transpose(t.flipped(), []int{1, 0})
 }
+
+// ownRow returns one row's part of x as a tensor without rows.
+func (t *tensor) ownRow() *tensor { return t.placed(whole(t.view().dims)) }

@@ -1,49 +1,13 @@
 package lower
 
 import (
-	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// An integer is a dimension, or an element of an integer constant. It is n
-// times the sizes of some of the input's dynamic axes, which lets shape
-// arithmetic be folded without knowing the batch size.
-type integer struct {
-	n       int64
-	dynamic uint8 // bit i stands for axis i of the input
-}
-
-var one = fixed(1)
-
-func fixed(n int) integer { return integer{n: int64(n)} }
-
-func (a integer) isFixed() bool { return a.dynamic == 0 }
-
-// over returns a/b, if that is a whole number whatever the dynamic sizes are.
-func (a integer) over(b integer) (quotient integer, ok bool) {
-	if b.n == 0 || a.n%b.n != 0 || b.dynamic&^a.dynamic != 0 {
-		return integer{}, false
-	}
-	return integer{a.n / b.n, a.dynamic &^ b.dynamic}, true
-}
-
-func (a integer) String() string {
-	switch {
-	case a.isFixed():
-		return strconv.FormatInt(a.n, 10)
-	case a.n == 1:
-		return "N"
-	default:
-		return fmt.Sprintf("%dN", a.n)
-	}
-}
-
-// A shape has passed check, unless it is a part or a permutation of one that has.
+// A shape has passed checked, unless it is a part or a permutation of one that has.
 type shape []integer
 
 func fixedShape(dims []int64) shape {
@@ -54,22 +18,28 @@ func fixedShape(dims []int64) shape {
 	return s
 }
 
-func (s shape) check() error {
+func (s shape) checked() shape {
 	dims := make([]int64, len(s))
-	var seen uint8
+	seen := uint16(rowNumber)
 	for i, d := range s {
-		if seen&d.dynamic != 0 {
-			return ErrMixesRows
+		if seen&d.unknowns != 0 || d.plus != 0 {
+			panic(mixesRows)
 		}
-		dims[i], seen = d.n, seen|d.dynamic
+		dims[i], seen = d.n, seen|d.unknowns
 	}
-	return ir.CheckDims(dims)
+	if err := ir.CheckDims(dims); err != nil {
+		if slices.Min(dims) >= 0 {
+			panic(unsupported("%v", err))
+		}
+		check(err)
+	}
+	return s
 }
 
 func (s shape) size() integer {
 	product := one
 	for _, d := range s {
-		product = integer{product.n * d.n, product.dynamic | d.dynamic}
+		product = linear(product.n*d.n, product.unknowns|d.unknowns, 0)
 	}
 	return product
 }
@@ -87,28 +57,46 @@ func (s shape) replaced(axis int, dims ...integer) shape {
 	return slices.Concat(s[:axis], dims, s[axis+1:])
 }
 
-// axis resolves an axis that counts from the end when it is negative.
-func (s shape) axis(a int64) (int, error) {
-	rank := int64(len(s))
-	if a < -rank || a >= rank {
-		return 0, fmt.Errorf("shape %v has no axis %d", s, a)
+// merged returns s as fewer axes, each after the first of which begins at one of the cuts.
+func (s shape) merged(cuts ...int) shape {
+	var out shape
+	from := 0
+	for _, cut := range cuts {
+		out, from = append(out, s[from:cut].size()), cut
 	}
-	return int((a + rank) % rank), nil
+	return append(out, s[from:].size())
 }
 
-func (s shape) axes(list []int64) ([]int, error) {
+// reduced returns s without the given axes, or with them of size 1.
+func (s shape) reduced(axes []int, keep bool) (out shape) {
+	for axis, d := range s {
+		if !slices.Contains(axes, axis) {
+			out = append(out, d)
+		} else if keep {
+			out = append(out, one)
+		}
+	}
+	return out
+}
+
+// axis resolves an axis that counts from the end when it is negative.
+func (s shape) axis(a int64) int {
+	rank := int64(len(s))
+	if a < -rank || a >= rank {
+		panic(invalid("shape %v has no axis %d", s, a))
+	}
+	return int((a + rank) % rank)
+}
+
+func (s shape) axes(list []int64) []int {
 	var axes []int
 	for _, a := range list {
-		axis, err := s.axis(a)
-		if err != nil {
-			return nil, err
+		if slices.Contains(axes, s.axis(a)) {
+			panic(invalid("an axis is given twice"))
 		}
-		if slices.Contains(axes, axis) {
-			return nil, errors.New("an axis is given twice")
-		}
-		axes = append(axes, axis)
+		axes = append(axes, s.axis(a))
 	}
-	return axes, nil
+	return axes
 }
 
 // axesFrom lists first and the axes after it.
@@ -129,16 +117,25 @@ func (s shape) String() string {
 }
 
 // broadcastShapes applies NumPy's rule.
-func broadcastShapes(a, b shape) (shape, error) {
+func broadcastShapes(a, b shape) shape {
 	out := a.padded(len(b))
 	for i, d := range b.padded(len(a)) {
 		switch {
 		case d == one || d == out[i]:
 		case out[i] == one:
 			out[i] = d
+		case !d.isFixed() || !out[i].isFixed():
+			panic(invalid("shapes %v and %v do not broadcast for every batch: %w", a, b, errMixesRows))
 		default:
-			return nil, fmt.Errorf("shapes %v and %v do not broadcast", a, b)
+			panic(invalid("shapes %v and %v do not broadcast", a, b))
 		}
 	}
-	return out, out.check()
+	return out.checked()
+}
+
+// checkFits is ONNX's unidirectional broadcasting.
+func checkFits(parameter, data shape) {
+	if !slices.Equal(broadcastShapes(data, parameter), data) {
+		panic(invalid("a parameter of shape %v does not fit data of shape %v", parameter, data))
+	}
 }

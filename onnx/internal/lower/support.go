@@ -5,63 +5,90 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/upgrade"
 )
 
-// The operators follow their definitions from oldestOpset to newestOpset.
-//
-// A new opset has nearly always added element types, attributes or inputs, each
-// of which is refused when it is met, so a few more are taken on trust.
-const (
-	oldestOpset   = 11
-	newestOpset   = 26
-	newestMLOpset = 5
-	opsetsOnTrust = 4
-)
-
-// CheckSupport names every unknown operator or, if there is none, an opset that is out of range.
-func CheckSupport(m *ir.Model) error {
-	unknown, domains := map[string]bool{}, map[string]bool{}
-	for i := range m.Nodes {
-		n := &m.Nodes[i]
-		domains[n.Domain] = true
-		// A dot in the operator's own name must not pass for a domain.
-		if _, ok := findOperator(n); !ok || strings.Contains(n.Op, ".") {
-			quoted := strconv.Quote(fmt.Sprintf("%.80s", operatorName(n)))
-			unknown[quoted[1:len(quoted)-1]] = true
+// Select returns m with only what the named outputs need, or with all its
+// outputs if there are no names. It names all the unknown operators among that.
+// Those of a subgraph count only if it is entered.
+func Select(m *ir.Model, names []string) (*ir.Model, error) {
+	var all, chosen []string
+	for _, v := range m.Outputs {
+		all = append(all, v.Name)
+	}
+	for _, name := range names {
+		if !slices.Contains(all, name) {
+			return nil, fmt.Errorf("there is no output %q: the outputs are %.80q", name, all)
+		}
+		if !slices.Contains(chosen, name) {
+			chosen = append(chosen, name)
 		}
 	}
-	if len(unknown) > 0 {
-		return &ir.UnsupportedError{Operators: slices.Sorted(maps.Keys(unknown))}
+	if chosen == nil {
+		chosen = all
 	}
-	if domains[""] {
-		if err := checkOpset("opset", m.Opsets[""], oldest(m), newestOpset); err != nil {
-			return err
+	selected := *m
+	selected.Graph = upgrade.Prune(&m.Graph, chosen)
+	selected.Inputs = withoutInitializers(&m.Graph)
+
+	unknown, random := map[string]bool{}, true
+	for i := range selected.Nodes {
+		n := &selected.Nodes[i]
+		if _, known := findOperator(n); !known {
+			unknown[printableName(n)], random = true, random && slices.Contains(randomOperators, n.Op)
 		}
 	}
-	if domains[mlDomain] {
-		return checkOpset(mlDomain+" opset", m.Opsets[mlDomain], 1, newestMLOpset)
+	if len(unknown) == 0 {
+		return &selected, nil
 	}
-	return nil
+	refusal := &ir.UnsupportedError{Operators: slices.Sorted(maps.Keys(unknown)), Selectable: selectable(&m.Graph)}
+	if random {
+		refusal.Reason = "a network's results cannot be random"
+	}
+	return nil, refusal
 }
 
-// oldest makes one exception: skl2onnx gives a linear classifier opset 9 for the
-// sake of a Cast, whose definition there is still that of oldestOpset.
-func oldest(m *ir.Model) int64 {
-	if slices.ContainsFunc(m.Nodes, func(n ir.Node) bool { return n.Domain == "" && n.Op != "Cast" && n.Op != "Identity" }) {
-		return oldestOpset
+var randomOperators = []string{"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"}
+
+// withoutInitializers returns the true inputs: older exporters list the weights among them.
+func withoutInitializers(g *ir.Graph) []ir.ValueInfo {
+	stored := make(map[string]bool, len(g.Initializers))
+	for _, t := range g.Initializers {
+		stored[t.Name] = true
 	}
-	return 9
+	return slices.DeleteFunc(slices.Clone(g.Inputs), func(v ir.ValueInfo) bool { return stored[v.Name] })
 }
 
-func checkOpset(name string, version, oldest, newest int64) error {
-	switch {
-	case version == 0:
-		return fmt.Errorf("the model declares no %s: the file may be cut short", name)
-	case version < oldest || version > newest+opsetsOnTrust:
-		return fmt.Errorf("%s %d is not supported: export the model with one from %d to %d", name, version, oldest, newest)
+// selectable lists the outputs that need no unknown operator.
+func selectable(g *ir.Graph) []string {
+	lacking := map[string]bool{}
+	markLacking(g, lacking)
+	var names []string
+	for _, v := range g.Outputs {
+		if !lacking[v.Name] {
+			names = append(names, v.Name)
+		}
 	}
-	return nil
+	return names
+}
+
+// markLacking marks the names that depend on an unknown operator, and reports whether an output does.
+func markLacking(g *ir.Graph, lacking map[string]bool) bool {
+	for i := range g.Nodes {
+		n := &g.Nodes[i]
+		_, known := findOperator(n)
+		lacks := !known || slices.ContainsFunc(n.Inputs, func(name string) bool { return name != "" && lacking[name] }) ||
+			slices.ContainsFunc(n.Attributes, func(a ir.Attribute) bool { return a.Graph != nil && markLacking(a.Graph, lacking) })
+		for _, name := range n.Outputs {
+			lacking[name] = lacks
+		}
+	}
+	return slices.ContainsFunc(g.Outputs, func(v ir.ValueInfo) bool { return lacking[v.Name] })
+}
+
+func printableName(n *ir.Node) string {
+	quoted := strconv.Quote(fmt.Sprintf("%.80s", operatorName(n)))
+	return quoted[1 : len(quoted)-1]
 }

@@ -1,0 +1,158 @@
+package lower
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// each applies f to floats, element by element.
+func (l *lowerer) each(x *tensor, f func(x graph.Value) graph.Value) *tensor {
+	checkFloats(x)
+	if x.isEmpty() {
+		return x
+	}
+	return l.with(x, f(l.held(x, graph.Float).value))
+}
+
+// apply returns f(x) for an activation that works on single elements.
+func (l *lowerer) apply(f graph.Activation, x graph.Value) graph.Value { return l.Apply(f, x, 1) }
+
+func (l *lowerer) activate(x *tensor, f graph.Activation) *tensor {
+	return l.each(x, func(x graph.Value) graph.Value { return l.apply(f, x) })
+}
+
+// by returns x op k.
+func (l *lowerer) by(op graph.Operator, x graph.Value, k float64) graph.Value {
+	return l.Combine(op, x, l.literal(k))
+}
+
+// byInteger returns x op k for an Int value.
+func (l *lowerer) byInteger(op graph.Operator, x graph.Value, k int64) graph.Value {
+	return l.Combine(op, x, l.Constant(l.Ints(1, k)))
+}
+
+// arithmetic returns a op b for two tensors of floats or two of integers.
+func (l *lowerer) arithmetic(op graph.Operator, a, b *tensor) *tensor {
+	checkAlike(a, b)
+	if a.isWhole() {
+		return l.integerArithmetic(op, a, b)
+	}
+	if op == graph.Add {
+		if y := cmp.Or(l.withBias(a, b), l.withBias(b, a)); y != nil {
+			return y
+		}
+	}
+	if op != graph.Min && op != graph.Max {
+		l.checkFinite(a)
+		l.checkFinite(b)
+	}
+	if op == graph.Add || op == graph.Mul {
+		a, b = l.meeting(a, b), l.meeting(b, a)
+	}
+	return l.elementwise(a.elem, func(v ...graph.Value) graph.Value {
+		y := l.Combine(op, v[0], v[1])
+		if op == graph.Mul && v[0] == v[1] || op == graph.Add && l.notNegative[v[0]] && l.notNegative[v[1]] {
+			l.notNegative[y] = true
+		}
+		return y
+	}, operand{a, graph.Float}, operand{b, graph.Float})
+}
+
+// meeting gives its role to a constant that is added to x or multiplies it.
+// Ahead of every layer it scales the features, and training must leave it alone.
+func (l *lowerer) meeting(t, x *tensor) *tensor {
+	if t.isConstant() && !x.isConstant() && l.followsLayer(x.value) {
+		return t.as(t.roleOr(graph.Trained))
+	}
+	return t
+}
+
+// followsLayer reports whether a layer or a table of embeddings leads to v.
+func (l *lowerer) followsLayer(v graph.Value) bool {
+	follows, known := l.learned[v]
+	if !known {
+		n := l.Node(v)
+		follows = n.Kind == graph.Dense || slices.ContainsFunc(n.Operands, func(i int) bool { return l.followsLayer(l.Value(i)) })
+		l.learned[v] = follows
+	}
+	return follows
+}
+
+// adjust returns x op parameter, where the parameter may be absent and must not enlarge x.
+func (l *lowerer) adjust(x *tensor, op graph.Operator, parameter *tensor) *tensor {
+	if parameter == nil {
+		return x
+	}
+	checkFits(parameter.shape, x.shape)
+	return l.arithmetic(op, x, parameter)
+}
+
+func (l *lowerer) integerArithmetic(op graph.Operator, a, b *tensor) *tensor {
+	if allConstant(a, b) {
+		return l.eachInteger(a.elem, func(v ...integer) integer { return combineIntegers(op, a.elem, v[0], v[1]) }, a, b)
+	}
+	orders, divides := op == graph.Min || op == graph.Max, op == graph.Div || op == graph.Mod || op == graph.Remainder
+	if a.mayExceedInt64() || b.mayExceedInt64() {
+		if divides {
+			panic(exceedsInt64)
+		}
+		if orders {
+			return l.signFlipped(l.integerArithmetic(op, l.signFlipped(a), l.signFlipped(b))).typed(ir.Uint64)
+		}
+	}
+	span, as := a.span().combined(op, b.span()), commonType(a, b)
+	// A product of floats could be -0, which no integer converts to.
+	givesNegativeZero := op == graph.Mul && spanOf(a, b).lo < 0
+	if !orders && (divides || givesNegativeZero || !spanOf(a, b).union(span).within(small)) {
+		as = graph.Int
+	}
+	y := l.elementwise(a.elem, func(v ...graph.Value) graph.Value { return l.Combine(op, v[0], v[1]) }, operand{a, as}, operand{b, as})
+	return l.wrapped(y.bounded(span))
+}
+
+// signFlipped gives a uint64 the order of an int64, or gives it back.
+func (l *lowerer) signFlipped(t *tensor) *tensor {
+	return l.integerArithmetic(graph.Add, t.typed(ir.Int64), intConstant(nil, integer{n: math.MinInt64}))
+}
+
+// wrapped brings computed integers into the range of their type, as a cast in C does.
+func (l *lowerer) wrapped(t *tensor) *tensor {
+	limits := rangeOf(t.elem)
+	if t.isEmpty() || t.elem.Bits() == 64 || t.bounds.within(limits) {
+		return t
+	}
+	v := l.held(t, graph.Int).value
+	if limits.lo == 0 {
+		return l.with(t, l.byInteger(graph.Mod, v, limits.hi+1))
+	}
+	v = l.byInteger(graph.Mod, l.byInteger(graph.Sub, v, limits.lo), limits.hi-limits.lo+1)
+	return l.with(t, l.byInteger(graph.Add, v, limits.lo))
+}
+
+func (l *lowerer) negate(x *tensor) *tensor {
+	if x.isWhole() {
+		return l.arithmetic(graph.Sub, scalarLike(x, 0), x)
+	}
+	return l.activate(x, graph.Named("neg"))
+}
+
+func (l *lowerer) abs(x *tensor) *tensor {
+	switch {
+	case !x.isWhole():
+		return l.activate(x, graph.Named("abs"))
+	case rangeOf(x.elem).lo == 0:
+		return x
+	}
+	return l.arithmetic(graph.Max, x, l.negate(x))
+}
+
+func (l *lowerer) square(x *tensor) *tensor {
+	if !x.isWhole() && !x.isEmpty() {
+		x = l.held(x, graph.Float)
+	}
+	return l.arithmetic(graph.Mul, x, x)
+}

@@ -1,0 +1,230 @@
+package lower
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// A constant holds elements that are known at load. Tensors that share one
+// share a parameter of the graph.
+type constant struct {
+	name        string
+	initializer bool // it is one, or is derived from one
+
+	// The elements are in one of data, ints and texts.
+	format ir.Type // of data, which a Cast may have widened in name only
+	data   []byte
+	ints   []integer
+	texts  []string
+}
+
+func (c *constant) integer(i int) integer {
+	if c.data != nil {
+		return integer{n: c.format.Int(c.data, i)}
+	}
+	return c.ints[i]
+}
+
+// pick returns the elements at the given positions.
+func (c *constant) pick(positions []int) *constant {
+	picked := &constant{name: c.name, initializer: c.initializer, format: c.format}
+	switch {
+	case c.format.IsFloat():
+		size := c.format.Size()
+		picked.data = make([]byte, 0, len(positions)*size)
+		for _, p := range positions {
+			picked.data = append(picked.data, c.data[p*size:][:size]...)
+		}
+	case c.format == ir.String:
+		picked.texts = elementsAt(c.texts, positions)
+	default:
+		picked.ints = make([]integer, len(positions))
+		for i, p := range positions {
+			picked.ints[i] = c.integer(p)
+		}
+	}
+	return picked
+}
+
+// elementBytes is the cost of a picked element.
+func (c *constant) elementBytes() int {
+	if c.format.IsFloat() {
+		return c.format.Size()
+	}
+	return integerBytes
+}
+
+func elementsAt[E any](elements []E, positions []int) []E {
+	picked := make([]E, len(positions))
+	for i, p := range positions {
+		picked[i] = elements[p]
+	}
+	return picked
+}
+
+func floatConstant(elem ir.Type, s shape, values ...float64) *tensor {
+	data := make([]byte, 0, len(values)*elem.Size())
+	for _, v := range values {
+		data = elem.AppendFloat(data, v)
+	}
+	return &tensor{elem: elem, placement: whole(s), stored: &constant{format: elem, data: data}}
+}
+
+func intConstant(s shape, values ...integer) *tensor {
+	return &tensor{elem: ir.Int64, placement: whole(s), stored: &constant{format: ir.Int64, ints: values}}
+}
+
+func textConstant(s shape, values ...string) *tensor {
+	return &tensor{elem: ir.String, placement: whole(s), stored: &constant{format: ir.String, texts: values}}
+}
+
+func empty(elem ir.Type, s shape) *tensor {
+	return &tensor{elem: elem, placement: whole(s), stored: &constant{format: elem}}
+}
+
+// scalarLike returns v as a constant that can be combined with t.
+func scalarLike(t *tensor, v float64) *tensor {
+	if t.isWhole() {
+		return intConstant(nil, integer{n: int64(v)}).typed(t.elem)
+	}
+	return floatConstant(ir.Float64, nil, v).typed(t.elem)
+}
+
+// counting returns the vector of count integers from first on.
+func (l *lowerer) counting(count int, first, step int64) *tensor {
+	l.budget.spend(count, integerBytes)
+	values := make([]integer, count)
+	for i := range values {
+		values[i].n = first + int64(i)*step
+	}
+	return intConstant(shape{fixed(count)}, values...)
+}
+
+// storedConstant copies no elements, and gives a loop the same constant each time round.
+func (l *lowerer) storedConstant(t *ir.Tensor, initializer bool) *tensor {
+	if !t.Type.Known() {
+		panic(unsupported("tensor %.80q has %v, which is not supported", t.Name, t.Type))
+	}
+	if l.constants[t] == nil {
+		l.constants[t] = &constant{name: t.Name, initializer: initializer, format: t.Type, data: t.Data, texts: t.Strings}
+	}
+	return &tensor{elem: t.Type, placement: whole(fixedShape(t.Dims)), stored: l.constants[t]}
+}
+
+// number returns element i of a constant of numbers.
+func (t *tensor) number(i int) float64 {
+	switch {
+	case t.stored.format.IsFloat():
+		return t.stored.format.Float(t.stored.data, i)
+	case t.elem == ir.String:
+		panic(unsupported("text cannot be used as a number"))
+	case t.elem == ir.Uint64:
+		return float64(uint64(t.fixedInteger(i)))
+	}
+	return float64(t.fixedInteger(i))
+}
+
+func (t *tensor) fixedInteger(i int) int64 {
+	v := t.stored.integer(i)
+	if !v.isFixed() {
+		panic(usesBatchSize)
+	}
+	return v.n
+}
+
+// numbers returns the elements of a constant.
+func (l *lowerer) numbers(t *tensor) []float64 {
+	if !t.isConstant() {
+		panic(unsupported("a parameter that must be constant depends on the input"))
+	}
+	l.budget.spend(t.width, numberBytes)
+	values := make([]float64, t.width)
+	for i := range values {
+		values[i] = t.number(i)
+	}
+	return values
+}
+
+// scalar returns the value of a constant that has one element.
+func (l *lowerer) scalar(t *tensor) float64 {
+	if t.shape.size() != one {
+		panic(invalid("a parameter that must be one number has shape %v", t.shape))
+	}
+	return l.numbers(t)[0]
+}
+
+// integers returns the elements of a constant list of sizes, axes or indices.
+func (l *lowerer) integers(t *tensor) []integer {
+	checkIntegers(t)
+	switch {
+	case !t.isConstant():
+		panic(unsupported("a size, an axis or the bounds of a slice depend on the input's values"))
+	case t.hasRows():
+		panic(mixesRows)
+	}
+	l.budget.spend(t.width, integerBytes)
+	values := make([]integer, t.width)
+	for i := range values {
+		values[i] = t.stored.integer(i)
+	}
+	return values
+}
+
+// fixedIntegers is integers for a list that cannot depend on the batch size. An absent list is empty.
+func (l *lowerer) fixedIntegers(t *tensor) []int64 {
+	if t == nil {
+		return nil
+	}
+	list := make([]int64, len(l.integers(t)))
+	for i := range list {
+		list[i] = t.fixedInteger(i)
+	}
+	return list
+}
+
+// integer returns the one element of an integer constant.
+func (l *lowerer) integer(t *tensor) integer {
+	if t.shape.size() != one {
+		panic(invalid("a parameter that must be one integer has shape %v", t.shape))
+	}
+	return l.integers(t)[0]
+}
+
+// firstNotFinite returns the position of an infinity or NaN in a constant, or -1.
+func (t *tensor) firstNotFinite() int {
+	for i := 0; i < t.width && t.stored.format.IsFloat(); i++ {
+		if !graph.IsFinite(t.number(i)) {
+			return i
+		}
+	}
+	return -1
+}
+
+// notFinite is the failure of weights from a training that has diverged.
+func (t *tensor) notFinite(position int) failure {
+	if math.IsNaN(t.number(position)) {
+		return invalid("%s holds NaN", t.describe())
+	}
+	return invalid("%s holds an infinity", t.describe())
+}
+
+// checkFinite keeps a damaged initializer out of arithmetic. A mask of 0 and -∞,
+// as attention adds before a softmax, is not damaged.
+func (l *lowerer) checkFinite(t *tensor) {
+	if !t.isConstant() || !t.stored.initializer || !t.elem.IsFloat() {
+		return
+	}
+	at := t.firstNotFinite()
+	if at >= 0 && slices.ContainsFunc(l.numbers(t), func(v float64) bool { return v != 0 && !math.IsInf(v, -1) }) {
+		panic(t.notFinite(at))
+	}
+}
+
+// fixedInteger is integer for one that cannot depend on the batch size.
+func (l *lowerer) fixedInteger(t *tensor) int64 {
+	l.integer(t)
+	return t.fixedInteger(0)
+}

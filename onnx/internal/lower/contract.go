@@ -1,0 +1,169 @@
+package lower
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fastforward/fastforward/internal/graph"
+)
+
+// A label names an axis of a product, as a letter of Einsum does.
+type label rune
+
+// stackLabels returns the labels of leading axes, which are matched from the last one back.
+func stackLabels(count int) (labels []label) {
+	for i := count; i > 0; i-- {
+		labels = append(labels, label(-i))
+	}
+	return labels
+}
+
+// A factor is a tensor with a label for each axis, no two of them alike.
+type factor struct {
+	*tensor
+	labels []label
+}
+
+func (f factor) has(name label) bool { return slices.Contains(f.labels, name) }
+
+// size returns the size of an axis, which is 1 if f lacks it.
+func (f factor) size(names ...label) integer {
+	var s shape
+	for _, name := range names {
+		if f.has(name) {
+			s = append(s, f.shape[slices.Index(f.labels, name)])
+		}
+	}
+	return s.size()
+}
+
+// order lists the axes that have the given labels.
+func (f factor) order(groups ...[]label) (axes []int) {
+	for _, name := range slices.Concat(groups...) {
+		axes = append(axes, slices.Index(f.labels, name))
+	}
+	return axes
+}
+
+// where returns the labels of f that meet a condition.
+func (f factor) where(condition func(label) bool) []label {
+	return slices.DeleteFunc(slices.Clone(f.labels), func(name label) bool { return !condition(name) })
+}
+
+// squeezed drops the axes of size 1, which is all that broadcasting needs, and undoes a noted transposition.
+func (f factor) squeezed() factor {
+	if f.transposed {
+		f = factor{f.flipped(), []label{f.labels[1], f.labels[0]}}
+	}
+	long := f.longAxes(f.shape.axesFrom(0))
+	return factor{f.reshaped(elementsAt(f.shape, long)), elementsAt(f.labels, long)}
+}
+
+// summed returns f summed over the axes that are not needed.
+func (l *lowerer) summed(f factor, needed func(label) bool) factor {
+	axes := f.order(f.where(func(name label) bool { return !needed(name) }))
+	if len(axes) == 0 {
+		return f
+	}
+	return factor{l.reduce(graph.Sum, l.inOrder(f.tensor), axes).reshaped(f.shape.reduced(axes, false)), f.where(needed)}
+}
+
+// arranged returns f with one axis for each group of labels.
+func (l *lowerer) arranged(f factor, groups ...[]label) *tensor {
+	var merged shape
+	for _, group := range groups {
+		merged = append(merged, f.size(group...))
+	}
+	return l.transpose(f.tensor, f.order(groups...)).reshaped(merged)
+}
+
+// contract multiplies a and b, and sums over the labels that out lacks.
+func (l *lowerer) contract(a, b factor, out []label) *tensor {
+	checkFloats(a.tensor, b.tensor)
+	result := make(shape, len(out))
+	for _, name := range slices.Concat(a.labels, b.labels) {
+		size := broadcastShapes(shape{a.size(name)}, shape{b.size(name)})[0]
+		if i := slices.Index(out, name); i >= 0 {
+			result[i] = size
+		}
+	}
+	for _, f := range []factor{a, b} {
+		if f.rank() > 1 && !slices.Contains(out, f.labels[0]) {
+			l.checkNotBatch(f.tensor, 0)
+		}
+	}
+	if result.checked(); a.isEmpty() || b.isEmpty() {
+		return l.filled(scalarLike(a.tensor, 0), result)
+	}
+	kept := func(name label) bool { return slices.Contains(out, name) }
+	a, b = a.squeezed(), b.squeezed()
+	a = l.summed(a, func(name label) bool { return kept(name) || b.has(name) })
+	b = l.summed(b, func(name label) bool { return kept(name) || a.has(name) })
+	// The first factor has the rows, and the second is the weights: W·x is (xᵀ·Wᵀ)ᵀ.
+	if b.hasRows() && !a.hasRows() || a.hasRows() == b.hasRows() && a.isConstant() && !b.isConstant() {
+		a, b = b, a
+	}
+	stack := a.where(func(name label) bool { return kept(name) && b.has(name) })
+	inner := a.where(func(name label) bool { return !kept(name) })
+	rows := a.where(func(name label) bool { return !b.has(name) })
+	columns := b.where(func(name label) bool { return !a.has(name) })
+
+	// The second factor is taken either way round, so that it need not be copied.
+	upright := slices.IsSorted(b.order(stack, columns, inner))
+	var z *tensor
+	if upright {
+		z = l.arranged(b, stack, columns, inner)
+	} else {
+		z = l.arranged(b, stack, inner, columns)
+	}
+	y := factor{l.multiply(l.arranged(a, stack, rows, inner), z, upright), slices.Concat(stack, rows, columns)}
+	y.tensor = y.reshaped(slices.Concat(elementsAt(a.shape, a.order(stack, rows)), elementsAt(b.shape, b.order(columns))))
+	return l.transpose(y.tensor, y.order(slices.DeleteFunc(slices.Clone(out), func(name label) bool { return !y.has(name) }))).reshaped(result)
+}
+
+// smallestLayer is the size from which each of a stack of constant matrices is worth a layer of its own.
+const smallestLayer = 64
+
+// multiply takes x of shape [stack, M, K], and z of [stack, K, N] or, if upright, [stack, N, K].
+func (l *lowerer) multiply(x, z *tensor, upright bool) *tensor {
+	k, columns := x.length(2), z.shape[2]
+	if upright {
+		columns = z.shape[1]
+	}
+	if z.hasRows() || x.view().first == 0 {
+		both := l.alongside(1, x.reshaped(x.shape.merged(1)), z.reshaped(z.shape.merged(1)))
+		x, z = both[0].reshaped(x.shape), both[1].reshaped(z.shape)
+	}
+	out, dims := x.replaced(2, columns), x.view().dims
+	stack, p := int(dims[0].n), graph.Product{M: int(dims[1].n), K: k, N: int(columns.n), Transposed: upright}
+	row := l.row(x, graph.Float)
+	if !z.isConstant() || stack > 1 && p.K*p.N < smallestLayer {
+		return l.computed(x.elem, out, l.MatMul(row, l.row(z.as(z.roleOr(graph.Trained)), graph.Float), p))
+	}
+	parts := make([]graph.Value, stack)
+	for i := range parts {
+		parts[i] = l.dense(l.Slice(row, i*p.M*p.K, (i+1)*p.M*p.K), l.matrixOf(z, i, stack), p.K, p.N, upright)
+	}
+	return l.computed(x.elem, out, l.Concat(parts...))
+}
+
+// matrixOf returns one of a stack of constant matrices, without copying it.
+func (l *lowerer) matrixOf(t *tensor, i, stack int) *tensor {
+	if stack == 1 {
+		return t
+	}
+	one := t.placed(whole(shape{fixed(t.width / stack)}))
+	size := one.width * t.stored.format.Size()
+	key := stackedMatrix{t.stored, i, stack}
+	if l.matrices[key] == nil {
+		l.budget.spend(1, layerBytes)
+		l.matrices[key] = &constant{name: fmt.Sprintf("%s[%d]", t.stored.name, i), format: t.stored.format, data: t.stored.data[i*size:][:size]}
+	}
+	one.stored = l.matrices[key]
+	return one
+}
+
+type stackedMatrix struct {
+	*constant
+	index, count int
+}

@@ -1,0 +1,135 @@
+package lower
+
+import (
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// held returns t as a computed tensor whose value has the given type.
+//
+// The type of a value need not be that of the tensor. Integers stay floats while
+// that is exact: positions, comparisons and their sums, truncated floats. A row
+// of NaN then gives NaN, where a conversion would fail the call. And integers
+// that are cast to float64 stay integers, in case they are only cast back.
+func (l *lowerer) held(t *tensor, as graph.Type) *tensor {
+	switch {
+	case t.isEmpty():
+		panic(unsupported("it is not supported on an empty tensor"))
+	case (t.elem == ir.String) != (as == graph.Text):
+		panic(unsupported("text can be moved, compared with constants and encoded, but is no number"))
+	case t.isConstant():
+		return l.with(t, l.constantRow(t, as)).bounded(t.spanIfWhole())
+	case t.value.Type() == as:
+		return t
+	case t.elem == ir.Float64 && l.isFloat32():
+		check(ErrNeedsFloat64)
+	}
+	return l.with(t, l.Convert(t.value, as)).bounded(t.bounds)
+}
+
+// ErrNeedsFloat64 is the refusal of a model that can be lowered in float64 alone.
+var ErrNeedsFloat64 = ir.Unsupported("it computes in float64 with integers that float32 cannot hold: load the model as float64")
+
+func (t *tensor) spanIfWhole() interval {
+	if t.isWhole() {
+		return t.span()
+	}
+	return anyInteger
+}
+
+// commonType returns a type that holds each of the tensors exactly.
+func commonType(tensors ...*tensor) graph.Type {
+	for _, t := range tensors {
+		switch {
+		case t.elem == ir.String:
+			return graph.Text
+		case !t.isWhole():
+			return graph.Float
+		case t.isConstant() && !t.span().within(small), !t.isConstant() && t.value.Type() == graph.Int:
+			return graph.Int
+		}
+	}
+	return graph.Float
+}
+
+// spanOf returns the values that any of the tensors can take, if they are integers.
+func spanOf(tensors ...*tensor) interval {
+	span := tensors[0].spanIfWhole()
+	for _, t := range tensors[1:] {
+		span = span.union(t.spanIfWhole())
+	}
+	return span
+}
+
+// row returns t's value as the given type, with every element spelled out.
+func (l *lowerer) row(t *tensor, as graph.Type) graph.Value {
+	t = l.held(t, as)
+	narrow := t.value.Width()
+	if narrow == t.width {
+		return t.value
+	}
+	l.budget.spend(t.width, 2*numberBytes)
+	return l.Gather(t.value, positions(t.width, stride(narrow, 1), stride(t.width/narrow, 0)))
+}
+
+func (l *lowerer) constantRow(t *tensor, as graph.Type) graph.Value {
+	rows := 1
+	if t.rank() == 2 && !t.hasRows() {
+		rows = int(t.shape[0].n) // A layer or a lookup may share it.
+	}
+	v := l.Constant(l.parameter(t, as, t.roleOr(graph.Fixed), rows))
+	if t.width == 1 && as == graph.Float && t.number(0) > 0 {
+		l.notNegative[v] = true
+	}
+	return v
+}
+
+// roleOr returns the role of a constant. One that is not known to be a weight
+// has the usual role if it is an initializer of several finite floats.
+func (t *tensor) roleOr(usual graph.Role) graph.Role {
+	switch {
+	case !t.isConstant() || !t.elem.IsFloat():
+		return graph.Literal
+	case t.role != graph.Literal:
+		return t.role
+	case t.stored.initializer && t.width > 1 && t.firstNotFinite() < 0:
+		return usual
+	}
+	return graph.Literal
+}
+
+// A parameterKey is what the readers of a constant must agree on to share a parameter.
+type parameterKey struct {
+	*constant
+	as        graph.Type
+	isLiteral bool
+	unsigned  bool
+	rows      int
+}
+
+// parameter returns the graph's parameter for a constant.
+func (l *lowerer) parameter(t *tensor, as graph.Type, role graph.Role, rows int) int {
+	key := parameterKey{t.stored, as, role == graph.Literal, t.elem == ir.Uint64, rows}
+	index, known := l.parameters[key]
+	if known {
+		return index
+	}
+	l.budget.spend(t.width, numberBytes)
+	switch as {
+	case graph.Float:
+		index = l.floats(t, role, rows)
+	case graph.Text:
+		index = l.Texts(t.width/rows, t.stored.texts...)
+	default:
+		values := make([]int64, t.width)
+		for i := range values {
+			values[i] = t.fixedInteger(i)
+		}
+		index = l.Ints(t.width/rows, values...)
+	}
+	l.parameters[key] = index
+	return index
+}
+
+// fitsFloat32 reports whether v is, in the graph's precision, the same as a float32.
+func (l *lowerer) fitsFloat32(v float64) bool { return l.isFloat32() || float64(float32(v)) == v }

@@ -1,0 +1,53 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+func ifOp(c *call) *tensor {
+	condition := c.in[0]
+	checkBooleans(condition)
+	if condition.hasRows() {
+		panic(mixesRows)
+	}
+	yes, no := c.required("then_branch", ir.KindGraph).Graph, c.required("else_branch", ir.KindGraph).Graph
+	var results []*tensor
+	switch {
+	case condition.width != 1:
+		panic(invalid("its condition has shape %v", condition.shape))
+	case !condition.isConstant():
+		results = c.either(condition.reshaped(nil), c.subgraph(yes), c.subgraph(no))
+	case c.scalar(condition) != 0:
+		results = c.subgraph(yes)
+	default:
+		results = c.subgraph(no)
+	}
+	return c.returning(results)
+}
+
+// either chooses between the results of two branches, both of which are computed.
+func (l *lowerer) either(condition *tensor, yes, no []*tensor) []*tensor {
+	if len(yes) != len(no) {
+		panic(invalid("its branches have %d and %d outputs", len(yes), len(no)))
+	}
+	results := make([]*tensor, len(yes))
+	for i := range results {
+		a, b := l.plain(yes[i], takesPadded), l.plain(no[i], takesPadded)
+		if slices.Equal(a.shape, b.shape) {
+			results[i] = l.where(condition, l.plain(a, 0), l.plain(b, 0))
+		} else {
+			results[i] = l.perhapsLonger(condition, a, b)
+		}
+	}
+	return results
+}
+
+func (c *call) returning(results []*tensor) *tensor {
+	if len(results) == 0 {
+		panic(invalid("its subgraph has no result"))
+	}
+	c.moreResults = results[1:]
+	return results[0]
+}

@@ -1,0 +1,156 @@
+package lower
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// A loop is a Loop node on its way.
+type loop struct {
+	*lowerer
+	body    *ir.Graph
+	carried []*tensor   // from each iteration to the next
+	scanned [][]*tensor // for each further output, its value in each iteration
+}
+
+// loopOp unrolls a loop whose course is known at load. If it goes round once for
+// each row, as that of an EmbeddingBag does, only one row's turn is lowered.
+func loopOp(c *call) *tensor {
+	if len(c.in) < 2 {
+		panic(invalid("it has %d inputs", len(c.in)))
+	}
+	p := &loop{lowerer: c.lowerer, body: c.required("body", ir.KindGraph).Graph, carried: c.in[2:]}
+	if len(p.body.Outputs) < 1+len(p.carried) || len(p.body.Inputs) != 2+len(p.carried) || slices.Contains(p.carried, nil) {
+		panic(invalid("its body does not match its inputs"))
+	}
+	p.scanned = make([][]*tensor, len(p.body.Outputs)-1-len(p.carried))
+	trips, hasCondition := integer{n: math.MaxInt64}, c.in[1] != nil
+	if c.in[0] != nil {
+		trips = c.integer(c.plain(c.in[0], 0))
+	}
+	going := !hasCondition || p.holds(c.in[1])
+	if going && c.in[0] == nil && hasCondition {
+		if counter, limit := p.counted(); counter >= 0 && p.turnsPerRow(limit) > 0 {
+			return c.returning(p.overRows(p.turnsPerRow(limit), counter))
+		}
+	}
+	if going && p.turnsPerRow(trips) > 0 && (!trips.isFixed() || len(p.carried) == 0) {
+		return c.returning(p.overRows(p.turnsPerRow(trips), -1))
+	}
+	for i := zero; going && i.compare(trips) < 0; i = i.add(1, one) {
+		condition := p.iterate(i)
+		going = !hasCondition || p.holds(condition)
+	}
+	return c.returning(p.results(func(t *tensor) *tensor { return t }))
+}
+
+func (p *loop) holds(condition *tensor) bool {
+	checkBooleans(condition)
+	if !condition.isConstant() {
+		panic(unsupported("how often it goes round depends on the input's values"))
+	}
+	return p.scalar(p.plain(condition, 0)) != 0
+}
+
+// iterate lowers the body once, and returns its condition.
+func (p *loop) iterate(i integer) *tensor {
+	results := p.subgraph(p.body, slices.Concat([]*tensor{intConstant(nil, i), intConstant(nil, one).typed(ir.Bool)}, p.carried)...)
+	p.carried = results[1:][:len(p.carried)]
+	for j, t := range results[1+len(p.carried):] {
+		p.scanned[j] = append(p.scanned[j], p.plain(t, 0).unsqueezed(0))
+	}
+	return results[0]
+}
+
+func (p *loop) results(finish func(*tensor) *tensor) []*tensor {
+	results := slices.Clone(p.carried)
+	for _, values := range p.scanned {
+		if len(values) == 0 {
+			panic(unsupported("it never goes round, so the shape of its result is unknown"))
+		}
+		results = append(results, finish(p.concat(0, values...)))
+	}
+	return results
+}
+
+// turnsPerRow returns trips ÷ rows, or 0 if that is no whole number or there is only one row.
+func (p *loop) turnsPerRow(trips integer) int {
+	turns, ok := trips.over(p.batch.size())
+	if !ok || !turns.isFixed() || p.batch.size() == one || turns.n > ir.MaxElements {
+		return 0
+	}
+	return int(max(turns.n, 0))
+}
+
+// counted finds the loop "for i := 0; i < limit; i++" among those that have only
+// a condition. It returns which of the carried values is i, or -1.
+func (p *loop) counted() (counter int, limit integer) {
+	for _, n := range p.body.Nodes {
+		if n.Op != "Less" || n.Domain != "" || len(n.Inputs) != 2 || !slices.Equal(n.Outputs, []string{p.body.Outputs[0].Name}) {
+			continue
+		}
+		counter = slices.IndexFunc(p.body.Outputs[1:][:len(p.carried)], func(v ir.ValueInfo) bool { return v.Name == n.Inputs[0] })
+		end, _ := p.scope.find(n.Inputs[1])
+		for i, t := range p.body.Initializers {
+			if t.Name == n.Inputs[1] {
+				end = p.storedConstant(&p.body.Initializers[i], true)
+			}
+		}
+		if counter >= 0 && end != nil && isOneInteger(end) && isOneInteger(p.carried[counter]) && p.integer(p.carried[counter]) == zero {
+			return counter, p.integer(end)
+		}
+	}
+	return -1, zero
+}
+
+func isOneInteger(t *tensor) bool {
+	return t.isConstant() && t.elem.IsInteger() && t.shape.size() == one
+}
+
+// overRows lowers the turns of one row, with the row's number left unknown.
+// Nothing may pass from one turn to the next but the counter, if there is one,
+// and sequences that are only added to.
+func (p *loop) overRows(turns, counter int) []*tensor {
+	if counter >= 0 {
+		// The condition compares with the batch size, and counted has understood it.
+		body := *p.body
+		body.Outputs = slices.Concat(body.Inputs[1:2], body.Outputs[1:])
+		body.Nodes = slices.DeleteFunc(slices.Clone(body.Nodes), func(n ir.Node) bool { return slices.Contains(n.Outputs, p.body.Outputs[0].Name) })
+		p.body = &body
+	}
+	turn := func(i int) integer { return integer{int64(turns), int64(i), rowNumber} }
+	for i, t := range p.carried {
+		switch {
+		case i == counter:
+			p.carried[i] = intConstant(t.shape, turn(0))
+		case t.sequence != nil && len(t.sequence.items) == 0:
+			p.carried[i] = newSequence(sequence{ofOneRow: true})
+		default:
+			panic(mixesRows)
+		}
+	}
+	for i := range turns {
+		if !p.holds(p.iterate(turn(i))) || counter >= 0 && p.integer(p.carried[counter]) != turn(i+1) {
+			panic(mixesRows)
+		}
+	}
+	for i, t := range p.carried {
+		switch {
+		case i == counter:
+			p.carried[i] = intConstant(t.shape, p.batch.size().times(fixed(turns)))
+		case t.sequence == nil || !t.sequence.ofOneRow:
+			panic(mixesRows)
+		}
+	}
+	return p.results(p.forEachRow)
+}
+
+// forEachRow returns the rows' results one after the other along the first axis, given that of one.
+func (l *lowerer) forEachRow(t *tensor) *tensor {
+	if t.hasRows() {
+		panic(mixesRows)
+	}
+	return t.placed(placement{t.shape.replaced(0, t.shape[0].times(l.batch.size())).checked(), t.width, 1})
+}

@@ -1,0 +1,110 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// A scatterMode says how updates meet the data.
+type scatterMode struct {
+	accumulates bool
+	op          graph.Operator
+}
+
+func (c *call) scatterMode() scatterMode {
+	return choice(c.attributes, "reduction", "none", map[string]scatterMode{
+		"none": {}, "add": {true, graph.Add}, "mul": {true, graph.Mul}, "min": {true, graph.Min}, "max": {true, graph.Max},
+	})
+}
+
+func scatterElements(c *call) *tensor {
+	x, at, updates, axis := c.in[0], c.in[1], c.in[2], c.axis(0)
+	checkPositions(x, at, axis)
+	if !slices.Equal(at.shape, updates.shape) {
+		panic(invalid("updates of shape %v do not match indices of shape %v", updates.shape, at.shape))
+	}
+	return c.scatter(c.scatterMode(), x, axis, at, updates)
+}
+
+func scatterND(c *call) *tensor {
+	x, updates, mode := c.in[0], c.in[2], c.scatterMode()
+	data, at, selected := c.flatIndices(x, c.in[1], 0)
+	if !slices.Equal(selected, updates.shape) {
+		panic(invalid("updates of shape %v do not fill shape %v", updates.shape, selected))
+	}
+	if updates.isEmpty() {
+		return x
+	}
+	updates = updates.reshaped(at.shape.replaced(2, data.shape[2]))
+	at = c.broadcast(at, c.place(updates.shape, at, updates))
+	return c.scatter(mode, data, 1, at, updates).reshaped(x.shape)
+}
+
+// scatter returns x with the updates at some positions of one axis.
+func (l *lowerer) scatter(mode scatterMode, x *tensor, axis int, at, updates *tensor) *tensor {
+	checkAlike(x, updates)
+	if at.isEmpty() {
+		return x
+	}
+	for other, d := range at.shape {
+		if other != axis && d != x.shape[other] {
+			reached := at.length(other)
+			changed := l.scatter(mode, l.part(x, other, 0, reached), axis, at, updates)
+			return l.concat(other, changed, l.part(x, other, reached, x.length(other)-reached))
+		}
+	}
+	last := x.rank() - 1
+	all := l.alongside(last, l.moveLast(x, axis), l.moveLast(at, axis), l.moveLast(updates, axis))
+	x, at, updates = all[0], all[1], all[2]
+	group := x.length(last)
+	if at.isConstant() {
+		l.resolved(at, group) // A wrong index is then an error at load.
+	}
+	as, span := commonType(x, updates), spanOf(x, updates)
+	if mode.accumulates && x.isWhole() {
+		if x.mayExceedInt64() || updates.mayExceedInt64() {
+			panic(exceedsInt64)
+		}
+		if span = span.repeated(mode.op, at.length(last)+1); !span.within(small) || mode.op == graph.Mul {
+			as = graph.Int
+		}
+	}
+	row, positions, values := l.row(x, as), l.row(at, commonType(at)), l.row(updates, as)
+	y := l.Scatter
+	if mode.accumulates {
+		y = func(x, at, updates graph.Value, group int) graph.Value {
+			return l.ScatterWith(mode.op, x, at, updates, group)
+		}
+	}
+	result := l.with(x, y(row, positions, values, group)).bounded(span)
+	if result.isWhole() {
+		result = l.wrapped(result)
+	}
+	return l.moveBack(result, axis)
+}
+
+func oneHot(c *call) *tensor {
+	indices, values := c.convert(c.in[0], ir.Int64), c.in[2]
+	depth := c.fixedInteger(c.convert(c.in[1], ir.Int64))
+	axis := indices.shape.padded(indices.rank() + 1).axis(c.int("axis", -1))
+	if depth < 1 || values.shape.size() != fixed(2) {
+		panic(invalid("it needs a positive depth and two values"))
+	}
+	out := slices.Insert(slices.Clone(indices.shape), axis, integer{n: depth}).checked()
+	if indices.span().lo < 0 && !indices.isEmpty() {
+		negative := c.compare(graph.IsGreater, scalarLike(indices, 0), indices)
+		indices = c.where(negative, c.arithmetic(graph.Add, indices, intConstant(nil, out[axis])), indices)
+		if out[axis].n < small.hi {
+			indices = c.held(indices, graph.Float) // What rounds is outside the axis either way.
+		}
+	}
+	positions := c.counting(int(depth), 0, 1).reshaped(append(shape{out[axis]}, shape{}.padded(len(out)-axis-1)...))
+	hot := c.compare(graph.IsEqual, indices.unsqueezed(axis), positions)
+	values = values.reshaped(shape{fixed(2)})
+	if values.isConstant() && values.elem != ir.String && values.number(0) == 0 && values.number(1) == 1 {
+		return c.convert(hot, values.elem)
+	}
+	return c.where(hot, c.part(values, 0, 1, 1).reshaped(nil), c.part(values, 0, 0, 1).reshaped(nil))
+}
