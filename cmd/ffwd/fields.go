@@ -80,6 +80,7 @@ func inputOptions[T dot.Float](flags tableFlags, model *forward.Network[T]) tabl
 	opts := flags.options()
 	opts.Fields = model.Signature().Inputs
 	opts.Names = columnNames("input_", opts.Fields)
+	opts.BareNames = columnNames("", opts.Fields)
 	opts.Categories = structure(model).Texts
 	return opts
 }

@@ -22,9 +22,10 @@ func newRows[T dot.Float](source rowSource[T], opts table.Options) *rows[T] {
 	return &rows[T]{table.NewRows[T](opts.Fields, len(opts.Keep)), source}
 }
 
-// readAll reads a whole table or array of a model's inputs.
-func readAll[T dot.Float](in *input, flags tableFlags, model *forward.Network[T]) (*rows[T], error) {
+// readAll reads a whole table or array of a model's inputs, and the columns to keep as text.
+func readAll[T dot.Float](in *input, flags tableFlags, model *forward.Network[T], keep ...string) (*rows[T], error) {
 	opts := inputOptions(flags, model)
+	opts.Keep = keep
 	source, err := readRows[T](in, opts)
 	if err != nil {
 		return nil, err

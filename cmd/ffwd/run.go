@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/fastforward/fastforward/dot"
@@ -17,10 +16,9 @@ type runCommand struct {
 	Input  string `arg:"" optional:"" default:"-" help:"A CSV, TSV or .npy file (default: standard input)."`
 	Output string `short:"o" placeholder:"FILE" default:"-" help:"Write to this file: .npy or .tsv by its extension, else CSV (default: standard output)."`
 
-	Keep    []string `placeholder:"COLUMN" help:"Copy these columns, such as an id, in front of each prediction."`
-	Path    *string  `placeholder:"NAME" enum:"avx512,avx2,neon,generic" help:"Run on this CPU path: ${enum} (default: the best)."`
-	Threads *int     `placeholder:"N" help:"Use at most this many threads (default: all cores)."`
+	Keep []string `placeholder:"COLUMN" help:"Copy these columns, such as an id, in front of each prediction."`
 
+	cpuFlags
 	tableFlags
 	modelFlags
 }
@@ -38,16 +36,13 @@ Examples:
 }
 
 func (r *runCommand) Validate() error {
-	if r.Threads != nil && *r.Threads < 1 {
-		return errors.New("--threads must be at least 1")
-	}
 	if r.Output == "" {
 		return errors.New("--output needs a file name")
 	}
 	if len(r.Keep) > 0 && extension(r.Output) == ".npy" {
 		return errors.New("--keep needs a table as the output, not a .npy array")
 	}
-	return nil
+	return r.validate()
 }
 
 func (r *runCommand) Run(c *console) error {
@@ -59,24 +54,6 @@ func (r *runCommand) Run(c *console) error {
 		return run[float64](r, source, c)
 	}
 	return run[float32](r, source, c)
-}
-
-func (r *runCommand) threads() int {
-	if r.Threads == nil {
-		return runtime.GOMAXPROCS(0)
-	}
-	return min(*r.Threads, runtime.GOMAXPROCS(0))
-}
-
-func (r *runCommand) path() (dot.Path, error) {
-	if r.Path == nil {
-		return dot.Paths()[0], nil
-	}
-	path, err := dot.ParsePath(*r.Path)
-	if err != nil {
-		return path, err
-	}
-	return path, path.Check()
 }
 
 func run[T dot.Float](r *runCommand, source modelSource, c *console) error {

@@ -118,7 +118,11 @@ func (r record) isData(opts Options) bool {
 // hasNames reports whether the record has all the names, and is more than
 // numbers: classes may be numbered, and then follow a "label" column.
 func (r record) hasNames(names []string) bool {
-	if len(names) == 0 || len(r.cells) < len(names) || r.count(isNumeral) == r.filled() {
+	return r.count(isNumeral) < r.filled() && r.holds(names)
+}
+
+func (r record) holds(names []string) bool {
+	if len(names) == 0 || len(r.cells) < len(names) {
 		return false
 	}
 	isThere := oneOf(r.cells)

@@ -19,8 +19,11 @@ type Options struct {
 
 	Columns []string // for each value, the name of its column
 	Names   []string // like Columns, but used only if the header has them all
-	Keep    []string // columns to copy as text, which are values only if named as such
-	Find    []string // further names that the header must have
+	// BareNames replace Names in a header that has them all. They may be numbers.
+	BareNames []string
+
+	Keep []string // columns to copy as text, which are values only if named as such
+	Find []string // further names that the header must have
 
 	Header    Header
 	Delimiter byte

@@ -52,6 +52,9 @@ func NewReader(source *Source, opts Options) (*Reader, error) {
 	if len(head) == 0 {
 		return nil, source.explainNoRows(delimiter)
 	}
+	if slices.ContainsFunc(head, func(r record) bool { return r.hasNames(opts.BareNames) }) || opts.Header == WithHeader && head[0].holds(opts.BareNames) {
+		opts.Names = opts.BareNames
+	}
 	at, err := findHeader(head, opts)
 	switch {
 	case err != nil:

@@ -85,6 +85,8 @@ var savedForms = map[string]struct {
 	"settled mark":         {"1,500\t-2\t3\n4\t125e-3\t600\n", Options{Decimal: ','}},
 	"model's names":        {"c,id,a,b\n3,x,1.5,-2\n600,y,4,0.125\n", Options{Names: []string{"a", "b", "c"}}},
 	"numbered classes":     {"label,0,1,2\n2,1.5,-2,3\n2,4,0.125,600\n", Options{Names: []string{"0", "1", "2"}}},
+	"numbered inputs":      {"2,target,0,1\n3,0,1.5,-2\n600,1,4,0.125\n", Options{Names: []string{"x0", "x1", "x2"}, BareNames: []string{"0", "1", "2"}}},
+	"numbers alone":        {"2,0,1\n3,1.5,-2\n600,4,0.125\n", Options{Names: []string{"x0", "x1", "x2"}, BareNames: []string{"0", "1", "2"}, Header: WithHeader}},
 	"other names":          {"a,b,x\n1.5,-2,3\n4,0.125,600\n", Options{Names: []string{"a", "b", "c"}}},
 	"picked":               {"Title\nid,c,a,b,note\n# 1,3,1.5,-2,1 2 3 4 5\n#2,600,4,0.125,\n", Options{Columns: []string{"a", "b", "c"}}},
 	"picked in any case":   {"C,A,b,B\n3,1.5,-2,9\n600,4,0.125,9\n", Options{Columns: []string{"a", "b", "c"}}},
