@@ -25,8 +25,8 @@ type Field struct {
 	Name          string
 	Offset, Width int // where it lies in a row of [Network.Run]
 	Type          Type
-	// FillsGaps is set on a Float input that the network tests for NaN, which
-	// then stands for a missing value. Other types have no such value.
+	// FillsGaps is set on an input that the network tests for missing values:
+	// NaN in a Float input, and "" in a Text one. The other types have none.
 	FillsGaps bool
 }
 

@@ -49,8 +49,8 @@ func (g *Graph[T]) Origin(node, column int) (input, inputColumn int, ok bool) {
 	return slices.IndexFunc(g.Inputs, func(p Port) bool { return p.Node == found[0].node }), found[0].column, true
 }
 
-// MarkGapFillers sets FillsGaps on the inputs that g tests for NaN, whether as
-// they are or after arithmetic on single elements. It needs a compact graph.
+// MarkGapFillers sets FillsGaps on the inputs that g tests for NaN or for
+// empty text, as they are or after arithmetic on single elements. It needs a compact graph.
 func (g *Graph[T]) MarkGapFillers() {
 	tested := map[int][]bool{}
 	mark := func(node, column int) {
@@ -61,7 +61,7 @@ func (g *Graph[T]) MarkGapFillers() {
 	}
 	for i := len(g.Nodes) - 1; i >= 0; i-- {
 		switch n := &g.Nodes[i]; {
-		case g.testsForNaN(n):
+		case g.testsForGaps(n):
 			for column := range n.Width {
 				mark(n.Operands[0], column)
 			}
@@ -77,7 +77,7 @@ func (g *Graph[T]) MarkGapFillers() {
 					}
 				}
 			}
-		case n.Type == Float && n.Kind != Convert:
+		case n.Type == Float && (n.Kind == Apply || n.Kind == Combine || n.Kind == Select):
 			for column, isTested := range tested[i] {
 				if isTested {
 					g.sources(n, column, mark)
@@ -88,13 +88,17 @@ func (g *Graph[T]) MarkGapFillers() {
 	}
 	for i := range g.Inputs {
 		in := &g.Inputs[i]
-		in.FillsGaps = in.Type == Float && tested[in.Node] != nil
+		in.FillsGaps = (in.Type == Float || in.Type == Text) && tested[in.Node] != nil
 	}
 }
 
-func (g *Graph[T]) testsForNaN(n *Node) bool {
+func (g *Graph[T]) testsForGaps(n *Node) bool {
 	if n.Kind == Encode {
-		return slices.ContainsFunc(g.Parameters[n.Parameter].Floats, func(x T) bool { return math.IsNaN(float64(x)) })
+		categories := &g.Parameters[n.Parameter]
+		if categories.Type == Text {
+			return slices.ContainsFunc(categories.Ints, func(i int64) bool { return g.Texts[i] == "" })
+		}
+		return slices.ContainsFunc(categories.Floats, func(x T) bool { return math.IsNaN(float64(x)) })
 	}
 	return n.Kind == Combine && n.Operator == IsEqual && n.Operands[0] == n.Operands[1]
 }

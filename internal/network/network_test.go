@@ -100,3 +100,12 @@ func TestFillsGapsFollowsColumns(t *testing.T) {
 		}
 	}
 }
+
+func TestEmptyTextIsAGapWhereItIsACategory(t *testing.T) {
+	b := graph.NewBuilder[float32]()
+	port, city := b.Encode(b.Texts(2, "Cobh", ""), b.Input("port", graph.Text, 1), true), b.Encode(b.Texts(1, "Oslo"), b.Input("city", graph.Text, 1), false)
+	inputs := finish(t, b, b.Concat(port, b.Combine(graph.IsEqual, city, city)), 0).Structure().Inputs
+	if !inputs[0].FillsGaps || inputs[1].FillsGaps {
+		t.Errorf("got %+v", inputs)
+	}
+}
