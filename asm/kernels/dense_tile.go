@@ -62,7 +62,7 @@ func (s tile) isWanted(t vector.Target) bool {
 func (s tile) kernel() Kernel {
 	return Kernel{
 		Name: fmt.Sprintf("tile%dx%d", s.rows, s.vectors), Slot: fmt.Sprintf("tiles[%d][%d]", s.rows, s.vectors),
-		Params: params([]string{"dst", "x", "w", "bias"},
+		Params: params([]string{"dst", "x", "w", "ahead", "bias"},
 			[]string{"depth", "count", "dstStride", "xStride", "panelStride", "lastLanes", "flags"}, nil),
 		Describe: s.describe,
 	}
@@ -84,26 +84,7 @@ func (s tile) describe(b *vector.Builder) {
 			xStride = b.ByteArg("xStride")
 		}
 		at := operands{b.Strided(b.Copy(x), xStride, s.rows), s.panels(b, b.Arg("w"), s.panelStride(b))}
-		depth := b.Arg("depth")
-		s.withProduct(b, func(p vector.Product) {
-			steps := func(n int) func() {
-				return func() {
-					for k := range n {
-						s.multiply(b, p, sums, at, k)
-					}
-					at.advance(b, p, n)
-				}
-			}
-			// Only tiles that are full of sums are short of slots for the pointer updates.
-			if 2*s.rows*s.vectors <= b.Target().Registers || s.integer && s.rows < 6 {
-				b.Repeat(depth, steps(1))
-				return
-			}
-			b.InSteps(depth, 2, steps(2))
-			if !s.integer { // whose depth is even
-				b.Unless(depth, vector.Equal, 0, steps(1))
-			}
-		})
+		s.accumulate(b, sums, at)
 		s.finish(b, sums, dst, at)
 	}
 	if s.rows == 1 { // count is always 1
@@ -116,6 +97,50 @@ func (s tile) describe(b *vector.Builder) {
 		})
 	}
 	b.Return()
+}
+
+// accumulate is the tile's loop.
+func (s tile) accumulate(b *vector.Builder, sums [][]vector.Reg, at operands) {
+	depth, sets := b.Arg("depth"), [][][]vector.Reg{sums}
+	// So few sums would wait on each other. Integers may be added in any order, so the odd lines get their own.
+	if s.integer && s.rows == 1 && s.vectors <= 4 {
+		sets = append(sets, [][]vector.Reg{zeros(b, s.vectors)})
+	}
+	// Only tiles that are full of sums are short of slots for the pointer updates.
+	full := 2*s.rows*s.vectors > b.Target().Registers
+	var ahead vector.Int
+	if s.rows >= 4 && s.vectors*b.Bytes >= lineBytes {
+		ahead = b.Arg("ahead")
+	}
+	s.withProduct(b, func(p vector.Product) {
+		steps := func(n int) func() {
+			return func() {
+				for k := range n {
+					s.multiply(b, p, sets[k%len(sets)], at, k)
+					if ahead != 0 && p.Stored(k*lineBytes)%lineBytes == 0 {
+						b.Prefetch(vector.At(ahead, k*lineBytes))
+					}
+				}
+				if at.advance(b, p, n); ahead != 0 {
+					b.Advance(ahead, p.Stored(n*lineBytes))
+				}
+			}
+		}
+		switch {
+		case len(sets) == 2 || s.integer && full && s.rows == 6: // an integer tile's depth is even
+			b.InSteps(depth, 2, steps(2))
+		case !s.integer && full:
+			b.InSteps(depth, 2, steps(2))
+			b.Unless(depth, vector.Equal, 0, steps(1))
+		default:
+			b.Repeat(depth, steps(1))
+		}
+	})
+	for _, odd := range sets[1:] {
+		for v, sum := range sums[0] {
+			b.Do(vector.AddBits, sum, sum, odd[0][v])
+		}
+	}
 }
 
 // withProduct emits a loop for each product that the flags may ask for. They

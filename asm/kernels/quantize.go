@@ -41,10 +41,10 @@ func quantizeKernels(t vector.Target) []Kernel {
 			},
 		})
 	}
-	add("Length", 2, rowQuantizer.measureLength, rowQuantizer.round)
+	add("Length", 2, rowQuantizer.measureLength, func(q rowQuantizer) { q.round(false) })
 	for bytes := 1; bytes <= 2; bytes++ {
 		if bytes == 2 || slices.Contains(t.Products, vector.Quads) {
-			add("Extent", bytes, rowQuantizer.measureExtent, rowQuantizer.round)
+			add("Extent", bytes, rowQuantizer.measureExtent, func(q rowQuantizer) { q.round(q.bytes == 2) })
 			add("File", bytes, rowQuantizer.byFile)
 		}
 	}
@@ -103,7 +103,10 @@ func (q rowQuantizer) byFile() {
 	rowScale := b.MulAdd(probe, b.Const(0), vector.Of(scale))
 
 	lowest, highest := b.Sub(setting(2), vector.Of(zeroPoint)), b.Sub(setting(3), vector.Of(zeroPoint))
-	zero := q.integer(b.Add(vector.Of(zeroPoint), b.Const(rounder-q.offset())))
+	zero := b.Const(0) // two bytes have room for the integers less their zero point
+	if q.bytes == 1 {
+		zero = q.integer(b.Add(vector.Of(zeroPoint), b.Const(rounder-q.offset())))
+	}
 	sum, x, dst := b.Variable(b.Const(0)), b.Copy(q.x), b.Copy(q.dst)
 	q.sweep(1, []vector.Int{x}, dst, func(c cursor) { // the division leaves time for the rest
 		steps := b.Op(vector.AtMost, b.Op(vector.AtLeast, b.Div(c.read(x), vector.Of(scale)), lowest), highest)
@@ -165,13 +168,25 @@ func (q rowQuantizer) extent(scaled bool) (low, high vector.Vec) {
 // round stores the low bits of each scaled input × factor + zero point + rounder.
 // Those numbers wait in the trailer. It is a pass of its own because they take
 // long to compute, and meanwhile the CPU can measure the next rows.
-func (q rowQuantizer) round() {
+// It can take the zero point out again, which spares the tiles that.
+func (q rowQuantizer) round(centred bool) {
 	b, trailer := q.b, q.trailer()
 	zeroPoint, scale, factor := element(b, trailer, 0), element(b, trailer, 1), element(b, trailer, 2)
+	var back vector.Vec
+	if centred {
+		back = b.Sub(b.Const(rounder), zeroPoint)
+	}
 	x, scales, dst := b.Copy(q.x), b.Arg("scaling"), b.Copy(q.dst)
 	q.sweep(4, []vector.Int{x, scales}, dst, func(c cursor) {
-		q.store(c, dst, b.MulAdd(q.scaled(c, x, scales), factor, zeroPoint))
+		n := b.MulAdd(q.scaled(c, x, scales), factor, zeroPoint)
+		if centred {
+			n = b.Add(n, back)
+		}
+		q.store(c, dst, n)
 	})
+	if centred {
+		zeroPoint = b.Const(rounder)
+	}
 	q.writeTrailer(q.integer(zeroPoint), scale)
 }
 

@@ -26,6 +26,8 @@ func (m *machine) LoadFactor(dst vector.Reg, a vector.Addr) {
 	m.emit(m.moveElement()+" "+mem(a)+", F?", int(a.Base), int(dst))
 }
 
+func (m *machine) Prefetch(a vector.Addr) { m.emit("PRFM "+mem(a)+", PLDL2KEEP", int(a.Base)) }
+
 func (m *machine) Broadcast(dst vector.Reg, a vector.Addr) {
 	m.LoadFactor(dst, a)
 	m.Spread(dst, dst, 0)

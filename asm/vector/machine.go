@@ -138,6 +138,8 @@ type Memory interface {
 
 	// LoadFactor reads one element into the first lane, and into any others that AddScaled needs it in.
 	LoadFactor(dst Reg, a Addr)
+	// Prefetch starts to bring a line into the level-2 cache. Any address will do.
+	Prefetch(a Addr)
 	// Broadcast reads one element into every lane.
 	Broadcast(dst Reg, a Addr)
 }

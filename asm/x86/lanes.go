@@ -43,6 +43,8 @@ func (m *machine) broadcast(dst vector.Reg, src operand.Op) {
 func (m *machine) BroadcastArg(dst vector.Reg, name string) { m.broadcast(dst, m.param(name)) }
 func (m *machine) LoadFactor(dst vector.Reg, a vector.Addr) { m.broadcast(dst, m.mem(a)) }
 
+func (m *machine) Prefetch(a vector.Addr) { m.avo.PREFETCHT1(m.mem(a)) }
+
 func (m *machine) Broadcast(dst vector.Reg, a vector.Addr) { m.broadcast(dst, m.mem(a)) }
 
 func (m *machine) Constant(dst vector.Reg, bits uint64) {

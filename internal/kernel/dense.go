@@ -1,7 +1,10 @@
 package kernel
 
 import (
+	"cmp"
 	"math/bits"
+
+	"github.com/klauspost/cpuid/v2"
 
 	"github.com/fastforward/fastforward/dot"
 )
@@ -13,8 +16,9 @@ const (
 
 // A tileKernel computes count tiles, one below the other. It reads depth
 // elements from each row of x and depth lines from each panel of w, and writes
-// only lastLanes elements of the last vector of each row. Strides are in elements.
-type tileKernel[T dot.Float] func(dst, x, w, bias *T, depth, count, dstStride, xStride, panelStride, lastLanes int, flags tileFlags)
+// only lastLanes elements of the last vector of each row. It may prefetch
+// depth lines from ahead. Strides are in elements.
+type tileKernel[T dot.Float] func(dst, x, w, ahead, bias *T, depth, count, dstStride, xStride, panelStride, lastLanes int, flags tileFlags)
 
 // tileFlags let a long chain be computed in pieces, with dst holding the sums between them.
 type tileFlags = int
@@ -37,6 +41,12 @@ const (
 	maxDepth = 1024
 	// maxCallWork bounds the vector multiply-adds of one call.
 	maxCallWork = 1 << 18
+)
+
+// The sizes of the data caches, which cpuid may not know.
+var (
+	level1Bytes = min(cmp.Or(max(cpuid.CPU.Cache.L1D, 0), 32<<10), 64<<10)
+	level2Bytes = cmp.Or(max(cpuid.CPU.Cache.L2, 0), 1<<20)
 )
 
 // ColumnGrain divides every output at which [Dense.Run] may start.
@@ -95,7 +105,7 @@ func (d *Dense[T]) runRow(dst, x []T, from, to int, w *Workspace[T]) {
 			if count < depth-depth/8 {
 				s.sparseTiles[vectors](&dst[o], &x[start], weights, &d.bias[o], &w.list[0], depth, 1, 0, 0, d.stride*d.panel, lastLanes, flags)
 			} else {
-				s.tiles[1][vectors](&dst[o], &x[start], weights, &d.bias[o], depth, 1, 0, 0, d.stride*d.panel, lastLanes, flags)
+				s.tiles[1][vectors](&dst[o], &x[start], weights, weights, &d.bias[o], depth, 1, 0, 0, d.stride*d.panel, lastLanes, flags)
 			}
 			o += vectors * s.lanes
 			if depth >= minSparseDepth || o < to {
@@ -106,7 +116,14 @@ func (d *Dense[T]) runRow(dst, x []T, from, to int, w *Workspace[T]) {
 	}
 }
 
+// runBatch halves the rows until a piece of them stays in the level-2 cache while the weights pass.
 func (d *Dense[T]) runBatch(dst, x []T, rows, from, to int) {
+	if rows > 4*maxTileRows && rows*min(d.in, maxDepth)*sizeOf[T]() > level2Bytes/3 {
+		half := (rows/2 + maxTileRows - 1) / maxTileRows * maxTileRows
+		d.runBatch(dst, x, half, from, to)
+		d.runBatch(dst[half*d.out:], x[half*d.xStride:], rows-half, from, to)
+		return
+	}
 	s := d.set
 	// The rows are shared out evenly, because a low tile waits on its own sums.
 	tiles := (rows + maxTileRows - 1) / maxTileRows
@@ -117,13 +134,22 @@ func (d *Dense[T]) runBatch(dst, x []T, rows, from, to int) {
 			vectors, lastLanes := s.widestTile(low+min(tallTiles, 1), to-o)
 			// Starting and storing a tile takes about as long as 8 inputs do.
 			tilesPerCall := max(1, maxCallWork/(maxTileRows*vectors*(depth+8)))
+			weights, next, end := &d.weights[d.index(o, start)], o+vectors*s.lanes, 0
+			if len(d.weights)*sizeOf[T]() > level2Bytes*3/4 {
+				end = min(to, o+2*vectors*s.lanes)
+			}
 			for done, r := 0, 0; done < tiles; {
 				height, count := low, min(tiles-done, tilesPerCall)
 				if done < tallTiles {
 					height, count = low+1, min(tallTiles-done, tilesPerCall)
 				}
+				// Each of the first tiles prefetches one panel for the next column of tiles.
+				ahead := weights
+				if next < end {
+					ahead, next, count = &d.weights[d.index(next, start)], next+d.panel, 1
+				}
 				preempt()
-				s.tiles[height][vectors](&dst[r*d.out+o], &x[r*d.xStride+start], &d.weights[d.index(o, start)], &d.bias[o],
+				s.tiles[height][vectors](&dst[r*d.out+o], &x[r*d.xStride+start], weights, ahead, &d.bias[o],
 					depth, count, d.out, d.xStride, d.stride*d.panel, lastLanes, flags)
 				done, r = done+count, r+count*height
 			}

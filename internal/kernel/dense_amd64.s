@@ -364,16 +364,16 @@ DATA compress32<>+2032(SB)/8, $0x0007060504030201
 DATA compress32<>+2040(SB)/8, $0x0706050403020100
 GLOBL compress32<>(SB), RODATA|NOPTR, $2048
 
-// func tile1x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x1AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x1AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x1AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS (CX), Y0
@@ -405,7 +405,7 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+32(FP), BX
+	MOVQ depth+40(FP), BX
 	ADDQ $-1, BX
 
 loop4:
@@ -415,10 +415,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, BX
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y1
 	VADDPS Y1, Y0, Y0
 
@@ -429,7 +429,7 @@ skip5:
 	VMAXPS Y0, Y1, Y0
 
 skip6:
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y0, (CX)
@@ -582,18 +582,18 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x2AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x2AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x2AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 32(CX), Y1
@@ -625,7 +625,7 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+32(FP), BX
+	MOVQ depth+40(FP), BX
 	ADDQ $-1, BX
 
 loop4:
@@ -636,10 +636,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, BX
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y2
 	VADDPS Y2, Y0, Y0
 	VMOVUPS 32(DX), Y2
@@ -654,7 +654,7 @@ skip5:
 
 skip6:
 	VMOVUPS Y0, (CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y1, 32(CX)
@@ -815,20 +815,20 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x3AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x3AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x3AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x3AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 64(CX), Y2
@@ -860,9 +860,9 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+32(FP), SI
+	MOVQ depth+40(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -874,10 +874,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y3
 	VADDPS Y3, Y0, Y0
 	VMOVUPS 32(DX), Y3
@@ -896,7 +896,7 @@ skip5:
 skip6:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y2, 64(CX)
@@ -1066,22 +1066,22 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x4AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x4AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x4AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x4AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 96(CX), Y3
@@ -1113,9 +1113,9 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+32(FP), SI
+	MOVQ depth+40(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -1128,10 +1128,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y4
 	VADDPS Y4, Y0, Y0
 	VMOVUPS 32(DX), Y4
@@ -1154,7 +1154,7 @@ skip6:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y3, 96(CX)
@@ -1331,9 +1331,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x5AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x5AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x5AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x5AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -1341,14 +1341,14 @@ TEXT ·tile1x5AVX2Float32(SB), NOSPLIT, $0-88
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 128(CX), Y4
@@ -1380,9 +1380,9 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+32(FP), SI
+	MOVQ depth+40(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -1396,10 +1396,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y5
 	VADDPS Y5, Y0, Y0
 	VMOVUPS 32(DX), Y5
@@ -1426,7 +1426,7 @@ skip6:
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y4, 128(CX)
@@ -1610,9 +1610,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x6AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x6AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x6AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x6AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -1621,7 +1621,7 @@ TEXT ·tile1x6AVX2Float32(SB), NOSPLIT, $0-88
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -1629,7 +1629,7 @@ TEXT ·tile1x6AVX2Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 160(CX), Y5
@@ -1661,9 +1661,9 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+32(FP), SI
+	MOVQ depth+40(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -1678,10 +1678,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y6
 	VADDPS Y6, Y0, Y0
 	VMOVUPS 32(DX), Y6
@@ -1712,7 +1712,7 @@ skip6:
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y5, 160(CX)
@@ -1903,9 +1903,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x7AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x7AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x7AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x7AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -1915,7 +1915,7 @@ TEXT ·tile1x7AVX2Float32(SB), NOSPLIT, $0-88
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -1924,7 +1924,7 @@ TEXT ·tile1x7AVX2Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 192(CX), Y6
@@ -1956,11 +1956,11 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
+	MOVQ depth+40(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -1977,10 +1977,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y7
 	VADDPS Y7, Y0, Y0
 	VMOVUPS 32(DX), Y7
@@ -2015,7 +2015,7 @@ skip6:
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y6, 192(CX)
@@ -2215,9 +2215,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x8AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x8AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x8AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x8AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -2228,7 +2228,7 @@ TEXT ·tile1x8AVX2Float32(SB), NOSPLIT, $0-88
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -2238,7 +2238,7 @@ TEXT ·tile1x8AVX2Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
 	VMOVUPS 192(CX), Y6
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 224(CX), Y7
@@ -2270,11 +2270,11 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
+	MOVQ depth+40(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -2292,10 +2292,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y8
 	VADDPS Y8, Y0, Y0
 	VMOVUPS 32(DX), Y8
@@ -2334,7 +2334,7 @@ skip6:
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
 	VMOVUPS Y6, 192(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y7, 224(CX)
@@ -2541,23 +2541,23 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x1AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile2x1AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile2x1AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -2610,11 +2610,11 @@ part5:
 part6:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -2627,10 +2627,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y2
 	VADDPS Y2, Y0, Y0
 	VADDPS Y2, Y1, Y1
@@ -2643,9 +2643,9 @@ skip6:
 	VMAXPS Y1, Y2, Y1
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -2697,10 +2697,10 @@ part11:
 
 part12:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -2708,12 +2708,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile2x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x2AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile2x2AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile2x2AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -2721,14 +2721,14 @@ loop1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -2781,11 +2781,11 @@ part5:
 part6:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -2801,10 +2801,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y4
 	VADDPS Y4, Y0, Y0
 	VADDPS Y4, Y2, Y2
@@ -2822,11 +2822,11 @@ skip6:
 	VMAXPS Y3, Y4, Y3
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Y1, 32(CX)
@@ -2878,10 +2878,10 @@ part11:
 
 part12:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -2889,12 +2889,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile2x4AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x4AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile2x4AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile2x4AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -2906,10 +2906,10 @@ loop1:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
@@ -2917,7 +2917,7 @@ loop1:
 	VMOVUPS (CX)(BX*1), Y4
 	VMOVUPS 32(CX)(BX*1), Y5
 	VMOVUPS 64(CX)(BX*1), Y6
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 96(CX), Y3
@@ -2970,13 +2970,13 @@ part5:
 part6:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x02, R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -2998,10 +2998,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y8
 	VADDPS Y8, Y0, Y0
 	VADDPS Y8, Y4, Y4
@@ -3029,7 +3029,7 @@ skip6:
 	VMAXPS Y7, Y8, Y7
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -3037,7 +3037,7 @@ skip7:
 	VMOVUPS Y4, (CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*1)
 	VMOVUPS Y6, 64(CX)(BX*1)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Y3, 96(CX)
@@ -3089,10 +3089,10 @@ part11:
 
 part12:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -3100,24 +3100,24 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x1AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile3x1AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile3x1AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -3192,11 +3192,11 @@ part8:
 part9:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -3211,10 +3211,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y3
 	VADDPS Y3, Y0, Y0
 	VADDPS Y3, Y1, Y1
@@ -3229,9 +3229,9 @@ skip6:
 	VMAXPS Y2, Y3, Y2
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -3305,10 +3305,10 @@ part17:
 
 part18:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -3316,12 +3316,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x2AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile3x2AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile3x2AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -3331,15 +3331,15 @@ loop1:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -3414,11 +3414,11 @@ part8:
 part9:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -3437,10 +3437,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y6
 	VADDPS Y6, Y0, Y0
 	VADDPS Y6, Y2, Y2
@@ -3462,12 +3462,12 @@ skip6:
 	VMAXPS Y5, Y6, Y5
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Y1, 32(CX)
@@ -3541,10 +3541,10 @@ part17:
 
 part18:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -3552,12 +3552,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x4AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x4AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile3x4AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile3x4AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -3573,10 +3573,10 @@ loop1:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
@@ -3587,7 +3587,7 @@ loop1:
 	VMOVUPS (CX)(BX*2), Y8
 	VMOVUPS 32(CX)(BX*2), Y9
 	VMOVUPS 64(CX)(BX*2), Y10
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 96(CX), Y3
@@ -3662,13 +3662,13 @@ part8:
 part9:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x02, R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
 	CMPQ R9, $+2
 	JLT skip5
 	ADDQ $-2, R9
@@ -3744,10 +3744,10 @@ skip5:
 	ADDQ $+64, DI
 
 skip7:
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip8
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y12
 	VADDPS Y12, Y0, Y0
 	VADDPS Y12, Y4, Y4
@@ -3783,7 +3783,7 @@ skip8:
 	VMAXPS Y11, Y12, Y11
 
 skip9:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -3794,7 +3794,7 @@ skip9:
 	VMOVUPS Y8, (CX)(BX*2)
 	VMOVUPS Y9, 32(CX)(BX*2)
 	VMOVUPS Y10, 64(CX)(BX*2)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip11
 	VMOVUPS Y3, 96(CX)
@@ -3868,10 +3868,10 @@ part17:
 
 part18:
 moved10:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -3879,12 +3879,12 @@ moved10:
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x1AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile4x1AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile4x1AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -3892,14 +3892,14 @@ loop1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -3996,13 +3996,13 @@ part11:
 part12:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -4020,10 +4020,10 @@ loop5:
 	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y4
 	VADDPS Y4, Y0, Y0
 	VADDPS Y4, Y1, Y1
@@ -4040,11 +4040,11 @@ skip6:
 	VMAXPS Y3, Y4, Y3
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -4140,10 +4140,10 @@ part23:
 
 part24:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -4151,12 +4151,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile4x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, FMA3
-TEXT ·tile4x2AVX2Float32(SB), NOSPLIT, $0-88
+// func tile4x2AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile4x2AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -4168,10 +4168,10 @@ loop1:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -4179,7 +4179,7 @@ loop1:
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -4276,13 +4276,14 @@ part11:
 part12:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
 	ADDQ $-1, R9
 
 loop5:
@@ -4300,15 +4301,17 @@ loop5:
 	VBROADCASTSS (DI), Y10
 	VFMADD231PS Y8, Y10, Y6
 	VFMADD231PS Y9, Y10, Y7
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y8
 	VADDPS Y8, Y0, Y0
 	VADDPS Y8, Y2, Y2
@@ -4334,7 +4337,7 @@ skip6:
 	VMAXPS Y7, Y8, Y7
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -4342,7 +4345,7 @@ skip7:
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Y1, 32(CX)
@@ -4438,10 +4441,10 @@ part23:
 
 part24:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -4449,12 +4452,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x1AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile5x1AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile5x1AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -4463,14 +4466,14 @@ loop1:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -4589,13 +4592,13 @@ part14:
 part15:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -4615,10 +4618,10 @@ loop5:
 	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y5
 	VADDPS Y5, Y0, Y0
 	VADDPS Y5, Y1, Y1
@@ -4637,11 +4640,11 @@ skip6:
 	VMAXPS Y4, Y5, Y4
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -4759,10 +4762,10 @@ part29:
 
 part30:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -4770,12 +4773,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, FMA3
-TEXT ·tile5x2AVX2Float32(SB), NOSPLIT, $0-88
+// func tile5x2AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile5x2AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -4789,10 +4792,10 @@ loop1:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -4801,7 +4804,7 @@ loop1:
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(BX*1), Y8
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -4920,13 +4923,14 @@ part14:
 part15:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
 	CMPQ R9, $+2
 	JLT skip5
 	ADDQ $-2, R9
@@ -4949,6 +4953,7 @@ loop6:
 	VBROADCASTSS (DI)(BX*1), Y12
 	VFMADD231PS Y10, Y12, Y8
 	VFMADD231PS Y11, Y12, Y9
+	PREFETCHT1 (R10)
 	VMOVUPS 64(R8), Y10
 	VMOVUPS 96(R8), Y11
 	VBROADCASTSS 4(SI), Y12
@@ -4966,9 +4971,11 @@ loop6:
 	VBROADCASTSS 4(DI)(BX*1), Y12
 	VFMADD231PS Y10, Y12, Y8
 	VFMADD231PS Y11, Y12, Y9
+	PREFETCHT1 64(R10)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+128, R8
+	ADDQ $+128, R10
 	SUBQ $+2, R9
 	JGE loop6
 	ADDQ $+2, R9
@@ -4993,15 +5000,17 @@ skip5:
 	VBROADCASTSS (DI)(BX*1), Y12
 	VFMADD231PS Y10, Y12, Y8
 	VFMADD231PS Y11, Y12, Y9
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 
 skip7:
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip8
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y10
 	VADDPS Y10, Y0, Y0
 	VADDPS Y10, Y2, Y2
@@ -5031,7 +5040,7 @@ skip8:
 	VMAXPS Y9, Y10, Y9
 
 skip9:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -5040,7 +5049,7 @@ skip9:
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y8, (SI)(BX*1)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip11
 	VMOVUPS Y1, 32(CX)
@@ -5158,10 +5167,10 @@ part29:
 
 part30:
 moved10:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -5169,12 +5178,12 @@ moved10:
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x1AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile6x1AVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile6x1AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -5184,14 +5193,14 @@ loop1:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -5332,13 +5341,13 @@ part17:
 part18:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -5360,10 +5369,10 @@ loop5:
 	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y6
 	VADDPS Y6, Y0, Y0
 	VADDPS Y6, Y1, Y1
@@ -5384,11 +5393,11 @@ skip6:
 	VMAXPS Y5, Y6, Y5
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -5528,10 +5537,10 @@ part35:
 
 part36:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -5539,12 +5548,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, FMA3
-TEXT ·tile6x2AVX2Float32(SB), NOSPLIT, $0-88
+// func tile6x2AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile6x2AVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -5560,10 +5569,10 @@ loop1:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -5573,7 +5582,7 @@ loop1:
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(BX*1), Y8
 	VMOVUPS (SI)(BX*2), Y10
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -5714,13 +5723,14 @@ part17:
 part18:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
 	CMPQ R9, $+2
 	JLT skip5
 	ADDQ $-2, R9
@@ -5746,6 +5756,7 @@ loop6:
 	VBROADCASTSS (DI)(BX*2), Y14
 	VFMADD231PS Y12, Y14, Y10
 	VFMADD231PS Y13, Y14, Y11
+	PREFETCHT1 (R10)
 	VMOVUPS 64(R8), Y12
 	VMOVUPS 96(R8), Y13
 	VBROADCASTSS 4(SI), Y14
@@ -5766,9 +5777,11 @@ loop6:
 	VBROADCASTSS 4(DI)(BX*2), Y14
 	VFMADD231PS Y12, Y14, Y10
 	VFMADD231PS Y13, Y14, Y11
+	PREFETCHT1 64(R10)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+128, R8
+	ADDQ $+128, R10
 	SUBQ $+2, R9
 	JGE loop6
 	ADDQ $+2, R9
@@ -5796,15 +5809,17 @@ skip5:
 	VBROADCASTSS (DI)(BX*2), Y14
 	VFMADD231PS Y12, Y14, Y10
 	VFMADD231PS Y13, Y14, Y11
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 
 skip7:
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip8
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y12
 	VADDPS Y12, Y0, Y0
 	VADDPS Y12, Y2, Y2
@@ -5838,7 +5853,7 @@ skip8:
 	VMAXPS Y11, Y12, Y11
 
 skip9:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -5848,7 +5863,7 @@ skip9:
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y8, (SI)(BX*1)
 	VMOVUPS Y10, (SI)(BX*2)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip11
 	VMOVUPS Y1, 32(CX)
@@ -5988,10 +6003,10 @@ part35:
 
 part36:
 moved10:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -7513,16 +7528,16 @@ DATA compress64<>+112(SB)/8, $0x0000070605040302
 DATA compress64<>+120(SB)/8, $0x0706050403020100
 GLOBL compress64<>(SB), RODATA|NOPTR, $128
 
-// func tile1x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x1AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x1AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x1AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS (CX), Y0
@@ -7548,7 +7563,7 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+32(FP), BX
+	MOVQ depth+40(FP), BX
 	ADDQ $-1, BX
 
 loop4:
@@ -7558,10 +7573,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, BX
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y1
 	VADDPD Y1, Y0, Y0
 
@@ -7572,7 +7587,7 @@ skip5:
 	VMAXPD Y0, Y1, Y0
 
 skip6:
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y0, (CX)
@@ -7705,18 +7720,18 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x2AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x2AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x2AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS 32(CX), Y1
@@ -7742,7 +7757,7 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+32(FP), BX
+	MOVQ depth+40(FP), BX
 	ADDQ $-1, BX
 
 loop4:
@@ -7753,10 +7768,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, BX
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y2
 	VADDPD Y2, Y0, Y0
 	VMOVUPS 32(DX), Y2
@@ -7771,7 +7786,7 @@ skip5:
 
 skip6:
 	VMOVUPS Y0, (CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y1, 32(CX)
@@ -7912,20 +7927,20 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x3AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x3AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x3AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x3AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS 64(CX), Y2
@@ -7951,9 +7966,9 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x03, BX
-	MOVQ depth+32(FP), SI
+	MOVQ depth+40(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -7965,10 +7980,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y3
 	VADDPD Y3, Y0, Y0
 	VMOVUPS 32(DX), Y3
@@ -7987,7 +8002,7 @@ skip5:
 skip6:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y2, 64(CX)
@@ -8137,22 +8152,22 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x4AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x4AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x4AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x4AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS 96(CX), Y3
@@ -8178,9 +8193,9 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x03, BX
-	MOVQ depth+32(FP), SI
+	MOVQ depth+40(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -8193,10 +8208,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y4
 	VADDPD Y4, Y0, Y0
 	VMOVUPS 32(DX), Y4
@@ -8219,7 +8234,7 @@ skip6:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y3, 96(CX)
@@ -8376,9 +8391,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x5AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x5AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x5AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x5AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -8386,14 +8401,14 @@ TEXT ·tile1x5AVX2Float64(SB), NOSPLIT, $0-88
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS 128(CX), Y4
@@ -8419,9 +8434,9 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x03, BX
-	MOVQ depth+32(FP), SI
+	MOVQ depth+40(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -8435,10 +8450,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y5
 	VADDPD Y5, Y0, Y0
 	VMOVUPS 32(DX), Y5
@@ -8465,7 +8480,7 @@ skip6:
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y4, 128(CX)
@@ -8629,9 +8644,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x6AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x6AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x6AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x6AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -8640,7 +8655,7 @@ TEXT ·tile1x6AVX2Float64(SB), NOSPLIT, $0-88
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -8648,7 +8663,7 @@ TEXT ·tile1x6AVX2Float64(SB), NOSPLIT, $0-88
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS 160(CX), Y5
@@ -8674,9 +8689,9 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x03, BX
-	MOVQ depth+32(FP), SI
+	MOVQ depth+40(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -8691,10 +8706,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y6
 	VADDPD Y6, Y0, Y0
 	VMOVUPS 32(DX), Y6
@@ -8725,7 +8740,7 @@ skip6:
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y5, 160(CX)
@@ -8896,9 +8911,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x7AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x7AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x7AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x7AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -8908,7 +8923,7 @@ TEXT ·tile1x7AVX2Float64(SB), NOSPLIT, $0-88
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -8917,7 +8932,7 @@ TEXT ·tile1x7AVX2Float64(SB), NOSPLIT, $0-88
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS 192(CX), Y6
@@ -8943,11 +8958,11 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
+	MOVQ depth+40(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -8964,10 +8979,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y7
 	VADDPD Y7, Y0, Y0
 	VMOVUPS 32(DX), Y7
@@ -9002,7 +9017,7 @@ skip6:
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y6, 192(CX)
@@ -9182,9 +9197,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x8AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x8AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x8AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x8AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -9195,7 +9210,7 @@ TEXT ·tile1x8AVX2Float64(SB), NOSPLIT, $0-88
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -9205,7 +9220,7 @@ TEXT ·tile1x8AVX2Float64(SB), NOSPLIT, $0-88
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
 	VMOVUPS 192(CX), Y6
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS 224(CX), Y7
@@ -9231,11 +9246,11 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
+	MOVQ depth+40(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -9253,10 +9268,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Y8
 	VADDPD Y8, Y0, Y0
 	VMOVUPS 32(DX), Y8
@@ -9295,7 +9310,7 @@ skip6:
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
 	VMOVUPS Y6, 192(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y7, 224(CX)
@@ -9482,23 +9497,23 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x1AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile2x1AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile2x1AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+4
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -9539,11 +9554,11 @@ part3:
 part4:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -9556,10 +9571,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y2
 	VADDPD Y2, Y0, Y0
 	VADDPD Y2, Y1, Y1
@@ -9572,9 +9587,9 @@ skip6:
 	VMAXPD Y1, Y2, Y1
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+4
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -9612,10 +9627,10 @@ part7:
 
 part8:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -9623,12 +9638,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile2x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x2AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile2x2AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile2x2AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -9636,14 +9651,14 @@ loop1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+4
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -9684,11 +9699,11 @@ part3:
 part4:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -9704,10 +9719,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y4
 	VADDPD Y4, Y0, Y0
 	VADDPD Y4, Y2, Y2
@@ -9725,11 +9740,11 @@ skip6:
 	VMAXPD Y3, Y4, Y3
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+4
 	JLT skip9
 	VMOVUPS Y1, 32(CX)
@@ -9767,10 +9782,10 @@ part7:
 
 part8:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -9778,12 +9793,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile2x4AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x4AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile2x4AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile2x4AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -9795,10 +9810,10 @@ loop1:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
@@ -9806,7 +9821,7 @@ loop1:
 	VMOVUPS (CX)(BX*1), Y4
 	VMOVUPS 32(CX)(BX*1), Y5
 	VMOVUPS 64(CX)(BX*1), Y6
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+4
 	JLT skip4
 	VMOVUPS 96(CX), Y3
@@ -9847,13 +9862,13 @@ part3:
 part4:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x03, R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -9875,10 +9890,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y8
 	VADDPD Y8, Y0, Y0
 	VADDPD Y8, Y4, Y4
@@ -9906,7 +9921,7 @@ skip6:
 	VMAXPD Y7, Y8, Y7
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -9914,7 +9929,7 @@ skip7:
 	VMOVUPS Y4, (CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*1)
 	VMOVUPS Y6, 64(CX)(BX*1)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+4
 	JLT skip9
 	VMOVUPS Y3, 96(CX)
@@ -9952,10 +9967,10 @@ part7:
 
 part8:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -9963,24 +9978,24 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x1AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile3x1AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile3x1AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+4
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -10037,11 +10052,11 @@ part5:
 part6:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -10056,10 +10071,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y3
 	VADDPD Y3, Y0, Y0
 	VADDPD Y3, Y1, Y1
@@ -10074,9 +10089,9 @@ skip6:
 	VMAXPD Y2, Y3, Y2
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+4
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -10129,10 +10144,10 @@ part11:
 
 part12:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -10140,12 +10155,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x2AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile3x2AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile3x2AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -10155,15 +10170,15 @@ loop1:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+4
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -10220,11 +10235,11 @@ part5:
 part6:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -10243,10 +10258,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y6
 	VADDPD Y6, Y0, Y0
 	VADDPD Y6, Y2, Y2
@@ -10268,12 +10283,12 @@ skip6:
 	VMAXPD Y5, Y6, Y5
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+4
 	JLT skip9
 	VMOVUPS Y1, 32(CX)
@@ -10326,10 +10341,10 @@ part11:
 
 part12:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -10337,12 +10352,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x4AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x4AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile3x4AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile3x4AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -10358,10 +10373,10 @@ loop1:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
@@ -10372,7 +10387,7 @@ loop1:
 	VMOVUPS (CX)(BX*2), Y8
 	VMOVUPS 32(CX)(BX*2), Y9
 	VMOVUPS 64(CX)(BX*2), Y10
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+4
 	JLT skip4
 	VMOVUPS 96(CX), Y3
@@ -10429,13 +10444,13 @@ part5:
 part6:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x03, R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
 	CMPQ R9, $+2
 	JLT skip5
 	ADDQ $-2, R9
@@ -10511,10 +10526,10 @@ skip5:
 	ADDQ $+64, DI
 
 skip7:
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip8
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y12
 	VADDPD Y12, Y0, Y0
 	VADDPD Y12, Y4, Y4
@@ -10550,7 +10565,7 @@ skip8:
 	VMAXPD Y11, Y12, Y11
 
 skip9:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -10561,7 +10576,7 @@ skip9:
 	VMOVUPS Y8, (CX)(BX*2)
 	VMOVUPS Y9, 32(CX)(BX*2)
 	VMOVUPS Y10, 64(CX)(BX*2)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+4
 	JLT skip11
 	VMOVUPS Y3, 96(CX)
@@ -10614,10 +10629,10 @@ part11:
 
 part12:
 moved10:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -10625,12 +10640,12 @@ moved10:
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x1AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile4x1AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile4x1AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -10638,14 +10653,14 @@ loop1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+4
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -10718,13 +10733,13 @@ part7:
 part8:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -10742,10 +10757,10 @@ loop5:
 	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y4
 	VADDPD Y4, Y0, Y0
 	VADDPD Y4, Y1, Y1
@@ -10762,11 +10777,11 @@ skip6:
 	VMAXPD Y3, Y4, Y3
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+4
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -10834,10 +10849,10 @@ part15:
 
 part16:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x05, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x05, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -10845,12 +10860,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile4x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, FMA3
-TEXT ·tile4x2AVX2Float64(SB), NOSPLIT, $0-88
+// func tile4x2AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile4x2AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -10862,10 +10877,10 @@ loop1:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -10873,7 +10888,7 @@ loop1:
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+4
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -10946,13 +10961,14 @@ part7:
 part8:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
 	ADDQ $-1, R9
 
 loop5:
@@ -10970,15 +10986,17 @@ loop5:
 	VBROADCASTSD (DI), Y10
 	VFMADD231PD Y8, Y10, Y6
 	VFMADD231PD Y9, Y10, Y7
+	PREFETCHT1 (R10)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y8
 	VADDPD Y8, Y0, Y0
 	VADDPD Y8, Y2, Y2
@@ -11004,7 +11022,7 @@ skip6:
 	VMAXPD Y7, Y8, Y7
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -11012,7 +11030,7 @@ skip7:
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+4
 	JLT skip9
 	VMOVUPS Y1, 32(CX)
@@ -11080,10 +11098,10 @@ part15:
 
 part16:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x05, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x05, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -11091,12 +11109,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x1AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile5x1AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile5x1AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -11105,14 +11123,14 @@ loop1:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+4
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -11201,13 +11219,13 @@ part9:
 part10:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -11227,10 +11245,10 @@ loop5:
 	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y5
 	VADDPD Y5, Y0, Y0
 	VADDPD Y5, Y1, Y1
@@ -11249,11 +11267,11 @@ skip6:
 	VMAXPD Y4, Y5, Y4
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+4
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -11336,10 +11354,10 @@ part19:
 
 part20:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+40, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+40, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -11347,12 +11365,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, FMA3
-TEXT ·tile5x2AVX2Float64(SB), NOSPLIT, $0-88
+// func tile5x2AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile5x2AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -11366,10 +11384,10 @@ loop1:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -11378,7 +11396,7 @@ loop1:
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(BX*1), Y8
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+4
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -11467,13 +11485,14 @@ part9:
 part10:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
 	CMPQ R9, $+2
 	JLT skip5
 	ADDQ $-2, R9
@@ -11496,6 +11515,7 @@ loop6:
 	VBROADCASTSD (DI)(BX*1), Y12
 	VFMADD231PD Y10, Y12, Y8
 	VFMADD231PD Y11, Y12, Y9
+	PREFETCHT1 (R10)
 	VMOVUPS 64(R8), Y10
 	VMOVUPS 96(R8), Y11
 	VBROADCASTSD 8(SI), Y12
@@ -11513,9 +11533,11 @@ loop6:
 	VBROADCASTSD 8(DI)(BX*1), Y12
 	VFMADD231PD Y10, Y12, Y8
 	VFMADD231PD Y11, Y12, Y9
+	PREFETCHT1 64(R10)
 	ADDQ $+16, SI
 	ADDQ $+16, DI
 	ADDQ $+128, R8
+	ADDQ $+128, R10
 	SUBQ $+2, R9
 	JGE loop6
 	ADDQ $+2, R9
@@ -11540,15 +11562,17 @@ skip5:
 	VBROADCASTSD (DI)(BX*1), Y12
 	VFMADD231PD Y10, Y12, Y8
 	VFMADD231PD Y11, Y12, Y9
+	PREFETCHT1 (R10)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 
 skip7:
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip8
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y10
 	VADDPD Y10, Y0, Y0
 	VADDPD Y10, Y2, Y2
@@ -11578,7 +11602,7 @@ skip8:
 	VMAXPD Y9, Y10, Y9
 
 skip9:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -11587,7 +11611,7 @@ skip9:
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y8, (SI)(BX*1)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+4
 	JLT skip11
 	VMOVUPS Y1, 32(CX)
@@ -11670,10 +11694,10 @@ part19:
 
 part20:
 moved10:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+40, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+40, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -11681,12 +11705,12 @@ moved10:
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x1AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile6x1AVX2Float64(SB), NOSPLIT, $0-88
+TEXT ·tile6x1AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -11696,14 +11720,14 @@ loop1:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+4
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -11808,13 +11832,13 @@ part11:
 part12:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -11836,10 +11860,10 @@ loop5:
 	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y6
 	VADDPD Y6, Y0, Y0
 	VADDPD Y6, Y1, Y1
@@ -11860,11 +11884,11 @@ skip6:
 	VMAXPD Y5, Y6, Y5
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+4
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -11962,10 +11986,10 @@ part23:
 
 part24:
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+48, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+48, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -11973,12 +11997,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, FMA3
-TEXT ·tile6x2AVX2Float64(SB), NOSPLIT, $0-88
+// func tile6x2AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile6x2AVX2Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -11994,10 +12018,10 @@ loop1:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -12007,7 +12031,7 @@ loop1:
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(BX*1), Y8
 	VMOVUPS (SI)(BX*2), Y10
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+4
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -12112,13 +12136,14 @@ part11:
 part12:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
 	CMPQ R9, $+2
 	JLT skip5
 	ADDQ $-2, R9
@@ -12144,6 +12169,7 @@ loop6:
 	VBROADCASTSD (DI)(BX*2), Y14
 	VFMADD231PD Y12, Y14, Y10
 	VFMADD231PD Y13, Y14, Y11
+	PREFETCHT1 (R10)
 	VMOVUPS 64(R8), Y12
 	VMOVUPS 96(R8), Y13
 	VBROADCASTSD 8(SI), Y14
@@ -12164,9 +12190,11 @@ loop6:
 	VBROADCASTSD 8(DI)(BX*2), Y14
 	VFMADD231PD Y12, Y14, Y10
 	VFMADD231PD Y13, Y14, Y11
+	PREFETCHT1 64(R10)
 	ADDQ $+16, SI
 	ADDQ $+16, DI
 	ADDQ $+128, R8
+	ADDQ $+128, R10
 	SUBQ $+2, R9
 	JGE loop6
 	ADDQ $+2, R9
@@ -12194,15 +12222,17 @@ skip5:
 	VBROADCASTSD (DI)(BX*2), Y14
 	VFMADD231PD Y12, Y14, Y10
 	VFMADD231PD Y13, Y14, Y11
+	PREFETCHT1 (R10)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 
 skip7:
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip8
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Y12
 	VADDPD Y12, Y0, Y0
 	VADDPD Y12, Y2, Y2
@@ -12236,7 +12266,7 @@ skip8:
 	VMAXPD Y11, Y12, Y11
 
 skip9:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -12246,7 +12276,7 @@ skip9:
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y8, (SI)(BX*1)
 	VMOVUPS Y10, (SI)(BX*2)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+4
 	JLT skip11
 	VMOVUPS Y1, 32(CX)
@@ -12344,10 +12374,10 @@ part23:
 
 part24:
 moved10:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+48, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+48, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -13698,16 +13728,16 @@ GLOBL offsets16x32<>(SB), RODATA|NOPTR, $64
 DATA bits00000040<>+0(SB)/4, $0x00000040
 GLOBL bits00000040<>(SB), RODATA|NOPTR, $4
 
-// func tile1x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x1AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x1AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x1AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS (CX), Z0
@@ -13722,7 +13752,7 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+32(FP), BX
+	MOVQ depth+40(FP), BX
 	ADDQ $-1, BX
 
 loop4:
@@ -13732,10 +13762,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, BX
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z1
 	VADDPS Z1, Z0, Z0
 
@@ -13746,7 +13776,7 @@ skip5:
 	VMAXPS Z0, Z1, Z0
 
 skip6:
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z0, (CX)
@@ -13849,18 +13879,18 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x2AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x2AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x2AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 64(CX), Z1
@@ -13875,9 +13905,9 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+32(FP), SI
+	MOVQ depth+40(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -13888,10 +13918,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z2
 	VADDPS Z2, Z0, Z0
 	VMOVUPS 64(DX), Z2
@@ -13906,7 +13936,7 @@ skip5:
 
 skip6:
 	VMOVUPS Z0, (CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z1, 64(CX)
@@ -14018,20 +14048,20 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x3AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x3AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x3AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x3AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 128(CX), Z2
@@ -14046,9 +14076,9 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+32(FP), SI
+	MOVQ depth+40(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -14060,10 +14090,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z3
 	VADDPS Z3, Z0, Z0
 	VMOVUPS 64(DX), Z3
@@ -14082,7 +14112,7 @@ skip5:
 skip6:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z2, 128(CX)
@@ -14201,22 +14231,22 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x4AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x4AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x4AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 192(CX), Z3
@@ -14231,11 +14261,11 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
+	MOVQ depth+40(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -14249,10 +14279,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z4
 	VADDPS Z4, Z0, Z0
 	VMOVUPS 64(DX), Z4
@@ -14275,7 +14305,7 @@ skip6:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z3, 192(CX)
@@ -14403,9 +14433,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x5AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x5AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x5AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x5AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -14413,14 +14443,14 @@ TEXT ·tile1x5AVX512Float32(SB), NOSPLIT, $0-88
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 256(CX), Z4
@@ -14435,11 +14465,11 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
+	MOVQ depth+40(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -14454,10 +14484,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z5
 	VADDPS Z5, Z0, Z0
 	VMOVUPS 64(DX), Z5
@@ -14484,7 +14514,7 @@ skip6:
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z4, 256(CX)
@@ -14619,9 +14649,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x6AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x6AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x6AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x6AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -14630,7 +14660,7 @@ TEXT ·tile1x6AVX512Float32(SB), NOSPLIT, $0-88
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -14638,7 +14668,7 @@ TEXT ·tile1x6AVX512Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 320(CX), Z5
@@ -14653,11 +14683,11 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
+	MOVQ depth+40(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -14673,10 +14703,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z6
 	VADDPS Z6, Z0, Z0
 	VMOVUPS 64(DX), Z6
@@ -14707,7 +14737,7 @@ skip6:
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z5, 320(CX)
@@ -14849,9 +14879,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x7AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x7AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x7AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x7AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -14861,7 +14891,7 @@ TEXT ·tile1x7AVX512Float32(SB), NOSPLIT, $0-88
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -14870,7 +14900,7 @@ TEXT ·tile1x7AVX512Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 384(CX), Z6
@@ -14885,13 +14915,13 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop4:
@@ -14909,10 +14939,10 @@ loop4:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z7
 	VADDPS Z7, Z0, Z0
 	VMOVUPS 64(DX), Z7
@@ -14947,7 +14977,7 @@ skip6:
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z6, 384(CX)
@@ -15098,9 +15128,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x8AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x8AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x8AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x8AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -15111,7 +15141,7 @@ TEXT ·tile1x8AVX512Float32(SB), NOSPLIT, $0-88
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -15121,7 +15151,7 @@ TEXT ·tile1x8AVX512Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
 	VMOVUPS 384(CX), Z6
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 448(CX), Z7
@@ -15136,13 +15166,13 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop4:
@@ -15161,10 +15191,10 @@ loop4:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z8
 	VADDPS Z8, Z0, Z0
 	VMOVUPS 64(DX), Z8
@@ -15203,7 +15233,7 @@ skip6:
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
 	VMOVUPS Z6, 384(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z7, 448(CX)
@@ -15361,23 +15391,23 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x1AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x1AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile2x1AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -15393,11 +15423,11 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -15410,10 +15440,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z2
 	VADDPS Z2, Z0, Z0
 	VADDPS Z2, Z1, Z1
@@ -15426,9 +15456,9 @@ skip6:
 	VMAXPS Z1, Z2, Z1
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip9
 	VMOVUPS Z0, (CX)
@@ -15443,10 +15473,10 @@ skip9:
 	VMOVUPS Z1, K1, (CX)(BX*1)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -15454,12 +15484,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile2x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x2AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x2AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile2x2AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -15467,14 +15497,14 @@ loop1:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -15490,13 +15520,13 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x02, R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -15512,10 +15542,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z4
 	VADDPS Z4, Z0, Z0
 	VADDPS Z4, Z2, Z2
@@ -15533,11 +15563,11 @@ skip6:
 	VMAXPS Z3, Z4, Z3
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip9
 	VMOVUPS Z1, 64(CX)
@@ -15552,10 +15582,10 @@ skip9:
 	VMOVUPS Z3, K1, 64(CX)(BX*1)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -15563,12 +15593,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile2x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x4AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x4AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile2x4AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -15580,10 +15610,10 @@ loop1:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -15591,7 +15621,7 @@ loop1:
 	VMOVUPS (CX)(BX*1), Z4
 	VMOVUPS 64(CX)(BX*1), Z5
 	VMOVUPS 128(CX)(BX*1), Z6
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -15607,15 +15637,15 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x02, R8
 	LEAQ (DI)(R8*2), R9
 	ADDQ R8, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 	ADDQ $-1, R10
 
 loop5:
@@ -15638,10 +15668,10 @@ loop5:
 	ADDQ $+64, R9
 	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z8
 	VADDPS Z8, Z0, Z0
 	VADDPS Z8, Z4, Z4
@@ -15669,7 +15699,7 @@ skip6:
 	VMAXPS Z7, Z8, Z7
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -15677,7 +15707,7 @@ skip7:
 	VMOVUPS Z4, (CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*1)
 	VMOVUPS Z6, 128(CX)(BX*1)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip9
 	VMOVUPS Z3, 192(CX)
@@ -15692,10 +15722,10 @@ skip9:
 	VMOVUPS Z7, K1, 192(CX)(BX*1)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -15703,12 +15733,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile2x8AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x8AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x8AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile2x8AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -15728,10 +15758,10 @@ loop1:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -15747,7 +15777,7 @@ loop1:
 	VMOVUPS 256(CX)(BX*1), Z12
 	VMOVUPS 320(CX)(BX*1), Z13
 	VMOVUPS 384(CX)(BX*1), Z14
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS 448(CX), Z7
@@ -15763,17 +15793,17 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x02, R8
 	LEAQ (DI)(R8*2), R9
 	ADDQ R8, R9
 	LEAQ (R9)(R8*2), R10
 	ADDQ R8, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 	ADDQ $-1, R11
 
 loop5:
@@ -15809,10 +15839,10 @@ loop5:
 	ADDQ $+64, R10
 	SUBQ $+1, R11
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z16
 	VADDPS Z16, Z0, Z0
 	VADDPS Z16, Z8, Z8
@@ -15860,7 +15890,7 @@ skip6:
 	VMAXPS Z15, Z16, Z15
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -15876,7 +15906,7 @@ skip7:
 	VMOVUPS Z12, 256(CX)(BX*1)
 	VMOVUPS Z13, 320(CX)(BX*1)
 	VMOVUPS Z14, 384(CX)(BX*1)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip9
 	VMOVUPS Z7, 448(CX)
@@ -15891,10 +15921,10 @@ skip9:
 	VMOVUPS Z15, K1, 448(CX)(BX*1)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -15902,24 +15932,24 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x1AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x1AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile3x1AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -15937,11 +15967,11 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -15956,10 +15986,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z3
 	VADDPS Z3, Z0, Z0
 	VADDPS Z3, Z1, Z1
@@ -15974,9 +16004,9 @@ skip6:
 	VMAXPS Z2, Z3, Z2
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip9
 	VMOVUPS Z0, (CX)
@@ -15993,10 +16023,10 @@ skip9:
 	VMOVUPS Z2, K1, (CX)(BX*2)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -16004,12 +16034,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x2AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x2AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile3x2AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -16019,15 +16049,15 @@ loop1:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -16045,13 +16075,13 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x02, R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -16070,10 +16100,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z6
 	VADDPS Z6, Z0, Z0
 	VADDPS Z6, Z2, Z2
@@ -16095,12 +16125,12 @@ skip6:
 	VMAXPS Z5, Z6, Z5
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip9
 	VMOVUPS Z1, 64(CX)
@@ -16117,10 +16147,10 @@ skip9:
 	VMOVUPS Z5, K1, 64(CX)(BX*2)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -16128,12 +16158,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x4AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x4AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile3x4AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -16149,10 +16179,10 @@ loop1:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -16163,7 +16193,7 @@ loop1:
 	VMOVUPS (CX)(BX*2), Z8
 	VMOVUPS 64(CX)(BX*2), Z9
 	VMOVUPS 128(CX)(BX*2), Z10
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -16181,15 +16211,15 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x02, R8
 	LEAQ (DI)(R8*2), R9
 	ADDQ R8, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 	ADDQ $-1, R10
 
 loop5:
@@ -16217,10 +16247,10 @@ loop5:
 	ADDQ $+64, R9
 	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z12
 	VADDPS Z12, Z0, Z0
 	VADDPS Z12, Z4, Z4
@@ -16256,7 +16286,7 @@ skip6:
 	VMAXPS Z11, Z12, Z11
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -16267,7 +16297,7 @@ skip7:
 	VMOVUPS Z8, (CX)(BX*2)
 	VMOVUPS Z9, 64(CX)(BX*2)
 	VMOVUPS Z10, 128(CX)(BX*2)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip9
 	VMOVUPS Z3, 192(CX)
@@ -16284,10 +16314,10 @@ skip9:
 	VMOVUPS Z11, K1, 192(CX)(BX*2)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -16295,12 +16325,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x8AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x8AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x8AVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile3x8AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -16328,10 +16358,10 @@ loop1:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -16354,7 +16384,7 @@ loop1:
 	VMOVUPS 256(CX)(BX*2), Z20
 	VMOVUPS 320(CX)(BX*2), Z21
 	VMOVUPS 384(CX)(BX*2), Z22
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS 448(CX), Z7
@@ -16372,17 +16402,17 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x02, R8
 	LEAQ (DI)(R8*2), R9
 	ADDQ R8, R9
 	LEAQ (R9)(R8*2), R10
 	ADDQ R8, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 	CMPQ R11, $+2
 	JLT skip5
 	ADDQ $-2, R11
@@ -16510,10 +16540,10 @@ skip5:
 	ADDQ $+64, R10
 
 skip7:
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip8
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z24
 	VADDPS Z24, Z0, Z0
 	VADDPS Z24, Z8, Z8
@@ -16577,7 +16607,7 @@ skip8:
 	VMAXPS Z23, Z24, Z23
 
 skip9:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -16600,7 +16630,7 @@ skip9:
 	VMOVUPS Z20, 256(CX)(BX*2)
 	VMOVUPS Z21, 320(CX)(BX*2)
 	VMOVUPS Z22, 384(CX)(BX*2)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip11
 	VMOVUPS Z7, 448(CX)
@@ -16617,10 +16647,10 @@ skip11:
 	VMOVUPS Z23, K1, 448(CX)(BX*2)
 
 moved10:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -16628,12 +16658,12 @@ moved10:
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile4x1AVX512Float32(SB), NOSPLIT, $0-88
+// func tile4x1AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile4x1AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -16641,14 +16671,14 @@ loop1:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -16668,13 +16698,14 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
 	ADDQ $-1, R9
 
 loop5:
@@ -16687,15 +16718,17 @@ loop5:
 	VFMADD231PS Z4, Z5, Z2
 	VBROADCASTSS (DI), Z5
 	VFMADD231PS Z4, Z5, Z3
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z4
 	VADDPS Z4, Z0, Z0
 	VADDPS Z4, Z1, Z1
@@ -16712,11 +16745,11 @@ skip6:
 	VMAXPS Z3, Z4, Z3
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip9
 	VMOVUPS Z0, (CX)
@@ -16735,10 +16768,10 @@ skip9:
 	VMOVUPS Z3, K1, (SI)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -16746,12 +16779,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile4x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile4x2AVX512Float32(SB), NOSPLIT, $0-88
+// func tile4x2AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile4x2AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -16763,10 +16796,10 @@ loop1:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -16774,7 +16807,7 @@ loop1:
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -16794,15 +16827,16 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x02, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
+	MOVQ ahead+24(FP), R11
 	ADDQ $-1, R10
 
 loop5:
@@ -16820,15 +16854,17 @@ loop5:
 	VBROADCASTSS (DI), Z10
 	VFMADD231PS Z8, Z10, Z6
 	VFMADD231PS Z9, Z10, Z7
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z8
 	VADDPS Z8, Z0, Z0
 	VADDPS Z8, Z2, Z2
@@ -16854,7 +16890,7 @@ skip6:
 	VMAXPS Z7, Z8, Z7
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -16862,7 +16898,7 @@ skip7:
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip9
 	VMOVUPS Z1, 64(CX)
@@ -16881,10 +16917,10 @@ skip9:
 	VMOVUPS Z7, K1, 64(SI)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -16892,12 +16928,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile4x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile4x4AVX512Float32(SB), NOSPLIT, $0-88
+// func tile4x4AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile4x4AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -16917,10 +16953,10 @@ loop1:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -16936,7 +16972,7 @@ loop1:
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -16956,17 +16992,18 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (R8)(R9*2), R10
 	ADDQ R9, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
+	MOVQ ahead+24(FP), R12
 	ADDQ $-1, R11
 
 loop5:
@@ -16994,16 +17031,18 @@ loop5:
 	VFMADD231PS Z17, Z20, Z13
 	VFMADD231PS Z18, Z20, Z14
 	VFMADD231PS Z19, Z20, Z15
+	PREFETCHT1 (R12)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	ADDQ $+64, R10
+	ADDQ $+64, R12
 	SUBQ $+1, R11
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z16
 	VADDPS Z16, Z0, Z0
 	VADDPS Z16, Z4, Z4
@@ -17047,7 +17086,7 @@ skip6:
 	VMAXPS Z15, Z16, Z15
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -17063,7 +17102,7 @@ skip7:
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip9
 	VMOVUPS Z3, 192(CX)
@@ -17082,10 +17121,10 @@ skip9:
 	VMOVUPS Z15, K1, 192(SI)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -17093,12 +17132,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile5x1AVX512Float32(SB), NOSPLIT, $0-88
+// func tile5x1AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile5x1AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -17107,14 +17146,14 @@ loop1:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -17136,13 +17175,14 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
 	ADDQ $-1, R9
 
 loop5:
@@ -17157,15 +17197,17 @@ loop5:
 	VFMADD231PS Z5, Z6, Z3
 	VBROADCASTSS (DI)(BX*1), Z6
 	VFMADD231PS Z5, Z6, Z4
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z5
 	VADDPS Z5, Z0, Z0
 	VADDPS Z5, Z1, Z1
@@ -17184,11 +17226,11 @@ skip6:
 	VMAXPS Z4, Z5, Z4
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip9
 	VMOVUPS Z0, (CX)
@@ -17209,10 +17251,10 @@ skip9:
 	VMOVUPS Z4, K1, (SI)(BX*1)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -17220,12 +17262,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile5x2AVX512Float32(SB), NOSPLIT, $0-88
+// func tile5x2AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile5x2AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -17239,10 +17281,10 @@ loop1:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -17251,7 +17293,7 @@ loop1:
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
 	VMOVUPS (SI)(BX*1), Z8
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -17273,15 +17315,16 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x02, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
+	MOVQ ahead+24(FP), R11
 	ADDQ $-1, R10
 
 loop5:
@@ -17302,15 +17345,17 @@ loop5:
 	VBROADCASTSS (DI)(BX*1), Z12
 	VFMADD231PS Z10, Z12, Z8
 	VFMADD231PS Z11, Z12, Z9
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z10
 	VADDPS Z10, Z0, Z0
 	VADDPS Z10, Z2, Z2
@@ -17340,7 +17385,7 @@ skip6:
 	VMAXPS Z9, Z10, Z9
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -17349,7 +17394,7 @@ skip7:
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
 	VMOVUPS Z8, (SI)(BX*1)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip9
 	VMOVUPS Z1, 64(CX)
@@ -17370,10 +17415,10 @@ skip9:
 	VMOVUPS Z9, K1, 64(SI)(BX*1)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -17381,12 +17426,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile5x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile5x4AVX512Float32(SB), NOSPLIT, $0-88
+// func tile5x4AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile5x4AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -17410,10 +17455,10 @@ loop1:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -17432,7 +17477,7 @@ loop1:
 	VMOVUPS (SI)(BX*1), Z16
 	VMOVUPS 64(SI)(BX*1), Z17
 	VMOVUPS 128(SI)(BX*1), Z18
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -17454,17 +17499,18 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (R8)(R9*2), R10
 	ADDQ R9, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
+	MOVQ ahead+24(FP), R12
 	CMPQ R11, $+2
 	JLT skip5
 	ADDQ $-2, R11
@@ -17499,6 +17545,7 @@ loop6:
 	VFMADD231PS Z21, Z24, Z17
 	VFMADD231PS Z22, Z24, Z18
 	VFMADD231PS Z23, Z24, Z19
+	PREFETCHT1 (R12)
 	VMOVUPS 64(R8), Z20
 	VMOVUPS 64(R8)(R9*1), Z21
 	VMOVUPS 64(R8)(R9*2), Z22
@@ -17528,10 +17575,12 @@ loop6:
 	VFMADD231PS Z21, Z24, Z17
 	VFMADD231PS Z22, Z24, Z18
 	VFMADD231PS Z23, Z24, Z19
+	PREFETCHT1 64(R12)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+128, R8
 	ADDQ $+128, R10
+	ADDQ $+128, R12
 	SUBQ $+2, R11
 	JGE loop6
 	ADDQ $+2, R11
@@ -17568,16 +17617,18 @@ skip5:
 	VFMADD231PS Z21, Z24, Z17
 	VFMADD231PS Z22, Z24, Z18
 	VFMADD231PS Z23, Z24, Z19
+	PREFETCHT1 (R12)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	ADDQ $+64, R10
+	ADDQ $+64, R12
 
 skip7:
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip8
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z20
 	VADDPS Z20, Z0, Z0
 	VADDPS Z20, Z4, Z4
@@ -17629,7 +17680,7 @@ skip8:
 	VMAXPS Z19, Z20, Z19
 
 skip9:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -17648,7 +17699,7 @@ skip9:
 	VMOVUPS Z16, (SI)(BX*1)
 	VMOVUPS Z17, 64(SI)(BX*1)
 	VMOVUPS Z18, 128(SI)(BX*1)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip11
 	VMOVUPS Z3, 192(CX)
@@ -17669,10 +17720,10 @@ skip11:
 	VMOVUPS Z19, K1, 192(SI)(BX*1)
 
 moved10:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -17680,12 +17731,12 @@ moved10:
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile6x1AVX512Float32(SB), NOSPLIT, $0-88
+// func tile6x1AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile6x1AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -17695,14 +17746,14 @@ loop1:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -17726,13 +17777,14 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
 	ADDQ $-1, R9
 
 loop5:
@@ -17749,15 +17801,17 @@ loop5:
 	VFMADD231PS Z6, Z7, Z4
 	VBROADCASTSS (DI)(BX*2), Z7
 	VFMADD231PS Z6, Z7, Z5
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z6
 	VADDPS Z6, Z0, Z0
 	VADDPS Z6, Z1, Z1
@@ -17778,11 +17832,11 @@ skip6:
 	VMAXPS Z5, Z6, Z5
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip9
 	VMOVUPS Z0, (CX)
@@ -17805,10 +17859,10 @@ skip9:
 	VMOVUPS Z5, K1, (SI)(BX*2)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -17816,12 +17870,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile6x2AVX512Float32(SB), NOSPLIT, $0-88
+// func tile6x2AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile6x2AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -17837,10 +17891,10 @@ loop1:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -17850,7 +17904,7 @@ loop1:
 	VMOVUPS (SI), Z6
 	VMOVUPS (SI)(BX*1), Z8
 	VMOVUPS (SI)(BX*2), Z10
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -17874,15 +17928,16 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x02, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
+	MOVQ ahead+24(FP), R11
 	ADDQ $-1, R10
 
 loop5:
@@ -17906,15 +17961,17 @@ loop5:
 	VBROADCASTSS (DI)(BX*2), Z14
 	VFMADD231PS Z12, Z14, Z10
 	VFMADD231PS Z13, Z14, Z11
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z12
 	VADDPS Z12, Z0, Z0
 	VADDPS Z12, Z2, Z2
@@ -17948,7 +18005,7 @@ skip6:
 	VMAXPS Z11, Z12, Z11
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -17958,7 +18015,7 @@ skip7:
 	VMOVUPS Z6, (SI)
 	VMOVUPS Z8, (SI)(BX*1)
 	VMOVUPS Z10, (SI)(BX*2)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip9
 	VMOVUPS Z1, 64(CX)
@@ -17981,10 +18038,10 @@ skip9:
 	VMOVUPS Z11, K1, 64(SI)(BX*2)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -17992,12 +18049,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile6x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile6x4AVX512Float32(SB), NOSPLIT, $0-88
+// func tile6x4AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile6x4AVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -18025,10 +18082,10 @@ loop1:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -18050,7 +18107,7 @@ loop1:
 	VMOVUPS (SI)(BX*2), Z20
 	VMOVUPS 64(SI)(BX*2), Z21
 	VMOVUPS 128(SI)(BX*2), Z22
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -18074,17 +18131,18 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (R8)(R9*2), R10
 	ADDQ R9, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
+	MOVQ ahead+24(FP), R12
 	CMPQ R11, $+2
 	JLT skip5
 	ADDQ $-2, R11
@@ -18124,6 +18182,7 @@ loop6:
 	VFMADD231PS Z25, Z28, Z21
 	VFMADD231PS Z26, Z28, Z22
 	VFMADD231PS Z27, Z28, Z23
+	PREFETCHT1 (R12)
 	VMOVUPS 64(R8), Z24
 	VMOVUPS 64(R8)(R9*1), Z25
 	VMOVUPS 64(R8)(R9*2), Z26
@@ -18158,10 +18217,12 @@ loop6:
 	VFMADD231PS Z25, Z28, Z21
 	VFMADD231PS Z26, Z28, Z22
 	VFMADD231PS Z27, Z28, Z23
+	PREFETCHT1 64(R12)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+128, R8
 	ADDQ $+128, R10
+	ADDQ $+128, R12
 	SUBQ $+2, R11
 	JGE loop6
 	ADDQ $+2, R11
@@ -18203,16 +18264,18 @@ skip5:
 	VFMADD231PS Z25, Z28, Z21
 	VFMADD231PS Z26, Z28, Z22
 	VFMADD231PS Z27, Z28, Z23
+	PREFETCHT1 (R12)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	ADDQ $+64, R10
+	ADDQ $+64, R12
 
 skip7:
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip8
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z24
 	VADDPS Z24, Z0, Z0
 	VADDPS Z24, Z4, Z4
@@ -18272,7 +18335,7 @@ skip8:
 	VMAXPS Z23, Z24, Z23
 
 skip9:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -18294,7 +18357,7 @@ skip9:
 	VMOVUPS Z20, (SI)(BX*2)
 	VMOVUPS Z21, 64(SI)(BX*2)
 	VMOVUPS Z22, 128(SI)(BX*2)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip11
 	VMOVUPS Z3, 192(CX)
@@ -18317,10 +18380,10 @@ skip11:
 	VMOVUPS Z23, K1, 192(SI)(BX*2)
 
 moved10:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -19401,16 +19464,16 @@ GLOBL offsets8x64<>(SB), RODATA|NOPTR, $64
 DATA bits0000000000000040<>+0(SB)/8, $0x0000000000000040
 GLOBL bits0000000000000040<>(SB), RODATA|NOPTR, $8
 
-// func tile1x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x1AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x1AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x1AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS (CX), Z0
@@ -19425,7 +19488,7 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+32(FP), BX
+	MOVQ depth+40(FP), BX
 	ADDQ $-1, BX
 
 loop4:
@@ -19435,10 +19498,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, BX
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z1
 	VADDPD Z1, Z0, Z0
 
@@ -19449,7 +19512,7 @@ skip5:
 	VMAXPD Z0, Z1, Z0
 
 skip6:
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z0, (CX)
@@ -19552,18 +19615,18 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x2AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x2AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x2AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 64(CX), Z1
@@ -19578,9 +19641,9 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x03, BX
-	MOVQ depth+32(FP), SI
+	MOVQ depth+40(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -19591,10 +19654,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z2
 	VADDPD Z2, Z0, Z0
 	VMOVUPS 64(DX), Z2
@@ -19609,7 +19672,7 @@ skip5:
 
 skip6:
 	VMOVUPS Z0, (CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z1, 64(CX)
@@ -19721,20 +19784,20 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x3AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x3AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x3AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x3AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 128(CX), Z2
@@ -19749,9 +19812,9 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x03, BX
-	MOVQ depth+32(FP), SI
+	MOVQ depth+40(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -19763,10 +19826,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z3
 	VADDPD Z3, Z0, Z0
 	VMOVUPS 64(DX), Z3
@@ -19785,7 +19848,7 @@ skip5:
 skip6:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z2, 128(CX)
@@ -19904,22 +19967,22 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x4AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x4AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x4AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 192(CX), Z3
@@ -19934,11 +19997,11 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
+	MOVQ depth+40(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -19952,10 +20015,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z4
 	VADDPD Z4, Z0, Z0
 	VMOVUPS 64(DX), Z4
@@ -19978,7 +20041,7 @@ skip6:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z3, 192(CX)
@@ -20106,9 +20169,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x5AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x5AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x5AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x5AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -20116,14 +20179,14 @@ TEXT ·tile1x5AVX512Float64(SB), NOSPLIT, $0-88
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 256(CX), Z4
@@ -20138,11 +20201,11 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
+	MOVQ depth+40(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -20157,10 +20220,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z5
 	VADDPD Z5, Z0, Z0
 	VMOVUPS 64(DX), Z5
@@ -20187,7 +20250,7 @@ skip6:
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z4, 256(CX)
@@ -20322,9 +20385,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x6AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x6AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x6AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x6AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -20333,7 +20396,7 @@ TEXT ·tile1x6AVX512Float64(SB), NOSPLIT, $0-88
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -20341,7 +20404,7 @@ TEXT ·tile1x6AVX512Float64(SB), NOSPLIT, $0-88
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 320(CX), Z5
@@ -20356,11 +20419,11 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
+	MOVQ depth+40(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -20376,10 +20439,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z6
 	VADDPD Z6, Z0, Z0
 	VMOVUPS 64(DX), Z6
@@ -20410,7 +20473,7 @@ skip6:
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z5, 320(CX)
@@ -20552,9 +20615,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x7AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x7AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x7AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x7AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -20564,7 +20627,7 @@ TEXT ·tile1x7AVX512Float64(SB), NOSPLIT, $0-88
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -20573,7 +20636,7 @@ TEXT ·tile1x7AVX512Float64(SB), NOSPLIT, $0-88
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 384(CX), Z6
@@ -20588,13 +20651,13 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop4:
@@ -20612,10 +20675,10 @@ loop4:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z7
 	VADDPD Z7, Z0, Z0
 	VMOVUPS 64(DX), Z7
@@ -20650,7 +20713,7 @@ skip6:
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z6, 384(CX)
@@ -20801,9 +20864,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x8AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x8AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x8AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile1x8AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -20814,7 +20877,7 @@ TEXT ·tile1x8AVX512Float64(SB), NOSPLIT, $0-88
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -20824,7 +20887,7 @@ TEXT ·tile1x8AVX512Float64(SB), NOSPLIT, $0-88
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
 	VMOVUPS 384(CX), Z6
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 448(CX), Z7
@@ -20839,13 +20902,13 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop4:
@@ -20864,10 +20927,10 @@ loop4:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop4
-	MOVQ flags+80(FP), AX
+	MOVQ flags+88(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+24(FP), DX
+	MOVQ bias+32(FP), DX
 	VMOVUPS (DX), Z8
 	VADDPD Z8, Z0, Z0
 	VMOVUPS 64(DX), Z8
@@ -20906,7 +20969,7 @@ skip6:
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
 	VMOVUPS Z6, 384(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z7, 448(CX)
@@ -21064,23 +21127,23 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x1AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x1AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile2x1AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -21096,11 +21159,11 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -21113,10 +21176,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z2
 	VADDPD Z2, Z0, Z0
 	VADDPD Z2, Z1, Z1
@@ -21129,9 +21192,9 @@ skip6:
 	VMAXPD Z1, Z2, Z1
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Z0, (CX)
@@ -21146,10 +21209,10 @@ skip9:
 	VMOVUPD Z1, K1, (CX)(BX*1)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -21157,12 +21220,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile2x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x2AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x2AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile2x2AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -21170,14 +21233,14 @@ loop1:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -21193,13 +21256,13 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x03, R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -21215,10 +21278,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z4
 	VADDPD Z4, Z0, Z0
 	VADDPD Z4, Z2, Z2
@@ -21236,11 +21299,11 @@ skip6:
 	VMAXPD Z3, Z4, Z3
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Z1, 64(CX)
@@ -21255,10 +21318,10 @@ skip9:
 	VMOVUPD Z3, K1, 64(CX)(BX*1)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -21266,12 +21329,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile2x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x4AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x4AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile2x4AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -21283,10 +21346,10 @@ loop1:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -21294,7 +21357,7 @@ loop1:
 	VMOVUPS (CX)(BX*1), Z4
 	VMOVUPS 64(CX)(BX*1), Z5
 	VMOVUPS 128(CX)(BX*1), Z6
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -21310,15 +21373,15 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x03, R8
 	LEAQ (DI)(R8*2), R9
 	ADDQ R8, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 	ADDQ $-1, R10
 
 loop5:
@@ -21341,10 +21404,10 @@ loop5:
 	ADDQ $+64, R9
 	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z8
 	VADDPD Z8, Z0, Z0
 	VADDPD Z8, Z4, Z4
@@ -21372,7 +21435,7 @@ skip6:
 	VMAXPD Z7, Z8, Z7
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -21380,7 +21443,7 @@ skip7:
 	VMOVUPS Z4, (CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*1)
 	VMOVUPS Z6, 128(CX)(BX*1)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Z3, 192(CX)
@@ -21395,10 +21458,10 @@ skip9:
 	VMOVUPD Z7, K1, 192(CX)(BX*1)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -21406,12 +21469,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile2x8AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x8AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x8AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile2x8AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -21431,10 +21494,10 @@ loop1:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -21450,7 +21513,7 @@ loop1:
 	VMOVUPS 256(CX)(BX*1), Z12
 	VMOVUPS 320(CX)(BX*1), Z13
 	VMOVUPS 384(CX)(BX*1), Z14
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 448(CX), Z7
@@ -21466,17 +21529,17 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x03, R8
 	LEAQ (DI)(R8*2), R9
 	ADDQ R8, R9
 	LEAQ (R9)(R8*2), R10
 	ADDQ R8, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 	ADDQ $-1, R11
 
 loop5:
@@ -21512,10 +21575,10 @@ loop5:
 	ADDQ $+64, R10
 	SUBQ $+1, R11
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z16
 	VADDPD Z16, Z0, Z0
 	VADDPD Z16, Z8, Z8
@@ -21563,7 +21626,7 @@ skip6:
 	VMAXPD Z15, Z16, Z15
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -21579,7 +21642,7 @@ skip7:
 	VMOVUPS Z12, 256(CX)(BX*1)
 	VMOVUPS Z13, 320(CX)(BX*1)
 	VMOVUPS Z14, 384(CX)(BX*1)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Z7, 448(CX)
@@ -21594,10 +21657,10 @@ skip9:
 	VMOVUPD Z15, K1, 448(CX)(BX*1)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -21605,24 +21668,24 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x1AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x1AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile3x1AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -21640,11 +21703,11 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
+	MOVQ depth+40(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -21659,10 +21722,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z3
 	VADDPD Z3, Z0, Z0
 	VADDPD Z3, Z1, Z1
@@ -21677,9 +21740,9 @@ skip6:
 	VMAXPD Z2, Z3, Z2
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Z0, (CX)
@@ -21696,10 +21759,10 @@ skip9:
 	VMOVUPD Z2, K1, (CX)(BX*2)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -21707,12 +21770,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x2AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x2AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile3x2AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -21722,15 +21785,15 @@ loop1:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -21748,13 +21811,13 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x03, R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -21773,10 +21836,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z6
 	VADDPD Z6, Z0, Z0
 	VADDPD Z6, Z2, Z2
@@ -21798,12 +21861,12 @@ skip6:
 	VMAXPD Z5, Z6, Z5
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Z1, 64(CX)
@@ -21820,10 +21883,10 @@ skip9:
 	VMOVUPD Z5, K1, 64(CX)(BX*2)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -21831,12 +21894,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x4AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x4AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile3x4AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -21852,10 +21915,10 @@ loop1:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -21866,7 +21929,7 @@ loop1:
 	VMOVUPS (CX)(BX*2), Z8
 	VMOVUPS 64(CX)(BX*2), Z9
 	VMOVUPS 128(CX)(BX*2), Z10
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -21884,15 +21947,15 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x03, R8
 	LEAQ (DI)(R8*2), R9
 	ADDQ R8, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 	ADDQ $-1, R10
 
 loop5:
@@ -21920,10 +21983,10 @@ loop5:
 	ADDQ $+64, R9
 	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z12
 	VADDPD Z12, Z0, Z0
 	VADDPD Z12, Z4, Z4
@@ -21959,7 +22022,7 @@ skip6:
 	VMAXPD Z11, Z12, Z11
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -21970,7 +22033,7 @@ skip7:
 	VMOVUPS Z8, (CX)(BX*2)
 	VMOVUPS Z9, 64(CX)(BX*2)
 	VMOVUPS Z10, 128(CX)(BX*2)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Z3, 192(CX)
@@ -21987,10 +22050,10 @@ skip9:
 	VMOVUPD Z11, K1, 192(CX)(BX*2)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -21998,12 +22061,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x8AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x8AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x8AVX512Float64(SB), NOSPLIT, $0-88
+TEXT ·tile3x8AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -22031,10 +22094,10 @@ loop1:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -22057,7 +22120,7 @@ loop1:
 	VMOVUPS 256(CX)(BX*2), Z20
 	VMOVUPS 320(CX)(BX*2), Z21
 	VMOVUPS 384(CX)(BX*2), Z22
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 448(CX), Z7
@@ -22075,17 +22138,17 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x03, R8
 	LEAQ (DI)(R8*2), R9
 	ADDQ R8, R9
 	LEAQ (R9)(R8*2), R10
 	ADDQ R8, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 	CMPQ R11, $+2
 	JLT skip5
 	ADDQ $-2, R11
@@ -22213,10 +22276,10 @@ skip5:
 	ADDQ $+64, R10
 
 skip7:
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip8
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z24
 	VADDPD Z24, Z0, Z0
 	VADDPD Z24, Z8, Z8
@@ -22280,7 +22343,7 @@ skip8:
 	VMAXPD Z23, Z24, Z23
 
 skip9:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -22303,7 +22366,7 @@ skip9:
 	VMOVUPS Z20, 256(CX)(BX*2)
 	VMOVUPS Z21, 320(CX)(BX*2)
 	VMOVUPS Z22, 384(CX)(BX*2)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip11
 	VMOVUPS Z7, 448(CX)
@@ -22320,10 +22383,10 @@ skip11:
 	VMOVUPD Z23, K1, 448(CX)(BX*2)
 
 moved10:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -22331,12 +22394,12 @@ moved10:
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile4x1AVX512Float64(SB), NOSPLIT, $0-88
+// func tile4x1AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile4x1AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -22344,14 +22407,14 @@ loop1:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -22371,13 +22434,14 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
 	ADDQ $-1, R9
 
 loop5:
@@ -22390,15 +22454,17 @@ loop5:
 	VFMADD231PD Z4, Z5, Z2
 	VBROADCASTSD (DI), Z5
 	VFMADD231PD Z4, Z5, Z3
+	PREFETCHT1 (R10)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z4
 	VADDPD Z4, Z0, Z0
 	VADDPD Z4, Z1, Z1
@@ -22415,11 +22481,11 @@ skip6:
 	VMAXPD Z3, Z4, Z3
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Z0, (CX)
@@ -22438,10 +22504,10 @@ skip9:
 	VMOVUPD Z3, K1, (SI)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x05, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x05, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -22449,12 +22515,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile4x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile4x2AVX512Float64(SB), NOSPLIT, $0-88
+// func tile4x2AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile4x2AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -22466,10 +22532,10 @@ loop1:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -22477,7 +22543,7 @@ loop1:
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -22497,15 +22563,16 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x03, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
+	MOVQ ahead+24(FP), R11
 	ADDQ $-1, R10
 
 loop5:
@@ -22523,15 +22590,17 @@ loop5:
 	VBROADCASTSD (DI), Z10
 	VFMADD231PD Z8, Z10, Z6
 	VFMADD231PD Z9, Z10, Z7
+	PREFETCHT1 (R11)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z8
 	VADDPD Z8, Z0, Z0
 	VADDPD Z8, Z2, Z2
@@ -22557,7 +22626,7 @@ skip6:
 	VMAXPD Z7, Z8, Z7
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -22565,7 +22634,7 @@ skip7:
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Z1, 64(CX)
@@ -22584,10 +22653,10 @@ skip9:
 	VMOVUPD Z7, K1, 64(SI)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x05, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x05, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -22595,12 +22664,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile4x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile4x4AVX512Float64(SB), NOSPLIT, $0-88
+// func tile4x4AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile4x4AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -22620,10 +22689,10 @@ loop1:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -22639,7 +22708,7 @@ loop1:
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -22659,17 +22728,18 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (R8)(R9*2), R10
 	ADDQ R9, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
+	MOVQ ahead+24(FP), R12
 	ADDQ $-1, R11
 
 loop5:
@@ -22697,16 +22767,18 @@ loop5:
 	VFMADD231PD Z17, Z20, Z13
 	VFMADD231PD Z18, Z20, Z14
 	VFMADD231PD Z19, Z20, Z15
+	PREFETCHT1 (R12)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+64, R8
 	ADDQ $+64, R10
+	ADDQ $+64, R12
 	SUBQ $+1, R11
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z16
 	VADDPD Z16, Z0, Z0
 	VADDPD Z16, Z4, Z4
@@ -22750,7 +22822,7 @@ skip6:
 	VMAXPD Z15, Z16, Z15
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -22766,7 +22838,7 @@ skip7:
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Z3, 192(CX)
@@ -22785,10 +22857,10 @@ skip9:
 	VMOVUPD Z15, K1, 192(SI)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x05, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x05, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -22796,12 +22868,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile5x1AVX512Float64(SB), NOSPLIT, $0-88
+// func tile5x1AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile5x1AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -22810,14 +22882,14 @@ loop1:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -22839,13 +22911,14 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
 	ADDQ $-1, R9
 
 loop5:
@@ -22860,15 +22933,17 @@ loop5:
 	VFMADD231PD Z5, Z6, Z3
 	VBROADCASTSD (DI)(BX*1), Z6
 	VFMADD231PD Z5, Z6, Z4
+	PREFETCHT1 (R10)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z5
 	VADDPD Z5, Z0, Z0
 	VADDPD Z5, Z1, Z1
@@ -22887,11 +22962,11 @@ skip6:
 	VMAXPD Z4, Z5, Z4
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Z0, (CX)
@@ -22912,10 +22987,10 @@ skip9:
 	VMOVUPD Z4, K1, (SI)(BX*1)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+40, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+40, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -22923,12 +22998,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile5x2AVX512Float64(SB), NOSPLIT, $0-88
+// func tile5x2AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile5x2AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -22942,10 +23017,10 @@ loop1:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -22954,7 +23029,7 @@ loop1:
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
 	VMOVUPS (SI)(BX*1), Z8
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -22976,15 +23051,16 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x03, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
+	MOVQ ahead+24(FP), R11
 	ADDQ $-1, R10
 
 loop5:
@@ -23005,15 +23081,17 @@ loop5:
 	VBROADCASTSD (DI)(BX*1), Z12
 	VFMADD231PD Z10, Z12, Z8
 	VFMADD231PD Z11, Z12, Z9
+	PREFETCHT1 (R11)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z10
 	VADDPD Z10, Z0, Z0
 	VADDPD Z10, Z2, Z2
@@ -23043,7 +23121,7 @@ skip6:
 	VMAXPD Z9, Z10, Z9
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -23052,7 +23130,7 @@ skip7:
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
 	VMOVUPS Z8, (SI)(BX*1)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Z1, 64(CX)
@@ -23073,10 +23151,10 @@ skip9:
 	VMOVUPD Z9, K1, 64(SI)(BX*1)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+40, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+40, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -23084,12 +23162,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile5x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile5x4AVX512Float64(SB), NOSPLIT, $0-88
+// func tile5x4AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile5x4AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -23113,10 +23191,10 @@ loop1:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -23135,7 +23213,7 @@ loop1:
 	VMOVUPS (SI)(BX*1), Z16
 	VMOVUPS 64(SI)(BX*1), Z17
 	VMOVUPS 128(SI)(BX*1), Z18
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -23157,17 +23235,18 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (R8)(R9*2), R10
 	ADDQ R9, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
+	MOVQ ahead+24(FP), R12
 	CMPQ R11, $+2
 	JLT skip5
 	ADDQ $-2, R11
@@ -23202,6 +23281,7 @@ loop6:
 	VFMADD231PD Z21, Z24, Z17
 	VFMADD231PD Z22, Z24, Z18
 	VFMADD231PD Z23, Z24, Z19
+	PREFETCHT1 (R12)
 	VMOVUPS 64(R8), Z20
 	VMOVUPS 64(R8)(R9*1), Z21
 	VMOVUPS 64(R8)(R9*2), Z22
@@ -23231,10 +23311,12 @@ loop6:
 	VFMADD231PD Z21, Z24, Z17
 	VFMADD231PD Z22, Z24, Z18
 	VFMADD231PD Z23, Z24, Z19
+	PREFETCHT1 64(R12)
 	ADDQ $+16, SI
 	ADDQ $+16, DI
 	ADDQ $+128, R8
 	ADDQ $+128, R10
+	ADDQ $+128, R12
 	SUBQ $+2, R11
 	JGE loop6
 	ADDQ $+2, R11
@@ -23271,16 +23353,18 @@ skip5:
 	VFMADD231PD Z21, Z24, Z17
 	VFMADD231PD Z22, Z24, Z18
 	VFMADD231PD Z23, Z24, Z19
+	PREFETCHT1 (R12)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+64, R8
 	ADDQ $+64, R10
+	ADDQ $+64, R12
 
 skip7:
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip8
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z20
 	VADDPD Z20, Z0, Z0
 	VADDPD Z20, Z4, Z4
@@ -23332,7 +23416,7 @@ skip8:
 	VMAXPD Z19, Z20, Z19
 
 skip9:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -23351,7 +23435,7 @@ skip9:
 	VMOVUPS Z16, (SI)(BX*1)
 	VMOVUPS Z17, 64(SI)(BX*1)
 	VMOVUPS Z18, 128(SI)(BX*1)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip11
 	VMOVUPS Z3, 192(CX)
@@ -23372,10 +23456,10 @@ skip11:
 	VMOVUPD Z19, K1, 192(SI)(BX*1)
 
 moved10:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+40, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+40, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -23383,12 +23467,12 @@ moved10:
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile6x1AVX512Float64(SB), NOSPLIT, $0-88
+// func tile6x1AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile6x1AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -23398,14 +23482,14 @@ loop1:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -23429,13 +23513,14 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
 	ADDQ $-1, R9
 
 loop5:
@@ -23452,15 +23537,17 @@ loop5:
 	VFMADD231PD Z6, Z7, Z4
 	VBROADCASTSD (DI)(BX*2), Z7
 	VFMADD231PD Z6, Z7, Z5
+	PREFETCHT1 (R10)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z6
 	VADDPD Z6, Z0, Z0
 	VADDPD Z6, Z1, Z1
@@ -23481,11 +23568,11 @@ skip6:
 	VMAXPD Z5, Z6, Z5
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Z0, (CX)
@@ -23508,10 +23595,10 @@ skip9:
 	VMOVUPD Z5, K1, (SI)(BX*2)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+48, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+48, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -23519,12 +23606,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile6x2AVX512Float64(SB), NOSPLIT, $0-88
+// func tile6x2AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile6x2AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -23540,10 +23627,10 @@ loop1:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -23553,7 +23640,7 @@ loop1:
 	VMOVUPS (SI), Z6
 	VMOVUPS (SI)(BX*1), Z8
 	VMOVUPS (SI)(BX*2), Z10
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -23577,15 +23664,16 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x03, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
+	MOVQ ahead+24(FP), R11
 	ADDQ $-1, R10
 
 loop5:
@@ -23609,15 +23697,17 @@ loop5:
 	VBROADCASTSD (DI)(BX*2), Z14
 	VFMADD231PD Z12, Z14, Z10
 	VFMADD231PD Z13, Z14, Z11
+	PREFETCHT1 (R11)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z12
 	VADDPD Z12, Z0, Z0
 	VADDPD Z12, Z2, Z2
@@ -23651,7 +23741,7 @@ skip6:
 	VMAXPD Z11, Z12, Z11
 
 skip7:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -23661,7 +23751,7 @@ skip7:
 	VMOVUPS Z6, (SI)
 	VMOVUPS Z8, (SI)(BX*1)
 	VMOVUPS Z10, (SI)(BX*2)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Z1, 64(CX)
@@ -23684,10 +23774,10 @@ skip9:
 	VMOVUPD Z11, K1, 64(SI)(BX*2)
 
 moved8:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+48, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+48, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -23695,12 +23785,12 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile6x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile6x4AVX512Float64(SB), NOSPLIT, $0-88
+// func tile6x4AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile6x4AVX512Float64(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -23728,10 +23818,10 @@ loop1:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -23753,7 +23843,7 @@ loop1:
 	VMOVUPS (SI)(BX*2), Z20
 	VMOVUPS 64(SI)(BX*2), Z21
 	VMOVUPS 128(SI)(BX*2), Z22
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -23777,17 +23867,18 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (R8)(R9*2), R10
 	ADDQ R9, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
+	MOVQ ahead+24(FP), R12
 	CMPQ R11, $+2
 	JLT skip5
 	ADDQ $-2, R11
@@ -23827,6 +23918,7 @@ loop6:
 	VFMADD231PD Z25, Z28, Z21
 	VFMADD231PD Z26, Z28, Z22
 	VFMADD231PD Z27, Z28, Z23
+	PREFETCHT1 (R12)
 	VMOVUPS 64(R8), Z24
 	VMOVUPS 64(R8)(R9*1), Z25
 	VMOVUPS 64(R8)(R9*2), Z26
@@ -23861,10 +23953,12 @@ loop6:
 	VFMADD231PD Z25, Z28, Z21
 	VFMADD231PD Z26, Z28, Z22
 	VFMADD231PD Z27, Z28, Z23
+	PREFETCHT1 64(R12)
 	ADDQ $+16, SI
 	ADDQ $+16, DI
 	ADDQ $+128, R8
 	ADDQ $+128, R10
+	ADDQ $+128, R12
 	SUBQ $+2, R11
 	JGE loop6
 	ADDQ $+2, R11
@@ -23906,16 +24000,18 @@ skip5:
 	VFMADD231PD Z25, Z28, Z21
 	VFMADD231PD Z26, Z28, Z22
 	VFMADD231PD Z27, Z28, Z23
+	PREFETCHT1 (R12)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+64, R8
 	ADDQ $+64, R10
+	ADDQ $+64, R12
 
 skip7:
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip8
-	MOVQ bias+24(FP), SI
+	MOVQ bias+32(FP), SI
 	VMOVUPS (SI), Z24
 	VADDPD Z24, Z0, Z0
 	VADDPD Z24, Z4, Z4
@@ -23975,7 +24071,7 @@ skip8:
 	VMAXPD Z23, Z24, Z23
 
 skip9:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -23997,7 +24093,7 @@ skip9:
 	VMOVUPS Z20, (SI)(BX*2)
 	VMOVUPS Z21, 64(SI)(BX*2)
 	VMOVUPS Z22, 128(SI)(BX*2)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip11
 	VMOVUPS Z3, 192(CX)
@@ -24020,10 +24116,10 @@ skip11:
 	VMOVUPD Z23, K1, 192(SI)(BX*2)
 
 moved10:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+48, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+48, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX

@@ -100,14 +100,14 @@ skip4:
 	MOVD R0, count+40(FP)
 	RET
 
-// func tile1x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x1NEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x1NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 0(R1), F0
@@ -132,7 +132,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -143,9 +143,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
@@ -155,7 +155,7 @@ skip5:
 	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
 
 skip6:
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F0, 0(R1)
@@ -278,16 +278,16 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x2NEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x2NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 16(R1), F1
@@ -312,7 +312,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -325,9 +325,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F2
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 16(R2), F2
@@ -341,7 +341,7 @@ skip5:
 
 skip6:
 	FMOVQ F0, 0(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F1, 16(R1)
@@ -472,18 +472,18 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x3NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x3NEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x3NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x3NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 32(R1), F2
@@ -508,7 +508,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -523,9 +523,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F3
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	FMOVQ 16(R2), F3
@@ -543,7 +543,7 @@ skip5:
 skip6:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F2, 32(R1)
@@ -682,20 +682,20 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x4NEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x4NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 48(R1), F3
@@ -720,7 +720,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -737,9 +737,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	FMOVQ 16(R2), F4
@@ -761,7 +761,7 @@ skip6:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F3, 48(R1)
@@ -908,8 +908,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x5NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x5NEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x5NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x5NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -917,13 +917,13 @@ TEXT ·tile1x5NEONFloat32(SB), NOSPLIT, $0-88
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	FMOVQ 48(R1), F3
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 64(R1), F4
@@ -948,11 +948,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
+	MOVD panelStride+72(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -972,9 +972,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	FMOVQ 16(R2), F5
@@ -1000,7 +1000,7 @@ skip6:
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F4, 64(R1)
@@ -1159,8 +1159,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x6NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x6NEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x6NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x6NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -1169,14 +1169,14 @@ TEXT ·tile1x6NEONFloat32(SB), NOSPLIT, $0-88
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	FMOVQ 48(R1), F3
 	FMOVQ 64(R1), F4
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 80(R1), F5
@@ -1201,11 +1201,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
+	MOVD panelStride+72(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -1227,9 +1227,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	FMOVQ 16(R2), F6
@@ -1259,7 +1259,7 @@ skip6:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	FMOVQ F4, 64(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F5, 80(R1)
@@ -1426,8 +1426,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x7NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x7NEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x7NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x7NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -1437,7 +1437,7 @@ TEXT ·tile1x7NEONFloat32(SB), NOSPLIT, $0-88
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
@@ -1445,7 +1445,7 @@ TEXT ·tile1x7NEONFloat32(SB), NOSPLIT, $0-88
 	FMOVQ 48(R1), F3
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 96(R1), F6
@@ -1470,11 +1470,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
+	MOVD panelStride+72(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -1498,9 +1498,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	FMOVQ 16(R2), F7
@@ -1534,7 +1534,7 @@ skip6:
 	FMOVQ F3, 48(R1)
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F6, 96(R1)
@@ -1709,8 +1709,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x8NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x8NEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x8NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x8NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -1721,7 +1721,7 @@ TEXT ·tile1x8NEONFloat32(SB), NOSPLIT, $0-88
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
@@ -1730,7 +1730,7 @@ TEXT ·tile1x8NEONFloat32(SB), NOSPLIT, $0-88
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
 	FMOVQ 96(R1), F6
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 112(R1), F7
@@ -1755,11 +1755,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
+	MOVD panelStride+72(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -1785,9 +1785,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	FMOVQ 16(R2), F8
@@ -1825,7 +1825,7 @@ skip6:
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
 	FMOVQ F6, 96(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F7, 112(R1)
@@ -2008,23 +2008,23 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile2x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x1NEONFloat32(SB), NOSPLIT, $0-88
+// func tile2x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x1NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -2059,13 +2059,13 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R6
+	MOVD depth+40(FP), R6
 	SUB $1, R6
 
 loop5:
@@ -2079,9 +2079,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R6
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -2093,11 +2093,11 @@ skip6:
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -2130,21 +2130,21 @@ part7:
 part8:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x2NEONFloat32(SB), NOSPLIT, $0-88
+// func tile2x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x2NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -2152,15 +2152,15 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R4), F2
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -2195,13 +2195,13 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R6
+	MOVD depth+40(FP), R6
 	SUB $1, R6
 
 loop5:
@@ -2218,9 +2218,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R6
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
@@ -2237,13 +2237,13 @@ skip6:
 	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ F0, 0(R1)
 	FMOVQ F2, 0(R4)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -2276,21 +2276,21 @@ part7:
 part8:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x4NEONFloat32(SB), NOSPLIT, $0-88
+// func tile2x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x4NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -2302,9 +2302,9 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -2314,7 +2314,7 @@ loop1:
 	FMOVQ 0(R4), F4
 	FMOVQ 16(R4), F5
 	FMOVQ 32(R4), F6
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 48(R1), F3
@@ -2349,13 +2349,13 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R6
+	MOVD depth+40(FP), R6
 	SUB $1, R6
 
 loop5:
@@ -2378,9 +2378,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R6
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
@@ -2407,7 +2407,7 @@ skip6:
 	WORD $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -2417,7 +2417,7 @@ skip7:
 	FMOVQ F4, 0(R4)
 	FMOVQ F5, 16(R4)
 	FMOVQ F6, 32(R4)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F3, 48(R1)
@@ -2450,21 +2450,21 @@ part7:
 part8:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x8NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x8NEONFloat32(SB), NOSPLIT, $0-88
+// func tile2x8NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x8NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -2484,9 +2484,9 @@ loop1:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -2504,7 +2504,7 @@ loop1:
 	FMOVQ 64(R4), F12
 	FMOVQ 80(R4), F13
 	FMOVQ 96(R4), F14
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 112(R1), F7
@@ -2539,17 +2539,17 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD panelStride+64(FP), R6
+	MOVD panelStride+72(FP), R6
 	LSL $2, R6
 	MOVD R3, R7
 	ADD R6, R7
-	MOVD depth+32(FP), R6
+	MOVD depth+40(FP), R6
 	SUB $1, R6
 
 loop5:
@@ -2585,9 +2585,9 @@ loop5:
 	ADD $64, R7
 	SUBS $1, R6
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F16
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
@@ -2634,7 +2634,7 @@ skip6:
 	WORD $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -2652,7 +2652,7 @@ skip7:
 	FMOVQ F12, 64(R4)
 	FMOVQ F13, 80(R4)
 	FMOVQ F14, 96(R4)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F7, 112(R1)
@@ -2685,36 +2685,36 @@ part7:
 part8:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile3x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x1NEONFloat32(SB), NOSPLIT, $0-88
+// func tile3x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x1NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -2761,7 +2761,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -2769,7 +2769,7 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R7
+	MOVD depth+40(FP), R7
 	SUB $1, R7
 
 loop5:
@@ -2786,9 +2786,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R7
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
@@ -2802,13 +2802,13 @@ skip6:
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -2853,11 +2853,11 @@ part11:
 part12:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -2865,11 +2865,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile3x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x2NEONFloat32(SB), NOSPLIT, $0-88
+// func tile3x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x2NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -2879,9 +2879,9 @@ loop1:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -2890,7 +2890,7 @@ loop1:
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R4), F2
 	FMOVQ 0(R5), F4
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -2937,7 +2937,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -2945,7 +2945,7 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R7
+	MOVD depth+40(FP), R7
 	SUB $1, R7
 
 loop5:
@@ -2966,9 +2966,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R7
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
@@ -2989,7 +2989,7 @@ skip6:
 	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -2998,7 +2998,7 @@ skip7:
 	FMOVQ F0, 0(R1)
 	FMOVQ F2, 0(R4)
 	FMOVQ F4, 0(R5)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -3043,11 +3043,11 @@ part11:
 part12:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -3055,11 +3055,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile3x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x4NEONFloat32(SB), NOSPLIT, $0-88
+// func tile3x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x4NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -3075,9 +3075,9 @@ loop1:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -3092,7 +3092,7 @@ loop1:
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 48(R1), F3
@@ -3139,7 +3139,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -3147,7 +3147,7 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R7
+	MOVD depth+40(FP), R7
 	SUB $1, R7
 
 loop5:
@@ -3176,9 +3176,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R7
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
@@ -3213,7 +3213,7 @@ skip6:
 	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -3228,7 +3228,7 @@ skip7:
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F3, 48(R1)
@@ -3273,11 +3273,11 @@ part11:
 part12:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -3285,11 +3285,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile3x8NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x8NEONFloat32(SB), NOSPLIT, $0-88
+// func tile3x8NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x8NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -3317,9 +3317,9 @@ loop1:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -3346,7 +3346,7 @@ loop1:
 	FMOVQ 64(R5), F20
 	FMOVQ 80(R5), F21
 	FMOVQ 96(R5), F22
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 112(R1), F7
@@ -3393,7 +3393,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -3401,11 +3401,11 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD panelStride+64(FP), R7
+	MOVD panelStride+72(FP), R7
 	LSL $2, R7
 	MOVD R3, R8
 	ADD R7, R8
-	MOVD depth+32(FP), R7
+	MOVD depth+40(FP), R7
 	CMP $2, R7
 	BLT skip5
 	SUB $2, R7
@@ -3535,9 +3535,9 @@ skip5:
 	ADD $64, R8
 
 skip7:
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip8
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F24
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
@@ -3600,7 +3600,7 @@ skip8:
 	WORD $0x4e38f6f7 // fmax v23.4s, v23.4s, v24.4s
 
 skip9:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -3627,7 +3627,7 @@ skip9:
 	FMOVQ F20, 64(R5)
 	FMOVQ F21, 80(R5)
 	FMOVQ F22, 96(R5)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip11
 	FMOVQ F7, 112(R1)
@@ -3672,11 +3672,11 @@ part11:
 part12:
 
 moved10:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -3684,11 +3684,11 @@ moved10:
 	BGE loop1
 	RET
 
-// func tile4x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x1NEONFloat32(SB), NOSPLIT, $0-88
+// func tile4x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile4x1NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -3696,9 +3696,9 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -3706,7 +3706,7 @@ loop1:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -3765,7 +3765,7 @@ part8:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -3775,7 +3775,7 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R8
+	MOVD depth+40(FP), R8
 	SUB $1, R8
 
 loop5:
@@ -3795,9 +3795,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R8
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
@@ -3813,7 +3813,7 @@ skip6:
 	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -3821,7 +3821,7 @@ skip7:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -3878,21 +3878,21 @@ part15:
 part16:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x2NEONFloat32(SB), NOSPLIT, $0-88
+// func tile4x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile4x2NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -3904,9 +3904,9 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -3918,7 +3918,7 @@ loop1:
 	FMOVQ 0(R4), F2
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R6), F6
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -3977,7 +3977,7 @@ part8:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -3987,7 +3987,7 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R8
+	MOVD depth+40(FP), R8
 	SUB $1, R8
 
 loop5:
@@ -4012,9 +4012,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R8
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
@@ -4039,7 +4039,7 @@ skip6:
 	WORD $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4051,7 +4051,7 @@ skip7:
 	FMOVQ F2, 0(R4)
 	FMOVQ F4, 0(R5)
 	FMOVQ F6, 0(R6)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -4108,21 +4108,21 @@ part15:
 part16:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x4NEONFloat32(SB), NOSPLIT, $0-88
+// func tile4x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile4x4NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -4142,9 +4142,9 @@ loop1:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4164,7 +4164,7 @@ loop1:
 	FMOVQ 0(R6), F12
 	FMOVQ 16(R6), F13
 	FMOVQ 32(R6), F14
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 48(R1), F3
@@ -4223,7 +4223,7 @@ part8:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -4233,7 +4233,8 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R8
+	MOVD depth+40(FP), R8
+	MOVD ahead+24(FP), R9
 	SUB $1, R8
 
 loop5:
@@ -4261,16 +4262,18 @@ loop5:
 	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
+	PRFM 0(R9), PLDL2KEEP
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $64, R3
+	ADD $64, R9
 	SUBS $1, R8
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F16
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
@@ -4313,7 +4316,7 @@ skip6:
 	WORD $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4333,7 +4336,7 @@ skip7:
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F3, 48(R1)
@@ -4390,21 +4393,21 @@ part15:
 part16:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile5x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x1NEONFloat32(SB), NOSPLIT, $0-88
+// func tile5x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile5x1NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -4413,9 +4416,9 @@ loop1:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4425,7 +4428,7 @@ loop1:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -4496,7 +4499,7 @@ part10:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -4508,7 +4511,7 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R9
+	MOVD depth+40(FP), R9
 	SUB $1, R9
 
 loop5:
@@ -4531,9 +4534,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R9
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
@@ -4551,7 +4554,7 @@ skip6:
 	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4561,7 +4564,7 @@ skip7:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -4630,11 +4633,11 @@ part19:
 part20:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -4642,11 +4645,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile5x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x2NEONFloat32(SB), NOSPLIT, $0-88
+// func tile5x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile5x2NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -4660,9 +4663,9 @@ loop1:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4677,7 +4680,7 @@ loop1:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R6), F6
 	FMOVQ 0(R7), F8
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -4748,7 +4751,7 @@ part10:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -4760,7 +4763,7 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R9
+	MOVD depth+40(FP), R9
 	SUB $1, R9
 
 loop5:
@@ -4789,9 +4792,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R9
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F10
 	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -4820,7 +4823,7 @@ skip6:
 	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4835,7 +4838,7 @@ skip7:
 	FMOVQ F4, 0(R5)
 	FMOVQ F6, 0(R6)
 	FMOVQ F8, 0(R7)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -4904,11 +4907,11 @@ part19:
 part20:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -4916,11 +4919,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile5x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x4NEONFloat32(SB), NOSPLIT, $0-88
+// func tile5x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile5x4NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -4944,9 +4947,9 @@ loop1:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4971,7 +4974,7 @@ loop1:
 	FMOVQ 0(R7), F16
 	FMOVQ 16(R7), F17
 	FMOVQ 32(R7), F18
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 48(R1), F3
@@ -5042,7 +5045,7 @@ part10:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -5054,7 +5057,8 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R9
+	MOVD depth+40(FP), R9
+	MOVD ahead+24(FP), R10
 	CMP $2, R9
 	BLT skip5
 	SUB $2, R9
@@ -5089,6 +5093,7 @@ loop6:
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
+	PRFM 0(R10), PLDL2KEEP
 	FMOVQ 64(R3), F20
 	FMOVQ 80(R3), F21
 	FMOVQ 96(R3), F22
@@ -5118,12 +5123,14 @@ loop6:
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
+	PRFM 64(R10), PLDL2KEEP
 	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
 	ADD $128, R3
+	ADD $128, R10
 	SUBS $2, R9
 	BGE loop6
 	ADD $2, R9
@@ -5160,17 +5167,19 @@ skip5:
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
+	PRFM 0(R10), PLDL2KEEP
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
 	ADD $64, R3
+	ADD $64, R10
 
 skip7:
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip8
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F20
 	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
 	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
@@ -5221,7 +5230,7 @@ skip8:
 	WORD $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
 
 skip9:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5246,7 +5255,7 @@ skip9:
 	FMOVQ F16, 0(R7)
 	FMOVQ F17, 16(R7)
 	FMOVQ F18, 32(R7)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip11
 	FMOVQ F3, 48(R1)
@@ -5315,11 +5324,11 @@ part19:
 part20:
 
 moved10:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -5327,11 +5336,11 @@ moved10:
 	BGE loop1
 	RET
 
-// func tile6x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x1NEONFloat32(SB), NOSPLIT, $0-88
+// func tile6x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile6x1NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -5341,9 +5350,9 @@ loop1:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5355,7 +5364,7 @@ loop1:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -5438,7 +5447,7 @@ part12:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -5452,7 +5461,7 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R10
+	MOVD depth+40(FP), R10
 	SUB $1, R10
 
 loop5:
@@ -5478,9 +5487,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R10
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
@@ -5500,7 +5509,7 @@ skip6:
 	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5512,7 +5521,7 @@ skip7:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -5593,11 +5602,11 @@ part23:
 part24:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -5605,11 +5614,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile6x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x2NEONFloat32(SB), NOSPLIT, $0-88
+// func tile6x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile6x2NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -5625,9 +5634,9 @@ loop1:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5645,7 +5654,7 @@ loop1:
 	FMOVQ 0(R6), F6
 	FMOVQ 0(R7), F8
 	FMOVQ 0(R8), F10
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -5728,7 +5737,7 @@ part12:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -5742,7 +5751,7 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R10
+	MOVD depth+40(FP), R10
 	SUB $1, R10
 
 loop5:
@@ -5775,9 +5784,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R10
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
 	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
@@ -5810,7 +5819,7 @@ skip6:
 	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5828,7 +5837,7 @@ skip7:
 	FMOVQ F6, 0(R6)
 	FMOVQ F8, 0(R7)
 	FMOVQ F10, 0(R8)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -5909,11 +5918,11 @@ part23:
 part24:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -5921,11 +5930,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile6x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x4NEONFloat32(SB), NOSPLIT, $0-88
+// func tile6x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile6x4NEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -5953,9 +5962,9 @@ loop1:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5985,7 +5994,7 @@ loop1:
 	FMOVQ 0(R8), F20
 	FMOVQ 16(R8), F21
 	FMOVQ 32(R8), F22
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 48(R1), F3
@@ -6068,7 +6077,7 @@ part12:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -6082,7 +6091,8 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R10
+	MOVD depth+40(FP), R10
+	MOVD ahead+24(FP), R11
 	CMP $2, R10
 	BLT skip5
 	SUB $2, R10
@@ -6122,6 +6132,7 @@ loop6:
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	PRFM 0(R11), PLDL2KEEP
 	FMOVQ 64(R3), F24
 	FMOVQ 80(R3), F25
 	FMOVQ 96(R3), F26
@@ -6156,6 +6167,7 @@ loop6:
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	PRFM 64(R11), PLDL2KEEP
 	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
@@ -6163,6 +6175,7 @@ loop6:
 	ADD $8, R8
 	ADD $8, R9
 	ADD $128, R3
+	ADD $128, R11
 	SUBS $2, R10
 	BGE loop6
 	ADD $2, R10
@@ -6204,6 +6217,7 @@ skip5:
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	PRFM 0(R11), PLDL2KEEP
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
@@ -6211,11 +6225,12 @@ skip5:
 	ADD $4, R8
 	ADD $4, R9
 	ADD $64, R3
+	ADD $64, R11
 
 skip7:
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip8
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F24
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
@@ -6274,7 +6289,7 @@ skip8:
 	WORD $0x4e38f6f7 // fmax v23.4s, v23.4s, v24.4s
 
 skip9:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -6304,7 +6319,7 @@ skip9:
 	FMOVQ F20, 0(R8)
 	FMOVQ F21, 16(R8)
 	FMOVQ F22, 32(R8)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip11
 	FMOVQ F3, 48(R1)
@@ -6385,11 +6400,11 @@ part23:
 part24:
 
 moved10:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -8361,14 +8376,14 @@ skip4:
 	MOVD R0, count+40(FP)
 	RET
 
-// func tile1x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x1NEONFloat64(SB), NOSPLIT, $0-88
+// func tile1x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x1NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 0(R1), F0
@@ -8388,7 +8403,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -8399,9 +8414,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
@@ -8411,7 +8426,7 @@ skip5:
 	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 
 skip6:
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F0, 0(R1)
@@ -8515,16 +8530,16 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x2NEONFloat64(SB), NOSPLIT, $0-88
+// func tile1x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x2NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 16(R1), F1
@@ -8544,7 +8559,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -8557,9 +8572,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F2
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	FMOVQ 16(R2), F2
@@ -8573,7 +8588,7 @@ skip5:
 
 skip6:
 	FMOVQ F0, 0(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F1, 16(R1)
@@ -8685,18 +8700,18 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x3NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x3NEONFloat64(SB), NOSPLIT, $0-88
+// func tile1x3NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x3NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 32(R1), F2
@@ -8716,7 +8731,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -8731,9 +8746,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F3
 	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	FMOVQ 16(R2), F3
@@ -8751,7 +8766,7 @@ skip5:
 skip6:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F2, 32(R1)
@@ -8871,20 +8886,20 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x4NEONFloat64(SB), NOSPLIT, $0-88
+// func tile1x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x4NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 48(R1), F3
@@ -8904,7 +8919,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -8921,9 +8936,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	FMOVQ 16(R2), F4
@@ -8945,7 +8960,7 @@ skip6:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F3, 48(R1)
@@ -9073,8 +9088,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x5NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x5NEONFloat64(SB), NOSPLIT, $0-88
+// func tile1x5NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x5NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -9082,13 +9097,13 @@ TEXT ·tile1x5NEONFloat64(SB), NOSPLIT, $0-88
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	FMOVQ 48(R1), F3
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 64(R1), F4
@@ -9108,11 +9123,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
+	MOVD panelStride+72(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -9132,9 +9147,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F5
 	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
 	FMOVQ 16(R2), F5
@@ -9160,7 +9175,7 @@ skip6:
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F4, 64(R1)
@@ -9300,8 +9315,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x6NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x6NEONFloat64(SB), NOSPLIT, $0-88
+// func tile1x6NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x6NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -9310,14 +9325,14 @@ TEXT ·tile1x6NEONFloat64(SB), NOSPLIT, $0-88
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	FMOVQ 48(R1), F3
 	FMOVQ 64(R1), F4
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 80(R1), F5
@@ -9337,11 +9352,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
+	MOVD panelStride+72(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -9363,9 +9378,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
 	FMOVQ 16(R2), F6
@@ -9395,7 +9410,7 @@ skip6:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	FMOVQ F4, 64(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F5, 80(R1)
@@ -9543,8 +9558,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x7NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x7NEONFloat64(SB), NOSPLIT, $0-88
+// func tile1x7NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x7NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -9554,7 +9569,7 @@ TEXT ·tile1x7NEONFloat64(SB), NOSPLIT, $0-88
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
@@ -9562,7 +9577,7 @@ TEXT ·tile1x7NEONFloat64(SB), NOSPLIT, $0-88
 	FMOVQ 48(R1), F3
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 96(R1), F6
@@ -9582,11 +9597,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
+	MOVD panelStride+72(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -9610,9 +9625,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F7
 	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
 	FMOVQ 16(R2), F7
@@ -9646,7 +9661,7 @@ skip6:
 	FMOVQ F3, 48(R1)
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F6, 96(R1)
@@ -9802,8 +9817,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x8NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x8NEONFloat64(SB), NOSPLIT, $0-88
+// func tile1x8NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x8NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -9814,7 +9829,7 @@ TEXT ·tile1x8NEONFloat64(SB), NOSPLIT, $0-88
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
@@ -9823,7 +9838,7 @@ TEXT ·tile1x8NEONFloat64(SB), NOSPLIT, $0-88
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
 	FMOVQ 96(R1), F6
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 112(R1), F7
@@ -9843,11 +9858,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
+	MOVD panelStride+72(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -9873,9 +9888,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+80(FP), R0
+	MOVD flags+88(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+24(FP), R2
+	MOVD bias+32(FP), R2
 	FMOVQ 0(R2), F8
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	FMOVQ 16(R2), F8
@@ -9913,7 +9928,7 @@ skip6:
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
 	FMOVQ F6, 96(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F7, 112(R1)
@@ -10077,23 +10092,23 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile2x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x1NEONFloat64(SB), NOSPLIT, $0-88
+// func tile2x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x1NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -10118,13 +10133,13 @@ part2:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R6
+	MOVD depth+40(FP), R6
 	SUB $1, R6
 
 loop5:
@@ -10138,9 +10153,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R6
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
@@ -10152,11 +10167,11 @@ skip6:
 	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -10175,21 +10190,21 @@ part3:
 part4:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x2NEONFloat64(SB), NOSPLIT, $0-88
+// func tile2x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x2NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -10197,15 +10212,15 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R4), F2
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -10230,13 +10245,13 @@ part2:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R6
+	MOVD depth+40(FP), R6
 	SUB $1, R6
 
 loop5:
@@ -10253,9 +10268,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R6
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
@@ -10272,13 +10287,13 @@ skip6:
 	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ F0, 0(R1)
 	FMOVQ F2, 0(R4)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -10297,21 +10312,21 @@ part3:
 part4:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x4NEONFloat64(SB), NOSPLIT, $0-88
+// func tile2x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x4NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -10323,9 +10338,9 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10335,7 +10350,7 @@ loop1:
 	FMOVQ 0(R4), F4
 	FMOVQ 16(R4), F5
 	FMOVQ 32(R4), F6
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 48(R1), F3
@@ -10360,13 +10375,13 @@ part2:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R6
+	MOVD depth+40(FP), R6
 	SUB $1, R6
 
 loop5:
@@ -10389,9 +10404,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R6
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F8
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
@@ -10418,7 +10433,7 @@ skip6:
 	WORD $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10428,7 +10443,7 @@ skip7:
 	FMOVQ F4, 0(R4)
 	FMOVQ F5, 16(R4)
 	FMOVQ F6, 32(R4)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F3, 48(R1)
@@ -10447,21 +10462,21 @@ part3:
 part4:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x8NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x8NEONFloat64(SB), NOSPLIT, $0-88
+// func tile2x8NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x8NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -10481,9 +10496,9 @@ loop1:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10501,7 +10516,7 @@ loop1:
 	FMOVQ 64(R4), F12
 	FMOVQ 80(R4), F13
 	FMOVQ 96(R4), F14
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 112(R1), F7
@@ -10526,17 +10541,17 @@ part2:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD panelStride+64(FP), R6
+	MOVD panelStride+72(FP), R6
 	LSL $3, R6
 	MOVD R3, R7
 	ADD R6, R7
-	MOVD depth+32(FP), R6
+	MOVD depth+40(FP), R6
 	SUB $1, R6
 
 loop5:
@@ -10572,9 +10587,9 @@ loop5:
 	ADD $64, R7
 	SUBS $1, R6
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F16
 	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
 	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
@@ -10621,7 +10636,7 @@ skip6:
 	WORD $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10639,7 +10654,7 @@ skip7:
 	FMOVQ F12, 64(R4)
 	FMOVQ F13, 80(R4)
 	FMOVQ F14, 96(R4)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F7, 112(R1)
@@ -10658,36 +10673,36 @@ part3:
 part4:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile3x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x1NEONFloat64(SB), NOSPLIT, $0-88
+// func tile3x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x1NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -10719,7 +10734,7 @@ part3:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -10727,7 +10742,7 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R7
+	MOVD depth+40(FP), R7
 	SUB $1, R7
 
 loop5:
@@ -10744,9 +10759,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R7
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
@@ -10760,13 +10775,13 @@ skip6:
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -10790,11 +10805,11 @@ part5:
 part6:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -10802,11 +10817,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile3x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x2NEONFloat64(SB), NOSPLIT, $0-88
+// func tile3x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x2NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -10816,9 +10831,9 @@ loop1:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10827,7 +10842,7 @@ loop1:
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R4), F2
 	FMOVQ 0(R5), F4
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -10859,7 +10874,7 @@ part3:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -10867,7 +10882,7 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R7
+	MOVD depth+40(FP), R7
 	SUB $1, R7
 
 loop5:
@@ -10888,9 +10903,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R7
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F6
 	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
@@ -10911,7 +10926,7 @@ skip6:
 	WORD $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10920,7 +10935,7 @@ skip7:
 	FMOVQ F0, 0(R1)
 	FMOVQ F2, 0(R4)
 	FMOVQ F4, 0(R5)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -10944,11 +10959,11 @@ part5:
 part6:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -10956,11 +10971,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile3x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x4NEONFloat64(SB), NOSPLIT, $0-88
+// func tile3x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x4NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -10976,9 +10991,9 @@ loop1:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10993,7 +11008,7 @@ loop1:
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 48(R1), F3
@@ -11025,7 +11040,7 @@ part3:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -11033,7 +11048,7 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R7
+	MOVD depth+40(FP), R7
 	SUB $1, R7
 
 loop5:
@@ -11062,9 +11077,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R7
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
@@ -11099,7 +11114,7 @@ skip6:
 	WORD $0x4e6cf56b // fmax v11.2d, v11.2d, v12.2d
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11114,7 +11129,7 @@ skip7:
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F3, 48(R1)
@@ -11138,11 +11153,11 @@ part5:
 part6:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -11150,11 +11165,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile3x8NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x8NEONFloat64(SB), NOSPLIT, $0-88
+// func tile3x8NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x8NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -11182,9 +11197,9 @@ loop1:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11211,7 +11226,7 @@ loop1:
 	FMOVQ 64(R5), F20
 	FMOVQ 80(R5), F21
 	FMOVQ 96(R5), F22
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 112(R1), F7
@@ -11243,7 +11258,7 @@ part3:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -11251,11 +11266,11 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD panelStride+64(FP), R7
+	MOVD panelStride+72(FP), R7
 	LSL $3, R7
 	MOVD R3, R8
 	ADD R7, R8
-	MOVD depth+32(FP), R7
+	MOVD depth+40(FP), R7
 	CMP $2, R7
 	BLT skip5
 	SUB $2, R7
@@ -11385,9 +11400,9 @@ skip5:
 	ADD $64, R8
 
 skip7:
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip8
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F24
 	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
 	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
@@ -11450,7 +11465,7 @@ skip8:
 	WORD $0x4e78f6f7 // fmax v23.2d, v23.2d, v24.2d
 
 skip9:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11477,7 +11492,7 @@ skip9:
 	FMOVQ F20, 64(R5)
 	FMOVQ F21, 80(R5)
 	FMOVQ F22, 96(R5)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip11
 	FMOVQ F7, 112(R1)
@@ -11501,11 +11516,11 @@ part5:
 part6:
 
 moved10:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -11513,11 +11528,11 @@ moved10:
 	BGE loop1
 	RET
 
-// func tile4x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x1NEONFloat64(SB), NOSPLIT, $0-88
+// func tile4x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile4x1NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -11525,9 +11540,9 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11535,7 +11550,7 @@ loop1:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -11574,7 +11589,7 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -11584,7 +11599,7 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R8
+	MOVD depth+40(FP), R8
 	SUB $1, R8
 
 loop5:
@@ -11604,9 +11619,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R8
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
@@ -11622,7 +11637,7 @@ skip6:
 	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11630,7 +11645,7 @@ skip7:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -11659,21 +11674,21 @@ part7:
 part8:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $5, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $5, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x2NEONFloat64(SB), NOSPLIT, $0-88
+// func tile4x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile4x2NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -11685,9 +11700,9 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11699,7 +11714,7 @@ loop1:
 	FMOVQ 0(R4), F2
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R6), F6
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -11738,7 +11753,7 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -11748,7 +11763,7 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R8
+	MOVD depth+40(FP), R8
 	SUB $1, R8
 
 loop5:
@@ -11773,9 +11788,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R8
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F8
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
@@ -11800,7 +11815,7 @@ skip6:
 	WORD $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11812,7 +11827,7 @@ skip7:
 	FMOVQ F2, 0(R4)
 	FMOVQ F4, 0(R5)
 	FMOVQ F6, 0(R6)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -11841,21 +11856,21 @@ part7:
 part8:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $5, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $5, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x4NEONFloat64(SB), NOSPLIT, $0-88
+// func tile4x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile4x4NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -11875,9 +11890,9 @@ loop1:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11897,7 +11912,7 @@ loop1:
 	FMOVQ 0(R6), F12
 	FMOVQ 16(R6), F13
 	FMOVQ 32(R6), F14
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 48(R1), F3
@@ -11936,7 +11951,7 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -11946,7 +11961,8 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R8
+	MOVD depth+40(FP), R8
+	MOVD ahead+24(FP), R9
 	SUB $1, R8
 
 loop5:
@@ -11974,16 +11990,18 @@ loop5:
 	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
+	PRFM 0(R9), PLDL2KEEP
 	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
 	ADD $64, R3
+	ADD $64, R9
 	SUBS $1, R8
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F16
 	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
 	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
@@ -12026,7 +12044,7 @@ skip6:
 	WORD $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12046,7 +12064,7 @@ skip7:
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F3, 48(R1)
@@ -12075,21 +12093,21 @@ part7:
 part8:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $5, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $5, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile5x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x1NEONFloat64(SB), NOSPLIT, $0-88
+// func tile5x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile5x1NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -12098,9 +12116,9 @@ loop1:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12110,7 +12128,7 @@ loop1:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -12156,7 +12174,7 @@ part5:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -12168,7 +12186,7 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R9
+	MOVD depth+40(FP), R9
 	SUB $1, R9
 
 loop5:
@@ -12191,9 +12209,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R9
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F5
 	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
@@ -12211,7 +12229,7 @@ skip6:
 	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12221,7 +12239,7 @@ skip7:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -12255,11 +12273,11 @@ part9:
 part10:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $40, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $40, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -12267,11 +12285,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile5x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x2NEONFloat64(SB), NOSPLIT, $0-88
+// func tile5x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile5x2NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -12285,9 +12303,9 @@ loop1:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12302,7 +12320,7 @@ loop1:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R6), F6
 	FMOVQ 0(R7), F8
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -12348,7 +12366,7 @@ part5:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -12360,7 +12378,7 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R9
+	MOVD depth+40(FP), R9
 	SUB $1, R9
 
 loop5:
@@ -12389,9 +12407,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R9
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F10
 	WORD $0x4e6ad400 // fadd v0.2d, v0.2d, v10.2d
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -12420,7 +12438,7 @@ skip6:
 	WORD $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12435,7 +12453,7 @@ skip7:
 	FMOVQ F4, 0(R5)
 	FMOVQ F6, 0(R6)
 	FMOVQ F8, 0(R7)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -12469,11 +12487,11 @@ part9:
 part10:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $40, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $40, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -12481,11 +12499,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile5x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x4NEONFloat64(SB), NOSPLIT, $0-88
+// func tile5x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile5x4NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -12509,9 +12527,9 @@ loop1:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12536,7 +12554,7 @@ loop1:
 	FMOVQ 0(R7), F16
 	FMOVQ 16(R7), F17
 	FMOVQ 32(R7), F18
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 48(R1), F3
@@ -12582,7 +12600,7 @@ part5:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -12594,7 +12612,8 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R9
+	MOVD depth+40(FP), R9
+	MOVD ahead+24(FP), R10
 	CMP $2, R9
 	BLT skip5
 	SUB $2, R9
@@ -12629,6 +12648,7 @@ loop6:
 	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
+	PRFM 0(R10), PLDL2KEEP
 	FMOVQ 64(R3), F20
 	FMOVQ 80(R3), F21
 	FMOVQ 96(R3), F22
@@ -12658,12 +12678,14 @@ loop6:
 	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
+	PRFM 64(R10), PLDL2KEEP
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
 	ADD $16, R7
 	ADD $16, R8
 	ADD $128, R3
+	ADD $128, R10
 	SUBS $2, R9
 	BGE loop6
 	ADD $2, R9
@@ -12700,17 +12722,19 @@ skip5:
 	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
+	PRFM 0(R10), PLDL2KEEP
 	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
 	ADD $64, R3
+	ADD $64, R10
 
 skip7:
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip8
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F20
 	WORD $0x4e74d400 // fadd v0.2d, v0.2d, v20.2d
 	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
@@ -12761,7 +12785,7 @@ skip8:
 	WORD $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
 
 skip9:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12786,7 +12810,7 @@ skip9:
 	FMOVQ F16, 0(R7)
 	FMOVQ F17, 16(R7)
 	FMOVQ F18, 32(R7)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip11
 	FMOVQ F3, 48(R1)
@@ -12820,11 +12844,11 @@ part9:
 part10:
 
 moved10:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $40, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $40, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -12832,11 +12856,11 @@ moved10:
 	BGE loop1
 	RET
 
-// func tile6x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x1NEONFloat64(SB), NOSPLIT, $0-88
+// func tile6x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile6x1NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -12846,9 +12870,9 @@ loop1:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12860,7 +12884,7 @@ loop1:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -12913,7 +12937,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -12927,7 +12951,7 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R10
+	MOVD depth+40(FP), R10
 	SUB $1, R10
 
 loop5:
@@ -12953,9 +12977,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R10
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F6
 	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
 	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
@@ -12975,7 +12999,7 @@ skip6:
 	WORD $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12987,7 +13011,7 @@ skip7:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -13026,11 +13050,11 @@ part11:
 part12:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $48, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $48, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -13038,11 +13062,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile6x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x2NEONFloat64(SB), NOSPLIT, $0-88
+// func tile6x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile6x2NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -13058,9 +13082,9 @@ loop1:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -13078,7 +13102,7 @@ loop1:
 	FMOVQ 0(R6), F6
 	FMOVQ 0(R7), F8
 	FMOVQ 0(R8), F10
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -13131,7 +13155,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -13145,7 +13169,7 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R10
+	MOVD depth+40(FP), R10
 	SUB $1, R10
 
 loop5:
@@ -13178,9 +13202,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R10
 	BGE loop5
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
 	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
@@ -13213,7 +13237,7 @@ skip6:
 	WORD $0x4e6cf56b // fmax v11.2d, v11.2d, v12.2d
 
 skip7:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -13231,7 +13255,7 @@ skip7:
 	FMOVQ F6, 0(R6)
 	FMOVQ F8, 0(R7)
 	FMOVQ F10, 0(R8)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -13270,11 +13294,11 @@ part11:
 part12:
 
 moved8:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $48, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $48, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -13282,11 +13306,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile6x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x4NEONFloat64(SB), NOSPLIT, $0-88
+// func tile6x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile6x4NEONFloat64(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -13314,9 +13338,9 @@ loop1:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -13346,7 +13370,7 @@ loop1:
 	FMOVQ 0(R8), F20
 	FMOVQ 16(R8), F21
 	FMOVQ 32(R8), F22
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 48(R1), F3
@@ -13399,7 +13423,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -13413,7 +13437,8 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R10
+	MOVD depth+40(FP), R10
+	MOVD ahead+24(FP), R11
 	CMP $2, R10
 	BLT skip5
 	SUB $2, R10
@@ -13453,6 +13478,7 @@ loop6:
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	PRFM 0(R11), PLDL2KEEP
 	FMOVQ 64(R3), F24
 	FMOVQ 80(R3), F25
 	FMOVQ 96(R3), F26
@@ -13487,6 +13513,7 @@ loop6:
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	PRFM 64(R11), PLDL2KEEP
 	ADD $16, R4
 	ADD $16, R5
 	ADD $16, R6
@@ -13494,6 +13521,7 @@ loop6:
 	ADD $16, R8
 	ADD $16, R9
 	ADD $128, R3
+	ADD $128, R11
 	SUBS $2, R10
 	BGE loop6
 	ADD $2, R10
@@ -13535,6 +13563,7 @@ skip5:
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	PRFM 0(R11), PLDL2KEEP
 	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
@@ -13542,11 +13571,12 @@ skip5:
 	ADD $8, R8
 	ADD $8, R9
 	ADD $64, R3
+	ADD $64, R11
 
 skip7:
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip8
-	MOVD bias+24(FP), R4
+	MOVD bias+32(FP), R4
 	FMOVQ 0(R4), F24
 	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
 	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
@@ -13605,7 +13635,7 @@ skip8:
 	WORD $0x4e78f6f7 // fmax v23.2d, v23.2d, v24.2d
 
 skip9:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -13635,7 +13665,7 @@ skip9:
 	FMOVQ F20, 0(R8)
 	FMOVQ F21, 16(R8)
 	FMOVQ F22, 32(R8)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $2, R3
 	BLT skip11
 	FMOVQ F3, 48(R1)
@@ -13674,11 +13704,11 @@ part11:
 part12:
 
 moved10:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $48, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $48, R4
 	MUL R4, R3
 	ADD R3, R1

@@ -366,16 +366,16 @@ DATA compress32<>+2032(SB)/8, $0x0007060504030201
 DATA compress32<>+2040(SB)/8, $0x0706050403020100
 GLOBL compress32<>(SB), RODATA|NOPTR, $2048
 
-// func tile1x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile1x1IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS (CX), Y0
@@ -407,78 +407,95 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+32(FP), BX
-	MOVQ flags+80(FP), SI
+	MOVQ depth+40(FP), BX
+	VXORPS Y1, Y1, Y1
+	MOVQ flags+88(FP), SI
 	TESTQ $0x00000020, SI
 	JEQ skip4
-	ADDQ $-1, BX
+	CMPQ BX, $+2
+	JLT skip5
+	ADDQ $-2, BX
 
-loop5:
-	VBROADCASTSS (AX), Y1
-	VPMADDWD (DX), Y1, Y1
-	VPADDD Y1, Y0, Y0
-	ADDQ $+4, AX
-	ADDQ $+64, DX
-	SUBQ $+1, BX
-	JGE loop5
+loop6:
+	VBROADCASTSS (AX), Y2
+	VPMADDWD (DX), Y2, Y2
+	VPADDD Y2, Y0, Y0
+	VBROADCASTSS 4(AX), Y2
+	VPMADDWD 64(DX), Y2, Y2
+	VPADDD Y2, Y1, Y1
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, BX
+	JGE loop6
+	ADDQ $+2, BX
 
+skip5:
 skip4:
 	TESTQ $0x00000040, SI
-	JEQ skip6
-	ADDQ $-1, BX
+	JEQ skip7
+	CMPQ BX, $+2
+	JLT skip8
+	ADDQ $-2, BX
 
-loop7:
-	VBROADCASTSS (AX), Y1
-	VPMOVSXBW (DX), Y2
-	VPMADDWD Y2, Y1, Y1
+loop9:
+	VBROADCASTSS (AX), Y2
+	VPMOVSXBW (DX), Y3
+	VPMADDWD Y3, Y2, Y2
+	VPADDD Y2, Y0, Y0
+	VBROADCASTSS 4(AX), Y2
+	VPMOVSXBW 32(DX), Y3
+	VPMADDWD Y3, Y2, Y2
+	VPADDD Y2, Y1, Y1
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	SUBQ $+2, BX
+	JGE loop9
+	ADDQ $+2, BX
+
+skip8:
+skip7:
 	VPADDD Y1, Y0, Y0
-	ADDQ $+4, AX
-	ADDQ $+32, DX
-	SUBQ $+1, BX
-	JGE loop7
-
-skip6:
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
-	JEQ skip8
+	JEQ skip10
 	MOVQ BX, SI
 	SHRQ $0x0a, SI
 	ADDQ $-1, SI
 
-loop9:
+loop11:
 	TESTQ $0x00000008, BX
-	JEQ skip10
+	JEQ skip12
 	VBROADCASTSS (AX), Y1
 	VPMULLD (DX), Y1, Y1
 	VPADDD Y1, Y0, Y0
 
-skip10:
+skip12:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	SUBQ $+1, SI
-	JGE loop9
+	JGE loop11
 	VBROADCASTSS (AX), Y1
 	VMULPS (DX), Y1, Y1
 	VCVTDQ2PS Y0, Y0
 	VMULPS Y1, Y0, Y0
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Y1
 	VADDPS Y1, Y0, Y0
 
-skip8:
+skip10:
 	TESTQ $0x00000004, BX
-	JEQ skip11
+	JEQ skip13
 	VXORPS Y1, Y1, Y1
 	VMAXPS Y0, Y1, Y0
 
-skip11:
-	MOVQ lastLanes+72(FP), AX
-	CMPQ AX, $+8
-	JLT skip13
-	VMOVUPS Y0, (CX)
-	JMP moved12
-
 skip13:
+	MOVQ lastLanes+80(FP), AX
+	CMPQ AX, $+8
+	JLT skip15
+	VMOVUPS Y0, (CX)
+	JMP moved14
+
+skip15:
 	SHLQ $0x02, AX
 	VMOVAPS X0, X1
 	TESTQ $0x00000010, AX
@@ -500,7 +517,7 @@ part5:
 	VMOVSS X1, (CX)
 
 part6:
-moved12:
+moved14:
 	VZEROUPPER
 	RET
 
@@ -683,18 +700,18 @@ moved15:
 	VZEROUPPER
 	RET
 
-// func tile1x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile1x2IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 32(CX), Y1
@@ -726,63 +743,87 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+32(FP), BX
-	MOVQ flags+80(FP), SI
+	MOVQ depth+40(FP), BX
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ flags+88(FP), SI
 	TESTQ $0x00000020, SI
 	JEQ skip4
-	ADDQ $-1, BX
+	CMPQ BX, $+2
+	JLT skip5
+	ADDQ $-2, BX
 
-loop5:
-	VBROADCASTSS (AX), Y2
-	VPMADDWD (DX), Y2, Y3
-	VPADDD Y3, Y0, Y0
-	VPMADDWD 32(DX), Y2, Y2
-	VPADDD Y2, Y1, Y1
-	ADDQ $+4, AX
-	ADDQ $+64, DX
-	SUBQ $+1, BX
-	JGE loop5
+loop6:
+	VBROADCASTSS (AX), Y4
+	VPMADDWD (DX), Y4, Y5
+	VPADDD Y5, Y0, Y0
+	VPMADDWD 32(DX), Y4, Y4
+	VPADDD Y4, Y1, Y1
+	VBROADCASTSS 4(AX), Y4
+	VPMADDWD 64(DX), Y4, Y5
+	VPADDD Y5, Y2, Y2
+	VPMADDWD 96(DX), Y4, Y4
+	VPADDD Y4, Y3, Y3
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, BX
+	JGE loop6
+	ADDQ $+2, BX
 
+skip5:
 skip4:
 	TESTQ $0x00000040, SI
-	JEQ skip6
-	ADDQ $-1, BX
+	JEQ skip7
+	CMPQ BX, $+2
+	JLT skip8
+	ADDQ $-2, BX
 
-loop7:
-	VBROADCASTSS (AX), Y2
-	VPMOVSXBW (DX), Y3
-	VPMADDWD Y3, Y2, Y3
-	VPADDD Y3, Y0, Y0
-	VPMOVSXBW 16(DX), Y3
-	VPMADDWD Y3, Y2, Y2
-	VPADDD Y2, Y1, Y1
-	ADDQ $+4, AX
-	ADDQ $+32, DX
-	SUBQ $+1, BX
-	JGE loop7
+loop9:
+	VBROADCASTSS (AX), Y4
+	VPMOVSXBW (DX), Y5
+	VPMADDWD Y5, Y4, Y5
+	VPADDD Y5, Y0, Y0
+	VPMOVSXBW 16(DX), Y5
+	VPMADDWD Y5, Y4, Y4
+	VPADDD Y4, Y1, Y1
+	VBROADCASTSS 4(AX), Y4
+	VPMOVSXBW 32(DX), Y5
+	VPMADDWD Y5, Y4, Y5
+	VPADDD Y5, Y2, Y2
+	VPMOVSXBW 48(DX), Y5
+	VPMADDWD Y5, Y4, Y4
+	VPADDD Y4, Y3, Y3
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	SUBQ $+2, BX
+	JGE loop9
+	ADDQ $+2, BX
 
-skip6:
-	MOVQ flags+80(FP), BX
+skip8:
+skip7:
+	VPADDD Y2, Y0, Y0
+	VPADDD Y3, Y1, Y1
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
-	JEQ skip8
+	JEQ skip10
 	MOVQ BX, SI
 	SHRQ $0x0a, SI
 	ADDQ $-1, SI
 
-loop9:
+loop11:
 	TESTQ $0x00000008, BX
-	JEQ skip10
+	JEQ skip12
 	VBROADCASTSS (AX), Y2
 	VPMULLD (DX), Y2, Y3
 	VPADDD Y3, Y0, Y0
 	VPMULLD 32(DX), Y2, Y2
 	VPADDD Y2, Y1, Y1
 
-skip10:
+skip12:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	SUBQ $+1, SI
-	JGE loop9
+	JGE loop11
 	VBROADCASTSS (AX), Y2
 	VMULPS (DX), Y2, Y3
 	VCVTDQ2PS Y0, Y0
@@ -790,28 +831,28 @@ skip10:
 	VMULPS 32(DX), Y2, Y2
 	VCVTDQ2PS Y1, Y1
 	VMULPS Y2, Y1, Y1
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Y2
 	VADDPS Y2, Y0, Y0
 	VMOVUPS 32(AX), Y2
 	VADDPS Y2, Y1, Y1
 
-skip8:
+skip10:
 	TESTQ $0x00000004, BX
-	JEQ skip11
+	JEQ skip13
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
-skip11:
-	VMOVUPS Y0, (CX)
-	MOVQ lastLanes+72(FP), AX
-	CMPQ AX, $+8
-	JLT skip13
-	VMOVUPS Y1, 32(CX)
-	JMP moved12
-
 skip13:
+	VMOVUPS Y0, (CX)
+	MOVQ lastLanes+80(FP), AX
+	CMPQ AX, $+8
+	JLT skip15
+	VMOVUPS Y1, 32(CX)
+	JMP moved14
+
+skip15:
 	SHLQ $0x02, AX
 	LEAQ 32(CX), CX
 	VMOVAPS X1, X0
@@ -834,7 +875,7 @@ part5:
 	VMOVSS X0, (CX)
 
 part6:
-moved12:
+moved14:
 	VZEROUPPER
 	RET
 
@@ -1033,20 +1074,20 @@ moved15:
 	VZEROUPPER
 	RET
 
-// func tile1x3IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x3IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile1x3IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x3IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 64(CX), Y2
@@ -1078,59 +1119,90 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+32(FP), SI
-	MOVQ flags+80(FP), DI
+	MOVQ depth+40(FP), SI
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ flags+88(FP), DI
 	TESTQ $0x00000020, DI
 	JEQ skip4
-	ADDQ $-1, SI
+	CMPQ SI, $+2
+	JLT skip5
+	ADDQ $-2, SI
 
-loop5:
-	VBROADCASTSS (AX), Y3
-	VPMADDWD (DX), Y3, Y4
-	VPADDD Y4, Y0, Y0
-	VPMADDWD 32(DX), Y3, Y4
-	VPADDD Y4, Y1, Y1
-	VPMADDWD (DX)(BX*1), Y3, Y3
-	VPADDD Y3, Y2, Y2
-	ADDQ $+4, AX
-	ADDQ $+64, DX
-	SUBQ $+1, SI
-	JGE loop5
+loop6:
+	VBROADCASTSS (AX), Y6
+	VPMADDWD (DX), Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMADDWD 32(DX), Y6, Y7
+	VPADDD Y7, Y1, Y1
+	VPMADDWD (DX)(BX*1), Y6, Y6
+	VPADDD Y6, Y2, Y2
+	VBROADCASTSS 4(AX), Y6
+	VPMADDWD 64(DX), Y6, Y7
+	VPADDD Y7, Y3, Y3
+	VPMADDWD 96(DX), Y6, Y7
+	VPADDD Y7, Y4, Y4
+	VPMADDWD 64(DX)(BX*1), Y6, Y6
+	VPADDD Y6, Y5, Y5
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, SI
+	JGE loop6
+	ADDQ $+2, SI
 
+skip5:
 skip4:
 	TESTQ $0x00000040, DI
-	JEQ skip6
-	ADDQ $-1, SI
+	JEQ skip7
+	CMPQ SI, $+2
+	JLT skip8
+	ADDQ $-2, SI
 
-loop7:
-	VBROADCASTSS (AX), Y3
-	VPMOVSXBW (DX), Y4
-	VPMADDWD Y4, Y3, Y4
-	VPADDD Y4, Y0, Y0
-	VPMOVSXBW 16(DX), Y4
-	VPMADDWD Y4, Y3, Y4
+loop9:
+	VBROADCASTSS (AX), Y6
+	VPMOVSXBW (DX), Y7
+	VPMADDWD Y7, Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMOVSXBW 16(DX), Y7
+	VPMADDWD Y7, Y6, Y7
+	VPADDD Y7, Y1, Y1
+	VPMOVSXBW (DX)(BX*1), Y7
+	VPMADDWD Y7, Y6, Y6
+	VPADDD Y6, Y2, Y2
+	VBROADCASTSS 4(AX), Y6
+	VPMOVSXBW 32(DX), Y7
+	VPMADDWD Y7, Y6, Y7
+	VPADDD Y7, Y3, Y3
+	VPMOVSXBW 48(DX), Y7
+	VPMADDWD Y7, Y6, Y7
+	VPADDD Y7, Y4, Y4
+	VPMOVSXBW 32(DX)(BX*1), Y7
+	VPMADDWD Y7, Y6, Y6
+	VPADDD Y6, Y5, Y5
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	SUBQ $+2, SI
+	JGE loop9
+	ADDQ $+2, SI
+
+skip8:
+skip7:
+	VPADDD Y3, Y0, Y0
 	VPADDD Y4, Y1, Y1
-	VPMOVSXBW (DX)(BX*1), Y4
-	VPMADDWD Y4, Y3, Y3
-	VPADDD Y3, Y2, Y2
-	ADDQ $+4, AX
-	ADDQ $+32, DX
-	SUBQ $+1, SI
-	JGE loop7
-
-skip6:
-	MOVQ flags+80(FP), SI
+	VPADDD Y5, Y2, Y2
+	MOVQ flags+88(FP), SI
 	TESTQ $0x00000002, SI
-	JEQ skip8
+	JEQ skip10
 	MOVQ SI, DI
 	SHRQ $0x0a, DI
 	ADDQ $-1, DI
 
-loop9:
+loop11:
 	TESTQ $0x00000008, SI
-	JEQ skip10
+	JEQ skip12
 	VBROADCASTSS (AX), Y3
 	VPMULLD (DX), Y3, Y4
 	VPADDD Y4, Y0, Y0
@@ -1139,11 +1211,11 @@ loop9:
 	VPMULLD (DX)(BX*1), Y3, Y3
 	VPADDD Y3, Y2, Y2
 
-skip10:
+skip12:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	SUBQ $+1, DI
-	JGE loop9
+	JGE loop11
 	VBROADCASTSS (AX), Y3
 	VMULPS (DX), Y3, Y4
 	VCVTDQ2PS Y0, Y0
@@ -1154,7 +1226,7 @@ skip10:
 	VMULPS (DX)(BX*1), Y3, Y3
 	VCVTDQ2PS Y2, Y2
 	VMULPS Y3, Y2, Y2
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Y3
 	VADDPS Y3, Y0, Y0
 	VMOVUPS 32(AX), Y3
@@ -1162,24 +1234,24 @@ skip10:
 	VMOVUPS 64(AX), Y3
 	VADDPS Y3, Y2, Y2
 
-skip8:
+skip10:
 	TESTQ $0x00000004, SI
-	JEQ skip11
+	JEQ skip13
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
 	VMAXPS Y2, Y3, Y2
 
-skip11:
+skip13:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
-	JLT skip13
+	JLT skip15
 	VMOVUPS Y2, 64(CX)
-	JMP moved12
+	JMP moved14
 
-skip13:
+skip15:
 	SHLQ $0x02, AX
 	LEAQ 64(CX), CX
 	VMOVAPS X2, X0
@@ -1202,7 +1274,7 @@ part5:
 	VMOVSS X0, (CX)
 
 part6:
-moved12:
+moved14:
 	VZEROUPPER
 	RET
 
@@ -1419,22 +1491,22 @@ moved15:
 	VZEROUPPER
 	RET
 
-// func tile1x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile1x4IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x4IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 96(CX), Y3
@@ -1466,64 +1538,102 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+32(FP), SI
-	MOVQ flags+80(FP), DI
+	MOVQ depth+40(FP), SI
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ flags+88(FP), DI
 	TESTQ $0x00000020, DI
 	JEQ skip4
-	ADDQ $-1, SI
+	CMPQ SI, $+2
+	JLT skip5
+	ADDQ $-2, SI
 
-loop5:
-	VBROADCASTSS (AX), Y4
-	VPMADDWD (DX), Y4, Y5
-	VPADDD Y5, Y0, Y0
-	VPMADDWD 32(DX), Y4, Y5
-	VPADDD Y5, Y1, Y1
-	VPMADDWD (DX)(BX*1), Y4, Y5
-	VPADDD Y5, Y2, Y2
-	VPMADDWD 32(DX)(BX*1), Y4, Y4
-	VPADDD Y4, Y3, Y3
-	ADDQ $+4, AX
-	ADDQ $+64, DX
-	SUBQ $+1, SI
-	JGE loop5
+loop6:
+	VBROADCASTSS (AX), Y8
+	VPMADDWD (DX), Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMADDWD 32(DX), Y8, Y9
+	VPADDD Y9, Y1, Y1
+	VPMADDWD (DX)(BX*1), Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VPMADDWD 32(DX)(BX*1), Y8, Y8
+	VPADDD Y8, Y3, Y3
+	VBROADCASTSS 4(AX), Y8
+	VPMADDWD 64(DX), Y8, Y9
+	VPADDD Y9, Y4, Y4
+	VPMADDWD 96(DX), Y8, Y9
+	VPADDD Y9, Y5, Y5
+	VPMADDWD 64(DX)(BX*1), Y8, Y9
+	VPADDD Y9, Y6, Y6
+	VPMADDWD 96(DX)(BX*1), Y8, Y8
+	VPADDD Y8, Y7, Y7
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, SI
+	JGE loop6
+	ADDQ $+2, SI
 
+skip5:
 skip4:
 	TESTQ $0x00000040, DI
-	JEQ skip6
-	ADDQ $-1, SI
+	JEQ skip7
+	CMPQ SI, $+2
+	JLT skip8
+	ADDQ $-2, SI
 
-loop7:
-	VBROADCASTSS (AX), Y4
-	VPMOVSXBW (DX), Y5
-	VPMADDWD Y5, Y4, Y5
-	VPADDD Y5, Y0, Y0
-	VPMOVSXBW 16(DX), Y5
-	VPMADDWD Y5, Y4, Y5
+loop9:
+	VBROADCASTSS (AX), Y8
+	VPMOVSXBW (DX), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMOVSXBW 16(DX), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y1, Y1
+	VPMOVSXBW (DX)(BX*1), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VPMOVSXBW 16(DX)(BX*1), Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y8, Y3, Y3
+	VBROADCASTSS 4(AX), Y8
+	VPMOVSXBW 32(DX), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y4, Y4
+	VPMOVSXBW 48(DX), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y5, Y5
+	VPMOVSXBW 32(DX)(BX*1), Y9
+	VPMADDWD Y9, Y8, Y9
+	VPADDD Y9, Y6, Y6
+	VPMOVSXBW 48(DX)(BX*1), Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y8, Y7, Y7
+	ADDQ $+8, AX
+	ADDQ $+64, DX
+	SUBQ $+2, SI
+	JGE loop9
+	ADDQ $+2, SI
+
+skip8:
+skip7:
+	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
-	VPMOVSXBW (DX)(BX*1), Y5
-	VPMADDWD Y5, Y4, Y5
-	VPADDD Y5, Y2, Y2
-	VPMOVSXBW 16(DX)(BX*1), Y5
-	VPMADDWD Y5, Y4, Y4
-	VPADDD Y4, Y3, Y3
-	ADDQ $+4, AX
-	ADDQ $+32, DX
-	SUBQ $+1, SI
-	JGE loop7
-
-skip6:
-	MOVQ flags+80(FP), SI
+	VPADDD Y6, Y2, Y2
+	VPADDD Y7, Y3, Y3
+	MOVQ flags+88(FP), SI
 	TESTQ $0x00000002, SI
-	JEQ skip8
+	JEQ skip10
 	MOVQ SI, DI
 	SHRQ $0x0a, DI
 	ADDQ $-1, DI
 
-loop9:
+loop11:
 	TESTQ $0x00000008, SI
-	JEQ skip10
+	JEQ skip12
 	VBROADCASTSS (AX), Y4
 	VPMULLD (DX), Y4, Y5
 	VPADDD Y5, Y0, Y0
@@ -1534,11 +1644,11 @@ loop9:
 	VPMULLD 32(DX)(BX*1), Y4, Y4
 	VPADDD Y4, Y3, Y3
 
-skip10:
+skip12:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	SUBQ $+1, DI
-	JGE loop9
+	JGE loop11
 	VBROADCASTSS (AX), Y4
 	VMULPS (DX), Y4, Y5
 	VCVTDQ2PS Y0, Y0
@@ -1552,7 +1662,7 @@ skip10:
 	VMULPS 32(DX)(BX*1), Y4, Y4
 	VCVTDQ2PS Y3, Y3
 	VMULPS Y4, Y3, Y3
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Y4
 	VADDPS Y4, Y0, Y0
 	VMOVUPS 32(AX), Y4
@@ -1562,26 +1672,26 @@ skip10:
 	VMOVUPS 96(AX), Y4
 	VADDPS Y4, Y3, Y3
 
-skip8:
+skip10:
 	TESTQ $0x00000004, SI
-	JEQ skip11
+	JEQ skip13
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
 
-skip11:
+skip13:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
-	JLT skip13
+	JLT skip15
 	VMOVUPS Y3, 96(CX)
-	JMP moved12
+	JMP moved14
 
-skip13:
+skip15:
 	SHLQ $0x02, AX
 	LEAQ 96(CX), CX
 	VMOVAPS X3, X0
@@ -1604,7 +1714,7 @@ part5:
 	VMOVSS X0, (CX)
 
 part6:
-moved12:
+moved14:
 	VZEROUPPER
 	RET
 
@@ -1837,9 +1947,9 @@ moved15:
 	VZEROUPPER
 	RET
 
-// func tile1x5IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x5IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile1x5IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x5IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -1847,14 +1957,14 @@ TEXT ·tile1x5IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 128(CX), Y4
@@ -1886,10 +1996,10 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+32(FP), SI
-	MOVQ flags+80(FP), DI
+	MOVQ depth+40(FP), SI
+	MOVQ flags+88(FP), DI
 	TESTQ $0x00000020, DI
 	JEQ skip4
 	ADDQ $-1, SI
@@ -1939,7 +2049,7 @@ loop7:
 	JGE loop7
 
 skip6:
-	MOVQ flags+80(FP), SI
+	MOVQ flags+88(FP), SI
 	TESTQ $0x00000002, SI
 	JEQ skip8
 	MOVQ SI, DI
@@ -1982,7 +2092,7 @@ skip10:
 	VMULPS (DX)(BX*2), Y5, Y5
 	VCVTDQ2PS Y4, Y4
 	VMULPS Y5, Y4, Y4
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Y5
 	VADDPS Y5, Y0, Y0
 	VMOVUPS 32(AX), Y5
@@ -2009,7 +2119,7 @@ skip11:
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip13
 	VMOVUPS Y4, 128(CX)
@@ -2287,9 +2397,9 @@ moved15:
 	VZEROUPPER
 	RET
 
-// func tile1x6IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x6IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile1x6IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x6IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -2298,7 +2408,7 @@ TEXT ·tile1x6IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -2306,7 +2416,7 @@ TEXT ·tile1x6IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 160(CX), Y5
@@ -2338,10 +2448,10 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+32(FP), SI
-	MOVQ flags+80(FP), DI
+	MOVQ depth+40(FP), SI
+	MOVQ flags+88(FP), DI
 	TESTQ $0x00000020, DI
 	JEQ skip4
 	ADDQ $-1, SI
@@ -2396,7 +2506,7 @@ loop7:
 	JGE loop7
 
 skip6:
-	MOVQ flags+80(FP), SI
+	MOVQ flags+88(FP), SI
 	TESTQ $0x00000002, SI
 	JEQ skip8
 	MOVQ SI, DI
@@ -2444,7 +2554,7 @@ skip10:
 	VMULPS 32(DX)(BX*2), Y6, Y6
 	VCVTDQ2PS Y5, Y5
 	VMULPS Y6, Y5, Y5
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Y6
 	VADDPS Y6, Y0, Y0
 	VMOVUPS 32(AX), Y6
@@ -2475,7 +2585,7 @@ skip11:
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip13
 	VMOVUPS Y5, 160(CX)
@@ -2769,9 +2879,9 @@ moved15:
 	VZEROUPPER
 	RET
 
-// func tile1x7IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x7IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile1x7IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x7IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -2781,7 +2891,7 @@ TEXT ·tile1x7IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -2790,7 +2900,7 @@ TEXT ·tile1x7IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 192(CX), Y6
@@ -2822,12 +2932,12 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ flags+80(FP), R8
+	MOVQ depth+40(FP), DI
+	MOVQ flags+88(FP), R8
 	TESTQ $0x00000020, R8
 	JEQ skip4
 	ADDQ $-1, DI
@@ -2889,7 +2999,7 @@ loop7:
 	JGE loop7
 
 skip6:
-	MOVQ flags+80(FP), DI
+	MOVQ flags+88(FP), DI
 	TESTQ $0x00000002, DI
 	JEQ skip8
 	MOVQ DI, R8
@@ -2943,7 +3053,7 @@ skip10:
 	VMULPS (SI), Y7, Y7
 	VCVTDQ2PS Y6, Y6
 	VMULPS Y7, Y6, Y6
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Y7
 	VADDPS Y7, Y0, Y0
 	VMOVUPS 32(AX), Y7
@@ -2978,7 +3088,7 @@ skip11:
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip13
 	VMOVUPS Y6, 192(CX)
@@ -3295,9 +3405,9 @@ moved15:
 	VZEROUPPER
 	RET
 
-// func tile1x8IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x8IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile1x8IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x8IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -3308,7 +3418,7 @@ TEXT ·tile1x8IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -3318,7 +3428,7 @@ TEXT ·tile1x8IntegerAVX2Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
 	VMOVUPS 192(CX), Y6
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 224(CX), Y7
@@ -3350,12 +3460,12 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ flags+80(FP), R8
+	MOVQ depth+40(FP), DI
+	MOVQ flags+88(FP), R8
 	TESTQ $0x00000020, R8
 	JEQ skip4
 	ADDQ $-1, DI
@@ -3422,7 +3532,7 @@ loop7:
 	JGE loop7
 
 skip6:
-	MOVQ flags+80(FP), DI
+	MOVQ flags+88(FP), DI
 	TESTQ $0x00000002, DI
 	JEQ skip8
 	MOVQ DI, R8
@@ -3481,7 +3591,7 @@ skip10:
 	VMULPS 32(SI), Y8, Y8
 	VCVTDQ2PS Y7, Y7
 	VMULPS Y8, Y7, Y7
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Y8
 	VADDPS Y8, Y0, Y0
 	VMOVUPS 32(AX), Y8
@@ -3520,7 +3630,7 @@ skip11:
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
 	VMOVUPS Y6, 192(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
 	JLT skip13
 	VMOVUPS Y7, 224(CX)
@@ -3853,23 +3963,23 @@ moved15:
 	VZEROUPPER
 	RET
 
-// func tile2x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile2x1IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile2x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -3922,12 +4032,12 @@ part5:
 part6:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
-	MOVQ flags+80(FP), R9
+	MOVQ depth+40(FP), R8
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000020, R9
 	JEQ skip5
 	ADDQ $-1, R8
@@ -3964,7 +4074,7 @@ loop8:
 	JGE loop8
 
 skip7:
-	MOVQ flags+80(FP), R8
+	MOVQ flags+88(FP), R8
 	TESTQ $0x00000002, R8
 	JEQ skip9
 	MOVQ R8, R9
@@ -3995,7 +4105,7 @@ skip11:
 	VMULPS (DI), Y2, Y2
 	VCVTDQ2PS Y1, Y1
 	VMULPS Y2, Y1, Y1
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Y2
 	VADDPS Y2, Y0, Y0
 	VADDPS Y2, Y1, Y1
@@ -4008,9 +4118,9 @@ skip9:
 	VMAXPS Y1, Y2, Y1
 
 skip12:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip14
 	VMOVUPS Y0, (CX)
@@ -4062,10 +4172,10 @@ part11:
 
 part12:
 moved13:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -4073,12 +4183,12 @@ moved13:
 	VZEROUPPER
 	RET
 
-// func tile2x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile2x2IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile2x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -4086,14 +4196,14 @@ loop1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -4146,12 +4256,12 @@ part5:
 part6:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
-	MOVQ flags+80(FP), R9
+	MOVQ depth+40(FP), R8
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000020, R9
 	JEQ skip5
 	ADDQ $-1, R8
@@ -4198,7 +4308,7 @@ loop8:
 	JGE loop8
 
 skip7:
-	MOVQ flags+80(FP), R8
+	MOVQ flags+88(FP), R8
 	TESTQ $0x00000002, R8
 	JEQ skip9
 	MOVQ R8, R9
@@ -4240,7 +4350,7 @@ skip11:
 	VMULPS 32(DI), Y4, Y4
 	VCVTDQ2PS Y3, Y3
 	VMULPS Y4, Y3, Y3
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Y4
 	VADDPS Y4, Y0, Y0
 	VADDPS Y4, Y2, Y2
@@ -4258,11 +4368,11 @@ skip9:
 	VMAXPS Y3, Y4, Y3
 
 skip12:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip14
 	VMOVUPS Y1, 32(CX)
@@ -4314,10 +4424,10 @@ part11:
 
 part12:
 moved13:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -4325,12 +4435,12 @@ moved13:
 	VZEROUPPER
 	RET
 
-// func tile2x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile2x4IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile2x4IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -4342,10 +4452,10 @@ loop1:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
@@ -4353,7 +4463,7 @@ loop1:
 	VMOVUPS (CX)(BX*1), Y4
 	VMOVUPS 32(CX)(BX*1), Y5
 	VMOVUPS 64(CX)(BX*1), Y6
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 96(CX), Y3
@@ -4406,14 +4516,14 @@ part5:
 part6:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x02, R8
-	MOVQ depth+32(FP), R9
-	MOVQ flags+80(FP), R10
+	MOVQ depth+40(FP), R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
 	JEQ skip5
 	ADDQ $-1, R9
@@ -4480,7 +4590,7 @@ loop8:
 	JGE loop8
 
 skip7:
-	MOVQ flags+80(FP), R9
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip9
 	MOVQ R9, R10
@@ -4544,7 +4654,7 @@ skip11:
 	VMULPS 32(DI)(R8*1), Y8, Y8
 	VCVTDQ2PS Y7, Y7
 	VMULPS Y8, Y7, Y7
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Y8
 	VADDPS Y8, Y0, Y0
 	VADDPS Y8, Y4, Y4
@@ -4572,7 +4682,7 @@ skip9:
 	VMAXPS Y7, Y8, Y7
 
 skip12:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -4580,7 +4690,7 @@ skip12:
 	VMOVUPS Y4, (CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*1)
 	VMOVUPS Y6, 64(CX)(BX*1)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip14
 	VMOVUPS Y3, 96(CX)
@@ -4632,10 +4742,10 @@ part11:
 
 part12:
 moved13:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -4643,24 +4753,24 @@ moved13:
 	VZEROUPPER
 	RET
 
-// func tile3x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile3x1IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile3x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -4735,12 +4845,12 @@ part8:
 part9:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
-	MOVQ flags+80(FP), R9
+	MOVQ depth+40(FP), R8
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000020, R9
 	JEQ skip5
 	ADDQ $-1, R8
@@ -4783,7 +4893,7 @@ loop8:
 	JGE loop8
 
 skip7:
-	MOVQ flags+80(FP), R8
+	MOVQ flags+88(FP), R8
 	TESTQ $0x00000002, R8
 	JEQ skip9
 	MOVQ R8, R9
@@ -4821,7 +4931,7 @@ skip11:
 	VMULPS (DI), Y3, Y3
 	VCVTDQ2PS Y2, Y2
 	VMULPS Y3, Y2, Y2
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Y3
 	VADDPS Y3, Y0, Y0
 	VADDPS Y3, Y1, Y1
@@ -4836,9 +4946,9 @@ skip9:
 	VMAXPS Y2, Y3, Y2
 
 skip12:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip14
 	VMOVUPS Y0, (CX)
@@ -4912,10 +5022,10 @@ part17:
 
 part18:
 moved13:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -4923,12 +5033,12 @@ moved13:
 	VZEROUPPER
 	RET
 
-// func tile3x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile3x2IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile3x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -4938,15 +5048,15 @@ loop1:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -5021,12 +5131,12 @@ part8:
 part9:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
-	MOVQ flags+80(FP), R9
+	MOVQ depth+40(FP), R8
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000020, R9
 	JEQ skip5
 	ADDQ $-1, R8
@@ -5083,7 +5193,7 @@ loop8:
 	JGE loop8
 
 skip7:
-	MOVQ flags+80(FP), R8
+	MOVQ flags+88(FP), R8
 	TESTQ $0x00000002, R8
 	JEQ skip9
 	MOVQ R8, R9
@@ -5137,7 +5247,7 @@ skip11:
 	VMULPS 32(DI), Y6, Y6
 	VCVTDQ2PS Y5, Y5
 	VMULPS Y6, Y5, Y5
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Y6
 	VADDPS Y6, Y0, Y0
 	VADDPS Y6, Y2, Y2
@@ -5159,12 +5269,12 @@ skip9:
 	VMAXPS Y5, Y6, Y5
 
 skip12:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
 	JLT skip14
 	VMOVUPS Y1, 32(CX)
@@ -5238,10 +5348,10 @@ part17:
 
 part18:
 moved13:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -5249,12 +5359,12 @@ moved13:
 	VZEROUPPER
 	RET
 
-// func tile4x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile4x1IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile4x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -5262,14 +5372,14 @@ loop1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -5366,14 +5476,14 @@ part11:
 part12:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
-	MOVQ flags+80(FP), R10
+	MOVQ depth+40(FP), R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
 	JEQ skip5
 	ADDQ $-1, R9
@@ -5424,7 +5534,7 @@ loop8:
 	JGE loop8
 
 skip7:
-	MOVQ flags+80(FP), R9
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip9
 	MOVQ R9, R10
@@ -5470,7 +5580,7 @@ skip11:
 	VMULPS (R8), Y4, Y4
 	VCVTDQ2PS Y3, Y3
 	VMULPS Y4, Y3, Y3
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Y4
 	VADDPS Y4, Y0, Y0
 	VADDPS Y4, Y1, Y1
@@ -5487,11 +5597,11 @@ skip9:
 	VMAXPS Y3, Y4, Y3
 
 skip12:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip14
 	VMOVUPS Y0, (CX)
@@ -5587,10 +5697,10 @@ part23:
 
 part24:
 moved13:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -5598,12 +5708,12 @@ moved13:
 	VZEROUPPER
 	RET
 
-// func tile4x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
-TEXT ·tile4x2IntegerAVX2Float32(SB), NOSPLIT, $0-88
+// func tile4x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·tile4x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -5615,10 +5725,10 @@ loop1:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -5626,7 +5736,7 @@ loop1:
 	VMOVUPS (CX)(BX*1), Y2
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -5723,15 +5833,16 @@ part11:
 part12:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
-	MOVQ flags+80(FP), R10
-	TESTQ $0x00000020, R10
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
+	MOVQ flags+88(FP), R11
+	TESTQ $0x00000020, R11
 	JEQ skip5
 	ADDQ $-1, R9
 
@@ -5758,14 +5869,16 @@ loop6:
 	VPADDD Y8, Y6, Y6
 	VPMADDWD Y9, Y10, Y8
 	VPADDD Y8, Y7, Y7
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R10
+	TESTQ $0x00000040, R11
 	JEQ skip7
 	ADDQ $-1, R9
 
@@ -5792,14 +5905,16 @@ loop8:
 	VPADDD Y8, Y6, Y6
 	VPMADDWD Y9, Y10, Y8
 	VPADDD Y8, Y7, Y7
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+32, R8
+	ADDQ $+32, R10
 	SUBQ $+1, R9
 	JGE loop8
 
 skip7:
-	MOVQ flags+80(FP), R9
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip9
 	MOVQ R9, R10
@@ -5866,7 +5981,7 @@ skip11:
 	VMULPS 32(R8), Y8, Y8
 	VCVTDQ2PS Y7, Y7
 	VMULPS Y8, Y7, Y7
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Y8
 	VADDPS Y8, Y0, Y0
 	VADDPS Y8, Y2, Y2
@@ -5892,7 +6007,7 @@ skip9:
 	VMAXPS Y7, Y8, Y7
 
 skip12:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -5900,7 +6015,7 @@ skip12:
 	VMOVUPS Y2, (CX)(BX*1)
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip14
 	VMOVUPS Y1, 32(CX)
@@ -5996,10 +6111,10 @@ part23:
 
 part24:
 moved13:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -6007,12 +6122,12 @@ moved13:
 	VZEROUPPER
 	RET
 
-// func tile5x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile5x1IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile5x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -6021,14 +6136,14 @@ loop1:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -6147,14 +6262,14 @@ part14:
 part15:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
-	MOVQ flags+80(FP), R10
+	MOVQ depth+40(FP), R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
 	JEQ skip5
 	ADDQ $-1, R9
@@ -6211,7 +6326,7 @@ loop8:
 	JGE loop8
 
 skip7:
-	MOVQ flags+80(FP), R9
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip9
 	MOVQ R9, R10
@@ -6264,7 +6379,7 @@ skip11:
 	VMULPS (R8), Y5, Y5
 	VCVTDQ2PS Y4, Y4
 	VMULPS Y5, Y4, Y4
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Y5
 	VADDPS Y5, Y0, Y0
 	VADDPS Y5, Y1, Y1
@@ -6283,11 +6398,11 @@ skip9:
 	VMAXPS Y4, Y5, Y4
 
 skip12:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip14
 	VMOVUPS Y0, (CX)
@@ -6405,10 +6520,10 @@ part29:
 
 part30:
 moved13:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -6416,12 +6531,12 @@ moved13:
 	VZEROUPPER
 	RET
 
-// func tile5x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
-TEXT ·tile5x2IntegerAVX2Float32(SB), NOSPLIT, $0-88
+// func tile5x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·tile5x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -6435,10 +6550,10 @@ loop1:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -6447,7 +6562,7 @@ loop1:
 	VMOVUPS (CX)(BX*2), Y4
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(BX*1), Y8
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -6566,15 +6681,16 @@ part14:
 part15:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
-	MOVQ flags+80(FP), R10
-	TESTQ $0x00000020, R10
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
+	MOVQ flags+88(FP), R11
+	TESTQ $0x00000020, R11
 	JEQ skip5
 	ADDQ $-1, R9
 
@@ -6606,14 +6722,16 @@ loop6:
 	VPADDD Y10, Y8, Y8
 	VPMADDWD Y11, Y12, Y10
 	VPADDD Y10, Y9, Y9
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R10
+	TESTQ $0x00000040, R11
 	JEQ skip7
 	ADDQ $-1, R9
 
@@ -6645,14 +6763,16 @@ loop8:
 	VPADDD Y10, Y8, Y8
 	VPMADDWD Y11, Y12, Y10
 	VPADDD Y10, Y9, Y9
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+32, R8
+	ADDQ $+32, R10
 	SUBQ $+1, R9
 	JGE loop8
 
 skip7:
-	MOVQ flags+80(FP), R9
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip9
 	MOVQ R9, R10
@@ -6731,7 +6851,7 @@ skip11:
 	VMULPS 32(R8), Y10, Y10
 	VCVTDQ2PS Y9, Y9
 	VMULPS Y10, Y9, Y9
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Y10
 	VADDPS Y10, Y0, Y0
 	VADDPS Y10, Y2, Y2
@@ -6761,7 +6881,7 @@ skip9:
 	VMAXPS Y9, Y10, Y9
 
 skip12:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -6770,7 +6890,7 @@ skip12:
 	VMOVUPS Y4, (CX)(BX*2)
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y8, (SI)(BX*1)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip14
 	VMOVUPS Y1, 32(CX)
@@ -6888,10 +7008,10 @@ part29:
 
 part30:
 moved13:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -6899,12 +7019,12 @@ moved13:
 	VZEROUPPER
 	RET
 
-// func tile6x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX2
-TEXT ·tile6x1IntegerAVX2Float32(SB), NOSPLIT, $0-88
+TEXT ·tile6x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -6914,14 +7034,14 @@ loop1:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -7062,14 +7182,14 @@ part17:
 part18:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
-	MOVQ flags+80(FP), R10
+	MOVQ depth+40(FP), R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
 	JEQ skip5
 	ADDQ $-1, R9
@@ -7132,7 +7252,7 @@ loop8:
 	JGE loop8
 
 skip7:
-	MOVQ flags+80(FP), R9
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip9
 	MOVQ R9, R10
@@ -7192,7 +7312,7 @@ skip11:
 	VMULPS (R8), Y6, Y6
 	VCVTDQ2PS Y5, Y5
 	VMULPS Y6, Y5, Y5
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Y6
 	VADDPS Y6, Y0, Y0
 	VADDPS Y6, Y1, Y1
@@ -7213,11 +7333,11 @@ skip9:
 	VMAXPS Y5, Y6, Y5
 
 skip12:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip14
 	VMOVUPS Y0, (CX)
@@ -7357,10 +7477,10 @@ part35:
 
 part36:
 moved13:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -7368,12 +7488,12 @@ moved13:
 	VZEROUPPER
 	RET
 
-// func tile6x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
-TEXT ·tile6x2IntegerAVX2Float32(SB), NOSPLIT, $0-88
+// func tile6x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·tile6x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -7389,10 +7509,10 @@ loop1:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -7402,7 +7522,7 @@ loop1:
 	VMOVUPS (SI), Y6
 	VMOVUPS (SI)(BX*1), Y8
 	VMOVUPS (SI)(BX*2), Y10
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
@@ -7543,15 +7663,16 @@ part17:
 part18:
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
-	MOVQ flags+80(FP), R10
-	TESTQ $0x00000020, R10
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
+	MOVQ flags+88(FP), R11
+	TESTQ $0x00000020, R11
 	JEQ skip5
 	CMPQ R9, $+2
 	JLT skip6
@@ -7590,6 +7711,7 @@ loop7:
 	VPADDD Y12, Y10, Y10
 	VPMADDWD Y13, Y14, Y12
 	VPADDD Y12, Y11, Y11
+	PREFETCHT1 (R10)
 	VMOVUPS 64(R8), Y12
 	VMOVUPS 96(R8), Y13
 	VBROADCASTSS 4(SI), Y14
@@ -7622,16 +7744,18 @@ loop7:
 	VPADDD Y12, Y10, Y10
 	VPMADDWD Y13, Y14, Y12
 	VPADDD Y12, Y11, Y11
+	PREFETCHT1 64(R10)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+128, R8
+	ADDQ $+128, R10
 	SUBQ $+2, R9
 	JGE loop7
 	ADDQ $+2, R9
 
 skip6:
 skip5:
-	TESTQ $0x00000040, R10
+	TESTQ $0x00000040, R11
 	JEQ skip8
 	CMPQ R9, $+2
 	JLT skip9
@@ -7670,6 +7794,7 @@ loop10:
 	VPADDD Y12, Y10, Y10
 	VPMADDWD Y13, Y14, Y12
 	VPADDD Y12, Y11, Y11
+	PREFETCHT1 (R10)
 	VPMOVSXBW 32(R8), Y12
 	VPMOVSXBW 48(R8), Y13
 	VBROADCASTSS 4(SI), Y14
@@ -7705,13 +7830,14 @@ loop10:
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+2, R9
 	JGE loop10
 	ADDQ $+2, R9
 
 skip9:
 skip8:
-	MOVQ flags+80(FP), R9
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip11
 	MOVQ R9, R10
@@ -7802,7 +7928,7 @@ skip13:
 	VMULPS 32(R8), Y12, Y12
 	VCVTDQ2PS Y11, Y11
 	VMULPS Y12, Y11, Y11
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Y12
 	VADDPS Y12, Y0, Y0
 	VADDPS Y12, Y2, Y2
@@ -7836,7 +7962,7 @@ skip11:
 	VMAXPS Y11, Y12, Y11
 
 skip14:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -7846,7 +7972,7 @@ skip14:
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y8, (SI)(BX*1)
 	VMOVUPS Y10, (SI)(BX*2)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
 	JLT skip16
 	VMOVUPS Y1, 32(CX)
@@ -7986,10 +8112,10 @@ part35:
 
 part36:
 moved15:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -8496,6 +8622,8 @@ loop7:
 	VBROADCASTSS (BX), Y0
 	VBROADCASTSS 4(BX), Y1
 	VBROADCASTSS 8(BX), Y2
+	VBROADCASTSS bits4b400000<>+0(SB), Y3
+	VSUBPS Y0, Y3, Y3
 	MOVQ CX, BX
 	MOVQ scaling+16(FP), SI
 	MOVQ AX, DI
@@ -8505,34 +8633,38 @@ loop7:
 	ADDQ $-32, R8
 
 loop9:
-	VMOVUPS (BX), Y3
-	VMULPS (SI), Y3, Y3
-	VMOVAPS Y0, Y4
-	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y3
-	VPERMQ $0x08, Y3, Y3
-	VMOVUPS X3, (DI)
-	VMOVUPS 32(BX), Y3
-	VMULPS 32(SI), Y3, Y3
-	VMOVAPS Y0, Y4
-	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y3
-	VPERMQ $0x08, Y3, Y3
-	VMOVUPS X3, 16(DI)
-	VMOVUPS 64(BX), Y3
-	VMULPS 64(SI), Y3, Y3
-	VMOVAPS Y0, Y4
-	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y3
-	VPERMQ $0x08, Y3, Y3
-	VMOVUPS X3, 32(DI)
-	VMOVUPS 96(BX), Y3
-	VMULPS 96(SI), Y3, Y3
-	VMOVAPS Y0, Y4
-	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y3
-	VPERMQ $0x08, Y3, Y3
-	VMOVUPS X3, 48(DI)
+	VMOVUPS (BX), Y4
+	VMULPS (SI), Y4, Y4
+	VMOVAPS Y0, Y5
+	VFMADD231PS Y4, Y2, Y5
+	VADDPS Y3, Y5, Y4
+	VPSHUFB lowPairs<>+0(SB), Y4, Y4
+	VPERMQ $0x08, Y4, Y4
+	VMOVUPS X4, (DI)
+	VMOVUPS 32(BX), Y4
+	VMULPS 32(SI), Y4, Y4
+	VMOVAPS Y0, Y5
+	VFMADD231PS Y4, Y2, Y5
+	VADDPS Y3, Y5, Y4
+	VPSHUFB lowPairs<>+0(SB), Y4, Y4
+	VPERMQ $0x08, Y4, Y4
+	VMOVUPS X4, 16(DI)
+	VMOVUPS 64(BX), Y4
+	VMULPS 64(SI), Y4, Y4
+	VMOVAPS Y0, Y5
+	VFMADD231PS Y4, Y2, Y5
+	VADDPS Y3, Y5, Y4
+	VPSHUFB lowPairs<>+0(SB), Y4, Y4
+	VPERMQ $0x08, Y4, Y4
+	VMOVUPS X4, 32(DI)
+	VMOVUPS 96(BX), Y4
+	VMULPS 96(SI), Y4, Y4
+	VMOVAPS Y0, Y5
+	VFMADD231PS Y4, Y2, Y5
+	VADDPS Y3, Y5, Y4
+	VPSHUFB lowPairs<>+0(SB), Y4, Y4
+	VPERMQ $0x08, Y4, Y4
+	VMOVUPS X4, 48(DI)
 	ADDQ $+128, BX
 	ADDQ $+128, SI
 	ADDQ $+64, DI
@@ -8546,13 +8678,14 @@ skip8:
 	ADDQ $-8, R8
 
 loop11:
-	VMOVUPS (BX), Y3
-	VMULPS (SI), Y3, Y3
-	VMOVAPS Y0, Y4
-	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y3
-	VPERMQ $0x08, Y3, Y3
-	VMOVUPS X3, (DI)
+	VMOVUPS (BX), Y4
+	VMULPS (SI), Y4, Y4
+	VMOVAPS Y0, Y5
+	VFMADD231PS Y4, Y2, Y5
+	VADDPS Y3, Y5, Y4
+	VPSHUFB lowPairs<>+0(SB), Y4, Y4
+	VPERMQ $0x08, Y4, Y4
+	VMOVUPS X4, (DI)
 	ADDQ $+32, BX
 	ADDQ $+32, SI
 	ADDQ $+16, DI
@@ -8566,33 +8699,34 @@ skip10:
 	SHLQ $0x02, R8
 	MOVQ BX, R9
 	ADDQ R8, R9
-	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
 	TESTQ $0x00000004, R8
 	JEQ part4
 	ADDQ $-4, R9
-	VMOVSS (R9), X3
+	VMOVSS (R9), X4
 
 part4:
 	TESTQ $0x00000008, R8
 	JEQ part5
-	VMOVDDUP X3, X3
-	VMOVLPS -8(R9), X3, X3
+	VMOVDDUP X4, X4
+	VMOVLPS -8(R9), X4, X4
 
 part5:
 	TESTQ $0x00000010, R8
 	JEQ part6
-	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, (BX), Y3, Y3
+	VINSERTF128 $0x01, X4, Y4, Y4
+	VINSERTF128 $0x00, (BX), Y4, Y4
 
 part6:
-	VMULPS (SI), Y3, Y3
-	VMOVAPS Y0, Y4
-	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y2
-	VPERMQ $0x08, Y2, Y2
-	VMOVUPS X2, (DI)
+	VMULPS (SI), Y4, Y4
+	VFMADD231PS Y4, Y2, Y0
+	VADDPS Y3, Y0, Y0
+	VPSHUFB lowPairs<>+0(SB), Y0, Y0
+	VPERMQ $0x08, Y0, Y0
+	VMOVUPS X0, (DI)
 
 skip12:
+	VBROADCASTSS bits4b400000<>+0(SB), Y0
 	VBROADCASTSS bitsb4c00000<>+0(SB), Y2
 	VPADDD Y2, Y0, Y0
 	MOVQ trailer+48(FP), BX
@@ -8750,12 +8884,8 @@ skip7:
 	VBROADCASTSS 8(BX), Y0
 	VSUBPS Y3, Y0, Y0
 	VBROADCASTSS 12(BX), Y4
-	VSUBPS Y3, Y4, Y4
-	VBROADCASTSS bits4b400000<>+0(SB), Y5
-	VADDPS Y5, Y3, Y3
-	VBROADCASTSS bitsb4c00000<>+0(SB), Y5
-	VPADDD Y5, Y3, Y3
-	VXORPS Y5, Y5, Y5
+	VSUBPS Y3, Y4, Y3
+	VXORPS Y4, Y4, Y4
 	MOVQ CX, BX
 	MOVQ AX, SI
 	MOVQ width+24(FP), DI
@@ -8764,19 +8894,20 @@ skip7:
 	ADDQ $-8, DI
 
 loop9:
-	VMOVUPS (BX), Y6
-	VDIVPS Y2, Y6, Y6
-	VMAXPS Y6, Y0, Y6
-	VMINPS Y6, Y4, Y6
-	VBROADCASTSS bits4b400000<>+0(SB), Y7
-	VADDPS Y7, Y6, Y6
-	VBROADCASTSS bitsb4c00000<>+0(SB), Y7
-	VPADDD Y7, Y6, Y6
+	VMOVUPS (BX), Y5
+	VDIVPS Y2, Y5, Y5
+	VMAXPS Y5, Y0, Y5
+	VMINPS Y5, Y3, Y5
+	VBROADCASTSS bits4b400000<>+0(SB), Y6
+	VADDPS Y6, Y5, Y5
+	VBROADCASTSS bitsb4c00000<>+0(SB), Y6
 	VPADDD Y6, Y5, Y5
-	VPADDD Y3, Y6, Y6
-	VPSHUFB lowPairs<>+0(SB), Y6, Y6
-	VPERMQ $0x08, Y6, Y6
-	VMOVUPS X6, (SI)
+	VPADDD Y5, Y4, Y4
+	VXORPS Y6, Y6, Y6
+	VPADDD Y6, Y5, Y5
+	VPSHUFB lowPairs<>+0(SB), Y5, Y5
+	VPERMQ $0x08, Y5, Y5
+	VMOVUPS X5, (SI)
 	ADDQ $+32, BX
 	ADDQ $+16, SI
 	SUBQ $+8, DI
@@ -8789,28 +8920,28 @@ skip8:
 	SHLQ $0x02, DI
 	MOVQ BX, R8
 	ADDQ DI, R8
-	VXORPS Y6, Y6, Y6
+	VXORPS Y5, Y5, Y5
 	TESTQ $0x00000004, DI
 	JEQ part4
 	ADDQ $-4, R8
-	VMOVSS (R8), X6
+	VMOVSS (R8), X5
 
 part4:
 	TESTQ $0x00000008, DI
 	JEQ part5
-	VMOVDDUP X6, X6
-	VMOVLPS -8(R8), X6, X6
+	VMOVDDUP X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part5:
 	TESTQ $0x00000010, DI
 	JEQ part6
-	VINSERTF128 $0x01, X6, Y6, Y6
-	VINSERTF128 $0x00, (BX), Y6, Y6
+	VINSERTF128 $0x01, X5, Y5, Y5
+	VINSERTF128 $0x00, (BX), Y5, Y5
 
 part6:
-	VDIVPS Y2, Y6, Y2
+	VDIVPS Y2, Y5, Y2
 	VMAXPS Y2, Y0, Y0
-	VMINPS Y0, Y4, Y0
+	VMINPS Y0, Y3, Y0
 	VBROADCASTSS bits4b400000<>+0(SB), Y2
 	VADDPS Y2, Y0, Y0
 	VBROADCASTSS bitsb4c00000<>+0(SB), Y2
@@ -8818,17 +8949,18 @@ part6:
 	LEAQ tailMasks<>+0(SB), BX
 	SUBQ DI, BX
 	VMOVUPS 32(BX), Y2
-	VXORPS Y4, Y4, Y4
-	VBLENDVPS Y2, Y0, Y4, Y0
-	VPADDD Y0, Y5, Y5
-	VPADDD Y3, Y0, Y0
+	VXORPS Y3, Y3, Y3
+	VBLENDVPS Y2, Y0, Y3, Y0
+	VPADDD Y0, Y4, Y4
+	VXORPS Y2, Y2, Y2
+	VPADDD Y2, Y0, Y0
 	VPSHUFB lowPairs<>+0(SB), Y0, Y0
 	VPERMQ $0x08, Y0, Y0
 	VMOVUPS X0, (SI)
 
 skip10:
-	VPERM2F128 $0x01, Y5, Y5, Y0
-	VPADDD Y0, Y5, Y0
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VPADDD Y0, Y4, Y0
 	VPERMILPS $0x4e, Y0, Y2
 	VPADDD Y2, Y0, Y0
 	VPERMILPS $0xb1, Y0, Y2
@@ -8836,7 +8968,8 @@ skip10:
 	MOVQ trailer+48(FP), BX
 	SHLQ $0x02, BX
 	ADDQ AX, BX
-	VMOVSS X3, (BX)
+	VXORPS Y2, Y2, Y2
+	VMOVSS X2, (BX)
 	VMOVSS X0, 4(BX)
 	VMOVSS X1, 8(BX)
 	MOVQ width+24(FP), BX
@@ -8957,16 +9090,16 @@ GLOBL offsets16x32<>(SB), RODATA|NOPTR, $64
 DATA bits00000040<>+0(SB)/4, $0x00000040
 GLOBL bits00000040<>(SB), RODATA|NOPTR, $4
 
-// func tile1x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x1IntegerAVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x1IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS (CX), Z0
@@ -8981,110 +9114,139 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+32(FP), BX
-	MOVQ flags+80(FP), SI
+	MOVQ depth+40(FP), BX
+	VXORPS Z1, Z1, Z1
+	MOVQ flags+88(FP), SI
 	TESTQ $0x00000020, SI
 	JEQ skip4
-	ADDQ $-1, BX
+	CMPQ BX, $+2
+	JLT skip5
+	ADDQ $-2, BX
 
-loop5:
-	VBROADCASTSS (AX), Z1
-	VPMADDWD (DX), Z1, Z1
-	VPADDD Z1, Z0, Z0
-	ADDQ $+4, AX
-	ADDQ $+64, DX
-	SUBQ $+1, BX
-	JGE loop5
+loop6:
+	VBROADCASTSS (AX), Z2
+	VPMADDWD (DX), Z2, Z2
+	VPADDD Z2, Z0, Z0
+	VBROADCASTSS 4(AX), Z2
+	VPMADDWD 64(DX), Z2, Z2
+	VPADDD Z2, Z1, Z1
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, BX
+	JGE loop6
+	ADDQ $+2, BX
 
+skip5:
 skip4:
 	TESTQ $0x00000040, SI
-	JEQ skip6
-	ADDQ $-1, BX
-
-loop7:
-	VBROADCASTSS (AX), Z1
-	VPMOVSXBW (DX), Z2
-	VPMADDWD Z2, Z1, Z1
-	VPADDD Z1, Z0, Z0
-	ADDQ $+4, AX
-	ADDQ $+32, DX
-	SUBQ $+1, BX
-	JGE loop7
-
-skip6:
-	TESTQ $0x00000080, SI
-	JEQ skip8
-	ADDQ $-1, BX
+	JEQ skip7
+	CMPQ BX, $+2
+	JLT skip8
+	ADDQ $-2, BX
 
 loop9:
-	VBROADCASTSS (AX), Z1
-	VPDPWSSD (DX), Z1, Z0
-	ADDQ $+4, AX
+	VBROADCASTSS (AX), Z2
+	VPMOVSXBW (DX), Z3
+	VPMADDWD Z3, Z2, Z2
+	VPADDD Z2, Z0, Z0
+	VBROADCASTSS 4(AX), Z2
+	VPMOVSXBW 32(DX), Z3
+	VPMADDWD Z3, Z2, Z2
+	VPADDD Z2, Z1, Z1
+	ADDQ $+8, AX
 	ADDQ $+64, DX
-	SUBQ $+1, BX
+	SUBQ $+2, BX
 	JGE loop9
+	ADDQ $+2, BX
 
 skip8:
-	TESTQ $0x00000100, SI
+skip7:
+	TESTQ $0x00000080, SI
 	JEQ skip10
-	ADDQ $-1, BX
+	CMPQ BX, $+2
+	JLT skip11
+	ADDQ $-2, BX
 
-loop11:
-	VBROADCASTSS (AX), Z1
-	VPDPBUSD (DX), Z1, Z0
-	ADDQ $+4, AX
-	ADDQ $+64, DX
-	SUBQ $+1, BX
-	JGE loop11
+loop12:
+	VBROADCASTSS (AX), Z2
+	VPDPWSSD (DX), Z2, Z0
+	VBROADCASTSS 4(AX), Z2
+	VPDPWSSD 64(DX), Z2, Z1
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, BX
+	JGE loop12
+	ADDQ $+2, BX
 
+skip11:
 skip10:
-	MOVQ flags+80(FP), BX
+	TESTQ $0x00000100, SI
+	JEQ skip13
+	CMPQ BX, $+2
+	JLT skip14
+	ADDQ $-2, BX
+
+loop15:
+	VBROADCASTSS (AX), Z2
+	VPDPBUSD (DX), Z2, Z0
+	VBROADCASTSS 4(AX), Z2
+	VPDPBUSD 64(DX), Z2, Z1
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, BX
+	JGE loop15
+	ADDQ $+2, BX
+
+skip14:
+skip13:
+	VPADDD Z1, Z0, Z0
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
-	JEQ skip12
+	JEQ skip16
 	MOVQ BX, SI
 	SHRQ $0x0a, SI
 	ADDQ $-1, SI
 
-loop13:
+loop17:
 	TESTQ $0x00000008, BX
-	JEQ skip14
+	JEQ skip18
 	VBROADCASTSS (AX), Z1
 	VPMULLD (DX), Z1, Z1
 	VPADDD Z1, Z0, Z0
 
-skip14:
+skip18:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	SUBQ $+1, SI
-	JGE loop13
+	JGE loop17
 	VBROADCASTSS (AX), Z1
 	VMULPS (DX), Z1, Z1
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z1, Z0, Z0
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Z1
 	VADDPS Z1, Z0, Z0
 
-skip12:
+skip16:
 	TESTQ $0x00000004, BX
-	JEQ skip15
+	JEQ skip19
 	VXORPS Z1, Z1, Z1
 	VMAXPS Z0, Z1, Z0
 
-skip15:
-	MOVQ lastLanes+72(FP), AX
+skip19:
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
-	JLT skip17
+	JLT skip21
 	VMOVUPS Z0, (CX)
-	JMP moved16
+	JMP moved20
 
-skip17:
+skip21:
 	MOVL $-1, DX
 	BZHIL AX, DX, DX
 	KMOVW DX, K1
 	VMOVUPS Z0, K1, (CX)
 
-moved16:
+moved20:
 	VZEROUPPER
 	RET
 
@@ -9279,18 +9441,18 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x2IntegerAVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x2IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 64(CX), Z1
@@ -9305,93 +9467,131 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+32(FP), SI
-	MOVQ flags+80(FP), DI
+	MOVQ depth+40(FP), SI
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ flags+88(FP), DI
 	TESTQ $0x00000020, DI
 	JEQ skip4
-	ADDQ $-1, SI
+	CMPQ SI, $+2
+	JLT skip5
+	ADDQ $-2, SI
 
-loop5:
-	VBROADCASTSS (AX), Z2
-	VPMADDWD (DX), Z2, Z3
-	VPADDD Z3, Z0, Z0
-	VPMADDWD (DX)(BX*1), Z2, Z2
-	VPADDD Z2, Z1, Z1
-	ADDQ $+4, AX
-	ADDQ $+64, DX
-	SUBQ $+1, SI
-	JGE loop5
+loop6:
+	VBROADCASTSS (AX), Z4
+	VPMADDWD (DX), Z4, Z5
+	VPADDD Z5, Z0, Z0
+	VPMADDWD (DX)(BX*1), Z4, Z4
+	VPADDD Z4, Z1, Z1
+	VBROADCASTSS 4(AX), Z4
+	VPMADDWD 64(DX), Z4, Z5
+	VPADDD Z5, Z2, Z2
+	VPMADDWD 64(DX)(BX*1), Z4, Z4
+	VPADDD Z4, Z3, Z3
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, SI
+	JGE loop6
+	ADDQ $+2, SI
 
+skip5:
 skip4:
 	TESTQ $0x00000040, DI
-	JEQ skip6
-	ADDQ $-1, SI
-
-loop7:
-	VBROADCASTSS (AX), Z2
-	VPMOVSXBW (DX), Z3
-	VPMADDWD Z3, Z2, Z3
-	VPADDD Z3, Z0, Z0
-	VPMOVSXBW (DX)(BX*1), Z3
-	VPMADDWD Z3, Z2, Z2
-	VPADDD Z2, Z1, Z1
-	ADDQ $+4, AX
-	ADDQ $+32, DX
-	SUBQ $+1, SI
-	JGE loop7
-
-skip6:
-	TESTQ $0x00000080, DI
-	JEQ skip8
-	ADDQ $-1, SI
+	JEQ skip7
+	CMPQ SI, $+2
+	JLT skip8
+	ADDQ $-2, SI
 
 loop9:
-	VBROADCASTSS (AX), Z2
-	VPDPWSSD (DX), Z2, Z0
-	VPDPWSSD (DX)(BX*1), Z2, Z1
-	ADDQ $+4, AX
+	VBROADCASTSS (AX), Z4
+	VPMOVSXBW (DX), Z5
+	VPMADDWD Z5, Z4, Z5
+	VPADDD Z5, Z0, Z0
+	VPMOVSXBW (DX)(BX*1), Z5
+	VPMADDWD Z5, Z4, Z4
+	VPADDD Z4, Z1, Z1
+	VBROADCASTSS 4(AX), Z4
+	VPMOVSXBW 32(DX), Z5
+	VPMADDWD Z5, Z4, Z5
+	VPADDD Z5, Z2, Z2
+	VPMOVSXBW 32(DX)(BX*1), Z5
+	VPMADDWD Z5, Z4, Z4
+	VPADDD Z4, Z3, Z3
+	ADDQ $+8, AX
 	ADDQ $+64, DX
-	SUBQ $+1, SI
+	SUBQ $+2, SI
 	JGE loop9
+	ADDQ $+2, SI
 
 skip8:
-	TESTQ $0x00000100, DI
+skip7:
+	TESTQ $0x00000080, DI
 	JEQ skip10
-	ADDQ $-1, SI
+	CMPQ SI, $+2
+	JLT skip11
+	ADDQ $-2, SI
 
-loop11:
-	VBROADCASTSS (AX), Z2
-	VPDPBUSD (DX), Z2, Z0
-	VPDPBUSD (DX)(BX*1), Z2, Z1
-	ADDQ $+4, AX
-	ADDQ $+64, DX
-	SUBQ $+1, SI
-	JGE loop11
+loop12:
+	VBROADCASTSS (AX), Z4
+	VPDPWSSD (DX), Z4, Z0
+	VPDPWSSD (DX)(BX*1), Z4, Z1
+	VBROADCASTSS 4(AX), Z4
+	VPDPWSSD 64(DX), Z4, Z2
+	VPDPWSSD 64(DX)(BX*1), Z4, Z3
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, SI
+	JGE loop12
+	ADDQ $+2, SI
 
+skip11:
 skip10:
-	MOVQ flags+80(FP), SI
+	TESTQ $0x00000100, DI
+	JEQ skip13
+	CMPQ SI, $+2
+	JLT skip14
+	ADDQ $-2, SI
+
+loop15:
+	VBROADCASTSS (AX), Z4
+	VPDPBUSD (DX), Z4, Z0
+	VPDPBUSD (DX)(BX*1), Z4, Z1
+	VBROADCASTSS 4(AX), Z4
+	VPDPBUSD 64(DX), Z4, Z2
+	VPDPBUSD 64(DX)(BX*1), Z4, Z3
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, SI
+	JGE loop15
+	ADDQ $+2, SI
+
+skip14:
+skip13:
+	VPADDD Z2, Z0, Z0
+	VPADDD Z3, Z1, Z1
+	MOVQ flags+88(FP), SI
 	TESTQ $0x00000002, SI
-	JEQ skip12
+	JEQ skip16
 	MOVQ SI, DI
 	SHRQ $0x0a, DI
 	ADDQ $-1, DI
 
-loop13:
+loop17:
 	TESTQ $0x00000008, SI
-	JEQ skip14
+	JEQ skip18
 	VBROADCASTSS (AX), Z2
 	VPMULLD (DX), Z2, Z3
 	VPADDD Z3, Z0, Z0
 	VPMULLD (DX)(BX*1), Z2, Z2
 	VPADDD Z2, Z1, Z1
 
-skip14:
+skip18:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	SUBQ $+1, DI
-	JGE loop13
+	JGE loop17
 	VBROADCASTSS (AX), Z2
 	VMULPS (DX), Z2, Z3
 	VCVTDQ2PS Z0, Z0
@@ -9399,34 +9599,34 @@ skip14:
 	VMULPS (DX)(BX*1), Z2, Z2
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z2, Z1, Z1
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Z2
 	VADDPS Z2, Z0, Z0
 	VMOVUPS 64(AX), Z2
 	VADDPS Z2, Z1, Z1
 
-skip12:
+skip16:
 	TESTQ $0x00000004, SI
-	JEQ skip15
+	JEQ skip19
 	VXORPS Z2, Z2, Z2
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
-skip15:
+skip19:
 	VMOVUPS Z0, (CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
-	JLT skip17
+	JLT skip21
 	VMOVUPS Z1, 64(CX)
-	JMP moved16
+	JMP moved20
 
-skip17:
+skip21:
 	MOVL $-1, DX
 	BZHIL AX, DX, DX
 	KMOVW DX, K1
 	VMOVUPS Z1, K1, 64(CX)
 
-moved16:
+moved20:
 	VZEROUPPER
 	RET
 
@@ -9641,20 +9841,20 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x3IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x3IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x3IntegerAVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x3IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 128(CX), Z2
@@ -9669,89 +9869,136 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+32(FP), SI
-	MOVQ flags+80(FP), DI
+	MOVQ depth+40(FP), SI
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ flags+88(FP), DI
 	TESTQ $0x00000020, DI
 	JEQ skip4
-	ADDQ $-1, SI
+	CMPQ SI, $+2
+	JLT skip5
+	ADDQ $-2, SI
 
-loop5:
-	VBROADCASTSS (AX), Z3
-	VPMADDWD (DX), Z3, Z4
-	VPADDD Z4, Z0, Z0
-	VPMADDWD (DX)(BX*1), Z3, Z4
-	VPADDD Z4, Z1, Z1
-	VPMADDWD (DX)(BX*2), Z3, Z3
-	VPADDD Z3, Z2, Z2
-	ADDQ $+4, AX
-	ADDQ $+64, DX
-	SUBQ $+1, SI
-	JGE loop5
+loop6:
+	VBROADCASTSS (AX), Z6
+	VPMADDWD (DX), Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMADDWD (DX)(BX*1), Z6, Z7
+	VPADDD Z7, Z1, Z1
+	VPMADDWD (DX)(BX*2), Z6, Z6
+	VPADDD Z6, Z2, Z2
+	VBROADCASTSS 4(AX), Z6
+	VPMADDWD 64(DX), Z6, Z7
+	VPADDD Z7, Z3, Z3
+	VPMADDWD 64(DX)(BX*1), Z6, Z7
+	VPADDD Z7, Z4, Z4
+	VPMADDWD 64(DX)(BX*2), Z6, Z6
+	VPADDD Z6, Z5, Z5
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, SI
+	JGE loop6
+	ADDQ $+2, SI
 
+skip5:
 skip4:
 	TESTQ $0x00000040, DI
-	JEQ skip6
-	ADDQ $-1, SI
-
-loop7:
-	VBROADCASTSS (AX), Z3
-	VPMOVSXBW (DX), Z4
-	VPMADDWD Z4, Z3, Z4
-	VPADDD Z4, Z0, Z0
-	VPMOVSXBW (DX)(BX*1), Z4
-	VPMADDWD Z4, Z3, Z4
-	VPADDD Z4, Z1, Z1
-	VPMOVSXBW (DX)(BX*2), Z4
-	VPMADDWD Z4, Z3, Z3
-	VPADDD Z3, Z2, Z2
-	ADDQ $+4, AX
-	ADDQ $+32, DX
-	SUBQ $+1, SI
-	JGE loop7
-
-skip6:
-	TESTQ $0x00000080, DI
-	JEQ skip8
-	ADDQ $-1, SI
+	JEQ skip7
+	CMPQ SI, $+2
+	JLT skip8
+	ADDQ $-2, SI
 
 loop9:
-	VBROADCASTSS (AX), Z3
-	VPDPWSSD (DX), Z3, Z0
-	VPDPWSSD (DX)(BX*1), Z3, Z1
-	VPDPWSSD (DX)(BX*2), Z3, Z2
-	ADDQ $+4, AX
+	VBROADCASTSS (AX), Z6
+	VPMOVSXBW (DX), Z7
+	VPMADDWD Z7, Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMOVSXBW (DX)(BX*1), Z7
+	VPMADDWD Z7, Z6, Z7
+	VPADDD Z7, Z1, Z1
+	VPMOVSXBW (DX)(BX*2), Z7
+	VPMADDWD Z7, Z6, Z6
+	VPADDD Z6, Z2, Z2
+	VBROADCASTSS 4(AX), Z6
+	VPMOVSXBW 32(DX), Z7
+	VPMADDWD Z7, Z6, Z7
+	VPADDD Z7, Z3, Z3
+	VPMOVSXBW 32(DX)(BX*1), Z7
+	VPMADDWD Z7, Z6, Z7
+	VPADDD Z7, Z4, Z4
+	VPMOVSXBW 32(DX)(BX*2), Z7
+	VPMADDWD Z7, Z6, Z6
+	VPADDD Z6, Z5, Z5
+	ADDQ $+8, AX
 	ADDQ $+64, DX
-	SUBQ $+1, SI
+	SUBQ $+2, SI
 	JGE loop9
+	ADDQ $+2, SI
 
 skip8:
-	TESTQ $0x00000100, DI
+skip7:
+	TESTQ $0x00000080, DI
 	JEQ skip10
-	ADDQ $-1, SI
+	CMPQ SI, $+2
+	JLT skip11
+	ADDQ $-2, SI
 
-loop11:
-	VBROADCASTSS (AX), Z3
-	VPDPBUSD (DX), Z3, Z0
-	VPDPBUSD (DX)(BX*1), Z3, Z1
-	VPDPBUSD (DX)(BX*2), Z3, Z2
-	ADDQ $+4, AX
-	ADDQ $+64, DX
-	SUBQ $+1, SI
-	JGE loop11
+loop12:
+	VBROADCASTSS (AX), Z6
+	VPDPWSSD (DX), Z6, Z0
+	VPDPWSSD (DX)(BX*1), Z6, Z1
+	VPDPWSSD (DX)(BX*2), Z6, Z2
+	VBROADCASTSS 4(AX), Z6
+	VPDPWSSD 64(DX), Z6, Z3
+	VPDPWSSD 64(DX)(BX*1), Z6, Z4
+	VPDPWSSD 64(DX)(BX*2), Z6, Z5
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, SI
+	JGE loop12
+	ADDQ $+2, SI
 
+skip11:
 skip10:
-	MOVQ flags+80(FP), SI
+	TESTQ $0x00000100, DI
+	JEQ skip13
+	CMPQ SI, $+2
+	JLT skip14
+	ADDQ $-2, SI
+
+loop15:
+	VBROADCASTSS (AX), Z6
+	VPDPBUSD (DX), Z6, Z0
+	VPDPBUSD (DX)(BX*1), Z6, Z1
+	VPDPBUSD (DX)(BX*2), Z6, Z2
+	VBROADCASTSS 4(AX), Z6
+	VPDPBUSD 64(DX), Z6, Z3
+	VPDPBUSD 64(DX)(BX*1), Z6, Z4
+	VPDPBUSD 64(DX)(BX*2), Z6, Z5
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, SI
+	JGE loop15
+	ADDQ $+2, SI
+
+skip14:
+skip13:
+	VPADDD Z3, Z0, Z0
+	VPADDD Z4, Z1, Z1
+	VPADDD Z5, Z2, Z2
+	MOVQ flags+88(FP), SI
 	TESTQ $0x00000002, SI
-	JEQ skip12
+	JEQ skip16
 	MOVQ SI, DI
 	SHRQ $0x0a, DI
 	ADDQ $-1, DI
 
-loop13:
+loop17:
 	TESTQ $0x00000008, SI
-	JEQ skip14
+	JEQ skip18
 	VBROADCASTSS (AX), Z3
 	VPMULLD (DX), Z3, Z4
 	VPADDD Z4, Z0, Z0
@@ -9760,11 +10007,11 @@ loop13:
 	VPMULLD (DX)(BX*2), Z3, Z3
 	VPADDD Z3, Z2, Z2
 
-skip14:
+skip18:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	SUBQ $+1, DI
-	JGE loop13
+	JGE loop17
 	VBROADCASTSS (AX), Z3
 	VMULPS (DX), Z3, Z4
 	VCVTDQ2PS Z0, Z0
@@ -9775,7 +10022,7 @@ skip14:
 	VMULPS (DX)(BX*2), Z3, Z3
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z3, Z2, Z2
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Z3
 	VADDPS Z3, Z0, Z0
 	VMOVUPS 64(AX), Z3
@@ -9783,30 +10030,30 @@ skip14:
 	VMOVUPS 128(AX), Z3
 	VADDPS Z3, Z2, Z2
 
-skip12:
+skip16:
 	TESTQ $0x00000004, SI
-	JEQ skip15
+	JEQ skip19
 	VXORPS Z3, Z3, Z3
 	VMAXPS Z0, Z3, Z0
 	VMAXPS Z1, Z3, Z1
 	VMAXPS Z2, Z3, Z2
 
-skip15:
+skip19:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
-	JLT skip17
+	JLT skip21
 	VMOVUPS Z2, 128(CX)
-	JMP moved16
+	JMP moved20
 
-skip17:
+skip21:
 	MOVL $-1, DX
 	BZHIL AX, DX, DX
 	KMOVW DX, K1
 	VMOVUPS Z2, K1, 128(CX)
 
-moved16:
+moved20:
 	VZEROUPPER
 	RET
 
@@ -10039,22 +10286,22 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x4IntegerAVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x4IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 192(CX), Z3
@@ -10069,102 +10316,158 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ flags+80(FP), R8
+	MOVQ depth+40(FP), DI
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ flags+88(FP), R8
 	TESTQ $0x00000020, R8
 	JEQ skip4
-	ADDQ $-1, DI
+	CMPQ DI, $+2
+	JLT skip5
+	ADDQ $-2, DI
 
-loop5:
-	VBROADCASTSS (AX), Z4
-	VPMADDWD (DX), Z4, Z5
-	VPADDD Z5, Z0, Z0
-	VPMADDWD (DX)(BX*1), Z4, Z5
-	VPADDD Z5, Z1, Z1
-	VPMADDWD (DX)(BX*2), Z4, Z5
-	VPADDD Z5, Z2, Z2
-	VPMADDWD (SI), Z4, Z4
-	VPADDD Z4, Z3, Z3
-	ADDQ $+4, AX
-	ADDQ $+64, DX
-	ADDQ $+64, SI
-	SUBQ $+1, DI
-	JGE loop5
+loop6:
+	VBROADCASTSS (AX), Z8
+	VPMADDWD (DX), Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMADDWD (DX)(BX*1), Z8, Z9
+	VPADDD Z9, Z1, Z1
+	VPMADDWD (DX)(BX*2), Z8, Z9
+	VPADDD Z9, Z2, Z2
+	VPMADDWD (SI), Z8, Z8
+	VPADDD Z8, Z3, Z3
+	VBROADCASTSS 4(AX), Z8
+	VPMADDWD 64(DX), Z8, Z9
+	VPADDD Z9, Z4, Z4
+	VPMADDWD 64(DX)(BX*1), Z8, Z9
+	VPADDD Z9, Z5, Z5
+	VPMADDWD 64(DX)(BX*2), Z8, Z9
+	VPADDD Z9, Z6, Z6
+	VPMADDWD 64(SI), Z8, Z8
+	VPADDD Z8, Z7, Z7
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	ADDQ $+128, SI
+	SUBQ $+2, DI
+	JGE loop6
+	ADDQ $+2, DI
 
+skip5:
 skip4:
 	TESTQ $0x00000040, R8
-	JEQ skip6
-	ADDQ $-1, DI
-
-loop7:
-	VBROADCASTSS (AX), Z4
-	VPMOVSXBW (DX), Z5
-	VPMADDWD Z5, Z4, Z5
-	VPADDD Z5, Z0, Z0
-	VPMOVSXBW (DX)(BX*1), Z5
-	VPMADDWD Z5, Z4, Z5
-	VPADDD Z5, Z1, Z1
-	VPMOVSXBW (DX)(BX*2), Z5
-	VPMADDWD Z5, Z4, Z5
-	VPADDD Z5, Z2, Z2
-	VPMOVSXBW (SI), Z5
-	VPMADDWD Z5, Z4, Z4
-	VPADDD Z4, Z3, Z3
-	ADDQ $+4, AX
-	ADDQ $+32, DX
-	ADDQ $+32, SI
-	SUBQ $+1, DI
-	JGE loop7
-
-skip6:
-	TESTQ $0x00000080, R8
-	JEQ skip8
-	ADDQ $-1, DI
+	JEQ skip7
+	CMPQ DI, $+2
+	JLT skip8
+	ADDQ $-2, DI
 
 loop9:
-	VBROADCASTSS (AX), Z4
-	VPDPWSSD (DX), Z4, Z0
-	VPDPWSSD (DX)(BX*1), Z4, Z1
-	VPDPWSSD (DX)(BX*2), Z4, Z2
-	VPDPWSSD (SI), Z4, Z3
-	ADDQ $+4, AX
+	VBROADCASTSS (AX), Z8
+	VPMOVSXBW (DX), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMOVSXBW (DX)(BX*1), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z1, Z1
+	VPMOVSXBW (DX)(BX*2), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z2, Z2
+	VPMOVSXBW (SI), Z9
+	VPMADDWD Z9, Z8, Z8
+	VPADDD Z8, Z3, Z3
+	VBROADCASTSS 4(AX), Z8
+	VPMOVSXBW 32(DX), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z4, Z4
+	VPMOVSXBW 32(DX)(BX*1), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z5, Z5
+	VPMOVSXBW 32(DX)(BX*2), Z9
+	VPMADDWD Z9, Z8, Z9
+	VPADDD Z9, Z6, Z6
+	VPMOVSXBW 32(SI), Z9
+	VPMADDWD Z9, Z8, Z8
+	VPADDD Z8, Z7, Z7
+	ADDQ $+8, AX
 	ADDQ $+64, DX
 	ADDQ $+64, SI
-	SUBQ $+1, DI
+	SUBQ $+2, DI
 	JGE loop9
+	ADDQ $+2, DI
 
 skip8:
-	TESTQ $0x00000100, R8
+skip7:
+	TESTQ $0x00000080, R8
 	JEQ skip10
-	ADDQ $-1, DI
+	CMPQ DI, $+2
+	JLT skip11
+	ADDQ $-2, DI
 
-loop11:
-	VBROADCASTSS (AX), Z4
-	VPDPBUSD (DX), Z4, Z0
-	VPDPBUSD (DX)(BX*1), Z4, Z1
-	VPDPBUSD (DX)(BX*2), Z4, Z2
-	VPDPBUSD (SI), Z4, Z3
-	ADDQ $+4, AX
-	ADDQ $+64, DX
-	ADDQ $+64, SI
-	SUBQ $+1, DI
-	JGE loop11
+loop12:
+	VBROADCASTSS (AX), Z8
+	VPDPWSSD (DX), Z8, Z0
+	VPDPWSSD (DX)(BX*1), Z8, Z1
+	VPDPWSSD (DX)(BX*2), Z8, Z2
+	VPDPWSSD (SI), Z8, Z3
+	VBROADCASTSS 4(AX), Z8
+	VPDPWSSD 64(DX), Z8, Z4
+	VPDPWSSD 64(DX)(BX*1), Z8, Z5
+	VPDPWSSD 64(DX)(BX*2), Z8, Z6
+	VPDPWSSD 64(SI), Z8, Z7
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	ADDQ $+128, SI
+	SUBQ $+2, DI
+	JGE loop12
+	ADDQ $+2, DI
 
+skip11:
 skip10:
-	MOVQ flags+80(FP), DI
+	TESTQ $0x00000100, R8
+	JEQ skip13
+	CMPQ DI, $+2
+	JLT skip14
+	ADDQ $-2, DI
+
+loop15:
+	VBROADCASTSS (AX), Z8
+	VPDPBUSD (DX), Z8, Z0
+	VPDPBUSD (DX)(BX*1), Z8, Z1
+	VPDPBUSD (DX)(BX*2), Z8, Z2
+	VPDPBUSD (SI), Z8, Z3
+	VBROADCASTSS 4(AX), Z8
+	VPDPBUSD 64(DX), Z8, Z4
+	VPDPBUSD 64(DX)(BX*1), Z8, Z5
+	VPDPBUSD 64(DX)(BX*2), Z8, Z6
+	VPDPBUSD 64(SI), Z8, Z7
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	ADDQ $+128, SI
+	SUBQ $+2, DI
+	JGE loop15
+	ADDQ $+2, DI
+
+skip14:
+skip13:
+	VPADDD Z4, Z0, Z0
+	VPADDD Z5, Z1, Z1
+	VPADDD Z6, Z2, Z2
+	VPADDD Z7, Z3, Z3
+	MOVQ flags+88(FP), DI
 	TESTQ $0x00000002, DI
-	JEQ skip12
+	JEQ skip16
 	MOVQ DI, R8
 	SHRQ $0x0a, R8
 	ADDQ $-1, R8
 
-loop13:
+loop17:
 	TESTQ $0x00000008, DI
-	JEQ skip14
+	JEQ skip18
 	VBROADCASTSS (AX), Z4
 	VPMULLD (DX), Z4, Z5
 	VPADDD Z5, Z0, Z0
@@ -10175,12 +10478,12 @@ loop13:
 	VPMULLD (SI), Z4, Z4
 	VPADDD Z4, Z3, Z3
 
-skip14:
+skip18:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	ADDQ $+64, SI
 	SUBQ $+1, R8
-	JGE loop13
+	JGE loop17
 	VBROADCASTSS (AX), Z4
 	VMULPS (DX), Z4, Z5
 	VCVTDQ2PS Z0, Z0
@@ -10194,7 +10497,7 @@ skip14:
 	VMULPS (SI), Z4, Z4
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z4, Z3, Z3
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Z4
 	VADDPS Z4, Z0, Z0
 	VMOVUPS 64(AX), Z4
@@ -10204,32 +10507,32 @@ skip14:
 	VMOVUPS 192(AX), Z4
 	VADDPS Z4, Z3, Z3
 
-skip12:
+skip16:
 	TESTQ $0x00000004, DI
-	JEQ skip15
+	JEQ skip19
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-skip15:
+skip19:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
-	JLT skip17
+	JLT skip21
 	VMOVUPS Z3, 192(CX)
-	JMP moved16
+	JMP moved20
 
-skip17:
+skip21:
 	MOVL $-1, DX
 	BZHIL AX, DX, DX
 	KMOVW DX, K1
 	VMOVUPS Z3, K1, 192(CX)
 
-moved16:
+moved20:
 	VZEROUPPER
 	RET
 
@@ -10491,9 +10794,9 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x5IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x5IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x5IntegerAVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x5IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -10501,14 +10804,14 @@ TEXT ·tile1x5IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 256(CX), Z4
@@ -10523,12 +10826,12 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ flags+80(FP), R8
+	MOVQ depth+40(FP), DI
+	MOVQ flags+88(FP), R8
 	TESTQ $0x00000020, R8
 	JEQ skip4
 	ADDQ $-1, DI
@@ -10616,7 +10919,7 @@ loop11:
 	JGE loop11
 
 skip10:
-	MOVQ flags+80(FP), DI
+	MOVQ flags+88(FP), DI
 	TESTQ $0x00000002, DI
 	JEQ skip12
 	MOVQ DI, R8
@@ -10660,7 +10963,7 @@ skip14:
 	VMULPS (SI)(BX*1), Z5, Z5
 	VCVTDQ2PS Z4, Z4
 	VMULPS Z5, Z4, Z4
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Z5
 	VADDPS Z5, Z0, Z0
 	VMOVUPS 64(AX), Z5
@@ -10687,7 +10990,7 @@ skip15:
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
 	JLT skip17
 	VMOVUPS Z4, 256(CX)
@@ -10979,9 +11282,9 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x6IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x6IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x6IntegerAVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x6IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -10990,7 +11293,7 @@ TEXT ·tile1x6IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -10998,7 +11301,7 @@ TEXT ·tile1x6IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 320(CX), Z5
@@ -11013,12 +11316,12 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+32(FP), DI
-	MOVQ flags+80(FP), R8
+	MOVQ depth+40(FP), DI
+	MOVQ flags+88(FP), R8
 	TESTQ $0x00000020, R8
 	JEQ skip4
 	ADDQ $-1, DI
@@ -11113,7 +11416,7 @@ loop11:
 	JGE loop11
 
 skip10:
-	MOVQ flags+80(FP), DI
+	MOVQ flags+88(FP), DI
 	TESTQ $0x00000002, DI
 	JEQ skip12
 	MOVQ DI, R8
@@ -11162,7 +11465,7 @@ skip14:
 	VMULPS (SI)(BX*2), Z6, Z6
 	VCVTDQ2PS Z5, Z5
 	VMULPS Z6, Z5, Z5
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Z6
 	VADDPS Z6, Z0, Z0
 	VMOVUPS 64(AX), Z6
@@ -11193,7 +11496,7 @@ skip15:
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
 	JLT skip17
 	VMOVUPS Z5, 320(CX)
@@ -11503,9 +11806,9 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x7IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x7IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x7IntegerAVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x7IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -11515,7 +11818,7 @@ TEXT ·tile1x7IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -11524,7 +11827,7 @@ TEXT ·tile1x7IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 384(CX), Z6
@@ -11539,14 +11842,14 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ flags+80(FP), R9
+	MOVQ depth+40(FP), R8
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000020, R9
 	JEQ skip4
 	ADDQ $-1, R8
@@ -11652,7 +11955,7 @@ loop11:
 	JGE loop11
 
 skip10:
-	MOVQ flags+80(FP), R8
+	MOVQ flags+88(FP), R8
 	TESTQ $0x00000002, R8
 	JEQ skip12
 	MOVQ R8, R9
@@ -11707,7 +12010,7 @@ skip14:
 	VMULPS (DI), Z7, Z7
 	VCVTDQ2PS Z6, Z6
 	VMULPS Z7, Z6, Z6
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Z7
 	VADDPS Z7, Z0, Z0
 	VMOVUPS 64(AX), Z7
@@ -11742,7 +12045,7 @@ skip15:
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
 	JLT skip17
 	VMOVUPS Z6, 384(CX)
@@ -12081,9 +12384,9 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x8IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x8IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x8IntegerAVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile1x8IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -12094,7 +12397,7 @@ TEXT ·tile1x8IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+80(FP), DX
+	MOVQ flags+88(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -12104,7 +12407,7 @@ TEXT ·tile1x8IntegerAVX512Float32(SB), NOSPLIT, $0-88
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
 	VMOVUPS 384(CX), Z6
-	MOVQ lastLanes+72(FP), DX
+	MOVQ lastLanes+80(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 448(CX), Z7
@@ -12119,14 +12422,14 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+64(FP), BX
+	MOVQ panelStride+72(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+32(FP), R8
-	MOVQ flags+80(FP), R9
+	MOVQ depth+40(FP), R8
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000020, R9
 	JEQ skip4
 	ADDQ $-1, R8
@@ -12239,7 +12542,7 @@ loop11:
 	JGE loop11
 
 skip10:
-	MOVQ flags+80(FP), R8
+	MOVQ flags+88(FP), R8
 	TESTQ $0x00000002, R8
 	JEQ skip12
 	MOVQ R8, R9
@@ -12299,7 +12602,7 @@ skip14:
 	VMULPS (DI)(BX*1), Z8, Z8
 	VCVTDQ2PS Z7, Z7
 	VMULPS Z8, Z7, Z7
-	MOVQ bias+24(FP), AX
+	MOVQ bias+32(FP), AX
 	VMOVUPS (AX), Z8
 	VADDPS Z8, Z0, Z0
 	VMOVUPS 64(AX), Z8
@@ -12338,7 +12641,7 @@ skip15:
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
 	VMOVUPS Z6, 384(CX)
-	MOVQ lastLanes+72(FP), AX
+	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+16
 	JLT skip17
 	VMOVUPS Z7, 448(CX)
@@ -12695,23 +12998,23 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile2x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile2x1IntegerAVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile2x1IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -12727,12 +13030,12 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
-	MOVQ flags+80(FP), R9
+	MOVQ depth+40(FP), R8
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000020, R9
 	JEQ skip5
 	ADDQ $-1, R8
@@ -12801,7 +13104,7 @@ loop12:
 	JGE loop12
 
 skip11:
-	MOVQ flags+80(FP), R8
+	MOVQ flags+88(FP), R8
 	TESTQ $0x00000002, R8
 	JEQ skip13
 	MOVQ R8, R9
@@ -12832,7 +13135,7 @@ skip15:
 	VMULPS (DI), Z2, Z2
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z2, Z1, Z1
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z2
 	VADDPS Z2, Z0, Z0
 	VADDPS Z2, Z1, Z1
@@ -12845,9 +13148,9 @@ skip13:
 	VMAXPS Z1, Z2, Z1
 
 skip16:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip18
 	VMOVUPS Z0, (CX)
@@ -12862,10 +13165,10 @@ skip18:
 	VMOVUPS Z1, K1, (CX)(BX*1)
 
 moved17:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -12873,12 +13176,12 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile2x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile2x2IntegerAVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile2x2IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -12886,14 +13189,14 @@ loop1:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -12909,14 +13212,14 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x02, R8
-	MOVQ depth+32(FP), R9
-	MOVQ flags+80(FP), R10
+	MOVQ depth+40(FP), R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
 	JEQ skip5
 	ADDQ $-1, R9
@@ -13001,7 +13304,7 @@ loop12:
 	JGE loop12
 
 skip11:
-	MOVQ flags+80(FP), R9
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip13
 	MOVQ R9, R10
@@ -13043,7 +13346,7 @@ skip15:
 	VMULPS (DI)(R8*1), Z4, Z4
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z4, Z3, Z3
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z4
 	VADDPS Z4, Z0, Z0
 	VADDPS Z4, Z2, Z2
@@ -13061,11 +13364,11 @@ skip13:
 	VMAXPS Z3, Z4, Z3
 
 skip16:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip18
 	VMOVUPS Z1, 64(CX)
@@ -13080,10 +13383,10 @@ skip18:
 	VMOVUPS Z3, K1, 64(CX)(BX*1)
 
 moved17:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -13091,12 +13394,12 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile2x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile2x4IntegerAVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile2x4IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -13108,10 +13411,10 @@ loop1:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -13119,7 +13422,7 @@ loop1:
 	VMOVUPS (CX)(BX*1), Z4
 	VMOVUPS 64(CX)(BX*1), Z5
 	VMOVUPS 128(CX)(BX*1), Z6
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -13135,16 +13438,16 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x02, R8
 	LEAQ (DI)(R8*2), R9
 	ADDQ R8, R9
-	MOVQ depth+32(FP), R10
-	MOVQ flags+80(FP), R11
+	MOVQ depth+40(FP), R10
+	MOVQ flags+88(FP), R11
 	TESTQ $0x00000020, R11
 	JEQ skip5
 	ADDQ $-1, R10
@@ -13265,7 +13568,7 @@ loop12:
 	JGE loop12
 
 skip11:
-	MOVQ flags+80(FP), R10
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
 	JEQ skip13
 	MOVQ R10, R11
@@ -13330,7 +13633,7 @@ skip15:
 	VMULPS (R9), Z8, Z8
 	VCVTDQ2PS Z7, Z7
 	VMULPS Z8, Z7, Z7
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z8
 	VADDPS Z8, Z0, Z0
 	VADDPS Z8, Z4, Z4
@@ -13358,7 +13661,7 @@ skip13:
 	VMAXPS Z7, Z8, Z7
 
 skip16:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -13366,7 +13669,7 @@ skip16:
 	VMOVUPS Z4, (CX)(BX*1)
 	VMOVUPS Z5, 64(CX)(BX*1)
 	VMOVUPS Z6, 128(CX)(BX*1)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip18
 	VMOVUPS Z3, 192(CX)
@@ -13381,10 +13684,10 @@ skip18:
 	VMOVUPS Z7, K1, 192(CX)(BX*1)
 
 moved17:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -13392,24 +13695,24 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile3x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile3x1IntegerAVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile3x1IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -13427,12 +13730,12 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+32(FP), R8
-	MOVQ flags+80(FP), R9
+	MOVQ depth+40(FP), R8
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000020, R9
 	JEQ skip5
 	ADDQ $-1, R8
@@ -13511,7 +13814,7 @@ loop12:
 	JGE loop12
 
 skip11:
-	MOVQ flags+80(FP), R8
+	MOVQ flags+88(FP), R8
 	TESTQ $0x00000002, R8
 	JEQ skip13
 	MOVQ R8, R9
@@ -13549,7 +13852,7 @@ skip15:
 	VMULPS (DI), Z3, Z3
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z3, Z2, Z2
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z3
 	VADDPS Z3, Z0, Z0
 	VADDPS Z3, Z1, Z1
@@ -13564,9 +13867,9 @@ skip13:
 	VMAXPS Z2, Z3, Z2
 
 skip16:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip18
 	VMOVUPS Z0, (CX)
@@ -13583,10 +13886,10 @@ skip18:
 	VMOVUPS Z2, K1, (CX)(BX*2)
 
 moved17:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -13594,12 +13897,12 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile3x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile3x2IntegerAVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile3x2IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -13609,15 +13912,15 @@ loop1:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -13635,14 +13938,14 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x02, R8
-	MOVQ depth+32(FP), R9
-	MOVQ flags+80(FP), R10
+	MOVQ depth+40(FP), R9
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000020, R10
 	JEQ skip5
 	ADDQ $-1, R9
@@ -13743,7 +14046,7 @@ loop12:
 	JGE loop12
 
 skip11:
-	MOVQ flags+80(FP), R9
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip13
 	MOVQ R9, R10
@@ -13797,7 +14100,7 @@ skip15:
 	VMULPS (DI)(R8*1), Z6, Z6
 	VCVTDQ2PS Z5, Z5
 	VMULPS Z6, Z5, Z5
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z6
 	VADDPS Z6, Z0, Z0
 	VADDPS Z6, Z2, Z2
@@ -13819,12 +14122,12 @@ skip13:
 	VMAXPS Z5, Z6, Z5
 
 skip16:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip18
 	VMOVUPS Z1, 64(CX)
@@ -13841,10 +14144,10 @@ skip18:
 	VMOVUPS Z5, K1, 64(CX)(BX*2)
 
 moved17:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -13852,12 +14155,12 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile3x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile3x4IntegerAVX512Float32(SB), NOSPLIT, $0-88
+TEXT ·tile3x4IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -13873,10 +14176,10 @@ loop1:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -13887,7 +14190,7 @@ loop1:
 	VMOVUPS (CX)(BX*2), Z8
 	VMOVUPS 64(CX)(BX*2), Z9
 	VMOVUPS 128(CX)(BX*2), Z10
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -13905,16 +14208,16 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+64(FP), R8
+	MOVQ panelStride+72(FP), R8
 	SHLQ $0x02, R8
 	LEAQ (DI)(R8*2), R9
 	ADDQ R8, R9
-	MOVQ depth+32(FP), R10
-	MOVQ flags+80(FP), R11
+	MOVQ depth+40(FP), R10
+	MOVQ flags+88(FP), R11
 	TESTQ $0x00000020, R11
 	JEQ skip5
 	ADDQ $-1, R10
@@ -14063,7 +14366,7 @@ loop12:
 	JGE loop12
 
 skip11:
-	MOVQ flags+80(FP), R10
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
 	JEQ skip13
 	MOVQ R10, R11
@@ -14150,7 +14453,7 @@ skip15:
 	VMULPS (R9), Z12, Z12
 	VCVTDQ2PS Z11, Z11
 	VMULPS Z12, Z11, Z11
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z12
 	VADDPS Z12, Z0, Z0
 	VADDPS Z12, Z4, Z4
@@ -14186,7 +14489,7 @@ skip13:
 	VMAXPS Z11, Z12, Z11
 
 skip16:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -14197,7 +14500,7 @@ skip16:
 	VMOVUPS Z8, (CX)(BX*2)
 	VMOVUPS Z9, 64(CX)(BX*2)
 	VMOVUPS Z10, 128(CX)(BX*2)
-	MOVQ lastLanes+72(FP), SI
+	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+16
 	JLT skip18
 	VMOVUPS Z3, 192(CX)
@@ -14214,10 +14517,10 @@ skip18:
 	VMOVUPS Z11, K1, 192(CX)(BX*2)
 
 moved17:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -14225,12 +14528,12 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile4x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile4x1IntegerAVX512Float32(SB), NOSPLIT, $0-88
+// func tile4x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile4x1IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -14238,14 +14541,14 @@ loop1:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -14265,15 +14568,16 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
-	MOVQ flags+80(FP), R10
-	TESTQ $0x00000020, R10
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
+	MOVQ flags+88(FP), R11
+	TESTQ $0x00000020, R11
 	JEQ skip5
 	ADDQ $-1, R9
 
@@ -14291,14 +14595,16 @@ loop6:
 	VBROADCASTSS (DI), Z5
 	VPMADDWD Z4, Z5, Z4
 	VPADDD Z4, Z3, Z3
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R10
+	TESTQ $0x00000040, R11
 	JEQ skip7
 	ADDQ $-1, R9
 
@@ -14316,14 +14622,16 @@ loop8:
 	VBROADCASTSS (DI), Z5
 	VPMADDWD Z4, Z5, Z4
 	VPADDD Z4, Z3, Z3
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+32, R8
+	ADDQ $+32, R10
 	SUBQ $+1, R9
 	JGE loop8
 
 skip7:
-	TESTQ $0x00000080, R10
+	TESTQ $0x00000080, R11
 	JEQ skip9
 	ADDQ $-1, R9
 
@@ -14337,14 +14645,16 @@ loop10:
 	VPDPWSSD Z4, Z5, Z2
 	VBROADCASTSS (DI), Z5
 	VPDPWSSD Z4, Z5, Z3
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop10
 
 skip9:
-	TESTQ $0x00000100, R10
+	TESTQ $0x00000100, R11
 	JEQ skip11
 	ADDQ $-1, R9
 
@@ -14358,14 +14668,16 @@ loop12:
 	VPDPBUSD Z4, Z5, Z2
 	VBROADCASTSS (DI), Z5
 	VPDPBUSD Z4, Z5, Z3
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop12
 
 skip11:
-	MOVQ flags+80(FP), R9
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip13
 	MOVQ R9, R10
@@ -14411,7 +14723,7 @@ skip15:
 	VMULPS (R8), Z4, Z4
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z4, Z3, Z3
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z4
 	VADDPS Z4, Z0, Z0
 	VADDPS Z4, Z1, Z1
@@ -14428,11 +14740,11 @@ skip13:
 	VMAXPS Z3, Z4, Z3
 
 skip16:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip18
 	VMOVUPS Z0, (CX)
@@ -14451,10 +14763,10 @@ skip18:
 	VMOVUPS Z3, K1, (SI)
 
 moved17:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -14462,12 +14774,12 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile4x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile4x2IntegerAVX512Float32(SB), NOSPLIT, $0-88
+// func tile4x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile4x2IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -14479,10 +14791,10 @@ loop1:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -14490,7 +14802,7 @@ loop1:
 	VMOVUPS (CX)(BX*1), Z2
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -14510,17 +14822,18 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x02, R9
-	MOVQ depth+32(FP), R10
-	MOVQ flags+80(FP), R11
-	TESTQ $0x00000020, R11
+	MOVQ depth+40(FP), R10
+	MOVQ ahead+24(FP), R11
+	MOVQ flags+88(FP), R12
+	TESTQ $0x00000020, R12
 	JEQ skip5
 	ADDQ $-1, R10
 
@@ -14547,14 +14860,16 @@ loop6:
 	VPADDD Z8, Z6, Z6
 	VPMADDWD Z9, Z10, Z8
 	VPADDD Z8, Z7, Z7
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R11
+	TESTQ $0x00000040, R12
 	JEQ skip7
 	ADDQ $-1, R10
 
@@ -14581,14 +14896,16 @@ loop8:
 	VPADDD Z8, Z6, Z6
 	VPMADDWD Z9, Z10, Z8
 	VPADDD Z8, Z7, Z7
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+32, R8
+	ADDQ $+32, R11
 	SUBQ $+1, R10
 	JGE loop8
 
 skip7:
-	TESTQ $0x00000080, R11
+	TESTQ $0x00000080, R12
 	JEQ skip9
 	ADDQ $-1, R10
 
@@ -14607,14 +14924,16 @@ loop10:
 	VBROADCASTSS (DI), Z10
 	VPDPWSSD Z8, Z10, Z6
 	VPDPWSSD Z9, Z10, Z7
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop10
 
 skip9:
-	TESTQ $0x00000100, R11
+	TESTQ $0x00000100, R12
 	JEQ skip11
 	ADDQ $-1, R10
 
@@ -14633,14 +14952,16 @@ loop12:
 	VBROADCASTSS (DI), Z10
 	VPDPBUSD Z8, Z10, Z6
 	VPDPBUSD Z9, Z10, Z7
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop12
 
 skip11:
-	MOVQ flags+80(FP), R10
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
 	JEQ skip13
 	MOVQ R10, R11
@@ -14707,7 +15028,7 @@ skip15:
 	VMULPS (R8)(R9*1), Z8, Z8
 	VCVTDQ2PS Z7, Z7
 	VMULPS Z8, Z7, Z7
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z8
 	VADDPS Z8, Z0, Z0
 	VADDPS Z8, Z2, Z2
@@ -14733,7 +15054,7 @@ skip13:
 	VMAXPS Z7, Z8, Z7
 
 skip16:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -14741,7 +15062,7 @@ skip16:
 	VMOVUPS Z2, (CX)(BX*1)
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip18
 	VMOVUPS Z1, 64(CX)
@@ -14760,10 +15081,10 @@ skip18:
 	VMOVUPS Z7, K1, 64(SI)
 
 moved17:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -14771,12 +15092,12 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile4x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile4x4IntegerAVX512Float32(SB), NOSPLIT, $0-88
+// func tile4x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile4x4IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -14796,10 +15117,10 @@ loop1:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -14815,7 +15136,7 @@ loop1:
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -14835,19 +15156,20 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (R8)(R9*2), R10
 	ADDQ R9, R10
-	MOVQ depth+32(FP), R11
-	MOVQ flags+80(FP), R12
-	TESTQ $0x00000020, R12
+	MOVQ depth+40(FP), R11
+	MOVQ ahead+24(FP), R12
+	MOVQ flags+88(FP), R13
+	TESTQ $0x00000020, R13
 	JEQ skip5
 	ADDQ $-1, R11
 
@@ -14892,15 +15214,17 @@ loop6:
 	VPADDD Z16, Z14, Z14
 	VPMADDWD Z19, Z20, Z16
 	VPADDD Z16, Z15, Z15
+	PREFETCHT1 (R12)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	ADDQ $+64, R10
+	ADDQ $+64, R12
 	SUBQ $+1, R11
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R12
+	TESTQ $0x00000040, R13
 	JEQ skip7
 	ADDQ $-1, R11
 
@@ -14945,15 +15269,17 @@ loop8:
 	VPADDD Z16, Z14, Z14
 	VPMADDWD Z19, Z20, Z16
 	VPADDD Z16, Z15, Z15
+	PREFETCHT1 (R12)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+32, R8
 	ADDQ $+32, R10
+	ADDQ $+32, R12
 	SUBQ $+1, R11
 	JGE loop8
 
 skip7:
-	TESTQ $0x00000080, R12
+	TESTQ $0x00000080, R13
 	JEQ skip9
 	ADDQ $-1, R11
 
@@ -14982,15 +15308,17 @@ loop10:
 	VPDPWSSD Z17, Z20, Z13
 	VPDPWSSD Z18, Z20, Z14
 	VPDPWSSD Z19, Z20, Z15
+	PREFETCHT1 (R12)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	ADDQ $+64, R10
+	ADDQ $+64, R12
 	SUBQ $+1, R11
 	JGE loop10
 
 skip9:
-	TESTQ $0x00000100, R12
+	TESTQ $0x00000100, R13
 	JEQ skip11
 	ADDQ $-1, R11
 
@@ -15019,15 +15347,17 @@ loop12:
 	VPDPBUSD Z17, Z20, Z13
 	VPDPBUSD Z18, Z20, Z14
 	VPDPBUSD Z19, Z20, Z15
+	PREFETCHT1 (R12)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	ADDQ $+64, R10
+	ADDQ $+64, R12
 	SUBQ $+1, R11
 	JGE loop12
 
 skip11:
-	MOVQ flags+80(FP), R11
+	MOVQ flags+88(FP), R11
 	TESTQ $0x00000002, R11
 	JEQ skip13
 	MOVQ R11, R12
@@ -15137,7 +15467,7 @@ skip15:
 	VMULPS (R10), Z16, Z16
 	VCVTDQ2PS Z15, Z15
 	VMULPS Z16, Z15, Z15
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z16
 	VADDPS Z16, Z0, Z0
 	VADDPS Z16, Z4, Z4
@@ -15181,7 +15511,7 @@ skip13:
 	VMAXPS Z15, Z16, Z15
 
 skip16:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -15197,7 +15527,7 @@ skip16:
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip18
 	VMOVUPS Z3, 192(CX)
@@ -15216,10 +15546,10 @@ skip18:
 	VMOVUPS Z15, K1, 192(SI)
 
 moved17:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -15227,12 +15557,12 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile5x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile5x1IntegerAVX512Float32(SB), NOSPLIT, $0-88
+// func tile5x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile5x1IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -15241,14 +15571,14 @@ loop1:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -15270,15 +15600,16 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
-	MOVQ flags+80(FP), R10
-	TESTQ $0x00000020, R10
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
+	MOVQ flags+88(FP), R11
+	TESTQ $0x00000020, R11
 	JEQ skip5
 	ADDQ $-1, R9
 
@@ -15299,14 +15630,16 @@ loop6:
 	VBROADCASTSS (DI)(BX*1), Z6
 	VPMADDWD Z5, Z6, Z5
 	VPADDD Z5, Z4, Z4
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R10
+	TESTQ $0x00000040, R11
 	JEQ skip7
 	ADDQ $-1, R9
 
@@ -15327,14 +15660,16 @@ loop8:
 	VBROADCASTSS (DI)(BX*1), Z6
 	VPMADDWD Z5, Z6, Z5
 	VPADDD Z5, Z4, Z4
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+32, R8
+	ADDQ $+32, R10
 	SUBQ $+1, R9
 	JGE loop8
 
 skip7:
-	TESTQ $0x00000080, R10
+	TESTQ $0x00000080, R11
 	JEQ skip9
 	ADDQ $-1, R9
 
@@ -15350,14 +15685,16 @@ loop10:
 	VPDPWSSD Z5, Z6, Z3
 	VBROADCASTSS (DI)(BX*1), Z6
 	VPDPWSSD Z5, Z6, Z4
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop10
 
 skip9:
-	TESTQ $0x00000100, R10
+	TESTQ $0x00000100, R11
 	JEQ skip11
 	ADDQ $-1, R9
 
@@ -15373,14 +15710,16 @@ loop12:
 	VPDPBUSD Z5, Z6, Z3
 	VBROADCASTSS (DI)(BX*1), Z6
 	VPDPBUSD Z5, Z6, Z4
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop12
 
 skip11:
-	MOVQ flags+80(FP), R9
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip13
 	MOVQ R9, R10
@@ -15433,7 +15772,7 @@ skip15:
 	VMULPS (R8), Z5, Z5
 	VCVTDQ2PS Z4, Z4
 	VMULPS Z5, Z4, Z4
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z5
 	VADDPS Z5, Z0, Z0
 	VADDPS Z5, Z1, Z1
@@ -15452,11 +15791,11 @@ skip13:
 	VMAXPS Z4, Z5, Z4
 
 skip16:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip18
 	VMOVUPS Z0, (CX)
@@ -15477,10 +15816,10 @@ skip18:
 	VMOVUPS Z4, K1, (SI)(BX*1)
 
 moved17:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -15488,12 +15827,12 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile5x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile5x2IntegerAVX512Float32(SB), NOSPLIT, $0-88
+// func tile5x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile5x2IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -15507,10 +15846,10 @@ loop1:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -15519,7 +15858,7 @@ loop1:
 	VMOVUPS (CX)(BX*2), Z4
 	VMOVUPS (SI), Z6
 	VMOVUPS (SI)(BX*1), Z8
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -15541,17 +15880,18 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x02, R9
-	MOVQ depth+32(FP), R10
-	MOVQ flags+80(FP), R11
-	TESTQ $0x00000020, R11
+	MOVQ depth+40(FP), R10
+	MOVQ ahead+24(FP), R11
+	MOVQ flags+88(FP), R12
+	TESTQ $0x00000020, R12
 	JEQ skip5
 	ADDQ $-1, R10
 
@@ -15583,14 +15923,16 @@ loop6:
 	VPADDD Z10, Z8, Z8
 	VPMADDWD Z11, Z12, Z10
 	VPADDD Z10, Z9, Z9
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R11
+	TESTQ $0x00000040, R12
 	JEQ skip7
 	ADDQ $-1, R10
 
@@ -15622,14 +15964,16 @@ loop8:
 	VPADDD Z10, Z8, Z8
 	VPMADDWD Z11, Z12, Z10
 	VPADDD Z10, Z9, Z9
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+32, R8
+	ADDQ $+32, R11
 	SUBQ $+1, R10
 	JGE loop8
 
 skip7:
-	TESTQ $0x00000080, R11
+	TESTQ $0x00000080, R12
 	JEQ skip9
 	ADDQ $-1, R10
 
@@ -15651,14 +15995,16 @@ loop10:
 	VBROADCASTSS (DI)(BX*1), Z12
 	VPDPWSSD Z10, Z12, Z8
 	VPDPWSSD Z11, Z12, Z9
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop10
 
 skip9:
-	TESTQ $0x00000100, R11
+	TESTQ $0x00000100, R12
 	JEQ skip11
 	ADDQ $-1, R10
 
@@ -15680,14 +16026,16 @@ loop12:
 	VBROADCASTSS (DI)(BX*1), Z12
 	VPDPBUSD Z10, Z12, Z8
 	VPDPBUSD Z11, Z12, Z9
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop12
 
 skip11:
-	MOVQ flags+80(FP), R10
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
 	JEQ skip13
 	MOVQ R10, R11
@@ -15766,7 +16114,7 @@ skip15:
 	VMULPS (R8)(R9*1), Z10, Z10
 	VCVTDQ2PS Z9, Z9
 	VMULPS Z10, Z9, Z9
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z10
 	VADDPS Z10, Z0, Z0
 	VADDPS Z10, Z2, Z2
@@ -15796,7 +16144,7 @@ skip13:
 	VMAXPS Z9, Z10, Z9
 
 skip16:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -15805,7 +16153,7 @@ skip16:
 	VMOVUPS Z4, (CX)(BX*2)
 	VMOVUPS Z6, (SI)
 	VMOVUPS Z8, (SI)(BX*1)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip18
 	VMOVUPS Z1, 64(CX)
@@ -15826,10 +16174,10 @@ skip18:
 	VMOVUPS Z9, K1, 64(SI)(BX*1)
 
 moved17:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -15837,12 +16185,12 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile5x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile5x4IntegerAVX512Float32(SB), NOSPLIT, $0-88
+// func tile5x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile5x4IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -15866,10 +16214,10 @@ loop1:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -15888,7 +16236,7 @@ loop1:
 	VMOVUPS (SI)(BX*1), Z16
 	VMOVUPS 64(SI)(BX*1), Z17
 	VMOVUPS 128(SI)(BX*1), Z18
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -15910,19 +16258,20 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (R8)(R9*2), R10
 	ADDQ R9, R10
-	MOVQ depth+32(FP), R11
-	MOVQ flags+80(FP), R12
-	TESTQ $0x00000020, R12
+	MOVQ depth+40(FP), R11
+	MOVQ ahead+24(FP), R12
+	MOVQ flags+88(FP), R13
+	TESTQ $0x00000020, R13
 	JEQ skip5
 	ADDQ $-1, R11
 
@@ -15976,15 +16325,17 @@ loop6:
 	VPADDD Z20, Z18, Z18
 	VPMADDWD Z23, Z24, Z20
 	VPADDD Z20, Z19, Z19
+	PREFETCHT1 (R12)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	ADDQ $+64, R10
+	ADDQ $+64, R12
 	SUBQ $+1, R11
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R12
+	TESTQ $0x00000040, R13
 	JEQ skip7
 	ADDQ $-1, R11
 
@@ -16038,15 +16389,17 @@ loop8:
 	VPADDD Z20, Z18, Z18
 	VPMADDWD Z23, Z24, Z20
 	VPADDD Z20, Z19, Z19
+	PREFETCHT1 (R12)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+32, R8
 	ADDQ $+32, R10
+	ADDQ $+32, R12
 	SUBQ $+1, R11
 	JGE loop8
 
 skip7:
-	TESTQ $0x00000080, R12
+	TESTQ $0x00000080, R13
 	JEQ skip9
 	ADDQ $-1, R11
 
@@ -16080,15 +16433,17 @@ loop10:
 	VPDPWSSD Z21, Z24, Z17
 	VPDPWSSD Z22, Z24, Z18
 	VPDPWSSD Z23, Z24, Z19
+	PREFETCHT1 (R12)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	ADDQ $+64, R10
+	ADDQ $+64, R12
 	SUBQ $+1, R11
 	JGE loop10
 
 skip9:
-	TESTQ $0x00000100, R12
+	TESTQ $0x00000100, R13
 	JEQ skip11
 	ADDQ $-1, R11
 
@@ -16122,15 +16477,17 @@ loop12:
 	VPDPBUSD Z21, Z24, Z17
 	VPDPBUSD Z22, Z24, Z18
 	VPDPBUSD Z23, Z24, Z19
+	PREFETCHT1 (R12)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	ADDQ $+64, R10
+	ADDQ $+64, R12
 	SUBQ $+1, R11
 	JGE loop12
 
 skip11:
-	MOVQ flags+80(FP), R11
+	MOVQ flags+88(FP), R11
 	TESTQ $0x00000002, R11
 	JEQ skip13
 	MOVQ R11, R12
@@ -16262,7 +16619,7 @@ skip15:
 	VMULPS (R10), Z20, Z20
 	VCVTDQ2PS Z19, Z19
 	VMULPS Z20, Z19, Z19
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z20
 	VADDPS Z20, Z0, Z0
 	VADDPS Z20, Z4, Z4
@@ -16314,7 +16671,7 @@ skip13:
 	VMAXPS Z19, Z20, Z19
 
 skip16:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -16333,7 +16690,7 @@ skip16:
 	VMOVUPS Z16, (SI)(BX*1)
 	VMOVUPS Z17, 64(SI)(BX*1)
 	VMOVUPS Z18, 128(SI)(BX*1)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip18
 	VMOVUPS Z3, 192(CX)
@@ -16354,10 +16711,10 @@ skip18:
 	VMOVUPS Z19, K1, 192(SI)(BX*1)
 
 moved17:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -16365,12 +16722,12 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile6x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile6x1IntegerAVX512Float32(SB), NOSPLIT, $0-88
+// func tile6x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile6x1IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -16380,14 +16737,14 @@ loop1:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
@@ -16411,15 +16768,16 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+32(FP), R9
-	MOVQ flags+80(FP), R10
-	TESTQ $0x00000020, R10
+	MOVQ depth+40(FP), R9
+	MOVQ ahead+24(FP), R10
+	MOVQ flags+88(FP), R11
+	TESTQ $0x00000020, R11
 	JEQ skip5
 	ADDQ $-1, R9
 
@@ -16443,14 +16801,16 @@ loop6:
 	VBROADCASTSS (DI)(BX*2), Z7
 	VPMADDWD Z6, Z7, Z6
 	VPADDD Z6, Z5, Z5
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R10
+	TESTQ $0x00000040, R11
 	JEQ skip7
 	ADDQ $-1, R9
 
@@ -16474,14 +16834,16 @@ loop8:
 	VBROADCASTSS (DI)(BX*2), Z7
 	VPMADDWD Z6, Z7, Z6
 	VPADDD Z6, Z5, Z5
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+32, R8
+	ADDQ $+32, R10
 	SUBQ $+1, R9
 	JGE loop8
 
 skip7:
-	TESTQ $0x00000080, R10
+	TESTQ $0x00000080, R11
 	JEQ skip9
 	ADDQ $-1, R9
 
@@ -16499,14 +16861,16 @@ loop10:
 	VPDPWSSD Z6, Z7, Z4
 	VBROADCASTSS (DI)(BX*2), Z7
 	VPDPWSSD Z6, Z7, Z5
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop10
 
 skip9:
-	TESTQ $0x00000100, R10
+	TESTQ $0x00000100, R11
 	JEQ skip11
 	ADDQ $-1, R9
 
@@ -16524,14 +16888,16 @@ loop12:
 	VPDPBUSD Z6, Z7, Z4
 	VBROADCASTSS (DI)(BX*2), Z7
 	VPDPBUSD Z6, Z7, Z5
+	PREFETCHT1 (R10)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R10
 	SUBQ $+1, R9
 	JGE loop12
 
 skip11:
-	MOVQ flags+80(FP), R9
+	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip13
 	MOVQ R9, R10
@@ -16591,7 +16957,7 @@ skip15:
 	VMULPS (R8), Z6, Z6
 	VCVTDQ2PS Z5, Z5
 	VMULPS Z6, Z5, Z5
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z6
 	VADDPS Z6, Z0, Z0
 	VADDPS Z6, Z1, Z1
@@ -16612,11 +16978,11 @@ skip13:
 	VMAXPS Z5, Z6, Z5
 
 skip16:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip18
 	VMOVUPS Z0, (CX)
@@ -16639,10 +17005,10 @@ skip18:
 	VMOVUPS Z5, K1, (SI)(BX*2)
 
 moved17:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -16650,12 +17016,12 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile6x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile6x2IntegerAVX512Float32(SB), NOSPLIT, $0-88
+// func tile6x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile6x2IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -16671,10 +17037,10 @@ loop1:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -16684,7 +17050,7 @@ loop1:
 	VMOVUPS (SI), Z6
 	VMOVUPS (SI)(BX*1), Z8
 	VMOVUPS (SI)(BX*2), Z10
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
@@ -16708,17 +17074,18 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x02, R9
-	MOVQ depth+32(FP), R10
-	MOVQ flags+80(FP), R11
-	TESTQ $0x00000020, R11
+	MOVQ depth+40(FP), R10
+	MOVQ ahead+24(FP), R11
+	MOVQ flags+88(FP), R12
+	TESTQ $0x00000020, R12
 	JEQ skip5
 	ADDQ $-1, R10
 
@@ -16755,14 +17122,16 @@ loop6:
 	VPADDD Z12, Z10, Z10
 	VPMADDWD Z13, Z14, Z12
 	VPADDD Z12, Z11, Z11
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R11
+	TESTQ $0x00000040, R12
 	JEQ skip7
 	ADDQ $-1, R10
 
@@ -16799,14 +17168,16 @@ loop8:
 	VPADDD Z12, Z10, Z10
 	VPMADDWD Z13, Z14, Z12
 	VPADDD Z12, Z11, Z11
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+32, R8
+	ADDQ $+32, R11
 	SUBQ $+1, R10
 	JGE loop8
 
 skip7:
-	TESTQ $0x00000080, R11
+	TESTQ $0x00000080, R12
 	JEQ skip9
 	ADDQ $-1, R10
 
@@ -16831,14 +17202,16 @@ loop10:
 	VBROADCASTSS (DI)(BX*2), Z14
 	VPDPWSSD Z12, Z14, Z10
 	VPDPWSSD Z13, Z14, Z11
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop10
 
 skip9:
-	TESTQ $0x00000100, R11
+	TESTQ $0x00000100, R12
 	JEQ skip11
 	ADDQ $-1, R10
 
@@ -16863,14 +17236,16 @@ loop12:
 	VBROADCASTSS (DI)(BX*2), Z14
 	VPDPBUSD Z12, Z14, Z10
 	VPDPBUSD Z13, Z14, Z11
+	PREFETCHT1 (R11)
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
+	ADDQ $+64, R11
 	SUBQ $+1, R10
 	JGE loop12
 
 skip11:
-	MOVQ flags+80(FP), R10
+	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
 	JEQ skip13
 	MOVQ R10, R11
@@ -16961,7 +17336,7 @@ skip15:
 	VMULPS (R8)(R9*1), Z12, Z12
 	VCVTDQ2PS Z11, Z11
 	VMULPS Z12, Z11, Z11
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z12
 	VADDPS Z12, Z0, Z0
 	VADDPS Z12, Z2, Z2
@@ -16995,7 +17370,7 @@ skip13:
 	VMAXPS Z11, Z12, Z11
 
 skip16:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -17005,7 +17380,7 @@ skip16:
 	VMOVUPS Z6, (SI)
 	VMOVUPS Z8, (SI)(BX*1)
 	VMOVUPS Z10, (SI)(BX*2)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip18
 	VMOVUPS Z1, 64(CX)
@@ -17028,10 +17403,10 @@ skip18:
 	VMOVUPS Z11, K1, 64(SI)(BX*2)
 
 moved17:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -17039,12 +17414,12 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile6x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile6x4IntegerAVX512Float32(SB), NOSPLIT, $0-88
+// func tile6x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile6x4IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+40(FP), DX
+	MOVQ count+48(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -17072,10 +17447,10 @@ loop1:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	MOVQ flags+80(FP), BX
+	MOVQ flags+88(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -17097,7 +17472,7 @@ loop1:
 	VMOVUPS (SI)(BX*2), Z20
 	VMOVUPS 64(SI)(BX*2), Z21
 	VMOVUPS 128(SI)(BX*2), Z22
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
@@ -17121,19 +17496,20 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ panelStride+64(FP), R9
+	MOVQ panelStride+72(FP), R9
 	SHLQ $0x02, R9
 	LEAQ (R8)(R9*2), R10
 	ADDQ R9, R10
-	MOVQ depth+32(FP), R11
-	MOVQ flags+80(FP), R12
-	TESTQ $0x00000020, R12
+	MOVQ depth+40(FP), R11
+	MOVQ ahead+24(FP), R12
+	MOVQ flags+88(FP), R13
+	TESTQ $0x00000020, R13
 	JEQ skip5
 	CMPQ R11, $+2
 	JLT skip6
@@ -17198,6 +17574,7 @@ loop7:
 	VPADDD Z24, Z22, Z22
 	VPMADDWD Z27, Z28, Z24
 	VPADDD Z24, Z23, Z23
+	PREFETCHT1 (R12)
 	VMOVUPS 64(R8), Z24
 	VMOVUPS 64(R8)(R9*1), Z25
 	VMOVUPS 64(R8)(R9*2), Z26
@@ -17256,17 +17633,19 @@ loop7:
 	VPADDD Z24, Z22, Z22
 	VPMADDWD Z27, Z28, Z24
 	VPADDD Z24, Z23, Z23
+	PREFETCHT1 64(R12)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+128, R8
 	ADDQ $+128, R10
+	ADDQ $+128, R12
 	SUBQ $+2, R11
 	JGE loop7
 	ADDQ $+2, R11
 
 skip6:
 skip5:
-	TESTQ $0x00000040, R12
+	TESTQ $0x00000040, R13
 	JEQ skip8
 	CMPQ R11, $+2
 	JLT skip9
@@ -17331,6 +17710,7 @@ loop10:
 	VPADDD Z24, Z22, Z22
 	VPMADDWD Z27, Z28, Z24
 	VPADDD Z24, Z23, Z23
+	PREFETCHT1 (R12)
 	VPMOVSXBW 32(R8), Z24
 	VPMOVSXBW 32(R8)(R9*1), Z25
 	VPMOVSXBW 32(R8)(R9*2), Z26
@@ -17393,13 +17773,14 @@ loop10:
 	ADDQ $+8, DI
 	ADDQ $+64, R8
 	ADDQ $+64, R10
+	ADDQ $+64, R12
 	SUBQ $+2, R11
 	JGE loop10
 	ADDQ $+2, R11
 
 skip9:
 skip8:
-	TESTQ $0x00000080, R12
+	TESTQ $0x00000080, R13
 	JEQ skip11
 	CMPQ R11, $+2
 	JLT skip12
@@ -17440,6 +17821,7 @@ loop13:
 	VPDPWSSD Z25, Z28, Z21
 	VPDPWSSD Z26, Z28, Z22
 	VPDPWSSD Z27, Z28, Z23
+	PREFETCHT1 (R12)
 	VMOVUPS 64(R8), Z24
 	VMOVUPS 64(R8)(R9*1), Z25
 	VMOVUPS 64(R8)(R9*2), Z26
@@ -17474,17 +17856,19 @@ loop13:
 	VPDPWSSD Z25, Z28, Z21
 	VPDPWSSD Z26, Z28, Z22
 	VPDPWSSD Z27, Z28, Z23
+	PREFETCHT1 64(R12)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+128, R8
 	ADDQ $+128, R10
+	ADDQ $+128, R12
 	SUBQ $+2, R11
 	JGE loop13
 	ADDQ $+2, R11
 
 skip12:
 skip11:
-	TESTQ $0x00000100, R12
+	TESTQ $0x00000100, R13
 	JEQ skip14
 	CMPQ R11, $+2
 	JLT skip15
@@ -17525,6 +17909,7 @@ loop16:
 	VPDPBUSD Z25, Z28, Z21
 	VPDPBUSD Z26, Z28, Z22
 	VPDPBUSD Z27, Z28, Z23
+	PREFETCHT1 (R12)
 	VMOVUPS 64(R8), Z24
 	VMOVUPS 64(R8)(R9*1), Z25
 	VMOVUPS 64(R8)(R9*2), Z26
@@ -17559,17 +17944,19 @@ loop16:
 	VPDPBUSD Z25, Z28, Z21
 	VPDPBUSD Z26, Z28, Z22
 	VPDPBUSD Z27, Z28, Z23
+	PREFETCHT1 64(R12)
 	ADDQ $+8, SI
 	ADDQ $+8, DI
 	ADDQ $+128, R8
 	ADDQ $+128, R10
+	ADDQ $+128, R12
 	SUBQ $+2, R11
 	JGE loop16
 	ADDQ $+2, R11
 
 skip15:
 skip14:
-	MOVQ flags+80(FP), R11
+	MOVQ flags+88(FP), R11
 	TESTQ $0x00000002, R11
 	JEQ skip17
 	MOVQ R11, R12
@@ -17723,7 +18110,7 @@ skip19:
 	VMULPS (R10), Z24, Z24
 	VCVTDQ2PS Z23, Z23
 	VMULPS Z24, Z23, Z23
-	MOVQ bias+24(FP), BX
+	MOVQ bias+32(FP), BX
 	VMOVUPS (BX), Z24
 	VADDPS Z24, Z0, Z0
 	VADDPS Z24, Z4, Z4
@@ -17783,7 +18170,7 @@ skip17:
 	VMAXPS Z23, Z24, Z23
 
 skip20:
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
@@ -17805,7 +18192,7 @@ skip20:
 	VMOVUPS Z20, (SI)(BX*2)
 	VMOVUPS Z21, 64(SI)(BX*2)
 	VMOVUPS Z22, 128(SI)(BX*2)
-	MOVQ lastLanes+72(FP), DI
+	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+16
 	JLT skip22
 	VMOVUPS Z3, 192(CX)
@@ -17828,10 +18215,10 @@ skip22:
 	VMOVUPS Z23, K1, 192(SI)(BX*2)
 
 moved21:
-	MOVQ xStride+56(FP), BX
+	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+48(FP), BX
+	MOVQ dstStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -18552,6 +18939,8 @@ loop7:
 	VBROADCASTSS (BX), Z0
 	VBROADCASTSS 4(BX), Z1
 	VBROADCASTSS 8(BX), Z2
+	VBROADCASTSS bits4b400000<>+0(SB), Z3
+	VSUBPS Z0, Z3, Z3
 	MOVQ CX, BX
 	MOVQ scaling+16(FP), SI
 	MOVQ AX, DI
@@ -18561,25 +18950,29 @@ loop7:
 	ADDQ $-64, R8
 
 loop9:
-	VMOVUPS (BX), Z3
-	VMULPS (SI), Z3, Z3
-	VMOVAPS Z0, Z4
-	VFMADD231PS Z3, Z2, Z4
+	VMOVUPS (BX), Z4
+	VMULPS (SI), Z4, Z4
+	VMOVAPS Z0, Z5
+	VFMADD231PS Z4, Z2, Z5
+	VADDPS Z3, Z5, Z4
 	VPMOVDW Z4, (DI)
-	VMOVUPS 64(BX), Z3
-	VMULPS 64(SI), Z3, Z3
-	VMOVAPS Z0, Z4
-	VFMADD231PS Z3, Z2, Z4
+	VMOVUPS 64(BX), Z4
+	VMULPS 64(SI), Z4, Z4
+	VMOVAPS Z0, Z5
+	VFMADD231PS Z4, Z2, Z5
+	VADDPS Z3, Z5, Z4
 	VPMOVDW Z4, 32(DI)
-	VMOVUPS 128(BX), Z3
-	VMULPS 128(SI), Z3, Z3
-	VMOVAPS Z0, Z4
-	VFMADD231PS Z3, Z2, Z4
+	VMOVUPS 128(BX), Z4
+	VMULPS 128(SI), Z4, Z4
+	VMOVAPS Z0, Z5
+	VFMADD231PS Z4, Z2, Z5
+	VADDPS Z3, Z5, Z4
 	VPMOVDW Z4, 64(DI)
-	VMOVUPS 192(BX), Z3
-	VMULPS 192(SI), Z3, Z3
-	VMOVAPS Z0, Z4
-	VFMADD231PS Z3, Z2, Z4
+	VMOVUPS 192(BX), Z4
+	VMULPS 192(SI), Z4, Z4
+	VMOVAPS Z0, Z5
+	VFMADD231PS Z4, Z2, Z5
+	VADDPS Z3, Z5, Z4
 	VPMOVDW Z4, 96(DI)
 	ADDQ $+256, BX
 	ADDQ $+256, SI
@@ -18594,10 +18987,11 @@ skip8:
 	ADDQ $-16, R8
 
 loop11:
-	VMOVUPS (BX), Z3
-	VMULPS (SI), Z3, Z3
-	VMOVAPS Z0, Z4
-	VFMADD231PS Z3, Z2, Z4
+	VMOVUPS (BX), Z4
+	VMULPS (SI), Z4, Z4
+	VMOVAPS Z0, Z5
+	VFMADD231PS Z4, Z2, Z5
+	VADDPS Z3, Z5, Z4
 	VPMOVDW Z4, (DI)
 	ADDQ $+64, BX
 	ADDQ $+64, SI
@@ -18612,13 +19006,14 @@ skip10:
 	MOVL $-1, R9
 	BZHIL R8, R9, R9
 	KMOVW R9, K1
-	VMOVUPS.Z (BX), K1, Z3
-	VMULPS (SI), Z3, Z3
-	VMOVAPS Z0, Z4
-	VFMADD231PS Z3, Z2, Z4
-	VPMOVDW Z4, (DI)
+	VMOVUPS.Z (BX), K1, Z4
+	VMULPS (SI), Z4, Z4
+	VFMADD231PS Z4, Z2, Z0
+	VADDPS Z3, Z0, Z0
+	VPMOVDW Z0, (DI)
 
 skip12:
+	VBROADCASTSS bits4b400000<>+0(SB), Z0
 	VBROADCASTSS bitsb4c00000<>+0(SB), Z2
 	VPADDD Z2, Z0, Z0
 	MOVQ trailer+48(FP), BX
@@ -18752,12 +19147,8 @@ skip7:
 	VBROADCASTSS 8(BX), Z0
 	VSUBPS Z3, Z0, Z0
 	VBROADCASTSS 12(BX), Z4
-	VSUBPS Z3, Z4, Z4
-	VBROADCASTSS bits4b400000<>+0(SB), Z5
-	VADDPS Z5, Z3, Z3
-	VBROADCASTSS bitsb4c00000<>+0(SB), Z5
-	VPADDD Z5, Z3, Z3
-	VXORPS Z5, Z5, Z5
+	VSUBPS Z3, Z4, Z3
+	VXORPS Z4, Z4, Z4
 	MOVQ CX, BX
 	MOVQ AX, SI
 	MOVQ width+24(FP), DI
@@ -18766,17 +19157,18 @@ skip7:
 	ADDQ $-16, DI
 
 loop9:
-	VMOVUPS (BX), Z6
-	VDIVPS Z2, Z6, Z6
-	VMAXPS Z6, Z0, Z6
-	VMINPS Z6, Z4, Z6
-	VBROADCASTSS bits4b400000<>+0(SB), Z7
-	VADDPS Z7, Z6, Z6
-	VBROADCASTSS bitsb4c00000<>+0(SB), Z7
-	VPADDD Z7, Z6, Z6
+	VMOVUPS (BX), Z5
+	VDIVPS Z2, Z5, Z5
+	VMAXPS Z5, Z0, Z5
+	VMINPS Z5, Z3, Z5
+	VBROADCASTSS bits4b400000<>+0(SB), Z6
+	VADDPS Z6, Z5, Z5
+	VBROADCASTSS bitsb4c00000<>+0(SB), Z6
 	VPADDD Z6, Z5, Z5
-	VPADDD Z3, Z6, Z6
-	VPMOVDW Z6, (SI)
+	VPADDD Z5, Z4, Z4
+	VXORPS Z6, Z6, Z6
+	VPADDD Z6, Z5, Z5
+	VPMOVDW Z5, (SI)
 	ADDQ $+64, BX
 	ADDQ $+32, SI
 	SUBQ $+16, DI
@@ -18789,23 +19181,24 @@ skip8:
 	MOVL $-1, R8
 	BZHIL DI, R8, R8
 	KMOVW R8, K1
-	VMOVUPS.Z (BX), K1, Z6
-	VDIVPS Z2, Z6, Z2
+	VMOVUPS.Z (BX), K1, Z5
+	VDIVPS Z2, Z5, Z2
 	VMAXPS Z2, Z0, Z0
-	VMINPS Z0, Z4, Z0
+	VMINPS Z0, Z3, Z0
 	VBROADCASTSS bits4b400000<>+0(SB), Z2
 	VADDPS Z2, Z0, Z0
 	VBROADCASTSS bitsb4c00000<>+0(SB), Z2
 	VPADDD Z2, Z0, Z0
 	VXORPS Z2, Z2, Z2
 	VMOVAPS Z0, K1, Z2
-	VPADDD Z2, Z5, Z5
-	VPADDD Z3, Z2, Z0
+	VPADDD Z2, Z4, Z4
+	VXORPS Z0, Z0, Z0
+	VPADDD Z0, Z2, Z0
 	VPMOVDW Z0, (SI)
 
 skip10:
-	VSHUFF32X4 $0x4e, Z5, Z5, Z0
-	VPADDD Z0, Z5, Z0
+	VSHUFF32X4 $0x4e, Z4, Z4, Z0
+	VPADDD Z0, Z4, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z2
 	VPADDD Z2, Z0, Z0
 	VPERMILPS $0x4e, Z0, Z2
@@ -18815,7 +19208,8 @@ skip10:
 	MOVQ trailer+48(FP), BX
 	SHLQ $0x02, BX
 	ADDQ AX, BX
-	VMOVSS X3, (BX)
+	VXORPS Z2, Z2, Z2
+	VMOVSS X2, (BX)
 	VMOVSS X0, 4(BX)
 	VMOVSS X1, 8(BX)
 	MOVQ width+24(FP), BX

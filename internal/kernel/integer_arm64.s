@@ -102,14 +102,14 @@ skip4:
 	MOVD R0, count+40(FP)
 	RET
 
-// func tile1x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x1IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x1IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 0(R1), F31
@@ -134,90 +134,119 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+32(FP), R3
-	MOVD flags+80(FP), R4
+	MOVD depth+40(FP), R3
+	VMOVI $0, V30.B16
+	MOVD flags+88(FP), R4
 	TBZ $5, R4, skip4
-	SUB $1, R3
+	CMP $2, R3
+	BLT skip5
+	SUB $2, R3
 
-loop5:
+loop6:
 	FMOVS 0(R2), F0
-	FMOVQ 0(R0), F30
-	WORD $0x0f4023df // smlal v31.4s, v30.4h, v0.h[0]
-	WORD $0x4f5023df // smlal2 v31.4s, v30.8h, v0.h[1]
-	ADD $4, R2
-	ADD $64, R0
-	SUBS $1, R3
-	BGE loop5
+	FMOVQ 0(R0), F29
+	WORD $0x0f4023bf // smlal v31.4s, v29.4h, v0.h[0]
+	WORD $0x4f5023bf // smlal2 v31.4s, v29.8h, v0.h[1]
+	FMOVS 4(R2), F0
+	FMOVQ 64(R0), F29
+	WORD $0x0f4023be // smlal v30.4s, v29.4h, v0.h[0]
+	WORD $0x4f5023be // smlal2 v30.4s, v29.8h, v0.h[1]
+	ADD $8, R2
+	ADD $128, R0
+	SUBS $2, R3
+	BGE loop6
+	ADD $2, R3
+
+skip5:
 
 skip4:
-	TBZ $6, R4, skip6
-	SUB $1, R3
-
-loop7:
-	FMOVS 0(R2), F0
-	FMOVD 0(R0), F30
-	WORD $0x0f08a7de // sxtl v30.8h, v30.8b
-	WORD $0x0f4023df // smlal v31.4s, v30.4h, v0.h[0]
-	WORD $0x4f5023df // smlal2 v31.4s, v30.8h, v0.h[1]
-	ADD $4, R2
-	ADD $32, R0
-	SUBS $1, R3
-	BGE loop7
-
-skip6:
-	TBZ $8, R4, skip8
-	SUB $1, R3
+	TBZ $6, R4, skip7
+	CMP $2, R3
+	BLT skip8
+	SUB $2, R3
 
 loop9:
-	FMOVS 0(R2), F30
-	FMOVQ 0(R0), F29
-	WORD $0x4f9ee3bf // sdot v31.4s, v29.16b, v30.4b[0]
-	ADD $4, R2
+	FMOVS 0(R2), F0
+	FMOVD 0(R0), F29
+	WORD $0x0f08a7bd // sxtl v29.8h, v29.8b
+	WORD $0x0f4023bf // smlal v31.4s, v29.4h, v0.h[0]
+	WORD $0x4f5023bf // smlal2 v31.4s, v29.8h, v0.h[1]
+	FMOVS 4(R2), F0
+	FMOVD 32(R0), F29
+	WORD $0x0f08a7bd // sxtl v29.8h, v29.8b
+	WORD $0x0f4023be // smlal v30.4s, v29.4h, v0.h[0]
+	WORD $0x4f5023be // smlal2 v30.4s, v29.8h, v0.h[1]
+	ADD $8, R2
 	ADD $64, R0
-	SUBS $1, R3
+	SUBS $2, R3
 	BGE loop9
+	ADD $2, R3
 
 skip8:
-	MOVD flags+80(FP), R3
-	TBZ $1, R3, skip10
+
+skip7:
+	TBZ $8, R4, skip10
+	CMP $2, R3
+	BLT skip11
+	SUB $2, R3
+
+loop12:
+	FMOVS 0(R2), F29
+	FMOVQ 0(R0), F28
+	WORD $0x4f9de39f // sdot v31.4s, v28.16b, v29.4b[0]
+	FMOVS 4(R2), F29
+	FMOVQ 64(R0), F28
+	WORD $0x4f9de39e // sdot v30.4s, v28.16b, v29.4b[0]
+	ADD $8, R2
+	ADD $128, R0
+	SUBS $2, R3
+	BGE loop12
+	ADD $2, R3
+
+skip11:
+
+skip10:
+	VADD V30.S4, V31.S4, V31.S4
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip13
 	MOVD R3, R4
 	LSR $10, R4
 	SUB $1, R4
 
-loop11:
-	TBZ $3, R3, skip12
+loop14:
+	TBZ $3, R3, skip15
 	FMOVS 0(R2), F30
 	FMOVQ 0(R0), F29
 	WORD $0x6f9e03bf // mla v31.4s, v29.4s, v30.s[0]
 
-skip12:
+skip15:
 	ADD $4, R2
 	ADD $64, R0
 	SUBS $1, R4
-	BGE loop11
+	BGE loop14
 	FMOVS 0(R2), F30
 	VDUP V30.S[0], V30.S4
 	FMOVQ 0(R0), F29
 	WORD $0x6e3edfbc // fmul v28.4s, v29.4s, v30.4s
 	WORD $0x4e21dbff // scvtf v31.4s, v31.4s
 	WORD $0x6e3cdfff // fmul v31.4s, v31.4s, v28.4s
-	MOVD bias+24(FP), R0
+	MOVD bias+32(FP), R0
 	FMOVQ 0(R0), F30
 	WORD $0x4e3ed7ff // fadd v31.4s, v31.4s, v30.4s
 
-skip10:
-	TBZ $2, R3, skip13
+skip13:
+	TBZ $2, R3, skip16
 	VMOVI $0, V30.B16
 	WORD $0x4e3ef7ff // fmax v31.4s, v31.4s, v30.4s
 
-skip13:
-	MOVD lastLanes+72(FP), R0
+skip16:
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
-	BLT skip15
+	BLT skip18
 	FMOVQ F31, 0(R1)
-	B moved14
+	B moved17
 
-skip15:
+skip18:
 	LSL $2, R0, R2
 	VMOV V31.B16, V30.B16
 	TBZ $3, R2, part3
@@ -231,7 +260,7 @@ part3:
 
 part4:
 
-moved14:
+moved17:
 	RET
 
 // func sparse1x1IntegerNEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -415,16 +444,16 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile1x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x2IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x2IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
 	VMOVI $0, V30.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F31
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 16(R1), F30
@@ -449,78 +478,118 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+32(FP), R3
-	MOVD flags+80(FP), R4
+	MOVD depth+40(FP), R3
+	VMOVI $0, V29.B16
+	VMOVI $0, V28.B16
+	MOVD flags+88(FP), R4
 	TBZ $5, R4, skip4
-	SUB $1, R3
+	CMP $2, R3
+	BLT skip5
+	SUB $2, R3
 
-loop5:
+loop6:
 	FMOVS 0(R2), F0
-	FMOVQ 0(R0), F29
-	WORD $0x0f4023bf // smlal v31.4s, v29.4h, v0.h[0]
-	WORD $0x4f5023bf // smlal2 v31.4s, v29.8h, v0.h[1]
-	FMOVQ 16(R0), F29
-	WORD $0x0f4023be // smlal v30.4s, v29.4h, v0.h[0]
-	WORD $0x4f5023be // smlal2 v30.4s, v29.8h, v0.h[1]
-	ADD $4, R2
-	ADD $64, R0
-	SUBS $1, R3
-	BGE loop5
+	FMOVQ 0(R0), F27
+	WORD $0x0f40237f // smlal v31.4s, v27.4h, v0.h[0]
+	WORD $0x4f50237f // smlal2 v31.4s, v27.8h, v0.h[1]
+	FMOVQ 16(R0), F27
+	WORD $0x0f40237e // smlal v30.4s, v27.4h, v0.h[0]
+	WORD $0x4f50237e // smlal2 v30.4s, v27.8h, v0.h[1]
+	FMOVS 4(R2), F0
+	FMOVQ 64(R0), F27
+	WORD $0x0f40237d // smlal v29.4s, v27.4h, v0.h[0]
+	WORD $0x4f50237d // smlal2 v29.4s, v27.8h, v0.h[1]
+	FMOVQ 80(R0), F27
+	WORD $0x0f40237c // smlal v28.4s, v27.4h, v0.h[0]
+	WORD $0x4f50237c // smlal2 v28.4s, v27.8h, v0.h[1]
+	ADD $8, R2
+	ADD $128, R0
+	SUBS $2, R3
+	BGE loop6
+	ADD $2, R3
+
+skip5:
 
 skip4:
-	TBZ $6, R4, skip6
-	SUB $1, R3
-
-loop7:
-	FMOVS 0(R2), F0
-	FMOVD 0(R0), F29
-	WORD $0x0f08a7bd // sxtl v29.8h, v29.8b
-	WORD $0x0f4023bf // smlal v31.4s, v29.4h, v0.h[0]
-	WORD $0x4f5023bf // smlal2 v31.4s, v29.8h, v0.h[1]
-	FMOVD 8(R0), F29
-	WORD $0x0f08a7bd // sxtl v29.8h, v29.8b
-	WORD $0x0f4023be // smlal v30.4s, v29.4h, v0.h[0]
-	WORD $0x4f5023be // smlal2 v30.4s, v29.8h, v0.h[1]
-	ADD $4, R2
-	ADD $32, R0
-	SUBS $1, R3
-	BGE loop7
-
-skip6:
-	TBZ $8, R4, skip8
-	SUB $1, R3
+	TBZ $6, R4, skip7
+	CMP $2, R3
+	BLT skip8
+	SUB $2, R3
 
 loop9:
-	FMOVS 0(R2), F29
-	FMOVQ 0(R0), F28
-	WORD $0x4f9de39f // sdot v31.4s, v28.16b, v29.4b[0]
-	FMOVQ 16(R0), F28
-	WORD $0x4f9de39e // sdot v30.4s, v28.16b, v29.4b[0]
-	ADD $4, R2
+	FMOVS 0(R2), F0
+	FMOVD 0(R0), F27
+	WORD $0x0f08a77b // sxtl v27.8h, v27.8b
+	WORD $0x0f40237f // smlal v31.4s, v27.4h, v0.h[0]
+	WORD $0x4f50237f // smlal2 v31.4s, v27.8h, v0.h[1]
+	FMOVD 8(R0), F27
+	WORD $0x0f08a77b // sxtl v27.8h, v27.8b
+	WORD $0x0f40237e // smlal v30.4s, v27.4h, v0.h[0]
+	WORD $0x4f50237e // smlal2 v30.4s, v27.8h, v0.h[1]
+	FMOVS 4(R2), F0
+	FMOVD 32(R0), F27
+	WORD $0x0f08a77b // sxtl v27.8h, v27.8b
+	WORD $0x0f40237d // smlal v29.4s, v27.4h, v0.h[0]
+	WORD $0x4f50237d // smlal2 v29.4s, v27.8h, v0.h[1]
+	FMOVD 40(R0), F27
+	WORD $0x0f08a77b // sxtl v27.8h, v27.8b
+	WORD $0x0f40237c // smlal v28.4s, v27.4h, v0.h[0]
+	WORD $0x4f50237c // smlal2 v28.4s, v27.8h, v0.h[1]
+	ADD $8, R2
 	ADD $64, R0
-	SUBS $1, R3
+	SUBS $2, R3
 	BGE loop9
+	ADD $2, R3
 
 skip8:
-	MOVD flags+80(FP), R3
-	TBZ $1, R3, skip10
+
+skip7:
+	TBZ $8, R4, skip10
+	CMP $2, R3
+	BLT skip11
+	SUB $2, R3
+
+loop12:
+	FMOVS 0(R2), F27
+	FMOVQ 0(R0), F26
+	WORD $0x4f9be35f // sdot v31.4s, v26.16b, v27.4b[0]
+	FMOVQ 16(R0), F26
+	WORD $0x4f9be35e // sdot v30.4s, v26.16b, v27.4b[0]
+	FMOVS 4(R2), F27
+	FMOVQ 64(R0), F26
+	WORD $0x4f9be35d // sdot v29.4s, v26.16b, v27.4b[0]
+	FMOVQ 80(R0), F26
+	WORD $0x4f9be35c // sdot v28.4s, v26.16b, v27.4b[0]
+	ADD $8, R2
+	ADD $128, R0
+	SUBS $2, R3
+	BGE loop12
+	ADD $2, R3
+
+skip11:
+
+skip10:
+	VADD V29.S4, V31.S4, V31.S4
+	VADD V28.S4, V30.S4, V30.S4
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip13
 	MOVD R3, R4
 	LSR $10, R4
 	SUB $1, R4
 
-loop11:
-	TBZ $3, R3, skip12
+loop14:
+	TBZ $3, R3, skip15
 	FMOVS 0(R2), F29
 	FMOVQ 0(R0), F28
 	WORD $0x6f9d039f // mla v31.4s, v28.4s, v29.s[0]
 	FMOVQ 16(R0), F28
 	WORD $0x6f9d039e // mla v30.4s, v28.4s, v29.s[0]
 
-skip12:
+skip15:
 	ADD $4, R2
 	ADD $64, R0
 	SUBS $1, R4
-	BGE loop11
+	BGE loop14
 	FMOVS 0(R2), F29
 	VDUP V29.S[0], V29.S4
 	FMOVQ 0(R0), F28
@@ -531,27 +600,27 @@ skip12:
 	WORD $0x6e3ddf9b // fmul v27.4s, v28.4s, v29.4s
 	WORD $0x4e21dbde // scvtf v30.4s, v30.4s
 	WORD $0x6e3bdfde // fmul v30.4s, v30.4s, v27.4s
-	MOVD bias+24(FP), R0
+	MOVD bias+32(FP), R0
 	FMOVQ 0(R0), F29
 	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
 	FMOVQ 16(R0), F29
 	WORD $0x4e3dd7de // fadd v30.4s, v30.4s, v29.4s
 
-skip10:
-	TBZ $2, R3, skip13
+skip13:
+	TBZ $2, R3, skip16
 	VMOVI $0, V29.B16
 	WORD $0x4e3df7ff // fmax v31.4s, v31.4s, v29.4s
 	WORD $0x4e3df7de // fmax v30.4s, v30.4s, v29.4s
 
-skip13:
+skip16:
 	FMOVQ F31, 0(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
-	BLT skip15
+	BLT skip18
 	FMOVQ F30, 16(R1)
-	B moved14
+	B moved17
 
-skip15:
+skip18:
 	LSL $2, R0, R2
 	VMOV V30.B16, V31.B16
 	TBZ $3, R2, part3
@@ -565,7 +634,7 @@ part3:
 
 part4:
 
-moved14:
+moved17:
 	RET
 
 // func sparse1x2IntegerNEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -770,18 +839,18 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile1x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x3IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x3IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
 	VMOVI $0, V30.B16
 	VMOVI $0, V29.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 32(R1), F29
@@ -806,76 +875,127 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+32(FP), R3
-	MOVD flags+80(FP), R4
+	MOVD depth+40(FP), R3
+	VMOVI $0, V28.B16
+	VMOVI $0, V27.B16
+	VMOVI $0, V26.B16
+	MOVD flags+88(FP), R4
 	TBZ $5, R4, skip4
-	SUB $1, R3
+	CMP $2, R3
+	BLT skip5
+	SUB $2, R3
 
-loop5:
+loop6:
 	FMOVS 0(R2), F0
-	FMOVQ 0(R0), F28
-	WORD $0x0f40239f // smlal v31.4s, v28.4h, v0.h[0]
-	WORD $0x4f50239f // smlal2 v31.4s, v28.8h, v0.h[1]
-	FMOVQ 16(R0), F28
-	WORD $0x0f40239e // smlal v30.4s, v28.4h, v0.h[0]
-	WORD $0x4f50239e // smlal2 v30.4s, v28.8h, v0.h[1]
-	FMOVQ 32(R0), F28
-	WORD $0x0f40239d // smlal v29.4s, v28.4h, v0.h[0]
-	WORD $0x4f50239d // smlal2 v29.4s, v28.8h, v0.h[1]
-	ADD $4, R2
-	ADD $64, R0
-	SUBS $1, R3
-	BGE loop5
+	FMOVQ 0(R0), F25
+	WORD $0x0f40233f // smlal v31.4s, v25.4h, v0.h[0]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	FMOVQ 16(R0), F25
+	WORD $0x0f40233e // smlal v30.4s, v25.4h, v0.h[0]
+	WORD $0x4f50233e // smlal2 v30.4s, v25.8h, v0.h[1]
+	FMOVQ 32(R0), F25
+	WORD $0x0f40233d // smlal v29.4s, v25.4h, v0.h[0]
+	WORD $0x4f50233d // smlal2 v29.4s, v25.8h, v0.h[1]
+	FMOVS 4(R2), F0
+	FMOVQ 64(R0), F25
+	WORD $0x0f40233c // smlal v28.4s, v25.4h, v0.h[0]
+	WORD $0x4f50233c // smlal2 v28.4s, v25.8h, v0.h[1]
+	FMOVQ 80(R0), F25
+	WORD $0x0f40233b // smlal v27.4s, v25.4h, v0.h[0]
+	WORD $0x4f50233b // smlal2 v27.4s, v25.8h, v0.h[1]
+	FMOVQ 96(R0), F25
+	WORD $0x0f40233a // smlal v26.4s, v25.4h, v0.h[0]
+	WORD $0x4f50233a // smlal2 v26.4s, v25.8h, v0.h[1]
+	ADD $8, R2
+	ADD $128, R0
+	SUBS $2, R3
+	BGE loop6
+	ADD $2, R3
+
+skip5:
 
 skip4:
-	TBZ $6, R4, skip6
-	SUB $1, R3
-
-loop7:
-	FMOVS 0(R2), F0
-	FMOVD 0(R0), F28
-	WORD $0x0f08a79c // sxtl v28.8h, v28.8b
-	WORD $0x0f40239f // smlal v31.4s, v28.4h, v0.h[0]
-	WORD $0x4f50239f // smlal2 v31.4s, v28.8h, v0.h[1]
-	FMOVD 8(R0), F28
-	WORD $0x0f08a79c // sxtl v28.8h, v28.8b
-	WORD $0x0f40239e // smlal v30.4s, v28.4h, v0.h[0]
-	WORD $0x4f50239e // smlal2 v30.4s, v28.8h, v0.h[1]
-	FMOVD 16(R0), F28
-	WORD $0x0f08a79c // sxtl v28.8h, v28.8b
-	WORD $0x0f40239d // smlal v29.4s, v28.4h, v0.h[0]
-	WORD $0x4f50239d // smlal2 v29.4s, v28.8h, v0.h[1]
-	ADD $4, R2
-	ADD $32, R0
-	SUBS $1, R3
-	BGE loop7
-
-skip6:
-	TBZ $8, R4, skip8
-	SUB $1, R3
+	TBZ $6, R4, skip7
+	CMP $2, R3
+	BLT skip8
+	SUB $2, R3
 
 loop9:
-	FMOVS 0(R2), F28
-	FMOVQ 0(R0), F27
-	WORD $0x4f9ce37f // sdot v31.4s, v27.16b, v28.4b[0]
-	FMOVQ 16(R0), F27
-	WORD $0x4f9ce37e // sdot v30.4s, v27.16b, v28.4b[0]
-	FMOVQ 32(R0), F27
-	WORD $0x4f9ce37d // sdot v29.4s, v27.16b, v28.4b[0]
-	ADD $4, R2
+	FMOVS 0(R2), F0
+	FMOVD 0(R0), F25
+	WORD $0x0f08a739 // sxtl v25.8h, v25.8b
+	WORD $0x0f40233f // smlal v31.4s, v25.4h, v0.h[0]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	FMOVD 8(R0), F25
+	WORD $0x0f08a739 // sxtl v25.8h, v25.8b
+	WORD $0x0f40233e // smlal v30.4s, v25.4h, v0.h[0]
+	WORD $0x4f50233e // smlal2 v30.4s, v25.8h, v0.h[1]
+	FMOVD 16(R0), F25
+	WORD $0x0f08a739 // sxtl v25.8h, v25.8b
+	WORD $0x0f40233d // smlal v29.4s, v25.4h, v0.h[0]
+	WORD $0x4f50233d // smlal2 v29.4s, v25.8h, v0.h[1]
+	FMOVS 4(R2), F0
+	FMOVD 32(R0), F25
+	WORD $0x0f08a739 // sxtl v25.8h, v25.8b
+	WORD $0x0f40233c // smlal v28.4s, v25.4h, v0.h[0]
+	WORD $0x4f50233c // smlal2 v28.4s, v25.8h, v0.h[1]
+	FMOVD 40(R0), F25
+	WORD $0x0f08a739 // sxtl v25.8h, v25.8b
+	WORD $0x0f40233b // smlal v27.4s, v25.4h, v0.h[0]
+	WORD $0x4f50233b // smlal2 v27.4s, v25.8h, v0.h[1]
+	FMOVD 48(R0), F25
+	WORD $0x0f08a739 // sxtl v25.8h, v25.8b
+	WORD $0x0f40233a // smlal v26.4s, v25.4h, v0.h[0]
+	WORD $0x4f50233a // smlal2 v26.4s, v25.8h, v0.h[1]
+	ADD $8, R2
 	ADD $64, R0
-	SUBS $1, R3
+	SUBS $2, R3
 	BGE loop9
+	ADD $2, R3
 
 skip8:
-	MOVD flags+80(FP), R3
-	TBZ $1, R3, skip10
+
+skip7:
+	TBZ $8, R4, skip10
+	CMP $2, R3
+	BLT skip11
+	SUB $2, R3
+
+loop12:
+	FMOVS 0(R2), F25
+	FMOVQ 0(R0), F24
+	WORD $0x4f99e31f // sdot v31.4s, v24.16b, v25.4b[0]
+	FMOVQ 16(R0), F24
+	WORD $0x4f99e31e // sdot v30.4s, v24.16b, v25.4b[0]
+	FMOVQ 32(R0), F24
+	WORD $0x4f99e31d // sdot v29.4s, v24.16b, v25.4b[0]
+	FMOVS 4(R2), F25
+	FMOVQ 64(R0), F24
+	WORD $0x4f99e31c // sdot v28.4s, v24.16b, v25.4b[0]
+	FMOVQ 80(R0), F24
+	WORD $0x4f99e31b // sdot v27.4s, v24.16b, v25.4b[0]
+	FMOVQ 96(R0), F24
+	WORD $0x4f99e31a // sdot v26.4s, v24.16b, v25.4b[0]
+	ADD $8, R2
+	ADD $128, R0
+	SUBS $2, R3
+	BGE loop12
+	ADD $2, R3
+
+skip11:
+
+skip10:
+	VADD V28.S4, V31.S4, V31.S4
+	VADD V27.S4, V30.S4, V30.S4
+	VADD V26.S4, V29.S4, V29.S4
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip13
 	MOVD R3, R4
 	LSR $10, R4
 	SUB $1, R4
 
-loop11:
-	TBZ $3, R3, skip12
+loop14:
+	TBZ $3, R3, skip15
 	FMOVS 0(R2), F28
 	FMOVQ 0(R0), F27
 	WORD $0x6f9c037f // mla v31.4s, v27.4s, v28.s[0]
@@ -884,11 +1004,11 @@ loop11:
 	FMOVQ 32(R0), F27
 	WORD $0x6f9c037d // mla v29.4s, v27.4s, v28.s[0]
 
-skip12:
+skip15:
 	ADD $4, R2
 	ADD $64, R0
 	SUBS $1, R4
-	BGE loop11
+	BGE loop14
 	FMOVS 0(R2), F28
 	VDUP V28.S[0], V28.S4
 	FMOVQ 0(R0), F27
@@ -903,7 +1023,7 @@ skip12:
 	WORD $0x6e3cdf7a // fmul v26.4s, v27.4s, v28.4s
 	WORD $0x4e21dbbd // scvtf v29.4s, v29.4s
 	WORD $0x6e3adfbd // fmul v29.4s, v29.4s, v26.4s
-	MOVD bias+24(FP), R0
+	MOVD bias+32(FP), R0
 	FMOVQ 0(R0), F28
 	WORD $0x4e3cd7ff // fadd v31.4s, v31.4s, v28.4s
 	FMOVQ 16(R0), F28
@@ -911,23 +1031,23 @@ skip12:
 	FMOVQ 32(R0), F28
 	WORD $0x4e3cd7bd // fadd v29.4s, v29.4s, v28.4s
 
-skip10:
-	TBZ $2, R3, skip13
+skip13:
+	TBZ $2, R3, skip16
 	VMOVI $0, V28.B16
 	WORD $0x4e3cf7ff // fmax v31.4s, v31.4s, v28.4s
 	WORD $0x4e3cf7de // fmax v30.4s, v30.4s, v28.4s
 	WORD $0x4e3cf7bd // fmax v29.4s, v29.4s, v28.4s
 
-skip13:
+skip16:
 	FMOVQ F31, 0(R1)
 	FMOVQ F30, 16(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
-	BLT skip15
+	BLT skip18
 	FMOVQ F29, 32(R1)
-	B moved14
+	B moved17
 
-skip15:
+skip18:
 	LSL $2, R0, R2
 	VMOV V29.B16, V31.B16
 	TBZ $3, R2, part3
@@ -941,7 +1061,7 @@ part3:
 
 part4:
 
-moved14:
+moved17:
 	RET
 
 // func sparse1x3IntegerNEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -1167,20 +1287,20 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile1x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x4IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x4IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
 	VMOVI $0, V30.B16
 	VMOVI $0, V29.B16
 	VMOVI $0, V28.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
 	FMOVQ 32(R1), F29
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 48(R1), F28
@@ -1205,85 +1325,147 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+32(FP), R3
-	MOVD flags+80(FP), R4
+	MOVD depth+40(FP), R3
+	VMOVI $0, V27.B16
+	VMOVI $0, V26.B16
+	VMOVI $0, V25.B16
+	VMOVI $0, V24.B16
+	MOVD flags+88(FP), R4
 	TBZ $5, R4, skip4
-	SUB $1, R3
+	CMP $2, R3
+	BLT skip5
+	SUB $2, R3
 
-loop5:
+loop6:
 	FMOVS 0(R2), F0
-	FMOVQ 0(R0), F27
-	WORD $0x0f40237f // smlal v31.4s, v27.4h, v0.h[0]
-	WORD $0x4f50237f // smlal2 v31.4s, v27.8h, v0.h[1]
-	FMOVQ 16(R0), F27
-	WORD $0x0f40237e // smlal v30.4s, v27.4h, v0.h[0]
-	WORD $0x4f50237e // smlal2 v30.4s, v27.8h, v0.h[1]
-	FMOVQ 32(R0), F27
-	WORD $0x0f40237d // smlal v29.4s, v27.4h, v0.h[0]
-	WORD $0x4f50237d // smlal2 v29.4s, v27.8h, v0.h[1]
-	FMOVQ 48(R0), F27
-	WORD $0x0f40237c // smlal v28.4s, v27.4h, v0.h[0]
-	WORD $0x4f50237c // smlal2 v28.4s, v27.8h, v0.h[1]
-	ADD $4, R2
-	ADD $64, R0
-	SUBS $1, R3
-	BGE loop5
+	FMOVQ 0(R0), F23
+	WORD $0x0f4022ff // smlal v31.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022ff // smlal2 v31.4s, v23.8h, v0.h[1]
+	FMOVQ 16(R0), F23
+	WORD $0x0f4022fe // smlal v30.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022fe // smlal2 v30.4s, v23.8h, v0.h[1]
+	FMOVQ 32(R0), F23
+	WORD $0x0f4022fd // smlal v29.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022fd // smlal2 v29.4s, v23.8h, v0.h[1]
+	FMOVQ 48(R0), F23
+	WORD $0x0f4022fc // smlal v28.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022fc // smlal2 v28.4s, v23.8h, v0.h[1]
+	FMOVS 4(R2), F0
+	FMOVQ 64(R0), F23
+	WORD $0x0f4022fb // smlal v27.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022fb // smlal2 v27.4s, v23.8h, v0.h[1]
+	FMOVQ 80(R0), F23
+	WORD $0x0f4022fa // smlal v26.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022fa // smlal2 v26.4s, v23.8h, v0.h[1]
+	FMOVQ 96(R0), F23
+	WORD $0x0f4022f9 // smlal v25.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022f9 // smlal2 v25.4s, v23.8h, v0.h[1]
+	FMOVQ 112(R0), F23
+	WORD $0x0f4022f8 // smlal v24.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022f8 // smlal2 v24.4s, v23.8h, v0.h[1]
+	ADD $8, R2
+	ADD $128, R0
+	SUBS $2, R3
+	BGE loop6
+	ADD $2, R3
+
+skip5:
 
 skip4:
-	TBZ $6, R4, skip6
-	SUB $1, R3
-
-loop7:
-	FMOVS 0(R2), F0
-	FMOVD 0(R0), F27
-	WORD $0x0f08a77b // sxtl v27.8h, v27.8b
-	WORD $0x0f40237f // smlal v31.4s, v27.4h, v0.h[0]
-	WORD $0x4f50237f // smlal2 v31.4s, v27.8h, v0.h[1]
-	FMOVD 8(R0), F27
-	WORD $0x0f08a77b // sxtl v27.8h, v27.8b
-	WORD $0x0f40237e // smlal v30.4s, v27.4h, v0.h[0]
-	WORD $0x4f50237e // smlal2 v30.4s, v27.8h, v0.h[1]
-	FMOVD 16(R0), F27
-	WORD $0x0f08a77b // sxtl v27.8h, v27.8b
-	WORD $0x0f40237d // smlal v29.4s, v27.4h, v0.h[0]
-	WORD $0x4f50237d // smlal2 v29.4s, v27.8h, v0.h[1]
-	FMOVD 24(R0), F27
-	WORD $0x0f08a77b // sxtl v27.8h, v27.8b
-	WORD $0x0f40237c // smlal v28.4s, v27.4h, v0.h[0]
-	WORD $0x4f50237c // smlal2 v28.4s, v27.8h, v0.h[1]
-	ADD $4, R2
-	ADD $32, R0
-	SUBS $1, R3
-	BGE loop7
-
-skip6:
-	TBZ $8, R4, skip8
-	SUB $1, R3
+	TBZ $6, R4, skip7
+	CMP $2, R3
+	BLT skip8
+	SUB $2, R3
 
 loop9:
-	FMOVS 0(R2), F27
-	FMOVQ 0(R0), F26
-	WORD $0x4f9be35f // sdot v31.4s, v26.16b, v27.4b[0]
-	FMOVQ 16(R0), F26
-	WORD $0x4f9be35e // sdot v30.4s, v26.16b, v27.4b[0]
-	FMOVQ 32(R0), F26
-	WORD $0x4f9be35d // sdot v29.4s, v26.16b, v27.4b[0]
-	FMOVQ 48(R0), F26
-	WORD $0x4f9be35c // sdot v28.4s, v26.16b, v27.4b[0]
-	ADD $4, R2
+	FMOVS 0(R2), F0
+	FMOVD 0(R0), F23
+	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
+	WORD $0x0f4022ff // smlal v31.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022ff // smlal2 v31.4s, v23.8h, v0.h[1]
+	FMOVD 8(R0), F23
+	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
+	WORD $0x0f4022fe // smlal v30.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022fe // smlal2 v30.4s, v23.8h, v0.h[1]
+	FMOVD 16(R0), F23
+	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
+	WORD $0x0f4022fd // smlal v29.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022fd // smlal2 v29.4s, v23.8h, v0.h[1]
+	FMOVD 24(R0), F23
+	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
+	WORD $0x0f4022fc // smlal v28.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022fc // smlal2 v28.4s, v23.8h, v0.h[1]
+	FMOVS 4(R2), F0
+	FMOVD 32(R0), F23
+	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
+	WORD $0x0f4022fb // smlal v27.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022fb // smlal2 v27.4s, v23.8h, v0.h[1]
+	FMOVD 40(R0), F23
+	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
+	WORD $0x0f4022fa // smlal v26.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022fa // smlal2 v26.4s, v23.8h, v0.h[1]
+	FMOVD 48(R0), F23
+	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
+	WORD $0x0f4022f9 // smlal v25.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022f9 // smlal2 v25.4s, v23.8h, v0.h[1]
+	FMOVD 56(R0), F23
+	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
+	WORD $0x0f4022f8 // smlal v24.4s, v23.4h, v0.h[0]
+	WORD $0x4f5022f8 // smlal2 v24.4s, v23.8h, v0.h[1]
+	ADD $8, R2
 	ADD $64, R0
-	SUBS $1, R3
+	SUBS $2, R3
 	BGE loop9
+	ADD $2, R3
 
 skip8:
-	MOVD flags+80(FP), R3
-	TBZ $1, R3, skip10
+
+skip7:
+	TBZ $8, R4, skip10
+	CMP $2, R3
+	BLT skip11
+	SUB $2, R3
+
+loop12:
+	FMOVS 0(R2), F23
+	FMOVQ 0(R0), F22
+	WORD $0x4f97e2df // sdot v31.4s, v22.16b, v23.4b[0]
+	FMOVQ 16(R0), F22
+	WORD $0x4f97e2de // sdot v30.4s, v22.16b, v23.4b[0]
+	FMOVQ 32(R0), F22
+	WORD $0x4f97e2dd // sdot v29.4s, v22.16b, v23.4b[0]
+	FMOVQ 48(R0), F22
+	WORD $0x4f97e2dc // sdot v28.4s, v22.16b, v23.4b[0]
+	FMOVS 4(R2), F23
+	FMOVQ 64(R0), F22
+	WORD $0x4f97e2db // sdot v27.4s, v22.16b, v23.4b[0]
+	FMOVQ 80(R0), F22
+	WORD $0x4f97e2da // sdot v26.4s, v22.16b, v23.4b[0]
+	FMOVQ 96(R0), F22
+	WORD $0x4f97e2d9 // sdot v25.4s, v22.16b, v23.4b[0]
+	FMOVQ 112(R0), F22
+	WORD $0x4f97e2d8 // sdot v24.4s, v22.16b, v23.4b[0]
+	ADD $8, R2
+	ADD $128, R0
+	SUBS $2, R3
+	BGE loop12
+	ADD $2, R3
+
+skip11:
+
+skip10:
+	VADD V27.S4, V31.S4, V31.S4
+	VADD V26.S4, V30.S4, V30.S4
+	VADD V25.S4, V29.S4, V29.S4
+	VADD V24.S4, V28.S4, V28.S4
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip13
 	MOVD R3, R4
 	LSR $10, R4
 	SUB $1, R4
 
-loop11:
-	TBZ $3, R3, skip12
+loop14:
+	TBZ $3, R3, skip15
 	FMOVS 0(R2), F27
 	FMOVQ 0(R0), F26
 	WORD $0x6f9b035f // mla v31.4s, v26.4s, v27.s[0]
@@ -1294,11 +1476,11 @@ loop11:
 	FMOVQ 48(R0), F26
 	WORD $0x6f9b035c // mla v28.4s, v26.4s, v27.s[0]
 
-skip12:
+skip15:
 	ADD $4, R2
 	ADD $64, R0
 	SUBS $1, R4
-	BGE loop11
+	BGE loop14
 	FMOVS 0(R2), F27
 	VDUP V27.S[0], V27.S4
 	FMOVQ 0(R0), F26
@@ -1317,7 +1499,7 @@ skip12:
 	WORD $0x6e3bdf59 // fmul v25.4s, v26.4s, v27.4s
 	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
 	WORD $0x6e39df9c // fmul v28.4s, v28.4s, v25.4s
-	MOVD bias+24(FP), R0
+	MOVD bias+32(FP), R0
 	FMOVQ 0(R0), F27
 	WORD $0x4e3bd7ff // fadd v31.4s, v31.4s, v27.4s
 	FMOVQ 16(R0), F27
@@ -1327,25 +1509,25 @@ skip12:
 	FMOVQ 48(R0), F27
 	WORD $0x4e3bd79c // fadd v28.4s, v28.4s, v27.4s
 
-skip10:
-	TBZ $2, R3, skip13
+skip13:
+	TBZ $2, R3, skip16
 	VMOVI $0, V27.B16
 	WORD $0x4e3bf7ff // fmax v31.4s, v31.4s, v27.4s
 	WORD $0x4e3bf7de // fmax v30.4s, v30.4s, v27.4s
 	WORD $0x4e3bf7bd // fmax v29.4s, v29.4s, v27.4s
 	WORD $0x4e3bf79c // fmax v28.4s, v28.4s, v27.4s
 
-skip13:
+skip16:
 	FMOVQ F31, 0(R1)
 	FMOVQ F30, 16(R1)
 	FMOVQ F29, 32(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
-	BLT skip15
+	BLT skip18
 	FMOVQ F28, 48(R1)
-	B moved14
+	B moved17
 
-skip15:
+skip18:
 	LSL $2, R0, R2
 	VMOV V28.B16, V31.B16
 	TBZ $3, R2, part3
@@ -1359,7 +1541,7 @@ part3:
 
 part4:
 
-moved14:
+moved17:
 	RET
 
 // func sparse1x4IntegerNEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
@@ -1606,8 +1788,8 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile1x5IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x5IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x5IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x5IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
@@ -1615,13 +1797,13 @@ TEXT ·tile1x5IntegerNEONFloat32(SB), NOSPLIT, $0-88
 	VMOVI $0, V29.B16
 	VMOVI $0, V28.B16
 	VMOVI $0, V27.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
 	FMOVQ 32(R1), F29
 	FMOVQ 48(R1), F28
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 64(R1), F27
@@ -1646,12 +1828,12 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
+	MOVD panelStride+72(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+32(FP), R3
-	MOVD flags+80(FP), R5
+	MOVD depth+40(FP), R3
+	MOVD flags+88(FP), R5
 	TBZ $5, R5, skip4
 	SUB $1, R3
 
@@ -1733,7 +1915,7 @@ loop9:
 	BGE loop9
 
 skip8:
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip10
 	MOVD R3, R5
 	LSR $10, R5
@@ -1781,7 +1963,7 @@ skip12:
 	WORD $0x6e3adf38 // fmul v24.4s, v25.4s, v26.4s
 	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
 	WORD $0x6e38df7b // fmul v27.4s, v27.4s, v24.4s
-	MOVD bias+24(FP), R0
+	MOVD bias+32(FP), R0
 	FMOVQ 0(R0), F26
 	WORD $0x4e3ad7ff // fadd v31.4s, v31.4s, v26.4s
 	FMOVQ 16(R0), F26
@@ -1807,7 +1989,7 @@ skip13:
 	FMOVQ F30, 16(R1)
 	FMOVQ F29, 32(R1)
 	FMOVQ F28, 48(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
 	BLT skip15
 	FMOVQ F27, 64(R1)
@@ -2106,8 +2288,8 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile1x6IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x6IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x6IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x6IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
@@ -2116,14 +2298,14 @@ TEXT ·tile1x6IntegerNEONFloat32(SB), NOSPLIT, $0-88
 	VMOVI $0, V28.B16
 	VMOVI $0, V27.B16
 	VMOVI $0, V26.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
 	FMOVQ 32(R1), F29
 	FMOVQ 48(R1), F28
 	FMOVQ 64(R1), F27
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 80(R1), F26
@@ -2148,12 +2330,12 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
+	MOVD panelStride+72(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+32(FP), R3
-	MOVD flags+80(FP), R5
+	MOVD depth+40(FP), R3
+	MOVD flags+88(FP), R5
 	TBZ $5, R5, skip4
 	SUB $1, R3
 
@@ -2244,7 +2426,7 @@ loop9:
 	BGE loop9
 
 skip8:
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip10
 	MOVD R3, R5
 	LSR $10, R5
@@ -2298,7 +2480,7 @@ skip12:
 	WORD $0x6e39df17 // fmul v23.4s, v24.4s, v25.4s
 	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
 	WORD $0x6e37df5a // fmul v26.4s, v26.4s, v23.4s
-	MOVD bias+24(FP), R0
+	MOVD bias+32(FP), R0
 	FMOVQ 0(R0), F25
 	WORD $0x4e39d7ff // fadd v31.4s, v31.4s, v25.4s
 	FMOVQ 16(R0), F25
@@ -2328,7 +2510,7 @@ skip13:
 	FMOVQ F29, 32(R1)
 	FMOVQ F28, 48(R1)
 	FMOVQ F27, 64(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
 	BLT skip15
 	FMOVQ F26, 80(R1)
@@ -2648,8 +2830,8 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile1x7IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x7IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x7IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x7IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
@@ -2659,7 +2841,7 @@ TEXT ·tile1x7IntegerNEONFloat32(SB), NOSPLIT, $0-88
 	VMOVI $0, V27.B16
 	VMOVI $0, V26.B16
 	VMOVI $0, V25.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
@@ -2667,7 +2849,7 @@ TEXT ·tile1x7IntegerNEONFloat32(SB), NOSPLIT, $0-88
 	FMOVQ 48(R1), F28
 	FMOVQ 64(R1), F27
 	FMOVQ 80(R1), F26
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 96(R1), F25
@@ -2692,12 +2874,12 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
+	MOVD panelStride+72(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+32(FP), R3
-	MOVD flags+80(FP), R5
+	MOVD depth+40(FP), R3
+	MOVD flags+88(FP), R5
 	TBZ $5, R5, skip4
 	SUB $1, R3
 
@@ -2797,7 +2979,7 @@ loop9:
 	BGE loop9
 
 skip8:
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip10
 	MOVD R3, R5
 	LSR $10, R5
@@ -2857,7 +3039,7 @@ skip12:
 	WORD $0x6e38def6 // fmul v22.4s, v23.4s, v24.4s
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x6e36df39 // fmul v25.4s, v25.4s, v22.4s
-	MOVD bias+24(FP), R0
+	MOVD bias+32(FP), R0
 	FMOVQ 0(R0), F24
 	WORD $0x4e38d7ff // fadd v31.4s, v31.4s, v24.4s
 	FMOVQ 16(R0), F24
@@ -2891,7 +3073,7 @@ skip13:
 	FMOVQ F28, 48(R1)
 	FMOVQ F27, 64(R1)
 	FMOVQ F26, 80(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
 	BLT skip15
 	FMOVQ F25, 96(R1)
@@ -3232,8 +3414,8 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile1x8IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x8IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile1x8IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x8IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
@@ -3244,7 +3426,7 @@ TEXT ·tile1x8IntegerNEONFloat32(SB), NOSPLIT, $0-88
 	VMOVI $0, V26.B16
 	VMOVI $0, V25.B16
 	VMOVI $0, V24.B16
-	MOVD flags+80(FP), R2
+	MOVD flags+88(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
@@ -3253,7 +3435,7 @@ TEXT ·tile1x8IntegerNEONFloat32(SB), NOSPLIT, $0-88
 	FMOVQ 64(R1), F27
 	FMOVQ 80(R1), F26
 	FMOVQ 96(R1), F25
-	MOVD lastLanes+72(FP), R2
+	MOVD lastLanes+80(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 112(R1), F24
@@ -3278,12 +3460,12 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+64(FP), R3
+	MOVD panelStride+72(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+32(FP), R3
-	MOVD flags+80(FP), R5
+	MOVD depth+40(FP), R3
+	MOVD flags+88(FP), R5
 	TBZ $5, R5, skip4
 	SUB $1, R3
 
@@ -3392,7 +3574,7 @@ loop9:
 	BGE loop9
 
 skip8:
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $1, R3, skip10
 	MOVD R3, R5
 	LSR $10, R5
@@ -3458,7 +3640,7 @@ skip12:
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	WORD $0x6e35df18 // fmul v24.4s, v24.4s, v21.4s
-	MOVD bias+24(FP), R0
+	MOVD bias+32(FP), R0
 	FMOVQ 0(R0), F23
 	WORD $0x4e37d7ff // fadd v31.4s, v31.4s, v23.4s
 	FMOVQ 16(R0), F23
@@ -3496,7 +3678,7 @@ skip13:
 	FMOVQ F27, 64(R1)
 	FMOVQ F26, 80(R1)
 	FMOVQ F25, 96(R1)
-	MOVD lastLanes+72(FP), R0
+	MOVD lastLanes+80(FP), R0
 	CMP $4, R0
 	BLT skip15
 	FMOVQ F24, 112(R1)
@@ -3858,23 +4040,23 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile2x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x1IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile2x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x1IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
 	VMOVI $0, V31.B16
 	VMOVI $0, V30.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F31
@@ -3909,14 +4091,14 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R6
-	MOVD flags+80(FP), R7
+	MOVD depth+40(FP), R6
+	MOVD flags+88(FP), R7
 	TBZ $5, R7, skip5
 	SUB $1, R6
 
@@ -3970,7 +4152,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $1, R6, skip11
 	MOVD R6, R7
 	LSR $10, R7
@@ -4002,7 +4184,7 @@ skip13:
 	WORD $0x6e3ddf9b // fmul v27.4s, v28.4s, v29.4s
 	WORD $0x4e21dbde // scvtf v30.4s, v30.4s
 	WORD $0x6e3bdfde // fmul v30.4s, v30.4s, v27.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F29
 	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
 	WORD $0x4e3dd7de // fadd v30.4s, v30.4s, v29.4s
@@ -4014,11 +4196,11 @@ skip11:
 	WORD $0x4e3df7de // fmax v30.4s, v30.4s, v29.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F31, 0(R1)
@@ -4051,21 +4233,21 @@ part7:
 part8:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x2IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile2x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x2IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -4073,15 +4255,15 @@ loop1:
 	VMOVI $0, V30.B16
 	VMOVI $0, V29.B16
 	VMOVI $0, V28.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ 0(R1), F31
 	FMOVQ 0(R4), F29
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F30
@@ -4116,14 +4298,14 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R6
-	MOVD flags+80(FP), R7
+	MOVD depth+40(FP), R6
+	MOVD flags+88(FP), R7
 	TBZ $5, R7, skip5
 	SUB $1, R6
 
@@ -4191,7 +4373,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $1, R6, skip11
 	MOVD R6, R7
 	LSR $10, R7
@@ -4234,7 +4416,7 @@ skip13:
 	WORD $0x6e3bdf59 // fmul v25.4s, v26.4s, v27.4s
 	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
 	WORD $0x6e39df9c // fmul v28.4s, v28.4s, v25.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F27
 	WORD $0x4e3bd7ff // fadd v31.4s, v31.4s, v27.4s
 	WORD $0x4e3bd7bd // fadd v29.4s, v29.4s, v27.4s
@@ -4251,13 +4433,13 @@ skip11:
 	WORD $0x4e3bf79c // fmax v28.4s, v28.4s, v27.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ F31, 0(R1)
 	FMOVQ F29, 0(R4)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F30, 16(R1)
@@ -4290,21 +4472,21 @@ part7:
 part8:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x3IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile2x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x3IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -4314,9 +4496,9 @@ loop1:
 	VMOVI $0, V28.B16
 	VMOVI $0, V27.B16
 	VMOVI $0, V26.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4324,7 +4506,7 @@ loop1:
 	FMOVQ 16(R1), F30
 	FMOVQ 0(R4), F28
 	FMOVQ 16(R4), F27
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 32(R1), F29
@@ -4359,14 +4541,14 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R6
-	MOVD flags+80(FP), R7
+	MOVD depth+40(FP), R6
+	MOVD flags+88(FP), R7
 	TBZ $5, R7, skip5
 	SUB $1, R6
 
@@ -4448,7 +4630,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $1, R6, skip11
 	MOVD R6, R7
 	LSR $10, R7
@@ -4502,7 +4684,7 @@ skip13:
 	WORD $0x6e39df17 // fmul v23.4s, v24.4s, v25.4s
 	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
 	WORD $0x6e37df5a // fmul v26.4s, v26.4s, v23.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F25
 	WORD $0x4e39d7ff // fadd v31.4s, v31.4s, v25.4s
 	WORD $0x4e39d79c // fadd v28.4s, v28.4s, v25.4s
@@ -4524,7 +4706,7 @@ skip11:
 	WORD $0x4e39f75a // fmax v26.4s, v26.4s, v25.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4532,7 +4714,7 @@ skip14:
 	FMOVQ F30, 16(R1)
 	FMOVQ F28, 0(R4)
 	FMOVQ F27, 16(R4)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F29, 32(R1)
@@ -4565,21 +4747,21 @@ part7:
 part8:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x4IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile2x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x4IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -4591,9 +4773,9 @@ loop1:
 	VMOVI $0, V26.B16
 	VMOVI $0, V25.B16
 	VMOVI $0, V24.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4603,7 +4785,7 @@ loop1:
 	FMOVQ 0(R4), F27
 	FMOVQ 16(R4), F26
 	FMOVQ 32(R4), F25
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 48(R1), F28
@@ -4638,14 +4820,14 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R6
-	MOVD flags+80(FP), R7
+	MOVD depth+40(FP), R6
+	MOVD flags+88(FP), R7
 	TBZ $5, R7, skip5
 	SUB $1, R6
 
@@ -4741,7 +4923,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R6
+	MOVD flags+88(FP), R6
 	TBZ $1, R6, skip11
 	MOVD R6, R7
 	LSR $10, R7
@@ -4806,7 +4988,7 @@ skip13:
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	WORD $0x6e35df18 // fmul v24.4s, v24.4s, v21.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F23
 	WORD $0x4e37d7ff // fadd v31.4s, v31.4s, v23.4s
 	WORD $0x4e37d77b // fadd v27.4s, v27.4s, v23.4s
@@ -4833,7 +5015,7 @@ skip11:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4843,7 +5025,7 @@ skip14:
 	FMOVQ F27, 0(R4)
 	FMOVQ F26, 16(R4)
 	FMOVQ F25, 32(R4)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F28, 48(R1)
@@ -4876,36 +5058,36 @@ part7:
 part8:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile3x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x1IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile3x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x1IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
 	VMOVI $0, V31.B16
 	VMOVI $0, V30.B16
 	VMOVI $0, V29.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F31
@@ -4952,7 +5134,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -4960,8 +5142,8 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R7
-	MOVD flags+80(FP), R8
+	MOVD depth+40(FP), R7
+	MOVD flags+88(FP), R8
 	TBZ $5, R8, skip5
 	SUB $1, R7
 
@@ -5026,7 +5208,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R7
+	MOVD flags+88(FP), R7
 	TBZ $1, R7, skip11
 	MOVD R7, R8
 	LSR $10, R8
@@ -5067,7 +5249,7 @@ skip13:
 	WORD $0x6e3cdf7a // fmul v26.4s, v27.4s, v28.4s
 	WORD $0x4e21dbbd // scvtf v29.4s, v29.4s
 	WORD $0x6e3adfbd // fmul v29.4s, v29.4s, v26.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F28
 	WORD $0x4e3cd7ff // fadd v31.4s, v31.4s, v28.4s
 	WORD $0x4e3cd7de // fadd v30.4s, v30.4s, v28.4s
@@ -5081,13 +5263,13 @@ skip11:
 	WORD $0x4e3cf7bd // fmax v29.4s, v29.4s, v28.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F31, 0(R1)
@@ -5132,11 +5314,11 @@ part11:
 part12:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -5144,11 +5326,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile3x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x2IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile3x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x2IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -5158,9 +5340,9 @@ loop1:
 	VMOVI $0, V28.B16
 	VMOVI $0, V27.B16
 	VMOVI $0, V26.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5169,7 +5351,7 @@ loop1:
 	FMOVQ 0(R1), F31
 	FMOVQ 0(R4), F29
 	FMOVQ 0(R5), F27
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F30
@@ -5216,7 +5398,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -5224,8 +5406,8 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R7
-	MOVD flags+80(FP), R8
+	MOVD depth+40(FP), R7
+	MOVD flags+88(FP), R8
 	TBZ $5, R8, skip5
 	SUB $1, R7
 
@@ -5309,7 +5491,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R7
+	MOVD flags+88(FP), R7
 	TBZ $1, R7, skip11
 	MOVD R7, R8
 	LSR $10, R8
@@ -5366,7 +5548,7 @@ skip13:
 	WORD $0x6e39df17 // fmul v23.4s, v24.4s, v25.4s
 	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
 	WORD $0x6e37df5a // fmul v26.4s, v26.4s, v23.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F25
 	WORD $0x4e39d7ff // fadd v31.4s, v31.4s, v25.4s
 	WORD $0x4e39d7bd // fadd v29.4s, v29.4s, v25.4s
@@ -5387,7 +5569,7 @@ skip11:
 	WORD $0x4e39f75a // fmax v26.4s, v26.4s, v25.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5396,7 +5578,7 @@ skip14:
 	FMOVQ F31, 0(R1)
 	FMOVQ F29, 0(R4)
 	FMOVQ F27, 0(R5)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F30, 16(R1)
@@ -5441,11 +5623,11 @@ part11:
 part12:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -5453,11 +5635,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile3x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x3IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile3x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x3IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -5470,9 +5652,9 @@ loop1:
 	VMOVI $0, V25.B16
 	VMOVI $0, V24.B16
 	VMOVI $0, V23.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5484,7 +5666,7 @@ loop1:
 	FMOVQ 16(R4), F27
 	FMOVQ 0(R5), F25
 	FMOVQ 16(R5), F24
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 32(R1), F29
@@ -5531,7 +5713,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -5539,8 +5721,8 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R7
-	MOVD flags+80(FP), R8
+	MOVD depth+40(FP), R7
+	MOVD flags+88(FP), R8
 	TBZ $5, R8, skip5
 	SUB $1, R7
 
@@ -5643,7 +5825,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R7
+	MOVD flags+88(FP), R7
 	TBZ $1, R7, skip11
 	MOVD R7, R8
 	LSR $10, R8
@@ -5716,7 +5898,7 @@ skip13:
 	WORD $0x6e36deb4 // fmul v20.4s, v21.4s, v22.4s
 	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
 	WORD $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F22
 	WORD $0x4e36d7ff // fadd v31.4s, v31.4s, v22.4s
 	WORD $0x4e36d79c // fadd v28.4s, v28.4s, v22.4s
@@ -5744,7 +5926,7 @@ skip11:
 	WORD $0x4e36f6f7 // fmax v23.4s, v23.4s, v22.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5756,7 +5938,7 @@ skip14:
 	FMOVQ F27, 16(R4)
 	FMOVQ F25, 0(R5)
 	FMOVQ F24, 16(R5)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F29, 32(R1)
@@ -5801,11 +5983,11 @@ part11:
 part12:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -5813,11 +5995,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile3x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x4IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile3x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x4IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -5833,9 +6015,9 @@ loop1:
 	VMOVI $0, V22.B16
 	VMOVI $0, V21.B16
 	VMOVI $0, V20.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5850,7 +6032,7 @@ loop1:
 	FMOVQ 0(R5), F23
 	FMOVQ 16(R5), F22
 	FMOVQ 32(R5), F21
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 48(R1), F28
@@ -5897,7 +6079,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -5905,8 +6087,8 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R7
-	MOVD flags+80(FP), R8
+	MOVD depth+40(FP), R7
+	MOVD flags+88(FP), R8
 	TBZ $5, R8, skip5
 	SUB $1, R7
 
@@ -6028,7 +6210,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R7
+	MOVD flags+88(FP), R7
 	TBZ $1, R7, skip11
 	MOVD R7, R8
 	LSR $10, R8
@@ -6117,7 +6299,7 @@ skip13:
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x6e31de94 // fmul v20.4s, v20.4s, v17.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F19
 	WORD $0x4e33d7ff // fadd v31.4s, v31.4s, v19.4s
 	WORD $0x4e33d77b // fadd v27.4s, v27.4s, v19.4s
@@ -6152,7 +6334,7 @@ skip11:
 	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -6167,7 +6349,7 @@ skip14:
 	FMOVQ F23, 0(R5)
 	FMOVQ F22, 16(R5)
 	FMOVQ F21, 32(R5)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F28, 48(R1)
@@ -6212,11 +6394,11 @@ part11:
 part12:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -6224,11 +6406,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile4x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x1IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile4x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile4x1IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -6236,9 +6418,9 @@ loop1:
 	VMOVI $0, V30.B16
 	VMOVI $0, V29.B16
 	VMOVI $0, V28.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -6246,7 +6428,7 @@ loop1:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F31
@@ -6305,7 +6487,7 @@ part8:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -6315,8 +6497,8 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R8
-	MOVD flags+80(FP), R9
+	MOVD depth+40(FP), R8
+	MOVD flags+88(FP), R9
 	TBZ $5, R9, skip5
 	SUB $1, R8
 
@@ -6392,7 +6574,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R8
+	MOVD flags+88(FP), R8
 	TBZ $1, R8, skip11
 	MOVD R8, R9
 	LSR $10, R9
@@ -6442,7 +6624,7 @@ skip13:
 	WORD $0x6e3bdf59 // fmul v25.4s, v26.4s, v27.4s
 	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
 	WORD $0x6e39df9c // fmul v28.4s, v28.4s, v25.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F27
 	WORD $0x4e3bd7ff // fadd v31.4s, v31.4s, v27.4s
 	WORD $0x4e3bd7de // fadd v30.4s, v30.4s, v27.4s
@@ -6458,7 +6640,7 @@ skip11:
 	WORD $0x4e3bf79c // fmax v28.4s, v28.4s, v27.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -6466,7 +6648,7 @@ skip14:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F31, 0(R1)
@@ -6523,21 +6705,21 @@ part15:
 part16:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x2IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile4x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile4x2IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -6549,9 +6731,9 @@ loop1:
 	VMOVI $0, V26.B16
 	VMOVI $0, V25.B16
 	VMOVI $0, V24.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -6563,7 +6745,7 @@ loop1:
 	FMOVQ 0(R4), F29
 	FMOVQ 0(R5), F27
 	FMOVQ 0(R6), F25
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F30
@@ -6622,7 +6804,7 @@ part8:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -6632,8 +6814,8 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R8
-	MOVD flags+80(FP), R9
+	MOVD depth+40(FP), R8
+	MOVD flags+88(FP), R9
 	TBZ $5, R9, skip5
 	SUB $1, R8
 
@@ -6733,7 +6915,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R8
+	MOVD flags+88(FP), R8
 	TBZ $1, R8, skip11
 	MOVD R8, R9
 	LSR $10, R9
@@ -6804,7 +6986,7 @@ skip13:
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	WORD $0x6e35df18 // fmul v24.4s, v24.4s, v21.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F23
 	WORD $0x4e37d7ff // fadd v31.4s, v31.4s, v23.4s
 	WORD $0x4e37d7bd // fadd v29.4s, v29.4s, v23.4s
@@ -6829,7 +7011,7 @@ skip11:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -6841,7 +7023,7 @@ skip14:
 	FMOVQ F29, 0(R4)
 	FMOVQ F27, 0(R5)
 	FMOVQ F25, 0(R6)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F30, 16(R1)
@@ -6898,21 +7080,21 @@ part15:
 part16:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x3IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile4x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile4x3IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -6928,9 +7110,9 @@ loop1:
 	VMOVI $0, V22.B16
 	VMOVI $0, V21.B16
 	VMOVI $0, V20.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -6946,7 +7128,7 @@ loop1:
 	FMOVQ 16(R5), F24
 	FMOVQ 0(R6), F22
 	FMOVQ 16(R6), F21
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 32(R1), F29
@@ -7005,7 +7187,7 @@ part8:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -7015,8 +7197,8 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R8
-	MOVD flags+80(FP), R9
+	MOVD depth+40(FP), R8
+	MOVD flags+88(FP), R9
 	TBZ $5, R9, skip5
 	SUB $1, R8
 
@@ -7140,7 +7322,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R8
+	MOVD flags+88(FP), R8
 	TBZ $1, R8, skip11
 	MOVD R8, R9
 	LSR $10, R9
@@ -7232,7 +7414,7 @@ skip13:
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x6e31de94 // fmul v20.4s, v20.4s, v17.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F19
 	WORD $0x4e33d7ff // fadd v31.4s, v31.4s, v19.4s
 	WORD $0x4e33d79c // fadd v28.4s, v28.4s, v19.4s
@@ -7266,7 +7448,7 @@ skip11:
 	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -7282,7 +7464,7 @@ skip14:
 	FMOVQ F24, 16(R5)
 	FMOVQ F22, 0(R6)
 	FMOVQ F21, 16(R6)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F29, 32(R1)
@@ -7339,21 +7521,21 @@ part15:
 part16:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x4IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile4x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile4x4IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -7373,9 +7555,9 @@ loop1:
 	VMOVI $0, V18.B16
 	VMOVI $0, V17.B16
 	VMOVI $0, V16.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -7395,7 +7577,7 @@ loop1:
 	FMOVQ 0(R6), F19
 	FMOVQ 16(R6), F18
 	FMOVQ 32(R6), F17
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 48(R1), F28
@@ -7454,7 +7636,7 @@ part8:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -7464,9 +7646,10 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R8
-	MOVD flags+80(FP), R9
-	TBZ $5, R9, skip5
+	MOVD depth+40(FP), R8
+	MOVD ahead+24(FP), R9
+	MOVD flags+88(FP), R10
+	TBZ $5, R10, skip5
 	SUB $1, R8
 
 loop6:
@@ -7510,16 +7693,18 @@ loop6:
 	WORD $0x4f5021b1 // smlal2 v17.4s, v13.8h, v0.h[1]
 	WORD $0x0f402190 // smlal v16.4s, v12.4h, v0.h[0]
 	WORD $0x4f502190 // smlal2 v16.4s, v12.8h, v0.h[1]
+	PRFM 0(R9), PLDL2KEEP
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $64, R3
+	ADD $64, R9
 	SUBS $1, R8
 	BGE loop6
 
 skip5:
-	TBZ $6, R9, skip7
+	TBZ $6, R10, skip7
 	SUB $1, R8
 
 loop8:
@@ -7567,16 +7752,18 @@ loop8:
 	WORD $0x4f5021b1 // smlal2 v17.4s, v13.8h, v0.h[1]
 	WORD $0x0f402190 // smlal v16.4s, v12.4h, v0.h[0]
 	WORD $0x4f502190 // smlal2 v16.4s, v12.8h, v0.h[1]
+	PRFM 0(R9), PLDL2KEEP
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $32, R3
+	ADD $32, R9
 	SUBS $1, R8
 	BGE loop8
 
 skip7:
-	TBZ $8, R9, skip9
+	TBZ $8, R10, skip9
 	SUB $1, R8
 
 loop10:
@@ -7604,16 +7791,18 @@ loop10:
 	WORD $0x4f8be1d2 // sdot v18.4s, v14.16b, v11.4b[0]
 	WORD $0x4f8be1b1 // sdot v17.4s, v13.16b, v11.4b[0]
 	WORD $0x4f8be190 // sdot v16.4s, v12.16b, v11.4b[0]
+	PRFM 0(R9), PLDL2KEEP
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $64, R3
+	ADD $64, R9
 	SUBS $1, R8
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R8
+	MOVD flags+88(FP), R8
 	TBZ $1, R8, skip11
 	MOVD R8, R9
 	LSR $10, R9
@@ -7726,7 +7915,7 @@ skip13:
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F15
 	WORD $0x4e2fd7ff // fadd v31.4s, v31.4s, v15.4s
 	WORD $0x4e2fd77b // fadd v27.4s, v27.4s, v15.4s
@@ -7769,7 +7958,7 @@ skip11:
 	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -7789,7 +7978,7 @@ skip14:
 	FMOVQ F19, 0(R6)
 	FMOVQ F18, 16(R6)
 	FMOVQ F17, 32(R6)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F28, 48(R1)
@@ -7846,21 +8035,21 @@ part15:
 part16:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile5x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x1IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile5x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile5x1IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -7869,9 +8058,9 @@ loop1:
 	VMOVI $0, V29.B16
 	VMOVI $0, V28.B16
 	VMOVI $0, V27.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -7881,7 +8070,7 @@ loop1:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F31
@@ -7952,7 +8141,7 @@ part10:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -7964,8 +8153,8 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R9
-	MOVD flags+80(FP), R10
+	MOVD depth+40(FP), R9
+	MOVD flags+88(FP), R10
 	TBZ $5, R10, skip5
 	SUB $1, R9
 
@@ -8052,7 +8241,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R9
+	MOVD flags+88(FP), R9
 	TBZ $1, R9, skip11
 	MOVD R9, R10
 	LSR $10, R10
@@ -8111,7 +8300,7 @@ skip13:
 	WORD $0x6e3adf38 // fmul v24.4s, v25.4s, v26.4s
 	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
 	WORD $0x6e38df7b // fmul v27.4s, v27.4s, v24.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F26
 	WORD $0x4e3ad7ff // fadd v31.4s, v31.4s, v26.4s
 	WORD $0x4e3ad7de // fadd v30.4s, v30.4s, v26.4s
@@ -8129,7 +8318,7 @@ skip11:
 	WORD $0x4e3af77b // fmax v27.4s, v27.4s, v26.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -8139,7 +8328,7 @@ skip14:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F31, 0(R1)
@@ -8208,11 +8397,11 @@ part19:
 part20:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -8220,11 +8409,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile5x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x2IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile5x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile5x2IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -8238,9 +8427,9 @@ loop1:
 	VMOVI $0, V24.B16
 	VMOVI $0, V23.B16
 	VMOVI $0, V22.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -8255,7 +8444,7 @@ loop1:
 	FMOVQ 0(R5), F27
 	FMOVQ 0(R6), F25
 	FMOVQ 0(R7), F23
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F30
@@ -8326,7 +8515,7 @@ part10:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -8338,8 +8527,8 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R9
-	MOVD flags+80(FP), R10
+	MOVD depth+40(FP), R9
+	MOVD flags+88(FP), R10
 	TBZ $5, R10, skip5
 	SUB $1, R9
 
@@ -8455,7 +8644,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R9
+	MOVD flags+88(FP), R9
 	TBZ $1, R9, skip11
 	MOVD R9, R10
 	LSR $10, R10
@@ -8540,7 +8729,7 @@ skip13:
 	WORD $0x6e35de93 // fmul v19.4s, v20.4s, v21.4s
 	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
 	WORD $0x6e33ded6 // fmul v22.4s, v22.4s, v19.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F21
 	WORD $0x4e35d7ff // fadd v31.4s, v31.4s, v21.4s
 	WORD $0x4e35d7bd // fadd v29.4s, v29.4s, v21.4s
@@ -8569,7 +8758,7 @@ skip11:
 	WORD $0x4e35f6d6 // fmax v22.4s, v22.4s, v21.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -8584,7 +8773,7 @@ skip14:
 	FMOVQ F27, 0(R5)
 	FMOVQ F25, 0(R6)
 	FMOVQ F23, 0(R7)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F30, 16(R1)
@@ -8653,11 +8842,11 @@ part19:
 part20:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -8665,11 +8854,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile5x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x3IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile5x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile5x3IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -8688,9 +8877,9 @@ loop1:
 	VMOVI $0, V19.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V17.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -8710,7 +8899,7 @@ loop1:
 	FMOVQ 16(R6), F21
 	FMOVQ 0(R7), F19
 	FMOVQ 16(R7), F18
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 32(R1), F29
@@ -8781,7 +8970,7 @@ part10:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -8793,8 +8982,8 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R9
-	MOVD flags+80(FP), R10
+	MOVD depth+40(FP), R9
+	MOVD flags+88(FP), R10
 	TBZ $5, R10, skip5
 	SUB $1, R9
 
@@ -8939,7 +9128,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R9
+	MOVD flags+88(FP), R9
 	TBZ $1, R9, skip11
 	MOVD R9, R10
 	LSR $10, R10
@@ -9050,7 +9239,7 @@ skip13:
 	WORD $0x6e30ddee // fmul v14.4s, v15.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F16
 	WORD $0x4e30d7ff // fadd v31.4s, v31.4s, v16.4s
 	WORD $0x4e30d79c // fadd v28.4s, v28.4s, v16.4s
@@ -9090,7 +9279,7 @@ skip11:
 	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -9110,7 +9299,7 @@ skip14:
 	FMOVQ F21, 16(R6)
 	FMOVQ F19, 0(R7)
 	FMOVQ F18, 16(R7)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F29, 32(R1)
@@ -9179,11 +9368,11 @@ part19:
 part20:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -9191,11 +9380,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile5x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x4IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile5x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile5x4IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -9219,9 +9408,9 @@ loop1:
 	VMOVI $0, V14.B16
 	VMOVI $0, V13.B16
 	VMOVI $0, V12.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -9246,7 +9435,7 @@ loop1:
 	FMOVQ 0(R7), F15
 	FMOVQ 16(R7), F14
 	FMOVQ 32(R7), F13
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 48(R1), F28
@@ -9317,7 +9506,7 @@ part10:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -9329,9 +9518,10 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R9
-	MOVD flags+80(FP), R10
-	TBZ $5, R10, skip5
+	MOVD depth+40(FP), R9
+	MOVD ahead+24(FP), R10
+	MOVD flags+88(FP), R11
+	TBZ $5, R11, skip5
 	SUB $1, R9
 
 loop6:
@@ -9384,17 +9574,19 @@ loop6:
 	WORD $0x4f50212d // smlal2 v13.4s, v9.8h, v0.h[1]
 	WORD $0x0f40210c // smlal v12.4s, v8.4h, v0.h[0]
 	WORD $0x4f50210c // smlal2 v12.4s, v8.8h, v0.h[1]
+	PRFM 0(R10), PLDL2KEEP
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
 	ADD $64, R3
+	ADD $64, R10
 	SUBS $1, R9
 	BGE loop6
 
 skip5:
-	TBZ $6, R10, skip7
+	TBZ $6, R11, skip7
 	SUB $1, R9
 
 loop8:
@@ -9451,17 +9643,19 @@ loop8:
 	WORD $0x4f50212d // smlal2 v13.4s, v9.8h, v0.h[1]
 	WORD $0x0f40210c // smlal v12.4s, v8.4h, v0.h[0]
 	WORD $0x4f50210c // smlal2 v12.4s, v8.8h, v0.h[1]
+	PRFM 0(R10), PLDL2KEEP
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
 	ADD $32, R3
+	ADD $32, R10
 	SUBS $1, R9
 	BGE loop8
 
 skip7:
-	TBZ $8, R10, skip9
+	TBZ $8, R11, skip9
 	SUB $1, R9
 
 loop10:
@@ -9494,17 +9688,19 @@ loop10:
 	WORD $0x4f87e14e // sdot v14.4s, v10.16b, v7.4b[0]
 	WORD $0x4f87e12d // sdot v13.4s, v9.16b, v7.4b[0]
 	WORD $0x4f87e10c // sdot v12.4s, v8.16b, v7.4b[0]
+	PRFM 0(R10), PLDL2KEEP
 	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
 	ADD $64, R3
+	ADD $64, R10
 	SUBS $1, R9
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R9
+	MOVD flags+88(FP), R9
 	TBZ $1, R9, skip11
 	MOVD R9, R10
 	LSR $10, R10
@@ -9641,7 +9837,7 @@ skip13:
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD $0x6e29dd8c // fmul v12.4s, v12.4s, v9.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F11
 	WORD $0x4e2bd7ff // fadd v31.4s, v31.4s, v11.4s
 	WORD $0x4e2bd77b // fadd v27.4s, v27.4s, v11.4s
@@ -9692,7 +9888,7 @@ skip11:
 	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -9717,7 +9913,7 @@ skip14:
 	FMOVQ F15, 0(R7)
 	FMOVQ F14, 16(R7)
 	FMOVQ F13, 32(R7)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F28, 48(R1)
@@ -9786,11 +9982,11 @@ part19:
 part20:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -9798,11 +9994,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile6x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x1IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile6x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile6x1IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -9812,9 +10008,9 @@ loop1:
 	VMOVI $0, V28.B16
 	VMOVI $0, V27.B16
 	VMOVI $0, V26.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -9826,7 +10022,7 @@ loop1:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F31
@@ -9909,7 +10105,7 @@ part12:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -9923,8 +10119,8 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R10
-	MOVD flags+80(FP), R11
+	MOVD depth+40(FP), R10
+	MOVD flags+88(FP), R11
 	TBZ $5, R11, skip5
 	SUB $1, R10
 
@@ -10022,7 +10218,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R10
+	MOVD flags+88(FP), R10
 	TBZ $1, R10, skip11
 	MOVD R10, R11
 	LSR $10, R11
@@ -10090,7 +10286,7 @@ skip13:
 	WORD $0x6e39df17 // fmul v23.4s, v24.4s, v25.4s
 	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
 	WORD $0x6e37df5a // fmul v26.4s, v26.4s, v23.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F25
 	WORD $0x4e39d7ff // fadd v31.4s, v31.4s, v25.4s
 	WORD $0x4e39d7de // fadd v30.4s, v30.4s, v25.4s
@@ -10110,7 +10306,7 @@ skip11:
 	WORD $0x4e39f75a // fmax v26.4s, v26.4s, v25.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10122,7 +10318,7 @@ skip14:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F31, 0(R1)
@@ -10203,11 +10399,11 @@ part23:
 part24:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -10215,11 +10411,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile6x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x2IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile6x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile6x2IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -10235,9 +10431,9 @@ loop1:
 	VMOVI $0, V22.B16
 	VMOVI $0, V21.B16
 	VMOVI $0, V20.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10255,7 +10451,7 @@ loop1:
 	FMOVQ 0(R6), F25
 	FMOVQ 0(R7), F23
 	FMOVQ 0(R8), F21
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F30
@@ -10338,7 +10534,7 @@ part12:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -10352,8 +10548,8 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R10
-	MOVD flags+80(FP), R11
+	MOVD depth+40(FP), R10
+	MOVD flags+88(FP), R11
 	TBZ $5, R11, skip5
 	SUB $1, R10
 
@@ -10485,7 +10681,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+80(FP), R10
+	MOVD flags+88(FP), R10
 	TBZ $1, R10, skip11
 	MOVD R10, R11
 	LSR $10, R11
@@ -10584,7 +10780,7 @@ skip13:
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x6e31de94 // fmul v20.4s, v20.4s, v17.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F19
 	WORD $0x4e33d7ff // fadd v31.4s, v31.4s, v19.4s
 	WORD $0x4e33d7bd // fadd v29.4s, v29.4s, v19.4s
@@ -10617,7 +10813,7 @@ skip11:
 	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
 
 skip14:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10635,7 +10831,7 @@ skip14:
 	FMOVQ F25, 0(R6)
 	FMOVQ F23, 0(R7)
 	FMOVQ F21, 0(R8)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F30, 16(R1)
@@ -10716,11 +10912,11 @@ part23:
 part24:
 
 moved15:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -10728,11 +10924,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile6x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x3IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile6x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile6x3IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -10754,9 +10950,9 @@ loop1:
 	VMOVI $0, V16.B16
 	VMOVI $0, V15.B16
 	VMOVI $0, V14.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10780,7 +10976,7 @@ loop1:
 	FMOVQ 16(R7), F18
 	FMOVQ 0(R8), F16
 	FMOVQ 16(R8), F15
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 32(R1), F29
@@ -10863,7 +11059,7 @@ part12:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -10877,8 +11073,8 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R10
-	MOVD flags+80(FP), R11
+	MOVD depth+40(FP), R10
+	MOVD flags+88(FP), R11
 	TBZ $5, R11, skip5
 	CMP $2, R10
 	BLT skip6
@@ -11179,7 +11375,7 @@ loop13:
 skip12:
 
 skip11:
-	MOVD flags+80(FP), R10
+	MOVD flags+88(FP), R10
 	TBZ $1, R10, skip14
 	MOVD R10, R11
 	LSR $10, R11
@@ -11309,7 +11505,7 @@ skip16:
 	WORD $0x6e2ddd8b // fmul v11.4s, v12.4s, v13.4s
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	WORD $0x6e2bddce // fmul v14.4s, v14.4s, v11.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F13
 	WORD $0x4e2dd7ff // fadd v31.4s, v31.4s, v13.4s
 	WORD $0x4e2dd79c // fadd v28.4s, v28.4s, v13.4s
@@ -11355,7 +11551,7 @@ skip14:
 	WORD $0x4e2df5ce // fmax v14.4s, v14.4s, v13.4s
 
 skip17:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11379,7 +11575,7 @@ skip17:
 	FMOVQ F18, 16(R7)
 	FMOVQ F16, 0(R8)
 	FMOVQ F15, 16(R8)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip19
 	FMOVQ F29, 32(R1)
@@ -11460,11 +11656,11 @@ part23:
 part24:
 
 moved18:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -11472,11 +11668,11 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile6x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x4IntegerNEONFloat32(SB), NOSPLIT, $0-88
+// func tile6x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile6x4IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+40(FP), R2
+	MOVD count+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -11504,9 +11700,9 @@ loop1:
 	VMOVI $0, V10.B16
 	VMOVI $0, V9.B16
 	VMOVI $0, V8.B16
-	MOVD flags+80(FP), R3
+	MOVD flags+88(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11536,7 +11732,7 @@ loop1:
 	FMOVQ 0(R8), F11
 	FMOVQ 16(R8), F10
 	FMOVQ 32(R8), F9
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 48(R1), F28
@@ -11619,7 +11815,7 @@ part12:
 moved3:
 
 skip2:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -11633,9 +11829,10 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+32(FP), R10
-	MOVD flags+80(FP), R11
-	TBZ $5, R11, skip5
+	MOVD depth+40(FP), R10
+	MOVD ahead+24(FP), R11
+	MOVD flags+88(FP), R12
+	TBZ $5, R12, skip5
 	CMP $2, R10
 	BLT skip6
 	SUB $2, R10
@@ -11699,6 +11896,7 @@ loop7:
 	WORD $0x4f5020a9 // smlal2 v9.4s, v5.8h, v0.h[1]
 	WORD $0x0f402088 // smlal v8.4s, v4.4h, v0.h[0]
 	WORD $0x4f502088 // smlal2 v8.4s, v4.8h, v0.h[1]
+	PRFM 0(R11), PLDL2KEEP
 	FMOVQ 64(R3), F7
 	FMOVQ 80(R3), F6
 	FMOVQ 96(R3), F5
@@ -11757,6 +11955,7 @@ loop7:
 	WORD $0x4f5020a9 // smlal2 v9.4s, v5.8h, v0.h[1]
 	WORD $0x0f402088 // smlal v8.4s, v4.4h, v0.h[0]
 	WORD $0x4f502088 // smlal2 v8.4s, v4.8h, v0.h[1]
+	PRFM 64(R11), PLDL2KEEP
 	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
@@ -11764,6 +11963,7 @@ loop7:
 	ADD $8, R8
 	ADD $8, R9
 	ADD $128, R3
+	ADD $128, R11
 	SUBS $2, R10
 	BGE loop7
 	ADD $2, R10
@@ -11771,7 +11971,7 @@ loop7:
 skip6:
 
 skip5:
-	TBZ $6, R11, skip8
+	TBZ $6, R12, skip8
 	CMP $2, R10
 	BLT skip9
 	SUB $2, R10
@@ -11839,6 +12039,7 @@ loop10:
 	WORD $0x4f5020a9 // smlal2 v9.4s, v5.8h, v0.h[1]
 	WORD $0x0f402088 // smlal v8.4s, v4.4h, v0.h[0]
 	WORD $0x4f502088 // smlal2 v8.4s, v4.8h, v0.h[1]
+	PRFM 0(R11), PLDL2KEEP
 	FMOVD 32(R3), F7
 	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
 	FMOVD 40(R3), F6
@@ -11908,6 +12109,7 @@ loop10:
 	ADD $8, R8
 	ADD $8, R9
 	ADD $64, R3
+	ADD $64, R11
 	SUBS $2, R10
 	BGE loop10
 	ADD $2, R10
@@ -11915,7 +12117,7 @@ loop10:
 skip9:
 
 skip8:
-	TBZ $8, R11, skip11
+	TBZ $8, R12, skip11
 	CMP $2, R10
 	BLT skip12
 	SUB $2, R10
@@ -11955,6 +12157,7 @@ loop13:
 	WORD $0x4f83e0ca // sdot v10.4s, v6.16b, v3.4b[0]
 	WORD $0x4f83e0a9 // sdot v9.4s, v5.16b, v3.4b[0]
 	WORD $0x4f83e088 // sdot v8.4s, v4.16b, v3.4b[0]
+	PRFM 0(R11), PLDL2KEEP
 	FMOVQ 64(R3), F7
 	FMOVQ 80(R3), F6
 	FMOVQ 96(R3), F5
@@ -11989,6 +12192,7 @@ loop13:
 	WORD $0x4f83e0ca // sdot v10.4s, v6.16b, v3.4b[0]
 	WORD $0x4f83e0a9 // sdot v9.4s, v5.16b, v3.4b[0]
 	WORD $0x4f83e088 // sdot v8.4s, v4.16b, v3.4b[0]
+	PRFM 64(R11), PLDL2KEEP
 	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
@@ -11996,6 +12200,7 @@ loop13:
 	ADD $8, R8
 	ADD $8, R9
 	ADD $128, R3
+	ADD $128, R11
 	SUBS $2, R10
 	BGE loop13
 	ADD $2, R10
@@ -12003,7 +12208,7 @@ loop13:
 skip12:
 
 skip11:
-	MOVD flags+80(FP), R10
+	MOVD flags+88(FP), R10
 	TBZ $1, R10, skip14
 	MOVD R10, R11
 	LSR $10, R11
@@ -12164,7 +12369,7 @@ skip16:
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s
-	MOVD bias+24(FP), R3
+	MOVD bias+32(FP), R3
 	FMOVQ 0(R3), F7
 	WORD $0x4e27d7ff // fadd v31.4s, v31.4s, v7.4s
 	WORD $0x4e27d77b // fadd v27.4s, v27.4s, v7.4s
@@ -12223,7 +12428,7 @@ skip14:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 
 skip17:
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12253,7 +12458,7 @@ skip17:
 	FMOVQ F11, 0(R8)
 	FMOVQ F10, 16(R8)
 	FMOVQ F9, 32(R8)
-	MOVD lastLanes+72(FP), R3
+	MOVD lastLanes+80(FP), R3
 	CMP $4, R3
 	BLT skip19
 	FMOVQ F28, 48(R1)
@@ -12334,11 +12539,11 @@ part23:
 part24:
 
 moved18:
-	MOVD xStride+56(FP), R3
+	MOVD xStride+64(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -13375,6 +13580,8 @@ loop7:
 	VDUP V1.S[0], V1.S4
 	FMOVS 8(R3), F2
 	VDUP V2.S[0], V2.S4
+	FMOVQ 64(R26), F3
+	WORD $0x4ea0d464 // fsub v4.4s, v3.4s, v0.4s
 	MOVD R1, R3
 	MOVD scaling+16(FP), R4
 	MOVD R0, R5
@@ -13385,33 +13592,37 @@ loop7:
 
 loop9:
 	FMOVQ 0(R3), F3
-	FMOVQ 0(R4), F4
-	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	FMOVQ 0(R4), F5
+	WORD $0x6e23dca6 // fmul v6.4s, v5.4s, v3.4s
 	VMOV V0.B16, V3.B16
-	VFMLA V2.S4, V5.S4, V3.S4
-	VUZP1 V3.H8, V3.H8, V4.H8
-	FMOVD F4, 0(R5)
+	VFMLA V2.S4, V6.S4, V3.S4
+	WORD $0x4e24d465 // fadd v5.4s, v3.4s, v4.4s
+	VUZP1 V5.H8, V5.H8, V3.H8
+	FMOVD F3, 0(R5)
 	FMOVQ 16(R3), F3
-	FMOVQ 16(R4), F4
-	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	FMOVQ 16(R4), F5
+	WORD $0x6e23dca6 // fmul v6.4s, v5.4s, v3.4s
 	VMOV V0.B16, V3.B16
-	VFMLA V2.S4, V5.S4, V3.S4
-	VUZP1 V3.H8, V3.H8, V4.H8
-	FMOVD F4, 8(R5)
+	VFMLA V2.S4, V6.S4, V3.S4
+	WORD $0x4e24d465 // fadd v5.4s, v3.4s, v4.4s
+	VUZP1 V5.H8, V5.H8, V3.H8
+	FMOVD F3, 8(R5)
 	FMOVQ 32(R3), F3
-	FMOVQ 32(R4), F4
-	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	FMOVQ 32(R4), F5
+	WORD $0x6e23dca6 // fmul v6.4s, v5.4s, v3.4s
 	VMOV V0.B16, V3.B16
-	VFMLA V2.S4, V5.S4, V3.S4
-	VUZP1 V3.H8, V3.H8, V4.H8
-	FMOVD F4, 16(R5)
+	VFMLA V2.S4, V6.S4, V3.S4
+	WORD $0x4e24d465 // fadd v5.4s, v3.4s, v4.4s
+	VUZP1 V5.H8, V5.H8, V3.H8
+	FMOVD F3, 16(R5)
 	FMOVQ 48(R3), F3
-	FMOVQ 48(R4), F4
-	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	FMOVQ 48(R4), F5
+	WORD $0x6e23dca6 // fmul v6.4s, v5.4s, v3.4s
 	VMOV V0.B16, V3.B16
-	VFMLA V2.S4, V5.S4, V3.S4
-	VUZP1 V3.H8, V3.H8, V4.H8
-	FMOVD F4, 24(R5)
+	VFMLA V2.S4, V6.S4, V3.S4
+	WORD $0x4e24d465 // fadd v5.4s, v3.4s, v4.4s
+	VUZP1 V5.H8, V5.H8, V3.H8
+	FMOVD F3, 24(R5)
 	ADD $64, R3
 	ADD $64, R4
 	ADD $32, R5
@@ -13426,12 +13637,13 @@ skip8:
 
 loop11:
 	FMOVQ 0(R3), F3
-	FMOVQ 0(R4), F4
-	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	FMOVQ 0(R4), F5
+	WORD $0x6e23dca6 // fmul v6.4s, v5.4s, v3.4s
 	VMOV V0.B16, V3.B16
-	VFMLA V2.S4, V5.S4, V3.S4
-	VUZP1 V3.H8, V3.H8, V4.H8
-	FMOVD F4, 0(R5)
+	VFMLA V2.S4, V6.S4, V3.S4
+	WORD $0x4e24d465 // fadd v5.4s, v3.4s, v4.4s
+	VUZP1 V5.H8, V5.H8, V3.H8
+	FMOVD F3, 0(R5)
 	ADD $16, R3
 	ADD $16, R4
 	ADD $8, R5
@@ -13450,18 +13662,20 @@ skip10:
 
 part3:
 	TBZ $3, R7, part4
-	FMOVD 0(R3), F4
-	VZIP1 V3.D2, V4.D2, V3.D2
+	FMOVD 0(R3), F5
+	VZIP1 V3.D2, V5.D2, V3.D2
 
 part4:
-	FMOVQ 0(R4), F4
-	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	FMOVQ 0(R4), F5
+	WORD $0x6e23dca6 // fmul v6.4s, v5.4s, v3.4s
 	VMOV V0.B16, V3.B16
-	VFMLA V2.S4, V5.S4, V3.S4
-	VUZP1 V3.H8, V3.H8, V2.H8
+	VFMLA V2.S4, V6.S4, V3.S4
+	WORD $0x4e24d460 // fadd v0.4s, v3.4s, v4.4s
+	VUZP1 V0.H8, V0.H8, V2.H8
 	FMOVD F2, 0(R5)
 
 skip12:
+	FMOVQ 64(R26), F0
 	FMOVQ 80(R26), F2
 	VADD V2.S4, V0.S4, V3.S4
 	MOVD trailer+48(FP), R3
@@ -13602,10 +13816,6 @@ skip7:
 	FMOVS 12(R3), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x4ea3d445 // fsub v5.4s, v2.4s, v3.4s
-	FMOVQ 64(R26), F2
-	WORD $0x4e22d466 // fadd v6.4s, v3.4s, v2.4s
-	FMOVQ 80(R26), F2
-	VADD V2.S4, V6.S4, V3.S4
 	VMOVI $0, V2.B16
 	MOVD R1, R3
 	MOVD R0, R4
@@ -13615,18 +13825,19 @@ skip7:
 	SUB $4, R5
 
 loop9:
-	FMOVQ 0(R3), F6
-	WORD $0x6e20fcc7 // fdiv v7.4s, v6.4s, v0.4s
-	WORD $0x4e24f4e6 // fmax v6.4s, v7.4s, v4.4s
-	WORD $0x4ea5f4c7 // fmin v7.4s, v6.4s, v5.4s
-	FMOVQ 64(R26), F6
-	WORD $0x4e26d4e8 // fadd v8.4s, v7.4s, v6.4s
-	FMOVQ 80(R26), F6
-	VADD V6.S4, V8.S4, V7.S4
-	VADD V7.S4, V2.S4, V2.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e20fc66 // fdiv v6.4s, v3.4s, v0.4s
+	WORD $0x4e24f4c3 // fmax v3.4s, v6.4s, v4.4s
+	WORD $0x4ea5f466 // fmin v6.4s, v3.4s, v5.4s
+	FMOVQ 64(R26), F3
+	WORD $0x4e23d4c7 // fadd v7.4s, v6.4s, v3.4s
+	FMOVQ 80(R26), F3
 	VADD V3.S4, V7.S4, V6.S4
-	VUZP1 V6.H8, V6.H8, V7.H8
-	FMOVD F7, 0(R4)
+	VADD V6.S4, V2.S4, V2.S4
+	VMOVI $0, V3.B16
+	VADD V3.S4, V6.S4, V7.S4
+	VUZP1 V7.H8, V7.H8, V3.H8
+	FMOVD F3, 0(R4)
 	ADD $16, R3
 	ADD $8, R4
 	SUBS $4, R5
@@ -13637,44 +13848,46 @@ skip8:
 	CMP $0, R5
 	BEQ skip10
 	LSL $2, R5, R6
-	VMOVI $0, V6.B16
+	VMOVI $0, V3.B16
 	TBZ $2, R6, part3
 	ADD R6, R3, R5
-	FMOVS -4(R5), F6
+	FMOVS -4(R5), F3
 
 part3:
 	TBZ $3, R6, part4
-	FMOVD 0(R3), F7
-	VZIP1 V6.D2, V7.D2, V6.D2
+	FMOVD 0(R3), F6
+	VZIP1 V3.D2, V6.D2, V3.D2
 
 part4:
-	WORD $0x6e20fcc7 // fdiv v7.4s, v6.4s, v0.4s
-	WORD $0x4e24f4e0 // fmax v0.4s, v7.4s, v4.4s
-	WORD $0x4ea5f404 // fmin v4.4s, v0.4s, v5.4s
+	WORD $0x6e20fc66 // fdiv v6.4s, v3.4s, v0.4s
+	WORD $0x4e24f4c0 // fmax v0.4s, v6.4s, v4.4s
+	WORD $0x4ea5f403 // fmin v3.4s, v0.4s, v5.4s
 	FMOVQ 64(R26), F0
-	WORD $0x4e20d485 // fadd v5.4s, v4.4s, v0.4s
+	WORD $0x4e20d464 // fadd v4.4s, v3.4s, v0.4s
 	FMOVQ 80(R26), F0
-	VADD V0.S4, V5.S4, V4.S4
+	VADD V0.S4, V4.S4, V3.S4
 	MOVD $tailMasks<>(SB), R3
 	SUB R6, R3
 	FMOVQ 16(R3), F0
-	VMOVI $0, V5.B16
-	VMOV V0.B16, V6.B16
-	VBSL V5.B16, V4.B16, V6.B16
-	VADD V6.S4, V2.S4, V2.S4
-	VADD V3.S4, V6.S4, V0.S4
-	VUZP1 V0.H8, V0.H8, V4.H8
-	FMOVD F4, 0(R4)
+	VMOVI $0, V4.B16
+	VMOV V0.B16, V5.B16
+	VBSL V4.B16, V3.B16, V5.B16
+	VADD V5.S4, V2.S4, V2.S4
+	VMOVI $0, V0.B16
+	VADD V0.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V0.H8
+	FMOVD F0, 0(R4)
 
 skip10:
 	VEXT $8, V2.B16, V2.B16, V0.B16
-	VADD V0.S4, V2.S4, V4.S4
-	VREV64 V4.S4, V0.S4
-	VADD V0.S4, V4.S4, V2.S4
+	VADD V0.S4, V2.S4, V3.S4
+	VREV64 V3.S4, V0.S4
+	VADD V0.S4, V3.S4, V2.S4
 	MOVD trailer+48(FP), R3
 	LSL $2, R3
 	ADD R0, R3
-	FMOVS F3, 0(R3)
+	VMOVI $0, V0.B16
+	FMOVS F0, 0(R3)
 	FMOVS F2, 4(R3)
 	FMOVS F1, 8(R3)
 	MOVD width+24(FP), R3

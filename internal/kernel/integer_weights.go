@@ -28,7 +28,8 @@ func (q Quantization) String() string {
 // where a row need not be converted first. The answer decides a network's
 // results, so it is the same on every CPU.
 func (q Quantization) Gains(in, out int) bool {
-	return q != 0 && in >= 32 && in <= maxIntegerInputs && out >= 32 && (out >= 4096 || in*out >= 4096)
+	// Rounding an input or scaling an output costs about as much as 24 weights save, and a row as much as 1,024.
+	return q != 0 && in <= maxIntegerInputs && int64(in)*int64(out) >= 24*(int64(in)+int64(out))+1024
 }
 
 // No Int16 sum overflows, by the Cauchy–Schwarz inequality: a row is scaled to

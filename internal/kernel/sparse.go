@@ -1,12 +1,6 @@
 package kernel
 
-import (
-	"cmp"
-
-	"github.com/klauspost/cpuid/v2"
-
-	"github.com/fastforward/fastforward/dot"
-)
+import "github.com/fastforward/fastforward/dot"
 
 // Skipping an input that is zero leaves a chain as it was, but for the sign of
 // a zero, which the bias hides. So none of this affects a result.
@@ -22,9 +16,6 @@ const (
 // is faster row by row. That loads a vector of weights for each multiply-add,
 // where a tile loads one for six. NEON's figure is a cautious guess, not a timing.
 var maxDensity = [...]int{dot.AVX2: 55, dot.AVX512: 42, dot.NEON: 30}
-
-// level1Bytes is the size of the level-1 data cache, which cpuid may not know.
-var level1Bytes = min(cmp.Or(max(cpuid.CPU.Cache.L1D, 0), 32<<10), 64<<10)
 
 // A nonzerosKernel lists, for each row of x, how many of its first depth
 // elements are not zero and then their offsets, both in bytes, as integers of
