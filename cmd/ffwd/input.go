@@ -71,15 +71,13 @@ func (in *input) close() {
 	}
 }
 
-// warn prints a message, unless it is empty.
-func (in *input) warn(message string) {
-	if message == "" {
-		return
+func (in *input) warn(messages []string) {
+	for _, message := range messages {
+		if isTerminal(in.stderr) {
+			_, _ = fmt.Fprint(in.stderr, "\r") // over the progress bar
+		}
+		_, _ = fmt.Fprintln(in.stderr, "ffwd: warning:", printable(in.name+": "+message))
 	}
-	if isTerminal(in.stderr) {
-		_, _ = fmt.Fprint(in.stderr, "\r") // over the progress bar
-	}
-	_, _ = fmt.Fprintln(in.stderr, "ffwd: warning:", printable(in.name+": "+message))
 }
 
 // regularFile describes stream if it is a regular file, and else returns nil.
@@ -137,6 +135,6 @@ func readColumns(in *input, flags tableFlags, wanted ...string) (*table.Text, er
 	if err != nil {
 		return nil, in.named(err)
 	}
-	in.warn(text.Warning())
+	in.warn(text.Warnings())
 	return text, nil
 }

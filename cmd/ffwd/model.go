@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
@@ -53,26 +54,43 @@ type modelSource struct {
 	quantization forward.Quantization
 }
 
-func (f modelFlags) open(path string) (modelSource, error) {
-	source, err := f.stackFlags.open(path)
-	source.outputs = f.Select
-	if f.Quantize != nil {
-		source.quantization = map[string]forward.Quantization{"int16": forward.Int16, "int8": forward.Int8}[*f.Quantize]
-	}
-	return source, err
-}
-
 // open finds out the format and the precision of the model at path.
-func (f stackFlags) open(path string) (modelSource, error) {
+func (f modelFlags) open(path string) (modelSource, error) {
+	s := modelSource{path: path, outputs: f.Select}
+	if f.Quantize != nil {
+		s.quantization = map[string]forward.Quantization{"int16": forward.Int16, "int8": forward.Int8}[*f.Quantize]
+	}
 	if isSafetensors(path) {
 		info, err := safetensors.Inspect(path)
-		return modelSource{path: path, precision: info.Precision, stack: &safetensors.Architecture{Activations: f.Activations, Layers: f.Layers}}, err
+		s.precision, s.stack = info.Precision, &safetensors.Architecture{Activations: f.Activations, Layers: f.Layers}
+		return s, err
 	}
-	info, err := onnx.Inspect(path)
+	info, err := onnx.Inspect(path, s.selection()...)
 	if err == nil && len(f.Activations)+len(f.Layers) > 0 {
 		err = usageError{errors.New("--activations and --layers are for safetensors: an ONNX file states its own")}
 	}
-	return modelSource{path: path, precision: info.Precision}, err
+	s.precision = info.Precision
+	return s, adviseSelection(err)
+}
+
+// open is for a command that takes the whole model as it is.
+func (f stackFlags) open(path string) (modelSource, error) {
+	return modelFlags{stackFlags: f}.open(path)
+}
+
+func (s modelSource) selection() []forward.Option {
+	if len(s.outputs) == 0 {
+		return nil
+	}
+	return []forward.Option{forward.WithOutputs(s.outputs...)}
+}
+
+// adviseSelection names the flag that gets round an output which cannot be computed.
+func adviseSelection(err error) error {
+	if refusal, ok := errors.AsType[*onnx.UnsupportedError](err); ok && len(refusal.Selectable) > 0 {
+		return fmt.Errorf("%w; name them with --select", err)
+	}
+	return err
 }
 
 // isSafetensors leaves it to the loaders to report a file that cannot be read.
@@ -95,15 +113,11 @@ func (s modelSource) isFloat64() bool { return s.precision == onnx.Float64 && s.
 
 // load applies opts after those that the flags ask for.
 func load[T dot.Float](s modelSource, opts ...forward.Option) (*forward.Network[T], error) {
-	flagged := []forward.Option{forward.WithQuantization(s.quantization)}
-	if len(s.outputs) > 0 {
-		flagged = append(flagged, forward.WithOutputs(s.outputs...))
-	}
-	opts = append(flagged, opts...)
+	opts = slices.Concat(s.selection(), []forward.Option{forward.WithQuantization(s.quantization)}, opts)
 	if s.stack == nil {
 		model, err := onnx.Load[T](s.path, opts...)
 		if err != nil {
-			return nil, err
+			return nil, adviseSelection(err)
 		}
 		return model.Network, nil
 	}

@@ -66,7 +66,7 @@ func (s tableSource[T]) place(line, value int) string {
 	return s.in.name + ": " + s.reader.Place(line, value)
 }
 
-func (s tableSource[T]) finish() { s.in.warn(s.reader.Warning()) }
+func (s tableSource[T]) finish() { s.in.warn(s.reader.Warnings()) }
 
 type arraySource[T dot.Float] struct {
 	in     *input

@@ -20,7 +20,7 @@ func Parse[T dot.Float](rows *Rows[T], c Chunk) error {
 		row := rows.Count
 		rows.Resize(row + 1)
 		rows.Lines[row] = rec.line
-		column, err := parseRow(rows, row, &c, rec.cells)
+		column, err := parseRow(rows, row, &c, rec)
 		if err != nil {
 			rows.Resize(row)
 			return fmt.Errorf("%s: %w", c.reader.place(rec.line, column), err)
@@ -39,7 +39,7 @@ func (c *Chunk) forEachRow(use func(record) error) error {
 		}
 		if !rec.isRow(r.allowsGaps) {
 			if len(rec.cells) > 1 || r.allowsGaps && r.columns == 1 {
-				r.noteSkipped(rec.line)
+				r.doubts.noteSkipped(rec.line)
 			}
 			continue
 		}
@@ -57,8 +57,8 @@ func (c *Chunk) forEachRow(use func(record) error) error {
 }
 
 // parseRow fills one of the rows. With an error, it returns the column at fault.
-func parseRow[T dot.Float](rows *Rows[T], row int, c *Chunk, cells []string) (column int, err error) {
-	picks := c.reader.picks
+func parseRow[T dot.Float](rows *Rows[T], row int, c *Chunk, rec record) (column int, err error) {
+	cells, picks := rec.cells, c.reader.picks
 	for f := range rows.Fields {
 		field, columns := &rows.Fields[f], picks[:rows.Fields[f].Width]
 		picks = picks[field.Width:]
@@ -75,7 +75,10 @@ func parseRow[T dot.Float](rows *Rows[T], row int, c *Chunk, cells []string) (co
 			case forward.Bool:
 				field.Ints[at], err = c.boolean(cell)
 			default:
-				field.Texts[at], err = c.reader.vocabulary.category(cell, field.FillsGaps)
+				var similar string
+				if field.Texts[at], similar, err = c.reader.vocabulary.category(cell, field.FillsGaps); similar != "" {
+					c.reader.doubts.noteMisspelt(rec.line, column, field.Texts[at], similar)
+				}
 			}
 			if err != nil {
 				return column, err
@@ -100,7 +103,7 @@ func (c *Chunk) advise(err error, rec record) error {
 		return err
 	case r.names == nil:
 		return fmt.Errorf("%w (if this line is a header, pass --header)", err)
-	case rec.isWords():
+	case rec.isWords() && len(r.numeric) == len(r.picks):
 		return fmt.Errorf("%w (if this line is the header, name its columns with --columns)", err)
 	}
 	return err

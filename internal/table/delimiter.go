@@ -50,11 +50,13 @@ func exposure(records []record, opts Options) []int {
 // FirstRow returns the first record that holds one of the names, or else the
 // first of all, for a caller that must see a table to know what to read from it.
 func (s *Source) FirstRow(opts Options, names ...string) (cells []string, named bool) {
-	head, _ := s.split(opts)
-	opts.Find = names
-	if found, _ := s.split(opts); firstBest(found, namesIn(names)) >= 0 {
-		return found[firstBest(found, namesIn(names))].names(), true
+	seeking := opts
+	seeking.Find = names
+	head, _ := s.split(seeking)
+	if i := firstBest(head, namesIn(names)); i >= 0 {
+		return head[i].names(), true
 	}
+	head, _ = s.split(opts)
 	if i := slices.IndexFunc(head, func(r record) bool { return !r.isComment() }); i >= 0 {
 		return head[i].names(), false
 	}

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // A Reader cuts the rows of a table into chunks.
@@ -22,9 +21,7 @@ type Reader struct {
 	allowsGaps bool     // in every value, so that a row of empty cells is a row
 	vocabulary vocabulary
 	precedent  precedent
-
-	mutex   sync.Mutex
-	skipped int // the last line that might have been a row of missing values
+	doubts     doubts
 }
 
 // A precedent is what the earliest rows settle for all that follow.
@@ -186,22 +183,4 @@ func (r *Reader) place(line, column int) string {
 		place += fmt.Sprintf(" (%.40q)", r.names[column])
 	}
 	return place
-}
-
-func (r *Reader) noteSkipped(line int) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.skipped = max(r.skipped, line)
-}
-
-// Warning returns what was doubtful in the chunks that have been parsed, or "".
-// A line such as ",,," is nearly always a spreadsheet's empty row, so an error
-// would stop too many good tables. But it is also pandas' row of NaN.
-func (r *Reader) Warning() string {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.skipped == 0 {
-		return ""
-	}
-	return fmt.Sprintf(`rows of empty cells were skipped, the last on line %d; to keep rows of missing values, write them as nan (in pandas, na_rep="nan")`, r.skipped)
 }

@@ -28,7 +28,7 @@ func readRows[T dot.Float](input io.Reader, opts Options, limit int) (rows *Rows
 	for err == nil {
 		var chunk Chunk
 		if chunk, err = r.Next(limit); errors.Is(err, io.EOF) {
-			return rows, r.Warning(), nil
+			return rows, strings.Join(r.Warnings(), "\n"), nil
 		} else if err == nil {
 			err = Parse(rows, chunk)
 		}

@@ -105,5 +105,5 @@ func (t *Text) Number(row, column int) (float64, error) {
 // Place names the line and column of a cell.
 func (t *Text) Place(row, column int) string { return t.reader.Place(t.lines[row], column) }
 
-// Warning is [Reader.Warning].
-func (t *Text) Warning() string { return t.reader.Warning() }
+// Warnings is [Reader.Warnings].
+func (t *Text) Warnings() []string { return t.reader.Warnings() }
