@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"math"
-	"slices"
 
 	"github.com/fastforward/fastforward/asm/vector"
 )
@@ -93,7 +92,7 @@ var operators = []struct {
 
 // Elementwise returns the functions of one element and the operators.
 func Elementwise(vector.Target) []Kernel {
-	kernels := slices.Concat(roughKernels(), waveKernels())
+	kernels := append(roughKernels(), waveKernel())
 	for _, function := range functions {
 		kernels = append(kernels, functionKernel(function.name, func(b *vector.Builder) {
 			var p []vec

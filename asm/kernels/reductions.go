@@ -95,21 +95,23 @@ func rotate(b *vector.Builder, regs []vector.Reg, v vec) {
 	b.Move(regs[len(regs)-1], next)
 }
 
-// laneNumbers returns 0, 1, 2, …
-func laneNumbers(b *vector.Builder) vec {
-	var numbers []byte
-	for i := range rowSumBytes / b.Size {
-		numbers = vector.AppendLane(numbers, b.BitsOf(float64(i)), b.Size)
+// foldTogether adds up the lanes of each of a power of two of vectors, in the
+// order of foldLanes, and shares the lanes of the result evenly between the sums.
+// While it can, a step serves two vectors at once and leaves one.
+func foldTogether(b *vector.Builder, regs []vector.Reg) vec {
+	lanes := b.Lanes
+	for half := len(regs) / 2; half > 0; half /= 2 {
+		lanes /= 2
+		for i := range half {
+			low, high := b.NewReg(), b.NewReg()
+			b.Exchange(low, high, regs[i], regs[i+half], lanes)
+			regs[i] = b.Reg(b.Add(vector.Of(low), vector.Of(high)))
+		}
 	}
-	return b.Read(vector.At(b.Table(map[int]string{4: "laneNumbers32", 8: "laneNumbers64"}[b.Size], numbers), 0))
+	return foldLanes(b, vector.Of(regs[0]), lanes, b.Add)
 }
 
-func floatOf(b *vector.Builder, x vector.Int) vec {
-	return b.Eval(func(dst vector.Reg) { b.FromInt(dst, x) })
-}
-
-// sumShortRows sums as many rows at a time as there are lanes. Each step of the
-// fold serves two rows at once, and leaves one vector where there were two.
+// sumShortRows sums as many rows at a time as there are lanes.
 // It reads rowSumBytes from each row, which has no more than that.
 func sumShortRows(b *vector.Builder) {
 	dst, src, stride, width := b.Arg("dst"), b.Arg("src"), b.ByteArg("width"), floatOf(b, b.Arg("width"))
@@ -128,14 +130,7 @@ func sumShortRows(b *vector.Builder) {
 			rows[r] = b.Reg(foldRegisters(b, partials))
 			b.AddInt(src, stride)
 		}
-		for distance := b.Lanes / 2; distance > 0; distance /= 2 {
-			for r := range distance {
-				low, high := b.NewReg(), b.NewReg()
-				b.Exchange(low, high, rows[r], rows[r+distance], distance)
-				rows[r] = b.Reg(b.Add(vector.Of(low), vector.Of(high)))
-			}
-		}
-		b.Store(vector.At(dst, 0), b.Reg(b.Div(maths{b}.plusZero(vector.Of(rows[0])), b.Parameter("a"))))
+		b.Store(vector.At(dst, 0), b.Reg(b.Div(maths{b}.plusZero(foldTogether(b, rows)), b.Parameter("a"))))
 		b.Advance(dst, b.Bytes)
 	})
 	b.Return()

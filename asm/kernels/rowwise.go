@@ -28,7 +28,7 @@ var rowFunctions = []struct {
 
 // Rowwise returns the kernels that work on whole rows.
 func Rowwise(vector.Target) []Kernel {
-	kernels := slices.Concat(reductionKernels(), productKernels(), copyKernels())
+	kernels := slices.Concat(reductionKernels(), productKernels(), productSumKernels(), copyKernels())
 	left := &vector.Param{Name: "left", Kind: vector.Integer}
 	for _, function := range rowFunctions {
 		title := strings.ToUpper(function.name[:1]) + function.name[1:]

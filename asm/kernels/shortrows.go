@@ -58,15 +58,12 @@ type foldStep struct {
 }
 
 func (r row) newPacking(lanes vector.Int) *packing {
-	order := func(index vec) vector.Order { // the sum has the index in its low bits
-		return r.NewOrder(r.Reg(r.Add(index, r.Const(r.ByType(0x1p23, 0x1p52)))), 1)
-	}
 	lane, width := laneNumbers(r.Builder), floatOf(r.Builder, r.width)
 	first := r.Mul(r.Whole(r.Div(lane, width), vector.Down), width)
-	p := &packing{used: newPart(r.Builder, lanes), first: order(first)}
+	p := &packing{used: newPart(r.Builder, lanes), first: laneOrder(r.Builder, first)}
 	for distance := r.Lanes / 4; distance > 0; distance /= 2 {
 		partner := r.Add(lane, r.Const(float64(distance)))
-		p.steps = append(p.steps, foldStep{distance, order(partner), r.Is(r.Sub(partner, first), vector.Less, width)})
+		p.steps = append(p.steps, foldStep{distance, laneOrder(r.Builder, partner), r.Is(r.Sub(partner, first), vector.Less, width)})
 	}
 	return p
 }
@@ -74,11 +71,10 @@ func (r row) newPacking(lanes vector.Int) *packing {
 // foldPacked folds each row into its first lane, in the order of foldShort, and spreads it from there.
 func (r row) foldPacked(x vec, combine combiner) vec {
 	v := r.Variable(x)
-	permuted := func(o vector.Order) vec { return r.Eval(func(dst vector.Reg) { r.Permute(dst, []vector.Reg{v}, o) }) }
 	for _, step := range r.short.packed.steps {
 		r.Unless(r.width, vector.LessOrEqual, step.distance, func() {
-			r.Move(v, r.Reg(r.Where(step.inRow, combine(vector.Of(v), permuted(step.partner)), vector.Of(v))))
+			r.Move(v, r.Reg(r.Where(step.inRow, combine(vector.Of(v), permuted(r.Builder, vector.Of(v), step.partner)), vector.Of(v))))
 		})
 	}
-	return permuted(r.short.packed.first)
+	return permuted(r.Builder, vector.Of(v), r.short.packed.first)
 }

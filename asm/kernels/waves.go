@@ -1,40 +1,35 @@
 package kernels
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/fastforward/fastforward/asm/vector"
 )
 
-// waveKernels returns the sine and the cosine. They leave an element as it is
-// if it is too large for them, and then return a number that is not zero.
-func waveKernels() []Kernel {
-	var kernels []Kernel
-	for quarterTurns, name := range []string{"sin", "cos"} {
-		kernels = append(kernels, Kernel{
-			Name: name, Slot: fmt.Sprintf("waves[%d]", quarterTurns),
-			Params: params([]string{"dst", "src"}, []string{"n"}, nil),
-			Result: &vector.Param{Name: "left", Kind: vector.Element},
-			Describe: func(b *vector.Builder) {
-				m, left := maths{b}, b.Variable(b.Const(0))
-				apply(b, func(x vec) vec {
-					large := m.Is(m.abs(x), vector.Greater, m.Const(m.ByType(0x1p17, 0x1p32)))
-					b.Move(left, b.Reg(m.Where(large, m.Const(1), vector.Of(left))))
-					return m.Where(large, x, m.wave(x, quarterTurns))
-				})
-				b.ReturnLane(b.Reg(foldLanes(b, vector.Of(left), b.Lanes, b.Add)))
-			},
-		})
+// waveKernel returns sin(x + quarterTurns × π/2), for 0 or 1 quarter turns. It
+// leaves an element as it is if that is too large, and then returns a number that is not zero.
+func waveKernel() Kernel {
+	return Kernel{
+		Name: "wave", Slot: "wave",
+		Params: params([]string{"dst", "src"}, []string{"n"}, []string{"quarterTurns"}),
+		Result: &vector.Param{Name: "left", Kind: vector.Element},
+		Describe: func(b *vector.Builder) {
+			m, left, quarterTurns := maths{b}, b.Variable(b.Const(0)), b.Parameter("quarterTurns")
+			rounder := m.Add(m.Const(math.Ldexp(1.5, m.mantissaBits())), quarterTurns)
+			odd := m.Where(m.Is(quarterTurns, vector.Equal, m.Const(0)), m.signBit(), m.Const(0))
+			apply(b, func(x vec) vec {
+				large := m.Is(m.abs(x), vector.Greater, m.Const(m.ByType(0x1p17, 0x1p32)))
+				b.Move(left, b.Reg(m.Where(large, m.Const(1), vector.Of(left))))
+				return m.Where(large, x, m.Op(vector.Xor, m.wave(m.abs(x), rounder), m.Op(vector.And, x, odd)))
+			})
+			b.ReturnLane(b.Reg(foldLanes(b, vector.Of(left), b.Lanes, b.Add)))
+		},
 	}
-	return kernels
 }
 
-// wave returns sin(x + quarterTurns × π/2), for 0 or 1 quarter turns.
-func (m maths) wave(x vec, quarterTurns int) vec {
-	// The low bits of rounded count the quarter turns in all.
-	rounder := m.Const(math.Ldexp(1.5, m.mantissaBits()) + float64(quarterTurns))
-	r := m.abs(x)
+// wave returns the sine of r plus the quarter turns in the low bits of rounder.
+// Those of rounded then count the quarter turns in all.
+func (m maths) wave(r, rounder vec) vec {
 	rounded := m.MulAdd(r, m.Const(2/math.Pi), rounder)
 	n := m.Sub(rounded, rounder)
 	for _, partOfHalfPi := range [][2]float64{
@@ -50,9 +45,5 @@ func (m maths) wave(x vec, quarterTurns int) vec {
 
 	topBit := 8*m.Size - 1
 	y := m.bySign(m.Op(vector.Or, m.Shift(rounded, topBit), m.Const(1)), cos, sin)
-	sign := m.Shift(rounded, topBit-1)
-	if quarterTurns == 0 {
-		sign = m.Op(vector.Xor, sign, x)
-	}
-	return m.Op(vector.Xor, y, m.Op(vector.And, sign, m.signBit()))
+	return m.Op(vector.Xor, y, m.Op(vector.And, m.Shift(rounded, topBit-1), m.signBit()))
 }

@@ -33,6 +33,11 @@ func (m *machine) LoadWord(a vector.Addr) vector.Int {
 	return m.define("MOVD "+mem(a)+", R?", int(a.Base))
 }
 
+func (m *machine) MulByElement(dst, v vector.Reg, a vector.Addr) {
+	m.LoadFactor(dst, a)
+	m.encode(encoding{"fmul v?.T, v?.T, v?.E[0]", 0x4f809000}, dst, v, dst)
+}
+
 func (m *machine) Exchange(low, high, a, b vector.Reg, distance int) {
 	operands := " V?.D2, V?.D2, V?.D2"
 	if distance*m.function.Size == 4 {

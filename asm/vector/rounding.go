@@ -10,6 +10,8 @@ type Rounding interface {
 	JumpIfAll(m Mask, l Label)
 	// LoadWord loads a Go int.
 	LoadWord(a Addr) Int
+	// MulByElement multiplies every lane of v by the element at a.
+	MulByElement(dst, v Reg, a Addr)
 
 	// Exchange cuts a and b into runs of distance lanes, a power of two. It
 	// interleaves the even runs of the two in low, and the odd runs in high:

@@ -58,6 +58,15 @@ func (m *machine) LoadWord(a vector.Addr) vector.Int {
 	return x
 }
 
+func (m *avx2) MulByElement(dst, v vector.Reg, a vector.Addr) {
+	m.Broadcast(dst, a)
+	m.Do(vector.Mul, dst, dst, v)
+}
+
+func (m *avx512) MulByElement(dst, v vector.Reg, a vector.Addr) {
+	m.byType(m.avo.VMULPS_BCST, m.avo.VMULPD_BCST)(m.mem(a), m.vectors[v], m.vectors[dst])
+}
+
 func (m *avx2) Exchange(low, high, a, b vector.Reg, distance int) {
 	const oddLanes = operand.U8(0b10101010)
 	lo, hi, x, y := m.vectors[low], m.vectors[high], m.vectors[a], m.vectors[b]

@@ -28,7 +28,8 @@ const (
 type Copy[T dot.Float] struct {
 	set                *Set[T]
 	dstWidth, srcWidth int
-	rowsPerCall        int
+	rowsPerCall        int  // 0 if even one row is too much for a call
+	oneCall            bool // all the spans are short
 
 	scattered             []move
 	short, long, repeated []Span
@@ -61,7 +62,7 @@ func (s *Set[T]) NewCopy(spans []Span, dstWidth, srcWidth int) *Copy[T] {
 		}
 		work = min(work, maxElements+1)
 	}
-	c.rowsPerCall = maxElements / work
+	c.rowsPerCall, c.oneCall = maxElements/work, len(c.short) > 0 && len(c.short) == len(spans)
 	return c
 }
 
@@ -71,6 +72,11 @@ func (c *Copy[T]) Run(dst, src []T, rows int) {
 	srcStride := c.srcWidth
 	if len(src) == c.srcWidth {
 		srcStride = 0
+	}
+	if c.oneCall && rows > 0 && rows <= c.rowsPerCall {
+		c.set.copySpans(&dst[:rows*c.dstWidth][0], &src[:(rows-1)*srcStride+c.srcWidth][0], (*T)(unsafe.Pointer(&c.short[0])),
+			len(c.short), rows, c.dstWidth, srcStride)
+		return
 	}
 	for rows > 0 {
 		count := min(rows, max(c.rowsPerCall, 1))
@@ -110,25 +116,41 @@ func (c *Copy[T]) runBlock(dst, src []T, rows, srcStride int) {
 	}
 }
 
-// scatter reads each move once for four rows. NewCopy has checked the columns.
+// copyRows copies the start of each row in one call.
+func (s *Set[T]) copyRows(dst, src []T, width, rows, dstStride, srcStride int) {
+	span := Span{Length: width}
+	s.copySpans(&dst[0], &src[0], &onStack(unsafe.Slice((*T)(unsafe.Pointer(&span)), 1))[0], 1, rows, dstStride, srcStride)
+}
+
 func (c *Copy[T]) scatter(dst, src []T, rows, srcStride int) {
-	size := uintptr(sizeOf[T]())
-	down, srcDown := uintptr(c.dstWidth)*size, uintptr(srcStride)*size
-	r := 0
+	r, size := 0, sizeOf[T]()
 	for ; r+4 <= rows; r += 4 {
-		dstRow, srcRow := unsafe.Pointer(&dst[r*c.dstWidth]), unsafe.Pointer(&src[r*srcStride])
-		for _, m := range c.scattered {
-			to, from := unsafe.Add(dstRow, uintptr(m.to)*size), unsafe.Add(srcRow, uintptr(m.from)*size)
-			*(*T)(to) = *(*T)(from)
-			*(*T)(unsafe.Add(to, down)) = *(*T)(unsafe.Add(from, srcDown))
-			*(*T)(unsafe.Add(to, 2*down)) = *(*T)(unsafe.Add(from, 2*srcDown))
-			*(*T)(unsafe.Add(to, 3*down)) = *(*T)(unsafe.Add(from, 3*srcDown))
-		}
+		scatterFour(&dst[r*c.dstWidth], &src[r*srcStride], c.scattered, c.dstWidth*size, srcStride*size)
 	}
 	for ; r < rows; r++ {
-		to, from := dst[r*c.dstWidth:], src[r*srcStride:]
-		for _, m := range c.scattered {
-			to[m.to] = from[m.from]
-		}
+		scatterOne(&dst[r*c.dstWidth], &src[r*srcStride], c.scattered)
 	}
 }
+
+// scatterOne and scatterFour trust the moves, which NewCopy has checked. Inlined, they would run out of registers.
+//
+//go:noinline
+func scatterOne[T dot.Float](dst, src *T, moves []move) {
+	for _, m := range moves {
+		*bytesOn(dst, int(m.to)*sizeOf[T]()) = *bytesOn(src, int(m.from)*sizeOf[T]())
+	}
+}
+
+// scatterFour reads each move once for four rows, which are the given bytes apart.
+//
+//go:noinline
+func scatterFour[T dot.Float](dst, src *T, moves []move, dstBytes, srcBytes int) {
+	for _, m := range moves {
+		to, from := bytesOn(dst, int(m.to)*sizeOf[T]()), bytesOn(src, int(m.from)*sizeOf[T]())
+		*to, *bytesOn(to, dstBytes) = *from, *bytesOn(from, srcBytes)
+		to, from = bytesOn(to, 2*dstBytes), bytesOn(from, 2*srcBytes)
+		*to, *bytesOn(to, dstBytes) = *from, *bytesOn(from, srcBytes)
+	}
+}
+
+func bytesOn[T dot.Float](p *T, n int) *T { return (*T)(unsafe.Add(unsafe.Pointer(p), n)) }

@@ -1,10 +1,6 @@
 package kernel
 
-import (
-	"unsafe"
-
-	"github.com/fastforward/fastforward/dot"
-)
+import "github.com/fastforward/fastforward/dot"
 
 // A stripKernel multiplies rows of a by a strip of one or two vectors' width in
 // b. It reads the last vector of b whole, and writes lastLanes of it. If resume
@@ -102,8 +98,6 @@ func (s *Set[T]) strip(b []T, p matMulShape, column, width, from, depth int, w *
 		return &memory[0], stride
 	}
 	clear(memory[:depth*stride]) // what is left there may be subnormal, and so slow
-	span := Span{Length: width}
-	spans := onStack(unsafe.Slice((*T)(unsafe.Pointer(&span)), 1))
-	s.copySpans(&memory[0], &b[from*p.n+column], &spans[0], 1, depth, stride, p.n)
+	s.copyRows(memory, b[from*p.n+column:], width, depth, stride, p.n)
 	return &memory[0], stride
 }

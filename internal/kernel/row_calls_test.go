@@ -19,7 +19,12 @@ func rowJobs(s *Set[float32]) map[string]func() {
 	for i := 0; i < n; i += 128 {
 		manySpans = append(manySpans, Span{From: i, To: i, Length: 128, Repeat: 1})
 	}
+	pairs := s.NewProductSums(make([]int, n/64), make([]int, n/64), 64, 64, 64)
+	down, across := gridStarts(n/64, 8, 16)
+	grid := s.NewProductSums(down, across, 16, n, n)
 	return map[string]func(){
+		"product sums":         func() { pairs.Run(dst[:n/64], x[:64], x[:64], w) },
+		"grid of product sums": func() { grid.Run(dst[:len(down)], x, x, w) },
 		"apply":                func() { s.Apply(ReLU, dst, x, 0, 0) },
 		"sine":                 func() { s.Apply(Sin, dst[:n/8], huge, 0, 0) },
 		"combine":              func() { s.Combine(Add, dst, x, x, x, 8) },
@@ -72,6 +77,8 @@ func countRowCalls(s *Set[float32], see func(elements int)) {
 	s.packed[Softmax] = func(_, _ *float32, _, rows, _, lanes int) int { see(rows * lanes); return 0 }
 	s.across[Sum] = func(_, _ *float32, columns, group, _, _ int, _ float32) { see((columns + 15) / 16 * group) }
 	s.sumShortRows = func(_, _ *float32, width, rows int, _ float32) { see(width * rows) }
+	s.productSums = func(_, _, _, _ *float32, count, length, _ int) { see(count * length) }
+	s.stripSums = func(_, _, _ *float32, rows, lines, _, _ int) { see(rows * lines * 16) }
 	s.skipUpTo = func(src *float32, n int, bound float32) int { see(n); return k.skipUpTo(src, n, bound) }
 	s.chains = func(_, _, _ *float32, count, depth, _, _, _ int) { see(count * depth) }
 	s.strips[0] = func(_, _, _ *float32, rows, depth, _, _, _, _, _ int) { see(rows * depth) }

@@ -5,7 +5,7 @@ import "github.com/fastforward/fastforward/dot"
 // rowKernels are the kernels of a [Set] that are not part of a dense layer.
 type rowKernels[T dot.Float] struct {
 	functions          [functionCount]func(dst, src *T, n int, a, b T)
-	waves              [2]waveKernel[T] // of which Sin and Cos are made
+	wave               waveKernel[T] // of which Sin and Cos are made
 	operators          [operatorCount]operatorKernel[T]
 	affine, affineReLU affineKernel[T]
 
@@ -14,6 +14,8 @@ type rowKernels[T dot.Float] struct {
 	across       [rowFunctionCount]acrossKernel[T]
 	// sumShortRows is Sum for a multiple of the lanes in rows. It reads a line from each, which has no more than that.
 	sumShortRows func(dst, src *T, width, rows int, a T)
+	productSums  productSumsKernel[T]
+	stripSums    stripSumsKernel[T]
 	// skipUpTo skips elements that are at most the bound. It may stop up to a vector early.
 	skipUpTo func(src *T, n int, bound T) (left int)
 
@@ -27,7 +29,7 @@ type rowKernels[T dot.Float] struct {
 
 // complete gives a SIMD path the kernels that are not assembly alone.
 func (k *rowKernels[T]) complete() {
-	k.functions[Sin], k.functions[Cos] = finishWave(k.waves[0], 0), finishWave(k.waves[1], 1)
+	k.functions[Sin], k.functions[Cos] = finishWave(k.wave, 0), finishWave(k.wave, 1)
 	k.operators[Remainder] = operatorGeneric[T](operatorTwins[Remainder])
 	if sizeOf[T]() == 8 {
 		k.useExactForRough()

@@ -15,6 +15,8 @@ func init() {
 	assembly[dot.AVX2].float32.chains = chainsAVX2Float32
 	assembly[dot.AVX2].float32.strips[0] = strip1AVX2Float32
 	assembly[dot.AVX2].float32.strips[1] = strip2AVX2Float32
+	assembly[dot.AVX2].float32.productSums = productSumsAVX2Float32
+	assembly[dot.AVX2].float32.stripSums = stripSumsAVX2Float32
 	assembly[dot.AVX2].float32.copySpans = copySpansAVX2Float32
 	assembly[dot.AVX2].float32.stretch = stretchAVX2Float32
 	assembly[dot.AVX2].float32.rowFunctions[Softmax] = rowSoftmaxAVX2Float32
@@ -33,6 +35,8 @@ func init() {
 	assembly[dot.AVX2].float64.chains = chainsAVX2Float64
 	assembly[dot.AVX2].float64.strips[0] = strip1AVX2Float64
 	assembly[dot.AVX2].float64.strips[1] = strip2AVX2Float64
+	assembly[dot.AVX2].float64.productSums = productSumsAVX2Float64
+	assembly[dot.AVX2].float64.stripSums = stripSumsAVX2Float64
 	assembly[dot.AVX2].float64.copySpans = copySpansAVX2Float64
 	assembly[dot.AVX2].float64.stretch = stretchAVX2Float64
 	assembly[dot.AVX2].float64.rowFunctions[Softmax] = rowSoftmaxAVX2Float64
@@ -51,6 +55,8 @@ func init() {
 	assembly[dot.AVX512].float32.chains = chainsAVX512Float32
 	assembly[dot.AVX512].float32.strips[0] = strip1AVX512Float32
 	assembly[dot.AVX512].float32.strips[1] = strip2AVX512Float32
+	assembly[dot.AVX512].float32.productSums = productSumsAVX512Float32
+	assembly[dot.AVX512].float32.stripSums = stripSumsAVX512Float32
 	assembly[dot.AVX512].float32.copySpans = copySpansAVX512Float32
 	assembly[dot.AVX512].float32.stretch = stretchAVX512Float32
 	assembly[dot.AVX512].float32.rowFunctions[Softmax] = rowSoftmaxAVX512Float32
@@ -69,6 +75,8 @@ func init() {
 	assembly[dot.AVX512].float64.chains = chainsAVX512Float64
 	assembly[dot.AVX512].float64.strips[0] = strip1AVX512Float64
 	assembly[dot.AVX512].float64.strips[1] = strip2AVX512Float64
+	assembly[dot.AVX512].float64.productSums = productSumsAVX512Float64
+	assembly[dot.AVX512].float64.stripSums = stripSumsAVX512Float64
 	assembly[dot.AVX512].float64.copySpans = copySpansAVX512Float64
 	assembly[dot.AVX512].float64.stretch = stretchAVX512Float64
 	assembly[dot.AVX512].float64.rowFunctions[Softmax] = rowSoftmaxAVX512Float64
@@ -104,6 +112,12 @@ func strip1AVX2Float32(dst, a, b *float32, rows, depth, dstStride, aStride, bStr
 
 //go:noescape
 func strip2AVX2Float32(dst, a, b *float32, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+
+//go:noescape
+func productSumsAVX2Float32(dst, a, b, pairs *float32, count, length, atOnce int)
+
+//go:noescape
+func stripSumsAVX2Float32(dst, a, strip *float32, rows, lines, dstStride, lanes int)
 
 //go:noescape
 func copySpansAVX2Float32(dst, src, spans *float32, count, rows, dstStride, srcStride int)
@@ -160,6 +174,12 @@ func strip1AVX2Float64(dst, a, b *float64, rows, depth, dstStride, aStride, bStr
 func strip2AVX2Float64(dst, a, b *float64, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
 
 //go:noescape
+func productSumsAVX2Float64(dst, a, b, pairs *float64, count, length, atOnce int)
+
+//go:noescape
+func stripSumsAVX2Float64(dst, a, strip *float64, rows, lines, dstStride, lanes int)
+
+//go:noescape
 func copySpansAVX2Float64(dst, src, spans *float64, count, rows, dstStride, srcStride int)
 
 //go:noescape
@@ -214,6 +234,12 @@ func strip1AVX512Float32(dst, a, b *float32, rows, depth, dstStride, aStride, bS
 func strip2AVX512Float32(dst, a, b *float32, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
 
 //go:noescape
+func productSumsAVX512Float32(dst, a, b, pairs *float32, count, length, atOnce int)
+
+//go:noescape
+func stripSumsAVX512Float32(dst, a, strip *float32, rows, lines, dstStride, lanes int)
+
+//go:noescape
 func copySpansAVX512Float32(dst, src, spans *float32, count, rows, dstStride, srcStride int)
 
 //go:noescape
@@ -266,6 +292,12 @@ func strip1AVX512Float64(dst, a, b *float64, rows, depth, dstStride, aStride, bS
 
 //go:noescape
 func strip2AVX512Float64(dst, a, b *float64, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+
+//go:noescape
+func productSumsAVX512Float64(dst, a, b, pairs *float64, count, length, atOnce int)
+
+//go:noescape
+func stripSumsAVX512Float64(dst, a, strip *float64, rows, lines, dstStride, lanes int)
 
 //go:noescape
 func copySpansAVX512Float64(dst, src, spans *float64, count, rows, dstStride, srcStride int)

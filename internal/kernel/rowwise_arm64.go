@@ -15,6 +15,8 @@ func init() {
 	assembly[dot.NEON].float32.chains = chainsNEONFloat32
 	assembly[dot.NEON].float32.strips[0] = strip1NEONFloat32
 	assembly[dot.NEON].float32.strips[1] = strip2NEONFloat32
+	assembly[dot.NEON].float32.productSums = productSumsNEONFloat32
+	assembly[dot.NEON].float32.stripSums = stripSumsNEONFloat32
 	assembly[dot.NEON].float32.copySpans = copySpansNEONFloat32
 	assembly[dot.NEON].float32.stretch = stretchNEONFloat32
 	assembly[dot.NEON].float32.rowFunctions[Softmax] = rowSoftmaxNEONFloat32
@@ -33,6 +35,8 @@ func init() {
 	assembly[dot.NEON].float64.chains = chainsNEONFloat64
 	assembly[dot.NEON].float64.strips[0] = strip1NEONFloat64
 	assembly[dot.NEON].float64.strips[1] = strip2NEONFloat64
+	assembly[dot.NEON].float64.productSums = productSumsNEONFloat64
+	assembly[dot.NEON].float64.stripSums = stripSumsNEONFloat64
 	assembly[dot.NEON].float64.copySpans = copySpansNEONFloat64
 	assembly[dot.NEON].float64.stretch = stretchNEONFloat64
 	assembly[dot.NEON].float64.rowFunctions[Softmax] = rowSoftmaxNEONFloat64
@@ -68,6 +72,12 @@ func strip1NEONFloat32(dst, a, b *float32, rows, depth, dstStride, aStride, bStr
 
 //go:noescape
 func strip2NEONFloat32(dst, a, b *float32, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+
+//go:noescape
+func productSumsNEONFloat32(dst, a, b, pairs *float32, count, length, atOnce int)
+
+//go:noescape
+func stripSumsNEONFloat32(dst, a, strip *float32, rows, lines, dstStride, lanes int)
 
 //go:noescape
 func copySpansNEONFloat32(dst, src, spans *float32, count, rows, dstStride, srcStride int)
@@ -122,6 +132,12 @@ func strip1NEONFloat64(dst, a, b *float64, rows, depth, dstStride, aStride, bStr
 
 //go:noescape
 func strip2NEONFloat64(dst, a, b *float64, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
+
+//go:noescape
+func productSumsNEONFloat64(dst, a, b, pairs *float64, count, length, atOnce int)
+
+//go:noescape
+func stripSumsNEONFloat64(dst, a, strip *float64, rows, lines, dstStride, lanes int)
 
 //go:noescape
 func copySpansNEONFloat64(dst, src, spans *float64, count, rows, dstStride, srcStride int)

@@ -8,15 +8,15 @@ import (
 	"github.com/fastforward/fastforward/dot"
 )
 
-// A waveKernel is Sin or Cos, but copies the elements that are too large for
-// it to reduce. left is 0 if there were none.
-type waveKernel[T dot.Float] func(dst, src *T, n int) (left T)
+// A waveKernel is wave for each element, but copies those that are too large
+// for it to reduce. left is 0 if there were none.
+type waveKernel[T dot.Float] func(dst, src *T, n int, quarterTurns T) (left T)
 
 // finishWave makes a function of a waveKernel. No result is beyond ±1, which
 // tells them from the elements that are left.
 func finishWave[T dot.Float](kernel waveKernel[T], quarterTurns int) func(dst, src *T, n int, a, b T) {
 	return func(dst, src *T, n int, _, _ T) {
-		if kernel(dst, src, n) == 0 {
+		if kernel(dst, src, n, T(quarterTurns)) == 0 {
 			return
 		}
 		out := unsafe.Slice(dst, n)

@@ -1,0 +1,99 @@
+package kernels
+
+import "github.com/fastforward/fastforward/asm/vector"
+
+// productSumKernels returns the parts of kernel.ProductSums.
+func productSumKernels() []Kernel {
+	return []Kernel{{
+		Name: "productSums", Slot: "productSums", Describe: productSums,
+		Params: params([]string{"dst", "a", "b", "pairs"}, []string{"count", "length", "atOnce"}, nil),
+	}, {
+		Name: "stripSums", Slot: "stripSums", Describe: stripSums,
+		Params: params([]string{"dst", "a", "strip"}, []string{"rows", "lines", "dstStride", "lanes"}, nil),
+	}}
+}
+
+// productSums multiplies pairs of runs and sums the rounded products as row.sum
+// does. It takes four pairs at a time, or as many as there are lanes, to share the folds.
+func productSums(b *vector.Builder) {
+	const wordBytes = 8
+	atOnce := min(4, b.Lanes)
+	apart := b.Lanes / atOnce // the lanes between two results of the fold
+	results := laneOrder(b, b.Mul(laneNumbers(b), b.Const(float64(apart))))
+	dst, pairs, four := b.Arg("dst"), b.Arg("pairs"), b.NewTail(b.Arg("atOnce"))
+	b.InSteps(b.Arg("count"), atOnce, func() {
+		var runs []vector.Int
+		for i := range 2 * atOnce {
+			runs = append(runs, b.LoadWord(vector.At(pairs, i*wordBytes)))
+			b.AddInt(runs[i], b.Arg([]string{"a", "b"}[i%2]))
+		}
+		slots := rowSumBytes / b.Bytes
+		partials := zeros(b, atOnce*slots)
+		sweep(b, b.Arg("length"), runs, func(c cursor) {
+			for i := range atOnce {
+				own := partials[i*slots:][:slots]
+				rotate(b, own, b.Add(vector.Of(own[0]), b.Mul(c.read(runs[2*i]), c.read(runs[2*i+1]))))
+			}
+		})
+		var sums []vector.Reg
+		for i := range atOnce {
+			sums = append(sums, b.Reg(foldRegisters(b, partials[i*slots:][:slots])))
+		}
+		if total := foldTogether(b, sums); apart == 1 {
+			b.Store(vector.At(dst, 0), b.Reg(total))
+		} else {
+			b.StoreTail(vector.At(dst, 0), b.Reg(permuted(b, total, results)), four)
+		}
+		b.Advance(dst, atOnce*b.Size)
+		b.Advance(pairs, 2*atOnce*wordBytes)
+	})
+	b.Return()
+}
+
+// stripSums is productSums for each row of a with each column of one vector of
+// a strip. Both are padded with zeros to whole lines of rowSumBytes. A lane holds
+// a column, so there is a register for each partial sum. To fit them, it makes
+// the even ones and then the odd ones, which only the last step of the fold joins.
+func stripSums(b *vector.Builder) {
+	line, stripBytes := rowSumBytes/b.Size, stripVectors*b.Bytes
+	dst, row, strip, used := b.Arg("dst"), b.Arg("a"), b.Arg("strip"), newPart(b, b.Arg("lanes"))
+	var held []vec // the first line of the strip, as far as registers are to spare
+	for k := range min(line, b.Target().Registers-line/2-4) {
+		held = append(held, b.Read(vector.At(strip, k*stripBytes)))
+	}
+	stride, lines := b.ByteArg("dstStride"), b.Arg("lines")
+	rowBytes := b.Copy(lines)
+	b.Scale(rowBytes, rowSumBytes)
+	product := func(x, z vector.Int, k int, held []vec) vector.Reg {
+		result := b.NewReg()
+		if k < len(held) {
+			b.MulByElement(result, b.Reg(held[k]), vector.At(x, k*b.Size))
+		} else {
+			b.MulByElement(result, b.Reg(b.Read(vector.At(z, k*stripBytes))), vector.At(x, k*b.Size))
+		}
+		return result
+	}
+	half := func(first int) vec {
+		var partials []vector.Reg
+		for k := first; k < line; k += 2 {
+			partials = append(partials, product(row, strip, k, held))
+		}
+		b.Unless(lines, vector.Equal, 1, func() {
+			x, z, more := b.Copy(row), b.Copy(strip), b.Address(vector.At(lines, -1))
+			b.Repeat(more, func() {
+				b.Advance(x, rowSumBytes)
+				b.Advance(z, line*stripBytes)
+				for i, partial := range partials {
+					b.Do(vector.Add, partial, partial, product(x, z, first+2*i, nil))
+				}
+			})
+		})
+		return foldRegisters(b, partials)
+	}
+	b.Repeat(b.Arg("rows"), func() {
+		used.store(b.Reg(maths{b}.plusZero(b.Add(half(0), half(1)))), vector.At(dst, 0))
+		b.AddInt(dst, stride)
+		b.AddInt(row, rowBytes)
+	})
+	b.Return()
+}
