@@ -9,6 +9,13 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
+// folds reports whether the node is computed at load. Floats that have been
+// spread over the batch are left to the network, where they stay weights.
+func (c *call) folds(op operator) bool {
+	spread := func(t *tensor) bool { return t != nil && t.elem.IsFloat() && t.hasRows() }
+	return len(c.in) > 0 && op.traits&keepsConstants == 0 && allConstant(c.in...) && !slices.ContainsFunc(c.in, spread)
+}
+
 // fold computes a node whose inputs are all constant. Shape arithmetic and moves
 // give constants by themselves. Anything else is lowered as a model of its own,
 // and run in float64. So each operator is written once, and a folded constant has

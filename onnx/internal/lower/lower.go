@@ -168,7 +168,7 @@ func (l *lowerer) node(n *ir.Node) {
 	}
 	c := l.newCall(n, op)
 	var results []*tensor
-	if len(c.in) > 0 && allConstant(c.in...) && op.traits&keepsConstants == 0 {
+	if c.folds(op) {
 		results = fold(c, op)
 	} else {
 		results = c.run(op)
