@@ -108,3 +108,15 @@ func (b *Builder[T]) acceptsPositions(x, at Value, group int) bool {
 	}
 	return b.Err() == nil
 }
+
+// KeepWinner returns scores in which the first of the largest is where it is in
+// raw. The scores are a function of raw that keeps their order but for rounding,
+// as when two sigmoids have both reached 1. An earlier loser that ties goes to
+// the float just below the winner; if the tie is at 0, the winner goes to the one
+// just above instead, so that no probability is negative. NaN in raw makes all NaN.
+func (b *Builder[T]) KeepWinner(scores, raw Value) Value {
+	if b.acceptsAs(scores, Float) && b.acceptsAs(raw, Float) && scores.width != raw.width {
+		b.Fail(fmt.Errorf("%d scores cannot be ranked by %d", scores.width, raw.width))
+	}
+	return b.add(Node{Kind: KeepWinner, Width: scores.width}, scores, raw)
+}

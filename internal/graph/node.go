@@ -23,6 +23,7 @@ const (
 	TopK                    // Group, K
 	Pick                    // Group
 	Scatter                 // Group, Operator, Accumulate
+	KeepWinner              //
 
 	// Kinds counts the kinds above, which are all that a network's graph holds.
 	Kinds

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -107,5 +108,25 @@ func TestEmptyTextIsAGapWhereItIsACategory(t *testing.T) {
 	inputs := finish(t, b, b.Concat(port, b.Combine(graph.IsEqual, city, city)), 0).Structure().Inputs
 	if !inputs[0].FillsGaps || inputs[1].FillsGaps {
 		t.Errorf("got %+v", inputs)
+	}
+}
+
+func TestKeepWinner(t *testing.T) {
+	b := graph.NewBuilder[float32]()
+	n := finish(t, b, b.KeepWinner(b.Input("scores", graph.Float, 3), b.Input("raw", graph.Float, 3)), 0)
+	const belowOne, tiny = 1 - 0x1p-24, math.SmallestNonzeroFloat32
+	nan := float32(math.NaN())
+	for _, c := range [][3][]float32{
+		{{0.2, 0.7, 0.1}, {-1, 1, -2}, {0.2, 0.7, 0.1}},
+		{{1, 1, 1}, {20, 40, 30}, {belowOne, 1, 1}},
+		{{1, 1, 0}, {20, 20, -200}, {1, 1, 0}},
+		{{0.5, belowOne, 1}, {0, 17, 16.9}, {0.5, belowOne, belowOne}},
+		{{0, 0, 0}, {-300, -400, -200}, {0, 0, tiny}},
+		{{0, 1, 0}, {0, 9, nan}, {nan, nan, nan}},
+		{{nan, 1, 0}, {0, 9, 1}, {nan, 1, 0}},
+	} {
+		if err := testkit.SameBits(run(t, n, slices.Concat(c[0], c[1])...), c[2]); err != nil {
+			t.Errorf("%v by %v: %v", c[0], c[1], err)
+		}
 	}
 }

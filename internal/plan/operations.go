@@ -47,7 +47,7 @@ func widestOperand[T dot.Float](g *graph.Graph[T], n *graph.Node) (width int) {
 var kindNames = map[graph.Kind]string{
 	graph.Dense: "dense", graph.Search: "dense", graph.Affine: "affine", graph.Standardize: "standardize", graph.Select: "select",
 	graph.Gather: "gather", graph.Convert: "convert", graph.Lookup: "lookup", graph.Encode: "encode", graph.MatMul: "matmul",
-	graph.TopK: "top_k", graph.Pick: "pick", graph.Scatter: "scatter",
+	graph.TopK: "top_k", graph.Pick: "pick", graph.Scatter: "scatter", graph.KeepWinner: "keep_winner",
 }
 
 func name(n *graph.Node) string {

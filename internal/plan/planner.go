@@ -133,6 +133,8 @@ func (p *planner[T]) addSteps(i int, dst value) {
 		p.pick(i, dst)
 	case graph.Scatter:
 		p.scatter(i, dst)
+	case graph.KeepWinner:
+		p.keepWinner(n, dst)
 	default:
 		panic("plan: a kind of node has no steps")
 	}

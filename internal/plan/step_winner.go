@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"math"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
+)
+
+func (p *planner[T]) keepWinner(n *graph.Node, dst value) {
+	width, to, scores, raw := n.Width, dst.at, p.allRows(n.Operands[0]).at, p.allRows(n.Operands[1]).at
+	p.add(func(w *Worker[T], _ int) {
+		out, scores, raw := w.places[to], w.places[scores], w.places[raw]
+		for at := 0; at < len(out); at += width {
+			// Nearly always no two scores are equal, and there is nothing to settle.
+			if row := out[at:][:width]; !copyIfClear(row, scores[at:], raw[at:]) {
+				settle(row, raw[at:][:width])
+			}
+		}
+	})
+}
+
+// copyIfClear copies a row of scores, and reports whether they and raw have one
+// winner, the same, and no NaN. Which element wins is too random to branch on.
+func copyIfClear[T dot.Float](dst, scores, raw []T) bool {
+	scores, raw = scores[:len(dst)], raw[:len(dst)]
+	best, bestRaw := scores[0], raw[0]
+	for i, s := range scores {
+		dst[i], best, bestRaw = s, max(best, s), max(bestRaw, raw[i])
+	}
+	var either, both int
+	for i, s := range scores {
+		wins, winsRaw := count(s >= best), count(raw[i] >= bestRaw)
+		either, both = either+(wins|winsRaw), both+(wins&winsRaw)
+	}
+	return either == 1 && both == 1
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func settle[T dot.Float](scores, raw []T) {
+	winner := 0
+	for i, x := range raw {
+		if isNaN(x) {
+			stretch(scores, []T{x})
+			return
+		}
+		if x > raw[winner] {
+			winner = i
+		}
+	}
+	best := scores[winner]
+	for i, s := range scores {
+		switch {
+		case i == winner || !(s >= best):
+		case i > winner:
+			scores[i] = best
+		case best == 0:
+			scores[i], scores[winner] = 0, neighbour(best, math.Inf(1))
+		default:
+			scores[i] = neighbour(best, math.Inf(-1))
+		}
+	}
+}
+
+func neighbour[T dot.Float](x T, towards float64) T {
+	if words[T](graph.Int) == 2 {
+		return T(math.Nextafter32(float32(x), float32(towards)))
+	}
+	return T(math.Nextafter(float64(x), towards))
+}
