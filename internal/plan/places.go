@@ -73,20 +73,25 @@ func (s *scratch[T]) release(offset, words int) {
 	s.free[padded] = append(s.free[padded], offset)
 }
 
-// blockRows returns how many rows go through all the steps together. Small
-// networks keep a block in the level-1 cache. Large ones need tall blocks,
-// because each block reads all the weights again.
-func blockRows[T dot.Float](rowWords int, flops int64) int {
+// blockRows returns how many rows go through all the steps together. A short
+// block keeps its scratch in a nearer cache, but each block reads all the
+// matrices again. So the scratch may be about as large as they are.
+func blockRows[T dot.Float](rowWords int, matrixWords int64) int {
 	const (
-		smallWeights = 256 << 10
-		smallScratch = 24 << 10
-		largeScratch = 4 << 20
+		tileRows, fewTiles, tallest = 6, 48, 264
+
+		smallMatrices = 256 << 10 // stay in the level-2 cache
+		smallScratch  = 24 << 10  // stays in the level-1 cache
+		largeScratch  = 4 << 20
 	)
 	size := int64(unsafe.Sizeof(T(0)))
-	rowBytes := int64(max(rowWords, 1)) * size
-	rows := int64(264)
-	if flops/2*size <= smallWeights {
-		rows = min(max(smallScratch/rowBytes/6*6, 48), rows)
+	rowBytes, matrixBytes := int64(max(rowWords, 1))*size, matrixWords*size
+	scratchBytes, lowest := int64(smallScratch), int64(fewTiles)
+	if matrixBytes > smallMatrices {
+		scratchBytes = matrixBytes
+	} else if matrixBytes == 0 {
+		lowest = tileRows
 	}
+	rows := min(max(scratchBytes/rowBytes/tileRows*tileRows, lowest), tallest)
 	return int(max(min(rows, largeScratch/rowBytes), 1))
 }

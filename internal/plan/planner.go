@@ -27,7 +27,8 @@ type planner[T dot.Float] struct {
 	values   []value // of the nodes so far
 	feeds    []uint8 // see layersFed
 
-	rows, once scratch[T]
+	rows, once  scratch[T]
+	matrixWords int64 // the weights that the layers read for each block
 	// For the node at hand: whether it is computed once, and the places that only it needs.
 	inOnce    bool
 	temporary []value
@@ -38,6 +39,7 @@ func (p *Program[T]) newPlan(sharedInputs []byte) *Plan[T] {
 	pl := &planner[T]{Program: p, plan: new(Plan[T]), uses: g.Uses(), values: make([]value, len(g.Nodes))}
 	pl.findSameRows(sharedInputs)
 	pl.findInlined()
+	pl.findProductSums()
 	for _, in := range g.Inputs {
 		pl.values[in.Node] = pl.callerValue(in.Node, pl.sameRows[in.Node])
 	}
@@ -61,7 +63,7 @@ func (p *Program[T]) newPlan(sharedInputs []byte) *Plan[T] {
 	}
 	plan := pl.plan
 	plan.rowWords, plan.onceWords = pl.rows.size, pl.once.size
-	plan.blockRows = blockRows[T](plan.rowWords, plan.flops)
+	plan.blockRows = blockRows[T](plan.rowWords, pl.matrixWords)
 	plan.places = slices.Clone(plan.places) // without spare capacity
 	return plan
 }

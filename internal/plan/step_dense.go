@@ -19,6 +19,9 @@ type product struct {
 func (p *planner[T]) product(node int) *product {
 	n := &p.Graph.Nodes[node]
 	in, out := p.Graph.LayerShape(n)
+	if !p.inOnce {
+		p.matrixWords += int64(in) * int64(out)
+	}
 	if n.IsInteger() {
 		return &product{in, out, p.layout.integerLayer(n), true, p.layout.bias(n, out), n.Activation == graph.ReLU}
 	}

@@ -67,6 +67,8 @@ func (p *planner[T]) reduce(n *graph.Node, dst value) {
 		f = kernel.Largest
 	}
 	switch {
+	case p.inlined[n.Operands[0]]:
+		p.productSums(n, dst)
 	case n.Type == graph.Int:
 		p.add(func(w *Worker[T], _ int) { reduceInOrder(r, w.ints(to), w.ints(from), group, stride) })
 	case r == graph.ProductOf:
