@@ -67,7 +67,10 @@ func TestSourceNeedsOnlyCheckedExtensions(t *testing.T) {
 			}
 			path, _ := ParsePath(match[1])
 			for _, extension := range strings.Split(match[2], ", ") { // legacy SSE is not allowed either
-				if !slices.Contains(requirements[path].extensions, extension) {
+				// The integer kernels check for these themselves, and have loops without them.
+				optional := path == AVX512 && strings.Contains(name, "Integer") && (extension == "AVX512BW" || extension == "AVX512VNNI")
+				baseline := extension == "MMX+" // prefetching, which every amd64 CPU has
+				if !optional && !baseline && !slices.Contains(requirements[path].extensions, extension) {
 					t.Errorf("%s needs %s, which %v does not check for", name, extension, path)
 				}
 			}
