@@ -1,7 +1,116 @@
 package main
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
 
-type quantizeCommand struct{}
+	"github.com/fastforward/fastforward/bench"
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/onnx"
+)
 
-func (*quantizeCommand) Run(*console) error { return errors.ErrUnsupported }
+type quantizeCommand struct {
+	Model   string `arg:"" help:"An ONNX or safetensors file."`
+	Samples string `arg:"" help:"Typical rows of input: a CSV, TSV or .npy file, or - for standard input."`
+	Output  string `short:"o" required:"" placeholder:"FILE" help:"Write the quantised model to this .onnx file."`
+
+	Tolerance float64  `placeholder:"X" default:"0.001" help:"How far any output may move, as a share of its largest value (default: ${default})."`
+	Select    []string `group:"Model" placeholder:"OUTPUT" help:"Keep only these outputs, in this order."`
+
+	tableFlags
+	stackFlags
+}
+
+func (*quantizeCommand) Help() string {
+	return `Each layer gets int8, int16 or float32: the fastest that keeps the outputs for the samples within the tolerance. A few hundred rows will do.
+
+Examples:
+
+	ffwd quantize model.onnx samples.csv -o small.onnx
+	ffwd quantize model.onnx images.npy -o small.onnx --tolerance 0.02`
+}
+
+func (q *quantizeCommand) Validate() error {
+	if math.IsNaN(q.Tolerance) || q.Tolerance < 0 {
+		return errors.New("--tolerance must be a number from 0 up")
+	}
+	// This also keeps the output from replacing the samples.
+	if q.Output != "" && extension(q.Output) != ".onnx" {
+		return errors.New("--output needs a file name that ends in .onnx")
+	}
+	return nil
+}
+
+func (q *quantizeCommand) Run(c *console) error {
+	source, err := q.open(q.Model)
+	if err != nil {
+		return err
+	}
+	if original, err := os.Stat(q.Model); err == nil && isFile(q.Output, original) {
+		return usageError{errors.New("--output is the model itself, whose exact weights would be lost")}
+	}
+	source.outputs = q.Select
+	model, err := load[float32](source)
+	if err != nil {
+		return err
+	}
+	var report forward.QuantizeReport
+	// The file comes first, so that a bad path does not cost the whole search.
+	err = replaceFile(q.Output, func(file *os.File) (err error) {
+		var quantized *forward.Network[float32]
+		if quantized, report, err = q.quantize(model, c); err != nil {
+			return err
+		}
+		return onnx.Write(file, quantized)
+	})
+	if err != nil {
+		return err
+	}
+	return q.list(report, model).print(c.stdout)
+}
+
+func (q *quantizeCommand) quantize(model *forward.Network[float32], c *console) (*forward.Network[float32], forward.QuantizeReport, error) {
+	in, err := openInput(q.Samples, c)
+	if err != nil {
+		return nil, forward.QuantizeReport{}, err
+	}
+	defer in.close()
+	samples, err := readAll(in, q.tableFlags, model)
+	if err != nil {
+		return nil, forward.QuantizeReport{}, err
+	}
+	if samples.Count == 0 {
+		return nil, forward.QuantizeReport{}, in.named(errors.New("there are no rows to measure on"))
+	}
+	quantized, report, err := forward.Quantize(model, samples.data(), q.Tolerance)
+	return quantized, report, samples.locate(err)
+}
+
+func (q *quantizeCommand) list(r forward.QuantizeReport, model *forward.Network[float32]) *listing {
+	var l listing
+	l.addf("Layer\tIn\tOut\tArithmetic")
+	for i, layer := range r.Layers {
+		arithmetic := "float32"
+		if layer.Quantization != 0 {
+			arithmetic = layer.Quantization.String()
+		}
+		l.addf("%d\t%d\t%d\t%s", i, layer.In, layer.Out, arithmetic)
+	}
+	l.addf("\nLargest error\t%.2g in %d rows, with a tolerance of %g", r.Error, r.Rows, q.Tolerance)
+	if _, isClassifier := model.ScoreField(); isClassifier || r.LabelsChanged > 0 {
+		l.addf("Labels changed\t%d of %d", r.LabelsChanged, r.Rows)
+	}
+	l.addf("\n\tBefore\tAfter\tGain")
+	l.addf("Weights\t%s\t%s\t%s", kilobytes(r.BytesBefore), kilobytes(r.BytesAfter), gain(r.BytesBefore, r.BytesAfter))
+	l.addf("Time per row\t%s\t%s\t%s", bench.FormatTime(float64(r.TimeBefore)), bench.FormatTime(float64(r.TimeAfter)),
+		gain(int64(r.TimeBefore), int64(r.TimeAfter)))
+	return &l
+}
+
+func kilobytes(bytes int64) string { return fmt.Sprintf("%.1f kB", float64(bytes)/1000) }
+
+func gain(before, after int64) string {
+	return bench.FormatRatio(float64(max(before, 1)) / float64(max(after, 1)))
+}
