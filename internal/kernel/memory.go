@@ -29,7 +29,11 @@ func Aligned[T dot.Float](n int) []T {
 // check of a Go function that is neither inlined nor a leaf can be relied on.
 //
 //go:noinline
-func preempt() { nothing() }
+func preempt() {
+	if watchPreempt != nil {
+		watchPreempt()
+	}
+}
 
-//go:noinline
-func nothing() {}
+// watchPreempt is set by tests alone. The call of it keeps preempt from being a leaf.
+var watchPreempt func()
