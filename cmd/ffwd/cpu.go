@@ -7,6 +7,7 @@ import (
 	"github.com/klauspost/cpuid/v2"
 
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/kernel"
 )
 
 type cpuCommand struct{}
@@ -21,9 +22,9 @@ func (cpuCommand) Run(c *console) error {
 		if err := path.Check(); err != nil {
 			l.addf("%v\toff: %v", path, err)
 		} else if path == dot.Paths()[0] {
-			l.addf("%v\tusable, chosen", path)
+			l.addf("%v\tusable, chosen (integer layers: %s)", path, kernel.IntegerKernels(path))
 		} else {
-			l.addf("%v\tusable", path)
+			l.addf("%v\tusable (integer layers: %s)", path, kernel.IntegerKernels(path))
 		}
 	}
 	return l.print(c.stdout)
