@@ -101,7 +101,7 @@ func check[T dot.Float](k *checkCommand, source modelSource, c *console) error {
 			return err
 		}
 		defer in.close()
-		if ch.expected, err = readExpected[T](in, k.tableFlags, ch.model().Signature()); err != nil {
+		if ch.expected, err = readExpected[T](in, k.tableFlags, ch.model()); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -30,6 +32,75 @@ func TestCheckShowsTheWorstPlace(t *testing.T) {
 	got.fails(t, exitFailure, "more than the tolerance")
 	wantText(t, got.stdout, "generic expected FAIL 0.25", "row 1200, column 2 (versicolor)", "instead of 0.25")
 	ffwd(input, "check", iris, "-", expected, "--tolerance=0.3").succeeds(t)
+}
+
+func TestEachOutputHasItsOwnScale(t *testing.T) {
+	model, input := production+"id_returned/model.onnx", "1099511627777,1,0,0,2\n"
+	header, row, _ := strings.Cut(ffwd(input, "run", model).succeeds(t), "\n")
+	_, score, _ := strings.Cut(row, ",")
+	check := func(row string) outcome {
+		return ffwd(input, "check", model, "-", saveText(t, "expected.csv", header+"\n"+row))
+	}
+	check("1099511627777," + score).succeeds(t)
+	for row, worst := range map[string]string{"1099511627777,100": "instead of 100", "1099511627776," + score: "1099511627777 instead of 1099511627776"} {
+		got := check(row)
+		got.fails(t, exitFailure, "more than the tolerance")
+		wantText(t, got.stdout, "generic expected FAIL", worst)
+	}
+}
+
+func TestCheckComparesLabels(t *testing.T) {
+	full := readText(t, irisExpected)
+	labels := strings.Join(firstColumn(full), "\n")
+	for _, expected := range []string{
+		full, strings.Replace(full, "label", "output_label", 1), strings.ReplaceAll(full, ",", ";"),
+		labels, strings.TrimPrefix(labels, "label\n"), strings.Replace(labels, "label", "species", 1),
+	} {
+		wantText(t, ffwd(expected, "check", iris, irisInput, "-").succeeds(t), "generic expected labels ok 0 of 12")
+		got := ffwd(strings.Replace(expected, "\nsetosa", "\nvirginica", 1), "check", iris, irisInput, "-")
+		got.fails(t, exitFailure, "the labels differ")
+		wantText(t, got.stdout, `generic expected labels FAIL 1 of 12 0 row 2: "setosa" instead of "virginica"`)
+	}
+}
+
+func TestLabelsAsPythonWritesThem(t *testing.T) {
+	for _, c := range []struct {
+		got, saved string
+		same       bool
+	}{
+		{"1", "1.0", true}, {"1", "1.000000000000000000e+00", true}, {"1", "True", true}, {"=a", "'=a", true},
+		{"0", "True", false}, {"7", "007", false}, {"1", "1.5", false}, {"a", "A", false},
+	} {
+		if sameLabel(c.got, c.saved) != c.same {
+			t.Errorf("%q and %q: want %t", c.got, c.saved, c.same)
+		}
+	}
+}
+
+func TestCheckShowsTheErrorOfQuantization(t *testing.T) {
+	const width = 256
+	random := rand.New(rand.NewPCG(1, 2))
+	weights := make([]float32, forward.NumWeights(width, width))
+	for i := range weights {
+		weights[i] = float32(random.NormFloat64())
+	}
+	network, err := forward.FromFlat([]int{width, width}, weights, forward.ReLU, forward.ReLU)
+	model := saveNetwork(t, network, err)
+	input := saveText(t, "in.txt", strings.Trim(fmt.Sprint(weights[:width]), "[]"))
+	expected := saveText(t, "out.csv", ffwd("", "run", model, input).succeeds(t))
+
+	wantText(t, ffwd("", "inspect", model, "--quantize=int8").succeeds(t), "dense_int8+relu")
+	wantText(t, ffwd(ffwd("", "run", model, input, "--quantize=int8").succeeds(t), "check", model, input, "-").stdout, "expected FAIL 0.0")
+	args := []string{"check", model, input, expected, "--quantize=int8"}
+	wantText(t, ffwd("", args...).succeeds(t), "float32 - 0.0", "float32 expected ok")
+	got := ffwd("", append(args, "--tolerance=1e-4")...)
+	got.fails(t, exitFailure, "more than the tolerance")
+	wantText(t, got.stdout, "float32 FAIL")
+}
+
+func TestCheckMakesUpIntegersButNotText(t *testing.T) {
+	wantText(t, ffwd("", "check", production+"rec_neumf/model.onnx").succeeds(t), "Rows: 1000")
+	ffwd("", "check", production+"table_basic/model.onnx").fails(t, exitUsage, `"ticket" is text`)
 }
 
 func TestCheckCountsRows(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/table"
 )
 
@@ -17,11 +18,12 @@ type expectation[T dot.Float] struct {
 	onlyLabels bool
 }
 
-func readExpected[T dot.Float](in *input, flags tableFlags, signature forward.Signature) (*expectation[T], error) {
+func readExpected[T dot.Float](in *input, flags tableFlags, model *forward.Network[T]) (*expectation[T], error) {
 	found, err := in.recognize()
 	if err != nil {
 		return nil, err
 	}
+	signature := model.Signature()
 	e := &expectation[T]{results: results[T]{name: "expected"}}
 	opts := flags.options()
 	opts.Columns = nil // those are the input's
@@ -31,7 +33,7 @@ func readExpected[T dot.Float](in *input, flags tableFlags, signature forward.Si
 		opts.Fields[i].FillsGaps = opts.Fields[i].Type == forward.Text
 	}
 	if signature.Classes != nil {
-		e.onlyLabels = seekLabels(&opts, found, signature.Classes)
+		e.onlyLabels = seekLabels(&opts, found, structure(model).Classifier)
 	}
 	source, err := newRowSource[T](found, opts)
 	e.rows = newRows(source, opts)
@@ -39,28 +41,32 @@ func readExpected[T dot.Float](in *input, flags tableFlags, signature forward.Si
 }
 
 // seekLabels changes opts to read a classifier's labels too, if the file has them, or in place of its outputs.
-func seekLabels(opts *table.Options, found contents, classes []string) (onlyLabels bool) {
+func seekLabels(opts *table.Options, found contents, classifier graph.Classifier) (onlyLabels bool) {
 	label := forward.Field{Name: labelColumn, Width: 1, Type: forward.Text}
 	if found.array != nil {
 		shape := found.array.Shape()
 		onlyLabels, label.Type = len(shape) == 1 && !holdsRows(shape, len(opts.Names)), forward.Int
 	} else {
-		cells, named := found.text.FirstRow(*opts, labelColumn)
+		cells, named := found.text.FirstRow(*opts, label.Name)
+		if !named && classifier.LabelName != "" {
+			label.Name = classifier.LabelName
+			cells, named = found.text.FirstRow(*opts, label.Name)
+		}
 		// Without a header, "New York" is one label only because it is a class.
 		isClass := func(class string) bool { return sameLabel(class, strings.Join(cells, " ")) }
-		isLabel := !named && slices.ContainsFunc(classes, isClass)
+		isLabel := !named && slices.ContainsFunc(classifier.Classes, isClass)
 		onlyLabels = len(cells) == 1 && named || len(opts.Names) > 1 && (len(cells) == 1 || isLabel)
 		switch {
 		case onlyLabels && isLabel:
 			opts.Header = table.WithoutHeader
 		case onlyLabels:
 			opts.Header = table.WithHeader
-		case named && !slices.Contains(opts.Names, labelColumn):
-			opts.Keep = []string{labelColumn}
+		case named && !slices.Contains(opts.Names, label.Name):
+			opts.Keep = []string{label.Name}
 		}
 	}
 	if onlyLabels {
-		opts.Fields, opts.Names, opts.Categories = []forward.Field{label}, []string{labelColumn}, classes
+		opts.Fields, opts.Names, opts.Categories = []forward.Field{label}, []string{label.Name}, classifier.Classes
 	}
 	return onlyLabels
 }

@@ -12,6 +12,7 @@ const (
 	irisInput    = "../../examples/iris/input.csv"
 	irisExpected = "../../examples/iris/expected.csv"
 	models       = "../../testdata/models/"
+	production   = "../../testdata/production/"
 	stateDict    = models + "safetensors_named/model.safetensors"
 )
 
@@ -89,6 +90,8 @@ func TestWrongUsage(t *testing.T) {
 		"states its own":        {"run", iris, "--activations=relu"},
 		"with --activations":    {"run", stateDict},
 		"unknown activation":    {"run", stateDict, "--activations=relu,,relu"},
+		"int4":                  {"run", iris, "--quantize=int4"},
+		"--keep needs":          {"run", iris, "--keep=id", "-o", "out.npy"},
 		"--tolerance":           {"check", iris, "--tolerance=nan"},
 		"only one of the files": {"check", iris, "-", "-"},
 	} {
@@ -112,6 +115,7 @@ func TestInspect(t *testing.T) {
 	wantText(t, ffwd("", "inspect", iris).succeeds(t), "float32", "setosa, versicolor, virginica", "X 0 4", "dense+relu 4 16 80")
 	wantText(t, ffwd("", "inspect", models+"safetensors_bfloat16/model.safetensors", "--activations=clip(0,6), linear").succeeds(t),
 		"bfloat16, run in float32", "clip", "total 163")
+	wantText(t, ffwd("", "inspect", production+"table_full/model.onnx").succeeds(t), "age 0 1 float, may be missing", "deck 2 1 int", "port 3 1 text")
 }
 
 func TestNamesFromAModelStayText(t *testing.T) {
