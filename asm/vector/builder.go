@@ -13,6 +13,7 @@ type Builder struct {
 	Lanes  int // elements in a vector
 	Bytes  int // bytes in a vector
 	labels int
+	held   func(bits uint64) Reg // see HoldConstants; gives 0 for any other constant
 }
 
 // Build emits a function whose body is written by describe.
@@ -23,8 +24,8 @@ func Build(m Machine, f Function, describe func(*Builder)) {
 	m.End()
 }
 
-// A Vec is the result of an expression, and never changes. A constant is loaded
-// anew for each use, so it does not tie up a register.
+// A Vec is the result of an expression, and never changes. Unless it is held, a
+// constant is loaded anew for each use, so it does not tie up a register.
 type Vec struct {
 	reg  Reg
 	bits uint64
@@ -59,6 +60,9 @@ func (b *Builder) ByType(float32, float64 float64) float64 {
 func (b *Builder) Reg(v Vec) Reg {
 	if v.reg != 0 {
 		return v.reg
+	}
+	if b.held != nil && b.held(v.bits) != 0 {
+		return b.held(v.bits)
 	}
 	return b.Variable(v)
 }
