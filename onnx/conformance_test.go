@@ -52,9 +52,6 @@ func readFile(t testing.TB, path string) []byte {
 func TestSamples(t *testing.T) {
 	for _, path := range samplePaths(t) {
 		dir := filepath.Dir(path)
-		if strings.Contains(filepath.Base(dir), "int8_") {
-			continue // They have a test of their own.
-		}
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			var s sample
 			must(t, json.Unmarshal(readFile(t, filepath.Join(dir, "case.json")), &s))

@@ -98,11 +98,17 @@ func build[T dot.Float](src *source, opts []forward.Option) (*Model[T], error) {
 
 // describe returns the graph of the named outputs, or of all if there are no names.
 func describe[T dot.Float](src source, outputs []string) (*graph.Graph[T], Precision, error) {
-	if g, savedAs := export.Restore[T](src.Model, src.bytes); g != nil {
-		if outputs == nil {
-			return g, lower.Precision(savedAs), nil
+	if export.HasOutline(src.Model) {
+		whole := src
+		if err := whole.readExternal(src.external); err != nil {
+			return nil, 0, err
 		}
-		return g, lower.Precision(savedAs), g.KeepOutputs(outputs)
+		if g, savedAs := export.Restore[T](whole.Model, whole.bytes); g != nil {
+			if outputs == nil {
+				return g, lower.Precision(savedAs), nil
+			}
+			return g, lower.Precision(savedAs), g.KeepOutputs(outputs)
+		}
 	}
 	// A model that cannot run is refused before its weights are read.
 	var err error

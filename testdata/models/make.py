@@ -296,19 +296,20 @@ def quantised_case(folder, about, model, x, static, opset, **options):
         else:
             quantization.quantize_dynamic(source, path, **options)
     x = x[:ROWS]
-    (got,) = runner(path)(x)
+    got = np.vstack([runner(path)(row)[0] for row in x.split(1)])
 
     # onnxruntime's 8-bit kernels can saturate on some processors, so compare with plain integer
     # arithmetic. The reference evaluator has these operators from opset 19.
     plain = onnx.load(path)
     plain.opset_import[0].version = 19
-    (want,) = ReferenceEvaluator(plain).run(None, {"input": x.numpy()})
+    want = np.vstack([ReferenceEvaluator(plain).run(None, {"input": row.numpy()})[0] for row in x.split(1)])
     assert max_error(got, want) < 0.005 * np.abs(want).max()  # A value near a tie can round either way.
     exact = model.double()(x.double()).detach().numpy()
     assert max_error(got, exact) < 0.15 * np.abs(exact).max()
     save_rows(folder, "input.npy", x.numpy())
     save_rows(folder, "output.npy", got)
-    describe(folder, "torch onnxruntime", about, "later", max_abs_err_vs_float64=max_error(got, exact))
+    describe(folder, "torch onnxruntime", about, "later", atol=0.01 * float(np.abs(got).max()),
+             max_abs_err_vs_float64=max_error(got, exact))
 
 
 # Keras
@@ -652,7 +653,7 @@ def digits_classifier():
 
 @case
 def later_int8_dynamic(folder):
-    quantised_case(folder, "Dynamic int8 quantisation; scales depend on the batch, so all rows are run as one",
+    quantised_case(folder, "Dynamic int8 quantisation; each row is run alone",
                    *digits_classifier(), static=False, opset=17, reduce_range=True)
 
 

@@ -81,7 +81,8 @@ def case(name, model, quantize, optimized=False, **options):
         quantize(source, result if optimized else path, **options)
         if optimized:
             session(result, path)
-    runner = session(path)
+        # From before the optimiser: its QLinearSoftmax truncates 1 / scale, here from 255 to 254.
+        runner = session(result if optimized else path)
     np.save(folder / f"{name}.npy", np.concatenate([runner.run(None, {"x": row[None]})[0] for row in rows]))
 
 

@@ -75,7 +75,10 @@ func (w *writer[T]) label(c graph.Classifier, scores string, t graph.Type) (stri
 	}
 	if c.Multilabel {
 		declared := w.declare(w.labelName, graph.Field{Type: graph.Int, Width: len(c.Classes)})
-		return w.cast(w.op("Greater", scores, w.number(c.Threshold)), ir.Int64), declared
+		if w.float == ir.Float64 { // ONNX Runtime has no Binarizer for it.
+			return w.cast(w.op("Greater", scores, w.number(c.Threshold)), ir.Int64), declared
+		}
+		return w.cast(w.mlNode("Binarizer", []string{scores}, ir.Float("threshold", float32(c.Threshold))), ir.Int64), declared
 	}
 	classes := classTensor(c.Classes)
 	best := w.node("ArgMax", []string{scores}, ir.Int("axis", 1))

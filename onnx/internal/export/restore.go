@@ -12,9 +12,12 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
+// HasOutline reports whether m may have come from [Model].
+func HasOutline(m *ir.Model) bool { return m.Metadata[outlineKey] != "" }
+
 // Restore returns the graph that [Model] made m from, in T, and the type that it
 // was saved in. It returns nil if m is any other model, or must be lowered to
-// suit T. The weights are those that m holds now.
+// suit T. The weights are those that m holds now, and its external data must have been read.
 //
 // The outline is not trusted. It counts only if the graph that it describes is
 // spelled with the very operators and constants of m, so a file computes here

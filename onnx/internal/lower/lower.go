@@ -30,6 +30,7 @@ type lowerer struct {
 	matrices   map[stackedMatrix]*constant
 
 	// What is known about values.
+	quantized   quantizedValues
 	layers      map[graph.Value]layer       // those that can still take a bias
 	learned     map[graph.Value]bool        // whether weights that are trained lead to it
 	negationOf  map[graph.Value]graph.Value // from a condition to its opposite

@@ -80,6 +80,9 @@ type layer struct {
 // dense multiplies each run of x by one matrix, which is In×Out unless it is upright.
 func (l *lowerer) dense(x graph.Value, matrix *tensor, in, out int, upright bool) graph.Value {
 	l.budget.spend(1, stepBytes)
+	if y, ok := l.integerLayer(x, matrix, in, out, upright); ok {
+		return y
+	}
 	rows := in
 	if upright || in == 1 || out == 1 {
 		rows, upright = out, true

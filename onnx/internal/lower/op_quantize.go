@@ -1,5 +1,162 @@
 package lower
 
-// quantizedOperators are keyed like operators: the domain comes first unless it
-// is the standard one, as in "com.microsoft.QGemm".
-var quantizedOperators = map[string]operator{}
+import (
+	"math"
+
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// quantizedOperators follow their definitions, and note what they make of each
+// value, from which [lowerer.integerLayer] does the same in fewer steps.
+// Package upgrade has spelled all other quantised operators in these.
+var quantizedOperators = map[string]operator{
+	"QuantizeLinear":        {lower: quantizeLinear, inputs: arity{2, 3}, traits: keepsConstants},
+	"DequantizeLinear":      {lower: dequantizeLinear, inputs: arity{2, 3}, traits: keepsConstants},
+	"DynamicQuantizeLinear": {lower: dynamicQuantizeLinear, inputs: unary},
+	"MatMulInteger":         {lower: matMulInteger, inputs: arity{2, 4}},
+}
+
+func quantizeLinear(c *call) *tensor {
+	x, g := c.in[0], c.grid()
+	c.int("saturate", 1) // It concerns only the 8-bit floating-point types.
+	if c.int("precision", 0) != 0 {
+		c.elementType("precision", ir.Undefined) // The division is in float32.
+	}
+	elem := ir.Uint8
+	if c.optional(2) != nil {
+		elem = c.in[2].elem
+	}
+	if elem = c.outputType(elem); !elem.IsInteger() || elem.Bits() > 16 {
+		panic(unsupported("quantising to %v is not supported", elem))
+	}
+	limits := rangeOf(elem)
+	switch {
+	case x.isEmpty():
+		return empty(elem, x.shape)
+	case allConstant(x, g.scale, g.zero):
+		return c.quantizedConstant(x, g, elem)
+	case x.isWhole():
+		x = c.convert(x, g.scale.elem)
+	}
+	if scale, zero, ok := g.single(); ok {
+		r := c.rounding(c.held(x, graph.Float).value, scale, interval{limits.lo - zero, limits.hi - zero})
+		steps := c.steps(r)
+		levels := c.by(graph.Add, steps, float64(zero))
+		note(&c.quantized.levels, levels, level{r, steps, zero})
+		return c.computed(elem, x.placement, levels).bounded(limits)
+	}
+	scale, zero := c.broadcastable(g, x)
+	y := c.activate(c.rounded(c.arithmetic(graph.Div, x, scale), ir.Float64, ir.Float32), round)
+	y = c.activate(c.arithmetic(graph.Add, y, zero), limits.clip())
+	return y.typed(elem).bounded(limits)
+}
+
+var round = graph.Named("round")
+
+func (a interval) clip() graph.Activation { return graph.Named("clip", float32(a.lo), float32(a.hi)) }
+
+func dequantizeLinear(c *call) *tensor {
+	x, g := c.in[0], c.grid()
+	elem := c.outputType(g.scale.elem)
+	switch {
+	case !x.elem.IsInteger() || !elem.IsFloat():
+		panic(invalid("it turns integers into floats, not %v into %v", x.elem, elem))
+	case x.isEmpty():
+		return empty(elem, x.shape)
+	case allConstant(x, g.scale, g.zero):
+		return c.dequantizedConstant(x, g, elem)
+	}
+	if scale, zero, ok := g.single(); ok {
+		from, known := c.quantized.levels[x.value]
+		if known = known && from.zero == zero; !known {
+			from.steps = c.by(graph.Sub, c.held(x, graph.Float).value, float64(zero))
+		}
+		y := c.by(graph.Mul, from.steps, scale)
+		if !known || from.scale != scale {
+			// The integers come from elsewhere, and rounding y finds them again.
+			from.rounding = rounding{y, scale, x.bounds.combined(graph.Sub, interval{zero, zero})}
+		}
+		if x.elem.Bits() <= 16 {
+			note(&c.quantized.roundings, y, from.rounding)
+		}
+		return c.computed(elem, x.placement, y)
+	}
+	scale, zero := c.broadcastable(g, x)
+	y := c.arithmetic(graph.Mul, c.arithmetic(graph.Sub, c.convert(x, scale.elem), zero), scale).typed(elem)
+	if d, ok := c.quantized.dynamic[x.value]; ok && g.scale.value == d.scale && g.zero.value == d.zero {
+		note(&c.quantized.dynamicSources, y.value, d.source)
+	}
+	return y
+}
+
+func (c *call) outputType(usual ir.Type) ir.Type {
+	if c.int("output_dtype", 0) == 0 {
+		return usual
+	}
+	return c.elementType("output_dtype", usual)
+}
+
+// dynamicQuantizeLinear takes the range of each row by itself, which is what it gives for a batch of one.
+func dynamicQuantizeLinear(c *call) *tensor {
+	x := c.in[0]
+	checkFloats(x)
+	v, limits, neg := c.row(x, graph.Float), rangeOf(ir.Uint8), graph.Named("neg")
+	reach := func(v graph.Value) graph.Value { return c.apply(graph.ReLU, c.Reduce(graph.Largest, v, v.Width(), 1)) }
+	below := reach(c.apply(neg, v))
+	scale := c.quotient(c.Combine(graph.Add, reach(v), below), c.literal(255))
+	scale = c.Select(scale, scale, c.literal(1))
+	zero := c.apply(limits.clip(), c.apply(round, c.quotient(below, scale)))
+	levels := c.apply(limits.clip(), c.Combine(graph.Add, c.apply(round, c.quotient(v, scale)), zero))
+
+	note(&c.quantized.dynamic, levels, dynamicLevel{v, scale, zero})
+	c.moreResults = []*tensor{c.computed(x.elem, whole(nil), scale), c.computed(ir.Uint8, whole(nil), zero).bounded(limits)}
+	return c.computed(ir.Uint8, x.placement, levels).bounded(limits)
+}
+
+// matMulInteger serves where the integers themselves are wanted. It multiplies
+// floats, in pieces so short that their sums are exact.
+func matMulInteger(c *call) *tensor {
+	const piece = 256 // × 255 × 255 is below 2²⁴
+	centered := func(i int, zeroShape shape) *tensor {
+		t := c.in[i]
+		if !t.elem.IsInteger() || t.elem.Bits() != 8 || t.rank() == 0 {
+			panic(invalid("it takes matrices of 8-bit integers, not %v of shape %v", t.elem, t.shape))
+		}
+		zero := c.optional(i + 2)
+		if t = c.convert(t, ir.Float32); zero == nil {
+			return t
+		}
+		if zero.rank() == 1 && zero.width > 1 {
+			zero = zero.reshaped(append(shape{zero.shape[0]}, zeroShape...))
+		}
+		return c.arithmetic(graph.Sub, t, c.convert(zero, ir.Float32))
+	}
+	a, b := centered(0, shape{one}), centered(1, nil) // A list of zero points is for rows, or for columns.
+	inner := a.length(a.rank() - 1)
+	if other := b.length(max(b.rank()-2, 0)); other != inner {
+		panic(invalid("weights for %d inputs follow %d values", other, inner))
+	}
+	var sum *tensor
+	for start := 0; start < inner || sum == nil; start += piece {
+		count := min(piece, inner-start)
+		part := c.product(c.part(a, a.rank()-1, start, count), c.part(b, max(b.rank()-2, 0), start, count), false, false)
+		part = part.typed(ir.Int32).bounded(interval{-piece * 255 * 255, piece * 255 * 255})
+		if sum != nil {
+			part = c.arithmetic(graph.Add, sum, part)
+		}
+		sum = part
+	}
+	return sum
+}
+
+// quotient returns x / z as a float32 even in a float64 network: near a tie, its last digit decides a whole step.
+func (l *lowerer) quotient(x, z graph.Value) graph.Value {
+	if l.isFloat32() {
+		return l.Combine(graph.Div, x, z)
+	}
+	return l.apply(graph.Named("to_float32"), l.Combine(graph.Div, x, z))
+}
+
+// nearestStep is round(quotient) for constants.
+func nearestStep(x, scale float64) float64 { return math.RoundToEven(float64(float32(x / scale))) }

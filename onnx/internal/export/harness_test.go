@@ -1,0 +1,180 @@
+package export_test
+
+import (
+	"bytes"
+	"flag"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/network"
+	"github.com/fastforward/fastforward/internal/testkit"
+	"github.com/fastforward/fastforward/onnx"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+var folder = flag.String("write", "", "write each saved file and its rows into this folder, for testdata/saved/check.py")
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func compile[T dot.Float](t testing.TB, g *graph.Graph[T]) *forward.Network[T] {
+	t.Helper()
+	settings, err := network.NewSettings[forward.Option](nil)
+	must(t, err)
+	n, err := network.New(g, settings)
+	must(t, err)
+	return (*forward.Network[T])(n)
+}
+
+func save[T dot.Float](t testing.TB, n *forward.Network[T]) []byte {
+	t.Helper()
+	var file bytes.Buffer
+	must(t, onnx.Write(&file, n))
+	return file.Bytes()
+}
+
+func load[T dot.Float](t testing.TB, file []byte, opts ...forward.Option) *forward.Network[T] {
+	t.Helper()
+	m, err := onnx.LoadBytes[T](file, opts...)
+	must(t, err)
+	return m.Network
+}
+
+func decode(t testing.TB, file []byte) *ir.Model {
+	t.Helper()
+	m, err := ir.Decode(bytes.Clone(file))
+	must(t, err)
+	return m
+}
+
+// withoutOutline returns a file that only its operators describe, as to any other runtime.
+func withoutOutline(t testing.TB, file []byte) []byte {
+	m := decode(t, file)
+	m.Metadata = nil
+	return m.Encode()
+}
+
+const rows = 5
+
+// A column holds the rows of one field. Numbers of any type are in floats, unless they are Int.
+type column[T dot.Float] struct {
+	forward.Field
+	floats []T
+	ints   []int64
+	texts  []string
+}
+
+func columns[T dot.Float](fields []forward.Field) (list []column[T], data []forward.Data) {
+	r := rand.New(rand.NewPCG(2, 3))
+	for _, f := range fields {
+		c := column[T]{Field: f}
+		for range rows * f.Width {
+			switch n := r.IntN(4001) - 2000; f.Type {
+			case forward.Text:
+				c.texts = append(c.texts, oneOf(r, words...))
+			case forward.Int:
+				c.ints = append(c.ints, int64(n%7))
+			case forward.Bool:
+				c.floats = append(c.floats, T(n&1))
+			default:
+				c.floats = append(c.floats, T(n)/1000)
+			}
+		}
+		switch list = append(list, c); f.Type {
+		case forward.Text:
+			data = append(data, forward.Strings(f.Name, c.texts))
+		case forward.Int:
+			data = append(data, forward.Ints(f.Name, c.ints))
+		default:
+			data = append(data, forward.Floats(f.Name, c.floats))
+		}
+	}
+	return list, data
+}
+
+// run returns the outputs for rows that depend on the fields alone.
+func run[T dot.Float](t testing.TB, n *forward.Network[T]) []column[T] {
+	t.Helper()
+	_, in := columns[T](n.Signature().Inputs)
+	results, out := columns[T](n.Signature().Outputs)
+	must(t, n.RunFields(out, in))
+	return results
+}
+
+// compare allows floats to differ by tolerance × (1 + their size). With none, it compares bits.
+func compare[T, U dot.Float](t testing.TB, got []column[T], want []column[U], tolerance float64) {
+	t.Helper()
+	if len(got) != len(want) {
+		t.Fatalf("got %d outputs, want %d", len(got), len(want))
+	}
+	for i, w := range want {
+		g := got[i]
+		same := g.Field == w.Field && reflect.DeepEqual(g.ints, w.ints) && reflect.DeepEqual(g.texts, w.texts)
+		for j := 0; same && j < len(w.floats); j++ {
+			a, b := float64(g.floats[j]), float64(w.floats[j])
+			same = math.Float64bits(a) == math.Float64bits(b) || math.IsNaN(a) && math.IsNaN(b) || math.Abs(a-b)/(1+math.Abs(b)) < tolerance
+		}
+		if !same {
+			t.Errorf("got %v, want %v", g, w)
+		}
+	}
+}
+
+// checkRoundTrip checks that n loads back as it is, and returns its file.
+func checkRoundTrip[T dot.Float](t *testing.T, n *forward.Network[T]) []byte {
+	t.Helper()
+	file := save(t, n)
+	writeForCheck(t, n, file)
+	loaded := load[T](t, file)
+	compare(t, run(t, loaded), run(t, n), 0)
+	if got, want := loaded.Signature(), n.Signature(); !reflect.DeepEqual(got, want) {
+		t.Errorf("got signature %v, want %v", got, want)
+	}
+	if got, want := loaded.Operations(), n.Operations(); !reflect.DeepEqual(got, want) {
+		t.Errorf("got operations %v, want %v", got, want)
+	}
+	got, err := loaded.Weights()
+	must(t, err)
+	want, err := n.Weights()
+	must(t, err)
+	must(t, testkit.SameBits(got, want))
+	// The outline holds the names, roles and sharing of the parameters.
+	if !bytes.Equal(save(t, loaded), file) {
+		t.Error("the second file is not the first")
+	}
+	return file
+}
+
+// writeForCheck stores the inputs and the outputs as the initializers of a second file.
+func writeForCheck[T dot.Float](t *testing.T, n *forward.Network[T], file []byte) {
+	if *folder == "" {
+		return
+	}
+	var m ir.Model
+	in, _ := columns[T](n.Signature().Inputs)
+	for _, c := range append(in, run(t, n)...) {
+		dims := []int64{rows, int64(c.Width)}
+		tensor := ir.FloatTensor(ir.Float64, dims, c.floats...)
+		if c.ints != nil {
+			tensor = ir.IntTensor(ir.Int64, dims, c.ints...)
+		} else if c.texts != nil {
+			tensor = &ir.Tensor{Type: ir.String, Dims: dims, Strings: c.texts}
+		}
+		m.Initializers = append(m.Initializers, *tensor)
+	}
+	path := filepath.Join(*folder, strings.ReplaceAll(t.Name(), "/", "."))
+	must(t, os.WriteFile(path+".onnx", file, 0o666))
+	must(t, os.WriteFile(path+".rows", m.Encode(), 0o666))
+}

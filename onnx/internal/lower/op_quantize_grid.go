@@ -1,0 +1,127 @@
+package lower
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// A grid holds the scales and zero points of a quantised tensor: one of each, or
+// one for each position along an axis, or for each block of positions.
+type grid struct {
+	scale, zero *tensor
+	axis, block int
+}
+
+// grid reads the second and third inputs, and checks them against the first.
+func (c *call) grid() grid {
+	x, g := c.in[0], grid{scale: c.in[1], zero: c.optional(2)}
+	axis, block := c.int("axis", 1), c.int("block_size", 0)
+	checkFloats(g.scale)
+	if g.zero == nil {
+		g.zero = intConstant(nil, zero)
+	}
+	checkIntegers(g.zero)
+	if g.scale.isConstant() {
+		if at := g.scale.firstNotFinite(); at >= 0 {
+			panic(g.scale.notFinite(at))
+		}
+	}
+	longest := g.scale
+	if longest.width == 1 {
+		longest = g.zero
+	}
+	switch {
+	case g.scale.hasRows() || g.zero.hasRows():
+		panic(mixesRows)
+	case g.scale.isEmpty() || g.zero.isEmpty() || g.zero.width != 1 && g.zero.width != longest.width:
+		panic(invalid("scales of shape %v and zero points of shape %v do not match", g.scale.shape, g.zero.shape))
+	case longest.width == 1:
+		return g
+	}
+	g.axis = x.shape.axis(axis)
+	length := int64(x.length(g.axis))
+	fits := block == 0 && int64(longest.width) == length
+	if block > 0 {
+		g.block = int(min(block, max(length, 1)))
+		fits = slices.Equal(longest.shape, x.shape.replaced(g.axis, fixed((int(length)+g.block-1)/g.block)))
+	}
+	if !fits {
+		panic(invalid("scales of shape %v do not fit axis %d of shape %v", longest.shape, axis, x.shape))
+	}
+	return g
+}
+
+// single returns the scale and the zero point if they are one positive and one small constant.
+func (g grid) single() (scale float64, zero int64, ok bool) {
+	if !allConstant(g.scale, g.zero) || g.scale.width != 1 || g.zero.width != 1 {
+		return 0, 0, false
+	}
+	scale, zero = g.scale.number(0), g.zero.fixedInteger(0)
+	// Within these bounds, whole steps can be multiplied by the scale and found again.
+	return scale, zero, scale > 0x1p-100 && scale < 0x1p100 && interval{zero, zero}.within(interval{-1 << 16, 1 << 16})
+}
+
+// index returns a function from an element of x, which has no rows, to its scale and zero point.
+// It must be taken modulo their number, which may be 1.
+func (g grid) index(x *tensor) func(element int) int {
+	if g.scale.width == 1 && g.zero.width == 1 {
+		return func(int) int { return 0 }
+	}
+	length, inner := x.length(g.axis), x.shape[g.axis+1:].count()
+	if g.block == 0 {
+		return func(i int) int { return i / inner % length }
+	}
+	blocks := (length + g.block - 1) / g.block
+	return func(i int) int { return (i/inner/length*blocks+i/inner%length/g.block)*inner + i%inner }
+}
+
+// broadcastable returns the scales and zero points as floats that can be combined with x.
+func (l *lowerer) broadcastable(g grid, x *tensor) (scale, zero *tensor) {
+	shaped := func(t *tensor) *tensor {
+		switch t = l.convert(t, g.scale.elem).as(graph.Literal); {
+		case t.width == 1:
+			return t.reshaped(nil)
+		case g.block > 0:
+			return l.take(t, g.axis, walk{x.length(g.axis), func(i int) int { return i / g.block }}, x.shape[g.axis])
+		}
+		return t.reshaped(append(shape{fixed(t.width)}, shape{}.padded(x.rank()-g.axis-1)...))
+	}
+	return shaped(g.scale), shaped(g.zero)
+}
+
+// eachOnGrid calls f for each element of a constant, with its scale and zero point.
+func (l *lowerer) eachOnGrid(x *tensor, g grid, f func(element, scale, zero float64)) {
+	scales, zeros, index := l.numbers(g.scale), l.numbers(g.zero), g.index(x.ownRow())
+	l.budget.spend(x.width, numberBytes)
+	for i := range x.width {
+		at := index(i)
+		f(x.number(i), scales[at%len(scales)], zeros[at%len(zeros)])
+	}
+}
+
+func (l *lowerer) quantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
+	l.checkFinite(x)
+	limits, levels := rangeOf(elem), &constant{name: x.stored.name, initializer: x.stored.initializer, format: ir.Int32}
+	l.eachOnGrid(x, g, func(v, scale, zero float64) {
+		level := nearestStep(v, scale) + zero
+		if math.IsNaN(level) {
+			panic(invalid("%s holds NaN, or has a scale of 0", x.describe()))
+		}
+		levels.data = ir.Int32.AppendInt(levels.data, int64(min(max(level, float64(limits.lo)), float64(limits.hi))))
+	})
+	return &tensor{elem: elem, placement: x.placement, stored: levels}
+}
+
+func (l *lowerer) dequantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
+	floats := &constant{name: x.stored.name, initializer: true, format: elem, data: make([]byte, 0, x.width*elem.Size())}
+	l.eachOnGrid(x, g, func(level, scale, zero float64) {
+		floats.data = elem.AppendFloat(floats.data, float64(float32(level-zero))*scale)
+	})
+	if x.elem.Bits() <= 8 && !x.hasRows() {
+		note(&l.quantized.constants, floats, quantizedConstant{x, g})
+	}
+	return &tensor{elem: elem, placement: x.placement, stored: floats}
+}

@@ -1,0 +1,166 @@
+package lower
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
+)
+
+// quantizedValues is what is known about the results of quantised operators.
+// The zero value is ready for [note].
+type quantizedValues struct {
+	levels         map[graph.Value]level        // the results of QuantizeLinear
+	dynamic        map[graph.Value]dynamicLevel // of DynamicQuantizeLinear
+	roundings      map[graph.Value]rounding     // of DequantizeLinear, after the first
+	dynamicSources map[graph.Value]graph.Value  // and after the second, with what that was given
+	constants      map[*constant]quantizedConstant
+	matrices       map[matrixKey]int // parameters of the graph, or None
+}
+
+func note[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}
+
+// A rounding is round(source / scale), limited to a range of steps.
+type rounding struct {
+	source graph.Value
+	scale  float64
+	limits interval
+}
+
+// A level is the steps of a rounding plus a zero point.
+type level struct {
+	rounding
+	steps graph.Value
+	zero  int64
+}
+
+type dynamicLevel struct{ source, scale, zero graph.Value }
+
+type quantizedConstant struct {
+	levels *tensor
+	grid
+}
+
+type matrixKey struct {
+	*constant
+	in      int
+	upright bool
+}
+
+func (l *lowerer) steps(r rounding) graph.Value {
+	return l.apply(r.limits.clip(), l.apply(round, l.quotient(r.source, l.literal(r.scale))))
+}
+
+// limitedBy returns the values of a after they are clipped to b.
+func (a interval) limitedBy(b interval) interval {
+	return interval{min(max(a.lo, b.lo), b.hi), min(max(a.hi, b.lo), b.hi)}
+}
+
+// rounding returns the rounding of x, from as far back as gives the same steps:
+// a ReLU or a Clip only narrows the limits, and so does an earlier rounding to the same scale.
+func (l *lowerer) rounding(x graph.Value, scale float64, limits interval) rounding {
+	step := func(bound float32) int64 { return int64(min(max(nearestStep(float64(bound), scale), -1<<30), 1<<30)) }
+	for {
+		l.budget.spend(1, numberBytes)
+		n := l.Node(x)
+		earlier, isRounded := l.quantized.roundings[x]
+		switch {
+		case isRounded && earlier.scale == scale:
+			return rounding{earlier.source, scale, earlier.limits.limitedBy(limits)}
+		case n.Kind == graph.Apply && n.Activation == graph.ReLU:
+			limits = interval{0, math.MaxInt64}.limitedBy(limits)
+		case n.Kind == graph.Apply && n.Activation.Function().Kernel == kernel.Clip:
+			lo, hi := n.Activation.Arguments()
+			limits = interval{step(lo), step(hi)}.limitedBy(limits)
+		default:
+			return rounding{x, scale, limits}
+		}
+		x = l.Value(n.Operands[0])
+	}
+}
+
+// scaling returns the floats that x was rounded from, and how a layer of so many inputs can round them itself.
+func (l *lowerer) scaling(x graph.Value, in int) (graph.Value, *kernel.FileScaling) {
+	// A layer takes the range of its own inputs, which must then be the whole row.
+	if source, ok := l.quantized.dynamicSources[x]; ok && source.Width() == in {
+		return source, &kernel.FileScaling{Dynamic: true}
+	}
+	r, ok := l.quantized.roundings[x]
+	if n := l.Node(x); n.Kind == graph.Apply && n.Activation == graph.ReLU {
+		r, ok = l.quantized.roundings[l.Value(n.Operands[0])]
+		r.limits = r.limits.limitedBy(interval{0, math.MaxInt64})
+	}
+	zero := max(-r.limits.lo, 0)
+	if !ok || zero > 255 || r.limits.hi+zero > 255 || float64(float32(r.scale)) != r.scale {
+		return x, nil
+	}
+	return r.source, &kernel.FileScaling{
+		Scale: float32(r.scale), ZeroPoint: uint8(zero), Lowest: uint8(r.limits.lo + zero), Highest: uint8(r.limits.hi + zero),
+	}
+}
+
+// integerLayer is [lowerer.dense] on integers, if both x and the matrix stand for 8-bit ones.
+func (l *lowerer) integerLayer(x graph.Value, matrix *tensor, in, out int, upright bool) (y graph.Value, ok bool) {
+	b, isFloat32 := l.builder.(typedBuilder[float32])
+	stored, isQuantized := l.quantized.constants[matrix.stored]
+	if !isFloat32 || !isQuantized || l.Err() != nil {
+		return y, false
+	}
+	source, scaling := l.scaling(x, in)
+	if scaling == nil {
+		return y, false
+	}
+	l.budget.spend(in*out, 1) // Each layer packs its own copy.
+	key := matrixKey{matrix.stored, in, upright}
+	index, known := l.quantized.matrices[key]
+	if !known {
+		index = graph.None
+		if w := stored.weights(in, out, upright); w != nil {
+			check(w.Check(0, scaling))
+			index = b.Parameter(graph.Parameter[float32]{Name: matrix.stored.name, Rows: out, Columns: in, Integer: w})
+		}
+		note(&l.quantized.matrices, key, index)
+	}
+	if index == graph.None {
+		return y, false
+	}
+	return l.layer(source, graph.Layer{Matrix: index, Bias: graph.None, Scaling: scaling}, out), true
+}
+
+// weights returns the constant as a layer takes it, or nil unless each output has one scale and zero point.
+func (q quantizedConstant) weights(in, out int, upright bool) *kernel.IntegerWeights {
+	var offset int64 // that makes the integers signed
+	if rangeOf(q.levels.elem).hi > math.MaxInt8 {
+		offset = 128
+	}
+	inputStride, outputStride := out, 1
+	if upright {
+		inputStride, outputStride = 1, in
+	}
+	w := &kernel.IntegerWeights{In: in, Out: out, Int8: make([]int8, in*out), Scales: make([]float32, out), ZeroPoints: make([]int8, out)}
+	index := q.index(q.levels)
+	for o := range out {
+		at := index(o * outputStride)
+		scale, zero := q.scale.number(at%q.scale.width), q.zero.fixedInteger(at%q.zero.width)-offset
+		if w.Scales[o], w.ZeroPoints[o] = float32(scale), int8(zero); float64(w.Scales[o]) != scale || int64(w.ZeroPoints[o]) != zero {
+			return nil
+		}
+		for i := range in {
+			element := o*outputStride + i*inputStride
+			if index(element) != at {
+				return nil
+			}
+			w.Int8[o*in+i] = int8(q.levels.fixedInteger(element) - offset)
+		}
+	}
+	if !slices.ContainsFunc(w.ZeroPoints, func(zero int8) bool { return zero != 0 }) {
+		w.ZeroPoints = nil
+	}
+	return w
+}

@@ -1,0 +1,107 @@
+package onnx
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+func TestOldForms(t *testing.T) {
+	ln := math.Log
+	checkComputations(t, []computation{
+		{"softmax over the axes from 1 on", model(9, batch, 2, 2).op("y = Softmax x"), row{0, 0, ln(2), ln(4)}, row{0.125, 0.125, 0.25, 0.5}},
+		{"softmax over the last", model(11, batch, 2, 2).op("y = Softmax x", axis(-1)), row{0, ln(3)}, row{0.25, 0.75}},
+		{"clip", model(7, batch, 3).op("y = Clip x", ir.Float("min", -1), ir.Float("max", 2)), row{-5, 1, 5}, row{-1, 1, 2}},
+		{"clip above", model(10, batch, 2).op("y = Clip x", ir.Float("max", 2)), row{-5, 5}, row{-5, 2}},
+		{"slice", model(9, batch, 4).op("y = Slice x", ir.Ints("starts", 1), ir.Ints("ends", -1), ir.Ints("axes", 1)), row{1, 2, 3, 4}, row{2, 3}},
+		{"pad", model(10, batch, 1).op("y = Pad x", ir.Ints("pads", 0, 1, 0, 2), ir.Float("value", 7)), row{1}, row{7, 1, 7, 7}},
+		{"top", model(9, batch, 3).op("y i = TopK x", ir.Int("k", 2)), row{1, 3, 2}, row{3, 2, 1, 2}},
+		{"split", model(11, batch, 3).op("a b = Split x", axis(1), ir.Ints("split", 2, 1)).returning("b", "a"), row{1, 2, 3}, row{3, 1, 2}},
+		{"axes", model(12, batch, 2).op("a = Unsqueeze x", ir.Ints("axes", 1)).op("b = ReduceSum a", ir.Ints("axes", 2)).
+			op("y = Squeeze b", ir.Ints("axes", 1)), row{1, 2}, row{3}},
+		{"mean", model(17, batch, 2, 2).op("y = ReduceMean x", ir.Ints("axes", 1)), row{1, 2, 5, 8}, row{3, 5}},
+		{"scatter", model(9, 1, 3).tensor(stored("i", ir.Int64, dims{1, 1}, 2)).floats("u", dims{1, 1}, 9).op("y = Scatter x i u", axis(1)),
+			row{1, 2, 3}, row{1, 2, 9}},
+		{"dropout", model(6, batch, 1).op("y = Dropout x", ir.Int("is_test", 1), ir.Float("ratio", 0.5)), row{3}, row{3}},
+		{"statistics for each element", model(7, batch, 1, 2).floats("a", dims{1, 2}, 1, 4).
+			op("y = BatchNormalization x a a a a", ir.Int("spatial", 0), ir.Float("epsilon", 0)), row{3, 8}, row{3, 12}},
+		{"a scale for each group", model(18, batch, 4, 1).vector("s", 1, 10).op("y = GroupNormalization x s s", ir.Int("num_groups", 2), ir.Float("epsilon", 0)),
+			row{1, 3, 9, 5}, row{0, 2, 20, 0}},
+		{"broadcast from an axis", model(6, batch, 2, 2).vector("b", 10, 20).op("y = Add x b", ir.Int("broadcast", 1), axis(1)), row{1, 2, 3, 4}, row{11, 12, 23, 24}},
+		{"broadcast at the end", model(6, batch, 2, 2).vector("b", 10, 20).op("y = Add x b", ir.Int("broadcast", 1)), row{1, 2}, row{11, 22}},
+		{"the first opset", model(1, batch, 2, 1).op("a = Reshape x", ir.Ints("shape", -1, 2)).op("b = Relu a", ir.Ints("consumed_inputs", 0)).
+			op("c = Concat a b").op("y = Cast c", ir.Text("to", "INT32")), row{-1.5, 2.5}, row{-1, 2, 0, 2}},
+		{"affine", model(7, batch, 1).op("y = Affine x", ir.Float("alpha", 2), ir.Float("beta", 3)), row{4}, row{11}},
+		{"scaled tanh", model(7, batch, 1).op("y = ScaledTanh x", ir.Float("alpha", 2), ir.Float("beta", 3)), row{0.25}, row{2 * math.Tanh(0.75)}},
+	})
+	checkRefused(t, model(6, batch, 1).op("y = Dropout x"), "training")
+}
+
+func TestFirstLabelEncoder(t *testing.T) {
+	classes := ir.Attribute{Name: "classes_strings", Kind: ir.KindStrings, Strings: []string{"a", "b"}}
+	s := model(9, batch, 1)
+	s.Inputs[0].Type = ir.String
+	s.op("i = ml.LabelEncoder x", classes, ir.Int("default_int64", 5)).op("y = ml.LabelEncoder i", classes, ir.Text("default_string", "?")).returning("i", "y")
+	got, err := runCells(t, load[float32](t, s), [][]string{{"b"}, {"c"}})
+	if want := []string{"1", "b", "5", "?"}; err != nil || !slices.Equal(slices.Concat(got...), want) {
+		t.Errorf("got %v, %v; want %v", got, err, want)
+	}
+}
+
+// defining adds a function of the standard domain, from a and an optional b to the outputs of body.
+func (s *sketch) defining(name string, body *sketch, defaults ...ir.Attribute) *sketch {
+	f := ir.Function{Name: name, Opsets: body.Opsets, Inputs: []string{"a", "b"}, Defaults: defaults, Nodes: body.Nodes}
+	for _, v := range body.Outputs {
+		f.Outputs = append(f.Outputs, v.Name)
+	}
+	s.Functions = append(s.Functions, f)
+	return s
+}
+
+func argument(name, of string) ir.Attribute {
+	return ir.Attribute{Name: name, Kind: ir.KindFloat, Reference: of}
+}
+
+func TestOwnFunctions(t *testing.T) {
+	leaky := model(20).op("x = LeakyRelu a", argument("alpha", "slope"))
+	calling := func() *sketch { return model(20, batch, 1) }
+	branch := func(name string, s *sketch) ir.Attribute {
+		return ir.Attribute{Name: name, Kind: ir.KindGraph, Graph: &ir.Graph{Nodes: s.Nodes, Outputs: s.Outputs}}
+	}
+	choosing := model(9).op("h = Neg a").op("y = If b",
+		branch("then_branch", model(9).op("r = Clip h", argument("max", "limit"))), branch("else_branch", model(9).op("r = Identity a")))
+	checkComputations(t, []computation{
+		{"arguments and defaults", calling().defining("F", leaky, ir.Float("slope", 0.5)).op("h = F x", ir.Float("slope", 3)).op("y = F h"), row{-2}, row{-3}},
+		{"no argument", calling().defining("F", leaky).op("y = F x"), row{-100}, row{-1}},
+		{"nested", calling().defining("F", leaky).defining("G", model(20).op("x = F a", argument("slope", "outer")).op("y = F x", argument("slope", "outer"))).
+			op("y = G x", ir.Float("outer", 3)), row{-1}, row{-9}},
+		{"omitted input", calling().defining("F", model(20).op("y = Clip a b")).scalar("low", 1).op("y = F x").op("z = F x low").returning("y", "z"), row{-1}, row{-1, 1}},
+		{"returning an input, and twice", calling().defining("F", model(20).op("n = Neg a").returning("a", "n", "n")).op("p q r = F x"), row{2}, row{2, -2, -2}},
+		{"its own opset, in a branch", calling().defining("F", choosing).tensor(stored("yes", ir.Bool, nil, 1)).op("y = F x yes", ir.Float("limit", 4)), row{-9}, row{4}},
+		{"names like the fresh ones", calling().defining("F", model(20).op("h = Neg a").op("y = Add h h")).scalar("h#1", 5).op("z = F x").op("y = Add z h#1"), row{1}, row{3}},
+	})
+}
+
+func TestFunctionLimits(t *testing.T) {
+	doubling := model(20, batch, 1).defining("F0", model(20).op("y = Neg a"))
+	for i := range 28 {
+		doubling.defining(fmt.Sprint("F", i+1), model(20).op(fmt.Sprintf("h = F%d a", i)).op(fmt.Sprintf("y = F%d h", i)))
+	}
+	negating := func() *sketch { return model(20, batch, 1).defining("F", model(20).op("y = Neg a")) }
+	for want, s := range map[string]*sketch{
+		"expands to more than": doubling.op("y = F28 x"),
+		"calls itself":         model(20, batch, 1).defining("F", model(20).op("y = F a")).op("y = F x"),
+		"defined twice":        negating().defining("F", model(20).op("y = Abs a")).op("y = F x"),
+		"has 3 inputs":         negating().op("y = F x x x"),
+		"outside any function": negating().op("y = Elu x", argument("alpha", "a")),
+	} {
+		if testing.Short() && s == doubling {
+			continue
+		}
+		_, err := LoadBytes[float32](s.Encode())
+		checkError(t, err, want)
+	}
+}
