@@ -47,8 +47,7 @@ func (l *lowerer) arithmetic(op graph.Operator, a, b *tensor) *tensor {
 		}
 	}
 	if op != graph.Min && op != graph.Max {
-		l.checkFinite(a)
-		l.checkFinite(b)
+		checkUndamaged(a, b)
 	}
 	if op == graph.Add || op == graph.Mul {
 		a, b = l.meeting(a, b), l.meeting(b, a)

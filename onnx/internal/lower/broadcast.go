@@ -70,7 +70,7 @@ func (l *lowerer) forOneRow(x *tensor, out placement) *tensor {
 	default:
 		panic(mixesRows)
 	}
-	if !x.isConstant() || !x.repeatsEvery(1, x.width) || x.isWhole() && x.stored.integer(0).unknowns == rowNumber {
+	if !x.isConstant() || !x.repeatsEvery(1, x.width) || x.hasRowNumbers() {
 		panic(mixesRows)
 	}
 	return l.elements(x, whole(shape{}.padded(out.rank())), []int{0})

@@ -54,11 +54,9 @@ func (b typedBuilder[T]) literal(v float64) graph.Value { return b.Literal(T(v))
 
 func (b typedBuilder[T]) floats(t *tensor, role graph.Role, rows int) int {
 	values := weights[T](t)
-	if role != graph.Literal {
-		// A float64 that only overflows in T is left for the network to name.
-		if at := slices.IndexFunc(values, func(v T) bool { return !graph.IsFinite(v) }); at >= 0 && !graph.IsFinite(t.number(at)) {
-			panic(t.notFinite(at))
-		}
+	// A float64 that only overflows in T is left for the network to refuse.
+	if role != graph.Literal && slices.ContainsFunc(values, func(v T) bool { return !graph.IsFinite(v) }) {
+		t.checkFinite()
 	}
 	return b.Parameter(graph.Parameter[T]{Name: t.stored.name, Role: role, Rows: rows, Columns: t.width / rows, Floats: values})
 }

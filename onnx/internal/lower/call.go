@@ -43,6 +43,8 @@ func (l *lowerer) plain(t *tensor, traits trait) *tensor {
 		panic(invalid("it takes a tensor, not a sequence"))
 	case t.present != nil && traits&takesPadded == 0:
 		panic(varyingLength)
+	case t.numbering != nil && traits&takesNumbered == 0:
+		panic(usesBatchSize)
 	case t.progression != nil && traits&takesProgression == 0:
 		return l.inRows(t)
 	case traits&takesTransposed == 0:

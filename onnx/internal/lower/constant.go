@@ -1,12 +1,6 @@
 package lower
 
-import (
-	"math"
-	"slices"
-
-	"github.com/fastforward/fastforward/internal/graph"
-	"github.com/fastforward/fastforward/onnx/internal/ir"
-)
+import "github.com/fastforward/fastforward/onnx/internal/ir"
 
 // A constant holds elements that are known at load. Tensors that share one
 // share a parameter of the graph.
@@ -19,6 +13,8 @@ type constant struct {
 	data   []byte
 	ints   []integer
 	texts  []string
+
+	surveyed *survey
 }
 
 func (c *constant) integer(i int) integer {
@@ -191,36 +187,6 @@ func (l *lowerer) integer(t *tensor) integer {
 		panic(invalid("a parameter that must be one integer has shape %v", t.shape))
 	}
 	return l.integers(t)[0]
-}
-
-// firstNotFinite returns the position of an infinity or NaN in a constant, or -1.
-func (t *tensor) firstNotFinite() int {
-	for i := 0; i < t.width && t.stored.format.IsFloat(); i++ {
-		if !graph.IsFinite(t.number(i)) {
-			return i
-		}
-	}
-	return -1
-}
-
-// notFinite is the failure of weights from a training that has diverged.
-func (t *tensor) notFinite(position int) failure {
-	if math.IsNaN(t.number(position)) {
-		return invalid("%s holds NaN", t.describe())
-	}
-	return invalid("%s holds an infinity", t.describe())
-}
-
-// checkFinite keeps a damaged initializer out of arithmetic. A mask of 0 and -∞,
-// as attention adds before a softmax, is not damaged.
-func (l *lowerer) checkFinite(t *tensor) {
-	if !t.isConstant() || !t.stored.initializer || !t.elem.IsFloat() {
-		return
-	}
-	at := t.firstNotFinite()
-	if at >= 0 && slices.ContainsFunc(l.numbers(t), func(v float64) bool { return v != 0 && !math.IsInf(v, -1) }) {
-		panic(t.notFinite(at))
-	}
 }
 
 // fixedInteger is integer for one that cannot depend on the batch size.

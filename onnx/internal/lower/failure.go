@@ -45,3 +45,8 @@ var (
 	mixesRows     = failure{errMixesRows}
 	usesBatchSize = invalid("it computes with the batch size or a row's number: %w", errMixesRows)
 )
+
+// onlyForOneBatch marks the error of a file that declares a batch of any size, but works for one size at most.
+type onlyForOneBatch struct{ error }
+
+func (e onlyForOneBatch) Unwrap() error { return e.error }

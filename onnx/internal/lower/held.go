@@ -92,7 +92,7 @@ func (t *tensor) roleOr(usual graph.Role) graph.Role {
 		return graph.Literal
 	case t.role != graph.Literal:
 		return t.role
-	case t.stored.initializer && t.width > 1 && t.firstNotFinite() < 0:
+	case t.stored.initializer && t.width > 1 && t.isFinite():
 		return usual
 	}
 	return graph.Literal

@@ -83,12 +83,7 @@ func (t *tensor) span() interval {
 	if !t.isConstant() || t.isEmpty() {
 		return t.bounds
 	}
-	span := interval{math.MaxInt64, math.MinInt64}
-	for i := range t.width {
-		n := t.stored.integer(i).n
-		span = span.union(interval{n, n})
-	}
-	return span
+	return t.survey().span
 }
 
 func (t *tensor) bounded(span interval) *tensor {

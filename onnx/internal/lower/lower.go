@@ -4,12 +4,9 @@
 package lower
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
@@ -62,66 +59,6 @@ var precisions = map[ir.Type]modelfile.Precision{
 
 // Precision returns the precision of a floating-point type, and 0 for any other.
 func Precision(t ir.Type) modelfile.Precision { return precisions[t] }
-
-// Model builds the graph of a model that [Select] has returned, with the
-// narrowest rows that no operator mixes. It also returns the widest type in
-// which the file computes. The graph refers to the model's tensors.
-func Model[T dot.Float](m *ir.Model, fileBytes int64) (g *graph.Graph[T], precision modelfile.Precision, err error) {
-	var inputs []input
-	if err := catch(func() { inputs = declaredInputs(&m.Graph) }); err != nil {
-		return nil, 0, err
-	}
-	g, precision, err = withInputs[T](m, inputs, fileBytes)
-	if errors.Is(err, errNeedsFixedBatch) {
-		// What the file gives for one row alone is then all that it defines.
-		if g, precision, again := withInputs[T](m, forBatchOfOne(inputs), fileBytes); again == nil {
-			return g, precision, nil
-		}
-	}
-	return g, precision, err
-}
-
-func withInputs[T dot.Float](m *ir.Model, inputs []input, fileBytes int64) (g *graph.Graph[T], precision modelfile.Precision, err error) {
-	var layouts []layout
-	err = catch(func() { layouts = rowLayouts(inputs) })
-	for _, rows := range layouts {
-		b := newBuilder[T]()
-		l := newLowerer(b, rows, m.Opsets[""], newBudget(fileBytes))
-		err = catch(func() {
-			l.defineInputs(inputs)
-			var err error
-			g, err = b.Finish(l.outputs(m.Outputs, l.graph(&m.Graph)))
-			check(err)
-		})
-		if precision = cmp.Or(l.precision, modelfile.Float32); !errors.Is(err, errMixesRows) {
-			break
-		}
-	}
-	return g, precision, err
-}
-
-func (l *lowerer) defineInputs(inputs []input) {
-	for i, in := range inputs {
-		p := l.inputs[i]
-		if p.isEmpty() {
-			l.define(in.name, empty(in.elem, in.shape))
-			continue
-		}
-		l.define(in.name, l.computed(in.elem, p, l.Input(in.name, fieldType(in.elem), p.width)))
-	}
-}
-
-func fieldType(elem ir.Type) graph.Type {
-	switch {
-	case elem == ir.String:
-		return graph.Text
-	case elem == ir.Bool:
-		return graph.Bool
-	case elem.IsInteger():
-		return graph.Int
-	}
-	return graph.Float
-}
 
 // graph lowers a graph whose inputs are defined, and returns its outputs.
 func (l *lowerer) graph(g *ir.Graph) []*tensor {

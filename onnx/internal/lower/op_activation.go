@@ -15,7 +15,7 @@ func named(name string) operator {
 func formula(f func(c *call, x graph.Value) graph.Value) operator {
 	return function(func(c *call) *tensor {
 		if x := c.in[0]; x.isEmpty() {
-			c.read = math.MaxUint64
+			c.read = math.MaxUint64 // No attribute can matter.
 			return x
 		}
 		return c.each(c.in[0], func(x graph.Value) graph.Value { return f(c, x) })
@@ -66,12 +66,14 @@ func celu(c *call, x graph.Value) graph.Value {
 	return c.Select(c.by(graph.Greater, x, 0), x, c.by(graph.Mul, c.by(graph.Sub, decay, 1), alpha))
 }
 
-func swish(c *call, x graph.Value) graph.Value {
-	alpha := c.float("alpha", 1)
-	if alpha == 1 {
-		return c.apply(graph.Named("silu"), x)
+func swish(usualAlpha float32) func(*call, graph.Value) graph.Value {
+	return func(c *call, x graph.Value) graph.Value {
+		alpha := c.float("alpha", usualAlpha)
+		if alpha == 1 {
+			return c.apply(graph.Named("silu"), x)
+		}
+		return c.Combine(graph.Mul, x, c.apply(graph.Named("sigmoid"), c.by(graph.Mul, x, float64(alpha))))
 	}
-	return c.Combine(graph.Mul, x, c.apply(graph.Named("sigmoid"), c.by(graph.Mul, x, float64(alpha))))
 }
 
 func thresholdedRelu(c *call, x graph.Value) graph.Value {
@@ -105,9 +107,9 @@ func sinh(c *call, x graph.Value) graph.Value {
 func pRelu(c *call) *tensor {
 	x, slope := c.in[0], c.in[1]
 	checkFloats(x, slope)
-	c.checkFinite(slope)
+	checkUndamaged(slope)
 	checkFits(slope.shape, x.shape)
-	if slope.isConstant() && slope.width == 1 && c.fitsFloat32(slope.number(0)) {
+	if slope.isConstant() && slope.width == 1 && slope.isFinite() && c.fitsFloat32(slope.number(0)) {
 		return c.activate(x, graph.Named("leaky_relu", float32(slope.number(0))))
 	}
 	return c.elementwise(x.elem, func(v ...graph.Value) graph.Value {

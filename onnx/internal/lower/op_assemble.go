@@ -65,7 +65,11 @@ func concat(c *call) *tensor {
 	case first.present != nil && axis == 0 && len(c.in) == 2:
 		return c.appendPresent(first, c.in[1])
 	}
-	c.in[0] = c.plain(first, 0)
+	first = c.plain(first, 0)
+	if first.hasRowNumbers() && axis == first.rank()-1 && first.shape[axis] == one && !allConstant(c.in...) {
+		return c.numberedTuples(first, c.in[1:])
+	}
+	c.in[0] = first
 	return c.concat(axis, c.in...)
 }
 

@@ -56,7 +56,7 @@ func (l *lowerer) product(a, b *tensor, transposeA, transposeB bool) *tensor {
 	x, z := labelled(a, []label{row, inner}, transposeA), labelled(b, []label{inner, column}, transposeB)
 	if have, want := x.size(inner), z.size(inner); have != want {
 		if !have.isFixed() || !want.isFixed() {
-			panic(mixesRows)
+			panic(failure{onlyForOneBatch{errMixesRows}})
 		}
 		panic(invalid("weights for %v inputs follow %v values", want, have))
 	}
@@ -104,10 +104,12 @@ func (l *lowerer) layer(x graph.Value, parameters graph.Layer, outputs int) grap
 // is one number, and is not repeated for each step of a row.
 func (l *lowerer) withBias(y, bias *tensor) *tensor {
 	source, isLayer := l.layers[y.value]
-	if !isLayer || y.value.Width() != y.width || !bias.isConstant() || bias.rank() == 0 || y.rank() == 0 || bias.hasRows() ||
-		bias.width != source.outputs || bias.shape[bias.rank()-1] != fixed(bias.width) || y.shape[y.rank()-1] != fixed(bias.width) ||
-		y.view().crossesRows(y.rank()-1) || bias.role != graph.Trained && (bias.role != graph.Literal || !bias.stored.initializer) ||
-		bias.firstNotFinite() >= 0 {
+	if !isLayer || y.value.Width() != y.width || !bias.isConstant() || bias.hasRows() || !bias.isFinite() {
+		return nil
+	}
+	endsWithOutputs := func(t *tensor) bool { return t.rank() > 0 && t.shape[t.rank()-1] == fixed(source.outputs) }
+	isWeight := bias.role == graph.Trained || bias.role == graph.Literal && bias.stored.initializer
+	if !isWeight || bias.width != source.outputs || !endsWithOutputs(bias) || !endsWithOutputs(y) || y.view().crossesRows(y.rank()-1) {
 		return nil
 	}
 	y = y.reshaped(y.shape.padded(bias.rank()))

@@ -78,7 +78,7 @@ func (c *call) translate(keys, values *tensor) *tensor {
 	if found.isEmpty() {
 		return empty(values.elem, found.shape)
 	}
-	return c.lookup(table.as(graph.Fixed), found)
+	return c.lookup(table, found)
 }
 
 func labelEncoder(c *call) *tensor { return c.translate(c.mapping("keys"), c.mapping("values")) }

@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
@@ -9,12 +8,15 @@ import (
 
 func gather(c *call) *tensor {
 	x, axis := c.in[0], c.axis(0)
-	indices := c.plain(c.in[1], takesPadded)
+	indices := c.plain(c.in[1], takesPadded|takesNumbered)
 	checkIntegers(indices)
 	if x.present != nil || indices.present != nil && axis != 0 {
 		panic(varyingLength)
 	}
-	if indices.isConstant() && !indices.isEmpty() && indices.stored.integer(0).unknowns == rowNumber {
+	if indices.numbering != nil {
+		return c.gatherNumbered(c.plain(x, 0), axis, indices)
+	}
+	if indices.hasRowNumbers() {
 		return c.gatherOwn(x, axis, indices)
 	}
 	if x.transposed && indices.rank() == 1 && indices.present == nil {
@@ -54,7 +56,7 @@ func (l *lowerer) gather(x *tensor, axis int, indices *tensor) *tensor {
 		// A table's rows are its first axis.
 		x = x.reshaped(x.shape.merged(axis, axis+1))
 		table := l.transpose(x, []int{1, 0, 2})
-		found := l.lookup(table.as(cmp.Or(x.role, graph.Trained)), indices.reshaped(shape{indices.shape.size()}))
+		found := l.lookup(table, indices.reshaped(shape{indices.shape.size()}))
 		return l.transpose(found, []int{1, 0, 2}).reshaped(out)
 	}
 	x = x.reshaped(x.shape.merged(axis, axis+1))
@@ -88,12 +90,8 @@ func (l *lowerer) lookup(table, ids *tensor) *tensor {
 	if table.isEmpty() {
 		panic(invalid("it looks up ids in an empty table"))
 	}
-	// A table with NaN or an infinity is no weight, unless training has put it there.
-	role, as := table.roleOr(graph.Literal), commonType(table)
-	if !table.stored.initializer && table.firstNotFinite() >= 0 {
-		role = graph.Literal
-	}
-	parameter := l.parameter(table, as, role, int(table.shape[0].n))
+	role := table.tableRole()
+	parameter := l.parameter(table, commonType(table), role, int(table.shape[0].n))
 	out := ids.placement
 	out.shape = append(slices.Clone(out.shape), one)
 	out = out.replaced(ids.rank(), table.shape[1:]...)
@@ -102,6 +100,22 @@ func (l *lowerer) lookup(table, ids *tensor) *tensor {
 		l.learned[found] = true
 	}
 	return l.computed(table.elem, out, found).bounded(table.spanIfWhole())
+}
+
+// tableRole takes initializers for embeddings. A table with an infinity is one of
+// bounds or masks, and NaN is deliberate unless training could have put it there.
+func (t *tensor) tableRole() graph.Role {
+	switch {
+	case !t.elem.IsFloat():
+		return graph.Literal
+	case t.stored.initializer && t.survey().hasNaN:
+		panic(invalid("%s holds NaN", t.describe()))
+	case !t.isFinite():
+		return graph.Literal
+	case t.stored.initializer:
+		return graph.Trained
+	}
+	return graph.Fixed
 }
 
 // linedUp prepares x and positions along one of its axes for Pick or Scatter:

@@ -58,7 +58,7 @@ func imputer(c *call) *tensor {
 		panic(invalid("it has no values to put into %v", x.elem))
 	}
 	checkFits(fill.shape, x.shape)
-	if fill = fill.typed(x.elem); fill.firstNotFinite() < 0 {
+	if fill = fill.typed(x.elem); fill.isFinite() {
 		fill = fill.as(graph.Fixed)
 	}
 	if math.IsNaN(gap.number(0)) {
@@ -93,7 +93,7 @@ func arrayFeatureExtractor(c *call) *tensor {
 		panic(invalid("its input is a scalar"))
 	}
 	x, indices = x.reshaped(x.shape.padded(2)), indices.reshaped(shape{indices.shape.size()})
-	y := c.gather(x.as(graph.Fixed), x.rank()-1, indices)
+	y := c.gather(x, x.rank()-1, indices)
 	if !indices.plays(bestIndex) || !x.isConstant() || x.elem.IsFloat() || x.shape[:x.rank()-1].size() != one {
 		return y
 	}
@@ -147,6 +147,9 @@ func linearRegressor(c *call) *tensor {
 func linearClassifier(c *call) *tensor {
 	c.int("multi_class", 0) // It records how the model was trained.
 	classes := c.classes("classlabels_ints", "classlabels_strings")
+	if intercepts := c.vector("intercepts", ir.KindFloats); classes.width == 2 && intercepts != nil && intercepts.width == 1 {
+		panic(unsupported("ONNX does not define the scores of two classes that share one row of coefficients"))
+	}
 	raw, scores := c.linear(int64(classes.width))
 	c.moreResults = []*tensor{scores}
 	_, position := c.best(raw, 1)

@@ -124,10 +124,9 @@ func batchNorm(c *call) *tensor {
 	checkFloats(parameters...)
 	scale, bias, mean, variance := parameters[0], parameters[1], parameters[2], parameters[3]
 	factors, epsilon := c.numbers(scale), c.epsilon()
-	for i, v := range c.numbers(variance) {
-		if !graph.IsFinite(v) {
-			panic(variance.notFinite(i))
-		}
+	variances := c.numbers(variance)
+	variance.checkFinite()
+	for i, v := range variances {
 		if v+epsilon <= 0 {
 			panic(invalid("%s holds a variance of %g", variance.describe(), v))
 		}

@@ -9,8 +9,7 @@ import (
 
 func pow(c *call) *tensor {
 	base, exponent := c.in[0], c.in[1]
-	c.checkFinite(base)
-	c.checkFinite(exponent)
+	checkUndamaged(base, exponent)
 	uniform := exponent.isConstant() && !exponent.isEmpty() && exponent.repeatsEvery(1, exponent.width)
 	if base.isWhole() {
 		return c.integerPower(base, exponent, uniform)

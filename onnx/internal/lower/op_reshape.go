@@ -44,7 +44,7 @@ func reshape(c *call) *tensor {
 	case out.size() == x.shape.size():
 		return x.reshaped(out)
 	case inferred < 0 && !x.shape.size().isFixed() && out.size().isFixed():
-		panic(invalid("shape %v can become %v only for one size of batch: %w", x.shape, asked, errNeedsFixedBatch))
+		panic(failure{onlyForOneBatch{ir.Unsupported("shape %v can become %v only for one size of batch", x.shape, asked)}})
 	}
 	panic(invalid("shape %v cannot become %v", x.shape, asked))
 }
@@ -56,6 +56,9 @@ func squeeze(c *call) *tensor {
 		return x.reshaped(elementsAt(x.shape, x.longAxes(x.shape.axesFrom(0))))
 	}
 	for _, axis := range axes {
+		if !x.shape[axis].isFixed() {
+			panic(failure{onlyForOneBatch{ir.Unsupported("axis %d of shape %v is of size 1 only for one size of batch", axis, x.shape)}})
+		}
 		if x.shape[axis] != one {
 			panic(invalid("axis %d of shape %v is not of size 1", axis, x.shape))
 		}
@@ -77,6 +80,3 @@ func unsqueeze(c *call) *tensor {
 func (t *tensor) unsqueezed(axis int) *tensor {
 	return t.reshaped(slices.Insert(slices.Clone(t.shape), axis, one))
 }
-
-// errNeedsFixedBatch comes from a file that declares a batch of any size, but was traced for one.
-var errNeedsFixedBatch = ir.Unsupported("export the model with that batch size, or with none in its shapes")

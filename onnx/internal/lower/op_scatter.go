@@ -29,7 +29,7 @@ func scatterElements(c *call) *tensor {
 }
 
 func scatterND(c *call) *tensor {
-	x, updates, mode := c.in[0], c.in[2], c.scatterMode()
+	x, updates, mode := c.plain(c.in[0], 0), c.plain(c.in[2], 0), c.scatterMode()
 	data, at, selected := c.flatIndices(x, c.in[1], 0)
 	if !slices.Equal(selected, updates.shape) {
 		panic(invalid("updates of shape %v do not fill shape %v", updates.shape, selected))

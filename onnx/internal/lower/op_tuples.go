@@ -8,7 +8,7 @@ import (
 )
 
 func gatherND(c *call) *tensor {
-	x, indices, batch := c.in[0], c.in[1], c.int("batch_dims", 0)
+	x, indices, batch := c.plain(c.in[0], 0), c.in[1], c.int("batch_dims", 0)
 	if batch < 0 || batch >= int64(min(x.rank(), indices.rank())) {
 		panic(invalid("batch_dims=%d does not suit shapes %v and %v", batch, x.shape, indices.shape))
 	}
@@ -36,9 +36,14 @@ func (l *lowerer) flatIndices(x, indices *tensor, batch int) (data, at *tensor, 
 	if selected.size() == zero {
 		return x, indices, selected
 	}
-	first := batch
-	if batch == 0 && last > 0 && x.shape[0] == indices.shape[0] && l.countsFirstAxis(l.part(indices, last, 0, 1)) {
+	first, firstColumn := batch, l.part(indices, last, 0, 1)
+	if indices.numbering != nil {
+		firstColumn = indices.numbering.firstColumn
+	}
+	if firstColumn != nil && batch == 0 && last > 0 && x.shape[0] == indices.shape[0] && l.countsFirstAxis(firstColumn) {
 		first = 1
+	} else if indices.numbering != nil {
+		panic(mixesRows)
 	}
 	at = l.broadcast(intConstant(nil, zero), indices.replaced(last, one))
 	for axis := first; axis < end; axis++ {

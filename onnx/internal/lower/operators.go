@@ -36,10 +36,11 @@ const (
 	// The special forms of a tensor that it copes with.
 	takesTransposed
 	takesProgression
+	takesNumbered
 	takesSequence
 	takesPadded
 
-	takesAnything = keepsConstants | takesTransposed | takesProgression | takesSequence | takesPadded
+	takesAnything = keepsConstants | takesTransposed | takesProgression | takesNumbered | takesSequence | takesPadded
 )
 
 const mlDomain = "ai.onnx.ml"
@@ -68,7 +69,7 @@ func init() {
 		"Sigmoid":         named("sigmoid"),
 		"Softplus":        named("softplus"),
 		"Softsign":        named("softsign"),
-		"Swish":           formula(swish),
+		"Swish":           formula(swish(1)),
 		"Tanh":            named("tanh"),
 		"ThresholdedRelu": formula(thresholdedRelu),
 
@@ -89,7 +90,7 @@ func init() {
 		"Sqrt":       named("sqrt"),
 		"Tan":        formula(tan),
 
-		"Add":        infix(arithmetic(graph.Add)),
+		"Add":        infix(add),
 		"BitShift":   infix(bitShift),
 		"BitwiseAnd": infix(bitwiseAnd),
 		"CumSum":     infix(cumSum),
@@ -160,18 +161,18 @@ func init() {
 		"Transpose": {lower: transpose, inputs: unary, traits: takesTransposed},
 		"Trilu":     {lower: trilu, inputs: arity{1, 2}},
 
-		"Gather":          {lower: gather, inputs: pair, traits: takesTransposed | takesProgression | takesPadded},
+		"Gather":          {lower: gather, inputs: pair, traits: takesTransposed | takesProgression | takesNumbered | takesPadded},
 		"GatherElements":  infix(gatherElements),
-		"GatherND":        infix(gatherND),
+		"GatherND":        {lower: gatherND, inputs: pair, traits: takesNumbered},
 		"OneHot":          {lower: oneHot, inputs: triple},
 		"ScatterElements": {lower: scatterElements, inputs: triple},
-		"ScatterND":       {lower: scatterND, inputs: triple},
+		"ScatterND":       {lower: scatterND, inputs: triple, traits: takesNumbered},
 
 		"Constant":        {lower: constantNode},
 		"ConstantOfShape": function(constantOfShape),
 		"EyeLike":         function(eyeLike),
 		"Range":           {lower: rangeOp, inputs: triple},
-		"Shape":           {lower: shapeOf, inputs: unary, traits: takesTransposed | takesProgression},
+		"Shape":           {lower: shapeOf, inputs: unary, traits: takesTransposed | takesProgression | takesNumbered},
 		"Size":            {lower: sizeOf, inputs: unary, traits: takesAnything &^ takesSequence},
 
 		"If":                 {lower: ifOp, inputs: unary, traits: keepsConstants},
@@ -196,6 +197,13 @@ func init() {
 		mlDomain + ".OneHotEncoder":         function(oneHotEncoder),
 		mlDomain + ".Scaler":                function(scaler),
 		mlDomain + ".ZipMap":                function(zipMap),
+
+		runtimeDomain + ".BiasGelu":    withOptionalBias("gelu"),
+		runtimeDomain + ".FastGelu":    withOptionalBias("gelu_tanh"),
+		runtimeDomain + ".FusedGemm":   {lower: fusedGemm, inputs: arity{2, 3}, traits: takesTransposed},
+		runtimeDomain + ".FusedMatMul": {lower: fusedMatMul, inputs: pair, traits: takesTransposed},
+		runtimeDomain + ".Gelu":        named("gelu"),
+		runtimeDomain + ".QuickGelu":   formula(swish(1.702)),
 	}
 	maps.Copy(operators, quantizedOperators)
 }

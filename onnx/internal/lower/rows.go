@@ -3,81 +3,13 @@ package lower
 import (
 	"cmp"
 	"slices"
-
-	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
-
-type input struct {
-	name  string
-	elem  ir.Type
-	shape shape
-}
 
 // A layout is one way to see the inputs as rows.
 type layout struct {
 	batch  shape       // the leading axes, which count rows
 	inputs []placement // of each input
 	widest bool        // no other layout is left to try
-}
-
-func declaredInputs(g *ir.Graph) []input {
-	features := layerWidths(g)
-	var inputs []input
-	for _, v := range g.Inputs {
-		if err := catch(func() { inputs = append(inputs, input{v.Name, v.Type, inputShape(v, features[v.Name])}) }); err != nil {
-			panic(invalid("input %.80q: %w", v.Name, err))
-		}
-	}
-	if len(inputs) == 0 {
-		panic(unsupported("the model has no input"))
-	}
-	return inputs
-}
-
-// layerWidths returns the number of features in each name that a layer reads.
-func layerWidths(g *ir.Graph) map[string]int64 {
-	stored := make(map[string]*ir.Tensor, len(g.Initializers))
-	for i, t := range g.Initializers {
-		stored[t.Name] = &g.Initializers[i]
-	}
-	widths := map[string]int64{}
-	for _, n := range g.Nodes {
-		if n.Op != "MatMul" && n.Op != "Gemm" || len(n.Inputs) < 2 {
-			continue
-		}
-		if w := stored[n.Inputs[1]]; w != nil && len(w.Dims) == 2 {
-			widths[n.Inputs[0]] = w.Dims[0]
-			if (&attributes{list: n.Attributes}).flag("transB", false) {
-				widths[n.Inputs[0]] = w.Dims[1]
-			}
-		}
-	}
-	return widths
-}
-
-// inputShape takes the number of features from a layer if the file leaves it open.
-func inputShape(v ir.ValueInfo, features int64) shape {
-	dims := slices.Clone(v.Dims)
-	switch {
-	case v.Type == ir.Undefined:
-		panic(unsupported("it must be a tensor, not a sequence or a map"))
-	case v.Type.Size() == 0 && v.Type != ir.String:
-		panic(unsupported("it must be a tensor of numbers or text, not of %v", v.Type))
-	case dims == nil && features == 0:
-		panic(unsupported("it has no shape: export the model with the size of every axis but the batch"))
-	case dims == nil:
-		dims = []int64{ir.Dynamic, features}
-	case len(dims) > 1 && dims[len(dims)-1] == ir.Dynamic && features > 0:
-		dims[len(dims)-1] = features
-	}
-	s := fixedShape(dims)
-	for axis, d := range dims {
-		// Some converters write 0 for a batch of any size.
-		if d == ir.Dynamic || d == 0 && axis == 0 && len(dims) > 1 {
-			s[axis] = integer{n: 1, unknowns: 1 << axis}
-		}
-	}
-	return s.checked()
 }
 
 // rowLayouts lists the possible layouts, narrowest rows first.
@@ -182,22 +114,18 @@ func (l *layout) beginsWithBatch(s shape) bool {
 	return len(l.batch) == 1 && len(s) > 0 && s[0] == l.batch[0] && s[0].isFixed() && s[0] != one
 }
 
-// checkNotBatch refuses arithmetic along a batch axis that the file fixes at 1.
-// It would do no harm there, but in the original network it mixes rows.
+// checkNotBatch refuses arithmetic along nothing but a batch axis that the file
+// fixes at 1. It would do no harm there, but only makes sense for several rows.
 func (l *lowerer) checkNotBatch(x *tensor, axes ...int) {
 	batchOfOne := len(l.batch) > 0 && l.batch[0] == one
-	if batchOfOne && l.scope.parent == nil && !x.isConstant() && slices.Contains(axes, 0) && x.shape[0] == one {
+	if batchOfOne && l.scope.parent == nil && !x.isConstant() && slices.Equal(axes, []int{0}) && x.rank() > 1 && x.shape[0] == one {
 		panic(mixesRows)
 	}
 }
 
-// forBatchOfOne fixes the first axis of each input at 1 where it is dynamic.
-func forBatchOfOne(inputs []input) []input {
-	inputs = slices.Clone(inputs)
-	for i, in := range inputs {
-		if len(in.shape) > 0 && !in.shape[0].isFixed() {
-			inputs[i].shape = in.shape.replaced(0, one)
-		}
-	}
-	return inputs
+// oneRow is the layout in which the inputs have no batch.
+func oneRow(inputs []input) layout {
+	l := newLayout(inputs, 0)
+	l.widest = true
+	return l
 }

@@ -28,6 +28,7 @@ type tensor struct {
 	// These are the special forms, which only operators with a trait for them see.
 	transposed  bool // a constant matrix whose elements are still in the order of its transpose
 	progression *progression
+	numbering   *numbering
 	sequence    *sequence
 	present     *tensor // for each position of the first axis, whether it exists
 }

@@ -1,0 +1,45 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// ONNX Runtime writes these operators into a model that it has optimised.
+
+const runtimeDomain = "com.microsoft"
+
+func fusedGemm(c *call) *tensor {
+	name := c.text("activation", "")
+	activation, known := operators[name]
+	if !known || !slices.Contains(fusedActivations, name) {
+		panic(unsupported("activation=%.80q is not supported", name))
+	}
+	inner := &call{lowerer: c.lowerer, attributes: &attributes{}, in: []*tensor{gemm(c)}}
+	for _, parameter := range []string{"alpha", "beta", "gamma"} {
+		if a := c.find("activation_"+parameter, ir.KindFloat); a != nil {
+			inner.list = append(inner.list, ir.Float(parameter, a.Floats[0]))
+		}
+	}
+	y := activation.lower(inner)
+	inner.checkAllRead()
+	return y
+}
+
+var fusedActivations = []string{"Elu", "HardSigmoid", "LeakyRelu", "Relu", "Selu", "Sigmoid", "Softplus", "Softsign", "Tanh", "ThresholdedRelu"}
+
+func fusedMatMul(c *call) *tensor {
+	if c.flag("transBatchA", false) || c.flag("transBatchB", false) {
+		panic(unsupported("transBatchA and transBatchB are not supported"))
+	}
+	return c.scaled(c.product(c.in[0], c.in[1], c.flag("transA", false), c.flag("transB", false)), c.float("alpha", 1))
+}
+
+// withOptionalBias is an activation whose second input is added first.
+func withOptionalBias(name string) operator {
+	return operator{inputs: arity{1, 2}, lower: func(c *call) *tensor {
+		return c.activate(c.adjust(c.in[0], graph.Add, c.optional(1)), graph.Named(name))
+	}}
+}

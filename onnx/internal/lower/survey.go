@@ -1,0 +1,57 @@
+package lower
+
+import (
+	"math"
+
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// A survey is what one pass over a constant has found. It is kept, since any number of nodes may ask.
+type survey struct {
+	hasNaN, hasInfinity bool
+	isMask              bool // all its floats are 0 or -∞, as attention adds them before a softmax
+	span                interval
+}
+
+func (t *tensor) survey() *survey {
+	c := t.stored
+	if c.surveyed != nil {
+		return c.surveyed
+	}
+	s := &survey{isMask: true, span: interval{math.MaxInt64, math.MinInt64}}
+	for i := range t.width {
+		switch {
+		case c.format.IsFloat():
+			v := c.format.Float(c.data, i)
+			s.hasNaN, s.hasInfinity = s.hasNaN || math.IsNaN(v), s.hasInfinity || math.IsInf(v, 0)
+			s.isMask = s.isMask && (v == 0 || math.IsInf(v, -1))
+		case c.format != ir.String:
+			n := c.integer(i).n
+			s.span = s.span.union(interval{n, n})
+		}
+	}
+	c.surveyed = s
+	return s
+}
+
+// isFinite reports whether a constant has neither NaN nor an infinity.
+func (t *tensor) isFinite() bool { return !t.survey().hasNaN && !t.survey().hasInfinity }
+
+// checkFinite refuses the weights of a training that has diverged.
+func (t *tensor) checkFinite() {
+	switch s := t.survey(); {
+	case s.hasNaN:
+		panic(invalid("%s holds NaN", t.describe()))
+	case s.hasInfinity:
+		panic(invalid("%s holds an infinity", t.describe()))
+	}
+}
+
+// checkUndamaged is checkFinite for any operand of arithmetic. Only an initializer can be damaged.
+func checkUndamaged(operands ...*tensor) {
+	for _, t := range operands {
+		if t.isConstant() && t.stored.initializer && !t.survey().isMask {
+			t.checkFinite()
+		}
+	}
+}
