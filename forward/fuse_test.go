@@ -259,3 +259,13 @@ func TestFusionKeepsSumsThatCancel(t *testing.T) {
 		wantSameBits(t, "shifted", after([]float32{-1}, Add, 1e-8, 1, 0), []float32{1e-8})
 	}
 }
+
+func TestGathersBecomeOneCopy(t *testing.T) {
+	n := networkOf(t, 4, dot.Generic, func(g *Graph[float32], x Value) Value {
+		inner := g.Concat(g.Slice(x, 2, 4), g.Constant(8, 9), g.Gather(x, []int{1, 0}))
+		return g.Concat(g.Gather(inner, []int{1, 2, 3, 4, 0}), x)
+	})
+	if wantSameBits(t, "copy", outputOf(t, n, []float32{0, 1, 2, 3}), []float32{3, 8, 9, 1, 2, 0, 1, 2, 3}); len(n.Operations()) != 1 {
+		t.Errorf("got %v", n.Operations())
+	}
+}

@@ -2,6 +2,7 @@ package forward
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/fastforward/fastforward/internal/race"
@@ -28,7 +29,7 @@ func TestSearch(t *testing.T) {
 				scores = g.Combine(Min, scores, g.Constant(2))
 			}
 			n, err := g.Build(g.Concat(g.TopK(scores, k)), WithPath(testkit.Paths(t)[0]), WithThreads(threads), WithQuantization(q))
-			if err != nil || (len(n.Operations()) == 6) != stored {
+			if err != nil || strings.HasSuffix(n.Operations()[0].Name, "+top_k") == stored {
 				t.Fatal(err, n.Operations())
 			}
 			return n

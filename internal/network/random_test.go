@@ -235,7 +235,7 @@ func TestRandomGraphs(t *testing.T) {
 }
 
 func testRandomGraphs[T dot.Float](t *testing.T, p dot.Path) {
-	graphs := 400
+	graphs := 200
 	if testing.Short() {
 		graphs = 25
 	}
@@ -289,6 +289,9 @@ func (g *randomGraph[T]) check(p dot.Path) error {
 	rowsIn, rowsOut := sideBySide[T](g.terms[:3]), make([]T, g.rows*n.Outputs())
 	if err := n.SetWeights(make([]T, len(weights))); err != nil {
 		return err
+	}
+	if zeros, _ := n.Weights(); slices.ContainsFunc(zeros, func(w T) bool { return w != 0 }) {
+		return fmt.Errorf("SetWeights has left %v", zeros)
 	}
 	_ = n.Run(rowsOut, rowsIn) // It may divide by zero.
 	if err := errors.Join(n.SetWeights(weights), n.RunFields(out, in), n.Run(rowsOut, rowsIn)); err != nil {

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"unsafe"
+
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
 )
@@ -14,7 +16,7 @@ func (w *Worker[T]) text(reference int64) string {
 		return w.call.Program.Graph.Texts[reference]
 	}
 	field, index := ^reference>>textIndexBits, int(^reference&(1<<textIndexBits-1))
-	return elements[string](window{Column: &w.call.In[field], rows: 1, width: index + 1})[index]
+	return unsafe.Slice((*string)(w.call.In[field].First), index+1)[index]
 }
 
 // read fills the place of an input from the caller's window.

@@ -8,7 +8,8 @@ import (
 	"github.com/fastforward/fastforward/internal/graph"
 )
 
-// categories finds the position of a value in a list. A number's key is its bits.
+// categories finds the position of a value in a list. The maps count from 1, so
+// that a miss is 0. A float's key is its bits.
 type categories[T dot.Float] struct {
 	texts   map[string]T
 	numbers map[int64]T
@@ -18,13 +19,13 @@ func newCategories[T dot.Float](g *graph.Graph[T], p *graph.Parameter[T]) *categ
 	c := &categories[T]{texts: map[string]T{}, numbers: map[int64]T{}}
 	// Backwards, so that the first of equal categories stays.
 	for i, x := range slices.Backward(p.Floats) {
-		c.numbers[floatKey(x)] = T(i)
+		c.numbers[floatKey(x)] = T(i + 1)
 	}
 	for i, x := range slices.Backward(p.Ints) {
 		if p.Type == graph.Text {
-			c.texts[g.Texts[x]] = T(i)
+			c.texts[g.Texts[x]] = T(i + 1)
 		} else {
-			c.numbers[x] = T(i)
+			c.numbers[x] = T(i + 1)
 		}
 	}
 	return c
@@ -40,31 +41,40 @@ func floatKey[T dot.Float](x T) int64 {
 
 func (p *planner[T]) encode(node int, dst value) {
 	n := &p.Graph.Nodes[node]
-	c, src, strict := p.tables[n.Parameter], p.allRows(n.Operands[0]), n.Strict
+	c, src := p.tables[n.Parameter], p.allRows(n.Operands[0])
 	p.add(func(w *Worker[T], _ int) {
-		out := w.places[dst.at]
-		for i := range out {
-			f := Fault{Problem: UnknownCategory, Node: node}
-			var known bool
-			switch src.kind {
-			case graph.Text:
-				f.Text, f.IsText = w.text(w.ints(src.at)[i]), true
-				out[i], known = c.texts[f.Text]
-			case graph.Int:
-				f.Integer, f.IsInteger = w.ints(src.at)[i], true
-				out[i], known = c.numbers[f.Integer]
-			default:
-				f.Value = float64(w.places[src.at][i])
-				out[i], known = c.numbers[floatKey(f.Value)]
+		switch out := w.places[dst.at]; src.kind {
+		case graph.Text:
+			for i, reference := range w.ints(src.at) {
+				out[i] = c.texts[w.text(reference)] - 1
 			}
-			if known {
-				continue
+		case graph.Int:
+			for i, x := range w.ints(src.at) {
+				out[i] = c.numbers[x] - 1
 			}
-			if out[i] = -1; strict {
-				f.Row, f.Column = i/dst.width, i%dst.width
-				w.fail(f)
-				return
+		default:
+			for i, x := range w.places[src.at] {
+				out[i] = c.numbers[floatKey(x)] - 1
 			}
 		}
 	})
+	if n.Strict {
+		p.add(func(w *Worker[T], _ int) {
+			if i := slices.Index(w.places[dst.at], -1); i >= 0 {
+				w.failOnCategory(Fault{Problem: UnknownCategory, Node: node, Row: i / dst.width, Column: i % dst.width}, src, i)
+			}
+		})
+	}
+}
+
+func (w *Worker[T]) failOnCategory(f Fault, src value, i int) {
+	switch src.kind {
+	case graph.Text:
+		f.Text, f.IsText = w.text(w.ints(src.at)[i]), true
+	case graph.Int:
+		f = withValue(f, w.ints(src.at)[i])
+	default:
+		f = withValue(f, w.places[src.at][i])
+	}
+	w.fail(f)
 }
