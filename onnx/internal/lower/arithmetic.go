@@ -94,6 +94,10 @@ func (l *lowerer) integerArithmetic(op graph.Operator, a, b *tensor) *tensor {
 	if allConstant(a, b) {
 		return l.eachInteger(a.elem, func(v ...integer) integer { return combineIntegers(op, a.elem, v[0], v[1]) }, a, b)
 	}
+	// Exporters spell "zeros like x" as x × 0, after a cast that must not fail on NaN.
+	if op == graph.Mul && (a.isZero() || b.isZero()) {
+		return l.broadcast(scalarLike(a, 0), l.place(commonShape(a, b), a, b))
+	}
 	orders, divides := op == graph.Min || op == graph.Max, op == graph.Div || op == graph.Mod || op == graph.Remainder
 	if a.mayExceedInt64() || b.mayExceedInt64() {
 		if divides {

@@ -35,6 +35,7 @@ type builder interface {
 	Lookup(table int, ids graph.Value) graph.Value
 	Encode(categories int, x graph.Value, strict bool) graph.Value
 	TopK(x graph.Value, group, k int) graph.Value
+	KeepWinner(scores, raw graph.Value) graph.Value
 	Pick(x, at graph.Value, group int) graph.Value
 	Scatter(x, at, updates graph.Value, group int) graph.Value
 	ScatterWith(op graph.Operator, x, at, updates graph.Value, group int) graph.Value

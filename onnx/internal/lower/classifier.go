@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -64,6 +65,12 @@ func (l *lowerer) classNames(t *tensor) []string {
 	return names
 }
 
+// keepsOrder notes that y is in the same order of size as x, except that rounding may have made neighbours equal.
+func (l *lowerer) keepsOrder(y, x graph.Value) { l.rankedLike[y] = l.firstRanked(x) }
+
+// firstRanked is the same for values whose elements are known to be in the same order.
+func (l *lowerer) firstRanked(v graph.Value) graph.Value { return cmp.Or(l.rankedLike[v], v) }
+
 // takeLabel finds out how a classifier labels a row, and returns the outputs
 // that are not its label. These always include the scores.
 func (l *lowerer) takeLabel(outputs []output) ([]output, graph.Classifier) {
@@ -118,7 +125,7 @@ func (l *lowerer) withScores(outputs []output, label output) ([]output, int) {
 		i, outputs = len(outputs), append(outputs, output{label.name, scores})
 	}
 	if outputs[i].value != p.scores.value {
-		outputs[i].tensor = l.keepWinner(outputs[i].tensor, p.position)
+		outputs[i].tensor = l.with(outputs[i].tensor, l.KeepWinner(l.row(outputs[i].tensor, graph.Float), l.row(p.scores, graph.Float)))
 	}
 	for _, out := range outputs[:i] {
 		if outputs[i].name == label.name && out.elem.IsFloat() && out.width == p.scores.width {

@@ -9,7 +9,7 @@ type constant struct {
 	initializer bool // it is one, or is derived from one
 
 	// The elements are in one of data, ints and texts.
-	format ir.Type // of data, which a Cast may have widened in name only
+	format ir.Type // of the elements, which a Cast may have changed in name only
 	data   []byte
 	ints   []integer
 	texts  []string

@@ -137,7 +137,7 @@ func (l *lowerer) multiply(x, z *tensor, upright bool) *tensor {
 	out, dims := x.replaced(2, columns), x.view().dims
 	stack, p := int(dims[0].n), graph.Product{M: int(dims[1].n), K: k, N: int(columns.n), Transposed: upright}
 	row := l.row(x, graph.Float)
-	if !z.isConstant() || stack > 1 && p.K*p.N < smallestLayer {
+	if !z.isConstant() || stack > 1 && (p.K*p.N < smallestLayer || !z.stored.format.IsFloat()) {
 		return l.computed(x.elem, out, l.MatMul(row, l.row(z.as(z.roleOr(graph.Trained)), graph.Float), p))
 	}
 	parts := make([]graph.Value, stack)

@@ -32,7 +32,7 @@ type lowerer struct {
 	learned     map[graph.Value]bool        // whether weights that are trained lead to it
 	negationOf  map[graph.Value]graph.Value // from a condition to its opposite
 	notNegative map[graph.Value]bool        // neither below zero nor -0
-	rankedLike  map[graph.Value]ranking
+	rankedLike  map[graph.Value]graph.Value // from normalised scores to the first that had their order
 	partOf      map[graph.Value]graph.Value // from a range of columns to the value it was cut from
 }
 
@@ -49,7 +49,7 @@ func newLowerer(b builder, rows layout, opset int64, left *budget) *lowerer {
 		constants: map[*ir.Tensor]*constant{}, parameters: map[parameterKey]int{}, matrices: map[stackedMatrix]*constant{},
 		layers: map[graph.Value]layer{}, learned: map[graph.Value]bool{},
 		negationOf: map[graph.Value]graph.Value{}, notNegative: map[graph.Value]bool{},
-		rankedLike: map[graph.Value]ranking{}, partOf: map[graph.Value]graph.Value{},
+		rankedLike: map[graph.Value]graph.Value{}, partOf: map[graph.Value]graph.Value{},
 	}
 }
 

@@ -130,14 +130,23 @@ func (l *lowerer) endToEnd(parts []*tensor, out placement) *tensor {
 		return l.computed(elem, out, l.Concat(values...)).bounded(spanOf(parts...))
 	}
 	all := &constant{format: elem}
+	if elem.IsFloat() && slices.ContainsFunc(parts, func(t *tensor) bool { return t.survey().hasUnknowns }) {
+		all.format = ir.Int64
+	}
 	l.budget.spend(out.width, all.elementBytes())
 	for _, t := range parts {
 		all.initializer, all.texts = all.initializer || t.stored.initializer, append(all.texts, t.stored.texts...)
 		for i := range t.width {
-			if elem.IsFloat() {
+			switch {
+			case elem == ir.String:
+			case all.format.IsFloat():
 				all.data = elem.AppendFloat(all.data, t.number(i))
-			} else if t.isWhole() {
+			case !t.stored.format.IsFloat():
 				all.ints = append(all.ints, t.stored.integer(i))
+			case t.number(i) == float64(int32(t.number(i))):
+				all.ints = append(all.ints, fixed(int(t.number(i))))
+			default:
+				panic(usesBatchSize)
 			}
 		}
 	}

@@ -62,9 +62,12 @@ func (l *lowerer) convert(x *tensor, to ir.Type) *tensor {
 
 func (l *lowerer) convertConstant(x *tensor, to ir.Type) *tensor {
 	switch {
-	case x.isWhole() && !to.IsFloat():
+	case !x.stored.format.IsFloat() && !to.IsFloat():
 		return l.eachInteger(to, func(v ...integer) integer { return v[0] }, x)
-	case x.elem.IsFloat() && to.IsFloat() && widens(x.stored.format, to):
+	case to.Size() >= 4 && x.survey().hasUnknowns:
+		// For old opsets, tf2onnx casts a shape to floats in order to slice it. The elements stay integers.
+		return x.typed(to)
+	case to.IsFloat() && x.stored.format.IsFloat() && widens(x.stored.format, to):
 		return x.typed(to)
 	}
 	y := constantOf(to, x.placement, l.numbers(x))

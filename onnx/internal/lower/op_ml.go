@@ -30,7 +30,7 @@ func normalizer(c *call) *tensor {
 	x := c.features()
 	y := c.dividedBy(norm, x, x.rank()-1)
 	if c.text("norm", "MAX") != "MAX" && x.length(x.rank()-1) == x.width {
-		c.keepsOrder(y.value, x.value, c.rankedLike[x.value].kind)
+		c.keepsOrder(y.value, x.value)
 	}
 	return y
 }
@@ -128,13 +128,10 @@ func (c *call) linear(outputs int64) (raw, transformed *tensor) {
 	w = w.reshaped(shape{{n: outputs}, {n: int64(w.width) / outputs}})
 	raw = c.product(x.reshaped(x.shape.padded(2)), w, false, true)
 	raw = c.adjust(raw, graph.Add, c.vector("intercepts", ir.KindFloats).as(graph.Trained))
-	transform := choice(c.attributes, "post_transform", "NONE", map[string]struct {
-		name string
-		kind scoreKind
-	}{"NONE": {"identity", anyScores}, "LOGISTIC": {"sigmoid", probabilities}, "SOFTMAX": {"softmax", distribution}})
-	transformed = c.with(raw, c.Apply(graph.Named(transform.name), c.row(raw, graph.Float), int(outputs)))
-	if transformed.value != raw.value && raw.width == int(outputs) {
-		c.keepsOrder(transformed.value, raw.value, transform.kind)
+	transform := choice(c.attributes, "post_transform", "NONE", map[string]string{"NONE": "identity", "LOGISTIC": "sigmoid", "SOFTMAX": "softmax"})
+	transformed = c.with(raw, c.Apply(graph.Named(transform), c.row(raw, graph.Float), int(outputs)))
+	if raw.width == int(outputs) {
+		c.keepsOrder(transformed.value, raw.value)
 	}
 	return raw, transformed
 }

@@ -21,7 +21,7 @@ func (l *lowerer) inGroups(x *tensor, axes []int, f func(x graph.Value, group in
 	return l.moveBack(l.with(x, f(l.row(x, graph.Float), group)), axes...)
 }
 
-func softmax(name string, kind scoreKind) operator {
+func softmax(name string) operator {
 	return function(func(c *call) *tensor {
 		x, axis := c.in[0], c.axis(-1)
 		// Opset 13 changed the meaning of the axis, with no sign of it in a node. An
@@ -32,7 +32,7 @@ func softmax(name string, kind scoreKind) operator {
 		return c.inGroups(x, []int{axis}, func(x graph.Value, group int) graph.Value {
 			y := c.Apply(graph.Named(name), x, group)
 			if group == x.Width() {
-				c.keepsOrder(y, x, kind)
+				c.keepsOrder(y, x)
 			}
 			return y
 		})
@@ -123,6 +123,12 @@ func batchNorm(c *call) *tensor {
 	parameters := c.perChannel()
 	checkFloats(parameters...)
 	scale, bias, mean, variance := parameters[0], parameters[1], parameters[2], parameters[3]
+	if !allConstant(scale, variance) || scale.hasRows() || variance.hasRows() {
+		// tf2onnx spells a LayerNorm with the rows for channels, and computes their statistics.
+		deviation := c.activate(c.arithmetic(graph.Add, variance, scalarLike(variance, c.epsilon())), graph.Named("sqrt"))
+		y := c.adjust(c.adjust(c.in[0], graph.Sub, mean), graph.Div, deviation)
+		return c.adjust(c.adjust(y, graph.Mul, scale), graph.Add, bias)
+	}
 	factors, epsilon := c.numbers(scale), c.epsilon()
 	variances := c.numbers(variance)
 	variance.checkFinite()

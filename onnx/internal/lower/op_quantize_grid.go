@@ -25,9 +25,7 @@ func (c *call) grid() grid {
 	}
 	checkIntegers(g.zero)
 	if g.scale.isConstant() {
-		if at := g.scale.firstNotFinite(); at >= 0 {
-			panic(g.scale.notFinite(at))
-		}
+		g.scale.checkFinite()
 	}
 	longest := g.scale
 	if longest.width == 1 {
@@ -103,7 +101,7 @@ func (l *lowerer) eachOnGrid(x *tensor, g grid, f func(element, scale, zero floa
 }
 
 func (l *lowerer) quantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
-	l.checkFinite(x)
+	checkUndamaged(x)
 	limits, levels := rangeOf(elem), &constant{name: x.stored.name, initializer: x.stored.initializer, format: ir.Int32}
 	l.eachOnGrid(x, g, func(v, scale, zero float64) {
 		level := nearestStep(v, scale) + zero

@@ -138,10 +138,10 @@ func init() {
 		"GroupNormalization":    {lower: groupNorm, inputs: triple},
 		"InstanceNormalization": {lower: instanceNorm, inputs: triple},
 		"LayerNormalization":    {lower: layerNorm, inputs: arity{2, 3}, skipped: 2},
-		"LogSoftmax":            softmax("log_softmax", anyScores),
+		"LogSoftmax":            softmax("log_softmax"),
 		"LpNormalization":       function(lpNorm),
 		"RMSNormalization":      infix(rmsNorm),
-		"Softmax":               softmax("softmax", distribution),
+		"Softmax":               softmax("softmax"),
 
 		"Cast":      {lower: cast, inputs: unary, traits: keepsConstants | takesProgression},
 		"CastLike":  {lower: castLike, inputs: pair, traits: keepsConstants | takesProgression},

@@ -11,6 +11,7 @@ type survey struct {
 	hasNaN, hasInfinity bool
 	isMask              bool // all its floats are 0 or -∞, as attention adds them before a softmax
 	span                interval
+	hasUnknowns         bool
 }
 
 func (t *tensor) survey() *survey {
@@ -26,8 +27,8 @@ func (t *tensor) survey() *survey {
 			s.hasNaN, s.hasInfinity = s.hasNaN || math.IsNaN(v), s.hasInfinity || math.IsInf(v, 0)
 			s.isMask = s.isMask && (v == 0 || math.IsInf(v, -1))
 		case c.format != ir.String:
-			n := c.integer(i).n
-			s.span = s.span.union(interval{n, n})
+			v := c.integer(i)
+			s.span, s.hasUnknowns = s.span.union(interval{v.n, v.n}), s.hasUnknowns || !v.isFixed()
 		}
 	}
 	c.surveyed = s
@@ -55,3 +56,6 @@ func checkUndamaged(operands ...*tensor) {
 		}
 	}
 }
+
+// isZero reports whether t is a constant of integers that are all 0.
+func (t *tensor) isZero() bool { return t.isConstant() && t.span() == interval{} }
