@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -64,4 +65,52 @@ func TestLabelNeedsOneRow(t *testing.T) {
 		}
 	}()
 	m.Label(make([]float32, 6))
+}
+
+func TestLabelSurvivesRounding(t *testing.T) {
+	linear := func(transform string) *sketch {
+		return model(13, batch, 3).op("label p = ml.LinearClassifier x", intList("classlabels_ints", 0, 1, 2),
+			floatList("coefficients", 1, 0, 0, 0, 1, 0, 0, 0, 1), ir.Text("post_transform", transform))
+	}
+	below := func(v float32) float32 { return math.Nextafter32(v, float32(-inf)) }
+	for name, c := range map[string]struct {
+		model    *sketch
+		in, want []float32
+		label    string
+	}{
+		"sigmoids at 1":   {linear("LOGISTIC"), []float32{20, 40, 30}, []float32{below(1), 1, 1}, "1"},
+		"sigmoids at 0":   {linear("LOGISTIC"), []float32{-400, -300, -200}, nil, "2"},
+		"the first wins":  {linear("LOGISTIC"), []float32{40, 40, 20}, []float32{1, 1, 1}, "0"},
+		"close scores":    {linear("SOFTMAX"), []float32{0, 1e-9, -200}, []float32{below(0.5), 0.5, 0}, "1"},
+		"normalised":      {linear("LOGISTIC").op("n = ml.Normalizer p", ir.Text("norm", "L1")).returning("label", "n"), []float32{-400, 20, 40}, []float32{0, below(0.5), 0.5}, "2"},
+		"log-softmax":     {classifier().op("l = LogSoftmax x").returning("label", "l"), []float32{0, 1e-9, -200}, nil, "20"},
+		"the label alone": {linear("LOGISTIC").returning("label"), []float32{20, 40, 30}, []float32{below(1), 1, 1}, "1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := load[float32](t, c.model)
+			out := run(t, m.Network, c.in)
+			if got := m.Label(out); got != c.label || len(out) != 3 || c.want != nil && !slices.Equal(out, c.want) {
+				t.Errorf("got %v with label %q, want %v with %q", out, got, c.want, c.label)
+			}
+			if name == "sigmoids at 0" && slices.Min(out) < 0 {
+				t.Errorf("%v holds a negative probability", out)
+			}
+		})
+	}
+}
+
+func TestProbabilitiesOfNaNHaveNoLabel(t *testing.T) {
+	m := load[float32](t, classifier().ints("one", 1).op("total = ReduceSum x one").op("shares = Div x total").returning("label", "shares"))
+	for want, in := range map[string][]float32{"": {0, 0, 0}, "30": {0, 1, 2}} {
+		if got := m.Label(run(t, m.Network, in)); got != want {
+			t.Errorf("%v has label %q, want %q", in, got, want)
+		}
+	}
+}
+
+func TestLabelsAsValues(t *testing.T) {
+	checkExchanges(t, []exchange{
+		{"computed with", classifier().op("y = Neg label"), "1 3 2", "-20"},
+		{"several", classifier().op("again = Identity label").returning("label", "again"), "1 3 2", "20 20"},
+	})
 }

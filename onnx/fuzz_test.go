@@ -22,13 +22,15 @@ func FuzzLoad(f *testing.F) {
 			f.Add(data)
 		}
 	}
+	f.Add(paddedBag(batch, "ReduceMean").Encode())
+	f.Add(oldBag(batch, 3, "ReduceSum").Encode())
 	f.Fuzz(loadAndRun)
 }
 
 // FuzzGraph makes well-formed files of odd graphs, which damage to bytes seldom reaches.
 func FuzzGraph(f *testing.F) {
-	for op := range len(lower.Operators()) {
-		f.Add([]byte{byte(op), byte(op), byte(op), 0, 0, 0, 2, 0, 1, byte(op), 1, 0, 3})
+	for op := range len(operatorNames) {
+		f.Add([]byte{byte(op), 0, 0, byte(op), 0, 0, 0, 2, 0, 1, byte(op), 1, 0, 3})
 	}
 	f.Fuzz(func(t *testing.T, script []byte) { loadAndRun(t, scriptedModel(script).Encode()) })
 }
@@ -80,39 +82,79 @@ func choose[E any](s *script, options ...E) E {
 
 func scriptedModel(s script) *sketch {
 	input := choose(&s, dims{batch, 2}, dims{1, 2}, dims{batch, 2, 3}, dims{2, 2}, dims{batch, batch, 2}, dims{3}, dims{batch})
-	m := model(choose[int64](&s, 24, 11, 13, 18), input...).
+	m := model(choose[int64](&s, 24, 11, 13, 18, 7, 28), input...).
+		input("ids", choose(&s, ir.Int64, ir.Int32, ir.Uint64, ir.Bool), input...).input("text", ir.String, input...).
 		scalar("k", 2).vector("v", 1, -2).vector("none").floats("w", dims{2, 3}, 1, 2, 3, 4, 5, 6).
-		ints("empty").ints("zero", 0).ints("one", 1).ints("minus", -1).ints("pair", 2, -1).ints("big", 1<<62).
-		tensor(stored("index", ir.Int64, nil, 1)).tensor(stored("yes", ir.Bool, nil, 1)).
-		tensor(ir.Tensor{Name: "names", Type: ir.String, Dims: dims{2}, Strings: []string{"a", "b"}})
-	names := []string{"x", "-"}
+		ints("empty").ints("zero", 0).ints("one", 1).ints("minus", -1).ints("pair", 2, -1).ints("big", 1<<62).ints("pads", 0, 1, 0, -1).
+		index("index", 1).index("start", 0).flag("yes", 1).
+		tensor(ir.Tensor{Name: "names", Type: ir.String, Dims: dims{2}, Strings: []string{"a", "b"}}).
+		op("shape = Shape x").op("size = Size x").op("numbers = Range start size index").op("list = SequenceConstruct x").op("true = Equal x x")
+	names := []string{"x", "-", "ids", "text", "shape", "size", "numbers", "list", "true"}
 	for _, t := range m.Initializers {
 		names = append(names, t.Name)
 	}
-	ops := slices.Sorted(maps.Keys(lower.Operators()))
-	for len(s) > 0 && len(m.Nodes) < 12 {
-		op := choose(&s, ops...)
-		text := strings.Replace(op, mlDomain, "ml", 1)
-		takes := lower.Operators()[op]
-		for range min(takes[0]+choose(&s, 0, 1, 2), takes[1]) {
-			text += " " + choose(&s, names...)
-		}
-		var attributes []ir.Attribute
-		for range choose(&s, 0, 1, 2) {
-			attributes = append(attributes, scriptedAttribute(&s))
-		}
-		outputs := []string{"a" + strconv.Itoa(len(m.Nodes)), "b" + strconv.Itoa(len(m.Nodes))}[:choose(&s, 1, 1, 1, 2)]
-		m.op(strings.Join(outputs, " ")+" = "+text, attributes...)
-		names = append(outputs, names...)
-	}
+	addScriptedNodes(m, &s, names, 12)
 	return m
 }
 
+var operatorInputs = lower.Operators()
+
+var operatorNames = slices.Sorted(maps.Keys(operatorInputs))
+
+// addScriptedNodes adds up to count nodes, which read the names and each other.
+func addScriptedNodes(m *sketch, s *script, names []string, count int) {
+	for i := 0; i < count && len(*s) > 0; i++ {
+		op := choose(s, operatorNames...)
+		text := strings.Replace(op, mlDomain, "ml", 1)
+		takes := operatorInputs[op]
+		for range min(takes[0]+choose(s, 0, 1, 2, 3), takes[1]) {
+			text += " " + choose(s, names...)
+		}
+		attributes := slices.Clone(usualAttributes[op])
+		for range choose(s, 0, 1, 2) {
+			attributes = append(attributes, scriptedAttribute(s))
+		}
+		for _, name := range map[string][]string{"If": {"then_branch", "else_branch"}, "Loop": {"body"}}[op] {
+			attributes = append(attributes, scriptedBody(s, op, names, count/4).as(name))
+		}
+		outputs := []string{"a" + strconv.Itoa(len(names)), "b" + strconv.Itoa(len(names))}[:choose(s, 1, 1, 1, 2)]
+		m.op(strings.Join(outputs, " ")+" = "+text, attributes...)
+		names = append(outputs, names...)
+	}
+}
+
+func scriptedBody(s *script, op string, names []string, count int) *sketch {
+	var inputs []string
+	if op == "Loop" {
+		inputs = []string{"go", "turn", "carried"}[:choose(s, 2, 3)]
+	}
+	b := body(inputs...).returning(choose(s, names...))
+	addScriptedNodes(b, s, slices.Concat(inputs, names), count)
+	if op == "Loop" {
+		b.Inputs[0], b.Inputs[1] = b.Inputs[1], b.Inputs[0]
+		b.returning("go", b.Outputs[0].Name)
+	}
+	return b
+}
+
+// usualAttributes are those without which an operator would seldom get past its first check.
+var usualAttributes = map[string][]ir.Attribute{
+	"BitShift":                      {ir.Text("direction", "LEFT")},
+	mlDomain + ".CategoryMapper":    {textList("cats_strings", "a", "b"), intList("cats_int64s", 1, 1<<40)},
+	mlDomain + ".FeatureVectorizer": {intList("inputdimensions", 3)},
+	mlDomain + ".Imputer":           {floatList("imputed_value_floats", 1), intList("imputed_value_int64s", 1, 2)},
+	mlDomain + ".LabelEncoder":      {intList("values_int64s", 1, 1<<40)},
+	mlDomain + ".LinearClassifier":  {floatList("coefficients", 1, 2, 3, 4), intList("classlabels_ints", 1, 2)},
+}
+
 func scriptedAttribute(s *script) ir.Attribute {
-	n := choose[int64](s, 1, 0, -1, 2, -2, 7, 8, 9, math.MaxInt64, math.MinInt64)
+	n := choose[int64](s, 1, 0, -1, 2, -2, 6, 7, 8, 9, 10, 11, 13, math.MaxInt64, math.MinInt64)
 	return choose(s, axis(n), ir.Int("keepdims", n), ir.Int("to", n), ir.Int("transA", n), ir.Int("transB", n),
 		ir.Int("num_outputs", n), ir.Int("num_groups", n), ir.Int("start", n), ir.Int("allowzero", n), ir.Int("targets", n),
+		ir.Int("batch_dims", n), ir.Int("largest", n), ir.Int("fmod", n), ir.Int("zeros", n), ir.Int("new_axis", n), ir.Int("select_last_index", n),
 		ir.Float("alpha", float32(n)), ir.Float("epsilon", float32(n)), floatList("coefficients", 1, 2, 3, 4),
-		intList("axes", n), intList("perm", 0, 2, n), intList("split", 1, n), intList("value_ints", n, 2),
-		intList("classlabels_ints", 1, n), intList("classlabels_int64s", 1, n))
+		intList("axes", n), intList("perm", 0, 2, n), intList("split", 1, n), intList("value_ints", n, 2), intList("classlabels_int64s", 1, n),
+		intList("cats_int64s", 1, n), intList("keys_int64s", 1, n), textList("cats_strings", "a", "b"), textList("keys_strings", "a", "b"),
+		ir.Text("mode", "reflect"), ir.Text("reduction", "add"), ir.Text("post_transform", "LOGISTIC"),
+		ir.Text("equation", choose(s, "bi,bi->b", "...i,ij", "bij->bji", "ii", "ab,cb->ca", "...")))
 }

@@ -23,6 +23,9 @@ func TestFunctions(t *testing.T) {
 	}{
 		{"Abs", nil, math.Abs}, {"Erf", nil, math.Erf}, {"Exp", nil, math.Exp}, {"Log", nil, math.Log},
 		{"Sqrt", nil, math.Sqrt}, {"Tanh", nil, math.Tanh}, {"Sigmoid", nil, logistic},
+		{"Sin", nil, math.Sin}, {"Cos", nil, math.Cos}, {"Tan", nil, math.Tan}, {"Sinh", nil, math.Sinh}, {"Cosh", nil, math.Cosh},
+		{"Floor", nil, math.Floor}, {"Ceil", nil, math.Ceil}, {"Round", nil, math.RoundToEven},
+		{"Shrink", nil, func(x float64) float64 { return x * min(max((math.Abs(x)-0.5)*1e9, 0), 1) }},
 		{"Neg", nil, func(x float64) float64 { return -x }},
 		{"Reciprocal", nil, func(x float64) float64 { return 1 / x }},
 		{"Sign", nil, func(x float64) float64 { return min(max(x*1e9, -1), 1) }},
@@ -66,6 +69,21 @@ func TestPow(t *testing.T) {
 	))
 }
 
+// Each constant exponent has the special cases of IEEE 754, whichever way it is worked out.
+func TestPowOfSpecialValues(t *testing.T) {
+	bases := row{-inf, math.Copysign(0, -1), 0, 7, inf, nan}
+	for _, e := range []float64{-2, -1, -0.5, 0, 0.5, 1, 2, 3, 4, 5} {
+		out := run(t, load[float64](t, model(15, batch, 1).scalar("e", e).op("y = Pow x e")).Network, bases)
+		for i, x := range bases {
+			want := math.Pow(x, e)
+			checkClose(t, out[i:i+1], row{want}, 0, 4e-16)
+			if !math.IsNaN(want) && math.Signbit(out[i]) != math.Signbit(want) {
+				t.Errorf("%v to the power %v is %v, want %v", x, e, out[i], want)
+			}
+		}
+	}
+}
+
 func TestArithmetic(t *testing.T) {
 	m := func() *sketch { return model(20, batch, 3).vector("c", 0, 2, 4).scalar("k", 2) }
 	in := row{1, 2, 3}
@@ -80,6 +98,8 @@ func TestArithmetic(t *testing.T) {
 			in, row{1, 1, 0, 0, 1, 0}},
 		{"Where", m().scalar("fill", -inf).op("a = Less x k").op("y = Where a fill x"), row{1, 2, nan}, row{-inf, 2, nan}},
 		{"Cast to bool", m().op("b = Cast x", to(ir.Bool)).op("y = CastLike b x"), row{-3, 0, nan}, row{1, 0, 1}},
+		{"Mod", m().scalar("d", -2).op("a = Mod x d").op("b = Mod x d", ir.Int("fmod", 1)).returning("a", "b"), row{3.5, -3, 4}, row{-0.5, -1, 0, 1.5, -1, 0}},
+		{"a mask", m().vector("mask", 0, -inf, 0).op("y = Add x mask"), in, row{1, -inf, 3}},
 		{"PRelu", m().op("y = PRelu x c"), row{-1, -1, 3}, row{0, -2, 3}},
 		{"PRelu with one slope", m().op("y = PRelu x k"), row{-1, 0, 3}, row{-2, 0, 3}},
 		{"Clip above", m().op("y = Clip x - k"), row{-inf, 1, 3}, row{-inf, 1, 2}},
@@ -109,6 +129,19 @@ func TestProducts(t *testing.T) {
 		{"C from the input", m(batch, 2).floats("eye", dims{2, 2}, 1, 0, 0, 1).op("y = Gemm x eye x", ir.Float("alpha", 2), ir.Float("beta", 3)),
 			row{1, 2}, row{5, 10}},
 		{"tokens that are pooled", m(batch, 2, 2).ints("steps", 1).op("h = MatMul x w").op("y = ReduceMax h steps"), row{1, 0, -1, 1}, row{3, 3, 3}},
+		{"two computed matrices", m(batch, 2, 2).op("t = Transpose x", intList("perm", 0, 2, 1)).op("y = MatMul x t"), row{1, 2, 3, 4}, row{5, 11, 11, 25}},
+		{"a stack of small weights", m(batch, 2, 1, 2).floats("s", dims{2, 2, 1}, 1, 2, 3, 4).op("y = MatMul x s"), row{1, 1, 1, 10}, row{3, 43}},
+		{"a stack of layers", m(batch, 64).floats("s", dims{2, 64, 1}, slices.Concat(slices.Repeat(row{1}, 64), slices.Repeat(row{2}, 64))...).
+			op("h = MatMul x s").op("y = Transpose h", intList("perm", 1, 0, 2)), slices.Repeat(row{1}, 64), row{64, 128}},
+		{"Einsum with weights", m(batch, 3).op("y = Einsum x w", ir.Text("equation", "...i, oi")), row{1, 0, 1}, row{4, 10}},
+		{"Einsum of three", m(batch, 2).input("z", ir.Float32, batch, 3).op("y = Einsum x w z", ir.Text("equation", "bi,ij,bj->b")), row{1, 1, 1, 0, 2}, row{23}},
+		{"an outer product", m(batch, 2).op("y = Einsum x x", ir.Text("equation", "bi,bj->bij")), row{1, 2}, row{1, 2, 2, 4}},
+		{"a trace", m(batch, 2, 2).op("y = Einsum x", ir.Text("equation", "bii->b")), row{1, 2, 3, 4}, row{5}},
+		{"of no elements", m(batch, 2).floats("down", dims{2, 0}).floats("up", dims{0, 2}).op("h = MatMul x down").op("r = Relu h").
+			op("u = MatMul r up").op("y = Add x u"), row{1, 2}, row{1, 2}},
+		{"FusedGemm", m(batch, 2).op("y = com.microsoft.FusedGemm x w", ir.Text("activation", "LeakyRelu"), ir.Float("activation_alpha", 0.5)), row{2, -1}, row{-1, -0.5, 0}},
+		{"FusedMatMul", m(batch, 3).op("y = com.microsoft.FusedMatMul x w", ir.Int("transB", 1), ir.Float("alpha", 2)), row{1, 0, 1}, row{8, 20}},
+		{"BiasGelu", m(batch, 2).op("y = com.microsoft.BiasGelu x v"), row{0, -10}, row{0.8413447, 0}},
 		{"bfloat16 weights", model(20, batch, 2).tensor(stored("w", ir.BFloat16, dims{2}, 1.5, -2)).op("y = MatMul x w"), row{2, 1}, row{1}},
 	})
 }
@@ -147,6 +180,11 @@ func TestNormalizations(t *testing.T) {
 		{"InstanceNorm", m(batch, 2, 2).op("y = InstanceNormalization x s b", exact), row{1, 3, 9, 5}, row{9, 11, 22, 18}},
 		{"GroupNorm", m(batch, 2, 2).op("y = GroupNormalization x s b", ir.Int("num_groups", 1), exact), row{1, 5, 5, 1}, row{9, 11, 22, 18}},
 		{"BatchNorm of channels", m(batch, 2, 2).vector("v", 1, 4).op("y = BatchNormalization x s b s v", exact), row{1, 2, 3, 4}, row{10, 11, 21, 22}},
+		{"LayerNorm as tf2onnx spells it", m(batch, 2).ints("channels", 1, -1, 2, 1).ints("others", 0, 2, 3).ints("back", -1, 2).scalar("k", 1).
+			op("r = Reshape x channels").op("n = Shape x", ir.Int("end", 1)).op("ones = Expand k n").op("zeros = ConstantOfShape n").
+			op("mean = ReduceMean r others", ir.Int("keepdims", 0)).op("centre = ReduceMean r others").op("d = Sub r centre").op("q = Mul d d").
+			op("variance = ReduceMean q others", ir.Int("keepdims", 0)).op("h = BatchNormalization r ones zeros mean variance", exact).
+			op("y = Reshape h back"), row{1, 7}, row{-1, 1}},
 		{"LpNorm", m(batch, 2).op("y = LpNormalization x"), row{3, -4}, row{0.6, -0.8}},
 		{"LpNorm of zero", m(batch, 2).op("y = LpNormalization x", ir.Int("p", 1)), row{0, 0}, row{0, 0}},
 		{"Normalizer", m(batch, 2).op("y = ml.Normalizer x"), row{1, 4}, row{0.25, 1}},
@@ -174,6 +212,10 @@ func TestMovement(t *testing.T) {
 			op("t = Transpose x").op("g = GatherND t i").op("y = Transpose g"), in, row{3, 5}},
 		{"columns", model(13, batch, 6).ints("i", 3, 3, 1).op("y = ml.ArrayFeatureExtractor x i"), in, row{3, 3, 1}},
 		{"Transpose", model(13, batch, 2, 3).op("y = Transpose x", intList("perm", 0, 2, 1)), in, row{0, 3, 1, 4, 2, 5}},
+		{"Pad", model(13, batch, 2).ints("p", 0, 1, 0, -1).scalar("k", 9).op("y = Pad x p k"), in[1:3], row{9, 1}},
+		{"Pad by reflection", model(13, batch, 3).ints("p", 0, 2, 0, 1).op("y = Pad x p", ir.Text("mode", "reflect")), in[:3], row{2, 1, 0, 1, 2, 1}},
+		{"Pad by wrapping", model(19, batch, 3).ints("p", 1, 1).ints("a", 1).op("y = Pad x p - a", ir.Text("mode", "wrap")), in[:3], row{2, 0, 1, 2, 0}},
+		{"Trilu", model(14, batch, 2, 3).index("k", 1).op("y = Trilu x k"), in, row{0, 1, 2, 0, 0, 5}},
 		{"Tile", model(13, batch, 2).ints("r", 1, 2).op("y = Tile x r"), in[:2], row{0, 1, 0, 1}},
 		{"Concat of an inner axis", model(13, batch, 4).ints("s", 0, 2, 2).op("r = Reshape x s").op("n = Neg r").op("y = Concat r n", axis(2)),
 			in[1:5], row{1, 2, -1, -2, 3, 4, -3, -4}},
@@ -215,7 +257,7 @@ func TestManualListsEveryOperator(t *testing.T) {
 	table, _, _ = strings.Cut(table, "\n## ")
 	words := regexp.MustCompile(`\w+`).FindAllString(table, -1)
 	for name := range lower.Operators() {
-		if !slices.Contains(words, strings.TrimPrefix(name, mlDomain+".")) {
+		if !slices.Contains(words, name[strings.LastIndex(name, ".")+1:]) {
 			t.Errorf("%s is not in the manual", name)
 		}
 	}

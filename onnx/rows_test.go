@@ -22,6 +22,23 @@ func TestRows(t *testing.T) {
 		{"a constant output", model(20, 1, 1).floats("p", dims{1, 2}, 10, 20).returning("x", "p"), row{1}, row{1, 10, 20}},
 		{"one number per row", model(20, batch, 2).input("t", ir.Float32, batch).ints("last", 1).op("u = Unsqueeze t last").op("y = Mul x u"),
 			row{1, 2, 3}, row{3, 6}},
+		{"a column vector", model(20, 2, 1).vector("w", 1, 10).op("y = MatMul w x"), row{1, 2}, row{21}},
+		{"an image without a batch", summed(2, 1).ints("flat", -1).op("f = Reshape x flat").op("y = MatMul f w"), row{1, 2}, row{3}},
+		{"features left open", summed(batch, batch).op("y = MatMul x w"), row{1, 2}, row{3}},
+		{"no shape", summed().op("y = MatMul x w"), row{1, 2}, row{3}},
+		{"traced for one row", summed(batch, 2).ints("s", 1, 2).op("r = Reshape x s").op("y = MatMul r w"), row{1, 2}, row{3}},
+		{"the mean of everything in one row", model(20, 1, 2).op("m = ReduceMean x").op("y = Sub x m"), row{1, 3}, row{-1, 1}},
+		{"a shared input", model(20, batch, 2).input("u", ir.Float32, 1, 2).op("y = Mul x u"), row{1, 2, 3, 4}, row{3, 8}},
+		{"a shared input in a fixed batch", model(20, 3, 1).input("u", ir.Float32, 1, 2).ints("s", 3, 2).op("e = Expand u s").op("y = Concat e x", axis(1)),
+			row{1, 2, 3}, row{2, 3, 1}},
+		{"an empty input", model(20, batch, 2).input("e", ir.Float32, batch, 0).op("y = Concat e x", axis(1)), row{1, 2}, row{1, 2}},
+		{"stacked before the batch", model(20, batch, 2).ints("first", 0).op("n = Neg x").op("a = Unsqueeze x first").op("b = Unsqueeze n first").
+			op("s = Concat a b", axis(0)).op("y = ReduceMax s first", ir.Int("keepdims", 0)), row{1, -2}, row{1, 2}},
+		{"two batches through one layer", summed(batch, 2).ints("s", 2, -1).op("n = Neg x").op("both = Concat x n", axis(0)).op("h = MatMul both w").
+			op("r = Reshape h s").op("y = Transpose r"), row{1, 2}, row{3, -3}},
+		{"a shape that passes through floats", model(9, batch, 2, 1).vector("rest", -1).op("s = Shape x").op("f = Cast s", to(ir.Float32)).
+			op("n = Slice f", intList("starts", 0), intList("ends", 1)).op("c = Concat n rest", axis(0)).op("i = Cast c", to(ir.Int64)).
+			op("r = Reshape x i").op("y = ReduceSum r", intList("axes", 1)), row{1, 2}, row{3}},
 		{"weights listed as inputs", summed(batch, 2).input("w", ir.Float32, 2, 1).op("y = MatMul x w"), row{1, 2}, row{3}},
 		{"steps merged with the batch and back", summed(batch, batch, 2).ints("rest", 2).ints("minus", -1).
 			op("s = Shape x", ir.Int("end", -1)).op("n = ReduceProd s").op("flat = Concat n rest", axis(0)).op("r = Reshape x flat").

@@ -76,6 +76,8 @@ func (s *sketch) op(text string, attributes ...ir.Attribute) *sketch {
 	n := ir.Node{Op: words[0], Outputs: strings.Fields(outputs), Attributes: attributes}
 	if op, ok := strings.CutPrefix(n.Op, "ml."); ok {
 		n.Domain, n.Op = mlDomain, op
+	} else if op, ok := strings.CutPrefix(n.Op, "com.microsoft."); ok {
+		n.Domain, n.Op = "com.microsoft", op
 	}
 	for _, name := range words[1:] {
 		n.Inputs = append(n.Inputs, strings.TrimPrefix(name, "-"))

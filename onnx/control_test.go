@@ -1,0 +1,107 @@
+package onnx
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// body starts a subgraph with the given inputs.
+func body(inputs ...string) *sketch {
+	s := new(sketch)
+	for _, name := range inputs {
+		s.input(name, ir.Undefined)
+	}
+	return s
+}
+
+func (s *sketch) as(name string) ir.Attribute {
+	return ir.Attribute{Name: name, Kind: ir.KindGraph, Graph: &s.Graph}
+}
+
+func (s *sketch) flag(name string, v float64) *sketch { return s.tensor(stored(name, ir.Bool, nil, v)) }
+
+func TestBranches(t *testing.T) {
+	negated, unknown := body().op("n = Neg x"), body().op("u = Conv x")
+	byWidth := func(width float64) *sketch {
+		return model(20, batch, 2).ints("width", width).op("s = Shape x", ir.Int("start", 1)).op("c = Equal s width").
+			op("y = If c", negated.as("then_branch"), unknown.as("else_branch"))
+	}
+	bySign := func(rows int64) *sketch {
+		return model(20, rows, 1).scalar("zero", 0).op("c = Less x zero").op("y = If c", negated.as("then_branch"), body().returning("x").as("else_branch"))
+	}
+	checkExchanges(t, []exchange{
+		{"known at load", byWidth(2), "1 -2", "-1 2"},
+		{"computed and true", bySign(1), "-3", "3"},
+		{"computed and false", bySign(1), "4", "4"},
+	})
+	checkRefused(t, byWidth(3), "If", "unsupported operators: Conv")
+	checkRefused(t, bySign(batch), "mix rows")
+}
+
+func TestLoops(t *testing.T) {
+	doubling := body("i", "go", "h").op("twice = Add h h").returning("go", "twice")
+	m := func() *sketch { return model(20, batch, 2).index("three", 3).index("one", 1).flag("yes", 1) }
+	checkExchanges(t, []exchange{
+		{"unrolled", m().op("y = Loop three - x", doubling.as("body")), "1 2", "8 16"},
+		{"ended by its condition", m().op("y = Loop three yes x", body("i", "go", "h").op("twice = Add h h").op("more = Less i one").returning("more", "twice").as("body")), "1 2", "4 8"},
+		{"with a result for each turn", m().op("h all = Loop three - x", body("i", "go", "g").op("twice = Add g g").returning("go", "twice", "g").as("body")).
+			op("y = Transpose all", intList("perm", 1, 0, 2)), "1 2", "1 2 2 4 4 8"},
+		{"sequences", m().op("s = SplitToSequence x", axis(1)).op("a = SequenceAt s one").op("t = SequenceInsert s a one").
+			op("y = ConcatFromSequence t", axis(1)), "1 2", "1 2 2"},
+		{"a sequence as an output", m().op("n = Neg x").op("y = SequenceConstruct x n"), "1 2", "1 2 -1 -2"},
+	})
+	checkRefused(t, m().op("y = Loop - yes x", doubling.as("body")), "expand far beyond")
+	checkRefused(t, m().op("n = Shape x", ir.Int("end", 1)).op("y = Loop n - x", doubling.as("body")), "mix rows")
+	checkRefused(t, model(20, 1, 1).flag("yes", 1).op("y = Loop - yes x", body("i", "go", "h").op("more = Less h x").returning("more", "h").as("body")), "depends on the input")
+}
+
+// bags has ids in bags of three, and the offsets at which they begin and end.
+func bags(rows int64, step float64) *sketch {
+	return typed(ir.Int64, rows, 3).floats("table", dims{4, 1}, 1, 2, 4, 8).index("zero", 0).index("one", 1).index("step", step).
+		ints("first", 0).ints("flat", -1).ints("second", 1).ints("end", 1<<62).
+		op("ids = Reshape x flat").op("size = Size ids").op("begins = Range zero size step").op("count = Size begins").
+		op("last = Reshape size flat").op("offsets = Concat begins last", axis(0))
+}
+
+// oldBag is the loop of PyTorch's older exporter.
+func oldBag(rows int64, step float64, reduction string) *sketch {
+	turn := body("i", "go").op("a = Gather offsets i").op("b = Gather ends i").op("from = Unsqueeze a first").op("to = Unsqueeze b first").
+		op("bag = Slice ids from to first").op("e = Gather table bag").op("r = "+reduction+" e first", ir.Int("keepdims", 0)).returning("go", "r")
+	return bags(rows, step).flag("yes", 1).op("ends = Slice offsets second end").op("y = Loop count yes", turn.as("body"))
+}
+
+// paddedBag is the loop of the newer exporter, which leaves out id 0.
+func paddedBag(rows int64, reduction string) *sketch {
+	longer := body().op("position = Reshape j flat").op("with = Concat kept position", axis(0))
+	listing := body("turn", "going", "kept", "j").op("id = Gather ids j").op("padding = Equal id zero").op("counts = Not padding").
+		op("list = If counts", longer.as("then_branch"), body().returning("kept").as("else_branch")).
+		op("k = Add j one").op("again = Less k to").returning("again", "list", "k")
+	turn := body("n", "go", "results", "i").op("next = Add i one").op("from = Gather offsets i").op("to = Gather offsets next").op("any = Less from to").
+		op("positions stop = Loop - any none from", listing.as("body")).op("found = Size positions").op("nothing = Equal found zero").
+		op("r = If nothing", body().floats("zeros", dims{1, 1}, 0).returning("zeros").as("then_branch"),
+			body().op("chosen = Gather e positions").op("pooled = "+reduction+" chosen first").as("else_branch")).
+		op("all = SequenceInsert results r").op("more = Less next count").returning("more", "all", "next")
+	return bags(rows, 3).ints("none").op("e = Gather table ids").op("empty = SequenceEmpty").op("start = Less zero count").
+		op("s done = Loop - start empty zero", turn.as("body")).op("y = ConcatFromSequence s", axis(0))
+}
+
+func TestEmbeddingBags(t *testing.T) {
+	for _, rows := range []int64{batch, 1, 2} {
+		for reduction, want := range map[string][2]row{
+			"ReduceSum":  {{14, 6, 3}, {14, 4, 0}},
+			"ReduceMean": {{14. / 3, 2, 1}, {14. / 3, 4, 0}},
+			"ReduceMax":  {{8, 4, 1}, {8, 4, 0}},
+		} {
+			t.Run(fmt.Sprint(reduction, rows), func(t *testing.T) {
+				for i, s := range []*sketch{oldBag(rows, 3, reduction), paddedBag(rows, reduction)} {
+					checkClose(t, run(t, load[float32](t, s).Network, []float32{1, 2, 3, 0, 2, 0, 0, 0, 0}), want[i], 0, 1e-7)
+				}
+			})
+		}
+	}
+	checkExchanges(t, []exchange{{"several bags in a row", oldBag(batch, 1, "ReduceSum"), "1 2 3", "2 4 8"}})
+	checkRefused(t, oldBag(batch, 2, "ReduceSum"), "mix rows")
+	checkRefused(t, oldBag(2, 2, "ReduceSum"), "mix rows")
+}
