@@ -13,6 +13,7 @@ import (
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/fuse"
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
 	"github.com/fastforward/fastforward/internal/plan"
 )
 
@@ -25,9 +26,11 @@ type Network[T dot.Float] struct {
 	weights  atomic.Pointer[plan.Weights[T]]
 	callers  sync.Pool // of *caller[T]
 
-	inputs, outputs int  // the widths of a row
-	plain           bool // there is one input and one output, and the steps have both as floats
-	hasText         bool
+	inputs, outputs int // the widths of a row
+	// Run has two shortcuts for networks with one input and one output of floats.
+	tiny      *kernel.TinyStack[T]
+	plainRows int // the most rows for [plan.Worker.RunFloats]
+	hasText   bool
 
 	inputIndex, outputIndex map[string]int
 	needed                  []bool // whether an output depends on an input
@@ -70,6 +73,7 @@ func Compile[T dot.Float](g *graph.Graph[T], s Settings) (*Network[T], error) {
 	program.DropNumbers()
 	n := &Network[T]{settings: s, graph: g, program: program, inputs: graph.RowWidth(g.Inputs), outputs: graph.RowWidth(g.Outputs)}
 	n.weights.Store(weights)
+	n.callers.New = func() any { return n.newCaller() }
 	n.indexFields()
 	n.indexWeights()
 	return n, nil
@@ -86,7 +90,9 @@ func (n *Network[T]) indexFields() {
 	}
 	ports := slices.Concat(g.Inputs, g.Outputs)
 	n.hasText = slices.ContainsFunc(ports, func(p graph.Port) bool { return p.Type == graph.Text && uses[p.Node] > 0 })
-	n.plain = len(ports) == 2 && g.Nodes[ports[0].Node].Type == graph.Float && g.Nodes[ports[1].Node].Type == graph.Float
+	if len(ports) == 2 && g.Nodes[ports[0].Node].Type == graph.Float && g.Nodes[ports[1].Node].Type == graph.Float {
+		n.tiny, n.plainRows = n.program.TinyStack(), n.program.Plan.PlainRows(n.settings.Threads)
+	}
 }
 
 // Check returns [ErrUnbuilt] for a network that [New] did not make. The methods

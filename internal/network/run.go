@@ -7,6 +7,7 @@ import (
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
 	"github.com/fastforward/fastforward/internal/plan"
 	"github.com/fastforward/fastforward/internal/race"
 )
@@ -19,10 +20,9 @@ type caller[T dot.Float] struct {
 	shared []byte // for each input, whether it is given once
 }
 
-func (n *Network[T]) caller() *caller[T] {
-	if c, ok := n.callers.Get().(*caller[T]); ok {
-		return c
-	}
+func (n *Network[T]) caller() *caller[T] { return n.callers.Get().(*caller[T]) }
+
+func (n *Network[T]) newCaller() *caller[T] {
 	inputs, outputs := len(n.graph.Inputs), len(n.graph.Outputs)
 	return &caller[T]{
 		call:   plan.Call[T]{Program: n.program, In: make([]plan.Column, inputs), Out: make([]plan.Column, outputs)},
@@ -44,19 +44,27 @@ func (n *Network[T]) Run(out, in []T) error {
 	}
 	race.Read(in)
 	race.Write(out)
-	weights, p := n.weights.Load(), n.program.Plan
-	if n.plain && n.program.RunTiny(weights, out, in, rows) {
+	weights := n.weights.Load()
+	if n.tiny != nil && rows <= kernel.MaxTinyStackRows {
+		n.tiny.Run(out, in, weights.Slab, rows)
 		return nil
 	}
-	c := n.caller()
-	if n.plain && !n.shares(p, rows) && c.worker.RunFloats(p, weights, out, in, rows) {
-		n.callers.Put(c)
-		return nil
+	if rows <= n.plainRows {
+		c := n.caller()
+		done := c.worker.RunFloats(n.program.Plan, weights, out, in, rows)
+		if n.callers.Put(c); done {
+			return nil
+		}
 	}
+	return n.runColumns(weights, out, in, rows)
+}
+
+// runColumns sees each field of the rows as a column.
+func (n *Network[T]) runColumns(weights *plan.Weights[T], out, in []T, rows int) error {
 	if n.hasText {
-		n.callers.Put(c)
 		return errors.New("the network has text fields, which a row of floats cannot hold: use RunFields")
 	}
+	c := n.caller()
 	columnsOfRows(c.call.In, n.graph.Inputs, in, n.inputs)
 	columnsOfRows(c.call.Out, n.graph.Outputs, out, n.outputs)
 	for i, needed := range n.needed {
@@ -64,7 +72,7 @@ func (n *Network[T]) Run(out, in []T) error {
 			c.call.In[i] = plan.Column{}
 		}
 	}
-	return n.finish(c, p, weights, rows)
+	return n.finish(c, n.program.Plan, weights, rows)
 }
 
 func (n *Network[T]) countRows(out, in int) (int, error) {
@@ -87,15 +95,11 @@ func columnsOfRows[T dot.Float](columns []plan.Column, ports []graph.Port, rows 
 	}
 }
 
-func (n *Network[T]) shares(p *plan.Plan[T], rows int) bool {
-	return n.settings.Threads > 1 && p.WorthSharing(rows)
-}
-
 // finish runs a call whose columns are set, and gives the caller back.
 func (n *Network[T]) finish(c *caller[T], p *plan.Plan[T], weights *plan.Weights[T], rows int) (err error) {
 	c.call.Plan, c.call.Weights = p, weights
 	var fault plan.Fault
-	if n.shares(p, rows) {
+	if n.settings.Threads > 1 && p.WorthSharing(rows) {
 		if c.crew == nil {
 			c.crew = plan.NewCrew(&c.worker, n.settings.Threads)
 		}

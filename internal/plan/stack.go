@@ -50,13 +50,6 @@ func (p *Program[T]) asTinyStack() *kernel.TinyStack[T] {
 	return p.kernels.NewTinyStack(layers, softmax)
 }
 
-// RunTiny computes a few rows of a tiny stack in one call of a kernel, with no
-// worker. It does nothing and reports false for anything else.
-func (p *Program[T]) RunTiny(w *Weights[T], out, in []T, rows int) bool {
-	l := &p.layout
-	if l.tiny == nil || rows > kernel.MaxTinyStackRows {
-		return false
-	}
-	l.tiny.Run(out, in, w.Slab, rows)
-	return true
-}
+// TinyStack returns the kernel that computes a few rows of the whole program from
+// the slab of its weights, with no worker. It is nil unless the program is a tiny stack.
+func (p *Program[T]) TinyStack() *kernel.TinyStack[T] { return p.layout.tiny }

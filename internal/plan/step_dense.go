@@ -51,14 +51,21 @@ func (p *planner[T]) dense(node int, dst value) {
 		sums = p.borrow(graph.Float, dst.width)
 	}
 	to, from := sums.at, src.at
-	if !p.inOnce && l.out >= 2*kernel.ColumnGrain {
+	switch index, out := l.index, l.out; {
+	case !p.inOnce && out >= 2*kernel.ColumnGrain:
 		p.plan.sharedFLOPs = max(p.plan.sharedFLOPs, l.flops()*int64(runs))
+		p.add(func(w *Worker[T], rows int) {
+			if w.crew == nil || !w.crew.shareLayer(l, w.places[to], w.places[from], rows*runs) {
+				w.multiply(l, w.places[to], w.places[from], rows*runs, 0, out)
+			}
+		})
+	case l.integer:
+		p.add(func(w *Worker[T], rows int) { w.multiply(l, w.places[to], w.places[from], rows*runs, 0, out) })
+	default: // one row of a small layer would notice the call of multiply
+		p.add(func(w *Worker[T], rows int) {
+			w.weights.layers[index].Run(w.places[to], w.places[from], rows*runs, 0, out, &w.workspace)
+		})
 	}
-	p.add(func(w *Worker[T], rows int) {
-		if w.crew == nil || !w.crew.shareLayer(l, w.places[to], w.places[from], rows*runs) {
-			w.multiply(l, w.places[to], w.places[from], rows*runs, 0, l.out)
-		}
-	})
 	if n.Activation != graph.ReLU && n.Activation != graph.Identity {
 		p.activate(node, n.Width, dst, sums)
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"math/bits"
 	"slices"
+	"sort"
 	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
@@ -36,13 +37,17 @@ type Worker[T dot.Float] struct {
 	workspace                       kernel.Workspace[T]
 }
 
-// RunFloats is a shortcut for a call of at most one block, where the graph has
-// one input and one output of floats. It reports false if [Worker.Run] is needed
-// after all, whether to compute the rows or to find the first one at fault.
-func (w *Worker[T]) RunFloats(p *Plan[T], weights *Weights[T], out, in []T, rows int) bool {
-	if rows > p.blockRows || p.once != nil {
-		return false
+// PlainRows returns the most rows that [Worker.RunFloats] takes, and that are not worth some threads.
+func (p *Plan[T]) PlainRows(threads int) int {
+	if p.once != nil {
+		return 0
 	}
+	return sort.Search(p.blockRows, func(rows int) bool { return threads > 1 && p.WorthSharing(rows+1) })
+}
+
+// RunFloats is a shortcut for a few rows, where the graph has one input and one
+// output of floats. It reports false if a row is at fault: [Worker.Run] finds the first.
+func (w *Worker[T]) RunFloats(p *Plan[T], weights *Weights[T], out, in []T, rows int) bool {
 	if rows != w.rows || p != w.plan || weights != w.weights {
 		w.prepare(p, weights, rows)
 	}
