@@ -30,7 +30,7 @@ func (p part) store(v vector.Reg, a vector.Addr) {
 	ifAtLeast(p.b, p.count, p.b.Lanes, func() { p.b.Store(a, v) }, func() { p.b.StoreTail(a, v, p.tail) })
 }
 
-// copyKernels returns the parts of kernel.Copy.
+// copyKernels returns the parts of kernel.Copy and kernel.Fetcher.
 func copyKernels() []Kernel {
 	return []Kernel{{
 		Name: "copySpans", Slot: "copySpans", Describe: copySpans,
@@ -38,6 +38,9 @@ func copyKernels() []Kernel {
 	}, {
 		Name: "stretch", Slot: "stretch", Describe: stretch,
 		Params: params([]string{"dst", "src"}, []string{"length", "repeat", "rows", "dstStride", "srcStride"}, nil),
+	}, {
+		Name: "fetch", Slot: "fetch", Describe: fetch,
+		Params: params([]string{"later", "now"}, []string{"laterCount", "nowCount"}, nil),
 	}}
 }
 
@@ -66,6 +69,36 @@ func copySpans(b *vector.Builder) {
 			sweep(b, b.LoadWord(vector.At(span, length)), []vector.Int{dst, src}, func(c cursor) { c.write(dst, c.read(src)) })
 		})
 		b.Advance(span, spanBytes)
+	})
+	b.Return()
+}
+
+func fetch(b *vector.Builder) {
+	const to, from, length, fetchBytes = 0, 8, 16, 24 // the layout of kernel.Fetch
+	each := func(list, count string, visit func(entry, src, n vector.Int)) {
+		entry := b.Arg(list)
+		b.InSteps(b.Arg(count), 1, func() {
+			visit(entry, b.LoadWord(vector.At(entry, from)), b.LoadWord(vector.At(entry, length)))
+			b.Advance(entry, fetchBytes)
+		})
+	}
+	each("later", "laterCount", func(_, src, n vector.Int) {
+		b.Scale(n, b.Size)
+		b.Advance(n, -1)
+		last, line := b.Copy(src), b.NewLabel("line")
+		b.AddInt(last, n)
+		b.Mark(line)
+		b.Prefetch(vector.At(src, 0))
+		b.Advance(src, lineBytes)
+		b.CountDown(n, lineBytes, line)
+		b.Prefetch(vector.At(last, 0)) // a row that starts within a line may reach one more
+	})
+	each("now", "nowCount", func(entry, src, n vector.Int) {
+		dst := b.LoadWord(vector.At(entry, to))
+		// Tables of one column are common, and need no tail.
+		ifAtLeast(b, n, 2, func() {
+			sweep(b, n, []vector.Int{dst, src}, func(c cursor) { c.write(dst, c.read(src)) })
+		}, func() { b.StoreInt(vector.At(dst, 0), b.LoadInt(vector.At(src, 0))) })
 	})
 	b.Return()
 }

@@ -98,11 +98,7 @@ func (c *Copy[T]) runBlock(dst, src []T, rows, srcStride int) {
 	}
 	for _, span := range c.long {
 		for r := range rows {
-			to, from := dst[r*c.dstWidth+span.To:][:span.Length], src[r*srcStride+span.From:]
-			for i := 0; i < len(to); i += maxElements {
-				preempt()
-				copy(to[i:min(i+maxElements, len(to))], from[i:])
-			}
+			CopyLong(dst[r*c.dstWidth+span.To:][:span.Length], src[r*srcStride+span.From:])
 		}
 	}
 	for _, span := range c.repeated {
@@ -113,6 +109,14 @@ func (c *Copy[T]) runBlock(dst, src []T, rows, srcStride int) {
 		inPieces[T](span.Length*span.Repeat, span.Repeat, func(first, length, i, repeat int) { // of the only row
 			c.set.stretch(&dst[span.To+first*span.Repeat+i], &src[span.From+first], length, repeat, 1, 0, 0)
 		})
+	}
+}
+
+// CopyLong fills dst in pieces, because the runtime's copy cannot be preempted either.
+func CopyLong[T dot.Float](dst, src []T) {
+	for i := 0; i < len(dst); i += maxElements {
+		preempt()
+		copy(dst[i:min(i+maxElements, len(dst))], src[i:])
 	}
 }
 

@@ -28,7 +28,7 @@ func (k *rowKernels[T]) useGenericRows() {
 		}),
 	}
 	k.across[Sum], k.across[Largest] = sumAcrossGeneric[T], largestAcrossGeneric[T]
-	k.productSums = productSumsGeneric[T]
+	k.productSums, k.fetch = productSumsGeneric[T], fetchGeneric[T]
 	k.chains, k.skipUpTo, k.copySpans, k.stretch = chainsGeneric[T], skipUpToGeneric[T], copySpansGeneric[T], stretchGeneric[T]
 }
 

@@ -24,6 +24,7 @@ type rowKernels[T dot.Float] struct {
 	transposeStrip transposeKernel[T]
 
 	copySpans spansKernel[T]
+	fetch     fetchKernel[T]
 	stretch   stretchKernel[T]
 }
 

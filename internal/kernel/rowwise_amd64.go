@@ -19,6 +19,7 @@ func init() {
 	assembly[dot.AVX2].float32.stripSums = stripSumsAVX2Float32
 	assembly[dot.AVX2].float32.copySpans = copySpansAVX2Float32
 	assembly[dot.AVX2].float32.stretch = stretchAVX2Float32
+	assembly[dot.AVX2].float32.fetch = fetchAVX2Float32
 	assembly[dot.AVX2].float32.rowFunctions[Softmax] = rowSoftmaxAVX2Float32
 	assembly[dot.AVX2].float32.packed[Softmax] = packedSoftmaxAVX2Float32
 	assembly[dot.AVX2].float32.rowFunctions[LogSoftmax] = rowLogSoftmaxAVX2Float32
@@ -39,6 +40,7 @@ func init() {
 	assembly[dot.AVX2].float64.stripSums = stripSumsAVX2Float64
 	assembly[dot.AVX2].float64.copySpans = copySpansAVX2Float64
 	assembly[dot.AVX2].float64.stretch = stretchAVX2Float64
+	assembly[dot.AVX2].float64.fetch = fetchAVX2Float64
 	assembly[dot.AVX2].float64.rowFunctions[Softmax] = rowSoftmaxAVX2Float64
 	assembly[dot.AVX2].float64.packed[Softmax] = packedSoftmaxAVX2Float64
 	assembly[dot.AVX2].float64.rowFunctions[LogSoftmax] = rowLogSoftmaxAVX2Float64
@@ -59,6 +61,7 @@ func init() {
 	assembly[dot.AVX512].float32.stripSums = stripSumsAVX512Float32
 	assembly[dot.AVX512].float32.copySpans = copySpansAVX512Float32
 	assembly[dot.AVX512].float32.stretch = stretchAVX512Float32
+	assembly[dot.AVX512].float32.fetch = fetchAVX512Float32
 	assembly[dot.AVX512].float32.rowFunctions[Softmax] = rowSoftmaxAVX512Float32
 	assembly[dot.AVX512].float32.packed[Softmax] = packedSoftmaxAVX512Float32
 	assembly[dot.AVX512].float32.rowFunctions[LogSoftmax] = rowLogSoftmaxAVX512Float32
@@ -79,6 +82,7 @@ func init() {
 	assembly[dot.AVX512].float64.stripSums = stripSumsAVX512Float64
 	assembly[dot.AVX512].float64.copySpans = copySpansAVX512Float64
 	assembly[dot.AVX512].float64.stretch = stretchAVX512Float64
+	assembly[dot.AVX512].float64.fetch = fetchAVX512Float64
 	assembly[dot.AVX512].float64.rowFunctions[Softmax] = rowSoftmaxAVX512Float64
 	assembly[dot.AVX512].float64.packed[Softmax] = packedSoftmaxAVX512Float64
 	assembly[dot.AVX512].float64.rowFunctions[LogSoftmax] = rowLogSoftmaxAVX512Float64
@@ -124,6 +128,9 @@ func copySpansAVX2Float32(dst, src, spans *float32, count, rows, dstStride, srcS
 
 //go:noescape
 func stretchAVX2Float32(dst, src *float32, length, repeat, rows, dstStride, srcStride int)
+
+//go:noescape
+func fetchAVX2Float32(later, now *float32, laterCount, nowCount int)
 
 //go:noescape
 func rowSoftmaxAVX2Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
@@ -186,6 +193,9 @@ func copySpansAVX2Float64(dst, src, spans *float64, count, rows, dstStride, srcS
 func stretchAVX2Float64(dst, src *float64, length, repeat, rows, dstStride, srcStride int)
 
 //go:noescape
+func fetchAVX2Float64(later, now *float64, laterCount, nowCount int)
+
+//go:noescape
 func rowSoftmaxAVX2Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
 
 //go:noescape
@@ -246,6 +256,9 @@ func copySpansAVX512Float32(dst, src, spans *float32, count, rows, dstStride, sr
 func stretchAVX512Float32(dst, src *float32, length, repeat, rows, dstStride, srcStride int)
 
 //go:noescape
+func fetchAVX512Float32(later, now *float32, laterCount, nowCount int)
+
+//go:noescape
 func rowSoftmaxAVX512Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
 
 //go:noescape
@@ -304,6 +317,9 @@ func copySpansAVX512Float64(dst, src, spans *float64, count, rows, dstStride, sr
 
 //go:noescape
 func stretchAVX512Float64(dst, src *float64, length, repeat, rows, dstStride, srcStride int)
+
+//go:noescape
+func fetchAVX512Float64(later, now *float64, laterCount, nowCount int)
 
 //go:noescape
 func rowSoftmaxAVX512Float64(dst, src *float64, width, rows, stride int, a float64) (left int)

@@ -2753,6 +2753,123 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func fetchAVX2Float32(later *float32, now *float32, laterCount int, nowCount int)
+// Requires: AVX, MMX+
+TEXT ·fetchAVX2Float32(SB), NOSPLIT, $0-32
+	MOVQ later+0(FP), AX
+	MOVQ laterCount+16(FP), CX
+	CMPQ CX, $+1
+	JLT skip1
+	ADDQ $-1, CX
+
+loop2:
+	MOVQ 8(AX), DX
+	MOVQ 16(AX), BX
+	SHLQ $0x02, BX
+	ADDQ $-1, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+
+line3:
+	PREFETCHT1 (DX)
+	ADDQ $+64, DX
+	SUBQ $+64, BX
+	JGE line3
+	PREFETCHT1 (SI)
+	ADDQ $+24, AX
+	SUBQ $+1, CX
+	JGE loop2
+	ADDQ $+1, CX
+
+skip1:
+	MOVQ now+8(FP), AX
+	MOVQ nowCount+24(FP), CX
+	CMPQ CX, $+1
+	JLT skip4
+	ADDQ $-1, CX
+
+loop5:
+	MOVQ 8(AX), DX
+	MOVQ 16(AX), BX
+	MOVQ (AX), SI
+	CMPQ BX, $+2
+	JLT skip7
+	CMPQ BX, $+8
+	JLT skip8
+	ADDQ $-8, BX
+
+loop9:
+	VMOVUPS (DX), Y0
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DX
+	SUBQ $+8, BX
+	JGE loop9
+	ADDQ $+8, BX
+
+skip8:
+	CMPQ BX, $+0
+	JEQ skip10
+	SHLQ $0x02, BX
+	MOVQ DX, DI
+	ADDQ BX, DI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000004, BX
+	JEQ part1
+	ADDQ $-4, DI
+	VMOVSS (DI), X0
+
+part1:
+	TESTQ $0x00000008, BX
+	JEQ part2
+	VMOVDDUP X0, X0
+	VMOVLPS -8(DI), X0, X0
+
+part2:
+	TESTQ $0x00000010, BX
+	JEQ part3
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part3:
+	MOVQ SI, DX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, BX
+	JEQ part4
+	VMOVUPS X1, (DX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ $+16, DX
+
+part4:
+	TESTQ $0x00000008, BX
+	JEQ part5
+	VMOVLPS X1, (DX)
+	VMOVHLPS X1, X1, X1
+	ADDQ $+8, DX
+
+part5:
+	TESTQ $0x00000004, BX
+	JEQ part6
+	VMOVSS X1, (DX)
+
+part6:
+skip10:
+	JMP done6
+
+skip7:
+	MOVL (DX), DX
+	MOVL DX, (SI)
+
+done6:
+	ADDQ $+24, AX
+	SUBQ $+1, CX
+	JGE loop5
+	ADDQ $+1, CX
+
+skip4:
+	VZEROUPPER
+	RET
+
 // func rowSoftmaxAVX2Float32(dst *float32, src *float32, width int, rows int, stride int, a float32) (left int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·rowSoftmaxAVX2Float32(SB), NOSPLIT, $0-56
@@ -7225,6 +7342,110 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func fetchAVX2Float64(later *float64, now *float64, laterCount int, nowCount int)
+// Requires: AVX, MMX+
+TEXT ·fetchAVX2Float64(SB), NOSPLIT, $0-32
+	MOVQ later+0(FP), AX
+	MOVQ laterCount+16(FP), CX
+	CMPQ CX, $+1
+	JLT skip1
+	ADDQ $-1, CX
+
+loop2:
+	MOVQ 8(AX), DX
+	MOVQ 16(AX), BX
+	SHLQ $0x03, BX
+	ADDQ $-1, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+
+line3:
+	PREFETCHT1 (DX)
+	ADDQ $+64, DX
+	SUBQ $+64, BX
+	JGE line3
+	PREFETCHT1 (SI)
+	ADDQ $+24, AX
+	SUBQ $+1, CX
+	JGE loop2
+	ADDQ $+1, CX
+
+skip1:
+	MOVQ now+8(FP), AX
+	MOVQ nowCount+24(FP), CX
+	CMPQ CX, $+1
+	JLT skip4
+	ADDQ $-1, CX
+
+loop5:
+	MOVQ 8(AX), DX
+	MOVQ 16(AX), BX
+	MOVQ (AX), SI
+	CMPQ BX, $+2
+	JLT skip7
+	CMPQ BX, $+4
+	JLT skip8
+	ADDQ $-4, BX
+
+loop9:
+	VMOVUPS (DX), Y0
+	VMOVUPS Y0, (SI)
+	ADDQ $+32, SI
+	ADDQ $+32, DX
+	SUBQ $+4, BX
+	JGE loop9
+	ADDQ $+4, BX
+
+skip8:
+	CMPQ BX, $+0
+	JEQ skip10
+	SHLQ $0x03, BX
+	MOVQ DX, DI
+	ADDQ BX, DI
+	VXORPS Y0, Y0, Y0
+	TESTQ $0x00000008, BX
+	JEQ part1
+	VMOVDDUP X0, X0
+	VMOVLPS -8(DI), X0, X0
+
+part1:
+	TESTQ $0x00000010, BX
+	JEQ part2
+	VINSERTF128 $0x01, X0, Y0, Y0
+	VINSERTF128 $0x00, (DX), Y0, Y0
+
+part2:
+	MOVQ SI, DX
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, BX
+	JEQ part3
+	VMOVUPS X1, (DX)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ $+16, DX
+
+part3:
+	TESTQ $0x00000008, BX
+	JEQ part4
+	VMOVLPS X1, (DX)
+
+part4:
+skip10:
+	JMP done6
+
+skip7:
+	MOVQ (DX), DX
+	MOVQ DX, (SI)
+
+done6:
+	ADDQ $+24, AX
+	SUBQ $+1, CX
+	JGE loop5
+	ADDQ $+1, CX
+
+skip4:
+	VZEROUPPER
+	RET
+
 // func rowSoftmaxAVX2Float64(dst *float64, src *float64, width int, rows int, stride int, a float64) (left int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·rowSoftmaxAVX2Float64(SB), NOSPLIT, $0-56
@@ -11243,6 +11464,86 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func fetchAVX512Float32(later *float32, now *float32, laterCount int, nowCount int)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·fetchAVX512Float32(SB), NOSPLIT, $0-32
+	MOVQ later+0(FP), AX
+	MOVQ laterCount+16(FP), CX
+	CMPQ CX, $+1
+	JLT skip1
+	ADDQ $-1, CX
+
+loop2:
+	MOVQ 8(AX), DX
+	MOVQ 16(AX), BX
+	SHLQ $0x02, BX
+	ADDQ $-1, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+
+line3:
+	PREFETCHT1 (DX)
+	ADDQ $+64, DX
+	SUBQ $+64, BX
+	JGE line3
+	PREFETCHT1 (SI)
+	ADDQ $+24, AX
+	SUBQ $+1, CX
+	JGE loop2
+	ADDQ $+1, CX
+
+skip1:
+	MOVQ now+8(FP), AX
+	MOVQ nowCount+24(FP), CX
+	CMPQ CX, $+1
+	JLT skip4
+	ADDQ $-1, CX
+
+loop5:
+	MOVQ 8(AX), DX
+	MOVQ 16(AX), BX
+	MOVQ (AX), SI
+	CMPQ BX, $+2
+	JLT skip7
+	CMPQ BX, $+16
+	JLT skip8
+	ADDQ $-16, BX
+
+loop9:
+	VMOVUPS (DX), Z0
+	VMOVUPS Z0, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DX
+	SUBQ $+16, BX
+	JGE loop9
+	ADDQ $+16, BX
+
+skip8:
+	CMPQ BX, $+0
+	JEQ skip10
+	MOVL $-1, DI
+	BZHIL BX, DI, DI
+	KMOVW DI, K1
+	VMOVUPS.Z (DX), K1, Z0
+	VMOVUPS Z0, K1, (SI)
+
+skip10:
+	JMP done6
+
+skip7:
+	MOVL (DX), DX
+	MOVL DX, (SI)
+
+done6:
+	ADDQ $+24, AX
+	SUBQ $+1, CX
+	JGE loop5
+	ADDQ $+1, CX
+
+skip4:
+	VZEROUPPER
+	RET
+
 // func rowSoftmaxAVX512Float32(dst *float32, src *float32, width int, rows int, stride int, a float32) (left int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·rowSoftmaxAVX512Float32(SB), NOSPLIT, $0-56
@@ -14514,6 +14815,86 @@ skip5:
 	ADDQ BX, CX
 	SUBQ $+1, SI
 	JGE loop1
+	VZEROUPPER
+	RET
+
+// func fetchAVX512Float64(later *float64, now *float64, laterCount int, nowCount int)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·fetchAVX512Float64(SB), NOSPLIT, $0-32
+	MOVQ later+0(FP), AX
+	MOVQ laterCount+16(FP), CX
+	CMPQ CX, $+1
+	JLT skip1
+	ADDQ $-1, CX
+
+loop2:
+	MOVQ 8(AX), DX
+	MOVQ 16(AX), BX
+	SHLQ $0x03, BX
+	ADDQ $-1, BX
+	MOVQ DX, SI
+	ADDQ BX, SI
+
+line3:
+	PREFETCHT1 (DX)
+	ADDQ $+64, DX
+	SUBQ $+64, BX
+	JGE line3
+	PREFETCHT1 (SI)
+	ADDQ $+24, AX
+	SUBQ $+1, CX
+	JGE loop2
+	ADDQ $+1, CX
+
+skip1:
+	MOVQ now+8(FP), AX
+	MOVQ nowCount+24(FP), CX
+	CMPQ CX, $+1
+	JLT skip4
+	ADDQ $-1, CX
+
+loop5:
+	MOVQ 8(AX), DX
+	MOVQ 16(AX), BX
+	MOVQ (AX), SI
+	CMPQ BX, $+2
+	JLT skip7
+	CMPQ BX, $+8
+	JLT skip8
+	ADDQ $-8, BX
+
+loop9:
+	VMOVUPS (DX), Z0
+	VMOVUPS Z0, (SI)
+	ADDQ $+64, SI
+	ADDQ $+64, DX
+	SUBQ $+8, BX
+	JGE loop9
+	ADDQ $+8, BX
+
+skip8:
+	CMPQ BX, $+0
+	JEQ skip10
+	MOVL $-1, DI
+	BZHIL BX, DI, DI
+	KMOVW DI, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD Z0, K1, (SI)
+
+skip10:
+	JMP done6
+
+skip7:
+	MOVQ (DX), DX
+	MOVQ DX, (SI)
+
+done6:
+	ADDQ $+24, AX
+	SUBQ $+1, CX
+	JGE loop5
+	ADDQ $+1, CX
+
+skip4:
 	VZEROUPPER
 	RET
 

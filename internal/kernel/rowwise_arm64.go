@@ -19,6 +19,7 @@ func init() {
 	assembly[dot.NEON].float32.stripSums = stripSumsNEONFloat32
 	assembly[dot.NEON].float32.copySpans = copySpansNEONFloat32
 	assembly[dot.NEON].float32.stretch = stretchNEONFloat32
+	assembly[dot.NEON].float32.fetch = fetchNEONFloat32
 	assembly[dot.NEON].float32.rowFunctions[Softmax] = rowSoftmaxNEONFloat32
 	assembly[dot.NEON].float32.packed[Softmax] = packedSoftmaxNEONFloat32
 	assembly[dot.NEON].float32.rowFunctions[LogSoftmax] = rowLogSoftmaxNEONFloat32
@@ -39,6 +40,7 @@ func init() {
 	assembly[dot.NEON].float64.stripSums = stripSumsNEONFloat64
 	assembly[dot.NEON].float64.copySpans = copySpansNEONFloat64
 	assembly[dot.NEON].float64.stretch = stretchNEONFloat64
+	assembly[dot.NEON].float64.fetch = fetchNEONFloat64
 	assembly[dot.NEON].float64.rowFunctions[Softmax] = rowSoftmaxNEONFloat64
 	assembly[dot.NEON].float64.packed[Softmax] = packedSoftmaxNEONFloat64
 	assembly[dot.NEON].float64.rowFunctions[LogSoftmax] = rowLogSoftmaxNEONFloat64
@@ -84,6 +86,9 @@ func copySpansNEONFloat32(dst, src, spans *float32, count, rows, dstStride, srcS
 
 //go:noescape
 func stretchNEONFloat32(dst, src *float32, length, repeat, rows, dstStride, srcStride int)
+
+//go:noescape
+func fetchNEONFloat32(later, now *float32, laterCount, nowCount int)
 
 //go:noescape
 func rowSoftmaxNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
@@ -144,6 +149,9 @@ func copySpansNEONFloat64(dst, src, spans *float64, count, rows, dstStride, srcS
 
 //go:noescape
 func stretchNEONFloat64(dst, src *float64, length, repeat, rows, dstStride, srcStride int)
+
+//go:noescape
+func fetchNEONFloat64(later, now *float64, laterCount, nowCount int)
 
 //go:noescape
 func rowSoftmaxNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)

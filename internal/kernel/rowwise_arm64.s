@@ -2235,6 +2235,102 @@ skip5:
 	BGE loop1
 	RET
 
+// func fetchNEONFloat32(later, now *float32, laterCount, nowCount int)
+TEXT ·fetchNEONFloat32(SB), NOSPLIT, $0-32
+	MOVD later+0(FP), R0
+	MOVD laterCount+16(FP), R1
+	CMP $1, R1
+	BLT skip1
+	SUB $1, R1
+
+loop2:
+	MOVD 8(R0), R2
+	MOVD 16(R0), R3
+	LSL $2, R3
+	SUB $1, R3
+	MOVD R2, R4
+	ADD R3, R4
+
+line3:
+	PRFM 0(R2), PLDL2KEEP
+	ADD $64, R2
+	SUBS $64, R3
+	BGE line3
+	PRFM 0(R4), PLDL2KEEP
+	ADD $24, R0
+	SUBS $1, R1
+	BGE loop2
+	ADD $1, R1
+
+skip1:
+	MOVD now+8(FP), R0
+	MOVD nowCount+24(FP), R1
+	CMP $1, R1
+	BLT skip4
+	SUB $1, R1
+
+loop5:
+	MOVD 8(R0), R2
+	MOVD 16(R0), R3
+	MOVD 0(R0), R4
+	CMP $2, R3
+	BLT skip7
+	CMP $4, R3
+	BLT skip8
+	SUB $4, R3
+
+loop9:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R4)
+	ADD $16, R4
+	ADD $16, R2
+	SUBS $4, R3
+	BGE loop9
+	ADD $4, R3
+
+skip8:
+	CMP $0, R3
+	BEQ skip10
+	LSL $2, R3, R5
+	VMOVI $0, V0.B16
+	TBZ $2, R5, part1
+	ADD R5, R2, R3
+	FMOVS -4(R3), F0
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 0(R2), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	VMOV V0.B16, V1.B16
+	TBZ $3, R5, part3
+	FMOVD F0, 0(R4)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part3:
+	TBZ $2, R5, part4
+	ADD R5, R4, R3
+	FMOVS F1, -4(R3)
+
+part4:
+
+skip10:
+	B done6
+
+skip7:
+	MOVWU 0(R2), R3
+	MOVW R3, 0(R4)
+
+done6:
+	ADD $24, R0
+	SUBS $1, R1
+	BGE loop5
+	ADD $1, R1
+
+skip4:
+	RET
+
 // func rowSoftmaxNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
 TEXT ·rowSoftmaxNEONFloat32(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
@@ -5949,6 +6045,90 @@ skip5:
 	ADD R3, R1
 	SUBS $1, R4
 	BGE loop1
+	RET
+
+// func fetchNEONFloat64(later, now *float64, laterCount, nowCount int)
+TEXT ·fetchNEONFloat64(SB), NOSPLIT, $0-32
+	MOVD later+0(FP), R0
+	MOVD laterCount+16(FP), R1
+	CMP $1, R1
+	BLT skip1
+	SUB $1, R1
+
+loop2:
+	MOVD 8(R0), R2
+	MOVD 16(R0), R3
+	LSL $3, R3
+	SUB $1, R3
+	MOVD R2, R4
+	ADD R3, R4
+
+line3:
+	PRFM 0(R2), PLDL2KEEP
+	ADD $64, R2
+	SUBS $64, R3
+	BGE line3
+	PRFM 0(R4), PLDL2KEEP
+	ADD $24, R0
+	SUBS $1, R1
+	BGE loop2
+	ADD $1, R1
+
+skip1:
+	MOVD now+8(FP), R0
+	MOVD nowCount+24(FP), R1
+	CMP $1, R1
+	BLT skip4
+	SUB $1, R1
+
+loop5:
+	MOVD 8(R0), R2
+	MOVD 16(R0), R3
+	MOVD 0(R0), R4
+	CMP $2, R3
+	BLT skip7
+	CMP $2, R3
+	BLT skip8
+	SUB $2, R3
+
+loop9:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R4)
+	ADD $16, R4
+	ADD $16, R2
+	SUBS $2, R3
+	BGE loop9
+	ADD $2, R3
+
+skip8:
+	CMP $0, R3
+	BEQ skip10
+	LSL $3, R3, R5
+	VMOVI $0, V0.B16
+	TBZ $3, R5, part1
+	FMOVD 0(R2), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD F0, 0(R4)
+
+part2:
+
+skip10:
+	B done6
+
+skip7:
+	MOVD 0(R2), R3
+	MOVD R3, 0(R4)
+
+done6:
+	ADD $24, R0
+	SUBS $1, R1
+	BGE loop5
+	ADD $1, R1
+
+skip4:
 	RET
 
 // func rowSoftmaxNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)

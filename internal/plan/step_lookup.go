@@ -2,10 +2,10 @@ package plan
 
 import (
 	"math"
-	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
 )
 
 // A part is a Lookup node, and the column of a wider value at which it starts.
@@ -23,12 +23,13 @@ type lookup[T dot.Float] struct {
 	holdsFloats bool
 }
 
+// lookUp makes one step of all the parts, so that even one row waits for all its tables at once.
 func (p *planner[T]) lookUp(dst value, parts []part) {
-	size := words[T](dst.kind)
-	for _, part := range parts {
+	size, lookups := words[T](dst.kind), make([]lookup[T], len(parts))
+	for i, part := range parts {
 		n := &p.Graph.Nodes[part.node]
 		table := &p.Graph.Parameters[n.Parameter]
-		l := &lookup[T]{
+		l := lookup[T]{
 			node: part.node, count: n.Width / table.Columns, table: p.table(n.Parameter).at,
 			rows: table.Rows, words: table.Columns * size, offset: part.column * size, holdsFloats: dst.kind == graph.Float,
 		}
@@ -37,13 +38,21 @@ func (p *planner[T]) lookUp(dst value, parts []part) {
 			ids, l.firstID = slice.Operands[0], slice.Spans[0][0].From
 		}
 		l.ids = p.operand(ids)
-		to, stride := dst.at, dst.width*size
-		if l.ids.kind == graph.Int {
-			p.add(func(w *Worker[T], rows int) { copyRows(w, l, w.places[to], w.ints(l.ids.at), stride, rows) })
-		} else {
-			p.add(func(w *Worker[T], rows int) { copyRows(w, l, w.places[to], w.places[l.ids.at], stride, rows) })
-		}
+		lookups[i] = l
 	}
+	kernels, stride := p.kernels, dst.width*size
+	p.add(func(w *Worker[T], rows int) {
+		f := kernel.Fetcher[T]{Set: kernels}
+		list := f.Send(nil)
+		for i := 0; i < len(lookups) && w.fault.Problem == 0; i++ {
+			if l := &lookups[i]; l.ids.kind == graph.Int {
+				list = fetchRows(w, &f, list, l, w.places[dst.at], w.ints(l.ids.at), stride, rows)
+			} else {
+				list = fetchRows(w, &f, list, l, w.places[dst.at], w.places[l.ids.at], stride, rows)
+			}
+		}
+		f.Finish(list)
+	})
 }
 
 func (p *planner[T]) table(parameter int) value {
@@ -55,22 +64,32 @@ func (p *planner[T]) table(parameter int) value {
 	return p.newValue(place[T]{buffer: weightsBuffer, offset: offset}, graph.Float, table.Size())
 }
 
-func copyRows[T dot.Float, ID element](w *Worker[T], l *lookup[T], dst []T, ids []ID, stride, rows int) {
-	table, size := w.places[l.table], l.words
+// fetchRows checks the ids of one lookup, and adds their rows to the fetcher's list.
+func fetchRows[T dot.Float, ID element](
+	w *Worker[T], f *kernel.Fetcher[T], list []kernel.Fetch[T], l *lookup[T], dst []T, ids []ID, stride, rows int,
+) []kernel.Fetch[T] {
+	table, size, idStride := w.places[l.table][:l.rows*l.words], l.words, l.ids.stride()
 	for r := range rows {
 		out := dst[r*stride+l.offset:][:l.count*size]
-		for i, id := range ids[r*l.ids.stride()+l.firstID:][:l.count] {
+		for i, id := range ids[r*idStride+l.firstID:][:l.count] {
 			switch row, ok := position(id, l.rows); {
+			case ok && size <= kernel.MaxFetchLength:
+				list = list[:len(list)+1]
+				list[len(list)-1] = kernel.Fetch[T]{To: &out[i*size], From: &table[row*size], Length: size}
+				if len(list) == cap(list) {
+					list = f.Send(list)
+				}
 			case ok:
-				copyRow(out[i*size:][:size], table[row*size:][:size])
+				kernel.CopyLong(out[i*size:][:size], table[row*size:])
 			case isNaN(id) && l.holdsFloats:
 				stretch(out[i*size:][:size], []T{T(math.NaN())})
 			default:
 				w.fail(outside(l.node, r, i, id, l.rows))
-				return
+				return list
 			}
 		}
 	}
+	return list
 }
 
 // position resolves an index that may count from the end.
@@ -87,18 +106,4 @@ func position[ID element](id ID, size int) (at int, ok bool) {
 
 func outside[ID element](node, row, column int, id ID, size int) Fault {
 	return withValue(Fault{Problem: Outside, Node: node, Row: row, Column: column, Size: size}, id)
-}
-
-// copyRow moves the usual sizes of embedding without a call. The processor can
-// then have the loads of many rows, which mostly miss the cache, under way at once.
-func copyRow[T dot.Float](dst, src []T) {
-	to, from := unsafe.Pointer(unsafe.SliceData(dst)), unsafe.Pointer(unsafe.SliceData(src))
-	switch uintptr(len(src)) * unsafe.Sizeof(src[0]) {
-	case 4:
-		*(*[4]byte)(to) = *(*[4]byte)(from)
-	case 64:
-		*(*[64]byte)(to) = *(*[64]byte)(from)
-	default:
-		copy(dst, src)
-	}
 }
