@@ -40,6 +40,19 @@ func TestOldForms(t *testing.T) {
 	checkRefused(t, model(6, batch, 1).op("y = Dropout x"), "training")
 }
 
+func TestNodesOutOfOrder(t *testing.T) {
+	branch := func(name, result string) ir.Attribute {
+		return ir.Attribute{Name: name, Kind: ir.KindGraph, Graph: &ir.Graph{Outputs: []ir.ValueInfo{{Name: result}}}}
+	}
+	checkComputations(t, []computation{
+		{"reversed", model(9, batch, 1).op("y = Sub b a").op("b = Mul a a").op("a = Neg x").returning("y"), row{3}, row{12}},
+		{"captured", model(20, batch, 1).tensor(stored("yes", ir.Bool, nil, 1)).
+			op("y = If yes", branch("then_branch", "a"), branch("else_branch", "x")).op("a = Neg x").returning("y"), row{3}, row{-3}},
+	})
+	_, err := LoadBytes[float32](model(20, batch, 1).op("a = Add x y").op("y = Neg a").Encode())
+	checkError(t, err, "cycle")
+}
+
 func TestFirstLabelEncoder(t *testing.T) {
 	classes := ir.Attribute{Name: "classes_strings", Kind: ir.KindStrings, Strings: []string{"a", "b"}}
 	s := model(9, batch, 1)

@@ -127,48 +127,20 @@ func (w *writer[T]) scatter(n *graph.Node, in []value) string {
 	return w.regroup(result, n.Group, n.Width)
 }
 
-func (w *writer[T]) encode(n *graph.Node, x value) string {
-	p := &w.g.Parameters[n.Parameter]
-	size, unknown := p.Size(), int64(-1)
-	if n.Strict {
-		unknown = int64(size)
+func (w *writer[T]) keepWinner(in []value) string {
+	scores, raw, axis := in[0], in[1].name, ir.Int("axis", 1)
+	epsilon, tiny, huge := 0x1p-52, math.SmallestNonzeroFloat64, math.MaxFloat64
+	if w.float == ir.Float32 {
+		epsilon, tiny, huge = 0x1p-23, math.SmallestNonzeroFloat32, math.MaxFloat32
 	}
-	codes := w.mlNode("LabelEncoder", []string{x.name},
-		ir.TensorAttribute("keys_tensor", w.categories(n.Parameter)),
-		ir.TensorAttribute("values_tensor", ir.IntTensor(ir.Int64, int64s(size), w.firstPositions(p)...)),
-		ir.TensorAttribute("default_tensor", ir.IntTensor(ir.Int64, int64s(1), unknown)))
-	if n.Strict {
-		// ONNX cannot raise an error, but an index that lies outside is one.
-		codes = w.op("Gather", w.upTo(size), codes)
-	}
-	return w.cast(codes, w.float)
-}
-
-// firstPositions returns where each category first occurs. In ONNX the last of equal keys would count.
-func (w *writer[T]) firstPositions(p *graph.Parameter[T]) []int64 {
-	type category struct {
-		float   T
-		isNaN   bool
-		integer int64
-		text    string
-	}
-	positions, first := make([]int64, p.Size()), map[category]int64{}
-	for i := range positions {
-		var c category
-		switch {
-		case p.Type == graph.Text:
-			c.text = w.g.Texts[p.Ints[i]]
-		case p.Type == graph.Int:
-			c.integer = p.Ints[i]
-		case math.IsNaN(float64(p.Floats[i])):
-			c.isNaN = true
-		default:
-			c.float = p.Floats[i]
-		}
-		if _, seen := first[c]; !seen {
-			first[c] = int64(i)
-		}
-		positions[i] = first[c]
-	}
-	return positions
+	at := w.node("ArgMax", []string{raw}, axis)
+	best := w.node("GatherElements", []string{scores.name, at}, axis)
+	// At 0 the winner rises, unless it is the first.
+	best = w.of("Where(Equal(x, 0), z, x)", best, w.op("Min", w.cast(at, w.float), w.number(tiny)))
+	// Five eighths of epsilon round to one step down, wherever best lies between two powers of two.
+	step := w.op("Mul", w.of("Min(Abs(x), z)", best, w.number(huge)), w.number(epsilon*5/8))
+	below := w.op("Sub", best, w.op("Max", step, w.number(tiny)))
+	limited := w.op("Min", scores.name, w.op("Where", w.op("Less", w.upTo(scores.width), at), below, best))
+	settled := w.node("ScatterElements", []string{limited, at, best}, axis)
+	return w.op("Sub", settled, w.of("ReduceSum(Where(IsNaN(x), x, 0), z)", raw, w.list(1)))
 }

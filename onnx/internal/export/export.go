@@ -115,6 +115,8 @@ func (w *writer[T]) spell(i int, n *graph.Node, in []value) string {
 		return w.pick(n, w.alike(in))
 	case graph.Scatter:
 		return w.scatter(n, w.alike(in))
+	case graph.KeepWinner:
+		return w.keepWinner(w.alike(in))
 	}
 	return w.fail(fmt.Errorf("a node of kind %d cannot be saved", n.Kind))
 }

@@ -81,7 +81,7 @@ var (
 		graph.Input: "input", graph.Constant: "constant", graph.Dense: "dense", graph.Apply: "apply",
 		graph.Standardize: "standardize", graph.Combine: "combine", graph.Select: "select", graph.Reduce: "reduce",
 		graph.Gather: "gather", graph.Convert: "convert", graph.Lookup: "lookup", graph.Encode: "encode",
-		graph.MatMul: "matmul", graph.TopK: "topk", graph.Pick: "pick", graph.Scatter: "scatter",
+		graph.MatMul: "matmul", graph.TopK: "topk", graph.Pick: "pick", graph.Scatter: "scatter", graph.KeepWinner: "keep_winner",
 	}
 	roleNames         = []string{graph.Literal: "literal", graph.Fixed: "fixed", graph.Trained: "trained"}
 	typeNames         = []string{graph.Float: "float", graph.Int: "int", graph.Bool: "bool", graph.Text: "text"}

@@ -143,6 +143,8 @@ func (r *rebuilder[T]) node(n *outlineNode) graph.Value {
 			return r.ScatterWith(r.operator(n.Name), in[0], in[1], in[2], n.Group)
 		}
 		return r.Scatter(in[0], in[1], in[2], n.Group)
+	case graph.KeepWinner:
+		return r.KeepWinner(in[0], in[1])
 	}
 	return r.Fail(errOutline)
 }

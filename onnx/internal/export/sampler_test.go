@@ -223,6 +223,11 @@ func (s *sampler[T]) add(kind graph.Kind) graph.Value {
 			return s.Scatter(n, at, updates, group)
 		}
 		return s.ScatterWith(oneOf(s.Rand, graph.Add, graph.Mul, graph.Min, graph.Max), n, at, updates, group)
+	case graph.KeepWinner:
+		// The ties are at 0, above it or below it. TopK shows who has won.
+		raw := s.sized(s.values[0], 2+s.IntN(4))
+		tied := s.Apply(oneOf(s.Rand, graph.Named("clip", 0, 0), graph.Named("clip", -1, 0.1), graph.Named("clip", -3, -1.5)), raw, 1)
+		return s.TopK(s.KeepWinner(tied, raw), raw.Width(), 1)
 	}
 	return graph.Value{}
 }

@@ -1,5 +1,5 @@
 // Package upgrade prepares a decoded model for lowering: it inlines the model's
-// own functions, rewrites old forms of operators to the newest, and prunes what
+// own functions, puts its nodes in order, rewrites old forms of operators to the newest, and prunes what
 // the chosen outputs do not need.
 package upgrade
 
@@ -112,7 +112,7 @@ func (r *rewriter) graph(old *ir.Graph, s *scope) ir.Graph {
 	around := r.out
 	r.out = nil
 	r.deeper(func() { r.nodes(old.Nodes, s) })
-	g.Nodes = r.out
+	g.Nodes = sorted(r.out)
 	r.findProducts(&g)
 	r.out = around
 	return g
