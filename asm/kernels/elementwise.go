@@ -99,7 +99,7 @@ func Elementwise(vector.Target) []Kernel {
 			for _, name := range []string{"a", "b"}[:function.parameters] {
 				p = append(p, b.Parameter(name))
 			}
-			apply(b, func(x vec) vec { return function.f(maths{b}, x, p) })
+			apply(b, 0, func(m maths, x vec) vec { return function.f(m, x, p) })
 			b.Return()
 		}))
 	}
@@ -127,9 +127,11 @@ func functionKernel(name string, describe func(*vector.Builder)) Kernel {
 	}
 }
 
-// apply sets the n elements of dst to f of those of src.
-func apply(b *vector.Builder, f func(vec) vec) {
-	transform(b, b.Arg("n"), []vector.Int{b.Arg("dst"), b.Arg("src")}, func(v []vec) vec { return f(v[0]) })
+// apply sets the n elements of dst to f of those of src. The caller has taken some registers.
+func apply(b *vector.Builder, taken int, f func(maths, vec) vec) {
+	const temporaries = 10
+	b.HoldConstants(taken+temporaries, func(b *vector.Builder) { f(maths{b}, vector.Of(b.NewReg())) })
+	transform(b, b.Arg("n"), []vector.Int{b.Arg("dst"), b.Arg("src")}, func(v []vec) vec { return f(maths{b}, v[0]) })
 }
 
 // transform sets n elements at the first pointer to f of those at the others,

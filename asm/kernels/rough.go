@@ -35,8 +35,8 @@ func roughKernels() []Kernel {
 		{"RoughGELUTanh", normalByTanhRamp, gated},
 	} {
 		kernel := functionKernel(function.name, func(b *vector.Builder) {
-			f := maths{b}.loadRamp(function.ramp)
-			apply(b, func(x vec) vec { return function.finish(maths{b}, x, f(x)) })
+			tables := maths{b}.loadRamp(function.ramp)
+			apply(b, len(tables), func(m maths, x vec) vec { return function.finish(m, x, m.rampOfSize(function.ramp, tables, x)) })
 			b.Return()
 		})
 		kernel.Float32Only = true
@@ -45,8 +45,8 @@ func roughKernels() []Kernel {
 	return kernels
 }
 
-// loadRamp puts a ramp's terms in registers, and returns the function of |x|.
-func (m maths) loadRamp(r ramp) func(x vec) vec {
+// loadRamp puts a ramp's terms in registers: a table for each power.
+func (m maths) loadRamp(r ramp) [][]vector.Reg {
 	var data []byte
 	for _, term := range r.terms {
 		for lane := range max(m.Lanes, len(term)) {
@@ -58,16 +58,19 @@ func (m maths) loadRamp(r ramp) func(x vec) vec {
 		power := offset * len(tables) / len(data)
 		tables[power] = append(tables[power], m.Reg(m.Read(vector.At(address, offset))))
 	}
-	return func(x vec) vec {
-		a := m.atMost(m.abs(x), r.top)
-		piece := m.NewOrder(m.Reg(m.Shift(m.MulAdd(a, m.Const(r.scale), m.Const(2)), 1-m.mantissaBits())), len(tables[0]))
-		term := func(power int) vec {
-			return m.Eval(func(dst vector.Reg) { m.Permute(dst, tables[power], piece) })
-		}
-		y := term(len(tables) - 1)
-		for power := len(tables) - 2; power >= 0; power-- {
-			y = m.MulAdd(y, a, term(power))
-		}
-		return y
+	return tables
+}
+
+// rampOfSize returns the ramp at |x|.
+func (m maths) rampOfSize(r ramp, tables [][]vector.Reg, x vec) vec {
+	a := m.atMost(m.abs(x), r.top)
+	piece := m.NewOrder(m.Reg(m.Shift(m.MulAdd(a, m.Const(r.scale), m.Const(2)), 1-m.mantissaBits())), len(tables[0]))
+	term := func(power int) vec {
+		return m.Eval(func(dst vector.Reg) { m.Permute(dst, tables[power], piece) })
 	}
+	y := term(len(tables) - 1)
+	for power := len(tables) - 2; power >= 0; power-- {
+		y = m.MulAdd(y, a, term(power))
+	}
+	return y
 }
