@@ -2,9 +2,13 @@ package bench
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/network"
+	"github.com/fastforward/fastforward/internal/sample"
 )
 
 // Ids rotate through up to this many rows, so that a table is not read from
@@ -44,19 +48,31 @@ func newResults[T dot.Float](net *forward.Network[T], rows int) contender[T] {
 	return c
 }
 
+func structure[T dot.Float](net *forward.Network[T]) *graph.Graph[T] {
+	return (*network.Network[T])(net).Structure()
+}
+
+// takesAnyFloats reports whether Run suits the network, with any numbers as input.
+func takesAnyFloats[T dot.Float](g *graph.Graph[T]) bool {
+	return !slices.ContainsFunc(slices.Concat(g.Inputs, g.Outputs), func(p graph.Port) bool { return p.Type != graph.Float }) &&
+		!slices.ContainsFunc(g.Nodes, func(n graph.Node) bool {
+			return n.Type != graph.Float || n.Kind == graph.Lookup || n.Kind == graph.Encode
+		})
+}
+
 // typedBatches returns batches of valid input for RunFields.
 func typedBatches[T dot.Float](net *forward.Network[T], rows int) ([][]forward.Data, error) {
-	pool, err := validRows(net, min(typedRows, max(typedValues/net.Inputs(), 1)))
+	pool, err := sample.Rows(net, min(typedRows, max(typedValues/net.Inputs(), 1)), inputSeed)
 	if err != nil {
 		return nil, err
 	}
-	inputs, batch := net.Signature().Inputs, make([][]value, rows)
+	inputs, batch := net.Signature().Inputs, make([][]sample.Value, rows)
 	batches := make([][]forward.Data, max(len(pool)/rows, 1))
 	for b := range batches {
 		for r := range batch {
 			batch[r] = pool[(b*rows+r)%len(pool)]
 		}
-		batches[b] = asData[T](inputs, batch)
+		batches[b] = sample.Data[T](inputs, batch)
 	}
 	return batches, nil
 }

@@ -1,4 +1,5 @@
-package bench
+// Package sample makes up rows of input that a network accepts.
+package sample
 
 import (
 	"errors"
@@ -12,41 +13,29 @@ import (
 	"github.com/fastforward/fastforward/internal/network"
 )
 
-// A value is one element of a row, in the form that each type of field takes.
-type value struct {
-	float   float64
-	integer int64
-	text    string
+// A Value is one element of a row, in the form that each type of field takes.
+type Value struct {
+	Float   float64
+	Integer int64
+	Text    string
 }
 
-func whole(n int64) value { return value{float: float64(n), integer: n} }
+func whole(n int64) Value { return Value{Float: float64(n), Integer: n} }
 
 // A domain holds the values that a column may have. The zero value is the standard normal ones.
 type domain struct {
-	categories []value
+	categories []Value
 	limit      int64 // of whole numbers from 0
 }
 
-func (d domain) draw(random *rand.Rand) value {
+func (d domain) draw(random *rand.Rand) Value {
 	switch {
 	case len(d.categories) > 0:
 		return d.categories[random.IntN(len(d.categories))]
 	case d.limit > 0:
 		return whole(random.Int64N(d.limit))
 	}
-	return value{float: random.NormFloat64()}
-}
-
-func structure[T dot.Float](net *forward.Network[T]) *graph.Graph[T] {
-	return (*network.Network[T])(net).Structure()
-}
-
-// takesAnyFloats reports whether Run suits the network, with any numbers as input.
-func takesAnyFloats[T dot.Float](g *graph.Graph[T]) bool {
-	return !slices.ContainsFunc(slices.Concat(g.Inputs, g.Outputs), func(p graph.Port) bool { return p.Type != graph.Float }) &&
-		!slices.ContainsFunc(g.Nodes, func(n graph.Node) bool {
-			return n.Type != graph.Float || n.Kind == graph.Lookup || n.Kind == graph.Encode
-		})
+	return Value{Float: random.NormFloat64()}
 }
 
 // domains returns that of each column in a row of input, from the tables and categories that read it.
@@ -75,33 +64,35 @@ func domains[T dot.Float](g *graph.Graph[T]) []domain {
 	return all
 }
 
-func categories[T dot.Float](g *graph.Graph[T], p *graph.Parameter[T]) []value {
-	var values []value
+func categories[T dot.Float](g *graph.Graph[T], p *graph.Parameter[T]) []Value {
+	var values []Value
 	for _, x := range p.Floats {
-		values = append(values, value{float: float64(x), integer: int64(x)})
+		values = append(values, Value{Float: float64(x), Integer: int64(x)})
 	}
 	for _, n := range p.Ints {
 		v := whole(n)
 		if p.Type == graph.Text {
-			v.text = g.Texts[n]
+			v.Text = g.Texts[n]
 		}
 		values = append(values, v)
 	}
 	return values
 }
 
-// validRows returns count seeded rows that the network accepts.
-func validRows[T dot.Float](net *forward.Network[T], count int) ([][]value, error) {
-	inputs, columns := net.Signature().Inputs, domains(structure(net))
-	random, out := rand.New(rand.NewPCG(inputSeed, 0)), newResults(net, 1).data
-	rows := make([][]value, count)
+// Rows returns count rows that the network accepts. Floats are standard normal,
+// and ids and categories are drawn evenly from those that it knows.
+func Rows[T dot.Float](net *forward.Network[T], count int, seed uint64) ([][]Value, error) {
+	signature, columns := net.Signature(), domains((*network.Network[T])(net).Structure())
+	inputs, out := signature.Inputs, Data[T](signature.Outputs, [][]Value{make([]Value, net.Outputs())})
+	random := rand.New(rand.NewPCG(seed, 0))
+	rows := make([][]Value, count)
 	for r := range rows {
-		row := make([]value, len(columns))
+		row := make([]Value, len(columns))
 		for attempt := 0; ; attempt++ {
 			for i, d := range columns {
 				row[i] = d.draw(random)
 			}
-			err := net.RunFields(out, asData[T](inputs, [][]value{row}))
+			err := net.RunFields(out, Data[T](inputs, [][]Value{row}))
 			if err == nil {
 				break
 			}
@@ -111,8 +102,8 @@ func validRows[T dot.Float](net *forward.Network[T], count int) ([][]value, erro
 			}
 			// Where a column is added to an offset, its ids end before the table does.
 			if i := slices.IndexFunc(inputs, func(f forward.Field) bool { return f.Name == fault.Field }); i >= 0 {
-				if column := inputs[i].Offset + fault.Column; row[column].integer > 0 {
-					columns[column].limit = row[column].integer
+				if column := inputs[i].Offset + fault.Column; row[column].Integer > 0 {
+					columns[column].limit = row[column].Integer
 				}
 			}
 		}
@@ -121,23 +112,23 @@ func validRows[T dot.Float](net *forward.Network[T], count int) ([][]value, erro
 	return rows, nil
 }
 
-// asData lays rows out for RunFields.
-func asData[T dot.Float](fields []forward.Field, rows [][]value) []forward.Data {
+// Data lays rows out for RunFields.
+func Data[T dot.Float](fields []forward.Field, rows [][]Value) []forward.Data {
 	data := make([]forward.Data, len(fields))
 	for i, f := range fields {
 		switch f.Type {
 		case forward.Float:
-			data[i] = forward.Floats(f.Name, elements(f, rows, func(v value) T { return T(v.float) }))
+			data[i] = forward.Floats(f.Name, elements(f, rows, func(v Value) T { return T(v.Float) }))
 		case forward.Text:
-			data[i] = forward.Strings(f.Name, elements(f, rows, func(v value) string { return v.text }))
+			data[i] = forward.Strings(f.Name, elements(f, rows, func(v Value) string { return v.Text }))
 		default:
-			data[i] = forward.Ints(f.Name, elements(f, rows, func(v value) int64 { return v.integer }))
+			data[i] = forward.Ints(f.Name, elements(f, rows, func(v Value) int64 { return v.Integer }))
 		}
 	}
 	return data
 }
 
-func elements[E any](f forward.Field, rows [][]value, convert func(value) E) []E {
+func elements[E any](f forward.Field, rows [][]Value, convert func(Value) E) []E {
 	all := make([]E, 0, len(rows)*f.Width)
 	for _, row := range rows {
 		for _, v := range row[f.Offset:][:f.Width] {
