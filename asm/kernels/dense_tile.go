@@ -54,9 +54,8 @@ func (s tile) isWanted(t vector.Target) bool {
 	if !s.integer {
 		return registers <= t.Registers && s.vectors&(s.vectors-1) == 0
 	}
-	// An integer product takes a register on its way to a sum. Every width up to
-	// a panel is needed, since a tile that starts within one would miss its trailer.
-	return registers < t.Registers && (s.vectors == 2 || s.vectors == 4 || s.vectors*t.VectorBytes <= lineBytes)
+	// Every width up to a panel is needed, since a tile that starts within one would miss its trailer.
+	return registers <= t.Registers && (s.vectors == 2 || s.vectors == 4 || s.vectors*t.VectorBytes <= lineBytes)
 }
 
 func (s tile) kernel() Kernel {
@@ -214,13 +213,23 @@ func (s tile) multiply(b *vector.Builder, p vector.Product, sums [][]vector.Reg,
 			b.AccumulateFrom(p, sum, at.weights(b, p, v, k), f)
 		}
 	case s.rows < s.vectors:
-		for row := range s.rows {
+		// An integer product passes through a register. If none is free, the
+		// last row's factor is loaded again each time, and gives its own.
+		room := b.Target().Registers - s.rows*s.vectors - 1
+		if s.integer {
+			room--
+		}
+		for row := range min(s.rows, room) {
 			held = append(held, factor(row))
 		}
 		for v := range s.vectors {
 			w := weights(v)
-			for row, f := range held {
-				b.Accumulate(p, sums[row][v], w, f)
+			for row := range s.rows {
+				if row < len(held) {
+					b.Accumulate(p, sums[row][v], w, held[row])
+				} else {
+					b.Accumulate(p, sums[row][v], w, factor(row))
+				}
 			}
 		}
 	default:

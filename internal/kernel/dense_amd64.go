@@ -255,22 +255,22 @@ func tile6x1AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride
 func tile6x2AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func narrow1AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow1AVX2Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow2AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow2AVX2Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow3AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow3AVX2Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow4AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow4AVX2Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow5AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow5AVX2Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow6AVX2Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow6AVX2Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
 func tinyStackAVX2Float32(dst, x, slab, program *float32, layers, inputs, outputs, softmax int)
@@ -366,22 +366,22 @@ func tile6x1AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride
 func tile6x2AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func narrow1AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow1AVX2Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow2AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow2AVX2Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow3AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow3AVX2Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow4AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow4AVX2Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow5AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow5AVX2Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow6AVX2Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow6AVX2Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
 func tinyStackAVX2Float64(dst, x, slab, program *float64, layers, inputs, outputs, softmax int)
@@ -492,22 +492,22 @@ func tile6x2AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStri
 func tile6x4AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func narrow1AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow1AVX512Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow2AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow2AVX512Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow3AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow3AVX512Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow4AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow4AVX512Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow5AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow5AVX512Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow6AVX512Float32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow6AVX512Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
 func tinyStackAVX512Float32(dst, x, slab, program *float32, layers, inputs, outputs, softmax int)
@@ -618,22 +618,22 @@ func tile6x2AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStri
 func tile6x4AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func narrow1AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow1AVX512Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow2AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow2AVX512Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow3AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow3AVX512Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow4AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow4AVX512Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow5AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow5AVX512Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow6AVX512Float64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow6AVX512Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
 func tinyStackAVX512Float64(dst, x, slab, program *float64, layers, inputs, outputs, softmax int)

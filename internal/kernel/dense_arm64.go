@@ -196,22 +196,22 @@ func tile6x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride
 func tile6x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func narrow1NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow1NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow2NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow2NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow3NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow3NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow4NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow4NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow5NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow5NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func narrow6NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
+func narrow6NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
 func tinyStackNEONFloat32(dst, x, slab, program *float32, layers, inputs, outputs, softmax int)
@@ -322,22 +322,22 @@ func tile6x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride
 func tile6x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func narrow1NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow1NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow2NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow2NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow3NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow3NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow4NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow4NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow5NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow5NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func narrow6NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
+func narrow6NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
 func tinyStackNEONFloat64(dst, x, slab, program *float64, layers, inputs, outputs, softmax int)

@@ -6412,13 +6412,13 @@ moved10:
 	BGE loop1
 	RET
 
-// func narrow1NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
-TEXT ·narrow1NEONFloat32(SB), NOSPLIT, $0-68
+// func narrow1NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
+TEXT ·narrow1NEONFloat32(SB), NOSPLIT, $0-76
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
-	FMOVS floor+64(FP), F0
+	FMOVS floor+72(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD rows+40(FP), R2
+	MOVD rows+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -6428,9 +6428,9 @@ loop1:
 	VMOVI $0, V4.B16
 	MOVD R1, R3
 	MOVD w+16(FP), R4
-	MOVD wStride+56(FP), R5
+	MOVD wStride+64(FP), R5
 	LSL $2, R5
-	MOVD depth+32(FP), R5
+	MOVD depth+40(FP), R5
 	CMP $16, R5
 	BLT skip2
 	SUB $16, R5
@@ -6549,7 +6549,6 @@ part8:
 
 dealt4:
 	MOVD bias+24(FP), R3
-	FMOVS 0(R3), F5
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -6557,26 +6556,30 @@ dealt4:
 	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
 	VREV64 V3.S4, V1.S4
 	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
-	WORD $0x4e25d441 // fadd v1.4s, v2.4s, v5.4s
-	WORD $0x4e20f422 // fmax v2.4s, v1.4s, v0.4s
-	FMOVS F2, 0(R0)
-	MOVD depth+32(FP), R3
+	FMOVS 0(R3), F1
+	WORD $0x4e21d443 // fadd v3.4s, v2.4s, v1.4s
+	WORD $0x4e20f461 // fmax v1.4s, v3.4s, v0.4s
+	FMOVS F1, 0(R0)
+	MOVD depth+40(FP), R3
 	LSL $2, R3
 	ADD R3, R1
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	ADD R3, R0
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func narrow2NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
-TEXT ·narrow2NEONFloat32(SB), NOSPLIT, $0-68
+// func narrow2NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
+TEXT ·narrow2NEONFloat32(SB), NOSPLIT, $0-76
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
-	FMOVS floor+64(FP), F0
+	FMOVS floor+72(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD rows+40(FP), R2
+	MOVD outputs+32(FP), R2
+	ADD $0, R2
+	LSL $2, R2, R3
+	MOVD rows+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -6588,193 +6591,211 @@ loop1:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
-	MOVD R1, R3
-	MOVD w+16(FP), R4
-	MOVD wStride+56(FP), R5
-	LSL $2, R5
-	MOVD R4, R6
-	ADD R5, R6
-	MOVD depth+32(FP), R5
-	CMP $16, R5
+	MOVD R1, R4
+	MOVD w+16(FP), R5
+	MOVD wStride+64(FP), R6
+	LSL $2, R6
+	MOVD R5, R7
+	ADD R6, R7
+	MOVD depth+40(FP), R6
+	CMP $16, R6
 	BLT skip2
-	SUB $16, R5
+	SUB $16, R6
 
 loop3:
-	FMOVQ 0(R3), F9
-	FMOVQ 0(R4), F10
+	FMOVQ 0(R4), F9
+	FMOVQ 0(R5), F10
 	VFMLA V9.S4, V10.S4, V1.S4
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R7), F10
 	VFMLA V9.S4, V10.S4, V5.S4
-	FMOVQ 16(R3), F9
-	FMOVQ 16(R4), F10
+	FMOVQ 16(R4), F9
+	FMOVQ 16(R5), F10
 	VFMLA V9.S4, V10.S4, V2.S4
-	FMOVQ 16(R6), F10
+	FMOVQ 16(R7), F10
 	VFMLA V9.S4, V10.S4, V6.S4
-	FMOVQ 32(R3), F9
-	FMOVQ 32(R4), F10
+	FMOVQ 32(R4), F9
+	FMOVQ 32(R5), F10
 	VFMLA V9.S4, V10.S4, V3.S4
-	FMOVQ 32(R6), F10
+	FMOVQ 32(R7), F10
 	VFMLA V9.S4, V10.S4, V7.S4
-	FMOVQ 48(R3), F9
-	FMOVQ 48(R4), F10
+	FMOVQ 48(R4), F9
+	FMOVQ 48(R5), F10
 	VFMLA V9.S4, V10.S4, V4.S4
-	FMOVQ 48(R6), F10
+	FMOVQ 48(R7), F10
 	VFMLA V9.S4, V10.S4, V8.S4
-	ADD $64, R3
 	ADD $64, R4
-	ADD $64, R6
-	SUBS $16, R5
+	ADD $64, R5
+	ADD $64, R7
+	SUBS $16, R6
 	BGE loop3
-	ADD $16, R5
+	ADD $16, R6
 
 skip2:
-	CMP $0, R5
+	CMP $0, R6
 	BEQ dealt4
-	CMP $4, R5
+	CMP $4, R6
 	BGE skip5
-	LSL $2, R5, R7
+	LSL $2, R6, R8
 	VMOVI $0, V9.B16
-	TBZ $2, R7, part1
-	ADD R7, R3, R8
-	FMOVS -4(R8), F9
+	TBZ $2, R8, part1
+	ADD R8, R4, R9
+	FMOVS -4(R9), F9
 
 part1:
-	TBZ $3, R7, part2
-	FMOVD 0(R3), F10
+	TBZ $3, R8, part2
+	FMOVD 0(R4), F10
 	VZIP1 V9.D2, V10.D2, V9.D2
 
 part2:
-	FMOVQ 0(R4), F10
+	FMOVQ 0(R5), F10
 	VFMLA V9.S4, V10.S4, V1.S4
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R7), F10
 	VFMLA V9.S4, V10.S4, V5.S4
 	B dealt4
 
 skip5:
-	FMOVQ 0(R3), F9
-	FMOVQ 0(R4), F10
+	FMOVQ 0(R4), F9
+	FMOVQ 0(R5), F10
 	VFMLA V9.S4, V10.S4, V1.S4
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R7), F10
 	VFMLA V9.S4, V10.S4, V5.S4
-	SUB $4, R5
-	CMP $0, R5
+	SUB $4, R6
+	CMP $0, R6
 	BEQ dealt4
-	CMP $4, R5
+	CMP $4, R6
 	BGE skip6
-	LSL $2, R5, R7
+	LSL $2, R6, R8
 	VMOVI $0, V9.B16
-	TBZ $2, R7, part3
-	ADD R7, R3, R8
-	FMOVS 12(R8), F9
+	TBZ $2, R8, part3
+	ADD R8, R4, R9
+	FMOVS 12(R9), F9
 
 part3:
-	TBZ $3, R7, part4
-	FMOVD 16(R3), F10
+	TBZ $3, R8, part4
+	FMOVD 16(R4), F10
 	VZIP1 V9.D2, V10.D2, V9.D2
 
 part4:
-	FMOVQ 16(R4), F10
+	FMOVQ 16(R5), F10
 	VFMLA V9.S4, V10.S4, V2.S4
-	FMOVQ 16(R6), F10
+	FMOVQ 16(R7), F10
 	VFMLA V9.S4, V10.S4, V6.S4
 	B dealt4
 
 skip6:
-	FMOVQ 16(R3), F9
-	FMOVQ 16(R4), F10
+	FMOVQ 16(R4), F9
+	FMOVQ 16(R5), F10
 	VFMLA V9.S4, V10.S4, V2.S4
-	FMOVQ 16(R6), F10
+	FMOVQ 16(R7), F10
 	VFMLA V9.S4, V10.S4, V6.S4
-	SUB $4, R5
-	CMP $0, R5
+	SUB $4, R6
+	CMP $0, R6
 	BEQ dealt4
-	CMP $4, R5
+	CMP $4, R6
 	BGE skip7
-	LSL $2, R5, R7
+	LSL $2, R6, R8
 	VMOVI $0, V9.B16
-	TBZ $2, R7, part5
-	ADD R7, R3, R8
-	FMOVS 28(R8), F9
+	TBZ $2, R8, part5
+	ADD R8, R4, R9
+	FMOVS 28(R9), F9
 
 part5:
-	TBZ $3, R7, part6
-	FMOVD 32(R3), F10
+	TBZ $3, R8, part6
+	FMOVD 32(R4), F10
 	VZIP1 V9.D2, V10.D2, V9.D2
 
 part6:
-	FMOVQ 32(R4), F10
+	FMOVQ 32(R5), F10
 	VFMLA V9.S4, V10.S4, V3.S4
-	FMOVQ 32(R6), F10
+	FMOVQ 32(R7), F10
 	VFMLA V9.S4, V10.S4, V7.S4
 	B dealt4
 
 skip7:
-	FMOVQ 32(R3), F9
-	FMOVQ 32(R4), F10
+	FMOVQ 32(R4), F9
+	FMOVQ 32(R5), F10
 	VFMLA V9.S4, V10.S4, V3.S4
-	FMOVQ 32(R6), F10
+	FMOVQ 32(R7), F10
 	VFMLA V9.S4, V10.S4, V7.S4
-	SUB $4, R5
-	CMP $0, R5
+	SUB $4, R6
+	CMP $0, R6
 	BEQ dealt4
-	LSL $2, R5, R7
+	LSL $2, R6, R8
 	VMOVI $0, V9.B16
-	TBZ $2, R7, part7
-	ADD R7, R3, R5
-	FMOVS 44(R5), F9
+	TBZ $2, R8, part7
+	ADD R8, R4, R6
+	FMOVS 44(R6), F9
 
 part7:
-	TBZ $3, R7, part8
-	FMOVD 48(R3), F10
+	TBZ $3, R8, part8
+	FMOVD 48(R4), F10
 	VZIP1 V9.D2, V10.D2, V9.D2
 
 part8:
-	FMOVQ 48(R4), F10
+	FMOVQ 48(R5), F10
 	VFMLA V9.S4, V10.S4, V4.S4
-	FMOVQ 48(R6), F10
+	FMOVQ 48(R7), F10
 	VFMLA V9.S4, V10.S4, V8.S4
 
 dealt4:
-	MOVD bias+24(FP), R3
-	FMOVS 0(R3), F9
+	MOVD bias+24(FP), R4
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	VEXT $8, V1.B16, V1.B16, V2.B16
-	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
-	VREV64 V3.S4, V1.S4
-	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
-	WORD $0x4e29d441 // fadd v1.4s, v2.4s, v9.4s
-	WORD $0x4e20f422 // fmax v2.4s, v1.4s, v0.4s
-	FMOVS F2, 0(R0)
-	FMOVS 4(R3), F1
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	VEXT $8, V5.B16, V5.B16, V2.B16
-	WORD $0x4e22d4a3 // fadd v3.4s, v5.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
-	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	FMOVS F1, 4(R0)
-	MOVD depth+32(FP), R3
-	LSL $2, R3
-	ADD R3, R1
-	MOVD dstStride+48(FP), R3
-	LSL $2, R3
-	ADD R3, R0
+	VEXT $8, V1.B16, V1.B16, V2.B16
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	VEXT $8, V5.B16, V5.B16, V1.B16
+	WORD $0x4e21d4a2 // fadd v2.4s, v5.4s, v1.4s
+	VTRN1 V2.S4, V3.S4, V1.S4
+	VTRN2 V2.S4, V3.S4, V4.S4
+	WORD $0x4e24d422 // fadd v2.4s, v1.4s, v4.4s
+	VMOVI $0, V1.B16
+	TBZ $2, R3, part9
+	ADD R3, R4, R5
+	FMOVS -4(R5), F1
+
+part9:
+	TBZ $3, R3, part10
+	FMOVD 0(R4), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
+
+part10:
+	WORD $0x4e21d443 // fadd v3.4s, v2.4s, v1.4s
+	WORD $0x4e20f461 // fmax v1.4s, v3.4s, v0.4s
+	VMOV V1.B16, V2.B16
+	TBZ $3, R3, part11
+	FMOVD F1, 0(R0)
+	VEXT $8, V1.B16, V1.B16, V2.B16
+
+part11:
+	TBZ $2, R3, part12
+	ADD R3, R0, R4
+	FMOVS F2, -4(R4)
+
+part12:
+	MOVD depth+40(FP), R4
+	LSL $2, R4
+	ADD R4, R1
+	MOVD dstStride+56(FP), R4
+	LSL $2, R4
+	ADD R4, R0
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func narrow3NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
-TEXT ·narrow3NEONFloat32(SB), NOSPLIT, $0-68
+// func narrow3NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
+TEXT ·narrow3NEONFloat32(SB), NOSPLIT, $0-76
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
-	FMOVS floor+64(FP), F0
+	FMOVS floor+72(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD rows+40(FP), R2
+	MOVD outputs+32(FP), R2
+	ADD $0, R2
+	LSL $2, R2, R3
+	MOVD rows+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -6790,229 +6811,237 @@ loop1:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	VMOVI $0, V12.B16
-	MOVD R1, R3
-	MOVD w+16(FP), R4
-	MOVD wStride+56(FP), R5
-	LSL $2, R5
-	MOVD R4, R6
-	ADD R5, R6
-	MOVD R6, R7
-	ADD R5, R7
-	MOVD depth+32(FP), R5
-	CMP $16, R5
+	MOVD R1, R4
+	MOVD w+16(FP), R5
+	MOVD wStride+64(FP), R6
+	LSL $2, R6
+	MOVD R5, R7
+	ADD R6, R7
+	MOVD R7, R8
+	ADD R6, R8
+	MOVD depth+40(FP), R6
+	CMP $16, R6
 	BLT skip2
-	SUB $16, R5
+	SUB $16, R6
 
 loop3:
-	FMOVQ 0(R3), F13
-	FMOVQ 0(R4), F14
+	FMOVQ 0(R4), F13
+	FMOVQ 0(R5), F14
 	VFMLA V13.S4, V14.S4, V1.S4
-	FMOVQ 0(R6), F14
-	VFMLA V13.S4, V14.S4, V5.S4
 	FMOVQ 0(R7), F14
+	VFMLA V13.S4, V14.S4, V5.S4
+	FMOVQ 0(R8), F14
 	VFMLA V13.S4, V14.S4, V9.S4
-	FMOVQ 16(R3), F13
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R4), F13
+	FMOVQ 16(R5), F14
 	VFMLA V13.S4, V14.S4, V2.S4
-	FMOVQ 16(R6), F14
-	VFMLA V13.S4, V14.S4, V6.S4
 	FMOVQ 16(R7), F14
+	VFMLA V13.S4, V14.S4, V6.S4
+	FMOVQ 16(R8), F14
 	VFMLA V13.S4, V14.S4, V10.S4
-	FMOVQ 32(R3), F13
-	FMOVQ 32(R4), F14
+	FMOVQ 32(R4), F13
+	FMOVQ 32(R5), F14
 	VFMLA V13.S4, V14.S4, V3.S4
-	FMOVQ 32(R6), F14
-	VFMLA V13.S4, V14.S4, V7.S4
 	FMOVQ 32(R7), F14
+	VFMLA V13.S4, V14.S4, V7.S4
+	FMOVQ 32(R8), F14
 	VFMLA V13.S4, V14.S4, V11.S4
-	FMOVQ 48(R3), F13
-	FMOVQ 48(R4), F14
+	FMOVQ 48(R4), F13
+	FMOVQ 48(R5), F14
 	VFMLA V13.S4, V14.S4, V4.S4
-	FMOVQ 48(R6), F14
-	VFMLA V13.S4, V14.S4, V8.S4
 	FMOVQ 48(R7), F14
+	VFMLA V13.S4, V14.S4, V8.S4
+	FMOVQ 48(R8), F14
 	VFMLA V13.S4, V14.S4, V12.S4
-	ADD $64, R3
 	ADD $64, R4
-	ADD $64, R6
+	ADD $64, R5
 	ADD $64, R7
-	SUBS $16, R5
+	ADD $64, R8
+	SUBS $16, R6
 	BGE loop3
-	ADD $16, R5
+	ADD $16, R6
 
 skip2:
-	CMP $0, R5
+	CMP $0, R6
 	BEQ dealt4
-	CMP $4, R5
+	CMP $4, R6
 	BGE skip5
-	LSL $2, R5, R8
+	LSL $2, R6, R9
 	VMOVI $0, V13.B16
-	TBZ $2, R8, part1
-	ADD R8, R3, R9
-	FMOVS -4(R9), F13
+	TBZ $2, R9, part1
+	ADD R9, R4, R10
+	FMOVS -4(R10), F13
 
 part1:
-	TBZ $3, R8, part2
-	FMOVD 0(R3), F14
+	TBZ $3, R9, part2
+	FMOVD 0(R4), F14
 	VZIP1 V13.D2, V14.D2, V13.D2
 
 part2:
-	FMOVQ 0(R4), F14
+	FMOVQ 0(R5), F14
 	VFMLA V13.S4, V14.S4, V1.S4
-	FMOVQ 0(R6), F14
-	VFMLA V13.S4, V14.S4, V5.S4
 	FMOVQ 0(R7), F14
+	VFMLA V13.S4, V14.S4, V5.S4
+	FMOVQ 0(R8), F14
 	VFMLA V13.S4, V14.S4, V9.S4
 	B dealt4
 
 skip5:
-	FMOVQ 0(R3), F13
-	FMOVQ 0(R4), F14
+	FMOVQ 0(R4), F13
+	FMOVQ 0(R5), F14
 	VFMLA V13.S4, V14.S4, V1.S4
-	FMOVQ 0(R6), F14
-	VFMLA V13.S4, V14.S4, V5.S4
 	FMOVQ 0(R7), F14
+	VFMLA V13.S4, V14.S4, V5.S4
+	FMOVQ 0(R8), F14
 	VFMLA V13.S4, V14.S4, V9.S4
-	SUB $4, R5
-	CMP $0, R5
+	SUB $4, R6
+	CMP $0, R6
 	BEQ dealt4
-	CMP $4, R5
+	CMP $4, R6
 	BGE skip6
-	LSL $2, R5, R8
+	LSL $2, R6, R9
 	VMOVI $0, V13.B16
-	TBZ $2, R8, part3
-	ADD R8, R3, R9
-	FMOVS 12(R9), F13
+	TBZ $2, R9, part3
+	ADD R9, R4, R10
+	FMOVS 12(R10), F13
 
 part3:
-	TBZ $3, R8, part4
-	FMOVD 16(R3), F14
+	TBZ $3, R9, part4
+	FMOVD 16(R4), F14
 	VZIP1 V13.D2, V14.D2, V13.D2
 
 part4:
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R5), F14
 	VFMLA V13.S4, V14.S4, V2.S4
-	FMOVQ 16(R6), F14
-	VFMLA V13.S4, V14.S4, V6.S4
 	FMOVQ 16(R7), F14
+	VFMLA V13.S4, V14.S4, V6.S4
+	FMOVQ 16(R8), F14
 	VFMLA V13.S4, V14.S4, V10.S4
 	B dealt4
 
 skip6:
-	FMOVQ 16(R3), F13
-	FMOVQ 16(R4), F14
+	FMOVQ 16(R4), F13
+	FMOVQ 16(R5), F14
 	VFMLA V13.S4, V14.S4, V2.S4
-	FMOVQ 16(R6), F14
-	VFMLA V13.S4, V14.S4, V6.S4
 	FMOVQ 16(R7), F14
+	VFMLA V13.S4, V14.S4, V6.S4
+	FMOVQ 16(R8), F14
 	VFMLA V13.S4, V14.S4, V10.S4
-	SUB $4, R5
-	CMP $0, R5
+	SUB $4, R6
+	CMP $0, R6
 	BEQ dealt4
-	CMP $4, R5
+	CMP $4, R6
 	BGE skip7
-	LSL $2, R5, R8
+	LSL $2, R6, R9
 	VMOVI $0, V13.B16
-	TBZ $2, R8, part5
-	ADD R8, R3, R9
-	FMOVS 28(R9), F13
+	TBZ $2, R9, part5
+	ADD R9, R4, R10
+	FMOVS 28(R10), F13
 
 part5:
-	TBZ $3, R8, part6
-	FMOVD 32(R3), F14
+	TBZ $3, R9, part6
+	FMOVD 32(R4), F14
 	VZIP1 V13.D2, V14.D2, V13.D2
 
 part6:
-	FMOVQ 32(R4), F14
+	FMOVQ 32(R5), F14
 	VFMLA V13.S4, V14.S4, V3.S4
-	FMOVQ 32(R6), F14
-	VFMLA V13.S4, V14.S4, V7.S4
 	FMOVQ 32(R7), F14
+	VFMLA V13.S4, V14.S4, V7.S4
+	FMOVQ 32(R8), F14
 	VFMLA V13.S4, V14.S4, V11.S4
 	B dealt4
 
 skip7:
-	FMOVQ 32(R3), F13
-	FMOVQ 32(R4), F14
+	FMOVQ 32(R4), F13
+	FMOVQ 32(R5), F14
 	VFMLA V13.S4, V14.S4, V3.S4
-	FMOVQ 32(R6), F14
-	VFMLA V13.S4, V14.S4, V7.S4
 	FMOVQ 32(R7), F14
+	VFMLA V13.S4, V14.S4, V7.S4
+	FMOVQ 32(R8), F14
 	VFMLA V13.S4, V14.S4, V11.S4
-	SUB $4, R5
-	CMP $0, R5
+	SUB $4, R6
+	CMP $0, R6
 	BEQ dealt4
-	LSL $2, R5, R8
+	LSL $2, R6, R9
 	VMOVI $0, V13.B16
-	TBZ $2, R8, part7
-	ADD R8, R3, R5
-	FMOVS 44(R5), F13
+	TBZ $2, R9, part7
+	ADD R9, R4, R6
+	FMOVS 44(R6), F13
 
 part7:
-	TBZ $3, R8, part8
-	FMOVD 48(R3), F14
+	TBZ $3, R9, part8
+	FMOVD 48(R4), F14
 	VZIP1 V13.D2, V14.D2, V13.D2
 
 part8:
-	FMOVQ 48(R4), F14
+	FMOVQ 48(R5), F14
 	VFMLA V13.S4, V14.S4, V4.S4
-	FMOVQ 48(R6), F14
-	VFMLA V13.S4, V14.S4, V8.S4
 	FMOVQ 48(R7), F14
+	VFMLA V13.S4, V14.S4, V8.S4
+	FMOVQ 48(R8), F14
 	VFMLA V13.S4, V14.S4, V12.S4
 
 dealt4:
-	MOVD bias+24(FP), R3
-	FMOVS 0(R3), F13
+	MOVD bias+24(FP), R4
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	VEXT $8, V1.B16, V1.B16, V2.B16
-	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
-	VREV64 V3.S4, V1.S4
-	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
-	WORD $0x4e2dd441 // fadd v1.4s, v2.4s, v13.4s
-	WORD $0x4e20f422 // fmax v2.4s, v1.4s, v0.4s
-	FMOVS F2, 0(R0)
-	FMOVS 4(R3), F1
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	VEXT $8, V5.B16, V5.B16, V2.B16
-	WORD $0x4e22d4a3 // fadd v3.4s, v5.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
-	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	FMOVS F1, 4(R0)
-	FMOVS 8(R3), F1
 	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
-	VEXT $8, V9.B16, V9.B16, V2.B16
-	WORD $0x4e22d523 // fadd v3.4s, v9.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
-	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	FMOVS F1, 8(R0)
-	MOVD depth+32(FP), R3
-	LSL $2, R3
-	ADD R3, R1
-	MOVD dstStride+48(FP), R3
-	LSL $2, R3
-	ADD R3, R0
+	VTRN1 V9.D2, V1.D2, V2.D2
+	VTRN2 V9.D2, V1.D2, V3.D2
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	VEXT $8, V5.B16, V5.B16, V2.B16
+	WORD $0x4e22d4a3 // fadd v3.4s, v5.4s, v2.4s
+	VTRN1 V3.S4, V1.S4, V2.S4
+	VTRN2 V3.S4, V1.S4, V4.S4
+	WORD $0x4e24d441 // fadd v1.4s, v2.4s, v4.4s
+	VMOVI $0, V2.B16
+	TBZ $2, R3, part9
+	ADD R3, R4, R5
+	FMOVS -4(R5), F2
+
+part9:
+	TBZ $3, R3, part10
+	FMOVD 0(R4), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part10:
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x4e20f461 // fmax v1.4s, v3.4s, v0.4s
+	VMOV V1.B16, V2.B16
+	TBZ $3, R3, part11
+	FMOVD F1, 0(R0)
+	VEXT $8, V1.B16, V1.B16, V2.B16
+
+part11:
+	TBZ $2, R3, part12
+	ADD R3, R0, R4
+	FMOVS F2, -4(R4)
+
+part12:
+	MOVD depth+40(FP), R4
+	LSL $2, R4
+	ADD R4, R1
+	MOVD dstStride+56(FP), R4
+	LSL $2, R4
+	ADD R4, R0
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func narrow4NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
-TEXT ·narrow4NEONFloat32(SB), NOSPLIT, $0-68
+// func narrow4NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
+TEXT ·narrow4NEONFloat32(SB), NOSPLIT, $0-76
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
-	FMOVS floor+64(FP), F0
+	FMOVS floor+72(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD rows+40(FP), R2
+	MOVD rows+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -7034,7 +7063,7 @@ loop1:
 	VMOVI $0, V16.B16
 	MOVD R1, R3
 	MOVD w+16(FP), R4
-	MOVD wStride+56(FP), R5
+	MOVD wStride+64(FP), R5
 	LSL $2, R5
 	MOVD R4, R6
 	ADD R5, R6
@@ -7042,7 +7071,7 @@ loop1:
 	ADD R5, R7
 	MOVD R7, R8
 	ADD R5, R8
-	MOVD depth+32(FP), R5
+	MOVD depth+40(FP), R5
 	CMP $16, R5
 	BLT skip2
 	SUB $16, R5
@@ -7230,67 +7259,48 @@ part8:
 
 dealt4:
 	MOVD bias+24(FP), R3
-	FMOVS 0(R3), F17
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	VEXT $8, V1.B16, V1.B16, V2.B16
-	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
-	VREV64 V3.S4, V1.S4
-	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
-	WORD $0x4e31d441 // fadd v1.4s, v2.4s, v17.4s
-	WORD $0x4e20f422 // fmax v2.4s, v1.4s, v0.4s
-	FMOVS F2, 0(R0)
-	FMOVS 4(R3), F1
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	VEXT $8, V5.B16, V5.B16, V2.B16
-	WORD $0x4e22d4a3 // fadd v3.4s, v5.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
-	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	FMOVS F1, 4(R0)
-	FMOVS 8(R3), F1
 	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
-	VEXT $8, V9.B16, V9.B16, V2.B16
-	WORD $0x4e22d523 // fadd v3.4s, v9.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
-	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	FMOVS F1, 8(R0)
-	FMOVS 12(R3), F1
 	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
 	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
 	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
-	VEXT $8, V13.B16, V13.B16, V2.B16
-	WORD $0x4e22d5a3 // fadd v3.4s, v13.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
-	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	FMOVS F1, 12(R0)
-	MOVD depth+32(FP), R3
+	VTRN1 V9.D2, V1.D2, V2.D2
+	VTRN2 V9.D2, V1.D2, V3.D2
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	VTRN1 V13.D2, V5.D2, V2.D2
+	VTRN2 V13.D2, V5.D2, V3.D2
+	WORD $0x4e23d444 // fadd v4.4s, v2.4s, v3.4s
+	VTRN1 V4.S4, V1.S4, V2.S4
+	VTRN2 V4.S4, V1.S4, V3.S4
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	FMOVQ 0(R3), F2
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x4e20f461 // fmax v1.4s, v3.4s, v0.4s
+	FMOVQ F1, 0(R0)
+	MOVD depth+40(FP), R3
 	LSL $2, R3
 	ADD R3, R1
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	ADD R3, R0
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func narrow5NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
-TEXT ·narrow5NEONFloat32(SB), NOSPLIT, $0-68
+// func narrow5NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
+TEXT ·narrow5NEONFloat32(SB), NOSPLIT, $0-76
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
-	FMOVS floor+64(FP), F0
+	FMOVS floor+72(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD rows+40(FP), R2
+	MOVD rows+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -7316,7 +7326,7 @@ loop1:
 	VMOVI $0, V20.B16
 	MOVD R1, R3
 	MOVD w+16(FP), R4
-	MOVD wStride+56(FP), R5
+	MOVD wStride+64(FP), R5
 	LSL $2, R5
 	MOVD R4, R6
 	ADD R5, R6
@@ -7326,7 +7336,7 @@ loop1:
 	ADD R5, R8
 	MOVD R8, R9
 	ADD R5, R9
-	MOVD depth+32(FP), R5
+	MOVD depth+40(FP), R5
 	CMP $16, R5
 	BLT skip2
 	SUB $16, R5
@@ -7537,78 +7547,62 @@ part8:
 
 dealt4:
 	MOVD bias+24(FP), R3
-	FMOVS 0(R3), F21
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	VEXT $8, V1.B16, V1.B16, V2.B16
-	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
-	VREV64 V3.S4, V1.S4
-	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
-	WORD $0x4e35d441 // fadd v1.4s, v2.4s, v21.4s
-	WORD $0x4e20f422 // fmax v2.4s, v1.4s, v0.4s
-	FMOVS F2, 0(R0)
-	FMOVS 4(R3), F1
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	VEXT $8, V5.B16, V5.B16, V2.B16
-	WORD $0x4e22d4a3 // fadd v3.4s, v5.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
-	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	FMOVS F1, 4(R0)
-	FMOVS 8(R3), F1
 	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
-	VEXT $8, V9.B16, V9.B16, V2.B16
-	WORD $0x4e22d523 // fadd v3.4s, v9.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
-	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	FMOVS F1, 8(R0)
-	FMOVS 12(R3), F1
 	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
 	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
 	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
-	VEXT $8, V13.B16, V13.B16, V2.B16
-	WORD $0x4e22d5a3 // fadd v3.4s, v13.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
-	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	FMOVS F1, 12(R0)
-	FMOVS 16(R3), F1
+	VTRN1 V9.D2, V1.D2, V2.D2
+	VTRN2 V9.D2, V1.D2, V3.D2
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	VTRN1 V13.D2, V5.D2, V2.D2
+	VTRN2 V13.D2, V5.D2, V3.D2
+	WORD $0x4e23d444 // fadd v4.4s, v2.4s, v3.4s
+	VTRN1 V4.S4, V1.S4, V2.S4
+	VTRN2 V4.S4, V1.S4, V3.S4
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	FMOVQ 0(R3), F2
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x4e20f461 // fmax v1.4s, v3.4s, v0.4s
+	FMOVQ F1, 0(R0)
 	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
 	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
 	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
-	VEXT $8, V17.B16, V17.B16, V2.B16
-	WORD $0x4e22d623 // fadd v3.4s, v17.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
+	VEXT $8, V17.B16, V17.B16, V1.B16
+	WORD $0x4e21d622 // fadd v2.4s, v17.4s, v1.4s
+	VREV64 V2.S4, V1.S4
+	WORD $0x4e21d443 // fadd v3.4s, v2.4s, v1.4s
+	FMOVS 16(R3), F1
+	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
 	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
 	FMOVS F1, 16(R0)
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	LSL $2, R3
 	ADD R3, R1
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $2, R3
 	ADD R3, R0
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func narrow6NEONFloat32(dst, x, w, bias *float32, depth, rows, dstStride, wStride int, floor float32)
-TEXT ·narrow6NEONFloat32(SB), NOSPLIT, $0-68
+// func narrow6NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
+TEXT ·narrow6NEONFloat32(SB), NOSPLIT, $0-76
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
-	FMOVS floor+64(FP), F0
+	FMOVS floor+72(FP), F0
 	VDUP V0.S[0], V0.S4
-	MOVD rows+40(FP), R2
+	MOVD outputs+32(FP), R2
+	SUB $4, R2
+	LSL $2, R2, R3
+	MOVD rows+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -7636,326 +7630,322 @@ loop1:
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
 	VMOVI $0, V24.B16
-	MOVD R1, R3
-	MOVD w+16(FP), R4
-	MOVD wStride+56(FP), R5
-	LSL $2, R5
-	MOVD R4, R6
-	ADD R5, R6
-	MOVD R6, R7
-	ADD R5, R7
+	MOVD R1, R4
+	MOVD w+16(FP), R5
+	MOVD wStride+64(FP), R6
+	LSL $2, R6
+	MOVD R5, R7
+	ADD R6, R7
 	MOVD R7, R8
-	ADD R5, R8
+	ADD R6, R8
 	MOVD R8, R9
-	ADD R5, R9
+	ADD R6, R9
 	MOVD R9, R10
-	ADD R5, R10
-	MOVD depth+32(FP), R5
-	CMP $16, R5
+	ADD R6, R10
+	MOVD R10, R11
+	ADD R6, R11
+	MOVD depth+40(FP), R6
+	CMP $16, R6
 	BLT skip2
-	SUB $16, R5
+	SUB $16, R6
 
 loop3:
-	FMOVQ 0(R3), F25
-	FMOVQ 0(R4), F26
+	FMOVQ 0(R4), F25
+	FMOVQ 0(R5), F26
 	VFMLA V25.S4, V26.S4, V1.S4
-	FMOVQ 0(R6), F26
-	VFMLA V25.S4, V26.S4, V5.S4
 	FMOVQ 0(R7), F26
-	VFMLA V25.S4, V26.S4, V9.S4
+	VFMLA V25.S4, V26.S4, V5.S4
 	FMOVQ 0(R8), F26
-	VFMLA V25.S4, V26.S4, V13.S4
+	VFMLA V25.S4, V26.S4, V9.S4
 	FMOVQ 0(R9), F26
-	VFMLA V25.S4, V26.S4, V17.S4
+	VFMLA V25.S4, V26.S4, V13.S4
 	FMOVQ 0(R10), F26
+	VFMLA V25.S4, V26.S4, V17.S4
+	FMOVQ 0(R11), F26
 	VFMLA V25.S4, V26.S4, V21.S4
-	FMOVQ 16(R3), F25
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R4), F25
+	FMOVQ 16(R5), F26
 	VFMLA V25.S4, V26.S4, V2.S4
-	FMOVQ 16(R6), F26
-	VFMLA V25.S4, V26.S4, V6.S4
 	FMOVQ 16(R7), F26
-	VFMLA V25.S4, V26.S4, V10.S4
+	VFMLA V25.S4, V26.S4, V6.S4
 	FMOVQ 16(R8), F26
-	VFMLA V25.S4, V26.S4, V14.S4
+	VFMLA V25.S4, V26.S4, V10.S4
 	FMOVQ 16(R9), F26
-	VFMLA V25.S4, V26.S4, V18.S4
+	VFMLA V25.S4, V26.S4, V14.S4
 	FMOVQ 16(R10), F26
+	VFMLA V25.S4, V26.S4, V18.S4
+	FMOVQ 16(R11), F26
 	VFMLA V25.S4, V26.S4, V22.S4
-	FMOVQ 32(R3), F25
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R4), F25
+	FMOVQ 32(R5), F26
 	VFMLA V25.S4, V26.S4, V3.S4
-	FMOVQ 32(R6), F26
-	VFMLA V25.S4, V26.S4, V7.S4
 	FMOVQ 32(R7), F26
-	VFMLA V25.S4, V26.S4, V11.S4
+	VFMLA V25.S4, V26.S4, V7.S4
 	FMOVQ 32(R8), F26
-	VFMLA V25.S4, V26.S4, V15.S4
+	VFMLA V25.S4, V26.S4, V11.S4
 	FMOVQ 32(R9), F26
-	VFMLA V25.S4, V26.S4, V19.S4
+	VFMLA V25.S4, V26.S4, V15.S4
 	FMOVQ 32(R10), F26
+	VFMLA V25.S4, V26.S4, V19.S4
+	FMOVQ 32(R11), F26
 	VFMLA V25.S4, V26.S4, V23.S4
-	FMOVQ 48(R3), F25
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R4), F25
+	FMOVQ 48(R5), F26
 	VFMLA V25.S4, V26.S4, V4.S4
-	FMOVQ 48(R6), F26
-	VFMLA V25.S4, V26.S4, V8.S4
 	FMOVQ 48(R7), F26
-	VFMLA V25.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V26.S4, V8.S4
 	FMOVQ 48(R8), F26
-	VFMLA V25.S4, V26.S4, V16.S4
+	VFMLA V25.S4, V26.S4, V12.S4
 	FMOVQ 48(R9), F26
-	VFMLA V25.S4, V26.S4, V20.S4
+	VFMLA V25.S4, V26.S4, V16.S4
 	FMOVQ 48(R10), F26
+	VFMLA V25.S4, V26.S4, V20.S4
+	FMOVQ 48(R11), F26
 	VFMLA V25.S4, V26.S4, V24.S4
-	ADD $64, R3
 	ADD $64, R4
-	ADD $64, R6
+	ADD $64, R5
 	ADD $64, R7
 	ADD $64, R8
 	ADD $64, R9
 	ADD $64, R10
-	SUBS $16, R5
+	ADD $64, R11
+	SUBS $16, R6
 	BGE loop3
-	ADD $16, R5
+	ADD $16, R6
 
 skip2:
-	CMP $0, R5
+	CMP $0, R6
 	BEQ dealt4
-	CMP $4, R5
+	CMP $4, R6
 	BGE skip5
-	LSL $2, R5, R11
+	LSL $2, R6, R12
 	VMOVI $0, V25.B16
-	TBZ $2, R11, part1
-	ADD R11, R3, R12
-	FMOVS -4(R12), F25
+	TBZ $2, R12, part1
+	ADD R12, R4, R13
+	FMOVS -4(R13), F25
 
 part1:
-	TBZ $3, R11, part2
-	FMOVD 0(R3), F26
+	TBZ $3, R12, part2
+	FMOVD 0(R4), F26
 	VZIP1 V25.D2, V26.D2, V25.D2
 
 part2:
-	FMOVQ 0(R4), F26
+	FMOVQ 0(R5), F26
 	VFMLA V25.S4, V26.S4, V1.S4
-	FMOVQ 0(R6), F26
-	VFMLA V25.S4, V26.S4, V5.S4
 	FMOVQ 0(R7), F26
-	VFMLA V25.S4, V26.S4, V9.S4
+	VFMLA V25.S4, V26.S4, V5.S4
 	FMOVQ 0(R8), F26
-	VFMLA V25.S4, V26.S4, V13.S4
+	VFMLA V25.S4, V26.S4, V9.S4
 	FMOVQ 0(R9), F26
-	VFMLA V25.S4, V26.S4, V17.S4
+	VFMLA V25.S4, V26.S4, V13.S4
 	FMOVQ 0(R10), F26
+	VFMLA V25.S4, V26.S4, V17.S4
+	FMOVQ 0(R11), F26
 	VFMLA V25.S4, V26.S4, V21.S4
 	B dealt4
 
 skip5:
-	FMOVQ 0(R3), F25
-	FMOVQ 0(R4), F26
+	FMOVQ 0(R4), F25
+	FMOVQ 0(R5), F26
 	VFMLA V25.S4, V26.S4, V1.S4
-	FMOVQ 0(R6), F26
-	VFMLA V25.S4, V26.S4, V5.S4
 	FMOVQ 0(R7), F26
-	VFMLA V25.S4, V26.S4, V9.S4
+	VFMLA V25.S4, V26.S4, V5.S4
 	FMOVQ 0(R8), F26
-	VFMLA V25.S4, V26.S4, V13.S4
+	VFMLA V25.S4, V26.S4, V9.S4
 	FMOVQ 0(R9), F26
-	VFMLA V25.S4, V26.S4, V17.S4
+	VFMLA V25.S4, V26.S4, V13.S4
 	FMOVQ 0(R10), F26
+	VFMLA V25.S4, V26.S4, V17.S4
+	FMOVQ 0(R11), F26
 	VFMLA V25.S4, V26.S4, V21.S4
-	SUB $4, R5
-	CMP $0, R5
+	SUB $4, R6
+	CMP $0, R6
 	BEQ dealt4
-	CMP $4, R5
+	CMP $4, R6
 	BGE skip6
-	LSL $2, R5, R11
+	LSL $2, R6, R12
 	VMOVI $0, V25.B16
-	TBZ $2, R11, part3
-	ADD R11, R3, R12
-	FMOVS 12(R12), F25
+	TBZ $2, R12, part3
+	ADD R12, R4, R13
+	FMOVS 12(R13), F25
 
 part3:
-	TBZ $3, R11, part4
-	FMOVD 16(R3), F26
+	TBZ $3, R12, part4
+	FMOVD 16(R4), F26
 	VZIP1 V25.D2, V26.D2, V25.D2
 
 part4:
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R5), F26
 	VFMLA V25.S4, V26.S4, V2.S4
-	FMOVQ 16(R6), F26
-	VFMLA V25.S4, V26.S4, V6.S4
 	FMOVQ 16(R7), F26
-	VFMLA V25.S4, V26.S4, V10.S4
+	VFMLA V25.S4, V26.S4, V6.S4
 	FMOVQ 16(R8), F26
-	VFMLA V25.S4, V26.S4, V14.S4
+	VFMLA V25.S4, V26.S4, V10.S4
 	FMOVQ 16(R9), F26
-	VFMLA V25.S4, V26.S4, V18.S4
+	VFMLA V25.S4, V26.S4, V14.S4
 	FMOVQ 16(R10), F26
+	VFMLA V25.S4, V26.S4, V18.S4
+	FMOVQ 16(R11), F26
 	VFMLA V25.S4, V26.S4, V22.S4
 	B dealt4
 
 skip6:
-	FMOVQ 16(R3), F25
-	FMOVQ 16(R4), F26
+	FMOVQ 16(R4), F25
+	FMOVQ 16(R5), F26
 	VFMLA V25.S4, V26.S4, V2.S4
-	FMOVQ 16(R6), F26
-	VFMLA V25.S4, V26.S4, V6.S4
 	FMOVQ 16(R7), F26
-	VFMLA V25.S4, V26.S4, V10.S4
+	VFMLA V25.S4, V26.S4, V6.S4
 	FMOVQ 16(R8), F26
-	VFMLA V25.S4, V26.S4, V14.S4
+	VFMLA V25.S4, V26.S4, V10.S4
 	FMOVQ 16(R9), F26
-	VFMLA V25.S4, V26.S4, V18.S4
+	VFMLA V25.S4, V26.S4, V14.S4
 	FMOVQ 16(R10), F26
+	VFMLA V25.S4, V26.S4, V18.S4
+	FMOVQ 16(R11), F26
 	VFMLA V25.S4, V26.S4, V22.S4
-	SUB $4, R5
-	CMP $0, R5
+	SUB $4, R6
+	CMP $0, R6
 	BEQ dealt4
-	CMP $4, R5
+	CMP $4, R6
 	BGE skip7
-	LSL $2, R5, R11
+	LSL $2, R6, R12
 	VMOVI $0, V25.B16
-	TBZ $2, R11, part5
-	ADD R11, R3, R12
-	FMOVS 28(R12), F25
+	TBZ $2, R12, part5
+	ADD R12, R4, R13
+	FMOVS 28(R13), F25
 
 part5:
-	TBZ $3, R11, part6
-	FMOVD 32(R3), F26
+	TBZ $3, R12, part6
+	FMOVD 32(R4), F26
 	VZIP1 V25.D2, V26.D2, V25.D2
 
 part6:
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R5), F26
 	VFMLA V25.S4, V26.S4, V3.S4
-	FMOVQ 32(R6), F26
-	VFMLA V25.S4, V26.S4, V7.S4
 	FMOVQ 32(R7), F26
-	VFMLA V25.S4, V26.S4, V11.S4
+	VFMLA V25.S4, V26.S4, V7.S4
 	FMOVQ 32(R8), F26
-	VFMLA V25.S4, V26.S4, V15.S4
+	VFMLA V25.S4, V26.S4, V11.S4
 	FMOVQ 32(R9), F26
-	VFMLA V25.S4, V26.S4, V19.S4
+	VFMLA V25.S4, V26.S4, V15.S4
 	FMOVQ 32(R10), F26
+	VFMLA V25.S4, V26.S4, V19.S4
+	FMOVQ 32(R11), F26
 	VFMLA V25.S4, V26.S4, V23.S4
 	B dealt4
 
 skip7:
-	FMOVQ 32(R3), F25
-	FMOVQ 32(R4), F26
+	FMOVQ 32(R4), F25
+	FMOVQ 32(R5), F26
 	VFMLA V25.S4, V26.S4, V3.S4
-	FMOVQ 32(R6), F26
-	VFMLA V25.S4, V26.S4, V7.S4
 	FMOVQ 32(R7), F26
-	VFMLA V25.S4, V26.S4, V11.S4
+	VFMLA V25.S4, V26.S4, V7.S4
 	FMOVQ 32(R8), F26
-	VFMLA V25.S4, V26.S4, V15.S4
+	VFMLA V25.S4, V26.S4, V11.S4
 	FMOVQ 32(R9), F26
-	VFMLA V25.S4, V26.S4, V19.S4
+	VFMLA V25.S4, V26.S4, V15.S4
 	FMOVQ 32(R10), F26
+	VFMLA V25.S4, V26.S4, V19.S4
+	FMOVQ 32(R11), F26
 	VFMLA V25.S4, V26.S4, V23.S4
-	SUB $4, R5
-	CMP $0, R5
+	SUB $4, R6
+	CMP $0, R6
 	BEQ dealt4
-	LSL $2, R5, R11
+	LSL $2, R6, R12
 	VMOVI $0, V25.B16
-	TBZ $2, R11, part7
-	ADD R11, R3, R5
-	FMOVS 44(R5), F25
+	TBZ $2, R12, part7
+	ADD R12, R4, R6
+	FMOVS 44(R6), F25
 
 part7:
-	TBZ $3, R11, part8
-	FMOVD 48(R3), F26
+	TBZ $3, R12, part8
+	FMOVD 48(R4), F26
 	VZIP1 V25.D2, V26.D2, V25.D2
 
 part8:
-	FMOVQ 48(R4), F26
+	FMOVQ 48(R5), F26
 	VFMLA V25.S4, V26.S4, V4.S4
-	FMOVQ 48(R6), F26
-	VFMLA V25.S4, V26.S4, V8.S4
 	FMOVQ 48(R7), F26
-	VFMLA V25.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V26.S4, V8.S4
 	FMOVQ 48(R8), F26
-	VFMLA V25.S4, V26.S4, V16.S4
+	VFMLA V25.S4, V26.S4, V12.S4
 	FMOVQ 48(R9), F26
-	VFMLA V25.S4, V26.S4, V20.S4
+	VFMLA V25.S4, V26.S4, V16.S4
 	FMOVQ 48(R10), F26
+	VFMLA V25.S4, V26.S4, V20.S4
+	FMOVQ 48(R11), F26
 	VFMLA V25.S4, V26.S4, V24.S4
 
 dealt4:
-	MOVD bias+24(FP), R3
-	FMOVS 0(R3), F25
+	MOVD bias+24(FP), R4
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	VEXT $8, V1.B16, V1.B16, V2.B16
-	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
-	VREV64 V3.S4, V1.S4
-	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
-	WORD $0x4e39d441 // fadd v1.4s, v2.4s, v25.4s
-	WORD $0x4e20f422 // fmax v2.4s, v1.4s, v0.4s
-	FMOVS F2, 0(R0)
-	FMOVS 4(R3), F1
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	VEXT $8, V5.B16, V5.B16, V2.B16
-	WORD $0x4e22d4a3 // fadd v3.4s, v5.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
-	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	FMOVS F1, 4(R0)
-	FMOVS 8(R3), F1
 	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
-	VEXT $8, V9.B16, V9.B16, V2.B16
-	WORD $0x4e22d523 // fadd v3.4s, v9.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
-	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	FMOVS F1, 8(R0)
-	FMOVS 12(R3), F1
 	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
 	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
 	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
-	VEXT $8, V13.B16, V13.B16, V2.B16
-	WORD $0x4e22d5a3 // fadd v3.4s, v13.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
-	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	FMOVS F1, 12(R0)
-	FMOVS 16(R3), F1
+	VTRN1 V9.D2, V1.D2, V2.D2
+	VTRN2 V9.D2, V1.D2, V3.D2
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	VTRN1 V13.D2, V5.D2, V2.D2
+	VTRN2 V13.D2, V5.D2, V3.D2
+	WORD $0x4e23d444 // fadd v4.4s, v2.4s, v3.4s
+	VTRN1 V4.S4, V1.S4, V2.S4
+	VTRN2 V4.S4, V1.S4, V3.S4
+	WORD $0x4e23d441 // fadd v1.4s, v2.4s, v3.4s
+	FMOVQ 0(R4), F2
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x4e20f461 // fmax v1.4s, v3.4s, v0.4s
+	FMOVQ F1, 0(R0)
 	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
 	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
 	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
-	VEXT $8, V17.B16, V17.B16, V2.B16
-	WORD $0x4e22d623 // fadd v3.4s, v17.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
-	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	FMOVS F1, 16(R0)
-	FMOVS 20(R3), F1
 	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
 	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
 	WORD $0x4e36d6b5 // fadd v21.4s, v21.4s, v22.4s
-	VEXT $8, V21.B16, V21.B16, V2.B16
-	WORD $0x4e22d6a3 // fadd v3.4s, v21.4s, v2.4s
-	VREV64 V3.S4, V2.S4
-	WORD $0x4e22d464 // fadd v4.4s, v3.4s, v2.4s
-	WORD $0x4e21d482 // fadd v2.4s, v4.4s, v1.4s
-	WORD $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	FMOVS F1, 20(R0)
-	MOVD depth+32(FP), R3
-	LSL $2, R3
-	ADD R3, R1
-	MOVD dstStride+48(FP), R3
-	LSL $2, R3
-	ADD R3, R0
+	VEXT $8, V17.B16, V17.B16, V1.B16
+	WORD $0x4e21d622 // fadd v2.4s, v17.4s, v1.4s
+	VEXT $8, V21.B16, V21.B16, V1.B16
+	WORD $0x4e21d6a3 // fadd v3.4s, v21.4s, v1.4s
+	VTRN1 V3.S4, V2.S4, V1.S4
+	VTRN2 V3.S4, V2.S4, V4.S4
+	WORD $0x4e24d422 // fadd v2.4s, v1.4s, v4.4s
+	VMOVI $0, V1.B16
+	TBZ $2, R3, part9
+	ADD R3, R4, R5
+	FMOVS 12(R5), F1
+
+part9:
+	TBZ $3, R3, part10
+	FMOVD 16(R4), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
+
+part10:
+	WORD $0x4e21d443 // fadd v3.4s, v2.4s, v1.4s
+	WORD $0x4e20f461 // fmax v1.4s, v3.4s, v0.4s
+	VMOV V1.B16, V2.B16
+	TBZ $3, R3, part11
+	FMOVD F1, 16(R0)
+	VEXT $8, V1.B16, V1.B16, V2.B16
+
+part11:
+	TBZ $2, R3, part12
+	ADD R3, R0, R4
+	FMOVS F2, 12(R4)
+
+part12:
+	MOVD depth+40(FP), R4
+	LSL $2, R4
+	ADD R4, R1
+	MOVD dstStride+56(FP), R4
+	LSL $2, R4
+	ADD R4, R0
 	SUBS $1, R2
 	BGE loop1
 	RET
@@ -13716,13 +13706,13 @@ moved10:
 	BGE loop1
 	RET
 
-// func narrow1NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
-TEXT ·narrow1NEONFloat64(SB), NOSPLIT, $0-72
+// func narrow1NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
+TEXT ·narrow1NEONFloat64(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
-	FMOVD floor+64(FP), F0
+	FMOVD floor+72(FP), F0
 	VDUP V0.D[0], V0.D2
-	MOVD rows+40(FP), R2
+	MOVD rows+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -13732,9 +13722,9 @@ loop1:
 	VMOVI $0, V4.B16
 	MOVD R1, R3
 	MOVD w+16(FP), R4
-	MOVD wStride+56(FP), R5
+	MOVD wStride+64(FP), R5
 	LSL $3, R5
-	MOVD depth+32(FP), R5
+	MOVD depth+40(FP), R5
 	CMP $8, R5
 	BLT skip2
 	SUB $8, R5
@@ -13833,32 +13823,32 @@ part4:
 
 dealt4:
 	MOVD bias+24(FP), R3
-	FMOVD 0(R3), F5
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	VEXT $8, V1.B16, V1.B16, V2.B16
 	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
-	WORD $0x4e65d461 // fadd v1.2d, v3.2d, v5.2d
-	WORD $0x4e60f422 // fmax v2.2d, v1.2d, v0.2d
-	FMOVD F2, 0(R0)
-	MOVD depth+32(FP), R3
+	FMOVD 0(R3), F1
+	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
+	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	FMOVD F1, 0(R0)
+	MOVD depth+40(FP), R3
 	LSL $3, R3
 	ADD R3, R1
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func narrow2NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
-TEXT ·narrow2NEONFloat64(SB), NOSPLIT, $0-72
+// func narrow2NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
+TEXT ·narrow2NEONFloat64(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
-	FMOVD floor+64(FP), F0
+	FMOVD floor+72(FP), F0
 	VDUP V0.D[0], V0.D2
-	MOVD rows+40(FP), R2
+	MOVD rows+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -13872,11 +13862,11 @@ loop1:
 	VMOVI $0, V8.B16
 	MOVD R1, R3
 	MOVD w+16(FP), R4
-	MOVD wStride+56(FP), R5
+	MOVD wStride+64(FP), R5
 	LSL $3, R5
 	MOVD R4, R6
 	ADD R5, R6
-	MOVD depth+32(FP), R5
+	MOVD depth+40(FP), R5
 	CMP $8, R5
 	BLT skip2
 	SUB $8, R5
@@ -13998,41 +13988,36 @@ part4:
 
 dealt4:
 	MOVD bias+24(FP), R3
-	FMOVD 0(R3), F9
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	VEXT $8, V1.B16, V1.B16, V2.B16
-	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
-	WORD $0x4e69d461 // fadd v1.2d, v3.2d, v9.2d
-	WORD $0x4e60f422 // fmax v2.2d, v1.2d, v0.2d
-	FMOVD F2, 0(R0)
-	FMOVD 8(R3), F1
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
 	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
-	VEXT $8, V5.B16, V5.B16, V2.B16
-	WORD $0x4e62d4a3 // fadd v3.2d, v5.2d, v2.2d
-	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
-	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
-	FMOVD F1, 8(R0)
-	MOVD depth+32(FP), R3
+	VTRN1 V5.D2, V1.D2, V2.D2
+	VTRN2 V5.D2, V1.D2, V3.D2
+	WORD $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
+	FMOVQ 0(R3), F2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x4e60f461 // fmax v1.2d, v3.2d, v0.2d
+	FMOVQ F1, 0(R0)
+	MOVD depth+40(FP), R3
 	LSL $3, R3
 	ADD R3, R1
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func narrow3NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
-TEXT ·narrow3NEONFloat64(SB), NOSPLIT, $0-72
+// func narrow3NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
+TEXT ·narrow3NEONFloat64(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
-	FMOVD floor+64(FP), F0
+	FMOVD floor+72(FP), F0
 	VDUP V0.D[0], V0.D2
-	MOVD rows+40(FP), R2
+	MOVD rows+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -14050,13 +14035,13 @@ loop1:
 	VMOVI $0, V12.B16
 	MOVD R1, R3
 	MOVD w+16(FP), R4
-	MOVD wStride+56(FP), R5
+	MOVD wStride+64(FP), R5
 	LSL $3, R5
 	MOVD R4, R6
 	ADD R5, R6
 	MOVD R6, R7
 	ADD R5, R7
-	MOVD depth+32(FP), R5
+	MOVD depth+40(FP), R5
 	CMP $8, R5
 	BLT skip2
 	SUB $8, R5
@@ -14201,50 +14186,45 @@ part4:
 
 dealt4:
 	MOVD bias+24(FP), R3
-	FMOVD 0(R3), F13
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	VEXT $8, V1.B16, V1.B16, V2.B16
-	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
-	WORD $0x4e6dd461 // fadd v1.2d, v3.2d, v13.2d
-	WORD $0x4e60f422 // fmax v2.2d, v1.2d, v0.2d
-	FMOVD F2, 0(R0)
-	FMOVD 8(R3), F1
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
 	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
-	VEXT $8, V5.B16, V5.B16, V2.B16
-	WORD $0x4e62d4a3 // fadd v3.2d, v5.2d, v2.2d
-	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
-	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
-	FMOVD F1, 8(R0)
-	FMOVD 16(R3), F1
+	VTRN1 V5.D2, V1.D2, V2.D2
+	VTRN2 V5.D2, V1.D2, V3.D2
+	WORD $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
+	FMOVQ 0(R3), F2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x4e60f461 // fmax v1.2d, v3.2d, v0.2d
+	FMOVQ F1, 0(R0)
 	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
 	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
 	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
-	VEXT $8, V9.B16, V9.B16, V2.B16
-	WORD $0x4e62d523 // fadd v3.2d, v9.2d, v2.2d
-	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
-	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	VEXT $8, V9.B16, V9.B16, V1.B16
+	WORD $0x4e61d522 // fadd v2.2d, v9.2d, v1.2d
+	FMOVD 16(R3), F1
+	WORD $0x4e61d443 // fadd v3.2d, v2.2d, v1.2d
+	WORD $0x4e60f461 // fmax v1.2d, v3.2d, v0.2d
 	FMOVD F1, 16(R0)
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	LSL $3, R3
 	ADD R3, R1
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func narrow4NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
-TEXT ·narrow4NEONFloat64(SB), NOSPLIT, $0-72
+// func narrow4NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
+TEXT ·narrow4NEONFloat64(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
-	FMOVD floor+64(FP), F0
+	FMOVD floor+72(FP), F0
 	VDUP V0.D[0], V0.D2
-	MOVD rows+40(FP), R2
+	MOVD rows+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -14266,7 +14246,7 @@ loop1:
 	VMOVI $0, V16.B16
 	MOVD R1, R3
 	MOVD w+16(FP), R4
-	MOVD wStride+56(FP), R5
+	MOVD wStride+64(FP), R5
 	LSL $3, R5
 	MOVD R4, R6
 	ADD R5, R6
@@ -14274,7 +14254,7 @@ loop1:
 	ADD R5, R7
 	MOVD R7, R8
 	ADD R5, R8
-	MOVD depth+32(FP), R5
+	MOVD depth+40(FP), R5
 	CMP $8, R5
 	BLT skip2
 	SUB $8, R5
@@ -14442,59 +14422,49 @@ part4:
 
 dealt4:
 	MOVD bias+24(FP), R3
-	FMOVD 0(R3), F17
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	VEXT $8, V1.B16, V1.B16, V2.B16
-	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
-	WORD $0x4e71d461 // fadd v1.2d, v3.2d, v17.2d
-	WORD $0x4e60f422 // fmax v2.2d, v1.2d, v0.2d
-	FMOVD F2, 0(R0)
-	FMOVD 8(R3), F1
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
 	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
-	VEXT $8, V5.B16, V5.B16, V2.B16
-	WORD $0x4e62d4a3 // fadd v3.2d, v5.2d, v2.2d
-	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
-	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
-	FMOVD F1, 8(R0)
-	FMOVD 16(R3), F1
+	VTRN1 V5.D2, V1.D2, V2.D2
+	VTRN2 V5.D2, V1.D2, V3.D2
+	WORD $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
+	FMOVQ 0(R3), F2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x4e60f461 // fmax v1.2d, v3.2d, v0.2d
+	FMOVQ F1, 0(R0)
 	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
 	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
 	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
-	VEXT $8, V9.B16, V9.B16, V2.B16
-	WORD $0x4e62d523 // fadd v3.2d, v9.2d, v2.2d
-	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
-	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
-	FMOVD F1, 16(R0)
-	FMOVD 24(R3), F1
 	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
 	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
 	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
-	VEXT $8, V13.B16, V13.B16, V2.B16
-	WORD $0x4e62d5a3 // fadd v3.2d, v13.2d, v2.2d
+	VTRN1 V13.D2, V9.D2, V1.D2
+	VTRN2 V13.D2, V9.D2, V2.D2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	FMOVQ 16(R3), F1
 	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
 	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
-	FMOVD F1, 24(R0)
-	MOVD depth+32(FP), R3
+	FMOVQ F1, 16(R0)
+	MOVD depth+40(FP), R3
 	LSL $3, R3
 	ADD R3, R1
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func narrow5NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
-TEXT ·narrow5NEONFloat64(SB), NOSPLIT, $0-72
+// func narrow5NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
+TEXT ·narrow5NEONFloat64(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
-	FMOVD floor+64(FP), F0
+	FMOVD floor+72(FP), F0
 	VDUP V0.D[0], V0.D2
-	MOVD rows+40(FP), R2
+	MOVD rows+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -14520,7 +14490,7 @@ loop1:
 	VMOVI $0, V20.B16
 	MOVD R1, R3
 	MOVD w+16(FP), R4
-	MOVD wStride+56(FP), R5
+	MOVD wStride+64(FP), R5
 	LSL $3, R5
 	MOVD R4, R6
 	ADD R5, R6
@@ -14530,7 +14500,7 @@ loop1:
 	ADD R5, R8
 	MOVD R8, R9
 	ADD R5, R9
-	MOVD depth+32(FP), R5
+	MOVD depth+40(FP), R5
 	CMP $8, R5
 	BLT skip2
 	SUB $8, R5
@@ -14721,68 +14691,58 @@ part4:
 
 dealt4:
 	MOVD bias+24(FP), R3
-	FMOVD 0(R3), F21
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	VEXT $8, V1.B16, V1.B16, V2.B16
-	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
-	WORD $0x4e75d461 // fadd v1.2d, v3.2d, v21.2d
-	WORD $0x4e60f422 // fmax v2.2d, v1.2d, v0.2d
-	FMOVD F2, 0(R0)
-	FMOVD 8(R3), F1
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
 	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
-	VEXT $8, V5.B16, V5.B16, V2.B16
-	WORD $0x4e62d4a3 // fadd v3.2d, v5.2d, v2.2d
-	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
-	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
-	FMOVD F1, 8(R0)
-	FMOVD 16(R3), F1
+	VTRN1 V5.D2, V1.D2, V2.D2
+	VTRN2 V5.D2, V1.D2, V3.D2
+	WORD $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
+	FMOVQ 0(R3), F2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x4e60f461 // fmax v1.2d, v3.2d, v0.2d
+	FMOVQ F1, 0(R0)
 	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
 	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
 	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
-	VEXT $8, V9.B16, V9.B16, V2.B16
-	WORD $0x4e62d523 // fadd v3.2d, v9.2d, v2.2d
-	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
-	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
-	FMOVD F1, 16(R0)
-	FMOVD 24(R3), F1
 	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
 	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
 	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
-	VEXT $8, V13.B16, V13.B16, V2.B16
-	WORD $0x4e62d5a3 // fadd v3.2d, v13.2d, v2.2d
+	VTRN1 V13.D2, V9.D2, V1.D2
+	VTRN2 V13.D2, V9.D2, V2.D2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	FMOVQ 16(R3), F1
 	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
 	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
-	FMOVD F1, 24(R0)
-	FMOVD 32(R3), F1
+	FMOVQ F1, 16(R0)
 	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
 	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
 	WORD $0x4e72d631 // fadd v17.2d, v17.2d, v18.2d
-	VEXT $8, V17.B16, V17.B16, V2.B16
-	WORD $0x4e62d623 // fadd v3.2d, v17.2d, v2.2d
-	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
-	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
+	VEXT $8, V17.B16, V17.B16, V1.B16
+	WORD $0x4e61d622 // fadd v2.2d, v17.2d, v1.2d
+	FMOVD 32(R3), F1
+	WORD $0x4e61d443 // fadd v3.2d, v2.2d, v1.2d
+	WORD $0x4e60f461 // fmax v1.2d, v3.2d, v0.2d
 	FMOVD F1, 32(R0)
-	MOVD depth+32(FP), R3
+	MOVD depth+40(FP), R3
 	LSL $3, R3
 	ADD R3, R1
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func narrow6NEONFloat64(dst, x, w, bias *float64, depth, rows, dstStride, wStride int, floor float64)
-TEXT ·narrow6NEONFloat64(SB), NOSPLIT, $0-72
+// func narrow6NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
+TEXT ·narrow6NEONFloat64(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
-	FMOVD floor+64(FP), F0
+	FMOVD floor+72(FP), F0
 	VDUP V0.D[0], V0.D2
-	MOVD rows+40(FP), R2
+	MOVD rows+48(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -14812,7 +14772,7 @@ loop1:
 	VMOVI $0, V24.B16
 	MOVD R1, R3
 	MOVD w+16(FP), R4
-	MOVD wStride+56(FP), R5
+	MOVD wStride+64(FP), R5
 	LSL $3, R5
 	MOVD R4, R6
 	ADD R5, R6
@@ -14824,7 +14784,7 @@ loop1:
 	ADD R5, R9
 	MOVD R9, R10
 	ADD R5, R10
-	MOVD depth+32(FP), R5
+	MOVD depth+40(FP), R5
 	CMP $8, R5
 	BLT skip2
 	SUB $8, R5
@@ -15038,64 +14998,49 @@ part4:
 
 dealt4:
 	MOVD bias+24(FP), R3
-	FMOVD 0(R3), F25
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	VEXT $8, V1.B16, V1.B16, V2.B16
-	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
-	WORD $0x4e79d461 // fadd v1.2d, v3.2d, v25.2d
-	WORD $0x4e60f422 // fmax v2.2d, v1.2d, v0.2d
-	FMOVD F2, 0(R0)
-	FMOVD 8(R3), F1
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
 	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
-	VEXT $8, V5.B16, V5.B16, V2.B16
-	WORD $0x4e62d4a3 // fadd v3.2d, v5.2d, v2.2d
-	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
-	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
-	FMOVD F1, 8(R0)
-	FMOVD 16(R3), F1
+	VTRN1 V5.D2, V1.D2, V2.D2
+	VTRN2 V5.D2, V1.D2, V3.D2
+	WORD $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
+	FMOVQ 0(R3), F2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD $0x4e60f461 // fmax v1.2d, v3.2d, v0.2d
+	FMOVQ F1, 0(R0)
 	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
 	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
 	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
-	VEXT $8, V9.B16, V9.B16, V2.B16
-	WORD $0x4e62d523 // fadd v3.2d, v9.2d, v2.2d
-	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
-	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
-	FMOVD F1, 16(R0)
-	FMOVD 24(R3), F1
 	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
 	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
 	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
-	VEXT $8, V13.B16, V13.B16, V2.B16
-	WORD $0x4e62d5a3 // fadd v3.2d, v13.2d, v2.2d
+	VTRN1 V13.D2, V9.D2, V1.D2
+	VTRN2 V13.D2, V9.D2, V2.D2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	FMOVQ 16(R3), F1
 	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
 	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
-	FMOVD F1, 24(R0)
-	FMOVD 32(R3), F1
+	FMOVQ F1, 16(R0)
 	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
 	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
 	WORD $0x4e72d631 // fadd v17.2d, v17.2d, v18.2d
-	VEXT $8, V17.B16, V17.B16, V2.B16
-	WORD $0x4e62d623 // fadd v3.2d, v17.2d, v2.2d
-	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
-	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
-	FMOVD F1, 32(R0)
-	FMOVD 40(R3), F1
 	WORD $0x4e77d6b5 // fadd v21.2d, v21.2d, v23.2d
 	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
 	WORD $0x4e76d6b5 // fadd v21.2d, v21.2d, v22.2d
-	VEXT $8, V21.B16, V21.B16, V2.B16
-	WORD $0x4e62d6a3 // fadd v3.2d, v21.2d, v2.2d
+	VTRN1 V21.D2, V17.D2, V1.D2
+	VTRN2 V21.D2, V17.D2, V2.D2
+	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	FMOVQ 32(R3), F1
 	WORD $0x4e61d462 // fadd v2.2d, v3.2d, v1.2d
 	WORD $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
-	FMOVD F1, 40(R0)
-	MOVD depth+32(FP), R3
+	FMOVQ F1, 32(R0)
+	MOVD depth+40(FP), R3
 	LSL $3, R3
 	ADD R3, R1
-	MOVD dstStride+48(FP), R3
+	MOVD dstStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
 	SUBS $1, R2

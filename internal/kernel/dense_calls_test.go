@@ -64,7 +64,7 @@ func metered(m *workMeter, s Set[float32], sparse bool) *Set[float32] {
 		return depth * rows
 	}
 	for outputs := range s.narrow {
-		s.narrow[outputs] = func(_, _, _, _ *float32, depth, rows, _, _ int, _ float32) {
+		s.narrow[outputs] = func(_, _, _, _ *float32, _, depth, rows, _, _ int, _ float32) {
 			m.add("narrow", (depth/s.lanes+8)*rows*outputs)
 		}
 	}

@@ -29,6 +29,7 @@ func init() {
 	assembly[dot.AVX2].float32.integer.tiles[2][4] = tile2x4IntegerAVX2Float32
 	assembly[dot.AVX2].float32.integer.tiles[3][1] = tile3x1IntegerAVX2Float32
 	assembly[dot.AVX2].float32.integer.tiles[3][2] = tile3x2IntegerAVX2Float32
+	assembly[dot.AVX2].float32.integer.tiles[3][4] = tile3x4IntegerAVX2Float32
 	assembly[dot.AVX2].float32.integer.tiles[4][1] = tile4x1IntegerAVX2Float32
 	assembly[dot.AVX2].float32.integer.tiles[4][2] = tile4x2IntegerAVX2Float32
 	assembly[dot.AVX2].float32.integer.tiles[5][1] = tile5x1IntegerAVX2Float32
@@ -142,6 +143,9 @@ func tile3x1IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, ds
 
 //go:noescape
 func tile3x2IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile3x4IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
 func tile4x1IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)

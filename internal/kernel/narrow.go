@@ -10,7 +10,7 @@ const maxNarrowOutputs = 6
 
 // A narrowKernel computes a few outputs for each of the rows of x, and raises
 // them to at least floor. Strides are in elements.
-type narrowKernel[T dot.Float] func(dst, x, w, bias *T, depth, rows, dstStride, wStride int, floor T)
+type narrowKernel[T dot.Float] func(dst, x, w, bias *T, outputs, depth, rows, dstStride, wStride int, floor T)
 
 func (d *Dense[T]) runNarrow(dst, x []T, rows int) {
 	floor := T(math.Inf(-1))
@@ -25,8 +25,9 @@ func (d *Dense[T]) runNarrow(dst, x []T, rows int) {
 	for r := 0; r < rows; r += rowsPerCall {
 		for o := 0; o < d.out; o += maxNarrowOutputs {
 			preempt()
-			d.set.narrow[min(d.out-o, maxNarrowOutputs)](&dst[r*d.out+o], &x[r*d.in], &d.weights[o*d.stride], &d.bias[o],
-				d.in, min(rows-r, rowsPerCall), d.out, d.stride, floor)
+			outputs := min(d.out-o, maxNarrowOutputs)
+			d.set.narrow[outputs](&dst[r*d.out+o], &x[r*d.in], &d.weights[o*d.stride], &d.bias[o],
+				outputs, d.in, min(rows-r, rowsPerCall), d.out, d.stride, floor)
 		}
 	}
 }
