@@ -2,6 +2,8 @@
 
     go test ./onnx/internal/export -args -write FOLDER
     python testdata/saved/check.py FOLDER
+
+Now and then a random graph fails because it rounds a value that lies next to a tie.
 """
 import pathlib
 import sys

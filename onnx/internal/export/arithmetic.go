@@ -66,11 +66,20 @@ func (w *writer[T]) reduce(n *graph.Node, x value) string {
 		sum.Reduction = graph.Sum
 		return w.op("Div", w.reduce(&sum, x), w.list(n.Group))
 	}
-	op := graph.Reductions[n.Reduction].ONNX
+	var groups string
 	if n.Stride == 1 {
-		return w.regroup(w.op(op, w.regroup(x.name, x.width, n.Group), w.list(1)), 1, n.Width)
+		groups = w.regroup(x.name, x.width, n.Group)
+	} else {
+		groups = w.reshape(x.name, n.Group, n.Stride)
 	}
-	return w.reshape(w.op(op, w.reshape(x.name, n.Group, n.Stride), w.list(1)), n.Width)
+	result := w.op(graph.Reductions[n.Reduction].ONNX, groups, w.list(1))
+	if n.Reduction == graph.Largest && !x.neverNaN {
+		result = w.keepingNaN(result, groups)
+	}
+	if n.Width == 1 {
+		return result
+	}
+	return w.reshape(result, n.Width)
 }
 
 func (w *writer[T]) matMul(n *graph.Node, x, z string) string {

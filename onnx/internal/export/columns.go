@@ -65,10 +65,18 @@ func (w *writer[T]) gather(n *graph.Node, in []value) string {
 	return x
 }
 
+// keepingNaN returns result, but NaN wherever x has one along its second
+// axis. ONNX leaves that open for operators that compare.
+func (w *writer[T]) keepingNaN(result, x string) string {
+	return w.op("Sub", result, w.of("ReduceSum(Where(IsNaN(x), x, 0), z)", x, w.list(1)))
+}
+
 func (w *writer[T]) topK(n *graph.Node, x value) string {
-	best, positions := w.op("TopK", w.regroup(x.name, x.width, n.Group), w.list(n.K)), w.unique("positions")
+	groups := w.regroup(x.name, x.width, n.Group)
+	best, positions := w.op("TopK", groups, w.list(n.K)), w.unique("positions")
 	w.Nodes[len(w.Nodes)-1].Outputs = []string{best, positions}
-	return w.regroup(w.node("Concat", []string{best, w.cast(positions, w.float)}, ir.Int("axis", 1)), 2*n.K, n.Width)
+	both := w.node("Concat", []string{best, w.cast(positions, w.float)}, ir.Int("axis", 1))
+	return w.regroup(w.keepingNaN(both, groups), 2*n.K, n.Width)
 }
 
 // indices returns positions as integers, in rows of the width, with 0 for NaN.
@@ -141,6 +149,5 @@ func (w *writer[T]) keepWinner(in []value) string {
 	step := w.op("Mul", w.of("Min(Abs(x), z)", best, w.number(huge)), w.number(epsilon*5/8))
 	below := w.op("Sub", best, w.op("Max", step, w.number(tiny)))
 	limited := w.op("Min", scores.name, w.op("Where", w.op("Less", w.upTo(scores.width), at), below, best))
-	settled := w.node("ScatterElements", []string{limited, at, best}, axis)
-	return w.op("Sub", settled, w.of("ReduceSum(Where(IsNaN(x), x, 0), z)", raw, w.list(1)))
+	return w.keepingNaN(w.node("ScatterElements", []string{limited, at, best}, axis), raw)
 }
