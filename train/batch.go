@@ -3,12 +3,10 @@ package train
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
-	"github.com/fastforward/fastforward/internal/kernel"
 	"github.com/fastforward/fastforward/internal/network"
 )
 
@@ -22,10 +20,8 @@ type field[T dot.Float] struct {
 	source        forward.Data
 	first, stride int
 
-	// The rows of a batch are copied to one of these, unless they can be used where they are.
-	floats []T
-	ints   []int64
-	texts  []string
+	batch value[T]
+	own   []T // the memory for a batch of floats that is not the caller's slice itself
 }
 
 // A table is a caller's rows, and a batch taken from them. What is wanted is its last field.
@@ -33,13 +29,14 @@ type table[T dot.Float] struct {
 	fields []field[T]
 	index  map[string]int
 	rows   int
-	batch  []forward.Data // for each field
 }
 
 func newTable[T dot.Float](g *graph.Graph[T]) table[T] {
-	t, uses := table[T]{index: map[string]int{}, batch: make([]forward.Data, len(g.Inputs))}, g.Uses()
+	t, uses := table[T]{index: map[string]int{}}, g.Uses()
 	for i, in := range g.Inputs {
-		t.fields = append(t.fields, field[T]{Field: in.Field, exact: g.Nodes[in.Node].Type == graph.Int, needed: uses[in.Node] > 0})
+		t.fields = append(t.fields, field[T]{
+			Field: in.Field, exact: g.Nodes[in.Node].Type == graph.Int, needed: uses[in.Node] > 0, batch: value[T]{name: in.Name, width: in.Width},
+		})
 		t.index[in.Name] = i
 	}
 	delete(t.index, t.want().Name)
@@ -120,49 +117,47 @@ func (f *field[T]) bind(source forward.Data, first, stride int) {
 // release lets go of the caller's slices.
 func (t *table[T]) release() {
 	for i := range t.fields {
-		t.fields[i].bind(forward.Data{}, 0, 0)
+		f := &t.fields[i]
+		f.bind(forward.Data{}, 0, 0)
+		f.batch.floats = f.own
 	}
-	clear(t.batch)
 }
 
-// take makes a batch of some rows, or of all if rows is nil.
-func (t *table[T]) take(rows []int) {
-	count := len(rows)
-	if rows == nil {
+// take makes a batch of some rows, or of all if rows is nil, and returns their number.
+func (t *table[T]) take(rows []int) (count int) {
+	if count = len(rows); rows == nil {
 		count = t.rows
 	}
 	for i := range t.fields {
-		t.batch[i] = t.fields[i].take(rows, count)
+		t.fields[i].take(rows, count)
 	}
+	return count
 }
 
-func (f *field[T]) take(rows []int, count int) forward.Data {
-	size := count * f.Width
-	switch _, kind, _ := network.Describe(f.source); {
+func (f *field[T]) take(rows []int, count int) {
+	b := &f.batch
+	floats, ints := network.Values[T](f.source, graph.Float), network.Values[int64](f.source, graph.Int)
+	switch {
 	case f.Type == graph.Text:
-		f.texts = slices.Grow(f.texts[:0], size)[:size]
-		return forward.Strings(f.Name, takeRows(f, f.texts, network.Values[string](f.source, graph.Text), rows))
-	case kind == graph.Int && f.exact:
-		f.ints = slices.Grow(f.ints[:0], size)[:size]
-		return forward.Ints(f.Name, takeRows(f, f.ints, network.Values[int64](f.source, kind), rows))
-	case kind == graph.Float && rows == nil && f.stride == f.Width:
-		return f.source
-	}
-	f.floats = resized(f.floats, size)
-	takeRows(f, f.floats, network.Values[T](f.source, graph.Float), rows)
-	if ints := network.Values[int64](f.source, graph.Int); ints != nil {
-		for i := range f.floats {
-			f.floats[i] = T(ints[f.start(rows, i/f.Width)+i%f.Width])
-		}
-	}
-	if bools := network.Values[bool](f.source, graph.Bool); bools != nil {
-		for i := range f.floats {
-			if f.floats[i] = 0; bools[f.start(rows, i/f.Width)+i%f.Width] {
-				f.floats[i] = 1
+		b.resize(graph.Text, count)
+		takeRows(f, b.texts, network.Values[string](f.source, graph.Text), rows)
+	case ints != nil && f.exact:
+		b.resize(graph.Int, count)
+		takeRows(f, b.ints, ints, rows)
+	case floats != nil && rows == nil && f.stride == f.Width:
+		b.kind, b.floats = graph.Float, floats
+	default:
+		b.resize(graph.Float, count)
+		f.own = b.floats
+		takeRows(f, b.floats, floats, rows)
+		convertRows(f, ints, rows, func(n int64) T { return T(n) })
+		convertRows(f, network.Values[bool](f.source, graph.Bool), rows, func(yes bool) (x T) {
+			if yes {
+				x = 1
 			}
-		}
+			return x
+		})
 	}
-	return forward.Floats(f.Name, f.floats)
 }
 
 // start returns where row r of a batch starts in the source.
@@ -175,8 +170,8 @@ func callerRow(rows []int, r int) int {
 	return r
 }
 
-// takeRows fills dst from src and returns it. Without a src it leaves dst as it is.
-func takeRows[T dot.Float, E network.Element](f *field[T], dst, src []E, rows []int) []E {
+// takeRows fills dst from src, if there is one.
+func takeRows[T dot.Float, E network.Element](f *field[T], dst, src []E, rows []int) {
 	switch {
 	case src == nil:
 	case f.Width == 1:
@@ -188,13 +183,11 @@ func takeRows[T dot.Float, E network.Element](f *field[T], dst, src []E, rows []
 			copy(dst[r*f.Width:][:f.Width], src[f.start(rows, r):])
 		}
 	}
-	return dst
 }
 
-// resized returns n aligned elements, which are those of s if it has room.
-func resized[T dot.Float](s []T, n int) []T {
-	if cap(s) < n {
-		return kernel.Aligned[T](n)
+// convertRows fills the floats of a batch from src, if there is one.
+func convertRows[T dot.Float, E int64 | bool](f *field[T], src []E, rows []int, convert func(E) T) {
+	for i := 0; src != nil && i < len(f.batch.floats); i++ {
+		f.batch.floats[i] = convert(src[f.start(rows, i/f.Width)+i%f.Width])
 	}
-	return s[:n]
 }

@@ -7,7 +7,7 @@ import (
 
 // taskLines is the most lines of a strip in one task: enough to stream through
 // memory, and few enough for one layer to keep several threads busy.
-const taskLines = 6 * block.BlockRows
+const taskLines = 4 * block.BlockRows
 
 // A task is some lines of a tensor, in the strip that starts at a column, or a
 // whole sparse tensor. Each weight belongs to one task, which sums its gradient
@@ -29,19 +29,16 @@ func (x *tensor[T]) tasks() (tasks []task[T]) {
 	return tasks
 }
 
-// The jobs of a step, in order, as the team sees them.
+// The two jobs that change the weights, as the team sees them.
 type (
-	prepareJob[T dot.Float] Trainer[T]
 	descendJob[T dot.Float] Trainer[T]
 	spreadJob[T dot.Float]  Trainer[T]
 )
 
-func (j *prepareJob[T]) Do(_, i int) { j.operands[i].prepare(j.settings.Path) }
-
 func (j *spreadJob[T]) Do(_, i int) { j.tensors[i].spread(j.pass.Packed()) }
 
 func (j *descendJob[T]) Do(member, i int) {
-	t, g := &j.tasks[i], j.blocks[member]
+	t, g := &j.tasks[i], j.members[member].gradient
 	if t.sparse != nil {
 		t.descendSparse(j.kernels, &j.update)
 		return

@@ -172,11 +172,11 @@ func (f *fitting[T]) report() {
 func (f *fitting[T]) validate() (float64, error) {
 	var sum float64
 	for rows := range slices.Chunk(f.history.HeldOut, f.Batch) {
-		loss, count, err := f.Trainer.run(rows)
+		loss, err := f.Trainer.run(rows)
 		if err != nil {
 			return 0, err
 		}
-		sum += float64(float64(loss) * float64(count))
+		sum += float64(float64(loss) * float64(len(rows)))
 	}
 	return sum / float64(len(f.history.HeldOut)), nil
 }

@@ -27,23 +27,31 @@ type Trainer[T dot.Float] struct {
 	update     block.Update[T] // of the step at hand
 
 	// pass runs the network, the loss and the gradients, from table to outputs.
-	pass     *network.Network[T]
-	table    table[T]
-	inputs   []value[T]
-	outputs  []value[T]
-	results  []forward.Data // the outputs, as pass takes them
-	operands []*value[T]    // the inputs and outputs that tensors read
+	pass         *network.Network[T]
+	table        table[T]
+	outputs      []value[T]
+	flops        int64       // for each row
+	operands     []*value[T] // the inputs and outputs that tensors read
+	rows, blocks int         // of the batch at hand
 
 	tensors []*tensor[T]
 	tasks   []task[T]
-	weights int // how many are in tensors that are not sparse
 
 	sums    *kernel.Set[T]
 	kernels *block.Set[T]
 	team    *team.Team
-	blocks  []block.Block[T] // for each member of the team
+	members []member[T]
 
 	one, mean [1]T // here, so that handing them to a kernel does not allocate
+}
+
+// A member is the memory of one of the team's goroutines.
+type member[T dot.Float] struct {
+	in, out  []forward.Data // a block of rows
+	squares  []float64      // of each operand, in the blocks that it has run
+	err      error          // of the first of those that failed
+	failedAt int
+	gradient block.Block[T]
 }
 
 var errUnbuilt = errors.New("the trainer was not made by New")
@@ -81,17 +89,25 @@ func New[T dot.Float](n *forward.Network[T], loss Loss, o Optimizer, opts ...Opt
 	t := &Trainer[T]{
 		structure: source.Structure(), settings: s, loss: loss,
 		optimizer: o, rateFactor: 1, update: rounded[T](o.update(1, 1, 1)),
-		table: newTable(b.Graph), inputs: make([]value[T], len(b.Inputs)), outputs: make([]value[T], len(b.Outputs)),
-		results: make([]forward.Data, len(b.Outputs)),
-		sums:    kernel.For[T](s.Path), kernels: block.For[T](s.Path), team: team.New(s.Threads), one: [1]T{1},
+		table: newTable(b.Graph),
+		sums:  kernel.For[T](s.Path), kernels: block.For[T](s.Path), team: team.New(s.Threads), one: [1]T{1},
 	}
-	if t.pass, err = network.Compile(b.Clone(), s); err != nil {
+	if t.pass, err = network.Compile(b.Clone(), network.Settings{Path: s.Path, Threads: 1}); err != nil {
 		return nil, err
 	}
-	for range t.team.Size() {
-		t.blocks = append(t.blocks, block.NewBlock[T]())
+	for _, out := range b.Outputs {
+		t.outputs = append(t.outputs, value[T]{name: out.Name, width: out.Width, kind: out.Type})
 	}
 	t.addTensors(b)
+	for range t.team.Size() {
+		t.members = append(t.members, member[T]{
+			in: make([]forward.Data, len(b.Inputs)), out: make([]forward.Data, len(b.Outputs)),
+			squares: make([]float64, len(t.operands)), gradient: block.NewBlock[T](),
+		})
+	}
+	for _, op := range t.pass.Operations() {
+		t.flops += int64(op.FLOPs)
+	}
 	return t, nil
 }
 
@@ -100,7 +116,7 @@ func (t *Trainer[T]) addTensors(b *backward[T]) {
 	valueOf := func(v graph.Value) *value[T] {
 		if _, known := values[v]; !known {
 			if port := b.ports[v]; port < 0 {
-				values[v] = &t.inputs[^port]
+				values[v] = &t.table.fields[^port].batch
 			} else {
 				values[v] = &t.outputs[port]
 			}
@@ -118,9 +134,6 @@ func (t *Trainer[T]) addTensors(b *backward[T]) {
 		}
 		x := t.newTensor(&b.Parameters[i], terms[i], valueOf)
 		t.tensors, t.tasks = append(t.tensors, x), append(t.tasks, x.tasks()...)
-		if x.sparse == nil {
-			t.weights += len(x.W)
-		}
 	}
 }
 

@@ -59,7 +59,9 @@ func TestQuantisedLayersMustBeFrozen(t *testing.T) {
 	n := stack[float32]([]int{256, 256, 1}, forward.ReLU, forward.Identity, forward.WithQuantization(forward.Int8))
 	_, err := train.New(n, train.SquaredError, train.AdamW{})
 	wantError(t, err, "layer 0 is quantised")
-	step := func(trainer *train.Trainer[float32]) { must(trainer.Step(testkit.Values[float32](1, 256), []float32{1})) }
+	step := func(trainer *train.Trainer[float32]) {
+		must(trainer.Step(testkit.Values[float32](1, 256), []float32{1}))
+	}
 	if got := changed(t, n, step, []int{257 * 256, 257}, train.Freeze(0)); !slices.Equal(got, []bool{false, true}) {
 		t.Errorf("the changes are %v", got)
 	}
@@ -209,4 +211,13 @@ func TestInitialWeightsHaveTheirVariance(t *testing.T) {
 			t.Errorf("layer %d has the mean %v and the variance %v, want 0 and %v", i, mean, variance, want)
 		}
 	}
+}
+
+func TestTheFirstBadRowOfALongBatchIsNamed(t *testing.T) {
+	in, want := visits[float32](400)
+	items := make([]int64, 2*400)
+	items[2*250+1], items[2*399] = 10, 11
+	in[1] = forward.Ints("item", items)
+	_, err := must(train.New(recommender[float32](), train.SquaredError, train.AdamW{})).StepFields(in, want)
+	wantError(t, err, "row 250, item[1]: 10")
 }

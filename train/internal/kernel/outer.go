@@ -11,9 +11,9 @@ import (
 // rows of a and b. It starts from zero, or from the block if resume is 1.
 type outerKernel[T dot.Float] func(dst, a, b *T, depth, count, aStride, bStride, resume int)
 
-// maxDepth is the most rows in one call, so that a strip of them stays in the
-// level-1 cache. It does not affect a result.
-var maxDepth = 128
+// maxDepth is the most rows in one call. A strip of that many stays in a level-1
+// cache even if they are a power of two apart. It does not affect a result.
+const maxDepth = 32
 
 // Rows are the rows of a batch, from some column on.
 type Rows[T dot.Float] struct {
