@@ -19,6 +19,7 @@ type Schedule struct {
 	Epochs     int     // the most passes over the rows; 0 means 100
 	Batch      int     // the rows in a step; 0 means 32
 	Validation float64 // the share of rows that are held out, from 0 to below 1
+	Grace      int     // each of so many first epochs counts as the best so far, whatever its loss
 	Patience   int     // stop after this many epochs without a new best; 0 means never
 	Slowdown   int     // halve the learning rate after each so many of those; 0 means never
 	Seed       uint64  // chooses the rows that are held out, and the order of the rest
@@ -63,8 +64,8 @@ func (t *Trainer[T]) FitFields(ctx context.Context, in []forward.Data, want []T,
 
 func (t *Trainer[T]) fit(ctx context.Context, s Schedule, bind func() error) (History, error) {
 	switch {
-	case min(s.Epochs, s.Batch, s.Patience, s.Slowdown) < 0:
-		return History{}, errors.New("the epochs, batch, patience and slowdown must not be negative")
+	case min(s.Epochs, s.Batch, s.Grace, s.Patience, s.Slowdown) < 0:
+		return History{}, errors.New("the epochs, batch, grace, patience and slowdown must not be negative")
 	case !(s.Validation >= 0 && s.Validation < 1):
 		return History{}, fmt.Errorf("the validation share is %v, but must be at least 0 and below 1", s.Validation)
 	}
@@ -154,7 +155,7 @@ func (f *fitting[T]) epoch(ctx context.Context, number int) (err error) {
 	if f.Validation == 0 {
 		loss = p.Loss
 	}
-	if loss < f.lowest {
+	if loss < f.lowest || number <= f.Grace {
 		f.lowest, f.history.Best = loss, number
 		f.keep()
 	}

@@ -54,6 +54,13 @@ func TestFitStopsEarlyAndKeepsTheBest(t *testing.T) {
 	checkKeptTheBest(t, trainer, h, in, want)
 }
 
+func TestFitKeepsNoEpochBeforeItsGraceEnds(t *testing.T) {
+	trainer, in, want := noise(train.AdamW{Rate: 0.02})
+	if h := must(trainer.Fit(t.Context(), in, want, train.Schedule{Batch: 8, Validation: 0.25, Grace: 60, Patience: 1})); h.Best < 60 {
+		t.Errorf("kept epoch %d", h.Best)
+	}
+}
+
 func TestFitNeverTrainsOnTheRowsHeldOut(t *testing.T) {
 	fit := func(seed uint64, spoiled []int) train.History {
 		trainer, in, want := noise(train.AdamW{})

@@ -86,10 +86,11 @@ var sketches = map[string]func(*sketch) graph.Value{
 		masked := s.Combine(graph.Mul, s.x, s.Literal(0, 1, 1, 1, 0, 0, 1, 1, 1, 1, 1, 1))
 		return s.Reduce(graph.ProductOf, s.Combine(graph.Add, masked, s.Constant(s.Floats(graph.Trained, make([]float64, 12)...))), 4, 1)
 	},
-	"the best":    func(s *sketch) graph.Value { return s.TopK(s.x, 6, 2) },
-	"pick":        func(s *sketch) graph.Value { return s.Pick(s.x, s.ids(1, 1, 0, -1), 6) },
-	"scatter":     func(s *sketch) graph.Value { return s.Scatter(s.x, s.ids(1, 1, 0, -1), s.weights(4), 6) },
-	"scatter add": func(s *sketch) graph.Value { return s.ScatterWith(graph.Add, s.x, s.ids(1, 1, 0, -1), s.weights(4), 6) },
+	"keep the winner": func(s *sketch) graph.Value { return s.KeepWinner(s.positive(s.x), s.x) },
+	"the best":        func(s *sketch) graph.Value { return s.TopK(s.x, 6, 2) },
+	"pick":            func(s *sketch) graph.Value { return s.Pick(s.x, s.ids(1, 1, 0, -1), 6) },
+	"scatter":         func(s *sketch) graph.Value { return s.Scatter(s.x, s.ids(1, 1, 0, -1), s.weights(4), 6) },
+	"scatter add":     func(s *sketch) graph.Value { return s.ScatterWith(graph.Add, s.x, s.ids(1, 1, 0, -1), s.weights(4), 6) },
 }
 
 // refused are the graphs that have no gradient, by a part of the error.

@@ -13,9 +13,16 @@ var sigmoid, logSoftmax = graph.Named("sigmoid"), graph.Named("log_softmax")
 // logits returns what a loss is computed from, for the output at a node of g.
 // Any nodes that this takes are added to b, which has resumed g.
 func logits[T dot.Float](b *graph.Builder[T], g *graph.Graph[T], node int, loss Loss) graph.Value {
+	isClassifier := g.Classifier.Classes != nil
+	if g.Nodes[node].Kind == graph.KeepWinner { // it changes only the last bit of a tie
+		node = g.Nodes[node].Operands[0]
+	}
 	n, y := &g.Nodes[node], b.Value(node)
 	isSoftmax := n.Kind == graph.Apply && (n.Activation == graph.Softmax || n.Activation == logSoftmax)
 	z, isSigmoid := underSigmoid(g, node)
+	if isClassifier && !g.Classifier.Multilabel && loss == CrossEntropy {
+		isSigmoid = false // each class has been trained against the rest, but one is picked
+	}
 	yes, isPair := underPair(g, node)
 	switch {
 	case loss == SquaredError:
@@ -32,7 +39,7 @@ func logits[T dot.Float](b *graph.Builder[T], g *graph.Graph[T], node int, loss 
 		return b.Value(z)
 	case isPair:
 		return b.Concat(b.Literal(0), b.Value(yes))
-	case g.Classifier.Classes == nil || !holdsProbabilities(g, node):
+	case !isClassifier || !holdsProbabilities(g, node):
 		return y
 	}
 	// A classifier has rearranged its probabilities, and only logarithms lead back to logits.

@@ -27,7 +27,7 @@ func (t *Trainer[T]) run(rows []int) (loss T, err error) {
 	t.rows = t.table.take(rows)
 	want := t.table.want()
 	if t.loss != SquaredError {
-		if i := slices.IndexFunc(want.batch.floats, func(p T) bool { return !(p >= 0 && p <= 1) }); i >= 0 {
+		if i := slices.IndexFunc(want.batch.floats, func(p T) bool { return p < 0 || p > 1 }); i >= 0 {
 			return 0, badValue(want, i, rows, "is not a probability from 0 to 1")
 		}
 	}

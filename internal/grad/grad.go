@@ -60,6 +60,7 @@ func Backward[T dot.Float](b *graph.Builder[T], trained map[int]bool, seeds []Se
 		p.moves[b.Value(i)] = slices.ContainsFunc(n.Operands, func(operand int) bool { return p.moves[b.Value(operand)] }) ||
 			slices.ContainsFunc(n.Parameters(), func(parameter *int) bool { return trained[*parameter] })
 	}
+	p.checkFloats()
 	for _, seed := range seeds {
 		p.add(seed.Of, seed.Gradient)
 	}
@@ -83,35 +84,6 @@ func (p *pass[T]) add(x, dx graph.Value) {
 		dx = p.Combine(graph.Add, earlier, dx)
 	}
 	p.gradients[x] = dx
-}
-
-// checkReached refuses a trained parameter that matters, but that no gradient has reached.
-func (p *pass[T]) checkReached() {
-	reached := map[int]bool{}
-	for _, t := range p.terms {
-		reached[t.Parameter] = true
-	}
-	for i, uses := range p.graph.Uses() {
-		for _, parameter := range p.graph.Nodes[i].Parameters() {
-			if uses > 0 && p.trained[*parameter] && !reached[*parameter] {
-				p.Fail(fmt.Errorf("%s only decides a condition, an id or a position, which has no gradient: freeze it", p.describe(i)))
-				return
-			}
-		}
-	}
-}
-
-// describe names the weights of a node so that a user can freeze them.
-func (p *pass[T]) describe(node int) string {
-	n := &p.graph.Nodes[node]
-	if n.Kind == graph.Dense {
-		earlier := slices.DeleteFunc(slices.Clone(p.graph.Nodes[:node]), func(n graph.Node) bool { return n.Kind != graph.Dense })
-		return fmt.Sprint("layer ", len(earlier))
-	}
-	if name := p.graph.Parameters[n.Parameter].Name; name != "" {
-		return fmt.Sprintf("tensor %.80q", name)
-	}
-	return "a table or a parameter"
 }
 
 // unifyForms sees a constant that is also a matrix or a table as a lookup of all its rows.

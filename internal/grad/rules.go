@@ -1,7 +1,6 @@
 package grad
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/fastforward/fastforward/dot"
@@ -25,6 +24,7 @@ func rules[T dot.Float]() [graph.Kinds]func(site[T]) {
 		graph.TopK:        site[T].topK,
 		graph.Pick:        site[T].pick,
 		graph.Scatter:     site[T].scatter,
+		graph.KeepWinner:  site[T].passOn,
 	}
 }
 
@@ -46,10 +46,6 @@ var reductionRules = [...]graph.Formula{
 func (s site[T]) constant() { s.term(s.n.Parameter, Whole, graph.Value{}, s.dy) }
 
 func (s site[T]) dense() {
-	if s.n.IsInteger() {
-		s.Fail(fmt.Errorf("%s is quantised, and has no gradient: train in floats and quantise afterwards, or freeze it and all before it", s.describe(s.index)))
-		return
-	}
 	left, right := s.dy, s.operand(0)
 	if s.n.Transposed {
 		left, right = right, left
@@ -60,6 +56,8 @@ func (s site[T]) dense() {
 		return s.Dense(s.dy, graph.Layer{Matrix: s.n.Parameter, Transposed: !s.n.Transposed, Bias: graph.None})
 	})
 }
+
+func (s site[T]) passOn() { s.give(0, func() graph.Value { return s.dy }) }
 
 func (s site[T]) lookup() { s.term(s.n.Parameter, Rows, s.Convert(s.operand(0), graph.Int), s.dy) }
 

@@ -84,7 +84,7 @@ func (s site[T]) scatter() {
 			return s.Combine(graph.Mul, stays, s.Pick(s.dy, at, group))
 		})
 	case s.n.Operator == graph.Add:
-		s.give(0, func() graph.Value { return s.dy })
+		s.passOn()
 		s.give(2, func() graph.Value { return s.Pick(s.dy, at, group) })
 	default:
 		s.refuse("a scatter that combines by " + graph.Operators[s.n.Operator].Name)
