@@ -1,7 +1,200 @@
 package main
 
-import "errors"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
 
-type trainCommand struct{}
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/atomicfile"
+	"github.com/fastforward/fastforward/onnx"
+	"github.com/fastforward/fastforward/train"
+)
 
-func (*trainCommand) Run(*console) error { return errors.ErrUnsupported }
+type trainCommand struct {
+	Data   string   `arg:"" help:"A CSV or TSV file, or - for standard input."`
+	Target []string `required:"" placeholder:"COLUMN" help:"The column to predict. A regressor may have several."`
+	Output string   `required:"" short:"o" placeholder:"FILE" help:"Write the model to this ONNX file."`
+	Task   *string  `placeholder:"TASK" enum:"classify,regress" help:"Whether the target is classes (classify) or amounts (regress) (default: detect)."`
+	SVG    *string  `placeholder:"FILE" help:"Also draw the loss curve in this .svg file."`
+	Seed   uint64   `placeholder:"N" default:"1" help:"Chooses the first weights, the rows held out and their order (default: ${default})."`
+	cpuFlags
+
+	Hidden     []int               `group:"A new model" placeholder:"WIDTH" help:"The widths of the hidden layers, or 0 for none (default: 128,64)."`
+	Activation *forward.Activation `group:"A new model" placeholder:"NAME" help:"The activation of the hidden layers (default: relu)."`
+	Ignore     []string            `group:"A new model" placeholder:"COLUMN" help:"Leave these columns out, such as an id."`
+	Text       []string            `group:"A new model" placeholder:"COLUMN" help:"Take these columns as categories, even if they hold numbers."`
+
+	From         *string `group:"Fine-tuning" placeholder:"MODEL" help:"Go on from this ONNX or safetensors file."`
+	FreezeBefore *int    `group:"Fine-tuning" placeholder:"LAYER" help:"Leave all that comes before this layer as it is. The first is 0, and the last -1."`
+
+	Epochs      int      `group:"Training" placeholder:"N" default:"1000" help:"The most passes over the rows (default: ${default})."`
+	Patience    *int     `group:"Training" placeholder:"N" help:"Stop after this many epochs without a gain, or 0 for never (default: 8, and more for a small table)."`
+	Batch       *int     `group:"Training" placeholder:"N" help:"The rows in a step (default: 32, and 128 from 10,000 rows)."`
+	Rate        float64  `group:"Training" placeholder:"X" default:"0.001" help:"AdamW's first learning rate (default: ${default})."`
+	WeightDecay *float64 `group:"Training" placeholder:"X" help:"AdamW's weight decay (default: up to 1 for a small table, and 0 with --from)."`
+	Validation  float64  `group:"Training" placeholder:"SHARE" default:"0.1" help:"The share of rows held out to judge by (default: ${default})."`
+
+	tableFlags
+	stackFlags
+}
+
+func (*trainCommand) Help() string {
+	return `A target of words gives a classifier, and one of numbers a regressor. Scaling, filling gaps and encoding text go into the model, so "ffwd run" takes the table as it is. Ctrl-C writes the best model so far, unless that would replace a file.
+
+Examples:
+
+	ffwd train flowers.csv --target species -o model.onnx
+	ffwd train houses.csv --target price --ignore id -o model.onnx --svg loss.svg
+	ffwd train digits.csv --target label --task classify --hidden 256,128 -o model.onnx
+	ffwd train recent.csv --target species --from model.onnx -o tuned.onnx`
+}
+
+func (t *trainCommand) Validate() error {
+	isNew := len(t.Hidden)+len(t.Ignore)+len(t.Text) > 0 || t.Activation != nil
+	for _, c := range []struct {
+		wrong   bool
+		problem string
+	}{
+		{t.From != nil && isNew, "--hidden, --activation, --ignore and --text are for a new model, not one that --from gives"},
+		{t.From == nil && (t.FreezeBefore != nil || len(t.Activations)+len(t.Layers) > 0), "--freeze-before, --activations and --layers need --from"},
+		{!slices.Equal(t.Hidden, []int{0}) && slices.ContainsFunc(t.Hidden, func(w int) bool { return w < 1 || w > maxHidden }), fmt.Sprint("--hidden needs widths from 1 to ", maxHidden, ", or a lone 0")},
+		{t.Epochs < 1 || t.Batch != nil && *t.Batch < 1, "--epochs and --batch must be at least 1"},
+		{t.Patience != nil && *t.Patience < 0, "--patience must be at least 0"},
+		{!(t.Rate > 0), "--rate must be above 0"},
+		{t.WeightDecay != nil && !(*t.WeightDecay >= 0), "--weight-decay must be at least 0"},
+		{!(t.Validation >= 0 && t.Validation < 1), "--validation must be at least 0 and below 1"},
+		{t.Output == "-" || extension(t.Output) == ".safetensors", "--output needs the name of an ONNX file"},
+		{t.SVG != nil && (extension(*t.SVG) != ".svg" || *t.SVG == t.Output), "--svg needs a file of its own whose name ends in .svg"},
+	} {
+		if c.wrong {
+			return errors.New(c.problem)
+		}
+	}
+	return t.validate()
+}
+
+func (t *trainCommand) Run(c *console) error {
+	if t.Output == "" || len(t.Target) == 0 {
+		return usageError{errors.New("--output and --target must not be empty")}
+	}
+	path, err := t.path()
+	if err != nil {
+		return err
+	}
+	in, err := openInput(t.Data, c)
+	if err != nil {
+		return err
+	}
+	defer in.close()
+	if err := t.checkOutputs(in); err != nil {
+		return err
+	}
+	opts := []forward.Option{forward.WithPath(path), forward.WithThreads(t.threads())}
+	if t.From == nil {
+		return teach(t, c, in, func() (*lesson[float32], error) { return t.newLesson(in, opts) })
+	}
+	source, err := t.open(*t.From)
+	if err != nil {
+		return err
+	}
+	if source.isFloat64() {
+		return teach(t, c, in, func() (*lesson[float64], error) { return furtherLesson[float64](t, in, source, opts) })
+	}
+	return teach(t, c, in, func() (*lesson[float32], error) { return furtherLesson[float32](t, in, source, opts) })
+}
+
+func (t *trainCommand) outputs() []string {
+	if t.SVG == nil {
+		return []string{t.Output}
+	}
+	return []string{t.Output, *t.SVG}
+}
+
+// checkOutputs finds out before the work, not after it, that a file cannot be written.
+func (t *trainCommand) checkOutputs(in *input) error {
+	errTrial := errors.New("only a trial")
+	for _, path := range t.outputs() {
+		if isFile(path, in.stat) {
+			return usageError{fmt.Errorf("the output would replace %s, which this run reads", path)}
+		}
+		if stat, err := os.Stat(path); err == nil && stat.Mode()&os.ModeNamedPipe != 0 {
+			continue // its reader would take a trial for the end
+		}
+		if err := atomicfile.Replace(path, func(*os.File) error { return errTrial }); !errors.Is(err, errTrial) {
+			return err
+		}
+	}
+	return nil
+}
+
+// teach trains on the lesson that read returns, and writes the results.
+func teach[T dot.Float](t *trainCommand, c *console, in *input, read func() (*lesson[T], error)) error {
+	erase := func() {}
+	if isTerminal(c.stderr) && !isTerminal(in.Reader) {
+		erase = showProgress(in, c.stderr)
+	}
+	l, err := read()
+	if erase(); err != nil {
+		return err
+	}
+	var opts []train.Option
+	if t.FreezeBefore != nil {
+		opts = append(opts, train.FreezeBefore(*t.FreezeBefore))
+	}
+	optimizer, s := t.recipe(l.rows())
+	if isTerminal(c.stderr) {
+		s.Progress, erase = showTraining(c.stderr)
+	}
+
+	interrupts := catchInterrupts()
+	defer signal.Stop(interrupts)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go func() {
+		select {
+		case <-interrupts:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	history, err := l.fit(ctx, optimizer, s, opts)
+	erase()
+	interrupted := errors.Is(err, context.Canceled)
+	if err != nil && !interrupted {
+		return err
+	}
+	return conclude(t, c, l, history, interrupted)
+}
+
+func conclude[T dot.Float](t *trainCommand, c *console, l *lesson[T], h train.History, interrupted bool) error {
+	// Whoever gives up on a run does not expect it to cost them an earlier one's files.
+	mayWrite := func(path string) bool {
+		_, err := os.Stat(path)
+		return !interrupted || errors.Is(err, os.ErrNotExist)
+	}
+	switch {
+	case len(h.Epochs) == 0:
+		return errInterrupted
+	case !mayWrite(t.Output):
+		return fmt.Errorf("%w: %s exists, and was left as it was", errInterrupted, t.Output)
+	}
+	summary, err := l.summarize(h)
+	if err == nil && t.SVG != nil && mayWrite(*t.SVG) {
+		err = atomicfile.Replace(*t.SVG, func(f *os.File) error { return drawLosses(f, h, l.lossName()) })
+	}
+	if err == nil {
+		err = onnx.Save(t.Output, l.model) // last, so that no failure has replaced a model
+	}
+	if err == nil {
+		err = summary.print(c.stdout)
+	}
+	if err == nil && interrupted {
+		return fmt.Errorf("%w: the best model so far is in %s", errInterrupted, t.Output)
+	}
+	return err
+}

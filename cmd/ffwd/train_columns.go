@@ -1,0 +1,159 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/table"
+)
+
+// A column is what the cells of one column have shown so far.
+type column struct {
+	text   *table.Text
+	index  int
+	isText bool // whatever its cells look like
+
+	numbers       []float32 // NaN for a gap or a word
+	filled, words int       // cells that are not gaps, and those of them that are not numbers
+	firstWord     int       // its row
+}
+
+func newColumn(text *table.Text, index int, isText bool) *column {
+	return &column{text: text, index: index, isText: isText, numbers: make([]float32, 0, text.Rows())}
+}
+
+func (c *column) name() string { return c.text.Names[c.index] }
+
+func (c *column) read(row int) error {
+	if c.isText {
+		return nil
+	}
+	x, err := c.text.Number(row, c.index)
+	switch {
+	case err == nil && math.IsInf(float64(float32(x)), 0):
+		return fmt.Errorf("%s: %v is too large to train on", c.text.Place(row, c.index), x)
+	case err == nil:
+	case !errors.Is(err, table.ErrNotNumber):
+		return err
+	default:
+		if x, c.words = math.NaN(), c.words+1; c.words == 1 {
+			c.firstWord = row
+		}
+	}
+	if c.numbers = append(c.numbers, float32(x)); err != nil || !math.IsNaN(x) {
+		c.filled++
+	}
+	return nil
+}
+
+// checkMixture keeps a typo from turning a column of numbers into categories.
+func (c *column) checkMixture(remedy string) error {
+	if c.words == 0 || 2*c.words >= c.filled {
+		return nil
+	}
+	return fmt.Errorf("%s: %.40q is not a number, as most of the column is: mend it, or pass %s if the column holds categories",
+		c.text.Place(c.firstWord, c.index), c.text.Cell(c.firstWord, c.index), remedy)
+}
+
+// maxCategories bounds the inputs that one column of text adds to the first layer.
+const maxCategories = 1000
+
+// categories returns the cells, and the commonest of those that occur more than
+// once. From a cell that occurs once, a network could only learn its row by heart.
+func (c *column) categories() (cells, common []string) {
+	counts, own := map[string]int{}, map[string]string{}
+	for row := range c.text.Rows() {
+		cell := c.text.Cell(row, c.index)
+		if counts[cell]++; counts[cell] == 1 {
+			own[cell] = strings.Clone(cell) // so that the table's text can be freed
+		}
+		cells = append(cells, own[cell])
+	}
+	common = slices.DeleteFunc(slices.Sorted(maps.Values(own)), func(cell string) bool { return counts[cell] < 2 })
+	slices.SortStableFunc(common, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
+	return cells, common[:min(len(common), maxCategories)]
+}
+
+// A feature is an input of a new model: numbers, or text with its categories.
+type feature struct {
+	name       string
+	numbers    []float32
+	cells      []string
+	categories []string
+}
+
+func (f feature) data() forward.Data {
+	if f.cells != nil {
+		return forward.Strings(f.name, f.cells)
+	}
+	return forward.Floats(f.name, f.numbers)
+}
+
+// readFeatures reads the columns that are neither targets nor ignored.
+func (t *trainCommand) readFeatures(text *table.Text, targets []int, warn func([]string)) (features []feature, err error) {
+	ignored, err := findColumns(text, t.Ignore)
+	texts, textErr := findColumns(text, t.Text)
+	if err = cmp.Or(err, textErr); err != nil {
+		return nil, err
+	}
+	var columns []*column
+	for i, name := range text.Names {
+		if slices.Contains(targets, i) || slices.Contains(ignored, i) {
+			continue
+		}
+		if _, err := text.Column(name); err != nil || name == "" {
+			return nil, cmp.Or(err, fmt.Errorf("%s: the column has no name", text.Place(0, i)))
+		}
+		columns = append(columns, newColumn(text, i, slices.Contains(texts, i)))
+	}
+	for row := range text.Rows() { // in the order of memory
+		for _, c := range columns {
+			if err := c.read(row); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, c := range columns {
+		if err := c.checkMixture(fmt.Sprintf("--text %q", c.name())); err != nil {
+			return nil, err
+		}
+		f := feature{name: c.name(), numbers: c.numbers}
+		if c.isText || c.words > 0 {
+			f.numbers = nil
+			f.cells, f.categories = c.categories()
+		}
+		if f.categories == nil && c.filled == c.words || f.cells != nil && len(f.categories) == 0 {
+			warn([]string{fmt.Sprintf("the column %.40q is left out: it is empty, or text that never repeats", f.name)})
+			continue
+		}
+		features = append(features, f)
+	}
+	if features == nil {
+		return nil, errors.New("there is no column to predict the target from")
+	}
+	return features, nil
+}
+
+// moments returns the mean and the standard deviation of every stride-th value that is not NaN.
+func moments[T dot.Float](values []T, stride int) (mean, deviation float64) {
+	var count, squares float64
+	for i := 0; i < len(values); i += stride {
+		if x := float64(values[i]); !math.IsNaN(x) {
+			count, mean = count+1, mean+x
+		}
+	}
+	mean /= count
+	for i := 0; i < len(values); i += stride {
+		if d := float64(values[i]) - mean; !math.IsNaN(d) {
+			squares += float64(d * d) // converted, or arm64 would fuse it and train other bits
+		}
+	}
+	return mean, math.Sqrt(squares / count)
+}

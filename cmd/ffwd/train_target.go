@@ -1,0 +1,235 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/table"
+	"github.com/fastforward/fastforward/train"
+)
+
+// A target is what a model should give for each row.
+type target[T dot.Float] struct {
+	names   []string // of the columns
+	loss    train.Loss
+	classes []string // with CrossEntropy
+	want    []T
+	width   int
+}
+
+func (t *target[T]) rows() int { return len(t.want) / t.width }
+
+// The values of --task.
+const classify, regress = "classify", "regress"
+
+func (t *trainCommand) task() string {
+	if t.Task == nil {
+		return ""
+	}
+	return *t.Task
+}
+
+func (t *trainCommand) targetColumns(text *table.Text) ([]int, error) {
+	if text.Rows() < 2 {
+		return nil, errors.New("training needs at least 2 rows")
+	}
+	return findColumns(text, t.Target)
+}
+
+func findColumns(text *table.Text, names []string) (columns []int, err error) {
+	for _, name := range names {
+		column, err := text.Column(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(columns, column) {
+			columns = append(columns, column)
+		}
+	}
+	return columns, nil
+}
+
+// newTarget reads the target of a new model.
+func newTarget(text *table.Text, columns []int, task string) (target[float32], error) {
+	if task == "" && len(columns) == 1 {
+		var err error
+		if task, err = detectTask(text, columns[0]); err != nil {
+			return target[float32]{}, err
+		}
+	}
+	switch {
+	case task != classify:
+		return numberTarget[float32](text, columns, train.SquaredError)
+	case len(columns) > 1:
+		return target[float32]{}, usageError{errors.New("a new classifier has one --target")}
+	}
+	classes := classesOf(text, columns[0])
+	switch name := text.Names[columns[0]]; {
+	case len(classes) < 2:
+		return target[float32]{}, fmt.Errorf("the target %q has fewer than 2 different values", name)
+	case len(classes) > fewValues && 2*len(classes) > text.Rows():
+		return target[float32]{}, fmt.Errorf("the target %q has %d different values in %d rows, which is too many classes to learn", name, len(classes), text.Rows())
+	}
+	return classTarget[float32](text, columns[0], classes)
+}
+
+// targetFor reads a target in the form that a model's outputs have.
+func targetFor[T dot.Float](model *forward.Network[T], text *table.Text, columns []int, task string) (target[T], error) {
+	signature, width := model.Signature(), 0
+	for _, field := range scoredFields(model) {
+		width += field.Width
+	}
+	var err error
+	switch isClassifier := signature.Classes != nil; {
+	case isClassifier && task == regress:
+		return target[T]{}, usageError{errors.New("the model is a classifier, and cannot regress")}
+	case isClassifier && !signature.Multilabel && len(columns) == 1:
+		return classTarget[T](text, columns[0], signature.Classes)
+	case !isClassifier && width > 1 && len(columns) == 1 && task != regress: // the target numbers the outputs
+		classes := make([]string, width)
+		for i := range classes {
+			classes[i] = strconv.Itoa(i)
+		}
+		return classTarget[T](text, columns[0], classes)
+	case len(columns) != width || isClassifier && !signature.Multilabel:
+		return target[T]{}, usageError{fmt.Errorf("the model has %d outputs, which do not suit the %d columns of --target", width, len(columns))}
+	case isClassifier:
+		task = classify
+	case task == "":
+		task, err = detectTask(text, columns[0])
+	}
+	if err != nil {
+		return target[T]{}, err
+	}
+	if task == classify {
+		return numberTarget[T](text, columns, train.BinaryCrossEntropy)
+	}
+	return numberTarget[T](text, columns, train.SquaredError)
+}
+
+// scoredFields returns the outputs that a trainer compares with the target.
+func scoredFields[T dot.Float](model *forward.Network[T]) []forward.Field {
+	if scores, ok := model.ScoreField(); ok {
+		return []forward.Field{scores}
+	}
+	return slices.DeleteFunc(model.Signature().Outputs, func(f forward.Field) bool { return f.Type != forward.Float })
+}
+
+// Whole numbers may be classes if they have up to fewValues different values, or in a long table up to manyValues.
+const fewValues, manyValues = 20, 100
+
+func detectTask(text *table.Text, column int) (string, error) {
+	c, whole, seen := newColumn(text, column, false), true, map[float32]bool{}
+	for row := range text.Rows() {
+		if err := c.read(row); err != nil {
+			return "", err
+		}
+	}
+	if c.words > 0 {
+		return classify, c.checkMixture("--task classify")
+	}
+	for _, x := range c.numbers {
+		if graph.IsFinite(x) {
+			seen[x], whole = true, whole && float64(x) == math.Round(float64(x))
+		}
+	}
+	if whole && len(seen) > 0 && len(seen) <= min(max(fewValues, int(math.Sqrt(float64(text.Rows())))), manyValues) {
+		return "", usageError{fmt.Errorf("the target %q is whole numbers with %d different values, which may be classes or amounts: pass --task classify or --task regress",
+			text.Names[column], len(seen))}
+	}
+	return regress, nil
+}
+
+// className spells 1, 1.0 and 1e0 alike. Any other cell, such as 007, stays as it is.
+func className(text *table.Text, row, column int) string {
+	cell := text.Cell(row, column)
+	if _, err := strconv.ParseInt(cell, 10, 64); err == nil {
+		return cell
+	}
+	if x, err := text.Number(row, column); err == nil && x == math.Round(x) && math.Abs(x) < 1<<53 {
+		return strconv.FormatInt(int64(x), 10)
+	}
+	return cell
+}
+
+// classesOf returns the different values of a column: whole numbers by size, and then the rest.
+func classesOf(text *table.Text, column int) []string {
+	sizes := map[string]float64{}
+	for row := range text.Rows() {
+		name := className(text, row, column)
+		if n, err := strconv.ParseInt(name, 10, 64); err == nil {
+			sizes[name] = float64(n)
+		} else if name != "" {
+			sizes[name] = math.Inf(1)
+		}
+	}
+	classes := slices.Sorted(maps.Keys(sizes))
+	slices.SortStableFunc(classes, func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) })
+	return classes
+}
+
+func classTarget[T dot.Float](text *table.Text, column int, classes []string) (target[T], error) {
+	t := target[T]{names: []string{text.Names[column]}, loss: train.CrossEntropy, classes: classes, width: len(classes)}
+	if int64(text.Rows())*int64(t.width) > 1<<30 {
+		return t, fmt.Errorf("%d rows of %d classes are too many to hold in memory", text.Rows(), t.width)
+	}
+	positions := map[string]int{}
+	for i, class := range classes {
+		positions[class] = i
+	}
+	t.want = make([]T, text.Rows()*t.width)
+	for row := range text.Rows() {
+		cell := text.Cell(row, column)
+		i, known := positions[cell]
+		if !known {
+			i, known = positions[className(text, row, column)]
+		}
+		// "NA" can name a class among words, but among numbers it is a gap.
+		if x, err := text.Number(row, column); cell == "" || err == nil && math.IsNaN(x) && isNumbered(classes) {
+			return t, fmt.Errorf("%s: the target is missing", text.Place(row, column))
+		}
+		if !known {
+			return t, fmt.Errorf("%s: %.40q is not one of the model's classes: %.200s", text.Place(row, column), cell, strings.Join(classes, ", "))
+		}
+		t.want[row*t.width+i] = 1
+	}
+	return t, nil
+}
+
+func isNumbered(classes []string) bool {
+	_, err := strconv.ParseFloat(classes[0], 64)
+	return err == nil
+}
+
+func numberTarget[T dot.Float](text *table.Text, columns []int, loss train.Loss) (target[T], error) {
+	t := target[T]{loss: loss, width: len(columns)}
+	for _, column := range columns {
+		t.names = append(t.names, text.Names[column])
+	}
+	for row := range text.Rows() {
+		for _, column := range columns {
+			x, err := text.Number(row, column)
+			switch {
+			case err != nil:
+				return t, err
+			case math.IsNaN(x):
+				return t, fmt.Errorf("%s: the target is missing", text.Place(row, column))
+			case !graph.IsFinite(T(x)):
+				return t, fmt.Errorf("%s: %v is too large to train on", text.Place(row, column), x)
+			case loss == train.BinaryCrossEntropy && (x < 0 || x > 1):
+				return t, fmt.Errorf("%s: %v is not from 0 to 1, as the target of a yes-or-no output must be", text.Place(row, column), x)
+			}
+			t.want = append(t.want, T(x))
+		}
+	}
+	return t, nil
+}
