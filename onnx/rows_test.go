@@ -9,6 +9,8 @@ import (
 func TestRows(t *testing.T) {
 	summed := func(input ...int64) *sketch { return model(20, input...).floats("w", dims{2, 1}, 1, 1) }
 	checkComputations(t, []computation{
+		{"an empty input", model(20, batch, 2).input("e", ir.Float32, batch, 0).op("y = Concat e x", axis(1)), row{1, 2}, row{1, 2}},
+		{"a batch written as 0", model(20, 0, 2).op("y = Neg x"), row{1, 2}, row{-1, -2}},
 		{"fixed batch", summed(5, 2).op("y = MatMul x w"), row{1, 2}, row{3}},
 		{"vector", summed(2).op("y = MatMul x w"), row{1, 2}, row{3}},
 		{"vector of any length", model(20, batch).op("y = Neg x"), row{1}, row{-1}},

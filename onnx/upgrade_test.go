@@ -3,6 +3,7 @@ package onnx
 import (
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -117,4 +118,18 @@ func TestFunctionLimits(t *testing.T) {
 		_, err := LoadBytes[float32](s.Encode())
 		checkError(t, err, want)
 	}
+}
+
+// FuzzRewrites starts from files that are rewritten or restored before any lowering.
+func FuzzRewrites(f *testing.F) {
+	for _, pattern := range []string{"../testdata/quantized/*.onnx", "../testdata/saved/v2/*classes*.onnx"} {
+		paths, err := filepath.Glob(pattern)
+		must(f, err)
+		for _, path := range paths {
+			f.Add(readFile(f, path))
+		}
+	}
+	body := model(6).op("h = LeakyRelu a", argument("alpha", "slope")).op("s = Softmax h").op("y = Add s b", ir.Int("broadcast", 1), axis(1))
+	f.Add(model(20, batch, 2).defining("F", body, ir.Float("slope", 2)).vector("v", 1, 2).op("y = F x v").Encode())
+	f.Fuzz(loadAndRun)
 }

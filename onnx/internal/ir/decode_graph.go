@@ -157,14 +157,20 @@ func (d *decoder) tensorType(message field, v *ValueInfo) {
 					v.Dims = append(v.Dims, d.dimension(axis))
 				}
 			}
+			// Some converters write 0 for any size. Only features, on the last of several axes, can really be absent.
+			for i, size := range v.Dims {
+				if size == 0 && (i == 0 || i < len(v.Dims)-1) {
+					v.Dims[i] = Dynamic
+				}
+			}
 		}
 	}
 }
 
-// dimension also takes 0 and -1, which some converters write, for any size.
+// dimension also takes -1, which some converters write, for any size.
 func (d *decoder) dimension(message field) int64 {
 	for f := range d.message(message) {
-		if f.number == dimensionValue && d.int(f) > 0 {
+		if f.number == dimensionValue && d.int(f) >= 0 {
 			return d.int(f)
 		}
 	}
