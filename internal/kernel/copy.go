@@ -80,6 +80,7 @@ func (c *Copy[T]) Run(dst, src []T, rows int) {
 	}
 	for rows > 0 {
 		count := min(rows, max(c.rowsPerCall, 1))
+		preempt()
 		c.runBlock(dst[:count*c.dstWidth], src[:(count-1)*srcStride+c.srcWidth], count, srcStride)
 		dst, src, rows = dst[count*c.dstWidth:], src[count*srcStride:], rows-count
 	}

@@ -86,7 +86,8 @@ const maxElements = 8192
 // Apply sets dst[i] to f(src[i]). The slices are the same or do not overlap.
 func (s *Set[T]) Apply(f Function, dst, src []T, a, b T) {
 	for len(dst) > maxElements {
-		s.Apply(f, dst[:maxElements], src, a, b)
+		s.functions[f](&dst[0], &src[:maxElements][0], maxElements, a, b)
+		preempt()
 		dst, src = dst[maxElements:], src[maxElements:]
 	}
 	if len(dst) > 0 {

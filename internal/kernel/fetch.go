@@ -35,6 +35,7 @@ type Fetcher[T dot.Float] struct {
 func (f *Fetcher[T]) Send(list []Fetch[T]) []Fetch[T] {
 	if len(list)+f.waiting > 0 {
 		first := func(turn int) *T { return &onStack(unsafe.Slice((*T)(unsafe.Pointer(&f.lists[turn])), 1))[0] }
+		preempt()
 		f.Set.fetch(first(f.turn), first(1-f.turn), len(list), f.waiting)
 		f.turn, f.waiting = 1-f.turn, len(list)
 	}

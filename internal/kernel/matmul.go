@@ -48,7 +48,7 @@ func (s *Set[T]) MatMul(dst, a, b []T, m, k, n int, transposed bool, w *Workspac
 		case p.transposed && p.m == 1 && p.n <= maxChains:
 			s.runChains(out, z, x, k, 0)
 		default:
-			s.runStrips(out, x, z, p, w)
+			s.runStrips(out, x, b, p, w) // a strip may reach into the next matrix
 		}
 	}
 }

@@ -3,6 +3,7 @@ package kernel
 import (
 	"testing"
 
+	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/testkit"
 )
 
@@ -23,6 +24,16 @@ func rowJobs(s *Set[float32]) map[string]func() {
 	down, across := gridStarts(n/64, 8, 16)
 	grid := s.NewProductSums(down, across, 16, n, n)
 	return map[string]func(){
+		"fetch": func() {
+			f := Fetcher[float32]{Set: s}
+			list := f.Send(nil)
+			for i := 0; i < n; i += MaxFetchLength {
+				if list = append(list, Fetch[float32]{&dst[i], &x[i], MaxFetchLength}); len(list) == cap(list) {
+					list = f.Send(list)
+				}
+			}
+			f.Finish(list)
+		},
 		"product sums":         func() { pairs.Run(dst[:n/64], x[:64], x[:64], w) },
 		"grid of product sums": func() { grid.Run(dst[:len(down)], x, x, w) },
 		"apply":                func() { s.Apply(ReLU, dst, x, 0, 0) },
@@ -79,6 +90,7 @@ func countRowCalls(s *Set[float32], see func(elements int)) {
 	s.sumShortRows = func(_, _ *float32, width, rows int, _ float32) { see(width * rows) }
 	s.productSums = func(_, _, _, _ *float32, count, length, _ int) { see(count * length) }
 	s.stripSums = func(_, _, _ *float32, rows, lines, _, _ int) { see(rows * lines * 16) }
+	s.fetch = func(_, _ *float32, _, count int) { see(count * MaxFetchLength) }
 	s.skipUpTo = func(src *float32, n int, bound float32) int { see(n); return k.skipUpTo(src, n, bound) }
 	s.chains = func(_, _, _ *float32, count, depth, _, _, _ int) { see(count * depth) }
 	s.strips[0] = func(_, _, _ *float32, rows, depth, _, _, _, _, _ int) { see(rows * depth) }
@@ -94,19 +106,37 @@ func countRowCalls(s *Set[float32], see func(elements int)) {
 	}
 }
 
-// The runtime cannot stop a goroutine inside assembly, so no call may be long.
+// The runtime cannot stop a goroutine inside assembly, so no call may be long, nor many follow without preempt.
 func TestRowKernelCallsAreShort(t *testing.T) {
 	const limit = 16384 // not the package's constants, or raising them would pass
+	var longestCall, longestStretch, stretch int
+	watchPreempt = func() { stretch = 0 }
+	defer func() { watchPreempt = nil }()
 	for _, p := range testkit.Paths(t) {
-		s, longest := For[float32](p), 0
-		countRowCalls(s, func(elements int) { longest = max(longest, elements) })
+		s := For[float32](p)
+		countRowCalls(s, func(elements int) {
+			stretch += elements
+			longestCall, longestStretch = max(longestCall, elements), max(longestStretch, stretch)
+		})
 		for name, job := range rowJobs(s) {
-			longest = 0
+			longestCall, longestStretch, stretch = 0, 0, 0
 			job()
-			if noKernel := s.lanes == 0 && (name == "deep product" || name == "tall product"); longest > limit || longest == 0 && !noKernel {
-				t.Errorf("%s on %v: the longest call has %d elements", name, p, longest)
+			plainGo := p == dot.Generic && (name == "deep product" || name == "tall product")
+			if longestCall > limit || longestStretch > 3*limit || longestCall == 0 && !plainGo {
+				t.Errorf("%s on %v: up to %d elements in a call, and %d without preempt", name, p, longestCall, longestStretch)
 			}
 		}
+	}
+}
+
+func TestLongSpansAreCopiedInPieces(t *testing.T) {
+	const n, piece = 1 << 18, 16384
+	chances := 0
+	watchPreempt = func() { chances++ }
+	defer func() { watchPreempt = nil }()
+	For[float32](testkit.Paths(t)[0]).NewCopy([]Span{{Length: n, Repeat: 1}}, n, n).Run(make([]float32, n), make([]float32, n), 1)
+	if chances < n/piece {
+		t.Errorf("%d elements were copied with %d chances to preempt", n, chances)
 	}
 }
 
