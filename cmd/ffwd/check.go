@@ -81,19 +81,16 @@ func check[T dot.Float](k *checkCommand, source modelSource, c *console) error {
 		return err
 	}
 	opts := inputOptions(k.tableFlags, ch.model())
-	var rows rowSource[T]
-	if k.Input == "" {
-		rows, err = newRandomSource[T](opts.Fields)
-	} else {
-		in, openErr := openInput(k.Input, c)
-		if openErr != nil {
-			return openErr
+	var rows rowSource[T] = &randomSource[T]{model: ch.model()}
+	if k.Input != "" {
+		in, err := openInput(k.Input, c)
+		if err != nil {
+			return err
 		}
 		defer in.close()
-		rows, err = readRows[T](in, opts)
-	}
-	if err != nil {
-		return err
+		if rows, err = readRows[T](in, opts); err != nil {
+			return err
+		}
 	}
 	if k.Expected != "" {
 		in, err := openInput(k.Expected, c)

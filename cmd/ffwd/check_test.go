@@ -98,9 +98,9 @@ func TestCheckShowsTheErrorOfQuantization(t *testing.T) {
 	wantText(t, got.stdout, "float32 FAIL")
 }
 
-func TestCheckMakesUpIntegersButNotText(t *testing.T) {
+func TestCheckMakesUpIdsAndText(t *testing.T) {
 	wantText(t, ffwd("", "check", production+"rec_neumf/model.onnx").succeeds(t), "Rows: 1000")
-	ffwd("", "check", production+"table_basic/model.onnx").fails(t, exitUsage, `"ticket" is text`)
+	wantText(t, ffwd("", "check", production+"table_full/model.onnx").succeeds(t), "Rows: 1000")
 }
 
 func TestCheckCountsRows(t *testing.T) {

@@ -3,24 +3,19 @@ package main
 import (
 	"fmt"
 	"io"
-	"math/rand/v2"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/sample"
 	"github.com/fastforward/fastforward/internal/table"
 )
 
 const randomRowCount = 1000
 
-// A randomSource makes up rows. Floats are normally distributed, like
-// standardised features, and integers are 0 or 1, which nearly any lookup has.
-type randomSource[T dot.Float] struct{ made int }
-
-func newRandomSource[T dot.Float](fields []forward.Field) (rowSource[T], error) {
-	if field, ok := firstOfType(fields, forward.Text); ok {
-		return nil, usageError{fmt.Errorf("%q is text, which cannot be made up: name a table of inputs", field.Name)}
-	}
-	return &randomSource[T]{}, nil
+// A randomSource makes up rows that a model accepts.
+type randomSource[T dot.Float] struct {
+	model *forward.Network[T]
+	made  int
 }
 
 func (s *randomSource[T]) next(limit int) (piece[T], error) {
@@ -29,24 +24,35 @@ func (s *randomSource[T]) next(limit int) (piece[T], error) {
 		return nil, io.EOF
 	}
 	s.made += count
+	made, err := sample.Rows(s.model, count, uint64(first))
+	if err != nil {
+		return nil, fmt.Errorf("%w; name a file of inputs", err)
+	}
 	return func(rows *table.Rows[T]) error {
-		random, start := rand.New(rand.NewPCG(1, uint64(first)+1)), rows.Count
-		rows.Resize(start + count)
-		for _, field := range rows.Fields {
-			for i := start * field.Width; i < rows.Count*field.Width; i++ {
-				if field.Type == forward.Float {
-					field.Floats[i] = T(random.NormFloat64())
-				} else {
-					field.Ints[i] = random.Int64N(2)
-				}
+		for i, values := range made {
+			rows.Resize(rows.Count + 1)
+			rows.Lines[rows.Count-1] = first + i + 1
+			for _, field := range rows.Fields {
+				setRow(field, rows.Count-1, values[field.Offset:][:field.Width])
 			}
 		}
 		return nil
 	}, nil
 }
 
-func (*randomSource[T]) place(int, int) string {
-	return "random rows do not suit this model, so name a file of inputs"
+func setRow[T dot.Float](field table.Values[T], row int, values []sample.Value) {
+	for i, value := range values {
+		switch at := row*field.Width + i; field.Type {
+		case forward.Float:
+			field.Floats[at] = T(value.Float)
+		case forward.Text:
+			field.Texts[at] = value.Text
+		default:
+			field.Ints[at] = value.Integer
+		}
+	}
 }
+
+func (*randomSource[T]) place(row, _ int) string { return fmt.Sprint("made-up row ", row) }
 
 func (*randomSource[T]) finish() {}

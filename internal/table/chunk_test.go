@@ -116,6 +116,16 @@ func TestKeptColumns(t *testing.T) {
 	}
 }
 
+func TestNumberedNamesShowTheDelimiter(t *testing.T) {
+	opts := Options{
+		Fields: []forward.Field{{Width: 1}, {Width: 1, Type: forward.Text}},
+		Names:  []string{"input_0", "input_1"}, BareNames: []string{"0", "1"},
+	}
+	if got := describe(t, "0;1;y\n0,5;7;10\n1,5;8;2,0\n", opts); got != `[0.5 1.5]["7" "8"]` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestHeaderOverTextAlone(t *testing.T) {
 	opts := Options{Fields: []forward.Field{{Width: 1, Type: forward.Text}}, Names: []string{"city"}}
 	for text, want := range map[string]string{

@@ -31,7 +31,7 @@ func exposure(records []record, opts Options) []int {
 	var headers, required, fitting, numbers int
 	isRequired, hasText, width := oneOf(opts.required()), opts.hasText(), opts.width()
 	for _, rec := range records {
-		if len(opts.Names) > 1 && rec.hasNames(opts.Names) {
+		if len(opts.Names) > 1 && (rec.hasNames(opts.Names) || rec.hasNames(opts.BareNames)) {
 			headers = 1
 		}
 		switch {
