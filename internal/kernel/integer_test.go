@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"flag"
-	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -206,36 +205,17 @@ func TestIntegerPart(t *testing.T) {
 	})
 }
 
-func BenchmarkLayer(b *testing.B) {
-	shapes := [][2]int{{17, 64}, {32, 32}, {32, 128}, {64, 32}, {64, 64}, {128, 16}, {128, 32}, {128, 256}, {256, 128}, {784, 256}, {768, 3072}, {3072, 768}}
-	for _, s := range shapes {
-		for _, rows := range []int{1, 3, 16, 96} {
-			in, out := s[0], s[1]
-			x, dst, w := Aligned[float32](rows*in), Aligned[float32](rows*out), new(Workspace[float32])
-			copy(x, testkit.Values[float32](1, len(x)))
-			run := func(name string, prepare func() func()) {
-				b.Run(fmt.Sprintf("%dx%d/%d/%s", in, out, rows, name), func(b *testing.B) {
-					for f := prepare(); b.Loop(); {
-						f()
-					}
-				})
-			}
-			for _, v := range integerVariants {
-				if !v.present || v.path.Check() != nil {
-					continue
-				}
-				run(v.name+"/float32", func() func() {
-					d := packed(For[float32](v.path), in, testkit.Values[float32](2, in*out), nil, true)
-					return func() { d.Run(dst, x, rows, 0, out, w) }
-				})
-				for mode, name := range []string{"int16", "int8", "dynamic"} {
-					run(v.name+"/"+name, func() func() {
-						l := newIntegerLayer(mode, 0, in, out)
-						d := l.on(v)
-						return func() { d.Run(dst, x, l.bias, true, rows, 0, out, w) }
-					})
-				}
+func TestIntegerRunDoesNotAllocate(t *testing.T) {
+	const in, out = 40, 20
+	x, dst, w := testkit.Values[float32](1, 3*in), make([]float32, 3*out), new(Workspace[float32])
+	x[0], x[in] = 1e30, float32(math.Inf(1))
+	onEveryVariant(t, func(t *testing.T, v integerVariant) {
+		for mode := range integerModes {
+			l := newIntegerLayer(mode, 1, in, out)
+			d := l.on(v)
+			if n := testkit.Allocations(3, func() { d.Run(dst, x, l.bias, false, 3, 0, out, w) }); n > 0 {
+				t.Errorf("mode %d: %d allocations", mode, n)
 			}
 		}
-	}
+	})
 }
