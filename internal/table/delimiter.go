@@ -28,11 +28,12 @@ func exposure(records []record, opts Options) []int {
 	if len(records) == 0 {
 		return []int{-1}
 	}
-	var headers, required, fitting, numbers int
+	var header, required, fitting, numbers int
 	isRequired, hasText, width := oneOf(opts.required()), opts.hasText(), opts.width()
 	for _, rec := range records {
 		if len(opts.Names) > 1 && (rec.hasNames(opts.Names) || rec.hasNames(opts.BareNames)) {
-			headers = 1
+			// A later row may hold numbered names by chance.
+			header = max(header, headLines-rec.line)
 		}
 		switch {
 		case len(opts.required()) > 0:
@@ -44,7 +45,7 @@ func exposure(records []record, opts Options) []int {
 			fitting++
 		}
 	}
-	return []int{headers, required, fitting, numbers}
+	return []int{header, required, fitting, numbers}
 }
 
 // FirstRow returns the first record that holds one of the names, or else the
