@@ -96,7 +96,7 @@ func (kernel affineKernel[T]) runJoined(dst, src, terms []T, width int) {
 const maxJoinedWidth, minJoinedRows = 256, 48
 
 func (s *Set[T]) worthJoining(elements, width int) bool {
-	return elements >= minJoinedRows*width && (width < 2*s.lanes || width <= maxJoinedWidth/2 && width&(s.lanes-1) != 0)
+	return elements >= minJoinedRows*width && width <= maxJoinedWidth/2 && width&(s.lanes-1) != 0
 }
 
 // joinedWidth is a multiple of width, and if possible of the vectors too.

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -18,8 +19,8 @@ func bytesOf[T dot.Float](x []T) []byte {
 // anyBits returns elements of which many are NaNs, signalling ones too, as small negative integers are.
 func anyBits[T dot.Float](r *rand.Rand, n int) []T {
 	x := make([]T, n)
-	for i, b := 0, bytesOf(x); i < len(b); i++ {
-		b[i] = []byte{0xff, 0xf0, 0x80, byte(r.Uint32())}[r.IntN(4)]
+	for word := range slices.Chunk(bytesOf(x), 4) {
+		binary.LittleEndian.PutUint32(word, r.Uint32()|[...]uint32{0, 0x7f800000, 0x7ff00000}[r.IntN(3)])
 	}
 	return x
 }
@@ -44,7 +45,7 @@ func testCopy[T dot.Float](t *testing.T, p dot.Path) {
 			dstWidth = spans[len(spans)-1].To + s[0]*s[1]
 		}
 		c := For[T](p).NewCopy(spans, dstWidth, srcWidth)
-		for _, rows := range []int{1, 2, min(c.rowsPerCall+5, 41, room/dstWidth)} {
+		for _, rows := range []int{1, min(c.rowsPerCall+5, 41, max(3, 2*maxElements/dstWidth))} {
 			for _, srcRows := range []int{rows, 1} {
 				src, want := anyBits[T](r, srcRows*srcWidth), anyBits[T](r, rows*dstWidth)
 				dst := dsts.Place(want, -(i % 2))

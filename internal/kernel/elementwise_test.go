@@ -25,6 +25,9 @@ func testApplyInEveryLane[T dot.Float](t *testing.T, p dot.Path) {
 			set.Apply(f, alone[i:i+1], values[i:], -0.25, 0.5)
 		}
 		for _, n := range lengths {
+			if testing.Short() && n > 35 && f != Tanh {
+				continue
+			}
 			src, want := make([]T, n), make([]T, n)
 			for i := range src {
 				src[i], want[i] = values[(i+2*n)%len(values)], alone[(i+2*n)%len(values)]
@@ -56,6 +59,9 @@ func testCombine[T dot.Float](t *testing.T, p dot.Path) {
 	for op, twin := range operatorTwins {
 		for i, shape := range shapes {
 			width, n := shape[0], shape[0]*shape[1]
+			if testing.Short() && n > 200 && (Operator(op) != Select || i%3 != 1) { // the cutting and joining is the same for all
+				continue
+			}
 			var operands [3][]T
 			for k := range operands {
 				operand := make([]T, n)

@@ -122,7 +122,7 @@ func largestAcrossGeneric[T dot.Float](dst, src *T, columns, group, stride, resu
 
 func skipUpToGeneric[T dot.Float](src *T, n int, bound T) (left int) {
 	for i, x := range unsafe.Slice(src, n) {
-		if !(x <= bound) {
+		if x > bound || isNaN(x) {
 			return n - i
 		}
 	}

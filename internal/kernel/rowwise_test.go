@@ -89,6 +89,9 @@ func testRowFunctions[T dot.Float](t *testing.T, p dot.Path) {
 	for f := range Largest + 1 {
 		for i, shape := range shapes {
 			width := shape[0]
+			if testing.Short() && shape[1] == 37 && width > 20 {
+				continue
+			}
 			// All negative, so that a padding of zeros would win the maximum.
 			src := mapped(testkit.Values[T](i, width*shape[1]), func(v T) T { return 4*v - 5 })
 			var want []T
@@ -121,6 +124,9 @@ func testRowFunctionsOfExtremes[T dot.Float](t *testing.T, p dot.Path) {
 	for f := range Largest + 1 {
 		for _, width := range []int{1, 3, 7, 16, 21} {
 			for i := range width {
+				if testing.Short() && i < width-1 {
+					continue
+				}
 				for _, x := range testkit.Extremes[T]() {
 					src := make([]T, width)
 					src[i] = x

@@ -94,7 +94,7 @@ func fetchRows[T dot.Float, ID element](
 
 // position resolves an index that may count from the end.
 func position[ID element](id ID, size int) (at int, ok bool) {
-	if !(id >= -math.MaxInt32 && id <= math.MaxInt32) || ID(int64(id)) != id {
+	if id < -math.MaxInt32 || id > math.MaxInt32 || ID(int64(id)) != id { // NaN fails the last
 		return 0, false
 	}
 	i := int64(id)
