@@ -111,6 +111,7 @@ func TestProbabilitiesOfNaNHaveNoLabel(t *testing.T) {
 func TestLabelsAsValues(t *testing.T) {
 	checkExchanges(t, []exchange{
 		{"computed with", classifier().op("y = Neg label"), "1 3 2", "-20"},
+		{"repeated", classifier().ints("twice", 2, 1).op("e = Expand label twice").op("y = Transpose e"), "1 3 2", "20 20"},
 		{"several", classifier().op("again = Identity label").returning("label", "again"), "1 3 2", "20 20"},
 	})
 }

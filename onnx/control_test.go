@@ -45,6 +45,7 @@ func TestLoops(t *testing.T) {
 	m := func() *sketch { return model(20, batch, 2).index("three", 3).index("one", 1).flag("yes", 1) }
 	checkExchanges(t, []exchange{
 		{"unrolled", m().op("y = Loop three - x", doubling.as("body")), "1 2", "8 16"},
+		{"once for each row by chance", model(20, 3, 2).index("three", 3).op("y = Loop three - x", doubling.as("body")), "1 2", "8 16"},
 		{"ended by its condition", m().op("y = Loop three yes x", body("i", "go", "h").op("twice = Add h h").op("more = Less i one").returning("more", "twice").as("body")), "1 2", "4 8"},
 		{"with a result for each turn", m().op("h all = Loop three - x", body("i", "go", "g").op("twice = Add g g").returning("go", "twice", "g").as("body")).
 			op("y = Transpose all", intList("perm", 1, 0, 2)), "1 2", "1 2 2 4 4 8"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,6 +34,27 @@ func FuzzGraph(f *testing.F) {
 		f.Add([]byte{byte(op), 0, 0, byte(op), 0, 0, 0, 2, 0, 1, byte(op), 1, 0, 3})
 	}
 	f.Fuzz(func(t *testing.T, script []byte) { loadAndRun(t, scriptedModel(script).Encode()) })
+}
+
+// TestGrownGraphs keeps each random node that loads, and so gets deeper than a script, which one bad node ends.
+func TestGrownGraphs(t *testing.T) {
+	graphs := 10
+	if testing.Short() {
+		graphs = 1
+	}
+	for seed := range graphs {
+		s := make(script, 1<<12)
+		_, _ = rand.NewChaCha8([32]byte{byte(seed)}).Read(s)
+		m, names := scriptedStart(&s)
+		for len(s) > 0 {
+			grown := &sketch{m.Model}
+			addScriptedNodes(grown, &s, names, 1)
+			if _, err := LoadBytes[float32](grown.Encode()); err == nil {
+				loadAndRun(t, grown.Encode())
+				m, names = grown, slices.Concat(grown.Nodes[len(grown.Nodes)-1].Outputs, names)
+			}
+		}
+	}
 }
 
 // loadAndRun checks that whatever loads also runs, fits its fields and keeps its rows apart.
@@ -81,9 +103,16 @@ func choose[E any](s *script, options ...E) E {
 }
 
 func scriptedModel(s script) *sketch {
-	input := choose(&s, dims{batch, 2}, dims{1, 2}, dims{batch, 2, 3}, dims{2, 2}, dims{batch, batch, 2}, dims{3}, dims{batch})
-	m := model(choose[int64](&s, 24, 11, 13, 18, 7, 28), input...).
-		input("ids", choose(&s, ir.Int64, ir.Int32, ir.Uint64, ir.Bool), input...).input("text", ir.String, input...).
+	m, names := scriptedStart(&s)
+	addScriptedNodes(m, &s, names, 12)
+	return m
+}
+
+// scriptedStart returns a model with something of every kind, and the names of those.
+func scriptedStart(s *script) (*sketch, []string) {
+	input := choose(s, dims{batch, 2}, dims{1, 2}, dims{batch, 2, 3}, dims{2, 2}, dims{batch, batch, 2}, dims{3}, dims{batch})
+	m := model(choose[int64](s, 24, 11, 13, 18, 7, 28), input...).
+		input("ids", choose(s, ir.Int64, ir.Int32, ir.Uint64, ir.Bool), input...).input("text", ir.String, input...).
 		scalar("k", 2).vector("v", 1, -2).vector("none").floats("w", dims{2, 3}, 1, 2, 3, 4, 5, 6).
 		ints("empty").ints("zero", 0).ints("one", 1).ints("minus", -1).ints("pair", 2, -1).ints("big", 1<<62).ints("pads", 0, 1, 0, -1).
 		index("index", 1).index("start", 0).flag("yes", 1).
@@ -93,8 +122,7 @@ func scriptedModel(s script) *sketch {
 	for _, t := range m.Initializers {
 		names = append(names, t.Name)
 	}
-	addScriptedNodes(m, &s, names, 12)
-	return m
+	return m, names
 }
 
 var operatorInputs = lower.Operators()

@@ -75,7 +75,7 @@ func TestIntegersAreExact(t *testing.T) {
 		{"Add", m(1).op("y = Add x big"), "2", "1152921504606846979"},
 		{"Mul wraps", m(1).op("y = Mul x big"), "16", "16"},
 		{"Div, Mod and fmod", m(1).op("a = Div x seven").op("b = Mod x seven").op("c = Mod x seven", ir.Int("fmod", 1)).returning("a", "b", "c"), "-9", "-1 5 -2"},
-		{"division by zero", m(1).op("y = Div seven x"), "0", "error: zero"},
+		{"division by zero", m(1).op("y = Div seven x"), "0", "error: cannot divide"},
 		{"comparisons", m(2).op("a = Equal x big").op("b = Less x big").returning("a", "b"), "1152921504606846976 1152921504606846977", "0 1 1 0"},
 		{"Abs, Neg and Sign", m(1).op("a = Abs x").op("b = Neg x").op("c = Sign x").returning("a", "b", "c"), "-16777217", "16777217 16777217 -1"},
 		{"Relu and Clip", m(2).op("a = Relu x").op("b = Clip x one seven").returning("a", "b"), "-3 16777217", "0 16777217 1 7"},

@@ -111,7 +111,7 @@ func TestExpansionIsBounded(t *testing.T) {
 		"OneHot":     m().vector("values", 0, 1).op("y = OneHot x huge values"),
 		"Pad":        m().ints("pads", 0, 1<<27, 0, 0).op("y = Pad x pads"),
 		"CumSum":     model(20, batch, 1<<20).ints("one", 1).op("y = CumSum x one"),
-		"Einsum":     model(20, batch, 1<<14).op("y = Einsum x x", ir.Text("equation", "bi,bj->bij")),
+		"Einsum":     model(20, batch, 1<<12).op("y = Einsum x x", ir.Text("equation", "bi,bj->bij")),
 		"a list":     model(20, batch, 1<<20).op("y = SplitToSequence x", axis(1)),
 		"Loop":       m().op("y = Loop huge - x", body("i", "go", "h").returning("go", "h").as("body")),
 		"long sum":   model(20, batch, 1<<20).scalar("k", 1).op("y = Sum x" + strings.Repeat(" k", 1000)),

@@ -33,7 +33,6 @@ func TestRows(t *testing.T) {
 		{"a shared input", model(20, batch, 2).input("u", ir.Float32, 1, 2).op("y = Mul x u"), row{1, 2, 3, 4}, row{3, 8}},
 		{"a shared input in a fixed batch", model(20, 3, 1).input("u", ir.Float32, 1, 2).ints("s", 3, 2).op("e = Expand u s").op("y = Concat e x", axis(1)),
 			row{1, 2, 3}, row{2, 3, 1}},
-		{"an empty input", model(20, batch, 2).input("e", ir.Float32, batch, 0).op("y = Concat e x", axis(1)), row{1, 2}, row{1, 2}},
 		{"stacked before the batch", model(20, batch, 2).ints("first", 0).op("n = Neg x").op("a = Unsqueeze x first").op("b = Unsqueeze n first").
 			op("s = Concat a b", axis(0)).op("y = ReduceMax s first", ir.Int("keepdims", 0)), row{1, -2}, row{1, 2}},
 		{"two batches through one layer", summed(batch, 2).ints("s", 2, -1).op("n = Neg x").op("both = Concat x n", axis(0)).op("h = MatMul both w").

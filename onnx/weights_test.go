@@ -49,7 +49,7 @@ func TestWeightsAreSharedAndHaveRoles(t *testing.T) {
 
 // A load may copy a table once, out of the file, however many nodes read it.
 func TestTableIsCopiedOnce(t *testing.T) {
-	const rows, tableBytes = 1 << 18, 1 << 18 * 4 * 4
+	const rows, tableBytes = 1 << 20, 1 << 24
 	s := typed(ir.Int64, batch, 1).tensor(ir.Tensor{Name: "table", Type: ir.Float32, Dims: dims{rows, 4}, Data: make([]byte, tableBytes)})
 	data := s.op("a = Gather table x").op("same = Identity table").op("b = Gather same x").op("y = Mul a b").Encode()
 	var before, after runtime.MemStats

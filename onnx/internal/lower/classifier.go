@@ -13,6 +13,7 @@ import (
 // is no part of the output row: the network finds it again from the scores.
 type prediction struct {
 	role      predictionRole
+	width     int // of the tensor that plays it
 	scores    *tensor
 	shown     *tensor // what to return in their place if the file returns none
 	position  *tensor // of the highest score, for a label
@@ -39,11 +40,14 @@ func newPrediction(role predictionRole, scores *tensor, classes []string, positi
 	return prediction{role: role, scores: scores, shown: scores, position: position, classes: classes}
 }
 
-func (t *tensor) plays(r predictionRole) bool { return t.prediction != nil && t.prediction.role == r }
+// plays is false for a tensor that has been repeated since.
+func (t *tensor) plays(r predictionRole) bool {
+	return t.prediction != nil && t.prediction.role == r && t.prediction.width == t.width
+}
 
 func (t *tensor) predicting(p prediction) *tensor {
 	u := *t
-	u.prediction = &p
+	p.width, u.prediction = t.width, &p
 	return &u
 }
 

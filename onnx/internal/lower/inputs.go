@@ -65,8 +65,7 @@ func inputShape(v ir.ValueInfo, features int64) shape {
 	}
 	s := fixedShape(dims)
 	for axis, d := range dims {
-		// Some converters write 0 for a batch of any size.
-		if d == ir.Dynamic || d == 0 && axis == 0 && len(dims) > 1 {
+		if d == ir.Dynamic {
 			s[axis] = integer{n: 1, unknowns: 1 << axis}
 		}
 	}

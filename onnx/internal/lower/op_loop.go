@@ -31,19 +31,30 @@ func loopOp(c *call) *tensor {
 		trips = c.integer(c.plain(c.in[0], 0))
 	}
 	going := !hasCondition || p.holds(c.in[1])
-	if going && c.in[0] == nil && hasCondition {
-		if counter, limit := p.counted(); counter >= 0 && p.turnsPerRow(limit) > 0 {
-			return c.returning(p.overRows(p.turnsPerRow(limit), counter))
-		}
+	counter, limit := -1, trips
+	if c.in[0] == nil && hasCondition {
+		counter, limit = p.counted()
 	}
-	if going && p.turnsPerRow(trips) > 0 && (!trips.isFixed() || len(p.carried) == 0) {
-		return c.returning(p.overRows(p.turnsPerRow(trips), -1))
+	if turns := p.turnsPerRow(limit); going && turns > 0 {
+		var results []*tensor
+		err := catch(func() { results = p.clone().overRows(turns, counter) })
+		if err == nil {
+			return c.returning(results)
+		}
+		// A fixed number of turns may be a multiple of a fixed batch by chance.
+		if !limit.isFixed() {
+			check(err)
+		}
 	}
 	for i := zero; going && i.compare(trips) < 0; i = i.add(1, one) {
 		condition := p.iterate(i)
 		going = !hasCondition || p.holds(condition)
 	}
 	return c.returning(p.results(func(t *tensor) *tensor { return t }))
+}
+
+func (p *loop) clone() *loop {
+	return &loop{p.lowerer, p.body, slices.Clone(p.carried), slices.Clone(p.scanned)}
 }
 
 func (p *loop) holds(condition *tensor) bool {

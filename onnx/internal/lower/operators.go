@@ -143,8 +143,8 @@ func init() {
 		"RMSNormalization":      infix(rmsNorm),
 		"Softmax":               softmax("softmax"),
 
-		"Cast":      {lower: cast, inputs: unary, traits: keepsConstants | takesProgression},
-		"CastLike":  {lower: castLike, inputs: pair, traits: keepsConstants | takesProgression},
+		"Cast":      {lower: cast, inputs: unary, traits: keepsConstants | takesTransposed | takesProgression},
+		"CastLike":  {lower: castLike, inputs: pair, traits: keepsConstants | takesTransposed | takesProgression},
 		"Dropout":   {lower: dropout, inputs: arity{1, 3}, skipped: 1},
 		"Flatten":   function(flatten),
 		"Identity":  {lower: identity, inputs: unary, traits: takesAnything},
