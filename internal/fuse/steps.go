@@ -13,7 +13,7 @@ func Steps[T dot.Float](g *graph.Graph[T]) *graph.Graph[T] {
 	steps := *g
 	steps.Nodes = slices.Clone(g.Nodes)
 	f := fuser[T]{Graph: &steps}
-	f.rewrite(f.denseActivation, f.affine, f.search, f.mergeGathers)
+	f.rewrite(f.denseActivation, f.affine, f.search, f.mergeGathers, f.transposedFactor)
 	return &steps
 }
 
