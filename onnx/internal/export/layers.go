@@ -69,7 +69,9 @@ func (w *writer[T]) integerWeights(n *graph.Node) tensorNames {
 		floats[i] = float32(v)
 	}
 	in, out := w.g.LayerShape(n)
-	return w.storeIntegers(w.wishFor(n.Parameter), kernel.Quantize(n.Quantization, floats, in, out, n.Transposed))
+	rounded := kernel.Quantize(n.Quantization, floats, in, out, n.Transposed)
+	w.fail(rounded.Check(n.Quantization, nil))
+	return w.storeIntegers(w.wishFor(n.Parameter), rounded)
 }
 
 func (w *writer[T]) storeIntegers(wish string, m *kernel.IntegerWeights) tensorNames {

@@ -96,6 +96,9 @@ func (r *rebuilder[T]) node(n *outlineNode) graph.Value {
 	for i, p := range n.Parameters {
 		r.require(p >= 0 && p < len(r.integers) && (r.integers[p] == nil || kind == graph.Dense && i == 0))
 	}
+	for _, size := range []int{n.Group, n.Stride, n.K, n.M, n.N} {
+		r.require(size >= 0 && size <= graph.MaxWidth) // so that no product of two overflows
+	}
 	readsParameter := (&graph.Node{Kind: kind}).Parameters() != nil
 	if !r.require(readsParameter == (len(n.Parameters) > 0)) {
 		return graph.Value{}
@@ -132,7 +135,6 @@ func (r *rebuilder[T]) node(n *outlineNode) graph.Value {
 	case graph.Encode:
 		return r.Encode(n.Parameters[0], in[0], n.Strict)
 	case graph.MatMul:
-		r.require(max(n.M, n.K, n.N) <= graph.MaxWidth)
 		return r.MatMul(in[0], in[1], graph.Product{M: n.M, K: n.K, N: n.N, Transposed: n.Transposed})
 	case graph.TopK:
 		return r.TopK(in[0], n.Group, n.K)

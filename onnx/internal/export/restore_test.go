@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +14,6 @@ import (
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
-	"github.com/fastforward/fastforward/internal/network"
 	"github.com/fastforward/fastforward/onnx/internal/export"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
@@ -128,31 +128,51 @@ func checkSecondFormat[T dot.Float](t *testing.T) {
 	}
 }
 
-// FuzzOutline changes the outline of a file. Whatever is then restored must build, and mean the same.
-func FuzzOutline(f *testing.F) {
+// smallFiles returns a file for each kind of node.
+func smallFiles(t testing.TB) (files [][]byte) {
 	samples := everything[float32]()
-	var files [][]byte
 	for _, name := range slices.Sorted(maps.Keys(samples)) {
 		if s := samples[name]; strings.HasPrefix(name, "kind") || name == "integer layers" {
 			s.outputs = s.outputs[:2]
-			files = append(files, save(f, compile(f, s.finish(f))))
-			f.Add(uint8(len(files)-1), decode(f, files[len(files)-1]).Metadata[outlineKey])
+			files = append(files, save(t, compile(t, s.finish(t))))
 		}
 	}
-	f.Fuzz(func(t *testing.T, which uint8, outline string) {
-		file := files[int(which)%len(files)]
-		m := decode(t, file)
-		m.Metadata[outlineKey] = outline
-		if g := restore[float32](m); g != nil {
-			settings, err := network.NewSettings[forward.Option](nil)
-			must(t, err)
-			n, err := network.New(g, settings)
-			must(t, err)
-			got, want := run(t, (*forward.Network[float32])(n)), run(t, load[float32](t, file))
-			for i := range got {
-				got[i].Name = want[i].Name
-			}
-			compare(t, got, want, 1e-5)
+	return files
+}
+
+// checkOtherOutline demands that whatever is restored from a changed outline builds, and means the same.
+func checkOtherOutline(t *testing.T, file []byte, outline string) {
+	m := decode(t, file)
+	m.Metadata[outlineKey] = outline
+	if g := restore[float32](m); g != nil {
+		got, want := run(t, compile(t, g)), run(t, load[float32](t, file))
+		for i := range got {
+			got[i].Name = want[i].Name
 		}
+		compare(t, got, want, 0)
+	}
+}
+
+func TestEveryNumberOfAnOutline(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it restores thousands of files")
+	}
+	for _, file := range smallFiles(t) {
+		outline := decode(t, file).Metadata[outlineKey]
+		for _, at := range regexp.MustCompile(`\d+`).FindAllStringIndex(outline, -1) {
+			for _, number := range []string{"-1", "0", "1", "3", "67108864", "4294967296", "9223372036854775807"} {
+				checkOtherOutline(t, file, outline[:at[0]]+number+outline[at[1]:])
+			}
+		}
+	}
+}
+
+func FuzzOutline(f *testing.F) {
+	files := smallFiles(f)
+	for i, file := range files {
+		f.Add(uint8(i), decode(f, file).Metadata[outlineKey])
+	}
+	f.Fuzz(func(t *testing.T, which uint8, outline string) {
+		checkOtherOutline(t, files[int(which)%len(files)], outline)
 	})
 }
