@@ -45,7 +45,7 @@ func (w *Worker[T]) read(field int, v window, kind graph.Type) bool {
 		for r := range v.rows {
 			out := ints[r*v.width:][:v.width]
 			for i, x := range src[r*v.Stride:][:v.width] {
-				if out[i] = int64(x); !(x > -limit && x < limit) || T(out[i]) != x {
+				if out[i] = int64(x); x <= -limit || x >= limit || T(out[i]) != x {
 					w.fail(Fault{Problem: InexactInput, Node: field, Row: r, Column: i, Value: float64(x)})
 					return false
 				}

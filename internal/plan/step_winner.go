@@ -57,7 +57,7 @@ func settle[T dot.Float](scores, raw []T) {
 	best := scores[winner]
 	for i, s := range scores {
 		switch {
-		case i == winner || !(s >= best):
+		case i == winner || s < best || isNaN(s) || isNaN(best):
 		case i > winner:
 			scores[i] = best
 		case best == 0:
