@@ -46,6 +46,7 @@ func awkwardLayers() []awkwardLayer {
 		return awkwardLayer{"full scale", in, func(_ float32, o, _ int) float32 { return float32(1 - o%2*2) }, func(float32, int) float32 { return 1 }}
 	}
 	size := func(i int) float32 { return float32(math.Pow(10, float64(i%13*5-30))) }
+	unchanged := func(x float32, _ int) float32 { return x }
 	layers := []awkwardLayer{
 		times("ordinary", 1, 1), times("zero rows", 1, 0), times("zero weights", 0, 1),
 		times("huge rows", 1, 1e30), times("tiny rows", 1, 1e-30), times("tiny rows and small weights", 1e-5, 1e-30),
@@ -57,6 +58,13 @@ func awkwardLayers() []awkwardLayer {
 			func(w float32, _, i int) float32 { return w * float32(min(i, 1)) },
 			func(x float32, i int) float32 { return []float32{1e30, x}[min(i, 1)] },
 		},
+		{"one huge output", 100, func(w float32, o, _ int) float32 { return w * []float32{1e20, 1}[min(o, 1)] }, unchanged},
+		{"unscaled outputs", 100, func(w float32, o, _ int) float32 { return w * float32(math.Pow(4, float64(o))) }, unchanged},
+		{
+			"outputs that each read features of one size", 100,
+			func(w float32, o, i int) float32 { return []float32{w / size(i%4*4), 0}[min(o%4^i%4, 1)] },
+			func(x float32, i int) float32 { return x * size(i%4*4) },
+		},
 		{"one input", 100, func(w float32, _, _ int) float32 { return w }, func(x float32, i int) float32 { return x * float32(1-min(i, 1)) }},
 	}
 	if !testing.Short() {
@@ -66,9 +74,10 @@ func awkwardLayers() []awkwardLayer {
 }
 
 func TestIntegerErrorBounds(t *testing.T) {
-	const out, rows = 4, 2
+	const rows = 2
 	onEveryVariant(t, func(t *testing.T, v integerVariant) {
 		for _, c := range awkwardLayers() {
+			out := max(2, 3200/max(c.in, 100))
 			weights, x := testkit.Values[float32](1, out*c.in), testkit.Values[float32](2, rows*c.in)
 			for j, w := range weights {
 				weights[j] = c.weight(w, j/c.in, j%c.in)
@@ -78,7 +87,7 @@ func TestIntegerErrorBounds(t *testing.T) {
 			}
 			// The bound is in terms of the input scales. The share holds them to their purpose.
 			for q, share := range map[Quantization]float64{Int16: 0.0002, Int8: 0.02} {
-				l := integerLayer{IntegerWeights: Quantize(q, weights, c.in, out, false), q: q, bias: make([]float32, integerPanel)}
+				l := integerLayer{IntegerWeights: Quantize(q, weights, c.in, out, false), q: q, bias: make([]float32, Padded[float32](out))}
 				if err := l.Check(q, nil); err != nil {
 					t.Fatalf("%s, %v: %v", c.name, q, err)
 				}

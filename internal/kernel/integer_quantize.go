@@ -8,8 +8,8 @@ import (
 // Quantize rounds finite weights, which are Out×In or else transposed, to the
 // integers of q.
 //
-// Every product that it adds to something is exact in float64, so the result
-// does not depend on whether the compiler fuses the two.
+// Every product that it adds to something is exact in float64 or converted, so
+// the result does not depend on whether the compiler fuses the two.
 func Quantize(q Quantization, weights []float32, in, out int, transposed bool) *IntegerWeights {
 	if transposed {
 		weights = transpose(weights, in, out)
@@ -41,16 +41,8 @@ func transpose(matrix []float32, rows, columns int) []float32 {
 // brings all the inputs of a row to one size without a look at any data.
 // It returns nil if they have one size already.
 func inputScales(weights []float32, in int) []float32 {
-	sizes := make([]float64, in)
-	for row := range slices.Chunk(weights, in) {
-		for i, w := range row {
-			sizes[i] += float64(w) * float64(w)
-		}
-	}
-	for i, squares := range sizes {
-		sizes[i] = math.Sqrt(squares / float64(len(weights)/in))
-	}
-	used := slices.DeleteFunc(slices.Sorted(slices.Values(sizes)), func(size float64) bool { return size == 0 })
+	sizes := inputSizes(weights, in)
+	used := sortedNonzeros(sizes)
 	if len(used) == 0 {
 		return nil
 	}
@@ -60,7 +52,7 @@ func inputScales(weights []float32, in int) []float32 {
 	for i, size := range sizes {
 		if size > 0 {
 			_, exponent := math.Frexp(size / (median * math.Sqrt2))
-			scales[i] = float32(math.Ldexp(1, max(exponent-2, -126)))
+			scales[i] = float32(math.Ldexp(1, min(max(exponent-2, -126), 127)))
 		}
 	}
 	// A common scale that is far from 1 stays, to keep the product of a row's and an output's scale in range.
@@ -68,6 +60,58 @@ func inputScales(weights []float32, in int) []float32 {
 		return nil
 	}
 	return scales
+}
+
+// inputSizes returns the root mean square of each input's weights. A few outputs
+// with far larger weights than the rest would decide those alone, and by chance.
+// In that case the smaller outputs count as if their weights were larger.
+func inputSizes(weights []float32, in int) []float64 {
+	out := len(weights) / in
+	sizes := meanSquares(weights, slices.Repeat([]float64{1}, out))
+	// An output's share is 1 if its weights are of the size of their inputs' others.
+	shares, squares := make([]float64, out), make([]float64, out)
+	for o := range out {
+		used := 0.0
+		for i, w := range weights[o*in:][:in] {
+			if square := float64(w) * float64(w); w != 0 {
+				shares[o], squares[o], used = shares[o]+square/sizes[i], squares[o]+square, used+1
+			}
+		}
+		shares[o], squares[o] = shares[o]/float64(in), squares[o]/max(used, 1)
+	}
+	if largest := slices.Max(shares); largest > float64(out)/16 && largest > 16*upperQuartile(shares) {
+		usual, largest := upperQuartile(squares), slices.Max(squares)
+		for o, square := range squares {
+			squares[o] = largest / max(square, usual)
+		}
+		sizes = meanSquares(weights, squares)
+	}
+	for i, square := range sizes {
+		sizes[i] = math.Sqrt(square)
+	}
+	return sizes
+}
+
+// meanSquares returns the mean for each input of its squared weights, times a factor for each output.
+func meanSquares(weights []float32, factors []float64) []float64 {
+	means := make([]float64, len(weights)/len(factors))
+	for o, factor := range factors {
+		factor /= float64(len(factors))
+		for i, w := range weights[o*len(means):][:len(means)] {
+			means[i] += float64(float64(w) * float64(w) * factor)
+		}
+	}
+	return means
+}
+
+// upperQuartile leaves out zeros, but there must be some other value.
+func upperQuartile(values []float64) float64 {
+	sorted := sortedNonzeros(values)
+	return sorted[(len(sorted)-1)*3/4]
+}
+
+func sortedNonzeros(values []float64) []float64 {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(values)), func(v float64) bool { return v == 0 })
 }
 
 // roundWeights sets each of w.Scales so that the output's integers reach either
