@@ -47,6 +47,8 @@ func save[T dot.Float](t testing.TB, n *forward.Network[T]) []byte {
 
 func load[T dot.Float](t testing.TB, file []byte, opts ...forward.Option) *forward.Network[T] {
 	t.Helper()
+	file = bytes.Clone(file)
+	defer clear(file) // The network must not go on reading it.
 	m, err := onnx.LoadBytes[T](file, opts...)
 	must(t, err)
 	return m.Network

@@ -159,7 +159,7 @@ func (r *rebuilder[T]) dense(n *outlineNode, x graph.Value) graph.Value {
 	if len(n.Parameters) > 1 {
 		l.Bias = n.Parameters[1]
 	}
-	r.require(floatType[T]() == ir.Float32 || l.Quantization == 0 && l.Scaling == nil)
+	r.require(ir.FloatType[T]() == ir.Float32 || l.Quantization == 0 && l.Scaling == nil)
 	if w := r.integers[l.Matrix]; w != nil && r.spend(w.In*w.Out) {
 		r.require(w.Check(l.Quantization, l.Scaling) == nil)
 	}

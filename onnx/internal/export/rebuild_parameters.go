@@ -37,7 +37,10 @@ func (r *rebuilder[T]) parameter(o outlineParameter, isFloat64 bool) []byte {
 		p.Type, p.Ints = graph.Int, integers[int64](t)
 		r.Parameter(p)
 	default:
-		if p.Integer == nil {
+		if p.Role != graph.Literal { // A network copies its weights, but may keep categories as they are.
+			p.Floats = ir.View[T](t.Type, t.Data)
+		}
+		if p.Floats == nil && p.Integer == nil {
 			p.Floats = floats[T](r, t)
 		}
 		r.Parameter(p)

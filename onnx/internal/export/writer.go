@@ -44,16 +44,9 @@ func anyBatched(values []value) bool {
 func newWriter[T dot.Float](g *graph.Graph[T]) *writer[T] {
 	return &writer[T]{
 		Model: ir.Model{Opsets: map[string]int64{"": opset}},
-		g:     g, float: floatType[T](), stored: make([]storedParameter, len(g.Parameters)),
+		g:     g, float: ir.FloatType[T](), stored: make([]storedParameter, len(g.Parameters)),
 		inputNames: map[int]int{}, taken: map[string]int{}, constants: map[string]string{}, producers: map[string]string{},
 	}
-}
-
-func floatType[T dot.Float]() ir.Type {
-	if T(1<<24+1) == T(1<<24) {
-		return ir.Float32
-	}
-	return ir.Float64
 }
 
 func (w *writer[T]) elementType(t graph.Type) ir.Type {

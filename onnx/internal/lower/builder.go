@@ -1,10 +1,7 @@
 package lower
 
 import (
-	"encoding/binary"
-	"runtime"
 	"slices"
-	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
@@ -66,24 +63,12 @@ func (b typedBuilder[T]) standardize(x graph.Value, group int, epsilon float64) 
 	return b.Standardize(x, group, T(epsilon))
 }
 
-func (typedBuilder[T]) isFloat32() bool { return ElementType[T]() == ir.Float32 }
+func (typedBuilder[T]) isFloat32() bool { return ir.FloatType[T]() == ir.Float32 }
 
-// ElementType returns the ONNX type of T.
-func ElementType[T dot.Float]() ir.Type {
-	if unsafe.Sizeof(T(0)) == 4 {
-		return ir.Float32
-	}
-	return ir.Float64
-}
-
-// weights returns a constant's data as numbers, in place where it can. A copy
-// beside the file and the packed network would triple the memory of a load.
+// weights returns a constant's data as numbers, in place where it can.
 func weights[T dot.Float](t *tensor) []T {
-	start := unsafe.Pointer(unsafe.SliceData(t.stored.data))
-	littleEndian := binary.NativeEndian.Uint16([]byte{1, 0}) == 1
-	readable := uintptr(start)%unsafe.Alignof(T(0)) == 0 || readsUnaligned
-	if t.stored.format == ElementType[T]() && littleEndian && readable {
-		return unsafe.Slice((*T)(start), t.width)
+	if inPlace := ir.View[T](t.stored.format, t.stored.data); inPlace != nil {
+		return inPlace[:t.width]
 	}
 	values := make([]T, t.width)
 	for i := range values {
@@ -91,6 +76,3 @@ func weights[T dot.Float](t *tensor) []T {
 	}
 	return values
 }
-
-// A tensor starts at any byte of the file, which these processors do not mind.
-const readsUnaligned = runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64" || runtime.GOARCH == "386"
