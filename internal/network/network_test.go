@@ -130,3 +130,14 @@ func TestKeepWinner(t *testing.T) {
 		}
 	}
 }
+
+func TestNoFloatsOfTheCallerAreKept(t *testing.T) {
+	b, file := graph.NewBuilder[float32](), []float32{5, 7}
+	n := finish(t, b, b.Combine(graph.Add, b.Encode(b.Floats(graph.Literal, file...), b.Input("x", graph.Float, 1), true), b.Literal(file...)), 0)
+	clear(file)
+	for _, p := range n.Graph().Parameters {
+		if !slices.Equal(p.Floats, []float32{5, 7}) {
+			t.Errorf("got %v", p.Floats)
+		}
+	}
+}

@@ -59,4 +59,8 @@ func (p *Program[T]) DropNumbers() {
 			parameter.Floats, parameter.Integer = nil, nil
 		}
 	}
+	for i := range p.tables { // categories stay in the graph, but not as a part of the file's bytes
+		categories := &p.Graph.Parameters[i]
+		categories.Floats = slices.Clone(categories.Floats)
+	}
 }
