@@ -115,3 +115,17 @@ func TestLabelsAsValues(t *testing.T) {
 		{"several", classifier().op("again = Identity label").returning("label", "again"), "1 3 2", "20 20"},
 	})
 }
+
+func TestBinaryLogisticRegressionIsOneLayer(t *testing.T) {
+	binary := func(coefficients ...float32) *Model[float32] {
+		return load[float32](t, model(13, batch, 1).op("label p = ml.LinearClassifier x", intList("classlabels_ints", 0, 1),
+			floatList("coefficients", coefficients...), ir.Text("post_transform", "LOGISTIC")))
+	}
+	_, err := binary(-2, 2).Layers()
+	must(t, err)
+	for _, m := range []*Model[float32]{binary(-2, 2), binary(1, 2)} {
+		if got := m.Label(run(t, m.Network, []float32{50})); got != "1" {
+			t.Errorf("got label %q", got)
+		}
+	}
+}

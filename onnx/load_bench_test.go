@@ -6,10 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"testing"
 
-	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
 // BenchmarkLoad reports memory in multiples of the file: all that a load
@@ -18,7 +17,7 @@ func BenchmarkLoad(b *testing.B) {
 	for _, c := range []struct{ layers, width int }{{3, 2048}, {12, 2048}, {1000, 16}, {10_000, 16}} {
 		b.Run(fmt.Sprintf("%dx%d", c.layers, c.width), func(b *testing.B) {
 			path := filepath.Join(b.TempDir(), "model.onnx")
-			saveStack(b, path, c.layers, c.width)
+			must(b, os.WriteFile(path, exportedStack(c.layers, int64(c.width)).Encode(), 0o600))
 			info, err := os.Stat(path)
 			must(b, err)
 			b.SetBytes(info.Size())
@@ -37,15 +36,17 @@ func BenchmarkLoad(b *testing.B) {
 	}
 }
 
-func saveStack(b *testing.B, path string, depth, width int) {
+// exportedStack is a stack of layers as PyTorch writes it.
+func exportedStack(depth int, width int64) *sketch {
 	r := rand.New(rand.NewPCG(1, 2))
-	layer := forward.Layer[float32]{
-		In: width, Out: width, Activation: forward.ReLU,
-		Weights: randomValues[float32](r, width*width, 1), Bias: randomValues[float32](r, width, 1),
+	weights, bias := stored("", ir.Float32, dims{width, width}, randomValues[float64](r, int(width*width), 1)...), randomValues[float64](r, int(width), 1)
+	s := model(20, batch, width).op("h0 = Identity x")
+	for i := range depth {
+		weights.Name = fmt.Sprintf("layer%d.weight", i)
+		s.tensor(weights).vector(fmt.Sprintf("layer%d.bias", i), bias...).
+			op(fmt.Sprintf("z%d = Gemm h%[1]d layer%[1]d.weight layer%[1]d.bias", i), ir.Int("transB", 1)).op(fmt.Sprintf("h%d = Relu z%d", i+1, i))
 	}
-	n, err := forward.New(slices.Repeat([]forward.Layer[float32]{layer}, depth))
-	must(b, err)
-	must(b, Save(path, n))
+	return s
 }
 
 func memory() (stats runtime.MemStats) {
