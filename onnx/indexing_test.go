@@ -38,6 +38,7 @@ func TestIndexing(t *testing.T) {
 		{"OneHot on an inner axis", ids(2).index("depth", 2).ints("values", 0, 1).op("y = OneHot x depth values", axis(1)), "1 1", "0 0 1 1"},
 		{"TopK", m().op("a b = TopK x two"), "5 7 7 0 0", "7 7 1 2"},
 		{"the smallest k", m().op("a b = TopK x two", ir.Int("largest", 0)), "5 7 4 0 0", "4 5 2 0"},
+		{"NonZero", m().floats("c", dims{2, 2}, 0, 3, 4, 0).op("y = NonZero c"), "0 0 0 0 0", "0 1 1 0"},
 		{"Hardmax", m().op("y = Hardmax x"), "5 7 7 0 0", "0 1 0"},
 		{"rows named in tuples", numbers().op("a = Unsqueeze r last").op("b = Unsqueeze i last").op("t = Concat a b", axis(1)).op("y = GatherND x t"), "5 6 7 2", "7"},
 		{"rows laid end to end", numbers().index("width", 3).op("f = Reshape x last").op("o = Mul r width").op("j = Add i o").op("y = Gather f j"), "5 6 7 1", "6"},

@@ -128,3 +128,29 @@ func trilu(c *call) *tensor {
 	}
 	return c.where(c.compare(graph.IsGreaterOrEqual, a, b), x, scalarLike(x, 0))
 }
+
+// nonZero is how exporters spell a range before opset 11: the positions of so many ones.
+func nonZero(c *call) *tensor {
+	x := c.in[0]
+	if !x.isConstant() {
+		panic(varyingLength)
+	}
+	values := c.numbers(x)
+	if x.hasRows() {
+		if x.rank() != 1 || slices.Contains(values, 0) {
+			panic(mixesRows)
+		}
+		return c.inRows(progressionOf(progression{0, 1}, x.shape[0])).unsqueezed(0)
+	}
+	c.budget.spend(x.width, x.rank()*integerBytes)
+	var indices []integer
+	for axis, d := range x.shape {
+		for i, v := range values {
+			if v != 0 {
+				indices = append(indices, fixed(i/x.shape[axis+1:].count()%int(d.n)))
+			}
+		}
+	}
+	found := len(slices.DeleteFunc(values, func(v float64) bool { return v == 0 }))
+	return intConstant(shape{fixed(x.rank()), fixed(found)}, indices...)
+}

@@ -171,6 +171,7 @@ func init() {
 		"Constant":        {lower: constantNode},
 		"ConstantOfShape": function(constantOfShape),
 		"EyeLike":         function(eyeLike),
+		"NonZero":         function(nonZero),
 		"Range":           {lower: rangeOp, inputs: triple},
 		"Shape":           {lower: shapeOf, inputs: unary, traits: takesTransposed | takesProgression | takesNumbered},
 		"Size":            {lower: sizeOf, inputs: unary, traits: takesAnything &^ takesSequence},
