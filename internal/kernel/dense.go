@@ -96,7 +96,7 @@ func (d *Dense[T]) runRow(dst, x []T, from, to int, w *Workspace[T]) {
 	for start := 0; start < d.in; {
 		depth, flags := d.piece(start, maxDepth)
 		count := depth
-		if depth >= minSparseDepth {
+		if d.worthListing(depth) {
 			count = s.nonzeros(w.listFor(depth, 1), &x[start], depth, 1, 0)
 		}
 		for o := from; o < to; {

@@ -7,6 +7,8 @@ import "github.com/fastforward/fastforward/dot"
 const (
 	// minSparseDepth is the shortest row in which looking for zeros can pay.
 	minSparseDepth = 96
+	// minSparseWords is that for integers, where a word stands for several inputs.
+	minSparseWords = 64
 	// minSparseRows is the fewest rows that repay bringing a piece of the
 	// weights into the level-1 cache, and sparseRows is how many are listed at once.
 	minSparseRows, sparseRows = 16, 132
@@ -25,10 +27,14 @@ type nonzerosKernel[T dot.Float] func(list, x *T, depth, rows, xStride int) (cou
 // A sparseKernel is a tileKernel of height 1 that reads only the listed inputs.
 type sparseKernel[T dot.Float] func(dst, x, w, bias, list *T, depth, rows, dstStride, xStride, panelStride, lastLanes int, flags tileFlags)
 
+func (d *Dense[T]) worthListing(depth int) bool {
+	return depth >= minSparseDepth || depth >= minSparseWords && d.flags != 0
+}
+
 // looksSparse judges a batch by the starts of four of its rows.
 func (d *Dense[T]) looksSparse(x []T, rows int, w *Workspace[T]) bool {
 	s := d.set
-	if rows < minSparseRows || d.in < minSparseDepth || d.out < maxTileVectors*s.lanes {
+	if rows < minSparseRows || !d.worthListing(d.in) || d.out < maxTileVectors*s.lanes {
 		return false
 	}
 	depth := min(d.in, maxDepth)
