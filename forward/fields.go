@@ -69,11 +69,7 @@ func (n *Network[T]) ScoreField() (f Field, isClassifier bool) {
 // It returns "" if a score is NaN or the network is no classifier, and panics
 // if outputRow is not one row long.
 func (n *Network[T]) Label(outputRow []T) string {
-	if len(outputRow) != n.Outputs() {
-		panic(fmt.Sprintf("forward: Label needs one row of %d values, not %d", n.Outputs(), len(outputRow)))
-	}
-	f, _ := n.ScoreField()
-	return n.LabelOf(outputRow[f.Offset:][:f.Width])
+	return n.inner().Label(outputRow, n.inner().Structure().Classifier.Classes)
 }
 
 // LabelOf is [Network.Label] for one row of the [Network.ScoreField] alone.

@@ -129,3 +129,17 @@ func TestBinaryLogisticRegressionIsOneLayer(t *testing.T) {
 		}
 	}
 }
+
+func TestLinearClassifierIsAStack(t *testing.T) {
+	m := load[float32](t, model(13, batch, 1).op("label p = ml.LinearClassifier x", intList("classlabels_ints", 0, 1, 2),
+		floatList("coefficients", 1, 2, 3), ir.Text("post_transform", "LOGISTIC")))
+	layers, err := m.Layers()
+	must(t, err)
+	if len(layers) != 1 || layers[0].Activation != forward.Sigmoid || !slices.Equal(layers[0].Weights, []float32{1, 2, 3}) {
+		t.Errorf("got %v", layers)
+	}
+	m.Classes = []string{"low", "middle", "high"}
+	if got := m.Label(run(t, m.Network, []float32{50})); got != "high" {
+		t.Errorf("got label %q", got)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/modelfile"
+	"github.com/fastforward/fastforward/internal/network"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
@@ -69,5 +70,7 @@ func newInfo[T dot.Float](g *graph.Graph[T], precision Precision, src *source) I
 func (i Info) IsClassifier() bool { return i.Classes != nil }
 
 // Label returns the class that a classifier predicts, given one row of Run's
-// output, as [forward.Network.Label] does.
-func (m *Model[T]) Label(outputRow []T) string { return m.Network.Label(outputRow) }
+// output, as [forward.Network.Label] does. The name is taken from Classes.
+func (m *Model[T]) Label(outputRow []T) string {
+	return (*network.Network[T])(m.Network).Label(outputRow, m.Classes)
+}

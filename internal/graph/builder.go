@@ -163,8 +163,16 @@ func (b *Builder[T]) add(n Node, operands ...Value) Value {
 	for _, v := range operands {
 		n.Operands = append(n.Operands, v.node)
 	}
-	b.graph.Nodes = append(b.graph.Nodes, n)
+	b.graph.Nodes = appendDoubling(b.graph.Nodes, n)
 	return b.Value(len(b.graph.Nodes) - 1)
+}
+
+// appendDoubling leaves less garbage than append, which grows a long slice by a quarter.
+func appendDoubling(s []Node, e Node) []Node {
+	if len(s) == cap(s) {
+		s = slices.Grow(s, len(s))
+	}
+	return append(s, e)
 }
 
 // times multiplies widths. Where an int could overflow, the result is merely too wide.

@@ -48,9 +48,8 @@ func Names(ports []Port) string {
 // wherever all their readers agree.
 func (g *Graph[T]) Compact() {
 	uses, moved := g.Uses(), make([]int, len(g.Nodes))
-	movedParameters := map[int]int{}
-	var nodes []Node
-	var parameters []Parameter[T]
+	movedParameters := slices.Repeat([]int{None}, len(g.Parameters))
+	nodes, parameters := g.Nodes[:0], make([]Parameter[T], 0, len(g.Parameters))
 	for i, n := range g.Nodes {
 		if uses[i] == 0 && n.Kind != Input {
 			continue
@@ -60,7 +59,7 @@ func (g *Graph[T]) Compact() {
 			n.Operands[j] = moved[operand]
 		}
 		for _, p := range n.Parameters() {
-			if _, seen := movedParameters[*p]; !seen {
+			if movedParameters[*p] == None {
 				movedParameters[*p], parameters = len(parameters), append(parameters, g.Parameters[*p])
 			}
 			*p = movedParameters[*p]

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -8,6 +9,20 @@ import (
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
 )
+
+// Label returns the one of the classes that a row of output stands for, or "" if there are none.
+func (n *Network[T]) Label(outputRow []T, classes []string) string {
+	if len(outputRow) != n.outputs {
+		panic(fmt.Sprintf("fastforward: Label needs one row of %d values, not %d", n.outputs, len(outputRow)))
+	}
+	c := n.Structure().Classifier
+	if c.Classes == nil || classes == nil {
+		return ""
+	}
+	scores := n.graph.Outputs[c.Output]
+	c.Classes = classes
+	return Label(&c, outputRow[scores.Offset:][:scores.Width])
+}
 
 // Label returns what a classifier predicts from the scores of one row, or "" if one is NaN.
 func Label[T dot.Float](c *graph.Classifier, scores []T) string {

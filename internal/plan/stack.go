@@ -15,7 +15,7 @@ func (p *Program[T]) Stack() []*graph.Node {
 		return nil
 	}
 	var layers []*graph.Node
-	for n := &g.Nodes[g.Outputs[0].Node]; n.Kind != graph.Input; n = &g.Nodes[n.Operands[0]] {
+	for n := p.lastLayer(); n.Kind != graph.Input; n = &g.Nodes[n.Operands[0]] {
 		if n.Kind != graph.Dense {
 			return nil
 		}
@@ -28,10 +28,26 @@ func (p *Program[T]) Stack() []*graph.Node {
 	return layers
 }
 
+// lastLayer returns the node of the output. Where that only settles ties between
+// a layer's activated outputs, it returns a node for that layer and its activation.
+func (p *Program[T]) lastLayer() *graph.Node {
+	g := p.Graph
+	n := &g.Nodes[g.Outputs[0].Node]
+	if n.Kind != graph.KeepWinner {
+		return n
+	}
+	scores, layer := &g.Nodes[n.Operands[0]], g.Nodes[n.Operands[1]]
+	if scores.Kind != graph.Apply || scores.Group != scores.Width || scores.Operands[0] != n.Operands[1] || layer.Activation != graph.Identity {
+		return n
+	}
+	layer.Activation = scores.Activation
+	return &layer
+}
+
 // asTinyStack returns the one kernel that can run the whole program, or nil.
 func (p *Program[T]) asTinyStack() *kernel.TinyStack[T] {
 	stack := p.Stack()
-	if stack == nil || p.layout.integers > 0 {
+	if g := p.Graph; stack == nil || p.layout.integers > 0 || g.Nodes[g.Outputs[0].Node].Kind == graph.KeepWinner {
 		return nil
 	}
 	layers, softmax := make([]kernel.TinyLayer[T], len(stack)), false
