@@ -42,14 +42,17 @@ func benchmarkTrain(b *testing.B, w Workload, batch, threads int) {
 	if err != nil {
 		b.Fatal(err)
 	}
+	// round returns the time of one pass over the rows, from as many as fill the peers' rounds.
 	round := func(do func(r int) error) time.Duration {
-		start := time.Now()
-		for r := 0; r < rows; r += batch {
-			if err := do(r); err != nil {
-				b.Fatal(err)
+		start, passes := time.Now(), time.Duration(0)
+		for ; time.Since(start) < 150*time.Millisecond; passes++ {
+			for r := 0; r < rows; r += batch {
+				if err := do(r); err != nil {
+					b.Fatal(err)
+				}
 			}
 		}
-		return time.Since(start)
+		return time.Since(start) / passes
 	}
 	stepping, running := time.Hour, time.Hour
 	for b.Loop() {

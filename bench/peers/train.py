@@ -5,7 +5,7 @@
 It prints thousands of rows a second, in the fastest of several rounds. The
 workloads are those of bench.Workloads, and our side is
 
-    go test ./bench -run '^$' -bench Train
+    go test ./bench -run '^$' -bench Train -benchtime 5x
 
 PyTorch is up to twice as fast on OpenBLAS as on MKL on AMD's CPUs, so the
 first line says which it has.
@@ -87,7 +87,7 @@ def rows_per_second(train):
 def main():
     warnings.simplefilter("ignore", sklearn.exceptions.ConvergenceWarning)
     torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # or Adam's state can slow both peers down
+    torch.set_flush_denormal(True)  # or Adam's state can decay to slow numbers
     blas = re.search(r"BLAS_INFO=(\w+)", torch.__config__.show())
     print(f"PyTorch {torch.__version__} (BLAS: {blas and blas[1]}), scikit-learn {sklearn.__version__}")
     print(f"{'thousand rows/s':16}{'PyTorch':>10}{'scikit-learn':>14}")

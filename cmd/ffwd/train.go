@@ -30,7 +30,7 @@ type trainCommand struct {
 	Text       []string            `group:"A new model" placeholder:"COLUMN" help:"Take these columns as categories, even if they hold numbers."`
 
 	From         *string `group:"Fine-tuning" placeholder:"MODEL" help:"Go on from this ONNX or safetensors file."`
-	FreezeBefore *int    `group:"Fine-tuning" placeholder:"LAYER" help:"Leave all that comes before this layer as it is. The first is 0, and the last -1."`
+	FreezeBefore *int    `group:"Fine-tuning" placeholder:"LAYER" help:"Leave all that comes before this layer as it is. The first is 0; write the last as --freeze-before=-1."`
 
 	Epochs      int      `group:"Training" placeholder:"N" default:"1000" help:"The most passes over the rows (default: ${default})."`
 	Patience    *int     `group:"Training" placeholder:"N" help:"Stop after this many epochs without a gain, or 0 for never (default: 8, and more for a small table)."`
