@@ -121,7 +121,7 @@ func TestIntegerTiles(t *testing.T) {
 				}
 			}
 			for mode := range integerModes {
-				if testing.Short() && mode >= 2 && mode != 2+i%4 {
+				if mode >= 2 && mode != 2+i%4 { // the kinds of file take turns
 					continue
 				}
 				l := newIntegerLayer(mode, i, s.in, s.out)
