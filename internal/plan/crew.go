@@ -98,10 +98,8 @@ type operands[T dot.Float] struct {
 
 // worker returns a member's worker, ready to compute with the caller's weights.
 func (o *operands[T]) worker(member int) *Worker[T] {
-	w := o.workers[member]
-	if weights := o.workers[0].weights; w.weights != weights {
-		w.plan, w.weights = nil, weights
-	}
+	w, caller := o.workers[member], o.workers[0]
+	w.use(caller.plan.layout, caller.weights)
 	return w
 }
 

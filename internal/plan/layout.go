@@ -50,7 +50,7 @@ type layout[T dot.Float] struct {
 	tiny *kernel.TinyStack[T]
 }
 
-// A layer tells [Weights] how to bind a float layer's kernel to its numbers.
+// A layer tells a [Worker] how to bind a float layer's kernel to its numbers.
 type layer[T dot.Float] struct {
 	shape         *kernel.Dense[T]
 	weights, bias int
@@ -109,7 +109,7 @@ func (l *layout[T]) affineTerms(g *graph.Graph[T], n *graph.Node) int {
 	return offset
 }
 
-// floatLayer returns the index in [Weights] of the layer that a node computes.
+// floatLayer returns the index, among the layers, of the layer that a node computes.
 func (p *Program[T]) floatLayer(node int) int {
 	l, n := &p.layout, &p.Graph.Nodes[node]
 	if i, ok := l.layerOf[node]; ok {

@@ -40,6 +40,7 @@ type Plan[T dot.Float] struct {
 	steps []step[T] // compute a block of rows
 	// places are what steps refer to by index: the inputs, the outputs, and then the rest.
 	places []place[T]
+	layout *layout[T]
 
 	onceWords, rowWords int   // scratch: in all, and for each row
 	blockRows           int   // rows that go through all the steps together

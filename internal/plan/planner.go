@@ -36,7 +36,7 @@ type planner[T dot.Float] struct {
 
 func (p *Program[T]) newPlan(sharedInputs []byte) *Plan[T] {
 	g := p.Graph
-	pl := &planner[T]{Program: p, plan: new(Plan[T]), uses: g.Uses(), values: make([]value, len(g.Nodes))}
+	pl := &planner[T]{Program: p, plan: &Plan[T]{layout: &p.layout}, uses: g.Uses(), values: make([]value, len(g.Nodes))}
 	pl.findSameRows(sharedInputs)
 	pl.findInlined()
 	pl.findProductSums()

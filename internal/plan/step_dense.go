@@ -9,7 +9,7 @@ import (
 // A product is a layer's matrix, bias and ReLU, in either arithmetic.
 type product struct {
 	in, out int
-	index   int // among the layers of [Weights], or its integers
+	index   int // among the float layers, or the integer ones
 	// An integer layer is given these with each call.
 	integer bool
 	bias    int
@@ -35,7 +35,7 @@ func (w *Worker[T]) multiply(l *product, dst, x []T, rows, from, to int) {
 	if l.integer {
 		w.weights.integers[l.index].Run(as[float32](dst), as[float32](x), w.integerBias(l), l.relu, rows, from, to, w.integerWorkspace())
 	} else {
-		w.weights.layers[l.index].Run(dst, x, rows, from, to, &w.workspace)
+		w.layers[l.index].Run(dst, x, rows, from, to, &w.workspace)
 	}
 }
 
@@ -63,7 +63,7 @@ func (p *planner[T]) dense(node int, dst value) {
 		p.add(func(w *Worker[T], rows int) { w.multiply(l, w.places[to], w.places[from], rows*runs, 0, out) })
 	default: // one row of a small layer would notice the call of multiply
 		p.add(func(w *Worker[T], rows int) {
-			w.weights.layers[index].Run(w.places[to], w.places[from], rows*runs, 0, out, &w.workspace)
+			w.layers[index].Run(w.places[to], w.places[from], rows*runs, 0, out, &w.workspace)
 		})
 	}
 	if n.Activation != graph.ReLU && n.Activation != graph.Identity {

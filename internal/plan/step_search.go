@@ -48,7 +48,7 @@ func (s *search[T]) run(w *Worker[T], best, x []T, rows, from, to int) {
 			part := w.weights.integers[s.index].Part(first, first+width)
 			part.Run(as[float32](scores), as[float32](x), w.integerBias(s.product)[first:], s.relu, rows, 0, width, w.integerWorkspace())
 		} else {
-			part := w.weights.layers[s.index].Part(first, first+width)
+			part := w.layers[s.index].Part(first, first+width)
 			part.Run(scores, x, rows, 0, width, &w.workspace)
 		}
 		if s.function != kernel.Identity {

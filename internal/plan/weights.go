@@ -14,7 +14,6 @@ import (
 // never changes them, so a call that has begun sees one set to its end.
 type Weights[T dot.Float] struct {
 	Slab     []T // all the floats: see [Program.Deposits]
-	layers   []kernel.Dense[T]
 	integers []*kernel.IntegerDense
 }
 
@@ -54,11 +53,7 @@ func (p *Program[T]) Repack(old *Weights[T], flat []T, starts []int) (*Weights[T
 }
 
 func (p *Program[T]) newWeights(slab []T) *Weights[T] {
-	w := &Weights[T]{Slab: slab, layers: make([]kernel.Dense[T], len(p.layout.layers)), integers: make([]*kernel.IntegerDense, p.layout.integers)}
-	for i, l := range p.layout.layers {
-		w.layers[i] = l.shape.With(slab[l.weights:], slab[l.bias:], l.relu)
-	}
-	return w
+	return &Weights[T]{slab, make([]*kernel.IntegerDense, p.layout.integers)}
 }
 
 func (p *Program[T]) deposit(w *Weights[T], d *Deposit, floats []T, integers *kernel.IntegerWeights, columnMajor bool) error {

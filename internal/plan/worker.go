@@ -25,6 +25,7 @@ type Worker[T dot.Float] struct {
 	places  [][]T
 	plan    *Plan[T]
 	weights *Weights[T]
+	layers  []kernel.Dense[T] // the float layers, on those weights
 	rows    int
 
 	call  *Call[T]
@@ -109,7 +110,8 @@ func (w *Worker[T]) prepare(p *Plan[T], weights *Weights[T], rows int) {
 	if len(w.onceScratch) < p.onceWords {
 		w.onceScratch = kernel.Aligned[T](p.onceWords)
 	}
-	w.plan, w.weights, w.rows = p, weights, rows
+	w.use(p.layout, weights)
+	w.plan, w.rows = p, rows
 	w.places = slices.Grow(w.places[:0], len(p.places))[:len(p.places)]
 	for i := range p.places {
 		switch at := &p.places[i]; at.buffer {
@@ -122,6 +124,17 @@ func (w *Worker[T]) prepare(p *Plan[T], weights *Weights[T], rows int) {
 		case fixedBuffer:
 			w.places[i] = at.fixed
 		}
+	}
+}
+
+// use points the worker's layers at a set of weights.
+func (w *Worker[T]) use(l *layout[T], weights *Weights[T]) {
+	if w.weights == weights {
+		return
+	}
+	w.weights, w.plan, w.layers = weights, nil, slices.Grow(w.layers[:0], len(l.layers))
+	for _, at := range l.layers {
+		w.layers = append(w.layers, at.shape.With(weights.Slab[at.weights:], weights.Slab[at.bias:], at.relu))
 	}
 }
 
