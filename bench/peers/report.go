@@ -79,6 +79,9 @@ func (s settings) chart(floats, quantized []line) bench.Chart {
 			g := group(l, int8Name, runtimeInt8Name)
 			g.Section = "Int8 against its dynamic int8"
 			g.Notes = []string{"our error " + worstError(l.outcomes, int8Name), "its error " + worstError(l.outcomes, runtimeInt8Name)}
+			if l.outcomes[0][int8Name].deviation.Largest() == 0 {
+				g.Notes[0] = "ours stays float32"
+			}
 			chart.Groups = append(chart.Groups, g)
 		}
 	}
