@@ -27,7 +27,7 @@ type Network[T dot.Float] struct {
 	callers  sync.Pool // of *caller[T]
 
 	inputs, outputs int // the widths of a row
-	// Run has two shortcuts for networks with one input and one output of floats.
+	// Run has two shortcuts for networks whose fields are all floats.
 	tiny      *kernel.TinyStack[T]
 	plainRows int // the most rows for [plan.Worker.RunFloats]
 	hasText   bool
@@ -90,9 +90,7 @@ func (n *Network[T]) indexFields() {
 	}
 	ports := slices.Concat(g.Inputs, g.Outputs)
 	n.hasText = slices.ContainsFunc(ports, func(p graph.Port) bool { return p.Type == graph.Text && uses[p.Node] > 0 })
-	if len(ports) == 2 && g.Nodes[ports[0].Node].Type == graph.Float && g.Nodes[ports[1].Node].Type == graph.Float {
-		n.tiny, n.plainRows = n.program.TinyStack(), n.program.Plan.PlainRows(n.settings.Threads)
-	}
+	n.tiny, n.plainRows = n.program.TinyStack(), n.program.RowsPlan.PlainRows(n.settings.Threads)
 }
 
 // Check returns [ErrUnbuilt] for a network that [New] did not make. The methods

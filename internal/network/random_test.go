@@ -262,7 +262,7 @@ func (g *randomGraph[T]) check(p dot.Path) error {
 	for i := range 3 {
 		name, width, given := fmt.Sprint("in", i), 1+g.IntN(8), []int{1, g.rows, g.rows}[g.IntN(3)]
 		values := g.numbers(given*width, 5)
-		g.terms = append(g.terms, g.term(g.Input(name, graph.Type(g.IntN(2)), width), func(r, i int) float64 { return values[r%given*width+i] }))
+		g.terms = append(g.terms, g.term(g.Input(name, graph.Type(g.IntN(4)/3), width), func(r, i int) float64 { return values[r%given*width+i] }))
 		in = append(in, g.data(name, graph.Type(g.IntN(2)), values))
 	}
 	for range 14 {

@@ -51,7 +51,7 @@ func (n *Network[T]) Run(out, in []T) error {
 	}
 	if rows <= n.plainRows {
 		c := n.caller()
-		done := c.worker.RunFloats(n.program.Plan, weights, out, in, rows)
+		done := c.worker.RunFloats(n.program.RowsPlan, weights, out, in, rows)
 		if n.callers.Put(c); done {
 			return nil
 		}

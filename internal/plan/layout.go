@@ -40,8 +40,8 @@ type Deposit struct {
 type layout[T dot.Float] struct {
 	size     int
 	deposits []Deposit
-	offsets  map[Deposit]int // by the deposit without its offset
-	terms    map[*graph.Node]int
+	offsets  map[Deposit]int          // by the deposit without its offset
+	terms    map[int]int              // by node
 	matrices map[int]*kernel.Dense[T] // by offset
 	layers   []layer[T]
 	layerOf  map[int]int // by node
@@ -86,8 +86,9 @@ func (l *layout[T]) bias(n *graph.Node, out int) int {
 }
 
 // affineTerms returns the offset of three rows side by side, as the kernel takes them.
-func (l *layout[T]) affineTerms(g *graph.Graph[T], n *graph.Node) int {
-	if offset, ok := l.terms[n]; ok {
+func (l *layout[T]) affineTerms(g *graph.Graph[T], node int) int {
+	n := &g.Nodes[node]
+	if offset, ok := l.terms[node]; ok {
 		return offset
 	}
 	offset := l.reserve(3 * n.Width)
@@ -103,9 +104,9 @@ func (l *layout[T]) affineTerms(g *graph.Graph[T], n *graph.Node) int {
 		l.deposits = append(l.deposits, d)
 	}
 	if l.terms == nil {
-		l.terms = map[*graph.Node]int{}
+		l.terms = map[int]int{}
 	}
-	l.terms[n] = offset
+	l.terms[node] = offset
 	return offset
 }
 

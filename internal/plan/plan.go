@@ -23,6 +23,8 @@ type Program[T dot.Float] struct {
 	Graph *graph.Graph[T]
 	// Plan is for calls that give every input for every row.
 	Plan *Plan[T]
+	// RowsPlan is for [Worker.RunFloats]. It is nil if some field is not held as floats.
+	RowsPlan *Plan[T]
 
 	path    dot.Path
 	kernels *kernel.Set[T]
@@ -67,7 +69,8 @@ func Compile[T dot.Float](g *graph.Graph[T], path dot.Path) (*Program[T], error)
 		}
 	}
 	p.sharing.Store(new(map[string]*Plan[T]{}))
-	p.Plan = p.newPlan(make([]byte, len(g.Inputs)))
+	p.Plan = p.newPlan(p.Graph, make([]byte, len(g.Inputs)))
+	p.RowsPlan = p.planRows(g)
 	p.finishLayout()
 	if max(p.Plan.rowWords, p.Plan.onceWords, p.layout.size) > maxWords {
 		return nil, fmt.Errorf("the network needs more than the %d elements of memory that this system can address", maxWords)
@@ -87,7 +90,7 @@ func (p *Program[T]) PlanSharing(shared []byte) *Plan[T] {
 		if len(more) >= maxSharingPlans {
 			clear(more)
 		}
-		more[string(shared)] = p.newPlan(shared)
+		more[string(shared)] = p.newPlan(p.Graph, shared)
 		p.sharing.CompareAndSwap(known, &more)
 	}
 }

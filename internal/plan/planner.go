@@ -19,7 +19,8 @@ type value struct {
 // A planner turns nodes into steps, in order.
 type planner[T dot.Float] struct {
 	*Program[T]
-	plan *Plan[T]
+	Graph *graph.Graph[T] // the program's, or a form of it with other fields
+	plan  *Plan[T]
 
 	uses     []int
 	sameRows []bool  // the node is the same for all rows
@@ -34,9 +35,8 @@ type planner[T dot.Float] struct {
 	temporary []value
 }
 
-func (p *Program[T]) newPlan(sharedInputs []byte) *Plan[T] {
-	g := p.Graph
-	pl := &planner[T]{Program: p, plan: &Plan[T]{layout: &p.layout}, uses: g.Uses(), values: make([]value, len(g.Nodes))}
+func (p *Program[T]) newPlan(g *graph.Graph[T], sharedInputs []byte) *Plan[T] {
+	pl := &planner[T]{Program: p, Graph: g, plan: &Plan[T]{layout: &p.layout}, uses: g.Uses(), values: make([]value, len(g.Nodes))}
 	pl.findSameRows(sharedInputs)
 	pl.findInlined()
 	pl.findProductSums()
@@ -112,7 +112,7 @@ func (p *planner[T]) addSteps(i int, dst value) {
 	case graph.Standardize:
 		p.normalize(kernel.Standardize, n.Group, T(n.Epsilon), dst, p.allRows(n.Operands[0]))
 	case graph.Affine:
-		p.affine(n, dst)
+		p.affine(i, dst)
 	case graph.Combine:
 		p.combine(i, dst)
 	case graph.Select:

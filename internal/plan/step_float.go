@@ -24,8 +24,9 @@ func (p *planner[T]) normalize(f kernel.RowFunction, group int, epsilon T, dst, 
 	})
 }
 
-func (p *planner[T]) affine(n *graph.Node, dst value) {
-	terms := p.newValue(place[T]{buffer: weightsBuffer, offset: p.layout.affineTerms(p.Graph, n)}, graph.Float, 3*n.Width).at
+func (p *planner[T]) affine(node int, dst value) {
+	n := &p.Graph.Nodes[node]
+	terms := p.newValue(place[T]{buffer: weightsBuffer, offset: p.layout.affineTerms(p.Graph, node)}, graph.Float, 3*n.Width).at
 	kernels, relu, to, from := p.kernels, n.Activation == graph.ReLU, dst.at, p.allRows(n.Operands[0]).at
 	p.add(func(w *Worker[T], _ int) { kernels.Affine(w.places[to], w.places[from], w.places[terms], relu) })
 }

@@ -40,14 +40,14 @@ type Worker[T dot.Float] struct {
 
 // PlainRows returns the most rows that [Worker.RunFloats] takes, and that are not worth some threads.
 func (p *Plan[T]) PlainRows(threads int) int {
-	if p.once != nil {
+	if p == nil || p.once != nil {
 		return 0
 	}
 	return sort.Search(p.blockRows, func(rows int) bool { return threads > 1 && p.WorthSharing(rows+1) })
 }
 
-// RunFloats is a shortcut for a few rows, where the graph has one input and one
-// output of floats. It reports false if a row is at fault: [Worker.Run] finds the first.
+// RunFloats is a shortcut for a few whole rows of floats, on a program's
+// RowsPlan. It reports false if a row is at fault: [Worker.Run] finds the first.
 func (w *Worker[T]) RunFloats(p *Plan[T], weights *Weights[T], out, in []T, rows int) bool {
 	if rows != w.rows || p != w.plan || weights != w.weights {
 		w.prepare(p, weights, rows)
