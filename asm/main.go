@@ -44,9 +44,6 @@ var units = []unit{
 
 func main() {
 	for _, u := range units {
-		if len(u.kernels(vector.Target{})) == 0 {
-			continue
-		}
 		for architecture, f := range map[string]file{"amd64": x86.NewFile(), "arm64": neon.NewFile()} {
 			stem := u.stem + "_" + architecture
 			assembly, source, err := u.generate(f)

@@ -28,7 +28,7 @@ func (s tile) finish(b *vector.Builder, sums [][]vector.Reg, dst vector.Int, at 
 			}
 		}
 	})
-	// A bias is never -0, so neither is a sum now, and the back ends agree.
+	// A bias is never -0, so neither is a sum now. That matters: x86 and NEON differ on max(-0, 0).
 	b.IfSet(flags, rectifyBit, func() {
 		zero := b.Reg(b.Const(0))
 		for _, row := range sums {

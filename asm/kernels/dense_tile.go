@@ -105,7 +105,7 @@ func (s tile) accumulate(b *vector.Builder, sums [][]vector.Reg, at operands) {
 	if s.integer && s.rows == 1 && s.vectors <= 4 {
 		sets = append(sets, [][]vector.Reg{zeros(b, s.vectors)})
 	}
-	// Only tiles that are full of sums are short of slots for the pointer updates.
+	// A tile that is full of sums leaves the CPU no spare cycles for moving its pointers, so its loop is unrolled.
 	full := 2*s.rows*s.vectors > b.Target().Registers
 	var ahead vector.Int
 	if s.rows >= 4 && s.vectors*b.Bytes >= lineBytes {
@@ -214,7 +214,7 @@ func (s tile) multiply(b *vector.Builder, p vector.Product, sums [][]vector.Reg,
 		}
 	case s.rows < s.vectors:
 		// An integer product passes through a register. If none is free, the
-		// last row's factor is loaded again each time, and gives its own.
+		// last row's factor is not held but loaded each time, and the product overwrites it.
 		room := b.Target().Registers - s.rows*s.vectors - 1
 		if s.integer {
 			room--

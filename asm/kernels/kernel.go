@@ -1,6 +1,6 @@
 // Package kernels describes every kernel once, for all instruction sets and
 // both element types. The contracts are with the Go code that calls them, in
-// the packages dot and internal/kernel.
+// the packages dot, internal/kernel and train/internal/kernel.
 package kernels
 
 import (

@@ -108,7 +108,7 @@ func (q rowQuantizer) byFile() {
 		zero = q.integer(b.Add(vector.Of(zeroPoint), b.Const(rounder-q.offset())))
 	}
 	sum, x, dst := b.Variable(b.Const(0)), b.Copy(q.x), b.Copy(q.dst)
-	q.sweep(1, []vector.Int{x}, dst, func(c cursor) { // the division leaves time for the rest
+	q.sweep(1, []vector.Int{x}, dst, func(c cursor) { // not unrolled, because the division sets the pace
 		steps := b.Op(vector.AtMost, b.Op(vector.AtLeast, b.Div(c.read(x), vector.Of(scale)), lowest), highest)
 		n := c.pad(q.integer(b.Add(steps, b.Const(rounder))), 0)
 		b.Do(vector.AddBits, sum, sum, b.Reg(n))
@@ -143,7 +143,7 @@ func (q rowQuantizer) scaled(c cursor, x, scales vector.Int) vector.Vec {
 }
 
 // extent returns the smallest and the largest of the row and 0. It compares the
-// bits as integers, which is quick, and makes NaN the end that its sign says.
+// bits as integers, which is quick and keeps NaN: as low if its sign bit is set, else as high.
 func (q rowQuantizer) extent(scaled bool) (low, high vector.Vec) {
 	b := q.b
 	lows, highs, x, scales := b.Variable(signBit(b)), b.Variable(b.Const(0)), b.Copy(q.x), b.Arg("scaling")
@@ -168,7 +168,7 @@ func (q rowQuantizer) extent(scaled bool) (low, high vector.Vec) {
 // round stores the low bits of each scaled input × factor + zero point + rounder.
 // Those numbers wait in the trailer. It is a pass of its own because they take
 // long to compute, and meanwhile the CPU can measure the next rows.
-// It can take the zero point out again, which spares the tiles that.
+// If centred, it subtracts the zero point again, so that the tiles need not.
 func (q rowQuantizer) round(centred bool) {
 	b, trailer := q.b, q.trailer()
 	zeroPoint, scale, factor := element(b, trailer, 0), element(b, trailer, 1), element(b, trailer, 2)

@@ -29,7 +29,7 @@ func nonzeros(b *vector.Builder, integer bool) {
 		start, x, offsets := b.Copy(list), b.Copy(row), b.Variable(first)
 		sweep(b, b.Arg("depth"), []vector.Int{x}, func(c cursor) {
 			found, v := b.NewReg(), c.read(x)
-			if integer { // as they are, the bits of one integer would pass for -0
+			if integer { // compared as a float, the word 0x80000000 would pass for zero
 				v = b.Eval(func(dst vector.Reg) { b.ToFloat(dst, b.Reg(v)) })
 			}
 			count := b.Compress(found, b.Is(v, vector.NotEqual, zero), offsets)

@@ -14,7 +14,7 @@ func Train(t vector.Target) []Kernel {
 	kernels := []Kernel{updateKernel("sgd", sgd, "beta1"), updateKernel("adam", adam, "beta1", "beta2", "squareScale", "epsilon")}
 	for _, rows := range []int{1, 6} {
 		for _, lines := range []int{1, stripLines} {
-			s := shape{rows, lines * lineBytes / max(t.VectorBytes, 1)}
+			s := shape{rows, lines * lineBytes / t.VectorBytes}
 			if rows*s.vectors+s.vectors+1 > t.Registers {
 				continue
 			}

@@ -27,8 +27,8 @@ func waveKernel() Kernel {
 	}
 }
 
-// wave returns the sine of r plus the quarter turns in the low bits of rounder.
-// Those of rounded then count the quarter turns in all.
+// wave returns sin(r + q × π/2), where q is in the low bits of rounder. Adding
+// r × 2/π to that rounds it to an integer, whose last two bits are the quadrant.
 func (m maths) wave(r, rounder vec) vec {
 	rounded := m.MulAdd(r, m.Const(2/math.Pi), rounder)
 	n := m.Sub(rounded, rounder)

@@ -125,7 +125,7 @@ func (d *Dense[T]) runBatch(dst, x []T, rows, from, to int) {
 		return
 	}
 	s := d.set
-	// The rows are shared out evenly, because a low tile waits on its own sums.
+	// The rows are shared out evenly, because a tile of few rows has too few sums to hide their latency.
 	tiles := (rows + maxTileRows - 1) / maxTileRows
 	low, tallTiles := rows/tiles, rows%tiles
 	for start := 0; start < d.in; {

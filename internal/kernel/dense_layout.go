@@ -48,7 +48,7 @@ const (
 // layoutFor depends on the shape alone, because it decides the order of summation.
 func layoutFor(in, out int) layout {
 	switch {
-	// A tile takes about 20 units of time for each input. A row takes one, and 128 to fold.
+	// For each input a panel takes about 20 units of time. An output kept as a row takes 1, and then 128 to fold its lanes.
 	case in <= 16 || out >= 16 || out*(in+128) > 20*in:
 		return inPanels
 	case in >= 512 && out <= 2 || in > 8192:

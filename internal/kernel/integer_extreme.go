@@ -33,8 +33,8 @@ func (d *IntegerDense) rerun(dst, x []float32, from, to int, w *Workspace[float3
 	for i, v := range x {
 		largest = max(largest, math.Abs(float64(v)*float64(d.scaling[i])))
 	}
-	if largest == 0 || largest*0 != 0 {
-		return largest * 0
+	if largest == 0 || math.IsNaN(largest) || math.IsInf(largest, 0) {
+		return largest * 0 // 0 if only inputs without weights are set, and NaN for NaN or Inf
 	}
 	// At 2⁴⁰ the squares are safe, and even very small outputs keep their digits.
 	_, exponent := math.Frexp(largest)

@@ -46,7 +46,7 @@ func inputScales(weights []float32, in int) []float32 {
 	if len(used) == 0 {
 		return nil
 	}
-	// The median falls in the middle of a step, so that like sizes get one scale.
+	// The median size falls midway between two powers of two, so that sizes near it get the same scale.
 	median, _ := math.Frexp(used[len(used)/2])
 	scales := make([]float32, in)
 	for i, size := range sizes {
@@ -68,7 +68,7 @@ func inputScales(weights []float32, in int) []float32 {
 func inputSizes(weights []float32, in int) []float64 {
 	out := len(weights) / in
 	sizes := meanSquares(weights, slices.Repeat([]float64{1}, out))
-	// An output's share is 1 if its weights are of the size of their inputs' others.
+	// An output's share is the mean of its squared weights, each divided by that input's mean square. The usual share is 1.
 	shares, squares := make([]float64, out), make([]float64, out)
 	for o := range out {
 		used := 0.0
