@@ -114,6 +114,8 @@ func (f *field[T]) bind(source forward.Data, first, stride int) {
 	f.source, f.first, f.stride = source, first, stride
 }
 
+func (t *table[T]) isBound() bool { return t.want().source != forward.Data{} }
+
 // release lets go of the caller's slices.
 func (t *table[T]) release() {
 	for i := range t.fields {

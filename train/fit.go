@@ -13,8 +13,9 @@ import (
 	"github.com/fastforward/fastforward/forward"
 )
 
-// A Schedule says how [Trainer.Fit] goes through the rows. An epoch is judged by
-// its validation loss or, if no rows are held out, by its training loss.
+// A Schedule says how [Trainer.Fit] goes through the rows. The weights after an
+// epoch are judged by their loss on the rows held out or, if there are none, on
+// up to 2,048 of the training rows.
 type Schedule struct {
 	Epochs     int     // the most passes over the rows; 0 means 100
 	Batch      int     // the rows in a step; 0 means 32
@@ -24,7 +25,8 @@ type Schedule struct {
 	Slowdown   int     // halve the learning rate after each so many of those; 0 means never
 	Seed       uint64  // chooses the rows that are held out, and the order of the rest
 
-	// Progress, if not nil, is called after each step, and again with Finished set when an epoch has been judged.
+	// Progress, if not nil, is called after each step, and again with Finished set when an epoch
+	// has been judged. It may read the trainer's weights, but not train it.
 	Progress func(Progress)
 }
 
@@ -81,6 +83,7 @@ type fitting[T dot.Float] struct {
 	Schedule
 	random   *rand.Rand
 	training []int
+	judges   []int // the rows by which weights are judged
 	history  History
 	progress Progress
 
@@ -93,11 +96,8 @@ func (f *fitting[T]) run(ctx context.Context) (err error) {
 	if err := f.split(); err != nil {
 		return err
 	}
-	if f.progress.ValidationLoss, err = f.validate(); err != nil {
+	if f.lowest, err = f.judge(); err != nil {
 		return err
-	}
-	if f.lowest = f.progress.ValidationLoss; f.Validation == 0 {
-		f.lowest = math.Inf(1)
 	}
 	f.keep()
 	defer f.restore(f.rateFactor)
@@ -116,6 +116,10 @@ func (f *fitting[T]) run(ctx context.Context) (err error) {
 	return nil
 }
 
+// maxJudges bounds the training rows that stand in for rows held out. An epoch's
+// own loss would not do, because it has not seen what the last step did.
+const maxJudges = 2048
+
 func (f *fitting[T]) split() error {
 	rows, held := f.random.Perm(f.table.rows), int(math.Round(f.Validation*float64(f.table.rows)))
 	if f.Validation > 0 {
@@ -124,11 +128,13 @@ func (f *fitting[T]) split() error {
 		}
 		f.history.HeldOut = slices.Sorted(slices.Values(rows[:held]))
 	}
-	f.training = rows[held:]
+	if f.training, f.judges = rows[held:], f.history.HeldOut; held == 0 {
+		f.judges = slices.Clone(rows[:min(len(rows), maxJudges)])
+	}
 	return nil
 }
 
-func (f *fitting[T]) epoch(ctx context.Context, number int) (err error) {
+func (f *fitting[T]) epoch(ctx context.Context, number int) error {
 	f.random.Shuffle(len(f.training), func(i, j int) { f.training[i], f.training[j] = f.training[j], f.training[i] })
 	p, sum := &f.progress, 0.0
 	p.Number, p.Done, p.Total, p.Finished = number, 0, len(f.training), false
@@ -147,14 +153,11 @@ func (f *fitting[T]) epoch(ctx context.Context, number int) (err error) {
 	if p.Done == 0 {
 		return nil
 	}
-	if p.ValidationLoss, err = f.validate(); err != nil {
+	loss, err := f.judge()
+	if err != nil {
 		return err
 	}
 	f.history.Epochs, p.Finished = append(f.history.Epochs, p.Epoch), true
-	loss := p.ValidationLoss
-	if f.Validation == 0 {
-		loss = p.Loss
-	}
 	if loss < f.lowest || number <= f.Grace {
 		f.lowest, f.history.Best = loss, number
 		f.keep()
@@ -169,17 +172,21 @@ func (f *fitting[T]) report() {
 	}
 }
 
-// validate returns the loss of the rows held out, which is NaN if there are none.
-func (f *fitting[T]) validate() (float64, error) {
+// judge returns the loss of the judges, and notes it if they are held out.
+func (f *fitting[T]) judge() (float64, error) {
 	var sum float64
-	for rows := range slices.Chunk(f.history.HeldOut, f.Batch) {
+	for rows := range slices.Chunk(f.judges, f.Batch) {
 		loss, err := f.Trainer.run(rows)
 		if err != nil {
 			return 0, err
 		}
 		sum += float64(float64(loss) * float64(len(rows)))
 	}
-	return sum / float64(len(f.history.HeldOut)), nil
+	loss := sum / float64(len(f.judges))
+	if f.progress.ValidationLoss = loss; f.Validation == 0 {
+		f.progress.ValidationLoss = math.NaN()
+	}
+	return loss, nil
 }
 
 func (f *fitting[T]) keep() {

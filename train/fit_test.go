@@ -81,7 +81,7 @@ func TestFitNeverTrainsOnTheRowsHeldOut(t *testing.T) {
 func TestFitSlowsDown(t *testing.T) {
 	// At this rate the loss of w² swings for ever, and at half of it reaches 0 in one step.
 	n := must(forward.New([]forward.Layer[float64]{{In: 1, Out: 1, Weights: []float64{1}}}))
-	for slowdown, best := range map[int]int{0: 1, 2: 5} {
+	for slowdown, best := range map[int]int{0: 0, 2: 3} {
 		trainer := must(train.New(n, train.SquaredError, train.SGD{Rate: 1}))
 		if h := must(trainer.Fit(t.Context(), []float64{1}, []float64{0}, train.Schedule{Epochs: 9, Slowdown: slowdown})); h.Best != best {
 			t.Errorf("slowdown %d gave %+v, want the best at %d", slowdown, h, best)
@@ -123,4 +123,23 @@ func TestAFailedFitKeepsTheBest(t *testing.T) {
 		_, err := trainer.Fit(t.Context(), in[:4], want[:1], s)
 		wantError(t, err, part)
 	}
+}
+
+func TestWithoutValidationTheLastStepIsJudgedToo(t *testing.T) {
+	trainer, in, want := noise(train.AdamW{Rate: 100})
+	start := must(trainer.Weights())
+	h := must(trainer.Fit(t.Context(), in, want, train.Schedule{Epochs: 1, Batch: 40}))
+	if h.Best != 0 || !math.IsNaN(h.Epochs[0].ValidationLoss) {
+		t.Errorf("a step that ruins the weights gave %+v", h)
+	}
+	check(t, testkit.SameBits(must(trainer.Weights()), start))
+}
+
+func TestProgressCannotTrain(t *testing.T) {
+	trainer, in, want := noise(train.AdamW{})
+	h := must(trainer.Fit(t.Context(), in, want, train.Schedule{Epochs: 3, Validation: 0.25, Progress: func(train.Progress) {
+		_, err := trainer.Step(in, want)
+		wantError(t, err, "another call")
+	}}))
+	checkKeptTheBest(t, trainer, h, in, want)
 }

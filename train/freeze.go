@@ -18,7 +18,8 @@ type frozen struct {
 }
 
 // Freeze leaves the weights and biases of dense layers as they are. Layers count
-// from 0 in the order in which they run, and back from the last as -1.
+// from 0 in the order in which they run, and back from the last as -1. Weights that a
+// frozen layer shares with another are frozen in both.
 func Freeze(layers ...int) Option {
 	return func(f *frozen) { f.layers = append(f.layers, layers...) }
 }

@@ -12,7 +12,7 @@ import (
 
 // Tuning. Neither affects a result.
 const (
-	// blockRows is the most rows that are run and then digested while they are in a cache.
+	// blockRows is the most rows that are run, and then prepared for the gradients while they are in a cache.
 	blockRows = 132
 	// minSharedFLOPs is the least work in the backward pass for which waking a thread pays.
 	minSharedFLOPs = 6 << 20
@@ -72,7 +72,7 @@ func (j *runJob[T]) Do(index, block int) {
 	}
 	clear(m.in) // do not keep the caller's slices alive
 	for i, v := range j.operands {
-		m.squares[i] += v.digest(j.settings.Path, from, to)
+		m.squares[i] += v.prepare(j.settings.Path, from, to)
 	}
 }
 

@@ -37,6 +37,9 @@ func (t *Trainer[T]) with(bind func() error, work func() (T, error)) (T, error) 
 	if err := t.check(); err != nil {
 		return 0, err
 	}
+	if t.table.isBound() {
+		return 0, errors.New("the trainer is in the middle of another call")
+	}
 	defer t.table.release()
 	if err := bind(); err != nil {
 		return 0, err

@@ -57,8 +57,8 @@ func (v *value[T]) data(from, to int) forward.Data {
 	return forward.Floats(v.name, v.floats[from*v.width:to*v.width])
 }
 
-// digest copies some rows to the views, and returns the sum of their squares.
-func (v *value[T]) digest(path dot.Path, from, to int) float64 {
+// prepare copies some rows to the views, and returns the sum of their squares.
+func (v *value[T]) prepare(path dot.Path, from, to int) float64 {
 	if v.kind != graph.Float {
 		return 0
 	}
