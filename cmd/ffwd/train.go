@@ -24,13 +24,13 @@ type trainCommand struct {
 	Seed   uint64   `placeholder:"N" default:"1" help:"Chooses the first weights, the rows held out and their order (default: ${default})."`
 	cpuFlags
 
-	Hidden     []int               `group:"A new model" placeholder:"WIDTH" help:"The widths of the hidden layers, or 0 for none (default: 128,64)."`
-	Activation *forward.Activation `group:"A new model" placeholder:"NAME" help:"The activation of the hidden layers (default: relu)."`
-	Ignore     []string            `group:"A new model" placeholder:"COLUMN" help:"Leave these columns out, such as an id."`
-	Text       []string            `group:"A new model" placeholder:"COLUMN" help:"Take these columns as categories, even if they hold numbers."`
+	Hidden     []int           `group:"A new model" placeholder:"WIDTH" help:"The widths of the hidden layers, or 0 for none (default: 128,64)."`
+	Activation *activationFlag `group:"A new model" placeholder:"NAME" help:"The activation of the hidden layers (default: relu)."`
+	Ignore     []string        `group:"A new model" placeholder:"COLUMN" help:"Leave these columns out, such as an id."`
+	Text       []string        `group:"A new model" placeholder:"COLUMN" help:"Take these columns as categories, even if they hold numbers."`
 
-	From         *string `group:"Fine-tuning" placeholder:"MODEL" help:"Go on from this ONNX or safetensors file."`
-	FreezeBefore *int    `group:"Fine-tuning" placeholder:"LAYER" help:"Leave all that comes before this layer as it is. The first is 0; write the last as --freeze-before=-1."`
+	From         *string    `group:"Fine-tuning" placeholder:"MODEL" help:"Go on from this ONNX or safetensors file."`
+	FreezeBefore *layerFlag `group:"Fine-tuning" placeholder:"LAYER" help:"Leave all that comes before this layer as it is. The first is 0, and the last -1."`
 
 	Epochs      int      `group:"Training" placeholder:"N" default:"1000" help:"The most passes over the rows (default: ${default})."`
 	Patience    *int     `group:"Training" placeholder:"N" help:"Stop after this many epochs without a gain, or 0 for never (default: 8, and more for a small table)."`
@@ -68,8 +68,9 @@ func (t *trainCommand) Validate() error {
 		{!(t.Rate > 0), "--rate must be above 0"},
 		{t.WeightDecay != nil && !(*t.WeightDecay >= 0), "--weight-decay must be at least 0"},
 		{!(t.Validation >= 0 && t.Validation < 1), "--validation must be at least 0 and below 1"},
-		{t.Output == "-" || extension(t.Output) == ".safetensors", "--output needs the name of an ONNX file"},
-		{t.SVG != nil && (extension(*t.SVG) != ".svg" || *t.SVG == t.Output), "--svg needs a file of its own whose name ends in .svg"},
+		// This keeps a slip from replacing a table. A pipe has no extension.
+		{t.Output == "-" || !slices.Contains([]string{".onnx", ""}, extension(t.Output)), "--output needs a file name that ends in .onnx"},
+		{t.SVG != nil && extension(*t.SVG) != ".svg", "--svg needs a file name that ends in .svg"},
 	} {
 		if c.wrong {
 			return errors.New(c.problem)
@@ -144,7 +145,7 @@ func teach[T dot.Float](t *trainCommand, c *console, in *input, read func() (*le
 	}
 	var opts []train.Option
 	if t.FreezeBefore != nil {
-		opts = append(opts, train.FreezeBefore(*t.FreezeBefore))
+		opts = append(opts, train.FreezeBefore(int(*t.FreezeBefore)))
 	}
 	optimizer, s := t.recipe(l.rows())
 	if isTerminal(c.stderr) {

@@ -23,10 +23,26 @@ type column struct {
 	numbers       []float32 // NaN for a gap or a word
 	filled, words int       // cells that are not gaps, and those of them that are not numbers
 	firstWord     int       // its row
+	oneWord       bool      // the words are all the same
+
+	low, high float64 // of the numbers
+	rounding  float64 // the most that float32 has changed one of them
+	fractions bool    // some are not whole
 }
 
 func newColumn(text *table.Text, index int, isText bool) *column {
-	return &column{text: text, index: index, isText: isText, numbers: make([]float32, 0, text.Rows())}
+	return &column{text: text, index: index, isText: isText, numbers: make([]float32, 0, text.Rows()), low: math.Inf(1), high: math.Inf(-1)}
+}
+
+// readColumn reads all of one column.
+func readColumn(text *table.Text, index int) (*column, error) {
+	c := newColumn(text, index, false)
+	for row := range text.Rows() {
+		if err := c.read(row); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
 }
 
 func (c *column) name() string { return c.text.Names[c.index] }
@@ -39,13 +55,17 @@ func (c *column) read(row int) error {
 	switch {
 	case err == nil && math.IsInf(float64(float32(x)), 0):
 		return fmt.Errorf("%s: %v is too large to train on", c.text.Place(row, c.index), x)
+	case err == nil && !math.IsNaN(x):
+		c.low, c.high, c.rounding = min(c.low, x), max(c.high, x), max(c.rounding, math.Abs(x-float64(float32(x))))
+		c.fractions = c.fractions || x != math.Round(x)
 	case err == nil:
 	case !errors.Is(err, table.ErrNotNumber):
 		return err
 	default:
 		if x, c.words = math.NaN(), c.words+1; c.words == 1 {
-			c.firstWord = row
+			c.firstWord, c.oneWord = row, true
 		}
+		c.oneWord = c.oneWord && c.text.Cell(row, c.index) == c.text.Cell(c.firstWord, c.index)
 	}
 	if c.numbers = append(c.numbers, float32(x)); err != nil || !math.IsNaN(x) {
 		c.filled++
@@ -53,13 +73,32 @@ func (c *column) read(row int) error {
 	return nil
 }
 
-// checkMixture keeps a typo from turning a column of numbers into categories.
+// differentNumbers counts them as they were before rounding.
+func (c *column) differentNumbers() int {
+	seen := map[float64]bool{}
+	for row := range c.text.Rows() {
+		if x, err := c.text.Number(row, c.index); err == nil && !math.IsNaN(x) {
+			seen[x] = true
+		}
+	}
+	return len(seen)
+}
+
+// checkMixture keeps a typo, or a mark for gaps such as "?", from turning a column of numbers into categories.
 func (c *column) checkMixture(remedy string) error {
-	if c.words == 0 || 2*c.words >= c.filled {
+	if c.words == 0 || 2*c.words >= c.filled && (!c.oneWord || c.differentNumbers() <= fewValues) {
 		return nil
 	}
-	return fmt.Errorf("%s: %.40q is not a number, as most of the column is: mend it, or pass %s if the column holds categories",
+	return fmt.Errorf("%s: %.40q is a word among numbers: mend it, leave a missing value empty, or pass %s if the column holds categories",
 		c.text.Place(c.firstWord, c.index), c.text.Cell(c.firstWord, c.index), remedy)
+}
+
+// checkPrecision reports numbers that are so close together for their size that float32 would blur them.
+func (c *column) checkPrecision() error {
+	if c.high > c.low && c.rounding > (c.high-c.low)/100 {
+		return fmt.Errorf("the column %.40q runs from %v to %v, which float32 can hardly tell apart: subtract the first from it", c.name(), c.low, c.high)
+	}
+	return nil
 }
 
 // maxCategories bounds the inputs that one column of text adds to the first layer.
@@ -128,6 +167,12 @@ func (t *trainCommand) readFeatures(text *table.Text, targets []int, warn func([
 		if c.isText || c.words > 0 {
 			f.numbers = nil
 			f.cells, f.categories = c.categories()
+		} else if err := c.checkPrecision(); err != nil {
+			warn([]string{err.Error()})
+		}
+		if !c.isText && len(f.categories) > manyValues {
+			warn([]string{fmt.Sprintf("the column %.40q has over %d different texts, such as %.40q, and each is a category: write dates and amounts as numbers, or confirm it with --text",
+				f.name, manyValues, f.categories[0])})
 		}
 		if f.categories == nil && c.filled == c.words || f.cells != nil && len(f.categories) == 0 {
 			warn([]string{fmt.Sprintf("the column %.40q is left out: it is empty, or text that never repeats", f.name)})

@@ -39,10 +39,10 @@ func (t *trainCommand) newLesson(in *input, opts []forward.Option) (*lesson[floa
 
 func (t *trainCommand) newModel(features []feature, target target[float32], opts []forward.Option) (*forward.Network[float32], error) {
 	b := graph.NewBuilder[float32]()
-	x := encode(b, features)
+	x := encode(b, features, t.hidden() != nil)
 	activation := forward.ReLU
 	if t.Activation != nil {
-		activation = *t.Activation
+		activation = forward.Activation(*t.Activation)
 	}
 	for _, l := range train.Layers[float32](slices.Concat([]int{x.Width()}, t.hidden(), []int{target.width}), activation, forward.Identity, t.Seed) {
 		matrix := b.Parameter(graph.Parameter[float32]{Role: graph.Trained, Rows: l.Out, Columns: l.In, Floats: l.Weights})
@@ -64,9 +64,11 @@ func (t *trainCommand) newModel(features []feature, target target[float32], opts
 // encode adds an input for each feature, and returns the row for the first
 // layer. A number is measured in deviations from its mean, which also fills its
 // gaps. A text is a 1 among zeros, or only zeros if its category is not known.
-func encode(b *graph.Builder[float32], features []feature) graph.Value {
+// With squash, a column that has a long tail also gets a [closeUp].
+func encode(b *graph.Builder[float32], features []feature, squash bool) graph.Value {
 	var numbers, parts []graph.Value
 	var means, scales []float32
+	var bulk closeUp
 	for _, f := range features {
 		if f.cells != nil {
 			known := f.categories
@@ -82,14 +84,25 @@ func encode(b *graph.Builder[float32], features []feature) graph.Value {
 		if !graph.IsFinite(scale) {
 			scale = 0 // nothing was learnt of how a constant column matters
 		}
+		if squash {
+			bulk.consider(len(numbers), f.numbers, mean, deviation)
+		}
 		numbers, means, scales = append(numbers, b.Input(f.name, graph.Float, 1)), append(means, float32(mean)), append(scales, scale)
 	}
 	if numbers != nil {
-		x, mean := b.Concat(numbers...), b.Constant(b.Floats(graph.Fixed, means...))
-		x = b.Select(b.Combine(graph.IsEqual, x, x), x, mean)
-		parts = append(parts, b.Combine(graph.Mul, b.Combine(graph.Sub, x, mean), b.Constant(b.Floats(graph.Fixed, scales...))))
+		x := b.Concat(numbers...)
+		x = b.Select(b.Combine(graph.IsEqual, x, x), x, b.Constant(b.Floats(graph.Fixed, means...)))
+		parts = append(parts, rescale(b, x, means, scales))
+		if bulk.columns != nil {
+			parts = append(parts, bulk.encode(b, x))
+		}
 	}
 	return b.Concat(parts...)
+}
+
+// rescale returns (x - centres) × scales.
+func rescale(b *graph.Builder[float32], x graph.Value, centres, scales []float32) graph.Value {
+	return b.Combine(graph.Mul, b.Combine(graph.Sub, x, b.Constant(b.Floats(graph.Fixed, centres...))), b.Constant(b.Floats(graph.Fixed, scales...)))
 }
 
 // decode turns the last layer into probabilities, or into each target in its own units.

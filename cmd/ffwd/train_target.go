@@ -68,7 +68,7 @@ func newTarget(text *table.Text, columns []int, task string) (target[float32], e
 	}
 	switch {
 	case task != classify:
-		return numberTarget[float32](text, columns, train.SquaredError)
+		return amountTarget(text, columns)
 	case len(columns) > 1:
 		return target[float32]{}, usageError{errors.New("a new classifier has one --target")}
 	}
@@ -80,6 +80,20 @@ func newTarget(text *table.Text, columns []int, task string) (target[float32], e
 		return target[float32]{}, fmt.Errorf("the target %q has %d different values in %d rows, which is too many classes to learn", name, len(classes), text.Rows())
 	}
 	return classTarget[float32](text, columns[0], classes)
+}
+
+// amountTarget reads the target of a new regressor, whose outputs are float32.
+func amountTarget(text *table.Text, columns []int) (target[float32], error) {
+	for _, column := range columns {
+		c, err := readColumn(text, column)
+		if err == nil {
+			err = c.checkPrecision()
+		}
+		if err != nil {
+			return target[float32]{}, err
+		}
+	}
+	return numberTarget[float32](text, columns, train.SquaredError)
 }
 
 // targetFor reads a target in the form that a model's outputs have.
@@ -128,23 +142,16 @@ func scoredFields[T dot.Float](model *forward.Network[T]) []forward.Field {
 const fewValues, manyValues = 20, 100
 
 func detectTask(text *table.Text, column int) (string, error) {
-	c, whole, seen := newColumn(text, column, false), true, map[float32]bool{}
-	for row := range text.Rows() {
-		if err := c.read(row); err != nil {
-			return "", err
-		}
+	c, err := readColumn(text, column)
+	if err != nil {
+		return "", err
 	}
 	if c.words > 0 {
 		return classify, c.checkMixture("--task classify")
 	}
-	for _, x := range c.numbers {
-		if graph.IsFinite(x) {
-			seen[x], whole = true, whole && float64(x) == math.Round(float64(x))
-		}
-	}
-	if whole && len(seen) > 0 && len(seen) <= min(max(fewValues, int(math.Sqrt(float64(text.Rows())))), manyValues) {
+	if n := c.differentNumbers(); !c.fractions && n > 0 && n <= min(max(fewValues, int(math.Sqrt(float64(text.Rows())))), manyValues) {
 		return "", usageError{fmt.Errorf("the target %q is whole numbers with %d different values, which may be classes or amounts: pass --task classify or --task regress",
-			text.Names[column], len(seen))}
+			text.Names[column], n)}
 	}
 	return regress, nil
 }

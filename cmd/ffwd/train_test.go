@@ -35,6 +35,14 @@ func quickly(args ...string) outcome {
 	return ffwd("", append([]string{"train", "--epochs=40", "--rate=0.02"}, args...)...)
 }
 
+// numbered returns a line for each number below n.
+func numbered(format string, n int) (lines string) {
+	for i := range n {
+		lines += fmt.Sprintf(format, i)
+	}
+	return lines
+}
+
 func TestTrainAClassifier(t *testing.T) {
 	data, folder := shop(t), t.TempDir()
 	model, again, chart := filepath.Join(folder, "a.onnx"), filepath.Join(folder, "b.onnx"), filepath.Join(folder, "loss.svg")
@@ -78,7 +86,7 @@ func TestTrainARegressorAndFineTuneIt(t *testing.T) {
 	wantText(t, quickly(data, "--target=price", "--columns=size,city", "--hidden=0", "--batch=8", "-o", model).succeeds(t), "price: root mean square error", "R² 1.000")
 	wantPrice(3.5e9)
 	cheaper := saveText(t, "cheaper.csv", "price,city,size\n"+strings.Repeat("3e9,Oslo,1500\n2e9,Lima,1500\n", 20))
-	quickly(cheaper, "--target=price", "--task=regress", "--from", model, "--batch=8", "--freeze-before=-1", "-o", model).succeeds(t)
+	quickly(cheaper, "--target=price", "--task=regress", "--from", model, "--batch=8", "--freeze-before", "-1", "-o", model).succeeds(t)
 	wantPrice(3e9)
 }
 
@@ -86,6 +94,29 @@ func TestTrainOnNumberedClassesAndColumns(t *testing.T) {
 	data, model := saveText(t, "data.csv", "0,1,y\n"+strings.Repeat("0.5,7,10\n1.5,8,2.0\n", 10)), filepath.Join(t.TempDir(), "model.onnx")
 	quickly(data, "--target=y", "--task=classify", "--text=1", "--hidden=4", "--validation=0", "-o", model).succeeds(t)
 	wantText(t, ffwd("", "run", model, data).succeeds(t), "label,2,10 10,", " 2,")
+}
+
+func TestTrainWithAnotherActivation(t *testing.T) {
+	model := filepath.Join(t.TempDir(), "model.onnx")
+	quickly(shop(t), "--target=kind", "--ignore=id", "--hidden=4", "--activation=leaky_relu(0.25)", "-o", model).succeeds(t)
+	wantText(t, ffwd("", "inspect", model).succeeds(t), "leaky_relu(0.25)")
+}
+
+func TestAFewFarValuesDoNotHideTheRest(t *testing.T) {
+	text := "x,y\n-999999,low\n" + numbered("-0.%02d1,low\n", 60) + numbered("0.%02d1,high\n", 60)
+	model := filepath.Join(t.TempDir(), "model.onnx")
+	quickly(saveText(t, "data.csv", text), "--target=y", "--hidden=8", "-o", model).succeeds(t)
+	wantText(t, ffwd("x\n-0.3\n0.3\n", "run", model).succeeds(t), "label,high,low low,", " high,0.9")
+}
+
+func TestTrainWarnsOfColumnsThatItCannotUseWell(t *testing.T) {
+	data := saveText(t, "data.csv", "time,day,y\n"+strings.Repeat(numbered("1700000%03d,day %[1]d,%[1]d.5\n", 101), 2))
+	got := quickly(data, "--target=y", "--hidden=0", "--epochs=1", "-o", filepath.Join(t.TempDir(), "model.onnx"))
+	wantText(t, got.stderr, `"time" runs from 1.7e+09 to 1.7000001e+09`, `"day" has over 100 different texts`)
+}
+
+func TestTrainDoesNotReplaceAnotherTable(t *testing.T) {
+	quickly(shop(t), "--target=kind", "-o", shop(t)).fails(t, exitUsage, "ends in .onnx")
 }
 
 func TestFineTuneAPipelineFromScikitLearn(t *testing.T) {
@@ -117,7 +148,12 @@ func TestAFailedTrainingLeavesTheFile(t *testing.T) {
 		{exitFailure, "the target is missing", []string{table("x,y\n1,0\n2,1\n3,NA\n"), "--target=y", "--task=classify"}},
 		{exitFailure, `"plain" is not one of the model's classes`, []string{table("a,y\n1,plain\n2,setosa\n"), "--target=y", "--from", iris}},
 		{exitFailure, "line 3", []string{table("a,b,c,d,y\n1,2,3,4,setosa\n1,nan,3,4,setosa\n"), "--target=y", "--from", iris}},
-		{exitFailure, `"3x" is not a number, as most`, []string{table("x,y\n1,a\n2,b\n3x,a\n"), "--target=y"}},
+		{exitFailure, `"3x" is a word among numbers`, []string{table("x,y\n1,a\n2,b\n3x,a\n"), "--target=y"}},
+		{exitFailure, `"?" is a word among numbers`, []string{table("x,y\n" + strings.Repeat("?,a\n", 40) + numbered("%d.5,b\n", 30)), "--target=y"}},
+		{exitFailure, "float32 can hardly tell apart", []string{table("x,y\n" + numbered("1,17000000%02d.5\n", 99)), "--target=y"}},
+		{exitUsage, "number of a layer", []string{data, "--target=kind", "--from", iris, "--freeze-before"}},
+		{exitUsage, `"rellu"`, []string{data, "--target=kind", "--activation=rellu"}},
+		{exitFailure, "step has no gradient", []string{data, "--target=kind", "--ignore=id", "--activation=step"}},
 		{exitFailure, "too large", []string{table("x,y\n1,a\ninf,b\n"), "--target=y"}},
 		{exitFailure, "both named", []string{table("x,x,y\n1,1,a\n2,2,b\n"), "--target=y"}},
 		{exitFailure, "fewer than 2 different", []string{table("x,y\n1,a\n2,a\n"), "--target=y"}},

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/fastforward/fastforward/forward"
+)
+
+type activationFlag forward.Activation
+
+func (a *activationFlag) UnmarshalText(text []byte) error {
+	f, err := forward.ParseActivation(string(text))
+	*a = activationFlag(f)
+	return err
+}
+
+// A layerFlag is the number of a layer. As a plain int, -1 would be taken for a flag.
+type layerFlag int
+
+func (l *layerFlag) Decode(ctx *kong.DecodeContext) error {
+	n, err := strconv.Atoi(ctx.Scan.Pop().String())
+	if err != nil {
+		return errors.New("expected the number of a layer, such as 1 or -1")
+	}
+	*l = layerFlag(n)
+	return nil
+}
