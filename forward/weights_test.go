@@ -42,3 +42,18 @@ func testWeightsOfAGraph[T dot.Float](t *testing.T, p dot.Path) {
 	}
 	wantSameBits(t, "after SetWeights", outputOf(t, n, in), outputOf(t, build(fresh), in))
 }
+
+// A bias that is subtracted or stretched is a copy, which must not split a parameter in two.
+func TestASharedParameterStaysOne(t *testing.T) {
+	for _, c := range []struct {
+		op  Operator
+		row []float32
+	}{{Add, []float32{5, 7}}, {Sub, []float32{5, 7}}, {Add, []float32{5}}} {
+		n := networkOf(t, 1, testkit.Paths(t)[0], func(g *Graph[float32], x Value) Value {
+			p := g.Parameter(c.row...)
+			return g.Combine(Mul, g.Combine(c.op, g.Dense(x, Layer[float32]{In: 1, Out: 2, Weights: []float32{1, 2}}), p), p)
+		})
+		got, _ := n.Weights()
+		wantSameBits(t, "Weights", got, append(c.row, 1, 2))
+	}
+}

@@ -20,6 +20,7 @@ func Formulas[T dot.Float](g *graph.Graph[T]) {
 	if !g.Fused {
 		// Formulas go first: until one is a single node, it reads its layer several times.
 		f.rewrite(f.gatedActivation, f.thresholdedSoftplus, f.step, f.layerNorm)
+		f.reads = f.parameterReads()
 		f.rewrite(f.denseBias)
 		f.relaxInputs()
 	}
@@ -29,7 +30,8 @@ func Formulas[T dot.Float](g *graph.Graph[T]) {
 
 type fuser[T dot.Float] struct {
 	*graph.Graph[T]
-	uses []int // from before the current pass, so never too few
+	uses  []int // of each node, counted before the current pass
+	reads []int // of each parameter, for denseBias
 }
 
 // A rule returns a node to take the place of node i, if it finds its pattern

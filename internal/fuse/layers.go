@@ -1,7 +1,6 @@
 package fuse
 
 import (
-	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
 )
 
@@ -26,6 +25,9 @@ func (f *fuser[T]) denseBias(i int) (graph.Node, bool) {
 	}
 	dense.Bias = constant.Parameter
 	if p := f.Parameters[dense.Bias]; len(row) < out || n.Terms[0].Negated || p.Role == graph.Literal {
+		if p.Role == graph.Trained && f.reads[dense.Bias] > 1 {
+			return n, false // a copy would be set and trained apart from the original
+		}
 		p.Rows, p.Columns, p.Floats = 1, out, make([]T, out)
 		for j := range p.Floats {
 			if p.Floats[j] = row[j/(out/len(row))]; n.Terms[0].Negated {
@@ -35,6 +37,21 @@ func (f *fuser[T]) denseBias(i int) (graph.Node, bool) {
 		dense.Bias, f.Parameters = len(f.Parameters), append(f.Parameters, p)
 	}
 	return dense, true
+}
+
+// parameterReads returns how often each parameter is read on the way to the outputs.
+func (f *fuser[T]) parameterReads() []int {
+	reads := make([]int, len(f.Parameters))
+	for i, uses := range f.Uses() {
+		n := &f.Nodes[i]
+		if n.Kind != graph.Constant {
+			uses = min(uses, 1)
+		}
+		for _, p := range n.Parameters() {
+			reads[*p] += uses
+		}
+	}
+	return reads
 }
 
 // openDense returns node i if it is a layer with no activation and one reader.
@@ -57,20 +74,6 @@ func (f *fuser[T]) assignLayerRoles() {
 		}
 		if n.Scaling != nil {
 			f.Parameters[n.Parameter].Role = graph.Literal
-		}
-	}
-}
-
-// CanQuantize reports whether node n is a layer of floats that is large enough to gain from q.
-func CanQuantize[T dot.Float](g *graph.Graph[T], n *graph.Node, q graph.Quantization) bool {
-	return n.Kind == graph.Dense && !n.IsInteger() && q.Gains(g.LayerShape(n))
-}
-
-// Quantize gives the arithmetic q to every layer of g that can gain from it.
-func Quantize[T dot.Float](g *graph.Graph[T], q graph.Quantization) {
-	for i := range g.Nodes {
-		if n := &g.Nodes[i]; CanQuantize(g, n, q) {
-			n.Quantization = q
 		}
 	}
 }
