@@ -89,20 +89,21 @@ func (s *search) try(q graph.Quantization, groups [][]int) error {
 	return nil
 }
 
-// Bytes returns the size of the numbers that a network holds, without padding.
+// Bytes returns the size of a network's parameters, each counted once and without padding.
 func Bytes(n *network.Network[float32]) (total int64) {
-	g := n.Structure()
+	g := n.Graph()
 	each := make([]int64, len(g.Parameters))
 	for i := range g.Nodes {
 		node := &g.Nodes[i]
 		for _, p := range node.Parameters() {
 			size := int64(4)
-			switch isMatrix := p == &node.Parameter; {
-			case g.Parameters[*p].Type != graph.Float:
+			switch parameter := &g.Parameters[*p]; {
+			case parameter.Type != graph.Float:
 				size = 8
-			case isMatrix && node.Quantization == kernel.Int16:
+			case parameter.Integer == nil: // a matrix that is read both ways round keeps its floats
+			case node.Quantization == kernel.Int16:
 				size = 2
-			case isMatrix && node.IsInteger():
+			default:
 				size = 1
 			}
 			each[*p] = max(each[*p], size)
