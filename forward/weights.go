@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
 )
 
 // Layers returns a copy of the layers of a plain stack, and an error for any
@@ -24,9 +25,11 @@ func (n *Network[T]) Layers() ([]Layer[T], error) {
 	for i, node := range stack {
 		l := &layers[i]
 		l.In, l.Out = program.Graph.LayerShape(node)
-		l.Weights, l.Activation = slices.Clone(parameters[node.Parameter].Numbers()), Activation(node.Activation)
-		if node.Transposed {
-			graph.Transpose(l.Weights, parameters[node.Parameter].Numbers(), l.In)
+		l.Weights, l.Activation = make([]T, l.In*l.Out), Activation(node.Activation)
+		if matrix := parameters[node.Parameter].Numbers(); node.Transposed {
+			graph.Transpose(l.Weights, matrix, l.In)
+		} else {
+			kernel.CopyLong(l.Weights, matrix)
 		}
 		if node.Bias != graph.None {
 			l.Bias = slices.Clone(parameters[node.Bias].Floats)
@@ -41,9 +44,10 @@ func (n *Network[T]) Layers() ([]Layer[T], error) {
 // layer, the weights and then the bias, if there is one.
 //
 // A matrix is Out×In, unless it is also read the other way round or as a table:
-// then it is as its file stores it. What a file shares is there once. The numbers
-// of a formula, such as GELU's, are not weights, and neither are the integers
-// of a file that was quantised elsewhere.
+// then it is as its file stores it. What a file shares is there once. A constant
+// that is added to a layer without a bias, or subtracted from it, becomes its bias.
+// The numbers of a formula, such as GELU's, are not weights, and neither are the
+// integers of a file that was quantised elsewhere.
 func (n *Network[T]) Weights() ([]T, error) { return n.inner().Weights() }
 
 // SetWeights replaces the weights with a copy of flat, which is in the order of

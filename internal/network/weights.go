@@ -5,6 +5,7 @@ import (
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
 )
 
 func (n *Network[T]) indexWeights() {
@@ -27,10 +28,10 @@ func (n *Network[T]) Weights() ([]T, error) {
 	if err := n.Check(); err != nil {
 		return nil, err
 	}
-	flat := make([]T, 0, n.numWeights)
-	for _, p := range n.program.Unpack(n.weights.Load()) {
+	flat := make([]T, n.numWeights)
+	for i, p := range n.program.Unpack(n.weights.Load()) {
 		if isWeight(&p) {
-			flat = append(flat, p.Numbers()...)
+			kernel.CopyLong(flat[n.starts[i]:][:p.Size()], p.Numbers())
 		}
 	}
 	return flat, nil

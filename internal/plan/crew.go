@@ -45,6 +45,7 @@ func NewCrew[T dot.Float](w *Worker[T], size int) *Crew[T] {
 
 // Run is [Worker.Run] for all the rows of a call.
 func (c *Crew[T]) Run(call *Call[T], rows int) Fault {
+	defer c.dismiss()
 	p := call.Plan
 	threads := min(len(c.workers), threadsFor(p.flops, rows))
 	if rows >= 8*minTaskRows*threads || rows >= 2*minTaskRows && threadsFor(p.sharedFLOPs, rows) < 2 {
@@ -57,6 +58,18 @@ func (c *Crew[T]) Run(call *Call[T], rows int) Fault {
 	c.team.Stay(false)
 	w.crew = nil
 	return fault
+}
+
+// dismiss makes the helpers let go of the weights. Later calls may be too small
+// to need them, and would then keep weights alive that have been replaced.
+func (c *Crew[T]) dismiss() {
+	for _, w := range c.workers[1:] {
+		if w.weights != nil {
+			clear(w.places[:cap(w.places)])
+			clear(w.layers)
+			w.weights, w.plan = nil, nil
+		}
+	}
 }
 
 type rowsJob[T dot.Float] struct {

@@ -72,11 +72,13 @@ func Compile[T dot.Float](g *graph.Graph[T], path dot.Path) (*Program[T], error)
 	p.Plan = p.newPlan(p.Graph, make([]byte, len(g.Inputs)))
 	p.RowsPlan = p.planRows(g)
 	p.finishLayout()
-	if max(p.Plan.rowWords, p.Plan.onceWords, p.layout.size) > maxWords {
+	if p.Plan.isTooLarge() || p.RowsPlan != nil && p.RowsPlan.isTooLarge() {
 		return nil, fmt.Errorf("the network needs more than the %d elements of memory that this system can address", maxWords)
 	}
 	return p, nil
 }
+
+func (p *Plan[T]) isTooLarge() bool { return max(p.rowWords, p.onceWords, p.layout.size) > maxWords }
 
 // PlanSharing returns the plan for calls that give input i once where shared[i]
 // is not zero. Only the first request for a pattern allocates.

@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"runtime"
 	"slices"
 	"testing"
 	"unsafe"
+	"weak"
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/testkit"
@@ -82,11 +84,18 @@ func TestCrewSharesLayersAndRows(t *testing.T) {
 		new(Worker[float32]).Run(c, 0, rows)
 		want, crew := slices.Clone(got[:rows*1536]), NewCrew(new(Worker[float32]), 2)
 		// A helper takes part whenever it starts in time.
-		for tries := 0; crew.workers[1].weights == nil; tries++ {
+		for tries := 0; crew.workers[1].layers == nil; tries++ {
 			clear(got)
 			if crew.Run(c, rows); !slices.Equal(got[:len(want)], want) || tries > 10000 {
 				t.Fatalf("%d rows: other results, or no helper in %d calls", rows, tries)
 			}
 		}
+		old := weak.Make(&c.Weights.Slab[0])
+		c.Weights, _ = c.Program.Pack()
+		crew.workers[0].Run(c, 0, 1)
+		if runtime.GC(); old.Value() != nil {
+			t.Errorf("%d rows: a helper keeps the weights alive", rows)
+		}
+		runtime.KeepAlive(crew)
 	}
 }

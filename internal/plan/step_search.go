@@ -69,7 +69,7 @@ func (s *search[T]) run(w *Worker[T], best, x []T, rows, from, to int) {
 func (s *search[T]) merge(w *Worker[T], best []T, parts, size int, found func(part int) []T) {
 	w.scores = grown(w.scores, parts*s.k)
 	for i := range parts {
-		copy(w.scores[i*s.k:], found(i)[:s.k])
+		kernel.CopyLong(w.scores[i*s.k:][:s.k], found(i))
 	}
 	s.kernels.TopK(best, w.scores[:parts*s.k], parts*s.k, s.k)
 	for i, at := range best[s.k:] {

@@ -46,7 +46,7 @@ func (p *Program[T]) Repack(old *Weights[T], flat []T, starts []int) (*Weights[T
 		case d.Form == AsIntegers:
 			w.integers[d.Offset] = old.integers[d.Offset]
 		default:
-			copy(w.Slab[d.Offset:][:d.Width], old.Slab[d.Offset:])
+			kernel.CopyLong(w.Slab[d.Offset:][:d.Width], old.Slab[d.Offset:])
 		}
 	}
 	return w, nil
