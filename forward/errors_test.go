@@ -3,6 +3,7 @@ package forward
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -84,24 +85,55 @@ func TestBadRunLeavesTheOutputAlone(t *testing.T) {
 func TestBadGraphs(t *testing.T) {
 	type graph = *Graph[float32]
 	for message, describe := range map[string]func(g graph, x Value) Value{
-		"does not belong":                    func(g graph, x Value) Value { return g.Combine(Add, x, NewGraph[float32](6).Input()) },
-		"a value does not":                   func(graph, Value) Value { return Value{} },
-		"rows of 4 and 6 elements":           func(g graph, x Value) Value { return g.Combine(Add, x, g.Slice(x, 0, 4)) },
-		"6 elements cannot be cut into":      func(g graph, x Value) Value { return g.Reduce(Sum, x, 4) },
-		"groups of 0":                        func(g graph, x Value) Value { return g.ApplyGroups(Softmax, x, 0) },
-		"[2:7] is not a part of a row of 6":  func(g graph, x Value) Value { return g.Apply(ReLU, g.Slice(x, 2, 7)) },
-		"column 6 is outside":                func(g graph, x Value) Value { return g.Gather(x, []int{0, 6}) },
-		"a row has 0 elements":               func(g graph, _ Value) Value { return g.Concat() },
-		"element 1 of a constant is NaN":     func(g graph, _ Value) Value { return g.Constant(1, float32(math.NaN())) },
-		"epsilon is -1":                      func(g graph, x Value) Value { return g.Standardize(x, 6, -1) },
-		"99 is not an operator":              func(g graph, x Value) Value { return g.Combine(99, x, x) },
-		"99 is not a reduction":              func(g graph, x Value) Value { return g.Reduce(99, x, 6) },
-		"leaky_relu(+Inf) needs finite para": func(g graph, x Value) Value { return g.Apply(LeakyReLU(float32(math.Inf(1))), x) },
+		"does not belong":                                     func(g graph, x Value) Value { return g.Combine(Add, x, NewGraph[float32](6).Input()) },
+		"a value does not":                                    func(graph, Value) Value { return Value{} },
+		"rows of 4 and 6 elements":                            func(g graph, x Value) Value { return g.Combine(Add, x, g.Slice(x, 0, 4)) },
+		"6 elements cannot be cut into":                       func(g graph, x Value) Value { return g.Reduce(Sum, x, 4) },
+		"groups of 0":                                         func(g graph, x Value) Value { return g.ApplyGroups(Softmax, x, 0) },
+		"[2:7] is not a part of a row of 6":                   func(g graph, x Value) Value { return g.Apply(ReLU, g.Slice(x, 2, 7)) },
+		"column 6 is outside":                                 func(g graph, x Value) Value { return g.Gather(x, []int{0, 6}) },
+		"a row has 0 elements":                                func(g graph, _ Value) Value { return g.Concat() },
+		"element 1 of a constant is NaN":                      func(g graph, _ Value) Value { return g.Constant(1, float32(math.NaN())) },
+		"epsilon is -1":                                       func(g graph, x Value) Value { return g.Standardize(x, 6, -1) },
+		"99 is not an operator":                               func(g graph, x Value) Value { return g.Combine(99, x, x) },
+		"99 is not a reduction":                               func(g graph, x Value) Value { return g.Reduce(99, x, 6) },
+		"cannot be cut into groups of -":                      func(g graph, x Value) Value { return g.Pool(Sum, x, 6, math.MinInt+1) },
+		"cut into groups of " + strconv.Itoa(math.MaxInt/2+2): func(g graph, x Value) Value { return g.Pool(Sum, g.Slice(x, 0, 4), 4, math.MaxInt/2+2) },
+		"at least one category":                               func(g graph, x Value) Value { return g.Encode(x, nil, false) },
+		"a value is float, but must be text":                  func(g graph, x Value) Value { return g.Encode(x, []string{"a"}, false) },
+		"a value is float, but must be int":                   func(g graph, x Value) Value { return g.Combine(Mod, x, x) },
+		"cannot be converted to text":                         func(g graph, x Value) Value { return g.Convert(x, Text) },
+		`there is no input "y"`:                               func(g graph, _ Value) Value { return g.Field("y") },
+		"3 elements do not make 1 rows of 2":                  func(g graph, x Value) Value { return g.Lookup(x, []float32{1, 2, 3}, 2) },
+		"are not vectors of 4":                                func(g graph, x Value) Value { return g.Products(x, x, 4) },
+		"6 positions cannot each become":                      func(g graph, x Value) Value { return g.OneHot(x, 1<<24) },
+		"the best 7 of 6 elements":                            func(g graph, x Value) Value { return g.Concat(g.TopK(x, 7)) },
+		"leaky_relu(+Inf) needs finite para":                  func(g graph, x Value) Value { return g.Apply(LeakyReLU(float32(math.Inf(1))), x) },
 	} {
 		g := NewGraph[float32](6)
-		_, err := g.Build(describe(g, g.Input()))
+		v := describe(g, g.Input())
+		_, err := g.Build(v)
 		wantMention(t, err, message)
 		wantMention(t, g.Err(), message)
+		_, err = g.BuildOutputs([]Output{{Value: v}, {Value: v}}) // a second mistake
+		wantMention(t, err, message)
+	}
+}
+
+func TestBadOutputsLeaveTheGraphUsable(t *testing.T) {
+	g := NewGraph[float32](2)
+	x, classes := g.Input(), []string{"no", "yes"}
+	for message, outputs := range map[string][]Output{
+		"a row of output has 0 elements": nil,
+		`two outputs are named "a"`:      {{Name: "a", Value: x}, {Name: "a", Value: x}},
+		`output "b" has classes`:         {{"a", x, classes}, {"b", x, classes}},
+		"there are 1 classes":            {{"a", x, classes[:1]}},
+	} {
+		_, err := g.BuildOutputs(outputs)
+		wantMention(t, err, message)
+	}
+	if _, err := g.Build(x); err != nil {
+		t.Error(err)
 	}
 }
 
@@ -121,7 +153,7 @@ func TestZeroValuesGiveErrors(t *testing.T) {
 		for _, err := range []error{n.Run(nil, nil), n.Run([]float32{0}, []float32{0}), n.RunFields(nil, nil), n.SetWeights(nil), errWeights, errLayers, errQuantize} {
 			wantMention(t, err, "neither built nor loaded")
 		}
-		if n.Operations() != nil || n.Signature().Inputs != nil {
+		if n.Operations() != nil || n.Signature().Inputs != nil || n.Inputs()+n.Outputs() != 0 || n.Path() != 0 || n.Label(nil) != "" {
 			t.Error("a zero network has contents")
 		}
 	}

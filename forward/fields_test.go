@@ -115,6 +115,7 @@ func TestRowErrors(t *testing.T) {
 		}, []float32{1, 1}, "row 0, ids[1]: 1 leads to 3, which is not an id"},
 		{func(g graph, ids Value) Value { return g.Lookup(g.Reduce(Sum, ids, 2), table, 1) }, []float32{2, 2}, "row 0: 4 is not an id"},
 		{func(g graph, ids Value) Value { return g.Combine(Div, g.Integers(6), ids) }, []float32{2, 0}, "row 0, ids[1]: 0 cannot divide an integer"},
+		{func(g graph, ids Value) Value { return g.OneHot(ids, 3) }, []float32{-2, 1.5}, "row 0, ids[1]: 1.5 is not a whole number"},
 		{func(_ graph, ids Value) Value { return ids }, []float32{1, 2.5}, "row 0, ids[1]: 2.5 is not a whole number"},
 		{func(_ graph, ids Value) Value { return ids }, []float32{float32(math.NaN()), 1}, "row 0, ids[0]: NaN is not a whole number"},
 		{func(_ graph, ids Value) Value { return ids }, []float32{1, 16777216}, "16777216 is not an integer that a float32 holds for certain"},

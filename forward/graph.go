@@ -35,7 +35,8 @@ func NewGraph[T dot.Float](inputs int) *Graph[T] {
 	return NewGraphOf[T](Field{Name: "input", Width: inputs})
 }
 
-// NewGraphOf starts a graph with named inputs. It reads their names, widths and types.
+// NewGraphOf starts a graph with named inputs, which [Graph.Field] returns. Give
+// each a Name, a Width and, unless it is Float, a Type.
 func NewGraphOf[T dot.Float](inputs ...Field) *Graph[T] {
 	b := graph.NewBuilder[T]()
 	for _, f := range inputs {
@@ -57,17 +58,11 @@ func (g *Graph[T]) Input() Value {
 }
 
 // Field returns the input with the given name.
-func (g *Graph[T]) Field(name string) Value {
-	b := g.builder()
-	i := slices.IndexFunc(b.Inputs(), func(p graph.Port) bool { return p.Name == name })
-	if i < 0 || b.Err() != nil {
-		return Value(b.Fail(fmt.Errorf("there is no input %q", name)))
-	}
-	return Value(b.Value(b.Inputs()[i].Node))
-}
+func (g *Graph[T]) Field(name string) Value { return Value(g.builder().InputNamed(name)) }
 
 // Constant returns a copy of row as a value. It may hold infinities, but no NaN.
-// It is among the [Network.Weights], but training leaves it alone.
+// It is among the [Network.Weights], unless it completes a formula such as GELU,
+// but training leaves it alone.
 func (g *Graph[T]) Constant(row ...T) Value { return g.constant(graph.Fixed, row) }
 
 // Parameter is [Graph.Constant] for numbers that training changes, such as the scale of LayerNorm.
@@ -147,20 +142,24 @@ type Output struct {
 	Classes []string
 }
 
-// BuildOutputs is [Graph.Build] for named outputs.
+// BuildOutputs is [Graph.Build] for named outputs. [Network.Run] puts them side by side, in this order.
 func (g *Graph[T]) BuildOutputs(outputs []Output, opts ...Option) (*Network[T], error) {
 	b := g.builder()
 	var inner []graph.Output
 	var classifier graph.Classifier
+	taken := map[string]bool{}
 	for i, out := range outputs {
 		switch {
-		case slices.ContainsFunc(outputs[:i], func(o Output) bool { return o.Name == out.Name }):
+		case !b.Accepts(out.Value.inner()):
+			return nil, b.Err()
+		case taken[out.Name]:
 			return nil, fmt.Errorf("two outputs are named %q", out.Name)
 		case out.Classes != nil && (classifier.Classes != nil || out.Value.Type() != Float):
 			return nil, fmt.Errorf("output %q has classes, which only one output of floats may have", out.Name)
 		case out.Classes != nil:
 			classifier = graph.Classifier{Classes: slices.Clone(out.Classes), Output: i}
 		}
+		taken[out.Name] = true
 		inner = append(inner, graph.Output{Name: out.Name, Value: out.Value.inner(), Type: out.Value.Type()})
 	}
 	finished, err := b.Finish(inner, classifier)

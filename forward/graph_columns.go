@@ -1,6 +1,7 @@
 package forward
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -29,7 +30,10 @@ func (g *Graph[T]) Gather(x Value, columns []int) Value {
 // Lookup returns, for each of the ids, that row of an embedding table whose rows
 // have the given width. A negative id counts from the end, and one outside the
 // table is a [*RowError]. The ids may also be floats, such as the result of
-// [Graph.Encode]. The table must not change until [Graph.Build] has copied it.
+// [Graph.Encode].
+//
+// The table must not change until [Graph.Build] has copied it. Each call has its
+// own copy: to share a table between fields, look up the [Graph.Concat] of their ids.
 func (g *Graph[T]) Lookup(ids Value, table []T, width int) Value {
 	b := g.builder()
 	if width < 1 {
@@ -44,6 +48,9 @@ func (g *Graph[T]) Lookup(ids Value, table []T, width int) Value {
 // gives -1, which [Graph.Lookup] takes for the last row and [Graph.OneHot] for none.
 func (g *Graph[T]) Encode(text Value, categories []string, strict bool) Value {
 	b := g.builder()
+	if len(categories) == 0 {
+		return Value(b.Fail(errors.New("an encoder needs at least one category")))
+	}
 	return Value(b.Encode(b.Texts(len(categories), categories...), text.inner(), strict))
 }
 
@@ -53,6 +60,10 @@ func (g *Graph[T]) OneHot(positions Value, depth int) Value {
 	b := g.builder()
 	if depth < 1 || depth > 1<<24 || int64(depth)*int64(positions.Width()) > graph.MaxWidth {
 		return Value(b.Fail(fmt.Errorf("%d positions cannot each become %d elements", positions.Width(), depth)))
+	}
+	if positions.Type() == Int {
+		// This changes no result. But integers that are only converted may be given to Run as fractions.
+		positions = g.Combine(Max, positions, g.Integers(-1))
 	}
 	all := make([]T, depth)
 	for i := range all {

@@ -46,7 +46,8 @@ func (n *Network[T]) Run(out, in []T) error { return (*network.Network[T])(n).Ru
 
 // RunFields is Run on the caller's own slices, one for each field, in any order.
 // Each holds its field's rows one after the other. A slice of any numeric type
-// suits any numeric field, as long as no integer is changed on the way.
+// suits any numeric field. Integers given for a Float field are rounded; any other
+// value that would change on the way in or out is a [*RowError].
 //
 // An input that is given for one row only is shared by all the rows, as a user is
 // by the items to be scored, and what depends on it alone is computed once. An

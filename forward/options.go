@@ -25,18 +25,22 @@ func WithOutputs(names ...string) Option {
 	return func(s *network.Settings) { s.Outputs = append([]string{}, names...) }
 }
 
-// Quantization is an integer arithmetic for dense layers. The zero value is
-// none. It prints as "none", "int16" or "int8".
-type Quantization = kernel.Quantization
+// Quantization is an integer arithmetic for dense layers. The zero value is none.
+type Quantization uint8
+
+// String returns "none", "int16" or "int8".
+func (q Quantization) String() string { return kernel.Quantization(q).String() }
 
 // The arithmetics. docs/quantization.md has their errors.
 const (
-	Int16 Quantization = kernel.Int16 // about as accurate as float16
-	Int8  Quantization = kernel.Int8  // faster again, and about 30 times less accurate
+	Int16 Quantization = Quantization(kernel.Int16) // about as accurate as float16
+	Int8  Quantization = Quantization(kernel.Int8)  // faster again, and about 30 times less accurate
 )
 
 // WithQuantization runs the layers of a float32 network on integers, but for
 // those too small to gain and those that are integer already. It needs no
 // samples: each row is scaled on its own, so a row's bits still depend on
 // nothing else. [Quantize] chooses for each layer from the error on your rows.
-func WithQuantization(q Quantization) Option { return func(s *network.Settings) { s.Quantization = q } }
+func WithQuantization(q Quantization) Option {
+	return func(s *network.Settings) { s.Quantization = kernel.Quantization(q) }
+}

@@ -50,7 +50,7 @@ func Quantize(n *Network[float32], samples []Data, tolerance float64) (*Network[
 	g := choice.Network.Structure()
 	for i := range g.Nodes {
 		if node := &g.Nodes[i]; node.Kind == graph.Dense {
-			l := LayerChoice{Quantization: node.Quantization}
+			l := LayerChoice{Quantization: Quantization(node.Quantization)}
 			if l.In, l.Out = g.LayerShape(node); node.Scaling != nil {
 				l.Quantization = Int8
 			}

@@ -84,7 +84,7 @@ func (b *Builder[T]) Reduce(r Reduction, x Value, group, stride int) Value {
 	if int(r) >= len(Reductions) {
 		return b.Fail(fmt.Errorf("%d is not a reduction", r))
 	}
-	if !b.acceptsGroups(x, group) || !b.acceptsGroups(x, times(group, stride)) || !b.acceptsAs(x, Float, Int) {
+	if !b.acceptsGroups(x, group) || !b.acceptsGroups(x, stride) || !b.acceptsGroups(x, times(group, stride)) || !b.acceptsAs(x, Float, Int) {
 		return Value{}
 	}
 	return b.add(Node{Kind: Reduce, Type: x.elements, Width: x.width / group, Reduction: r, Group: group, Stride: stride}, x)

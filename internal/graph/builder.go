@@ -15,7 +15,7 @@ import (
 type Builder[T dot.Float] struct {
 	id     *byte // tells this builder's values from those of others
 	graph  Graph[T]
-	names  map[string]bool // of the inputs
+	inputs map[string]int // their nodes, by name
 	layers int
 	err    error
 }
@@ -38,7 +38,7 @@ const MaxWidth = 1 << 26
 
 // NewBuilder starts a graph that has no input yet.
 func NewBuilder[T dot.Float]() *Builder[T] {
-	return &Builder[T]{id: new(byte), names: map[string]bool{}}
+	return &Builder[T]{id: new(byte), inputs: map[string]int{}}
 }
 
 // Resume starts with a copy of the nodes, parameters and inputs of g, at the same indices.
@@ -46,7 +46,7 @@ func Resume[T dot.Float](g *Graph[T]) *Builder[T] {
 	b := NewBuilder[T]()
 	b.graph = *g.Clone()
 	for _, in := range g.Inputs {
-		b.names[in.Name] = true
+		b.inputs[in.Name] = in.Node
 	}
 	return b
 }
@@ -82,20 +82,29 @@ func (b *Builder[T]) Inputs() []Port { return b.graph.Inputs }
 // Input adds an input after those that exist. A Bool input gives a Float value.
 func (b *Builder[T]) Input(name string, t Type, width int) Value {
 	n := Node{Kind: Input, Type: t, Width: width}
-	switch {
+	switch _, taken := b.inputs[name]; {
 	case t > Text:
 		return b.Fail(fmt.Errorf("input %q: %d is not a type", name, t))
-	case b.names[name]:
+	case taken:
 		return b.Fail(fmt.Errorf("two inputs are named %q", name))
 	case t == Bool:
 		n.Type = Float
 	}
 	v := b.add(n)
 	if b.Err() == nil {
-		b.names[name] = true
+		b.inputs[name] = v.node
 		b.graph.Inputs = append(b.graph.Inputs, Port{Field{Name: name, Width: width, Type: t}, v.node})
 	}
 	return v
+}
+
+// InputNamed returns an input that was added earlier.
+func (b *Builder[T]) InputNamed(name string) Value {
+	node, ok := b.inputs[name]
+	if !ok || b.Err() != nil {
+		return b.Fail(fmt.Errorf("there is no input %q", name))
+	}
+	return b.Value(node)
 }
 
 // An Output names a value that a network returns. Type is that of its field: a
@@ -144,15 +153,6 @@ func checkPorts(what string, ports []Port) error {
 	return nil
 }
 
-// Clone returns a graph in which nodes, parameters and ports can be replaced without changing g.
-func (g *Graph[T]) Clone() *Graph[T] {
-	return &Graph[T]{
-		Nodes: slices.Clone(g.Nodes), Parameters: slices.Clone(g.Parameters),
-		Inputs: slices.Clone(g.Inputs), Outputs: slices.Clone(g.Outputs),
-		Texts: slices.Clip(g.Texts), Classifier: g.Classifier,
-	}
-}
-
 func (b *Builder[T]) add(n Node, operands ...Value) Value {
 	if !b.Accepts(operands...) {
 		return Value{}
@@ -175,8 +175,11 @@ func appendDoubling(s []Node, e Node) []Node {
 	return append(s, e)
 }
 
-// times multiplies widths. Where an int could overflow, the result is merely too wide.
-func times(a, b int) int { return int(min(int64(a)*int64(b), MaxWidth+1)) }
+// times multiplies positive sizes. Where an int could overflow, the result is merely too wide.
+func times(a, b int) int {
+	const tooWide = MaxWidth + 1
+	return int(min(int64(min(a, tooWide))*int64(min(b, tooWide)), tooWide))
+}
 
 // Accepts reports whether the builder is still sound and the values are its own.
 func (b *Builder[T]) Accepts(values ...Value) bool {

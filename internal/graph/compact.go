@@ -3,23 +3,24 @@ package graph
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // KeepOutputs leaves g with the named outputs alone, in that order. The name of
 // a classifier's label stands for its scores.
 func (g *Graph[T]) KeepOutputs(names []string) error {
+	index := IndexByName(g.Outputs)
+	if _, taken := index[g.Classifier.LabelName]; !taken && g.Classifier.Classes != nil && g.Classifier.LabelName != "" {
+		index[g.Classifier.LabelName] = g.Classifier.Output
+	}
 	var kept []int
+	isKept := make([]bool, len(g.Outputs))
 	for _, name := range names {
-		i := slices.IndexFunc(g.Outputs, func(p Port) bool { return p.Name == name })
-		if i < 0 && g.Classifier.Classes != nil && name == g.Classifier.LabelName {
-			i = g.Classifier.Output
-		}
-		if i < 0 {
+		i, ok := index[name]
+		if !ok {
 			return fmt.Errorf("there is no output %q: the outputs are %s", name, Names(g.Outputs))
 		}
-		if !slices.Contains(kept, i) {
-			kept = append(kept, i)
+		if !isKept[i] {
+			kept, isKept[i] = append(kept, i), true
 		}
 	}
 	outputs := make([]Port, len(kept))
@@ -32,15 +33,6 @@ func (g *Graph[T]) KeepOutputs(names []string) error {
 		g.Classifier = Classifier{}
 	}
 	return nil
-}
-
-// Names lists the names of ports for an error message.
-func Names(ports []Port) string {
-	names := make([]string, len(ports))
-	for i, p := range ports {
-		names[i] = fmt.Sprintf("%.80q", p.Name)
-	}
-	return strings.Join(names, ", ")
 }
 
 // Compact drops what neither an output needs nor is an input. It puts the
@@ -75,6 +67,7 @@ func (g *Graph[T]) Compact() {
 	g.turnMatrices()
 }
 
+// turnMatrices swaps the sides of each matrix that is only ever read transposed. Its floats stay where they are.
 func (g *Graph[T]) turnMatrices() {
 	upright := make([]bool, len(g.Parameters))
 	for i := range g.Nodes {

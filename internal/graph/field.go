@@ -1,6 +1,10 @@
 package graph
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // A Type is what the elements of a field, a node or a parameter are.
 type Type uint8
@@ -33,6 +37,24 @@ type Field struct {
 func RowWidth(ports []Port) int {
 	last := ports[len(ports)-1]
 	return last.Offset + last.Width
+}
+
+// Names lists the names of ports for an error message.
+func Names(ports []Port) string {
+	names := make([]string, len(ports))
+	for i, p := range ports {
+		names[i] = fmt.Sprintf("%.80q", p.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// IndexByName returns where each name first occurs among the ports.
+func IndexByName(ports []Port) map[string]int {
+	index := make(map[string]int, len(ports))
+	for i, p := range slices.Backward(ports) {
+		index[p.Name] = i
+	}
+	return index
 }
 
 // sideBySide sets the offsets of ports.

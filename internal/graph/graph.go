@@ -4,6 +4,8 @@
 package graph
 
 import (
+	"slices"
+
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/kernel"
 )
@@ -79,6 +81,15 @@ func (p *Parameter[T]) Numbers() []T {
 		floats[i] = T(x)
 	}
 	return floats
+}
+
+// Clone returns a graph in which nodes, parameters and ports can be replaced without changing g.
+func (g *Graph[T]) Clone() *Graph[T] {
+	return &Graph[T]{
+		Nodes: slices.Clone(g.Nodes), Parameters: slices.Clone(g.Parameters),
+		Inputs: slices.Clone(g.Inputs), Outputs: slices.Clone(g.Outputs),
+		Texts: slices.Clip(g.Texts), Classifier: g.Classifier,
+	}
 }
 
 // Uses returns how often each node is read on the way to the outputs, which

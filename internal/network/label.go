@@ -12,8 +12,8 @@ import (
 
 // Label returns the one of the classes that a row of output stands for, or "" if there are none.
 func (n *Network[T]) Label(outputRow []T, classes []string) string {
-	if len(outputRow) != n.outputs {
-		panic(fmt.Sprintf("fastforward: Label needs one row of %d values, not %d", n.outputs, len(outputRow)))
+	if len(outputRow) != n.Outputs() {
+		panic(fmt.Sprintf("fastforward: Label needs one row of %d values, not %d", n.Outputs(), len(outputRow)))
 	}
 	c := n.Structure().Classifier
 	if c.Classes == nil || classes == nil {

@@ -38,8 +38,7 @@ type Network[T dot.Float] struct {
 	numWeights              int
 }
 
-// ErrUnbuilt is what the methods of a zero or nil Network return.
-var ErrUnbuilt = errors.New("the network was neither built nor loaded")
+var errUnbuilt = errors.New("the network was neither built nor loaded")
 
 // New fuses, plans and packs a graph, which it takes over. It copies the floats of the parameters.
 func New[T dot.Float](g *graph.Graph[T], s Settings) (*Network[T], error) {
@@ -81,36 +80,42 @@ func Compile[T dot.Float](g *graph.Graph[T], s Settings) (*Network[T], error) {
 
 func (n *Network[T]) indexFields() {
 	g, uses := n.graph, n.graph.Uses()
-	n.inputIndex, n.outputIndex = map[string]int{}, map[string]int{}
-	for i, in := range g.Inputs {
-		n.inputIndex[in.Name], n.needed = i, append(n.needed, uses[in.Node] > 0)
-	}
-	for i, out := range slices.Backward(g.Outputs) {
-		n.outputIndex[out.Name] = i
+	n.inputIndex, n.outputIndex = graph.IndexByName(g.Inputs), graph.IndexByName(g.Outputs)
+	for _, in := range g.Inputs {
+		n.needed = append(n.needed, uses[in.Node] > 0)
 	}
 	ports := slices.Concat(g.Inputs, g.Outputs)
 	n.hasText = slices.ContainsFunc(ports, func(p graph.Port) bool { return p.Type == graph.Text && uses[p.Node] > 0 })
 	n.tiny, n.plainRows = n.program.TinyStack(), n.program.RowsPlan.PlainRows(n.settings.Threads)
 }
 
-// Check returns [ErrUnbuilt] for a network that [New] did not make. The methods
+// Check returns an error for a network that [New] did not make. The methods
 // that return no error give zero values for one.
 func (n *Network[T]) Check() error {
 	if n == nil || n.program == nil {
-		return ErrUnbuilt
+		return errUnbuilt
 	}
 	return nil
 }
 
+func (n *Network[T]) orZero() *Network[T] {
+	if n == nil {
+		return new(Network[T])
+	}
+	return n
+}
+
 // Inputs returns the number of elements in a row of input.
-func (n *Network[T]) Inputs() int { return n.inputs }
+func (n *Network[T]) Inputs() int { return n.orZero().inputs }
 
 // Outputs returns the number of elements in a row of output.
-func (n *Network[T]) Outputs() int { return n.outputs }
+func (n *Network[T]) Outputs() int { return n.orZero().outputs }
 
-// Settings returns those that the network was made with, less the ones that its graph now embodies.
+// Settings returns the path and the threads. The chosen outputs and the
+// quantization are left out, because [Network.Graph] has them built in.
 func (n *Network[T]) Settings() Settings {
-	return Settings{Path: n.settings.Path, Threads: n.settings.Threads}
+	s := &n.orZero().settings
+	return Settings{Path: s.Path, Threads: s.Threads}
 }
 
 // Structure returns the kept graph without the floats of its parameters. It must not be changed.
@@ -132,8 +137,8 @@ func (n *Network[T]) Graph() *graph.Graph[T] {
 	return g
 }
 
-// Packed returns the program and its present weights. Only one who alone uses
-// the network, as a trainer does its own, may change the weights in place.
+// Packed returns the program and its present weights. They may be changed in
+// place only where no other goroutine uses the network, as in a trainer.
 func (n *Network[T]) Packed() (*plan.Program[T], *plan.Weights[T]) {
 	return n.program, n.weights.Load()
 }
