@@ -17,6 +17,8 @@ import (
 // Save writes any network as one standard ONNX file. [Load] turns it into a
 // network with the same results bit for bit, and the same fields, classes and
 // weights. A file already at path is replaced only once the new one is complete.
+//
+// ONNX limits a file to 2 GiB, so a network that needs more is an error.
 func Save[T dot.Float](path string, n *forward.Network[T]) error {
 	m, err := exportNetwork(n)
 	if err == nil {

@@ -65,6 +65,7 @@ func entries(g *ir.Graph) int {
 
 func (w *writer[T]) graph() {
 	w.nameFields()
+	w.nameLayers()
 	for i := range w.g.Nodes {
 		n := &w.g.Nodes[i]
 		operands := make([]value, len(n.Operands))

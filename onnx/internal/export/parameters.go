@@ -13,8 +13,9 @@ import (
 // A storedParameter says where in the file a parameter lies.
 type storedParameter struct {
 	tensorNames
-	dims []int64 // of its initializer, if it has one
-	data []byte  // its floats as a file has them, if they came from one
+	inLayer string  // its name if it has none of its own, and a layer reads it
+	dims    []int64 // of its initializer, if it has one
+	data    []byte  // its floats as a file has them, if they came from one
 }
 
 // tensorNames name the tensors of one parameter. Only integer weights have more than Values.
@@ -25,8 +26,22 @@ type tensorNames struct {
 	InputScales string `json:"inputScales,omitempty"`
 }
 
+// nameLayers names each parameter of a layer after the first layer that reads it.
+func (w *writer[T]) nameLayers() {
+	layer := 0
+	for i := range w.g.Nodes {
+		if n := &w.g.Nodes[i]; n.Kind == graph.Dense {
+			for j, p := range n.Parameters() {
+				s := &w.stored[*p]
+				s.inLayer = cmp.Or(s.inLayer, fmt.Sprintf("layer%d.%s", layer, [...]string{"weight", "bias"}[j]))
+			}
+			layer++
+		}
+	}
+}
+
 func (w *writer[T]) wishFor(i int) string {
-	return cmp.Or(w.g.Parameters[i].Name, fmt.Sprintf("parameter%d", i))
+	return cmp.Or(w.g.Parameters[i].Name, w.stored[i].inLayer, fmt.Sprintf("parameter%d", i))
 }
 
 // parameter returns a parameter with the given axes. However many nodes read it, it is stored once.

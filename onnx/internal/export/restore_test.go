@@ -176,3 +176,13 @@ func FuzzOutline(f *testing.F) {
 		checkOtherOutline(t, files[int(which)%len(files)], outline)
 	})
 }
+
+func TestTensorsAreNamedAfterLayers(t *testing.T) {
+	var got []string
+	for _, tensor := range decode(t, save(t, stack[float32](t, forward.ReLU, []int{3, 5, 2}))).Initializers {
+		got = append(got, tensor.Name)
+	}
+	if want := []string{"layer0.weight", "layer0.bias", "layer1.weight"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
