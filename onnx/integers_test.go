@@ -136,3 +136,15 @@ func TestIntegersInFloat64NeedFloat64(t *testing.T) {
 		t.Errorf("Inspect gives %v, %v", info.Precision, err)
 	}
 }
+
+func TestCastForIsInfKeepsPrecision(t *testing.T) {
+	cast := func() *sketch { return model(17, batch, 2).op("wide = Cast x", to(ir.Float64)) }
+	for want, s := range map[Precision]*sketch{
+		Float32: cast().op("y = IsInf wide"),
+		Float64: cast().op("square = Mul wide wide").op("y = IsInf square"),
+	} {
+		if got := load[float32](t, s).Precision; got != want {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+}

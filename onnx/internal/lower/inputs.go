@@ -90,7 +90,9 @@ func (l *lowerer) defineInputs(inputs []input) {
 			l.define(in.name, empty(in.elem, in.shape))
 			continue
 		}
-		l.define(in.name, l.computed(in.elem, p, l.Input(in.name, fieldType(in.elem), p.width)))
+		t := l.computed(in.elem, p, l.Input(in.name, fieldType(in.elem), p.width))
+		l.define(in.name, t)
+		l.notePrecision(t)
 	}
 }
 

@@ -112,6 +112,10 @@ func (l *lowerer) node(n *ir.Node) {
 		results = c.run(op)
 	}
 	c.checkAllRead()
+	// PyTorch casts to float64 just to ask IsInf, whose answer is the same in any precision.
+	if n.Op != "IsInf" {
+		l.notePrecision(c.in...)
+	}
 	if movedRows := func(t *tensor) bool { return t != nil && t.runs > 1 }; movedRows(results[0]) && !slices.ContainsFunc(c.in, movedRows) {
 		l.movedBatch = n
 	}
@@ -142,8 +146,14 @@ func (l *lowerer) define(name string, t *tensor) {
 	if t.runs > 1 && t.rank() > 2 && !l.widest {
 		panic(mixesRows)
 	}
-	if t.value.Type() == graph.Float {
-		l.precision = max(l.precision, precisions[t.elem])
+}
+
+// notePrecision records the types of floats that the model takes or computes with.
+func (l *lowerer) notePrecision(tensors ...*tensor) {
+	for _, t := range tensors {
+		if t != nil && !t.isConstant() && t.value.Type() == graph.Float {
+			l.precision = max(l.precision, precisions[t.elem])
+		}
 	}
 }
 
