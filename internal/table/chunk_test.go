@@ -59,16 +59,18 @@ func TestTypedColumns(t *testing.T) {
 
 func TestFaultyCells(t *testing.T) {
 	for row, want := range map[string]string{
-		"MALMÖ,1,2,1\nnew-york,1,2,1": `line 4, column 1 ("port"): the model does not know "MALMÖ", though it knows "Malmö"`,
-		",1,2,1":                      `line 4, column 1 ("port"): the cell is empty`,
-		"Malm\xf6,1,2,1":              "is not UTF-8",
-		"x,old,2,1":                   `column 2 ("age"): "old" is not a number`,
-		"x,1,,1":                      `column 3 ("id"): the cell is empty`,
-		"x,1,2.5,1":                   "not a whole number",
-		"x,1,9223372036854775808,1":   "too large for int64",
-		"x,1,1.09951E+12,1":           "has lost its last digits",
-		"x,1,2,2":                     "not true, false, 1 or 0",
-		"\"x,1,2,1":                   "line 4: a quote is left open",
+		"MALMÖ,1,2,1\nnew-york,1,2,1":    `line 4, column 1 ("port"): the model does not know "MALMÖ", though it knows "Malmö"`,
+		",1,2,1":                         `line 4, column 1 ("port"): the cell is empty`,
+		"Malm\xf6,1,2,1":                 "is not UTF-8",
+		"x,old,2,1":                      `column 2 ("age"): "old" is not a number`,
+		"x,1,,1":                         `column 3 ("id"): the cell is empty`,
+		"x,1,2.5,1":                      "not a whole number",
+		"x,1,9223372036854775808,1":      "too large for int64",
+		"x,1,1.09951E+12,1":              "has lost its last digits",
+		"x,1,9007199254740992.0,1":       "may have been rounded",
+		"x,1,1.234567890123456768e+18,1": "may have been rounded",
+		"x,1,2,2":                        "not true, false, 1 or 0",
+		"\"x,1,2,1":                      "line 4: a quote is left open",
 	} {
 		text := "port,age,id,alone\n\"Cobh, \"\"old\"\"\nquay\",1,2,1\n" + row + "\n"
 		if got := describe(t, text, passengers()); !strings.Contains(got, want) {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -35,7 +36,8 @@ func pickColumns(header record, kept []int, opts Options) ([]int, error) {
 		return locate(opts.Columns, names)
 	}
 	// If any of the model's own names is missing, only position can be meant.
-	if picks, err := locate(opts.Names, names); err == nil && len(picks) > 0 {
+	asInModel := respell(names, opts.Names)
+	if picks, err := locate(opts.Names, asInModel); err == nil && len(picks) > 0 && areDistinct(picks) {
 		return picks, nil
 	}
 	picks := slices.DeleteFunc(consecutive(header.unnamed(), len(names)-header.unnamed()), func(column int) bool {
@@ -45,14 +47,14 @@ func pickColumns(header record, kept []int, opts Options) ([]int, error) {
 		return picks, nil
 	}
 	if len(picks) == opts.width() {
-		return picks, checkOrder(picks, names, opts.Names)
+		return picks, checkOrder(picks, asInModel, opts.Names)
 	}
 	found := countColumns(len(picks))
 	if len(kept) > 0 {
 		found += " besides those kept"
 	}
 	err := fmt.Errorf("taken as the header, it names %s, but the model needs %d", found, opts.width())
-	isThere := oneOf(names)
+	isThere := oneOf(asInModel)
 	if lacking := slices.DeleteFunc(slices.Clone(opts.Names), isThere); 0 < len(lacking) && len(lacking) < len(opts.Names) {
 		err = fmt.Errorf("%w, and it lacks %s", err, quoteSome(lacking))
 	}
@@ -60,6 +62,28 @@ func pickColumns(header record, kept []int, opts Options) ([]int, error) {
 		err = fmt.Errorf("%w: pick them with --columns from %s", err, quoteSome(names[header.unnamed():]))
 	}
 	return nil, err
+}
+
+// notInName matches what skl2onnx replaces with "_" when it names an input after a column.
+var notInName = regexp.MustCompile(`[^\pL\pN_+]`)
+
+// respell gives a column such as "size (cm)" the name that an export has made
+// of it, "size__cm_", if the model has that name and no other column does.
+func respell(names, modelNames []string) []string {
+	names, isModelName, given := slices.Clone(names), oneOf(modelNames), map[string]bool{}
+	for _, name := range names {
+		given[columnName(name)] = true
+	}
+	for i, name := range names {
+		exported := notInName.ReplaceAllString(columnName(name), "_")
+		if strings.IndexAny(exported, "0123456789") == 0 {
+			exported = "_" + exported
+		}
+		if !isModelName(name) && isModelName(exported) && !given[exported] {
+			names[i], given[exported] = exported, true
+		}
+	}
+	return names
 }
 
 // checkOrder refuses to take columns by position if one has the name of
@@ -93,6 +117,11 @@ func locate(wanted, names []string) ([]int, error) {
 		}
 	}
 	return picks, nil
+}
+
+// areDistinct is false if names that differ only in case have found the same column.
+func areDistinct(picks []int) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(picks)))) == len(picks)
 }
 
 func consecutive(from, count int) []int {

@@ -156,7 +156,8 @@ func (r record) isWords() bool {
 }
 
 func isWord(cell string) bool {
-	return strings.ContainsFunc(cell, unicode.IsLetter) && !isNumeral(cell) && !placeholder.MatchString(cell) && !missing.MatchString(cell)
+	return strings.ContainsFunc(cell, unicode.IsLetter) && !isNumeral(cell) && !special.MatchString(cell) &&
+		!placeholder.MatchString(cell) && !missing.MatchString(cell)
 }
 
 // isSequence reports whether cells are whole numbers that strictly rise or

@@ -16,8 +16,8 @@ var (
 	thousands = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}[.,]\d{3}$`)
 	// grouped matches a number that certainly has its thousands grouped.
 	grouped = regexp.MustCompile(`^[+-]?\d{1,3}([.,'’ \x{a0}\x{202f}]\d{3})+([.,]\d+)?$`)
-	// special matches the floats that have no digits.
-	special = regexp.MustCompile(`(?i)^(nan|[+-]?(inf|infinity))$`)
+	// special matches the floats that are not decimal numerals.
+	special = regexp.MustCompile(`(?i)^(nan|[+-]?(inf|infinity|0x[\da-f]+\.?[\da-f]*p[+-]?\d+))$`)
 	// missing matches what R, databases and spreadsheets write in place of an empty cell.
 	missing = regexp.MustCompile(`(?i)^(nan|na|n/a|<na>|null|none|#n/a)$`)
 )
@@ -134,6 +134,8 @@ func (n notation) anyFloat(cell string, bits int, gaps bool) (float64, error) {
 func (n notation) integer(cell string) (int64, error) {
 	// From this size a spreadsheet saves the 1.23457E+11 that it shows.
 	const abbreviated = 1e11
+	// From this size a column that was saved as floats has been rounded to float64.
+	const rounded = 1 << 53
 	var d decimal
 	if cell = strings.TrimSpace(cell); !d.scan(cell) {
 		return 0, notNumber(cell)
@@ -149,6 +151,8 @@ func (n notation) integer(cell string) (int64, error) {
 		return 0, fmt.Errorf("%.40q is too large for int64", cell)
 	case d.exponent > 0 && (x >= abbreviated || x <= -abbreviated):
 		return 0, fmt.Errorf("%.40q has lost its last digits: save the column with all of them", cell)
+	case d.mark != 0 && (x >= rounded || x <= -rounded):
+		return 0, fmt.Errorf("%.40q may have been rounded, since it is written as a float: save the column as integers", cell)
 	}
 	return x, nil
 }
