@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/network"
 	"github.com/fastforward/fastforward/internal/table"
 )
 
@@ -60,6 +63,27 @@ func TestCheckComparesLabels(t *testing.T) {
 		got := ffwd(strings.Replace(expected, "\nsetosa", "\nvirginica", 1), "check", iris, irisInput, "-")
 		got.fails(t, exitFailure, "the labels differ")
 		wantText(t, got.stdout, `generic expected labels FAIL 1 of 12 0 row 2: "setosa" instead of "virginica"`)
+	}
+}
+
+func TestCheckNeedsNoScoresThatTheLoaderAdded(t *testing.T) {
+	b := graph.NewBuilder[float32]()
+	x := b.Input("x", graph.Float, 2)
+	g, err := b.Finish([]graph.Output{{Name: "p", Value: b.Apply(graph.ReLU, x, 2)}, {Name: "best", Value: x}},
+		graph.Classifier{Classes: []string{"a", "b"}, Output: 1, LabelName: "best"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings, _ := network.NewSettings[forward.Option](nil)
+	n, err := network.New(g, settings)
+	model, input := saveNetwork(t, (*forward.Network[float32])(n), err), saveText(t, "in.csv", "-1,2.5\n")
+	array := filepath.Join(t.TempDir(), "p.npy")
+	ffwd("", "run", model, input, "--select=p", "-o", array).succeeds(t)
+	for _, expected := range []string{readText(t, array), "0,2.5", "label,b,a\nb,2.5,0", "0,2.5,-1,2.5", ffwd("", "run", model, input).succeeds(t)} {
+		wantText(t, ffwd(expected, "check", model, input, "-").succeeds(t), "generic expected ok")
+	}
+	for _, expected := range []string{"0,3.5", "0,2.5,-1,3.5"} {
+		ffwd(expected, "check", model, input, "-").fails(t, exitFailure, "more than the tolerance")
 	}
 }
 

@@ -33,11 +33,32 @@ func readExpected[T dot.Float](in *input, flags tableFlags, model *forward.Netwo
 		opts.Fields[i].FillsGaps = opts.Fields[i].Type == forward.Text
 	}
 	if signature.Classes != nil {
+		leaveOutAddedScores(&opts, found, structure(model).Classifier)
 		e.onlyLabels = seekLabels(&opts, found, structure(model).Classifier)
 	}
 	source, err := newRowSource[T](found, opts)
 	e.rows = newRows(source, opts)
 	return e, err
+}
+
+// leaveOutAddedScores changes opts for a file that lacks the scores from which a
+// label is picked. The loader adds those as a last output, which Python does not give.
+func leaveOutAddedScores(opts *table.Options, found contents, classifier graph.Classifier) {
+	last := len(opts.Fields) - 1
+	if last == 0 || opts.Fields[last].Name != classifier.LabelName {
+		return
+	}
+	var lacksThem bool
+	if found.array != nil {
+		lacksThem = !holdsRows(found.array.Shape(), len(opts.Names))
+	} else {
+		cells, named := found.text.FirstRow(*opts, labelColumn, classifier.LabelName)
+		lacksThem = len(cells) < len(opts.Names) || named && len(cells) == len(opts.Names)
+	}
+	if lacksThem {
+		opts.Fields = opts.Fields[:last]
+		opts.Names = outputNames(forward.Signature{Outputs: opts.Fields, Classes: classifier.Classes})
+	}
 }
 
 // seekLabels changes opts to read a classifier's labels too, if the file has them, or in place of its outputs.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"runtime"
 	"slices"
 
 	"github.com/fastforward/fastforward/dot"
@@ -114,6 +115,7 @@ func (s modelSource) isFloat64() bool { return s.precision == onnx.Float64 && s.
 // load applies opts after those that the flags ask for.
 func load[T dot.Float](s modelSource, opts ...forward.Option) (*forward.Network[T], error) {
 	opts = slices.Concat(s.selection(), []forward.Option{forward.WithQuantization(s.quantization)}, opts)
+	runtime.GC() // An earlier reading of a large file would else stay in memory beside this one.
 	if s.stack == nil {
 		model, err := onnx.Load[T](s.path, opts...)
 		if err != nil {
