@@ -153,7 +153,7 @@ func (m maths) splitLog(x, shift vec) (k, mantissa vec) {
 	bits, rootHalf := m.mantissaBits(), m.BitsOf(math.Sqrt2/2)
 	moved := m.Op(vector.AddBits, x, m.Bits(m.BitsOf(1)-rootHalf))
 	mantissa = m.Op(vector.AddBits, m.Op(vector.And, moved, m.Bits(1<<bits-1)), m.Bits(rootHalf))
-	integers := math.Ldexp(1, bits) // from here on, the low bits count in ones
+	integers := math.Ldexp(1, bits) // from this size on, the last bit of a float is worth 1
 	k = m.Sub(m.Op(vector.Or, m.Shift(moved, -bits), m.Const(integers)), m.Const(integers+m.exponentBias()))
 	return m.Add(k, shift), mantissa
 }

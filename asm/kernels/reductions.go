@@ -112,7 +112,7 @@ func foldTogether(b *vector.Builder, regs []vector.Reg) vec {
 }
 
 // sumShortRows sums as many rows at a time as there are lanes.
-// It reads rowSumBytes from each row, which has no more than that.
+// It reads rowSumBytes from each row, and no row is longer.
 func sumShortRows(b *vector.Builder) {
 	dst, src, stride, width := b.Arg("dst"), b.Arg("src"), b.ByteArg("width"), floatOf(b, b.Arg("width"))
 	var masks []vec

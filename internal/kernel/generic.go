@@ -57,7 +57,7 @@ func row[T dot.Float](first *T, offset, width int) []T {
 	return unsafe.Slice(first, offset+width)[offset:]
 }
 
-// peakGeneric multiplies and adds in chains that do not wait for each other.
+// peakGeneric keeps several products and sums going that do not wait for each other.
 func peakGeneric[T dot.Float](rounds int) (multiplyAdds int) {
 	one := T(min(rounds, 1)) // not a constant, or the compiler would drop the work
 	p0, p1, p2, p3, p4, p5, p6 := one, 2*one, 3*one, 4*one, 5*one, 6*one, 7*one

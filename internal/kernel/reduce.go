@@ -13,7 +13,7 @@ func (s *Set[T]) Reduce(f RowFunction, dst, src []T, width int, a T) {
 		}
 		return
 	}
-	// That kernel reads a line from each row, which pays unless whole vectors of it are beyond the row.
+	// sumShortRows reads a whole cache line from each row, so it pays only for rows that nearly fill one.
 	if line := Padded[T](1); f == Sum && len(dst) >= s.lanes && width <= line && width > line-2*s.lanes {
 		for len(src) >= line {
 			rows := min((len(src)-line)/width+1, maxElements/line) &^ (s.lanes - 1)

@@ -12,7 +12,8 @@ type rowKernels[T dot.Float] struct {
 	rowFunctions [rowFunctionCount]rowKernel[T]
 	packed       [rowFunctionCount]packedKernel[T]
 	across       [rowFunctionCount]acrossKernel[T]
-	// sumShortRows is Sum for a multiple of the lanes in rows. It reads a line from each, which has no more than that.
+	// sumShortRows is Sum for rows of at most a cache line, and reads a whole line from each.
+	// Their number is a multiple of the lanes.
 	sumShortRows func(dst, src *T, width, rows int, a T)
 	productSums  productSumsKernel[T]
 	stripSums    stripSumsKernel[T]

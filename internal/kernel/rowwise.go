@@ -12,7 +12,7 @@ type RowFunction uint8
 // The row functions. Sum and Largest give one element for each row.
 const (
 	Softmax     RowFunction = iota
-	LogSoftmax              //
+	LogSoftmax              // x - log Σ exp(x)
 	Standardize             // (x - mean) / sqrt(variance + a)
 	Sum                     // divided by a
 	Largest

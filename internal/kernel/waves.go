@@ -12,8 +12,8 @@ import (
 // for it to reduce. left is 0 if there were none.
 type waveKernel[T dot.Float] func(dst, src *T, n int, quarterTurns T) (left T)
 
-// finishWave makes a function of a waveKernel. No result is beyond ±1, which
-// tells them from the elements that are left.
+// finishWave makes a function of a waveKernel. No result is beyond ±1, so
+// any such element is one that the kernel has left for Go to compute.
 func finishWave[T dot.Float](kernel waveKernel[T], quarterTurns int) func(dst, src *T, n int, a, b T) {
 	return func(dst, src *T, n int, _, _ T) {
 		if kernel(dst, src, n, T(quarterTurns)) == 0 {
