@@ -129,7 +129,8 @@ func (r record) holds(names []string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return !isThere(name) })
 }
 
-// isNames is isWords for a record that cannot be a row of text and missing numbers.
+// isNames reports whether the record can be a header of words. A row whose
+// numbers are all missing is words too, but has them only in columns of text.
 func (r record) isNames(opts Options) bool {
 	isText := opts.isText()
 	if !slices.Contains(isText, true) || len(r.cells) != len(isText) {

@@ -61,8 +61,8 @@ func (l *lowerer) arithmetic(op graph.Operator, a, b *tensor) *tensor {
 	}, operand{a, graph.Float}, operand{b, graph.Float})
 }
 
-// meeting gives its role to a constant that is added to x or multiplies it.
-// Ahead of every layer it scales the features, and training must leave it alone.
+// meeting marks a constant that is added to x, or multiplies it, as trained if x
+// comes from a layer. Before the first layer it scales the features, and stays fixed.
 func (l *lowerer) meeting(t, x *tensor) *tensor {
 	if t.isConstant() && !x.isConstant() && l.followsLayer(x.value) {
 		return t.as(t.roleOr(graph.Trained))

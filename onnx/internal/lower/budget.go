@@ -18,7 +18,7 @@ const (
 	integerBytes = 24
 	nameBytes    = 64   // a name that is defined or read
 	stepBytes    = 256  // one of many steps that a single operator makes
-	layerBytes   = 1024 // beside its weights
+	layerBytes   = 1024 // a layer, not counting its weights
 )
 
 var overBudget = unsupported("the model would expand far beyond its own size (the limit is 64 MiB plus 64 times its files)")

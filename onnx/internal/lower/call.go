@@ -20,7 +20,7 @@ func (l *lowerer) newCall(n *ir.Node, op operator) *call {
 	}
 	c := &call{lowerer: l, attributes: &attributes{list: n.Attributes}, results: len(n.Outputs)}
 	for _, a := range n.Attributes {
-		l.budget.spend(len(a.Floats)+len(a.Ints)+len(a.Strings), numberBytes) // A loop reads them each time round.
+		l.budget.spend(len(a.Floats)+len(a.Ints)+len(a.Strings), numberBytes) // An unrolled loop reads them again in each iteration.
 	}
 	for i, name := range n.Inputs {
 		if name == "" && i >= op.inputs.least && op.inputs != variadic {

@@ -40,7 +40,7 @@ func newPrediction(role predictionRole, scores *tensor, classes []string, positi
 	return prediction{role: role, scores: scores, shown: scores, position: position, classes: classes}
 }
 
-// plays is false for a tensor that has been repeated since.
+// plays reports whether t has role r. A tensor loses its role if it is repeated to another width.
 func (t *tensor) plays(r predictionRole) bool {
 	return t.prediction != nil && t.prediction.role == r && t.prediction.width == t.width
 }

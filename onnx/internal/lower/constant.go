@@ -6,10 +6,10 @@ import "github.com/fastforward/fastforward/onnx/internal/ir"
 // share a parameter of the graph.
 type constant struct {
 	name        string
-	initializer bool // it is one, or is derived from one
+	initializer bool // it is an initializer of the file, or is derived from one
 
 	// The elements are in one of data, ints and texts.
-	format ir.Type // of the elements, which a Cast may have changed in name only
+	format ir.Type // how they are stored; a widening Cast changes only the tensor's type
 	data   []byte
 	ints   []integer
 	texts  []string

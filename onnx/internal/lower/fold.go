@@ -42,7 +42,7 @@ func evaluate(l *lowerer, b typedBuilder[float64], t *tensor) *tensor {
 	l.budget.spend(t.width, 3*numberBytes)
 	l.budget.spend(1, layerBytes)
 	if len(b.Inputs()) == 0 {
-		b.Input("x", graph.Float, 1) // A network needs one.
+		b.Input("x", graph.Float, 1) // A network needs an input, even if nothing reads it.
 	}
 	as := commonType(t)
 	g, err := b.Finish([]graph.Output{{Name: "y", Value: l.row(t, as), Type: as}}, graph.Classifier{})

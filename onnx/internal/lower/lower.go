@@ -142,7 +142,7 @@ func (l *lowerer) define(name string, t *tensor) {
 	if t == nil || t.isConstant() {
 		return
 	}
-	// Steps that are transposed belong to one row, if they can.
+	// A tensor that transposes steps taken for rows: try a layout in which they are one row.
 	if t.runs > 1 && t.rank() > 2 && !l.widest {
 		panic(mixesRows)
 	}

@@ -15,7 +15,7 @@ func named(name string) operator {
 func formula(f func(c *call, x graph.Value) graph.Value) operator {
 	return function(func(c *call) *tensor {
 		if x := c.in[0]; x.isEmpty() {
-			c.read = math.MaxUint64 // No attribute can matter.
+			c.read = math.MaxUint64 // With no elements to compute, all attributes count as read.
 			return x
 		}
 		return c.each(c.in[0], func(x graph.Value) graph.Value { return f(c, x) })

@@ -135,5 +135,5 @@ func isInf(c *call) *tensor {
 	case positive:
 		return c.compare(graph.IsEqual, x, scalarLike(x, math.Inf(1)))
 	}
-	return c.compare(graph.IsGreater, x, scalarLike(x, math.Inf(1))) // never
+	return c.compare(graph.IsGreater, x, scalarLike(x, math.Inf(1))) // false for every x
 }

@@ -100,7 +100,7 @@ func (l *lowerer) floatRange(elem ir.Type, start, limit, step float64) *tensor {
 	l.budget.spend(out.count(), 2*numberBytes)
 	values := make([]float64, out.count())
 	for i := range values {
-		values[i] = start + float64(float64(i)*step) // The conversion keeps arm64 from fusing.
+		values[i] = start + float64(float64(i)*step) // The conversion keeps arm64 from fusing the multiply and the add.
 	}
 	return floatConstant(elem, out, values...)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// A loop is a Loop node on its way.
+// A loop is the state of a Loop node while it is unrolled.
 type loop struct {
 	*lowerer
 	body    *ir.Graph

@@ -62,8 +62,8 @@ func (g grid) single() (scale float64, zero int64, ok bool) {
 	return scale, zero, scale > 0x1p-100 && scale < 0x1p100 && interval{zero, zero}.within(interval{-1 << 16, 1 << 16})
 }
 
-// index returns a function from an element of x, which has no rows, to its scale and zero point.
-// It must be taken modulo their number, which may be 1.
+// index returns a function from an element of x, which has no rows, to the position of its
+// scale and zero point. Either may be a single number, so take the position modulo their count.
 func (g grid) index(x *tensor) func(element int) int {
 	if g.scale.width == 1 && g.zero.width == 1 {
 		return func(int) int { return 0 }

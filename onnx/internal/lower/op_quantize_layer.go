@@ -13,8 +13,8 @@ import (
 type quantizedValues struct {
 	levels         map[graph.Value]level        // the results of QuantizeLinear
 	dynamic        map[graph.Value]dynamicLevel // of DynamicQuantizeLinear
-	roundings      map[graph.Value]rounding     // of DequantizeLinear, after the first
-	dynamicSources map[graph.Value]graph.Value  // and after the second, with what that was given
+	roundings      map[graph.Value]rounding     // of DequantizeLinear after QuantizeLinear
+	dynamicSources map[graph.Value]graph.Value  // of DequantizeLinear after DynamicQuantizeLinear, to the latter's input
 	constants      map[*constant]quantizedConstant
 	matrices       map[matrixKey]int // parameters of the graph, or None
 }
@@ -135,7 +135,7 @@ func (l *lowerer) integerLayer(x graph.Value, matrix *tensor, in, out int, uprig
 
 // weights returns the constant as a layer takes it, or nil unless each output has one scale and zero point.
 func (q quantizedConstant) weights(in, out int, upright bool) *kernel.IntegerWeights {
-	var offset int64 // that makes the integers signed
+	var offset int64 // subtracted from unsigned weights, since the kernels take signed ones
 	if rangeOf(q.levels.elem).hi > math.MaxInt8 {
 		offset = 128
 	}

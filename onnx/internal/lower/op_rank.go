@@ -44,7 +44,7 @@ func (c *call) ranked(axis int, largest bool) *tensor {
 
 func topK(c *call) *tensor {
 	axis, k, largest := c.axis(-1), c.fixedInteger(c.in[1]), c.flag("largest", true)
-	c.flag("sorted", true) // Any order will do if it is 0.
+	c.flag("sorted", true) // Sorted results are valid for either value.
 	if size := c.in[0].length(axis); k < 0 || k > int64(size) {
 		panic(invalid("it cannot find %d of %d elements", k, size))
 	}

@@ -97,7 +97,7 @@ func oneHot(c *call) *tensor {
 		negative := c.compare(graph.IsGreater, scalarLike(indices, 0), indices)
 		indices = c.where(negative, c.arithmetic(graph.Add, indices, intConstant(nil, out[axis])), indices)
 		if out[axis].n < small.hi {
-			indices = c.held(indices, graph.Float) // What rounds is outside the axis either way.
+			indices = c.held(indices, graph.Float) // An index large enough to round is outside the axis anyway.
 		}
 	}
 	positions := c.counting(int(depth), 0, 1).reshaped(append(shape{out[axis]}, shape{}.padded(len(out)-axis-1)...))

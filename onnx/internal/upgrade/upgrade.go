@@ -1,6 +1,6 @@
 // Package upgrade prepares a decoded model for lowering: it inlines the model's
-// own functions, puts its nodes in order, rewrites old forms of operators to the newest, and prunes what
-// the chosen outputs do not need.
+// own functions, puts its nodes in order, rewrites old forms of operators to the
+// newest, and prunes what the chosen outputs do not need.
 package upgrade
 
 import (
