@@ -127,3 +127,41 @@ func TestQuantizeCountsLabels(t *testing.T) {
 		t.Errorf("%d labels changed, but the report has %d", changed, report.LabelsChanged)
 	}
 }
+
+func TestQuantizeCountsChangedIntegers(t *testing.T) {
+	const rows = 40
+	g := NewGraph[float32](64)
+	scores := g.Dense(g.Input(), seededLayers[float32]([]int{64, 64}, Identity, Identity)[0])
+	n, err := g.Build(g.Convert(g.Combine(Mul, g.Slice(scores, 0, 2), g.Constant(50)), Int))
+	if err != nil {
+		t.Fatal(err)
+	}
+	in := testkit.Values[float32](1, rows*64)
+	narrow, report, err := Quantize(n, []Data{Floats("input", in)}, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, want := outputOf(t, narrow, in), outputOf(t, n, in)
+	elements, changedRows := 0, map[int]bool{}
+	for i := range got {
+		if got[i] != want[i] {
+			elements, changedRows[i/2] = elements+1, true
+		}
+	}
+	if elements == 0 || report.Error != float64(elements)/(2*rows) || report.LabelsChanged != len(changedRows) {
+		t.Errorf("%d elements in %d rows changed, but the report is %+v", elements, len(changedRows), report)
+	}
+}
+
+func TestHiddenActivationsBesideIntegersAreRough(t *testing.T) {
+	layers := seededLayers[float32]([]int{64, 64, 1}, Sigmoid, Identity)
+	clear(layers[0].Weights)
+	clear(layers[1].Bias)
+	layers[0].Bias = slices.Repeat([]float32{-40}, 64) // whose sigmoid only the exact function tells from 0
+	for _, p := range testkit.Paths(t) {
+		got := outputOf(t, newStack(t, layers, WithPath(p), WithQuantization(Int16)), make([]float32, 64))
+		if (got[0] == 0) == (p == dot.Generic) {
+			t.Errorf("%v gives %v", p, got)
+		}
+	}
+}

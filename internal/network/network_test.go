@@ -2,8 +2,10 @@ package network
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"testing"
+	"weak"
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/kernel"
@@ -139,5 +141,34 @@ func TestNoFloatsOfTheCallerAreKept(t *testing.T) {
 		if !slices.Equal(p.Floats, []float32{5, 7}) {
 			t.Errorf("got %v", p.Floats)
 		}
+	}
+}
+
+func TestTheCallersSlicesAreNotKept(t *testing.T) {
+	b := graph.NewBuilder[float32]()
+	n := finish(t, b, b.Apply(graph.ReLU, b.Input("x", graph.Float, 8), 8), 0)
+	for _, rows := range []int{1, 1000} {
+		in := make([]float32, 8*rows)
+		input, output := weak.Make(&in[0]), weak.Make(&run(t, n, in...)[0])
+		if runtime.GC(); input.Value() != nil || output.Value() != nil { // the pool outlives one collection
+			t.Errorf("%d rows are still alive", rows)
+		}
+	}
+	runtime.KeepAlive(n)
+}
+
+// Merged, the slice and the concatenation are a Gather that copies a whole lookup.
+// The lookup writes into that, so its readers cannot look through it.
+func TestAGatherOfAWholeLookup(t *testing.T) {
+	b := graph.NewBuilder[float32]()
+	id := b.Input("id", graph.Float, 1)
+	row := func() graph.Value {
+		table := graph.Parameter[float32]{Rows: 1, Columns: 8, Floats: []float32{1, 0, 1, 1, 0, 0, 1, 0}}
+		return b.Slice(b.Concat(b.Lookup(b.Parameter(table), id), id), 0, 8)
+	}
+	looked := b.Lookup(b.Parameter(graph.Parameter[float32]{Rows: 2, Columns: 1, Floats: []float32{5, 7}}), row())
+	n := finish(t, b, b.Reduce(graph.Sum, b.Combine(graph.Mul, row(), looked), 1, 1), 0)
+	if got := run(t, n, 0); !slices.Equal(got, []float32{7, 0, 7, 7, 0, 0, 7, 0}) {
+		t.Errorf("got %v", got)
 	}
 }

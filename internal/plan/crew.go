@@ -48,6 +48,8 @@ func (c *Crew[T]) Run(call *Call[T], rows int) Fault {
 	defer c.dismiss()
 	p := call.Plan
 	threads := min(len(c.workers), threadsFor(p.flops, rows))
+	// Threads that share rows never wait for each other, but each reads all the
+	// weights. That pays for many rows, or where no layer is large enough to split.
 	if rows >= 8*minTaskRows*threads || rows >= 2*minTaskRows && threadsFor(p.sharedFLOPs, rows) < 2 {
 		return c.shareRows(call, rows, threads)
 	}
@@ -156,7 +158,7 @@ func (c *Crew[T]) shareSearch(s *search[T], best, x []T, rows int) bool {
 	j := &c.search
 	*j = searchJob[T]{operands[T]{c.workers, grown(j.dst, parts*rows*width), x, rows}, s, parts, size}
 	c.team.Share(j, parts, threads)
-	j.x = nil
+	j.x = nil // do not keep the caller's slice alive
 	for r := range rows {
 		s.merge(c.workers[0], best[r*width:][:width], parts, size, func(part int) []T { return j.dst[(part*rows+r)*width:] })
 	}

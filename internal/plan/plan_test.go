@@ -1,11 +1,9 @@
 package plan
 
 import (
-	"runtime"
 	"slices"
 	"testing"
 	"unsafe"
-	"weak"
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/testkit"
@@ -19,7 +17,7 @@ func addLayer(b *graph.Builder[float32], x graph.Value, out int) graph.Value {
 // callOf returns a call of the graph that computes out, on seeded rows, and the slice for its results.
 func callOf(t *testing.T, b *graph.Builder[float32], out graph.Value, rows int) (*Call[float32], []float32) {
 	t.Helper()
-	g, err := b.Finish([]graph.Output{{Value: out}}, graph.Classifier{})
+	g, err := b.Finish([]graph.Output{{Value: out, Type: out.Type()}}, graph.Classifier{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,25 +75,20 @@ func TestSearchNeverStoresAllTheScores(t *testing.T) {
 	}
 }
 
-func TestCrewSharesLayersAndRows(t *testing.T) {
+func TestPlansForSharingAreBounded(t *testing.T) {
 	b := graph.NewBuilder[float32]()
-	c, got := callOf(t, b, addLayer(b, b.Input("x", graph.Float, 1024), 1536), 96)
-	for _, rows := range []int{1, 96} {
-		new(Worker[float32]).Run(c, 0, rows)
-		want, crew := slices.Clone(got[:rows*1536]), NewCrew(new(Worker[float32]), 2)
-		// A helper takes part whenever it starts in time.
-		for tries := 0; crew.workers[1].layers == nil; tries++ {
-			clear(got)
-			if crew.Run(c, rows); !slices.Equal(got[:len(want)], want) || tries > 10000 {
-				t.Fatalf("%d rows: other results, or no helper in %d calls", rows, tries)
-			}
+	var inputs []graph.Value
+	for _, name := range "abcdefgh" {
+		inputs = append(inputs, b.Input(string(name), graph.Float, 1))
+	}
+	c, _ := callOf(t, b, b.Concat(inputs...), 1)
+	shared := make([]byte, len(inputs))
+	for pattern := range 2 * maxSharingPlans {
+		for i := range shared {
+			shared[i] = byte(pattern >> i & 1)
 		}
-		old := weak.Make(&c.Weights.Slab[0])
-		c.Weights, _ = c.Program.Pack()
-		crew.workers[0].Run(c, 0, 1)
-		if runtime.GC(); old.Value() != nil {
-			t.Errorf("%d rows: a helper keeps the weights alive", rows)
+		if plan := c.Program.PlanSharing(shared); plan != c.Program.PlanSharing(shared) || len(*c.Program.sharing.Load()) > maxSharingPlans {
+			t.Fatalf("pattern %d is planned again, or too many plans are kept", pattern)
 		}
-		runtime.KeepAlive(crew)
 	}
 }

@@ -30,11 +30,13 @@ type Team struct {
 	help     func()        // t.runHelper, bound once so that starting a goroutine does not allocate
 	seats    []atomic.Bool // the member numbers that helpers hold
 	starting atomic.Int64  // helpers that have been started but have not begun
-	seated   atomic.Int64
+	seated   atomic.Int64  // helpers that hold a seat
+	patience time.Duration
 	stay     atomic.Bool // another job is coming
 
-	// Tasks are numbered on from job to job. The job changes only while all of
-	// them are done, and is read only by one who has taken a task.
+	// These counts are never reset, so a late helper cannot take a task twice. The
+	// job needs no lock: it changes only while no task is open, and is read only
+	// by a goroutine that has taken one.
 	offered, taken, done atomic.Int64
 	job                  Job
 	firstTask            int64
@@ -45,7 +47,7 @@ type Team struct {
 
 // New returns a team of up to size goroutines, the caller included. None runs until there is a job.
 func New(size int) *Team {
-	t := &Team{seats: make([]atomic.Bool, min(size, MaxThreads)), wake: make(chan struct{}, 1)}
+	t := &Team{seats: make([]atomic.Bool, min(size, MaxThreads)), patience: patience, wake: make(chan struct{}, 1)}
 	t.help = t.runHelper
 	return t
 }
@@ -73,8 +75,8 @@ func (t *Team) recruit(helpers int) {
 	if missing <= 0 {
 		return
 	}
-	// The scheduler keeps the newest goroutine for this thread, and idle threads
-	// take it only after a sleep. So start one more, which frees the others.
+	// The scheduler reserves the newest goroutine for this thread, and idle threads
+	// steal it only after a sleep. A spare one takes that place, so the others start at once.
 	for range missing + 1 - t.starting.Load() {
 		t.starting.Add(1)
 		go t.help()
@@ -86,13 +88,19 @@ func (t *Team) runHelper() {
 	for member := 1; member < len(t.seats); member++ {
 		if t.seats[member].CompareAndSwap(false, true) {
 			t.seated.Add(1)
-			for t.doTask(member) || poll(func() bool { return t.hasTask() || !t.stay.Load() }) && t.hasTask() {
+			for t.doTask(member) || t.awaitJob() {
 			}
 			t.seats[member].Store(false)
 			t.seated.Add(-1)
 			return
 		}
 	}
+}
+
+// awaitJob reports whether more tasks have come while the helpers were asked to stay.
+func (t *Team) awaitJob() bool {
+	t.poll(func() bool { return t.hasTask() || !t.stay.Load() })
+	return t.hasTask()
 }
 
 func (t *Team) hasTask() bool { return t.taken.Load() < t.offered.Load() }
@@ -116,7 +124,7 @@ func (t *Team) doTask(member int) bool {
 // awaitTasks sleeps rather than yields: a goroutine that yields goes behind
 // every busy one, and one that is woken goes ahead of them.
 func (t *Team) awaitTasks() {
-	for !poll(t.allDone) {
+	for !t.poll(t.allDone) {
 		t.asleep.Store(true)
 		// If a helper has cleared the flag, its signal is on the way and must be taken.
 		if !t.allDone() || !t.asleep.Swap(false) {
@@ -126,11 +134,11 @@ func (t *Team) awaitTasks() {
 }
 
 // poll reports whether the condition came true in time.
-func poll(condition func() bool) bool {
+func (t *Team) poll(condition func() bool) bool {
 	if condition() {
 		return true
 	}
-	for start := time.Now(); time.Since(start) < patience; {
+	for start := time.Now(); time.Since(start) < t.patience; {
 		if condition() {
 			return true
 		}

@@ -21,8 +21,8 @@ func TestEveryTaskIsDoneOnce(t *testing.T) {
 		team.Share(jobFunc(func(member, task int) {
 			counts[task]++
 			perMember[member]++
-			if round%50 == 0 {
-				time.Sleep(time.Duration(member) * 2 * patience) // the caller falls asleep
+			if round%10 == 0 {
+				runtime.Gosched() // lets the helpers start
 			}
 		}), len(counts), 4)
 		for task, count := range counts {
@@ -34,15 +34,54 @@ func TestEveryTaskIsDoneOnce(t *testing.T) {
 	team.Stay(false)
 }
 
-// The tasks can only finish if all three are under way at once.
-func TestHelpersWork(t *testing.T) {
-	team := New(3)
+// shareWithAll runs a task on every member. None can finish until all are under way.
+func shareWithAll(team *Team, then func(member int)) {
 	var together sync.WaitGroup
-	together.Add(3)
-	team.Share(jobFunc(func(int, int) {
+	together.Add(team.Size())
+	team.Share(jobFunc(func(member, _ int) {
 		together.Done()
 		together.Wait()
-	}), 3, 3)
+		then(member)
+	}), team.Size(), team.Size())
+}
+
+func waitUntil(t *testing.T, what string, condition func() bool) {
+	t.Helper()
+	for start := time.Now(); !condition(); time.Sleep(time.Millisecond) {
+		if time.Since(start) > time.Minute {
+			t.Errorf("waited in vain until %s", what)
+			return
+		}
+	}
+}
+
+func TestTheLastHelperWakesTheCaller(t *testing.T) {
+	team := New(3)
+	for range 10 {
+		var finished atomic.Int64
+		shareWithAll(team, func(member int) {
+			if member > 0 {
+				waitUntil(t, "the caller sleeps", func() bool { return team.asleep.Load() || finished.Load() > 0 })
+				finished.Add(1)
+			}
+		})
+		if finished.Load() != 2 {
+			t.Fatal("Share has returned before its tasks")
+		}
+		waitUntil(t, "the helpers leave", func() bool { return team.seated.Load()+team.starting.Load() == 0 })
+	}
+}
+
+func TestHelpersStayBetweenJobsAndNoLonger(t *testing.T) {
+	team := New(2)
+	team.patience = time.Hour
+	team.Stay(true)
+	shareWithAll(team, func(int) {})
+	if time.Sleep(20 * time.Millisecond); team.seated.Load() != 1 {
+		t.Error("the helper has left early")
+	}
+	team.Stay(false)
+	waitUntil(t, "the helper leaves", func() bool { return team.seated.Load() == 0 })
 }
 
 // In a busy process, helpers do not get to start. Here they are held back.

@@ -1,0 +1,71 @@
+package plan
+
+import (
+	"runtime"
+	"slices"
+	"testing"
+	"unsafe"
+	"weak"
+
+	"github.com/fastforward/fastforward/internal/graph"
+)
+
+// untilHelped repeats a call on a new crew until its helper has started in time to take part.
+func untilHelped(t *testing.T, call func(*Crew[float32])) *Crew[float32] {
+	t.Helper()
+	crew := NewCrew(new(Worker[float32]), 2)
+	for tries := 0; crew.workers[1].layers == nil; tries++ {
+		if call(crew); tries > 10000 {
+			t.Fatalf("no helper in %d calls", tries)
+		}
+	}
+	return crew
+}
+
+func TestCrewGivesTheSameBitsAndKeepsNothingAlive(t *testing.T) {
+	for name, c := range map[string]struct{ rows, best int }{"a layer": {1, 0}, "rows": {96, 0}, "a search": {1, 3}} {
+		b := graph.NewBuilder[float32]()
+		out := addLayer(b, b.Input("x", graph.Float, 700), 2048)
+		if c.best > 0 {
+			out = b.TopK(out, 2048, c.best)
+		}
+		call, got := callOf(t, b, out, c.rows)
+		new(Worker[float32]).Run(call, 0, c.rows)
+		want := slices.Clone(got)
+		crew := untilHelped(t, func(crew *Crew[float32]) {
+			clear(got)
+			if crew.Run(call, c.rows); !slices.Equal(got, want) {
+				t.Fatalf("%s: the results differ", name)
+			}
+		})
+
+		// Only the caller's own worker moves on, as it does in a call that is too small to share.
+		weights, input := weak.Make(&call.Weights.Slab[0]), weak.Make((*float32)(call.In[0].First))
+		call.Weights, _ = call.Program.Pack()
+		call.In[0].First = unsafe.Pointer(new([700]float32))
+		crew.workers[0].Run(call, 0, 1)
+		if runtime.GC(); weights.Value() != nil || input.Value() != nil {
+			t.Errorf("%s: the old weights or the old input are still alive", name)
+		}
+		runtime.KeepAlive(crew)
+	}
+}
+
+// Each of the two halves of the rows ends in a fault.
+func TestCrewReportsTheFirstFaultOnce(t *testing.T) {
+	const rows, width = 96, 300
+	b := graph.NewBuilder[float32]()
+	call, _ := callOf(t, b, b.Convert(addLayer(b, b.Input("x", graph.Float, width), width), graph.Int), rows)
+	call.Out[0].Type, call.Out[0].First = graph.Int, unsafe.Pointer(new([rows * width]int64))
+	in := unsafe.Slice((*float32)(call.In[0].First), rows*width)
+	in[40*width], in[90*width] = 1e30, 1e30
+	crew := untilHelped(t, func(crew *Crew[float32]) {
+		if f := crew.Run(call, rows); f.Problem != NotAnInteger || f.Row != 40 {
+			t.Fatalf("got %+v", f)
+		}
+	})
+	clear(in)
+	if f := crew.Run(call, rows); f.Problem != 0 {
+		t.Errorf("the next call gives %+v", f)
+	}
+}
