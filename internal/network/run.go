@@ -117,6 +117,7 @@ func (n *Network[T]) finish(c *caller[T], p *plan.Plan[T], weights *plan.Weights
 func (n *Network[T]) release(c *caller[T]) {
 	clear(c.call.In) // do not keep the caller's slices alive
 	clear(c.call.Out)
+	c.call.Weights = nil
 	n.callers.Put(c)
 }
 

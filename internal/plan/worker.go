@@ -65,7 +65,7 @@ func (w *Worker[T]) Run(c *Call[T], from, to int) Fault {
 	w.call = c
 	fault := w.runBlocks(c, from, to)
 	clear(w.places[:len(c.In)+len(c.Out)]) // do not keep the caller's slices alive
-	w.call = nil
+	w.call, w.fault = nil, Fault{}
 	return fault
 }
 
@@ -132,6 +132,7 @@ func (w *Worker[T]) use(l *layout[T], weights *Weights[T]) {
 	if w.weights == weights {
 		return
 	}
+	clear(w.places[:cap(w.places)]) // a longer plan may have left places in the old weights
 	w.weights, w.plan, w.layers = weights, nil, slices.Grow(w.layers[:0], len(l.layers))
 	for _, at := range l.layers {
 		w.layers = append(w.layers, at.shape.With(weights.Slab[at.weights:], weights.Slab[at.bias:], at.relu))
