@@ -124,8 +124,13 @@ func TestBinaryLogisticRegressionIsOneLayer(t *testing.T) {
 	_, err := binary(-2, 2).Layers()
 	must(t, err)
 	for _, m := range []*Model[float32]{binary(-2, 2), binary(1, 2)} {
-		if got := m.Label(run(t, m.Network, []float32{50})); got != "1" {
-			t.Errorf("got label %q", got)
+		// Near 0 both probabilities round to a half. Five rows take other kernels than one.
+		in := []float32{50, 1e-9, -1e-9, -0.5, 0.5}
+		batch := run(t, m.Network, in)
+		for i, want := range []string{"1", "1", "0", "0", "1"} {
+			if alone := run(t, m.Network, in[i:i+1]); m.Label(alone) != want || !slices.Equal(alone, batch[2*i:][:2]) {
+				t.Errorf("%v gives %v alone and %v in a batch, want label %q", in[i], alone, batch[2*i:][:2], want)
+			}
 		}
 	}
 }

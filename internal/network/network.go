@@ -28,9 +28,10 @@ type Network[T dot.Float] struct {
 
 	inputs, outputs int // the widths of a row
 	// Run has two shortcuts for networks whose fields are all floats.
-	tiny      *kernel.TinyStack[T]
-	plainRows int // the most rows for [plan.Worker.RunFloats]
-	hasText   bool
+	tiny        *kernel.TinyStack[T]
+	settlesTies bool // the tiny stack leaves that out
+	plainRows   int  // the most rows for [plan.Worker.RunFloats]
+	hasText     bool
 
 	inputIndex, outputIndex map[string]int
 	needed                  []bool // whether an output depends on an input
@@ -86,7 +87,8 @@ func (n *Network[T]) indexFields() {
 	}
 	ports := slices.Concat(g.Inputs, g.Outputs)
 	n.hasText = slices.ContainsFunc(ports, func(p graph.Port) bool { return p.Type == graph.Text && uses[p.Node] > 0 })
-	n.tiny, n.plainRows = n.program.TinyStack(), n.program.RowsPlan.PlainRows(n.settings.Threads)
+	n.tiny, n.settlesTies = n.program.TinyStack()
+	n.plainRows = n.program.RowsPlan.PlainRows(n.settings.Threads)
 }
 
 // Check returns an error for a network that [New] did not make. The methods

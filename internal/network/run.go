@@ -46,8 +46,9 @@ func (n *Network[T]) Run(out, in []T) error {
 	race.Write(out)
 	weights := n.weights.Load()
 	if n.tiny != nil && rows <= kernel.MaxTinyStackRows {
-		n.tiny.Run(out, in, weights.Slab, rows)
-		return nil
+		if n.tiny.Run(out, in, weights.Slab, rows); !n.settlesTies || plan.HaveClearWinners(out, n.outputs) {
+			return nil
+		}
 	}
 	if rows <= n.plainRows {
 		c := n.caller()

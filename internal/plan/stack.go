@@ -47,7 +47,7 @@ func (p *Program[T]) lastLayer() *graph.Node {
 // asTinyStack returns the one kernel that can run the whole program, or nil.
 func (p *Program[T]) asTinyStack() *kernel.TinyStack[T] {
 	stack := p.Stack()
-	if g := p.Graph; stack == nil || p.layout.integers > 0 || g.Nodes[g.Outputs[0].Node].Kind == graph.KeepWinner {
+	if stack == nil || p.layout.integers > 0 {
 		return nil
 	}
 	layers, softmax := make([]kernel.TinyLayer[T], len(stack)), false
@@ -68,4 +68,7 @@ func (p *Program[T]) asTinyStack() *kernel.TinyStack[T] {
 
 // TinyStack returns the kernel that computes a few rows of the whole program from
 // the slab of its weights, with no worker. It is nil unless the program is a tiny stack.
-func (p *Program[T]) TinyStack() *kernel.TinyStack[T] { return p.layout.tiny }
+// If the program settles ties, the kernel's result stands only where [HaveClearWinners] says so.
+func (p *Program[T]) TinyStack() (stack *kernel.TinyStack[T], settlesTies bool) {
+	return p.layout.tiny, p.Graph.Nodes[p.Graph.Outputs[0].Node].Kind == graph.KeepWinner
+}

@@ -9,6 +9,10 @@ import (
 
 func (p *planner[T]) keepWinner(n *graph.Node, dst value) {
 	width, to, scores, raw := n.Width, dst.at, p.allRows(n.Operands[0]).at, p.allRows(n.Operands[1]).at
+	if width == 2 {
+		p.add(func(w *Worker[T], _ int) { keepWinnerOfTwo(w.places[to], w.places[scores], w.places[raw]) })
+		return
+	}
 	p.add(func(w *Worker[T], _ int) {
 		out, scores, raw := w.places[to], w.places[scores], w.places[raw]
 		for at := 0; at < len(out); at += width {
@@ -18,6 +22,37 @@ func (p *planner[T]) keepWinner(n *graph.Node, dst value) {
 			}
 		}
 	})
+}
+
+func keepWinnerOfTwo[T dot.Float](dst, scores, raw []T) {
+	scores, raw = scores[:len(dst)], raw[:len(dst)]
+	for i := 1; i < len(dst); i += 2 {
+		a, b := scores[i-1], scores[i]
+		dst[i-1], dst[i] = a, b
+		if agree := (a-b)*(raw[i-1]-raw[i]) > 0; !agree {
+			settle(dst[i-1:i+1], raw[i-1:i+1])
+		}
+	}
+}
+
+// HaveClearWinners reports whether each row of an activation's results has a
+// winner by more than the activation's error. It then won before the activation too.
+func HaveClearWinners[T dot.Float](scores []T, width int) bool {
+	for ; len(scores) > 0; scores = scores[width:] {
+		best := scores[0]
+		for _, s := range scores[1:width] {
+			best = max(best, s)
+		}
+		// That is at least 16 ULP, and more than a result that may be flushed to 0.
+		behind, rivals := best-max(best, -best)*0x1p-19-0x1p-120, 0
+		for _, s := range scores[:width] {
+			rivals += count(s >= behind)
+		}
+		if rivals != 1 {
+			return false
+		}
+	}
+	return true
 }
 
 // copyIfClear copies a row of scores, and reports whether they and raw have one

@@ -3,7 +3,6 @@ package lower
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
@@ -150,21 +149,9 @@ func linearClassifier(c *call) *tensor {
 	}
 	raw, scores := c.linear(int64(classes.width))
 	c.moreResults = []*tensor{scores}
-	if c.mirrorsTwoClasses() {
-		raw = scores // They cannot saturate together, and the model stays one plain layer.
-	}
 	_, position := c.best(raw, 1)
 	position = position.reshaped(position.shape[:position.rank()-1])
 	p := newPrediction(classLabel, raw, c.classNames(classes), position)
 	p.shown = scores
 	return c.lookup(classes, position).predicting(p)
-}
-
-// mirrorsTwoClasses reports whether a LinearClassifier's scores are -s and s, as scikit-learn's binary ones are.
-func (c *call) mirrorsTwoClasses() bool {
-	mirrored := func(name string) bool {
-		a := c.find(name, ir.KindFloats)
-		return a == nil || slices.EqualFunc(a.Floats[:len(a.Floats)/2], a.Floats[len(a.Floats)/2:], func(x, z float32) bool { return x == -z })
-	}
-	return c.classes("classlabels_ints", "classlabels_strings").width == 2 && mirrored("coefficients") && mirrored("intercepts")
 }
