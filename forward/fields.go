@@ -84,15 +84,15 @@ func (n *Network[T]) LabelOf(scores []T) string {
 	return network.Label(c, scores)
 }
 
-// Data is a slice under the name of a field, for [Network.RunFields]. Making
-// one neither copies nor allocates.
+// Data is a slice under the name of a field, for [Network.RunFields]. Make one
+// with [Floats], [Ints], [Bools] or [Strings], which neither copy nor allocate.
 type Data = network.Data
 
 // Floats names a slice of the type that the network computes in.
 func Floats[T dot.Float](name string, values []T) Data { return network.NewData(name, Float, values) }
 
-// Ints names a slice of integers. As an output it cannot hold NaN, so the
-// position of the largest element in a row with NaN is a [*RowError].
+// Ints names a slice of integers. As an output it cannot hold NaN: where a
+// float output would be NaN, the call gives a [*RowError].
 func Ints(name string, values []int64) Data { return network.NewData(name, Int, values) }
 
 // Bools names a slice of truth values.

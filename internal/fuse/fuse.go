@@ -88,8 +88,8 @@ func (f *fuser[T]) combined(i int, ops ...graph.Operator) (a, b int, ok bool) {
 	return 0, 0, false
 }
 
-// scalar returns the value of a constant whose elements are all the same. One
-// that is trained may only happen to have that value now.
+// scalar returns the value of a constant whose elements are all the same. A
+// trained one does not count, because its value may change.
 func (f *fuser[T]) scalar(i int) (value float64, ok bool) {
 	row := f.Row(i)
 	if row == nil || f.Parameters[f.Nodes[i].Parameter].Role == graph.Trained || !slices.Equal(row[1:], row[:len(row)-1]) {

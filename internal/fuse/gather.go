@@ -32,7 +32,7 @@ func (f *fuser[T]) mergeGathers(i int) (graph.Node, bool) {
 			case spans[k] != nil:
 				merged.Operands, merged.Spans = append(merged.Operands, operands[k]), append(merged.Spans, spans[k])
 			case f.Nodes[operands[k]].Kind != graph.Input:
-				return n, false // the plan would lose weights that the graph has
+				return n, false // unread, the operand would not be planned, and Weights could not return its parameters
 			}
 		}
 	}

@@ -58,12 +58,12 @@ type Parameter[T dot.Float] struct {
 	ColumnMajor bool
 }
 
-// A Role says who may change a parameter.
+// A Role says what may change a parameter: nothing, SetWeights, or training too.
 type Role uint8
 
 // The roles.
 const (
-	Literal Role = iota // part of a formula, such as the 1 of 1 - x: nobody
+	Literal Role = iota // part of a formula, such as the 1 of 1 - x
 	Fixed               // a weight that training leaves alone, such as a scaler's mean
 	Trained
 )

@@ -172,3 +172,23 @@ func TestAGatherOfAWholeLookup(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestReplacedWeightsAreFreed(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // so that the pool gives every call one caller
+	b := graph.NewBuilder[float32]()
+	m := b.Parameter(graph.Parameter[float32]{Role: graph.Trained, Rows: 8, Columns: 8, Floats: make([]float32, 64)})
+	n := finish(t, b, b.Dense(b.Input("x", graph.Float, 8), graph.Layer{Matrix: m, Bias: graph.None}), 0)
+	old := weak.Make(&n.weights.Load().Slab[0])
+	run(t, n, make([]float32, 8*1000)...)
+	if err := n.SetWeights(make([]float32, 64)); err != nil {
+		t.Fatal(err)
+	}
+	for range 3 { // in steady use, so that the pool keeps its caller
+		run(t, n, make([]float32, 8*5)...)
+		runtime.GC()
+	}
+	if old.Value() != nil {
+		t.Error("the old weights are still alive")
+	}
+	runtime.KeepAlive(n)
+}

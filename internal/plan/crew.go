@@ -67,9 +67,7 @@ func (c *Crew[T]) Run(call *Call[T], rows int) Fault {
 func (c *Crew[T]) dismiss() {
 	for _, w := range c.workers[1:] {
 		if w.weights != nil {
-			clear(w.places[:cap(w.places)])
-			clear(w.layers)
-			w.weights, w.plan = nil, nil
+			w.forgetWeights()
 		}
 	}
 }
@@ -152,7 +150,7 @@ func (c *Crew[T]) shareSearch(s *search[T], best, x []T, rows int) bool {
 	if threads < 2 {
 		return false
 	}
-	// Each part starts without a score to beat, so there are only a few for each thread.
+	// A part is slow until it has good scores to compare with, so each thread gets only about four.
 	size := roundUp(max(s.out/(4*threads)-kernel.ColumnGrain, s.k), kernel.ColumnGrain)
 	parts, width := max(s.out/size, 1), 2*s.k
 	j := &c.search

@@ -138,7 +138,8 @@ func (l *layout[T]) integerLayer(n *graph.Node) int {
 
 func (p *Program[T]) finishLayout() {
 	l := &p.layout
-	// Integers cannot give back the floats that another form of the same matrix was made from.
+	// A matrix that is quantised transposed, or in two ways, keeps its floats too:
+	// saved as one set of integers, it would not load back to the same bits.
 	seen := map[int]bool{}
 	for _, d := range l.deposits {
 		if d.quantization != 0 {

@@ -99,6 +99,3 @@ func (p *Program[T]) PlanSharing(shared []byte) *Plan[T] {
 
 // maxSharingPlans bounds the memory of a caller that keeps inventing patterns.
 const maxSharingPlans = 64
-
-// BlockRows returns how many rows go through all the steps together.
-func (p *Plan[T]) BlockRows() int { return p.blockRows }

@@ -47,7 +47,7 @@ func (p *planner[T]) dense(node int, dst value) {
 	n, l := &p.Graph.Nodes[node], p.product(node)
 	src, sums, runs := p.allRows(n.Operands[0]), dst, n.Width/l.out
 	if n.Activation.Function().OnRows {
-		// In place, the load of a short row would wait for the store of the one before.
+		// Softmax in place is slow on short rows: each load overlaps the store of the row before, and waits for it.
 		sums = p.borrow(graph.Float, dst.width)
 	}
 	to, from := sums.at, src.at
@@ -61,7 +61,7 @@ func (p *planner[T]) dense(node int, dst value) {
 		})
 	case l.integer:
 		p.add(func(w *Worker[T], rows int) { w.multiply(l, w.places[to], w.places[from], rows*runs, 0, out) })
-	default: // one row of a small layer would notice the call of multiply
+	default: // without the call of multiply, whose cost shows on one row of a small layer
 		p.add(func(w *Worker[T], rows int) {
 			w.layers[index].Run(w.places[to], w.places[from], rows*runs, 0, out, &w.workspace)
 		})
@@ -71,9 +71,9 @@ func (p *planner[T]) dense(node int, dst value) {
 	}
 }
 
-// elementFunction returns the kernel for the activation of a node. Next to a
-// quantised layer, and on the way to layers alone, it is one that is cheaper
-// and still more exact than the integers. An output is never rough.
+// elementFunction returns the kernel for the activation of a node. It is the
+// rough one, whose error is below that of the integers, where only layers read
+// the result and a quantised layer comes just before or after. An output is never rough.
 func (p *planner[T]) elementFunction(node int) kernel.Function {
 	n := &p.Graph.Nodes[node]
 	f := n.Activation.Function().Kernel
@@ -89,9 +89,10 @@ func (p *planner[T]) elementFunction(node int) kernel.Function {
 // The kinds of reader that a node can have.
 const (
 	feedsQuantized = 1 << iota
-	feedsOther     // than a layer
+	feedsOther     // an output, or a node that is not a layer
 )
 
+// layersFed returns the kinds of reader that each node has.
 func layersFed[T dot.Float](g *graph.Graph[T]) []uint8 {
 	uses, feeds := g.Uses(), make([]uint8, len(g.Nodes))
 	for _, out := range g.Outputs {

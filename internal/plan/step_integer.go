@@ -44,7 +44,7 @@ func compareIntegers[T dot.Float](op graph.Operator, dst []T, x, z []int64) {
 
 // calculate returns the index of the first division by zero, or -1.
 func calculate(op graph.Operator, dst, x, z []int64) int {
-	if op == graph.Add { // the offsets of fields in a shared table
+	if op == graph.Add { // the common case: ids are shifted into their part of a shared table
 		for i := range dst {
 			dst[i] = x[i] + z[i]
 		}

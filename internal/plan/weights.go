@@ -17,7 +17,7 @@ type Weights[T dot.Float] struct {
 	integers []*kernel.IntegerDense
 }
 
-// Pack returns the weights that the program's graph holds, which are about to serve for long.
+// Pack returns the weights that the program's graph holds. They usually last, so they go on large pages.
 func (p *Program[T]) Pack() (*Weights[T], error) {
 	w := p.newWeights(kernel.OnLargePages[T](p.layout.size))
 	for i := range p.layout.deposits {

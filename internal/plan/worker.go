@@ -132,11 +132,18 @@ func (w *Worker[T]) use(l *layout[T], weights *Weights[T]) {
 	if w.weights == weights {
 		return
 	}
-	clear(w.places[:cap(w.places)]) // a longer plan may have left places in the old weights
-	w.weights, w.plan, w.layers = weights, nil, slices.Grow(w.layers[:0], len(l.layers))
+	w.forgetWeights()
+	w.weights, w.layers = weights, slices.Grow(w.layers[:0], len(l.layers))
 	for _, at := range l.layers {
 		w.layers = append(w.layers, at.shape.With(weights.Slab[at.weights:], weights.Slab[at.bias:], at.relu))
 	}
+}
+
+// forgetWeights drops every pointer into the weights, also those that a longer plan has left behind.
+func (w *Worker[T]) forgetWeights() {
+	clear(w.places[:cap(w.places)])
+	clear(w.layers)
+	w.weights, w.plan = nil, nil
 }
 
 // grown returns s if it has n elements, and else new memory with room to spare.
