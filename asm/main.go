@@ -67,7 +67,7 @@ func (u unit) generate(f file) (assembly, source []byte, err error) {
 					continue
 				}
 				name := fmt.Sprintf("%s%sFloat%d", k.Name, target.Name, 8*size)
-				function := vector.Function{Name: name, Size: size, Params: k.Params, Result: k.Result}
+				function := vector.Function{Name: name, Size: size, Params: k.Params, Result: k.Result, Preemptible: k.Preemptible}
 				vector.Build(m, function, k.Describe)
 				fmt.Fprintf(&declarations, "\n//go:noescape\nfunc %s%s\n", name, function.Signature())
 				if k.Slot != "" {

@@ -66,7 +66,7 @@ func productKernel[T Float](p Path, a, b []T) T {
 	}()
 }
 
-// rows is never inlined, for the same reason as [product].
+// rows is never inlined: its stack check is where the runtime preempts a loop of its calls.
 //
 //go:noinline
 func rows[T Float](p Path, out, w, x []T) {

@@ -91,10 +91,6 @@ func rowsPerCall(n, remaining int) int {
 	return callCost / (n + foldCost)
 }
 
-// product is never inlined: its stack check is where the runtime preempts a
-// loop of kernel calls.
-//
-//go:noinline
 func product[T Float](p Path, a, b []T) T {
 	if n := len(a); n != len(b) || uint(n-1) >= blockLength || p == Generic {
 		return productOfBlocks(p, a, b)

@@ -6,7 +6,7 @@
 
 // func productAVX2Float32(a *float32, b *float32, n int) (sum float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·productAVX2Float32(SB), NOSPLIT, $0-28
+TEXT ·productAVX2Float32(SB), $128-28
 	MOVQ a+0(FP), AX
 	MOVQ b+8(FP), CX
 	MOVQ n+16(FP), DX
@@ -1389,7 +1389,7 @@ next2:
 
 // func productAVX2Float64(a *float64, b *float64, n int) (sum float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·productAVX2Float64(SB), NOSPLIT, $0-32
+TEXT ·productAVX2Float64(SB), $128-32
 	MOVQ a+0(FP), AX
 	MOVQ b+8(FP), CX
 	MOVQ n+16(FP), DX
@@ -2664,7 +2664,7 @@ next2:
 
 // func productAVX512Float32(a *float32, b *float32, n int) (sum float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·productAVX512Float32(SB), NOSPLIT, $0-28
+TEXT ·productAVX512Float32(SB), $128-28
 	MOVQ a+0(FP), AX
 	MOVQ b+8(FP), CX
 	MOVQ n+16(FP), DX
@@ -3223,7 +3223,7 @@ next2:
 
 // func productAVX512Float64(a *float64, b *float64, n int) (sum float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·productAVX512Float64(SB), NOSPLIT, $0-32
+TEXT ·productAVX512Float64(SB), $128-32
 	MOVQ a+0(FP), AX
 	MOVQ b+8(FP), CX
 	MOVQ n+16(FP), DX

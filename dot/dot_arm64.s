@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func productNEONFloat32(a, b *float32, n int) (sum float32)
-TEXT ·productNEONFloat32(SB), NOSPLIT, $0-28
+TEXT ·productNEONFloat32(SB), $128-28
 	MOVD a+0(FP), R0
 	MOVD b+8(FP), R1
 	MOVD n+16(FP), R2
@@ -2992,7 +2992,7 @@ next2:
 	RET
 
 // func productNEONFloat64(a, b *float64, n int) (sum float64)
-TEXT ·productNEONFloat64(SB), NOSPLIT, $0-32
+TEXT ·productNEONFloat64(SB), $128-32
 	MOVD a+0(FP), R0
 	MOVD b+8(FP), R1
 	MOVD n+16(FP), R2

@@ -67,19 +67,15 @@ func TestEndlessLoopsCanBePreempted(t *testing.T) {
 	if testing.Short() {
 		t.Skip("an emulator cannot start another process")
 	}
-	for name, c := range map[string]struct {
-		length  int
-		setting string
-	}{
-		"by_signal":      {max(int(directLength), 1), "asyncpreemptoff=0"},
-		"by_stack_check": {int(directLength) + 1, "asyncpreemptoff=1"},
+	for name, length := range map[string]int{
+		"direct": int(directLength), "through_Go": int(directLength) + 1,
 	} {
 		t.Run(name, func(t *testing.T) {
-			if c.length == 1 {
+			if directLength == 0 {
 				t.Skip("there is no assembly")
 			}
 			if output, err := inChild(t, func() {
-				x, started := make([]float64, c.length), make(chan struct{})
+				x, started := make([]float64, length), make(chan struct{})
 				go func() {
 					close(started)
 					for {
@@ -90,7 +86,7 @@ func TestEndlessLoopsCanBePreempted(t *testing.T) {
 				for range 10 {
 					runtime.GC()
 				}
-			}, "GODEBUG="+c.setting); err != nil {
+			}, "GODEBUG=asyncpreemptoff=1"); err != nil {
 				t.Errorf("%v:\n%s", err, output)
 			}
 		})

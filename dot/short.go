@@ -6,9 +6,8 @@ package dot
 // are. Each therefore wraps its body in a closure that it calls at once: the
 // wrapper is small enough, and a closure that is called once may be ten times as large.
 
-// directLength is the longest product that is called without a stack check. A
-// loop of such calls spends enough of its time in Go for the runtime's signals
-// to stop it, as they stop any loop without calls.
+// directLength is the longest product that goes straight to the kernel. The
+// kernel has a stack check of its own, so the runtime can stop a loop of such calls.
 var directLength = directLengthOn(best)
 
 func directLengthOn(p Path) uint {

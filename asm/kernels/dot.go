@@ -10,7 +10,7 @@ const productSumBytes = 256
 func Dot(vector.Target) []Kernel {
 	return []Kernel{
 		{
-			Name:   "product",
+			Name: "product", Preemptible: true,
 			Params: params([]string{"a", "b"}, []string{"n"}, nil),
 			Result: &vector.Param{Name: "sum", Kind: vector.Element},
 			Describe: func(b *vector.Builder) {

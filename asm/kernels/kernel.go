@@ -20,6 +20,7 @@ type Kernel struct {
 	Describe func(b *vector.Builder)
 
 	Float32Only bool
+	Preemptible bool // for a kernel that users' loops call with no Go function between
 }
 
 func params(pointers, integers, elements []string) []vector.Param {

@@ -37,7 +37,11 @@ func (m *machine) End() {
 		return
 	}
 	_, size := m.function.Frame()
-	fmt.Fprintf(&m.text, "\n// func %s%s\nTEXT ·%[1]s(SB), NOSPLIT, $0-%[3]d\n", m.function.Name, m.function.Signature(), size)
+	frame := "NOSPLIT, $0"
+	if m.function.Preemptible {
+		frame = fmt.Sprint("$", vector.PreemptibleFrame)
+	}
+	fmt.Fprintf(&m.text, "\n// func %s%s\nTEXT ·%[1]s(SB), %[3]s-%[4]d\n", m.function.Name, m.function.Signature(), frame, size)
 	if m.usesConstants {
 		m.text.WriteString("\tMOVD $constants<>(SB), R26\n")
 	}

@@ -12,7 +12,12 @@ type Function struct {
 	Size   int // bytes in an element: 4 or 8
 	Params []Param
 	Result *Param
+	// Preemptible asks for the stack check at which the runtime can stop a goroutine.
+	Preemptible bool
 }
+
+// PreemptibleFrame is the smallest frame for which Go's assembler gives a leaf function a stack check.
+const PreemptibleFrame = 128
 
 // A Param is an argument or a result.
 type Param struct {

@@ -88,7 +88,11 @@ func (m *machine) Target() vector.Target { return m.target }
 func (m *machine) Begin(f vector.Function) {
 	m.function, m.ints, m.vectors, m.skips = f, []reg.GPVirtual{nil}, []reg.VecVirtual{nil}, 0
 	m.avo.Function(f.Name)
-	m.avo.Attributes(attr.NOSPLIT)
+	if f.Preemptible {
+		m.avo.AllocLocal(vector.PreemptibleFrame)
+	} else {
+		m.avo.Attributes(attr.NOSPLIT)
+	}
 	m.avo.SignatureExpr("func" + f.Signature())
 }
 
