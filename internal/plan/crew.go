@@ -118,16 +118,17 @@ func (o *operands[T]) worker(member int) *Worker[T] {
 
 type layerJob[T dot.Float] struct {
 	operands[T]
-	layer *product
+	layer  *product
+	ending *ending[T]
 }
 
 // shareLayer computes a layer on the team, unless it is too small for that.
-func (c *Crew[T]) shareLayer(l *product, dst, x []T, rows int) bool {
+func (c *Crew[T]) shareLayer(l *product, f *ending[T], dst, x []T, rows int) bool {
 	threads := min(l.out/kernel.ColumnGrain, threadsFor(l.flops(), rows))
 	if threads < 2 {
 		return false
 	}
-	c.layer = layerJob[T]{operands[T]{c.workers, dst, x, rows}, l}
+	c.layer = layerJob[T]{operands[T]{c.workers, dst, x, rows}, l, f}
 	c.team.Share(&c.layer, pieces(l.out, kernel.ColumnGrain), threads)
 	c.layer = layerJob[T]{} // do not keep the caller's slices alive
 	return true
@@ -135,7 +136,11 @@ func (c *Crew[T]) shareLayer(l *product, dst, x []T, rows int) bool {
 
 func (j *layerJob[T]) Do(member, task int) {
 	from := task * kernel.ColumnGrain
-	j.worker(member).multiply(j.layer, j.dst, j.x, j.rows, from, min(from+kernel.ColumnGrain, j.layer.out))
+	to := min(from+kernel.ColumnGrain, j.layer.out)
+	j.worker(member).multiply(j.layer, j.dst, j.x, j.rows, from, to)
+	for r := range j.rows {
+		j.ending.apply(j.dst[r*j.layer.out:][from:to])
+	}
 }
 
 type searchJob[T dot.Float] struct {

@@ -54,11 +54,16 @@ func (p *planner[T]) dense(node int, dst value) {
 	switch index, out := l.index, l.out; {
 	case !p.inOnce && out >= 2*kernel.ColumnGrain:
 		p.plan.sharedFLOPs = max(p.plan.sharedFLOPs, l.flops()*int64(runs))
+		f := p.ending(node)
 		p.add(func(w *Worker[T], rows int) {
-			if w.crew == nil || !w.crew.shareLayer(l, w.places[to], w.places[from], rows*runs) {
+			if w.crew == nil || !w.crew.shareLayer(l, f, w.places[to], w.places[from], rows*runs) {
 				w.multiply(l, w.places[to], w.places[from], rows*runs, 0, out)
+				f.apply(w.places[to])
 			}
 		})
+		if f.function != kernel.Identity {
+			return
+		}
 	case l.integer:
 		p.add(func(w *Worker[T], rows int) { w.multiply(l, w.places[to], w.places[from], rows*runs, 0, out) })
 	default: // without the call of multiply, whose cost shows on one row of a small layer
@@ -68,6 +73,30 @@ func (p *planner[T]) dense(node int, dst value) {
 	}
 	if n.Activation != graph.ReLU && n.Activation != graph.Identity {
 		p.activate(node, n.Width, dst, sums)
+	}
+}
+
+// An ending is a function of each element that follows a layer in the same step,
+// so that whoever has computed some outputs applies it while they are in the cache.
+type ending[T dot.Float] struct {
+	kernels  *kernel.Set[T]
+	function kernel.Function
+	a, b     T
+}
+
+// ending is the identity for ReLU, which the layer applies itself, and for a function of rows.
+func (p *planner[T]) ending(node int) *ending[T] {
+	f := p.Graph.Nodes[node].Activation
+	if f == graph.ReLU || f.Function().OnRows {
+		return new(ending[T])
+	}
+	a, b := f.Arguments()
+	return &ending[T]{p.kernels, p.elementFunction(node), T(a), T(b)}
+}
+
+func (f *ending[T]) apply(values []T) {
+	if f.function != kernel.Identity {
+		f.kernels.Apply(f.function, values, values, f.a, f.b)
 	}
 }
 
@@ -99,6 +128,9 @@ func layersFed[T dot.Float](g *graph.Graph[T]) []uint8 {
 		feeds[out.Node] |= feedsOther
 	}
 	for i, n := range g.Nodes {
+		if n.Kind == graph.Search { // its activation is read by its TopK
+			feeds[i] |= feedsOther
+		}
 		for _, operand := range n.Operands {
 			switch {
 			case uses[i] == 0:

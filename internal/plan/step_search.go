@@ -2,7 +2,6 @@ package plan
 
 import (
 	"github.com/fastforward/fastforward/dot"
-	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/kernel"
 )
 
@@ -10,10 +9,9 @@ import (
 // a time, so that the scores never leave the cache and are never all stored.
 type search[T dot.Float] struct {
 	*product
-	kernels  *kernel.Set[T]
-	k        int
-	function kernel.Function // after the layer, unless it is Identity
-	a, b     T
+	kernels *kernel.Set[T]
+	k       int
+	ending  *ending[T]
 }
 
 // searchScores is how many scores of a block of rows are computed at a time.
@@ -21,11 +19,7 @@ const searchScores = 64 << 10
 
 func (p *planner[T]) search(node int, dst value) {
 	n := &p.Graph.Nodes[node]
-	a, b := n.Activation.Arguments()
-	s := &search[T]{product: p.product(node), kernels: p.kernels, k: n.K, a: T(a), b: T(b)}
-	if n.Activation != graph.ReLU {
-		s.function = n.Activation.Function().Kernel
-	}
+	s := &search[T]{product: p.product(node), kernels: p.kernels, k: n.K, ending: p.ending(node)}
 	to, from := dst.at, p.allRows(n.Operands[0]).at
 	if !p.inOnce {
 		p.plan.sharedFLOPs = max(p.plan.sharedFLOPs, s.flops())
@@ -51,9 +45,7 @@ func (s *search[T]) run(w *Worker[T], best, x []T, rows, from, to int) {
 			part := w.layers[s.index].Part(first, first+width)
 			part.Run(scores, x, rows, 0, width, &w.workspace)
 		}
-		if s.function != kernel.Identity {
-			s.kernels.Apply(s.function, scores, scores, s.a, s.b)
-		}
+		s.ending.apply(scores)
 		for r := range rows {
 			s.kernels.KeepBest(best[r*2*s.k:][:2*s.k], scores[r*width:][:width], first-from)
 		}
