@@ -134,9 +134,12 @@ func (d *Dense[T]) runBatch(dst, x []T, rows, from, to int) {
 			vectors, lastLanes := s.widestTile(low+min(tallTiles, 1), to-o)
 			// Starting and storing a tile takes about as long as 8 inputs do.
 			tilesPerCall := max(1, maxCallWork/(maxTileRows*vectors*(depth+8)))
-			weights, next, end := &d.weights[d.index(o, start)], o+vectors*s.lanes, 0
-			if len(d.weights)*sizeOf[T]() > level2Bytes*3/4 {
-				end = min(to, o+2*vectors*s.lanes)
+			weights, next, nextStart, end := &d.weights[d.index(o, start)], o+vectors*s.lanes, start, 0
+			if next >= to {
+				next, nextStart = from, start+depth
+			}
+			if nextStart < d.in && len(d.weights)*sizeOf[T]() > level2Bytes*3/4 {
+				end = min(to, next+vectors*s.lanes)
 			}
 			for done, r := 0, 0; done < tiles; {
 				height, count := low, min(tiles-done, tilesPerCall)
@@ -146,7 +149,7 @@ func (d *Dense[T]) runBatch(dst, x []T, rows, from, to int) {
 				// Each of the first tiles prefetches one panel for the next column of tiles.
 				ahead := weights
 				if next < end {
-					ahead, next, count = &d.weights[d.index(next, start)], next+d.panel, 1
+					ahead, next, count = &d.weights[d.index(next, nextStart)], next+d.panel, 1
 				}
 				preempt()
 				s.tiles[height][vectors](&dst[r*d.out+o], &x[r*d.xStride+start], weights, ahead, &d.bias[o],

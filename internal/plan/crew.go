@@ -120,6 +120,7 @@ type layerJob[T dot.Float] struct {
 	operands[T]
 	layer  *product
 	ending *ending[T]
+	each   int // outputs in a task
 }
 
 // shareLayer computes a layer on the team, unless it is too small for that.
@@ -128,15 +129,17 @@ func (c *Crew[T]) shareLayer(l *product, f *ending[T], dst, x []T, rows int) boo
 	if threads < 2 {
 		return false
 	}
-	c.layer = layerJob[T]{operands[T]{c.workers, dst, x, rows}, l, f}
-	c.team.Share(&c.layer, pieces(l.out, kernel.ColumnGrain), threads)
+	// A task prefetches only its own weights, so tasks are as long as leaves a few for each thread.
+	each := roundUp(max(l.out/(4*threads), 1), kernel.ColumnGrain)
+	c.layer = layerJob[T]{operands[T]{c.workers, dst, x, rows}, l, f, each}
+	c.team.Share(&c.layer, pieces(l.out, each), threads)
 	c.layer = layerJob[T]{} // do not keep the caller's slices alive
 	return true
 }
 
 func (j *layerJob[T]) Do(member, task int) {
-	from := task * kernel.ColumnGrain
-	to := min(from+kernel.ColumnGrain, j.layer.out)
+	from := task * j.each
+	to := min(from+j.each, j.layer.out)
 	j.worker(member).multiply(j.layer, j.dst, j.x, j.rows, from, to)
 	for r := range j.rows {
 		j.ending.apply(j.dst[r*j.layer.out:][from:to])
