@@ -54,6 +54,7 @@ func TestSourceNeedsOnlyCheckedExtensions(t *testing.T) {
 	}
 	header := regexp.MustCompile(`^\w+?(AVX2|AVX512)Float\d+\(.*\n// Requires: (.*)\n`)
 	onlyEVEX := regexp.MustCompile(`\b([XY](1[6-9]|[23]\d)|Z\d+|K\d)\b`)
+	integerExtensions := map[Path][]string{AVX2: {"AVXVNNI"}, AVX512: {"AVX512BW", "AVX512VNNI"}}
 	for _, file := range append(files, "dot_amd64.s") {
 		text, err := os.ReadFile(file)
 		if err != nil {
@@ -68,7 +69,7 @@ func TestSourceNeedsOnlyCheckedExtensions(t *testing.T) {
 			path, _ := ParsePath(match[1])
 			for _, extension := range strings.Split(match[2], ", ") { // legacy SSE is not allowed either
 				// The integer kernels check for these themselves, and have loops without them.
-				optional := path == AVX512 && strings.Contains(name, "Integer") && (extension == "AVX512BW" || extension == "AVX512VNNI")
+				optional := strings.Contains(name, "Integer") && slices.Contains(integerExtensions[path], extension)
 				baseline := extension == "MMX+" // prefetching, which every amd64 CPU has
 				if !optional && !baseline && !slices.Contains(requirements[path].extensions, extension) {
 					t.Errorf("%s needs %s, which %v does not check for", name, extension, path)

@@ -25,7 +25,7 @@ func Integer(t vector.Target) []Kernel {
 		k := &kernels[i]
 		k.Name, k.Slot, k.Float32Only = k.Name+"Integer", "integer."+k.Slot, true
 	}
-	return append(kernels, quantizeKernels(t)...)
+	return append(kernels, quantizeKernels()...)
 }
 
 // peak runs as many independent sums as the largest tile has, with no loads.

@@ -22,7 +22,7 @@ const rounder = 0x1.8p23
 // quantizeKernels returns the kernels that round rows to integers of one or two
 // bytes. After each row they write a trailer: its zero point, for a file's
 // scaling the sum of its integers less that, and its scale.
-func quantizeKernels(t vector.Target) []Kernel {
+func quantizeKernels() []Kernel {
 	var kernels []Kernel
 	add := func(name string, bytes int, passes ...func(rowQuantizer)) {
 		kernels = append(kernels, Kernel{
@@ -43,10 +43,8 @@ func quantizeKernels(t vector.Target) []Kernel {
 	}
 	add("Length", 2, rowQuantizer.measureLength, func(q rowQuantizer) { q.round(false) })
 	for bytes := 1; bytes <= 2; bytes++ {
-		if bytes == 2 || slices.Contains(t.Products, vector.Quads) {
-			add("Extent", bytes, rowQuantizer.measureExtent, func(q rowQuantizer) { q.round(q.bytes == 2) })
-			add("File", bytes, rowQuantizer.byFile)
-		}
+		add("Extent", bytes, rowQuantizer.measureExtent, func(q rowQuantizer) { q.round(q.bytes == 2) })
+		add("File", bytes, rowQuantizer.byFile)
 	}
 	return kernels
 }

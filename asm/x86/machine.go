@@ -32,14 +32,13 @@ func NewFile() *File {
 
 // Machines returns the back ends that write to f.
 func (f *File) Machines() []vector.Machine {
+	products := []vector.Product{vector.Pairs, vector.BytePairs, vector.FusedPairs, vector.Quads}
 	return []vector.Machine{
 		&avx2{machine: machine{File: f, target: vector.Target{
-			Name: "AVX2", VectorBytes: 32, Registers: 16, Reach: 3,
-			Products: []vector.Product{vector.Pairs, vector.BytePairs},
+			Name: "AVX2", VectorBytes: 32, Registers: 16, Reach: 3, Products: products,
 		}}},
 		&avx512{machine: machine{File: f, target: vector.Target{
-			Name: "AVX512", VectorBytes: 64, Registers: 32, Reach: 3,
-			Products: []vector.Product{vector.Pairs, vector.BytePairs, vector.FusedPairs, vector.Quads},
+			Name: "AVX512", VectorBytes: 64, Registers: 32, Reach: 3, Products: products,
 		}}},
 	}
 }
@@ -50,7 +49,7 @@ func (f *File) Assembly() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := pass.Compile.Execute(file); err != nil {
+	if err := pass.Concat(pass.Compile, pass.FunctionPass(spellAVXVNNI)).Execute(file); err != nil {
 		return nil, err
 	}
 	dropSelfMoves(file)

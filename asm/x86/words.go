@@ -1,6 +1,8 @@
 package x86
 
 import (
+	"fmt"
+
 	"github.com/mmcloughlin/avo/operand"
 
 	"github.com/fastforward/fastforward/asm/vector"
@@ -65,16 +67,23 @@ func (m *avx512) StoreLow(a vector.Addr, v vector.Reg, bytes int) {
 	[...]instruction{1: m.avo.VPMOVDB, 2: m.avo.VPMOVDW}[bytes](m.vectors[v], m.mem(a))
 }
 
-// StoreLow stores pairs of bytes only, since AVX2 has no Quads.
+// StoreLow gathers the bytes at the start of each half of the vector, and then joins the halves.
 func (m *avx2) StoreLow(a vector.Addr, v vector.Reg, bytes int) {
-	if bytes != 2 {
-		panic("x86: AVX2 does not store single bytes")
+	order := make([]byte, 16)
+	for i := range 4 * bytes {
+		order[i] = byte(i/bytes*4 + i%bytes)
 	}
-	half := []byte{0, 1, 4, 5, 8, 9, 12, 13, 0, 0, 0, 0, 0, 0, 0, 0}
 	gathered := m.avo.YMM()
-	m.avo.VPSHUFB(m.symbol("lowPairs", append(half, half...)), m.vectors[v], gathered)
-	m.avo.VPERMQ(operand.U8(0b10_00), gathered, gathered)
-	m.avo.VMOVUPS(gathered.AsX(), m.mem(a))
+	m.avo.VPSHUFB(m.symbol(fmt.Sprint("lowBytes", bytes), append(order, order...)), m.vectors[v], gathered)
+	if bytes == 2 {
+		m.avo.VPERMQ(operand.U8(0b10_00), gathered, gathered)
+		m.avo.VMOVUPS(gathered.AsX(), m.mem(a))
+		return
+	}
+	joined := m.avo.XMM()
+	m.avo.VEXTRACTI128(operand.U8(1), gathered, joined)
+	m.avo.VPUNPCKLDQ(joined, gathered.AsX(), joined)
+	m.avo.VMOVQ(joined, m.mem(a))
 }
 
 func (m *machine) DivideFirst(dst, a, b vector.Reg) {

@@ -37,6 +37,8 @@ func init() {
 	assembly[dot.AVX2].float32.integer.tiles[6][1] = tile6x1IntegerAVX2Float32
 	assembly[dot.AVX2].float32.integer.tiles[6][2] = tile6x2IntegerAVX2Float32
 	assembly[dot.AVX2].float32.quantize[byLength][2] = quantizeLengthTo16AVX2Float32
+	assembly[dot.AVX2].float32.quantize[byExtent][1] = quantizeExtentTo8AVX2Float32
+	assembly[dot.AVX2].float32.quantize[byFile][1] = quantizeFileTo8AVX2Float32
 	assembly[dot.AVX2].float32.quantize[byExtent][2] = quantizeExtentTo16AVX2Float32
 	assembly[dot.AVX2].float32.quantize[byFile][2] = quantizeFileTo16AVX2Float32
 	assembly[dot.AVX512].float32.integer.nonzeros = nonzerosIntegerAVX512Float32
@@ -167,6 +169,12 @@ func tile6x2IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, ds
 
 //go:noescape
 func quantizeLengthTo16AVX2Float32(dst, x, scaling *float32, width, rows, dstStride, trailer int)
+
+//go:noescape
+func quantizeExtentTo8AVX2Float32(dst, x, scaling *float32, width, rows, dstStride, trailer int)
+
+//go:noescape
+func quantizeFileTo8AVX2Float32(dst, x, scaling *float32, width, rows, dstStride, trailer int)
 
 //go:noescape
 func quantizeExtentTo16AVX2Float32(dst, x, scaling *float32, width, rows, dstStride, trailer int)

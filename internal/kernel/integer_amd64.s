@@ -367,7 +367,7 @@ DATA compress32<>+2040(SB)/8, $0x0706050403020100
 GLOBL compress32<>(SB), RODATA|NOPTR, $2048
 
 // func tile1x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile1x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -454,26 +454,64 @@ loop9:
 
 skip8:
 skip7:
+	TESTQ $0x00000080, SI
+	JEQ skip10
+	CMPQ BX, $+2
+	JLT skip11
+	ADDQ $-2, BX
+
+loop12:
+	VBROADCASTSS (AX), Y2
+	LONG $0x526de2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPWSSD (DX), Y2, Y0
+	VBROADCASTSS 4(AX), Y2
+	LONG $0x526de2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x40 // VPDPWSSD 64(DX), Y2, Y1
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, BX
+	JGE loop12
+	ADDQ $+2, BX
+
+skip11:
+skip10:
+	TESTQ $0x00000100, SI
+	JEQ skip13
+	CMPQ BX, $+2
+	JLT skip14
+	ADDQ $-2, BX
+
+loop15:
+	VBROADCASTSS (AX), Y2
+	LONG $0x506de2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPBUSD (DX), Y2, Y0
+	VBROADCASTSS 4(AX), Y2
+	LONG $0x506de2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x40 // VPDPBUSD 64(DX), Y2, Y1
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, BX
+	JGE loop15
+	ADDQ $+2, BX
+
+skip14:
+skip13:
 	VPADDD Y1, Y0, Y0
 	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
-	JEQ skip10
+	JEQ skip16
 	MOVQ BX, SI
 	SHRQ $0x0a, SI
 	ADDQ $-1, SI
 
-loop11:
+loop17:
 	TESTQ $0x00000008, BX
-	JEQ skip12
+	JEQ skip18
 	VBROADCASTSS (AX), Y1
 	VPMULLD (DX), Y1, Y1
 	VPADDD Y1, Y0, Y0
 
-skip12:
+skip18:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	SUBQ $+1, SI
-	JGE loop11
+	JGE loop17
 	VBROADCASTSS (AX), Y1
 	VMULPS (DX), Y1, Y1
 	VCVTDQ2PS Y0, Y0
@@ -482,20 +520,20 @@ skip12:
 	VMOVUPS (AX), Y1
 	VADDPS Y1, Y0, Y0
 
-skip10:
+skip16:
 	TESTQ $0x00000004, BX
-	JEQ skip13
+	JEQ skip19
 	VXORPS Y1, Y1, Y1
 	VMAXPS Y0, Y1, Y0
 
-skip13:
+skip19:
 	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
-	JLT skip15
+	JLT skip21
 	VMOVUPS Y0, (CX)
-	JMP moved14
+	JMP moved20
 
-skip15:
+skip21:
 	SHLQ $0x02, AX
 	VMOVAPS X0, X1
 	TESTQ $0x00000010, AX
@@ -517,12 +555,12 @@ part5:
 	VMOVSS X1, (CX)
 
 part6:
-moved14:
+moved20:
 	VZEROUPPER
 	RET
 
 // func sparse1x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·sparse1x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -603,13 +641,13 @@ skip5:
 	ADDQ $-4, DI
 
 loop10:
-	MOVL (BX), R9
-	MOVQ R9, R10
-	SHLQ $0x03, R9
-	ADDQ CX, R10
-	ADDQ DX, R9
-	VBROADCASTSS (R10), Y1
-	VPMOVSXBW (R9), Y2
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x03, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	VBROADCASTSS (R11), Y1
+	VPMOVSXBW (R10), Y2
 	VPMADDWD Y2, Y1, Y1
 	VPADDD Y1, Y0, Y0
 	ADDQ $+4, BX
@@ -621,29 +659,75 @@ skip9:
 	SHLQ $0x03, R8
 
 skip8:
+	TESTQ $0x00000080, R9
+	JEQ skip11
+	CMPQ DI, $+4
+	JLT skip12
+	ADDQ $-4, DI
+
+loop13:
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	VBROADCASTSS (R11), Y1
+	LONG $0x5275c2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPWSSD (R10), Y1, Y0
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop13
+	ADDQ $+4, DI
+
+skip12:
+	SHLQ $0x04, R8
+
+skip11:
+	TESTQ $0x00000100, R9
+	JEQ skip14
+	CMPQ DI, $+4
+	JLT skip15
+	ADDQ $-4, DI
+
+loop16:
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	VBROADCASTSS (R10), Y1
+	LONG $0x5075c2c4; BYTE $0x44; BYTE $0x21; BYTE $0x0 // VPDPBUSD (R9), Y1, Y0
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop16
+	ADDQ $+4, DI
+
+skip15:
+	SHLQ $0x04, R8
+
+skip14:
 	MOVQ depth+40(FP), DI
 	SHLQ $0x02, DI
 	ADDQ CX, DI
 	ADDQ DX, R8
 	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ skip11
+	JEQ skip17
 	MOVQ R9, R10
 	SHRQ $0x0a, R10
 	ADDQ $-1, R10
 
-loop12:
+loop18:
 	TESTQ $0x00000008, R9
-	JEQ skip13
+	JEQ skip19
 	VBROADCASTSS (DI), Y1
 	VPMULLD (R8), Y1, Y1
 	VPADDD Y1, Y0, Y0
 
-skip13:
+skip19:
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	SUBQ $+1, R10
-	JGE loop12
+	JGE loop18
 	VBROADCASTSS (DI), Y1
 	VMULPS (R8), Y1, Y1
 	VCVTDQ2PS Y0, Y0
@@ -652,20 +736,20 @@ skip13:
 	VMOVUPS (DI), Y1
 	VADDPS Y1, Y0, Y0
 
-skip11:
+skip17:
 	TESTQ $0x00000004, R9
-	JEQ skip14
+	JEQ skip20
 	VXORPS Y1, Y1, Y1
 	VMAXPS Y0, Y1, Y0
 
-skip14:
+skip20:
 	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
-	JLT skip16
+	JLT skip22
 	VMOVUPS Y0, (AX)
-	JMP moved15
+	JMP moved21
 
-skip16:
+skip22:
 	SHLQ $0x02, DI
 	MOVQ AX, R8
 	VMOVAPS X0, X1
@@ -688,7 +772,7 @@ part5:
 	VMOVSS X1, (R8)
 
 part6:
-moved15:
+moved21:
 	MOVQ xStride+64(FP), DI
 	SHLQ $0x02, DI
 	ADDQ DI, CX
@@ -701,7 +785,7 @@ moved15:
 	RET
 
 // func tile1x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile1x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -801,29 +885,71 @@ loop9:
 
 skip8:
 skip7:
+	TESTQ $0x00000080, SI
+	JEQ skip10
+	CMPQ BX, $+2
+	JLT skip11
+	ADDQ $-2, BX
+
+loop12:
+	VBROADCASTSS (AX), Y4
+	LONG $0x525de2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPWSSD (DX), Y4, Y0
+	LONG $0x525de2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPWSSD 32(DX), Y4, Y1
+	VBROADCASTSS 4(AX), Y4
+	LONG $0x525de2c4; BYTE $0x54; BYTE $0x22; BYTE $0x40 // VPDPWSSD 64(DX), Y4, Y2
+	LONG $0x525de2c4; BYTE $0x5c; BYTE $0x22; BYTE $0x60 // VPDPWSSD 96(DX), Y4, Y3
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, BX
+	JGE loop12
+	ADDQ $+2, BX
+
+skip11:
+skip10:
+	TESTQ $0x00000100, SI
+	JEQ skip13
+	CMPQ BX, $+2
+	JLT skip14
+	ADDQ $-2, BX
+
+loop15:
+	VBROADCASTSS (AX), Y4
+	LONG $0x505de2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPBUSD (DX), Y4, Y0
+	LONG $0x505de2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPBUSD 32(DX), Y4, Y1
+	VBROADCASTSS 4(AX), Y4
+	LONG $0x505de2c4; BYTE $0x54; BYTE $0x22; BYTE $0x40 // VPDPBUSD 64(DX), Y4, Y2
+	LONG $0x505de2c4; BYTE $0x5c; BYTE $0x22; BYTE $0x60 // VPDPBUSD 96(DX), Y4, Y3
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, BX
+	JGE loop15
+	ADDQ $+2, BX
+
+skip14:
+skip13:
 	VPADDD Y2, Y0, Y0
 	VPADDD Y3, Y1, Y1
 	MOVQ flags+88(FP), BX
 	TESTQ $0x00000002, BX
-	JEQ skip10
+	JEQ skip16
 	MOVQ BX, SI
 	SHRQ $0x0a, SI
 	ADDQ $-1, SI
 
-loop11:
+loop17:
 	TESTQ $0x00000008, BX
-	JEQ skip12
+	JEQ skip18
 	VBROADCASTSS (AX), Y2
 	VPMULLD (DX), Y2, Y3
 	VPADDD Y3, Y0, Y0
 	VPMULLD 32(DX), Y2, Y2
 	VPADDD Y2, Y1, Y1
 
-skip12:
+skip18:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	SUBQ $+1, SI
-	JGE loop11
+	JGE loop17
 	VBROADCASTSS (AX), Y2
 	VMULPS (DX), Y2, Y3
 	VCVTDQ2PS Y0, Y0
@@ -837,22 +963,22 @@ skip12:
 	VMOVUPS 32(AX), Y2
 	VADDPS Y2, Y1, Y1
 
-skip10:
+skip16:
 	TESTQ $0x00000004, BX
-	JEQ skip13
+	JEQ skip19
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
-skip13:
+skip19:
 	VMOVUPS Y0, (CX)
 	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
-	JLT skip15
+	JLT skip21
 	VMOVUPS Y1, 32(CX)
-	JMP moved14
+	JMP moved20
 
-skip15:
+skip21:
 	SHLQ $0x02, AX
 	LEAQ 32(CX), CX
 	VMOVAPS X1, X0
@@ -875,12 +1001,12 @@ part5:
 	VMOVSS X0, (CX)
 
 part6:
-moved14:
+moved20:
 	VZEROUPPER
 	RET
 
 // func sparse1x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·sparse1x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -965,16 +1091,16 @@ skip5:
 	ADDQ $-4, DI
 
 loop10:
-	MOVL (BX), R9
-	MOVQ R9, R10
-	SHLQ $0x03, R9
-	ADDQ CX, R10
-	ADDQ DX, R9
-	VBROADCASTSS (R10), Y2
-	VPMOVSXBW (R9), Y3
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x03, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	VBROADCASTSS (R11), Y2
+	VPMOVSXBW (R10), Y3
 	VPMADDWD Y3, Y2, Y3
 	VPADDD Y3, Y0, Y0
-	VPMOVSXBW 16(R9), Y3
+	VPMOVSXBW 16(R10), Y3
 	VPMADDWD Y3, Y2, Y2
 	VPADDD Y2, Y1, Y1
 	ADDQ $+4, BX
@@ -986,31 +1112,79 @@ skip9:
 	SHLQ $0x03, R8
 
 skip8:
+	TESTQ $0x00000080, R9
+	JEQ skip11
+	CMPQ DI, $+4
+	JLT skip12
+	ADDQ $-4, DI
+
+loop13:
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	VBROADCASTSS (R11), Y2
+	LONG $0x526dc2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPWSSD (R10), Y2, Y0
+	LONG $0x526dc2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPWSSD 32(R10), Y2, Y1
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop13
+	ADDQ $+4, DI
+
+skip12:
+	SHLQ $0x04, R8
+
+skip11:
+	TESTQ $0x00000100, R9
+	JEQ skip14
+	CMPQ DI, $+4
+	JLT skip15
+	ADDQ $-4, DI
+
+loop16:
+	MOVL (BX), R9
+	MOVQ R9, R10
+	SHLQ $0x04, R9
+	ADDQ CX, R10
+	ADDQ DX, R9
+	VBROADCASTSS (R10), Y2
+	LONG $0x506dc2c4; BYTE $0x44; BYTE $0x21; BYTE $0x0 // VPDPBUSD (R9), Y2, Y0
+	LONG $0x506dc2c4; BYTE $0x4c; BYTE $0x21; BYTE $0x20 // VPDPBUSD 32(R9), Y2, Y1
+	ADDQ $+4, BX
+	SUBQ $+4, DI
+	JGE loop16
+	ADDQ $+4, DI
+
+skip15:
+	SHLQ $0x04, R8
+
+skip14:
 	MOVQ depth+40(FP), DI
 	SHLQ $0x02, DI
 	ADDQ CX, DI
 	ADDQ DX, R8
 	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ skip11
+	JEQ skip17
 	MOVQ R9, R10
 	SHRQ $0x0a, R10
 	ADDQ $-1, R10
 
-loop12:
+loop18:
 	TESTQ $0x00000008, R9
-	JEQ skip13
+	JEQ skip19
 	VBROADCASTSS (DI), Y2
 	VPMULLD (R8), Y2, Y3
 	VPADDD Y3, Y0, Y0
 	VPMULLD 32(R8), Y2, Y2
 	VPADDD Y2, Y1, Y1
 
-skip13:
+skip19:
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	SUBQ $+1, R10
-	JGE loop12
+	JGE loop18
 	VBROADCASTSS (DI), Y2
 	VMULPS (R8), Y2, Y3
 	VCVTDQ2PS Y0, Y0
@@ -1024,22 +1198,22 @@ skip13:
 	VMOVUPS 32(DI), Y2
 	VADDPS Y2, Y1, Y1
 
-skip11:
+skip17:
 	TESTQ $0x00000004, R9
-	JEQ skip14
+	JEQ skip20
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
-skip14:
+skip20:
 	VMOVUPS Y0, (AX)
 	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
-	JLT skip16
+	JLT skip22
 	VMOVUPS Y1, 32(AX)
-	JMP moved15
+	JMP moved21
 
-skip16:
+skip22:
 	SHLQ $0x02, DI
 	LEAQ 32(AX), R8
 	VMOVAPS X1, X0
@@ -1062,7 +1236,7 @@ part5:
 	VMOVSS X0, (R8)
 
 part6:
-moved15:
+moved21:
 	MOVQ xStride+64(FP), DI
 	SHLQ $0x02, DI
 	ADDQ DI, CX
@@ -1075,7 +1249,7 @@ moved15:
 	RET
 
 // func tile1x3IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile1x3IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -1190,19 +1364,65 @@ loop9:
 
 skip8:
 skip7:
+	TESTQ $0x00000080, DI
+	JEQ skip10
+	CMPQ SI, $+2
+	JLT skip11
+	ADDQ $-2, SI
+
+loop12:
+	VBROADCASTSS (AX), Y6
+	LONG $0x524de2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPWSSD (DX), Y6, Y0
+	LONG $0x524de2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPWSSD 32(DX), Y6, Y1
+	LONG $0x524de2c4; BYTE $0x54; BYTE $0x1a; BYTE $0x0 // VPDPWSSD (DX)(BX*1), Y6, Y2
+	VBROADCASTSS 4(AX), Y6
+	LONG $0x524de2c4; BYTE $0x5c; BYTE $0x22; BYTE $0x40 // VPDPWSSD 64(DX), Y6, Y3
+	LONG $0x524de2c4; BYTE $0x64; BYTE $0x22; BYTE $0x60 // VPDPWSSD 96(DX), Y6, Y4
+	LONG $0x524de2c4; BYTE $0x6c; BYTE $0x1a; BYTE $0x40 // VPDPWSSD 64(DX)(BX*1), Y6, Y5
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, SI
+	JGE loop12
+	ADDQ $+2, SI
+
+skip11:
+skip10:
+	TESTQ $0x00000100, DI
+	JEQ skip13
+	CMPQ SI, $+2
+	JLT skip14
+	ADDQ $-2, SI
+
+loop15:
+	VBROADCASTSS (AX), Y6
+	LONG $0x504de2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPBUSD (DX), Y6, Y0
+	LONG $0x504de2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPBUSD 32(DX), Y6, Y1
+	LONG $0x504de2c4; BYTE $0x54; BYTE $0x1a; BYTE $0x0 // VPDPBUSD (DX)(BX*1), Y6, Y2
+	VBROADCASTSS 4(AX), Y6
+	LONG $0x504de2c4; BYTE $0x5c; BYTE $0x22; BYTE $0x40 // VPDPBUSD 64(DX), Y6, Y3
+	LONG $0x504de2c4; BYTE $0x64; BYTE $0x22; BYTE $0x60 // VPDPBUSD 96(DX), Y6, Y4
+	LONG $0x504de2c4; BYTE $0x6c; BYTE $0x1a; BYTE $0x40 // VPDPBUSD 64(DX)(BX*1), Y6, Y5
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, SI
+	JGE loop15
+	ADDQ $+2, SI
+
+skip14:
+skip13:
 	VPADDD Y3, Y0, Y0
 	VPADDD Y4, Y1, Y1
 	VPADDD Y5, Y2, Y2
 	MOVQ flags+88(FP), SI
 	TESTQ $0x00000002, SI
-	JEQ skip10
+	JEQ skip16
 	MOVQ SI, DI
 	SHRQ $0x0a, DI
 	ADDQ $-1, DI
 
-loop11:
+loop17:
 	TESTQ $0x00000008, SI
-	JEQ skip12
+	JEQ skip18
 	VBROADCASTSS (AX), Y3
 	VPMULLD (DX), Y3, Y4
 	VPADDD Y4, Y0, Y0
@@ -1211,11 +1431,11 @@ loop11:
 	VPMULLD (DX)(BX*1), Y3, Y3
 	VPADDD Y3, Y2, Y2
 
-skip12:
+skip18:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	SUBQ $+1, DI
-	JGE loop11
+	JGE loop17
 	VBROADCASTSS (AX), Y3
 	VMULPS (DX), Y3, Y4
 	VCVTDQ2PS Y0, Y0
@@ -1234,24 +1454,24 @@ skip12:
 	VMOVUPS 64(AX), Y3
 	VADDPS Y3, Y2, Y2
 
-skip10:
+skip16:
 	TESTQ $0x00000004, SI
-	JEQ skip13
+	JEQ skip19
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
 	VMAXPS Y2, Y3, Y2
 
-skip13:
+skip19:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
-	JLT skip15
+	JLT skip21
 	VMOVUPS Y2, 64(CX)
-	JMP moved14
+	JMP moved20
 
-skip15:
+skip21:
 	SHLQ $0x02, AX
 	LEAQ 64(CX), CX
 	VMOVAPS X2, X0
@@ -1274,12 +1494,12 @@ part5:
 	VMOVSS X0, (CX)
 
 part6:
-moved14:
+moved20:
 	VZEROUPPER
 	RET
 
 // func sparse1x3IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·sparse1x3IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -1370,19 +1590,19 @@ skip5:
 	ADDQ $-4, R8
 
 loop10:
-	MOVL (BX), R10
-	MOVQ R10, R11
-	SHLQ $0x03, R10
-	ADDQ CX, R11
-	ADDQ DX, R10
-	VBROADCASTSS (R11), Y3
-	VPMOVSXBW (R10), Y4
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x03, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	VBROADCASTSS (R12), Y3
+	VPMOVSXBW (R11), Y4
 	VPMADDWD Y4, Y3, Y4
 	VPADDD Y4, Y0, Y0
-	VPMOVSXBW 16(R10), Y4
+	VPMOVSXBW 16(R11), Y4
 	VPMADDWD Y4, Y3, Y4
 	VPADDD Y4, Y1, Y1
-	VPMOVSXBW (R10)(SI*1), Y4
+	VPMOVSXBW (R11)(SI*1), Y4
 	VPMADDWD Y4, Y3, Y3
 	VPADDD Y3, Y2, Y2
 	ADDQ $+4, BX
@@ -1394,20 +1614,70 @@ skip9:
 	SHLQ $0x03, R9
 
 skip8:
+	TESTQ $0x00000080, R10
+	JEQ skip11
+	CMPQ R8, $+4
+	JLT skip12
+	ADDQ $-4, R8
+
+loop13:
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	VBROADCASTSS (R12), Y3
+	LONG $0x5265c2c4; BYTE $0x44; BYTE $0x23; BYTE $0x0 // VPDPWSSD (R11), Y3, Y0
+	LONG $0x5265c2c4; BYTE $0x4c; BYTE $0x23; BYTE $0x20 // VPDPWSSD 32(R11), Y3, Y1
+	LONG $0x5265c2c4; BYTE $0x54; BYTE $0x33; BYTE $0x0 // VPDPWSSD (R11)(SI*1), Y3, Y2
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop13
+	ADDQ $+4, R8
+
+skip12:
+	SHLQ $0x04, R9
+
+skip11:
+	TESTQ $0x00000100, R10
+	JEQ skip14
+	CMPQ R8, $+4
+	JLT skip15
+	ADDQ $-4, R8
+
+loop16:
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	VBROADCASTSS (R11), Y3
+	LONG $0x5065c2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPBUSD (R10), Y3, Y0
+	LONG $0x5065c2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPBUSD 32(R10), Y3, Y1
+	LONG $0x5065c2c4; BYTE $0x54; BYTE $0x32; BYTE $0x0 // VPDPBUSD (R10)(SI*1), Y3, Y2
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop16
+	ADDQ $+4, R8
+
+skip15:
+	SHLQ $0x04, R9
+
+skip14:
 	MOVQ depth+40(FP), R8
 	SHLQ $0x02, R8
 	ADDQ CX, R8
 	ADDQ DX, R9
 	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ skip11
+	JEQ skip17
 	MOVQ R10, R11
 	SHRQ $0x0a, R11
 	ADDQ $-1, R11
 
-loop12:
+loop18:
 	TESTQ $0x00000008, R10
-	JEQ skip13
+	JEQ skip19
 	VBROADCASTSS (R8), Y3
 	VPMULLD (R9), Y3, Y4
 	VPADDD Y4, Y0, Y0
@@ -1416,11 +1686,11 @@ loop12:
 	VPMULLD (R9)(SI*1), Y3, Y3
 	VPADDD Y3, Y2, Y2
 
-skip13:
+skip19:
 	ADDQ $+4, R8
 	ADDQ $+64, R9
 	SUBQ $+1, R11
-	JGE loop12
+	JGE loop18
 	VBROADCASTSS (R8), Y3
 	VMULPS (R9), Y3, Y4
 	VCVTDQ2PS Y0, Y0
@@ -1439,24 +1709,24 @@ skip13:
 	VMOVUPS 64(R8), Y3
 	VADDPS Y3, Y2, Y2
 
-skip11:
+skip17:
 	TESTQ $0x00000004, R10
-	JEQ skip14
+	JEQ skip20
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
 	VMAXPS Y2, Y3, Y2
 
-skip14:
+skip20:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	MOVQ lastLanes+80(FP), R8
 	CMPQ R8, $+8
-	JLT skip16
+	JLT skip22
 	VMOVUPS Y2, 64(AX)
-	JMP moved15
+	JMP moved21
 
-skip16:
+skip22:
 	SHLQ $0x02, R8
 	LEAQ 64(AX), R9
 	VMOVAPS X2, X0
@@ -1479,7 +1749,7 @@ part5:
 	VMOVSS X0, (R9)
 
 part6:
-moved15:
+moved21:
 	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
@@ -1492,7 +1762,7 @@ moved15:
 	RET
 
 // func tile1x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile1x4IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -1620,20 +1890,70 @@ loop9:
 
 skip8:
 skip7:
+	TESTQ $0x00000080, DI
+	JEQ skip10
+	CMPQ SI, $+2
+	JLT skip11
+	ADDQ $-2, SI
+
+loop12:
+	VBROADCASTSS (AX), Y8
+	LONG $0x523de2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPWSSD (DX), Y8, Y0
+	LONG $0x523de2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPWSSD 32(DX), Y8, Y1
+	LONG $0x523de2c4; BYTE $0x54; BYTE $0x1a; BYTE $0x0 // VPDPWSSD (DX)(BX*1), Y8, Y2
+	LONG $0x523de2c4; BYTE $0x5c; BYTE $0x1a; BYTE $0x20 // VPDPWSSD 32(DX)(BX*1), Y8, Y3
+	VBROADCASTSS 4(AX), Y8
+	LONG $0x523de2c4; BYTE $0x64; BYTE $0x22; BYTE $0x40 // VPDPWSSD 64(DX), Y8, Y4
+	LONG $0x523de2c4; BYTE $0x6c; BYTE $0x22; BYTE $0x60 // VPDPWSSD 96(DX), Y8, Y5
+	LONG $0x523de2c4; BYTE $0x74; BYTE $0x1a; BYTE $0x40 // VPDPWSSD 64(DX)(BX*1), Y8, Y6
+	LONG $0x523de2c4; BYTE $0x7c; BYTE $0x1a; BYTE $0x60 // VPDPWSSD 96(DX)(BX*1), Y8, Y7
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, SI
+	JGE loop12
+	ADDQ $+2, SI
+
+skip11:
+skip10:
+	TESTQ $0x00000100, DI
+	JEQ skip13
+	CMPQ SI, $+2
+	JLT skip14
+	ADDQ $-2, SI
+
+loop15:
+	VBROADCASTSS (AX), Y8
+	LONG $0x503de2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPBUSD (DX), Y8, Y0
+	LONG $0x503de2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPBUSD 32(DX), Y8, Y1
+	LONG $0x503de2c4; BYTE $0x54; BYTE $0x1a; BYTE $0x0 // VPDPBUSD (DX)(BX*1), Y8, Y2
+	LONG $0x503de2c4; BYTE $0x5c; BYTE $0x1a; BYTE $0x20 // VPDPBUSD 32(DX)(BX*1), Y8, Y3
+	VBROADCASTSS 4(AX), Y8
+	LONG $0x503de2c4; BYTE $0x64; BYTE $0x22; BYTE $0x40 // VPDPBUSD 64(DX), Y8, Y4
+	LONG $0x503de2c4; BYTE $0x6c; BYTE $0x22; BYTE $0x60 // VPDPBUSD 96(DX), Y8, Y5
+	LONG $0x503de2c4; BYTE $0x74; BYTE $0x1a; BYTE $0x40 // VPDPBUSD 64(DX)(BX*1), Y8, Y6
+	LONG $0x503de2c4; BYTE $0x7c; BYTE $0x1a; BYTE $0x60 // VPDPBUSD 96(DX)(BX*1), Y8, Y7
+	ADDQ $+8, AX
+	ADDQ $+128, DX
+	SUBQ $+2, SI
+	JGE loop15
+	ADDQ $+2, SI
+
+skip14:
+skip13:
 	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
 	VPADDD Y6, Y2, Y2
 	VPADDD Y7, Y3, Y3
 	MOVQ flags+88(FP), SI
 	TESTQ $0x00000002, SI
-	JEQ skip10
+	JEQ skip16
 	MOVQ SI, DI
 	SHRQ $0x0a, DI
 	ADDQ $-1, DI
 
-loop11:
+loop17:
 	TESTQ $0x00000008, SI
-	JEQ skip12
+	JEQ skip18
 	VBROADCASTSS (AX), Y4
 	VPMULLD (DX), Y4, Y5
 	VPADDD Y5, Y0, Y0
@@ -1644,11 +1964,11 @@ loop11:
 	VPMULLD 32(DX)(BX*1), Y4, Y4
 	VPADDD Y4, Y3, Y3
 
-skip12:
+skip18:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	SUBQ $+1, DI
-	JGE loop11
+	JGE loop17
 	VBROADCASTSS (AX), Y4
 	VMULPS (DX), Y4, Y5
 	VCVTDQ2PS Y0, Y0
@@ -1672,26 +1992,26 @@ skip12:
 	VMOVUPS 96(AX), Y4
 	VADDPS Y4, Y3, Y3
 
-skip10:
+skip16:
 	TESTQ $0x00000004, SI
-	JEQ skip13
+	JEQ skip19
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
 
-skip13:
+skip19:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
-	JLT skip15
+	JLT skip21
 	VMOVUPS Y3, 96(CX)
-	JMP moved14
+	JMP moved20
 
-skip15:
+skip21:
 	SHLQ $0x02, AX
 	LEAQ 96(CX), CX
 	VMOVAPS X3, X0
@@ -1714,12 +2034,12 @@ part5:
 	VMOVSS X0, (CX)
 
 part6:
-moved14:
+moved20:
 	VZEROUPPER
 	RET
 
 // func sparse1x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·sparse1x4IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -1814,22 +2134,22 @@ skip5:
 	ADDQ $-4, R8
 
 loop10:
-	MOVL (BX), R10
-	MOVQ R10, R11
-	SHLQ $0x03, R10
-	ADDQ CX, R11
-	ADDQ DX, R10
-	VBROADCASTSS (R11), Y4
-	VPMOVSXBW (R10), Y5
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x03, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	VBROADCASTSS (R12), Y4
+	VPMOVSXBW (R11), Y5
 	VPMADDWD Y5, Y4, Y5
 	VPADDD Y5, Y0, Y0
-	VPMOVSXBW 16(R10), Y5
+	VPMOVSXBW 16(R11), Y5
 	VPMADDWD Y5, Y4, Y5
 	VPADDD Y5, Y1, Y1
-	VPMOVSXBW (R10)(SI*1), Y5
+	VPMOVSXBW (R11)(SI*1), Y5
 	VPMADDWD Y5, Y4, Y5
 	VPADDD Y5, Y2, Y2
-	VPMOVSXBW 16(R10)(SI*1), Y5
+	VPMOVSXBW 16(R11)(SI*1), Y5
 	VPMADDWD Y5, Y4, Y4
 	VPADDD Y4, Y3, Y3
 	ADDQ $+4, BX
@@ -1841,20 +2161,72 @@ skip9:
 	SHLQ $0x03, R9
 
 skip8:
+	TESTQ $0x00000080, R10
+	JEQ skip11
+	CMPQ R8, $+4
+	JLT skip12
+	ADDQ $-4, R8
+
+loop13:
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	VBROADCASTSS (R12), Y4
+	LONG $0x525dc2c4; BYTE $0x44; BYTE $0x23; BYTE $0x0 // VPDPWSSD (R11), Y4, Y0
+	LONG $0x525dc2c4; BYTE $0x4c; BYTE $0x23; BYTE $0x20 // VPDPWSSD 32(R11), Y4, Y1
+	LONG $0x525dc2c4; BYTE $0x54; BYTE $0x33; BYTE $0x0 // VPDPWSSD (R11)(SI*1), Y4, Y2
+	LONG $0x525dc2c4; BYTE $0x5c; BYTE $0x33; BYTE $0x20 // VPDPWSSD 32(R11)(SI*1), Y4, Y3
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop13
+	ADDQ $+4, R8
+
+skip12:
+	SHLQ $0x04, R9
+
+skip11:
+	TESTQ $0x00000100, R10
+	JEQ skip14
+	CMPQ R8, $+4
+	JLT skip15
+	ADDQ $-4, R8
+
+loop16:
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	VBROADCASTSS (R11), Y4
+	LONG $0x505dc2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPBUSD (R10), Y4, Y0
+	LONG $0x505dc2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPBUSD 32(R10), Y4, Y1
+	LONG $0x505dc2c4; BYTE $0x54; BYTE $0x32; BYTE $0x0 // VPDPBUSD (R10)(SI*1), Y4, Y2
+	LONG $0x505dc2c4; BYTE $0x5c; BYTE $0x32; BYTE $0x20 // VPDPBUSD 32(R10)(SI*1), Y4, Y3
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop16
+	ADDQ $+4, R8
+
+skip15:
+	SHLQ $0x04, R9
+
+skip14:
 	MOVQ depth+40(FP), R8
 	SHLQ $0x02, R8
 	ADDQ CX, R8
 	ADDQ DX, R9
 	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ skip11
+	JEQ skip17
 	MOVQ R10, R11
 	SHRQ $0x0a, R11
 	ADDQ $-1, R11
 
-loop12:
+loop18:
 	TESTQ $0x00000008, R10
-	JEQ skip13
+	JEQ skip19
 	VBROADCASTSS (R8), Y4
 	VPMULLD (R9), Y4, Y5
 	VPADDD Y5, Y0, Y0
@@ -1865,11 +2237,11 @@ loop12:
 	VPMULLD 32(R9)(SI*1), Y4, Y4
 	VPADDD Y4, Y3, Y3
 
-skip13:
+skip19:
 	ADDQ $+4, R8
 	ADDQ $+64, R9
 	SUBQ $+1, R11
-	JGE loop12
+	JGE loop18
 	VBROADCASTSS (R8), Y4
 	VMULPS (R9), Y4, Y5
 	VCVTDQ2PS Y0, Y0
@@ -1893,26 +2265,26 @@ skip13:
 	VMOVUPS 96(R8), Y4
 	VADDPS Y4, Y3, Y3
 
-skip11:
+skip17:
 	TESTQ $0x00000004, R10
-	JEQ skip14
+	JEQ skip20
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
 
-skip14:
+skip20:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	MOVQ lastLanes+80(FP), R8
 	CMPQ R8, $+8
-	JLT skip16
+	JLT skip22
 	VMOVUPS Y3, 96(AX)
-	JMP moved15
+	JMP moved21
 
-skip16:
+skip22:
 	SHLQ $0x02, R8
 	LEAQ 96(AX), R9
 	VMOVAPS X3, X0
@@ -1935,7 +2307,7 @@ part5:
 	VMOVSS X0, (R9)
 
 part6:
-moved15:
+moved21:
 	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
@@ -1948,7 +2320,7 @@ moved15:
 	RET
 
 // func tile1x5IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile1x5IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -2049,16 +2421,50 @@ loop7:
 	JGE loop7
 
 skip6:
+	TESTQ $0x00000080, DI
+	JEQ skip8
+	ADDQ $-1, SI
+
+loop9:
+	VBROADCASTSS (AX), Y5
+	LONG $0x5255e2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPWSSD (DX), Y5, Y0
+	LONG $0x5255e2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPWSSD 32(DX), Y5, Y1
+	LONG $0x5255e2c4; BYTE $0x54; BYTE $0x1a; BYTE $0x0 // VPDPWSSD (DX)(BX*1), Y5, Y2
+	LONG $0x5255e2c4; BYTE $0x5c; BYTE $0x1a; BYTE $0x20 // VPDPWSSD 32(DX)(BX*1), Y5, Y3
+	LONG $0x5255e2c4; BYTE $0x64; BYTE $0x5a; BYTE $0x0 // VPDPWSSD (DX)(BX*2), Y5, Y4
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop9
+
+skip8:
+	TESTQ $0x00000100, DI
+	JEQ skip10
+	ADDQ $-1, SI
+
+loop11:
+	VBROADCASTSS (AX), Y5
+	LONG $0x5055e2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPBUSD (DX), Y5, Y0
+	LONG $0x5055e2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPBUSD 32(DX), Y5, Y1
+	LONG $0x5055e2c4; BYTE $0x54; BYTE $0x1a; BYTE $0x0 // VPDPBUSD (DX)(BX*1), Y5, Y2
+	LONG $0x5055e2c4; BYTE $0x5c; BYTE $0x1a; BYTE $0x20 // VPDPBUSD 32(DX)(BX*1), Y5, Y3
+	LONG $0x5055e2c4; BYTE $0x64; BYTE $0x5a; BYTE $0x0 // VPDPBUSD (DX)(BX*2), Y5, Y4
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop11
+
+skip10:
 	MOVQ flags+88(FP), SI
 	TESTQ $0x00000002, SI
-	JEQ skip8
+	JEQ skip12
 	MOVQ SI, DI
 	SHRQ $0x0a, DI
 	ADDQ $-1, DI
 
-loop9:
+loop13:
 	TESTQ $0x00000008, SI
-	JEQ skip10
+	JEQ skip14
 	VBROADCASTSS (AX), Y5
 	VPMULLD (DX), Y5, Y6
 	VPADDD Y6, Y0, Y0
@@ -2071,11 +2477,11 @@ loop9:
 	VPMULLD (DX)(BX*2), Y5, Y5
 	VPADDD Y5, Y4, Y4
 
-skip10:
+skip14:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	SUBQ $+1, DI
-	JGE loop9
+	JGE loop13
 	VBROADCASTSS (AX), Y5
 	VMULPS (DX), Y5, Y6
 	VCVTDQ2PS Y0, Y0
@@ -2104,9 +2510,9 @@ skip10:
 	VMOVUPS 128(AX), Y5
 	VADDPS Y5, Y4, Y4
 
-skip8:
+skip12:
 	TESTQ $0x00000004, SI
-	JEQ skip11
+	JEQ skip15
 	VXORPS Y5, Y5, Y5
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
@@ -2114,18 +2520,18 @@ skip8:
 	VMAXPS Y3, Y5, Y3
 	VMAXPS Y4, Y5, Y4
 
-skip11:
+skip15:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
 	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
-	JLT skip13
+	JLT skip17
 	VMOVUPS Y4, 128(CX)
-	JMP moved12
+	JMP moved16
 
-skip13:
+skip17:
 	SHLQ $0x02, AX
 	LEAQ 128(CX), CX
 	VMOVAPS X4, X0
@@ -2148,12 +2554,12 @@ part5:
 	VMOVSS X0, (CX)
 
 part6:
-moved12:
+moved16:
 	VZEROUPPER
 	RET
 
 // func sparse1x5IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·sparse1x5IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -2252,25 +2658,25 @@ skip5:
 	ADDQ $-4, R8
 
 loop10:
-	MOVL (BX), R10
-	MOVQ R10, R11
-	SHLQ $0x03, R10
-	ADDQ CX, R11
-	ADDQ DX, R10
-	VBROADCASTSS (R11), Y5
-	VPMOVSXBW (R10), Y6
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x03, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	VBROADCASTSS (R12), Y5
+	VPMOVSXBW (R11), Y6
 	VPMADDWD Y6, Y5, Y6
 	VPADDD Y6, Y0, Y0
-	VPMOVSXBW 16(R10), Y6
+	VPMOVSXBW 16(R11), Y6
 	VPMADDWD Y6, Y5, Y6
 	VPADDD Y6, Y1, Y1
-	VPMOVSXBW (R10)(SI*1), Y6
+	VPMOVSXBW (R11)(SI*1), Y6
 	VPMADDWD Y6, Y5, Y6
 	VPADDD Y6, Y2, Y2
-	VPMOVSXBW 16(R10)(SI*1), Y6
+	VPMOVSXBW 16(R11)(SI*1), Y6
 	VPMADDWD Y6, Y5, Y6
 	VPADDD Y6, Y3, Y3
-	VPMOVSXBW (R10)(SI*2), Y6
+	VPMOVSXBW (R11)(SI*2), Y6
 	VPMADDWD Y6, Y5, Y5
 	VPADDD Y5, Y4, Y4
 	ADDQ $+4, BX
@@ -2282,20 +2688,74 @@ skip9:
 	SHLQ $0x03, R9
 
 skip8:
+	TESTQ $0x00000080, R10
+	JEQ skip11
+	CMPQ R8, $+4
+	JLT skip12
+	ADDQ $-4, R8
+
+loop13:
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	VBROADCASTSS (R12), Y5
+	LONG $0x5255c2c4; BYTE $0x44; BYTE $0x23; BYTE $0x0 // VPDPWSSD (R11), Y5, Y0
+	LONG $0x5255c2c4; BYTE $0x4c; BYTE $0x23; BYTE $0x20 // VPDPWSSD 32(R11), Y5, Y1
+	LONG $0x5255c2c4; BYTE $0x54; BYTE $0x33; BYTE $0x0 // VPDPWSSD (R11)(SI*1), Y5, Y2
+	LONG $0x5255c2c4; BYTE $0x5c; BYTE $0x33; BYTE $0x20 // VPDPWSSD 32(R11)(SI*1), Y5, Y3
+	LONG $0x5255c2c4; BYTE $0x64; BYTE $0x73; BYTE $0x0 // VPDPWSSD (R11)(SI*2), Y5, Y4
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop13
+	ADDQ $+4, R8
+
+skip12:
+	SHLQ $0x04, R9
+
+skip11:
+	TESTQ $0x00000100, R10
+	JEQ skip14
+	CMPQ R8, $+4
+	JLT skip15
+	ADDQ $-4, R8
+
+loop16:
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	VBROADCASTSS (R11), Y5
+	LONG $0x5055c2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPBUSD (R10), Y5, Y0
+	LONG $0x5055c2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPBUSD 32(R10), Y5, Y1
+	LONG $0x5055c2c4; BYTE $0x54; BYTE $0x32; BYTE $0x0 // VPDPBUSD (R10)(SI*1), Y5, Y2
+	LONG $0x5055c2c4; BYTE $0x5c; BYTE $0x32; BYTE $0x20 // VPDPBUSD 32(R10)(SI*1), Y5, Y3
+	LONG $0x5055c2c4; BYTE $0x64; BYTE $0x72; BYTE $0x0 // VPDPBUSD (R10)(SI*2), Y5, Y4
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop16
+	ADDQ $+4, R8
+
+skip15:
+	SHLQ $0x04, R9
+
+skip14:
 	MOVQ depth+40(FP), R8
 	SHLQ $0x02, R8
 	ADDQ CX, R8
 	ADDQ DX, R9
 	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ skip11
+	JEQ skip17
 	MOVQ R10, R11
 	SHRQ $0x0a, R11
 	ADDQ $-1, R11
 
-loop12:
+loop18:
 	TESTQ $0x00000008, R10
-	JEQ skip13
+	JEQ skip19
 	VBROADCASTSS (R8), Y5
 	VPMULLD (R9), Y5, Y6
 	VPADDD Y6, Y0, Y0
@@ -2308,11 +2768,11 @@ loop12:
 	VPMULLD (R9)(SI*2), Y5, Y5
 	VPADDD Y5, Y4, Y4
 
-skip13:
+skip19:
 	ADDQ $+4, R8
 	ADDQ $+64, R9
 	SUBQ $+1, R11
-	JGE loop12
+	JGE loop18
 	VBROADCASTSS (R8), Y5
 	VMULPS (R9), Y5, Y6
 	VCVTDQ2PS Y0, Y0
@@ -2341,9 +2801,9 @@ skip13:
 	VMOVUPS 128(R8), Y5
 	VADDPS Y5, Y4, Y4
 
-skip11:
+skip17:
 	TESTQ $0x00000004, R10
-	JEQ skip14
+	JEQ skip20
 	VXORPS Y5, Y5, Y5
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
@@ -2351,18 +2811,18 @@ skip11:
 	VMAXPS Y3, Y5, Y3
 	VMAXPS Y4, Y5, Y4
 
-skip14:
+skip20:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	MOVQ lastLanes+80(FP), R8
 	CMPQ R8, $+8
-	JLT skip16
+	JLT skip22
 	VMOVUPS Y4, 128(AX)
-	JMP moved15
+	JMP moved21
 
-skip16:
+skip22:
 	SHLQ $0x02, R8
 	LEAQ 128(AX), R9
 	VMOVAPS X4, X0
@@ -2385,7 +2845,7 @@ part5:
 	VMOVSS X0, (R9)
 
 part6:
-moved15:
+moved21:
 	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
@@ -2398,7 +2858,7 @@ moved15:
 	RET
 
 // func tile1x6IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile1x6IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -2506,16 +2966,52 @@ loop7:
 	JGE loop7
 
 skip6:
+	TESTQ $0x00000080, DI
+	JEQ skip8
+	ADDQ $-1, SI
+
+loop9:
+	VBROADCASTSS (AX), Y6
+	LONG $0x524de2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPWSSD (DX), Y6, Y0
+	LONG $0x524de2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPWSSD 32(DX), Y6, Y1
+	LONG $0x524de2c4; BYTE $0x54; BYTE $0x1a; BYTE $0x0 // VPDPWSSD (DX)(BX*1), Y6, Y2
+	LONG $0x524de2c4; BYTE $0x5c; BYTE $0x1a; BYTE $0x20 // VPDPWSSD 32(DX)(BX*1), Y6, Y3
+	LONG $0x524de2c4; BYTE $0x64; BYTE $0x5a; BYTE $0x0 // VPDPWSSD (DX)(BX*2), Y6, Y4
+	LONG $0x524de2c4; BYTE $0x6c; BYTE $0x5a; BYTE $0x20 // VPDPWSSD 32(DX)(BX*2), Y6, Y5
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop9
+
+skip8:
+	TESTQ $0x00000100, DI
+	JEQ skip10
+	ADDQ $-1, SI
+
+loop11:
+	VBROADCASTSS (AX), Y6
+	LONG $0x504de2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPBUSD (DX), Y6, Y0
+	LONG $0x504de2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPBUSD 32(DX), Y6, Y1
+	LONG $0x504de2c4; BYTE $0x54; BYTE $0x1a; BYTE $0x0 // VPDPBUSD (DX)(BX*1), Y6, Y2
+	LONG $0x504de2c4; BYTE $0x5c; BYTE $0x1a; BYTE $0x20 // VPDPBUSD 32(DX)(BX*1), Y6, Y3
+	LONG $0x504de2c4; BYTE $0x64; BYTE $0x5a; BYTE $0x0 // VPDPBUSD (DX)(BX*2), Y6, Y4
+	LONG $0x504de2c4; BYTE $0x6c; BYTE $0x5a; BYTE $0x20 // VPDPBUSD 32(DX)(BX*2), Y6, Y5
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	SUBQ $+1, SI
+	JGE loop11
+
+skip10:
 	MOVQ flags+88(FP), SI
 	TESTQ $0x00000002, SI
-	JEQ skip8
+	JEQ skip12
 	MOVQ SI, DI
 	SHRQ $0x0a, DI
 	ADDQ $-1, DI
 
-loop9:
+loop13:
 	TESTQ $0x00000008, SI
-	JEQ skip10
+	JEQ skip14
 	VBROADCASTSS (AX), Y6
 	VPMULLD (DX), Y6, Y7
 	VPADDD Y7, Y0, Y0
@@ -2530,11 +3026,11 @@ loop9:
 	VPMULLD 32(DX)(BX*2), Y6, Y6
 	VPADDD Y6, Y5, Y5
 
-skip10:
+skip14:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	SUBQ $+1, DI
-	JGE loop9
+	JGE loop13
 	VBROADCASTSS (AX), Y6
 	VMULPS (DX), Y6, Y7
 	VCVTDQ2PS Y0, Y0
@@ -2568,9 +3064,9 @@ skip10:
 	VMOVUPS 160(AX), Y6
 	VADDPS Y6, Y5, Y5
 
-skip8:
+skip12:
 	TESTQ $0x00000004, SI
-	JEQ skip11
+	JEQ skip15
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -2579,7 +3075,7 @@ skip8:
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
 
-skip11:
+skip15:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -2587,11 +3083,11 @@ skip11:
 	VMOVUPS Y4, 128(CX)
 	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
-	JLT skip13
+	JLT skip17
 	VMOVUPS Y5, 160(CX)
-	JMP moved12
+	JMP moved16
 
-skip13:
+skip17:
 	SHLQ $0x02, AX
 	LEAQ 160(CX), CX
 	VMOVAPS X5, X0
@@ -2614,12 +3110,12 @@ part5:
 	VMOVSS X0, (CX)
 
 part6:
-moved12:
+moved16:
 	VZEROUPPER
 	RET
 
 // func sparse1x6IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·sparse1x6IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -2722,28 +3218,28 @@ skip5:
 	ADDQ $-4, R8
 
 loop10:
-	MOVL (BX), R10
-	MOVQ R10, R11
-	SHLQ $0x03, R10
-	ADDQ CX, R11
-	ADDQ DX, R10
-	VBROADCASTSS (R11), Y6
-	VPMOVSXBW (R10), Y7
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x03, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	VBROADCASTSS (R12), Y6
+	VPMOVSXBW (R11), Y7
 	VPMADDWD Y7, Y6, Y7
 	VPADDD Y7, Y0, Y0
-	VPMOVSXBW 16(R10), Y7
+	VPMOVSXBW 16(R11), Y7
 	VPMADDWD Y7, Y6, Y7
 	VPADDD Y7, Y1, Y1
-	VPMOVSXBW (R10)(SI*1), Y7
+	VPMOVSXBW (R11)(SI*1), Y7
 	VPMADDWD Y7, Y6, Y7
 	VPADDD Y7, Y2, Y2
-	VPMOVSXBW 16(R10)(SI*1), Y7
+	VPMOVSXBW 16(R11)(SI*1), Y7
 	VPMADDWD Y7, Y6, Y7
 	VPADDD Y7, Y3, Y3
-	VPMOVSXBW (R10)(SI*2), Y7
+	VPMOVSXBW (R11)(SI*2), Y7
 	VPMADDWD Y7, Y6, Y7
 	VPADDD Y7, Y4, Y4
-	VPMOVSXBW 16(R10)(SI*2), Y7
+	VPMOVSXBW 16(R11)(SI*2), Y7
 	VPMADDWD Y7, Y6, Y6
 	VPADDD Y6, Y5, Y5
 	ADDQ $+4, BX
@@ -2755,20 +3251,76 @@ skip9:
 	SHLQ $0x03, R9
 
 skip8:
+	TESTQ $0x00000080, R10
+	JEQ skip11
+	CMPQ R8, $+4
+	JLT skip12
+	ADDQ $-4, R8
+
+loop13:
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	VBROADCASTSS (R12), Y6
+	LONG $0x524dc2c4; BYTE $0x44; BYTE $0x23; BYTE $0x0 // VPDPWSSD (R11), Y6, Y0
+	LONG $0x524dc2c4; BYTE $0x4c; BYTE $0x23; BYTE $0x20 // VPDPWSSD 32(R11), Y6, Y1
+	LONG $0x524dc2c4; BYTE $0x54; BYTE $0x33; BYTE $0x0 // VPDPWSSD (R11)(SI*1), Y6, Y2
+	LONG $0x524dc2c4; BYTE $0x5c; BYTE $0x33; BYTE $0x20 // VPDPWSSD 32(R11)(SI*1), Y6, Y3
+	LONG $0x524dc2c4; BYTE $0x64; BYTE $0x73; BYTE $0x0 // VPDPWSSD (R11)(SI*2), Y6, Y4
+	LONG $0x524dc2c4; BYTE $0x6c; BYTE $0x73; BYTE $0x20 // VPDPWSSD 32(R11)(SI*2), Y6, Y5
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop13
+	ADDQ $+4, R8
+
+skip12:
+	SHLQ $0x04, R9
+
+skip11:
+	TESTQ $0x00000100, R10
+	JEQ skip14
+	CMPQ R8, $+4
+	JLT skip15
+	ADDQ $-4, R8
+
+loop16:
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	VBROADCASTSS (R11), Y6
+	LONG $0x504dc2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPBUSD (R10), Y6, Y0
+	LONG $0x504dc2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPBUSD 32(R10), Y6, Y1
+	LONG $0x504dc2c4; BYTE $0x54; BYTE $0x32; BYTE $0x0 // VPDPBUSD (R10)(SI*1), Y6, Y2
+	LONG $0x504dc2c4; BYTE $0x5c; BYTE $0x32; BYTE $0x20 // VPDPBUSD 32(R10)(SI*1), Y6, Y3
+	LONG $0x504dc2c4; BYTE $0x64; BYTE $0x72; BYTE $0x0 // VPDPBUSD (R10)(SI*2), Y6, Y4
+	LONG $0x504dc2c4; BYTE $0x6c; BYTE $0x72; BYTE $0x20 // VPDPBUSD 32(R10)(SI*2), Y6, Y5
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop16
+	ADDQ $+4, R8
+
+skip15:
+	SHLQ $0x04, R9
+
+skip14:
 	MOVQ depth+40(FP), R8
 	SHLQ $0x02, R8
 	ADDQ CX, R8
 	ADDQ DX, R9
 	MOVQ flags+88(FP), R10
 	TESTQ $0x00000002, R10
-	JEQ skip11
+	JEQ skip17
 	MOVQ R10, R11
 	SHRQ $0x0a, R11
 	ADDQ $-1, R11
 
-loop12:
+loop18:
 	TESTQ $0x00000008, R10
-	JEQ skip13
+	JEQ skip19
 	VBROADCASTSS (R8), Y6
 	VPMULLD (R9), Y6, Y7
 	VPADDD Y7, Y0, Y0
@@ -2783,11 +3335,11 @@ loop12:
 	VPMULLD 32(R9)(SI*2), Y6, Y6
 	VPADDD Y6, Y5, Y5
 
-skip13:
+skip19:
 	ADDQ $+4, R8
 	ADDQ $+64, R9
 	SUBQ $+1, R11
-	JGE loop12
+	JGE loop18
 	VBROADCASTSS (R8), Y6
 	VMULPS (R9), Y6, Y7
 	VCVTDQ2PS Y0, Y0
@@ -2821,9 +3373,9 @@ skip13:
 	VMOVUPS 160(R8), Y6
 	VADDPS Y6, Y5, Y5
 
-skip11:
+skip17:
 	TESTQ $0x00000004, R10
-	JEQ skip14
+	JEQ skip20
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -2832,7 +3384,7 @@ skip11:
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
 
-skip14:
+skip20:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -2840,11 +3392,11 @@ skip14:
 	VMOVUPS Y4, 128(AX)
 	MOVQ lastLanes+80(FP), R8
 	CMPQ R8, $+8
-	JLT skip16
+	JLT skip22
 	VMOVUPS Y5, 160(AX)
-	JMP moved15
+	JMP moved21
 
-skip16:
+skip22:
 	SHLQ $0x02, R8
 	LEAQ 160(AX), R9
 	VMOVAPS X5, X0
@@ -2867,7 +3419,7 @@ part5:
 	VMOVSS X0, (R9)
 
 part6:
-moved15:
+moved21:
 	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
@@ -2880,7 +3432,7 @@ moved15:
 	RET
 
 // func tile1x7IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile1x7IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -2999,16 +3551,56 @@ loop7:
 	JGE loop7
 
 skip6:
+	TESTQ $0x00000080, R8
+	JEQ skip8
+	ADDQ $-1, DI
+
+loop9:
+	VBROADCASTSS (AX), Y7
+	LONG $0x5245e2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPWSSD (DX), Y7, Y0
+	LONG $0x5245e2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPWSSD 32(DX), Y7, Y1
+	LONG $0x5245e2c4; BYTE $0x54; BYTE $0x1a; BYTE $0x0 // VPDPWSSD (DX)(BX*1), Y7, Y2
+	LONG $0x5245e2c4; BYTE $0x5c; BYTE $0x1a; BYTE $0x20 // VPDPWSSD 32(DX)(BX*1), Y7, Y3
+	LONG $0x5245e2c4; BYTE $0x64; BYTE $0x5a; BYTE $0x0 // VPDPWSSD (DX)(BX*2), Y7, Y4
+	LONG $0x5245e2c4; BYTE $0x6c; BYTE $0x5a; BYTE $0x20 // VPDPWSSD 32(DX)(BX*2), Y7, Y5
+	LONG $0x5245e2c4; BYTE $0x74; BYTE $0x26; BYTE $0x0 // VPDPWSSD (SI), Y7, Y6
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop9
+
+skip8:
+	TESTQ $0x00000100, R8
+	JEQ skip10
+	ADDQ $-1, DI
+
+loop11:
+	VBROADCASTSS (AX), Y7
+	LONG $0x5045e2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPBUSD (DX), Y7, Y0
+	LONG $0x5045e2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPBUSD 32(DX), Y7, Y1
+	LONG $0x5045e2c4; BYTE $0x54; BYTE $0x1a; BYTE $0x0 // VPDPBUSD (DX)(BX*1), Y7, Y2
+	LONG $0x5045e2c4; BYTE $0x5c; BYTE $0x1a; BYTE $0x20 // VPDPBUSD 32(DX)(BX*1), Y7, Y3
+	LONG $0x5045e2c4; BYTE $0x64; BYTE $0x5a; BYTE $0x0 // VPDPBUSD (DX)(BX*2), Y7, Y4
+	LONG $0x5045e2c4; BYTE $0x6c; BYTE $0x5a; BYTE $0x20 // VPDPBUSD 32(DX)(BX*2), Y7, Y5
+	LONG $0x5045e2c4; BYTE $0x74; BYTE $0x26; BYTE $0x0 // VPDPBUSD (SI), Y7, Y6
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop11
+
+skip10:
 	MOVQ flags+88(FP), DI
 	TESTQ $0x00000002, DI
-	JEQ skip8
+	JEQ skip12
 	MOVQ DI, R8
 	SHRQ $0x0a, R8
 	ADDQ $-1, R8
 
-loop9:
+loop13:
 	TESTQ $0x00000008, DI
-	JEQ skip10
+	JEQ skip14
 	VBROADCASTSS (AX), Y7
 	VPMULLD (DX), Y7, Y8
 	VPADDD Y8, Y0, Y0
@@ -3025,12 +3617,12 @@ loop9:
 	VPMULLD (SI), Y7, Y7
 	VPADDD Y7, Y6, Y6
 
-skip10:
+skip14:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	ADDQ $+64, SI
 	SUBQ $+1, R8
-	JGE loop9
+	JGE loop13
 	VBROADCASTSS (AX), Y7
 	VMULPS (DX), Y7, Y8
 	VCVTDQ2PS Y0, Y0
@@ -3069,9 +3661,9 @@ skip10:
 	VMOVUPS 192(AX), Y7
 	VADDPS Y7, Y6, Y6
 
-skip8:
+skip12:
 	TESTQ $0x00000004, DI
-	JEQ skip11
+	JEQ skip15
 	VXORPS Y7, Y7, Y7
 	VMAXPS Y0, Y7, Y0
 	VMAXPS Y1, Y7, Y1
@@ -3081,7 +3673,7 @@ skip8:
 	VMAXPS Y5, Y7, Y5
 	VMAXPS Y6, Y7, Y6
 
-skip11:
+skip15:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -3090,11 +3682,11 @@ skip11:
 	VMOVUPS Y5, 160(CX)
 	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
-	JLT skip13
+	JLT skip17
 	VMOVUPS Y6, 192(CX)
-	JMP moved12
+	JMP moved16
 
-skip13:
+skip17:
 	SHLQ $0x02, AX
 	LEAQ 192(CX), CX
 	VMOVAPS X6, X0
@@ -3117,12 +3709,12 @@ part5:
 	VMOVSS X0, (CX)
 
 part6:
-moved12:
+moved16:
 	VZEROUPPER
 	RET
 
 // func sparse1x7IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·sparse1x7IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -3231,33 +3823,33 @@ skip5:
 	ADDQ $-4, R8
 
 loop10:
-	MOVL (BX), R10
-	MOVQ R10, R11
-	SHLQ $0x03, R10
-	ADDQ CX, R11
-	ADDQ DX, R10
-	LEAQ (R10)(SI*2), R12
-	ADDQ SI, R12
-	VBROADCASTSS (R11), Y7
-	VPMOVSXBW (R10), Y8
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x03, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
+	VBROADCASTSS (R12), Y7
+	VPMOVSXBW (R11), Y8
 	VPMADDWD Y8, Y7, Y8
 	VPADDD Y8, Y0, Y0
-	VPMOVSXBW 16(R10), Y8
+	VPMOVSXBW 16(R11), Y8
 	VPMADDWD Y8, Y7, Y8
 	VPADDD Y8, Y1, Y1
-	VPMOVSXBW (R10)(SI*1), Y8
+	VPMOVSXBW (R11)(SI*1), Y8
 	VPMADDWD Y8, Y7, Y8
 	VPADDD Y8, Y2, Y2
-	VPMOVSXBW 16(R10)(SI*1), Y8
+	VPMOVSXBW 16(R11)(SI*1), Y8
 	VPMADDWD Y8, Y7, Y8
 	VPADDD Y8, Y3, Y3
-	VPMOVSXBW (R10)(SI*2), Y8
+	VPMOVSXBW (R11)(SI*2), Y8
 	VPMADDWD Y8, Y7, Y8
 	VPADDD Y8, Y4, Y4
-	VPMOVSXBW 16(R10)(SI*2), Y8
+	VPMOVSXBW 16(R11)(SI*2), Y8
 	VPMADDWD Y8, Y7, Y8
 	VPADDD Y8, Y5, Y5
-	VPMOVSXBW (R12), Y8
+	VPMOVSXBW (R13), Y8
 	VPMADDWD Y8, Y7, Y7
 	VPADDD Y7, Y6, Y6
 	ADDQ $+4, BX
@@ -3269,6 +3861,68 @@ skip9:
 	SHLQ $0x03, R9
 
 skip8:
+	TESTQ $0x00000080, R10
+	JEQ skip11
+	CMPQ R8, $+4
+	JLT skip12
+	ADDQ $-4, R8
+
+loop13:
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
+	VBROADCASTSS (R12), Y7
+	LONG $0x5245c2c4; BYTE $0x44; BYTE $0x23; BYTE $0x0 // VPDPWSSD (R11), Y7, Y0
+	LONG $0x5245c2c4; BYTE $0x4c; BYTE $0x23; BYTE $0x20 // VPDPWSSD 32(R11), Y7, Y1
+	LONG $0x5245c2c4; BYTE $0x54; BYTE $0x33; BYTE $0x0 // VPDPWSSD (R11)(SI*1), Y7, Y2
+	LONG $0x5245c2c4; BYTE $0x5c; BYTE $0x33; BYTE $0x20 // VPDPWSSD 32(R11)(SI*1), Y7, Y3
+	LONG $0x5245c2c4; BYTE $0x64; BYTE $0x73; BYTE $0x0 // VPDPWSSD (R11)(SI*2), Y7, Y4
+	LONG $0x5245c2c4; BYTE $0x6c; BYTE $0x73; BYTE $0x20 // VPDPWSSD 32(R11)(SI*2), Y7, Y5
+	LONG $0x5245c2c4; BYTE $0x74; BYTE $0x25; BYTE $0x0 // VPDPWSSD (R13), Y7, Y6
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop13
+	ADDQ $+4, R8
+
+skip12:
+	SHLQ $0x04, R9
+
+skip11:
+	TESTQ $0x00000100, R10
+	JEQ skip14
+	CMPQ R8, $+4
+	JLT skip15
+	ADDQ $-4, R8
+
+loop16:
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	LEAQ (R10)(SI*2), R12
+	ADDQ SI, R12
+	VBROADCASTSS (R11), Y7
+	LONG $0x5045c2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPBUSD (R10), Y7, Y0
+	LONG $0x5045c2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPBUSD 32(R10), Y7, Y1
+	LONG $0x5045c2c4; BYTE $0x54; BYTE $0x32; BYTE $0x0 // VPDPBUSD (R10)(SI*1), Y7, Y2
+	LONG $0x5045c2c4; BYTE $0x5c; BYTE $0x32; BYTE $0x20 // VPDPBUSD 32(R10)(SI*1), Y7, Y3
+	LONG $0x5045c2c4; BYTE $0x64; BYTE $0x72; BYTE $0x0 // VPDPBUSD (R10)(SI*2), Y7, Y4
+	LONG $0x5045c2c4; BYTE $0x6c; BYTE $0x72; BYTE $0x20 // VPDPBUSD 32(R10)(SI*2), Y7, Y5
+	LONG $0x5045c2c4; BYTE $0x74; BYTE $0x24; BYTE $0x0 // VPDPBUSD (R12), Y7, Y6
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop16
+	ADDQ $+4, R8
+
+skip15:
+	SHLQ $0x04, R9
+
+skip14:
 	MOVQ depth+40(FP), R8
 	SHLQ $0x02, R8
 	ADDQ CX, R8
@@ -3277,14 +3931,14 @@ skip8:
 	ADDQ SI, R10
 	MOVQ flags+88(FP), R11
 	TESTQ $0x00000002, R11
-	JEQ skip11
+	JEQ skip17
 	MOVQ R11, R12
 	SHRQ $0x0a, R12
 	ADDQ $-1, R12
 
-loop12:
+loop18:
 	TESTQ $0x00000008, R11
-	JEQ skip13
+	JEQ skip19
 	VBROADCASTSS (R8), Y7
 	VPMULLD (R9), Y7, Y8
 	VPADDD Y8, Y0, Y0
@@ -3301,12 +3955,12 @@ loop12:
 	VPMULLD (R10), Y7, Y7
 	VPADDD Y7, Y6, Y6
 
-skip13:
+skip19:
 	ADDQ $+4, R8
 	ADDQ $+64, R9
 	ADDQ $+64, R10
 	SUBQ $+1, R12
-	JGE loop12
+	JGE loop18
 	VBROADCASTSS (R8), Y7
 	VMULPS (R9), Y7, Y8
 	VCVTDQ2PS Y0, Y0
@@ -3345,9 +3999,9 @@ skip13:
 	VMOVUPS 192(R8), Y7
 	VADDPS Y7, Y6, Y6
 
-skip11:
+skip17:
 	TESTQ $0x00000004, R11
-	JEQ skip14
+	JEQ skip20
 	VXORPS Y7, Y7, Y7
 	VMAXPS Y0, Y7, Y0
 	VMAXPS Y1, Y7, Y1
@@ -3357,7 +4011,7 @@ skip11:
 	VMAXPS Y5, Y7, Y5
 	VMAXPS Y6, Y7, Y6
 
-skip14:
+skip20:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -3366,11 +4020,11 @@ skip14:
 	VMOVUPS Y5, 160(AX)
 	MOVQ lastLanes+80(FP), R8
 	CMPQ R8, $+8
-	JLT skip16
+	JLT skip22
 	VMOVUPS Y6, 192(AX)
-	JMP moved15
+	JMP moved21
 
-skip16:
+skip22:
 	SHLQ $0x02, R8
 	LEAQ 192(AX), R9
 	VMOVAPS X6, X0
@@ -3393,7 +4047,7 @@ part5:
 	VMOVSS X0, (R9)
 
 part6:
-moved15:
+moved21:
 	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
@@ -3406,7 +4060,7 @@ moved15:
 	RET
 
 // func tile1x8IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile1x8IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -3532,16 +4186,58 @@ loop7:
 	JGE loop7
 
 skip6:
+	TESTQ $0x00000080, R8
+	JEQ skip8
+	ADDQ $-1, DI
+
+loop9:
+	VBROADCASTSS (AX), Y8
+	LONG $0x523de2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPWSSD (DX), Y8, Y0
+	LONG $0x523de2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPWSSD 32(DX), Y8, Y1
+	LONG $0x523de2c4; BYTE $0x54; BYTE $0x1a; BYTE $0x0 // VPDPWSSD (DX)(BX*1), Y8, Y2
+	LONG $0x523de2c4; BYTE $0x5c; BYTE $0x1a; BYTE $0x20 // VPDPWSSD 32(DX)(BX*1), Y8, Y3
+	LONG $0x523de2c4; BYTE $0x64; BYTE $0x5a; BYTE $0x0 // VPDPWSSD (DX)(BX*2), Y8, Y4
+	LONG $0x523de2c4; BYTE $0x6c; BYTE $0x5a; BYTE $0x20 // VPDPWSSD 32(DX)(BX*2), Y8, Y5
+	LONG $0x523de2c4; BYTE $0x74; BYTE $0x26; BYTE $0x0 // VPDPWSSD (SI), Y8, Y6
+	LONG $0x523de2c4; BYTE $0x7c; BYTE $0x26; BYTE $0x20 // VPDPWSSD 32(SI), Y8, Y7
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop9
+
+skip8:
+	TESTQ $0x00000100, R8
+	JEQ skip10
+	ADDQ $-1, DI
+
+loop11:
+	VBROADCASTSS (AX), Y8
+	LONG $0x503de2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPBUSD (DX), Y8, Y0
+	LONG $0x503de2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPBUSD 32(DX), Y8, Y1
+	LONG $0x503de2c4; BYTE $0x54; BYTE $0x1a; BYTE $0x0 // VPDPBUSD (DX)(BX*1), Y8, Y2
+	LONG $0x503de2c4; BYTE $0x5c; BYTE $0x1a; BYTE $0x20 // VPDPBUSD 32(DX)(BX*1), Y8, Y3
+	LONG $0x503de2c4; BYTE $0x64; BYTE $0x5a; BYTE $0x0 // VPDPBUSD (DX)(BX*2), Y8, Y4
+	LONG $0x503de2c4; BYTE $0x6c; BYTE $0x5a; BYTE $0x20 // VPDPBUSD 32(DX)(BX*2), Y8, Y5
+	LONG $0x503de2c4; BYTE $0x74; BYTE $0x26; BYTE $0x0 // VPDPBUSD (SI), Y8, Y6
+	LONG $0x503de2c4; BYTE $0x7c; BYTE $0x26; BYTE $0x20 // VPDPBUSD 32(SI), Y8, Y7
+	ADDQ $+4, AX
+	ADDQ $+64, DX
+	ADDQ $+64, SI
+	SUBQ $+1, DI
+	JGE loop11
+
+skip10:
 	MOVQ flags+88(FP), DI
 	TESTQ $0x00000002, DI
-	JEQ skip8
+	JEQ skip12
 	MOVQ DI, R8
 	SHRQ $0x0a, R8
 	ADDQ $-1, R8
 
-loop9:
+loop13:
 	TESTQ $0x00000008, DI
-	JEQ skip10
+	JEQ skip14
 	VBROADCASTSS (AX), Y8
 	VPMULLD (DX), Y8, Y9
 	VPADDD Y9, Y0, Y0
@@ -3560,12 +4256,12 @@ loop9:
 	VPMULLD 32(SI), Y8, Y8
 	VPADDD Y8, Y7, Y7
 
-skip10:
+skip14:
 	ADDQ $+4, AX
 	ADDQ $+64, DX
 	ADDQ $+64, SI
 	SUBQ $+1, R8
-	JGE loop9
+	JGE loop13
 	VBROADCASTSS (AX), Y8
 	VMULPS (DX), Y8, Y9
 	VCVTDQ2PS Y0, Y0
@@ -3609,9 +4305,9 @@ skip10:
 	VMOVUPS 224(AX), Y8
 	VADDPS Y8, Y7, Y7
 
-skip8:
+skip12:
 	TESTQ $0x00000004, DI
-	JEQ skip11
+	JEQ skip15
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -3622,7 +4318,7 @@ skip8:
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
 
-skip11:
+skip15:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -3632,11 +4328,11 @@ skip11:
 	VMOVUPS Y6, 192(CX)
 	MOVQ lastLanes+80(FP), AX
 	CMPQ AX, $+8
-	JLT skip13
+	JLT skip17
 	VMOVUPS Y7, 224(CX)
-	JMP moved12
+	JMP moved16
 
-skip13:
+skip17:
 	SHLQ $0x02, AX
 	LEAQ 224(CX), CX
 	VMOVAPS X7, X0
@@ -3659,12 +4355,12 @@ part5:
 	VMOVSS X0, (CX)
 
 part6:
-moved12:
+moved16:
 	VZEROUPPER
 	RET
 
 // func sparse1x8IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, list *float32, depth int, rows int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·sparse1x8IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ dst+0(FP), AX
 	MOVQ x+8(FP), CX
@@ -3777,36 +4473,36 @@ skip5:
 	ADDQ $-4, R8
 
 loop10:
-	MOVL (BX), R10
-	MOVQ R10, R11
-	SHLQ $0x03, R10
-	ADDQ CX, R11
-	ADDQ DX, R10
-	LEAQ (R10)(SI*2), R12
-	ADDQ SI, R12
-	VBROADCASTSS (R11), Y8
-	VPMOVSXBW (R10), Y9
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x03, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
+	VBROADCASTSS (R12), Y8
+	VPMOVSXBW (R11), Y9
 	VPMADDWD Y9, Y8, Y9
 	VPADDD Y9, Y0, Y0
-	VPMOVSXBW 16(R10), Y9
+	VPMOVSXBW 16(R11), Y9
 	VPMADDWD Y9, Y8, Y9
 	VPADDD Y9, Y1, Y1
-	VPMOVSXBW (R10)(SI*1), Y9
+	VPMOVSXBW (R11)(SI*1), Y9
 	VPMADDWD Y9, Y8, Y9
 	VPADDD Y9, Y2, Y2
-	VPMOVSXBW 16(R10)(SI*1), Y9
+	VPMOVSXBW 16(R11)(SI*1), Y9
 	VPMADDWD Y9, Y8, Y9
 	VPADDD Y9, Y3, Y3
-	VPMOVSXBW (R10)(SI*2), Y9
+	VPMOVSXBW (R11)(SI*2), Y9
 	VPMADDWD Y9, Y8, Y9
 	VPADDD Y9, Y4, Y4
-	VPMOVSXBW 16(R10)(SI*2), Y9
+	VPMOVSXBW 16(R11)(SI*2), Y9
 	VPMADDWD Y9, Y8, Y9
 	VPADDD Y9, Y5, Y5
-	VPMOVSXBW (R12), Y9
+	VPMOVSXBW (R13), Y9
 	VPMADDWD Y9, Y8, Y9
 	VPADDD Y9, Y6, Y6
-	VPMOVSXBW 16(R12), Y9
+	VPMOVSXBW 16(R13), Y9
 	VPMADDWD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
 	ADDQ $+4, BX
@@ -3818,6 +4514,70 @@ skip9:
 	SHLQ $0x03, R9
 
 skip8:
+	TESTQ $0x00000080, R10
+	JEQ skip11
+	CMPQ R8, $+4
+	JLT skip12
+	ADDQ $-4, R8
+
+loop13:
+	MOVL (BX), R11
+	MOVQ R11, R12
+	SHLQ $0x04, R11
+	ADDQ CX, R12
+	ADDQ DX, R11
+	LEAQ (R11)(SI*2), R13
+	ADDQ SI, R13
+	VBROADCASTSS (R12), Y8
+	LONG $0x523dc2c4; BYTE $0x44; BYTE $0x23; BYTE $0x0 // VPDPWSSD (R11), Y8, Y0
+	LONG $0x523dc2c4; BYTE $0x4c; BYTE $0x23; BYTE $0x20 // VPDPWSSD 32(R11), Y8, Y1
+	LONG $0x523dc2c4; BYTE $0x54; BYTE $0x33; BYTE $0x0 // VPDPWSSD (R11)(SI*1), Y8, Y2
+	LONG $0x523dc2c4; BYTE $0x5c; BYTE $0x33; BYTE $0x20 // VPDPWSSD 32(R11)(SI*1), Y8, Y3
+	LONG $0x523dc2c4; BYTE $0x64; BYTE $0x73; BYTE $0x0 // VPDPWSSD (R11)(SI*2), Y8, Y4
+	LONG $0x523dc2c4; BYTE $0x6c; BYTE $0x73; BYTE $0x20 // VPDPWSSD 32(R11)(SI*2), Y8, Y5
+	LONG $0x523dc2c4; BYTE $0x74; BYTE $0x25; BYTE $0x0 // VPDPWSSD (R13), Y8, Y6
+	LONG $0x523dc2c4; BYTE $0x7c; BYTE $0x25; BYTE $0x20 // VPDPWSSD 32(R13), Y8, Y7
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop13
+	ADDQ $+4, R8
+
+skip12:
+	SHLQ $0x04, R9
+
+skip11:
+	TESTQ $0x00000100, R10
+	JEQ skip14
+	CMPQ R8, $+4
+	JLT skip15
+	ADDQ $-4, R8
+
+loop16:
+	MOVL (BX), R10
+	MOVQ R10, R11
+	SHLQ $0x04, R10
+	ADDQ CX, R11
+	ADDQ DX, R10
+	LEAQ (R10)(SI*2), R12
+	ADDQ SI, R12
+	VBROADCASTSS (R11), Y8
+	LONG $0x503dc2c4; BYTE $0x44; BYTE $0x22; BYTE $0x0 // VPDPBUSD (R10), Y8, Y0
+	LONG $0x503dc2c4; BYTE $0x4c; BYTE $0x22; BYTE $0x20 // VPDPBUSD 32(R10), Y8, Y1
+	LONG $0x503dc2c4; BYTE $0x54; BYTE $0x32; BYTE $0x0 // VPDPBUSD (R10)(SI*1), Y8, Y2
+	LONG $0x503dc2c4; BYTE $0x5c; BYTE $0x32; BYTE $0x20 // VPDPBUSD 32(R10)(SI*1), Y8, Y3
+	LONG $0x503dc2c4; BYTE $0x64; BYTE $0x72; BYTE $0x0 // VPDPBUSD (R10)(SI*2), Y8, Y4
+	LONG $0x503dc2c4; BYTE $0x6c; BYTE $0x72; BYTE $0x20 // VPDPBUSD 32(R10)(SI*2), Y8, Y5
+	LONG $0x503dc2c4; BYTE $0x74; BYTE $0x24; BYTE $0x0 // VPDPBUSD (R12), Y8, Y6
+	LONG $0x503dc2c4; BYTE $0x7c; BYTE $0x24; BYTE $0x20 // VPDPBUSD 32(R12), Y8, Y7
+	ADDQ $+4, BX
+	SUBQ $+4, R8
+	JGE loop16
+	ADDQ $+4, R8
+
+skip15:
+	SHLQ $0x04, R9
+
+skip14:
 	MOVQ depth+40(FP), R8
 	SHLQ $0x02, R8
 	ADDQ CX, R8
@@ -3826,14 +4586,14 @@ skip8:
 	ADDQ SI, R10
 	MOVQ flags+88(FP), R11
 	TESTQ $0x00000002, R11
-	JEQ skip11
+	JEQ skip17
 	MOVQ R11, R12
 	SHRQ $0x0a, R12
 	ADDQ $-1, R12
 
-loop12:
+loop18:
 	TESTQ $0x00000008, R11
-	JEQ skip13
+	JEQ skip19
 	VBROADCASTSS (R8), Y8
 	VPMULLD (R9), Y8, Y9
 	VPADDD Y9, Y0, Y0
@@ -3852,12 +4612,12 @@ loop12:
 	VPMULLD 32(R10), Y8, Y8
 	VPADDD Y8, Y7, Y7
 
-skip13:
+skip19:
 	ADDQ $+4, R8
 	ADDQ $+64, R9
 	ADDQ $+64, R10
 	SUBQ $+1, R12
-	JGE loop12
+	JGE loop18
 	VBROADCASTSS (R8), Y8
 	VMULPS (R9), Y8, Y9
 	VCVTDQ2PS Y0, Y0
@@ -3901,9 +4661,9 @@ skip13:
 	VMOVUPS 224(R8), Y8
 	VADDPS Y8, Y7, Y7
 
-skip11:
+skip17:
 	TESTQ $0x00000004, R11
-	JEQ skip14
+	JEQ skip20
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -3914,7 +4674,7 @@ skip11:
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
 
-skip14:
+skip20:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -3924,11 +4684,11 @@ skip14:
 	VMOVUPS Y6, 192(AX)
 	MOVQ lastLanes+80(FP), R8
 	CMPQ R8, $+8
-	JLT skip16
+	JLT skip22
 	VMOVUPS Y7, 224(AX)
-	JMP moved15
+	JMP moved21
 
-skip16:
+skip22:
 	SHLQ $0x02, R8
 	LEAQ 224(AX), R9
 	VMOVAPS X7, X0
@@ -3951,7 +4711,7 @@ part5:
 	VMOVSS X0, (R9)
 
 part6:
-moved15:
+moved21:
 	MOVQ xStride+64(FP), R8
 	SHLQ $0x02, R8
 	ADDQ R8, CX
@@ -3964,7 +4724,7 @@ moved15:
 	RET
 
 // func tile2x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile2x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -4074,16 +4834,48 @@ loop8:
 	JGE loop8
 
 skip7:
+	TESTQ $0x00000080, R9
+	JEQ skip9
+	ADDQ $-1, R8
+
+loop10:
+	VMOVUPS (DI), Y2
+	VBROADCASTSS (SI), Y3
+	LONG $0x5265e2c4; BYTE $0xc2 // VPDPWSSD Y2, Y3, Y0
+	VBROADCASTSS (SI)(BX*1), Y3
+	LONG $0x5265e2c4; BYTE $0xca // VPDPWSSD Y2, Y3, Y1
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop10
+
+skip9:
+	TESTQ $0x00000100, R9
+	JEQ skip11
+	ADDQ $-1, R8
+
+loop12:
+	VMOVUPS (DI), Y2
+	VBROADCASTSS (SI), Y3
+	LONG $0x5065e2c4; BYTE $0xc2 // VPDPBUSD Y2, Y3, Y0
+	VBROADCASTSS (SI)(BX*1), Y3
+	LONG $0x5065e2c4; BYTE $0xca // VPDPBUSD Y2, Y3, Y1
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop12
+
+skip11:
 	MOVQ flags+88(FP), R8
 	TESTQ $0x00000002, R8
-	JEQ skip9
+	JEQ skip13
 	MOVQ R8, R9
 	SHRQ $0x0a, R9
 	ADDQ $-1, R9
 
-loop10:
+loop14:
 	TESTQ $0x00000008, R8
-	JEQ skip11
+	JEQ skip15
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (SI), Y3
 	VPMULLD Y2, Y3, Y3
@@ -4092,11 +4884,11 @@ loop10:
 	VPMULLD Y2, Y3, Y2
 	VPADDD Y2, Y1, Y1
 
-skip11:
+skip15:
 	ADDQ $+4, SI
 	ADDQ $+64, DI
 	SUBQ $+1, R9
-	JGE loop10
+	JGE loop14
 	VBROADCASTSS (SI), Y2
 	VMULPS (DI), Y2, Y2
 	VCVTDQ2PS Y0, Y0
@@ -4110,24 +4902,24 @@ skip11:
 	VADDPS Y2, Y0, Y0
 	VADDPS Y2, Y1, Y1
 
-skip9:
+skip13:
 	TESTQ $0x00000004, R8
-	JEQ skip12
+	JEQ skip16
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
-skip12:
+skip16:
 	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
-	JLT skip14
+	JLT skip18
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
-	JMP moved13
+	JMP moved17
 
-skip14:
+skip18:
 	SHLQ $0x02, SI
 	MOVQ CX, DI
 	VMOVAPS X0, X2
@@ -4171,7 +4963,7 @@ part11:
 	VMOVSS X0, (BX)
 
 part12:
-moved13:
+moved17:
 	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
@@ -4184,7 +4976,7 @@ moved13:
 	RET
 
 // func tile2x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile2x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -4308,16 +5100,54 @@ loop8:
 	JGE loop8
 
 skip7:
+	TESTQ $0x00000080, R9
+	JEQ skip9
+	ADDQ $-1, R8
+
+loop10:
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VBROADCASTSS (SI), Y6
+	LONG $0x524de2c4; BYTE $0xc4 // VPDPWSSD Y4, Y6, Y0
+	LONG $0x524de2c4; BYTE $0xcd // VPDPWSSD Y5, Y6, Y1
+	VBROADCASTSS (SI)(BX*1), Y6
+	LONG $0x524de2c4; BYTE $0xd4 // VPDPWSSD Y4, Y6, Y2
+	LONG $0x524de2c4; BYTE $0xdd // VPDPWSSD Y5, Y6, Y3
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop10
+
+skip9:
+	TESTQ $0x00000100, R9
+	JEQ skip11
+	ADDQ $-1, R8
+
+loop12:
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VBROADCASTSS (SI), Y6
+	LONG $0x504de2c4; BYTE $0xc4 // VPDPBUSD Y4, Y6, Y0
+	LONG $0x504de2c4; BYTE $0xcd // VPDPBUSD Y5, Y6, Y1
+	VBROADCASTSS (SI)(BX*1), Y6
+	LONG $0x504de2c4; BYTE $0xd4 // VPDPBUSD Y4, Y6, Y2
+	LONG $0x504de2c4; BYTE $0xdd // VPDPBUSD Y5, Y6, Y3
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop12
+
+skip11:
 	MOVQ flags+88(FP), R8
 	TESTQ $0x00000002, R8
-	JEQ skip9
+	JEQ skip13
 	MOVQ R8, R9
 	SHRQ $0x0a, R9
 	ADDQ $-1, R9
 
-loop10:
+loop14:
 	TESTQ $0x00000008, R8
-	JEQ skip11
+	JEQ skip15
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
 	VBROADCASTSS (SI), Y6
@@ -4331,11 +5161,11 @@ loop10:
 	VPMULLD Y5, Y6, Y4
 	VPADDD Y4, Y3, Y3
 
-skip11:
+skip15:
 	ADDQ $+4, SI
 	ADDQ $+64, DI
 	SUBQ $+1, R9
-	JGE loop10
+	JGE loop14
 	VBROADCASTSS (SI), Y4
 	VMULPS (DI), Y4, Y5
 	VCVTDQ2PS Y0, Y0
@@ -4358,28 +5188,28 @@ skip11:
 	VADDPS Y4, Y1, Y1
 	VADDPS Y4, Y3, Y3
 
-skip9:
+skip13:
 	TESTQ $0x00000004, R8
-	JEQ skip12
+	JEQ skip16
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
 
-skip12:
+skip16:
 	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y2, (CX)(BX*1)
 	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
-	JLT skip14
+	JLT skip18
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
-	JMP moved13
+	JMP moved17
 
-skip14:
+skip18:
 	SHLQ $0x02, SI
 	LEAQ 32(CX), DI
 	VMOVAPS X1, X0
@@ -4423,7 +5253,7 @@ part11:
 	VMOVSS X0, (BX)
 
 part12:
-moved13:
+moved17:
 	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
@@ -4436,7 +5266,7 @@ moved13:
 	RET
 
 // func tile2x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile2x4IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -4590,16 +5420,66 @@ loop8:
 	JGE loop8
 
 skip7:
+	TESTQ $0x00000080, R10
+	JEQ skip9
+	ADDQ $-1, R9
+
+loop10:
+	VBROADCASTSS (SI), Y8
+	VBROADCASTSS (SI)(BX*1), Y9
+	VMOVUPS (DI), Y10
+	LONG $0x523dc2c4; BYTE $0xc2 // VPDPWSSD Y10, Y8, Y0
+	LONG $0x5235c2c4; BYTE $0xe2 // VPDPWSSD Y10, Y9, Y4
+	VMOVUPS 32(DI), Y10
+	LONG $0x523dc2c4; BYTE $0xca // VPDPWSSD Y10, Y8, Y1
+	LONG $0x5235c2c4; BYTE $0xea // VPDPWSSD Y10, Y9, Y5
+	VMOVUPS (DI)(R8*1), Y10
+	LONG $0x523dc2c4; BYTE $0xd2 // VPDPWSSD Y10, Y8, Y2
+	LONG $0x5235c2c4; BYTE $0xf2 // VPDPWSSD Y10, Y9, Y6
+	VMOVUPS 32(DI)(R8*1), Y10
+	LONG $0x523dc2c4; BYTE $0xda // VPDPWSSD Y10, Y8, Y3
+	LONG $0x5235c2c4; BYTE $0xfa // VPDPWSSD Y10, Y9, Y7
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop10
+
+skip9:
+	TESTQ $0x00000100, R10
+	JEQ skip11
+	ADDQ $-1, R9
+
+loop12:
+	VBROADCASTSS (SI), Y8
+	VBROADCASTSS (SI)(BX*1), Y9
+	VMOVUPS (DI), Y10
+	LONG $0x503dc2c4; BYTE $0xc2 // VPDPBUSD Y10, Y8, Y0
+	LONG $0x5035c2c4; BYTE $0xe2 // VPDPBUSD Y10, Y9, Y4
+	VMOVUPS 32(DI), Y10
+	LONG $0x503dc2c4; BYTE $0xca // VPDPBUSD Y10, Y8, Y1
+	LONG $0x5035c2c4; BYTE $0xea // VPDPBUSD Y10, Y9, Y5
+	VMOVUPS (DI)(R8*1), Y10
+	LONG $0x503dc2c4; BYTE $0xd2 // VPDPBUSD Y10, Y8, Y2
+	LONG $0x5035c2c4; BYTE $0xf2 // VPDPBUSD Y10, Y9, Y6
+	VMOVUPS 32(DI)(R8*1), Y10
+	LONG $0x503dc2c4; BYTE $0xda // VPDPBUSD Y10, Y8, Y3
+	LONG $0x5035c2c4; BYTE $0xfa // VPDPBUSD Y10, Y9, Y7
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop12
+
+skip11:
 	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ skip9
+	JEQ skip13
 	MOVQ R9, R10
 	SHRQ $0x0a, R10
 	ADDQ $-1, R10
 
-loop10:
+loop14:
 	TESTQ $0x00000008, R9
-	JEQ skip11
+	JEQ skip15
 	VBROADCASTSS (SI), Y8
 	VBROADCASTSS (SI)(BX*1), Y9
 	VMOVUPS (DI), Y10
@@ -4623,11 +5503,11 @@ loop10:
 	VPMULLD Y10, Y9, Y8
 	VPADDD Y8, Y7, Y7
 
-skip11:
+skip15:
 	ADDQ $+4, SI
 	ADDQ $+64, DI
 	SUBQ $+1, R10
-	JGE loop10
+	JGE loop14
 	VBROADCASTSS (SI), Y8
 	VMULPS (DI), Y8, Y9
 	VCVTDQ2PS Y0, Y0
@@ -4668,9 +5548,9 @@ skip11:
 	VADDPS Y8, Y3, Y3
 	VADDPS Y8, Y7, Y7
 
-skip9:
+skip13:
 	TESTQ $0x00000004, R9
-	JEQ skip12
+	JEQ skip16
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -4681,7 +5561,7 @@ skip9:
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
 
-skip12:
+skip16:
 	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
@@ -4692,12 +5572,12 @@ skip12:
 	VMOVUPS Y6, 64(CX)(BX*1)
 	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
-	JLT skip14
+	JLT skip18
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y7, 96(CX)(BX*1)
-	JMP moved13
+	JMP moved17
 
-skip14:
+skip18:
 	SHLQ $0x02, SI
 	LEAQ 96(CX), DI
 	VMOVAPS X3, X0
@@ -4741,7 +5621,7 @@ part11:
 	VMOVSS X0, (BX)
 
 part12:
-moved13:
+moved17:
 	MOVQ xStride+64(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
@@ -4754,7 +5634,7 @@ moved13:
 	RET
 
 // func tile3x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile3x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -4893,16 +5773,52 @@ loop8:
 	JGE loop8
 
 skip7:
+	TESTQ $0x00000080, R9
+	JEQ skip9
+	ADDQ $-1, R8
+
+loop10:
+	VMOVUPS (DI), Y3
+	VBROADCASTSS (SI), Y4
+	LONG $0x525de2c4; BYTE $0xc3 // VPDPWSSD Y3, Y4, Y0
+	VBROADCASTSS (SI)(BX*1), Y4
+	LONG $0x525de2c4; BYTE $0xcb // VPDPWSSD Y3, Y4, Y1
+	VBROADCASTSS (SI)(BX*2), Y4
+	LONG $0x525de2c4; BYTE $0xd3 // VPDPWSSD Y3, Y4, Y2
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop10
+
+skip9:
+	TESTQ $0x00000100, R9
+	JEQ skip11
+	ADDQ $-1, R8
+
+loop12:
+	VMOVUPS (DI), Y3
+	VBROADCASTSS (SI), Y4
+	LONG $0x505de2c4; BYTE $0xc3 // VPDPBUSD Y3, Y4, Y0
+	VBROADCASTSS (SI)(BX*1), Y4
+	LONG $0x505de2c4; BYTE $0xcb // VPDPBUSD Y3, Y4, Y1
+	VBROADCASTSS (SI)(BX*2), Y4
+	LONG $0x505de2c4; BYTE $0xd3 // VPDPBUSD Y3, Y4, Y2
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop12
+
+skip11:
 	MOVQ flags+88(FP), R8
 	TESTQ $0x00000002, R8
-	JEQ skip9
+	JEQ skip13
 	MOVQ R8, R9
 	SHRQ $0x0a, R9
 	ADDQ $-1, R9
 
-loop10:
+loop14:
 	TESTQ $0x00000008, R8
-	JEQ skip11
+	JEQ skip15
 	VMOVUPS (DI), Y3
 	VBROADCASTSS (SI), Y4
 	VPMULLD Y3, Y4, Y4
@@ -4914,11 +5830,11 @@ loop10:
 	VPMULLD Y3, Y4, Y3
 	VPADDD Y3, Y2, Y2
 
-skip11:
+skip15:
 	ADDQ $+4, SI
 	ADDQ $+64, DI
 	SUBQ $+1, R9
-	JGE loop10
+	JGE loop14
 	VBROADCASTSS (SI), Y3
 	VMULPS (DI), Y3, Y3
 	VCVTDQ2PS Y0, Y0
@@ -4937,26 +5853,26 @@ skip11:
 	VADDPS Y3, Y1, Y1
 	VADDPS Y3, Y2, Y2
 
-skip9:
+skip13:
 	TESTQ $0x00000004, R8
-	JEQ skip12
+	JEQ skip16
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
 	VMAXPS Y2, Y3, Y2
 
-skip12:
+skip16:
 	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
-	JLT skip14
+	JLT skip18
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
-	JMP moved13
+	JMP moved17
 
-skip14:
+skip18:
 	SHLQ $0x02, SI
 	MOVQ CX, DI
 	VMOVAPS X0, X3
@@ -5021,7 +5937,7 @@ part17:
 	VMOVSS X0, (BX)
 
 part18:
-moved13:
+moved17:
 	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
@@ -5034,7 +5950,7 @@ moved13:
 	RET
 
 // func tile3x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile3x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -5193,16 +6109,60 @@ loop8:
 	JGE loop8
 
 skip7:
+	TESTQ $0x00000080, R9
+	JEQ skip9
+	ADDQ $-1, R8
+
+loop10:
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VBROADCASTSS (SI), Y8
+	LONG $0x523de2c4; BYTE $0xc6 // VPDPWSSD Y6, Y8, Y0
+	LONG $0x523de2c4; BYTE $0xcf // VPDPWSSD Y7, Y8, Y1
+	VBROADCASTSS (SI)(BX*1), Y8
+	LONG $0x523de2c4; BYTE $0xd6 // VPDPWSSD Y6, Y8, Y2
+	LONG $0x523de2c4; BYTE $0xdf // VPDPWSSD Y7, Y8, Y3
+	VBROADCASTSS (SI)(BX*2), Y8
+	LONG $0x523de2c4; BYTE $0xe6 // VPDPWSSD Y6, Y8, Y4
+	LONG $0x523de2c4; BYTE $0xef // VPDPWSSD Y7, Y8, Y5
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop10
+
+skip9:
+	TESTQ $0x00000100, R9
+	JEQ skip11
+	ADDQ $-1, R8
+
+loop12:
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VBROADCASTSS (SI), Y8
+	LONG $0x503de2c4; BYTE $0xc6 // VPDPBUSD Y6, Y8, Y0
+	LONG $0x503de2c4; BYTE $0xcf // VPDPBUSD Y7, Y8, Y1
+	VBROADCASTSS (SI)(BX*1), Y8
+	LONG $0x503de2c4; BYTE $0xd6 // VPDPBUSD Y6, Y8, Y2
+	LONG $0x503de2c4; BYTE $0xdf // VPDPBUSD Y7, Y8, Y3
+	VBROADCASTSS (SI)(BX*2), Y8
+	LONG $0x503de2c4; BYTE $0xe6 // VPDPBUSD Y6, Y8, Y4
+	LONG $0x503de2c4; BYTE $0xef // VPDPBUSD Y7, Y8, Y5
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R8
+	JGE loop12
+
+skip11:
 	MOVQ flags+88(FP), R8
 	TESTQ $0x00000002, R8
-	JEQ skip9
+	JEQ skip13
 	MOVQ R8, R9
 	SHRQ $0x0a, R9
 	ADDQ $-1, R9
 
-loop10:
+loop14:
 	TESTQ $0x00000008, R8
-	JEQ skip11
+	JEQ skip15
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VBROADCASTSS (SI), Y8
@@ -5221,11 +6181,11 @@ loop10:
 	VPMULLD Y7, Y8, Y6
 	VPADDD Y6, Y5, Y5
 
-skip11:
+skip15:
 	ADDQ $+4, SI
 	ADDQ $+64, DI
 	SUBQ $+1, R9
-	JGE loop10
+	JGE loop14
 	VBROADCASTSS (SI), Y6
 	VMULPS (DI), Y6, Y7
 	VCVTDQ2PS Y0, Y0
@@ -5257,9 +6217,9 @@ skip11:
 	VADDPS Y6, Y3, Y3
 	VADDPS Y6, Y5, Y5
 
-skip9:
+skip13:
 	TESTQ $0x00000004, R8
-	JEQ skip12
+	JEQ skip16
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -5268,7 +6228,7 @@ skip9:
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
 
-skip12:
+skip16:
 	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
@@ -5276,13 +6236,13 @@ skip12:
 	VMOVUPS Y4, (CX)(BX*2)
 	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
-	JLT skip14
+	JLT skip18
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
-	JMP moved13
+	JMP moved17
 
-skip14:
+skip18:
 	SHLQ $0x02, SI
 	LEAQ 32(CX), DI
 	VMOVAPS X1, X0
@@ -5347,7 +6307,7 @@ part17:
 	VMOVSS X0, (BX)
 
 part18:
-moved13:
+moved17:
 	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
@@ -5360,7 +6320,7 @@ moved13:
 	RET
 
 // func tile3x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile3x4IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -5567,16 +6527,82 @@ loop8:
 	JGE loop8
 
 skip7:
+	TESTQ $0x00000080, R10
+	JEQ skip9
+	ADDQ $-1, R9
+
+loop10:
+	VBROADCASTSS (SI), Y12
+	VBROADCASTSS (SI)(BX*1), Y13
+	VMOVUPS (DI), Y14
+	LONG $0x521dc2c4; BYTE $0xc6 // VPDPWSSD Y14, Y12, Y0
+	LONG $0x5215c2c4; BYTE $0xe6 // VPDPWSSD Y14, Y13, Y4
+	VBROADCASTSS (SI)(BX*2), Y15
+	LONG $0x520542c4; BYTE $0xc6 // VPDPWSSD Y14, Y15, Y8
+	VMOVUPS 32(DI), Y14
+	LONG $0x521dc2c4; BYTE $0xce // VPDPWSSD Y14, Y12, Y1
+	LONG $0x5215c2c4; BYTE $0xee // VPDPWSSD Y14, Y13, Y5
+	VBROADCASTSS (SI)(BX*2), Y15
+	LONG $0x520542c4; BYTE $0xce // VPDPWSSD Y14, Y15, Y9
+	VMOVUPS (DI)(R8*1), Y14
+	LONG $0x521dc2c4; BYTE $0xd6 // VPDPWSSD Y14, Y12, Y2
+	LONG $0x5215c2c4; BYTE $0xf6 // VPDPWSSD Y14, Y13, Y6
+	VBROADCASTSS (SI)(BX*2), Y15
+	LONG $0x520542c4; BYTE $0xd6 // VPDPWSSD Y14, Y15, Y10
+	VMOVUPS 32(DI)(R8*1), Y14
+	LONG $0x521dc2c4; BYTE $0xde // VPDPWSSD Y14, Y12, Y3
+	LONG $0x5215c2c4; BYTE $0xfe // VPDPWSSD Y14, Y13, Y7
+	VBROADCASTSS (SI)(BX*2), Y12
+	LONG $0x521d42c4; BYTE $0xde // VPDPWSSD Y14, Y12, Y11
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop10
+
+skip9:
+	TESTQ $0x00000100, R10
+	JEQ skip11
+	ADDQ $-1, R9
+
+loop12:
+	VBROADCASTSS (SI), Y12
+	VBROADCASTSS (SI)(BX*1), Y13
+	VMOVUPS (DI), Y14
+	LONG $0x501dc2c4; BYTE $0xc6 // VPDPBUSD Y14, Y12, Y0
+	LONG $0x5015c2c4; BYTE $0xe6 // VPDPBUSD Y14, Y13, Y4
+	VBROADCASTSS (SI)(BX*2), Y15
+	LONG $0x500542c4; BYTE $0xc6 // VPDPBUSD Y14, Y15, Y8
+	VMOVUPS 32(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xce // VPDPBUSD Y14, Y12, Y1
+	LONG $0x5015c2c4; BYTE $0xee // VPDPBUSD Y14, Y13, Y5
+	VBROADCASTSS (SI)(BX*2), Y15
+	LONG $0x500542c4; BYTE $0xce // VPDPBUSD Y14, Y15, Y9
+	VMOVUPS (DI)(R8*1), Y14
+	LONG $0x501dc2c4; BYTE $0xd6 // VPDPBUSD Y14, Y12, Y2
+	LONG $0x5015c2c4; BYTE $0xf6 // VPDPBUSD Y14, Y13, Y6
+	VBROADCASTSS (SI)(BX*2), Y15
+	LONG $0x500542c4; BYTE $0xd6 // VPDPBUSD Y14, Y15, Y10
+	VMOVUPS 32(DI)(R8*1), Y14
+	LONG $0x501dc2c4; BYTE $0xde // VPDPBUSD Y14, Y12, Y3
+	LONG $0x5015c2c4; BYTE $0xfe // VPDPBUSD Y14, Y13, Y7
+	VBROADCASTSS (SI)(BX*2), Y12
+	LONG $0x501d42c4; BYTE $0xde // VPDPBUSD Y14, Y12, Y11
+	ADDQ $+4, SI
+	ADDQ $+64, DI
+	SUBQ $+1, R9
+	JGE loop12
+
+skip11:
 	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ skip9
+	JEQ skip13
 	MOVQ R9, R10
 	SHRQ $0x0a, R10
 	ADDQ $-1, R10
 
-loop10:
+loop14:
 	TESTQ $0x00000008, R9
-	JEQ skip11
+	JEQ skip15
 	VBROADCASTSS (SI), Y12
 	VBROADCASTSS (SI)(BX*1), Y13
 	VMOVUPS (DI), Y14
@@ -5612,11 +6638,11 @@ loop10:
 	VPMULLD Y14, Y12, Y12
 	VPADDD Y12, Y11, Y11
 
-skip11:
+skip15:
 	ADDQ $+4, SI
 	ADDQ $+64, DI
 	SUBQ $+1, R10
-	JGE loop10
+	JGE loop14
 	VBROADCASTSS (SI), Y12
 	VMULPS (DI), Y12, Y13
 	VCVTDQ2PS Y0, Y0
@@ -5674,9 +6700,9 @@ skip11:
 	VADDPS Y12, Y7, Y7
 	VADDPS Y12, Y11, Y11
 
-skip9:
+skip13:
 	TESTQ $0x00000004, R9
-	JEQ skip12
+	JEQ skip16
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
@@ -5691,7 +6717,7 @@ skip9:
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
 
-skip12:
+skip16:
 	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Y0, (CX)
@@ -5705,13 +6731,13 @@ skip12:
 	VMOVUPS Y10, 64(CX)(BX*2)
 	MOVQ lastLanes+80(FP), SI
 	CMPQ SI, $+8
-	JLT skip14
+	JLT skip18
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y7, 96(CX)(BX*1)
 	VMOVUPS Y11, 96(CX)(BX*2)
-	JMP moved13
+	JMP moved17
 
-skip14:
+skip18:
 	SHLQ $0x02, SI
 	LEAQ 96(CX), DI
 	VMOVAPS X3, X0
@@ -5776,7 +6802,7 @@ part17:
 	VMOVSS X0, (BX)
 
 part18:
-moved13:
+moved17:
 	MOVQ xStride+64(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
@@ -5789,7 +6815,7 @@ moved13:
 	RET
 
 // func tile4x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile4x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -5963,16 +6989,58 @@ loop8:
 	JGE loop8
 
 skip7:
+	TESTQ $0x00000080, R10
+	JEQ skip9
+	ADDQ $-1, R9
+
+loop10:
+	VMOVUPS (R8), Y4
+	VBROADCASTSS (SI), Y5
+	LONG $0x5255e2c4; BYTE $0xc4 // VPDPWSSD Y4, Y5, Y0
+	VBROADCASTSS (SI)(BX*1), Y5
+	LONG $0x5255e2c4; BYTE $0xcc // VPDPWSSD Y4, Y5, Y1
+	VBROADCASTSS (SI)(BX*2), Y5
+	LONG $0x5255e2c4; BYTE $0xd4 // VPDPWSSD Y4, Y5, Y2
+	VBROADCASTSS (DI), Y5
+	LONG $0x5255e2c4; BYTE $0xdc // VPDPWSSD Y4, Y5, Y3
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop10
+
+skip9:
+	TESTQ $0x00000100, R10
+	JEQ skip11
+	ADDQ $-1, R9
+
+loop12:
+	VMOVUPS (R8), Y4
+	VBROADCASTSS (SI), Y5
+	LONG $0x5055e2c4; BYTE $0xc4 // VPDPBUSD Y4, Y5, Y0
+	VBROADCASTSS (SI)(BX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xcc // VPDPBUSD Y4, Y5, Y1
+	VBROADCASTSS (SI)(BX*2), Y5
+	LONG $0x5055e2c4; BYTE $0xd4 // VPDPBUSD Y4, Y5, Y2
+	VBROADCASTSS (DI), Y5
+	LONG $0x5055e2c4; BYTE $0xdc // VPDPBUSD Y4, Y5, Y3
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop12
+
+skip11:
 	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ skip9
+	JEQ skip13
 	MOVQ R9, R10
 	SHRQ $0x0a, R10
 	ADDQ $-1, R10
 
-loop10:
+loop14:
 	TESTQ $0x00000008, R9
-	JEQ skip11
+	JEQ skip15
 	VMOVUPS (R8), Y4
 	VBROADCASTSS (SI), Y5
 	VPMULLD Y4, Y5, Y5
@@ -5987,12 +7055,12 @@ loop10:
 	VPMULLD Y4, Y5, Y4
 	VPADDD Y4, Y3, Y3
 
-skip11:
+skip15:
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	SUBQ $+1, R10
-	JGE loop10
+	JGE loop14
 	VBROADCASTSS (SI), Y4
 	VMULPS (R8), Y4, Y4
 	VCVTDQ2PS Y0, Y0
@@ -6016,30 +7084,30 @@ skip11:
 	VADDPS Y4, Y2, Y2
 	VADDPS Y4, Y3, Y3
 
-skip9:
+skip13:
 	TESTQ $0x00000004, R9
-	JEQ skip12
+	JEQ skip16
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
 
-skip12:
+skip16:
 	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
 	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
-	JLT skip14
+	JLT skip18
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
 	VMOVUPS Y3, (SI)
-	JMP moved13
+	JMP moved17
 
-skip14:
+skip18:
 	SHLQ $0x02, DI
 	MOVQ CX, R8
 	VMOVAPS X0, X4
@@ -6125,7 +7193,7 @@ part23:
 	VMOVSS X0, (BX)
 
 part24:
-moved13:
+moved17:
 	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
@@ -6138,7 +7206,7 @@ moved13:
 	RET
 
 // func tile4x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2, AVXVNNI, MMX+
 TEXT ·tile4x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -6343,16 +7411,72 @@ loop8:
 	JGE loop8
 
 skip7:
+	TESTQ $0x00000080, R11
+	JEQ skip9
+	ADDQ $-1, R9
+
+loop10:
+	VMOVUPS (R8), Y8
+	VMOVUPS 32(R8), Y9
+	VBROADCASTSS (SI), Y10
+	LONG $0x522dc2c4; BYTE $0xc0 // VPDPWSSD Y8, Y10, Y0
+	LONG $0x522dc2c4; BYTE $0xc9 // VPDPWSSD Y9, Y10, Y1
+	VBROADCASTSS (SI)(BX*1), Y10
+	LONG $0x522dc2c4; BYTE $0xd0 // VPDPWSSD Y8, Y10, Y2
+	LONG $0x522dc2c4; BYTE $0xd9 // VPDPWSSD Y9, Y10, Y3
+	VBROADCASTSS (SI)(BX*2), Y10
+	LONG $0x522dc2c4; BYTE $0xe0 // VPDPWSSD Y8, Y10, Y4
+	LONG $0x522dc2c4; BYTE $0xe9 // VPDPWSSD Y9, Y10, Y5
+	VBROADCASTSS (DI), Y10
+	LONG $0x522dc2c4; BYTE $0xf0 // VPDPWSSD Y8, Y10, Y6
+	LONG $0x522dc2c4; BYTE $0xf9 // VPDPWSSD Y9, Y10, Y7
+	PREFETCHT1 (R10)
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R9
+	JGE loop10
+
+skip9:
+	TESTQ $0x00000100, R11
+	JEQ skip11
+	ADDQ $-1, R9
+
+loop12:
+	VMOVUPS (R8), Y8
+	VMOVUPS 32(R8), Y9
+	VBROADCASTSS (SI), Y10
+	LONG $0x502dc2c4; BYTE $0xc0 // VPDPBUSD Y8, Y10, Y0
+	LONG $0x502dc2c4; BYTE $0xc9 // VPDPBUSD Y9, Y10, Y1
+	VBROADCASTSS (SI)(BX*1), Y10
+	LONG $0x502dc2c4; BYTE $0xd0 // VPDPBUSD Y8, Y10, Y2
+	LONG $0x502dc2c4; BYTE $0xd9 // VPDPBUSD Y9, Y10, Y3
+	VBROADCASTSS (SI)(BX*2), Y10
+	LONG $0x502dc2c4; BYTE $0xe0 // VPDPBUSD Y8, Y10, Y4
+	LONG $0x502dc2c4; BYTE $0xe9 // VPDPBUSD Y9, Y10, Y5
+	VBROADCASTSS (DI), Y10
+	LONG $0x502dc2c4; BYTE $0xf0 // VPDPBUSD Y8, Y10, Y6
+	LONG $0x502dc2c4; BYTE $0xf9 // VPDPBUSD Y9, Y10, Y7
+	PREFETCHT1 (R10)
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R9
+	JGE loop12
+
+skip11:
 	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ skip9
+	JEQ skip13
 	MOVQ R9, R10
 	SHRQ $0x0a, R10
 	ADDQ $-1, R10
 
-loop10:
+loop14:
 	TESTQ $0x00000008, R9
-	JEQ skip11
+	JEQ skip15
 	VMOVUPS (R8), Y8
 	VMOVUPS 32(R8), Y9
 	VBROADCASTSS (SI), Y10
@@ -6376,12 +7500,12 @@ loop10:
 	VPMULLD Y9, Y10, Y8
 	VPADDD Y8, Y7, Y7
 
-skip11:
+skip15:
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	SUBQ $+1, R10
-	JGE loop10
+	JGE loop14
 	VBROADCASTSS (SI), Y8
 	VMULPS (R8), Y8, Y9
 	VCVTDQ2PS Y0, Y0
@@ -6422,9 +7546,9 @@ skip11:
 	VADDPS Y8, Y5, Y5
 	VADDPS Y8, Y7, Y7
 
-skip9:
+skip13:
 	TESTQ $0x00000004, R9
-	JEQ skip12
+	JEQ skip16
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -6435,7 +7559,7 @@ skip9:
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
 
-skip12:
+skip16:
 	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
@@ -6446,14 +7570,14 @@ skip12:
 	VMOVUPS Y6, (SI)
 	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
-	JLT skip14
+	JLT skip18
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
 	VMOVUPS Y7, 32(SI)
-	JMP moved13
+	JMP moved17
 
-skip14:
+skip18:
 	SHLQ $0x02, DI
 	LEAQ 32(CX), R8
 	VMOVAPS X1, X0
@@ -6539,7 +7663,7 @@ part23:
 	VMOVSS X0, (BX)
 
 part24:
-moved13:
+moved17:
 	MOVQ xStride+64(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
@@ -6552,7 +7676,7 @@ moved13:
 	RET
 
 // func tile5x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile5x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -6755,16 +7879,62 @@ loop8:
 	JGE loop8
 
 skip7:
+	TESTQ $0x00000080, R10
+	JEQ skip9
+	ADDQ $-1, R9
+
+loop10:
+	VMOVUPS (R8), Y5
+	VBROADCASTSS (SI), Y6
+	LONG $0x524de2c4; BYTE $0xc5 // VPDPWSSD Y5, Y6, Y0
+	VBROADCASTSS (SI)(BX*1), Y6
+	LONG $0x524de2c4; BYTE $0xcd // VPDPWSSD Y5, Y6, Y1
+	VBROADCASTSS (SI)(BX*2), Y6
+	LONG $0x524de2c4; BYTE $0xd5 // VPDPWSSD Y5, Y6, Y2
+	VBROADCASTSS (DI), Y6
+	LONG $0x524de2c4; BYTE $0xdd // VPDPWSSD Y5, Y6, Y3
+	VBROADCASTSS (DI)(BX*1), Y6
+	LONG $0x524de2c4; BYTE $0xe5 // VPDPWSSD Y5, Y6, Y4
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop10
+
+skip9:
+	TESTQ $0x00000100, R10
+	JEQ skip11
+	ADDQ $-1, R9
+
+loop12:
+	VMOVUPS (R8), Y5
+	VBROADCASTSS (SI), Y6
+	LONG $0x504de2c4; BYTE $0xc5 // VPDPBUSD Y5, Y6, Y0
+	VBROADCASTSS (SI)(BX*1), Y6
+	LONG $0x504de2c4; BYTE $0xcd // VPDPBUSD Y5, Y6, Y1
+	VBROADCASTSS (SI)(BX*2), Y6
+	LONG $0x504de2c4; BYTE $0xd5 // VPDPBUSD Y5, Y6, Y2
+	VBROADCASTSS (DI), Y6
+	LONG $0x504de2c4; BYTE $0xdd // VPDPBUSD Y5, Y6, Y3
+	VBROADCASTSS (DI)(BX*1), Y6
+	LONG $0x504de2c4; BYTE $0xe5 // VPDPBUSD Y5, Y6, Y4
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop12
+
+skip11:
 	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ skip9
+	JEQ skip13
 	MOVQ R9, R10
 	SHRQ $0x0a, R10
 	ADDQ $-1, R10
 
-loop10:
+loop14:
 	TESTQ $0x00000008, R9
-	JEQ skip11
+	JEQ skip15
 	VMOVUPS (R8), Y5
 	VBROADCASTSS (SI), Y6
 	VPMULLD Y5, Y6, Y6
@@ -6782,12 +7952,12 @@ loop10:
 	VPMULLD Y5, Y6, Y5
 	VPADDD Y5, Y4, Y4
 
-skip11:
+skip15:
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	SUBQ $+1, R10
-	JGE loop10
+	JGE loop14
 	VBROADCASTSS (SI), Y5
 	VMULPS (R8), Y5, Y5
 	VCVTDQ2PS Y0, Y0
@@ -6816,9 +7986,9 @@ skip11:
 	VADDPS Y5, Y3, Y3
 	VADDPS Y5, Y4, Y4
 
-skip9:
+skip13:
 	TESTQ $0x00000004, R9
-	JEQ skip12
+	JEQ skip16
 	VXORPS Y5, Y5, Y5
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
@@ -6826,22 +7996,22 @@ skip9:
 	VMAXPS Y3, Y5, Y3
 	VMAXPS Y4, Y5, Y4
 
-skip12:
+skip16:
 	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
 	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
-	JLT skip14
+	JLT skip18
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
 	VMOVUPS Y3, (SI)
 	VMOVUPS Y4, (SI)(BX*1)
-	JMP moved13
+	JMP moved17
 
-skip14:
+skip18:
 	SHLQ $0x02, DI
 	MOVQ CX, R8
 	VMOVAPS X0, X5
@@ -6948,7 +8118,7 @@ part29:
 	VMOVSS X0, (BX)
 
 part30:
-moved13:
+moved17:
 	MOVQ xStride+64(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, AX
@@ -6961,7 +8131,7 @@ moved13:
 	RET
 
 // func tile5x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2, AVXVNNI, MMX+
 TEXT ·tile5x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -7201,16 +8371,78 @@ loop8:
 	JGE loop8
 
 skip7:
+	TESTQ $0x00000080, R11
+	JEQ skip9
+	ADDQ $-1, R9
+
+loop10:
+	VMOVUPS (R8), Y10
+	VMOVUPS 32(R8), Y11
+	VBROADCASTSS (SI), Y12
+	LONG $0x521dc2c4; BYTE $0xc2 // VPDPWSSD Y10, Y12, Y0
+	LONG $0x521dc2c4; BYTE $0xcb // VPDPWSSD Y11, Y12, Y1
+	VBROADCASTSS (SI)(BX*1), Y12
+	LONG $0x521dc2c4; BYTE $0xd2 // VPDPWSSD Y10, Y12, Y2
+	LONG $0x521dc2c4; BYTE $0xdb // VPDPWSSD Y11, Y12, Y3
+	VBROADCASTSS (SI)(BX*2), Y12
+	LONG $0x521dc2c4; BYTE $0xe2 // VPDPWSSD Y10, Y12, Y4
+	LONG $0x521dc2c4; BYTE $0xeb // VPDPWSSD Y11, Y12, Y5
+	VBROADCASTSS (DI), Y12
+	LONG $0x521dc2c4; BYTE $0xf2 // VPDPWSSD Y10, Y12, Y6
+	LONG $0x521dc2c4; BYTE $0xfb // VPDPWSSD Y11, Y12, Y7
+	VBROADCASTSS (DI)(BX*1), Y12
+	LONG $0x521d42c4; BYTE $0xc2 // VPDPWSSD Y10, Y12, Y8
+	LONG $0x521d42c4; BYTE $0xcb // VPDPWSSD Y11, Y12, Y9
+	PREFETCHT1 (R10)
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R9
+	JGE loop10
+
+skip9:
+	TESTQ $0x00000100, R11
+	JEQ skip11
+	ADDQ $-1, R9
+
+loop12:
+	VMOVUPS (R8), Y10
+	VMOVUPS 32(R8), Y11
+	VBROADCASTSS (SI), Y12
+	LONG $0x501dc2c4; BYTE $0xc2 // VPDPBUSD Y10, Y12, Y0
+	LONG $0x501dc2c4; BYTE $0xcb // VPDPBUSD Y11, Y12, Y1
+	VBROADCASTSS (SI)(BX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xd2 // VPDPBUSD Y10, Y12, Y2
+	LONG $0x501dc2c4; BYTE $0xdb // VPDPBUSD Y11, Y12, Y3
+	VBROADCASTSS (SI)(BX*2), Y12
+	LONG $0x501dc2c4; BYTE $0xe2 // VPDPBUSD Y10, Y12, Y4
+	LONG $0x501dc2c4; BYTE $0xeb // VPDPBUSD Y11, Y12, Y5
+	VBROADCASTSS (DI), Y12
+	LONG $0x501dc2c4; BYTE $0xf2 // VPDPBUSD Y10, Y12, Y6
+	LONG $0x501dc2c4; BYTE $0xfb // VPDPBUSD Y11, Y12, Y7
+	VBROADCASTSS (DI)(BX*1), Y12
+	LONG $0x501d42c4; BYTE $0xc2 // VPDPBUSD Y10, Y12, Y8
+	LONG $0x501d42c4; BYTE $0xcb // VPDPBUSD Y11, Y12, Y9
+	PREFETCHT1 (R10)
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R9
+	JGE loop12
+
+skip11:
 	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ skip9
+	JEQ skip13
 	MOVQ R9, R10
 	SHRQ $0x0a, R10
 	ADDQ $-1, R10
 
-loop10:
+loop14:
 	TESTQ $0x00000008, R9
-	JEQ skip11
+	JEQ skip15
 	VMOVUPS (R8), Y10
 	VMOVUPS 32(R8), Y11
 	VBROADCASTSS (SI), Y12
@@ -7239,12 +8471,12 @@ loop10:
 	VPMULLD Y11, Y12, Y10
 	VPADDD Y10, Y9, Y9
 
-skip11:
+skip15:
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	SUBQ $+1, R10
-	JGE loop10
+	JGE loop14
 	VBROADCASTSS (SI), Y10
 	VMULPS (R8), Y10, Y11
 	VCVTDQ2PS Y0, Y0
@@ -7294,9 +8526,9 @@ skip11:
 	VADDPS Y10, Y7, Y7
 	VADDPS Y10, Y9, Y9
 
-skip9:
+skip13:
 	TESTQ $0x00000004, R9
-	JEQ skip12
+	JEQ skip16
 	VXORPS Y10, Y10, Y10
 	VMAXPS Y0, Y10, Y0
 	VMAXPS Y1, Y10, Y1
@@ -7309,7 +8541,7 @@ skip9:
 	VMAXPS Y8, Y10, Y8
 	VMAXPS Y9, Y10, Y9
 
-skip12:
+skip16:
 	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
@@ -7321,15 +8553,15 @@ skip12:
 	VMOVUPS Y8, (SI)(BX*1)
 	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
-	JLT skip14
+	JLT skip18
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
 	VMOVUPS Y7, 32(SI)
 	VMOVUPS Y9, 32(SI)(BX*1)
-	JMP moved13
+	JMP moved17
 
-skip14:
+skip18:
 	SHLQ $0x02, DI
 	LEAQ 32(CX), R8
 	VMOVAPS X1, X0
@@ -7436,7 +8668,7 @@ part29:
 	VMOVSS X0, (BX)
 
 part30:
-moved13:
+moved17:
 	MOVQ xStride+64(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, AX
@@ -7449,7 +8681,7 @@ moved13:
 	RET
 
 // func tile6x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, AVXVNNI
 TEXT ·tile6x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -7681,16 +8913,66 @@ loop8:
 	JGE loop8
 
 skip7:
+	TESTQ $0x00000080, R10
+	JEQ skip9
+	ADDQ $-1, R9
+
+loop10:
+	VMOVUPS (R8), Y6
+	VBROADCASTSS (SI), Y7
+	LONG $0x5245e2c4; BYTE $0xc6 // VPDPWSSD Y6, Y7, Y0
+	VBROADCASTSS (SI)(BX*1), Y7
+	LONG $0x5245e2c4; BYTE $0xce // VPDPWSSD Y6, Y7, Y1
+	VBROADCASTSS (SI)(BX*2), Y7
+	LONG $0x5245e2c4; BYTE $0xd6 // VPDPWSSD Y6, Y7, Y2
+	VBROADCASTSS (DI), Y7
+	LONG $0x5245e2c4; BYTE $0xde // VPDPWSSD Y6, Y7, Y3
+	VBROADCASTSS (DI)(BX*1), Y7
+	LONG $0x5245e2c4; BYTE $0xe6 // VPDPWSSD Y6, Y7, Y4
+	VBROADCASTSS (DI)(BX*2), Y7
+	LONG $0x5245e2c4; BYTE $0xee // VPDPWSSD Y6, Y7, Y5
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop10
+
+skip9:
+	TESTQ $0x00000100, R10
+	JEQ skip11
+	ADDQ $-1, R9
+
+loop12:
+	VMOVUPS (R8), Y6
+	VBROADCASTSS (SI), Y7
+	LONG $0x5045e2c4; BYTE $0xc6 // VPDPBUSD Y6, Y7, Y0
+	VBROADCASTSS (SI)(BX*1), Y7
+	LONG $0x5045e2c4; BYTE $0xce // VPDPBUSD Y6, Y7, Y1
+	VBROADCASTSS (SI)(BX*2), Y7
+	LONG $0x5045e2c4; BYTE $0xd6 // VPDPBUSD Y6, Y7, Y2
+	VBROADCASTSS (DI), Y7
+	LONG $0x5045e2c4; BYTE $0xde // VPDPBUSD Y6, Y7, Y3
+	VBROADCASTSS (DI)(BX*1), Y7
+	LONG $0x5045e2c4; BYTE $0xe6 // VPDPBUSD Y6, Y7, Y4
+	VBROADCASTSS (DI)(BX*2), Y7
+	LONG $0x5045e2c4; BYTE $0xee // VPDPBUSD Y6, Y7, Y5
+	ADDQ $+4, SI
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
+	JGE loop12
+
+skip11:
 	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ skip9
+	JEQ skip13
 	MOVQ R9, R10
 	SHRQ $0x0a, R10
 	ADDQ $-1, R10
 
-loop10:
+loop14:
 	TESTQ $0x00000008, R9
-	JEQ skip11
+	JEQ skip15
 	VMOVUPS (R8), Y6
 	VBROADCASTSS (SI), Y7
 	VPMULLD Y6, Y7, Y7
@@ -7711,12 +8993,12 @@ loop10:
 	VPMULLD Y6, Y7, Y6
 	VPADDD Y6, Y5, Y5
 
-skip11:
+skip15:
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	SUBQ $+1, R10
-	JGE loop10
+	JGE loop14
 	VBROADCASTSS (SI), Y6
 	VMULPS (R8), Y6, Y6
 	VCVTDQ2PS Y0, Y0
@@ -7750,9 +9032,9 @@ skip11:
 	VADDPS Y6, Y4, Y4
 	VADDPS Y6, Y5, Y5
 
-skip9:
+skip13:
 	TESTQ $0x00000004, R9
-	JEQ skip12
+	JEQ skip16
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -7761,23 +9043,23 @@ skip9:
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
 
-skip12:
+skip16:
 	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
 	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
-	JLT skip14
+	JLT skip18
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, (CX)(BX*1)
 	VMOVUPS Y2, (CX)(BX*2)
 	VMOVUPS Y3, (SI)
 	VMOVUPS Y4, (SI)(BX*1)
 	VMOVUPS Y5, (SI)(BX*2)
-	JMP moved13
+	JMP moved17
 
-skip14:
+skip18:
 	SHLQ $0x02, DI
 	MOVQ CX, R8
 	VMOVAPS X0, X6
@@ -7905,7 +9187,7 @@ part35:
 	VMOVSS X0, (BX)
 
 part36:
-moved13:
+moved17:
 	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
@@ -7918,7 +9200,7 @@ moved13:
 	RET
 
 // func tile6x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2, AVXVNNI, MMX+
 TEXT ·tile6x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
@@ -8266,16 +9548,134 @@ loop10:
 
 skip9:
 skip8:
+	TESTQ $0x00000080, R11
+	JEQ skip11
+	CMPQ R9, $+2
+	JLT skip12
+	ADDQ $-2, R9
+
+loop13:
+	VMOVUPS (R8), Y12
+	VMOVUPS 32(R8), Y13
+	VBROADCASTSS (SI), Y14
+	LONG $0x520dc2c4; BYTE $0xc4 // VPDPWSSD Y12, Y14, Y0
+	LONG $0x520dc2c4; BYTE $0xcd // VPDPWSSD Y13, Y14, Y1
+	VBROADCASTSS (SI)(BX*1), Y14
+	LONG $0x520dc2c4; BYTE $0xd4 // VPDPWSSD Y12, Y14, Y2
+	LONG $0x520dc2c4; BYTE $0xdd // VPDPWSSD Y13, Y14, Y3
+	VBROADCASTSS (SI)(BX*2), Y14
+	LONG $0x520dc2c4; BYTE $0xe4 // VPDPWSSD Y12, Y14, Y4
+	LONG $0x520dc2c4; BYTE $0xed // VPDPWSSD Y13, Y14, Y5
+	VBROADCASTSS (DI), Y14
+	LONG $0x520dc2c4; BYTE $0xf4 // VPDPWSSD Y12, Y14, Y6
+	LONG $0x520dc2c4; BYTE $0xfd // VPDPWSSD Y13, Y14, Y7
+	VBROADCASTSS (DI)(BX*1), Y14
+	LONG $0x520d42c4; BYTE $0xc4 // VPDPWSSD Y12, Y14, Y8
+	LONG $0x520d42c4; BYTE $0xcd // VPDPWSSD Y13, Y14, Y9
+	VBROADCASTSS (DI)(BX*2), Y14
+	LONG $0x520d42c4; BYTE $0xd4 // VPDPWSSD Y12, Y14, Y10
+	LONG $0x520d42c4; BYTE $0xdd // VPDPWSSD Y13, Y14, Y11
+	PREFETCHT1 (R10)
+	VMOVUPS 64(R8), Y12
+	VMOVUPS 96(R8), Y13
+	VBROADCASTSS 4(SI), Y14
+	LONG $0x520dc2c4; BYTE $0xc4 // VPDPWSSD Y12, Y14, Y0
+	LONG $0x520dc2c4; BYTE $0xcd // VPDPWSSD Y13, Y14, Y1
+	VBROADCASTSS 4(SI)(BX*1), Y14
+	LONG $0x520dc2c4; BYTE $0xd4 // VPDPWSSD Y12, Y14, Y2
+	LONG $0x520dc2c4; BYTE $0xdd // VPDPWSSD Y13, Y14, Y3
+	VBROADCASTSS 4(SI)(BX*2), Y14
+	LONG $0x520dc2c4; BYTE $0xe4 // VPDPWSSD Y12, Y14, Y4
+	LONG $0x520dc2c4; BYTE $0xed // VPDPWSSD Y13, Y14, Y5
+	VBROADCASTSS 4(DI), Y14
+	LONG $0x520dc2c4; BYTE $0xf4 // VPDPWSSD Y12, Y14, Y6
+	LONG $0x520dc2c4; BYTE $0xfd // VPDPWSSD Y13, Y14, Y7
+	VBROADCASTSS 4(DI)(BX*1), Y14
+	LONG $0x520d42c4; BYTE $0xc4 // VPDPWSSD Y12, Y14, Y8
+	LONG $0x520d42c4; BYTE $0xcd // VPDPWSSD Y13, Y14, Y9
+	VBROADCASTSS 4(DI)(BX*2), Y14
+	LONG $0x520d42c4; BYTE $0xd4 // VPDPWSSD Y12, Y14, Y10
+	LONG $0x520d42c4; BYTE $0xdd // VPDPWSSD Y13, Y14, Y11
+	PREFETCHT1 64(R10)
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R10
+	SUBQ $+2, R9
+	JGE loop13
+	ADDQ $+2, R9
+
+skip12:
+skip11:
+	TESTQ $0x00000100, R11
+	JEQ skip14
+	CMPQ R9, $+2
+	JLT skip15
+	ADDQ $-2, R9
+
+loop16:
+	VMOVUPS (R8), Y12
+	VMOVUPS 32(R8), Y13
+	VBROADCASTSS (SI), Y14
+	LONG $0x500dc2c4; BYTE $0xc4 // VPDPBUSD Y12, Y14, Y0
+	LONG $0x500dc2c4; BYTE $0xcd // VPDPBUSD Y13, Y14, Y1
+	VBROADCASTSS (SI)(BX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xd4 // VPDPBUSD Y12, Y14, Y2
+	LONG $0x500dc2c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y3
+	VBROADCASTSS (SI)(BX*2), Y14
+	LONG $0x500dc2c4; BYTE $0xe4 // VPDPBUSD Y12, Y14, Y4
+	LONG $0x500dc2c4; BYTE $0xed // VPDPBUSD Y13, Y14, Y5
+	VBROADCASTSS (DI), Y14
+	LONG $0x500dc2c4; BYTE $0xf4 // VPDPBUSD Y12, Y14, Y6
+	LONG $0x500dc2c4; BYTE $0xfd // VPDPBUSD Y13, Y14, Y7
+	VBROADCASTSS (DI)(BX*1), Y14
+	LONG $0x500d42c4; BYTE $0xc4 // VPDPBUSD Y12, Y14, Y8
+	LONG $0x500d42c4; BYTE $0xcd // VPDPBUSD Y13, Y14, Y9
+	VBROADCASTSS (DI)(BX*2), Y14
+	LONG $0x500d42c4; BYTE $0xd4 // VPDPBUSD Y12, Y14, Y10
+	LONG $0x500d42c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y11
+	PREFETCHT1 (R10)
+	VMOVUPS 64(R8), Y12
+	VMOVUPS 96(R8), Y13
+	VBROADCASTSS 4(SI), Y14
+	LONG $0x500dc2c4; BYTE $0xc4 // VPDPBUSD Y12, Y14, Y0
+	LONG $0x500dc2c4; BYTE $0xcd // VPDPBUSD Y13, Y14, Y1
+	VBROADCASTSS 4(SI)(BX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xd4 // VPDPBUSD Y12, Y14, Y2
+	LONG $0x500dc2c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y3
+	VBROADCASTSS 4(SI)(BX*2), Y14
+	LONG $0x500dc2c4; BYTE $0xe4 // VPDPBUSD Y12, Y14, Y4
+	LONG $0x500dc2c4; BYTE $0xed // VPDPBUSD Y13, Y14, Y5
+	VBROADCASTSS 4(DI), Y14
+	LONG $0x500dc2c4; BYTE $0xf4 // VPDPBUSD Y12, Y14, Y6
+	LONG $0x500dc2c4; BYTE $0xfd // VPDPBUSD Y13, Y14, Y7
+	VBROADCASTSS 4(DI)(BX*1), Y14
+	LONG $0x500d42c4; BYTE $0xc4 // VPDPBUSD Y12, Y14, Y8
+	LONG $0x500d42c4; BYTE $0xcd // VPDPBUSD Y13, Y14, Y9
+	VBROADCASTSS 4(DI)(BX*2), Y14
+	LONG $0x500d42c4; BYTE $0xd4 // VPDPBUSD Y12, Y14, Y10
+	LONG $0x500d42c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y11
+	PREFETCHT1 64(R10)
+	ADDQ $+8, SI
+	ADDQ $+8, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R10
+	SUBQ $+2, R9
+	JGE loop16
+	ADDQ $+2, R9
+
+skip15:
+skip14:
 	MOVQ flags+88(FP), R9
 	TESTQ $0x00000002, R9
-	JEQ skip11
+	JEQ skip17
 	MOVQ R9, R10
 	SHRQ $0x0a, R10
 	ADDQ $-1, R10
 
-loop12:
+loop18:
 	TESTQ $0x00000008, R9
-	JEQ skip13
+	JEQ skip19
 	VMOVUPS (R8), Y12
 	VMOVUPS 32(R8), Y13
 	VBROADCASTSS (SI), Y14
@@ -8309,12 +9709,12 @@ loop12:
 	VPMULLD Y13, Y14, Y12
 	VPADDD Y12, Y11, Y11
 
-skip13:
+skip19:
 	ADDQ $+4, SI
 	ADDQ $+4, DI
 	ADDQ $+64, R8
 	SUBQ $+1, R10
-	JGE loop12
+	JGE loop18
 	VBROADCASTSS (SI), Y12
 	VMULPS (R8), Y12, Y13
 	VCVTDQ2PS Y0, Y0
@@ -8373,9 +9773,9 @@ skip13:
 	VADDPS Y12, Y9, Y9
 	VADDPS Y12, Y11, Y11
 
-skip11:
+skip17:
 	TESTQ $0x00000004, R9
-	JEQ skip14
+	JEQ skip20
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
@@ -8390,7 +9790,7 @@ skip11:
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
 
-skip14:
+skip20:
 	MOVQ dstStride+56(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
@@ -8403,16 +9803,16 @@ skip14:
 	VMOVUPS Y10, (SI)(BX*2)
 	MOVQ lastLanes+80(FP), DI
 	CMPQ DI, $+8
-	JLT skip16
+	JLT skip22
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y3, 32(CX)(BX*1)
 	VMOVUPS Y5, 32(CX)(BX*2)
 	VMOVUPS Y7, 32(SI)
 	VMOVUPS Y9, 32(SI)(BX*1)
 	VMOVUPS Y11, 32(SI)(BX*2)
-	JMP moved15
+	JMP moved21
 
-skip16:
+skip22:
 	SHLQ $0x02, DI
 	LEAQ 32(CX), R8
 	VMOVAPS X1, X0
@@ -8540,7 +9940,7 @@ part35:
 	VMOVSS X0, (BX)
 
 part36:
-moved15:
+moved21:
 	MOVQ xStride+64(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
@@ -8792,28 +10192,28 @@ loop10:
 	VMULPS (SI), Y3, Y3
 	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPSHUFB lowBytes2<>+0(SB), Y4, Y3
 	VPERMQ $0x08, Y3, Y3
 	VMOVUPS X3, (DI)
 	VMOVUPS 32(BX), Y3
 	VMULPS 32(SI), Y3, Y3
 	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPSHUFB lowBytes2<>+0(SB), Y4, Y3
 	VPERMQ $0x08, Y3, Y3
 	VMOVUPS X3, 16(DI)
 	VMOVUPS 64(BX), Y3
 	VMULPS 64(SI), Y3, Y3
 	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPSHUFB lowBytes2<>+0(SB), Y4, Y3
 	VPERMQ $0x08, Y3, Y3
 	VMOVUPS X3, 32(DI)
 	VMOVUPS 96(BX), Y3
 	VMULPS 96(SI), Y3, Y3
 	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPSHUFB lowBytes2<>+0(SB), Y4, Y3
 	VPERMQ $0x08, Y3, Y3
 	VMOVUPS X3, 48(DI)
 	ADDQ $+128, BX
@@ -8833,7 +10233,7 @@ loop12:
 	VMULPS (SI), Y3, Y3
 	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y3
+	VPSHUFB lowBytes2<>+0(SB), Y4, Y3
 	VPERMQ $0x08, Y3, Y3
 	VMOVUPS X3, (DI)
 	ADDQ $+32, BX
@@ -8871,7 +10271,7 @@ part15:
 	VMULPS (SI), Y3, Y3
 	VMOVAPS Y0, Y4
 	VFMADD231PS Y3, Y2, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y2
+	VPSHUFB lowBytes2<>+0(SB), Y4, Y2
 	VPERMQ $0x08, Y2, Y2
 	VMOVUPS X2, (DI)
 
@@ -8906,14 +10306,537 @@ GLOBL bits46fffe00<>(SB), RODATA|NOPTR, $4
 DATA bits4b400000<>+0(SB)/4, $0x4b400000
 GLOBL bits4b400000<>(SB), RODATA|NOPTR, $4
 
-DATA lowPairs<>+0(SB)/8, $0x0d0c090805040100
-DATA lowPairs<>+8(SB)/8, $0x0000000000000000
-DATA lowPairs<>+16(SB)/8, $0x0d0c090805040100
-DATA lowPairs<>+24(SB)/8, $0x0000000000000000
-GLOBL lowPairs<>(SB), RODATA|NOPTR, $32
+DATA lowBytes2<>+0(SB)/8, $0x0d0c090805040100
+DATA lowBytes2<>+8(SB)/8, $0x0000000000000000
+DATA lowBytes2<>+16(SB)/8, $0x0d0c090805040100
+DATA lowBytes2<>+24(SB)/8, $0x0000000000000000
+GLOBL lowBytes2<>(SB), RODATA|NOPTR, $32
 
 DATA bitsb4c00000<>+0(SB)/4, $0xb4c00000
 GLOBL bitsb4c00000<>(SB), RODATA|NOPTR, $4
+
+// func quantizeExtentTo8AVX2Float32(dst *float32, x *float32, scaling *float32, width int, rows int, dstStride int, trailer int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·quantizeExtentTo8AVX2Float32(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+32(FP), DX
+	ADDQ $-1, DX
+
+loop1:
+	VBROADCASTSS bits80000000<>+0(SB), Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ width+24(FP), DI
+	CMPQ DI, $+32
+	JLT skip2
+	ADDQ $-32, DI
+
+loop3:
+	VMOVUPS (BX), Y2
+	VMULPS (SI), Y2, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPMAXSD Y2, Y1, Y1
+	VMOVUPS 32(BX), Y2
+	VMULPS 32(SI), Y2, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPMAXSD Y2, Y1, Y1
+	VMOVUPS 64(BX), Y2
+	VMULPS 64(SI), Y2, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPMAXSD Y2, Y1, Y1
+	VMOVUPS 96(BX), Y2
+	VMULPS 96(SI), Y2, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPMAXSD Y2, Y1, Y1
+	ADDQ $+128, BX
+	ADDQ $+128, SI
+	SUBQ $+32, DI
+	JGE loop3
+	ADDQ $+32, DI
+
+skip2:
+	CMPQ DI, $+8
+	JLT skip4
+	ADDQ $-8, DI
+
+loop5:
+	VMOVUPS (BX), Y2
+	VMULPS (SI), Y2, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPMAXSD Y2, Y1, Y1
+	ADDQ $+32, BX
+	ADDQ $+32, SI
+	SUBQ $+8, DI
+	JGE loop5
+	ADDQ $+8, DI
+
+skip4:
+	CMPQ DI, $+0
+	JEQ skip6
+	SHLQ $0x02, DI
+	MOVQ BX, R8
+	ADDQ DI, R8
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000004, DI
+	JEQ part1
+	ADDQ $-4, R8
+	VMOVSS (R8), X2
+
+part1:
+	TESTQ $0x00000008, DI
+	JEQ part2
+	VMOVDDUP X2, X2
+	VMOVLPS -8(R8), X2, X2
+
+part2:
+	TESTQ $0x00000010, DI
+	JEQ part3
+	VINSERTF128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (BX), Y2, Y2
+
+part3:
+	VMULPS (SI), Y2, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPMAXSD Y2, Y1, Y1
+
+skip6:
+	VPERM2F128 $0x01, Y0, Y0, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VPMAXSD Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VPMAXSD Y2, Y1, Y1
+	VPERMILPS $0xb1, Y1, Y2
+	VPMAXSD Y2, Y1, Y1
+	VSUBPS Y0, Y1, Y1
+	VBROADCASTSS bits26800000<>+0(SB), Y2
+	VMAXPS Y1, Y2, Y1
+	VBROADCASTSS bits437efff0<>+0(SB), Y2
+	VDIVSS X1, X2, X3
+	VBROADCASTSS bits80000000<>+0(SB), Y2
+	VXORPS Y2, Y0, Y0
+	VBROADCASTSS bits4b400000<>+0(SB), Y2
+	VFMADD231PS Y0, Y3, Y2
+	VBROADCASTSS bits3b808089<>+0(SB), Y0
+	VMULPS Y0, Y1, Y0
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VMOVSS X2, (BX)
+	VMOVSS X0, 4(BX)
+	VMOVSS X3, 8(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+32(FP), DX
+	ADDQ $-1, DX
+
+loop7:
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS 4(BX), Y1
+	VBROADCASTSS 8(BX), Y2
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ AX, DI
+	MOVQ width+24(FP), R8
+	CMPQ R8, $+32
+	JLT skip8
+	ADDQ $-32, R8
+
+loop9:
+	VMOVUPS (BX), Y3
+	VMULPS (SI), Y3, Y3
+	VMOVAPS Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VPSHUFB lowBytes1<>+0(SB), Y4, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPUNPCKLDQ X4, X3, X4
+	VMOVQ X4, (DI)
+	VMOVUPS 32(BX), Y3
+	VMULPS 32(SI), Y3, Y3
+	VMOVAPS Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VPSHUFB lowBytes1<>+0(SB), Y4, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPUNPCKLDQ X4, X3, X4
+	VMOVQ X4, 8(DI)
+	VMOVUPS 64(BX), Y3
+	VMULPS 64(SI), Y3, Y3
+	VMOVAPS Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VPSHUFB lowBytes1<>+0(SB), Y4, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPUNPCKLDQ X4, X3, X4
+	VMOVQ X4, 16(DI)
+	VMOVUPS 96(BX), Y3
+	VMULPS 96(SI), Y3, Y3
+	VMOVAPS Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VPSHUFB lowBytes1<>+0(SB), Y4, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPUNPCKLDQ X4, X3, X4
+	VMOVQ X4, 24(DI)
+	ADDQ $+128, BX
+	ADDQ $+128, SI
+	ADDQ $+32, DI
+	SUBQ $+32, R8
+	JGE loop9
+	ADDQ $+32, R8
+
+skip8:
+	CMPQ R8, $+8
+	JLT skip10
+	ADDQ $-8, R8
+
+loop11:
+	VMOVUPS (BX), Y3
+	VMULPS (SI), Y3, Y3
+	VMOVAPS Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VPSHUFB lowBytes1<>+0(SB), Y4, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPUNPCKLDQ X4, X3, X4
+	VMOVQ X4, (DI)
+	ADDQ $+32, BX
+	ADDQ $+32, SI
+	ADDQ $+8, DI
+	SUBQ $+8, R8
+	JGE loop11
+	ADDQ $+8, R8
+
+skip10:
+	CMPQ R8, $+0
+	JEQ skip12
+	SHLQ $0x02, R8
+	MOVQ BX, R9
+	ADDQ R8, R9
+	VXORPS Y3, Y3, Y3
+	TESTQ $0x00000004, R8
+	JEQ part4
+	ADDQ $-4, R9
+	VMOVSS (R9), X3
+
+part4:
+	TESTQ $0x00000008, R8
+	JEQ part5
+	VMOVDDUP X3, X3
+	VMOVLPS -8(R9), X3, X3
+
+part5:
+	TESTQ $0x00000010, R8
+	JEQ part6
+	VINSERTF128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (BX), Y3, Y3
+
+part6:
+	VMULPS (SI), Y3, Y3
+	VMOVAPS Y0, Y4
+	VFMADD231PS Y3, Y2, Y4
+	VPSHUFB lowBytes1<>+0(SB), Y4, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPUNPCKLDQ X3, X2, X3
+	VMOVQ X3, (DI)
+
+skip12:
+	VBROADCASTSS bitsb4c00000<>+0(SB), Y2
+	VPADDD Y2, Y0, Y0
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VMOVSS X0, (BX)
+	VMOVSS X1, 4(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop7
+	VZEROUPPER
+	RET
+
+DATA bits80000000<>+0(SB)/4, $0x80000000
+GLOBL bits80000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits437efff0<>+0(SB)/4, $0x437efff0
+GLOBL bits437efff0<>(SB), RODATA|NOPTR, $4
+
+DATA bits3b808089<>+0(SB)/4, $0x3b808089
+GLOBL bits3b808089<>(SB), RODATA|NOPTR, $4
+
+DATA lowBytes1<>+0(SB)/8, $0x000000000c080400
+DATA lowBytes1<>+8(SB)/8, $0x0000000000000000
+DATA lowBytes1<>+16(SB)/8, $0x000000000c080400
+DATA lowBytes1<>+24(SB)/8, $0x0000000000000000
+GLOBL lowBytes1<>(SB), RODATA|NOPTR, $32
+
+// func quantizeFileTo8AVX2Float32(dst *float32, x *float32, scaling *float32, width int, rows int, dstStride int, trailer int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·quantizeFileTo8AVX2Float32(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ rows+32(FP), DX
+	ADDQ $-1, DX
+
+loop1:
+	VBROADCASTSS bits80000000<>+0(SB), Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ CX, BX
+	MOVQ scaling+16(FP), SI
+	MOVQ width+24(FP), DI
+	CMPQ DI, $+32
+	JLT skip2
+	ADDQ $-32, DI
+
+loop3:
+	VMOVUPS (BX), Y2
+	VPMAXUD Y2, Y0, Y0
+	VPMAXSD Y2, Y1, Y1
+	VMOVUPS 32(BX), Y2
+	VPMAXUD Y2, Y0, Y0
+	VPMAXSD Y2, Y1, Y1
+	VMOVUPS 64(BX), Y2
+	VPMAXUD Y2, Y0, Y0
+	VPMAXSD Y2, Y1, Y1
+	VMOVUPS 96(BX), Y2
+	VPMAXUD Y2, Y0, Y0
+	VPMAXSD Y2, Y1, Y1
+	ADDQ $+128, BX
+	ADDQ $+128, SI
+	SUBQ $+32, DI
+	JGE loop3
+	ADDQ $+32, DI
+
+skip2:
+	CMPQ DI, $+8
+	JLT skip4
+	ADDQ $-8, DI
+
+loop5:
+	VMOVUPS (BX), Y2
+	VPMAXUD Y2, Y0, Y0
+	VPMAXSD Y2, Y1, Y1
+	ADDQ $+32, BX
+	ADDQ $+32, SI
+	SUBQ $+8, DI
+	JGE loop5
+	ADDQ $+8, DI
+
+skip4:
+	CMPQ DI, $+0
+	JEQ skip6
+	MOVQ DI, SI
+	SHLQ $0x02, SI
+	MOVQ BX, DI
+	ADDQ SI, DI
+	VXORPS Y2, Y2, Y2
+	TESTQ $0x00000004, SI
+	JEQ part1
+	ADDQ $-4, DI
+	VMOVSS (DI), X2
+
+part1:
+	TESTQ $0x00000008, SI
+	JEQ part2
+	VMOVDDUP X2, X2
+	VMOVLPS -8(DI), X2, X2
+
+part2:
+	TESTQ $0x00000010, SI
+	JEQ part3
+	VINSERTF128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (BX), Y2, Y2
+
+part3:
+	VPMAXUD Y2, Y0, Y0
+	VPMAXSD Y2, Y1, Y1
+
+skip6:
+	VPERM2F128 $0x01, Y0, Y0, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPERMILPS $0x4e, Y0, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y2
+	VPMAXUD Y2, Y0, Y0
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VPMAXSD Y2, Y1, Y1
+	VPERMILPS $0x4e, Y1, Y2
+	VPMAXSD Y2, Y1, Y1
+	VPERMILPS $0xb1, Y1, Y2
+	VPMAXSD Y2, Y1, Y1
+	MOVQ scaling+16(FP), BX
+	VBROADCASTSS (BX), Y2
+	VBROADCASTSS 4(BX), Y3
+	MOVL (BX), SI
+	CMPQ SI, $+0
+	JNE skip7
+	VSUBPS Y0, Y1, Y2
+	VBROADCASTSS bits437f0000<>+0(SB), Y3
+	VDIVPS Y3, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VCMPPS $0x00, Y3, Y2, Y3
+	VBROADCASTSS bits3f800000<>+0(SB), Y4
+	VBLENDVPS Y3, Y4, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VSUBPS Y0, Y3, Y3
+	VDIVPS Y2, Y3, Y3
+	VBROADCASTSS bits437f0000<>+0(SB), Y4
+	VMINPS Y3, Y4, Y3
+	VBROADCASTSS bits4b400000<>+0(SB), Y4
+	VADDPS Y4, Y3, Y3
+	VBROADCASTSS bits4b400000<>+0(SB), Y4
+	VSUBPS Y4, Y3, Y3
+
+skip7:
+	VBROADCASTSS bits3f800000<>+0(SB), Y4
+	VMINPS Y1, Y4, Y1
+	VBROADCASTSS bitsbf800000<>+0(SB), Y4
+	VMAXPS Y0, Y4, Y0
+	VADDPS Y0, Y1, Y0
+	VADDPS Y2, Y0, Y0
+	VMOVAPS Y2, Y1
+	VXORPS Y4, Y4, Y4
+	VFMADD231PS Y0, Y4, Y1
+	VBROADCASTSS 8(BX), Y0
+	VSUBPS Y3, Y0, Y0
+	VBROADCASTSS 12(BX), Y4
+	VSUBPS Y3, Y4, Y4
+	VBROADCASTSS bits4b400000<>+0(SB), Y5
+	VADDPS Y5, Y3, Y3
+	VBROADCASTSS bitsb4c00000<>+0(SB), Y5
+	VPADDD Y5, Y3, Y3
+	VXORPS Y5, Y5, Y5
+	MOVQ CX, BX
+	MOVQ AX, SI
+	MOVQ width+24(FP), DI
+	CMPQ DI, $+8
+	JLT skip8
+	ADDQ $-8, DI
+
+loop9:
+	VMOVUPS (BX), Y6
+	VDIVPS Y2, Y6, Y6
+	VMAXPS Y6, Y0, Y6
+	VMINPS Y6, Y4, Y6
+	VBROADCASTSS bits4b400000<>+0(SB), Y7
+	VADDPS Y7, Y6, Y6
+	VBROADCASTSS bitsb4c00000<>+0(SB), Y7
+	VPADDD Y7, Y6, Y6
+	VPADDD Y6, Y5, Y5
+	VPADDD Y3, Y6, Y6
+	VPSHUFB lowBytes1<>+0(SB), Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X7
+	VPUNPCKLDQ X7, X6, X7
+	VMOVQ X7, (SI)
+	ADDQ $+32, BX
+	ADDQ $+8, SI
+	SUBQ $+8, DI
+	JGE loop9
+	ADDQ $+8, DI
+
+skip8:
+	CMPQ DI, $+0
+	JEQ skip10
+	SHLQ $0x02, DI
+	MOVQ BX, R8
+	ADDQ DI, R8
+	VXORPS Y6, Y6, Y6
+	TESTQ $0x00000004, DI
+	JEQ part4
+	ADDQ $-4, R8
+	VMOVSS (R8), X6
+
+part4:
+	TESTQ $0x00000008, DI
+	JEQ part5
+	VMOVDDUP X6, X6
+	VMOVLPS -8(R8), X6, X6
+
+part5:
+	TESTQ $0x00000010, DI
+	JEQ part6
+	VINSERTF128 $0x01, X6, Y6, Y6
+	VINSERTF128 $0x00, (BX), Y6, Y6
+
+part6:
+	VDIVPS Y2, Y6, Y2
+	VMAXPS Y2, Y0, Y0
+	VMINPS Y0, Y4, Y0
+	VBROADCASTSS bits4b400000<>+0(SB), Y2
+	VADDPS Y2, Y0, Y0
+	VBROADCASTSS bitsb4c00000<>+0(SB), Y2
+	VPADDD Y2, Y0, Y0
+	LEAQ tailMasks<>+0(SB), BX
+	SUBQ DI, BX
+	VMOVUPS 32(BX), Y2
+	VXORPS Y4, Y4, Y4
+	VBLENDVPS Y2, Y0, Y4, Y0
+	VPADDD Y0, Y5, Y5
+	VPADDD Y3, Y0, Y0
+	VPSHUFB lowBytes1<>+0(SB), Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X2
+	VPUNPCKLDQ X2, X0, X2
+	VMOVQ X2, (SI)
+
+skip10:
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VPADDD Y0, Y5, Y0
+	VPERMILPS $0x4e, Y0, Y2
+	VPADDD Y2, Y0, Y0
+	VPERMILPS $0xb1, Y0, Y2
+	VPADDD Y2, Y0, Y0
+	MOVQ trailer+48(FP), BX
+	SHLQ $0x02, BX
+	ADDQ AX, BX
+	VMOVSS X3, (BX)
+	VMOVSS X0, 4(BX)
+	VMOVSS X1, 8(BX)
+	MOVQ width+24(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, CX
+	MOVQ dstStride+40(FP), BX
+	SHLQ $0x02, BX
+	ADDQ BX, AX
+	SUBQ $+1, DX
+	JGE loop1
+	VZEROUPPER
+	RET
+
+DATA bits437f0000<>+0(SB)/4, $0x437f0000
+GLOBL bits437f0000<>(SB), RODATA|NOPTR, $4
+
+DATA bits3f800000<>+0(SB)/4, $0x3f800000
+GLOBL bits3f800000<>(SB), RODATA|NOPTR, $4
+
+DATA bitsbf800000<>+0(SB)/4, $0xbf800000
+GLOBL bitsbf800000<>(SB), RODATA|NOPTR, $4
+
+DATA tailMasks<>+0(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+8(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+16(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+24(SB)/8, $0xffffffffffffffff
+DATA tailMasks<>+32(SB)/8, $0x0000000000000000
+DATA tailMasks<>+40(SB)/8, $0x0000000000000000
+DATA tailMasks<>+48(SB)/8, $0x0000000000000000
+DATA tailMasks<>+56(SB)/8, $0x0000000000000000
+GLOBL tailMasks<>(SB), RODATA|NOPTR, $64
 
 // func quantizeExtentTo16AVX2Float32(dst *float32, x *float32, scaling *float32, width int, rows int, dstStride int, trailer int)
 // Requires: AVX, AVX2, FMA3
@@ -9067,7 +10990,7 @@ loop9:
 	VMOVAPS Y0, Y5
 	VFMADD231PS Y4, Y2, Y5
 	VADDPS Y3, Y5, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y4
+	VPSHUFB lowBytes2<>+0(SB), Y4, Y4
 	VPERMQ $0x08, Y4, Y4
 	VMOVUPS X4, (DI)
 	VMOVUPS 32(BX), Y4
@@ -9075,7 +10998,7 @@ loop9:
 	VMOVAPS Y0, Y5
 	VFMADD231PS Y4, Y2, Y5
 	VADDPS Y3, Y5, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y4
+	VPSHUFB lowBytes2<>+0(SB), Y4, Y4
 	VPERMQ $0x08, Y4, Y4
 	VMOVUPS X4, 16(DI)
 	VMOVUPS 64(BX), Y4
@@ -9083,7 +11006,7 @@ loop9:
 	VMOVAPS Y0, Y5
 	VFMADD231PS Y4, Y2, Y5
 	VADDPS Y3, Y5, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y4
+	VPSHUFB lowBytes2<>+0(SB), Y4, Y4
 	VPERMQ $0x08, Y4, Y4
 	VMOVUPS X4, 32(DI)
 	VMOVUPS 96(BX), Y4
@@ -9091,7 +11014,7 @@ loop9:
 	VMOVAPS Y0, Y5
 	VFMADD231PS Y4, Y2, Y5
 	VADDPS Y3, Y5, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y4
+	VPSHUFB lowBytes2<>+0(SB), Y4, Y4
 	VPERMQ $0x08, Y4, Y4
 	VMOVUPS X4, 48(DI)
 	ADDQ $+128, BX
@@ -9112,7 +11035,7 @@ loop11:
 	VMOVAPS Y0, Y5
 	VFMADD231PS Y4, Y2, Y5
 	VADDPS Y3, Y5, Y4
-	VPSHUFB lowPairs<>+0(SB), Y4, Y4
+	VPSHUFB lowBytes2<>+0(SB), Y4, Y4
 	VPERMQ $0x08, Y4, Y4
 	VMOVUPS X4, (DI)
 	ADDQ $+32, BX
@@ -9150,7 +11073,7 @@ part6:
 	VMULPS (SI), Y4, Y4
 	VFMADD231PS Y4, Y2, Y0
 	VADDPS Y3, Y0, Y0
-	VPSHUFB lowPairs<>+0(SB), Y0, Y0
+	VPSHUFB lowBytes2<>+0(SB), Y0, Y0
 	VPERMQ $0x08, Y0, Y0
 	VMOVUPS X0, (DI)
 
@@ -9173,15 +11096,6 @@ skip12:
 	JGE loop7
 	VZEROUPPER
 	RET
-
-DATA bits80000000<>+0(SB)/4, $0x80000000
-GLOBL bits80000000<>(SB), RODATA|NOPTR, $4
-
-DATA bits437efff0<>+0(SB)/4, $0x437efff0
-GLOBL bits437efff0<>(SB), RODATA|NOPTR, $4
-
-DATA bits3b808089<>+0(SB)/4, $0x3b808089
-GLOBL bits3b808089<>(SB), RODATA|NOPTR, $4
 
 // func quantizeFileTo16AVX2Float32(dst *float32, x *float32, scaling *float32, width int, rows int, dstStride int, trailer int)
 // Requires: AVX, AVX2, FMA3
@@ -9334,7 +11248,7 @@ loop9:
 	VPADDD Y5, Y4, Y4
 	VXORPS Y6, Y6, Y6
 	VPADDD Y6, Y5, Y5
-	VPSHUFB lowPairs<>+0(SB), Y5, Y5
+	VPSHUFB lowBytes2<>+0(SB), Y5, Y5
 	VPERMQ $0x08, Y5, Y5
 	VMOVUPS X5, (SI)
 	ADDQ $+32, BX
@@ -9383,7 +11297,7 @@ part6:
 	VPADDD Y0, Y4, Y4
 	VXORPS Y2, Y2, Y2
 	VPADDD Y2, Y0, Y0
-	VPSHUFB lowPairs<>+0(SB), Y0, Y0
+	VPSHUFB lowBytes2<>+0(SB), Y0, Y0
 	VPERMQ $0x08, Y0, Y0
 	VMOVUPS X0, (SI)
 
@@ -9411,25 +11325,6 @@ skip10:
 	JGE loop1
 	VZEROUPPER
 	RET
-
-DATA bits437f0000<>+0(SB)/4, $0x437f0000
-GLOBL bits437f0000<>(SB), RODATA|NOPTR, $4
-
-DATA bits3f800000<>+0(SB)/4, $0x3f800000
-GLOBL bits3f800000<>(SB), RODATA|NOPTR, $4
-
-DATA bitsbf800000<>+0(SB)/4, $0xbf800000
-GLOBL bitsbf800000<>(SB), RODATA|NOPTR, $4
-
-DATA tailMasks<>+0(SB)/8, $0xffffffffffffffff
-DATA tailMasks<>+8(SB)/8, $0xffffffffffffffff
-DATA tailMasks<>+16(SB)/8, $0xffffffffffffffff
-DATA tailMasks<>+24(SB)/8, $0xffffffffffffffff
-DATA tailMasks<>+32(SB)/8, $0x0000000000000000
-DATA tailMasks<>+40(SB)/8, $0x0000000000000000
-DATA tailMasks<>+48(SB)/8, $0x0000000000000000
-DATA tailMasks<>+56(SB)/8, $0x0000000000000000
-GLOBL tailMasks<>(SB), RODATA|NOPTR, $64
 
 // func nonzerosIntegerAVX512Float32(list *float32, x *float32, depth int, rows int, xStride int) (count int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT

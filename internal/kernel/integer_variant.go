@@ -33,6 +33,7 @@ type integerVariant struct {
 var integerVariants = []integerVariant{
 	{"avx512-vnni", dot.AVX512, fusedPairs, quads, cpuid.CPU.Has(cpuid.AVX512VNNI) && cpu.X86.HasAVX512VNNI},
 	{"avx512-bw", dot.AVX512, pairs, bytePairs, cpuid.CPU.Has(cpuid.AVX512BW) && cpu.X86.HasAVX512BW},
+	{"avx2-vnni", dot.AVX2, fusedPairs, quads, cpuid.CPU.Has(cpuid.AVXVNNI) && cpu.X86.HasAVXVNNI},
 	{"avx2", dot.AVX2, pairs, bytePairs, true},
 	{"neon-sdot", dot.NEON, pairs, quads, cpuid.CPU.Has(cpuid.ASIMDDP) && cpu.ARM64.HasASIMDDP},
 	{"neon", dot.NEON, pairs, bytePairs, true},
