@@ -6,15 +6,16 @@ package dot
 // are. Each therefore wraps its body in a closure that it calls at once: the
 // wrapper is small enough, and a closure that is called once may be ten times as large.
 
-// directLength is the longest product that goes straight to the kernel. The
-// kernel has a stack check of its own, so the runtime can stop a loop of such calls.
+// directLength is the longest product that goes straight to the kernel, and so
+// must be too short for pathFor to matter. The kernel has a stack check of its
+// own, so the runtime can stop a loop of such calls.
 var directLength = directLengthOn(best)
 
 func directLengthOn(p Path) uint {
 	if p == Generic {
 		return 0
 	}
-	return 128
+	return 2048
 }
 
 // productOfFour adds one to four products in the order of the SIMD paths.

@@ -99,14 +99,9 @@ func product(b *vector.Builder, x, y, n vector.Int, done func(sum vector.Vec)) {
 	nextRound()
 	b.Advance(n, -len(sums)*b.Lanes)
 	b.InSteps(n, len(sums)*b.Lanes, func() {
-		// Reading a round of x before any of y streams 2% faster with 512-bit
-		// loads, and 3% slower with 256-bit ones.
-		if b.Bytes == 64 {
-			addWhole(0, len(sums))
-		} else {
-			for slot := range sums {
-				addWhole(slot, 1)
-			}
+		// On Zen 5, four vectors of x and then four of y stream from the L2 cache a tenth faster than one or eight.
+		for first := 0; first < len(sums); first += 4 {
+			addWhole(first, 4)
 		}
 		nextRound()
 	})
