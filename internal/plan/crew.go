@@ -45,6 +45,7 @@ func NewCrew[T dot.Float](w *Worker[T], size int) *Crew[T] {
 
 // Run is [Worker.Run] for all the rows of a call.
 func (c *Crew[T]) Run(call *Call[T], rows int) Fault {
+	c.team.Stay(true) // a helper that waits for the end is still awake if another call follows at once
 	defer c.dismiss()
 	p := call.Plan
 	threads := min(len(c.workers), threadsFor(p.flops, rows))
@@ -55,16 +56,15 @@ func (c *Crew[T]) Run(call *Call[T], rows int) Fault {
 	}
 	w := c.workers[0]
 	w.crew = c
-	c.team.Stay(true)
 	fault := w.Run(call, 0, rows)
-	c.team.Stay(false)
 	w.crew = nil
 	return fault
 }
 
-// dismiss makes the helpers let go of the weights. Later calls may be too small
-// to need them, and would then keep weights alive that have been replaced.
+// dismiss lets the helpers go, and makes them let go of the weights. Later calls may
+// be too small to need them, and would then keep weights alive that have been replaced.
 func (c *Crew[T]) dismiss() {
+	c.team.Stay(false)
 	for _, w := range c.workers[1:] {
 		if w.weights != nil {
 			w.forgetWeights()
@@ -81,8 +81,7 @@ type rowsJob[T dot.Float] struct {
 
 func (c *Crew[T]) shareRows(call *Call[T], rows, threads int) (first Fault) {
 	j := &c.rows
-	rounds := pieces(rows, call.Plan.blockRows*threads)
-	j.call, j.rows, j.each = call, rows, pieces(rows, rounds*threads)
+	j.call, j.rows, j.each = call, rows, call.Plan.taskRows(rows, threads)
 	c.team.Share(j, pieces(rows, j.each), threads)
 	for _, f := range j.faults {
 		if f.Problem != 0 && (first.Problem == 0 || f.Row < first.Row) {
@@ -91,6 +90,19 @@ func (c *Crew[T]) shareRows(call *Call[T], rows, threads int) (first Fault) {
 	}
 	clear(j.faults)
 	return first
+}
+
+// taskRows cuts a call into about eight tasks for each thread, so that all end
+// together even if one starts late. But each task reads all the weights and computes
+// what the rows share. Where that is much, the tasks are as long as they can be.
+func (p *Plan[T]) taskRows(rows, threads int) int {
+	const flopsPerTile = 1 << 17 // a task gets a tile's rows for each 256 KB of float32 weights
+	longest := pieces(rows, pieces(rows, p.blockRows*threads)*threads)
+	if p.once != nil {
+		return longest
+	}
+	tiles := max(4, p.flops/flopsPerTile, int64(rows/(8*threads*minTaskRows)))
+	return int(min(int64(longest), tiles*minTaskRows))
 }
 
 func (j *rowsJob[T]) Do(member, task int) {

@@ -7,6 +7,7 @@
 package team
 
 import (
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -29,6 +30,7 @@ type Job interface {
 type Team struct {
 	help     func()        // t.runHelper, bound once so that starting a goroutine does not allocate
 	seats    []atomic.Bool // the member numbers that helpers hold
+	wanted   int64         // helpers that the caller has asked for, while the team is in shortHanded
 	starting atomic.Int64  // helpers that have been started but have not begun
 	seated   atomic.Int64  // helpers that hold a seat
 	patience time.Duration
@@ -42,12 +44,13 @@ type Team struct {
 	firstTask            int64
 
 	asleep atomic.Bool // the caller is waiting on wake
-	wake   chan struct{}
+	wake   sync.Mutex  // locked, but for a signal on its way; a channel would be tied to a synctest bubble
 }
 
 // New returns a team of up to size goroutines, the caller included. None runs until there is a job.
 func New(size int) *Team {
-	t := &Team{seats: make([]atomic.Bool, min(size, MaxThreads)), patience: patience, wake: make(chan struct{}, 1)}
+	t := &Team{seats: make([]atomic.Bool, min(size, MaxThreads)), patience: patience}
+	t.wake.Lock()
 	t.help = t.runHelper
 	return t
 }
@@ -70,21 +73,15 @@ func (t *Team) Share(job Job, tasks, threads int) {
 	t.job = nil
 }
 
-func (t *Team) recruit(helpers int) {
-	missing := int64(helpers) - t.seated.Load()
-	if missing <= 0 {
-		return
-	}
-	// The scheduler reserves the newest goroutine for this thread, and idle threads
-	// steal it only after a sleep. A spare one takes that place, so the others start at once.
-	for range missing + 1 - t.starting.Load() {
-		t.starting.Add(1)
-		go t.help()
+func (t *Team) runHelper() {
+	t.starting.Add(-1)
+	// A job that came just as this helper was leaving has counted on it, so it looks once more.
+	for t.takeSeat() && t.hasTask() {
 	}
 }
 
-func (t *Team) runHelper() {
-	t.starting.Add(-1)
+// takeSeat does tasks as a member of the team, unless the team is full.
+func (t *Team) takeSeat() bool {
 	for member := 1; member < len(t.seats); member++ {
 		if t.seats[member].CompareAndSwap(false, true) {
 			t.seated.Add(1)
@@ -92,9 +89,10 @@ func (t *Team) runHelper() {
 			}
 			t.seats[member].Store(false)
 			t.seated.Add(-1)
-			return
+			return true
 		}
 	}
+	return false
 }
 
 // awaitJob reports whether more tasks have come while the helpers were asked to stay.
@@ -113,7 +111,7 @@ func (t *Team) doTask(member int) bool {
 		if t.taken.CompareAndSwap(task, task+1) {
 			t.job.Do(member, int(task-t.firstTask))
 			if t.done.Add(1) == t.offered.Load() && member != 0 && t.asleep.Swap(false) {
-				t.wake <- struct{}{}
+				t.wake.Unlock()
 			}
 			return true
 		}
@@ -128,7 +126,7 @@ func (t *Team) awaitTasks() {
 		t.asleep.Store(true)
 		// If a helper has cleared the flag, its signal is on the way and must be taken.
 		if !t.allDone() || !t.asleep.Swap(false) {
-			<-t.wake
+			t.wake.Lock()
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -88,7 +89,7 @@ func TestHelpersStayBetweenJobsAndNoLonger(t *testing.T) {
 func TestTheCallerNeverWaitsForAHelperToStart(t *testing.T) {
 	team, gate := New(2), make(chan struct{})
 	var started sync.WaitGroup
-	started.Add(2) // a third goroutine would panic
+	started.Add(1) // a second goroutine would panic
 	team.help = func() {
 		<-gate
 		team.runHelper()
@@ -96,12 +97,29 @@ func TestTheCallerNeverWaitsForAHelperToStart(t *testing.T) {
 	}
 	done := 0
 	for range 100 {
-		team.Share(jobFunc(func(member, _ int) { done += 1 + 1000*member }), 4, 2)
+		team.Share(jobFunc(func(member, _ int) {
+			waitUntil(t, "a helper is on its way", func() bool { return team.starting.Load() > 0 })
+			done += 1 + 1000*member
+		}), 4, 2)
 	}
 	close(gate)
 	if started.Wait(); done != 400 {
 		t.Errorf("the count is %d", done)
 	}
+}
+
+// Users' tests share a network, and with it its pooled teams, between bubbles and the world outside.
+func TestATeamOutlivesItsSynctestBubble(t *testing.T) {
+	var team *Team
+	synctest.Test(t, func(*testing.T) {
+		team = New(2)
+		team.Share(jobFunc(func(int, int) {}), 4, 2)
+	})
+	shareWithAll(team, func(member int) {
+		if member > 0 {
+			waitUntil(t, "the caller sleeps", team.asleep.Load)
+		}
+	})
 }
 
 // With one processor, a goroutine that yielded would let the other run.
