@@ -65,10 +65,21 @@ func (d *Dense[T]) Run(dst, x []T, rows, from, to int, w *Workspace[T]) {
 		d.runGeneric(dst, x, rows, from, to)
 	case rows == 1:
 		d.runRow(dst, x, from, to, w)
-	case d.looksSparse(x, rows, w):
-		d.runSparse(dst, x, rows, from, to, w)
 	default:
+		d.runRows(dst, x, rows, from, to, w)
+	}
+}
+
+func (d *Dense[T]) runRows(dst, x []T, rows, from, to int, w *Workspace[T]) {
+	switch d.methodFor(x, rows, w) {
+	case inTiles:
 		d.runBatch(dst, x, rows, from, to)
+	case inSparsePieces:
+		d.runSparse(dst, x, rows, from, to, w)
+	case rowByRow:
+		for r := range rows {
+			d.runRow(dst[r*d.out:], x[r*d.xStride:], from, to, w)
+		}
 	}
 }
 

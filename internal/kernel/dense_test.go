@@ -79,7 +79,7 @@ func testDense[T dot.Float](t *testing.T, p dot.Path) {
 		}
 		d := packed(set, s.in, matrix, biases, relu)
 		d.weights = weights.Place(d.weights, testkit.AtEnd)
-		if p != dot.Generic && s.rows >= minSparseRows && s.out > 128 && !d.looksSparse(x, s.rows, workspace) {
+		if p != dot.Generic && s.rows >= minSparseRows && s.out > 128 && d.methodFor(x, s.rows, workspace) != inSparsePieces {
 			t.Errorf("%+v does not reach the sparse kernels", s)
 		}
 		for _, offset := range []int{0, i % 16, testkit.AtEnd} {
@@ -96,6 +96,44 @@ func testDense[T dot.Float](t *testing.T, p dot.Path) {
 			if err != nil || !dsts.Intact() {
 				t.Fatalf("%+v, offset %d: %v; intact: %t", s, offset, err, dsts.Intact())
 			}
+		}
+	}
+}
+
+func TestFewSparseRows(t *testing.T) {
+	testkit.OnEveryPath(t, testFewSparseRows[float32], testFewSparseRows[float64])
+}
+
+func testFewSparseRows[T dot.Float](t *testing.T, p dot.Path) {
+	const in, out = 200, ColumnGrain + 3
+	d, w := packed(For[T](p), in, testkit.Values[T](1, in*out), testkit.Values[T](2, out), false), new(Workspace[T])
+	for _, c := range []struct {
+		gaps []int // between the inputs of each row that are not zero
+		want method
+	}{
+		{[]int{3, 4}, rowByRow},
+		{[]int{50, 20, in, 9, 40}, rowByRow},
+		{[]int{5, 5, 6, 4, 5, 7, 5}, inSparsePieces},
+		{[]int{2, 2}, inTiles},
+		{[]int{in, 1, 1}, inTiles}, // the first row misleads
+	} {
+		rows := len(c.gaps)
+		x, got, want := testkit.Values[T](3, rows*in), testkit.NaNs[T](rows*out), make([]T, rows*out)
+		for r, gap := range c.gaps {
+			for i := range in {
+				if (i+r)%gap != 0 {
+					x[r*in+i] = 0
+				}
+			}
+			d.Run(want[r*out:], x[r*in:], 1, 0, out, w)
+		}
+		if p != dot.Generic && d.methodFor(x, rows, w) != c.want {
+			t.Errorf("gaps of %v get method %d, want %d", c.gaps, d.methodFor(x, rows, w), c.want)
+		}
+		d.Run(got, x, rows, 0, ColumnGrain, w)
+		d.Run(got, x, rows, ColumnGrain, out, w)
+		if err := testkit.SameBits(got, want); err != nil {
+			t.Errorf("gaps of %v: %v", c.gaps, err)
 		}
 	}
 }

@@ -144,7 +144,7 @@ func TestIntegerTiles(t *testing.T) {
 				if err := testkit.SameBits(dst, want); err != nil || !dsts.Intact() {
 					t.Fatalf("%+v, mode %d: %v; intact: %t", s, mode, err, dsts.Intact())
 				}
-				if sparse && mode < 2 && d.product != 0 && v.name != "neon-sdot" && !d.words.looksSparse(workspace.rows, s.rows, workspace) {
+				if sparse && mode < 2 && d.product != 0 && v.name != "neon-sdot" && d.words.methodFor(workspace.rows, s.rows, workspace) != inSparsePieces {
 					t.Errorf("%+v, mode %d does not reach the sparse kernels", s, mode)
 				}
 			}

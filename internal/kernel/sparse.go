@@ -9,7 +9,7 @@ const (
 	minSparseDepth = 96
 	// minSparseWords is that for integers, where a word stands for several inputs.
 	minSparseWords = 64
-	// minSparseRows is the fewest rows that repay bringing a piece of the
+	// minSparseRows is the fewest rows that fully repay bringing a piece of the
 	// weights into the level-1 cache, and sparseRows is how many are listed at once.
 	minSparseRows, sparseRows = 16, 132
 )
@@ -18,6 +18,14 @@ const (
 // is faster row by row. That loads a vector of weights for each multiply-add,
 // where a tile loads one for six. NEON's figure is a cautious guess, not a timing.
 var maxDensity = [...]int{dot.AVX2: 55, dot.AVX512: 42, dot.NEON: 30}
+
+const (
+	// maxDensityOfFewRows is that percentage for fewer than minSparseRows.
+	maxDensityOfFewRows = 25
+	// maxTotalDensity bounds the sum of their percentages where they are run as
+	// single rows. All together, they then read fewer weights than one tile does.
+	maxTotalDensity = 80
+)
 
 // A nonzerosKernel lists, for each row of x, how many of its first depth
 // elements are not zero and then their offsets, both in bytes, as integers of
@@ -31,21 +39,44 @@ func (d *Dense[T]) worthListing(depth int) bool {
 	return depth >= minSparseDepth || depth >= minSparseWords && d.flags != 0
 }
 
-// looksSparse judges a batch by the starts of four of its rows.
-func (d *Dense[T]) looksSparse(x []T, rows int, w *Workspace[T]) bool {
-	s := d.set
-	if rows < minSparseRows || !d.worthListing(d.in) || d.out < maxTileVectors*s.lanes {
-		return false
+// A method is a way to run several rows.
+type method uint8
+
+const (
+	inTiles        method = iota
+	inSparsePieces        // see [Dense.runSparse]
+	rowByRow
+)
+
+// methodFor judges a batch by the starts of its rows, or of four of them if it has many.
+func (d *Dense[T]) methodFor(x []T, rows int, w *Workspace[T]) method {
+	if !d.worthListing(d.in) || d.out < maxTileVectors*d.set.lanes {
+		return inTiles
 	}
 	depth := min(d.in, maxDepth)
-	return 100*s.nonzeros(w.listFor(depth, 4), &x[0], depth, 4, rows/4*d.xStride) <= maxDensity[s.path]*4*depth
+	density := func(samples int) int {
+		return 100 * d.set.nonzeros(w.listFor(depth, samples), &x[0], depth, samples, rows/samples*d.xStride) / (samples * depth)
+	}
+	if rows >= minSparseRows {
+		if density(4) <= maxDensity[d.set.path] {
+			return inSparsePieces
+		}
+	} else if first := density(1); first <= maxDensityOfFewRows || first*rows <= maxTotalDensity { // most calls end here
+		switch all := density(rows); {
+		case all*rows <= maxTotalDensity:
+			return rowByRow
+		case all <= maxDensityOfFewRows:
+			return inSparsePieces
+		}
+	}
+	return inTiles
 }
 
 // runSparse takes the rows one at a time, over pieces of the weights that fill two thirds of the level-1 cache.
 func (d *Dense[T]) runSparse(dst, x []T, rows, from, to int, w *Workspace[T]) {
 	s := d.set
 	longest := Padded[T](max(level1Bytes*2/3/(maxTileVectors*vectorBytes[s.path]), 1))
-	list := w.listFor(longest, sparseRows)
+	list := w.listFor(longest, min(rows, sparseRows))
 	for r := 0; r < rows; r += sparseRows {
 		height := min(rows-r, sparseRows)
 		for start := 0; start < d.in; {
