@@ -32,7 +32,7 @@ type LayerChoice struct {
 // Quantize returns a copy of n in which each layer has the fastest arithmetic
 // that keeps [QuantizeReport.Error] within the tolerance, such as 0.001. The
 // samples are inputs as for [Network.RunFields]; a few hundred typical rows
-// will do. Layers that are too small to gain, or integer already, stay as they are.
+// will do. Layers that [WithQuantization] would leave stay as they are.
 func Quantize(n *Network[float32], samples []Data, tolerance float64) (*Network[float32], QuantizeReport, error) {
 	rows, err := calibrate.NewSamples(n.inner(), samples)
 	if err != nil {

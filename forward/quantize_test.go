@@ -60,6 +60,21 @@ func TestWithQuantization(t *testing.T) {
 	wantMention(t, err, "3 is not a quantization")
 }
 
+func TestLayersOfMostlyOneHotInputsStayFloat(t *testing.T) {
+	const numbers, ids = 8, 8
+	for depth, want := range map[int]string{8: "dense_int8", 32: "dense"} {
+		g := NewGraph[float32](numbers + ids)
+		x := g.Concat(g.Slice(g.Input(), 0, numbers), g.OneHot(g.Slice(g.Input(), numbers, numbers+ids), depth))
+		n, err := g.Build(g.Dense(x, seededLayers[float32]([]int{x.Width(), 128}, Identity, Identity)[0]), WithQuantization(Int8))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if ops := n.Operations(); ops[len(ops)-1].Name != want {
+			t.Errorf("with %d categories: %v, want %s last", depth, ops, want)
+		}
+	}
+}
+
 // An activation that gives an output must keep its small results, which a rough one would not.
 func TestQuantizedOutputsKeepTheirActivation(t *testing.T) {
 	l := Layer[float32]{In: 128, Out: 128, Weights: make([]float32, 128*128), Bias: testkit.Values[float32](1, 128), Activation: Sigmoid}

@@ -52,12 +52,11 @@ func Choose(n *network.Network[float32], samples *Samples, tolerance float64) (C
 func (s *search) candidates(q graph.Quantization) [][]int {
 	g := s.graph
 	groups, work := make([][]int, len(g.Parameters)), make([]int64, len(g.Parameters))
-	for i := range g.Nodes {
-		if n := &g.Nodes[i]; fuse.CanQuantize(g, n, q) {
-			in, _ := g.LayerShape(n)
-			groups[n.Parameter] = append(groups[n.Parameter], i)
-			work[n.Parameter] += int64(in) * int64(n.Width)
-		}
+	for _, i := range fuse.Quantizable(g, q) {
+		n := &g.Nodes[i]
+		in, _ := g.LayerShape(n)
+		groups[n.Parameter] = append(groups[n.Parameter], i)
+		work[n.Parameter] += int64(in) * int64(n.Width)
 	}
 	groups = slices.DeleteFunc(groups, func(nodes []int) bool { return nodes == nil })
 	slices.SortStableFunc(groups, func(a, b []int) int {
