@@ -7,8 +7,9 @@ workloads are those of bench.Workloads, and our side is
 
     go test ./bench -run '^$' -bench Train -benchtime 5x
 
-PyTorch is up to twice as fast on OpenBLAS as on MKL on AMD's CPUs, so the
-first line says which it has.
+PyTorch is up to twice as fast on OpenBLAS as on MKL on AMD's CPUs, and
+OPENBLAS_CORETYPE can hold OpenBLAS to narrower kernels than the CPU has. So the
+first line says which library and kernels the peers use.
 """
 
 import os
@@ -25,6 +26,7 @@ import numpy as np
 import sklearn
 import torch
 from sklearn.neural_network import MLPClassifier, MLPRegressor
+from threadpoolctl import threadpool_info
 
 # Widths, hidden activation, whether it classifies, and the share of inputs that are zero.
 WORKLOADS = {
@@ -89,7 +91,8 @@ def main():
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # or Adam's state can decay to slow numbers
     blas = re.search(r"BLAS_INFO=(\w+)", torch.__config__.show())
-    print(f"PyTorch {torch.__version__} (BLAS: {blas and blas[1]}), scikit-learn {sklearn.__version__}")
+    kernels = {library.get("architecture") for library in threadpool_info()} - {None}
+    print(f"PyTorch {torch.__version__} (BLAS: {blas and blas[1]}), scikit-learn {sklearn.__version__}, kernels:", *kernels)
     print(f"{'thousand rows/s':16}{'PyTorch':>10}{'scikit-learn':>14}")
     for case in sys.argv[1:] or CASES:
         name, batch = case.split("/")
