@@ -71,7 +71,7 @@ func BenchmarkTwoThreadsBesideBusyGoroutines(b *testing.B) {
 		})
 	}
 	eachCase(b, []Workload{workload(b, "wide")}, []int{1, 16}, func(b *testing.B, w Workload, rows int) {
-		const rounds, calls = 4, 100 // a turn spans several of the scheduler's time slices
+		const rounds, calls = 24, 100 // a turn spans a few of the scheduler's time slices, so one total varies widely
 		entries := [...]Entry[float32]{workloadEntry[float32](b, w, rows), workloadEntry[float32](b, w, rows, forward.WithThreads(2))}
 		var totals [len(entries)]time.Duration
 		for b.Loop() {
