@@ -55,11 +55,12 @@ func zeroShares[T dot.Float](g *graph.Graph[T]) []float64 {
 
 // computedValues counts the elements of a node, but for constants and repetitions.
 func computedValues[T dot.Float](g *graph.Graph[T], n *graph.Node) int {
-	switch {
-	case n.Kind == graph.Constant:
-		return 0
-	case n.Kind == graph.Gather && len(n.Operands) == 1:
-		return min(n.Width, computedValues(g, &g.Nodes[n.Operands[0]]))
+	source := n
+	if n.Kind == graph.Gather && len(n.Operands) == 1 {
+		source = &g.Nodes[n.Operands[0]]
 	}
-	return n.Width
+	if source.Kind == graph.Constant {
+		return 0
+	}
+	return min(n.Width, source.Width)
 }

@@ -7,7 +7,7 @@ import (
 
 // Helpers are started by a timer that is due at once, not by the caller. The
 // scheduler keeps a thread's newest goroutine for that thread, and an idle one
-// sleeps for about 50 µs before it steals it. A timer it runs without delay.
+// sleeps for about 50 µs before it steals it. But it runs a due timer at once.
 //
 // All teams share the timer. One of their own could be made in a bubble of
 // testing/synctest, and using it outside would then end the program.
