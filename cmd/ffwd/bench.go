@@ -13,6 +13,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/fastforward/fastforward/bench"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 )
@@ -133,9 +134,9 @@ func measureAs[T dot.Float](source *modelSource, options bench.Options) (*bench.
 // caseProgress shows a bar on a terminal and a line for each case in a log.
 // Progress that cannot be shown must not fail the run.
 func caseProgress(w io.Writer) (show func(done, total int, name string), erase func()) {
-	if !isTerminal(w) {
+	if !cli.IsTerminal(w) {
 		return func(done, total int, name string) {
-			_, _ = fmt.Fprintf(w, "[%d/%d] %s\n", done+1, total, printable(name))
+			_, _ = fmt.Fprintf(w, "[%d/%d] %s\n", done+1, total, cli.Printable(name))
 		}, func() {}
 	}
 	bar := progressbar.NewOptions(1,
@@ -148,6 +149,6 @@ func caseProgress(w io.Writer) (show func(done, total int, name string), erase f
 	return func(done, total int, name string) {
 		bar.ChangeMax(total)
 		_ = bar.Set(done)
-		bar.Describe(printable(name))
+		bar.Describe(cli.Printable(name))
 	}, func() { _ = bar.Finish() }
 }

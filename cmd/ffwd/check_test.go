@@ -8,10 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/network"
-	"github.com/fastforward/fastforward/internal/table"
 )
 
 func TestCheckPasses(t *testing.T) {
@@ -147,12 +148,12 @@ func TestComparisonOfValuesThatAreNotFinite(t *testing.T) {
 	} {
 		field := forward.Field{Width: len(c.got)}
 		result := comparison[float64]{
-			got:       &results[float64]{fields: []table.Values[float64]{{Field: field, Floats: c.got}}},
-			want:      &results[float64]{fields: []table.Values[float64]{{Field: field, Floats: c.want}}},
+			got:       &results[float64]{fields: []batch.Values[float64]{{Field: field, Floats: c.got}}},
+			want:      &results[float64]{fields: []batch.Values[float64]{{Field: field, Floats: c.want}}},
 			tolerance: 0.1,
 		}
 		result.update(1)
-		if err := result.report(&listing{}, []string{"a", "b", "c"}); (err == nil) != c.passes {
+		if err := result.report(&cli.Listing{}, []string{"a", "b", "c"}); (err == nil) != c.passes {
 			t.Errorf("%v against %v: %v", c.got, c.want, err)
 		}
 	}

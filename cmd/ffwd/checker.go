@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
@@ -132,18 +133,18 @@ func (ch *checker[T]) compareBatch(in *rows[T]) error {
 }
 
 func (ch *checker[T]) report(w io.Writer) error {
-	var l listing
-	l.addf("Rows: %d\n", ch.rows)
+	var l cli.Listing
+	l.Addf("Rows: %d\n", ch.rows)
 	if len(ch.comparisons) == 0 {
-		l.addf("The model runs. Only the generic path is usable here, so a comparison needs expected outputs.")
-		return l.print(w)
+		l.Addf("The model runs. Only the generic path is usable here, so a comparison needs expected outputs.")
+		return l.Print(w)
 	}
-	l.addf("Path\tAgainst\tResult\tDifference\tTolerance\tWorst")
+	l.Addf("Path\tAgainst\tResult\tDifference\tTolerance\tWorst")
 	var failure error
 	for _, c := range ch.comparisons {
 		failure = cmp.Or(failure, c.report(&l, outputNames(ch.model().Signature())))
 	}
-	return errors.Join(l.print(w), failure)
+	return errors.Join(l.Print(w), failure)
 }
 
 // narrowestArithmetic returns that of the least exact layer, which is 0 for floats.

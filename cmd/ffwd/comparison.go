@@ -10,9 +10,11 @@ import (
 	"strings"
 
 	"github.com/fastforward/fastforward/bench"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
-	"github.com/fastforward/fastforward/internal/table"
 )
 
 // notJudged is the tolerance of a comparison that is only shown.
@@ -42,7 +44,7 @@ type comparison[T dot.Float] struct {
 // Results are the latest batch of outputs from one source.
 type results[T dot.Float] struct {
 	name   string
-	fields []table.Values[T] // none if there are only labels
+	fields []batch.Values[T] // none if there are only labels
 	labels []string          // nil if there are none
 }
 
@@ -86,7 +88,7 @@ func (c *comparison[T]) update(rows int) {
 	c.rows += int64(rows)
 }
 
-func (c *comparison[T]) compareOutput(d *deviation, got, want *table.Values[T]) {
+func (c *comparison[T]) compareOutput(d *deviation, got, want *batch.Values[T]) {
 	note := func(i int, distance float64, gotText, wantText string) {
 		d.worst, d.got, d.want = distance, gotText, wantText
 		d.row, d.column = c.rows+int64(i/got.Width), got.Offset+i%got.Width
@@ -116,14 +118,14 @@ func (c *comparison[T]) compareOutput(d *deviation, got, want *table.Values[T]) 
 	}
 }
 
-func integerText[T dot.Float](v *table.Values[T], i int) string {
+func integerText[T dot.Float](v *batch.Values[T], i int) string {
 	return string(v.AppendNumber(nil, i))
 }
 
 // sameText also accepts the form in which "ffwd run" writes got.
 func sameText(got, saved string) bool {
 	saved = strings.TrimSpace(saved)
-	return saved == strings.TrimSpace(got) || saved == strings.TrimSpace(table.Inert(printableCell(got)))
+	return saved == strings.TrimSpace(got) || saved == strings.TrimSpace(table.Inert(cli.PrintableCell(got)))
 }
 
 // sameLabel allows for exporters, which turn the classes 1.0 and True into 1.
@@ -142,7 +144,7 @@ func sameLabel(got, saved string) bool {
 }
 
 // report adds a line for the worst output and one for the labels, and returns any failure.
-func (c *comparison[T]) report(l *listing, names []string) (failure error) {
+func (c *comparison[T]) report(l *cli.Listing, names []string) (failure error) {
 	if len(c.outputs) > 0 {
 		d := slices.MaxFunc(c.outputs, func(a, b deviation) int { return cmp.Compare(a.share(), b.share()) })
 		worst := "all equal"
@@ -163,13 +165,13 @@ func (c *comparison[T]) report(l *listing, names []string) (failure error) {
 }
 
 // addLine reports whether the line passes, as one that is not judged does.
-func (c *comparison[T]) addLine(l *listing, against string, judged, passes bool, difference, allowed, worst string) bool {
+func (c *comparison[T]) addLine(l *cli.Listing, against string, judged, passes bool, difference, allowed, worst string) bool {
 	result := "ok"
 	if !judged {
 		result, allowed, passes = "-", "-", true
 	} else if !passes {
 		result = "FAIL"
 	}
-	l.addf("%s\t%s\t%s\t%s\t%s\t%s", c.got.name, against, result, difference, allowed, worst)
+	l.Addf("%s\t%s\t%s\t%s\t%s\t%s", c.got.name, against, result, difference, allowed, worst)
 	return passes
 }

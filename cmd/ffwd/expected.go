@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
-	"github.com/fastforward/fastforward/internal/table"
 )
 
 // An expectation is a file of outputs, of a classifier's labels, or of both.

@@ -6,11 +6,12 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/network"
-	"github.com/fastforward/fastforward/internal/table"
 )
 
 // labelColumn heads a classifier's predictions.
@@ -33,7 +34,7 @@ func firstOfType(fields []forward.Field, t forward.Type) (forward.Field, bool) {
 func columnNames(prefix string, fields []forward.Field) []string {
 	var names []string
 	for _, field := range fields {
-		name := printable(field.Name)
+		name := cli.Printable(field.Name)
 		if !strings.ContainsFunc(name, unicode.IsLetter) {
 			name = prefix + name
 		}
@@ -53,7 +54,7 @@ func outputNames(signature forward.Signature) []string {
 	names := columnNames("output_", signature.Outputs)
 	if len(signature.Classes) == len(names) {
 		for i, class := range signature.Classes {
-			names[i] = printable(class)
+			names[i] = cli.Printable(class)
 		}
 	}
 	return names
@@ -61,18 +62,6 @@ func outputNames(signature forward.Signature) []string {
 
 func structure[T dot.Float](model *forward.Network[T]) *graph.Graph[T] {
 	return (*network.Network[T])(model).Structure()
-}
-
-// newOutputs takes as floats the integers that a model computes as floats,
-// such as the position of the best score, so that a row with NaN can give NaN.
-func newOutputs[T dot.Float](model *forward.Network[T]) *table.Rows[T] {
-	g, out := structure(model), table.NewRows[T](model.Signature().Outputs, 0)
-	for i, port := range g.Outputs {
-		if port.Type != forward.Float && g.Nodes[port.Node].Type == forward.Float {
-			out.Fields[i].Type, out.Fields[i].Whole = forward.Float, true
-		}
-	}
-	return out
 }
 
 // inputOptions describes a table of a model's inputs.

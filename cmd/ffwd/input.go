@@ -7,8 +7,9 @@ import (
 	"io"
 	"os"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/internal/npy"
-	"github.com/fastforward/fastforward/internal/table"
 )
 
 // tableFlags settle what a text table leaves open.
@@ -58,7 +59,7 @@ func openInput(path string, c *console) (*input, error) {
 			return nil, err
 		}
 		in = &input{Reader: file, name: path, file: file}
-	} else if isTerminal(c.stdin) {
+	} else if cli.IsTerminal(c.stdin) {
 		_, _ = fmt.Fprintln(c.stderr, "Reading rows from the keyboard until Ctrl-D (Ctrl-Z on Windows).")
 	}
 	in.stat, in.stderr = regularFile(in.Reader), c.stderr
@@ -73,10 +74,10 @@ func (in *input) close() {
 
 func (in *input) warn(messages []string) {
 	for _, message := range messages {
-		if isTerminal(in.stderr) {
+		if cli.IsTerminal(in.stderr) {
 			_, _ = fmt.Fprint(in.stderr, "\r") // over the progress bar
 		}
-		_, _ = fmt.Fprintln(in.stderr, "ffwd: warning:", printable(in.name+": "+message))
+		_, _ = fmt.Fprintln(in.stderr, "ffwd: warning:", cli.Printable(in.name+": "+message))
 	}
 }
 

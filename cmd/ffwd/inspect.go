@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 )
@@ -39,40 +40,40 @@ func inspect[T dot.Float](source modelSource, c *console) error {
 	if err != nil {
 		return err
 	}
-	var l listing
+	var l cli.Listing
 	if runsIn := fmt.Sprintf("%T", T(0)); source.precision.String() == runsIn {
-		l.addf("Precision\t%v", source.precision)
+		l.Addf("Precision\t%v", source.precision)
 	} else {
-		l.addf("Precision\t%v, run in %s", source.precision, runsIn)
+		l.Addf("Precision\t%v, run in %s", source.precision, runsIn)
 	}
 	signature := model.Signature()
 	if signature.Classes != nil {
-		l.addf("Classes\t%s", printable(strings.Join(signature.Classes, ", ")))
+		l.Addf("Classes\t%s", cli.Printable(strings.Join(signature.Classes, ", ")))
 	}
 	listFields(&l, "Input", signature.Inputs)
 	listFields(&l, "Output", signature.Outputs)
 	listSteps(&l, model.Operations())
-	return l.print(c.stdout)
+	return l.Print(c.stdout)
 }
 
-func listFields(l *listing, title string, fields []forward.Field) {
-	l.addf("\n%s\tOffset\tWidth\tType", title)
+func listFields(l *cli.Listing, title string, fields []forward.Field) {
+	l.Addf("\n%s\tOffset\tWidth\tType", title)
 	for _, field := range fields {
 		holds := field.Type.String()
 		if field.FillsGaps {
 			holds += ", may be missing"
 		}
-		l.addf("%s\t%d\t%d\t%s", printable(field.Name), field.Offset, field.Width, holds)
+		l.Addf("%s\t%d\t%d\t%s", cli.Printable(field.Name), field.Offset, field.Width, holds)
 	}
 }
 
-func listSteps(l *listing, steps []forward.Operation) {
-	l.addf("\nStep\tIn\tOut\tParameters\tFLOPs per row")
+func listSteps(l *cli.Listing, steps []forward.Operation) {
+	l.Addf("\nStep\tIn\tOut\tParameters\tFLOPs per row")
 	var parameters, flops int64
 	for _, step := range steps {
-		l.addf("%s\t%d\t%d\t%d\t%d", step.Name, step.In, step.Out, step.Parameters, step.FLOPs)
+		l.Addf("%s\t%d\t%d\t%d\t%d", step.Name, step.In, step.Out, step.Parameters, step.FLOPs)
 		parameters += int64(step.Parameters)
 		flops += int64(step.FLOPs)
 	}
-	l.addf("total\t\t\t%d\t%d", parameters, flops)
+	l.Addf("total\t\t\t%d\t%d", parameters, flops)
 }

@@ -21,6 +21,8 @@ import (
 	"runtime/debug"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 )
 
 type commandLine struct {
@@ -50,9 +52,6 @@ type console struct {
 	stdout, stderr io.Writer
 }
 
-// A usageError is a mistake in the arguments rather than in a file.
-type usageError struct{ error }
-
 const (
 	exitSuccess = 0
 	exitFailure = 1
@@ -79,13 +78,13 @@ func execute(args []string, c *console) int {
 		return exitSuccess
 	}
 	if err != nil {
-		err = usageError{err}
+		err = cli.Usagef("%w", err)
 	} else if err = command.Run(c); err == nil {
 		return exitSuccess
 	}
 	// Errors quote names from models and tables.
-	_, _ = fmt.Fprintln(c.stderr, "ffwd:", printable(err.Error()))
-	if errors.As(err, new(usageError)) {
+	_, _ = fmt.Fprintln(c.stderr, "ffwd:", cli.Printable(err.Error()))
+	if errors.As(err, new(cli.UsageError)) {
 		_, _ = fmt.Fprintln(c.stderr, `Run "ffwd --help" for usage.`)
 		return exitUsage
 	}

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/modelfile"
@@ -68,7 +69,7 @@ func (f modelFlags) open(path string) (modelSource, error) {
 	}
 	info, err := onnx.Inspect(path, s.selection()...)
 	if err == nil && len(f.Activations)+len(f.Layers) > 0 {
-		err = usageError{errors.New("--activations and --layers are for safetensors: an ONNX file states its own")}
+		err = cli.Usagef("--activations and --layers are for safetensors: an ONNX file states its own")
 	}
 	s.precision = info.Precision
 	return s, adviseSelection(err)
@@ -126,7 +127,7 @@ func load[T dot.Float](s modelSource, opts ...forward.Option) (*forward.Network[
 	network, err := safetensors.Load[T](s.path, *s.stack, opts...)
 	switch {
 	case errors.Is(err, safetensors.ErrActivations):
-		return nil, usageError{fmt.Errorf("%w; list them with --activations, using identity for none", err)}
+		return nil, cli.Usagef("%w; list them with --activations, using identity for none", err)
 	case errors.Is(err, safetensors.ErrOrder):
 		return nil, fmt.Errorf("%w; name the order with --layers", err)
 	}

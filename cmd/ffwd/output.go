@@ -6,10 +6,12 @@ import (
 	"io"
 	"slices"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/npy"
-	"github.com/fastforward/fastforward/internal/table"
 )
 
 // An encoder appends the results for some rows in the format of the output.
@@ -20,7 +22,7 @@ type encoder[T dot.Float] func(encoded []byte, in *rows[T], results *predictor[T
 func (p *pipeline[T]) writeTable(w io.Writer, delimiter byte) error {
 	var names []string
 	for _, name := range p.opts.Keep {
-		names = append(names, printable(name))
+		names = append(names, cli.Printable(name))
 	}
 	if _, ok := p.model.ScoreField(); ok {
 		names = append(names, labelColumn)
@@ -29,14 +31,14 @@ func (p *pipeline[T]) writeTable(w io.Writer, delimiter byte) error {
 		return err
 	}
 	p.output, p.encode = w, func(text []byte, in *rows[T], results *predictor[T]) ([]byte, error) {
-		fields := []table.Values[T]{in.Kept}
+		fields := []batch.Values[T]{in.Kept}
 		if labels := results.label(); labels != nil {
-			fields = append(fields, table.Values[T]{Field: forward.Field{Type: forward.Text, Width: 1}, Texts: labels})
+			fields = append(fields, batch.Values[T]{Field: forward.Field{Type: forward.Text, Width: 1}, Texts: labels})
 		}
 		fields = append(fields, results.out.Fields...)
 		for _, field := range fields {
 			for i, cell := range field.Texts {
-				field.Texts[i] = printableCell(cell)
+				field.Texts[i] = cli.PrintableCell(cell)
 			}
 		}
 		return table.AppendRows(text, delimiter, results.out.Count, fields), nil
@@ -47,11 +49,11 @@ func (p *pipeline[T]) writeTable(w io.Writer, delimiter byte) error {
 // writeArray chooses the narrowest type that holds all the outputs.
 func (p *pipeline[T]) writeArray(file io.WriterAt) error {
 	var outputs []forward.Field
-	for _, values := range newOutputs(p.model).Fields {
+	for _, values := range batch.NewOutputs(p.model).Fields {
 		outputs = append(outputs, values.Field)
 	}
 	if field, ok := firstOfType(outputs, forward.Text); ok {
-		return usageError{fmt.Errorf("the output %q is text, which needs a table, not a .npy array", field.Name)}
+		return cli.Usagef("the output %q is text, which needs a table, not a .npy array", field.Name)
 	}
 	_, hasFloats := firstOfType(outputs, forward.Float)
 	switch _, hasInts := firstOfType(outputs, forward.Int); {

@@ -6,9 +6,9 @@ import (
 	"io"
 	"sync"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
-	"github.com/fastforward/fastforward/internal/table"
 )
 
 // A pipeline turns rows into predictions on several goroutines. Each reads a

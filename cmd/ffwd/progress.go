@@ -1,10 +1,14 @@
 package main
 
 import (
+	"fmt"
 	"io"
+	"math"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+
+	"github.com/fastforward/fastforward/train"
 )
 
 const redrawInterval = 100 * time.Millisecond
@@ -44,4 +48,26 @@ func (m *meter) Write(p []byte) (int, error) {
 		_ = m.bar.Set64(m.count)
 	}
 	return len(p), nil
+}
+
+// showTraining returns a report that keeps one line of a terminal up to date, until erase is called.
+func showTraining(terminal io.Writer) (report func(train.Progress), erase func()) {
+	var drawn time.Time
+	width := 0
+	draw := func(line string) {
+		width = max(width, len(line))
+		_, _ = fmt.Fprintf(terminal, "\r%-*s\r", width, line) // a line that cannot be drawn must not fail the run
+	}
+	report = func(p train.Progress) {
+		if time.Since(drawn) < redrawInterval {
+			return
+		}
+		line := fmt.Sprintf("Epoch %d, %3.0f%%: loss %.4g", p.Number, 100*float64(p.Done)/float64(p.Total), p.Loss)
+		if !math.IsNaN(p.ValidationLoss) {
+			line += fmt.Sprintf(", validation %.4g", p.ValidationLoss)
+		}
+		drawn = time.Now()
+		draw(line)
+	}
+	return report, func() { draw("") }
 }

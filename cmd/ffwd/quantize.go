@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/fastforward/fastforward/bench"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/onnx"
 )
@@ -49,7 +50,7 @@ func (q *quantizeCommand) Run(c *console) error {
 		return err
 	}
 	if original, err := os.Stat(q.Model); err == nil && isFile(q.Output, original) {
-		return usageError{errors.New("--output is the model itself, whose exact weights would be lost")}
+		return cli.Usagef("--output is the model itself, whose exact weights would be lost")
 	}
 	source.outputs = q.Select
 	model, err := load[float32](source)
@@ -68,7 +69,7 @@ func (q *quantizeCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	return q.list(report, model).print(c.stdout)
+	return q.list(report, model).Print(c.stdout)
 }
 
 func (q *quantizeCommand) quantize(model *forward.Network[float32], c *console) (*forward.Network[float32], forward.QuantizeReport, error) {
@@ -84,27 +85,27 @@ func (q *quantizeCommand) quantize(model *forward.Network[float32], c *console) 
 	if samples.Count == 0 {
 		return nil, forward.QuantizeReport{}, in.named(errors.New("there are no rows to measure on"))
 	}
-	quantized, report, err := forward.Quantize(model, samples.data(), q.Tolerance)
+	quantized, report, err := forward.Quantize(model, samples.Data(), q.Tolerance)
 	return quantized, report, samples.locate(err)
 }
 
-func (q *quantizeCommand) list(r forward.QuantizeReport, model *forward.Network[float32]) *listing {
-	var l listing
-	l.addf("Layer\tIn\tOut\tArithmetic")
+func (q *quantizeCommand) list(r forward.QuantizeReport, model *forward.Network[float32]) *cli.Listing {
+	var l cli.Listing
+	l.Addf("Layer\tIn\tOut\tArithmetic")
 	for i, layer := range r.Layers {
 		arithmetic := "float32"
 		if layer.Quantization != 0 {
 			arithmetic = layer.Quantization.String()
 		}
-		l.addf("%d\t%d\t%d\t%s", i, layer.In, layer.Out, arithmetic)
+		l.Addf("%d\t%d\t%d\t%s", i, layer.In, layer.Out, arithmetic)
 	}
-	l.addf("\nLargest error\t%.2g in %d rows, with a tolerance of %g", r.Error, r.Rows, q.Tolerance)
+	l.Addf("\nLargest error\t%.2g in %d rows, with a tolerance of %g", r.Error, r.Rows, q.Tolerance)
 	if _, isClassifier := model.ScoreField(); isClassifier || r.LabelsChanged > 0 {
-		l.addf("Labels changed\t%d of %d", r.LabelsChanged, r.Rows)
+		l.Addf("Labels changed\t%d of %d", r.LabelsChanged, r.Rows)
 	}
-	l.addf("\n\tBefore\tAfter\tGain")
-	l.addf("Weights\t%s\t%s\t%s", kilobytes(r.BytesBefore), kilobytes(r.BytesAfter), gain(r.BytesBefore, r.BytesAfter))
-	l.addf("Time per row\t%s\t%s\t%s", bench.FormatTime(float64(r.TimeBefore)), bench.FormatTime(float64(r.TimeAfter)),
+	l.Addf("\n\tBefore\tAfter\tGain")
+	l.Addf("Weights\t%s\t%s\t%s", kilobytes(r.BytesBefore), kilobytes(r.BytesAfter), gain(r.BytesBefore, r.BytesAfter))
+	l.Addf("Time per row\t%s\t%s\t%s", bench.FormatTime(float64(r.TimeBefore)), bench.FormatTime(float64(r.TimeAfter)),
 		gain(int64(r.TimeBefore), int64(r.TimeAfter)))
 	return &l
 }

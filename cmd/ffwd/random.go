@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/sample"
-	"github.com/fastforward/fastforward/internal/table"
 )
 
 const randomRowCount = 1000
@@ -28,7 +28,7 @@ func (s *randomSource[T]) next(limit int) (piece[T], error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; name a file of inputs", err)
 	}
-	return func(rows *table.Rows[T]) error {
+	return func(rows *batch.Rows[T]) error {
 		for i, values := range made {
 			rows.Resize(rows.Count + 1)
 			rows.Lines[rows.Count-1] = first + i + 1
@@ -40,7 +40,7 @@ func (s *randomSource[T]) next(limit int) (piece[T], error) {
 	}, nil
 }
 
-func setRow[T dot.Float](field table.Values[T], row int, values []sample.Value) {
+func setRow[T dot.Float](field batch.Values[T], row int, values []sample.Value) {
 	for i, value := range values {
 		switch at := row*field.Width + i; field.Type {
 		case forward.Float:

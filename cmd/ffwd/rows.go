@@ -7,19 +7,20 @@ import (
 	"io"
 	"slices"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
-	"github.com/fastforward/fastforward/internal/table"
 )
 
 // Rows are values of a model's inputs or outputs.
 type rows[T dot.Float] struct {
-	*table.Rows[T]
+	*batch.Rows[T]
 	source rowSource[T] // nil for outputs
 }
 
 func newRows[T dot.Float](source rowSource[T], opts table.Options) *rows[T] {
-	return &rows[T]{table.NewRows[T](opts.Fields, len(opts.Keep)), source}
+	return &rows[T]{batch.NewRows[T](opts.Fields, len(opts.Keep)), source}
 }
 
 // readAll reads a whole table or array of a model's inputs, and the columns to keep as text.
@@ -72,21 +73,6 @@ func (r *rows[T]) readUpTo(count int) (err error) {
 	return err
 }
 
-func (r *rows[T]) data() []forward.Data {
-	data := make([]forward.Data, len(r.Fields))
-	for i, field := range r.Fields {
-		switch field.Type {
-		case forward.Float:
-			data[i] = forward.Floats(field.Name, field.Floats)
-		case forward.Text:
-			data[i] = forward.Strings(field.Name, field.Texts)
-		default:
-			data[i] = forward.Ints(field.Name, field.Ints)
-		}
-	}
-	return data
-}
-
 // locate turns a model's complaint about one of the rows into one about its place in the file.
 func (r *rows[T]) locate(err error) error {
 	fault, ok := errors.AsType[*forward.RowError](err)
@@ -94,7 +80,7 @@ func (r *rows[T]) locate(err error) error {
 		return err
 	}
 	line := r.Lines[fault.Row]
-	if i := slices.IndexFunc(r.Fields, func(f table.Values[T]) bool { return f.Name == fault.Field }); i >= 0 {
+	if i := slices.IndexFunc(r.Fields, func(f batch.Values[T]) bool { return f.Name == fault.Field }); i >= 0 {
 		return fmt.Errorf("%s: %s %s", r.source.place(line, r.Fields[i].Offset+fault.Column), fault.Value, fault.Problem)
 	}
 	return fmt.Errorf("%s: %s %s", r.source.place(line, wholeRow), fault.Value, fault.Problem)
@@ -108,7 +94,7 @@ type predictor[T dot.Float] struct {
 }
 
 func newPredictor[T dot.Float](model *forward.Network[T]) *predictor[T] {
-	return &predictor[T]{model: model, out: &rows[T]{Rows: newOutputs(model)}}
+	return &predictor[T]{model: model, out: &rows[T]{Rows: batch.NewOutputs(model)}}
 }
 
 // predict runs the model. After an error, it has the results for the rows before the faulty one.
@@ -117,7 +103,7 @@ func (p *predictor[T]) predict(in *rows[T]) error {
 	if in.Count == 0 {
 		return nil
 	}
-	err := p.model.RunFields(p.out.data(), in.data())
+	err := p.model.RunFields(p.out.Data(), in.Data())
 	if fault, ok := errors.AsType[*forward.RowError](err); ok {
 		err = in.locate(err)
 		in.Resize(fault.Row)
@@ -135,7 +121,7 @@ func (p *predictor[T]) label() []string {
 	if !ok {
 		return nil
 	}
-	field := p.out.Fields[slices.IndexFunc(p.out.Fields, func(f table.Values[T]) bool { return f.Offset == scores.Offset })]
+	field := p.out.Fields[slices.IndexFunc(p.out.Fields, func(f batch.Values[T]) bool { return f.Offset == scores.Offset })]
 	for row := range slices.Chunk(field.Floats, field.Width) {
 		p.labels = append(p.labels, p.model.LabelOf(row))
 	}

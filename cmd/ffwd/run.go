@@ -2,11 +2,11 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 )
@@ -74,7 +74,7 @@ func run[T dot.Float](r *runCommand, source modelSource, c *console) error {
 		return err
 	}
 	// A bar would garble rows that are typed or shown on the same terminal.
-	if isTerminal(c.stderr) && !isTerminal(in.Reader) && (r.Output != "-" || !isTerminal(c.stdout)) {
+	if cli.IsTerminal(c.stderr) && !cli.IsTerminal(in.Reader) && (r.Output != "-" || !cli.IsTerminal(c.stdout)) {
 		defer showProgress(in, c.stderr)()
 	}
 	p := &pipeline[T]{model: model, threads: r.threads(), opts: inputOptions(r.tableFlags, model)}
@@ -102,7 +102,7 @@ func run[T dot.Float](r *runCommand, source modelSource, c *console) error {
 func (r *runCommand) checkOutput(in *input) error {
 	model, err := os.Stat(r.Model)
 	if r.Output != "-" && (isFile(r.Output, model) || isFile(r.Output, in.stat)) {
-		return usageError{fmt.Errorf("the output would replace %s, which this run reads", r.Output)}
+		return cli.Usagef("the output would replace %s, which this run reads", r.Output)
 	}
 	return err
 }

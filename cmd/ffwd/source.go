@@ -1,15 +1,16 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/npy"
-	"github.com/fastforward/fastforward/internal/table"
 )
 
 // A rowSource yields the rows of an input in order.
@@ -27,12 +28,12 @@ const wholeRow = -1
 
 // A piece appends the rows that it was read for, up to the first faulty one.
 // This is the slow part of reading, and any goroutine can do it.
-type piece[T dot.Float] func(*table.Rows[T]) error
+type piece[T dot.Float] func(*batch.Rows[T]) error
 
 // readRows reads in as an array or a table, whichever its first bytes show.
 func readRows[T dot.Float](in *input, opts table.Options) (rowSource[T], error) {
 	if n := len(opts.Columns); n > 0 && n != rowWidth(opts.Fields) {
-		return nil, usageError{fmt.Errorf("--columns has %d names, but the model needs %d", n, rowWidth(opts.Fields))}
+		return nil, cli.Usagef("--columns has %d names, but the model needs %d", n, rowWidth(opts.Fields))
 	}
 	found, err := in.recognize()
 	if err != nil {
@@ -56,7 +57,7 @@ type tableSource[T dot.Float] struct {
 
 func (s tableSource[T]) next(limit int) (piece[T], error) {
 	chunk, err := s.reader.Next(limit)
-	return func(rows *table.Rows[T]) error { return s.in.named(table.Parse(rows, chunk)) }, s.in.named(err)
+	return func(rows *batch.Rows[T]) error { return s.in.named(table.Parse(rows, chunk)) }, s.in.named(err)
 }
 
 func (s tableSource[T]) place(line, value int) string {
@@ -77,7 +78,7 @@ type arraySource[T dot.Float] struct {
 
 func checkArray(array *npy.Reader, opts table.Options) error {
 	if len(opts.Columns)+len(opts.Keep) > 0 {
-		return usageError{errors.New("--columns and --keep need a table with a header, not a .npy array")}
+		return cli.Usagef("--columns and --keep need a table with a header, not a .npy array")
 	}
 	if field, ok := firstOfType(opts.Fields, forward.Text); ok {
 		return fmt.Errorf("%q is text, which needs a table, not a .npy array", field.Name)
@@ -110,7 +111,7 @@ func (s *arraySource[T]) next(limit int) (piece[T], error) {
 	}
 	first, count := s.rows+1, elements.Len()/s.width
 	s.rows += count
-	return func(rows *table.Rows[T]) error {
+	return func(rows *batch.Rows[T]) error {
 		start := rows.Count
 		rows.Resize(start + count)
 		for i := range count {
@@ -125,7 +126,7 @@ func (s *arraySource[T]) next(limit int) (piece[T], error) {
 }
 
 // decodeRow fills one of the rows. With an error, it returns the column at fault.
-func decodeRow[T dot.Float](rows *table.Rows[T], row int, elements npy.Elements) (column int, err error) {
+func decodeRow[T dot.Float](rows *batch.Rows[T], row int, elements npy.Elements) (column int, err error) {
 	for i := range rows.Fields {
 		field := &rows.Fields[i]
 		if from, to := row*field.Width, (row+1)*field.Width; field.Type == forward.Float {

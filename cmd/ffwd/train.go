@@ -8,6 +8,8 @@ import (
 	"os/signal"
 	"slices"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/tabular"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/atomicfile"
@@ -81,7 +83,7 @@ func (t *trainCommand) Validate() error {
 
 func (t *trainCommand) Run(c *console) error {
 	if t.Output == "" || len(t.Target) == 0 {
-		return usageError{errors.New("--output and --target must not be empty")}
+		return cli.Usagef("--output and --target must not be empty")
 	}
 	path, err := t.path()
 	if err != nil {
@@ -97,16 +99,16 @@ func (t *trainCommand) Run(c *console) error {
 	}
 	opts := []forward.Option{forward.WithPath(path), forward.WithThreads(t.threads())}
 	if t.From == nil {
-		return teach(t, c, in, func() (*lesson[float32], error) { return t.newLesson(in, opts) })
+		return teach(t, c, in, func() (*tabular.Lesson[float32], error) { return t.newLesson(in, opts) })
 	}
 	source, err := t.open(*t.From)
 	if err != nil {
 		return err
 	}
 	if source.isFloat64() {
-		return teach(t, c, in, func() (*lesson[float64], error) { return furtherLesson[float64](t, in, source, opts) })
+		return teach(t, c, in, func() (*tabular.Lesson[float64], error) { return furtherLesson[float64](t, in, source, opts) })
 	}
-	return teach(t, c, in, func() (*lesson[float32], error) { return furtherLesson[float32](t, in, source, opts) })
+	return teach(t, c, in, func() (*tabular.Lesson[float32], error) { return furtherLesson[float32](t, in, source, opts) })
 }
 
 func (t *trainCommand) outputs() []string {
@@ -121,7 +123,7 @@ func (t *trainCommand) checkOutputs(in *input) error {
 	errTrial := errors.New("only a trial")
 	for _, path := range t.outputs() {
 		if isFile(path, in.stat) {
-			return usageError{fmt.Errorf("the output would replace %s, which this run reads", path)}
+			return cli.Usagef("the output would replace %s, which this run reads", path)
 		}
 		if stat, err := os.Stat(path); err == nil && stat.Mode()&os.ModeNamedPipe != 0 {
 			continue // its reader would take a trial for the end
@@ -134,22 +136,18 @@ func (t *trainCommand) checkOutputs(in *input) error {
 }
 
 // teach trains on the lesson that read returns, and writes the results.
-func teach[T dot.Float](t *trainCommand, c *console, in *input, read func() (*lesson[T], error)) error {
+func teach[T dot.Float](t *trainCommand, c *console, in *input, read func() (*tabular.Lesson[T], error)) error {
 	erase := func() {}
-	if isTerminal(c.stderr) && !isTerminal(in.Reader) {
+	if cli.IsTerminal(c.stderr) && !cli.IsTerminal(in.Reader) {
 		erase = showProgress(in, c.stderr)
 	}
 	l, err := read()
 	if erase(); err != nil {
 		return err
 	}
-	var opts []train.Option
-	if t.FreezeBefore != nil {
-		opts = append(opts, train.FreezeBefore(int(*t.FreezeBefore)))
-	}
-	optimizer, s := t.recipe(l.rows())
-	if isTerminal(c.stderr) {
-		s.Progress, erase = showTraining(c.stderr)
+	var progress func(train.Progress)
+	if cli.IsTerminal(c.stderr) {
+		progress, erase = showTraining(c.stderr)
 	}
 
 	interrupts := catchInterrupts()
@@ -163,7 +161,7 @@ func teach[T dot.Float](t *trainCommand, c *console, in *input, read func() (*le
 		case <-ctx.Done():
 		}
 	}()
-	history, err := l.fit(ctx, optimizer, s, opts)
+	history, err := l.Fit(ctx, progress)
 	erase()
 	interrupted := errors.Is(err, context.Canceled)
 	if err != nil && !interrupted {
@@ -172,7 +170,7 @@ func teach[T dot.Float](t *trainCommand, c *console, in *input, read func() (*le
 	return conclude(t, c, l, history, interrupted)
 }
 
-func conclude[T dot.Float](t *trainCommand, c *console, l *lesson[T], h train.History, interrupted bool) error {
+func conclude[T dot.Float](t *trainCommand, c *console, l *tabular.Lesson[T], h train.History, interrupted bool) error {
 	// Whoever gives up on a run does not expect it to cost them an earlier one's files.
 	mayWrite := func(path string) bool {
 		_, err := os.Stat(path)
@@ -184,15 +182,15 @@ func conclude[T dot.Float](t *trainCommand, c *console, l *lesson[T], h train.Hi
 	case !mayWrite(t.Output):
 		return fmt.Errorf("%w: %s exists, and was left as it was", errInterrupted, t.Output)
 	}
-	summary, err := l.summarize(h)
+	summary, err := l.Summarize(h)
 	if err == nil && t.SVG != nil && mayWrite(*t.SVG) {
-		err = atomicfile.Replace(*t.SVG, func(f *os.File) error { return drawLosses(f, h, l.lossName()) })
+		err = atomicfile.Replace(*t.SVG, func(f *os.File) error { return l.DrawLosses(f, h) })
 	}
 	if err == nil {
-		err = onnx.Save(t.Output, l.model) // last, so that no failure has replaced a model
+		err = onnx.Save(t.Output, l.Model()) // last, so that no failure has replaced a model
 	}
 	if err == nil {
-		err = summary.print(c.stdout)
+		err = summary.Print(c.stdout)
 	}
 	if err == nil && interrupted {
 		return fmt.Errorf("%w: the best model so far is in %s", errInterrupted, t.Output)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/tabular"
 	"github.com/fastforward/fastforward/forward"
 )
 
@@ -27,4 +28,23 @@ func (l *layerFlag) Decode(ctx *kong.DecodeContext) error {
 	}
 	*l = layerFlag(n)
 	return nil
+}
+
+// maxHidden keeps a slip of the hand from filling the memory.
+const maxHidden = 1 << 14
+
+func (t *trainCommand) lessonOptions() tabular.Options {
+	o := tabular.Options{
+		Target: t.Target, Seed: t.Seed,
+		Hidden: t.Hidden, Activation: forward.ReLU, Ignore: t.Ignore, Text: t.Text,
+		FreezeBefore: (*int)(t.FreezeBefore),
+		Epochs:       t.Epochs, Patience: t.Patience, Batch: t.Batch, Rate: t.Rate, WeightDecay: t.WeightDecay, Validation: t.Validation,
+	}
+	if t.Task != nil {
+		o.Task = *t.Task
+	}
+	if t.Activation != nil {
+		o.Activation = forward.Activation(*t.Activation)
+	}
+	return o
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/tabular"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx"
@@ -18,7 +19,7 @@ func whyUntrainable(model *forward.Network[float32], name string) string {
 	switch {
 	case strings.Contains(name, "int8"):
 		return "is quantised"
-	case len(scoredFields(model)) == 0:
+	case !slices.ContainsFunc(model.Signature().Outputs, func(f forward.Field) bool { return f.Type == forward.Float }):
 		return "no output of floats"
 	case !slices.ContainsFunc(structure(model).Nodes, func(n graph.Node) bool { return n.Kind == graph.Dense || n.Kind == graph.Lookup }):
 		return "nothing to train"
@@ -38,20 +39,21 @@ func TestEverySampleModelCanBeFineTuned(t *testing.T) {
 			continue
 		}
 		if model, err := onnx.Load[float32](filepath.Join(folder, "model.onnx")); err == nil { // the loader's own tests see to the others
-			t.Run(filepath.Base(folder), func(t *testing.T) { testFineTuning(t, &lesson[float32]{model: model.Network}, path) })
+			t.Run(filepath.Base(folder), func(t *testing.T) { testFineTuning(t, model.Network, path) })
 		}
 	}
 }
 
-func testFineTuning(t *testing.T, l *lesson[float32], path string) {
-	signature := l.model.Signature()
+func testFineTuning(t *testing.T, model *forward.Network[float32], path string) {
+	var loss train.Loss
+	signature := model.Signature()
 	if signature.Multilabel {
-		l.loss = train.BinaryCrossEntropy
+		loss = train.BinaryCrossEntropy
 	} else if signature.Classes != nil {
-		l.loss = train.CrossEntropy
+		loss = train.CrossEntropy
 	}
-	trainer, err := train.New(l.model, l.loss, train.AdamW{Rate: 1e-4})
-	if reason := whyUntrainable(l.model, filepath.Dir(path)); reason != "" && err != nil && strings.Contains(err.Error(), reason) {
+	trainer, err := train.New(model, loss, train.AdamW{Rate: 1e-4})
+	if reason := whyUntrainable(model, filepath.Dir(path)); reason != "" && err != nil && strings.Contains(err.Error(), reason) {
 		return
 	} else if reason != "" || err != nil {
 		t.Fatalf("got the error %v, want %q", err, reason)
@@ -61,38 +63,35 @@ func testFineTuning(t *testing.T, l *lesson[float32], path string) {
 		t.Fatal(err)
 	}
 	defer in.close()
-	all, err := readAll(in, tableFlags{}, l.model)
+	all, err := readAll(in, tableFlags{}, model)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, field := range scoredFields(l.model) {
-		l.width += field.Width
-	}
-	l.in, l.locate, l.want = all.data(), all.locate, make([]float32, all.Count*l.width)
-	got, err := l.predictions()
+	got, err := tabular.Predict(model, all.Data(), all.Count)
 	if err != nil {
 		t.Fatal(err)
 	}
+	width, target := len(got)/all.Count, make([]float32, len(got))
 	var want float64
 	for i, y := range got {
-		switch row := got[i-i%l.width:][:l.width]; {
-		case l.loss == train.SquaredError:
-			l.want[i] = 1
+		switch row := got[i-i%width:][:width]; {
+		case loss == train.SquaredError:
+			target[i] = 1
 			want += float64(y-1) * float64(y-1) / float64(len(got))
-		case l.loss == train.BinaryCrossEntropy:
-			l.want[i] = float32(math.Round(float64(y)))
+		case loss == train.BinaryCrossEntropy:
+			target[i] = float32(math.Round(float64(y)))
 			want -= math.Log(float64(max(y, 1-y))) / float64(len(got))
-		case i%l.width == slices.Index(row, slices.Max(row)):
+		case i%width == slices.Index(row, slices.Max(row)):
 			var sum float64
 			for _, p := range row {
 				sum += float64(p)
 			}
-			l.want[i], want = 1, want-math.Log(float64(y)/sum)/float64(all.Count)
+			target[i], want = 1, want-math.Log(float64(y)/sum)/float64(all.Count)
 		}
 	}
 	var losses [3]float32
 	for i := range losses {
-		if losses[i], err = trainer.StepFields(l.in, l.want); err != nil {
+		if losses[i], err = trainer.StepFields(all.Data(), target); err != nil {
 			t.Fatal(err)
 		}
 	}

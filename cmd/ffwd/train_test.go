@@ -174,14 +174,14 @@ func TestAnInterruptWritesOnlyNewFiles(t *testing.T) {
 	}
 	defer in.close()
 	old, fresh := saveText(t, "old.svg", "old"), filepath.Join(t.TempDir(), "model.onnx")
-	command := &trainCommand{Target: []string{"kind"}, Hidden: []int{4}, SVG: &old}
+	command := &trainCommand{Target: []string{"kind"}, Hidden: []int{4}, SVG: &old, Epochs: 9}
 	l, err := command.newLesson(in, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	history, err := l.fit(ctx, train.AdamW{}, train.Schedule{Progress: func(train.Progress) { cancel() }}, nil)
+	history, err := l.Fit(ctx, func(train.Progress) { cancel() })
 	if !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}

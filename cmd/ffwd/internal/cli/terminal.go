@@ -1,4 +1,5 @@
-package main
+// Package cli holds what all of the commands need in order to talk to their user.
+package cli
 
 import (
 	"fmt"
@@ -13,12 +14,12 @@ import (
 	"golang.org/x/term"
 )
 
-// printable spells out the characters that could command a terminal or
+// Printable spells out the characters that could command a terminal or
 // reorder what it shows.
-func printable(text string) string { return spellOut(text, isControl) }
+func Printable(text string) string { return spellOut(text, isControl) }
 
-// printableCell keeps the line breaks and tabs that a quoted cell can hold.
-func printableCell(text string) string {
+// PrintableCell keeps the line breaks and tabs that a quoted cell can hold.
+func PrintableCell(text string) string {
 	return spellOut(text, func(r rune) bool { return isControl(r) && r != '\n' && r != '\t' })
 }
 
@@ -41,19 +42,22 @@ func spellOut(text string, unsafe func(rune) bool) string {
 	return safe.String()
 }
 
-func isTerminal(stream any) bool {
+// IsTerminal reports whether a stream is one.
+func IsTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// A listing gathers lines whose tab-separated cells are printed in columns.
-type listing struct{ text strings.Builder }
+// A Listing gathers lines whose tab-separated cells are printed in columns.
+type Listing struct{ text strings.Builder }
 
-func (l *listing) addf(format string, args ...any) {
+// Addf adds a line.
+func (l *Listing) Addf(format string, args ...any) {
 	fmt.Fprintf(&l.text, format+"\n", args...)
 }
 
-func (l *listing) print(w io.Writer) error {
+// Print writes the lines.
+func (l *Listing) Print(w io.Writer) error {
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	if _, err := io.WriteString(columns, l.text.String()); err != nil {
 		return err

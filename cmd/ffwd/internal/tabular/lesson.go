@@ -1,13 +1,13 @@
-package main
+package tabular
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
@@ -15,52 +15,68 @@ import (
 	"github.com/fastforward/fastforward/train"
 )
 
-// A lesson is a model, and the rows that it is to learn from.
-type lesson[T dot.Float] struct {
+// A Lesson is a model, and the rows that it is to learn from.
+type Lesson[T dot.Float] struct {
 	model *forward.Network[T]
 	in    []forward.Data // for each of the model's inputs
 	target[T]
-	locate func(error) error // as [rows.locate]
+	locate func(error) error // turns a RowError into one about a place in the file
+
+	options Options
+	isNew   bool
 }
 
-// furtherLesson reads the table twice: the target as text, and the inputs as "ffwd run" would.
-func furtherLesson[T dot.Float](t *trainCommand, in *input, source modelSource, opts []forward.Option) (*lesson[T], error) {
-	model, err := load[T](source, opts...)
-	if err != nil {
-		return nil, err
-	}
-	whole, err := io.ReadAll(in)
-	if err != nil {
-		return nil, in.named(err)
-	}
-	onlyTarget := t.tableFlags
-	in.Reader, onlyTarget.Columns = bytes.NewReader(whole), t.Target
-	text, err := readColumns(in, onlyTarget, t.Target...)
-	if err != nil {
-		return nil, err
-	}
-	l := &lesson[T]{model: model}
-	columns, err := t.targetColumns(text)
+// New makes an untrained model to suit a table.
+func New(text *table.Text, o Options, warn func([]string), opts ...forward.Option) (*Lesson[float32], error) {
+	l := &Lesson[float32]{options: o, isNew: true, locate: func(err error) error { return err }}
+	targets, err := o.targetColumns(text)
 	if err == nil {
-		l.target, err = targetFor(model, text, columns, t.task())
+		l.target, err = newTarget(text, targets, o.Task)
 	}
-	if err != nil {
-		return nil, in.named(err)
-	}
-	in.Reader = bytes.NewReader(whole)
-	all, err := readAll(in, t.tableFlags, model, t.Target...)
 	if err != nil {
 		return nil, err
 	}
-	if all.Count != l.rows() {
-		return nil, in.named(fmt.Errorf("there are %d rows of inputs, but %d of the target", all.Count, l.rows()))
+	features, err := o.readFeatures(text, targets, warn)
+	if err != nil {
+		return nil, err
 	}
-	l.in, l.locate = all.data(), all.locate
-	return l, nil
+	for _, f := range features {
+		l.in = append(l.in, f.data())
+	}
+	l.model, err = o.newModel(features, l.target, opts)
+	return l, err
 }
 
-// fit leaves the model with the best weights, also when ctx ends.
-func (l *lesson[T]) fit(ctx context.Context, o train.Optimizer, s train.Schedule, opts []train.Option) (train.History, error) {
+// Further reads the target for a model that exists. [Lesson.SetInputs] must follow.
+func Further[T dot.Float](model *forward.Network[T], text *table.Text, o Options) (*Lesson[T], error) {
+	l := &Lesson[T]{model: model, options: o}
+	columns, err := o.targetColumns(text)
+	if err == nil {
+		l.target, err = targetFor(model, text, columns, o.Task)
+	}
+	return l, err
+}
+
+// SetInputs gives the rows that go with the target.
+func (l *Lesson[T]) SetInputs(rows *batch.Rows[T], locate func(error) error) error {
+	if rows.Count != l.rows() {
+		return fmt.Errorf("there are %d rows of inputs, but %d of the target", rows.Count, l.rows())
+	}
+	l.in, l.locate = rows.Data(), locate
+	return nil
+}
+
+// Model returns the network that Fit trains.
+func (l *Lesson[T]) Model() *forward.Network[T] { return l.model }
+
+// Fit leaves the model with the best weights, also when ctx ends.
+func (l *Lesson[T]) Fit(ctx context.Context, progress func(train.Progress)) (train.History, error) {
+	var opts []train.Option
+	if layer := l.options.FreezeBefore; layer != nil {
+		opts = append(opts, train.FreezeBefore(*layer))
+	}
+	o, s := l.options.recipe(l.rows(), l.isNew)
+	s.Progress = progress
 	pupil, in, want, err := l.pupil()
 	if err != nil {
 		return train.History{}, err
@@ -84,7 +100,7 @@ func (l *lesson[T]) fit(ctx context.Context, o train.Optimizer, s train.Schedule
 }
 
 // pupil returns a network with the model's weights that is better to train, and its rows.
-func (l *lesson[T]) pupil() (n *forward.Network[T], in []forward.Data, want []T, err error) {
+func (l *Lesson[T]) pupil() (n *forward.Network[T], in []forward.Data, want []T, err error) {
 	model := (*network.Network[T])(l.model)
 	g, want := model.Graph(), l.want
 	if l.loss == train.SquaredError {
@@ -99,7 +115,7 @@ func (l *lesson[T]) pupil() (n *forward.Network[T], in []forward.Data, want []T,
 
 // standardized measures each output in deviations of its target, so that the
 // targets count alike, and their units cannot overflow or starve the optimizer.
-func (l *lesson[T]) standardized(g *graph.Graph[T]) (*graph.Graph[T], []T, error) {
+func (l *Lesson[T]) standardized(g *graph.Graph[T]) (*graph.Graph[T], []T, error) {
 	b, scales, want := graph.Resume(g), make([]T, l.width), slices.Clone(l.want)
 	for i := range scales {
 		_, deviation := moments(l.want[i:], l.width)

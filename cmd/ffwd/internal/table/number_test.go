@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
 	"github.com/fastforward/fastforward/dot"
 )
 
@@ -27,7 +28,7 @@ func wantAsStrconv(t *testing.T, cell string) {
 
 func wantFloat[T dot.Float](t *testing.T, cell string) {
 	t.Helper()
-	want, wantErr := strconv.ParseFloat(cell, bitsOf[T]())
+	want, wantErr := strconv.ParseFloat(cell, batch.BitsOf[T]())
 	var got [1]T
 	_, err := parseFloats(got[:], notation{mark: '.'}, []string{cell}, []int{0}, false)
 	if (err == nil) != (wantErr == nil) || err == nil && math.Float64bits(float64(got[0])) != math.Float64bits(want) {

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
 	"github.com/fastforward/fastforward/forward"
 )
 
@@ -20,7 +21,7 @@ func TestTextStaysText(t *testing.T) {
 }
 
 func TestIntegersAreWrittenInFull(t *testing.T) {
-	got := string(AppendRows(nil, '\t', 2, []Values[float32]{
+	got := string(AppendRows(nil, '\t', 2, []batch.Values[float32]{
 		{Field: forward.Field{Type: forward.Int, Width: 1}, Ints: []int64{math.MinInt64, 1<<53 + 1}},
 		{Field: forward.Field{Width: 1}, Whole: true, Floats: []float32{1e6, float32(math.NaN())}},
 	}))
@@ -40,7 +41,7 @@ func testRoundTrip[T float32 | float64](t *testing.T, random func() T) {
 	for range 2000 {
 		want = append(want, random())
 	}
-	text := AppendRows(nil, ',', len(want)/2, []Values[T]{{Field: floats(2)[0], Floats: want}})
+	text := AppendRows(nil, ',', len(want)/2, []batch.Values[T]{{Field: floats(2)[0], Floats: want}})
 	got, err := readAll[T](bytes.NewReader(text), Options{Fields: floats(2)})
 	if err != nil || len(got) != len(want) {
 		t.Fatalf("read %d of %d values: %v", len(got), len(want), err)

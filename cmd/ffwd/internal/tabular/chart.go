@@ -1,4 +1,4 @@
-package main
+package tabular
 
 import (
 	"fmt"
@@ -9,8 +9,8 @@ import (
 	"github.com/fastforward/fastforward/train"
 )
 
-// drawLosses draws the losses of each epoch as SVG.
-func drawLosses(w io.Writer, h train.History, lossName string) error {
+// DrawLosses draws the losses of each epoch as SVG.
+func (l *Lesson[T]) DrawLosses(w io.Writer, h train.History) error {
 	const width, height, left, right, top, bottom = 720, 420, 72, 696, 48, 368
 	type curve struct {
 		name, colour string
@@ -43,7 +43,7 @@ func drawLosses(w io.Writer, h train.History, lossName string) error {
 		add(`<path d="M%.1f %dv5" stroke="#888"/><text x="%.1[1]f" y="%[3]d" text-anchor="middle">%d</text>`, x(epoch), bottom, bottom+20, epoch)
 	}
 	add(`<text x="%d" y="%d" text-anchor="middle">epoch</text>`, (left+right)/2, height-12)
-	add(`<text x="%d" y="28" font-weight="bold">Loss: %s</text>`, left, lossName)
+	add(`<text x="%d" y="28" font-weight="bold">Loss: %s</text>`, left, l.lossName())
 	add(`<path d="M%.1f %dV%d" stroke="#555" stroke-dasharray="4"/>`, x(h.Best), top, bottom)
 	add(`<path d="M%d 24h24" stroke="#555" stroke-dasharray="4"/><text x="%d" y="28">kept</text>`, right-60, right-30)
 	for i, c := range curves {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
 	"github.com/fastforward/fastforward/dot"
 )
 
@@ -78,7 +79,7 @@ func parseFloats[T dot.Float](values []T, n notation, cells []string, columns []
 			continue
 		}
 		if d.scan(cell) && (d.mark == n.mark || d.mark == 0) {
-			if bitsOf[T]() == 32 {
+			if batch.BitsOf[T]() == 32 {
 				if x, ok := d.quickFloat32(); ok {
 					values[i] = T(x)
 					continue
@@ -88,7 +89,7 @@ func parseFloats[T dot.Float](values []T, n notation, cells []string, columns []
 				continue
 			}
 		}
-		x, err := n.anyFloat(strings.TrimSpace(cell), bitsOf[T](), gaps)
+		x, err := n.anyFloat(strings.TrimSpace(cell), batch.BitsOf[T](), gaps)
 		if err != nil {
 			return column, err
 		}

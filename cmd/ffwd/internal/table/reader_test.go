@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 )
@@ -18,8 +19,8 @@ import (
 func floats(width int) []forward.Field { return []forward.Field{{Width: width}} }
 
 // readRows reads in chunks of the given number of lines. After an error it has the rows before it.
-func readRows[T dot.Float](input io.Reader, opts Options, limit int) (rows *Rows[T], warning string, err error) {
-	rows = NewRows[T](opts.Fields, len(opts.Keep))
+func readRows[T dot.Float](input io.Reader, opts Options, limit int) (rows *batch.Rows[T], warning string, err error) {
+	rows = batch.NewRows[T](opts.Fields, len(opts.Keep))
 	source, err := Open(input)
 	if err != nil {
 		return rows, "", err

@@ -1,22 +1,21 @@
 package table
 
 import (
-	"math"
-	"strconv"
 	"strings"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 )
 
 // AppendHeader appends a line of names.
 func AppendHeader(text []byte, delimiter byte, names []string) []byte {
-	header := Values[float32]{Field: forward.Field{Type: forward.Text, Width: len(names)}, Texts: names}
-	return AppendRows(text, delimiter, 1, []Values[float32]{header})
+	header := batch.Values[float32]{Field: forward.Field{Type: forward.Text, Width: len(names)}, Texts: names}
+	return AppendRows(text, delimiter, 1, []batch.Values[float32]{header})
 }
 
 // AppendRows appends a line for each of count rows, with the fields side by side.
-func AppendRows[T dot.Float](text []byte, delimiter byte, count int, fields []Values[T]) []byte {
+func AppendRows[T dot.Float](text []byte, delimiter byte, count int, fields []batch.Values[T]) []byte {
 	for row := range count {
 		start := len(text)
 		for f := range fields {
@@ -37,17 +36,6 @@ func AppendRows[T dot.Float](text []byte, delimiter byte, count int, fields []Va
 		text = append(text, '\n')
 	}
 	return text
-}
-
-// AppendNumber appends element i. A float has the fewest digits that read back to the same bits.
-func (v *Values[T]) AppendNumber(text []byte, i int) []byte {
-	switch {
-	case v.Type != forward.Float:
-		return strconv.AppendInt(text, v.Ints[i], 10)
-	case v.Whole && math.Abs(float64(v.Floats[i])) < math.MaxInt64:
-		return strconv.AppendInt(text, int64(v.Floats[i]), 10)
-	}
-	return strconv.AppendFloat(text, float64(v.Floats[i]), 'g', -1, bitsOf[T]())
 }
 
 func appendText(text []byte, delimiter byte, cell string) []byte {

@@ -1,4 +1,4 @@
-package main
+package tabular
 
 import (
 	"cmp"
@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
-	"github.com/fastforward/fastforward/internal/table"
 )
 
 // A column is what the cells of one column have shown so far.
@@ -136,9 +136,9 @@ func (f feature) data() forward.Data {
 }
 
 // readFeatures reads the columns that are neither targets nor ignored.
-func (t *trainCommand) readFeatures(text *table.Text, targets []int, warn func([]string)) (features []feature, err error) {
-	ignored, err := findColumns(text, t.Ignore)
-	texts, textErr := findColumns(text, t.Text)
+func (o Options) readFeatures(text *table.Text, targets []int, warn func([]string)) (features []feature, err error) {
+	ignored, err := findColumns(text, o.Ignore)
+	texts, textErr := findColumns(text, o.Text)
 	if err = cmp.Or(err, textErr); err != nil {
 		return nil, err
 	}

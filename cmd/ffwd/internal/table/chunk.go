@@ -3,6 +3,7 @@ package table
 import (
 	"fmt"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 )
@@ -15,7 +16,7 @@ type Chunk struct {
 }
 
 // Parse appends the rows of a chunk. After an error, rows ends just before the faulty one.
-func Parse[T dot.Float](rows *Rows[T], c Chunk) error {
+func Parse[T dot.Float](rows *batch.Rows[T], c Chunk) error {
 	return c.forEachRow(func(rec record) error {
 		row := rows.Count
 		rows.Resize(row + 1)
@@ -57,7 +58,7 @@ func (c *Chunk) forEachRow(use func(record) error) error {
 }
 
 // parseRow fills one of the rows. With an error, it returns the column at fault.
-func parseRow[T dot.Float](rows *Rows[T], row int, c *Chunk, rec record) (column int, err error) {
+func parseRow[T dot.Float](rows *batch.Rows[T], row int, c *Chunk, rec record) (column int, err error) {
 	cells, picks := rec.cells, c.reader.picks
 	for f := range rows.Fields {
 		field, columns := &rows.Fields[f], picks[:rows.Fields[f].Width]

@@ -1,4 +1,4 @@
-package main
+package tabular
 
 import (
 	"slices"
@@ -9,42 +9,10 @@ import (
 	"github.com/fastforward/fastforward/train"
 )
 
-// maxHidden keeps a slip of the hand from filling the memory.
-const maxHidden = 1 << 14
-
-// newLesson reads a table, and makes an untrained model to suit it.
-func (t *trainCommand) newLesson(in *input, opts []forward.Option) (*lesson[float32], error) {
-	text, err := readColumns(in, t.tableFlags, t.Target...)
-	if err != nil {
-		return nil, err
-	}
-	l := &lesson[float32]{locate: in.named}
-	targets, err := t.targetColumns(text)
-	if err == nil {
-		l.target, err = newTarget(text, targets, t.task())
-	}
-	if err != nil {
-		return nil, in.named(err)
-	}
-	features, err := t.readFeatures(text, targets, in.warn)
-	if err != nil {
-		return nil, in.named(err)
-	}
-	for _, f := range features {
-		l.in = append(l.in, f.data())
-	}
-	l.model, err = t.newModel(features, l.target, opts)
-	return l, err
-}
-
-func (t *trainCommand) newModel(features []feature, target target[float32], opts []forward.Option) (*forward.Network[float32], error) {
+func (o Options) newModel(features []feature, target target[float32], opts []forward.Option) (*forward.Network[float32], error) {
 	b := graph.NewBuilder[float32]()
-	x := encode(b, features, t.hidden() != nil)
-	activation := forward.ReLU
-	if t.Activation != nil {
-		activation = forward.Activation(*t.Activation)
-	}
-	for _, l := range train.Layers[float32](slices.Concat([]int{x.Width()}, t.hidden(), []int{target.width}), activation, forward.Identity, t.Seed) {
+	x := encode(b, features, o.hidden() != nil)
+	for _, l := range train.Layers[float32](slices.Concat([]int{x.Width()}, o.hidden(), []int{target.width}), o.Activation, forward.Identity, o.Seed) {
 		matrix := b.Parameter(graph.Parameter[float32]{Role: graph.Trained, Rows: l.Out, Columns: l.In, Floats: l.Weights})
 		x = b.Apply(graph.Activation(l.Activation), b.Dense(x, graph.Layer{Matrix: matrix, Bias: b.Floats(graph.Trained, l.Bias...)}), l.Out)
 	}

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"testing"
+
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
 )
 
 func BenchmarkParse(b *testing.B) {
@@ -33,7 +35,7 @@ func BenchmarkParse(b *testing.B) {
 				b.Fatal(err)
 			}
 			chunk, err := r.Next(len(text))
-			rows := NewRows[float32](floats(c.width), 0)
+			rows := batch.NewRows[float32](floats(c.width), 0)
 			b.SetBytes(int64(len(chunk.text.text)))
 			for b.Loop() {
 				if rows.Resize(0); err == nil {

@@ -1,4 +1,4 @@
-package main
+package tabular
 
 import (
 	"cmp"
@@ -10,10 +10,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
-	"github.com/fastforward/fastforward/internal/table"
 	"github.com/fastforward/fastforward/train"
 )
 
@@ -28,21 +29,11 @@ type target[T dot.Float] struct {
 
 func (t *target[T]) rows() int { return len(t.want) / t.width }
 
-// The values of --task.
-const classify, regress = "classify", "regress"
-
-func (t *trainCommand) task() string {
-	if t.Task == nil {
-		return ""
-	}
-	return *t.Task
-}
-
-func (t *trainCommand) targetColumns(text *table.Text) ([]int, error) {
+func (o Options) targetColumns(text *table.Text) ([]int, error) {
 	if text.Rows() < 2 {
 		return nil, errors.New("training needs at least 2 rows")
 	}
-	return findColumns(text, t.Target)
+	return findColumns(text, o.Target)
 }
 
 func findColumns(text *table.Text, names []string) (columns []int, err error) {
@@ -70,7 +61,7 @@ func newTarget(text *table.Text, columns []int, task string) (target[float32], e
 	case task != classify:
 		return amountTarget(text, columns)
 	case len(columns) > 1:
-		return target[float32]{}, usageError{errors.New("a new classifier has one --target")}
+		return target[float32]{}, cli.Usagef("a new classifier has one --target")
 	}
 	classes := classesOf(text, columns[0])
 	switch name := text.Names[columns[0]]; {
@@ -105,7 +96,7 @@ func targetFor[T dot.Float](model *forward.Network[T], text *table.Text, columns
 	var err error
 	switch isClassifier := signature.Classes != nil; {
 	case isClassifier && task == regress:
-		return target[T]{}, usageError{errors.New("the model is a classifier, and cannot regress")}
+		return target[T]{}, cli.Usagef("the model is a classifier, and cannot regress")
 	case isClassifier && !signature.Multilabel && len(columns) == 1:
 		return classTarget[T](text, columns[0], signature.Classes)
 	case !isClassifier && width > 1 && len(columns) == 1 && task != regress: // the target numbers the outputs
@@ -115,7 +106,7 @@ func targetFor[T dot.Float](model *forward.Network[T], text *table.Text, columns
 		}
 		return classTarget[T](text, columns[0], classes)
 	case len(columns) != width || isClassifier && !signature.Multilabel:
-		return target[T]{}, usageError{fmt.Errorf("the model has %d outputs, which do not suit the %d columns of --target", width, len(columns))}
+		return target[T]{}, cli.Usagef("the model has %d outputs, which do not suit the %d columns of --target", width, len(columns))
 	case isClassifier:
 		task = classify
 	case task == "":
@@ -150,8 +141,8 @@ func detectTask(text *table.Text, column int) (string, error) {
 		return classify, c.checkMixture("--task classify")
 	}
 	if n := c.differentNumbers(); !c.fractions && n > 0 && n <= min(max(fewValues, int(math.Sqrt(float64(text.Rows())))), manyValues) {
-		return "", usageError{fmt.Errorf("the target %q is whole numbers with %d different values, which may be classes or amounts: pass --task classify or --task regress",
-			text.Names[column], n)}
+		return "", cli.Usagef("the target %q is whole numbers with %d different values, which may be classes or amounts: pass --task classify or --task regress",
+			text.Names[column], n)
 	}
 	return regress, nil
 }
