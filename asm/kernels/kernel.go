@@ -30,6 +30,11 @@ func params(pointers, integers, elements []string) []vector.Param {
 		vector.Params(vector.Element, elements...))
 }
 
+// recordParams is params for a kernel whose last pointers are to records.
+func recordParams(pointers []string, records []vector.Param, integers []string) []vector.Param {
+	return slices.Concat(params(pointers, nil, nil), records, params(nil, integers, nil))
+}
+
 // zeros returns n registers that start out as 0.
 func zeros(b *vector.Builder, n int) []vector.Reg {
 	regs := make([]vector.Reg, n)

@@ -30,17 +30,22 @@ func (p part) store(v vector.Reg, a vector.Addr) {
 	ifAtLeast(p.b, p.count, p.b.Lanes, func() { p.b.Store(a, v) }, func() { p.b.StoreTail(a, v, p.tail) })
 }
 
+var (
+	spanRecord  = &vector.Record{Type: "Span", Fields: []string{"From", "To", "Length", "Repeat"}}
+	fetchRecord = &vector.Record{Type: "Fetch[T]", Fields: []string{"To", "From", "Length"}}
+)
+
 // copyKernels returns the parts of kernel.Copy and kernel.Fetcher.
 func copyKernels() []Kernel {
 	return []Kernel{{
 		Name: "copySpans", Slot: "copySpans", Describe: copySpans,
-		Params: params([]string{"dst", "src", "spans"}, []string{"count", "rows", "dstStride", "srcStride"}, nil),
+		Params: recordParams([]string{"dst", "src"}, spanRecord.Params("spans"), []string{"count", "rows", "dstStride", "srcStride"}),
 	}, {
 		Name: "stretch", Slot: "stretch", Describe: stretch,
 		Params: params([]string{"dst", "src"}, []string{"length", "repeat", "rows", "dstStride", "srcStride"}, nil),
 	}, {
 		Name: "fetch", Slot: "fetch", Describe: fetch,
-		Params: params([]string{"later", "now"}, []string{"laterCount", "nowCount"}, nil),
+		Params: recordParams(nil, fetchRecord.Params("later", "now"), []string{"laterCount", "nowCount"}),
 	}}
 }
 
@@ -56,30 +61,29 @@ func eachRowOf(b *vector.Builder, dst, src vector.Int, visit func(dst, src vecto
 
 // copySpans takes one span through all the rows, so that its branches repeat.
 func copySpans(b *vector.Builder) {
-	const from, to, length, spanBytes = 0, 8, 16, 32 // the layout of kernel.Span
 	span := b.Arg("spans")
-	start := func(base string, field int) vector.Int {
-		p := b.LoadWord(vector.At(span, field))
+	start := func(base, field string) vector.Int {
+		p := b.LoadWord(spanRecord.Field(span, 0, field))
 		b.Scale(p, b.Size)
 		b.AddInt(p, b.Arg(base))
 		return p
 	}
 	b.Repeat(b.Arg("count"), func() {
-		eachRowOf(b, start("dst", to), start("src", from), func(dst, src vector.Int) {
-			sweep(b, b.LoadWord(vector.At(span, length)), []vector.Int{dst, src}, func(c cursor) { c.write(dst, c.read(src)) })
+		eachRowOf(b, start("dst", "To"), start("src", "From"), func(dst, src vector.Int) {
+			sweep(b, b.LoadWord(spanRecord.Field(span, 0, "Length")), []vector.Int{dst, src}, func(c cursor) { c.write(dst, c.read(src)) })
 		})
-		b.Advance(span, spanBytes)
+		b.Advance(span, spanRecord.Bytes())
 	})
 	b.Return()
 }
 
 func fetch(b *vector.Builder) {
-	const to, from, length, fetchBytes = 0, 8, 16, 24 // the layout of kernel.Fetch
+	field := func(entry vector.Int, name string) vector.Int { return b.LoadWord(fetchRecord.Field(entry, 0, name)) }
 	each := func(list, count string, visit func(entry, src, n vector.Int)) {
 		entry := b.Arg(list)
 		b.InSteps(b.Arg(count), 1, func() {
-			visit(entry, b.LoadWord(vector.At(entry, from)), b.LoadWord(vector.At(entry, length)))
-			b.Advance(entry, fetchBytes)
+			visit(entry, field(entry, "From"), field(entry, "Length"))
+			b.Advance(entry, fetchRecord.Bytes())
 		})
 	}
 	each("later", "laterCount", func(_, src, n vector.Int) {
@@ -94,7 +98,7 @@ func fetch(b *vector.Builder) {
 		b.Prefetch(vector.At(last, 0)) // a row that starts within a line may reach one more
 	})
 	each("now", "nowCount", func(entry, src, n vector.Int) {
-		dst := b.LoadWord(vector.At(entry, to))
+		dst := field(entry, "To")
 		// Tables of one column are common, and need no tail.
 		ifAtLeast(b, n, 2, func() {
 			sweep(b, n, []vector.Int{dst, src}, func(c cursor) { c.write(dst, c.read(src)) })

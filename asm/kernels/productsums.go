@@ -2,11 +2,13 @@ package kernels
 
 import "github.com/fastforward/fastforward/asm/vector"
 
+var runPairRecord = &vector.Record{Type: "runPair", Fields: []string{"a", "b"}}
+
 // productSumKernels returns the parts of kernel.ProductSums.
 func productSumKernels() []Kernel {
 	return []Kernel{{
 		Name: "productSums", Slot: "productSums", Describe: productSums,
-		Params: params([]string{"dst", "a", "b", "pairs"}, []string{"count", "length", "atOnce"}, nil),
+		Params: recordParams([]string{"dst", "a", "b"}, runPairRecord.Params("pairs"), []string{"count", "length", "atOnce"}),
 	}, {
 		Name: "stripSums", Slot: "stripSums", Describe: stripSums,
 		Params: params([]string{"dst", "a", "strip"}, []string{"rows", "lines", "dstStride", "lanes"}, nil),
@@ -16,7 +18,6 @@ func productSumKernels() []Kernel {
 // productSums multiplies pairs of runs and sums the rounded products as row.sum
 // does. It takes four pairs at a time, or as many as there are lanes, to share the folds.
 func productSums(b *vector.Builder) {
-	const wordBytes = 8
 	atOnce := min(4, b.Lanes)
 	apart := b.Lanes / atOnce // the lanes between two results of the fold
 	results := laneOrder(b, b.Mul(laneNumbers(b), b.Const(float64(apart))))
@@ -24,8 +25,9 @@ func productSums(b *vector.Builder) {
 	b.InSteps(b.Arg("count"), atOnce, func() {
 		var runs []vector.Int
 		for i := range 2 * atOnce {
-			runs = append(runs, b.LoadWord(vector.At(pairs, i*wordBytes)))
-			b.AddInt(runs[i], b.Arg([]string{"a", "b"}[i%2]))
+			side := runPairRecord.Fields[i%2]
+			runs = append(runs, b.LoadWord(runPairRecord.Field(pairs, i/2, side)))
+			b.AddInt(runs[i], b.Arg(side))
 		}
 		slots := rowSumBytes / b.Bytes
 		partials := zeros(b, atOnce*slots)
@@ -45,7 +47,7 @@ func productSums(b *vector.Builder) {
 			b.StoreTail(vector.At(dst, 0), b.Reg(permuted(b, total, results)), four)
 		}
 		b.Advance(dst, atOnce*b.Size)
-		b.Advance(pairs, 2*atOnce*wordBytes)
+		b.Advance(pairs, atOnce*runPairRecord.Bytes())
 	})
 	b.Return()
 }

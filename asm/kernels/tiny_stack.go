@@ -10,25 +10,26 @@ const (
 	tinySigmoid
 )
 
+var tinyStepRecord = &vector.Record{Type: "tinyStep", Fields: []string{"inputs", "activation", "weights", "bias"}}
+
 func tinyStackKernel() Kernel {
 	return Kernel{
 		Name: "tinyStack", Slot: "tinyStack", Describe: tinyStack,
-		Params: params([]string{"dst", "x", "slab", "program"}, []string{"layers", "inputs", "outputs", "softmax"}, nil),
+		Params: recordParams([]string{"dst", "x", "slab"}, tinyStepRecord.Params("program"), []string{"layers", "inputs", "outputs", "softmax"}),
 	}
 }
 
 // tinyStack takes one row through layers that are at most one vector wide, and
-// keeps it in a register all the way. The program has four Go ints for each layer:
-// its number of inputs, its activation, and the offsets in bytes of its panel and its bias in the slab.
+// keeps it in a register all the way. The program has a record for each layer.
 func tinyStack(b *vector.Builder) {
 	m, slab, program := maths{b}, b.Arg("slab"), b.Arg("program")
 	v := b.Reg(cursor{b: b, onTail: true, tail: b.NewTail(b.Arg("inputs"))}.read(b.Arg("x")))
 	b.Repeat(b.Arg("layers"), func() {
-		word := func(i int) vector.Int { return b.LoadWord(vector.At(program, 8*i)) }
-		inputs, activation, panel, bias := word(0), word(1), word(2), word(3)
+		field := func(name string) vector.Int { return b.LoadWord(tinyStepRecord.Field(program, 0, name)) }
+		inputs, activation, panel, bias := field("inputs"), field("activation"), field("weights"), field("bias")
 		b.AddInt(panel, slab)
 		b.AddInt(bias, slab)
-		b.Advance(program, 4*8)
+		b.Advance(program, tinyStepRecord.Bytes())
 		sum, summed := b.Variable(b.Const(0)), b.NewLabel("summed")
 		for k := range b.Lanes {
 			if k > 0 {

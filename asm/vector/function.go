@@ -21,8 +21,9 @@ const PreemptibleFrame = 128
 
 // A Param is an argument or a result.
 type Param struct {
-	Name string
-	Kind Kind
+	Name   string
+	Kind   Kind
+	Record *Record // what a pointer points to, if not to an element
 }
 
 // A Kind is the type of a [Param].
@@ -30,7 +31,7 @@ type Kind int
 
 // The kinds.
 const (
-	Pointer Kind = iota // to an element
+	Pointer Kind = iota
 	Integer
 	Element
 )
@@ -39,26 +40,35 @@ const (
 func Params(kind Kind, names ...string) []Param {
 	params := make([]Param, len(names))
 	for i, name := range names {
-		params[i] = Param{name, kind}
+		params[i] = Param{Name: name, Kind: kind}
 	}
 	return params
 }
 
+func elementType(size int) string { return fmt.Sprint("float", 8*size) }
+
+// TypeOf returns the Go type of a parameter or the result.
+func (f Function) TypeOf(p Param) string {
+	if p.Record != nil {
+		return "*" + p.Record.goType(f.Size)
+	}
+	element := elementType(f.Size)
+	return [...]string{Pointer: "*" + element, Integer: "int", Element: element}[p.Kind]
+}
+
 // Signature returns the parameters and the result in Go's syntax.
 func (f Function) Signature() string {
-	element := fmt.Sprint("float", 8*f.Size)
-	types := [...]string{Pointer: "*" + element, Integer: "int", Element: element}
 	var params []string
 	for i, p := range f.Params {
-		if i+1 < len(f.Params) && f.Params[i+1].Kind == p.Kind {
+		if i+1 < len(f.Params) && f.TypeOf(f.Params[i+1]) == f.TypeOf(p) {
 			params = append(params, p.Name)
 		} else {
-			params = append(params, p.Name+" "+types[p.Kind])
+			params = append(params, p.Name+" "+f.TypeOf(p))
 		}
 	}
 	signature := "(" + strings.Join(params, ", ") + ")"
 	if f.Result != nil {
-		signature += " (" + f.Result.Name + " " + types[f.Result.Kind] + ")"
+		signature += " (" + f.Result.Name + " " + f.TypeOf(*f.Result) + ")"
 	}
 	return signature
 }

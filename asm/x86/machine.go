@@ -4,11 +4,14 @@ package x86
 import (
 	"encoding/binary"
 	"fmt"
+	"go/types"
 	"math/bits"
 	"regexp"
+	"strings"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/pass"
 	"github.com/mmcloughlin/avo/printer"
@@ -92,7 +95,30 @@ func (m *machine) Begin(f vector.Function) {
 	} else {
 		m.avo.Attributes(attr.NOSPLIT)
 	}
-	m.avo.SignatureExpr("func" + f.Signature())
+	m.avo.Signature(signature(f))
+}
+
+// signature describes f to avo, which prints it and takes the size of the arguments from it.
+func signature(f vector.Function) *gotypes.Signature {
+	tuple := func(params ...vector.Param) *types.Tuple {
+		var variables []*types.Var
+		for _, p := range params {
+			name := f.TypeOf(p)
+			var t types.Type
+			if target, isPointer := strings.CutPrefix(name, "*"); isPointer {
+				t = types.NewPointer(types.NewNamed(types.NewTypeName(0, nil, target, nil), types.NewStruct(nil, nil), nil))
+			} else {
+				t = types.Universe.Lookup(name).Type()
+			}
+			variables = append(variables, types.NewParam(0, nil, p.Name, t))
+		}
+		return types.NewTuple(variables...)
+	}
+	results := tuple()
+	if f.Result != nil {
+		results = tuple(*f.Result)
+	}
+	return gotypes.NewSignature(nil, types.NewSignatureType(nil, nil, nil, tuple(f.Params...), results, false))
 }
 
 func (m *machine) End() {}

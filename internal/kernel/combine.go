@@ -115,14 +115,17 @@ func repeated[T dot.Float](memory, row []T) []T {
 	return onStack(memory)
 }
 
-// onStack keeps a local array from moving to the heap when a kernel is given it.
+// noescape keeps a local variable from moving to the heap when a kernel is given it.
 // The compiler must assume that a function value keeps its pointers, and none here does.
 //
 //go:nosplit
-func onStack[T dot.Float](s []T) []T {
-	address := uintptr(unsafe.Pointer(unsafe.SliceData(s)))
-	return unsafe.Slice(*(**T)(unsafe.Pointer(&address)), len(s))
+func noescape[V any](p *V) *V {
+	address := uintptr(unsafe.Pointer(p))
+	return *(**V)(unsafe.Pointer(&address))
 }
+
+// onStack is noescape for a slice of a local array.
+func onStack[T dot.Float](s []T) []T { return unsafe.Slice(noescape(unsafe.SliceData(s)), len(s)) }
 
 // inPieces cuts elements in rows of a width, the last of which may be short, into
 // pieces for one call: some whole rows, or n elements from column i of one row.

@@ -6,14 +6,14 @@ import (
 	"github.com/fastforward/fastforward/dot"
 )
 
-// A Span is a run of columns that is copied from one value to another. The assembly knows its layout.
+// A Span is a run of columns that is copied from one value to another.
 type Span struct {
 	From, To, Length int
 	Repeat           int // how many times each element is written
 }
 
-// A spansKernel copies the given count of spans, which are really of type [Span] and do not repeat.
-type spansKernel[T dot.Float] func(dst, src, spans *T, count, rows, dstStride, srcStride int)
+// A spansKernel copies the given count of spans, which do not repeat.
+type spansKernel[T dot.Float] func(dst, src *T, spans *Span, count, rows, dstStride, srcStride int)
 
 // A stretchKernel writes each of length elements of each row repeat times.
 type stretchKernel[T dot.Float] func(dst, src *T, length, repeat, rows, dstStride, srcStride int)
@@ -74,7 +74,7 @@ func (c *Copy[T]) Run(dst, src []T, rows int) {
 		srcStride = 0
 	}
 	if c.oneCall && rows > 0 && rows <= c.rowsPerCall {
-		c.set.copySpans(&dst[:rows*c.dstWidth][0], &src[:(rows-1)*srcStride+c.srcWidth][0], (*T)(unsafe.Pointer(&c.short[0])),
+		c.set.copySpans(&dst[:rows*c.dstWidth][0], &src[:(rows-1)*srcStride+c.srcWidth][0], &c.short[0],
 			len(c.short), rows, c.dstWidth, srcStride)
 		return
 	}
@@ -95,7 +95,7 @@ func (c *Copy[T]) runBlock(dst, src []T, rows, srcStride int) {
 		if i > 0 {
 			preempt()
 		}
-		c.set.copySpans(&dst[0], &src[0], (*T)(unsafe.Pointer(&c.short[i])), min(len(c.short)-i, spansPerCall), rows, c.dstWidth, srcStride)
+		c.set.copySpans(&dst[0], &src[0], &c.short[i], min(len(c.short)-i, spansPerCall), rows, c.dstWidth, srcStride)
 	}
 	for _, span := range c.long {
 		for r := range rows {
@@ -124,7 +124,7 @@ func CopyLong[T dot.Float](dst, src []T) {
 // copyRows copies the start of each row in one call.
 func (s *Set[T]) copyRows(dst, src []T, width, rows, dstStride, srcStride int) {
 	span := Span{Length: width}
-	s.copySpans(&dst[0], &src[0], &onStack(unsafe.Slice((*T)(unsafe.Pointer(&span)), 1))[0], 1, rows, dstStride, srcStride)
+	s.copySpans(&dst[0], &src[0], noescape(&span), 1, rows, dstStride, srcStride)
 }
 
 func (c *Copy[T]) scatter(dst, src []T, rows, srcStride int) {

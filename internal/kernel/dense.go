@@ -57,9 +57,9 @@ const ColumnGrain = 128
 func (d *Dense[T]) Run(dst, x []T, rows, from, to int, w *Workspace[T]) {
 	_, _ = dst[rows*d.out-1], x[(rows-1)*d.xStride+d.in-1]
 	switch {
-	case d.layout == inPaddedRows:
+	case d.format == inPaddedRows:
 		d.runNarrow(dst, x, rows)
-	case d.layout == inRows:
+	case d.format == inRows:
 		d.runProducts(dst, x, rows)
 	case d.set.path == dot.Generic:
 		d.runGeneric(dst, x, rows, from, to)

@@ -4,6 +4,8 @@
 
 package kernel
 
+import "unsafe"
+
 import "github.com/fastforward/fastforward/dot"
 
 func init() {
@@ -273,7 +275,7 @@ func narrow5AVX2Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStrid
 func narrow6AVX2Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func tinyStackAVX2Float32(dst, x, slab, program *float32, layers, inputs, outputs, softmax int)
+func tinyStackAVX2Float32(dst, x, slab *float32, program *tinyStep, layers, inputs, outputs, softmax int)
 
 //go:noescape
 func peakAVX2Float32(rounds int) (multiplyAdds int)
@@ -384,7 +386,7 @@ func narrow5AVX2Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStrid
 func narrow6AVX2Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func tinyStackAVX2Float64(dst, x, slab, program *float64, layers, inputs, outputs, softmax int)
+func tinyStackAVX2Float64(dst, x, slab *float64, program *tinyStep, layers, inputs, outputs, softmax int)
 
 //go:noescape
 func peakAVX2Float64(rounds int) (multiplyAdds int)
@@ -510,7 +512,7 @@ func narrow5AVX512Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStr
 func narrow6AVX512Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func tinyStackAVX512Float32(dst, x, slab, program *float32, layers, inputs, outputs, softmax int)
+func tinyStackAVX512Float32(dst, x, slab *float32, program *tinyStep, layers, inputs, outputs, softmax int)
 
 //go:noescape
 func peakAVX512Float32(rounds int) (multiplyAdds int)
@@ -636,7 +638,16 @@ func narrow5AVX512Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStr
 func narrow6AVX512Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func tinyStackAVX512Float64(dst, x, slab, program *float64, layers, inputs, outputs, softmax int)
+func tinyStackAVX512Float64(dst, x, slab *float64, program *tinyStep, layers, inputs, outputs, softmax int)
 
 //go:noescape
 func peakAVX512Float64(rounds int) (multiplyAdds int)
+
+// The assembly reads these structs at fixed offsets.
+var (
+	_ [32]byte = [unsafe.Sizeof(tinyStep{})]byte{}
+	_ [0]byte  = [unsafe.Offsetof(tinyStep{}.inputs)]byte{}
+	_ [8]byte  = [unsafe.Offsetof(tinyStep{}.activation)]byte{}
+	_ [16]byte = [unsafe.Offsetof(tinyStep{}.weights)]byte{}
+	_ [24]byte = [unsafe.Offsetof(tinyStep{}.bias)]byte{}
+)

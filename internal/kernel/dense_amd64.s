@@ -7113,7 +7113,7 @@ part12:
 	VZEROUPPER
 	RET
 
-// func tinyStackAVX2Float32(dst *float32, x *float32, slab *float32, program *float32, layers int, inputs int, outputs int, softmax int)
+// func tinyStackAVX2Float32(dst *float32, x *float32, slab *float32, program *tinyStep, layers int, inputs int, outputs int, softmax int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·tinyStackAVX2Float32(SB), NOSPLIT, $0-64
 	MOVQ slab+16(FP), AX
@@ -13381,7 +13381,7 @@ part8:
 	VZEROUPPER
 	RET
 
-// func tinyStackAVX2Float64(dst *float64, x *float64, slab *float64, program *float64, layers int, inputs int, outputs int, softmax int)
+// func tinyStackAVX2Float64(dst *float64, x *float64, slab *float64, program *tinyStep, layers int, inputs int, outputs int, softmax int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·tinyStackAVX2Float64(SB), NOSPLIT, $0-64
 	MOVQ slab+16(FP), AX
@@ -19118,7 +19118,7 @@ dealt4:
 	VZEROUPPER
 	RET
 
-// func tinyStackAVX512Float32(dst *float32, x *float32, slab *float32, program *float32, layers int, inputs int, outputs int, softmax int)
+// func tinyStackAVX512Float32(dst *float32, x *float32, slab *float32, program *tinyStep, layers int, inputs int, outputs int, softmax int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tinyStackAVX512Float32(SB), NOSPLIT, $0-64
 	MOVQ slab+16(FP), AX
@@ -24750,7 +24750,7 @@ dealt4:
 	VZEROUPPER
 	RET
 
-// func tinyStackAVX512Float64(dst *float64, x *float64, slab *float64, program *float64, layers int, inputs int, outputs int, softmax int)
+// func tinyStackAVX512Float64(dst *float64, x *float64, slab *float64, program *tinyStep, layers int, inputs int, outputs int, softmax int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·tinyStackAVX512Float64(SB), NOSPLIT, $0-64
 	MOVQ slab+16(FP), AX

@@ -4,6 +4,8 @@
 
 package kernel
 
+import "unsafe"
+
 import "github.com/fastforward/fastforward/dot"
 
 func init() {
@@ -214,7 +216,7 @@ func narrow5NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStrid
 func narrow6NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
 
 //go:noescape
-func tinyStackNEONFloat32(dst, x, slab, program *float32, layers, inputs, outputs, softmax int)
+func tinyStackNEONFloat32(dst, x, slab *float32, program *tinyStep, layers, inputs, outputs, softmax int)
 
 //go:noescape
 func peakNEONFloat32(rounds int) (multiplyAdds int)
@@ -340,7 +342,16 @@ func narrow5NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStrid
 func narrow6NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
 
 //go:noescape
-func tinyStackNEONFloat64(dst, x, slab, program *float64, layers, inputs, outputs, softmax int)
+func tinyStackNEONFloat64(dst, x, slab *float64, program *tinyStep, layers, inputs, outputs, softmax int)
 
 //go:noescape
 func peakNEONFloat64(rounds int) (multiplyAdds int)
+
+// The assembly reads these structs at fixed offsets.
+var (
+	_ [32]byte = [unsafe.Sizeof(tinyStep{})]byte{}
+	_ [0]byte  = [unsafe.Offsetof(tinyStep{}.inputs)]byte{}
+	_ [8]byte  = [unsafe.Offsetof(tinyStep{}.activation)]byte{}
+	_ [16]byte = [unsafe.Offsetof(tinyStep{}.weights)]byte{}
+	_ [24]byte = [unsafe.Offsetof(tinyStep{}.bias)]byte{}
+)

@@ -7950,7 +7950,7 @@ part12:
 	BGE loop1
 	RET
 
-// func tinyStackNEONFloat32(dst, x, slab, program *float32, layers, inputs, outputs, softmax int)
+// func tinyStackNEONFloat32(dst, x, slab *float32, program *tinyStep, layers, inputs, outputs, softmax int)
 TEXT ·tinyStackNEONFloat32(SB), NOSPLIT, $0-64
 	MOVD $constants<>(SB), R26
 	MOVD slab+16(FP), R0
@@ -15047,7 +15047,7 @@ dealt4:
 	BGE loop1
 	RET
 
-// func tinyStackNEONFloat64(dst, x, slab, program *float64, layers, inputs, outputs, softmax int)
+// func tinyStackNEONFloat64(dst, x, slab *float64, program *tinyStep, layers, inputs, outputs, softmax int)
 TEXT ·tinyStackNEONFloat64(SB), NOSPLIT, $0-64
 	MOVD $constants<>(SB), R26
 	MOVD slab+16(FP), R0

@@ -12,7 +12,7 @@ func init() {
 	assembly[dot.AVX2].float32.functions[RoughSiLU] = applyRoughSiLUAVX2Float32
 	assembly[dot.AVX2].float32.functions[RoughGELU] = applyRoughGELUAVX2Float32
 	assembly[dot.AVX2].float32.functions[RoughGELUTanh] = applyRoughGELUTanhAVX2Float32
-	assembly[dot.AVX2].float32.wave = waveAVX2Float32
+	assembly[dot.AVX2].float32.sine = sineAVX2Float32
 	assembly[dot.AVX2].float32.functions[Step] = applyStepAVX2Float32
 	assembly[dot.AVX2].float32.functions[StrictStep] = applyStrictStepAVX2Float32
 	assembly[dot.AVX2].float32.functions[ReLU] = applyReLUAVX2Float32
@@ -59,7 +59,7 @@ func init() {
 	assembly[dot.AVX2].float32.operators[IsEqual] = combineIsEqualAVX2Float32
 	assembly[dot.AVX2].float32.affine = affineAVX2Float32
 	assembly[dot.AVX2].float32.affineReLU = affineReLUAVX2Float32
-	assembly[dot.AVX2].float64.wave = waveAVX2Float64
+	assembly[dot.AVX2].float64.sine = sineAVX2Float64
 	assembly[dot.AVX2].float64.functions[Step] = applyStepAVX2Float64
 	assembly[dot.AVX2].float64.functions[StrictStep] = applyStrictStepAVX2Float64
 	assembly[dot.AVX2].float64.functions[ReLU] = applyReLUAVX2Float64
@@ -111,7 +111,7 @@ func init() {
 	assembly[dot.AVX512].float32.functions[RoughSiLU] = applyRoughSiLUAVX512Float32
 	assembly[dot.AVX512].float32.functions[RoughGELU] = applyRoughGELUAVX512Float32
 	assembly[dot.AVX512].float32.functions[RoughGELUTanh] = applyRoughGELUTanhAVX512Float32
-	assembly[dot.AVX512].float32.wave = waveAVX512Float32
+	assembly[dot.AVX512].float32.sine = sineAVX512Float32
 	assembly[dot.AVX512].float32.functions[Step] = applyStepAVX512Float32
 	assembly[dot.AVX512].float32.functions[StrictStep] = applyStrictStepAVX512Float32
 	assembly[dot.AVX512].float32.functions[ReLU] = applyReLUAVX512Float32
@@ -158,7 +158,7 @@ func init() {
 	assembly[dot.AVX512].float32.operators[IsEqual] = combineIsEqualAVX512Float32
 	assembly[dot.AVX512].float32.affine = affineAVX512Float32
 	assembly[dot.AVX512].float32.affineReLU = affineReLUAVX512Float32
-	assembly[dot.AVX512].float64.wave = waveAVX512Float64
+	assembly[dot.AVX512].float64.sine = sineAVX512Float64
 	assembly[dot.AVX512].float64.functions[Step] = applyStepAVX512Float64
 	assembly[dot.AVX512].float64.functions[StrictStep] = applyStrictStepAVX512Float64
 	assembly[dot.AVX512].float64.functions[ReLU] = applyReLUAVX512Float64
@@ -223,7 +223,7 @@ func applyRoughGELUAVX2Float32(dst, src *float32, n int, a, b float32)
 func applyRoughGELUTanhAVX2Float32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
-func waveAVX2Float32(dst, src *float32, n int, quarterTurns float32) (left float32)
+func sineAVX2Float32(dst, src *float32, n int, quarterTurns float32) (left float32)
 
 //go:noescape
 func applyStepAVX2Float32(dst, src *float32, n int, a, b float32)
@@ -364,7 +364,7 @@ func affineAVX2Float32(dst, src, shift, scale, offset *float32, width, rows int)
 func affineReLUAVX2Float32(dst, src, shift, scale, offset *float32, width, rows int)
 
 //go:noescape
-func waveAVX2Float64(dst, src *float64, n int, quarterTurns float64) (left float64)
+func sineAVX2Float64(dst, src *float64, n int, quarterTurns float64) (left float64)
 
 //go:noescape
 func applyStepAVX2Float64(dst, src *float64, n int, a, b float64)
@@ -520,7 +520,7 @@ func applyRoughGELUAVX512Float32(dst, src *float32, n int, a, b float32)
 func applyRoughGELUTanhAVX512Float32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
-func waveAVX512Float32(dst, src *float32, n int, quarterTurns float32) (left float32)
+func sineAVX512Float32(dst, src *float32, n int, quarterTurns float32) (left float32)
 
 //go:noescape
 func applyStepAVX512Float32(dst, src *float32, n int, a, b float32)
@@ -661,7 +661,7 @@ func affineAVX512Float32(dst, src, shift, scale, offset *float32, width, rows in
 func affineReLUAVX512Float32(dst, src, shift, scale, offset *float32, width, rows int)
 
 //go:noescape
-func waveAVX512Float64(dst, src *float64, n int, quarterTurns float64) (left float64)
+func sineAVX512Float64(dst, src *float64, n int, quarterTurns float64) (left float64)
 
 //go:noescape
 func applyStepAVX512Float64(dst, src *float64, n int, a, b float64)

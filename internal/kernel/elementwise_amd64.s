@@ -666,9 +666,9 @@ GLOBL bits40880000<>(SB), RODATA|NOPTR, $4
 DATA bits40e12121<>+0(SB)/4, $0x40e12121
 GLOBL bits40e12121<>(SB), RODATA|NOPTR, $4
 
-// func waveAVX2Float32(dst *float32, src *float32, n int, quarterTurns float32) (left float32)
+// func sineAVX2Float32(dst *float32, src *float32, n int, quarterTurns float32) (left float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·waveAVX2Float32(SB), NOSPLIT, $0-36
+TEXT ·sineAVX2Float32(SB), NOSPLIT, $0-36
 	VXORPS Y0, Y0, Y0
 	VBROADCASTSS quarterTurns+24(FP), Y1
 	VBROADCASTSS bits4b400000<>+0(SB), Y2
@@ -6239,9 +6239,9 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func waveAVX2Float64(dst *float64, src *float64, n int, quarterTurns float64) (left float64)
+// func sineAVX2Float64(dst *float64, src *float64, n int, quarterTurns float64) (left float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·waveAVX2Float64(SB), NOSPLIT, $0-40
+TEXT ·sineAVX2Float64(SB), NOSPLIT, $0-40
 	VXORPS Y0, Y0, Y0
 	VBROADCASTSD quarterTurns+24(FP), Y1
 	VBROADCASTSD bits4338000000000000<>+0(SB), Y2
@@ -12026,9 +12026,9 @@ DATA normalByTanhRamp16<>+304(SB)/8, $0x3a1f65eb3c870534
 DATA normalByTanhRamp16<>+312(SB)/8, $0xba49f769bbb0e39c
 GLOBL normalByTanhRamp16<>(SB), RODATA|NOPTR, $320
 
-// func waveAVX512Float32(dst *float32, src *float32, n int, quarterTurns float32) (left float32)
+// func sineAVX512Float32(dst *float32, src *float32, n int, quarterTurns float32) (left float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·waveAVX512Float32(SB), NOSPLIT, $0-36
+TEXT ·sineAVX512Float32(SB), NOSPLIT, $0-36
 	VXORPS Z0, Z0, Z0
 	VBROADCASTSS quarterTurns+24(FP), Z1
 	VBROADCASTSS bits4b400000<>+0(SB), Z2
@@ -15272,9 +15272,9 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func waveAVX512Float64(dst *float64, src *float64, n int, quarterTurns float64) (left float64)
+// func sineAVX512Float64(dst *float64, src *float64, n int, quarterTurns float64) (left float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·waveAVX512Float64(SB), NOSPLIT, $0-40
+TEXT ·sineAVX512Float64(SB), NOSPLIT, $0-40
 	VXORPS Z0, Z0, Z0
 	VBROADCASTSD quarterTurns+24(FP), Z1
 	VBROADCASTSD bits4338000000000000<>+0(SB), Z2

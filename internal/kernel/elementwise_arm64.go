@@ -12,7 +12,7 @@ func init() {
 	assembly[dot.NEON].float32.functions[RoughSiLU] = applyRoughSiLUNEONFloat32
 	assembly[dot.NEON].float32.functions[RoughGELU] = applyRoughGELUNEONFloat32
 	assembly[dot.NEON].float32.functions[RoughGELUTanh] = applyRoughGELUTanhNEONFloat32
-	assembly[dot.NEON].float32.wave = waveNEONFloat32
+	assembly[dot.NEON].float32.sine = sineNEONFloat32
 	assembly[dot.NEON].float32.functions[Step] = applyStepNEONFloat32
 	assembly[dot.NEON].float32.functions[StrictStep] = applyStrictStepNEONFloat32
 	assembly[dot.NEON].float32.functions[ReLU] = applyReLUNEONFloat32
@@ -59,7 +59,7 @@ func init() {
 	assembly[dot.NEON].float32.operators[IsEqual] = combineIsEqualNEONFloat32
 	assembly[dot.NEON].float32.affine = affineNEONFloat32
 	assembly[dot.NEON].float32.affineReLU = affineReLUNEONFloat32
-	assembly[dot.NEON].float64.wave = waveNEONFloat64
+	assembly[dot.NEON].float64.sine = sineNEONFloat64
 	assembly[dot.NEON].float64.functions[Step] = applyStepNEONFloat64
 	assembly[dot.NEON].float64.functions[StrictStep] = applyStrictStepNEONFloat64
 	assembly[dot.NEON].float64.functions[ReLU] = applyReLUNEONFloat64
@@ -124,7 +124,7 @@ func applyRoughGELUNEONFloat32(dst, src *float32, n int, a, b float32)
 func applyRoughGELUTanhNEONFloat32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
-func waveNEONFloat32(dst, src *float32, n int, quarterTurns float32) (left float32)
+func sineNEONFloat32(dst, src *float32, n int, quarterTurns float32) (left float32)
 
 //go:noescape
 func applyStepNEONFloat32(dst, src *float32, n int, a, b float32)
@@ -265,7 +265,7 @@ func affineNEONFloat32(dst, src, shift, scale, offset *float32, width, rows int)
 func affineReLUNEONFloat32(dst, src, shift, scale, offset *float32, width, rows int)
 
 //go:noescape
-func waveNEONFloat64(dst, src *float64, n int, quarterTurns float64) (left float64)
+func sineNEONFloat64(dst, src *float64, n int, quarterTurns float64) (left float64)
 
 //go:noescape
 func applyStepNEONFloat64(dst, src *float64, n int, a, b float64)

@@ -550,8 +550,8 @@ part4:
 done5:
 	RET
 
-// func waveNEONFloat32(dst, src *float32, n int, quarterTurns float32) (left float32)
-TEXT ·waveNEONFloat32(SB), NOSPLIT, $0-36
+// func sineNEONFloat32(dst, src *float32, n int, quarterTurns float32) (left float32)
+TEXT ·sineNEONFloat32(SB), NOSPLIT, $0-36
 	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
 	FMOVS quarterTurns+24(FP), F1
@@ -4844,8 +4844,8 @@ skip4:
 	BGE loop1
 	RET
 
-// func waveNEONFloat64(dst, src *float64, n int, quarterTurns float64) (left float64)
-TEXT ·waveNEONFloat64(SB), NOSPLIT, $0-40
+// func sineNEONFloat64(dst, src *float64, n int, quarterTurns float64) (left float64)
+TEXT ·sineNEONFloat64(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
 	FMOVD quarterTurns+24(FP), F1

@@ -6,14 +6,14 @@ import (
 	"github.com/fastforward/fastforward/dot"
 )
 
-// A Fetch is a row on its way out of a table. The assembly knows its layout.
+// A Fetch is a row on its way out of a table.
 type Fetch[T dot.Float] struct {
 	To, From *T
 	Length   int // from 1 to MaxFetchLength
 }
 
-// A fetchKernel prefetches the sources of one list, and then copies those of another. Both are really of type [Fetch].
-type fetchKernel[T dot.Float] func(later, now *T, laterCount, nowCount int)
+// A fetchKernel prefetches the sources of one list, and then copies those of another.
+type fetchKernel[T dot.Float] func(later, now *Fetch[T], laterCount, nowCount int)
 
 // fetchBatch is about as many cache misses as a core can have under way.
 const fetchBatch = 32
@@ -34,9 +34,9 @@ type Fetcher[T dot.Float] struct {
 // and returns an empty one. The first call takes nil.
 func (f *Fetcher[T]) Send(list []Fetch[T]) []Fetch[T] {
 	if len(list)+f.waiting > 0 {
-		first := func(turn int) *T { return &onStack(unsafe.Slice((*T)(unsafe.Pointer(&f.lists[turn])), 1))[0] }
+		lists := noescape(&f.lists)
 		preempt()
-		f.Set.fetch(first(f.turn), first(1-f.turn), len(list), f.waiting)
+		f.Set.fetch(&lists[f.turn][0], &lists[1-f.turn][0], len(list), f.waiting)
 		f.turn, f.waiting = 1-f.turn, len(list)
 	}
 	return f.lists[f.turn][:0]
@@ -45,8 +45,8 @@ func (f *Fetcher[T]) Send(list []Fetch[T]) []Fetch[T] {
 // Finish sends the last list, and completes all the copies.
 func (f *Fetcher[T]) Finish(list []Fetch[T]) { f.Send(f.Send(list)) }
 
-func fetchGeneric[T dot.Float](_, now *T, _, count int) {
-	for _, f := range unsafe.Slice((*Fetch[T])(unsafe.Pointer(now)), count) {
+func fetchGeneric[T dot.Float](_, now *Fetch[T], _, count int) {
+	for _, f := range unsafe.Slice(now, count) {
 		copy(unsafe.Slice(f.To, f.Length), unsafe.Slice(f.From, f.Length))
 	}
 }

@@ -129,16 +129,12 @@ func skipUpToGeneric[T dot.Float](src *T, n int, bound T) (left int) {
 	return 0
 }
 
-func copySpansGeneric[T dot.Float](dst, src, spans *T, count, rows, dstStride, srcStride int) {
-	for _, span := range spansAt(spans, count) {
+func copySpansGeneric[T dot.Float](dst, src *T, spans *Span, count, rows, dstStride, srcStride int) {
+	for _, span := range unsafe.Slice(spans, count) {
 		for r := range rows {
 			copy(row(dst, r*dstStride+span.To, span.Length), row(src, r*srcStride+span.From, span.Length))
 		}
 	}
-}
-
-func spansAt[T dot.Float](first *T, count int) []Span {
-	return unsafe.Slice((*Span)(unsafe.Pointer(first)), count)
 }
 
 func stretchGeneric[T dot.Float](dst, src *T, length, repeat, rows, dstStride, srcStride int) {

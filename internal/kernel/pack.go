@@ -28,7 +28,7 @@ func (d *Dense[T]) Unpack(weights, packed []T, transposed bool) {
 // a row for each input, and otherwise one with a row for each output.
 func (d *Dense[T]) repack(packed, weights []T, transposed, unpack bool) (finite bool) {
 	_, _ = packed[d.Size()-1], weights[d.in*d.out-1]
-	inPanels := d.layout == inPanels
+	inPanels := d.format == inPanels
 	blockOutputs, packedStride := 16, d.stride
 	if inPanels {
 		blockOutputs, packedStride = d.panel, d.panel

@@ -7,8 +7,8 @@ import (
 )
 
 // A productSumsKernel computes a count of pairs that is a multiple of atOnce,
-// which must be pairsAtOnce. They are really of type runPair.
-type productSumsKernel[T dot.Float] func(dst, a, b, pairs *T, count, length, atOnce int)
+// which must be pairsAtOnce.
+type productSumsKernel[T dot.Float] func(dst, a, b *T, pairs *runPair, count, length, atOnce int)
 
 // A runPair is where two runs start in their rows, in bytes.
 type runPair struct{ a, b int }
@@ -70,13 +70,13 @@ func (p *ProductSums[T]) runPairs(dst, a, b []T) {
 		i = min(i, len(dst)-pairsAtOnce) // the last few are computed with some before them
 		count := min(len(dst)-i, most) &^ (pairsAtOnce - 1)
 		preempt()
-		p.set.productSums(&dst[i], &a[0], &b[0], (*T)(unsafe.Pointer(&p.pairs[i])), count, p.length, pairsAtOnce)
+		p.set.productSums(&dst[i], &a[0], &b[0], &p.pairs[i], count, p.length, pairsAtOnce)
 		i += count
 	}
 }
 
-func productSumsGeneric[T dot.Float](dst, a, b, pairs *T, count, length, _ int) {
-	for i, pair := range unsafe.Slice((*runPair)(unsafe.Pointer(pairs)), count) {
+func productSumsGeneric[T dot.Float](dst, a, b *T, pairs *runPair, count, length, _ int) {
+	for i, pair := range unsafe.Slice(pairs, count) {
 		z, total := row(b, pair.b/sizeOf[T](), length), 0.0
 		for j, x := range row(a, pair.a/sizeOf[T](), length) {
 			total += float64(T(x * z[j]))

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"testing"
+	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/testkit"
@@ -88,18 +89,18 @@ func countRowCalls(s *Set[float32], see func(elements int)) {
 	s.packed[Softmax] = func(_, _ *float32, _, rows, _, lanes int) int { see(rows * lanes); return 0 }
 	s.across[Sum] = func(_, _ *float32, columns, group, _, _ int, _ float32) { see((columns + 15) / 16 * group) }
 	s.sumShortRows = func(_, _ *float32, width, rows int, _ float32) { see(width * rows) }
-	s.productSums = func(_, _, _, _ *float32, count, length, _ int) { see(count * length) }
+	s.productSums = func(_, _, _ *float32, _ *runPair, count, length, _ int) { see(count * length) }
 	s.stripSums = func(_, _, _ *float32, rows, lines, _, _ int) { see(rows * lines * 16) }
-	s.fetch = func(_, _ *float32, _, count int) { see(count * MaxFetchLength) }
+	s.fetch = func(_, _ *Fetch[float32], _, count int) { see(count * MaxFetchLength) }
 	s.skipUpTo = func(src *float32, n int, bound float32) int { see(n); return k.skipUpTo(src, n, bound) }
 	s.chains = func(_, _, _ *float32, count, depth, _, _, _ int) { see(count * depth) }
 	s.strips[0] = func(_, _, _ *float32, rows, depth, _, _, _, _, _ int) { see(rows * depth) }
 	s.strips[1] = s.strips[0]
 	s.transposeStrip = func(_, _ *float32, rows, depth, _ int) { see(rows * depth) }
 	s.stretch = func(_, _ *float32, length, repeat, rows, _, _ int) { see(length * repeat * rows) }
-	s.copySpans = func(_, _, spans *float32, count, rows, _, _ int) {
+	s.copySpans = func(_, _ *float32, spans *Span, count, rows, _, _ int) {
 		length := 0
-		for _, span := range spansAt(spans, count) {
+		for _, span := range unsafe.Slice(spans, count) {
 			length += span.Length
 		}
 		see(length * rows)

@@ -5,7 +5,7 @@ import "github.com/fastforward/fastforward/dot"
 // rowKernels are the kernels of a [Set] that are not part of a dense layer.
 type rowKernels[T dot.Float] struct {
 	functions          [functionCount]func(dst, src *T, n int, a, b T)
-	wave               waveKernel[T] // of which Sin and Cos are made
+	sine               sineKernel[T] // of which Sin and Cos are made
 	operators          [operatorCount]operatorKernel[T]
 	affine, affineReLU affineKernel[T]
 
@@ -31,7 +31,7 @@ type rowKernels[T dot.Float] struct {
 
 // complete gives a SIMD path the kernels that are not assembly alone.
 func (k *rowKernels[T]) complete() {
-	k.functions[Sin], k.functions[Cos] = finishWave(k.wave, 0), finishWave(k.wave, 1)
+	k.functions[Sin], k.functions[Cos] = finishSine(k.sine, 0), finishSine(k.sine, 1)
 	k.operators[Remainder] = operatorGeneric[T](operatorTwins[Remainder])
 	if sizeOf[T]() == 8 {
 		k.useExactForRough()

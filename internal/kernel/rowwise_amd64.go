@@ -4,6 +4,8 @@
 
 package kernel
 
+import "unsafe"
+
 import "github.com/fastforward/fastforward/dot"
 
 func init() {
@@ -118,19 +120,19 @@ func strip1AVX2Float32(dst, a, b *float32, rows, depth, dstStride, aStride, bStr
 func strip2AVX2Float32(dst, a, b *float32, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
 
 //go:noescape
-func productSumsAVX2Float32(dst, a, b, pairs *float32, count, length, atOnce int)
+func productSumsAVX2Float32(dst, a, b *float32, pairs *runPair, count, length, atOnce int)
 
 //go:noescape
 func stripSumsAVX2Float32(dst, a, strip *float32, rows, lines, dstStride, lanes int)
 
 //go:noescape
-func copySpansAVX2Float32(dst, src, spans *float32, count, rows, dstStride, srcStride int)
+func copySpansAVX2Float32(dst, src *float32, spans *Span, count, rows, dstStride, srcStride int)
 
 //go:noescape
 func stretchAVX2Float32(dst, src *float32, length, repeat, rows, dstStride, srcStride int)
 
 //go:noescape
-func fetchAVX2Float32(later, now *float32, laterCount, nowCount int)
+func fetchAVX2Float32(later, now *Fetch[float32], laterCount, nowCount int)
 
 //go:noescape
 func rowSoftmaxAVX2Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
@@ -181,19 +183,19 @@ func strip1AVX2Float64(dst, a, b *float64, rows, depth, dstStride, aStride, bStr
 func strip2AVX2Float64(dst, a, b *float64, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
 
 //go:noescape
-func productSumsAVX2Float64(dst, a, b, pairs *float64, count, length, atOnce int)
+func productSumsAVX2Float64(dst, a, b *float64, pairs *runPair, count, length, atOnce int)
 
 //go:noescape
 func stripSumsAVX2Float64(dst, a, strip *float64, rows, lines, dstStride, lanes int)
 
 //go:noescape
-func copySpansAVX2Float64(dst, src, spans *float64, count, rows, dstStride, srcStride int)
+func copySpansAVX2Float64(dst, src *float64, spans *Span, count, rows, dstStride, srcStride int)
 
 //go:noescape
 func stretchAVX2Float64(dst, src *float64, length, repeat, rows, dstStride, srcStride int)
 
 //go:noescape
-func fetchAVX2Float64(later, now *float64, laterCount, nowCount int)
+func fetchAVX2Float64(later, now *Fetch[float64], laterCount, nowCount int)
 
 //go:noescape
 func rowSoftmaxAVX2Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
@@ -244,19 +246,19 @@ func strip1AVX512Float32(dst, a, b *float32, rows, depth, dstStride, aStride, bS
 func strip2AVX512Float32(dst, a, b *float32, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
 
 //go:noescape
-func productSumsAVX512Float32(dst, a, b, pairs *float32, count, length, atOnce int)
+func productSumsAVX512Float32(dst, a, b *float32, pairs *runPair, count, length, atOnce int)
 
 //go:noescape
 func stripSumsAVX512Float32(dst, a, strip *float32, rows, lines, dstStride, lanes int)
 
 //go:noescape
-func copySpansAVX512Float32(dst, src, spans *float32, count, rows, dstStride, srcStride int)
+func copySpansAVX512Float32(dst, src *float32, spans *Span, count, rows, dstStride, srcStride int)
 
 //go:noescape
 func stretchAVX512Float32(dst, src *float32, length, repeat, rows, dstStride, srcStride int)
 
 //go:noescape
-func fetchAVX512Float32(later, now *float32, laterCount, nowCount int)
+func fetchAVX512Float32(later, now *Fetch[float32], laterCount, nowCount int)
 
 //go:noescape
 func rowSoftmaxAVX512Float32(dst, src *float32, width, rows, stride int, a float32) (left int)
@@ -307,19 +309,19 @@ func strip1AVX512Float64(dst, a, b *float64, rows, depth, dstStride, aStride, bS
 func strip2AVX512Float64(dst, a, b *float64, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
 
 //go:noescape
-func productSumsAVX512Float64(dst, a, b, pairs *float64, count, length, atOnce int)
+func productSumsAVX512Float64(dst, a, b *float64, pairs *runPair, count, length, atOnce int)
 
 //go:noescape
 func stripSumsAVX512Float64(dst, a, strip *float64, rows, lines, dstStride, lanes int)
 
 //go:noescape
-func copySpansAVX512Float64(dst, src, spans *float64, count, rows, dstStride, srcStride int)
+func copySpansAVX512Float64(dst, src *float64, spans *Span, count, rows, dstStride, srcStride int)
 
 //go:noescape
 func stretchAVX512Float64(dst, src *float64, length, repeat, rows, dstStride, srcStride int)
 
 //go:noescape
-func fetchAVX512Float64(later, now *float64, laterCount, nowCount int)
+func fetchAVX512Float64(later, now *Fetch[float64], laterCount, nowCount int)
 
 //go:noescape
 func rowSoftmaxAVX512Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
@@ -344,3 +346,23 @@ func rowLargestAVX512Float64(dst, src *float64, width, rows, stride int, a float
 
 //go:noescape
 func rowFirstLargestAVX512Float64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+// The assembly reads these structs at fixed offsets.
+var (
+	_ [16]byte = [unsafe.Sizeof(runPair{})]byte{}
+	_ [0]byte  = [unsafe.Offsetof(runPair{}.a)]byte{}
+	_ [8]byte  = [unsafe.Offsetof(runPair{}.b)]byte{}
+	_ [32]byte = [unsafe.Sizeof(Span{})]byte{}
+	_ [0]byte  = [unsafe.Offsetof(Span{}.From)]byte{}
+	_ [8]byte  = [unsafe.Offsetof(Span{}.To)]byte{}
+	_ [16]byte = [unsafe.Offsetof(Span{}.Length)]byte{}
+	_ [24]byte = [unsafe.Offsetof(Span{}.Repeat)]byte{}
+	_ [24]byte = [unsafe.Sizeof(Fetch[float32]{})]byte{}
+	_ [0]byte  = [unsafe.Offsetof(Fetch[float32]{}.To)]byte{}
+	_ [8]byte  = [unsafe.Offsetof(Fetch[float32]{}.From)]byte{}
+	_ [16]byte = [unsafe.Offsetof(Fetch[float32]{}.Length)]byte{}
+	_ [24]byte = [unsafe.Sizeof(Fetch[float64]{})]byte{}
+	_ [0]byte  = [unsafe.Offsetof(Fetch[float64]{}.To)]byte{}
+	_ [8]byte  = [unsafe.Offsetof(Fetch[float64]{}.From)]byte{}
+	_ [16]byte = [unsafe.Offsetof(Fetch[float64]{}.Length)]byte{}
+)

@@ -2040,7 +2040,7 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func productSumsAVX2Float32(dst *float32, a *float32, b *float32, pairs *float32, count int, length int, atOnce int)
+// func productSumsAVX2Float32(dst *float32, a *float32, b *float32, pairs *runPair, count int, length int, atOnce int)
 // Requires: AVX, AVX2
 TEXT ·productSumsAVX2Float32(SB), NOSPLIT, $0-56
 	LEAQ laneNumbers32<>+0(SB), AX
@@ -2586,7 +2586,7 @@ done6:
 	VZEROUPPER
 	RET
 
-// func copySpansAVX2Float32(dst *float32, src *float32, spans *float32, count int, rows int, dstStride int, srcStride int)
+// func copySpansAVX2Float32(dst *float32, src *float32, spans *Span, count int, rows int, dstStride int, srcStride int)
 // Requires: AVX
 TEXT ·copySpansAVX2Float32(SB), NOSPLIT, $0-56
 	MOVQ spans+16(FP), AX
@@ -2753,7 +2753,7 @@ skip5:
 	VZEROUPPER
 	RET
 
-// func fetchAVX2Float32(later *float32, now *float32, laterCount int, nowCount int)
+// func fetchAVX2Float32(later *Fetch[float32], now *Fetch[float32], laterCount int, nowCount int)
 // Requires: AVX, MMX+
 TEXT ·fetchAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ later+0(FP), AX
@@ -6784,7 +6784,7 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func productSumsAVX2Float64(dst *float64, a *float64, b *float64, pairs *float64, count int, length int, atOnce int)
+// func productSumsAVX2Float64(dst *float64, a *float64, b *float64, pairs *runPair, count int, length int, atOnce int)
 // Requires: AVX, AVX2
 TEXT ·productSumsAVX2Float64(SB), NOSPLIT, $0-56
 	LEAQ laneNumbers64<>+0(SB), AX
@@ -7195,7 +7195,7 @@ done6:
 	VZEROUPPER
 	RET
 
-// func copySpansAVX2Float64(dst *float64, src *float64, spans *float64, count int, rows int, dstStride int, srcStride int)
+// func copySpansAVX2Float64(dst *float64, src *float64, spans *Span, count int, rows int, dstStride int, srcStride int)
 // Requires: AVX
 TEXT ·copySpansAVX2Float64(SB), NOSPLIT, $0-56
 	MOVQ spans+16(FP), AX
@@ -7342,7 +7342,7 @@ skip5:
 	VZEROUPPER
 	RET
 
-// func fetchAVX2Float64(later *float64, now *float64, laterCount int, nowCount int)
+// func fetchAVX2Float64(later *Fetch[float64], now *Fetch[float64], laterCount int, nowCount int)
 // Requires: AVX, MMX+
 TEXT ·fetchAVX2Float64(SB), NOSPLIT, $0-32
 	MOVQ later+0(FP), AX
@@ -11052,7 +11052,7 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func productSumsAVX512Float32(dst *float32, a *float32, b *float32, pairs *float32, count int, length int, atOnce int)
+// func productSumsAVX512Float32(dst *float32, a *float32, b *float32, pairs *runPair, count int, length int, atOnce int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·productSumsAVX512Float32(SB), NOSPLIT, $0-56
 	LEAQ laneNumbers32<>+0(SB), AX
@@ -11349,7 +11349,7 @@ done6:
 	VZEROUPPER
 	RET
 
-// func copySpansAVX512Float32(dst *float32, src *float32, spans *float32, count int, rows int, dstStride int, srcStride int)
+// func copySpansAVX512Float32(dst *float32, src *float32, spans *Span, count int, rows int, dstStride int, srcStride int)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·copySpansAVX512Float32(SB), NOSPLIT, $0-56
 	MOVQ spans+16(FP), AX
@@ -11464,7 +11464,7 @@ skip5:
 	VZEROUPPER
 	RET
 
-// func fetchAVX512Float32(later *float32, now *float32, laterCount int, nowCount int)
+// func fetchAVX512Float32(later *Fetch[float32], now *Fetch[float32], laterCount int, nowCount int)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·fetchAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ later+0(FP), AX
@@ -14452,7 +14452,7 @@ skip21:
 	VZEROUPPER
 	RET
 
-// func productSumsAVX512Float64(dst *float64, a *float64, b *float64, pairs *float64, count int, length int, atOnce int)
+// func productSumsAVX512Float64(dst *float64, a *float64, b *float64, pairs *runPair, count int, length int, atOnce int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·productSumsAVX512Float64(SB), NOSPLIT, $0-56
 	LEAQ laneNumbers64<>+0(SB), AX
@@ -14703,7 +14703,7 @@ done6:
 	VZEROUPPER
 	RET
 
-// func copySpansAVX512Float64(dst *float64, src *float64, spans *float64, count int, rows int, dstStride int, srcStride int)
+// func copySpansAVX512Float64(dst *float64, src *float64, spans *Span, count int, rows int, dstStride int, srcStride int)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·copySpansAVX512Float64(SB), NOSPLIT, $0-56
 	MOVQ spans+16(FP), AX
@@ -14818,7 +14818,7 @@ skip5:
 	VZEROUPPER
 	RET
 
-// func fetchAVX512Float64(later *float64, now *float64, laterCount int, nowCount int)
+// func fetchAVX512Float64(later *Fetch[float64], now *Fetch[float64], laterCount int, nowCount int)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·fetchAVX512Float64(SB), NOSPLIT, $0-32
 	MOVQ later+0(FP), AX

@@ -4,6 +4,8 @@
 
 package kernel
 
+import "unsafe"
+
 import "github.com/fastforward/fastforward/dot"
 
 func init() {
@@ -76,19 +78,19 @@ func strip1NEONFloat32(dst, a, b *float32, rows, depth, dstStride, aStride, bStr
 func strip2NEONFloat32(dst, a, b *float32, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
 
 //go:noescape
-func productSumsNEONFloat32(dst, a, b, pairs *float32, count, length, atOnce int)
+func productSumsNEONFloat32(dst, a, b *float32, pairs *runPair, count, length, atOnce int)
 
 //go:noescape
 func stripSumsNEONFloat32(dst, a, strip *float32, rows, lines, dstStride, lanes int)
 
 //go:noescape
-func copySpansNEONFloat32(dst, src, spans *float32, count, rows, dstStride, srcStride int)
+func copySpansNEONFloat32(dst, src *float32, spans *Span, count, rows, dstStride, srcStride int)
 
 //go:noescape
 func stretchNEONFloat32(dst, src *float32, length, repeat, rows, dstStride, srcStride int)
 
 //go:noescape
-func fetchNEONFloat32(later, now *float32, laterCount, nowCount int)
+func fetchNEONFloat32(later, now *Fetch[float32], laterCount, nowCount int)
 
 //go:noescape
 func rowSoftmaxNEONFloat32(dst, src *float32, width, rows, stride int, a float32) (left int)
@@ -139,19 +141,19 @@ func strip1NEONFloat64(dst, a, b *float64, rows, depth, dstStride, aStride, bStr
 func strip2NEONFloat64(dst, a, b *float64, rows, depth, dstStride, aStride, bStride, lastLanes, resume int)
 
 //go:noescape
-func productSumsNEONFloat64(dst, a, b, pairs *float64, count, length, atOnce int)
+func productSumsNEONFloat64(dst, a, b *float64, pairs *runPair, count, length, atOnce int)
 
 //go:noescape
 func stripSumsNEONFloat64(dst, a, strip *float64, rows, lines, dstStride, lanes int)
 
 //go:noescape
-func copySpansNEONFloat64(dst, src, spans *float64, count, rows, dstStride, srcStride int)
+func copySpansNEONFloat64(dst, src *float64, spans *Span, count, rows, dstStride, srcStride int)
 
 //go:noescape
 func stretchNEONFloat64(dst, src *float64, length, repeat, rows, dstStride, srcStride int)
 
 //go:noescape
-func fetchNEONFloat64(later, now *float64, laterCount, nowCount int)
+func fetchNEONFloat64(later, now *Fetch[float64], laterCount, nowCount int)
 
 //go:noescape
 func rowSoftmaxNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)
@@ -176,3 +178,23 @@ func rowLargestNEONFloat64(dst, src *float64, width, rows, stride int, a float64
 
 //go:noescape
 func rowFirstLargestNEONFloat64(dst, src *float64, width, rows, stride int, a float64) (left int)
+
+// The assembly reads these structs at fixed offsets.
+var (
+	_ [16]byte = [unsafe.Sizeof(runPair{})]byte{}
+	_ [0]byte  = [unsafe.Offsetof(runPair{}.a)]byte{}
+	_ [8]byte  = [unsafe.Offsetof(runPair{}.b)]byte{}
+	_ [32]byte = [unsafe.Sizeof(Span{})]byte{}
+	_ [0]byte  = [unsafe.Offsetof(Span{}.From)]byte{}
+	_ [8]byte  = [unsafe.Offsetof(Span{}.To)]byte{}
+	_ [16]byte = [unsafe.Offsetof(Span{}.Length)]byte{}
+	_ [24]byte = [unsafe.Offsetof(Span{}.Repeat)]byte{}
+	_ [24]byte = [unsafe.Sizeof(Fetch[float32]{})]byte{}
+	_ [0]byte  = [unsafe.Offsetof(Fetch[float32]{}.To)]byte{}
+	_ [8]byte  = [unsafe.Offsetof(Fetch[float32]{}.From)]byte{}
+	_ [16]byte = [unsafe.Offsetof(Fetch[float32]{}.Length)]byte{}
+	_ [24]byte = [unsafe.Sizeof(Fetch[float64]{})]byte{}
+	_ [0]byte  = [unsafe.Offsetof(Fetch[float64]{}.To)]byte{}
+	_ [8]byte  = [unsafe.Offsetof(Fetch[float64]{}.From)]byte{}
+	_ [16]byte = [unsafe.Offsetof(Fetch[float64]{}.Length)]byte{}
+)

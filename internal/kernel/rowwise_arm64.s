@@ -1633,7 +1633,7 @@ done27:
 skip21:
 	RET
 
-// func productSumsNEONFloat32(dst, a, b, pairs *float32, count, length, atOnce int)
+// func productSumsNEONFloat32(dst, a, b *float32, pairs *runPair, count, length, atOnce int)
 TEXT ·productSumsNEONFloat32(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
 	MOVD $laneNumbers32<>(SB), R0
@@ -2097,7 +2097,7 @@ done6:
 	BGE loop1
 	RET
 
-// func copySpansNEONFloat32(dst, src, spans *float32, count, rows, dstStride, srcStride int)
+// func copySpansNEONFloat32(dst, src *float32, spans *Span, count, rows, dstStride, srcStride int)
 TEXT ·copySpansNEONFloat32(SB), NOSPLIT, $0-56
 	MOVD spans+16(FP), R0
 	MOVD count+24(FP), R1
@@ -2235,7 +2235,7 @@ skip5:
 	BGE loop1
 	RET
 
-// func fetchNEONFloat32(later, now *float32, laterCount, nowCount int)
+// func fetchNEONFloat32(later, now *Fetch[float32], laterCount, nowCount int)
 TEXT ·fetchNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD later+0(FP), R0
 	MOVD laterCount+16(FP), R1
@@ -5663,7 +5663,7 @@ done27:
 skip21:
 	RET
 
-// func productSumsNEONFloat64(dst, a, b, pairs *float64, count, length, atOnce int)
+// func productSumsNEONFloat64(dst, a, b *float64, pairs *runPair, count, length, atOnce int)
 TEXT ·productSumsNEONFloat64(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
 	MOVD $laneNumbers64<>(SB), R0
@@ -5928,7 +5928,7 @@ done6:
 	BGE loop1
 	RET
 
-// func copySpansNEONFloat64(dst, src, spans *float64, count, rows, dstStride, srcStride int)
+// func copySpansNEONFloat64(dst, src *float64, spans *Span, count, rows, dstStride, srcStride int)
 TEXT ·copySpansNEONFloat64(SB), NOSPLIT, $0-56
 	MOVD spans+16(FP), R0
 	MOVD count+24(FP), R1
@@ -6047,7 +6047,7 @@ skip5:
 	BGE loop1
 	RET
 
-// func fetchNEONFloat64(later, now *float64, laterCount, nowCount int)
+// func fetchNEONFloat64(later, now *Fetch[float64], laterCount, nowCount int)
 TEXT ·fetchNEONFloat64(SB), NOSPLIT, $0-32
 	MOVD later+0(FP), R0
 	MOVD laterCount+16(FP), R1

@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
 )
@@ -18,8 +17,8 @@ type TinyStack[T dot.Float] struct {
 	inputs, outputs, softmax int
 }
 
-// A tinyStackKernel computes one row. Its program points to a tinyStep for each layer.
-type tinyStackKernel[T dot.Float] func(dst, x, slab, program *T, layers, inputs, outputs, softmax int)
+// A tinyStackKernel computes one row. Its program has a step for each layer.
+type tinyStackKernel[T dot.Float] func(dst, x, slab *T, program *tinyStep, layers, inputs, outputs, softmax int)
 
 type tinyStep struct {
 	inputs        int
@@ -48,7 +47,7 @@ func (s *Set[T]) NewTinyStack(layers []TinyLayer[T], softmax bool) *TinyStack[T]
 	}
 	for _, l := range layers {
 		d, activation := l.Layout, slices.Index(tinyActivations, l.Activation)
-		if activation < 0 || d.out > s.lanes || d.layout != inPanels {
+		if activation < 0 || d.out > s.lanes || d.format != inPanels {
 			return nil
 		}
 		t.program = append(t.program, tinyStep{d.in, activation, l.Weights * sizeOf[T](), l.Bias * sizeOf[T]()})
@@ -66,8 +65,7 @@ const MaxTinyStackRows = 4
 // Run computes the rows one after another.
 func (t *TinyStack[T]) Run(dst, x, slab []T, rows int) {
 	_, _, _ = dst[rows*t.outputs-1], x[rows*t.inputs-1], slab[t.slabSize-1]
-	program := (*T)(unsafe.Pointer(&t.program[0]))
 	for r := range rows {
-		t.kernel(&dst[r*t.outputs], &x[r*t.inputs], &slab[0], program, len(t.program), t.inputs, t.outputs, t.softmax)
+		t.kernel(&dst[r*t.outputs], &x[r*t.inputs], &slab[0], &t.program[0], len(t.program), t.inputs, t.outputs, t.softmax)
 	}
 }

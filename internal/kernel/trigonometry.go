@@ -8,13 +8,13 @@ import (
 	"github.com/fastforward/fastforward/dot"
 )
 
-// A waveKernel is wave for each element, but copies those that are too large
+// A sineKernel is sine for each element, but copies those that are too large
 // for it to reduce. left is 0 if there were none.
-type waveKernel[T dot.Float] func(dst, src *T, n int, quarterTurns T) (left T)
+type sineKernel[T dot.Float] func(dst, src *T, n int, quarterTurns T) (left T)
 
-// finishWave makes a function of a waveKernel. No result is beyond ±1, so
+// finishSine makes a function of a sineKernel. No result is beyond ±1, so
 // any such element is one that the kernel has left for Go to compute.
-func finishWave[T dot.Float](kernel waveKernel[T], quarterTurns int) func(dst, src *T, n int, a, b T) {
+func finishSine[T dot.Float](kernel sineKernel[T], quarterTurns int) func(dst, src *T, n int, a, b T) {
 	return func(dst, src *T, n int, _, _ T) {
 		if kernel(dst, src, n, T(quarterTurns)) == 0 {
 			return
@@ -22,15 +22,15 @@ func finishWave[T dot.Float](kernel waveKernel[T], quarterTurns int) func(dst, s
 		out := unsafe.Slice(dst, n)
 		for i, x := range out {
 			if x < -1 || x > 1 {
-				out[i] = T(wave(float64(x), quarterTurns))
+				out[i] = T(sine(float64(x), quarterTurns))
 			}
 		}
 	}
 }
 
-// wave returns sin(x + quarterTurns × π/2), for 0 or 1 quarter turns. Unlike
+// sine returns sin(x + quarterTurns × π/2), for 0 or 1 quarter turns. Unlike
 // math.Sin it is accurate next to its zeros, and the same on every architecture.
-func wave(x float64, quarterTurns int) float64 {
+func sine(x float64, quarterTurns int) float64 {
 	r, turns := math.Abs(x), quarterTurns
 	switch {
 	case math.IsNaN(x) || math.IsInf(x, 0):

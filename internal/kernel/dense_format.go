@@ -23,7 +23,7 @@ import "github.com/fastforward/fastforward/dot"
 type Dense[T dot.Float] struct {
 	set     *Set[T]
 	in, out int
-	layout  layout
+	format  weightFormat
 	panel   int // outputs in a panel
 	stride  int // lines in a panel
 	line    int // elements in a line: as many as outputs, except that int8 pairs fill half
@@ -37,16 +37,17 @@ type Dense[T dot.Float] struct {
 	rawSums bool      // leaves out the ending
 }
 
-type layout uint8
+// A weightFormat is the order in which a layer's weights are packed.
+type weightFormat uint8
 
 const (
-	inPanels     layout = iota
-	inPaddedRows        // each a whole number of cache lines, which is also its number of partial sums
-	inRows              // for [dot.RowsOn]
+	inPanels     weightFormat = iota
+	inPaddedRows              // each a whole number of cache lines, which is also its number of partial sums
+	inRows                    // for [dot.RowsOn]
 )
 
-// layoutFor depends on the shape alone, because it decides the order of summation.
-func layoutFor(in, out int) layout {
+// formatFor depends on the shape alone, because it decides the order of summation.
+func formatFor(in, out int) weightFormat {
 	switch {
 	// For each input a panel takes about 20 units of time. An output kept as a row takes 1, and then 128 to fold its lanes.
 	case in <= 16 || out >= 16 || out*(in+128) > 20*in:
@@ -57,20 +58,20 @@ func layoutFor(in, out int) layout {
 	return inPaddedRows
 }
 
-// NewDense returns the layout of a layer on the path of s. It has no numbers yet: see [Dense.With].
+// NewDense returns the shape and weight format of a layer on the path of s. It has no numbers yet: see [Dense.With].
 func (s *Set[T]) NewDense(in, out int) Dense[T] {
-	d := Dense[T]{set: s, in: in, out: out, layout: layoutFor(in, out), panel: 1, stride: in}
+	d := Dense[T]{set: s, in: in, out: out, format: formatFor(in, out), panel: 1, stride: in}
 	switch generic := s.path == dot.Generic; {
-	case d.layout == inPanels && generic:
+	case d.format == inPanels && generic:
 		d.panel = genericPanel
-	case d.layout == inPanels:
+	case d.format == inPanels:
 		d.panel = Padded[T](1)
 		if in >= minSparseDepth {
 			d.stride |= 1 // so that the lines of one input fall in different cache sets
 		}
 	case generic:
-		d.layout = inRows
-	case d.layout == inPaddedRows:
+		d.format = inRows
+	case d.format == inPaddedRows:
 		d.stride = Padded[T](in)
 	}
 	d.line, d.xStride = d.panel, in

@@ -6,11 +6,11 @@ import (
 	"github.com/fastforward/fastforward/asm/vector"
 )
 
-// waveKernel returns sin(x + quarterTurns × π/2), for 0 or 1 quarter turns. It
+// sineKernel returns sin(x + quarterTurns × π/2), for 0 or 1 quarter turns. It
 // leaves an element as it is if that is too large, and then returns a number that is not zero.
-func waveKernel() Kernel {
+func sineKernel() Kernel {
 	return Kernel{
-		Name: "wave", Slot: "wave",
+		Name: "sine", Slot: "sine",
 		Params: params([]string{"dst", "src"}, []string{"n"}, []string{"quarterTurns"}),
 		Result: &vector.Param{Name: "left", Kind: vector.Element},
 		Describe: func(b *vector.Builder) {
@@ -20,16 +20,16 @@ func waveKernel() Kernel {
 			apply(b, 3, func(m maths, x vec) vec {
 				large := m.Is(m.abs(x), vector.Greater, m.Const(m.ByType(0x1p17, 0x1p32)))
 				m.Move(left, m.Reg(m.Where(large, m.Const(1), vector.Of(left))))
-				return m.Where(large, x, m.Op(vector.Xor, m.wave(m.abs(x), rounder), m.Op(vector.And, x, odd)))
+				return m.Where(large, x, m.Op(vector.Xor, m.sine(m.abs(x), rounder), m.Op(vector.And, x, odd)))
 			})
 			b.ReturnLane(b.Reg(foldLanes(b, vector.Of(left), b.Lanes, b.Add)))
 		},
 	}
 }
 
-// wave returns sin(r + q × π/2), where q is in the low bits of rounder. Adding
+// sine returns sin(r + q × π/2), where q is in the low bits of rounder. Adding
 // r × 2/π to that rounds it to an integer, whose last two bits are the quadrant.
-func (m maths) wave(r, rounder vec) vec {
+func (m maths) sine(r, rounder vec) vec {
 	rounded := m.MulAdd(r, m.Const(2/math.Pi), rounder)
 	n := m.Sub(rounded, rounder)
 	for _, partOfHalfPi := range [][2]float64{
