@@ -43,6 +43,7 @@ var (
 	Round      = named("round")       // the nearest whole number, and the even one of two
 	Sin        = named("sin")         // the sine
 	Cos        = named("cos")         // the cosine
+	Atan       = named("atan")        // the arctangent
 	Softmax    = named("softmax")     // exp(x) / Σ exp(x) over the row
 	LogSoftmax = named("log_softmax") // x - log Σ exp(x) over the row
 )

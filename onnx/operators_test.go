@@ -23,7 +23,7 @@ func TestFunctions(t *testing.T) {
 	}{
 		{"Abs", nil, math.Abs}, {"Erf", nil, math.Erf}, {"Exp", nil, math.Exp}, {"Log", nil, math.Log},
 		{"Sqrt", nil, math.Sqrt}, {"Tanh", nil, math.Tanh}, {"Sigmoid", nil, logistic},
-		{"Sin", nil, math.Sin}, {"Cos", nil, math.Cos}, {"Tan", nil, math.Tan}, {"Sinh", nil, math.Sinh}, {"Cosh", nil, math.Cosh},
+		{"Sin", nil, math.Sin}, {"Cos", nil, math.Cos}, {"Tan", nil, math.Tan}, {"Atan", nil, math.Atan}, {"Sinh", nil, math.Sinh}, {"Cosh", nil, math.Cosh},
 		{"Floor", nil, math.Floor}, {"Ceil", nil, math.Ceil}, {"Round", nil, math.RoundToEven},
 		{"Shrink", nil, func(x float64) float64 { return x * min(max((math.Abs(x)-0.5)*1e9, 0), 1) }},
 		{"Neg", nil, func(x float64) float64 { return -x }},

@@ -42,7 +42,7 @@ const (
 
 // Layers returns a stack for [forward.New] with the given widths, the first of
 // which is the input's. The last layer has the output activation and the others
-// the hidden one. It, and any layer of identity, tanh, sigmoid or softsign,
+// the hidden one. It, and any layer of identity, tanh, sigmoid, softsign or atan,
 // starts as [Glorot] and the rest as [He].
 func Layers[T dot.Float](widths []int, hidden, output forward.Activation, seed uint64) []forward.Layer[T] {
 	var layers []forward.Layer[T]
@@ -52,7 +52,7 @@ func Layers[T dot.Float](widths []int, hidden, output forward.Activation, seed u
 		switch {
 		case i == len(widths)-1:
 			start, f = Glorot[T], output
-		case f == forward.Identity || f == forward.Tanh || f == forward.Sigmoid || f == forward.Softsign:
+		case f == forward.Identity || f == forward.Tanh || f == forward.Sigmoid || f == forward.Softsign || f == forward.Atan:
 			start = Glorot[T]
 		}
 		layers = append(layers, start(widths[i-1], widths[i], f, seeds.Uint64()))

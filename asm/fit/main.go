@@ -63,6 +63,13 @@ var targets = []target{
 		hi: 0.64, tolerance: 0.5,
 	},
 	{
+		name: "atanTail", doc: "(atan(t) - t) / t³, as a function of t²",
+		f: func(square exact.Number) exact.Number {
+			return square.Sqrt().Atan().Div(square.Sqrt()).Sub(one).Div(square)
+		},
+		hi: 1, tolerance: 1,
+	},
+	{
 		name: "erfNearZero", doc: "erf(x) / x, as a function of x²",
 		f:  func(square exact.Number) exact.Number { return square.Sqrt().Erf().Div(square.Sqrt()) },
 		hi: 1, tolerance: 0.5,

@@ -34,6 +34,7 @@ var functions = []struct {
 	{"Exp", 0, plain(maths.exp)},
 	{"Log", 0, plain(maths.log)},
 	{"Erf", 0, plain(maths.erf)},
+	{"Atan", 0, plain(maths.atan)},
 	{"Sigmoid", 0, plain(maths.sigmoid)},
 	{"Tanh", 0, plain(maths.tanh)},
 	{"ELU", 1, func(m maths, x vec, p []vec) vec { return m.bySign(x, m.Mul(m.expm1Negative(x), p[0]), x) }},

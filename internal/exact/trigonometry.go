@@ -35,3 +35,13 @@ func (x Number) Cos() Number {
 	x = x.withinOneTurn()
 	return series(one, func(k float64) Number { return x.Mul(x).Div(Of(-2 * k * (2*k - 1))) })
 }
+
+// Atan returns the arctangent. It halves the angle until the series converges quickly.
+func (x Number) Atan() Number {
+	const halvings = 3
+	for range halvings {
+		x = x.Div(one.Add(one.Add(x.Mul(x)).Sqrt()))
+	}
+	square := x.Mul(x)
+	return series(x, func(k float64) Number { return square.Mul(Of(1 - 2*k)).Div(Of(2*k + 1)) }).scaled(halvings)
+}

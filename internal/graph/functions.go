@@ -66,6 +66,7 @@ var Functions = []Function{
 	{Name: "round", Kernel: kernel.Round, ONNX: "Round(x)"},
 	{Name: "sin", Kernel: kernel.Sin, ONNX: "Sin(x)", Slope: "cos(x)"},
 	{Name: "cos", Kernel: kernel.Cos, ONNX: "Cos(x)", Slope: "neg(sin(x))"},
+	{Name: "atan", Kernel: kernel.Atan, ONNX: "Atan(x)", Slope: "div(1, add(mul(x, x), 1))"},
 	{Name: "trunc", Kernel: kernel.Trunc, Internal: true, ONNX: "Where(Less(x, 0), Ceil(x), Floor(x))"},
 	{Name: "to_float16", Kernel: kernel.ToFloat16, Internal: true, ONNX: "Cast(Cast(x, to=FLOAT16), to=T)", Slope: "1"},
 	{Name: "to_bfloat16", Kernel: kernel.ToBFloat16, Internal: true, ONNX: "Cast(Cast(x, to=BFLOAT16), to=T)", Slope: "1"},

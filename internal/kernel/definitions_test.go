@@ -79,6 +79,7 @@ var accuracyCases = []accuracyCase{
 	{name: "erf", f: Erf, ulps: 4, limits: [2]float64{-1, 1}, bounded: true, definition: number.Erf},
 	{name: "sin", f: Sin, ulps: 2, periodic: true, definition: number.Sin},
 	{name: "cos", f: Cos, ulps: 2, periodic: true, definition: number.Cos},
+	{name: "atan", f: Atan, ulps: 3, limits: [2]float64{-math.Pi / 2, math.Pi / 2}, definition: number.Atan},
 	{name: "sigmoid", f: Sigmoid, ulps: 4, limits: [2]float64{0, 1}, bounded: true, definition: exactSigmoid},
 	{name: "tanh", f: Tanh, ulps: 4, limits: [2]float64{-1, 1}, bounded: true, definition: number.Tanh},
 	{

@@ -37,6 +37,7 @@ const (
 	Trunc
 	Sin
 	Cos
+	Atan
 	ToFloat16 // like the next two, rounds to that format; the result is still a T
 	ToBFloat16
 	ToFloat32

@@ -27,6 +27,7 @@ func init() {
 	assembly[dot.AVX2].float32.functions[Exp] = applyExpAVX2Float32
 	assembly[dot.AVX2].float32.functions[Log] = applyLogAVX2Float32
 	assembly[dot.AVX2].float32.functions[Erf] = applyErfAVX2Float32
+	assembly[dot.AVX2].float32.functions[Atan] = applyAtanAVX2Float32
 	assembly[dot.AVX2].float32.functions[Sigmoid] = applySigmoidAVX2Float32
 	assembly[dot.AVX2].float32.functions[Tanh] = applyTanhAVX2Float32
 	assembly[dot.AVX2].float32.functions[ELU] = applyELUAVX2Float32
@@ -74,6 +75,7 @@ func init() {
 	assembly[dot.AVX2].float64.functions[Exp] = applyExpAVX2Float64
 	assembly[dot.AVX2].float64.functions[Log] = applyLogAVX2Float64
 	assembly[dot.AVX2].float64.functions[Erf] = applyErfAVX2Float64
+	assembly[dot.AVX2].float64.functions[Atan] = applyAtanAVX2Float64
 	assembly[dot.AVX2].float64.functions[Sigmoid] = applySigmoidAVX2Float64
 	assembly[dot.AVX2].float64.functions[Tanh] = applyTanhAVX2Float64
 	assembly[dot.AVX2].float64.functions[ELU] = applyELUAVX2Float64
@@ -126,6 +128,7 @@ func init() {
 	assembly[dot.AVX512].float32.functions[Exp] = applyExpAVX512Float32
 	assembly[dot.AVX512].float32.functions[Log] = applyLogAVX512Float32
 	assembly[dot.AVX512].float32.functions[Erf] = applyErfAVX512Float32
+	assembly[dot.AVX512].float32.functions[Atan] = applyAtanAVX512Float32
 	assembly[dot.AVX512].float32.functions[Sigmoid] = applySigmoidAVX512Float32
 	assembly[dot.AVX512].float32.functions[Tanh] = applyTanhAVX512Float32
 	assembly[dot.AVX512].float32.functions[ELU] = applyELUAVX512Float32
@@ -173,6 +176,7 @@ func init() {
 	assembly[dot.AVX512].float64.functions[Exp] = applyExpAVX512Float64
 	assembly[dot.AVX512].float64.functions[Log] = applyLogAVX512Float64
 	assembly[dot.AVX512].float64.functions[Erf] = applyErfAVX512Float64
+	assembly[dot.AVX512].float64.functions[Atan] = applyAtanAVX512Float64
 	assembly[dot.AVX512].float64.functions[Sigmoid] = applySigmoidAVX512Float64
 	assembly[dot.AVX512].float64.functions[Tanh] = applyTanhAVX512Float64
 	assembly[dot.AVX512].float64.functions[ELU] = applyELUAVX512Float64
@@ -266,6 +270,9 @@ func applyLogAVX2Float32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
 func applyErfAVX2Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyAtanAVX2Float32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
 func applySigmoidAVX2Float32(dst, src *float32, n int, a, b float32)
@@ -407,6 +414,9 @@ func applyLogAVX2Float64(dst, src *float64, n int, a, b float64)
 
 //go:noescape
 func applyErfAVX2Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyAtanAVX2Float64(dst, src *float64, n int, a, b float64)
 
 //go:noescape
 func applySigmoidAVX2Float64(dst, src *float64, n int, a, b float64)
@@ -565,6 +575,9 @@ func applyLogAVX512Float32(dst, src *float32, n int, a, b float32)
 func applyErfAVX512Float32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
+func applyAtanAVX512Float32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
 func applySigmoidAVX512Float32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
@@ -704,6 +717,9 @@ func applyLogAVX512Float64(dst, src *float64, n int, a, b float64)
 
 //go:noescape
 func applyErfAVX512Float64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyAtanAVX512Float64(dst, src *float64, n int, a, b float64)
 
 //go:noescape
 func applySigmoidAVX512Float64(dst, src *float64, n int, a, b float64)

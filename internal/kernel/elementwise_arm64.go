@@ -27,6 +27,7 @@ func init() {
 	assembly[dot.NEON].float32.functions[Exp] = applyExpNEONFloat32
 	assembly[dot.NEON].float32.functions[Log] = applyLogNEONFloat32
 	assembly[dot.NEON].float32.functions[Erf] = applyErfNEONFloat32
+	assembly[dot.NEON].float32.functions[Atan] = applyAtanNEONFloat32
 	assembly[dot.NEON].float32.functions[Sigmoid] = applySigmoidNEONFloat32
 	assembly[dot.NEON].float32.functions[Tanh] = applyTanhNEONFloat32
 	assembly[dot.NEON].float32.functions[ELU] = applyELUNEONFloat32
@@ -74,6 +75,7 @@ func init() {
 	assembly[dot.NEON].float64.functions[Exp] = applyExpNEONFloat64
 	assembly[dot.NEON].float64.functions[Log] = applyLogNEONFloat64
 	assembly[dot.NEON].float64.functions[Erf] = applyErfNEONFloat64
+	assembly[dot.NEON].float64.functions[Atan] = applyAtanNEONFloat64
 	assembly[dot.NEON].float64.functions[Sigmoid] = applySigmoidNEONFloat64
 	assembly[dot.NEON].float64.functions[Tanh] = applyTanhNEONFloat64
 	assembly[dot.NEON].float64.functions[ELU] = applyELUNEONFloat64
@@ -167,6 +169,9 @@ func applyLogNEONFloat32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
 func applyErfNEONFloat32(dst, src *float32, n int, a, b float32)
+
+//go:noescape
+func applyAtanNEONFloat32(dst, src *float32, n int, a, b float32)
 
 //go:noescape
 func applySigmoidNEONFloat32(dst, src *float32, n int, a, b float32)
@@ -308,6 +313,9 @@ func applyLogNEONFloat64(dst, src *float64, n int, a, b float64)
 
 //go:noescape
 func applyErfNEONFloat64(dst, src *float64, n int, a, b float64)
+
+//go:noescape
+func applyAtanNEONFloat64(dst, src *float64, n int, a, b float64)
 
 //go:noescape
 func applySigmoidNEONFloat64(dst, src *float64, n int, a, b float64)

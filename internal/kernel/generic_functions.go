@@ -40,6 +40,7 @@ var functionTwins = [functionCount]func(x, a, b float64) float64{
 	Trunc:      func(x, _, _ float64) float64 { return math.Trunc(x) },
 	Sin:        func(x, _, _ float64) float64 { return sine(x, 0) },
 	Cos:        func(x, _, _ float64) float64 { return sine(x, 1) },
+	Atan:       func(x, _, _ float64) float64 { return math.Atan(x) },
 	ToFloat16:  func(x, _, _ float64) float64 { return toFormat(x, 10, 15) },
 	ToBFloat16: func(x, _, _ float64) float64 { return toFormat(x, 7, 127) },
 	ToFloat32:  func(x, _, _ float64) float64 { return toFormat(x, 23, 127) },

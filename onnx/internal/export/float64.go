@@ -24,6 +24,8 @@ var withoutFloat64 = map[string]graph.Formula{
 // inFloat64 spells an operator on rows of the width in others, if it must.
 func (w *writer[T]) inFloat64(op string, inputs []string, attributes []ir.Attribute, width int) (result string, ok bool) {
 	switch op {
+	case "Atan":
+		return w.atan(inputs[0]), true
 	case "Erf":
 		return w.reshape(w.erf(w.reshape(inputs[0], 1)), width), true
 	case "Mul":
@@ -46,6 +48,13 @@ func (w *writer[T]) inFloat64(op string, inputs []string, attributes []ir.Attrib
 		v.numbers[a.Name] = a.Floats[0]
 	}
 	return w.formula(f, v), true
+}
+
+// atan starts from the float32 result z and adds tan(atan(x) - z), which is off by the cube of that difference.
+func (w *writer[T]) atan(x string) string {
+	x = w.of("Clip(x, -1e30, 1e30)", x, "")
+	rough := w.of("Cast(x, to=T)", w.op("Atan", w.of("Cast(x, to=FLOAT)", x, "")), "")
+	return w.of("Add(z, Div(Sub(Mul(x, Cos(z)), Sin(z)), Add(Cos(z), Mul(x, Sin(z)))))", x, rough)
 }
 
 // erf of a column is 2/π·∫ exp(-t²)·sin(2xt)/t dt, from 0 on. By the trapezoid

@@ -75,6 +75,7 @@ func init() {
 
 		"Abs":        function(abs),
 		"Ceil":       named("ceil"),
+		"Atan":       named("atan"),
 		"Cos":        named("cos"),
 		"Cosh":       formula(cosh),
 		"Erf":        named("erf"),
