@@ -142,9 +142,10 @@ func TestZeroValuesGiveErrors(t *testing.T) {
 	_, err := New(layers, WithThreads(1), nil)
 	wantMention(t, err, "option 1 is nil")
 
-	var g Graph[float32]
-	_, err = g.Build(g.Concat(g.Dense(g.Input(), layers[0]), g.Constant(1), g.Lookup(g.Integers(0), []float32{1}, 1)))
-	wantMention(t, err, "not made by NewGraph")
+	for _, g := range []*Graph[float32]{nil, {}} {
+		_, err = g.Build(g.Concat(g.Dense(g.Input(), layers[0]), g.Constant(1), g.Lookup(g.Integers(0), []float32{1}, 1)))
+		wantMention(t, err, "not made by NewGraph")
+	}
 
 	for _, n := range []*Network[float32]{nil, {}} {
 		_, errWeights := n.Weights()

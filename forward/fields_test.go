@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fastforward/fastforward/internal/race"
 	"github.com/fastforward/fastforward/internal/testkit"
 )
 
@@ -41,7 +40,7 @@ func TestRunFields(t *testing.T) {
 	if call(); !slices.Equal(scores, []float32{23, 114, 24.5}) || !slices.Equal(ids, items) || !slices.Equal(places, cities) {
 		t.Errorf("got %v, %v and %v", scores, ids, places)
 	}
-	if count := testkit.Allocations(50, call); count > 0 && !race.Enabled {
+	if count := testkit.Allocations(50, call); count > 0 {
 		t.Errorf("%d allocations", count)
 	}
 	want := []Field{{"item", 0, 1, Int, false}, {"city", 1, 1, Text, false}, {"member", 2, 1, Bool, false}, {"price", 3, 1, Float, true}}

@@ -17,7 +17,13 @@ import (
 // [Graph.Build] report it. A Graph is not safe for concurrent use.
 type Graph[T dot.Float] graph.Builder[T]
 
-func (g *Graph[T]) builder() *graph.Builder[T] { return (*graph.Builder[T])(g) }
+// builder treats a nil graph as the zero one, which reports that it was not made by NewGraph.
+func (g *Graph[T]) builder() *graph.Builder[T] {
+	if g == nil {
+		g = new(Graph[T])
+	}
+	return (*graph.Builder[T])(g)
+}
 
 // A Value is a row that a [Graph] computes for each row of input.
 type Value graph.Value

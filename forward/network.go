@@ -12,7 +12,7 @@
 //     the network is quantised. Integers are exact.
 //   - NaN is never hidden, unless the model tests for it, and never spreads to another row.
 //   - It is safe to share between goroutines, and running does not allocate in
-//     steady use. Its scratch is pooled, and a network that sits idle gives it back.
+//     steady use. It keeps the scratch of its calls, at most one for each processor.
 //   - It never delays the garbage collector by much more than 100 µs.
 package forward
 

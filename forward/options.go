@@ -14,9 +14,9 @@ type Option func(*network.Settings)
 func WithPath(p dot.Path) Option { return func(s *network.Settings) { s.Path = p } }
 
 // WithThreads lets one call use up to n goroutines, where there is enough work
-// to gain from them. The default is 1. The results do not change. A call never
-// waits for a goroutine to start: one that starts too late finds nothing to do
-// and ends, and none keeps running after the call.
+// to gain from them, and never more than GOMAXPROCS. The default is 1. The results
+// do not change. A call never waits for a goroutine to start: one that starts too
+// late finds nothing to do and ends, and none keeps running after the call.
 func WithThreads(n int) Option { return func(s *network.Settings) { s.Threads = n } }
 
 // WithOutputs computes the named outputs alone, in this order. A loader ignores

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/fastforward/fastforward/dot"
-	"github.com/fastforward/fastforward/internal/race"
 	"github.com/fastforward/fastforward/internal/testkit"
 )
 
@@ -41,7 +40,7 @@ func TestWithQuantization(t *testing.T) {
 			dirty := slices.Clone(in)
 			dirty[131+5], dirty[2*131] = float32(math.NaN()), float32(math.Inf(1))
 			wantSameBits(t, "NaN and Inf", outputOf(t, n, dirty), slices.Concat(got[:3], testkit.NaNs[float32](6), got[9:]))
-			if count := testkit.Allocations(10, func() { _ = n.Run(got, in) }); count > 0 && !race.Enabled {
+			if count := testkit.Allocations(10, func() { _ = n.Run(got, in) }); count > 0 {
 				t.Errorf("%v on %v: %d allocations", q, p, count)
 			}
 

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fastforward/fastforward/internal/race"
 	"github.com/fastforward/fastforward/internal/testkit"
 )
 
@@ -44,7 +43,7 @@ func TestSearch(t *testing.T) {
 			for _, n := range searches {
 				wantSameBits(t, q.String(), outputOf(t, n, in), want)
 			}
-			if rows > 3 || race.Enabled {
+			if rows > 3 {
 				continue
 			}
 			for _, n := range searches {

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/fastforward/fastforward/internal/race"
 	"github.com/fastforward/fastforward/internal/testkit"
 )
 
@@ -74,9 +73,7 @@ func TestSharedInputsChangeNoBitAndAllocateNothing(t *testing.T) {
 		for _, call := range calls {
 			atOnce.Go(func() { check(call) })
 		}
-		if atOnce.Wait(); race.Enabled { // sync.Pool then drops items
-			continue
-		}
+		atOnce.Wait()
 		if count := testkit.Allocations(1, func() {
 			for _, call := range calls {
 				check(call)

@@ -79,9 +79,6 @@ func TestThreadsChangeNothing(t *testing.T) {
 }
 
 func TestRunDoesNotAllocate(t *testing.T) {
-	if race.Enabled {
-		t.Skip("sync.Pool drops items under the race detector")
-	}
 	check := func(n *Network[float32], rows, calls int) {
 		in, out := make([]float32, rows*n.Inputs()), make([]float32, rows*n.Outputs())
 		if count := testkit.Allocations(calls, func() {

@@ -41,7 +41,8 @@ func Values[E Element](d Data, kind graph.Type) []E {
 
 func (d *Data) bytes() []byte { return unsafe.Slice((*byte)(d.first), d.length*int(d.size)) }
 
-func (d *Data) overlaps(other *Data) bool {
-	a, b := uintptr(d.first), uintptr(other.first)
-	return a < b+uintptr(other.length)*uintptr(other.size) && b < a+uintptr(d.length)*uintptr(d.size)
-}
+func (d *Data) start() uintptr { return uintptr(d.first) }
+
+func (d *Data) end() uintptr { return d.start() + uintptr(d.length)*uintptr(d.size) }
+
+func (d *Data) overlaps(other *Data) bool { return d.start() < other.end() && other.start() < d.end() }

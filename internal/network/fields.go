@@ -1,7 +1,10 @@
 package network
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"sort"
 	"unsafe"
 
 	"github.com/fastforward/fastforward/internal/graph"
@@ -14,24 +17,24 @@ func (n *Network[T]) RunFields(out, in []Data) error {
 	if err := n.Check(); err != nil {
 		return err
 	}
-	c := n.caller()
+	c, weights := n.caller(), n.weights.Load()
 	rows, err := n.bindOutputs(c, out)
 	anyShared := false
 	if err == nil {
 		anyShared, err = n.bindInputs(c, in, rows)
 	}
 	if err == nil && rows > 0 {
-		err = checkApart(out, in)
+		err = c.checkApart(out, in)
 	}
 	if err != nil || rows == 0 {
-		n.release(c)
+		n.release(c, weights)
 		return err
 	}
 	p := n.program.Plan
 	if anyShared {
 		p = n.program.PlanSharing(c.shared)
 	}
-	return n.finish(c, p, n.weights.Load(), rows)
+	return n.finish(c, p, weights, rows)
 }
 
 // bindOutputs returns the number of rows, which the outputs set.
@@ -112,15 +115,40 @@ func (n *Network[T]) bind(side string, columns []plan.Column, ports []graph.Port
 	return i, nil
 }
 
-func checkApart(out, in []Data) error {
-	for i := range out {
-		for _, others := range [...][]Data{out[:i], in} {
-			for j := range others {
-				if out[i].overlaps(&others[j]) {
-					return fmt.Errorf("output %q overlaps %q", out[i].name, others[j].name)
-				}
+// checkApart returns an error if an output overlaps any other slice. The outputs
+// usually lie as in the last call, and are then sorted already.
+func (c *caller[T]) checkApart(out, in []Data) error {
+	for len(c.order) < len(out) {
+		c.order = append(c.order, len(c.order))
+	}
+	for i := 1; i < len(out); i++ {
+		if out[c.order[i-1]].end() > out[c.order[i]].start() {
+			if err := c.sortOutputs(out); err != nil {
+				return err
 			}
 		}
 	}
+	for j := range in {
+		d := &in[j]
+		i := sort.Search(len(out)-1, func(i int) bool { return out[c.order[i]].end() > d.start() })
+		if nearest := &out[c.order[i]]; nearest.overlaps(d) {
+			return overlapError(nearest, d)
+		}
+	}
 	return nil
+}
+
+func (c *caller[T]) sortOutputs(out []Data) error {
+	slices.SortFunc(c.order, func(i, j int) int { return cmp.Compare(out[i].start(), out[j].start()) })
+	for i := 1; i < len(out); i++ {
+		earlier, later := min(c.order[i-1], c.order[i]), max(c.order[i-1], c.order[i])
+		if out[later].overlaps(&out[earlier]) {
+			return overlapError(&out[later], &out[earlier])
+		}
+	}
+	return nil
+}
+
+func overlapError(output, other *Data) error {
+	return fmt.Errorf("output %q overlaps %q", output.name, other.name)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -24,7 +23,7 @@ type Network[T dot.Float] struct {
 	graph    *graph.Graph[T] // without the numbers, which weights holds
 	program  *plan.Program[T]
 	weights  atomic.Pointer[plan.Weights[T]]
-	callers  sync.Pool // of *caller[T]
+	callers  pool[T]
 
 	inputs, outputs int // the widths of a row
 	// Run has two shortcuts for networks whose fields are all floats.
@@ -71,9 +70,8 @@ func Compile[T dot.Float](g *graph.Graph[T], s Settings) (*Network[T], error) {
 		return nil, err
 	}
 	program.DropNumbers()
-	n := &Network[T]{settings: s, graph: g, program: program, inputs: graph.RowWidth(g.Inputs), outputs: graph.RowWidth(g.Outputs)}
+	n := &Network[T]{settings: s, graph: g, program: program, callers: newPool[T](), inputs: graph.RowWidth(g.Inputs), outputs: graph.RowWidth(g.Outputs)}
 	n.weights.Store(weights)
-	n.callers.New = func() any { return n.newCaller() }
 	n.indexFields()
 	n.indexWeights()
 	return n, nil

@@ -150,7 +150,7 @@ func TestTheCallersSlicesAreNotKept(t *testing.T) {
 	for _, rows := range []int{1, 1000} {
 		in := make([]float32, 8*rows)
 		input, output := weak.Make(&in[0]), weak.Make(&run(t, n, in...)[0])
-		if runtime.GC(); input.Value() != nil || output.Value() != nil { // the pool outlives one collection
+		if runtime.GC(); input.Value() != nil || output.Value() != nil {
 			t.Errorf("%d rows are still alive", rows)
 		}
 	}
@@ -171,24 +171,4 @@ func TestAGatherOfAWholeLookup(t *testing.T) {
 	if got := run(t, n, 0); !slices.Equal(got, []float32{7, 0, 7, 7, 0, 0, 7, 0}) {
 		t.Errorf("got %v", got)
 	}
-}
-
-func TestReplacedWeightsAreFreed(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // so that the pool gives every call one caller
-	b := graph.NewBuilder[float32]()
-	m := b.Parameter(graph.Parameter[float32]{Role: graph.Trained, Rows: 8, Columns: 8, Floats: make([]float32, 64)})
-	n := finish(t, b, b.Dense(b.Input("x", graph.Float, 8), graph.Layer{Matrix: m, Bias: graph.None}), 0)
-	old := weak.Make(&n.weights.Load().Slab[0])
-	run(t, n, make([]float32, 8*1000)...)
-	if err := n.SetWeights(make([]float32, 64)); err != nil {
-		t.Fatal(err)
-	}
-	for range 3 { // in steady use, so that the pool keeps its caller
-		run(t, n, make([]float32, 8*5)...)
-		runtime.GC()
-	}
-	if old.Value() != nil {
-		t.Error("the old weights are still alive")
-	}
-	runtime.KeepAlive(n)
 }

@@ -14,20 +14,23 @@ import (
 
 // A caller is the memory of one call. Callers are pooled.
 type caller[T dot.Float] struct {
+	lease
 	worker plan.Worker[T]
 	crew   *plan.Crew[T] // made by the first call that is worth sharing
 	call   plan.Call[T]
 	shared []byte // for each input, whether it is given once
+	order  []int  // of the last call's outputs, by address
 }
 
-func (n *Network[T]) caller() *caller[T] { return n.callers.Get().(*caller[T]) }
-
-func (n *Network[T]) newCaller() *caller[T] {
-	inputs, outputs := len(n.graph.Inputs), len(n.graph.Outputs)
-	return &caller[T]{
-		call:   plan.Call[T]{Program: n.program, In: make([]plan.Column, inputs), Out: make([]plan.Column, outputs)},
-		shared: make([]byte, inputs),
+// caller returns a caller whose call has an empty column for each field.
+func (n *Network[T]) caller() *caller[T] {
+	c := n.callers.get()
+	if c.call.Program == nil {
+		inputs, outputs := len(n.graph.Inputs), len(n.graph.Outputs)
+		c.call = plan.Call[T]{Program: n.program, In: make([]plan.Column, inputs), Out: make([]plan.Column, outputs)}
+		c.shared = make([]byte, inputs)
 	}
+	return c
 }
 
 // Run computes a row of out for each row of in. Package forward documents it.
@@ -51,9 +54,9 @@ func (n *Network[T]) Run(out, in []T) error {
 		}
 	}
 	if rows <= n.plainRows {
-		c := n.caller()
+		c := n.callers.get()
 		done := c.worker.RunFloats(n.program.RowsPlan, weights, out, in, rows)
-		if n.callers.Put(c); done {
+		if n.putBack(c, weights); done {
 			return nil
 		}
 	}
@@ -111,15 +114,27 @@ func (n *Network[T]) finish(c *caller[T], p *plan.Plan[T], weights *plan.Weights
 	if fault.Problem != 0 {
 		err = n.explain(&c.call, fault)
 	}
-	n.release(c)
+	n.release(c, weights)
 	return err
 }
 
-func (n *Network[T]) release(c *caller[T]) {
+func (n *Network[T]) release(c *caller[T], used *plan.Weights[T]) {
 	clear(c.call.In) // do not keep the caller's slices alive
 	clear(c.call.Out)
 	c.call.Weights = nil
-	n.callers.Put(c)
+	n.putBack(c, used)
+}
+
+// putBack pools a caller that has run on some weights, which may have been replaced meanwhile.
+func (n *Network[T]) putBack(c *caller[T], used *plan.Weights[T]) {
+	if n.callers.put(c); used != n.weights.Load() {
+		n.forgetOldWeights()
+	}
+}
+
+// forgetOldWeights keeps idle callers from holding on to weights that have been replaced.
+func (n *Network[T]) forgetOldWeights() {
+	n.callers.update(func(c *caller[T]) { c.worker.ForgetWeights() })
 }
 
 // overlap reports whether two slices that are not empty share an element.

@@ -48,6 +48,7 @@ func (n *Network[T]) SetWeights(flat []T) error {
 	weights, err := n.program.Repack(n.weights.Load(), flat, n.starts)
 	if err == nil {
 		n.weights.Store(weights)
+		n.forgetOldWeights()
 	}
 	return err
 }

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"runtime"
+
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/kernel"
 	"github.com/fastforward/fastforward/internal/team"
@@ -27,6 +29,7 @@ func (p *Plan[T]) WorthSharing(rows int) bool { return threadsFor(p.flops, rows)
 type Crew[T dot.Float] struct {
 	team    *team.Team
 	workers []*Worker[T] // for each member of the team; the first is the caller's
+	threads int          // the most for the call at hand
 
 	rows   rowsJob[T]
 	layer  layerJob[T]
@@ -48,7 +51,8 @@ func (c *Crew[T]) Run(call *Call[T], rows int) Fault {
 	c.team.Stay(true) // a helper that waits for the end is still awake if another call follows at once
 	defer c.dismiss()
 	p := call.Plan
-	threads := min(len(c.workers), threadsFor(p.flops, rows))
+	c.threads = min(len(c.workers), runtime.GOMAXPROCS(0)) // any more would poll while others wait to work
+	threads := min(c.threads, threadsFor(p.flops, rows))
 	// Threads that share rows never wait for each other, but each reads all the
 	// weights. That pays for many rows, or where no layer is large enough to split.
 	if rows >= 8*minTaskRows*threads || rows >= 2*minTaskRows && threadsFor(p.sharedFLOPs, rows) < 2 {
@@ -67,7 +71,7 @@ func (c *Crew[T]) dismiss() {
 	c.team.Stay(false)
 	for _, w := range c.workers[1:] {
 		if w.weights != nil {
-			w.forgetWeights()
+			w.ForgetWeights()
 		}
 	}
 }
@@ -137,7 +141,7 @@ type layerJob[T dot.Float] struct {
 
 // shareLayer computes a layer on the team, unless it is too small for that.
 func (c *Crew[T]) shareLayer(l *product, f *ending[T], dst, x []T, rows int) bool {
-	threads := min(l.out/kernel.ColumnGrain, threadsFor(l.flops(), rows))
+	threads := min(c.threads, l.out/kernel.ColumnGrain, threadsFor(l.flops(), rows))
 	if threads < 2 {
 		return false
 	}
@@ -166,7 +170,7 @@ type searchJob[T dot.Float] struct {
 
 // shareSearch searches parts of the outputs on the team, unless there are too few for that.
 func (c *Crew[T]) shareSearch(s *search[T], best, x []T, rows int) bool {
-	threads := min(len(c.workers), threadsFor(s.flops(), rows))
+	threads := min(c.threads, threadsFor(s.flops(), rows))
 	if threads < 2 {
 		return false
 	}

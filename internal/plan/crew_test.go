@@ -13,6 +13,7 @@ import (
 // untilHelped repeats a call on a new crew until its helper has started in time to take part.
 func untilHelped(t *testing.T, call func(*Crew[float32])) *Crew[float32] {
 	t.Helper()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	crew := NewCrew(new(Worker[float32]), 2)
 	for tries := 0; crew.workers[1].layers == nil; tries++ {
 		if call(crew); tries > 10000 {
@@ -67,5 +68,18 @@ func TestCrewReportsTheFirstFaultOnce(t *testing.T) {
 	clear(in)
 	if f := crew.Run(call, rows); f.Problem != 0 {
 		t.Errorf("the next call gives %+v", f)
+	}
+}
+
+func TestThreadsAreCappedByGOMAXPROCS(t *testing.T) {
+	b := graph.NewBuilder[float32]()
+	call, _ := callOf(t, b, addLayer(b, b.Input("x", graph.Float, 700), 2048), 1)
+	crew := NewCrew(new(Worker[float32]), 64)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for _, processors := range []int{3, 1} {
+		runtime.GOMAXPROCS(processors)
+		if crew.Run(call, 1); crew.threads != processors {
+			t.Errorf("%d threads on %d processors", crew.threads, processors)
+		}
 	}
 }

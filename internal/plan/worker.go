@@ -132,15 +132,15 @@ func (w *Worker[T]) use(l *layout[T], weights *Weights[T]) {
 	if w.weights == weights {
 		return
 	}
-	w.forgetWeights()
+	w.ForgetWeights()
 	w.weights, w.layers = weights, slices.Grow(w.layers[:0], len(l.layers))
 	for _, at := range l.layers {
 		w.layers = append(w.layers, at.shape.With(weights.Slab[at.weights:], weights.Slab[at.bias:], at.relu))
 	}
 }
 
-// forgetWeights drops every pointer into the weights, also those that a longer plan has left behind.
-func (w *Worker[T]) forgetWeights() {
+// ForgetWeights drops every pointer into the weights, also those that a longer plan has left behind.
+func (w *Worker[T]) ForgetWeights() {
 	clear(w.places[:cap(w.places)])
 	clear(w.layers)
 	w.weights, w.plan = nil, nil

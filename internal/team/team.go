@@ -19,6 +19,10 @@ const MaxThreads = 256
 // covers the wait for a typical task, and waking up again would cost a good part of it.
 const patience = 300 * time.Microsecond
 
+// quickestPoll is about the least that one poll takes. It turns patience into a
+// count, which ends the wait where the clock ticks only every 15 ms, as on Windows.
+const quickestPoll = 8 * time.Nanosecond
+
 // A Job is tasks that are independent of each other.
 type Job interface {
 	// Do does one task. The caller is member 0 and helpers are members from 1
@@ -136,7 +140,7 @@ func (t *Team) poll(condition func() bool) bool {
 	if condition() {
 		return true
 	}
-	for start := time.Now(); time.Since(start) < t.patience; {
+	for start, left := time.Now(), t.patience; left > 0 && time.Since(start) < t.patience; left -= quickestPoll {
 		if condition() {
 			return true
 		}

@@ -139,3 +139,13 @@ func TestTheCallerDoesNotYield(t *testing.T) {
 		t.Errorf("another goroutine ran during %d of %d jobs", yields, rounds)
 	}
 }
+
+// In a bubble the clock stands still, as a coarse one does between its ticks.
+func TestPollingEndsThoughTheClockStandsStill(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		polls := 0
+		if New(2).poll(func() bool { polls++; return polls > 100_000 }) {
+			t.Error("only the clock ends the polling")
+		}
+	})
+}
