@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"errors"
+	"math"
 	"runtime"
 	"slices"
 	"strings"
@@ -34,9 +35,10 @@ func TestWeightsAreSharedAndHaveRoles(t *testing.T) {
 		"a layer used twice":       {m(batch, 2).op("h = Gemm x w b").op("t = Transpose w").op("v = Identity b").op("y = Gemm h t v"), "w,b"},
 		"a table tied to a layer":  {m(batch, 2).input("i", ir.Int64, batch).op("e = Gather w i").op("y = Gemm e w", ir.Int("transB", 1)), "w"},
 		"steps":                    {m(batch, 5, 2).ints("steps", 1).op("h = MatMul x w").op("g = Add h b").op("n = LayerNormalization g c d").op("y = ReduceSum n steps"), "w,b,c,d"},
-		"features that are scaled": {m(batch, 2).op("s = Mul x a").op("h = MatMul s w").op("g = Mul h c").op("y = Mul g k"), "a fixed,w,c"},
+		"features that are scaled": {m(batch, 2).op("s = Mul x a").op("h = MatMul s w").op("g = Mul h c").op("y = Mul g k"), "a fixed,w,c,k fixed"},
 		"BatchNorm":                {m(batch, 2).op("y = BatchNormalization x a b c d"), "c fixed,a,b"},
 		"PRelu":                    {m(batch, 2).op("y = PRelu x a"), "a"},
+		"PRelu with one slope":     {m(batch, 2).op("y = PRelu x k"), "k"},
 		"one bias":                 {m(batch, 2).vector("one", 1).op("h = MatMul x a").ints("s", -1, 1).op("r = Reshape h s").op("y = Add r one"), "a,one"},
 		"scikit-learn": {m(batch, 2).op("s = ml.Scaler x", floatList("scale", 1, 2)).
 			op("y = ml.LinearRegressor s", floatList("coefficients", 1, 2), floatList("intercepts", 3)), "scale fixed,coefficients,intercepts"},
@@ -44,6 +46,29 @@ func TestWeightsAreSharedAndHaveRoles(t *testing.T) {
 		if got := strings.Join(parameters(load[float32](t, c.model)), ","); got != c.want {
 			t.Errorf("%s has weights %s, want %s", name, got, c.want)
 		}
+	}
+}
+
+func TestWeightsCarryEveryLearnedNumber(t *testing.T) {
+	export := func(k float64) *Model[float32] {
+		mean := stored("", ir.Float32, dims{2}, k, 2*k)
+		return load[float32](t, model(20, batch, 2).floats("w", dims{2, 2}, k, 0, 0, -k).vector("slope", k/8).scalar("log", k).
+			op("mean = Constant", ir.TensorAttribute("value", &mean)).op("spread = Constant", ir.Float("value_float", float32(k))).
+			op("centered = Sub x mean").op("scaled = Div centered spread").op("h = MatMul scaled w").op("a = PRelu h slope").
+			op("temperature = Sqrt log").op("y = Div a temperature"))
+	}
+	serving := export(1)
+	weights, err := export(4).Weights()
+	must(t, err)
+	must(t, serving.SetWeights(weights))
+	checkClose(t, run(t, serving.Network, []float32{10, 16}), row{3, -2}, 0, 0)
+}
+
+func TestFusedFormulasLeaveNoWeights(t *testing.T) {
+	m := load[float32](t, model(20, batch, 2).scalar("root", math.Sqrt2).scalar("one", 1).scalar("half", 0.5).
+		op("a = Div x root").op("b = Erf a").op("c = Add b one").op("d = Mul x c").op("y = Mul d half"))
+	if steps := m.Operations(); len(steps) != 1 || steps[0].Name != "gelu" || parameters(m) != nil {
+		t.Errorf("GELU runs %v with the weights %q", steps, parameters(m))
 	}
 }
 

@@ -5,8 +5,8 @@ import "github.com/fastforward/fastforward/onnx/internal/ir"
 // A constant holds elements that are known at load. Tensors that share one
 // share a parameter of the graph.
 type constant struct {
-	name        string
-	initializer bool // it is an initializer of the file, or is derived from one
+	name   string
+	origin origin
 
 	// The elements are in one of data, ints and texts.
 	format ir.Type // how they are stored; a widening Cast changes only the tensor's type
@@ -17,6 +17,16 @@ type constant struct {
 	surveyed *survey
 }
 
+// An origin says where the numbers of a constant come from, and so whether they can have
+// been learned. A constant that is derived from several has the last of their origins.
+type origin uint8
+
+const (
+	generated    origin = iota // by an operator such as Range, or by the lowering
+	constantNode               // as the older PyTorch exporter stores a tensor that is neither a parameter nor a buffer
+	initializer
+)
+
 func (c *constant) integer(i int) integer {
 	if c.data != nil {
 		return integer{n: c.format.Int(c.data, i)}
@@ -26,7 +36,7 @@ func (c *constant) integer(i int) integer {
 
 // pick returns the elements at the given positions.
 func (c *constant) pick(positions []int) *constant {
-	picked := &constant{name: c.name, initializer: c.initializer, format: c.format}
+	picked := &constant{name: c.name, origin: c.origin, format: c.format}
 	switch {
 	case c.format.IsFloat():
 		size := c.format.Size()
@@ -100,12 +110,12 @@ func (l *lowerer) counting(count int, first, step int64) *tensor {
 }
 
 // storedConstant copies no elements, and gives a loop the same constant each time round.
-func (l *lowerer) storedConstant(t *ir.Tensor, initializer bool) *tensor {
+func (l *lowerer) storedConstant(t *ir.Tensor, from origin) *tensor {
 	if !t.Type.Known() {
 		panic(unsupported("tensor %.80q has %v, which is not supported", t.Name, t.Type))
 	}
 	if l.constants[t] == nil {
-		l.constants[t] = &constant{name: t.Name, initializer: initializer, format: t.Type, data: t.Data, texts: t.Strings}
+		l.constants[t] = &constant{name: t.Name, origin: from, format: t.Type, data: t.Data, texts: t.Strings}
 	}
 	return &tensor{elem: t.Type, placement: whole(fixedShape(t.Dims)), stored: l.constants[t]}
 }
@@ -193,4 +203,14 @@ func (l *lowerer) integer(t *tensor) integer {
 func (l *lowerer) fixedInteger(t *tensor) int64 {
 	l.integer(t)
 	return t.fixedInteger(0)
+}
+
+// originOfFloats returns the origin of what is computed from constants. Integers are never learned.
+func originOfFloats(constants ...*tensor) (from origin) {
+	for _, t := range constants {
+		if t != nil && t.elem.IsFloat() {
+			from = max(from, t.stored.origin)
+		}
+	}
+	return from
 }

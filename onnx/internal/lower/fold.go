@@ -26,11 +26,10 @@ func fold(c *call, op operator) []*tensor {
 	inner.lowerer = newLowerer(b, c.layout, c.opset, c.budget)
 	inner.scope = c.scope
 	results := inner.run(op)
-	derived := slices.ContainsFunc(c.in, func(t *tensor) bool { return t != nil && t.stored.initializer && t.elem.IsFloat() })
 	for i, t := range results {
 		if !t.isConstant() {
 			results[i] = evaluate(inner.lowerer, b, t)
-			results[i].stored.initializer = derived
+			results[i].stored.origin = originOfFloats(c.in...)
 		}
 	}
 	return results

@@ -84,18 +84,21 @@ func (l *lowerer) constantRow(t *tensor, as graph.Type) graph.Value {
 	return v
 }
 
-// roleOr returns the role of a constant. One that is not known to be a weight
-// has the usual role if it is an initializer of several finite floats.
+// roleOr returns the role of a constant. Any finite float in the file may have been learned, so
+// it is a weight. But only an initializer of several can have the usual role of its place, and so
+// be trained: a single number may be the 0.5 of a GELU, which fusion takes only if it is not.
 func (t *tensor) roleOr(usual graph.Role) graph.Role {
 	switch {
 	case !t.isConstant() || !t.elem.IsFloat():
 		return graph.Literal
 	case t.role != graph.Literal:
 		return t.role
-	case t.stored.initializer && t.width > 1 && t.isFinite():
+	case t.stored.origin == generated || !t.isFinite():
+		return graph.Literal
+	case t.stored.origin == initializer && t.width > 1:
 		return usual
 	}
-	return graph.Literal
+	return graph.Fixed
 }
 
 // A parameterKey is what the readers of a constant must agree on to share a parameter.

@@ -63,7 +63,7 @@ func Precision(t ir.Type) modelfile.Precision { return precisions[t] }
 // graph lowers a graph whose inputs are defined, and returns its outputs.
 func (l *lowerer) graph(g *ir.Graph) []*tensor {
 	for i, t := range g.Initializers {
-		l.define(t.Name, l.storedConstant(&g.Initializers[i], true))
+		l.define(t.Name, l.storedConstant(&g.Initializers[i], initializer))
 	}
 	for i := range g.Nodes {
 		n := &g.Nodes[i]

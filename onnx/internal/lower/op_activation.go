@@ -109,9 +109,6 @@ func pRelu(c *call) *tensor {
 	checkFloats(x, slope)
 	checkUndamaged(slope)
 	checkFits(slope.shape, x.shape)
-	if slope.isConstant() && slope.width == 1 && slope.isFinite() && c.fitsFloat32(slope.number(0)) {
-		return c.activate(x, graph.Named("leaky_relu", float32(slope.number(0))))
-	}
 	return c.elementwise(x.elem, func(v ...graph.Value) graph.Value {
 		return c.Select(c.isNegative(v[0]), c.Combine(graph.Mul, v[0], v[1]), v[0])
 	}, operand{x, graph.Float}, operand{slope.as(graph.Trained), graph.Float})

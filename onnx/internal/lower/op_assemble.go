@@ -135,7 +135,7 @@ func (l *lowerer) endToEnd(parts []*tensor, out placement) *tensor {
 	}
 	l.budget.spend(out.width, all.elementBytes())
 	for _, t := range parts {
-		all.initializer, all.texts = all.initializer || t.stored.initializer, append(all.texts, t.stored.texts...)
+		all.origin, all.texts = max(all.origin, t.stored.origin), append(all.texts, t.stored.texts...)
 		for i := range t.width {
 			switch {
 			case elem == ir.String:

@@ -71,7 +71,7 @@ func (l *lowerer) convertConstant(x *tensor, to ir.Type) *tensor {
 		return x.typed(to)
 	}
 	y := constantOf(to, x.placement, l.numbers(x))
-	y.stored.name, y.stored.initializer = x.stored.name, x.stored.initializer && x.elem.IsFloat()
+	y.stored.name, y.stored.origin = x.stored.name, originOfFloats(x)
 	return y
 }
 

@@ -20,12 +20,12 @@ var constantForms = map[string]struct {
 	"value_string": {ir.KindString, ir.String}, "value_strings": {ir.KindStrings, ir.String},
 }
 
-func constantNode(c *call) *tensor {
+func constantOp(c *call) *tensor {
 	if len(c.list) != 1 {
 		panic(invalid("it must have exactly one attribute"))
 	}
 	if a := c.find("value", ir.KindTensor); a != nil {
-		return c.storedConstant(a.Tensor, false)
+		return c.storedConstant(a.Tensor, constantNode)
 	}
 	name := c.list[0].Name
 	form, known := constantForms[name]
@@ -33,10 +33,10 @@ func constantNode(c *call) *tensor {
 		c.checkAllRead()
 	}
 	t := c.vector(name, form.kind)
-	switch {
-	case t == nil:
+	if t == nil {
 		return empty(form.elem, shape{zero})
-	case strings.HasSuffix(name, "s"):
+	}
+	if t.stored.origin = constantNode; strings.HasSuffix(name, "s") {
 		return t
 	}
 	return t.reshaped(nil)
@@ -45,7 +45,7 @@ func constantNode(c *call) *tensor {
 func constantOfShape(c *call) *tensor {
 	fill := floatConstant(ir.Float32, nil, 0)
 	if a := c.find("value", ir.KindTensor); a != nil {
-		if fill = c.storedConstant(a.Tensor, false); fill.width != 1 {
+		if fill = c.storedConstant(a.Tensor, generated); fill.width != 1 {
 			panic(invalid("its value is not one element"))
 		}
 	}

@@ -108,7 +108,7 @@ func (l *lowerer) withBias(y, bias *tensor) *tensor {
 		return nil
 	}
 	endsWithOutputs := func(t *tensor) bool { return t.rank() > 0 && t.shape[t.rank()-1] == fixed(source.outputs) }
-	isWeight := bias.role == graph.Trained || bias.role == graph.Literal && bias.stored.initializer
+	isWeight := bias.role == graph.Trained || bias.role == graph.Literal && bias.stored.origin == initializer
 	if !isWeight || bias.width != source.outputs || !endsWithOutputs(bias) || !endsWithOutputs(y) || y.view().crossesRows(y.rank()-1) {
 		return nil
 	}

@@ -43,7 +43,7 @@ func oneHotEncoder(c *call) *tensor {
 func (c *call) mapping(side string) *tensor {
 	t := cmp.Or(c.vector(side+"_strings", ir.KindStrings), c.vector(side+"_int64s", ir.KindInts), c.vector(side+"_floats", ir.KindFloats))
 	if a := c.find(side+"_tensor", ir.KindTensor); a != nil {
-		t = c.storedConstant(a.Tensor, false)
+		t = c.storedConstant(a.Tensor, generated)
 	}
 	if t == nil || t.isEmpty() {
 		panic(invalid("it has no %s", side))
@@ -60,7 +60,7 @@ func (c *call) fallback(values *tensor) *tensor {
 	case a != nil && a.Tensor.Elements() != 1:
 		panic(invalid("its default is not one element"))
 	case a != nil:
-		return c.storedConstant(a.Tensor, false).reshaped(shape{one})
+		return c.storedConstant(a.Tensor, generated).reshaped(shape{one})
 	case values.elem == ir.String:
 		return text
 	case values.isWhole():

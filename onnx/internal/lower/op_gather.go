@@ -108,11 +108,11 @@ func (t *tensor) tableRole() graph.Role {
 	switch {
 	case !t.elem.IsFloat():
 		return graph.Literal
-	case t.stored.initializer && t.survey().hasNaN:
+	case t.stored.origin == initializer && t.survey().hasNaN:
 		panic(invalid("%s holds NaN", t.describe()))
 	case !t.isFinite():
 		return graph.Literal
-	case t.stored.initializer:
+	case t.stored.origin == initializer:
 		return graph.Trained
 	}
 	return graph.Fixed

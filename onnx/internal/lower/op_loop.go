@@ -106,7 +106,7 @@ func (p *loop) counted() (counter int, limit integer) {
 		end, _ := p.scope.find(n.Inputs[1])
 		for i, t := range p.body.Initializers {
 			if t.Name == n.Inputs[1] {
-				end = p.storedConstant(&p.body.Initializers[i], true)
+				end = p.storedConstant(&p.body.Initializers[i], initializer)
 			}
 		}
 		if counter >= 0 && end != nil && isOneInteger(end) && isOneInteger(p.carried[counter]) && p.integer(p.carried[counter]) == zero {

@@ -144,7 +144,7 @@ func batchNorm(c *call) *tensor {
 // withNumbers returns a constant that stands in for t, unrounded.
 func (t *tensor) withNumbers(values []float64) *tensor {
 	u := floatConstant(ir.Float64, nil, values...).typed(t.elem).placed(t.placement)
-	u.stored.name, u.stored.initializer = t.stored.name, t.stored.initializer
+	u.stored.name, u.stored.origin = t.stored.name, t.stored.origin
 	return u
 }
 

@@ -102,7 +102,7 @@ func (l *lowerer) eachOnGrid(x *tensor, g grid, f func(element, scale, zero floa
 
 func (l *lowerer) quantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
 	checkUndamaged(x)
-	limits, levels := rangeOf(elem), &constant{name: x.stored.name, initializer: x.stored.initializer, format: ir.Int32}
+	limits, levels := rangeOf(elem), &constant{name: x.stored.name, origin: x.stored.origin, format: ir.Int32}
 	l.eachOnGrid(x, g, func(v, scale, zero float64) {
 		level := nearestStep(v, scale) + zero
 		if math.IsNaN(level) {
@@ -114,7 +114,7 @@ func (l *lowerer) quantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
 }
 
 func (l *lowerer) dequantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
-	floats := &constant{name: x.stored.name, initializer: true, format: elem, data: make([]byte, 0, x.width*elem.Size())}
+	floats := &constant{name: x.stored.name, origin: initializer, format: elem, data: make([]byte, 0, x.width*elem.Size())}
 	l.eachOnGrid(x, g, func(level, scale, zero float64) {
 		floats.data = elem.AppendFloat(floats.data, float64(float32(level-zero))*scale)
 	})

@@ -169,7 +169,7 @@ func init() {
 		"ScatterElements": {lower: scatterElements, inputs: triple},
 		"ScatterND":       {lower: scatterND, inputs: triple, traits: takesNumbered},
 
-		"Constant":        {lower: constantNode},
+		"Constant":        {lower: constantOp},
 		"ConstantOfShape": function(constantOfShape),
 		"EyeLike":         function(eyeLike),
 		"NonZero":         function(nonZero),

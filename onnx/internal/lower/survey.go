@@ -51,7 +51,7 @@ func (t *tensor) checkFinite() {
 // checkUndamaged is checkFinite for any operand of arithmetic. Only an initializer can be damaged.
 func checkUndamaged(operands ...*tensor) {
 	for _, t := range operands {
-		if t.isConstant() && t.stored.initializer && !t.survey().isMask {
+		if t.isConstant() && t.stored.origin == initializer && !t.survey().isMask {
 			t.checkFinite()
 		}
 	}
