@@ -79,6 +79,9 @@ func (b *Builder[T]) Node(v Value) *Node { return &b.graph.Nodes[v.node] }
 // Inputs returns the inputs so far.
 func (b *Builder[T]) Inputs() []Port { return b.graph.Inputs }
 
+// Parameters returns the parameters so far, which must not be changed.
+func (b *Builder[T]) Parameters() []Parameter[T] { return b.graph.Parameters }
+
 // Input adds an input after those that exist. A Bool input gives a Float value.
 func (b *Builder[T]) Input(name string, t Type, width int) Value {
 	n := Node{Kind: Input, Type: t, Width: width}

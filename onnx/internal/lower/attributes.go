@@ -2,7 +2,9 @@ package lower
 
 import (
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // attributes are those of one node. An operator reads the ones that its
@@ -18,7 +20,7 @@ func (a *attributes) find(name string, kind ir.Kind) *ir.Attribute {
 		if found := &a.list[i]; found.Name == name {
 			a.read |= 1 << i
 			if found.Kind != kind {
-				panic(invalid("attribute %q has the wrong type", name))
+				panic(fail.Invalid("attribute %q has the wrong type", name))
 			}
 			return found
 		}
@@ -29,7 +31,7 @@ func (a *attributes) find(name string, kind ir.Kind) *ir.Attribute {
 func (a *attributes) required(name string, kind ir.Kind) *ir.Attribute {
 	found := a.find(name, kind)
 	if found == nil {
-		panic(invalid("attribute %q is missing", name))
+		panic(fail.Invalid("attribute %q is missing", name))
 	}
 	return found
 }
@@ -37,7 +39,7 @@ func (a *attributes) required(name string, kind ir.Kind) *ir.Attribute {
 func (a *attributes) checkAllRead() {
 	for i, attribute := range a.list {
 		if a.read&(1<<i) == 0 {
-			panic(unsupported("attribute %.80q is repeated or unknown", attribute.Name))
+			panic(fail.Unsupported("attribute %.80q is repeated or unknown", attribute.Name))
 		}
 	}
 }
@@ -69,7 +71,7 @@ func (a *attributes) anyFloat(name string, absent float32) float32 {
 func (a *attributes) float(name string, absent float32) float32 {
 	v := a.anyFloat(name, absent)
 	if !graph.IsFinite(v) {
-		panic(invalid("attribute %q holds NaN or an infinity", name))
+		panic(fail.Invalid("attribute %q holds NaN or an infinity", name))
 	}
 	return v
 }
@@ -93,7 +95,7 @@ func choice[E any](a *attributes, name, absent string, options map[string]E) E {
 	text := a.text(name, absent)
 	option, known := options[text]
 	if !known {
-		panic(unsupported("%s=%.80q is not supported", name, text))
+		panic(fail.Unsupported("%s=%.80q is not supported", name, text))
 	}
 	return option
 }
@@ -107,16 +109,16 @@ func (a *attributes) vector(name string, kind ir.Kind) *tensor {
 	var t *tensor
 	switch kind {
 	case ir.KindFloat, ir.KindFloats:
-		t = floatConstant(ir.Float32, shape{fixed(len(found.Floats))})
+		t = floatConstant(ir.Float32, sym.Shape{sym.Fixed(len(found.Floats))})
 		for _, v := range found.Floats {
 			t.stored.data = ir.Float32.AppendFloat(t.stored.data, float64(v))
 		}
 	case ir.KindInt, ir.KindInts:
-		t = intConstant(shape{fixed(len(found.Ints))}, fixedShape(found.Ints)...)
+		t = intConstant(sym.Shape{sym.Fixed(len(found.Ints))}, sym.FixedShape(found.Ints)...)
 	default:
-		t = textConstant(shape{fixed(len(found.Strings))}, found.Strings...)
+		t = textConstant(sym.Shape{sym.Fixed(len(found.Strings))}, found.Strings...)
 	}
-	if t.isEmpty() {
+	if t.IsEmpty() {
 		return nil
 	}
 	t.stored.name = name
@@ -129,5 +131,5 @@ func (a *attributes) elementType(name string, absent ir.Type) ir.Type {
 	if t := ir.Type(n); int64(t) == n && (t.Size() > 0 || t == ir.String) {
 		return t
 	}
-	panic(unsupported("%s=%d is no element type that is supported", name, n))
+	panic(fail.Unsupported("%s=%d is no element type that is supported", name, n))
 }

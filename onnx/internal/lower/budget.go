@@ -1,5 +1,7 @@
 package lower
 
+import "github.com/fastforward/fastforward/onnx/internal/fail"
+
 // A budget is the bytes that lowering may still derive from a model: folded
 // constants, index lists, unrolled loops, the values of one row. It is in
 // proportion to the file, so a few bytes cannot ask for terabytes, and it keeps
@@ -21,7 +23,7 @@ const (
 	layerBytes   = 1024 // a layer, not counting its weights
 )
 
-var overBudget = unsupported("the model would expand far beyond its own size (the limit is 64 MiB plus 64 times its files)")
+var overBudget = fail.Unsupported("the model would expand far beyond its own size (the limit is 64 MiB plus 64 times its files)")
 
 func newBudget(fileBytes int64) *budget { return new(budget(baseBudget + budgetPerByte*fileBytes)) }
 

@@ -42,6 +42,11 @@ type builder interface {
 	floats(t *tensor, role graph.Role, rows int) int
 	standardize(x graph.Value, group int, epsilon float64) graph.Value
 	isFloat32() bool
+
+	// number returns the value of a constant that is one float.
+	number(v graph.Value) (k float64, ok bool)
+	role(parameter int) graph.Role
+	layerOutputs(layer *graph.Node) int
 }
 
 type typedBuilder[T dot.Float] struct{ *graph.Builder[T] }
@@ -56,7 +61,7 @@ func (b typedBuilder[T]) floats(t *tensor, role graph.Role, rows int) int {
 	if role != graph.Literal && slices.ContainsFunc(values, func(v T) bool { return !graph.IsFinite(v) }) {
 		t.checkFinite()
 	}
-	return b.Parameter(graph.Parameter[T]{Name: t.stored.name, Role: role, Rows: rows, Columns: t.width / rows, Floats: values})
+	return b.Parameter(graph.Parameter[T]{Name: t.stored.name, Role: role, Rows: rows, Columns: t.Width / rows, Floats: values})
 }
 
 func (b typedBuilder[T]) standardize(x graph.Value, group int, epsilon float64) graph.Value {
@@ -65,12 +70,27 @@ func (b typedBuilder[T]) standardize(x graph.Value, group int, epsilon float64) 
 
 func (typedBuilder[T]) isFloat32() bool { return ir.FloatType[T]() == ir.Float32 }
 
+func (b typedBuilder[T]) number(v graph.Value) (k float64, ok bool) {
+	n := b.Node(v)
+	if n.Kind != graph.Constant || n.Type != graph.Float || n.Width != 1 {
+		return 0, false
+	}
+	return float64(b.Parameters()[n.Parameter].Floats[0]), true
+}
+
+func (b typedBuilder[T]) role(parameter int) graph.Role { return b.Parameters()[parameter].Role }
+
+func (b typedBuilder[T]) layerOutputs(layer *graph.Node) int {
+	_, out := (&graph.Graph[T]{Parameters: b.Parameters()}).LayerShape(layer)
+	return out
+}
+
 // weights returns a constant's data as numbers, in place where it can.
 func weights[T dot.Float](t *tensor) []T {
 	if inPlace := ir.View[T](t.stored.format, t.stored.data); inPlace != nil {
-		return inPlace[:t.width]
+		return inPlace[:t.Width]
 	}
-	values := make([]T, t.width)
+	values := make([]T, t.Width)
 	for i := range values {
 		values[i] = T(t.number(i))
 	}

@@ -1,6 +1,10 @@
 package lower
 
-import "github.com/fastforward/fastforward/onnx/internal/ir"
+import (
+	"github.com/fastforward/fastforward/onnx/internal/fail"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
+)
 
 // A call is one node being lowered.
 type call struct {
@@ -13,10 +17,10 @@ type call struct {
 
 func (l *lowerer) newCall(n *ir.Node, op operator) *call {
 	if len(n.Inputs) < op.inputs.least || len(n.Inputs) > op.inputs.most {
-		panic(invalid("it has %d inputs", len(n.Inputs)))
+		panic(fail.Invalid("it has %d inputs", len(n.Inputs)))
 	}
 	if len(n.Outputs) == 0 {
-		panic(invalid("it has no output"))
+		panic(fail.Invalid("it has no output"))
 	}
 	c := &call{lowerer: l, attributes: &attributes{list: n.Attributes}, results: len(n.Outputs)}
 	for _, a := range n.Attributes {
@@ -29,7 +33,7 @@ func (l *lowerer) newCall(n *ir.Node, op operator) *call {
 		}
 		t := l.plain(l.lookUp(name), op.traits)
 		if t.isConstant() && op.traits&takesTransposed == 0 {
-			l.budget.spend(t.width, 1) // Scanning a constant costs time. A layer or a lookup does it only once.
+			l.budget.spend(t.Width, 1) // Scanning a constant costs time. A layer or a lookup does it only once.
 		}
 		c.in = append(c.in, t)
 	}
@@ -40,12 +44,12 @@ func (l *lowerer) newCall(n *ir.Node, op operator) *call {
 func (l *lowerer) plain(t *tensor, traits trait) *tensor {
 	switch {
 	case t.sequence != nil && traits&takesSequence == 0:
-		panic(invalid("it takes a tensor, not a sequence"))
+		panic(fail.Invalid("it takes a tensor, not a sequence"))
 	case t.present != nil && traits&takesPadded == 0:
 		panic(varyingLength)
 	case t.numbering != nil && traits&takesNumbered == 0:
-		panic(usesBatchSize)
-	case t.progression != nil && traits&takesProgression == 0:
+		panic(sym.UsesBatchSize)
+	case t.arange != nil && traits&takesArange == 0:
 		return l.inRows(t)
 	case traits&takesTransposed == 0:
 		return l.inOrder(t)
@@ -53,7 +57,7 @@ func (l *lowerer) plain(t *tensor, traits trait) *tensor {
 	return t
 }
 
-func (c *call) run(op operator) []*tensor {
+func (c *call) emit(op operator) []*tensor {
 	first := op.lower(c)
 	return append([]*tensor{first}, c.moreResults...)
 }
@@ -67,7 +71,7 @@ func (c *call) optional(i int) *tensor {
 }
 
 // axis resolves the attribute "axis" against the first input.
-func (c *call) axis(absent int64) int { return c.in[0].shape.axis(c.int("axis", absent)) }
+func (c *call) axis(absent int64) int { return c.in[0].Shape.Axis(c.int("axis", absent)) }
 
 // onlyFirstIsSpecial makes plain all the inputs after the first, such as lists of axes.
 func (c *call) onlyFirstIsSpecial() {

@@ -6,13 +6,14 @@ import (
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/network"
-	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // folds reports whether the node is computed at load. Floats that have been
 // spread over the batch are left to the network, where they stay weights.
 func (c *call) folds(op operator) bool {
-	spread := func(t *tensor) bool { return t != nil && t.elem.IsFloat() && t.hasRows() }
+	spread := func(t *tensor) bool { return t != nil && t.elem.IsFloat() && t.HasRows() }
 	return len(c.in) > 0 && op.traits&keepsConstants == 0 && allConstant(c.in...) && !slices.ContainsFunc(c.in, spread)
 }
 
@@ -23,9 +24,9 @@ func (c *call) folds(op operator) bool {
 func fold(c *call, op operator) []*tensor {
 	b := newBuilder[float64]()
 	inner := *c
-	inner.lowerer = newLowerer(b, c.layout, c.opset, c.budget)
+	inner.lowerer = newLowerer(b, c.batching, c.opsets, c.budget)
 	inner.scope = c.scope
-	results := inner.run(op)
+	results := inner.emit(op)
 	for i, t := range results {
 		if !t.isConstant() {
 			results[i] = evaluate(inner.lowerer, b, t)
@@ -38,53 +39,32 @@ func fold(c *call, op operator) []*tensor {
 // evaluate runs a tensor that depends on no input.
 func evaluate(l *lowerer, b typedBuilder[float64], t *tensor) *tensor {
 	// The result exists three times: as scratch, as float64 and in its own type.
-	l.budget.spend(t.width, 3*numberBytes)
+	l.budget.spend(t.Width, 3*numberBytes)
 	l.budget.spend(1, layerBytes)
 	if len(b.Inputs()) == 0 {
 		b.Input("x", graph.Float, 1) // A network needs an input, even if nothing reads it.
 	}
 	as := commonType(t)
 	g, err := b.Finish([]graph.Output{{Name: "y", Value: l.row(t, as), Type: as}}, graph.Classifier{})
-	check(err)
+	fail.Check(err)
 	settings, err := network.NewSettings[forward.Option](nil)
-	check(err)
+	fail.Check(err)
 	n, err := network.New(g, settings)
-	check(err)
+	fail.Check(err)
 	run := func(out forward.Data) {
-		check((*forward.Network[float64])(n).RunFields([]forward.Data{out}, []forward.Data{forward.Floats("x", []float64{0})}))
+		fail.Check((*forward.Network[float64])(n).RunFields([]forward.Data{out}, []forward.Data{forward.Floats("x", []float64{0})}))
 	}
 	switch as {
 	case graph.Text:
-		texts := make([]string, t.width)
+		texts := make([]string, t.Width)
 		run(forward.Strings("y", texts))
-		return textConstant(nil, texts...).placed(t.placement)
+		return textConstant(nil, texts...).placed(t.Placement)
 	case graph.Int:
-		ints := make([]int64, t.width)
+		ints := make([]int64, t.Width)
 		run(forward.Ints("y", ints))
-		return intConstant(nil, fixedShape(ints)...).typed(t.elem).placed(t.placement)
+		return intConstant(nil, sym.FixedShape(ints)...).typed(t.elem).placed(t.Placement)
 	}
-	values := make([]float64, t.width)
+	values := make([]float64, t.Width)
 	run(forward.Floats("y", values))
-	return constantOf(t.elem, t.placement, values)
-}
-
-// constantOf rounds values to a floating-point type, or truncates them to an integer one.
-func constantOf(elem ir.Type, p placement, values []float64) *tensor {
-	if elem.IsFloat() {
-		return floatConstant(elem, nil, values...).placed(p)
-	}
-	ints := make([]integer, len(values))
-	for i, v := range values {
-		switch {
-		case elem == ir.Bool && v != 0:
-			ints[i] = one
-		case v >= -1<<63 && v < 1<<63:
-			ints[i].n = elem.Wrap(int64(v))
-		case elem == ir.Uint64 && v > 0 && v < 1<<64:
-			ints[i].n = int64(uint64(v))
-		default:
-			panic(invalid("%g does not fit in %v", v, elem))
-		}
-	}
-	return intConstant(nil, ints...).typed(elem).placed(p)
+	return constantOf(t.elem, t.Placement, values)
 }

@@ -4,25 +4,27 @@ import (
 	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 type input struct {
 	name  string
 	elem  ir.Type
-	shape shape
+	shape sym.Shape
 }
 
 func declaredInputs(g *ir.Graph) []input {
 	features := layerWidths(g)
 	var inputs []input
 	for _, v := range g.Inputs {
-		if err := catch(func() { inputs = append(inputs, input{v.Name, v.Type, inputShape(v, features[v.Name])}) }); err != nil {
-			panic(invalid("input %.80q: %w", v.Name, err))
+		if err := fail.Catch(func() { inputs = append(inputs, input{v.Name, v.Type, inputShape(v, features[v.Name])}) }); err != nil {
+			panic(fail.Invalid("input %.80q: %w", v.Name, err))
 		}
 	}
 	if len(inputs) == 0 {
-		panic(unsupported("the model has no input"))
+		panic(fail.Unsupported("the model has no input"))
 	}
 	return inputs
 }
@@ -49,48 +51,37 @@ func layerWidths(g *ir.Graph) map[string]int64 {
 }
 
 // inputShape takes the number of features from a layer if the file leaves it open.
-func inputShape(v ir.ValueInfo, features int64) shape {
+func inputShape(v ir.ValueInfo, features int64) sym.Shape {
 	dims := slices.Clone(v.Dims)
 	switch {
 	case v.Type == ir.Undefined:
-		panic(unsupported("it must be a tensor, not a sequence or a map"))
+		panic(fail.Unsupported("it must be a tensor, not a sequence or a map"))
 	case v.Type.Size() == 0 && v.Type != ir.String:
-		panic(unsupported("it must be a tensor of numbers or text, not of %v", v.Type))
+		panic(fail.Unsupported("it must be a tensor of numbers or text, not of %v", v.Type))
 	case dims == nil && features == 0:
-		panic(unsupported("it has no shape: export the model with the size of every axis but the batch"))
+		panic(fail.Unsupported("it has no shape: export the model with the size of every axis but the batch"))
 	case dims == nil:
 		dims = []int64{ir.Dynamic, features}
 	case len(dims) > 1 && dims[len(dims)-1] == ir.Dynamic && features > 0:
 		dims[len(dims)-1] = features
 	}
-	s := fixedShape(dims)
+	s := sym.FixedShape(dims)
 	for axis, d := range dims {
 		if d == ir.Dynamic {
-			s[axis] = integer{n: 1, unknowns: 1 << axis}
+			s[axis] = sym.Int{N: 1, Unknowns: 1 << axis}
 		}
 	}
-	return s.checked()
-}
-
-// forBatchOfOne fixes the first axis of each input at 1 where it is dynamic.
-func forBatchOfOne(inputs []input) []input {
-	inputs = slices.Clone(inputs)
-	for i, in := range inputs {
-		if len(in.shape) > 0 && !in.shape[0].isFixed() {
-			inputs[i].shape = in.shape.replaced(0, one)
-		}
-	}
-	return inputs
+	return s.Checked()
 }
 
 func (l *lowerer) defineInputs(inputs []input) {
 	for i, in := range inputs {
 		p := l.inputs[i]
-		if p.isEmpty() {
-			l.define(in.name, empty(in.elem, in.shape))
+		if p.IsEmpty() {
+			l.define(in.name, empty(in.elem, p.Shape))
 			continue
 		}
-		t := l.computed(in.elem, p, l.Input(in.name, fieldType(in.elem), p.width))
+		t := l.computed(in.elem, p, l.Input(in.name, fieldType(in.elem), p.Width))
 		l.define(in.name, t)
 		l.notePrecision(t)
 	}

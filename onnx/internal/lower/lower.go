@@ -1,6 +1,15 @@
 // Package lower turns the operators of an ONNX model into a graph over rows.
-//
 // The model must have been through package upgrade, so each operator has one form.
+//
+// [Model] chooses what a row is (batching.go) and walks the nodes (lower.go). The other files are layers:
+//
+//	op_*.go         operators: functions of a [call], listed in operators.go
+//	tensor*.go      operations on tensors, which know nothing of nodes and attributes
+//	form_*.go       special forms of a tensor, for what exporters write about the batch itself
+//	classifier*.go  labels, and how they are found again from scores
+//	quantize*.go    quantised operators, and the integer layers that they become
+//
+// Sizes, and where rows lie in a tensor, are in package sym.
 package lower
 
 import (
@@ -9,14 +18,16 @@ import (
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/modelfile"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // A lowerer turns ONNX nodes into a graph, for one choice of what a row is.
 type lowerer struct {
 	builder
-	layout
-	opset  int64
+	batching
+	opsets map[string]int64
 	budget *budget
 	scope  *scope
 
@@ -26,14 +37,9 @@ type lowerer struct {
 	parameters map[parameterKey]int
 	matrices   map[stackedMatrix]*constant
 
-	// What is known about values.
-	quantized   quantizedValues
-	layers      map[graph.Value]layer       // those that can still take a bias
-	learned     map[graph.Value]bool        // whether weights that are trained lead to it
-	negationOf  map[graph.Value]graph.Value // from a condition to its opposite
-	notNegative map[graph.Value]bool        // neither below zero nor -0
-	rankedLike  map[graph.Value]graph.Value // from normalised scores to the first that had their order
-	partOf      map[graph.Value]graph.Value // from a range of columns to the value it was cut from
+	afterLayer map[graph.Value]bool // the answers of followsLayer
+	quantized  quantizedValues
+	rankedLike ranking
 }
 
 // A scope holds the names of one graph. Those of a subgraph end with it.
@@ -42,14 +48,12 @@ type scope struct {
 	parent  *scope
 }
 
-func newLowerer(b builder, rows layout, opset int64, left *budget) *lowerer {
+func newLowerer(b builder, rows batching, opsets map[string]int64, left *budget) *lowerer {
 	return &lowerer{
-		builder: b, layout: rows, opset: opset, budget: left,
+		builder: b, batching: rows, opsets: opsets, budget: left,
 		scope:     &scope{tensors: map[string]*tensor{}},
 		constants: map[*ir.Tensor]*constant{}, parameters: map[parameterKey]int{}, matrices: map[stackedMatrix]*constant{},
-		layers: map[graph.Value]layer{}, learned: map[graph.Value]bool{},
-		negationOf: map[graph.Value]graph.Value{}, notNegative: map[graph.Value]bool{},
-		rankedLike: map[graph.Value]graph.Value{}, partOf: map[graph.Value]graph.Value{},
+		afterLayer: map[graph.Value]bool{}, rankedLike: ranking{},
 	}
 }
 
@@ -67,8 +71,8 @@ func (l *lowerer) graph(g *ir.Graph) []*tensor {
 	}
 	for i := range g.Nodes {
 		n := &g.Nodes[i]
-		if err := catch(func() { l.node(n) }); err != nil {
-			panic(invalid("%s: %w", describe(n), err))
+		if err := fail.Catch(func() { l.node(n) }); err != nil {
+			panic(fail.Invalid("%s: %w", describe(n), err))
 		}
 	}
 	results := make([]*tensor, len(g.Outputs))
@@ -81,7 +85,7 @@ func (l *lowerer) graph(g *ir.Graph) []*tensor {
 // subgraph lowers the body of a loop or a branch, which sees the names around it.
 func (l *lowerer) subgraph(g *ir.Graph, arguments ...*tensor) []*tensor {
 	if len(g.Inputs) != len(arguments) {
-		panic(invalid("its subgraph has %d inputs, not %d", len(g.Inputs), len(arguments)))
+		panic(fail.Invalid("its subgraph has %d inputs, not %d", len(g.Inputs), len(arguments)))
 	}
 	l.budget.spend(1+len(g.Nodes), stepBytes)
 	l.scope = &scope{map[string]*tensor{}, l.scope}
@@ -102,25 +106,25 @@ func describe(n *ir.Node) string {
 func (l *lowerer) node(n *ir.Node) {
 	op, known := findOperator(n)
 	if !known {
-		check(&ir.UnsupportedError{Operators: []string{printableName(n)}})
+		fail.Check(&ir.UnsupportedError{Operators: []string{printableName(n)}})
 	}
 	c := l.newCall(n, op)
 	var results []*tensor
 	if c.folds(op) {
 		results = fold(c, op)
 	} else {
-		results = c.run(op)
+		results = c.emit(op)
 	}
 	c.checkAllRead()
 	// PyTorch casts to float64 just to ask IsInf, whose answer is the same in any precision.
 	if n.Op != "IsInf" {
 		l.notePrecision(c.in...)
 	}
-	if movedRows := func(t *tensor) bool { return t != nil && t.runs > 1 }; movedRows(results[0]) && !slices.ContainsFunc(c.in, movedRows) {
+	if movedRows := func(t *tensor) bool { return t != nil && t.Outer > 1 }; movedRows(results[0]) && !slices.ContainsFunc(c.in, movedRows) {
 		l.movedBatch = n
 	}
 	if len(n.Outputs) > len(results)+op.skipped {
-		panic(invalid("it has %d outputs", len(n.Outputs)))
+		panic(fail.Invalid("it has %d outputs", len(n.Outputs)))
 	}
 	for i, name := range n.Outputs {
 		switch {
@@ -136,15 +140,16 @@ func (l *lowerer) node(n *ir.Node) {
 func (l *lowerer) define(name string, t *tensor) {
 	l.budget.spend(1, nameBytes)
 	if _, taken := l.scope.tensors[name]; taken {
-		panic(invalid("%.80q is defined twice", name))
+		panic(fail.Invalid("%.80q is defined twice", name))
 	}
 	l.scope.tensors[name] = t
 	if t == nil || t.isConstant() {
 		return
 	}
-	// A tensor that transposes steps taken for rows: try a layout in which they are one row.
-	if t.runs > 1 && t.rank() > 2 && !l.widest {
-		panic(mixesRows)
+	// With each step as a row, [N,5,4] transposed to [4,N,5] would put the rows in the middle of
+	// a tensor that is meant to have steps. A wider batching reads it as the file does.
+	if t.Outer > 1 && t.Rank() > 2 && !l.widest {
+		panic(sym.MixesRows)
 	}
 }
 
@@ -169,9 +174,9 @@ func (l *lowerer) lookUp(name string) *tensor {
 	t, defined := l.scope.find(name)
 	switch {
 	case !defined:
-		panic(invalid("nothing earlier computes %.80q: the graph has a cycle, a gap or nodes out of order", name))
+		panic(fail.Invalid("nothing earlier computes %.80q: the graph has a cycle, a gap or nodes out of order", name))
 	case t == nil:
-		panic(unsupported("%.80q is a training output of a Dropout or a LayerNormalization, which is not supported", name))
+		panic(fail.Unsupported("%.80q is a training output of a Dropout or a LayerNormalization, which is not supported", name))
 	}
 	return t
 }

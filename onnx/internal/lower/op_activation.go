@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // named is the operator for an activation without parameters.
@@ -14,7 +16,7 @@ func named(name string) operator {
 // formula is the operator for a function of one float.
 func formula(f func(c *call, x graph.Value) graph.Value) operator {
 	return function(func(c *call) *tensor {
-		if x := c.in[0]; x.isEmpty() {
+		if x := c.in[0]; x.IsEmpty() {
 			c.read = math.MaxUint64 // With no elements to compute, all attributes count as read.
 			return x
 		}
@@ -57,7 +59,7 @@ func selu(c *call, x graph.Value) graph.Value {
 func celu(c *call, x graph.Value) graph.Value {
 	alpha := float64(c.float("alpha", 1))
 	if alpha == 0 {
-		panic(invalid("alpha is 0"))
+		panic(fail.Invalid("alpha is 0"))
 	}
 	if alpha == 1 {
 		return c.apply(graph.Named("elu", 1), x)
@@ -108,7 +110,7 @@ func pRelu(c *call) *tensor {
 	x, slope := c.in[0], c.in[1]
 	checkFloats(x, slope)
 	checkUndamaged(slope)
-	checkFits(slope.shape, x.shape)
+	sym.CheckFits(slope.Shape, x.Shape)
 	return c.elementwise(x.elem, func(v ...graph.Value) graph.Value {
 		return c.Select(c.isNegative(v[0]), c.Combine(graph.Mul, v[0], v[1]), v[0])
 	}, operand{x, graph.Float}, operand{slope.as(graph.Trained), graph.Float})
@@ -119,7 +121,7 @@ func clip(c *call) *tensor {
 	for i := range bounds {
 		switch t := c.optional(1 + i); {
 		case t == nil:
-		case t.isConstant() && t.shape.size() == one && !c.in[0].isWhole():
+		case t.isConstant() && t.Shape.Size() == sym.One && !c.in[0].isWhole():
 			bounds[i] = c.scalar(t)
 		default:
 			return c.clipInSteps()

@@ -4,7 +4,9 @@ import (
 	"math"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 func arithmetic(op graph.Operator) lowerFunc {
@@ -37,10 +39,6 @@ func sign(c *call) *tensor {
 	})
 }
 
-func (l *lowerer) isNegative(x graph.Value) graph.Value {
-	return l.Combine(graph.Greater, l.literal(0), x)
-}
-
 func mod(c *call) *tensor {
 	a, b := c.in[0], c.in[1]
 	switch {
@@ -65,9 +63,9 @@ func bitShift(c *call) *tensor {
 	checkIntegers(x)
 	checkIntegers(bits)
 	if !bits.isConstant() || !bits.span().within(interval{0, int64(min(x.elem.Bits(), 63) - 1)}) {
-		panic(unsupported("it is supported for a constant number of bits, below the width of the type"))
+		panic(fail.Unsupported("it is supported for a constant number of bits, below the width of the type"))
 	}
-	return c.arithmetic(op, x, c.eachInteger(x.elem, func(v ...integer) integer { return integer{n: 1 << v[0].n} }, bits))
+	return c.arithmetic(op, x, c.eachInteger(x.elem, func(v ...sym.Int) sym.Int { return sym.Int{N: 1 << v[0].N} }, bits))
 }
 
 // bitwiseAnd is how hashes are cut to a table whose size is a power of two.
@@ -76,25 +74,25 @@ func bitwiseAnd(c *call) *tensor {
 	checkIntegers(x)
 	checkIntegers(mask)
 	if allConstant(x, mask) {
-		return c.eachInteger(x.elem, func(v ...integer) integer {
-			if !v[0].isFixed() || !v[1].isFixed() {
-				panic(usesBatchSize)
+		return c.eachInteger(x.elem, func(v ...sym.Int) sym.Int {
+			if !v[0].IsFixed() || !v[1].IsFixed() {
+				panic(sym.UsesBatchSize)
 			}
-			return integer{n: v[0].n & v[1].n}
+			return sym.Int{N: v[0].N & v[1].N}
 		}, x, mask)
 	}
 	if x.isConstant() {
 		x, mask = mask, x
 	}
-	refusal := unsupported("it is supported with a constant mask of the lowest bits")
+	refusal := fail.Unsupported("it is supported with a constant mask of the lowest bits")
 	if !mask.isConstant() {
 		panic(refusal)
 	}
-	modulus := c.eachInteger(ir.Int64, func(v ...integer) integer {
-		if m := v[0].n; m < 0 || m == math.MaxInt64 || m&(m+1) != 0 {
+	modulus := c.eachInteger(ir.Int64, func(v ...sym.Int) sym.Int {
+		if m := v[0].N; m < 0 || m == math.MaxInt64 || m&(m+1) != 0 {
 			panic(refusal)
 		}
-		return v[0].add(1, one)
+		return v[0].Add(1, sym.One)
 	}, mask)
 	return c.arithmetic(graph.Mod, x.typed(ir.Int64), modulus).typed(x.elem)
 }
@@ -102,12 +100,12 @@ func bitwiseAnd(c *call) *tensor {
 // cumSum adds from first to last, one step for each position.
 func cumSum(c *call) *tensor {
 	x := c.in[0]
-	axis := x.shape.axis(c.fixedInteger(c.in[1]))
+	axis := x.Shape.Axis(c.fixedInteger(c.in[1]))
 	exclusive, reverse := c.flag("exclusive", false), c.flag("reverse", false)
-	if x.isEmpty() {
+	if x.IsEmpty() {
 		return x
 	}
-	count := x.length(axis)
+	count := x.Length(axis)
 	c.budget.spend(count, stepBytes)
 	order := func(i int) int {
 		if reverse {
@@ -120,7 +118,7 @@ func cumSum(c *call) *tensor {
 	for i := range count {
 		next := c.part(x, axis, order(i), 1)
 		if sums[order(i)] = total; total == nil {
-			sums[order(i)], total = c.broadcast(scalarLike(x, 0), next.placement), next
+			sums[order(i)], total = c.broadcast(scalarLike(x, 0), next.Placement), next
 		} else {
 			total = c.arithmetic(graph.Add, total, next)
 		}
@@ -129,4 +127,17 @@ func cumSum(c *call) *tensor {
 		}
 	}
 	return c.concat(axis, sums...)
+}
+
+func add(c *call) *tensor {
+	a, b := c.in[0], c.in[1]
+	if a.hasRowNumbers() {
+		a, b = b, a
+	}
+	if !b.hasRowNumbers() || a.isConstant() {
+		return c.arithmetic(graph.Add, c.in[0], c.in[1])
+	}
+	stride := b.stored.integer(0).N
+	rest := c.arithmetic(graph.Sub, b, intConstant(nil, sym.Int{N: stride, Unknowns: sym.RowNumber}))
+	return c.arithmetic(graph.Add, a, rest).numbered(numbering{stride: stride})
 }

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // constantForms are the attributes, beside "value", in which a Constant may give its value.
@@ -22,7 +24,7 @@ var constantForms = map[string]struct {
 
 func constantOp(c *call) *tensor {
 	if len(c.list) != 1 {
-		panic(invalid("it must have exactly one attribute"))
+		panic(fail.Invalid("it must have exactly one attribute"))
 	}
 	if a := c.find("value", ir.KindTensor); a != nil {
 		return c.storedConstant(a.Tensor, constantNode)
@@ -34,7 +36,7 @@ func constantOp(c *call) *tensor {
 	}
 	t := c.vector(name, form.kind)
 	if t == nil {
-		return empty(form.elem, shape{zero})
+		return empty(form.elem, sym.Shape{sym.Zero})
 	}
 	if t.stored.origin = constantNode; strings.HasSuffix(name, "s") {
 		return t
@@ -45,31 +47,29 @@ func constantOp(c *call) *tensor {
 func constantOfShape(c *call) *tensor {
 	fill := floatConstant(ir.Float32, nil, 0)
 	if a := c.find("value", ir.KindTensor); a != nil {
-		if fill = c.storedConstant(a.Tensor, generated); fill.width != 1 {
-			panic(invalid("its value is not one element"))
+		if fill = c.storedConstant(a.Tensor, generated); fill.Width != 1 {
+			panic(fail.Invalid("its value is not one element"))
 		}
 	}
 	return c.filled(fill.reshaped(nil), c.asShape(c.in[0]))
 }
 
-func (l *lowerer) asShape(t *tensor) shape { return shape(l.integers(t)).checked() }
-
 func shapeOf(c *call) *tensor {
-	dims := c.in[0].shape
+	dims := c.in[0].Shape
 	rank := int64(len(dims))
 	start, end := clampIndex(c.int("start", 0), rank, 0, rank), clampIndex(c.int("end", rank), rank, 0, rank)
 	dims = dims[start:max(start, end)]
-	return intConstant(shape{fixed(len(dims))}, slices.Clone(dims)...)
+	return intConstant(sym.Shape{sym.Fixed(len(dims))}, slices.Clone(dims)...)
 }
 
 func sizeOf(c *call) *tensor {
 	switch x := c.in[0]; {
 	case x.present != nil:
-		return c.arithmetic(graph.Mul, c.countPresent(x), intConstant(nil, x.shape[1:].size()))
-	case x.progression != nil:
-		return intConstant(nil, x.shape[0])
+		return c.arithmetic(graph.Mul, c.countPresent(x), intConstant(nil, x.Shape[1:].Size()))
+	case x.arange != nil:
+		return intConstant(nil, x.Shape[0])
 	default:
-		return intConstant(nil, x.shape.size())
+		return intConstant(nil, x.Shape.Size())
 	}
 }
 
@@ -82,23 +82,23 @@ func rangeOp(c *call) *tensor {
 	}
 	start, limit, step := c.fixedInteger(c.in[0]), c.integer(c.in[1]), c.fixedInteger(c.in[2])
 	if step == 0 {
-		panic(invalid("its step is 0"))
+		panic(fail.Invalid("its step is 0"))
 	}
-	if !limit.isFixed() {
-		return newProgression(start, limit, step).typed(elem)
+	if !limit.IsFixed() {
+		return newArange(start, limit, step).typed(elem)
 	}
-	count := shape{{n: stepsBetween(start, limit.n, step)}}.checked().count()
+	count := sym.Shape{{N: stepsBetween(start, limit.N, step)}}.Checked().Count()
 	return c.counting(count, start, step).typed(elem)
 }
 
 func (l *lowerer) floatRange(elem ir.Type, start, limit, step float64) *tensor {
 	count := max(math.Ceil((limit-start)/step), 0)
 	if !graph.IsFinite(count) {
-		panic(invalid("it never gets from %g to %g by %g", start, limit, step))
+		panic(fail.Invalid("it never gets from %g to %g by %g", start, limit, step))
 	}
-	out := shape{{n: int64(min(count, 1<<62))}}.checked()
-	l.budget.spend(out.count(), 2*numberBytes)
-	values := make([]float64, out.count())
+	out := sym.Shape{{N: int64(min(count, 1<<62))}}.Checked()
+	l.budget.spend(out.Count(), 2*numberBytes)
+	values := make([]float64, out.Count())
 	for i := range values {
 		values[i] = start + float64(float64(i)*step) // The conversion keeps arm64 from fusing the multiply and the add.
 	}
@@ -107,22 +107,22 @@ func (l *lowerer) floatRange(elem ir.Type, start, limit, step float64) *tensor {
 
 // diagonals returns, for the last two axes of x, each element's column less its row.
 func (l *lowerer) diagonals(x *tensor) *tensor {
-	if x.rank() < 2 {
-		panic(invalid("it takes matrices, not shape %v", x.shape))
+	if x.Rank() < 2 {
+		panic(fail.Invalid("it takes matrices, not shape %v", x.Shape))
 	}
-	rows, columns := x.length(x.rank()-2), x.length(x.rank()-1)
-	return l.arithmetic(graph.Sub, l.counting(columns, 0, 1), l.counting(rows, 0, 1).reshaped(shape{fixed(rows), one}))
+	rows, columns := x.Length(x.Rank()-2), x.Length(x.Rank()-1)
+	return l.arithmetic(graph.Sub, l.counting(columns, 0, 1), l.counting(rows, 0, 1).reshaped(sym.Shape{sym.Fixed(rows), sym.One}))
 }
 
 func eyeLike(c *call) *tensor {
 	x := c.in[0]
-	onDiagonal := c.compare(graph.IsEqual, c.diagonals(x), intConstant(nil, integer{n: c.int("k", 0)}))
+	onDiagonal := c.compare(graph.IsEqual, c.diagonals(x), intConstant(nil, sym.Int{N: c.int("k", 0)}))
 	return c.convert(onDiagonal, c.elementType("dtype", x.elem))
 }
 
 func trilu(c *call) *tensor {
 	x := c.in[0]
-	a, b := c.diagonals(x), cmp.Or(c.optional(1), intConstant(nil, zero))
+	a, b := c.diagonals(x), cmp.Or(c.optional(1), intConstant(nil, sym.Zero))
 	if b = intConstant(nil, c.integer(b)); !c.flag("upper", true) {
 		a, b = b, a
 	}
@@ -136,21 +136,21 @@ func nonZero(c *call) *tensor {
 		panic(varyingLength)
 	}
 	values := c.numbers(x)
-	if x.hasRows() {
-		if x.rank() != 1 || slices.Contains(values, 0) {
-			panic(mixesRows)
+	if x.HasRows() {
+		if x.Rank() != 1 || slices.Contains(values, 0) {
+			panic(sym.MixesRows)
 		}
-		return c.inRows(progressionOf(progression{0, 1}, x.shape[0])).unsqueezed(0)
+		return c.inRows(arangeOf(arange{0, 1}, x.Shape[0])).unsqueezed(0)
 	}
-	c.budget.spend(x.width, x.rank()*integerBytes)
-	var indices []integer
-	for axis, d := range x.shape {
+	c.budget.spend(x.Width, x.Rank()*integerBytes)
+	var indices []sym.Int
+	for axis, d := range x.Shape {
 		for i, v := range values {
 			if v != 0 {
-				indices = append(indices, fixed(i/x.shape[axis+1:].count()%int(d.n)))
+				indices = append(indices, sym.Fixed(i/x.Shape[axis+1:].Count()%int(d.N)))
 			}
 		}
 	}
 	found := len(slices.DeleteFunc(values, func(v float64) bool { return v == 0 }))
-	return intConstant(shape{fixed(x.rank()), fixed(found)}, indices...)
+	return intConstant(sym.Shape{sym.Fixed(x.Rank()), sym.Fixed(found)}, indices...)
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // einsum multiplies its factors from first to last.
@@ -14,14 +16,14 @@ func einsum(c *call) *tensor {
 	equation := strings.ReplaceAll(c.required("equation", ir.KindString).Strings[0], " ", "")
 	left, right, explicit := strings.Cut(equation, "->")
 	if strings.Count(left, ",")+1 != len(c.in) {
-		panic(invalid("equation %.80q does not have %d operands", equation, len(c.in)))
+		panic(fail.Invalid("equation %.80q does not have %d operands", equation, len(c.in)))
 	}
 	var factors []factor
 	uses, stacked := map[label]int{}, 0
 	for i, term := range strings.Split(left, ",") {
-		labels := parseLabels(term, c.in[i].rank()-len(strings.Replace(term, "...", "", 1)))
-		if len(labels) != c.in[i].rank() {
-			panic(invalid("%.80q does not describe shape %v", term, c.in[i].shape))
+		labels := parseLabels(term, c.in[i].Rank()-len(strings.Replace(term, "...", "", 1)))
+		if len(labels) != c.in[i].Rank() {
+			panic(fail.Invalid("%.80q does not describe shape %v", term, c.in[i].Shape))
 		}
 		for _, name := range labels {
 			uses[name]++
@@ -35,7 +37,7 @@ func einsum(c *call) *tensor {
 	}
 	for i, name := range out {
 		if uses[name] == 0 || slices.Contains(out[:i], name) {
-			panic(invalid("the result of equation %.80q is not made of its operands' axes", equation))
+			panic(fail.Invalid("the result of equation %.80q is not made of its operands' axes", equation))
 		}
 	}
 	lastUse := map[label]int{}
@@ -60,7 +62,7 @@ func einsum(c *call) *tensor {
 func parseLabels(term string, stacked int) []label {
 	before, after, hasDots := strings.Cut(term, "...")
 	if len(before)+len(after) > ir.MaxRank || strings.ContainsFunc(before+after, func(r rune) bool { return r > 'z' || !unicode.IsLetter(r) }) {
-		panic(invalid("%.80q is not a list of axes", term))
+		panic(fail.Invalid("%.80q is not a list of axes", term))
 	}
 	if !hasDots {
 		stacked = 0
@@ -75,14 +77,14 @@ func (l *lowerer) diagonal(f factor) factor {
 		if first == second {
 			continue
 		}
-		if f.shape[first] != f.shape[second] {
-			panic(invalid("shape %v has no diagonal", f.shape))
+		if f.Shape[first] != f.Shape[second] {
+			panic(fail.Invalid("shape %v has no diagonal", f.Shape))
 		}
-		x, size := l.inOrder(f.tensor), f.length(first)
-		order := x.shape.lastOrder(first, second)
+		x, size := l.inOrder(f.tensor), f.Length(first)
+		order := x.Shape.LastOrder(first, second)
 		x = l.transpose(x, order)
-		last := x.rank() - 2
-		x = l.take(x.reshaped(append(slices.Clone(x.shape[:last]), fixed(size*size))), last, stride(size, size+1), fixed(size))
+		last := x.Rank() - 2
+		x = l.take(x.reshaped(append(slices.Clone(x.Shape[:last]), sym.Fixed(size*size))), last, stride(size, size+1), sym.Fixed(size))
 		return l.diagonal(factor{x, elementsAt(f.labels, order[:last+1])})
 	}
 	return f

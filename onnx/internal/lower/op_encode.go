@@ -5,24 +5,10 @@ import (
 	"math"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
-
-// encode returns the position of each element of x among constant categories, or -1.
-func (l *lowerer) encode(categories, x *tensor, strict bool) *tensor {
-	checkAlike(categories, x)
-	if x.isEmpty() {
-		return empty(ir.Int64, x.shape)
-	}
-	as := commonType(x, categories)
-	v := l.held(x, as).value
-	found := l.Encode(l.parameter(categories, as, graph.Literal, 1), v, strict)
-	if x.isWhole() && as == graph.Float && x.span().within(small) {
-		// A position that is NaN stands for a row without a result, not for an unknown category.
-		found = l.Select(l.Combine(graph.Equal, v, v), found, found)
-	}
-	return l.computed(ir.Int64, x.placement, found).bounded(interval{-1, int64(categories.width - 1)})
-}
 
 func oneHotEncoder(c *call) *tensor {
 	x, categories := c.in[0], c.classes("cats_int64s", "cats_strings")
@@ -30,13 +16,13 @@ func oneHotEncoder(c *call) *tensor {
 		x = c.convert(x, ir.Int64)
 	}
 	found := c.encode(categories, x, !c.flag("zeros", true))
-	positions := c.counting(categories.width, 0, 1)
+	positions := c.counting(categories.Width, 0, 1)
 	op := graph.IsEqual
-	if !found.isEmpty() && c.Node(found.value).Kind != graph.Encode {
+	if !found.IsEmpty() && c.Node(found.value).Kind != graph.Encode {
 		op = graph.Equal
 	}
 	return c.elementwise(ir.Float32, func(v ...graph.Value) graph.Value { return c.Combine(op, v[0], v[1]) },
-		operand{found.unsqueezed(x.rank()), graph.Float}, operand{positions, graph.Float})
+		operand{found.unsqueezed(x.Rank()), graph.Float}, operand{positions, graph.Float})
 }
 
 // mapping returns the keys or the values of a LabelEncoder, from whichever attribute has them.
@@ -45,22 +31,22 @@ func (c *call) mapping(side string) *tensor {
 	if a := c.find(side+"_tensor", ir.KindTensor); a != nil {
 		t = c.storedConstant(a.Tensor, generated)
 	}
-	if t == nil || t.isEmpty() {
-		panic(invalid("it has no %s", side))
+	if t == nil || t.IsEmpty() {
+		panic(fail.Invalid("it has no %s", side))
 	}
-	return t.reshaped(shape{fixed(t.width)})
+	return t.reshaped(sym.Shape{sym.Fixed(t.Width)})
 }
 
 // fallback returns what an encoder gives for an unknown key, as a vector of one element like the values.
 func (c *call) fallback(values *tensor) *tensor {
-	text := textConstant(shape{one}, c.text("default_string", "_Unused"))
-	whole := intConstant(shape{one}, integer{n: c.int("default_int64", -1)})
-	float := floatConstant(ir.Float32, shape{one}, float64(c.anyFloat("default_float", float32(math.Copysign(0, -1)))))
+	text := textConstant(sym.Shape{sym.One}, c.text("default_string", "_Unused"))
+	whole := intConstant(sym.Shape{sym.One}, sym.Int{N: c.int("default_int64", -1)})
+	float := floatConstant(ir.Float32, sym.Shape{sym.One}, float64(c.anyFloat("default_float", float32(math.Copysign(0, -1)))))
 	switch a := c.find("default_tensor", ir.KindTensor); {
 	case a != nil && a.Tensor.Elements() != 1:
-		panic(invalid("its default is not one element"))
+		panic(fail.Invalid("its default is not one element"))
 	case a != nil:
-		return c.storedConstant(a.Tensor, generated).reshaped(shape{one})
+		return c.storedConstant(a.Tensor, generated).reshaped(sym.Shape{sym.One})
 	case values.elem == ir.String:
 		return text
 	case values.isWhole():
@@ -71,12 +57,12 @@ func (c *call) fallback(values *tensor) *tensor {
 
 // translate maps keys to values. An unknown key has position -1, which is the fallback after the last value.
 func (c *call) translate(keys, values *tensor) *tensor {
-	if keys.width != values.width {
-		panic(invalid("it has %d keys and %d values", keys.width, values.width))
+	if keys.Width != values.Width {
+		panic(fail.Invalid("it has %d keys and %d values", keys.Width, values.Width))
 	}
 	table, found := c.concat(0, values, c.fallback(values)), c.encode(keys, c.in[0], false)
-	if found.isEmpty() {
-		return empty(values.elem, found.shape)
+	if found.IsEmpty() {
+		return empty(values.elem, found.Shape)
 	}
 	return c.lookup(table, found)
 }
@@ -87,7 +73,7 @@ func categoryMapper(c *call) *tensor {
 	texts, ints := c.vector("cats_strings", ir.KindStrings), c.vector("cats_int64s", ir.KindInts)
 	switch {
 	case texts == nil || ints == nil:
-		panic(invalid("it has no categories"))
+		panic(fail.Invalid("it has no categories"))
 	case c.in[0].elem == ir.String:
 		return c.translate(texts, ints)
 	}

@@ -3,20 +3,22 @@ package lower
 import (
 	"slices"
 
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 func ifOp(c *call) *tensor {
 	condition := c.in[0]
 	checkBooleans(condition)
-	if condition.hasRows() {
-		panic(mixesRows)
+	if condition.HasRows() {
+		panic(sym.MixesRows)
 	}
 	yes, no := c.required("then_branch", ir.KindGraph).Graph, c.required("else_branch", ir.KindGraph).Graph
 	var results []*tensor
 	switch {
-	case condition.width != 1:
-		panic(invalid("its condition has shape %v", condition.shape))
+	case condition.Width != 1:
+		panic(fail.Invalid("its condition has shape %v", condition.Shape))
 	case !condition.isConstant():
 		results = c.either(condition.reshaped(nil), c.subgraph(yes), c.subgraph(no))
 	case c.scalar(condition) != 0:
@@ -30,12 +32,12 @@ func ifOp(c *call) *tensor {
 // either chooses between the results of two branches, both of which are computed.
 func (l *lowerer) either(condition *tensor, yes, no []*tensor) []*tensor {
 	if len(yes) != len(no) {
-		panic(invalid("its branches have %d and %d outputs", len(yes), len(no)))
+		panic(fail.Invalid("its branches have %d and %d outputs", len(yes), len(no)))
 	}
 	results := make([]*tensor, len(yes))
 	for i := range results {
 		a, b := l.plain(yes[i], takesPadded), l.plain(no[i], takesPadded)
-		if slices.Equal(a.shape, b.shape) {
+		if slices.Equal(a.Shape, b.Shape) {
 			results[i] = l.where(condition, l.plain(a, 0), l.plain(b, 0))
 		} else {
 			results[i] = l.perhapsLonger(condition, a, b)
@@ -46,7 +48,7 @@ func (l *lowerer) either(condition *tensor, yes, no []*tensor) []*tensor {
 
 func (c *call) returning(results []*tensor) *tensor {
 	if len(results) == 0 {
-		panic(invalid("its subgraph has no result"))
+		panic(fail.Invalid("its subgraph has no result"))
 	}
 	c.moreResults = results[1:]
 	return results[0]

@@ -4,7 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // A loop is the state of a Loop node while it is unrolled.
@@ -19,14 +21,14 @@ type loop struct {
 // each row, as that of an EmbeddingBag does, only one row's turn is lowered.
 func loopOp(c *call) *tensor {
 	if len(c.in) < 2 {
-		panic(invalid("it has %d inputs", len(c.in)))
+		panic(fail.Invalid("it has %d inputs", len(c.in)))
 	}
 	p := &loop{lowerer: c.lowerer, body: c.required("body", ir.KindGraph).Graph, carried: c.in[2:]}
 	if len(p.body.Outputs) < 1+len(p.carried) || len(p.body.Inputs) != 2+len(p.carried) || slices.Contains(p.carried, nil) {
-		panic(invalid("its body does not match its inputs"))
+		panic(fail.Invalid("its body does not match its inputs"))
 	}
 	p.scanned = make([][]*tensor, len(p.body.Outputs)-1-len(p.carried))
-	trips, hasCondition := integer{n: math.MaxInt64}, c.in[1] != nil
+	trips, hasCondition := sym.Int{N: math.MaxInt64}, c.in[1] != nil
 	if c.in[0] != nil {
 		trips = c.integer(c.plain(c.in[0], 0))
 	}
@@ -37,16 +39,16 @@ func loopOp(c *call) *tensor {
 	}
 	if turns := p.turnsPerRow(limit); going && turns > 0 {
 		var results []*tensor
-		err := catch(func() { results = p.clone().overRows(turns, counter) })
+		err := fail.Catch(func() { results = p.clone().overRows(turns, counter) })
 		if err == nil {
 			return c.returning(results)
 		}
 		// A fixed number of turns may be a multiple of a fixed batch by chance.
-		if !limit.isFixed() {
-			check(err)
+		if !limit.IsFixed() {
+			fail.Check(err)
 		}
 	}
-	for i := zero; going && i.compare(trips) < 0; i = i.add(1, one) {
+	for i := sym.Zero; going && i.Compare(trips) < 0; i = i.Add(1, sym.One) {
 		condition := p.iterate(i)
 		going = !hasCondition || p.holds(condition)
 	}
@@ -60,14 +62,14 @@ func (p *loop) clone() *loop {
 func (p *loop) holds(condition *tensor) bool {
 	checkBooleans(condition)
 	if !condition.isConstant() {
-		panic(unsupported("how often it goes round depends on the input's values"))
+		panic(fail.Unsupported("how often it goes round depends on the input's values"))
 	}
 	return p.scalar(p.plain(condition, 0)) != 0
 }
 
 // iterate lowers the body once, and returns its condition.
-func (p *loop) iterate(i integer) *tensor {
-	results := p.subgraph(p.body, slices.Concat([]*tensor{intConstant(nil, i), intConstant(nil, one).typed(ir.Bool)}, p.carried)...)
+func (p *loop) iterate(i sym.Int) *tensor {
+	results := p.subgraph(p.body, slices.Concat([]*tensor{intConstant(nil, i), intConstant(nil, sym.One).typed(ir.Bool)}, p.carried)...)
 	p.carried = results[1:][:len(p.carried)]
 	for j, t := range results[1+len(p.carried):] {
 		p.scanned[j] = append(p.scanned[j], p.plain(t, 0).unsqueezed(0))
@@ -79,7 +81,7 @@ func (p *loop) results(finish func(*tensor) *tensor) []*tensor {
 	results := slices.Clone(p.carried)
 	for _, values := range p.scanned {
 		if len(values) == 0 {
-			panic(unsupported("it never goes round, so the shape of its result is unknown"))
+			panic(fail.Unsupported("it never goes round, so the shape of its result is unknown"))
 		}
 		results = append(results, finish(p.concat(0, values...)))
 	}
@@ -87,17 +89,17 @@ func (p *loop) results(finish func(*tensor) *tensor) []*tensor {
 }
 
 // turnsPerRow returns trips ÷ rows, or 0 if that is no whole number or there is only one row.
-func (p *loop) turnsPerRow(trips integer) int {
-	turns, ok := trips.over(p.batch.size())
-	if !ok || !turns.isFixed() || p.batch.size() == one || turns.n > ir.MaxElements {
+func (p *loop) turnsPerRow(trips sym.Int) int {
+	turns, ok := trips.Over(p.batch.Size())
+	if !ok || !turns.IsFixed() || p.batch.Size() == sym.One || turns.N > ir.MaxElements {
 		return 0
 	}
-	return int(max(turns.n, 0))
+	return int(max(turns.N, 0))
 }
 
 // counted finds the loop "for i := 0; i < limit; i++" among those that have only
 // a condition. It returns which of the carried values is i, or -1.
-func (p *loop) counted() (counter int, limit integer) {
+func (p *loop) counted() (counter int, limit sym.Int) {
 	for _, n := range p.body.Nodes {
 		if n.Op != "Less" || n.Domain != "" || len(n.Inputs) != 2 || !slices.Equal(n.Outputs, []string{p.body.Outputs[0].Name}) {
 			continue
@@ -109,15 +111,15 @@ func (p *loop) counted() (counter int, limit integer) {
 				end = p.storedConstant(&p.body.Initializers[i], initializer)
 			}
 		}
-		if counter >= 0 && end != nil && isOneInteger(end) && isOneInteger(p.carried[counter]) && p.integer(p.carried[counter]) == zero {
+		if counter >= 0 && end != nil && isOneInteger(end) && isOneInteger(p.carried[counter]) && p.integer(p.carried[counter]) == sym.Zero {
 			return counter, p.integer(end)
 		}
 	}
-	return -1, zero
+	return -1, sym.Zero
 }
 
 func isOneInteger(t *tensor) bool {
-	return t.isConstant() && t.elem.IsInteger() && t.shape.size() == one
+	return t.isConstant() && t.elem.IsInteger() && t.Shape.Size() == sym.One
 }
 
 // overRows lowers the turns of one row, with the row's number left unknown.
@@ -131,28 +133,28 @@ func (p *loop) overRows(turns, counter int) []*tensor {
 		body.Nodes = slices.DeleteFunc(slices.Clone(body.Nodes), func(n ir.Node) bool { return slices.Contains(n.Outputs, p.body.Outputs[0].Name) })
 		p.body = &body
 	}
-	turn := func(i int) integer { return integer{int64(turns), int64(i), rowNumber} }
+	turn := func(i int) sym.Int { return sym.Int{N: int64(turns), Plus: int64(i), Unknowns: sym.RowNumber} }
 	for i, t := range p.carried {
 		switch {
 		case i == counter:
-			p.carried[i] = intConstant(t.shape, turn(0))
+			p.carried[i] = intConstant(t.Shape, turn(0))
 		case t.sequence != nil && len(t.sequence.items) == 0:
 			p.carried[i] = newSequence(sequence{ofOneRow: true})
 		default:
-			panic(mixesRows)
+			panic(sym.MixesRows)
 		}
 	}
 	for i := range turns {
 		if !p.holds(p.iterate(turn(i))) || counter >= 0 && p.integer(p.carried[counter]) != turn(i+1) {
-			panic(mixesRows)
+			panic(sym.MixesRows)
 		}
 	}
 	for i, t := range p.carried {
 		switch {
 		case i == counter:
-			p.carried[i] = intConstant(t.shape, p.batch.size().times(fixed(turns)))
+			p.carried[i] = intConstant(t.Shape, p.batch.Size().Times(sym.Fixed(turns)))
 		case t.sequence == nil || !t.sequence.ofOneRow:
-			panic(mixesRows)
+			panic(sym.MixesRows)
 		}
 	}
 	return p.results(p.forEachRow)
@@ -160,8 +162,8 @@ func (p *loop) overRows(turns, counter int) []*tensor {
 
 // forEachRow returns the rows' results one after the other along the first axis, given that of one.
 func (l *lowerer) forEachRow(t *tensor) *tensor {
-	if t.hasRows() {
-		panic(mixesRows)
+	if t.HasRows() {
+		panic(sym.MixesRows)
 	}
-	return t.placed(placement{t.shape.replaced(0, t.shape[0].times(l.batch.size())).checked(), t.width, 1})
+	return t.placed(sym.Placement{Shape: t.Shape.Replaced(0, t.Shape[0].Times(l.batch.Size())).Checked(), Width: t.Width, Outer: 1})
 }

@@ -5,34 +5,24 @@ import (
 	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 	"github.com/fastforward/fastforward/onnx/internal/upgrade"
 )
-
-// inGroups applies f to the runs of floats that the given axes of x span.
-func (l *lowerer) inGroups(x *tensor, axes []int, f func(x graph.Value, group int) graph.Value) *tensor {
-	checkFloats(x)
-	l.checkNotBatch(x, axes...)
-	if x.isEmpty() {
-		return x
-	}
-	x = l.transpose(x, x.shape.lastOrder(axes...))
-	group := x.reshaped(x.shape.merged(x.rank() - len(axes))).length(1)
-	return l.moveBack(l.with(x, f(l.row(x, graph.Float), group)), axes...)
-}
 
 func softmax(name string) operator {
 	return function(func(c *call) *tensor {
 		x, axis := c.in[0], c.axis(-1)
 		// Opset 13 changed the meaning of the axis, with no sign of it in a node. An
 		// opset that is not known yet could do so again, except where the two agree.
-		if c.opset > upgrade.Newest && x.rank() > 2 && (axis != x.rank()-1 || c.find("axis", ir.KindInt) == nil) {
-			panic(unsupported("its axis is not certain in opset %d: export the model with opset %d or lower", c.opset, upgrade.Newest))
+		if opset := c.opsets[""]; opset > upgrade.Newest && x.Rank() > 2 && (axis != x.Rank()-1 || c.find("axis", ir.KindInt) == nil) {
+			panic(fail.Unsupported("its axis is not certain in opset %d: export the model with opset %d or lower", opset, upgrade.Newest))
 		}
 		return c.inGroups(x, []int{axis}, func(x graph.Value, group int) graph.Value {
 			y := c.Apply(graph.Named(name), x, group)
 			if group == x.Width() {
-				c.keepsOrder(y, x)
+				c.rankedLike.keepsOrder(y, x)
 			}
 			return y
 		})
@@ -44,16 +34,16 @@ func (c *call) epsilon() float64 { return float64(c.float("epsilon", 1e-5)) }
 // checkStashType reads the precision of the statistics, which are computed in that of the network.
 func (c *call) checkStashType() {
 	if stash := c.elementType("stash_type", ir.Float32); !stash.IsFloat() {
-		panic(invalid("stash_type=%d is not a floating-point type", stash))
+		panic(fail.Invalid("stash_type=%d is not a floating-point type", stash))
 	}
 }
 
 func (c *call) standardized(x *tensor, firstAxis int) *tensor {
 	epsilon := c.epsilon()
 	if epsilon < 0 {
-		panic(invalid("epsilon is %g", epsilon))
+		panic(fail.Invalid("epsilon is %g", epsilon))
 	}
-	return c.inGroups(x, x.shape.axesFrom(firstAxis), func(x graph.Value, group int) graph.Value { return c.standardize(x, group, epsilon) })
+	return c.inGroups(x, x.Shape.AxesFrom(firstAxis), func(x graph.Value, group int) graph.Value { return c.standardize(x, group, epsilon) })
 }
 
 // scaleAndShift returns x·scale + shift.
@@ -69,7 +59,7 @@ func layerNorm(c *call) *tensor {
 func rmsNorm(c *call) *tensor {
 	c.checkStashType()
 	x, epsilon := c.in[0], c.epsilon()
-	x = c.inGroups(x, x.shape.axesFrom(c.axis(-1)), func(x graph.Value, group int) graph.Value {
+	x = c.inGroups(x, x.Shape.AxesFrom(c.axis(-1)), func(x graph.Value, group int) graph.Value {
 		meanSquare := c.Reduce(graph.Mean, c.Combine(graph.Mul, x, x), group, 1)
 		return c.Combine(graph.Div, x, c.apply(graph.Named("sqrt"), c.by(graph.Add, meanSquare, epsilon)))
 	})
@@ -79,15 +69,15 @@ func rmsNorm(c *call) *tensor {
 // perChannel returns the node's inputs after the first, shaped to broadcast along axis 1 of the first.
 func (c *call) perChannel() []*tensor {
 	x := c.in[0]
-	channels := shape{one}
-	if x.rank() > 1 {
-		channels = slices.Repeat(channels, x.rank()-1)
-		channels[0] = x.shape[1]
+	channels := sym.Shape{sym.One}
+	if x.Rank() > 1 {
+		channels = slices.Repeat(channels, x.Rank()-1)
+		channels[0] = x.Shape[1]
 	}
 	var parameters []*tensor
 	for _, t := range c.in[1:] {
-		if !slices.Equal(t.shape, channels[:1]) {
-			panic(invalid("a parameter of shape %v does not fit %v channels", t.shape, channels[0]))
+		if !slices.Equal(t.Shape, channels[:1]) {
+			panic(fail.Invalid("a parameter of shape %v does not fit %v channels", t.Shape, channels[0]))
 		}
 		parameters = append(parameters, t.reshaped(channels))
 	}
@@ -95,8 +85,8 @@ func (c *call) perChannel() []*tensor {
 }
 
 func instanceNorm(c *call) *tensor {
-	if x := c.in[0]; x.rank() < 3 {
-		panic(invalid("shape %v has no axis after the channels", x.shape))
+	if x := c.in[0]; x.Rank() < 3 {
+		panic(fail.Invalid("shape %v has no axis after the channels", x.Shape))
 	}
 	parameters := c.perChannel()
 	return c.scaleAndShift(c.standardized(c.in[0], 2), parameters[0], parameters[1])
@@ -104,13 +94,13 @@ func instanceNorm(c *call) *tensor {
 
 func groupNorm(c *call) *tensor {
 	c.checkStashType()
-	x, groups, parameters := c.in[0], integer{n: c.requiredInt("num_groups")}, c.perChannel()
-	if _, divides := parameters[0].shape.size().over(groups); x.rank() < 2 || groups.n < 1 || !divides {
-		panic(invalid("shape %v has no %v groups of channels", x.shape, groups))
+	x, groups, parameters := c.in[0], sym.Int{N: c.requiredInt("num_groups")}, c.perChannel()
+	if _, divides := parameters[0].Shape.Size().Over(groups); x.Rank() < 2 || groups.N < 1 || !divides {
+		panic(fail.Invalid("shape %v has no %v groups of channels", x.Shape, groups))
 	}
-	size, _ := x.shape[1:].size().over(groups)
-	y := c.standardized(x.reshaped(shape{x.shape[0], groups, size}), 2)
-	return c.scaleAndShift(y.reshaped(x.shape), parameters[0], parameters[1])
+	size, _ := x.Shape[1:].Size().Over(groups)
+	y := c.standardized(x.reshaped(sym.Shape{x.Shape[0], groups, size}), 2)
+	return c.scaleAndShift(y.reshaped(x.Shape), parameters[0], parameters[1])
 }
 
 // batchNorm subtracts the mean first: merged into the bias, a large one would cancel the digits that matter.
@@ -118,12 +108,12 @@ func batchNorm(c *call) *tensor {
 	c.float("momentum", 0) // It acts only in training.
 	// Before opset 14, asking for the statistics is what selects training.
 	if c.flag("training_mode", false) || c.results > 1 {
-		panic(unsupported("in training mode it would mix rows: call model.eval() before exporting"))
+		panic(fail.Unsupported("in training mode it would mix rows: call model.eval() before exporting"))
 	}
 	parameters := c.perChannel()
 	checkFloats(parameters...)
 	scale, bias, mean, variance := parameters[0], parameters[1], parameters[2], parameters[3]
-	if !allConstant(scale, variance) || scale.hasRows() || variance.hasRows() {
+	if !allConstant(scale, variance) || scale.HasRows() || variance.HasRows() {
 		// tf2onnx spells a LayerNorm with the rows for channels, and computes their statistics.
 		deviation := c.activate(c.arithmetic(graph.Add, variance, scalarLike(variance, c.epsilon())), graph.Named("sqrt"))
 		y := c.adjust(c.adjust(c.in[0], graph.Sub, mean), graph.Div, deviation)
@@ -134,18 +124,11 @@ func batchNorm(c *call) *tensor {
 	variance.checkFinite()
 	for i, v := range variances {
 		if v+epsilon <= 0 {
-			panic(invalid("%s holds a variance of %g", variance.describe(), v))
+			panic(fail.Invalid("%s holds a variance of %g", variance.describe(), v))
 		}
 		factors[i] /= math.Sqrt(v + epsilon)
 	}
 	return c.scaleAndShift(c.adjust(c.in[0], graph.Sub, mean.as(graph.Fixed)), scale.withNumbers(factors), bias)
-}
-
-// withNumbers returns a constant that stands in for t, unrounded.
-func (t *tensor) withNumbers(values []float64) *tensor {
-	u := floatConstant(ir.Float64, nil, values...).typed(t.elem).placed(t.placement)
-	u.stored.name, u.stored.origin = t.stored.name, t.stored.origin
-	return u
 }
 
 // dividedBy divides x by its norm along an axis, and leaves it as it is where that is 0.
@@ -159,7 +142,7 @@ func lpNorm(c *call) *tensor {
 	p := c.int("p", 2)
 	norm := map[int64]reducer{1: l1Norm, 2: l2Norm}[p]
 	if norm == nil {
-		panic(invalid("p=%d is neither 1 nor 2", p))
+		panic(fail.Invalid("p=%d is neither 1 nor 2", p))
 	}
 	return c.dividedBy(norm, c.in[0], c.axis(-1))
 }

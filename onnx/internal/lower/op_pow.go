@@ -2,15 +2,18 @@ package lower
 
 import (
 	"math"
+	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 func pow(c *call) *tensor {
 	base, exponent := c.in[0], c.in[1]
 	checkUndamaged(base, exponent)
-	uniform := exponent.isConstant() && !exponent.isEmpty() && exponent.repeatsEvery(1, exponent.width)
+	uniform := exponent.isConstant() && !exponent.IsEmpty() && exponent.repeatsEvery(1, exponent.Width)
 	if base.isWhole() {
 		return c.integerPower(base, exponent, uniform)
 	}
@@ -26,11 +29,7 @@ func pow(c *call) *tensor {
 
 // shortPower returns a cheaper way to raise to the power e, or nil if none stays within 4 ULP.
 func (l *lowerer) shortPower(e float64) func(graph.Value) graph.Value {
-	square := func(x graph.Value) graph.Value {
-		y := l.Combine(graph.Mul, x, x)
-		l.notNegative[y] = true
-		return y
-	}
+	square := func(x graph.Value) graph.Value { return l.Combine(graph.Mul, x, x) }
 	return map[float64]func(graph.Value) graph.Value{
 		-2:   func(x graph.Value) graph.Value { return square(l.inverse(x)) },
 		-1:   l.inverse,
@@ -45,23 +44,34 @@ func (l *lowerer) shortPower(e float64) func(graph.Value) graph.Value {
 
 // halfPower is the square root, except that it is 0 for -0 and ∞ for -∞.
 func (l *lowerer) halfPower(x graph.Value) graph.Value {
-	if !l.notNegative[x] {
+	if !l.isSumOfSquares(x, 8) {
 		x = l.Select(l.by(graph.IsEqual, x, math.Inf(-1)), l.literal(math.Inf(1)), l.by(graph.Add, x, 0))
 	}
 	return l.apply(graph.Named("sqrt"), x)
 }
 
-func (l *lowerer) inverse(x graph.Value) graph.Value { return l.Combine(graph.Div, l.literal(1), x) }
+// isSumOfSquares reports whether the last few steps to x show that it is neither below zero nor -0, as for a variance plus ε.
+func (l *lowerer) isSumOfSquares(x graph.Value, steps int) bool {
+	n := l.Node(x)
+	switch {
+	case n.Kind == graph.Combine && n.Operator == graph.Mul:
+		return n.Operands[0] == n.Operands[1]
+	case n.Kind == graph.Combine && n.Operator == graph.Add, n.Kind == graph.Reduce:
+		return steps > 0 && !slices.ContainsFunc(n.Operands, func(i int) bool { return !l.isSumOfSquares(l.Value(i), steps-1) })
+	}
+	k, isNumber := l.number(x)
+	return isNumber && k > 0
+}
 
 // integerPower squares and multiplies, which is exact.
 func (l *lowerer) integerPower(base, exponent *tensor, uniform bool) *tensor {
 	out := l.place(commonShape(base, exponent), base, exponent)
 	if allConstant(base, exponent) && exponent.isWhole() && exponent.span().lo >= 0 {
-		return l.eachInteger(base.elem, func(v ...integer) integer {
-			if !v[1].isFixed() {
-				panic(usesBatchSize)
+		return l.eachInteger(base.elem, func(v ...sym.Int) sym.Int {
+			if !v[1].IsFixed() {
+				panic(sym.UsesBatchSize)
 			}
-			return raise(v[0], one, v[1].n, integer.times)
+			return raise(v[0], sym.One, v[1].N, sym.Int.Times)
 		}, base, exponent)
 	}
 	if uniform {
@@ -71,7 +81,7 @@ func (l *lowerer) integerPower(base, exponent *tensor, uniform bool) *tensor {
 		}
 	}
 	if !allConstant(base, exponent) {
-		panic(unsupported("integers can be raised only to one constant power that is whole and not negative"))
+		panic(fail.Unsupported("integers can be raised only to one constant power that is whole and not negative"))
 	}
 	power := l.elementwise(ir.Float64, func(v ...graph.Value) graph.Value { return l.Combine(graph.Pow, v[0], v[1]) },
 		operand{base, graph.Float}, operand{exponent, graph.Float})

@@ -3,7 +3,9 @@ package lower
 import (
 	"slices"
 
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 func identity(c *call) *tensor { return c.in[0] }
@@ -11,72 +13,68 @@ func identity(c *call) *tensor { return c.in[0] }
 func dropout(c *call) *tensor {
 	c.int("seed", 0) // Like the ratio, it acts only in training.
 	if mode := c.optional(2); mode != nil && c.scalar(mode) != 0 {
-		panic(unsupported("in training mode its result is random: call model.eval() before exporting"))
+		panic(fail.Unsupported("in training mode its result is random: call model.eval() before exporting"))
 	}
 	return c.in[0]
 }
 
 func flatten(c *call) *tensor {
 	x := c.in[0]
-	if c.int("axis", 1) == int64(x.rank()) {
-		return x.reshaped(x.shape.merged(x.rank()))
+	if c.int("axis", 1) == int64(x.Rank()) {
+		return x.reshaped(x.Shape.Merged(x.Rank()))
 	}
-	return x.reshaped(x.shape.merged(c.axis(1)))
+	return x.reshaped(x.Shape.Merged(c.axis(1)))
 }
 
 func reshape(c *call) *tensor {
-	x, asked := c.in[0], shape(c.integers(c.in[1]))
+	x, asked := c.in[0], sym.Shape(c.integers(c.in[1]))
 	zeroIsZero := c.flag("allowzero", false)
 	out := slices.Clone(asked)
 	for axis, d := range out {
-		if d == zero && !zeroIsZero && axis < x.rank() {
-			out[axis] = x.shape[axis]
+		if d == sym.Zero && !zeroIsZero && axis < x.Rank() {
+			out[axis] = x.Shape[axis]
 		}
 	}
-	inferred := slices.Index(out, fixed(-1))
+	inferred := slices.Index(out, sym.Fixed(-1))
 	if inferred >= 0 {
-		out[inferred] = one
+		out[inferred] = sym.One
 	}
-	if rest, ok := x.shape.size().over(out.checked().size()); ok && inferred >= 0 {
+	if rest, ok := x.Shape.Size().Over(out.Checked().Size()); ok && inferred >= 0 {
 		out[inferred] = rest
 	}
 	switch {
-	case out.size() == x.shape.size():
+	case out.Size() == x.Shape.Size():
 		return x.reshaped(out)
-	case inferred < 0 && !x.shape.size().isFixed() && out.size().isFixed():
-		panic(failure{onlyForOneBatch{ir.Unsupported("shape %v can become %v only for one size of batch", x.shape, asked)}})
+	case inferred < 0 && !x.Shape.Size().IsFixed() && out.Size().IsFixed():
+		panic(fail.With(onlyForOneBatch{ir.Unsupported("shape %v can become %v only for one size of batch", x.Shape, asked)}))
 	}
-	panic(invalid("shape %v cannot become %v", x.shape, asked))
+	panic(fail.Invalid("shape %v cannot become %v", x.Shape, asked))
 }
 
 func squeeze(c *call) *tensor {
 	x := c.in[0]
-	axes := x.shape.axes(c.fixedIntegers(c.optional(1)))
+	axes := x.Shape.Axes(c.fixedIntegers(c.optional(1)))
 	if len(axes) == 0 {
-		return x.reshaped(elementsAt(x.shape, x.longAxes(x.shape.axesFrom(0))))
+		return x.reshaped(x.Shape.Pick(x.LongAxes(x.Shape.AxesFrom(0))))
 	}
 	for _, axis := range axes {
-		if !x.shape[axis].isFixed() {
-			panic(failure{onlyForOneBatch{ir.Unsupported("axis %d of shape %v is of size 1 only for one size of batch", axis, x.shape)}})
+		if !x.Shape[axis].IsFixed() {
+			panic(fail.With(onlyForOneBatch{ir.Unsupported("axis %d of shape %v is of size 1 only for one size of batch", axis, x.Shape)}))
 		}
-		if x.shape[axis] != one {
-			panic(invalid("axis %d of shape %v is not of size 1", axis, x.shape))
+		if x.Shape[axis] != sym.One {
+			panic(fail.Invalid("axis %d of shape %v is not of size 1", axis, x.Shape))
 		}
 	}
-	return x.reshaped(x.shape.reduced(axes, false))
+	return x.reshaped(x.Shape.Reduced(axes, false))
 }
 
 func unsqueeze(c *call) *tensor {
 	x, list := c.in[0], c.fixedIntegers(c.in[1])
-	if x.rank()+len(list) > ir.MaxRank {
-		panic(unsupported("its result has more than %d axes", ir.MaxRank))
+	if x.Rank()+len(list) > ir.MaxRank {
+		panic(fail.Unsupported("its result has more than %d axes", ir.MaxRank))
 	}
-	for _, axis := range slices.Sorted(slices.Values(x.shape.padded(x.rank() + len(list)).axes(list))) {
+	for _, axis := range slices.Sorted(slices.Values(x.Shape.Padded(x.Rank() + len(list)).Axes(list))) {
 		x = x.unsqueezed(axis)
 	}
 	return x
-}
-
-func (t *tensor) unsqueezed(axis int) *tensor {
-	return t.reshaped(slices.Insert(slices.Clone(t.shape), axis, one))
 }

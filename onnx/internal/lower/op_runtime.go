@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
@@ -15,7 +16,7 @@ func fusedGemm(c *call) *tensor {
 	name := c.text("activation", "")
 	activation, known := operators[name]
 	if !known || !slices.Contains(fusedActivations, name) {
-		panic(unsupported("activation=%.80q is not supported", name))
+		panic(fail.Unsupported("activation=%.80q is not supported", name))
 	}
 	inner := &call{lowerer: c.lowerer, attributes: &attributes{}, in: []*tensor{gemm(c)}}
 	for _, parameter := range []string{"alpha", "beta", "gamma"} {
@@ -32,7 +33,7 @@ var fusedActivations = []string{"Elu", "HardSigmoid", "LeakyRelu", "Relu", "Selu
 
 func fusedMatMul(c *call) *tensor {
 	if c.flag("transBatchA", false) || c.flag("transBatchB", false) {
-		panic(unsupported("transBatchA and transBatchB are not supported"))
+		panic(fail.Unsupported("transBatchA and transBatchB are not supported"))
 	}
 	return c.scaled(c.product(c.in[0], c.in[1], c.flag("transA", false), c.flag("transB", false)), c.float("alpha", 1))
 }

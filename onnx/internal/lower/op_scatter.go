@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // A scatterMode says how updates meet the data.
@@ -22,8 +24,8 @@ func (c *call) scatterMode() scatterMode {
 func scatterElements(c *call) *tensor {
 	x, at, updates, axis := c.in[0], c.in[1], c.in[2], c.axis(0)
 	checkPositions(x, at, axis)
-	if !slices.Equal(at.shape, updates.shape) {
-		panic(invalid("updates of shape %v do not match indices of shape %v", updates.shape, at.shape))
+	if !slices.Equal(at.Shape, updates.Shape) {
+		panic(fail.Invalid("updates of shape %v do not match indices of shape %v", updates.Shape, at.Shape))
 	}
 	return c.scatter(c.scatterMode(), x, axis, at, updates)
 }
@@ -31,34 +33,34 @@ func scatterElements(c *call) *tensor {
 func scatterND(c *call) *tensor {
 	x, updates, mode := c.plain(c.in[0], 0), c.plain(c.in[2], 0), c.scatterMode()
 	data, at, selected := c.flatIndices(x, c.in[1], 0)
-	if !slices.Equal(selected, updates.shape) {
-		panic(invalid("updates of shape %v do not fill shape %v", updates.shape, selected))
+	if !slices.Equal(selected, updates.Shape) {
+		panic(fail.Invalid("updates of shape %v do not fill shape %v", updates.Shape, selected))
 	}
-	if updates.isEmpty() {
+	if updates.IsEmpty() {
 		return x
 	}
-	updates = updates.reshaped(at.shape.replaced(2, data.shape[2]))
-	at = c.broadcast(at, c.place(updates.shape, at, updates))
-	return c.scatter(mode, data, 1, at, updates).reshaped(x.shape)
+	updates = updates.reshaped(at.Shape.Replaced(2, data.Shape[2]))
+	at = c.broadcast(at, c.place(updates.Shape, at, updates))
+	return c.scatter(mode, data, 1, at, updates).reshaped(x.Shape)
 }
 
 // scatter returns x with the updates at some positions of one axis.
 func (l *lowerer) scatter(mode scatterMode, x *tensor, axis int, at, updates *tensor) *tensor {
 	checkAlike(x, updates)
-	if at.isEmpty() {
+	if at.IsEmpty() {
 		return x
 	}
-	for other, d := range at.shape {
-		if other != axis && d != x.shape[other] {
-			reached := at.length(other)
+	for other, d := range at.Shape {
+		if other != axis && d != x.Shape[other] {
+			reached := at.Length(other)
 			changed := l.scatter(mode, l.part(x, other, 0, reached), axis, at, updates)
-			return l.concat(other, changed, l.part(x, other, reached, x.length(other)-reached))
+			return l.concat(other, changed, l.part(x, other, reached, x.Length(other)-reached))
 		}
 	}
-	last := x.rank() - 1
+	last := x.Rank() - 1
 	all := l.alongside(last, l.moveLast(x, axis), l.moveLast(at, axis), l.moveLast(updates, axis))
 	x, at, updates = all[0], all[1], all[2]
-	group := x.length(last)
+	group := x.Length(last)
 	if at.isConstant() {
 		l.resolved(at, group) // A wrong index is then an error at load.
 	}
@@ -67,7 +69,7 @@ func (l *lowerer) scatter(mode scatterMode, x *tensor, axis int, at, updates *te
 		if x.mayExceedInt64() || updates.mayExceedInt64() {
 			panic(exceedsInt64)
 		}
-		if span = span.repeated(mode.op, at.length(last)+1); !span.within(small) || mode.op == graph.Mul {
+		if span = span.repeated(mode.op, at.Length(last)+1); !span.within(small) || mode.op == graph.Mul {
 			as = graph.Int
 		}
 	}
@@ -88,21 +90,21 @@ func (l *lowerer) scatter(mode scatterMode, x *tensor, axis int, at, updates *te
 func oneHot(c *call) *tensor {
 	indices, values := c.convert(c.in[0], ir.Int64), c.in[2]
 	depth := c.fixedInteger(c.convert(c.in[1], ir.Int64))
-	axis := indices.shape.padded(indices.rank() + 1).axis(c.int("axis", -1))
-	if depth < 1 || values.shape.size() != fixed(2) {
-		panic(invalid("it needs a positive depth and two values"))
+	axis := indices.Shape.Padded(indices.Rank() + 1).Axis(c.int("axis", -1))
+	if depth < 1 || values.Shape.Size() != sym.Fixed(2) {
+		panic(fail.Invalid("it needs a positive depth and two values"))
 	}
-	out := slices.Insert(slices.Clone(indices.shape), axis, integer{n: depth}).checked()
-	if indices.span().lo < 0 && !indices.isEmpty() {
+	out := slices.Insert(slices.Clone(indices.Shape), axis, sym.Int{N: depth}).Checked()
+	if indices.span().lo < 0 && !indices.IsEmpty() {
 		negative := c.compare(graph.IsGreater, scalarLike(indices, 0), indices)
 		indices = c.where(negative, c.arithmetic(graph.Add, indices, intConstant(nil, out[axis])), indices)
-		if out[axis].n < small.hi {
-			indices = c.held(indices, graph.Float) // An index large enough to round is outside the axis anyway.
+		if out[axis].N < small.hi {
+			indices = c.materialize(indices, graph.Float) // An index large enough to round is outside the axis anyway.
 		}
 	}
-	positions := c.counting(int(depth), 0, 1).reshaped(append(shape{out[axis]}, shape{}.padded(len(out)-axis-1)...))
+	positions := c.counting(int(depth), 0, 1).reshaped(append(sym.Shape{out[axis]}, sym.Shape{}.Padded(len(out)-axis-1)...))
 	hot := c.compare(graph.IsEqual, indices.unsqueezed(axis), positions)
-	values = values.reshaped(shape{fixed(2)})
+	values = values.reshaped(sym.Shape{sym.Fixed(2)})
 	if values.isConstant() && values.elem != ir.String && values.number(0) == 0 && values.number(1) == 1 {
 		return c.convert(hot, values.elem)
 	}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // A sequence is a list of tensors whose length is known at load.
@@ -21,7 +23,7 @@ func newSequence(s sequence) *tensor { return &tensor{sequence: &s} }
 func (c *call) sequence() sequence {
 	c.onlyFirstIsSpecial()
 	if c.in[0].sequence == nil {
-		panic(invalid("its input is not a sequence"))
+		panic(fail.Invalid("its input is not a sequence"))
 	}
 	c.budget.spend(len(c.in[0].sequence.items), numberBytes)
 	return *c.in[0].sequence
@@ -30,7 +32,7 @@ func (c *call) sequence() sequence {
 // all returns the items of a sequence that does not depend on the batch.
 func (s sequence) all() []*tensor {
 	if s.ofOneRow {
-		panic(mixesRows)
+		panic(sym.MixesRows)
 	}
 	return s.items
 }
@@ -42,7 +44,7 @@ func sequenceEmpty(c *call) *tensor {
 
 func sequenceConstruct(c *call) *tensor { return newSequence(sequence{items: c.in}) }
 
-func sequenceLength(c *call) *tensor { return intConstant(nil, fixed(len(c.sequence().all()))) }
+func sequenceLength(c *call) *tensor { return intConstant(nil, sym.Fixed(len(c.sequence().all()))) }
 
 func sequenceAt(c *call) *tensor {
 	items := c.sequence().all()
@@ -53,7 +55,7 @@ func sequenceAt(c *call) *tensor {
 func sequenceInsert(c *call) *tensor {
 	s := c.sequence()
 	at := len(s.items)
-	if position := c.optional(2); position != nil && c.integer(position) != fixed(len(s.all())) {
+	if position := c.optional(2); position != nil && c.integer(position) != sym.Fixed(len(s.all())) {
 		at = c.resolved(position, at)[0]
 	}
 	s.items = slices.Insert(slices.Clone(s.items), at, c.in[1])
@@ -63,15 +65,15 @@ func sequenceInsert(c *call) *tensor {
 func concatFromSequence(c *call) *tensor {
 	s, newAxis := c.sequence(), c.flag("new_axis", false)
 	if len(s.items) == 0 {
-		panic(invalid("its sequence is empty"))
+		panic(fail.Invalid("its sequence is empty"))
 	}
-	parts, rank := slices.Clone(s.items), s.items[0].rank()
+	parts, rank := slices.Clone(s.items), s.items[0].Rank()
 	if newAxis {
 		rank++
 	}
-	axis := shape{}.padded(rank).checked().axis(c.requiredInt("axis"))
+	axis := sym.Shape{}.Padded(rank).Checked().Axis(c.requiredInt("axis"))
 	for i, t := range parts {
-		if newAxis && axis <= t.rank() {
+		if newAxis && axis <= t.Rank() {
 			parts[i] = t.unsqueezed(axis)
 		}
 	}
@@ -81,17 +83,17 @@ func concatFromSequence(c *call) *tensor {
 	case axis == 0:
 		return c.forEachRow(joined)
 	}
-	panic(mixesRows)
+	panic(sym.MixesRows)
 }
 
 func splitToSequence(c *call) *tensor {
 	x, axis, keep := c.in[0], c.axis(0), c.flag("keepdims", true)
-	sizes := cmp.Or(c.optional(1), intConstant(nil, one))
+	sizes := cmp.Or(c.optional(1), intConstant(nil, sym.One))
 	lengths := c.fixedIntegers(sizes)
-	if sizes.rank() == 0 {
-		each, size := lengths[0], int64(x.length(axis))
+	if sizes.Rank() == 0 {
+		each, size := lengths[0], int64(x.Length(axis))
 		if each < 1 {
-			panic(invalid("it cannot split into parts of %d", each))
+			panic(fail.Invalid("it cannot split into parts of %d", each))
 		}
 		c.budget.spend(int(size/each), numberBytes)
 		if lengths = slices.Repeat(lengths, int(size/each)); size%each != 0 {
@@ -101,7 +103,7 @@ func splitToSequence(c *call) *tensor {
 	parts := c.split(x, axis, lengths)
 	for i, t := range parts {
 		if !keep && c.optional(1) == nil {
-			parts[i] = t.reshaped(t.shape.replaced(axis))
+			parts[i] = t.reshaped(t.Shape.Replaced(axis))
 		}
 	}
 	return newSequence(sequence{items: parts})

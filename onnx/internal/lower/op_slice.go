@@ -2,9 +2,11 @@ package lower
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
+
+	"github.com/fastforward/fastforward/onnx/internal/fail"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // clampIndex resolves an index that counts from the end when it is negative, and keeps it within lo and hi.
@@ -21,11 +23,11 @@ func slice(c *call) *tensor {
 	list := c.fixedIntegers(cmp.Or(c.optional(3), c.counting(len(starts), 0, 1)))
 	steps := c.fixedIntegers(cmp.Or(c.optional(4), c.counting(len(starts), 1, 0)))
 	if len(ends) != len(starts) || len(list) != len(starts) || len(steps) != len(starts) {
-		panic(invalid("its starts, ends, axes and steps differ in length"))
+		panic(fail.Invalid("its starts, ends, axes and steps differ in length"))
 	}
-	for i, axis := range x.shape.axes(list) {
-		if x.progression != nil {
-			x = trimmed(x, starts[i], ends[i], integer{n: steps[i]})
+	for i, axis := range x.Shape.Axes(list) {
+		if x.arange != nil {
+			x = trimmed(x, starts[i], ends[i], sym.Int{N: steps[i]})
 		} else {
 			x = c.sliceAxis(x, axis, starts[i], ends[i], steps[i])
 		}
@@ -33,60 +35,58 @@ func slice(c *call) *tensor {
 	return x
 }
 
-func (l *lowerer) sliceAxis(x *tensor, axis int, start, end integer, step int64) *tensor {
-	d := x.shape[axis]
-	toTheEnd := end == d || end.isFixed() && (end.n >= math.MaxInt32 || d.isFixed() && end.n > d.n)
+func (l *lowerer) sliceAxis(x *tensor, axis int, start, end sym.Int, step int64) *tensor {
+	d := x.Shape[axis]
+	toTheEnd := end == d || end.IsFixed() && (end.N >= math.MaxInt32 || d.IsFixed() && end.N > d.N)
 	switch {
-	case d == zero || start == zero && step == 1 && toTheEnd:
+	case d == sym.Zero || start == sym.Zero && step == 1 && toTheEnd:
 		return x
 	case step == 0:
-		panic(invalid("its step is 0"))
-	case start.unknowns == rowNumber && step > 0:
-		return l.sliceAxis(x.ownRow(), axis, fixed(inOwnRow(x, axis, start)), fixed(inOwnRow(x, axis, end)), step)
-	case d.isFixed() && !end.isFixed() && step > 0 && end.add(1, one).compare(d) > 0:
+		panic(fail.Invalid("its step is 0"))
+	case start.Unknowns == sym.RowNumber && step > 0:
+		return l.sliceAxis(x.ownRow(), axis, sym.Fixed(inOwnRow(x, axis, start)), sym.Fixed(inOwnRow(x, axis, end)), step)
+	case d.IsFixed() && !end.IsFixed() && step > 0 && end.Add(1, sym.One).Compare(d) > 0:
 		return l.sliceAxis(x, axis, start, d, step)
-	case !start.isFixed() || !end.isFixed():
-		panic(usesBatchSize)
+	case !start.IsFixed() || !end.IsFixed():
+		panic(sym.UsesBatchSize)
 	}
-	size := int64(x.length(axis))
-	from, to := clampIndex(start.n, size, 0, size), clampIndex(end.n, size, 0, size)
+	size := int64(x.Length(axis))
+	from, to := clampIndex(start.N, size, 0, size), clampIndex(end.N, size, 0, size)
 	if step < 0 {
-		from, to = clampIndex(start.n, size, 0, size-1), clampIndex(end.n, size, -1, size-1)
+		from, to = clampIndex(start.N, size, 0, size-1), clampIndex(end.N, size, -1, size-1)
 	}
 	count := int(stepsBetween(from, to, step))
-	return l.take(x, axis, walk{count, func(i int) int { return int(from + int64(i)*step) }}, fixed(count))
+	return l.take(x, axis, walk{count, func(i int) int { return int(from + int64(i)*step) }}, sym.Fixed(count))
 }
 
 func split(c *call) *tensor {
 	x, axis := c.in[0], c.axis(0)
 	lengths := c.fixedIntegers(c.optional(1))
 	if n := c.int("num_outputs", int64(c.results)); n != int64(c.results) {
-		panic(invalid("num_outputs is not the number of its outputs, %d", c.results))
+		panic(fail.Invalid("num_outputs is not the number of its outputs, %d", c.results))
 	}
 	if len(lengths) == 0 {
-		size, parts := int64(x.length(axis)), int64(c.results)
+		size, parts := int64(x.Length(axis)), int64(c.results)
 		each := (size + parts - 1) / parts
 		lengths = append(slices.Repeat([]int64{each}, c.results-1), size-each*(parts-1))
 	}
 	if len(lengths) != c.results {
-		panic(invalid("it has %d parts for %d outputs", len(lengths), c.results))
+		panic(fail.Invalid("it has %d parts for %d outputs", len(lengths), c.results))
 	}
 	parts := c.split(x, axis, lengths)
 	c.moreResults = parts[1:]
 	return parts[0]
 }
 
-func (l *lowerer) split(x *tensor, axis int, lengths []int64) (parts []*tensor) {
-	l.budget.spend(len(lengths), stepBytes)
-	size, start := x.length(axis), 0
-	for _, length := range lengths {
-		if length < 0 || length > int64(size-start) {
-			break
-		}
-		parts, start = append(parts, l.part(x, axis, start, int(length))), start+int(length)
+// stepsBetween counts start, start+step, … up to but not including limit.
+func stepsBetween(start, limit, step int64) int64 {
+	if start == limit || (limit > start) != (step > 0) {
+		return 0
 	}
-	if start != size || len(parts) != len(lengths) {
-		panic(invalid("parts of %.60v do not divide %d elements", fmt.Sprint(lengths), size))
+	// As unsigned numbers, the distances are right even where int64 wraps.
+	distance, each := uint64(limit-start), uint64(step)
+	if step < 0 {
+		distance, each = -distance, -each
 	}
-	return parts
+	return int64(min((distance-1)/each, math.MaxInt64-1)) + 1
 }

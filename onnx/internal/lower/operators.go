@@ -35,12 +35,12 @@ const (
 
 	// The special forms of a tensor that it copes with.
 	takesTransposed
-	takesProgression
+	takesArange
 	takesNumbered
 	takesSequence
 	takesPadded
 
-	takesAnything = keepsConstants | takesTransposed | takesProgression | takesNumbered | takesSequence | takesPadded
+	takesAnything = keepsConstants | takesTransposed | takesArange | takesNumbered | takesSequence | takesPadded
 )
 
 const mlDomain = "ai.onnx.ml"
@@ -144,8 +144,8 @@ func init() {
 		"RMSNormalization":      infix(rmsNorm),
 		"Softmax":               softmax("softmax"),
 
-		"Cast":      {lower: cast, inputs: unary, traits: keepsConstants | takesTransposed | takesProgression},
-		"CastLike":  {lower: castLike, inputs: pair, traits: keepsConstants | takesTransposed | takesProgression},
+		"Cast":      {lower: cast, inputs: unary, traits: keepsConstants | takesTransposed | takesArange},
+		"CastLike":  {lower: castLike, inputs: pair, traits: keepsConstants | takesTransposed | takesArange},
 		"Dropout":   {lower: dropout, inputs: arity{1, 3}, skipped: 1},
 		"Flatten":   function(flatten),
 		"Identity":  {lower: identity, inputs: unary, traits: takesAnything},
@@ -153,16 +153,16 @@ func init() {
 		"Squeeze":   {lower: squeeze, inputs: arity{1, 2}},
 		"Unsqueeze": infix(unsqueeze),
 
-		"Concat":    {lower: concat, inputs: variadic, traits: keepsConstants | takesProgression | takesPadded},
+		"Concat":    {lower: concat, inputs: variadic, traits: keepsConstants | takesArange | takesPadded},
 		"Expand":    infix(expand),
 		"Pad":       {lower: pad, inputs: arity{2, 4}},
-		"Slice":     {lower: slice, inputs: arity{3, 5}, traits: takesProgression},
+		"Slice":     {lower: slice, inputs: arity{3, 5}, traits: takesArange},
 		"Split":     {lower: split, inputs: arity{1, 2}},
 		"Tile":      infix(tile),
 		"Transpose": {lower: transpose, inputs: unary, traits: takesTransposed},
 		"Trilu":     {lower: trilu, inputs: arity{1, 2}},
 
-		"Gather":          {lower: gather, inputs: pair, traits: takesTransposed | takesProgression | takesNumbered | takesPadded},
+		"Gather":          {lower: gather, inputs: pair, traits: takesTransposed | takesArange | takesNumbered | takesPadded},
 		"GatherElements":  infix(gatherElements),
 		"GatherND":        {lower: gatherND, inputs: pair, traits: takesNumbered},
 		"OneHot":          {lower: oneHot, inputs: triple},
@@ -174,7 +174,7 @@ func init() {
 		"EyeLike":         function(eyeLike),
 		"NonZero":         function(nonZero),
 		"Range":           {lower: rangeOp, inputs: triple},
-		"Shape":           {lower: shapeOf, inputs: unary, traits: takesTransposed | takesProgression | takesNumbered},
+		"Shape":           {lower: shapeOf, inputs: unary, traits: takesTransposed | takesArange | takesNumbered},
 		"Size":            {lower: sizeOf, inputs: unary, traits: takesAnything &^ takesSequence},
 
 		"If":                 {lower: ifOp, inputs: unary, traits: keepsConstants},

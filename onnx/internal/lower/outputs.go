@@ -2,7 +2,9 @@ package lower
 
 import (
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // An output is a tensor that the model returns.
@@ -16,14 +18,14 @@ func (l *lowerer) outputs(declared []ir.ValueInfo, results []*tensor) ([]graph.O
 	var outputs []output
 	for i, v := range declared {
 		inOutput(v.Name, func() {
-			if t := l.returned(results[i]); !t.isEmpty() {
+			if t := l.returned(results[i]); !t.IsEmpty() {
 				outputs = append(outputs, output{v.Name, t})
 			}
 		})
 	}
 	outputs, classifier := l.takeLabel(outputs)
 	if len(outputs) == 0 {
-		panic(unsupported("the model has no output"))
+		panic(fail.Unsupported("the model has no output"))
 	}
 	fields := make([]graph.Output, len(outputs))
 	for i, out := range outputs {
@@ -36,8 +38,8 @@ func (l *lowerer) outputs(declared []ir.ValueInfo, results []*tensor) ([]graph.O
 }
 
 func inOutput(name string, f func()) {
-	if err := catch(f); err != nil {
-		panic(invalid("output %.80q: %w", name, err))
+	if err := fail.Catch(f); err != nil {
+		panic(fail.Invalid("output %.80q: %w", name, err))
 	}
 }
 
@@ -48,25 +50,25 @@ func (l *lowerer) returned(t *tensor) *tensor {
 		var parts []*tensor
 		for _, item := range t.sequence.all() {
 			item = l.returned(item)
-			parts = append(parts, item.placed(whole(shape{fixed(item.width)})))
+			parts = append(parts, item.placed(sym.Whole(sym.Shape{sym.Fixed(item.Width)})))
 		}
 		if len(parts) == 0 {
-			return empty(ir.Float32, shape{zero})
+			return empty(ir.Float32, sym.Shape{sym.Zero})
 		}
 		return l.concat(0, parts...)
 	}
 	switch t = l.plain(t, 0); {
-	case t.runs > 1 && l.movedBatch != nil:
-		panic(invalid("%s puts another axis before the batch, and as an output %w", describe(l.movedBatch), errMixesRows))
-	case t.runs > 1:
-		panic(mixesRows)
+	case t.Outer > 1 && l.movedBatch != nil:
+		panic(fail.Invalid("%s puts another axis before the batch, and as an output %w", describe(l.movedBatch), sym.ErrMixesRows))
+	case t.Outer > 1:
+		panic(sym.MixesRows)
 	case t.mayExceedInt64():
 		panic(exceedsInt64)
-	case t.isConstant() && t.hasRows(), t.isEmpty():
+	case t.isConstant() && t.HasRows(), t.IsEmpty():
 		return t
-	case t.isConstant() && l.beginsWithBatch(t.shape) && t.repeatsEvery(t.shape[1:].count(), t.width):
+	case t.isConstant() && l.beginsWithBatch(t.Shape) && t.repeatsEvery(t.Shape[1:].Count(), t.Width):
 		// An exporter has spelled a policy's deviation out for a fixed batch.
-		return l.broadcast(t, l.spread(t.shape))
+		return l.broadcast(t, sym.Spread(l.batch, t.Shape))
 	}
 	return t
 }

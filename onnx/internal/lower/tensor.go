@@ -5,17 +5,19 @@ import (
 	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // A tensor is what a name in the ONNX graph stands for: a constant, or
 // something computed from the input. Tensors are never modified.
 type tensor struct {
 	elem ir.Type
-	placement
+	sym.Placement
 
 	// A computed tensor has a value, which may be narrower than the tensor: each
-	// of its elements then stands for a run of equal ones. See [lowerer.held]
+	// of its elements then stands for a run of equal ones, as a b for a a b b. See [lowerer.materialize]
 	// for its type.
 	value      graph.Value
 	bounds     interval // of computed integers
@@ -26,11 +28,11 @@ type tensor struct {
 	role   graph.Role // if it is known to be a weight
 
 	// These are the special forms, which only operators with a trait for them see.
-	transposed  bool // a constant matrix whose elements are still in the order of its transpose
-	progression *progression
-	numbering   *numbering
-	sequence    *sequence
-	present     *tensor // for each position of the first axis, whether it exists
+	transposed bool // a constant matrix whose elements are still in the order of its transpose
+	arange     *arange
+	numbering  *numbering
+	sequence   *sequence
+	present    *tensor // for each position of the first axis, whether it exists
 }
 
 func (t *tensor) isConstant() bool { return t.stored != nil }
@@ -38,15 +40,15 @@ func (t *tensor) isConstant() bool { return t.stored != nil }
 // isWhole reports whether t holds integers or booleans.
 func (t *tensor) isWhole() bool { return t.elem.IsInteger() || t.elem == ir.Bool }
 
-func (t *tensor) reshaped(s shape) *tensor {
+func (t *tensor) reshaped(s sym.Shape) *tensor {
 	u := *t
-	u.shape = s
+	u.Shape = s
 	return &u
 }
 
-func (t *tensor) placed(p placement) *tensor {
+func (t *tensor) placed(p sym.Placement) *tensor {
 	u := *t
-	u.placement = p
+	u.Placement = p
 	return &u
 }
 
@@ -67,16 +69,16 @@ func (t *tensor) as(role graph.Role) *tensor {
 }
 
 // computed returns a tensor with a new value.
-func (l *lowerer) computed(elem ir.Type, p placement, v graph.Value) *tensor {
+func (l *lowerer) computed(elem ir.Type, p sym.Placement, v graph.Value) *tensor {
 	if err := l.Err(); err != nil {
-		panic(unsupported("%v", err))
+		panic(fail.Unsupported("%v", err))
 	}
-	l.budget.spend(p.width, numberBytes)
-	return &tensor{elem: elem, placement: p, value: v, bounds: rangeOf(elem)}
+	l.budget.spend(p.Width, numberBytes)
+	return &tensor{elem: elem, Placement: p, value: v, bounds: rangeOf(elem)}
 }
 
 // with returns a tensor like t that has another value.
-func (l *lowerer) with(t *tensor, v graph.Value) *tensor { return l.computed(t.elem, t.placement, v) }
+func (l *lowerer) with(t *tensor, v graph.Value) *tensor { return l.computed(t.elem, t.Placement, v) }
 
 func (t *tensor) describe() string {
 	if !t.isConstant() || t.stored.name == "" {
@@ -88,7 +90,7 @@ func (t *tensor) describe() string {
 func checkFloats(tensors ...*tensor) {
 	for _, t := range tensors {
 		if !t.elem.IsFloat() {
-			panic(unsupported("it is supported on floating-point numbers, not on %v", t.elem))
+			panic(fail.Unsupported("it is supported on floating-point numbers, not on %v", t.elem))
 		}
 	}
 }
@@ -97,17 +99,21 @@ func checkFloats(tensors ...*tensor) {
 func checkAlike(tensors ...*tensor) {
 	for _, t := range tensors {
 		if first := tensors[0]; t.elem.IsFloat() != first.elem.IsFloat() || t.isWhole() != first.isWhole() {
-			panic(invalid("it takes both %v and %v", first.elem, t.elem))
+			panic(fail.Invalid("it takes both %v and %v", first.elem, t.elem))
 		}
 	}
 }
 
 func checkIntegers(t *tensor) {
 	if !t.elem.IsInteger() {
-		panic(invalid("indices or sizes are %v, not integers", t.elem))
+		panic(fail.Invalid("indices or sizes are %v, not integers", t.elem))
 	}
 }
 
 func allConstant(tensors ...*tensor) bool {
 	return !slices.ContainsFunc(tensors, func(t *tensor) bool { return t != nil && !t.isConstant() })
+}
+
+func (t *tensor) unsqueezed(axis int) *tensor {
+	return t.reshaped(slices.Insert(slices.Clone(t.Shape), axis, sym.One))
 }

@@ -7,15 +7,16 @@ import (
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // each applies f to floats, element by element.
 func (l *lowerer) each(x *tensor, f func(x graph.Value) graph.Value) *tensor {
 	checkFloats(x)
-	if x.isEmpty() {
+	if x.IsEmpty() {
 		return x
 	}
-	return l.with(x, f(l.held(x, graph.Float).value))
+	return l.with(x, f(l.materialize(x, graph.Float).value))
 }
 
 // apply returns f(x) for an activation that works on single elements.
@@ -50,20 +51,14 @@ func (l *lowerer) arithmetic(op graph.Operator, a, b *tensor) *tensor {
 		checkUndamaged(a, b)
 	}
 	if op == graph.Add || op == graph.Mul {
-		a, b = l.meeting(a, b), l.meeting(b, a)
+		a, b = l.trainedAfterLayer(a, b), l.trainedAfterLayer(b, a)
 	}
-	return l.elementwise(a.elem, func(v ...graph.Value) graph.Value {
-		y := l.Combine(op, v[0], v[1])
-		if op == graph.Mul && v[0] == v[1] || op == graph.Add && l.notNegative[v[0]] && l.notNegative[v[1]] {
-			l.notNegative[y] = true
-		}
-		return y
-	}, operand{a, graph.Float}, operand{b, graph.Float})
+	return l.elementwise(a.elem, func(v ...graph.Value) graph.Value { return l.Combine(op, v[0], v[1]) }, operand{a, graph.Float}, operand{b, graph.Float})
 }
 
-// meeting marks a constant that is added to x, or multiplies it, as trained if x
+// trainedAfterLayer marks a constant that is added to x, or multiplies it, as trained if x
 // comes from a layer. Before the first layer it scales the features, and stays fixed.
-func (l *lowerer) meeting(t, x *tensor) *tensor {
+func (l *lowerer) trainedAfterLayer(t, x *tensor) *tensor {
 	if t.isConstant() && !x.isConstant() && l.followsLayer(x.value) {
 		return t.as(t.roleOr(graph.Trained))
 	}
@@ -72,11 +67,12 @@ func (l *lowerer) meeting(t, x *tensor) *tensor {
 
 // followsLayer reports whether a layer or a table of embeddings leads to v.
 func (l *lowerer) followsLayer(v graph.Value) bool {
-	follows, known := l.learned[v]
+	follows, known := l.afterLayer[v]
 	if !known {
 		n := l.Node(v)
-		follows = n.Kind == graph.Dense || slices.ContainsFunc(n.Operands, func(i int) bool { return l.followsLayer(l.Value(i)) })
-		l.learned[v] = follows
+		follows = n.Kind == graph.Dense || n.Kind == graph.Lookup && l.role(n.Parameter) == graph.Trained ||
+			slices.ContainsFunc(n.Operands, func(i int) bool { return l.followsLayer(l.Value(i)) })
+		l.afterLayer[v] = follows
 	}
 	return follows
 }
@@ -86,13 +82,13 @@ func (l *lowerer) adjust(x *tensor, op graph.Operator, parameter *tensor) *tenso
 	if parameter == nil {
 		return x
 	}
-	checkFits(parameter.shape, x.shape)
+	sym.CheckFits(parameter.Shape, x.Shape)
 	return l.arithmetic(op, x, parameter)
 }
 
 func (l *lowerer) integerArithmetic(op graph.Operator, a, b *tensor) *tensor {
 	if allConstant(a, b) {
-		return l.eachInteger(a.elem, func(v ...integer) integer { return combineIntegers(op, a.elem, v[0], v[1]) }, a, b)
+		return l.eachInteger(a.elem, func(v ...sym.Int) sym.Int { return sym.Combine(op, a.elem, v[0], v[1]) }, a, b)
 	}
 	// Exporters spell "zeros like x" as x × 0, after a cast that must not fail on NaN.
 	if op == graph.Mul && (a.isZero() || b.isZero()) {
@@ -119,16 +115,16 @@ func (l *lowerer) integerArithmetic(op graph.Operator, a, b *tensor) *tensor {
 
 // signFlipped gives a uint64 the order of an int64, or gives it back.
 func (l *lowerer) signFlipped(t *tensor) *tensor {
-	return l.integerArithmetic(graph.Add, t.typed(ir.Int64), intConstant(nil, integer{n: math.MinInt64}))
+	return l.integerArithmetic(graph.Add, t.typed(ir.Int64), intConstant(nil, sym.Int{N: math.MinInt64}))
 }
 
 // wrapped brings computed integers into the range of their type, as a cast in C does.
 func (l *lowerer) wrapped(t *tensor) *tensor {
 	limits := rangeOf(t.elem)
-	if t.isEmpty() || t.elem.Bits() == 64 || t.bounds.within(limits) {
+	if t.IsEmpty() || t.elem.Bits() == 64 || t.bounds.within(limits) {
 		return t
 	}
-	v := l.held(t, graph.Int).value
+	v := l.materialize(t, graph.Int).value
 	if limits.lo == 0 {
 		return l.with(t, l.byInteger(graph.Mod, v, limits.hi+1))
 	}
@@ -154,8 +150,25 @@ func (l *lowerer) abs(x *tensor) *tensor {
 }
 
 func (l *lowerer) square(x *tensor) *tensor {
-	if !x.isWhole() && !x.isEmpty() {
-		x = l.held(x, graph.Float)
+	if !x.isWhole() && !x.IsEmpty() {
+		x = l.materialize(x, graph.Float)
 	}
 	return l.arithmetic(graph.Mul, x, x)
+}
+
+func (l *lowerer) inverse(x graph.Value) graph.Value { return l.Combine(graph.Div, l.literal(1), x) }
+
+func (l *lowerer) scaled(t *tensor, factor float32) *tensor {
+	checkFloats(t)
+	if factor == 1 {
+		return t
+	}
+	if !t.isConstant() {
+		return l.each(t, func(x graph.Value) graph.Value { return l.by(graph.Mul, x, float64(factor)) })
+	}
+	values := l.numbers(t)
+	for i := range values {
+		values[i] *= float64(factor)
+	}
+	return t.withNumbers(values)
 }

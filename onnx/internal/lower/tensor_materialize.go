@@ -2,27 +2,28 @@ package lower
 
 import (
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// held returns t as a computed tensor whose value has the given type.
+// materialize returns t as a computed tensor whose value has the given type.
 //
 // The type of a value need not be that of the tensor. Integers stay floats while
 // that is exact: positions, comparisons and their sums, truncated floats. A row
 // of NaN then gives NaN, where a conversion would fail the call. And integers
 // that are cast to float64 stay integers, in case they are only cast back.
-func (l *lowerer) held(t *tensor, as graph.Type) *tensor {
+func (l *lowerer) materialize(t *tensor, as graph.Type) *tensor {
 	switch {
-	case t.isEmpty():
-		panic(unsupported("it is not supported on an empty tensor"))
+	case t.IsEmpty():
+		panic(fail.Unsupported("it is not supported on an empty tensor"))
 	case (t.elem == ir.String) != (as == graph.Text):
-		panic(unsupported("text can be moved, compared with constants and encoded, but is no number"))
+		panic(fail.Unsupported("text can be moved, compared with constants and encoded, but is no number"))
 	case t.isConstant():
 		return l.with(t, l.constantRow(t, as)).bounded(t.spanIfWhole())
 	case t.value.Type() == as:
 		return t
 	case t.elem == ir.Float64 && l.isFloat32():
-		check(ErrNeedsFloat64)
+		fail.Check(ErrNeedsFloat64)
 	}
 	return l.with(t, l.Convert(t.value, as)).bounded(t.bounds)
 }
@@ -63,25 +64,21 @@ func spanOf(tensors ...*tensor) interval {
 
 // row returns t's value as the given type, with every element spelled out.
 func (l *lowerer) row(t *tensor, as graph.Type) graph.Value {
-	t = l.held(t, as)
+	t = l.materialize(t, as)
 	narrow := t.value.Width()
-	if narrow == t.width {
+	if narrow == t.Width {
 		return t.value
 	}
-	l.budget.spend(t.width, 2*numberBytes)
-	return l.Gather(t.value, positions(t.width, stride(narrow, 1), stride(t.width/narrow, 0)))
+	l.budget.spend(t.Width, 2*numberBytes)
+	return l.Gather(t.value, positions(t.Width, stride(narrow, 1), stride(t.Width/narrow, 0)))
 }
 
 func (l *lowerer) constantRow(t *tensor, as graph.Type) graph.Value {
 	rows := 1
-	if t.rank() == 2 && !t.hasRows() {
-		rows = int(t.shape[0].n) // A layer or a lookup may share it.
+	if t.Rank() == 2 && !t.HasRows() {
+		rows = int(t.Shape[0].N) // A layer or a lookup may share it.
 	}
-	v := l.Constant(l.parameter(t, as, t.roleOr(graph.Fixed), rows))
-	if t.width == 1 && as == graph.Float && t.number(0) > 0 {
-		l.notNegative[v] = true
-	}
-	return v
+	return l.Constant(l.parameter(t, as, t.roleOr(graph.Fixed), rows))
 }
 
 // roleOr returns the role of a constant. Any finite float in the file may have been learned, so
@@ -95,7 +92,7 @@ func (t *tensor) roleOr(usual graph.Role) graph.Role {
 		return t.role
 	case t.stored.origin == generated || !t.isFinite():
 		return graph.Literal
-	case t.stored.origin == initializer && t.width > 1:
+	case t.stored.origin == initializer && t.Width > 1:
 		return usual
 	}
 	return graph.Fixed
@@ -117,18 +114,18 @@ func (l *lowerer) parameter(t *tensor, as graph.Type, role graph.Role, rows int)
 	if known {
 		return index
 	}
-	l.budget.spend(t.width, numberBytes)
+	l.budget.spend(t.Width, numberBytes)
 	switch as {
 	case graph.Float:
 		index = l.floats(t, role, rows)
 	case graph.Text:
-		index = l.Texts(t.width/rows, t.stored.texts...)
+		index = l.Texts(t.Width/rows, t.stored.texts...)
 	default:
-		values := make([]int64, t.width)
+		values := make([]int64, t.Width)
 		for i := range values {
 			values[i] = t.fixedInteger(i)
 		}
-		index = l.Ints(t.width/rows, values...)
+		index = l.Ints(t.Width/rows, values...)
 	}
 	l.parameters[key] = index
 	return index

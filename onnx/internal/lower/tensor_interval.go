@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
@@ -80,10 +81,10 @@ func withoutOverflow(op graph.Operator, x, z int64) (result int64, fits bool) {
 
 // span returns the values that the elements of an integer or boolean tensor can take.
 func (t *tensor) span() interval {
-	if !t.isConstant() || t.isEmpty() {
+	if !t.isConstant() || t.IsEmpty() {
 		return t.bounds
 	}
-	return t.survey().span
+	return t.summary().span
 }
 
 func (t *tensor) bounded(span interval) *tensor {
@@ -95,7 +96,7 @@ func (t *tensor) bounded(span interval) *tensor {
 // mayExceedInt64 reports whether t can hold a uint64 that reads as negative.
 func (t *tensor) mayExceedInt64() bool { return t.elem == ir.Uint64 && t.span().lo < 0 }
 
-var exceedsInt64 = unsupported("a uint64 may reach 2⁶³ here, and integers are exact only within int64")
+var exceedsInt64 = fail.Unsupported("a uint64 may reach 2⁶³ here, and integers are exact only within int64")
 
 // repeated returns the values that op can make of up to count values in a.
 func (a interval) repeated(op graph.Operator, count int) interval {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // A label names an axis of a product, as a letter of Einsum does.
@@ -27,14 +28,14 @@ type factor struct {
 func (f factor) has(name label) bool { return slices.Contains(f.labels, name) }
 
 // size returns the size of an axis, which is 1 if f lacks it.
-func (f factor) size(names ...label) integer {
-	var s shape
+func (f factor) size(names ...label) sym.Int {
+	var s sym.Shape
 	for _, name := range names {
 		if f.has(name) {
-			s = append(s, f.shape[slices.Index(f.labels, name)])
+			s = append(s, f.Shape[slices.Index(f.labels, name)])
 		}
 	}
-	return s.size()
+	return s.Size()
 }
 
 // order lists the axes that have the given labels.
@@ -55,8 +56,8 @@ func (f factor) squeezed() factor {
 	if f.transposed {
 		f = factor{f.flipped(), []label{f.labels[1], f.labels[0]}}
 	}
-	long := f.longAxes(f.shape.axesFrom(0))
-	return factor{f.reshaped(elementsAt(f.shape, long)), elementsAt(f.labels, long)}
+	long := f.LongAxes(f.Shape.AxesFrom(0))
+	return factor{f.reshaped(f.Shape.Pick(long)), elementsAt(f.labels, long)}
 }
 
 // summed returns f summed over the axes that are not needed.
@@ -65,12 +66,12 @@ func (l *lowerer) summed(f factor, needed func(label) bool) factor {
 	if len(axes) == 0 {
 		return f
 	}
-	return factor{l.reduce(graph.Sum, l.inOrder(f.tensor), axes).reshaped(f.shape.reduced(axes, false)), f.where(needed)}
+	return factor{l.reduce(graph.Sum, l.inOrder(f.tensor), axes).reshaped(f.Shape.Reduced(axes, false)), f.where(needed)}
 }
 
 // arranged returns f with one axis for each group of labels.
 func (l *lowerer) arranged(f factor, groups ...[]label) *tensor {
-	var merged shape
+	var merged sym.Shape
 	for _, group := range groups {
 		merged = append(merged, f.size(group...))
 	}
@@ -80,19 +81,19 @@ func (l *lowerer) arranged(f factor, groups ...[]label) *tensor {
 // contract multiplies a and b, and sums over the labels that out lacks.
 func (l *lowerer) contract(a, b factor, out []label) *tensor {
 	checkFloats(a.tensor, b.tensor)
-	result := make(shape, len(out))
+	result := make(sym.Shape, len(out))
 	for _, name := range slices.Concat(a.labels, b.labels) {
-		size := broadcastShapes(shape{a.size(name)}, shape{b.size(name)})[0]
+		size := sym.Broadcast(sym.Shape{a.size(name)}, sym.Shape{b.size(name)})[0]
 		if i := slices.Index(out, name); i >= 0 {
 			result[i] = size
 		}
 	}
 	for _, f := range []factor{a, b} {
-		if f.rank() > 1 && !slices.Contains(out, f.labels[0]) {
+		if f.Rank() > 1 && !slices.Contains(out, f.labels[0]) {
 			l.checkNotBatch(f.tensor, 0)
 		}
 	}
-	if result.checked(); a.isEmpty() || b.isEmpty() {
+	if result.Checked(); a.IsEmpty() || b.IsEmpty() {
 		return l.filled(scalarLike(a.tensor, 0), result)
 	}
 	kept := func(name label) bool { return slices.Contains(out, name) }
@@ -100,7 +101,7 @@ func (l *lowerer) contract(a, b factor, out []label) *tensor {
 	a = l.summed(a, func(name label) bool { return kept(name) || b.has(name) })
 	b = l.summed(b, func(name label) bool { return kept(name) || a.has(name) })
 	// The first factor has the rows, and the second is the weights: W·x is (xᵀ·Wᵀ)ᵀ.
-	if b.hasRows() && !a.hasRows() || a.hasRows() == b.hasRows() && a.isConstant() && !b.isConstant() {
+	if b.HasRows() && !a.HasRows() || a.HasRows() == b.HasRows() && a.isConstant() && !b.isConstant() {
 		a, b = b, a
 	}
 	stack := a.where(func(name label) bool { return kept(name) && b.has(name) })
@@ -117,7 +118,7 @@ func (l *lowerer) contract(a, b factor, out []label) *tensor {
 		z = l.arranged(b, stack, inner, columns)
 	}
 	y := factor{l.multiply(l.arranged(a, stack, rows, inner), z, upright), slices.Concat(stack, rows, columns)}
-	y.tensor = y.reshaped(slices.Concat(elementsAt(a.shape, a.order(stack, rows)), elementsAt(b.shape, b.order(columns))))
+	y.tensor = y.reshaped(slices.Concat(a.Shape.Pick(a.order(stack, rows)), b.Shape.Pick(b.order(columns))))
 	return l.transpose(y.tensor, y.order(slices.DeleteFunc(slices.Clone(out), func(name label) bool { return !y.has(name) }))).reshaped(result)
 }
 
@@ -126,16 +127,16 @@ const smallestLayer = 64
 
 // multiply takes x of shape [stack, M, K], and z of [stack, K, N] or, if upright, [stack, N, K].
 func (l *lowerer) multiply(x, z *tensor, upright bool) *tensor {
-	k, columns := x.length(2), z.shape[2]
+	k, columns := x.Length(2), z.Shape[2]
 	if upright {
-		columns = z.shape[1]
+		columns = z.Shape[1]
 	}
-	if z.hasRows() || x.view().first == 0 {
-		both := l.alongside(1, x.reshaped(x.shape.merged(1)), z.reshaped(z.shape.merged(1)))
-		x, z = both[0].reshaped(x.shape), both[1].reshaped(z.shape)
+	if z.HasRows() || x.View().First == 0 {
+		both := l.alongside(1, x.reshaped(x.Shape.Merged(1)), z.reshaped(z.Shape.Merged(1)))
+		x, z = both[0].reshaped(x.Shape), both[1].reshaped(z.Shape)
 	}
-	out, dims := x.replaced(2, columns), x.view().dims
-	stack, p := int(dims[0].n), graph.Product{M: int(dims[1].n), K: k, N: int(columns.n), Transposed: upright}
+	out, dims := x.Replaced(2, columns), x.View().Dims
+	stack, p := int(dims[0].N), graph.Product{M: int(dims[1].N), K: k, N: int(columns.N), Transposed: upright}
 	row := l.row(x, graph.Float)
 	if !z.isConstant() || stack > 1 && (p.K*p.N < smallestLayer || !z.stored.format.IsFloat()) {
 		return l.computed(x.elem, out, l.MatMul(row, l.row(z.as(z.roleOr(graph.Trained)), graph.Float), p))
@@ -152,8 +153,8 @@ func (l *lowerer) matrixOf(t *tensor, i, stack int) *tensor {
 	if stack == 1 {
 		return t
 	}
-	one := t.placed(whole(shape{fixed(t.width / stack)}))
-	size := one.width * t.stored.format.Size()
+	one := t.placed(sym.Whole(sym.Shape{sym.Fixed(t.Width / stack)}))
+	size := one.Width * t.stored.format.Size()
 	key := stackedMatrix{t.stored, i, stack}
 	if l.matrices[key] == nil {
 		l.budget.spend(1, layerBytes)

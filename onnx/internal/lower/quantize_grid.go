@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // A grid holds the scales and zero points of a quantised tensor: one of each, or
@@ -21,40 +23,40 @@ func (c *call) grid() grid {
 	axis, block := c.int("axis", 1), c.int("block_size", 0)
 	checkFloats(g.scale)
 	if g.zero == nil {
-		g.zero = intConstant(nil, zero)
+		g.zero = intConstant(nil, sym.Zero)
 	}
 	checkIntegers(g.zero)
 	if g.scale.isConstant() {
 		g.scale.checkFinite()
 	}
 	longest := g.scale
-	if longest.width == 1 {
+	if longest.Width == 1 {
 		longest = g.zero
 	}
 	switch {
-	case g.scale.hasRows() || g.zero.hasRows():
-		panic(mixesRows)
-	case g.scale.isEmpty() || g.zero.isEmpty() || g.zero.width != 1 && g.zero.width != longest.width:
-		panic(invalid("scales of shape %v and zero points of shape %v do not match", g.scale.shape, g.zero.shape))
-	case longest.width == 1:
+	case g.scale.HasRows() || g.zero.HasRows():
+		panic(sym.MixesRows)
+	case g.scale.IsEmpty() || g.zero.IsEmpty() || g.zero.Width != 1 && g.zero.Width != longest.Width:
+		panic(fail.Invalid("scales of shape %v and zero points of shape %v do not match", g.scale.Shape, g.zero.Shape))
+	case longest.Width == 1:
 		return g
 	}
-	g.axis = x.shape.axis(axis)
-	length := int64(x.length(g.axis))
-	fits := block == 0 && int64(longest.width) == length
+	g.axis = x.Shape.Axis(axis)
+	length := int64(x.Length(g.axis))
+	fits := block == 0 && int64(longest.Width) == length
 	if block > 0 {
 		g.block = int(min(block, max(length, 1)))
-		fits = slices.Equal(longest.shape, x.shape.replaced(g.axis, fixed((int(length)+g.block-1)/g.block)))
+		fits = slices.Equal(longest.Shape, x.Shape.Replaced(g.axis, sym.Fixed((int(length)+g.block-1)/g.block)))
 	}
 	if !fits {
-		panic(invalid("scales of shape %v do not fit axis %d of shape %v", longest.shape, axis, x.shape))
+		panic(fail.Invalid("scales of shape %v do not fit axis %d of shape %v", longest.Shape, axis, x.Shape))
 	}
 	return g
 }
 
 // single returns the scale and the zero point if they are one positive and one small constant.
 func (g grid) single() (scale float64, zero int64, ok bool) {
-	if !allConstant(g.scale, g.zero) || g.scale.width != 1 || g.zero.width != 1 {
+	if !allConstant(g.scale, g.zero) || g.scale.Width != 1 || g.zero.Width != 1 {
 		return 0, 0, false
 	}
 	scale, zero = g.scale.number(0), g.zero.fixedInteger(0)
@@ -65,10 +67,10 @@ func (g grid) single() (scale float64, zero int64, ok bool) {
 // index returns a function from an element of x, which has no rows, to the position of its
 // scale and zero point. Either may be a single number, so take the position modulo their count.
 func (g grid) index(x *tensor) func(element int) int {
-	if g.scale.width == 1 && g.zero.width == 1 {
+	if g.scale.Width == 1 && g.zero.Width == 1 {
 		return func(int) int { return 0 }
 	}
-	length, inner := x.length(g.axis), x.shape[g.axis+1:].count()
+	length, inner := x.Length(g.axis), x.Shape[g.axis+1:].Count()
 	if g.block == 0 {
 		return func(i int) int { return i / inner % length }
 	}
@@ -80,12 +82,12 @@ func (g grid) index(x *tensor) func(element int) int {
 func (l *lowerer) broadcastable(g grid, x *tensor) (scale, zero *tensor) {
 	shaped := func(t *tensor) *tensor {
 		switch t = l.convert(t, g.scale.elem).as(graph.Literal); {
-		case t.width == 1:
+		case t.Width == 1:
 			return t.reshaped(nil)
 		case g.block > 0:
-			return l.take(t, g.axis, walk{x.length(g.axis), func(i int) int { return i / g.block }}, x.shape[g.axis])
+			return l.take(t, g.axis, walk{x.Length(g.axis), func(i int) int { return i / g.block }}, x.Shape[g.axis])
 		}
-		return t.reshaped(append(shape{fixed(t.width)}, shape{}.padded(x.rank()-g.axis-1)...))
+		return t.reshaped(append(sym.Shape{sym.Fixed(t.Width)}, sym.Shape{}.Padded(x.Rank()-g.axis-1)...))
 	}
 	return shaped(g.scale), shaped(g.zero)
 }
@@ -93,8 +95,8 @@ func (l *lowerer) broadcastable(g grid, x *tensor) (scale, zero *tensor) {
 // eachOnGrid calls f for each element of a constant, with its scale and zero point.
 func (l *lowerer) eachOnGrid(x *tensor, g grid, f func(element, scale, zero float64)) {
 	scales, zeros, index := l.numbers(g.scale), l.numbers(g.zero), g.index(x.ownRow())
-	l.budget.spend(x.width, numberBytes)
-	for i := range x.width {
+	l.budget.spend(x.Width, numberBytes)
+	for i := range x.Width {
 		at := index(i)
 		f(x.number(i), scales[at%len(scales)], zeros[at%len(zeros)])
 	}
@@ -106,20 +108,20 @@ func (l *lowerer) quantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
 	l.eachOnGrid(x, g, func(v, scale, zero float64) {
 		level := nearestStep(v, scale) + zero
 		if math.IsNaN(level) {
-			panic(invalid("%s holds NaN, or has a scale of 0", x.describe()))
+			panic(fail.Invalid("%s holds NaN, or has a scale of 0", x.describe()))
 		}
 		levels.data = ir.Int32.AppendInt(levels.data, int64(min(max(level, float64(limits.lo)), float64(limits.hi))))
 	})
-	return &tensor{elem: elem, placement: x.placement, stored: levels}
+	return &tensor{elem: elem, Placement: x.Placement, stored: levels}
 }
 
 func (l *lowerer) dequantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
-	floats := &constant{name: x.stored.name, origin: initializer, format: elem, data: make([]byte, 0, x.width*elem.Size())}
+	floats := &constant{name: x.stored.name, origin: initializer, format: elem, data: make([]byte, 0, x.Width*elem.Size())}
 	l.eachOnGrid(x, g, func(level, scale, zero float64) {
 		floats.data = elem.AppendFloat(floats.data, float64(float32(level-zero))*scale)
 	})
-	if x.elem.Bits() <= 8 && !x.hasRows() {
+	if x.elem.Bits() <= 8 && !x.HasRows() {
 		note(&l.quantized.constants, floats, quantizedConstant{x, g})
 	}
-	return &tensor{elem: elem, placement: x.placement, stored: floats}
+	return &tensor{elem: elem, Placement: x.Placement, stored: floats}
 }

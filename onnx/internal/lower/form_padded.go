@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // This file follows the loop that PyTorch writes for an EmbeddingBag with a
@@ -12,7 +14,7 @@ import (
 // their embeddings and reduces those. Such a list is kept at its full length,
 // with a condition for each position: tensor.present.
 
-var varyingLength = unsupported("a shape depends on the input's values")
+var varyingLength = fail.Unsupported("a shape depends on the input's values")
 
 func (t *tensor) keeping(present *tensor) *tensor {
 	if present == nil {
@@ -28,7 +30,7 @@ func (l *lowerer) presence(list *tensor) *tensor {
 	if list.present != nil {
 		return list.present
 	}
-	return l.filled(intConstant(nil, one).typed(ir.Bool), list.shape[:1])
+	return l.filled(intConstant(nil, sym.One).typed(ir.Bool), list.Shape[:1])
 }
 
 // appendPresent is Concat for a list with conditions.
@@ -39,11 +41,11 @@ func (l *lowerer) appendPresent(list, more *tensor) *tensor {
 
 // perhapsLonger returns long if the condition holds, and else short, which must be long without its last element.
 func (l *lowerer) perhapsLonger(condition, long, short *tensor) *tensor {
-	if !allConstant(long, short) || long.rank() != 1 || short.rank() != 1 || !long.elem.IsInteger() || long.width != short.width+1 ||
-		!slices.Equal(l.integers(long)[:short.width], l.integers(short)) {
+	if !allConstant(long, short) || long.Rank() != 1 || short.Rank() != 1 || !long.elem.IsInteger() || long.Width != short.Width+1 ||
+		!slices.Equal(l.integers(long)[:short.Width], l.integers(short)) {
 		panic(varyingLength)
 	}
-	before := l.concat(0, l.presence(short), intConstant(shape{one}, zero).typed(ir.Bool))
+	before := l.concat(0, l.presence(short), intConstant(sym.Shape{sym.One}, sym.Zero).typed(ir.Bool))
 	return long.keeping(l.where(condition, l.presence(long), before))
 }
 
@@ -56,7 +58,7 @@ func (l *lowerer) reducePresent(r graph.Reduction, x *tensor, axes []int) *tenso
 	if !slices.Equal(axes, []int{0}) {
 		panic(varyingLength)
 	}
-	present := x.present.reshaped(append(shape{x.shape[0]}, shape{}.padded(x.rank()-1)...))
+	present := x.present.reshaped(append(sym.Shape{x.Shape[0]}, sym.Shape{}.Padded(x.Rank()-1)...))
 	filled := l.where(present, x, neutral(r, x))
 	if r != graph.Mean {
 		return l.reduce(r, filled, axes)

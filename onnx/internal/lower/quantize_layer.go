@@ -6,6 +6,7 @@ import (
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 )
 
 // quantizedValues is what is known about the results of quantised operators.
@@ -122,7 +123,7 @@ func (l *lowerer) integerLayer(x graph.Value, matrix *tensor, in, out int, uprig
 	if !known {
 		index = graph.None
 		if w := stored.weights(in, out, upright); w != nil {
-			check(w.Check(0, scaling))
+			fail.Check(w.Check(0, scaling))
 			index = b.Parameter(graph.Parameter[float32]{Name: matrix.stored.name, Rows: out, Columns: in, Integer: w})
 		}
 		note(&l.quantized.matrices, key, index)
@@ -130,7 +131,7 @@ func (l *lowerer) integerLayer(x graph.Value, matrix *tensor, in, out int, uprig
 	if index == graph.None {
 		return y, false
 	}
-	return l.layer(source, graph.Layer{Matrix: index, Bias: graph.None, Scaling: scaling}, out), true
+	return l.Dense(source, graph.Layer{Matrix: index, Bias: graph.None, Scaling: scaling}), true
 }
 
 // weights returns the constant as a layer takes it, or nil unless each output has one scale and zero point.
@@ -147,7 +148,7 @@ func (q quantizedConstant) weights(in, out int, upright bool) *kernel.IntegerWei
 	index := q.index(q.levels)
 	for o := range out {
 		at := index(o * outputStride)
-		scale, zero := q.scale.number(at%q.scale.width), q.zero.fixedInteger(at%q.zero.width)-offset
+		scale, zero := q.scale.number(at%q.scale.Width), q.zero.fixedInteger(at%q.zero.Width)-offset
 		if w.Scales[o], w.ZeroPoints[o] = float32(scale), int8(zero); float64(w.Scales[o]) != scale || int64(w.ZeroPoints[o]) != zero {
 			return nil
 		}

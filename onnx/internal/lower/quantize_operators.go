@@ -4,7 +4,9 @@ import (
 	"math"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 // quantizedOperators follow their definitions, and note what they make of each
@@ -28,23 +30,23 @@ func quantizeLinear(c *call) *tensor {
 		elem = c.in[2].elem
 	}
 	if elem = c.outputType(elem); !elem.IsInteger() || elem.Bits() > 16 {
-		panic(unsupported("quantising to %v is not supported", elem))
+		panic(fail.Unsupported("quantising to %v is not supported", elem))
 	}
 	limits := rangeOf(elem)
 	switch {
-	case x.isEmpty():
-		return empty(elem, x.shape)
+	case x.IsEmpty():
+		return empty(elem, x.Shape)
 	case allConstant(x, g.scale, g.zero):
 		return c.quantizedConstant(x, g, elem)
 	case x.isWhole():
 		x = c.convert(x, g.scale.elem)
 	}
 	if scale, zero, ok := g.single(); ok {
-		r := c.rounding(c.held(x, graph.Float).value, scale, interval{limits.lo - zero, limits.hi - zero})
+		r := c.rounding(c.materialize(x, graph.Float).value, scale, interval{limits.lo - zero, limits.hi - zero})
 		steps := c.steps(r)
 		levels := c.by(graph.Add, steps, float64(zero))
 		note(&c.quantized.levels, levels, level{r, steps, zero})
-		return c.computed(elem, x.placement, levels).bounded(limits)
+		return c.computed(elem, x.Placement, levels).bounded(limits)
 	}
 	scale, zero := c.broadcastable(g, x)
 	y := c.activate(c.rounded(c.arithmetic(graph.Div, x, scale), ir.Float64, ir.Float32), round)
@@ -61,16 +63,16 @@ func dequantizeLinear(c *call) *tensor {
 	elem := c.outputType(g.scale.elem)
 	switch {
 	case !x.elem.IsInteger() || !elem.IsFloat():
-		panic(invalid("it turns integers into floats, not %v into %v", x.elem, elem))
-	case x.isEmpty():
-		return empty(elem, x.shape)
+		panic(fail.Invalid("it turns integers into floats, not %v into %v", x.elem, elem))
+	case x.IsEmpty():
+		return empty(elem, x.Shape)
 	case allConstant(x, g.scale, g.zero):
 		return c.dequantizedConstant(x, g, elem)
 	}
 	if scale, zero, ok := g.single(); ok {
 		from, known := c.quantized.levels[x.value]
 		if known = known && from.zero == zero; !known {
-			from.steps = c.by(graph.Sub, c.held(x, graph.Float).value, float64(zero))
+			from.steps = c.by(graph.Sub, c.materialize(x, graph.Float).value, float64(zero))
 		}
 		y := c.by(graph.Mul, from.steps, scale)
 		if !known || from.scale != scale {
@@ -80,7 +82,7 @@ func dequantizeLinear(c *call) *tensor {
 		if x.elem.Bits() <= 16 {
 			note(&c.quantized.roundings, y, from.rounding)
 		}
-		return c.computed(elem, x.placement, y)
+		return c.computed(elem, x.Placement, y)
 	}
 	scale, zero := c.broadcastable(g, x)
 	y := c.arithmetic(graph.Mul, c.arithmetic(graph.Sub, c.convert(x, scale.elem), zero), scale).typed(elem)
@@ -110,37 +112,37 @@ func dynamicQuantizeLinear(c *call) *tensor {
 	levels := c.apply(limits.clip(), c.Combine(graph.Add, c.apply(round, c.quotient(v, scale)), zero))
 
 	note(&c.quantized.dynamic, levels, dynamicLevel{v, scale, zero})
-	c.moreResults = []*tensor{c.computed(x.elem, whole(nil), scale), c.computed(ir.Uint8, whole(nil), zero).bounded(limits)}
-	return c.computed(ir.Uint8, x.placement, levels).bounded(limits)
+	c.moreResults = []*tensor{c.computed(x.elem, sym.Whole(nil), scale), c.computed(ir.Uint8, sym.Whole(nil), zero).bounded(limits)}
+	return c.computed(ir.Uint8, x.Placement, levels).bounded(limits)
 }
 
 // matMulInteger serves where the integers themselves are wanted. It multiplies
 // floats, in pieces so short that their sums are exact.
 func matMulInteger(c *call) *tensor {
 	const piece = 256 // × 255 × 255 is below 2²⁴
-	centered := func(i int, zeroShape shape) *tensor {
+	centered := func(i int, zeroShape sym.Shape) *tensor {
 		t := c.in[i]
-		if !t.elem.IsInteger() || t.elem.Bits() != 8 || t.rank() == 0 {
-			panic(invalid("it takes matrices of 8-bit integers, not %v of shape %v", t.elem, t.shape))
+		if !t.elem.IsInteger() || t.elem.Bits() != 8 || t.Rank() == 0 {
+			panic(fail.Invalid("it takes matrices of 8-bit integers, not %v of shape %v", t.elem, t.Shape))
 		}
 		zero := c.optional(i + 2)
 		if t = c.convert(t, ir.Float32); zero == nil {
 			return t
 		}
-		if zero.rank() == 1 && zero.width > 1 {
-			zero = zero.reshaped(append(shape{zero.shape[0]}, zeroShape...))
+		if zero.Rank() == 1 && zero.Width > 1 {
+			zero = zero.reshaped(append(sym.Shape{zero.Shape[0]}, zeroShape...))
 		}
 		return c.arithmetic(graph.Sub, t, c.convert(zero, ir.Float32))
 	}
-	a, b := centered(0, shape{one}), centered(1, nil) // A list of zero points is for rows, or for columns.
-	inner := a.length(a.rank() - 1)
-	if other := b.length(max(b.rank()-2, 0)); other != inner {
-		panic(invalid("weights for %d inputs follow %d values", other, inner))
+	a, b := centered(0, sym.Shape{sym.One}), centered(1, nil) // A list of zero points is for rows, or for columns.
+	inner := a.Length(a.Rank() - 1)
+	if other := b.Length(max(b.Rank()-2, 0)); other != inner {
+		panic(fail.Invalid("weights for %d inputs follow %d values", other, inner))
 	}
 	var sum *tensor
 	for start := 0; start < inner || sum == nil; start += piece {
 		count := min(piece, inner-start)
-		part := c.product(c.part(a, a.rank()-1, start, count), c.part(b, max(b.rank()-2, 0), start, count), false, false)
+		part := c.product(c.part(a, a.Rank()-1, start, count), c.part(b, max(b.Rank()-2, 0), start, count), false, false)
 		part = part.typed(ir.Int32).bounded(interval{-piece * 255 * 255, piece * 255 * 255})
 		if sum != nil {
 			part = c.arithmetic(graph.Add, sum, part)

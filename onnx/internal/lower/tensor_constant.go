@@ -1,6 +1,10 @@
 package lower
 
-import "github.com/fastforward/fastforward/onnx/internal/ir"
+import (
+	"github.com/fastforward/fastforward/onnx/internal/fail"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
+)
 
 // A constant holds elements that are known at load. Tensors that share one
 // share a parameter of the graph.
@@ -11,10 +15,10 @@ type constant struct {
 	// The elements are in one of data, ints and texts.
 	format ir.Type // how they are stored; a widening Cast changes only the tensor's type
 	data   []byte
-	ints   []integer
+	ints   []sym.Int
 	texts  []string
 
-	surveyed *survey
+	summary *summary
 }
 
 // An origin says where the numbers of a constant come from, and so whether they can have
@@ -27,9 +31,9 @@ const (
 	initializer
 )
 
-func (c *constant) integer(i int) integer {
+func (c *constant) integer(i int) sym.Int {
 	if c.data != nil {
-		return integer{n: c.format.Int(c.data, i)}
+		return sym.Int{N: c.format.Int(c.data, i)}
 	}
 	return c.ints[i]
 }
@@ -47,7 +51,7 @@ func (c *constant) pick(positions []int) *constant {
 	case c.format == ir.String:
 		picked.texts = elementsAt(c.texts, positions)
 	default:
-		picked.ints = make([]integer, len(positions))
+		picked.ints = make([]sym.Int, len(positions))
 		for i, p := range positions {
 			picked.ints[i] = c.integer(p)
 		}
@@ -71,30 +75,30 @@ func elementsAt[E any](elements []E, positions []int) []E {
 	return picked
 }
 
-func floatConstant(elem ir.Type, s shape, values ...float64) *tensor {
+func floatConstant(elem ir.Type, s sym.Shape, values ...float64) *tensor {
 	data := make([]byte, 0, len(values)*elem.Size())
 	for _, v := range values {
 		data = elem.AppendFloat(data, v)
 	}
-	return &tensor{elem: elem, placement: whole(s), stored: &constant{format: elem, data: data}}
+	return &tensor{elem: elem, Placement: sym.Whole(s), stored: &constant{format: elem, data: data}}
 }
 
-func intConstant(s shape, values ...integer) *tensor {
-	return &tensor{elem: ir.Int64, placement: whole(s), stored: &constant{format: ir.Int64, ints: values}}
+func intConstant(s sym.Shape, values ...sym.Int) *tensor {
+	return &tensor{elem: ir.Int64, Placement: sym.Whole(s), stored: &constant{format: ir.Int64, ints: values}}
 }
 
-func textConstant(s shape, values ...string) *tensor {
-	return &tensor{elem: ir.String, placement: whole(s), stored: &constant{format: ir.String, texts: values}}
+func textConstant(s sym.Shape, values ...string) *tensor {
+	return &tensor{elem: ir.String, Placement: sym.Whole(s), stored: &constant{format: ir.String, texts: values}}
 }
 
-func empty(elem ir.Type, s shape) *tensor {
-	return &tensor{elem: elem, placement: whole(s), stored: &constant{format: elem}}
+func empty(elem ir.Type, s sym.Shape) *tensor {
+	return &tensor{elem: elem, Placement: sym.Whole(s), stored: &constant{format: elem}}
 }
 
 // scalarLike returns v as a constant that can be combined with t.
 func scalarLike(t *tensor, v float64) *tensor {
 	if t.isWhole() {
-		return intConstant(nil, integer{n: int64(v)}).typed(t.elem)
+		return intConstant(nil, sym.Int{N: int64(v)}).typed(t.elem)
 	}
 	return floatConstant(ir.Float64, nil, v).typed(t.elem)
 }
@@ -102,22 +106,22 @@ func scalarLike(t *tensor, v float64) *tensor {
 // counting returns the vector of count integers from first on.
 func (l *lowerer) counting(count int, first, step int64) *tensor {
 	l.budget.spend(count, integerBytes)
-	values := make([]integer, count)
+	values := make([]sym.Int, count)
 	for i := range values {
-		values[i].n = first + int64(i)*step
+		values[i].N = first + int64(i)*step
 	}
-	return intConstant(shape{fixed(count)}, values...)
+	return intConstant(sym.Shape{sym.Fixed(count)}, values...)
 }
 
 // storedConstant copies no elements, and gives a loop the same constant each time round.
 func (l *lowerer) storedConstant(t *ir.Tensor, from origin) *tensor {
 	if !t.Type.Known() {
-		panic(unsupported("tensor %.80q has %v, which is not supported", t.Name, t.Type))
+		panic(fail.Unsupported("tensor %.80q has %v, which is not supported", t.Name, t.Type))
 	}
 	if l.constants[t] == nil {
 		l.constants[t] = &constant{name: t.Name, origin: from, format: t.Type, data: t.Data, texts: t.Strings}
 	}
-	return &tensor{elem: t.Type, placement: whole(fixedShape(t.Dims)), stored: l.constants[t]}
+	return &tensor{elem: t.Type, Placement: sym.Whole(sym.FixedShape(t.Dims)), stored: l.constants[t]}
 }
 
 // number returns element i of a constant of numbers.
@@ -126,7 +130,7 @@ func (t *tensor) number(i int) float64 {
 	case t.stored.format.IsFloat():
 		return t.stored.format.Float(t.stored.data, i)
 	case t.elem == ir.String:
-		panic(unsupported("text cannot be used as a number"))
+		panic(fail.Unsupported("text cannot be used as a number"))
 	case t.elem == ir.Uint64:
 		return float64(uint64(t.fixedInteger(i)))
 	}
@@ -135,19 +139,19 @@ func (t *tensor) number(i int) float64 {
 
 func (t *tensor) fixedInteger(i int) int64 {
 	v := t.stored.integer(i)
-	if !v.isFixed() {
-		panic(usesBatchSize)
+	if !v.IsFixed() {
+		panic(sym.UsesBatchSize)
 	}
-	return v.n
+	return v.N
 }
 
 // numbers returns the elements of a constant.
 func (l *lowerer) numbers(t *tensor) []float64 {
 	if !t.isConstant() {
-		panic(unsupported("a parameter that must be constant depends on the input"))
+		panic(fail.Unsupported("a parameter that must be constant depends on the input"))
 	}
-	l.budget.spend(t.width, numberBytes)
-	values := make([]float64, t.width)
+	l.budget.spend(t.Width, numberBytes)
+	values := make([]float64, t.Width)
 	for i := range values {
 		values[i] = t.number(i)
 	}
@@ -156,23 +160,23 @@ func (l *lowerer) numbers(t *tensor) []float64 {
 
 // scalar returns the value of a constant that has one element.
 func (l *lowerer) scalar(t *tensor) float64 {
-	if t.shape.size() != one {
-		panic(invalid("a parameter that must be one number has shape %v", t.shape))
+	if t.Shape.Size() != sym.One {
+		panic(fail.Invalid("a parameter that must be one number has shape %v", t.Shape))
 	}
 	return l.numbers(t)[0]
 }
 
 // integers returns the elements of a constant list of sizes, axes or indices.
-func (l *lowerer) integers(t *tensor) []integer {
+func (l *lowerer) integers(t *tensor) []sym.Int {
 	checkIntegers(t)
 	switch {
 	case !t.isConstant():
-		panic(unsupported("a size, an axis or the bounds of a slice depend on the input's values"))
-	case t.hasRows():
-		panic(mixesRows)
+		panic(fail.Unsupported("a size, an axis or the bounds of a slice depend on the input's values"))
+	case t.HasRows():
+		panic(sym.MixesRows)
 	}
-	l.budget.spend(t.width, integerBytes)
-	values := make([]integer, t.width)
+	l.budget.spend(t.Width, integerBytes)
+	values := make([]sym.Int, t.Width)
 	for i := range values {
 		values[i] = t.stored.integer(i)
 	}
@@ -192,9 +196,9 @@ func (l *lowerer) fixedIntegers(t *tensor) []int64 {
 }
 
 // integer returns the one element of an integer constant.
-func (l *lowerer) integer(t *tensor) integer {
-	if t.shape.size() != one {
-		panic(invalid("a parameter that must be one integer has shape %v", t.shape))
+func (l *lowerer) integer(t *tensor) sym.Int {
+	if t.Shape.Size() != sym.One {
+		panic(fail.Invalid("a parameter that must be one integer has shape %v", t.Shape))
 	}
 	return l.integers(t)[0]
 }
@@ -213,4 +217,34 @@ func originOfFloats(constants ...*tensor) (from origin) {
 		}
 	}
 	return from
+}
+
+// withNumbers returns a constant that stands in for t, unrounded.
+func (t *tensor) withNumbers(values []float64) *tensor {
+	u := floatConstant(ir.Float64, nil, values...).typed(t.elem).placed(t.Placement)
+	u.stored.name, u.stored.origin = t.stored.name, t.stored.origin
+	return u
+}
+
+func (l *lowerer) asShape(t *tensor) sym.Shape { return sym.Shape(l.integers(t)).Checked() }
+
+// constantOf rounds values to a floating-point type, or truncates them to an integer one.
+func constantOf(elem ir.Type, p sym.Placement, values []float64) *tensor {
+	if elem.IsFloat() {
+		return floatConstant(elem, nil, values...).placed(p)
+	}
+	ints := make([]sym.Int, len(values))
+	for i, v := range values {
+		switch {
+		case elem == ir.Bool && v != 0:
+			ints[i] = sym.One
+		case v >= -1<<63 && v < 1<<63:
+			ints[i].N = elem.Wrap(int64(v))
+		case elem == ir.Uint64 && v > 0 && v < 1<<64:
+			ints[i].N = int64(uint64(v))
+		default:
+			panic(fail.Invalid("%g does not fit in %v", v, elem))
+		}
+	}
+	return intConstant(nil, ints...).typed(elem).placed(p)
 }

@@ -1,0 +1,19 @@
+// Package sym holds sizes that depend on the batch, and says where the rows of a batch lie in a
+// tensor. Its values are plain numbers, and it builds nothing.
+//
+// An operation that has no answer for every batch panics with a [fail.Failure].
+package sym
+
+import (
+	"github.com/fastforward/fastforward/onnx/internal/fail"
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// ErrMixesRows is the one error after which wider rows are worth a try.
+var ErrMixesRows = ir.Unsupported("it would mix rows, and each row must be computed from itself alone")
+
+// The failures of an operation that one row cannot do by itself.
+var (
+	MixesRows     = fail.With(ErrMixesRows)
+	UsesBatchSize = fail.Invalid("it computes with the batch size or a row's number: %w", ErrMixesRows)
+)
