@@ -1,0 +1,2 @@
+// Package text runs text models as Hugging Face publishes them.
+package text

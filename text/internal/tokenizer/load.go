@@ -1,0 +1,143 @@
+package tokenizer
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/fastforward/fastforward/text/internal/folder"
+)
+
+// settings are tokenizer_config.json and special_tokens_map.json. As in transformers, they override tokenizer.json.
+type settings struct {
+	Class          string          `json:"tokenizer_class"`
+	MaxLength      float64         `json:"model_max_length"` // 1e30 for none
+	OldMaxLength   float64         `json:"max_len"`
+	Lowercase      *bool           `json:"do_lower_case"`
+	StripAccents   *bool           `json:"strip_accents"`
+	Chinese        *bool           `json:"tokenize_chinese_chars"`
+	AddPrefixSpace *bool           `json:"add_prefix_space"`
+	TruncationSide string          `json:"truncation_side"`
+	SplitSpecial   bool            `json:"split_special_tokens"`
+	Added          map[int]special `json:"added_tokens_decoder"`
+
+	Unknown    special   `json:"unk_token"`
+	Cls        special   `json:"cls_token"`
+	Sep        special   `json:"sep_token"`
+	Pad        special   `json:"pad_token"`
+	Mask       special   `json:"mask_token"`
+	Additional []special `json:"additional_special_tokens"`
+}
+
+// A special is an added token, or just its text.
+type special addedToken
+
+func (s *special) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, &s.Content)
+	}
+	return json.Unmarshal(data, (*addedToken)(s))
+}
+
+// Load reads a folder's tokenizer.json or, without one, the vocab.txt of a BERT.
+func Load(fsys fs.FS) (*Tokenizer, error) {
+	var config settings
+	for _, name := range []string{"special_tokens_map.json", "tokenizer_config.json"} {
+		if _, err := folder.ReadJSON(fsys, name, &config); err != nil {
+			return nil, err
+		}
+	}
+	spec, source := &fileSpec{}, "tokenizer.json"
+	found, err := folder.ReadJSON(fsys, source, spec)
+	if !found {
+		source = "vocab.txt"
+		spec, err = config.readVocabulary(fsys)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := config.override(spec); err != nil {
+		return nil, err
+	}
+	t, err := build(spec)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
+	if length := cmp.Or(config.MaxLength, config.OldMaxLength); length >= 1 && length < 1<<30 {
+		t.MaxLength = int(length)
+	}
+	return t, nil
+}
+
+func (c *settings) override(spec *fileSpec) error {
+	switch {
+	case strings.EqualFold(cmp.Or(c.TruncationSide, spec.Truncation.Direction), "left"):
+		return errors.New(`the tokenizer's truncation_side "left" is not implemented`)
+	case c.SplitSpecial:
+		return errors.New("tokenizer_config.json: split_special_tokens is not implemented")
+	}
+	for _, id := range slices.Sorted(maps.Keys(c.Added)) {
+		spec.AddedTokens = append(spec.AddedTokens, addedToken(c.Added[id]))
+	}
+	if n := spec.Normalizer; n != nil && n.Type == "BertNormalizer" && !strings.HasPrefix(c.Class, "PreTrained") {
+		n.Lowercase, n.Chinese = *cmp.Or(c.Lowercase, &n.Lowercase), *cmp.Or(c.Chinese, &n.Chinese)
+		n.StripAccents = cmp.Or(c.StripAccents, n.StripAccents)
+	}
+	if p := spec.PreTokenizer; p != nil && p.Type == "ByteLevel" {
+		p.AddPrefixSpace = cmp.Or(c.AddPrefixSpace, p.AddPrefixSpace)
+	}
+	return nil
+}
+
+// readVocabulary describes the tokenizer that transformers makes of vocab.txt.
+func (c *settings) readVocabulary(fsys fs.FS) (*fileSpec, error) {
+	data, err := folder.ReadText(fsys, "vocab.txt")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("there is neither tokenizer.json nor vocab.txt; in Python, AutoTokenizer's save_pretrained writes the former")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if class := strings.TrimSuffix(c.Class, "Fast"); !slices.Contains([]string{"", "BertTokenizer", "DistilBertTokenizer", "ElectraTokenizer"}, class) {
+		return nil, fmt.Errorf("tokenizer_config.json: the tokenizer_class %q is not implemented without a tokenizer.json", c.Class)
+	}
+	ids, id := make(map[string]int32, len(data)/7), int32(0)
+	for line := range strings.Lines(string(data)) {
+		ids[strings.TrimRightFunc(line, unicode.IsSpace)], id = id, id+1
+	}
+
+	spec := &fileSpec{
+		Normalizer:    &normalizerSpec{Type: "BertNormalizer", CleanText: true, Chinese: true, Lowercase: true},
+		PreTokenizer:  &splitterSpec{Type: "BertPreTokenizer"},
+		PostProcessor: &processorSpec{Type: "BertProcessing"},
+	}
+	for token, usual := range map[*special]string{&c.Unknown: "[UNK]", &c.Cls: "[CLS]", &c.Sep: "[SEP]", &c.Pad: "[PAD]", &c.Mask: "[MASK]"} {
+		token.Content = cmp.Or(token.Content, usual)
+	}
+	for _, token := range []special{c.Unknown, c.Cls, c.Sep} {
+		if _, ok := ids[token.Content]; !ok {
+			return nil, fmt.Errorf("vocab.txt lacks the token %q", token.Content)
+		}
+	}
+	spec.Model = modelSpec{Type: "WordPiece", Vocab: vocabulary{ids: ids}, UnknownToken: c.Unknown.Content}
+	spec.PostProcessor.Cls[1].number, spec.PostProcessor.Sep[1].number = float64(ids[c.Cls.Content]), float64(ids[c.Sep.Content])
+
+	var added map[string]int
+	if _, err := folder.ReadJSON(fsys, "added_tokens.json", &added); err != nil {
+		return nil, err
+	}
+	specials := append([]special{c.Unknown, c.Cls, c.Sep, c.Pad, c.Mask}, c.Additional...)
+	for _, text := range slices.SortedFunc(maps.Keys(added), func(a, b string) int { return added[a] - added[b] }) {
+		spec.AddedTokens = append(spec.AddedTokens, addedToken{Content: text, Normalized: true})
+	}
+	for _, token := range specials {
+		spec.AddedTokens = append(spec.AddedTokens, addedToken(token))
+	}
+	return spec, nil
+}
