@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/jsonl"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
@@ -26,19 +28,44 @@ func readExpected[T dot.Float](in *input, flags tableFlags, model *forward.Netwo
 	signature := model.Signature()
 	e := &expectation[T]{results: results[T]{name: "expected"}}
 	opts := flags.options()
-	opts.Columns = nil // those are the input's
-	opts.Fields, opts.Names = signature.Outputs, outputNames(signature)
+	opts.Columns, opts.Missing = nil, nil // those are the input's
+	opts.Fields, opts.Names = slices.Clone(signature.Outputs), outputNames(signature)
 	for i := range opts.Fields {
 		// A model can give empty text.
 		opts.Fields[i].FillsGaps = opts.Fields[i].Type == forward.Text
 	}
-	if signature.Classes != nil {
+	if found.json != nil {
+		seekKeys(&opts, found.json.FirstKeys(), signature, structure(model).Classifier)
+	} else if signature.Classes != nil {
 		leaveOutAddedScores(&opts, found, structure(model).Classifier)
 		e.onlyLabels = seekLabels(&opts, found, structure(model).Classifier)
 	}
 	source, err := newRowSource[T](found, opts)
 	e.rows = newRows(source, opts)
 	return e, err
+}
+
+// seekKeys changes opts to read what the first object has: the outputs, a classifier's label, or both.
+func seekKeys(opts *table.Options, keys []string, signature forward.Signature, classifier graph.Classifier) {
+	for i, key := range jsonKeys(signature) {
+		field := &opts.Fields[i]
+		field.Name, field.FillsGaps = key, field.FillsGaps || field.Type == forward.Float // NaN is null
+	}
+	if classifier.Classes == nil {
+		return
+	}
+	last := len(opts.Fields) - 1
+	if last > 0 && signature.Outputs[last].Name == classifier.LabelName && !(slices.Contains(keys, opts.Fields[last].Name) && slices.Contains(keys, labelColumn)) {
+		opts.Fields = opts.Fields[:last] // see leaveOutAddedScores
+	}
+	at := slices.IndexFunc(keys, func(key string) bool { return key == labelColumn || key == classifier.LabelName })
+	if at < 0 {
+		return
+	}
+	if !slices.ContainsFunc(opts.Fields, func(f forward.Field) bool { return slices.Contains(keys, f.Name) }) {
+		opts.Fields = nil
+	}
+	opts.Keep = []string{keys[at]}
 }
 
 // leaveOutAddedScores changes opts for a file that lacks the scores from which a
@@ -87,7 +114,7 @@ func seekLabels(opts *table.Options, found contents, classifier graph.Classifier
 		}
 	}
 	if onlyLabels {
-		opts.Fields, opts.Names, opts.Categories = []forward.Field{label}, []string{label.Name}, classifier.Classes
+		opts.Fields, opts.Names, opts.Categories = []forward.Field{label}, []string{label.Name}, map[category.Place]category.Vocabulary{{}: category.NewVocabulary(classifier.Classes)}
 	}
 	return onlyLabels
 }
@@ -99,6 +126,11 @@ func (e *expectation[T]) read(count int) (int, error) {
 		e.fields, e.labels = nil, e.rows.Fields[0].Texts
 		for _, class := range e.rows.Fields[0].Ints {
 			e.labels = append(e.labels, fmt.Sprint(class))
+		}
+	}
+	if isJSON(e.rows.source) {
+		for i, label := range e.labels {
+			e.labels[i] = jsonl.Text(strings.Trim(label, "[]"))
 		}
 	}
 	return e.rows.Count, err

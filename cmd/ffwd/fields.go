@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
@@ -70,6 +71,17 @@ func inputOptions[T dot.Float](flags tableFlags, model *forward.Network[T]) tabl
 	opts.Fields = model.Signature().Inputs
 	opts.Names = columnNames("input_", opts.Fields)
 	opts.BareNames = columnNames("", opts.Fields)
-	opts.Categories = structure(model).Texts
+	opts.Categories = category.Vocabularies(structure(model))
 	return opts
+}
+
+// jsonKeys are the names of the outputs, except for one that would hide a classifier's label.
+func jsonKeys(signature forward.Signature) (keys []string) {
+	for _, field := range signature.Outputs {
+		if field.Name == labelColumn && signature.Classes != nil {
+			field.Name += "_scores"
+		}
+		keys = append(keys, field.Name)
+	}
+	return keys
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/jsonl"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/lines"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/internal/npy"
 )
@@ -17,6 +19,7 @@ type tableFlags struct {
 	Columns   []string  `group:"Tables" placeholder:"NAME" help:"Take the inputs from these columns of the header, in this order."`
 	Header    *bool     `group:"Tables" negatable:"" help:"Whether the first row names the columns (default: detect)."`
 	Delimiter delimiter `group:"Tables" placeholder:"CHAR" help:"One of , ; | tab space (default: detect)."`
+	Missing   []string  `group:"Tables" placeholder:"MARK" help:"Take these values as missing, such as ? or -999, besides empty cells and NA."`
 	Decimal   *string   `group:"Tables" placeholder:"MARK" enum:"point,comma" help:"The decimal mark, point or comma (default: detect)."`
 }
 
@@ -32,7 +35,7 @@ func (d *delimiter) UnmarshalText(text []byte) error {
 }
 
 func (f tableFlags) options() table.Options {
-	opts := table.Options{Columns: f.Columns, Delimiter: byte(f.Delimiter)}
+	opts := table.Options{Columns: f.Columns, Missing: f.Missing, Delimiter: byte(f.Delimiter)}
 	if f.Header != nil {
 		opts.Header = map[bool]table.Header{true: table.WithHeader, false: table.WithoutHeader}[*f.Header]
 	}
@@ -99,10 +102,11 @@ func (in *input) named(err error) error {
 	return fmt.Errorf("%s: %w", in.name, err)
 }
 
-// Contents are an input that is known to be either a table or an array.
+// Contents are an input that is known to be a table, JSON Lines or an array.
 type contents struct {
 	*input
 	text  *table.Source
+	json  *jsonl.Source
 	array *npy.Reader
 }
 
@@ -114,9 +118,21 @@ func (in *input) recognize() (contents, error) {
 	if string(head) == npy.Magic {
 		found.array, err = npy.NewReader(source)
 	} else if err == nil || errors.Is(err, io.EOF) {
-		found.text, err = table.Open(source)
+		err = found.recognizeText(source)
 	}
 	return found, in.named(err)
+}
+
+func (c *contents) recognizeText(source io.Reader) error {
+	text, err := lines.Decode(source)
+	switch {
+	case err != nil:
+	case jsonl.Recognize(text):
+		c.json = jsonl.Open(text)
+	default:
+		c.text, err = table.Open(text)
+	}
+	return err
 }
 
 // readColumns reads a whole table whose types are not known. Its header must have the wanted names.
@@ -125,13 +141,14 @@ func readColumns(in *input, flags tableFlags, wanted ...string) (*table.Text, er
 	if err != nil {
 		return nil, err
 	}
+	if found.json != nil {
+		return nil, in.named(errors.New("training needs a table: save the rows as CSV with a header"))
+	}
 	if found.text == nil {
 		return nil, in.named(errors.New("a .npy array has no named columns: save it as CSV with a header"))
 	}
 	opts := flags.options()
-	if opts.Header != table.WithoutHeader {
-		opts.Find = wanted
-	}
+	opts.Find = wanted
 	text, err := table.ReadText(found.text, opts)
 	if err != nil {
 		return nil, in.named(err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/jsonl"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
@@ -17,6 +18,17 @@ import (
 // An encoder appends the results for some rows in the format of the output.
 // With an error, it has appended those before the faulty row.
 type encoder[T dot.Float] func(encoded []byte, in *rows[T], results *predictor[T]) ([]byte, error)
+
+// writeText chooses the format by a file's extension, and else answers JSON Lines with JSON Lines.
+func (p *pipeline[T]) writeText(w io.Writer, extension string) error {
+	switch {
+	case extension == ".tsv":
+		return p.writeTable(w, '\t')
+	case extension == ".jsonl" || extension == ".ndjson" || extension != ".csv" && isJSON(p.source):
+		return p.writeJSON(w)
+	}
+	return p.writeTable(w, ',')
+}
 
 // writeTable writes the kept columns, a classifier's label, and the outputs.
 func (p *pipeline[T]) writeTable(w io.Writer, delimiter byte) error {
@@ -31,9 +43,14 @@ func (p *pipeline[T]) writeTable(w io.Writer, delimiter byte) error {
 		return err
 	}
 	p.output, p.encode = w, func(text []byte, in *rows[T], results *predictor[T]) ([]byte, error) {
+		if isJSON(p.source) {
+			for i, value := range in.Kept.Texts {
+				in.Kept.Texts[i] = jsonl.Text(value)
+			}
+		}
 		fields := []batch.Values[T]{in.Kept}
 		if labels := results.label(); labels != nil {
-			fields = append(fields, batch.Values[T]{Field: forward.Field{Type: forward.Text, Width: 1}, Texts: labels})
+			fields = append(fields, textColumn[T](labels))
 		}
 		fields = append(fields, results.out.Fields...)
 		for _, field := range fields {
@@ -42,6 +59,51 @@ func (p *pipeline[T]) writeTable(w io.Writer, delimiter byte) error {
 			}
 		}
 		return table.AppendRows(text, delimiter, results.out.Count, fields), nil
+	}
+	return p.run()
+}
+
+func textColumn[T dot.Float](texts []string) batch.Values[T] {
+	return batch.Values[T]{Field: forward.Field{Type: forward.Text, Width: 1}, Texts: texts}
+}
+
+// writeJSON writes the kept values, a classifier's label, and the outputs.
+func (p *pipeline[T]) writeJSON(w io.Writer) error {
+	signature := p.model.Signature()
+	outputKeys := jsonKeys(signature)
+	keys := slices.Concat(p.opts.Keep, outputKeys)
+	if signature.Classes != nil {
+		keys = append(keys, labelColumn)
+	}
+	for i, key := range p.opts.Keep {
+		if slices.Contains(keys[i+1:], key) {
+			return cli.Usagef("--keep would give each object the key %q twice", key)
+		}
+	}
+	keptForm := jsonl.Single
+	if isJSON(p.source) {
+		keptForm = jsonl.Verbatim
+	}
+	p.output, p.encode = w, func(text []byte, in *rows[T], results *predictor[T]) ([]byte, error) {
+		var members []jsonl.Member[T]
+		for i, key := range p.opts.Keep {
+			column := make([]string, results.out.Count)
+			for row := range column {
+				column[row] = in.Kept.Texts[row*in.Kept.Width+i]
+			}
+			members = append(members, jsonl.Member[T]{Key: key, Form: keptForm, Values: textColumn[T](column)})
+		}
+		if labels := results.label(); labels != nil {
+			members = append(members, jsonl.Member[T]{Key: labelColumn, Form: jsonl.Single, Values: textColumn[T](labels)})
+		}
+		for i, values := range results.out.Fields {
+			form := jsonl.Array
+			if signature.Outputs[i].Type == forward.Bool {
+				form = jsonl.Booleans
+			}
+			members = append(members, jsonl.Member[T]{Key: outputKeys[i], Form: form, Values: values})
+		}
+		return jsonl.AppendRows(text, results.out.Count, members), nil
 	}
 	return p.run()
 }

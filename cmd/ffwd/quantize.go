@@ -14,7 +14,7 @@ import (
 
 type quantizeCommand struct {
 	Model   string `arg:"" help:"An ONNX or safetensors file."`
-	Samples string `arg:"" help:"Typical rows of input: a CSV, TSV or .npy file, or - for standard input."`
+	Samples string `arg:"" help:"Typical rows of input: a CSV, TSV, JSON Lines or .npy file, or - for standard input."`
 	Output  string `short:"o" required:"" placeholder:"FILE" help:"Write the quantised model to this .onnx file."`
 
 	Tolerance float64  `placeholder:"X" default:"0.001" help:"How far any output may move, as a share of its largest value (default: ${default})."`
@@ -69,7 +69,8 @@ func (q *quantizeCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	return q.list(report, model).Print(c.stdout)
+	c.reportSaved(q.Output, q.list(report, model))
+	return nil
 }
 
 func (q *quantizeCommand) quantize(model *forward.Network[float32], c *console) (*forward.Network[float32], forward.QuantizeReport, error) {

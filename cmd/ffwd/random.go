@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/sample"
@@ -53,6 +54,8 @@ func setRow[T dot.Float](field batch.Values[T], row int, values []sample.Value) 
 	}
 }
 
-func (*randomSource[T]) place(row, _ int) string { return fmt.Sprint("made-up row ", row) }
+func (*randomSource[T]) place(row int, _ category.Place) string {
+	return fmt.Sprint("made-up row ", row)
+}
 
 func (*randomSource[T]) finish() {}

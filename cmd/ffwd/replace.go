@@ -2,11 +2,13 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"slices"
 	"syscall"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
 	"github.com/fastforward/fastforward/internal/atomicfile"
 )
 
@@ -48,4 +50,13 @@ func catchInterrupts() chan os.Signal {
 	// Asking for an ignored signal would undo nohup.
 	signal.Notify(interrupts, slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}, signal.Ignored)...)
 	return interrupts
+}
+
+// reportSaved prints the report on a file that has been written. By then the work
+// is done, and a failure would tell a script that the old file is still there.
+func (c *console) reportSaved(path string, report *cli.Listing) {
+	signal.Ignore(syscall.SIGPIPE)
+	if err := report.Print(c.stdout); err != nil {
+		_, _ = fmt.Fprintln(c.stderr, "ffwd: warning:", cli.Printable(fmt.Sprintf("%s was written, but the report on it was not: %v", path, err)))
+	}
 }

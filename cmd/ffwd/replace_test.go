@@ -54,3 +54,18 @@ func TestInterruptKeepsTheOldOutput(t *testing.T) {
 	}
 	wantUntouched(t, output, "old")
 }
+
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("no space left") }
+
+func TestALostReportDoesNotFailASavedModel(t *testing.T) {
+	for _, args := range [][]string{{"quantize", iris, irisInput}, {"train", shop(t), "--target=kind", "--columns=size,city", "--epochs=1"}} {
+		var stderr strings.Builder
+		model := saveText(t, "model.onnx", "old")
+		if status := execute(append(args, "-o", model), &console{nil, fullDisk{}, &stderr}); status != exitSuccess || readText(t, model) == "old" {
+			t.Errorf("%s: status %d", args[0], status)
+		}
+		wantText(t, stderr.String(), "was written, but the report on it was not: no space left")
+	}
+}

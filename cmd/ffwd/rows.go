@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/table"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
@@ -81,7 +82,7 @@ func (r *rows[T]) locate(err error) error {
 	}
 	line := r.Lines[fault.Row]
 	if i := slices.IndexFunc(r.Fields, func(f batch.Values[T]) bool { return f.Name == fault.Field }); i >= 0 {
-		return fmt.Errorf("%s: %s %s", r.source.place(line, r.Fields[i].Offset+fault.Column), fault.Value, fault.Problem)
+		return fmt.Errorf("%s: %s %s", r.source.place(line, category.Place{Field: i, Column: fault.Column}), fault.Value, fault.Problem)
 	}
 	return fmt.Errorf("%s: %s %s", r.source.place(line, wholeRow), fault.Value, fault.Problem)
 }

@@ -13,8 +13,8 @@ import (
 
 type runCommand struct {
 	Model  string `arg:"" help:"An ONNX or safetensors file."`
-	Input  string `arg:"" optional:"" default:"-" help:"A CSV, TSV or .npy file (default: standard input)."`
-	Output string `short:"o" placeholder:"FILE" default:"-" help:"Write to this file: .npy or .tsv by its extension, else CSV (default: standard output)."`
+	Input  string `arg:"" optional:"" default:"-" help:"A CSV, TSV, JSON Lines or .npy file (default: standard input)."`
+	Output string `short:"o" placeholder:"FILE" default:"-" help:"Write to this file: .csv, .tsv, .jsonl or .npy by its extension, else JSON Lines for JSON Lines and CSV for the rest (default: standard output)."`
 
 	Keep []string `placeholder:"COLUMN" help:"Copy these columns, such as an id, in front of each prediction."`
 
@@ -30,6 +30,7 @@ Examples:
 
 	ffwd run model.onnx input.csv
 	ffwd run model.onnx images.npy -o scores.npy
+	ffwd run encoder.onnx tokens.jsonl
 	ffwd run model.onnx survey.csv --columns age,height,weight
 	ffwd run model.onnx customers.csv --keep id --select score
 	ffwd run model.safetensors --activations relu,softmax < input.csv`
@@ -84,17 +85,13 @@ func run[T dot.Float](r *runCommand, source modelSource, c *console) error {
 	}
 	// Replacing the file behind /dev/stdout would lose what ">>" meant to keep.
 	if r.Output == "-" || isFile(r.Output, regularFile(c.stdout)) && extension(r.Output) == "" {
-		return p.writeTable(c.stdout, ',')
+		return p.writeText(c.stdout, "")
 	}
 	return replaceFile(r.Output, func(file *os.File) error {
-		switch extension(r.Output) {
-		case ".npy":
+		if extension(r.Output) == ".npy" {
 			return p.writeArray(file)
-		case ".tsv":
-			return p.writeTable(file, '\t')
-		default:
-			return p.writeTable(file, ',')
 		}
+		return p.writeText(file, extension(r.Output))
 	})
 }
 

@@ -190,7 +190,7 @@ func conclude[T dot.Float](t *trainCommand, c *console, l *tabular.Lesson[T], h 
 		err = onnx.Save(t.Output, l.Model()) // last, so that no failure has replaced a model
 	}
 	if err == nil {
-		err = summary.Print(c.stdout)
+		c.reportSaved(t.Output, summary)
 	}
 	if err == nil && interrupted {
 		return fmt.Errorf("%w: the best model so far is in %s", errInterrupted, t.Output)

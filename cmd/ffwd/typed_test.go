@@ -95,3 +95,24 @@ func TestSelectedOutputs(t *testing.T) {
 	ffwd("", "run", dir+"model.onnx", dir+"input.npy").fails(t, exitFailure, "--select")
 	wantText(t, ffwd("", "run", dir+"model.onnx", dir+"input.npy", "--select=best").succeeds(t), "best")
 }
+
+func TestCategoriesThatAreNumbers(t *testing.T) {
+	g := forward.NewGraphOf[float32](forward.Field{Name: "zip", Width: 1, Type: forward.Text}, forward.Field{Name: "floor", Width: 1, Type: forward.Text})
+	network, err := g.Build(g.Concat(g.Encode(g.Field("zip"), []string{"98125", "2"}, false), g.Encode(g.Field("floor"), []string{"1.0", "2.0", "2.5"}, false)))
+	model := saveNetwork(t, network, err)
+	wantText(t, ffwd("zip,floor\n98125.0,1\n2.0,2\n98125.5,2.5\n", "run", model).succeeds(t), "0,0 1,1 -1,2")
+
+	// A value that only another column knows does not count.
+	got := ffwd("zip,floor\n"+strings.Repeat("2.5,1\n", 20), "run", model)
+	got.fails(t, exitSuccess, `line 2, column 1 ("zip"): the model knows neither "2.5" nor any other of the 20 values`)
+	ffwd("zip,floor\n"+strings.Repeat("2.5,1\n", 20)+"2,1\n", "run", model).succeeds(t)
+}
+
+func TestMarksForMissingValues(t *testing.T) {
+	model, header := production+"table_basic/model.onnx", "age,fare,ticket,port\n"
+	want := ffwd(header+",,single,Cobh\n", "run", model).succeeds(t)
+	if got := ffwd(header+" ?,-999.0,single,Cobh\n", "run", model, "--missing=?,-999").succeeds(t); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	ffwd(header+"?,1,single,Cobh\n", "run", model).fails(t, exitFailure, "name it with --missing")
+}

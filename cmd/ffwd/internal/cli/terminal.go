@@ -16,14 +16,15 @@ import (
 
 // Printable spells out the characters that could command a terminal or
 // reorder what it shows.
-func Printable(text string) string { return spellOut(text, isControl) }
+func Printable(text string) string { return spellOut(text, IsControl) }
 
 // PrintableCell keeps the line breaks and tabs that a quoted cell can hold.
 func PrintableCell(text string) string {
-	return spellOut(text, func(r rune) bool { return isControl(r) && r != '\n' && r != '\t' })
+	return spellOut(text, func(r rune) bool { return IsControl(r) && r != '\n' && r != '\t' })
 }
 
-func isControl(r rune) bool {
+// IsControl reports whether r is such a character.
+func IsControl(r rune) bool {
 	return unicode.IsControl(r) || r > unicode.MaxASCII && unicode.Is(unicode.Bidi_Control, r)
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/lines"
 )
 
 func BenchmarkParse(b *testing.B) {
@@ -23,7 +24,7 @@ func BenchmarkParse(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			var text []byte
-			for i := 1; len(text) < readSize/2 || i%c.width != 1; i++ {
+			for i := 1; len(text) < lines.ReadSize/2 || i%c.width != 1; i++ {
 				text = append(append(text, c.cell()...), ",\n"[1-min(i%c.width, 1)])
 			}
 			source, err := Open(bytes.NewReader(text))

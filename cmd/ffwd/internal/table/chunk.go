@@ -1,9 +1,13 @@
 package table
 
 import (
+	"errors"
 	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 )
@@ -60,11 +64,21 @@ func (c *Chunk) forEachRow(use func(record) error) error {
 // parseRow fills one of the rows. With an error, it returns the column at fault.
 func parseRow[T dot.Float](rows *batch.Rows[T], row int, c *Chunk, rec record) (column int, err error) {
 	cells, picks := rec.cells, c.reader.picks
+	for i, column := range c.reader.kept {
+		if err := checkEncoding(cells[column]); err != nil {
+			return column, err
+		}
+		rows.Kept.Texts[row*rows.Kept.Width+i] = cells[column]
+	}
+	c.reader.blankMissing(rec, c.reader.numeric)
 	for f := range rows.Fields {
 		field, columns := &rows.Fields[f], picks[:rows.Fields[f].Width]
 		picks = picks[field.Width:]
 		if field.Type == forward.Float {
 			if column, err := parseFloats(field.Floats[row*field.Width:], c.notation, cells, columns, field.FillsGaps); err != nil {
+				if field.FillsGaps && errors.Is(err, ErrNotNumber) {
+					err = fmt.Errorf("%w (if it stands for a missing value, name it with --missing)", err)
+				}
 				return column, err
 			}
 			continue
@@ -76,23 +90,32 @@ func parseRow[T dot.Float](rows *batch.Rows[T], row int, c *Chunk, rec record) (
 			case forward.Bool:
 				field.Ints[at], err = c.boolean(cell)
 			default:
-				var similar string
-				if field.Texts[at], similar, err = c.reader.vocabulary.category(cell, field.FillsGaps); similar != "" {
-					c.reader.doubts.noteMisspelt(rec.line, column, field.Texts[at], similar)
-				}
+				field.Texts[at], err = c.reader.category(category.Place{Field: f, Column: i}, cell, rec.line, field.FillsGaps)
 			}
 			if err != nil {
 				return column, err
 			}
 		}
 	}
-	for i, column := range c.reader.kept {
-		if err := checkEncoding(cells[column]); err != nil {
-			return column, err
-		}
-		rows.Kept.Texts[row*rows.Kept.Width+i] = cells[column]
-	}
 	return 0, nil
+}
+
+// category reads a cell of text. Where gaps are allowed, a missing value is "".
+func (r *Reader) category(at category.Place, cell string, line int, gaps bool) (string, error) {
+	if !gaps && !isFilled(cell) {
+		return "", errEmptyCell
+	}
+	if known, ok := r.matcher.Match(at, cell, line); ok {
+		return known, nil
+	}
+	return strings.TrimSpace(cell), checkEncoding(cell)
+}
+
+func checkEncoding(cell string) error {
+	if !utf8.ValidString(cell) {
+		return fmt.Errorf("%.40q is not UTF-8: save the table in that encoding", cell)
+	}
+	return nil
 }
 
 // advise adds to an error in rec the flag that would settle a wrong guess.

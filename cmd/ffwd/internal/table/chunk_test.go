@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
 	"github.com/fastforward/fastforward/forward"
 )
 
@@ -16,7 +17,7 @@ func passengers() Options {
 			{Width: 1, Type: forward.Text}, {Width: 1, FillsGaps: true}, {Width: 1, Type: forward.Int}, {Width: 1, Type: forward.Bool},
 		},
 		Names:      []string{"port", "age", "id", "alone"},
-		Categories: []string{"Malmö", " New York", "Cobh, \"old\"\nquay"},
+		Categories: map[category.Place]category.Vocabulary{{}: category.NewVocabulary([]string{"Malmö", " New York", "Cobh, \"old\"\nquay"})},
 	}
 }
 

@@ -5,11 +5,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // columnName drops the comment sign that numpy.savetxt puts before a header.
 func columnName(cell string) string {
-	return strings.TrimPrefix(plainSpelling(cell), "# ")
+	return strings.TrimPrefix(norm.NFC.String(strings.TrimSpace(cell)), "# ")
 }
 
 func foldedName(cell string) string { return strings.ToLower(columnName(cell)) }
@@ -35,7 +37,6 @@ func pickColumns(header record, kept []int, opts Options) ([]int, error) {
 	if len(opts.Columns) > 0 {
 		return locate(opts.Columns, names)
 	}
-	// If any of the model's own names is missing, only position can be meant.
 	asInModel := respell(names, opts.Names)
 	if picks, err := locate(opts.Names, asInModel); err == nil && len(picks) > 0 && areDistinct(picks) {
 		return picks, nil
@@ -46,6 +47,15 @@ func pickColumns(header record, kept []int, opts Options) ([]int, error) {
 	if len(opts.Fields) == 0 {
 		return picks, nil
 	}
+	// Another column would stand in for the one that is missing.
+	absent := lacking(asInModel, opts.Names)
+	if absent == nil {
+		absent = lacking(names, opts.BareNames)
+	}
+	if len(absent) > 0 {
+		return nil, fmt.Errorf("the header has some of the model's names, but it lacks %s: mend it, or name all the inputs with --columns from %s",
+			quoteSome(absent), quoteSome(names[header.unnamed():]))
+	}
 	if len(picks) == opts.width() {
 		return picks, checkOrder(picks, asInModel, opts.Names)
 	}
@@ -54,10 +64,6 @@ func pickColumns(header record, kept []int, opts Options) ([]int, error) {
 		found += " besides those kept"
 	}
 	err := fmt.Errorf("taken as the header, it names %s, but the model needs %d", found, opts.width())
-	isThere := oneOf(asInModel)
-	if lacking := slices.DeleteFunc(slices.Clone(opts.Names), isThere); 0 < len(lacking) && len(lacking) < len(opts.Names) {
-		err = fmt.Errorf("%w, and it lacks %s", err, quoteSome(lacking))
-	}
 	if len(picks)+len(kept) >= opts.width() {
 		err = fmt.Errorf("%w: pick them with --columns from %s", err, quoteSome(names[header.unnamed():]))
 	}
@@ -79,6 +85,9 @@ func respell(names, modelNames []string) []string {
 		if strings.IndexAny(exported, "0123456789") == 0 {
 			exported = "_" + exported
 		}
+		for n, stem := 1, exported; given[exported] && isModelName(fmt.Sprint(stem, n)); n++ { // it numbers names that came out alike
+			exported = fmt.Sprint(stem, n)
+		}
 		if !isModelName(name) && isModelName(exported) && !given[exported] {
 			names[i], given[exported] = exported, true
 		}
@@ -86,17 +95,50 @@ func respell(names, modelNames []string) []string {
 	return names
 }
 
+// lacking returns the model's names that a header does not have, if it has any.
+func lacking(names, modelNames []string) []string {
+	if rest := slices.DeleteFunc(slices.Clone(modelNames), oneOf(names)); len(rest) < len(modelNames) {
+		return rest
+	}
+	return nil
+}
+
 // checkOrder refuses to take columns by position if one has the name of
-// another of the model's inputs, as when a third is misspelt.
+// another of the model's inputs, as when two of those differ only in case.
 func checkOrder(picks []int, names, modelNames []string) error {
 	isModelName := oneOf(modelNames)
 	for i, column := range picks {
 		if name := names[column]; isModelName(name) && foldedName(name) != foldedName(modelNames[i]) {
-			return fmt.Errorf("%.40q stands where the model has %.40q, and the header has only some of the names %s: mend it, or give the order with --columns",
-				name, modelNames[i], quoteSome(modelNames))
+			return fmt.Errorf("%.40q stands where the model has %.40q: mend the header, or give the order with --columns", name, modelNames[i])
 		}
 	}
 	return nil
+}
+
+const positionalPrefix = "column_"
+
+// positionalNames are those of a table that has no header.
+func positionalNames(count int) (names []string) {
+	for i := range count {
+		names = append(names, fmt.Sprint(positionalPrefix, i+1))
+	}
+	return names
+}
+
+// isNamedByPosition reports whether to find columns under their [positionalNames]. A
+// model has such names if it was trained on a table without a header. That table has
+// more columns than the model has inputs, and any with just as many is read in order.
+func isNamedByPosition(head []record, opts Options) bool {
+	switch {
+	case opts.Header == WithHeader:
+		return false
+	case len(opts.Fields) == 0 || len(opts.required()) > 0:
+		return opts.Header == WithoutHeader
+	case len(opts.Names) == 0 || !strings.HasPrefix(opts.Names[0], positionalPrefix) || len(head[0].names()) <= opts.width():
+		return false
+	}
+	isHeader := func(r record) bool { return r.count(oneOf(opts.Names)) > 0 }
+	return record{cells: positionalNames(len(head[0].cells))}.holds(opts.Names) && !slices.ContainsFunc(head, isHeader)
 }
 
 func locate(wanted, names []string) ([]int, error) {

@@ -182,3 +182,21 @@ func notNumber(cell string) error {
 	}
 	return fmt.Errorf("%.40q is %w", cell, ErrNotNumber)
 }
+
+// pointed is the notation of formats that fix the decimal mark.
+var pointed = notation{mark: '.', usual: '.'}
+
+// ParseFloat reads a number that has no decimal comma, as a cell would be read.
+func ParseFloat[T dot.Float](text string) (T, error) {
+	var x [1]T
+	_, err := parseFloats(x[:], pointed, []string{text}, []int{0}, false)
+	return x[0], err
+}
+
+// ParseInt is [ParseFloat] for an integer.
+func ParseInt(text string) (int64, error) {
+	if small, ok := smallNumber(text); ok {
+		return int64(small), nil
+	}
+	return pointed.integer(text)
+}

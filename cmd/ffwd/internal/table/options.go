@@ -9,13 +9,15 @@ package table
 import (
 	"slices"
 
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
 	"github.com/fastforward/fastforward/forward"
 )
 
 // Options describe the table to read.
 type Options struct {
 	Fields     []forward.Field // the values of a row, side by side
-	Categories []string        // the text that the model knows, as it spells it
+	Categories map[category.Place]category.Vocabulary
+	Missing    []string // further cells that stand for a missing value
 
 	Columns []string // for each value, the name of its column
 	Names   []string // like Columns, but used only if the header has them all
@@ -60,3 +62,8 @@ func (o Options) isText() (text []bool) {
 
 // required returns the names that the header must have.
 func (o Options) required() []string { return slices.Concat(o.Columns, o.Keep, o.Find) }
+
+// isGap reports whether a trimmed cell stands for a missing value.
+func (o Options) isGap(cell string) bool {
+	return cell == "" || missing.MatchString(cell) || len(o.Missing) > 0 && category.IsOneOf(cell, o.Missing)
+}

@@ -1,12 +1,15 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/category"
 )
 
 // A Reader cuts the rows of a table into chunks.
@@ -19,7 +22,9 @@ type Reader struct {
 	kept       []int    // the cells to copy
 	columns    int      // any cells after this many must be empty
 	allowsGaps bool     // in every value, so that a row of empty cells is a row
-	vocabulary vocabulary
+	offsets    []int    // of each field among picks
+	missing    []string // as in [Options]
+	matcher    *category.Matcher
 	precedent  precedent
 	doubts     doubts
 }
@@ -40,7 +45,8 @@ func NewReader(source *Source, opts Options) (*Reader, error) {
 		picks:      consecutive(0, opts.width()),
 		columns:    opts.width(),
 		allowsGaps: opts.allowsGaps(),
-		vocabulary: newVocabulary(opts.Categories),
+		missing:    opts.Missing,
+		matcher:    category.NewMatcher(opts.Fields, opts.Categories, opts.isGap),
 		precedent:  precedent{notation: notation{mark: opts.Decimal, usual: '.'}},
 	}
 	if delimiter == ';' {
@@ -52,18 +58,28 @@ func NewReader(source *Source, opts Options) (*Reader, error) {
 	if slices.ContainsFunc(head, func(r record) bool { return r.hasNames(opts.BareNames) }) || opts.Header == WithHeader && head[0].holds(opts.BareNames) {
 		opts.Names = opts.BareNames
 	}
+	byPosition := isNamedByPosition(head, opts)
+	if byPosition {
+		opts.Header = WithoutHeader
+	}
 	at, err := findHeader(head, opts)
 	switch {
 	case err != nil:
 		return nil, err
 	case at >= 0:
-		if err := r.useHeader(head[at], opts); err != nil {
+		if err := cmp.Or(r.useNames(head[at], opts), r.skipHeader(head[at])); err != nil {
 			return nil, fmt.Errorf("line %d: %w", head[at].line, err)
+		}
+	case byPosition || len(opts.Fields) == 0 && len(opts.required()) == 0:
+		if err := r.useNames(record{cells: positionalNames(len(head[0].cells))}, opts); err != nil {
+			return nil, fmt.Errorf("without a header: %w", err)
 		}
 	case len(opts.required()) > 0:
 		return nil, fmt.Errorf("the table needs a header to have a column named %.40q", opts.required()[0])
-	case len(opts.Fields) == 0:
-		r.columns = len(head[0].cells)
+	}
+	offset := 0
+	for _, field := range opts.Fields {
+		r.offsets, offset = append(r.offsets, offset), offset+field.Width
 	}
 	for i, isText := range opts.isText() {
 		if !isText {
@@ -95,7 +111,7 @@ func (s *Source) explainNoRows(delimiter byte) error {
 	return err
 }
 
-func (r *Reader) useHeader(header record, opts Options) (err error) {
+func (r *Reader) useNames(header record, opts Options) (err error) {
 	r.names = header.names()
 	r.columns = len(r.names)
 	if _, err := locate(opts.Find, r.names); err != nil {
@@ -104,10 +120,12 @@ func (r *Reader) useHeader(header record, opts Options) (err error) {
 	if r.kept, err = locate(opts.Keep, r.names); err != nil {
 		return err
 	}
-	if r.picks, err = pickColumns(header, r.kept, opts); err != nil {
-		return err
-	}
-	for r.source.line <= header.line && err == nil {
+	r.picks, err = pickColumns(header, r.kept, opts)
+	return err
+}
+
+func (r *Reader) skipHeader(header record) (err error) {
+	for r.source.Line <= header.line && err == nil {
 		_, err = r.source.take(1, r.delimiter)
 	}
 	return err
@@ -174,8 +192,22 @@ func (r *Reader) checkColumnCount(rec record, cells int) error {
 	return fmt.Errorf("%s: the row has %s instead of %d", r.place(rec.line, min(found, want)), countColumns(found), want)
 }
 
-// Place names the cell on a line that a row's value comes from, given its index in the row.
-func (r *Reader) Place(line, value int) string { return r.place(line, r.picks[value]) }
+// Place names the cell on a line that a value comes from.
+func (r *Reader) Place(at category.Place, line int) string {
+	return r.place(line, r.picks[r.offsets[at.Field]+at.Column])
+}
+
+// blankMissing empties those of some cells that have one of the user's marks for a missing value.
+func (r *Reader) blankMissing(rec record, columns []int) {
+	if len(r.missing) == 0 {
+		return
+	}
+	for _, column := range columns {
+		if category.IsOneOf(rec.cells[column], r.missing) {
+			rec.cells[column] = ""
+		}
+	}
+}
 
 func (r *Reader) place(line, column int) string {
 	place := fmt.Sprintf("line %d, column %d", line, column+1)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/fastforward/fastforward/cmd/ffwd/internal/batch"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/lines"
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 )
@@ -21,7 +22,11 @@ func floats(width int) []forward.Field { return []forward.Field{{Width: width}} 
 // readRows reads in chunks of the given number of lines. After an error it has the rows before it.
 func readRows[T dot.Float](input io.Reader, opts Options, limit int) (rows *batch.Rows[T], warning string, err error) {
 	rows = batch.NewRows[T](opts.Fields, len(opts.Keep))
-	source, err := Open(input)
+	text, err := lines.Decode(input)
+	if err != nil {
+		return rows, "", err
+	}
+	source, err := Open(text)
 	if err != nil {
 		return rows, "", err
 	}
@@ -94,7 +99,10 @@ var savedForms = map[string]struct {
 	"numbered classes":         {"label,0,1,2\n2,1.5,-2,3\n2,4,0.125,600\n", Options{Names: []string{"0", "1", "2"}}},
 	"numbered inputs":          {"2,target,0,1\n3,0,1.5,-2\n600,1,4,0.125\n", Options{Names: []string{"x0", "x1", "x2"}, BareNames: []string{"0", "1", "2"}}},
 	"numbers alone":            {"2,0,1\n3,1.5,-2\n600,4,0.125\n", Options{Names: []string{"x0", "x1", "x2"}, BareNames: []string{"0", "1", "2"}, Header: WithHeader}},
-	"other names":              {"a,b,x\n1.5,-2,3\n4,0.125,600\n", Options{Names: []string{"a", "b", "c"}}},
+	"other names":              {"x,y,z\n1.5,-2,3\n4,0.125,600\n", Options{Names: []string{"a", "b", "c"}}},
+	"named by position":        {"yes,1.5,-2,no,3\nno,4,0.125,no,600\n", Options{Names: []string{"column_2", "column_3", "column_5"}}},
+	"those alone":              {"1.5,-2,3\n4,0.125,600\n", Options{Names: []string{"column_2", "column_3", "column_5"}}},
+	"picked by position":       {"3;1.5;-2;a\n600;4;0.125;b\n", Options{Columns: []string{"column_2", "column_3", "column_1"}, Header: WithoutHeader}},
 	"picked":                   {"Title\nid,c,a,b,note\n# 1,3,1.5,-2,1 2 3 4 5\n#2,600,4,0.125,\n", Options{Columns: []string{"a", "b", "c"}}},
 	"picked in any case":       {"C,A,b,B\n3,1.5,-2,9\n600,4,0.125,9\n", Options{Columns: []string{"a", "b", "c"}}},
 	"picked by number":         {"2,0,1\n3,1.5,-2\n600,4,0.125\n", Options{Columns: []string{"0", "1", "2"}}},
@@ -169,7 +177,9 @@ func TestMistakesAreRefusedWithTheirPlace(t *testing.T) {
 		{"1,2,3\n4,\"5\"x,6\n", three, "line 2, column 2: text follows a closing quote"},
 		{strings.Repeat("1;2;2\n", 300) + "1,5;2;3\n1;2;3\n1;2;3\n1.5;2;3\n", three, "line 304, column 1"},
 		{strings.Repeat("1;2;2\n", 300) + "1.234;2;3\n1.5;2;3\n", three, "line 301, column 1: \"1.234\" is ambiguous"},
-		{"b,a,see\n1,5,3\n", Options{Fields: floats(3), Names: []string{"a", "b", "c"}}, `"b" stands where the model has "a"`},
+		{"b,a,see\n1,5,3\n", Options{Fields: floats(3), Names: []string{"a", "b", "c"}}, `it lacks "c"`},
+		{"a,b,price\n1,5,3\n", Options{Fields: floats(3), Names: []string{"a", "b", "c"}}, `it lacks "c"`},
+		{"0,1,y\n1,5,3\n", Options{Fields: floats(3), Names: []string{"x0", "x1", "x2"}, BareNames: []string{"0", "1", "2"}, Header: WithHeader}, `it lacks "2"`},
 		{"b,a\n1,5\n", Options{Fields: floats(3), Names: []string{"a", "b", "c"}}, `it lacks "c"`},
 		{"1.234;2;3\n", three, "--decimal=point"},
 		{"1,234\t2\t3\n", three, "--decimal=comma"},

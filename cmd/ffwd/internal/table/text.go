@@ -23,7 +23,7 @@ type Text struct {
 // ReadText reads every column that has a name or, with opts.Columns, those
 // and the ones in opts.Find. It ignores the options that concern a model.
 func ReadText(source *Source, opts Options) (*Text, error) {
-	opts = Options{Columns: slices.Clone(opts.Columns), Find: opts.Find, Header: opts.Header, Delimiter: opts.Delimiter, Decimal: opts.Decimal}
+	opts = Options{Columns: slices.Clone(opts.Columns), Find: opts.Find, Missing: opts.Missing, Header: opts.Header, Delimiter: opts.Delimiter, Decimal: opts.Decimal}
 	if len(opts.Columns) > 0 {
 		opts.Columns = append(opts.Columns, slices.DeleteFunc(slices.Clone(opts.Find), oneOf(opts.Columns))...)
 	}
@@ -32,14 +32,8 @@ func ReadText(source *Source, opts Options) (*Text, error) {
 		return nil, err
 	}
 	t := &Text{reader: r, ends: []uint32{0}}
-	if r.names == nil {
-		r.picks = consecutive(0, r.columns)
-	}
 	for _, column := range r.picks {
-		name := fmt.Sprint("column_", column+1)
-		if r.names != nil {
-			name = columnName(r.names[column])
-		}
+		name := columnName(r.names[column])
 		if err := checkEncoding(name); err != nil {
 			return nil, fmt.Errorf("the header: %w", err)
 		}
@@ -95,15 +89,18 @@ func (t *Text) Cell(row, column int) string {
 // Number reads a cell as a float, which is NaN for a missing value.
 // The error for a word wraps [ErrNotNumber].
 func (t *Text) Number(row, column int) (float64, error) {
-	var x [1]float64
-	if _, err := parseFloats(x[:], t.reader.precedent.notation, []string{t.Cell(row, column)}, []int{0}, true); err != nil {
+	x, cells := [1]float64{}, []string{t.Cell(row, column)}
+	t.reader.blankMissing(record{cells: cells}, []int{0})
+	if _, err := parseFloats(x[:], t.reader.precedent.notation, cells, []int{0}, true); err != nil {
 		return 0, fmt.Errorf("%s: %w", t.Place(row, column), err)
 	}
 	return x[0], nil
 }
 
 // Place names the line and column of a cell.
-func (t *Text) Place(row, column int) string { return t.reader.Place(t.lines[row], column) }
+func (t *Text) Place(row, column int) string {
+	return t.reader.place(t.lines[row], t.reader.picks[column])
+}
 
 // Warnings is [Reader.Warnings].
 func (t *Text) Warnings() []string { return t.reader.Warnings() }
