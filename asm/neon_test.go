@@ -25,8 +25,8 @@ func TestEveryWordIsItsMnemonic(t *testing.T) {
 			t.Fatalf("%s: only %d words have a mnemonic", u.stem, len(words))
 		}
 		for _, word := range words {
-			if strings.HasPrefix(word[2], "sdot") {
-				continue // x/arch does not know it; .ci/model-tiles has LLVM decode it
+			if strings.HasPrefix(word[2], "sdot") || strings.HasPrefix(word[2], "smmla") {
+				continue // x/arch does not know these; .ci/model-tiles has LLVM decode them
 			}
 			checked++
 			bits, _ := strconv.ParseUint(word[1], 16, 32)

@@ -25,7 +25,10 @@ func Integer(t vector.Target) []Kernel {
 		k := &kernels[i]
 		k.Name, k.Slot, k.Float32Only = k.Name+"Integer", "integer."+k.Slot, true
 	}
-	return append(kernels, quantizeKernels()...)
+	if t.HasBytes {
+		kernels = append(kernels, byteTileKernels()...)
+	}
+	return append(kernels, quantizeKernels(t)...)
 }
 
 // peak runs as many independent sums as the largest tile has, with no loads.

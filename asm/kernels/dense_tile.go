@@ -75,22 +75,29 @@ func (s tile) kernel() Kernel {
 //
 // For integers, x[r][k] and w[k][o] are two or four numbers each, and × is their dot product.
 func (s tile) describe(b *vector.Builder) {
-	x, dst := b.Arg("x"), b.Arg("dst")
-	one := func() {
+	s.eachTile(b, func(dst vector.Int, first func() operands) {
 		sums := s.start(b, dst)
+		at := first()
+		s.accumulate(b, sums, at)
+		s.finish(b, sums, dst, at)
+	})
+}
+
+// eachTile emits the whole kernel around the code of one tile, which gets its first operands when it asks.
+func (s tile) eachTile(b *vector.Builder, one func(dst vector.Int, first func() operands)) {
+	x, dst := b.Arg("x"), b.Arg("dst")
+	first := func() operands {
 		var xStride vector.Int
 		if s.rows > 1 {
 			xStride = b.ByteArg("xStride")
 		}
-		at := operands{b.Strided(b.Copy(x), xStride, s.rows), s.panels(b, b.Arg("w"), s.panelStride(b))}
-		s.accumulate(b, sums, at)
-		s.finish(b, sums, dst, at)
+		return operands{b.Strided(b.Copy(x), xStride, s.rows), s.panels(b, b.Arg("w"), s.panelStride(b))}
 	}
 	if s.rows == 1 { // count is always 1
-		one()
+		one(dst, first)
 	} else {
 		b.Repeat(b.Arg("count"), func() {
-			one()
+			one(dst, first)
 			s.skipRows(b, x, "xStride")
 			s.skipRows(b, dst, "dstStride")
 		})

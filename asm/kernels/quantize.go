@@ -22,7 +22,7 @@ const rounder = 0x1.8p23
 // quantizeKernels returns the kernels that round rows to integers of one or two
 // bytes. After each row they write a trailer: its zero point, for a file's
 // scaling the sum of its integers less that, and its scale.
-func quantizeKernels() []Kernel {
+func quantizeKernels(t vector.Target) []Kernel {
 	var kernels []Kernel
 	add := func(name string, bytes int, passes ...func(rowQuantizer)) {
 		kernels = append(kernels, Kernel{
@@ -42,6 +42,9 @@ func quantizeKernels() []Kernel {
 		})
 	}
 	add("Length", 2, rowQuantizer.measureLength, func(q rowQuantizer) { q.round(false) })
+	if t.HasBytes {
+		add("LengthInBytes", 2, rowQuantizer.measureLength, func(q rowQuantizer) { q.round(false) }, rowQuantizer.splitIntoBytes)
+	}
 	for bytes := 1; bytes <= 2; bytes++ {
 		add("Extent", bytes, rowQuantizer.measureExtent, func(q rowQuantizer) { q.round(q.bytes == 2) })
 		add("File", bytes, rowQuantizer.byFile)
@@ -112,8 +115,12 @@ func (q rowQuantizer) byFile() {
 		b.Do(vector.AddBits, sum, sum, b.Reg(n))
 		q.store(c, dst, b.Op(vector.AddBits, n, zero))
 	})
-	total := foldLanes(b, vector.Of(sum), b.Lanes, func(x, y vector.Vec) vector.Vec { return b.Op(vector.AddBits, x, y) })
-	q.writeTrailer(zero, total, rowScale)
+	q.writeTrailer(zero, q.total(sum), rowScale)
+}
+
+// total adds up the lanes as integers.
+func (q rowQuantizer) total(sums vector.Reg) vector.Vec {
+	return foldLanes(q.b, vector.Of(sums), q.b.Lanes, func(x, y vector.Vec) vector.Vec { return q.b.Op(vector.AddBits, x, y) })
 }
 
 // offset is what the tiles need subtracted from integers between 0 and 255.

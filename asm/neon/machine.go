@@ -22,7 +22,7 @@ type machine struct {
 func (m *machine) Target() vector.Target {
 	return vector.Target{
 		Name: "NEON", VectorBytes: 16, Registers: 32, Reach: 1,
-		Products: []vector.Product{vector.Pairs, vector.BytePairs, vector.Quads}, QuadOffset: 128,
+		Products: []vector.Product{vector.Pairs, vector.BytePairs, vector.Quads}, QuadOffset: 128, HasBytes: true,
 	}
 }
 

@@ -6,7 +6,6 @@ var (
 	widenBytes     = encoding{"sxtl v?.8h, v?.8b", 0x0f08a400}
 	addFirstOfPair = encoding{"smlal v?.4s, v?.4h, v?.h[0]", 0x0f402000}
 	addLastOfPair  = encoding{"smlal2 v?.4s, v?.8h, v?.h[1]", 0x4f502000}
-	addQuads       = encoding{"sdot v?.4s, v?.16b, v?.4b[0]", 0x4f80e000}
 	addWholes      = encoding{"mla v?.4s, v?.4s, v?.s[0]", 0x6f800000}
 	maxSigned      = encoding{"smax v?.4s, v?.4s, v?.4s", 0x4ea06400}
 	maxUnsigned    = encoding{"umax v?.4s, v?.4s, v?.4s", 0x6ea06400}
@@ -27,7 +26,7 @@ func (m *machine) Accumulate(p vector.Product, sum, weights, factor vector.Reg) 
 	case vector.Floats:
 		m.AddScaled(sum, weights, factor)
 	case vector.Quads:
-		m.encode(addQuads, sum, weights, factor)
+		m.AddQuads(sum, weights, factor, 0)
 	case vector.Wholes:
 		m.encode(addWholes, sum, weights, factor)
 	default:

@@ -70,6 +70,8 @@ type Target struct {
 	QuadOffset int
 	// Products lists the products of narrow integers that CPUs of this kind may have.
 	Products []Product
+	// HasBytes tells that the machine also implements [Bytes].
+	HasBytes bool
 }
 
 // A Machine emits the functions of one assembly file.

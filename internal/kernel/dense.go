@@ -137,7 +137,7 @@ func (d *Dense[T]) runBatch(dst, x []T, rows, from, to int) {
 	}
 	s := d.set
 	// The rows are shared out evenly, because a tile of few rows has too few sums to hide their latency.
-	tiles := (rows + maxTileRows - 1) / maxTileRows
+	tiles := (rows + s.tallest() - 1) / s.tallest()
 	low, tallTiles := rows/tiles, rows%tiles
 	for start := 0; start < d.in; {
 		depth, flags := d.piece(start, maxDepth)

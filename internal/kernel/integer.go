@@ -21,7 +21,7 @@ import (
 //	panel   line 0, line 1, …   -Σ weight[o][i]   -zero[o]               scale[o]
 //
 // A tile adds the products of the trailers' integers to its sums, which takes
-// the zero points out. The second of them is there only with a [FileScaling].
+// the zero points out. The second of them is there only with a [FileScaling] or a split product.
 type IntegerDense struct {
 	in, out      int
 	quantization Quantization
@@ -41,7 +41,8 @@ type quantizeKernel[T dot.Float] func(dst, x, scaling *T, width, rows, dstStride
 
 // The ways to scale a row.
 const (
-	byLength = iota
+	byLength        = iota
+	byLengthInBytes // for a split product
 	byExtent
 	byFile
 )

@@ -44,7 +44,59 @@ func init() {
 	assembly[dot.NEON].float32.integer.tiles[6][2] = tile6x2IntegerNEONFloat32
 	assembly[dot.NEON].float32.integer.tiles[6][3] = tile6x3IntegerNEONFloat32
 	assembly[dot.NEON].float32.integer.tiles[6][4] = tile6x4IntegerNEONFloat32
+	assembly[dot.NEON].float32.bySplitQuads.tiles[1][1] = tile1x1SplitQuadsNEONFloat32
+	assembly[dot.NEON].float32.bySplitQuads.tiles[1][2] = tile1x2SplitQuadsNEONFloat32
+	assembly[dot.NEON].float32.bySplitQuads.tiles[1][3] = tile1x3SplitQuadsNEONFloat32
+	assembly[dot.NEON].float32.bySplitQuads.tiles[1][4] = tile1x4SplitQuadsNEONFloat32
+	assembly[dot.NEON].float32.bySplitQuads.tiles[1][5] = tile1x5SplitQuadsNEONFloat32
+	assembly[dot.NEON].float32.bySplitQuads.tiles[1][6] = tile1x6SplitQuadsNEONFloat32
+	assembly[dot.NEON].float32.bySplitQuads.tiles[1][7] = tile1x7SplitQuadsNEONFloat32
+	assembly[dot.NEON].float32.bySplitQuads.tiles[1][8] = tile1x8SplitQuadsNEONFloat32
+	assembly[dot.NEON].float32.bySplitQuads.tiles[2][1] = tile2x1SplitQuadsNEONFloat32
+	assembly[dot.NEON].float32.bySplitQuads.tiles[2][2] = tile2x2SplitQuadsNEONFloat32
+	assembly[dot.NEON].float32.bySplitQuads.tiles[2][4] = tile2x4SplitQuadsNEONFloat32
+	assembly[dot.NEON].float32.bySplitQuads.tiles[3][1] = tile3x1SplitQuadsNEONFloat32
+	assembly[dot.NEON].float32.bySplitQuads.tiles[3][2] = tile3x2SplitQuadsNEONFloat32
+	assembly[dot.NEON].float32.bySplitQuads.tiles[3][4] = tile3x4SplitQuadsNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[1][1] = tile1x1MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[1][2] = tile1x2MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[1][3] = tile1x3MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[1][4] = tile1x4MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[1][5] = tile1x5MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[1][6] = tile1x6MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[1][7] = tile1x7MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[1][8] = tile1x8MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[2][1] = tile2x1MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[2][2] = tile2x2MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[2][4] = tile2x4MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[3][1] = tile3x1MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[3][2] = tile3x2MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[3][4] = tile3x4MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[4][1] = tile4x1MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[4][2] = tile4x2MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[4][4] = tile4x4MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[5][1] = tile5x1MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[5][2] = tile5x2MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[5][4] = tile5x4MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[6][1] = tile6x1MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[6][2] = tile6x2MatricesNEONFloat32
+	assembly[dot.NEON].float32.byMatrices.tiles[6][4] = tile6x4MatricesNEONFloat32
+	assembly[dot.NEON].float32.bySplitMatrices.tiles[1][1] = tile1x1SplitMatricesNEONFloat32
+	assembly[dot.NEON].float32.bySplitMatrices.tiles[1][2] = tile1x2SplitMatricesNEONFloat32
+	assembly[dot.NEON].float32.bySplitMatrices.tiles[1][3] = tile1x3SplitMatricesNEONFloat32
+	assembly[dot.NEON].float32.bySplitMatrices.tiles[1][4] = tile1x4SplitMatricesNEONFloat32
+	assembly[dot.NEON].float32.bySplitMatrices.tiles[1][5] = tile1x5SplitMatricesNEONFloat32
+	assembly[dot.NEON].float32.bySplitMatrices.tiles[1][6] = tile1x6SplitMatricesNEONFloat32
+	assembly[dot.NEON].float32.bySplitMatrices.tiles[1][7] = tile1x7SplitMatricesNEONFloat32
+	assembly[dot.NEON].float32.bySplitMatrices.tiles[1][8] = tile1x8SplitMatricesNEONFloat32
+	assembly[dot.NEON].float32.bySplitMatrices.tiles[2][1] = tile2x1SplitMatricesNEONFloat32
+	assembly[dot.NEON].float32.bySplitMatrices.tiles[2][2] = tile2x2SplitMatricesNEONFloat32
+	assembly[dot.NEON].float32.bySplitMatrices.tiles[2][4] = tile2x4SplitMatricesNEONFloat32
+	assembly[dot.NEON].float32.bySplitMatrices.tiles[3][1] = tile3x1SplitMatricesNEONFloat32
+	assembly[dot.NEON].float32.bySplitMatrices.tiles[3][2] = tile3x2SplitMatricesNEONFloat32
+	assembly[dot.NEON].float32.bySplitMatrices.tiles[3][4] = tile3x4SplitMatricesNEONFloat32
 	assembly[dot.NEON].float32.quantize[byLength][2] = quantizeLengthTo16NEONFloat32
+	assembly[dot.NEON].float32.quantize[byLengthInBytes][2] = quantizeLengthInBytesTo16NEONFloat32
 	assembly[dot.NEON].float32.quantize[byExtent][1] = quantizeExtentTo8NEONFloat32
 	assembly[dot.NEON].float32.quantize[byFile][1] = quantizeFileTo8NEONFloat32
 	assembly[dot.NEON].float32.quantize[byExtent][2] = quantizeExtentTo16NEONFloat32
@@ -163,7 +215,163 @@ func tile6x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, ds
 func tile6x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
+func tile1x1SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x2SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x3SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x4SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x5SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x6SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x7SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x8SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile2x1SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile2x2SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile2x4SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile3x1SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile3x2SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile3x4SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x3MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x5MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x6MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x7MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x8MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile2x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile2x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile2x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile3x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile3x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile3x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile4x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile4x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile4x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile5x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile5x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile5x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile6x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile6x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile6x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x1SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x2SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x3SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x4SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x5SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x6SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x7SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile1x8SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile2x1SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile2x2SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile2x4SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile3x1SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile3x2SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
+func tile3x4SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+
+//go:noescape
 func quantizeLengthTo16NEONFloat32(dst, x, scaling *float32, width, rows, dstStride, trailer int)
+
+//go:noescape
+func quantizeLengthInBytesTo16NEONFloat32(dst, x, scaling *float32, width, rows, dstStride, trailer int)
 
 //go:noescape
 func quantizeExtentTo8NEONFloat32(dst, x, scaling *float32, width, rows, dstStride, trailer int)

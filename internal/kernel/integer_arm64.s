@@ -12551,6 +12551,15044 @@ moved18:
 	BGE loop1
 	RET
 
+// func tile1x1SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x1SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F2
+	FMOVQ 128(R3), F3
+	WORD $0x4f82e060 // sdot v0.4s, v3.16b, v2.4b[0]
+	WORD $0x4f82e861 // sdot v1.4s, v3.16b, v2.4b[2]
+	FMOVQ 192(R3), F3
+	WORD $0x4fa2e060 // sdot v0.4s, v3.16b, v2.4b[1]
+	WORD $0x4fa2e861 // sdot v1.4s, v3.16b, v2.4b[3]
+	ADD $16, R2
+	ADD $256, R3
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F2
+	FMOVQ 0(R0), F3
+	WORD $0x4f82e060 // sdot v0.4s, v3.16b, v2.4b[0]
+	WORD $0x4f82e861 // sdot v1.4s, v3.16b, v2.4b[2]
+	FMOVQ 64(R0), F3
+	WORD $0x4fa2e060 // sdot v0.4s, v3.16b, v2.4b[1]
+	WORD $0x4fa2e861 // sdot v1.4s, v3.16b, v2.4b[3]
+	ADD $16, R2
+	ADD $256, R0
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VSHL $8, V1.S4, V1.S4
+	VADD V1.S4, V0.S4, V0.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 0(R1), F1
+	VADD V1.S4, V0.S4, V0.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R4
+	VMOVI $0, V1.B16
+	TBZ $2, R4, part1
+	ADD R4, R1, R3
+	FMOVS -4(R3), F1
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 0(R1), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+	VADD V1.S4, V0.S4, V0.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R4
+	LSR $10, R4
+	SUB $1, R4
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F1
+	FMOVQ 0(R0), F2
+	WORD $0x6f810040 // mla v0.4s, v2.4s, v1.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	SUBS $1, R4
+	BGE loop9
+	FMOVS 0(R2), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R0), F2
+	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V1.B16
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+
+skip11:
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F0, 0(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V0.B16, V1.B16
+	TBZ $3, R2, part3
+	FMOVD F0, 0(R1)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F1, -4(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile1x2SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x2SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F4
+	FMOVQ 128(R3), F5
+	WORD $0x4f84e0a0 // sdot v0.4s, v5.16b, v4.4b[0]
+	WORD $0x4f84e8a2 // sdot v2.4s, v5.16b, v4.4b[2]
+	FMOVQ 144(R3), F5
+	WORD $0x4f84e0a1 // sdot v1.4s, v5.16b, v4.4b[0]
+	WORD $0x4f84e8a3 // sdot v3.4s, v5.16b, v4.4b[2]
+	FMOVQ 192(R3), F5
+	WORD $0x4fa4e0a0 // sdot v0.4s, v5.16b, v4.4b[1]
+	WORD $0x4fa4e8a2 // sdot v2.4s, v5.16b, v4.4b[3]
+	FMOVQ 208(R3), F5
+	WORD $0x4fa4e0a1 // sdot v1.4s, v5.16b, v4.4b[1]
+	WORD $0x4fa4e8a3 // sdot v3.4s, v5.16b, v4.4b[3]
+	ADD $16, R2
+	ADD $256, R3
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F4
+	FMOVQ 0(R0), F5
+	WORD $0x4f84e0a0 // sdot v0.4s, v5.16b, v4.4b[0]
+	WORD $0x4f84e8a2 // sdot v2.4s, v5.16b, v4.4b[2]
+	FMOVQ 16(R0), F5
+	WORD $0x4f84e0a1 // sdot v1.4s, v5.16b, v4.4b[0]
+	WORD $0x4f84e8a3 // sdot v3.4s, v5.16b, v4.4b[2]
+	FMOVQ 64(R0), F5
+	WORD $0x4fa4e0a0 // sdot v0.4s, v5.16b, v4.4b[1]
+	WORD $0x4fa4e8a2 // sdot v2.4s, v5.16b, v4.4b[3]
+	FMOVQ 80(R0), F5
+	WORD $0x4fa4e0a1 // sdot v1.4s, v5.16b, v4.4b[1]
+	WORD $0x4fa4e8a3 // sdot v3.4s, v5.16b, v4.4b[3]
+	ADD $16, R2
+	ADD $256, R0
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VADD V2.S4, V0.S4, V0.S4
+	VADD V3.S4, V1.S4, V1.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	FMOVQ 0(R1), F2
+	VADD V2.S4, V0.S4, V0.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 16(R1), F2
+	VADD V2.S4, V1.S4, V1.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R4
+	VMOVI $0, V2.B16
+	TBZ $2, R4, part1
+	ADD R4, R1, R3
+	FMOVS 12(R3), F2
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 16(R1), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part2:
+	VADD V2.S4, V1.S4, V1.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R4
+	LSR $10, R4
+	SUB $1, R4
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F2
+	FMOVQ 0(R0), F3
+	WORD $0x6f820060 // mla v0.4s, v3.4s, v2.s[0]
+	FMOVQ 16(R0), F3
+	WORD $0x6f820061 // mla v1.4s, v3.4s, v2.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	SUBS $1, R4
+	BGE loop9
+	FMOVS 0(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R0), F3
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	FMOVQ 16(R0), F3
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F2
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 16(R0), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V2.B16
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+
+skip11:
+	FMOVQ F0, 0(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F1, 16(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V1.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F1, 16(R1)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 12(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile1x3SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x3SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F6
+	FMOVQ 128(R3), F7
+	WORD $0x4f86e0e0 // sdot v0.4s, v7.16b, v6.4b[0]
+	WORD $0x4f86e8e3 // sdot v3.4s, v7.16b, v6.4b[2]
+	FMOVQ 144(R3), F7
+	WORD $0x4f86e0e1 // sdot v1.4s, v7.16b, v6.4b[0]
+	WORD $0x4f86e8e4 // sdot v4.4s, v7.16b, v6.4b[2]
+	FMOVQ 160(R3), F7
+	WORD $0x4f86e0e2 // sdot v2.4s, v7.16b, v6.4b[0]
+	WORD $0x4f86e8e5 // sdot v5.4s, v7.16b, v6.4b[2]
+	FMOVQ 192(R3), F7
+	WORD $0x4fa6e0e0 // sdot v0.4s, v7.16b, v6.4b[1]
+	WORD $0x4fa6e8e3 // sdot v3.4s, v7.16b, v6.4b[3]
+	FMOVQ 208(R3), F7
+	WORD $0x4fa6e0e1 // sdot v1.4s, v7.16b, v6.4b[1]
+	WORD $0x4fa6e8e4 // sdot v4.4s, v7.16b, v6.4b[3]
+	FMOVQ 224(R3), F7
+	WORD $0x4fa6e0e2 // sdot v2.4s, v7.16b, v6.4b[1]
+	WORD $0x4fa6e8e5 // sdot v5.4s, v7.16b, v6.4b[3]
+	ADD $16, R2
+	ADD $256, R3
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F6
+	FMOVQ 0(R0), F7
+	WORD $0x4f86e0e0 // sdot v0.4s, v7.16b, v6.4b[0]
+	WORD $0x4f86e8e3 // sdot v3.4s, v7.16b, v6.4b[2]
+	FMOVQ 16(R0), F7
+	WORD $0x4f86e0e1 // sdot v1.4s, v7.16b, v6.4b[0]
+	WORD $0x4f86e8e4 // sdot v4.4s, v7.16b, v6.4b[2]
+	FMOVQ 32(R0), F7
+	WORD $0x4f86e0e2 // sdot v2.4s, v7.16b, v6.4b[0]
+	WORD $0x4f86e8e5 // sdot v5.4s, v7.16b, v6.4b[2]
+	FMOVQ 64(R0), F7
+	WORD $0x4fa6e0e0 // sdot v0.4s, v7.16b, v6.4b[1]
+	WORD $0x4fa6e8e3 // sdot v3.4s, v7.16b, v6.4b[3]
+	FMOVQ 80(R0), F7
+	WORD $0x4fa6e0e1 // sdot v1.4s, v7.16b, v6.4b[1]
+	WORD $0x4fa6e8e4 // sdot v4.4s, v7.16b, v6.4b[3]
+	FMOVQ 96(R0), F7
+	WORD $0x4fa6e0e2 // sdot v2.4s, v7.16b, v6.4b[1]
+	WORD $0x4fa6e8e5 // sdot v5.4s, v7.16b, v6.4b[3]
+	ADD $16, R2
+	ADD $256, R0
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VADD V3.S4, V0.S4, V0.S4
+	VADD V4.S4, V1.S4, V1.S4
+	VADD V5.S4, V2.S4, V2.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	FMOVQ 0(R1), F3
+	VADD V3.S4, V0.S4, V0.S4
+	FMOVQ 16(R1), F3
+	VADD V3.S4, V1.S4, V1.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 32(R1), F3
+	VADD V3.S4, V2.S4, V2.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R4
+	VMOVI $0, V3.B16
+	TBZ $2, R4, part1
+	ADD R4, R1, R3
+	FMOVS 28(R3), F3
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 32(R1), F4
+	VZIP1 V3.D2, V4.D2, V3.D2
+
+part2:
+	VADD V3.S4, V2.S4, V2.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R4
+	LSR $10, R4
+	SUB $1, R4
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F3
+	FMOVQ 0(R0), F4
+	WORD $0x6f830080 // mla v0.4s, v4.4s, v3.s[0]
+	FMOVQ 16(R0), F4
+	WORD $0x6f830081 // mla v1.4s, v4.4s, v3.s[0]
+	FMOVQ 32(R0), F4
+	WORD $0x6f830082 // mla v2.4s, v4.4s, v3.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	SUBS $1, R4
+	BGE loop9
+	FMOVS 0(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVQ 0(R0), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
+	FMOVQ 16(R0), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	FMOVQ 32(R0), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F3
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	FMOVQ 16(R0), F3
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	FMOVQ 32(R0), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V3.B16
+	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+
+skip11:
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F2, 32(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V2.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 32(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 28(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile1x4SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x4SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F8
+	FMOVQ 128(R3), F9
+	WORD $0x4f88e120 // sdot v0.4s, v9.16b, v8.4b[0]
+	WORD $0x4f88e924 // sdot v4.4s, v9.16b, v8.4b[2]
+	FMOVQ 144(R3), F9
+	WORD $0x4f88e121 // sdot v1.4s, v9.16b, v8.4b[0]
+	WORD $0x4f88e925 // sdot v5.4s, v9.16b, v8.4b[2]
+	FMOVQ 160(R3), F9
+	WORD $0x4f88e122 // sdot v2.4s, v9.16b, v8.4b[0]
+	WORD $0x4f88e926 // sdot v6.4s, v9.16b, v8.4b[2]
+	FMOVQ 176(R3), F9
+	WORD $0x4f88e123 // sdot v3.4s, v9.16b, v8.4b[0]
+	WORD $0x4f88e927 // sdot v7.4s, v9.16b, v8.4b[2]
+	FMOVQ 192(R3), F9
+	WORD $0x4fa8e120 // sdot v0.4s, v9.16b, v8.4b[1]
+	WORD $0x4fa8e924 // sdot v4.4s, v9.16b, v8.4b[3]
+	FMOVQ 208(R3), F9
+	WORD $0x4fa8e121 // sdot v1.4s, v9.16b, v8.4b[1]
+	WORD $0x4fa8e925 // sdot v5.4s, v9.16b, v8.4b[3]
+	FMOVQ 224(R3), F9
+	WORD $0x4fa8e122 // sdot v2.4s, v9.16b, v8.4b[1]
+	WORD $0x4fa8e926 // sdot v6.4s, v9.16b, v8.4b[3]
+	FMOVQ 240(R3), F9
+	WORD $0x4fa8e123 // sdot v3.4s, v9.16b, v8.4b[1]
+	WORD $0x4fa8e927 // sdot v7.4s, v9.16b, v8.4b[3]
+	ADD $16, R2
+	ADD $256, R3
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F8
+	FMOVQ 0(R0), F9
+	WORD $0x4f88e120 // sdot v0.4s, v9.16b, v8.4b[0]
+	WORD $0x4f88e924 // sdot v4.4s, v9.16b, v8.4b[2]
+	FMOVQ 16(R0), F9
+	WORD $0x4f88e121 // sdot v1.4s, v9.16b, v8.4b[0]
+	WORD $0x4f88e925 // sdot v5.4s, v9.16b, v8.4b[2]
+	FMOVQ 32(R0), F9
+	WORD $0x4f88e122 // sdot v2.4s, v9.16b, v8.4b[0]
+	WORD $0x4f88e926 // sdot v6.4s, v9.16b, v8.4b[2]
+	FMOVQ 48(R0), F9
+	WORD $0x4f88e123 // sdot v3.4s, v9.16b, v8.4b[0]
+	WORD $0x4f88e927 // sdot v7.4s, v9.16b, v8.4b[2]
+	FMOVQ 64(R0), F9
+	WORD $0x4fa8e120 // sdot v0.4s, v9.16b, v8.4b[1]
+	WORD $0x4fa8e924 // sdot v4.4s, v9.16b, v8.4b[3]
+	FMOVQ 80(R0), F9
+	WORD $0x4fa8e121 // sdot v1.4s, v9.16b, v8.4b[1]
+	WORD $0x4fa8e925 // sdot v5.4s, v9.16b, v8.4b[3]
+	FMOVQ 96(R0), F9
+	WORD $0x4fa8e122 // sdot v2.4s, v9.16b, v8.4b[1]
+	WORD $0x4fa8e926 // sdot v6.4s, v9.16b, v8.4b[3]
+	FMOVQ 112(R0), F9
+	WORD $0x4fa8e123 // sdot v3.4s, v9.16b, v8.4b[1]
+	WORD $0x4fa8e927 // sdot v7.4s, v9.16b, v8.4b[3]
+	ADD $16, R2
+	ADD $256, R0
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VADD V4.S4, V0.S4, V0.S4
+	VADD V5.S4, V1.S4, V1.S4
+	VADD V6.S4, V2.S4, V2.S4
+	VADD V7.S4, V3.S4, V3.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	FMOVQ 0(R1), F4
+	VADD V4.S4, V0.S4, V0.S4
+	FMOVQ 16(R1), F4
+	VADD V4.S4, V1.S4, V1.S4
+	FMOVQ 32(R1), F4
+	VADD V4.S4, V2.S4, V2.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 48(R1), F4
+	VADD V4.S4, V3.S4, V3.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R4
+	VMOVI $0, V4.B16
+	TBZ $2, R4, part1
+	ADD R4, R1, R3
+	FMOVS 44(R3), F4
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 48(R1), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part2:
+	VADD V4.S4, V3.S4, V3.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R4
+	LSR $10, R4
+	SUB $1, R4
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F4
+	FMOVQ 0(R0), F5
+	WORD $0x6f8400a0 // mla v0.4s, v5.4s, v4.s[0]
+	FMOVQ 16(R0), F5
+	WORD $0x6f8400a1 // mla v1.4s, v5.4s, v4.s[0]
+	FMOVQ 32(R0), F5
+	WORD $0x6f8400a2 // mla v2.4s, v5.4s, v4.s[0]
+	FMOVQ 48(R0), F5
+	WORD $0x6f8400a3 // mla v3.4s, v5.4s, v4.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	SUBS $1, R4
+	BGE loop9
+	FMOVS 0(R2), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R0), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
+	FMOVQ 16(R0), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
+	FMOVQ 32(R0), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	FMOVQ 48(R0), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 16(R0), F4
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	FMOVQ 32(R0), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	FMOVQ 48(R0), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V4.B16
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+
+skip11:
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F3, 48(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V3.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F3, 48(R1)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 44(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile1x5SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x5SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD panelStride+72(FP), R4
+	LSL $2, R4
+	MOVD R3, R5
+	ADD R4, R5
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F10
+	FMOVQ 128(R3), F11
+	WORD $0x4f8ae160 // sdot v0.4s, v11.16b, v10.4b[0]
+	WORD $0x4f8ae965 // sdot v5.4s, v11.16b, v10.4b[2]
+	FMOVQ 144(R3), F11
+	WORD $0x4f8ae161 // sdot v1.4s, v11.16b, v10.4b[0]
+	WORD $0x4f8ae966 // sdot v6.4s, v11.16b, v10.4b[2]
+	FMOVQ 160(R3), F11
+	WORD $0x4f8ae162 // sdot v2.4s, v11.16b, v10.4b[0]
+	WORD $0x4f8ae967 // sdot v7.4s, v11.16b, v10.4b[2]
+	FMOVQ 176(R3), F11
+	WORD $0x4f8ae163 // sdot v3.4s, v11.16b, v10.4b[0]
+	WORD $0x4f8ae968 // sdot v8.4s, v11.16b, v10.4b[2]
+	FMOVQ 128(R5), F11
+	WORD $0x4f8ae164 // sdot v4.4s, v11.16b, v10.4b[0]
+	WORD $0x4f8ae969 // sdot v9.4s, v11.16b, v10.4b[2]
+	FMOVQ 192(R3), F11
+	WORD $0x4faae160 // sdot v0.4s, v11.16b, v10.4b[1]
+	WORD $0x4faae965 // sdot v5.4s, v11.16b, v10.4b[3]
+	FMOVQ 208(R3), F11
+	WORD $0x4faae161 // sdot v1.4s, v11.16b, v10.4b[1]
+	WORD $0x4faae966 // sdot v6.4s, v11.16b, v10.4b[3]
+	FMOVQ 224(R3), F11
+	WORD $0x4faae162 // sdot v2.4s, v11.16b, v10.4b[1]
+	WORD $0x4faae967 // sdot v7.4s, v11.16b, v10.4b[3]
+	FMOVQ 240(R3), F11
+	WORD $0x4faae163 // sdot v3.4s, v11.16b, v10.4b[1]
+	WORD $0x4faae968 // sdot v8.4s, v11.16b, v10.4b[3]
+	FMOVQ 192(R5), F11
+	WORD $0x4faae164 // sdot v4.4s, v11.16b, v10.4b[1]
+	WORD $0x4faae969 // sdot v9.4s, v11.16b, v10.4b[3]
+	ADD $16, R2
+	ADD $256, R3
+	ADD $256, R5
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD panelStride+72(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F10
+	FMOVQ 0(R0), F11
+	WORD $0x4f8ae160 // sdot v0.4s, v11.16b, v10.4b[0]
+	WORD $0x4f8ae965 // sdot v5.4s, v11.16b, v10.4b[2]
+	FMOVQ 16(R0), F11
+	WORD $0x4f8ae161 // sdot v1.4s, v11.16b, v10.4b[0]
+	WORD $0x4f8ae966 // sdot v6.4s, v11.16b, v10.4b[2]
+	FMOVQ 32(R0), F11
+	WORD $0x4f8ae162 // sdot v2.4s, v11.16b, v10.4b[0]
+	WORD $0x4f8ae967 // sdot v7.4s, v11.16b, v10.4b[2]
+	FMOVQ 48(R0), F11
+	WORD $0x4f8ae163 // sdot v3.4s, v11.16b, v10.4b[0]
+	WORD $0x4f8ae968 // sdot v8.4s, v11.16b, v10.4b[2]
+	FMOVQ 0(R4), F11
+	WORD $0x4f8ae164 // sdot v4.4s, v11.16b, v10.4b[0]
+	WORD $0x4f8ae969 // sdot v9.4s, v11.16b, v10.4b[2]
+	FMOVQ 64(R0), F11
+	WORD $0x4faae160 // sdot v0.4s, v11.16b, v10.4b[1]
+	WORD $0x4faae965 // sdot v5.4s, v11.16b, v10.4b[3]
+	FMOVQ 80(R0), F11
+	WORD $0x4faae161 // sdot v1.4s, v11.16b, v10.4b[1]
+	WORD $0x4faae966 // sdot v6.4s, v11.16b, v10.4b[3]
+	FMOVQ 96(R0), F11
+	WORD $0x4faae162 // sdot v2.4s, v11.16b, v10.4b[1]
+	WORD $0x4faae967 // sdot v7.4s, v11.16b, v10.4b[3]
+	FMOVQ 112(R0), F11
+	WORD $0x4faae163 // sdot v3.4s, v11.16b, v10.4b[1]
+	WORD $0x4faae968 // sdot v8.4s, v11.16b, v10.4b[3]
+	FMOVQ 64(R4), F11
+	WORD $0x4faae164 // sdot v4.4s, v11.16b, v10.4b[1]
+	WORD $0x4faae969 // sdot v9.4s, v11.16b, v10.4b[3]
+	ADD $16, R2
+	ADD $256, R0
+	ADD $256, R4
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VADD V5.S4, V0.S4, V0.S4
+	VADD V6.S4, V1.S4, V1.S4
+	VADD V7.S4, V2.S4, V2.S4
+	VADD V8.S4, V3.S4, V3.S4
+	VADD V9.S4, V4.S4, V4.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	FMOVQ 0(R1), F5
+	VADD V5.S4, V0.S4, V0.S4
+	FMOVQ 16(R1), F5
+	VADD V5.S4, V1.S4, V1.S4
+	FMOVQ 32(R1), F5
+	VADD V5.S4, V2.S4, V2.S4
+	FMOVQ 48(R1), F5
+	VADD V5.S4, V3.S4, V3.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 64(R1), F5
+	VADD V5.S4, V4.S4, V4.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R5
+	VMOVI $0, V5.B16
+	TBZ $2, R5, part1
+	ADD R5, R1, R3
+	FMOVS 60(R3), F5
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 64(R1), F6
+	VZIP1 V5.D2, V6.D2, V5.D2
+
+part2:
+	VADD V5.S4, V4.S4, V4.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R5
+	LSR $10, R5
+	SUB $1, R5
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F5
+	FMOVQ 0(R0), F6
+	WORD $0x6f8500c0 // mla v0.4s, v6.4s, v5.s[0]
+	FMOVQ 16(R0), F6
+	WORD $0x6f8500c1 // mla v1.4s, v6.4s, v5.s[0]
+	FMOVQ 32(R0), F6
+	WORD $0x6f8500c2 // mla v2.4s, v6.4s, v5.s[0]
+	FMOVQ 48(R0), F6
+	WORD $0x6f8500c3 // mla v3.4s, v6.4s, v5.s[0]
+	FMOVQ 0(R4), F6
+	WORD $0x6f8500c4 // mla v4.4s, v6.4s, v5.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop9
+	FMOVS 0(R2), F5
+	VDUP V5.S[0], V5.S4
+	FMOVQ 0(R0), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e27dc00 // fmul v0.4s, v0.4s, v7.4s
+	FMOVQ 16(R0), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	FMOVQ 32(R0), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
+	FMOVQ 48(R0), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	FMOVQ 0(R4), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F5
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	FMOVQ 16(R0), F5
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	FMOVQ 32(R0), F5
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	FMOVQ 48(R0), F5
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	FMOVQ 64(R0), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V5.B16
+	WORD $0x4e25f400 // fmax v0.4s, v0.4s, v5.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e25f442 // fmax v2.4s, v2.4s, v5.4s
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
+
+skip11:
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F4, 64(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V4.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F4, 64(R1)
+	VEXT $8, V4.B16, V4.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 60(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile1x6SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x6SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD panelStride+72(FP), R4
+	LSL $2, R4
+	MOVD R3, R5
+	ADD R4, R5
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F12
+	FMOVQ 128(R3), F13
+	WORD $0x4f8ce1a0 // sdot v0.4s, v13.16b, v12.4b[0]
+	WORD $0x4f8ce9a6 // sdot v6.4s, v13.16b, v12.4b[2]
+	FMOVQ 144(R3), F13
+	WORD $0x4f8ce1a1 // sdot v1.4s, v13.16b, v12.4b[0]
+	WORD $0x4f8ce9a7 // sdot v7.4s, v13.16b, v12.4b[2]
+	FMOVQ 160(R3), F13
+	WORD $0x4f8ce1a2 // sdot v2.4s, v13.16b, v12.4b[0]
+	WORD $0x4f8ce9a8 // sdot v8.4s, v13.16b, v12.4b[2]
+	FMOVQ 176(R3), F13
+	WORD $0x4f8ce1a3 // sdot v3.4s, v13.16b, v12.4b[0]
+	WORD $0x4f8ce9a9 // sdot v9.4s, v13.16b, v12.4b[2]
+	FMOVQ 128(R5), F13
+	WORD $0x4f8ce1a4 // sdot v4.4s, v13.16b, v12.4b[0]
+	WORD $0x4f8ce9aa // sdot v10.4s, v13.16b, v12.4b[2]
+	FMOVQ 144(R5), F13
+	WORD $0x4f8ce1a5 // sdot v5.4s, v13.16b, v12.4b[0]
+	WORD $0x4f8ce9ab // sdot v11.4s, v13.16b, v12.4b[2]
+	FMOVQ 192(R3), F13
+	WORD $0x4face1a0 // sdot v0.4s, v13.16b, v12.4b[1]
+	WORD $0x4face9a6 // sdot v6.4s, v13.16b, v12.4b[3]
+	FMOVQ 208(R3), F13
+	WORD $0x4face1a1 // sdot v1.4s, v13.16b, v12.4b[1]
+	WORD $0x4face9a7 // sdot v7.4s, v13.16b, v12.4b[3]
+	FMOVQ 224(R3), F13
+	WORD $0x4face1a2 // sdot v2.4s, v13.16b, v12.4b[1]
+	WORD $0x4face9a8 // sdot v8.4s, v13.16b, v12.4b[3]
+	FMOVQ 240(R3), F13
+	WORD $0x4face1a3 // sdot v3.4s, v13.16b, v12.4b[1]
+	WORD $0x4face9a9 // sdot v9.4s, v13.16b, v12.4b[3]
+	FMOVQ 192(R5), F13
+	WORD $0x4face1a4 // sdot v4.4s, v13.16b, v12.4b[1]
+	WORD $0x4face9aa // sdot v10.4s, v13.16b, v12.4b[3]
+	FMOVQ 208(R5), F13
+	WORD $0x4face1a5 // sdot v5.4s, v13.16b, v12.4b[1]
+	WORD $0x4face9ab // sdot v11.4s, v13.16b, v12.4b[3]
+	ADD $16, R2
+	ADD $256, R3
+	ADD $256, R5
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD panelStride+72(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F12
+	FMOVQ 0(R0), F13
+	WORD $0x4f8ce1a0 // sdot v0.4s, v13.16b, v12.4b[0]
+	WORD $0x4f8ce9a6 // sdot v6.4s, v13.16b, v12.4b[2]
+	FMOVQ 16(R0), F13
+	WORD $0x4f8ce1a1 // sdot v1.4s, v13.16b, v12.4b[0]
+	WORD $0x4f8ce9a7 // sdot v7.4s, v13.16b, v12.4b[2]
+	FMOVQ 32(R0), F13
+	WORD $0x4f8ce1a2 // sdot v2.4s, v13.16b, v12.4b[0]
+	WORD $0x4f8ce9a8 // sdot v8.4s, v13.16b, v12.4b[2]
+	FMOVQ 48(R0), F13
+	WORD $0x4f8ce1a3 // sdot v3.4s, v13.16b, v12.4b[0]
+	WORD $0x4f8ce9a9 // sdot v9.4s, v13.16b, v12.4b[2]
+	FMOVQ 0(R4), F13
+	WORD $0x4f8ce1a4 // sdot v4.4s, v13.16b, v12.4b[0]
+	WORD $0x4f8ce9aa // sdot v10.4s, v13.16b, v12.4b[2]
+	FMOVQ 16(R4), F13
+	WORD $0x4f8ce1a5 // sdot v5.4s, v13.16b, v12.4b[0]
+	WORD $0x4f8ce9ab // sdot v11.4s, v13.16b, v12.4b[2]
+	FMOVQ 64(R0), F13
+	WORD $0x4face1a0 // sdot v0.4s, v13.16b, v12.4b[1]
+	WORD $0x4face9a6 // sdot v6.4s, v13.16b, v12.4b[3]
+	FMOVQ 80(R0), F13
+	WORD $0x4face1a1 // sdot v1.4s, v13.16b, v12.4b[1]
+	WORD $0x4face9a7 // sdot v7.4s, v13.16b, v12.4b[3]
+	FMOVQ 96(R0), F13
+	WORD $0x4face1a2 // sdot v2.4s, v13.16b, v12.4b[1]
+	WORD $0x4face9a8 // sdot v8.4s, v13.16b, v12.4b[3]
+	FMOVQ 112(R0), F13
+	WORD $0x4face1a3 // sdot v3.4s, v13.16b, v12.4b[1]
+	WORD $0x4face9a9 // sdot v9.4s, v13.16b, v12.4b[3]
+	FMOVQ 64(R4), F13
+	WORD $0x4face1a4 // sdot v4.4s, v13.16b, v12.4b[1]
+	WORD $0x4face9aa // sdot v10.4s, v13.16b, v12.4b[3]
+	FMOVQ 80(R4), F13
+	WORD $0x4face1a5 // sdot v5.4s, v13.16b, v12.4b[1]
+	WORD $0x4face9ab // sdot v11.4s, v13.16b, v12.4b[3]
+	ADD $16, R2
+	ADD $256, R0
+	ADD $256, R4
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	VADD V6.S4, V0.S4, V0.S4
+	VADD V7.S4, V1.S4, V1.S4
+	VADD V8.S4, V2.S4, V2.S4
+	VADD V9.S4, V3.S4, V3.S4
+	VADD V10.S4, V4.S4, V4.S4
+	VADD V11.S4, V5.S4, V5.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	FMOVQ 0(R1), F6
+	VADD V6.S4, V0.S4, V0.S4
+	FMOVQ 16(R1), F6
+	VADD V6.S4, V1.S4, V1.S4
+	FMOVQ 32(R1), F6
+	VADD V6.S4, V2.S4, V2.S4
+	FMOVQ 48(R1), F6
+	VADD V6.S4, V3.S4, V3.S4
+	FMOVQ 64(R1), F6
+	VADD V6.S4, V4.S4, V4.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 80(R1), F6
+	VADD V6.S4, V5.S4, V5.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R5
+	VMOVI $0, V6.B16
+	TBZ $2, R5, part1
+	ADD R5, R1, R3
+	FMOVS 76(R3), F6
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 80(R1), F7
+	VZIP1 V6.D2, V7.D2, V6.D2
+
+part2:
+	VADD V6.S4, V5.S4, V5.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R5
+	LSR $10, R5
+	SUB $1, R5
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F6
+	FMOVQ 0(R0), F7
+	WORD $0x6f8600e0 // mla v0.4s, v7.4s, v6.s[0]
+	FMOVQ 16(R0), F7
+	WORD $0x6f8600e1 // mla v1.4s, v7.4s, v6.s[0]
+	FMOVQ 32(R0), F7
+	WORD $0x6f8600e2 // mla v2.4s, v7.4s, v6.s[0]
+	FMOVQ 48(R0), F7
+	WORD $0x6f8600e3 // mla v3.4s, v7.4s, v6.s[0]
+	FMOVQ 0(R4), F7
+	WORD $0x6f8600e4 // mla v4.4s, v7.4s, v6.s[0]
+	FMOVQ 16(R4), F7
+	WORD $0x6f8600e5 // mla v5.4s, v7.4s, v6.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop9
+	FMOVS 0(R2), F6
+	VDUP V6.S[0], V6.S4
+	FMOVQ 0(R0), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
+	FMOVQ 16(R0), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
+	FMOVQ 32(R0), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
+	FMOVQ 48(R0), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
+	FMOVQ 0(R4), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	FMOVQ 16(R4), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F6
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	FMOVQ 16(R0), F6
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
+	FMOVQ 32(R0), F6
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ 48(R0), F6
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	FMOVQ 64(R0), F6
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ 80(R0), F6
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V6.B16
+	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
+	WORD $0x4e26f421 // fmax v1.4s, v1.4s, v6.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
+
+skip11:
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F5, 80(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V5.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F5, 80(R1)
+	VEXT $8, V5.B16, V5.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 76(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile1x7SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x7SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD panelStride+72(FP), R4
+	LSL $2, R4
+	MOVD R3, R5
+	ADD R4, R5
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F14
+	FMOVQ 128(R3), F15
+	WORD $0x4f8ee1e0 // sdot v0.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9e7 // sdot v7.4s, v15.16b, v14.4b[2]
+	FMOVQ 144(R3), F15
+	WORD $0x4f8ee1e1 // sdot v1.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9e8 // sdot v8.4s, v15.16b, v14.4b[2]
+	FMOVQ 160(R3), F15
+	WORD $0x4f8ee1e2 // sdot v2.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9e9 // sdot v9.4s, v15.16b, v14.4b[2]
+	FMOVQ 176(R3), F15
+	WORD $0x4f8ee1e3 // sdot v3.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9ea // sdot v10.4s, v15.16b, v14.4b[2]
+	FMOVQ 128(R5), F15
+	WORD $0x4f8ee1e4 // sdot v4.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9eb // sdot v11.4s, v15.16b, v14.4b[2]
+	FMOVQ 144(R5), F15
+	WORD $0x4f8ee1e5 // sdot v5.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9ec // sdot v12.4s, v15.16b, v14.4b[2]
+	FMOVQ 160(R5), F15
+	WORD $0x4f8ee1e6 // sdot v6.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9ed // sdot v13.4s, v15.16b, v14.4b[2]
+	FMOVQ 192(R3), F15
+	WORD $0x4faee1e0 // sdot v0.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9e7 // sdot v7.4s, v15.16b, v14.4b[3]
+	FMOVQ 208(R3), F15
+	WORD $0x4faee1e1 // sdot v1.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9e8 // sdot v8.4s, v15.16b, v14.4b[3]
+	FMOVQ 224(R3), F15
+	WORD $0x4faee1e2 // sdot v2.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9e9 // sdot v9.4s, v15.16b, v14.4b[3]
+	FMOVQ 240(R3), F15
+	WORD $0x4faee1e3 // sdot v3.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9ea // sdot v10.4s, v15.16b, v14.4b[3]
+	FMOVQ 192(R5), F15
+	WORD $0x4faee1e4 // sdot v4.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9eb // sdot v11.4s, v15.16b, v14.4b[3]
+	FMOVQ 208(R5), F15
+	WORD $0x4faee1e5 // sdot v5.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9ec // sdot v12.4s, v15.16b, v14.4b[3]
+	FMOVQ 224(R5), F15
+	WORD $0x4faee1e6 // sdot v6.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9ed // sdot v13.4s, v15.16b, v14.4b[3]
+	ADD $16, R2
+	ADD $256, R3
+	ADD $256, R5
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	VSHL $8, V12.S4, V12.S4
+	VSHL $8, V13.S4, V13.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD panelStride+72(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F14
+	FMOVQ 0(R0), F15
+	WORD $0x4f8ee1e0 // sdot v0.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9e7 // sdot v7.4s, v15.16b, v14.4b[2]
+	FMOVQ 16(R0), F15
+	WORD $0x4f8ee1e1 // sdot v1.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9e8 // sdot v8.4s, v15.16b, v14.4b[2]
+	FMOVQ 32(R0), F15
+	WORD $0x4f8ee1e2 // sdot v2.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9e9 // sdot v9.4s, v15.16b, v14.4b[2]
+	FMOVQ 48(R0), F15
+	WORD $0x4f8ee1e3 // sdot v3.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9ea // sdot v10.4s, v15.16b, v14.4b[2]
+	FMOVQ 0(R4), F15
+	WORD $0x4f8ee1e4 // sdot v4.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9eb // sdot v11.4s, v15.16b, v14.4b[2]
+	FMOVQ 16(R4), F15
+	WORD $0x4f8ee1e5 // sdot v5.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9ec // sdot v12.4s, v15.16b, v14.4b[2]
+	FMOVQ 32(R4), F15
+	WORD $0x4f8ee1e6 // sdot v6.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9ed // sdot v13.4s, v15.16b, v14.4b[2]
+	FMOVQ 64(R0), F15
+	WORD $0x4faee1e0 // sdot v0.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9e7 // sdot v7.4s, v15.16b, v14.4b[3]
+	FMOVQ 80(R0), F15
+	WORD $0x4faee1e1 // sdot v1.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9e8 // sdot v8.4s, v15.16b, v14.4b[3]
+	FMOVQ 96(R0), F15
+	WORD $0x4faee1e2 // sdot v2.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9e9 // sdot v9.4s, v15.16b, v14.4b[3]
+	FMOVQ 112(R0), F15
+	WORD $0x4faee1e3 // sdot v3.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9ea // sdot v10.4s, v15.16b, v14.4b[3]
+	FMOVQ 64(R4), F15
+	WORD $0x4faee1e4 // sdot v4.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9eb // sdot v11.4s, v15.16b, v14.4b[3]
+	FMOVQ 80(R4), F15
+	WORD $0x4faee1e5 // sdot v5.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9ec // sdot v12.4s, v15.16b, v14.4b[3]
+	FMOVQ 96(R4), F15
+	WORD $0x4faee1e6 // sdot v6.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9ed // sdot v13.4s, v15.16b, v14.4b[3]
+	ADD $16, R2
+	ADD $256, R0
+	ADD $256, R4
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	VSHL $8, V12.S4, V12.S4
+	VSHL $8, V13.S4, V13.S4
+	VADD V7.S4, V0.S4, V0.S4
+	VADD V8.S4, V1.S4, V1.S4
+	VADD V9.S4, V2.S4, V2.S4
+	VADD V10.S4, V3.S4, V3.S4
+	VADD V11.S4, V4.S4, V4.S4
+	VADD V12.S4, V5.S4, V5.S4
+	VADD V13.S4, V6.S4, V6.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	FMOVQ 0(R1), F7
+	VADD V7.S4, V0.S4, V0.S4
+	FMOVQ 16(R1), F7
+	VADD V7.S4, V1.S4, V1.S4
+	FMOVQ 32(R1), F7
+	VADD V7.S4, V2.S4, V2.S4
+	FMOVQ 48(R1), F7
+	VADD V7.S4, V3.S4, V3.S4
+	FMOVQ 64(R1), F7
+	VADD V7.S4, V4.S4, V4.S4
+	FMOVQ 80(R1), F7
+	VADD V7.S4, V5.S4, V5.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 96(R1), F7
+	VADD V7.S4, V6.S4, V6.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R5
+	VMOVI $0, V7.B16
+	TBZ $2, R5, part1
+	ADD R5, R1, R3
+	FMOVS 92(R3), F7
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 96(R1), F8
+	VZIP1 V7.D2, V8.D2, V7.D2
+
+part2:
+	VADD V7.S4, V6.S4, V6.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R5
+	LSR $10, R5
+	SUB $1, R5
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F7
+	FMOVQ 0(R0), F8
+	WORD $0x6f870100 // mla v0.4s, v8.4s, v7.s[0]
+	FMOVQ 16(R0), F8
+	WORD $0x6f870101 // mla v1.4s, v8.4s, v7.s[0]
+	FMOVQ 32(R0), F8
+	WORD $0x6f870102 // mla v2.4s, v8.4s, v7.s[0]
+	FMOVQ 48(R0), F8
+	WORD $0x6f870103 // mla v3.4s, v8.4s, v7.s[0]
+	FMOVQ 0(R4), F8
+	WORD $0x6f870104 // mla v4.4s, v8.4s, v7.s[0]
+	FMOVQ 16(R4), F8
+	WORD $0x6f870105 // mla v5.4s, v8.4s, v7.s[0]
+	FMOVQ 32(R4), F8
+	WORD $0x6f870106 // mla v6.4s, v8.4s, v7.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop9
+	FMOVS 0(R2), F7
+	VDUP V7.S[0], V7.S4
+	FMOVQ 0(R0), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e29dc00 // fmul v0.4s, v0.4s, v9.4s
+	FMOVQ 16(R0), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
+	FMOVQ 32(R0), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
+	FMOVQ 48(R0), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
+	FMOVQ 0(R4), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
+	FMOVQ 16(R4), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	FMOVQ 32(R4), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F7
+	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
+	FMOVQ 16(R0), F7
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	FMOVQ 32(R0), F7
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	FMOVQ 48(R0), F7
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	FMOVQ 64(R0), F7
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	FMOVQ 80(R0), F7
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	FMOVQ 96(R0), F7
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V7.B16
+	WORD $0x4e27f400 // fmax v0.4s, v0.4s, v7.4s
+	WORD $0x4e27f421 // fmax v1.4s, v1.4s, v7.4s
+	WORD $0x4e27f442 // fmax v2.4s, v2.4s, v7.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e27f484 // fmax v4.4s, v4.4s, v7.4s
+	WORD $0x4e27f4a5 // fmax v5.4s, v5.4s, v7.4s
+	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
+
+skip11:
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F6, 96(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V6.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F6, 96(R1)
+	VEXT $8, V6.B16, V6.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 92(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile1x8SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x8SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD panelStride+72(FP), R4
+	LSL $2, R4
+	MOVD R3, R5
+	ADD R4, R5
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F16
+	FMOVQ 128(R3), F17
+	WORD $0x4f90e220 // sdot v0.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea28 // sdot v8.4s, v17.16b, v16.4b[2]
+	FMOVQ 144(R3), F17
+	WORD $0x4f90e221 // sdot v1.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea29 // sdot v9.4s, v17.16b, v16.4b[2]
+	FMOVQ 160(R3), F17
+	WORD $0x4f90e222 // sdot v2.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea2a // sdot v10.4s, v17.16b, v16.4b[2]
+	FMOVQ 176(R3), F17
+	WORD $0x4f90e223 // sdot v3.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea2b // sdot v11.4s, v17.16b, v16.4b[2]
+	FMOVQ 128(R5), F17
+	WORD $0x4f90e224 // sdot v4.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea2c // sdot v12.4s, v17.16b, v16.4b[2]
+	FMOVQ 144(R5), F17
+	WORD $0x4f90e225 // sdot v5.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea2d // sdot v13.4s, v17.16b, v16.4b[2]
+	FMOVQ 160(R5), F17
+	WORD $0x4f90e226 // sdot v6.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea2e // sdot v14.4s, v17.16b, v16.4b[2]
+	FMOVQ 176(R5), F17
+	WORD $0x4f90e227 // sdot v7.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea2f // sdot v15.4s, v17.16b, v16.4b[2]
+	FMOVQ 192(R3), F17
+	WORD $0x4fb0e220 // sdot v0.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea28 // sdot v8.4s, v17.16b, v16.4b[3]
+	FMOVQ 208(R3), F17
+	WORD $0x4fb0e221 // sdot v1.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea29 // sdot v9.4s, v17.16b, v16.4b[3]
+	FMOVQ 224(R3), F17
+	WORD $0x4fb0e222 // sdot v2.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea2a // sdot v10.4s, v17.16b, v16.4b[3]
+	FMOVQ 240(R3), F17
+	WORD $0x4fb0e223 // sdot v3.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea2b // sdot v11.4s, v17.16b, v16.4b[3]
+	FMOVQ 192(R5), F17
+	WORD $0x4fb0e224 // sdot v4.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea2c // sdot v12.4s, v17.16b, v16.4b[3]
+	FMOVQ 208(R5), F17
+	WORD $0x4fb0e225 // sdot v5.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea2d // sdot v13.4s, v17.16b, v16.4b[3]
+	FMOVQ 224(R5), F17
+	WORD $0x4fb0e226 // sdot v6.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea2e // sdot v14.4s, v17.16b, v16.4b[3]
+	FMOVQ 240(R5), F17
+	WORD $0x4fb0e227 // sdot v7.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea2f // sdot v15.4s, v17.16b, v16.4b[3]
+	ADD $16, R2
+	ADD $256, R3
+	ADD $256, R5
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	VSHL $8, V12.S4, V12.S4
+	VSHL $8, V13.S4, V13.S4
+	VSHL $8, V14.S4, V14.S4
+	VSHL $8, V15.S4, V15.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD panelStride+72(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F16
+	FMOVQ 0(R0), F17
+	WORD $0x4f90e220 // sdot v0.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea28 // sdot v8.4s, v17.16b, v16.4b[2]
+	FMOVQ 16(R0), F17
+	WORD $0x4f90e221 // sdot v1.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea29 // sdot v9.4s, v17.16b, v16.4b[2]
+	FMOVQ 32(R0), F17
+	WORD $0x4f90e222 // sdot v2.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea2a // sdot v10.4s, v17.16b, v16.4b[2]
+	FMOVQ 48(R0), F17
+	WORD $0x4f90e223 // sdot v3.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea2b // sdot v11.4s, v17.16b, v16.4b[2]
+	FMOVQ 0(R4), F17
+	WORD $0x4f90e224 // sdot v4.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea2c // sdot v12.4s, v17.16b, v16.4b[2]
+	FMOVQ 16(R4), F17
+	WORD $0x4f90e225 // sdot v5.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea2d // sdot v13.4s, v17.16b, v16.4b[2]
+	FMOVQ 32(R4), F17
+	WORD $0x4f90e226 // sdot v6.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea2e // sdot v14.4s, v17.16b, v16.4b[2]
+	FMOVQ 48(R4), F17
+	WORD $0x4f90e227 // sdot v7.4s, v17.16b, v16.4b[0]
+	WORD $0x4f90ea2f // sdot v15.4s, v17.16b, v16.4b[2]
+	FMOVQ 64(R0), F17
+	WORD $0x4fb0e220 // sdot v0.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea28 // sdot v8.4s, v17.16b, v16.4b[3]
+	FMOVQ 80(R0), F17
+	WORD $0x4fb0e221 // sdot v1.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea29 // sdot v9.4s, v17.16b, v16.4b[3]
+	FMOVQ 96(R0), F17
+	WORD $0x4fb0e222 // sdot v2.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea2a // sdot v10.4s, v17.16b, v16.4b[3]
+	FMOVQ 112(R0), F17
+	WORD $0x4fb0e223 // sdot v3.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea2b // sdot v11.4s, v17.16b, v16.4b[3]
+	FMOVQ 64(R4), F17
+	WORD $0x4fb0e224 // sdot v4.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea2c // sdot v12.4s, v17.16b, v16.4b[3]
+	FMOVQ 80(R4), F17
+	WORD $0x4fb0e225 // sdot v5.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea2d // sdot v13.4s, v17.16b, v16.4b[3]
+	FMOVQ 96(R4), F17
+	WORD $0x4fb0e226 // sdot v6.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea2e // sdot v14.4s, v17.16b, v16.4b[3]
+	FMOVQ 112(R4), F17
+	WORD $0x4fb0e227 // sdot v7.4s, v17.16b, v16.4b[1]
+	WORD $0x4fb0ea2f // sdot v15.4s, v17.16b, v16.4b[3]
+	ADD $16, R2
+	ADD $256, R0
+	ADD $256, R4
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	VSHL $8, V12.S4, V12.S4
+	VSHL $8, V13.S4, V13.S4
+	VSHL $8, V14.S4, V14.S4
+	VSHL $8, V15.S4, V15.S4
+	VADD V8.S4, V0.S4, V0.S4
+	VADD V9.S4, V1.S4, V1.S4
+	VADD V10.S4, V2.S4, V2.S4
+	VADD V11.S4, V3.S4, V3.S4
+	VADD V12.S4, V4.S4, V4.S4
+	VADD V13.S4, V5.S4, V5.S4
+	VADD V14.S4, V6.S4, V6.S4
+	VADD V15.S4, V7.S4, V7.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	FMOVQ 0(R1), F8
+	VADD V8.S4, V0.S4, V0.S4
+	FMOVQ 16(R1), F8
+	VADD V8.S4, V1.S4, V1.S4
+	FMOVQ 32(R1), F8
+	VADD V8.S4, V2.S4, V2.S4
+	FMOVQ 48(R1), F8
+	VADD V8.S4, V3.S4, V3.S4
+	FMOVQ 64(R1), F8
+	VADD V8.S4, V4.S4, V4.S4
+	FMOVQ 80(R1), F8
+	VADD V8.S4, V5.S4, V5.S4
+	FMOVQ 96(R1), F8
+	VADD V8.S4, V6.S4, V6.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 112(R1), F8
+	VADD V8.S4, V7.S4, V7.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R5
+	VMOVI $0, V8.B16
+	TBZ $2, R5, part1
+	ADD R5, R1, R3
+	FMOVS 108(R3), F8
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 112(R1), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part2:
+	VADD V8.S4, V7.S4, V7.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R5
+	LSR $10, R5
+	SUB $1, R5
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F8
+	FMOVQ 0(R0), F9
+	WORD $0x6f880120 // mla v0.4s, v9.4s, v8.s[0]
+	FMOVQ 16(R0), F9
+	WORD $0x6f880121 // mla v1.4s, v9.4s, v8.s[0]
+	FMOVQ 32(R0), F9
+	WORD $0x6f880122 // mla v2.4s, v9.4s, v8.s[0]
+	FMOVQ 48(R0), F9
+	WORD $0x6f880123 // mla v3.4s, v9.4s, v8.s[0]
+	FMOVQ 0(R4), F9
+	WORD $0x6f880124 // mla v4.4s, v9.4s, v8.s[0]
+	FMOVQ 16(R4), F9
+	WORD $0x6f880125 // mla v5.4s, v9.4s, v8.s[0]
+	FMOVQ 32(R4), F9
+	WORD $0x6f880126 // mla v6.4s, v9.4s, v8.s[0]
+	FMOVQ 48(R4), F9
+	WORD $0x6f880127 // mla v7.4s, v9.4s, v8.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop9
+	FMOVS 0(R2), F8
+	VDUP V8.S[0], V8.S4
+	FMOVQ 0(R0), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
+	FMOVQ 16(R0), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e2adc21 // fmul v1.4s, v1.4s, v10.4s
+	FMOVQ 32(R0), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
+	FMOVQ 48(R0), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
+	FMOVQ 0(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
+	FMOVQ 16(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
+	FMOVQ 32(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	FMOVQ 48(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F8
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	FMOVQ 16(R0), F8
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	FMOVQ 32(R0), F8
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	FMOVQ 48(R0), F8
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	FMOVQ 64(R0), F8
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	FMOVQ 80(R0), F8
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	FMOVQ 96(R0), F8
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	FMOVQ 112(R0), F8
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V8.B16
+	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
+	WORD $0x4e28f421 // fmax v1.4s, v1.4s, v8.4s
+	WORD $0x4e28f442 // fmax v2.4s, v2.4s, v8.4s
+	WORD $0x4e28f463 // fmax v3.4s, v3.4s, v8.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	WORD $0x4e28f4a5 // fmax v5.4s, v5.4s, v8.4s
+	WORD $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
+	WORD $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+
+skip11:
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F7, 112(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V7.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F7, 112(R1)
+	VEXT $8, V7.B16, V7.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 108(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile2x1SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x1SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $4, R6
+	BLT skip2
+	SUB $4, R6
+
+loop3:
+	FMOVQ 0(R4), F4
+	FMOVQ 0(R5), F5
+	FMOVQ 128(R3), F6
+	WORD $0x4f84e0c0 // sdot v0.4s, v6.16b, v4.4b[0]
+	WORD $0x4f84e8c1 // sdot v1.4s, v6.16b, v4.4b[2]
+	WORD $0x4f85e0c2 // sdot v2.4s, v6.16b, v5.4b[0]
+	WORD $0x4f85e8c3 // sdot v3.4s, v6.16b, v5.4b[2]
+	FMOVQ 192(R3), F6
+	WORD $0x4fa4e0c0 // sdot v0.4s, v6.16b, v4.4b[1]
+	WORD $0x4fa4e8c1 // sdot v1.4s, v6.16b, v4.4b[3]
+	WORD $0x4fa5e0c2 // sdot v2.4s, v6.16b, v5.4b[1]
+	WORD $0x4fa5e8c3 // sdot v3.4s, v6.16b, v5.4b[3]
+	ADD $16, R4
+	ADD $16, R5
+	ADD $256, R3
+	SUBS $4, R6
+	BGE loop3
+	ADD $4, R6
+
+skip2:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $4, R6
+	BLT skip4
+	SUB $4, R6
+
+loop5:
+	FMOVQ 0(R4), F4
+	FMOVQ 0(R5), F5
+	FMOVQ 0(R3), F6
+	WORD $0x4f84e0c0 // sdot v0.4s, v6.16b, v4.4b[0]
+	WORD $0x4f84e8c1 // sdot v1.4s, v6.16b, v4.4b[2]
+	WORD $0x4f85e0c2 // sdot v2.4s, v6.16b, v5.4b[0]
+	WORD $0x4f85e8c3 // sdot v3.4s, v6.16b, v5.4b[2]
+	FMOVQ 64(R3), F6
+	WORD $0x4fa4e0c0 // sdot v0.4s, v6.16b, v4.4b[1]
+	WORD $0x4fa4e8c1 // sdot v1.4s, v6.16b, v4.4b[3]
+	WORD $0x4fa5e0c2 // sdot v2.4s, v6.16b, v5.4b[1]
+	WORD $0x4fa5e8c3 // sdot v3.4s, v6.16b, v5.4b[3]
+	ADD $16, R4
+	ADD $16, R5
+	ADD $256, R3
+	SUBS $4, R6
+	BGE loop5
+	ADD $4, R6
+
+skip4:
+	VSHL $8, V1.S4, V1.S4
+	VADD V1.S4, V0.S4, V0.S4
+	VSHL $8, V3.S4, V3.S4
+	VADD V3.S4, V2.S4, V2.S4
+	MOVD flags+88(FP), R6
+	TBZ $0, R6, skip6
+	MOVD dstStride+56(FP), R6
+	LSL $2, R6
+	MOVD R1, R7
+	ADD R6, R7
+	MOVD lastLanes+80(FP), R6
+	CMP $4, R6
+	BLT skip8
+	FMOVQ 0(R1), F1
+	VADD V1.S4, V0.S4, V0.S4
+	FMOVQ 0(R7), F1
+	VADD V1.S4, V2.S4, V2.S4
+	B moved7
+
+skip8:
+	LSL $2, R6, R8
+	VMOVI $0, V1.B16
+	TBZ $2, R8, part1
+	ADD R8, R1, R6
+	FMOVS -4(R6), F1
+
+part1:
+	TBZ $3, R8, part2
+	FMOVD 0(R1), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
+
+part2:
+	VADD V1.S4, V0.S4, V0.S4
+	VMOVI $0, V1.B16
+	TBZ $2, R8, part3
+	ADD R8, R7, R6
+	FMOVS -4(R6), F1
+
+part3:
+	TBZ $3, R8, part4
+	FMOVD 0(R7), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
+
+part4:
+	VADD V1.S4, V2.S4, V2.S4
+
+moved7:
+
+skip6:
+	MOVD flags+88(FP), R6
+	TBZ $1, R6, skip9
+	MOVD R6, R7
+	LSR $10, R7
+	SUB $1, R7
+
+loop10:
+	TBZ $3, R6, skip11
+	FMOVQ 0(R3), F1
+	FMOVS 0(R4), F3
+	WORD $0x6f830020 // mla v0.4s, v1.4s, v3.s[0]
+	FMOVS 0(R5), F3
+	WORD $0x6f830022 // mla v2.4s, v1.4s, v3.s[0]
+
+skip11:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $64, R3
+	SUBS $1, R7
+	BGE loop10
+	FMOVS 0(R4), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e21dc64 // fmul v4.4s, v3.4s, v1.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	FMOVS 0(R5), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e21dc64 // fmul v4.4s, v3.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+
+skip9:
+	TBZ $2, R6, skip12
+	VMOVI $0, V1.B16
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
+
+skip12:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip14
+	FMOVQ F0, 0(R1)
+	FMOVQ F2, 0(R4)
+	B moved13
+
+skip14:
+	LSL $2, R3, R5
+	VMOV V0.B16, V1.B16
+	TBZ $3, R5, part5
+	FMOVD F0, 0(R1)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part5:
+	TBZ $2, R5, part6
+	ADD R5, R1, R3
+	FMOVS F1, -4(R3)
+
+part6:
+	VMOV V2.B16, V0.B16
+	TBZ $3, R5, part7
+	FMOVD F2, 0(R4)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part7:
+	TBZ $2, R5, part8
+	ADD R5, R4, R3
+	FMOVS F0, -4(R3)
+
+part8:
+
+moved13:
+	MOVD xStride+64(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile2x2SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x2SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $4, R6
+	BLT skip2
+	SUB $4, R6
+
+loop3:
+	FMOVQ 0(R4), F8
+	FMOVQ 0(R5), F9
+	FMOVQ 128(R3), F10
+	WORD $0x4f88e140 // sdot v0.4s, v10.16b, v8.4b[0]
+	WORD $0x4f88e942 // sdot v2.4s, v10.16b, v8.4b[2]
+	WORD $0x4f89e144 // sdot v4.4s, v10.16b, v9.4b[0]
+	WORD $0x4f89e946 // sdot v6.4s, v10.16b, v9.4b[2]
+	FMOVQ 144(R3), F10
+	WORD $0x4f88e141 // sdot v1.4s, v10.16b, v8.4b[0]
+	WORD $0x4f88e943 // sdot v3.4s, v10.16b, v8.4b[2]
+	WORD $0x4f89e145 // sdot v5.4s, v10.16b, v9.4b[0]
+	WORD $0x4f89e947 // sdot v7.4s, v10.16b, v9.4b[2]
+	FMOVQ 192(R3), F10
+	WORD $0x4fa8e140 // sdot v0.4s, v10.16b, v8.4b[1]
+	WORD $0x4fa8e942 // sdot v2.4s, v10.16b, v8.4b[3]
+	WORD $0x4fa9e144 // sdot v4.4s, v10.16b, v9.4b[1]
+	WORD $0x4fa9e946 // sdot v6.4s, v10.16b, v9.4b[3]
+	FMOVQ 208(R3), F10
+	WORD $0x4fa8e141 // sdot v1.4s, v10.16b, v8.4b[1]
+	WORD $0x4fa8e943 // sdot v3.4s, v10.16b, v8.4b[3]
+	WORD $0x4fa9e145 // sdot v5.4s, v10.16b, v9.4b[1]
+	WORD $0x4fa9e947 // sdot v7.4s, v10.16b, v9.4b[3]
+	ADD $16, R4
+	ADD $16, R5
+	ADD $256, R3
+	SUBS $4, R6
+	BGE loop3
+	ADD $4, R6
+
+skip2:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $4, R6
+	BLT skip4
+	SUB $4, R6
+
+loop5:
+	FMOVQ 0(R4), F8
+	FMOVQ 0(R5), F9
+	FMOVQ 0(R3), F10
+	WORD $0x4f88e140 // sdot v0.4s, v10.16b, v8.4b[0]
+	WORD $0x4f88e942 // sdot v2.4s, v10.16b, v8.4b[2]
+	WORD $0x4f89e144 // sdot v4.4s, v10.16b, v9.4b[0]
+	WORD $0x4f89e946 // sdot v6.4s, v10.16b, v9.4b[2]
+	FMOVQ 16(R3), F10
+	WORD $0x4f88e141 // sdot v1.4s, v10.16b, v8.4b[0]
+	WORD $0x4f88e943 // sdot v3.4s, v10.16b, v8.4b[2]
+	WORD $0x4f89e145 // sdot v5.4s, v10.16b, v9.4b[0]
+	WORD $0x4f89e947 // sdot v7.4s, v10.16b, v9.4b[2]
+	FMOVQ 64(R3), F10
+	WORD $0x4fa8e140 // sdot v0.4s, v10.16b, v8.4b[1]
+	WORD $0x4fa8e942 // sdot v2.4s, v10.16b, v8.4b[3]
+	WORD $0x4fa9e144 // sdot v4.4s, v10.16b, v9.4b[1]
+	WORD $0x4fa9e946 // sdot v6.4s, v10.16b, v9.4b[3]
+	FMOVQ 80(R3), F10
+	WORD $0x4fa8e141 // sdot v1.4s, v10.16b, v8.4b[1]
+	WORD $0x4fa8e943 // sdot v3.4s, v10.16b, v8.4b[3]
+	WORD $0x4fa9e145 // sdot v5.4s, v10.16b, v9.4b[1]
+	WORD $0x4fa9e947 // sdot v7.4s, v10.16b, v9.4b[3]
+	ADD $16, R4
+	ADD $16, R5
+	ADD $256, R3
+	SUBS $4, R6
+	BGE loop5
+	ADD $4, R6
+
+skip4:
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VADD V2.S4, V0.S4, V0.S4
+	VADD V3.S4, V1.S4, V1.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VADD V6.S4, V4.S4, V4.S4
+	VADD V7.S4, V5.S4, V5.S4
+	MOVD flags+88(FP), R6
+	TBZ $0, R6, skip6
+	MOVD dstStride+56(FP), R6
+	LSL $2, R6
+	MOVD R1, R7
+	ADD R6, R7
+	FMOVQ 0(R1), F2
+	VADD V2.S4, V0.S4, V0.S4
+	FMOVQ 0(R7), F2
+	VADD V2.S4, V4.S4, V4.S4
+	MOVD lastLanes+80(FP), R6
+	CMP $4, R6
+	BLT skip8
+	FMOVQ 16(R1), F2
+	VADD V2.S4, V1.S4, V1.S4
+	FMOVQ 16(R7), F2
+	VADD V2.S4, V5.S4, V5.S4
+	B moved7
+
+skip8:
+	LSL $2, R6, R8
+	VMOVI $0, V2.B16
+	TBZ $2, R8, part1
+	ADD R8, R1, R6
+	FMOVS 12(R6), F2
+
+part1:
+	TBZ $3, R8, part2
+	FMOVD 16(R1), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part2:
+	VADD V2.S4, V1.S4, V1.S4
+	VMOVI $0, V2.B16
+	TBZ $2, R8, part3
+	ADD R8, R7, R6
+	FMOVS 12(R6), F2
+
+part3:
+	TBZ $3, R8, part4
+	FMOVD 16(R7), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part4:
+	VADD V2.S4, V5.S4, V5.S4
+
+moved7:
+
+skip6:
+	MOVD flags+88(FP), R6
+	TBZ $1, R6, skip9
+	MOVD R6, R7
+	LSR $10, R7
+	SUB $1, R7
+
+loop10:
+	TBZ $3, R6, skip11
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F3
+	FMOVS 0(R4), F6
+	WORD $0x6f860040 // mla v0.4s, v2.4s, v6.s[0]
+	WORD $0x6f860061 // mla v1.4s, v3.4s, v6.s[0]
+	FMOVS 0(R5), F6
+	WORD $0x6f860044 // mla v4.4s, v2.4s, v6.s[0]
+	WORD $0x6f860065 // mla v5.4s, v3.4s, v6.s[0]
+
+skip11:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $64, R3
+	SUBS $1, R7
+	BGE loop10
+	FMOVS 0(R4), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
+	FMOVQ 16(R3), F3
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
+	FMOVS 0(R5), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	FMOVQ 16(R3), F3
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F2
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
+	FMOVQ 16(R3), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
+
+skip9:
+	TBZ $2, R6, skip12
+	VMOVI $0, V2.B16
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	WORD $0x4e22f484 // fmax v4.4s, v4.4s, v2.4s
+	WORD $0x4e22f4a5 // fmax v5.4s, v5.4s, v2.4s
+
+skip12:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	FMOVQ F0, 0(R1)
+	FMOVQ F4, 0(R4)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip14
+	FMOVQ F1, 16(R1)
+	FMOVQ F5, 16(R4)
+	B moved13
+
+skip14:
+	LSL $2, R3, R5
+	VMOV V1.B16, V0.B16
+	TBZ $3, R5, part5
+	FMOVD F1, 16(R1)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part5:
+	TBZ $2, R5, part6
+	ADD R5, R1, R3
+	FMOVS F0, 12(R3)
+
+part6:
+	VMOV V5.B16, V0.B16
+	TBZ $3, R5, part7
+	FMOVD F5, 16(R4)
+	VEXT $8, V5.B16, V5.B16, V0.B16
+
+part7:
+	TBZ $2, R5, part8
+	ADD R5, R4, R3
+	FMOVS F0, 12(R3)
+
+part8:
+
+moved13:
+	MOVD xStride+64(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile2x4SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x4SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $4, R6
+	BLT skip2
+	SUB $4, R6
+
+loop3:
+	FMOVQ 0(R4), F16
+	FMOVQ 0(R5), F17
+	FMOVQ 128(R3), F18
+	WORD $0x4f90e240 // sdot v0.4s, v18.16b, v16.4b[0]
+	WORD $0x4f90ea44 // sdot v4.4s, v18.16b, v16.4b[2]
+	WORD $0x4f91e248 // sdot v8.4s, v18.16b, v17.4b[0]
+	WORD $0x4f91ea4c // sdot v12.4s, v18.16b, v17.4b[2]
+	FMOVQ 144(R3), F18
+	WORD $0x4f90e241 // sdot v1.4s, v18.16b, v16.4b[0]
+	WORD $0x4f90ea45 // sdot v5.4s, v18.16b, v16.4b[2]
+	WORD $0x4f91e249 // sdot v9.4s, v18.16b, v17.4b[0]
+	WORD $0x4f91ea4d // sdot v13.4s, v18.16b, v17.4b[2]
+	FMOVQ 160(R3), F18
+	WORD $0x4f90e242 // sdot v2.4s, v18.16b, v16.4b[0]
+	WORD $0x4f90ea46 // sdot v6.4s, v18.16b, v16.4b[2]
+	WORD $0x4f91e24a // sdot v10.4s, v18.16b, v17.4b[0]
+	WORD $0x4f91ea4e // sdot v14.4s, v18.16b, v17.4b[2]
+	FMOVQ 176(R3), F18
+	WORD $0x4f90e243 // sdot v3.4s, v18.16b, v16.4b[0]
+	WORD $0x4f90ea47 // sdot v7.4s, v18.16b, v16.4b[2]
+	WORD $0x4f91e24b // sdot v11.4s, v18.16b, v17.4b[0]
+	WORD $0x4f91ea4f // sdot v15.4s, v18.16b, v17.4b[2]
+	FMOVQ 192(R3), F18
+	WORD $0x4fb0e240 // sdot v0.4s, v18.16b, v16.4b[1]
+	WORD $0x4fb0ea44 // sdot v4.4s, v18.16b, v16.4b[3]
+	WORD $0x4fb1e248 // sdot v8.4s, v18.16b, v17.4b[1]
+	WORD $0x4fb1ea4c // sdot v12.4s, v18.16b, v17.4b[3]
+	FMOVQ 208(R3), F18
+	WORD $0x4fb0e241 // sdot v1.4s, v18.16b, v16.4b[1]
+	WORD $0x4fb0ea45 // sdot v5.4s, v18.16b, v16.4b[3]
+	WORD $0x4fb1e249 // sdot v9.4s, v18.16b, v17.4b[1]
+	WORD $0x4fb1ea4d // sdot v13.4s, v18.16b, v17.4b[3]
+	FMOVQ 224(R3), F18
+	WORD $0x4fb0e242 // sdot v2.4s, v18.16b, v16.4b[1]
+	WORD $0x4fb0ea46 // sdot v6.4s, v18.16b, v16.4b[3]
+	WORD $0x4fb1e24a // sdot v10.4s, v18.16b, v17.4b[1]
+	WORD $0x4fb1ea4e // sdot v14.4s, v18.16b, v17.4b[3]
+	FMOVQ 240(R3), F18
+	WORD $0x4fb0e243 // sdot v3.4s, v18.16b, v16.4b[1]
+	WORD $0x4fb0ea47 // sdot v7.4s, v18.16b, v16.4b[3]
+	WORD $0x4fb1e24b // sdot v11.4s, v18.16b, v17.4b[1]
+	WORD $0x4fb1ea4f // sdot v15.4s, v18.16b, v17.4b[3]
+	ADD $16, R4
+	ADD $16, R5
+	ADD $256, R3
+	SUBS $4, R6
+	BGE loop3
+	ADD $4, R6
+
+skip2:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	VSHL $8, V12.S4, V12.S4
+	VSHL $8, V13.S4, V13.S4
+	VSHL $8, V14.S4, V14.S4
+	VSHL $8, V15.S4, V15.S4
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $4, R6
+	BLT skip4
+	SUB $4, R6
+
+loop5:
+	FMOVQ 0(R4), F16
+	FMOVQ 0(R5), F17
+	FMOVQ 0(R3), F18
+	WORD $0x4f90e240 // sdot v0.4s, v18.16b, v16.4b[0]
+	WORD $0x4f90ea44 // sdot v4.4s, v18.16b, v16.4b[2]
+	WORD $0x4f91e248 // sdot v8.4s, v18.16b, v17.4b[0]
+	WORD $0x4f91ea4c // sdot v12.4s, v18.16b, v17.4b[2]
+	FMOVQ 16(R3), F18
+	WORD $0x4f90e241 // sdot v1.4s, v18.16b, v16.4b[0]
+	WORD $0x4f90ea45 // sdot v5.4s, v18.16b, v16.4b[2]
+	WORD $0x4f91e249 // sdot v9.4s, v18.16b, v17.4b[0]
+	WORD $0x4f91ea4d // sdot v13.4s, v18.16b, v17.4b[2]
+	FMOVQ 32(R3), F18
+	WORD $0x4f90e242 // sdot v2.4s, v18.16b, v16.4b[0]
+	WORD $0x4f90ea46 // sdot v6.4s, v18.16b, v16.4b[2]
+	WORD $0x4f91e24a // sdot v10.4s, v18.16b, v17.4b[0]
+	WORD $0x4f91ea4e // sdot v14.4s, v18.16b, v17.4b[2]
+	FMOVQ 48(R3), F18
+	WORD $0x4f90e243 // sdot v3.4s, v18.16b, v16.4b[0]
+	WORD $0x4f90ea47 // sdot v7.4s, v18.16b, v16.4b[2]
+	WORD $0x4f91e24b // sdot v11.4s, v18.16b, v17.4b[0]
+	WORD $0x4f91ea4f // sdot v15.4s, v18.16b, v17.4b[2]
+	FMOVQ 64(R3), F18
+	WORD $0x4fb0e240 // sdot v0.4s, v18.16b, v16.4b[1]
+	WORD $0x4fb0ea44 // sdot v4.4s, v18.16b, v16.4b[3]
+	WORD $0x4fb1e248 // sdot v8.4s, v18.16b, v17.4b[1]
+	WORD $0x4fb1ea4c // sdot v12.4s, v18.16b, v17.4b[3]
+	FMOVQ 80(R3), F18
+	WORD $0x4fb0e241 // sdot v1.4s, v18.16b, v16.4b[1]
+	WORD $0x4fb0ea45 // sdot v5.4s, v18.16b, v16.4b[3]
+	WORD $0x4fb1e249 // sdot v9.4s, v18.16b, v17.4b[1]
+	WORD $0x4fb1ea4d // sdot v13.4s, v18.16b, v17.4b[3]
+	FMOVQ 96(R3), F18
+	WORD $0x4fb0e242 // sdot v2.4s, v18.16b, v16.4b[1]
+	WORD $0x4fb0ea46 // sdot v6.4s, v18.16b, v16.4b[3]
+	WORD $0x4fb1e24a // sdot v10.4s, v18.16b, v17.4b[1]
+	WORD $0x4fb1ea4e // sdot v14.4s, v18.16b, v17.4b[3]
+	FMOVQ 112(R3), F18
+	WORD $0x4fb0e243 // sdot v3.4s, v18.16b, v16.4b[1]
+	WORD $0x4fb0ea47 // sdot v7.4s, v18.16b, v16.4b[3]
+	WORD $0x4fb1e24b // sdot v11.4s, v18.16b, v17.4b[1]
+	WORD $0x4fb1ea4f // sdot v15.4s, v18.16b, v17.4b[3]
+	ADD $16, R4
+	ADD $16, R5
+	ADD $256, R3
+	SUBS $4, R6
+	BGE loop5
+	ADD $4, R6
+
+skip4:
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VADD V4.S4, V0.S4, V0.S4
+	VADD V5.S4, V1.S4, V1.S4
+	VADD V6.S4, V2.S4, V2.S4
+	VADD V7.S4, V3.S4, V3.S4
+	VSHL $8, V12.S4, V12.S4
+	VSHL $8, V13.S4, V13.S4
+	VSHL $8, V14.S4, V14.S4
+	VSHL $8, V15.S4, V15.S4
+	VADD V12.S4, V8.S4, V8.S4
+	VADD V13.S4, V9.S4, V9.S4
+	VADD V14.S4, V10.S4, V10.S4
+	VADD V15.S4, V11.S4, V11.S4
+	MOVD flags+88(FP), R6
+	TBZ $0, R6, skip6
+	MOVD dstStride+56(FP), R6
+	LSL $2, R6
+	MOVD R1, R7
+	ADD R6, R7
+	FMOVQ 0(R1), F4
+	VADD V4.S4, V0.S4, V0.S4
+	FMOVQ 16(R1), F4
+	VADD V4.S4, V1.S4, V1.S4
+	FMOVQ 32(R1), F4
+	VADD V4.S4, V2.S4, V2.S4
+	FMOVQ 0(R7), F4
+	VADD V4.S4, V8.S4, V8.S4
+	FMOVQ 16(R7), F4
+	VADD V4.S4, V9.S4, V9.S4
+	FMOVQ 32(R7), F4
+	VADD V4.S4, V10.S4, V10.S4
+	MOVD lastLanes+80(FP), R6
+	CMP $4, R6
+	BLT skip8
+	FMOVQ 48(R1), F4
+	VADD V4.S4, V3.S4, V3.S4
+	FMOVQ 48(R7), F4
+	VADD V4.S4, V11.S4, V11.S4
+	B moved7
+
+skip8:
+	LSL $2, R6, R8
+	VMOVI $0, V4.B16
+	TBZ $2, R8, part1
+	ADD R8, R1, R6
+	FMOVS 44(R6), F4
+
+part1:
+	TBZ $3, R8, part2
+	FMOVD 48(R1), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part2:
+	VADD V4.S4, V3.S4, V3.S4
+	VMOVI $0, V4.B16
+	TBZ $2, R8, part3
+	ADD R8, R7, R6
+	FMOVS 44(R6), F4
+
+part3:
+	TBZ $3, R8, part4
+	FMOVD 48(R7), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part4:
+	VADD V4.S4, V11.S4, V11.S4
+
+moved7:
+
+skip6:
+	MOVD flags+88(FP), R6
+	TBZ $1, R6, skip9
+	MOVD R6, R7
+	LSR $10, R7
+	SUB $1, R7
+
+loop10:
+	TBZ $3, R6, skip11
+	FMOVS 0(R4), F4
+	FMOVS 0(R5), F5
+	FMOVQ 0(R3), F6
+	WORD $0x6f8400c0 // mla v0.4s, v6.4s, v4.s[0]
+	WORD $0x6f8500c8 // mla v8.4s, v6.4s, v5.s[0]
+	FMOVQ 16(R3), F6
+	WORD $0x6f8400c1 // mla v1.4s, v6.4s, v4.s[0]
+	WORD $0x6f8500c9 // mla v9.4s, v6.4s, v5.s[0]
+	FMOVQ 32(R3), F6
+	WORD $0x6f8400c2 // mla v2.4s, v6.4s, v4.s[0]
+	WORD $0x6f8500ca // mla v10.4s, v6.4s, v5.s[0]
+	FMOVQ 48(R3), F6
+	WORD $0x6f8400c3 // mla v3.4s, v6.4s, v4.s[0]
+	WORD $0x6f8500cb // mla v11.4s, v6.4s, v5.s[0]
+
+skip11:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $64, R3
+	SUBS $1, R7
+	BGE loop10
+	FMOVS 0(R4), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
+	FMOVQ 16(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
+	FMOVQ 32(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	FMOVQ 48(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	FMOVS 0(R5), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	FMOVQ 16(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
+	FMOVQ 32(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	FMOVQ 48(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e26dd6b // fmul v11.4s, v11.4s, v6.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
+	FMOVQ 16(R3), F4
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
+	FMOVQ 32(R3), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
+	FMOVQ 48(R3), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e24d56b // fadd v11.4s, v11.4s, v4.4s
+
+skip9:
+	TBZ $2, R6, skip12
+	VMOVI $0, V4.B16
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD $0x4e24f508 // fmax v8.4s, v8.4s, v4.4s
+	WORD $0x4e24f529 // fmax v9.4s, v9.4s, v4.4s
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
+	WORD $0x4e24f56b // fmax v11.4s, v11.4s, v4.4s
+
+skip12:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F8, 0(R4)
+	FMOVQ F9, 16(R4)
+	FMOVQ F10, 32(R4)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip14
+	FMOVQ F3, 48(R1)
+	FMOVQ F11, 48(R4)
+	B moved13
+
+skip14:
+	LSL $2, R3, R5
+	VMOV V3.B16, V0.B16
+	TBZ $3, R5, part5
+	FMOVD F3, 48(R1)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part5:
+	TBZ $2, R5, part6
+	ADD R5, R1, R3
+	FMOVS F0, 44(R3)
+
+part6:
+	VMOV V11.B16, V0.B16
+	TBZ $3, R5, part7
+	FMOVD F11, 48(R4)
+	VEXT $8, V11.B16, V11.B16, V0.B16
+
+part7:
+	TBZ $2, R5, part8
+	ADD R5, R4, R3
+	FMOVS F0, 44(R3)
+
+part8:
+
+moved13:
+	MOVD xStride+64(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile3x1SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x1SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	CMP $4, R7
+	BLT skip2
+	SUB $4, R7
+
+loop3:
+	FMOVQ 0(R4), F6
+	FMOVQ 0(R5), F7
+	FMOVQ 0(R6), F8
+	FMOVQ 128(R3), F9
+	WORD $0x4f86e120 // sdot v0.4s, v9.16b, v6.4b[0]
+	WORD $0x4f86e921 // sdot v1.4s, v9.16b, v6.4b[2]
+	WORD $0x4f87e122 // sdot v2.4s, v9.16b, v7.4b[0]
+	WORD $0x4f87e923 // sdot v3.4s, v9.16b, v7.4b[2]
+	WORD $0x4f88e124 // sdot v4.4s, v9.16b, v8.4b[0]
+	WORD $0x4f88e925 // sdot v5.4s, v9.16b, v8.4b[2]
+	FMOVQ 192(R3), F9
+	WORD $0x4fa6e120 // sdot v0.4s, v9.16b, v6.4b[1]
+	WORD $0x4fa6e921 // sdot v1.4s, v9.16b, v6.4b[3]
+	WORD $0x4fa7e122 // sdot v2.4s, v9.16b, v7.4b[1]
+	WORD $0x4fa7e923 // sdot v3.4s, v9.16b, v7.4b[3]
+	WORD $0x4fa8e124 // sdot v4.4s, v9.16b, v8.4b[1]
+	WORD $0x4fa8e925 // sdot v5.4s, v9.16b, v8.4b[3]
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $256, R3
+	SUBS $4, R7
+	BGE loop3
+	ADD $4, R7
+
+skip2:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	CMP $4, R7
+	BLT skip4
+	SUB $4, R7
+
+loop5:
+	FMOVQ 0(R4), F6
+	FMOVQ 0(R5), F7
+	FMOVQ 0(R6), F8
+	FMOVQ 0(R3), F9
+	WORD $0x4f86e120 // sdot v0.4s, v9.16b, v6.4b[0]
+	WORD $0x4f86e921 // sdot v1.4s, v9.16b, v6.4b[2]
+	WORD $0x4f87e122 // sdot v2.4s, v9.16b, v7.4b[0]
+	WORD $0x4f87e923 // sdot v3.4s, v9.16b, v7.4b[2]
+	WORD $0x4f88e124 // sdot v4.4s, v9.16b, v8.4b[0]
+	WORD $0x4f88e925 // sdot v5.4s, v9.16b, v8.4b[2]
+	FMOVQ 64(R3), F9
+	WORD $0x4fa6e120 // sdot v0.4s, v9.16b, v6.4b[1]
+	WORD $0x4fa6e921 // sdot v1.4s, v9.16b, v6.4b[3]
+	WORD $0x4fa7e122 // sdot v2.4s, v9.16b, v7.4b[1]
+	WORD $0x4fa7e923 // sdot v3.4s, v9.16b, v7.4b[3]
+	WORD $0x4fa8e124 // sdot v4.4s, v9.16b, v8.4b[1]
+	WORD $0x4fa8e925 // sdot v5.4s, v9.16b, v8.4b[3]
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $256, R3
+	SUBS $4, R7
+	BGE loop5
+	ADD $4, R7
+
+skip4:
+	VSHL $8, V1.S4, V1.S4
+	VADD V1.S4, V0.S4, V0.S4
+	VSHL $8, V3.S4, V3.S4
+	VADD V3.S4, V2.S4, V2.S4
+	VSHL $8, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	MOVD flags+88(FP), R7
+	TBZ $0, R7, skip6
+	MOVD dstStride+56(FP), R7
+	LSL $2, R7
+	MOVD R1, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD lastLanes+80(FP), R7
+	CMP $4, R7
+	BLT skip8
+	FMOVQ 0(R1), F1
+	VADD V1.S4, V0.S4, V0.S4
+	FMOVQ 0(R8), F1
+	VADD V1.S4, V2.S4, V2.S4
+	FMOVQ 0(R9), F1
+	VADD V1.S4, V4.S4, V4.S4
+	B moved7
+
+skip8:
+	LSL $2, R7, R10
+	VMOVI $0, V1.B16
+	TBZ $2, R10, part1
+	ADD R10, R1, R7
+	FMOVS -4(R7), F1
+
+part1:
+	TBZ $3, R10, part2
+	FMOVD 0(R1), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
+
+part2:
+	VADD V1.S4, V0.S4, V0.S4
+	VMOVI $0, V1.B16
+	TBZ $2, R10, part3
+	ADD R10, R8, R7
+	FMOVS -4(R7), F1
+
+part3:
+	TBZ $3, R10, part4
+	FMOVD 0(R8), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
+
+part4:
+	VADD V1.S4, V2.S4, V2.S4
+	VMOVI $0, V1.B16
+	TBZ $2, R10, part5
+	ADD R10, R9, R7
+	FMOVS -4(R7), F1
+
+part5:
+	TBZ $3, R10, part6
+	FMOVD 0(R9), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
+
+part6:
+	VADD V1.S4, V4.S4, V4.S4
+
+moved7:
+
+skip6:
+	MOVD flags+88(FP), R7
+	TBZ $1, R7, skip9
+	MOVD R7, R8
+	LSR $10, R8
+	SUB $1, R8
+
+loop10:
+	TBZ $3, R7, skip11
+	FMOVQ 0(R3), F1
+	FMOVS 0(R4), F3
+	WORD $0x6f830020 // mla v0.4s, v1.4s, v3.s[0]
+	FMOVS 0(R5), F3
+	WORD $0x6f830022 // mla v2.4s, v1.4s, v3.s[0]
+	FMOVS 0(R6), F3
+	WORD $0x6f830024 // mla v4.4s, v1.4s, v3.s[0]
+
+skip11:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $64, R3
+	SUBS $1, R8
+	BGE loop10
+	FMOVS 0(R4), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e21dc65 // fmul v5.4s, v3.4s, v1.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
+	FMOVS 0(R5), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e21dc65 // fmul v5.4s, v3.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	FMOVS 0(R6), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e21dc65 // fmul v5.4s, v3.4s, v1.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+
+skip9:
+	TBZ $2, R7, skip12
+	VMOVI $0, V1.B16
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+
+skip12:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip14
+	FMOVQ F0, 0(R1)
+	FMOVQ F2, 0(R4)
+	FMOVQ F4, 0(R5)
+	B moved13
+
+skip14:
+	LSL $2, R3, R6
+	VMOV V0.B16, V1.B16
+	TBZ $3, R6, part7
+	FMOVD F0, 0(R1)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part7:
+	TBZ $2, R6, part8
+	ADD R6, R1, R3
+	FMOVS F1, -4(R3)
+
+part8:
+	VMOV V2.B16, V0.B16
+	TBZ $3, R6, part9
+	FMOVD F2, 0(R4)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part9:
+	TBZ $2, R6, part10
+	ADD R6, R4, R3
+	FMOVS F0, -4(R3)
+
+part10:
+	VMOV V4.B16, V0.B16
+	TBZ $3, R6, part11
+	FMOVD F4, 0(R5)
+	VEXT $8, V4.B16, V4.B16, V0.B16
+
+part11:
+	TBZ $2, R6, part12
+	ADD R6, R5, R3
+	FMOVS F0, -4(R3)
+
+part12:
+
+moved13:
+	MOVD xStride+64(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile3x2SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x2SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	CMP $4, R7
+	BLT skip2
+	SUB $4, R7
+
+loop3:
+	FMOVQ 0(R4), F12
+	FMOVQ 0(R5), F13
+	FMOVQ 0(R6), F14
+	FMOVQ 128(R3), F15
+	WORD $0x4f8ce1e0 // sdot v0.4s, v15.16b, v12.4b[0]
+	WORD $0x4f8ce9e2 // sdot v2.4s, v15.16b, v12.4b[2]
+	WORD $0x4f8de1e4 // sdot v4.4s, v15.16b, v13.4b[0]
+	WORD $0x4f8de9e6 // sdot v6.4s, v15.16b, v13.4b[2]
+	WORD $0x4f8ee1e8 // sdot v8.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9ea // sdot v10.4s, v15.16b, v14.4b[2]
+	FMOVQ 144(R3), F15
+	WORD $0x4f8ce1e1 // sdot v1.4s, v15.16b, v12.4b[0]
+	WORD $0x4f8ce9e3 // sdot v3.4s, v15.16b, v12.4b[2]
+	WORD $0x4f8de1e5 // sdot v5.4s, v15.16b, v13.4b[0]
+	WORD $0x4f8de9e7 // sdot v7.4s, v15.16b, v13.4b[2]
+	WORD $0x4f8ee1e9 // sdot v9.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9eb // sdot v11.4s, v15.16b, v14.4b[2]
+	FMOVQ 192(R3), F15
+	WORD $0x4face1e0 // sdot v0.4s, v15.16b, v12.4b[1]
+	WORD $0x4face9e2 // sdot v2.4s, v15.16b, v12.4b[3]
+	WORD $0x4fade1e4 // sdot v4.4s, v15.16b, v13.4b[1]
+	WORD $0x4fade9e6 // sdot v6.4s, v15.16b, v13.4b[3]
+	WORD $0x4faee1e8 // sdot v8.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9ea // sdot v10.4s, v15.16b, v14.4b[3]
+	FMOVQ 208(R3), F15
+	WORD $0x4face1e1 // sdot v1.4s, v15.16b, v12.4b[1]
+	WORD $0x4face9e3 // sdot v3.4s, v15.16b, v12.4b[3]
+	WORD $0x4fade1e5 // sdot v5.4s, v15.16b, v13.4b[1]
+	WORD $0x4fade9e7 // sdot v7.4s, v15.16b, v13.4b[3]
+	WORD $0x4faee1e9 // sdot v9.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9eb // sdot v11.4s, v15.16b, v14.4b[3]
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $256, R3
+	SUBS $4, R7
+	BGE loop3
+	ADD $4, R7
+
+skip2:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	CMP $4, R7
+	BLT skip4
+	SUB $4, R7
+
+loop5:
+	FMOVQ 0(R4), F12
+	FMOVQ 0(R5), F13
+	FMOVQ 0(R6), F14
+	FMOVQ 0(R3), F15
+	WORD $0x4f8ce1e0 // sdot v0.4s, v15.16b, v12.4b[0]
+	WORD $0x4f8ce9e2 // sdot v2.4s, v15.16b, v12.4b[2]
+	WORD $0x4f8de1e4 // sdot v4.4s, v15.16b, v13.4b[0]
+	WORD $0x4f8de9e6 // sdot v6.4s, v15.16b, v13.4b[2]
+	WORD $0x4f8ee1e8 // sdot v8.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9ea // sdot v10.4s, v15.16b, v14.4b[2]
+	FMOVQ 16(R3), F15
+	WORD $0x4f8ce1e1 // sdot v1.4s, v15.16b, v12.4b[0]
+	WORD $0x4f8ce9e3 // sdot v3.4s, v15.16b, v12.4b[2]
+	WORD $0x4f8de1e5 // sdot v5.4s, v15.16b, v13.4b[0]
+	WORD $0x4f8de9e7 // sdot v7.4s, v15.16b, v13.4b[2]
+	WORD $0x4f8ee1e9 // sdot v9.4s, v15.16b, v14.4b[0]
+	WORD $0x4f8ee9eb // sdot v11.4s, v15.16b, v14.4b[2]
+	FMOVQ 64(R3), F15
+	WORD $0x4face1e0 // sdot v0.4s, v15.16b, v12.4b[1]
+	WORD $0x4face9e2 // sdot v2.4s, v15.16b, v12.4b[3]
+	WORD $0x4fade1e4 // sdot v4.4s, v15.16b, v13.4b[1]
+	WORD $0x4fade9e6 // sdot v6.4s, v15.16b, v13.4b[3]
+	WORD $0x4faee1e8 // sdot v8.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9ea // sdot v10.4s, v15.16b, v14.4b[3]
+	FMOVQ 80(R3), F15
+	WORD $0x4face1e1 // sdot v1.4s, v15.16b, v12.4b[1]
+	WORD $0x4face9e3 // sdot v3.4s, v15.16b, v12.4b[3]
+	WORD $0x4fade1e5 // sdot v5.4s, v15.16b, v13.4b[1]
+	WORD $0x4fade9e7 // sdot v7.4s, v15.16b, v13.4b[3]
+	WORD $0x4faee1e9 // sdot v9.4s, v15.16b, v14.4b[1]
+	WORD $0x4faee9eb // sdot v11.4s, v15.16b, v14.4b[3]
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $256, R3
+	SUBS $4, R7
+	BGE loop5
+	ADD $4, R7
+
+skip4:
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VADD V2.S4, V0.S4, V0.S4
+	VADD V3.S4, V1.S4, V1.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VADD V6.S4, V4.S4, V4.S4
+	VADD V7.S4, V5.S4, V5.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	VADD V10.S4, V8.S4, V8.S4
+	VADD V11.S4, V9.S4, V9.S4
+	MOVD flags+88(FP), R7
+	TBZ $0, R7, skip6
+	MOVD dstStride+56(FP), R7
+	LSL $2, R7
+	MOVD R1, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	FMOVQ 0(R1), F2
+	VADD V2.S4, V0.S4, V0.S4
+	FMOVQ 0(R8), F2
+	VADD V2.S4, V4.S4, V4.S4
+	FMOVQ 0(R9), F2
+	VADD V2.S4, V8.S4, V8.S4
+	MOVD lastLanes+80(FP), R7
+	CMP $4, R7
+	BLT skip8
+	FMOVQ 16(R1), F2
+	VADD V2.S4, V1.S4, V1.S4
+	FMOVQ 16(R8), F2
+	VADD V2.S4, V5.S4, V5.S4
+	FMOVQ 16(R9), F2
+	VADD V2.S4, V9.S4, V9.S4
+	B moved7
+
+skip8:
+	LSL $2, R7, R10
+	VMOVI $0, V2.B16
+	TBZ $2, R10, part1
+	ADD R10, R1, R7
+	FMOVS 12(R7), F2
+
+part1:
+	TBZ $3, R10, part2
+	FMOVD 16(R1), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part2:
+	VADD V2.S4, V1.S4, V1.S4
+	VMOVI $0, V2.B16
+	TBZ $2, R10, part3
+	ADD R10, R8, R7
+	FMOVS 12(R7), F2
+
+part3:
+	TBZ $3, R10, part4
+	FMOVD 16(R8), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part4:
+	VADD V2.S4, V5.S4, V5.S4
+	VMOVI $0, V2.B16
+	TBZ $2, R10, part5
+	ADD R10, R9, R7
+	FMOVS 12(R7), F2
+
+part5:
+	TBZ $3, R10, part6
+	FMOVD 16(R9), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part6:
+	VADD V2.S4, V9.S4, V9.S4
+
+moved7:
+
+skip6:
+	MOVD flags+88(FP), R7
+	TBZ $1, R7, skip9
+	MOVD R7, R8
+	LSR $10, R8
+	SUB $1, R8
+
+loop10:
+	TBZ $3, R7, skip11
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F3
+	FMOVS 0(R4), F6
+	WORD $0x6f860040 // mla v0.4s, v2.4s, v6.s[0]
+	WORD $0x6f860061 // mla v1.4s, v3.4s, v6.s[0]
+	FMOVS 0(R5), F6
+	WORD $0x6f860044 // mla v4.4s, v2.4s, v6.s[0]
+	WORD $0x6f860065 // mla v5.4s, v3.4s, v6.s[0]
+	FMOVS 0(R6), F6
+	WORD $0x6f860048 // mla v8.4s, v2.4s, v6.s[0]
+	WORD $0x6f860069 // mla v9.4s, v3.4s, v6.s[0]
+
+skip11:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $64, R3
+	SUBS $1, R8
+	BGE loop10
+	FMOVS 0(R4), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
+	FMOVQ 16(R3), F3
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
+	FMOVS 0(R5), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	FMOVQ 16(R3), F3
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	FMOVS 0(R6), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	FMOVQ 16(R3), F3
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F2
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	FMOVQ 16(R3), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+
+skip9:
+	TBZ $2, R7, skip12
+	VMOVI $0, V2.B16
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	WORD $0x4e22f484 // fmax v4.4s, v4.4s, v2.4s
+	WORD $0x4e22f4a5 // fmax v5.4s, v5.4s, v2.4s
+	WORD $0x4e22f508 // fmax v8.4s, v8.4s, v2.4s
+	WORD $0x4e22f529 // fmax v9.4s, v9.4s, v2.4s
+
+skip12:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	FMOVQ F0, 0(R1)
+	FMOVQ F4, 0(R4)
+	FMOVQ F8, 0(R5)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip14
+	FMOVQ F1, 16(R1)
+	FMOVQ F5, 16(R4)
+	FMOVQ F9, 16(R5)
+	B moved13
+
+skip14:
+	LSL $2, R3, R6
+	VMOV V1.B16, V0.B16
+	TBZ $3, R6, part7
+	FMOVD F1, 16(R1)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part7:
+	TBZ $2, R6, part8
+	ADD R6, R1, R3
+	FMOVS F0, 12(R3)
+
+part8:
+	VMOV V5.B16, V0.B16
+	TBZ $3, R6, part9
+	FMOVD F5, 16(R4)
+	VEXT $8, V5.B16, V5.B16, V0.B16
+
+part9:
+	TBZ $2, R6, part10
+	ADD R6, R4, R3
+	FMOVS F0, 12(R3)
+
+part10:
+	VMOV V9.B16, V0.B16
+	TBZ $3, R6, part11
+	FMOVD F9, 16(R5)
+	VEXT $8, V9.B16, V9.B16, V0.B16
+
+part11:
+	TBZ $2, R6, part12
+	ADD R6, R5, R3
+	FMOVS F0, 12(R3)
+
+part12:
+
+moved13:
+	MOVD xStride+64(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile3x4SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x4SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	MOVD ahead+24(FP), R8
+	CMP $4, R7
+	BLT skip2
+	SUB $4, R7
+
+loop3:
+	FMOVQ 0(R4), F24
+	FMOVQ 0(R5), F25
+	FMOVQ 0(R6), F26
+	FMOVQ 128(R3), F27
+	WORD $0x4f98e360 // sdot v0.4s, v27.16b, v24.4b[0]
+	WORD $0x4f98eb64 // sdot v4.4s, v27.16b, v24.4b[2]
+	WORD $0x4f99e368 // sdot v8.4s, v27.16b, v25.4b[0]
+	WORD $0x4f99eb6c // sdot v12.4s, v27.16b, v25.4b[2]
+	WORD $0x4f9ae370 // sdot v16.4s, v27.16b, v26.4b[0]
+	WORD $0x4f9aeb74 // sdot v20.4s, v27.16b, v26.4b[2]
+	FMOVQ 144(R3), F27
+	WORD $0x4f98e361 // sdot v1.4s, v27.16b, v24.4b[0]
+	WORD $0x4f98eb65 // sdot v5.4s, v27.16b, v24.4b[2]
+	WORD $0x4f99e369 // sdot v9.4s, v27.16b, v25.4b[0]
+	WORD $0x4f99eb6d // sdot v13.4s, v27.16b, v25.4b[2]
+	WORD $0x4f9ae371 // sdot v17.4s, v27.16b, v26.4b[0]
+	WORD $0x4f9aeb75 // sdot v21.4s, v27.16b, v26.4b[2]
+	FMOVQ 160(R3), F27
+	WORD $0x4f98e362 // sdot v2.4s, v27.16b, v24.4b[0]
+	WORD $0x4f98eb66 // sdot v6.4s, v27.16b, v24.4b[2]
+	WORD $0x4f99e36a // sdot v10.4s, v27.16b, v25.4b[0]
+	WORD $0x4f99eb6e // sdot v14.4s, v27.16b, v25.4b[2]
+	WORD $0x4f9ae372 // sdot v18.4s, v27.16b, v26.4b[0]
+	WORD $0x4f9aeb76 // sdot v22.4s, v27.16b, v26.4b[2]
+	FMOVQ 176(R3), F27
+	WORD $0x4f98e363 // sdot v3.4s, v27.16b, v24.4b[0]
+	WORD $0x4f98eb67 // sdot v7.4s, v27.16b, v24.4b[2]
+	WORD $0x4f99e36b // sdot v11.4s, v27.16b, v25.4b[0]
+	WORD $0x4f99eb6f // sdot v15.4s, v27.16b, v25.4b[2]
+	WORD $0x4f9ae373 // sdot v19.4s, v27.16b, v26.4b[0]
+	WORD $0x4f9aeb77 // sdot v23.4s, v27.16b, v26.4b[2]
+	PRFM 128(R8), PLDL2KEEP
+	FMOVQ 192(R3), F27
+	WORD $0x4fb8e360 // sdot v0.4s, v27.16b, v24.4b[1]
+	WORD $0x4fb8eb64 // sdot v4.4s, v27.16b, v24.4b[3]
+	WORD $0x4fb9e368 // sdot v8.4s, v27.16b, v25.4b[1]
+	WORD $0x4fb9eb6c // sdot v12.4s, v27.16b, v25.4b[3]
+	WORD $0x4fbae370 // sdot v16.4s, v27.16b, v26.4b[1]
+	WORD $0x4fbaeb74 // sdot v20.4s, v27.16b, v26.4b[3]
+	FMOVQ 208(R3), F27
+	WORD $0x4fb8e361 // sdot v1.4s, v27.16b, v24.4b[1]
+	WORD $0x4fb8eb65 // sdot v5.4s, v27.16b, v24.4b[3]
+	WORD $0x4fb9e369 // sdot v9.4s, v27.16b, v25.4b[1]
+	WORD $0x4fb9eb6d // sdot v13.4s, v27.16b, v25.4b[3]
+	WORD $0x4fbae371 // sdot v17.4s, v27.16b, v26.4b[1]
+	WORD $0x4fbaeb75 // sdot v21.4s, v27.16b, v26.4b[3]
+	FMOVQ 224(R3), F27
+	WORD $0x4fb8e362 // sdot v2.4s, v27.16b, v24.4b[1]
+	WORD $0x4fb8eb66 // sdot v6.4s, v27.16b, v24.4b[3]
+	WORD $0x4fb9e36a // sdot v10.4s, v27.16b, v25.4b[1]
+	WORD $0x4fb9eb6e // sdot v14.4s, v27.16b, v25.4b[3]
+	WORD $0x4fbae372 // sdot v18.4s, v27.16b, v26.4b[1]
+	WORD $0x4fbaeb76 // sdot v22.4s, v27.16b, v26.4b[3]
+	FMOVQ 240(R3), F27
+	WORD $0x4fb8e363 // sdot v3.4s, v27.16b, v24.4b[1]
+	WORD $0x4fb8eb67 // sdot v7.4s, v27.16b, v24.4b[3]
+	WORD $0x4fb9e36b // sdot v11.4s, v27.16b, v25.4b[1]
+	WORD $0x4fb9eb6f // sdot v15.4s, v27.16b, v25.4b[3]
+	WORD $0x4fbae373 // sdot v19.4s, v27.16b, v26.4b[1]
+	WORD $0x4fbaeb77 // sdot v23.4s, v27.16b, v26.4b[3]
+	PRFM 192(R8), PLDL2KEEP
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $256, R3
+	ADD $256, R8
+	SUBS $4, R7
+	BGE loop3
+	ADD $4, R7
+
+skip2:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	VSHL $8, V12.S4, V12.S4
+	VSHL $8, V13.S4, V13.S4
+	VSHL $8, V14.S4, V14.S4
+	VSHL $8, V15.S4, V15.S4
+	VSHL $8, V16.S4, V16.S4
+	VSHL $8, V17.S4, V17.S4
+	VSHL $8, V18.S4, V18.S4
+	VSHL $8, V19.S4, V19.S4
+	VSHL $8, V20.S4, V20.S4
+	VSHL $8, V21.S4, V21.S4
+	VSHL $8, V22.S4, V22.S4
+	VSHL $8, V23.S4, V23.S4
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	MOVD ahead+24(FP), R8
+	CMP $4, R7
+	BLT skip4
+	SUB $4, R7
+
+loop5:
+	FMOVQ 0(R4), F24
+	FMOVQ 0(R5), F25
+	FMOVQ 0(R6), F26
+	FMOVQ 0(R3), F27
+	WORD $0x4f98e360 // sdot v0.4s, v27.16b, v24.4b[0]
+	WORD $0x4f98eb64 // sdot v4.4s, v27.16b, v24.4b[2]
+	WORD $0x4f99e368 // sdot v8.4s, v27.16b, v25.4b[0]
+	WORD $0x4f99eb6c // sdot v12.4s, v27.16b, v25.4b[2]
+	WORD $0x4f9ae370 // sdot v16.4s, v27.16b, v26.4b[0]
+	WORD $0x4f9aeb74 // sdot v20.4s, v27.16b, v26.4b[2]
+	FMOVQ 16(R3), F27
+	WORD $0x4f98e361 // sdot v1.4s, v27.16b, v24.4b[0]
+	WORD $0x4f98eb65 // sdot v5.4s, v27.16b, v24.4b[2]
+	WORD $0x4f99e369 // sdot v9.4s, v27.16b, v25.4b[0]
+	WORD $0x4f99eb6d // sdot v13.4s, v27.16b, v25.4b[2]
+	WORD $0x4f9ae371 // sdot v17.4s, v27.16b, v26.4b[0]
+	WORD $0x4f9aeb75 // sdot v21.4s, v27.16b, v26.4b[2]
+	FMOVQ 32(R3), F27
+	WORD $0x4f98e362 // sdot v2.4s, v27.16b, v24.4b[0]
+	WORD $0x4f98eb66 // sdot v6.4s, v27.16b, v24.4b[2]
+	WORD $0x4f99e36a // sdot v10.4s, v27.16b, v25.4b[0]
+	WORD $0x4f99eb6e // sdot v14.4s, v27.16b, v25.4b[2]
+	WORD $0x4f9ae372 // sdot v18.4s, v27.16b, v26.4b[0]
+	WORD $0x4f9aeb76 // sdot v22.4s, v27.16b, v26.4b[2]
+	FMOVQ 48(R3), F27
+	WORD $0x4f98e363 // sdot v3.4s, v27.16b, v24.4b[0]
+	WORD $0x4f98eb67 // sdot v7.4s, v27.16b, v24.4b[2]
+	WORD $0x4f99e36b // sdot v11.4s, v27.16b, v25.4b[0]
+	WORD $0x4f99eb6f // sdot v15.4s, v27.16b, v25.4b[2]
+	WORD $0x4f9ae373 // sdot v19.4s, v27.16b, v26.4b[0]
+	WORD $0x4f9aeb77 // sdot v23.4s, v27.16b, v26.4b[2]
+	PRFM 0(R8), PLDL2KEEP
+	FMOVQ 64(R3), F27
+	WORD $0x4fb8e360 // sdot v0.4s, v27.16b, v24.4b[1]
+	WORD $0x4fb8eb64 // sdot v4.4s, v27.16b, v24.4b[3]
+	WORD $0x4fb9e368 // sdot v8.4s, v27.16b, v25.4b[1]
+	WORD $0x4fb9eb6c // sdot v12.4s, v27.16b, v25.4b[3]
+	WORD $0x4fbae370 // sdot v16.4s, v27.16b, v26.4b[1]
+	WORD $0x4fbaeb74 // sdot v20.4s, v27.16b, v26.4b[3]
+	FMOVQ 80(R3), F27
+	WORD $0x4fb8e361 // sdot v1.4s, v27.16b, v24.4b[1]
+	WORD $0x4fb8eb65 // sdot v5.4s, v27.16b, v24.4b[3]
+	WORD $0x4fb9e369 // sdot v9.4s, v27.16b, v25.4b[1]
+	WORD $0x4fb9eb6d // sdot v13.4s, v27.16b, v25.4b[3]
+	WORD $0x4fbae371 // sdot v17.4s, v27.16b, v26.4b[1]
+	WORD $0x4fbaeb75 // sdot v21.4s, v27.16b, v26.4b[3]
+	FMOVQ 96(R3), F27
+	WORD $0x4fb8e362 // sdot v2.4s, v27.16b, v24.4b[1]
+	WORD $0x4fb8eb66 // sdot v6.4s, v27.16b, v24.4b[3]
+	WORD $0x4fb9e36a // sdot v10.4s, v27.16b, v25.4b[1]
+	WORD $0x4fb9eb6e // sdot v14.4s, v27.16b, v25.4b[3]
+	WORD $0x4fbae372 // sdot v18.4s, v27.16b, v26.4b[1]
+	WORD $0x4fbaeb76 // sdot v22.4s, v27.16b, v26.4b[3]
+	FMOVQ 112(R3), F27
+	WORD $0x4fb8e363 // sdot v3.4s, v27.16b, v24.4b[1]
+	WORD $0x4fb8eb67 // sdot v7.4s, v27.16b, v24.4b[3]
+	WORD $0x4fb9e36b // sdot v11.4s, v27.16b, v25.4b[1]
+	WORD $0x4fb9eb6f // sdot v15.4s, v27.16b, v25.4b[3]
+	WORD $0x4fbae373 // sdot v19.4s, v27.16b, v26.4b[1]
+	WORD $0x4fbaeb77 // sdot v23.4s, v27.16b, v26.4b[3]
+	PRFM 64(R8), PLDL2KEEP
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $256, R3
+	ADD $256, R8
+	SUBS $4, R7
+	BGE loop5
+	ADD $4, R7
+
+skip4:
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VADD V4.S4, V0.S4, V0.S4
+	VADD V5.S4, V1.S4, V1.S4
+	VADD V6.S4, V2.S4, V2.S4
+	VADD V7.S4, V3.S4, V3.S4
+	VSHL $8, V12.S4, V12.S4
+	VSHL $8, V13.S4, V13.S4
+	VSHL $8, V14.S4, V14.S4
+	VSHL $8, V15.S4, V15.S4
+	VADD V12.S4, V8.S4, V8.S4
+	VADD V13.S4, V9.S4, V9.S4
+	VADD V14.S4, V10.S4, V10.S4
+	VADD V15.S4, V11.S4, V11.S4
+	VSHL $8, V20.S4, V20.S4
+	VSHL $8, V21.S4, V21.S4
+	VSHL $8, V22.S4, V22.S4
+	VSHL $8, V23.S4, V23.S4
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	VADD V22.S4, V18.S4, V18.S4
+	VADD V23.S4, V19.S4, V19.S4
+	MOVD flags+88(FP), R7
+	TBZ $0, R7, skip6
+	MOVD dstStride+56(FP), R7
+	LSL $2, R7
+	MOVD R1, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	FMOVQ 0(R1), F4
+	VADD V4.S4, V0.S4, V0.S4
+	FMOVQ 16(R1), F4
+	VADD V4.S4, V1.S4, V1.S4
+	FMOVQ 32(R1), F4
+	VADD V4.S4, V2.S4, V2.S4
+	FMOVQ 0(R8), F4
+	VADD V4.S4, V8.S4, V8.S4
+	FMOVQ 16(R8), F4
+	VADD V4.S4, V9.S4, V9.S4
+	FMOVQ 32(R8), F4
+	VADD V4.S4, V10.S4, V10.S4
+	FMOVQ 0(R9), F4
+	VADD V4.S4, V16.S4, V16.S4
+	FMOVQ 16(R9), F4
+	VADD V4.S4, V17.S4, V17.S4
+	FMOVQ 32(R9), F4
+	VADD V4.S4, V18.S4, V18.S4
+	MOVD lastLanes+80(FP), R7
+	CMP $4, R7
+	BLT skip8
+	FMOVQ 48(R1), F4
+	VADD V4.S4, V3.S4, V3.S4
+	FMOVQ 48(R8), F4
+	VADD V4.S4, V11.S4, V11.S4
+	FMOVQ 48(R9), F4
+	VADD V4.S4, V19.S4, V19.S4
+	B moved7
+
+skip8:
+	LSL $2, R7, R10
+	VMOVI $0, V4.B16
+	TBZ $2, R10, part1
+	ADD R10, R1, R7
+	FMOVS 44(R7), F4
+
+part1:
+	TBZ $3, R10, part2
+	FMOVD 48(R1), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part2:
+	VADD V4.S4, V3.S4, V3.S4
+	VMOVI $0, V4.B16
+	TBZ $2, R10, part3
+	ADD R10, R8, R7
+	FMOVS 44(R7), F4
+
+part3:
+	TBZ $3, R10, part4
+	FMOVD 48(R8), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part4:
+	VADD V4.S4, V11.S4, V11.S4
+	VMOVI $0, V4.B16
+	TBZ $2, R10, part5
+	ADD R10, R9, R7
+	FMOVS 44(R7), F4
+
+part5:
+	TBZ $3, R10, part6
+	FMOVD 48(R9), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part6:
+	VADD V4.S4, V19.S4, V19.S4
+
+moved7:
+
+skip6:
+	MOVD flags+88(FP), R7
+	TBZ $1, R7, skip9
+	MOVD R7, R8
+	LSR $10, R8
+	SUB $1, R8
+
+loop10:
+	TBZ $3, R7, skip11
+	FMOVS 0(R4), F4
+	FMOVS 0(R5), F5
+	FMOVS 0(R6), F6
+	FMOVQ 0(R3), F7
+	WORD $0x6f8400e0 // mla v0.4s, v7.4s, v4.s[0]
+	WORD $0x6f8500e8 // mla v8.4s, v7.4s, v5.s[0]
+	WORD $0x6f8600f0 // mla v16.4s, v7.4s, v6.s[0]
+	FMOVQ 16(R3), F7
+	WORD $0x6f8400e1 // mla v1.4s, v7.4s, v4.s[0]
+	WORD $0x6f8500e9 // mla v9.4s, v7.4s, v5.s[0]
+	WORD $0x6f8600f1 // mla v17.4s, v7.4s, v6.s[0]
+	FMOVQ 32(R3), F7
+	WORD $0x6f8400e2 // mla v2.4s, v7.4s, v4.s[0]
+	WORD $0x6f8500ea // mla v10.4s, v7.4s, v5.s[0]
+	WORD $0x6f8600f2 // mla v18.4s, v7.4s, v6.s[0]
+	FMOVQ 48(R3), F7
+	WORD $0x6f8400e3 // mla v3.4s, v7.4s, v4.s[0]
+	WORD $0x6f8500eb // mla v11.4s, v7.4s, v5.s[0]
+	WORD $0x6f8600f3 // mla v19.4s, v7.4s, v6.s[0]
+
+skip11:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $64, R3
+	SUBS $1, R8
+	BGE loop10
+	FMOVS 0(R4), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
+	FMOVQ 16(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
+	FMOVQ 32(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	FMOVQ 48(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	FMOVS 0(R5), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	FMOVQ 16(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
+	FMOVQ 32(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	FMOVQ 48(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e26dd6b // fmul v11.4s, v11.4s, v6.4s
+	FMOVS 0(R6), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e26de10 // fmul v16.4s, v16.4s, v6.4s
+	FMOVQ 16(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e26de31 // fmul v17.4s, v17.4s, v6.4s
+	FMOVQ 32(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e26de52 // fmul v18.4s, v18.4s, v6.4s
+	FMOVQ 48(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e26de73 // fmul v19.4s, v19.4s, v6.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
+	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
+	FMOVQ 16(R3), F4
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
+	WORD $0x4e24d631 // fadd v17.4s, v17.4s, v4.4s
+	FMOVQ 32(R3), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
+	WORD $0x4e24d652 // fadd v18.4s, v18.4s, v4.4s
+	FMOVQ 48(R3), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e24d56b // fadd v11.4s, v11.4s, v4.4s
+	WORD $0x4e24d673 // fadd v19.4s, v19.4s, v4.4s
+
+skip9:
+	TBZ $2, R7, skip12
+	VMOVI $0, V4.B16
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD $0x4e24f508 // fmax v8.4s, v8.4s, v4.4s
+	WORD $0x4e24f529 // fmax v9.4s, v9.4s, v4.4s
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
+	WORD $0x4e24f56b // fmax v11.4s, v11.4s, v4.4s
+	WORD $0x4e24f610 // fmax v16.4s, v16.4s, v4.4s
+	WORD $0x4e24f631 // fmax v17.4s, v17.4s, v4.4s
+	WORD $0x4e24f652 // fmax v18.4s, v18.4s, v4.4s
+	WORD $0x4e24f673 // fmax v19.4s, v19.4s, v4.4s
+
+skip12:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F8, 0(R4)
+	FMOVQ F9, 16(R4)
+	FMOVQ F10, 32(R4)
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
+	FMOVQ F18, 32(R5)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip14
+	FMOVQ F3, 48(R1)
+	FMOVQ F11, 48(R4)
+	FMOVQ F19, 48(R5)
+	B moved13
+
+skip14:
+	LSL $2, R3, R6
+	VMOV V3.B16, V0.B16
+	TBZ $3, R6, part7
+	FMOVD F3, 48(R1)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part7:
+	TBZ $2, R6, part8
+	ADD R6, R1, R3
+	FMOVS F0, 44(R3)
+
+part8:
+	VMOV V11.B16, V0.B16
+	TBZ $3, R6, part9
+	FMOVD F11, 48(R4)
+	VEXT $8, V11.B16, V11.B16, V0.B16
+
+part9:
+	TBZ $2, R6, part10
+	ADD R6, R4, R3
+	FMOVS F0, 44(R3)
+
+part10:
+	VMOV V19.B16, V0.B16
+	TBZ $3, R6, part11
+	FMOVD F19, 48(R5)
+	VEXT $8, V19.B16, V19.B16, V0.B16
+
+part11:
+	TBZ $2, R6, part12
+	ADD R6, R5, R3
+	FMOVS F0, 44(R3)
+
+part12:
+
+moved13:
+	MOVD xStride+64(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile1x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x1MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD depth+40(FP), R3
+	CMP $2, R3
+	BLT skip1
+	SUB $2, R3
+
+loop2:
+	FMOVD 0(R2), F2
+	FMOVQ 0(R0), F3
+	WORD $0x4e83a440 // smmla v0.4s, v2.16b, v3.16b
+	FMOVQ 64(R0), F3
+	WORD $0x4e83a441 // smmla v1.4s, v2.16b, v3.16b
+	ADD $8, R2
+	ADD $128, R0
+	SUBS $2, R3
+	BGE loop2
+	ADD $2, R3
+
+skip1:
+	VTRN1 V1.D2, V0.D2, V2.D2
+	VTRN2 V1.D2, V0.D2, V3.D2
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip3
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip5
+	FMOVQ 0(R1), F0
+	VADD V0.S4, V2.S4, V2.S4
+	B moved4
+
+skip5:
+	LSL $2, R3, R4
+	VMOVI $0, V0.B16
+	TBZ $2, R4, part1
+	ADD R4, R1, R3
+	FMOVS -4(R3), F0
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 0(R1), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	VADD V0.S4, V2.S4, V2.S4
+
+moved4:
+
+skip3:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip6
+	MOVD R3, R4
+	LSR $10, R4
+	SUB $1, R4
+
+loop7:
+	TBZ $3, R3, skip8
+	FMOVS 0(R2), F0
+	FMOVQ 0(R0), F1
+	WORD $0x6f800022 // mla v2.4s, v1.4s, v0.s[0]
+
+skip8:
+	ADD $4, R2
+	ADD $64, R0
+	SUBS $1, R4
+	BGE loop7
+	FMOVS 0(R2), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 0(R0), F1
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F0
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+
+skip6:
+	TBZ $2, R3, skip9
+	VMOVI $0, V0.B16
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+
+skip9:
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip11
+	FMOVQ F2, 0(R1)
+	B moved10
+
+skip11:
+	LSL $2, R0, R2
+	VMOV V2.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
+
+part4:
+
+moved10:
+	RET
+
+// func tile1x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x2MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD depth+40(FP), R3
+	CMP $2, R3
+	BLT skip1
+	SUB $2, R3
+
+loop2:
+	FMOVD 0(R2), F4
+	FMOVQ 0(R0), F5
+	WORD $0x4e85a480 // smmla v0.4s, v4.16b, v5.16b
+	FMOVQ 16(R0), F5
+	WORD $0x4e85a481 // smmla v1.4s, v4.16b, v5.16b
+	FMOVQ 64(R0), F5
+	WORD $0x4e85a482 // smmla v2.4s, v4.16b, v5.16b
+	FMOVQ 80(R0), F5
+	WORD $0x4e85a483 // smmla v3.4s, v4.16b, v5.16b
+	ADD $8, R2
+	ADD $128, R0
+	SUBS $2, R3
+	BGE loop2
+	ADD $2, R3
+
+skip1:
+	VTRN1 V2.D2, V0.D2, V4.D2
+	VTRN2 V2.D2, V0.D2, V5.D2
+	VTRN1 V3.D2, V1.D2, V0.D2
+	VTRN2 V3.D2, V1.D2, V2.D2
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip3
+	FMOVQ 0(R1), F1
+	VADD V1.S4, V4.S4, V4.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip5
+	FMOVQ 16(R1), F1
+	VADD V1.S4, V0.S4, V0.S4
+	B moved4
+
+skip5:
+	LSL $2, R3, R4
+	VMOVI $0, V1.B16
+	TBZ $2, R4, part1
+	ADD R4, R1, R3
+	FMOVS 12(R3), F1
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 16(R1), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+	VADD V1.S4, V0.S4, V0.S4
+
+moved4:
+
+skip3:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip6
+	MOVD R3, R4
+	LSR $10, R4
+	SUB $1, R4
+
+loop7:
+	TBZ $3, R3, skip8
+	FMOVS 0(R2), F1
+	FMOVQ 0(R0), F2
+	WORD $0x6f810044 // mla v4.4s, v2.4s, v1.s[0]
+	FMOVQ 16(R0), F2
+	WORD $0x6f810040 // mla v0.4s, v2.4s, v1.s[0]
+
+skip8:
+	ADD $4, R2
+	ADD $64, R0
+	SUBS $1, R4
+	BGE loop7
+	FMOVS 0(R2), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R0), F2
+	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	FMOVQ 16(R0), F2
+	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F1
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R0), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+skip6:
+	TBZ $2, R3, skip9
+	VMOVI $0, V1.B16
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+
+skip9:
+	FMOVQ F4, 0(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip11
+	FMOVQ F0, 16(R1)
+	B moved10
+
+skip11:
+	LSL $2, R0, R2
+	VMOV V0.B16, V1.B16
+	TBZ $3, R2, part3
+	FMOVD F0, 16(R1)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F1, 12(R0)
+
+part4:
+
+moved10:
+	RET
+
+// func tile1x3MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x3MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD depth+40(FP), R3
+	CMP $2, R3
+	BLT skip1
+	SUB $2, R3
+
+loop2:
+	FMOVD 0(R2), F6
+	FMOVQ 0(R0), F7
+	WORD $0x4e87a4c0 // smmla v0.4s, v6.16b, v7.16b
+	FMOVQ 16(R0), F7
+	WORD $0x4e87a4c1 // smmla v1.4s, v6.16b, v7.16b
+	FMOVQ 32(R0), F7
+	WORD $0x4e87a4c2 // smmla v2.4s, v6.16b, v7.16b
+	FMOVQ 64(R0), F7
+	WORD $0x4e87a4c3 // smmla v3.4s, v6.16b, v7.16b
+	FMOVQ 80(R0), F7
+	WORD $0x4e87a4c4 // smmla v4.4s, v6.16b, v7.16b
+	FMOVQ 96(R0), F7
+	WORD $0x4e87a4c5 // smmla v5.4s, v6.16b, v7.16b
+	ADD $8, R2
+	ADD $128, R0
+	SUBS $2, R3
+	BGE loop2
+	ADD $2, R3
+
+skip1:
+	VTRN1 V3.D2, V0.D2, V6.D2
+	VTRN2 V3.D2, V0.D2, V7.D2
+	VTRN1 V4.D2, V1.D2, V0.D2
+	VTRN2 V4.D2, V1.D2, V3.D2
+	VTRN1 V5.D2, V2.D2, V1.D2
+	VTRN2 V5.D2, V2.D2, V3.D2
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip3
+	FMOVQ 0(R1), F2
+	VADD V2.S4, V6.S4, V6.S4
+	FMOVQ 16(R1), F2
+	VADD V2.S4, V0.S4, V0.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip5
+	FMOVQ 32(R1), F2
+	VADD V2.S4, V1.S4, V1.S4
+	B moved4
+
+skip5:
+	LSL $2, R3, R4
+	VMOVI $0, V2.B16
+	TBZ $2, R4, part1
+	ADD R4, R1, R3
+	FMOVS 28(R3), F2
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 32(R1), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part2:
+	VADD V2.S4, V1.S4, V1.S4
+
+moved4:
+
+skip3:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip6
+	MOVD R3, R4
+	LSR $10, R4
+	SUB $1, R4
+
+loop7:
+	TBZ $3, R3, skip8
+	FMOVS 0(R2), F2
+	FMOVQ 0(R0), F3
+	WORD $0x6f820066 // mla v6.4s, v3.4s, v2.s[0]
+	FMOVQ 16(R0), F3
+	WORD $0x6f820060 // mla v0.4s, v3.4s, v2.s[0]
+	FMOVQ 32(R0), F3
+	WORD $0x6f820061 // mla v1.4s, v3.4s, v2.s[0]
+
+skip8:
+	ADD $4, R2
+	ADD $64, R0
+	SUBS $1, R4
+	BGE loop7
+	FMOVS 0(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R0), F3
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	FMOVQ 16(R0), F3
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	FMOVQ 32(R0), F3
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F2
+	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
+	FMOVQ 16(R0), F2
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 32(R0), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+
+skip6:
+	TBZ $2, R3, skip9
+	VMOVI $0, V2.B16
+	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+
+skip9:
+	FMOVQ F6, 0(R1)
+	FMOVQ F0, 16(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip11
+	FMOVQ F1, 32(R1)
+	B moved10
+
+skip11:
+	LSL $2, R0, R2
+	VMOV V1.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F1, 32(R1)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 28(R0)
+
+part4:
+
+moved10:
+	RET
+
+// func tile1x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x4MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD depth+40(FP), R3
+	CMP $2, R3
+	BLT skip1
+	SUB $2, R3
+
+loop2:
+	FMOVD 0(R2), F8
+	FMOVQ 0(R0), F9
+	WORD $0x4e89a500 // smmla v0.4s, v8.16b, v9.16b
+	FMOVQ 16(R0), F9
+	WORD $0x4e89a501 // smmla v1.4s, v8.16b, v9.16b
+	FMOVQ 32(R0), F9
+	WORD $0x4e89a502 // smmla v2.4s, v8.16b, v9.16b
+	FMOVQ 48(R0), F9
+	WORD $0x4e89a503 // smmla v3.4s, v8.16b, v9.16b
+	FMOVQ 64(R0), F9
+	WORD $0x4e89a504 // smmla v4.4s, v8.16b, v9.16b
+	FMOVQ 80(R0), F9
+	WORD $0x4e89a505 // smmla v5.4s, v8.16b, v9.16b
+	FMOVQ 96(R0), F9
+	WORD $0x4e89a506 // smmla v6.4s, v8.16b, v9.16b
+	FMOVQ 112(R0), F9
+	WORD $0x4e89a507 // smmla v7.4s, v8.16b, v9.16b
+	ADD $8, R2
+	ADD $128, R0
+	SUBS $2, R3
+	BGE loop2
+	ADD $2, R3
+
+skip1:
+	VTRN1 V4.D2, V0.D2, V8.D2
+	VTRN2 V4.D2, V0.D2, V9.D2
+	VTRN1 V5.D2, V1.D2, V0.D2
+	VTRN2 V5.D2, V1.D2, V4.D2
+	VTRN1 V6.D2, V2.D2, V1.D2
+	VTRN2 V6.D2, V2.D2, V4.D2
+	VTRN1 V7.D2, V3.D2, V2.D2
+	VTRN2 V7.D2, V3.D2, V4.D2
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip3
+	FMOVQ 0(R1), F3
+	VADD V3.S4, V8.S4, V8.S4
+	FMOVQ 16(R1), F3
+	VADD V3.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F3
+	VADD V3.S4, V1.S4, V1.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip5
+	FMOVQ 48(R1), F3
+	VADD V3.S4, V2.S4, V2.S4
+	B moved4
+
+skip5:
+	LSL $2, R3, R4
+	VMOVI $0, V3.B16
+	TBZ $2, R4, part1
+	ADD R4, R1, R3
+	FMOVS 44(R3), F3
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 48(R1), F4
+	VZIP1 V3.D2, V4.D2, V3.D2
+
+part2:
+	VADD V3.S4, V2.S4, V2.S4
+
+moved4:
+
+skip3:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip6
+	MOVD R3, R4
+	LSR $10, R4
+	SUB $1, R4
+
+loop7:
+	TBZ $3, R3, skip8
+	FMOVS 0(R2), F3
+	FMOVQ 0(R0), F4
+	WORD $0x6f830088 // mla v8.4s, v4.4s, v3.s[0]
+	FMOVQ 16(R0), F4
+	WORD $0x6f830080 // mla v0.4s, v4.4s, v3.s[0]
+	FMOVQ 32(R0), F4
+	WORD $0x6f830081 // mla v1.4s, v4.4s, v3.s[0]
+	FMOVQ 48(R0), F4
+	WORD $0x6f830082 // mla v2.4s, v4.4s, v3.s[0]
+
+skip8:
+	ADD $4, R2
+	ADD $64, R0
+	SUBS $1, R4
+	BGE loop7
+	FMOVS 0(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVQ 0(R0), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s
+	FMOVQ 16(R0), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
+	FMOVQ 32(R0), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	FMOVQ 48(R0), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F3
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	FMOVQ 16(R0), F3
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	FMOVQ 32(R0), F3
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	FMOVQ 48(R0), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+
+skip6:
+	TBZ $2, R3, skip9
+	VMOVI $0, V3.B16
+	WORD $0x4e23f508 // fmax v8.4s, v8.4s, v3.4s
+	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+
+skip9:
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip11
+	FMOVQ F2, 48(R1)
+	B moved10
+
+skip11:
+	LSL $2, R0, R2
+	VMOV V2.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 48(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 44(R0)
+
+part4:
+
+moved10:
+	RET
+
+// func tile1x5MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x5MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD panelStride+72(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+40(FP), R3
+	CMP $2, R3
+	BLT skip1
+	SUB $2, R3
+
+loop2:
+	FMOVD 0(R2), F10
+	FMOVQ 0(R0), F11
+	WORD $0x4e8ba540 // smmla v0.4s, v10.16b, v11.16b
+	FMOVQ 16(R0), F11
+	WORD $0x4e8ba541 // smmla v1.4s, v10.16b, v11.16b
+	FMOVQ 32(R0), F11
+	WORD $0x4e8ba542 // smmla v2.4s, v10.16b, v11.16b
+	FMOVQ 48(R0), F11
+	WORD $0x4e8ba543 // smmla v3.4s, v10.16b, v11.16b
+	FMOVQ 0(R4), F11
+	WORD $0x4e8ba544 // smmla v4.4s, v10.16b, v11.16b
+	FMOVQ 64(R0), F11
+	WORD $0x4e8ba545 // smmla v5.4s, v10.16b, v11.16b
+	FMOVQ 80(R0), F11
+	WORD $0x4e8ba546 // smmla v6.4s, v10.16b, v11.16b
+	FMOVQ 96(R0), F11
+	WORD $0x4e8ba547 // smmla v7.4s, v10.16b, v11.16b
+	FMOVQ 112(R0), F11
+	WORD $0x4e8ba548 // smmla v8.4s, v10.16b, v11.16b
+	FMOVQ 64(R4), F11
+	WORD $0x4e8ba549 // smmla v9.4s, v10.16b, v11.16b
+	ADD $8, R2
+	ADD $128, R0
+	ADD $128, R4
+	SUBS $2, R3
+	BGE loop2
+	ADD $2, R3
+
+skip1:
+	VTRN1 V5.D2, V0.D2, V10.D2
+	VTRN2 V5.D2, V0.D2, V11.D2
+	VTRN1 V6.D2, V1.D2, V0.D2
+	VTRN2 V6.D2, V1.D2, V5.D2
+	VTRN1 V7.D2, V2.D2, V1.D2
+	VTRN2 V7.D2, V2.D2, V5.D2
+	VTRN1 V8.D2, V3.D2, V2.D2
+	VTRN2 V8.D2, V3.D2, V5.D2
+	VTRN1 V9.D2, V4.D2, V3.D2
+	VTRN2 V9.D2, V4.D2, V5.D2
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip3
+	FMOVQ 0(R1), F4
+	VADD V4.S4, V10.S4, V10.S4
+	FMOVQ 16(R1), F4
+	VADD V4.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F4
+	VADD V4.S4, V1.S4, V1.S4
+	FMOVQ 48(R1), F4
+	VADD V4.S4, V2.S4, V2.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip5
+	FMOVQ 64(R1), F4
+	VADD V4.S4, V3.S4, V3.S4
+	B moved4
+
+skip5:
+	LSL $2, R3, R5
+	VMOVI $0, V4.B16
+	TBZ $2, R5, part1
+	ADD R5, R1, R3
+	FMOVS 60(R3), F4
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 64(R1), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part2:
+	VADD V4.S4, V3.S4, V3.S4
+
+moved4:
+
+skip3:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip6
+	MOVD R3, R5
+	LSR $10, R5
+	SUB $1, R5
+
+loop7:
+	TBZ $3, R3, skip8
+	FMOVS 0(R2), F4
+	FMOVQ 0(R0), F5
+	WORD $0x6f8400aa // mla v10.4s, v5.4s, v4.s[0]
+	FMOVQ 16(R0), F5
+	WORD $0x6f8400a0 // mla v0.4s, v5.4s, v4.s[0]
+	FMOVQ 32(R0), F5
+	WORD $0x6f8400a1 // mla v1.4s, v5.4s, v4.s[0]
+	FMOVQ 48(R0), F5
+	WORD $0x6f8400a2 // mla v2.4s, v5.4s, v4.s[0]
+	FMOVQ 0(R4), F5
+	WORD $0x6f8400a3 // mla v3.4s, v5.4s, v4.s[0]
+
+skip8:
+	ADD $4, R2
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop7
+	FMOVS 0(R2), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R0), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	FMOVQ 16(R0), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
+	FMOVQ 32(R0), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
+	FMOVQ 48(R0), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	FMOVQ 0(R4), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F4
+	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
+	FMOVQ 16(R0), F4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 32(R0), F4
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	FMOVQ 48(R0), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	FMOVQ 64(R0), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+
+skip6:
+	TBZ $2, R3, skip9
+	VMOVI $0, V4.B16
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+
+skip9:
+	FMOVQ F10, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip11
+	FMOVQ F3, 64(R1)
+	B moved10
+
+skip11:
+	LSL $2, R0, R2
+	VMOV V3.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F3, 64(R1)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 60(R0)
+
+part4:
+
+moved10:
+	RET
+
+// func tile1x6MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x6MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD panelStride+72(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+40(FP), R3
+	CMP $2, R3
+	BLT skip1
+	SUB $2, R3
+
+loop2:
+	FMOVD 0(R2), F12
+	FMOVQ 0(R0), F13
+	WORD $0x4e8da580 // smmla v0.4s, v12.16b, v13.16b
+	FMOVQ 16(R0), F13
+	WORD $0x4e8da581 // smmla v1.4s, v12.16b, v13.16b
+	FMOVQ 32(R0), F13
+	WORD $0x4e8da582 // smmla v2.4s, v12.16b, v13.16b
+	FMOVQ 48(R0), F13
+	WORD $0x4e8da583 // smmla v3.4s, v12.16b, v13.16b
+	FMOVQ 0(R4), F13
+	WORD $0x4e8da584 // smmla v4.4s, v12.16b, v13.16b
+	FMOVQ 16(R4), F13
+	WORD $0x4e8da585 // smmla v5.4s, v12.16b, v13.16b
+	FMOVQ 64(R0), F13
+	WORD $0x4e8da586 // smmla v6.4s, v12.16b, v13.16b
+	FMOVQ 80(R0), F13
+	WORD $0x4e8da587 // smmla v7.4s, v12.16b, v13.16b
+	FMOVQ 96(R0), F13
+	WORD $0x4e8da588 // smmla v8.4s, v12.16b, v13.16b
+	FMOVQ 112(R0), F13
+	WORD $0x4e8da589 // smmla v9.4s, v12.16b, v13.16b
+	FMOVQ 64(R4), F13
+	WORD $0x4e8da58a // smmla v10.4s, v12.16b, v13.16b
+	FMOVQ 80(R4), F13
+	WORD $0x4e8da58b // smmla v11.4s, v12.16b, v13.16b
+	ADD $8, R2
+	ADD $128, R0
+	ADD $128, R4
+	SUBS $2, R3
+	BGE loop2
+	ADD $2, R3
+
+skip1:
+	VTRN1 V6.D2, V0.D2, V12.D2
+	VTRN2 V6.D2, V0.D2, V13.D2
+	VTRN1 V7.D2, V1.D2, V0.D2
+	VTRN2 V7.D2, V1.D2, V6.D2
+	VTRN1 V8.D2, V2.D2, V1.D2
+	VTRN2 V8.D2, V2.D2, V6.D2
+	VTRN1 V9.D2, V3.D2, V2.D2
+	VTRN2 V9.D2, V3.D2, V6.D2
+	VTRN1 V10.D2, V4.D2, V3.D2
+	VTRN2 V10.D2, V4.D2, V6.D2
+	VTRN1 V11.D2, V5.D2, V4.D2
+	VTRN2 V11.D2, V5.D2, V6.D2
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip3
+	FMOVQ 0(R1), F5
+	VADD V5.S4, V12.S4, V12.S4
+	FMOVQ 16(R1), F5
+	VADD V5.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F5
+	VADD V5.S4, V1.S4, V1.S4
+	FMOVQ 48(R1), F5
+	VADD V5.S4, V2.S4, V2.S4
+	FMOVQ 64(R1), F5
+	VADD V5.S4, V3.S4, V3.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip5
+	FMOVQ 80(R1), F5
+	VADD V5.S4, V4.S4, V4.S4
+	B moved4
+
+skip5:
+	LSL $2, R3, R5
+	VMOVI $0, V5.B16
+	TBZ $2, R5, part1
+	ADD R5, R1, R3
+	FMOVS 76(R3), F5
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 80(R1), F6
+	VZIP1 V5.D2, V6.D2, V5.D2
+
+part2:
+	VADD V5.S4, V4.S4, V4.S4
+
+moved4:
+
+skip3:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip6
+	MOVD R3, R5
+	LSR $10, R5
+	SUB $1, R5
+
+loop7:
+	TBZ $3, R3, skip8
+	FMOVS 0(R2), F5
+	FMOVQ 0(R0), F6
+	WORD $0x6f8500cc // mla v12.4s, v6.4s, v5.s[0]
+	FMOVQ 16(R0), F6
+	WORD $0x6f8500c0 // mla v0.4s, v6.4s, v5.s[0]
+	FMOVQ 32(R0), F6
+	WORD $0x6f8500c1 // mla v1.4s, v6.4s, v5.s[0]
+	FMOVQ 48(R0), F6
+	WORD $0x6f8500c2 // mla v2.4s, v6.4s, v5.s[0]
+	FMOVQ 0(R4), F6
+	WORD $0x6f8500c3 // mla v3.4s, v6.4s, v5.s[0]
+	FMOVQ 16(R4), F6
+	WORD $0x6f8500c4 // mla v4.4s, v6.4s, v5.s[0]
+
+skip8:
+	ADD $4, R2
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop7
+	FMOVS 0(R2), F5
+	VDUP V5.S[0], V5.S4
+	FMOVQ 0(R0), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e27dd8c // fmul v12.4s, v12.4s, v7.4s
+	FMOVQ 16(R0), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e27dc00 // fmul v0.4s, v0.4s, v7.4s
+	FMOVQ 32(R0), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	FMOVQ 48(R0), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
+	FMOVQ 0(R4), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	FMOVQ 16(R4), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F5
+	WORD $0x4e25d58c // fadd v12.4s, v12.4s, v5.4s
+	FMOVQ 16(R0), F5
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	FMOVQ 32(R0), F5
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	FMOVQ 48(R0), F5
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	FMOVQ 64(R0), F5
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	FMOVQ 80(R0), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+
+skip6:
+	TBZ $2, R3, skip9
+	VMOVI $0, V5.B16
+	WORD $0x4e25f58c // fmax v12.4s, v12.4s, v5.4s
+	WORD $0x4e25f400 // fmax v0.4s, v0.4s, v5.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e25f442 // fmax v2.4s, v2.4s, v5.4s
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
+
+skip9:
+	FMOVQ F12, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	FMOVQ F3, 64(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip11
+	FMOVQ F4, 80(R1)
+	B moved10
+
+skip11:
+	LSL $2, R0, R2
+	VMOV V4.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F4, 80(R1)
+	VEXT $8, V4.B16, V4.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 76(R0)
+
+part4:
+
+moved10:
+	RET
+
+// func tile1x7MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x7MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD panelStride+72(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+40(FP), R3
+	CMP $2, R3
+	BLT skip1
+	SUB $2, R3
+
+loop2:
+	FMOVD 0(R2), F14
+	FMOVQ 0(R0), F15
+	WORD $0x4e8fa5c0 // smmla v0.4s, v14.16b, v15.16b
+	FMOVQ 16(R0), F15
+	WORD $0x4e8fa5c1 // smmla v1.4s, v14.16b, v15.16b
+	FMOVQ 32(R0), F15
+	WORD $0x4e8fa5c2 // smmla v2.4s, v14.16b, v15.16b
+	FMOVQ 48(R0), F15
+	WORD $0x4e8fa5c3 // smmla v3.4s, v14.16b, v15.16b
+	FMOVQ 0(R4), F15
+	WORD $0x4e8fa5c4 // smmla v4.4s, v14.16b, v15.16b
+	FMOVQ 16(R4), F15
+	WORD $0x4e8fa5c5 // smmla v5.4s, v14.16b, v15.16b
+	FMOVQ 32(R4), F15
+	WORD $0x4e8fa5c6 // smmla v6.4s, v14.16b, v15.16b
+	FMOVQ 64(R0), F15
+	WORD $0x4e8fa5c7 // smmla v7.4s, v14.16b, v15.16b
+	FMOVQ 80(R0), F15
+	WORD $0x4e8fa5c8 // smmla v8.4s, v14.16b, v15.16b
+	FMOVQ 96(R0), F15
+	WORD $0x4e8fa5c9 // smmla v9.4s, v14.16b, v15.16b
+	FMOVQ 112(R0), F15
+	WORD $0x4e8fa5ca // smmla v10.4s, v14.16b, v15.16b
+	FMOVQ 64(R4), F15
+	WORD $0x4e8fa5cb // smmla v11.4s, v14.16b, v15.16b
+	FMOVQ 80(R4), F15
+	WORD $0x4e8fa5cc // smmla v12.4s, v14.16b, v15.16b
+	FMOVQ 96(R4), F15
+	WORD $0x4e8fa5cd // smmla v13.4s, v14.16b, v15.16b
+	ADD $8, R2
+	ADD $128, R0
+	ADD $128, R4
+	SUBS $2, R3
+	BGE loop2
+	ADD $2, R3
+
+skip1:
+	VTRN1 V7.D2, V0.D2, V14.D2
+	VTRN2 V7.D2, V0.D2, V15.D2
+	VTRN1 V8.D2, V1.D2, V0.D2
+	VTRN2 V8.D2, V1.D2, V7.D2
+	VTRN1 V9.D2, V2.D2, V1.D2
+	VTRN2 V9.D2, V2.D2, V7.D2
+	VTRN1 V10.D2, V3.D2, V2.D2
+	VTRN2 V10.D2, V3.D2, V7.D2
+	VTRN1 V11.D2, V4.D2, V3.D2
+	VTRN2 V11.D2, V4.D2, V7.D2
+	VTRN1 V12.D2, V5.D2, V4.D2
+	VTRN2 V12.D2, V5.D2, V7.D2
+	VTRN1 V13.D2, V6.D2, V5.D2
+	VTRN2 V13.D2, V6.D2, V7.D2
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip3
+	FMOVQ 0(R1), F6
+	VADD V6.S4, V14.S4, V14.S4
+	FMOVQ 16(R1), F6
+	VADD V6.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F6
+	VADD V6.S4, V1.S4, V1.S4
+	FMOVQ 48(R1), F6
+	VADD V6.S4, V2.S4, V2.S4
+	FMOVQ 64(R1), F6
+	VADD V6.S4, V3.S4, V3.S4
+	FMOVQ 80(R1), F6
+	VADD V6.S4, V4.S4, V4.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip5
+	FMOVQ 96(R1), F6
+	VADD V6.S4, V5.S4, V5.S4
+	B moved4
+
+skip5:
+	LSL $2, R3, R5
+	VMOVI $0, V6.B16
+	TBZ $2, R5, part1
+	ADD R5, R1, R3
+	FMOVS 92(R3), F6
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 96(R1), F7
+	VZIP1 V6.D2, V7.D2, V6.D2
+
+part2:
+	VADD V6.S4, V5.S4, V5.S4
+
+moved4:
+
+skip3:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip6
+	MOVD R3, R5
+	LSR $10, R5
+	SUB $1, R5
+
+loop7:
+	TBZ $3, R3, skip8
+	FMOVS 0(R2), F6
+	FMOVQ 0(R0), F7
+	WORD $0x6f8600ee // mla v14.4s, v7.4s, v6.s[0]
+	FMOVQ 16(R0), F7
+	WORD $0x6f8600e0 // mla v0.4s, v7.4s, v6.s[0]
+	FMOVQ 32(R0), F7
+	WORD $0x6f8600e1 // mla v1.4s, v7.4s, v6.s[0]
+	FMOVQ 48(R0), F7
+	WORD $0x6f8600e2 // mla v2.4s, v7.4s, v6.s[0]
+	FMOVQ 0(R4), F7
+	WORD $0x6f8600e3 // mla v3.4s, v7.4s, v6.s[0]
+	FMOVQ 16(R4), F7
+	WORD $0x6f8600e4 // mla v4.4s, v7.4s, v6.s[0]
+	FMOVQ 32(R4), F7
+	WORD $0x6f8600e5 // mla v5.4s, v7.4s, v6.s[0]
+
+skip8:
+	ADD $4, R2
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop7
+	FMOVS 0(R2), F6
+	VDUP V6.S[0], V6.S4
+	FMOVQ 0(R0), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e28ddce // fmul v14.4s, v14.4s, v8.4s
+	FMOVQ 16(R0), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
+	FMOVQ 32(R0), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
+	FMOVQ 48(R0), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
+	FMOVQ 0(R4), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
+	FMOVQ 16(R4), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	FMOVQ 32(R4), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F6
+	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
+	FMOVQ 16(R0), F6
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	FMOVQ 32(R0), F6
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
+	FMOVQ 48(R0), F6
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ 64(R0), F6
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	FMOVQ 80(R0), F6
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ 96(R0), F6
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+
+skip6:
+	TBZ $2, R3, skip9
+	VMOVI $0, V6.B16
+	WORD $0x4e26f5ce // fmax v14.4s, v14.4s, v6.4s
+	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
+	WORD $0x4e26f421 // fmax v1.4s, v1.4s, v6.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
+
+skip9:
+	FMOVQ F14, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	FMOVQ F3, 64(R1)
+	FMOVQ F4, 80(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip11
+	FMOVQ F5, 96(R1)
+	B moved10
+
+skip11:
+	LSL $2, R0, R2
+	VMOV V5.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F5, 96(R1)
+	VEXT $8, V5.B16, V5.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 92(R0)
+
+part4:
+
+moved10:
+	RET
+
+// func tile1x8MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x8MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD panelStride+72(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+40(FP), R3
+	CMP $2, R3
+	BLT skip1
+	SUB $2, R3
+
+loop2:
+	FMOVD 0(R2), F16
+	FMOVQ 0(R0), F17
+	WORD $0x4e91a600 // smmla v0.4s, v16.16b, v17.16b
+	FMOVQ 16(R0), F17
+	WORD $0x4e91a601 // smmla v1.4s, v16.16b, v17.16b
+	FMOVQ 32(R0), F17
+	WORD $0x4e91a602 // smmla v2.4s, v16.16b, v17.16b
+	FMOVQ 48(R0), F17
+	WORD $0x4e91a603 // smmla v3.4s, v16.16b, v17.16b
+	FMOVQ 0(R4), F17
+	WORD $0x4e91a604 // smmla v4.4s, v16.16b, v17.16b
+	FMOVQ 16(R4), F17
+	WORD $0x4e91a605 // smmla v5.4s, v16.16b, v17.16b
+	FMOVQ 32(R4), F17
+	WORD $0x4e91a606 // smmla v6.4s, v16.16b, v17.16b
+	FMOVQ 48(R4), F17
+	WORD $0x4e91a607 // smmla v7.4s, v16.16b, v17.16b
+	FMOVQ 64(R0), F17
+	WORD $0x4e91a608 // smmla v8.4s, v16.16b, v17.16b
+	FMOVQ 80(R0), F17
+	WORD $0x4e91a609 // smmla v9.4s, v16.16b, v17.16b
+	FMOVQ 96(R0), F17
+	WORD $0x4e91a60a // smmla v10.4s, v16.16b, v17.16b
+	FMOVQ 112(R0), F17
+	WORD $0x4e91a60b // smmla v11.4s, v16.16b, v17.16b
+	FMOVQ 64(R4), F17
+	WORD $0x4e91a60c // smmla v12.4s, v16.16b, v17.16b
+	FMOVQ 80(R4), F17
+	WORD $0x4e91a60d // smmla v13.4s, v16.16b, v17.16b
+	FMOVQ 96(R4), F17
+	WORD $0x4e91a60e // smmla v14.4s, v16.16b, v17.16b
+	FMOVQ 112(R4), F17
+	WORD $0x4e91a60f // smmla v15.4s, v16.16b, v17.16b
+	ADD $8, R2
+	ADD $128, R0
+	ADD $128, R4
+	SUBS $2, R3
+	BGE loop2
+	ADD $2, R3
+
+skip1:
+	VTRN1 V8.D2, V0.D2, V16.D2
+	VTRN2 V8.D2, V0.D2, V17.D2
+	VTRN1 V9.D2, V1.D2, V0.D2
+	VTRN2 V9.D2, V1.D2, V8.D2
+	VTRN1 V10.D2, V2.D2, V1.D2
+	VTRN2 V10.D2, V2.D2, V8.D2
+	VTRN1 V11.D2, V3.D2, V2.D2
+	VTRN2 V11.D2, V3.D2, V8.D2
+	VTRN1 V12.D2, V4.D2, V3.D2
+	VTRN2 V12.D2, V4.D2, V8.D2
+	VTRN1 V13.D2, V5.D2, V4.D2
+	VTRN2 V13.D2, V5.D2, V8.D2
+	VTRN1 V14.D2, V6.D2, V5.D2
+	VTRN2 V14.D2, V6.D2, V8.D2
+	VTRN1 V15.D2, V7.D2, V6.D2
+	VTRN2 V15.D2, V7.D2, V8.D2
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip3
+	FMOVQ 0(R1), F7
+	VADD V7.S4, V16.S4, V16.S4
+	FMOVQ 16(R1), F7
+	VADD V7.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F7
+	VADD V7.S4, V1.S4, V1.S4
+	FMOVQ 48(R1), F7
+	VADD V7.S4, V2.S4, V2.S4
+	FMOVQ 64(R1), F7
+	VADD V7.S4, V3.S4, V3.S4
+	FMOVQ 80(R1), F7
+	VADD V7.S4, V4.S4, V4.S4
+	FMOVQ 96(R1), F7
+	VADD V7.S4, V5.S4, V5.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip5
+	FMOVQ 112(R1), F7
+	VADD V7.S4, V6.S4, V6.S4
+	B moved4
+
+skip5:
+	LSL $2, R3, R5
+	VMOVI $0, V7.B16
+	TBZ $2, R5, part1
+	ADD R5, R1, R3
+	FMOVS 108(R3), F7
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 112(R1), F8
+	VZIP1 V7.D2, V8.D2, V7.D2
+
+part2:
+	VADD V7.S4, V6.S4, V6.S4
+
+moved4:
+
+skip3:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip6
+	MOVD R3, R5
+	LSR $10, R5
+	SUB $1, R5
+
+loop7:
+	TBZ $3, R3, skip8
+	FMOVS 0(R2), F7
+	FMOVQ 0(R0), F8
+	WORD $0x6f870110 // mla v16.4s, v8.4s, v7.s[0]
+	FMOVQ 16(R0), F8
+	WORD $0x6f870100 // mla v0.4s, v8.4s, v7.s[0]
+	FMOVQ 32(R0), F8
+	WORD $0x6f870101 // mla v1.4s, v8.4s, v7.s[0]
+	FMOVQ 48(R0), F8
+	WORD $0x6f870102 // mla v2.4s, v8.4s, v7.s[0]
+	FMOVQ 0(R4), F8
+	WORD $0x6f870103 // mla v3.4s, v8.4s, v7.s[0]
+	FMOVQ 16(R4), F8
+	WORD $0x6f870104 // mla v4.4s, v8.4s, v7.s[0]
+	FMOVQ 32(R4), F8
+	WORD $0x6f870105 // mla v5.4s, v8.4s, v7.s[0]
+	FMOVQ 48(R4), F8
+	WORD $0x6f870106 // mla v6.4s, v8.4s, v7.s[0]
+
+skip8:
+	ADD $4, R2
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop7
+	FMOVS 0(R2), F7
+	VDUP V7.S[0], V7.S4
+	FMOVQ 0(R0), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
+	FMOVQ 16(R0), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e29dc00 // fmul v0.4s, v0.4s, v9.4s
+	FMOVQ 32(R0), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
+	FMOVQ 48(R0), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
+	FMOVQ 0(R4), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
+	FMOVQ 16(R4), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
+	FMOVQ 32(R4), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	FMOVQ 48(R4), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F7
+	WORD $0x4e27d610 // fadd v16.4s, v16.4s, v7.4s
+	FMOVQ 16(R0), F7
+	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
+	FMOVQ 32(R0), F7
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	FMOVQ 48(R0), F7
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	FMOVQ 64(R0), F7
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	FMOVQ 80(R0), F7
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	FMOVQ 96(R0), F7
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	FMOVQ 112(R0), F7
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+
+skip6:
+	TBZ $2, R3, skip9
+	VMOVI $0, V7.B16
+	WORD $0x4e27f610 // fmax v16.4s, v16.4s, v7.4s
+	WORD $0x4e27f400 // fmax v0.4s, v0.4s, v7.4s
+	WORD $0x4e27f421 // fmax v1.4s, v1.4s, v7.4s
+	WORD $0x4e27f442 // fmax v2.4s, v2.4s, v7.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e27f484 // fmax v4.4s, v4.4s, v7.4s
+	WORD $0x4e27f4a5 // fmax v5.4s, v5.4s, v7.4s
+	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
+
+skip9:
+	FMOVQ F16, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	FMOVQ F3, 64(R1)
+	FMOVQ F4, 80(R1)
+	FMOVQ F5, 96(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip11
+	FMOVQ F6, 112(R1)
+	B moved10
+
+skip11:
+	LSL $2, R0, R2
+	VMOV V6.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F6, 112(R1)
+	VEXT $8, V6.B16, V6.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 108(R0)
+
+part4:
+
+moved10:
+	RET
+
+// func tile2x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x1MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $2, R6
+	BLT skip2
+	SUB $2, R6
+
+loop3:
+	FMOVD 0(R4), F2
+	FMOVD 0(R5), F3
+	VZIP1 V3.D2, V2.D2, V2.D2
+	FMOVQ 0(R3), F3
+	WORD $0x4e83a440 // smmla v0.4s, v2.16b, v3.16b
+	FMOVQ 64(R3), F3
+	WORD $0x4e83a441 // smmla v1.4s, v2.16b, v3.16b
+	ADD $8, R4
+	ADD $8, R5
+	ADD $128, R3
+	SUBS $2, R6
+	BGE loop3
+	ADD $2, R6
+
+skip2:
+	VTRN1 V1.D2, V0.D2, V2.D2
+	VTRN2 V1.D2, V0.D2, V3.D2
+	MOVD flags+88(FP), R6
+	TBZ $0, R6, skip4
+	MOVD dstStride+56(FP), R6
+	LSL $2, R6
+	MOVD R1, R7
+	ADD R6, R7
+	MOVD lastLanes+80(FP), R6
+	CMP $4, R6
+	BLT skip6
+	FMOVQ 0(R1), F0
+	VADD V0.S4, V2.S4, V2.S4
+	FMOVQ 0(R7), F0
+	VADD V0.S4, V3.S4, V3.S4
+	B moved5
+
+skip6:
+	LSL $2, R6, R8
+	VMOVI $0, V0.B16
+	TBZ $2, R8, part1
+	ADD R8, R1, R6
+	FMOVS -4(R6), F0
+
+part1:
+	TBZ $3, R8, part2
+	FMOVD 0(R1), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	VADD V0.S4, V2.S4, V2.S4
+	VMOVI $0, V0.B16
+	TBZ $2, R8, part3
+	ADD R8, R7, R6
+	FMOVS -4(R6), F0
+
+part3:
+	TBZ $3, R8, part4
+	FMOVD 0(R7), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part4:
+	VADD V0.S4, V3.S4, V3.S4
+
+moved5:
+
+skip4:
+	MOVD flags+88(FP), R6
+	TBZ $1, R6, skip7
+	MOVD R6, R7
+	LSR $10, R7
+	SUB $1, R7
+
+loop8:
+	TBZ $3, R6, skip9
+	FMOVQ 0(R3), F0
+	FMOVS 0(R4), F1
+	WORD $0x6f810002 // mla v2.4s, v0.4s, v1.s[0]
+	FMOVS 0(R5), F1
+	WORD $0x6f810003 // mla v3.4s, v0.4s, v1.s[0]
+
+skip9:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $64, R3
+	SUBS $1, R7
+	BGE loop8
+	FMOVS 0(R4), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 0(R3), F1
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	FMOVS 0(R5), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 0(R3), F1
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F0
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+
+skip7:
+	TBZ $2, R6, skip10
+	VMOVI $0, V0.B16
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+
+skip10:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip12
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 0(R4)
+	B moved11
+
+skip12:
+	LSL $2, R3, R5
+	VMOV V2.B16, V0.B16
+	TBZ $3, R5, part5
+	FMOVD F2, 0(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part5:
+	TBZ $2, R5, part6
+	ADD R5, R1, R3
+	FMOVS F0, -4(R3)
+
+part6:
+	VMOV V3.B16, V0.B16
+	TBZ $3, R5, part7
+	FMOVD F3, 0(R4)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part7:
+	TBZ $2, R5, part8
+	ADD R5, R4, R3
+	FMOVS F0, -4(R3)
+
+part8:
+
+moved11:
+	MOVD xStride+64(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile2x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x2MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $2, R6
+	BLT skip2
+	SUB $2, R6
+
+loop3:
+	FMOVD 0(R4), F4
+	FMOVD 0(R5), F5
+	VZIP1 V5.D2, V4.D2, V4.D2
+	FMOVQ 0(R3), F5
+	WORD $0x4e85a480 // smmla v0.4s, v4.16b, v5.16b
+	FMOVQ 16(R3), F5
+	WORD $0x4e85a481 // smmla v1.4s, v4.16b, v5.16b
+	FMOVQ 64(R3), F5
+	WORD $0x4e85a482 // smmla v2.4s, v4.16b, v5.16b
+	FMOVQ 80(R3), F5
+	WORD $0x4e85a483 // smmla v3.4s, v4.16b, v5.16b
+	ADD $8, R4
+	ADD $8, R5
+	ADD $128, R3
+	SUBS $2, R6
+	BGE loop3
+	ADD $2, R6
+
+skip2:
+	VTRN1 V2.D2, V0.D2, V4.D2
+	VTRN2 V2.D2, V0.D2, V5.D2
+	VTRN1 V3.D2, V1.D2, V0.D2
+	VTRN2 V3.D2, V1.D2, V2.D2
+	MOVD flags+88(FP), R6
+	TBZ $0, R6, skip4
+	MOVD dstStride+56(FP), R6
+	LSL $2, R6
+	MOVD R1, R7
+	ADD R6, R7
+	FMOVQ 0(R1), F1
+	VADD V1.S4, V4.S4, V4.S4
+	FMOVQ 0(R7), F1
+	VADD V1.S4, V5.S4, V5.S4
+	MOVD lastLanes+80(FP), R6
+	CMP $4, R6
+	BLT skip6
+	FMOVQ 16(R1), F1
+	VADD V1.S4, V0.S4, V0.S4
+	FMOVQ 16(R7), F1
+	VADD V1.S4, V2.S4, V2.S4
+	B moved5
+
+skip6:
+	LSL $2, R6, R8
+	VMOVI $0, V1.B16
+	TBZ $2, R8, part1
+	ADD R8, R1, R6
+	FMOVS 12(R6), F1
+
+part1:
+	TBZ $3, R8, part2
+	FMOVD 16(R1), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
+
+part2:
+	VADD V1.S4, V0.S4, V0.S4
+	VMOVI $0, V1.B16
+	TBZ $2, R8, part3
+	ADD R8, R7, R6
+	FMOVS 12(R6), F1
+
+part3:
+	TBZ $3, R8, part4
+	FMOVD 16(R7), F3
+	VZIP1 V1.D2, V3.D2, V1.D2
+
+part4:
+	VADD V1.S4, V2.S4, V2.S4
+
+moved5:
+
+skip4:
+	MOVD flags+88(FP), R6
+	TBZ $1, R6, skip7
+	MOVD R6, R7
+	LSR $10, R7
+	SUB $1, R7
+
+loop8:
+	TBZ $3, R6, skip9
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F3
+	FMOVS 0(R4), F6
+	WORD $0x6f860024 // mla v4.4s, v1.4s, v6.s[0]
+	WORD $0x6f860060 // mla v0.4s, v3.4s, v6.s[0]
+	FMOVS 0(R5), F6
+	WORD $0x6f860025 // mla v5.4s, v1.4s, v6.s[0]
+	WORD $0x6f860062 // mla v2.4s, v3.4s, v6.s[0]
+
+skip9:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $64, R3
+	SUBS $1, R7
+	BGE loop8
+	FMOVS 0(R4), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e21dc66 // fmul v6.4s, v3.4s, v1.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	FMOVQ 16(R3), F3
+	WORD $0x6e21dc66 // fmul v6.4s, v3.4s, v1.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
+	FMOVS 0(R5), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e21dc66 // fmul v6.4s, v3.4s, v1.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	FMOVQ 16(R3), F3
+	WORD $0x6e21dc66 // fmul v6.4s, v3.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F1
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	FMOVQ 16(R3), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+
+skip7:
+	TBZ $2, R6, skip10
+	VMOVI $0, V1.B16
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	WORD $0x4e21f4a5 // fmax v5.4s, v5.4s, v1.4s
+	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
+
+skip10:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 0(R4)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip12
+	FMOVQ F0, 16(R1)
+	FMOVQ F2, 16(R4)
+	B moved11
+
+skip12:
+	LSL $2, R3, R5
+	VMOV V0.B16, V1.B16
+	TBZ $3, R5, part5
+	FMOVD F0, 16(R1)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part5:
+	TBZ $2, R5, part6
+	ADD R5, R1, R3
+	FMOVS F1, 12(R3)
+
+part6:
+	VMOV V2.B16, V0.B16
+	TBZ $3, R5, part7
+	FMOVD F2, 16(R4)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part7:
+	TBZ $2, R5, part8
+	ADD R5, R4, R3
+	FMOVS F0, 12(R3)
+
+part8:
+
+moved11:
+	MOVD xStride+64(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile2x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x4MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $2, R6
+	BLT skip2
+	SUB $2, R6
+
+loop3:
+	FMOVD 0(R4), F8
+	FMOVD 0(R5), F9
+	VZIP1 V9.D2, V8.D2, V8.D2
+	FMOVQ 0(R3), F9
+	WORD $0x4e89a500 // smmla v0.4s, v8.16b, v9.16b
+	FMOVQ 16(R3), F9
+	WORD $0x4e89a501 // smmla v1.4s, v8.16b, v9.16b
+	FMOVQ 32(R3), F9
+	WORD $0x4e89a502 // smmla v2.4s, v8.16b, v9.16b
+	FMOVQ 48(R3), F9
+	WORD $0x4e89a503 // smmla v3.4s, v8.16b, v9.16b
+	FMOVQ 64(R3), F9
+	WORD $0x4e89a504 // smmla v4.4s, v8.16b, v9.16b
+	FMOVQ 80(R3), F9
+	WORD $0x4e89a505 // smmla v5.4s, v8.16b, v9.16b
+	FMOVQ 96(R3), F9
+	WORD $0x4e89a506 // smmla v6.4s, v8.16b, v9.16b
+	FMOVQ 112(R3), F9
+	WORD $0x4e89a507 // smmla v7.4s, v8.16b, v9.16b
+	ADD $8, R4
+	ADD $8, R5
+	ADD $128, R3
+	SUBS $2, R6
+	BGE loop3
+	ADD $2, R6
+
+skip2:
+	VTRN1 V4.D2, V0.D2, V8.D2
+	VTRN2 V4.D2, V0.D2, V9.D2
+	VTRN1 V5.D2, V1.D2, V0.D2
+	VTRN2 V5.D2, V1.D2, V4.D2
+	VTRN1 V6.D2, V2.D2, V1.D2
+	VTRN2 V6.D2, V2.D2, V5.D2
+	VTRN1 V7.D2, V3.D2, V2.D2
+	VTRN2 V7.D2, V3.D2, V6.D2
+	MOVD flags+88(FP), R6
+	TBZ $0, R6, skip4
+	MOVD dstStride+56(FP), R6
+	LSL $2, R6
+	MOVD R1, R7
+	ADD R6, R7
+	FMOVQ 0(R1), F3
+	VADD V3.S4, V8.S4, V8.S4
+	FMOVQ 16(R1), F3
+	VADD V3.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F3
+	VADD V3.S4, V1.S4, V1.S4
+	FMOVQ 0(R7), F3
+	VADD V3.S4, V9.S4, V9.S4
+	FMOVQ 16(R7), F3
+	VADD V3.S4, V4.S4, V4.S4
+	FMOVQ 32(R7), F3
+	VADD V3.S4, V5.S4, V5.S4
+	MOVD lastLanes+80(FP), R6
+	CMP $4, R6
+	BLT skip6
+	FMOVQ 48(R1), F3
+	VADD V3.S4, V2.S4, V2.S4
+	FMOVQ 48(R7), F3
+	VADD V3.S4, V6.S4, V6.S4
+	B moved5
+
+skip6:
+	LSL $2, R6, R8
+	VMOVI $0, V3.B16
+	TBZ $2, R8, part1
+	ADD R8, R1, R6
+	FMOVS 44(R6), F3
+
+part1:
+	TBZ $3, R8, part2
+	FMOVD 48(R1), F7
+	VZIP1 V3.D2, V7.D2, V3.D2
+
+part2:
+	VADD V3.S4, V2.S4, V2.S4
+	VMOVI $0, V3.B16
+	TBZ $2, R8, part3
+	ADD R8, R7, R6
+	FMOVS 44(R6), F3
+
+part3:
+	TBZ $3, R8, part4
+	FMOVD 48(R7), F7
+	VZIP1 V3.D2, V7.D2, V3.D2
+
+part4:
+	VADD V3.S4, V6.S4, V6.S4
+
+moved5:
+
+skip4:
+	MOVD flags+88(FP), R6
+	TBZ $1, R6, skip7
+	MOVD R6, R7
+	LSR $10, R7
+	SUB $1, R7
+
+loop8:
+	TBZ $3, R6, skip9
+	FMOVS 0(R4), F3
+	FMOVS 0(R5), F7
+	FMOVQ 0(R3), F10
+	WORD $0x6f830148 // mla v8.4s, v10.4s, v3.s[0]
+	WORD $0x6f870149 // mla v9.4s, v10.4s, v7.s[0]
+	FMOVQ 16(R3), F10
+	WORD $0x6f830140 // mla v0.4s, v10.4s, v3.s[0]
+	WORD $0x6f870144 // mla v4.4s, v10.4s, v7.s[0]
+	FMOVQ 32(R3), F10
+	WORD $0x6f830141 // mla v1.4s, v10.4s, v3.s[0]
+	WORD $0x6f870145 // mla v5.4s, v10.4s, v7.s[0]
+	FMOVQ 48(R3), F10
+	WORD $0x6f830142 // mla v2.4s, v10.4s, v3.s[0]
+	WORD $0x6f870146 // mla v6.4s, v10.4s, v7.s[0]
+
+skip9:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $64, R3
+	SUBS $1, R7
+	BGE loop8
+	FMOVS 0(R4), F3
+	VDUP V3.S[0], V3.S4
+	FMOVQ 0(R3), F7
+	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
+	FMOVQ 16(R3), F7
+	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
+	FMOVQ 32(R3), F7
+	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e2adc21 // fmul v1.4s, v1.4s, v10.4s
+	FMOVQ 48(R3), F7
+	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
+	FMOVS 0(R5), F3
+	VDUP V3.S[0], V3.S4
+	FMOVQ 0(R3), F7
+	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	FMOVQ 16(R3), F7
+	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
+	FMOVQ 32(R3), F7
+	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
+	FMOVQ 48(R3), F7
+	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F3
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	FMOVQ 16(R3), F3
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	WORD $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
+	FMOVQ 32(R3), F3
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e23d4a5 // fadd v5.4s, v5.4s, v3.4s
+	FMOVQ 48(R3), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+
+skip7:
+	TBZ $2, R6, skip10
+	VMOVI $0, V3.B16
+	WORD $0x4e23f508 // fmax v8.4s, v8.4s, v3.4s
+	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD $0x4e23f529 // fmax v9.4s, v9.4s, v3.4s
+	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
+	WORD $0x4e23f4a5 // fmax v5.4s, v5.4s, v3.4s
+	WORD $0x4e23f4c6 // fmax v6.4s, v6.4s, v3.4s
+
+skip10:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F9, 0(R4)
+	FMOVQ F4, 16(R4)
+	FMOVQ F5, 32(R4)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip12
+	FMOVQ F2, 48(R1)
+	FMOVQ F6, 48(R4)
+	B moved11
+
+skip12:
+	LSL $2, R3, R5
+	VMOV V2.B16, V0.B16
+	TBZ $3, R5, part5
+	FMOVD F2, 48(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part5:
+	TBZ $2, R5, part6
+	ADD R5, R1, R3
+	FMOVS F0, 44(R3)
+
+part6:
+	VMOV V6.B16, V0.B16
+	TBZ $3, R5, part7
+	FMOVD F6, 48(R4)
+	VEXT $8, V6.B16, V6.B16, V0.B16
+
+part7:
+	TBZ $2, R5, part8
+	ADD R5, R4, R3
+	FMOVS F0, 44(R3)
+
+part8:
+
+moved11:
+	MOVD xStride+64(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile3x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x1MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	CMP $2, R7
+	BLT skip2
+	SUB $2, R7
+
+loop3:
+	FMOVD 0(R4), F4
+	FMOVD 0(R5), F5
+	VZIP1 V5.D2, V4.D2, V4.D2
+	FMOVD 0(R6), F5
+	FMOVQ 0(R3), F6
+	WORD $0x4e86a480 // smmla v0.4s, v4.16b, v6.16b
+	WORD $0x4e86a4a2 // smmla v2.4s, v5.16b, v6.16b
+	FMOVQ 64(R3), F6
+	WORD $0x4e86a481 // smmla v1.4s, v4.16b, v6.16b
+	WORD $0x4e86a4a3 // smmla v3.4s, v5.16b, v6.16b
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $128, R3
+	SUBS $2, R7
+	BGE loop3
+	ADD $2, R7
+
+skip2:
+	VTRN1 V1.D2, V0.D2, V4.D2
+	VTRN2 V1.D2, V0.D2, V5.D2
+	VTRN1 V3.D2, V2.D2, V0.D2
+	VTRN2 V3.D2, V2.D2, V1.D2
+	MOVD flags+88(FP), R7
+	TBZ $0, R7, skip4
+	MOVD dstStride+56(FP), R7
+	LSL $2, R7
+	MOVD R1, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD lastLanes+80(FP), R7
+	CMP $4, R7
+	BLT skip6
+	FMOVQ 0(R1), F1
+	VADD V1.S4, V4.S4, V4.S4
+	FMOVQ 0(R8), F1
+	VADD V1.S4, V5.S4, V5.S4
+	FMOVQ 0(R9), F1
+	VADD V1.S4, V0.S4, V0.S4
+	B moved5
+
+skip6:
+	LSL $2, R7, R10
+	VMOVI $0, V1.B16
+	TBZ $2, R10, part1
+	ADD R10, R1, R7
+	FMOVS -4(R7), F1
+
+part1:
+	TBZ $3, R10, part2
+	FMOVD 0(R1), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+	VADD V1.S4, V4.S4, V4.S4
+	VMOVI $0, V1.B16
+	TBZ $2, R10, part3
+	ADD R10, R8, R7
+	FMOVS -4(R7), F1
+
+part3:
+	TBZ $3, R10, part4
+	FMOVD 0(R8), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part4:
+	VADD V1.S4, V5.S4, V5.S4
+	VMOVI $0, V1.B16
+	TBZ $2, R10, part5
+	ADD R10, R9, R7
+	FMOVS -4(R7), F1
+
+part5:
+	TBZ $3, R10, part6
+	FMOVD 0(R9), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part6:
+	VADD V1.S4, V0.S4, V0.S4
+
+moved5:
+
+skip4:
+	MOVD flags+88(FP), R7
+	TBZ $1, R7, skip7
+	MOVD R7, R8
+	LSR $10, R8
+	SUB $1, R8
+
+loop8:
+	TBZ $3, R7, skip9
+	FMOVQ 0(R3), F1
+	FMOVS 0(R4), F2
+	WORD $0x6f820024 // mla v4.4s, v1.4s, v2.s[0]
+	FMOVS 0(R5), F2
+	WORD $0x6f820025 // mla v5.4s, v1.4s, v2.s[0]
+	FMOVS 0(R6), F2
+	WORD $0x6f820020 // mla v0.4s, v1.4s, v2.s[0]
+
+skip9:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $64, R3
+	SUBS $1, R8
+	BGE loop8
+	FMOVS 0(R4), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R3), F2
+	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	FMOVS 0(R5), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R3), F2
+	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	FMOVS 0(R6), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R3), F2
+	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F1
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+skip7:
+	TBZ $2, R7, skip10
+	VMOVI $0, V1.B16
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+	WORD $0x4e21f4a5 // fmax v5.4s, v5.4s, v1.4s
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+
+skip10:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip12
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 0(R4)
+	FMOVQ F0, 0(R5)
+	B moved11
+
+skip12:
+	LSL $2, R3, R6
+	VMOV V4.B16, V1.B16
+	TBZ $3, R6, part7
+	FMOVD F4, 0(R1)
+	VEXT $8, V4.B16, V4.B16, V1.B16
+
+part7:
+	TBZ $2, R6, part8
+	ADD R6, R1, R3
+	FMOVS F1, -4(R3)
+
+part8:
+	VMOV V5.B16, V1.B16
+	TBZ $3, R6, part9
+	FMOVD F5, 0(R4)
+	VEXT $8, V5.B16, V5.B16, V1.B16
+
+part9:
+	TBZ $2, R6, part10
+	ADD R6, R4, R3
+	FMOVS F1, -4(R3)
+
+part10:
+	VMOV V0.B16, V1.B16
+	TBZ $3, R6, part11
+	FMOVD F0, 0(R5)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part11:
+	TBZ $2, R6, part12
+	ADD R6, R5, R3
+	FMOVS F1, -4(R3)
+
+part12:
+
+moved11:
+	MOVD xStride+64(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile3x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x2MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	CMP $2, R7
+	BLT skip2
+	SUB $2, R7
+
+loop3:
+	FMOVD 0(R4), F8
+	FMOVD 0(R5), F9
+	VZIP1 V9.D2, V8.D2, V8.D2
+	FMOVD 0(R6), F9
+	FMOVQ 0(R3), F10
+	WORD $0x4e8aa500 // smmla v0.4s, v8.16b, v10.16b
+	WORD $0x4e8aa524 // smmla v4.4s, v9.16b, v10.16b
+	FMOVQ 16(R3), F10
+	WORD $0x4e8aa501 // smmla v1.4s, v8.16b, v10.16b
+	WORD $0x4e8aa525 // smmla v5.4s, v9.16b, v10.16b
+	FMOVQ 64(R3), F10
+	WORD $0x4e8aa502 // smmla v2.4s, v8.16b, v10.16b
+	WORD $0x4e8aa526 // smmla v6.4s, v9.16b, v10.16b
+	FMOVQ 80(R3), F10
+	WORD $0x4e8aa503 // smmla v3.4s, v8.16b, v10.16b
+	WORD $0x4e8aa527 // smmla v7.4s, v9.16b, v10.16b
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $128, R3
+	SUBS $2, R7
+	BGE loop3
+	ADD $2, R7
+
+skip2:
+	VTRN1 V2.D2, V0.D2, V8.D2
+	VTRN2 V2.D2, V0.D2, V9.D2
+	VTRN1 V3.D2, V1.D2, V0.D2
+	VTRN2 V3.D2, V1.D2, V2.D2
+	VTRN1 V6.D2, V4.D2, V1.D2
+	VTRN2 V6.D2, V4.D2, V3.D2
+	VTRN1 V7.D2, V5.D2, V3.D2
+	VTRN2 V7.D2, V5.D2, V4.D2
+	MOVD flags+88(FP), R7
+	TBZ $0, R7, skip4
+	MOVD dstStride+56(FP), R7
+	LSL $2, R7
+	MOVD R1, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	FMOVQ 0(R1), F4
+	VADD V4.S4, V8.S4, V8.S4
+	FMOVQ 0(R8), F4
+	VADD V4.S4, V9.S4, V9.S4
+	FMOVQ 0(R9), F4
+	VADD V4.S4, V1.S4, V1.S4
+	MOVD lastLanes+80(FP), R7
+	CMP $4, R7
+	BLT skip6
+	FMOVQ 16(R1), F4
+	VADD V4.S4, V0.S4, V0.S4
+	FMOVQ 16(R8), F4
+	VADD V4.S4, V2.S4, V2.S4
+	FMOVQ 16(R9), F4
+	VADD V4.S4, V3.S4, V3.S4
+	B moved5
+
+skip6:
+	LSL $2, R7, R10
+	VMOVI $0, V4.B16
+	TBZ $2, R10, part1
+	ADD R10, R1, R7
+	FMOVS 12(R7), F4
+
+part1:
+	TBZ $3, R10, part2
+	FMOVD 16(R1), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part2:
+	VADD V4.S4, V0.S4, V0.S4
+	VMOVI $0, V4.B16
+	TBZ $2, R10, part3
+	ADD R10, R8, R7
+	FMOVS 12(R7), F4
+
+part3:
+	TBZ $3, R10, part4
+	FMOVD 16(R8), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part4:
+	VADD V4.S4, V2.S4, V2.S4
+	VMOVI $0, V4.B16
+	TBZ $2, R10, part5
+	ADD R10, R9, R7
+	FMOVS 12(R7), F4
+
+part5:
+	TBZ $3, R10, part6
+	FMOVD 16(R9), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part6:
+	VADD V4.S4, V3.S4, V3.S4
+
+moved5:
+
+skip4:
+	MOVD flags+88(FP), R7
+	TBZ $1, R7, skip7
+	MOVD R7, R8
+	LSR $10, R8
+	SUB $1, R8
+
+loop8:
+	TBZ $3, R7, skip9
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVS 0(R4), F6
+	WORD $0x6f860088 // mla v8.4s, v4.4s, v6.s[0]
+	WORD $0x6f8600a0 // mla v0.4s, v5.4s, v6.s[0]
+	FMOVS 0(R5), F6
+	WORD $0x6f860089 // mla v9.4s, v4.4s, v6.s[0]
+	WORD $0x6f8600a2 // mla v2.4s, v5.4s, v6.s[0]
+	FMOVS 0(R6), F6
+	WORD $0x6f860081 // mla v1.4s, v4.4s, v6.s[0]
+	WORD $0x6f8600a3 // mla v3.4s, v5.4s, v6.s[0]
+
+skip9:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $64, R3
+	SUBS $1, R8
+	BGE loop8
+	FMOVS 0(R4), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	FMOVQ 16(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
+	FMOVS 0(R5), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
+	FMOVQ 16(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	FMOVS 0(R6), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
+	FMOVQ 16(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F4
+	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
+	WORD $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	FMOVQ 16(R3), F4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+
+skip7:
+	TBZ $2, R7, skip10
+	VMOVI $0, V4.B16
+	WORD $0x4e24f508 // fmax v8.4s, v8.4s, v4.4s
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e24f529 // fmax v9.4s, v9.4s, v4.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+
+skip10:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	FMOVQ F8, 0(R1)
+	FMOVQ F9, 0(R4)
+	FMOVQ F1, 0(R5)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip12
+	FMOVQ F0, 16(R1)
+	FMOVQ F2, 16(R4)
+	FMOVQ F3, 16(R5)
+	B moved11
+
+skip12:
+	LSL $2, R3, R6
+	VMOV V0.B16, V1.B16
+	TBZ $3, R6, part7
+	FMOVD F0, 16(R1)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part7:
+	TBZ $2, R6, part8
+	ADD R6, R1, R3
+	FMOVS F1, 12(R3)
+
+part8:
+	VMOV V2.B16, V0.B16
+	TBZ $3, R6, part9
+	FMOVD F2, 16(R4)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part9:
+	TBZ $2, R6, part10
+	ADD R6, R4, R3
+	FMOVS F0, 12(R3)
+
+part10:
+	VMOV V3.B16, V0.B16
+	TBZ $3, R6, part11
+	FMOVD F3, 16(R5)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part11:
+	TBZ $2, R6, part12
+	ADD R6, R5, R3
+	FMOVS F0, 12(R3)
+
+part12:
+
+moved11:
+	MOVD xStride+64(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile3x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x4MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	CMP $2, R7
+	BLT skip2
+	SUB $2, R7
+
+loop3:
+	FMOVD 0(R4), F16
+	FMOVD 0(R5), F17
+	VZIP1 V17.D2, V16.D2, V16.D2
+	FMOVD 0(R6), F17
+	FMOVQ 0(R3), F18
+	WORD $0x4e92a600 // smmla v0.4s, v16.16b, v18.16b
+	WORD $0x4e92a628 // smmla v8.4s, v17.16b, v18.16b
+	FMOVQ 16(R3), F18
+	WORD $0x4e92a601 // smmla v1.4s, v16.16b, v18.16b
+	WORD $0x4e92a629 // smmla v9.4s, v17.16b, v18.16b
+	FMOVQ 32(R3), F18
+	WORD $0x4e92a602 // smmla v2.4s, v16.16b, v18.16b
+	WORD $0x4e92a62a // smmla v10.4s, v17.16b, v18.16b
+	FMOVQ 48(R3), F18
+	WORD $0x4e92a603 // smmla v3.4s, v16.16b, v18.16b
+	WORD $0x4e92a62b // smmla v11.4s, v17.16b, v18.16b
+	FMOVQ 64(R3), F18
+	WORD $0x4e92a604 // smmla v4.4s, v16.16b, v18.16b
+	WORD $0x4e92a62c // smmla v12.4s, v17.16b, v18.16b
+	FMOVQ 80(R3), F18
+	WORD $0x4e92a605 // smmla v5.4s, v16.16b, v18.16b
+	WORD $0x4e92a62d // smmla v13.4s, v17.16b, v18.16b
+	FMOVQ 96(R3), F18
+	WORD $0x4e92a606 // smmla v6.4s, v16.16b, v18.16b
+	WORD $0x4e92a62e // smmla v14.4s, v17.16b, v18.16b
+	FMOVQ 112(R3), F18
+	WORD $0x4e92a607 // smmla v7.4s, v16.16b, v18.16b
+	WORD $0x4e92a62f // smmla v15.4s, v17.16b, v18.16b
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $128, R3
+	SUBS $2, R7
+	BGE loop3
+	ADD $2, R7
+
+skip2:
+	VTRN1 V4.D2, V0.D2, V16.D2
+	VTRN2 V4.D2, V0.D2, V17.D2
+	VTRN1 V5.D2, V1.D2, V0.D2
+	VTRN2 V5.D2, V1.D2, V4.D2
+	VTRN1 V6.D2, V2.D2, V1.D2
+	VTRN2 V6.D2, V2.D2, V5.D2
+	VTRN1 V7.D2, V3.D2, V2.D2
+	VTRN2 V7.D2, V3.D2, V6.D2
+	VTRN1 V12.D2, V8.D2, V3.D2
+	VTRN2 V12.D2, V8.D2, V7.D2
+	VTRN1 V13.D2, V9.D2, V7.D2
+	VTRN2 V13.D2, V9.D2, V8.D2
+	VTRN1 V14.D2, V10.D2, V8.D2
+	VTRN2 V14.D2, V10.D2, V9.D2
+	VTRN1 V15.D2, V11.D2, V9.D2
+	VTRN2 V15.D2, V11.D2, V10.D2
+	MOVD flags+88(FP), R7
+	TBZ $0, R7, skip4
+	MOVD dstStride+56(FP), R7
+	LSL $2, R7
+	MOVD R1, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	FMOVQ 0(R1), F10
+	VADD V10.S4, V16.S4, V16.S4
+	FMOVQ 16(R1), F10
+	VADD V10.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F10
+	VADD V10.S4, V1.S4, V1.S4
+	FMOVQ 0(R8), F10
+	VADD V10.S4, V17.S4, V17.S4
+	FMOVQ 16(R8), F10
+	VADD V10.S4, V4.S4, V4.S4
+	FMOVQ 32(R8), F10
+	VADD V10.S4, V5.S4, V5.S4
+	FMOVQ 0(R9), F10
+	VADD V10.S4, V3.S4, V3.S4
+	FMOVQ 16(R9), F10
+	VADD V10.S4, V7.S4, V7.S4
+	FMOVQ 32(R9), F10
+	VADD V10.S4, V8.S4, V8.S4
+	MOVD lastLanes+80(FP), R7
+	CMP $4, R7
+	BLT skip6
+	FMOVQ 48(R1), F10
+	VADD V10.S4, V2.S4, V2.S4
+	FMOVQ 48(R8), F10
+	VADD V10.S4, V6.S4, V6.S4
+	FMOVQ 48(R9), F10
+	VADD V10.S4, V9.S4, V9.S4
+	B moved5
+
+skip6:
+	LSL $2, R7, R10
+	VMOVI $0, V10.B16
+	TBZ $2, R10, part1
+	ADD R10, R1, R7
+	FMOVS 44(R7), F10
+
+part1:
+	TBZ $3, R10, part2
+	FMOVD 48(R1), F11
+	VZIP1 V10.D2, V11.D2, V10.D2
+
+part2:
+	VADD V10.S4, V2.S4, V2.S4
+	VMOVI $0, V10.B16
+	TBZ $2, R10, part3
+	ADD R10, R8, R7
+	FMOVS 44(R7), F10
+
+part3:
+	TBZ $3, R10, part4
+	FMOVD 48(R8), F11
+	VZIP1 V10.D2, V11.D2, V10.D2
+
+part4:
+	VADD V10.S4, V6.S4, V6.S4
+	VMOVI $0, V10.B16
+	TBZ $2, R10, part5
+	ADD R10, R9, R7
+	FMOVS 44(R7), F10
+
+part5:
+	TBZ $3, R10, part6
+	FMOVD 48(R9), F11
+	VZIP1 V10.D2, V11.D2, V10.D2
+
+part6:
+	VADD V10.S4, V9.S4, V9.S4
+
+moved5:
+
+skip4:
+	MOVD flags+88(FP), R7
+	TBZ $1, R7, skip7
+	MOVD R7, R8
+	LSR $10, R8
+	SUB $1, R8
+
+loop8:
+	TBZ $3, R7, skip9
+	FMOVS 0(R4), F10
+	FMOVS 0(R5), F11
+	FMOVS 0(R6), F12
+	FMOVQ 0(R3), F13
+	WORD $0x6f8a01b0 // mla v16.4s, v13.4s, v10.s[0]
+	WORD $0x6f8b01b1 // mla v17.4s, v13.4s, v11.s[0]
+	WORD $0x6f8c01a3 // mla v3.4s, v13.4s, v12.s[0]
+	FMOVQ 16(R3), F13
+	WORD $0x6f8a01a0 // mla v0.4s, v13.4s, v10.s[0]
+	WORD $0x6f8b01a4 // mla v4.4s, v13.4s, v11.s[0]
+	WORD $0x6f8c01a7 // mla v7.4s, v13.4s, v12.s[0]
+	FMOVQ 32(R3), F13
+	WORD $0x6f8a01a1 // mla v1.4s, v13.4s, v10.s[0]
+	WORD $0x6f8b01a5 // mla v5.4s, v13.4s, v11.s[0]
+	WORD $0x6f8c01a8 // mla v8.4s, v13.4s, v12.s[0]
+	FMOVQ 48(R3), F13
+	WORD $0x6f8a01a2 // mla v2.4s, v13.4s, v10.s[0]
+	WORD $0x6f8b01a6 // mla v6.4s, v13.4s, v11.s[0]
+	WORD $0x6f8c01a9 // mla v9.4s, v13.4s, v12.s[0]
+
+skip9:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $64, R3
+	SUBS $1, R8
+	BGE loop8
+	FMOVS 0(R4), F10
+	VDUP V10.S[0], V10.S4
+	FMOVQ 0(R3), F11
+	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	FMOVQ 16(R3), F11
+	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e2cdc00 // fmul v0.4s, v0.4s, v12.4s
+	FMOVQ 32(R3), F11
+	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
+	FMOVQ 48(R3), F11
+	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e2cdc42 // fmul v2.4s, v2.4s, v12.4s
+	FMOVS 0(R5), F10
+	VDUP V10.S[0], V10.S4
+	FMOVQ 0(R3), F11
+	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e2cde31 // fmul v17.4s, v17.4s, v12.4s
+	FMOVQ 16(R3), F11
+	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
+	FMOVQ 32(R3), F11
+	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e2cdca5 // fmul v5.4s, v5.4s, v12.4s
+	FMOVQ 48(R3), F11
+	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e2cdcc6 // fmul v6.4s, v6.4s, v12.4s
+	FMOVS 0(R6), F10
+	VDUP V10.S[0], V10.S4
+	FMOVQ 0(R3), F11
+	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
+	FMOVQ 16(R3), F11
+	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e2cdce7 // fmul v7.4s, v7.4s, v12.4s
+	FMOVQ 32(R3), F11
+	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	FMOVQ 48(R3), F11
+	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e2cdd29 // fmul v9.4s, v9.4s, v12.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F10
+	WORD $0x4e2ad610 // fadd v16.4s, v16.4s, v10.4s
+	WORD $0x4e2ad631 // fadd v17.4s, v17.4s, v10.4s
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	FMOVQ 16(R3), F10
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	FMOVQ 32(R3), F10
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	FMOVQ 48(R3), F10
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+
+skip7:
+	TBZ $2, R7, skip10
+	VMOVI $0, V10.B16
+	WORD $0x4e2af610 // fmax v16.4s, v16.4s, v10.4s
+	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
+	WORD $0x4e2af421 // fmax v1.4s, v1.4s, v10.4s
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	WORD $0x4e2af631 // fmax v17.4s, v17.4s, v10.4s
+	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
+	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
+	WORD $0x4e2af4e7 // fmax v7.4s, v7.4s, v10.4s
+	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+
+skip10:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	FMOVQ F16, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F17, 0(R4)
+	FMOVQ F4, 16(R4)
+	FMOVQ F5, 32(R4)
+	FMOVQ F3, 0(R5)
+	FMOVQ F7, 16(R5)
+	FMOVQ F8, 32(R5)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip12
+	FMOVQ F2, 48(R1)
+	FMOVQ F6, 48(R4)
+	FMOVQ F9, 48(R5)
+	B moved11
+
+skip12:
+	LSL $2, R3, R6
+	VMOV V2.B16, V0.B16
+	TBZ $3, R6, part7
+	FMOVD F2, 48(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part7:
+	TBZ $2, R6, part8
+	ADD R6, R1, R3
+	FMOVS F0, 44(R3)
+
+part8:
+	VMOV V6.B16, V0.B16
+	TBZ $3, R6, part9
+	FMOVD F6, 48(R4)
+	VEXT $8, V6.B16, V6.B16, V0.B16
+
+part9:
+	TBZ $2, R6, part10
+	ADD R6, R4, R3
+	FMOVS F0, 44(R3)
+
+part10:
+	VMOV V9.B16, V0.B16
+	TBZ $3, R6, part11
+	FMOVD F9, 48(R5)
+	VEXT $8, V9.B16, V9.B16, V0.B16
+
+part11:
+	TBZ $2, R6, part12
+	ADD R6, R5, R3
+	FMOVS F0, 44(R3)
+
+part12:
+
+moved11:
+	MOVD xStride+64(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile4x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile4x1MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R8
+	CMP $2, R8
+	BLT skip2
+	SUB $2, R8
+
+loop3:
+	FMOVD 0(R4), F4
+	FMOVD 0(R5), F5
+	VZIP1 V5.D2, V4.D2, V4.D2
+	FMOVD 0(R6), F5
+	FMOVD 0(R7), F6
+	VZIP1 V6.D2, V5.D2, V5.D2
+	FMOVQ 0(R3), F6
+	WORD $0x4e86a480 // smmla v0.4s, v4.16b, v6.16b
+	WORD $0x4e86a4a2 // smmla v2.4s, v5.16b, v6.16b
+	FMOVQ 64(R3), F6
+	WORD $0x4e86a481 // smmla v1.4s, v4.16b, v6.16b
+	WORD $0x4e86a4a3 // smmla v3.4s, v5.16b, v6.16b
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $128, R3
+	SUBS $2, R8
+	BGE loop3
+	ADD $2, R8
+
+skip2:
+	VTRN1 V1.D2, V0.D2, V4.D2
+	VTRN2 V1.D2, V0.D2, V5.D2
+	VTRN1 V3.D2, V2.D2, V0.D2
+	VTRN2 V3.D2, V2.D2, V1.D2
+	MOVD flags+88(FP), R8
+	TBZ $0, R8, skip4
+	MOVD dstStride+56(FP), R8
+	LSL $2, R8
+	MOVD R1, R9
+	ADD R8, R9
+	MOVD R9, R10
+	ADD R8, R10
+	MOVD R10, R11
+	ADD R8, R11
+	MOVD lastLanes+80(FP), R8
+	CMP $4, R8
+	BLT skip6
+	FMOVQ 0(R1), F2
+	VADD V2.S4, V4.S4, V4.S4
+	FMOVQ 0(R9), F2
+	VADD V2.S4, V5.S4, V5.S4
+	FMOVQ 0(R10), F2
+	VADD V2.S4, V0.S4, V0.S4
+	FMOVQ 0(R11), F2
+	VADD V2.S4, V1.S4, V1.S4
+	B moved5
+
+skip6:
+	LSL $2, R8, R12
+	VMOVI $0, V2.B16
+	TBZ $2, R12, part1
+	ADD R12, R1, R8
+	FMOVS -4(R8), F2
+
+part1:
+	TBZ $3, R12, part2
+	FMOVD 0(R1), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part2:
+	VADD V2.S4, V4.S4, V4.S4
+	VMOVI $0, V2.B16
+	TBZ $2, R12, part3
+	ADD R12, R9, R8
+	FMOVS -4(R8), F2
+
+part3:
+	TBZ $3, R12, part4
+	FMOVD 0(R9), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part4:
+	VADD V2.S4, V5.S4, V5.S4
+	VMOVI $0, V2.B16
+	TBZ $2, R12, part5
+	ADD R12, R10, R8
+	FMOVS -4(R8), F2
+
+part5:
+	TBZ $3, R12, part6
+	FMOVD 0(R10), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part6:
+	VADD V2.S4, V0.S4, V0.S4
+	VMOVI $0, V2.B16
+	TBZ $2, R12, part7
+	ADD R12, R11, R8
+	FMOVS -4(R8), F2
+
+part7:
+	TBZ $3, R12, part8
+	FMOVD 0(R11), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part8:
+	VADD V2.S4, V1.S4, V1.S4
+
+moved5:
+
+skip4:
+	MOVD flags+88(FP), R8
+	TBZ $1, R8, skip7
+	MOVD R8, R9
+	LSR $10, R9
+	SUB $1, R9
+
+loop8:
+	TBZ $3, R8, skip9
+	FMOVQ 0(R3), F2
+	FMOVS 0(R4), F3
+	WORD $0x6f830044 // mla v4.4s, v2.4s, v3.s[0]
+	FMOVS 0(R5), F3
+	WORD $0x6f830045 // mla v5.4s, v2.4s, v3.s[0]
+	FMOVS 0(R6), F3
+	WORD $0x6f830040 // mla v0.4s, v2.4s, v3.s[0]
+	FMOVS 0(R7), F3
+	WORD $0x6f830041 // mla v1.4s, v2.4s, v3.s[0]
+
+skip9:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $64, R3
+	SUBS $1, R9
+	BGE loop8
+	FMOVS 0(R4), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	FMOVS 0(R5), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	FMOVS 0(R6), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
+	FMOVS 0(R7), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F2
+	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
+	WORD $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+
+skip7:
+	TBZ $2, R8, skip10
+	VMOVI $0, V2.B16
+	WORD $0x4e22f484 // fmax v4.4s, v4.4s, v2.4s
+	WORD $0x4e22f4a5 // fmax v5.4s, v5.4s, v2.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+
+skip10:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip12
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 0(R4)
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 0(R6)
+	B moved11
+
+skip12:
+	LSL $2, R3, R7
+	VMOV V4.B16, V2.B16
+	TBZ $3, R7, part9
+	FMOVD F4, 0(R1)
+	VEXT $8, V4.B16, V4.B16, V2.B16
+
+part9:
+	TBZ $2, R7, part10
+	ADD R7, R1, R3
+	FMOVS F2, -4(R3)
+
+part10:
+	VMOV V5.B16, V2.B16
+	TBZ $3, R7, part11
+	FMOVD F5, 0(R4)
+	VEXT $8, V5.B16, V5.B16, V2.B16
+
+part11:
+	TBZ $2, R7, part12
+	ADD R7, R4, R3
+	FMOVS F2, -4(R3)
+
+part12:
+	VMOV V0.B16, V2.B16
+	TBZ $3, R7, part13
+	FMOVD F0, 0(R5)
+	VEXT $8, V0.B16, V0.B16, V2.B16
+
+part13:
+	TBZ $2, R7, part14
+	ADD R7, R5, R3
+	FMOVS F2, -4(R3)
+
+part14:
+	VMOV V1.B16, V0.B16
+	TBZ $3, R7, part15
+	FMOVD F1, 0(R6)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part15:
+	TBZ $2, R7, part16
+	ADD R7, R6, R3
+	FMOVS F0, -4(R3)
+
+part16:
+
+moved11:
+	MOVD xStride+64(FP), R3
+	LSL $4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	LSL $4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile4x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile4x2MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R8
+	CMP $2, R8
+	BLT skip2
+	SUB $2, R8
+
+loop3:
+	FMOVD 0(R4), F8
+	FMOVD 0(R5), F9
+	VZIP1 V9.D2, V8.D2, V8.D2
+	FMOVD 0(R6), F9
+	FMOVD 0(R7), F10
+	VZIP1 V10.D2, V9.D2, V9.D2
+	FMOVQ 0(R3), F10
+	WORD $0x4e8aa500 // smmla v0.4s, v8.16b, v10.16b
+	WORD $0x4e8aa524 // smmla v4.4s, v9.16b, v10.16b
+	FMOVQ 16(R3), F10
+	WORD $0x4e8aa501 // smmla v1.4s, v8.16b, v10.16b
+	WORD $0x4e8aa525 // smmla v5.4s, v9.16b, v10.16b
+	FMOVQ 64(R3), F10
+	WORD $0x4e8aa502 // smmla v2.4s, v8.16b, v10.16b
+	WORD $0x4e8aa526 // smmla v6.4s, v9.16b, v10.16b
+	FMOVQ 80(R3), F10
+	WORD $0x4e8aa503 // smmla v3.4s, v8.16b, v10.16b
+	WORD $0x4e8aa527 // smmla v7.4s, v9.16b, v10.16b
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $128, R3
+	SUBS $2, R8
+	BGE loop3
+	ADD $2, R8
+
+skip2:
+	VTRN1 V2.D2, V0.D2, V8.D2
+	VTRN2 V2.D2, V0.D2, V9.D2
+	VTRN1 V3.D2, V1.D2, V0.D2
+	VTRN2 V3.D2, V1.D2, V2.D2
+	VTRN1 V6.D2, V4.D2, V1.D2
+	VTRN2 V6.D2, V4.D2, V3.D2
+	VTRN1 V7.D2, V5.D2, V4.D2
+	VTRN2 V7.D2, V5.D2, V6.D2
+	MOVD flags+88(FP), R8
+	TBZ $0, R8, skip4
+	MOVD dstStride+56(FP), R8
+	LSL $2, R8
+	MOVD R1, R9
+	ADD R8, R9
+	MOVD R9, R10
+	ADD R8, R10
+	MOVD R10, R11
+	ADD R8, R11
+	FMOVQ 0(R1), F5
+	VADD V5.S4, V8.S4, V8.S4
+	FMOVQ 0(R9), F5
+	VADD V5.S4, V9.S4, V9.S4
+	FMOVQ 0(R10), F5
+	VADD V5.S4, V1.S4, V1.S4
+	FMOVQ 0(R11), F5
+	VADD V5.S4, V3.S4, V3.S4
+	MOVD lastLanes+80(FP), R8
+	CMP $4, R8
+	BLT skip6
+	FMOVQ 16(R1), F5
+	VADD V5.S4, V0.S4, V0.S4
+	FMOVQ 16(R9), F5
+	VADD V5.S4, V2.S4, V2.S4
+	FMOVQ 16(R10), F5
+	VADD V5.S4, V4.S4, V4.S4
+	FMOVQ 16(R11), F5
+	VADD V5.S4, V6.S4, V6.S4
+	B moved5
+
+skip6:
+	LSL $2, R8, R12
+	VMOVI $0, V5.B16
+	TBZ $2, R12, part1
+	ADD R12, R1, R8
+	FMOVS 12(R8), F5
+
+part1:
+	TBZ $3, R12, part2
+	FMOVD 16(R1), F7
+	VZIP1 V5.D2, V7.D2, V5.D2
+
+part2:
+	VADD V5.S4, V0.S4, V0.S4
+	VMOVI $0, V5.B16
+	TBZ $2, R12, part3
+	ADD R12, R9, R8
+	FMOVS 12(R8), F5
+
+part3:
+	TBZ $3, R12, part4
+	FMOVD 16(R9), F7
+	VZIP1 V5.D2, V7.D2, V5.D2
+
+part4:
+	VADD V5.S4, V2.S4, V2.S4
+	VMOVI $0, V5.B16
+	TBZ $2, R12, part5
+	ADD R12, R10, R8
+	FMOVS 12(R8), F5
+
+part5:
+	TBZ $3, R12, part6
+	FMOVD 16(R10), F7
+	VZIP1 V5.D2, V7.D2, V5.D2
+
+part6:
+	VADD V5.S4, V4.S4, V4.S4
+	VMOVI $0, V5.B16
+	TBZ $2, R12, part7
+	ADD R12, R11, R8
+	FMOVS 12(R8), F5
+
+part7:
+	TBZ $3, R12, part8
+	FMOVD 16(R11), F7
+	VZIP1 V5.D2, V7.D2, V5.D2
+
+part8:
+	VADD V5.S4, V6.S4, V6.S4
+
+moved5:
+
+skip4:
+	MOVD flags+88(FP), R8
+	TBZ $1, R8, skip7
+	MOVD R8, R9
+	LSR $10, R9
+	SUB $1, R9
+
+loop8:
+	TBZ $3, R8, skip9
+	FMOVQ 0(R3), F5
+	FMOVQ 16(R3), F7
+	FMOVS 0(R4), F10
+	WORD $0x6f8a00a8 // mla v8.4s, v5.4s, v10.s[0]
+	WORD $0x6f8a00e0 // mla v0.4s, v7.4s, v10.s[0]
+	FMOVS 0(R5), F10
+	WORD $0x6f8a00a9 // mla v9.4s, v5.4s, v10.s[0]
+	WORD $0x6f8a00e2 // mla v2.4s, v7.4s, v10.s[0]
+	FMOVS 0(R6), F10
+	WORD $0x6f8a00a1 // mla v1.4s, v5.4s, v10.s[0]
+	WORD $0x6f8a00e4 // mla v4.4s, v7.4s, v10.s[0]
+	FMOVS 0(R7), F10
+	WORD $0x6f8a00a3 // mla v3.4s, v5.4s, v10.s[0]
+	WORD $0x6f8a00e6 // mla v6.4s, v7.4s, v10.s[0]
+
+skip9:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $64, R3
+	SUBS $1, R9
+	BGE loop8
+	FMOVS 0(R4), F5
+	VDUP V5.S[0], V5.S4
+	FMOVQ 0(R3), F7
+	WORD $0x6e25dcea // fmul v10.4s, v7.4s, v5.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
+	FMOVQ 16(R3), F7
+	WORD $0x6e25dcea // fmul v10.4s, v7.4s, v5.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
+	FMOVS 0(R5), F5
+	VDUP V5.S[0], V5.S4
+	FMOVQ 0(R3), F7
+	WORD $0x6e25dcea // fmul v10.4s, v7.4s, v5.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	FMOVQ 16(R3), F7
+	WORD $0x6e25dcea // fmul v10.4s, v7.4s, v5.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
+	FMOVS 0(R6), F5
+	VDUP V5.S[0], V5.S4
+	FMOVQ 0(R3), F7
+	WORD $0x6e25dcea // fmul v10.4s, v7.4s, v5.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e2adc21 // fmul v1.4s, v1.4s, v10.4s
+	FMOVQ 16(R3), F7
+	WORD $0x6e25dcea // fmul v10.4s, v7.4s, v5.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
+	FMOVS 0(R7), F5
+	VDUP V5.S[0], V5.S4
+	FMOVQ 0(R3), F7
+	WORD $0x6e25dcea // fmul v10.4s, v7.4s, v5.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
+	FMOVQ 16(R3), F7
+	WORD $0x6e25dcea // fmul v10.4s, v7.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F5
+	WORD $0x4e25d508 // fadd v8.4s, v8.4s, v5.4s
+	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	FMOVQ 16(R3), F5
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4e25d4c6 // fadd v6.4s, v6.4s, v5.4s
+
+skip7:
+	TBZ $2, R8, skip10
+	VMOVI $0, V5.B16
+	WORD $0x4e25f508 // fmax v8.4s, v8.4s, v5.4s
+	WORD $0x4e25f400 // fmax v0.4s, v0.4s, v5.4s
+	WORD $0x4e25f529 // fmax v9.4s, v9.4s, v5.4s
+	WORD $0x4e25f442 // fmax v2.4s, v2.4s, v5.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e25f4c6 // fmax v6.4s, v6.4s, v5.4s
+
+skip10:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	FMOVQ F8, 0(R1)
+	FMOVQ F9, 0(R4)
+	FMOVQ F1, 0(R5)
+	FMOVQ F3, 0(R6)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip12
+	FMOVQ F0, 16(R1)
+	FMOVQ F2, 16(R4)
+	FMOVQ F4, 16(R5)
+	FMOVQ F6, 16(R6)
+	B moved11
+
+skip12:
+	LSL $2, R3, R7
+	VMOV V0.B16, V1.B16
+	TBZ $3, R7, part9
+	FMOVD F0, 16(R1)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part9:
+	TBZ $2, R7, part10
+	ADD R7, R1, R3
+	FMOVS F1, 12(R3)
+
+part10:
+	VMOV V2.B16, V0.B16
+	TBZ $3, R7, part11
+	FMOVD F2, 16(R4)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part11:
+	TBZ $2, R7, part12
+	ADD R7, R4, R3
+	FMOVS F0, 12(R3)
+
+part12:
+	VMOV V4.B16, V0.B16
+	TBZ $3, R7, part13
+	FMOVD F4, 16(R5)
+	VEXT $8, V4.B16, V4.B16, V0.B16
+
+part13:
+	TBZ $2, R7, part14
+	ADD R7, R5, R3
+	FMOVS F0, 12(R3)
+
+part14:
+	VMOV V6.B16, V0.B16
+	TBZ $3, R7, part15
+	FMOVD F6, 16(R6)
+	VEXT $8, V6.B16, V6.B16, V0.B16
+
+part15:
+	TBZ $2, R7, part16
+	ADD R7, R6, R3
+	FMOVS F0, 12(R3)
+
+part16:
+
+moved11:
+	MOVD xStride+64(FP), R3
+	LSL $4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	LSL $4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile4x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile4x4MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R8
+	CMP $2, R8
+	BLT skip2
+	SUB $2, R8
+
+loop3:
+	FMOVD 0(R4), F16
+	FMOVD 0(R5), F17
+	VZIP1 V17.D2, V16.D2, V16.D2
+	FMOVD 0(R6), F17
+	FMOVD 0(R7), F18
+	VZIP1 V18.D2, V17.D2, V17.D2
+	FMOVQ 0(R3), F18
+	WORD $0x4e92a600 // smmla v0.4s, v16.16b, v18.16b
+	WORD $0x4e92a628 // smmla v8.4s, v17.16b, v18.16b
+	FMOVQ 16(R3), F18
+	WORD $0x4e92a601 // smmla v1.4s, v16.16b, v18.16b
+	WORD $0x4e92a629 // smmla v9.4s, v17.16b, v18.16b
+	FMOVQ 32(R3), F18
+	WORD $0x4e92a602 // smmla v2.4s, v16.16b, v18.16b
+	WORD $0x4e92a62a // smmla v10.4s, v17.16b, v18.16b
+	FMOVQ 48(R3), F18
+	WORD $0x4e92a603 // smmla v3.4s, v16.16b, v18.16b
+	WORD $0x4e92a62b // smmla v11.4s, v17.16b, v18.16b
+	FMOVQ 64(R3), F18
+	WORD $0x4e92a604 // smmla v4.4s, v16.16b, v18.16b
+	WORD $0x4e92a62c // smmla v12.4s, v17.16b, v18.16b
+	FMOVQ 80(R3), F18
+	WORD $0x4e92a605 // smmla v5.4s, v16.16b, v18.16b
+	WORD $0x4e92a62d // smmla v13.4s, v17.16b, v18.16b
+	FMOVQ 96(R3), F18
+	WORD $0x4e92a606 // smmla v6.4s, v16.16b, v18.16b
+	WORD $0x4e92a62e // smmla v14.4s, v17.16b, v18.16b
+	FMOVQ 112(R3), F18
+	WORD $0x4e92a607 // smmla v7.4s, v16.16b, v18.16b
+	WORD $0x4e92a62f // smmla v15.4s, v17.16b, v18.16b
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $128, R3
+	SUBS $2, R8
+	BGE loop3
+	ADD $2, R8
+
+skip2:
+	VTRN1 V4.D2, V0.D2, V16.D2
+	VTRN2 V4.D2, V0.D2, V17.D2
+	VTRN1 V5.D2, V1.D2, V0.D2
+	VTRN2 V5.D2, V1.D2, V4.D2
+	VTRN1 V6.D2, V2.D2, V1.D2
+	VTRN2 V6.D2, V2.D2, V5.D2
+	VTRN1 V7.D2, V3.D2, V2.D2
+	VTRN2 V7.D2, V3.D2, V6.D2
+	VTRN1 V12.D2, V8.D2, V3.D2
+	VTRN2 V12.D2, V8.D2, V7.D2
+	VTRN1 V13.D2, V9.D2, V8.D2
+	VTRN2 V13.D2, V9.D2, V12.D2
+	VTRN1 V14.D2, V10.D2, V9.D2
+	VTRN2 V14.D2, V10.D2, V13.D2
+	VTRN1 V15.D2, V11.D2, V10.D2
+	VTRN2 V15.D2, V11.D2, V14.D2
+	MOVD flags+88(FP), R8
+	TBZ $0, R8, skip4
+	MOVD dstStride+56(FP), R8
+	LSL $2, R8
+	MOVD R1, R9
+	ADD R8, R9
+	MOVD R9, R10
+	ADD R8, R10
+	MOVD R10, R11
+	ADD R8, R11
+	FMOVQ 0(R1), F11
+	VADD V11.S4, V16.S4, V16.S4
+	FMOVQ 16(R1), F11
+	VADD V11.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F11
+	VADD V11.S4, V1.S4, V1.S4
+	FMOVQ 0(R9), F11
+	VADD V11.S4, V17.S4, V17.S4
+	FMOVQ 16(R9), F11
+	VADD V11.S4, V4.S4, V4.S4
+	FMOVQ 32(R9), F11
+	VADD V11.S4, V5.S4, V5.S4
+	FMOVQ 0(R10), F11
+	VADD V11.S4, V3.S4, V3.S4
+	FMOVQ 16(R10), F11
+	VADD V11.S4, V8.S4, V8.S4
+	FMOVQ 32(R10), F11
+	VADD V11.S4, V9.S4, V9.S4
+	FMOVQ 0(R11), F11
+	VADD V11.S4, V7.S4, V7.S4
+	FMOVQ 16(R11), F11
+	VADD V11.S4, V12.S4, V12.S4
+	FMOVQ 32(R11), F11
+	VADD V11.S4, V13.S4, V13.S4
+	MOVD lastLanes+80(FP), R8
+	CMP $4, R8
+	BLT skip6
+	FMOVQ 48(R1), F11
+	VADD V11.S4, V2.S4, V2.S4
+	FMOVQ 48(R9), F11
+	VADD V11.S4, V6.S4, V6.S4
+	FMOVQ 48(R10), F11
+	VADD V11.S4, V10.S4, V10.S4
+	FMOVQ 48(R11), F11
+	VADD V11.S4, V14.S4, V14.S4
+	B moved5
+
+skip6:
+	LSL $2, R8, R12
+	VMOVI $0, V11.B16
+	TBZ $2, R12, part1
+	ADD R12, R1, R8
+	FMOVS 44(R8), F11
+
+part1:
+	TBZ $3, R12, part2
+	FMOVD 48(R1), F15
+	VZIP1 V11.D2, V15.D2, V11.D2
+
+part2:
+	VADD V11.S4, V2.S4, V2.S4
+	VMOVI $0, V11.B16
+	TBZ $2, R12, part3
+	ADD R12, R9, R8
+	FMOVS 44(R8), F11
+
+part3:
+	TBZ $3, R12, part4
+	FMOVD 48(R9), F15
+	VZIP1 V11.D2, V15.D2, V11.D2
+
+part4:
+	VADD V11.S4, V6.S4, V6.S4
+	VMOVI $0, V11.B16
+	TBZ $2, R12, part5
+	ADD R12, R10, R8
+	FMOVS 44(R8), F11
+
+part5:
+	TBZ $3, R12, part6
+	FMOVD 48(R10), F15
+	VZIP1 V11.D2, V15.D2, V11.D2
+
+part6:
+	VADD V11.S4, V10.S4, V10.S4
+	VMOVI $0, V11.B16
+	TBZ $2, R12, part7
+	ADD R12, R11, R8
+	FMOVS 44(R8), F11
+
+part7:
+	TBZ $3, R12, part8
+	FMOVD 48(R11), F15
+	VZIP1 V11.D2, V15.D2, V11.D2
+
+part8:
+	VADD V11.S4, V14.S4, V14.S4
+
+moved5:
+
+skip4:
+	MOVD flags+88(FP), R8
+	TBZ $1, R8, skip7
+	MOVD R8, R9
+	LSR $10, R9
+	SUB $1, R9
+
+loop8:
+	TBZ $3, R8, skip9
+	FMOVQ 0(R3), F11
+	FMOVQ 16(R3), F15
+	FMOVQ 32(R3), F18
+	FMOVQ 48(R3), F19
+	FMOVS 0(R4), F20
+	WORD $0x6f940170 // mla v16.4s, v11.4s, v20.s[0]
+	WORD $0x6f9401e0 // mla v0.4s, v15.4s, v20.s[0]
+	WORD $0x6f940241 // mla v1.4s, v18.4s, v20.s[0]
+	WORD $0x6f940262 // mla v2.4s, v19.4s, v20.s[0]
+	FMOVS 0(R5), F20
+	WORD $0x6f940171 // mla v17.4s, v11.4s, v20.s[0]
+	WORD $0x6f9401e4 // mla v4.4s, v15.4s, v20.s[0]
+	WORD $0x6f940245 // mla v5.4s, v18.4s, v20.s[0]
+	WORD $0x6f940266 // mla v6.4s, v19.4s, v20.s[0]
+	FMOVS 0(R6), F20
+	WORD $0x6f940163 // mla v3.4s, v11.4s, v20.s[0]
+	WORD $0x6f9401e8 // mla v8.4s, v15.4s, v20.s[0]
+	WORD $0x6f940249 // mla v9.4s, v18.4s, v20.s[0]
+	WORD $0x6f94026a // mla v10.4s, v19.4s, v20.s[0]
+	FMOVS 0(R7), F20
+	WORD $0x6f940167 // mla v7.4s, v11.4s, v20.s[0]
+	WORD $0x6f9401ec // mla v12.4s, v15.4s, v20.s[0]
+	WORD $0x6f94024d // mla v13.4s, v18.4s, v20.s[0]
+	WORD $0x6f94026e // mla v14.4s, v19.4s, v20.s[0]
+
+skip9:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $64, R3
+	SUBS $1, R9
+	BGE loop8
+	FMOVS 0(R4), F11
+	VDUP V11.S[0], V11.S4
+	FMOVQ 0(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	FMOVQ 16(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e32dc00 // fmul v0.4s, v0.4s, v18.4s
+	FMOVQ 32(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e32dc21 // fmul v1.4s, v1.4s, v18.4s
+	FMOVQ 48(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e32dc42 // fmul v2.4s, v2.4s, v18.4s
+	FMOVS 0(R5), F11
+	VDUP V11.S[0], V11.S4
+	FMOVQ 0(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	FMOVQ 16(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e32dc84 // fmul v4.4s, v4.4s, v18.4s
+	FMOVQ 32(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e32dca5 // fmul v5.4s, v5.4s, v18.4s
+	FMOVQ 48(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e32dcc6 // fmul v6.4s, v6.4s, v18.4s
+	FMOVS 0(R6), F11
+	VDUP V11.S[0], V11.S4
+	FMOVQ 0(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e32dc63 // fmul v3.4s, v3.4s, v18.4s
+	FMOVQ 16(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e32dd08 // fmul v8.4s, v8.4s, v18.4s
+	FMOVQ 32(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e32dd29 // fmul v9.4s, v9.4s, v18.4s
+	FMOVQ 48(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e32dd4a // fmul v10.4s, v10.4s, v18.4s
+	FMOVS 0(R7), F11
+	VDUP V11.S[0], V11.S4
+	FMOVQ 0(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e32dce7 // fmul v7.4s, v7.4s, v18.4s
+	FMOVQ 16(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e32dd8c // fmul v12.4s, v12.4s, v18.4s
+	FMOVQ 32(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
+	FMOVQ 48(R3), F15
+	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F11
+	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	FMOVQ 16(R3), F11
+	WORD $0x4e2bd400 // fadd v0.4s, v0.4s, v11.4s
+	WORD $0x4e2bd484 // fadd v4.4s, v4.4s, v11.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ 32(R3), F11
+	WORD $0x4e2bd421 // fadd v1.4s, v1.4s, v11.4s
+	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
+	FMOVQ 48(R3), F11
+	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
+	WORD $0x4e2bd4c6 // fadd v6.4s, v6.4s, v11.4s
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
+
+skip7:
+	TBZ $2, R8, skip10
+	VMOVI $0, V11.B16
+	WORD $0x4e2bf610 // fmax v16.4s, v16.4s, v11.4s
+	WORD $0x4e2bf400 // fmax v0.4s, v0.4s, v11.4s
+	WORD $0x4e2bf421 // fmax v1.4s, v1.4s, v11.4s
+	WORD $0x4e2bf442 // fmax v2.4s, v2.4s, v11.4s
+	WORD $0x4e2bf631 // fmax v17.4s, v17.4s, v11.4s
+	WORD $0x4e2bf484 // fmax v4.4s, v4.4s, v11.4s
+	WORD $0x4e2bf4a5 // fmax v5.4s, v5.4s, v11.4s
+	WORD $0x4e2bf4c6 // fmax v6.4s, v6.4s, v11.4s
+	WORD $0x4e2bf463 // fmax v3.4s, v3.4s, v11.4s
+	WORD $0x4e2bf508 // fmax v8.4s, v8.4s, v11.4s
+	WORD $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
+	WORD $0x4e2bf54a // fmax v10.4s, v10.4s, v11.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
+	WORD $0x4e2bf5ad // fmax v13.4s, v13.4s, v11.4s
+	WORD $0x4e2bf5ce // fmax v14.4s, v14.4s, v11.4s
+
+skip10:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	FMOVQ F16, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F17, 0(R4)
+	FMOVQ F4, 16(R4)
+	FMOVQ F5, 32(R4)
+	FMOVQ F3, 0(R5)
+	FMOVQ F8, 16(R5)
+	FMOVQ F9, 32(R5)
+	FMOVQ F7, 0(R6)
+	FMOVQ F12, 16(R6)
+	FMOVQ F13, 32(R6)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip12
+	FMOVQ F2, 48(R1)
+	FMOVQ F6, 48(R4)
+	FMOVQ F10, 48(R5)
+	FMOVQ F14, 48(R6)
+	B moved11
+
+skip12:
+	LSL $2, R3, R7
+	VMOV V2.B16, V0.B16
+	TBZ $3, R7, part9
+	FMOVD F2, 48(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part9:
+	TBZ $2, R7, part10
+	ADD R7, R1, R3
+	FMOVS F0, 44(R3)
+
+part10:
+	VMOV V6.B16, V0.B16
+	TBZ $3, R7, part11
+	FMOVD F6, 48(R4)
+	VEXT $8, V6.B16, V6.B16, V0.B16
+
+part11:
+	TBZ $2, R7, part12
+	ADD R7, R4, R3
+	FMOVS F0, 44(R3)
+
+part12:
+	VMOV V10.B16, V0.B16
+	TBZ $3, R7, part13
+	FMOVD F10, 48(R5)
+	VEXT $8, V10.B16, V10.B16, V0.B16
+
+part13:
+	TBZ $2, R7, part14
+	ADD R7, R5, R3
+	FMOVS F0, 44(R3)
+
+part14:
+	VMOV V14.B16, V0.B16
+	TBZ $3, R7, part15
+	FMOVD F14, 48(R6)
+	VEXT $8, V14.B16, V14.B16, V0.B16
+
+part15:
+	TBZ $2, R7, part16
+	ADD R7, R6, R3
+	FMOVS F0, 44(R3)
+
+part16:
+
+moved11:
+	MOVD xStride+64(FP), R3
+	LSL $4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	LSL $4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile5x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile5x1MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	MOVD R7, R8
+	ADD R3, R8
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R9
+	CMP $2, R9
+	BLT skip2
+	SUB $2, R9
+
+loop3:
+	FMOVD 0(R4), F6
+	FMOVD 0(R5), F7
+	VZIP1 V7.D2, V6.D2, V6.D2
+	FMOVD 0(R6), F7
+	FMOVD 0(R7), F8
+	VZIP1 V8.D2, V7.D2, V7.D2
+	FMOVD 0(R8), F8
+	FMOVQ 0(R3), F9
+	WORD $0x4e89a4c0 // smmla v0.4s, v6.16b, v9.16b
+	WORD $0x4e89a4e2 // smmla v2.4s, v7.16b, v9.16b
+	WORD $0x4e89a504 // smmla v4.4s, v8.16b, v9.16b
+	FMOVQ 64(R3), F9
+	WORD $0x4e89a4c1 // smmla v1.4s, v6.16b, v9.16b
+	WORD $0x4e89a4e3 // smmla v3.4s, v7.16b, v9.16b
+	WORD $0x4e89a505 // smmla v5.4s, v8.16b, v9.16b
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $128, R3
+	SUBS $2, R9
+	BGE loop3
+	ADD $2, R9
+
+skip2:
+	VTRN1 V1.D2, V0.D2, V6.D2
+	VTRN2 V1.D2, V0.D2, V7.D2
+	VTRN1 V3.D2, V2.D2, V0.D2
+	VTRN2 V3.D2, V2.D2, V1.D2
+	VTRN1 V5.D2, V4.D2, V2.D2
+	VTRN2 V5.D2, V4.D2, V3.D2
+	MOVD flags+88(FP), R9
+	TBZ $0, R9, skip4
+	MOVD dstStride+56(FP), R9
+	LSL $2, R9
+	MOVD R1, R10
+	ADD R9, R10
+	MOVD R10, R11
+	ADD R9, R11
+	MOVD R11, R12
+	ADD R9, R12
+	MOVD R12, R13
+	ADD R9, R13
+	MOVD lastLanes+80(FP), R9
+	CMP $4, R9
+	BLT skip6
+	FMOVQ 0(R1), F3
+	VADD V3.S4, V6.S4, V6.S4
+	FMOVQ 0(R10), F3
+	VADD V3.S4, V7.S4, V7.S4
+	FMOVQ 0(R11), F3
+	VADD V3.S4, V0.S4, V0.S4
+	FMOVQ 0(R12), F3
+	VADD V3.S4, V1.S4, V1.S4
+	FMOVQ 0(R13), F3
+	VADD V3.S4, V2.S4, V2.S4
+	B moved5
+
+skip6:
+	LSL $2, R9, R14
+	VMOVI $0, V3.B16
+	TBZ $2, R14, part1
+	ADD R14, R1, R9
+	FMOVS -4(R9), F3
+
+part1:
+	TBZ $3, R14, part2
+	FMOVD 0(R1), F4
+	VZIP1 V3.D2, V4.D2, V3.D2
+
+part2:
+	VADD V3.S4, V6.S4, V6.S4
+	VMOVI $0, V3.B16
+	TBZ $2, R14, part3
+	ADD R14, R10, R9
+	FMOVS -4(R9), F3
+
+part3:
+	TBZ $3, R14, part4
+	FMOVD 0(R10), F4
+	VZIP1 V3.D2, V4.D2, V3.D2
+
+part4:
+	VADD V3.S4, V7.S4, V7.S4
+	VMOVI $0, V3.B16
+	TBZ $2, R14, part5
+	ADD R14, R11, R9
+	FMOVS -4(R9), F3
+
+part5:
+	TBZ $3, R14, part6
+	FMOVD 0(R11), F4
+	VZIP1 V3.D2, V4.D2, V3.D2
+
+part6:
+	VADD V3.S4, V0.S4, V0.S4
+	VMOVI $0, V3.B16
+	TBZ $2, R14, part7
+	ADD R14, R12, R9
+	FMOVS -4(R9), F3
+
+part7:
+	TBZ $3, R14, part8
+	FMOVD 0(R12), F4
+	VZIP1 V3.D2, V4.D2, V3.D2
+
+part8:
+	VADD V3.S4, V1.S4, V1.S4
+	VMOVI $0, V3.B16
+	TBZ $2, R14, part9
+	ADD R14, R13, R9
+	FMOVS -4(R9), F3
+
+part9:
+	TBZ $3, R14, part10
+	FMOVD 0(R13), F4
+	VZIP1 V3.D2, V4.D2, V3.D2
+
+part10:
+	VADD V3.S4, V2.S4, V2.S4
+
+moved5:
+
+skip4:
+	MOVD flags+88(FP), R9
+	TBZ $1, R9, skip7
+	MOVD R9, R10
+	LSR $10, R10
+	SUB $1, R10
+
+loop8:
+	TBZ $3, R9, skip9
+	FMOVQ 0(R3), F3
+	FMOVS 0(R4), F4
+	WORD $0x6f840066 // mla v6.4s, v3.4s, v4.s[0]
+	FMOVS 0(R5), F4
+	WORD $0x6f840067 // mla v7.4s, v3.4s, v4.s[0]
+	FMOVS 0(R6), F4
+	WORD $0x6f840060 // mla v0.4s, v3.4s, v4.s[0]
+	FMOVS 0(R7), F4
+	WORD $0x6f840061 // mla v1.4s, v3.4s, v4.s[0]
+	FMOVS 0(R8), F4
+	WORD $0x6f840062 // mla v2.4s, v3.4s, v4.s[0]
+
+skip9:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $64, R3
+	SUBS $1, R10
+	BGE loop8
+	FMOVS 0(R4), F3
+	VDUP V3.S[0], V3.S4
+	FMOVQ 0(R3), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
+	FMOVS 0(R5), F3
+	VDUP V3.S[0], V3.S4
+	FMOVQ 0(R3), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	FMOVS 0(R6), F3
+	VDUP V3.S[0], V3.S4
+	FMOVQ 0(R3), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
+	FMOVS 0(R7), F3
+	VDUP V3.S[0], V3.S4
+	FMOVQ 0(R3), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	FMOVS 0(R8), F3
+	VDUP V3.S[0], V3.S4
+	FMOVQ 0(R3), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F3
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+
+skip7:
+	TBZ $2, R9, skip10
+	VMOVI $0, V3.B16
+	WORD $0x4e23f4c6 // fmax v6.4s, v6.4s, v3.4s
+	WORD $0x4e23f4e7 // fmax v7.4s, v7.4s, v3.4s
+	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+
+skip10:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip12
+	FMOVQ F6, 0(R1)
+	FMOVQ F7, 0(R4)
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 0(R7)
+	B moved11
+
+skip12:
+	LSL $2, R3, R8
+	VMOV V6.B16, V3.B16
+	TBZ $3, R8, part11
+	FMOVD F6, 0(R1)
+	VEXT $8, V6.B16, V6.B16, V3.B16
+
+part11:
+	TBZ $2, R8, part12
+	ADD R8, R1, R3
+	FMOVS F3, -4(R3)
+
+part12:
+	VMOV V7.B16, V3.B16
+	TBZ $3, R8, part13
+	FMOVD F7, 0(R4)
+	VEXT $8, V7.B16, V7.B16, V3.B16
+
+part13:
+	TBZ $2, R8, part14
+	ADD R8, R4, R3
+	FMOVS F3, -4(R3)
+
+part14:
+	VMOV V0.B16, V3.B16
+	TBZ $3, R8, part15
+	FMOVD F0, 0(R5)
+	VEXT $8, V0.B16, V0.B16, V3.B16
+
+part15:
+	TBZ $2, R8, part16
+	ADD R8, R5, R3
+	FMOVS F3, -4(R3)
+
+part16:
+	VMOV V1.B16, V0.B16
+	TBZ $3, R8, part17
+	FMOVD F1, 0(R6)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part17:
+	TBZ $2, R8, part18
+	ADD R8, R6, R3
+	FMOVS F0, -4(R3)
+
+part18:
+	VMOV V2.B16, V0.B16
+	TBZ $3, R8, part19
+	FMOVD F2, 0(R7)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part19:
+	TBZ $2, R8, part20
+	ADD R8, R7, R3
+	FMOVS F0, -4(R3)
+
+part20:
+
+moved11:
+	MOVD xStride+64(FP), R3
+	MOVD $20, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $20, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile5x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile5x2MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	MOVD R7, R8
+	ADD R3, R8
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R9
+	CMP $2, R9
+	BLT skip2
+	SUB $2, R9
+
+loop3:
+	FMOVD 0(R4), F12
+	FMOVD 0(R5), F13
+	VZIP1 V13.D2, V12.D2, V12.D2
+	FMOVD 0(R6), F13
+	FMOVD 0(R7), F14
+	VZIP1 V14.D2, V13.D2, V13.D2
+	FMOVD 0(R8), F14
+	FMOVQ 0(R3), F15
+	WORD $0x4e8fa580 // smmla v0.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a4 // smmla v4.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5c8 // smmla v8.4s, v14.16b, v15.16b
+	FMOVQ 16(R3), F15
+	WORD $0x4e8fa581 // smmla v1.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a5 // smmla v5.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5c9 // smmla v9.4s, v14.16b, v15.16b
+	FMOVQ 64(R3), F15
+	WORD $0x4e8fa582 // smmla v2.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a6 // smmla v6.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5ca // smmla v10.4s, v14.16b, v15.16b
+	FMOVQ 80(R3), F15
+	WORD $0x4e8fa583 // smmla v3.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a7 // smmla v7.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5cb // smmla v11.4s, v14.16b, v15.16b
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $128, R3
+	SUBS $2, R9
+	BGE loop3
+	ADD $2, R9
+
+skip2:
+	VTRN1 V2.D2, V0.D2, V12.D2
+	VTRN2 V2.D2, V0.D2, V13.D2
+	VTRN1 V3.D2, V1.D2, V0.D2
+	VTRN2 V3.D2, V1.D2, V2.D2
+	VTRN1 V6.D2, V4.D2, V1.D2
+	VTRN2 V6.D2, V4.D2, V3.D2
+	VTRN1 V7.D2, V5.D2, V4.D2
+	VTRN2 V7.D2, V5.D2, V6.D2
+	VTRN1 V10.D2, V8.D2, V5.D2
+	VTRN2 V10.D2, V8.D2, V7.D2
+	VTRN1 V11.D2, V9.D2, V7.D2
+	VTRN2 V11.D2, V9.D2, V8.D2
+	MOVD flags+88(FP), R9
+	TBZ $0, R9, skip4
+	MOVD dstStride+56(FP), R9
+	LSL $2, R9
+	MOVD R1, R10
+	ADD R9, R10
+	MOVD R10, R11
+	ADD R9, R11
+	MOVD R11, R12
+	ADD R9, R12
+	MOVD R12, R13
+	ADD R9, R13
+	FMOVQ 0(R1), F8
+	VADD V8.S4, V12.S4, V12.S4
+	FMOVQ 0(R10), F8
+	VADD V8.S4, V13.S4, V13.S4
+	FMOVQ 0(R11), F8
+	VADD V8.S4, V1.S4, V1.S4
+	FMOVQ 0(R12), F8
+	VADD V8.S4, V3.S4, V3.S4
+	FMOVQ 0(R13), F8
+	VADD V8.S4, V5.S4, V5.S4
+	MOVD lastLanes+80(FP), R9
+	CMP $4, R9
+	BLT skip6
+	FMOVQ 16(R1), F8
+	VADD V8.S4, V0.S4, V0.S4
+	FMOVQ 16(R10), F8
+	VADD V8.S4, V2.S4, V2.S4
+	FMOVQ 16(R11), F8
+	VADD V8.S4, V4.S4, V4.S4
+	FMOVQ 16(R12), F8
+	VADD V8.S4, V6.S4, V6.S4
+	FMOVQ 16(R13), F8
+	VADD V8.S4, V7.S4, V7.S4
+	B moved5
+
+skip6:
+	LSL $2, R9, R14
+	VMOVI $0, V8.B16
+	TBZ $2, R14, part1
+	ADD R14, R1, R9
+	FMOVS 12(R9), F8
+
+part1:
+	TBZ $3, R14, part2
+	FMOVD 16(R1), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part2:
+	VADD V8.S4, V0.S4, V0.S4
+	VMOVI $0, V8.B16
+	TBZ $2, R14, part3
+	ADD R14, R10, R9
+	FMOVS 12(R9), F8
+
+part3:
+	TBZ $3, R14, part4
+	FMOVD 16(R10), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part4:
+	VADD V8.S4, V2.S4, V2.S4
+	VMOVI $0, V8.B16
+	TBZ $2, R14, part5
+	ADD R14, R11, R9
+	FMOVS 12(R9), F8
+
+part5:
+	TBZ $3, R14, part6
+	FMOVD 16(R11), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part6:
+	VADD V8.S4, V4.S4, V4.S4
+	VMOVI $0, V8.B16
+	TBZ $2, R14, part7
+	ADD R14, R12, R9
+	FMOVS 12(R9), F8
+
+part7:
+	TBZ $3, R14, part8
+	FMOVD 16(R12), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part8:
+	VADD V8.S4, V6.S4, V6.S4
+	VMOVI $0, V8.B16
+	TBZ $2, R14, part9
+	ADD R14, R13, R9
+	FMOVS 12(R9), F8
+
+part9:
+	TBZ $3, R14, part10
+	FMOVD 16(R13), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part10:
+	VADD V8.S4, V7.S4, V7.S4
+
+moved5:
+
+skip4:
+	MOVD flags+88(FP), R9
+	TBZ $1, R9, skip7
+	MOVD R9, R10
+	LSR $10, R10
+	SUB $1, R10
+
+loop8:
+	TBZ $3, R9, skip9
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
+	FMOVS 0(R4), F10
+	WORD $0x6f8a010c // mla v12.4s, v8.4s, v10.s[0]
+	WORD $0x6f8a0120 // mla v0.4s, v9.4s, v10.s[0]
+	FMOVS 0(R5), F10
+	WORD $0x6f8a010d // mla v13.4s, v8.4s, v10.s[0]
+	WORD $0x6f8a0122 // mla v2.4s, v9.4s, v10.s[0]
+	FMOVS 0(R6), F10
+	WORD $0x6f8a0101 // mla v1.4s, v8.4s, v10.s[0]
+	WORD $0x6f8a0124 // mla v4.4s, v9.4s, v10.s[0]
+	FMOVS 0(R7), F10
+	WORD $0x6f8a0103 // mla v3.4s, v8.4s, v10.s[0]
+	WORD $0x6f8a0126 // mla v6.4s, v9.4s, v10.s[0]
+	FMOVS 0(R8), F10
+	WORD $0x6f8a0105 // mla v5.4s, v8.4s, v10.s[0]
+	WORD $0x6f8a0127 // mla v7.4s, v9.4s, v10.s[0]
+
+skip9:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $64, R3
+	SUBS $1, R10
+	BGE loop8
+	FMOVS 0(R4), F8
+	VDUP V8.S[0], V8.S4
+	FMOVQ 0(R3), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	FMOVQ 16(R3), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
+	FMOVS 0(R5), F8
+	VDUP V8.S[0], V8.S4
+	FMOVQ 0(R3), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 16(R3), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
+	FMOVS 0(R6), F8
+	VDUP V8.S[0], V8.S4
+	FMOVQ 0(R3), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e2adc21 // fmul v1.4s, v1.4s, v10.4s
+	FMOVQ 16(R3), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
+	FMOVS 0(R7), F8
+	VDUP V8.S[0], V8.S4
+	FMOVQ 0(R3), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
+	FMOVQ 16(R3), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	FMOVS 0(R8), F8
+	VDUP V8.S[0], V8.S4
+	FMOVQ 0(R3), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
+	FMOVQ 16(R3), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F8
+	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
+	WORD $0x4e28d5ad // fadd v13.4s, v13.4s, v8.4s
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	FMOVQ 16(R3), F8
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+
+skip7:
+	TBZ $2, R9, skip10
+	VMOVI $0, V8.B16
+	WORD $0x4e28f58c // fmax v12.4s, v12.4s, v8.4s
+	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
+	WORD $0x4e28f5ad // fmax v13.4s, v13.4s, v8.4s
+	WORD $0x4e28f442 // fmax v2.4s, v2.4s, v8.4s
+	WORD $0x4e28f421 // fmax v1.4s, v1.4s, v8.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	WORD $0x4e28f463 // fmax v3.4s, v3.4s, v8.4s
+	WORD $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
+	WORD $0x4e28f4a5 // fmax v5.4s, v5.4s, v8.4s
+	WORD $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+
+skip10:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	FMOVQ F12, 0(R1)
+	FMOVQ F13, 0(R4)
+	FMOVQ F1, 0(R5)
+	FMOVQ F3, 0(R6)
+	FMOVQ F5, 0(R7)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip12
+	FMOVQ F0, 16(R1)
+	FMOVQ F2, 16(R4)
+	FMOVQ F4, 16(R5)
+	FMOVQ F6, 16(R6)
+	FMOVQ F7, 16(R7)
+	B moved11
+
+skip12:
+	LSL $2, R3, R8
+	VMOV V0.B16, V1.B16
+	TBZ $3, R8, part11
+	FMOVD F0, 16(R1)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part11:
+	TBZ $2, R8, part12
+	ADD R8, R1, R3
+	FMOVS F1, 12(R3)
+
+part12:
+	VMOV V2.B16, V0.B16
+	TBZ $3, R8, part13
+	FMOVD F2, 16(R4)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part13:
+	TBZ $2, R8, part14
+	ADD R8, R4, R3
+	FMOVS F0, 12(R3)
+
+part14:
+	VMOV V4.B16, V0.B16
+	TBZ $3, R8, part15
+	FMOVD F4, 16(R5)
+	VEXT $8, V4.B16, V4.B16, V0.B16
+
+part15:
+	TBZ $2, R8, part16
+	ADD R8, R5, R3
+	FMOVS F0, 12(R3)
+
+part16:
+	VMOV V6.B16, V0.B16
+	TBZ $3, R8, part17
+	FMOVD F6, 16(R6)
+	VEXT $8, V6.B16, V6.B16, V0.B16
+
+part17:
+	TBZ $2, R8, part18
+	ADD R8, R6, R3
+	FMOVS F0, 12(R3)
+
+part18:
+	VMOV V7.B16, V0.B16
+	TBZ $3, R8, part19
+	FMOVD F7, 16(R7)
+	VEXT $8, V7.B16, V7.B16, V0.B16
+
+part19:
+	TBZ $2, R8, part20
+	ADD R8, R7, R3
+	FMOVS F0, 12(R3)
+
+part20:
+
+moved11:
+	MOVD xStride+64(FP), R3
+	MOVD $20, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $20, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile5x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile5x4MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	MOVD R7, R8
+	ADD R3, R8
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R9
+	MOVD ahead+24(FP), R10
+	CMP $4, R9
+	BLT skip2
+	SUB $4, R9
+
+loop3:
+	FMOVD 0(R4), F24
+	FMOVD 0(R5), F25
+	VZIP1 V25.D2, V24.D2, V24.D2
+	FMOVD 0(R6), F25
+	FMOVD 0(R7), F26
+	VZIP1 V26.D2, V25.D2, V25.D2
+	FMOVD 0(R8), F26
+	FMOVQ 0(R3), F27
+	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
+	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
+	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
+	FMOVQ 16(R3), F27
+	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
+	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
+	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
+	FMOVQ 32(R3), F27
+	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
+	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
+	FMOVQ 48(R3), F27
+	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
+	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
+	PRFM 0(R10), PLDL2KEEP
+	FMOVQ 64(R3), F27
+	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
+	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
+	FMOVQ 80(R3), F27
+	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
+	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
+	FMOVQ 96(R3), F27
+	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
+	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
+	FMOVQ 112(R3), F27
+	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
+	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
+	PRFM 64(R10), PLDL2KEEP
+	FMOVD 8(R4), F24
+	FMOVD 8(R5), F25
+	VZIP1 V25.D2, V24.D2, V24.D2
+	FMOVD 8(R6), F25
+	FMOVD 8(R7), F26
+	VZIP1 V26.D2, V25.D2, V25.D2
+	FMOVD 8(R8), F26
+	FMOVQ 128(R3), F27
+	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
+	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
+	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
+	FMOVQ 144(R3), F27
+	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
+	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
+	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
+	FMOVQ 160(R3), F27
+	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
+	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
+	FMOVQ 176(R3), F27
+	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
+	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
+	PRFM 128(R10), PLDL2KEEP
+	FMOVQ 192(R3), F27
+	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
+	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
+	FMOVQ 208(R3), F27
+	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
+	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
+	FMOVQ 224(R3), F27
+	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
+	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
+	FMOVQ 240(R3), F27
+	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
+	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
+	PRFM 192(R10), PLDL2KEEP
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $256, R3
+	ADD $256, R10
+	SUBS $4, R9
+	BGE loop3
+	ADD $4, R9
+
+skip2:
+	CMP $2, R9
+	BLT skip4
+	SUB $2, R9
+
+loop5:
+	FMOVD 0(R4), F24
+	FMOVD 0(R5), F25
+	VZIP1 V25.D2, V24.D2, V24.D2
+	FMOVD 0(R6), F25
+	FMOVD 0(R7), F26
+	VZIP1 V26.D2, V25.D2, V25.D2
+	FMOVD 0(R8), F26
+	FMOVQ 0(R3), F27
+	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
+	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
+	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
+	FMOVQ 16(R3), F27
+	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
+	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
+	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
+	FMOVQ 32(R3), F27
+	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
+	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
+	FMOVQ 48(R3), F27
+	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
+	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
+	PRFM 0(R10), PLDL2KEEP
+	FMOVQ 64(R3), F27
+	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
+	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
+	FMOVQ 80(R3), F27
+	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
+	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
+	FMOVQ 96(R3), F27
+	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
+	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
+	FMOVQ 112(R3), F27
+	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
+	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
+	PRFM 64(R10), PLDL2KEEP
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $128, R3
+	ADD $128, R10
+	SUBS $2, R9
+	BGE loop5
+	ADD $2, R9
+
+skip4:
+	VTRN1 V4.D2, V0.D2, V24.D2
+	VTRN2 V4.D2, V0.D2, V25.D2
+	VTRN1 V5.D2, V1.D2, V0.D2
+	VTRN2 V5.D2, V1.D2, V4.D2
+	VTRN1 V6.D2, V2.D2, V1.D2
+	VTRN2 V6.D2, V2.D2, V5.D2
+	VTRN1 V7.D2, V3.D2, V2.D2
+	VTRN2 V7.D2, V3.D2, V6.D2
+	VTRN1 V12.D2, V8.D2, V3.D2
+	VTRN2 V12.D2, V8.D2, V7.D2
+	VTRN1 V13.D2, V9.D2, V8.D2
+	VTRN2 V13.D2, V9.D2, V12.D2
+	VTRN1 V14.D2, V10.D2, V9.D2
+	VTRN2 V14.D2, V10.D2, V13.D2
+	VTRN1 V15.D2, V11.D2, V10.D2
+	VTRN2 V15.D2, V11.D2, V14.D2
+	VTRN1 V20.D2, V16.D2, V11.D2
+	VTRN2 V20.D2, V16.D2, V15.D2
+	VTRN1 V21.D2, V17.D2, V15.D2
+	VTRN2 V21.D2, V17.D2, V16.D2
+	VTRN1 V22.D2, V18.D2, V16.D2
+	VTRN2 V22.D2, V18.D2, V17.D2
+	VTRN1 V23.D2, V19.D2, V17.D2
+	VTRN2 V23.D2, V19.D2, V18.D2
+	MOVD flags+88(FP), R9
+	TBZ $0, R9, skip6
+	MOVD dstStride+56(FP), R9
+	LSL $2, R9
+	MOVD R1, R10
+	ADD R9, R10
+	MOVD R10, R11
+	ADD R9, R11
+	MOVD R11, R12
+	ADD R9, R12
+	MOVD R12, R13
+	ADD R9, R13
+	FMOVQ 0(R1), F18
+	VADD V18.S4, V24.S4, V24.S4
+	FMOVQ 16(R1), F18
+	VADD V18.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F18
+	VADD V18.S4, V1.S4, V1.S4
+	FMOVQ 0(R10), F18
+	VADD V18.S4, V25.S4, V25.S4
+	FMOVQ 16(R10), F18
+	VADD V18.S4, V4.S4, V4.S4
+	FMOVQ 32(R10), F18
+	VADD V18.S4, V5.S4, V5.S4
+	FMOVQ 0(R11), F18
+	VADD V18.S4, V3.S4, V3.S4
+	FMOVQ 16(R11), F18
+	VADD V18.S4, V8.S4, V8.S4
+	FMOVQ 32(R11), F18
+	VADD V18.S4, V9.S4, V9.S4
+	FMOVQ 0(R12), F18
+	VADD V18.S4, V7.S4, V7.S4
+	FMOVQ 16(R12), F18
+	VADD V18.S4, V12.S4, V12.S4
+	FMOVQ 32(R12), F18
+	VADD V18.S4, V13.S4, V13.S4
+	FMOVQ 0(R13), F18
+	VADD V18.S4, V11.S4, V11.S4
+	FMOVQ 16(R13), F18
+	VADD V18.S4, V15.S4, V15.S4
+	FMOVQ 32(R13), F18
+	VADD V18.S4, V16.S4, V16.S4
+	MOVD lastLanes+80(FP), R9
+	CMP $4, R9
+	BLT skip8
+	FMOVQ 48(R1), F18
+	VADD V18.S4, V2.S4, V2.S4
+	FMOVQ 48(R10), F18
+	VADD V18.S4, V6.S4, V6.S4
+	FMOVQ 48(R11), F18
+	VADD V18.S4, V10.S4, V10.S4
+	FMOVQ 48(R12), F18
+	VADD V18.S4, V14.S4, V14.S4
+	FMOVQ 48(R13), F18
+	VADD V18.S4, V17.S4, V17.S4
+	B moved7
+
+skip8:
+	LSL $2, R9, R14
+	VMOVI $0, V18.B16
+	TBZ $2, R14, part1
+	ADD R14, R1, R9
+	FMOVS 44(R9), F18
+
+part1:
+	TBZ $3, R14, part2
+	FMOVD 48(R1), F19
+	VZIP1 V18.D2, V19.D2, V18.D2
+
+part2:
+	VADD V18.S4, V2.S4, V2.S4
+	VMOVI $0, V18.B16
+	TBZ $2, R14, part3
+	ADD R14, R10, R9
+	FMOVS 44(R9), F18
+
+part3:
+	TBZ $3, R14, part4
+	FMOVD 48(R10), F19
+	VZIP1 V18.D2, V19.D2, V18.D2
+
+part4:
+	VADD V18.S4, V6.S4, V6.S4
+	VMOVI $0, V18.B16
+	TBZ $2, R14, part5
+	ADD R14, R11, R9
+	FMOVS 44(R9), F18
+
+part5:
+	TBZ $3, R14, part6
+	FMOVD 48(R11), F19
+	VZIP1 V18.D2, V19.D2, V18.D2
+
+part6:
+	VADD V18.S4, V10.S4, V10.S4
+	VMOVI $0, V18.B16
+	TBZ $2, R14, part7
+	ADD R14, R12, R9
+	FMOVS 44(R9), F18
+
+part7:
+	TBZ $3, R14, part8
+	FMOVD 48(R12), F19
+	VZIP1 V18.D2, V19.D2, V18.D2
+
+part8:
+	VADD V18.S4, V14.S4, V14.S4
+	VMOVI $0, V18.B16
+	TBZ $2, R14, part9
+	ADD R14, R13, R9
+	FMOVS 44(R9), F18
+
+part9:
+	TBZ $3, R14, part10
+	FMOVD 48(R13), F19
+	VZIP1 V18.D2, V19.D2, V18.D2
+
+part10:
+	VADD V18.S4, V17.S4, V17.S4
+
+moved7:
+
+skip6:
+	MOVD flags+88(FP), R9
+	TBZ $1, R9, skip9
+	MOVD R9, R10
+	LSR $10, R10
+	SUB $1, R10
+
+loop10:
+	TBZ $3, R9, skip11
+	FMOVQ 0(R3), F18
+	FMOVQ 16(R3), F19
+	FMOVQ 32(R3), F20
+	FMOVQ 48(R3), F21
+	FMOVS 0(R4), F22
+	WORD $0x6f960258 // mla v24.4s, v18.4s, v22.s[0]
+	WORD $0x6f960260 // mla v0.4s, v19.4s, v22.s[0]
+	WORD $0x6f960281 // mla v1.4s, v20.4s, v22.s[0]
+	WORD $0x6f9602a2 // mla v2.4s, v21.4s, v22.s[0]
+	FMOVS 0(R5), F22
+	WORD $0x6f960259 // mla v25.4s, v18.4s, v22.s[0]
+	WORD $0x6f960264 // mla v4.4s, v19.4s, v22.s[0]
+	WORD $0x6f960285 // mla v5.4s, v20.4s, v22.s[0]
+	WORD $0x6f9602a6 // mla v6.4s, v21.4s, v22.s[0]
+	FMOVS 0(R6), F22
+	WORD $0x6f960243 // mla v3.4s, v18.4s, v22.s[0]
+	WORD $0x6f960268 // mla v8.4s, v19.4s, v22.s[0]
+	WORD $0x6f960289 // mla v9.4s, v20.4s, v22.s[0]
+	WORD $0x6f9602aa // mla v10.4s, v21.4s, v22.s[0]
+	FMOVS 0(R7), F22
+	WORD $0x6f960247 // mla v7.4s, v18.4s, v22.s[0]
+	WORD $0x6f96026c // mla v12.4s, v19.4s, v22.s[0]
+	WORD $0x6f96028d // mla v13.4s, v20.4s, v22.s[0]
+	WORD $0x6f9602ae // mla v14.4s, v21.4s, v22.s[0]
+	FMOVS 0(R8), F22
+	WORD $0x6f96024b // mla v11.4s, v18.4s, v22.s[0]
+	WORD $0x6f96026f // mla v15.4s, v19.4s, v22.s[0]
+	WORD $0x6f960290 // mla v16.4s, v20.4s, v22.s[0]
+	WORD $0x6f9602b1 // mla v17.4s, v21.4s, v22.s[0]
+
+skip11:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $64, R3
+	SUBS $1, R10
+	BGE loop10
+	FMOVS 0(R4), F18
+	VDUP V18.S[0], V18.S4
+	FMOVQ 0(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x6e34df18 // fmul v24.4s, v24.4s, v20.4s
+	FMOVQ 16(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e34dc00 // fmul v0.4s, v0.4s, v20.4s
+	FMOVQ 32(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e34dc21 // fmul v1.4s, v1.4s, v20.4s
+	FMOVQ 48(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e34dc42 // fmul v2.4s, v2.4s, v20.4s
+	FMOVS 0(R5), F18
+	VDUP V18.S[0], V18.S4
+	FMOVQ 0(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e34df39 // fmul v25.4s, v25.4s, v20.4s
+	FMOVQ 16(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e34dc84 // fmul v4.4s, v4.4s, v20.4s
+	FMOVQ 32(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e34dca5 // fmul v5.4s, v5.4s, v20.4s
+	FMOVQ 48(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e34dcc6 // fmul v6.4s, v6.4s, v20.4s
+	FMOVS 0(R6), F18
+	VDUP V18.S[0], V18.S4
+	FMOVQ 0(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e34dc63 // fmul v3.4s, v3.4s, v20.4s
+	FMOVQ 16(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e34dd08 // fmul v8.4s, v8.4s, v20.4s
+	FMOVQ 32(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e34dd29 // fmul v9.4s, v9.4s, v20.4s
+	FMOVQ 48(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e34dd4a // fmul v10.4s, v10.4s, v20.4s
+	FMOVS 0(R7), F18
+	VDUP V18.S[0], V18.S4
+	FMOVQ 0(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e34dce7 // fmul v7.4s, v7.4s, v20.4s
+	FMOVQ 16(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e34dd8c // fmul v12.4s, v12.4s, v20.4s
+	FMOVQ 32(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e34ddad // fmul v13.4s, v13.4s, v20.4s
+	FMOVQ 48(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e34ddce // fmul v14.4s, v14.4s, v20.4s
+	FMOVS 0(R8), F18
+	VDUP V18.S[0], V18.S4
+	FMOVQ 0(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e34dd6b // fmul v11.4s, v11.4s, v20.4s
+	FMOVQ 16(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
+	FMOVQ 32(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	FMOVQ 48(R3), F19
+	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F18
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e32d739 // fadd v25.4s, v25.4s, v18.4s
+	WORD $0x4e32d463 // fadd v3.4s, v3.4s, v18.4s
+	WORD $0x4e32d4e7 // fadd v7.4s, v7.4s, v18.4s
+	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
+	FMOVQ 16(R3), F18
+	WORD $0x4e32d400 // fadd v0.4s, v0.4s, v18.4s
+	WORD $0x4e32d484 // fadd v4.4s, v4.4s, v18.4s
+	WORD $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
+	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	FMOVQ 32(R3), F18
+	WORD $0x4e32d421 // fadd v1.4s, v1.4s, v18.4s
+	WORD $0x4e32d4a5 // fadd v5.4s, v5.4s, v18.4s
+	WORD $0x4e32d529 // fadd v9.4s, v9.4s, v18.4s
+	WORD $0x4e32d5ad // fadd v13.4s, v13.4s, v18.4s
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	FMOVQ 48(R3), F18
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+
+skip9:
+	TBZ $2, R9, skip12
+	VMOVI $0, V18.B16
+	WORD $0x4e32f718 // fmax v24.4s, v24.4s, v18.4s
+	WORD $0x4e32f400 // fmax v0.4s, v0.4s, v18.4s
+	WORD $0x4e32f421 // fmax v1.4s, v1.4s, v18.4s
+	WORD $0x4e32f442 // fmax v2.4s, v2.4s, v18.4s
+	WORD $0x4e32f739 // fmax v25.4s, v25.4s, v18.4s
+	WORD $0x4e32f484 // fmax v4.4s, v4.4s, v18.4s
+	WORD $0x4e32f4a5 // fmax v5.4s, v5.4s, v18.4s
+	WORD $0x4e32f4c6 // fmax v6.4s, v6.4s, v18.4s
+	WORD $0x4e32f463 // fmax v3.4s, v3.4s, v18.4s
+	WORD $0x4e32f508 // fmax v8.4s, v8.4s, v18.4s
+	WORD $0x4e32f529 // fmax v9.4s, v9.4s, v18.4s
+	WORD $0x4e32f54a // fmax v10.4s, v10.4s, v18.4s
+	WORD $0x4e32f4e7 // fmax v7.4s, v7.4s, v18.4s
+	WORD $0x4e32f58c // fmax v12.4s, v12.4s, v18.4s
+	WORD $0x4e32f5ad // fmax v13.4s, v13.4s, v18.4s
+	WORD $0x4e32f5ce // fmax v14.4s, v14.4s, v18.4s
+	WORD $0x4e32f56b // fmax v11.4s, v11.4s, v18.4s
+	WORD $0x4e32f5ef // fmax v15.4s, v15.4s, v18.4s
+	WORD $0x4e32f610 // fmax v16.4s, v16.4s, v18.4s
+	WORD $0x4e32f631 // fmax v17.4s, v17.4s, v18.4s
+
+skip12:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	FMOVQ F24, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F25, 0(R4)
+	FMOVQ F4, 16(R4)
+	FMOVQ F5, 32(R4)
+	FMOVQ F3, 0(R5)
+	FMOVQ F8, 16(R5)
+	FMOVQ F9, 32(R5)
+	FMOVQ F7, 0(R6)
+	FMOVQ F12, 16(R6)
+	FMOVQ F13, 32(R6)
+	FMOVQ F11, 0(R7)
+	FMOVQ F15, 16(R7)
+	FMOVQ F16, 32(R7)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip14
+	FMOVQ F2, 48(R1)
+	FMOVQ F6, 48(R4)
+	FMOVQ F10, 48(R5)
+	FMOVQ F14, 48(R6)
+	FMOVQ F17, 48(R7)
+	B moved13
+
+skip14:
+	LSL $2, R3, R8
+	VMOV V2.B16, V0.B16
+	TBZ $3, R8, part11
+	FMOVD F2, 48(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part11:
+	TBZ $2, R8, part12
+	ADD R8, R1, R3
+	FMOVS F0, 44(R3)
+
+part12:
+	VMOV V6.B16, V0.B16
+	TBZ $3, R8, part13
+	FMOVD F6, 48(R4)
+	VEXT $8, V6.B16, V6.B16, V0.B16
+
+part13:
+	TBZ $2, R8, part14
+	ADD R8, R4, R3
+	FMOVS F0, 44(R3)
+
+part14:
+	VMOV V10.B16, V0.B16
+	TBZ $3, R8, part15
+	FMOVD F10, 48(R5)
+	VEXT $8, V10.B16, V10.B16, V0.B16
+
+part15:
+	TBZ $2, R8, part16
+	ADD R8, R5, R3
+	FMOVS F0, 44(R3)
+
+part16:
+	VMOV V14.B16, V0.B16
+	TBZ $3, R8, part17
+	FMOVD F14, 48(R6)
+	VEXT $8, V14.B16, V14.B16, V0.B16
+
+part17:
+	TBZ $2, R8, part18
+	ADD R8, R6, R3
+	FMOVS F0, 44(R3)
+
+part18:
+	VMOV V17.B16, V0.B16
+	TBZ $3, R8, part19
+	FMOVD F17, 48(R7)
+	VEXT $8, V17.B16, V17.B16, V0.B16
+
+part19:
+	TBZ $2, R8, part20
+	ADD R8, R7, R3
+	FMOVS F0, 44(R3)
+
+part20:
+
+moved13:
+	MOVD xStride+64(FP), R3
+	MOVD $20, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $20, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile6x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile6x1MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	MOVD R7, R8
+	ADD R3, R8
+	MOVD R8, R9
+	ADD R3, R9
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R10
+	CMP $2, R10
+	BLT skip2
+	SUB $2, R10
+
+loop3:
+	FMOVD 0(R4), F6
+	FMOVD 0(R5), F7
+	VZIP1 V7.D2, V6.D2, V6.D2
+	FMOVD 0(R6), F7
+	FMOVD 0(R7), F8
+	VZIP1 V8.D2, V7.D2, V7.D2
+	FMOVD 0(R8), F8
+	FMOVD 0(R9), F9
+	VZIP1 V9.D2, V8.D2, V8.D2
+	FMOVQ 0(R3), F9
+	WORD $0x4e89a4c0 // smmla v0.4s, v6.16b, v9.16b
+	WORD $0x4e89a4e2 // smmla v2.4s, v7.16b, v9.16b
+	WORD $0x4e89a504 // smmla v4.4s, v8.16b, v9.16b
+	FMOVQ 64(R3), F9
+	WORD $0x4e89a4c1 // smmla v1.4s, v6.16b, v9.16b
+	WORD $0x4e89a4e3 // smmla v3.4s, v7.16b, v9.16b
+	WORD $0x4e89a505 // smmla v5.4s, v8.16b, v9.16b
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD $128, R3
+	SUBS $2, R10
+	BGE loop3
+	ADD $2, R10
+
+skip2:
+	VTRN1 V1.D2, V0.D2, V6.D2
+	VTRN2 V1.D2, V0.D2, V7.D2
+	VTRN1 V3.D2, V2.D2, V0.D2
+	VTRN2 V3.D2, V2.D2, V1.D2
+	VTRN1 V5.D2, V4.D2, V2.D2
+	VTRN2 V5.D2, V4.D2, V3.D2
+	MOVD flags+88(FP), R10
+	TBZ $0, R10, skip4
+	MOVD dstStride+56(FP), R10
+	LSL $2, R10
+	MOVD R1, R11
+	ADD R10, R11
+	MOVD R11, R12
+	ADD R10, R12
+	MOVD R12, R13
+	ADD R10, R13
+	MOVD R13, R14
+	ADD R10, R14
+	MOVD R14, R15
+	ADD R10, R15
+	MOVD lastLanes+80(FP), R10
+	CMP $4, R10
+	BLT skip6
+	FMOVQ 0(R1), F4
+	VADD V4.S4, V6.S4, V6.S4
+	FMOVQ 0(R11), F4
+	VADD V4.S4, V7.S4, V7.S4
+	FMOVQ 0(R12), F4
+	VADD V4.S4, V0.S4, V0.S4
+	FMOVQ 0(R13), F4
+	VADD V4.S4, V1.S4, V1.S4
+	FMOVQ 0(R14), F4
+	VADD V4.S4, V2.S4, V2.S4
+	FMOVQ 0(R15), F4
+	VADD V4.S4, V3.S4, V3.S4
+	B moved5
+
+skip6:
+	LSL $2, R10, R19
+	VMOVI $0, V4.B16
+	TBZ $2, R19, part1
+	ADD R19, R1, R10
+	FMOVS -4(R10), F4
+
+part1:
+	TBZ $3, R19, part2
+	FMOVD 0(R1), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part2:
+	VADD V4.S4, V6.S4, V6.S4
+	VMOVI $0, V4.B16
+	TBZ $2, R19, part3
+	ADD R19, R11, R10
+	FMOVS -4(R10), F4
+
+part3:
+	TBZ $3, R19, part4
+	FMOVD 0(R11), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part4:
+	VADD V4.S4, V7.S4, V7.S4
+	VMOVI $0, V4.B16
+	TBZ $2, R19, part5
+	ADD R19, R12, R10
+	FMOVS -4(R10), F4
+
+part5:
+	TBZ $3, R19, part6
+	FMOVD 0(R12), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part6:
+	VADD V4.S4, V0.S4, V0.S4
+	VMOVI $0, V4.B16
+	TBZ $2, R19, part7
+	ADD R19, R13, R10
+	FMOVS -4(R10), F4
+
+part7:
+	TBZ $3, R19, part8
+	FMOVD 0(R13), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part8:
+	VADD V4.S4, V1.S4, V1.S4
+	VMOVI $0, V4.B16
+	TBZ $2, R19, part9
+	ADD R19, R14, R10
+	FMOVS -4(R10), F4
+
+part9:
+	TBZ $3, R19, part10
+	FMOVD 0(R14), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part10:
+	VADD V4.S4, V2.S4, V2.S4
+	VMOVI $0, V4.B16
+	TBZ $2, R19, part11
+	ADD R19, R15, R10
+	FMOVS -4(R10), F4
+
+part11:
+	TBZ $3, R19, part12
+	FMOVD 0(R15), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part12:
+	VADD V4.S4, V3.S4, V3.S4
+
+moved5:
+
+skip4:
+	MOVD flags+88(FP), R10
+	TBZ $1, R10, skip7
+	MOVD R10, R11
+	LSR $10, R11
+	SUB $1, R11
+
+loop8:
+	TBZ $3, R10, skip9
+	FMOVQ 0(R3), F4
+	FMOVS 0(R4), F5
+	WORD $0x6f850086 // mla v6.4s, v4.4s, v5.s[0]
+	FMOVS 0(R5), F5
+	WORD $0x6f850087 // mla v7.4s, v4.4s, v5.s[0]
+	FMOVS 0(R6), F5
+	WORD $0x6f850080 // mla v0.4s, v4.4s, v5.s[0]
+	FMOVS 0(R7), F5
+	WORD $0x6f850081 // mla v1.4s, v4.4s, v5.s[0]
+	FMOVS 0(R8), F5
+	WORD $0x6f850082 // mla v2.4s, v4.4s, v5.s[0]
+	FMOVS 0(R9), F5
+	WORD $0x6f850083 // mla v3.4s, v4.4s, v5.s[0]
+
+skip9:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	ADD $64, R3
+	SUBS $1, R11
+	BGE loop8
+	FMOVS 0(R4), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca8 // fmul v8.4s, v5.4s, v4.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	FMOVS 0(R5), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca8 // fmul v8.4s, v5.4s, v4.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	FMOVS 0(R6), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca8 // fmul v8.4s, v5.4s, v4.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
+	FMOVS 0(R7), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca8 // fmul v8.4s, v5.4s, v4.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
+	FMOVS 0(R8), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca8 // fmul v8.4s, v5.4s, v4.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
+	FMOVS 0(R9), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca8 // fmul v8.4s, v5.4s, v4.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F4
+	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
+	WORD $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+
+skip7:
+	TBZ $2, R10, skip10
+	VMOVI $0, V4.B16
+	WORD $0x4e24f4c6 // fmax v6.4s, v6.4s, v4.4s
+	WORD $0x4e24f4e7 // fmax v7.4s, v7.4s, v4.4s
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+
+skip10:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	MOVD R7, R8
+	ADD R3, R8
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip12
+	FMOVQ F6, 0(R1)
+	FMOVQ F7, 0(R4)
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 0(R7)
+	FMOVQ F3, 0(R8)
+	B moved11
+
+skip12:
+	LSL $2, R3, R9
+	VMOV V6.B16, V4.B16
+	TBZ $3, R9, part13
+	FMOVD F6, 0(R1)
+	VEXT $8, V6.B16, V6.B16, V4.B16
+
+part13:
+	TBZ $2, R9, part14
+	ADD R9, R1, R3
+	FMOVS F4, -4(R3)
+
+part14:
+	VMOV V7.B16, V4.B16
+	TBZ $3, R9, part15
+	FMOVD F7, 0(R4)
+	VEXT $8, V7.B16, V7.B16, V4.B16
+
+part15:
+	TBZ $2, R9, part16
+	ADD R9, R4, R3
+	FMOVS F4, -4(R3)
+
+part16:
+	VMOV V0.B16, V4.B16
+	TBZ $3, R9, part17
+	FMOVD F0, 0(R5)
+	VEXT $8, V0.B16, V0.B16, V4.B16
+
+part17:
+	TBZ $2, R9, part18
+	ADD R9, R5, R3
+	FMOVS F4, -4(R3)
+
+part18:
+	VMOV V1.B16, V0.B16
+	TBZ $3, R9, part19
+	FMOVD F1, 0(R6)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part19:
+	TBZ $2, R9, part20
+	ADD R9, R6, R3
+	FMOVS F0, -4(R3)
+
+part20:
+	VMOV V2.B16, V0.B16
+	TBZ $3, R9, part21
+	FMOVD F2, 0(R7)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part21:
+	TBZ $2, R9, part22
+	ADD R9, R7, R3
+	FMOVS F0, -4(R3)
+
+part22:
+	VMOV V3.B16, V0.B16
+	TBZ $3, R9, part23
+	FMOVD F3, 0(R8)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part23:
+	TBZ $2, R9, part24
+	ADD R9, R8, R3
+	FMOVS F0, -4(R3)
+
+part24:
+
+moved11:
+	MOVD xStride+64(FP), R3
+	MOVD $24, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $24, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile6x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile6x2MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	MOVD R7, R8
+	ADD R3, R8
+	MOVD R8, R9
+	ADD R3, R9
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R10
+	CMP $2, R10
+	BLT skip2
+	SUB $2, R10
+
+loop3:
+	FMOVD 0(R4), F12
+	FMOVD 0(R5), F13
+	VZIP1 V13.D2, V12.D2, V12.D2
+	FMOVD 0(R6), F13
+	FMOVD 0(R7), F14
+	VZIP1 V14.D2, V13.D2, V13.D2
+	FMOVD 0(R8), F14
+	FMOVD 0(R9), F15
+	VZIP1 V15.D2, V14.D2, V14.D2
+	FMOVQ 0(R3), F15
+	WORD $0x4e8fa580 // smmla v0.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a4 // smmla v4.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5c8 // smmla v8.4s, v14.16b, v15.16b
+	FMOVQ 16(R3), F15
+	WORD $0x4e8fa581 // smmla v1.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a5 // smmla v5.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5c9 // smmla v9.4s, v14.16b, v15.16b
+	FMOVQ 64(R3), F15
+	WORD $0x4e8fa582 // smmla v2.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a6 // smmla v6.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5ca // smmla v10.4s, v14.16b, v15.16b
+	FMOVQ 80(R3), F15
+	WORD $0x4e8fa583 // smmla v3.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a7 // smmla v7.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5cb // smmla v11.4s, v14.16b, v15.16b
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD $128, R3
+	SUBS $2, R10
+	BGE loop3
+	ADD $2, R10
+
+skip2:
+	VTRN1 V2.D2, V0.D2, V12.D2
+	VTRN2 V2.D2, V0.D2, V13.D2
+	VTRN1 V3.D2, V1.D2, V0.D2
+	VTRN2 V3.D2, V1.D2, V2.D2
+	VTRN1 V6.D2, V4.D2, V1.D2
+	VTRN2 V6.D2, V4.D2, V3.D2
+	VTRN1 V7.D2, V5.D2, V4.D2
+	VTRN2 V7.D2, V5.D2, V6.D2
+	VTRN1 V10.D2, V8.D2, V5.D2
+	VTRN2 V10.D2, V8.D2, V7.D2
+	VTRN1 V11.D2, V9.D2, V8.D2
+	VTRN2 V11.D2, V9.D2, V10.D2
+	MOVD flags+88(FP), R10
+	TBZ $0, R10, skip4
+	MOVD dstStride+56(FP), R10
+	LSL $2, R10
+	MOVD R1, R11
+	ADD R10, R11
+	MOVD R11, R12
+	ADD R10, R12
+	MOVD R12, R13
+	ADD R10, R13
+	MOVD R13, R14
+	ADD R10, R14
+	MOVD R14, R15
+	ADD R10, R15
+	FMOVQ 0(R1), F9
+	VADD V9.S4, V12.S4, V12.S4
+	FMOVQ 0(R11), F9
+	VADD V9.S4, V13.S4, V13.S4
+	FMOVQ 0(R12), F9
+	VADD V9.S4, V1.S4, V1.S4
+	FMOVQ 0(R13), F9
+	VADD V9.S4, V3.S4, V3.S4
+	FMOVQ 0(R14), F9
+	VADD V9.S4, V5.S4, V5.S4
+	FMOVQ 0(R15), F9
+	VADD V9.S4, V7.S4, V7.S4
+	MOVD lastLanes+80(FP), R10
+	CMP $4, R10
+	BLT skip6
+	FMOVQ 16(R1), F9
+	VADD V9.S4, V0.S4, V0.S4
+	FMOVQ 16(R11), F9
+	VADD V9.S4, V2.S4, V2.S4
+	FMOVQ 16(R12), F9
+	VADD V9.S4, V4.S4, V4.S4
+	FMOVQ 16(R13), F9
+	VADD V9.S4, V6.S4, V6.S4
+	FMOVQ 16(R14), F9
+	VADD V9.S4, V8.S4, V8.S4
+	FMOVQ 16(R15), F9
+	VADD V9.S4, V10.S4, V10.S4
+	B moved5
+
+skip6:
+	LSL $2, R10, R19
+	VMOVI $0, V9.B16
+	TBZ $2, R19, part1
+	ADD R19, R1, R10
+	FMOVS 12(R10), F9
+
+part1:
+	TBZ $3, R19, part2
+	FMOVD 16(R1), F11
+	VZIP1 V9.D2, V11.D2, V9.D2
+
+part2:
+	VADD V9.S4, V0.S4, V0.S4
+	VMOVI $0, V9.B16
+	TBZ $2, R19, part3
+	ADD R19, R11, R10
+	FMOVS 12(R10), F9
+
+part3:
+	TBZ $3, R19, part4
+	FMOVD 16(R11), F11
+	VZIP1 V9.D2, V11.D2, V9.D2
+
+part4:
+	VADD V9.S4, V2.S4, V2.S4
+	VMOVI $0, V9.B16
+	TBZ $2, R19, part5
+	ADD R19, R12, R10
+	FMOVS 12(R10), F9
+
+part5:
+	TBZ $3, R19, part6
+	FMOVD 16(R12), F11
+	VZIP1 V9.D2, V11.D2, V9.D2
+
+part6:
+	VADD V9.S4, V4.S4, V4.S4
+	VMOVI $0, V9.B16
+	TBZ $2, R19, part7
+	ADD R19, R13, R10
+	FMOVS 12(R10), F9
+
+part7:
+	TBZ $3, R19, part8
+	FMOVD 16(R13), F11
+	VZIP1 V9.D2, V11.D2, V9.D2
+
+part8:
+	VADD V9.S4, V6.S4, V6.S4
+	VMOVI $0, V9.B16
+	TBZ $2, R19, part9
+	ADD R19, R14, R10
+	FMOVS 12(R10), F9
+
+part9:
+	TBZ $3, R19, part10
+	FMOVD 16(R14), F11
+	VZIP1 V9.D2, V11.D2, V9.D2
+
+part10:
+	VADD V9.S4, V8.S4, V8.S4
+	VMOVI $0, V9.B16
+	TBZ $2, R19, part11
+	ADD R19, R15, R10
+	FMOVS 12(R10), F9
+
+part11:
+	TBZ $3, R19, part12
+	FMOVD 16(R15), F11
+	VZIP1 V9.D2, V11.D2, V9.D2
+
+part12:
+	VADD V9.S4, V10.S4, V10.S4
+
+moved5:
+
+skip4:
+	MOVD flags+88(FP), R10
+	TBZ $1, R10, skip7
+	MOVD R10, R11
+	LSR $10, R11
+	SUB $1, R11
+
+loop8:
+	TBZ $3, R10, skip9
+	FMOVQ 0(R3), F9
+	FMOVQ 16(R3), F11
+	FMOVS 0(R4), F14
+	WORD $0x6f8e012c // mla v12.4s, v9.4s, v14.s[0]
+	WORD $0x6f8e0160 // mla v0.4s, v11.4s, v14.s[0]
+	FMOVS 0(R5), F14
+	WORD $0x6f8e012d // mla v13.4s, v9.4s, v14.s[0]
+	WORD $0x6f8e0162 // mla v2.4s, v11.4s, v14.s[0]
+	FMOVS 0(R6), F14
+	WORD $0x6f8e0121 // mla v1.4s, v9.4s, v14.s[0]
+	WORD $0x6f8e0164 // mla v4.4s, v11.4s, v14.s[0]
+	FMOVS 0(R7), F14
+	WORD $0x6f8e0123 // mla v3.4s, v9.4s, v14.s[0]
+	WORD $0x6f8e0166 // mla v6.4s, v11.4s, v14.s[0]
+	FMOVS 0(R8), F14
+	WORD $0x6f8e0125 // mla v5.4s, v9.4s, v14.s[0]
+	WORD $0x6f8e0168 // mla v8.4s, v11.4s, v14.s[0]
+	FMOVS 0(R9), F14
+	WORD $0x6f8e0127 // mla v7.4s, v9.4s, v14.s[0]
+	WORD $0x6f8e016a // mla v10.4s, v11.4s, v14.s[0]
+
+skip9:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	ADD $64, R3
+	SUBS $1, R11
+	BGE loop8
+	FMOVS 0(R4), F9
+	VDUP V9.S[0], V9.S4
+	FMOVQ 0(R3), F11
+	WORD $0x6e29dd6e // fmul v14.4s, v11.4s, v9.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e2edd8c // fmul v12.4s, v12.4s, v14.4s
+	FMOVQ 16(R3), F11
+	WORD $0x6e29dd6e // fmul v14.4s, v11.4s, v9.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e2edc00 // fmul v0.4s, v0.4s, v14.4s
+	FMOVS 0(R5), F9
+	VDUP V9.S[0], V9.S4
+	FMOVQ 0(R3), F11
+	WORD $0x6e29dd6e // fmul v14.4s, v11.4s, v9.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
+	FMOVQ 16(R3), F11
+	WORD $0x6e29dd6e // fmul v14.4s, v11.4s, v9.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e2edc42 // fmul v2.4s, v2.4s, v14.4s
+	FMOVS 0(R6), F9
+	VDUP V9.S[0], V9.S4
+	FMOVQ 0(R3), F11
+	WORD $0x6e29dd6e // fmul v14.4s, v11.4s, v9.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e2edc21 // fmul v1.4s, v1.4s, v14.4s
+	FMOVQ 16(R3), F11
+	WORD $0x6e29dd6e // fmul v14.4s, v11.4s, v9.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e2edc84 // fmul v4.4s, v4.4s, v14.4s
+	FMOVS 0(R7), F9
+	VDUP V9.S[0], V9.S4
+	FMOVQ 0(R3), F11
+	WORD $0x6e29dd6e // fmul v14.4s, v11.4s, v9.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e2edc63 // fmul v3.4s, v3.4s, v14.4s
+	FMOVQ 16(R3), F11
+	WORD $0x6e29dd6e // fmul v14.4s, v11.4s, v9.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
+	FMOVS 0(R8), F9
+	VDUP V9.S[0], V9.S4
+	FMOVQ 0(R3), F11
+	WORD $0x6e29dd6e // fmul v14.4s, v11.4s, v9.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e2edca5 // fmul v5.4s, v5.4s, v14.4s
+	FMOVQ 16(R3), F11
+	WORD $0x6e29dd6e // fmul v14.4s, v11.4s, v9.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e2edd08 // fmul v8.4s, v8.4s, v14.4s
+	FMOVS 0(R9), F9
+	VDUP V9.S[0], V9.S4
+	FMOVQ 0(R3), F11
+	WORD $0x6e29dd6e // fmul v14.4s, v11.4s, v9.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e2edce7 // fmul v7.4s, v7.4s, v14.4s
+	FMOVQ 16(R3), F11
+	WORD $0x6e29dd6e // fmul v14.4s, v11.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e2edd4a // fmul v10.4s, v10.4s, v14.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F9
+	WORD $0x4e29d58c // fadd v12.4s, v12.4s, v9.4s
+	WORD $0x4e29d5ad // fadd v13.4s, v13.4s, v9.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	FMOVQ 16(R3), F9
+	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	WORD $0x4e29d54a // fadd v10.4s, v10.4s, v9.4s
+
+skip7:
+	TBZ $2, R10, skip10
+	VMOVI $0, V9.B16
+	WORD $0x4e29f58c // fmax v12.4s, v12.4s, v9.4s
+	WORD $0x4e29f400 // fmax v0.4s, v0.4s, v9.4s
+	WORD $0x4e29f5ad // fmax v13.4s, v13.4s, v9.4s
+	WORD $0x4e29f442 // fmax v2.4s, v2.4s, v9.4s
+	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
+	WORD $0x4e29f484 // fmax v4.4s, v4.4s, v9.4s
+	WORD $0x4e29f463 // fmax v3.4s, v3.4s, v9.4s
+	WORD $0x4e29f4c6 // fmax v6.4s, v6.4s, v9.4s
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
+	WORD $0x4e29f4e7 // fmax v7.4s, v7.4s, v9.4s
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+
+skip10:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	MOVD R7, R8
+	ADD R3, R8
+	FMOVQ F12, 0(R1)
+	FMOVQ F13, 0(R4)
+	FMOVQ F1, 0(R5)
+	FMOVQ F3, 0(R6)
+	FMOVQ F5, 0(R7)
+	FMOVQ F7, 0(R8)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip12
+	FMOVQ F0, 16(R1)
+	FMOVQ F2, 16(R4)
+	FMOVQ F4, 16(R5)
+	FMOVQ F6, 16(R6)
+	FMOVQ F8, 16(R7)
+	FMOVQ F10, 16(R8)
+	B moved11
+
+skip12:
+	LSL $2, R3, R9
+	VMOV V0.B16, V1.B16
+	TBZ $3, R9, part13
+	FMOVD F0, 16(R1)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part13:
+	TBZ $2, R9, part14
+	ADD R9, R1, R3
+	FMOVS F1, 12(R3)
+
+part14:
+	VMOV V2.B16, V0.B16
+	TBZ $3, R9, part15
+	FMOVD F2, 16(R4)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part15:
+	TBZ $2, R9, part16
+	ADD R9, R4, R3
+	FMOVS F0, 12(R3)
+
+part16:
+	VMOV V4.B16, V0.B16
+	TBZ $3, R9, part17
+	FMOVD F4, 16(R5)
+	VEXT $8, V4.B16, V4.B16, V0.B16
+
+part17:
+	TBZ $2, R9, part18
+	ADD R9, R5, R3
+	FMOVS F0, 12(R3)
+
+part18:
+	VMOV V6.B16, V0.B16
+	TBZ $3, R9, part19
+	FMOVD F6, 16(R6)
+	VEXT $8, V6.B16, V6.B16, V0.B16
+
+part19:
+	TBZ $2, R9, part20
+	ADD R9, R6, R3
+	FMOVS F0, 12(R3)
+
+part20:
+	VMOV V8.B16, V0.B16
+	TBZ $3, R9, part21
+	FMOVD F8, 16(R7)
+	VEXT $8, V8.B16, V8.B16, V0.B16
+
+part21:
+	TBZ $2, R9, part22
+	ADD R9, R7, R3
+	FMOVS F0, 12(R3)
+
+part22:
+	VMOV V10.B16, V0.B16
+	TBZ $3, R9, part23
+	FMOVD F10, 16(R8)
+	VEXT $8, V10.B16, V10.B16, V0.B16
+
+part23:
+	TBZ $2, R9, part24
+	ADD R9, R8, R3
+	FMOVS F0, 12(R3)
+
+part24:
+
+moved11:
+	MOVD xStride+64(FP), R3
+	MOVD $24, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $24, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile6x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile6x4MatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	MOVD R7, R8
+	ADD R3, R8
+	MOVD R8, R9
+	ADD R3, R9
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R10
+	MOVD ahead+24(FP), R11
+	CMP $4, R10
+	BLT skip2
+	SUB $4, R10
+
+loop3:
+	FMOVD 0(R4), F24
+	FMOVD 0(R5), F25
+	VZIP1 V25.D2, V24.D2, V24.D2
+	FMOVD 0(R6), F25
+	FMOVD 0(R7), F26
+	VZIP1 V26.D2, V25.D2, V25.D2
+	FMOVD 0(R8), F26
+	FMOVD 0(R9), F27
+	VZIP1 V27.D2, V26.D2, V26.D2
+	FMOVQ 0(R3), F27
+	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
+	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
+	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
+	FMOVQ 16(R3), F27
+	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
+	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
+	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
+	FMOVQ 32(R3), F27
+	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
+	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
+	FMOVQ 48(R3), F27
+	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
+	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
+	PRFM 0(R11), PLDL2KEEP
+	FMOVQ 64(R3), F27
+	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
+	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
+	FMOVQ 80(R3), F27
+	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
+	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
+	FMOVQ 96(R3), F27
+	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
+	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
+	FMOVQ 112(R3), F27
+	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
+	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
+	PRFM 64(R11), PLDL2KEEP
+	FMOVD 8(R4), F24
+	FMOVD 8(R5), F25
+	VZIP1 V25.D2, V24.D2, V24.D2
+	FMOVD 8(R6), F25
+	FMOVD 8(R7), F26
+	VZIP1 V26.D2, V25.D2, V25.D2
+	FMOVD 8(R8), F26
+	FMOVD 8(R9), F27
+	VZIP1 V27.D2, V26.D2, V26.D2
+	FMOVQ 128(R3), F27
+	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
+	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
+	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
+	FMOVQ 144(R3), F27
+	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
+	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
+	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
+	FMOVQ 160(R3), F27
+	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
+	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
+	FMOVQ 176(R3), F27
+	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
+	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
+	PRFM 128(R11), PLDL2KEEP
+	FMOVQ 192(R3), F27
+	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
+	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
+	FMOVQ 208(R3), F27
+	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
+	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
+	FMOVQ 224(R3), F27
+	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
+	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
+	FMOVQ 240(R3), F27
+	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
+	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
+	PRFM 192(R11), PLDL2KEEP
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $16, R9
+	ADD $256, R3
+	ADD $256, R11
+	SUBS $4, R10
+	BGE loop3
+	ADD $4, R10
+
+skip2:
+	CMP $2, R10
+	BLT skip4
+	SUB $2, R10
+
+loop5:
+	FMOVD 0(R4), F24
+	FMOVD 0(R5), F25
+	VZIP1 V25.D2, V24.D2, V24.D2
+	FMOVD 0(R6), F25
+	FMOVD 0(R7), F26
+	VZIP1 V26.D2, V25.D2, V25.D2
+	FMOVD 0(R8), F26
+	FMOVD 0(R9), F27
+	VZIP1 V27.D2, V26.D2, V26.D2
+	FMOVQ 0(R3), F27
+	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
+	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
+	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
+	FMOVQ 16(R3), F27
+	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
+	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
+	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
+	FMOVQ 32(R3), F27
+	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
+	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
+	FMOVQ 48(R3), F27
+	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
+	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
+	PRFM 0(R11), PLDL2KEEP
+	FMOVQ 64(R3), F27
+	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
+	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
+	FMOVQ 80(R3), F27
+	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
+	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
+	FMOVQ 96(R3), F27
+	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
+	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
+	FMOVQ 112(R3), F27
+	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
+	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
+	PRFM 64(R11), PLDL2KEEP
+	ADD $8, R4
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD $128, R3
+	ADD $128, R11
+	SUBS $2, R10
+	BGE loop5
+	ADD $2, R10
+
+skip4:
+	VTRN1 V4.D2, V0.D2, V24.D2
+	VTRN2 V4.D2, V0.D2, V25.D2
+	VTRN1 V5.D2, V1.D2, V0.D2
+	VTRN2 V5.D2, V1.D2, V4.D2
+	VTRN1 V6.D2, V2.D2, V1.D2
+	VTRN2 V6.D2, V2.D2, V5.D2
+	VTRN1 V7.D2, V3.D2, V2.D2
+	VTRN2 V7.D2, V3.D2, V6.D2
+	VTRN1 V12.D2, V8.D2, V3.D2
+	VTRN2 V12.D2, V8.D2, V7.D2
+	VTRN1 V13.D2, V9.D2, V8.D2
+	VTRN2 V13.D2, V9.D2, V12.D2
+	VTRN1 V14.D2, V10.D2, V9.D2
+	VTRN2 V14.D2, V10.D2, V13.D2
+	VTRN1 V15.D2, V11.D2, V10.D2
+	VTRN2 V15.D2, V11.D2, V14.D2
+	VTRN1 V20.D2, V16.D2, V11.D2
+	VTRN2 V20.D2, V16.D2, V15.D2
+	VTRN1 V21.D2, V17.D2, V16.D2
+	VTRN2 V21.D2, V17.D2, V20.D2
+	VTRN1 V22.D2, V18.D2, V17.D2
+	VTRN2 V22.D2, V18.D2, V21.D2
+	VTRN1 V23.D2, V19.D2, V18.D2
+	VTRN2 V23.D2, V19.D2, V22.D2
+	MOVD flags+88(FP), R10
+	TBZ $0, R10, skip6
+	MOVD dstStride+56(FP), R10
+	LSL $2, R10
+	MOVD R1, R11
+	ADD R10, R11
+	MOVD R11, R12
+	ADD R10, R12
+	MOVD R12, R13
+	ADD R10, R13
+	MOVD R13, R14
+	ADD R10, R14
+	MOVD R14, R15
+	ADD R10, R15
+	FMOVQ 0(R1), F19
+	VADD V19.S4, V24.S4, V24.S4
+	FMOVQ 16(R1), F19
+	VADD V19.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F19
+	VADD V19.S4, V1.S4, V1.S4
+	FMOVQ 0(R11), F19
+	VADD V19.S4, V25.S4, V25.S4
+	FMOVQ 16(R11), F19
+	VADD V19.S4, V4.S4, V4.S4
+	FMOVQ 32(R11), F19
+	VADD V19.S4, V5.S4, V5.S4
+	FMOVQ 0(R12), F19
+	VADD V19.S4, V3.S4, V3.S4
+	FMOVQ 16(R12), F19
+	VADD V19.S4, V8.S4, V8.S4
+	FMOVQ 32(R12), F19
+	VADD V19.S4, V9.S4, V9.S4
+	FMOVQ 0(R13), F19
+	VADD V19.S4, V7.S4, V7.S4
+	FMOVQ 16(R13), F19
+	VADD V19.S4, V12.S4, V12.S4
+	FMOVQ 32(R13), F19
+	VADD V19.S4, V13.S4, V13.S4
+	FMOVQ 0(R14), F19
+	VADD V19.S4, V11.S4, V11.S4
+	FMOVQ 16(R14), F19
+	VADD V19.S4, V16.S4, V16.S4
+	FMOVQ 32(R14), F19
+	VADD V19.S4, V17.S4, V17.S4
+	FMOVQ 0(R15), F19
+	VADD V19.S4, V15.S4, V15.S4
+	FMOVQ 16(R15), F19
+	VADD V19.S4, V20.S4, V20.S4
+	FMOVQ 32(R15), F19
+	VADD V19.S4, V21.S4, V21.S4
+	MOVD lastLanes+80(FP), R10
+	CMP $4, R10
+	BLT skip8
+	FMOVQ 48(R1), F19
+	VADD V19.S4, V2.S4, V2.S4
+	FMOVQ 48(R11), F19
+	VADD V19.S4, V6.S4, V6.S4
+	FMOVQ 48(R12), F19
+	VADD V19.S4, V10.S4, V10.S4
+	FMOVQ 48(R13), F19
+	VADD V19.S4, V14.S4, V14.S4
+	FMOVQ 48(R14), F19
+	VADD V19.S4, V18.S4, V18.S4
+	FMOVQ 48(R15), F19
+	VADD V19.S4, V22.S4, V22.S4
+	B moved7
+
+skip8:
+	LSL $2, R10, R19
+	VMOVI $0, V19.B16
+	TBZ $2, R19, part1
+	ADD R19, R1, R10
+	FMOVS 44(R10), F19
+
+part1:
+	TBZ $3, R19, part2
+	FMOVD 48(R1), F23
+	VZIP1 V19.D2, V23.D2, V19.D2
+
+part2:
+	VADD V19.S4, V2.S4, V2.S4
+	VMOVI $0, V19.B16
+	TBZ $2, R19, part3
+	ADD R19, R11, R10
+	FMOVS 44(R10), F19
+
+part3:
+	TBZ $3, R19, part4
+	FMOVD 48(R11), F23
+	VZIP1 V19.D2, V23.D2, V19.D2
+
+part4:
+	VADD V19.S4, V6.S4, V6.S4
+	VMOVI $0, V19.B16
+	TBZ $2, R19, part5
+	ADD R19, R12, R10
+	FMOVS 44(R10), F19
+
+part5:
+	TBZ $3, R19, part6
+	FMOVD 48(R12), F23
+	VZIP1 V19.D2, V23.D2, V19.D2
+
+part6:
+	VADD V19.S4, V10.S4, V10.S4
+	VMOVI $0, V19.B16
+	TBZ $2, R19, part7
+	ADD R19, R13, R10
+	FMOVS 44(R10), F19
+
+part7:
+	TBZ $3, R19, part8
+	FMOVD 48(R13), F23
+	VZIP1 V19.D2, V23.D2, V19.D2
+
+part8:
+	VADD V19.S4, V14.S4, V14.S4
+	VMOVI $0, V19.B16
+	TBZ $2, R19, part9
+	ADD R19, R14, R10
+	FMOVS 44(R10), F19
+
+part9:
+	TBZ $3, R19, part10
+	FMOVD 48(R14), F23
+	VZIP1 V19.D2, V23.D2, V19.D2
+
+part10:
+	VADD V19.S4, V18.S4, V18.S4
+	VMOVI $0, V19.B16
+	TBZ $2, R19, part11
+	ADD R19, R15, R10
+	FMOVS 44(R10), F19
+
+part11:
+	TBZ $3, R19, part12
+	FMOVD 48(R15), F23
+	VZIP1 V19.D2, V23.D2, V19.D2
+
+part12:
+	VADD V19.S4, V22.S4, V22.S4
+
+moved7:
+
+skip6:
+	MOVD flags+88(FP), R10
+	TBZ $1, R10, skip9
+	MOVD R10, R11
+	LSR $10, R11
+	SUB $1, R11
+
+loop10:
+	TBZ $3, R10, skip11
+	FMOVQ 0(R3), F19
+	FMOVQ 16(R3), F23
+	FMOVQ 32(R3), F26
+	FMOVQ 48(R3), F27
+	FMOVS 0(R4), F28
+	WORD $0x6f9c0278 // mla v24.4s, v19.4s, v28.s[0]
+	WORD $0x6f9c02e0 // mla v0.4s, v23.4s, v28.s[0]
+	WORD $0x6f9c0341 // mla v1.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0362 // mla v2.4s, v27.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x6f9c0279 // mla v25.4s, v19.4s, v28.s[0]
+	WORD $0x6f9c02e4 // mla v4.4s, v23.4s, v28.s[0]
+	WORD $0x6f9c0345 // mla v5.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0366 // mla v6.4s, v27.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x6f9c0263 // mla v3.4s, v19.4s, v28.s[0]
+	WORD $0x6f9c02e8 // mla v8.4s, v23.4s, v28.s[0]
+	WORD $0x6f9c0349 // mla v9.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036a // mla v10.4s, v27.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x6f9c0267 // mla v7.4s, v19.4s, v28.s[0]
+	WORD $0x6f9c02ec // mla v12.4s, v23.4s, v28.s[0]
+	WORD $0x6f9c034d // mla v13.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036e // mla v14.4s, v27.4s, v28.s[0]
+	FMOVS 0(R8), F28
+	WORD $0x6f9c026b // mla v11.4s, v19.4s, v28.s[0]
+	WORD $0x6f9c02f0 // mla v16.4s, v23.4s, v28.s[0]
+	WORD $0x6f9c0351 // mla v17.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0372 // mla v18.4s, v27.4s, v28.s[0]
+	FMOVS 0(R9), F28
+	WORD $0x6f9c026f // mla v15.4s, v19.4s, v28.s[0]
+	WORD $0x6f9c02f4 // mla v20.4s, v23.4s, v28.s[0]
+	WORD $0x6f9c0355 // mla v21.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0376 // mla v22.4s, v27.4s, v28.s[0]
+
+skip11:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $4, R8
+	ADD $4, R9
+	ADD $64, R3
+	SUBS $1, R11
+	BGE loop10
+	FMOVS 0(R4), F19
+	VDUP V19.S[0], V19.S4
+	FMOVQ 0(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
+	FMOVQ 16(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e3adc00 // fmul v0.4s, v0.4s, v26.4s
+	FMOVQ 32(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e3adc21 // fmul v1.4s, v1.4s, v26.4s
+	FMOVQ 48(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e3adc42 // fmul v2.4s, v2.4s, v26.4s
+	FMOVS 0(R5), F19
+	VDUP V19.S[0], V19.S4
+	FMOVQ 0(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
+	FMOVQ 16(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e3adc84 // fmul v4.4s, v4.4s, v26.4s
+	FMOVQ 32(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e3adca5 // fmul v5.4s, v5.4s, v26.4s
+	FMOVQ 48(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e3adcc6 // fmul v6.4s, v6.4s, v26.4s
+	FMOVS 0(R6), F19
+	VDUP V19.S[0], V19.S4
+	FMOVQ 0(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e3adc63 // fmul v3.4s, v3.4s, v26.4s
+	FMOVQ 16(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e3add08 // fmul v8.4s, v8.4s, v26.4s
+	FMOVQ 32(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e3add29 // fmul v9.4s, v9.4s, v26.4s
+	FMOVQ 48(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e3add4a // fmul v10.4s, v10.4s, v26.4s
+	FMOVS 0(R7), F19
+	VDUP V19.S[0], V19.S4
+	FMOVQ 0(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e3adce7 // fmul v7.4s, v7.4s, v26.4s
+	FMOVQ 16(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e3add8c // fmul v12.4s, v12.4s, v26.4s
+	FMOVQ 32(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e3addad // fmul v13.4s, v13.4s, v26.4s
+	FMOVQ 48(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e3addce // fmul v14.4s, v14.4s, v26.4s
+	FMOVS 0(R8), F19
+	VDUP V19.S[0], V19.S4
+	FMOVQ 0(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e3add6b // fmul v11.4s, v11.4s, v26.4s
+	FMOVQ 16(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e3ade10 // fmul v16.4s, v16.4s, v26.4s
+	FMOVQ 32(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e3ade31 // fmul v17.4s, v17.4s, v26.4s
+	FMOVQ 48(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e3ade52 // fmul v18.4s, v18.4s, v26.4s
+	FMOVS 0(R9), F19
+	VDUP V19.S[0], V19.S4
+	FMOVQ 0(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e3addef // fmul v15.4s, v15.4s, v26.4s
+	FMOVQ 16(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
+	FMOVQ 32(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
+	FMOVQ 48(R3), F23
+	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x6e3aded6 // fmul v22.4s, v22.4s, v26.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F19
+	WORD $0x4e33d718 // fadd v24.4s, v24.4s, v19.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
+	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
+	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+	FMOVQ 16(R3), F19
+	WORD $0x4e33d400 // fadd v0.4s, v0.4s, v19.4s
+	WORD $0x4e33d484 // fadd v4.4s, v4.4s, v19.4s
+	WORD $0x4e33d508 // fadd v8.4s, v8.4s, v19.4s
+	WORD $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
+	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
+	WORD $0x4e33d694 // fadd v20.4s, v20.4s, v19.4s
+	FMOVQ 32(R3), F19
+	WORD $0x4e33d421 // fadd v1.4s, v1.4s, v19.4s
+	WORD $0x4e33d4a5 // fadd v5.4s, v5.4s, v19.4s
+	WORD $0x4e33d529 // fadd v9.4s, v9.4s, v19.4s
+	WORD $0x4e33d5ad // fadd v13.4s, v13.4s, v19.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	WORD $0x4e33d6b5 // fadd v21.4s, v21.4s, v19.4s
+	FMOVQ 48(R3), F19
+	WORD $0x4e33d442 // fadd v2.4s, v2.4s, v19.4s
+	WORD $0x4e33d4c6 // fadd v6.4s, v6.4s, v19.4s
+	WORD $0x4e33d54a // fadd v10.4s, v10.4s, v19.4s
+	WORD $0x4e33d5ce // fadd v14.4s, v14.4s, v19.4s
+	WORD $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
+	WORD $0x4e33d6d6 // fadd v22.4s, v22.4s, v19.4s
+
+skip9:
+	TBZ $2, R10, skip12
+	VMOVI $0, V19.B16
+	WORD $0x4e33f718 // fmax v24.4s, v24.4s, v19.4s
+	WORD $0x4e33f400 // fmax v0.4s, v0.4s, v19.4s
+	WORD $0x4e33f421 // fmax v1.4s, v1.4s, v19.4s
+	WORD $0x4e33f442 // fmax v2.4s, v2.4s, v19.4s
+	WORD $0x4e33f739 // fmax v25.4s, v25.4s, v19.4s
+	WORD $0x4e33f484 // fmax v4.4s, v4.4s, v19.4s
+	WORD $0x4e33f4a5 // fmax v5.4s, v5.4s, v19.4s
+	WORD $0x4e33f4c6 // fmax v6.4s, v6.4s, v19.4s
+	WORD $0x4e33f463 // fmax v3.4s, v3.4s, v19.4s
+	WORD $0x4e33f508 // fmax v8.4s, v8.4s, v19.4s
+	WORD $0x4e33f529 // fmax v9.4s, v9.4s, v19.4s
+	WORD $0x4e33f54a // fmax v10.4s, v10.4s, v19.4s
+	WORD $0x4e33f4e7 // fmax v7.4s, v7.4s, v19.4s
+	WORD $0x4e33f58c // fmax v12.4s, v12.4s, v19.4s
+	WORD $0x4e33f5ad // fmax v13.4s, v13.4s, v19.4s
+	WORD $0x4e33f5ce // fmax v14.4s, v14.4s, v19.4s
+	WORD $0x4e33f56b // fmax v11.4s, v11.4s, v19.4s
+	WORD $0x4e33f610 // fmax v16.4s, v16.4s, v19.4s
+	WORD $0x4e33f631 // fmax v17.4s, v17.4s, v19.4s
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	WORD $0x4e33f5ef // fmax v15.4s, v15.4s, v19.4s
+	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
+	WORD $0x4e33f6b5 // fmax v21.4s, v21.4s, v19.4s
+	WORD $0x4e33f6d6 // fmax v22.4s, v22.4s, v19.4s
+
+skip12:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD R6, R7
+	ADD R3, R7
+	MOVD R7, R8
+	ADD R3, R8
+	FMOVQ F24, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F25, 0(R4)
+	FMOVQ F4, 16(R4)
+	FMOVQ F5, 32(R4)
+	FMOVQ F3, 0(R5)
+	FMOVQ F8, 16(R5)
+	FMOVQ F9, 32(R5)
+	FMOVQ F7, 0(R6)
+	FMOVQ F12, 16(R6)
+	FMOVQ F13, 32(R6)
+	FMOVQ F11, 0(R7)
+	FMOVQ F16, 16(R7)
+	FMOVQ F17, 32(R7)
+	FMOVQ F15, 0(R8)
+	FMOVQ F20, 16(R8)
+	FMOVQ F21, 32(R8)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip14
+	FMOVQ F2, 48(R1)
+	FMOVQ F6, 48(R4)
+	FMOVQ F10, 48(R5)
+	FMOVQ F14, 48(R6)
+	FMOVQ F18, 48(R7)
+	FMOVQ F22, 48(R8)
+	B moved13
+
+skip14:
+	LSL $2, R3, R9
+	VMOV V2.B16, V0.B16
+	TBZ $3, R9, part13
+	FMOVD F2, 48(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part13:
+	TBZ $2, R9, part14
+	ADD R9, R1, R3
+	FMOVS F0, 44(R3)
+
+part14:
+	VMOV V6.B16, V0.B16
+	TBZ $3, R9, part15
+	FMOVD F6, 48(R4)
+	VEXT $8, V6.B16, V6.B16, V0.B16
+
+part15:
+	TBZ $2, R9, part16
+	ADD R9, R4, R3
+	FMOVS F0, 44(R3)
+
+part16:
+	VMOV V10.B16, V0.B16
+	TBZ $3, R9, part17
+	FMOVD F10, 48(R5)
+	VEXT $8, V10.B16, V10.B16, V0.B16
+
+part17:
+	TBZ $2, R9, part18
+	ADD R9, R5, R3
+	FMOVS F0, 44(R3)
+
+part18:
+	VMOV V14.B16, V0.B16
+	TBZ $3, R9, part19
+	FMOVD F14, 48(R6)
+	VEXT $8, V14.B16, V14.B16, V0.B16
+
+part19:
+	TBZ $2, R9, part20
+	ADD R9, R6, R3
+	FMOVS F0, 44(R3)
+
+part20:
+	VMOV V18.B16, V0.B16
+	TBZ $3, R9, part21
+	FMOVD F18, 48(R7)
+	VEXT $8, V18.B16, V18.B16, V0.B16
+
+part21:
+	TBZ $2, R9, part22
+	ADD R9, R7, R3
+	FMOVS F0, 44(R3)
+
+part22:
+	VMOV V22.B16, V0.B16
+	TBZ $3, R9, part23
+	FMOVD F22, 48(R8)
+	VEXT $8, V22.B16, V22.B16, V0.B16
+
+part23:
+	TBZ $2, R9, part24
+	ADD R9, R8, R3
+	FMOVS F0, 44(R3)
+
+part24:
+
+moved13:
+	MOVD xStride+64(FP), R3
+	MOVD $24, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $24, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile1x1SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x1SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F2
+	FMOVQ 128(R3), F3
+	WORD $0x4e83a440 // smmla v0.4s, v2.16b, v3.16b
+	FMOVQ 192(R3), F3
+	WORD $0x4e83a441 // smmla v1.4s, v2.16b, v3.16b
+	ADD $16, R2
+	ADD $256, R3
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F2
+	FMOVQ 0(R0), F3
+	WORD $0x4e83a440 // smmla v0.4s, v2.16b, v3.16b
+	FMOVQ 64(R0), F3
+	WORD $0x4e83a441 // smmla v1.4s, v2.16b, v3.16b
+	ADD $16, R2
+	ADD $256, R0
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VTRN1 V1.D2, V0.D2, V2.D2
+	VTRN2 V1.D2, V0.D2, V3.D2
+	VSHL $8, V3.S4, V3.S4
+	VADD V3.S4, V2.S4, V2.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 0(R1), F0
+	VADD V0.S4, V2.S4, V2.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R4
+	VMOVI $0, V0.B16
+	TBZ $2, R4, part1
+	ADD R4, R1, R3
+	FMOVS -4(R3), F0
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 0(R1), F1
+	VZIP1 V0.D2, V1.D2, V0.D2
+
+part2:
+	VADD V0.S4, V2.S4, V2.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R4
+	LSR $10, R4
+	SUB $1, R4
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F0
+	FMOVQ 0(R0), F1
+	WORD $0x6f800022 // mla v2.4s, v1.4s, v0.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	SUBS $1, R4
+	BGE loop9
+	FMOVS 0(R2), F0
+	VDUP V0.S[0], V0.S4
+	FMOVQ 0(R0), F1
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F0
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V0.B16
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+
+skip11:
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F2, 0(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V2.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 0(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, -4(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile1x2SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x2SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F4
+	FMOVQ 128(R3), F5
+	WORD $0x4e85a480 // smmla v0.4s, v4.16b, v5.16b
+	FMOVQ 144(R3), F5
+	WORD $0x4e85a481 // smmla v1.4s, v4.16b, v5.16b
+	FMOVQ 192(R3), F5
+	WORD $0x4e85a482 // smmla v2.4s, v4.16b, v5.16b
+	FMOVQ 208(R3), F5
+	WORD $0x4e85a483 // smmla v3.4s, v4.16b, v5.16b
+	ADD $16, R2
+	ADD $256, R3
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F4
+	FMOVQ 0(R0), F5
+	WORD $0x4e85a480 // smmla v0.4s, v4.16b, v5.16b
+	FMOVQ 16(R0), F5
+	WORD $0x4e85a481 // smmla v1.4s, v4.16b, v5.16b
+	FMOVQ 64(R0), F5
+	WORD $0x4e85a482 // smmla v2.4s, v4.16b, v5.16b
+	FMOVQ 80(R0), F5
+	WORD $0x4e85a483 // smmla v3.4s, v4.16b, v5.16b
+	ADD $16, R2
+	ADD $256, R0
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VTRN1 V2.D2, V0.D2, V4.D2
+	VTRN2 V2.D2, V0.D2, V5.D2
+	VTRN1 V3.D2, V1.D2, V0.D2
+	VTRN2 V3.D2, V1.D2, V2.D2
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V2.S4, V2.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VADD V2.S4, V0.S4, V0.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	FMOVQ 0(R1), F1
+	VADD V1.S4, V4.S4, V4.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 16(R1), F1
+	VADD V1.S4, V0.S4, V0.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R4
+	VMOVI $0, V1.B16
+	TBZ $2, R4, part1
+	ADD R4, R1, R3
+	FMOVS 12(R3), F1
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 16(R1), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+	VADD V1.S4, V0.S4, V0.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R4
+	LSR $10, R4
+	SUB $1, R4
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F1
+	FMOVQ 0(R0), F2
+	WORD $0x6f810044 // mla v4.4s, v2.4s, v1.s[0]
+	FMOVQ 16(R0), F2
+	WORD $0x6f810040 // mla v0.4s, v2.4s, v1.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	SUBS $1, R4
+	BGE loop9
+	FMOVS 0(R2), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R0), F2
+	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	FMOVQ 16(R0), F2
+	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F1
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	FMOVQ 16(R0), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V1.B16
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+
+skip11:
+	FMOVQ F4, 0(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F0, 16(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V0.B16, V1.B16
+	TBZ $3, R2, part3
+	FMOVD F0, 16(R1)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F1, 12(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile1x3SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x3SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F6
+	FMOVQ 128(R3), F7
+	WORD $0x4e87a4c0 // smmla v0.4s, v6.16b, v7.16b
+	FMOVQ 144(R3), F7
+	WORD $0x4e87a4c1 // smmla v1.4s, v6.16b, v7.16b
+	FMOVQ 160(R3), F7
+	WORD $0x4e87a4c2 // smmla v2.4s, v6.16b, v7.16b
+	FMOVQ 192(R3), F7
+	WORD $0x4e87a4c3 // smmla v3.4s, v6.16b, v7.16b
+	FMOVQ 208(R3), F7
+	WORD $0x4e87a4c4 // smmla v4.4s, v6.16b, v7.16b
+	FMOVQ 224(R3), F7
+	WORD $0x4e87a4c5 // smmla v5.4s, v6.16b, v7.16b
+	ADD $16, R2
+	ADD $256, R3
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F6
+	FMOVQ 0(R0), F7
+	WORD $0x4e87a4c0 // smmla v0.4s, v6.16b, v7.16b
+	FMOVQ 16(R0), F7
+	WORD $0x4e87a4c1 // smmla v1.4s, v6.16b, v7.16b
+	FMOVQ 32(R0), F7
+	WORD $0x4e87a4c2 // smmla v2.4s, v6.16b, v7.16b
+	FMOVQ 64(R0), F7
+	WORD $0x4e87a4c3 // smmla v3.4s, v6.16b, v7.16b
+	FMOVQ 80(R0), F7
+	WORD $0x4e87a4c4 // smmla v4.4s, v6.16b, v7.16b
+	FMOVQ 96(R0), F7
+	WORD $0x4e87a4c5 // smmla v5.4s, v6.16b, v7.16b
+	ADD $16, R2
+	ADD $256, R0
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VTRN1 V3.D2, V0.D2, V6.D2
+	VTRN2 V3.D2, V0.D2, V7.D2
+	VTRN1 V4.D2, V1.D2, V0.D2
+	VTRN2 V4.D2, V1.D2, V3.D2
+	VTRN1 V5.D2, V2.D2, V1.D2
+	VTRN2 V5.D2, V2.D2, V4.D2
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VADD V7.S4, V6.S4, V6.S4
+	VADD V3.S4, V0.S4, V0.S4
+	VADD V4.S4, V1.S4, V1.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	FMOVQ 0(R1), F2
+	VADD V2.S4, V6.S4, V6.S4
+	FMOVQ 16(R1), F2
+	VADD V2.S4, V0.S4, V0.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 32(R1), F2
+	VADD V2.S4, V1.S4, V1.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R4
+	VMOVI $0, V2.B16
+	TBZ $2, R4, part1
+	ADD R4, R1, R3
+	FMOVS 28(R3), F2
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 32(R1), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part2:
+	VADD V2.S4, V1.S4, V1.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R4
+	LSR $10, R4
+	SUB $1, R4
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F2
+	FMOVQ 0(R0), F3
+	WORD $0x6f820066 // mla v6.4s, v3.4s, v2.s[0]
+	FMOVQ 16(R0), F3
+	WORD $0x6f820060 // mla v0.4s, v3.4s, v2.s[0]
+	FMOVQ 32(R0), F3
+	WORD $0x6f820061 // mla v1.4s, v3.4s, v2.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	SUBS $1, R4
+	BGE loop9
+	FMOVS 0(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R0), F3
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	FMOVQ 16(R0), F3
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	FMOVQ 32(R0), F3
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F2
+	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
+	FMOVQ 16(R0), F2
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 32(R0), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V2.B16
+	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+
+skip11:
+	FMOVQ F6, 0(R1)
+	FMOVQ F0, 16(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F1, 32(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V1.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F1, 32(R1)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 28(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile1x4SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x4SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F8
+	FMOVQ 128(R3), F9
+	WORD $0x4e89a500 // smmla v0.4s, v8.16b, v9.16b
+	FMOVQ 144(R3), F9
+	WORD $0x4e89a501 // smmla v1.4s, v8.16b, v9.16b
+	FMOVQ 160(R3), F9
+	WORD $0x4e89a502 // smmla v2.4s, v8.16b, v9.16b
+	FMOVQ 176(R3), F9
+	WORD $0x4e89a503 // smmla v3.4s, v8.16b, v9.16b
+	FMOVQ 192(R3), F9
+	WORD $0x4e89a504 // smmla v4.4s, v8.16b, v9.16b
+	FMOVQ 208(R3), F9
+	WORD $0x4e89a505 // smmla v5.4s, v8.16b, v9.16b
+	FMOVQ 224(R3), F9
+	WORD $0x4e89a506 // smmla v6.4s, v8.16b, v9.16b
+	FMOVQ 240(R3), F9
+	WORD $0x4e89a507 // smmla v7.4s, v8.16b, v9.16b
+	ADD $16, R2
+	ADD $256, R3
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F8
+	FMOVQ 0(R0), F9
+	WORD $0x4e89a500 // smmla v0.4s, v8.16b, v9.16b
+	FMOVQ 16(R0), F9
+	WORD $0x4e89a501 // smmla v1.4s, v8.16b, v9.16b
+	FMOVQ 32(R0), F9
+	WORD $0x4e89a502 // smmla v2.4s, v8.16b, v9.16b
+	FMOVQ 48(R0), F9
+	WORD $0x4e89a503 // smmla v3.4s, v8.16b, v9.16b
+	FMOVQ 64(R0), F9
+	WORD $0x4e89a504 // smmla v4.4s, v8.16b, v9.16b
+	FMOVQ 80(R0), F9
+	WORD $0x4e89a505 // smmla v5.4s, v8.16b, v9.16b
+	FMOVQ 96(R0), F9
+	WORD $0x4e89a506 // smmla v6.4s, v8.16b, v9.16b
+	FMOVQ 112(R0), F9
+	WORD $0x4e89a507 // smmla v7.4s, v8.16b, v9.16b
+	ADD $16, R2
+	ADD $256, R0
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VTRN1 V4.D2, V0.D2, V8.D2
+	VTRN2 V4.D2, V0.D2, V9.D2
+	VTRN1 V5.D2, V1.D2, V0.D2
+	VTRN2 V5.D2, V1.D2, V4.D2
+	VTRN1 V6.D2, V2.D2, V1.D2
+	VTRN2 V6.D2, V2.D2, V5.D2
+	VTRN1 V7.D2, V3.D2, V2.D2
+	VTRN2 V7.D2, V3.D2, V6.D2
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VADD V9.S4, V8.S4, V8.S4
+	VADD V4.S4, V0.S4, V0.S4
+	VADD V5.S4, V1.S4, V1.S4
+	VADD V6.S4, V2.S4, V2.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	FMOVQ 0(R1), F3
+	VADD V3.S4, V8.S4, V8.S4
+	FMOVQ 16(R1), F3
+	VADD V3.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F3
+	VADD V3.S4, V1.S4, V1.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 48(R1), F3
+	VADD V3.S4, V2.S4, V2.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R4
+	VMOVI $0, V3.B16
+	TBZ $2, R4, part1
+	ADD R4, R1, R3
+	FMOVS 44(R3), F3
+
+part1:
+	TBZ $3, R4, part2
+	FMOVD 48(R1), F4
+	VZIP1 V3.D2, V4.D2, V3.D2
+
+part2:
+	VADD V3.S4, V2.S4, V2.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R4
+	LSR $10, R4
+	SUB $1, R4
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F3
+	FMOVQ 0(R0), F4
+	WORD $0x6f830088 // mla v8.4s, v4.4s, v3.s[0]
+	FMOVQ 16(R0), F4
+	WORD $0x6f830080 // mla v0.4s, v4.4s, v3.s[0]
+	FMOVQ 32(R0), F4
+	WORD $0x6f830081 // mla v1.4s, v4.4s, v3.s[0]
+	FMOVQ 48(R0), F4
+	WORD $0x6f830082 // mla v2.4s, v4.4s, v3.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	SUBS $1, R4
+	BGE loop9
+	FMOVS 0(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVQ 0(R0), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s
+	FMOVQ 16(R0), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
+	FMOVQ 32(R0), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	FMOVQ 48(R0), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F3
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	FMOVQ 16(R0), F3
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	FMOVQ 32(R0), F3
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	FMOVQ 48(R0), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V3.B16
+	WORD $0x4e23f508 // fmax v8.4s, v8.4s, v3.4s
+	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+
+skip11:
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F2, 48(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V2.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F2, 48(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 44(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile1x5SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x5SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD panelStride+72(FP), R4
+	LSL $2, R4
+	MOVD R3, R5
+	ADD R4, R5
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F10
+	FMOVQ 128(R3), F11
+	WORD $0x4e8ba540 // smmla v0.4s, v10.16b, v11.16b
+	FMOVQ 144(R3), F11
+	WORD $0x4e8ba541 // smmla v1.4s, v10.16b, v11.16b
+	FMOVQ 160(R3), F11
+	WORD $0x4e8ba542 // smmla v2.4s, v10.16b, v11.16b
+	FMOVQ 176(R3), F11
+	WORD $0x4e8ba543 // smmla v3.4s, v10.16b, v11.16b
+	FMOVQ 128(R5), F11
+	WORD $0x4e8ba544 // smmla v4.4s, v10.16b, v11.16b
+	FMOVQ 192(R3), F11
+	WORD $0x4e8ba545 // smmla v5.4s, v10.16b, v11.16b
+	FMOVQ 208(R3), F11
+	WORD $0x4e8ba546 // smmla v6.4s, v10.16b, v11.16b
+	FMOVQ 224(R3), F11
+	WORD $0x4e8ba547 // smmla v7.4s, v10.16b, v11.16b
+	FMOVQ 240(R3), F11
+	WORD $0x4e8ba548 // smmla v8.4s, v10.16b, v11.16b
+	FMOVQ 192(R5), F11
+	WORD $0x4e8ba549 // smmla v9.4s, v10.16b, v11.16b
+	ADD $16, R2
+	ADD $256, R3
+	ADD $256, R5
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD panelStride+72(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F10
+	FMOVQ 0(R0), F11
+	WORD $0x4e8ba540 // smmla v0.4s, v10.16b, v11.16b
+	FMOVQ 16(R0), F11
+	WORD $0x4e8ba541 // smmla v1.4s, v10.16b, v11.16b
+	FMOVQ 32(R0), F11
+	WORD $0x4e8ba542 // smmla v2.4s, v10.16b, v11.16b
+	FMOVQ 48(R0), F11
+	WORD $0x4e8ba543 // smmla v3.4s, v10.16b, v11.16b
+	FMOVQ 0(R4), F11
+	WORD $0x4e8ba544 // smmla v4.4s, v10.16b, v11.16b
+	FMOVQ 64(R0), F11
+	WORD $0x4e8ba545 // smmla v5.4s, v10.16b, v11.16b
+	FMOVQ 80(R0), F11
+	WORD $0x4e8ba546 // smmla v6.4s, v10.16b, v11.16b
+	FMOVQ 96(R0), F11
+	WORD $0x4e8ba547 // smmla v7.4s, v10.16b, v11.16b
+	FMOVQ 112(R0), F11
+	WORD $0x4e8ba548 // smmla v8.4s, v10.16b, v11.16b
+	FMOVQ 64(R4), F11
+	WORD $0x4e8ba549 // smmla v9.4s, v10.16b, v11.16b
+	ADD $16, R2
+	ADD $256, R0
+	ADD $256, R4
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VTRN1 V5.D2, V0.D2, V10.D2
+	VTRN2 V5.D2, V0.D2, V11.D2
+	VTRN1 V6.D2, V1.D2, V0.D2
+	VTRN2 V6.D2, V1.D2, V5.D2
+	VTRN1 V7.D2, V2.D2, V1.D2
+	VTRN2 V7.D2, V2.D2, V6.D2
+	VTRN1 V8.D2, V3.D2, V2.D2
+	VTRN2 V8.D2, V3.D2, V7.D2
+	VTRN1 V9.D2, V4.D2, V3.D2
+	VTRN2 V9.D2, V4.D2, V8.D2
+	VSHL $8, V11.S4, V11.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VADD V11.S4, V10.S4, V10.S4
+	VADD V5.S4, V0.S4, V0.S4
+	VADD V6.S4, V1.S4, V1.S4
+	VADD V7.S4, V2.S4, V2.S4
+	VADD V8.S4, V3.S4, V3.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	FMOVQ 0(R1), F4
+	VADD V4.S4, V10.S4, V10.S4
+	FMOVQ 16(R1), F4
+	VADD V4.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F4
+	VADD V4.S4, V1.S4, V1.S4
+	FMOVQ 48(R1), F4
+	VADD V4.S4, V2.S4, V2.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 64(R1), F4
+	VADD V4.S4, V3.S4, V3.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R5
+	VMOVI $0, V4.B16
+	TBZ $2, R5, part1
+	ADD R5, R1, R3
+	FMOVS 60(R3), F4
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 64(R1), F5
+	VZIP1 V4.D2, V5.D2, V4.D2
+
+part2:
+	VADD V4.S4, V3.S4, V3.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R5
+	LSR $10, R5
+	SUB $1, R5
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F4
+	FMOVQ 0(R0), F5
+	WORD $0x6f8400aa // mla v10.4s, v5.4s, v4.s[0]
+	FMOVQ 16(R0), F5
+	WORD $0x6f8400a0 // mla v0.4s, v5.4s, v4.s[0]
+	FMOVQ 32(R0), F5
+	WORD $0x6f8400a1 // mla v1.4s, v5.4s, v4.s[0]
+	FMOVQ 48(R0), F5
+	WORD $0x6f8400a2 // mla v2.4s, v5.4s, v4.s[0]
+	FMOVQ 0(R4), F5
+	WORD $0x6f8400a3 // mla v3.4s, v5.4s, v4.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop9
+	FMOVS 0(R2), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R0), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	FMOVQ 16(R0), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
+	FMOVQ 32(R0), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
+	FMOVQ 48(R0), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	FMOVQ 0(R4), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F4
+	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
+	FMOVQ 16(R0), F4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 32(R0), F4
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	FMOVQ 48(R0), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	FMOVQ 64(R0), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V4.B16
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+
+skip11:
+	FMOVQ F10, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F3, 64(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V3.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F3, 64(R1)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 60(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile1x6SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x6SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD panelStride+72(FP), R4
+	LSL $2, R4
+	MOVD R3, R5
+	ADD R4, R5
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F12
+	FMOVQ 128(R3), F13
+	WORD $0x4e8da580 // smmla v0.4s, v12.16b, v13.16b
+	FMOVQ 144(R3), F13
+	WORD $0x4e8da581 // smmla v1.4s, v12.16b, v13.16b
+	FMOVQ 160(R3), F13
+	WORD $0x4e8da582 // smmla v2.4s, v12.16b, v13.16b
+	FMOVQ 176(R3), F13
+	WORD $0x4e8da583 // smmla v3.4s, v12.16b, v13.16b
+	FMOVQ 128(R5), F13
+	WORD $0x4e8da584 // smmla v4.4s, v12.16b, v13.16b
+	FMOVQ 144(R5), F13
+	WORD $0x4e8da585 // smmla v5.4s, v12.16b, v13.16b
+	FMOVQ 192(R3), F13
+	WORD $0x4e8da586 // smmla v6.4s, v12.16b, v13.16b
+	FMOVQ 208(R3), F13
+	WORD $0x4e8da587 // smmla v7.4s, v12.16b, v13.16b
+	FMOVQ 224(R3), F13
+	WORD $0x4e8da588 // smmla v8.4s, v12.16b, v13.16b
+	FMOVQ 240(R3), F13
+	WORD $0x4e8da589 // smmla v9.4s, v12.16b, v13.16b
+	FMOVQ 192(R5), F13
+	WORD $0x4e8da58a // smmla v10.4s, v12.16b, v13.16b
+	FMOVQ 208(R5), F13
+	WORD $0x4e8da58b // smmla v11.4s, v12.16b, v13.16b
+	ADD $16, R2
+	ADD $256, R3
+	ADD $256, R5
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD panelStride+72(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F12
+	FMOVQ 0(R0), F13
+	WORD $0x4e8da580 // smmla v0.4s, v12.16b, v13.16b
+	FMOVQ 16(R0), F13
+	WORD $0x4e8da581 // smmla v1.4s, v12.16b, v13.16b
+	FMOVQ 32(R0), F13
+	WORD $0x4e8da582 // smmla v2.4s, v12.16b, v13.16b
+	FMOVQ 48(R0), F13
+	WORD $0x4e8da583 // smmla v3.4s, v12.16b, v13.16b
+	FMOVQ 0(R4), F13
+	WORD $0x4e8da584 // smmla v4.4s, v12.16b, v13.16b
+	FMOVQ 16(R4), F13
+	WORD $0x4e8da585 // smmla v5.4s, v12.16b, v13.16b
+	FMOVQ 64(R0), F13
+	WORD $0x4e8da586 // smmla v6.4s, v12.16b, v13.16b
+	FMOVQ 80(R0), F13
+	WORD $0x4e8da587 // smmla v7.4s, v12.16b, v13.16b
+	FMOVQ 96(R0), F13
+	WORD $0x4e8da588 // smmla v8.4s, v12.16b, v13.16b
+	FMOVQ 112(R0), F13
+	WORD $0x4e8da589 // smmla v9.4s, v12.16b, v13.16b
+	FMOVQ 64(R4), F13
+	WORD $0x4e8da58a // smmla v10.4s, v12.16b, v13.16b
+	FMOVQ 80(R4), F13
+	WORD $0x4e8da58b // smmla v11.4s, v12.16b, v13.16b
+	ADD $16, R2
+	ADD $256, R0
+	ADD $256, R4
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VTRN1 V6.D2, V0.D2, V12.D2
+	VTRN2 V6.D2, V0.D2, V13.D2
+	VTRN1 V7.D2, V1.D2, V0.D2
+	VTRN2 V7.D2, V1.D2, V6.D2
+	VTRN1 V8.D2, V2.D2, V1.D2
+	VTRN2 V8.D2, V2.D2, V7.D2
+	VTRN1 V9.D2, V3.D2, V2.D2
+	VTRN2 V9.D2, V3.D2, V8.D2
+	VTRN1 V10.D2, V4.D2, V3.D2
+	VTRN2 V10.D2, V4.D2, V9.D2
+	VTRN1 V11.D2, V5.D2, V4.D2
+	VTRN2 V11.D2, V5.D2, V10.D2
+	VSHL $8, V13.S4, V13.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VADD V13.S4, V12.S4, V12.S4
+	VADD V6.S4, V0.S4, V0.S4
+	VADD V7.S4, V1.S4, V1.S4
+	VADD V8.S4, V2.S4, V2.S4
+	VADD V9.S4, V3.S4, V3.S4
+	VADD V10.S4, V4.S4, V4.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	FMOVQ 0(R1), F5
+	VADD V5.S4, V12.S4, V12.S4
+	FMOVQ 16(R1), F5
+	VADD V5.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F5
+	VADD V5.S4, V1.S4, V1.S4
+	FMOVQ 48(R1), F5
+	VADD V5.S4, V2.S4, V2.S4
+	FMOVQ 64(R1), F5
+	VADD V5.S4, V3.S4, V3.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 80(R1), F5
+	VADD V5.S4, V4.S4, V4.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R5
+	VMOVI $0, V5.B16
+	TBZ $2, R5, part1
+	ADD R5, R1, R3
+	FMOVS 76(R3), F5
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 80(R1), F6
+	VZIP1 V5.D2, V6.D2, V5.D2
+
+part2:
+	VADD V5.S4, V4.S4, V4.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R5
+	LSR $10, R5
+	SUB $1, R5
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F5
+	FMOVQ 0(R0), F6
+	WORD $0x6f8500cc // mla v12.4s, v6.4s, v5.s[0]
+	FMOVQ 16(R0), F6
+	WORD $0x6f8500c0 // mla v0.4s, v6.4s, v5.s[0]
+	FMOVQ 32(R0), F6
+	WORD $0x6f8500c1 // mla v1.4s, v6.4s, v5.s[0]
+	FMOVQ 48(R0), F6
+	WORD $0x6f8500c2 // mla v2.4s, v6.4s, v5.s[0]
+	FMOVQ 0(R4), F6
+	WORD $0x6f8500c3 // mla v3.4s, v6.4s, v5.s[0]
+	FMOVQ 16(R4), F6
+	WORD $0x6f8500c4 // mla v4.4s, v6.4s, v5.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop9
+	FMOVS 0(R2), F5
+	VDUP V5.S[0], V5.S4
+	FMOVQ 0(R0), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e27dd8c // fmul v12.4s, v12.4s, v7.4s
+	FMOVQ 16(R0), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e27dc00 // fmul v0.4s, v0.4s, v7.4s
+	FMOVQ 32(R0), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	FMOVQ 48(R0), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
+	FMOVQ 0(R4), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	FMOVQ 16(R4), F6
+	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F5
+	WORD $0x4e25d58c // fadd v12.4s, v12.4s, v5.4s
+	FMOVQ 16(R0), F5
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	FMOVQ 32(R0), F5
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	FMOVQ 48(R0), F5
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	FMOVQ 64(R0), F5
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	FMOVQ 80(R0), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V5.B16
+	WORD $0x4e25f58c // fmax v12.4s, v12.4s, v5.4s
+	WORD $0x4e25f400 // fmax v0.4s, v0.4s, v5.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e25f442 // fmax v2.4s, v2.4s, v5.4s
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
+
+skip11:
+	FMOVQ F12, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	FMOVQ F3, 64(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F4, 80(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V4.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F4, 80(R1)
+	VEXT $8, V4.B16, V4.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 76(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile1x7SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x7SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD panelStride+72(FP), R4
+	LSL $2, R4
+	MOVD R3, R5
+	ADD R4, R5
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F14
+	FMOVQ 128(R3), F15
+	WORD $0x4e8fa5c0 // smmla v0.4s, v14.16b, v15.16b
+	FMOVQ 144(R3), F15
+	WORD $0x4e8fa5c1 // smmla v1.4s, v14.16b, v15.16b
+	FMOVQ 160(R3), F15
+	WORD $0x4e8fa5c2 // smmla v2.4s, v14.16b, v15.16b
+	FMOVQ 176(R3), F15
+	WORD $0x4e8fa5c3 // smmla v3.4s, v14.16b, v15.16b
+	FMOVQ 128(R5), F15
+	WORD $0x4e8fa5c4 // smmla v4.4s, v14.16b, v15.16b
+	FMOVQ 144(R5), F15
+	WORD $0x4e8fa5c5 // smmla v5.4s, v14.16b, v15.16b
+	FMOVQ 160(R5), F15
+	WORD $0x4e8fa5c6 // smmla v6.4s, v14.16b, v15.16b
+	FMOVQ 192(R3), F15
+	WORD $0x4e8fa5c7 // smmla v7.4s, v14.16b, v15.16b
+	FMOVQ 208(R3), F15
+	WORD $0x4e8fa5c8 // smmla v8.4s, v14.16b, v15.16b
+	FMOVQ 224(R3), F15
+	WORD $0x4e8fa5c9 // smmla v9.4s, v14.16b, v15.16b
+	FMOVQ 240(R3), F15
+	WORD $0x4e8fa5ca // smmla v10.4s, v14.16b, v15.16b
+	FMOVQ 192(R5), F15
+	WORD $0x4e8fa5cb // smmla v11.4s, v14.16b, v15.16b
+	FMOVQ 208(R5), F15
+	WORD $0x4e8fa5cc // smmla v12.4s, v14.16b, v15.16b
+	FMOVQ 224(R5), F15
+	WORD $0x4e8fa5cd // smmla v13.4s, v14.16b, v15.16b
+	ADD $16, R2
+	ADD $256, R3
+	ADD $256, R5
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	VSHL $8, V12.S4, V12.S4
+	VSHL $8, V13.S4, V13.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD panelStride+72(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F14
+	FMOVQ 0(R0), F15
+	WORD $0x4e8fa5c0 // smmla v0.4s, v14.16b, v15.16b
+	FMOVQ 16(R0), F15
+	WORD $0x4e8fa5c1 // smmla v1.4s, v14.16b, v15.16b
+	FMOVQ 32(R0), F15
+	WORD $0x4e8fa5c2 // smmla v2.4s, v14.16b, v15.16b
+	FMOVQ 48(R0), F15
+	WORD $0x4e8fa5c3 // smmla v3.4s, v14.16b, v15.16b
+	FMOVQ 0(R4), F15
+	WORD $0x4e8fa5c4 // smmla v4.4s, v14.16b, v15.16b
+	FMOVQ 16(R4), F15
+	WORD $0x4e8fa5c5 // smmla v5.4s, v14.16b, v15.16b
+	FMOVQ 32(R4), F15
+	WORD $0x4e8fa5c6 // smmla v6.4s, v14.16b, v15.16b
+	FMOVQ 64(R0), F15
+	WORD $0x4e8fa5c7 // smmla v7.4s, v14.16b, v15.16b
+	FMOVQ 80(R0), F15
+	WORD $0x4e8fa5c8 // smmla v8.4s, v14.16b, v15.16b
+	FMOVQ 96(R0), F15
+	WORD $0x4e8fa5c9 // smmla v9.4s, v14.16b, v15.16b
+	FMOVQ 112(R0), F15
+	WORD $0x4e8fa5ca // smmla v10.4s, v14.16b, v15.16b
+	FMOVQ 64(R4), F15
+	WORD $0x4e8fa5cb // smmla v11.4s, v14.16b, v15.16b
+	FMOVQ 80(R4), F15
+	WORD $0x4e8fa5cc // smmla v12.4s, v14.16b, v15.16b
+	FMOVQ 96(R4), F15
+	WORD $0x4e8fa5cd // smmla v13.4s, v14.16b, v15.16b
+	ADD $16, R2
+	ADD $256, R0
+	ADD $256, R4
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VTRN1 V7.D2, V0.D2, V14.D2
+	VTRN2 V7.D2, V0.D2, V15.D2
+	VTRN1 V8.D2, V1.D2, V0.D2
+	VTRN2 V8.D2, V1.D2, V7.D2
+	VTRN1 V9.D2, V2.D2, V1.D2
+	VTRN2 V9.D2, V2.D2, V8.D2
+	VTRN1 V10.D2, V3.D2, V2.D2
+	VTRN2 V10.D2, V3.D2, V9.D2
+	VTRN1 V11.D2, V4.D2, V3.D2
+	VTRN2 V11.D2, V4.D2, V10.D2
+	VTRN1 V12.D2, V5.D2, V4.D2
+	VTRN2 V12.D2, V5.D2, V11.D2
+	VTRN1 V13.D2, V6.D2, V5.D2
+	VTRN2 V13.D2, V6.D2, V12.D2
+	VSHL $8, V15.S4, V15.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	VSHL $8, V12.S4, V12.S4
+	VADD V15.S4, V14.S4, V14.S4
+	VADD V7.S4, V0.S4, V0.S4
+	VADD V8.S4, V1.S4, V1.S4
+	VADD V9.S4, V2.S4, V2.S4
+	VADD V10.S4, V3.S4, V3.S4
+	VADD V11.S4, V4.S4, V4.S4
+	VADD V12.S4, V5.S4, V5.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	FMOVQ 0(R1), F6
+	VADD V6.S4, V14.S4, V14.S4
+	FMOVQ 16(R1), F6
+	VADD V6.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F6
+	VADD V6.S4, V1.S4, V1.S4
+	FMOVQ 48(R1), F6
+	VADD V6.S4, V2.S4, V2.S4
+	FMOVQ 64(R1), F6
+	VADD V6.S4, V3.S4, V3.S4
+	FMOVQ 80(R1), F6
+	VADD V6.S4, V4.S4, V4.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 96(R1), F6
+	VADD V6.S4, V5.S4, V5.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R5
+	VMOVI $0, V6.B16
+	TBZ $2, R5, part1
+	ADD R5, R1, R3
+	FMOVS 92(R3), F6
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 96(R1), F7
+	VZIP1 V6.D2, V7.D2, V6.D2
+
+part2:
+	VADD V6.S4, V5.S4, V5.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R5
+	LSR $10, R5
+	SUB $1, R5
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F6
+	FMOVQ 0(R0), F7
+	WORD $0x6f8600ee // mla v14.4s, v7.4s, v6.s[0]
+	FMOVQ 16(R0), F7
+	WORD $0x6f8600e0 // mla v0.4s, v7.4s, v6.s[0]
+	FMOVQ 32(R0), F7
+	WORD $0x6f8600e1 // mla v1.4s, v7.4s, v6.s[0]
+	FMOVQ 48(R0), F7
+	WORD $0x6f8600e2 // mla v2.4s, v7.4s, v6.s[0]
+	FMOVQ 0(R4), F7
+	WORD $0x6f8600e3 // mla v3.4s, v7.4s, v6.s[0]
+	FMOVQ 16(R4), F7
+	WORD $0x6f8600e4 // mla v4.4s, v7.4s, v6.s[0]
+	FMOVQ 32(R4), F7
+	WORD $0x6f8600e5 // mla v5.4s, v7.4s, v6.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop9
+	FMOVS 0(R2), F6
+	VDUP V6.S[0], V6.S4
+	FMOVQ 0(R0), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e28ddce // fmul v14.4s, v14.4s, v8.4s
+	FMOVQ 16(R0), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
+	FMOVQ 32(R0), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
+	FMOVQ 48(R0), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
+	FMOVQ 0(R4), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
+	FMOVQ 16(R4), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	FMOVQ 32(R4), F7
+	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F6
+	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
+	FMOVQ 16(R0), F6
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	FMOVQ 32(R0), F6
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
+	FMOVQ 48(R0), F6
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ 64(R0), F6
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	FMOVQ 80(R0), F6
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ 96(R0), F6
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V6.B16
+	WORD $0x4e26f5ce // fmax v14.4s, v14.4s, v6.4s
+	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
+	WORD $0x4e26f421 // fmax v1.4s, v1.4s, v6.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
+
+skip11:
+	FMOVQ F14, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	FMOVQ F3, 64(R1)
+	FMOVQ F4, 80(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F5, 96(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V5.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F5, 96(R1)
+	VEXT $8, V5.B16, V5.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 92(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile1x8SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile1x8SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD R0, R2
+	MOVD w+16(FP), R3
+	MOVD panelStride+72(FP), R4
+	LSL $2, R4
+	MOVD R3, R5
+	ADD R4, R5
+	MOVD depth+40(FP), R4
+	CMP $4, R4
+	BLT skip1
+	SUB $4, R4
+
+loop2:
+	FMOVQ 0(R2), F16
+	FMOVQ 128(R3), F17
+	WORD $0x4e91a600 // smmla v0.4s, v16.16b, v17.16b
+	FMOVQ 144(R3), F17
+	WORD $0x4e91a601 // smmla v1.4s, v16.16b, v17.16b
+	FMOVQ 160(R3), F17
+	WORD $0x4e91a602 // smmla v2.4s, v16.16b, v17.16b
+	FMOVQ 176(R3), F17
+	WORD $0x4e91a603 // smmla v3.4s, v16.16b, v17.16b
+	FMOVQ 128(R5), F17
+	WORD $0x4e91a604 // smmla v4.4s, v16.16b, v17.16b
+	FMOVQ 144(R5), F17
+	WORD $0x4e91a605 // smmla v5.4s, v16.16b, v17.16b
+	FMOVQ 160(R5), F17
+	WORD $0x4e91a606 // smmla v6.4s, v16.16b, v17.16b
+	FMOVQ 176(R5), F17
+	WORD $0x4e91a607 // smmla v7.4s, v16.16b, v17.16b
+	FMOVQ 192(R3), F17
+	WORD $0x4e91a608 // smmla v8.4s, v16.16b, v17.16b
+	FMOVQ 208(R3), F17
+	WORD $0x4e91a609 // smmla v9.4s, v16.16b, v17.16b
+	FMOVQ 224(R3), F17
+	WORD $0x4e91a60a // smmla v10.4s, v16.16b, v17.16b
+	FMOVQ 240(R3), F17
+	WORD $0x4e91a60b // smmla v11.4s, v16.16b, v17.16b
+	FMOVQ 192(R5), F17
+	WORD $0x4e91a60c // smmla v12.4s, v16.16b, v17.16b
+	FMOVQ 208(R5), F17
+	WORD $0x4e91a60d // smmla v13.4s, v16.16b, v17.16b
+	FMOVQ 224(R5), F17
+	WORD $0x4e91a60e // smmla v14.4s, v16.16b, v17.16b
+	FMOVQ 240(R5), F17
+	WORD $0x4e91a60f // smmla v15.4s, v16.16b, v17.16b
+	ADD $16, R2
+	ADD $256, R3
+	ADD $256, R5
+	SUBS $4, R4
+	BGE loop2
+	ADD $4, R4
+
+skip1:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	VSHL $8, V12.S4, V12.S4
+	VSHL $8, V13.S4, V13.S4
+	VSHL $8, V14.S4, V14.S4
+	VSHL $8, V15.S4, V15.S4
+	MOVD R0, R2
+	MOVD w+16(FP), R0
+	MOVD panelStride+72(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	ADD R3, R4
+	MOVD depth+40(FP), R3
+	CMP $4, R3
+	BLT skip3
+	SUB $4, R3
+
+loop4:
+	FMOVQ 0(R2), F16
+	FMOVQ 0(R0), F17
+	WORD $0x4e91a600 // smmla v0.4s, v16.16b, v17.16b
+	FMOVQ 16(R0), F17
+	WORD $0x4e91a601 // smmla v1.4s, v16.16b, v17.16b
+	FMOVQ 32(R0), F17
+	WORD $0x4e91a602 // smmla v2.4s, v16.16b, v17.16b
+	FMOVQ 48(R0), F17
+	WORD $0x4e91a603 // smmla v3.4s, v16.16b, v17.16b
+	FMOVQ 0(R4), F17
+	WORD $0x4e91a604 // smmla v4.4s, v16.16b, v17.16b
+	FMOVQ 16(R4), F17
+	WORD $0x4e91a605 // smmla v5.4s, v16.16b, v17.16b
+	FMOVQ 32(R4), F17
+	WORD $0x4e91a606 // smmla v6.4s, v16.16b, v17.16b
+	FMOVQ 48(R4), F17
+	WORD $0x4e91a607 // smmla v7.4s, v16.16b, v17.16b
+	FMOVQ 64(R0), F17
+	WORD $0x4e91a608 // smmla v8.4s, v16.16b, v17.16b
+	FMOVQ 80(R0), F17
+	WORD $0x4e91a609 // smmla v9.4s, v16.16b, v17.16b
+	FMOVQ 96(R0), F17
+	WORD $0x4e91a60a // smmla v10.4s, v16.16b, v17.16b
+	FMOVQ 112(R0), F17
+	WORD $0x4e91a60b // smmla v11.4s, v16.16b, v17.16b
+	FMOVQ 64(R4), F17
+	WORD $0x4e91a60c // smmla v12.4s, v16.16b, v17.16b
+	FMOVQ 80(R4), F17
+	WORD $0x4e91a60d // smmla v13.4s, v16.16b, v17.16b
+	FMOVQ 96(R4), F17
+	WORD $0x4e91a60e // smmla v14.4s, v16.16b, v17.16b
+	FMOVQ 112(R4), F17
+	WORD $0x4e91a60f // smmla v15.4s, v16.16b, v17.16b
+	ADD $16, R2
+	ADD $256, R0
+	ADD $256, R4
+	SUBS $4, R3
+	BGE loop4
+	ADD $4, R3
+
+skip3:
+	VTRN1 V8.D2, V0.D2, V16.D2
+	VTRN2 V8.D2, V0.D2, V17.D2
+	VTRN1 V9.D2, V1.D2, V0.D2
+	VTRN2 V9.D2, V1.D2, V8.D2
+	VTRN1 V10.D2, V2.D2, V1.D2
+	VTRN2 V10.D2, V2.D2, V9.D2
+	VTRN1 V11.D2, V3.D2, V2.D2
+	VTRN2 V11.D2, V3.D2, V10.D2
+	VTRN1 V12.D2, V4.D2, V3.D2
+	VTRN2 V12.D2, V4.D2, V11.D2
+	VTRN1 V13.D2, V5.D2, V4.D2
+	VTRN2 V13.D2, V5.D2, V12.D2
+	VTRN1 V14.D2, V6.D2, V5.D2
+	VTRN2 V14.D2, V6.D2, V13.D2
+	VTRN1 V15.D2, V7.D2, V6.D2
+	VTRN2 V15.D2, V7.D2, V14.D2
+	VSHL $8, V17.S4, V17.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	VSHL $8, V12.S4, V12.S4
+	VSHL $8, V13.S4, V13.S4
+	VSHL $8, V14.S4, V14.S4
+	VADD V17.S4, V16.S4, V16.S4
+	VADD V8.S4, V0.S4, V0.S4
+	VADD V9.S4, V1.S4, V1.S4
+	VADD V10.S4, V2.S4, V2.S4
+	VADD V11.S4, V3.S4, V3.S4
+	VADD V12.S4, V4.S4, V4.S4
+	VADD V13.S4, V5.S4, V5.S4
+	VADD V14.S4, V6.S4, V6.S4
+	MOVD flags+88(FP), R3
+	TBZ $0, R3, skip5
+	FMOVQ 0(R1), F7
+	VADD V7.S4, V16.S4, V16.S4
+	FMOVQ 16(R1), F7
+	VADD V7.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F7
+	VADD V7.S4, V1.S4, V1.S4
+	FMOVQ 48(R1), F7
+	VADD V7.S4, V2.S4, V2.S4
+	FMOVQ 64(R1), F7
+	VADD V7.S4, V3.S4, V3.S4
+	FMOVQ 80(R1), F7
+	VADD V7.S4, V4.S4, V4.S4
+	FMOVQ 96(R1), F7
+	VADD V7.S4, V5.S4, V5.S4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip7
+	FMOVQ 112(R1), F7
+	VADD V7.S4, V6.S4, V6.S4
+	B moved6
+
+skip7:
+	LSL $2, R3, R5
+	VMOVI $0, V7.B16
+	TBZ $2, R5, part1
+	ADD R5, R1, R3
+	FMOVS 108(R3), F7
+
+part1:
+	TBZ $3, R5, part2
+	FMOVD 112(R1), F8
+	VZIP1 V7.D2, V8.D2, V7.D2
+
+part2:
+	VADD V7.S4, V6.S4, V6.S4
+
+moved6:
+
+skip5:
+	MOVD flags+88(FP), R3
+	TBZ $1, R3, skip8
+	MOVD R3, R5
+	LSR $10, R5
+	SUB $1, R5
+
+loop9:
+	TBZ $3, R3, skip10
+	FMOVS 0(R2), F7
+	FMOVQ 0(R0), F8
+	WORD $0x6f870110 // mla v16.4s, v8.4s, v7.s[0]
+	FMOVQ 16(R0), F8
+	WORD $0x6f870100 // mla v0.4s, v8.4s, v7.s[0]
+	FMOVQ 32(R0), F8
+	WORD $0x6f870101 // mla v1.4s, v8.4s, v7.s[0]
+	FMOVQ 48(R0), F8
+	WORD $0x6f870102 // mla v2.4s, v8.4s, v7.s[0]
+	FMOVQ 0(R4), F8
+	WORD $0x6f870103 // mla v3.4s, v8.4s, v7.s[0]
+	FMOVQ 16(R4), F8
+	WORD $0x6f870104 // mla v4.4s, v8.4s, v7.s[0]
+	FMOVQ 32(R4), F8
+	WORD $0x6f870105 // mla v5.4s, v8.4s, v7.s[0]
+	FMOVQ 48(R4), F8
+	WORD $0x6f870106 // mla v6.4s, v8.4s, v7.s[0]
+
+skip10:
+	ADD $4, R2
+	ADD $64, R0
+	ADD $64, R4
+	SUBS $1, R5
+	BGE loop9
+	FMOVS 0(R2), F7
+	VDUP V7.S[0], V7.S4
+	FMOVQ 0(R0), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
+	FMOVQ 16(R0), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e29dc00 // fmul v0.4s, v0.4s, v9.4s
+	FMOVQ 32(R0), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
+	FMOVQ 48(R0), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
+	FMOVQ 0(R4), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
+	FMOVQ 16(R4), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
+	FMOVQ 32(R4), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	FMOVQ 48(R4), F8
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	MOVD bias+32(FP), R0
+	FMOVQ 0(R0), F7
+	WORD $0x4e27d610 // fadd v16.4s, v16.4s, v7.4s
+	FMOVQ 16(R0), F7
+	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
+	FMOVQ 32(R0), F7
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	FMOVQ 48(R0), F7
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	FMOVQ 64(R0), F7
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	FMOVQ 80(R0), F7
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	FMOVQ 96(R0), F7
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	FMOVQ 112(R0), F7
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+
+skip8:
+	TBZ $2, R3, skip11
+	VMOVI $0, V7.B16
+	WORD $0x4e27f610 // fmax v16.4s, v16.4s, v7.4s
+	WORD $0x4e27f400 // fmax v0.4s, v0.4s, v7.4s
+	WORD $0x4e27f421 // fmax v1.4s, v1.4s, v7.4s
+	WORD $0x4e27f442 // fmax v2.4s, v2.4s, v7.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e27f484 // fmax v4.4s, v4.4s, v7.4s
+	WORD $0x4e27f4a5 // fmax v5.4s, v5.4s, v7.4s
+	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
+
+skip11:
+	FMOVQ F16, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	FMOVQ F3, 64(R1)
+	FMOVQ F4, 80(R1)
+	FMOVQ F5, 96(R1)
+	MOVD lastLanes+80(FP), R0
+	CMP $4, R0
+	BLT skip13
+	FMOVQ F6, 112(R1)
+	B moved12
+
+skip13:
+	LSL $2, R0, R2
+	VMOV V6.B16, V0.B16
+	TBZ $3, R2, part3
+	FMOVD F6, 112(R1)
+	VEXT $8, V6.B16, V6.B16, V0.B16
+
+part3:
+	TBZ $2, R2, part4
+	ADD R2, R1, R0
+	FMOVS F0, 108(R0)
+
+part4:
+
+moved12:
+	RET
+
+// func tile2x1SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x1SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $4, R6
+	BLT skip2
+	SUB $4, R6
+
+loop3:
+	FMOVQ 0(R4), F4
+	FMOVQ 0(R5), F5
+	FMOVQ 128(R3), F6
+	WORD $0x4e86a480 // smmla v0.4s, v4.16b, v6.16b
+	WORD $0x4e86a4a2 // smmla v2.4s, v5.16b, v6.16b
+	FMOVQ 192(R3), F6
+	WORD $0x4e86a481 // smmla v1.4s, v4.16b, v6.16b
+	WORD $0x4e86a4a3 // smmla v3.4s, v5.16b, v6.16b
+	ADD $16, R4
+	ADD $16, R5
+	ADD $256, R3
+	SUBS $4, R6
+	BGE loop3
+	ADD $4, R6
+
+skip2:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $4, R6
+	BLT skip4
+	SUB $4, R6
+
+loop5:
+	FMOVQ 0(R4), F4
+	FMOVQ 0(R5), F5
+	FMOVQ 0(R3), F6
+	WORD $0x4e86a480 // smmla v0.4s, v4.16b, v6.16b
+	WORD $0x4e86a4a2 // smmla v2.4s, v5.16b, v6.16b
+	FMOVQ 64(R3), F6
+	WORD $0x4e86a481 // smmla v1.4s, v4.16b, v6.16b
+	WORD $0x4e86a4a3 // smmla v3.4s, v5.16b, v6.16b
+	ADD $16, R4
+	ADD $16, R5
+	ADD $256, R3
+	SUBS $4, R6
+	BGE loop5
+	ADD $4, R6
+
+skip4:
+	VTRN1 V1.D2, V0.D2, V4.D2
+	VTRN2 V1.D2, V0.D2, V5.D2
+	VSHL $8, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VTRN1 V3.D2, V2.D2, V0.D2
+	VTRN2 V3.D2, V2.D2, V1.D2
+	VSHL $8, V1.S4, V1.S4
+	VADD V1.S4, V0.S4, V0.S4
+	MOVD flags+88(FP), R6
+	TBZ $0, R6, skip6
+	MOVD dstStride+56(FP), R6
+	LSL $2, R6
+	MOVD R1, R7
+	ADD R6, R7
+	MOVD lastLanes+80(FP), R6
+	CMP $4, R6
+	BLT skip8
+	FMOVQ 0(R1), F1
+	VADD V1.S4, V4.S4, V4.S4
+	FMOVQ 0(R7), F1
+	VADD V1.S4, V0.S4, V0.S4
+	B moved7
+
+skip8:
+	LSL $2, R6, R8
+	VMOVI $0, V1.B16
+	TBZ $2, R8, part1
+	ADD R8, R1, R6
+	FMOVS -4(R6), F1
+
+part1:
+	TBZ $3, R8, part2
+	FMOVD 0(R1), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part2:
+	VADD V1.S4, V4.S4, V4.S4
+	VMOVI $0, V1.B16
+	TBZ $2, R8, part3
+	ADD R8, R7, R6
+	FMOVS -4(R6), F1
+
+part3:
+	TBZ $3, R8, part4
+	FMOVD 0(R7), F2
+	VZIP1 V1.D2, V2.D2, V1.D2
+
+part4:
+	VADD V1.S4, V0.S4, V0.S4
+
+moved7:
+
+skip6:
+	MOVD flags+88(FP), R6
+	TBZ $1, R6, skip9
+	MOVD R6, R7
+	LSR $10, R7
+	SUB $1, R7
+
+loop10:
+	TBZ $3, R6, skip11
+	FMOVQ 0(R3), F1
+	FMOVS 0(R4), F2
+	WORD $0x6f820024 // mla v4.4s, v1.4s, v2.s[0]
+	FMOVS 0(R5), F2
+	WORD $0x6f820020 // mla v0.4s, v1.4s, v2.s[0]
+
+skip11:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $64, R3
+	SUBS $1, R7
+	BGE loop10
+	FMOVS 0(R4), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R3), F2
+	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	FMOVS 0(R5), F1
+	VDUP V1.S[0], V1.S4
+	FMOVQ 0(R3), F2
+	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F1
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+skip9:
+	TBZ $2, R6, skip12
+	VMOVI $0, V1.B16
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+
+skip12:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip14
+	FMOVQ F4, 0(R1)
+	FMOVQ F0, 0(R4)
+	B moved13
+
+skip14:
+	LSL $2, R3, R5
+	VMOV V4.B16, V1.B16
+	TBZ $3, R5, part5
+	FMOVD F4, 0(R1)
+	VEXT $8, V4.B16, V4.B16, V1.B16
+
+part5:
+	TBZ $2, R5, part6
+	ADD R5, R1, R3
+	FMOVS F1, -4(R3)
+
+part6:
+	VMOV V0.B16, V1.B16
+	TBZ $3, R5, part7
+	FMOVD F0, 0(R4)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part7:
+	TBZ $2, R5, part8
+	ADD R5, R4, R3
+	FMOVS F1, -4(R3)
+
+part8:
+
+moved13:
+	MOVD xStride+64(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile2x2SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x2SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $4, R6
+	BLT skip2
+	SUB $4, R6
+
+loop3:
+	FMOVQ 0(R4), F8
+	FMOVQ 0(R5), F9
+	FMOVQ 128(R3), F10
+	WORD $0x4e8aa500 // smmla v0.4s, v8.16b, v10.16b
+	WORD $0x4e8aa524 // smmla v4.4s, v9.16b, v10.16b
+	FMOVQ 144(R3), F10
+	WORD $0x4e8aa501 // smmla v1.4s, v8.16b, v10.16b
+	WORD $0x4e8aa525 // smmla v5.4s, v9.16b, v10.16b
+	FMOVQ 192(R3), F10
+	WORD $0x4e8aa502 // smmla v2.4s, v8.16b, v10.16b
+	WORD $0x4e8aa526 // smmla v6.4s, v9.16b, v10.16b
+	FMOVQ 208(R3), F10
+	WORD $0x4e8aa503 // smmla v3.4s, v8.16b, v10.16b
+	WORD $0x4e8aa527 // smmla v7.4s, v9.16b, v10.16b
+	ADD $16, R4
+	ADD $16, R5
+	ADD $256, R3
+	SUBS $4, R6
+	BGE loop3
+	ADD $4, R6
+
+skip2:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $4, R6
+	BLT skip4
+	SUB $4, R6
+
+loop5:
+	FMOVQ 0(R4), F8
+	FMOVQ 0(R5), F9
+	FMOVQ 0(R3), F10
+	WORD $0x4e8aa500 // smmla v0.4s, v8.16b, v10.16b
+	WORD $0x4e8aa524 // smmla v4.4s, v9.16b, v10.16b
+	FMOVQ 16(R3), F10
+	WORD $0x4e8aa501 // smmla v1.4s, v8.16b, v10.16b
+	WORD $0x4e8aa525 // smmla v5.4s, v9.16b, v10.16b
+	FMOVQ 64(R3), F10
+	WORD $0x4e8aa502 // smmla v2.4s, v8.16b, v10.16b
+	WORD $0x4e8aa526 // smmla v6.4s, v9.16b, v10.16b
+	FMOVQ 80(R3), F10
+	WORD $0x4e8aa503 // smmla v3.4s, v8.16b, v10.16b
+	WORD $0x4e8aa527 // smmla v7.4s, v9.16b, v10.16b
+	ADD $16, R4
+	ADD $16, R5
+	ADD $256, R3
+	SUBS $4, R6
+	BGE loop5
+	ADD $4, R6
+
+skip4:
+	VTRN1 V2.D2, V0.D2, V8.D2
+	VTRN2 V2.D2, V0.D2, V9.D2
+	VTRN1 V3.D2, V1.D2, V0.D2
+	VTRN2 V3.D2, V1.D2, V2.D2
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V2.S4, V2.S4
+	VADD V9.S4, V8.S4, V8.S4
+	VADD V2.S4, V0.S4, V0.S4
+	VTRN1 V6.D2, V4.D2, V1.D2
+	VTRN2 V6.D2, V4.D2, V2.D2
+	VTRN1 V7.D2, V5.D2, V3.D2
+	VTRN2 V7.D2, V5.D2, V4.D2
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V4.S4, V4.S4
+	VADD V2.S4, V1.S4, V1.S4
+	VADD V4.S4, V3.S4, V3.S4
+	MOVD flags+88(FP), R6
+	TBZ $0, R6, skip6
+	MOVD dstStride+56(FP), R6
+	LSL $2, R6
+	MOVD R1, R7
+	ADD R6, R7
+	FMOVQ 0(R1), F2
+	VADD V2.S4, V8.S4, V8.S4
+	FMOVQ 0(R7), F2
+	VADD V2.S4, V1.S4, V1.S4
+	MOVD lastLanes+80(FP), R6
+	CMP $4, R6
+	BLT skip8
+	FMOVQ 16(R1), F2
+	VADD V2.S4, V0.S4, V0.S4
+	FMOVQ 16(R7), F2
+	VADD V2.S4, V3.S4, V3.S4
+	B moved7
+
+skip8:
+	LSL $2, R6, R8
+	VMOVI $0, V2.B16
+	TBZ $2, R8, part1
+	ADD R8, R1, R6
+	FMOVS 12(R6), F2
+
+part1:
+	TBZ $3, R8, part2
+	FMOVD 16(R1), F4
+	VZIP1 V2.D2, V4.D2, V2.D2
+
+part2:
+	VADD V2.S4, V0.S4, V0.S4
+	VMOVI $0, V2.B16
+	TBZ $2, R8, part3
+	ADD R8, R7, R6
+	FMOVS 12(R6), F2
+
+part3:
+	TBZ $3, R8, part4
+	FMOVD 16(R7), F4
+	VZIP1 V2.D2, V4.D2, V2.D2
+
+part4:
+	VADD V2.S4, V3.S4, V3.S4
+
+moved7:
+
+skip6:
+	MOVD flags+88(FP), R6
+	TBZ $1, R6, skip9
+	MOVD R6, R7
+	LSR $10, R7
+	SUB $1, R7
+
+loop10:
+	TBZ $3, R6, skip11
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F4
+	FMOVS 0(R4), F5
+	WORD $0x6f850048 // mla v8.4s, v2.4s, v5.s[0]
+	WORD $0x6f850080 // mla v0.4s, v4.4s, v5.s[0]
+	FMOVS 0(R5), F5
+	WORD $0x6f850041 // mla v1.4s, v2.4s, v5.s[0]
+	WORD $0x6f850083 // mla v3.4s, v4.4s, v5.s[0]
+
+skip11:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $64, R3
+	SUBS $1, R7
+	BGE loop10
+	FMOVS 0(R4), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R3), F4
+	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s
+	FMOVQ 16(R3), F4
+	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
+	FMOVS 0(R5), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R3), F4
+	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R3), F4
+	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F2
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	FMOVQ 16(R3), F2
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
+
+skip9:
+	TBZ $2, R6, skip12
+	VMOVI $0, V2.B16
+	WORD $0x4e22f508 // fmax v8.4s, v8.4s, v2.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
+
+skip12:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	FMOVQ F8, 0(R1)
+	FMOVQ F1, 0(R4)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip14
+	FMOVQ F0, 16(R1)
+	FMOVQ F3, 16(R4)
+	B moved13
+
+skip14:
+	LSL $2, R3, R5
+	VMOV V0.B16, V1.B16
+	TBZ $3, R5, part5
+	FMOVD F0, 16(R1)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part5:
+	TBZ $2, R5, part6
+	ADD R5, R1, R3
+	FMOVS F1, 12(R3)
+
+part6:
+	VMOV V3.B16, V0.B16
+	TBZ $3, R5, part7
+	FMOVD F3, 16(R4)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part7:
+	TBZ $2, R5, part8
+	ADD R5, R4, R3
+	FMOVS F0, 12(R3)
+
+part8:
+
+moved13:
+	MOVD xStride+64(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile2x4SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile2x4SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $4, R6
+	BLT skip2
+	SUB $4, R6
+
+loop3:
+	FMOVQ 0(R4), F16
+	FMOVQ 0(R5), F17
+	FMOVQ 128(R3), F18
+	WORD $0x4e92a600 // smmla v0.4s, v16.16b, v18.16b
+	WORD $0x4e92a628 // smmla v8.4s, v17.16b, v18.16b
+	FMOVQ 144(R3), F18
+	WORD $0x4e92a601 // smmla v1.4s, v16.16b, v18.16b
+	WORD $0x4e92a629 // smmla v9.4s, v17.16b, v18.16b
+	FMOVQ 160(R3), F18
+	WORD $0x4e92a602 // smmla v2.4s, v16.16b, v18.16b
+	WORD $0x4e92a62a // smmla v10.4s, v17.16b, v18.16b
+	FMOVQ 176(R3), F18
+	WORD $0x4e92a603 // smmla v3.4s, v16.16b, v18.16b
+	WORD $0x4e92a62b // smmla v11.4s, v17.16b, v18.16b
+	FMOVQ 192(R3), F18
+	WORD $0x4e92a604 // smmla v4.4s, v16.16b, v18.16b
+	WORD $0x4e92a62c // smmla v12.4s, v17.16b, v18.16b
+	FMOVQ 208(R3), F18
+	WORD $0x4e92a605 // smmla v5.4s, v16.16b, v18.16b
+	WORD $0x4e92a62d // smmla v13.4s, v17.16b, v18.16b
+	FMOVQ 224(R3), F18
+	WORD $0x4e92a606 // smmla v6.4s, v16.16b, v18.16b
+	WORD $0x4e92a62e // smmla v14.4s, v17.16b, v18.16b
+	FMOVQ 240(R3), F18
+	WORD $0x4e92a607 // smmla v7.4s, v16.16b, v18.16b
+	WORD $0x4e92a62f // smmla v15.4s, v17.16b, v18.16b
+	ADD $16, R4
+	ADD $16, R5
+	ADD $256, R3
+	SUBS $4, R6
+	BGE loop3
+	ADD $4, R6
+
+skip2:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	VSHL $8, V12.S4, V12.S4
+	VSHL $8, V13.S4, V13.S4
+	VSHL $8, V14.S4, V14.S4
+	VSHL $8, V15.S4, V15.S4
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R6
+	CMP $4, R6
+	BLT skip4
+	SUB $4, R6
+
+loop5:
+	FMOVQ 0(R4), F16
+	FMOVQ 0(R5), F17
+	FMOVQ 0(R3), F18
+	WORD $0x4e92a600 // smmla v0.4s, v16.16b, v18.16b
+	WORD $0x4e92a628 // smmla v8.4s, v17.16b, v18.16b
+	FMOVQ 16(R3), F18
+	WORD $0x4e92a601 // smmla v1.4s, v16.16b, v18.16b
+	WORD $0x4e92a629 // smmla v9.4s, v17.16b, v18.16b
+	FMOVQ 32(R3), F18
+	WORD $0x4e92a602 // smmla v2.4s, v16.16b, v18.16b
+	WORD $0x4e92a62a // smmla v10.4s, v17.16b, v18.16b
+	FMOVQ 48(R3), F18
+	WORD $0x4e92a603 // smmla v3.4s, v16.16b, v18.16b
+	WORD $0x4e92a62b // smmla v11.4s, v17.16b, v18.16b
+	FMOVQ 64(R3), F18
+	WORD $0x4e92a604 // smmla v4.4s, v16.16b, v18.16b
+	WORD $0x4e92a62c // smmla v12.4s, v17.16b, v18.16b
+	FMOVQ 80(R3), F18
+	WORD $0x4e92a605 // smmla v5.4s, v16.16b, v18.16b
+	WORD $0x4e92a62d // smmla v13.4s, v17.16b, v18.16b
+	FMOVQ 96(R3), F18
+	WORD $0x4e92a606 // smmla v6.4s, v16.16b, v18.16b
+	WORD $0x4e92a62e // smmla v14.4s, v17.16b, v18.16b
+	FMOVQ 112(R3), F18
+	WORD $0x4e92a607 // smmla v7.4s, v16.16b, v18.16b
+	WORD $0x4e92a62f // smmla v15.4s, v17.16b, v18.16b
+	ADD $16, R4
+	ADD $16, R5
+	ADD $256, R3
+	SUBS $4, R6
+	BGE loop5
+	ADD $4, R6
+
+skip4:
+	VTRN1 V4.D2, V0.D2, V16.D2
+	VTRN2 V4.D2, V0.D2, V17.D2
+	VTRN1 V5.D2, V1.D2, V0.D2
+	VTRN2 V5.D2, V1.D2, V4.D2
+	VTRN1 V6.D2, V2.D2, V1.D2
+	VTRN2 V6.D2, V2.D2, V5.D2
+	VTRN1 V7.D2, V3.D2, V2.D2
+	VTRN2 V7.D2, V3.D2, V6.D2
+	VSHL $8, V17.S4, V17.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VADD V17.S4, V16.S4, V16.S4
+	VADD V4.S4, V0.S4, V0.S4
+	VADD V5.S4, V1.S4, V1.S4
+	VADD V6.S4, V2.S4, V2.S4
+	VTRN1 V12.D2, V8.D2, V3.D2
+	VTRN2 V12.D2, V8.D2, V4.D2
+	VTRN1 V13.D2, V9.D2, V5.D2
+	VTRN2 V13.D2, V9.D2, V6.D2
+	VTRN1 V14.D2, V10.D2, V7.D2
+	VTRN2 V14.D2, V10.D2, V8.D2
+	VTRN1 V15.D2, V11.D2, V9.D2
+	VTRN2 V15.D2, V11.D2, V10.D2
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V10.S4, V10.S4
+	VADD V4.S4, V3.S4, V3.S4
+	VADD V6.S4, V5.S4, V5.S4
+	VADD V8.S4, V7.S4, V7.S4
+	VADD V10.S4, V9.S4, V9.S4
+	MOVD flags+88(FP), R6
+	TBZ $0, R6, skip6
+	MOVD dstStride+56(FP), R6
+	LSL $2, R6
+	MOVD R1, R7
+	ADD R6, R7
+	FMOVQ 0(R1), F4
+	VADD V4.S4, V16.S4, V16.S4
+	FMOVQ 16(R1), F4
+	VADD V4.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F4
+	VADD V4.S4, V1.S4, V1.S4
+	FMOVQ 0(R7), F4
+	VADD V4.S4, V3.S4, V3.S4
+	FMOVQ 16(R7), F4
+	VADD V4.S4, V5.S4, V5.S4
+	FMOVQ 32(R7), F4
+	VADD V4.S4, V7.S4, V7.S4
+	MOVD lastLanes+80(FP), R6
+	CMP $4, R6
+	BLT skip8
+	FMOVQ 48(R1), F4
+	VADD V4.S4, V2.S4, V2.S4
+	FMOVQ 48(R7), F4
+	VADD V4.S4, V9.S4, V9.S4
+	B moved7
+
+skip8:
+	LSL $2, R6, R8
+	VMOVI $0, V4.B16
+	TBZ $2, R8, part1
+	ADD R8, R1, R6
+	FMOVS 44(R6), F4
+
+part1:
+	TBZ $3, R8, part2
+	FMOVD 48(R1), F6
+	VZIP1 V4.D2, V6.D2, V4.D2
+
+part2:
+	VADD V4.S4, V2.S4, V2.S4
+	VMOVI $0, V4.B16
+	TBZ $2, R8, part3
+	ADD R8, R7, R6
+	FMOVS 44(R6), F4
+
+part3:
+	TBZ $3, R8, part4
+	FMOVD 48(R7), F6
+	VZIP1 V4.D2, V6.D2, V4.D2
+
+part4:
+	VADD V4.S4, V9.S4, V9.S4
+
+moved7:
+
+skip6:
+	MOVD flags+88(FP), R6
+	TBZ $1, R6, skip9
+	MOVD R6, R7
+	LSR $10, R7
+	SUB $1, R7
+
+loop10:
+	TBZ $3, R6, skip11
+	FMOVS 0(R4), F4
+	FMOVS 0(R5), F6
+	FMOVQ 0(R3), F8
+	WORD $0x6f840110 // mla v16.4s, v8.4s, v4.s[0]
+	WORD $0x6f860103 // mla v3.4s, v8.4s, v6.s[0]
+	FMOVQ 16(R3), F8
+	WORD $0x6f840100 // mla v0.4s, v8.4s, v4.s[0]
+	WORD $0x6f860105 // mla v5.4s, v8.4s, v6.s[0]
+	FMOVQ 32(R3), F8
+	WORD $0x6f840101 // mla v1.4s, v8.4s, v4.s[0]
+	WORD $0x6f860107 // mla v7.4s, v8.4s, v6.s[0]
+	FMOVQ 48(R3), F8
+	WORD $0x6f840102 // mla v2.4s, v8.4s, v4.s[0]
+	WORD $0x6f860109 // mla v9.4s, v8.4s, v6.s[0]
+
+skip11:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $64, R3
+	SUBS $1, R7
+	BGE loop10
+	FMOVS 0(R4), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F6
+	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	FMOVQ 16(R3), F6
+	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
+	FMOVQ 32(R3), F6
+	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
+	FMOVQ 48(R3), F6
+	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
+	FMOVS 0(R5), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F6
+	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
+	FMOVQ 16(R3), F6
+	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	FMOVQ 32(R3), F6
+	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	FMOVQ 48(R3), F6
+	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F4
+	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	FMOVQ 16(R3), F4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
+	FMOVQ 32(R3), F4
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
+	FMOVQ 48(R3), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
+
+skip9:
+	TBZ $2, R6, skip12
+	VMOVI $0, V4.B16
+	WORD $0x4e24f610 // fmax v16.4s, v16.4s, v4.4s
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD $0x4e24f4a5 // fmax v5.4s, v5.4s, v4.4s
+	WORD $0x4e24f4e7 // fmax v7.4s, v7.4s, v4.4s
+	WORD $0x4e24f529 // fmax v9.4s, v9.4s, v4.4s
+
+skip12:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	FMOVQ F16, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F3, 0(R4)
+	FMOVQ F5, 16(R4)
+	FMOVQ F7, 32(R4)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip14
+	FMOVQ F2, 48(R1)
+	FMOVQ F9, 48(R4)
+	B moved13
+
+skip14:
+	LSL $2, R3, R5
+	VMOV V2.B16, V0.B16
+	TBZ $3, R5, part5
+	FMOVD F2, 48(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part5:
+	TBZ $2, R5, part6
+	ADD R5, R1, R3
+	FMOVS F0, 44(R3)
+
+part6:
+	VMOV V9.B16, V0.B16
+	TBZ $3, R5, part7
+	FMOVD F9, 48(R4)
+	VEXT $8, V9.B16, V9.B16, V0.B16
+
+part7:
+	TBZ $2, R5, part8
+	ADD R5, R4, R3
+	FMOVS F0, 44(R3)
+
+part8:
+
+moved13:
+	MOVD xStride+64(FP), R3
+	LSL $3, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	LSL $3, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile3x1SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x1SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	CMP $4, R7
+	BLT skip2
+	SUB $4, R7
+
+loop3:
+	FMOVQ 0(R4), F6
+	FMOVQ 0(R5), F7
+	FMOVQ 0(R6), F8
+	FMOVQ 128(R3), F9
+	WORD $0x4e89a4c0 // smmla v0.4s, v6.16b, v9.16b
+	WORD $0x4e89a4e2 // smmla v2.4s, v7.16b, v9.16b
+	WORD $0x4e89a504 // smmla v4.4s, v8.16b, v9.16b
+	FMOVQ 192(R3), F9
+	WORD $0x4e89a4c1 // smmla v1.4s, v6.16b, v9.16b
+	WORD $0x4e89a4e3 // smmla v3.4s, v7.16b, v9.16b
+	WORD $0x4e89a505 // smmla v5.4s, v8.16b, v9.16b
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $256, R3
+	SUBS $4, R7
+	BGE loop3
+	ADD $4, R7
+
+skip2:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	CMP $4, R7
+	BLT skip4
+	SUB $4, R7
+
+loop5:
+	FMOVQ 0(R4), F6
+	FMOVQ 0(R5), F7
+	FMOVQ 0(R6), F8
+	FMOVQ 0(R3), F9
+	WORD $0x4e89a4c0 // smmla v0.4s, v6.16b, v9.16b
+	WORD $0x4e89a4e2 // smmla v2.4s, v7.16b, v9.16b
+	WORD $0x4e89a504 // smmla v4.4s, v8.16b, v9.16b
+	FMOVQ 64(R3), F9
+	WORD $0x4e89a4c1 // smmla v1.4s, v6.16b, v9.16b
+	WORD $0x4e89a4e3 // smmla v3.4s, v7.16b, v9.16b
+	WORD $0x4e89a505 // smmla v5.4s, v8.16b, v9.16b
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $256, R3
+	SUBS $4, R7
+	BGE loop5
+	ADD $4, R7
+
+skip4:
+	VTRN1 V1.D2, V0.D2, V6.D2
+	VTRN2 V1.D2, V0.D2, V7.D2
+	VSHL $8, V7.S4, V7.S4
+	VADD V7.S4, V6.S4, V6.S4
+	VTRN1 V3.D2, V2.D2, V0.D2
+	VTRN2 V3.D2, V2.D2, V1.D2
+	VSHL $8, V1.S4, V1.S4
+	VADD V1.S4, V0.S4, V0.S4
+	VTRN1 V5.D2, V4.D2, V1.D2
+	VTRN2 V5.D2, V4.D2, V2.D2
+	VSHL $8, V2.S4, V2.S4
+	VADD V2.S4, V1.S4, V1.S4
+	MOVD flags+88(FP), R7
+	TBZ $0, R7, skip6
+	MOVD dstStride+56(FP), R7
+	LSL $2, R7
+	MOVD R1, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	MOVD lastLanes+80(FP), R7
+	CMP $4, R7
+	BLT skip8
+	FMOVQ 0(R1), F2
+	VADD V2.S4, V6.S4, V6.S4
+	FMOVQ 0(R8), F2
+	VADD V2.S4, V0.S4, V0.S4
+	FMOVQ 0(R9), F2
+	VADD V2.S4, V1.S4, V1.S4
+	B moved7
+
+skip8:
+	LSL $2, R7, R10
+	VMOVI $0, V2.B16
+	TBZ $2, R10, part1
+	ADD R10, R1, R7
+	FMOVS -4(R7), F2
+
+part1:
+	TBZ $3, R10, part2
+	FMOVD 0(R1), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part2:
+	VADD V2.S4, V6.S4, V6.S4
+	VMOVI $0, V2.B16
+	TBZ $2, R10, part3
+	ADD R10, R8, R7
+	FMOVS -4(R7), F2
+
+part3:
+	TBZ $3, R10, part4
+	FMOVD 0(R8), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part4:
+	VADD V2.S4, V0.S4, V0.S4
+	VMOVI $0, V2.B16
+	TBZ $2, R10, part5
+	ADD R10, R9, R7
+	FMOVS -4(R7), F2
+
+part5:
+	TBZ $3, R10, part6
+	FMOVD 0(R9), F3
+	VZIP1 V2.D2, V3.D2, V2.D2
+
+part6:
+	VADD V2.S4, V1.S4, V1.S4
+
+moved7:
+
+skip6:
+	MOVD flags+88(FP), R7
+	TBZ $1, R7, skip9
+	MOVD R7, R8
+	LSR $10, R8
+	SUB $1, R8
+
+loop10:
+	TBZ $3, R7, skip11
+	FMOVQ 0(R3), F2
+	FMOVS 0(R4), F3
+	WORD $0x6f830046 // mla v6.4s, v2.4s, v3.s[0]
+	FMOVS 0(R5), F3
+	WORD $0x6f830040 // mla v0.4s, v2.4s, v3.s[0]
+	FMOVS 0(R6), F3
+	WORD $0x6f830041 // mla v1.4s, v2.4s, v3.s[0]
+
+skip11:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $64, R3
+	SUBS $1, R8
+	BGE loop10
+	FMOVS 0(R4), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	FMOVS 0(R5), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	FMOVS 0(R6), F2
+	VDUP V2.S[0], V2.S4
+	FMOVQ 0(R3), F3
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F2
+	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+
+skip9:
+	TBZ $2, R7, skip12
+	VMOVI $0, V2.B16
+	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+
+skip12:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip14
+	FMOVQ F6, 0(R1)
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 0(R5)
+	B moved13
+
+skip14:
+	LSL $2, R3, R6
+	VMOV V6.B16, V2.B16
+	TBZ $3, R6, part7
+	FMOVD F6, 0(R1)
+	VEXT $8, V6.B16, V6.B16, V2.B16
+
+part7:
+	TBZ $2, R6, part8
+	ADD R6, R1, R3
+	FMOVS F2, -4(R3)
+
+part8:
+	VMOV V0.B16, V2.B16
+	TBZ $3, R6, part9
+	FMOVD F0, 0(R4)
+	VEXT $8, V0.B16, V0.B16, V2.B16
+
+part9:
+	TBZ $2, R6, part10
+	ADD R6, R4, R3
+	FMOVS F2, -4(R3)
+
+part10:
+	VMOV V1.B16, V0.B16
+	TBZ $3, R6, part11
+	FMOVD F1, 0(R5)
+	VEXT $8, V1.B16, V1.B16, V0.B16
+
+part11:
+	TBZ $2, R6, part12
+	ADD R6, R5, R3
+	FMOVS F0, -4(R3)
+
+part12:
+
+moved13:
+	MOVD xStride+64(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile3x2SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x2SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	CMP $4, R7
+	BLT skip2
+	SUB $4, R7
+
+loop3:
+	FMOVQ 0(R4), F12
+	FMOVQ 0(R5), F13
+	FMOVQ 0(R6), F14
+	FMOVQ 128(R3), F15
+	WORD $0x4e8fa580 // smmla v0.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a4 // smmla v4.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5c8 // smmla v8.4s, v14.16b, v15.16b
+	FMOVQ 144(R3), F15
+	WORD $0x4e8fa581 // smmla v1.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a5 // smmla v5.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5c9 // smmla v9.4s, v14.16b, v15.16b
+	FMOVQ 192(R3), F15
+	WORD $0x4e8fa582 // smmla v2.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a6 // smmla v6.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5ca // smmla v10.4s, v14.16b, v15.16b
+	FMOVQ 208(R3), F15
+	WORD $0x4e8fa583 // smmla v3.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a7 // smmla v7.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5cb // smmla v11.4s, v14.16b, v15.16b
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $256, R3
+	SUBS $4, R7
+	BGE loop3
+	ADD $4, R7
+
+skip2:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	CMP $4, R7
+	BLT skip4
+	SUB $4, R7
+
+loop5:
+	FMOVQ 0(R4), F12
+	FMOVQ 0(R5), F13
+	FMOVQ 0(R6), F14
+	FMOVQ 0(R3), F15
+	WORD $0x4e8fa580 // smmla v0.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a4 // smmla v4.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5c8 // smmla v8.4s, v14.16b, v15.16b
+	FMOVQ 16(R3), F15
+	WORD $0x4e8fa581 // smmla v1.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a5 // smmla v5.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5c9 // smmla v9.4s, v14.16b, v15.16b
+	FMOVQ 64(R3), F15
+	WORD $0x4e8fa582 // smmla v2.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a6 // smmla v6.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5ca // smmla v10.4s, v14.16b, v15.16b
+	FMOVQ 80(R3), F15
+	WORD $0x4e8fa583 // smmla v3.4s, v12.16b, v15.16b
+	WORD $0x4e8fa5a7 // smmla v7.4s, v13.16b, v15.16b
+	WORD $0x4e8fa5cb // smmla v11.4s, v14.16b, v15.16b
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $256, R3
+	SUBS $4, R7
+	BGE loop5
+	ADD $4, R7
+
+skip4:
+	VTRN1 V2.D2, V0.D2, V12.D2
+	VTRN2 V2.D2, V0.D2, V13.D2
+	VTRN1 V3.D2, V1.D2, V0.D2
+	VTRN2 V3.D2, V1.D2, V2.D2
+	VSHL $8, V13.S4, V13.S4
+	VSHL $8, V2.S4, V2.S4
+	VADD V13.S4, V12.S4, V12.S4
+	VADD V2.S4, V0.S4, V0.S4
+	VTRN1 V6.D2, V4.D2, V1.D2
+	VTRN2 V6.D2, V4.D2, V2.D2
+	VTRN1 V7.D2, V5.D2, V3.D2
+	VTRN2 V7.D2, V5.D2, V4.D2
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V4.S4, V4.S4
+	VADD V2.S4, V1.S4, V1.S4
+	VADD V4.S4, V3.S4, V3.S4
+	VTRN1 V10.D2, V8.D2, V2.D2
+	VTRN2 V10.D2, V8.D2, V4.D2
+	VTRN1 V11.D2, V9.D2, V5.D2
+	VTRN2 V11.D2, V9.D2, V6.D2
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V6.S4, V6.S4
+	VADD V4.S4, V2.S4, V2.S4
+	VADD V6.S4, V5.S4, V5.S4
+	MOVD flags+88(FP), R7
+	TBZ $0, R7, skip6
+	MOVD dstStride+56(FP), R7
+	LSL $2, R7
+	MOVD R1, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	FMOVQ 0(R1), F4
+	VADD V4.S4, V12.S4, V12.S4
+	FMOVQ 0(R8), F4
+	VADD V4.S4, V1.S4, V1.S4
+	FMOVQ 0(R9), F4
+	VADD V4.S4, V2.S4, V2.S4
+	MOVD lastLanes+80(FP), R7
+	CMP $4, R7
+	BLT skip8
+	FMOVQ 16(R1), F4
+	VADD V4.S4, V0.S4, V0.S4
+	FMOVQ 16(R8), F4
+	VADD V4.S4, V3.S4, V3.S4
+	FMOVQ 16(R9), F4
+	VADD V4.S4, V5.S4, V5.S4
+	B moved7
+
+skip8:
+	LSL $2, R7, R10
+	VMOVI $0, V4.B16
+	TBZ $2, R10, part1
+	ADD R10, R1, R7
+	FMOVS 12(R7), F4
+
+part1:
+	TBZ $3, R10, part2
+	FMOVD 16(R1), F6
+	VZIP1 V4.D2, V6.D2, V4.D2
+
+part2:
+	VADD V4.S4, V0.S4, V0.S4
+	VMOVI $0, V4.B16
+	TBZ $2, R10, part3
+	ADD R10, R8, R7
+	FMOVS 12(R7), F4
+
+part3:
+	TBZ $3, R10, part4
+	FMOVD 16(R8), F6
+	VZIP1 V4.D2, V6.D2, V4.D2
+
+part4:
+	VADD V4.S4, V3.S4, V3.S4
+	VMOVI $0, V4.B16
+	TBZ $2, R10, part5
+	ADD R10, R9, R7
+	FMOVS 12(R7), F4
+
+part5:
+	TBZ $3, R10, part6
+	FMOVD 16(R9), F6
+	VZIP1 V4.D2, V6.D2, V4.D2
+
+part6:
+	VADD V4.S4, V5.S4, V5.S4
+
+moved7:
+
+skip6:
+	MOVD flags+88(FP), R7
+	TBZ $1, R7, skip9
+	MOVD R7, R8
+	LSR $10, R8
+	SUB $1, R8
+
+loop10:
+	TBZ $3, R7, skip11
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F6
+	FMOVS 0(R4), F7
+	WORD $0x6f87008c // mla v12.4s, v4.4s, v7.s[0]
+	WORD $0x6f8700c0 // mla v0.4s, v6.4s, v7.s[0]
+	FMOVS 0(R5), F7
+	WORD $0x6f870081 // mla v1.4s, v4.4s, v7.s[0]
+	WORD $0x6f8700c3 // mla v3.4s, v6.4s, v7.s[0]
+	FMOVS 0(R6), F7
+	WORD $0x6f870082 // mla v2.4s, v4.4s, v7.s[0]
+	WORD $0x6f8700c5 // mla v5.4s, v6.4s, v7.s[0]
+
+skip11:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $64, R3
+	SUBS $1, R8
+	BGE loop10
+	FMOVS 0(R4), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F6
+	WORD $0x6e24dcc7 // fmul v7.4s, v6.4s, v4.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e27dd8c // fmul v12.4s, v12.4s, v7.4s
+	FMOVQ 16(R3), F6
+	WORD $0x6e24dcc7 // fmul v7.4s, v6.4s, v4.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e27dc00 // fmul v0.4s, v0.4s, v7.4s
+	FMOVS 0(R5), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F6
+	WORD $0x6e24dcc7 // fmul v7.4s, v6.4s, v4.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	FMOVQ 16(R3), F6
+	WORD $0x6e24dcc7 // fmul v7.4s, v6.4s, v4.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	FMOVS 0(R6), F4
+	VDUP V4.S[0], V4.S4
+	FMOVQ 0(R3), F6
+	WORD $0x6e24dcc7 // fmul v7.4s, v6.4s, v4.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
+	FMOVQ 16(R3), F6
+	WORD $0x6e24dcc7 // fmul v7.4s, v6.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F4
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	FMOVQ 16(R3), F4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
+
+skip9:
+	TBZ $2, R7, skip12
+	VMOVI $0, V4.B16
+	WORD $0x4e24f58c // fmax v12.4s, v12.4s, v4.4s
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	WORD $0x4e24f4a5 // fmax v5.4s, v5.4s, v4.4s
+
+skip12:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	FMOVQ F12, 0(R1)
+	FMOVQ F1, 0(R4)
+	FMOVQ F2, 0(R5)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip14
+	FMOVQ F0, 16(R1)
+	FMOVQ F3, 16(R4)
+	FMOVQ F5, 16(R5)
+	B moved13
+
+skip14:
+	LSL $2, R3, R6
+	VMOV V0.B16, V1.B16
+	TBZ $3, R6, part7
+	FMOVD F0, 16(R1)
+	VEXT $8, V0.B16, V0.B16, V1.B16
+
+part7:
+	TBZ $2, R6, part8
+	ADD R6, R1, R3
+	FMOVS F1, 12(R3)
+
+part8:
+	VMOV V3.B16, V0.B16
+	TBZ $3, R6, part9
+	FMOVD F3, 16(R4)
+	VEXT $8, V3.B16, V3.B16, V0.B16
+
+part9:
+	TBZ $2, R6, part10
+	ADD R6, R4, R3
+	FMOVS F0, 12(R3)
+
+part10:
+	VMOV V5.B16, V0.B16
+	TBZ $3, R6, part11
+	FMOVD F5, 16(R5)
+	VEXT $8, V5.B16, V5.B16, V0.B16
+
+part11:
+	TBZ $2, R6, part12
+	ADD R6, R5, R3
+	FMOVS F0, 12(R3)
+
+part12:
+
+moved13:
+	MOVD xStride+64(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
+// func tile3x4SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+TEXT ·tile3x4SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+	MOVD x+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD count+48(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	MOVD ahead+24(FP), R8
+	CMP $8, R7
+	BLT skip2
+	SUB $8, R7
+
+loop3:
+	FMOVQ 0(R4), F24
+	FMOVQ 0(R5), F25
+	FMOVQ 0(R6), F26
+	FMOVQ 128(R3), F27
+	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
+	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
+	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
+	FMOVQ 144(R3), F27
+	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
+	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
+	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
+	FMOVQ 160(R3), F27
+	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
+	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
+	FMOVQ 176(R3), F27
+	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
+	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
+	PRFM 128(R8), PLDL2KEEP
+	FMOVQ 192(R3), F27
+	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
+	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
+	FMOVQ 208(R3), F27
+	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
+	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
+	FMOVQ 224(R3), F27
+	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
+	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
+	FMOVQ 240(R3), F27
+	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
+	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
+	PRFM 192(R8), PLDL2KEEP
+	FMOVQ 16(R4), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 16(R6), F26
+	FMOVQ 384(R3), F27
+	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
+	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
+	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
+	FMOVQ 400(R3), F27
+	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
+	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
+	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
+	FMOVQ 416(R3), F27
+	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
+	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
+	FMOVQ 432(R3), F27
+	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
+	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
+	PRFM 384(R8), PLDL2KEEP
+	FMOVQ 448(R3), F27
+	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
+	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
+	FMOVQ 464(R3), F27
+	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
+	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
+	FMOVQ 480(R3), F27
+	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
+	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
+	FMOVQ 496(R3), F27
+	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
+	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
+	PRFM 448(R8), PLDL2KEEP
+	ADD $32, R4
+	ADD $32, R5
+	ADD $32, R6
+	ADD $512, R3
+	ADD $512, R8
+	SUBS $8, R7
+	BGE loop3
+	ADD $8, R7
+
+skip2:
+	CMP $4, R7
+	BLT skip4
+	SUB $4, R7
+
+loop5:
+	FMOVQ 0(R4), F24
+	FMOVQ 0(R5), F25
+	FMOVQ 0(R6), F26
+	FMOVQ 128(R3), F27
+	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
+	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
+	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
+	FMOVQ 144(R3), F27
+	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
+	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
+	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
+	FMOVQ 160(R3), F27
+	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
+	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
+	FMOVQ 176(R3), F27
+	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
+	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
+	PRFM 128(R8), PLDL2KEEP
+	FMOVQ 192(R3), F27
+	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
+	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
+	FMOVQ 208(R3), F27
+	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
+	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
+	FMOVQ 224(R3), F27
+	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
+	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
+	FMOVQ 240(R3), F27
+	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
+	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
+	PRFM 192(R8), PLDL2KEEP
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $256, R3
+	ADD $256, R8
+	SUBS $4, R7
+	BGE loop5
+	ADD $4, R7
+
+skip4:
+	VSHL $8, V0.S4, V0.S4
+	VSHL $8, V1.S4, V1.S4
+	VSHL $8, V2.S4, V2.S4
+	VSHL $8, V3.S4, V3.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V7.S4, V7.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V9.S4, V9.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V11.S4, V11.S4
+	VSHL $8, V12.S4, V12.S4
+	VSHL $8, V13.S4, V13.S4
+	VSHL $8, V14.S4, V14.S4
+	VSHL $8, V15.S4, V15.S4
+	VSHL $8, V16.S4, V16.S4
+	VSHL $8, V17.S4, V17.S4
+	VSHL $8, V18.S4, V18.S4
+	VSHL $8, V19.S4, V19.S4
+	VSHL $8, V20.S4, V20.S4
+	VSHL $8, V21.S4, V21.S4
+	VSHL $8, V22.S4, V22.S4
+	VSHL $8, V23.S4, V23.S4
+	MOVD xStride+64(FP), R3
+	LSL $2, R3
+	MOVD R0, R4
+	MOVD R4, R5
+	ADD R3, R5
+	MOVD R5, R6
+	ADD R3, R6
+	MOVD w+16(FP), R3
+	MOVD depth+40(FP), R7
+	MOVD ahead+24(FP), R8
+	CMP $8, R7
+	BLT skip6
+	SUB $8, R7
+
+loop7:
+	FMOVQ 0(R4), F24
+	FMOVQ 0(R5), F25
+	FMOVQ 0(R6), F26
+	FMOVQ 0(R3), F27
+	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
+	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
+	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
+	FMOVQ 16(R3), F27
+	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
+	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
+	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
+	FMOVQ 32(R3), F27
+	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
+	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
+	FMOVQ 48(R3), F27
+	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
+	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
+	PRFM 0(R8), PLDL2KEEP
+	FMOVQ 64(R3), F27
+	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
+	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
+	FMOVQ 80(R3), F27
+	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
+	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
+	FMOVQ 96(R3), F27
+	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
+	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
+	FMOVQ 112(R3), F27
+	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
+	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
+	PRFM 64(R8), PLDL2KEEP
+	FMOVQ 16(R4), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 16(R6), F26
+	FMOVQ 256(R3), F27
+	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
+	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
+	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
+	FMOVQ 272(R3), F27
+	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
+	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
+	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
+	FMOVQ 288(R3), F27
+	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
+	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
+	FMOVQ 304(R3), F27
+	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
+	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
+	PRFM 256(R8), PLDL2KEEP
+	FMOVQ 320(R3), F27
+	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
+	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
+	FMOVQ 336(R3), F27
+	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
+	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
+	FMOVQ 352(R3), F27
+	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
+	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
+	FMOVQ 368(R3), F27
+	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
+	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
+	PRFM 320(R8), PLDL2KEEP
+	ADD $32, R4
+	ADD $32, R5
+	ADD $32, R6
+	ADD $512, R3
+	ADD $512, R8
+	SUBS $8, R7
+	BGE loop7
+	ADD $8, R7
+
+skip6:
+	CMP $4, R7
+	BLT skip8
+	SUB $4, R7
+
+loop9:
+	FMOVQ 0(R4), F24
+	FMOVQ 0(R5), F25
+	FMOVQ 0(R6), F26
+	FMOVQ 0(R3), F27
+	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
+	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
+	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
+	FMOVQ 16(R3), F27
+	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
+	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
+	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
+	FMOVQ 32(R3), F27
+	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
+	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
+	FMOVQ 48(R3), F27
+	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
+	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
+	PRFM 0(R8), PLDL2KEEP
+	FMOVQ 64(R3), F27
+	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
+	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
+	FMOVQ 80(R3), F27
+	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
+	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
+	FMOVQ 96(R3), F27
+	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
+	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
+	FMOVQ 112(R3), F27
+	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
+	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
+	PRFM 64(R8), PLDL2KEEP
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	ADD $256, R3
+	ADD $256, R8
+	SUBS $4, R7
+	BGE loop9
+	ADD $4, R7
+
+skip8:
+	VTRN1 V4.D2, V0.D2, V24.D2
+	VTRN2 V4.D2, V0.D2, V25.D2
+	VTRN1 V5.D2, V1.D2, V0.D2
+	VTRN2 V5.D2, V1.D2, V4.D2
+	VTRN1 V6.D2, V2.D2, V1.D2
+	VTRN2 V6.D2, V2.D2, V5.D2
+	VTRN1 V7.D2, V3.D2, V2.D2
+	VTRN2 V7.D2, V3.D2, V6.D2
+	VSHL $8, V25.S4, V25.S4
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V5.S4, V5.S4
+	VSHL $8, V6.S4, V6.S4
+	VADD V25.S4, V24.S4, V24.S4
+	VADD V4.S4, V0.S4, V0.S4
+	VADD V5.S4, V1.S4, V1.S4
+	VADD V6.S4, V2.S4, V2.S4
+	VTRN1 V12.D2, V8.D2, V3.D2
+	VTRN2 V12.D2, V8.D2, V4.D2
+	VTRN1 V13.D2, V9.D2, V5.D2
+	VTRN2 V13.D2, V9.D2, V6.D2
+	VTRN1 V14.D2, V10.D2, V7.D2
+	VTRN2 V14.D2, V10.D2, V8.D2
+	VTRN1 V15.D2, V11.D2, V9.D2
+	VTRN2 V15.D2, V11.D2, V10.D2
+	VSHL $8, V4.S4, V4.S4
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V8.S4, V8.S4
+	VSHL $8, V10.S4, V10.S4
+	VADD V4.S4, V3.S4, V3.S4
+	VADD V6.S4, V5.S4, V5.S4
+	VADD V8.S4, V7.S4, V7.S4
+	VADD V10.S4, V9.S4, V9.S4
+	VTRN1 V20.D2, V16.D2, V4.D2
+	VTRN2 V20.D2, V16.D2, V6.D2
+	VTRN1 V21.D2, V17.D2, V8.D2
+	VTRN2 V21.D2, V17.D2, V10.D2
+	VTRN1 V22.D2, V18.D2, V11.D2
+	VTRN2 V22.D2, V18.D2, V12.D2
+	VTRN1 V23.D2, V19.D2, V13.D2
+	VTRN2 V23.D2, V19.D2, V14.D2
+	VSHL $8, V6.S4, V6.S4
+	VSHL $8, V10.S4, V10.S4
+	VSHL $8, V12.S4, V12.S4
+	VSHL $8, V14.S4, V14.S4
+	VADD V6.S4, V4.S4, V4.S4
+	VADD V10.S4, V8.S4, V8.S4
+	VADD V12.S4, V11.S4, V11.S4
+	VADD V14.S4, V13.S4, V13.S4
+	MOVD flags+88(FP), R7
+	TBZ $0, R7, skip10
+	MOVD dstStride+56(FP), R7
+	LSL $2, R7
+	MOVD R1, R8
+	ADD R7, R8
+	MOVD R8, R9
+	ADD R7, R9
+	FMOVQ 0(R1), F6
+	VADD V6.S4, V24.S4, V24.S4
+	FMOVQ 16(R1), F6
+	VADD V6.S4, V0.S4, V0.S4
+	FMOVQ 32(R1), F6
+	VADD V6.S4, V1.S4, V1.S4
+	FMOVQ 0(R8), F6
+	VADD V6.S4, V3.S4, V3.S4
+	FMOVQ 16(R8), F6
+	VADD V6.S4, V5.S4, V5.S4
+	FMOVQ 32(R8), F6
+	VADD V6.S4, V7.S4, V7.S4
+	FMOVQ 0(R9), F6
+	VADD V6.S4, V4.S4, V4.S4
+	FMOVQ 16(R9), F6
+	VADD V6.S4, V8.S4, V8.S4
+	FMOVQ 32(R9), F6
+	VADD V6.S4, V11.S4, V11.S4
+	MOVD lastLanes+80(FP), R7
+	CMP $4, R7
+	BLT skip12
+	FMOVQ 48(R1), F6
+	VADD V6.S4, V2.S4, V2.S4
+	FMOVQ 48(R8), F6
+	VADD V6.S4, V9.S4, V9.S4
+	FMOVQ 48(R9), F6
+	VADD V6.S4, V13.S4, V13.S4
+	B moved11
+
+skip12:
+	LSL $2, R7, R10
+	VMOVI $0, V6.B16
+	TBZ $2, R10, part1
+	ADD R10, R1, R7
+	FMOVS 44(R7), F6
+
+part1:
+	TBZ $3, R10, part2
+	FMOVD 48(R1), F10
+	VZIP1 V6.D2, V10.D2, V6.D2
+
+part2:
+	VADD V6.S4, V2.S4, V2.S4
+	VMOVI $0, V6.B16
+	TBZ $2, R10, part3
+	ADD R10, R8, R7
+	FMOVS 44(R7), F6
+
+part3:
+	TBZ $3, R10, part4
+	FMOVD 48(R8), F10
+	VZIP1 V6.D2, V10.D2, V6.D2
+
+part4:
+	VADD V6.S4, V9.S4, V9.S4
+	VMOVI $0, V6.B16
+	TBZ $2, R10, part5
+	ADD R10, R9, R7
+	FMOVS 44(R7), F6
+
+part5:
+	TBZ $3, R10, part6
+	FMOVD 48(R9), F10
+	VZIP1 V6.D2, V10.D2, V6.D2
+
+part6:
+	VADD V6.S4, V13.S4, V13.S4
+
+moved11:
+
+skip10:
+	MOVD flags+88(FP), R7
+	TBZ $1, R7, skip13
+	MOVD R7, R8
+	LSR $10, R8
+	SUB $1, R8
+
+loop14:
+	TBZ $3, R7, skip15
+	FMOVS 0(R4), F6
+	FMOVS 0(R5), F10
+	FMOVS 0(R6), F12
+	FMOVQ 0(R3), F14
+	WORD $0x6f8601d8 // mla v24.4s, v14.4s, v6.s[0]
+	WORD $0x6f8a01c3 // mla v3.4s, v14.4s, v10.s[0]
+	WORD $0x6f8c01c4 // mla v4.4s, v14.4s, v12.s[0]
+	FMOVQ 16(R3), F14
+	WORD $0x6f8601c0 // mla v0.4s, v14.4s, v6.s[0]
+	WORD $0x6f8a01c5 // mla v5.4s, v14.4s, v10.s[0]
+	WORD $0x6f8c01c8 // mla v8.4s, v14.4s, v12.s[0]
+	FMOVQ 32(R3), F14
+	WORD $0x6f8601c1 // mla v1.4s, v14.4s, v6.s[0]
+	WORD $0x6f8a01c7 // mla v7.4s, v14.4s, v10.s[0]
+	WORD $0x6f8c01cb // mla v11.4s, v14.4s, v12.s[0]
+	FMOVQ 48(R3), F14
+	WORD $0x6f8601c2 // mla v2.4s, v14.4s, v6.s[0]
+	WORD $0x6f8a01c9 // mla v9.4s, v14.4s, v10.s[0]
+	WORD $0x6f8c01cd // mla v13.4s, v14.4s, v12.s[0]
+
+skip15:
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $64, R3
+	SUBS $1, R8
+	BGE loop14
+	FMOVS 0(R4), F6
+	VDUP V6.S[0], V6.S4
+	FMOVQ 0(R3), F10
+	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x6e2cdf18 // fmul v24.4s, v24.4s, v12.4s
+	FMOVQ 16(R3), F10
+	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e2cdc00 // fmul v0.4s, v0.4s, v12.4s
+	FMOVQ 32(R3), F10
+	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
+	FMOVQ 48(R3), F10
+	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e2cdc42 // fmul v2.4s, v2.4s, v12.4s
+	FMOVS 0(R5), F6
+	VDUP V6.S[0], V6.S4
+	FMOVQ 0(R3), F10
+	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
+	FMOVQ 16(R3), F10
+	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e2cdca5 // fmul v5.4s, v5.4s, v12.4s
+	FMOVQ 32(R3), F10
+	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e2cdce7 // fmul v7.4s, v7.4s, v12.4s
+	FMOVQ 48(R3), F10
+	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e2cdd29 // fmul v9.4s, v9.4s, v12.4s
+	FMOVS 0(R6), F6
+	VDUP V6.S[0], V6.S4
+	FMOVQ 0(R3), F10
+	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
+	FMOVQ 16(R3), F10
+	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	FMOVQ 32(R3), F10
+	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	FMOVQ 48(R3), F10
+	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	MOVD bias+32(FP), R3
+	FMOVQ 0(R3), F6
+	WORD $0x4e26d718 // fadd v24.4s, v24.4s, v6.4s
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ 16(R3), F6
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
+	FMOVQ 32(R3), F6
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
+	WORD $0x4e26d4e7 // fadd v7.4s, v7.4s, v6.4s
+	WORD $0x4e26d56b // fadd v11.4s, v11.4s, v6.4s
+	FMOVQ 48(R3), F6
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
+	WORD $0x4e26d5ad // fadd v13.4s, v13.4s, v6.4s
+
+skip13:
+	TBZ $2, R7, skip16
+	VMOVI $0, V6.B16
+	WORD $0x4e26f718 // fmax v24.4s, v24.4s, v6.4s
+	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
+	WORD $0x4e26f421 // fmax v1.4s, v1.4s, v6.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
+	WORD $0x4e26f4e7 // fmax v7.4s, v7.4s, v6.4s
+	WORD $0x4e26f529 // fmax v9.4s, v9.4s, v6.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e26f508 // fmax v8.4s, v8.4s, v6.4s
+	WORD $0x4e26f56b // fmax v11.4s, v11.4s, v6.4s
+	WORD $0x4e26f5ad // fmax v13.4s, v13.4s, v6.4s
+
+skip16:
+	MOVD dstStride+56(FP), R3
+	LSL $2, R3
+	MOVD R1, R4
+	ADD R3, R4
+	MOVD R4, R5
+	ADD R3, R5
+	FMOVQ F24, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F3, 0(R4)
+	FMOVQ F5, 16(R4)
+	FMOVQ F7, 32(R4)
+	FMOVQ F4, 0(R5)
+	FMOVQ F8, 16(R5)
+	FMOVQ F11, 32(R5)
+	MOVD lastLanes+80(FP), R3
+	CMP $4, R3
+	BLT skip18
+	FMOVQ F2, 48(R1)
+	FMOVQ F9, 48(R4)
+	FMOVQ F13, 48(R5)
+	B moved17
+
+skip18:
+	LSL $2, R3, R6
+	VMOV V2.B16, V0.B16
+	TBZ $3, R6, part7
+	FMOVD F2, 48(R1)
+	VEXT $8, V2.B16, V2.B16, V0.B16
+
+part7:
+	TBZ $2, R6, part8
+	ADD R6, R1, R3
+	FMOVS F0, 44(R3)
+
+part8:
+	VMOV V9.B16, V0.B16
+	TBZ $3, R6, part9
+	FMOVD F9, 48(R4)
+	VEXT $8, V9.B16, V9.B16, V0.B16
+
+part9:
+	TBZ $2, R6, part10
+	ADD R6, R4, R3
+	FMOVS F0, 44(R3)
+
+part10:
+	VMOV V13.B16, V0.B16
+	TBZ $3, R6, part11
+	FMOVD F13, 48(R5)
+	VEXT $8, V13.B16, V13.B16, V0.B16
+
+part11:
+	TBZ $2, R6, part12
+	ADD R6, R5, R3
+	FMOVS F0, 44(R3)
+
+part12:
+
+moved17:
+	MOVD xStride+64(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R0
+	MOVD dstStride+56(FP), R3
+	MOVD $12, R4
+	MUL R4, R3
+	ADD R3, R1
+	SUBS $1, R2
+	BGE loop1
+	RET
+
 // func quantizeLengthTo16NEONFloat32(dst, x, scaling *float32, width, rows, dstStride, trailer int)
 TEXT ·quantizeLengthTo16NEONFloat32(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
@@ -12998,6 +28036,505 @@ skip17:
 	BGE loop12
 	RET
 
+// func quantizeLengthInBytesTo16NEONFloat32(dst, x, scaling *float32, width, rows, dstStride, trailer int)
+TEXT ·quantizeLengthInBytesTo16NEONFloat32(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD rows+32(FP), R2
+	SUB $1, R2
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD R1, R3
+	MOVD scaling+16(FP), R4
+	MOVD width+24(FP), R5
+	CMP $32, R5
+	BLT skip2
+	SUB $32, R5
+
+loop3:
+	FMOVQ 0(R3), F8
+	FMOVQ 0(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	FMOVQ 16(R3), F8
+	FMOVQ 16(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	FMOVQ 32(R3), F8
+	FMOVQ 32(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	FMOVQ 48(R3), F8
+	FMOVQ 48(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	FMOVQ 64(R3), F8
+	FMOVQ 64(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	FMOVQ 80(R3), F8
+	FMOVQ 80(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	FMOVQ 96(R3), F8
+	FMOVQ 96(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	FMOVQ 112(R3), F8
+	FMOVQ 112(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	ADD $128, R3
+	ADD $128, R4
+	SUBS $32, R5
+	BGE loop3
+	ADD $32, R5
+
+skip2:
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip5
+	LSL $2, R5, R6
+	VMOVI $0, V8.B16
+	TBZ $2, R6, part1
+	ADD R6, R3, R7
+	FMOVS -4(R7), F8
+
+part1:
+	TBZ $3, R6, part2
+	FMOVD 0(R3), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part2:
+	FMOVQ 0(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	B dealt4
+
+skip5:
+	FMOVQ 0(R3), F8
+	FMOVQ 0(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip6
+	LSL $2, R5, R6
+	VMOVI $0, V8.B16
+	TBZ $2, R6, part3
+	ADD R6, R3, R7
+	FMOVS 12(R7), F8
+
+part3:
+	TBZ $3, R6, part4
+	FMOVD 16(R3), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part4:
+	FMOVQ 16(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	B dealt4
+
+skip6:
+	FMOVQ 16(R3), F8
+	FMOVQ 16(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip7
+	LSL $2, R5, R6
+	VMOVI $0, V8.B16
+	TBZ $2, R6, part5
+	ADD R6, R3, R7
+	FMOVS 28(R7), F8
+
+part5:
+	TBZ $3, R6, part6
+	FMOVD 32(R3), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part6:
+	FMOVQ 32(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	B dealt4
+
+skip7:
+	FMOVQ 32(R3), F8
+	FMOVQ 32(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip8
+	LSL $2, R5, R6
+	VMOVI $0, V8.B16
+	TBZ $2, R6, part7
+	ADD R6, R3, R7
+	FMOVS 44(R7), F8
+
+part7:
+	TBZ $3, R6, part8
+	FMOVD 48(R3), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part8:
+	FMOVQ 48(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	B dealt4
+
+skip8:
+	FMOVQ 48(R3), F8
+	FMOVQ 48(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip9
+	LSL $2, R5, R6
+	VMOVI $0, V8.B16
+	TBZ $2, R6, part9
+	ADD R6, R3, R7
+	FMOVS 60(R7), F8
+
+part9:
+	TBZ $3, R6, part10
+	FMOVD 64(R3), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part10:
+	FMOVQ 64(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	B dealt4
+
+skip9:
+	FMOVQ 64(R3), F8
+	FMOVQ 64(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip10
+	LSL $2, R5, R6
+	VMOVI $0, V8.B16
+	TBZ $2, R6, part11
+	ADD R6, R3, R7
+	FMOVS 76(R7), F8
+
+part11:
+	TBZ $3, R6, part12
+	FMOVD 80(R3), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part12:
+	FMOVQ 80(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	B dealt4
+
+skip10:
+	FMOVQ 80(R3), F8
+	FMOVQ 80(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	CMP $4, R5
+	BGE skip11
+	LSL $2, R5, R6
+	VMOVI $0, V8.B16
+	TBZ $2, R6, part13
+	ADD R6, R3, R7
+	FMOVS 92(R7), F8
+
+part13:
+	TBZ $3, R6, part14
+	FMOVD 96(R3), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part14:
+	FMOVQ 96(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	B dealt4
+
+skip11:
+	FMOVQ 96(R3), F8
+	FMOVQ 96(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	SUB $4, R5
+	CMP $0, R5
+	BEQ dealt4
+	LSL $2, R5, R6
+	VMOVI $0, V8.B16
+	TBZ $2, R6, part15
+	ADD R6, R3, R5
+	FMOVS 108(R5), F8
+
+part15:
+	TBZ $3, R6, part16
+	FMOVD 112(R3), F9
+	VZIP1 V8.D2, V9.D2, V8.D2
+
+part16:
+	FMOVQ 112(R4), F9
+	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
+	WORD $0x6e2add48 // fmul v8.4s, v10.4s, v10.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+
+dealt4:
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	VREV64 V2.S4, V0.S4
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	FSQRTS F1, F0
+	FMOVQ 16(R26), F1
+	WORD $0x4e21f402 // fmax v2.4s, v0.4s, v1.4s
+	FMOVQ 32(R26), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	FMOVQ 48(R26), F0
+	FDIVS F2, F0, F3
+	MOVD trailer+48(FP), R3
+	LSL $2, R3
+	ADD R0, R3
+	FMOVQ 64(R26), F0
+	FMOVS F0, 0(R3)
+	FMOVS F1, 4(R3)
+	FMOVS F3, 8(R3)
+	MOVD width+24(FP), R3
+	LSL $2, R3
+	ADD R3, R1
+	MOVD dstStride+40(FP), R3
+	LSL $2, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop1
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD rows+32(FP), R2
+	SUB $1, R2
+
+loop12:
+	MOVD trailer+48(FP), R3
+	LSL $2, R3
+	ADD R0, R3
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R3), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 8(R3), F2
+	VDUP V2.S[0], V2.S4
+	MOVD R1, R3
+	MOVD scaling+16(FP), R4
+	MOVD R0, R5
+	MOVD width+24(FP), R6
+	CMP $16, R6
+	BLT skip13
+	SUB $16, R6
+
+loop14:
+	FMOVQ 0(R3), F3
+	FMOVQ 0(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	FMOVD F4, 0(R5)
+	FMOVQ 16(R3), F3
+	FMOVQ 16(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	FMOVD F4, 8(R5)
+	FMOVQ 32(R3), F3
+	FMOVQ 32(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	FMOVD F4, 16(R5)
+	FMOVQ 48(R3), F3
+	FMOVQ 48(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	FMOVD F4, 24(R5)
+	ADD $64, R3
+	ADD $64, R4
+	ADD $32, R5
+	SUBS $16, R6
+	BGE loop14
+	ADD $16, R6
+
+skip13:
+	CMP $4, R6
+	BLT skip15
+	SUB $4, R6
+
+loop16:
+	FMOVQ 0(R3), F3
+	FMOVQ 0(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V4.H8
+	FMOVD F4, 0(R5)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $8, R5
+	SUBS $4, R6
+	BGE loop16
+	ADD $4, R6
+
+skip15:
+	CMP $0, R6
+	BEQ skip17
+	LSL $2, R6, R7
+	VMOVI $0, V3.B16
+	TBZ $2, R7, part17
+	ADD R7, R3, R6
+	FMOVS -4(R6), F3
+
+part17:
+	TBZ $3, R7, part18
+	FMOVD 0(R3), F4
+	VZIP1 V3.D2, V4.D2, V3.D2
+
+part18:
+	FMOVQ 0(R4), F4
+	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
+	VMOV V0.B16, V3.B16
+	VFMLA V2.S4, V5.S4, V3.S4
+	VUZP1 V3.H8, V3.H8, V2.H8
+	FMOVD F2, 0(R5)
+
+skip17:
+	FMOVQ 80(R26), F2
+	VADD V2.S4, V0.S4, V3.S4
+	MOVD trailer+48(FP), R3
+	LSL $2, R3
+	ADD R0, R3
+	FMOVS F3, 0(R3)
+	FMOVS F1, 4(R3)
+	MOVD width+24(FP), R3
+	LSL $2, R3
+	ADD R3, R1
+	MOVD dstStride+40(FP), R3
+	LSL $2, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop12
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD rows+32(FP), R2
+	SUB $1, R2
+
+loop18:
+	VMOVI $0, V0.B16
+	FMOVQ 96(R26), F1
+	MOVD R0, R3
+	MOVD trailer+48(FP), R4
+	CMP $4, R4
+	BLT skip19
+	SUB $4, R4
+
+loop20:
+	FMOVQ 0(R3), F2
+	WORD $0x4e606840 // sadalp v0.4s, v2.8h
+	VEOR V1.B16, V2.B16, V3.B16
+	VUZP1 V3.B16, V3.B16, V2.B16
+	VUZP2 V3.B16, V3.B16, V4.B16
+	VZIP1 V4.D2, V2.D2, V3.D2
+	FMOVQ F3, 0(R3)
+	ADD $16, R3
+	SUBS $4, R4
+	BGE loop20
+	ADD $4, R4
+
+skip19:
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	VADD V1.S4, V0.S4, V2.S4
+	VREV64 V2.S4, V0.S4
+	VADD V0.S4, V2.S4, V1.S4
+	MOVD trailer+48(FP), R3
+	LSL $2, R3
+	ADD R0, R3
+	FMOVS 4(R3), F0
+	VDUP V0.S[0], V0.S4
+	MOVD trailer+48(FP), R3
+	LSL $2, R3
+	ADD R0, R3
+	FMOVQ 112(R26), F2
+	FMOVS F2, 0(R3)
+	FMOVS F1, 4(R3)
+	FMOVS F0, 8(R3)
+	MOVD width+24(FP), R3
+	LSL $2, R3
+	ADD R3, R1
+	MOVD dstStride+40(FP), R3
+	LSL $2, R3
+	ADD R3, R0
+	SUBS $1, R2
+	BGE loop18
+	RET
+
 // func quantizeExtentTo8NEONFloat32(dst, x, scaling *float32, width, rows, dstStride, trailer int)
 TEXT ·quantizeExtentTo8NEONFloat32(SB), NOSPLIT, $0-56
 	MOVD $constants<>(SB), R26
@@ -13007,7 +28544,7 @@ TEXT ·quantizeExtentTo8NEONFloat32(SB), NOSPLIT, $0-56
 	SUB $1, R2
 
 loop1:
-	FMOVQ 96(R26), F0
+	FMOVQ 128(R26), F0
 	VMOVI $0, V1.B16
 	MOVD R1, R3
 	MOVD scaling+16(FP), R4
@@ -13092,13 +28629,13 @@ skip6:
 	WORD $0x4ea2d420 // fsub v0.4s, v1.4s, v2.4s
 	FMOVQ 16(R26), F1
 	WORD $0x4e21f403 // fmax v3.4s, v0.4s, v1.4s
-	FMOVQ 112(R26), F0
+	FMOVQ 144(R26), F0
 	FDIVS F3, F0, F1
-	FMOVQ 96(R26), F0
-	VEOR V0.B16, V2.B16, V4.B16
 	FMOVQ 128(R26), F0
+	VEOR V0.B16, V2.B16, V4.B16
+	FMOVQ 160(R26), F0
 	VFMLA V1.S4, V4.S4, V0.S4
-	FMOVQ 144(R26), F2
+	FMOVQ 176(R26), F2
 	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
 	MOVD trailer+48(FP), R3
 	LSL $2, R3
@@ -13248,7 +28785,7 @@ TEXT ·quantizeFileTo8NEONFloat32(SB), NOSPLIT, $0-56
 	SUB $1, R2
 
 loop1:
-	FMOVQ 96(R26), F0
+	FMOVQ 128(R26), F0
 	VMOVI $0, V1.B16
 	MOVD R1, R3
 	MOVD scaling+16(FP), R4
@@ -13327,18 +28864,18 @@ skip6:
 	CMP $0, R4
 	BNE skip7
 	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
-	FMOVQ 160(R26), F5
+	FMOVQ 192(R26), F5
 	WORD $0x6e25fc86 // fdiv v6.4s, v4.4s, v5.4s
 	VMOVI $0, V4.B16
 	WORD $0x4e24e4c5 // fcmeq v5.4s, v6.4s, v4.4s
-	FMOVQ 176(R26), F4
+	FMOVQ 208(R26), F4
 	VMOV V5.B16, V7.B16
 	VBSL V6.B16, V4.B16, V7.B16
 	VMOV V7.B16, V0.B16
 	VMOVI $0, V4.B16
 	WORD $0x4ea2d485 // fsub v5.4s, v4.4s, v2.4s
 	WORD $0x6e20fca4 // fdiv v4.4s, v5.4s, v0.4s
-	FMOVQ 160(R26), F5
+	FMOVQ 192(R26), F5
 	WORD $0x4ea5f486 // fmin v6.4s, v4.4s, v5.4s
 	FMOVQ 64(R26), F4
 	WORD $0x4e24d4c5 // fadd v5.4s, v6.4s, v4.4s
@@ -13347,9 +28884,9 @@ skip6:
 	VMOV V6.B16, V3.B16
 
 skip7:
-	FMOVQ 176(R26), F4
+	FMOVQ 208(R26), F4
 	WORD $0x4ea4f425 // fmin v5.4s, v1.4s, v4.4s
-	FMOVQ 192(R26), F1
+	FMOVQ 224(R26), F1
 	WORD $0x4e21f444 // fmax v4.4s, v2.4s, v1.4s
 	WORD $0x4e24d4a1 // fadd v1.4s, v5.4s, v4.4s
 	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
@@ -13362,7 +28899,7 @@ skip7:
 	FMOVS 12(R3), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x4ea3d445 // fsub v5.4s, v2.4s, v3.4s
-	FMOVQ 128(R26), F2
+	FMOVQ 160(R26), F2
 	WORD $0x4e22d466 // fadd v6.4s, v3.4s, v2.4s
 	FMOVQ 80(R26), F2
 	VADD V2.S4, V6.S4, V3.S4
@@ -13458,7 +28995,7 @@ TEXT ·quantizeExtentTo16NEONFloat32(SB), NOSPLIT, $0-56
 	SUB $1, R2
 
 loop1:
-	FMOVQ 96(R26), F0
+	FMOVQ 128(R26), F0
 	VMOVI $0, V1.B16
 	MOVD R1, R3
 	MOVD scaling+16(FP), R4
@@ -13543,13 +29080,13 @@ skip6:
 	WORD $0x4ea2d420 // fsub v0.4s, v1.4s, v2.4s
 	FMOVQ 16(R26), F1
 	WORD $0x4e21f403 // fmax v3.4s, v0.4s, v1.4s
-	FMOVQ 112(R26), F0
+	FMOVQ 144(R26), F0
 	FDIVS F3, F0, F1
-	FMOVQ 96(R26), F0
+	FMOVQ 128(R26), F0
 	VEOR V0.B16, V2.B16, V4.B16
 	FMOVQ 64(R26), F0
 	VFMLA V1.S4, V4.S4, V0.S4
-	FMOVQ 144(R26), F2
+	FMOVQ 176(R26), F2
 	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
 	MOVD trailer+48(FP), R3
 	LSL $2, R3
@@ -13702,7 +29239,7 @@ TEXT ·quantizeFileTo16NEONFloat32(SB), NOSPLIT, $0-56
 	SUB $1, R2
 
 loop1:
-	FMOVQ 96(R26), F0
+	FMOVQ 128(R26), F0
 	VMOVI $0, V1.B16
 	MOVD R1, R3
 	MOVD scaling+16(FP), R4
@@ -13781,18 +29318,18 @@ skip6:
 	CMP $0, R4
 	BNE skip7
 	WORD $0x4ea2d424 // fsub v4.4s, v1.4s, v2.4s
-	FMOVQ 160(R26), F5
+	FMOVQ 192(R26), F5
 	WORD $0x6e25fc86 // fdiv v6.4s, v4.4s, v5.4s
 	VMOVI $0, V4.B16
 	WORD $0x4e24e4c5 // fcmeq v5.4s, v6.4s, v4.4s
-	FMOVQ 176(R26), F4
+	FMOVQ 208(R26), F4
 	VMOV V5.B16, V7.B16
 	VBSL V6.B16, V4.B16, V7.B16
 	VMOV V7.B16, V0.B16
 	VMOVI $0, V4.B16
 	WORD $0x4ea2d485 // fsub v5.4s, v4.4s, v2.4s
 	WORD $0x6e20fca4 // fdiv v4.4s, v5.4s, v0.4s
-	FMOVQ 160(R26), F5
+	FMOVQ 192(R26), F5
 	WORD $0x4ea5f486 // fmin v6.4s, v4.4s, v5.4s
 	FMOVQ 64(R26), F4
 	WORD $0x4e24d4c5 // fadd v5.4s, v6.4s, v4.4s
@@ -13801,9 +29338,9 @@ skip6:
 	VMOV V6.B16, V3.B16
 
 skip7:
-	FMOVQ 176(R26), F4
+	FMOVQ 208(R26), F4
 	WORD $0x4ea4f425 // fmin v5.4s, v1.4s, v4.4s
-	FMOVQ 192(R26), F1
+	FMOVQ 224(R26), F1
 	WORD $0x4e21f444 // fmax v4.4s, v2.4s, v1.4s
 	WORD $0x4e24d4a1 // fadd v1.4s, v5.4s, v4.4s
 	WORD $0x4e20d422 // fadd v2.4s, v1.4s, v0.4s
@@ -13960,18 +29497,22 @@ DATA constants<>+64(SB)/8, $0x4b4000004b400000
 DATA constants<>+72(SB)/8, $0x4b4000004b400000
 DATA constants<>+80(SB)/8, $0xb4c00000b4c00000
 DATA constants<>+88(SB)/8, $0xb4c00000b4c00000
-DATA constants<>+96(SB)/8, $0x8000000080000000
-DATA constants<>+104(SB)/8, $0x8000000080000000
-DATA constants<>+112(SB)/8, $0x437efff0437efff0
-DATA constants<>+120(SB)/8, $0x437efff0437efff0
-DATA constants<>+128(SB)/8, $0x4b3fff804b3fff80
-DATA constants<>+136(SB)/8, $0x4b3fff804b3fff80
-DATA constants<>+144(SB)/8, $0x3b8080893b808089
-DATA constants<>+152(SB)/8, $0x3b8080893b808089
-DATA constants<>+160(SB)/8, $0x437f0000437f0000
-DATA constants<>+168(SB)/8, $0x437f0000437f0000
-DATA constants<>+176(SB)/8, $0x3f8000003f800000
-DATA constants<>+184(SB)/8, $0x3f8000003f800000
-DATA constants<>+192(SB)/8, $0xbf800000bf800000
-DATA constants<>+200(SB)/8, $0xbf800000bf800000
-GLOBL constants<>(SB), RODATA|NOPTR, $208
+DATA constants<>+96(SB)/8, $0x0080008000800080
+DATA constants<>+104(SB)/8, $0x0080008000800080
+DATA constants<>+112(SB)/8, $0xffffff80ffffff80
+DATA constants<>+120(SB)/8, $0xffffff80ffffff80
+DATA constants<>+128(SB)/8, $0x8000000080000000
+DATA constants<>+136(SB)/8, $0x8000000080000000
+DATA constants<>+144(SB)/8, $0x437efff0437efff0
+DATA constants<>+152(SB)/8, $0x437efff0437efff0
+DATA constants<>+160(SB)/8, $0x4b3fff804b3fff80
+DATA constants<>+168(SB)/8, $0x4b3fff804b3fff80
+DATA constants<>+176(SB)/8, $0x3b8080893b808089
+DATA constants<>+184(SB)/8, $0x3b8080893b808089
+DATA constants<>+192(SB)/8, $0x437f0000437f0000
+DATA constants<>+200(SB)/8, $0x437f0000437f0000
+DATA constants<>+208(SB)/8, $0x3f8000003f800000
+DATA constants<>+216(SB)/8, $0x3f8000003f800000
+DATA constants<>+224(SB)/8, $0xbf800000bf800000
+DATA constants<>+232(SB)/8, $0xbf800000bf800000
+GLOBL constants<>(SB), RODATA|NOPTR, $240

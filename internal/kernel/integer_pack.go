@@ -46,30 +46,41 @@ func newIntegerDense(v integerVariant, w *IntegerWeights, q Quantization, f *Fil
 // layOut describes the layer's 32-bit words as a float32 layer.
 func (d *IntegerDense) layOut(p dot.Path) {
 	set := For[float32](p)
-	set.tileKernels = set.integer
-	inputBytes, line, terms := 2, integerPanel, 1
+	inputBytes, line, terms, stepWords, flags := 2, integerPanel, 1, 2, 0
 	switch d.product {
-	case quads:
+	case splitQuads:
+		set.tileKernels = set.bySplitQuads
+	case matrices:
+		set.tileKernels = set.byMatrices
+	case splitMatrices:
+		set.tileKernels = set.bySplitMatrices
+	default:
+		set.tileKernels, flags = set.integer, firstProduct<<d.product
+	}
+	switch d.product {
+	case quads, matrices:
 		inputBytes = 1
 	case bytePairs:
 		line /= 2
 	}
-	switch d.quantization {
-	case Int16:
+	switch {
+	case d.product.isSplit():
+		d.quantize, terms, stepWords = set.quantize[byLengthInBytes][inputBytes], 2, splitGroup/2
+	case d.quantization == Int16:
 		d.quantize = set.quantize[byLength][inputBytes]
-	case Int8:
+	case d.quantization == Int8:
 		d.quantize = set.quantize[byExtent][inputBytes]
 	default:
 		d.quantize, terms = set.quantize[byFile][inputBytes], 2
 	}
 	// The rows are read twice, so they should stay in the level-1 cache.
 	d.rowsPerCall = max(1, level1Bytes/3/(4*Padded[float32](d.in)))
-	depth := (d.in*inputBytes + 7) / 8 * 2 // the tiles need it even
+	depth := roundUp(d.in*inputBytes, 4*stepWords) / 4
 	d.words = Dense[float32]{
 		set: set, in: depth, out: d.out, panel: integerPanel, line: line,
 		stride:  (depth*line/integerPanel + terms + 1) | 1,
 		xStride: Padded[float32](depth + 3), // the kernels that round a row use three words of its trailer
-		flags:   firstProduct<<d.product + terms*zeroPointTerm,
+		flags:   flags + terms*zeroPointTerm,
 	}
 	if slices.ContainsFunc(d.plain.ZeroPoints, func(zero int8) bool { return zero != 0 }) {
 		d.words.flags |= hasZeroPoints
@@ -87,25 +98,36 @@ func (d *IntegerDense) outputTrailer(o int) []float32 {
 
 func (d *IntegerDense) pack(w *IntegerWeights) {
 	d.words.weights = OnLargePages[float32](d.words.Size())
-	if d.quantization == Int16 {
+	switch {
+	case d.product.isSplit():
+		moveIntegers(d, splitIntoBytes(w.Int16, d.in), false)
+	case d.quantization == Int16:
 		moveIntegers(d, w.Int16, false)
-	} else {
+	default:
 		moveIntegers(d, w.Int8, false)
 	}
 	for o, scale := range w.Scales {
-		var sum int32
-		if d.quantization != Int16 {
-			for _, n := range w.Int8[o*d.in:][:d.in] {
-				sum += int32(n)
-			}
+		sum, zero := int32(0), int32(w.zeroPoint(o))
+		switch {
+		case d.product.isSplit(): // the padding is stored like any other weight of 0
+			sum, zero = sumOf(w.Int16[o*d.in:][:d.in])+splitZeroPoint*int32(roundUp(d.in, splitGroup)), splitZeroPoint
+		case d.quantization != Int16:
+			sum = sumOf(w.Int8[o*d.in:][:d.in])
 		}
 		trailer := d.outputTrailer(o)
 		integers := viewAs[int32](trailer)
 		if integers[0] = -sum; d.terms() == 2 {
-			integers[integerPanel] = -int32(w.zeroPoint(o))
+			integers[integerPanel] = -zero
 		}
 		trailer[d.terms()*integerPanel] = scale
 	}
+}
+
+func sumOf[I int8 | int16](integers []I) (sum int32) {
+	for _, n := range integers {
+		sum += int32(n)
+	}
+	return sum
 }
 
 // Weights returns a copy of the weights that the layer was made from.
@@ -113,6 +135,11 @@ func (d *IntegerDense) Weights() *IntegerWeights {
 	w := d.plain.clone()
 	switch {
 	case d.product == 0:
+	case d.product.isSplit():
+		bytes := make([]int8, d.out*4*d.words.in)
+		moveIntegers(d, bytes, true)
+		w.Int16 = make([]int16, d.out*d.in)
+		joinBytes(w.Int16, bytes, d.in)
 	case d.quantization == Int16:
 		w.Int16 = make([]int16, d.out*d.in)
 		moveIntegers(d, w.Int16, true)
@@ -123,22 +150,16 @@ func (d *IntegerDense) Weights() *IntegerWeights {
 	return w
 }
 
-// moveIntegers copies an Out×In matrix into the panels, or back.
+// moveIntegers copies a matrix with a row for each output into the panels, or back.
 func moveIntegers[I int8 | int16](d *IntegerDense, matrix []I, unpack bool) {
-	// A line has the weights of 1<<shift inputs, output by output. NEON takes
-	// pairs input by input instead, within each group of four outputs.
-	shift, group := 1, 1
-	if d.product == quads {
-		shift = 2
-	} else if d.words.set.path == dot.NEON {
-		group = 4
-	}
+	width := len(matrix) / d.out
 	for o := range d.out {
 		lane := o % integerPanel
-		panel := viewAs[I](d.words.weights[d.words.index(o-lane, 0):])[(lane-lane%group)<<shift+lane%group:]
-		row := matrix[o*d.in:][:d.in]
+		first, shift, apart := d.placeOf(lane)
+		panel := viewAs[I](d.words.weights[d.words.index(o-lane, 0):])[first:]
+		row := matrix[o*width:][:width]
 		for i := range row {
-			packed := &panel[i>>shift<<shift*integerPanel+i&(1<<shift-1)*group]
+			packed := &panel[i>>shift<<shift*integerPanel+i&(1<<shift-1)*apart]
 			if unpack {
 				row[i] = *packed
 			} else {
@@ -146,6 +167,21 @@ func moveIntegers[I int8 | int16](d *IntegerDense, matrix []I, unpack bool) {
 			}
 		}
 	}
+}
+
+// placeOf describes one output of a panel, which holds the weights of 1<<shift inputs
+// at a time. Those of this output start at first and lie some integers apart.
+func (d *IntegerDense) placeOf(lane int) (first, shift, apart int) {
+	switch {
+	case d.product == matrices || d.product == splitMatrices:
+		// Of each four outputs, two are in one line and two at the same place in the next.
+		return lane%4/2*lineBytes + lane/4*16 + lane%2*8, 3, 1
+	case d.product == quads || d.product == splitQuads:
+		return 4 * lane, 2, 1
+	case d.words.set.path == dot.NEON: // four outputs' weights of one input, then of the next
+		return lane/4*8 + lane%4, 1, 4
+	}
+	return 2 * lane, 1, 1
 }
 
 // viewAs returns the memory of some words as integers.

@@ -144,7 +144,7 @@ func TestIntegerTiles(t *testing.T) {
 				if err := testkit.SameBits(dst, want); err != nil || !dsts.Intact() {
 					t.Fatalf("%+v, mode %d: %v; intact: %t", s, mode, err, dsts.Intact())
 				}
-				if sparse && mode < 2 && d.product != 0 && v.name != "neon-sdot" && d.words.methodFor(workspace.rows, s.rows, workspace) != inSparsePieces {
+				if sparse && mode < 2 && d.product != 0 && v.name != "neon-sdot" && v.name != "neon-i8mm" && d.words.methodFor(workspace.rows, s.rows, workspace) != inSparsePieces {
 					t.Errorf("%+v, mode %d does not reach the sparse kernels", s, mode)
 				}
 			}
@@ -186,6 +186,27 @@ func TestIntegerSpecialValues(t *testing.T) {
 					t.Fatalf("mode %d, row %v gives %v", mode, row, y)
 				}
 			}
+		}
+	})
+}
+
+// The numbers at which a high or a low byte is extreme, as weights and in rows.
+func TestIntegerExtremeInt16(t *testing.T) {
+	edges := []int16{math.MinInt16, -32641, -32640, -257, -256, -129, -128, -1, 0, 127, 128, 255, 256, 32639, 32640, math.MaxInt16}
+	n := len(edges)
+	w := &IntegerWeights{In: n, Out: n, Int16: make([]int16, n*n), Scales: slices.Repeat([]float32{1}, n)}
+	var x []float32
+	for i, edge := range edges {
+		w.Int16[i*n], w.Int16[i*n+n-1] = edge, edges[n-1-i]
+		row := make([]float32, n) // of length rowLength16, so that it is rounded to itself
+		row[0] = max(float32(edge), -rowLength16)
+		row[n-1] = float32(math.Sqrt(rowLength16*rowLength16 - float64(row[0])*float64(row[0])))
+		x = append(x, row...)
+	}
+	l := integerLayer{IntegerWeights: w, q: Int16, bias: make([]float32, Padded[float32](n))}
+	onEveryVariant(t, func(t *testing.T, v integerVariant) {
+		if err := testkit.SameBits(l.run(v, x), l.run(plainGo(), x)); err != nil || !reflect.DeepEqual(l.on(v).Weights(), w) {
+			t.Errorf("the results differ, or the weights do not come back: %v", err)
 		}
 	})
 }

@@ -26,8 +26,9 @@ type Set[T dot.Float] struct {
 	moveWeights, transposeWeights weightsKernel[T]
 
 	// These are for float32 alone.
-	integer  tileKernels[T]
-	quantize [byFile + 1][3]quantizeKernel[T] // by scaling, and bytes in an integer
+	integer                                   tileKernels[T]                   // whose flags name the product
+	bySplitQuads, byMatrices, bySplitMatrices tileKernels[T]                   // on NEON, and without sparse tiles
+	quantize                                  [byFile + 1][3]quantizeKernel[T] // by scaling, and bytes in an integer
 
 	rowKernels[T]
 }
@@ -39,6 +40,14 @@ type tileKernels[T dot.Float] struct {
 	tiles       [maxTileRows + 1][maxTileVectors + 1]tileKernel[T]
 	sparseTiles [maxTileVectors + 1]sparseKernel[T]
 	nonzeros    nonzerosKernel[T]
+}
+
+// tallest returns the most rows that a tile has.
+func (k *tileKernels[T]) tallest() int {
+	if k.tiles[maxTileRows][1] == nil {
+		return maxTileRows / 2
+	}
+	return maxTileRows
 }
 
 // For returns the kernels of a path, which must be usable on this CPU.

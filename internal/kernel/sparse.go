@@ -36,7 +36,7 @@ type nonzerosKernel[T dot.Float] func(list, x *T, depth, rows, xStride int) (cou
 type sparseKernel[T dot.Float] func(dst, x, w, bias, list *T, depth, rows, dstStride, xStride, panelStride, lastLanes int, flags tileFlags)
 
 func (d *Dense[T]) worthListing(depth int) bool {
-	return depth >= minSparseDepth || depth >= minSparseWords && d.flags != 0
+	return (depth >= minSparseDepth || depth >= minSparseWords && d.flags != 0) && d.set.nonzeros != nil
 }
 
 // A method is a way to run several rows.
