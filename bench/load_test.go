@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"slices"
@@ -93,15 +94,12 @@ func BenchmarkHeapOfManyGoroutines(b *testing.B) {
 	const goroutines, rows, calls = 500, 2, 4
 	w := workload(b, "wide")
 	feed := workloadFeed[float32](w, rows)
-	net := workloadNetwork[float32](b, w)
-	entries := make([]Entry[float32], goroutines)
-	for i := range entries {
-		entries[i] = NetworkEntry("", net, feed)
-	}
-	// allocatedBy starts with empty pools, and returns the bytes that the callers allocate. The heap grows by no more.
-	allocatedBy := func(callers []Entry[float32]) float64 {
-		runtime.GC()
-		runtime.GC() // a pool survives one collection
+	// allocatedBy returns the bytes that some callers of a new network allocate. The heap grows by no more.
+	allocatedBy := func(count int) float64 {
+		net, callers := workloadNetwork[float32](b, w), make([]Entry[float32], count)
+		for i := range callers {
+			callers[i] = NetworkEntry("", net, feed)
+		}
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		var group sync.WaitGroup
@@ -118,8 +116,25 @@ func BenchmarkHeapOfManyGoroutines(b *testing.B) {
 	}
 	var one, all float64
 	for b.Loop() {
-		one, all = max(one, allocatedBy(entries[:1])), max(all, allocatedBy(entries))
+		one, all = max(one, allocatedBy(1)), max(all, allocatedBy(goroutines))
 	}
 	b.ReportMetric(one/1e3, "kB-for-one")
 	b.ReportMetric(all/1e6, "MB-for-all")
+}
+
+// Evolution builds a network for each candidate, runs it once and drops it.
+func BenchmarkDroppedNetworks(b *testing.B) {
+	w := Workload{Widths: []int{512, 512}}
+	layers, in, out := Layers[float32](w), make([]float32, 512), make([]float32, 512)
+	var stats runtime.MemStats
+	var peak uint64
+	for b.Loop() {
+		net, err := forward.New(layers)
+		if err = cmp.Or(err, net.Run(out, in)); err != nil {
+			b.Fatal(err)
+		}
+		runtime.ReadMemStats(&stats)
+		peak = max(peak, stats.HeapInuse)
+	}
+	b.ReportMetric(float64(peak)/1e6, "MB-at-the-peak")
 }

@@ -38,10 +38,10 @@ const (
 )
 
 // WithQuantization runs the layers of a float32 network on integers, but for
-// those that are too small to gain, read mostly one-hot columns or are integer
-// already. It needs no samples: each row is scaled on its own, so a row's bits
-// still depend on nothing else. [Quantize] chooses for each layer from the error
-// on your rows.
+// those that are too small to gain, read mostly one-hot columns, have a bias that
+// cancels large means, or are integer already. It needs no samples: each row is
+// scaled on its own, so a row's bits still depend on nothing else. Not every loss
+// of accuracy shows in the weights: [Quantize] chooses from the error on your rows.
 func WithQuantization(q Quantization) Option {
 	return func(s *network.Settings) { s.Quantization = kernel.Quantization(q) }
 }

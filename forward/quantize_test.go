@@ -179,3 +179,38 @@ func TestHiddenActivationsBesideIntegersAreRough(t *testing.T) {
 		}
 	}
 }
+
+func TestALayerThatCancelsLargeMeansStaysInFloats(t *testing.T) {
+	for _, c := range []struct {
+		weights, bias float32
+		subtracted    bool
+		q             Quantization
+		want          string
+	}{
+		{0.1, 1, false, Int8, "dense_int8"},
+		{0.1, 30, false, Int8, "dense"},
+		{0.1, 30, true, Int8, "dense"},
+		{0.1, 30, false, Int16, "dense_int16"},
+		{0.1, 500, false, Int16, "dense"},
+		{100, 500, false, Int8, "dense_int8"}, // the outputs are large anyway
+		{1e-4, 1, false, Int8, "dense_int8"},  // the inputs are large, as raw pixels are
+	} {
+		scaled := func(n int, scale float32) []float32 {
+			values := testkit.Values[float32](n, n)
+			for i := range values {
+				values[i] *= scale
+			}
+			return values
+		}
+		g := NewGraph[float32](64)
+		l := Layer[float32]{In: 64, Out: 64, Weights: scaled(64*64, c.weights), Bias: scaled(64, c.bias)}
+		mean := g.Constant(0)
+		if c.subtracted {
+			l.Bias, mean = scaled(64, 1), g.Constant(l.Bias...)
+		}
+		n, err := g.Build(g.Combine(Sub, g.Dense(g.Input(), l), mean), WithQuantization(c.q))
+		if err != nil || n.Operations()[0].Name != c.want {
+			t.Errorf("%+v: got %v, %v", c, n.Operations(), err)
+		}
+	}
+}

@@ -53,4 +53,16 @@ func (n *Network[T]) Weights() ([]T, error) { return n.inner().Weights() }
 // SetWeights replaces the weights with a copy of flat, which is in the order of
 // [Network.Weights]. A quantised layer is quantised again. A call of Run that is
 // under way sees all the old numbers or all the new. After an error nothing has changed.
+//
+// It can check only how many numbers there are, so it is for numbers that were
+// derived from this network's own. To serve another network's, use [Network.Replace].
 func (n *Network[T]) SetWeights(flat []T) error { return n.inner().SetWeights(flat) }
+
+// Replace puts a retrained model in the place of one that is serving: from then
+// on n gives the same results as next, bit for bit. Build or load next with the
+// same options. Nothing is copied, and next can be dropped or used further.
+//
+// If the two differ in more than their weights, such as in their fields, classes,
+// categories, shapes or arithmetic, the error says how, and nothing has changed.
+// A call of Run that is under way sees all the old numbers or all the new.
+func (n *Network[T]) Replace(next *Network[T]) error { return n.inner().Replace(next.inner()) }

@@ -21,7 +21,7 @@ type checkCommand struct {
 }
 
 func (*checkCommand) Help() string {
-	return `Every usable CPU path is compared with the generic one, and with the expected outputs if there are any. Each output is judged on its own scale, and integers, text and labels must be equal. With --quantize, the error against float32 is shown too.
+	return `Every usable CPU path is compared with the generic one, and with the expected outputs if there are any. Each output is judged on its own scale, and integers, text and labels must be equal. With --quantize, the error against float32 is shown too, and fails beyond 10%.
 
 Examples:
 
@@ -53,16 +53,16 @@ func (k *checkCommand) Run(c *console) error {
 }
 
 // Tolerances are differences allowed, as shares of the largest value of an output.
-type tolerances struct{ betweenPaths, fromExpected, ofQuantization float64 }
+type tolerances struct{ betweenPaths, fromExpected, ofQuantization, quantizedFromExpected float64 }
 
 // quantizedTolerances allow for a value near a tie, which may round either way to an integer.
 var quantizedTolerances = map[forward.Quantization]float64{forward.Int16: 1e-3, forward.Int8: 5e-2}
 
 func (k *checkCommand) tolerances(source modelSource, narrowest forward.Quantization) tolerances {
 	if k.Tolerance != nil {
-		return tolerances{*k.Tolerance, *k.Tolerance, *k.Tolerance}
+		return tolerances{*k.Tolerance, *k.Tolerance, *k.Tolerance, *k.Tolerance}
 	}
-	allowed := tolerances{1e-5, 1e-5, notJudged}
+	allowed := tolerances{1e-5, 1e-5, notGross, notJudged}
 	if source.isFloat64() {
 		allowed.betweenPaths, allowed.fromExpected = 1e-12, 1e-12
 	} else if source.precision == onnx.Float16 || source.precision == onnx.BFloat16 {

@@ -117,7 +117,7 @@ func TestCheckShowsTheErrorOfQuantization(t *testing.T) {
 	wantText(t, ffwd("", "inspect", model, "--quantize=int8").succeeds(t), "dense_int8+relu")
 	wantText(t, ffwd(ffwd("", "run", model, input, "--quantize=int8").succeeds(t), "check", model, input, "-").stdout, "expected FAIL 0.0")
 	args := []string{"check", model, input, expected, "--quantize=int8"}
-	wantText(t, ffwd("", args...).succeeds(t), "float32 - 0.0", "float32 expected ok")
+	wantText(t, ffwd("", args...).succeeds(t), "float32 ok 0.0", "float32 expected ok")
 	got := ffwd("", append(args, "--tolerance=1e-4")...)
 	got.fails(t, exitFailure, "more than the tolerance")
 	wantText(t, got.stdout, "float32 FAIL")

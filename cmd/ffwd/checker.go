@@ -76,7 +76,7 @@ func (ch *checker[T]) planComparisons(allowed tolerances) {
 		add(&best.results, &ch.unquantized.results, allowed.ofQuantization, showLabels)
 	}
 	if ch.unquantized != nil && ch.expected != nil {
-		add(&best.results, &ch.expected.results, allowed.ofQuantization, showLabels)
+		add(&best.results, &ch.expected.results, allowed.quantizedFromExpected, showLabels)
 		add(&ch.unquantized.results, &ch.expected.results, allowed.fromExpected, judgeLabels)
 	}
 }

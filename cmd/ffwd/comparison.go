@@ -17,8 +17,11 @@ import (
 	"github.com/fastforward/fastforward/forward"
 )
 
-// notJudged is the tolerance of a comparison that is only shown.
-const notJudged = -1
+// Tolerances that are not numbers.
+const (
+	notJudged = -1 // the difference is only shown
+	notGross  = -2 // see [comparison.grossError]
+)
 
 // A labelRule says what a comparison makes of a classifier's labels.
 type labelRule int
@@ -52,6 +55,8 @@ type results[T dot.Float] struct {
 type deviation struct {
 	largest   float64 // the largest finite magnitude in the reference
 	worst     float64 // infinite where values that must be equal are not
+	discrete  bool    // the values are ids or text
+	changed   int64   // of those
 	row       int64
 	column    int
 	got, want string
@@ -93,8 +98,13 @@ func (c *comparison[T]) compareOutput(d *deviation, got, want *batch.Values[T]) 
 		d.worst, d.got, d.want = distance, gotText, wantText
 		d.row, d.column = c.rows+int64(i/got.Width), got.Offset+i%got.Width
 	}
-	switch {
-	case got.Type == forward.Float && !got.Whole:
+	noteChange := func(i int, gotText, wantText string) {
+		if d.changed++; d.changed == 1 {
+			note(i, math.Inf(1), gotText, wantText)
+		}
+	}
+	switch d.discrete = got.Type != forward.Float || got.Whole; {
+	case !d.discrete:
 		for i, x := range want.Floats {
 			if magnitude := math.Abs(float64(x)); magnitude <= math.MaxFloat64 {
 				d.largest = max(d.largest, magnitude)
@@ -105,14 +115,14 @@ func (c *comparison[T]) compareOutput(d *deviation, got, want *batch.Values[T]) 
 		}
 	case got.Type == forward.Text:
 		for i, text := range want.Texts {
-			if d.worst == 0 && !sameText(got.Texts[i], text) {
-				note(i, math.Inf(1), strconv.Quote(got.Texts[i]), strconv.Quote(text))
+			if !sameText(got.Texts[i], text) {
+				noteChange(i, strconv.Quote(got.Texts[i]), strconv.Quote(text))
 			}
 		}
 	default:
 		for i := range len(got.Ints) + len(got.Floats) {
-			if d.worst == 0 && integerText(got, i) != integerText(want, i) {
-				note(i, math.Inf(1), integerText(got, i), integerText(want, i))
+			if integerText(got, i) != integerText(want, i) {
+				noteChange(i, integerText(got, i), integerText(want, i))
 			}
 		}
 	}
@@ -151,9 +161,13 @@ func (c *comparison[T]) report(l *cli.Listing, names []string) (failure error) {
 		if d.worst > 0 {
 			worst = fmt.Sprintf("row %d, column %d (%s): %s instead of %s", d.row+1, d.column+1, names[d.column], d.got, d.want)
 		}
-		if !c.addLine(l, c.want.name, c.tolerance != notJudged, d.share() <= c.tolerance, fmt.Sprintf("%.2g", d.share()), fmt.Sprint(c.tolerance), worst) {
+		allowed := c.tolerance
+		if allowed == notGross {
+			allowed, failure = grossError, c.grossError(names)
+		} else if allowed != notJudged && !(d.share() <= allowed) {
 			failure = errors.New("the outputs differ by more than the tolerance")
 		}
+		c.addLine(l, c.want.name, allowed != notJudged, failure == nil, fmt.Sprintf("%.2g", d.share()), fmt.Sprint(allowed), worst)
 	}
 	if c.labels != ignoreLabels {
 		changed := fmt.Sprintf("%d of %d", c.relabelled, c.rows)

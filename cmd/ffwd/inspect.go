@@ -16,7 +16,7 @@ type inspectCommand struct {
 }
 
 func (*inspectCommand) Help() string {
-	return `The steps are those that run, after fusion. A multiply-add counts as two FLOPs.
+	return `The steps are those that run, after fusion. A multiply-add counts as two FLOPs, and the total counts shared parameters once.
 
 Examples:
 
@@ -52,7 +52,7 @@ func inspect[T dot.Float](source modelSource, c *console) error {
 	}
 	listFields(&l, "Input", signature.Inputs)
 	listFields(&l, "Output", signature.Outputs)
-	listSteps(&l, model.Operations())
+	listSteps(&l, model)
 	return l.Print(c.stdout)
 }
 
@@ -67,13 +67,15 @@ func listFields(l *cli.Listing, title string, fields []forward.Field) {
 	}
 }
 
-func listSteps(l *cli.Listing, steps []forward.Operation) {
+func listSteps[T dot.Float](l *cli.Listing, model *forward.Network[T]) {
 	l.Addf("\nStep\tIn\tOut\tParameters\tFLOPs per row")
 	var parameters, flops int64
-	for _, step := range steps {
+	for _, step := range model.Operations() {
 		l.Addf("%s\t%d\t%d\t%d\t%d", step.Name, step.In, step.Out, step.Parameters, step.FLOPs)
-		parameters += int64(step.Parameters)
 		flops += int64(step.FLOPs)
+	}
+	for _, p := range structure(model).Parameters { // each once, however many steps read it
+		parameters += int64(p.Size())
 	}
 	l.Addf("total\t\t\t%d\t%d", parameters, flops)
 }

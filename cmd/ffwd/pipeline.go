@@ -22,6 +22,7 @@ type pipeline[T dot.Float] struct {
 	threads int
 	encode  encoder[T]
 	output  io.Writer
+	guard   quantizeGuard[T] // used in turn, like output
 
 	reading  sync.Mutex
 	ended    bool
@@ -49,8 +50,8 @@ func (p *pipeline[T]) work(limit int) error {
 	var encoded []byte
 	for {
 		decode, before, after, err := p.read(limit)
+		in.Resize(0)
 		if encoded = encoded[:0]; err == nil {
-			in.Resize(0)
 			// Each stage stops at a faulty row, so a later stage's error is an earlier row's.
 			decodeErr := decode(in.Rows)
 			runErr := results.predict(in)
@@ -59,6 +60,8 @@ func (p *pipeline[T]) work(limit int) error {
 		}
 		if earlier := <-before; earlier != nil {
 			err = earlier
+		} else if ruined := p.guard.check(in, results.out); ruined != nil {
+			err = ruined
 		} else if len(encoded) > 0 {
 			_, writeErr := p.output.Write(encoded)
 			err = cmp.Or(writeErr, err)

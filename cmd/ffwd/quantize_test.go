@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
@@ -90,4 +91,50 @@ func TestFailedQuantizeLosesNothing(t *testing.T) {
 	if files, err := os.ReadDir(filepath.Dir(out)); err != nil || len(files) != 1 || readText(t, out) != original {
 		t.Errorf("the old file changed, or the folder has %v (error %v)", files, err)
 	}
+}
+
+// The layer takes the difference of two large inputs, which neither its weights nor its bias show.
+func TestQuantizingStopsAtAGrossError(t *testing.T) {
+	const width = 64
+	layer := forward.Layer[float32]{In: width, Out: width, Weights: make([]float32, width*width)}
+	for i := range width {
+		layer.Weights[i*width+i], layer.Weights[i*width+(i+1)%width] = 1, -1
+	}
+	g := forward.NewGraph[float32](width)
+	scores := g.Dense(g.Input(), layer)
+	_, best := g.TopK(scores, 1)
+	table := func(mean float32) (text string) {
+		values, _ := bench.Vectors[float32](20 * width)
+		for i, x := range values {
+			text += fmt.Sprint(mean+x) + map[bool]string{false: ",", true: "\n"}[i%width == width-1]
+		}
+		return text
+	}
+	for _, out := range []forward.Value{scores, g.Convert(best, forward.Int)} {
+		model := saveGraph(t, g, out)
+		for _, command := range []string{"run", "check"} {
+			ffwd(table(0), command, model, "-", "--quantize=int8").succeeds(t)
+			got := ffwd(table(1000), command, model, "-", "--quantize=int8")
+			if got.fails(t, exitFailure, `use "ffwd quantize"`); command == "run" && strings.Count(got.stdout, "\n") > 1 {
+				t.Errorf("rows were written:\n%s", got.stdout)
+			}
+		}
+	}
+}
+
+func saveGraph(t *testing.T, g *forward.Graph[float32], out forward.Value) string {
+	t.Helper()
+	net, err := g.Build(out)
+	path := filepath.Join(t.TempDir(), "model.onnx")
+	if err = cmp.Or(err, onnx.Save(path, net)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestInspectCountsASharedParameterOnce(t *testing.T) {
+	g := forward.NewGraph[float32](3)
+	shared := g.Parameter(1, 2, 3)
+	model := saveGraph(t, g, g.Combine(forward.Min, g.Combine(forward.Max, g.Input(), shared), shared))
+	wantText(t, ffwd("", "inspect", model).succeeds(t), "max 3 3 3 3", "min 3 3 3 3", "total 3 6")
 }

@@ -80,6 +80,9 @@ func run[T dot.Float](r *runCommand, source modelSource, c *console) error {
 	}
 	p := &pipeline[T]{model: model, threads: r.threads(), opts: inputOptions(r.tableFlags, model)}
 	p.opts.Keep = r.Keep
+	if p.guard, err = newQuantizeGuard[T](source, forward.WithPath(path)); err != nil {
+		return err
+	}
 	if p.source, err = readRows[T](in, p.opts); err != nil {
 		return err
 	}

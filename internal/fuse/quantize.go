@@ -1,8 +1,12 @@
 package fuse
 
 import (
+	"math"
+	"slices"
+
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
 )
 
 // maxZeroShare is the share of zero inputs from which floats are faster. They skip
@@ -21,11 +25,56 @@ func Quantizable[T dot.Float](g *graph.Graph[T], q graph.Quantization) (layers [
 	return layers
 }
 
-// Quantize gives the arithmetic q to every layer of g that can gain from it.
+// Quantize gives the arithmetic q to every layer of g that can gain from it,
+// unless the layer's numbers show that q would ruin it.
 func Quantize[T dot.Float](g *graph.Graph[T], q graph.Quantization) {
+	shifts := largestShifts(g)
 	for _, i := range Quantizable(g, q) {
-		g.Nodes[i].Quantization = q
+		if n := &g.Nodes[i]; !cancelsLargeMeans(g, n, shifts[i]/maxShifts[q]) {
+			n.Quantization = q
+		}
 	}
+}
+
+// maxShifts has the largest bias that each arithmetic bears, in units of a layer's
+// outputs. Int8 errs by 1 to 3% of the sums before the bias, and Int16 by 30 times less.
+var maxShifts = [...]float64{kernel.Int16: 64, kernel.Int8: 4}
+
+// cancelsLargeMeans reports whether a shift of a layer's outputs exceeds their likely
+// size. The sums must then be as large and of the other sign, as they are for raw
+// years or postcodes, and what tells rows apart drowns in their rounding.
+//
+// That size is 1, as activations need, or what inputs of size 1 would give if that is more.
+func cancelsLargeMeans[T dot.Float](g *graph.Graph[T], layer *graph.Node, shift float64) bool {
+	in, _ := g.LayerShape(layer)
+	return shift > 1 && shift > math.Sqrt(float64(in))*medianMagnitude(g.Parameters[layer.Parameter].Floats)
+}
+
+// largestShifts returns for each layer the typical size of its bias, or of a
+// constant that is added or subtracted next, such as the mean of BatchNorm.
+func largestShifts[T dot.Float](g *graph.Graph[T]) []float64 {
+	shifts, f := make([]float64, len(g.Nodes)), fuser[T]{Graph: g}
+	for i := range g.Nodes {
+		switch n, isAffine := f.asAffine(i); {
+		case n.Kind == graph.Dense && n.Bias != graph.None:
+			shifts[i] = medianMagnitude(g.Parameters[n.Bias].Floats)
+		case isAffine && n.Terms[0].Slot == graph.Shift && g.Nodes[n.Operands[0]].Kind == graph.Dense:
+			shifts[n.Operands[0]] = max(shifts[n.Operands[0]], medianMagnitude(g.Row(n.Operands[1])))
+		}
+	}
+	return shifts
+}
+
+// medianMagnitude leaves out infinities, which are a mask and not a mean.
+func medianMagnitude[T dot.Float](values []T) float64 {
+	magnitudes := make([]float64, len(values))
+	for i, x := range values {
+		if graph.IsFinite(x) {
+			magnitudes[i] = math.Abs(float64(x))
+		}
+	}
+	slices.Sort(magnitudes)
+	return magnitudes[len(magnitudes)/2]
 }
 
 // zeroShares estimates how much of each node is the zeros of one-hot encodings.

@@ -8,17 +8,24 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// MADV_COLLAPSE ignores the administrator's choice, so it is looked up here.
-var offersLargePages = sync.OnceValue(func() bool {
+// In the system's other two modes, all memory gets large pages or none does.
+var largePagesOnRequest = sync.OnceValue(func() bool {
 	setting, err := os.ReadFile("/sys/kernel/mm/transparent_hugepage/enabled")
-	return err == nil && !bytes.Contains(setting, []byte("[never]"))
+	return err == nil && bytes.Contains(setting, []byte("[madvise]"))
 })
 
-// useLargePages moves zeroed memory onto large pages at once. MADV_HUGEPAGE would
-// instead leave a mark on the addresses, which outlasts the weights.
+// useLargePages asks for large pages under zeroed memory. The administrator's defrag
+// setting decides whether the system waits for one. A refusal leaves small pages.
 func useLargePages(memory []byte) {
-	for i := 0; i < len(memory); i += largePageBytes {
-		memory[i] = 0 // only a range that is in use can be collapsed
+	if !largePagesOnRequest() {
+		return
 	}
-	_ = unix.Madvise(memory, unix.MADV_COLLAPSE) // Before Linux 6.1, or with no large page free, the small ones stay.
+	for _, advice := range [...]int{
+		unix.MADV_HUGEPAGE,
+		unix.MADV_DONTNEED,       // frees small pages that the heap has used before
+		unix.MADV_POPULATE_WRITE, // in a system call, which unlike a page fault never holds up the collector
+		unix.MADV_NOHUGEPAGE,     // the pages stay, but whatever has these addresses next gets small ones
+	} {
+		_ = unix.Madvise(memory, advice)
+	}
 }

@@ -2,6 +2,4 @@
 
 package kernel
 
-func offersLargePages() bool { return false }
-
 func useLargePages([]byte) {}

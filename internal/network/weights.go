@@ -6,6 +6,7 @@ import (
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/internal/plan"
 )
 
 func (n *Network[T]) indexWeights() {
@@ -47,8 +48,12 @@ func (n *Network[T]) SetWeights(flat []T) error {
 	}
 	weights, err := n.program.Repack(n.weights.Load(), flat, n.starts)
 	if err == nil {
-		n.weights.Store(weights)
-		n.forgetOldWeights()
+		n.swapWeights(weights)
 	}
 	return err
+}
+
+func (n *Network[T]) swapWeights(weights *plan.Weights[T]) {
+	n.weights.Store(weights)
+	n.forgetOldWeights()
 }

@@ -54,7 +54,7 @@ func (p *Program[T]) unpack(to *graph.Parameter[T], w *Weights[T], d *Deposit) {
 // DropNumbers lets go of the numbers that [Program.Pack] has copied, so that they are held once.
 func (p *Program[T]) DropNumbers() {
 	for _, d := range p.layout.deposits {
-		if d.Parameter != graph.None {
+		if d.Parameter != graph.None && p.tables[d.Parameter] == nil {
 			parameter := &p.Graph.Parameters[d.Parameter]
 			parameter.Floats, parameter.Integer = nil, nil
 		}

@@ -17,9 +17,9 @@ type Weights[T dot.Float] struct {
 	integers []*kernel.IntegerDense
 }
 
-// Pack returns the weights that the program's graph holds. They usually last, so they go on large pages.
+// Pack returns the weights that the program's graph holds.
 func (p *Program[T]) Pack() (*Weights[T], error) {
-	w := p.newWeights(kernel.OnLargePages[T](p.layout.size))
+	w := p.newWeights()
 	for i := range p.layout.deposits {
 		d := &p.layout.deposits[i]
 		var from graph.Parameter[T]
@@ -36,7 +36,7 @@ func (p *Program[T]) Pack() (*Weights[T], error) {
 // Repack returns weights in which parameter i has the floats that start at
 // flat[starts[i]]. Where starts[i] is negative, it stays as it is in old.
 func (p *Program[T]) Repack(old *Weights[T], flat []T, starts []int) (*Weights[T], error) {
-	w := p.newWeights(kernel.Renewed[T](p.layout.size))
+	w := p.newWeights()
 	for i := range p.layout.deposits {
 		switch d := &p.layout.deposits[i]; {
 		case d.Parameter != graph.None && starts[d.Parameter] >= 0:
@@ -52,8 +52,8 @@ func (p *Program[T]) Repack(old *Weights[T], flat []T, starts []int) (*Weights[T
 	return w, nil
 }
 
-func (p *Program[T]) newWeights(slab []T) *Weights[T] {
-	return &Weights[T]{slab, make([]*kernel.IntegerDense, p.layout.integers)}
+func (p *Program[T]) newWeights() *Weights[T] {
+	return &Weights[T]{kernel.OnLargePages[T](p.layout.size), make([]*kernel.IntegerDense, p.layout.integers)}
 }
 
 func (p *Program[T]) deposit(w *Weights[T], d *Deposit, floats []T, integers *kernel.IntegerWeights, columnMajor bool) error {
