@@ -6,7 +6,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/fastforward/fastforward/internal/tensorfile"
 )
+
+type tensor = tensorfile.Tensor
 
 // A layer is the tensors of one torch.nn.Linear.
 type layer struct {
@@ -26,8 +30,8 @@ func pairTensors(tensors map[string]*tensor) ([]layer, error) {
 	for _, weightName := range slices.Sorted(maps.Keys(tensors)) {
 		prefix, isWeight := strings.CutSuffix(weightName, "weight")
 		name, isNested := strings.CutSuffix(prefix, ".")
-		if len(weightName) > maxNameSize {
-			return nil, errLongName(weightName)
+		if len(weightName) > tensorfile.MaxNameSize {
+			return nil, tensorfile.ErrLongName(weightName)
 		}
 		if !isWeight || len(tensors[weightName].Shape) != 2 || !isNested && name != "" {
 			continue
@@ -55,16 +59,16 @@ func pairTensors(tensors map[string]*tensor) ([]layer, error) {
 }
 
 func (l layer) check() error {
-	if err := l.weight.check(); err != nil || l.bias == nil {
+	if err := l.weight.Check(maxElements); err != nil || l.bias == nil {
 		return err
 	}
 	if len(l.bias.Shape) != 1 {
-		return fmt.Errorf("tensor %q has %d axes, but a bias has one", l.bias.name, len(l.bias.Shape))
+		return fmt.Errorf("tensor %q has %d axes, but a bias has one", l.bias.Name, len(l.bias.Shape))
 	}
 	if l.bias.Shape[0] != l.out() {
-		return fmt.Errorf("tensor %q has %d elements, but layer %v has %d outputs", l.bias.name, l.bias.Shape[0], l, l.out())
+		return fmt.Errorf("tensor %q has %d elements, but layer %v has %d outputs", l.bias.Name, l.bias.Shape[0], l, l.out())
 	}
-	return l.bias.check()
+	return l.bias.Check(maxElements)
 }
 
 // list joins as many items as an error has room for.

@@ -39,6 +39,12 @@ import (
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/modelfile"
+	"github.com/fastforward/fastforward/internal/tensorfile"
+)
+
+const (
+	maxFileSize = 2 << 30
+	maxElements = 1 << 27
 )
 
 // Architecture is what a state dict leaves unsaid.
@@ -84,9 +90,9 @@ func Inspect(path string) (Info, error) {
 		_, layers, err := readLayout(bufio.NewReader(r), size)
 		var info Info
 		for _, l := range layers {
-			info.Precision = max(info.Precision, l.weight.precision())
+			info.Precision = max(info.Precision, l.weight.Precision())
 			if l.bias != nil {
-				info.Precision = max(info.Precision, l.bias.precision())
+				info.Precision = max(info.Precision, l.bias.Precision())
 			}
 		}
 		return info, err
@@ -114,12 +120,15 @@ func loader[T dot.Float](arch Architecture, opts []forward.Option) func(io.Reade
 }
 
 func readLayout(r *bufio.Reader, size int64) ([]*tensor, []layer, error) {
-	h, err := readHeader(r, size)
+	if size > maxFileSize {
+		return nil, nil, fmt.Errorf("the file has %d bytes, over the limit of %d GiB", size, maxFileSize>>30)
+	}
+	h, err := tensorfile.ReadHeader(r, size)
 	if err != nil {
 		return nil, nil, err
 	}
-	layers, err := pairTensors(h.byName())
-	return h.tensors, layers, err
+	layers, err := pairTensors(h.ByName())
+	return h.Tensors, layers, err
 }
 
 // readStack checks all it can before it allocates any weights, then decodes
@@ -137,8 +146,8 @@ func readStack[T dot.Float](r *bufio.Reader, size int64, arch Architecture) (b *
 	}
 	values := make(map[*tensor][]T, len(tensors))
 	for _, t := range tensors {
-		if values[t], err = readValues[T](r, t); err != nil {
-			return nil, out, fmt.Errorf("tensor %q: %w", t.name, err)
+		if values[t], err = tensorfile.ReadValues[T](r, t); err != nil {
+			return nil, out, fmt.Errorf("tensor %q: %w", t.Name, err)
 		}
 	}
 	b = graph.NewBuilder[T]()
@@ -148,7 +157,7 @@ func readStack[T dot.Float](r *bufio.Reader, size int64, arch Architecture) (b *
 		for _, t := range []*tensor{l.weight, l.bias} {
 			if _, ok := parameters[t]; !ok {
 				columns := t.Shape[len(t.Shape)-1]
-				parameters[t] = b.Parameter(graph.Parameter[T]{Name: t.name, Role: graph.Trained, Rows: len(values[t]) / columns, Columns: columns, Floats: values[t]})
+				parameters[t] = b.Parameter(graph.Parameter[T]{Name: t.Name, Role: graph.Trained, Rows: len(values[t]) / columns, Columns: columns, Floats: values[t]})
 			}
 		}
 		out = b.Dense(out, graph.Layer{Matrix: parameters[l.weight], Bias: parameters[l.bias]})

@@ -152,7 +152,7 @@ func TestBadFiles(t *testing.T) {
 }
 
 func TestLimitsApplyBeforeAnythingIsAllocated(t *testing.T) {
-	start := string(binary.LittleEndian.AppendUint64(nil, maxHeaderSize+1)) + "{"
+	start := string(binary.LittleEndian.AppendUint64(nil, 16<<20+1)) + "{"
 	for size, want := range map[int64]string{maxFileSize + 1: "limit of 2 GiB", maxFileSize: "limit of 16 MiB"} {
 		if _, err := loader[float32](oneLayer, nil)(strings.NewReader(start), size); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a mention of %q", err, want)

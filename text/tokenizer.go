@@ -23,7 +23,7 @@ func LoadTokenizer(folder string) (*Tokenizer, error) { return inFolder(folder, 
 
 // LoadTokenizerFS is [LoadTokenizer] for the folder at the root of fsys.
 func LoadTokenizerFS(fsys fs.FS) (*Tokenizer, error) {
-	inner, err := tokenizer.Load(fsys)
+	inner, err := tokenizer.Load(fsys, false)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@
 //	ffwd bench model.onnx
 //	ffwd quantize model.onnx samples.csv -o small.onnx
 //	ffwd train data.csv --target price -o model.onnx
+//	ffwd pull sentence-transformers/all-MiniLM-L6-v2
 //	ffwd cpu
 //
 // Results go to standard output and all else to standard error. The exit
@@ -32,6 +33,7 @@ type commandLine struct {
 	Bench    benchCommand    `cmd:"" help:"Time standard networks, or a model, on every CPU path."`
 	Quantize quantizeCommand `cmd:"" help:"Give each layer the fastest arithmetic that stays accurate on your rows."`
 	Train    trainCommand    `cmd:"" help:"Train a network on a table, or fine-tune a model."`
+	Pull     pullCommand     `cmd:"" help:"Fetch a text model from Hugging Face."`
 	CPU      cpuCommand      `cmd:"" help:"Show the processor and the paths it can use."`
 
 	Version kong.VersionFlag `help:"Show the version."`

@@ -19,6 +19,12 @@ func showProgress(in *input, terminal io.Writer) (erase func()) {
 	if in.stat != nil && in.stat.Size() > 0 {
 		size = in.stat.Size()
 	}
+	m := newMeter(size, terminal)
+	in.Reader = io.TeeReader(in.Reader, m)
+	return func() { _ = m.Close() }
+}
+
+func newMeter(size int64, terminal io.Writer) *meter {
 	bar := progressbar.NewOptions64(size,
 		progressbar.OptionSetWriter(terminal),
 		progressbar.OptionShowBytes(true),
@@ -28,9 +34,7 @@ func showProgress(in *input, terminal io.Writer) (erase func()) {
 		progressbar.OptionSetSpinnerChangeInterval(0),
 		progressbar.OptionClearOnFinish(),
 	)
-	m := &meter{bar: bar, start: time.Now()}
-	in.Reader = io.TeeReader(in.Reader, m)
-	return func() { _ = bar.Finish() }
+	return &meter{bar: bar, start: time.Now()}
 }
 
 // A meter counts bytes. It holds the bar back at first, so that a run as short
@@ -48,6 +52,12 @@ func (m *meter) Write(p []byte) (int, error) {
 		_ = m.bar.Set64(m.count)
 	}
 	return len(p), nil
+}
+
+// Close erases the bar.
+func (m *meter) Close() error {
+	_ = m.bar.Finish()
+	return nil
 }
 
 // showTraining returns a report that keeps one line of a terminal up to date, until erase is called.

@@ -11,12 +11,13 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/fastforward/fastforward/text/internal/folder"
+	"github.com/fastforward/fastforward/internal/textfolder"
 )
 
 // settings are tokenizer_config.json and special_tokens_map.json. As in transformers, they override tokenizer.json.
 type settings struct {
 	Class          string          `json:"tokenizer_class"`
+	InputNames     []string        `json:"model_input_names"`
 	MaxLength      float64         `json:"model_max_length"` // 1e30 for none
 	OldMaxLength   float64         `json:"max_len"`
 	Lowercase      *bool           `json:"do_lower_case"`
@@ -46,15 +47,16 @@ func (s *special) UnmarshalJSON(data []byte) error {
 }
 
 // Load reads a folder's tokenizer.json or, without one, the vocab.txt of a BERT.
-func Load(fsys fs.FS) (*Tokenizer, error) {
+// With lowerFirst, texts are put in lower case before the file's own normalisers.
+func Load(fsys fs.FS, lowerFirst bool) (*Tokenizer, error) {
 	var config settings
 	for _, name := range []string{"special_tokens_map.json", "tokenizer_config.json"} {
-		if _, err := folder.ReadJSON(fsys, name, &config); err != nil {
+		if _, err := textfolder.ReadJSON(fsys, name, &config); err != nil {
 			return nil, err
 		}
 	}
 	spec, source := &fileSpec{}, "tokenizer.json"
-	found, err := folder.ReadJSON(fsys, source, spec)
+	found, err := textfolder.ReadJSON(fsys, source, spec)
 	if !found {
 		source = "vocab.txt"
 		spec, err = config.readVocabulary(fsys)
@@ -65,12 +67,24 @@ func Load(fsys fs.FS) (*Tokenizer, error) {
 	if err := config.override(spec); err != nil {
 		return nil, err
 	}
+	if lowerFirst {
+		steps := []normalizerSpec{{Type: "Lowercase"}}
+		if spec.Normalizer != nil {
+			steps = append(steps, *spec.Normalizer)
+		}
+		spec.Normalizer = &normalizerSpec{Type: "Sequence", Normalizers: steps}
+	}
 	t, err := build(spec)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}
 	if length := cmp.Or(config.MaxLength, config.OldMaxLength); length >= 1 && length < 1<<30 {
 		t.MaxLength = int(length)
+	}
+	if config.InputNames != nil {
+		t.HidesTypes = !slices.Contains(config.InputNames, "token_type_ids")
+	} else {
+		t.HidesTypes = strings.HasPrefix(config.Class, "DistilBert") || strings.Contains(config.Class, "Roberta")
 	}
 	return t, nil
 }
@@ -97,7 +111,7 @@ func (c *settings) override(spec *fileSpec) error {
 
 // readVocabulary describes the tokenizer that transformers makes of vocab.txt.
 func (c *settings) readVocabulary(fsys fs.FS) (*fileSpec, error) {
-	data, err := folder.ReadText(fsys, "vocab.txt")
+	data, err := textfolder.ReadText(fsys, "vocab.txt")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.New("there is neither tokenizer.json nor vocab.txt; in Python, AutoTokenizer's save_pretrained writes the former")
 	}
@@ -129,7 +143,7 @@ func (c *settings) readVocabulary(fsys fs.FS) (*fileSpec, error) {
 	spec.PostProcessor.Cls[1].number, spec.PostProcessor.Sep[1].number = float64(ids[c.Cls.Content]), float64(ids[c.Sep.Content])
 
 	var added map[string]int
-	if _, err := folder.ReadJSON(fsys, "added_tokens.json", &added); err != nil {
+	if _, err := textfolder.ReadJSON(fsys, "added_tokens.json", &added); err != nil {
 		return nil, err
 	}
 	specials := append([]special{c.Unknown, c.Cls, c.Sep, c.Pad, c.Mask}, c.Additional...)

@@ -22,6 +22,8 @@ type Tokenizer struct {
 	Size int
 	// MaxLength is the model_max_length of tokenizer_config.json, or 0.
 	MaxLength int
+	// HidesTypes is set where transformers gives the model no token_type_ids, so that it sees zeros.
+	HidesTypes bool
 
 	rawTokens, normalizedTokens *addedTokens
 	normalizers                 []normalizer

@@ -1,5 +1,4 @@
-// Package folder reads the small files of a model's folder.
-package folder
+package textfolder
 
 import (
 	"bytes"

@@ -1,4 +1,5 @@
-package safetensors
+// Package tensorfile reads the safetensors format: a JSON header, and then each tensor's bytes.
+package tensorfile
 
 import (
 	"bufio"
@@ -15,36 +16,40 @@ import (
 	"github.com/fastforward/fastforward/internal/modelfile"
 )
 
+// The limits, in bytes.
 const (
-	maxFileSize   = 2 << 30
-	maxHeaderSize = 16 << 20
-	maxElements   = 1 << 27
-	maxNameSize   = 1024
+	MaxHeaderSize = 16 << 20
+	MaxNameSize   = 1024
 )
 
-// A tensor is one entry of the header.
-type tensor struct {
-	name    string
+// A Tensor is one entry of the header.
+type Tensor struct {
+	Name    string  `json:"-"`
 	Dtype   string  `json:"dtype"`
 	Shape   []int   `json:"shape"`
 	Offsets []int64 `json:"data_offsets"` // its start and end within the data
 }
 
-// precision is zero for a dtype that is not a float we read.
-func (t *tensor) precision() Precision { return dtypes[t.Dtype] }
+// Precision is zero for a dtype that is not a float we read.
+func (t *Tensor) Precision() modelfile.Precision { return dtypes[t.Dtype] }
 
-// A header lists the tensors of a file.
-type header struct {
-	tensors  []*tensor // in the order of their data
-	metadata map[string]json.RawMessage
+var dtypes = map[string]modelfile.Precision{
+	"F16": modelfile.Float16, "BF16": modelfile.BFloat16, "F32": modelfile.Float32, "F64": modelfile.Float64,
 }
 
-// byName also has the further names of shared tensors, which save_model stores
+// A Header lists the tensors of a file.
+type Header struct {
+	Tensors   []*Tensor // in the order of their data
+	DataStart int64     // in the file
+	metadata  map[string]json.RawMessage
+}
+
+// ByName also has the further names of shared tensors, which save_model stores
 // once. Its metadata then maps each name that it left out to the one it kept.
-func (h *header) byName() map[string]*tensor {
-	stored := make(map[string]*tensor, len(h.tensors))
-	for _, t := range h.tensors {
-		stored[t.name] = t
+func (h *Header) ByName() map[string]*Tensor {
+	stored := make(map[string]*Tensor, len(h.Tensors))
+	for _, t := range h.Tensors {
+		stored[t.Name] = t
 	}
 	all := maps.Clone(stored)
 	for name, value := range h.metadata {
@@ -57,17 +62,14 @@ func (h *header) byName() map[string]*tensor {
 	return all
 }
 
-// readHeader reads a file of the given size up to its data.
-func readHeader(r *bufio.Reader, size int64) (*header, error) {
+// ReadHeader reads a file of the given size up to its data.
+func ReadHeader(r *bufio.Reader, size int64) (*Header, error) {
 	head, err := r.Peek(r.Size())
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	if err := modelfile.Recognize(head); err != nil {
 		return nil, err
-	}
-	if size > maxFileSize {
-		return nil, fmt.Errorf("the file has %d bytes, over the limit of %d GiB", size, maxFileSize>>30)
 	}
 	var headerSize uint64
 	if len(head) <= binary.Size(headerSize) || head[binary.Size(headerSize)] != '{' {
@@ -80,23 +82,24 @@ func readHeader(r *bufio.Reader, size int64) (*header, error) {
 	if headerSize > uint64(size) {
 		return nil, fmt.Errorf("the header claims %d bytes, but only %d follow: the file is damaged or cut short", headerSize, size)
 	}
-	if headerSize > maxHeaderSize {
-		return nil, fmt.Errorf("the header has %d bytes, over the limit of %d MiB", headerSize, maxHeaderSize>>20)
+	if headerSize > MaxHeaderSize {
+		return nil, fmt.Errorf("the header has %d bytes, over the limit of %d MiB", headerSize, MaxHeaderSize>>20)
 	}
 	h, err := decodeHeader(json.NewDecoder(io.LimitReader(r, int64(headerSize))))
 	if err != nil {
 		return nil, fmt.Errorf("damaged header: %w", err)
 	}
-	slices.SortStableFunc(h.tensors, func(a, b *tensor) int { return slices.Compare(a.Offsets, b.Offsets) })
-	return h, checkOffsets(h.tensors, size-int64(headerSize))
+	h.DataStart = int64(binary.Size(headerSize)) + int64(headerSize)
+	slices.SortStableFunc(h.Tensors, func(a, b *Tensor) int { return slices.Compare(a.Offsets, b.Offsets) })
+	return h, checkOffsets(h.Tensors, size-int64(headerSize))
 }
 
 // decodeHeader goes entry by entry, since a map would hide a repeated name.
-func decodeHeader(d *json.Decoder) (*header, error) {
+func decodeHeader(d *json.Decoder) (*Header, error) {
 	if _, err := d.Token(); err != nil {
 		return nil, err
 	}
-	h := &header{}
+	h := &Header{}
 	seen := map[string]bool{}
 	for d.More() {
 		key, err := d.Token()
@@ -105,18 +108,18 @@ func decodeHeader(d *json.Decoder) (*header, error) {
 		}
 		name := fmt.Sprint(key)
 		switch {
-		case len(name) > maxNameSize:
-			return nil, errLongName(name)
+		case len(name) > MaxNameSize:
+			return nil, ErrLongName(name)
 		case seen[name]:
 			return nil, fmt.Errorf("%q occurs twice", name)
 		case name == "__metadata__":
 			err = d.Decode(&h.metadata)
 		default:
-			t := &tensor{name: name}
+			t := &Tensor{Name: name}
 			if err = d.Decode(t); err == nil && len(t.Offsets) != 2 {
 				err = errors.New("data_offsets must be two numbers")
 			}
-			h.tensors = append(h.tensors, t)
+			h.Tensors = append(h.Tensors, t)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%q: %w", name, err)
@@ -133,21 +136,22 @@ func decodeHeader(d *json.Decoder) (*header, error) {
 	return h, nil
 }
 
-func errLongName(name string) error {
-	return fmt.Errorf("the name %.40q... is over the limit of %d bytes", name, maxNameSize)
+// ErrLongName is the error for a name beyond the limit.
+func ErrLongName(name string) error {
+	return fmt.Errorf("the name %.40q... is over the limit of %d bytes", name, MaxNameSize)
 }
 
 // checkOffsets requires the tensors to tile the data, as the format does. With
 // no overlap, a small file cannot ask for much memory.
-func checkOffsets(tensors []*tensor, dataSize int64) error {
+func checkOffsets(tensors []*Tensor, dataSize int64) error {
 	var next int64
 	for _, t := range tensors {
 		start, end := t.Offsets[0], t.Offsets[1]
 		if end > dataSize {
-			return fmt.Errorf("tensor %q ends at byte %d of %d: the file is damaged or cut short", t.name, end, dataSize)
+			return fmt.Errorf("tensor %q ends at byte %d of %d: the file is damaged or cut short", t.Name, end, dataSize)
 		}
 		if start != next || end < start {
-			return fmt.Errorf("tensor %q has the offsets %v, but the next free byte is %d", t.name, t.Offsets, next)
+			return fmt.Errorf("tensor %q has the offsets %v, but the next free byte is %d", t.Name, t.Offsets, next)
 		}
 		next = end
 	}
@@ -157,20 +161,20 @@ func checkOffsets(tensors []*tensor, dataSize int64) error {
 	return nil
 }
 
-// check makes sure that t's data is floats which fill its shape.
-func (t *tensor) check() error {
-	if t.precision() == 0 {
-		return fmt.Errorf("tensor %q has the type %.20q, not F16, BF16, F32 or F64", t.name, t.Dtype)
+// Check makes sure that t's data is floats which fill its shape.
+func (t *Tensor) Check(maxElements int) error {
+	if t.Precision() == 0 {
+		return fmt.Errorf("tensor %q has the type %.20q, not F16, BF16, F32 or F64", t.Name, t.Dtype)
 	}
 	elements := 1
 	for _, length := range t.Shape {
 		if length < 1 || length > maxElements/elements {
-			return fmt.Errorf("tensor %q has the shape %v, but must have 1 to %d elements", t.name, t.Shape, maxElements)
+			return fmt.Errorf("tensor %q has the shape %v, but must have 1 to %d elements", t.Name, t.Shape, maxElements)
 		}
 		elements *= length
 	}
-	if got, want := t.Offsets[1]-t.Offsets[0], int64(elements*t.precision().Size()); got != want {
-		return fmt.Errorf("tensor %q has %d bytes, but %s%v takes %d", t.name, got, t.Dtype, t.Shape, want)
+	if got, want := t.Offsets[1]-t.Offsets[0], int64(elements*t.Precision().Size()); got != want {
+		return fmt.Errorf("tensor %q has %d bytes, but %s%v takes %d", t.Name, got, t.Dtype, t.Shape, want)
 	}
 	return nil
 }
