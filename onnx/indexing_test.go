@@ -88,3 +88,13 @@ func TestFieldsThatFillGaps(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestTheLastOfEqualKeysCounts(t *testing.T) {
+	texts, ints := textList("cats_strings", "a", "b", "a"), intList("cats_int64s", 5, 6, 6)
+	checkExchanges(t, []exchange{
+		{"from text", typed(ir.String, batch, 3).op("y = ml.CategoryMapper x", texts, ints), "a b c", "6 6 -1"},
+		{"to text", typed(ir.Int64, batch, 2).op("y = ml.CategoryMapper x", texts, ints), "5 6", "a a"},
+		{"one-hot text", typed(ir.String, batch, 3).op("y = ml.OneHotEncoder x", texts), "a b c", "0 0 1 0 1 0 0 0 0"},
+		{"one-hot integers", typed(ir.Int64, batch, 2).op("y = ml.OneHotEncoder x", ints), "5 6", "1 0 0 0 0 1"},
+	})
+}

@@ -90,6 +90,11 @@ func TestIntegersAreExact(t *testing.T) {
 		{"low bits", m(1).op("y = BitwiseAnd x seven"), "-3", "5"},
 		{"shifts", typed(ir.Uint8, batch, 1).exact("n", ir.Uint8, 3).op("a = BitShift x n", ir.Text("direction", "LEFT")).
 			op("b = BitShift x n", ir.Text("direction", "RIGHT")).returning("a", "b"), "200", "64 25"},
+		{"a signed shift rounds down", m(4).op("y = BitShift x one", ir.Text("direction", "RIGHT")), "-1 -7 7 -9223372036854775807", "-1 -4 3 -4611686018427387904"},
+		{"a shift of all but the sign", typed(ir.Int8, batch, 3).exact("n", ir.Int8, 7).op("y = BitShift x n", ir.Text("direction", "RIGHT")), "-128 -1 127", "-1 -1 0"},
+		{"a folded signed shift", m(1).ints("k", -7).op("s = BitShift k one", ir.Text("direction", "RIGHT")).op("y = Add x s"), "0", "-4"},
+		{"booleans that are added up", typed(ir.Bool, batch, 2).tensor(stored("at", ir.Int64, dims{1, 2}, 0, 0)).op("s = Shape x").op("i = Expand at s").
+			op("y = ScatterElements x i x", axis(1), ir.Text("reduction", "add")), "1 0", "1 0"},
 		{"int32 overflows", typed(ir.Int32, batch, 1).op("y = Add x x"), "2147483647", "-2"},
 		{"folded power", m(1).ints("three", 3).op("p = Pow two three").op("y = Add x p"), "0", "8"},
 		{"folded power of floats", m(1).vector("b", 2).vector("e", 7).op("p = Pow b e").op("i = CastLike p x").op("y = Add x i"), "0", "128"},

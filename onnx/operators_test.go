@@ -262,3 +262,11 @@ func TestManualListsEveryOperator(t *testing.T) {
 		}
 	}
 }
+
+func TestGemmWithoutBetaIgnoresItsAddend(t *testing.T) {
+	m := func() *sketch { return model(20, batch, 2).floats("w", dims{2, 1}, 1, 2) }
+	checkComputations(t, []computation{
+		{"constant", m().vector("c", nan).op("y = Gemm x w c", ir.Float("beta", 0)), row{1, 2}, row{5}},
+		{"computed", m().input("c", ir.Float32, batch, 1).op("y = Gemm x w c", ir.Float("beta", 0)), row{1, 2, inf}, row{5}},
+	})
+}

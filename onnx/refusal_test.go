@@ -19,6 +19,29 @@ func TestUnsupportedOperatorsComeFirstAndTogether(t *testing.T) {
 	}
 }
 
+func TestOperatorsInSubgraphsAreListed(t *testing.T) {
+	branching := func() *sketch {
+		inner := body().op("i = If yes", body().op("d = Det x").as("then_branch"), body().returning("x").as("else_branch"))
+		return model(20, batch, 2).flag("yes", 1).op("y = If yes", body().op("s = STFT x").as("then_branch"), inner.as("else_branch"))
+	}
+	checkRefused(t, branching(), "operators: Det, STFT ")
+	checkRefused(t, branching().op("z = DFT y"), "operators: DFT, Det, STFT ")
+}
+
+func TestNewTypesInUnreadOpsets(t *testing.T) {
+	m := func(opset int64, elem ir.Type) *sketch {
+		s := typed(elem, batch, 2).ints("one", 1)
+		s.Opsets[""] = opset
+		return s
+	}
+	checkRefused(t, m(29, ir.Bool).op("y = Add x x"), "bool in opset 29")
+	checkRefused(t, m(30, ir.Int8).op("y = ReduceMean x one"), "int8 in opset 30")
+	load[float32](t, m(30, ir.Int32).op("y = ReduceMean x one"))
+	s := m(28, ir.Uint8).op("y = ml.Binarizer x")
+	s.Opsets[mlDomain] = 6
+	checkRefused(t, s, "uint8 in opset 6")
+}
+
 func TestOpsets(t *testing.T) {
 	for opset := int64(1); opset < 40; opset++ {
 		s := model(opset, batch, 2).op("h = Relu x").op("y = Softmax h")
@@ -111,6 +134,8 @@ func TestExpansionIsBounded(t *testing.T) {
 		"OneHot":     m().vector("values", 0, 1).op("y = OneHot x huge values"),
 		"Pad":        m().ints("pads", 0, 1<<27, 0, 0).op("y = Pad x pads"),
 		"CumSum":     model(20, batch, 1<<20).ints("one", 1).op("y = CumSum x one"),
+		"many nodes": model(20, batch, 50_000).ints("one", 1).op("y = CumSum x one"),
+		"many spans": model(20, batch, 1<<10, 1<<10).op("y = Transpose x", ir.Ints("perm", 0, 2, 1)),
 		"Einsum":     model(20, batch, 1<<12).op("y = Einsum x x", ir.Text("equation", "bi,bj->bij")),
 		"a list":     model(20, batch, 1<<20).op("y = SplitToSequence x", axis(1)),
 		"Loop":       m().op("y = Loop huge - x", body("i", "go", "h").returning("go", "h").as("body")),

@@ -35,6 +35,11 @@ func TestOldForms(t *testing.T) {
 		{"broadcast at the end", model(6, batch, 2, 2).vector("b", 10, 20).op("y = Add x b", ir.Int("broadcast", 1)), row{1, 2}, row{11, 22}},
 		{"the first opset", model(1, batch, 2, 1).op("a = Reshape x", ir.Ints("shape", -1, 2)).op("b = Relu a", ir.Ints("consumed_inputs", 0)).
 			op("c = Concat a b").op("y = Cast c", ir.Text("to", "INT32")), row{-1.5, 2.5}, row{-1, 2, 0, 2}},
+		{"slopes along the channels", model(6, batch, 2, 2).vector("s", 0.5, 0.25).op("y = PRelu x s"), row{-4, -4, -4, -4}, row{-2, -2, -1, -1}},
+		{"slopes that have all the axes", model(6, batch, 2, 1).floats("s", dims{1, 2, 1}, 0.5, 0.25).op("y = PRelu x s"), row{-4, -4}, row{-2, -1}},
+		{"the first pad", model(1, batch, 1).op("y = Pad x", ir.Ints("paddings", 0, 1, 0, 2), ir.Float("value", 7)), row{1}, row{7, 1, 7, 7}},
+		{"the first tile", model(1, batch, 2).scalar("count", 2).scalar("axis", 1).op("y = Tile x count axis"), row{1, 2}, row{1, 2, 1, 2}},
+		{"the first split", model(1, batch, 3).vector("n", 2, 1).op("a b = Split x n", axis(1)).returning("b", "a"), row{1, 2, 3}, row{3, 1, 2}},
 		{"affine", model(7, batch, 1).op("y = Affine x", ir.Float("alpha", 2), ir.Float("beta", 3)), row{4}, row{11}},
 		{"scaled tanh", model(7, batch, 1).op("y = ScaledTanh x", ir.Float("alpha", 2), ir.Float("beta", 3)), row{0.25}, row{2 * math.Tanh(0.75)}},
 	})
@@ -63,6 +68,10 @@ func TestFirstLabelEncoder(t *testing.T) {
 	if want := []string{"1", "b", "5", "?"}; err != nil || !slices.Equal(slices.Concat(got...), want) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
+	checkExchanges(t, []exchange{
+		{"no default", typed(ir.Int64, batch, 2).op("y = ml.LabelEncoder x", classes), "1 2", "b _Unused"},
+		{"both defaults", typed(ir.Int64, batch, 2).op("y = ml.LabelEncoder x", classes, ir.Int("default_int64", 5), ir.Text("default_string", "?")), "1 2", "b ?"},
+	})
 }
 
 // defining adds a function of the standard domain, from a and an optional b to the outputs of body.

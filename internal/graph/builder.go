@@ -30,6 +30,9 @@ type Value struct {
 // Width returns the number of elements in the row.
 func (v Value) Width() int { return v.width }
 
+// Index returns the position of its node in the graph.
+func (v Value) Index() int { return v.node }
+
 // Type returns Float, Int or Text.
 func (v Value) Type() Type { return v.elements }
 

@@ -37,8 +37,11 @@ func (g *Graph[T]) Origin(node, column int) (input, inputColumn int, ok bool) {
 		if e := open[0]; g.Nodes[e.node].Kind == Input {
 			found = append(found, e)
 		}
-		g.sources(&g.Nodes[open[0].node], open[0].column, func(node, column int) {
-			if e := (element{node, column}); !seen[e] {
+		n := &g.Nodes[open[0].node]
+		// In "id if wanted, else 0" the value is the id's, wherever the condition comes from.
+		hasDefault := n.Kind == Select && g.Nodes[n.Operands[1]].Kind != Constant && g.Nodes[n.Operands[2]].Kind == Constant
+		g.sources(n, open[0].column, func(node, column int) {
+			if e := (element{node, column}); !seen[e] && (!hasDefault || node == n.Operands[1]) {
 				seen[e], open = true, append(open, e)
 			}
 		})

@@ -1,6 +1,9 @@
 package lower
 
-import "github.com/fastforward/fastforward/onnx/internal/fail"
+import (
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/onnx/internal/fail"
+)
 
 // A budget is the bytes that lowering may still derive from a model: folded
 // constants, index lists, unrolled loops, the values of one row. It is in
@@ -20,6 +23,8 @@ const (
 	integerBytes = 24
 	nameBytes    = 64   // a name that is defined or read
 	stepBytes    = 256  // one of many steps that a single operator makes
+	nodeBytes    = 1024 // a node of the graph, with its copies in fusion and its step in the plan
+	spanBytes    = 64   // a range of columns that a node copies, there and in the plan
 	layerBytes   = 1024 // a layer, not counting its weights
 )
 
@@ -30,5 +35,15 @@ func newBudget(fileBytes int64) *budget { return new(budget(baseBudget + budgetP
 func (b *budget) spend(elements, bytesEach int) {
 	if *b -= budget(elements) * budget(bytesEach); *b < 0 {
 		panic(overBudget)
+	}
+}
+
+// chargeNodes pays for the nodes up to v, whichever operator has made them.
+func (l *lowerer) chargeNodes(v graph.Value) {
+	for ; l.charged <= v.Index(); l.charged++ {
+		l.budget.spend(1, nodeBytes)
+		for _, spans := range l.Node(l.Value(l.charged)).Spans {
+			l.budget.spend(len(spans), spanBytes)
+		}
 	}
 }

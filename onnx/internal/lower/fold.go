@@ -24,7 +24,7 @@ func (c *call) folds(op operator) bool {
 func fold(c *call, op operator) []*tensor {
 	b := newBuilder[float64]()
 	inner := *c
-	inner.lowerer = newLowerer(b, c.batching, c.opsets, c.budget)
+	inner.lowerer = newLowerer(b, c.batching, c.model, c.budget)
 	inner.scope = c.scope
 	results := inner.emit(op)
 	for i, t := range results {
@@ -52,7 +52,10 @@ func evaluate(l *lowerer, b typedBuilder[float64], t *tensor) *tensor {
 	n, err := network.New(g, settings)
 	fail.Check(err)
 	run := func(out forward.Data) {
-		fail.Check((*forward.Network[float64])(n).RunFields([]forward.Data{out}, []forward.Data{forward.Floats("x", []float64{0})}))
+		err := (*forward.Network[float64])(n).RunFields([]forward.Data{out}, []forward.Data{forward.Floats("x", []float64{0})})
+		if err != nil {
+			panic(faultOf("%w", err))
+		}
 	}
 	switch as {
 	case graph.Text:

@@ -32,10 +32,11 @@ func (l *lowerer) numberedTuples(first *tensor, others []*tensor) *tensor {
 
 // gatherNumbered is Gather from a batch whose rows have been laid end to end.
 func (l *lowerer) gatherNumbered(x *tensor, axis int, indices *tensor) *tensor {
-	if axis != 0 || indices.numbering.stride == 0 || indices.Outer != 1 {
+	stride := indices.numbering.stride
+	if inOtherRow := indices.span().hi < 0 || indices.span().lo >= stride; axis != 0 || stride == 0 || indices.Outer != 1 || inOtherRow {
 		panic(sym.MixesRows)
 	}
-	inOwnRow(x, 0, sym.Int{N: indices.numbering.stride, Unknowns: sym.RowNumber})
+	inOwnRow(x, 0, sym.Int{N: stride, Unknowns: sym.RowNumber})
 	rows, rest := l.batch.Size(), x.Shape[1:].Size()
 	at := l.expand(indices.reshaped(sym.Shape{rows, sym.Fixed(indices.Width), sym.One}), sym.Shape{rows, sym.Fixed(indices.Width), rest}.Checked())
 	found := l.pick(x.reshaped(sym.Shape{rows, x.View().Dims[0], rest}), 1, at)

@@ -16,7 +16,7 @@ type input struct {
 }
 
 func declaredInputs(g *ir.Graph) []input {
-	features := layerWidths(g)
+	features := settledWidths(g)
 	var inputs []input
 	for _, v := range g.Inputs {
 		if err := fail.Catch(func() { inputs = append(inputs, input{v.Name, v.Type, inputShape(v, features[v.Name])}) }); err != nil {
@@ -29,28 +29,7 @@ func declaredInputs(g *ir.Graph) []input {
 	return inputs
 }
 
-// layerWidths returns the number of features in each name that a layer reads.
-func layerWidths(g *ir.Graph) map[string]int64 {
-	stored := make(map[string]*ir.Tensor, len(g.Initializers))
-	for i, t := range g.Initializers {
-		stored[t.Name] = &g.Initializers[i]
-	}
-	widths := map[string]int64{}
-	for _, n := range g.Nodes {
-		if n.Op != "MatMul" && n.Op != "Gemm" || len(n.Inputs) < 2 {
-			continue
-		}
-		if w := stored[n.Inputs[1]]; w != nil && len(w.Dims) == 2 {
-			widths[n.Inputs[0]] = w.Dims[0]
-			if (&attributes{list: n.Attributes}).flag("transB", false) {
-				widths[n.Inputs[0]] = w.Dims[1]
-			}
-		}
-	}
-	return widths
-}
-
-// inputShape takes the number of features from a layer if the file leaves it open.
+// inputShape takes the number of features from its readers if the file leaves it open.
 func inputShape(v ir.ValueInfo, features int64) sym.Shape {
 	dims := slices.Clone(v.Dims)
 	switch {

@@ -27,11 +27,13 @@ import (
 type lowerer struct {
 	builder
 	batching
-	opsets map[string]int64
+	model  *ir.Model
 	budget *budget
 	scope  *scope
 
 	precision  modelfile.Precision
+	deferred   []deferredFault
+	charged    int      // the nodes of the graph that have been paid for
 	movedBatch *ir.Node // the last to put another axis before the batch
 	constants  map[*ir.Tensor]*constant
 	parameters map[parameterKey]int
@@ -48,9 +50,9 @@ type scope struct {
 	parent  *scope
 }
 
-func newLowerer(b builder, rows batching, opsets map[string]int64, left *budget) *lowerer {
+func newLowerer(b builder, rows batching, m *ir.Model, left *budget) *lowerer {
 	return &lowerer{
-		builder: b, batching: rows, opsets: opsets, budget: left,
+		builder: b, batching: rows, model: m, budget: left,
 		scope:     &scope{tensors: map[string]*tensor{}},
 		constants: map[*ir.Tensor]*constant{}, parameters: map[parameterKey]int{}, matrices: map[stackedMatrix]*constant{},
 		afterLayer: map[graph.Value]bool{}, rankedLike: ranking{},
@@ -106,15 +108,9 @@ func describe(n *ir.Node) string {
 func (l *lowerer) node(n *ir.Node) {
 	op, known := findOperator(n)
 	if !known {
-		fail.Check(&ir.UnsupportedError{Operators: []string{printableName(n)}})
+		fail.Check(missingOperators(&l.model.Graph, selectable(&l.model.Graph)))
 	}
-	c := l.newCall(n, op)
-	var results []*tensor
-	if c.folds(op) {
-		results = fold(c, op)
-	} else {
-		results = c.emit(op)
-	}
+	c, results := l.lowerCall(n, op)
 	c.checkAllRead()
 	// PyTorch casts to float64 just to ask IsInf, whose answer is the same in any precision.
 	if n.Op != "IsInf" {

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/fastforward/fastforward/dot"
@@ -40,13 +41,20 @@ func Model[T dot.Float](m *ir.Model, fileBytes int64) (*graph.Graph[T], modelfil
 
 func lowerModel[T dot.Float](m *ir.Model, fileBytes int64, inputs []input, rows batching) (*graph.Graph[T], modelfile.Precision) {
 	b := newBuilder[T]()
-	l := newLowerer(b, rows, m.Opsets, newBudget(fileBytes))
+	l := newLowerer(b, rows, m, newBudget(fileBytes))
 	l.defineInputs(inputs)
-	g, err := b.Finish(l.outputs(m.Outputs, l.graph(&m.Graph)))
+	var outputs []graph.Output
+	var classifier graph.Classifier
+	err := fail.Catch(func() { outputs, classifier = l.outputs(m.Outputs, l.graph(&m.Graph)) })
+	if err != nil && len(l.deferred) > 0 {
+		err = fmt.Errorf("%w (earlier, %v)", err, l.deferred[0].err) // which may be why a size is not constant
+	}
+	fail.Check(err)
+	g, err := b.Finish(outputs, classifier)
 	if err != nil {
 		panic(fail.Unsupported("%v", err))
 	}
-	return g, cmp.Or(l.precision, modelfile.Float32)
+	return guarded(g, l.deferred), cmp.Or(l.precision, modelfile.Float32)
 }
 
 // readsWholeInput reports whether the first layer has a weight for each element of an input

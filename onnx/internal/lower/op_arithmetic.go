@@ -65,7 +65,16 @@ func bitShift(c *call) *tensor {
 	if !bits.isConstant() || !bits.span().within(interval{0, int64(min(x.elem.Bits(), 63) - 1)}) {
 		panic(fail.Unsupported("it is supported for a constant number of bits, below the width of the type"))
 	}
-	return c.arithmetic(op, x, c.eachInteger(x.elem, func(v ...sym.Int) sym.Int { return sym.Int{N: 1 << v[0].N} }, bits))
+	power := func(elem ir.Type) *tensor {
+		return c.eachInteger(elem, func(v ...sym.Int) sym.Int { return sym.Int{N: 1 << v[0].N} }, bits)
+	}
+	if op == graph.Mul || rangeOf(x.elem).lo == 0 {
+		return c.arithmetic(op, x, power(x.elem))
+	}
+	// A shift rounds down and a division towards zero, so the lowest bits are cleared first.
+	wide, divisor := x.typed(ir.Int64), power(ir.Int64)
+	cleared := c.arithmetic(graph.Sub, wide, c.arithmetic(graph.Mod, wide, divisor))
+	return c.wrapped(c.arithmetic(graph.Div, cleared, divisor).typed(x.elem))
 }
 
 // bitwiseAnd is how hashes are cut to a table whose size is a power of two.

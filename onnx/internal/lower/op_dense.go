@@ -3,6 +3,7 @@ package lower
 import (
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
+	"github.com/fastforward/fastforward/onnx/internal/sym"
 )
 
 func matMul(c *call) *tensor { return c.product(c.in[0], c.in[1], false, false) }
@@ -17,6 +18,10 @@ func gemm(c *call) *tensor {
 	y := c.scaled(c.product(c.in[0], c.in[1], c.flag("transA", false), c.flag("transB", false)), c.float("alpha", 1))
 	beta, addend := c.float("beta", 1), c.optional(2)
 	if addend == nil {
+		return y
+	}
+	if beta == 0 { // As in BLAS, C is then not read, and may hold anything.
+		sym.CheckFits(addend.Shape, y.Shape)
 		return y
 	}
 	return c.adjust(y, graph.Add, c.scaled(c.inOrder(addend), beta).as(graph.Trained))

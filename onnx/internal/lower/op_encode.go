@@ -3,6 +3,7 @@ package lower
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
@@ -16,13 +17,33 @@ func oneHotEncoder(c *call) *tensor {
 		x = c.convert(x, ir.Int64)
 	}
 	found := c.encode(categories, x, !c.flag("zeros", true))
-	positions := c.counting(categories.Width, 0, 1)
+	positions := slices.Repeat([]sym.Int{sym.Fixed(-2)}, categories.Width) // which is never found
+	for first, last := range c.lastOfEqual(categories) {
+		if positions[last].N < 0 {
+			positions[last] = sym.Fixed(first)
+		}
+	}
 	op := graph.IsEqual
 	if !found.IsEmpty() && c.Node(found.value).Kind != graph.Encode {
 		op = graph.Equal
 	}
 	return c.elementwise(ir.Float32, func(v ...graph.Value) graph.Value { return c.Combine(op, v[0], v[1]) },
-		operand{found.unsqueezed(x.Rank()), graph.Float}, operand{positions, graph.Float})
+		operand{found.unsqueezed(x.Rank()), graph.Float}, operand{intConstant(categories.Shape, positions...), graph.Float})
+}
+
+// lastOfEqual returns, for each of a list of integers or texts, where the last that equals it stands.
+// ONNX Runtime's OneHotEncoder and CategoryMapper take that one, while [lowerer.encode] finds the first.
+func (l *lowerer) lastOfEqual(keys *tensor) []int {
+	l.budget.spend(keys.Width, nameBytes)
+	names, last := l.classNames(keys), map[string]int{}
+	for i, name := range names {
+		last[name] = i
+	}
+	positions := make([]int, len(names))
+	for i, name := range names {
+		positions[i] = last[name]
+	}
+	return positions
 }
 
 // mapping returns the keys or the values of a LabelEncoder, from whichever attribute has them.
@@ -70,12 +91,15 @@ func (c *call) translate(keys, values *tensor) *tensor {
 func labelEncoder(c *call) *tensor { return c.translate(c.mapping("keys"), c.mapping("values")) }
 
 func categoryMapper(c *call) *tensor {
-	texts, ints := c.vector("cats_strings", ir.KindStrings), c.vector("cats_int64s", ir.KindInts)
-	switch {
-	case texts == nil || ints == nil:
+	keys, values := c.vector("cats_strings", ir.KindStrings), c.vector("cats_int64s", ir.KindInts)
+	if keys == nil || values == nil {
 		panic(fail.Invalid("it has no categories"))
-	case c.in[0].elem == ir.String:
-		return c.translate(texts, ints)
 	}
-	return c.translate(ints, texts)
+	if c.in[0].elem != ir.String {
+		keys, values = values, keys
+	}
+	if keys.Width == values.Width {
+		values = c.elements(values, values.Placement, c.lastOfEqual(keys))
+	}
+	return c.translate(keys, values)
 }

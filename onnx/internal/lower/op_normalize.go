@@ -16,7 +16,7 @@ func softmax(name string) operator {
 		x, axis := c.in[0], c.axis(-1)
 		// Opset 13 changed the meaning of the axis, with no sign of it in a node. An
 		// opset that is not known yet could do so again, except where the two agree.
-		if opset := c.opsets[""]; opset > upgrade.Newest && x.Rank() > 2 && (axis != x.Rank()-1 || c.find("axis", ir.KindInt) == nil) {
+		if opset := c.model.Opsets[""]; opset > upgrade.Newest && x.Rank() > 2 && (axis != x.Rank()-1 || c.find("axis", ir.KindInt) == nil) {
 			panic(fail.Unsupported("its axis is not certain in opset %d: export the model with opset %d or lower", opset, upgrade.Newest))
 		}
 		return c.inGroups(x, []int{axis}, func(x graph.Value, group int) graph.Value {

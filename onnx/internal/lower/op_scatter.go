@@ -64,6 +64,9 @@ func (l *lowerer) scatter(mode scatterMode, x *tensor, axis int, at, updates *te
 	if at.isConstant() {
 		l.resolved(at, group) // A wrong index is then an error at load.
 	}
+	if x.elem == ir.Bool && mode.op == graph.Add {
+		mode.op = graph.Max // true + true is true
+	}
 	as, span := commonType(x, updates), spanOf(x, updates)
 	if mode.accumulates && x.isWhole() {
 		if x.mayExceedInt64() || updates.mayExceedInt64() {

@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
@@ -69,6 +71,25 @@ func (l *lowerer) returned(t *tensor) *tensor {
 	case t.isConstant() && l.beginsWithBatch(t.Shape) && t.repeatsEvery(t.Shape[1:].Count(), t.Width):
 		// An exporter has spelled a policy's deviation out for a fixed batch.
 		return l.broadcast(t, sym.Spread(l.batch, t.Shape))
+	case t.isConstant() && len(l.batch) > 1:
+		return l.constantForStep(t)
 	}
 	return t
+}
+
+// constantForStep returns what a step gets of a constant output, when steps are rows. For an input
+// [1,3,2], that is one of three equal parts of [1,3,4] or [3,4]. Any other constant that may have a
+// part for each step, such as [1,12], needs a batching in which the steps are one row.
+func (l *lowerer) constantForStep(t *tensor) *tensor {
+	steps := l.batch.Count()
+	if steps == 1 || t.Rank() < 2 || t.Width%steps != 0 {
+		return t
+	}
+	long := func(s sym.Shape) sym.Shape {
+		return slices.DeleteFunc(slices.Clone(s), func(d sym.Int) bool { return d == sym.One })
+	}
+	if own, batch := long(t.Shape), long(l.batch); len(own) < len(batch) || !slices.Equal(own[:len(batch)], batch) {
+		panic(sym.MixesRows)
+	}
+	return l.sameForEachRow(t, sym.Spread(l.batch, t.Shape))
 }

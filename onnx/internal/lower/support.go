@@ -11,8 +11,8 @@ import (
 )
 
 // Select returns m with only what the named outputs need, or with all its
-// outputs if there are no names. It names all the unknown operators among that.
-// Those of a subgraph count only if it is entered.
+// outputs if there are no names. It refuses unknown operators among that.
+// Those of a subgraph are listed too, but alone they are an obstacle only if it is entered.
 func Select(m *ir.Model, names []string) (*ir.Model, error) {
 	var all, chosen []string
 	for _, v := range m.Outputs {
@@ -33,21 +33,35 @@ func Select(m *ir.Model, names []string) (*ir.Model, error) {
 	selected.Graph = upgrade.Prune(&m.Graph, chosen)
 	selected.Inputs = withoutInitializers(&m.Graph)
 
+	if slices.ContainsFunc(selected.Nodes, func(n ir.Node) bool { _, known := findOperator(&n); return !known }) {
+		return nil, missingOperators(&selected.Graph, selectable(&m.Graph))
+	}
+	return &selected, nil
+}
+
+// missingOperators is the refusal that lists the unknown operators of g and of its subgraphs.
+func missingOperators(g *ir.Graph, selectable []string) *ir.UnsupportedError {
 	unknown, random := map[string]bool{}, true
-	for i := range selected.Nodes {
-		n := &selected.Nodes[i]
-		if _, known := findOperator(n); !known {
-			unknown[printableName(n)], random = true, random && slices.Contains(randomOperators, n.Op)
+	var visit func(g *ir.Graph)
+	visit = func(g *ir.Graph) {
+		for i := range g.Nodes {
+			n := &g.Nodes[i]
+			if _, known := findOperator(n); !known {
+				unknown[printableName(n)], random = true, random && slices.Contains(randomOperators, n.Op)
+			}
+			for _, a := range n.Attributes {
+				if a.Graph != nil {
+					visit(a.Graph)
+				}
+			}
 		}
 	}
-	if len(unknown) == 0 {
-		return &selected, nil
-	}
-	refusal := &ir.UnsupportedError{Operators: slices.Sorted(maps.Keys(unknown)), Selectable: selectable(&m.Graph)}
+	visit(g)
+	refusal := &ir.UnsupportedError{Operators: slices.Sorted(maps.Keys(unknown)), Selectable: selectable}
 	if random {
 		refusal.Reason = "a network's results cannot be random"
 	}
-	return nil, refusal
+	return refusal
 }
 
 var randomOperators = []string{"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"}

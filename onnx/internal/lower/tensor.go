@@ -74,6 +74,7 @@ func (l *lowerer) computed(elem ir.Type, p sym.Placement, v graph.Value) *tensor
 		panic(fail.Unsupported("%v", err))
 	}
 	l.budget.spend(p.Width, numberBytes)
+	l.chargeNodes(v)
 	return &tensor{elem: elem, Placement: p, value: v, bounds: rangeOf(elem)}
 }
 

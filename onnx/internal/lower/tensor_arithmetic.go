@@ -121,7 +121,7 @@ func (l *lowerer) signFlipped(t *tensor) *tensor {
 // wrapped brings computed integers into the range of their type, as a cast in C does.
 func (l *lowerer) wrapped(t *tensor) *tensor {
 	limits := rangeOf(t.elem)
-	if t.IsEmpty() || t.elem.Bits() == 64 || t.bounds.within(limits) {
+	if t.isConstant() || t.elem.Bits() == 64 || t.bounds.within(limits) {
 		return t
 	}
 	v := l.materialize(t, graph.Int).value

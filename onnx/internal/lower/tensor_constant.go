@@ -243,7 +243,7 @@ func constantOf(elem ir.Type, p sym.Placement, values []float64) *tensor {
 		case elem == ir.Uint64 && v > 0 && v < 1<<64:
 			ints[i].N = int64(uint64(v))
 		default:
-			panic(fail.Invalid("%g does not fit in %v", v, elem))
+			panic(faultOf("%g does not fit in %v", v, elem))
 		}
 	}
 	return intConstant(nil, ints...).typed(elem).placed(p)

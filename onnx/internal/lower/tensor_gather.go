@@ -45,7 +45,7 @@ func (l *lowerer) resolved(indices *tensor, size int) []int {
 	for i := range list {
 		index := indices.fixedInteger(i)
 		if index < -int64(size) || index >= int64(size) {
-			panic(fail.Invalid("index %d is outside an axis of %d elements", index, size))
+			panic(faultOf("index %d is outside an axis of %d elements", index, size))
 		}
 		list[i] = int((index + int64(size)) % int64(size))
 	}

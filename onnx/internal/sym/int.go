@@ -136,7 +136,7 @@ func Combine(op graph.Operator, elem ir.Type, a, b Int) Int {
 
 func divideIntegers(op graph.Operator, elem ir.Type, a, b Int) Int {
 	if b == Zero {
-		panic(fail.Invalid("it divides by zero"))
+		panic(fail.With(ErrDividesByZero))
 	}
 	quotient, exact := a.Over(b)
 	switch {

@@ -5,6 +5,8 @@
 package sym
 
 import (
+	"errors"
+
 	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
@@ -17,3 +19,6 @@ var (
 	MixesRows     = fail.With(ErrMixesRows)
 	UsesBatchSize = fail.Invalid("it computes with the batch size or a row's number: %w", ErrMixesRows)
 )
+
+// ErrDividesByZero is the error of [Combine] for a divisor of 0.
+var ErrDividesByZero = errors.New("it divides by zero")

@@ -34,13 +34,15 @@ var changes = map[string]map[string][]change{
 		"Dropout":            {{7, toTrainingInput}, {12, func(e *edit) { e.remove("ratio", ir.KindFloat) }}},
 		"Gemm":               {{7, func(e *edit) { e.remove("broadcast", ir.KindInt) }}},
 		"GroupNormalization": {{21, toInstanceNormalization}},
-		"Pad":                {{11, toInputs("pads", "value")}},
+		"Pad":                {{2, toPads}, {11, toInputs("pads", "value")}},
+		"PRelu":              {{7, toChannelSlopes}},
 		"QLinearMatMul":      {{always, fromQLinear("MatMul", 0, 2)}},
 		"Reshape":            {{5, toInputs("shape")}},
 		"Selu":               {{6, defaults(ir.Float("alpha", 1.6732), ir.Float("gamma", 1.0507))}},
 		"Slice":              {{10, toInputs("starts", "ends", "axes")}},
-		"Split":              {{13, toInputs("split")}},
+		"Split":              {{2, toIntegerLengths}, {13, toInputs("split")}},
 		"Squeeze":            {{13, toInputs("axes")}},
+		"Tile":               {{6, toRepeats}},
 		"TopK":               {{10, toInputs("k")}},
 		"Unsqueeze":          {{13, toInputs("axes")}},
 
@@ -52,7 +54,7 @@ var changes = map[string]map[string][]change{
 		"ParametricSoftplus": {{always, fromScaled("Softplus")}},
 	},
 	runtimeDomain: quantizedChanges,
-	mlDomain:      {"LabelEncoder": {{2, toKeysAndValues}}},
+	mlDomain:      {"LabelEncoder": {{2, toCategoryMapper}}},
 }
 
 const always = math.MaxInt64
@@ -98,17 +100,52 @@ func toOneAxis(e *edit) {
 	}
 }
 
-// toNumPyBroadcast lines up the second operand, which could start at any axis of
-// the first, by giving it axes of length 1 at its end.
+// toNumPyBroadcast is for operators whose second operand could start at any axis of the first.
 func toNumPyBroadcast(e *edit) {
-	broadcast, axis := e.removeInt("broadcast", 0), e.remove("axis", ir.KindInt)
-	if broadcast == 0 || axis == nil || len(e.Inputs) != 2 {
+	if broadcast, axis := e.removeInt("broadcast", 0), e.remove("axis", ir.KindInt); broadcast != 0 && axis != nil {
+		e.startSecondAt(axis.Ints[0])
+	}
+}
+
+// toChannelSlopes is for the PRelu that had a slope for each position along axis 1.
+func toChannelSlopes(e *edit) { e.startSecondAt(1) }
+
+// startSecondAt lines up the second operand with an axis of the first: [3] becomes [3,1,1] for axis 1 of [N,3,4,5].
+func (e *edit) startSecondAt(axis int64) {
+	if len(e.Inputs) != 2 {
 		return
 	}
-	covered, own := e.add("Shape", []string{e.Inputs[0]}, ir.Int("start", axis.Ints[0])), e.of("Shape", e.Inputs[1])
-	missing := e.of("Sub", e.of("Shape", covered), e.of("Shape", own))
+	covered, own := e.add("Shape", []string{e.Inputs[0]}, ir.Int("start", axis)), e.of("Shape", e.Inputs[1])
+	missing := e.of("Max", e.of("Sub", e.of("Shape", covered), e.of("Shape", own)), e.list(0))
 	ones := e.add("ConstantOfShape", []string{missing}, value(ir.IntTensor(ir.Int64, []int64{1}, 1)))
 	e.Inputs[1] = e.of("Reshape", e.Inputs[1], e.add("Concat", []string{own, ones}, ir.Int("axis", 0)))
+}
+
+func toPads(e *edit) {
+	if i := e.index("paddings", ir.KindInts); i >= 0 {
+		e.Attributes[i].Name = "pads"
+	}
+}
+
+// integers is for the first opset, in which sizes and axes had the type of the data.
+func (e *edit) integers(name string) string {
+	return e.add("Cast", []string{name}, ir.Int("to", int64(ir.Int64)))
+}
+
+func toIntegerLengths(e *edit) {
+	if len(e.Inputs) == 2 && e.Inputs[1] != "" {
+		e.Inputs[1] = e.integers(e.Inputs[1])
+	}
+}
+
+// toRepeats is for the Tile that took one count and one axis.
+func toRepeats(e *edit) {
+	if len(e.Inputs) != 3 {
+		return
+	}
+	single := func(i int) string { return e.of("Reshape", e.integers(e.Inputs[i]), e.list(1)) }
+	ones := e.add("ConstantOfShape", []string{e.of("Shape", e.of("Shape", e.Inputs[0]))}, value(ir.IntTensor(ir.Int64, []int64{1}, 1)))
+	e.Inputs = []string{e.Inputs[0], e.of("ScatterElements", ones, single(2), single(1))}
 }
 
 // toSpatial treats each element as a channel where each had statistics of its own.
@@ -168,23 +205,17 @@ func fromScaled(op string) func(*edit) {
 	}
 }
 
-// toKeysAndValues is for the encoder between strings and their positions in a
-// list. The default that it has tells which of the two it returns.
-func toKeysAndValues(e *edit) {
+// toCategoryMapper is for the encoder between strings and their positions in a list, which went either way by the type of its input.
+func toCategoryMapper(e *edit) {
 	classes := e.remove("classes_strings", ir.KindStrings)
 	if classes == nil {
 		return
 	}
 	e.spend(len(classes.Strings))
-	positions := ir.Ints("values_int64s", make([]int64, len(classes.Strings))...)
+	positions := ir.Ints("cats_int64s", make([]int64, len(classes.Strings))...)
 	for i := range positions.Ints {
 		positions.Ints[i] = int64(i)
 	}
-	classes.Name = "keys_strings"
-	if e.index("default_string", ir.KindString) >= 0 && e.index("default_int64", ir.KindInt) < 0 {
-		classes.Name, positions.Name = "values_strings", "keys_int64s"
-	} else {
-		e.remove("default_string", ir.KindString)
-	}
+	e.Op, classes.Name = "CategoryMapper", "cats_strings"
 	e.Attributes = append(e.Attributes, *classes, positions)
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
 
-// Newest is the last opset whose definitions the operators follow.
-const Newest = 28
+// The last opsets whose definitions the operators follow: of the standard domain, and of ai.onnx.ml.
+const Newest, NewestML = 28, 5
 
 const (
 	mlDomain = "ai.onnx.ml"
@@ -20,7 +20,6 @@ const (
 	// inputs, each of which is refused when it is met. So a few more are taken on trust.
 	opsetsOnTrust   = 2
 	mlOpsetsOnTrust = 4
-	newestML        = 5
 )
 
 // Model leaves m with no functions, and with every operator in its newest form.
@@ -137,7 +136,7 @@ func (r *rewriter) nodes(list []ir.Node, s *scope) {
 func checkOpset(domain string, opsets map[string]int64) error {
 	name, newest, onTrust := "opset", int64(Newest), int64(opsetsOnTrust)
 	if domain == mlDomain {
-		name, newest, onTrust = mlDomain+" opset", newestML, mlOpsetsOnTrust
+		name, newest, onTrust = mlDomain+" opset", NewestML, mlOpsetsOnTrust
 	} else if domain != "" {
 		return nil
 	}

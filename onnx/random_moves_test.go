@@ -1,0 +1,137 @@
+package onnx
+
+import (
+	"slices"
+
+	"github.com/fastforward/fastforward/onnx/internal/ir"
+)
+
+// moves make a new tensor of floats from x. Besides single operators on any axis, they hold what
+// exporters write about the batch, such as x[arange(len(x)), i], and near misses of that.
+var moves = []func(g *grower, x string) string{
+	func(g *grower, x string) string { return g.of(oneOf(g, "Add", "Sub", "Mul", "Max"), x, g.partner(x)) },
+	func(g *grower, x string) string {
+		return g.of("Where", g.of("Greater", x, g.partner(x)), x, g.partner(x))
+	},
+	func(g *grower, x string) string {
+		return g.of(oneOf(g, "ReduceSum", "ReduceMax"), x, g.list(g.axis(x)))
+	},
+	func(g *grower, x string) string { return g.of("CumSum", x, g.integer(g.axis(x))) },
+	func(g *grower, x string) string { return g.along("Hardmax", g.axis(x), x) },
+	func(g *grower, x string) string { return g.along("Concat", g.axis(x), x, oneOf(g, x, g.partner(x))) },
+	func(g *grower, x string) string { return g.of("Unsqueeze", x, g.list(g.IntN(len(g.dims(x))+1))) },
+	func(g *grower, x string) string { return g.of("Expand", x, g.of("Shape", oneOf(g, g.floats...))) },
+	func(g *grower, x string) string { return g.of("Expand", g.partner(x), g.of("Shape", x)) },
+	(*grower).transposed, (*grower).transposed, (*grower).reshaped, (*grower).reshaped,
+	func(g *grower, x string) string {
+		return g.of("Tile", x, g.list(with(slices.Repeat([]int{1}, len(g.dims(x))), g.axis(x), 2)...))
+	},
+	func(g *grower, x string) string {
+		weights := g.constant(ir.Float32, g.random([]int{2 + g.IntN(2), 2 + g.IntN(2)}))
+		other := oneOf(g, weights, weights, g.transposed(oneOf(g, g.floats...)))
+		return g.of("MatMul", oneOf(g, []string{x, other}, []string{other, x})...)
+	},
+	func(g *grower, x string) string {
+		end := oneOf(g, g.list(oneOf(g, -1, 1, 2, 4, 1000)), g.of("Unsqueeze", g.aboutSize(x), g.list(0)))
+		return g.of("Slice", x, g.list(oneOf(g, 0, 0, 1, -1)), end, g.list(g.axis(x)), g.list(oneOf(g, 1, 1, 2)))
+	},
+	func(g *grower, x string) string {
+		a := g.axis(x)
+		return g.along("Gather", a, x, oneOf(g, g.list(0, -1), g.integer(0), g.best(x, a), g.positions(x, a)))
+	},
+	func(g *grower, x string) string {
+		a := g.axis(x)
+		return g.along("GatherElements", a, x, g.best(oneOf(g, x, g.partner(x)), a))
+	},
+	func(g *grower, x string) string { return g.of("GatherND", x, g.tuples(x)) },
+	func(g *grower, x string) string {
+		at := g.tuples(x)
+		return g.node("ScatterND", []ir.Attribute{ir.Text("reduction", "add")}, x, at, g.of("GatherND", x, at))
+	},
+	func(g *grower, x string) string { // x.flatten()[arange(len(x)) * width + i]
+		require(len(g.dims(x)) == 2)
+		starts := g.of("Mul", g.column(g.positions(x, 0)), oneOf(g, g.size(x, 1), g.size(x, 1), g.integer(1)))
+		return g.along("Gather", 0, g.of("Reshape", x, g.list(-1)), g.of("Add", starts, g.best(x, 1)))
+	},
+	func(g *grower, x string) string { // x if len(x) > 2, and the like
+		condition := g.of(oneOf(g, "Greater", "Less", "Equal"), g.aboutSize(x), oneOf(g, g.integer(g.IntN(5)-1), g.aboutSize(x)))
+		return g.of("Where", condition, x, g.partner(x))
+	},
+	func(g *grower, x string) string {
+		number := oneOf(g, g.aboutSize(x), g.column(g.positions(x, g.axis(x))))
+		return g.of("Add", x, g.node("Cast", []ir.Attribute{to(ir.Float32)}, number))
+	},
+}
+
+// dims returns the shape of x in the first trial.
+func (g *grower) dims(x string) []int { return g.trials[0][x].dims }
+
+func (g *grower) axis(x string) int {
+	require(len(g.dims(x)) > 0)
+	return g.IntN(len(g.dims(x)))
+}
+
+// partner returns an earlier tensor, or a constant that has some of the axes of x.
+func (g *grower) partner(x string) string {
+	if g.IntN(2) == 0 {
+		return oneOf(g, g.floats...)
+	}
+	dims := slices.Clone(g.dims(x)[g.IntN(len(g.dims(x))+1):])
+	distinct := slices.Clone(dims)
+	for i, d := range dims {
+		dims[i] = oneOf(g, 1, d, d)
+		distinct[i] = oneOf(g, 1, dims[i])
+	}
+	values := g.random(distinct)
+	return g.constant(ir.Float32, tabulate(dims, func(at []int) float64 { return values.at(at...) }))
+}
+
+func (g *grower) transposed(x string) string {
+	require(len(g.dims(x)) > 1)
+	return g.node("Transpose", []ir.Attribute{ir.Ints("perm", int64s(g.Perm(len(g.dims(x))))...)}, x)
+}
+
+func (g *grower) reshaped(x string) string {
+	sizes := g.list(-1)
+	for range g.IntN(3) {
+		from := oneOf(g, x, "x")
+		size := oneOf(g, g.list(1+g.IntN(3)), g.of("Unsqueeze", g.size(from, g.axis(from)), g.list(0)))
+		sizes = g.along("Concat", 0, oneOf(g, []string{sizes, size}, []string{size, sizes})...)
+	}
+	return g.of("Reshape", x, sizes)
+}
+
+func (g *grower) size(x string, axis int) string {
+	return g.along("Gather", 0, g.of("Shape", x), g.integer(axis))
+}
+
+// aboutSize returns the size of an axis, perhaps after some arithmetic.
+func (g *grower) aboutSize(x string) string {
+	size := g.size(x, oneOf(g, 0, g.axis(x)))
+	if g.IntN(2) == 0 {
+		return size
+	}
+	return g.of(oneOf(g, "Add", "Sub", "Mul", "Div", "Min", "Max"), size, g.integer(1+g.IntN(3)))
+}
+
+// best returns computed positions along an axis.
+func (g *grower) best(x string, axis int) string {
+	require(axis < len(g.dims(x)))
+	return g.along("ArgMax", axis, x)
+}
+
+// positions returns a vector as long as an axis: its positions in order, or reversed, or shifted, or all 0.
+func (g *grower) positions(x string, axis int) string {
+	size := g.size(x, axis)
+	all := g.of("Range", g.integer(0), size, g.integer(1))
+	return oneOf(g, all, all, all, g.of("Sub", g.integer(-1), all), g.of("Sub", all, g.integer(1)), g.of("Mul", all, g.integer(0)))
+}
+
+func (g *grower) column(vector string) string { return g.of("Unsqueeze", vector, g.list(1)) }
+
+// tuples returns a pair of indices for each position of the first axis.
+func (g *grower) tuples(x string) string {
+	require(len(g.dims(x)) == 2)
+	first := g.column(g.positions(x, 0))
+	return g.along("Concat", 1, first, oneOf(g, g.best(x, 1), g.of("Mul", first, g.integer(0))))
+}
