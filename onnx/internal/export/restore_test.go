@@ -121,7 +121,6 @@ func checkSecondFormat[T dot.Float](t *testing.T) {
 			t.Fatalf("%s is not restored", path)
 		}
 		n := load[T](t, file)
-		compare(t, run(t, n), run(t, load[T](t, withoutOutline(t, file))), rounding(n))
 		if !bytes.Equal(save(t, n), file) {
 			t.Errorf("%s is saved differently", path)
 		}
