@@ -28,6 +28,15 @@ type Field struct {
 	// FillsGaps is set on an input that the network tests for missing values:
 	// NaN in a Float input, and "" in a Text one. The other types have none.
 	FillsGaps bool
+
+	// Axis names the field's open axis, if it has one: each row then has its own number
+	// of steps, each of Width elements, and Offset means nothing. An output with an
+	// InnerAxis too has Width elements for each pair of a step of Axis and one of that.
+	Axis, InnerAxis string
+	// Runs is the number of elements that stand before the axis in the model's file.
+	// A row is [Runs][steps][Width/Runs], so sound of shape [batch, 2, samples] has a
+	// Width of 2 and 2 Runs, and vectors of shape [batch, tokens, 384] have 1.
+	Runs int
 }
 
 // A Signature describes what a network takes and gives. One that was built from

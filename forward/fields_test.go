@@ -43,7 +43,10 @@ func TestRunFields(t *testing.T) {
 	if count := testkit.Allocations(50, call); count > 0 {
 		t.Errorf("%d allocations", count)
 	}
-	want := []Field{{"item", 0, 1, Int, false}, {"city", 1, 1, Text, false}, {"member", 2, 1, Bool, false}, {"price", 3, 1, Float, true}}
+	want := []Field{
+		{Name: "item", Width: 1, Type: Int}, {Name: "city", Offset: 1, Width: 1, Type: Text},
+		{Name: "member", Offset: 2, Width: 1, Type: Bool}, {Name: "price", Offset: 3, Width: 1, FillsGaps: true},
+	}
 	if got := n.Signature().Inputs; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -25,7 +25,9 @@ func (g *Graph[T]) builder() *graph.Builder[T] {
 	return (*graph.Builder[T])(g)
 }
 
-// A Value is a row that a [Graph] computes for each row of input.
+// A Value is a row that a [Graph] computes for each row of input, for each step of
+// an open axis, or for each pair of steps. A method that is given both a value for
+// each row and one for each step repeats the first for all the steps.
 type Value graph.Value
 
 // Width returns the number of elements in the row.
@@ -42,11 +44,19 @@ func NewGraph[T dot.Float](inputs int) *Graph[T] {
 }
 
 // NewGraphOf starts a graph with named inputs, which [Graph.Field] returns. Give
-// each a Name, a Width and, unless it is Float, a Type.
+// each a Name, a Width and, unless it is Float, a Type. Inputs with the same
+// Axis have the same number of steps in each row.
 func NewGraphOf[T dot.Float](inputs ...Field) *Graph[T] {
 	b := graph.NewBuilder[T]()
 	for _, f := range inputs {
-		b.Input(f.Name, f.Type, f.Width)
+		switch {
+		case f.InnerAxis != "":
+			b.Fail(fmt.Errorf("input %q has two open axes, which only an output can", f.Name))
+		case f.Axis != "":
+			b.InputSteps(f.Name, f.Type, f.Width, b.GivenAxis(f.Axis), max(f.Runs, 1))
+		default:
+			b.Input(f.Name, f.Type, f.Width)
+		}
 	}
 	return (*Graph[T])(b)
 }

@@ -10,11 +10,7 @@ import (
 
 // Concat returns parts of one type side by side.
 func (g *Graph[T]) Concat(parts ...Value) Value {
-	inner := make([]graph.Value, len(parts))
-	for i, part := range parts {
-		inner[i] = part.inner()
-	}
-	return Value(g.builder().Concat(inner...))
+	return Value(g.builder().Concat(innerValues(parts)...))
 }
 
 // Slice returns the elements of x from index from up to, but without, index to.

@@ -101,7 +101,7 @@ func TestOperations(t *testing.T) {
 		g.Apply(Exp, x) // never used
 		return g.Combine(Max, h, x)
 	})
-	want := []Operation{{"dense+tanh", 4, 4, 20, 36}, {"max", 4, 4, 0, 4}}
+	want := []Operation{{Name: "dense+tanh", In: 4, Out: 4, Parameters: 20, FLOPs: 36}, {Name: "max", In: 4, Out: 4, FLOPs: 4}}
 	if got := n.Operations(); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -52,7 +52,21 @@ func (n *Network[T]) Run(out, in []T) error { return (*network.Network[T])(n).Ru
 // An input that is given for one row only is shared by all the rows, as a user is
 // by the items to be scored, and what depends on it alone is computed once. An
 // input that no output depends on may be left out.
+//
+// An input with an open axis needs [Data.WithLengths]. [Network.OutputSize] tells
+// how long the slice of an output with one must be.
 func (n *Network[T]) RunFields(out, in []Data) error { return n.inner().RunFields(out, in) }
+
+// OutputSize returns how many elements [Network.RunFields] gives an output for some inputs.
+func (n *Network[T]) OutputSize(output string, in []Data) (int, error) {
+	return n.inner().OutputSize(output, in)
+}
+
+// AppendLengths appends to lengths how many steps each row of some inputs has along
+// an axis, such as the [Field.Axis] of an output, and returns the extended slice.
+func (n *Network[T]) AppendLengths(lengths []int, axis string, in []Data) ([]int, error) {
+	return n.inner().AppendLengths(lengths, axis, in)
+}
 
 // A RowError tells which row of a call could not be computed, and why. It is the
 // first such row: those before it have their results, and the others may not.
@@ -60,7 +74,7 @@ func (n *Network[T]) RunFields(out, in []Data) error { return n.inner().RunField
 //
 //	Row     int    // counted from 0
 //	Field   string // the input or output at fault, or "" if it is no single one
-//	Column  int    // within the field
+//	Column  int    // within the row's elements of that field, or -1 if their number is at fault
 //	Value   string // such as 1000, NaN or "Paris", quotes included
 //	Problem string // such as "is not a category that the model knows"
 type RowError = network.RowError

@@ -6,6 +6,9 @@ type Operation struct {
 	In, Out    int    // the widths of its widest operand and of its result
 	Parameters int    // the weights, biases and constants that it reads
 	FLOPs      int    // a multiply-add counts as 2, and any activation as 1 for each element
+
+	// With an Axis, the widths and the FLOPs are for each step of it. With both, they are for each pair of steps.
+	Axis, InnerAxis string
 }
 
 // Operations returns what the network does to a row, in order, after fusion.

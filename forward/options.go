@@ -25,6 +25,13 @@ func WithOutputs(names ...string) Option {
 	return func(s *network.Settings) { s.Outputs = append([]string{}, names...) }
 }
 
+// WithLength fixes the open axis of an input at a number of steps. Every field whose
+// length is then known becomes an ordinary one that holds all its steps, so that
+// [Network.Run] serves. The results are those of rows of that length.
+func WithLength(input string, steps int) Option {
+	return func(s *network.Settings) { s.Lengths = append(s.Lengths, network.Length{Input: input, Steps: steps}) }
+}
+
 // Quantization is an integer arithmetic for dense layers. The zero value is none.
 type Quantization uint8
 

@@ -146,7 +146,7 @@ func checkGradient(t *testing.T, n *forward.Network[float64]) {
 }
 
 func TestGradientsOfEveryKindOfNode(t *testing.T) {
-	var covered [graph.Kinds]bool
+	var covered [graph.Positions]bool
 	cover := func(n *forward.Network[float64]) *forward.Network[float64] {
 		for _, node := range (*network.Network[float64])(n).Structure().Nodes {
 			covered[node.Kind] = true

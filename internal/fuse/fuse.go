@@ -23,6 +23,7 @@ func Formulas[T dot.Float](g *graph.Graph[T]) {
 		f.reads = f.parameterReads()
 		f.rewrite(f.denseBias)
 		f.relaxInputs()
+		oneStep(g)
 	}
 	g.Compact()
 	f.assignLayerRoles()
@@ -47,6 +48,7 @@ func (f *fuser[T]) rewrite(rules ...rule) {
 		for _, r := range rules {
 			// A narrower replacement has missed that an operand is stretched.
 			if n, ok := r(i); ok && n.Width == f.Nodes[i].Width {
+				n.Domain = f.Nodes[i].Domain
 				f.Nodes[i] = n
 				break
 			}

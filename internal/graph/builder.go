@@ -18,6 +18,9 @@ type Builder[T dot.Float] struct {
 	inputs map[string]int // their nodes, by name
 	layers int
 	err    error
+
+	loops   map[int]*loop // of the nodes in the body of a recurrence
+	swapped map[int]int   // from a node of pairs to its [Builder.Swap], and back
 }
 
 // A Value is a node of a [Builder]. Values are comparable.
@@ -25,7 +28,11 @@ type Value struct {
 	builder     *byte
 	node, width int
 	elements    Type
+	domain      Domain
 }
+
+// Domain returns what the value has a row for.
+func (v Value) Domain() Domain { return v.domain }
 
 // Width returns the number of elements in the row.
 func (v Value) Width() int { return v.width }
@@ -41,7 +48,7 @@ const MaxWidth = 1 << 26
 
 // NewBuilder starts a graph that has no input yet.
 func NewBuilder[T dot.Float]() *Builder[T] {
-	return &Builder[T]{id: new(byte), inputs: map[string]int{}}
+	return &Builder[T]{id: new(byte), inputs: map[string]int{}, loops: map[int]*loop{}, swapped: map[int]int{}}
 }
 
 // Resume starts with a copy of the nodes, parameters and inputs of g, at the same indices.
@@ -73,7 +80,7 @@ func (b *Builder[T]) Fail(err error) Value {
 // Value returns the value of a node.
 func (b *Builder[T]) Value(node int) Value {
 	n := &b.graph.Nodes[node]
-	return Value{b.id, node, n.Width, n.Type}
+	return Value{b.id, node, n.Width, n.Type, n.Domain}
 }
 
 // Node returns the node that computes v, which must not be changed.
@@ -119,6 +126,7 @@ type Output struct {
 	Name  string
 	Value Value
 	Type  Type
+	Runs  int // see [Field]; 0 is 1
 }
 
 // Finish returns the graph that computes the outputs. The builder can be used further.
@@ -132,7 +140,12 @@ func (b *Builder[T]) Finish(outputs []Output, c Classifier) (*Graph[T], error) {
 		if have := out.Value.elements; out.Type != have && (have == Text || out.Type != Int && out.Type != Bool) {
 			return nil, fmt.Errorf("output %q is %v, not %v", out.Name, have, out.Type)
 		}
-		g.Outputs = append(g.Outputs, Port{Field{Name: out.Name, Width: out.Value.width, Type: out.Type}, out.Value.node})
+		if b.loops[out.Value.node] != nil || out.Value.width%max(out.Runs, 1) != 0 {
+			return nil, fmt.Errorf("output %q is part of a recurrence's body, or does not have %d runs", out.Name, out.Runs)
+		}
+		port := Port{Field{Name: out.Name, Width: out.Value.width, Type: out.Type}, out.Value.node}
+		g.setAxes(&port, out.Runs)
+		g.Outputs = append(g.Outputs, port)
 	}
 	if err := b.Err(); err != nil {
 		return nil, err
@@ -159,7 +172,8 @@ func checkPorts(what string, ports []Port) error {
 	return nil
 }
 
-func (b *Builder[T]) add(n Node, operands ...Value) Value {
+// push adds a node whose domain is settled.
+func (b *Builder[T]) push(n Node, operands []Value) Value {
 	if !b.Accepts(operands...) {
 		return Value{}
 	}
@@ -170,6 +184,7 @@ func (b *Builder[T]) add(n Node, operands ...Value) Value {
 		n.Operands = append(n.Operands, v.node)
 	}
 	b.graph.Nodes = appendDoubling(b.graph.Nodes, n)
+	b.joinLoop(len(b.graph.Nodes) - 1)
 	return b.Value(len(b.graph.Nodes) - 1)
 }
 

@@ -31,6 +31,27 @@ type Field struct {
 	Offset, Width int
 	Type          Type
 	FillsGaps     bool
+
+	Axis, InnerAxis string
+	Runs            int
+}
+
+// setAxes names the axes of a port after the domain of its node.
+func (g *Graph[T]) setAxes(p *Port, runs int) {
+	if p.Axis, p.InnerAxis = g.AxisNames(g.Nodes[p.Node].Domain); p.Axis != "" {
+		p.Runs = max(runs, 1)
+	}
+}
+
+// AxisNames returns the names of a domain's axes, from the outer to the inner, and "" for those that it lacks.
+func (g *Graph[T]) AxisNames(d Domain) (first, second string) {
+	switch {
+	case d.IsPairs():
+		return g.Axis(d.Outer).Name, g.Axis(d.Inner).Name
+	case !d.IsRow():
+		return g.Axis(d.Inner).Name, ""
+	}
+	return "", ""
 }
 
 // RowWidth returns the width of a row that holds the ports side by side.

@@ -16,6 +16,7 @@ type Graph[T dot.Float] struct {
 	Nodes           []Node // each after its operands
 	Parameters      []Parameter[T]
 	Inputs, Outputs []Port
+	Axes            []AxisInfo
 	Texts           []string // what the elements of a Text parameter are indices of
 	Classifier      Classifier
 
@@ -88,7 +89,7 @@ func (g *Graph[T]) Clone() *Graph[T] {
 	return &Graph[T]{
 		Nodes: slices.Clone(g.Nodes), Parameters: slices.Clone(g.Parameters),
 		Inputs: slices.Clone(g.Inputs), Outputs: slices.Clone(g.Outputs),
-		Texts: slices.Clip(g.Texts), Classifier: g.Classifier,
+		Axes: slices.Clone(g.Axes), Texts: slices.Clip(g.Texts), Classifier: g.Classifier,
 	}
 }
 

@@ -25,6 +25,21 @@ const (
 	Scatter                 // Group, Operator, Accumulate
 	KeepWinner              //
 
+	// These work along an axis: they read other steps than their own, or have another domain than their operands.
+	Positions    //
+	Spread       // AsOuter
+	ReduceSteps  // Reduction
+	RunningSum   //
+	TakeSteps    //
+	JoinSteps    //
+	Window       // Sliding
+	Regroup      // Group, which counts the runs; see [Builder.AsSteps] and [Builder.AsRow]
+	Scores       // Group, the size of a head
+	SoftmaxSteps //
+	Mix          // Group, the size of a head
+	State        //
+	Recur        // Reverse
+
 	// Kinds counts the kinds above, which are all that a network's graph holds.
 	Kinds
 )
@@ -38,13 +53,18 @@ const (
 	Search
 )
 
+// IsAlongAxis reports whether a kind works along an axis. The others compute
+// each of their rows from the same row of their operands, whatever the domain.
+func (k Kind) IsAlongAxis() bool { return k >= Positions && k < Kinds }
+
 // None stands for a parameter that a node lacks.
 const None = -1
 
-// A Node computes one value: a row of Width elements for each row of input.
+// A Node computes one value: a row of Width elements for each row of its domain.
 type Node struct {
 	Kind     Kind
 	Type     Type
+	Domain   Domain
 	Width    int
 	Operands []int // indices of nodes
 
@@ -63,6 +83,9 @@ type Node struct {
 	Epsilon    float64
 	Strict     bool
 	Accumulate bool
+	AsOuter    bool
+	Reverse    bool
+	Sliding    *Sliding
 	Product    Product
 	Spans      [][]kernel.Span // for each operand, what is copied from it
 	Terms      []Term

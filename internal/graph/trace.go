@@ -17,7 +17,7 @@ func (g *Graph[T]) sources(n *Node, column int, yield func(node, column int)) {
 				}
 			}
 		}
-	case Apply, Combine, Select, Convert, Encode, Lookup:
+	case Apply, Combine, Select, Convert, Encode, Lookup, Spread:
 		if n.Activation.Function().OnRows {
 			return
 		}
@@ -28,14 +28,20 @@ func (g *Graph[T]) sources(n *Node, column int, yield func(node, column int)) {
 }
 
 // Origin returns the input, and the column in it, that a column of a node comes
-// from. It reports false unless there is exactly one.
-func (g *Graph[T]) Origin(node, column int) (input, inputColumn int, ok bool) {
+// from at some step. It reports false unless there is exactly one.
+func (g *Graph[T]) Origin(node, step, column int) (input, inputColumn int, ok bool) {
 	type element struct{ node, column int }
 	seen, open := map[element]bool{}, []element{{node, column}}
 	var found []element
 	for ; len(open) > 0; open = open[1:] {
-		if e := open[0]; g.Nodes[e.node].Kind == Input {
+		switch e, n := open[0], &g.Nodes[open[0].node]; {
+		case n.Kind == Input:
 			found = append(found, e)
+		case n.Kind == Regroup && !n.Domain.IsRow():
+			run, row := n.Width/n.Group, n.Operands[0]
+			open = append(open, element{row, e.column/run*(g.Nodes[row].Width/n.Group) + step*run + e.column%run})
+		case n.Kind.IsAlongAxis() && n.Kind != Spread:
+			return 0, 0, false
 		}
 		n := &g.Nodes[open[0].node]
 		// In "id if wanted, else 0" the value is the id's, wherever the condition comes from.
@@ -50,6 +56,16 @@ func (g *Graph[T]) Origin(node, column int) (input, inputColumn int, ok bool) {
 		return 0, 0, false
 	}
 	return slices.IndexFunc(g.Inputs, func(p Port) bool { return p.Node == found[0].node }), found[0].column, true
+}
+
+// CountsSteps reports whether a node is computed from the positions of steps, or from a running sum.
+func (g *Graph[T]) CountsSteps(node int) bool {
+	counts := make([]bool, node+1)
+	for i, n := range g.Nodes[:node+1] {
+		counts[i] = n.Kind == Positions || n.Kind == RunningSum ||
+			n.Kind != Lookup && slices.ContainsFunc(n.Operands, func(operand int) bool { return counts[operand] })
+	}
+	return counts[node]
 }
 
 // MarkGapFillers sets FillsGaps on the inputs that g tests for NaN or for
@@ -80,7 +96,11 @@ func (g *Graph[T]) MarkGapFillers() {
 					}
 				}
 			}
-		case n.Type == Float && (n.Kind == Apply || n.Kind == Combine || n.Kind == Select):
+		case n.Kind == Regroup && tested[i] != nil:
+			for column := range g.Nodes[n.Operands[0]].Width {
+				mark(n.Operands[0], column)
+			}
+		case n.Type == Float && (n.Kind == Spread || n.Kind == Apply || n.Kind == Combine || n.Kind == Select):
 			for column, isTested := range tested[i] {
 				if isTested {
 					g.sources(n, column, mark)

@@ -18,6 +18,9 @@ func (n *Network[T]) RunFields(out, in []Data) error {
 		return err
 	}
 	c, weights := n.caller(), n.weights.Load()
+	if n.openField != nil {
+		return n.runSequences(c, weights, out, in)
+	}
 	rows, err := n.bindOutputs(c, out)
 	anyShared := false
 	if err == nil {
@@ -26,15 +29,18 @@ func (n *Network[T]) RunFields(out, in []Data) error {
 	if err == nil && rows > 0 {
 		err = c.checkApart(out, in)
 	}
-	if err != nil || rows == 0 {
-		n.release(c, weights)
-		return err
+	if err == nil && rows > 0 {
+		err = n.runFixed(c, n.planFor(c, anyShared), weights, rows)
 	}
-	p := n.program.Plan
+	n.release(c, weights)
+	return err
+}
+
+func (n *Network[T]) planFor(c *caller[T], anyShared bool) *plan.Plan[T] {
 	if anyShared {
-		p = n.program.PlanSharing(c.shared)
+		return n.program.PlanSharing(c.shared)
 	}
-	return n.finish(c, p, weights, rows)
+	return n.program.Plan
 }
 
 // bindOutputs returns the number of rows, which the outputs set.
@@ -54,12 +60,16 @@ func (n *Network[T]) bindOutputs(c *caller[T], out []Data) (rows int, err error)
 		}
 		race.Write(d.bytes())
 	}
-	for i := range ports {
+	return rows, n.checkOutputsGiven(c)
+}
+
+func (n *Network[T]) checkOutputsGiven(c *caller[T]) error {
+	for i := range c.call.Out {
 		if c.call.Out[i].Stride == 0 {
-			return 0, fmt.Errorf("output %q has no slice: give it one, or leave it out with WithOutputs", ports[i].Name)
+			return fmt.Errorf("output %q has no slice: give it one, or leave it out with WithOutputs", n.graph.Outputs[i].Name)
 		}
 	}
-	return rows, nil
+	return nil
 }
 
 func (n *Network[T]) bindInputs(c *caller[T], in []Data, rows int) (anyShared bool, err error) {
@@ -81,6 +91,12 @@ func (n *Network[T]) bindInputs(c *caller[T], in []Data, rows int) (anyShared bo
 		}
 		race.Read(d.bytes())
 	}
+	return n.finishInputs(c)
+}
+
+// finishInputs drops the columns that nothing reads, and marks those that are shared.
+func (n *Network[T]) finishInputs(c *caller[T]) (anyShared bool, err error) {
+	ports := n.graph.Inputs
 	for i := range ports {
 		switch column := &c.call.In[i]; {
 		case !n.needed[i]:
@@ -108,6 +124,8 @@ func (n *Network[T]) bind(side string, columns []plan.Column, ports []graph.Port
 		return 0, fmt.Errorf("%s %q is given twice", side, d.name)
 	case (d.kind == graph.Text) != (ports[i].Type == graph.Text):
 		return 0, fmt.Errorf("%s %q is of type %v, but its slice is of type %v", side, d.name, ports[i].Type, d.kind)
+	case d.hasLengths && ports[i].Axis == "":
+		return 0, fmt.Errorf("%s %q is given with lengths, but has no open axis", side, d.name)
 	case d.kind == graph.Float && uintptr(d.size) != unsafe.Sizeof(T(0)):
 		return 0, fmt.Errorf("%s %q is given as float%d, but the network computes in %T", side, d.name, 8*d.size, T(0))
 	}
@@ -131,8 +149,10 @@ func (c *caller[T]) checkApart(out, in []Data) error {
 	for j := range in {
 		d := &in[j]
 		i := sort.Search(len(out)-1, func(i int) bool { return out[c.order[i]].end() > d.start() })
-		if nearest := &out[c.order[i]]; nearest.overlaps(d) {
-			return overlapError(nearest, d)
+		for ; i < len(out) && out[c.order[i]].start() < d.end(); i++ { // more than once only past an empty output
+			if nearest := &out[c.order[i]]; nearest.overlaps(d) {
+				return overlapError(nearest, d)
+			}
 		}
 	}
 	return nil

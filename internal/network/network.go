@@ -32,6 +32,10 @@ type Network[T dot.Float] struct {
 	plainRows   int  // the most rows for [plan.Worker.RunFloats]
 	hasText     bool
 
+	axes      []graph.Axis // those whose lengths a call needs
+	openField *graph.Port  // the first field with an open axis, if there is one
+	stepLimit int
+
 	inputIndex, outputIndex map[string]int
 	needed                  []bool // whether an output depends on an input
 	starts                  []int  // of each parameter among the weights, or -1
@@ -49,6 +53,11 @@ func New[T dot.Float](g *graph.Graph[T], s Settings) (*Network[T], error) {
 	}
 	fuse.Formulas(g)
 	g.MarkGapFillers()
+	for _, l := range s.Lengths {
+		if err := g.FixLength(l.Input, l.Steps); err != nil {
+			return nil, err
+		}
+	}
 	if s.Quantization != 0 {
 		if unsafe.Sizeof(T(0)) != 4 {
 			return nil, fmt.Errorf("%v needs a float32 network, not a %T one", s.Quantization, T(0))
@@ -85,6 +94,10 @@ func (n *Network[T]) indexFields() {
 	}
 	ports := slices.Concat(g.Inputs, g.Outputs)
 	n.hasText = slices.ContainsFunc(ports, func(p graph.Port) bool { return p.Type == graph.Text && uses[p.Node] > 0 })
+	if i := slices.IndexFunc(ports, func(p graph.Port) bool { return p.Axis != "" }); i >= 0 {
+		n.openField = new(ports[i])
+	}
+	n.axes, n.stepLimit = g.NeededAxes(), n.program.StepLimit()
 	n.tiny, n.settlesTies = n.program.TinyStack()
 	n.plainRows = n.program.RowsPlan.PlainRows(n.settings.Threads)
 }
@@ -111,7 +124,7 @@ func (n *Network[T]) Inputs() int { return n.orZero().inputs }
 // Outputs returns the number of elements in a row of output.
 func (n *Network[T]) Outputs() int { return n.orZero().outputs }
 
-// Settings returns the path and the threads. The chosen outputs and the
+// Settings returns the path and the threads. The chosen outputs, the lengths and the
 // quantization are left out, because [Network.Graph] has them built in.
 func (n *Network[T]) Settings() Settings {
 	s := &n.orZero().settings

@@ -19,27 +19,34 @@ type RowError struct {
 	Problem string
 }
 
+// WholeField is the Column of an error in a row's length.
+const WholeField = -1
+
 func (e *RowError) Error() string {
-	if e.Field == "" {
+	switch {
+	case e.Field == "":
 		return fmt.Sprintf("row %d: %s %s", e.Row, e.Value, e.Problem)
+	case e.Column == WholeField:
+		return fmt.Sprintf("row %d, %s: %s %s", e.Row, e.Field, e.Value, e.Problem)
 	}
 	return fmt.Sprintf("row %d, %s[%d]: %s %s", e.Row, e.Field, e.Column, e.Value, e.Problem)
 }
 
 // explain puts a fault in the caller's terms.
-func (n *Network[T]) explain(c *plan.Call[T], f plan.Fault) *RowError {
-	g := n.program.Graph
+func (n *Network[T]) explain(caller *caller[T], f plan.Fault) *RowError {
+	g, c := n.program.Graph, &caller.call
 	e := &RowError{Row: f.Row, Column: f.Column, Value: faultyValue[T](f)}
 	switch f.Problem {
 	case plan.InexactInput:
 		e.Field, e.Problem = g.Inputs[f.Node].Name, "is not a whole number"
+		e.Column += f.Step * g.Inputs[f.Node].Width
 		if f.Value >= 1<<24 || f.Value <= -1<<24 {
 			e.Problem = fmt.Sprintf("is not an integer that a %T holds for certain: give it to RunFields as an int64", T(0))
 		}
 		return e
 	case plan.InexactOutput:
 		e.Field, e.Problem = g.Outputs[f.Node].Name, fmt.Sprintf("does not fit a slice of type %v", c.Out[f.Node].Type)
-		if c.Out[f.Node].Type == graph.Float {
+		if e.Column += f.Step * g.Outputs[f.Node].Width; c.Out[f.Node].Type == graph.Float {
 			e.Problem = fmt.Sprintf("does not fit a %T: take it from RunFields as an int64", T(0))
 		}
 		return e
@@ -52,23 +59,48 @@ func (n *Network[T]) explain(c *plan.Call[T], f plan.Fault) *RowError {
 	default:
 		e.Problem = "cannot become an integer"
 	}
-	input, column, ok := g.Origin(culprit(g, f))
-	if !ok {
-		e.Column = 0
+	node, column := culprit(g, f)
+	input, column, ok := g.Origin(node, f.Step, column)
+	if !ok || g.Nodes[node].Domain.IsPairs() {
+		n.blameLength(caller, e, f, node)
 		return e
 	}
-	e.Field, e.Column = g.Inputs[input].Name, column
-	if given := givenValue[T](c.In[input], f.Row, column); given != e.Value {
-		e.Value, e.Problem = given, fmt.Sprintf("leads to %s, which %s", e.Value, e.Problem)
+	port, given := &g.Inputs[input], c.In[input]
+	e.Field, e.Column = port.Name, column
+	first := f.Row * given.Stride
+	if axis := g.Nodes[port.Node].Domain.Inner; axis != 0 {
+		run := port.Width / port.Runs
+		e.Column, first = (column/run*caller.length(axis, f.Row)+f.Step)*run+column%run, c.Starts[axis][f.Row]*given.Stride
+	}
+	if value := givenValue[T](given, first+e.Column); value != e.Value {
+		e.Value, e.Problem = value, fmt.Sprintf("leads to %s, which %s", e.Value, e.Problem)
 	}
 	return e
+}
+
+// blameLength explains a fault that no single element of the input has caused. That
+// of a step which a row lacks, or of a position outside its table, is in the row's length.
+func (n *Network[T]) blameLength(c *caller[T], e *RowError, f plan.Fault, culprit int) {
+	g := n.program.Graph
+	at, axis, problem := &g.Nodes[f.Node], graph.Axis(0), ""
+	switch {
+	case at.Kind == graph.TakeSteps:
+		axis, problem = g.Nodes[at.Operands[0]].Domain.Inner, "is too short: the model reads step "+e.Value
+	case f.Problem == plan.Outside && g.CountsSteps(culprit):
+		axis, problem = at.Domain.Inner, fmt.Sprintf("is too long: it leads to position %s in a table of %d", e.Value, f.Size)
+	}
+	if axis = g.GivenAxis(axis); axis == 0 {
+		e.Column = 0
+		return
+	}
+	e.Field, e.Column, e.Value, e.Problem = n.inputAlong(axis), WholeField, fmt.Sprint("a length of ", c.length(axis, f.Row)), problem
 }
 
 // culprit returns the node and the column whose value caused a fault.
 func culprit[T dot.Float](g *graph.Graph[T], f plan.Fault) (node, column int) {
 	n := &g.Nodes[f.Node]
 	switch n.Kind {
-	case graph.Pick, graph.Scatter:
+	case graph.Pick, graph.Scatter, graph.TakeSteps:
 		return n.Operands[1], f.Column
 	case graph.Lookup:
 		return n.Operands[0], f.Column
@@ -98,8 +130,7 @@ func formatFloat[T dot.Float](x T) string {
 	return fmt.Sprint(x)
 }
 
-func givenValue[T dot.Float](c plan.Column, row, column int) string {
-	i := row*c.Stride + column
+func givenValue[T dot.Float](c plan.Column, i int) string {
 	switch c.Type {
 	case graph.Int:
 		return strconv.FormatInt(unsafe.Slice((*int64)(c.First), i+1)[i], 10)

@@ -20,6 +20,10 @@ type caller[T dot.Float] struct {
 	call   plan.Call[T]
 	shared []byte // for each input, whether it is given once
 	order  []int  // of the last call's outputs, by address
+
+	// These are for a network with open axes.
+	fieldOf     []int         // the index of the input that each of the call's Data names
+	lengthsFrom []*graph.Port // the input whose lengths have set each axis
 }
 
 // caller returns a caller whose call has an empty column for each field.
@@ -29,6 +33,7 @@ func (n *Network[T]) caller() *caller[T] {
 		inputs, outputs := len(n.graph.Inputs), len(n.graph.Outputs)
 		c.call = plan.Call[T]{Program: n.program, In: make([]plan.Column, inputs), Out: make([]plan.Column, outputs)}
 		c.shared = make([]byte, inputs)
+		c.call.Starts, c.lengthsFrom = make([][]int, 1+len(n.graph.Axes)), make([]*graph.Port, 1+len(n.graph.Axes))
 	}
 	return c
 }
@@ -65,6 +70,9 @@ func (n *Network[T]) Run(out, in []T) error {
 
 // runColumns sees each field of the rows as a column.
 func (n *Network[T]) runColumns(weights *plan.Weights[T], out, in []T, rows int) error {
+	if n.openField != nil {
+		return n.openFieldError()
+	}
 	if n.hasText {
 		return errors.New("the network has text fields, which a row of floats cannot hold: use RunFields")
 	}
@@ -76,12 +84,17 @@ func (n *Network[T]) runColumns(weights *plan.Weights[T], out, in []T, rows int)
 			c.call.In[i] = plan.Column{}
 		}
 	}
-	return n.finish(c, n.program.Plan, weights, rows)
+	err := n.runFixed(c, n.program.Plan, weights, rows)
+	n.release(c, weights)
+	return err
 }
 
 func (n *Network[T]) countRows(out, in int) (int, error) {
 	if err := n.Check(); err != nil {
 		return 0, err
+	}
+	if n.openField != nil {
+		return 0, n.openFieldError()
 	}
 	rows := in / n.inputs
 	if in != rows*n.inputs {
@@ -93,17 +106,33 @@ func (n *Network[T]) countRows(out, in int) (int, error) {
 	return rows, nil
 }
 
+func (n *Network[T]) openFieldError() error {
+	return fmt.Errorf("%q has the open axis %q, which a row of floats cannot hold: use RunFields, or fix its length with WithLength",
+		n.openField.Name, n.openField.Axis)
+}
+
 func columnsOfRows[T dot.Float](columns []plan.Column, ports []graph.Port, rows []T, width int) {
 	for i := range ports {
 		columns[i] = plan.Column{Type: graph.Float, First: unsafe.Pointer(&rows[ports[i].Offset]), Stride: width}
 	}
 }
 
-// finish runs a call whose columns are set, and gives the caller back.
-func (n *Network[T]) finish(c *caller[T], p *plan.Plan[T], weights *plan.Weights[T], rows int) (err error) {
+// runFixed is run for a network whose axes, if it has any, are all of fixed lengths.
+func (n *Network[T]) runFixed(c *caller[T], p *plan.Plan[T], weights *plan.Weights[T], rows int) error {
+	if n.axes != nil {
+		m := measure{rows: rows}
+		if _ = n.deriveLengths(c, &m); m.fault != nil { // its error is about given axes
+			return m.fault
+		}
+	}
+	return n.run(c, p, weights, rows)
+}
+
+// run runs a call whose columns and lengths are set.
+func (n *Network[T]) run(c *caller[T], p *plan.Plan[T], weights *plan.Weights[T], rows int) error {
 	c.call.Plan, c.call.Weights = p, weights
 	var fault plan.Fault
-	if n.settings.Threads > 1 && p.WorthSharing(rows) {
+	if n.settings.Threads > 1 && c.call.WorthSharing(rows) {
 		if c.crew == nil {
 			c.crew = plan.NewCrew(&c.worker, n.settings.Threads)
 		}
@@ -112,10 +141,9 @@ func (n *Network[T]) finish(c *caller[T], p *plan.Plan[T], weights *plan.Weights
 		fault = c.worker.Run(&c.call, 0, rows)
 	}
 	if fault.Problem != 0 {
-		err = n.explain(&c.call, fault)
+		return n.explain(c, fault)
 	}
-	n.release(c, weights)
-	return err
+	return nil
 }
 
 func (n *Network[T]) release(c *caller[T], used *plan.Weights[T]) {

@@ -15,6 +15,13 @@ type Settings struct {
 	Threads      int
 	Quantization graph.Quantization
 	Outputs      []string // nil for all
+	Lengths      []Length
+}
+
+// A Length fixes the open axis of an input.
+type Length struct {
+	Input string
+	Steps int
 }
 
 // NewSettings applies options to the defaults.

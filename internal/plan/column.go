@@ -10,16 +10,31 @@ import (
 type Column struct {
 	// Type is that of the elements: T, int64, bool or string. It is Text exactly where the field is.
 	Type graph.Type
-	// First points at the field's part of row 0. It is nil for an input that nothing reads.
+	// First points at the field's part of row 0. It is nil for an input that nothing reads, and may be for one of no steps.
 	First unsafe.Pointer
-	// Stride is the number of elements from one row to the next, or 0 if one row serves for all.
+	// Stride is the number of elements from one row to the next or, if the field
+	// has an axis, from one step to the next. It is 0 if one row serves for all.
 	Stride int
 }
 
 // A window is the part of a column that belongs to a block of rows.
 type window struct {
-	*Column
+	Column
 	firstRow, rows, width int
+}
+
+// windowOn returns the block's window on the column of a node. Its rows are those of the node's domain.
+func (w *Worker[T]) windowOn(c *Column, n *graph.Node) window {
+	switch d := n.Domain; {
+	case d.IsRow() && c.Stride == 0:
+		return window{*c, 0, 1, n.Width}
+	case d.IsRow():
+		return window{*c, w.firstRow, w.rows, n.Width}
+	case c.Stride == 0:
+		return window{Column{c.Type, c.First, n.Width}, 0, w.length(d.Inner, 0), n.Width}
+	default:
+		return window{*c, int(w.call.RowsOf(d, 0, w.firstRow)), int(w.call.RowsOf(d, w.firstRow, w.firstRow+w.rows)), n.Width}
+	}
 }
 
 // elements returns all from the start of the window's first row to the end of its last.
@@ -37,6 +52,8 @@ func (v window) suits(kind graph.Type) bool {
 // bind points a field's place at the caller's memory if that suits, and else at the worker's own.
 func (w *Worker[T]) bind(at int, v window, kind graph.Type) {
 	switch {
+	case v.rows == 0:
+		w.places[at] = nil
 	case !v.suits(kind):
 		for len(w.stages) <= at {
 			w.stages = append(w.stages, nil)
@@ -52,22 +69,21 @@ func (w *Worker[T]) bind(at int, v window, kind graph.Type) {
 }
 
 // readInputs gives all the fields their places, and converts the inputs that need it.
-func (w *Worker[T]) readInputs(firstRow, rows int) bool {
+func (w *Worker[T]) readInputs() bool {
 	c, g := w.call, w.call.Program.Graph
 	for i := range c.Out {
 		n := &g.Nodes[g.Outputs[i].Node]
-		w.bind(len(c.In)+i, window{&c.Out[i], firstRow, rows, n.Width}, n.Type)
+		w.bind(len(c.In)+i, w.windowOn(&c.Out[i], n), n.Type)
 	}
 	for i := range c.In {
 		n := &g.Nodes[g.Inputs[i].Node]
-		v := window{&c.In[i], firstRow, rows, n.Width}
-		if v.First == nil {
+		if c.In[i].First == nil {
+			w.places[i] = nil
 			continue
 		}
-		if v.Stride == 0 {
-			v.rows = 1
-		}
-		if w.bind(i, v, n.Type); !v.suits(n.Type) && !w.read(i, v, n.Type) {
+		v := w.windowOn(&c.In[i], n)
+		if w.bind(i, v, n.Type); v.rows > 0 && !v.suits(n.Type) && !w.read(i, v, n.Type) {
+			w.locate(n.Domain)
 			return false
 		}
 	}
@@ -75,11 +91,12 @@ func (w *Worker[T]) readInputs(firstRow, rows int) bool {
 }
 
 // writeOutputs converts the outputs that were not computed in the caller's memory.
-func (w *Worker[T]) writeOutputs(firstRow, rows int) bool {
+func (w *Worker[T]) writeOutputs() bool {
 	c, g := w.call, w.call.Program.Graph
 	for i := range c.Out {
 		n := &g.Nodes[g.Outputs[i].Node]
-		if v := (window{&c.Out[i], firstRow, rows, n.Width}); !v.suits(n.Type) && !w.write(i, v, n.Type) {
+		if v := w.windowOn(&c.Out[i], n); v.rows > 0 && !v.suits(n.Type) && !w.write(i, v, n.Type) {
+			w.locate(n.Domain)
 			return false
 		}
 	}

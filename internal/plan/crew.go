@@ -24,6 +24,11 @@ func threadsFor(flopsPerRow int64, rows int) int {
 // WorthSharing reports whether a [Crew] would use more than one goroutine for some rows.
 func (p *Plan[T]) WorthSharing(rows int) bool { return threadsFor(p.flops, rows) > 1 }
 
+// WorthSharing is [Plan.WorthSharing] for a call, whose rows may have steps.
+func (c *Call[T]) WorthSharing(rows int) bool {
+	return c.Plan.WorthSharing(rows) || c.Plan.workloads != nil && c.flops(0, rows) >= 2*minSharedFLOPs
+}
+
 // A Crew shares one call between goroutines: by blocks of rows when there are
 // many, and else by runs of the outputs of each large layer.
 type Crew[T dot.Float] struct {
@@ -34,6 +39,7 @@ type Crew[T dot.Float] struct {
 	rows   rowsJob[T]
 	layer  layerJob[T]
 	search searchJob[T]
+	heads  headsJob[T]
 }
 
 // NewCrew returns a crew of up to size goroutines, in which the caller uses w.
@@ -55,8 +61,12 @@ func (c *Crew[T]) Run(call *Call[T], rows int) Fault {
 	threads := min(c.threads, threadsFor(p.flops, rows))
 	// Threads that share rows never wait for each other, but each reads all the
 	// weights. That pays for many rows, or where no layer is large enough to split.
-	if rows >= 8*minTaskRows*threads || rows >= 2*minTaskRows && threadsFor(p.sharedFLOPs, rows) < 2 {
-		return c.shareRows(call, rows, threads)
+	if p.workloads != nil {
+		if each := call.taskRowsBySteps(rows, c.threads); each > 0 {
+			return c.shareRows(call, rows, each, c.threads)
+		}
+	} else if rows >= 8*minTaskRows*threads || rows >= 2*minTaskRows && threadsFor(p.sharedFLOPs, rows) < 2 {
+		return c.shareRows(call, rows, p.taskRows(rows, threads), threads)
 	}
 	w := c.workers[0]
 	w.crew = c
@@ -83,9 +93,9 @@ type rowsJob[T dot.Float] struct {
 	rows, each int
 }
 
-func (c *Crew[T]) shareRows(call *Call[T], rows, threads int) (first Fault) {
+func (c *Crew[T]) shareRows(call *Call[T], rows, each, threads int) (first Fault) {
 	j := &c.rows
-	j.call, j.rows, j.each = call, rows, call.Plan.taskRows(rows, threads)
+	j.call, j.rows, j.each = call, rows, each
 	c.team.Share(j, pieces(rows, j.each), threads)
 	for _, f := range j.faults {
 		if f.Problem != 0 && (first.Problem == 0 || f.Row < first.Row) {
@@ -107,6 +117,26 @@ func (p *Plan[T]) taskRows(rows, threads int) int {
 	}
 	tiles := max(4, p.flops/flopsPerTile, int64(rows/(8*threads*minTaskRows)))
 	return int(min(int64(longest), tiles*minTaskRows))
+}
+
+// taskRowsBySteps is taskRows for rows with steps. It returns 0 if the tasks
+// would be so uneven that it is better to share each layer and each attention.
+func (c *Call[T]) taskRowsBySteps(rows, threads int) int {
+	var words int64
+	for row := range rows {
+		words += c.stepWords(row)
+	}
+	tasks := threads * int(min(words/max(c.Plan.blockWords, 1)/int64(threads)+1, 8))
+	if c.Plan.once != nil {
+		tasks = threads
+	}
+	each, all := pieces(rows, tasks), c.flops(0, rows)
+	for from := 0; from < rows; from += each {
+		if c.flops(from, min(from+each, rows)) > 1.25*all/float64(threads) {
+			return 0
+		}
+	}
+	return each
 }
 
 func (j *rowsJob[T]) Do(member, task int) {
@@ -136,30 +166,62 @@ type layerJob[T dot.Float] struct {
 	operands[T]
 	layer  *product
 	ending *ending[T]
-	each   int // outputs in a task
+	each   int // outputs in a task, or rows if byRows
+	byRows bool
 }
 
 // shareLayer computes a layer on the team, unless it is too small for that.
 func (c *Crew[T]) shareLayer(l *product, f *ending[T], dst, x []T, rows int) bool {
-	threads := min(c.threads, l.out/kernel.ColumnGrain, threadsFor(l.flops(), rows))
+	const manyRows = 8 * minTaskRows // repay reading all the weights
+	threads := min(c.threads, max(l.out/kernel.ColumnGrain, rows/manyRows), threadsFor(l.flops(), rows))
 	if threads < 2 {
 		return false
 	}
 	// A task prefetches only its own weights, so tasks are as long as leaves a few for each thread.
-	each := roundUp(max(l.out/(4*threads), 1), kernel.ColumnGrain)
-	c.layer = layerJob[T]{operands[T]{c.workers, dst, x, rows}, l, f, each}
-	c.team.Share(&c.layer, pieces(l.out, each), threads)
+	all, each, byRows := l.out, roundUp(max(l.out/(4*threads), 1), kernel.ColumnGrain), rows >= manyRows*threads
+	if byRows {
+		all, each = rows, roundUp(pieces(rows, threads*min(rows/(manyRows*threads), 2)), minTaskRows)
+	}
+	c.layer = layerJob[T]{operands[T]{c.workers, dst, x, rows}, l, f, each, byRows}
+	c.team.Share(&c.layer, pieces(all, each), threads)
 	c.layer = layerJob[T]{} // do not keep the caller's slices alive
 	return true
 }
 
 func (j *layerJob[T]) Do(member, task int) {
 	from := task * j.each
+	if l, rows := j.layer, min(j.each, j.rows-from); j.byRows {
+		dst := j.dst[from*l.out:][:rows*l.out]
+		j.worker(member).multiply(l, dst, j.x[from*l.in:], rows, 0, l.out)
+		j.ending.apply(dst)
+		return
+	}
 	to := min(from+j.each, j.layer.out)
 	j.worker(member).multiply(j.layer, j.dst, j.x, j.rows, from, to)
 	for r := range j.rows {
 		j.ending.apply(j.dst[r*j.layer.out:][from:to])
 	}
+}
+
+type headsJob[T dot.Float] struct {
+	workers   []*Worker[T]
+	attention *attention[T]
+	strip     strip
+}
+
+// shareHeads computes the heads of a strip on the team, unless they are too small for that.
+func (c *Crew[T]) shareHeads(a *attention[T], s strip) bool {
+	threads := int(min(int64(min(c.threads, a.heads)), 4*a.flops(s)/minSharedFLOPs)) // the helpers are awake from the layers
+	if threads < 2 {
+		return false
+	}
+	c.heads = headsJob[T]{c.workers, a, s}
+	c.team.Share(&c.heads, a.heads, threads)
+	return true
+}
+
+func (j *headsJob[T]) Do(member, head int) {
+	j.attention.runHead(j.workers[0], &j.workers[member].head, j.strip, head)
 }
 
 type searchJob[T dot.Float] struct {

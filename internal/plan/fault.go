@@ -17,6 +17,7 @@ const (
 type Fault struct {
 	Problem Problem
 	Row     int
+	Step    int // within the row, if the node or the field has an axis
 	// Node is where it happened, and Column the element of its result or, if it
 	// has them, of its ids. For the last two problems, Node is the index of a field.
 	Node, Column int

@@ -13,6 +13,8 @@ type Operation struct {
 	In, Out    int
 	Parameters int
 	FLOPs      int
+
+	Axis, InnerAxis string
 }
 
 // Operations returns what the program does to a row, in order.
@@ -24,6 +26,7 @@ func (p *Program[T]) Operations() (operations []Operation) {
 			continue
 		}
 		op := Operation{Name: name(n), In: widestOperand(g, n), Out: n.Width, FLOPs: int(min(flops(g, n), math.MaxInt))}
+		op.Axis, op.InnerAxis = g.AxisNames(workDomain(g, i))
 		for _, parameter := range n.Parameters() {
 			op.Parameters += g.Parameters[*parameter].Size()
 		}
@@ -37,6 +40,15 @@ func (p *Program[T]) Operations() (operations []Operation) {
 	return operations
 }
 
+// workDomain returns what a node does its [flops] for each row of.
+func workDomain[T dot.Float](g *graph.Graph[T], node int) graph.Domain {
+	n := &g.Nodes[node]
+	if n.Kind == graph.Mix || n.Kind == graph.ReduceSteps {
+		return g.Nodes[n.Operands[0]].Domain
+	}
+	return n.Domain
+}
+
 func widestOperand[T dot.Float](g *graph.Graph[T], n *graph.Node) (width int) {
 	for _, operand := range n.Operands {
 		width = max(width, g.Nodes[operand].Width)
@@ -48,6 +60,9 @@ var kindNames = map[graph.Kind]string{
 	graph.Dense: "dense", graph.Search: "dense", graph.Affine: "affine", graph.Standardize: "standardize", graph.Select: "select",
 	graph.Gather: "gather", graph.Convert: "convert", graph.Lookup: "lookup", graph.Encode: "encode", graph.MatMul: "matmul",
 	graph.TopK: "top_k", graph.Pick: "pick", graph.Scatter: "scatter", graph.KeepWinner: "keep_winner",
+	graph.Positions: "positions", graph.Spread: "spread", graph.RunningSum: "running_sum", graph.TakeSteps: "take_steps",
+	graph.JoinSteps: "join_steps", graph.Window: "window", graph.Regroup: "regroup", graph.Scores: "scores",
+	graph.SoftmaxSteps: "softmax_steps", graph.Mix: "mix", graph.State: "state", graph.Recur: "recur",
 }
 
 func name(n *graph.Node) string {
@@ -59,6 +74,8 @@ func name(n *graph.Node) string {
 		return graph.Operators[n.Operator].Name
 	case n.Kind == graph.Reduce:
 		return graph.Reductions[n.Reduction].Name
+	case n.Kind == graph.ReduceSteps:
+		return graph.Reductions[n.Reduction].Name + "_steps"
 	case n.Kind == graph.Gather && len(n.Operands) > 1:
 		return "concat"
 	case n.Scaling != nil:
@@ -93,7 +110,12 @@ func flops[T dot.Float](g *graph.Graph[T], n *graph.Node) int64 {
 		return (3 + activation) * out
 	case graph.Standardize:
 		return 5 * out
-	case graph.Gather, graph.Lookup, graph.Pick:
+	case graph.Scores:
+		return 2 * int64(n.Group) * out
+	case graph.Mix:
+		return 2 * out
+	case graph.Gather, graph.Lookup, graph.Pick, graph.Positions, graph.Spread, graph.TakeSteps, graph.JoinSteps, graph.Window,
+		graph.Regroup, graph.State, graph.Recur:
 		return 0
 	}
 	return max(in, out)

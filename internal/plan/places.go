@@ -6,7 +6,6 @@ import (
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
-	"github.com/fastforward/fastforward/internal/kernel"
 )
 
 // Memory is counted in words, which are elements of the network's type T. An
@@ -16,6 +15,17 @@ func words[T dot.Float](t graph.Type) int {
 		return 1
 	}
 	return 8 / int(unsafe.Sizeof(T(0)))
+}
+
+// wordsOf returns the words in one row of a value.
+func wordsOf[T dot.Float](v value) int { return v.width * words[T](v.kind) }
+
+// wordsFor returns the words that hold a number as an element of a type.
+func wordsFor[T dot.Float](x float64, t graph.Type) []T {
+	if t == graph.Float {
+		return []T{T(x)}
+	}
+	return as[T]([]int64{int64(x)})
 }
 
 // maxWords keeps the bytes of any one piece of memory within an int.
@@ -35,6 +45,7 @@ type buffer uint8
 const (
 	callerBuffer  buffer = iota // an input or an output
 	rowBuffer                   // scratch for a block of rows
+	regionBuffer                // the scratch of a [region]
 	onceBuffer                  // scratch for one row that serves for all
 	weightsBuffer               // one row, in the slab of [Weights]
 	fixedBuffer                 // one row of integers, in the place itself
@@ -45,32 +56,31 @@ const (
 // too, and each value starts on a cache line.
 type place[T dot.Float] struct {
 	buffer        buffer
+	region        int32
 	offset, words int
 	fixed         []T
 }
 
 // A scratch hands out offsets, and reuses those that are no longer needed.
-type scratch[T dot.Float] struct {
+type scratch struct {
 	size int
-	free map[int][]int // offsets, by padded size
+	free map[int][]int // offsets, by size
 }
 
-func (s *scratch[T]) take(words int) (offset int) {
-	padded := kernel.Padded[T](words)
-	if free := s.free[padded]; len(free) > 0 {
-		offset, s.free[padded] = free[len(free)-1], free[:len(free)-1]
+func (s *scratch) take(words int) (offset int) {
+	if free := s.free[words]; len(free) > 0 {
+		offset, s.free[words] = free[len(free)-1], free[:len(free)-1]
 		return offset
 	}
-	offset, s.size = s.size, min(s.size+padded, maxWords+1)
+	offset, s.size = s.size, min(s.size+words, maxWords+1)
 	return offset
 }
 
-func (s *scratch[T]) release(offset, words int) {
+func (s *scratch) release(offset, words int) {
 	if s.free == nil {
 		s.free = map[int][]int{}
 	}
-	padded := kernel.Padded[T](words)
-	s.free[padded] = append(s.free[padded], offset)
+	s.free[words] = append(s.free[words], offset)
 }
 
 // blockRows returns how many rows go through all the steps together. A short

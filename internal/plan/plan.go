@@ -48,6 +48,12 @@ type Plan[T dot.Float] struct {
 	blockRows           int   // rows that go through all the steps together
 	flops               int64 // for each row
 	sharedFLOPs         int64 // the most in one step that threads can split by outputs
+
+	// These are for a graph with axes.
+	regions    []*region
+	workloads  []workload
+	blockWords int64 // of scratch, for the steps of the rows in a block
+	hasLoop    bool
 }
 
 // A step computes one place from others, for some rows. If a row is at fault, it says so to the worker.

@@ -13,7 +13,11 @@ type value struct {
 	at    int // an index of Plan.places
 	width int
 	kind  graph.Type
-	once  bool // it has one row, which serves for all
+	axis  graph.Axis // whose steps are its rows, if any
+
+	once   bool // it has one row, which serves for all
+	shared bool // it has the steps of one row of the batch, which serve for all
+	nested bool // it is in the region of a nest
 }
 
 // A planner turns nodes into steps, in order.
@@ -24,20 +28,24 @@ type planner[T dot.Float] struct {
 
 	uses     []int
 	sameRows []bool  // the node is the same for all rows
+	nested   []bool  // the node is computed only within nests
 	inlined  []bool  // the node's only reader computes it, straight into its own place
 	values   []value // of the nodes so far
 	feeds    []uint8 // see layersFed
 
-	rows, once  scratch[T]
+	rows, once  scratch
 	matrixWords int64 // the weights that the layers read for each block
-	// For the node at hand: whether it is computed once, and the places that only it needs.
+	// For the node at hand: whether it is computed once, for what, in which nest, and the places that only it needs.
 	inOnce    bool
+	domain    graph.Domain
+	nest      *nest[T]
 	temporary []value
 }
 
 func (p *Program[T]) newPlan(g *graph.Graph[T], sharedInputs []byte) *Plan[T] {
 	pl := &planner[T]{Program: p, Graph: g, plan: &Plan[T]{layout: &p.layout}, uses: g.Uses(), values: make([]value, len(g.Nodes))}
 	pl.findSameRows(sharedInputs)
+	pl.findNested()
 	pl.findInlined()
 	pl.findProductSums()
 	for _, in := range g.Inputs {
@@ -46,7 +54,15 @@ func (p *Program[T]) newPlan(g *graph.Graph[T], sharedInputs []byte) *Plan[T] {
 	outputs, direct := make([]value, len(g.Outputs)), map[int]value{}
 	for i, out := range g.Outputs {
 		outputs[i] = pl.callerValue(out.Node, false)
-		direct[out.Node] = outputs[i]
+		if out.Runs <= 1 {
+			direct[out.Node] = outputs[i]
+		}
+	}
+	for _, in := range g.Inputs {
+		if v := pl.values[in.Node]; in.Runs > 1 && pl.uses[in.Node] > 0 {
+			pl.inOnce, pl.domain = v.shared, graph.Steps(v.axis)
+			pl.values[in.Node] = pl.fromRuns(pl.take(v.kind, v.width), v, in.Runs)
+		}
 	}
 
 	for i := range g.Nodes {
@@ -57,33 +73,48 @@ func (p *Program[T]) newPlan(g *graph.Graph[T], sharedInputs []byte) *Plan[T] {
 	}
 	pl.inOnce = false
 	for i, out := range g.Outputs {
-		if v := pl.operand(out.Node); v != outputs[i] {
+		if pl.domain = g.Nodes[out.Node].Domain; out.Runs > 1 || pl.domain.IsPairs() {
+			pl.toRuns(outputs[i], out.Node, out.Runs)
+		} else if v := pl.operand(out.Node); v != outputs[i] {
 			pl.stretch(outputs[i], v)
 		}
 	}
 	plan := pl.plan
 	plan.rowWords, plan.onceWords = pl.rows.size, pl.once.size
 	plan.blockRows = blockRows[T](plan.rowWords, pl.matrixWords)
+	plan.blockWords = blockWords(plan, pl.matrixWords)
 	plan.places = slices.Clone(plan.places) // without spare capacity
 	return plan
 }
 
 func (p *planner[T]) findSameRows(sharedInputs []byte) {
 	p.sameRows = make([]bool, len(p.Graph.Nodes))
+	sameLength := make([]bool, 1+len(p.Graph.Axes))
 	for i, in := range p.Graph.Inputs {
 		p.sameRows[in.Node] = sharedInputs[i] != 0
+		axis := p.Graph.Nodes[in.Node].Domain.Inner
+		sameLength[axis] = sameLength[axis] || p.sameRows[in.Node]
+	}
+	sameLength[0] = true
+	for i, axis := range p.Graph.Axes {
+		if !axis.Given {
+			sameLength[1+i] = !slices.ContainsFunc(axis.From, func(from graph.Axis) bool { return !sameLength[from] })
+		}
 	}
 	for i, n := range p.Graph.Nodes {
 		if n.Kind != graph.Input {
-			p.sameRows[i] = !slices.ContainsFunc(n.Operands, func(operand int) bool { return !p.sameRows[operand] })
+			p.sameRows[i] = sameLength[n.Domain.Outer] && sameLength[n.Domain.Inner] &&
+				!slices.ContainsFunc(n.Operands, func(operand int) bool { return !p.sameRows[operand] })
 		}
 	}
 }
 
 func (p *planner[T]) addNode(i int, outputs map[int]value) {
 	n := &p.Graph.Nodes[i]
-	if p.inOnce = p.sameRows[i]; !p.inOnce {
-		p.plan.flops += flops(p.Graph, n)
+	if p.inOnce, p.domain = p.sameRows[i], n.Domain; !p.inOnce || !n.Domain.IsRow() {
+		for _, node := range append(p.body(n.Operands), i) {
+			p.plan.addFLOPs(workDomain(p.Graph, node), flops(p.Graph, &p.Graph.Nodes[node]))
+		}
 	}
 	if p.inlined[i] {
 		return
@@ -92,13 +123,17 @@ func (p *planner[T]) addNode(i int, outputs map[int]value) {
 	if !isOutput || p.inOnce {
 		dst = p.take(n.Type, n.Width)
 	}
+	p.compute(i, dst)
+	p.finishReading(n)
+}
+
+func (p *planner[T]) compute(i int, dst value) {
 	p.values[i] = dst
 	p.addSteps(i, dst)
 	for _, v := range p.temporary {
 		p.release(v)
 	}
 	p.temporary = p.temporary[:0]
-	p.finishReading(n)
 }
 
 func (p *planner[T]) addSteps(i int, dst value) {
@@ -137,6 +172,28 @@ func (p *planner[T]) addSteps(i int, dst value) {
 		p.scatter(i, dst)
 	case graph.KeepWinner:
 		p.keepWinner(n, dst)
+	case graph.Positions:
+		p.positions(dst)
+	case graph.Spread:
+		p.spread(n, dst)
+	case graph.ReduceSteps:
+		p.reduceSteps(n, dst)
+	case graph.RunningSum:
+		p.runningSum(n, dst)
+	case graph.TakeSteps:
+		p.takeSteps(i, dst)
+	case graph.JoinSteps:
+		p.joinSteps(n, dst)
+	case graph.Window:
+		p.window(n, dst)
+	case graph.Regroup:
+		p.regroup(n, dst)
+	case graph.Scores, graph.SoftmaxSteps:
+		p.attend(i, dst)
+	case graph.Mix:
+		p.mix(n, dst)
+	case graph.Recur:
+		p.recur(n, dst)
 	default:
 		panic("plan: a kind of node has no steps")
 	}
@@ -144,7 +201,7 @@ func (p *planner[T]) addSteps(i int, dst value) {
 
 // finishReading frees the places of the operands that n is the last to read.
 func (p *planner[T]) finishReading(n *graph.Node) {
-	for _, operand := range n.Operands {
+	for _, operand := range p.reads(n.Operands) {
 		// What is computed once and read for each block must outlive all the blocks.
 		if p.sameRows[operand] && !p.inOnce {
 			continue
@@ -158,7 +215,29 @@ func (p *planner[T]) finishReading(n *graph.Node) {
 	}
 }
 
+// add adds a step whose rows are those of the domain at hand.
 func (p *planner[T]) add(s step[T]) {
+	switch {
+	case p.nest != nil:
+		p.nest.steps = append(p.nest.steps, s)
+	case p.domain.IsRow():
+		p.addForRows(s)
+	default:
+		p.addForRows(forSteps(p.domain.Inner, s))
+	}
+}
+
+// forEachRow adds a step that does the rows of the block one by one.
+func (p *planner[T]) forEachRow(do func(w *Worker[T], row int)) {
+	p.addForRows(func(w *Worker[T], rows int) {
+		for row := 0; row < rows && w.fault.Problem == 0; row++ {
+			do(w, row)
+		}
+	})
+}
+
+// addForRows adds a step whose rows are those of the block, whatever its domain.
+func (p *planner[T]) addForRows(s step[T]) {
 	if p.inOnce {
 		p.plan.once = append(p.plan.once, s)
 	} else {
@@ -175,15 +254,32 @@ func (p *planner[T]) newValue(at place[T], kind graph.Type, width int) value {
 func (p *planner[T]) callerValue(node int, once bool) value {
 	n := &p.Graph.Nodes[node]
 	v := p.newValue(place[T]{buffer: callerBuffer}, n.Type, n.Width)
-	v.once = once
+	v.axis, v.once, v.shared = n.Domain.Inner, once && n.Domain.IsRow(), once && !n.Domain.IsRow()
 	return v
 }
 
 func (p *planner[T]) take(kind graph.Type, width int) value {
-	if p.inOnce {
-		return p.newValue(place[T]{buffer: onceBuffer, offset: p.once.take(width * words[T](kind))}, kind, width)
+	size := width * words[T](kind)
+	switch {
+	case p.nest != nil:
+		v := p.takeIn(p.nest.region, kind, width)
+		v.nested = true
+		return v
+	case !p.domain.IsRow():
+		v := p.takeIn(p.regionOf(p.domain.Inner, p.inOnce), kind, width)
+		v.axis, v.shared = p.domain.Inner, p.inOnce
+		return v
+	case p.inOnce:
+		return p.newValue(place[T]{buffer: onceBuffer, offset: p.once.take(kernel.Padded[T](size))}, kind, width)
 	}
-	return p.newValue(place[T]{buffer: rowBuffer, offset: p.rows.take(width * words[T](kind))}, kind, width)
+	return p.newValue(place[T]{buffer: rowBuffer, offset: p.rows.take(kernel.Padded[T](size))}, kind, width)
+}
+
+func (p *planner[T]) takeIn(region int, kind graph.Type, width int) value {
+	r := p.plan.regions[region]
+	v := p.newValue(place[T]{buffer: regionBuffer, region: int32(region), offset: r.take(width * words[T](kind))}, kind, width)
+	r.places = append(r.places, v.at)
+	return v
 }
 
 // borrow is take for a value that only the node at hand needs.
@@ -196,13 +292,23 @@ func (p *planner[T]) borrow(kind graph.Type, width int) value {
 func (p *planner[T]) release(v value) {
 	switch at := p.plan.places[v.at]; at.buffer {
 	case rowBuffer:
-		p.rows.release(at.offset, at.words)
+		p.rows.release(at.offset, kernel.Padded[T](at.words))
+	case regionBuffer:
+		p.plan.regions[at.region].release(at.offset, at.words)
 	case onceBuffer:
-		p.once.release(at.offset, at.words)
+		p.once.release(at.offset, kernel.Padded[T](at.words))
 	}
 }
 
-// operand returns the value of a node as it is, which may be one row for all.
+// stored returns the value of a node as it is, for a step that reads it through [Worker.ofRow].
+func (p *planner[T]) stored(node int) value {
+	if p.Graph.Nodes[node].Kind == graph.Constant {
+		return p.operand(node)
+	}
+	return p.values[node]
+}
+
+// operand returns the value of a node with a row for each of the domain at hand, or with one row for all.
 func (p *planner[T]) operand(node int) value { return p.widened(node, p.Graph.Nodes[node].Width) }
 
 // widened is operand with each element repeated to fill a width.
@@ -218,16 +324,21 @@ func (p *planner[T]) widened(node, width int) value {
 			ints = stretch(make([]int64, width), ints)
 		}
 		return p.newValue(place[T]{buffer: fixedBuffer, fixed: as[T](ints)}, n.Type, width)
-	case n.Width < width:
-		return p.stretch(p.borrow(n.Type, width), p.values[node])
 	}
-	return p.values[node]
+	v := p.values[node]
+	if v.shared && !p.inOnce {
+		v = p.repeatInEachRow(p.borrow(n.Type, n.Width), v)
+	}
+	if n.Width < width {
+		return p.stretch(p.borrow(n.Type, width), v)
+	}
+	return v
 }
 
 // allRows is operand for a step that cannot read one row for all.
 func (p *planner[T]) allRows(node int) value {
 	v := p.operand(node)
-	if v.once && !p.inOnce {
+	if v.once && (!p.inOnce || !p.domain.IsRow()) {
 		return p.stretch(p.borrow(v.kind, v.width), v)
 	}
 	return v

@@ -9,11 +9,11 @@ import (
 	"github.com/fastforward/fastforward/internal/kernel"
 )
 
-// planRows returns the plan for [Worker.RunFloats], or nil unless all of g's fields are nodes of floats.
+// planRows returns the plan for [Worker.RunFloats], or nil unless all of g's fields are nodes of floats and it has no axes.
 func (p *Program[T]) planRows(g *graph.Graph[T]) *Plan[T] {
 	ports := slices.Concat(g.Inputs, g.Outputs)
 	switch {
-	case slices.ContainsFunc(ports, func(port graph.Port) bool { return g.Nodes[port.Node].Type != graph.Float }):
+	case g.NeededAxes() != nil, slices.ContainsFunc(ports, func(port graph.Port) bool { return g.Nodes[port.Node].Type != graph.Float || port.Axis != "" }):
 		return nil
 	case len(ports) == 2:
 		return p.Plan

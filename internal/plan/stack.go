@@ -11,7 +11,7 @@ import (
 // each with its activation. It returns nil if anything else is on the way.
 func (p *Program[T]) Stack() []*graph.Node {
 	g := p.Graph
-	if len(g.Inputs) > 1 || len(g.Outputs) > 1 {
+	if len(g.Inputs) > 1 || len(g.Outputs) > 1 || g.Inputs[0].Axis != "" {
 		return nil
 	}
 	var layers []*graph.Node

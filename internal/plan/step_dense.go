@@ -19,7 +19,7 @@ type product struct {
 func (p *planner[T]) product(node int) *product {
 	n := &p.Graph.Nodes[node]
 	in, out := p.Graph.LayerShape(n)
-	if !p.inOnce {
+	if !p.inOnce || !p.domain.IsRow() {
 		p.matrixWords += int64(in) * int64(out)
 	}
 	if n.IsInteger() {
@@ -52,7 +52,7 @@ func (p *planner[T]) dense(node int, dst value) {
 	}
 	to, from := sums.at, src.at
 	switch index, out := l.index, l.out; {
-	case !p.inOnce && out >= 2*kernel.ColumnGrain:
+	case !p.domain.IsRow() || !p.inOnce && out >= 2*kernel.ColumnGrain:
 		p.plan.sharedFLOPs = max(p.plan.sharedFLOPs, l.flops()*int64(runs))
 		f := p.ending(node)
 		p.add(func(w *Worker[T], rows int) {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/kernel"
 )
@@ -59,27 +60,27 @@ func (p *planner[T]) combineFloats(op kernel.Operator, dst, a, b, c value) {
 }
 
 func (p *planner[T]) reduce(n *graph.Node, dst value) {
-	kernels, r, group, stride, to, from := p.kernels, n.Reduction, n.Group, n.Stride, dst.at, p.allRows(n.Operands[0]).at
-	f, divisor := kernel.Sum, T(1)
-	switch r {
-	case graph.Mean:
-		divisor = T(group)
-	case graph.Largest:
-		f = kernel.Largest
-	}
-	switch {
-	case p.inlined[n.Operands[0]]:
+	if p.inlined[n.Operands[0]] {
 		p.productSums(n, dst)
-	case n.Type == graph.Int:
-		p.add(func(w *Worker[T], _ int) { reduceInOrder(r, w.ints(to), w.ints(from), group, stride) })
-	case r == graph.ProductOf:
-		p.add(func(w *Worker[T], _ int) { reduceInOrder(r, w.places[to], w.places[from], group, stride) })
-	case stride == 1:
-		p.add(func(w *Worker[T], _ int) { kernels.Reduce(f, w.places[to], w.places[from], group, divisor) })
+		return
+	}
+	kernels, r, group, stride, to, from := p.kernels, n.Reduction, n.Group, n.Stride, dst.at, p.allRows(n.Operands[0]).at
+	p.add(func(w *Worker[T], _ int) { reduce(kernels, r, dst.kind, w.places[to], w.places[from], group, stride) })
+}
+
+// reduce reduces blocks of group×stride elements of a type along their first axis.
+func reduce[T dot.Float](kernels *kernel.Set[T], r graph.Reduction, kind graph.Type, dst, src []T, group, stride int) {
+	switch {
+	case kind == graph.Int:
+		reduceInOrder(r, as[int64](dst), as[int64](src), group, stride)
+	case r == graph.Sum:
+		kernels.ReduceAcross(kernel.Sum, dst, src, group, stride, 1)
+	case r == graph.Mean:
+		kernels.ReduceAcross(kernel.Sum, dst, src, group, stride, T(group))
+	case r == graph.Largest:
+		kernels.ReduceAcross(kernel.Largest, dst, src, group, stride, 1)
 	default:
-		p.add(func(w *Worker[T], _ int) {
-			kernels.ReduceAcross(f, w.places[to], w.places[from], group, stride, divisor)
-		})
+		reduceInOrder(r, dst, src, group, stride)
 	}
 }
 

@@ -16,6 +16,8 @@ type Call[T dot.Float] struct {
 	Plan    *Plan[T]
 	Weights *Weights[T]
 	In, Out []Column // one for each field
+	// Starts[a][r] is how many steps of axis a there are before row r, or would be if no input were shared.
+	Starts [][]int
 }
 
 // A Worker is the memory with which one goroutine runs plans. The zero value is ready.
@@ -27,6 +29,8 @@ type Worker[T dot.Float] struct {
 	weights *Weights[T]
 	layers  []kernel.Dense[T] // the float layers, on those weights
 	rows    int
+	// firstRow is where the block begins in the call.
+	firstRow int
 
 	call  *Call[T]
 	crew  *Crew[T] // if not nil, shares the large layers
@@ -36,6 +40,12 @@ type Worker[T dot.Float] struct {
 	rowScratch, onceScratch, scores []T
 	stages                          [][]T // for the fields that are not used where the caller has them
 	workspace                       kernel.Workspace[T]
+
+	// These are for a graph with axes.
+	regions []regionMemory[T]
+	strip   strip // at hand
+	head    headMemory[T]
+	active  []int // the rows that a recurrence has not finished
 }
 
 // PlainRows returns the most rows that [Worker.RunFloats] takes, and that are not worth some threads.
@@ -75,10 +85,15 @@ func (w *Worker[T]) runBlocks(c *Call[T], from, to int) (fault Fault) {
 		if rows > c.Plan.blockRows {
 			rows = min(c.Plan.blockRows, (rows+1)/2) // the last two blocks are of one size
 		}
+		if c.Plan.regions != nil {
+			rows = c.rowsInBlock(from, rows)
+		}
 		if rows != w.rows || c.Plan != w.plan || c.Weights != w.weights {
 			w.prepare(c.Plan, c.Weights, rows)
 		}
-		if w.readInputs(from, rows) && w.runSteps(once, 1) && w.runSteps(c.Plan.steps, rows) && w.writeOutputs(from, rows) {
+		w.firstRow = from
+		w.cutAxes()
+		if w.readInputs() && w.runSteps(once, 1) && w.runSteps(c.Plan.steps, rows) && w.writeOutputs() {
 			from, once = from+rows, nil
 			continue
 		}
@@ -112,6 +127,12 @@ func (w *Worker[T]) prepare(p *Plan[T], weights *Weights[T], rows int) {
 	}
 	w.use(p.layout, weights)
 	w.plan, w.rows = p, rows
+	for len(w.regions) < len(p.regions) {
+		w.regions = append(w.regions, regionMemory[T]{})
+	}
+	for i := range w.regions {
+		w.regions[i].rows = -1
+	}
 	w.places = slices.Grow(w.places[:0], len(p.places))[:len(p.places)]
 	for i := range p.places {
 		switch at := &p.places[i]; at.buffer {

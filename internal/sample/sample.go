@@ -56,7 +56,7 @@ func domains[T dot.Float](g *graph.Graph[T]) []domain {
 		}
 		for i := range g.Nodes[n.Operands[0]].Width {
 			// Nodes are in order, so an encoder is met before the table that its result indexes.
-			if input, column, ok := g.Origin(n.Operands[0], i); ok && all[g.Inputs[input].Offset+column].categories == nil {
+			if input, column, ok := g.Origin(n.Operands[0], 0, i); ok && all[g.Inputs[input].Offset+column].categories == nil {
 				all[g.Inputs[input].Offset+column] = d
 			}
 		}

@@ -239,7 +239,7 @@ func (s *sampler[T]) output(v graph.Value) {
 // grow adds nodes of any kind, and returns some of them.
 func (s *sampler[T]) grow(count int) *sampler[T] {
 	for i := range count {
-		v := s.add(graph.Kind(s.IntN(int(graph.Kinds))))
+		v := s.add(graph.Kind(s.IntN(int(graph.Positions))))
 		if s.values = append(s.values, s.sized(v, min(v.Width(), 24))); i == count-1 || s.IntN(3) == 0 {
 			s.output(v)
 		}
@@ -278,7 +278,7 @@ func everything[T dot.Float]() map[string]*sampler[T] {
 			sample(fmt.Sprint(t, " reduction ", info.Name), 6, func(s *sampler[T]) graph.Value { return s.reduce(graph.Reduction(r), t) })
 		}
 	}
-	for kind := range graph.Kinds {
+	for kind := range graph.Positions {
 		sample(fmt.Sprint("kind ", int(kind)), 20, func(s *sampler[T]) graph.Value { return s.add(kind) })
 	}
 	if testkit.Is32[T]() {

@@ -81,7 +81,7 @@ func Vocabularies[T dot.Float](g *graph.Graph[T]) map[Place]Vocabulary {
 			continue
 		}
 		for i := range n.Width {
-			if input, column, ok := g.Origin(n.Operands[0], i); ok {
+			if input, column, ok := g.Origin(n.Operands[0], 0, i); ok {
 				encoders[Place{input, column}] = append(encoders[Place{input, column}], n.Parameter)
 			}
 		}

@@ -1,0 +1,137 @@
+package fuse
+
+import (
+	"slices"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
+)
+
+// oneStep computes for a single step whatever only leads to that step of a value.
+// A classifier reads the first token, so its last block needs the keys and values
+// of all tokens, but the queries and the feed-forward layers of that one. No bit changes.
+func oneStep[T dot.Float](g *graph.Graph[T]) {
+	uses := g.Uses()
+	for i, n := range slices.Backward(g.Nodes) {
+		if position, ok := constantStep(g, &n); ok && uses[i] > 0 {
+			s := narrowing[T]{Graph: g, position: position, at: g.Nodes[n.Operands[1]]}
+			s.findNeeds()
+			s.rebuild()
+			return
+		}
+	}
+}
+
+// constantStep returns the position of a TakeSteps that takes the same step of every row.
+func constantStep[T dot.Float](g *graph.Graph[T], n *graph.Node) (position int64, ok bool) {
+	if n.Kind != graph.TakeSteps {
+		return 0, false
+	}
+	if at := &g.Nodes[n.Operands[1]]; at.Kind == graph.Constant && at.Type == graph.Int && at.Width == 1 {
+		return g.Parameters[at.Parameter].Ints[0], true
+	}
+	return 0, false
+}
+
+// A narrowing gives each node up to two forms: the whole one, and the narrow one
+// in which its axis, or the outer one of its pairs, has only the step at a position.
+type narrowing[T dot.Float] struct {
+	*graph.Graph[T]
+	position int64
+	at       graph.Node // the constant that holds it
+
+	needsWhole, needsNarrow []bool
+}
+
+// A form says how the narrow form of a node reads an operand.
+type form uint8
+
+const (
+	whole form = iota
+	narrow
+)
+
+func (s *narrowing[T]) takesTheStep(n *graph.Node) bool {
+	position, ok := constantStep(s.Graph, n)
+	return ok && position == s.position
+}
+
+// narrows reports whether the narrow form of node i is computed by itself. Otherwise it is taken from the whole one.
+func (s *narrowing[T]) narrows(i int) bool {
+	n := &s.Nodes[i]
+	return n.Domain.IsPairs() || !s.needsWhole[i] && n.Kind != graph.Input &&
+		(!n.Kind.IsAlongAxis() || n.Kind == graph.Mix || n.Kind == graph.ReduceSteps)
+}
+
+func (s *narrowing[T]) formOf(n *graph.Node, operand int) form {
+	isKeys := operand == 1 && (n.Kind == graph.Scores || n.Kind == graph.Mix)
+	if isKeys || n.Kind == graph.Spread && !n.AsOuter || s.Nodes[n.Operands[operand]].Domain.IsRow() {
+		return whole
+	}
+	return narrow
+}
+
+func (s *narrowing[T]) findNeeds() {
+	s.needsWhole, s.needsNarrow = make([]bool, len(s.Nodes)), make([]bool, len(s.Nodes))
+	for _, port := range slices.Concat(s.Inputs, s.Outputs) {
+		s.needsWhole[port.Node] = true
+	}
+	for i, n := range slices.Backward(s.Nodes) {
+		narrows := s.needsNarrow[i] && s.narrows(i)
+		s.needsWhole[i] = s.needsWhole[i] || s.needsNarrow[i] && !narrows
+		if s.needsWhole[i] && s.takesTheStep(&n) {
+			s.needsNarrow[n.Operands[0]] = true
+			continue
+		}
+		for j, operand := range n.Operands {
+			readsNarrow := narrows && s.formOf(&n, j) == narrow
+			s.needsNarrow[operand] = s.needsNarrow[operand] || readsNarrow
+			s.needsWhole[operand] = s.needsWhole[operand] || s.needsWhole[i] || narrows && !readsNarrow
+		}
+	}
+}
+
+func (s *narrowing[T]) rebuild() {
+	nodes := []graph.Node{s.at}
+	add := func(n graph.Node) int {
+		nodes = append(nodes, n)
+		return len(nodes) - 1
+	}
+	moved := make([][2]int, len(s.Nodes)) // by form
+	reading := func(n graph.Node, formOf func(n *graph.Node, operand int) form) graph.Node {
+		operands := make([]int, len(n.Operands))
+		for j, operand := range n.Operands {
+			operands[j] = moved[operand][formOf(&n, j)]
+		}
+		n.Operands = operands
+		return n
+	}
+	for i, n := range s.Nodes {
+		switch {
+		case !s.needsWhole[i]:
+		case s.takesTheStep(&n):
+			moved[i][whole] = moved[n.Operands[0]][narrow]
+		default:
+			moved[i][whole] = add(reading(n, func(*graph.Node, int) form { return whole }))
+		}
+		switch {
+		case !s.needsNarrow[i]:
+		case !s.narrows(i):
+			moved[i][narrow] = add(graph.Node{Kind: graph.TakeSteps, Type: n.Type, Width: n.Width, Operands: []int{moved[i][whole], 0}})
+		case n.Kind == graph.Spread && !n.AsOuter && !s.Nodes[n.Operands[0]].Domain.IsRow():
+			moved[i][narrow] = moved[n.Operands[0]][whole]
+		default:
+			one := reading(n, s.formOf)
+			if one.Domain, one.AsOuter = (graph.Domain{}), false; n.Domain.IsPairs() {
+				one.Domain = graph.Steps(n.Domain.Inner)
+			}
+			moved[i][narrow] = add(one)
+		}
+	}
+	s.Nodes = nodes
+	for _, ports := range [][]graph.Port{s.Inputs, s.Outputs} {
+		for i := range ports {
+			ports[i].Node = moved[ports[i].Node][whole]
+		}
+	}
+}
