@@ -43,8 +43,9 @@ func ExampleInspect() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(info.Precision, info.InputFields, info.Classes)
-	// Output: float64 [{X 0 13 float false}] [0 1 2]
+	input := info.InputFields[0]
+	fmt.Println(info.Precision, input.Name, input.Width, info.Classes)
+	// Output: float64 X 13 [0 1 2]
 }
 
 func ExampleSave() {
