@@ -30,10 +30,7 @@ func (p part) store(v vector.Reg, a vector.Addr) {
 	ifAtLeast(p.b, p.count, p.b.Lanes, func() { p.b.Store(a, v) }, func() { p.b.StoreTail(a, v, p.tail) })
 }
 
-var (
-	spanRecord  = &vector.Record{Type: "Span", Fields: []string{"From", "To", "Length", "Repeat"}}
-	fetchRecord = &vector.Record{Type: "Fetch[T]", Fields: []string{"To", "From", "Length"}}
-)
+var spanRecord = &vector.Record{Type: "Span", Fields: []string{"From", "To", "Length", "Repeat"}}
 
 // copyKernels returns the parts of kernel.Copy and kernel.Fetcher.
 func copyKernels() []Kernel {
@@ -73,36 +70,6 @@ func copySpans(b *vector.Builder) {
 			sweep(b, b.LoadWord(spanRecord.Field(span, 0, "Length")), []vector.Int{dst, src}, func(c cursor) { c.write(dst, c.read(src)) })
 		})
 		b.Advance(span, spanRecord.Bytes())
-	})
-	b.Return()
-}
-
-func fetch(b *vector.Builder) {
-	field := func(entry vector.Int, name string) vector.Int { return b.LoadWord(fetchRecord.Field(entry, 0, name)) }
-	each := func(list, count string, visit func(entry, src, n vector.Int)) {
-		entry := b.Arg(list)
-		b.InSteps(b.Arg(count), 1, func() {
-			visit(entry, field(entry, "From"), field(entry, "Length"))
-			b.Advance(entry, fetchRecord.Bytes())
-		})
-	}
-	each("later", "laterCount", func(_, src, n vector.Int) {
-		b.Scale(n, b.Size)
-		b.Advance(n, -1)
-		last, line := b.Copy(src), b.NewLabel("line")
-		b.AddInt(last, n)
-		b.Mark(line)
-		b.Prefetch(vector.At(src, 0))
-		b.Advance(src, lineBytes)
-		b.CountDown(n, lineBytes, line)
-		b.Prefetch(vector.At(last, 0)) // a row that starts within a line may reach one more
-	})
-	each("now", "nowCount", func(entry, src, n vector.Int) {
-		dst := field(entry, "To")
-		// Tables of one column are common, and need no tail.
-		ifAtLeast(b, n, 2, func() {
-			sweep(b, n, []vector.Int{dst, src}, func(c cursor) { c.write(dst, c.read(src)) })
-		}, func() { b.StoreInt(vector.At(dst, 0), b.LoadInt(vector.At(src, 0))) })
 	})
 	b.Return()
 }

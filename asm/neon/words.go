@@ -50,6 +50,14 @@ func (m *machine) MaxSigned(dst, a, b vector.Reg)   { m.encode(maxSigned, dst, a
 func (m *machine) MaxUnsigned(dst, a, b vector.Reg) { m.encode(maxUnsigned, dst, a, b) }
 func (m *machine) ToFloat(dst, a vector.Reg)        { m.encode(toFloat, dst, a) }
 
+func (m *machine) LoadLow(dst vector.Reg, a vector.Addr, bytes int) {
+	m.emit([...]string{1: "FMOVS ", 2: "FMOVD "}[bytes]+mem(a)+", F?", int(a.Base), int(dst))
+	if bytes == 1 {
+		m.emitLanes("VUXTL V?.B8, V?.H8", dst, dst)
+	}
+	m.emitLanes("VUXTL V?.H4, V?.S4", dst, dst)
+}
+
 func (m *machine) StoreLow(a vector.Addr, v vector.Reg, bytes int) {
 	low := m.NewReg()
 	m.emitLanes("VUZP1 V?.H8, V?.H8, V?.H8", v, v, low)

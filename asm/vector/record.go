@@ -10,6 +10,7 @@ import (
 type Record struct {
 	Type   string // in which [T] stands for the element type
 	Fields []string
+	Refers *Record // that a field points to, if any
 }
 
 const wordBytes = 8
@@ -40,6 +41,9 @@ func (r *Record) Assertion(size int) string {
 	text := fmt.Sprintf("_ [%d]byte = [unsafe.Sizeof(%s)]byte{}\n", r.Bytes(), value)
 	for i, field := range r.Fields {
 		text += fmt.Sprintf("_ [%d]byte = [unsafe.Offsetof(%s.%s)]byte{}\n", i*wordBytes, value, field)
+	}
+	if r.Refers != nil {
+		text += r.Refers.Assertion(size)
 	}
 	return text
 }

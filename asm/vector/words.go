@@ -40,6 +40,8 @@ type Words interface {
 	ToFloat(dst, a Reg)
 	// StoreLow writes the low 1 or 2 bytes of each lane, one after the other.
 	StoreLow(a Addr, v Reg, bytes int)
+	// LoadLow is the reverse of StoreLow. The lanes' other bytes become 0.
+	LoadLow(dst Reg, a Addr, bytes int)
 
 	// DivideFirst and SqrtFirst compute the first lane alone, which is quicker.
 	DivideFirst(dst, a, b Reg)

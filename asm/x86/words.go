@@ -63,6 +63,10 @@ func (m *machine) MaxUnsigned(dst, a, b vector.Reg) {
 
 func (m *machine) ToFloat(dst, a vector.Reg) { m.avo.VCVTDQ2PS(m.vectors[a], m.vectors[dst]) }
 
+func (m *machine) LoadLow(dst vector.Reg, a vector.Addr, bytes int) {
+	[...]instruction{1: m.avo.VPMOVZXBD, 2: m.avo.VPMOVZXWD}[bytes](m.mem(a), m.vectors[dst])
+}
+
 func (m *avx512) StoreLow(a vector.Addr, v vector.Reg, bytes int) {
 	[...]instruction{1: m.avo.VPMOVDB, 2: m.avo.VPMOVDW}[bytes](m.vectors[v], m.mem(a))
 }

@@ -47,7 +47,7 @@ var maxShifts = [...]float64{kernel.Int16: 64, kernel.Int8: 4}
 // That size is 1, as activations need, or what inputs of size 1 would give if that is more.
 func cancelsLargeMeans[T dot.Float](g *graph.Graph[T], layer *graph.Node, shift float64) bool {
 	in, _ := g.LayerShape(layer)
-	return shift > 1 && shift > math.Sqrt(float64(in))*medianMagnitude(g.Parameters[layer.Parameter].Floats)
+	return shift > 1 && shift > math.Sqrt(float64(in))*medianMagnitude(g.Parameters[layer.Parameter].Numbers())
 }
 
 // largestShifts returns for each layer the typical size of its bias, or of a

@@ -15,6 +15,9 @@ func (b *Builder[T]) Parameter(p Parameter[T]) int {
 	if p.Integer != nil {
 		have = int64(p.Integer.In) * int64(p.Integer.Out)
 	}
+	if p.Narrow != nil {
+		have = int64(p.Narrow.Len())
+	}
 	if min(p.Rows, p.Columns) < 1 || have != int64(p.Rows)*int64(p.Columns) {
 		b.Fail(fmt.Errorf("%d elements do not make %d rows of %d", have, p.Rows, p.Columns))
 	}
@@ -45,6 +48,7 @@ func (b *Builder[T]) Texts(columns int, values ...string) int {
 // Constant returns all the elements of a parameter as a row. They may be NaN or infinite.
 func (b *Builder[T]) Constant(parameter int) Value {
 	p := &b.graph.Parameters[parameter]
+	p.Widen()
 	return b.add(Node{Kind: Constant, Type: p.Type, Width: p.Size(), Parameter: parameter})
 }
 

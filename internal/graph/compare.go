@@ -20,6 +20,8 @@ func CompareStructure[T dot.Float](g, next *Graph[T]) error {
 		return fmt.Errorf("its inputs are %s, not %s", describeFields(next.Inputs), describeFields(g.Inputs))
 	case !slices.EqualFunc(g.Outputs, next.Outputs, sameField):
 		return fmt.Errorf("its outputs are %s, not %s", describeFields(next.Outputs), describeFields(g.Outputs))
+	case !reflect.DeepEqual(g.Axes, next.Axes):
+		return errors.New("it has other open axes, or other limits on their lengths")
 	case !slices.Equal(c.Classes, d.Classes):
 		return errors.New("it has other classes")
 	case !reflect.DeepEqual(c, d):

@@ -53,8 +53,9 @@ type Parameter[T dot.Float] struct {
 	Floats  []T
 	Ints    []int64                // of the types Int and Text
 	Integer *kernel.IntegerWeights // the matrix of a quantised layer
+	Narrow  *kernel.Table          // floats in fewer bits, for a float32 network; only layers and lookups read these
 
-	// ColumnMajor tells that Floats holds the transpose. Only [Graph.Compact]
+	// ColumnMajor tells that Floats or Narrow holds the transpose. Only [Graph.Compact]
 	// sets it, and only on a matrix that no other nodes than layers read.
 	ColumnMajor bool
 }
@@ -72,8 +73,13 @@ const (
 // Size returns the number of elements.
 func (p *Parameter[T]) Size() int { return p.Rows * p.Columns }
 
-// Numbers returns the floats of p, or those that its integer weights stand for.
+// Numbers returns the floats of p, or those that its integer weights or narrow elements stand for.
 func (p *Parameter[T]) Numbers() []T {
+	if p.Narrow != nil {
+		floats := make([]float32, p.Size())
+		p.Narrow.Widen(floats)
+		return any(floats).([]T)
+	}
 	if p.Integer == nil {
 		return p.Floats
 	}
@@ -82,6 +88,13 @@ func (p *Parameter[T]) Numbers() []T {
 		floats[i] = T(x)
 	}
 	return floats
+}
+
+// Widen turns narrow elements into Floats.
+func (p *Parameter[T]) Widen() {
+	if p.Narrow != nil {
+		p.Floats, p.Narrow = p.Numbers(), nil
+	}
 }
 
 // Clone returns a graph in which nodes, parameters and ports can be replaced without changing g.

@@ -8,11 +8,21 @@ import (
 
 // A Fetch is a row on its way out of a table.
 type Fetch[T dot.Float] struct {
-	To, From *T
-	Length   int // from 1 to MaxFetchLength
+	To    *T
+	From  unsafe.Pointer
+	Grid  *Grid // for a format of integers
+	Shape *RowShape
 }
 
-// A fetchKernel prefetches the sources of one list, and then copies those of another.
+// A RowShape is what all the rows of a table have in common. Any other format
+// than [Unchanged] needs float32, and a table from [Table.Packed].
+type RowShape struct {
+	Format Format
+	Length int // in elements: up to MaxFetchLength, or MaxTableColumns for a row that is sent at once
+	Bytes  int // in the table
+}
+
+// A fetchKernel prefetches the sources of one list, and then copies or widens those of another.
 type fetchKernel[T dot.Float] func(later, now *Fetch[T], laterCount, nowCount int)
 
 // fetchBatch is about as many cache misses as a core can have under way.
@@ -47,6 +57,10 @@ func (f *Fetcher[T]) Finish(list []Fetch[T]) { f.Send(f.Send(list)) }
 
 func fetchGeneric[T dot.Float](_, now *Fetch[T], _, count int) {
 	for _, f := range unsafe.Slice(now, count) {
-		copy(unsafe.Slice(f.To, f.Length), unsafe.Slice(f.From, f.Length))
+		if s := f.Shape; s.Format == Unchanged {
+			copy(unsafe.Slice(f.To, s.Length), unsafe.Slice((*T)(f.From), s.Length))
+		} else {
+			s.Format.widen(unsafe.Slice((*float32)(unsafe.Pointer(f.To)), s.Length), unsafe.Slice((*byte)(f.From), s.Bytes), f.Grid)
+		}
 	}
 }

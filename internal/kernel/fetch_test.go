@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"testing"
+	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/testkit"
@@ -23,7 +24,7 @@ func testFetcher[T dot.Float](t *testing.T, p dot.Path) {
 			list := f.Send(nil)
 			for i := range count {
 				from := table[r.IntN(tableRows)*length:][:length]
-				want, list = append(want, from...), append(list, Fetch[T]{&dst[i*length], &from[0], length})
+				want, list = append(want, from...), append(list, Fetch[T]{&dst[i*length], unsafe.Pointer(&from[0]), nil, &RowShape{Unchanged, length, length * sizeOf[T]()}})
 				if len(list) == cap(list) {
 					list = f.Send(list)
 				}

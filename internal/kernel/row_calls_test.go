@@ -26,10 +26,10 @@ func rowJobs(s *Set[float32]) map[string]func() {
 	grid := s.NewProductSums(down, across, 16, n, n)
 	return map[string]func(){
 		"fetch": func() {
-			f := Fetcher[float32]{Set: s}
+			f, shape := Fetcher[float32]{Set: s}, &RowShape{Unchanged, MaxFetchLength, 4 * MaxFetchLength}
 			list := f.Send(nil)
 			for i := 0; i < n; i += MaxFetchLength {
-				if list = append(list, Fetch[float32]{&dst[i], &x[i], MaxFetchLength}); len(list) == cap(list) {
+				if list = append(list, Fetch[float32]{&dst[i], unsafe.Pointer(&x[i]), nil, shape}); len(list) == cap(list) {
 					list = f.Send(list)
 				}
 			}

@@ -2754,7 +2754,7 @@ skip5:
 	RET
 
 // func fetchAVX2Float32(later *Fetch[float32], now *Fetch[float32], laterCount int, nowCount int)
-// Requires: AVX, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·fetchAVX2Float32(SB), NOSPLIT, $0-32
 	MOVQ later+0(FP), AX
 	MOVQ laterCount+16(FP), CX
@@ -2764,8 +2764,8 @@ TEXT ·fetchAVX2Float32(SB), NOSPLIT, $0-32
 
 loop2:
 	MOVQ 8(AX), DX
-	MOVQ 16(AX), BX
-	SHLQ $0x02, BX
+	MOVQ 24(AX), BX
+	MOVQ 16(BX), BX
 	ADDQ $-1, BX
 	MOVQ DX, SI
 	ADDQ BX, SI
@@ -2776,7 +2776,13 @@ line3:
 	SUBQ $+64, BX
 	JGE line3
 	PREFETCHT1 (SI)
-	ADDQ $+24, AX
+	MOVQ 16(AX), DX
+	CMPQ DX, $+0
+	JEQ skip4
+	PREFETCHT1 (DX)
+
+skip4:
+	ADDQ $+32, AX
 	SUBQ $+1, CX
 	JGE loop2
 	ADDQ $+1, CX
@@ -2785,90 +2791,476 @@ skip1:
 	MOVQ now+8(FP), AX
 	MOVQ nowCount+24(FP), CX
 	CMPQ CX, $+1
-	JLT skip4
+	JLT skip5
 	ADDQ $-1, CX
 
-loop5:
+loop6:
 	MOVQ 8(AX), DX
-	MOVQ 16(AX), BX
+	MOVQ 24(AX), BX
 	MOVQ (AX), SI
-	CMPQ BX, $+2
-	JLT skip7
-	CMPQ BX, $+8
+	MOVQ 8(BX), DI
+	MOVQ (BX), BX
+	CMPQ BX, $+1
 	JLT skip8
-	ADDQ $-8, BX
+	CMPQ BX, $+1
+	JNE skip10
+	CMPQ DI, $+8
+	JLT skip11
+	ADDQ $-8, DI
 
-loop9:
+loop12:
+	VPMOVZXWD (DX), Y0
+	VPSLLD $0x11, Y0, Y1
+	VPSRLD $0x04, Y1, Y1
+	VBROADCASTSS bits38000000<>+0(SB), Y2
+	VPADDD Y2, Y1, Y1
+	VADDPS Y1, Y1, Y2
+	VBROADCASTSS bits38800000<>+0(SB), Y3
+	VSUBPS Y3, Y2, Y2
+	VMINPS Y1, Y2, Y1
+	VPSRLD $0x0f, Y0, Y0
+	VPSLLD $0x1f, Y0, Y0
+	VORPS Y0, Y1, Y0
+	VMOVUPS Y0, (SI)
+	ADDQ $+16, DX
+	ADDQ $+32, SI
+	SUBQ $+8, DI
+	JGE loop12
+	ADDQ $+8, DI
+
+skip11:
+	CMPQ DI, $+0
+	JEQ skip13
+	MOVQ DI, BX
+	SHLQ $0x02, BX
+	VPMOVZXWD (DX), Y0
+	VPSLLD $0x11, Y0, Y1
+	VPSRLD $0x04, Y1, Y1
+	VBROADCASTSS bits38000000<>+0(SB), Y2
+	VPADDD Y2, Y1, Y1
+	VADDPS Y1, Y1, Y2
+	VBROADCASTSS bits38800000<>+0(SB), Y3
+	VSUBPS Y3, Y2, Y2
+	VMINPS Y1, Y2, Y1
+	VPSRLD $0x0f, Y0, Y0
+	VPSLLD $0x1f, Y0, Y0
+	VORPS Y0, Y1, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, BX
+	JEQ part1
+	VMOVUPS X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ $+16, SI
+
+part1:
+	TESTQ $0x00000008, BX
+	JEQ part2
+	VMOVLPS X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ $+8, SI
+
+part2:
+	TESTQ $0x00000004, BX
+	JEQ part3
+	VMOVSS X1, (SI)
+
+part3:
+	ADDQ $+16, DX
+
+skip13:
+	JMP widened9
+
+skip10:
+	CMPQ BX, $+2
+	JNE skip14
+	CMPQ DI, $+8
+	JLT skip15
+	ADDQ $-8, DI
+
+loop16:
+	VPMOVZXWD (DX), Y0
+	VPSLLD $0x10, Y0, Y0
+	VMOVUPS Y0, (SI)
+	ADDQ $+16, DX
+	ADDQ $+32, SI
+	SUBQ $+8, DI
+	JGE loop16
+	ADDQ $+8, DI
+
+skip15:
+	CMPQ DI, $+0
+	JEQ skip17
+	MOVQ DI, BX
+	SHLQ $0x02, BX
+	VPMOVZXWD (DX), Y0
+	VPSLLD $0x10, Y0, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, BX
+	JEQ part4
+	VMOVUPS X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ $+16, SI
+
+part4:
+	TESTQ $0x00000008, BX
+	JEQ part5
+	VMOVLPS X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ $+8, SI
+
+part5:
+	TESTQ $0x00000004, BX
+	JEQ part6
+	VMOVSS X1, (SI)
+
+part6:
+	ADDQ $+16, DX
+
+skip17:
+	JMP widened9
+
+skip14:
+	CMPQ BX, $+3
+	JNE skip18
+	MOVQ 16(AX), BX
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS 4(BX), Y1
+	CMPQ DI, $+8
+	JLT skip19
+	ADDQ $-8, DI
+
+loop20:
+	VPMOVZXBD (DX), Y2
+	VBROADCASTSS bits00000080<>+0(SB), Y3
+	VXORPS Y3, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VBROADCASTSS bits43000000<>+0(SB), Y3
+	VSUBPS Y3, Y2, Y2
+	VSUBPS Y1, Y2, Y2
+	VMULPS Y0, Y2, Y2
+	VMOVUPS Y2, (SI)
+	ADDQ $+8, DX
+	ADDQ $+32, SI
+	SUBQ $+8, DI
+	JGE loop20
+	ADDQ $+8, DI
+
+skip19:
+	CMPQ DI, $+0
+	JEQ skip21
+	MOVQ DI, BX
+	SHLQ $0x02, BX
+	VPMOVZXBD (DX), Y2
+	VBROADCASTSS bits00000080<>+0(SB), Y3
+	VXORPS Y3, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VBROADCASTSS bits43000000<>+0(SB), Y3
+	VSUBPS Y3, Y2, Y2
+	VSUBPS Y1, Y2, Y1
+	VMULPS Y0, Y1, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, BX
+	JEQ part7
+	VMOVUPS X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ $+16, SI
+
+part7:
+	TESTQ $0x00000008, BX
+	JEQ part8
+	VMOVLPS X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ $+8, SI
+
+part8:
+	TESTQ $0x00000004, BX
+	JEQ part9
+	VMOVSS X1, (SI)
+
+part9:
+	ADDQ $+8, DX
+
+skip21:
+	JMP widened9
+
+skip18:
+	CMPQ BX, $+4
+	JNE skip22
+	MOVQ 16(AX), BX
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS 4(BX), Y1
+	CMPQ DI, $+8
+	JLT skip23
+	ADDQ $-8, DI
+
+loop24:
+	VPMOVZXBD (DX), Y2
+	VCVTDQ2PS Y2, Y2
+	VSUBPS Y1, Y2, Y2
+	VMULPS Y0, Y2, Y2
+	VMOVUPS Y2, (SI)
+	ADDQ $+8, DX
+	ADDQ $+32, SI
+	SUBQ $+8, DI
+	JGE loop24
+	ADDQ $+8, DI
+
+skip23:
+	CMPQ DI, $+0
+	JEQ skip25
+	MOVQ DI, BX
+	SHLQ $0x02, BX
+	VPMOVZXBD (DX), Y2
+	VCVTDQ2PS Y2, Y2
+	VSUBPS Y1, Y2, Y1
+	VMULPS Y0, Y1, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, BX
+	JEQ part10
+	VMOVUPS X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ $+16, SI
+
+part10:
+	TESTQ $0x00000008, BX
+	JEQ part11
+	VMOVLPS X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ $+8, SI
+
+part11:
+	TESTQ $0x00000004, BX
+	JEQ part12
+	VMOVSS X1, (SI)
+
+part12:
+	ADDQ $+8, DX
+
+skip25:
+	JMP widened9
+
+skip22:
+	CMPQ BX, $+5
+	JNE skip26
+	MOVQ 16(AX), BX
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS 4(BX), Y1
+	CMPQ DI, $+8
+	JLT skip27
+	ADDQ $-8, DI
+
+loop28:
+	VPMOVZXWD (DX), Y2
+	VBROADCASTSS bits00008000<>+0(SB), Y3
+	VXORPS Y3, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VBROADCASTSS bits47000000<>+0(SB), Y3
+	VSUBPS Y3, Y2, Y2
+	VSUBPS Y1, Y2, Y2
+	VMULPS Y0, Y2, Y2
+	VMOVUPS Y2, (SI)
+	ADDQ $+16, DX
+	ADDQ $+32, SI
+	SUBQ $+8, DI
+	JGE loop28
+	ADDQ $+8, DI
+
+skip27:
+	CMPQ DI, $+0
+	JEQ skip29
+	MOVQ DI, BX
+	SHLQ $0x02, BX
+	VPMOVZXWD (DX), Y2
+	VBROADCASTSS bits00008000<>+0(SB), Y3
+	VXORPS Y3, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VBROADCASTSS bits47000000<>+0(SB), Y3
+	VSUBPS Y3, Y2, Y2
+	VSUBPS Y1, Y2, Y1
+	VMULPS Y0, Y1, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, BX
+	JEQ part13
+	VMOVUPS X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ $+16, SI
+
+part13:
+	TESTQ $0x00000008, BX
+	JEQ part14
+	VMOVLPS X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ $+8, SI
+
+part14:
+	TESTQ $0x00000004, BX
+	JEQ part15
+	VMOVSS X1, (SI)
+
+part15:
+	ADDQ $+16, DX
+
+skip29:
+	JMP widened9
+
+skip26:
+	CMPQ BX, $+6
+	JNE skip30
+	MOVQ 16(AX), BX
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS 4(BX), Y1
+	CMPQ DI, $+8
+	JLT skip31
+	ADDQ $-8, DI
+
+loop32:
+	VPMOVZXWD (DX), Y2
+	VCVTDQ2PS Y2, Y2
+	VSUBPS Y1, Y2, Y2
+	VMULPS Y0, Y2, Y2
+	VMOVUPS Y2, (SI)
+	ADDQ $+16, DX
+	ADDQ $+32, SI
+	SUBQ $+8, DI
+	JGE loop32
+	ADDQ $+8, DI
+
+skip31:
+	CMPQ DI, $+0
+	JEQ skip33
+	MOVQ DI, BX
+	SHLQ $0x02, BX
+	VPMOVZXWD (DX), Y2
+	VCVTDQ2PS Y2, Y2
+	VSUBPS Y1, Y2, Y1
+	VMULPS Y0, Y1, Y0
+	VMOVAPS X0, X1
+	TESTQ $0x00000010, BX
+	JEQ part16
+	VMOVUPS X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ $+16, SI
+
+part16:
+	TESTQ $0x00000008, BX
+	JEQ part17
+	VMOVLPS X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ $+8, SI
+
+part17:
+	TESTQ $0x00000004, BX
+	JEQ part18
+	VMOVSS X1, (SI)
+
+part18:
+	ADDQ $+16, DX
+
+skip33:
+	JMP widened9
+
+skip30:
+widened9:
+	JMP done7
+
+skip8:
+	CMPQ DI, $+2
+	JLT skip35
+	CMPQ DI, $+8
+	JLT skip36
+	ADDQ $-8, DI
+
+loop37:
 	VMOVUPS (DX), Y0
 	VMOVUPS Y0, (SI)
 	ADDQ $+32, SI
 	ADDQ $+32, DX
-	SUBQ $+8, BX
-	JGE loop9
-	ADDQ $+8, BX
+	SUBQ $+8, DI
+	JGE loop37
+	ADDQ $+8, DI
 
-skip8:
-	CMPQ BX, $+0
-	JEQ skip10
+skip36:
+	CMPQ DI, $+0
+	JEQ skip38
+	MOVQ DI, BX
 	SHLQ $0x02, BX
 	MOVQ DX, DI
 	ADDQ BX, DI
 	VXORPS Y0, Y0, Y0
 	TESTQ $0x00000004, BX
-	JEQ part1
+	JEQ part19
 	ADDQ $-4, DI
 	VMOVSS (DI), X0
 
-part1:
+part19:
 	TESTQ $0x00000008, BX
-	JEQ part2
+	JEQ part20
 	VMOVDDUP X0, X0
 	VMOVLPS -8(DI), X0, X0
 
-part2:
+part20:
 	TESTQ $0x00000010, BX
-	JEQ part3
+	JEQ part21
 	VINSERTF128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (DX), Y0, Y0
 
-part3:
+part21:
 	MOVQ SI, DX
 	VMOVAPS X0, X1
 	TESTQ $0x00000010, BX
-	JEQ part4
+	JEQ part22
 	VMOVUPS X1, (DX)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ $+16, DX
 
-part4:
+part22:
 	TESTQ $0x00000008, BX
-	JEQ part5
+	JEQ part23
 	VMOVLPS X1, (DX)
 	VMOVHLPS X1, X1, X1
 	ADDQ $+8, DX
 
-part5:
+part23:
 	TESTQ $0x00000004, BX
-	JEQ part6
+	JEQ part24
 	VMOVSS X1, (DX)
 
-part6:
-skip10:
-	JMP done6
+part24:
+skip38:
+	JMP done34
 
-skip7:
+skip35:
 	MOVL (DX), DX
 	MOVL DX, (SI)
 
-done6:
-	ADDQ $+24, AX
+done34:
+done7:
+	ADDQ $+32, AX
 	SUBQ $+1, CX
-	JGE loop5
+	JGE loop6
 	ADDQ $+1, CX
 
-skip4:
+skip5:
 	VZEROUPPER
 	RET
+
+DATA bits38000000<>+0(SB)/4, $0x38000000
+GLOBL bits38000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits38800000<>+0(SB)/4, $0x38800000
+GLOBL bits38800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits00000080<>+0(SB)/4, $0x00000080
+GLOBL bits00000080<>(SB), RODATA|NOPTR, $4
+
+DATA bits43000000<>+0(SB)/4, $0x43000000
+GLOBL bits43000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits00008000<>+0(SB)/4, $0x00008000
+GLOBL bits00008000<>(SB), RODATA|NOPTR, $4
+
+DATA bits47000000<>+0(SB)/4, $0x47000000
+GLOBL bits47000000<>(SB), RODATA|NOPTR, $4
 
 // func rowSoftmaxAVX2Float32(dst *float32, src *float32, width int, rows int, stride int, a float32) (left int)
 // Requires: AVX, AVX2, FMA3
@@ -7353,8 +7745,8 @@ TEXT ·fetchAVX2Float64(SB), NOSPLIT, $0-32
 
 loop2:
 	MOVQ 8(AX), DX
-	MOVQ 16(AX), BX
-	SHLQ $0x03, BX
+	MOVQ 24(AX), BX
+	MOVQ 16(BX), BX
 	ADDQ $-1, BX
 	MOVQ DX, SI
 	ADDQ BX, SI
@@ -7365,7 +7757,13 @@ line3:
 	SUBQ $+64, BX
 	JGE line3
 	PREFETCHT1 (SI)
-	ADDQ $+24, AX
+	MOVQ 16(AX), DX
+	CMPQ DX, $+0
+	JEQ skip4
+	PREFETCHT1 (DX)
+
+skip4:
+	ADDQ $+32, AX
 	SUBQ $+1, CX
 	JGE loop2
 	ADDQ $+1, CX
@@ -7374,31 +7772,32 @@ skip1:
 	MOVQ now+8(FP), AX
 	MOVQ nowCount+24(FP), CX
 	CMPQ CX, $+1
-	JLT skip4
+	JLT skip5
 	ADDQ $-1, CX
 
-loop5:
+loop6:
 	MOVQ 8(AX), DX
-	MOVQ 16(AX), BX
+	MOVQ 24(AX), BX
 	MOVQ (AX), SI
+	MOVQ 8(BX), BX
 	CMPQ BX, $+2
-	JLT skip7
-	CMPQ BX, $+4
 	JLT skip8
+	CMPQ BX, $+4
+	JLT skip9
 	ADDQ $-4, BX
 
-loop9:
+loop10:
 	VMOVUPS (DX), Y0
 	VMOVUPS Y0, (SI)
 	ADDQ $+32, SI
 	ADDQ $+32, DX
 	SUBQ $+4, BX
-	JGE loop9
+	JGE loop10
 	ADDQ $+4, BX
 
-skip8:
+skip9:
 	CMPQ BX, $+0
-	JEQ skip10
+	JEQ skip11
 	SHLQ $0x03, BX
 	MOVQ DX, DI
 	ADDQ BX, DI
@@ -7429,20 +7828,20 @@ part3:
 	VMOVLPS X1, (DX)
 
 part4:
-skip10:
-	JMP done6
+skip11:
+	JMP done7
 
-skip7:
+skip8:
 	MOVQ (DX), DX
 	MOVQ DX, (SI)
 
-done6:
-	ADDQ $+24, AX
+done7:
+	ADDQ $+32, AX
 	SUBQ $+1, CX
-	JGE loop5
+	JGE loop6
 	ADDQ $+1, CX
 
-skip4:
+skip5:
 	VZEROUPPER
 	RET
 
@@ -11465,7 +11864,7 @@ skip5:
 	RET
 
 // func fetchAVX512Float32(later *Fetch[float32], now *Fetch[float32], laterCount int, nowCount int)
-// Requires: AVX, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·fetchAVX512Float32(SB), NOSPLIT, $0-32
 	MOVQ later+0(FP), AX
 	MOVQ laterCount+16(FP), CX
@@ -11475,8 +11874,8 @@ TEXT ·fetchAVX512Float32(SB), NOSPLIT, $0-32
 
 loop2:
 	MOVQ 8(AX), DX
-	MOVQ 16(AX), BX
-	SHLQ $0x02, BX
+	MOVQ 24(AX), BX
+	MOVQ 16(BX), BX
 	ADDQ $-1, BX
 	MOVQ DX, SI
 	ADDQ BX, SI
@@ -11487,7 +11886,13 @@ line3:
 	SUBQ $+64, BX
 	JGE line3
 	PREFETCHT1 (SI)
-	ADDQ $+24, AX
+	MOVQ 16(AX), DX
+	CMPQ DX, $+0
+	JEQ skip4
+	PREFETCHT1 (DX)
+
+skip4:
+	ADDQ $+32, AX
 	SUBQ $+1, CX
 	JGE loop2
 	ADDQ $+1, CX
@@ -11496,51 +11901,310 @@ skip1:
 	MOVQ now+8(FP), AX
 	MOVQ nowCount+24(FP), CX
 	CMPQ CX, $+1
-	JLT skip4
+	JLT skip5
 	ADDQ $-1, CX
 
-loop5:
+loop6:
 	MOVQ 8(AX), DX
-	MOVQ 16(AX), BX
+	MOVQ 24(AX), BX
 	MOVQ (AX), SI
-	CMPQ BX, $+2
-	JLT skip7
-	CMPQ BX, $+16
+	MOVQ 8(BX), DI
+	MOVQ (BX), BX
+	CMPQ BX, $+1
 	JLT skip8
-	ADDQ $-16, BX
+	CMPQ BX, $+1
+	JNE skip10
+	CMPQ DI, $+16
+	JLT skip11
+	ADDQ $-16, DI
 
-loop9:
+loop12:
+	VPMOVZXWD (DX), Z0
+	VPSLLD $0x11, Z0, Z1
+	VPSRLD $0x04, Z1, Z1
+	VBROADCASTSS bits38000000<>+0(SB), Z2
+	VPADDD Z2, Z1, Z1
+	VADDPS Z1, Z1, Z2
+	VBROADCASTSS bits38800000<>+0(SB), Z3
+	VSUBPS Z3, Z2, Z2
+	VMINPS Z1, Z2, Z1
+	VPSRLD $0x0f, Z0, Z0
+	VPSLLD $0x1f, Z0, Z0
+	VORPS Z0, Z1, Z0
+	VMOVUPS Z0, (SI)
+	ADDQ $+32, DX
+	ADDQ $+64, SI
+	SUBQ $+16, DI
+	JGE loop12
+	ADDQ $+16, DI
+
+skip11:
+	CMPQ DI, $+0
+	JEQ skip13
+	MOVL $-1, BX
+	BZHIL DI, BX, BX
+	KMOVW BX, K1
+	VPMOVZXWD (DX), Z0
+	VPSLLD $0x11, Z0, Z1
+	VPSRLD $0x04, Z1, Z1
+	VBROADCASTSS bits38000000<>+0(SB), Z2
+	VPADDD Z2, Z1, Z1
+	VADDPS Z1, Z1, Z2
+	VBROADCASTSS bits38800000<>+0(SB), Z3
+	VSUBPS Z3, Z2, Z2
+	VMINPS Z1, Z2, Z1
+	VPSRLD $0x0f, Z0, Z0
+	VPSLLD $0x1f, Z0, Z0
+	VORPS Z0, Z1, Z0
+	VMOVUPS Z0, K1, (SI)
+	ADDQ $+32, DX
+
+skip13:
+	JMP widened9
+
+skip10:
+	CMPQ BX, $+2
+	JNE skip14
+	CMPQ DI, $+16
+	JLT skip15
+	ADDQ $-16, DI
+
+loop16:
+	VPMOVZXWD (DX), Z0
+	VPSLLD $0x10, Z0, Z0
+	VMOVUPS Z0, (SI)
+	ADDQ $+32, DX
+	ADDQ $+64, SI
+	SUBQ $+16, DI
+	JGE loop16
+	ADDQ $+16, DI
+
+skip15:
+	CMPQ DI, $+0
+	JEQ skip17
+	MOVL $-1, BX
+	BZHIL DI, BX, BX
+	KMOVW BX, K1
+	VPMOVZXWD (DX), Z0
+	VPSLLD $0x10, Z0, Z0
+	VMOVUPS Z0, K1, (SI)
+	ADDQ $+32, DX
+
+skip17:
+	JMP widened9
+
+skip14:
+	CMPQ BX, $+3
+	JNE skip18
+	MOVQ 16(AX), BX
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS 4(BX), Z1
+	CMPQ DI, $+16
+	JLT skip19
+	ADDQ $-16, DI
+
+loop20:
+	VPMOVZXBD (DX), Z2
+	VBROADCASTSS bits00000080<>+0(SB), Z3
+	VXORPS Z3, Z2, Z2
+	VCVTDQ2PS Z2, Z2
+	VBROADCASTSS bits43000000<>+0(SB), Z3
+	VSUBPS Z3, Z2, Z2
+	VSUBPS Z1, Z2, Z2
+	VMULPS Z0, Z2, Z2
+	VMOVUPS Z2, (SI)
+	ADDQ $+16, DX
+	ADDQ $+64, SI
+	SUBQ $+16, DI
+	JGE loop20
+	ADDQ $+16, DI
+
+skip19:
+	CMPQ DI, $+0
+	JEQ skip21
+	MOVL $-1, BX
+	BZHIL DI, BX, BX
+	KMOVW BX, K1
+	VPMOVZXBD (DX), Z2
+	VBROADCASTSS bits00000080<>+0(SB), Z3
+	VXORPS Z3, Z2, Z2
+	VCVTDQ2PS Z2, Z2
+	VBROADCASTSS bits43000000<>+0(SB), Z3
+	VSUBPS Z3, Z2, Z2
+	VSUBPS Z1, Z2, Z1
+	VMULPS Z0, Z1, Z0
+	VMOVUPS Z0, K1, (SI)
+	ADDQ $+16, DX
+
+skip21:
+	JMP widened9
+
+skip18:
+	CMPQ BX, $+4
+	JNE skip22
+	MOVQ 16(AX), BX
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS 4(BX), Z1
+	CMPQ DI, $+16
+	JLT skip23
+	ADDQ $-16, DI
+
+loop24:
+	VPMOVZXBD (DX), Z2
+	VCVTDQ2PS Z2, Z2
+	VSUBPS Z1, Z2, Z2
+	VMULPS Z0, Z2, Z2
+	VMOVUPS Z2, (SI)
+	ADDQ $+16, DX
+	ADDQ $+64, SI
+	SUBQ $+16, DI
+	JGE loop24
+	ADDQ $+16, DI
+
+skip23:
+	CMPQ DI, $+0
+	JEQ skip25
+	MOVL $-1, BX
+	BZHIL DI, BX, BX
+	KMOVW BX, K1
+	VPMOVZXBD (DX), Z2
+	VCVTDQ2PS Z2, Z2
+	VSUBPS Z1, Z2, Z1
+	VMULPS Z0, Z1, Z0
+	VMOVUPS Z0, K1, (SI)
+	ADDQ $+16, DX
+
+skip25:
+	JMP widened9
+
+skip22:
+	CMPQ BX, $+5
+	JNE skip26
+	MOVQ 16(AX), BX
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS 4(BX), Z1
+	CMPQ DI, $+16
+	JLT skip27
+	ADDQ $-16, DI
+
+loop28:
+	VPMOVZXWD (DX), Z2
+	VBROADCASTSS bits00008000<>+0(SB), Z3
+	VXORPS Z3, Z2, Z2
+	VCVTDQ2PS Z2, Z2
+	VBROADCASTSS bits47000000<>+0(SB), Z3
+	VSUBPS Z3, Z2, Z2
+	VSUBPS Z1, Z2, Z2
+	VMULPS Z0, Z2, Z2
+	VMOVUPS Z2, (SI)
+	ADDQ $+32, DX
+	ADDQ $+64, SI
+	SUBQ $+16, DI
+	JGE loop28
+	ADDQ $+16, DI
+
+skip27:
+	CMPQ DI, $+0
+	JEQ skip29
+	MOVL $-1, BX
+	BZHIL DI, BX, BX
+	KMOVW BX, K1
+	VPMOVZXWD (DX), Z2
+	VBROADCASTSS bits00008000<>+0(SB), Z3
+	VXORPS Z3, Z2, Z2
+	VCVTDQ2PS Z2, Z2
+	VBROADCASTSS bits47000000<>+0(SB), Z3
+	VSUBPS Z3, Z2, Z2
+	VSUBPS Z1, Z2, Z1
+	VMULPS Z0, Z1, Z0
+	VMOVUPS Z0, K1, (SI)
+	ADDQ $+32, DX
+
+skip29:
+	JMP widened9
+
+skip26:
+	CMPQ BX, $+6
+	JNE skip30
+	MOVQ 16(AX), BX
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS 4(BX), Z1
+	CMPQ DI, $+16
+	JLT skip31
+	ADDQ $-16, DI
+
+loop32:
+	VPMOVZXWD (DX), Z2
+	VCVTDQ2PS Z2, Z2
+	VSUBPS Z1, Z2, Z2
+	VMULPS Z0, Z2, Z2
+	VMOVUPS Z2, (SI)
+	ADDQ $+32, DX
+	ADDQ $+64, SI
+	SUBQ $+16, DI
+	JGE loop32
+	ADDQ $+16, DI
+
+skip31:
+	CMPQ DI, $+0
+	JEQ skip33
+	MOVL $-1, BX
+	BZHIL DI, BX, BX
+	KMOVW BX, K1
+	VPMOVZXWD (DX), Z2
+	VCVTDQ2PS Z2, Z2
+	VSUBPS Z1, Z2, Z1
+	VMULPS Z0, Z1, Z0
+	VMOVUPS Z0, K1, (SI)
+	ADDQ $+32, DX
+
+skip33:
+	JMP widened9
+
+skip30:
+widened9:
+	JMP done7
+
+skip8:
+	CMPQ DI, $+2
+	JLT skip35
+	CMPQ DI, $+16
+	JLT skip36
+	ADDQ $-16, DI
+
+loop37:
 	VMOVUPS (DX), Z0
 	VMOVUPS Z0, (SI)
 	ADDQ $+64, SI
 	ADDQ $+64, DX
-	SUBQ $+16, BX
-	JGE loop9
-	ADDQ $+16, BX
+	SUBQ $+16, DI
+	JGE loop37
+	ADDQ $+16, DI
 
-skip8:
-	CMPQ BX, $+0
-	JEQ skip10
-	MOVL $-1, DI
-	BZHIL BX, DI, DI
-	KMOVW DI, K1
+skip36:
+	CMPQ DI, $+0
+	JEQ skip38
+	MOVL $-1, BX
+	BZHIL DI, BX, BX
+	KMOVW BX, K1
 	VMOVUPS.Z (DX), K1, Z0
 	VMOVUPS Z0, K1, (SI)
 
-skip10:
-	JMP done6
+skip38:
+	JMP done34
 
-skip7:
+skip35:
 	MOVL (DX), DX
 	MOVL DX, (SI)
 
-done6:
-	ADDQ $+24, AX
+done34:
+done7:
+	ADDQ $+32, AX
 	SUBQ $+1, CX
-	JGE loop5
+	JGE loop6
 	ADDQ $+1, CX
 
-skip4:
+skip5:
 	VZEROUPPER
 	RET
 
@@ -14829,8 +15493,8 @@ TEXT ·fetchAVX512Float64(SB), NOSPLIT, $0-32
 
 loop2:
 	MOVQ 8(AX), DX
-	MOVQ 16(AX), BX
-	SHLQ $0x03, BX
+	MOVQ 24(AX), BX
+	MOVQ 16(BX), BX
 	ADDQ $-1, BX
 	MOVQ DX, SI
 	ADDQ BX, SI
@@ -14841,7 +15505,13 @@ line3:
 	SUBQ $+64, BX
 	JGE line3
 	PREFETCHT1 (SI)
-	ADDQ $+24, AX
+	MOVQ 16(AX), DX
+	CMPQ DX, $+0
+	JEQ skip4
+	PREFETCHT1 (DX)
+
+skip4:
+	ADDQ $+32, AX
 	SUBQ $+1, CX
 	JGE loop2
 	ADDQ $+1, CX
@@ -14850,51 +15520,52 @@ skip1:
 	MOVQ now+8(FP), AX
 	MOVQ nowCount+24(FP), CX
 	CMPQ CX, $+1
-	JLT skip4
+	JLT skip5
 	ADDQ $-1, CX
 
-loop5:
+loop6:
 	MOVQ 8(AX), DX
-	MOVQ 16(AX), BX
+	MOVQ 24(AX), BX
 	MOVQ (AX), SI
+	MOVQ 8(BX), BX
 	CMPQ BX, $+2
-	JLT skip7
-	CMPQ BX, $+8
 	JLT skip8
+	CMPQ BX, $+8
+	JLT skip9
 	ADDQ $-8, BX
 
-loop9:
+loop10:
 	VMOVUPS (DX), Z0
 	VMOVUPS Z0, (SI)
 	ADDQ $+64, SI
 	ADDQ $+64, DX
 	SUBQ $+8, BX
-	JGE loop9
+	JGE loop10
 	ADDQ $+8, BX
 
-skip8:
+skip9:
 	CMPQ BX, $+0
-	JEQ skip10
+	JEQ skip11
 	MOVL $-1, DI
 	BZHIL BX, DI, DI
 	KMOVW DI, K1
 	VMOVUPD.Z (DX), K1, Z0
 	VMOVUPD Z0, K1, (SI)
 
-skip10:
-	JMP done6
+skip11:
+	JMP done7
 
-skip7:
+skip8:
 	MOVQ (DX), DX
 	MOVQ DX, (SI)
 
-done6:
-	ADDQ $+24, AX
+done7:
+	ADDQ $+32, AX
 	SUBQ $+1, CX
-	JGE loop5
+	JGE loop6
 	ADDQ $+1, CX
 
-skip4:
+skip5:
 	VZEROUPPER
 	RET
 

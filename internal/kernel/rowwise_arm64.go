@@ -189,12 +189,22 @@ var (
 	_ [8]byte  = [unsafe.Offsetof(Span{}.To)]byte{}
 	_ [16]byte = [unsafe.Offsetof(Span{}.Length)]byte{}
 	_ [24]byte = [unsafe.Offsetof(Span{}.Repeat)]byte{}
-	_ [24]byte = [unsafe.Sizeof(Fetch[float32]{})]byte{}
+	_ [32]byte = [unsafe.Sizeof(Fetch[float32]{})]byte{}
 	_ [0]byte  = [unsafe.Offsetof(Fetch[float32]{}.To)]byte{}
 	_ [8]byte  = [unsafe.Offsetof(Fetch[float32]{}.From)]byte{}
-	_ [16]byte = [unsafe.Offsetof(Fetch[float32]{}.Length)]byte{}
-	_ [24]byte = [unsafe.Sizeof(Fetch[float64]{})]byte{}
+	_ [16]byte = [unsafe.Offsetof(Fetch[float32]{}.Grid)]byte{}
+	_ [24]byte = [unsafe.Offsetof(Fetch[float32]{}.Shape)]byte{}
+	_ [24]byte = [unsafe.Sizeof(RowShape{})]byte{}
+	_ [0]byte  = [unsafe.Offsetof(RowShape{}.Format)]byte{}
+	_ [8]byte  = [unsafe.Offsetof(RowShape{}.Length)]byte{}
+	_ [16]byte = [unsafe.Offsetof(RowShape{}.Bytes)]byte{}
+	_ [32]byte = [unsafe.Sizeof(Fetch[float64]{})]byte{}
 	_ [0]byte  = [unsafe.Offsetof(Fetch[float64]{}.To)]byte{}
 	_ [8]byte  = [unsafe.Offsetof(Fetch[float64]{}.From)]byte{}
-	_ [16]byte = [unsafe.Offsetof(Fetch[float64]{}.Length)]byte{}
+	_ [16]byte = [unsafe.Offsetof(Fetch[float64]{}.Grid)]byte{}
+	_ [24]byte = [unsafe.Offsetof(Fetch[float64]{}.Shape)]byte{}
+	_ [24]byte = [unsafe.Sizeof(RowShape{})]byte{}
+	_ [0]byte  = [unsafe.Offsetof(RowShape{}.Format)]byte{}
+	_ [8]byte  = [unsafe.Offsetof(RowShape{}.Length)]byte{}
+	_ [16]byte = [unsafe.Offsetof(RowShape{}.Bytes)]byte{}
 )

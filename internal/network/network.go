@@ -145,6 +145,15 @@ func (n *Network[T]) Graph() *graph.Graph[T] {
 	if n.Check() != nil {
 		return nil
 	}
+	g := n.NarrowGraph()
+	for i := range g.Parameters {
+		g.Parameters[i].Widen()
+	}
+	return g
+}
+
+// NarrowGraph is [Network.Graph] of a built network, with narrow tables left as they are.
+func (n *Network[T]) NarrowGraph() *graph.Graph[T] {
 	g := n.graph.Clone()
 	g.Parameters = n.program.Unpack(n.weights.Load())
 	return g

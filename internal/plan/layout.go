@@ -16,6 +16,7 @@ const (
 	AsTable                // in order
 	AsMatrix               // packed by [kernel.Dense], perhaps Transposed
 	AsIntegers             // not in the slab, but in a [kernel.IntegerDense]
+	AsNarrow               // not in the slab, but in a [kernel.Table]
 	asNeutral              // no parameter: what a term of an affine step is when it is absent
 )
 
@@ -24,7 +25,7 @@ const (
 type Deposit struct {
 	Parameter int
 	Form      Form
-	Offset    int // in the slab, or among the integer layers
+	Offset    int // in the slab, or among the integer layers or the narrow tables
 
 	Width      int // in the slab, without padding
 	Negated    bool
@@ -46,6 +47,7 @@ type layout[T dot.Float] struct {
 	layers   []layer[T]
 	layerOf  map[int]int // by node
 	integers int
+	narrow   map[int]int // the indices of the narrow tables, by parameter
 
 	tiny *kernel.TinyStack[T]
 }
@@ -134,6 +136,19 @@ func (l *layout[T]) integerLayer(n *graph.Node) int {
 		d.scaling = *n.Scaling
 	}
 	return l.find(d, func() int { l.integers++; return l.integers - 1 })
+}
+
+// placeNarrowTables runs before any plan is made, while the graph still has its numbers.
+func (l *layout[T]) placeNarrowTables(g *graph.Graph[T]) {
+	l.narrow = map[int]int{}
+	for _, n := range g.Nodes {
+		if n.Kind != graph.Lookup {
+			continue
+		}
+		if table := g.Parameters[n.Parameter].Narrow; table != nil && table.Columns <= kernel.MaxTableColumns {
+			l.narrow[n.Parameter] = l.find(Deposit{Parameter: n.Parameter, Form: AsNarrow}, func() int { return len(l.narrow) })
+		}
+	}
 }
 
 func (p *Program[T]) finishLayout() {

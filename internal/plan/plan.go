@@ -74,6 +74,7 @@ func Compile[T dot.Float](g *graph.Graph[T], path dot.Path) (*Program[T], error)
 			p.tables[n.Parameter] = newCategories(g, &g.Parameters[n.Parameter])
 		}
 	}
+	p.layout.placeNarrowTables(g)
 	p.sharing.Store(new(map[string]*Plan[T]{}))
 	p.Plan = p.newPlan(p.Graph, make([]byte, len(g.Inputs)))
 	p.RowsPlan = p.planRows(g)

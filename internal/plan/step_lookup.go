@@ -2,6 +2,7 @@ package plan
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
@@ -17,9 +18,11 @@ type lookup[T dot.Float] struct {
 	ids         value
 	firstID     int // the column of ids at which it starts
 	count       int // ids in a row
-	table       int // a place
-	rows, words int // of the table
-	offset      int // in a row of the result
+	table       int // a place, or an index of the narrow tables
+	isNarrow    bool
+	row         kernel.RowShape // unless it is narrow
+	rows, words int             // of the table
+	offset      int             // in a row of the result
 	holdsFloats bool
 }
 
@@ -30,8 +33,11 @@ func (p *planner[T]) lookUp(dst value, parts []part) {
 		n := &p.Graph.Nodes[part.node]
 		table := &p.Graph.Parameters[n.Parameter]
 		l := lookup[T]{
-			node: part.node, count: n.Width / table.Columns, table: p.table(n.Parameter).at,
+			node: part.node, count: n.Width / table.Columns,
 			rows: table.Rows, words: table.Columns * size, offset: part.column * size, holdsFloats: dst.kind == graph.Float,
+		}
+		if l.table, l.isNarrow = p.layout.narrow[n.Parameter]; !l.isNarrow {
+			l.table, l.row = p.table(n.Parameter).at, kernel.RowShape{Length: l.words, Bytes: l.words * int(unsafe.Sizeof(T(0)))}
 		}
 		ids := n.Operands[0]
 		if slice := &p.Graph.Nodes[ids]; p.inlined[ids] {
@@ -64,23 +70,46 @@ func (p *planner[T]) table(parameter int) value {
 	return p.newValue(place[T]{buffer: weightsBuffer, offset: offset}, graph.Float, table.Size())
 }
 
+// tableMemory is where the rows of a table lie. Strides count bytes.
+type tableMemory struct {
+	first      unsafe.Pointer
+	row        *kernel.RowShape
+	grids      *kernel.Grid
+	gridStride int
+}
+
+func (w *Worker[T]) tableOf(l *lookup[T]) tableMemory {
+	if !l.isNarrow {
+		return tableMemory{first: unsafe.Pointer(&w.places[l.table][0]), row: &l.row}
+	}
+	t := &w.weights.tables[l.table]
+	memory := tableMemory{first: unsafe.Pointer(&t.Data[0]), row: &t.row, grids: t.Grid(0)}
+	if len(t.Grids) > 1 {
+		memory.gridStride = int(unsafe.Sizeof(t.Grids[0]))
+	}
+	return memory
+}
+
 // fetchRows checks the ids of one lookup, and adds their rows to the fetcher's list.
 func fetchRows[T dot.Float, ID element](
 	w *Worker[T], f *kernel.Fetcher[T], list []kernel.Fetch[T], l *lookup[T], dst []T, ids []ID, stride, rows int,
 ) []kernel.Fetch[T] {
-	table, size, idStride := w.places[l.table][:l.rows*l.words], l.words, l.ids.stride()
+	size, idStride := l.words, l.ids.stride()
+	table := w.tableOf(l)
 	for r := range rows {
 		out := dst[r*stride+l.offset:][:l.count*size]
 		for i, id := range ids[r*idStride+l.firstID:][:l.count] {
 			switch row, ok := position(id, l.rows); {
-			case ok && size <= kernel.MaxFetchLength:
+			case ok && (size <= kernel.MaxFetchLength || l.isNarrow):
 				list = list[:len(list)+1]
-				list[len(list)-1] = kernel.Fetch[T]{To: &out[i*size], From: &table[row*size], Length: size}
-				if len(list) == cap(list) {
+				next := &list[len(list)-1]
+				next.To, next.From, next.Shape = &out[i*size], unsafe.Add(table.first, row*table.row.Bytes), table.row
+				next.Grid = (*kernel.Grid)(unsafe.Add(unsafe.Pointer(table.grids), row*table.gridStride))
+				if len(list) == cap(list) || size > kernel.MaxFetchLength {
 					list = f.Send(list)
 				}
 			case ok:
-				kernel.CopyLong(out[i*size:][:size], table[row*size:])
+				kernel.CopyLong(out[i*size:][:size], w.places[l.table][row*size:])
 			case isNaN(id) && l.holdsFloats:
 				stretch(out[i*size:][:size], []T{T(math.NaN())})
 			default:

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
 )
 
 // Unpack returns the parameters of the program's graph with the numbers of w.
@@ -11,7 +12,7 @@ import (
 func (p *Program[T]) Unpack(w *Weights[T]) []graph.Parameter[T] {
 	parameters := slices.Clone(p.Graph.Parameters)
 	// Of a parameter's copies, the one whose form has changed it least is read.
-	changes := [...]int{AsRow: 0, AsTable: 0, AsBias: 1, AsMatrix: 2, AsIntegers: 3}
+	changes := [...]int{AsRow: 0, AsTable: 0, AsNarrow: 0, AsBias: 1, AsMatrix: 2, AsIntegers: 3}
 	best := make([]*Deposit, len(parameters))
 	for i := range p.layout.deposits {
 		d := &p.layout.deposits[i]
@@ -28,9 +29,15 @@ func (p *Program[T]) Unpack(w *Weights[T]) []graph.Parameter[T] {
 }
 
 func (p *Program[T]) unpack(to *graph.Parameter[T], w *Weights[T], d *Deposit) {
-	to.Floats, to.Integer, to.ColumnMajor = nil, nil, false
-	if d.Form == AsIntegers {
+	to.Floats, to.Integer, to.Narrow, to.ColumnMajor = nil, nil, nil, false
+	switch d.Form {
+	case AsIntegers:
 		to.Integer = w.integers[d.Offset].Weights()
+		return
+	case AsNarrow:
+		if to.Narrow = w.tables[d.Offset].Table; to.Narrow.Format == kernel.Unchanged {
+			to.Widen()
+		}
 		return
 	}
 	from := w.Slab[d.Offset:][:d.Width:d.Width]
@@ -56,11 +63,12 @@ func (p *Program[T]) DropNumbers() {
 	for _, d := range p.layout.deposits {
 		if d.Parameter != graph.None && p.tables[d.Parameter] == nil {
 			parameter := &p.Graph.Parameters[d.Parameter]
-			parameter.Floats, parameter.Integer = nil, nil
+			parameter.Floats, parameter.Integer, parameter.Narrow = nil, nil, nil
 		}
 	}
-	for i := range p.tables { // categories stay in the graph, but not as a part of the file's bytes
-		categories := &p.Graph.Parameters[i]
-		categories.Floats = slices.Clone(categories.Floats)
+	for i := range p.Graph.Parameters { // categories stay in the graph, but not as a part of the file's bytes
+		left := &p.Graph.Parameters[i]
+		left.Widen()
+		left.Floats = slices.Clone(left.Floats)
 	}
 }

@@ -15,16 +15,40 @@ import (
 type Weights[T dot.Float] struct {
 	Slab     []T // all the floats: see [Program.Deposits]
 	integers []*kernel.IntegerDense
+	tables   []narrowTable
+}
+
+// A narrowTable has the format of its first numbers for as long as that holds the later ones.
+type narrowTable struct {
+	*kernel.Table
+	row kernel.RowShape
+}
+
+func newNarrowTable(t *kernel.Table) narrowTable {
+	return narrowTable{t, kernel.RowShape{Format: t.Format, Length: t.Columns, Bytes: t.Columns * t.Format.Size()}}
 }
 
 // Pack returns the weights that the program's graph holds.
 func (p *Program[T]) Pack() (*Weights[T], error) {
 	w := p.newWeights()
+	var widened []float32 // one narrow matrix after another
 	for i := range p.layout.deposits {
 		d := &p.layout.deposits[i]
 		var from graph.Parameter[T]
 		if d.Parameter != graph.None {
 			from = p.Graph.Parameters[d.Parameter]
+		}
+		if d.Form == AsNarrow {
+			table, finite := from.Narrow.Packed()
+			if w.tables[d.Offset] = newNarrowTable(table); !finite && from.Role != graph.Literal {
+				return nil, p.badNumber(d, from.Numbers())
+			}
+			continue
+		}
+		if from.Narrow != nil {
+			widened = slices.Grow(widened[:0], from.Size())[:from.Size()]
+			from.Narrow.Widen(widened)
+			from.Floats = as[T](widened)
 		}
 		if err := p.deposit(w, d, from.Floats, from.Integer, from.ColumnMajor); err != nil {
 			return nil, err
@@ -37,15 +61,15 @@ func (p *Program[T]) Pack() (*Weights[T], error) {
 // flat[starts[i]]. Where starts[i] is negative, it stays as it is in old.
 func (p *Program[T]) Repack(old *Weights[T], flat []T, starts []int) (*Weights[T], error) {
 	w := p.newWeights()
+	copy(w.integers, old.integers)
+	copy(w.tables, old.tables)
 	for i := range p.layout.deposits {
 		switch d := &p.layout.deposits[i]; {
 		case d.Parameter != graph.None && starts[d.Parameter] >= 0:
 			if err := p.deposit(w, d, flat[starts[d.Parameter]:][:p.Graph.Parameters[d.Parameter].Size()], nil, false); err != nil {
 				return nil, err
 			}
-		case d.Form == AsIntegers:
-			w.integers[d.Offset] = old.integers[d.Offset]
-		default:
+		case d.Form != AsIntegers && d.Form != AsNarrow:
 			kernel.CopyLong(w.Slab[d.Offset:][:d.Width], old.Slab[d.Offset:])
 		}
 	}
@@ -53,14 +77,20 @@ func (p *Program[T]) Repack(old *Weights[T], flat []T, starts []int) (*Weights[T
 }
 
 func (p *Program[T]) newWeights() *Weights[T] {
-	return &Weights[T]{kernel.OnLargePages[T](p.layout.size), make([]*kernel.IntegerDense, p.layout.integers)}
+	l := &p.layout
+	return &Weights[T]{kernel.OnLargePages[T](l.size), make([]*kernel.IntegerDense, l.integers), make([]narrowTable, len(l.narrow))}
 }
 
 func (p *Program[T]) deposit(w *Weights[T], d *Deposit, floats []T, integers *kernel.IntegerWeights, columnMajor bool) error {
-	if d.Form == AsIntegers {
+	switch {
+	case d.Form == AsIntegers:
 		return p.depositIntegers(w, d, floats, integers, columnMajor)
-	}
-	if integers != nil {
+	case d.Form == AsNarrow && graph.CheckFinite("", floats) != nil:
+		return p.badNumber(d, floats)
+	case d.Form == AsNarrow:
+		w.tables[d.Offset] = newNarrowTable(w.tables[d.Offset].PackedWith(as[float32](floats)))
+		return nil
+	case integers != nil:
 		floats = p.Graph.Parameters[d.Parameter].Numbers()
 	}
 	dst, sound := w.Slab[d.Offset:][:d.Width], true
