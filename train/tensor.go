@@ -31,8 +31,8 @@ type tensor[T dot.Float] struct {
 
 	// The other copies, such as the transpose that carries gradients back, are
 	// rewritten after each step: from W, or from plain if W is a packed matrix.
-	home   plan.Deposit
-	copies []plan.Deposit
+	home   plan.PackedTensor
+	copies []plan.PackedTensor
 	plain  []T
 }
 
@@ -76,9 +76,9 @@ func (t *Trainer[T]) newTensor(p *graph.Parameter[T], terms []grad.Term, valueOf
 // place chooses the copy of a parameter that is updated in place. If none suits, the tensor has its own.
 func (t *Trainer[T]) place(x *tensor[T], p *graph.Parameter[T], terms []grad.Term) {
 	program, weights := t.pass.Packed()
-	x.copies = slices.DeleteFunc(slices.Clone(program.Deposits()), func(d plan.Deposit) bool { return d.Parameter != terms[0].Parameter })
+	x.copies = slices.DeleteFunc(slices.Clone(program.PackedTensors()), func(d plan.PackedTensor) bool { return d.Parameter != terms[0].Parameter })
 	multiplied := slices.ContainsFunc(terms, func(t grad.Term) bool { return t.Form == grad.Outer })
-	i := slices.IndexFunc(x.copies, func(d plan.Deposit) bool {
+	i := slices.IndexFunc(x.copies, func(d plan.PackedTensor) bool {
 		if d.Form == plan.AsMatrix {
 			return multiplied
 		}

@@ -22,7 +22,7 @@ func (n *Network[T]) Replace(next *Network[T]) error {
 	case err != nil:
 	case n.settings.Path != next.settings.Path:
 		err = fmt.Errorf("it runs on %v, not %v", next.settings.Path, n.settings.Path)
-	case !slices.Equal(n.program.Deposits(), next.program.Deposits()):
+	case !slices.Equal(n.program.PackedTensors(), next.program.PackedTensors()):
 		err = errors.New("it stores its weights in another form")
 	}
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 type caller[T dot.Float] struct {
 	lease
 	worker plan.Worker[T]
-	crew   *plan.Crew[T] // made by the first call that is worth sharing
+	group  *plan.WorkerGroup[T] // made by the first call that is worth sharing
 	call   plan.Call[T]
 	shared []byte // for each input, whether it is given once
 	order  []int  // of the last call's outputs, by address
@@ -133,10 +133,10 @@ func (n *Network[T]) run(c *caller[T], p *plan.Plan[T], weights *plan.Weights[T]
 	c.call.Plan, c.call.Weights = p, weights
 	var fault plan.Fault
 	if n.settings.Threads > 1 && c.call.WorthSharing(rows) {
-		if c.crew == nil {
-			c.crew = plan.NewCrew(&c.worker, n.settings.Threads)
+		if c.group == nil {
+			c.group = plan.NewWorkerGroup(&c.worker, n.settings.Threads)
 		}
-		fault = c.crew.Run(&c.call, rows)
+		fault = c.group.Run(&c.call, rows)
 	} else {
 		fault = c.worker.Run(&c.call, 0, rows)
 	}

@@ -68,7 +68,7 @@ func (a *attention[T]) run(w *Worker[T], s strip) {
 	case s.inner == 0 && a.valueSize > 0:
 		clear(w.ofRow(a.dst, s.row)[s.first*a.dst.width:][:s.outer*a.dst.width])
 	case s.inner == 0:
-	case w.crew == nil || !w.crew.shareHeads(a, s):
+	case w.group == nil || !w.group.shareHeads(a, s):
 		for head := range a.heads {
 			a.runHead(w, &w.head, s, head)
 		}

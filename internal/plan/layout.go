@@ -20,9 +20,9 @@ const (
 	asNeutral              // no parameter: what a term of an affine step is when it is absent
 )
 
-// A Deposit is one copy of a parameter in [Weights]. Most parameters have one,
+// A PackedTensor is one copy of a parameter in [Weights]. Most parameters have one,
 // whatever the number of nodes that read them.
-type Deposit struct {
+type PackedTensor struct {
 	Parameter int
 	Form      Form
 	Offset    int // in the slab, or among the integer layers or the narrow tables
@@ -40,8 +40,8 @@ type Deposit struct {
 // ask for the same things, so only the first one changes it.
 type layout[T dot.Float] struct {
 	size     int
-	deposits []Deposit
-	offsets  map[Deposit]int          // by the deposit without its offset
+	tensors  []PackedTensor
+	offsets  map[PackedTensor]int     // by the packed tensor without its offset
 	terms    map[int]int              // by node
 	matrices map[int]*kernel.Dense[T] // by offset
 	layers   []layer[T]
@@ -64,27 +64,27 @@ func (l *layout[T]) reserve(words int) (offset int) {
 	return offset
 }
 
-// row returns the offset of a deposit of Width words, which it makes if need be.
-func (l *layout[T]) row(d Deposit) int {
-	return l.find(d, func() int { return l.reserve(d.Width) })
+// row returns the offset of a packed tensor of Width words, which it makes if need be.
+func (l *layout[T]) row(t PackedTensor) int {
+	return l.find(t, func() int { return l.reserve(t.Width) })
 }
 
-func (l *layout[T]) find(d Deposit, place func() int) int {
-	offset, ok := l.offsets[d]
+func (l *layout[T]) find(t PackedTensor, place func() int) int {
+	offset, ok := l.offsets[t]
 	if !ok {
 		if l.offsets == nil {
-			l.offsets = map[Deposit]int{}
+			l.offsets = map[PackedTensor]int{}
 		}
 		offset = place()
-		l.offsets[d], d.Offset = offset, offset
-		l.deposits = append(l.deposits, d)
+		l.offsets[t], t.Offset = offset, offset
+		l.tensors = append(l.tensors, t)
 	}
 	return offset
 }
 
 // bias returns the offset of a layer's bias, or of zeros.
 func (l *layout[T]) bias(n *graph.Node, out int) int {
-	return l.row(Deposit{Parameter: n.Bias, Form: AsBias, Width: out})
+	return l.row(PackedTensor{Parameter: n.Bias, Form: AsBias, Width: out})
 }
 
 // affineTerms returns the offset of three rows side by side, as the kernel takes them.
@@ -94,16 +94,16 @@ func (l *layout[T]) affineTerms(g *graph.Graph[T], node int) int {
 		return offset
 	}
 	offset := l.reserve(3 * n.Width)
-	var rows [3]Deposit
+	var rows [3]PackedTensor
 	for slot := range rows {
-		rows[slot] = Deposit{Parameter: graph.None, Form: asNeutral, slot: slot}
+		rows[slot] = PackedTensor{Parameter: graph.None, Form: asNeutral, slot: slot}
 	}
 	for i, term := range n.Terms {
-		rows[term.Slot] = Deposit{Parameter: g.Nodes[n.Operands[1+i]].Parameter, Negated: term.Negated}
+		rows[term.Slot] = PackedTensor{Parameter: g.Nodes[n.Operands[1+i]].Parameter, Negated: term.Negated}
 	}
-	for slot, d := range rows {
-		d.Offset, d.Width = offset+slot*n.Width, n.Width
-		l.deposits = append(l.deposits, d)
+	for slot, t := range rows {
+		t.Offset, t.Width = offset+slot*n.Width, n.Width
+		l.tensors = append(l.tensors, t)
 	}
 	if l.terms == nil {
 		l.terms = map[int]int{}
@@ -123,7 +123,7 @@ func (p *Program[T]) floatLayer(node int) int {
 	}
 	in, out := p.Graph.LayerShape(n)
 	shape := p.kernels.NewDense(in, out)
-	weights := l.row(Deposit{Parameter: n.Parameter, Form: AsMatrix, Width: shape.Size(), Transposed: n.Transposed})
+	weights := l.row(PackedTensor{Parameter: n.Parameter, Form: AsMatrix, Width: shape.Size(), Transposed: n.Transposed})
 	l.matrices[weights], l.layerOf[node] = &shape, len(l.layers)
 	l.layers = append(l.layers, layer[T]{&shape, weights, l.bias(n, out), n.Activation == graph.ReLU})
 	return len(l.layers) - 1
@@ -131,11 +131,11 @@ func (p *Program[T]) floatLayer(node int) int {
 
 // integerLayer returns the index in [Weights] of the matrix that a node computes with.
 func (l *layout[T]) integerLayer(n *graph.Node) int {
-	d := Deposit{Parameter: n.Parameter, Form: AsIntegers, Transposed: n.Transposed, quantization: n.Quantization}
+	t := PackedTensor{Parameter: n.Parameter, Form: AsIntegers, Transposed: n.Transposed, quantization: n.Quantization}
 	if n.Scaling != nil {
-		d.scaling = *n.Scaling
+		t.scaling = *n.Scaling
 	}
-	return l.find(d, func() int { l.integers++; return l.integers - 1 })
+	return l.find(t, func() int { l.integers++; return l.integers - 1 })
 }
 
 // placeNarrowTables runs before any plan is made, while the graph still has its numbers.
@@ -146,7 +146,7 @@ func (l *layout[T]) placeNarrowTables(g *graph.Graph[T]) {
 			continue
 		}
 		if table := g.Parameters[n.Parameter].Narrow; table != nil && table.Columns <= kernel.MaxTableColumns {
-			l.narrow[n.Parameter] = l.find(Deposit{Parameter: n.Parameter, Form: AsNarrow}, func() int { return len(l.narrow) })
+			l.narrow[n.Parameter] = l.find(PackedTensor{Parameter: n.Parameter, Form: AsNarrow}, func() int { return len(l.narrow) })
 		}
 	}
 }
@@ -156,20 +156,20 @@ func (p *Program[T]) finishLayout() {
 	// A matrix that is quantised transposed, or in two ways, keeps its floats too:
 	// saved as one set of integers, it would not load back to the same bits.
 	seen := map[int]bool{}
-	for _, d := range l.deposits {
-		if d.quantization != 0 {
-			if parameter := &p.Graph.Parameters[d.Parameter]; parameter.Integer == nil && (d.Transposed || seen[d.Parameter]) {
-				l.row(Deposit{Parameter: d.Parameter, Form: AsTable, Width: parameter.Size()})
+	for _, t := range l.tensors {
+		if t.quantization != 0 {
+			if parameter := &p.Graph.Parameters[t.Parameter]; parameter.Integer == nil && (t.Transposed || seen[t.Parameter]) {
+				l.row(PackedTensor{Parameter: t.Parameter, Form: AsTable, Width: parameter.Size()})
 			}
-			seen[d.Parameter] = true
+			seen[t.Parameter] = true
 		}
 	}
 	l.tiny = p.asTinyStack()
 }
 
-// Deposits returns where the parameters lie in the slab of [Weights]. A trainer
+// PackedTensors returns where the parameters lie in the slab of [Weights]. A trainer
 // that owns its weights may update them there. Callers must not change the list.
-func (p *Program[T]) Deposits() []Deposit { return p.layout.deposits }
+func (p *Program[T]) PackedTensors() []PackedTensor { return p.layout.tensors }
 
-// Matrix returns the layout of a deposit whose form is AsMatrix.
-func (p *Program[T]) Matrix(d Deposit) *kernel.Dense[T] { return p.layout.matrices[d.Offset] }
+// Matrix returns the layout of a packed tensor whose form is AsMatrix.
+func (p *Program[T]) Matrix(t PackedTensor) *kernel.Dense[T] { return p.layout.matrices[t.Offset] }

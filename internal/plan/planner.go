@@ -316,7 +316,7 @@ func (p *planner[T]) widened(node, width int) value {
 	n := &p.Graph.Nodes[node]
 	switch {
 	case n.Kind == graph.Constant && n.Type == graph.Float:
-		offset := p.layout.row(Deposit{Parameter: n.Parameter, Width: width})
+		offset := p.layout.row(PackedTensor{Parameter: n.Parameter, Width: width})
 		return p.newValue(place[T]{buffer: weightsBuffer, offset: offset}, n.Type, width)
 	case n.Kind == graph.Constant:
 		ints := p.Graph.Parameters[n.Parameter].Ints

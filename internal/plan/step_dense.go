@@ -56,7 +56,7 @@ func (p *planner[T]) dense(node int, dst value) {
 		p.plan.sharedFLOPs = max(p.plan.sharedFLOPs, l.flops()*int64(runs))
 		f := p.ending(node)
 		p.add(func(w *Worker[T], rows int) {
-			if w.crew == nil || !w.crew.shareLayer(l, f, w.places[to], w.places[from], rows*runs) {
+			if w.group == nil || !w.group.shareLayer(l, f, w.places[to], w.places[from], rows*runs) {
 				w.multiply(l, w.places[to], w.places[from], rows*runs, 0, out)
 				f.apply(w.places[to])
 			}

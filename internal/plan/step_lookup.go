@@ -66,7 +66,7 @@ func (p *planner[T]) table(parameter int) value {
 	if table.Type != graph.Float {
 		return p.newValue(place[T]{buffer: fixedBuffer, fixed: as[T](table.Ints)}, table.Type, table.Size())
 	}
-	offset := p.layout.row(Deposit{Parameter: parameter, Form: AsTable, Width: table.Size()})
+	offset := p.layout.row(PackedTensor{Parameter: parameter, Form: AsTable, Width: table.Size()})
 	return p.newValue(place[T]{buffer: weightsBuffer, offset: offset}, graph.Float, table.Size())
 }
 

@@ -25,7 +25,7 @@ func (p *planner[T]) search(node int, dst value) {
 		p.plan.sharedFLOPs = max(p.plan.sharedFLOPs, s.flops())
 	}
 	p.add(func(w *Worker[T], rows int) {
-		if w.crew == nil || !w.crew.shareSearch(s, w.places[to], w.places[from], rows) {
+		if w.group == nil || !w.group.shareSearch(s, w.places[to], w.places[from], rows) {
 			s.run(w, w.places[to], w.places[from], rows, 0, s.out)
 		}
 	})

@@ -13,7 +13,7 @@ import (
 // Weights are the numbers of a [Program], packed for its kernels. A network
 // never changes them, so a call that has begun sees one set to its end.
 type Weights[T dot.Float] struct {
-	Slab     []T // all the floats: see [Program.Deposits]
+	Slab     []T // all the floats: see [Program.PackedTensors]
 	integers []*kernel.IntegerDense
 	tables   []narrowTable
 }
@@ -32,16 +32,16 @@ func newNarrowTable(t *kernel.Table) narrowTable {
 func (p *Program[T]) Pack() (*Weights[T], error) {
 	w := p.newWeights()
 	var widened []float32 // one narrow matrix after another
-	for i := range p.layout.deposits {
-		d := &p.layout.deposits[i]
+	for i := range p.layout.tensors {
+		t := &p.layout.tensors[i]
 		var from graph.Parameter[T]
-		if d.Parameter != graph.None {
-			from = p.Graph.Parameters[d.Parameter]
+		if t.Parameter != graph.None {
+			from = p.Graph.Parameters[t.Parameter]
 		}
-		if d.Form == AsNarrow {
+		if t.Form == AsNarrow {
 			table, finite := from.Narrow.Packed()
-			if w.tables[d.Offset] = newNarrowTable(table); !finite && from.Role != graph.Literal {
-				return nil, p.badNumber(d, from.Numbers())
+			if w.tables[t.Offset] = newNarrowTable(table); !finite && from.Role != graph.Literal {
+				return nil, p.badNumber(t, from.Numbers())
 			}
 			continue
 		}
@@ -50,7 +50,7 @@ func (p *Program[T]) Pack() (*Weights[T], error) {
 			from.Narrow.Widen(widened)
 			from.Floats = as[T](widened)
 		}
-		if err := p.deposit(w, d, from.Floats, from.Integer, from.ColumnMajor); err != nil {
+		if err := p.pack(w, t, from.Floats, from.Integer, from.ColumnMajor); err != nil {
 			return nil, err
 		}
 	}
@@ -63,14 +63,14 @@ func (p *Program[T]) Repack(old *Weights[T], flat []T, starts []int) (*Weights[T
 	w := p.newWeights()
 	copy(w.integers, old.integers)
 	copy(w.tables, old.tables)
-	for i := range p.layout.deposits {
-		switch d := &p.layout.deposits[i]; {
-		case d.Parameter != graph.None && starts[d.Parameter] >= 0:
-			if err := p.deposit(w, d, flat[starts[d.Parameter]:][:p.Graph.Parameters[d.Parameter].Size()], nil, false); err != nil {
+	for i := range p.layout.tensors {
+		switch t := &p.layout.tensors[i]; {
+		case t.Parameter != graph.None && starts[t.Parameter] >= 0:
+			if err := p.pack(w, t, flat[starts[t.Parameter]:][:p.Graph.Parameters[t.Parameter].Size()], nil, false); err != nil {
 				return nil, err
 			}
-		case d.Form != AsIntegers && d.Form != AsNarrow:
-			kernel.CopyLong(w.Slab[d.Offset:][:d.Width], old.Slab[d.Offset:])
+		case t.Form != AsIntegers && t.Form != AsNarrow:
+			kernel.CopyLong(w.Slab[t.Offset:][:t.Width], old.Slab[t.Offset:])
 		}
 	}
 	return w, nil
@@ -81,72 +81,72 @@ func (p *Program[T]) newWeights() *Weights[T] {
 	return &Weights[T]{kernel.OnLargePages[T](l.size), make([]*kernel.IntegerDense, l.integers), make([]narrowTable, len(l.narrow))}
 }
 
-func (p *Program[T]) deposit(w *Weights[T], d *Deposit, floats []T, integers *kernel.IntegerWeights, columnMajor bool) error {
+func (p *Program[T]) pack(w *Weights[T], t *PackedTensor, floats []T, integers *kernel.IntegerWeights, columnMajor bool) error {
 	switch {
-	case d.Form == AsIntegers:
-		return p.depositIntegers(w, d, floats, integers, columnMajor)
-	case d.Form == AsNarrow && graph.CheckFinite("", floats) != nil:
-		return p.badNumber(d, floats)
-	case d.Form == AsNarrow:
-		w.tables[d.Offset] = newNarrowTable(w.tables[d.Offset].PackedWith(as[float32](floats)))
+	case t.Form == AsIntegers:
+		return p.packIntegers(w, t, floats, integers, columnMajor)
+	case t.Form == AsNarrow && graph.CheckFinite("", floats) != nil:
+		return p.badNumber(t, floats)
+	case t.Form == AsNarrow:
+		w.tables[t.Offset] = newNarrowTable(w.tables[t.Offset].PackedWith(as[float32](floats)))
 		return nil
 	case integers != nil:
-		floats = p.Graph.Parameters[d.Parameter].Numbers()
+		floats = p.Graph.Parameters[t.Parameter].Numbers()
 	}
-	dst, sound := w.Slab[d.Offset:][:d.Width], true
-	switch d.Form {
+	dst, sound := w.Slab[t.Offset:][:t.Width], true
+	switch t.Form {
 	case AsMatrix:
-		sound = p.layout.matrices[d.Offset].Pack(dst, floats, d.Transposed != columnMajor)
+		sound = p.layout.matrices[t.Offset].Pack(dst, floats, t.Transposed != columnMajor)
 	case AsBias:
 		for i, b := range floats {
 			dst[i], sound = b+0, sound && graph.IsFinite(b)
 		}
 	case AsTable:
 		if sound = copyFinite(dst, floats); columnMajor {
-			graph.Transpose(dst, floats, p.Graph.Parameters[d.Parameter].Columns)
+			graph.Transpose(dst, floats, p.Graph.Parameters[t.Parameter].Columns)
 		}
 	case AsRow:
 		sound = !slices.ContainsFunc(floats, isNaN)
-		if stretch(dst, floats); d.Negated {
+		if stretch(dst, floats); t.Negated {
 			negate(dst)
 		}
 	case asNeutral:
 		minusZero := T(math.Copysign(0, -1)) // adding it changes nothing, not even a zero
-		stretch(dst, []T{[...]T{graph.Shift: minusZero, graph.Scale: 1, graph.Offset: minusZero}[d.slot]})
+		stretch(dst, []T{[...]T{graph.Shift: minusZero, graph.Scale: 1, graph.Offset: minusZero}[t.slot]})
 	}
-	if !sound && p.Graph.Parameters[d.Parameter].Role != graph.Literal {
-		return p.badNumber(d, floats)
+	if !sound && p.Graph.Parameters[t.Parameter].Role != graph.Literal {
+		return p.badNumber(t, floats)
 	}
 	return nil
 }
 
-func (p *Program[T]) depositIntegers(w *Weights[T], d *Deposit, floats []T, integers *kernel.IntegerWeights, columnMajor bool) error {
+func (p *Program[T]) packIntegers(w *Weights[T], t *PackedTensor, floats []T, integers *kernel.IntegerWeights, columnMajor bool) error {
 	var scaling *kernel.FileScaling
-	if d.quantization == 0 {
-		scaling = new(d.scaling)
+	if t.quantization == 0 {
+		scaling = new(t.scaling)
 	}
 	if integers == nil {
 		if graph.CheckFinite("", floats) != nil {
-			return p.badNumber(d, floats)
+			return p.badNumber(t, floats)
 		}
-		in, out := p.Graph.LayerShape(&graph.Node{Parameter: d.Parameter, Transposed: d.Transposed})
-		integers = kernel.Quantize(d.quantization, as[float32](floats), in, out, d.Transposed != columnMajor)
-	} else if err := integers.Check(d.quantization, scaling); err != nil {
-		return fmt.Errorf("%s: %w", p.describe(d.Parameter), err)
+		in, out := p.Graph.LayerShape(&graph.Node{Parameter: t.Parameter, Transposed: t.Transposed})
+		integers = kernel.Quantize(t.quantization, as[float32](floats), in, out, t.Transposed != columnMajor)
+	} else if err := integers.Check(t.quantization, scaling); err != nil {
+		return fmt.Errorf("%s: %w", p.describe(t.Parameter), err)
 	}
-	w.integers[d.Offset] = kernel.NewIntegerDense(p.path, integers, d.quantization, scaling)
+	w.integers[t.Offset] = kernel.NewIntegerDense(p.path, integers, t.quantization, scaling)
 	return nil
 }
 
-func (p *Program[T]) badNumber(d *Deposit, floats []T) error {
-	if d.Form == AsRow {
-		return fmt.Errorf("%s: element %d is NaN", p.describe(d.Parameter), slices.IndexFunc(floats, isNaN))
+func (p *Program[T]) badNumber(t *PackedTensor, floats []T) error {
+	if t.Form == AsRow {
+		return fmt.Errorf("%s: element %d is NaN", p.describe(t.Parameter), slices.IndexFunc(floats, isNaN))
 	}
 	what := "weight"
-	if d.Form == AsBias {
+	if t.Form == AsBias {
 		what = "bias"
 	}
-	return fmt.Errorf("%s: %w", p.describe(d.Parameter), graph.CheckFinite(what, floats))
+	return fmt.Errorf("%s: %w", p.describe(t.Parameter), graph.CheckFinite(what, floats))
 }
 
 // describe names a parameter as its file does, or else by the layer that reads it.
@@ -170,8 +170,8 @@ func (p *Program[T]) describe(parameter int) string {
 	return "a constant"
 }
 
-// Rewrite replaces one deposit of floats in place, from the parameter's Rows×Columns
+// Rewrite replaces one packed tensor of floats in place, from the parameter's Rows×Columns
 // numbers. It does not allocate, and is for weights that nothing is running on.
-func (p *Program[T]) Rewrite(w *Weights[T], d Deposit, floats []T) error {
-	return p.deposit(w, &d, floats, nil, false)
+func (p *Program[T]) Rewrite(w *Weights[T], t PackedTensor, floats []T) error {
+	return p.pack(w, &t, floats, nil, false)
 }

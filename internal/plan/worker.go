@@ -33,7 +33,7 @@ type Worker[T dot.Float] struct {
 	firstRow int
 
 	call  *Call[T]
-	crew  *Crew[T] // if not nil, shares the large layers
+	group *WorkerGroup[T] // if not nil, shares the large layers
 	fault Fault
 
 	// All of these grow with the rows that are really run, up to a block.

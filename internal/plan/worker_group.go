@@ -21,17 +21,17 @@ func threadsFor(flopsPerRow int64, rows int) int {
 	return int(min(float64(flopsPerRow)*float64(max(rows, minTaskRows))/minSharedFLOPs, team.MaxThreads))
 }
 
-// WorthSharing reports whether a [Crew] would use more than one goroutine for some rows.
+// WorthSharing reports whether a [WorkerGroup] would use more than one goroutine for some rows.
 func (p *Plan[T]) WorthSharing(rows int) bool { return threadsFor(p.flops, rows) > 1 }
 
 // WorthSharing is [Plan.WorthSharing] for a call, whose rows may have steps.
-func (c *Call[T]) WorthSharing(rows int) bool {
-	return c.Plan.WorthSharing(rows) || c.Plan.workloads != nil && c.flops(0, rows) >= 2*minSharedFLOPs
+func (g *Call[T]) WorthSharing(rows int) bool {
+	return g.Plan.WorthSharing(rows) || g.Plan.workloads != nil && g.flops(0, rows) >= 2*minSharedFLOPs
 }
 
-// A Crew shares one call between goroutines: by blocks of rows when there are
+// A WorkerGroup shares one call between goroutines: by blocks of rows when there are
 // many, and else by runs of the outputs of each large layer.
-type Crew[T dot.Float] struct {
+type WorkerGroup[T dot.Float] struct {
 	team    *team.Team
 	workers []*Worker[T] // for each member of the team; the first is the caller's
 	threads int          // the most for the call at hand
@@ -42,44 +42,44 @@ type Crew[T dot.Float] struct {
 	heads  headsJob[T]
 }
 
-// NewCrew returns a crew of up to size goroutines, in which the caller uses w.
-func NewCrew[T dot.Float](w *Worker[T], size int) *Crew[T] {
-	c := &Crew[T]{team: team.New(size), workers: []*Worker[T]{w}}
-	for len(c.workers) < c.team.Size() {
-		c.workers = append(c.workers, new(Worker[T]))
+// NewWorkerGroup returns a group of up to size goroutines, in which the caller uses w.
+func NewWorkerGroup[T dot.Float](w *Worker[T], size int) *WorkerGroup[T] {
+	g := &WorkerGroup[T]{team: team.New(size), workers: []*Worker[T]{w}}
+	for len(g.workers) < g.team.Size() {
+		g.workers = append(g.workers, new(Worker[T]))
 	}
-	c.rows = rowsJob[T]{workers: c.workers, faults: make([]Fault, len(c.workers))}
-	return c
+	g.rows = rowsJob[T]{workers: g.workers, faults: make([]Fault, len(g.workers))}
+	return g
 }
 
 // Run is [Worker.Run] for all the rows of a call.
-func (c *Crew[T]) Run(call *Call[T], rows int) Fault {
-	c.team.Stay(true) // a helper that waits for the end is still awake if another call follows at once
-	defer c.dismiss()
+func (g *WorkerGroup[T]) Run(call *Call[T], rows int) Fault {
+	g.team.Stay(true) // a helper that waits for the end is still awake if another call follows at once
+	defer g.dismiss()
 	p := call.Plan
-	c.threads = min(len(c.workers), runtime.GOMAXPROCS(0)) // any more would poll while others wait to work
-	threads := min(c.threads, threadsFor(p.flops, rows))
+	g.threads = min(len(g.workers), runtime.GOMAXPROCS(0)) // any more would poll while others wait to work
+	threads := min(g.threads, threadsFor(p.flops, rows))
 	// Threads that share rows never wait for each other, but each reads all the
 	// weights. That pays for many rows, or where no layer is large enough to split.
 	if p.workloads != nil {
-		if each := call.taskRowsBySteps(rows, c.threads); each > 0 {
-			return c.shareRows(call, rows, each, c.threads)
+		if each := call.taskRowsBySteps(rows, g.threads); each > 0 {
+			return g.shareRows(call, rows, each, g.threads)
 		}
 	} else if rows >= 8*minTaskRows*threads || rows >= 2*minTaskRows && threadsFor(p.sharedFLOPs, rows) < 2 {
-		return c.shareRows(call, rows, p.taskRows(rows, threads), threads)
+		return g.shareRows(call, rows, p.taskRows(rows, threads), threads)
 	}
-	w := c.workers[0]
-	w.crew = c
+	w := g.workers[0]
+	w.group = g
 	fault := w.Run(call, 0, rows)
-	w.crew = nil
+	w.group = nil
 	return fault
 }
 
 // dismiss lets the helpers go, and makes them let go of the weights. Later calls may
 // be too small to need them, and would then keep weights alive that have been replaced.
-func (c *Crew[T]) dismiss() {
-	c.team.Stay(false)
-	for _, w := range c.workers[1:] {
+func (g *WorkerGroup[T]) dismiss() {
+	g.team.Stay(false)
+	for _, w := range g.workers[1:] {
 		if w.weights != nil {
 			w.ForgetWeights()
 		}
@@ -93,10 +93,10 @@ type rowsJob[T dot.Float] struct {
 	rows, each int
 }
 
-func (c *Crew[T]) shareRows(call *Call[T], rows, each, threads int) (first Fault) {
-	j := &c.rows
+func (g *WorkerGroup[T]) shareRows(call *Call[T], rows, each, threads int) (first Fault) {
+	j := &g.rows
 	j.call, j.rows, j.each = call, rows, each
-	c.team.Share(j, pieces(rows, j.each), threads)
+	g.team.Share(j, pieces(rows, j.each), threads)
 	for _, f := range j.faults {
 		if f.Problem != 0 && (first.Problem == 0 || f.Row < first.Row) {
 			first = f
@@ -121,18 +121,18 @@ func (p *Plan[T]) taskRows(rows, threads int) int {
 
 // taskRowsBySteps is taskRows for rows with steps. It returns 0 if the tasks
 // would be so uneven that it is better to share each layer and each attention.
-func (c *Call[T]) taskRowsBySteps(rows, threads int) int {
+func (g *Call[T]) taskRowsBySteps(rows, threads int) int {
 	var words int64
 	for row := range rows {
-		words += c.stepWords(row)
+		words += g.stepWords(row)
 	}
-	tasks := threads * int(min(words/max(c.Plan.blockWords, 1)/int64(threads)+1, 8))
-	if c.Plan.once != nil {
+	tasks := threads * int(min(words/max(g.Plan.blockWords, 1)/int64(threads)+1, 8))
+	if g.Plan.once != nil {
 		tasks = threads
 	}
-	each, all := pieces(rows, tasks), c.flops(0, rows)
+	each, all := pieces(rows, tasks), g.flops(0, rows)
 	for from := 0; from < rows; from += each {
-		if c.flops(from, min(from+each, rows)) > 1.25*all/float64(threads) {
+		if g.flops(from, min(from+each, rows)) > 1.25*all/float64(threads) {
 			return 0
 		}
 	}
@@ -171,9 +171,9 @@ type layerJob[T dot.Float] struct {
 }
 
 // shareLayer computes a layer on the team, unless it is too small for that.
-func (c *Crew[T]) shareLayer(l *product, f *ending[T], dst, x []T, rows int) bool {
+func (g *WorkerGroup[T]) shareLayer(l *product, f *ending[T], dst, x []T, rows int) bool {
 	const manyRows = 8 * minTaskRows // repay reading all the weights
-	threads := min(c.threads, max(l.out/kernel.ColumnGrain, rows/manyRows), threadsFor(l.flops(), rows))
+	threads := min(g.threads, max(l.out/kernel.ColumnGrain, rows/manyRows), threadsFor(l.flops(), rows))
 	if threads < 2 {
 		return false
 	}
@@ -182,9 +182,9 @@ func (c *Crew[T]) shareLayer(l *product, f *ending[T], dst, x []T, rows int) boo
 	if byRows {
 		all, each = rows, roundUp(pieces(rows, threads*min(rows/(manyRows*threads), 2)), minTaskRows)
 	}
-	c.layer = layerJob[T]{operands[T]{c.workers, dst, x, rows}, l, f, each, byRows}
-	c.team.Share(&c.layer, pieces(all, each), threads)
-	c.layer = layerJob[T]{} // do not keep the caller's slices alive
+	g.layer = layerJob[T]{operands[T]{g.workers, dst, x, rows}, l, f, each, byRows}
+	g.team.Share(&g.layer, pieces(all, each), threads)
+	g.layer = layerJob[T]{} // do not keep the caller's slices alive
 	return true
 }
 
@@ -210,13 +210,13 @@ type headsJob[T dot.Float] struct {
 }
 
 // shareHeads computes the heads of a strip on the team, unless they are too small for that.
-func (c *Crew[T]) shareHeads(a *attention[T], s strip) bool {
-	threads := int(min(int64(min(c.threads, a.heads)), 4*a.flops(s)/minSharedFLOPs)) // the helpers are awake from the layers
+func (g *WorkerGroup[T]) shareHeads(a *attention[T], s strip) bool {
+	threads := int(min(int64(min(g.threads, a.heads)), 4*a.flops(s)/minSharedFLOPs)) // the helpers are awake from the layers
 	if threads < 2 {
 		return false
 	}
-	c.heads = headsJob[T]{c.workers, a, s}
-	c.team.Share(&c.heads, a.heads, threads)
+	g.heads = headsJob[T]{g.workers, a, s}
+	g.team.Share(&g.heads, a.heads, threads)
 	return true
 }
 
@@ -231,20 +231,20 @@ type searchJob[T dot.Float] struct {
 }
 
 // shareSearch searches parts of the outputs on the team, unless there are too few for that.
-func (c *Crew[T]) shareSearch(s *search[T], best, x []T, rows int) bool {
-	threads := min(c.threads, threadsFor(s.flops(), rows))
+func (g *WorkerGroup[T]) shareSearch(s *search[T], best, x []T, rows int) bool {
+	threads := min(g.threads, threadsFor(s.flops(), rows))
 	if threads < 2 {
 		return false
 	}
 	// A part is slow until it has good scores to compare with, so each thread gets only about four.
 	size := roundUp(max(s.out/(4*threads)-kernel.ColumnGrain, s.k), kernel.ColumnGrain)
 	parts, width := max(s.out/size, 1), 2*s.k
-	j := &c.search
-	*j = searchJob[T]{operands[T]{c.workers, grown(j.dst, parts*rows*width), x, rows}, s, parts, size}
-	c.team.Share(j, parts, threads)
+	j := &g.search
+	*j = searchJob[T]{operands[T]{g.workers, grown(j.dst, parts*rows*width), x, rows}, s, parts, size}
+	g.team.Share(j, parts, threads)
 	j.x = nil // do not keep the caller's slice alive
 	for r := range rows {
-		s.merge(c.workers[0], best[r*width:][:width], parts, size, func(part int) []T { return j.dst[(part*rows+r)*width:] })
+		s.merge(g.workers[0], best[r*width:][:width], parts, size, func(part int) []T { return j.dst[(part*rows+r)*width:] })
 	}
 	return true
 }
