@@ -50,3 +50,11 @@ func BenchmarkPublishedTokenizers(b *testing.B) {
 		})
 	}
 }
+
+func TestPublishedModels(t *testing.T) {
+	for folder, file := range eachPublished(t, ".expected.jsonl") {
+		t.Run(filepath.Base(folder), func(t *testing.T) {
+			t.Logf("largest difference: %.1e", compareResults(t, must(text.Load(folder)), readLines[result](t, file), 1e-4))
+		})
+	}
+}
