@@ -19,7 +19,7 @@ type backward[T dot.Float] struct {
 	ports map[graph.Value]int // the output that holds a value, or the complement of its input
 }
 
-func newBackward[T dot.Float](g *graph.Graph[T], loss Loss, trained map[int]bool) (*backward[T], error) {
+func newBackward[T dot.Float](g *graph.Graph[T], loss Loss, classWeights []float64, trained map[int]bool) (*backward[T], error) {
 	outputs := trainedOutputs(g)
 	if len(outputs) == 0 {
 		return nil, errors.New("the network has no output of floats")
@@ -28,12 +28,19 @@ func newBackward[T dot.Float](g *graph.Graph[T], loss Loss, trained map[int]bool
 	for _, out := range outputs {
 		width += out.Width
 	}
+	if err := loss.checkWeights(classWeights, width); err != nil {
+		return nil, err
+	}
 	want := b.Input(unusedName(g.Inputs), graph.Float, width)
 	var shares []graph.Value
 	var seeds []grad.Seed
 	for _, out := range outputs {
 		z := logits(b, g, out.Node, loss)
-		share, gradient := evaluate(b, loss, z, b.Slice(want, out.Offset, out.Offset+out.Width))
+		var weights []T
+		for i := 0; i < out.Width && classWeights != nil; i++ {
+			weights = append(weights, T(classWeights[out.Offset+i]))
+		}
+		share, gradient := evaluate(b, loss, z, b.Slice(want, out.Offset, out.Offset+out.Width), weights)
 		shares, seeds = append(shares, share), append(seeds, grad.Seed{Of: z, Gradient: gradient})
 	}
 	terms, err := grad.Backward(b, trained, seeds)

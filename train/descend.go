@@ -72,7 +72,7 @@ func (t *task[T]) addLookups(g block.Block[T], line, height, width int) {
 	}
 	for _, l := range t.lookups {
 		for k, id := range l.ids.ints {
-			if r := rowOf(id, size[0]) - rows.first; r >= 0 && r < rows.count {
+			if r := rowOf(id, size[0]) - rows.first; r >= 0 && r < rows.count && r+rows.first != l.padding {
 				for c, dy := range l.rows.floats[k*size[1]+columns.first:][:columns.count] {
 					g[r*rows.stride+c*columns.stride] += dy
 				}
@@ -103,6 +103,9 @@ func (x *tensor[T]) descendSparse(kernels *block.Set[T], u *block.Update[T]) {
 	for _, l := range x.lookups {
 		for k, id := range l.ids.ints {
 			row, dy := rowOf(id, x.height), l.rows.floats[k*x.width:][:x.width]
+			if row == l.padding {
+				continue
+			}
 			if s.slots[row] == 0 {
 				s.used, s.sums = append(s.used, row), append(s.sums, dy...)
 				s.slots[row] = len(s.used)

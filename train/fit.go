@@ -25,6 +25,10 @@ type Schedule struct {
 	Slowdown   int     // halve the learning rate after each so many of those; 0 means never
 	Seed       uint64  // chooses the rows that are held out, and the order of the rest
 
+	// HeldOut names the rows to hold out, in place of Validation, which draws each row by itself.
+	// Use it for rows in order of time, and to keep copies of a row on one side.
+	HeldOut []int
+
 	// Progress, if not nil, is called after each step, and again with Finished set when an epoch
 	// has been judged. It may read the trainer's weights, but not train it.
 	Progress func(Progress)
@@ -70,6 +74,8 @@ func (t *Trainer[T]) fit(ctx context.Context, s Schedule, bind func() error) (Hi
 		return History{}, errors.New("the epochs, batch, grace, patience and slowdown must not be negative")
 	case !(s.Validation >= 0 && s.Validation < 1):
 		return History{}, fmt.Errorf("the validation share is %v, but must be at least 0 and below 1", s.Validation)
+	case s.Validation > 0 && len(s.HeldOut) > 0:
+		return History{}, errors.New("give either a validation share or the rows to hold out")
 	}
 	s.Epochs, s.Batch = cmp.Or(s.Epochs, 100), cmp.Or(s.Batch, 32)
 	f := fitting[T]{Trainer: t, Schedule: s, random: rand.New(rand.NewPCG(s.Seed, shuffleStream))}
@@ -84,6 +90,7 @@ type fitting[T dot.Float] struct {
 	random   *rand.Rand
 	training []int
 	judges   []int // the rows by which weights are judged
+	failed   []int // the batch that gave an error
 	history  History
 	progress Progress
 
@@ -100,7 +107,17 @@ func (f *fitting[T]) run(ctx context.Context) (err error) {
 		return err
 	}
 	f.keep()
-	defer f.restore(f.rateFactor)
+	rateFactor := f.rateFactor
+	err = f.epochs(ctx)
+	if f.restore(rateFactor); errors.Is(err, ErrDiverged) && f.failed != nil {
+		// Rows that fail with sound weights too are themselves the cause.
+		_, again := f.gradients(f.failed)
+		return cmp.Or(again, err)
+	}
+	return err
+}
+
+func (f *fitting[T]) epochs(ctx context.Context) error {
 	for number := 1; number <= f.Epochs; number++ {
 		if err := cmp.Or(f.epoch(ctx, number), ctx.Err()); err != nil {
 			return err
@@ -122,6 +139,9 @@ const maxJudges = 2048
 
 func (f *fitting[T]) split() error {
 	rows, held := f.random.Perm(f.table.rows), int(math.Round(f.Validation*float64(f.table.rows)))
+	if len(f.HeldOut) > 0 {
+		return f.holdOut(rows)
+	}
 	if f.Validation > 0 {
 		if held = min(max(held, 1), len(rows)-1); held == 0 {
 			return errors.New("one row is too few to hold some out for validation")
@@ -130,6 +150,22 @@ func (f *fitting[T]) split() error {
 	}
 	if f.training, f.judges = rows[held:], f.history.HeldOut; held == 0 {
 		f.judges = slices.Clone(rows[:min(len(rows), maxJudges)])
+	}
+	return nil
+}
+
+// holdOut splits the rows as the schedule's HeldOut says.
+func (f *fitting[T]) holdOut(rows []int) error {
+	isHeld := make([]bool, len(rows))
+	for _, row := range f.HeldOut {
+		if row < 0 || row >= len(rows) {
+			return fmt.Errorf("there is no row %d to hold out: there are %d", row, len(rows))
+		}
+		isHeld[row] = true
+	}
+	f.history.HeldOut = slices.Compact(slices.Sorted(slices.Values(f.HeldOut)))
+	if f.training, f.judges = slices.DeleteFunc(rows, func(row int) bool { return isHeld[row] }), f.history.HeldOut; len(f.training) == 0 {
+		return errors.New("all the rows are held out, which leaves none to train on")
 	}
 	return nil
 }
@@ -144,6 +180,7 @@ func (f *fitting[T]) epoch(ctx context.Context, number int) error {
 		}
 		loss, err := f.step(rows)
 		if err != nil {
+			f.failed = rows
 			return err
 		}
 		p.Done, sum = p.Done+len(rows), sum+float64(float64(loss)*float64(len(rows)))
@@ -183,7 +220,7 @@ func (f *fitting[T]) judge() (float64, error) {
 		sum += float64(float64(loss) * float64(len(rows)))
 	}
 	loss := sum / float64(len(f.judges))
-	if f.progress.ValidationLoss = loss; f.Validation == 0 {
+	if f.progress.ValidationLoss = loss; f.history.HeldOut == nil {
 		f.progress.ValidationLoss = math.NaN()
 	}
 	return loss, nil
@@ -200,7 +237,7 @@ func (f *fitting[T]) keep() {
 // restore goes back to the best weights and an earlier rate. What the optimizer
 // remembers belongs to later weights, so it then starts afresh.
 func (f *fitting[T]) restore(rateFactor float64) {
-	if f.rateFactor = rateFactor; f.keptAt == f.steps {
+	if f.rateFactor, f.updated = rateFactor, false; f.keptAt == f.steps {
 		return
 	}
 	for i, x := range f.tensors {

@@ -78,6 +78,15 @@ func TestFitNeverTrainsOnTheRowsHeldOut(t *testing.T) {
 	}
 }
 
+func TestFitHoldsOutTheRowsItIsGiven(t *testing.T) {
+	trainer, in, want := noise(train.AdamW{})
+	want[3] = 1000
+	h := must(trainer.Fit(t.Context(), in, want, train.Schedule{Epochs: 2, HeldOut: []int{39, 3, 39}}))
+	if e := h.Epochs[1]; !slices.Equal(h.HeldOut, []int{3, 39}) || e.Loss > 100 || e.ValidationLoss < 1000 {
+		t.Errorf("got %+v", h)
+	}
+}
+
 func TestFitSlowsDown(t *testing.T) {
 	// At this rate the loss of w² swings for ever, and at half of it reaches 0 in one step.
 	n := must(forward.New([]forward.Layer[float64]{{In: 1, Out: 1, Weights: []float64{1}}}))
@@ -119,7 +128,10 @@ func TestAFailedFitKeepsTheBest(t *testing.T) {
 	wantError(t, err, "row 17, input[2]: NaN")
 	check(t, testkit.SameBits(must(trainer.Weights()), start))
 
-	for part, s := range map[string]train.Schedule{"negative": {Batch: -1}, "share is 1": {Validation: 1}, "too few": {Validation: 0.5}} {
+	for part, s := range map[string]train.Schedule{
+		"negative": {Batch: -1}, "share is 1": {Validation: 1}, "too few": {Validation: 0.5},
+		"no row 1": {HeldOut: []int{1}}, "leaves none": {HeldOut: []int{0}}, "either": {Validation: 0.5, HeldOut: []int{0}},
+	} {
 		_, err := trainer.Fit(t.Context(), in[:4], want[:1], s)
 		wantError(t, err, part)
 	}

@@ -9,41 +9,26 @@ import (
 	"github.com/fastforward/fastforward/internal/graph"
 )
 
-// An Option changes what a [Trainer] trains.
-type Option func(*frozen)
-
-type frozen struct {
-	layers, before []int
-	names          []string
-}
-
 // Freeze leaves the weights and biases of dense layers as they are. Layers count
 // from 0 in the order in which they run, and back from the last as -1. Weights that a
 // frozen layer shares with another are frozen in both.
 func Freeze(layers ...int) Option {
-	return func(f *frozen) { f.layers = append(f.layers, layers...) }
+	return func(f *options) { f.layers = append(f.layers, layers...) }
 }
 
 // FreezeBefore leaves all that a dense layer's input is computed from as it is:
 // layers, tables and parameters. FreezeBefore(-1) trains a new head on old features.
 func FreezeBefore(layer int) Option {
-	return func(f *frozen) { f.before = append(f.before, layer) }
+	return func(f *options) { f.before = append(f.before, layer) }
 }
 
 // FreezeNamed leaves the tensors of a model's file whose names start with one of the prefixes as they are.
 func FreezeNamed(prefixes ...string) Option {
-	return func(f *frozen) { f.names = append(f.names, prefixes...) }
+	return func(f *options) { f.names = append(f.names, prefixes...) }
 }
 
 // trainedParameters returns, for each parameter of g, whether it is to be trained.
-func trainedParameters[T dot.Float](g *graph.Graph[T], opts []Option) (map[int]bool, error) {
-	var f frozen
-	for i, opt := range opts {
-		if opt == nil {
-			return nil, fmt.Errorf("option %d is nil", i)
-		}
-		opt(&f)
-	}
+func trainedParameters[T dot.Float](g *graph.Graph[T], f options) (map[int]bool, error) {
 	nodes, err := frozenNodes(g, f)
 	if err != nil {
 		return nil, err
@@ -68,7 +53,7 @@ func trainedParameters[T dot.Float](g *graph.Graph[T], opts []Option) (map[int]b
 	return trained, nil
 }
 
-func frozenNodes[T dot.Float](g *graph.Graph[T], f frozen) ([]bool, error) {
+func frozenNodes[T dot.Float](g *graph.Graph[T], f options) ([]bool, error) {
 	var layers []int
 	for i, n := range g.Nodes {
 		if n.Kind == graph.Dense {

@@ -86,6 +86,12 @@ var sketches = map[string]func(*sketch) graph.Value{
 		masked := s.Combine(graph.Mul, s.x, s.Literal(0, 1, 1, 1, 0, 0, 1, 1, 1, 1, 1, 1))
 		return s.Reduce(graph.ProductOf, s.Combine(graph.Add, masked, s.Constant(s.Floats(graph.Trained, make([]float64, 12)...))), 4, 1)
 	},
+	"discarded values": func(s *sketch) graph.Value {
+		spoilt := s.Combine(graph.Add, s.x, s.Literal(math.NaN(), 0, math.Inf(-1)))
+		y := s.Dense(s.Standardize(spoilt, 4, 0.01), graph.Layer{Matrix: s.matrix(4, 4), Bias: s.matrix(1, 4)})
+		y = s.MatMul(s.Apply(graph.Softmax, s.Combine(graph.Mul, y, s.x), 4), s.weights(16), graph.Product{M: 3, K: 4, N: 4})
+		return s.Select(s.Literal(0, 1, 0), s.Reduce(graph.Largest, y, 2, 1), s.weights(1))
+	},
 	"keep the winner": func(s *sketch) graph.Value { return s.KeepWinner(s.positive(s.x), s.x) },
 	"the best":        func(s *sketch) graph.Value { return s.TopK(s.x, 6, 2) },
 	"pick":            func(s *sketch) graph.Value { return s.Pick(s.x, s.ids(1, 1, 0, -1), 6) },

@@ -1,7 +1,10 @@
 package train
 
 import (
+	"errors"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/grad"
@@ -25,16 +28,17 @@ const (
 )
 
 // losses give each element's share of the loss from the logits z, and its
-// gradient by z divided by factor.
+// gradient by z divided by factor. An infinite logit that is right costs nothing.
 var losses = [...]struct {
 	name            string
 	share, gradient graph.Formula
 	factor          float64
 }{
 	SquaredError: {"squared error", "with(sub(z, want), mul(t, t))", "sub(z, want)", 2},
-	CrossEntropy: {"cross-entropy", "neg(mul(want, log_softmax(z)))", withoutTiny("sub(mul(softmax(z), sum(want)), want)"), 1},
+	CrossEntropy: {"cross-entropy", "select(want, neg(mul(want, log_softmax(z))), 0)", withoutTiny("sub(mul(softmax(z), sum(want)), want)"), 1},
 	BinaryCrossEntropy: {
-		"binary cross-entropy", "add(sub(relu(z), mul(z, want)), softplus(neg(abs(z))))", withoutTiny("sub(sigmoid(z), want)"), 1,
+		"binary cross-entropy", "add(select(sub(want, strict_step(z)), sub(relu(z), mul(z, want)), 0), softplus(neg(abs(z))))",
+		withoutTiny("sub(sigmoid(z), want)"), 1,
 	},
 }
 
@@ -58,8 +62,31 @@ func (l Loss) terms(width int) int {
 	return width
 }
 
+func (l Loss) checkWeights(weights []float64, width int) error {
+	switch {
+	case weights == nil:
+	case l == SquaredError:
+		return errors.New("class weights need CrossEntropy or BinaryCrossEntropy")
+	case len(weights) != width:
+		return fmt.Errorf("there are %d class weights, but a row of want has %d elements", len(weights), width)
+	case slices.ContainsFunc(weights, func(w float64) bool { return !(w > 0 && w <= math.MaxFloat32) }):
+		return errors.New("class weights must be above 0 and finite")
+	}
+	return nil
+}
+
 // evaluate adds the nodes of the loss for one output.
-func evaluate[T dot.Float](b *graph.Builder[T], l Loss, z, want graph.Value) (shares, gradient graph.Value) {
+func evaluate[T dot.Float](b *graph.Builder[T], l Loss, z, want graph.Value, classWeights []T) (shares, gradient graph.Value) {
 	names := grad.Names{"z": z, "want": want}
-	return grad.Evaluate(b, losses[l].share, z.Width(), names), grad.Evaluate(b, losses[l].gradient, z.Width(), names)
+	of := func(f graph.Formula) graph.Value { return grad.Evaluate(b, f, z.Width(), names) }
+	if classWeights != nil {
+		names["want"] = b.Combine(graph.Mul, want, b.Literal(classWeights...))
+	}
+	if classWeights == nil || l == CrossEntropy {
+		return of(losses[l].share), of(losses[l].gradient)
+	}
+	// The weighted yes and the plain no are a multiple of two that add up to 1.
+	total := b.Combine(graph.Add, names["want"], b.Combine(graph.Sub, b.Literal(1), want))
+	names["want"] = b.Combine(graph.Div, names["want"], total)
+	return b.Combine(graph.Mul, total, of(losses[l].share)), b.Combine(graph.Mul, total, of(losses[l].gradient))
 }

@@ -2,12 +2,14 @@ package train_test
 
 import (
 	"encoding/json"
+	"math"
 	"os"
 	"testing"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/testkit"
+	"github.com/fastforward/fastforward/onnx"
 	"github.com/fastforward/fastforward/train"
 )
 
@@ -57,5 +59,30 @@ func testAgreesWithPyTorch[T dot.Float](t *testing.T, p dot.Path) {
 				t.Errorf("%s, %v, ending in %v: %v", c.Optimizer, loss, ending, err)
 			}
 		}
+	}
+}
+
+// Each of these models has a mask, a bound or a constant that a naive backward pass gets wrong.
+func TestFineTuningAgreesWithPyTorch(t *testing.T) {
+	var cases map[string]struct {
+		Loss             string
+		ClassWeights     []float64
+		In, Want, Losses []float32
+	}
+	check(t, json.Unmarshal(must(os.ReadFile("testdata/tuning/pytorch.json")), &cases))
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			loss := train.SquaredError
+			for loss.String() != c.Loss {
+				loss++
+			}
+			model := must(onnx.Load[float32]("testdata/tuning/" + name + ".onnx"))
+			trainer := must(train.New(model.Network, loss, train.SGD{Rate: 0.1}, train.ClassWeights(c.ClassWeights...)))
+			for step, want := range c.Losses {
+				if got, err := trainer.Step(c.In, c.Want); err != nil || !(math.Abs(float64(got/want-1)) < 1e-5) {
+					t.Fatalf("step %d has the loss %v, %v, want %v", step, got, err, want)
+				}
+			}
+		})
 	}
 }

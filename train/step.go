@@ -2,18 +2,13 @@ package train
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
-	"github.com/fastforward/fastforward/internal/graph"
 )
-
-// ErrDiverged means that the loss or a gradient has grown too large for the network's type, or is NaN.
-var ErrDiverged = errors.New("training has diverged: lower the learning rate, or scale the inputs and targets")
 
 // Step improves the weights once, from a batch of rows, and returns the loss
 // that the batch had before. It does not allocate in steady use.
@@ -51,19 +46,25 @@ func (t *Trainer[T]) with(bind func() error, work func() (T, error)) (T, error) 
 func (t *Trainer[T]) step(rows []int) (T, error) {
 	t.team.Stay(true)
 	defer t.team.Stay(false)
-	loss, err := t.run(rows)
+	loss, err := t.gradients(rows)
 	if err != nil {
 		return 0, err
 	}
-	if slices.ContainsFunc(t.tensors, func(x *tensor[T]) bool { return !(x.bound() < largestSquare[T]()) }) {
-		return 0, t.blame(rows)
-	}
-	t.steps++
+	t.steps, t.updated = t.steps+1, true
 	terms := float64(t.rows) * float64(t.loss.terms(t.table.want().Width))
 	t.update = rounded[T](t.optimizer.update(t.steps, t.rateFactor, losses[t.loss].factor/terms))
 	t.team.Share((*descendJob[T])(t), len(t.tasks), t.threads())
 	t.team.Share((*spreadJob[T])(t), len(t.tensors), t.threads())
 	return loss, nil
+}
+
+// gradients is [Trainer.run] that also makes sure that a step can follow.
+func (t *Trainer[T]) gradients(rows []int) (T, error) {
+	loss, err := t.run(rows)
+	if err == nil && slices.ContainsFunc(t.tensors, func(x *tensor[T]) bool { return !(x.bound() < largestSquare[T]()) }) {
+		return 0, t.blame(rows)
+	}
+	return loss, err
 }
 
 // largestSquare is the most that the square of a gradient may be, for Adam to hold it.
@@ -72,22 +73,4 @@ func largestSquare[T dot.Float]() float64 {
 		return math.MaxFloat32 / 4
 	}
 	return math.MaxFloat64 / 4
-}
-
-// blame finds why a batch gave numbers that are not finite.
-func (t *Trainer[T]) blame(rows []int) error {
-	for i := range t.table.fields {
-		f := &t.table.fields[i]
-		isBad := func(x T) bool { return math.IsInf(float64(x), 0) || !f.FillsGaps && !graph.IsFinite(x) }
-		if at := slices.IndexFunc(f.batch.floats, isBad); at >= 0 && f.needed {
-			return badValue(f, at, rows, "is not a number to train on")
-		}
-	}
-	return ErrDiverged
-}
-
-func badValue[T dot.Float](f *field[T], at int, rows []int, problem string) error {
-	return &forward.RowError{
-		Row: callerRow(rows, at/f.Width), Field: f.Name, Column: at % f.Width, Value: fmt.Sprint(f.batch.floats[at]), Problem: problem,
-	}
 }

@@ -43,11 +43,14 @@ type product[T dot.Float] struct {
 }
 
 // A lookup adds each of its rows to the gradient of the parameter's row with that id.
-type lookup[T dot.Float] struct{ ids, rows *value[T] }
+type lookup[T dot.Float] struct {
+	ids, rows *value[T]
+	padding   int // as in [grad.Term]
+}
 
-// newTensor takes the terms of one parameter. They are either all Whole or none is.
-func (t *Trainer[T]) newTensor(p *graph.Parameter[T], terms []grad.Term, valueOf func(graph.Value) *value[T]) *tensor[T] {
-	x := &tensor[T]{height: p.Rows, width: p.Columns, panel: math.MaxInt32}
+// newTensor takes the terms and the copies of one parameter. They are either all Whole or none is.
+func (t *Trainer[T]) newTensor(p *graph.Parameter[T], terms []grad.Term, copies []plan.PackedTensor, valueOf func(graph.Value) *value[T]) *tensor[T] {
+	x := &tensor[T]{height: p.Rows, width: p.Columns, panel: math.MaxInt32, copies: copies}
 	if terms[0].Form == grad.Whole {
 		x.height, x.width = 1, p.Size()
 	}
@@ -60,7 +63,7 @@ func (t *Trainer[T]) newTensor(p *graph.Parameter[T], terms []grad.Term, valueOf
 	for _, term := range terms {
 		switch left, right := valueOf(term.Left), valueOf(term.Right); {
 		case term.Form == grad.Rows:
-			x.lookups = append(x.lookups, lookup[T]{left, right})
+			x.lookups = append(x.lookups, lookup[T]{left, right, term.Padding})
 		case x.turned:
 			x.products = append(x.products, product[T]{right, left.view(x.width)})
 		default:
@@ -76,7 +79,6 @@ func (t *Trainer[T]) newTensor(p *graph.Parameter[T], terms []grad.Term, valueOf
 // place chooses the copy of a parameter that is updated in place. If none suits, the tensor has its own.
 func (t *Trainer[T]) place(x *tensor[T], p *graph.Parameter[T], terms []grad.Term) {
 	program, weights := t.pass.Packed()
-	x.copies = slices.DeleteFunc(slices.Clone(program.PackedTensors()), func(d plan.PackedTensor) bool { return d.Parameter != terms[0].Parameter })
 	multiplied := slices.ContainsFunc(terms, func(t grad.Term) bool { return t.Form == grad.Outer })
 	i := slices.IndexFunc(x.copies, func(d plan.PackedTensor) bool {
 		if d.Form == plan.AsMatrix {

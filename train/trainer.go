@@ -10,6 +10,7 @@ import (
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/kernel"
 	"github.com/fastforward/fastforward/internal/network"
+	"github.com/fastforward/fastforward/internal/plan"
 	"github.com/fastforward/fastforward/internal/team"
 	block "github.com/fastforward/fastforward/train/internal/kernel"
 )
@@ -24,6 +25,7 @@ type Trainer[T dot.Float] struct {
 	optimizer  Optimizer
 	rateFactor float64
 	steps      int64
+	updated    bool            // since the start, or since Fit went back to its best weights
 	update     block.Update[T] // of the step at hand
 
 	// pass runs the network, the loss and the gradients, from table to outputs.
@@ -77,11 +79,15 @@ func New[T dot.Float](n *forward.Network[T], loss Loss, o Optimizer, opts ...Opt
 		return nil, err
 	}
 	g := source.Graph()
-	trained, err := trainedParameters(g, opts)
+	chosen, err := newOptions(opts)
 	if err != nil {
 		return nil, err
 	}
-	b, err := newBackward(g, loss, trained)
+	trained, err := trainedParameters(g, chosen)
+	if err != nil {
+		return nil, err
+	}
+	b, err := newBackward(g, loss, chosen.classWeights, trained)
 	if err != nil {
 		return nil, err
 	}
@@ -128,11 +134,18 @@ func (t *Trainer[T]) addTensors(b *backward[T]) {
 	for _, term := range b.terms {
 		terms[term.Parameter] = append(terms[term.Parameter], term)
 	}
+	program, _ := t.pass.Packed()
+	copies := make([][]plan.PackedTensor, len(b.Parameters))
+	for _, d := range program.PackedTensors() {
+		if d.Parameter != graph.None {
+			copies[d.Parameter] = append(copies[d.Parameter], d)
+		}
+	}
 	for i := range terms {
 		if terms[i] == nil {
 			continue
 		}
-		x := t.newTensor(&b.Parameters[i], terms[i], valueOf)
+		x := t.newTensor(&b.Parameters[i], terms[i], copies[i], valueOf)
 		t.tensors, t.tasks = append(t.tensors, x), append(t.tasks, x.tasks()...)
 	}
 }

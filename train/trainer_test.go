@@ -3,12 +3,15 @@ package train_test
 import (
 	"errors"
 	"math"
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/race"
 	"github.com/fastforward/fastforward/internal/testkit"
+	"github.com/fastforward/fastforward/onnx"
 	"github.com/fastforward/fastforward/train"
 )
 
@@ -178,6 +181,9 @@ func TestMistakes(t *testing.T) {
 		"learning rate is 0":        second(train.New(n, train.SquaredError, train.SGD{})),
 		"momentum is 1":             second(train.New(n, train.SquaredError, train.SGD{Rate: 1, Momentum: 1})),
 		"weight decay is -1":        second(train.New(n, train.SquaredError, train.AdamW{WeightDecay: -1})),
+		"class weights need":        second(train.New(n, train.SquaredError, train.AdamW{}, train.ClassWeights(1, 2))),
+		"are 1 class weights":       second(train.New(n, train.CrossEntropy, train.AdamW{}, train.ClassWeights(1))),
+		"above 0 and finite":        second(train.New(n, train.CrossEntropy, train.AdamW{}, train.ClassWeights(1, 0))),
 		"option 0 is nil":           second(train.New(n, train.SquaredError, train.AdamW{}, nil)),
 		"no layer 1":                second(train.New(n, train.SquaredError, train.AdamW{}, train.Freeze(1))),
 		`starts with "fc"`:          second(train.New(n, train.SquaredError, train.AdamW{}, train.FreezeNamed("fc"))),
@@ -220,4 +226,36 @@ func TestTheFirstBadRowOfALongBatchIsNamed(t *testing.T) {
 	in[1] = forward.Ints("item", items)
 	_, err := must(train.New(recommender[float32](), train.SquaredError, train.AdamW{})).StepFields(in, want)
 	wantError(t, err, "row 250, item[1]: 10")
+}
+
+func TestTheRateIsBlamedOnlyWhenItCanBeTheCause(t *testing.T) {
+	g := forward.NewGraphOf[float32](forward.Field{Name: "x", Width: 1})
+	n := must(g.Build(g.Dense(g.Apply(forward.Log, g.Field("x")), train.He[float32](1, 1, forward.Identity, 1))))
+	in, want := slices.Repeat([]float32{2}, 50), make([]float32, 50)
+	in[17] = -1
+	_, first := must(train.New(n, train.SquaredError, train.AdamW{})).Step(in, want)
+	_, later := must(train.New(n, train.SquaredError, train.AdamW{})).Fit(t.Context(), in, want, train.Schedule{Batch: 1, HeldOut: []int{0}})
+
+	masked := must(train.New(must(onnx.Load[float32]("testdata/tuning/masked_classes.onnx")).Network, train.CrossEntropy, train.AdamW{}))
+	must(masked.Step([]float32{5, 0, 0, 0}, []float32{1, 0, 0}))
+	_, ruledOut := masked.Step([]float32{5, 0, 0, 0}, []float32{0, 1, 0})
+	for err, part := range map[error]string{first: "row 17", later: "row 17", ruledOut: "want[1]: 1 is wanted where the network rules that out"} {
+		if wantError(t, err, part); !errors.Is(err, train.ErrDiverged) || strings.Contains(err.Error(), "rate") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestNewTakesMemoryInProportionToTheLayers(t *testing.T) {
+	allocated := func(layers int) uint64 {
+		n := stack[float32](slices.Repeat([]int{4}, layers+1), forward.ReLU, forward.Identity)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		must(train.New(n, train.SquaredError, train.AdamW{}))
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if few, many := allocated(100), allocated(800); many > 12*few {
+		t.Errorf("100 layers take %d bytes, and 800 take %d", few, many)
+	}
 }

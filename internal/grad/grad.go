@@ -19,6 +19,8 @@ type Term struct {
 	Form      Form
 	// Left and Right may each hold several runs in a row, which are summed as rows are.
 	Left, Right graph.Value
+	// Padding is a row of a table that gets nothing, or [graph.None].
+	Padding int
 }
 
 // A Form says how a [Term] is summed.
@@ -40,6 +42,7 @@ type pass[T dot.Float] struct {
 	graph     *graph.Graph[T]      // as it was before
 	trained   map[int]bool         // by parameter
 	moves     map[graph.Value]bool // the value depends on a trained parameter
+	unbounded []bool               // by node
 	gradients map[graph.Value]graph.Value
 	terms     []Term
 }
@@ -61,6 +64,7 @@ func Backward[T dot.Float](b *graph.Builder[T], trained map[int]bool, seeds []Se
 			slices.ContainsFunc(n.Parameters(), func(parameter *int) bool { return trained[*parameter] })
 	}
 	p.checkFloats()
+	p.findUnbounded()
 	for _, seed := range seeds {
 		p.add(seed.Of, seed.Gradient)
 	}
@@ -135,7 +139,7 @@ func (s site[T]) give(i int, gradient func() graph.Value) {
 
 func (s site[T]) term(parameter int, form Form, left, right graph.Value) {
 	if s.trained[parameter] {
-		s.terms = append(s.terms, Term{parameter, form, left, right})
+		s.terms = append(s.terms, Term{parameter, form, left, right, graph.None})
 	}
 }
 

@@ -46,7 +46,7 @@ var reductionRules = [...]graph.Formula{
 func (s site[T]) constant() { s.term(s.n.Parameter, Whole, graph.Value{}, s.dy) }
 
 func (s site[T]) dense() {
-	left, right := s.dy, s.operand(0)
+	left, right := s.dy, s.factor(0)
 	if s.n.Transposed {
 		left, right = right, left
 	}
@@ -59,7 +59,26 @@ func (s site[T]) dense() {
 
 func (s site[T]) passOn() { s.give(0, func() graph.Value { return s.dy }) }
 
-func (s site[T]) lookup() { s.term(s.n.Parameter, Rows, s.Convert(s.operand(0), graph.Int), s.dy) }
+func (s site[T]) lookup() {
+	if table := s.n.Parameter; s.trained[table] {
+		s.terms = append(s.terms, Term{table, Rows, s.Convert(s.operand(0), graph.Int), s.dy, paddingRow(&s.graph.Parameters[table])})
+	}
+}
+
+// paddingRow finds PyTorch's padding_idx, which a file does not record: the only row of zeros in one of its tables.
+func paddingRow[T dot.Float](table *graph.Parameter[T]) int {
+	found := graph.None
+	for row := 0; row < table.Rows && table.Rows > 1 && table.Name != ""; row++ {
+		if slices.ContainsFunc(table.Floats[row*table.Columns:][:table.Columns], func(x T) bool { return x != 0 }) {
+			continue
+		}
+		if found != graph.None {
+			return graph.None
+		}
+		found = row
+	}
+	return found
+}
 
 func (s site[T]) apply() {
 	f := s.n.Activation.Function()
@@ -67,7 +86,7 @@ func (s site[T]) apply() {
 	names := Names{"x": s.operand(0), "y": s.y, "dy": s.dy, "a": s.Literal(T(a)), "b": s.Literal(T(b))}
 	s.give(0, func() graph.Value {
 		if rule, ok := rowRules[f.Name]; ok {
-			return Evaluate(s.Builder, rule, s.n.Group, names)
+			return s.unlessDiscarded(Evaluate(s.Builder, rule, s.n.Group, names), s.n.Group)
 		}
 		return s.along(f.Slope, f.Name, names)
 	})
@@ -90,13 +109,14 @@ func (s site[T]) along(slope graph.Formula, operation string, names Names) graph
 	case "1":
 		return s.dy
 	}
-	return s.Combine(graph.Mul, s.dy, Evaluate(s.Builder, slope, 1, names))
+	return s.unlessDiscarded(s.Combine(graph.Mul, s.dy, Evaluate(s.Builder, slope, 1, names)), 1)
 }
 
 func (s site[T]) standardize() {
 	const rule = "with(sub(x, mean(x)), div(sub(sub(dy, mean(dy)), mul(y, mean(mul(y, dy)))), sqrt(add(mean(mul(t, t)), epsilon))))"
 	s.give(0, func() graph.Value {
-		return Evaluate(s.Builder, rule, s.n.Group, Names{"x": s.operand(0), "y": s.y, "dy": s.dy, "epsilon": s.Literal(T(s.n.Epsilon))})
+		names := Names{"x": s.operand(0), "y": s.y, "dy": s.dy, "epsilon": s.Literal(T(s.n.Epsilon))}
+		return s.unlessDiscarded(Evaluate(s.Builder, rule, s.n.Group, names), s.n.Group)
 	})
 }
 
@@ -111,12 +131,12 @@ func (s site[T]) reduce() {
 	s.give(0, func() graph.Value {
 		x := s.transpose(s.operand(0), group, stride)
 		names := Names{"x": x, "y": s.y, "dy": s.dy, "count": s.Literal(T(group)), "ones": s.Literal(slices.Repeat([]T{1}, x.Width())...)}
-		return s.transpose(Evaluate(s.Builder, reductionRules[s.n.Reduction], group, names), stride, group)
+		return s.transpose(s.unlessDiscarded(Evaluate(s.Builder, reductionRules[s.n.Reduction], group, names), 1), stride, group)
 	})
 }
 
 func (s site[T]) matMul() {
-	p, x, z := s.n.Product, s.operand(0), s.operand(1)
+	p, x, z := s.n.Product, s.factor(0), s.factor(1)
 	s.give(0, func() graph.Value {
 		return s.MatMul(s.dy, z, graph.Product{M: p.M, K: p.N, N: p.K, Transposed: !p.Transposed})
 	})

@@ -46,7 +46,7 @@ var Functions = []Function{
 	{Name: "silu", Kernel: kernel.SiLU, ONNX: "Mul(x, Sigmoid(x))", Slope: "with(sigmoid(x), add(t, mul(y, sub(1, t))))"},
 	{Name: "softplus", Kernel: kernel.Softplus, ONNX: "Softplus(x)", Slope: "sigmoid(x)"},
 	{Name: "mish", Kernel: kernel.Mish, ONNX: "Mish(x)", Slope: "with(tanh(softplus(x)), add(t, mul(silu(x), sub(1, mul(t, t)))))"},
-	{Name: "clip", Kernel: kernel.Clip, Defaults: []float32{-1, 1}, ONNX: "Clip(x, a, b)", Slope: "equal(x, y)"},
+	{Name: "clip", Kernel: kernel.Clip, Defaults: []float32{-1, 1}, ONNX: "Clip(x, a, b)", Slope: "mul(is_greater(x, a), is_greater(b, x))"},
 	{
 		Name: "hard_sigmoid", Kernel: kernel.HardSigmoid, Defaults: []float32{1.0 / 6, 0.5}, ONNX: "HardSigmoid(x, alpha=a, beta=b)",
 		Slope: "mul(strict_step(mul(y, sub(1, y))), a)",
@@ -57,7 +57,8 @@ var Functions = []Function{
 	{Name: "log_softmax", OnRows: true, RowKernel: kernel.LogSoftmax, ONNX: "LogSoftmax(x)"},
 	{Name: "exp", Kernel: kernel.Exp, ONNX: "Exp(x)", Slope: "y"},
 	{Name: "log", Kernel: kernel.Log, ONNX: "Log(x)", Slope: "div(1, x)"},
-	{Name: "sqrt", Kernel: kernel.Sqrt, ONNX: "Sqrt(x)", Slope: "div(0.5, y)"},
+	// A file spells the norm of a vector as a root, and at zero PyTorch gives a norm the slope 0.
+	{Name: "sqrt", Kernel: kernel.Sqrt, ONNX: "Sqrt(x)", Slope: "select(y, div(0.5, y), 0)"},
 	{Name: "abs", Kernel: kernel.Abs, ONNX: "Abs(x)", Slope: "sub(strict_step(x), strict_step(neg(x)))"},
 	{Name: "neg", Kernel: kernel.Neg, ONNX: "Neg(x)", Slope: "-1"},
 	{Name: "erf", Kernel: kernel.Erf, ONNX: "Erf(x)", Slope: "mul(exp(neg(mul(x, x))), 1.1283791670955126)"},

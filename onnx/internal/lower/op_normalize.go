@@ -2,6 +2,7 @@ package lower
 
 import (
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/fastforward/fastforward/internal/graph"
@@ -48,7 +49,31 @@ func (c *call) standardized(x *tensor, firstAxis int) *tensor {
 
 // scaleAndShift returns x·scale + shift.
 func (l *lowerer) scaleAndShift(x, scale, shift *tensor) *tensor {
-	return l.adjust(l.adjust(x, graph.Mul, scale.as(graph.Trained)), graph.Add, shift.as(graph.Trained))
+	return l.adjust(l.adjust(x, graph.Mul, scale.learned(1)), graph.Add, shift.learned(0))
+}
+
+// learned marks a scale or a shift as trained, unless it is known to be fixed or is a placeholder.
+func (t *tensor) learned(neutral float64) *tensor {
+	if t != nil && (t.role == graph.Fixed || t.isPlaceholder(neutral)) {
+		return t.as(graph.Fixed)
+	}
+	return t.as(graph.Trained)
+}
+
+// foldedName matches what PyTorch's exporters call the initializers that are not a module's parameters.
+var foldedName = regexp.MustCompile(`^(val_\d+|onnx::.*)$`)
+
+// isPlaceholder reports whether t is the ones or zeros that an exporter supplies for a normalisation without parameters.
+func (t *tensor) isPlaceholder(neutral float64) bool {
+	if !t.isConstant() || !t.elem.IsFloat() || t.stored.origin == initializer && !foldedName.MatchString(t.stored.name) {
+		return false
+	}
+	for i := range t.Width {
+		if t.number(i) != neutral {
+			return false
+		}
+	}
+	return true
 }
 
 func layerNorm(c *call) *tensor {
@@ -128,7 +153,7 @@ func batchNorm(c *call) *tensor {
 		}
 		factors[i] /= math.Sqrt(v + epsilon)
 	}
-	return c.scaleAndShift(c.adjust(c.in[0], graph.Sub, mean.as(graph.Fixed)), scale.withNumbers(factors), bias)
+	return c.scaleAndShift(c.adjust(c.in[0], graph.Sub, mean.as(graph.Fixed)), scale.withNumbers(factors).as(scale.learned(1).role), bias)
 }
 
 // dividedBy divides x by its norm along an axis, and leaves it as it is where that is 0.

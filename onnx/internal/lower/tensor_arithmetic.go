@@ -51,15 +51,18 @@ func (l *lowerer) arithmetic(op graph.Operator, a, b *tensor) *tensor {
 		checkUndamaged(a, b)
 	}
 	if op == graph.Add || op == graph.Mul {
-		a, b = l.trainedAfterLayer(a, b), l.trainedAfterLayer(b, a)
+		a, b = l.trainedAfterLayer(op, a, b), l.trainedAfterLayer(op, b, a)
 	}
 	return l.elementwise(a.elem, func(v ...graph.Value) graph.Value { return l.Combine(op, v[0], v[1]) }, operand{a, graph.Float}, operand{b, graph.Float})
 }
 
 // trainedAfterLayer marks a constant that is added to x, or multiplies it, as trained if x
 // comes from a layer. Before the first layer it scales the features, and stays fixed.
-func (l *lowerer) trainedAfterLayer(t, x *tensor) *tensor {
+func (l *lowerer) trainedAfterLayer(op graph.Operator, t, x *tensor) *tensor {
 	if t.isConstant() && !x.isConstant() && l.followsLayer(x.value) {
+		if op == graph.Mul && t.isPlaceholder(1) || op == graph.Add && t.isPlaceholder(0) {
+			return t.as(t.roleOr(graph.Fixed))
+		}
 		return t.as(t.roleOr(graph.Trained))
 	}
 	return t

@@ -1,0 +1,87 @@
+"""Writes tuning/: small exported models, and PyTorch's losses as SGD fine-tunes each."""
+
+import json
+import pathlib
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+STEPS, RATE, ROWS = 8, 0.1, 6
+
+
+class Model(nn.Module):
+    def __init__(self, compute, **modules):
+        super().__init__()
+        self.compute, self.a, self.b, self.extra = compute, nn.Linear(4, 4), nn.Linear(4, 3), nn.ModuleDict(modules)
+
+    def forward(self, x):
+        return self.compute(self, x)
+
+
+def attention(m, x):
+    steps = m.a(x).reshape(-1, 1, 2, 2)
+    allowed = (x > 0).reshape(-1, 1, 2, 2)
+    return m.b(functional.scaled_dot_product_attention(steps, steps, steps, allowed).reshape(-1, 4))
+
+
+def dead(m):
+    m.a.bias.data = -m.a.bias.data.abs()
+    return m
+
+
+def levels(m):
+    m.a.weight.data, m.a.bias.data = torch.eye(4), torch.zeros(4)
+    return m
+
+
+torch.manual_seed(1)
+x = torch.randn(ROWS, 4).round(decimals=1)
+x[0], x[1], x[2, :2] = 0, 1, -1
+classes = functional.one_hot(x[:, :3].argmax(1), 3).float()
+amounts = torch.randn(ROWS, 3).round(decimals=1)
+ids = torch.randint(0, 3, (ROWS, 4))
+weights = torch.tensor([0.5, 1.0, 4.0])
+SQUARED, CROSS, BINARY = "squared error", "cross-entropy", "binary cross-entropy"
+normalisations = lambda: nn.Sequential(
+    nn.LayerNorm(4, elementwise_affine=False), nn.GroupNorm(1, 4, affine=False), nn.BatchNorm1d(4, affine=False), nn.LayerNorm(4, bias=False)
+)
+CASES = {
+    "masked_classes": (Model(lambda m, x: m.b(m.a(x)).masked_fill(classes_out(x), -torch.inf)), x, classes, CROSS, None),
+    "masked_attention": (Model(attention), x, amounts, SQUARED, None),
+    "zero_vector": (dead(Model(lambda m, x: m.b(functional.normalize(m.a(x).relu())))), x, amounts, SQUARED, None),
+    "zero_norm": (levels(Model(lambda m, x: m.b(x) * m.a(x).norm(dim=1, keepdim=True))), x, amounts, SQUARED, None),
+    "clip": (levels(Model(lambda m, x: m.b(functional.hardtanh(m.a(x))))), x, amounts, SQUARED, None),
+    "padding": (Model(lambda m, x: m.b(m.extra.table(x).sum(1)), table=nn.Embedding(3, 4, padding_idx=1)), ids, amounts, SQUARED, None),
+    "plain_norms": (Model(lambda m, x: m.b(m.extra.norms(m.a(x))), norms=normalisations()), x, amounts, SQUARED, None),
+    "weighted_classes": (Model(lambda m, x: m.b(x)), x, classes, CROSS, weights),
+    "weighted_answers": (Model(lambda m, x: m.b(x)), x, classes, BINARY, weights),
+}
+
+
+def classes_out(x):
+    return x[:, :3] < x[:, :3].amax(1, keepdim=True) - 1
+
+
+folder, results = pathlib.Path(__file__).with_name("tuning"), {}
+folder.mkdir(exist_ok=True)
+for name, (model, rows, want, loss_name, weight) in CASES.items():
+    model.eval()
+    if name == "plain_norms":  # or the exporter would store it as one with the variances
+        model.extra.norms[3].weight.data += 0.5
+    torch.onnx.export(model, (rows,), folder / f"{name}.onnx", dynamo=False, input_names=["x"], dynamic_axes={"x": {0: "rows"}})
+    optimizer, losses = torch.optim.SGD(model.parameters(), lr=RATE), []
+    for step in range(STEPS):
+        optimizer.zero_grad()
+        if loss_name == CROSS:
+            loss = functional.cross_entropy(model(rows), want.argmax(1), weight, reduction="sum") / ROWS
+        elif loss_name == BINARY:
+            loss = functional.binary_cross_entropy_with_logits(model(rows), want, pos_weight=weight)
+        else:
+            loss = functional.mse_loss(model(rows), want)
+        loss.backward()
+        optimizer.step()
+        losses.append(round(loss.item(), 7))
+    flat = lambda t: None if t is None else [round(v, 7) for v in t.flatten().tolist()]
+    results[name] = {"Loss": loss_name, "ClassWeights": flat(weight), "In": flat(rows), "Want": flat(want), "Losses": losses}
+(folder / "pytorch.json").write_text(json.dumps(results, allow_nan=False) + "\n")
