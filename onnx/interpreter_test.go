@@ -144,6 +144,39 @@ var alongAxis = map[string]func(line []float64, i int) float64{
 	"ReduceSum": func(line []float64, _ int) float64 { return total(line) },
 }
 
+// A trial is one batch, with every tensor that has been computed for it.
+type trial map[string]array
+
+func (tr trial) run(n ir.Node) {
+	var in []array
+	for _, name := range n.Inputs {
+		in = append(in, tr[name])
+	}
+	if n.Op != "Loop" {
+		tr[n.Outputs[0]] = interpret(n, in)
+		return
+	}
+	// The loop has a number of turns and one result, which it either carries or stacks.
+	body, carries, turns := n.Attributes[0].Graph, len(in) > 2, in[0].ints()[0]
+	require(turns > 0)
+	result, stacked := in[len(in)-1], []float64(nil)
+	for i := range turns {
+		if tr[body.Inputs[0].Name] = vectorOf(i).reshaped(nil); carries {
+			tr[body.Inputs[2].Name] = result
+		}
+		for _, inner := range body.Nodes {
+			tr.run(inner)
+		}
+		next := tr[body.Outputs[1].Name]
+		require(i == 0 || slices.Equal(next.dims, result.dims))
+		result, stacked = next, append(stacked, next.data...)
+	}
+	if !carries {
+		result = array{data: stacked}.reshaped(append([]int{turns}, result.dims...))
+	}
+	tr[n.Outputs[0]] = result
+}
+
 // interpret returns the result of a node that has at most one attribute, and no negative axis.
 func interpret(n ir.Node, in []array) array {
 	x, axis := in[0], 0

@@ -14,7 +14,7 @@ import (
 	"github.com/fastforward/fastforward/onnx/internal/upgrade"
 )
 
-var randomGraphs = flag.Int("graphs", 1000, "the number of random graphs to run on whole batches")
+var randomGraphs = flag.Int("graphs", 2000, "the number of random graphs to run on whole batches")
 
 // TestRandomGraphsKeepToTheirRows grows graphs that are valid, but free to mix rows. Each must be
 // refused, or give what the interpreter gives for the whole batch. So a missing refusal is a wrong result.
@@ -53,9 +53,6 @@ func TestRandomGraphsKeepToTheirRows(t *testing.T) {
 		t.Error("the graphs are too one-sided to show anything")
 	}
 }
-
-// A trial is one batch, with every tensor that the interpreter has computed for it.
-type trial map[string]array
 
 // check runs the model on the trial's inputs. An output without a batch axis is repeated in each row.
 func (tr trial) check(m *Model[float32], output string) error {
@@ -176,11 +173,7 @@ func (g *grower) node(op string, attributes []ir.Attribute, inputs ...string) st
 	name := g.name()
 	g.op(name+" = "+op+" "+strings.Join(inputs, " "), attributes...)
 	for _, tr := range g.trials {
-		var in []array
-		for _, input := range inputs {
-			in = append(in, tr[input])
-		}
-		tr[name] = interpret(g.Nodes[len(g.Nodes)-1], in)
+		tr.run(g.Nodes[len(g.Nodes)-1])
 	}
 	return name
 }
@@ -197,6 +190,9 @@ func (g *grower) String() string {
 			text += fmt.Sprint(" ", a.Name, a.Ints)
 		}
 		text += "\n"
+		if n.Op == "Loop" {
+			text += fmt.Sprintln(n.Attributes[0].Graph.Nodes)
+		}
 	}
 	return text
 }

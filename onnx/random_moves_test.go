@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fastforward/fastforward/onnx/internal/ir"
+	"github.com/fastforward/fastforward/onnx/internal/upgrade"
 )
 
 // moves make a new tensor of floats from x. Besides single operators on any axis, they hold what
@@ -53,6 +54,10 @@ var moves = []func(g *grower, x string) string{
 		starts := g.of("Mul", g.column(g.positions(x, 0)), oneOf(g, g.size(x, 1), g.size(x, 1), g.integer(1)))
 		return g.along("Gather", 0, g.of("Reshape", x, g.list(-1)), g.of("Add", starts, g.best(x, 1)))
 	},
+	func(g *grower, x string) string { // x[computed], of which both have rows
+		return g.along("Gather", g.axis(x), x, g.of("Reshape", g.best(x, g.axis(x)), g.list(-1)))
+	},
+	(*grower).looped, (*grower).looped, (*grower).looped,
 	func(g *grower, x string) string { // x if len(x) > 2, and the like
 		condition := g.of(oneOf(g, "Greater", "Less", "Equal"), g.aboutSize(x), oneOf(g, g.integer(g.IntN(5)-1), g.aboutSize(x)))
 		return g.of("Where", condition, x, g.partner(x))
@@ -111,7 +116,8 @@ func (g *grower) aboutSize(x string) string {
 	if g.IntN(2) == 0 {
 		return size
 	}
-	return g.of(oneOf(g, "Add", "Sub", "Mul", "Div", "Min", "Max"), size, g.integer(1+g.IntN(3)))
+	k := g.integer(1 + g.IntN(3))
+	return g.of(oneOf(g, "Add", "Sub", "Mul", "Div", "Min", "Max"), size, oneOf(g, k, k, k, size))
 }
 
 // best returns computed positions along an axis.
@@ -124,6 +130,12 @@ func (g *grower) best(x string, axis int) string {
 func (g *grower) positions(x string, axis int) string {
 	size := g.size(x, axis)
 	all := g.of("Range", g.integer(0), size, g.integer(1))
+	if g.IntN(3) == 0 {
+		// An EmbeddingBag's offsets get one more element, and lose one again.
+		longer := g.along("Concat", 0, all, oneOf(g, g.of("Unsqueeze", size, g.list(0)), g.list(0)))
+		ends := oneOf(g, [2]int{0, -1}, [2]int{1, 1<<20 - 1}, [2]int{0, 2})
+		all = g.of("Slice", longer, g.list(ends[0]), oneOf(g, g.list(ends[1]), g.of("Shape", longer)), g.list(0), g.list(1))
+	}
 	return oneOf(g, all, all, all, g.of("Sub", g.integer(-1), all), g.of("Sub", all, g.integer(1)), g.of("Mul", all, g.integer(0)))
 }
 
@@ -134,4 +146,32 @@ func (g *grower) tuples(x string) string {
 	require(len(g.dims(x)) == 2)
 	first := g.column(g.positions(x, 0))
 	return g.along("Concat", 1, first, oneOf(g, g.best(x, 1), g.of("Mul", first, g.integer(0))))
+}
+
+// looped goes round once for each position of an axis. It reads x there or nearby, and stacks or adds up what it finds.
+func (g *grower) looped(x string) string {
+	a := oneOf(g, 0, g.axis(x))
+	inputs, turn, going, sum := []string{oneOf(g, g.size(x, a), g.aboutSize(x)), "-"}, g.name(), g.name(), g.name()
+	offsets := g.positions(x, a)
+	for _, tr := range g.trials {
+		tr[turn] = vectorOf(0).reshaped(nil)
+	}
+	first, inner := len(g.Nodes), body(turn, going)
+	at := oneOf(g, turn, turn, g.of("Sub", turn, g.integer(1)), g.of("Mul", turn, g.integer(0)), g.along("Gather", 0, offsets, turn))
+	found := g.along("Gather", a, x, at)
+	switch start := g.of("Unsqueeze", at, g.list(0)); g.IntN(5) {
+	case 0:
+		found = g.of("Slice", x, start, g.of("Add", start, g.integer(1)), g.list(a), g.list(1))
+	case 1:
+		found = g.of("Add", found, g.partner(x))
+	case 2:
+		inputs, inner = append(inputs, g.constant(ir.Float32, g.random(g.dims(found)))), body(turn, going, sum)
+		for _, tr := range g.trials {
+			tr[sum] = tr[inputs[2]]
+		}
+		found = g.of("Add", found, sum)
+	}
+	inner.Nodes, g.Nodes = slices.Clone(g.Nodes[first:]), g.Nodes[:first]
+	inner.Graph = upgrade.Prune(&inner.returning(going, found).Graph, []string{going, found})
+	return g.node("Loop", []ir.Attribute{inner.as("body")}, inputs...)
 }

@@ -36,6 +36,7 @@ func TestRows(t *testing.T) {
 			op("a = Gather h first").op("b = Gather h second").op("s = Add x a").op("y = Mul s b"), row{1, 2, 3, 4, 5, 6}, row{20, 36}},
 		{"states of different depths", model(20, 2, 1, 1).input("h", ir.Float32, 3, 1, 1).op("y = Concat h x", axis(0)), row{1, 2, 3, 4, 5}, row{3, 4, 5, 1, 2}},
 		{"a constant output for each step", model(20, 1, 3, 2).vector("p", 10, 20).op("s = Shape x").op("e = Expand p s").returning("x", "e"), row{1, 2}, row{1, 2, 10, 20}},
+		{"a constant output with the steps last", model(20, 1, 2, 1).floats("p", dims{3, 2}, 7, 7, 7, 7, 7, 7).returning("x", "p"), row{1, 2}, row{1, 2, 7, 7, 7, 7, 7, 7}},
 		{"a constant output that differs by step", model(20, 1, 2, 1).floats("p", dims{1, 2, 1}, 10, 20).returning("x", "p"), row{1, 2}, row{1, 2, 10, 20}},
 		{"a constant output with the steps flattened", model(20, batch, 2, 1).floats("p", dims{1, 2}, 10, 10).returning("x", "p"), row{1, 2}, row{1, 2, 10, 10}},
 		{"no shape", summed().op("y = MatMul x w"), row{1, 2}, row{3}},
@@ -94,6 +95,55 @@ func TestMixingRowsIsRefused(t *testing.T) {
 		"a batch of one":                model(18, 1, 2).op("y = Softmax x", axis(0)),
 		"a batch of one with steps":     model(18, 1, 4, 2).op("y = Softmax x", axis(0)),
 		"a batch of one, as an operand": model(18, 1, 2).floats("w", dims{1, 2}, 1, 2).op("y = Gemm x w", ir.Int("transA", 1)),
+	} {
+		t.Run(name, func(t *testing.T) { checkRefused(t, s, "mix rows") })
+	}
+}
+
+// These are the refusals that random graphs seldom or never reach.
+func TestRareWaysToMixRows(t *testing.T) {
+	m := func() *sketch {
+		return model(20, batch, 2).index("i0", 0).index("i1", 1).index("i2", 2).ints("zero", 0).ints("one", 1).ints("two", 2).ints("end", 1<<40).flag("yes", 1).
+			op("shape = Shape x").op("n = Gather shape i0").op("rows = Range i0 n i1").op("sums = ReduceSum x one", ir.Int("keepdims", 0))
+	}
+	looping := func(s *sketch) *sketch { return m().op("y = Loop n -", s.as("body")) }
+	listing := func(s *sketch) *sketch {
+		return m().op("none = SequenceEmpty").op("list = Loop n - none", s.as("body"))
+	}
+	turn := func(carried ...string) *sketch {
+		return body(append([]string{"i", "go"}, carried...)...).op("own = Gather x i")
+	}
+	for name, s := range map[string]*sketch{
+		"every second row's number":     m().op("r = Range i0 n i2").op("y = Size r"),
+		"a range that may be empty":     m().op("r = Range i2 n i1").op("r2 = Slice r two end").op("s = Shape r2").op("y = Sub s s"),
+		"row numbers with a step":       m().op("r = Slice rows zero end zero two").op("y = Gather x r"),
+		"the first two row numbers":     m().op("r = Slice rows zero two").op("s = Shape r").op("z = ConstantOfShape s").op("y = Add z sums"),
+		"bits of the batch size":        m().op("y = BitwiseAnd n i1"),
+		"a power by the batch size":     m().op("y = Pow i2 n"),
+		"the batch size as a boolean":   m().op("less = Sub n i1").op("b = Cast less", to(ir.Bool)).op("s = Cast b", to(ir.Int64)).op("y = Sub s less"),
+		"the batch size among floats":   m().vector("half", 0.5).op("f = Cast shape", to(ir.Float32)).op("c = Concat f half", axis(0)).op("y = Slice c one end"),
+		"sizes that each row has":       m().op("s = Expand one shape").op("y = Reshape x s"),
+		"the positions of some ones":    m().op("s = Shape sums").op("z = ConstantOfShape s").op("p = NonZero z").op("y = Sub p p"),
+		"a scale for each row":          m().op("y = QuantizeLinear x sums"),
+		"the square of the batch size":  m().op("square = Mul n n").op("k = Div square n").op("y = Equal k i1"),
+		"the next row":                  looping(turn().op("j = Add i i1").op("next = Gather x j").returning("go", "next")),
+		"all rows in each turn":         looping(turn().op("d = Add x own").returning("go", "d")),
+		"a loop that stops":             m().op("y = Loop n yes", turn().op("stop = Not go").returning("stop", "own").as("body")),
+		"a sum over the turns":          m().vector("start", 0, 0).op("y = Loop n - start", turn("sum").op("next = Add sum own").returning("go", "next").as("body")),
+		"only the last turn's list":     listing(turn("l").op("last = SequenceConstruct own").returning("go", "last")).op("y = ConcatFromSequence list", axis(0)),
+		"one item of the rows' list":    listing(turn("l").op("more = SequenceInsert l own").returning("go", "more")).op("y = SequenceAt list i0"),
+		"batches of two widths joined":  m().ints("flat", -1).op("f = Reshape x flat").op("both = Concat f sums", axis(0)).ints("s", 3, -1).op("r = Reshape both s").op("y = Transpose r"),
+		"a range up to a row's number":  looping(turn().op("r = Range i0 i i1").op("count = Size r").returning("go", "count")),
+		"a range that is far too short": m().index("i5", 5).op("r = Range i5 n i1").op("k = Size r").op("y = Sub k k"),
+		"row numbers and then a zero":   m().op("c = Concat rows zero", axis(0)).op("y = Slice c one end"),
+		"the last row's number":         m().ints("minus", -1).op("y = Slice rows minus end"),
+		"the next row's number":         looping(turn().op("j = Add i i1").op("next = Gather rows j").returning("go", "next")),
+		"as many features as rows":      m().op("count = Unsqueeze n zero").op("y = Slice x zero count one"),
+		"row numbers that index the steps": m().op("c = Unsqueeze rows one").op("i = ArgMax x", axis(1)).op("at = Concat c i", axis(1)).
+			floats("table", dims{2, 2}, 1, 2, 3, 4).op("y = GatherND table at"),
+		"a shared input for each row":          model(20, 2, 1).input("u", ir.Float32, 1, 2).op("c = Transpose u").op("y = Add x c"),
+		"rows that a reshape cuts across":      model(20, 2, 3).ints("s", 3, 2).op("r = Reshape x s").op("t = Transpose r").op("y = Transpose t"),
+		"a vector with one more than the rows": m().op("more = Add shape one").op("first = Slice more zero one").op("y = ConstantOfShape first"),
 	} {
 		t.Run(name, func(t *testing.T) { checkRefused(t, s, "mix rows") })
 	}

@@ -42,8 +42,18 @@ func (b *budget) spend(elements, bytesEach int) {
 func (l *lowerer) chargeNodes(v graph.Value) {
 	for ; l.charged <= v.Index(); l.charged++ {
 		l.budget.spend(1, nodeBytes)
-		for _, spans := range l.Node(l.Value(l.charged)).Spans {
-			l.budget.spend(len(spans), spanBytes)
+		l.budget.spend(len(l.Node(l.Value(l.charged)).Spans), spanBytes)
+	}
+}
+
+// gatherColumns is the graph's Gather, whose spans are paid for before they exist.
+func (l *lowerer) gatherColumns(x graph.Value, columns []int) graph.Value {
+	breaks := 0
+	for i := 1; i < len(columns); i++ {
+		if columns[i] != columns[i-1]+1 {
+			breaks++
 		}
 	}
+	l.budget.spend(breaks, spanBytes)
+	return l.Gather(x, columns)
 }

@@ -70,7 +70,7 @@ func (l *lowerer) row(t *tensor, as graph.Type) graph.Value {
 		return t.value
 	}
 	l.budget.spend(t.Width, 2*numberBytes)
-	return l.Gather(t.value, positions(t.Width, stride(narrow, 1), stride(t.Width/narrow, 0)))
+	return l.gatherColumns(t.value, positions(t.Width, stride(narrow, 1), stride(t.Width/narrow, 0)))
 }
 
 func (l *lowerer) constantRow(t *tensor, as graph.Type) graph.Value {

@@ -69,7 +69,7 @@ func (l *lowerer) pickColumns(x *tensor, columns []int) graph.Value {
 	}
 	from, to := columns[0], columns[len(columns)-1]+1
 	if !isRepeatedRange(columns, from, to) {
-		return l.Gather(x.value, columns)
+		return l.gatherColumns(x.value, columns)
 	}
 	return l.Slice(x.value, from, to)
 }
