@@ -56,20 +56,20 @@ func (s byteTile) stepWords() int {
 }
 
 func (s byteTile) describe(b *vector.Builder) {
-	s.eachTile(b, func(dst vector.Int, first func() operands) {
+	s.eachTile(b, func(dst vector.Int, first func() operands, ahead prefetcher) {
 		sums := make([][]vector.Reg, 2*s.pairs())
 		for row := range sums {
 			sums[row] = zeros(b, s.vectors)
 		}
 		if s.split {
 			const highLines = 2
-			s.pass(b, sums, first(), highLines)
+			s.pass(b, sums, first(), ahead, highLines)
 			for _, row := range sums {
 				shiftByOneByte(b, row)
 			}
 		}
 		at := first()
-		s.pass(b, sums, at, 0)
+		s.pass(b, sums, at, ahead, 0)
 		sums = s.byRows(b, sums)
 		// Earlier sums come in last, so that they are not shifted.
 		b.IfSet(b.Arg("flags"), resumeBit, func() {
@@ -85,29 +85,22 @@ func (s byteTile) describe(b *vector.Builder) {
 }
 
 // pass multiplies the rows by two lines of each step, from the given one on.
-func (s byteTile) pass(b *vector.Builder, sums [][]vector.Reg, at operands, line int) {
-	depth, words, full := b.Arg("depth"), s.stepWords(), s.pairs() == 3 && s.vectors == 4
-	var ahead vector.Int
-	if full {
-		ahead = b.Arg("ahead")
-	}
+func (s byteTile) pass(b *vector.Builder, sums [][]vector.Reg, at operands, ahead prefetcher, line int) {
+	depth, words := b.Arg("depth"), s.stepWords()
 	steps := func(n int) func() {
+		prefetch := ahead.forLoop(b, vector.Quads, at, 2*n)
 		return func() {
 			for k := 0; k < n*words; k += words {
 				factors := s.factors(b, at, k)
 				for half := range 2 {
 					s.multiplyLine(b, sums, factors, at, k+line+half, half)
-					if full {
-						b.Prefetch(vector.At(ahead, (k+line+half)*lineBytes))
-					}
 				}
 			}
-			if at.advance(b, vector.Quads, n*words); full {
-				b.Advance(ahead, n*words*lineBytes)
-			}
+			prefetch()
+			at.advance(b, vector.Quads, n*words)
 		}
 	}
-	if full && s.matrices { // a step is too short to hide the moves of its pointers
+	if s.matrices && s.pairs() == 3 && s.vectors == 4 { // a step is too short to hide the moves of its pointers
 		b.InSteps(depth, 2*words, steps(2))
 	}
 	b.InSteps(depth, words, steps(1))

@@ -61,8 +61,8 @@ func (s tile) isWanted(t vector.Target) bool {
 func (s tile) kernel() Kernel {
 	return Kernel{
 		Name: fmt.Sprintf("tile%dx%d", s.rows, s.vectors), Slot: fmt.Sprintf("tiles[%d][%d]", s.rows, s.vectors),
-		Params: params([]string{"dst", "x", "w", "ahead", "bias"},
-			[]string{"depth", "count", "dstStride", "xStride", "panelStride", "lastLanes", "flags"}, nil),
+		Params: params([]string{"dst", "x", "w", "bias"},
+			[]string{"depth", "count", "dstStride", "xStride", "panelStride", "lastLanes", "ahead", "aheadStep", "flags"}, nil),
 		Describe: s.describe,
 	}
 }
@@ -75,17 +75,17 @@ func (s tile) kernel() Kernel {
 //
 // For integers, x[r][k] and w[k][o] are two or four numbers each, and × is their dot product.
 func (s tile) describe(b *vector.Builder) {
-	s.eachTile(b, func(dst vector.Int, first func() operands) {
+	s.eachTile(b, func(dst vector.Int, first func() operands, ahead prefetcher) {
 		sums := s.start(b, dst)
 		at := first()
-		s.accumulate(b, sums, at)
+		s.accumulate(b, sums, at, ahead)
 		s.finish(b, sums, dst, at)
 	})
 }
 
 // eachTile emits the whole kernel around the code of one tile, which gets its first operands when it asks.
-func (s tile) eachTile(b *vector.Builder, one func(dst vector.Int, first func() operands)) {
-	x, dst := b.Arg("x"), b.Arg("dst")
+func (s tile) eachTile(b *vector.Builder, one func(dst vector.Int, first func() operands, ahead prefetcher)) {
+	x, dst, ahead := b.Arg("x"), b.Arg("dst"), s.newPrefetcher(b)
 	first := func() operands {
 		var xStride vector.Int
 		if s.rows > 1 {
@@ -94,10 +94,10 @@ func (s tile) eachTile(b *vector.Builder, one func(dst vector.Int, first func() 
 		return operands{b.Strided(b.Copy(x), xStride, s.rows), s.panels(b, b.Arg("w"), s.panelStride(b))}
 	}
 	if s.rows == 1 { // count is always 1
-		one(dst, first)
+		one(dst, first, ahead)
 	} else {
 		b.Repeat(b.Arg("count"), func() {
-			one(dst, first)
+			one(dst, first, ahead)
 			s.skipRows(b, x, "xStride")
 			s.skipRows(b, dst, "dstStride")
 		})
@@ -106,40 +106,33 @@ func (s tile) eachTile(b *vector.Builder, one func(dst vector.Int, first func() 
 }
 
 // accumulate is the tile's loop.
-func (s tile) accumulate(b *vector.Builder, sums [][]vector.Reg, at operands) {
+func (s tile) accumulate(b *vector.Builder, sums [][]vector.Reg, at operands, ahead prefetcher) {
 	depth, sets := b.Arg("depth"), [][][]vector.Reg{sums}
 	// So few sums would wait on each other. Integers may be added in any order, so the odd lines get their own.
 	if s.integer && s.rows == 1 && s.vectors <= 4 {
 		sets = append(sets, [][]vector.Reg{zeros(b, s.vectors)})
 	}
 	// A tile that is full of sums leaves the CPU no spare cycles for moving its pointers, so its loop is unrolled.
-	full := 2*s.rows*s.vectors > b.Target().Registers
-	var ahead vector.Int
-	if s.rows >= 4 && s.vectors*b.Bytes >= lineBytes {
-		ahead = b.Arg("ahead")
-	}
+	full := 2*s.rows*s.vectors > b.Target().Registers || s.rows == 4 && 8*s.vectors == b.Target().Registers
 	s.withProduct(b, func(p vector.Product) {
-		steps := func(n int) func() {
+		steps := func(n int, ahead prefetcher) func() {
+			prefetch := ahead.forLoop(b, p, at, n)
 			return func() {
 				for k := range n {
 					s.multiply(b, p, sets[k%len(sets)], at, k)
-					if ahead != 0 && p.Stored(k*lineBytes)%lineBytes == 0 {
-						b.Prefetch(vector.At(ahead, k*lineBytes))
-					}
 				}
-				if at.advance(b, p, n); ahead != 0 {
-					b.Advance(ahead, p.Stored(n*lineBytes))
-				}
+				prefetch()
+				at.advance(b, p, n)
 			}
 		}
 		switch {
 		case len(sets) == 2 || s.integer && full && s.rows == 6: // an integer tile's depth is even
-			b.InSteps(depth, 2, steps(2))
+			b.InSteps(depth, 2, steps(2, ahead))
 		case !s.integer && full:
-			b.InSteps(depth, 2, steps(2))
-			b.Unless(depth, vector.Equal, 0, steps(1))
+			b.InSteps(depth, 2, steps(2, ahead))
+			b.Unless(depth, vector.Equal, 0, steps(1, prefetcher{}))
 		default:
-			b.Repeat(depth, steps(1))
+			b.Repeat(depth, steps(1, ahead))
 		}
 	})
 	for _, odd := range sets[1:] {

@@ -205,6 +205,9 @@ func (b *Builder) Strided(first, stride Int, rows int) Strided {
 	return s
 }
 
+// From addresses other rows that lie as far apart as those of s.
+func (s Strided) From(first Int, rows int) Strided { return s.b.Strided(first, s.stride, rows) }
+
 // At returns the address offset bytes into a row.
 func (s Strided) At(row, offset int) Addr {
 	reach := s.b.Target().Reach

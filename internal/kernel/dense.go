@@ -16,9 +16,9 @@ const (
 
 // A tileKernel computes count tiles, one below the other. It reads depth
 // elements from each row of x and depth lines from each panel of w, and writes
-// only lastLanes elements of the last vector of each row. It may prefetch
-// depth lines from ahead. Strides are in elements.
-type tileKernel[T dot.Float] func(dst, x, w, ahead, bias *T, depth, count, dstStride, xStride, panelStride, lastLanes int, flags tileFlags)
+// only lastLanes elements of the last vector of each row. Strides are in elements.
+// For each line that it reads, it may prefetch aheadStep bytes of as many panels, from ahead bytes after w on.
+type tileKernel[T dot.Float] func(dst, x, w, bias *T, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep int, flags tileFlags)
 
 // tileFlags let a long chain be computed in pieces, with dst holding the sums between them.
 type tileFlags = int
@@ -116,58 +116,12 @@ func (d *Dense[T]) runRow(dst, x []T, from, to int, w *Workspace[T]) {
 			if count < depth-depth/8 {
 				s.sparseTiles[vectors](&dst[o], &x[start], weights, &d.bias[o], &w.list[0], depth, 1, 0, 0, d.stride*d.panel, lastLanes, flags)
 			} else {
-				s.tiles[1][vectors](&dst[o], &x[start], weights, weights, &d.bias[o], depth, 1, 0, 0, d.stride*d.panel, lastLanes, flags)
+				s.tiles[1][vectors](&dst[o], &x[start], weights, &d.bias[o], depth, 1, 0, 0, d.stride*d.panel, lastLanes, 0, 0, flags)
 			}
 			o += vectors * s.lanes
 			if depth >= minSparseDepth || o < to {
 				preempt()
 			}
-		}
-		start += depth
-	}
-}
-
-// runBatch halves the rows until a piece of them stays in the level-2 cache while the weights pass.
-func (d *Dense[T]) runBatch(dst, x []T, rows, from, to int) {
-	if rows > 4*maxTileRows && rows*min(d.in, maxDepth)*sizeOf[T]() > level2Bytes/3 {
-		half := (rows/2 + maxTileRows - 1) / maxTileRows * maxTileRows
-		d.runBatch(dst, x, half, from, to)
-		d.runBatch(dst[half*d.out:], x[half*d.xStride:], rows-half, from, to)
-		return
-	}
-	s := d.set
-	// The rows are shared out evenly, because a tile of few rows has too few sums to hide their latency.
-	tiles := (rows + s.tallest() - 1) / s.tallest()
-	low, tallTiles := rows/tiles, rows%tiles
-	for start := 0; start < d.in; {
-		depth, flags := d.piece(start, maxDepth)
-		for o := from; o < to; {
-			vectors, lastLanes := s.widestTile(low+min(tallTiles, 1), to-o)
-			// Starting and storing a tile takes about as long as 8 inputs do.
-			tilesPerCall := max(1, maxCallWork/(maxTileRows*vectors*(depth+8)))
-			weights, next, nextStart, end := &d.weights[d.index(o, start)], o+vectors*s.lanes, start, 0
-			if next >= to {
-				next, nextStart = from, start+depth
-			}
-			if nextStart < d.in && len(d.weights)*sizeOf[T]() > level2Bytes*3/4 {
-				end = min(to, next+vectors*s.lanes)
-			}
-			for done, r := 0, 0; done < tiles; {
-				height, count := low, min(tiles-done, tilesPerCall)
-				if done < tallTiles {
-					height, count = low+1, min(tallTiles-done, tilesPerCall)
-				}
-				// Each of the first tiles prefetches one panel for the next column of tiles.
-				ahead := weights
-				if next < end {
-					ahead, next, count = &d.weights[d.index(next, nextStart)], next+d.panel, 1
-				}
-				preempt()
-				s.tiles[height][vectors](&dst[r*d.out+o], &x[r*d.xStride+start], weights, ahead, &d.bias[o],
-					depth, count, d.out, d.xStride, d.stride*d.panel, lastLanes, flags)
-				done, r = done+count, r+count*height
-			}
-			o += vectors * s.lanes
 		}
 		start += depth
 	}

@@ -173,88 +173,88 @@ func init() {
 func nonzerosAVX2Float32(list, x *float32, depth, rows, xStride int) (count int)
 
 //go:noescape
-func tile1x1AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x1AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x1AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x2AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x2AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x2AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x3AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x3AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x3AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x4AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x4AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x4AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x5AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x5AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x5AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x6AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x6AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x6AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x7AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x7AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x7AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x8AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x8AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x8AVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile2x1AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x1AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x2AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x2AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x4AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x4AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x1AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x1AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x2AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x2AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x4AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x4AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x1AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x1AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x2AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x2AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x1AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x1AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x2AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x2AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x1AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x1AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x2AVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x2AVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func narrow1AVX2Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
@@ -284,88 +284,88 @@ func peakAVX2Float32(rounds int) (multiplyAdds int)
 func nonzerosAVX2Float64(list, x *float64, depth, rows, xStride int) (count int)
 
 //go:noescape
-func tile1x1AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x1AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x1AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x2AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x2AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x2AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x3AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x3AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x3AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x4AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x4AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x4AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x5AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x5AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x5AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x6AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x6AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x6AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x7AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x7AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x7AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x8AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x8AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x8AVX2Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile2x1AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x1AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x2AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x2AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x4AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x4AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x1AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x1AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x2AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x2AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x4AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x4AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x1AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x1AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x2AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x2AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x1AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x1AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x2AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x2AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x1AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x1AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x2AVX2Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x2AVX2Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func narrow1AVX2Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)
@@ -395,103 +395,103 @@ func peakAVX2Float64(rounds int) (multiplyAdds int)
 func nonzerosAVX512Float32(list, x *float32, depth, rows, xStride int) (count int)
 
 //go:noescape
-func tile1x1AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x1AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x1AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x2AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x2AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x2AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x3AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x3AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x3AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x4AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x4AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x4AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x5AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x5AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x5AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x6AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x6AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x6AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x7AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x7AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x7AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x8AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x8AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x8AVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile2x1AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x1AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x2AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x2AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x4AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x4AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x8AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x8AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x1AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x1AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x2AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x2AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x4AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x4AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x8AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x8AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x1AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x1AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x2AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x2AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x4AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x4AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x1AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x1AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x2AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x2AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x4AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x4AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x1AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x1AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x2AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x2AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x4AVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x4AVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func narrow1AVX512Float32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
@@ -521,103 +521,103 @@ func peakAVX512Float32(rounds int) (multiplyAdds int)
 func nonzerosAVX512Float64(list, x *float64, depth, rows, xStride int) (count int)
 
 //go:noescape
-func tile1x1AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x1AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x1AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x2AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x2AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x2AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x3AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x3AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x3AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x4AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x4AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x4AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x5AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x5AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x5AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x6AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x6AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x6AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x7AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x7AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x7AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x8AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x8AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x8AVX512Float64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile2x1AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x1AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x2AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x2AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x4AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x4AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x8AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x8AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x1AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x1AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x2AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x2AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x4AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x4AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x8AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x8AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x1AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x1AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x2AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x2AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x4AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x4AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x1AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x1AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x2AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x2AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x4AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x4AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x1AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x1AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x2AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x2AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x4AVX512Float64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x4AVX512Float64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func narrow1AVX512Float64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)

@@ -364,16 +364,16 @@ DATA compress32<>+2032(SB)/8, $0x0007060504030201
 DATA compress32<>+2040(SB)/8, $0x0706050403020100
 GLOBL compress32<>(SB), RODATA|NOPTR, $2048
 
-// func tile1x1AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x1AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x1AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS (CX), Y0
@@ -405,7 +405,7 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+40(FP), BX
+	MOVQ depth+32(FP), BX
 	ADDQ $-1, BX
 
 loop4:
@@ -415,10 +415,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, BX
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y1
 	VADDPS Y1, Y0, Y0
 
@@ -429,7 +429,7 @@ skip5:
 	VMAXPS Y0, Y1, Y0
 
 skip6:
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y0, (CX)
@@ -582,18 +582,18 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x2AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x2AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 32(CX), Y1
@@ -625,7 +625,7 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+40(FP), BX
+	MOVQ depth+32(FP), BX
 	ADDQ $-1, BX
 
 loop4:
@@ -636,10 +636,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, BX
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y2
 	VADDPS Y2, Y0, Y0
 	VMOVUPS 32(DX), Y2
@@ -654,7 +654,7 @@ skip5:
 
 skip6:
 	VMOVUPS Y0, (CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y1, 32(CX)
@@ -815,20 +815,20 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x3AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x3AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x3AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x3AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 64(CX), Y2
@@ -860,9 +860,9 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -874,10 +874,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y3
 	VADDPS Y3, Y0, Y0
 	VMOVUPS 32(DX), Y3
@@ -896,7 +896,7 @@ skip5:
 skip6:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y2, 64(CX)
@@ -1066,22 +1066,22 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x4AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x4AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x4AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x4AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 96(CX), Y3
@@ -1113,9 +1113,9 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -1128,10 +1128,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y4
 	VADDPS Y4, Y0, Y0
 	VMOVUPS 32(DX), Y4
@@ -1154,7 +1154,7 @@ skip6:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y3, 96(CX)
@@ -1331,9 +1331,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x5AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x5AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x5AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x5AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -1341,14 +1341,14 @@ TEXT ·tile1x5AVX2Float32(SB), NOSPLIT, $0-96
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 128(CX), Y4
@@ -1380,9 +1380,9 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -1396,10 +1396,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y5
 	VADDPS Y5, Y0, Y0
 	VMOVUPS 32(DX), Y5
@@ -1426,7 +1426,7 @@ skip6:
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y4, 128(CX)
@@ -1610,9 +1610,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x6AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x6AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x6AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x6AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -1621,7 +1621,7 @@ TEXT ·tile1x6AVX2Float32(SB), NOSPLIT, $0-96
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -1629,7 +1629,7 @@ TEXT ·tile1x6AVX2Float32(SB), NOSPLIT, $0-96
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 160(CX), Y5
@@ -1661,9 +1661,9 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -1678,10 +1678,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y6
 	VADDPS Y6, Y0, Y0
 	VMOVUPS 32(DX), Y6
@@ -1712,7 +1712,7 @@ skip6:
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y5, 160(CX)
@@ -1903,9 +1903,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x7AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x7AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x7AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x7AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -1915,7 +1915,7 @@ TEXT ·tile1x7AVX2Float32(SB), NOSPLIT, $0-96
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -1924,7 +1924,7 @@ TEXT ·tile1x7AVX2Float32(SB), NOSPLIT, $0-96
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 192(CX), Y6
@@ -1956,11 +1956,11 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
+	MOVQ depth+32(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -1977,10 +1977,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y7
 	VADDPS Y7, Y0, Y0
 	VMOVUPS 32(DX), Y7
@@ -2015,7 +2015,7 @@ skip6:
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y6, 192(CX)
@@ -2215,9 +2215,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x8AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x8AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x8AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x8AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -2228,7 +2228,7 @@ TEXT ·tile1x8AVX2Float32(SB), NOSPLIT, $0-96
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -2238,7 +2238,7 @@ TEXT ·tile1x8AVX2Float32(SB), NOSPLIT, $0-96
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
 	VMOVUPS 192(CX), Y6
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 224(CX), Y7
@@ -2270,11 +2270,11 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
+	MOVQ depth+32(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -2292,10 +2292,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y8
 	VADDPS Y8, Y0, Y0
 	VMOVUPS 32(DX), Y8
@@ -2334,7 +2334,7 @@ skip6:
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
 	VMOVUPS Y6, 192(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Y7, 224(CX)
@@ -2541,23 +2541,23 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile2x1AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile2x1AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -2610,11 +2610,11 @@ part5:
 part6:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
+	MOVQ depth+32(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -2627,10 +2627,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+32(FP), SI
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y2
 	VADDPS Y2, Y0, Y0
 	VADDPS Y2, Y1, Y1
@@ -2643,9 +2643,9 @@ skip6:
 	VMAXPS Y1, Y2, Y1
 
 skip7:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -2697,10 +2697,10 @@ part11:
 
 part12:
 moved8:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -2708,112 +2708,118 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile2x2AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, FMA3
-TEXT ·tile2x2AVX2Float32(SB), NOSPLIT, $0-96
+// func tile2x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile2x2AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS (CX)(SI*1), Y2
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
+	VMOVUPS 32(CX)(SI*1), Y3
 	JMP moved3
 
 skip4:
-	SHLQ $0x02, SI
-	LEAQ 32(CX), DI
-	ADDQ SI, DI
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part1
-	ADDQ $-4, DI
-	VMOVSS (DI), X1
+	ADDQ $-4, R8
+	VMOVSS (R8), X1
 
 part1:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS -8(DI), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part2:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ 32(CX)(BX*1), DI
-	ADDQ SI, DI
+	LEAQ 32(CX)(SI*1), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part4
-	ADDQ $-4, DI
-	VMOVSS (DI), X3
+	ADDQ $-4, R8
+	VMOVSS (R8), X3
 
 part4:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS -8(DI), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part5:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part6:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
-	ADDQ $-1, R8
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ aheadStep+88(FP), R10
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS (DI), Y4
-	VMOVUPS 32(DI), Y5
-	VBROADCASTSS (SI), Y6
+	VMOVUPS (R8), Y4
+	VMOVUPS 32(R8), Y5
+	VBROADCASTSS (DI), Y6
 	VFMADD231PS Y4, Y6, Y0
 	VFMADD231PS Y5, Y6, Y1
-	VBROADCASTSS (SI)(BX*1), Y6
+	VBROADCASTSS (DI)(SI*1), Y6
 	VFMADD231PS Y4, Y6, Y2
 	VFMADD231PS Y5, Y6, Y3
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R10, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Y4
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y4
 	VADDPS Y4, Y0, Y0
 	VADDPS Y4, Y2, Y2
-	VMOVUPS 32(SI), Y4
+	VMOVUPS 32(DI), Y4
 	VADDPS Y4, Y1, Y1
 	VADDPS Y4, Y3, Y3
 
 skip6:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip7
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
@@ -2822,80 +2828,83 @@ skip6:
 	VMAXPS Y3, Y4, Y3
 
 skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS Y2, (CX)(SI*1)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
+	VMOVUPS Y3, 32(CX)(SI*1)
 	JMP moved8
 
 skip9:
-	SHLQ $0x02, SI
-	LEAQ 32(CX), DI
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part7
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part7:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part8
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 
 part8:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part9
-	VMOVSS X0, (DI)
+	VMOVSS X0, (R8)
 
 part9:
-	LEAQ 32(CX)(BX*1), BX
+	LEAQ 32(CX)(SI*1), SI
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part10
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part10:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part11
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part11:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part12
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part12:
 moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile2x4AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, FMA3
-TEXT ·tile2x4AVX2Float32(SB), NOSPLIT, $0-96
+// func tile2x4AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile2x4AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -2906,118 +2915,126 @@ loop1:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	VMOVUPS (CX)(BX*1), Y4
-	VMOVUPS 32(CX)(BX*1), Y5
-	VMOVUPS 64(CX)(BX*1), Y6
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS (CX)(SI*1), Y4
+	VMOVUPS 32(CX)(SI*1), Y5
+	VMOVUPS 64(CX)(SI*1), Y6
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 96(CX), Y3
-	VMOVUPS 96(CX)(BX*1), Y7
+	VMOVUPS 96(CX)(SI*1), Y7
 	JMP moved3
 
 skip4:
-	SHLQ $0x02, SI
-	LEAQ 96(CX), DI
-	ADDQ SI, DI
+	SHLQ $0x02, DI
+	LEAQ 96(CX), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part1
-	ADDQ $-4, DI
-	VMOVSS (DI), X3
+	ADDQ $-4, R8
+	VMOVSS (R8), X3
 
 part1:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part2
 	VMOVDDUP X3, X3
-	VMOVLPS -8(DI), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part2:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part3
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(CX), Y3, Y3
 
 part3:
-	LEAQ 96(CX)(BX*1), DI
-	ADDQ SI, DI
+	LEAQ 96(CX)(SI*1), R8
+	ADDQ DI, R8
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part4
-	ADDQ $-4, DI
-	VMOVSS (DI), X7
+	ADDQ $-4, R8
+	VMOVSS (R8), X7
 
 part4:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part5
 	VMOVDDUP X7, X7
-	VMOVLPS -8(DI), X7, X7
+	VMOVLPS -8(R8), X7, X7
 
 part5:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part6
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 96(CX)(BX*1), Y7, Y7
+	VINSERTF128 $0x00, 96(CX)(SI*1), Y7, Y7
 
 part6:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x02, R8
-	MOVQ depth+40(FP), R9
-	ADDQ $-1, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop5:
-	VBROADCASTSS (SI), Y8
-	VBROADCASTSS (SI)(BX*1), Y9
-	VMOVUPS (DI), Y10
+	VBROADCASTSS (DI), Y8
+	VBROADCASTSS (DI)(SI*1), Y9
+	VMOVUPS (R8), Y10
 	VFMADD231PS Y10, Y8, Y0
 	VFMADD231PS Y10, Y9, Y4
-	VMOVUPS 32(DI), Y10
+	VMOVUPS 32(R8), Y10
 	VFMADD231PS Y10, Y8, Y1
 	VFMADD231PS Y10, Y9, Y5
-	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS (R8)(R9*1), Y10
 	VFMADD231PS Y10, Y8, Y2
 	VFMADD231PS Y10, Y9, Y6
-	VMOVUPS 32(DI)(R8*1), Y10
+	VMOVUPS 32(R8)(R9*1), Y10
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R11, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Y8
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R11, DX
+
+skip6:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y8
 	VADDPS Y8, Y0, Y0
 	VADDPS Y8, Y4, Y4
-	VMOVUPS 32(SI), Y8
+	VMOVUPS 32(DI), Y8
 	VADDPS Y8, Y1, Y1
 	VADDPS Y8, Y5, Y5
-	VMOVUPS 64(SI), Y8
+	VMOVUPS 64(DI), Y8
 	VADDPS Y8, Y2, Y2
 	VADDPS Y8, Y6, Y6
-	VMOVUPS 96(SI), Y8
+	VMOVUPS 96(DI), Y8
 	VADDPS Y8, Y3, Y3
 	VADDPS Y8, Y7, Y7
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -3028,96 +3045,96 @@ skip6:
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y4, (CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*1)
-	VMOVUPS Y6, 64(CX)(BX*1)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
-	JLT skip9
+	VMOVUPS Y4, (CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*1)
+	VMOVUPS Y6, 64(CX)(SI*1)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip10
 	VMOVUPS Y3, 96(CX)
-	VMOVUPS Y7, 96(CX)(BX*1)
-	JMP moved8
+	VMOVUPS Y7, 96(CX)(SI*1)
+	JMP moved9
 
-skip9:
-	SHLQ $0x02, SI
-	LEAQ 96(CX), DI
+skip10:
+	SHLQ $0x02, DI
+	LEAQ 96(CX), R8
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part7
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part7:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part8
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 
 part8:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part9
-	VMOVSS X0, (DI)
+	VMOVSS X0, (R8)
 
 part9:
-	LEAQ 96(CX)(BX*1), BX
+	LEAQ 96(CX)(SI*1), SI
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part10
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part10:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part11
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part11:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part12
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part12:
-moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile3x1AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile3x1AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -3192,11 +3209,11 @@ part8:
 part9:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
+	MOVQ depth+32(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -3211,10 +3228,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+32(FP), SI
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y3
 	VADDPS Y3, Y0, Y0
 	VADDPS Y3, Y1, Y1
@@ -3229,9 +3246,9 @@ skip6:
 	VMAXPS Y2, Y3, Y2
 
 skip7:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -3305,10 +3322,10 @@ part17:
 
 part18:
 moved8:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -3316,13 +3333,16 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x2AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, FMA3
-TEXT ·tile3x2AVX2Float32(SB), NOSPLIT, $0-96
+// func tile3x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile3x2AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -3331,127 +3351,130 @@ loop1:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	VMOVUPS (CX)(BX*2), Y4
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS (CX)(SI*2), Y4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
-	VMOVUPS 32(CX)(BX*2), Y5
+	VMOVUPS 32(CX)(SI*1), Y3
+	VMOVUPS 32(CX)(SI*2), Y5
 	JMP moved3
 
 skip4:
-	SHLQ $0x02, SI
-	LEAQ 32(CX), DI
-	ADDQ SI, DI
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part1
-	ADDQ $-4, DI
-	VMOVSS (DI), X1
+	ADDQ $-4, R8
+	VMOVSS (R8), X1
 
 part1:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS -8(DI), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part2:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ 32(CX)(BX*1), DI
-	ADDQ SI, DI
+	LEAQ 32(CX)(SI*1), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part4
-	ADDQ $-4, DI
-	VMOVSS (DI), X3
+	ADDQ $-4, R8
+	VMOVSS (R8), X3
 
 part4:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS -8(DI), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part5:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part6:
-	LEAQ 32(CX)(BX*2), DI
-	ADDQ SI, DI
+	LEAQ 32(CX)(SI*2), R8
+	ADDQ DI, R8
 	VXORPS Y5, Y5, Y5
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part7
-	ADDQ $-4, DI
-	VMOVSS (DI), X5
+	ADDQ $-4, R8
+	VMOVSS (R8), X5
 
 part7:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS -8(DI), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part8:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
-	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
+	VINSERTF128 $0x00, 32(CX)(SI*2), Y5, Y5
 
 part9:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
-	ADDQ $-1, R8
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ aheadStep+88(FP), R10
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y7
-	VBROADCASTSS (SI), Y8
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VBROADCASTSS (DI), Y8
 	VFMADD231PS Y6, Y8, Y0
 	VFMADD231PS Y7, Y8, Y1
-	VBROADCASTSS (SI)(BX*1), Y8
+	VBROADCASTSS (DI)(SI*1), Y8
 	VFMADD231PS Y6, Y8, Y2
 	VFMADD231PS Y7, Y8, Y3
-	VBROADCASTSS (SI)(BX*2), Y8
+	VBROADCASTSS (DI)(SI*2), Y8
 	VFMADD231PS Y6, Y8, Y4
 	VFMADD231PS Y7, Y8, Y5
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R10, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Y6
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y6
 	VADDPS Y6, Y0, Y0
 	VADDPS Y6, Y2, Y2
 	VADDPS Y6, Y4, Y4
-	VMOVUPS 32(SI), Y6
+	VMOVUPS 32(DI), Y6
 	VADDPS Y6, Y1, Y1
 	VADDPS Y6, Y3, Y3
 	VADDPS Y6, Y5, Y5
 
 skip6:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip7
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
@@ -3462,103 +3485,106 @@ skip6:
 	VMAXPS Y5, Y6, Y5
 
 skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	VMOVUPS Y4, (CX)(BX*2)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS Y2, (CX)(SI*1)
+	VMOVUPS Y4, (CX)(SI*2)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*2)
+	VMOVUPS Y3, 32(CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*2)
 	JMP moved8
 
 skip9:
-	SHLQ $0x02, SI
-	LEAQ 32(CX), DI
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part10
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part10:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part11
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 
 part11:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part12
-	VMOVSS X0, (DI)
+	VMOVSS X0, (R8)
 
 part12:
-	LEAQ 32(CX)(BX*1), DI
+	LEAQ 32(CX)(SI*1), R8
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part13
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part13:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part14
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 
 part14:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part15
-	VMOVSS X0, (DI)
+	VMOVSS X0, (R8)
 
 part15:
-	LEAQ 32(CX)(BX*2), BX
+	LEAQ 32(CX)(SI*2), SI
 	VMOVAPS X5, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part16
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part16:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part17
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part17:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part18
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part18:
 moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile3x4AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, FMA3
-TEXT ·tile3x4AVX2Float32(SB), NOSPLIT, $0-96
+// func tile3x4AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile3x4AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -3573,201 +3599,212 @@ loop1:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	VMOVUPS (CX)(BX*1), Y4
-	VMOVUPS 32(CX)(BX*1), Y5
-	VMOVUPS 64(CX)(BX*1), Y6
-	VMOVUPS (CX)(BX*2), Y8
-	VMOVUPS 32(CX)(BX*2), Y9
-	VMOVUPS 64(CX)(BX*2), Y10
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS (CX)(SI*1), Y4
+	VMOVUPS 32(CX)(SI*1), Y5
+	VMOVUPS 64(CX)(SI*1), Y6
+	VMOVUPS (CX)(SI*2), Y8
+	VMOVUPS 32(CX)(SI*2), Y9
+	VMOVUPS 64(CX)(SI*2), Y10
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 96(CX), Y3
-	VMOVUPS 96(CX)(BX*1), Y7
-	VMOVUPS 96(CX)(BX*2), Y11
+	VMOVUPS 96(CX)(SI*1), Y7
+	VMOVUPS 96(CX)(SI*2), Y11
 	JMP moved3
 
 skip4:
-	SHLQ $0x02, SI
-	LEAQ 96(CX), DI
-	ADDQ SI, DI
+	SHLQ $0x02, DI
+	LEAQ 96(CX), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part1
-	ADDQ $-4, DI
-	VMOVSS (DI), X3
+	ADDQ $-4, R8
+	VMOVSS (R8), X3
 
 part1:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part2
 	VMOVDDUP X3, X3
-	VMOVLPS -8(DI), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part2:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part3
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(CX), Y3, Y3
 
 part3:
-	LEAQ 96(CX)(BX*1), DI
-	ADDQ SI, DI
+	LEAQ 96(CX)(SI*1), R8
+	ADDQ DI, R8
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part4
-	ADDQ $-4, DI
-	VMOVSS (DI), X7
+	ADDQ $-4, R8
+	VMOVSS (R8), X7
 
 part4:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part5
 	VMOVDDUP X7, X7
-	VMOVLPS -8(DI), X7, X7
+	VMOVLPS -8(R8), X7, X7
 
 part5:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part6
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 96(CX)(BX*1), Y7, Y7
+	VINSERTF128 $0x00, 96(CX)(SI*1), Y7, Y7
 
 part6:
-	LEAQ 96(CX)(BX*2), DI
-	ADDQ SI, DI
+	LEAQ 96(CX)(SI*2), R8
+	ADDQ DI, R8
 	VXORPS Y11, Y11, Y11
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part7
-	ADDQ $-4, DI
-	VMOVSS (DI), X11
+	ADDQ $-4, R8
+	VMOVSS (R8), X11
 
 part7:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part8
 	VMOVDDUP X11, X11
-	VMOVLPS -8(DI), X11, X11
+	VMOVLPS -8(R8), X11, X11
 
 part8:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part9
 	VINSERTF128 $0x01, X11, Y11, Y11
-	VINSERTF128 $0x00, 96(CX)(BX*2), Y11, Y11
+	VINSERTF128 $0x00, 96(CX)(SI*2), Y11, Y11
 
 part9:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x02, R8
-	MOVQ depth+40(FP), R9
-	CMPQ R9, $+2
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	SHLQ $0x01, R11
+	CMPQ R10, $+2
 	JLT skip5
-	ADDQ $-2, R9
+	ADDQ $-2, R10
 
 loop6:
-	VBROADCASTSS (SI), Y12
-	VBROADCASTSS (SI)(BX*1), Y13
-	VBROADCASTSS (SI)(BX*2), Y14
-	VMOVUPS (DI), Y15
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (DI)(SI*1), Y13
+	VBROADCASTSS (DI)(SI*2), Y14
+	VMOVUPS (R8), Y15
 	VFMADD231PS Y15, Y12, Y0
 	VFMADD231PS Y15, Y13, Y4
 	VFMADD231PS Y15, Y14, Y8
-	VMOVUPS 32(DI), Y15
+	VMOVUPS 32(R8), Y15
 	VFMADD231PS Y15, Y12, Y1
 	VFMADD231PS Y15, Y13, Y5
 	VFMADD231PS Y15, Y14, Y9
-	VMOVUPS (DI)(R8*1), Y15
+	VMOVUPS (R8)(R9*1), Y15
 	VFMADD231PS Y15, Y12, Y2
 	VFMADD231PS Y15, Y13, Y6
 	VFMADD231PS Y15, Y14, Y10
-	VMOVUPS 32(DI)(R8*1), Y15
+	VMOVUPS 32(R8)(R9*1), Y15
 	VFMADD231PS Y15, Y12, Y3
 	VFMADD231PS Y15, Y13, Y7
 	VFMADD231PS Y15, Y14, Y11
-	VBROADCASTSS 4(SI), Y12
-	VBROADCASTSS 4(SI)(BX*1), Y13
-	VBROADCASTSS 4(SI)(BX*2), Y14
-	VMOVUPS 64(DI), Y15
+	VBROADCASTSS 4(DI), Y12
+	VBROADCASTSS 4(DI)(SI*1), Y13
+	VBROADCASTSS 4(DI)(SI*2), Y14
+	VMOVUPS 64(R8), Y15
 	VFMADD231PS Y15, Y12, Y0
 	VFMADD231PS Y15, Y13, Y4
 	VFMADD231PS Y15, Y14, Y8
-	VMOVUPS 96(DI), Y15
+	VMOVUPS 96(R8), Y15
 	VFMADD231PS Y15, Y12, Y1
 	VFMADD231PS Y15, Y13, Y5
 	VFMADD231PS Y15, Y14, Y9
-	VMOVUPS 64(DI)(R8*1), Y15
+	VMOVUPS 64(R8)(R9*1), Y15
 	VFMADD231PS Y15, Y12, Y2
 	VFMADD231PS Y15, Y13, Y6
 	VFMADD231PS Y15, Y14, Y10
-	VMOVUPS 96(DI)(R8*1), Y15
+	VMOVUPS 96(R8)(R9*1), Y15
 	VFMADD231PS Y15, Y12, Y3
 	VFMADD231PS Y15, Y13, Y7
 	VFMADD231PS Y15, Y14, Y11
-	ADDQ $+8, SI
-	ADDQ $+128, DI
-	SUBQ $+2, R9
-	JGE loop6
-	ADDQ $+2, R9
-
-skip5:
-	CMPQ R9, $+0
+	CMPQ R11, $+0
 	JEQ skip7
-	VBROADCASTSS (SI), Y12
-	VBROADCASTSS (SI)(BX*1), Y13
-	VBROADCASTSS (SI)(BX*2), Y14
-	VMOVUPS (DI), Y15
-	VFMADD231PS Y15, Y12, Y0
-	VFMADD231PS Y15, Y13, Y4
-	VFMADD231PS Y15, Y14, Y8
-	VMOVUPS 32(DI), Y15
-	VFMADD231PS Y15, Y12, Y1
-	VFMADD231PS Y15, Y13, Y5
-	VFMADD231PS Y15, Y14, Y9
-	VMOVUPS (DI)(R8*1), Y15
-	VFMADD231PS Y15, Y12, Y2
-	VFMADD231PS Y15, Y13, Y6
-	VFMADD231PS Y15, Y14, Y10
-	VMOVUPS 32(DI)(R8*1), Y15
-	VFMADD231PS Y15, Y12, Y3
-	VFMADD231PS Y15, Y13, Y7
-	VFMADD231PS Y15, Y14, Y11
-	ADDQ $+4, SI
-	ADDQ $+64, DI
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 64(DX)(R9*1)
+	ADDQ R11, DX
 
 skip7:
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	ADDQ $+8, DI
+	ADDQ $+128, R8
+	SUBQ $+2, R10
+	JGE loop6
+	ADDQ $+2, R10
+
+skip5:
+	CMPQ R10, $+0
 	JEQ skip8
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Y12
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (DI)(SI*1), Y13
+	VBROADCASTSS (DI)(SI*2), Y14
+	VMOVUPS (R8), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS 32(R8), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS (R8)(R9*1), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	VMOVUPS 32(R8)(R9*1), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+
+skip8:
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip9
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y12
 	VADDPS Y12, Y0, Y0
 	VADDPS Y12, Y4, Y4
 	VADDPS Y12, Y8, Y8
-	VMOVUPS 32(SI), Y12
+	VMOVUPS 32(DI), Y12
 	VADDPS Y12, Y1, Y1
 	VADDPS Y12, Y5, Y5
 	VADDPS Y12, Y9, Y9
-	VMOVUPS 64(SI), Y12
+	VMOVUPS 64(DI), Y12
 	VADDPS Y12, Y2, Y2
 	VADDPS Y12, Y6, Y6
 	VADDPS Y12, Y10, Y10
-	VMOVUPS 96(SI), Y12
+	VMOVUPS 96(DI), Y12
 	VADDPS Y12, Y3, Y3
 	VADDPS Y12, Y7, Y7
 	VADDPS Y12, Y11, Y11
 
-skip8:
-	TESTQ $0x00000004, BX
-	JEQ skip9
+skip9:
+	TESTQ $0x00000004, SI
+	JEQ skip10
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
@@ -3782,109 +3819,109 @@ skip8:
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
 
-skip9:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+skip10:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y4, (CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*1)
-	VMOVUPS Y6, 64(CX)(BX*1)
-	VMOVUPS Y8, (CX)(BX*2)
-	VMOVUPS Y9, 32(CX)(BX*2)
-	VMOVUPS Y10, 64(CX)(BX*2)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
-	JLT skip11
+	VMOVUPS Y4, (CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*1)
+	VMOVUPS Y6, 64(CX)(SI*1)
+	VMOVUPS Y8, (CX)(SI*2)
+	VMOVUPS Y9, 32(CX)(SI*2)
+	VMOVUPS Y10, 64(CX)(SI*2)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip12
 	VMOVUPS Y3, 96(CX)
-	VMOVUPS Y7, 96(CX)(BX*1)
-	VMOVUPS Y11, 96(CX)(BX*2)
-	JMP moved10
+	VMOVUPS Y7, 96(CX)(SI*1)
+	VMOVUPS Y11, 96(CX)(SI*2)
+	JMP moved11
 
-skip11:
-	SHLQ $0x02, SI
-	LEAQ 96(CX), DI
+skip12:
+	SHLQ $0x02, DI
+	LEAQ 96(CX), R8
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part10
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part10:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part11
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 
 part11:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part12
-	VMOVSS X0, (DI)
+	VMOVSS X0, (R8)
 
 part12:
-	LEAQ 96(CX)(BX*1), DI
+	LEAQ 96(CX)(SI*1), R8
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part13
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part13:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part14
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 
 part14:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part15
-	VMOVSS X0, (DI)
+	VMOVSS X0, (R8)
 
 part15:
-	LEAQ 96(CX)(BX*2), BX
+	LEAQ 96(CX)(SI*2), SI
 	VMOVAPS X11, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part16
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y11, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part16:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part17
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part17:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part18
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part18:
-moved10:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved11:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile4x1AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile4x1AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -3892,14 +3929,14 @@ loop1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -3996,13 +4033,13 @@ part11:
 part12:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
+	MOVQ depth+32(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -4020,10 +4057,10 @@ loop5:
 	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+32(FP), SI
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y4
 	VADDPS Y4, Y0, Y0
 	VADDPS Y4, Y1, Y1
@@ -4040,11 +4077,11 @@ skip6:
 	VMAXPS Y3, Y4, Y3
 
 skip7:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -4140,10 +4177,10 @@ part23:
 
 part24:
 moved8:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -4151,13 +4188,16 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile4x2AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile4x2AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile4x2AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -4168,164 +4208,206 @@ loop1:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	VMOVUPS (CX)(BX*2), Y4
-	VMOVUPS (SI), Y6
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS (CX)(SI*2), Y4
+	VMOVUPS (DI), Y6
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
-	VMOVUPS 32(CX)(BX*2), Y5
-	VMOVUPS 32(SI), Y7
+	VMOVUPS 32(CX)(SI*1), Y3
+	VMOVUPS 32(CX)(SI*2), Y5
+	VMOVUPS 32(DI), Y7
 	JMP moved3
 
 skip4:
-	SHLQ $0x02, DI
-	LEAQ 32(CX), R8
-	ADDQ DI, R8
+	SHLQ $0x02, R8
+	LEAQ 32(CX), R9
+	ADDQ R8, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part1
-	ADDQ $-4, R8
-	VMOVSS (R8), X1
+	ADDQ $-4, R9
+	VMOVSS (R9), X1
 
 part1:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS -8(R8), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part2:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ 32(CX)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part4
-	ADDQ $-4, R8
-	VMOVSS (R8), X3
+	ADDQ $-4, R9
+	VMOVSS (R9), X3
 
 part4:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS -8(R8), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part5:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part6:
-	LEAQ 32(CX)(BX*2), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*2), R9
+	ADDQ R8, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part7
-	ADDQ $-4, R8
-	VMOVSS (R8), X5
+	ADDQ $-4, R9
+	VMOVSS (R9), X5
 
 part7:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS -8(R8), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part8:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
-	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
+	VINSERTF128 $0x00, 32(CX)(SI*2), Y5, Y5
 
 part9:
-	LEAQ 32(SI), BX
-	ADDQ DI, BX
+	LEAQ 32(DI), SI
+	ADDQ R8, SI
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part10
-	ADDQ $-4, BX
-	VMOVSS (BX), X7
+	ADDQ $-4, SI
+	VMOVSS (SI), X7
 
 part10:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS -8(BX), X7, X7
+	VMOVLPS -8(SI), X7, X7
 
 part11:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 32(SI), Y7, Y7
+	VINSERTF128 $0x00, 32(DI), Y7, Y7
 
 part12:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	ADDQ $-1, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	SHLQ $0x01, R11
+	CMPQ R10, $+2
+	JLT skip5
+	ADDQ $-2, R10
 
-loop5:
-	VMOVUPS (R8), Y8
-	VMOVUPS 32(R8), Y9
-	VBROADCASTSS (SI), Y10
+loop6:
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VBROADCASTSS (DI), Y10
 	VFMADD231PS Y8, Y10, Y0
 	VFMADD231PS Y9, Y10, Y1
-	VBROADCASTSS (SI)(BX*1), Y10
+	VBROADCASTSS (DI)(SI*1), Y10
 	VFMADD231PS Y8, Y10, Y2
 	VFMADD231PS Y9, Y10, Y3
-	VBROADCASTSS (SI)(BX*2), Y10
+	VBROADCASTSS (DI)(SI*2), Y10
 	VFMADD231PS Y8, Y10, Y4
 	VFMADD231PS Y9, Y10, Y5
-	VBROADCASTSS (DI), Y10
+	VBROADCASTSS (R8), Y10
 	VFMADD231PS Y8, Y10, Y6
 	VFMADD231PS Y9, Y10, Y7
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	VMOVUPS 64(R9), Y8
+	VMOVUPS 96(R9), Y9
+	VBROADCASTSS 4(DI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	VBROADCASTSS 4(DI)(SI*1), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	VBROADCASTSS 4(DI)(SI*2), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	VBROADCASTSS 4(R8), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ R11, DX
+	ADDQ $+8, DI
+	ADDQ $+8, R8
+	ADDQ $+128, R9
+	SUBQ $+2, R10
+	JGE loop6
+	ADDQ $+2, R10
+
+skip5:
+	CMPQ R10, $+0
+	JEQ skip7
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VBROADCASTSS (DI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	VBROADCASTSS (DI)(SI*1), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	VBROADCASTSS (DI)(SI*2), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	VBROADCASTSS (R8), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
-	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Y8
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+
+skip7:
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip8
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y8
 	VADDPS Y8, Y0, Y0
 	VADDPS Y8, Y2, Y2
 	VADDPS Y8, Y4, Y4
 	VADDPS Y8, Y6, Y6
-	VMOVUPS 32(SI), Y8
+	VMOVUPS 32(DI), Y8
 	VADDPS Y8, Y1, Y1
 	VADDPS Y8, Y3, Y3
 	VADDPS Y8, Y5, Y5
 	VADDPS Y8, Y7, Y7
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip8:
+	TESTQ $0x00000004, SI
+	JEQ skip9
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -4336,128 +4418,128 @@ skip6:
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	VMOVUPS Y4, (CX)(BX*2)
-	VMOVUPS Y6, (SI)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
-	JLT skip9
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*2)
-	VMOVUPS Y7, 32(SI)
-	JMP moved8
-
 skip9:
-	SHLQ $0x02, DI
-	LEAQ 32(CX), R8
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y2, (CX)(SI*1)
+	VMOVUPS Y4, (CX)(SI*2)
+	VMOVUPS Y6, (DI)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
+	JLT skip11
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y3, 32(CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*2)
+	VMOVUPS Y7, 32(DI)
+	JMP moved10
+
+skip11:
+	SHLQ $0x02, R8
+	LEAQ 32(CX), R9
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part13
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part13:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part14
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part14:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part15
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part15:
-	LEAQ 32(CX)(BX*1), R8
+	LEAQ 32(CX)(SI*1), R9
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part16
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part16:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part17
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part17:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part18
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part18:
-	LEAQ 32(CX)(BX*2), BX
+	LEAQ 32(CX)(SI*2), SI
 	VMOVAPS X5, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part19
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part19:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part20
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part20:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part21
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part21:
-	LEAQ 32(SI), BX
+	LEAQ 32(DI), SI
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part22
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part22:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part23
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part23:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part24
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part24:
-moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved10:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile5x1AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile5x1AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -4466,14 +4548,14 @@ loop1:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -4592,13 +4674,13 @@ part14:
 part15:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
+	MOVQ depth+32(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -4618,10 +4700,10 @@ loop5:
 	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+32(FP), SI
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y5
 	VADDPS Y5, Y0, Y0
 	VADDPS Y5, Y1, Y1
@@ -4640,11 +4722,11 @@ skip6:
 	VMAXPS Y4, Y5, Y4
 
 skip7:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -4762,10 +4844,10 @@ part29:
 
 part30:
 moved8:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -4773,13 +4855,16 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile5x2AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile5x2AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -4792,232 +4877,231 @@ loop1:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	VMOVUPS (CX)(BX*2), Y4
-	VMOVUPS (SI), Y6
-	VMOVUPS (SI)(BX*1), Y8
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS (CX)(SI*2), Y4
+	VMOVUPS (DI), Y6
+	VMOVUPS (DI)(SI*1), Y8
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
-	VMOVUPS 32(CX)(BX*2), Y5
-	VMOVUPS 32(SI), Y7
-	VMOVUPS 32(SI)(BX*1), Y9
+	VMOVUPS 32(CX)(SI*1), Y3
+	VMOVUPS 32(CX)(SI*2), Y5
+	VMOVUPS 32(DI), Y7
+	VMOVUPS 32(DI)(SI*1), Y9
 	JMP moved3
 
 skip4:
-	SHLQ $0x02, DI
-	LEAQ 32(CX), R8
-	ADDQ DI, R8
+	SHLQ $0x02, R8
+	LEAQ 32(CX), R9
+	ADDQ R8, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part1
-	ADDQ $-4, R8
-	VMOVSS (R8), X1
+	ADDQ $-4, R9
+	VMOVSS (R9), X1
 
 part1:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS -8(R8), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part2:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ 32(CX)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part4
-	ADDQ $-4, R8
-	VMOVSS (R8), X3
+	ADDQ $-4, R9
+	VMOVSS (R9), X3
 
 part4:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS -8(R8), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part5:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part6:
-	LEAQ 32(CX)(BX*2), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*2), R9
+	ADDQ R8, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part7
-	ADDQ $-4, R8
-	VMOVSS (R8), X5
+	ADDQ $-4, R9
+	VMOVSS (R9), X5
 
 part7:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS -8(R8), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part8:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
-	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
+	VINSERTF128 $0x00, 32(CX)(SI*2), Y5, Y5
 
 part9:
-	LEAQ 32(SI), R8
-	ADDQ DI, R8
+	LEAQ 32(DI), R9
+	ADDQ R8, R9
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part10
-	ADDQ $-4, R8
-	VMOVSS (R8), X7
+	ADDQ $-4, R9
+	VMOVSS (R9), X7
 
 part10:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS -8(R8), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part11:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 32(SI), Y7, Y7
+	VINSERTF128 $0x00, 32(DI), Y7, Y7
 
 part12:
-	LEAQ 32(SI)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(DI)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y9, Y9, Y9
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part13
-	ADDQ $-4, R8
-	VMOVSS (R8), X9
+	ADDQ $-4, R9
+	VMOVSS (R9), X9
 
 part13:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part14
 	VMOVDDUP X9, X9
-	VMOVLPS -8(R8), X9, X9
+	VMOVLPS -8(R9), X9, X9
 
 part14:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part15
 	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 32(SI)(BX*1), Y9, Y9
+	VINSERTF128 $0x00, 32(DI)(SI*1), Y9, Y9
 
 part15:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	CMPQ R9, $+2
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	SHLQ $0x01, R11
+	CMPQ R10, $+2
 	JLT skip5
-	ADDQ $-2, R9
+	ADDQ $-2, R10
 
 loop6:
-	VMOVUPS (R8), Y10
-	VMOVUPS 32(R8), Y11
-	VBROADCASTSS (SI), Y12
-	VFMADD231PS Y10, Y12, Y0
-	VFMADD231PS Y11, Y12, Y1
-	VBROADCASTSS (SI)(BX*1), Y12
-	VFMADD231PS Y10, Y12, Y2
-	VFMADD231PS Y11, Y12, Y3
-	VBROADCASTSS (SI)(BX*2), Y12
-	VFMADD231PS Y10, Y12, Y4
-	VFMADD231PS Y11, Y12, Y5
+	VMOVUPS (R9), Y10
+	VMOVUPS 32(R9), Y11
 	VBROADCASTSS (DI), Y12
-	VFMADD231PS Y10, Y12, Y6
-	VFMADD231PS Y11, Y12, Y7
-	VBROADCASTSS (DI)(BX*1), Y12
-	VFMADD231PS Y10, Y12, Y8
-	VFMADD231PS Y11, Y12, Y9
-	PREFETCHT1 (R10)
-	VMOVUPS 64(R8), Y10
-	VMOVUPS 96(R8), Y11
-	VBROADCASTSS 4(SI), Y12
 	VFMADD231PS Y10, Y12, Y0
 	VFMADD231PS Y11, Y12, Y1
-	VBROADCASTSS 4(SI)(BX*1), Y12
+	VBROADCASTSS (DI)(SI*1), Y12
 	VFMADD231PS Y10, Y12, Y2
 	VFMADD231PS Y11, Y12, Y3
-	VBROADCASTSS 4(SI)(BX*2), Y12
+	VBROADCASTSS (DI)(SI*2), Y12
 	VFMADD231PS Y10, Y12, Y4
 	VFMADD231PS Y11, Y12, Y5
-	VBROADCASTSS 4(DI), Y12
+	VBROADCASTSS (R8), Y12
 	VFMADD231PS Y10, Y12, Y6
 	VFMADD231PS Y11, Y12, Y7
-	VBROADCASTSS 4(DI)(BX*1), Y12
+	VBROADCASTSS (R8)(SI*1), Y12
 	VFMADD231PS Y10, Y12, Y8
 	VFMADD231PS Y11, Y12, Y9
-	PREFETCHT1 64(R10)
-	ADDQ $+8, SI
+	VMOVUPS 64(R9), Y10
+	VMOVUPS 96(R9), Y11
+	VBROADCASTSS 4(DI), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
+	VBROADCASTSS 4(DI)(SI*1), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VBROADCASTSS 4(DI)(SI*2), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	VBROADCASTSS 4(R8), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VBROADCASTSS 4(R8)(SI*1), Y12
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ R11, DX
 	ADDQ $+8, DI
-	ADDQ $+128, R8
-	ADDQ $+128, R10
-	SUBQ $+2, R9
+	ADDQ $+8, R8
+	ADDQ $+128, R9
+	SUBQ $+2, R10
 	JGE loop6
-	ADDQ $+2, R9
+	ADDQ $+2, R10
 
 skip5:
-	CMPQ R9, $+0
+	CMPQ R10, $+0
 	JEQ skip7
-	VMOVUPS (R8), Y10
-	VMOVUPS 32(R8), Y11
-	VBROADCASTSS (SI), Y12
+	VMOVUPS (R9), Y10
+	VMOVUPS 32(R9), Y11
+	VBROADCASTSS (DI), Y12
 	VFMADD231PS Y10, Y12, Y0
 	VFMADD231PS Y11, Y12, Y1
-	VBROADCASTSS (SI)(BX*1), Y12
+	VBROADCASTSS (DI)(SI*1), Y12
 	VFMADD231PS Y10, Y12, Y2
 	VFMADD231PS Y11, Y12, Y3
-	VBROADCASTSS (SI)(BX*2), Y12
+	VBROADCASTSS (DI)(SI*2), Y12
 	VFMADD231PS Y10, Y12, Y4
 	VFMADD231PS Y11, Y12, Y5
-	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (R8), Y12
 	VFMADD231PS Y10, Y12, Y6
 	VFMADD231PS Y11, Y12, Y7
-	VBROADCASTSS (DI)(BX*1), Y12
+	VBROADCASTSS (R8)(SI*1), Y12
 	VFMADD231PS Y10, Y12, Y8
 	VFMADD231PS Y11, Y12, Y9
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
 
 skip7:
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip8
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Y10
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y10
 	VADDPS Y10, Y0, Y0
 	VADDPS Y10, Y2, Y2
 	VADDPS Y10, Y4, Y4
 	VADDPS Y10, Y6, Y6
 	VADDPS Y10, Y8, Y8
-	VMOVUPS 32(SI), Y10
+	VMOVUPS 32(DI), Y10
 	VADDPS Y10, Y1, Y1
 	VADDPS Y10, Y3, Y3
 	VADDPS Y10, Y5, Y5
@@ -5025,7 +5109,7 @@ skip7:
 	VADDPS Y10, Y9, Y9
 
 skip8:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip9
 	VXORPS Y10, Y10, Y10
 	VMAXPS Y0, Y10, Y0
@@ -5040,150 +5124,150 @@ skip8:
 	VMAXPS Y9, Y10, Y9
 
 skip9:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	VMOVUPS Y4, (CX)(BX*2)
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y8, (SI)(BX*1)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS Y2, (CX)(SI*1)
+	VMOVUPS Y4, (CX)(SI*2)
+	VMOVUPS Y6, (DI)
+	VMOVUPS Y8, (DI)(SI*1)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip11
 	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*2)
-	VMOVUPS Y7, 32(SI)
-	VMOVUPS Y9, 32(SI)(BX*1)
+	VMOVUPS Y3, 32(CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*2)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y9, 32(DI)(SI*1)
 	JMP moved10
 
 skip11:
-	SHLQ $0x02, DI
-	LEAQ 32(CX), R8
+	SHLQ $0x02, R8
+	LEAQ 32(CX), R9
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part16
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part16:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part17
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part17:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part18
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part18:
-	LEAQ 32(CX)(BX*1), R8
+	LEAQ 32(CX)(SI*1), R9
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part19
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part19:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part20
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part20:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part21
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part21:
-	LEAQ 32(CX)(BX*2), R8
+	LEAQ 32(CX)(SI*2), R9
 	VMOVAPS X5, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part22
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part22:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part23
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part23:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part24
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part24:
-	LEAQ 32(SI), R8
+	LEAQ 32(DI), R9
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part25
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part25:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part26
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part26:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part27
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part27:
-	LEAQ 32(SI)(BX*1), BX
+	LEAQ 32(DI)(SI*1), SI
 	VMOVAPS X9, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part28
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y9, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part28:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part29
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part29:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part30
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part30:
 moved10:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x1AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile6x1AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile6x1AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -5193,14 +5277,14 @@ loop1:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -5341,13 +5425,13 @@ part17:
 part18:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
+	MOVQ depth+32(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -5369,10 +5453,10 @@ loop5:
 	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+32(FP), SI
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y6
 	VADDPS Y6, Y0, Y0
 	VADDPS Y6, Y1, Y1
@@ -5393,11 +5477,11 @@ skip6:
 	VMAXPS Y5, Y6, Y5
 
 skip7:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -5537,10 +5621,10 @@ part35:
 
 part36:
 moved8:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -5548,13 +5632,16 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x2AVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile6x2AVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile6x2AVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -5569,265 +5656,264 @@ loop1:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	VMOVUPS (CX)(BX*2), Y4
-	VMOVUPS (SI), Y6
-	VMOVUPS (SI)(BX*1), Y8
-	VMOVUPS (SI)(BX*2), Y10
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS (CX)(SI*2), Y4
+	VMOVUPS (DI), Y6
+	VMOVUPS (DI)(SI*1), Y8
+	VMOVUPS (DI)(SI*2), Y10
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
-	VMOVUPS 32(CX)(BX*2), Y5
-	VMOVUPS 32(SI), Y7
-	VMOVUPS 32(SI)(BX*1), Y9
-	VMOVUPS 32(SI)(BX*2), Y11
+	VMOVUPS 32(CX)(SI*1), Y3
+	VMOVUPS 32(CX)(SI*2), Y5
+	VMOVUPS 32(DI), Y7
+	VMOVUPS 32(DI)(SI*1), Y9
+	VMOVUPS 32(DI)(SI*2), Y11
 	JMP moved3
 
 skip4:
-	SHLQ $0x02, DI
-	LEAQ 32(CX), R8
-	ADDQ DI, R8
+	SHLQ $0x02, R8
+	LEAQ 32(CX), R9
+	ADDQ R8, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part1
-	ADDQ $-4, R8
-	VMOVSS (R8), X1
+	ADDQ $-4, R9
+	VMOVSS (R9), X1
 
 part1:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS -8(R8), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part2:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ 32(CX)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part4
-	ADDQ $-4, R8
-	VMOVSS (R8), X3
+	ADDQ $-4, R9
+	VMOVSS (R9), X3
 
 part4:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS -8(R8), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part5:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part6:
-	LEAQ 32(CX)(BX*2), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*2), R9
+	ADDQ R8, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part7
-	ADDQ $-4, R8
-	VMOVSS (R8), X5
+	ADDQ $-4, R9
+	VMOVSS (R9), X5
 
 part7:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS -8(R8), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part8:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
-	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
+	VINSERTF128 $0x00, 32(CX)(SI*2), Y5, Y5
 
 part9:
-	LEAQ 32(SI), R8
-	ADDQ DI, R8
+	LEAQ 32(DI), R9
+	ADDQ R8, R9
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part10
-	ADDQ $-4, R8
-	VMOVSS (R8), X7
+	ADDQ $-4, R9
+	VMOVSS (R9), X7
 
 part10:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS -8(R8), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part11:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 32(SI), Y7, Y7
+	VINSERTF128 $0x00, 32(DI), Y7, Y7
 
 part12:
-	LEAQ 32(SI)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(DI)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y9, Y9, Y9
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part13
-	ADDQ $-4, R8
-	VMOVSS (R8), X9
+	ADDQ $-4, R9
+	VMOVSS (R9), X9
 
 part13:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part14
 	VMOVDDUP X9, X9
-	VMOVLPS -8(R8), X9, X9
+	VMOVLPS -8(R9), X9, X9
 
 part14:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part15
 	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 32(SI)(BX*1), Y9, Y9
+	VINSERTF128 $0x00, 32(DI)(SI*1), Y9, Y9
 
 part15:
-	LEAQ 32(SI)(BX*2), R8
-	ADDQ DI, R8
+	LEAQ 32(DI)(SI*2), R9
+	ADDQ R8, R9
 	VXORPS Y11, Y11, Y11
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part16
-	ADDQ $-4, R8
-	VMOVSS (R8), X11
+	ADDQ $-4, R9
+	VMOVSS (R9), X11
 
 part16:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part17
 	VMOVDDUP X11, X11
-	VMOVLPS -8(R8), X11, X11
+	VMOVLPS -8(R9), X11, X11
 
 part17:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part18
 	VINSERTF128 $0x01, X11, Y11, Y11
-	VINSERTF128 $0x00, 32(SI)(BX*2), Y11, Y11
+	VINSERTF128 $0x00, 32(DI)(SI*2), Y11, Y11
 
 part18:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	CMPQ R9, $+2
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	SHLQ $0x01, R11
+	CMPQ R10, $+2
 	JLT skip5
-	ADDQ $-2, R9
+	ADDQ $-2, R10
 
 loop6:
-	VMOVUPS (R8), Y12
-	VMOVUPS 32(R8), Y13
-	VBROADCASTSS (SI), Y14
-	VFMADD231PS Y12, Y14, Y0
-	VFMADD231PS Y13, Y14, Y1
-	VBROADCASTSS (SI)(BX*1), Y14
-	VFMADD231PS Y12, Y14, Y2
-	VFMADD231PS Y13, Y14, Y3
-	VBROADCASTSS (SI)(BX*2), Y14
-	VFMADD231PS Y12, Y14, Y4
-	VFMADD231PS Y13, Y14, Y5
+	VMOVUPS (R9), Y12
+	VMOVUPS 32(R9), Y13
 	VBROADCASTSS (DI), Y14
-	VFMADD231PS Y12, Y14, Y6
-	VFMADD231PS Y13, Y14, Y7
-	VBROADCASTSS (DI)(BX*1), Y14
-	VFMADD231PS Y12, Y14, Y8
-	VFMADD231PS Y13, Y14, Y9
-	VBROADCASTSS (DI)(BX*2), Y14
-	VFMADD231PS Y12, Y14, Y10
-	VFMADD231PS Y13, Y14, Y11
-	PREFETCHT1 (R10)
-	VMOVUPS 64(R8), Y12
-	VMOVUPS 96(R8), Y13
-	VBROADCASTSS 4(SI), Y14
 	VFMADD231PS Y12, Y14, Y0
 	VFMADD231PS Y13, Y14, Y1
-	VBROADCASTSS 4(SI)(BX*1), Y14
+	VBROADCASTSS (DI)(SI*1), Y14
 	VFMADD231PS Y12, Y14, Y2
 	VFMADD231PS Y13, Y14, Y3
-	VBROADCASTSS 4(SI)(BX*2), Y14
+	VBROADCASTSS (DI)(SI*2), Y14
 	VFMADD231PS Y12, Y14, Y4
 	VFMADD231PS Y13, Y14, Y5
-	VBROADCASTSS 4(DI), Y14
+	VBROADCASTSS (R8), Y14
 	VFMADD231PS Y12, Y14, Y6
 	VFMADD231PS Y13, Y14, Y7
-	VBROADCASTSS 4(DI)(BX*1), Y14
+	VBROADCASTSS (R8)(SI*1), Y14
 	VFMADD231PS Y12, Y14, Y8
 	VFMADD231PS Y13, Y14, Y9
-	VBROADCASTSS 4(DI)(BX*2), Y14
+	VBROADCASTSS (R8)(SI*2), Y14
 	VFMADD231PS Y12, Y14, Y10
 	VFMADD231PS Y13, Y14, Y11
-	PREFETCHT1 64(R10)
-	ADDQ $+8, SI
+	VMOVUPS 64(R9), Y12
+	VMOVUPS 96(R9), Y13
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VBROADCASTSS 4(DI)(SI*2), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	VBROADCASTSS 4(R8), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	VBROADCASTSS 4(R8)(SI*1), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	VBROADCASTSS 4(R8)(SI*2), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ R11, DX
 	ADDQ $+8, DI
-	ADDQ $+128, R8
-	ADDQ $+128, R10
-	SUBQ $+2, R9
+	ADDQ $+8, R8
+	ADDQ $+128, R9
+	SUBQ $+2, R10
 	JGE loop6
-	ADDQ $+2, R9
+	ADDQ $+2, R10
 
 skip5:
-	CMPQ R9, $+0
+	CMPQ R10, $+0
 	JEQ skip7
-	VMOVUPS (R8), Y12
-	VMOVUPS 32(R8), Y13
-	VBROADCASTSS (SI), Y14
+	VMOVUPS (R9), Y12
+	VMOVUPS 32(R9), Y13
+	VBROADCASTSS (DI), Y14
 	VFMADD231PS Y12, Y14, Y0
 	VFMADD231PS Y13, Y14, Y1
-	VBROADCASTSS (SI)(BX*1), Y14
+	VBROADCASTSS (DI)(SI*1), Y14
 	VFMADD231PS Y12, Y14, Y2
 	VFMADD231PS Y13, Y14, Y3
-	VBROADCASTSS (SI)(BX*2), Y14
+	VBROADCASTSS (DI)(SI*2), Y14
 	VFMADD231PS Y12, Y14, Y4
 	VFMADD231PS Y13, Y14, Y5
-	VBROADCASTSS (DI), Y14
+	VBROADCASTSS (R8), Y14
 	VFMADD231PS Y12, Y14, Y6
 	VFMADD231PS Y13, Y14, Y7
-	VBROADCASTSS (DI)(BX*1), Y14
+	VBROADCASTSS (R8)(SI*1), Y14
 	VFMADD231PS Y12, Y14, Y8
 	VFMADD231PS Y13, Y14, Y9
-	VBROADCASTSS (DI)(BX*2), Y14
+	VBROADCASTSS (R8)(SI*2), Y14
 	VFMADD231PS Y12, Y14, Y10
 	VFMADD231PS Y13, Y14, Y11
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
 
 skip7:
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip8
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Y12
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y12
 	VADDPS Y12, Y0, Y0
 	VADDPS Y12, Y2, Y2
 	VADDPS Y12, Y4, Y4
 	VADDPS Y12, Y6, Y6
 	VADDPS Y12, Y8, Y8
 	VADDPS Y12, Y10, Y10
-	VMOVUPS 32(SI), Y12
+	VMOVUPS 32(DI), Y12
 	VADDPS Y12, Y1, Y1
 	VADDPS Y12, Y3, Y3
 	VADDPS Y12, Y5, Y5
@@ -5836,7 +5922,7 @@ skip7:
 	VADDPS Y12, Y11, Y11
 
 skip8:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip9
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
@@ -5853,163 +5939,163 @@ skip8:
 	VMAXPS Y11, Y12, Y11
 
 skip9:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	VMOVUPS Y4, (CX)(BX*2)
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y8, (SI)(BX*1)
-	VMOVUPS Y10, (SI)(BX*2)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS Y2, (CX)(SI*1)
+	VMOVUPS Y4, (CX)(SI*2)
+	VMOVUPS Y6, (DI)
+	VMOVUPS Y8, (DI)(SI*1)
+	VMOVUPS Y10, (DI)(SI*2)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip11
 	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*2)
-	VMOVUPS Y7, 32(SI)
-	VMOVUPS Y9, 32(SI)(BX*1)
-	VMOVUPS Y11, 32(SI)(BX*2)
+	VMOVUPS Y3, 32(CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*2)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y9, 32(DI)(SI*1)
+	VMOVUPS Y11, 32(DI)(SI*2)
 	JMP moved10
 
 skip11:
-	SHLQ $0x02, DI
-	LEAQ 32(CX), R8
+	SHLQ $0x02, R8
+	LEAQ 32(CX), R9
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part19
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part19:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part20
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part20:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part21
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part21:
-	LEAQ 32(CX)(BX*1), R8
+	LEAQ 32(CX)(SI*1), R9
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part22
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part22:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part23
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part23:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part24
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part24:
-	LEAQ 32(CX)(BX*2), R8
+	LEAQ 32(CX)(SI*2), R9
 	VMOVAPS X5, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part25
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part25:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part26
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part26:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part27
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part27:
-	LEAQ 32(SI), R8
+	LEAQ 32(DI), R9
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part28
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part28:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part29
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part29:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part30
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part30:
-	LEAQ 32(SI)(BX*1), R8
+	LEAQ 32(DI)(SI*1), R9
 	VMOVAPS X9, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part31
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y9, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part31:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part32
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part32:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part33
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part33:
-	LEAQ 32(SI)(BX*2), BX
+	LEAQ 32(DI)(SI*2), SI
 	VMOVAPS X11, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part34
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y11, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part34:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part35
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part35:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part36
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part36:
 moved10:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
@@ -7652,16 +7738,16 @@ DATA compress64<>+112(SB)/8, $0x0000070605040302
 DATA compress64<>+120(SB)/8, $0x0706050403020100
 GLOBL compress64<>(SB), RODATA|NOPTR, $128
 
-// func tile1x1AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x1AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x1AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS (CX), Y0
@@ -7687,7 +7773,7 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+40(FP), BX
+	MOVQ depth+32(FP), BX
 	ADDQ $-1, BX
 
 loop4:
@@ -7697,10 +7783,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, BX
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y1
 	VADDPD Y1, Y0, Y0
 
@@ -7711,7 +7797,7 @@ skip5:
 	VMAXPD Y0, Y1, Y0
 
 skip6:
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y0, (CX)
@@ -7844,18 +7930,18 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x2AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x2AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS 32(CX), Y1
@@ -7881,7 +7967,7 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+40(FP), BX
+	MOVQ depth+32(FP), BX
 	ADDQ $-1, BX
 
 loop4:
@@ -7892,10 +7978,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, BX
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y2
 	VADDPD Y2, Y0, Y0
 	VMOVUPS 32(DX), Y2
@@ -7910,7 +7996,7 @@ skip5:
 
 skip6:
 	VMOVUPS Y0, (CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y1, 32(CX)
@@ -8051,20 +8137,20 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x3AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x3AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x3AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x3AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS 64(CX), Y2
@@ -8090,9 +8176,9 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x03, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -8104,10 +8190,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y3
 	VADDPD Y3, Y0, Y0
 	VMOVUPS 32(DX), Y3
@@ -8126,7 +8212,7 @@ skip5:
 skip6:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y2, 64(CX)
@@ -8276,22 +8362,22 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x4AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x4AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x4AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x4AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS 96(CX), Y3
@@ -8317,9 +8403,9 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x03, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -8332,10 +8418,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y4
 	VADDPD Y4, Y0, Y0
 	VMOVUPS 32(DX), Y4
@@ -8358,7 +8444,7 @@ skip6:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y3, 96(CX)
@@ -8515,9 +8601,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x5AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x5AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x5AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x5AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -8525,14 +8611,14 @@ TEXT ·tile1x5AVX2Float64(SB), NOSPLIT, $0-96
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS 128(CX), Y4
@@ -8558,9 +8644,9 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x03, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -8574,10 +8660,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y5
 	VADDPD Y5, Y0, Y0
 	VMOVUPS 32(DX), Y5
@@ -8604,7 +8690,7 @@ skip6:
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y4, 128(CX)
@@ -8768,9 +8854,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x6AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x6AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x6AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x6AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -8779,7 +8865,7 @@ TEXT ·tile1x6AVX2Float64(SB), NOSPLIT, $0-96
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -8787,7 +8873,7 @@ TEXT ·tile1x6AVX2Float64(SB), NOSPLIT, $0-96
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS 160(CX), Y5
@@ -8813,9 +8899,9 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x03, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -8830,10 +8916,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y6
 	VADDPD Y6, Y0, Y0
 	VMOVUPS 32(DX), Y6
@@ -8864,7 +8950,7 @@ skip6:
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y5, 160(CX)
@@ -9035,9 +9121,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x7AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x7AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x7AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x7AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -9047,7 +9133,7 @@ TEXT ·tile1x7AVX2Float64(SB), NOSPLIT, $0-96
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -9056,7 +9142,7 @@ TEXT ·tile1x7AVX2Float64(SB), NOSPLIT, $0-96
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS 192(CX), Y6
@@ -9082,11 +9168,11 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
+	MOVQ depth+32(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -9103,10 +9189,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y7
 	VADDPD Y7, Y0, Y0
 	VMOVUPS 32(DX), Y7
@@ -9141,7 +9227,7 @@ skip6:
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y6, 192(CX)
@@ -9321,9 +9407,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x8AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x8AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile1x8AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x8AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -9334,7 +9420,7 @@ TEXT ·tile1x8AVX2Float64(SB), NOSPLIT, $0-96
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -9344,7 +9430,7 @@ TEXT ·tile1x8AVX2Float64(SB), NOSPLIT, $0-96
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
 	VMOVUPS 192(CX), Y6
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+4
 	JLT skip3
 	VMOVUPS 224(CX), Y7
@@ -9370,11 +9456,11 @@ part2:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
+	MOVQ depth+32(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -9392,10 +9478,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Y8
 	VADDPD Y8, Y0, Y0
 	VMOVUPS 32(DX), Y8
@@ -9434,7 +9520,7 @@ skip6:
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
 	VMOVUPS Y6, 192(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+4
 	JLT skip8
 	VMOVUPS Y7, 224(CX)
@@ -9621,23 +9707,23 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile2x1AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile2x1AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+4
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -9678,11 +9764,11 @@ part3:
 part4:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
+	MOVQ depth+32(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -9695,10 +9781,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+32(FP), SI
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y2
 	VADDPD Y2, Y0, Y0
 	VADDPD Y2, Y1, Y1
@@ -9711,9 +9797,9 @@ skip6:
 	VMAXPD Y1, Y2, Y1
 
 skip7:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+4
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -9751,10 +9837,10 @@ part7:
 
 part8:
 moved8:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -9762,100 +9848,106 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile2x2AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, FMA3
-TEXT ·tile2x2AVX2Float64(SB), NOSPLIT, $0-96
+// func tile2x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile2x2AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+4
+	VMOVUPS (CX)(SI*1), Y2
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
+	VMOVUPS 32(CX)(SI*1), Y3
 	JMP moved3
 
 skip4:
-	SHLQ $0x03, SI
-	LEAQ 32(CX), DI
-	ADDQ SI, DI
+	SHLQ $0x03, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS -8(DI), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part1:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part2:
-	LEAQ 32(CX)(BX*1), DI
-	ADDQ SI, DI
+	LEAQ 32(CX)(SI*1), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part3
 	VMOVDDUP X3, X3
-	VMOVLPS -8(DI), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part3:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part4
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part4:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
-	ADDQ $-1, R8
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ aheadStep+88(FP), R10
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS (DI), Y4
-	VMOVUPS 32(DI), Y5
-	VBROADCASTSD (SI), Y6
+	VMOVUPS (R8), Y4
+	VMOVUPS 32(R8), Y5
+	VBROADCASTSD (DI), Y6
 	VFMADD231PD Y4, Y6, Y0
 	VFMADD231PD Y5, Y6, Y1
-	VBROADCASTSD (SI)(BX*1), Y6
+	VBROADCASTSD (DI)(SI*1), Y6
 	VFMADD231PD Y4, Y6, Y2
 	VFMADD231PD Y5, Y6, Y3
-	ADDQ $+8, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R10, DX
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Y4
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y4
 	VADDPD Y4, Y0, Y0
 	VADDPD Y4, Y2, Y2
-	VMOVUPS 32(SI), Y4
+	VMOVUPS 32(DI), Y4
 	VADDPD Y4, Y1, Y1
 	VADDPD Y4, Y3, Y3
 
 skip6:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip7
 	VXORPS Y4, Y4, Y4
 	VMAXPD Y0, Y4, Y0
@@ -9864,66 +9956,69 @@ skip6:
 	VMAXPD Y3, Y4, Y3
 
 skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+4
+	VMOVUPS Y2, (CX)(SI*1)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
 	JLT skip9
 	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
+	VMOVUPS Y3, 32(CX)(SI*1)
 	JMP moved8
 
 skip9:
-	SHLQ $0x03, SI
-	LEAQ 32(CX), DI
+	SHLQ $0x03, DI
+	LEAQ 32(CX), R8
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part5
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part5:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part6
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 
 part6:
-	LEAQ 32(CX)(BX*1), BX
+	LEAQ 32(CX)(SI*1), SI
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part7
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part7:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part8
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 
 part8:
 moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile2x4AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, FMA3
-TEXT ·tile2x4AVX2Float64(SB), NOSPLIT, $0-96
+// func tile2x4AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile2x4AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -9934,106 +10029,114 @@ loop1:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	VMOVUPS (CX)(BX*1), Y4
-	VMOVUPS 32(CX)(BX*1), Y5
-	VMOVUPS 64(CX)(BX*1), Y6
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+4
+	VMOVUPS (CX)(SI*1), Y4
+	VMOVUPS 32(CX)(SI*1), Y5
+	VMOVUPS 64(CX)(SI*1), Y6
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
 	JLT skip4
 	VMOVUPS 96(CX), Y3
-	VMOVUPS 96(CX)(BX*1), Y7
+	VMOVUPS 96(CX)(SI*1), Y7
 	JMP moved3
 
 skip4:
-	SHLQ $0x03, SI
-	LEAQ 96(CX), DI
-	ADDQ SI, DI
+	SHLQ $0x03, DI
+	LEAQ 96(CX), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part1
 	VMOVDDUP X3, X3
-	VMOVLPS -8(DI), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part1:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part2
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(CX), Y3, Y3
 
 part2:
-	LEAQ 96(CX)(BX*1), DI
-	ADDQ SI, DI
+	LEAQ 96(CX)(SI*1), R8
+	ADDQ DI, R8
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part3
 	VMOVDDUP X7, X7
-	VMOVLPS -8(DI), X7, X7
+	VMOVLPS -8(R8), X7, X7
 
 part3:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part4
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 96(CX)(BX*1), Y7, Y7
+	VINSERTF128 $0x00, 96(CX)(SI*1), Y7, Y7
 
 part4:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x03, R8
-	MOVQ depth+40(FP), R9
-	ADDQ $-1, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x03, R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop5:
-	VBROADCASTSD (SI), Y8
-	VBROADCASTSD (SI)(BX*1), Y9
-	VMOVUPS (DI), Y10
+	VBROADCASTSD (DI), Y8
+	VBROADCASTSD (DI)(SI*1), Y9
+	VMOVUPS (R8), Y10
 	VFMADD231PD Y10, Y8, Y0
 	VFMADD231PD Y10, Y9, Y4
-	VMOVUPS 32(DI), Y10
+	VMOVUPS 32(R8), Y10
 	VFMADD231PD Y10, Y8, Y1
 	VFMADD231PD Y10, Y9, Y5
-	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS (R8)(R9*1), Y10
 	VFMADD231PD Y10, Y8, Y2
 	VFMADD231PD Y10, Y9, Y6
-	VMOVUPS 32(DI)(R8*1), Y10
+	VMOVUPS 32(R8)(R9*1), Y10
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
-	ADDQ $+8, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R11, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Y8
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R11, DX
+
+skip6:
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y8
 	VADDPD Y8, Y0, Y0
 	VADDPD Y8, Y4, Y4
-	VMOVUPS 32(SI), Y8
+	VMOVUPS 32(DI), Y8
 	VADDPD Y8, Y1, Y1
 	VADDPD Y8, Y5, Y5
-	VMOVUPS 64(SI), Y8
+	VMOVUPS 64(DI), Y8
 	VADDPD Y8, Y2, Y2
 	VADDPD Y8, Y6, Y6
-	VMOVUPS 96(SI), Y8
+	VMOVUPS 96(DI), Y8
 	VADDPD Y8, Y3, Y3
 	VADDPD Y8, Y7, Y7
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Y8, Y8, Y8
 	VMAXPD Y0, Y8, Y0
 	VMAXPD Y1, Y8, Y1
@@ -10044,82 +10147,82 @@ skip6:
 	VMAXPD Y6, Y8, Y6
 	VMAXPD Y7, Y8, Y7
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y4, (CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*1)
-	VMOVUPS Y6, 64(CX)(BX*1)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+4
-	JLT skip9
+	VMOVUPS Y4, (CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*1)
+	VMOVUPS Y6, 64(CX)(SI*1)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
+	JLT skip10
 	VMOVUPS Y3, 96(CX)
-	VMOVUPS Y7, 96(CX)(BX*1)
-	JMP moved8
+	VMOVUPS Y7, 96(CX)(SI*1)
+	JMP moved9
 
-skip9:
-	SHLQ $0x03, SI
-	LEAQ 96(CX), DI
+skip10:
+	SHLQ $0x03, DI
+	LEAQ 96(CX), R8
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part5
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part5:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part6
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 
 part6:
-	LEAQ 96(CX)(BX*1), BX
+	LEAQ 96(CX)(SI*1), SI
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part7
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part7:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part8
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 
 part8:
-moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile3x1AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile3x1AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+4
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -10176,11 +10279,11 @@ part5:
 part6:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
+	MOVQ depth+32(FP), R8
 	ADDQ $-1, R8
 
 loop5:
@@ -10195,10 +10298,10 @@ loop5:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+32(FP), SI
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y3
 	VADDPD Y3, Y0, Y0
 	VADDPD Y3, Y1, Y1
@@ -10213,9 +10316,9 @@ skip6:
 	VMAXPD Y2, Y3, Y2
 
 skip7:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+4
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -10268,10 +10371,10 @@ part11:
 
 part12:
 moved8:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -10279,13 +10382,16 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x2AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, FMA3
-TEXT ·tile3x2AVX2Float64(SB), NOSPLIT, $0-96
+// func tile3x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile3x2AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -10294,109 +10400,112 @@ loop1:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	VMOVUPS (CX)(BX*2), Y4
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+4
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS (CX)(SI*2), Y4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
-	VMOVUPS 32(CX)(BX*2), Y5
+	VMOVUPS 32(CX)(SI*1), Y3
+	VMOVUPS 32(CX)(SI*2), Y5
 	JMP moved3
 
 skip4:
-	SHLQ $0x03, SI
-	LEAQ 32(CX), DI
-	ADDQ SI, DI
+	SHLQ $0x03, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS -8(DI), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part1:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part2:
-	LEAQ 32(CX)(BX*1), DI
-	ADDQ SI, DI
+	LEAQ 32(CX)(SI*1), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part3
 	VMOVDDUP X3, X3
-	VMOVLPS -8(DI), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part3:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part4
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part4:
-	LEAQ 32(CX)(BX*2), DI
-	ADDQ SI, DI
+	LEAQ 32(CX)(SI*2), R8
+	ADDQ DI, R8
 	VXORPS Y5, Y5, Y5
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part5
 	VMOVDDUP X5, X5
-	VMOVLPS -8(DI), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part5:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part6
 	VINSERTF128 $0x01, X5, Y5, Y5
-	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
+	VINSERTF128 $0x00, 32(CX)(SI*2), Y5, Y5
 
 part6:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
-	ADDQ $-1, R8
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ aheadStep+88(FP), R10
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y7
-	VBROADCASTSD (SI), Y8
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VBROADCASTSD (DI), Y8
 	VFMADD231PD Y6, Y8, Y0
 	VFMADD231PD Y7, Y8, Y1
-	VBROADCASTSD (SI)(BX*1), Y8
+	VBROADCASTSD (DI)(SI*1), Y8
 	VFMADD231PD Y6, Y8, Y2
 	VFMADD231PD Y7, Y8, Y3
-	VBROADCASTSD (SI)(BX*2), Y8
+	VBROADCASTSD (DI)(SI*2), Y8
 	VFMADD231PD Y6, Y8, Y4
 	VFMADD231PD Y7, Y8, Y5
-	ADDQ $+8, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R10, DX
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Y6
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y6
 	VADDPD Y6, Y0, Y0
 	VADDPD Y6, Y2, Y2
 	VADDPD Y6, Y4, Y4
-	VMOVUPS 32(SI), Y6
+	VMOVUPS 32(DI), Y6
 	VADDPD Y6, Y1, Y1
 	VADDPD Y6, Y3, Y3
 	VADDPD Y6, Y5, Y5
 
 skip6:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip7
 	VXORPS Y6, Y6, Y6
 	VMAXPD Y0, Y6, Y0
@@ -10407,82 +10516,85 @@ skip6:
 	VMAXPD Y5, Y6, Y5
 
 skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	VMOVUPS Y4, (CX)(BX*2)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+4
+	VMOVUPS Y2, (CX)(SI*1)
+	VMOVUPS Y4, (CX)(SI*2)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
 	JLT skip9
 	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*2)
+	VMOVUPS Y3, 32(CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*2)
 	JMP moved8
 
 skip9:
-	SHLQ $0x03, SI
-	LEAQ 32(CX), DI
+	SHLQ $0x03, DI
+	LEAQ 32(CX), R8
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part7
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part7:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part8
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 
 part8:
-	LEAQ 32(CX)(BX*1), DI
+	LEAQ 32(CX)(SI*1), R8
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part9
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part9:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part10
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 
 part10:
-	LEAQ 32(CX)(BX*2), BX
+	LEAQ 32(CX)(SI*2), SI
 	VMOVAPS X5, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part11
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part11:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part12
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 
 part12:
 moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile3x4AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, FMA3
-TEXT ·tile3x4AVX2Float64(SB), NOSPLIT, $0-96
+// func tile3x4AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·tile3x4AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -10497,183 +10609,194 @@ loop1:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	VMOVUPS (CX)(BX*1), Y4
-	VMOVUPS 32(CX)(BX*1), Y5
-	VMOVUPS 64(CX)(BX*1), Y6
-	VMOVUPS (CX)(BX*2), Y8
-	VMOVUPS 32(CX)(BX*2), Y9
-	VMOVUPS 64(CX)(BX*2), Y10
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+4
+	VMOVUPS (CX)(SI*1), Y4
+	VMOVUPS 32(CX)(SI*1), Y5
+	VMOVUPS 64(CX)(SI*1), Y6
+	VMOVUPS (CX)(SI*2), Y8
+	VMOVUPS 32(CX)(SI*2), Y9
+	VMOVUPS 64(CX)(SI*2), Y10
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
 	JLT skip4
 	VMOVUPS 96(CX), Y3
-	VMOVUPS 96(CX)(BX*1), Y7
-	VMOVUPS 96(CX)(BX*2), Y11
+	VMOVUPS 96(CX)(SI*1), Y7
+	VMOVUPS 96(CX)(SI*2), Y11
 	JMP moved3
 
 skip4:
-	SHLQ $0x03, SI
-	LEAQ 96(CX), DI
-	ADDQ SI, DI
+	SHLQ $0x03, DI
+	LEAQ 96(CX), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part1
 	VMOVDDUP X3, X3
-	VMOVLPS -8(DI), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part1:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part2
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(CX), Y3, Y3
 
 part2:
-	LEAQ 96(CX)(BX*1), DI
-	ADDQ SI, DI
+	LEAQ 96(CX)(SI*1), R8
+	ADDQ DI, R8
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part3
 	VMOVDDUP X7, X7
-	VMOVLPS -8(DI), X7, X7
+	VMOVLPS -8(R8), X7, X7
 
 part3:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part4
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 96(CX)(BX*1), Y7, Y7
+	VINSERTF128 $0x00, 96(CX)(SI*1), Y7, Y7
 
 part4:
-	LEAQ 96(CX)(BX*2), DI
-	ADDQ SI, DI
+	LEAQ 96(CX)(SI*2), R8
+	ADDQ DI, R8
 	VXORPS Y11, Y11, Y11
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part5
 	VMOVDDUP X11, X11
-	VMOVLPS -8(DI), X11, X11
+	VMOVLPS -8(R8), X11, X11
 
 part5:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part6
 	VINSERTF128 $0x01, X11, Y11, Y11
-	VINSERTF128 $0x00, 96(CX)(BX*2), Y11, Y11
+	VINSERTF128 $0x00, 96(CX)(SI*2), Y11, Y11
 
 part6:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x03, R8
-	MOVQ depth+40(FP), R9
-	CMPQ R9, $+2
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x03, R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	SHLQ $0x01, R11
+	CMPQ R10, $+2
 	JLT skip5
-	ADDQ $-2, R9
+	ADDQ $-2, R10
 
 loop6:
-	VBROADCASTSD (SI), Y12
-	VBROADCASTSD (SI)(BX*1), Y13
-	VBROADCASTSD (SI)(BX*2), Y14
-	VMOVUPS (DI), Y15
+	VBROADCASTSD (DI), Y12
+	VBROADCASTSD (DI)(SI*1), Y13
+	VBROADCASTSD (DI)(SI*2), Y14
+	VMOVUPS (R8), Y15
 	VFMADD231PD Y15, Y12, Y0
 	VFMADD231PD Y15, Y13, Y4
 	VFMADD231PD Y15, Y14, Y8
-	VMOVUPS 32(DI), Y15
+	VMOVUPS 32(R8), Y15
 	VFMADD231PD Y15, Y12, Y1
 	VFMADD231PD Y15, Y13, Y5
 	VFMADD231PD Y15, Y14, Y9
-	VMOVUPS (DI)(R8*1), Y15
+	VMOVUPS (R8)(R9*1), Y15
 	VFMADD231PD Y15, Y12, Y2
 	VFMADD231PD Y15, Y13, Y6
 	VFMADD231PD Y15, Y14, Y10
-	VMOVUPS 32(DI)(R8*1), Y15
+	VMOVUPS 32(R8)(R9*1), Y15
 	VFMADD231PD Y15, Y12, Y3
 	VFMADD231PD Y15, Y13, Y7
 	VFMADD231PD Y15, Y14, Y11
-	VBROADCASTSD 8(SI), Y12
-	VBROADCASTSD 8(SI)(BX*1), Y13
-	VBROADCASTSD 8(SI)(BX*2), Y14
-	VMOVUPS 64(DI), Y15
+	VBROADCASTSD 8(DI), Y12
+	VBROADCASTSD 8(DI)(SI*1), Y13
+	VBROADCASTSD 8(DI)(SI*2), Y14
+	VMOVUPS 64(R8), Y15
 	VFMADD231PD Y15, Y12, Y0
 	VFMADD231PD Y15, Y13, Y4
 	VFMADD231PD Y15, Y14, Y8
-	VMOVUPS 96(DI), Y15
+	VMOVUPS 96(R8), Y15
 	VFMADD231PD Y15, Y12, Y1
 	VFMADD231PD Y15, Y13, Y5
 	VFMADD231PD Y15, Y14, Y9
-	VMOVUPS 64(DI)(R8*1), Y15
+	VMOVUPS 64(R8)(R9*1), Y15
 	VFMADD231PD Y15, Y12, Y2
 	VFMADD231PD Y15, Y13, Y6
 	VFMADD231PD Y15, Y14, Y10
-	VMOVUPS 96(DI)(R8*1), Y15
+	VMOVUPS 96(R8)(R9*1), Y15
 	VFMADD231PD Y15, Y12, Y3
 	VFMADD231PD Y15, Y13, Y7
 	VFMADD231PD Y15, Y14, Y11
-	ADDQ $+16, SI
-	ADDQ $+128, DI
-	SUBQ $+2, R9
-	JGE loop6
-	ADDQ $+2, R9
-
-skip5:
-	CMPQ R9, $+0
+	CMPQ R11, $+0
 	JEQ skip7
-	VBROADCASTSD (SI), Y12
-	VBROADCASTSD (SI)(BX*1), Y13
-	VBROADCASTSD (SI)(BX*2), Y14
-	VMOVUPS (DI), Y15
-	VFMADD231PD Y15, Y12, Y0
-	VFMADD231PD Y15, Y13, Y4
-	VFMADD231PD Y15, Y14, Y8
-	VMOVUPS 32(DI), Y15
-	VFMADD231PD Y15, Y12, Y1
-	VFMADD231PD Y15, Y13, Y5
-	VFMADD231PD Y15, Y14, Y9
-	VMOVUPS (DI)(R8*1), Y15
-	VFMADD231PD Y15, Y12, Y2
-	VFMADD231PD Y15, Y13, Y6
-	VFMADD231PD Y15, Y14, Y10
-	VMOVUPS 32(DI)(R8*1), Y15
-	VFMADD231PD Y15, Y12, Y3
-	VFMADD231PD Y15, Y13, Y7
-	VFMADD231PD Y15, Y14, Y11
-	ADDQ $+8, SI
-	ADDQ $+64, DI
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 64(DX)(R9*1)
+	ADDQ R11, DX
 
 skip7:
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	ADDQ $+16, DI
+	ADDQ $+128, R8
+	SUBQ $+2, R10
+	JGE loop6
+	ADDQ $+2, R10
+
+skip5:
+	CMPQ R10, $+0
 	JEQ skip8
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Y12
+	VBROADCASTSD (DI), Y12
+	VBROADCASTSD (DI)(SI*1), Y13
+	VBROADCASTSD (DI)(SI*2), Y14
+	VMOVUPS (R8), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPS 32(R8), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPS (R8)(R9*1), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	VMOVUPS 32(R8)(R9*1), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+
+skip8:
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip9
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y12
 	VADDPD Y12, Y0, Y0
 	VADDPD Y12, Y4, Y4
 	VADDPD Y12, Y8, Y8
-	VMOVUPS 32(SI), Y12
+	VMOVUPS 32(DI), Y12
 	VADDPD Y12, Y1, Y1
 	VADDPD Y12, Y5, Y5
 	VADDPD Y12, Y9, Y9
-	VMOVUPS 64(SI), Y12
+	VMOVUPS 64(DI), Y12
 	VADDPD Y12, Y2, Y2
 	VADDPD Y12, Y6, Y6
 	VADDPD Y12, Y10, Y10
-	VMOVUPS 96(SI), Y12
+	VMOVUPS 96(DI), Y12
 	VADDPD Y12, Y3, Y3
 	VADDPD Y12, Y7, Y7
 	VADDPD Y12, Y11, Y11
 
-skip8:
-	TESTQ $0x00000004, BX
-	JEQ skip9
+skip9:
+	TESTQ $0x00000004, SI
+	JEQ skip10
 	VXORPS Y12, Y12, Y12
 	VMAXPD Y0, Y12, Y0
 	VMAXPD Y1, Y12, Y1
@@ -10688,88 +10811,88 @@ skip8:
 	VMAXPD Y10, Y12, Y10
 	VMAXPD Y11, Y12, Y11
 
-skip9:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+skip10:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y4, (CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*1)
-	VMOVUPS Y6, 64(CX)(BX*1)
-	VMOVUPS Y8, (CX)(BX*2)
-	VMOVUPS Y9, 32(CX)(BX*2)
-	VMOVUPS Y10, 64(CX)(BX*2)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+4
-	JLT skip11
+	VMOVUPS Y4, (CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*1)
+	VMOVUPS Y6, 64(CX)(SI*1)
+	VMOVUPS Y8, (CX)(SI*2)
+	VMOVUPS Y9, 32(CX)(SI*2)
+	VMOVUPS Y10, 64(CX)(SI*2)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+4
+	JLT skip12
 	VMOVUPS Y3, 96(CX)
-	VMOVUPS Y7, 96(CX)(BX*1)
-	VMOVUPS Y11, 96(CX)(BX*2)
-	JMP moved10
+	VMOVUPS Y7, 96(CX)(SI*1)
+	VMOVUPS Y11, 96(CX)(SI*2)
+	JMP moved11
 
-skip11:
-	SHLQ $0x03, SI
-	LEAQ 96(CX), DI
+skip12:
+	SHLQ $0x03, DI
+	LEAQ 96(CX), R8
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part7
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part7:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part8
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 
 part8:
-	LEAQ 96(CX)(BX*1), DI
+	LEAQ 96(CX)(SI*1), R8
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part9
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part9:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part10
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 
 part10:
-	LEAQ 96(CX)(BX*2), BX
+	LEAQ 96(CX)(SI*2), SI
 	VMOVAPS X11, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part11
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y11, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part11:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part12
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 
 part12:
-moved10:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved11:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile4x1AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile4x1AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -10777,14 +10900,14 @@ loop1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+4
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -10857,13 +10980,13 @@ part7:
 part8:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
+	MOVQ depth+32(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -10881,10 +11004,10 @@ loop5:
 	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+32(FP), SI
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y4
 	VADDPD Y4, Y0, Y0
 	VADDPD Y4, Y1, Y1
@@ -10901,11 +11024,11 @@ skip6:
 	VMAXPD Y3, Y4, Y3
 
 skip7:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+4
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -10973,10 +11096,10 @@ part15:
 
 part16:
 moved8:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x05, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x05, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -10984,13 +11107,16 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile4x2AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile4x2AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile4x2AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -11001,140 +11127,182 @@ loop1:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	VMOVUPS (CX)(BX*2), Y4
-	VMOVUPS (SI), Y6
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+4
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS (CX)(SI*2), Y4
+	VMOVUPS (DI), Y6
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+4
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
-	VMOVUPS 32(CX)(BX*2), Y5
-	VMOVUPS 32(SI), Y7
+	VMOVUPS 32(CX)(SI*1), Y3
+	VMOVUPS 32(CX)(SI*2), Y5
+	VMOVUPS 32(DI), Y7
 	JMP moved3
 
 skip4:
-	SHLQ $0x03, DI
-	LEAQ 32(CX), R8
-	ADDQ DI, R8
+	SHLQ $0x03, R8
+	LEAQ 32(CX), R9
+	ADDQ R8, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS -8(R8), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part1:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part2:
-	LEAQ 32(CX)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part3
 	VMOVDDUP X3, X3
-	VMOVLPS -8(R8), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part3:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part4
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part4:
-	LEAQ 32(CX)(BX*2), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*2), R9
+	ADDQ R8, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part5
 	VMOVDDUP X5, X5
-	VMOVLPS -8(R8), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part5:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part6
 	VINSERTF128 $0x01, X5, Y5, Y5
-	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
+	VINSERTF128 $0x00, 32(CX)(SI*2), Y5, Y5
 
 part6:
-	LEAQ 32(SI), BX
-	ADDQ DI, BX
+	LEAQ 32(DI), SI
+	ADDQ R8, SI
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part7
 	VMOVDDUP X7, X7
-	VMOVLPS -8(BX), X7, X7
+	VMOVLPS -8(SI), X7, X7
 
 part7:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part8
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 32(SI), Y7, Y7
+	VINSERTF128 $0x00, 32(DI), Y7, Y7
 
 part8:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	ADDQ $-1, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	SHLQ $0x01, R11
+	CMPQ R10, $+2
+	JLT skip5
+	ADDQ $-2, R10
 
-loop5:
-	VMOVUPS (R8), Y8
-	VMOVUPS 32(R8), Y9
-	VBROADCASTSD (SI), Y10
+loop6:
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VBROADCASTSD (DI), Y10
 	VFMADD231PD Y8, Y10, Y0
 	VFMADD231PD Y9, Y10, Y1
-	VBROADCASTSD (SI)(BX*1), Y10
+	VBROADCASTSD (DI)(SI*1), Y10
 	VFMADD231PD Y8, Y10, Y2
 	VFMADD231PD Y9, Y10, Y3
-	VBROADCASTSD (SI)(BX*2), Y10
+	VBROADCASTSD (DI)(SI*2), Y10
 	VFMADD231PD Y8, Y10, Y4
 	VFMADD231PD Y9, Y10, Y5
-	VBROADCASTSD (DI), Y10
+	VBROADCASTSD (R8), Y10
 	VFMADD231PD Y8, Y10, Y6
 	VFMADD231PD Y9, Y10, Y7
-	PREFETCHT1 (R10)
-	ADDQ $+8, SI
+	VMOVUPS 64(R9), Y8
+	VMOVUPS 96(R9), Y9
+	VBROADCASTSD 8(DI), Y10
+	VFMADD231PD Y8, Y10, Y0
+	VFMADD231PD Y9, Y10, Y1
+	VBROADCASTSD 8(DI)(SI*1), Y10
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y10, Y3
+	VBROADCASTSD 8(DI)(SI*2), Y10
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y5
+	VBROADCASTSD 8(R8), Y10
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y9, Y10, Y7
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ R11, DX
+	ADDQ $+16, DI
+	ADDQ $+16, R8
+	ADDQ $+128, R9
+	SUBQ $+2, R10
+	JGE loop6
+	ADDQ $+2, R10
+
+skip5:
+	CMPQ R10, $+0
+	JEQ skip7
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD Y8, Y10, Y0
+	VFMADD231PD Y9, Y10, Y1
+	VBROADCASTSD (DI)(SI*1), Y10
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y10, Y3
+	VBROADCASTSD (DI)(SI*2), Y10
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y5
+	VBROADCASTSD (R8), Y10
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y9, Y10, Y7
 	ADDQ $+8, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
-	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Y8
+	ADDQ $+8, R8
+	ADDQ $+64, R9
+
+skip7:
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip8
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y8
 	VADDPD Y8, Y0, Y0
 	VADDPD Y8, Y2, Y2
 	VADDPD Y8, Y4, Y4
 	VADDPD Y8, Y6, Y6
-	VMOVUPS 32(SI), Y8
+	VMOVUPS 32(DI), Y8
 	VADDPD Y8, Y1, Y1
 	VADDPD Y8, Y3, Y3
 	VADDPD Y8, Y5, Y5
 	VADDPD Y8, Y7, Y7
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip8:
+	TESTQ $0x00000004, SI
+	JEQ skip9
 	VXORPS Y8, Y8, Y8
 	VMAXPD Y0, Y8, Y0
 	VMAXPD Y1, Y8, Y1
@@ -11145,100 +11313,100 @@ skip6:
 	VMAXPD Y6, Y8, Y6
 	VMAXPD Y7, Y8, Y7
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	VMOVUPS Y4, (CX)(BX*2)
-	VMOVUPS Y6, (SI)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+4
-	JLT skip9
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*2)
-	VMOVUPS Y7, 32(SI)
-	JMP moved8
-
 skip9:
-	SHLQ $0x03, DI
-	LEAQ 32(CX), R8
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y2, (CX)(SI*1)
+	VMOVUPS Y4, (CX)(SI*2)
+	VMOVUPS Y6, (DI)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+4
+	JLT skip11
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y3, 32(CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*2)
+	VMOVUPS Y7, 32(DI)
+	JMP moved10
+
+skip11:
+	SHLQ $0x03, R8
+	LEAQ 32(CX), R9
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part9
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part9:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part10
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 
 part10:
-	LEAQ 32(CX)(BX*1), R8
+	LEAQ 32(CX)(SI*1), R9
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part11
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part11:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part12
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 
 part12:
-	LEAQ 32(CX)(BX*2), BX
+	LEAQ 32(CX)(SI*2), SI
 	VMOVAPS X5, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part13
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part13:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part14
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 
 part14:
-	LEAQ 32(SI), BX
+	LEAQ 32(DI), SI
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part15
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part15:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part16
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 
 part16:
-moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x05, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x05, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved10:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x05, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x05, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile5x1AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile5x1AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -11247,14 +11415,14 @@ loop1:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+4
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -11343,13 +11511,13 @@ part9:
 part10:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
+	MOVQ depth+32(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -11369,10 +11537,10 @@ loop5:
 	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+32(FP), SI
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y5
 	VADDPD Y5, Y0, Y0
 	VADDPD Y5, Y1, Y1
@@ -11391,11 +11559,11 @@ skip6:
 	VMAXPD Y4, Y5, Y4
 
 skip7:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+4
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -11478,10 +11646,10 @@ part19:
 
 part20:
 moved8:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+40, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+40, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -11489,13 +11657,16 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile5x2AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile5x2AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -11508,202 +11679,201 @@ loop1:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	VMOVUPS (CX)(BX*2), Y4
-	VMOVUPS (SI), Y6
-	VMOVUPS (SI)(BX*1), Y8
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+4
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS (CX)(SI*2), Y4
+	VMOVUPS (DI), Y6
+	VMOVUPS (DI)(SI*1), Y8
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+4
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
-	VMOVUPS 32(CX)(BX*2), Y5
-	VMOVUPS 32(SI), Y7
-	VMOVUPS 32(SI)(BX*1), Y9
+	VMOVUPS 32(CX)(SI*1), Y3
+	VMOVUPS 32(CX)(SI*2), Y5
+	VMOVUPS 32(DI), Y7
+	VMOVUPS 32(DI)(SI*1), Y9
 	JMP moved3
 
 skip4:
-	SHLQ $0x03, DI
-	LEAQ 32(CX), R8
-	ADDQ DI, R8
+	SHLQ $0x03, R8
+	LEAQ 32(CX), R9
+	ADDQ R8, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS -8(R8), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part1:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part2:
-	LEAQ 32(CX)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part3
 	VMOVDDUP X3, X3
-	VMOVLPS -8(R8), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part3:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part4
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part4:
-	LEAQ 32(CX)(BX*2), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*2), R9
+	ADDQ R8, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part5
 	VMOVDDUP X5, X5
-	VMOVLPS -8(R8), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part5:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part6
 	VINSERTF128 $0x01, X5, Y5, Y5
-	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
+	VINSERTF128 $0x00, 32(CX)(SI*2), Y5, Y5
 
 part6:
-	LEAQ 32(SI), R8
-	ADDQ DI, R8
+	LEAQ 32(DI), R9
+	ADDQ R8, R9
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part7
 	VMOVDDUP X7, X7
-	VMOVLPS -8(R8), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part7:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part8
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 32(SI), Y7, Y7
+	VINSERTF128 $0x00, 32(DI), Y7, Y7
 
 part8:
-	LEAQ 32(SI)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(DI)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y9, Y9, Y9
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part9
 	VMOVDDUP X9, X9
-	VMOVLPS -8(R8), X9, X9
+	VMOVLPS -8(R9), X9, X9
 
 part9:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part10
 	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 32(SI)(BX*1), Y9, Y9
+	VINSERTF128 $0x00, 32(DI)(SI*1), Y9, Y9
 
 part10:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	CMPQ R9, $+2
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	SHLQ $0x01, R11
+	CMPQ R10, $+2
 	JLT skip5
-	ADDQ $-2, R9
+	ADDQ $-2, R10
 
 loop6:
-	VMOVUPS (R8), Y10
-	VMOVUPS 32(R8), Y11
-	VBROADCASTSD (SI), Y12
-	VFMADD231PD Y10, Y12, Y0
-	VFMADD231PD Y11, Y12, Y1
-	VBROADCASTSD (SI)(BX*1), Y12
-	VFMADD231PD Y10, Y12, Y2
-	VFMADD231PD Y11, Y12, Y3
-	VBROADCASTSD (SI)(BX*2), Y12
-	VFMADD231PD Y10, Y12, Y4
-	VFMADD231PD Y11, Y12, Y5
+	VMOVUPS (R9), Y10
+	VMOVUPS 32(R9), Y11
 	VBROADCASTSD (DI), Y12
-	VFMADD231PD Y10, Y12, Y6
-	VFMADD231PD Y11, Y12, Y7
-	VBROADCASTSD (DI)(BX*1), Y12
-	VFMADD231PD Y10, Y12, Y8
-	VFMADD231PD Y11, Y12, Y9
-	PREFETCHT1 (R10)
-	VMOVUPS 64(R8), Y10
-	VMOVUPS 96(R8), Y11
-	VBROADCASTSD 8(SI), Y12
 	VFMADD231PD Y10, Y12, Y0
 	VFMADD231PD Y11, Y12, Y1
-	VBROADCASTSD 8(SI)(BX*1), Y12
+	VBROADCASTSD (DI)(SI*1), Y12
 	VFMADD231PD Y10, Y12, Y2
 	VFMADD231PD Y11, Y12, Y3
-	VBROADCASTSD 8(SI)(BX*2), Y12
+	VBROADCASTSD (DI)(SI*2), Y12
 	VFMADD231PD Y10, Y12, Y4
 	VFMADD231PD Y11, Y12, Y5
-	VBROADCASTSD 8(DI), Y12
+	VBROADCASTSD (R8), Y12
 	VFMADD231PD Y10, Y12, Y6
 	VFMADD231PD Y11, Y12, Y7
-	VBROADCASTSD 8(DI)(BX*1), Y12
+	VBROADCASTSD (R8)(SI*1), Y12
 	VFMADD231PD Y10, Y12, Y8
 	VFMADD231PD Y11, Y12, Y9
-	PREFETCHT1 64(R10)
-	ADDQ $+16, SI
+	VMOVUPS 64(R9), Y10
+	VMOVUPS 96(R9), Y11
+	VBROADCASTSD 8(DI), Y12
+	VFMADD231PD Y10, Y12, Y0
+	VFMADD231PD Y11, Y12, Y1
+	VBROADCASTSD 8(DI)(SI*1), Y12
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y3
+	VBROADCASTSD 8(DI)(SI*2), Y12
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y5
+	VBROADCASTSD 8(R8), Y12
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y7
+	VBROADCASTSD 8(R8)(SI*1), Y12
+	VFMADD231PD Y10, Y12, Y8
+	VFMADD231PD Y11, Y12, Y9
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ R11, DX
 	ADDQ $+16, DI
-	ADDQ $+128, R8
-	ADDQ $+128, R10
-	SUBQ $+2, R9
+	ADDQ $+16, R8
+	ADDQ $+128, R9
+	SUBQ $+2, R10
 	JGE loop6
-	ADDQ $+2, R9
+	ADDQ $+2, R10
 
 skip5:
-	CMPQ R9, $+0
+	CMPQ R10, $+0
 	JEQ skip7
-	VMOVUPS (R8), Y10
-	VMOVUPS 32(R8), Y11
-	VBROADCASTSD (SI), Y12
+	VMOVUPS (R9), Y10
+	VMOVUPS 32(R9), Y11
+	VBROADCASTSD (DI), Y12
 	VFMADD231PD Y10, Y12, Y0
 	VFMADD231PD Y11, Y12, Y1
-	VBROADCASTSD (SI)(BX*1), Y12
+	VBROADCASTSD (DI)(SI*1), Y12
 	VFMADD231PD Y10, Y12, Y2
 	VFMADD231PD Y11, Y12, Y3
-	VBROADCASTSD (SI)(BX*2), Y12
+	VBROADCASTSD (DI)(SI*2), Y12
 	VFMADD231PD Y10, Y12, Y4
 	VFMADD231PD Y11, Y12, Y5
-	VBROADCASTSD (DI), Y12
+	VBROADCASTSD (R8), Y12
 	VFMADD231PD Y10, Y12, Y6
 	VFMADD231PD Y11, Y12, Y7
-	VBROADCASTSD (DI)(BX*1), Y12
+	VBROADCASTSD (R8)(SI*1), Y12
 	VFMADD231PD Y10, Y12, Y8
 	VFMADD231PD Y11, Y12, Y9
-	PREFETCHT1 (R10)
-	ADDQ $+8, SI
 	ADDQ $+8, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
+	ADDQ $+8, R8
+	ADDQ $+64, R9
 
 skip7:
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip8
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Y10
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y10
 	VADDPD Y10, Y0, Y0
 	VADDPD Y10, Y2, Y2
 	VADDPD Y10, Y4, Y4
 	VADDPD Y10, Y6, Y6
 	VADDPD Y10, Y8, Y8
-	VMOVUPS 32(SI), Y10
+	VMOVUPS 32(DI), Y10
 	VADDPD Y10, Y1, Y1
 	VADDPD Y10, Y3, Y3
 	VADDPD Y10, Y5, Y5
@@ -11711,7 +11881,7 @@ skip7:
 	VADDPD Y10, Y9, Y9
 
 skip8:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip9
 	VXORPS Y10, Y10, Y10
 	VMAXPD Y0, Y10, Y0
@@ -11726,115 +11896,115 @@ skip8:
 	VMAXPD Y9, Y10, Y9
 
 skip9:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	VMOVUPS Y4, (CX)(BX*2)
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y8, (SI)(BX*1)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+4
+	VMOVUPS Y2, (CX)(SI*1)
+	VMOVUPS Y4, (CX)(SI*2)
+	VMOVUPS Y6, (DI)
+	VMOVUPS Y8, (DI)(SI*1)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+4
 	JLT skip11
 	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*2)
-	VMOVUPS Y7, 32(SI)
-	VMOVUPS Y9, 32(SI)(BX*1)
+	VMOVUPS Y3, 32(CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*2)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y9, 32(DI)(SI*1)
 	JMP moved10
 
 skip11:
-	SHLQ $0x03, DI
-	LEAQ 32(CX), R8
+	SHLQ $0x03, R8
+	LEAQ 32(CX), R9
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part11
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part11:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part12
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 
 part12:
-	LEAQ 32(CX)(BX*1), R8
+	LEAQ 32(CX)(SI*1), R9
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part13
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part13:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part14
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 
 part14:
-	LEAQ 32(CX)(BX*2), R8
+	LEAQ 32(CX)(SI*2), R9
 	VMOVAPS X5, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part15
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part15:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part16
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 
 part16:
-	LEAQ 32(SI), R8
+	LEAQ 32(DI), R9
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part17
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part17:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part18
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 
 part18:
-	LEAQ 32(SI)(BX*1), BX
+	LEAQ 32(DI)(SI*1), SI
 	VMOVAPS X9, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part19
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y9, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part19:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part20
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 
 part20:
 moved10:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+40, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+40, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x1AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3
-TEXT ·tile6x1AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile6x1AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -11844,14 +12014,14 @@ loop1:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+4
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -11956,13 +12126,13 @@ part11:
 part12:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
+	MOVQ depth+32(FP), R9
 	ADDQ $-1, R9
 
 loop5:
@@ -11984,10 +12154,10 @@ loop5:
 	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+32(FP), SI
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Y6
 	VADDPD Y6, Y0, Y0
 	VADDPD Y6, Y1, Y1
@@ -12008,11 +12178,11 @@ skip6:
 	VMAXPD Y5, Y6, Y5
 
 skip7:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+4
 	JLT skip9
 	VMOVUPS Y0, (CX)
@@ -12110,10 +12280,10 @@ part23:
 
 part24:
 moved8:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+48, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+48, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -12121,13 +12291,16 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX2Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x2AVX2Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile6x2AVX2Float64(SB), NOSPLIT, $0-96
+TEXT ·tile6x2AVX2Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -12142,229 +12315,228 @@ loop1:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	VMOVUPS (CX)(BX*2), Y4
-	VMOVUPS (SI), Y6
-	VMOVUPS (SI)(BX*1), Y8
-	VMOVUPS (SI)(BX*2), Y10
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+4
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS (CX)(SI*2), Y4
+	VMOVUPS (DI), Y6
+	VMOVUPS (DI)(SI*1), Y8
+	VMOVUPS (DI)(SI*2), Y10
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+4
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
-	VMOVUPS 32(CX)(BX*2), Y5
-	VMOVUPS 32(SI), Y7
-	VMOVUPS 32(SI)(BX*1), Y9
-	VMOVUPS 32(SI)(BX*2), Y11
+	VMOVUPS 32(CX)(SI*1), Y3
+	VMOVUPS 32(CX)(SI*2), Y5
+	VMOVUPS 32(DI), Y7
+	VMOVUPS 32(DI)(SI*1), Y9
+	VMOVUPS 32(DI)(SI*2), Y11
 	JMP moved3
 
 skip4:
-	SHLQ $0x03, DI
-	LEAQ 32(CX), R8
-	ADDQ DI, R8
+	SHLQ $0x03, R8
+	LEAQ 32(CX), R9
+	ADDQ R8, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part1
 	VMOVDDUP X1, X1
-	VMOVLPS -8(R8), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part1:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part2
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part2:
-	LEAQ 32(CX)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part3
 	VMOVDDUP X3, X3
-	VMOVLPS -8(R8), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part3:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part4
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part4:
-	LEAQ 32(CX)(BX*2), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*2), R9
+	ADDQ R8, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part5
 	VMOVDDUP X5, X5
-	VMOVLPS -8(R8), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part5:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part6
 	VINSERTF128 $0x01, X5, Y5, Y5
-	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
+	VINSERTF128 $0x00, 32(CX)(SI*2), Y5, Y5
 
 part6:
-	LEAQ 32(SI), R8
-	ADDQ DI, R8
+	LEAQ 32(DI), R9
+	ADDQ R8, R9
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part7
 	VMOVDDUP X7, X7
-	VMOVLPS -8(R8), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part7:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part8
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 32(SI), Y7, Y7
+	VINSERTF128 $0x00, 32(DI), Y7, Y7
 
 part8:
-	LEAQ 32(SI)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(DI)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y9, Y9, Y9
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part9
 	VMOVDDUP X9, X9
-	VMOVLPS -8(R8), X9, X9
+	VMOVLPS -8(R9), X9, X9
 
 part9:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part10
 	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 32(SI)(BX*1), Y9, Y9
+	VINSERTF128 $0x00, 32(DI)(SI*1), Y9, Y9
 
 part10:
-	LEAQ 32(SI)(BX*2), R8
-	ADDQ DI, R8
+	LEAQ 32(DI)(SI*2), R9
+	ADDQ R8, R9
 	VXORPS Y11, Y11, Y11
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part11
 	VMOVDDUP X11, X11
-	VMOVLPS -8(R8), X11, X11
+	VMOVLPS -8(R9), X11, X11
 
 part11:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part12
 	VINSERTF128 $0x01, X11, Y11, Y11
-	VINSERTF128 $0x00, 32(SI)(BX*2), Y11, Y11
+	VINSERTF128 $0x00, 32(DI)(SI*2), Y11, Y11
 
 part12:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	CMPQ R9, $+2
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	SHLQ $0x01, R11
+	CMPQ R10, $+2
 	JLT skip5
-	ADDQ $-2, R9
+	ADDQ $-2, R10
 
 loop6:
-	VMOVUPS (R8), Y12
-	VMOVUPS 32(R8), Y13
-	VBROADCASTSD (SI), Y14
-	VFMADD231PD Y12, Y14, Y0
-	VFMADD231PD Y13, Y14, Y1
-	VBROADCASTSD (SI)(BX*1), Y14
-	VFMADD231PD Y12, Y14, Y2
-	VFMADD231PD Y13, Y14, Y3
-	VBROADCASTSD (SI)(BX*2), Y14
-	VFMADD231PD Y12, Y14, Y4
-	VFMADD231PD Y13, Y14, Y5
+	VMOVUPS (R9), Y12
+	VMOVUPS 32(R9), Y13
 	VBROADCASTSD (DI), Y14
-	VFMADD231PD Y12, Y14, Y6
-	VFMADD231PD Y13, Y14, Y7
-	VBROADCASTSD (DI)(BX*1), Y14
-	VFMADD231PD Y12, Y14, Y8
-	VFMADD231PD Y13, Y14, Y9
-	VBROADCASTSD (DI)(BX*2), Y14
-	VFMADD231PD Y12, Y14, Y10
-	VFMADD231PD Y13, Y14, Y11
-	PREFETCHT1 (R10)
-	VMOVUPS 64(R8), Y12
-	VMOVUPS 96(R8), Y13
-	VBROADCASTSD 8(SI), Y14
 	VFMADD231PD Y12, Y14, Y0
 	VFMADD231PD Y13, Y14, Y1
-	VBROADCASTSD 8(SI)(BX*1), Y14
+	VBROADCASTSD (DI)(SI*1), Y14
 	VFMADD231PD Y12, Y14, Y2
 	VFMADD231PD Y13, Y14, Y3
-	VBROADCASTSD 8(SI)(BX*2), Y14
+	VBROADCASTSD (DI)(SI*2), Y14
 	VFMADD231PD Y12, Y14, Y4
 	VFMADD231PD Y13, Y14, Y5
-	VBROADCASTSD 8(DI), Y14
+	VBROADCASTSD (R8), Y14
 	VFMADD231PD Y12, Y14, Y6
 	VFMADD231PD Y13, Y14, Y7
-	VBROADCASTSD 8(DI)(BX*1), Y14
+	VBROADCASTSD (R8)(SI*1), Y14
 	VFMADD231PD Y12, Y14, Y8
 	VFMADD231PD Y13, Y14, Y9
-	VBROADCASTSD 8(DI)(BX*2), Y14
+	VBROADCASTSD (R8)(SI*2), Y14
 	VFMADD231PD Y12, Y14, Y10
 	VFMADD231PD Y13, Y14, Y11
-	PREFETCHT1 64(R10)
-	ADDQ $+16, SI
+	VMOVUPS 64(R9), Y12
+	VMOVUPS 96(R9), Y13
+	VBROADCASTSD 8(DI), Y14
+	VFMADD231PD Y12, Y14, Y0
+	VFMADD231PD Y13, Y14, Y1
+	VBROADCASTSD 8(DI)(SI*1), Y14
+	VFMADD231PD Y12, Y14, Y2
+	VFMADD231PD Y13, Y14, Y3
+	VBROADCASTSD 8(DI)(SI*2), Y14
+	VFMADD231PD Y12, Y14, Y4
+	VFMADD231PD Y13, Y14, Y5
+	VBROADCASTSD 8(R8), Y14
+	VFMADD231PD Y12, Y14, Y6
+	VFMADD231PD Y13, Y14, Y7
+	VBROADCASTSD 8(R8)(SI*1), Y14
+	VFMADD231PD Y12, Y14, Y8
+	VFMADD231PD Y13, Y14, Y9
+	VBROADCASTSD 8(R8)(SI*2), Y14
+	VFMADD231PD Y12, Y14, Y10
+	VFMADD231PD Y13, Y14, Y11
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ R11, DX
 	ADDQ $+16, DI
-	ADDQ $+128, R8
-	ADDQ $+128, R10
-	SUBQ $+2, R9
+	ADDQ $+16, R8
+	ADDQ $+128, R9
+	SUBQ $+2, R10
 	JGE loop6
-	ADDQ $+2, R9
+	ADDQ $+2, R10
 
 skip5:
-	CMPQ R9, $+0
+	CMPQ R10, $+0
 	JEQ skip7
-	VMOVUPS (R8), Y12
-	VMOVUPS 32(R8), Y13
-	VBROADCASTSD (SI), Y14
+	VMOVUPS (R9), Y12
+	VMOVUPS 32(R9), Y13
+	VBROADCASTSD (DI), Y14
 	VFMADD231PD Y12, Y14, Y0
 	VFMADD231PD Y13, Y14, Y1
-	VBROADCASTSD (SI)(BX*1), Y14
+	VBROADCASTSD (DI)(SI*1), Y14
 	VFMADD231PD Y12, Y14, Y2
 	VFMADD231PD Y13, Y14, Y3
-	VBROADCASTSD (SI)(BX*2), Y14
+	VBROADCASTSD (DI)(SI*2), Y14
 	VFMADD231PD Y12, Y14, Y4
 	VFMADD231PD Y13, Y14, Y5
-	VBROADCASTSD (DI), Y14
+	VBROADCASTSD (R8), Y14
 	VFMADD231PD Y12, Y14, Y6
 	VFMADD231PD Y13, Y14, Y7
-	VBROADCASTSD (DI)(BX*1), Y14
+	VBROADCASTSD (R8)(SI*1), Y14
 	VFMADD231PD Y12, Y14, Y8
 	VFMADD231PD Y13, Y14, Y9
-	VBROADCASTSD (DI)(BX*2), Y14
+	VBROADCASTSD (R8)(SI*2), Y14
 	VFMADD231PD Y12, Y14, Y10
 	VFMADD231PD Y13, Y14, Y11
-	PREFETCHT1 (R10)
-	ADDQ $+8, SI
 	ADDQ $+8, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
+	ADDQ $+8, R8
+	ADDQ $+64, R9
 
 skip7:
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip8
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Y12
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Y12
 	VADDPD Y12, Y0, Y0
 	VADDPD Y12, Y2, Y2
 	VADDPD Y12, Y4, Y4
 	VADDPD Y12, Y6, Y6
 	VADDPD Y12, Y8, Y8
 	VADDPD Y12, Y10, Y10
-	VMOVUPS 32(SI), Y12
+	VMOVUPS 32(DI), Y12
 	VADDPD Y12, Y1, Y1
 	VADDPD Y12, Y3, Y3
 	VADDPD Y12, Y5, Y5
@@ -12373,7 +12545,7 @@ skip7:
 	VADDPD Y12, Y11, Y11
 
 skip8:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip9
 	VXORPS Y12, Y12, Y12
 	VMAXPD Y0, Y12, Y0
@@ -12390,121 +12562,121 @@ skip8:
 	VMAXPD Y11, Y12, Y11
 
 skip9:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	VMOVUPS Y4, (CX)(BX*2)
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y8, (SI)(BX*1)
-	VMOVUPS Y10, (SI)(BX*2)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+4
+	VMOVUPS Y2, (CX)(SI*1)
+	VMOVUPS Y4, (CX)(SI*2)
+	VMOVUPS Y6, (DI)
+	VMOVUPS Y8, (DI)(SI*1)
+	VMOVUPS Y10, (DI)(SI*2)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+4
 	JLT skip11
 	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*2)
-	VMOVUPS Y7, 32(SI)
-	VMOVUPS Y9, 32(SI)(BX*1)
-	VMOVUPS Y11, 32(SI)(BX*2)
+	VMOVUPS Y3, 32(CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*2)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y9, 32(DI)(SI*1)
+	VMOVUPS Y11, 32(DI)(SI*2)
 	JMP moved10
 
 skip11:
-	SHLQ $0x03, DI
-	LEAQ 32(CX), R8
+	SHLQ $0x03, R8
+	LEAQ 32(CX), R9
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part13
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part13:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part14
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 
 part14:
-	LEAQ 32(CX)(BX*1), R8
+	LEAQ 32(CX)(SI*1), R9
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part15
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part15:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part16
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 
 part16:
-	LEAQ 32(CX)(BX*2), R8
+	LEAQ 32(CX)(SI*2), R9
 	VMOVAPS X5, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part17
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part17:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part18
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 
 part18:
-	LEAQ 32(SI), R8
+	LEAQ 32(DI), R9
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part19
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part19:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part20
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 
 part20:
-	LEAQ 32(SI)(BX*1), R8
+	LEAQ 32(DI)(SI*1), R9
 	VMOVAPS X9, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part21
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y9, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part21:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part22
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 
 part22:
-	LEAQ 32(SI)(BX*2), BX
+	LEAQ 32(DI)(SI*2), SI
 	VMOVAPS X11, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part23
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y11, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part23:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part24
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 
 part24:
 moved10:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+48, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+48, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
@@ -13863,16 +14035,16 @@ GLOBL offsets16x32<>(SB), RODATA|NOPTR, $64
 DATA bits00000040<>+0(SB)/4, $0x00000040
 GLOBL bits00000040<>(SB), RODATA|NOPTR, $4
 
-// func tile1x1AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x1AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x1AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS (CX), Z0
@@ -13887,7 +14059,7 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+40(FP), BX
+	MOVQ depth+32(FP), BX
 	ADDQ $-1, BX
 
 loop4:
@@ -13897,10 +14069,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, BX
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z1
 	VADDPS Z1, Z0, Z0
 
@@ -13911,7 +14083,7 @@ skip5:
 	VMAXPS Z0, Z1, Z0
 
 skip6:
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z0, (CX)
@@ -14014,18 +14186,18 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x2AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x2AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 64(CX), Z1
@@ -14040,9 +14212,9 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -14053,10 +14225,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z2
 	VADDPS Z2, Z0, Z0
 	VMOVUPS 64(DX), Z2
@@ -14071,7 +14243,7 @@ skip5:
 
 skip6:
 	VMOVUPS Z0, (CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z1, 64(CX)
@@ -14183,20 +14355,20 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x3AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x3AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x3AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x3AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 128(CX), Z2
@@ -14211,9 +14383,9 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -14225,10 +14397,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z3
 	VADDPS Z3, Z0, Z0
 	VMOVUPS 64(DX), Z3
@@ -14247,7 +14419,7 @@ skip5:
 skip6:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z2, 128(CX)
@@ -14366,22 +14538,22 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x4AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x4AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x4AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 192(CX), Z3
@@ -14396,11 +14568,11 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
+	MOVQ depth+32(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -14414,10 +14586,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z4
 	VADDPS Z4, Z0, Z0
 	VMOVUPS 64(DX), Z4
@@ -14440,7 +14612,7 @@ skip6:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z3, 192(CX)
@@ -14568,9 +14740,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x5AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x5AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x5AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x5AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -14578,14 +14750,14 @@ TEXT ·tile1x5AVX512Float32(SB), NOSPLIT, $0-96
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 256(CX), Z4
@@ -14600,11 +14772,11 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
+	MOVQ depth+32(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -14619,10 +14791,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z5
 	VADDPS Z5, Z0, Z0
 	VMOVUPS 64(DX), Z5
@@ -14649,7 +14821,7 @@ skip6:
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z4, 256(CX)
@@ -14784,9 +14956,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x6AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x6AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x6AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x6AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -14795,7 +14967,7 @@ TEXT ·tile1x6AVX512Float32(SB), NOSPLIT, $0-96
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -14803,7 +14975,7 @@ TEXT ·tile1x6AVX512Float32(SB), NOSPLIT, $0-96
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 320(CX), Z5
@@ -14818,11 +14990,11 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
+	MOVQ depth+32(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -14838,10 +15010,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z6
 	VADDPS Z6, Z0, Z0
 	VMOVUPS 64(DX), Z6
@@ -14872,7 +15044,7 @@ skip6:
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z5, 320(CX)
@@ -15014,9 +15186,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x7AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x7AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x7AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x7AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -15026,7 +15198,7 @@ TEXT ·tile1x7AVX512Float32(SB), NOSPLIT, $0-96
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -15035,7 +15207,7 @@ TEXT ·tile1x7AVX512Float32(SB), NOSPLIT, $0-96
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 384(CX), Z6
@@ -15050,13 +15222,13 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+40(FP), R8
+	MOVQ depth+32(FP), R8
 	ADDQ $-1, R8
 
 loop4:
@@ -15074,10 +15246,10 @@ loop4:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z7
 	VADDPS Z7, Z0, Z0
 	VMOVUPS 64(DX), Z7
@@ -15112,7 +15284,7 @@ skip6:
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z6, 384(CX)
@@ -15263,9 +15435,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x8AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x8AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x8AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x8AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -15276,7 +15448,7 @@ TEXT ·tile1x8AVX512Float32(SB), NOSPLIT, $0-96
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -15286,7 +15458,7 @@ TEXT ·tile1x8AVX512Float32(SB), NOSPLIT, $0-96
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
 	VMOVUPS 384(CX), Z6
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 448(CX), Z7
@@ -15301,13 +15473,13 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+40(FP), R8
+	MOVQ depth+32(FP), R8
 	ADDQ $-1, R8
 
 loop4:
@@ -15326,10 +15498,10 @@ loop4:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z8
 	VADDPS Z8, Z0, Z0
 	VMOVUPS 64(DX), Z8
@@ -15368,7 +15540,7 @@ skip6:
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
 	VMOVUPS Z6, 384(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip8
 	VMOVUPS Z7, 448(CX)
@@ -15526,215 +15698,235 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x1AVX512Float32(SB), NOSPLIT, $0-96
+// func tile2x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile2x1AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
+	VMOVUPS (CX)(SI*1), Z1
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (CX), K1, Z0
-	VMOVUPS.Z (CX)(BX*1), K1, Z1
+	VMOVUPS.Z (CX)(SI*1), K1, Z1
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
-	ADDQ $-1, R8
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ aheadStep+88(FP), R10
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS (DI), Z2
-	VBROADCASTSS (SI), Z3
+	VMOVUPS (R8), Z2
+	VBROADCASTSS (DI), Z3
 	VFMADD231PS Z2, Z3, Z0
-	VBROADCASTSS (SI)(BX*1), Z3
+	VBROADCASTSS (DI)(SI*1), Z3
 	VFMADD231PS Z2, Z3, Z1
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R10, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z2
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z2
 	VADDPS Z2, Z0, Z0
 	VADDPS Z2, Z1, Z1
 
 skip6:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip7
 	VXORPS Z2, Z2, Z2
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
 skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
 	JLT skip9
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
+	VMOVUPS Z1, (CX)(SI*1)
 	JMP moved8
 
 skip9:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z0, K1, (CX)
-	VMOVUPS Z1, K1, (CX)(BX*1)
+	VMOVUPS Z1, K1, (CX)(SI*1)
 
 moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile2x2AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x2AVX512Float32(SB), NOSPLIT, $0-96
+// func tile2x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile2x2AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
+	VMOVUPS (CX)(SI*1), Z2
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
+	VMOVUPS 64(CX)(SI*1), Z3
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 64(CX), K1, Z1
-	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
+	VMOVUPS.Z 64(CX)(SI*1), K1, Z3
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x02, R8
-	MOVQ depth+40(FP), R9
-	ADDQ $-1, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS (DI), Z4
-	VMOVUPS (DI)(R8*1), Z5
-	VBROADCASTSS (SI), Z6
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
+	VBROADCASTSS (DI), Z6
 	VFMADD231PS Z4, Z6, Z0
 	VFMADD231PS Z5, Z6, Z1
-	VBROADCASTSS (SI)(BX*1), Z6
+	VBROADCASTSS (DI)(SI*1), Z6
 	VFMADD231PS Z4, Z6, Z2
 	VFMADD231PS Z5, Z6, Z3
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R11, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z4
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R11, DX
+
+skip6:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z4
 	VADDPS Z4, Z0, Z0
 	VADDPS Z4, Z2, Z2
-	VMOVUPS 64(SI), Z4
+	VMOVUPS 64(DI), Z4
 	VADDPS Z4, Z1, Z1
 	VADDPS Z4, Z3, Z3
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
-	JLT skip9
+	VMOVUPS Z2, (CX)(SI*1)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip10
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	JMP moved8
+	VMOVUPS Z3, 64(CX)(SI*1)
+	JMP moved9
 
-skip9:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+skip10:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z1, K1, 64(CX)
-	VMOVUPS Z3, K1, 64(CX)(BX*1)
+	VMOVUPS Z3, K1, 64(CX)(SI*1)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile2x4AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x4AVX512Float32(SB), NOSPLIT, $0-96
+// func tile2x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile2x4AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -15745,84 +15937,96 @@ loop1:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
+	VMOVUPS 192(CX)(SI*1), Z7
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 192(CX), K1, Z3
-	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
+	VMOVUPS.Z 192(CX)(SI*1), K1, Z7
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x02, R8
-	LEAQ (DI)(R8*2), R9
-	ADDQ R8, R9
-	MOVQ depth+40(FP), R10
-	ADDQ $-1, R10
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R11
 
 loop5:
-	VBROADCASTSS (SI), Z8
-	VBROADCASTSS (SI)(BX*1), Z9
-	VMOVUPS (DI), Z10
+	VBROADCASTSS (DI), Z8
+	VBROADCASTSS (DI)(SI*1), Z9
+	VMOVUPS (R8), Z10
 	VFMADD231PS Z10, Z8, Z0
 	VFMADD231PS Z10, Z9, Z4
-	VMOVUPS (DI)(R8*1), Z10
+	VMOVUPS (R8)(R9*1), Z10
 	VFMADD231PS Z10, Z8, Z1
 	VFMADD231PS Z10, Z9, Z5
-	VMOVUPS (DI)(R8*2), Z10
+	VMOVUPS (R8)(R9*2), Z10
 	VFMADD231PS Z10, Z8, Z2
 	VFMADD231PS Z10, Z9, Z6
-	VMOVUPS (R9), Z10
+	VMOVUPS (R10), Z10
 	VFMADD231PS Z10, Z8, Z3
 	VFMADD231PS Z10, Z9, Z7
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	ADDQ $+64, R9
-	SUBQ $+1, R10
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R12, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z8
+	LEAQ (DX)(R9*2), R13
+	ADDQ R9, R13
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	PREFETCHT1 (DX)(R9*2)
+	PREFETCHT1 (R13)
+	ADDQ R12, DX
+
+skip6:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z8
 	VADDPS Z8, Z0, Z0
 	VADDPS Z8, Z4, Z4
-	VMOVUPS 64(SI), Z8
+	VMOVUPS 64(DI), Z8
 	VADDPS Z8, Z1, Z1
 	VADDPS Z8, Z5, Z5
-	VMOVUPS 128(SI), Z8
+	VMOVUPS 128(DI), Z8
 	VADDPS Z8, Z2, Z2
 	VADDPS Z8, Z6, Z6
-	VMOVUPS 192(SI), Z8
+	VMOVUPS 192(DI), Z8
 	VADDPS Z8, Z3, Z3
 	VADDPS Z8, Z7, Z7
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -15833,47 +16037,47 @@ skip6:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
-	JLT skip9
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip10
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	JMP moved8
+	VMOVUPS Z7, 192(CX)(SI*1)
+	JMP moved9
 
-skip9:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+skip10:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z3, K1, 192(CX)
-	VMOVUPS Z7, K1, 192(CX)(BX*1)
+	VMOVUPS Z7, K1, 192(CX)(SI*1)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile2x8AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x8AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x8AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile2x8AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -15893,10 +16097,10 @@ loop1:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -15912,7 +16116,7 @@ loop1:
 	VMOVUPS 256(CX)(BX*1), Z12
 	VMOVUPS 320(CX)(BX*1), Z13
 	VMOVUPS 384(CX)(BX*1), Z14
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS 448(CX), Z7
@@ -15928,17 +16132,17 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
+	MOVQ panelStride+64(FP), R8
 	SHLQ $0x02, R8
 	LEAQ (DI)(R8*2), R9
 	ADDQ R8, R9
 	LEAQ (R9)(R8*2), R10
 	ADDQ R8, R10
-	MOVQ depth+40(FP), R11
+	MOVQ depth+32(FP), R11
 	ADDQ $-1, R11
 
 loop5:
@@ -15974,10 +16178,10 @@ loop5:
 	ADDQ $+64, R10
 	SUBQ $+1, R11
 	JGE loop5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+32(FP), SI
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Z16
 	VADDPS Z16, Z0, Z0
 	VADDPS Z16, Z8, Z8
@@ -16025,7 +16229,7 @@ skip6:
 	VMAXPS Z15, Z16, Z15
 
 skip7:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -16041,7 +16245,7 @@ skip7:
 	VMOVUPS Z12, 256(CX)(BX*1)
 	VMOVUPS Z13, 320(CX)(BX*1)
 	VMOVUPS Z14, 384(CX)(BX*1)
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+16
 	JLT skip9
 	VMOVUPS Z7, 448(CX)
@@ -16056,10 +16260,10 @@ skip9:
 	VMOVUPS Z15, K1, 448(CX)(BX*1)
 
 moved8:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -16067,71 +16271,77 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x1AVX512Float32(SB), NOSPLIT, $0-96
+// func tile3x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile3x1AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
-	VMOVUPS (CX)(BX*2), Z2
+	VMOVUPS (CX)(SI*1), Z1
+	VMOVUPS (CX)(SI*2), Z2
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (CX), K1, Z0
-	VMOVUPS.Z (CX)(BX*1), K1, Z1
-	VMOVUPS.Z (CX)(BX*2), K1, Z2
+	VMOVUPS.Z (CX)(SI*1), K1, Z1
+	VMOVUPS.Z (CX)(SI*2), K1, Z2
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
-	ADDQ $-1, R8
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ aheadStep+88(FP), R10
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS (DI), Z3
-	VBROADCASTSS (SI), Z4
+	VMOVUPS (R8), Z3
+	VBROADCASTSS (DI), Z4
 	VFMADD231PS Z3, Z4, Z0
-	VBROADCASTSS (SI)(BX*1), Z4
+	VBROADCASTSS (DI)(SI*1), Z4
 	VFMADD231PS Z3, Z4, Z1
-	VBROADCASTSS (SI)(BX*2), Z4
+	VBROADCASTSS (DI)(SI*2), Z4
 	VFMADD231PS Z3, Z4, Z2
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R10, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z3
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z3
 	VADDPS Z3, Z0, Z0
 	VADDPS Z3, Z1, Z1
 	VADDPS Z3, Z2, Z2
 
 skip6:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip7
 	VXORPS Z3, Z3, Z3
 	VMAXPS Z0, Z3, Z0
@@ -16139,43 +16349,46 @@ skip6:
 	VMAXPS Z2, Z3, Z2
 
 skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
 	JLT skip9
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
-	VMOVUPS Z2, (CX)(BX*2)
+	VMOVUPS Z1, (CX)(SI*1)
+	VMOVUPS Z2, (CX)(SI*2)
 	JMP moved8
 
 skip9:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z0, K1, (CX)
-	VMOVUPS Z1, K1, (CX)(BX*1)
-	VMOVUPS Z2, K1, (CX)(BX*2)
+	VMOVUPS Z1, K1, (CX)(SI*1)
+	VMOVUPS Z2, K1, (CX)(SI*2)
 
 moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile3x2AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x2AVX512Float32(SB), NOSPLIT, $0-96
+// func tile3x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile3x2AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -16184,73 +16397,81 @@ loop1:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	VMOVUPS (CX)(BX*2), Z4
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
+	VMOVUPS (CX)(SI*1), Z2
+	VMOVUPS (CX)(SI*2), Z4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
-	VMOVUPS 64(CX)(BX*2), Z5
+	VMOVUPS 64(CX)(SI*1), Z3
+	VMOVUPS 64(CX)(SI*2), Z5
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 64(CX), K1, Z1
-	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
-	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
+	VMOVUPS.Z 64(CX)(SI*1), K1, Z3
+	VMOVUPS.Z 64(CX)(SI*2), K1, Z5
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x02, R8
-	MOVQ depth+40(FP), R9
-	ADDQ $-1, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS (DI), Z6
-	VMOVUPS (DI)(R8*1), Z7
-	VBROADCASTSS (SI), Z8
+	VMOVUPS (R8), Z6
+	VMOVUPS (R8)(R9*1), Z7
+	VBROADCASTSS (DI), Z8
 	VFMADD231PS Z6, Z8, Z0
 	VFMADD231PS Z7, Z8, Z1
-	VBROADCASTSS (SI)(BX*1), Z8
+	VBROADCASTSS (DI)(SI*1), Z8
 	VFMADD231PS Z6, Z8, Z2
 	VFMADD231PS Z7, Z8, Z3
-	VBROADCASTSS (SI)(BX*2), Z8
+	VBROADCASTSS (DI)(SI*2), Z8
 	VFMADD231PS Z6, Z8, Z4
 	VFMADD231PS Z7, Z8, Z5
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R11, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z6
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R11, DX
+
+skip6:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z6
 	VADDPS Z6, Z0, Z0
 	VADDPS Z6, Z2, Z2
 	VADDPS Z6, Z4, Z4
-	VMOVUPS 64(SI), Z6
+	VMOVUPS 64(DI), Z6
 	VADDPS Z6, Z1, Z1
 	VADDPS Z6, Z3, Z3
 	VADDPS Z6, Z5, Z5
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -16259,47 +16480,50 @@ skip6:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	VMOVUPS Z4, (CX)(BX*2)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
-	JLT skip9
+	VMOVUPS Z2, (CX)(SI*1)
+	VMOVUPS Z4, (CX)(SI*2)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip10
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*2)
-	JMP moved8
+	VMOVUPS Z3, 64(CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*2)
+	JMP moved9
 
-skip9:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+skip10:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z1, K1, 64(CX)
-	VMOVUPS Z3, K1, 64(CX)(BX*1)
-	VMOVUPS Z5, K1, 64(CX)(BX*2)
+	VMOVUPS Z3, K1, 64(CX)(SI*1)
+	VMOVUPS Z5, K1, 64(CX)(SI*2)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile3x4AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x4AVX512Float32(SB), NOSPLIT, $0-96
+// func tile3x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile3x4AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -16314,98 +16538,110 @@ loop1:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	VMOVUPS (CX)(BX*2), Z8
-	VMOVUPS 64(CX)(BX*2), Z9
-	VMOVUPS 128(CX)(BX*2), Z10
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS (CX)(SI*2), Z8
+	VMOVUPS 64(CX)(SI*2), Z9
+	VMOVUPS 128(CX)(SI*2), Z10
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
-	VMOVUPS 192(CX)(BX*2), Z11
+	VMOVUPS 192(CX)(SI*1), Z7
+	VMOVUPS 192(CX)(SI*2), Z11
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 192(CX), K1, Z3
-	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
-	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
+	VMOVUPS.Z 192(CX)(SI*1), K1, Z7
+	VMOVUPS.Z 192(CX)(SI*2), K1, Z11
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x02, R8
-	LEAQ (DI)(R8*2), R9
-	ADDQ R8, R9
-	MOVQ depth+40(FP), R10
-	ADDQ $-1, R10
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R11
 
 loop5:
-	VBROADCASTSS (SI), Z12
-	VBROADCASTSS (SI)(BX*1), Z13
-	VBROADCASTSS (SI)(BX*2), Z14
-	VMOVUPS (DI), Z15
+	VBROADCASTSS (DI), Z12
+	VBROADCASTSS (DI)(SI*1), Z13
+	VBROADCASTSS (DI)(SI*2), Z14
+	VMOVUPS (R8), Z15
 	VFMADD231PS Z15, Z12, Z0
 	VFMADD231PS Z15, Z13, Z4
 	VFMADD231PS Z15, Z14, Z8
-	VMOVUPS (DI)(R8*1), Z15
+	VMOVUPS (R8)(R9*1), Z15
 	VFMADD231PS Z15, Z12, Z1
 	VFMADD231PS Z15, Z13, Z5
 	VFMADD231PS Z15, Z14, Z9
-	VMOVUPS (DI)(R8*2), Z15
+	VMOVUPS (R8)(R9*2), Z15
 	VFMADD231PS Z15, Z12, Z2
 	VFMADD231PS Z15, Z13, Z6
 	VFMADD231PS Z15, Z14, Z10
-	VMOVUPS (R9), Z15
+	VMOVUPS (R10), Z15
 	VFMADD231PS Z15, Z12, Z3
 	VFMADD231PS Z15, Z13, Z7
 	VFMADD231PS Z15, Z14, Z11
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	ADDQ $+64, R9
-	SUBQ $+1, R10
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R12, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z12
+	LEAQ (DX)(R9*2), R13
+	ADDQ R9, R13
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	PREFETCHT1 (DX)(R9*2)
+	PREFETCHT1 (R13)
+	ADDQ R12, DX
+
+skip6:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z12
 	VADDPS Z12, Z0, Z0
 	VADDPS Z12, Z4, Z4
 	VADDPS Z12, Z8, Z8
-	VMOVUPS 64(SI), Z12
+	VMOVUPS 64(DI), Z12
 	VADDPS Z12, Z1, Z1
 	VADDPS Z12, Z5, Z5
 	VADDPS Z12, Z9, Z9
-	VMOVUPS 128(SI), Z12
+	VMOVUPS 128(DI), Z12
 	VADDPS Z12, Z2, Z2
 	VADDPS Z12, Z6, Z6
 	VADDPS Z12, Z10, Z10
-	VMOVUPS 192(SI), Z12
+	VMOVUPS 192(DI), Z12
 	VADDPS Z12, Z3, Z3
 	VADDPS Z12, Z7, Z7
 	VADDPS Z12, Z11, Z11
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -16420,52 +16656,52 @@ skip6:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	VMOVUPS Z8, (CX)(BX*2)
-	VMOVUPS Z9, 64(CX)(BX*2)
-	VMOVUPS Z10, 128(CX)(BX*2)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
-	JLT skip9
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	VMOVUPS Z8, (CX)(SI*2)
+	VMOVUPS Z9, 64(CX)(SI*2)
+	VMOVUPS Z10, 128(CX)(SI*2)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip10
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	VMOVUPS Z11, 192(CX)(BX*2)
-	JMP moved8
+	VMOVUPS Z7, 192(CX)(SI*1)
+	VMOVUPS Z11, 192(CX)(SI*2)
+	JMP moved9
 
-skip9:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+skip10:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z3, K1, 192(CX)
-	VMOVUPS Z7, K1, 192(CX)(BX*1)
-	VMOVUPS Z11, K1, 192(CX)(BX*2)
+	VMOVUPS Z7, K1, 192(CX)(SI*1)
+	VMOVUPS Z11, K1, 192(CX)(SI*2)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile3x8AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x8AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x8AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile3x8AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -16493,10 +16729,10 @@ loop1:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -16519,7 +16755,7 @@ loop1:
 	VMOVUPS 256(CX)(BX*2), Z20
 	VMOVUPS 320(CX)(BX*2), Z21
 	VMOVUPS 384(CX)(BX*2), Z22
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+16
 	JLT skip4
 	VMOVUPS 448(CX), Z7
@@ -16537,17 +16773,17 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
+	MOVQ panelStride+64(FP), R8
 	SHLQ $0x02, R8
 	LEAQ (DI)(R8*2), R9
 	ADDQ R8, R9
 	LEAQ (R9)(R8*2), R10
 	ADDQ R8, R10
-	MOVQ depth+40(FP), R11
+	MOVQ depth+32(FP), R11
 	CMPQ R11, $+2
 	JLT skip5
 	ADDQ $-2, R11
@@ -16675,10 +16911,10 @@ skip5:
 	ADDQ $+64, R10
 
 skip7:
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip8
-	MOVQ bias+32(FP), SI
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Z24
 	VADDPS Z24, Z0, Z0
 	VADDPS Z24, Z8, Z8
@@ -16742,7 +16978,7 @@ skip8:
 	VMAXPS Z23, Z24, Z23
 
 skip9:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -16765,7 +17001,7 @@ skip9:
 	VMOVUPS Z20, 256(CX)(BX*2)
 	VMOVUPS Z21, 320(CX)(BX*2)
 	VMOVUPS Z22, 384(CX)(BX*2)
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+16
 	JLT skip11
 	VMOVUPS Z7, 448(CX)
@@ -16782,10 +17018,10 @@ skip11:
 	VMOVUPS Z23, K1, 448(CX)(BX*2)
 
 moved10:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -16793,85 +17029,88 @@ moved10:
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile4x1AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile4x1AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
-	VMOVUPS (CX)(BX*2), Z2
-	VMOVUPS (SI), Z3
+	VMOVUPS (CX)(SI*1), Z1
+	VMOVUPS (CX)(SI*2), Z2
+	VMOVUPS (DI), Z3
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z (CX), K1, Z0
-	VMOVUPS.Z (CX)(BX*1), K1, Z1
-	VMOVUPS.Z (CX)(BX*2), K1, Z2
-	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS.Z (CX)(SI*1), K1, Z1
+	VMOVUPS.Z (CX)(SI*2), K1, Z2
+	VMOVUPS.Z (DI), K1, Z3
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	ADDQ $-1, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS (R8), Z4
-	VBROADCASTSS (SI), Z5
-	VFMADD231PS Z4, Z5, Z0
-	VBROADCASTSS (SI)(BX*1), Z5
-	VFMADD231PS Z4, Z5, Z1
-	VBROADCASTSS (SI)(BX*2), Z5
-	VFMADD231PS Z4, Z5, Z2
+	VMOVUPS (R9), Z4
 	VBROADCASTSS (DI), Z5
+	VFMADD231PS Z4, Z5, Z0
+	VBROADCASTSS (DI)(SI*1), Z5
+	VFMADD231PS Z4, Z5, Z1
+	VBROADCASTSS (DI)(SI*2), Z5
+	VFMADD231PS Z4, Z5, Z2
+	VBROADCASTSS (R8), Z5
 	VFMADD231PS Z4, Z5, Z3
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z4
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z4
 	VADDPS Z4, Z0, Z0
 	VADDPS Z4, Z1, Z1
 	VADDPS Z4, Z2, Z2
 	VADDPS Z4, Z3, Z3
 
 skip6:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip7
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
@@ -16880,47 +17119,50 @@ skip6:
 	VMAXPS Z3, Z4, Z3
 
 skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip9
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
-	VMOVUPS Z2, (CX)(BX*2)
-	VMOVUPS Z3, (SI)
+	VMOVUPS Z1, (CX)(SI*1)
+	VMOVUPS Z2, (CX)(SI*2)
+	VMOVUPS Z3, (DI)
 	JMP moved8
 
 skip9:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z0, K1, (CX)
-	VMOVUPS Z1, K1, (CX)(BX*1)
-	VMOVUPS Z2, K1, (CX)(BX*2)
-	VMOVUPS Z3, K1, (SI)
+	VMOVUPS Z1, K1, (CX)(SI*1)
+	VMOVUPS Z2, K1, (CX)(SI*2)
+	VMOVUPS Z3, K1, (DI)
 
 moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile4x2AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile4x2AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile4x2AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -16931,89 +17173,94 @@ loop1:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	VMOVUPS (CX)(BX*2), Z4
-	VMOVUPS (SI), Z6
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	VMOVUPS (CX)(SI*1), Z2
+	VMOVUPS (CX)(SI*2), Z4
+	VMOVUPS (DI), Z6
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
-	VMOVUPS 64(CX)(BX*2), Z5
-	VMOVUPS 64(SI), Z7
+	VMOVUPS 64(CX)(SI*1), Z3
+	VMOVUPS 64(CX)(SI*2), Z5
+	VMOVUPS 64(DI), Z7
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 64(CX), K1, Z1
-	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
-	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
-	VMOVUPS.Z 64(SI), K1, Z7
+	VMOVUPS.Z 64(CX)(SI*1), K1, Z3
+	VMOVUPS.Z 64(CX)(SI*2), K1, Z5
+	VMOVUPS.Z 64(DI), K1, Z7
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x02, R9
-	MOVQ depth+40(FP), R10
-	MOVQ ahead+24(FP), R11
-	ADDQ $-1, R10
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x02, R10
+	MOVQ depth+32(FP), R11
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R11
 
 loop5:
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R9*1), Z9
-	VBROADCASTSS (SI), Z10
+	VMOVUPS (R9), Z8
+	VMOVUPS (R9)(R10*1), Z9
+	VBROADCASTSS (DI), Z10
 	VFMADD231PS Z8, Z10, Z0
 	VFMADD231PS Z9, Z10, Z1
-	VBROADCASTSS (SI)(BX*1), Z10
+	VBROADCASTSS (DI)(SI*1), Z10
 	VFMADD231PS Z8, Z10, Z2
 	VFMADD231PS Z9, Z10, Z3
-	VBROADCASTSS (SI)(BX*2), Z10
+	VBROADCASTSS (DI)(SI*2), Z10
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z5
-	VBROADCASTSS (DI), Z10
+	VBROADCASTSS (R8), Z10
 	VFMADD231PS Z8, Z10, Z6
 	VFMADD231PS Z9, Z10, Z7
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
-	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R12, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z8
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R12, DX
+
+skip6:
+	ADDQ $+4, DI
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z8
 	VADDPS Z8, Z0, Z0
 	VADDPS Z8, Z2, Z2
 	VADDPS Z8, Z4, Z4
 	VADDPS Z8, Z6, Z6
-	VMOVUPS 64(SI), Z8
+	VMOVUPS 64(DI), Z8
 	VADDPS Z8, Z1, Z1
 	VADDPS Z8, Z3, Z3
 	VADDPS Z8, Z5, Z5
 	VADDPS Z8, Z7, Z7
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -17024,52 +17271,55 @@ skip6:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	VMOVUPS Z4, (CX)(BX*2)
-	VMOVUPS Z6, (SI)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
-	JLT skip9
+	VMOVUPS Z2, (CX)(SI*1)
+	VMOVUPS Z4, (CX)(SI*2)
+	VMOVUPS Z6, (DI)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
+	JLT skip10
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*2)
-	VMOVUPS Z7, 64(SI)
-	JMP moved8
+	VMOVUPS Z3, 64(CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*2)
+	VMOVUPS Z7, 64(DI)
+	JMP moved9
 
-skip9:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip10:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z1, K1, 64(CX)
-	VMOVUPS Z3, K1, 64(CX)(BX*1)
-	VMOVUPS Z5, K1, 64(CX)(BX*2)
-	VMOVUPS Z7, K1, 64(SI)
+	VMOVUPS Z3, K1, 64(CX)(SI*1)
+	VMOVUPS Z5, K1, 64(CX)(SI*2)
+	VMOVUPS Z7, K1, 64(DI)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile4x4AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile4x4AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile4x4AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -17088,120 +17338,195 @@ loop1:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	VMOVUPS (CX)(BX*2), Z8
-	VMOVUPS 64(CX)(BX*2), Z9
-	VMOVUPS 128(CX)(BX*2), Z10
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS (CX)(SI*2), Z8
+	VMOVUPS 64(CX)(SI*2), Z9
+	VMOVUPS 128(CX)(SI*2), Z10
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VMOVUPS 128(DI), Z14
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
-	VMOVUPS 192(CX)(BX*2), Z11
-	VMOVUPS 192(SI), Z15
+	VMOVUPS 192(CX)(SI*1), Z7
+	VMOVUPS 192(CX)(SI*2), Z11
+	VMOVUPS 192(DI), Z15
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 192(CX), K1, Z3
-	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
-	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
-	VMOVUPS.Z 192(SI), K1, Z15
+	VMOVUPS.Z 192(CX)(SI*1), K1, Z7
+	VMOVUPS.Z 192(CX)(SI*2), K1, Z11
+	VMOVUPS.Z 192(DI), K1, Z15
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x02, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	MOVQ depth+40(FP), R11
-	MOVQ ahead+24(FP), R12
-	ADDQ $-1, R11
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x02, R10
+	LEAQ (R9)(R10*2), R11
+	ADDQ R10, R11
+	MOVQ depth+32(FP), R12
+	MOVQ aheadStep+88(FP), R13
+	SHLQ $0x01, R13
+	CMPQ R12, $+2
+	JLT skip5
+	ADDQ $-2, R12
 
-loop5:
-	VMOVUPS (R8), Z16
-	VMOVUPS (R8)(R9*1), Z17
-	VMOVUPS (R8)(R9*2), Z18
-	VMOVUPS (R10), Z19
-	VBROADCASTSS (SI), Z20
+loop6:
+	VMOVUPS (R9), Z16
+	VMOVUPS (R9)(R10*1), Z17
+	VMOVUPS (R9)(R10*2), Z18
+	VMOVUPS (R11), Z19
+	VBROADCASTSS (DI), Z20
 	VFMADD231PS Z16, Z20, Z0
 	VFMADD231PS Z17, Z20, Z1
 	VFMADD231PS Z18, Z20, Z2
 	VFMADD231PS Z19, Z20, Z3
-	VBROADCASTSS (SI)(BX*1), Z20
+	VBROADCASTSS (DI)(SI*1), Z20
 	VFMADD231PS Z16, Z20, Z4
 	VFMADD231PS Z17, Z20, Z5
 	VFMADD231PS Z18, Z20, Z6
 	VFMADD231PS Z19, Z20, Z7
-	VBROADCASTSS (SI)(BX*2), Z20
+	VBROADCASTSS (DI)(SI*2), Z20
 	VFMADD231PS Z16, Z20, Z8
 	VFMADD231PS Z17, Z20, Z9
 	VFMADD231PS Z18, Z20, Z10
 	VFMADD231PS Z19, Z20, Z11
-	VBROADCASTSS (DI), Z20
+	VBROADCASTSS (R8), Z20
 	VFMADD231PS Z16, Z20, Z12
 	VFMADD231PS Z17, Z20, Z13
 	VFMADD231PS Z18, Z20, Z14
 	VFMADD231PS Z19, Z20, Z15
-	PREFETCHT1 (R12)
-	ADDQ $+4, SI
+	VMOVUPS 64(R9), Z16
+	VMOVUPS 64(R9)(R10*1), Z17
+	VMOVUPS 64(R9)(R10*2), Z18
+	VMOVUPS 64(R11), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS Z16, Z20, Z0
+	VFMADD231PS Z17, Z20, Z1
+	VFMADD231PS Z18, Z20, Z2
+	VFMADD231PS Z19, Z20, Z3
+	VBROADCASTSS 4(DI)(SI*1), Z20
+	VFMADD231PS Z16, Z20, Z4
+	VFMADD231PS Z17, Z20, Z5
+	VFMADD231PS Z18, Z20, Z6
+	VFMADD231PS Z19, Z20, Z7
+	VBROADCASTSS 4(DI)(SI*2), Z20
+	VFMADD231PS Z16, Z20, Z8
+	VFMADD231PS Z17, Z20, Z9
+	VFMADD231PS Z18, Z20, Z10
+	VFMADD231PS Z19, Z20, Z11
+	VBROADCASTSS 4(R8), Z20
+	VFMADD231PS Z16, Z20, Z12
+	VFMADD231PS Z17, Z20, Z13
+	VFMADD231PS Z18, Z20, Z14
+	VFMADD231PS Z19, Z20, Z15
+	CMPQ R13, $+0
+	JEQ skip7
+	LEAQ (DX)(R10*2), R14
+	ADDQ R10, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 64(DX)(R10*1)
+	PREFETCHT1 64(DX)(R10*2)
+	PREFETCHT1 64(R14)
+	ADDQ R13, DX
+
+skip7:
+	ADDQ $+8, DI
+	ADDQ $+8, R8
+	ADDQ $+128, R9
+	ADDQ $+128, R11
+	SUBQ $+2, R12
+	JGE loop6
+	ADDQ $+2, R12
+
+skip5:
+	CMPQ R12, $+0
+	JEQ skip8
+	VMOVUPS (R9), Z16
+	VMOVUPS (R9)(R10*1), Z17
+	VMOVUPS (R9)(R10*2), Z18
+	VMOVUPS (R11), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS Z16, Z20, Z0
+	VFMADD231PS Z17, Z20, Z1
+	VFMADD231PS Z18, Z20, Z2
+	VFMADD231PS Z19, Z20, Z3
+	VBROADCASTSS (DI)(SI*1), Z20
+	VFMADD231PS Z16, Z20, Z4
+	VFMADD231PS Z17, Z20, Z5
+	VFMADD231PS Z18, Z20, Z6
+	VFMADD231PS Z19, Z20, Z7
+	VBROADCASTSS (DI)(SI*2), Z20
+	VFMADD231PS Z16, Z20, Z8
+	VFMADD231PS Z17, Z20, Z9
+	VFMADD231PS Z18, Z20, Z10
+	VFMADD231PS Z19, Z20, Z11
+	VBROADCASTSS (R8), Z20
+	VFMADD231PS Z16, Z20, Z12
+	VFMADD231PS Z17, Z20, Z13
+	VFMADD231PS Z18, Z20, Z14
+	VFMADD231PS Z19, Z20, Z15
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	ADDQ $+64, R12
-	SUBQ $+1, R11
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
-	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z16
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+
+skip8:
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip9
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z16
 	VADDPS Z16, Z0, Z0
 	VADDPS Z16, Z4, Z4
 	VADDPS Z16, Z8, Z8
 	VADDPS Z16, Z12, Z12
-	VMOVUPS 64(SI), Z16
+	VMOVUPS 64(DI), Z16
 	VADDPS Z16, Z1, Z1
 	VADDPS Z16, Z5, Z5
 	VADDPS Z16, Z9, Z9
 	VADDPS Z16, Z13, Z13
-	VMOVUPS 128(SI), Z16
+	VMOVUPS 128(DI), Z16
 	VADDPS Z16, Z2, Z2
 	VADDPS Z16, Z6, Z6
 	VADDPS Z16, Z10, Z10
 	VADDPS Z16, Z14, Z14
-	VMOVUPS 192(SI), Z16
+	VMOVUPS 192(DI), Z16
 	VADDPS Z16, Z3, Z3
 	VADDPS Z16, Z7, Z7
 	VADDPS Z16, Z11, Z11
 	VADDPS Z16, Z15, Z15
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip9:
+	TESTQ $0x00000004, SI
+	JEQ skip10
 	VXORPS Z16, Z16, Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
@@ -17220,60 +17545,63 @@ skip6:
 	VMAXPS Z14, Z16, Z14
 	VMAXPS Z15, Z16, Z15
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip10:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	VMOVUPS Z8, (CX)(BX*2)
-	VMOVUPS Z9, 64(CX)(BX*2)
-	VMOVUPS Z10, 128(CX)(BX*2)
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
-	JLT skip9
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	VMOVUPS Z8, (CX)(SI*2)
+	VMOVUPS Z9, 64(CX)(SI*2)
+	VMOVUPS Z10, 128(CX)(SI*2)
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
+	JLT skip12
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	VMOVUPS Z11, 192(CX)(BX*2)
-	VMOVUPS Z15, 192(SI)
-	JMP moved8
+	VMOVUPS Z7, 192(CX)(SI*1)
+	VMOVUPS Z11, 192(CX)(SI*2)
+	VMOVUPS Z15, 192(DI)
+	JMP moved11
 
-skip9:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip12:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z3, K1, 192(CX)
-	VMOVUPS Z7, K1, 192(CX)(BX*1)
-	VMOVUPS Z11, K1, 192(CX)(BX*2)
-	VMOVUPS Z15, K1, 192(SI)
+	VMOVUPS Z7, K1, 192(CX)(SI*1)
+	VMOVUPS Z11, K1, 192(CX)(SI*2)
+	VMOVUPS Z15, K1, 192(DI)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved11:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile5x1AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile5x1AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -17281,69 +17609,69 @@ loop1:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
-	VMOVUPS (CX)(BX*2), Z2
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(BX*1), Z4
+	VMOVUPS (CX)(SI*1), Z1
+	VMOVUPS (CX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	VMOVUPS (DI)(SI*1), Z4
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z (CX), K1, Z0
-	VMOVUPS.Z (CX)(BX*1), K1, Z1
-	VMOVUPS.Z (CX)(BX*2), K1, Z2
-	VMOVUPS.Z (SI), K1, Z3
-	VMOVUPS.Z (SI)(BX*1), K1, Z4
+	VMOVUPS.Z (CX)(SI*1), K1, Z1
+	VMOVUPS.Z (CX)(SI*2), K1, Z2
+	VMOVUPS.Z (DI), K1, Z3
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	ADDQ $-1, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS (R8), Z5
-	VBROADCASTSS (SI), Z6
-	VFMADD231PS Z5, Z6, Z0
-	VBROADCASTSS (SI)(BX*1), Z6
-	VFMADD231PS Z5, Z6, Z1
-	VBROADCASTSS (SI)(BX*2), Z6
-	VFMADD231PS Z5, Z6, Z2
+	VMOVUPS (R9), Z5
 	VBROADCASTSS (DI), Z6
+	VFMADD231PS Z5, Z6, Z0
+	VBROADCASTSS (DI)(SI*1), Z6
+	VFMADD231PS Z5, Z6, Z1
+	VBROADCASTSS (DI)(SI*2), Z6
+	VFMADD231PS Z5, Z6, Z2
+	VBROADCASTSS (R8), Z6
 	VFMADD231PS Z5, Z6, Z3
-	VBROADCASTSS (DI)(BX*1), Z6
+	VBROADCASTSS (R8)(SI*1), Z6
 	VFMADD231PS Z5, Z6, Z4
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z5
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z5
 	VADDPS Z5, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z5, Z2, Z2
@@ -17351,7 +17679,7 @@ loop5:
 	VADDPS Z5, Z4, Z4
 
 skip6:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip7
 	VXORPS Z5, Z5, Z5
 	VMAXPS Z0, Z5, Z0
@@ -17361,49 +17689,52 @@ skip6:
 	VMAXPS Z4, Z5, Z4
 
 skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip9
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
-	VMOVUPS Z2, (CX)(BX*2)
-	VMOVUPS Z3, (SI)
-	VMOVUPS Z4, (SI)(BX*1)
+	VMOVUPS Z1, (CX)(SI*1)
+	VMOVUPS Z2, (CX)(SI*2)
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z4, (DI)(SI*1)
 	JMP moved8
 
 skip9:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z0, K1, (CX)
-	VMOVUPS Z1, K1, (CX)(BX*1)
-	VMOVUPS Z2, K1, (CX)(BX*2)
-	VMOVUPS Z3, K1, (SI)
-	VMOVUPS Z4, K1, (SI)(BX*1)
+	VMOVUPS Z1, K1, (CX)(SI*1)
+	VMOVUPS Z2, K1, (CX)(SI*2)
+	VMOVUPS Z3, K1, (DI)
+	VMOVUPS Z4, K1, (DI)(SI*1)
 
 moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile5x2AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile5x2AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -17416,97 +17747,102 @@ loop1:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	VMOVUPS (CX)(BX*2), Z4
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(BX*1), Z8
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	VMOVUPS (CX)(SI*1), Z2
+	VMOVUPS (CX)(SI*2), Z4
+	VMOVUPS (DI), Z6
+	VMOVUPS (DI)(SI*1), Z8
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
-	VMOVUPS 64(CX)(BX*2), Z5
-	VMOVUPS 64(SI), Z7
-	VMOVUPS 64(SI)(BX*1), Z9
+	VMOVUPS 64(CX)(SI*1), Z3
+	VMOVUPS 64(CX)(SI*2), Z5
+	VMOVUPS 64(DI), Z7
+	VMOVUPS 64(DI)(SI*1), Z9
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 64(CX), K1, Z1
-	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
-	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
-	VMOVUPS.Z 64(SI), K1, Z7
-	VMOVUPS.Z 64(SI)(BX*1), K1, Z9
+	VMOVUPS.Z 64(CX)(SI*1), K1, Z3
+	VMOVUPS.Z 64(CX)(SI*2), K1, Z5
+	VMOVUPS.Z 64(DI), K1, Z7
+	VMOVUPS.Z 64(DI)(SI*1), K1, Z9
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x02, R9
-	MOVQ depth+40(FP), R10
-	MOVQ ahead+24(FP), R11
-	ADDQ $-1, R10
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x02, R10
+	MOVQ depth+32(FP), R11
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R11
 
 loop5:
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R9*1), Z11
-	VBROADCASTSS (SI), Z12
+	VMOVUPS (R9), Z10
+	VMOVUPS (R9)(R10*1), Z11
+	VBROADCASTSS (DI), Z12
 	VFMADD231PS Z10, Z12, Z0
 	VFMADD231PS Z11, Z12, Z1
-	VBROADCASTSS (SI)(BX*1), Z12
+	VBROADCASTSS (DI)(SI*1), Z12
 	VFMADD231PS Z10, Z12, Z2
 	VFMADD231PS Z11, Z12, Z3
-	VBROADCASTSS (SI)(BX*2), Z12
+	VBROADCASTSS (DI)(SI*2), Z12
 	VFMADD231PS Z10, Z12, Z4
 	VFMADD231PS Z11, Z12, Z5
-	VBROADCASTSS (DI), Z12
+	VBROADCASTSS (R8), Z12
 	VFMADD231PS Z10, Z12, Z6
 	VFMADD231PS Z11, Z12, Z7
-	VBROADCASTSS (DI)(BX*1), Z12
+	VBROADCASTSS (R8)(SI*1), Z12
 	VFMADD231PS Z10, Z12, Z8
 	VFMADD231PS Z11, Z12, Z9
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
-	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R12, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z10
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R12, DX
+
+skip6:
+	ADDQ $+4, DI
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z10
 	VADDPS Z10, Z0, Z0
 	VADDPS Z10, Z2, Z2
 	VADDPS Z10, Z4, Z4
 	VADDPS Z10, Z6, Z6
 	VADDPS Z10, Z8, Z8
-	VMOVUPS 64(SI), Z10
+	VMOVUPS 64(DI), Z10
 	VADDPS Z10, Z1, Z1
 	VADDPS Z10, Z3, Z3
 	VADDPS Z10, Z5, Z5
 	VADDPS Z10, Z7, Z7
 	VADDPS Z10, Z9, Z9
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Z10, Z10, Z10
 	VMAXPS Z0, Z10, Z0
 	VMAXPS Z1, Z10, Z1
@@ -17519,55 +17855,58 @@ skip6:
 	VMAXPS Z8, Z10, Z8
 	VMAXPS Z9, Z10, Z9
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	VMOVUPS Z4, (CX)(BX*2)
-	VMOVUPS Z6, (SI)
-	VMOVUPS Z8, (SI)(BX*1)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
-	JLT skip9
+	VMOVUPS Z2, (CX)(SI*1)
+	VMOVUPS Z4, (CX)(SI*2)
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z8, (DI)(SI*1)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
+	JLT skip10
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*2)
-	VMOVUPS Z7, 64(SI)
-	VMOVUPS Z9, 64(SI)(BX*1)
-	JMP moved8
+	VMOVUPS Z3, 64(CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*2)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPS Z9, 64(DI)(SI*1)
+	JMP moved9
 
-skip9:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip10:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z1, K1, 64(CX)
-	VMOVUPS Z3, K1, 64(CX)(BX*1)
-	VMOVUPS Z5, K1, 64(CX)(BX*2)
-	VMOVUPS Z7, K1, 64(SI)
-	VMOVUPS Z9, K1, 64(SI)(BX*1)
+	VMOVUPS Z3, K1, 64(CX)(SI*1)
+	VMOVUPS Z5, K1, 64(CX)(SI*2)
+	VMOVUPS Z7, K1, 64(DI)
+	VMOVUPS Z9, K1, 64(DI)(SI*1)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile5x4AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile5x4AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile5x4AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -17590,208 +17929,219 @@ loop1:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	VMOVUPS (CX)(BX*2), Z8
-	VMOVUPS 64(CX)(BX*2), Z9
-	VMOVUPS 128(CX)(BX*2), Z10
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	VMOVUPS (SI)(BX*1), Z16
-	VMOVUPS 64(SI)(BX*1), Z17
-	VMOVUPS 128(SI)(BX*1), Z18
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS (CX)(SI*2), Z8
+	VMOVUPS 64(CX)(SI*2), Z9
+	VMOVUPS 128(CX)(SI*2), Z10
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VMOVUPS 128(DI), Z14
+	VMOVUPS (DI)(SI*1), Z16
+	VMOVUPS 64(DI)(SI*1), Z17
+	VMOVUPS 128(DI)(SI*1), Z18
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
-	VMOVUPS 192(CX)(BX*2), Z11
-	VMOVUPS 192(SI), Z15
-	VMOVUPS 192(SI)(BX*1), Z19
+	VMOVUPS 192(CX)(SI*1), Z7
+	VMOVUPS 192(CX)(SI*2), Z11
+	VMOVUPS 192(DI), Z15
+	VMOVUPS 192(DI)(SI*1), Z19
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 192(CX), K1, Z3
-	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
-	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
-	VMOVUPS.Z 192(SI), K1, Z15
-	VMOVUPS.Z 192(SI)(BX*1), K1, Z19
+	VMOVUPS.Z 192(CX)(SI*1), K1, Z7
+	VMOVUPS.Z 192(CX)(SI*2), K1, Z11
+	VMOVUPS.Z 192(DI), K1, Z15
+	VMOVUPS.Z 192(DI)(SI*1), K1, Z19
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x02, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	MOVQ depth+40(FP), R11
-	MOVQ ahead+24(FP), R12
-	CMPQ R11, $+2
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x02, R10
+	LEAQ (R9)(R10*2), R11
+	ADDQ R10, R11
+	MOVQ depth+32(FP), R12
+	MOVQ aheadStep+88(FP), R13
+	SHLQ $0x01, R13
+	CMPQ R12, $+2
 	JLT skip5
-	ADDQ $-2, R11
+	ADDQ $-2, R12
 
 loop6:
-	VMOVUPS (R8), Z20
-	VMOVUPS (R8)(R9*1), Z21
-	VMOVUPS (R8)(R9*2), Z22
-	VMOVUPS (R10), Z23
-	VBROADCASTSS (SI), Z24
+	VMOVUPS (R9), Z20
+	VMOVUPS (R9)(R10*1), Z21
+	VMOVUPS (R9)(R10*2), Z22
+	VMOVUPS (R11), Z23
+	VBROADCASTSS (DI), Z24
 	VFMADD231PS Z20, Z24, Z0
 	VFMADD231PS Z21, Z24, Z1
 	VFMADD231PS Z22, Z24, Z2
 	VFMADD231PS Z23, Z24, Z3
-	VBROADCASTSS (SI)(BX*1), Z24
+	VBROADCASTSS (DI)(SI*1), Z24
 	VFMADD231PS Z20, Z24, Z4
 	VFMADD231PS Z21, Z24, Z5
 	VFMADD231PS Z22, Z24, Z6
 	VFMADD231PS Z23, Z24, Z7
-	VBROADCASTSS (SI)(BX*2), Z24
+	VBROADCASTSS (DI)(SI*2), Z24
 	VFMADD231PS Z20, Z24, Z8
 	VFMADD231PS Z21, Z24, Z9
 	VFMADD231PS Z22, Z24, Z10
 	VFMADD231PS Z23, Z24, Z11
-	VBROADCASTSS (DI), Z24
+	VBROADCASTSS (R8), Z24
 	VFMADD231PS Z20, Z24, Z12
 	VFMADD231PS Z21, Z24, Z13
 	VFMADD231PS Z22, Z24, Z14
 	VFMADD231PS Z23, Z24, Z15
-	VBROADCASTSS (DI)(BX*1), Z24
+	VBROADCASTSS (R8)(SI*1), Z24
 	VFMADD231PS Z20, Z24, Z16
 	VFMADD231PS Z21, Z24, Z17
 	VFMADD231PS Z22, Z24, Z18
 	VFMADD231PS Z23, Z24, Z19
-	PREFETCHT1 (R12)
-	VMOVUPS 64(R8), Z20
-	VMOVUPS 64(R8)(R9*1), Z21
-	VMOVUPS 64(R8)(R9*2), Z22
-	VMOVUPS 64(R10), Z23
-	VBROADCASTSS 4(SI), Z24
-	VFMADD231PS Z20, Z24, Z0
-	VFMADD231PS Z21, Z24, Z1
-	VFMADD231PS Z22, Z24, Z2
-	VFMADD231PS Z23, Z24, Z3
-	VBROADCASTSS 4(SI)(BX*1), Z24
-	VFMADD231PS Z20, Z24, Z4
-	VFMADD231PS Z21, Z24, Z5
-	VFMADD231PS Z22, Z24, Z6
-	VFMADD231PS Z23, Z24, Z7
-	VBROADCASTSS 4(SI)(BX*2), Z24
-	VFMADD231PS Z20, Z24, Z8
-	VFMADD231PS Z21, Z24, Z9
-	VFMADD231PS Z22, Z24, Z10
-	VFMADD231PS Z23, Z24, Z11
+	VMOVUPS 64(R9), Z20
+	VMOVUPS 64(R9)(R10*1), Z21
+	VMOVUPS 64(R9)(R10*2), Z22
+	VMOVUPS 64(R11), Z23
 	VBROADCASTSS 4(DI), Z24
-	VFMADD231PS Z20, Z24, Z12
-	VFMADD231PS Z21, Z24, Z13
-	VFMADD231PS Z22, Z24, Z14
-	VFMADD231PS Z23, Z24, Z15
-	VBROADCASTSS 4(DI)(BX*1), Z24
-	VFMADD231PS Z20, Z24, Z16
-	VFMADD231PS Z21, Z24, Z17
-	VFMADD231PS Z22, Z24, Z18
-	VFMADD231PS Z23, Z24, Z19
-	PREFETCHT1 64(R12)
-	ADDQ $+8, SI
-	ADDQ $+8, DI
-	ADDQ $+128, R8
-	ADDQ $+128, R10
-	ADDQ $+128, R12
-	SUBQ $+2, R11
-	JGE loop6
-	ADDQ $+2, R11
-
-skip5:
-	CMPQ R11, $+0
-	JEQ skip7
-	VMOVUPS (R8), Z20
-	VMOVUPS (R8)(R9*1), Z21
-	VMOVUPS (R8)(R9*2), Z22
-	VMOVUPS (R10), Z23
-	VBROADCASTSS (SI), Z24
 	VFMADD231PS Z20, Z24, Z0
 	VFMADD231PS Z21, Z24, Z1
 	VFMADD231PS Z22, Z24, Z2
 	VFMADD231PS Z23, Z24, Z3
-	VBROADCASTSS (SI)(BX*1), Z24
+	VBROADCASTSS 4(DI)(SI*1), Z24
 	VFMADD231PS Z20, Z24, Z4
 	VFMADD231PS Z21, Z24, Z5
 	VFMADD231PS Z22, Z24, Z6
 	VFMADD231PS Z23, Z24, Z7
-	VBROADCASTSS (SI)(BX*2), Z24
+	VBROADCASTSS 4(DI)(SI*2), Z24
 	VFMADD231PS Z20, Z24, Z8
 	VFMADD231PS Z21, Z24, Z9
 	VFMADD231PS Z22, Z24, Z10
 	VFMADD231PS Z23, Z24, Z11
-	VBROADCASTSS (DI), Z24
+	VBROADCASTSS 4(R8), Z24
 	VFMADD231PS Z20, Z24, Z12
 	VFMADD231PS Z21, Z24, Z13
 	VFMADD231PS Z22, Z24, Z14
 	VFMADD231PS Z23, Z24, Z15
-	VBROADCASTSS (DI)(BX*1), Z24
+	VBROADCASTSS 4(R8)(SI*1), Z24
 	VFMADD231PS Z20, Z24, Z16
 	VFMADD231PS Z21, Z24, Z17
 	VFMADD231PS Z22, Z24, Z18
 	VFMADD231PS Z23, Z24, Z19
-	PREFETCHT1 (R12)
-	ADDQ $+4, SI
-	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	ADDQ $+64, R12
+	CMPQ R13, $+0
+	JEQ skip7
+	LEAQ (DX)(R10*2), R14
+	ADDQ R10, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 64(DX)(R10*1)
+	PREFETCHT1 64(DX)(R10*2)
+	PREFETCHT1 64(R14)
+	ADDQ R13, DX
 
 skip7:
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	ADDQ $+8, DI
+	ADDQ $+8, R8
+	ADDQ $+128, R9
+	ADDQ $+128, R11
+	SUBQ $+2, R12
+	JGE loop6
+	ADDQ $+2, R12
+
+skip5:
+	CMPQ R12, $+0
 	JEQ skip8
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z20
+	VMOVUPS (R9), Z20
+	VMOVUPS (R9)(R10*1), Z21
+	VMOVUPS (R9)(R10*2), Z22
+	VMOVUPS (R11), Z23
+	VBROADCASTSS (DI), Z24
+	VFMADD231PS Z20, Z24, Z0
+	VFMADD231PS Z21, Z24, Z1
+	VFMADD231PS Z22, Z24, Z2
+	VFMADD231PS Z23, Z24, Z3
+	VBROADCASTSS (DI)(SI*1), Z24
+	VFMADD231PS Z20, Z24, Z4
+	VFMADD231PS Z21, Z24, Z5
+	VFMADD231PS Z22, Z24, Z6
+	VFMADD231PS Z23, Z24, Z7
+	VBROADCASTSS (DI)(SI*2), Z24
+	VFMADD231PS Z20, Z24, Z8
+	VFMADD231PS Z21, Z24, Z9
+	VFMADD231PS Z22, Z24, Z10
+	VFMADD231PS Z23, Z24, Z11
+	VBROADCASTSS (R8), Z24
+	VFMADD231PS Z20, Z24, Z12
+	VFMADD231PS Z21, Z24, Z13
+	VFMADD231PS Z22, Z24, Z14
+	VFMADD231PS Z23, Z24, Z15
+	VBROADCASTSS (R8)(SI*1), Z24
+	VFMADD231PS Z20, Z24, Z16
+	VFMADD231PS Z21, Z24, Z17
+	VFMADD231PS Z22, Z24, Z18
+	VFMADD231PS Z23, Z24, Z19
+	ADDQ $+4, DI
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+
+skip8:
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip9
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z20
 	VADDPS Z20, Z0, Z0
 	VADDPS Z20, Z4, Z4
 	VADDPS Z20, Z8, Z8
 	VADDPS Z20, Z12, Z12
 	VADDPS Z20, Z16, Z16
-	VMOVUPS 64(SI), Z20
+	VMOVUPS 64(DI), Z20
 	VADDPS Z20, Z1, Z1
 	VADDPS Z20, Z5, Z5
 	VADDPS Z20, Z9, Z9
 	VADDPS Z20, Z13, Z13
 	VADDPS Z20, Z17, Z17
-	VMOVUPS 128(SI), Z20
+	VMOVUPS 128(DI), Z20
 	VADDPS Z20, Z2, Z2
 	VADDPS Z20, Z6, Z6
 	VADDPS Z20, Z10, Z10
 	VADDPS Z20, Z14, Z14
 	VADDPS Z20, Z18, Z18
-	VMOVUPS 192(SI), Z20
+	VMOVUPS 192(DI), Z20
 	VADDPS Z20, Z3, Z3
 	VADDPS Z20, Z7, Z7
 	VADDPS Z20, Z11, Z11
 	VADDPS Z20, Z15, Z15
 	VADDPS Z20, Z19, Z19
 
-skip8:
-	TESTQ $0x00000004, BX
-	JEQ skip9
+skip9:
+	TESTQ $0x00000004, SI
+	JEQ skip10
 	VXORPS Z20, Z20, Z20
 	VMAXPS Z0, Z20, Z0
 	VMAXPS Z1, Z20, Z1
@@ -17814,65 +18164,68 @@ skip8:
 	VMAXPS Z18, Z20, Z18
 	VMAXPS Z19, Z20, Z19
 
-skip9:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip10:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	VMOVUPS Z8, (CX)(BX*2)
-	VMOVUPS Z9, 64(CX)(BX*2)
-	VMOVUPS Z10, 128(CX)(BX*2)
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z16, (SI)(BX*1)
-	VMOVUPS Z17, 64(SI)(BX*1)
-	VMOVUPS Z18, 128(SI)(BX*1)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
-	JLT skip11
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	VMOVUPS Z8, (CX)(SI*2)
+	VMOVUPS Z9, 64(CX)(SI*2)
+	VMOVUPS Z10, 128(CX)(SI*2)
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	VMOVUPS Z16, (DI)(SI*1)
+	VMOVUPS Z17, 64(DI)(SI*1)
+	VMOVUPS Z18, 128(DI)(SI*1)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
+	JLT skip12
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	VMOVUPS Z11, 192(CX)(BX*2)
-	VMOVUPS Z15, 192(SI)
-	VMOVUPS Z19, 192(SI)(BX*1)
-	JMP moved10
+	VMOVUPS Z7, 192(CX)(SI*1)
+	VMOVUPS Z11, 192(CX)(SI*2)
+	VMOVUPS Z15, 192(DI)
+	VMOVUPS Z19, 192(DI)(SI*1)
+	JMP moved11
 
-skip11:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip12:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z3, K1, 192(CX)
-	VMOVUPS Z7, K1, 192(CX)(BX*1)
-	VMOVUPS Z11, K1, 192(CX)(BX*2)
-	VMOVUPS Z15, K1, 192(SI)
-	VMOVUPS Z19, K1, 192(SI)(BX*1)
+	VMOVUPS Z7, K1, 192(CX)(SI*1)
+	VMOVUPS Z11, K1, 192(CX)(SI*2)
+	VMOVUPS Z15, K1, 192(DI)
+	VMOVUPS Z19, K1, 192(DI)(SI*1)
 
-moved10:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved11:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x1AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile6x1AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile6x1AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -17881,73 +18234,73 @@ loop1:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
-	VMOVUPS (CX)(BX*2), Z2
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(BX*1), Z4
-	VMOVUPS (SI)(BX*2), Z5
+	VMOVUPS (CX)(SI*1), Z1
+	VMOVUPS (CX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	VMOVUPS (DI)(SI*1), Z4
+	VMOVUPS (DI)(SI*2), Z5
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z (CX), K1, Z0
-	VMOVUPS.Z (CX)(BX*1), K1, Z1
-	VMOVUPS.Z (CX)(BX*2), K1, Z2
-	VMOVUPS.Z (SI), K1, Z3
-	VMOVUPS.Z (SI)(BX*1), K1, Z4
-	VMOVUPS.Z (SI)(BX*2), K1, Z5
+	VMOVUPS.Z (CX)(SI*1), K1, Z1
+	VMOVUPS.Z (CX)(SI*2), K1, Z2
+	VMOVUPS.Z (DI), K1, Z3
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VMOVUPS.Z (DI)(SI*2), K1, Z5
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	ADDQ $-1, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS (R8), Z6
-	VBROADCASTSS (SI), Z7
-	VFMADD231PS Z6, Z7, Z0
-	VBROADCASTSS (SI)(BX*1), Z7
-	VFMADD231PS Z6, Z7, Z1
-	VBROADCASTSS (SI)(BX*2), Z7
-	VFMADD231PS Z6, Z7, Z2
+	VMOVUPS (R9), Z6
 	VBROADCASTSS (DI), Z7
+	VFMADD231PS Z6, Z7, Z0
+	VBROADCASTSS (DI)(SI*1), Z7
+	VFMADD231PS Z6, Z7, Z1
+	VBROADCASTSS (DI)(SI*2), Z7
+	VFMADD231PS Z6, Z7, Z2
+	VBROADCASTSS (R8), Z7
 	VFMADD231PS Z6, Z7, Z3
-	VBROADCASTSS (DI)(BX*1), Z7
+	VBROADCASTSS (R8)(SI*1), Z7
 	VFMADD231PS Z6, Z7, Z4
-	VBROADCASTSS (DI)(BX*2), Z7
+	VBROADCASTSS (R8)(SI*2), Z7
 	VFMADD231PS Z6, Z7, Z5
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z6
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z6
 	VADDPS Z6, Z0, Z0
 	VADDPS Z6, Z1, Z1
 	VADDPS Z6, Z2, Z2
@@ -17956,7 +18309,7 @@ loop5:
 	VADDPS Z6, Z5, Z5
 
 skip6:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip7
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
@@ -17967,51 +18320,54 @@ skip6:
 	VMAXPS Z5, Z6, Z5
 
 skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip9
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
-	VMOVUPS Z2, (CX)(BX*2)
-	VMOVUPS Z3, (SI)
-	VMOVUPS Z4, (SI)(BX*1)
-	VMOVUPS Z5, (SI)(BX*2)
+	VMOVUPS Z1, (CX)(SI*1)
+	VMOVUPS Z2, (CX)(SI*2)
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z4, (DI)(SI*1)
+	VMOVUPS Z5, (DI)(SI*2)
 	JMP moved8
 
 skip9:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z0, K1, (CX)
-	VMOVUPS Z1, K1, (CX)(BX*1)
-	VMOVUPS Z2, K1, (CX)(BX*2)
-	VMOVUPS Z3, K1, (SI)
-	VMOVUPS Z4, K1, (SI)(BX*1)
-	VMOVUPS Z5, K1, (SI)(BX*2)
+	VMOVUPS Z1, K1, (CX)(SI*1)
+	VMOVUPS Z2, K1, (CX)(SI*2)
+	VMOVUPS Z3, K1, (DI)
+	VMOVUPS Z4, K1, (DI)(SI*1)
+	VMOVUPS Z5, K1, (DI)(SI*2)
 
 moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x2AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile6x2AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile6x2AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -18026,95 +18382,100 @@ loop1:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	VMOVUPS (CX)(BX*2), Z4
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(BX*1), Z8
-	VMOVUPS (SI)(BX*2), Z10
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	VMOVUPS (CX)(SI*1), Z2
+	VMOVUPS (CX)(SI*2), Z4
+	VMOVUPS (DI), Z6
+	VMOVUPS (DI)(SI*1), Z8
+	VMOVUPS (DI)(SI*2), Z10
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
-	VMOVUPS 64(CX)(BX*2), Z5
-	VMOVUPS 64(SI), Z7
-	VMOVUPS 64(SI)(BX*1), Z9
-	VMOVUPS 64(SI)(BX*2), Z11
+	VMOVUPS 64(CX)(SI*1), Z3
+	VMOVUPS 64(CX)(SI*2), Z5
+	VMOVUPS 64(DI), Z7
+	VMOVUPS 64(DI)(SI*1), Z9
+	VMOVUPS 64(DI)(SI*2), Z11
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 64(CX), K1, Z1
-	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
-	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
-	VMOVUPS.Z 64(SI), K1, Z7
-	VMOVUPS.Z 64(SI)(BX*1), K1, Z9
-	VMOVUPS.Z 64(SI)(BX*2), K1, Z11
+	VMOVUPS.Z 64(CX)(SI*1), K1, Z3
+	VMOVUPS.Z 64(CX)(SI*2), K1, Z5
+	VMOVUPS.Z 64(DI), K1, Z7
+	VMOVUPS.Z 64(DI)(SI*1), K1, Z9
+	VMOVUPS.Z 64(DI)(SI*2), K1, Z11
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x02, R9
-	MOVQ depth+40(FP), R10
-	MOVQ ahead+24(FP), R11
-	ADDQ $-1, R10
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x02, R10
+	MOVQ depth+32(FP), R11
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R11
 
 loop5:
-	VMOVUPS (R8), Z12
-	VMOVUPS (R8)(R9*1), Z13
-	VBROADCASTSS (SI), Z14
+	VMOVUPS (R9), Z12
+	VMOVUPS (R9)(R10*1), Z13
+	VBROADCASTSS (DI), Z14
 	VFMADD231PS Z12, Z14, Z0
 	VFMADD231PS Z13, Z14, Z1
-	VBROADCASTSS (SI)(BX*1), Z14
+	VBROADCASTSS (DI)(SI*1), Z14
 	VFMADD231PS Z12, Z14, Z2
 	VFMADD231PS Z13, Z14, Z3
-	VBROADCASTSS (SI)(BX*2), Z14
+	VBROADCASTSS (DI)(SI*2), Z14
 	VFMADD231PS Z12, Z14, Z4
 	VFMADD231PS Z13, Z14, Z5
-	VBROADCASTSS (DI), Z14
+	VBROADCASTSS (R8), Z14
 	VFMADD231PS Z12, Z14, Z6
 	VFMADD231PS Z13, Z14, Z7
-	VBROADCASTSS (DI)(BX*1), Z14
+	VBROADCASTSS (R8)(SI*1), Z14
 	VFMADD231PS Z12, Z14, Z8
 	VFMADD231PS Z13, Z14, Z9
-	VBROADCASTSS (DI)(BX*2), Z14
+	VBROADCASTSS (R8)(SI*2), Z14
 	VFMADD231PS Z12, Z14, Z10
 	VFMADD231PS Z13, Z14, Z11
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
-	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R12, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z12
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R12, DX
+
+skip6:
+	ADDQ $+4, DI
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z12
 	VADDPS Z12, Z0, Z0
 	VADDPS Z12, Z2, Z2
 	VADDPS Z12, Z4, Z4
 	VADDPS Z12, Z6, Z6
 	VADDPS Z12, Z8, Z8
 	VADDPS Z12, Z10, Z10
-	VMOVUPS 64(SI), Z12
+	VMOVUPS 64(DI), Z12
 	VADDPS Z12, Z1, Z1
 	VADDPS Z12, Z3, Z3
 	VADDPS Z12, Z5, Z5
@@ -18122,9 +18483,9 @@ loop5:
 	VADDPS Z12, Z9, Z9
 	VADDPS Z12, Z11, Z11
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -18139,58 +18500,61 @@ skip6:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	VMOVUPS Z4, (CX)(BX*2)
-	VMOVUPS Z6, (SI)
-	VMOVUPS Z8, (SI)(BX*1)
-	VMOVUPS Z10, (SI)(BX*2)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
-	JLT skip9
+	VMOVUPS Z2, (CX)(SI*1)
+	VMOVUPS Z4, (CX)(SI*2)
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z8, (DI)(SI*1)
+	VMOVUPS Z10, (DI)(SI*2)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
+	JLT skip10
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*2)
-	VMOVUPS Z7, 64(SI)
-	VMOVUPS Z9, 64(SI)(BX*1)
-	VMOVUPS Z11, 64(SI)(BX*2)
-	JMP moved8
+	VMOVUPS Z3, 64(CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*2)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPS Z9, 64(DI)(SI*1)
+	VMOVUPS Z11, 64(DI)(SI*2)
+	JMP moved9
 
-skip9:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip10:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z1, K1, 64(CX)
-	VMOVUPS Z3, K1, 64(CX)(BX*1)
-	VMOVUPS Z5, K1, 64(CX)(BX*2)
-	VMOVUPS Z7, K1, 64(SI)
-	VMOVUPS Z9, K1, 64(SI)(BX*1)
-	VMOVUPS Z11, K1, 64(SI)(BX*2)
+	VMOVUPS Z3, K1, 64(CX)(SI*1)
+	VMOVUPS Z5, K1, 64(CX)(SI*2)
+	VMOVUPS Z7, K1, 64(DI)
+	VMOVUPS Z9, K1, 64(DI)(SI*1)
+	VMOVUPS Z11, K1, 64(DI)(SI*2)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile6x4AVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x4AVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile6x4AVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile6x4AVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -18217,222 +18581,233 @@ loop1:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	VMOVUPS (CX)(BX*2), Z8
-	VMOVUPS 64(CX)(BX*2), Z9
-	VMOVUPS 128(CX)(BX*2), Z10
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	VMOVUPS (SI)(BX*1), Z16
-	VMOVUPS 64(SI)(BX*1), Z17
-	VMOVUPS 128(SI)(BX*1), Z18
-	VMOVUPS (SI)(BX*2), Z20
-	VMOVUPS 64(SI)(BX*2), Z21
-	VMOVUPS 128(SI)(BX*2), Z22
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS (CX)(SI*2), Z8
+	VMOVUPS 64(CX)(SI*2), Z9
+	VMOVUPS 128(CX)(SI*2), Z10
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VMOVUPS 128(DI), Z14
+	VMOVUPS (DI)(SI*1), Z16
+	VMOVUPS 64(DI)(SI*1), Z17
+	VMOVUPS 128(DI)(SI*1), Z18
+	VMOVUPS (DI)(SI*2), Z20
+	VMOVUPS 64(DI)(SI*2), Z21
+	VMOVUPS 128(DI)(SI*2), Z22
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
-	VMOVUPS 192(CX)(BX*2), Z11
-	VMOVUPS 192(SI), Z15
-	VMOVUPS 192(SI)(BX*1), Z19
-	VMOVUPS 192(SI)(BX*2), Z23
+	VMOVUPS 192(CX)(SI*1), Z7
+	VMOVUPS 192(CX)(SI*2), Z11
+	VMOVUPS 192(DI), Z15
+	VMOVUPS 192(DI)(SI*1), Z19
+	VMOVUPS 192(DI)(SI*2), Z23
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 192(CX), K1, Z3
-	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
-	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
-	VMOVUPS.Z 192(SI), K1, Z15
-	VMOVUPS.Z 192(SI)(BX*1), K1, Z19
-	VMOVUPS.Z 192(SI)(BX*2), K1, Z23
+	VMOVUPS.Z 192(CX)(SI*1), K1, Z7
+	VMOVUPS.Z 192(CX)(SI*2), K1, Z11
+	VMOVUPS.Z 192(DI), K1, Z15
+	VMOVUPS.Z 192(DI)(SI*1), K1, Z19
+	VMOVUPS.Z 192(DI)(SI*2), K1, Z23
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x02, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	MOVQ depth+40(FP), R11
-	MOVQ ahead+24(FP), R12
-	CMPQ R11, $+2
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x02, R10
+	LEAQ (R9)(R10*2), R11
+	ADDQ R10, R11
+	MOVQ depth+32(FP), R12
+	MOVQ aheadStep+88(FP), R13
+	SHLQ $0x01, R13
+	CMPQ R12, $+2
 	JLT skip5
-	ADDQ $-2, R11
+	ADDQ $-2, R12
 
 loop6:
-	VMOVUPS (R8), Z24
-	VMOVUPS (R8)(R9*1), Z25
-	VMOVUPS (R8)(R9*2), Z26
-	VMOVUPS (R10), Z27
-	VBROADCASTSS (SI), Z28
+	VMOVUPS (R9), Z24
+	VMOVUPS (R9)(R10*1), Z25
+	VMOVUPS (R9)(R10*2), Z26
+	VMOVUPS (R11), Z27
+	VBROADCASTSS (DI), Z28
 	VFMADD231PS Z24, Z28, Z0
 	VFMADD231PS Z25, Z28, Z1
 	VFMADD231PS Z26, Z28, Z2
 	VFMADD231PS Z27, Z28, Z3
-	VBROADCASTSS (SI)(BX*1), Z28
+	VBROADCASTSS (DI)(SI*1), Z28
 	VFMADD231PS Z24, Z28, Z4
 	VFMADD231PS Z25, Z28, Z5
 	VFMADD231PS Z26, Z28, Z6
 	VFMADD231PS Z27, Z28, Z7
-	VBROADCASTSS (SI)(BX*2), Z28
+	VBROADCASTSS (DI)(SI*2), Z28
 	VFMADD231PS Z24, Z28, Z8
 	VFMADD231PS Z25, Z28, Z9
 	VFMADD231PS Z26, Z28, Z10
 	VFMADD231PS Z27, Z28, Z11
-	VBROADCASTSS (DI), Z28
+	VBROADCASTSS (R8), Z28
 	VFMADD231PS Z24, Z28, Z12
 	VFMADD231PS Z25, Z28, Z13
 	VFMADD231PS Z26, Z28, Z14
 	VFMADD231PS Z27, Z28, Z15
-	VBROADCASTSS (DI)(BX*1), Z28
+	VBROADCASTSS (R8)(SI*1), Z28
 	VFMADD231PS Z24, Z28, Z16
 	VFMADD231PS Z25, Z28, Z17
 	VFMADD231PS Z26, Z28, Z18
 	VFMADD231PS Z27, Z28, Z19
-	VBROADCASTSS (DI)(BX*2), Z28
+	VBROADCASTSS (R8)(SI*2), Z28
 	VFMADD231PS Z24, Z28, Z20
 	VFMADD231PS Z25, Z28, Z21
 	VFMADD231PS Z26, Z28, Z22
 	VFMADD231PS Z27, Z28, Z23
-	PREFETCHT1 (R12)
-	VMOVUPS 64(R8), Z24
-	VMOVUPS 64(R8)(R9*1), Z25
-	VMOVUPS 64(R8)(R9*2), Z26
-	VMOVUPS 64(R10), Z27
-	VBROADCASTSS 4(SI), Z28
-	VFMADD231PS Z24, Z28, Z0
-	VFMADD231PS Z25, Z28, Z1
-	VFMADD231PS Z26, Z28, Z2
-	VFMADD231PS Z27, Z28, Z3
-	VBROADCASTSS 4(SI)(BX*1), Z28
-	VFMADD231PS Z24, Z28, Z4
-	VFMADD231PS Z25, Z28, Z5
-	VFMADD231PS Z26, Z28, Z6
-	VFMADD231PS Z27, Z28, Z7
-	VBROADCASTSS 4(SI)(BX*2), Z28
-	VFMADD231PS Z24, Z28, Z8
-	VFMADD231PS Z25, Z28, Z9
-	VFMADD231PS Z26, Z28, Z10
-	VFMADD231PS Z27, Z28, Z11
+	VMOVUPS 64(R9), Z24
+	VMOVUPS 64(R9)(R10*1), Z25
+	VMOVUPS 64(R9)(R10*2), Z26
+	VMOVUPS 64(R11), Z27
 	VBROADCASTSS 4(DI), Z28
-	VFMADD231PS Z24, Z28, Z12
-	VFMADD231PS Z25, Z28, Z13
-	VFMADD231PS Z26, Z28, Z14
-	VFMADD231PS Z27, Z28, Z15
-	VBROADCASTSS 4(DI)(BX*1), Z28
-	VFMADD231PS Z24, Z28, Z16
-	VFMADD231PS Z25, Z28, Z17
-	VFMADD231PS Z26, Z28, Z18
-	VFMADD231PS Z27, Z28, Z19
-	VBROADCASTSS 4(DI)(BX*2), Z28
-	VFMADD231PS Z24, Z28, Z20
-	VFMADD231PS Z25, Z28, Z21
-	VFMADD231PS Z26, Z28, Z22
-	VFMADD231PS Z27, Z28, Z23
-	PREFETCHT1 64(R12)
-	ADDQ $+8, SI
-	ADDQ $+8, DI
-	ADDQ $+128, R8
-	ADDQ $+128, R10
-	ADDQ $+128, R12
-	SUBQ $+2, R11
-	JGE loop6
-	ADDQ $+2, R11
-
-skip5:
-	CMPQ R11, $+0
-	JEQ skip7
-	VMOVUPS (R8), Z24
-	VMOVUPS (R8)(R9*1), Z25
-	VMOVUPS (R8)(R9*2), Z26
-	VMOVUPS (R10), Z27
-	VBROADCASTSS (SI), Z28
 	VFMADD231PS Z24, Z28, Z0
 	VFMADD231PS Z25, Z28, Z1
 	VFMADD231PS Z26, Z28, Z2
 	VFMADD231PS Z27, Z28, Z3
-	VBROADCASTSS (SI)(BX*1), Z28
+	VBROADCASTSS 4(DI)(SI*1), Z28
 	VFMADD231PS Z24, Z28, Z4
 	VFMADD231PS Z25, Z28, Z5
 	VFMADD231PS Z26, Z28, Z6
 	VFMADD231PS Z27, Z28, Z7
-	VBROADCASTSS (SI)(BX*2), Z28
+	VBROADCASTSS 4(DI)(SI*2), Z28
 	VFMADD231PS Z24, Z28, Z8
 	VFMADD231PS Z25, Z28, Z9
 	VFMADD231PS Z26, Z28, Z10
 	VFMADD231PS Z27, Z28, Z11
-	VBROADCASTSS (DI), Z28
+	VBROADCASTSS 4(R8), Z28
 	VFMADD231PS Z24, Z28, Z12
 	VFMADD231PS Z25, Z28, Z13
 	VFMADD231PS Z26, Z28, Z14
 	VFMADD231PS Z27, Z28, Z15
-	VBROADCASTSS (DI)(BX*1), Z28
+	VBROADCASTSS 4(R8)(SI*1), Z28
 	VFMADD231PS Z24, Z28, Z16
 	VFMADD231PS Z25, Z28, Z17
 	VFMADD231PS Z26, Z28, Z18
 	VFMADD231PS Z27, Z28, Z19
-	VBROADCASTSS (DI)(BX*2), Z28
+	VBROADCASTSS 4(R8)(SI*2), Z28
 	VFMADD231PS Z24, Z28, Z20
 	VFMADD231PS Z25, Z28, Z21
 	VFMADD231PS Z26, Z28, Z22
 	VFMADD231PS Z27, Z28, Z23
-	PREFETCHT1 (R12)
-	ADDQ $+4, SI
-	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	ADDQ $+64, R12
+	CMPQ R13, $+0
+	JEQ skip7
+	LEAQ (DX)(R10*2), R14
+	ADDQ R10, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 64(DX)(R10*1)
+	PREFETCHT1 64(DX)(R10*2)
+	PREFETCHT1 64(R14)
+	ADDQ R13, DX
 
 skip7:
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	ADDQ $+8, DI
+	ADDQ $+8, R8
+	ADDQ $+128, R9
+	ADDQ $+128, R11
+	SUBQ $+2, R12
+	JGE loop6
+	ADDQ $+2, R12
+
+skip5:
+	CMPQ R12, $+0
 	JEQ skip8
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z24
+	VMOVUPS (R9), Z24
+	VMOVUPS (R9)(R10*1), Z25
+	VMOVUPS (R9)(R10*2), Z26
+	VMOVUPS (R11), Z27
+	VBROADCASTSS (DI), Z28
+	VFMADD231PS Z24, Z28, Z0
+	VFMADD231PS Z25, Z28, Z1
+	VFMADD231PS Z26, Z28, Z2
+	VFMADD231PS Z27, Z28, Z3
+	VBROADCASTSS (DI)(SI*1), Z28
+	VFMADD231PS Z24, Z28, Z4
+	VFMADD231PS Z25, Z28, Z5
+	VFMADD231PS Z26, Z28, Z6
+	VFMADD231PS Z27, Z28, Z7
+	VBROADCASTSS (DI)(SI*2), Z28
+	VFMADD231PS Z24, Z28, Z8
+	VFMADD231PS Z25, Z28, Z9
+	VFMADD231PS Z26, Z28, Z10
+	VFMADD231PS Z27, Z28, Z11
+	VBROADCASTSS (R8), Z28
+	VFMADD231PS Z24, Z28, Z12
+	VFMADD231PS Z25, Z28, Z13
+	VFMADD231PS Z26, Z28, Z14
+	VFMADD231PS Z27, Z28, Z15
+	VBROADCASTSS (R8)(SI*1), Z28
+	VFMADD231PS Z24, Z28, Z16
+	VFMADD231PS Z25, Z28, Z17
+	VFMADD231PS Z26, Z28, Z18
+	VFMADD231PS Z27, Z28, Z19
+	VBROADCASTSS (R8)(SI*2), Z28
+	VFMADD231PS Z24, Z28, Z20
+	VFMADD231PS Z25, Z28, Z21
+	VFMADD231PS Z26, Z28, Z22
+	VFMADD231PS Z27, Z28, Z23
+	ADDQ $+4, DI
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+
+skip8:
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip9
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z24
 	VADDPS Z24, Z0, Z0
 	VADDPS Z24, Z4, Z4
 	VADDPS Z24, Z8, Z8
 	VADDPS Z24, Z12, Z12
 	VADDPS Z24, Z16, Z16
 	VADDPS Z24, Z20, Z20
-	VMOVUPS 64(SI), Z24
+	VMOVUPS 64(DI), Z24
 	VADDPS Z24, Z1, Z1
 	VADDPS Z24, Z5, Z5
 	VADDPS Z24, Z9, Z9
 	VADDPS Z24, Z13, Z13
 	VADDPS Z24, Z17, Z17
 	VADDPS Z24, Z21, Z21
-	VMOVUPS 128(SI), Z24
+	VMOVUPS 128(DI), Z24
 	VADDPS Z24, Z2, Z2
 	VADDPS Z24, Z6, Z6
 	VADDPS Z24, Z10, Z10
 	VADDPS Z24, Z14, Z14
 	VADDPS Z24, Z18, Z18
 	VADDPS Z24, Z22, Z22
-	VMOVUPS 192(SI), Z24
+	VMOVUPS 192(DI), Z24
 	VADDPS Z24, Z3, Z3
 	VADDPS Z24, Z7, Z7
 	VADDPS Z24, Z11, Z11
@@ -18440,9 +18815,9 @@ skip7:
 	VADDPS Z24, Z19, Z19
 	VADDPS Z24, Z23, Z23
 
-skip8:
-	TESTQ $0x00000004, BX
-	JEQ skip9
+skip9:
+	TESTQ $0x00000004, SI
+	JEQ skip10
 	VXORPS Z24, Z24, Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
@@ -18469,59 +18844,59 @@ skip8:
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
 
-skip9:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip10:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	VMOVUPS Z8, (CX)(BX*2)
-	VMOVUPS Z9, 64(CX)(BX*2)
-	VMOVUPS Z10, 128(CX)(BX*2)
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z16, (SI)(BX*1)
-	VMOVUPS Z17, 64(SI)(BX*1)
-	VMOVUPS Z18, 128(SI)(BX*1)
-	VMOVUPS Z20, (SI)(BX*2)
-	VMOVUPS Z21, 64(SI)(BX*2)
-	VMOVUPS Z22, 128(SI)(BX*2)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
-	JLT skip11
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	VMOVUPS Z8, (CX)(SI*2)
+	VMOVUPS Z9, 64(CX)(SI*2)
+	VMOVUPS Z10, 128(CX)(SI*2)
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	VMOVUPS Z16, (DI)(SI*1)
+	VMOVUPS Z17, 64(DI)(SI*1)
+	VMOVUPS Z18, 128(DI)(SI*1)
+	VMOVUPS Z20, (DI)(SI*2)
+	VMOVUPS Z21, 64(DI)(SI*2)
+	VMOVUPS Z22, 128(DI)(SI*2)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
+	JLT skip12
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	VMOVUPS Z11, 192(CX)(BX*2)
-	VMOVUPS Z15, 192(SI)
-	VMOVUPS Z19, 192(SI)(BX*1)
-	VMOVUPS Z23, 192(SI)(BX*2)
-	JMP moved10
+	VMOVUPS Z7, 192(CX)(SI*1)
+	VMOVUPS Z11, 192(CX)(SI*2)
+	VMOVUPS Z15, 192(DI)
+	VMOVUPS Z19, 192(DI)(SI*1)
+	VMOVUPS Z23, 192(DI)(SI*2)
+	JMP moved11
 
-skip11:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip12:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z3, K1, 192(CX)
-	VMOVUPS Z7, K1, 192(CX)(BX*1)
-	VMOVUPS Z11, K1, 192(CX)(BX*2)
-	VMOVUPS Z15, K1, 192(SI)
-	VMOVUPS Z19, K1, 192(SI)(BX*1)
-	VMOVUPS Z23, K1, 192(SI)(BX*2)
+	VMOVUPS Z7, K1, 192(CX)(SI*1)
+	VMOVUPS Z11, K1, 192(CX)(SI*2)
+	VMOVUPS Z15, K1, 192(DI)
+	VMOVUPS Z19, K1, 192(DI)(SI*1)
+	VMOVUPS Z23, K1, 192(DI)(SI*2)
 
-moved10:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved11:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
@@ -19579,16 +19954,16 @@ GLOBL offsets8x64<>(SB), RODATA|NOPTR, $64
 DATA bits0000000000000040<>+0(SB)/8, $0x0000000000000040
 GLOBL bits0000000000000040<>(SB), RODATA|NOPTR, $8
 
-// func tile1x1AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x1AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x1AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS (CX), Z0
@@ -19603,7 +19978,7 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+40(FP), BX
+	MOVQ depth+32(FP), BX
 	ADDQ $-1, BX
 
 loop4:
@@ -19613,10 +19988,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, BX
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z1
 	VADDPD Z1, Z0, Z0
 
@@ -19627,7 +20002,7 @@ skip5:
 	VMAXPD Z0, Z1, Z0
 
 skip6:
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z0, (CX)
@@ -19730,18 +20105,18 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x2AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x2AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 64(CX), Z1
@@ -19756,9 +20131,9 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x03, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -19769,10 +20144,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z2
 	VADDPD Z2, Z0, Z0
 	VMOVUPS 64(DX), Z2
@@ -19787,7 +20162,7 @@ skip5:
 
 skip6:
 	VMOVUPS Z0, (CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z1, 64(CX)
@@ -19899,20 +20274,20 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x3AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x3AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x3AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x3AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 128(CX), Z2
@@ -19927,9 +20302,9 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x03, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	ADDQ $-1, SI
 
 loop4:
@@ -19941,10 +20316,10 @@ loop4:
 	ADDQ $+64, DX
 	SUBQ $+1, SI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z3
 	VADDPD Z3, Z0, Z0
 	VMOVUPS 64(DX), Z3
@@ -19963,7 +20338,7 @@ skip5:
 skip6:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z2, 128(CX)
@@ -20082,22 +20457,22 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x4AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x4AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x4AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 192(CX), Z3
@@ -20112,11 +20487,11 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
+	MOVQ depth+32(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -20130,10 +20505,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z4
 	VADDPD Z4, Z0, Z0
 	VMOVUPS 64(DX), Z4
@@ -20156,7 +20531,7 @@ skip6:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z3, 192(CX)
@@ -20284,9 +20659,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x5AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x5AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x5AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x5AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -20294,14 +20669,14 @@ TEXT ·tile1x5AVX512Float64(SB), NOSPLIT, $0-96
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 256(CX), Z4
@@ -20316,11 +20691,11 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
+	MOVQ depth+32(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -20335,10 +20710,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z5
 	VADDPD Z5, Z0, Z0
 	VMOVUPS 64(DX), Z5
@@ -20365,7 +20740,7 @@ skip6:
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z4, 256(CX)
@@ -20500,9 +20875,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x6AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x6AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x6AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x6AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -20511,7 +20886,7 @@ TEXT ·tile1x6AVX512Float64(SB), NOSPLIT, $0-96
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -20519,7 +20894,7 @@ TEXT ·tile1x6AVX512Float64(SB), NOSPLIT, $0-96
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 320(CX), Z5
@@ -20534,11 +20909,11 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
+	MOVQ depth+32(FP), DI
 	ADDQ $-1, DI
 
 loop4:
@@ -20554,10 +20929,10 @@ loop4:
 	ADDQ $+64, SI
 	SUBQ $+1, DI
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z6
 	VADDPD Z6, Z0, Z0
 	VMOVUPS 64(DX), Z6
@@ -20588,7 +20963,7 @@ skip6:
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z5, 320(CX)
@@ -20730,9 +21105,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x7AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x7AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x7AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x7AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -20742,7 +21117,7 @@ TEXT ·tile1x7AVX512Float64(SB), NOSPLIT, $0-96
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -20751,7 +21126,7 @@ TEXT ·tile1x7AVX512Float64(SB), NOSPLIT, $0-96
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 384(CX), Z6
@@ -20766,13 +21141,13 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+40(FP), R8
+	MOVQ depth+32(FP), R8
 	ADDQ $-1, R8
 
 loop4:
@@ -20790,10 +21165,10 @@ loop4:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z7
 	VADDPD Z7, Z0, Z0
 	VMOVUPS 64(DX), Z7
@@ -20828,7 +21203,7 @@ skip6:
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z6, 384(CX)
@@ -20979,9 +21354,9 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile1x8AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x8AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile1x8AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile1x8AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -20992,7 +21367,7 @@ TEXT ·tile1x8AVX512Float64(SB), NOSPLIT, $0-96
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -21002,7 +21377,7 @@ TEXT ·tile1x8AVX512Float64(SB), NOSPLIT, $0-96
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
 	VMOVUPS 384(CX), Z6
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 448(CX), Z7
@@ -21017,13 +21392,13 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+40(FP), R8
+	MOVQ depth+32(FP), R8
 	ADDQ $-1, R8
 
 loop4:
@@ -21042,10 +21417,10 @@ loop4:
 	ADDQ $+64, DI
 	SUBQ $+1, R8
 	JGE loop4
-	MOVQ flags+88(FP), AX
+	MOVQ flags+96(FP), AX
 	TESTQ $0x00000002, AX
 	JEQ skip5
-	MOVQ bias+32(FP), DX
+	MOVQ bias+24(FP), DX
 	VMOVUPS (DX), Z8
 	VADDPD Z8, Z0, Z0
 	VMOVUPS 64(DX), Z8
@@ -21084,7 +21459,7 @@ skip6:
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
 	VMOVUPS Z6, 384(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip8
 	VMOVUPS Z7, 448(CX)
@@ -21242,215 +21617,235 @@ moved9:
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x1AVX512Float64(SB), NOSPLIT, $0-96
+// func tile2x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile2x1AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
+	VMOVUPS (CX)(SI*1), Z1
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z (CX), K1, Z0
-	VMOVUPD.Z (CX)(BX*1), K1, Z1
+	VMOVUPD.Z (CX)(SI*1), K1, Z1
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
-	ADDQ $-1, R8
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ aheadStep+88(FP), R10
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS (DI), Z2
-	VBROADCASTSD (SI), Z3
+	VMOVUPS (R8), Z2
+	VBROADCASTSD (DI), Z3
 	VFMADD231PD Z2, Z3, Z0
-	VBROADCASTSD (SI)(BX*1), Z3
+	VBROADCASTSD (DI)(SI*1), Z3
 	VFMADD231PD Z2, Z3, Z1
-	ADDQ $+8, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R10, DX
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z2
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z2
 	VADDPD Z2, Z0, Z0
 	VADDPD Z2, Z1, Z1
 
 skip6:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip7
 	VXORPS Z2, Z2, Z2
 	VMAXPD Z0, Z2, Z0
 	VMAXPD Z1, Z2, Z1
 
 skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
+	VMOVUPS Z1, (CX)(SI*1)
 	JMP moved8
 
 skip9:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z0, K1, (CX)
-	VMOVUPD Z1, K1, (CX)(BX*1)
+	VMOVUPD Z1, K1, (CX)(SI*1)
 
 moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile2x2AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x2AVX512Float64(SB), NOSPLIT, $0-96
+// func tile2x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile2x2AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS (CX)(SI*1), Z2
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
+	VMOVUPS 64(CX)(SI*1), Z3
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z 64(CX), K1, Z1
-	VMOVUPD.Z 64(CX)(BX*1), K1, Z3
+	VMOVUPD.Z 64(CX)(SI*1), K1, Z3
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x03, R8
-	MOVQ depth+40(FP), R9
-	ADDQ $-1, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x03, R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS (DI), Z4
-	VMOVUPS (DI)(R8*1), Z5
-	VBROADCASTSD (SI), Z6
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
+	VBROADCASTSD (DI), Z6
 	VFMADD231PD Z4, Z6, Z0
 	VFMADD231PD Z5, Z6, Z1
-	VBROADCASTSD (SI)(BX*1), Z6
+	VBROADCASTSD (DI)(SI*1), Z6
 	VFMADD231PD Z4, Z6, Z2
 	VFMADD231PD Z5, Z6, Z3
-	ADDQ $+8, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R11, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z4
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R11, DX
+
+skip6:
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z4
 	VADDPD Z4, Z0, Z0
 	VADDPD Z4, Z2, Z2
-	VMOVUPS 64(SI), Z4
+	VMOVUPS 64(DI), Z4
 	VADDPD Z4, Z1, Z1
 	VADDPD Z4, Z3, Z3
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Z4, Z4, Z4
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z1, Z4, Z1
 	VMAXPD Z2, Z4, Z2
 	VMAXPD Z3, Z4, Z3
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
-	JLT skip9
+	VMOVUPS Z2, (CX)(SI*1)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip10
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	JMP moved8
+	VMOVUPS Z3, 64(CX)(SI*1)
+	JMP moved9
 
-skip9:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+skip10:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z1, K1, 64(CX)
-	VMOVUPD Z3, K1, 64(CX)(BX*1)
+	VMOVUPD Z3, K1, 64(CX)(SI*1)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile2x4AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x4AVX512Float64(SB), NOSPLIT, $0-96
+// func tile2x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile2x4AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -21461,84 +21856,96 @@ loop1:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
+	VMOVUPS 192(CX)(SI*1), Z7
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z 192(CX), K1, Z3
-	VMOVUPD.Z 192(CX)(BX*1), K1, Z7
+	VMOVUPD.Z 192(CX)(SI*1), K1, Z7
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x03, R8
-	LEAQ (DI)(R8*2), R9
-	ADDQ R8, R9
-	MOVQ depth+40(FP), R10
-	ADDQ $-1, R10
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R11
 
 loop5:
-	VBROADCASTSD (SI), Z8
-	VBROADCASTSD (SI)(BX*1), Z9
-	VMOVUPS (DI), Z10
+	VBROADCASTSD (DI), Z8
+	VBROADCASTSD (DI)(SI*1), Z9
+	VMOVUPS (R8), Z10
 	VFMADD231PD Z10, Z8, Z0
 	VFMADD231PD Z10, Z9, Z4
-	VMOVUPS (DI)(R8*1), Z10
+	VMOVUPS (R8)(R9*1), Z10
 	VFMADD231PD Z10, Z8, Z1
 	VFMADD231PD Z10, Z9, Z5
-	VMOVUPS (DI)(R8*2), Z10
+	VMOVUPS (R8)(R9*2), Z10
 	VFMADD231PD Z10, Z8, Z2
 	VFMADD231PD Z10, Z9, Z6
-	VMOVUPS (R9), Z10
+	VMOVUPS (R10), Z10
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
-	ADDQ $+8, SI
-	ADDQ $+64, DI
-	ADDQ $+64, R9
-	SUBQ $+1, R10
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R12, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z8
+	LEAQ (DX)(R9*2), R13
+	ADDQ R9, R13
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	PREFETCHT1 (DX)(R9*2)
+	PREFETCHT1 (R13)
+	ADDQ R12, DX
+
+skip6:
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z8
 	VADDPD Z8, Z0, Z0
 	VADDPD Z8, Z4, Z4
-	VMOVUPS 64(SI), Z8
+	VMOVUPS 64(DI), Z8
 	VADDPD Z8, Z1, Z1
 	VADDPD Z8, Z5, Z5
-	VMOVUPS 128(SI), Z8
+	VMOVUPS 128(DI), Z8
 	VADDPD Z8, Z2, Z2
 	VADDPD Z8, Z6, Z6
-	VMOVUPS 192(SI), Z8
+	VMOVUPS 192(DI), Z8
 	VADDPD Z8, Z3, Z3
 	VADDPD Z8, Z7, Z7
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Z8, Z8, Z8
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
@@ -21549,47 +21956,47 @@ skip6:
 	VMAXPD Z6, Z8, Z6
 	VMAXPD Z7, Z8, Z7
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
-	JLT skip9
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip10
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	JMP moved8
+	VMOVUPS Z7, 192(CX)(SI*1)
+	JMP moved9
 
-skip9:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+skip10:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z3, K1, 192(CX)
-	VMOVUPD Z7, K1, 192(CX)(BX*1)
+	VMOVUPD Z7, K1, 192(CX)(SI*1)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile2x8AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x8AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile2x8AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile2x8AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -21609,10 +22016,10 @@ loop1:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -21628,7 +22035,7 @@ loop1:
 	VMOVUPS 256(CX)(BX*1), Z12
 	VMOVUPS 320(CX)(BX*1), Z13
 	VMOVUPS 384(CX)(BX*1), Z14
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 448(CX), Z7
@@ -21644,17 +22051,17 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
+	MOVQ panelStride+64(FP), R8
 	SHLQ $0x03, R8
 	LEAQ (DI)(R8*2), R9
 	ADDQ R8, R9
 	LEAQ (R9)(R8*2), R10
 	ADDQ R8, R10
-	MOVQ depth+40(FP), R11
+	MOVQ depth+32(FP), R11
 	ADDQ $-1, R11
 
 loop5:
@@ -21690,10 +22097,10 @@ loop5:
 	ADDQ $+64, R10
 	SUBQ $+1, R11
 	JGE loop5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip6
-	MOVQ bias+32(FP), SI
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Z16
 	VADDPD Z16, Z0, Z0
 	VADDPD Z16, Z8, Z8
@@ -21741,7 +22148,7 @@ skip6:
 	VMAXPD Z15, Z16, Z15
 
 skip7:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -21757,7 +22164,7 @@ skip7:
 	VMOVUPS Z12, 256(CX)(BX*1)
 	VMOVUPS Z13, 320(CX)(BX*1)
 	VMOVUPS Z14, 384(CX)(BX*1)
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+8
 	JLT skip9
 	VMOVUPS Z7, 448(CX)
@@ -21772,10 +22179,10 @@ skip9:
 	VMOVUPD Z15, K1, 448(CX)(BX*1)
 
 moved8:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -21783,71 +22190,77 @@ moved8:
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x1AVX512Float64(SB), NOSPLIT, $0-96
+// func tile3x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile3x1AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
-	VMOVUPS (CX)(BX*2), Z2
+	VMOVUPS (CX)(SI*1), Z1
+	VMOVUPS (CX)(SI*2), Z2
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z (CX), K1, Z0
-	VMOVUPD.Z (CX)(BX*1), K1, Z1
-	VMOVUPD.Z (CX)(BX*2), K1, Z2
+	VMOVUPD.Z (CX)(SI*1), K1, Z1
+	VMOVUPD.Z (CX)(SI*2), K1, Z2
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
-	ADDQ $-1, R8
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ aheadStep+88(FP), R10
+	ADDQ $-1, R9
 
 loop5:
-	VMOVUPS (DI), Z3
-	VBROADCASTSD (SI), Z4
+	VMOVUPS (R8), Z3
+	VBROADCASTSD (DI), Z4
 	VFMADD231PD Z3, Z4, Z0
-	VBROADCASTSD (SI)(BX*1), Z4
+	VBROADCASTSD (DI)(SI*1), Z4
 	VFMADD231PD Z3, Z4, Z1
-	VBROADCASTSD (SI)(BX*2), Z4
+	VBROADCASTSD (DI)(SI*2), Z4
 	VFMADD231PD Z3, Z4, Z2
-	ADDQ $+8, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R10, DX
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
 	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z3
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z3
 	VADDPD Z3, Z0, Z0
 	VADDPD Z3, Z1, Z1
 	VADDPD Z3, Z2, Z2
 
 skip6:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip7
 	VXORPS Z3, Z3, Z3
 	VMAXPD Z0, Z3, Z0
@@ -21855,43 +22268,46 @@ skip6:
 	VMAXPD Z2, Z3, Z2
 
 skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip9
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
-	VMOVUPS Z2, (CX)(BX*2)
+	VMOVUPS Z1, (CX)(SI*1)
+	VMOVUPS Z2, (CX)(SI*2)
 	JMP moved8
 
 skip9:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z0, K1, (CX)
-	VMOVUPD Z1, K1, (CX)(BX*1)
-	VMOVUPD Z2, K1, (CX)(BX*2)
+	VMOVUPD Z1, K1, (CX)(SI*1)
+	VMOVUPD Z2, K1, (CX)(SI*2)
 
 moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile3x2AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x2AVX512Float64(SB), NOSPLIT, $0-96
+// func tile3x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile3x2AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -21900,73 +22316,81 @@ loop1:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	VMOVUPS (CX)(BX*2), Z4
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS (CX)(SI*1), Z2
+	VMOVUPS (CX)(SI*2), Z4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
-	VMOVUPS 64(CX)(BX*2), Z5
+	VMOVUPS 64(CX)(SI*1), Z3
+	VMOVUPS 64(CX)(SI*2), Z5
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z 64(CX), K1, Z1
-	VMOVUPD.Z 64(CX)(BX*1), K1, Z3
-	VMOVUPD.Z 64(CX)(BX*2), K1, Z5
+	VMOVUPD.Z 64(CX)(SI*1), K1, Z3
+	VMOVUPD.Z 64(CX)(SI*2), K1, Z5
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x03, R8
-	MOVQ depth+40(FP), R9
-	ADDQ $-1, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x03, R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS (DI), Z6
-	VMOVUPS (DI)(R8*1), Z7
-	VBROADCASTSD (SI), Z8
+	VMOVUPS (R8), Z6
+	VMOVUPS (R8)(R9*1), Z7
+	VBROADCASTSD (DI), Z8
 	VFMADD231PD Z6, Z8, Z0
 	VFMADD231PD Z7, Z8, Z1
-	VBROADCASTSD (SI)(BX*1), Z8
+	VBROADCASTSD (DI)(SI*1), Z8
 	VFMADD231PD Z6, Z8, Z2
 	VFMADD231PD Z7, Z8, Z3
-	VBROADCASTSD (SI)(BX*2), Z8
+	VBROADCASTSD (DI)(SI*2), Z8
 	VFMADD231PD Z6, Z8, Z4
 	VFMADD231PD Z7, Z8, Z5
-	ADDQ $+8, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R11, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z6
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R11, DX
+
+skip6:
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z6
 	VADDPD Z6, Z0, Z0
 	VADDPD Z6, Z2, Z2
 	VADDPD Z6, Z4, Z4
-	VMOVUPS 64(SI), Z6
+	VMOVUPS 64(DI), Z6
 	VADDPD Z6, Z1, Z1
 	VADDPD Z6, Z3, Z3
 	VADDPD Z6, Z5, Z5
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Z6, Z6, Z6
 	VMAXPD Z0, Z6, Z0
 	VMAXPD Z1, Z6, Z1
@@ -21975,47 +22399,50 @@ skip6:
 	VMAXPD Z4, Z6, Z4
 	VMAXPD Z5, Z6, Z5
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	VMOVUPS Z4, (CX)(BX*2)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
-	JLT skip9
+	VMOVUPS Z2, (CX)(SI*1)
+	VMOVUPS Z4, (CX)(SI*2)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip10
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*2)
-	JMP moved8
+	VMOVUPS Z3, 64(CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*2)
+	JMP moved9
 
-skip9:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+skip10:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z1, K1, 64(CX)
-	VMOVUPD Z3, K1, 64(CX)(BX*1)
-	VMOVUPD Z5, K1, 64(CX)(BX*2)
+	VMOVUPD Z3, K1, 64(CX)(SI*1)
+	VMOVUPD Z5, K1, 64(CX)(SI*2)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile3x4AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x4AVX512Float64(SB), NOSPLIT, $0-96
+// func tile3x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·tile3x4AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -22030,98 +22457,110 @@ loop1:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	VMOVUPS (CX)(BX*2), Z8
-	VMOVUPS 64(CX)(BX*2), Z9
-	VMOVUPS 128(CX)(BX*2), Z10
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS (CX)(SI*2), Z8
+	VMOVUPS 64(CX)(SI*2), Z9
+	VMOVUPS 128(CX)(SI*2), Z10
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
-	VMOVUPS 192(CX)(BX*2), Z11
+	VMOVUPS 192(CX)(SI*1), Z7
+	VMOVUPS 192(CX)(SI*2), Z11
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD.Z 192(CX), K1, Z3
-	VMOVUPD.Z 192(CX)(BX*1), K1, Z7
-	VMOVUPD.Z 192(CX)(BX*2), K1, Z11
+	VMOVUPD.Z 192(CX)(SI*1), K1, Z7
+	VMOVUPD.Z 192(CX)(SI*2), K1, Z11
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x03, R8
-	LEAQ (DI)(R8*2), R9
-	ADDQ R8, R9
-	MOVQ depth+40(FP), R10
-	ADDQ $-1, R10
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R11
 
 loop5:
-	VBROADCASTSD (SI), Z12
-	VBROADCASTSD (SI)(BX*1), Z13
-	VBROADCASTSD (SI)(BX*2), Z14
-	VMOVUPS (DI), Z15
+	VBROADCASTSD (DI), Z12
+	VBROADCASTSD (DI)(SI*1), Z13
+	VBROADCASTSD (DI)(SI*2), Z14
+	VMOVUPS (R8), Z15
 	VFMADD231PD Z15, Z12, Z0
 	VFMADD231PD Z15, Z13, Z4
 	VFMADD231PD Z15, Z14, Z8
-	VMOVUPS (DI)(R8*1), Z15
+	VMOVUPS (R8)(R9*1), Z15
 	VFMADD231PD Z15, Z12, Z1
 	VFMADD231PD Z15, Z13, Z5
 	VFMADD231PD Z15, Z14, Z9
-	VMOVUPS (DI)(R8*2), Z15
+	VMOVUPS (R8)(R9*2), Z15
 	VFMADD231PD Z15, Z12, Z2
 	VFMADD231PD Z15, Z13, Z6
 	VFMADD231PD Z15, Z14, Z10
-	VMOVUPS (R9), Z15
+	VMOVUPS (R10), Z15
 	VFMADD231PD Z15, Z12, Z3
 	VFMADD231PD Z15, Z13, Z7
 	VFMADD231PD Z15, Z14, Z11
-	ADDQ $+8, SI
-	ADDQ $+64, DI
-	ADDQ $+64, R9
-	SUBQ $+1, R10
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R12, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z12
+	LEAQ (DX)(R9*2), R13
+	ADDQ R9, R13
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	PREFETCHT1 (DX)(R9*2)
+	PREFETCHT1 (R13)
+	ADDQ R12, DX
+
+skip6:
+	ADDQ $+8, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z12
 	VADDPD Z12, Z0, Z0
 	VADDPD Z12, Z4, Z4
 	VADDPD Z12, Z8, Z8
-	VMOVUPS 64(SI), Z12
+	VMOVUPS 64(DI), Z12
 	VADDPD Z12, Z1, Z1
 	VADDPD Z12, Z5, Z5
 	VADDPD Z12, Z9, Z9
-	VMOVUPS 128(SI), Z12
+	VMOVUPS 128(DI), Z12
 	VADDPD Z12, Z2, Z2
 	VADDPD Z12, Z6, Z6
 	VADDPD Z12, Z10, Z10
-	VMOVUPS 192(SI), Z12
+	VMOVUPS 192(DI), Z12
 	VADDPD Z12, Z3, Z3
 	VADDPD Z12, Z7, Z7
 	VADDPD Z12, Z11, Z11
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Z12, Z12, Z12
 	VMAXPD Z0, Z12, Z0
 	VMAXPD Z1, Z12, Z1
@@ -22136,52 +22575,52 @@ skip6:
 	VMAXPD Z10, Z12, Z10
 	VMAXPD Z11, Z12, Z11
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	VMOVUPS Z8, (CX)(BX*2)
-	VMOVUPS Z9, 64(CX)(BX*2)
-	VMOVUPS Z10, 128(CX)(BX*2)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
-	JLT skip9
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	VMOVUPS Z8, (CX)(SI*2)
+	VMOVUPS Z9, 64(CX)(SI*2)
+	VMOVUPS Z10, 128(CX)(SI*2)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip10
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	VMOVUPS Z11, 192(CX)(BX*2)
-	JMP moved8
+	VMOVUPS Z7, 192(CX)(SI*1)
+	VMOVUPS Z11, 192(CX)(SI*2)
+	JMP moved9
 
-skip9:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+skip10:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPD Z3, K1, 192(CX)
-	VMOVUPD Z7, K1, 192(CX)(BX*1)
-	VMOVUPD Z11, K1, 192(CX)(BX*2)
+	VMOVUPD Z7, K1, 192(CX)(SI*1)
+	VMOVUPD Z11, K1, 192(CX)(SI*2)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile3x8AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x8AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·tile3x8AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile3x8AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -22209,10 +22648,10 @@ loop1:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -22235,7 +22674,7 @@ loop1:
 	VMOVUPS 256(CX)(BX*2), Z20
 	VMOVUPS 320(CX)(BX*2), Z21
 	VMOVUPS 384(CX)(BX*2), Z22
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS 448(CX), Z7
@@ -22253,17 +22692,17 @@ skip4:
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
+	MOVQ panelStride+64(FP), R8
 	SHLQ $0x03, R8
 	LEAQ (DI)(R8*2), R9
 	ADDQ R8, R9
 	LEAQ (R9)(R8*2), R10
 	ADDQ R8, R10
-	MOVQ depth+40(FP), R11
+	MOVQ depth+32(FP), R11
 	CMPQ R11, $+2
 	JLT skip5
 	ADDQ $-2, R11
@@ -22391,10 +22830,10 @@ skip5:
 	ADDQ $+64, R10
 
 skip7:
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip8
-	MOVQ bias+32(FP), SI
+	MOVQ bias+24(FP), SI
 	VMOVUPS (SI), Z24
 	VADDPD Z24, Z0, Z0
 	VADDPD Z24, Z8, Z8
@@ -22458,7 +22897,7 @@ skip8:
 	VMAXPD Z23, Z24, Z23
 
 skip9:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -22481,7 +22920,7 @@ skip9:
 	VMOVUPS Z20, 256(CX)(BX*2)
 	VMOVUPS Z21, 320(CX)(BX*2)
 	VMOVUPS Z22, 384(CX)(BX*2)
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+8
 	JLT skip11
 	VMOVUPS Z7, 448(CX)
@@ -22498,10 +22937,10 @@ skip11:
 	VMOVUPD Z23, K1, 448(CX)(BX*2)
 
 moved10:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -22509,85 +22948,88 @@ moved10:
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile4x1AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile4x1AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
-	VMOVUPS (CX)(BX*2), Z2
-	VMOVUPS (SI), Z3
+	VMOVUPS (CX)(SI*1), Z1
+	VMOVUPS (CX)(SI*2), Z2
+	VMOVUPS (DI), Z3
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z (CX), K1, Z0
-	VMOVUPD.Z (CX)(BX*1), K1, Z1
-	VMOVUPD.Z (CX)(BX*2), K1, Z2
-	VMOVUPD.Z (SI), K1, Z3
+	VMOVUPD.Z (CX)(SI*1), K1, Z1
+	VMOVUPD.Z (CX)(SI*2), K1, Z2
+	VMOVUPD.Z (DI), K1, Z3
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	ADDQ $-1, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS (R8), Z4
-	VBROADCASTSD (SI), Z5
-	VFMADD231PD Z4, Z5, Z0
-	VBROADCASTSD (SI)(BX*1), Z5
-	VFMADD231PD Z4, Z5, Z1
-	VBROADCASTSD (SI)(BX*2), Z5
-	VFMADD231PD Z4, Z5, Z2
+	VMOVUPS (R9), Z4
 	VBROADCASTSD (DI), Z5
+	VFMADD231PD Z4, Z5, Z0
+	VBROADCASTSD (DI)(SI*1), Z5
+	VFMADD231PD Z4, Z5, Z1
+	VBROADCASTSD (DI)(SI*2), Z5
+	VFMADD231PD Z4, Z5, Z2
+	VBROADCASTSD (R8), Z5
 	VFMADD231PD Z4, Z5, Z3
-	PREFETCHT1 (R10)
-	ADDQ $+8, SI
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
 	ADDQ $+8, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+8, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z4
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z4
 	VADDPD Z4, Z0, Z0
 	VADDPD Z4, Z1, Z1
 	VADDPD Z4, Z2, Z2
 	VADDPD Z4, Z3, Z3
 
 skip6:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip7
 	VXORPS Z4, Z4, Z4
 	VMAXPD Z0, Z4, Z0
@@ -22596,47 +23038,50 @@ skip6:
 	VMAXPD Z3, Z4, Z3
 
 skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip9
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
-	VMOVUPS Z2, (CX)(BX*2)
-	VMOVUPS Z3, (SI)
+	VMOVUPS Z1, (CX)(SI*1)
+	VMOVUPS Z2, (CX)(SI*2)
+	VMOVUPS Z3, (DI)
 	JMP moved8
 
 skip9:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z0, K1, (CX)
-	VMOVUPD Z1, K1, (CX)(BX*1)
-	VMOVUPD Z2, K1, (CX)(BX*2)
-	VMOVUPD Z3, K1, (SI)
+	VMOVUPD Z1, K1, (CX)(SI*1)
+	VMOVUPD Z2, K1, (CX)(SI*2)
+	VMOVUPD Z3, K1, (DI)
 
 moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x05, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x05, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x05, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x05, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile4x2AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile4x2AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile4x2AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -22647,89 +23092,94 @@ loop1:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	VMOVUPS (CX)(BX*2), Z4
-	VMOVUPS (SI), Z6
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS (CX)(SI*1), Z2
+	VMOVUPS (CX)(SI*2), Z4
+	VMOVUPS (DI), Z6
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
-	VMOVUPS 64(CX)(BX*2), Z5
-	VMOVUPS 64(SI), Z7
+	VMOVUPS 64(CX)(SI*1), Z3
+	VMOVUPS 64(CX)(SI*2), Z5
+	VMOVUPS 64(DI), Z7
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 64(CX), K1, Z1
-	VMOVUPD.Z 64(CX)(BX*1), K1, Z3
-	VMOVUPD.Z 64(CX)(BX*2), K1, Z5
-	VMOVUPD.Z 64(SI), K1, Z7
+	VMOVUPD.Z 64(CX)(SI*1), K1, Z3
+	VMOVUPD.Z 64(CX)(SI*2), K1, Z5
+	VMOVUPD.Z 64(DI), K1, Z7
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x03, R9
-	MOVQ depth+40(FP), R10
-	MOVQ ahead+24(FP), R11
-	ADDQ $-1, R10
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x03, R10
+	MOVQ depth+32(FP), R11
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R11
 
 loop5:
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R9*1), Z9
-	VBROADCASTSD (SI), Z10
+	VMOVUPS (R9), Z8
+	VMOVUPS (R9)(R10*1), Z9
+	VBROADCASTSD (DI), Z10
 	VFMADD231PD Z8, Z10, Z0
 	VFMADD231PD Z9, Z10, Z1
-	VBROADCASTSD (SI)(BX*1), Z10
+	VBROADCASTSD (DI)(SI*1), Z10
 	VFMADD231PD Z8, Z10, Z2
 	VFMADD231PD Z9, Z10, Z3
-	VBROADCASTSD (SI)(BX*2), Z10
+	VBROADCASTSD (DI)(SI*2), Z10
 	VFMADD231PD Z8, Z10, Z4
 	VFMADD231PD Z9, Z10, Z5
-	VBROADCASTSD (DI), Z10
+	VBROADCASTSD (R8), Z10
 	VFMADD231PD Z8, Z10, Z6
 	VFMADD231PD Z9, Z10, Z7
-	PREFETCHT1 (R11)
-	ADDQ $+8, SI
-	ADDQ $+8, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R12, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z8
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R12, DX
+
+skip6:
+	ADDQ $+8, DI
+	ADDQ $+8, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z8
 	VADDPD Z8, Z0, Z0
 	VADDPD Z8, Z2, Z2
 	VADDPD Z8, Z4, Z4
 	VADDPD Z8, Z6, Z6
-	VMOVUPS 64(SI), Z8
+	VMOVUPS 64(DI), Z8
 	VADDPD Z8, Z1, Z1
 	VADDPD Z8, Z3, Z3
 	VADDPD Z8, Z5, Z5
 	VADDPD Z8, Z7, Z7
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Z8, Z8, Z8
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
@@ -22740,52 +23190,55 @@ skip6:
 	VMAXPD Z6, Z8, Z6
 	VMAXPD Z7, Z8, Z7
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	VMOVUPS Z4, (CX)(BX*2)
-	VMOVUPS Z6, (SI)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
-	JLT skip9
+	VMOVUPS Z2, (CX)(SI*1)
+	VMOVUPS Z4, (CX)(SI*2)
+	VMOVUPS Z6, (DI)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*2)
-	VMOVUPS Z7, 64(SI)
-	JMP moved8
+	VMOVUPS Z3, 64(CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*2)
+	VMOVUPS Z7, 64(DI)
+	JMP moved9
 
-skip9:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip10:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z1, K1, 64(CX)
-	VMOVUPD Z3, K1, 64(CX)(BX*1)
-	VMOVUPD Z5, K1, 64(CX)(BX*2)
-	VMOVUPD Z7, K1, 64(SI)
+	VMOVUPD Z3, K1, 64(CX)(SI*1)
+	VMOVUPD Z5, K1, 64(CX)(SI*2)
+	VMOVUPD Z7, K1, 64(DI)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x05, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x05, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x05, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x05, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile4x4AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile4x4AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile4x4AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -22804,120 +23257,195 @@ loop1:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	VMOVUPS (CX)(BX*2), Z8
-	VMOVUPS 64(CX)(BX*2), Z9
-	VMOVUPS 128(CX)(BX*2), Z10
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS (CX)(SI*2), Z8
+	VMOVUPS 64(CX)(SI*2), Z9
+	VMOVUPS 128(CX)(SI*2), Z10
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VMOVUPS 128(DI), Z14
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
-	VMOVUPS 192(CX)(BX*2), Z11
-	VMOVUPS 192(SI), Z15
+	VMOVUPS 192(CX)(SI*1), Z7
+	VMOVUPS 192(CX)(SI*2), Z11
+	VMOVUPS 192(DI), Z15
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 192(CX), K1, Z3
-	VMOVUPD.Z 192(CX)(BX*1), K1, Z7
-	VMOVUPD.Z 192(CX)(BX*2), K1, Z11
-	VMOVUPD.Z 192(SI), K1, Z15
+	VMOVUPD.Z 192(CX)(SI*1), K1, Z7
+	VMOVUPD.Z 192(CX)(SI*2), K1, Z11
+	VMOVUPD.Z 192(DI), K1, Z15
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x03, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	MOVQ depth+40(FP), R11
-	MOVQ ahead+24(FP), R12
-	ADDQ $-1, R11
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x03, R10
+	LEAQ (R9)(R10*2), R11
+	ADDQ R10, R11
+	MOVQ depth+32(FP), R12
+	MOVQ aheadStep+88(FP), R13
+	SHLQ $0x01, R13
+	CMPQ R12, $+2
+	JLT skip5
+	ADDQ $-2, R12
 
-loop5:
-	VMOVUPS (R8), Z16
-	VMOVUPS (R8)(R9*1), Z17
-	VMOVUPS (R8)(R9*2), Z18
-	VMOVUPS (R10), Z19
-	VBROADCASTSD (SI), Z20
+loop6:
+	VMOVUPS (R9), Z16
+	VMOVUPS (R9)(R10*1), Z17
+	VMOVUPS (R9)(R10*2), Z18
+	VMOVUPS (R11), Z19
+	VBROADCASTSD (DI), Z20
 	VFMADD231PD Z16, Z20, Z0
 	VFMADD231PD Z17, Z20, Z1
 	VFMADD231PD Z18, Z20, Z2
 	VFMADD231PD Z19, Z20, Z3
-	VBROADCASTSD (SI)(BX*1), Z20
+	VBROADCASTSD (DI)(SI*1), Z20
 	VFMADD231PD Z16, Z20, Z4
 	VFMADD231PD Z17, Z20, Z5
 	VFMADD231PD Z18, Z20, Z6
 	VFMADD231PD Z19, Z20, Z7
-	VBROADCASTSD (SI)(BX*2), Z20
+	VBROADCASTSD (DI)(SI*2), Z20
 	VFMADD231PD Z16, Z20, Z8
 	VFMADD231PD Z17, Z20, Z9
 	VFMADD231PD Z18, Z20, Z10
 	VFMADD231PD Z19, Z20, Z11
-	VBROADCASTSD (DI), Z20
+	VBROADCASTSD (R8), Z20
 	VFMADD231PD Z16, Z20, Z12
 	VFMADD231PD Z17, Z20, Z13
 	VFMADD231PD Z18, Z20, Z14
 	VFMADD231PD Z19, Z20, Z15
-	PREFETCHT1 (R12)
-	ADDQ $+8, SI
+	VMOVUPS 64(R9), Z16
+	VMOVUPS 64(R9)(R10*1), Z17
+	VMOVUPS 64(R9)(R10*2), Z18
+	VMOVUPS 64(R11), Z19
+	VBROADCASTSD 8(DI), Z20
+	VFMADD231PD Z16, Z20, Z0
+	VFMADD231PD Z17, Z20, Z1
+	VFMADD231PD Z18, Z20, Z2
+	VFMADD231PD Z19, Z20, Z3
+	VBROADCASTSD 8(DI)(SI*1), Z20
+	VFMADD231PD Z16, Z20, Z4
+	VFMADD231PD Z17, Z20, Z5
+	VFMADD231PD Z18, Z20, Z6
+	VFMADD231PD Z19, Z20, Z7
+	VBROADCASTSD 8(DI)(SI*2), Z20
+	VFMADD231PD Z16, Z20, Z8
+	VFMADD231PD Z17, Z20, Z9
+	VFMADD231PD Z18, Z20, Z10
+	VFMADD231PD Z19, Z20, Z11
+	VBROADCASTSD 8(R8), Z20
+	VFMADD231PD Z16, Z20, Z12
+	VFMADD231PD Z17, Z20, Z13
+	VFMADD231PD Z18, Z20, Z14
+	VFMADD231PD Z19, Z20, Z15
+	CMPQ R13, $+0
+	JEQ skip7
+	LEAQ (DX)(R10*2), R14
+	ADDQ R10, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 64(DX)(R10*1)
+	PREFETCHT1 64(DX)(R10*2)
+	PREFETCHT1 64(R14)
+	ADDQ R13, DX
+
+skip7:
+	ADDQ $+16, DI
+	ADDQ $+16, R8
+	ADDQ $+128, R9
+	ADDQ $+128, R11
+	SUBQ $+2, R12
+	JGE loop6
+	ADDQ $+2, R12
+
+skip5:
+	CMPQ R12, $+0
+	JEQ skip8
+	VMOVUPS (R9), Z16
+	VMOVUPS (R9)(R10*1), Z17
+	VMOVUPS (R9)(R10*2), Z18
+	VMOVUPS (R11), Z19
+	VBROADCASTSD (DI), Z20
+	VFMADD231PD Z16, Z20, Z0
+	VFMADD231PD Z17, Z20, Z1
+	VFMADD231PD Z18, Z20, Z2
+	VFMADD231PD Z19, Z20, Z3
+	VBROADCASTSD (DI)(SI*1), Z20
+	VFMADD231PD Z16, Z20, Z4
+	VFMADD231PD Z17, Z20, Z5
+	VFMADD231PD Z18, Z20, Z6
+	VFMADD231PD Z19, Z20, Z7
+	VBROADCASTSD (DI)(SI*2), Z20
+	VFMADD231PD Z16, Z20, Z8
+	VFMADD231PD Z17, Z20, Z9
+	VFMADD231PD Z18, Z20, Z10
+	VFMADD231PD Z19, Z20, Z11
+	VBROADCASTSD (R8), Z20
+	VFMADD231PD Z16, Z20, Z12
+	VFMADD231PD Z17, Z20, Z13
+	VFMADD231PD Z18, Z20, Z14
+	VFMADD231PD Z19, Z20, Z15
 	ADDQ $+8, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	ADDQ $+64, R12
-	SUBQ $+1, R11
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
-	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z16
+	ADDQ $+8, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+
+skip8:
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip9
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z16
 	VADDPD Z16, Z0, Z0
 	VADDPD Z16, Z4, Z4
 	VADDPD Z16, Z8, Z8
 	VADDPD Z16, Z12, Z12
-	VMOVUPS 64(SI), Z16
+	VMOVUPS 64(DI), Z16
 	VADDPD Z16, Z1, Z1
 	VADDPD Z16, Z5, Z5
 	VADDPD Z16, Z9, Z9
 	VADDPD Z16, Z13, Z13
-	VMOVUPS 128(SI), Z16
+	VMOVUPS 128(DI), Z16
 	VADDPD Z16, Z2, Z2
 	VADDPD Z16, Z6, Z6
 	VADDPD Z16, Z10, Z10
 	VADDPD Z16, Z14, Z14
-	VMOVUPS 192(SI), Z16
+	VMOVUPS 192(DI), Z16
 	VADDPD Z16, Z3, Z3
 	VADDPD Z16, Z7, Z7
 	VADDPD Z16, Z11, Z11
 	VADDPD Z16, Z15, Z15
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip9:
+	TESTQ $0x00000004, SI
+	JEQ skip10
 	VXORPS Z16, Z16, Z16
 	VMAXPD Z0, Z16, Z0
 	VMAXPD Z1, Z16, Z1
@@ -22936,60 +23464,63 @@ skip6:
 	VMAXPD Z14, Z16, Z14
 	VMAXPD Z15, Z16, Z15
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip10:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	VMOVUPS Z8, (CX)(BX*2)
-	VMOVUPS Z9, 64(CX)(BX*2)
-	VMOVUPS Z10, 128(CX)(BX*2)
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
-	JLT skip9
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	VMOVUPS Z8, (CX)(SI*2)
+	VMOVUPS Z9, 64(CX)(SI*2)
+	VMOVUPS Z10, 128(CX)(SI*2)
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
+	JLT skip12
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	VMOVUPS Z11, 192(CX)(BX*2)
-	VMOVUPS Z15, 192(SI)
-	JMP moved8
+	VMOVUPS Z7, 192(CX)(SI*1)
+	VMOVUPS Z11, 192(CX)(SI*2)
+	VMOVUPS Z15, 192(DI)
+	JMP moved11
 
-skip9:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip12:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z3, K1, 192(CX)
-	VMOVUPD Z7, K1, 192(CX)(BX*1)
-	VMOVUPD Z11, K1, 192(CX)(BX*2)
-	VMOVUPD Z15, K1, 192(SI)
+	VMOVUPD Z7, K1, 192(CX)(SI*1)
+	VMOVUPD Z11, K1, 192(CX)(SI*2)
+	VMOVUPD Z15, K1, 192(DI)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x05, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x05, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved11:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x05, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x05, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile5x1AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile5x1AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -22997,69 +23528,69 @@ loop1:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
-	VMOVUPS (CX)(BX*2), Z2
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(BX*1), Z4
+	VMOVUPS (CX)(SI*1), Z1
+	VMOVUPS (CX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	VMOVUPS (DI)(SI*1), Z4
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z (CX), K1, Z0
-	VMOVUPD.Z (CX)(BX*1), K1, Z1
-	VMOVUPD.Z (CX)(BX*2), K1, Z2
-	VMOVUPD.Z (SI), K1, Z3
-	VMOVUPD.Z (SI)(BX*1), K1, Z4
+	VMOVUPD.Z (CX)(SI*1), K1, Z1
+	VMOVUPD.Z (CX)(SI*2), K1, Z2
+	VMOVUPD.Z (DI), K1, Z3
+	VMOVUPD.Z (DI)(SI*1), K1, Z4
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	ADDQ $-1, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS (R8), Z5
-	VBROADCASTSD (SI), Z6
-	VFMADD231PD Z5, Z6, Z0
-	VBROADCASTSD (SI)(BX*1), Z6
-	VFMADD231PD Z5, Z6, Z1
-	VBROADCASTSD (SI)(BX*2), Z6
-	VFMADD231PD Z5, Z6, Z2
+	VMOVUPS (R9), Z5
 	VBROADCASTSD (DI), Z6
+	VFMADD231PD Z5, Z6, Z0
+	VBROADCASTSD (DI)(SI*1), Z6
+	VFMADD231PD Z5, Z6, Z1
+	VBROADCASTSD (DI)(SI*2), Z6
+	VFMADD231PD Z5, Z6, Z2
+	VBROADCASTSD (R8), Z6
 	VFMADD231PD Z5, Z6, Z3
-	VBROADCASTSD (DI)(BX*1), Z6
+	VBROADCASTSD (R8)(SI*1), Z6
 	VFMADD231PD Z5, Z6, Z4
-	PREFETCHT1 (R10)
-	ADDQ $+8, SI
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
 	ADDQ $+8, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+8, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z5
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z5
 	VADDPD Z5, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z5, Z2, Z2
@@ -23067,7 +23598,7 @@ loop5:
 	VADDPD Z5, Z4, Z4
 
 skip6:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip7
 	VXORPS Z5, Z5, Z5
 	VMAXPD Z0, Z5, Z0
@@ -23077,49 +23608,52 @@ skip6:
 	VMAXPD Z4, Z5, Z4
 
 skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip9
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
-	VMOVUPS Z2, (CX)(BX*2)
-	VMOVUPS Z3, (SI)
-	VMOVUPS Z4, (SI)(BX*1)
+	VMOVUPS Z1, (CX)(SI*1)
+	VMOVUPS Z2, (CX)(SI*2)
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z4, (DI)(SI*1)
 	JMP moved8
 
 skip9:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z0, K1, (CX)
-	VMOVUPD Z1, K1, (CX)(BX*1)
-	VMOVUPD Z2, K1, (CX)(BX*2)
-	VMOVUPD Z3, K1, (SI)
-	VMOVUPD Z4, K1, (SI)(BX*1)
+	VMOVUPD Z1, K1, (CX)(SI*1)
+	VMOVUPD Z2, K1, (CX)(SI*2)
+	VMOVUPD Z3, K1, (DI)
+	VMOVUPD Z4, K1, (DI)(SI*1)
 
 moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+40, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+40, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile5x2AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile5x2AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -23132,97 +23666,102 @@ loop1:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	VMOVUPS (CX)(BX*2), Z4
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(BX*1), Z8
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS (CX)(SI*1), Z2
+	VMOVUPS (CX)(SI*2), Z4
+	VMOVUPS (DI), Z6
+	VMOVUPS (DI)(SI*1), Z8
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
-	VMOVUPS 64(CX)(BX*2), Z5
-	VMOVUPS 64(SI), Z7
-	VMOVUPS 64(SI)(BX*1), Z9
+	VMOVUPS 64(CX)(SI*1), Z3
+	VMOVUPS 64(CX)(SI*2), Z5
+	VMOVUPS 64(DI), Z7
+	VMOVUPS 64(DI)(SI*1), Z9
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 64(CX), K1, Z1
-	VMOVUPD.Z 64(CX)(BX*1), K1, Z3
-	VMOVUPD.Z 64(CX)(BX*2), K1, Z5
-	VMOVUPD.Z 64(SI), K1, Z7
-	VMOVUPD.Z 64(SI)(BX*1), K1, Z9
+	VMOVUPD.Z 64(CX)(SI*1), K1, Z3
+	VMOVUPD.Z 64(CX)(SI*2), K1, Z5
+	VMOVUPD.Z 64(DI), K1, Z7
+	VMOVUPD.Z 64(DI)(SI*1), K1, Z9
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x03, R9
-	MOVQ depth+40(FP), R10
-	MOVQ ahead+24(FP), R11
-	ADDQ $-1, R10
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x03, R10
+	MOVQ depth+32(FP), R11
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R11
 
 loop5:
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R9*1), Z11
-	VBROADCASTSD (SI), Z12
+	VMOVUPS (R9), Z10
+	VMOVUPS (R9)(R10*1), Z11
+	VBROADCASTSD (DI), Z12
 	VFMADD231PD Z10, Z12, Z0
 	VFMADD231PD Z11, Z12, Z1
-	VBROADCASTSD (SI)(BX*1), Z12
+	VBROADCASTSD (DI)(SI*1), Z12
 	VFMADD231PD Z10, Z12, Z2
 	VFMADD231PD Z11, Z12, Z3
-	VBROADCASTSD (SI)(BX*2), Z12
+	VBROADCASTSD (DI)(SI*2), Z12
 	VFMADD231PD Z10, Z12, Z4
 	VFMADD231PD Z11, Z12, Z5
-	VBROADCASTSD (DI), Z12
+	VBROADCASTSD (R8), Z12
 	VFMADD231PD Z10, Z12, Z6
 	VFMADD231PD Z11, Z12, Z7
-	VBROADCASTSD (DI)(BX*1), Z12
+	VBROADCASTSD (R8)(SI*1), Z12
 	VFMADD231PD Z10, Z12, Z8
 	VFMADD231PD Z11, Z12, Z9
-	PREFETCHT1 (R11)
-	ADDQ $+8, SI
-	ADDQ $+8, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R12, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z10
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R12, DX
+
+skip6:
+	ADDQ $+8, DI
+	ADDQ $+8, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z10
 	VADDPD Z10, Z0, Z0
 	VADDPD Z10, Z2, Z2
 	VADDPD Z10, Z4, Z4
 	VADDPD Z10, Z6, Z6
 	VADDPD Z10, Z8, Z8
-	VMOVUPS 64(SI), Z10
+	VMOVUPS 64(DI), Z10
 	VADDPD Z10, Z1, Z1
 	VADDPD Z10, Z3, Z3
 	VADDPD Z10, Z5, Z5
 	VADDPD Z10, Z7, Z7
 	VADDPD Z10, Z9, Z9
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Z10, Z10, Z10
 	VMAXPD Z0, Z10, Z0
 	VMAXPD Z1, Z10, Z1
@@ -23235,55 +23774,58 @@ skip6:
 	VMAXPD Z8, Z10, Z8
 	VMAXPD Z9, Z10, Z9
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	VMOVUPS Z4, (CX)(BX*2)
-	VMOVUPS Z6, (SI)
-	VMOVUPS Z8, (SI)(BX*1)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
-	JLT skip9
+	VMOVUPS Z2, (CX)(SI*1)
+	VMOVUPS Z4, (CX)(SI*2)
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z8, (DI)(SI*1)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*2)
-	VMOVUPS Z7, 64(SI)
-	VMOVUPS Z9, 64(SI)(BX*1)
-	JMP moved8
+	VMOVUPS Z3, 64(CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*2)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPS Z9, 64(DI)(SI*1)
+	JMP moved9
 
-skip9:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip10:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z1, K1, 64(CX)
-	VMOVUPD Z3, K1, 64(CX)(BX*1)
-	VMOVUPD Z5, K1, 64(CX)(BX*2)
-	VMOVUPD Z7, K1, 64(SI)
-	VMOVUPD Z9, K1, 64(SI)(BX*1)
+	VMOVUPD Z3, K1, 64(CX)(SI*1)
+	VMOVUPD Z5, K1, 64(CX)(SI*2)
+	VMOVUPD Z7, K1, 64(DI)
+	VMOVUPD Z9, K1, 64(DI)(SI*1)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+40, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+40, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile5x4AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile5x4AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile5x4AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -23306,208 +23848,219 @@ loop1:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	VMOVUPS (CX)(BX*2), Z8
-	VMOVUPS 64(CX)(BX*2), Z9
-	VMOVUPS 128(CX)(BX*2), Z10
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	VMOVUPS (SI)(BX*1), Z16
-	VMOVUPS 64(SI)(BX*1), Z17
-	VMOVUPS 128(SI)(BX*1), Z18
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS (CX)(SI*2), Z8
+	VMOVUPS 64(CX)(SI*2), Z9
+	VMOVUPS 128(CX)(SI*2), Z10
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VMOVUPS 128(DI), Z14
+	VMOVUPS (DI)(SI*1), Z16
+	VMOVUPS 64(DI)(SI*1), Z17
+	VMOVUPS 128(DI)(SI*1), Z18
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
-	VMOVUPS 192(CX)(BX*2), Z11
-	VMOVUPS 192(SI), Z15
-	VMOVUPS 192(SI)(BX*1), Z19
+	VMOVUPS 192(CX)(SI*1), Z7
+	VMOVUPS 192(CX)(SI*2), Z11
+	VMOVUPS 192(DI), Z15
+	VMOVUPS 192(DI)(SI*1), Z19
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 192(CX), K1, Z3
-	VMOVUPD.Z 192(CX)(BX*1), K1, Z7
-	VMOVUPD.Z 192(CX)(BX*2), K1, Z11
-	VMOVUPD.Z 192(SI), K1, Z15
-	VMOVUPD.Z 192(SI)(BX*1), K1, Z19
+	VMOVUPD.Z 192(CX)(SI*1), K1, Z7
+	VMOVUPD.Z 192(CX)(SI*2), K1, Z11
+	VMOVUPD.Z 192(DI), K1, Z15
+	VMOVUPD.Z 192(DI)(SI*1), K1, Z19
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x03, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	MOVQ depth+40(FP), R11
-	MOVQ ahead+24(FP), R12
-	CMPQ R11, $+2
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x03, R10
+	LEAQ (R9)(R10*2), R11
+	ADDQ R10, R11
+	MOVQ depth+32(FP), R12
+	MOVQ aheadStep+88(FP), R13
+	SHLQ $0x01, R13
+	CMPQ R12, $+2
 	JLT skip5
-	ADDQ $-2, R11
+	ADDQ $-2, R12
 
 loop6:
-	VMOVUPS (R8), Z20
-	VMOVUPS (R8)(R9*1), Z21
-	VMOVUPS (R8)(R9*2), Z22
-	VMOVUPS (R10), Z23
-	VBROADCASTSD (SI), Z24
+	VMOVUPS (R9), Z20
+	VMOVUPS (R9)(R10*1), Z21
+	VMOVUPS (R9)(R10*2), Z22
+	VMOVUPS (R11), Z23
+	VBROADCASTSD (DI), Z24
 	VFMADD231PD Z20, Z24, Z0
 	VFMADD231PD Z21, Z24, Z1
 	VFMADD231PD Z22, Z24, Z2
 	VFMADD231PD Z23, Z24, Z3
-	VBROADCASTSD (SI)(BX*1), Z24
+	VBROADCASTSD (DI)(SI*1), Z24
 	VFMADD231PD Z20, Z24, Z4
 	VFMADD231PD Z21, Z24, Z5
 	VFMADD231PD Z22, Z24, Z6
 	VFMADD231PD Z23, Z24, Z7
-	VBROADCASTSD (SI)(BX*2), Z24
+	VBROADCASTSD (DI)(SI*2), Z24
 	VFMADD231PD Z20, Z24, Z8
 	VFMADD231PD Z21, Z24, Z9
 	VFMADD231PD Z22, Z24, Z10
 	VFMADD231PD Z23, Z24, Z11
-	VBROADCASTSD (DI), Z24
+	VBROADCASTSD (R8), Z24
 	VFMADD231PD Z20, Z24, Z12
 	VFMADD231PD Z21, Z24, Z13
 	VFMADD231PD Z22, Z24, Z14
 	VFMADD231PD Z23, Z24, Z15
-	VBROADCASTSD (DI)(BX*1), Z24
+	VBROADCASTSD (R8)(SI*1), Z24
 	VFMADD231PD Z20, Z24, Z16
 	VFMADD231PD Z21, Z24, Z17
 	VFMADD231PD Z22, Z24, Z18
 	VFMADD231PD Z23, Z24, Z19
-	PREFETCHT1 (R12)
-	VMOVUPS 64(R8), Z20
-	VMOVUPS 64(R8)(R9*1), Z21
-	VMOVUPS 64(R8)(R9*2), Z22
-	VMOVUPS 64(R10), Z23
-	VBROADCASTSD 8(SI), Z24
-	VFMADD231PD Z20, Z24, Z0
-	VFMADD231PD Z21, Z24, Z1
-	VFMADD231PD Z22, Z24, Z2
-	VFMADD231PD Z23, Z24, Z3
-	VBROADCASTSD 8(SI)(BX*1), Z24
-	VFMADD231PD Z20, Z24, Z4
-	VFMADD231PD Z21, Z24, Z5
-	VFMADD231PD Z22, Z24, Z6
-	VFMADD231PD Z23, Z24, Z7
-	VBROADCASTSD 8(SI)(BX*2), Z24
-	VFMADD231PD Z20, Z24, Z8
-	VFMADD231PD Z21, Z24, Z9
-	VFMADD231PD Z22, Z24, Z10
-	VFMADD231PD Z23, Z24, Z11
+	VMOVUPS 64(R9), Z20
+	VMOVUPS 64(R9)(R10*1), Z21
+	VMOVUPS 64(R9)(R10*2), Z22
+	VMOVUPS 64(R11), Z23
 	VBROADCASTSD 8(DI), Z24
-	VFMADD231PD Z20, Z24, Z12
-	VFMADD231PD Z21, Z24, Z13
-	VFMADD231PD Z22, Z24, Z14
-	VFMADD231PD Z23, Z24, Z15
-	VBROADCASTSD 8(DI)(BX*1), Z24
-	VFMADD231PD Z20, Z24, Z16
-	VFMADD231PD Z21, Z24, Z17
-	VFMADD231PD Z22, Z24, Z18
-	VFMADD231PD Z23, Z24, Z19
-	PREFETCHT1 64(R12)
-	ADDQ $+16, SI
-	ADDQ $+16, DI
-	ADDQ $+128, R8
-	ADDQ $+128, R10
-	ADDQ $+128, R12
-	SUBQ $+2, R11
-	JGE loop6
-	ADDQ $+2, R11
-
-skip5:
-	CMPQ R11, $+0
-	JEQ skip7
-	VMOVUPS (R8), Z20
-	VMOVUPS (R8)(R9*1), Z21
-	VMOVUPS (R8)(R9*2), Z22
-	VMOVUPS (R10), Z23
-	VBROADCASTSD (SI), Z24
 	VFMADD231PD Z20, Z24, Z0
 	VFMADD231PD Z21, Z24, Z1
 	VFMADD231PD Z22, Z24, Z2
 	VFMADD231PD Z23, Z24, Z3
-	VBROADCASTSD (SI)(BX*1), Z24
+	VBROADCASTSD 8(DI)(SI*1), Z24
 	VFMADD231PD Z20, Z24, Z4
 	VFMADD231PD Z21, Z24, Z5
 	VFMADD231PD Z22, Z24, Z6
 	VFMADD231PD Z23, Z24, Z7
-	VBROADCASTSD (SI)(BX*2), Z24
+	VBROADCASTSD 8(DI)(SI*2), Z24
 	VFMADD231PD Z20, Z24, Z8
 	VFMADD231PD Z21, Z24, Z9
 	VFMADD231PD Z22, Z24, Z10
 	VFMADD231PD Z23, Z24, Z11
-	VBROADCASTSD (DI), Z24
+	VBROADCASTSD 8(R8), Z24
 	VFMADD231PD Z20, Z24, Z12
 	VFMADD231PD Z21, Z24, Z13
 	VFMADD231PD Z22, Z24, Z14
 	VFMADD231PD Z23, Z24, Z15
-	VBROADCASTSD (DI)(BX*1), Z24
+	VBROADCASTSD 8(R8)(SI*1), Z24
 	VFMADD231PD Z20, Z24, Z16
 	VFMADD231PD Z21, Z24, Z17
 	VFMADD231PD Z22, Z24, Z18
 	VFMADD231PD Z23, Z24, Z19
-	PREFETCHT1 (R12)
-	ADDQ $+8, SI
-	ADDQ $+8, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	ADDQ $+64, R12
+	CMPQ R13, $+0
+	JEQ skip7
+	LEAQ (DX)(R10*2), R14
+	ADDQ R10, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 64(DX)(R10*1)
+	PREFETCHT1 64(DX)(R10*2)
+	PREFETCHT1 64(R14)
+	ADDQ R13, DX
 
 skip7:
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	ADDQ $+16, DI
+	ADDQ $+16, R8
+	ADDQ $+128, R9
+	ADDQ $+128, R11
+	SUBQ $+2, R12
+	JGE loop6
+	ADDQ $+2, R12
+
+skip5:
+	CMPQ R12, $+0
 	JEQ skip8
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z20
+	VMOVUPS (R9), Z20
+	VMOVUPS (R9)(R10*1), Z21
+	VMOVUPS (R9)(R10*2), Z22
+	VMOVUPS (R11), Z23
+	VBROADCASTSD (DI), Z24
+	VFMADD231PD Z20, Z24, Z0
+	VFMADD231PD Z21, Z24, Z1
+	VFMADD231PD Z22, Z24, Z2
+	VFMADD231PD Z23, Z24, Z3
+	VBROADCASTSD (DI)(SI*1), Z24
+	VFMADD231PD Z20, Z24, Z4
+	VFMADD231PD Z21, Z24, Z5
+	VFMADD231PD Z22, Z24, Z6
+	VFMADD231PD Z23, Z24, Z7
+	VBROADCASTSD (DI)(SI*2), Z24
+	VFMADD231PD Z20, Z24, Z8
+	VFMADD231PD Z21, Z24, Z9
+	VFMADD231PD Z22, Z24, Z10
+	VFMADD231PD Z23, Z24, Z11
+	VBROADCASTSD (R8), Z24
+	VFMADD231PD Z20, Z24, Z12
+	VFMADD231PD Z21, Z24, Z13
+	VFMADD231PD Z22, Z24, Z14
+	VFMADD231PD Z23, Z24, Z15
+	VBROADCASTSD (R8)(SI*1), Z24
+	VFMADD231PD Z20, Z24, Z16
+	VFMADD231PD Z21, Z24, Z17
+	VFMADD231PD Z22, Z24, Z18
+	VFMADD231PD Z23, Z24, Z19
+	ADDQ $+8, DI
+	ADDQ $+8, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+
+skip8:
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip9
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z20
 	VADDPD Z20, Z0, Z0
 	VADDPD Z20, Z4, Z4
 	VADDPD Z20, Z8, Z8
 	VADDPD Z20, Z12, Z12
 	VADDPD Z20, Z16, Z16
-	VMOVUPS 64(SI), Z20
+	VMOVUPS 64(DI), Z20
 	VADDPD Z20, Z1, Z1
 	VADDPD Z20, Z5, Z5
 	VADDPD Z20, Z9, Z9
 	VADDPD Z20, Z13, Z13
 	VADDPD Z20, Z17, Z17
-	VMOVUPS 128(SI), Z20
+	VMOVUPS 128(DI), Z20
 	VADDPD Z20, Z2, Z2
 	VADDPD Z20, Z6, Z6
 	VADDPD Z20, Z10, Z10
 	VADDPD Z20, Z14, Z14
 	VADDPD Z20, Z18, Z18
-	VMOVUPS 192(SI), Z20
+	VMOVUPS 192(DI), Z20
 	VADDPD Z20, Z3, Z3
 	VADDPD Z20, Z7, Z7
 	VADDPD Z20, Z11, Z11
 	VADDPD Z20, Z15, Z15
 	VADDPD Z20, Z19, Z19
 
-skip8:
-	TESTQ $0x00000004, BX
-	JEQ skip9
+skip9:
+	TESTQ $0x00000004, SI
+	JEQ skip10
 	VXORPS Z20, Z20, Z20
 	VMAXPD Z0, Z20, Z0
 	VMAXPD Z1, Z20, Z1
@@ -23530,65 +24083,68 @@ skip8:
 	VMAXPD Z18, Z20, Z18
 	VMAXPD Z19, Z20, Z19
 
-skip9:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip10:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	VMOVUPS Z8, (CX)(BX*2)
-	VMOVUPS Z9, 64(CX)(BX*2)
-	VMOVUPS Z10, 128(CX)(BX*2)
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z16, (SI)(BX*1)
-	VMOVUPS Z17, 64(SI)(BX*1)
-	VMOVUPS Z18, 128(SI)(BX*1)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
-	JLT skip11
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	VMOVUPS Z8, (CX)(SI*2)
+	VMOVUPS Z9, 64(CX)(SI*2)
+	VMOVUPS Z10, 128(CX)(SI*2)
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	VMOVUPS Z16, (DI)(SI*1)
+	VMOVUPS Z17, 64(DI)(SI*1)
+	VMOVUPS Z18, 128(DI)(SI*1)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
+	JLT skip12
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	VMOVUPS Z11, 192(CX)(BX*2)
-	VMOVUPS Z15, 192(SI)
-	VMOVUPS Z19, 192(SI)(BX*1)
-	JMP moved10
+	VMOVUPS Z7, 192(CX)(SI*1)
+	VMOVUPS Z11, 192(CX)(SI*2)
+	VMOVUPS Z15, 192(DI)
+	VMOVUPS Z19, 192(DI)(SI*1)
+	JMP moved11
 
-skip11:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip12:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z3, K1, 192(CX)
-	VMOVUPD Z7, K1, 192(CX)(BX*1)
-	VMOVUPD Z11, K1, 192(CX)(BX*2)
-	VMOVUPD Z15, K1, 192(SI)
-	VMOVUPD Z19, K1, 192(SI)(BX*1)
+	VMOVUPD Z7, K1, 192(CX)(SI*1)
+	VMOVUPD Z11, K1, 192(CX)(SI*2)
+	VMOVUPD Z15, K1, 192(DI)
+	VMOVUPD Z19, K1, 192(DI)(SI*1)
 
-moved10:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+40, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+40, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved11:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+40, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x1AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile6x1AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile6x1AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -23597,73 +24153,73 @@ loop1:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
-	VMOVUPS (CX)(BX*2), Z2
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(BX*1), Z4
-	VMOVUPS (SI)(BX*2), Z5
+	VMOVUPS (CX)(SI*1), Z1
+	VMOVUPS (CX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	VMOVUPS (DI)(SI*1), Z4
+	VMOVUPS (DI)(SI*2), Z5
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z (CX), K1, Z0
-	VMOVUPD.Z (CX)(BX*1), K1, Z1
-	VMOVUPD.Z (CX)(BX*2), K1, Z2
-	VMOVUPD.Z (SI), K1, Z3
-	VMOVUPD.Z (SI)(BX*1), K1, Z4
-	VMOVUPD.Z (SI)(BX*2), K1, Z5
+	VMOVUPD.Z (CX)(SI*1), K1, Z1
+	VMOVUPD.Z (CX)(SI*2), K1, Z2
+	VMOVUPD.Z (DI), K1, Z3
+	VMOVUPD.Z (DI)(SI*1), K1, Z4
+	VMOVUPD.Z (DI)(SI*2), K1, Z5
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	ADDQ $-1, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop5:
-	VMOVUPS (R8), Z6
-	VBROADCASTSD (SI), Z7
-	VFMADD231PD Z6, Z7, Z0
-	VBROADCASTSD (SI)(BX*1), Z7
-	VFMADD231PD Z6, Z7, Z1
-	VBROADCASTSD (SI)(BX*2), Z7
-	VFMADD231PD Z6, Z7, Z2
+	VMOVUPS (R9), Z6
 	VBROADCASTSD (DI), Z7
+	VFMADD231PD Z6, Z7, Z0
+	VBROADCASTSD (DI)(SI*1), Z7
+	VFMADD231PD Z6, Z7, Z1
+	VBROADCASTSD (DI)(SI*2), Z7
+	VFMADD231PD Z6, Z7, Z2
+	VBROADCASTSD (R8), Z7
 	VFMADD231PD Z6, Z7, Z3
-	VBROADCASTSD (DI)(BX*1), Z7
+	VBROADCASTSD (R8)(SI*1), Z7
 	VFMADD231PD Z6, Z7, Z4
-	VBROADCASTSD (DI)(BX*2), Z7
+	VBROADCASTSD (R8)(SI*2), Z7
 	VFMADD231PD Z6, Z7, Z5
-	PREFETCHT1 (R10)
-	ADDQ $+8, SI
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
 	ADDQ $+8, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+8, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z6
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z6
 	VADDPD Z6, Z0, Z0
 	VADDPD Z6, Z1, Z1
 	VADDPD Z6, Z2, Z2
@@ -23672,7 +24228,7 @@ loop5:
 	VADDPD Z6, Z5, Z5
 
 skip6:
-	TESTQ $0x00000004, BX
+	TESTQ $0x00000004, SI
 	JEQ skip7
 	VXORPS Z6, Z6, Z6
 	VMAXPD Z0, Z6, Z0
@@ -23683,51 +24239,54 @@ skip6:
 	VMAXPD Z5, Z6, Z5
 
 skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip9
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
-	VMOVUPS Z2, (CX)(BX*2)
-	VMOVUPS Z3, (SI)
-	VMOVUPS Z4, (SI)(BX*1)
-	VMOVUPS Z5, (SI)(BX*2)
+	VMOVUPS Z1, (CX)(SI*1)
+	VMOVUPS Z2, (CX)(SI*2)
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z4, (DI)(SI*1)
+	VMOVUPS Z5, (DI)(SI*2)
 	JMP moved8
 
 skip9:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z0, K1, (CX)
-	VMOVUPD Z1, K1, (CX)(BX*1)
-	VMOVUPD Z2, K1, (CX)(BX*2)
-	VMOVUPD Z3, K1, (SI)
-	VMOVUPD Z4, K1, (SI)(BX*1)
-	VMOVUPD Z5, K1, (SI)(BX*2)
+	VMOVUPD Z1, K1, (CX)(SI*1)
+	VMOVUPD Z2, K1, (CX)(SI*2)
+	VMOVUPD Z3, K1, (DI)
+	VMOVUPD Z4, K1, (DI)(SI*1)
+	VMOVUPD Z5, K1, (DI)(SI*2)
 
 moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+48, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+48, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x2AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile6x2AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile6x2AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -23742,95 +24301,100 @@ loop1:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	VMOVUPS (CX)(BX*2), Z4
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(BX*1), Z8
-	VMOVUPS (SI)(BX*2), Z10
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS (CX)(SI*1), Z2
+	VMOVUPS (CX)(SI*2), Z4
+	VMOVUPS (DI), Z6
+	VMOVUPS (DI)(SI*1), Z8
+	VMOVUPS (DI)(SI*2), Z10
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
-	VMOVUPS 64(CX)(BX*2), Z5
-	VMOVUPS 64(SI), Z7
-	VMOVUPS 64(SI)(BX*1), Z9
-	VMOVUPS 64(SI)(BX*2), Z11
+	VMOVUPS 64(CX)(SI*1), Z3
+	VMOVUPS 64(CX)(SI*2), Z5
+	VMOVUPS 64(DI), Z7
+	VMOVUPS 64(DI)(SI*1), Z9
+	VMOVUPS 64(DI)(SI*2), Z11
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 64(CX), K1, Z1
-	VMOVUPD.Z 64(CX)(BX*1), K1, Z3
-	VMOVUPD.Z 64(CX)(BX*2), K1, Z5
-	VMOVUPD.Z 64(SI), K1, Z7
-	VMOVUPD.Z 64(SI)(BX*1), K1, Z9
-	VMOVUPD.Z 64(SI)(BX*2), K1, Z11
+	VMOVUPD.Z 64(CX)(SI*1), K1, Z3
+	VMOVUPD.Z 64(CX)(SI*2), K1, Z5
+	VMOVUPD.Z 64(DI), K1, Z7
+	VMOVUPD.Z 64(DI)(SI*1), K1, Z9
+	VMOVUPD.Z 64(DI)(SI*2), K1, Z11
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x03, R9
-	MOVQ depth+40(FP), R10
-	MOVQ ahead+24(FP), R11
-	ADDQ $-1, R10
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x03, R10
+	MOVQ depth+32(FP), R11
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R11
 
 loop5:
-	VMOVUPS (R8), Z12
-	VMOVUPS (R8)(R9*1), Z13
-	VBROADCASTSD (SI), Z14
+	VMOVUPS (R9), Z12
+	VMOVUPS (R9)(R10*1), Z13
+	VBROADCASTSD (DI), Z14
 	VFMADD231PD Z12, Z14, Z0
 	VFMADD231PD Z13, Z14, Z1
-	VBROADCASTSD (SI)(BX*1), Z14
+	VBROADCASTSD (DI)(SI*1), Z14
 	VFMADD231PD Z12, Z14, Z2
 	VFMADD231PD Z13, Z14, Z3
-	VBROADCASTSD (SI)(BX*2), Z14
+	VBROADCASTSD (DI)(SI*2), Z14
 	VFMADD231PD Z12, Z14, Z4
 	VFMADD231PD Z13, Z14, Z5
-	VBROADCASTSD (DI), Z14
+	VBROADCASTSD (R8), Z14
 	VFMADD231PD Z12, Z14, Z6
 	VFMADD231PD Z13, Z14, Z7
-	VBROADCASTSD (DI)(BX*1), Z14
+	VBROADCASTSD (R8)(SI*1), Z14
 	VFMADD231PD Z12, Z14, Z8
 	VFMADD231PD Z13, Z14, Z9
-	VBROADCASTSD (DI)(BX*2), Z14
+	VBROADCASTSD (R8)(SI*2), Z14
 	VFMADD231PD Z12, Z14, Z10
 	VFMADD231PD Z13, Z14, Z11
-	PREFETCHT1 (R11)
-	ADDQ $+8, SI
-	ADDQ $+8, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
-	JGE loop5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	CMPQ R12, $+0
 	JEQ skip6
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z12
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R12, DX
+
+skip6:
+	ADDQ $+8, DI
+	ADDQ $+8, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip7
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z12
 	VADDPD Z12, Z0, Z0
 	VADDPD Z12, Z2, Z2
 	VADDPD Z12, Z4, Z4
 	VADDPD Z12, Z6, Z6
 	VADDPD Z12, Z8, Z8
 	VADDPD Z12, Z10, Z10
-	VMOVUPS 64(SI), Z12
+	VMOVUPS 64(DI), Z12
 	VADDPD Z12, Z1, Z1
 	VADDPD Z12, Z3, Z3
 	VADDPD Z12, Z5, Z5
@@ -23838,9 +24402,9 @@ loop5:
 	VADDPD Z12, Z9, Z9
 	VADDPD Z12, Z11, Z11
 
-skip6:
-	TESTQ $0x00000004, BX
-	JEQ skip7
+skip7:
+	TESTQ $0x00000004, SI
+	JEQ skip8
 	VXORPS Z12, Z12, Z12
 	VMAXPD Z0, Z12, Z0
 	VMAXPD Z1, Z12, Z1
@@ -23855,58 +24419,61 @@ skip6:
 	VMAXPD Z10, Z12, Z10
 	VMAXPD Z11, Z12, Z11
 
-skip7:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip8:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	VMOVUPS Z4, (CX)(BX*2)
-	VMOVUPS Z6, (SI)
-	VMOVUPS Z8, (SI)(BX*1)
-	VMOVUPS Z10, (SI)(BX*2)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
-	JLT skip9
+	VMOVUPS Z2, (CX)(SI*1)
+	VMOVUPS Z4, (CX)(SI*2)
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z8, (DI)(SI*1)
+	VMOVUPS Z10, (DI)(SI*2)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
+	JLT skip10
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*2)
-	VMOVUPS Z7, 64(SI)
-	VMOVUPS Z9, 64(SI)(BX*1)
-	VMOVUPS Z11, 64(SI)(BX*2)
-	JMP moved8
+	VMOVUPS Z3, 64(CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*2)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPS Z9, 64(DI)(SI*1)
+	VMOVUPS Z11, 64(DI)(SI*2)
+	JMP moved9
 
-skip9:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip10:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z1, K1, 64(CX)
-	VMOVUPD Z3, K1, 64(CX)(BX*1)
-	VMOVUPD Z5, K1, 64(CX)(BX*2)
-	VMOVUPD Z7, K1, 64(SI)
-	VMOVUPD Z9, K1, 64(SI)(BX*1)
-	VMOVUPD Z11, K1, 64(SI)(BX*2)
+	VMOVUPD Z3, K1, 64(CX)(SI*1)
+	VMOVUPD Z5, K1, 64(CX)(SI*2)
+	VMOVUPD Z7, K1, 64(DI)
+	VMOVUPD Z9, K1, 64(DI)(SI*1)
+	VMOVUPD Z11, K1, 64(DI)(SI*2)
 
-moved8:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+48, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+48, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved9:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile6x4AVX512Float64(dst *float64, x *float64, w *float64, ahead *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x4AVX512Float64(dst *float64, x *float64, w *float64, bias *float64, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·tile6x4AVX512Float64(SB), NOSPLIT, $0-96
+TEXT ·tile6x4AVX512Float64(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -23933,222 +24500,233 @@ loop1:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	VMOVUPS (CX)(BX*2), Z8
-	VMOVUPS 64(CX)(BX*2), Z9
-	VMOVUPS 128(CX)(BX*2), Z10
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	VMOVUPS (SI)(BX*1), Z16
-	VMOVUPS 64(SI)(BX*1), Z17
-	VMOVUPS 128(SI)(BX*1), Z18
-	VMOVUPS (SI)(BX*2), Z20
-	VMOVUPS 64(SI)(BX*2), Z21
-	VMOVUPS 128(SI)(BX*2), Z22
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS (CX)(SI*2), Z8
+	VMOVUPS 64(CX)(SI*2), Z9
+	VMOVUPS 128(CX)(SI*2), Z10
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VMOVUPS 128(DI), Z14
+	VMOVUPS (DI)(SI*1), Z16
+	VMOVUPS 64(DI)(SI*1), Z17
+	VMOVUPS 128(DI)(SI*1), Z18
+	VMOVUPS (DI)(SI*2), Z20
+	VMOVUPS 64(DI)(SI*2), Z21
+	VMOVUPS 128(DI)(SI*2), Z22
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
-	VMOVUPS 192(CX)(BX*2), Z11
-	VMOVUPS 192(SI), Z15
-	VMOVUPS 192(SI)(BX*1), Z19
-	VMOVUPS 192(SI)(BX*2), Z23
+	VMOVUPS 192(CX)(SI*1), Z7
+	VMOVUPS 192(CX)(SI*2), Z11
+	VMOVUPS 192(DI), Z15
+	VMOVUPS 192(DI)(SI*1), Z19
+	VMOVUPS 192(DI)(SI*2), Z23
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD.Z 192(CX), K1, Z3
-	VMOVUPD.Z 192(CX)(BX*1), K1, Z7
-	VMOVUPD.Z 192(CX)(BX*2), K1, Z11
-	VMOVUPD.Z 192(SI), K1, Z15
-	VMOVUPD.Z 192(SI)(BX*1), K1, Z19
-	VMOVUPD.Z 192(SI)(BX*2), K1, Z23
+	VMOVUPD.Z 192(CX)(SI*1), K1, Z7
+	VMOVUPD.Z 192(CX)(SI*2), K1, Z11
+	VMOVUPD.Z 192(DI), K1, Z15
+	VMOVUPD.Z 192(DI)(SI*1), K1, Z19
+	VMOVUPD.Z 192(DI)(SI*2), K1, Z23
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x03, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	MOVQ depth+40(FP), R11
-	MOVQ ahead+24(FP), R12
-	CMPQ R11, $+2
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x03, R10
+	LEAQ (R9)(R10*2), R11
+	ADDQ R10, R11
+	MOVQ depth+32(FP), R12
+	MOVQ aheadStep+88(FP), R13
+	SHLQ $0x01, R13
+	CMPQ R12, $+2
 	JLT skip5
-	ADDQ $-2, R11
+	ADDQ $-2, R12
 
 loop6:
-	VMOVUPS (R8), Z24
-	VMOVUPS (R8)(R9*1), Z25
-	VMOVUPS (R8)(R9*2), Z26
-	VMOVUPS (R10), Z27
-	VBROADCASTSD (SI), Z28
+	VMOVUPS (R9), Z24
+	VMOVUPS (R9)(R10*1), Z25
+	VMOVUPS (R9)(R10*2), Z26
+	VMOVUPS (R11), Z27
+	VBROADCASTSD (DI), Z28
 	VFMADD231PD Z24, Z28, Z0
 	VFMADD231PD Z25, Z28, Z1
 	VFMADD231PD Z26, Z28, Z2
 	VFMADD231PD Z27, Z28, Z3
-	VBROADCASTSD (SI)(BX*1), Z28
+	VBROADCASTSD (DI)(SI*1), Z28
 	VFMADD231PD Z24, Z28, Z4
 	VFMADD231PD Z25, Z28, Z5
 	VFMADD231PD Z26, Z28, Z6
 	VFMADD231PD Z27, Z28, Z7
-	VBROADCASTSD (SI)(BX*2), Z28
+	VBROADCASTSD (DI)(SI*2), Z28
 	VFMADD231PD Z24, Z28, Z8
 	VFMADD231PD Z25, Z28, Z9
 	VFMADD231PD Z26, Z28, Z10
 	VFMADD231PD Z27, Z28, Z11
-	VBROADCASTSD (DI), Z28
+	VBROADCASTSD (R8), Z28
 	VFMADD231PD Z24, Z28, Z12
 	VFMADD231PD Z25, Z28, Z13
 	VFMADD231PD Z26, Z28, Z14
 	VFMADD231PD Z27, Z28, Z15
-	VBROADCASTSD (DI)(BX*1), Z28
+	VBROADCASTSD (R8)(SI*1), Z28
 	VFMADD231PD Z24, Z28, Z16
 	VFMADD231PD Z25, Z28, Z17
 	VFMADD231PD Z26, Z28, Z18
 	VFMADD231PD Z27, Z28, Z19
-	VBROADCASTSD (DI)(BX*2), Z28
+	VBROADCASTSD (R8)(SI*2), Z28
 	VFMADD231PD Z24, Z28, Z20
 	VFMADD231PD Z25, Z28, Z21
 	VFMADD231PD Z26, Z28, Z22
 	VFMADD231PD Z27, Z28, Z23
-	PREFETCHT1 (R12)
-	VMOVUPS 64(R8), Z24
-	VMOVUPS 64(R8)(R9*1), Z25
-	VMOVUPS 64(R8)(R9*2), Z26
-	VMOVUPS 64(R10), Z27
-	VBROADCASTSD 8(SI), Z28
-	VFMADD231PD Z24, Z28, Z0
-	VFMADD231PD Z25, Z28, Z1
-	VFMADD231PD Z26, Z28, Z2
-	VFMADD231PD Z27, Z28, Z3
-	VBROADCASTSD 8(SI)(BX*1), Z28
-	VFMADD231PD Z24, Z28, Z4
-	VFMADD231PD Z25, Z28, Z5
-	VFMADD231PD Z26, Z28, Z6
-	VFMADD231PD Z27, Z28, Z7
-	VBROADCASTSD 8(SI)(BX*2), Z28
-	VFMADD231PD Z24, Z28, Z8
-	VFMADD231PD Z25, Z28, Z9
-	VFMADD231PD Z26, Z28, Z10
-	VFMADD231PD Z27, Z28, Z11
+	VMOVUPS 64(R9), Z24
+	VMOVUPS 64(R9)(R10*1), Z25
+	VMOVUPS 64(R9)(R10*2), Z26
+	VMOVUPS 64(R11), Z27
 	VBROADCASTSD 8(DI), Z28
-	VFMADD231PD Z24, Z28, Z12
-	VFMADD231PD Z25, Z28, Z13
-	VFMADD231PD Z26, Z28, Z14
-	VFMADD231PD Z27, Z28, Z15
-	VBROADCASTSD 8(DI)(BX*1), Z28
-	VFMADD231PD Z24, Z28, Z16
-	VFMADD231PD Z25, Z28, Z17
-	VFMADD231PD Z26, Z28, Z18
-	VFMADD231PD Z27, Z28, Z19
-	VBROADCASTSD 8(DI)(BX*2), Z28
-	VFMADD231PD Z24, Z28, Z20
-	VFMADD231PD Z25, Z28, Z21
-	VFMADD231PD Z26, Z28, Z22
-	VFMADD231PD Z27, Z28, Z23
-	PREFETCHT1 64(R12)
-	ADDQ $+16, SI
-	ADDQ $+16, DI
-	ADDQ $+128, R8
-	ADDQ $+128, R10
-	ADDQ $+128, R12
-	SUBQ $+2, R11
-	JGE loop6
-	ADDQ $+2, R11
-
-skip5:
-	CMPQ R11, $+0
-	JEQ skip7
-	VMOVUPS (R8), Z24
-	VMOVUPS (R8)(R9*1), Z25
-	VMOVUPS (R8)(R9*2), Z26
-	VMOVUPS (R10), Z27
-	VBROADCASTSD (SI), Z28
 	VFMADD231PD Z24, Z28, Z0
 	VFMADD231PD Z25, Z28, Z1
 	VFMADD231PD Z26, Z28, Z2
 	VFMADD231PD Z27, Z28, Z3
-	VBROADCASTSD (SI)(BX*1), Z28
+	VBROADCASTSD 8(DI)(SI*1), Z28
 	VFMADD231PD Z24, Z28, Z4
 	VFMADD231PD Z25, Z28, Z5
 	VFMADD231PD Z26, Z28, Z6
 	VFMADD231PD Z27, Z28, Z7
-	VBROADCASTSD (SI)(BX*2), Z28
+	VBROADCASTSD 8(DI)(SI*2), Z28
 	VFMADD231PD Z24, Z28, Z8
 	VFMADD231PD Z25, Z28, Z9
 	VFMADD231PD Z26, Z28, Z10
 	VFMADD231PD Z27, Z28, Z11
-	VBROADCASTSD (DI), Z28
+	VBROADCASTSD 8(R8), Z28
 	VFMADD231PD Z24, Z28, Z12
 	VFMADD231PD Z25, Z28, Z13
 	VFMADD231PD Z26, Z28, Z14
 	VFMADD231PD Z27, Z28, Z15
-	VBROADCASTSD (DI)(BX*1), Z28
+	VBROADCASTSD 8(R8)(SI*1), Z28
 	VFMADD231PD Z24, Z28, Z16
 	VFMADD231PD Z25, Z28, Z17
 	VFMADD231PD Z26, Z28, Z18
 	VFMADD231PD Z27, Z28, Z19
-	VBROADCASTSD (DI)(BX*2), Z28
+	VBROADCASTSD 8(R8)(SI*2), Z28
 	VFMADD231PD Z24, Z28, Z20
 	VFMADD231PD Z25, Z28, Z21
 	VFMADD231PD Z26, Z28, Z22
 	VFMADD231PD Z27, Z28, Z23
-	PREFETCHT1 (R12)
-	ADDQ $+8, SI
-	ADDQ $+8, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	ADDQ $+64, R12
+	CMPQ R13, $+0
+	JEQ skip7
+	LEAQ (DX)(R10*2), R14
+	ADDQ R10, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 64(DX)(R10*1)
+	PREFETCHT1 64(DX)(R10*2)
+	PREFETCHT1 64(R14)
+	ADDQ R13, DX
 
 skip7:
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000002, BX
+	ADDQ $+16, DI
+	ADDQ $+16, R8
+	ADDQ $+128, R9
+	ADDQ $+128, R11
+	SUBQ $+2, R12
+	JGE loop6
+	ADDQ $+2, R12
+
+skip5:
+	CMPQ R12, $+0
 	JEQ skip8
-	MOVQ bias+32(FP), SI
-	VMOVUPS (SI), Z24
+	VMOVUPS (R9), Z24
+	VMOVUPS (R9)(R10*1), Z25
+	VMOVUPS (R9)(R10*2), Z26
+	VMOVUPS (R11), Z27
+	VBROADCASTSD (DI), Z28
+	VFMADD231PD Z24, Z28, Z0
+	VFMADD231PD Z25, Z28, Z1
+	VFMADD231PD Z26, Z28, Z2
+	VFMADD231PD Z27, Z28, Z3
+	VBROADCASTSD (DI)(SI*1), Z28
+	VFMADD231PD Z24, Z28, Z4
+	VFMADD231PD Z25, Z28, Z5
+	VFMADD231PD Z26, Z28, Z6
+	VFMADD231PD Z27, Z28, Z7
+	VBROADCASTSD (DI)(SI*2), Z28
+	VFMADD231PD Z24, Z28, Z8
+	VFMADD231PD Z25, Z28, Z9
+	VFMADD231PD Z26, Z28, Z10
+	VFMADD231PD Z27, Z28, Z11
+	VBROADCASTSD (R8), Z28
+	VFMADD231PD Z24, Z28, Z12
+	VFMADD231PD Z25, Z28, Z13
+	VFMADD231PD Z26, Z28, Z14
+	VFMADD231PD Z27, Z28, Z15
+	VBROADCASTSD (R8)(SI*1), Z28
+	VFMADD231PD Z24, Z28, Z16
+	VFMADD231PD Z25, Z28, Z17
+	VFMADD231PD Z26, Z28, Z18
+	VFMADD231PD Z27, Z28, Z19
+	VBROADCASTSD (R8)(SI*2), Z28
+	VFMADD231PD Z24, Z28, Z20
+	VFMADD231PD Z25, Z28, Z21
+	VFMADD231PD Z26, Z28, Z22
+	VFMADD231PD Z27, Z28, Z23
+	ADDQ $+8, DI
+	ADDQ $+8, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+
+skip8:
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000002, SI
+	JEQ skip9
+	MOVQ bias+24(FP), DI
+	VMOVUPS (DI), Z24
 	VADDPD Z24, Z0, Z0
 	VADDPD Z24, Z4, Z4
 	VADDPD Z24, Z8, Z8
 	VADDPD Z24, Z12, Z12
 	VADDPD Z24, Z16, Z16
 	VADDPD Z24, Z20, Z20
-	VMOVUPS 64(SI), Z24
+	VMOVUPS 64(DI), Z24
 	VADDPD Z24, Z1, Z1
 	VADDPD Z24, Z5, Z5
 	VADDPD Z24, Z9, Z9
 	VADDPD Z24, Z13, Z13
 	VADDPD Z24, Z17, Z17
 	VADDPD Z24, Z21, Z21
-	VMOVUPS 128(SI), Z24
+	VMOVUPS 128(DI), Z24
 	VADDPD Z24, Z2, Z2
 	VADDPD Z24, Z6, Z6
 	VADDPD Z24, Z10, Z10
 	VADDPD Z24, Z14, Z14
 	VADDPD Z24, Z18, Z18
 	VADDPD Z24, Z22, Z22
-	VMOVUPS 192(SI), Z24
+	VMOVUPS 192(DI), Z24
 	VADDPD Z24, Z3, Z3
 	VADDPD Z24, Z7, Z7
 	VADDPD Z24, Z11, Z11
@@ -24156,9 +24734,9 @@ skip7:
 	VADDPD Z24, Z19, Z19
 	VADDPD Z24, Z23, Z23
 
-skip8:
-	TESTQ $0x00000004, BX
-	JEQ skip9
+skip9:
+	TESTQ $0x00000004, SI
+	JEQ skip10
 	VXORPS Z24, Z24, Z24
 	VMAXPD Z0, Z24, Z0
 	VMAXPD Z1, Z24, Z1
@@ -24185,59 +24763,59 @@ skip8:
 	VMAXPD Z22, Z24, Z22
 	VMAXPD Z23, Z24, Z23
 
-skip9:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip10:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	VMOVUPS Z8, (CX)(BX*2)
-	VMOVUPS Z9, 64(CX)(BX*2)
-	VMOVUPS Z10, 128(CX)(BX*2)
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z16, (SI)(BX*1)
-	VMOVUPS Z17, 64(SI)(BX*1)
-	VMOVUPS Z18, 128(SI)(BX*1)
-	VMOVUPS Z20, (SI)(BX*2)
-	VMOVUPS Z21, 64(SI)(BX*2)
-	VMOVUPS Z22, 128(SI)(BX*2)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
-	JLT skip11
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	VMOVUPS Z8, (CX)(SI*2)
+	VMOVUPS Z9, 64(CX)(SI*2)
+	VMOVUPS Z10, 128(CX)(SI*2)
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	VMOVUPS Z16, (DI)(SI*1)
+	VMOVUPS Z17, 64(DI)(SI*1)
+	VMOVUPS Z18, 128(DI)(SI*1)
+	VMOVUPS Z20, (DI)(SI*2)
+	VMOVUPS Z21, 64(DI)(SI*2)
+	VMOVUPS Z22, 128(DI)(SI*2)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
+	JLT skip12
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	VMOVUPS Z11, 192(CX)(BX*2)
-	VMOVUPS Z15, 192(SI)
-	VMOVUPS Z19, 192(SI)(BX*1)
-	VMOVUPS Z23, 192(SI)(BX*2)
-	JMP moved10
+	VMOVUPS Z7, 192(CX)(SI*1)
+	VMOVUPS Z11, 192(CX)(SI*2)
+	VMOVUPS Z15, 192(DI)
+	VMOVUPS Z19, 192(DI)(SI*1)
+	VMOVUPS Z23, 192(DI)(SI*2)
+	JMP moved11
 
-skip11:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip12:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPD Z3, K1, 192(CX)
-	VMOVUPD Z7, K1, 192(CX)(BX*1)
-	VMOVUPD Z11, K1, 192(CX)(BX*2)
-	VMOVUPD Z15, K1, 192(SI)
-	VMOVUPD Z19, K1, 192(SI)(BX*1)
-	VMOVUPD Z23, K1, 192(SI)(BX*2)
+	VMOVUPD Z7, K1, 192(CX)(SI*1)
+	VMOVUPD Z11, K1, 192(CX)(SI*2)
+	VMOVUPD Z15, K1, 192(DI)
+	VMOVUPD Z19, K1, 192(DI)(SI*1)
+	VMOVUPD Z23, K1, 192(DI)(SI*2)
 
-moved10:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+48, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+48, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved11:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+48, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET

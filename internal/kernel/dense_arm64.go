@@ -99,103 +99,103 @@ func init() {
 func nonzerosNEONFloat32(list, x *float32, depth, rows, xStride int) (count int)
 
 //go:noescape
-func tile1x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x1NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x2NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x3NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x3NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x3NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x4NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x5NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x5NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x5NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x6NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x6NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x6NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x7NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x7NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x7NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x8NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x8NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x8NEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile2x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x8NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x8NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x8NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x8NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func narrow1NEONFloat32(dst, x, w, bias *float32, outputs, depth, rows, dstStride, wStride int, floor float32)
@@ -225,103 +225,103 @@ func peakNEONFloat32(rounds int) (multiplyAdds int)
 func nonzerosNEONFloat64(list, x *float64, depth, rows, xStride int) (count int)
 
 //go:noescape
-func tile1x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x1NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x2NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x3NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x3NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x3NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x4NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x5NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x5NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x5NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x6NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x6NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x6NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x7NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x7NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x7NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x8NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x8NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x8NEONFloat64(dst, x, w, bias, list *float64, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile2x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x8NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x8NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x8NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x8NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func narrow1NEONFloat64(dst, x, w, bias *float64, outputs, depth, rows, dstStride, wStride int, floor float64)

@@ -100,14 +100,14 @@ skip4:
 	MOVD R0, count+40(FP)
 	RET
 
-// func tile1x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x1NEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x1NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 0(R1), F0
@@ -132,7 +132,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -143,9 +143,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
@@ -155,7 +155,7 @@ skip5:
 	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
 
 skip6:
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F0, 0(R1)
@@ -278,16 +278,16 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x2NEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x2NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 16(R1), F1
@@ -312,7 +312,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -325,9 +325,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F2
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 16(R2), F2
@@ -341,7 +341,7 @@ skip5:
 
 skip6:
 	FMOVQ F0, 0(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F1, 16(R1)
@@ -472,18 +472,18 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x3NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x3NEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x3NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x3NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 32(R1), F2
@@ -508,7 +508,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -523,9 +523,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F3
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	FMOVQ 16(R2), F3
@@ -543,7 +543,7 @@ skip5:
 skip6:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F2, 32(R1)
@@ -682,20 +682,20 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x4NEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x4NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 48(R1), F3
@@ -720,7 +720,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -737,9 +737,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	FMOVQ 16(R2), F4
@@ -761,7 +761,7 @@ skip6:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F3, 48(R1)
@@ -908,8 +908,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x5NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x5NEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x5NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x5NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -917,13 +917,13 @@ TEXT ·tile1x5NEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	FMOVQ 48(R1), F3
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 64(R1), F4
@@ -948,11 +948,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -972,9 +972,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	FMOVQ 16(R2), F5
@@ -1000,7 +1000,7 @@ skip6:
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F4, 64(R1)
@@ -1159,8 +1159,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x6NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x6NEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x6NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x6NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -1169,14 +1169,14 @@ TEXT ·tile1x6NEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	FMOVQ 48(R1), F3
 	FMOVQ 64(R1), F4
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 80(R1), F5
@@ -1201,11 +1201,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -1227,9 +1227,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	FMOVQ 16(R2), F6
@@ -1259,7 +1259,7 @@ skip6:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	FMOVQ F4, 64(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F5, 80(R1)
@@ -1426,8 +1426,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x7NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x7NEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x7NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x7NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -1437,7 +1437,7 @@ TEXT ·tile1x7NEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
@@ -1445,7 +1445,7 @@ TEXT ·tile1x7NEONFloat32(SB), NOSPLIT, $0-96
 	FMOVQ 48(R1), F3
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 96(R1), F6
@@ -1470,11 +1470,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -1498,9 +1498,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	FMOVQ 16(R2), F7
@@ -1534,7 +1534,7 @@ skip6:
 	FMOVQ F3, 48(R1)
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F6, 96(R1)
@@ -1709,8 +1709,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x8NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x8NEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x8NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x8NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -1721,7 +1721,7 @@ TEXT ·tile1x8NEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
@@ -1730,7 +1730,7 @@ TEXT ·tile1x8NEONFloat32(SB), NOSPLIT, $0-96
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
 	FMOVQ 96(R1), F6
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 112(R1), F7
@@ -1755,11 +1755,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -1785,9 +1785,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	FMOVQ 16(R2), F8
@@ -1825,7 +1825,7 @@ skip6:
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
 	FMOVQ F6, 96(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip8
 	FMOVQ F7, 112(R1)
@@ -2008,23 +2008,23 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile2x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x1NEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x1NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -2059,13 +2059,13 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
+	MOVD depth+32(FP), R6
 	SUB $1, R6
 
 loop5:
@@ -2079,9 +2079,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R6
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -2093,11 +2093,11 @@ skip6:
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -2130,21 +2130,21 @@ part7:
 part8:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x2NEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x2NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -2152,15 +2152,15 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R4), F2
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -2195,13 +2195,13 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
+	MOVD depth+32(FP), R6
 	SUB $1, R6
 
 loop5:
@@ -2218,9 +2218,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R6
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
@@ -2237,13 +2237,13 @@ skip6:
 	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ F0, 0(R1)
 	FMOVQ F2, 0(R4)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -2276,22 +2276,25 @@ part7:
 part8:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x4NEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x4NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -2302,46 +2305,46 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip4
 	FMOVQ 48(R1), F3
-	FMOVQ 48(R4), F7
+	FMOVQ 48(R5), F7
 	B moved3
 
 skip4:
-	LSL $2, R3, R5
+	LSL $2, R4, R6
 	VMOVI $0, V3.B16
-	TBZ $2, R5, part1
-	ADD R5, R1, R3
-	FMOVS 44(R3), F3
+	TBZ $2, R6, part1
+	ADD R6, R1, R4
+	FMOVS 44(R4), F3
 
 part1:
-	TBZ $3, R5, part2
+	TBZ $3, R6, part2
 	FMOVD 48(R1), F8
 	VZIP1 V3.D2, V8.D2, V3.D2
 
 part2:
 	VMOVI $0, V7.B16
-	TBZ $2, R5, part3
-	ADD R5, R4, R3
-	FMOVS 44(R3), F7
+	TBZ $2, R6, part3
+	ADD R6, R5, R4
+	FMOVS 44(R4), F7
 
 part3:
-	TBZ $3, R5, part4
-	FMOVD 48(R4), F8
+	TBZ $3, R6, part4
+	FMOVD 48(R5), F8
 	VZIP1 V7.D2, V8.D2, V7.D2
 
 part4:
@@ -2349,53 +2352,56 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
-	SUB $1, R6
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
+	MOVD R5, R6
+	ADD R4, R6
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R7
+	MOVD aheadStep+88(FP), R8
+	SUB $1, R7
 
 loop5:
-	FMOVS 0(R4), F8
-	FMOVS 0(R5), F9
-	FMOVQ 0(R3), F10
+	FMOVS 0(R5), F8
+	FMOVS 0(R6), F9
+	FMOVQ 0(R4), F10
 	WORD $0x4f881140 // fmla v0.4s, v10.4s, v8.s[0]
 	WORD $0x4f891144 // fmla v4.4s, v10.4s, v9.s[0]
-	FMOVQ 16(R3), F10
+	FMOVQ 16(R4), F10
 	WORD $0x4f881141 // fmla v1.4s, v10.4s, v8.s[0]
 	WORD $0x4f891145 // fmla v5.4s, v10.4s, v9.s[0]
-	FMOVQ 32(R3), F10
+	FMOVQ 32(R4), F10
 	WORD $0x4f881142 // fmla v2.4s, v10.4s, v8.s[0]
 	WORD $0x4f891146 // fmla v6.4s, v10.4s, v9.s[0]
-	FMOVQ 48(R3), F10
+	FMOVQ 48(R4), F10
 	WORD $0x4f881143 // fmla v3.4s, v10.4s, v8.s[0]
 	WORD $0x4f891147 // fmla v7.4s, v10.4s, v9.s[0]
-	ADD $4, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R8, R2
 	ADD $4, R5
-	ADD $64, R3
-	SUBS $1, R6
+	ADD $4, R6
+	ADD $64, R4
+	SUBS $1, R7
 	BGE loop5
-	MOVD flags+88(FP), R3
-	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
-	FMOVQ 0(R4), F8
+	MOVD flags+96(FP), R4
+	TBZ $1, R4, skip6
+	MOVD bias+24(FP), R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	FMOVQ 16(R4), F8
+	FMOVQ 16(R5), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	FMOVQ 32(R4), F8
+	FMOVQ 32(R5), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	FMOVQ 48(R4), F8
+	FMOVQ 48(R5), F8
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
 skip6:
-	TBZ $2, R3, skip7
+	TBZ $2, R4, skip7
 	VMOVI $0, V8.B16
 	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
 	WORD $0x4e28f421 // fmax v1.4s, v1.4s, v8.4s
@@ -2407,65 +2413,68 @@ skip6:
 	WORD $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
 
 skip7:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
-	FMOVQ F6, 32(R4)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip9
 	FMOVQ F3, 48(R1)
-	FMOVQ F7, 48(R4)
+	FMOVQ F7, 48(R5)
 	B moved8
 
 skip9:
-	LSL $2, R3, R5
+	LSL $2, R4, R6
 	VMOV V3.B16, V0.B16
-	TBZ $3, R5, part5
+	TBZ $3, R6, part5
 	FMOVD F3, 48(R1)
 	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part5:
-	TBZ $2, R5, part6
-	ADD R5, R1, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R6, part6
+	ADD R6, R1, R4
+	FMOVS F0, 44(R4)
 
 part6:
 	VMOV V7.B16, V0.B16
-	TBZ $3, R5, part7
-	FMOVD F7, 48(R4)
+	TBZ $3, R6, part7
+	FMOVD F7, 48(R5)
 	VEXT $8, V7.B16, V7.B16, V0.B16
 
 part7:
-	TBZ $2, R5, part8
-	ADD R5, R4, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R6, part8
+	ADD R6, R5, R4
+	FMOVS F0, 44(R4)
 
 part8:
 
 moved8:
-	MOVD xStride+64(FP), R3
-	LSL $3, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	LSL $3, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile2x8NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x8NEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x8NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x8NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -2484,12 +2493,12 @@ loop1:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -2497,41 +2506,41 @@ loop1:
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
 	FMOVQ 96(R1), F6
-	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
-	FMOVQ 32(R4), F10
-	FMOVQ 48(R4), F11
-	FMOVQ 64(R4), F12
-	FMOVQ 80(R4), F13
-	FMOVQ 96(R4), F14
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	FMOVQ 64(R5), F12
+	FMOVQ 80(R5), F13
+	FMOVQ 96(R5), F14
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip4
 	FMOVQ 112(R1), F7
-	FMOVQ 112(R4), F15
+	FMOVQ 112(R5), F15
 	B moved3
 
 skip4:
-	LSL $2, R3, R5
+	LSL $2, R4, R6
 	VMOVI $0, V7.B16
-	TBZ $2, R5, part1
-	ADD R5, R1, R3
-	FMOVS 108(R3), F7
+	TBZ $2, R6, part1
+	ADD R6, R1, R4
+	FMOVS 108(R4), F7
 
 part1:
-	TBZ $3, R5, part2
+	TBZ $3, R6, part2
 	FMOVD 112(R1), F16
 	VZIP1 V7.D2, V16.D2, V7.D2
 
 part2:
 	VMOVI $0, V15.B16
-	TBZ $2, R5, part3
-	ADD R5, R4, R3
-	FMOVS 108(R3), F15
+	TBZ $2, R6, part3
+	ADD R6, R5, R4
+	FMOVS 108(R4), F15
 
 part3:
-	TBZ $3, R5, part4
-	FMOVD 112(R4), F16
+	TBZ $3, R6, part4
+	FMOVD 112(R5), F16
 	VZIP1 V15.D2, V16.D2, V15.D2
 
 part4:
@@ -2539,82 +2548,92 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
-	MOVD w+16(FP), R3
-	MOVD panelStride+72(FP), R6
-	LSL $2, R6
-	MOVD R3, R7
-	ADD R6, R7
-	MOVD depth+40(FP), R6
-	SUB $1, R6
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
+	MOVD R5, R6
+	ADD R4, R6
+	MOVD w+16(FP), R4
+	MOVD panelStride+64(FP), R7
+	LSL $2, R7
+	MOVD R4, R8
+	ADD R7, R8
+	MOVD depth+32(FP), R9
+	MOVD aheadStep+88(FP), R10
+	SUB $1, R9
 
 loop5:
-	FMOVS 0(R4), F16
-	FMOVS 0(R5), F17
-	FMOVQ 0(R3), F18
+	FMOVS 0(R5), F16
+	FMOVS 0(R6), F17
+	FMOVQ 0(R4), F18
 	WORD $0x4f901240 // fmla v0.4s, v18.4s, v16.s[0]
 	WORD $0x4f911248 // fmla v8.4s, v18.4s, v17.s[0]
-	FMOVQ 16(R3), F18
+	FMOVQ 16(R4), F18
 	WORD $0x4f901241 // fmla v1.4s, v18.4s, v16.s[0]
 	WORD $0x4f911249 // fmla v9.4s, v18.4s, v17.s[0]
-	FMOVQ 32(R3), F18
+	FMOVQ 32(R4), F18
 	WORD $0x4f901242 // fmla v2.4s, v18.4s, v16.s[0]
 	WORD $0x4f91124a // fmla v10.4s, v18.4s, v17.s[0]
-	FMOVQ 48(R3), F18
+	FMOVQ 48(R4), F18
 	WORD $0x4f901243 // fmla v3.4s, v18.4s, v16.s[0]
 	WORD $0x4f91124b // fmla v11.4s, v18.4s, v17.s[0]
-	FMOVQ 0(R7), F18
+	FMOVQ 0(R8), F18
 	WORD $0x4f901244 // fmla v4.4s, v18.4s, v16.s[0]
 	WORD $0x4f91124c // fmla v12.4s, v18.4s, v17.s[0]
-	FMOVQ 16(R7), F18
+	FMOVQ 16(R8), F18
 	WORD $0x4f901245 // fmla v5.4s, v18.4s, v16.s[0]
 	WORD $0x4f91124d // fmla v13.4s, v18.4s, v17.s[0]
-	FMOVQ 32(R7), F18
+	FMOVQ 32(R8), F18
 	WORD $0x4f901246 // fmla v6.4s, v18.4s, v16.s[0]
 	WORD $0x4f91124e // fmla v14.4s, v18.4s, v17.s[0]
-	FMOVQ 48(R7), F18
+	FMOVQ 48(R8), F18
 	WORD $0x4f901247 // fmla v7.4s, v18.4s, v16.s[0]
 	WORD $0x4f91124f // fmla v15.4s, v18.4s, v17.s[0]
-	ADD $4, R4
+	CMP $0, R10
+	BEQ skip6
+	MOVD R2, R11
+	ADD R7, R11
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 0(R11), PLDL2KEEP
+	ADD R10, R2
+
+skip6:
 	ADD $4, R5
-	ADD $64, R3
-	ADD $64, R7
-	SUBS $1, R6
+	ADD $4, R6
+	ADD $64, R4
+	ADD $64, R8
+	SUBS $1, R9
 	BGE loop5
-	MOVD flags+88(FP), R3
-	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
-	FMOVQ 0(R4), F16
+	MOVD flags+96(FP), R4
+	TBZ $1, R4, skip7
+	MOVD bias+24(FP), R5
+	FMOVQ 0(R5), F16
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	FMOVQ 16(R4), F16
+	FMOVQ 16(R5), F16
 	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
 	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
-	FMOVQ 32(R4), F16
+	FMOVQ 32(R5), F16
 	WORD $0x4e30d442 // fadd v2.4s, v2.4s, v16.4s
 	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
-	FMOVQ 48(R4), F16
+	FMOVQ 48(R5), F16
 	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
 	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
-	FMOVQ 64(R4), F16
+	FMOVQ 64(R5), F16
 	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
 	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-	FMOVQ 80(R4), F16
+	FMOVQ 80(R5), F16
 	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
 	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
-	FMOVQ 96(R4), F16
+	FMOVQ 96(R5), F16
 	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
 	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
-	FMOVQ 112(R4), F16
+	FMOVQ 112(R5), F16
 	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
 	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 
-skip6:
-	TBZ $2, R3, skip7
+skip7:
+	TBZ $2, R4, skip8
 	VMOVI $0, V16.B16
 	WORD $0x4e30f400 // fmax v0.4s, v0.4s, v16.4s
 	WORD $0x4e30f421 // fmax v1.4s, v1.4s, v16.4s
@@ -2633,11 +2652,11 @@ skip6:
 	WORD $0x4e30f5ce // fmax v14.4s, v14.4s, v16.4s
 	WORD $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
 
-skip7:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
+skip8:
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -2645,76 +2664,76 @@ skip7:
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
 	FMOVQ F6, 96(R1)
-	FMOVQ F8, 0(R4)
-	FMOVQ F9, 16(R4)
-	FMOVQ F10, 32(R4)
-	FMOVQ F11, 48(R4)
-	FMOVQ F12, 64(R4)
-	FMOVQ F13, 80(R4)
-	FMOVQ F14, 96(R4)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
-	BLT skip9
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	FMOVQ F10, 32(R5)
+	FMOVQ F11, 48(R5)
+	FMOVQ F12, 64(R5)
+	FMOVQ F13, 80(R5)
+	FMOVQ F14, 96(R5)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
+	BLT skip10
 	FMOVQ F7, 112(R1)
-	FMOVQ F15, 112(R4)
-	B moved8
+	FMOVQ F15, 112(R5)
+	B moved9
 
-skip9:
-	LSL $2, R3, R5
+skip10:
+	LSL $2, R4, R6
 	VMOV V7.B16, V0.B16
-	TBZ $3, R5, part5
+	TBZ $3, R6, part5
 	FMOVD F7, 112(R1)
 	VEXT $8, V7.B16, V7.B16, V0.B16
 
 part5:
-	TBZ $2, R5, part6
-	ADD R5, R1, R3
-	FMOVS F0, 108(R3)
+	TBZ $2, R6, part6
+	ADD R6, R1, R4
+	FMOVS F0, 108(R4)
 
 part6:
 	VMOV V15.B16, V0.B16
-	TBZ $3, R5, part7
-	FMOVD F15, 112(R4)
+	TBZ $3, R6, part7
+	FMOVD F15, 112(R5)
 	VEXT $8, V15.B16, V15.B16, V0.B16
 
 part7:
-	TBZ $2, R5, part8
-	ADD R5, R4, R3
-	FMOVS F0, 108(R3)
+	TBZ $2, R6, part8
+	ADD R6, R5, R4
+	FMOVS F0, 108(R4)
 
 part8:
 
-moved8:
-	MOVD xStride+64(FP), R3
-	LSL $3, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	ADD R3, R1
-	SUBS $1, R2
+moved9:
+	MOVD xStride+56(FP), R4
+	LSL $3, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile3x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x1NEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x1NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -2761,7 +2780,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -2769,7 +2788,7 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
+	MOVD depth+32(FP), R7
 	SUB $1, R7
 
 loop5:
@@ -2786,9 +2805,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R7
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
@@ -2802,13 +2821,13 @@ skip6:
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -2853,11 +2872,11 @@ part11:
 part12:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -2865,11 +2884,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile3x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x2NEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x2NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -2879,9 +2898,9 @@ loop1:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -2890,7 +2909,7 @@ loop1:
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R4), F2
 	FMOVQ 0(R5), F4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -2937,7 +2956,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -2945,7 +2964,7 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
+	MOVD depth+32(FP), R7
 	SUB $1, R7
 
 loop5:
@@ -2966,9 +2985,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R7
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
@@ -2989,7 +3008,7 @@ skip6:
 	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -2998,7 +3017,7 @@ skip7:
 	FMOVQ F0, 0(R1)
 	FMOVQ F2, 0(R4)
 	FMOVQ F4, 0(R5)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -3043,11 +3062,11 @@ part11:
 part12:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -3055,12 +3074,15 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile3x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x4NEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x4NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -3075,63 +3097,63 @@ loop1:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
+	MOVD R5, R6
+	ADD R4, R6
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip4
 	FMOVQ 48(R1), F3
-	FMOVQ 48(R4), F7
-	FMOVQ 48(R5), F11
+	FMOVQ 48(R5), F7
+	FMOVQ 48(R6), F11
 	B moved3
 
 skip4:
-	LSL $2, R3, R6
+	LSL $2, R4, R7
 	VMOVI $0, V3.B16
-	TBZ $2, R6, part1
-	ADD R6, R1, R3
-	FMOVS 44(R3), F3
+	TBZ $2, R7, part1
+	ADD R7, R1, R4
+	FMOVS 44(R4), F3
 
 part1:
-	TBZ $3, R6, part2
+	TBZ $3, R7, part2
 	FMOVD 48(R1), F12
 	VZIP1 V3.D2, V12.D2, V3.D2
 
 part2:
 	VMOVI $0, V7.B16
-	TBZ $2, R6, part3
-	ADD R6, R4, R3
-	FMOVS 44(R3), F7
+	TBZ $2, R7, part3
+	ADD R7, R5, R4
+	FMOVS 44(R4), F7
 
 part3:
-	TBZ $3, R6, part4
-	FMOVD 48(R4), F12
+	TBZ $3, R7, part4
+	FMOVD 48(R5), F12
 	VZIP1 V7.D2, V12.D2, V7.D2
 
 part4:
 	VMOVI $0, V11.B16
-	TBZ $2, R6, part5
-	ADD R6, R5, R3
-	FMOVS 44(R3), F11
+	TBZ $2, R7, part5
+	ADD R7, R6, R4
+	FMOVS 44(R4), F11
 
 part5:
-	TBZ $3, R6, part6
-	FMOVD 48(R5), F12
+	TBZ $3, R7, part6
+	FMOVD 48(R6), F12
 	VZIP1 V11.D2, V12.D2, V11.D2
 
 part6:
@@ -3139,65 +3161,68 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
-	SUB $1, R7
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R8
+	MOVD aheadStep+88(FP), R9
+	SUB $1, R8
 
 loop5:
-	FMOVS 0(R4), F12
-	FMOVS 0(R5), F13
-	FMOVS 0(R6), F14
-	FMOVQ 0(R3), F15
+	FMOVS 0(R5), F12
+	FMOVS 0(R6), F13
+	FMOVS 0(R7), F14
+	FMOVQ 0(R4), F15
 	WORD $0x4f8c11e0 // fmla v0.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e4 // fmla v4.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11e8 // fmla v8.4s, v15.4s, v14.s[0]
-	FMOVQ 16(R3), F15
+	FMOVQ 16(R4), F15
 	WORD $0x4f8c11e1 // fmla v1.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e5 // fmla v5.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11e9 // fmla v9.4s, v15.4s, v14.s[0]
-	FMOVQ 32(R3), F15
+	FMOVQ 32(R4), F15
 	WORD $0x4f8c11e2 // fmla v2.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e6 // fmla v6.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11ea // fmla v10.4s, v15.4s, v14.s[0]
-	FMOVQ 48(R3), F15
+	FMOVQ 48(R4), F15
 	WORD $0x4f8c11e3 // fmla v3.4s, v15.4s, v12.s[0]
 	WORD $0x4f8d11e7 // fmla v7.4s, v15.4s, v13.s[0]
 	WORD $0x4f8e11eb // fmla v11.4s, v15.4s, v14.s[0]
-	ADD $4, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R9, R2
 	ADD $4, R5
 	ADD $4, R6
-	ADD $64, R3
-	SUBS $1, R7
+	ADD $4, R7
+	ADD $64, R4
+	SUBS $1, R8
 	BGE loop5
-	MOVD flags+88(FP), R3
-	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
-	FMOVQ 0(R4), F12
+	MOVD flags+96(FP), R4
+	TBZ $1, R4, skip6
+	MOVD bias+24(FP), R5
+	FMOVQ 0(R5), F12
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-	FMOVQ 16(R4), F12
+	FMOVQ 16(R5), F12
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
 	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
-	FMOVQ 32(R4), F12
+	FMOVQ 32(R5), F12
 	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
 	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ 48(R4), F12
+	FMOVQ 48(R5), F12
 	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 
 skip6:
-	TBZ $2, R3, skip7
+	TBZ $2, R4, skip7
 	VMOVI $0, V12.B16
 	WORD $0x4e2cf400 // fmax v0.4s, v0.4s, v12.4s
 	WORD $0x4e2cf421 // fmax v1.4s, v1.4s, v12.4s
@@ -3213,84 +3238,87 @@ skip6:
 	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 
 skip7:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
+	MOVD R5, R6
+	ADD R4, R6
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
-	FMOVQ F6, 32(R4)
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip9
 	FMOVQ F3, 48(R1)
-	FMOVQ F7, 48(R4)
-	FMOVQ F11, 48(R5)
+	FMOVQ F7, 48(R5)
+	FMOVQ F11, 48(R6)
 	B moved8
 
 skip9:
-	LSL $2, R3, R6
+	LSL $2, R4, R7
 	VMOV V3.B16, V0.B16
-	TBZ $3, R6, part7
+	TBZ $3, R7, part7
 	FMOVD F3, 48(R1)
 	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part7:
-	TBZ $2, R6, part8
-	ADD R6, R1, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R7, part8
+	ADD R7, R1, R4
+	FMOVS F0, 44(R4)
 
 part8:
 	VMOV V7.B16, V0.B16
-	TBZ $3, R6, part9
-	FMOVD F7, 48(R4)
+	TBZ $3, R7, part9
+	FMOVD F7, 48(R5)
 	VEXT $8, V7.B16, V7.B16, V0.B16
 
 part9:
-	TBZ $2, R6, part10
-	ADD R6, R4, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R7, part10
+	ADD R7, R5, R4
+	FMOVS F0, 44(R4)
 
 part10:
 	VMOV V11.B16, V0.B16
-	TBZ $3, R6, part11
-	FMOVD F11, 48(R5)
+	TBZ $3, R7, part11
+	FMOVD F11, 48(R6)
 	VEXT $8, V11.B16, V11.B16, V0.B16
 
 part11:
-	TBZ $2, R6, part12
-	ADD R6, R5, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R7, part12
+	ADD R7, R6, R4
+	FMOVS F0, 44(R4)
 
 part12:
 
 moved8:
-	MOVD xStride+64(FP), R3
-	MOVD $12, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $12, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	MOVD $12, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $12, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile3x8NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x8NEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x8NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x8NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -3317,14 +3345,14 @@ loop1:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
+	MOVD R5, R6
+	ADD R4, R6
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -3332,60 +3360,60 @@ loop1:
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
 	FMOVQ 96(R1), F6
-	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
-	FMOVQ 32(R4), F10
-	FMOVQ 48(R4), F11
-	FMOVQ 64(R4), F12
-	FMOVQ 80(R4), F13
-	FMOVQ 96(R4), F14
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
-	FMOVQ 64(R5), F20
-	FMOVQ 80(R5), F21
-	FMOVQ 96(R5), F22
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	FMOVQ 64(R5), F12
+	FMOVQ 80(R5), F13
+	FMOVQ 96(R5), F14
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
+	FMOVQ 48(R6), F19
+	FMOVQ 64(R6), F20
+	FMOVQ 80(R6), F21
+	FMOVQ 96(R6), F22
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip4
 	FMOVQ 112(R1), F7
-	FMOVQ 112(R4), F15
-	FMOVQ 112(R5), F23
+	FMOVQ 112(R5), F15
+	FMOVQ 112(R6), F23
 	B moved3
 
 skip4:
-	LSL $2, R3, R6
+	LSL $2, R4, R7
 	VMOVI $0, V7.B16
-	TBZ $2, R6, part1
-	ADD R6, R1, R3
-	FMOVS 108(R3), F7
+	TBZ $2, R7, part1
+	ADD R7, R1, R4
+	FMOVS 108(R4), F7
 
 part1:
-	TBZ $3, R6, part2
+	TBZ $3, R7, part2
 	FMOVD 112(R1), F24
 	VZIP1 V7.D2, V24.D2, V7.D2
 
 part2:
 	VMOVI $0, V15.B16
-	TBZ $2, R6, part3
-	ADD R6, R4, R3
-	FMOVS 108(R3), F15
+	TBZ $2, R7, part3
+	ADD R7, R5, R4
+	FMOVS 108(R4), F15
 
 part3:
-	TBZ $3, R6, part4
-	FMOVD 112(R4), F24
+	TBZ $3, R7, part4
+	FMOVD 112(R5), F24
 	VZIP1 V15.D2, V24.D2, V15.D2
 
 part4:
 	VMOVI $0, V23.B16
-	TBZ $2, R6, part5
-	ADD R6, R5, R3
-	FMOVS 108(R3), F23
+	TBZ $2, R7, part5
+	ADD R7, R6, R4
+	FMOVS 108(R4), F23
 
 part5:
-	TBZ $3, R6, part6
-	FMOVD 112(R5), F24
+	TBZ $3, R7, part6
+	FMOVD 112(R6), F24
 	VZIP1 V23.D2, V24.D2, V23.D2
 
 part6:
@@ -3393,186 +3421,199 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
-	MOVD w+16(FP), R3
-	MOVD panelStride+72(FP), R7
-	LSL $2, R7
-	MOVD R3, R8
-	ADD R7, R8
-	MOVD depth+40(FP), R7
-	CMP $2, R7
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
+	MOVD w+16(FP), R4
+	MOVD panelStride+64(FP), R8
+	LSL $2, R8
+	MOVD R4, R9
+	ADD R8, R9
+	MOVD depth+32(FP), R10
+	MOVD aheadStep+88(FP), R11
+	LSL $1, R11
+	CMP $2, R10
 	BLT skip5
-	SUB $2, R7
+	SUB $2, R10
 
 loop6:
-	FMOVS 0(R4), F24
-	FMOVS 0(R5), F25
-	FMOVS 0(R6), F26
-	FMOVQ 0(R3), F27
+	FMOVS 0(R5), F24
+	FMOVS 0(R6), F25
+	FMOVS 0(R7), F26
+	FMOVQ 0(R4), F27
 	WORD $0x4f981360 // fmla v0.4s, v27.4s, v24.s[0]
 	WORD $0x4f991368 // fmla v8.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1370 // fmla v16.4s, v27.4s, v26.s[0]
-	FMOVQ 16(R3), F27
+	FMOVQ 16(R4), F27
 	WORD $0x4f981361 // fmla v1.4s, v27.4s, v24.s[0]
 	WORD $0x4f991369 // fmla v9.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1371 // fmla v17.4s, v27.4s, v26.s[0]
-	FMOVQ 32(R3), F27
+	FMOVQ 32(R4), F27
 	WORD $0x4f981362 // fmla v2.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136a // fmla v10.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1372 // fmla v18.4s, v27.4s, v26.s[0]
-	FMOVQ 48(R3), F27
+	FMOVQ 48(R4), F27
 	WORD $0x4f981363 // fmla v3.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136b // fmla v11.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1373 // fmla v19.4s, v27.4s, v26.s[0]
-	FMOVQ 0(R8), F27
+	FMOVQ 0(R9), F27
 	WORD $0x4f981364 // fmla v4.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136c // fmla v12.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1374 // fmla v20.4s, v27.4s, v26.s[0]
-	FMOVQ 16(R8), F27
+	FMOVQ 16(R9), F27
 	WORD $0x4f981365 // fmla v5.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136d // fmla v13.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1375 // fmla v21.4s, v27.4s, v26.s[0]
-	FMOVQ 32(R8), F27
+	FMOVQ 32(R9), F27
 	WORD $0x4f981366 // fmla v6.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136e // fmla v14.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1376 // fmla v22.4s, v27.4s, v26.s[0]
-	FMOVQ 48(R8), F27
+	FMOVQ 48(R9), F27
 	WORD $0x4f981367 // fmla v7.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136f // fmla v15.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1377 // fmla v23.4s, v27.4s, v26.s[0]
-	FMOVS 4(R4), F24
-	FMOVS 4(R5), F25
-	FMOVS 4(R6), F26
-	FMOVQ 64(R3), F27
+	FMOVS 4(R5), F24
+	FMOVS 4(R6), F25
+	FMOVS 4(R7), F26
+	FMOVQ 64(R4), F27
 	WORD $0x4f981360 // fmla v0.4s, v27.4s, v24.s[0]
 	WORD $0x4f991368 // fmla v8.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1370 // fmla v16.4s, v27.4s, v26.s[0]
-	FMOVQ 80(R3), F27
+	FMOVQ 80(R4), F27
 	WORD $0x4f981361 // fmla v1.4s, v27.4s, v24.s[0]
 	WORD $0x4f991369 // fmla v9.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1371 // fmla v17.4s, v27.4s, v26.s[0]
-	FMOVQ 96(R3), F27
+	FMOVQ 96(R4), F27
 	WORD $0x4f981362 // fmla v2.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136a // fmla v10.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1372 // fmla v18.4s, v27.4s, v26.s[0]
-	FMOVQ 112(R3), F27
+	FMOVQ 112(R4), F27
 	WORD $0x4f981363 // fmla v3.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136b // fmla v11.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1373 // fmla v19.4s, v27.4s, v26.s[0]
-	FMOVQ 64(R8), F27
+	FMOVQ 64(R9), F27
 	WORD $0x4f981364 // fmla v4.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136c // fmla v12.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1374 // fmla v20.4s, v27.4s, v26.s[0]
-	FMOVQ 80(R8), F27
+	FMOVQ 80(R9), F27
 	WORD $0x4f981365 // fmla v5.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136d // fmla v13.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1375 // fmla v21.4s, v27.4s, v26.s[0]
-	FMOVQ 96(R8), F27
+	FMOVQ 96(R9), F27
 	WORD $0x4f981366 // fmla v6.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136e // fmla v14.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1376 // fmla v22.4s, v27.4s, v26.s[0]
-	FMOVQ 112(R8), F27
+	FMOVQ 112(R9), F27
 	WORD $0x4f981367 // fmla v7.4s, v27.4s, v24.s[0]
 	WORD $0x4f99136f // fmla v15.4s, v27.4s, v25.s[0]
 	WORD $0x4f9a1377 // fmla v23.4s, v27.4s, v26.s[0]
-	ADD $8, R4
-	ADD $8, R5
-	ADD $8, R6
-	ADD $128, R3
-	ADD $128, R8
-	SUBS $2, R7
-	BGE loop6
-	ADD $2, R7
-
-skip5:
-	CMP $0, R7
+	CMP $0, R11
 	BEQ skip7
-	FMOVS 0(R4), F24
-	FMOVS 0(R5), F25
-	FMOVS 0(R6), F26
-	FMOVQ 0(R3), F27
-	WORD $0x4f981360 // fmla v0.4s, v27.4s, v24.s[0]
-	WORD $0x4f991368 // fmla v8.4s, v27.4s, v25.s[0]
-	WORD $0x4f9a1370 // fmla v16.4s, v27.4s, v26.s[0]
-	FMOVQ 16(R3), F27
-	WORD $0x4f981361 // fmla v1.4s, v27.4s, v24.s[0]
-	WORD $0x4f991369 // fmla v9.4s, v27.4s, v25.s[0]
-	WORD $0x4f9a1371 // fmla v17.4s, v27.4s, v26.s[0]
-	FMOVQ 32(R3), F27
-	WORD $0x4f981362 // fmla v2.4s, v27.4s, v24.s[0]
-	WORD $0x4f99136a // fmla v10.4s, v27.4s, v25.s[0]
-	WORD $0x4f9a1372 // fmla v18.4s, v27.4s, v26.s[0]
-	FMOVQ 48(R3), F27
-	WORD $0x4f981363 // fmla v3.4s, v27.4s, v24.s[0]
-	WORD $0x4f99136b // fmla v11.4s, v27.4s, v25.s[0]
-	WORD $0x4f9a1373 // fmla v19.4s, v27.4s, v26.s[0]
-	FMOVQ 0(R8), F27
-	WORD $0x4f981364 // fmla v4.4s, v27.4s, v24.s[0]
-	WORD $0x4f99136c // fmla v12.4s, v27.4s, v25.s[0]
-	WORD $0x4f9a1374 // fmla v20.4s, v27.4s, v26.s[0]
-	FMOVQ 16(R8), F27
-	WORD $0x4f981365 // fmla v5.4s, v27.4s, v24.s[0]
-	WORD $0x4f99136d // fmla v13.4s, v27.4s, v25.s[0]
-	WORD $0x4f9a1375 // fmla v21.4s, v27.4s, v26.s[0]
-	FMOVQ 32(R8), F27
-	WORD $0x4f981366 // fmla v6.4s, v27.4s, v24.s[0]
-	WORD $0x4f99136e // fmla v14.4s, v27.4s, v25.s[0]
-	WORD $0x4f9a1376 // fmla v22.4s, v27.4s, v26.s[0]
-	FMOVQ 48(R8), F27
-	WORD $0x4f981367 // fmla v7.4s, v27.4s, v24.s[0]
-	WORD $0x4f99136f // fmla v15.4s, v27.4s, v25.s[0]
-	WORD $0x4f9a1377 // fmla v23.4s, v27.4s, v26.s[0]
-	ADD $4, R4
-	ADD $4, R5
-	ADD $4, R6
-	ADD $64, R3
-	ADD $64, R8
+	MOVD R2, R12
+	ADD R8, R12
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 0(R12), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	PRFM 64(R12), PLDL2KEEP
+	ADD R11, R2
 
 skip7:
-	MOVD flags+88(FP), R3
-	TBZ $1, R3, skip8
-	MOVD bias+32(FP), R4
-	FMOVQ 0(R4), F24
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $128, R4
+	ADD $128, R9
+	SUBS $2, R10
+	BGE loop6
+	ADD $2, R10
+
+skip5:
+	CMP $0, R10
+	BEQ skip8
+	FMOVS 0(R5), F24
+	FMOVS 0(R6), F25
+	FMOVS 0(R7), F26
+	FMOVQ 0(R4), F27
+	WORD $0x4f981360 // fmla v0.4s, v27.4s, v24.s[0]
+	WORD $0x4f991368 // fmla v8.4s, v27.4s, v25.s[0]
+	WORD $0x4f9a1370 // fmla v16.4s, v27.4s, v26.s[0]
+	FMOVQ 16(R4), F27
+	WORD $0x4f981361 // fmla v1.4s, v27.4s, v24.s[0]
+	WORD $0x4f991369 // fmla v9.4s, v27.4s, v25.s[0]
+	WORD $0x4f9a1371 // fmla v17.4s, v27.4s, v26.s[0]
+	FMOVQ 32(R4), F27
+	WORD $0x4f981362 // fmla v2.4s, v27.4s, v24.s[0]
+	WORD $0x4f99136a // fmla v10.4s, v27.4s, v25.s[0]
+	WORD $0x4f9a1372 // fmla v18.4s, v27.4s, v26.s[0]
+	FMOVQ 48(R4), F27
+	WORD $0x4f981363 // fmla v3.4s, v27.4s, v24.s[0]
+	WORD $0x4f99136b // fmla v11.4s, v27.4s, v25.s[0]
+	WORD $0x4f9a1373 // fmla v19.4s, v27.4s, v26.s[0]
+	FMOVQ 0(R9), F27
+	WORD $0x4f981364 // fmla v4.4s, v27.4s, v24.s[0]
+	WORD $0x4f99136c // fmla v12.4s, v27.4s, v25.s[0]
+	WORD $0x4f9a1374 // fmla v20.4s, v27.4s, v26.s[0]
+	FMOVQ 16(R9), F27
+	WORD $0x4f981365 // fmla v5.4s, v27.4s, v24.s[0]
+	WORD $0x4f99136d // fmla v13.4s, v27.4s, v25.s[0]
+	WORD $0x4f9a1375 // fmla v21.4s, v27.4s, v26.s[0]
+	FMOVQ 32(R9), F27
+	WORD $0x4f981366 // fmla v6.4s, v27.4s, v24.s[0]
+	WORD $0x4f99136e // fmla v14.4s, v27.4s, v25.s[0]
+	WORD $0x4f9a1376 // fmla v22.4s, v27.4s, v26.s[0]
+	FMOVQ 48(R9), F27
+	WORD $0x4f981367 // fmla v7.4s, v27.4s, v24.s[0]
+	WORD $0x4f99136f // fmla v15.4s, v27.4s, v25.s[0]
+	WORD $0x4f9a1377 // fmla v23.4s, v27.4s, v26.s[0]
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	ADD $64, R4
+	ADD $64, R9
+
+skip8:
+	MOVD flags+96(FP), R4
+	TBZ $1, R4, skip9
+	MOVD bias+24(FP), R5
+	FMOVQ 0(R5), F24
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
 	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
-	FMOVQ 16(R4), F24
+	FMOVQ 16(R5), F24
 	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
 	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
 	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
-	FMOVQ 32(R4), F24
+	FMOVQ 32(R5), F24
 	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
 	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
 	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
-	FMOVQ 48(R4), F24
+	FMOVQ 48(R5), F24
 	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
 	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
 	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
-	FMOVQ 64(R4), F24
+	FMOVQ 64(R5), F24
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	FMOVQ 80(R4), F24
+	FMOVQ 80(R5), F24
 	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
 	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
 	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
-	FMOVQ 96(R4), F24
+	FMOVQ 96(R5), F24
 	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
 	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
 	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
-	FMOVQ 112(R4), F24
+	FMOVQ 112(R5), F24
 	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
 	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
 	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 
-skip8:
-	TBZ $2, R3, skip9
+skip9:
+	TBZ $2, R4, skip10
 	VMOVI $0, V24.B16
 	WORD $0x4e38f400 // fmax v0.4s, v0.4s, v24.4s
 	WORD $0x4e38f421 // fmax v1.4s, v1.4s, v24.4s
@@ -3599,13 +3640,13 @@ skip8:
 	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
 	WORD $0x4e38f6f7 // fmax v23.4s, v23.4s, v24.4s
 
-skip9:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+skip10:
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
+	MOVD R5, R6
+	ADD R4, R6
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -3613,82 +3654,82 @@ skip9:
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
 	FMOVQ F6, 96(R1)
-	FMOVQ F8, 0(R4)
-	FMOVQ F9, 16(R4)
-	FMOVQ F10, 32(R4)
-	FMOVQ F11, 48(R4)
-	FMOVQ F12, 64(R4)
-	FMOVQ F13, 80(R4)
-	FMOVQ F14, 96(R4)
-	FMOVQ F16, 0(R5)
-	FMOVQ F17, 16(R5)
-	FMOVQ F18, 32(R5)
-	FMOVQ F19, 48(R5)
-	FMOVQ F20, 64(R5)
-	FMOVQ F21, 80(R5)
-	FMOVQ F22, 96(R5)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
-	BLT skip11
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	FMOVQ F10, 32(R5)
+	FMOVQ F11, 48(R5)
+	FMOVQ F12, 64(R5)
+	FMOVQ F13, 80(R5)
+	FMOVQ F14, 96(R5)
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	FMOVQ F19, 48(R6)
+	FMOVQ F20, 64(R6)
+	FMOVQ F21, 80(R6)
+	FMOVQ F22, 96(R6)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
+	BLT skip12
 	FMOVQ F7, 112(R1)
-	FMOVQ F15, 112(R4)
-	FMOVQ F23, 112(R5)
-	B moved10
+	FMOVQ F15, 112(R5)
+	FMOVQ F23, 112(R6)
+	B moved11
 
-skip11:
-	LSL $2, R3, R6
+skip12:
+	LSL $2, R4, R7
 	VMOV V7.B16, V0.B16
-	TBZ $3, R6, part7
+	TBZ $3, R7, part7
 	FMOVD F7, 112(R1)
 	VEXT $8, V7.B16, V7.B16, V0.B16
 
 part7:
-	TBZ $2, R6, part8
-	ADD R6, R1, R3
-	FMOVS F0, 108(R3)
+	TBZ $2, R7, part8
+	ADD R7, R1, R4
+	FMOVS F0, 108(R4)
 
 part8:
 	VMOV V15.B16, V0.B16
-	TBZ $3, R6, part9
-	FMOVD F15, 112(R4)
+	TBZ $3, R7, part9
+	FMOVD F15, 112(R5)
 	VEXT $8, V15.B16, V15.B16, V0.B16
 
 part9:
-	TBZ $2, R6, part10
-	ADD R6, R4, R3
-	FMOVS F0, 108(R3)
+	TBZ $2, R7, part10
+	ADD R7, R5, R4
+	FMOVS F0, 108(R4)
 
 part10:
 	VMOV V23.B16, V0.B16
-	TBZ $3, R6, part11
-	FMOVD F23, 112(R5)
+	TBZ $3, R7, part11
+	FMOVD F23, 112(R6)
 	VEXT $8, V23.B16, V23.B16, V0.B16
 
 part11:
-	TBZ $2, R6, part12
-	ADD R6, R5, R3
-	FMOVS F0, 108(R3)
+	TBZ $2, R7, part12
+	ADD R7, R6, R4
+	FMOVS F0, 108(R4)
 
 part12:
 
-moved10:
-	MOVD xStride+64(FP), R3
-	MOVD $12, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $12, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+moved11:
+	MOVD xStride+56(FP), R4
+	MOVD $12, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $12, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile4x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x1NEONFloat32(SB), NOSPLIT, $0-96
+// func tile4x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile4x1NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -3696,9 +3737,9 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -3706,7 +3747,7 @@ loop1:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -3765,7 +3806,7 @@ part8:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -3775,7 +3816,7 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R8
+	MOVD depth+32(FP), R8
 	SUB $1, R8
 
 loop5:
@@ -3795,9 +3836,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R8
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
@@ -3813,7 +3854,7 @@ skip6:
 	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -3821,7 +3862,7 @@ skip7:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -3878,21 +3919,21 @@ part15:
 part16:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x2NEONFloat32(SB), NOSPLIT, $0-96
+// func tile4x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile4x2NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -3904,9 +3945,9 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -3918,7 +3959,7 @@ loop1:
 	FMOVQ 0(R4), F2
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R6), F6
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -3977,7 +4018,7 @@ part8:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -3987,7 +4028,7 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R8
+	MOVD depth+32(FP), R8
 	SUB $1, R8
 
 loop5:
@@ -4012,9 +4053,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R8
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
@@ -4039,7 +4080,7 @@ skip6:
 	WORD $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4051,7 +4092,7 @@ skip7:
 	FMOVQ F2, 0(R4)
 	FMOVQ F4, 0(R5)
 	FMOVQ F6, 0(R6)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -4108,22 +4149,25 @@ part15:
 part16:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x4NEONFloat32(SB), NOSPLIT, $0-96
+// func tile4x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile4x4NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -4142,80 +4186,80 @@ loop1:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F13
-	FMOVQ 32(R6), F14
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip4
 	FMOVQ 48(R1), F3
-	FMOVQ 48(R4), F7
-	FMOVQ 48(R5), F11
-	FMOVQ 48(R6), F15
+	FMOVQ 48(R5), F7
+	FMOVQ 48(R6), F11
+	FMOVQ 48(R7), F15
 	B moved3
 
 skip4:
-	LSL $2, R3, R7
+	LSL $2, R4, R8
 	VMOVI $0, V3.B16
-	TBZ $2, R7, part1
-	ADD R7, R1, R3
-	FMOVS 44(R3), F3
+	TBZ $2, R8, part1
+	ADD R8, R1, R4
+	FMOVS 44(R4), F3
 
 part1:
-	TBZ $3, R7, part2
+	TBZ $3, R8, part2
 	FMOVD 48(R1), F16
 	VZIP1 V3.D2, V16.D2, V3.D2
 
 part2:
 	VMOVI $0, V7.B16
-	TBZ $2, R7, part3
-	ADD R7, R4, R3
-	FMOVS 44(R3), F7
+	TBZ $2, R8, part3
+	ADD R8, R5, R4
+	FMOVS 44(R4), F7
 
 part3:
-	TBZ $3, R7, part4
-	FMOVD 48(R4), F16
+	TBZ $3, R8, part4
+	FMOVD 48(R5), F16
 	VZIP1 V7.D2, V16.D2, V7.D2
 
 part4:
 	VMOVI $0, V11.B16
-	TBZ $2, R7, part5
-	ADD R7, R5, R3
-	FMOVS 44(R3), F11
+	TBZ $2, R8, part5
+	ADD R8, R6, R4
+	FMOVS 44(R4), F11
 
 part5:
-	TBZ $3, R7, part6
-	FMOVD 48(R5), F16
+	TBZ $3, R8, part6
+	FMOVD 48(R6), F16
 	VZIP1 V11.D2, V16.D2, V11.D2
 
 part6:
 	VMOVI $0, V15.B16
-	TBZ $2, R7, part7
-	ADD R7, R6, R3
-	FMOVS 44(R3), F15
+	TBZ $2, R8, part7
+	ADD R8, R7, R4
+	FMOVS 44(R4), F15
 
 part7:
-	TBZ $3, R7, part8
-	FMOVD 48(R6), F16
+	TBZ $3, R8, part8
+	FMOVD 48(R7), F16
 	VZIP1 V15.D2, V16.D2, V15.D2
 
 part8:
@@ -4223,80 +4267,144 @@ part8:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R8
-	MOVD ahead+24(FP), R9
-	SUB $1, R8
+	ADD R4, R7
+	MOVD R7, R8
+	ADD R4, R8
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R9
+	MOVD aheadStep+88(FP), R10
+	LSL $1, R10
+	CMP $2, R9
+	BLT skip5
+	SUB $2, R9
 
-loop5:
-	FMOVQ 0(R3), F16
-	FMOVQ 16(R3), F17
-	FMOVQ 32(R3), F18
-	FMOVQ 48(R3), F19
-	FMOVS 0(R4), F20
+loop6:
+	FMOVQ 0(R4), F16
+	FMOVQ 16(R4), F17
+	FMOVQ 32(R4), F18
+	FMOVQ 48(R4), F19
+	FMOVS 0(R5), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	FMOVS 0(R5), F20
+	FMOVS 0(R6), F20
 	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
 	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
 	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
 	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	FMOVS 0(R6), F20
+	FMOVS 0(R7), F20
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	FMOVS 0(R7), F20
+	FMOVS 0(R8), F20
 	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
 	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
-	PRFM 0(R9), PLDL2KEEP
-	ADD $4, R4
+	FMOVQ 64(R4), F16
+	FMOVQ 80(R4), F17
+	FMOVQ 96(R4), F18
+	FMOVQ 112(R4), F19
+	FMOVS 4(R5), F20
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	FMOVS 4(R6), F20
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	FMOVS 4(R7), F20
+	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
+	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
+	FMOVS 4(R8), F20
+	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R10, R2
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $8, R8
+	ADD $128, R4
+	SUBS $2, R9
+	BGE loop6
+	ADD $2, R9
+
+skip5:
+	CMP $0, R9
+	BEQ skip7
+	FMOVQ 0(R4), F16
+	FMOVQ 16(R4), F17
+	FMOVQ 32(R4), F18
+	FMOVQ 48(R4), F19
+	FMOVS 0(R5), F20
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	FMOVS 0(R6), F20
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	FMOVS 0(R7), F20
+	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
+	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
+	FMOVS 0(R8), F20
+	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
-	ADD $64, R3
-	ADD $64, R9
-	SUBS $1, R8
-	BGE loop5
-	MOVD flags+88(FP), R3
-	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
-	FMOVQ 0(R4), F16
+	ADD $4, R8
+	ADD $64, R4
+
+skip7:
+	MOVD flags+96(FP), R4
+	TBZ $1, R4, skip8
+	MOVD bias+24(FP), R5
+	FMOVQ 0(R5), F16
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-	FMOVQ 16(R4), F16
+	FMOVQ 16(R5), F16
 	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
 	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
 	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
 	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
-	FMOVQ 32(R4), F16
+	FMOVQ 32(R5), F16
 	WORD $0x4e30d442 // fadd v2.4s, v2.4s, v16.4s
 	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
 	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
 	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
-	FMOVQ 48(R4), F16
+	FMOVQ 48(R5), F16
 	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
 	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
 	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
 	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 
-skip6:
-	TBZ $2, R3, skip7
+skip8:
+	TBZ $2, R4, skip9
 	VMOVI $0, V16.B16
 	WORD $0x4e30f400 // fmax v0.4s, v0.4s, v16.4s
 	WORD $0x4e30f421 // fmax v1.4s, v1.4s, v16.4s
@@ -4315,99 +4423,99 @@ skip6:
 	WORD $0x4e30f5ce // fmax v14.4s, v14.4s, v16.4s
 	WORD $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
 
-skip7:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+skip9:
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
-	FMOVQ F6, 32(R4)
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	FMOVQ F12, 0(R6)
-	FMOVQ F13, 16(R6)
-	FMOVQ F14, 32(R6)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
-	BLT skip9
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	FMOVQ F12, 0(R7)
+	FMOVQ F13, 16(R7)
+	FMOVQ F14, 32(R7)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
+	BLT skip11
 	FMOVQ F3, 48(R1)
-	FMOVQ F7, 48(R4)
-	FMOVQ F11, 48(R5)
-	FMOVQ F15, 48(R6)
-	B moved8
+	FMOVQ F7, 48(R5)
+	FMOVQ F11, 48(R6)
+	FMOVQ F15, 48(R7)
+	B moved10
 
-skip9:
-	LSL $2, R3, R7
+skip11:
+	LSL $2, R4, R8
 	VMOV V3.B16, V0.B16
-	TBZ $3, R7, part9
+	TBZ $3, R8, part9
 	FMOVD F3, 48(R1)
 	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part9:
-	TBZ $2, R7, part10
-	ADD R7, R1, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R8, part10
+	ADD R8, R1, R4
+	FMOVS F0, 44(R4)
 
 part10:
 	VMOV V7.B16, V0.B16
-	TBZ $3, R7, part11
-	FMOVD F7, 48(R4)
+	TBZ $3, R8, part11
+	FMOVD F7, 48(R5)
 	VEXT $8, V7.B16, V7.B16, V0.B16
 
 part11:
-	TBZ $2, R7, part12
-	ADD R7, R4, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R8, part12
+	ADD R8, R5, R4
+	FMOVS F0, 44(R4)
 
 part12:
 	VMOV V11.B16, V0.B16
-	TBZ $3, R7, part13
-	FMOVD F11, 48(R5)
+	TBZ $3, R8, part13
+	FMOVD F11, 48(R6)
 	VEXT $8, V11.B16, V11.B16, V0.B16
 
 part13:
-	TBZ $2, R7, part14
-	ADD R7, R5, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R8, part14
+	ADD R8, R6, R4
+	FMOVS F0, 44(R4)
 
 part14:
 	VMOV V15.B16, V0.B16
-	TBZ $3, R7, part15
-	FMOVD F15, 48(R6)
+	TBZ $3, R8, part15
+	FMOVD F15, 48(R7)
 	VEXT $8, V15.B16, V15.B16, V0.B16
 
 part15:
-	TBZ $2, R7, part16
-	ADD R7, R6, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R8, part16
+	ADD R8, R7, R4
+	FMOVS F0, 44(R4)
 
 part16:
 
-moved8:
-	MOVD xStride+64(FP), R3
-	LSL $4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	LSL $4, R3
-	ADD R3, R1
-	SUBS $1, R2
+moved10:
+	MOVD xStride+56(FP), R4
+	LSL $4, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	LSL $4, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile5x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x1NEONFloat32(SB), NOSPLIT, $0-96
+// func tile5x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile5x1NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -4416,9 +4524,9 @@ loop1:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4428,7 +4536,7 @@ loop1:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -4499,7 +4607,7 @@ part10:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -4511,7 +4619,7 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R9
+	MOVD depth+32(FP), R9
 	SUB $1, R9
 
 loop5:
@@ -4534,9 +4642,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R9
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
@@ -4554,7 +4662,7 @@ skip6:
 	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4564,7 +4672,7 @@ skip7:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -4633,11 +4741,11 @@ part19:
 part20:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -4645,11 +4753,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile5x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x2NEONFloat32(SB), NOSPLIT, $0-96
+// func tile5x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile5x2NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -4663,9 +4771,9 @@ loop1:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4680,7 +4788,7 @@ loop1:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R6), F6
 	FMOVQ 0(R7), F8
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -4751,7 +4859,7 @@ part10:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -4763,7 +4871,7 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R9
+	MOVD depth+32(FP), R9
 	SUB $1, R9
 
 loop5:
@@ -4792,9 +4900,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R9
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F10
 	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -4823,7 +4931,7 @@ skip6:
 	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4838,7 +4946,7 @@ skip7:
 	FMOVQ F4, 0(R5)
 	FMOVQ F6, 0(R6)
 	FMOVQ F8, 0(R7)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -4907,11 +5015,11 @@ part19:
 part20:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -4919,12 +5027,15 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile5x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x4NEONFloat32(SB), NOSPLIT, $0-96
+// func tile5x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile5x4NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -4947,97 +5058,97 @@ loop1:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
+	MOVD R7, R8
+	ADD R4, R8
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F13
-	FMOVQ 32(R6), F14
-	FMOVQ 0(R7), F16
-	FMOVQ 16(R7), F17
-	FMOVQ 32(R7), F18
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	FMOVQ 32(R8), F18
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip4
 	FMOVQ 48(R1), F3
-	FMOVQ 48(R4), F7
-	FMOVQ 48(R5), F11
-	FMOVQ 48(R6), F15
-	FMOVQ 48(R7), F19
+	FMOVQ 48(R5), F7
+	FMOVQ 48(R6), F11
+	FMOVQ 48(R7), F15
+	FMOVQ 48(R8), F19
 	B moved3
 
 skip4:
-	LSL $2, R3, R8
+	LSL $2, R4, R9
 	VMOVI $0, V3.B16
-	TBZ $2, R8, part1
-	ADD R8, R1, R3
-	FMOVS 44(R3), F3
+	TBZ $2, R9, part1
+	ADD R9, R1, R4
+	FMOVS 44(R4), F3
 
 part1:
-	TBZ $3, R8, part2
+	TBZ $3, R9, part2
 	FMOVD 48(R1), F20
 	VZIP1 V3.D2, V20.D2, V3.D2
 
 part2:
 	VMOVI $0, V7.B16
-	TBZ $2, R8, part3
-	ADD R8, R4, R3
-	FMOVS 44(R3), F7
+	TBZ $2, R9, part3
+	ADD R9, R5, R4
+	FMOVS 44(R4), F7
 
 part3:
-	TBZ $3, R8, part4
-	FMOVD 48(R4), F20
+	TBZ $3, R9, part4
+	FMOVD 48(R5), F20
 	VZIP1 V7.D2, V20.D2, V7.D2
 
 part4:
 	VMOVI $0, V11.B16
-	TBZ $2, R8, part5
-	ADD R8, R5, R3
-	FMOVS 44(R3), F11
+	TBZ $2, R9, part5
+	ADD R9, R6, R4
+	FMOVS 44(R4), F11
 
 part5:
-	TBZ $3, R8, part6
-	FMOVD 48(R5), F20
+	TBZ $3, R9, part6
+	FMOVD 48(R6), F20
 	VZIP1 V11.D2, V20.D2, V11.D2
 
 part6:
 	VMOVI $0, V15.B16
-	TBZ $2, R8, part7
-	ADD R8, R6, R3
-	FMOVS 44(R3), F15
+	TBZ $2, R9, part7
+	ADD R9, R7, R4
+	FMOVS 44(R4), F15
 
 part7:
-	TBZ $3, R8, part8
-	FMOVD 48(R6), F20
+	TBZ $3, R9, part8
+	FMOVD 48(R7), F20
 	VZIP1 V15.D2, V20.D2, V15.D2
 
 part8:
 	VMOVI $0, V19.B16
-	TBZ $2, R8, part9
-	ADD R8, R7, R3
-	FMOVS 44(R3), F19
+	TBZ $2, R9, part9
+	ADD R9, R8, R4
+	FMOVS 44(R4), F19
 
 part9:
-	TBZ $3, R8, part10
-	FMOVD 48(R7), F20
+	TBZ $3, R9, part10
+	FMOVD 48(R8), F20
 	VZIP1 V19.D2, V20.D2, V19.D2
 
 part10:
@@ -5045,160 +5156,159 @@ part10:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R9
-	MOVD ahead+24(FP), R10
-	CMP $2, R9
+	ADD R4, R8
+	MOVD R8, R9
+	ADD R4, R9
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R10
+	MOVD aheadStep+88(FP), R11
+	LSL $1, R11
+	CMP $2, R10
 	BLT skip5
-	SUB $2, R9
+	SUB $2, R10
 
 loop6:
-	FMOVQ 0(R3), F20
-	FMOVQ 16(R3), F21
-	FMOVQ 32(R3), F22
-	FMOVQ 48(R3), F23
-	FMOVS 0(R4), F24
-	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
+	FMOVQ 0(R4), F20
+	FMOVQ 16(R4), F21
+	FMOVQ 32(R4), F22
+	FMOVQ 48(R4), F23
 	FMOVS 0(R5), F24
-	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
-	FMOVS 0(R6), F24
-	WORD $0x4f981288 // fmla v8.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812a9 // fmla v9.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812ca // fmla v10.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812eb // fmla v11.4s, v23.4s, v24.s[0]
-	FMOVS 0(R7), F24
-	WORD $0x4f98128c // fmla v12.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
-	FMOVS 0(R8), F24
-	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
-	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
-	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
-	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	PRFM 0(R10), PLDL2KEEP
-	FMOVQ 64(R3), F20
-	FMOVQ 80(R3), F21
-	FMOVQ 96(R3), F22
-	FMOVQ 112(R3), F23
-	FMOVS 4(R4), F24
 	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
-	FMOVS 4(R5), F24
+	FMOVS 0(R6), F24
 	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
-	FMOVS 4(R6), F24
+	FMOVS 0(R7), F24
 	WORD $0x4f981288 // fmla v8.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a9 // fmla v9.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812ca // fmla v10.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812eb // fmla v11.4s, v23.4s, v24.s[0]
-	FMOVS 4(R7), F24
+	FMOVS 0(R8), F24
 	WORD $0x4f98128c // fmla v12.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
-	FMOVS 4(R8), F24
+	FMOVS 0(R9), F24
 	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	PRFM 64(R10), PLDL2KEEP
-	ADD $8, R4
+	FMOVQ 64(R4), F20
+	FMOVQ 80(R4), F21
+	FMOVQ 96(R4), F22
+	FMOVQ 112(R4), F23
+	FMOVS 4(R5), F24
+	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
+	FMOVS 4(R6), F24
+	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
+	FMOVS 4(R7), F24
+	WORD $0x4f981288 // fmla v8.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812a9 // fmla v9.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812ca // fmla v10.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812eb // fmla v11.4s, v23.4s, v24.s[0]
+	FMOVS 4(R8), F24
+	WORD $0x4f98128c // fmla v12.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
+	FMOVS 4(R9), F24
+	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
+	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
+	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
+	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R11, R2
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
-	ADD $128, R3
-	ADD $128, R10
-	SUBS $2, R9
+	ADD $8, R9
+	ADD $128, R4
+	SUBS $2, R10
 	BGE loop6
-	ADD $2, R9
+	ADD $2, R10
 
 skip5:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ skip7
-	FMOVQ 0(R3), F20
-	FMOVQ 16(R3), F21
-	FMOVQ 32(R3), F22
-	FMOVQ 48(R3), F23
-	FMOVS 0(R4), F24
+	FMOVQ 0(R4), F20
+	FMOVQ 16(R4), F21
+	FMOVQ 32(R4), F22
+	FMOVQ 48(R4), F23
+	FMOVS 0(R5), F24
 	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
-	FMOVS 0(R5), F24
+	FMOVS 0(R6), F24
 	WORD $0x4f981284 // fmla v4.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
-	FMOVS 0(R6), F24
+	FMOVS 0(R7), F24
 	WORD $0x4f981288 // fmla v8.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a9 // fmla v9.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812ca // fmla v10.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812eb // fmla v11.4s, v23.4s, v24.s[0]
-	FMOVS 0(R7), F24
+	FMOVS 0(R8), F24
 	WORD $0x4f98128c // fmla v12.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812ad // fmla v13.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812ce // fmla v14.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812ef // fmla v15.4s, v23.4s, v24.s[0]
-	FMOVS 0(R8), F24
+	FMOVS 0(R9), F24
 	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	PRFM 0(R10), PLDL2KEEP
-	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
-	ADD $64, R3
-	ADD $64, R10
+	ADD $4, R9
+	ADD $64, R4
 
 skip7:
-	MOVD flags+88(FP), R3
-	TBZ $1, R3, skip8
-	MOVD bias+32(FP), R4
-	FMOVQ 0(R4), F20
+	MOVD flags+96(FP), R4
+	TBZ $1, R4, skip8
+	MOVD bias+24(FP), R5
+	FMOVQ 0(R5), F20
 	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
 	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
 	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
 	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
 	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R5), F20
 	WORD $0x4e34d421 // fadd v1.4s, v1.4s, v20.4s
 	WORD $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
 	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
 	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
 	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R5), F20
 	WORD $0x4e34d442 // fadd v2.4s, v2.4s, v20.4s
 	WORD $0x4e34d4c6 // fadd v6.4s, v6.4s, v20.4s
 	WORD $0x4e34d54a // fadd v10.4s, v10.4s, v20.4s
 	WORD $0x4e34d5ce // fadd v14.4s, v14.4s, v20.4s
 	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
-	FMOVQ 48(R4), F20
+	FMOVQ 48(R5), F20
 	WORD $0x4e34d463 // fadd v3.4s, v3.4s, v20.4s
 	WORD $0x4e34d4e7 // fadd v7.4s, v7.4s, v20.4s
 	WORD $0x4e34d56b // fadd v11.4s, v11.4s, v20.4s
@@ -5206,7 +5316,7 @@ skip7:
 	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
 
 skip8:
-	TBZ $2, R3, skip9
+	TBZ $2, R4, skip9
 	VMOVI $0, V20.B16
 	WORD $0x4e34f400 // fmax v0.4s, v0.4s, v20.4s
 	WORD $0x4e34f421 // fmax v1.4s, v1.4s, v20.4s
@@ -5230,117 +5340,117 @@ skip8:
 	WORD $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
 
 skip9:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
+	MOVD R7, R8
+	ADD R4, R8
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
-	FMOVQ F6, 32(R4)
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	FMOVQ F12, 0(R6)
-	FMOVQ F13, 16(R6)
-	FMOVQ F14, 32(R6)
-	FMOVQ F16, 0(R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	FMOVQ F12, 0(R7)
+	FMOVQ F13, 16(R7)
+	FMOVQ F14, 32(R7)
+	FMOVQ F16, 0(R8)
+	FMOVQ F17, 16(R8)
+	FMOVQ F18, 32(R8)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip11
 	FMOVQ F3, 48(R1)
-	FMOVQ F7, 48(R4)
-	FMOVQ F11, 48(R5)
-	FMOVQ F15, 48(R6)
-	FMOVQ F19, 48(R7)
+	FMOVQ F7, 48(R5)
+	FMOVQ F11, 48(R6)
+	FMOVQ F15, 48(R7)
+	FMOVQ F19, 48(R8)
 	B moved10
 
 skip11:
-	LSL $2, R3, R8
+	LSL $2, R4, R9
 	VMOV V3.B16, V0.B16
-	TBZ $3, R8, part11
+	TBZ $3, R9, part11
 	FMOVD F3, 48(R1)
 	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part11:
-	TBZ $2, R8, part12
-	ADD R8, R1, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R9, part12
+	ADD R9, R1, R4
+	FMOVS F0, 44(R4)
 
 part12:
 	VMOV V7.B16, V0.B16
-	TBZ $3, R8, part13
-	FMOVD F7, 48(R4)
+	TBZ $3, R9, part13
+	FMOVD F7, 48(R5)
 	VEXT $8, V7.B16, V7.B16, V0.B16
 
 part13:
-	TBZ $2, R8, part14
-	ADD R8, R4, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R9, part14
+	ADD R9, R5, R4
+	FMOVS F0, 44(R4)
 
 part14:
 	VMOV V11.B16, V0.B16
-	TBZ $3, R8, part15
-	FMOVD F11, 48(R5)
+	TBZ $3, R9, part15
+	FMOVD F11, 48(R6)
 	VEXT $8, V11.B16, V11.B16, V0.B16
 
 part15:
-	TBZ $2, R8, part16
-	ADD R8, R5, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R9, part16
+	ADD R9, R6, R4
+	FMOVS F0, 44(R4)
 
 part16:
 	VMOV V15.B16, V0.B16
-	TBZ $3, R8, part17
-	FMOVD F15, 48(R6)
+	TBZ $3, R9, part17
+	FMOVD F15, 48(R7)
 	VEXT $8, V15.B16, V15.B16, V0.B16
 
 part17:
-	TBZ $2, R8, part18
-	ADD R8, R6, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R9, part18
+	ADD R9, R7, R4
+	FMOVS F0, 44(R4)
 
 part18:
 	VMOV V19.B16, V0.B16
-	TBZ $3, R8, part19
-	FMOVD F19, 48(R7)
+	TBZ $3, R9, part19
+	FMOVD F19, 48(R8)
 	VEXT $8, V19.B16, V19.B16, V0.B16
 
 part19:
-	TBZ $2, R8, part20
-	ADD R8, R7, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R9, part20
+	ADD R9, R8, R4
+	FMOVS F0, 44(R4)
 
 part20:
 
 moved10:
-	MOVD xStride+64(FP), R3
-	MOVD $20, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $20, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	MOVD $20, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $20, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile6x1NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x1NEONFloat32(SB), NOSPLIT, $0-96
+// func tile6x1NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile6x1NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -5350,9 +5460,9 @@ loop1:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5364,7 +5474,7 @@ loop1:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -5447,7 +5557,7 @@ part12:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -5461,7 +5571,7 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R10
+	MOVD depth+32(FP), R10
 	SUB $1, R10
 
 loop5:
@@ -5487,9 +5597,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R10
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
@@ -5509,7 +5619,7 @@ skip6:
 	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5521,7 +5631,7 @@ skip7:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -5602,11 +5712,11 @@ part23:
 part24:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -5614,11 +5724,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile6x2NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x2NEONFloat32(SB), NOSPLIT, $0-96
+// func tile6x2NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile6x2NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -5634,9 +5744,9 @@ loop1:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5654,7 +5764,7 @@ loop1:
 	FMOVQ 0(R6), F6
 	FMOVQ 0(R7), F8
 	FMOVQ 0(R8), F10
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -5737,7 +5847,7 @@ part12:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -5751,7 +5861,7 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R10
+	MOVD depth+32(FP), R10
 	SUB $1, R10
 
 loop5:
@@ -5784,9 +5894,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R10
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
 	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
@@ -5819,7 +5929,7 @@ skip6:
 	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5837,7 +5947,7 @@ skip7:
 	FMOVQ F6, 0(R6)
 	FMOVQ F8, 0(R7)
 	FMOVQ F10, 0(R8)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -5918,11 +6028,11 @@ part23:
 part24:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -5930,12 +6040,15 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile6x4NEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x4NEONFloat32(SB), NOSPLIT, $0-96
+// func tile6x4NEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile6x4NEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -5962,114 +6075,114 @@ loop1:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
+	ADD R4, R8
+	MOVD R8, R9
+	ADD R4, R9
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F13
-	FMOVQ 32(R6), F14
-	FMOVQ 0(R7), F16
-	FMOVQ 16(R7), F17
-	FMOVQ 32(R7), F18
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
-	FMOVQ 32(R8), F22
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	FMOVQ 32(R8), F18
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip4
 	FMOVQ 48(R1), F3
-	FMOVQ 48(R4), F7
-	FMOVQ 48(R5), F11
-	FMOVQ 48(R6), F15
-	FMOVQ 48(R7), F19
-	FMOVQ 48(R8), F23
+	FMOVQ 48(R5), F7
+	FMOVQ 48(R6), F11
+	FMOVQ 48(R7), F15
+	FMOVQ 48(R8), F19
+	FMOVQ 48(R9), F23
 	B moved3
 
 skip4:
-	LSL $2, R3, R9
+	LSL $2, R4, R10
 	VMOVI $0, V3.B16
-	TBZ $2, R9, part1
-	ADD R9, R1, R3
-	FMOVS 44(R3), F3
+	TBZ $2, R10, part1
+	ADD R10, R1, R4
+	FMOVS 44(R4), F3
 
 part1:
-	TBZ $3, R9, part2
+	TBZ $3, R10, part2
 	FMOVD 48(R1), F24
 	VZIP1 V3.D2, V24.D2, V3.D2
 
 part2:
 	VMOVI $0, V7.B16
-	TBZ $2, R9, part3
-	ADD R9, R4, R3
-	FMOVS 44(R3), F7
+	TBZ $2, R10, part3
+	ADD R10, R5, R4
+	FMOVS 44(R4), F7
 
 part3:
-	TBZ $3, R9, part4
-	FMOVD 48(R4), F24
+	TBZ $3, R10, part4
+	FMOVD 48(R5), F24
 	VZIP1 V7.D2, V24.D2, V7.D2
 
 part4:
 	VMOVI $0, V11.B16
-	TBZ $2, R9, part5
-	ADD R9, R5, R3
-	FMOVS 44(R3), F11
+	TBZ $2, R10, part5
+	ADD R10, R6, R4
+	FMOVS 44(R4), F11
 
 part5:
-	TBZ $3, R9, part6
-	FMOVD 48(R5), F24
+	TBZ $3, R10, part6
+	FMOVD 48(R6), F24
 	VZIP1 V11.D2, V24.D2, V11.D2
 
 part6:
 	VMOVI $0, V15.B16
-	TBZ $2, R9, part7
-	ADD R9, R6, R3
-	FMOVS 44(R3), F15
+	TBZ $2, R10, part7
+	ADD R10, R7, R4
+	FMOVS 44(R4), F15
 
 part7:
-	TBZ $3, R9, part8
-	FMOVD 48(R6), F24
+	TBZ $3, R10, part8
+	FMOVD 48(R7), F24
 	VZIP1 V15.D2, V24.D2, V15.D2
 
 part8:
 	VMOVI $0, V19.B16
-	TBZ $2, R9, part9
-	ADD R9, R7, R3
-	FMOVS 44(R3), F19
+	TBZ $2, R10, part9
+	ADD R10, R8, R4
+	FMOVS 44(R4), F19
 
 part9:
-	TBZ $3, R9, part10
-	FMOVD 48(R7), F24
+	TBZ $3, R10, part10
+	FMOVD 48(R8), F24
 	VZIP1 V19.D2, V24.D2, V19.D2
 
 part10:
 	VMOVI $0, V23.B16
-	TBZ $2, R9, part11
-	ADD R9, R8, R3
-	FMOVS 44(R3), F23
+	TBZ $2, R10, part11
+	ADD R10, R9, R4
+	FMOVS 44(R4), F23
 
 part11:
-	TBZ $3, R9, part12
-	FMOVD 48(R8), F24
+	TBZ $3, R10, part12
+	FMOVD 48(R9), F24
 	VZIP1 V23.D2, V24.D2, V23.D2
 
 part12:
@@ -6077,182 +6190,181 @@ part12:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
+	ADD R4, R8
 	MOVD R8, R9
-	ADD R3, R9
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R10
-	MOVD ahead+24(FP), R11
-	CMP $2, R10
+	ADD R4, R9
+	MOVD R9, R10
+	ADD R4, R10
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R11
+	MOVD aheadStep+88(FP), R12
+	LSL $1, R12
+	CMP $2, R11
 	BLT skip5
-	SUB $2, R10
+	SUB $2, R11
 
 loop6:
-	FMOVQ 0(R3), F24
-	FMOVQ 16(R3), F25
-	FMOVQ 32(R3), F26
-	FMOVQ 48(R3), F27
-	FMOVS 0(R4), F28
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	FMOVQ 32(R4), F26
+	FMOVQ 48(R4), F27
 	FMOVS 0(R5), F28
-	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	FMOVS 0(R6), F28
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	FMOVS 0(R7), F28
-	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	FMOVS 0(R8), F28
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	FMOVS 0(R9), F28
-	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	PRFM 0(R11), PLDL2KEEP
-	FMOVQ 64(R3), F24
-	FMOVQ 80(R3), F25
-	FMOVQ 96(R3), F26
-	FMOVQ 112(R3), F27
-	FMOVS 4(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	FMOVS 4(R5), F28
+	FMOVS 0(R6), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	FMOVS 4(R6), F28
+	FMOVS 0(R7), F28
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	FMOVS 4(R7), F28
+	FMOVS 0(R8), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	FMOVS 4(R8), F28
+	FMOVS 0(R9), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	FMOVS 4(R9), F28
+	FMOVS 0(R10), F28
 	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	PRFM 64(R11), PLDL2KEEP
-	ADD $8, R4
+	FMOVQ 64(R4), F24
+	FMOVQ 80(R4), F25
+	FMOVQ 96(R4), F26
+	FMOVQ 112(R4), F27
+	FMOVS 4(R5), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 4(R6), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 4(R7), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 4(R8), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS 4(R9), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS 4(R10), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R12, R2
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
 	ADD $8, R9
-	ADD $128, R3
-	ADD $128, R11
-	SUBS $2, R10
+	ADD $8, R10
+	ADD $128, R4
+	SUBS $2, R11
 	BGE loop6
-	ADD $2, R10
+	ADD $2, R11
 
 skip5:
-	CMP $0, R10
+	CMP $0, R11
 	BEQ skip7
-	FMOVQ 0(R3), F24
-	FMOVQ 16(R3), F25
-	FMOVQ 32(R3), F26
-	FMOVQ 48(R3), F27
-	FMOVS 0(R4), F28
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	FMOVQ 32(R4), F26
+	FMOVQ 48(R4), F27
+	FMOVS 0(R5), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	FMOVS 0(R5), F28
+	FMOVS 0(R6), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	FMOVS 0(R6), F28
+	FMOVS 0(R7), F28
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	FMOVS 0(R7), F28
+	FMOVS 0(R8), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	FMOVS 0(R8), F28
+	FMOVS 0(R9), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	FMOVS 0(R9), F28
+	FMOVS 0(R10), F28
 	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
-	PRFM 0(R11), PLDL2KEEP
-	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
 	ADD $4, R9
-	ADD $64, R3
-	ADD $64, R11
+	ADD $4, R10
+	ADD $64, R4
 
 skip7:
-	MOVD flags+88(FP), R3
-	TBZ $1, R3, skip8
-	MOVD bias+32(FP), R4
-	FMOVQ 0(R4), F24
+	MOVD flags+96(FP), R4
+	TBZ $1, R4, skip8
+	MOVD bias+24(FP), R5
+	FMOVQ 0(R5), F24
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
 	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
 	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	FMOVQ 16(R4), F24
+	FMOVQ 16(R5), F24
 	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
 	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
 	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
 	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
 	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
 	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
-	FMOVQ 32(R4), F24
+	FMOVQ 32(R5), F24
 	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
 	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
 	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
 	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
 	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
 	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
-	FMOVQ 48(R4), F24
+	FMOVQ 48(R5), F24
 	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
 	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
 	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
@@ -6261,7 +6373,7 @@ skip7:
 	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 
 skip8:
-	TBZ $2, R3, skip9
+	TBZ $2, R4, skip9
 	VMOVI $0, V24.B16
 	WORD $0x4e38f400 // fmax v0.4s, v0.4s, v24.4s
 	WORD $0x4e38f421 // fmax v1.4s, v1.4s, v24.4s
@@ -6289,126 +6401,126 @@ skip8:
 	WORD $0x4e38f6f7 // fmax v23.4s, v23.4s, v24.4s
 
 skip9:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
+	ADD R4, R8
+	MOVD R8, R9
+	ADD R4, R9
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
-	FMOVQ F6, 32(R4)
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	FMOVQ F12, 0(R6)
-	FMOVQ F13, 16(R6)
-	FMOVQ F14, 32(R6)
-	FMOVQ F16, 0(R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	FMOVQ F20, 0(R8)
-	FMOVQ F21, 16(R8)
-	FMOVQ F22, 32(R8)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	FMOVQ F12, 0(R7)
+	FMOVQ F13, 16(R7)
+	FMOVQ F14, 32(R7)
+	FMOVQ F16, 0(R8)
+	FMOVQ F17, 16(R8)
+	FMOVQ F18, 32(R8)
+	FMOVQ F20, 0(R9)
+	FMOVQ F21, 16(R9)
+	FMOVQ F22, 32(R9)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip11
 	FMOVQ F3, 48(R1)
-	FMOVQ F7, 48(R4)
-	FMOVQ F11, 48(R5)
-	FMOVQ F15, 48(R6)
-	FMOVQ F19, 48(R7)
-	FMOVQ F23, 48(R8)
+	FMOVQ F7, 48(R5)
+	FMOVQ F11, 48(R6)
+	FMOVQ F15, 48(R7)
+	FMOVQ F19, 48(R8)
+	FMOVQ F23, 48(R9)
 	B moved10
 
 skip11:
-	LSL $2, R3, R9
+	LSL $2, R4, R10
 	VMOV V3.B16, V0.B16
-	TBZ $3, R9, part13
+	TBZ $3, R10, part13
 	FMOVD F3, 48(R1)
 	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part13:
-	TBZ $2, R9, part14
-	ADD R9, R1, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R10, part14
+	ADD R10, R1, R4
+	FMOVS F0, 44(R4)
 
 part14:
 	VMOV V7.B16, V0.B16
-	TBZ $3, R9, part15
-	FMOVD F7, 48(R4)
+	TBZ $3, R10, part15
+	FMOVD F7, 48(R5)
 	VEXT $8, V7.B16, V7.B16, V0.B16
 
 part15:
-	TBZ $2, R9, part16
-	ADD R9, R4, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R10, part16
+	ADD R10, R5, R4
+	FMOVS F0, 44(R4)
 
 part16:
 	VMOV V11.B16, V0.B16
-	TBZ $3, R9, part17
-	FMOVD F11, 48(R5)
+	TBZ $3, R10, part17
+	FMOVD F11, 48(R6)
 	VEXT $8, V11.B16, V11.B16, V0.B16
 
 part17:
-	TBZ $2, R9, part18
-	ADD R9, R5, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R10, part18
+	ADD R10, R6, R4
+	FMOVS F0, 44(R4)
 
 part18:
 	VMOV V15.B16, V0.B16
-	TBZ $3, R9, part19
-	FMOVD F15, 48(R6)
+	TBZ $3, R10, part19
+	FMOVD F15, 48(R7)
 	VEXT $8, V15.B16, V15.B16, V0.B16
 
 part19:
-	TBZ $2, R9, part20
-	ADD R9, R6, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R10, part20
+	ADD R10, R7, R4
+	FMOVS F0, 44(R4)
 
 part20:
 	VMOV V19.B16, V0.B16
-	TBZ $3, R9, part21
-	FMOVD F19, 48(R7)
+	TBZ $3, R10, part21
+	FMOVD F19, 48(R8)
 	VEXT $8, V19.B16, V19.B16, V0.B16
 
 part21:
-	TBZ $2, R9, part22
-	ADD R9, R7, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R10, part22
+	ADD R10, R8, R4
+	FMOVS F0, 44(R4)
 
 part22:
 	VMOV V23.B16, V0.B16
-	TBZ $3, R9, part23
-	FMOVD F23, 48(R8)
+	TBZ $3, R10, part23
+	FMOVD F23, 48(R9)
 	VEXT $8, V23.B16, V23.B16, V0.B16
 
 part23:
-	TBZ $2, R9, part24
-	ADD R9, R8, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R10, part24
+	ADD R10, R9, R4
+	FMOVS F0, 44(R4)
 
 part24:
 
 moved10:
-	MOVD xStride+64(FP), R3
-	MOVD $24, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $24, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	MOVD $24, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $24, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
@@ -8366,14 +8478,14 @@ skip4:
 	MOVD R0, count+40(FP)
 	RET
 
-// func tile1x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x1NEONFloat64(SB), NOSPLIT, $0-96
+// func tile1x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x1NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 0(R1), F0
@@ -8393,7 +8505,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -8404,9 +8516,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
@@ -8416,7 +8528,7 @@ skip5:
 	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 
 skip6:
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F0, 0(R1)
@@ -8520,16 +8632,16 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x2NEONFloat64(SB), NOSPLIT, $0-96
+// func tile1x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x2NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 16(R1), F1
@@ -8549,7 +8661,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -8562,9 +8674,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F2
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	FMOVQ 16(R2), F2
@@ -8578,7 +8690,7 @@ skip5:
 
 skip6:
 	FMOVQ F0, 0(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F1, 16(R1)
@@ -8690,18 +8802,18 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x3NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x3NEONFloat64(SB), NOSPLIT, $0-96
+// func tile1x3NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x3NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 32(R1), F2
@@ -8721,7 +8833,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -8736,9 +8848,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F3
 	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	FMOVQ 16(R2), F3
@@ -8756,7 +8868,7 @@ skip5:
 skip6:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F2, 32(R1)
@@ -8876,20 +8988,20 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x4NEONFloat64(SB), NOSPLIT, $0-96
+// func tile1x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x4NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 48(R1), F3
@@ -8909,7 +9021,7 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -8926,9 +9038,9 @@ loop4:
 	ADD $64, R0
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	FMOVQ 16(R2), F4
@@ -8950,7 +9062,7 @@ skip6:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F3, 48(R1)
@@ -9078,8 +9190,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x5NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x5NEONFloat64(SB), NOSPLIT, $0-96
+// func tile1x5NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x5NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -9087,13 +9199,13 @@ TEXT ·tile1x5NEONFloat64(SB), NOSPLIT, $0-96
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	FMOVQ 48(R1), F3
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 64(R1), F4
@@ -9113,11 +9225,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -9137,9 +9249,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F5
 	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
 	FMOVQ 16(R2), F5
@@ -9165,7 +9277,7 @@ skip6:
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F4, 64(R1)
@@ -9305,8 +9417,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x6NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x6NEONFloat64(SB), NOSPLIT, $0-96
+// func tile1x6NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x6NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -9315,14 +9427,14 @@ TEXT ·tile1x6NEONFloat64(SB), NOSPLIT, $0-96
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	FMOVQ 48(R1), F3
 	FMOVQ 64(R1), F4
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 80(R1), F5
@@ -9342,11 +9454,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -9368,9 +9480,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F6
 	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
 	FMOVQ 16(R2), F6
@@ -9400,7 +9512,7 @@ skip6:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	FMOVQ F4, 64(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F5, 80(R1)
@@ -9548,8 +9660,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x7NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x7NEONFloat64(SB), NOSPLIT, $0-96
+// func tile1x7NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x7NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -9559,7 +9671,7 @@ TEXT ·tile1x7NEONFloat64(SB), NOSPLIT, $0-96
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
@@ -9567,7 +9679,7 @@ TEXT ·tile1x7NEONFloat64(SB), NOSPLIT, $0-96
 	FMOVQ 48(R1), F3
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 96(R1), F6
@@ -9587,11 +9699,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -9615,9 +9727,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F7
 	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
 	FMOVQ 16(R2), F7
@@ -9651,7 +9763,7 @@ skip6:
 	FMOVQ F3, 48(R1)
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F6, 96(R1)
@@ -9807,8 +9919,8 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile1x8NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x8NEONFloat64(SB), NOSPLIT, $0-96
+// func tile1x8NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x8NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -9819,7 +9931,7 @@ TEXT ·tile1x8NEONFloat64(SB), NOSPLIT, $0-96
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
@@ -9828,7 +9940,7 @@ TEXT ·tile1x8NEONFloat64(SB), NOSPLIT, $0-96
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
 	FMOVQ 96(R1), F6
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $2, R2
 	BLT skip3
 	FMOVQ 112(R1), F7
@@ -9848,11 +9960,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	SUB $1, R3
 
 loop4:
@@ -9878,9 +9990,9 @@ loop4:
 	ADD $64, R4
 	SUBS $1, R3
 	BGE loop4
-	MOVD flags+88(FP), R0
+	MOVD flags+96(FP), R0
 	TBZ $1, R0, skip5
-	MOVD bias+32(FP), R2
+	MOVD bias+24(FP), R2
 	FMOVQ 0(R2), F8
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	FMOVQ 16(R2), F8
@@ -9918,7 +10030,7 @@ skip6:
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
 	FMOVQ F6, 96(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $2, R0
 	BLT skip8
 	FMOVQ F7, 112(R1)
@@ -10082,23 +10194,23 @@ moved9:
 	BGE loop1
 	RET
 
-// func tile2x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x1NEONFloat64(SB), NOSPLIT, $0-96
+// func tile2x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x1NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -10123,13 +10235,13 @@ part2:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
+	MOVD depth+32(FP), R6
 	SUB $1, R6
 
 loop5:
@@ -10143,9 +10255,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R6
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
@@ -10157,11 +10269,11 @@ skip6:
 	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -10180,21 +10292,21 @@ part3:
 part4:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x2NEONFloat64(SB), NOSPLIT, $0-96
+// func tile2x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x2NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -10202,15 +10314,15 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R4), F2
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -10235,13 +10347,13 @@ part2:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
+	MOVD depth+32(FP), R6
 	SUB $1, R6
 
 loop5:
@@ -10258,9 +10370,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R6
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
@@ -10277,13 +10389,13 @@ skip6:
 	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ F0, 0(R1)
 	FMOVQ F2, 0(R4)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -10302,22 +10414,25 @@ part3:
 part4:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x4NEONFloat64(SB), NOSPLIT, $0-96
+// func tile2x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x4NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -10328,36 +10443,36 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	MOVD R1, R4
-	ADD R3, R4
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	MOVD R1, R5
+	ADD R4, R5
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	MOVD lastLanes+80(FP), R3
-	CMP $2, R3
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	MOVD lastLanes+72(FP), R4
+	CMP $2, R4
 	BLT skip4
 	FMOVQ 48(R1), F3
-	FMOVQ 48(R4), F7
+	FMOVQ 48(R5), F7
 	B moved3
 
 skip4:
-	LSL $3, R3, R5
+	LSL $3, R4, R6
 	VMOVI $0, V3.B16
-	TBZ $3, R5, part1
+	TBZ $3, R6, part1
 	FMOVD 48(R1), F8
 	VZIP1 V3.D2, V8.D2, V3.D2
 
 part1:
 	VMOVI $0, V7.B16
-	TBZ $3, R5, part2
-	FMOVD 48(R4), F8
+	TBZ $3, R6, part2
+	FMOVD 48(R5), F8
 	VZIP1 V7.D2, V8.D2, V7.D2
 
 part2:
@@ -10365,53 +10480,56 @@ part2:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $3, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
-	SUB $1, R6
+	MOVD xStride+56(FP), R4
+	LSL $3, R4
+	MOVD R0, R5
+	MOVD R5, R6
+	ADD R4, R6
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R7
+	MOVD aheadStep+88(FP), R8
+	SUB $1, R7
 
 loop5:
-	FMOVD 0(R4), F8
-	FMOVD 0(R5), F9
-	FMOVQ 0(R3), F10
+	FMOVD 0(R5), F8
+	FMOVD 0(R6), F9
+	FMOVQ 0(R4), F10
 	WORD $0x4fc81140 // fmla v0.2d, v10.2d, v8.d[0]
 	WORD $0x4fc91144 // fmla v4.2d, v10.2d, v9.d[0]
-	FMOVQ 16(R3), F10
+	FMOVQ 16(R4), F10
 	WORD $0x4fc81141 // fmla v1.2d, v10.2d, v8.d[0]
 	WORD $0x4fc91145 // fmla v5.2d, v10.2d, v9.d[0]
-	FMOVQ 32(R3), F10
+	FMOVQ 32(R4), F10
 	WORD $0x4fc81142 // fmla v2.2d, v10.2d, v8.d[0]
 	WORD $0x4fc91146 // fmla v6.2d, v10.2d, v9.d[0]
-	FMOVQ 48(R3), F10
+	FMOVQ 48(R4), F10
 	WORD $0x4fc81143 // fmla v3.2d, v10.2d, v8.d[0]
 	WORD $0x4fc91147 // fmla v7.2d, v10.2d, v9.d[0]
-	ADD $8, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R8, R2
 	ADD $8, R5
-	ADD $64, R3
-	SUBS $1, R6
+	ADD $8, R6
+	ADD $64, R4
+	SUBS $1, R7
 	BGE loop5
-	MOVD flags+88(FP), R3
-	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
-	FMOVQ 0(R4), F8
+	MOVD flags+96(FP), R4
+	TBZ $1, R4, skip6
+	MOVD bias+24(FP), R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	FMOVQ 16(R4), F8
+	FMOVQ 16(R5), F8
 	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
 	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	FMOVQ 32(R4), F8
+	FMOVQ 32(R5), F8
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	FMOVQ 48(R4), F8
+	FMOVQ 48(R5), F8
 	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
 	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
 
 skip6:
-	TBZ $2, R3, skip7
+	TBZ $2, R4, skip7
 	VMOVI $0, V8.B16
 	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
 	WORD $0x4e68f421 // fmax v1.2d, v1.2d, v8.2d
@@ -10423,51 +10541,54 @@ skip6:
 	WORD $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
 
 skip7:
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	MOVD R1, R4
-	ADD R3, R4
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	MOVD R1, R5
+	ADD R4, R5
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
-	FMOVQ F6, 32(R4)
-	MOVD lastLanes+80(FP), R3
-	CMP $2, R3
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	MOVD lastLanes+72(FP), R4
+	CMP $2, R4
 	BLT skip9
 	FMOVQ F3, 48(R1)
-	FMOVQ F7, 48(R4)
+	FMOVQ F7, 48(R5)
 	B moved8
 
 skip9:
-	LSL $3, R3, R5
-	TBZ $3, R5, part3
+	LSL $3, R4, R6
+	TBZ $3, R6, part3
 	FMOVD F3, 48(R1)
 
 part3:
-	TBZ $3, R5, part4
-	FMOVD F7, 48(R4)
+	TBZ $3, R6, part4
+	FMOVD F7, 48(R5)
 
 part4:
 
 moved8:
-	MOVD xStride+64(FP), R3
-	LSL $4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	LSL $4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	LSL $4, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	LSL $4, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile2x8NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x8NEONFloat64(SB), NOSPLIT, $0-96
+// func tile2x8NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x8NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -10486,12 +10607,12 @@ loop1:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	MOVD R1, R4
-	ADD R3, R4
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	MOVD R1, R5
+	ADD R4, R5
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -10499,31 +10620,31 @@ loop1:
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
 	FMOVQ 96(R1), F6
-	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
-	FMOVQ 32(R4), F10
-	FMOVQ 48(R4), F11
-	FMOVQ 64(R4), F12
-	FMOVQ 80(R4), F13
-	FMOVQ 96(R4), F14
-	MOVD lastLanes+80(FP), R3
-	CMP $2, R3
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	FMOVQ 64(R5), F12
+	FMOVQ 80(R5), F13
+	FMOVQ 96(R5), F14
+	MOVD lastLanes+72(FP), R4
+	CMP $2, R4
 	BLT skip4
 	FMOVQ 112(R1), F7
-	FMOVQ 112(R4), F15
+	FMOVQ 112(R5), F15
 	B moved3
 
 skip4:
-	LSL $3, R3, R5
+	LSL $3, R4, R6
 	VMOVI $0, V7.B16
-	TBZ $3, R5, part1
+	TBZ $3, R6, part1
 	FMOVD 112(R1), F16
 	VZIP1 V7.D2, V16.D2, V7.D2
 
 part1:
 	VMOVI $0, V15.B16
-	TBZ $3, R5, part2
-	FMOVD 112(R4), F16
+	TBZ $3, R6, part2
+	FMOVD 112(R5), F16
 	VZIP1 V15.D2, V16.D2, V15.D2
 
 part2:
@@ -10531,82 +10652,92 @@ part2:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $3, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
-	MOVD w+16(FP), R3
-	MOVD panelStride+72(FP), R6
-	LSL $3, R6
-	MOVD R3, R7
-	ADD R6, R7
-	MOVD depth+40(FP), R6
-	SUB $1, R6
+	MOVD xStride+56(FP), R4
+	LSL $3, R4
+	MOVD R0, R5
+	MOVD R5, R6
+	ADD R4, R6
+	MOVD w+16(FP), R4
+	MOVD panelStride+64(FP), R7
+	LSL $3, R7
+	MOVD R4, R8
+	ADD R7, R8
+	MOVD depth+32(FP), R9
+	MOVD aheadStep+88(FP), R10
+	SUB $1, R9
 
 loop5:
-	FMOVD 0(R4), F16
-	FMOVD 0(R5), F17
-	FMOVQ 0(R3), F18
+	FMOVD 0(R5), F16
+	FMOVD 0(R6), F17
+	FMOVQ 0(R4), F18
 	WORD $0x4fd01240 // fmla v0.2d, v18.2d, v16.d[0]
 	WORD $0x4fd11248 // fmla v8.2d, v18.2d, v17.d[0]
-	FMOVQ 16(R3), F18
+	FMOVQ 16(R4), F18
 	WORD $0x4fd01241 // fmla v1.2d, v18.2d, v16.d[0]
 	WORD $0x4fd11249 // fmla v9.2d, v18.2d, v17.d[0]
-	FMOVQ 32(R3), F18
+	FMOVQ 32(R4), F18
 	WORD $0x4fd01242 // fmla v2.2d, v18.2d, v16.d[0]
 	WORD $0x4fd1124a // fmla v10.2d, v18.2d, v17.d[0]
-	FMOVQ 48(R3), F18
+	FMOVQ 48(R4), F18
 	WORD $0x4fd01243 // fmla v3.2d, v18.2d, v16.d[0]
 	WORD $0x4fd1124b // fmla v11.2d, v18.2d, v17.d[0]
-	FMOVQ 0(R7), F18
+	FMOVQ 0(R8), F18
 	WORD $0x4fd01244 // fmla v4.2d, v18.2d, v16.d[0]
 	WORD $0x4fd1124c // fmla v12.2d, v18.2d, v17.d[0]
-	FMOVQ 16(R7), F18
+	FMOVQ 16(R8), F18
 	WORD $0x4fd01245 // fmla v5.2d, v18.2d, v16.d[0]
 	WORD $0x4fd1124d // fmla v13.2d, v18.2d, v17.d[0]
-	FMOVQ 32(R7), F18
+	FMOVQ 32(R8), F18
 	WORD $0x4fd01246 // fmla v6.2d, v18.2d, v16.d[0]
 	WORD $0x4fd1124e // fmla v14.2d, v18.2d, v17.d[0]
-	FMOVQ 48(R7), F18
+	FMOVQ 48(R8), F18
 	WORD $0x4fd01247 // fmla v7.2d, v18.2d, v16.d[0]
 	WORD $0x4fd1124f // fmla v15.2d, v18.2d, v17.d[0]
-	ADD $8, R4
+	CMP $0, R10
+	BEQ skip6
+	MOVD R2, R11
+	ADD R7, R11
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 0(R11), PLDL2KEEP
+	ADD R10, R2
+
+skip6:
 	ADD $8, R5
-	ADD $64, R3
-	ADD $64, R7
-	SUBS $1, R6
+	ADD $8, R6
+	ADD $64, R4
+	ADD $64, R8
+	SUBS $1, R9
 	BGE loop5
-	MOVD flags+88(FP), R3
-	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
-	FMOVQ 0(R4), F16
+	MOVD flags+96(FP), R4
+	TBZ $1, R4, skip7
+	MOVD bias+24(FP), R5
+	FMOVQ 0(R5), F16
 	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
 	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	FMOVQ 16(R4), F16
+	FMOVQ 16(R5), F16
 	WORD $0x4e70d421 // fadd v1.2d, v1.2d, v16.2d
 	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
-	FMOVQ 32(R4), F16
+	FMOVQ 32(R5), F16
 	WORD $0x4e70d442 // fadd v2.2d, v2.2d, v16.2d
 	WORD $0x4e70d54a // fadd v10.2d, v10.2d, v16.2d
-	FMOVQ 48(R4), F16
+	FMOVQ 48(R5), F16
 	WORD $0x4e70d463 // fadd v3.2d, v3.2d, v16.2d
 	WORD $0x4e70d56b // fadd v11.2d, v11.2d, v16.2d
-	FMOVQ 64(R4), F16
+	FMOVQ 64(R5), F16
 	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
 	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
-	FMOVQ 80(R4), F16
+	FMOVQ 80(R5), F16
 	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
 	WORD $0x4e70d5ad // fadd v13.2d, v13.2d, v16.2d
-	FMOVQ 96(R4), F16
+	FMOVQ 96(R5), F16
 	WORD $0x4e70d4c6 // fadd v6.2d, v6.2d, v16.2d
 	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
-	FMOVQ 112(R4), F16
+	FMOVQ 112(R5), F16
 	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 
-skip6:
-	TBZ $2, R3, skip7
+skip7:
+	TBZ $2, R4, skip8
 	VMOVI $0, V16.B16
 	WORD $0x4e70f400 // fmax v0.2d, v0.2d, v16.2d
 	WORD $0x4e70f421 // fmax v1.2d, v1.2d, v16.2d
@@ -10625,11 +10756,11 @@ skip6:
 	WORD $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
 	WORD $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
 
-skip7:
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	MOVD R1, R4
-	ADD R3, R4
+skip8:
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	MOVD R1, R5
+	ADD R4, R5
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -10637,62 +10768,62 @@ skip7:
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
 	FMOVQ F6, 96(R1)
-	FMOVQ F8, 0(R4)
-	FMOVQ F9, 16(R4)
-	FMOVQ F10, 32(R4)
-	FMOVQ F11, 48(R4)
-	FMOVQ F12, 64(R4)
-	FMOVQ F13, 80(R4)
-	FMOVQ F14, 96(R4)
-	MOVD lastLanes+80(FP), R3
-	CMP $2, R3
-	BLT skip9
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	FMOVQ F10, 32(R5)
+	FMOVQ F11, 48(R5)
+	FMOVQ F12, 64(R5)
+	FMOVQ F13, 80(R5)
+	FMOVQ F14, 96(R5)
+	MOVD lastLanes+72(FP), R4
+	CMP $2, R4
+	BLT skip10
 	FMOVQ F7, 112(R1)
-	FMOVQ F15, 112(R4)
-	B moved8
+	FMOVQ F15, 112(R5)
+	B moved9
 
-skip9:
-	LSL $3, R3, R5
-	TBZ $3, R5, part3
+skip10:
+	LSL $3, R4, R6
+	TBZ $3, R6, part3
 	FMOVD F7, 112(R1)
 
 part3:
-	TBZ $3, R5, part4
-	FMOVD F15, 112(R4)
+	TBZ $3, R6, part4
+	FMOVD F15, 112(R5)
 
 part4:
 
-moved8:
-	MOVD xStride+64(FP), R3
-	LSL $4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	LSL $4, R3
-	ADD R3, R1
-	SUBS $1, R2
+moved9:
+	MOVD xStride+56(FP), R4
+	LSL $4, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	LSL $4, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile3x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x1NEONFloat64(SB), NOSPLIT, $0-96
+// func tile3x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x1NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -10724,7 +10855,7 @@ part3:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -10732,7 +10863,7 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
+	MOVD depth+32(FP), R7
 	SUB $1, R7
 
 loop5:
@@ -10749,9 +10880,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R7
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F3
 	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
@@ -10765,13 +10896,13 @@ skip6:
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -10795,11 +10926,11 @@ part5:
 part6:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -10807,11 +10938,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile3x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x2NEONFloat64(SB), NOSPLIT, $0-96
+// func tile3x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x2NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -10821,9 +10952,9 @@ loop1:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10832,7 +10963,7 @@ loop1:
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R4), F2
 	FMOVQ 0(R5), F4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -10864,7 +10995,7 @@ part3:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -10872,7 +11003,7 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
+	MOVD depth+32(FP), R7
 	SUB $1, R7
 
 loop5:
@@ -10893,9 +11024,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R7
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F6
 	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
@@ -10916,7 +11047,7 @@ skip6:
 	WORD $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10925,7 +11056,7 @@ skip7:
 	FMOVQ F0, 0(R1)
 	FMOVQ F2, 0(R4)
 	FMOVQ F4, 0(R5)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -10949,11 +11080,11 @@ part5:
 part6:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -10961,12 +11092,15 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile3x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x4NEONFloat64(SB), NOSPLIT, $0-96
+// func tile3x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x4NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -10981,48 +11115,48 @@ loop1:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	MOVD R1, R5
+	ADD R4, R5
+	MOVD R5, R6
+	ADD R4, R6
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	MOVD lastLanes+80(FP), R3
-	CMP $2, R3
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	MOVD lastLanes+72(FP), R4
+	CMP $2, R4
 	BLT skip4
 	FMOVQ 48(R1), F3
-	FMOVQ 48(R4), F7
-	FMOVQ 48(R5), F11
+	FMOVQ 48(R5), F7
+	FMOVQ 48(R6), F11
 	B moved3
 
 skip4:
-	LSL $3, R3, R6
+	LSL $3, R4, R7
 	VMOVI $0, V3.B16
-	TBZ $3, R6, part1
+	TBZ $3, R7, part1
 	FMOVD 48(R1), F12
 	VZIP1 V3.D2, V12.D2, V3.D2
 
 part1:
 	VMOVI $0, V7.B16
-	TBZ $3, R6, part2
-	FMOVD 48(R4), F12
+	TBZ $3, R7, part2
+	FMOVD 48(R5), F12
 	VZIP1 V7.D2, V12.D2, V7.D2
 
 part2:
 	VMOVI $0, V11.B16
-	TBZ $3, R6, part3
-	FMOVD 48(R5), F12
+	TBZ $3, R7, part3
+	FMOVD 48(R6), F12
 	VZIP1 V11.D2, V12.D2, V11.D2
 
 part3:
@@ -11030,65 +11164,68 @@ part3:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $3, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $3, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
-	SUB $1, R7
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R8
+	MOVD aheadStep+88(FP), R9
+	SUB $1, R8
 
 loop5:
-	FMOVD 0(R4), F12
-	FMOVD 0(R5), F13
-	FMOVD 0(R6), F14
-	FMOVQ 0(R3), F15
+	FMOVD 0(R5), F12
+	FMOVD 0(R6), F13
+	FMOVD 0(R7), F14
+	FMOVQ 0(R4), F15
 	WORD $0x4fcc11e0 // fmla v0.2d, v15.2d, v12.d[0]
 	WORD $0x4fcd11e4 // fmla v4.2d, v15.2d, v13.d[0]
 	WORD $0x4fce11e8 // fmla v8.2d, v15.2d, v14.d[0]
-	FMOVQ 16(R3), F15
+	FMOVQ 16(R4), F15
 	WORD $0x4fcc11e1 // fmla v1.2d, v15.2d, v12.d[0]
 	WORD $0x4fcd11e5 // fmla v5.2d, v15.2d, v13.d[0]
 	WORD $0x4fce11e9 // fmla v9.2d, v15.2d, v14.d[0]
-	FMOVQ 32(R3), F15
+	FMOVQ 32(R4), F15
 	WORD $0x4fcc11e2 // fmla v2.2d, v15.2d, v12.d[0]
 	WORD $0x4fcd11e6 // fmla v6.2d, v15.2d, v13.d[0]
 	WORD $0x4fce11ea // fmla v10.2d, v15.2d, v14.d[0]
-	FMOVQ 48(R3), F15
+	FMOVQ 48(R4), F15
 	WORD $0x4fcc11e3 // fmla v3.2d, v15.2d, v12.d[0]
 	WORD $0x4fcd11e7 // fmla v7.2d, v15.2d, v13.d[0]
 	WORD $0x4fce11eb // fmla v11.2d, v15.2d, v14.d[0]
-	ADD $8, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R9, R2
 	ADD $8, R5
 	ADD $8, R6
-	ADD $64, R3
-	SUBS $1, R7
+	ADD $8, R7
+	ADD $64, R4
+	SUBS $1, R8
 	BGE loop5
-	MOVD flags+88(FP), R3
-	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
-	FMOVQ 0(R4), F12
+	MOVD flags+96(FP), R4
+	TBZ $1, R4, skip6
+	MOVD bias+24(FP), R5
+	FMOVQ 0(R5), F12
 	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-	FMOVQ 16(R4), F12
+	FMOVQ 16(R5), F12
 	WORD $0x4e6cd421 // fadd v1.2d, v1.2d, v12.2d
 	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
 	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
-	FMOVQ 32(R4), F12
+	FMOVQ 32(R5), F12
 	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
 	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
 	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
-	FMOVQ 48(R4), F12
+	FMOVQ 48(R5), F12
 	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
 	WORD $0x4e6cd4e7 // fadd v7.2d, v7.2d, v12.2d
 	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
 
 skip6:
-	TBZ $2, R3, skip7
+	TBZ $2, R4, skip7
 	VMOVI $0, V12.B16
 	WORD $0x4e6cf400 // fmax v0.2d, v0.2d, v12.2d
 	WORD $0x4e6cf421 // fmax v1.2d, v1.2d, v12.2d
@@ -11104,63 +11241,66 @@ skip6:
 	WORD $0x4e6cf56b // fmax v11.2d, v11.2d, v12.2d
 
 skip7:
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	MOVD R1, R5
+	ADD R4, R5
+	MOVD R5, R6
+	ADD R4, R6
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
-	FMOVQ F6, 32(R4)
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	MOVD lastLanes+80(FP), R3
-	CMP $2, R3
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	MOVD lastLanes+72(FP), R4
+	CMP $2, R4
 	BLT skip9
 	FMOVQ F3, 48(R1)
-	FMOVQ F7, 48(R4)
-	FMOVQ F11, 48(R5)
+	FMOVQ F7, 48(R5)
+	FMOVQ F11, 48(R6)
 	B moved8
 
 skip9:
-	LSL $3, R3, R6
-	TBZ $3, R6, part4
+	LSL $3, R4, R7
+	TBZ $3, R7, part4
 	FMOVD F3, 48(R1)
 
 part4:
-	TBZ $3, R6, part5
-	FMOVD F7, 48(R4)
+	TBZ $3, R7, part5
+	FMOVD F7, 48(R5)
 
 part5:
-	TBZ $3, R6, part6
-	FMOVD F11, 48(R5)
+	TBZ $3, R7, part6
+	FMOVD F11, 48(R6)
 
 part6:
 
 moved8:
-	MOVD xStride+64(FP), R3
-	MOVD $24, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $24, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	MOVD $24, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $24, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile3x8NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x8NEONFloat64(SB), NOSPLIT, $0-96
+// func tile3x8NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x8NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -11187,14 +11327,14 @@ loop1:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	MOVD R1, R5
+	ADD R4, R5
+	MOVD R5, R6
+	ADD R4, R6
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -11202,45 +11342,45 @@ loop1:
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
 	FMOVQ 96(R1), F6
-	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
-	FMOVQ 32(R4), F10
-	FMOVQ 48(R4), F11
-	FMOVQ 64(R4), F12
-	FMOVQ 80(R4), F13
-	FMOVQ 96(R4), F14
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
-	FMOVQ 64(R5), F20
-	FMOVQ 80(R5), F21
-	FMOVQ 96(R5), F22
-	MOVD lastLanes+80(FP), R3
-	CMP $2, R3
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	FMOVQ 64(R5), F12
+	FMOVQ 80(R5), F13
+	FMOVQ 96(R5), F14
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
+	FMOVQ 48(R6), F19
+	FMOVQ 64(R6), F20
+	FMOVQ 80(R6), F21
+	FMOVQ 96(R6), F22
+	MOVD lastLanes+72(FP), R4
+	CMP $2, R4
 	BLT skip4
 	FMOVQ 112(R1), F7
-	FMOVQ 112(R4), F15
-	FMOVQ 112(R5), F23
+	FMOVQ 112(R5), F15
+	FMOVQ 112(R6), F23
 	B moved3
 
 skip4:
-	LSL $3, R3, R6
+	LSL $3, R4, R7
 	VMOVI $0, V7.B16
-	TBZ $3, R6, part1
+	TBZ $3, R7, part1
 	FMOVD 112(R1), F24
 	VZIP1 V7.D2, V24.D2, V7.D2
 
 part1:
 	VMOVI $0, V15.B16
-	TBZ $3, R6, part2
-	FMOVD 112(R4), F24
+	TBZ $3, R7, part2
+	FMOVD 112(R5), F24
 	VZIP1 V15.D2, V24.D2, V15.D2
 
 part2:
 	VMOVI $0, V23.B16
-	TBZ $3, R6, part3
-	FMOVD 112(R5), F24
+	TBZ $3, R7, part3
+	FMOVD 112(R6), F24
 	VZIP1 V23.D2, V24.D2, V23.D2
 
 part3:
@@ -11248,186 +11388,199 @@ part3:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $3, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $3, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
-	MOVD w+16(FP), R3
-	MOVD panelStride+72(FP), R7
-	LSL $3, R7
-	MOVD R3, R8
-	ADD R7, R8
-	MOVD depth+40(FP), R7
-	CMP $2, R7
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
+	MOVD w+16(FP), R4
+	MOVD panelStride+64(FP), R8
+	LSL $3, R8
+	MOVD R4, R9
+	ADD R8, R9
+	MOVD depth+32(FP), R10
+	MOVD aheadStep+88(FP), R11
+	LSL $1, R11
+	CMP $2, R10
 	BLT skip5
-	SUB $2, R7
+	SUB $2, R10
 
 loop6:
-	FMOVD 0(R4), F24
-	FMOVD 0(R5), F25
-	FMOVD 0(R6), F26
-	FMOVQ 0(R3), F27
+	FMOVD 0(R5), F24
+	FMOVD 0(R6), F25
+	FMOVD 0(R7), F26
+	FMOVQ 0(R4), F27
 	WORD $0x4fd81360 // fmla v0.2d, v27.2d, v24.d[0]
 	WORD $0x4fd91368 // fmla v8.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1370 // fmla v16.2d, v27.2d, v26.d[0]
-	FMOVQ 16(R3), F27
+	FMOVQ 16(R4), F27
 	WORD $0x4fd81361 // fmla v1.2d, v27.2d, v24.d[0]
 	WORD $0x4fd91369 // fmla v9.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1371 // fmla v17.2d, v27.2d, v26.d[0]
-	FMOVQ 32(R3), F27
+	FMOVQ 32(R4), F27
 	WORD $0x4fd81362 // fmla v2.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136a // fmla v10.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1372 // fmla v18.2d, v27.2d, v26.d[0]
-	FMOVQ 48(R3), F27
+	FMOVQ 48(R4), F27
 	WORD $0x4fd81363 // fmla v3.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136b // fmla v11.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1373 // fmla v19.2d, v27.2d, v26.d[0]
-	FMOVQ 0(R8), F27
+	FMOVQ 0(R9), F27
 	WORD $0x4fd81364 // fmla v4.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136c // fmla v12.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1374 // fmla v20.2d, v27.2d, v26.d[0]
-	FMOVQ 16(R8), F27
+	FMOVQ 16(R9), F27
 	WORD $0x4fd81365 // fmla v5.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136d // fmla v13.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1375 // fmla v21.2d, v27.2d, v26.d[0]
-	FMOVQ 32(R8), F27
+	FMOVQ 32(R9), F27
 	WORD $0x4fd81366 // fmla v6.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136e // fmla v14.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
-	FMOVQ 48(R8), F27
+	FMOVQ 48(R9), F27
 	WORD $0x4fd81367 // fmla v7.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136f // fmla v15.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1377 // fmla v23.2d, v27.2d, v26.d[0]
-	FMOVD 8(R4), F24
-	FMOVD 8(R5), F25
-	FMOVD 8(R6), F26
-	FMOVQ 64(R3), F27
+	FMOVD 8(R5), F24
+	FMOVD 8(R6), F25
+	FMOVD 8(R7), F26
+	FMOVQ 64(R4), F27
 	WORD $0x4fd81360 // fmla v0.2d, v27.2d, v24.d[0]
 	WORD $0x4fd91368 // fmla v8.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1370 // fmla v16.2d, v27.2d, v26.d[0]
-	FMOVQ 80(R3), F27
+	FMOVQ 80(R4), F27
 	WORD $0x4fd81361 // fmla v1.2d, v27.2d, v24.d[0]
 	WORD $0x4fd91369 // fmla v9.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1371 // fmla v17.2d, v27.2d, v26.d[0]
-	FMOVQ 96(R3), F27
+	FMOVQ 96(R4), F27
 	WORD $0x4fd81362 // fmla v2.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136a // fmla v10.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1372 // fmla v18.2d, v27.2d, v26.d[0]
-	FMOVQ 112(R3), F27
+	FMOVQ 112(R4), F27
 	WORD $0x4fd81363 // fmla v3.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136b // fmla v11.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1373 // fmla v19.2d, v27.2d, v26.d[0]
-	FMOVQ 64(R8), F27
+	FMOVQ 64(R9), F27
 	WORD $0x4fd81364 // fmla v4.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136c // fmla v12.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1374 // fmla v20.2d, v27.2d, v26.d[0]
-	FMOVQ 80(R8), F27
+	FMOVQ 80(R9), F27
 	WORD $0x4fd81365 // fmla v5.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136d // fmla v13.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1375 // fmla v21.2d, v27.2d, v26.d[0]
-	FMOVQ 96(R8), F27
+	FMOVQ 96(R9), F27
 	WORD $0x4fd81366 // fmla v6.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136e // fmla v14.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
-	FMOVQ 112(R8), F27
+	FMOVQ 112(R9), F27
 	WORD $0x4fd81367 // fmla v7.2d, v27.2d, v24.d[0]
 	WORD $0x4fd9136f // fmla v15.2d, v27.2d, v25.d[0]
 	WORD $0x4fda1377 // fmla v23.2d, v27.2d, v26.d[0]
-	ADD $16, R4
-	ADD $16, R5
-	ADD $16, R6
-	ADD $128, R3
-	ADD $128, R8
-	SUBS $2, R7
-	BGE loop6
-	ADD $2, R7
-
-skip5:
-	CMP $0, R7
+	CMP $0, R11
 	BEQ skip7
-	FMOVD 0(R4), F24
-	FMOVD 0(R5), F25
-	FMOVD 0(R6), F26
-	FMOVQ 0(R3), F27
-	WORD $0x4fd81360 // fmla v0.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91368 // fmla v8.2d, v27.2d, v25.d[0]
-	WORD $0x4fda1370 // fmla v16.2d, v27.2d, v26.d[0]
-	FMOVQ 16(R3), F27
-	WORD $0x4fd81361 // fmla v1.2d, v27.2d, v24.d[0]
-	WORD $0x4fd91369 // fmla v9.2d, v27.2d, v25.d[0]
-	WORD $0x4fda1371 // fmla v17.2d, v27.2d, v26.d[0]
-	FMOVQ 32(R3), F27
-	WORD $0x4fd81362 // fmla v2.2d, v27.2d, v24.d[0]
-	WORD $0x4fd9136a // fmla v10.2d, v27.2d, v25.d[0]
-	WORD $0x4fda1372 // fmla v18.2d, v27.2d, v26.d[0]
-	FMOVQ 48(R3), F27
-	WORD $0x4fd81363 // fmla v3.2d, v27.2d, v24.d[0]
-	WORD $0x4fd9136b // fmla v11.2d, v27.2d, v25.d[0]
-	WORD $0x4fda1373 // fmla v19.2d, v27.2d, v26.d[0]
-	FMOVQ 0(R8), F27
-	WORD $0x4fd81364 // fmla v4.2d, v27.2d, v24.d[0]
-	WORD $0x4fd9136c // fmla v12.2d, v27.2d, v25.d[0]
-	WORD $0x4fda1374 // fmla v20.2d, v27.2d, v26.d[0]
-	FMOVQ 16(R8), F27
-	WORD $0x4fd81365 // fmla v5.2d, v27.2d, v24.d[0]
-	WORD $0x4fd9136d // fmla v13.2d, v27.2d, v25.d[0]
-	WORD $0x4fda1375 // fmla v21.2d, v27.2d, v26.d[0]
-	FMOVQ 32(R8), F27
-	WORD $0x4fd81366 // fmla v6.2d, v27.2d, v24.d[0]
-	WORD $0x4fd9136e // fmla v14.2d, v27.2d, v25.d[0]
-	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
-	FMOVQ 48(R8), F27
-	WORD $0x4fd81367 // fmla v7.2d, v27.2d, v24.d[0]
-	WORD $0x4fd9136f // fmla v15.2d, v27.2d, v25.d[0]
-	WORD $0x4fda1377 // fmla v23.2d, v27.2d, v26.d[0]
-	ADD $8, R4
-	ADD $8, R5
-	ADD $8, R6
-	ADD $64, R3
-	ADD $64, R8
+	MOVD R2, R12
+	ADD R8, R12
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 0(R12), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	PRFM 64(R12), PLDL2KEEP
+	ADD R11, R2
 
 skip7:
-	MOVD flags+88(FP), R3
-	TBZ $1, R3, skip8
-	MOVD bias+32(FP), R4
-	FMOVQ 0(R4), F24
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $128, R4
+	ADD $128, R9
+	SUBS $2, R10
+	BGE loop6
+	ADD $2, R10
+
+skip5:
+	CMP $0, R10
+	BEQ skip8
+	FMOVD 0(R5), F24
+	FMOVD 0(R6), F25
+	FMOVD 0(R7), F26
+	FMOVQ 0(R4), F27
+	WORD $0x4fd81360 // fmla v0.2d, v27.2d, v24.d[0]
+	WORD $0x4fd91368 // fmla v8.2d, v27.2d, v25.d[0]
+	WORD $0x4fda1370 // fmla v16.2d, v27.2d, v26.d[0]
+	FMOVQ 16(R4), F27
+	WORD $0x4fd81361 // fmla v1.2d, v27.2d, v24.d[0]
+	WORD $0x4fd91369 // fmla v9.2d, v27.2d, v25.d[0]
+	WORD $0x4fda1371 // fmla v17.2d, v27.2d, v26.d[0]
+	FMOVQ 32(R4), F27
+	WORD $0x4fd81362 // fmla v2.2d, v27.2d, v24.d[0]
+	WORD $0x4fd9136a // fmla v10.2d, v27.2d, v25.d[0]
+	WORD $0x4fda1372 // fmla v18.2d, v27.2d, v26.d[0]
+	FMOVQ 48(R4), F27
+	WORD $0x4fd81363 // fmla v3.2d, v27.2d, v24.d[0]
+	WORD $0x4fd9136b // fmla v11.2d, v27.2d, v25.d[0]
+	WORD $0x4fda1373 // fmla v19.2d, v27.2d, v26.d[0]
+	FMOVQ 0(R9), F27
+	WORD $0x4fd81364 // fmla v4.2d, v27.2d, v24.d[0]
+	WORD $0x4fd9136c // fmla v12.2d, v27.2d, v25.d[0]
+	WORD $0x4fda1374 // fmla v20.2d, v27.2d, v26.d[0]
+	FMOVQ 16(R9), F27
+	WORD $0x4fd81365 // fmla v5.2d, v27.2d, v24.d[0]
+	WORD $0x4fd9136d // fmla v13.2d, v27.2d, v25.d[0]
+	WORD $0x4fda1375 // fmla v21.2d, v27.2d, v26.d[0]
+	FMOVQ 32(R9), F27
+	WORD $0x4fd81366 // fmla v6.2d, v27.2d, v24.d[0]
+	WORD $0x4fd9136e // fmla v14.2d, v27.2d, v25.d[0]
+	WORD $0x4fda1376 // fmla v22.2d, v27.2d, v26.d[0]
+	FMOVQ 48(R9), F27
+	WORD $0x4fd81367 // fmla v7.2d, v27.2d, v24.d[0]
+	WORD $0x4fd9136f // fmla v15.2d, v27.2d, v25.d[0]
+	WORD $0x4fda1377 // fmla v23.2d, v27.2d, v26.d[0]
+	ADD $8, R5
+	ADD $8, R6
+	ADD $8, R7
+	ADD $64, R4
+	ADD $64, R9
+
+skip8:
+	MOVD flags+96(FP), R4
+	TBZ $1, R4, skip9
+	MOVD bias+24(FP), R5
+	FMOVQ 0(R5), F24
 	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
 	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
 	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
-	FMOVQ 16(R4), F24
+	FMOVQ 16(R5), F24
 	WORD $0x4e78d421 // fadd v1.2d, v1.2d, v24.2d
 	WORD $0x4e78d529 // fadd v9.2d, v9.2d, v24.2d
 	WORD $0x4e78d631 // fadd v17.2d, v17.2d, v24.2d
-	FMOVQ 32(R4), F24
+	FMOVQ 32(R5), F24
 	WORD $0x4e78d442 // fadd v2.2d, v2.2d, v24.2d
 	WORD $0x4e78d54a // fadd v10.2d, v10.2d, v24.2d
 	WORD $0x4e78d652 // fadd v18.2d, v18.2d, v24.2d
-	FMOVQ 48(R4), F24
+	FMOVQ 48(R5), F24
 	WORD $0x4e78d463 // fadd v3.2d, v3.2d, v24.2d
 	WORD $0x4e78d56b // fadd v11.2d, v11.2d, v24.2d
 	WORD $0x4e78d673 // fadd v19.2d, v19.2d, v24.2d
-	FMOVQ 64(R4), F24
+	FMOVQ 64(R5), F24
 	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
 	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
 	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
-	FMOVQ 80(R4), F24
+	FMOVQ 80(R5), F24
 	WORD $0x4e78d4a5 // fadd v5.2d, v5.2d, v24.2d
 	WORD $0x4e78d5ad // fadd v13.2d, v13.2d, v24.2d
 	WORD $0x4e78d6b5 // fadd v21.2d, v21.2d, v24.2d
-	FMOVQ 96(R4), F24
+	FMOVQ 96(R5), F24
 	WORD $0x4e78d4c6 // fadd v6.2d, v6.2d, v24.2d
 	WORD $0x4e78d5ce // fadd v14.2d, v14.2d, v24.2d
 	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
-	FMOVQ 112(R4), F24
+	FMOVQ 112(R5), F24
 	WORD $0x4e78d4e7 // fadd v7.2d, v7.2d, v24.2d
 	WORD $0x4e78d5ef // fadd v15.2d, v15.2d, v24.2d
 	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
 
-skip8:
-	TBZ $2, R3, skip9
+skip9:
+	TBZ $2, R4, skip10
 	VMOVI $0, V24.B16
 	WORD $0x4e78f400 // fmax v0.2d, v0.2d, v24.2d
 	WORD $0x4e78f421 // fmax v1.2d, v1.2d, v24.2d
@@ -11454,13 +11607,13 @@ skip8:
 	WORD $0x4e78f6d6 // fmax v22.2d, v22.2d, v24.2d
 	WORD $0x4e78f6f7 // fmax v23.2d, v23.2d, v24.2d
 
-skip9:
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+skip10:
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	MOVD R1, R5
+	ADD R4, R5
+	MOVD R5, R6
+	ADD R4, R6
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -11468,61 +11621,61 @@ skip9:
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
 	FMOVQ F6, 96(R1)
-	FMOVQ F8, 0(R4)
-	FMOVQ F9, 16(R4)
-	FMOVQ F10, 32(R4)
-	FMOVQ F11, 48(R4)
-	FMOVQ F12, 64(R4)
-	FMOVQ F13, 80(R4)
-	FMOVQ F14, 96(R4)
-	FMOVQ F16, 0(R5)
-	FMOVQ F17, 16(R5)
-	FMOVQ F18, 32(R5)
-	FMOVQ F19, 48(R5)
-	FMOVQ F20, 64(R5)
-	FMOVQ F21, 80(R5)
-	FMOVQ F22, 96(R5)
-	MOVD lastLanes+80(FP), R3
-	CMP $2, R3
-	BLT skip11
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	FMOVQ F10, 32(R5)
+	FMOVQ F11, 48(R5)
+	FMOVQ F12, 64(R5)
+	FMOVQ F13, 80(R5)
+	FMOVQ F14, 96(R5)
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	FMOVQ F19, 48(R6)
+	FMOVQ F20, 64(R6)
+	FMOVQ F21, 80(R6)
+	FMOVQ F22, 96(R6)
+	MOVD lastLanes+72(FP), R4
+	CMP $2, R4
+	BLT skip12
 	FMOVQ F7, 112(R1)
-	FMOVQ F15, 112(R4)
-	FMOVQ F23, 112(R5)
-	B moved10
+	FMOVQ F15, 112(R5)
+	FMOVQ F23, 112(R6)
+	B moved11
 
-skip11:
-	LSL $3, R3, R6
-	TBZ $3, R6, part4
+skip12:
+	LSL $3, R4, R7
+	TBZ $3, R7, part4
 	FMOVD F7, 112(R1)
 
 part4:
-	TBZ $3, R6, part5
-	FMOVD F15, 112(R4)
+	TBZ $3, R7, part5
+	FMOVD F15, 112(R5)
 
 part5:
-	TBZ $3, R6, part6
-	FMOVD F23, 112(R5)
+	TBZ $3, R7, part6
+	FMOVD F23, 112(R6)
 
 part6:
 
-moved10:
-	MOVD xStride+64(FP), R3
-	MOVD $24, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $24, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+moved11:
+	MOVD xStride+56(FP), R4
+	MOVD $24, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $24, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile4x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x1NEONFloat64(SB), NOSPLIT, $0-96
+// func tile4x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile4x1NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -11530,9 +11683,9 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11540,7 +11693,7 @@ loop1:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -11579,7 +11732,7 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -11589,7 +11742,7 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R8
+	MOVD depth+32(FP), R8
 	SUB $1, R8
 
 loop5:
@@ -11609,9 +11762,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R8
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
@@ -11627,7 +11780,7 @@ skip6:
 	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11635,7 +11788,7 @@ skip7:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -11664,21 +11817,21 @@ part7:
 part8:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $5, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $5, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x2NEONFloat64(SB), NOSPLIT, $0-96
+// func tile4x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile4x2NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -11690,9 +11843,9 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11704,7 +11857,7 @@ loop1:
 	FMOVQ 0(R4), F2
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R6), F6
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -11743,7 +11896,7 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -11753,7 +11906,7 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R8
+	MOVD depth+32(FP), R8
 	SUB $1, R8
 
 loop5:
@@ -11778,9 +11931,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R8
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F8
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
@@ -11805,7 +11958,7 @@ skip6:
 	WORD $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11817,7 +11970,7 @@ skip7:
 	FMOVQ F2, 0(R4)
 	FMOVQ F4, 0(R5)
 	FMOVQ F6, 0(R6)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -11846,22 +11999,25 @@ part7:
 part8:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $5, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $5, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x4NEONFloat64(SB), NOSPLIT, $0-96
+// func tile4x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile4x4NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -11880,60 +12036,60 @@ loop1:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F13
-	FMOVQ 32(R6), F14
-	MOVD lastLanes+80(FP), R3
-	CMP $2, R3
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
+	MOVD lastLanes+72(FP), R4
+	CMP $2, R4
 	BLT skip4
 	FMOVQ 48(R1), F3
-	FMOVQ 48(R4), F7
-	FMOVQ 48(R5), F11
-	FMOVQ 48(R6), F15
+	FMOVQ 48(R5), F7
+	FMOVQ 48(R6), F11
+	FMOVQ 48(R7), F15
 	B moved3
 
 skip4:
-	LSL $3, R3, R7
+	LSL $3, R4, R8
 	VMOVI $0, V3.B16
-	TBZ $3, R7, part1
+	TBZ $3, R8, part1
 	FMOVD 48(R1), F16
 	VZIP1 V3.D2, V16.D2, V3.D2
 
 part1:
 	VMOVI $0, V7.B16
-	TBZ $3, R7, part2
-	FMOVD 48(R4), F16
+	TBZ $3, R8, part2
+	FMOVD 48(R5), F16
 	VZIP1 V7.D2, V16.D2, V7.D2
 
 part2:
 	VMOVI $0, V11.B16
-	TBZ $3, R7, part3
-	FMOVD 48(R5), F16
+	TBZ $3, R8, part3
+	FMOVD 48(R6), F16
 	VZIP1 V11.D2, V16.D2, V11.D2
 
 part3:
 	VMOVI $0, V15.B16
-	TBZ $3, R7, part4
-	FMOVD 48(R6), F16
+	TBZ $3, R8, part4
+	FMOVD 48(R7), F16
 	VZIP1 V15.D2, V16.D2, V15.D2
 
 part4:
@@ -11941,80 +12097,144 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $3, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $3, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R8
-	MOVD ahead+24(FP), R9
-	SUB $1, R8
+	ADD R4, R7
+	MOVD R7, R8
+	ADD R4, R8
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R9
+	MOVD aheadStep+88(FP), R10
+	LSL $1, R10
+	CMP $2, R9
+	BLT skip5
+	SUB $2, R9
 
-loop5:
-	FMOVQ 0(R3), F16
-	FMOVQ 16(R3), F17
-	FMOVQ 32(R3), F18
-	FMOVQ 48(R3), F19
-	FMOVD 0(R4), F20
+loop6:
+	FMOVQ 0(R4), F16
+	FMOVQ 16(R4), F17
+	FMOVQ 32(R4), F18
+	FMOVQ 48(R4), F19
+	FMOVD 0(R5), F20
 	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	FMOVD 0(R5), F20
+	FMOVD 0(R6), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	FMOVD 0(R6), F20
+	FMOVD 0(R7), F20
 	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	FMOVD 0(R7), F20
+	FMOVD 0(R8), F20
 	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
 	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
-	PRFM 0(R9), PLDL2KEEP
-	ADD $8, R4
+	FMOVQ 64(R4), F16
+	FMOVQ 80(R4), F17
+	FMOVQ 96(R4), F18
+	FMOVQ 112(R4), F19
+	FMOVD 8(R5), F20
+	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
+	FMOVD 8(R6), F20
+	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
+	FMOVD 8(R7), F20
+	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
+	FMOVD 8(R8), F20
+	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
+	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R10, R2
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	ADD $16, R8
+	ADD $128, R4
+	SUBS $2, R9
+	BGE loop6
+	ADD $2, R9
+
+skip5:
+	CMP $0, R9
+	BEQ skip7
+	FMOVQ 0(R4), F16
+	FMOVQ 16(R4), F17
+	FMOVQ 32(R4), F18
+	FMOVQ 48(R4), F19
+	FMOVD 0(R5), F20
+	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
+	FMOVD 0(R6), F20
+	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
+	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
+	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
+	FMOVD 0(R7), F20
+	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
+	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
+	FMOVD 0(R8), F20
+	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
+	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
+	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
+	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
-	ADD $64, R3
-	ADD $64, R9
-	SUBS $1, R8
-	BGE loop5
-	MOVD flags+88(FP), R3
-	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
-	FMOVQ 0(R4), F16
+	ADD $8, R8
+	ADD $64, R4
+
+skip7:
+	MOVD flags+96(FP), R4
+	TBZ $1, R4, skip8
+	MOVD bias+24(FP), R5
+	FMOVQ 0(R5), F16
 	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
 	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
 	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
 	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
-	FMOVQ 16(R4), F16
+	FMOVQ 16(R5), F16
 	WORD $0x4e70d421 // fadd v1.2d, v1.2d, v16.2d
 	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
 	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
 	WORD $0x4e70d5ad // fadd v13.2d, v13.2d, v16.2d
-	FMOVQ 32(R4), F16
+	FMOVQ 32(R5), F16
 	WORD $0x4e70d442 // fadd v2.2d, v2.2d, v16.2d
 	WORD $0x4e70d4c6 // fadd v6.2d, v6.2d, v16.2d
 	WORD $0x4e70d54a // fadd v10.2d, v10.2d, v16.2d
 	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
-	FMOVQ 48(R4), F16
+	FMOVQ 48(R5), F16
 	WORD $0x4e70d463 // fadd v3.2d, v3.2d, v16.2d
 	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
 	WORD $0x4e70d56b // fadd v11.2d, v11.2d, v16.2d
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 
-skip6:
-	TBZ $2, R3, skip7
+skip8:
+	TBZ $2, R4, skip9
 	VMOVI $0, V16.B16
 	WORD $0x4e70f400 // fmax v0.2d, v0.2d, v16.2d
 	WORD $0x4e70f421 // fmax v1.2d, v1.2d, v16.2d
@@ -12033,71 +12253,71 @@ skip6:
 	WORD $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
 	WORD $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
 
-skip7:
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+skip9:
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
-	FMOVQ F6, 32(R4)
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	FMOVQ F12, 0(R6)
-	FMOVQ F13, 16(R6)
-	FMOVQ F14, 32(R6)
-	MOVD lastLanes+80(FP), R3
-	CMP $2, R3
-	BLT skip9
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	FMOVQ F12, 0(R7)
+	FMOVQ F13, 16(R7)
+	FMOVQ F14, 32(R7)
+	MOVD lastLanes+72(FP), R4
+	CMP $2, R4
+	BLT skip11
 	FMOVQ F3, 48(R1)
-	FMOVQ F7, 48(R4)
-	FMOVQ F11, 48(R5)
-	FMOVQ F15, 48(R6)
-	B moved8
+	FMOVQ F7, 48(R5)
+	FMOVQ F11, 48(R6)
+	FMOVQ F15, 48(R7)
+	B moved10
 
-skip9:
-	LSL $3, R3, R7
-	TBZ $3, R7, part5
+skip11:
+	LSL $3, R4, R8
+	TBZ $3, R8, part5
 	FMOVD F3, 48(R1)
 
 part5:
-	TBZ $3, R7, part6
-	FMOVD F7, 48(R4)
+	TBZ $3, R8, part6
+	FMOVD F7, 48(R5)
 
 part6:
-	TBZ $3, R7, part7
-	FMOVD F11, 48(R5)
+	TBZ $3, R8, part7
+	FMOVD F11, 48(R6)
 
 part7:
-	TBZ $3, R7, part8
-	FMOVD F15, 48(R6)
+	TBZ $3, R8, part8
+	FMOVD F15, 48(R7)
 
 part8:
 
-moved8:
-	MOVD xStride+64(FP), R3
-	LSL $5, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	LSL $5, R3
-	ADD R3, R1
-	SUBS $1, R2
+moved10:
+	MOVD xStride+56(FP), R4
+	LSL $5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	LSL $5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile5x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x1NEONFloat64(SB), NOSPLIT, $0-96
+// func tile5x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile5x1NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -12106,9 +12326,9 @@ loop1:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12118,7 +12338,7 @@ loop1:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -12164,7 +12384,7 @@ part5:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -12176,7 +12396,7 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R9
+	MOVD depth+32(FP), R9
 	SUB $1, R9
 
 loop5:
@@ -12199,9 +12419,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R9
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F5
 	WORD $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
@@ -12219,7 +12439,7 @@ skip6:
 	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12229,7 +12449,7 @@ skip7:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -12263,11 +12483,11 @@ part9:
 part10:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $40, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $40, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -12275,11 +12495,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile5x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x2NEONFloat64(SB), NOSPLIT, $0-96
+// func tile5x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile5x2NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -12293,9 +12513,9 @@ loop1:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12310,7 +12530,7 @@ loop1:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R6), F6
 	FMOVQ 0(R7), F8
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -12356,7 +12576,7 @@ part5:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -12368,7 +12588,7 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R9
+	MOVD depth+32(FP), R9
 	SUB $1, R9
 
 loop5:
@@ -12397,9 +12617,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R9
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F10
 	WORD $0x4e6ad400 // fadd v0.2d, v0.2d, v10.2d
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -12428,7 +12648,7 @@ skip6:
 	WORD $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12443,7 +12663,7 @@ skip7:
 	FMOVQ F4, 0(R5)
 	FMOVQ F6, 0(R6)
 	FMOVQ F8, 0(R7)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -12477,11 +12697,11 @@ part9:
 part10:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $40, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $40, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -12489,12 +12709,15 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile5x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x4NEONFloat64(SB), NOSPLIT, $0-96
+// func tile5x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile5x4NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -12517,72 +12740,72 @@ loop1:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
+	MOVD R7, R8
+	ADD R4, R8
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F13
-	FMOVQ 32(R6), F14
-	FMOVQ 0(R7), F16
-	FMOVQ 16(R7), F17
-	FMOVQ 32(R7), F18
-	MOVD lastLanes+80(FP), R3
-	CMP $2, R3
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	FMOVQ 32(R8), F18
+	MOVD lastLanes+72(FP), R4
+	CMP $2, R4
 	BLT skip4
 	FMOVQ 48(R1), F3
-	FMOVQ 48(R4), F7
-	FMOVQ 48(R5), F11
-	FMOVQ 48(R6), F15
-	FMOVQ 48(R7), F19
+	FMOVQ 48(R5), F7
+	FMOVQ 48(R6), F11
+	FMOVQ 48(R7), F15
+	FMOVQ 48(R8), F19
 	B moved3
 
 skip4:
-	LSL $3, R3, R8
+	LSL $3, R4, R9
 	VMOVI $0, V3.B16
-	TBZ $3, R8, part1
+	TBZ $3, R9, part1
 	FMOVD 48(R1), F20
 	VZIP1 V3.D2, V20.D2, V3.D2
 
 part1:
 	VMOVI $0, V7.B16
-	TBZ $3, R8, part2
-	FMOVD 48(R4), F20
+	TBZ $3, R9, part2
+	FMOVD 48(R5), F20
 	VZIP1 V7.D2, V20.D2, V7.D2
 
 part2:
 	VMOVI $0, V11.B16
-	TBZ $3, R8, part3
-	FMOVD 48(R5), F20
+	TBZ $3, R9, part3
+	FMOVD 48(R6), F20
 	VZIP1 V11.D2, V20.D2, V11.D2
 
 part3:
 	VMOVI $0, V15.B16
-	TBZ $3, R8, part4
-	FMOVD 48(R6), F20
+	TBZ $3, R9, part4
+	FMOVD 48(R7), F20
 	VZIP1 V15.D2, V20.D2, V15.D2
 
 part4:
 	VMOVI $0, V19.B16
-	TBZ $3, R8, part5
-	FMOVD 48(R7), F20
+	TBZ $3, R9, part5
+	FMOVD 48(R8), F20
 	VZIP1 V19.D2, V20.D2, V19.D2
 
 part5:
@@ -12590,160 +12813,159 @@ part5:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $3, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $3, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R9
-	MOVD ahead+24(FP), R10
-	CMP $2, R9
+	ADD R4, R8
+	MOVD R8, R9
+	ADD R4, R9
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R10
+	MOVD aheadStep+88(FP), R11
+	LSL $1, R11
+	CMP $2, R10
 	BLT skip5
-	SUB $2, R9
+	SUB $2, R10
 
 loop6:
-	FMOVQ 0(R3), F20
-	FMOVQ 16(R3), F21
-	FMOVQ 32(R3), F22
-	FMOVQ 48(R3), F23
-	FMOVD 0(R4), F24
-	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
+	FMOVQ 0(R4), F20
+	FMOVQ 16(R4), F21
+	FMOVQ 32(R4), F22
+	FMOVQ 48(R4), F23
 	FMOVD 0(R5), F24
-	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	FMOVD 0(R6), F24
-	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
-	FMOVD 0(R7), F24
-	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	FMOVD 0(R8), F24
-	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
-	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
-	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
-	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
-	PRFM 0(R10), PLDL2KEEP
-	FMOVQ 64(R3), F20
-	FMOVQ 80(R3), F21
-	FMOVQ 96(R3), F22
-	FMOVQ 112(R3), F23
-	FMOVD 8(R4), F24
 	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	FMOVD 8(R5), F24
+	FMOVD 0(R6), F24
 	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	FMOVD 8(R6), F24
+	FMOVD 0(R7), F24
 	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
-	FMOVD 8(R7), F24
+	FMOVD 0(R8), F24
 	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	FMOVD 8(R8), F24
+	FMOVD 0(R9), F24
 	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
-	PRFM 64(R10), PLDL2KEEP
-	ADD $16, R4
+	FMOVQ 64(R4), F20
+	FMOVQ 80(R4), F21
+	FMOVQ 96(R4), F22
+	FMOVQ 112(R4), F23
+	FMOVD 8(R5), F24
+	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
+	FMOVD 8(R6), F24
+	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
+	FMOVD 8(R7), F24
+	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
+	FMOVD 8(R8), F24
+	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
+	FMOVD 8(R9), F24
+	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
+	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
+	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
+	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R11, R2
 	ADD $16, R5
 	ADD $16, R6
 	ADD $16, R7
 	ADD $16, R8
-	ADD $128, R3
-	ADD $128, R10
-	SUBS $2, R9
+	ADD $16, R9
+	ADD $128, R4
+	SUBS $2, R10
 	BGE loop6
-	ADD $2, R9
+	ADD $2, R10
 
 skip5:
-	CMP $0, R9
+	CMP $0, R10
 	BEQ skip7
-	FMOVQ 0(R3), F20
-	FMOVQ 16(R3), F21
-	FMOVQ 32(R3), F22
-	FMOVQ 48(R3), F23
-	FMOVD 0(R4), F24
+	FMOVQ 0(R4), F20
+	FMOVQ 16(R4), F21
+	FMOVQ 32(R4), F22
+	FMOVQ 48(R4), F23
+	FMOVD 0(R5), F24
 	WORD $0x4fd81280 // fmla v0.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a1 // fmla v1.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c2 // fmla v2.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e3 // fmla v3.2d, v23.2d, v24.d[0]
-	FMOVD 0(R5), F24
+	FMOVD 0(R6), F24
 	WORD $0x4fd81284 // fmla v4.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a5 // fmla v5.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812c6 // fmla v6.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812e7 // fmla v7.2d, v23.2d, v24.d[0]
-	FMOVD 0(R6), F24
+	FMOVD 0(R7), F24
 	WORD $0x4fd81288 // fmla v8.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812a9 // fmla v9.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ca // fmla v10.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812eb // fmla v11.2d, v23.2d, v24.d[0]
-	FMOVD 0(R7), F24
+	FMOVD 0(R8), F24
 	WORD $0x4fd8128c // fmla v12.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812ad // fmla v13.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812ce // fmla v14.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812ef // fmla v15.2d, v23.2d, v24.d[0]
-	FMOVD 0(R8), F24
+	FMOVD 0(R9), F24
 	WORD $0x4fd81290 // fmla v16.2d, v20.2d, v24.d[0]
 	WORD $0x4fd812b1 // fmla v17.2d, v21.2d, v24.d[0]
 	WORD $0x4fd812d2 // fmla v18.2d, v22.2d, v24.d[0]
 	WORD $0x4fd812f3 // fmla v19.2d, v23.2d, v24.d[0]
-	PRFM 0(R10), PLDL2KEEP
-	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
-	ADD $64, R3
-	ADD $64, R10
+	ADD $8, R9
+	ADD $64, R4
 
 skip7:
-	MOVD flags+88(FP), R3
-	TBZ $1, R3, skip8
-	MOVD bias+32(FP), R4
-	FMOVQ 0(R4), F20
+	MOVD flags+96(FP), R4
+	TBZ $1, R4, skip8
+	MOVD bias+24(FP), R5
+	FMOVQ 0(R5), F20
 	WORD $0x4e74d400 // fadd v0.2d, v0.2d, v20.2d
 	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
 	WORD $0x4e74d508 // fadd v8.2d, v8.2d, v20.2d
 	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
 	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-	FMOVQ 16(R4), F20
+	FMOVQ 16(R5), F20
 	WORD $0x4e74d421 // fadd v1.2d, v1.2d, v20.2d
 	WORD $0x4e74d4a5 // fadd v5.2d, v5.2d, v20.2d
 	WORD $0x4e74d529 // fadd v9.2d, v9.2d, v20.2d
 	WORD $0x4e74d5ad // fadd v13.2d, v13.2d, v20.2d
 	WORD $0x4e74d631 // fadd v17.2d, v17.2d, v20.2d
-	FMOVQ 32(R4), F20
+	FMOVQ 32(R5), F20
 	WORD $0x4e74d442 // fadd v2.2d, v2.2d, v20.2d
 	WORD $0x4e74d4c6 // fadd v6.2d, v6.2d, v20.2d
 	WORD $0x4e74d54a // fadd v10.2d, v10.2d, v20.2d
 	WORD $0x4e74d5ce // fadd v14.2d, v14.2d, v20.2d
 	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
-	FMOVQ 48(R4), F20
+	FMOVQ 48(R5), F20
 	WORD $0x4e74d463 // fadd v3.2d, v3.2d, v20.2d
 	WORD $0x4e74d4e7 // fadd v7.2d, v7.2d, v20.2d
 	WORD $0x4e74d56b // fadd v11.2d, v11.2d, v20.2d
@@ -12751,7 +12973,7 @@ skip7:
 	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
 
 skip8:
-	TBZ $2, R3, skip9
+	TBZ $2, R4, skip9
 	VMOVI $0, V20.B16
 	WORD $0x4e74f400 // fmax v0.2d, v0.2d, v20.2d
 	WORD $0x4e74f421 // fmax v1.2d, v1.2d, v20.2d
@@ -12775,82 +12997,82 @@ skip8:
 	WORD $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
 
 skip9:
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
+	MOVD R7, R8
+	ADD R4, R8
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
-	FMOVQ F6, 32(R4)
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	FMOVQ F12, 0(R6)
-	FMOVQ F13, 16(R6)
-	FMOVQ F14, 32(R6)
-	FMOVQ F16, 0(R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	MOVD lastLanes+80(FP), R3
-	CMP $2, R3
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	FMOVQ F12, 0(R7)
+	FMOVQ F13, 16(R7)
+	FMOVQ F14, 32(R7)
+	FMOVQ F16, 0(R8)
+	FMOVQ F17, 16(R8)
+	FMOVQ F18, 32(R8)
+	MOVD lastLanes+72(FP), R4
+	CMP $2, R4
 	BLT skip11
 	FMOVQ F3, 48(R1)
-	FMOVQ F7, 48(R4)
-	FMOVQ F11, 48(R5)
-	FMOVQ F15, 48(R6)
-	FMOVQ F19, 48(R7)
+	FMOVQ F7, 48(R5)
+	FMOVQ F11, 48(R6)
+	FMOVQ F15, 48(R7)
+	FMOVQ F19, 48(R8)
 	B moved10
 
 skip11:
-	LSL $3, R3, R8
-	TBZ $3, R8, part6
+	LSL $3, R4, R9
+	TBZ $3, R9, part6
 	FMOVD F3, 48(R1)
 
 part6:
-	TBZ $3, R8, part7
-	FMOVD F7, 48(R4)
+	TBZ $3, R9, part7
+	FMOVD F7, 48(R5)
 
 part7:
-	TBZ $3, R8, part8
-	FMOVD F11, 48(R5)
+	TBZ $3, R9, part8
+	FMOVD F11, 48(R6)
 
 part8:
-	TBZ $3, R8, part9
-	FMOVD F15, 48(R6)
+	TBZ $3, R9, part9
+	FMOVD F15, 48(R7)
 
 part9:
-	TBZ $3, R8, part10
-	FMOVD F19, 48(R7)
+	TBZ $3, R9, part10
+	FMOVD F19, 48(R8)
 
 part10:
 
 moved10:
-	MOVD xStride+64(FP), R3
-	MOVD $40, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $40, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	MOVD $40, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $40, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile6x1NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x1NEONFloat64(SB), NOSPLIT, $0-96
+// func tile6x1NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile6x1NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -12860,9 +13082,9 @@ loop1:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -12874,7 +13096,7 @@ loop1:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 0(R1), F0
@@ -12927,7 +13149,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -12941,7 +13163,7 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R10
+	MOVD depth+32(FP), R10
 	SUB $1, R10
 
 loop5:
@@ -12967,9 +13189,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R10
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F6
 	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
 	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
@@ -12989,7 +13211,7 @@ skip6:
 	WORD $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -13001,7 +13223,7 @@ skip7:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F0, 0(R1)
@@ -13040,11 +13262,11 @@ part11:
 part12:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $48, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $48, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -13052,11 +13274,11 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile6x2NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x2NEONFloat64(SB), NOSPLIT, $0-96
+// func tile6x2NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile6x2NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -13072,9 +13294,9 @@ loop1:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -13092,7 +13314,7 @@ loop1:
 	FMOVQ 0(R6), F6
 	FMOVQ 0(R7), F8
 	FMOVQ 0(R8), F10
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip4
 	FMOVQ 16(R1), F1
@@ -13145,7 +13367,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -13159,7 +13381,7 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R10
+	MOVD depth+32(FP), R10
 	SUB $1, R10
 
 loop5:
@@ -13192,9 +13414,9 @@ loop5:
 	ADD $64, R3
 	SUBS $1, R10
 	BGE loop5
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
-	MOVD bias+32(FP), R4
+	MOVD bias+24(FP), R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
 	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
@@ -13227,7 +13449,7 @@ skip6:
 	WORD $0x4e6cf56b // fmax v11.2d, v11.2d, v12.2d
 
 skip7:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -13245,7 +13467,7 @@ skip7:
 	FMOVQ F6, 0(R6)
 	FMOVQ F8, 0(R7)
 	FMOVQ F10, 0(R8)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $2, R3
 	BLT skip9
 	FMOVQ F1, 16(R1)
@@ -13284,11 +13506,11 @@ part11:
 part12:
 
 moved8:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $48, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $48, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -13296,12 +13518,15 @@ moved8:
 	BGE loop1
 	RET
 
-// func tile6x4NEONFloat64(dst, x, w, ahead, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x4NEONFloat64(SB), NOSPLIT, $0-96
+// func tile6x4NEONFloat64(dst, x, w, bias *float64, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile6x4NEONFloat64(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -13328,84 +13553,84 @@ loop1:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
+	ADD R4, R8
+	MOVD R8, R9
+	ADD R4, R9
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F13
-	FMOVQ 32(R6), F14
-	FMOVQ 0(R7), F16
-	FMOVQ 16(R7), F17
-	FMOVQ 32(R7), F18
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F21
-	FMOVQ 32(R8), F22
-	MOVD lastLanes+80(FP), R3
-	CMP $2, R3
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	FMOVQ 32(R8), F18
+	FMOVQ 0(R9), F20
+	FMOVQ 16(R9), F21
+	FMOVQ 32(R9), F22
+	MOVD lastLanes+72(FP), R4
+	CMP $2, R4
 	BLT skip4
 	FMOVQ 48(R1), F3
-	FMOVQ 48(R4), F7
-	FMOVQ 48(R5), F11
-	FMOVQ 48(R6), F15
-	FMOVQ 48(R7), F19
-	FMOVQ 48(R8), F23
+	FMOVQ 48(R5), F7
+	FMOVQ 48(R6), F11
+	FMOVQ 48(R7), F15
+	FMOVQ 48(R8), F19
+	FMOVQ 48(R9), F23
 	B moved3
 
 skip4:
-	LSL $3, R3, R9
+	LSL $3, R4, R10
 	VMOVI $0, V3.B16
-	TBZ $3, R9, part1
+	TBZ $3, R10, part1
 	FMOVD 48(R1), F24
 	VZIP1 V3.D2, V24.D2, V3.D2
 
 part1:
 	VMOVI $0, V7.B16
-	TBZ $3, R9, part2
-	FMOVD 48(R4), F24
+	TBZ $3, R10, part2
+	FMOVD 48(R5), F24
 	VZIP1 V7.D2, V24.D2, V7.D2
 
 part2:
 	VMOVI $0, V11.B16
-	TBZ $3, R9, part3
-	FMOVD 48(R5), F24
+	TBZ $3, R10, part3
+	FMOVD 48(R6), F24
 	VZIP1 V11.D2, V24.D2, V11.D2
 
 part3:
 	VMOVI $0, V15.B16
-	TBZ $3, R9, part4
-	FMOVD 48(R6), F24
+	TBZ $3, R10, part4
+	FMOVD 48(R7), F24
 	VZIP1 V15.D2, V24.D2, V15.D2
 
 part4:
 	VMOVI $0, V19.B16
-	TBZ $3, R9, part5
-	FMOVD 48(R7), F24
+	TBZ $3, R10, part5
+	FMOVD 48(R8), F24
 	VZIP1 V19.D2, V24.D2, V19.D2
 
 part5:
 	VMOVI $0, V23.B16
-	TBZ $3, R9, part6
-	FMOVD 48(R8), F24
+	TBZ $3, R10, part6
+	FMOVD 48(R9), F24
 	VZIP1 V23.D2, V24.D2, V23.D2
 
 part6:
@@ -13413,182 +13638,181 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $3, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $3, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
+	ADD R4, R8
 	MOVD R8, R9
-	ADD R3, R9
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R10
-	MOVD ahead+24(FP), R11
-	CMP $2, R10
+	ADD R4, R9
+	MOVD R9, R10
+	ADD R4, R10
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R11
+	MOVD aheadStep+88(FP), R12
+	LSL $1, R12
+	CMP $2, R11
 	BLT skip5
-	SUB $2, R10
+	SUB $2, R11
 
 loop6:
-	FMOVQ 0(R3), F24
-	FMOVQ 16(R3), F25
-	FMOVQ 32(R3), F26
-	FMOVQ 48(R3), F27
-	FMOVD 0(R4), F28
-	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	FMOVQ 32(R4), F26
+	FMOVQ 48(R4), F27
 	FMOVD 0(R5), F28
-	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	FMOVD 0(R6), F28
-	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	FMOVD 0(R7), F28
-	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	FMOVD 0(R8), F28
-	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	FMOVD 0(R9), F28
-	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
-	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
-	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
-	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	PRFM 0(R11), PLDL2KEEP
-	FMOVQ 64(R3), F24
-	FMOVQ 80(R3), F25
-	FMOVQ 96(R3), F26
-	FMOVQ 112(R3), F27
-	FMOVD 8(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	FMOVD 8(R5), F28
+	FMOVD 0(R6), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	FMOVD 8(R6), F28
+	FMOVD 0(R7), F28
 	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	FMOVD 8(R7), F28
+	FMOVD 0(R8), F28
 	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	FMOVD 8(R8), F28
+	FMOVD 0(R9), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	FMOVD 8(R9), F28
+	FMOVD 0(R10), F28
 	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	PRFM 64(R11), PLDL2KEEP
-	ADD $16, R4
+	FMOVQ 64(R4), F24
+	FMOVQ 80(R4), F25
+	FMOVQ 96(R4), F26
+	FMOVQ 112(R4), F27
+	FMOVD 8(R5), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 8(R6), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 8(R7), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 8(R8), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD 8(R9), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	FMOVD 8(R10), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R12, R2
 	ADD $16, R5
 	ADD $16, R6
 	ADD $16, R7
 	ADD $16, R8
 	ADD $16, R9
-	ADD $128, R3
-	ADD $128, R11
-	SUBS $2, R10
+	ADD $16, R10
+	ADD $128, R4
+	SUBS $2, R11
 	BGE loop6
-	ADD $2, R10
+	ADD $2, R11
 
 skip5:
-	CMP $0, R10
+	CMP $0, R11
 	BEQ skip7
-	FMOVQ 0(R3), F24
-	FMOVQ 16(R3), F25
-	FMOVQ 32(R3), F26
-	FMOVQ 48(R3), F27
-	FMOVD 0(R4), F28
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	FMOVQ 32(R4), F26
+	FMOVQ 48(R4), F27
+	FMOVD 0(R5), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	FMOVD 0(R5), F28
+	FMOVD 0(R6), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	FMOVD 0(R6), F28
+	FMOVD 0(R7), F28
 	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	FMOVD 0(R7), F28
+	FMOVD 0(R8), F28
 	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	FMOVD 0(R8), F28
+	FMOVD 0(R9), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	FMOVD 0(R9), F28
+	FMOVD 0(R10), F28
 	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
-	PRFM 0(R11), PLDL2KEEP
-	ADD $8, R4
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
 	ADD $8, R9
-	ADD $64, R3
-	ADD $64, R11
+	ADD $8, R10
+	ADD $64, R4
 
 skip7:
-	MOVD flags+88(FP), R3
-	TBZ $1, R3, skip8
-	MOVD bias+32(FP), R4
-	FMOVQ 0(R4), F24
+	MOVD flags+96(FP), R4
+	TBZ $1, R4, skip8
+	MOVD bias+24(FP), R5
+	FMOVQ 0(R5), F24
 	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
 	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
 	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
 	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
 	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
 	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
-	FMOVQ 16(R4), F24
+	FMOVQ 16(R5), F24
 	WORD $0x4e78d421 // fadd v1.2d, v1.2d, v24.2d
 	WORD $0x4e78d4a5 // fadd v5.2d, v5.2d, v24.2d
 	WORD $0x4e78d529 // fadd v9.2d, v9.2d, v24.2d
 	WORD $0x4e78d5ad // fadd v13.2d, v13.2d, v24.2d
 	WORD $0x4e78d631 // fadd v17.2d, v17.2d, v24.2d
 	WORD $0x4e78d6b5 // fadd v21.2d, v21.2d, v24.2d
-	FMOVQ 32(R4), F24
+	FMOVQ 32(R5), F24
 	WORD $0x4e78d442 // fadd v2.2d, v2.2d, v24.2d
 	WORD $0x4e78d4c6 // fadd v6.2d, v6.2d, v24.2d
 	WORD $0x4e78d54a // fadd v10.2d, v10.2d, v24.2d
 	WORD $0x4e78d5ce // fadd v14.2d, v14.2d, v24.2d
 	WORD $0x4e78d652 // fadd v18.2d, v18.2d, v24.2d
 	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
-	FMOVQ 48(R4), F24
+	FMOVQ 48(R5), F24
 	WORD $0x4e78d463 // fadd v3.2d, v3.2d, v24.2d
 	WORD $0x4e78d4e7 // fadd v7.2d, v7.2d, v24.2d
 	WORD $0x4e78d56b // fadd v11.2d, v11.2d, v24.2d
@@ -13597,7 +13821,7 @@ skip7:
 	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
 
 skip8:
-	TBZ $2, R3, skip9
+	TBZ $2, R4, skip9
 	VMOVI $0, V24.B16
 	WORD $0x4e78f400 // fmax v0.2d, v0.2d, v24.2d
 	WORD $0x4e78f421 // fmax v1.2d, v1.2d, v24.2d
@@ -13625,84 +13849,84 @@ skip8:
 	WORD $0x4e78f6f7 // fmax v23.2d, v23.2d, v24.2d
 
 skip9:
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
+	ADD R4, R8
+	MOVD R8, R9
+	ADD R4, R9
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
-	FMOVQ F6, 32(R4)
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	FMOVQ F12, 0(R6)
-	FMOVQ F13, 16(R6)
-	FMOVQ F14, 32(R6)
-	FMOVQ F16, 0(R7)
-	FMOVQ F17, 16(R7)
-	FMOVQ F18, 32(R7)
-	FMOVQ F20, 0(R8)
-	FMOVQ F21, 16(R8)
-	FMOVQ F22, 32(R8)
-	MOVD lastLanes+80(FP), R3
-	CMP $2, R3
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	FMOVQ F12, 0(R7)
+	FMOVQ F13, 16(R7)
+	FMOVQ F14, 32(R7)
+	FMOVQ F16, 0(R8)
+	FMOVQ F17, 16(R8)
+	FMOVQ F18, 32(R8)
+	FMOVQ F20, 0(R9)
+	FMOVQ F21, 16(R9)
+	FMOVQ F22, 32(R9)
+	MOVD lastLanes+72(FP), R4
+	CMP $2, R4
 	BLT skip11
 	FMOVQ F3, 48(R1)
-	FMOVQ F7, 48(R4)
-	FMOVQ F11, 48(R5)
-	FMOVQ F15, 48(R6)
-	FMOVQ F19, 48(R7)
-	FMOVQ F23, 48(R8)
+	FMOVQ F7, 48(R5)
+	FMOVQ F11, 48(R6)
+	FMOVQ F15, 48(R7)
+	FMOVQ F19, 48(R8)
+	FMOVQ F23, 48(R9)
 	B moved10
 
 skip11:
-	LSL $3, R3, R9
-	TBZ $3, R9, part7
+	LSL $3, R4, R10
+	TBZ $3, R10, part7
 	FMOVD F3, 48(R1)
 
 part7:
-	TBZ $3, R9, part8
-	FMOVD F7, 48(R4)
+	TBZ $3, R10, part8
+	FMOVD F7, 48(R5)
 
 part8:
-	TBZ $3, R9, part9
-	FMOVD F11, 48(R5)
+	TBZ $3, R10, part9
+	FMOVD F11, 48(R6)
 
 part9:
-	TBZ $3, R9, part10
-	FMOVD F15, 48(R6)
+	TBZ $3, R10, part10
+	FMOVD F15, 48(R7)
 
 part10:
-	TBZ $3, R9, part11
-	FMOVD F19, 48(R7)
+	TBZ $3, R10, part11
+	FMOVD F19, 48(R8)
 
 part11:
-	TBZ $3, R9, part12
-	FMOVD F23, 48(R8)
+	TBZ $3, R10, part12
+	FMOVD F23, 48(R9)
 
 part12:
 
 moved10:
-	MOVD xStride+64(FP), R3
-	MOVD $48, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $48, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	MOVD $48, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $48, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 

@@ -46,7 +46,7 @@ func metered(m *workMeter, s Set[float32], sparse bool) *Set[float32] {
 	for height := range s.tiles {
 		for vectors, kernel := range s.tiles[height] {
 			if kernel != nil {
-				s.tiles[height][vectors] = func(_, _, _, _, _ *float32, depth, count, _, _, _, _ int, _ tileFlags) {
+				s.tiles[height][vectors] = func(_, _, _, _ *float32, depth, count, _, _, _, _, _, _ int, _ tileFlags) {
 					m.add("tile", depth*count*height*vectors)
 				}
 			}

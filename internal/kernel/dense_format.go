@@ -31,10 +31,10 @@ type Dense[T dot.Float] struct {
 	weights []T
 	bias    []T  // the kernels read on to the end of its last cache line
 	relu    bool // applied after the bias
+	rawSums bool // leaves out the ending
 
 	// Only for an [IntegerDense], which runs its 32-bit words as a Dense.
-	flags   tileFlags // of every call
-	rawSums bool      // leaves out the ending
+	flags tileFlags // of every call
 }
 
 // A weightFormat is the order in which a layer's weights are packed.

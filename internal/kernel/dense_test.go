@@ -32,7 +32,9 @@ func denseShapes() (shapes []denseShape) {
 	for _, in := range []int{maxDepth, maxDepth + 1, 2*maxDepth + 3} {
 		shapes = append(shapes, denseShape{in, 16, 1}, denseShape{in, 83, 1}, denseShape{in, 19, 3})
 	}
-	shapes = append(shapes, denseShape{minSparseDepth, 129, minSparseRows}) // sparse batches
+	shapes = append(shapes, denseShape{3, 1024, 2*maxTileRows + 1}, denseShape{2, 512, 4*maxTileRows + 2})      // in bands
+	shapes = append(shapes, denseShape{65, minPrefetchBytes / 4 / 64, (maxPrefetchingTiles+1)*maxTileRows + 1}) // prefetched
+	shapes = append(shapes, denseShape{minSparseDepth, 129, minSparseRows})                                     // sparse batches
 	if !testing.Short() {
 		shapes = append(shapes, denseShape{701, 150, minSparseRows + 1}, denseShape{131, 263, sparseRows + 1})
 	}
@@ -60,7 +62,8 @@ func testDense[T dot.Float](t *testing.T, p dot.Path) {
 	for i, s := range denseShapes() {
 		matrix, biases := testkit.Values[T](i, s.in*s.out), testkit.Values[T](i+1, s.out)
 		x, relu := testkit.Values[T](i+2, s.rows*s.in), i%3 == 0
-		if i%4 != 0 || s.rows >= minSparseRows && s.out > 128 {
+		sparse := s.rows >= minSparseRows && s.out > 128 && s.in >= minSparseDepth
+		if i%4 != 0 || sparse {
 			for j, keep := range testkit.Sparse[T](i, len(x)) { // a quarter stays
 				if keep <= 0 {
 					x[j] *= 0
@@ -79,7 +82,7 @@ func testDense[T dot.Float](t *testing.T, p dot.Path) {
 		}
 		d := packed(set, s.in, matrix, biases, relu)
 		d.weights = weights.Place(d.weights, testkit.AtEnd)
-		if p != dot.Generic && s.rows >= minSparseRows && s.out > 128 && d.methodFor(x, s.rows, workspace) != inSparsePieces {
+		if p != dot.Generic && sparse && d.methodFor(x, s.rows, workspace) != inSparsePieces {
 			t.Errorf("%+v does not reach the sparse kernels", s)
 		}
 		for _, offset := range []int{0, i % 16, testkit.AtEnd} {

@@ -42,29 +42,12 @@ func (f *Factor[T]) Multiply(dst, a []T, rows, dstStride, aStride int) {
 		f.multiplyGeneric(dst, a, rows, dstStride, aStride)
 		return
 	}
-	s, flags := f.set, 0
-	tiles := (rows + maxTileRows - 1) / maxTileRows
-	low, tallTiles := rows/tiles, rows%tiles
-	for from := 0; from < f.k; from, flags = from+maxDepth, resume {
-		depth := min(f.k-from, maxDepth)
-		for column := 0; column < f.n; {
-			vectors, lastLanes := s.widestTile(low+min(tallTiles, 1), f.n-column)
-			lane := column & (f.panel - 1)
-			b := &f.memory[(column-lane)*f.stride+from*f.panel+lane]
-			tilesPerCall := max(1, maxCallWork/(maxTileRows*vectors*(depth+8)))
-			for done, r := 0, 0; done < tiles; {
-				height, count := low, min(tiles-done, tilesPerCall)
-				if done < tallTiles {
-					height, count = low+1, min(tallTiles-done, tilesPerCall)
-				}
-				preempt()
-				s.tiles[height][vectors](&dst[r*dstStride+column], &a[r*aStride+from], b, b, b,
-					depth, count, dstStride, aStride, f.stride*f.panel, lastLanes, flags)
-				done, r = done+count, r+count*height
-			}
-			column += vectors * s.lanes
-		}
+	panels := f.memory[:Padded[T](f.n)*f.stride]
+	layer := Dense[T]{ // whose bias is never read
+		set: f.set, in: f.k, out: dstStride, xStride: aStride, panel: f.panel, line: f.panel, stride: f.stride,
+		weights: panels, bias: panels, rawSums: true,
 	}
+	layer.runBatch(dst, a, rows, 0, f.n)
 }
 
 func (f *Factor[T]) multiplyGeneric(dst, a []T, rows, dstStride, aStride int) {

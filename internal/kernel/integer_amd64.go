@@ -84,88 +84,88 @@ func init() {
 func nonzerosIntegerAVX2Float32(list, x *float32, depth, rows, xStride int) (count int)
 
 //go:noescape
-func tile1x1IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x1IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x1IntegerAVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x2IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x2IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x2IntegerAVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x3IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x3IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x3IntegerAVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x4IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x4IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x4IntegerAVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x5IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x5IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x5IntegerAVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x6IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x6IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x6IntegerAVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x7IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x7IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x7IntegerAVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x8IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x8IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x8IntegerAVX2Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile2x1IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x1IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x2IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x2IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x4IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x4IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x1IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x1IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x2IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x2IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x4IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x4IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x1IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x1IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x2IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x2IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x1IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x1IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x2IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x2IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x1IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x1IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x2IntegerAVX2Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x2IntegerAVX2Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func quantizeLengthTo16AVX2Float32(dst, x, scaling *float32, width, rows, dstStride, trailer int)
@@ -186,97 +186,97 @@ func quantizeFileTo16AVX2Float32(dst, x, scaling *float32, width, rows, dstStrid
 func nonzerosIntegerAVX512Float32(list, x *float32, depth, rows, xStride int) (count int)
 
 //go:noescape
-func tile1x1IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x1IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x1IntegerAVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x2IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x2IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x2IntegerAVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x3IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x3IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x3IntegerAVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x4IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x4IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x4IntegerAVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x5IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x5IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x5IntegerAVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x6IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x6IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x6IntegerAVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x7IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x7IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x7IntegerAVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x8IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x8IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x8IntegerAVX512Float32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile2x1IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x1IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x2IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x2IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x4IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x4IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x1IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x1IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x2IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x2IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x4IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x4IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x1IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x1IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x2IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x2IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x4IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x4IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x1IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x1IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x2IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x2IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x4IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x4IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x1IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x1IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x2IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x2IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x4IntegerAVX512Float32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x4IntegerAVX512Float32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func quantizeLengthTo16AVX512Float32(dst, x, scaling *float32, width, rows, dstStride, trailer int)

@@ -366,16 +366,16 @@ DATA compress32<>+2032(SB)/8, $0x0007060504030201
 DATA compress32<>+2040(SB)/8, $0x0706050403020100
 GLOBL compress32<>(SB), RODATA|NOPTR, $2048
 
-// func tile1x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile1x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x1IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS (CX), Y0
@@ -407,9 +407,9 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+40(FP), BX
+	MOVQ depth+32(FP), BX
 	VXORPS Y1, Y1, Y1
-	MOVQ flags+88(FP), SI
+	MOVQ flags+96(FP), SI
 	TESTQ $0x00000020, SI
 	JEQ skip4
 	CMPQ BX, $+2
@@ -493,7 +493,7 @@ loop15:
 skip14:
 skip13:
 	VPADDD Y1, Y0, Y0
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip16
 	MOVQ BX, SI
@@ -516,7 +516,7 @@ skip18:
 	VMULPS (DX), Y1, Y1
 	VCVTDQ2PS Y0, Y0
 	VMULPS Y1, Y0, Y0
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Y1
 	VADDPS Y1, Y0, Y0
 
@@ -527,7 +527,7 @@ skip16:
 	VMAXPS Y0, Y1, Y0
 
 skip19:
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip21
 	VMOVUPS Y0, (CX)
@@ -784,18 +784,18 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile1x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x2IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 32(CX), Y1
@@ -827,10 +827,10 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+40(FP), BX
+	MOVQ depth+32(FP), BX
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+88(FP), SI
+	MOVQ flags+96(FP), SI
 	TESTQ $0x00000020, SI
 	JEQ skip4
 	CMPQ BX, $+2
@@ -929,7 +929,7 @@ skip14:
 skip13:
 	VPADDD Y2, Y0, Y0
 	VPADDD Y3, Y1, Y1
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip16
 	MOVQ BX, SI
@@ -957,7 +957,7 @@ skip18:
 	VMULPS 32(DX), Y2, Y2
 	VCVTDQ2PS Y1, Y1
 	VMULPS Y2, Y1, Y1
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Y2
 	VADDPS Y2, Y0, Y0
 	VMOVUPS 32(AX), Y2
@@ -972,7 +972,7 @@ skip16:
 
 skip19:
 	VMOVUPS Y0, (CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip21
 	VMOVUPS Y1, 32(CX)
@@ -1248,20 +1248,20 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x3IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x3IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile1x3IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x3IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 64(CX), Y2
@@ -1293,13 +1293,13 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+88(FP), DI
+	MOVQ flags+96(FP), DI
 	TESTQ $0x00000020, DI
 	JEQ skip4
 	CMPQ SI, $+2
@@ -1413,7 +1413,7 @@ skip13:
 	VPADDD Y3, Y0, Y0
 	VPADDD Y4, Y1, Y1
 	VPADDD Y5, Y2, Y2
-	MOVQ flags+88(FP), SI
+	MOVQ flags+96(FP), SI
 	TESTQ $0x00000002, SI
 	JEQ skip16
 	MOVQ SI, DI
@@ -1446,7 +1446,7 @@ skip18:
 	VMULPS (DX)(BX*1), Y3, Y3
 	VCVTDQ2PS Y2, Y2
 	VMULPS Y3, Y2, Y2
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Y3
 	VADDPS Y3, Y0, Y0
 	VMOVUPS 32(AX), Y3
@@ -1465,7 +1465,7 @@ skip16:
 skip19:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip21
 	VMOVUPS Y2, 64(CX)
@@ -1761,22 +1761,22 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile1x4IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x4IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 96(CX), Y3
@@ -1808,14 +1808,14 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+88(FP), DI
+	MOVQ flags+96(FP), DI
 	TESTQ $0x00000020, DI
 	JEQ skip4
 	CMPQ SI, $+2
@@ -1944,7 +1944,7 @@ skip13:
 	VPADDD Y5, Y1, Y1
 	VPADDD Y6, Y2, Y2
 	VPADDD Y7, Y3, Y3
-	MOVQ flags+88(FP), SI
+	MOVQ flags+96(FP), SI
 	TESTQ $0x00000002, SI
 	JEQ skip16
 	MOVQ SI, DI
@@ -1982,7 +1982,7 @@ skip18:
 	VMULPS 32(DX)(BX*1), Y4, Y4
 	VCVTDQ2PS Y3, Y3
 	VMULPS Y4, Y3, Y3
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Y4
 	VADDPS Y4, Y0, Y0
 	VMOVUPS 32(AX), Y4
@@ -2005,7 +2005,7 @@ skip19:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip21
 	VMOVUPS Y3, 96(CX)
@@ -2319,9 +2319,9 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x5IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x5IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile1x5IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x5IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -2329,14 +2329,14 @@ TEXT ·tile1x5IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 128(CX), Y4
@@ -2368,10 +2368,10 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+40(FP), SI
-	MOVQ flags+88(FP), DI
+	MOVQ depth+32(FP), SI
+	MOVQ flags+96(FP), DI
 	TESTQ $0x00000020, DI
 	JEQ skip4
 	ADDQ $-1, SI
@@ -2455,7 +2455,7 @@ loop11:
 	JGE loop11
 
 skip10:
-	MOVQ flags+88(FP), SI
+	MOVQ flags+96(FP), SI
 	TESTQ $0x00000002, SI
 	JEQ skip12
 	MOVQ SI, DI
@@ -2498,7 +2498,7 @@ skip14:
 	VMULPS (DX)(BX*2), Y5, Y5
 	VCVTDQ2PS Y4, Y4
 	VMULPS Y5, Y4, Y4
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Y5
 	VADDPS Y5, Y0, Y0
 	VMOVUPS 32(AX), Y5
@@ -2525,7 +2525,7 @@ skip15:
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip17
 	VMOVUPS Y4, 128(CX)
@@ -2857,9 +2857,9 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x6IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x6IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile1x6IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x6IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -2868,7 +2868,7 @@ TEXT ·tile1x6IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -2876,7 +2876,7 @@ TEXT ·tile1x6IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 160(CX), Y5
@@ -2908,10 +2908,10 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+40(FP), SI
-	MOVQ flags+88(FP), DI
+	MOVQ depth+32(FP), SI
+	MOVQ flags+96(FP), DI
 	TESTQ $0x00000020, DI
 	JEQ skip4
 	ADDQ $-1, SI
@@ -3002,7 +3002,7 @@ loop11:
 	JGE loop11
 
 skip10:
-	MOVQ flags+88(FP), SI
+	MOVQ flags+96(FP), SI
 	TESTQ $0x00000002, SI
 	JEQ skip12
 	MOVQ SI, DI
@@ -3050,7 +3050,7 @@ skip14:
 	VMULPS 32(DX)(BX*2), Y6, Y6
 	VCVTDQ2PS Y5, Y5
 	VMULPS Y6, Y5, Y5
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Y6
 	VADDPS Y6, Y0, Y0
 	VMOVUPS 32(AX), Y6
@@ -3081,7 +3081,7 @@ skip15:
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip17
 	VMOVUPS Y5, 160(CX)
@@ -3431,9 +3431,9 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x7IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x7IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile1x7IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x7IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -3443,7 +3443,7 @@ TEXT ·tile1x7IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -3452,7 +3452,7 @@ TEXT ·tile1x7IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	VMOVUPS 96(CX), Y3
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 192(CX), Y6
@@ -3484,12 +3484,12 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
-	MOVQ flags+88(FP), R8
+	MOVQ depth+32(FP), DI
+	MOVQ flags+96(FP), R8
 	TESTQ $0x00000020, R8
 	JEQ skip4
 	ADDQ $-1, DI
@@ -3591,7 +3591,7 @@ loop11:
 	JGE loop11
 
 skip10:
-	MOVQ flags+88(FP), DI
+	MOVQ flags+96(FP), DI
 	TESTQ $0x00000002, DI
 	JEQ skip12
 	MOVQ DI, R8
@@ -3645,7 +3645,7 @@ skip14:
 	VMULPS (SI), Y7, Y7
 	VCVTDQ2PS Y6, Y6
 	VMULPS Y7, Y6, Y6
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Y7
 	VADDPS Y7, Y0, Y0
 	VMOVUPS 32(AX), Y7
@@ -3680,7 +3680,7 @@ skip15:
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip17
 	VMOVUPS Y6, 192(CX)
@@ -4059,9 +4059,9 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x8IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x8IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile1x8IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x8IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Y0, Y0, Y0
@@ -4072,7 +4072,7 @@ TEXT ·tile1x8IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Y0
@@ -4082,7 +4082,7 @@ TEXT ·tile1x8IntegerAVX2Float32(SB), NOSPLIT, $0-96
 	VMOVUPS 128(CX), Y4
 	VMOVUPS 160(CX), Y5
 	VMOVUPS 192(CX), Y6
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+8
 	JLT skip3
 	VMOVUPS 224(CX), Y7
@@ -4114,12 +4114,12 @@ part3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
-	MOVQ flags+88(FP), R8
+	MOVQ depth+32(FP), DI
+	MOVQ flags+96(FP), R8
 	TESTQ $0x00000020, R8
 	JEQ skip4
 	ADDQ $-1, DI
@@ -4228,7 +4228,7 @@ loop11:
 	JGE loop11
 
 skip10:
-	MOVQ flags+88(FP), DI
+	MOVQ flags+96(FP), DI
 	TESTQ $0x00000002, DI
 	JEQ skip12
 	MOVQ DI, R8
@@ -4287,7 +4287,7 @@ skip14:
 	VMULPS 32(SI), Y8, Y8
 	VCVTDQ2PS Y7, Y7
 	VMULPS Y8, Y7, Y7
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Y8
 	VADDPS Y8, Y0, Y0
 	VMOVUPS 32(AX), Y8
@@ -4326,7 +4326,7 @@ skip15:
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
 	VMOVUPS Y6, 192(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+8
 	JLT skip17
 	VMOVUPS Y7, 224(CX)
@@ -4723,23 +4723,23 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile2x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile2x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile2x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile2x1IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -4792,12 +4792,12 @@ part5:
 part6:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
-	MOVQ flags+88(FP), R9
+	MOVQ depth+32(FP), R8
+	MOVQ flags+96(FP), R9
 	TESTQ $0x00000020, R9
 	JEQ skip5
 	ADDQ $-1, R8
@@ -4866,7 +4866,7 @@ loop12:
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R8
+	MOVQ flags+96(FP), R8
 	TESTQ $0x00000002, R8
 	JEQ skip13
 	MOVQ R8, R9
@@ -4897,7 +4897,7 @@ skip15:
 	VMULPS (DI), Y2, Y2
 	VCVTDQ2PS Y1, Y1
 	VMULPS Y2, Y1, Y1
-	MOVQ bias+32(FP), BX
+	MOVQ bias+24(FP), BX
 	VMOVUPS (BX), Y2
 	VADDPS Y2, Y0, Y0
 	VADDPS Y2, Y1, Y1
@@ -4910,9 +4910,9 @@ skip13:
 	VMAXPS Y1, Y2, Y1
 
 skip16:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+8
 	JLT skip18
 	VMOVUPS Y0, (CX)
@@ -4964,10 +4964,10 @@ part11:
 
 part12:
 moved17:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x03, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -4975,221 +4975,236 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile2x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile2x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
+// func tile2x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX2, AVXVNNI, MMX+
+TEXT ·tile2x2IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS (CX)(SI*1), Y2
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
+	VMOVUPS 32(CX)(SI*1), Y3
 	JMP moved3
 
 skip4:
-	SHLQ $0x02, SI
-	LEAQ 32(CX), DI
-	ADDQ SI, DI
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part1
-	ADDQ $-4, DI
-	VMOVSS (DI), X1
+	ADDQ $-4, R8
+	VMOVSS (R8), X1
 
 part1:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS -8(DI), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part2:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ 32(CX)(BX*1), DI
-	ADDQ SI, DI
+	LEAQ 32(CX)(SI*1), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part4
-	ADDQ $-4, DI
-	VMOVSS (DI), X3
+	ADDQ $-4, R8
+	VMOVSS (R8), X3
 
 part4:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS -8(DI), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part5:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part6:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
-	MOVQ flags+88(FP), R9
-	TESTQ $0x00000020, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+96(FP), R10
+	TESTQ $0x00000020, R10
 	JEQ skip5
-	ADDQ $-1, R8
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R9
 
 loop6:
-	VMOVUPS (DI), Y4
-	VMOVUPS 32(DI), Y5
-	VBROADCASTSS (SI), Y6
+	VMOVUPS (R8), Y4
+	VMOVUPS 32(R8), Y5
+	VBROADCASTSS (DI), Y6
 	VPMADDWD Y4, Y6, Y7
 	VPADDD Y7, Y0, Y0
 	VPMADDWD Y5, Y6, Y6
 	VPADDD Y6, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y6
+	VBROADCASTSS (DI)(SI*1), Y6
 	VPMADDWD Y4, Y6, Y4
 	VPADDD Y4, Y2, Y2
 	VPMADDWD Y5, Y6, Y4
 	VPADDD Y4, Y3, Y3
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R9
+	TESTQ $0x00000040, R10
 	JEQ skip7
-	ADDQ $-1, R8
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R9
 
 loop8:
-	VPMOVSXBW (DI), Y4
-	VPMOVSXBW 16(DI), Y5
-	VBROADCASTSS (SI), Y6
+	VPMOVSXBW (R8), Y4
+	VPMOVSXBW 16(R8), Y5
+	VBROADCASTSS (DI), Y6
 	VPMADDWD Y4, Y6, Y7
 	VPADDD Y7, Y0, Y0
 	VPMADDWD Y5, Y6, Y6
 	VPADDD Y6, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y6
+	VBROADCASTSS (DI)(SI*1), Y6
 	VPMADDWD Y4, Y6, Y4
 	VPADDD Y4, Y2, Y2
 	VPMADDWD Y5, Y6, Y4
 	VPADDD Y4, Y3, Y3
-	ADDQ $+4, SI
-	ADDQ $+32, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R9
 	JGE loop8
 
 skip7:
-	TESTQ $0x00000080, R9
+	TESTQ $0x00000080, R10
 	JEQ skip9
-	ADDQ $-1, R8
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R9
 
 loop10:
-	VMOVUPS (DI), Y4
-	VMOVUPS 32(DI), Y5
-	VBROADCASTSS (SI), Y6
+	VMOVUPS (R8), Y4
+	VMOVUPS 32(R8), Y5
+	VBROADCASTSS (DI), Y6
 	LONG $0x524de2c4; BYTE $0xc4 // VPDPWSSD Y4, Y6, Y0
 	LONG $0x524de2c4; BYTE $0xcd // VPDPWSSD Y5, Y6, Y1
-	VBROADCASTSS (SI)(BX*1), Y6
+	VBROADCASTSS (DI)(SI*1), Y6
 	LONG $0x524de2c4; BYTE $0xd4 // VPDPWSSD Y4, Y6, Y2
 	LONG $0x524de2c4; BYTE $0xdd // VPDPWSSD Y5, Y6, Y3
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
 	JGE loop10
 
 skip9:
-	TESTQ $0x00000100, R9
+	TESTQ $0x00000100, R10
 	JEQ skip11
-	ADDQ $-1, R8
+	MOVQ aheadStep+88(FP), R10
+	ADDQ $-1, R9
 
 loop12:
-	VMOVUPS (DI), Y4
-	VMOVUPS 32(DI), Y5
-	VBROADCASTSS (SI), Y6
+	VMOVUPS (R8), Y4
+	VMOVUPS 32(R8), Y5
+	VBROADCASTSS (DI), Y6
 	LONG $0x504de2c4; BYTE $0xc4 // VPDPBUSD Y4, Y6, Y0
 	LONG $0x504de2c4; BYTE $0xcd // VPDPBUSD Y5, Y6, Y1
-	VBROADCASTSS (SI)(BX*1), Y6
+	VBROADCASTSS (DI)(SI*1), Y6
 	LONG $0x504de2c4; BYTE $0xd4 // VPDPBUSD Y4, Y6, Y2
 	LONG $0x504de2c4; BYTE $0xdd // VPDPBUSD Y5, Y6, Y3
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R10, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R8
-	TESTQ $0x00000002, R8
+	MOVQ flags+96(FP), R9
+	TESTQ $0x00000002, R9
 	JEQ skip13
-	MOVQ R8, R9
-	SHRQ $0x0a, R9
-	ADDQ $-1, R9
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop14:
-	TESTQ $0x00000008, R8
+	TESTQ $0x00000008, R9
 	JEQ skip15
-	VMOVUPS (DI), Y4
-	VMOVUPS 32(DI), Y5
-	VBROADCASTSS (SI), Y6
+	VMOVUPS (R8), Y4
+	VMOVUPS 32(R8), Y5
+	VBROADCASTSS (DI), Y6
 	VPMULLD Y4, Y6, Y7
 	VPADDD Y7, Y0, Y0
 	VPMULLD Y5, Y6, Y6
 	VPADDD Y6, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y6
+	VBROADCASTSS (DI)(SI*1), Y6
 	VPMULLD Y4, Y6, Y4
 	VPADDD Y4, Y2, Y2
 	VPMULLD Y5, Y6, Y4
 	VPADDD Y4, Y3, Y3
 
 skip15:
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
 	JGE loop14
-	VBROADCASTSS (SI), Y4
-	VMULPS (DI), Y4, Y5
+	VBROADCASTSS (DI), Y4
+	VMULPS (R8), Y4, Y5
 	VCVTDQ2PS Y0, Y0
 	VMULPS Y5, Y0, Y0
-	VMULPS 32(DI), Y4, Y4
+	VMULPS 32(R8), Y4, Y4
 	VCVTDQ2PS Y1, Y1
 	VMULPS Y4, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y4
-	VMULPS (DI), Y4, Y5
+	VBROADCASTSS (DI)(SI*1), Y4
+	VMULPS (R8), Y4, Y5
 	VCVTDQ2PS Y2, Y2
 	VMULPS Y5, Y2, Y2
-	VMULPS 32(DI), Y4, Y4
+	VMULPS 32(R8), Y4, Y4
 	VCVTDQ2PS Y3, Y3
 	VMULPS Y4, Y3, Y3
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Y4
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y4
 	VADDPS Y4, Y0, Y0
 	VADDPS Y4, Y2, Y2
-	VMOVUPS 32(BX), Y4
+	VMOVUPS 32(SI), Y4
 	VADDPS Y4, Y1, Y1
 	VADDPS Y4, Y3, Y3
 
 skip13:
-	TESTQ $0x00000004, R8
+	TESTQ $0x00000004, R9
 	JEQ skip16
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
@@ -5198,80 +5213,83 @@ skip13:
 	VMAXPS Y3, Y4, Y3
 
 skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS Y2, (CX)(SI*1)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip18
 	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
+	VMOVUPS Y3, 32(CX)(SI*1)
 	JMP moved17
 
 skip18:
-	SHLQ $0x02, SI
-	LEAQ 32(CX), DI
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part7
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part7:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part8
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 
 part8:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part9
-	VMOVSS X0, (DI)
+	VMOVSS X0, (R8)
 
 part9:
-	LEAQ 32(CX)(BX*1), BX
+	LEAQ 32(CX)(SI*1), SI
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part10
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part10:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part11
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part11:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part12
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part12:
 moved17:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile2x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile2x4IntegerAVX2Float32(SB), NOSPLIT, $0-96
+// func tile2x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX2, AVXVNNI, MMX+
+TEXT ·tile2x4IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -5282,275 +5300,307 @@ loop1:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	VMOVUPS (CX)(BX*1), Y4
-	VMOVUPS 32(CX)(BX*1), Y5
-	VMOVUPS 64(CX)(BX*1), Y6
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS (CX)(SI*1), Y4
+	VMOVUPS 32(CX)(SI*1), Y5
+	VMOVUPS 64(CX)(SI*1), Y6
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 96(CX), Y3
-	VMOVUPS 96(CX)(BX*1), Y7
+	VMOVUPS 96(CX)(SI*1), Y7
 	JMP moved3
 
 skip4:
-	SHLQ $0x02, SI
-	LEAQ 96(CX), DI
-	ADDQ SI, DI
+	SHLQ $0x02, DI
+	LEAQ 96(CX), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part1
-	ADDQ $-4, DI
-	VMOVSS (DI), X3
+	ADDQ $-4, R8
+	VMOVSS (R8), X3
 
 part1:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part2
 	VMOVDDUP X3, X3
-	VMOVLPS -8(DI), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part2:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part3
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(CX), Y3, Y3
 
 part3:
-	LEAQ 96(CX)(BX*1), DI
-	ADDQ SI, DI
+	LEAQ 96(CX)(SI*1), R8
+	ADDQ DI, R8
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part4
-	ADDQ $-4, DI
-	VMOVSS (DI), X7
+	ADDQ $-4, R8
+	VMOVSS (R8), X7
 
 part4:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part5
 	VMOVDDUP X7, X7
-	VMOVLPS -8(DI), X7, X7
+	VMOVLPS -8(R8), X7, X7
 
 part5:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part6
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 96(CX)(BX*1), Y7, Y7
+	VINSERTF128 $0x00, 96(CX)(SI*1), Y7, Y7
 
 part6:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x02, R8
-	MOVQ depth+40(FP), R9
-	MOVQ flags+88(FP), R10
-	TESTQ $0x00000020, R10
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+96(FP), R11
+	TESTQ $0x00000020, R11
 	JEQ skip5
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop6:
-	VBROADCASTSS (SI), Y8
-	VBROADCASTSS (SI)(BX*1), Y9
-	VMOVUPS (DI), Y10
+	VBROADCASTSS (DI), Y8
+	VBROADCASTSS (DI)(SI*1), Y9
+	VMOVUPS (R8), Y10
 	VPMADDWD Y10, Y8, Y11
 	VPADDD Y11, Y0, Y0
 	VPMADDWD Y10, Y9, Y10
 	VPADDD Y10, Y4, Y4
-	VMOVUPS 32(DI), Y10
+	VMOVUPS 32(R8), Y10
 	VPMADDWD Y10, Y8, Y11
 	VPADDD Y11, Y1, Y1
 	VPMADDWD Y10, Y9, Y10
 	VPADDD Y10, Y5, Y5
-	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS (R8)(R9*1), Y10
 	VPMADDWD Y10, Y8, Y11
 	VPADDD Y11, Y2, Y2
 	VPMADDWD Y10, Y9, Y10
 	VPADDD Y10, Y6, Y6
-	VMOVUPS 32(DI)(R8*1), Y10
+	VMOVUPS 32(R8)(R9*1), Y10
 	VPMADDWD Y10, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	VPMADDWD Y10, Y9, Y8
 	VPADDD Y8, Y7, Y7
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
+	CMPQ R12, $+0
+	JEQ skip7
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R12, DX
+
+skip7:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R10
-	JEQ skip7
-	ADDQ $-1, R9
+	TESTQ $0x00000040, R11
+	JEQ skip8
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
-loop8:
-	VBROADCASTSS (SI), Y8
-	VBROADCASTSS (SI)(BX*1), Y9
-	VPMOVSXBW (DI), Y10
+loop9:
+	VBROADCASTSS (DI), Y8
+	VBROADCASTSS (DI)(SI*1), Y9
+	VPMOVSXBW (R8), Y10
 	VPMADDWD Y10, Y8, Y11
 	VPADDD Y11, Y0, Y0
 	VPMADDWD Y10, Y9, Y10
 	VPADDD Y10, Y4, Y4
-	VPMOVSXBW 16(DI), Y10
+	VPMOVSXBW 16(R8), Y10
 	VPMADDWD Y10, Y8, Y11
 	VPADDD Y11, Y1, Y1
 	VPMADDWD Y10, Y9, Y10
 	VPADDD Y10, Y5, Y5
-	VPMOVSXBW (DI)(R8*1), Y10
+	VPMOVSXBW (R8)(R9*1), Y10
 	VPMADDWD Y10, Y8, Y11
 	VPADDD Y11, Y2, Y2
 	VPMADDWD Y10, Y9, Y10
 	VPADDD Y10, Y6, Y6
-	VPMOVSXBW 16(DI)(R8*1), Y10
+	VPMOVSXBW 16(R8)(R9*1), Y10
 	VPMADDWD Y10, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	VPMADDWD Y10, Y9, Y8
 	VPADDD Y8, Y7, Y7
-	ADDQ $+4, SI
-	ADDQ $+32, DI
-	SUBQ $+1, R9
-	JGE loop8
+	CMPQ R12, $+0
+	JEQ skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R12, DX
 
-skip7:
-	TESTQ $0x00000080, R10
-	JEQ skip9
-	ADDQ $-1, R9
+skip10:
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R10
+	JGE loop9
 
-loop10:
-	VBROADCASTSS (SI), Y8
-	VBROADCASTSS (SI)(BX*1), Y9
-	VMOVUPS (DI), Y10
-	LONG $0x523dc2c4; BYTE $0xc2 // VPDPWSSD Y10, Y8, Y0
-	LONG $0x5235c2c4; BYTE $0xe2 // VPDPWSSD Y10, Y9, Y4
-	VMOVUPS 32(DI), Y10
-	LONG $0x523dc2c4; BYTE $0xca // VPDPWSSD Y10, Y8, Y1
-	LONG $0x5235c2c4; BYTE $0xea // VPDPWSSD Y10, Y9, Y5
-	VMOVUPS (DI)(R8*1), Y10
-	LONG $0x523dc2c4; BYTE $0xd2 // VPDPWSSD Y10, Y8, Y2
-	LONG $0x5235c2c4; BYTE $0xf2 // VPDPWSSD Y10, Y9, Y6
-	VMOVUPS 32(DI)(R8*1), Y10
-	LONG $0x523dc2c4; BYTE $0xda // VPDPWSSD Y10, Y8, Y3
-	LONG $0x5235c2c4; BYTE $0xfa // VPDPWSSD Y10, Y9, Y7
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
-	JGE loop10
-
-skip9:
-	TESTQ $0x00000100, R10
+skip8:
+	TESTQ $0x00000080, R11
 	JEQ skip11
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop12:
-	VBROADCASTSS (SI), Y8
-	VBROADCASTSS (SI)(BX*1), Y9
-	VMOVUPS (DI), Y10
-	LONG $0x503dc2c4; BYTE $0xc2 // VPDPBUSD Y10, Y8, Y0
-	LONG $0x5035c2c4; BYTE $0xe2 // VPDPBUSD Y10, Y9, Y4
-	VMOVUPS 32(DI), Y10
-	LONG $0x503dc2c4; BYTE $0xca // VPDPBUSD Y10, Y8, Y1
-	LONG $0x5035c2c4; BYTE $0xea // VPDPBUSD Y10, Y9, Y5
-	VMOVUPS (DI)(R8*1), Y10
-	LONG $0x503dc2c4; BYTE $0xd2 // VPDPBUSD Y10, Y8, Y2
-	LONG $0x5035c2c4; BYTE $0xf2 // VPDPBUSD Y10, Y9, Y6
-	VMOVUPS 32(DI)(R8*1), Y10
-	LONG $0x503dc2c4; BYTE $0xda // VPDPBUSD Y10, Y8, Y3
-	LONG $0x5035c2c4; BYTE $0xfa // VPDPBUSD Y10, Y9, Y7
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
+	VBROADCASTSS (DI), Y8
+	VBROADCASTSS (DI)(SI*1), Y9
+	VMOVUPS (R8), Y10
+	LONG $0x523dc2c4; BYTE $0xc2 // VPDPWSSD Y10, Y8, Y0
+	LONG $0x5235c2c4; BYTE $0xe2 // VPDPWSSD Y10, Y9, Y4
+	VMOVUPS 32(R8), Y10
+	LONG $0x523dc2c4; BYTE $0xca // VPDPWSSD Y10, Y8, Y1
+	LONG $0x5235c2c4; BYTE $0xea // VPDPWSSD Y10, Y9, Y5
+	VMOVUPS (R8)(R9*1), Y10
+	LONG $0x523dc2c4; BYTE $0xd2 // VPDPWSSD Y10, Y8, Y2
+	LONG $0x5235c2c4; BYTE $0xf2 // VPDPWSSD Y10, Y9, Y6
+	VMOVUPS 32(R8)(R9*1), Y10
+	LONG $0x523dc2c4; BYTE $0xda // VPDPWSSD Y10, Y8, Y3
+	LONG $0x5235c2c4; BYTE $0xfa // VPDPWSSD Y10, Y9, Y7
+	CMPQ R12, $+0
+	JEQ skip13
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R12, DX
+
+skip13:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R9
-	TESTQ $0x00000002, R9
-	JEQ skip13
-	MOVQ R9, R10
-	SHRQ $0x0a, R10
+	TESTQ $0x00000100, R11
+	JEQ skip14
+	MOVQ aheadStep+88(FP), R11
 	ADDQ $-1, R10
 
-loop14:
-	TESTQ $0x00000008, R9
-	JEQ skip15
-	VBROADCASTSS (SI), Y8
-	VBROADCASTSS (SI)(BX*1), Y9
-	VMOVUPS (DI), Y10
+loop15:
+	VBROADCASTSS (DI), Y8
+	VBROADCASTSS (DI)(SI*1), Y9
+	VMOVUPS (R8), Y10
+	LONG $0x503dc2c4; BYTE $0xc2 // VPDPBUSD Y10, Y8, Y0
+	LONG $0x5035c2c4; BYTE $0xe2 // VPDPBUSD Y10, Y9, Y4
+	VMOVUPS 32(R8), Y10
+	LONG $0x503dc2c4; BYTE $0xca // VPDPBUSD Y10, Y8, Y1
+	LONG $0x5035c2c4; BYTE $0xea // VPDPBUSD Y10, Y9, Y5
+	VMOVUPS (R8)(R9*1), Y10
+	LONG $0x503dc2c4; BYTE $0xd2 // VPDPBUSD Y10, Y8, Y2
+	LONG $0x5035c2c4; BYTE $0xf2 // VPDPBUSD Y10, Y9, Y6
+	VMOVUPS 32(R8)(R9*1), Y10
+	LONG $0x503dc2c4; BYTE $0xda // VPDPBUSD Y10, Y8, Y3
+	LONG $0x5035c2c4; BYTE $0xfa // VPDPBUSD Y10, Y9, Y7
+	CMPQ R11, $+0
+	JEQ skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R11, DX
+
+skip16:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop15
+
+skip14:
+	MOVQ flags+96(FP), R10
+	TESTQ $0x00000002, R10
+	JEQ skip17
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
+
+loop18:
+	TESTQ $0x00000008, R10
+	JEQ skip19
+	VBROADCASTSS (DI), Y8
+	VBROADCASTSS (DI)(SI*1), Y9
+	VMOVUPS (R8), Y10
 	VPMULLD Y10, Y8, Y11
 	VPADDD Y11, Y0, Y0
 	VPMULLD Y10, Y9, Y10
 	VPADDD Y10, Y4, Y4
-	VMOVUPS 32(DI), Y10
+	VMOVUPS 32(R8), Y10
 	VPMULLD Y10, Y8, Y11
 	VPADDD Y11, Y1, Y1
 	VPMULLD Y10, Y9, Y10
 	VPADDD Y10, Y5, Y5
-	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS (R8)(R9*1), Y10
 	VPMULLD Y10, Y8, Y11
 	VPADDD Y11, Y2, Y2
 	VPMULLD Y10, Y9, Y10
 	VPADDD Y10, Y6, Y6
-	VMOVUPS 32(DI)(R8*1), Y10
+	VMOVUPS 32(R8)(R9*1), Y10
 	VPMULLD Y10, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	VPMULLD Y10, Y9, Y8
 	VPADDD Y8, Y7, Y7
 
-skip15:
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R10
-	JGE loop14
-	VBROADCASTSS (SI), Y8
-	VMULPS (DI), Y8, Y9
+skip19:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R11
+	JGE loop18
+	VBROADCASTSS (DI), Y8
+	VMULPS (R8), Y8, Y9
 	VCVTDQ2PS Y0, Y0
 	VMULPS Y9, Y0, Y0
-	VMULPS 32(DI), Y8, Y9
+	VMULPS 32(R8), Y8, Y9
 	VCVTDQ2PS Y1, Y1
 	VMULPS Y9, Y1, Y1
-	VMULPS (DI)(R8*1), Y8, Y9
+	VMULPS (R8)(R9*1), Y8, Y9
 	VCVTDQ2PS Y2, Y2
 	VMULPS Y9, Y2, Y2
-	VMULPS 32(DI)(R8*1), Y8, Y8
+	VMULPS 32(R8)(R9*1), Y8, Y8
 	VCVTDQ2PS Y3, Y3
 	VMULPS Y8, Y3, Y3
-	VBROADCASTSS (SI)(BX*1), Y8
-	VMULPS (DI), Y8, Y9
+	VBROADCASTSS (DI)(SI*1), Y8
+	VMULPS (R8), Y8, Y9
 	VCVTDQ2PS Y4, Y4
 	VMULPS Y9, Y4, Y4
-	VMULPS 32(DI), Y8, Y9
+	VMULPS 32(R8), Y8, Y9
 	VCVTDQ2PS Y5, Y5
 	VMULPS Y9, Y5, Y5
-	VMULPS (DI)(R8*1), Y8, Y9
+	VMULPS (R8)(R9*1), Y8, Y9
 	VCVTDQ2PS Y6, Y6
 	VMULPS Y9, Y6, Y6
-	VMULPS 32(DI)(R8*1), Y8, Y8
+	VMULPS 32(R8)(R9*1), Y8, Y8
 	VCVTDQ2PS Y7, Y7
 	VMULPS Y8, Y7, Y7
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Y8
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y8
 	VADDPS Y8, Y0, Y0
 	VADDPS Y8, Y4, Y4
-	VMOVUPS 32(BX), Y8
+	VMOVUPS 32(SI), Y8
 	VADDPS Y8, Y1, Y1
 	VADDPS Y8, Y5, Y5
-	VMOVUPS 64(BX), Y8
+	VMOVUPS 64(SI), Y8
 	VADDPS Y8, Y2, Y2
 	VADDPS Y8, Y6, Y6
-	VMOVUPS 96(BX), Y8
+	VMOVUPS 96(SI), Y8
 	VADDPS Y8, Y3, Y3
 	VADDPS Y8, Y7, Y7
 
-skip13:
-	TESTQ $0x00000004, R9
-	JEQ skip16
+skip17:
+	TESTQ $0x00000004, R10
+	JEQ skip20
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -5561,96 +5611,96 @@ skip13:
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
 
-skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+skip20:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y4, (CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*1)
-	VMOVUPS Y6, 64(CX)(BX*1)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
-	JLT skip18
+	VMOVUPS Y4, (CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*1)
+	VMOVUPS Y6, 64(CX)(SI*1)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip22
 	VMOVUPS Y3, 96(CX)
-	VMOVUPS Y7, 96(CX)(BX*1)
-	JMP moved17
+	VMOVUPS Y7, 96(CX)(SI*1)
+	JMP moved21
 
-skip18:
-	SHLQ $0x02, SI
-	LEAQ 96(CX), DI
+skip22:
+	SHLQ $0x02, DI
+	LEAQ 96(CX), R8
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part7
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part7:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part8
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 
 part8:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part9
-	VMOVSS X0, (DI)
+	VMOVSS X0, (R8)
 
 part9:
-	LEAQ 96(CX)(BX*1), BX
+	LEAQ 96(CX)(SI*1), SI
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part10
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part10:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part11
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part11:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part12
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part12:
-moved17:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved21:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile3x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile3x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile3x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile3x1IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -5725,12 +5775,12 @@ part8:
 part9:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
-	MOVQ flags+88(FP), R9
+	MOVQ depth+32(FP), R8
+	MOVQ flags+96(FP), R9
 	TESTQ $0x00000020, R9
 	JEQ skip5
 	ADDQ $-1, R8
@@ -5809,7 +5859,7 @@ loop12:
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R8
+	MOVQ flags+96(FP), R8
 	TESTQ $0x00000002, R8
 	JEQ skip13
 	MOVQ R8, R9
@@ -5847,7 +5897,7 @@ skip15:
 	VMULPS (DI), Y3, Y3
 	VCVTDQ2PS Y2, Y2
 	VMULPS Y3, Y2, Y2
-	MOVQ bias+32(FP), BX
+	MOVQ bias+24(FP), BX
 	VMOVUPS (BX), Y3
 	VADDPS Y3, Y0, Y0
 	VADDPS Y3, Y1, Y1
@@ -5862,9 +5912,9 @@ skip13:
 	VMAXPS Y2, Y3, Y2
 
 skip16:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
+	MOVQ lastLanes+72(FP), SI
 	CMPQ SI, $+8
 	JLT skip18
 	VMOVUPS Y0, (CX)
@@ -5938,10 +5988,10 @@ part17:
 
 part18:
 moved17:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+12, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -5949,13 +5999,16 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile3x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile3x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
+// func tile3x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX2, AVXVNNI, MMX+
+TEXT ·tile3x2IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -5964,261 +6017,273 @@ loop1:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	VMOVUPS (CX)(BX*2), Y4
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS (CX)(SI*2), Y4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
-	VMOVUPS 32(CX)(BX*2), Y5
+	VMOVUPS 32(CX)(SI*1), Y3
+	VMOVUPS 32(CX)(SI*2), Y5
 	JMP moved3
 
 skip4:
-	SHLQ $0x02, SI
-	LEAQ 32(CX), DI
-	ADDQ SI, DI
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
+	ADDQ DI, R8
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part1
-	ADDQ $-4, DI
-	VMOVSS (DI), X1
+	ADDQ $-4, R8
+	VMOVSS (R8), X1
 
 part1:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS -8(DI), X1, X1
+	VMOVLPS -8(R8), X1, X1
 
 part2:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ 32(CX)(BX*1), DI
-	ADDQ SI, DI
+	LEAQ 32(CX)(SI*1), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part4
-	ADDQ $-4, DI
-	VMOVSS (DI), X3
+	ADDQ $-4, R8
+	VMOVSS (R8), X3
 
 part4:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS -8(DI), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part5:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part6:
-	LEAQ 32(CX)(BX*2), DI
-	ADDQ SI, DI
+	LEAQ 32(CX)(SI*2), R8
+	ADDQ DI, R8
 	VXORPS Y5, Y5, Y5
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part7
-	ADDQ $-4, DI
-	VMOVSS (DI), X5
+	ADDQ $-4, R8
+	VMOVSS (R8), X5
 
 part7:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS -8(DI), X5, X5
+	VMOVLPS -8(R8), X5, X5
 
 part8:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
-	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
+	VINSERTF128 $0x00, 32(CX)(SI*2), Y5, Y5
 
 part9:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
-	MOVQ flags+88(FP), R9
-	TESTQ $0x00000020, R9
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+96(FP), R10
+	TESTQ $0x00000020, R10
 	JEQ skip5
-	ADDQ $-1, R8
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R9
 
 loop6:
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y7
-	VBROADCASTSS (SI), Y8
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VBROADCASTSS (DI), Y8
 	VPMADDWD Y6, Y8, Y9
 	VPADDD Y9, Y0, Y0
 	VPMADDWD Y7, Y8, Y8
 	VPADDD Y8, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y8
+	VBROADCASTSS (DI)(SI*1), Y8
 	VPMADDWD Y6, Y8, Y9
 	VPADDD Y9, Y2, Y2
 	VPMADDWD Y7, Y8, Y8
 	VPADDD Y8, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y8
+	VBROADCASTSS (DI)(SI*2), Y8
 	VPMADDWD Y6, Y8, Y6
 	VPADDD Y6, Y4, Y4
 	VPMADDWD Y7, Y8, Y6
 	VPADDD Y6, Y5, Y5
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R9
+	TESTQ $0x00000040, R10
 	JEQ skip7
-	ADDQ $-1, R8
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R9
 
 loop8:
-	VPMOVSXBW (DI), Y6
-	VPMOVSXBW 16(DI), Y7
-	VBROADCASTSS (SI), Y8
+	VPMOVSXBW (R8), Y6
+	VPMOVSXBW 16(R8), Y7
+	VBROADCASTSS (DI), Y8
 	VPMADDWD Y6, Y8, Y9
 	VPADDD Y9, Y0, Y0
 	VPMADDWD Y7, Y8, Y8
 	VPADDD Y8, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y8
+	VBROADCASTSS (DI)(SI*1), Y8
 	VPMADDWD Y6, Y8, Y9
 	VPADDD Y9, Y2, Y2
 	VPMADDWD Y7, Y8, Y8
 	VPADDD Y8, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y8
+	VBROADCASTSS (DI)(SI*2), Y8
 	VPMADDWD Y6, Y8, Y6
 	VPADDD Y6, Y4, Y4
 	VPMADDWD Y7, Y8, Y6
 	VPADDD Y6, Y5, Y5
-	ADDQ $+4, SI
-	ADDQ $+32, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R9
 	JGE loop8
 
 skip7:
-	TESTQ $0x00000080, R9
+	TESTQ $0x00000080, R10
 	JEQ skip9
-	ADDQ $-1, R8
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R9
 
 loop10:
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y7
-	VBROADCASTSS (SI), Y8
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VBROADCASTSS (DI), Y8
 	LONG $0x523de2c4; BYTE $0xc6 // VPDPWSSD Y6, Y8, Y0
 	LONG $0x523de2c4; BYTE $0xcf // VPDPWSSD Y7, Y8, Y1
-	VBROADCASTSS (SI)(BX*1), Y8
+	VBROADCASTSS (DI)(SI*1), Y8
 	LONG $0x523de2c4; BYTE $0xd6 // VPDPWSSD Y6, Y8, Y2
 	LONG $0x523de2c4; BYTE $0xdf // VPDPWSSD Y7, Y8, Y3
-	VBROADCASTSS (SI)(BX*2), Y8
+	VBROADCASTSS (DI)(SI*2), Y8
 	LONG $0x523de2c4; BYTE $0xe6 // VPDPWSSD Y6, Y8, Y4
 	LONG $0x523de2c4; BYTE $0xef // VPDPWSSD Y7, Y8, Y5
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
 	JGE loop10
 
 skip9:
-	TESTQ $0x00000100, R9
+	TESTQ $0x00000100, R10
 	JEQ skip11
-	ADDQ $-1, R8
+	MOVQ aheadStep+88(FP), R10
+	ADDQ $-1, R9
 
 loop12:
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y7
-	VBROADCASTSS (SI), Y8
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VBROADCASTSS (DI), Y8
 	LONG $0x503de2c4; BYTE $0xc6 // VPDPBUSD Y6, Y8, Y0
 	LONG $0x503de2c4; BYTE $0xcf // VPDPBUSD Y7, Y8, Y1
-	VBROADCASTSS (SI)(BX*1), Y8
+	VBROADCASTSS (DI)(SI*1), Y8
 	LONG $0x503de2c4; BYTE $0xd6 // VPDPBUSD Y6, Y8, Y2
 	LONG $0x503de2c4; BYTE $0xdf // VPDPBUSD Y7, Y8, Y3
-	VBROADCASTSS (SI)(BX*2), Y8
+	VBROADCASTSS (DI)(SI*2), Y8
 	LONG $0x503de2c4; BYTE $0xe6 // VPDPBUSD Y6, Y8, Y4
 	LONG $0x503de2c4; BYTE $0xef // VPDPBUSD Y7, Y8, Y5
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
+	PREFETCHT1 (DX)
+	ADDQ R10, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R9
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R8
-	TESTQ $0x00000002, R8
+	MOVQ flags+96(FP), R9
+	TESTQ $0x00000002, R9
 	JEQ skip13
-	MOVQ R8, R9
-	SHRQ $0x0a, R9
-	ADDQ $-1, R9
+	MOVQ R9, R10
+	SHRQ $0x0a, R10
+	ADDQ $-1, R10
 
 loop14:
-	TESTQ $0x00000008, R8
+	TESTQ $0x00000008, R9
 	JEQ skip15
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y7
-	VBROADCASTSS (SI), Y8
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VBROADCASTSS (DI), Y8
 	VPMULLD Y6, Y8, Y9
 	VPADDD Y9, Y0, Y0
 	VPMULLD Y7, Y8, Y8
 	VPADDD Y8, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y8
+	VBROADCASTSS (DI)(SI*1), Y8
 	VPMULLD Y6, Y8, Y9
 	VPADDD Y9, Y2, Y2
 	VPMULLD Y7, Y8, Y8
 	VPADDD Y8, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y8
+	VBROADCASTSS (DI)(SI*2), Y8
 	VPMULLD Y6, Y8, Y6
 	VPADDD Y6, Y4, Y4
 	VPMULLD Y7, Y8, Y6
 	VPADDD Y6, Y5, Y5
 
 skip15:
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
 	JGE loop14
-	VBROADCASTSS (SI), Y6
-	VMULPS (DI), Y6, Y7
+	VBROADCASTSS (DI), Y6
+	VMULPS (R8), Y6, Y7
 	VCVTDQ2PS Y0, Y0
 	VMULPS Y7, Y0, Y0
-	VMULPS 32(DI), Y6, Y6
+	VMULPS 32(R8), Y6, Y6
 	VCVTDQ2PS Y1, Y1
 	VMULPS Y6, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y6
-	VMULPS (DI), Y6, Y7
+	VBROADCASTSS (DI)(SI*1), Y6
+	VMULPS (R8), Y6, Y7
 	VCVTDQ2PS Y2, Y2
 	VMULPS Y7, Y2, Y2
-	VMULPS 32(DI), Y6, Y6
+	VMULPS 32(R8), Y6, Y6
 	VCVTDQ2PS Y3, Y3
 	VMULPS Y6, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y6
-	VMULPS (DI), Y6, Y7
+	VBROADCASTSS (DI)(SI*2), Y6
+	VMULPS (R8), Y6, Y7
 	VCVTDQ2PS Y4, Y4
 	VMULPS Y7, Y4, Y4
-	VMULPS 32(DI), Y6, Y6
+	VMULPS 32(R8), Y6, Y6
 	VCVTDQ2PS Y5, Y5
 	VMULPS Y6, Y5, Y5
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Y6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y6
 	VADDPS Y6, Y0, Y0
 	VADDPS Y6, Y2, Y2
 	VADDPS Y6, Y4, Y4
-	VMOVUPS 32(BX), Y6
+	VMOVUPS 32(SI), Y6
 	VADDPS Y6, Y1, Y1
 	VADDPS Y6, Y3, Y3
 	VADDPS Y6, Y5, Y5
 
 skip13:
-	TESTQ $0x00000004, R8
+	TESTQ $0x00000004, R9
 	JEQ skip16
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
@@ -6229,103 +6294,106 @@ skip13:
 	VMAXPS Y5, Y6, Y5
 
 skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	VMOVUPS Y4, (CX)(BX*2)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS Y2, (CX)(SI*1)
+	VMOVUPS Y4, (CX)(SI*2)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip18
 	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*2)
+	VMOVUPS Y3, 32(CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*2)
 	JMP moved17
 
 skip18:
-	SHLQ $0x02, SI
-	LEAQ 32(CX), DI
+	SHLQ $0x02, DI
+	LEAQ 32(CX), R8
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part10
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part10:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part11
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 
 part11:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part12
-	VMOVSS X0, (DI)
+	VMOVSS X0, (R8)
 
 part12:
-	LEAQ 32(CX)(BX*1), DI
+	LEAQ 32(CX)(SI*1), R8
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part13
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part13:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part14
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 
 part14:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part15
-	VMOVSS X0, (DI)
+	VMOVSS X0, (R8)
 
 part15:
-	LEAQ 32(CX)(BX*2), BX
+	LEAQ 32(CX)(SI*2), SI
 	VMOVAPS X5, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part16
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part16:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part17
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part17:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part18
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part18:
 moved17:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile3x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile3x4IntegerAVX2Float32(SB), NOSPLIT, $0-96
+// func tile3x4IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX2, AVXVNNI, MMX+
+TEXT ·tile3x4IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -6340,369 +6408,401 @@ loop1:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
-	VMOVUPS (CX)(BX*1), Y4
-	VMOVUPS 32(CX)(BX*1), Y5
-	VMOVUPS 64(CX)(BX*1), Y6
-	VMOVUPS (CX)(BX*2), Y8
-	VMOVUPS 32(CX)(BX*2), Y9
-	VMOVUPS 64(CX)(BX*2), Y10
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
+	VMOVUPS (CX)(SI*1), Y4
+	VMOVUPS 32(CX)(SI*1), Y5
+	VMOVUPS 64(CX)(SI*1), Y6
+	VMOVUPS (CX)(SI*2), Y8
+	VMOVUPS 32(CX)(SI*2), Y9
+	VMOVUPS 64(CX)(SI*2), Y10
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS 96(CX), Y3
-	VMOVUPS 96(CX)(BX*1), Y7
-	VMOVUPS 96(CX)(BX*2), Y11
+	VMOVUPS 96(CX)(SI*1), Y7
+	VMOVUPS 96(CX)(SI*2), Y11
 	JMP moved3
 
 skip4:
-	SHLQ $0x02, SI
-	LEAQ 96(CX), DI
-	ADDQ SI, DI
+	SHLQ $0x02, DI
+	LEAQ 96(CX), R8
+	ADDQ DI, R8
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part1
-	ADDQ $-4, DI
-	VMOVSS (DI), X3
+	ADDQ $-4, R8
+	VMOVSS (R8), X3
 
 part1:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part2
 	VMOVDDUP X3, X3
-	VMOVLPS -8(DI), X3, X3
+	VMOVLPS -8(R8), X3, X3
 
 part2:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part3
 	VINSERTF128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, 96(CX), Y3, Y3
 
 part3:
-	LEAQ 96(CX)(BX*1), DI
-	ADDQ SI, DI
+	LEAQ 96(CX)(SI*1), R8
+	ADDQ DI, R8
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part4
-	ADDQ $-4, DI
-	VMOVSS (DI), X7
+	ADDQ $-4, R8
+	VMOVSS (R8), X7
 
 part4:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part5
 	VMOVDDUP X7, X7
-	VMOVLPS -8(DI), X7, X7
+	VMOVLPS -8(R8), X7, X7
 
 part5:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part6
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 96(CX)(BX*1), Y7, Y7
+	VINSERTF128 $0x00, 96(CX)(SI*1), Y7, Y7
 
 part6:
-	LEAQ 96(CX)(BX*2), DI
-	ADDQ SI, DI
+	LEAQ 96(CX)(SI*2), R8
+	ADDQ DI, R8
 	VXORPS Y11, Y11, Y11
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part7
-	ADDQ $-4, DI
-	VMOVSS (DI), X11
+	ADDQ $-4, R8
+	VMOVSS (R8), X11
 
 part7:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part8
 	VMOVDDUP X11, X11
-	VMOVLPS -8(DI), X11, X11
+	VMOVLPS -8(R8), X11, X11
 
 part8:
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part9
 	VINSERTF128 $0x01, X11, Y11, Y11
-	VINSERTF128 $0x00, 96(CX)(BX*2), Y11, Y11
+	VINSERTF128 $0x00, 96(CX)(SI*2), Y11, Y11
 
 part9:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x02, R8
-	MOVQ depth+40(FP), R9
-	MOVQ flags+88(FP), R10
-	TESTQ $0x00000020, R10
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+96(FP), R11
+	TESTQ $0x00000020, R11
 	JEQ skip5
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop6:
-	VBROADCASTSS (SI), Y12
-	VBROADCASTSS (SI)(BX*1), Y13
-	VMOVUPS (DI), Y14
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (DI)(SI*1), Y13
+	VMOVUPS (R8), Y14
 	VPMADDWD Y14, Y12, Y15
 	VPADDD Y15, Y0, Y0
 	VPMADDWD Y14, Y13, Y15
 	VPADDD Y15, Y4, Y4
-	VBROADCASTSS (SI)(BX*2), Y15
+	VBROADCASTSS (DI)(SI*2), Y15
 	VPMADDWD Y14, Y15, Y14
 	VPADDD Y14, Y8, Y8
-	VMOVUPS 32(DI), Y14
+	VMOVUPS 32(R8), Y14
 	VPMADDWD Y14, Y12, Y15
 	VPADDD Y15, Y1, Y1
 	VPMADDWD Y14, Y13, Y15
 	VPADDD Y15, Y5, Y5
-	VBROADCASTSS (SI)(BX*2), Y15
+	VBROADCASTSS (DI)(SI*2), Y15
 	VPMADDWD Y14, Y15, Y14
 	VPADDD Y14, Y9, Y9
-	VMOVUPS (DI)(R8*1), Y14
+	VMOVUPS (R8)(R9*1), Y14
 	VPMADDWD Y14, Y12, Y15
 	VPADDD Y15, Y2, Y2
 	VPMADDWD Y14, Y13, Y15
 	VPADDD Y15, Y6, Y6
-	VBROADCASTSS (SI)(BX*2), Y15
+	VBROADCASTSS (DI)(SI*2), Y15
 	VPMADDWD Y14, Y15, Y14
 	VPADDD Y14, Y10, Y10
-	VMOVUPS 32(DI)(R8*1), Y14
+	VMOVUPS 32(R8)(R9*1), Y14
 	VPMADDWD Y14, Y12, Y12
 	VPADDD Y12, Y3, Y3
 	VPMADDWD Y14, Y13, Y12
 	VPADDD Y12, Y7, Y7
-	VBROADCASTSS (SI)(BX*2), Y12
+	VBROADCASTSS (DI)(SI*2), Y12
 	VPMADDWD Y14, Y12, Y12
 	VPADDD Y12, Y11, Y11
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
+	CMPQ R12, $+0
+	JEQ skip7
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R12, DX
+
+skip7:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R10
-	JEQ skip7
-	ADDQ $-1, R9
+	TESTQ $0x00000040, R11
+	JEQ skip8
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
-loop8:
-	VBROADCASTSS (SI), Y12
-	VBROADCASTSS (SI)(BX*1), Y13
-	VPMOVSXBW (DI), Y14
+loop9:
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (DI)(SI*1), Y13
+	VPMOVSXBW (R8), Y14
 	VPMADDWD Y14, Y12, Y15
 	VPADDD Y15, Y0, Y0
 	VPMADDWD Y14, Y13, Y15
 	VPADDD Y15, Y4, Y4
-	VBROADCASTSS (SI)(BX*2), Y15
+	VBROADCASTSS (DI)(SI*2), Y15
 	VPMADDWD Y14, Y15, Y14
 	VPADDD Y14, Y8, Y8
-	VPMOVSXBW 16(DI), Y14
+	VPMOVSXBW 16(R8), Y14
 	VPMADDWD Y14, Y12, Y15
 	VPADDD Y15, Y1, Y1
 	VPMADDWD Y14, Y13, Y15
 	VPADDD Y15, Y5, Y5
-	VBROADCASTSS (SI)(BX*2), Y15
+	VBROADCASTSS (DI)(SI*2), Y15
 	VPMADDWD Y14, Y15, Y14
 	VPADDD Y14, Y9, Y9
-	VPMOVSXBW (DI)(R8*1), Y14
+	VPMOVSXBW (R8)(R9*1), Y14
 	VPMADDWD Y14, Y12, Y15
 	VPADDD Y15, Y2, Y2
 	VPMADDWD Y14, Y13, Y15
 	VPADDD Y15, Y6, Y6
-	VBROADCASTSS (SI)(BX*2), Y15
+	VBROADCASTSS (DI)(SI*2), Y15
 	VPMADDWD Y14, Y15, Y14
 	VPADDD Y14, Y10, Y10
-	VPMOVSXBW 16(DI)(R8*1), Y14
+	VPMOVSXBW 16(R8)(R9*1), Y14
 	VPMADDWD Y14, Y12, Y12
 	VPADDD Y12, Y3, Y3
 	VPMADDWD Y14, Y13, Y12
 	VPADDD Y12, Y7, Y7
-	VBROADCASTSS (SI)(BX*2), Y12
+	VBROADCASTSS (DI)(SI*2), Y12
 	VPMADDWD Y14, Y12, Y12
 	VPADDD Y12, Y11, Y11
-	ADDQ $+4, SI
-	ADDQ $+32, DI
-	SUBQ $+1, R9
-	JGE loop8
+	CMPQ R12, $+0
+	JEQ skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R12, DX
 
-skip7:
-	TESTQ $0x00000080, R10
-	JEQ skip9
-	ADDQ $-1, R9
+skip10:
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R10
+	JGE loop9
 
-loop10:
-	VBROADCASTSS (SI), Y12
-	VBROADCASTSS (SI)(BX*1), Y13
-	VMOVUPS (DI), Y14
-	LONG $0x521dc2c4; BYTE $0xc6 // VPDPWSSD Y14, Y12, Y0
-	LONG $0x5215c2c4; BYTE $0xe6 // VPDPWSSD Y14, Y13, Y4
-	VBROADCASTSS (SI)(BX*2), Y15
-	LONG $0x520542c4; BYTE $0xc6 // VPDPWSSD Y14, Y15, Y8
-	VMOVUPS 32(DI), Y14
-	LONG $0x521dc2c4; BYTE $0xce // VPDPWSSD Y14, Y12, Y1
-	LONG $0x5215c2c4; BYTE $0xee // VPDPWSSD Y14, Y13, Y5
-	VBROADCASTSS (SI)(BX*2), Y15
-	LONG $0x520542c4; BYTE $0xce // VPDPWSSD Y14, Y15, Y9
-	VMOVUPS (DI)(R8*1), Y14
-	LONG $0x521dc2c4; BYTE $0xd6 // VPDPWSSD Y14, Y12, Y2
-	LONG $0x5215c2c4; BYTE $0xf6 // VPDPWSSD Y14, Y13, Y6
-	VBROADCASTSS (SI)(BX*2), Y15
-	LONG $0x520542c4; BYTE $0xd6 // VPDPWSSD Y14, Y15, Y10
-	VMOVUPS 32(DI)(R8*1), Y14
-	LONG $0x521dc2c4; BYTE $0xde // VPDPWSSD Y14, Y12, Y3
-	LONG $0x5215c2c4; BYTE $0xfe // VPDPWSSD Y14, Y13, Y7
-	VBROADCASTSS (SI)(BX*2), Y12
-	LONG $0x521d42c4; BYTE $0xde // VPDPWSSD Y14, Y12, Y11
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
-	JGE loop10
-
-skip9:
-	TESTQ $0x00000100, R10
+skip8:
+	TESTQ $0x00000080, R11
 	JEQ skip11
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop12:
-	VBROADCASTSS (SI), Y12
-	VBROADCASTSS (SI)(BX*1), Y13
-	VMOVUPS (DI), Y14
-	LONG $0x501dc2c4; BYTE $0xc6 // VPDPBUSD Y14, Y12, Y0
-	LONG $0x5015c2c4; BYTE $0xe6 // VPDPBUSD Y14, Y13, Y4
-	VBROADCASTSS (SI)(BX*2), Y15
-	LONG $0x500542c4; BYTE $0xc6 // VPDPBUSD Y14, Y15, Y8
-	VMOVUPS 32(DI), Y14
-	LONG $0x501dc2c4; BYTE $0xce // VPDPBUSD Y14, Y12, Y1
-	LONG $0x5015c2c4; BYTE $0xee // VPDPBUSD Y14, Y13, Y5
-	VBROADCASTSS (SI)(BX*2), Y15
-	LONG $0x500542c4; BYTE $0xce // VPDPBUSD Y14, Y15, Y9
-	VMOVUPS (DI)(R8*1), Y14
-	LONG $0x501dc2c4; BYTE $0xd6 // VPDPBUSD Y14, Y12, Y2
-	LONG $0x5015c2c4; BYTE $0xf6 // VPDPBUSD Y14, Y13, Y6
-	VBROADCASTSS (SI)(BX*2), Y15
-	LONG $0x500542c4; BYTE $0xd6 // VPDPBUSD Y14, Y15, Y10
-	VMOVUPS 32(DI)(R8*1), Y14
-	LONG $0x501dc2c4; BYTE $0xde // VPDPBUSD Y14, Y12, Y3
-	LONG $0x5015c2c4; BYTE $0xfe // VPDPBUSD Y14, Y13, Y7
-	VBROADCASTSS (SI)(BX*2), Y12
-	LONG $0x501d42c4; BYTE $0xde // VPDPBUSD Y14, Y12, Y11
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (DI)(SI*1), Y13
+	VMOVUPS (R8), Y14
+	LONG $0x521dc2c4; BYTE $0xc6 // VPDPWSSD Y14, Y12, Y0
+	LONG $0x5215c2c4; BYTE $0xe6 // VPDPWSSD Y14, Y13, Y4
+	VBROADCASTSS (DI)(SI*2), Y15
+	LONG $0x520542c4; BYTE $0xc6 // VPDPWSSD Y14, Y15, Y8
+	VMOVUPS 32(R8), Y14
+	LONG $0x521dc2c4; BYTE $0xce // VPDPWSSD Y14, Y12, Y1
+	LONG $0x5215c2c4; BYTE $0xee // VPDPWSSD Y14, Y13, Y5
+	VBROADCASTSS (DI)(SI*2), Y15
+	LONG $0x520542c4; BYTE $0xce // VPDPWSSD Y14, Y15, Y9
+	VMOVUPS (R8)(R9*1), Y14
+	LONG $0x521dc2c4; BYTE $0xd6 // VPDPWSSD Y14, Y12, Y2
+	LONG $0x5215c2c4; BYTE $0xf6 // VPDPWSSD Y14, Y13, Y6
+	VBROADCASTSS (DI)(SI*2), Y15
+	LONG $0x520542c4; BYTE $0xd6 // VPDPWSSD Y14, Y15, Y10
+	VMOVUPS 32(R8)(R9*1), Y14
+	LONG $0x521dc2c4; BYTE $0xde // VPDPWSSD Y14, Y12, Y3
+	LONG $0x5215c2c4; BYTE $0xfe // VPDPWSSD Y14, Y13, Y7
+	VBROADCASTSS (DI)(SI*2), Y12
+	LONG $0x521d42c4; BYTE $0xde // VPDPWSSD Y14, Y12, Y11
+	CMPQ R12, $+0
+	JEQ skip13
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R12, DX
+
+skip13:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R9
-	TESTQ $0x00000002, R9
-	JEQ skip13
-	MOVQ R9, R10
-	SHRQ $0x0a, R10
+	TESTQ $0x00000100, R11
+	JEQ skip14
+	MOVQ aheadStep+88(FP), R11
 	ADDQ $-1, R10
 
-loop14:
-	TESTQ $0x00000008, R9
-	JEQ skip15
-	VBROADCASTSS (SI), Y12
-	VBROADCASTSS (SI)(BX*1), Y13
-	VMOVUPS (DI), Y14
+loop15:
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (DI)(SI*1), Y13
+	VMOVUPS (R8), Y14
+	LONG $0x501dc2c4; BYTE $0xc6 // VPDPBUSD Y14, Y12, Y0
+	LONG $0x5015c2c4; BYTE $0xe6 // VPDPBUSD Y14, Y13, Y4
+	VBROADCASTSS (DI)(SI*2), Y15
+	LONG $0x500542c4; BYTE $0xc6 // VPDPBUSD Y14, Y15, Y8
+	VMOVUPS 32(R8), Y14
+	LONG $0x501dc2c4; BYTE $0xce // VPDPBUSD Y14, Y12, Y1
+	LONG $0x5015c2c4; BYTE $0xee // VPDPBUSD Y14, Y13, Y5
+	VBROADCASTSS (DI)(SI*2), Y15
+	LONG $0x500542c4; BYTE $0xce // VPDPBUSD Y14, Y15, Y9
+	VMOVUPS (R8)(R9*1), Y14
+	LONG $0x501dc2c4; BYTE $0xd6 // VPDPBUSD Y14, Y12, Y2
+	LONG $0x5015c2c4; BYTE $0xf6 // VPDPBUSD Y14, Y13, Y6
+	VBROADCASTSS (DI)(SI*2), Y15
+	LONG $0x500542c4; BYTE $0xd6 // VPDPBUSD Y14, Y15, Y10
+	VMOVUPS 32(R8)(R9*1), Y14
+	LONG $0x501dc2c4; BYTE $0xde // VPDPBUSD Y14, Y12, Y3
+	LONG $0x5015c2c4; BYTE $0xfe // VPDPBUSD Y14, Y13, Y7
+	VBROADCASTSS (DI)(SI*2), Y12
+	LONG $0x501d42c4; BYTE $0xde // VPDPBUSD Y14, Y12, Y11
+	CMPQ R11, $+0
+	JEQ skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R11, DX
+
+skip16:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop15
+
+skip14:
+	MOVQ flags+96(FP), R10
+	TESTQ $0x00000002, R10
+	JEQ skip17
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
+
+loop18:
+	TESTQ $0x00000008, R10
+	JEQ skip19
+	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (DI)(SI*1), Y13
+	VMOVUPS (R8), Y14
 	VPMULLD Y14, Y12, Y15
 	VPADDD Y15, Y0, Y0
 	VPMULLD Y14, Y13, Y15
 	VPADDD Y15, Y4, Y4
-	VBROADCASTSS (SI)(BX*2), Y15
+	VBROADCASTSS (DI)(SI*2), Y15
 	VPMULLD Y14, Y15, Y14
 	VPADDD Y14, Y8, Y8
-	VMOVUPS 32(DI), Y14
+	VMOVUPS 32(R8), Y14
 	VPMULLD Y14, Y12, Y15
 	VPADDD Y15, Y1, Y1
 	VPMULLD Y14, Y13, Y15
 	VPADDD Y15, Y5, Y5
-	VBROADCASTSS (SI)(BX*2), Y15
+	VBROADCASTSS (DI)(SI*2), Y15
 	VPMULLD Y14, Y15, Y14
 	VPADDD Y14, Y9, Y9
-	VMOVUPS (DI)(R8*1), Y14
+	VMOVUPS (R8)(R9*1), Y14
 	VPMULLD Y14, Y12, Y15
 	VPADDD Y15, Y2, Y2
 	VPMULLD Y14, Y13, Y15
 	VPADDD Y15, Y6, Y6
-	VBROADCASTSS (SI)(BX*2), Y15
+	VBROADCASTSS (DI)(SI*2), Y15
 	VPMULLD Y14, Y15, Y14
 	VPADDD Y14, Y10, Y10
-	VMOVUPS 32(DI)(R8*1), Y14
+	VMOVUPS 32(R8)(R9*1), Y14
 	VPMULLD Y14, Y12, Y12
 	VPADDD Y12, Y3, Y3
 	VPMULLD Y14, Y13, Y12
 	VPADDD Y12, Y7, Y7
-	VBROADCASTSS (SI)(BX*2), Y12
+	VBROADCASTSS (DI)(SI*2), Y12
 	VPMULLD Y14, Y12, Y12
 	VPADDD Y12, Y11, Y11
 
-skip15:
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R10
-	JGE loop14
-	VBROADCASTSS (SI), Y12
-	VMULPS (DI), Y12, Y13
+skip19:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R11
+	JGE loop18
+	VBROADCASTSS (DI), Y12
+	VMULPS (R8), Y12, Y13
 	VCVTDQ2PS Y0, Y0
 	VMULPS Y13, Y0, Y0
-	VMULPS 32(DI), Y12, Y13
+	VMULPS 32(R8), Y12, Y13
 	VCVTDQ2PS Y1, Y1
 	VMULPS Y13, Y1, Y1
-	VMULPS (DI)(R8*1), Y12, Y13
+	VMULPS (R8)(R9*1), Y12, Y13
 	VCVTDQ2PS Y2, Y2
 	VMULPS Y13, Y2, Y2
-	VMULPS 32(DI)(R8*1), Y12, Y12
+	VMULPS 32(R8)(R9*1), Y12, Y12
 	VCVTDQ2PS Y3, Y3
 	VMULPS Y12, Y3, Y3
-	VBROADCASTSS (SI)(BX*1), Y12
-	VMULPS (DI), Y12, Y13
+	VBROADCASTSS (DI)(SI*1), Y12
+	VMULPS (R8), Y12, Y13
 	VCVTDQ2PS Y4, Y4
 	VMULPS Y13, Y4, Y4
-	VMULPS 32(DI), Y12, Y13
+	VMULPS 32(R8), Y12, Y13
 	VCVTDQ2PS Y5, Y5
 	VMULPS Y13, Y5, Y5
-	VMULPS (DI)(R8*1), Y12, Y13
+	VMULPS (R8)(R9*1), Y12, Y13
 	VCVTDQ2PS Y6, Y6
 	VMULPS Y13, Y6, Y6
-	VMULPS 32(DI)(R8*1), Y12, Y12
+	VMULPS 32(R8)(R9*1), Y12, Y12
 	VCVTDQ2PS Y7, Y7
 	VMULPS Y12, Y7, Y7
-	VBROADCASTSS (SI)(BX*2), Y12
-	VMULPS (DI), Y12, Y13
+	VBROADCASTSS (DI)(SI*2), Y12
+	VMULPS (R8), Y12, Y13
 	VCVTDQ2PS Y8, Y8
 	VMULPS Y13, Y8, Y8
-	VMULPS 32(DI), Y12, Y13
+	VMULPS 32(R8), Y12, Y13
 	VCVTDQ2PS Y9, Y9
 	VMULPS Y13, Y9, Y9
-	VMULPS (DI)(R8*1), Y12, Y13
+	VMULPS (R8)(R9*1), Y12, Y13
 	VCVTDQ2PS Y10, Y10
 	VMULPS Y13, Y10, Y10
-	VMULPS 32(DI)(R8*1), Y12, Y12
+	VMULPS 32(R8)(R9*1), Y12, Y12
 	VCVTDQ2PS Y11, Y11
 	VMULPS Y12, Y11, Y11
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Y12
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y12
 	VADDPS Y12, Y0, Y0
 	VADDPS Y12, Y4, Y4
 	VADDPS Y12, Y8, Y8
-	VMOVUPS 32(BX), Y12
+	VMOVUPS 32(SI), Y12
 	VADDPS Y12, Y1, Y1
 	VADDPS Y12, Y5, Y5
 	VADDPS Y12, Y9, Y9
-	VMOVUPS 64(BX), Y12
+	VMOVUPS 64(SI), Y12
 	VADDPS Y12, Y2, Y2
 	VADDPS Y12, Y6, Y6
 	VADDPS Y12, Y10, Y10
-	VMOVUPS 96(BX), Y12
+	VMOVUPS 96(SI), Y12
 	VADDPS Y12, Y3, Y3
 	VADDPS Y12, Y7, Y7
 	VADDPS Y12, Y11, Y11
 
-skip13:
-	TESTQ $0x00000004, R9
-	JEQ skip16
+skip17:
+	TESTQ $0x00000004, R10
+	JEQ skip20
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
@@ -6717,109 +6817,109 @@ skip13:
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
 
-skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+skip20:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y4, (CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*1)
-	VMOVUPS Y6, 64(CX)(BX*1)
-	VMOVUPS Y8, (CX)(BX*2)
-	VMOVUPS Y9, 32(CX)(BX*2)
-	VMOVUPS Y10, 64(CX)(BX*2)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+8
-	JLT skip18
+	VMOVUPS Y4, (CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*1)
+	VMOVUPS Y6, 64(CX)(SI*1)
+	VMOVUPS Y8, (CX)(SI*2)
+	VMOVUPS Y9, 32(CX)(SI*2)
+	VMOVUPS Y10, 64(CX)(SI*2)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+8
+	JLT skip22
 	VMOVUPS Y3, 96(CX)
-	VMOVUPS Y7, 96(CX)(BX*1)
-	VMOVUPS Y11, 96(CX)(BX*2)
-	JMP moved17
+	VMOVUPS Y7, 96(CX)(SI*1)
+	VMOVUPS Y11, 96(CX)(SI*2)
+	JMP moved21
 
-skip18:
-	SHLQ $0x02, SI
-	LEAQ 96(CX), DI
+skip22:
+	SHLQ $0x02, DI
+	LEAQ 96(CX), R8
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part10
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part10:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part11
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 
 part11:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part12
-	VMOVSS X0, (DI)
+	VMOVSS X0, (R8)
 
 part12:
-	LEAQ 96(CX)(BX*1), DI
+	LEAQ 96(CX)(SI*1), R8
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part13
-	VMOVUPS X0, (DI)
+	VMOVUPS X0, (R8)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, DI
+	ADDQ $+16, R8
 
 part13:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part14
-	VMOVLPS X0, (DI)
+	VMOVLPS X0, (R8)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, DI
+	ADDQ $+8, R8
 
 part14:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part15
-	VMOVSS X0, (DI)
+	VMOVSS X0, (R8)
 
 part15:
-	LEAQ 96(CX)(BX*2), BX
+	LEAQ 96(CX)(SI*2), SI
 	VMOVAPS X11, X0
-	TESTQ $0x00000010, SI
+	TESTQ $0x00000010, DI
 	JEQ part16
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y11, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part16:
-	TESTQ $0x00000008, SI
+	TESTQ $0x00000008, DI
 	JEQ part17
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part17:
-	TESTQ $0x00000004, SI
+	TESTQ $0x00000004, DI
 	JEQ part18
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part18:
-moved17:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved21:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile4x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile4x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile4x1IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -6827,14 +6927,14 @@ loop1:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -6931,14 +7031,14 @@ part11:
 part12:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ flags+88(FP), R10
+	MOVQ depth+32(FP), R9
+	MOVQ flags+96(FP), R10
 	TESTQ $0x00000020, R10
 	JEQ skip5
 	ADDQ $-1, R9
@@ -7031,7 +7131,7 @@ loop12:
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R9
+	MOVQ flags+96(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip13
 	MOVQ R9, R10
@@ -7077,7 +7177,7 @@ skip15:
 	VMULPS (R8), Y4, Y4
 	VCVTDQ2PS Y3, Y3
 	VMULPS Y4, Y3, Y3
-	MOVQ bias+32(FP), BX
+	MOVQ bias+24(FP), BX
 	VMOVUPS (BX), Y4
 	VADDPS Y4, Y0, Y0
 	VADDPS Y4, Y1, Y1
@@ -7094,11 +7194,11 @@ skip13:
 	VMAXPS Y3, Y4, Y3
 
 skip16:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+8
 	JLT skip18
 	VMOVUPS Y0, (CX)
@@ -7194,10 +7294,10 @@ part23:
 
 part24:
 moved17:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x04, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -7205,13 +7305,16 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile4x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI, MMX+
-TEXT ·tile4x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile4x2IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -7222,332 +7325,335 @@ loop1:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	VMOVUPS (CX)(BX*2), Y4
-	VMOVUPS (SI), Y6
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS (CX)(SI*2), Y4
+	VMOVUPS (DI), Y6
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
-	VMOVUPS 32(CX)(BX*2), Y5
-	VMOVUPS 32(SI), Y7
+	VMOVUPS 32(CX)(SI*1), Y3
+	VMOVUPS 32(CX)(SI*2), Y5
+	VMOVUPS 32(DI), Y7
 	JMP moved3
 
 skip4:
-	SHLQ $0x02, DI
-	LEAQ 32(CX), R8
-	ADDQ DI, R8
+	SHLQ $0x02, R8
+	LEAQ 32(CX), R9
+	ADDQ R8, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part1
-	ADDQ $-4, R8
-	VMOVSS (R8), X1
+	ADDQ $-4, R9
+	VMOVSS (R9), X1
 
 part1:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS -8(R8), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part2:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ 32(CX)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part4
-	ADDQ $-4, R8
-	VMOVSS (R8), X3
+	ADDQ $-4, R9
+	VMOVSS (R9), X3
 
 part4:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS -8(R8), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part5:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part6:
-	LEAQ 32(CX)(BX*2), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*2), R9
+	ADDQ R8, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part7
-	ADDQ $-4, R8
-	VMOVSS (R8), X5
+	ADDQ $-4, R9
+	VMOVSS (R9), X5
 
 part7:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS -8(R8), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part8:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
-	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
+	VINSERTF128 $0x00, 32(CX)(SI*2), Y5, Y5
 
 part9:
-	LEAQ 32(SI), BX
-	ADDQ DI, BX
+	LEAQ 32(DI), SI
+	ADDQ R8, SI
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part10
-	ADDQ $-4, BX
-	VMOVSS (BX), X7
+	ADDQ $-4, SI
+	VMOVSS (SI), X7
 
 part10:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS -8(BX), X7, X7
+	VMOVLPS -8(SI), X7, X7
 
 part11:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 32(SI), Y7, Y7
+	VINSERTF128 $0x00, 32(DI), Y7, Y7
 
 part12:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	MOVQ flags+88(FP), R11
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+96(FP), R11
 	TESTQ $0x00000020, R11
 	JEQ skip5
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop6:
-	VMOVUPS (R8), Y8
-	VMOVUPS 32(R8), Y9
-	VBROADCASTSS (SI), Y10
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VBROADCASTSS (DI), Y10
 	VPMADDWD Y8, Y10, Y11
 	VPADDD Y11, Y0, Y0
 	VPMADDWD Y9, Y10, Y10
 	VPADDD Y10, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y10
+	VBROADCASTSS (DI)(SI*1), Y10
 	VPMADDWD Y8, Y10, Y11
 	VPADDD Y11, Y2, Y2
 	VPMADDWD Y9, Y10, Y10
 	VPADDD Y10, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y10
+	VBROADCASTSS (DI)(SI*2), Y10
 	VPMADDWD Y8, Y10, Y11
 	VPADDD Y11, Y4, Y4
 	VPMADDWD Y9, Y10, Y10
 	VPADDD Y10, Y5, Y5
-	VBROADCASTSS (DI), Y10
+	VBROADCASTSS (R8), Y10
 	VPMADDWD Y8, Y10, Y8
 	VPADDD Y8, Y6, Y6
 	VPMADDWD Y9, Y10, Y8
 	VPADDD Y8, Y7, Y7
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R11
 	JEQ skip7
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop8:
-	VPMOVSXBW (R8), Y8
-	VPMOVSXBW 16(R8), Y9
-	VBROADCASTSS (SI), Y10
+	VPMOVSXBW (R9), Y8
+	VPMOVSXBW 16(R9), Y9
+	VBROADCASTSS (DI), Y10
 	VPMADDWD Y8, Y10, Y11
 	VPADDD Y11, Y0, Y0
 	VPMADDWD Y9, Y10, Y10
 	VPADDD Y10, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y10
+	VBROADCASTSS (DI)(SI*1), Y10
 	VPMADDWD Y8, Y10, Y11
 	VPADDD Y11, Y2, Y2
 	VPMADDWD Y9, Y10, Y10
 	VPADDD Y10, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y10
+	VBROADCASTSS (DI)(SI*2), Y10
 	VPMADDWD Y8, Y10, Y11
 	VPADDD Y11, Y4, Y4
 	VPMADDWD Y9, Y10, Y10
 	VPADDD Y10, Y5, Y5
-	VBROADCASTSS (DI), Y10
+	VBROADCASTSS (R8), Y10
 	VPMADDWD Y8, Y10, Y8
 	VPADDD Y8, Y6, Y6
 	VPMADDWD Y9, Y10, Y8
 	VPADDD Y8, Y7, Y7
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+32, R8
-	ADDQ $+32, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+32, R9
+	SUBQ $+1, R10
 	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R11
 	JEQ skip9
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop10:
-	VMOVUPS (R8), Y8
-	VMOVUPS 32(R8), Y9
-	VBROADCASTSS (SI), Y10
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VBROADCASTSS (DI), Y10
 	LONG $0x522dc2c4; BYTE $0xc0 // VPDPWSSD Y8, Y10, Y0
 	LONG $0x522dc2c4; BYTE $0xc9 // VPDPWSSD Y9, Y10, Y1
-	VBROADCASTSS (SI)(BX*1), Y10
+	VBROADCASTSS (DI)(SI*1), Y10
 	LONG $0x522dc2c4; BYTE $0xd0 // VPDPWSSD Y8, Y10, Y2
 	LONG $0x522dc2c4; BYTE $0xd9 // VPDPWSSD Y9, Y10, Y3
-	VBROADCASTSS (SI)(BX*2), Y10
+	VBROADCASTSS (DI)(SI*2), Y10
 	LONG $0x522dc2c4; BYTE $0xe0 // VPDPWSSD Y8, Y10, Y4
 	LONG $0x522dc2c4; BYTE $0xe9 // VPDPWSSD Y9, Y10, Y5
-	VBROADCASTSS (DI), Y10
+	VBROADCASTSS (R8), Y10
 	LONG $0x522dc2c4; BYTE $0xf0 // VPDPWSSD Y8, Y10, Y6
 	LONG $0x522dc2c4; BYTE $0xf9 // VPDPWSSD Y9, Y10, Y7
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R11
 	JEQ skip11
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop12:
-	VMOVUPS (R8), Y8
-	VMOVUPS 32(R8), Y9
-	VBROADCASTSS (SI), Y10
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VBROADCASTSS (DI), Y10
 	LONG $0x502dc2c4; BYTE $0xc0 // VPDPBUSD Y8, Y10, Y0
 	LONG $0x502dc2c4; BYTE $0xc9 // VPDPBUSD Y9, Y10, Y1
-	VBROADCASTSS (SI)(BX*1), Y10
+	VBROADCASTSS (DI)(SI*1), Y10
 	LONG $0x502dc2c4; BYTE $0xd0 // VPDPBUSD Y8, Y10, Y2
 	LONG $0x502dc2c4; BYTE $0xd9 // VPDPBUSD Y9, Y10, Y3
-	VBROADCASTSS (SI)(BX*2), Y10
+	VBROADCASTSS (DI)(SI*2), Y10
 	LONG $0x502dc2c4; BYTE $0xe0 // VPDPBUSD Y8, Y10, Y4
 	LONG $0x502dc2c4; BYTE $0xe9 // VPDPBUSD Y9, Y10, Y5
-	VBROADCASTSS (DI), Y10
+	VBROADCASTSS (R8), Y10
 	LONG $0x502dc2c4; BYTE $0xf0 // VPDPBUSD Y8, Y10, Y6
 	LONG $0x502dc2c4; BYTE $0xf9 // VPDPBUSD Y9, Y10, Y7
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R9
-	TESTQ $0x00000002, R9
+	MOVQ flags+96(FP), R10
+	TESTQ $0x00000002, R10
 	JEQ skip13
-	MOVQ R9, R10
-	SHRQ $0x0a, R10
-	ADDQ $-1, R10
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop14:
-	TESTQ $0x00000008, R9
+	TESTQ $0x00000008, R10
 	JEQ skip15
-	VMOVUPS (R8), Y8
-	VMOVUPS 32(R8), Y9
-	VBROADCASTSS (SI), Y10
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VBROADCASTSS (DI), Y10
 	VPMULLD Y8, Y10, Y11
 	VPADDD Y11, Y0, Y0
 	VPMULLD Y9, Y10, Y10
 	VPADDD Y10, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y10
+	VBROADCASTSS (DI)(SI*1), Y10
 	VPMULLD Y8, Y10, Y11
 	VPADDD Y11, Y2, Y2
 	VPMULLD Y9, Y10, Y10
 	VPADDD Y10, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y10
+	VBROADCASTSS (DI)(SI*2), Y10
 	VPMULLD Y8, Y10, Y11
 	VPADDD Y11, Y4, Y4
 	VPMULLD Y9, Y10, Y10
 	VPADDD Y10, Y5, Y5
-	VBROADCASTSS (DI), Y10
+	VBROADCASTSS (R8), Y10
 	VPMULLD Y8, Y10, Y8
 	VPADDD Y8, Y6, Y6
 	VPMULLD Y9, Y10, Y8
 	VPADDD Y8, Y7, Y7
 
 skip15:
-	ADDQ $+4, SI
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	SUBQ $+1, R10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
 	JGE loop14
-	VBROADCASTSS (SI), Y8
-	VMULPS (R8), Y8, Y9
+	VBROADCASTSS (DI), Y8
+	VMULPS (R9), Y8, Y9
 	VCVTDQ2PS Y0, Y0
 	VMULPS Y9, Y0, Y0
-	VMULPS 32(R8), Y8, Y8
+	VMULPS 32(R9), Y8, Y8
 	VCVTDQ2PS Y1, Y1
 	VMULPS Y8, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y8
-	VMULPS (R8), Y8, Y9
+	VBROADCASTSS (DI)(SI*1), Y8
+	VMULPS (R9), Y8, Y9
 	VCVTDQ2PS Y2, Y2
 	VMULPS Y9, Y2, Y2
-	VMULPS 32(R8), Y8, Y8
+	VMULPS 32(R9), Y8, Y8
 	VCVTDQ2PS Y3, Y3
 	VMULPS Y8, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y8
-	VMULPS (R8), Y8, Y9
+	VBROADCASTSS (DI)(SI*2), Y8
+	VMULPS (R9), Y8, Y9
 	VCVTDQ2PS Y4, Y4
 	VMULPS Y9, Y4, Y4
-	VMULPS 32(R8), Y8, Y8
+	VMULPS 32(R9), Y8, Y8
 	VCVTDQ2PS Y5, Y5
 	VMULPS Y8, Y5, Y5
-	VBROADCASTSS (DI), Y8
-	VMULPS (R8), Y8, Y9
+	VBROADCASTSS (R8), Y8
+	VMULPS (R9), Y8, Y9
 	VCVTDQ2PS Y6, Y6
 	VMULPS Y9, Y6, Y6
-	VMULPS 32(R8), Y8, Y8
+	VMULPS 32(R9), Y8, Y8
 	VCVTDQ2PS Y7, Y7
 	VMULPS Y8, Y7, Y7
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Y8
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y8
 	VADDPS Y8, Y0, Y0
 	VADDPS Y8, Y2, Y2
 	VADDPS Y8, Y4, Y4
 	VADDPS Y8, Y6, Y6
-	VMOVUPS 32(BX), Y8
+	VMOVUPS 32(SI), Y8
 	VADDPS Y8, Y1, Y1
 	VADDPS Y8, Y3, Y3
 	VADDPS Y8, Y5, Y5
 	VADDPS Y8, Y7, Y7
 
 skip13:
-	TESTQ $0x00000004, R9
+	TESTQ $0x00000004, R10
 	JEQ skip16
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
@@ -7560,127 +7666,127 @@ skip13:
 	VMAXPS Y7, Y8, Y7
 
 skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	VMOVUPS Y4, (CX)(BX*2)
-	VMOVUPS Y6, (SI)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS Y2, (CX)(SI*1)
+	VMOVUPS Y4, (CX)(SI*2)
+	VMOVUPS Y6, (DI)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip18
 	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*2)
-	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y3, 32(CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*2)
+	VMOVUPS Y7, 32(DI)
 	JMP moved17
 
 skip18:
-	SHLQ $0x02, DI
-	LEAQ 32(CX), R8
+	SHLQ $0x02, R8
+	LEAQ 32(CX), R9
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part13
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part13:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part14
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part14:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part15
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part15:
-	LEAQ 32(CX)(BX*1), R8
+	LEAQ 32(CX)(SI*1), R9
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part16
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part16:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part17
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part17:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part18
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part18:
-	LEAQ 32(CX)(BX*2), BX
+	LEAQ 32(CX)(SI*2), SI
 	VMOVAPS X5, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part19
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part19:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part20
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part20:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part21
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part21:
-	LEAQ 32(SI), BX
+	LEAQ 32(DI), SI
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part22
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part22:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part23
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part23:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part24
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part24:
 moved17:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile5x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile5x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile5x1IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -7689,14 +7795,14 @@ loop1:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -7815,14 +7921,14 @@ part14:
 part15:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ flags+88(FP), R10
+	MOVQ depth+32(FP), R9
+	MOVQ flags+96(FP), R10
 	TESTQ $0x00000020, R10
 	JEQ skip5
 	ADDQ $-1, R9
@@ -7925,7 +8031,7 @@ loop12:
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R9
+	MOVQ flags+96(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip13
 	MOVQ R9, R10
@@ -7978,7 +8084,7 @@ skip15:
 	VMULPS (R8), Y5, Y5
 	VCVTDQ2PS Y4, Y4
 	VMULPS Y5, Y4, Y4
-	MOVQ bias+32(FP), BX
+	MOVQ bias+24(FP), BX
 	VMOVUPS (BX), Y5
 	VADDPS Y5, Y0, Y0
 	VADDPS Y5, Y1, Y1
@@ -7997,11 +8103,11 @@ skip13:
 	VMAXPS Y4, Y5, Y4
 
 skip16:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+8
 	JLT skip18
 	VMOVUPS Y0, (CX)
@@ -8119,10 +8225,10 @@ part29:
 
 part30:
 moved17:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+20, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -8130,13 +8236,16 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile5x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI, MMX+
-TEXT ·tile5x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile5x2IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -8149,377 +8258,380 @@ loop1:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	VMOVUPS (CX)(BX*2), Y4
-	VMOVUPS (SI), Y6
-	VMOVUPS (SI)(BX*1), Y8
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS (CX)(SI*2), Y4
+	VMOVUPS (DI), Y6
+	VMOVUPS (DI)(SI*1), Y8
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
-	VMOVUPS 32(CX)(BX*2), Y5
-	VMOVUPS 32(SI), Y7
-	VMOVUPS 32(SI)(BX*1), Y9
+	VMOVUPS 32(CX)(SI*1), Y3
+	VMOVUPS 32(CX)(SI*2), Y5
+	VMOVUPS 32(DI), Y7
+	VMOVUPS 32(DI)(SI*1), Y9
 	JMP moved3
 
 skip4:
-	SHLQ $0x02, DI
-	LEAQ 32(CX), R8
-	ADDQ DI, R8
+	SHLQ $0x02, R8
+	LEAQ 32(CX), R9
+	ADDQ R8, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part1
-	ADDQ $-4, R8
-	VMOVSS (R8), X1
+	ADDQ $-4, R9
+	VMOVSS (R9), X1
 
 part1:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS -8(R8), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part2:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ 32(CX)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part4
-	ADDQ $-4, R8
-	VMOVSS (R8), X3
+	ADDQ $-4, R9
+	VMOVSS (R9), X3
 
 part4:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS -8(R8), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part5:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part6:
-	LEAQ 32(CX)(BX*2), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*2), R9
+	ADDQ R8, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part7
-	ADDQ $-4, R8
-	VMOVSS (R8), X5
+	ADDQ $-4, R9
+	VMOVSS (R9), X5
 
 part7:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS -8(R8), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part8:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
-	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
+	VINSERTF128 $0x00, 32(CX)(SI*2), Y5, Y5
 
 part9:
-	LEAQ 32(SI), R8
-	ADDQ DI, R8
+	LEAQ 32(DI), R9
+	ADDQ R8, R9
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part10
-	ADDQ $-4, R8
-	VMOVSS (R8), X7
+	ADDQ $-4, R9
+	VMOVSS (R9), X7
 
 part10:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS -8(R8), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part11:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 32(SI), Y7, Y7
+	VINSERTF128 $0x00, 32(DI), Y7, Y7
 
 part12:
-	LEAQ 32(SI)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(DI)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y9, Y9, Y9
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part13
-	ADDQ $-4, R8
-	VMOVSS (R8), X9
+	ADDQ $-4, R9
+	VMOVSS (R9), X9
 
 part13:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part14
 	VMOVDDUP X9, X9
-	VMOVLPS -8(R8), X9, X9
+	VMOVLPS -8(R9), X9, X9
 
 part14:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part15
 	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 32(SI)(BX*1), Y9, Y9
+	VINSERTF128 $0x00, 32(DI)(SI*1), Y9, Y9
 
 part15:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	MOVQ flags+88(FP), R11
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+96(FP), R11
 	TESTQ $0x00000020, R11
 	JEQ skip5
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop6:
-	VMOVUPS (R8), Y10
-	VMOVUPS 32(R8), Y11
-	VBROADCASTSS (SI), Y12
+	VMOVUPS (R9), Y10
+	VMOVUPS 32(R9), Y11
+	VBROADCASTSS (DI), Y12
 	VPMADDWD Y10, Y12, Y13
 	VPADDD Y13, Y0, Y0
 	VPMADDWD Y11, Y12, Y12
 	VPADDD Y12, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y12
+	VBROADCASTSS (DI)(SI*1), Y12
 	VPMADDWD Y10, Y12, Y13
 	VPADDD Y13, Y2, Y2
 	VPMADDWD Y11, Y12, Y12
 	VPADDD Y12, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y12
+	VBROADCASTSS (DI)(SI*2), Y12
 	VPMADDWD Y10, Y12, Y13
 	VPADDD Y13, Y4, Y4
 	VPMADDWD Y11, Y12, Y12
 	VPADDD Y12, Y5, Y5
-	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (R8), Y12
 	VPMADDWD Y10, Y12, Y13
 	VPADDD Y13, Y6, Y6
 	VPMADDWD Y11, Y12, Y12
 	VPADDD Y12, Y7, Y7
-	VBROADCASTSS (DI)(BX*1), Y12
+	VBROADCASTSS (R8)(SI*1), Y12
 	VPMADDWD Y10, Y12, Y10
 	VPADDD Y10, Y8, Y8
 	VPMADDWD Y11, Y12, Y10
 	VPADDD Y10, Y9, Y9
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R11
 	JEQ skip7
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop8:
-	VPMOVSXBW (R8), Y10
-	VPMOVSXBW 16(R8), Y11
-	VBROADCASTSS (SI), Y12
+	VPMOVSXBW (R9), Y10
+	VPMOVSXBW 16(R9), Y11
+	VBROADCASTSS (DI), Y12
 	VPMADDWD Y10, Y12, Y13
 	VPADDD Y13, Y0, Y0
 	VPMADDWD Y11, Y12, Y12
 	VPADDD Y12, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y12
+	VBROADCASTSS (DI)(SI*1), Y12
 	VPMADDWD Y10, Y12, Y13
 	VPADDD Y13, Y2, Y2
 	VPMADDWD Y11, Y12, Y12
 	VPADDD Y12, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y12
+	VBROADCASTSS (DI)(SI*2), Y12
 	VPMADDWD Y10, Y12, Y13
 	VPADDD Y13, Y4, Y4
 	VPMADDWD Y11, Y12, Y12
 	VPADDD Y12, Y5, Y5
-	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (R8), Y12
 	VPMADDWD Y10, Y12, Y13
 	VPADDD Y13, Y6, Y6
 	VPMADDWD Y11, Y12, Y12
 	VPADDD Y12, Y7, Y7
-	VBROADCASTSS (DI)(BX*1), Y12
+	VBROADCASTSS (R8)(SI*1), Y12
 	VPMADDWD Y10, Y12, Y10
 	VPADDD Y10, Y8, Y8
 	VPMADDWD Y11, Y12, Y10
 	VPADDD Y10, Y9, Y9
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+32, R8
-	ADDQ $+32, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+32, R9
+	SUBQ $+1, R10
 	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R11
 	JEQ skip9
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop10:
-	VMOVUPS (R8), Y10
-	VMOVUPS 32(R8), Y11
-	VBROADCASTSS (SI), Y12
+	VMOVUPS (R9), Y10
+	VMOVUPS 32(R9), Y11
+	VBROADCASTSS (DI), Y12
 	LONG $0x521dc2c4; BYTE $0xc2 // VPDPWSSD Y10, Y12, Y0
 	LONG $0x521dc2c4; BYTE $0xcb // VPDPWSSD Y11, Y12, Y1
-	VBROADCASTSS (SI)(BX*1), Y12
+	VBROADCASTSS (DI)(SI*1), Y12
 	LONG $0x521dc2c4; BYTE $0xd2 // VPDPWSSD Y10, Y12, Y2
 	LONG $0x521dc2c4; BYTE $0xdb // VPDPWSSD Y11, Y12, Y3
-	VBROADCASTSS (SI)(BX*2), Y12
+	VBROADCASTSS (DI)(SI*2), Y12
 	LONG $0x521dc2c4; BYTE $0xe2 // VPDPWSSD Y10, Y12, Y4
 	LONG $0x521dc2c4; BYTE $0xeb // VPDPWSSD Y11, Y12, Y5
-	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (R8), Y12
 	LONG $0x521dc2c4; BYTE $0xf2 // VPDPWSSD Y10, Y12, Y6
 	LONG $0x521dc2c4; BYTE $0xfb // VPDPWSSD Y11, Y12, Y7
-	VBROADCASTSS (DI)(BX*1), Y12
+	VBROADCASTSS (R8)(SI*1), Y12
 	LONG $0x521d42c4; BYTE $0xc2 // VPDPWSSD Y10, Y12, Y8
 	LONG $0x521d42c4; BYTE $0xcb // VPDPWSSD Y11, Y12, Y9
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R11
 	JEQ skip11
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop12:
-	VMOVUPS (R8), Y10
-	VMOVUPS 32(R8), Y11
-	VBROADCASTSS (SI), Y12
+	VMOVUPS (R9), Y10
+	VMOVUPS 32(R9), Y11
+	VBROADCASTSS (DI), Y12
 	LONG $0x501dc2c4; BYTE $0xc2 // VPDPBUSD Y10, Y12, Y0
 	LONG $0x501dc2c4; BYTE $0xcb // VPDPBUSD Y11, Y12, Y1
-	VBROADCASTSS (SI)(BX*1), Y12
+	VBROADCASTSS (DI)(SI*1), Y12
 	LONG $0x501dc2c4; BYTE $0xd2 // VPDPBUSD Y10, Y12, Y2
 	LONG $0x501dc2c4; BYTE $0xdb // VPDPBUSD Y11, Y12, Y3
-	VBROADCASTSS (SI)(BX*2), Y12
+	VBROADCASTSS (DI)(SI*2), Y12
 	LONG $0x501dc2c4; BYTE $0xe2 // VPDPBUSD Y10, Y12, Y4
 	LONG $0x501dc2c4; BYTE $0xeb // VPDPBUSD Y11, Y12, Y5
-	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (R8), Y12
 	LONG $0x501dc2c4; BYTE $0xf2 // VPDPBUSD Y10, Y12, Y6
 	LONG $0x501dc2c4; BYTE $0xfb // VPDPBUSD Y11, Y12, Y7
-	VBROADCASTSS (DI)(BX*1), Y12
+	VBROADCASTSS (R8)(SI*1), Y12
 	LONG $0x501d42c4; BYTE $0xc2 // VPDPBUSD Y10, Y12, Y8
 	LONG $0x501d42c4; BYTE $0xcb // VPDPBUSD Y11, Y12, Y9
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R9
-	TESTQ $0x00000002, R9
+	MOVQ flags+96(FP), R10
+	TESTQ $0x00000002, R10
 	JEQ skip13
-	MOVQ R9, R10
-	SHRQ $0x0a, R10
-	ADDQ $-1, R10
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop14:
-	TESTQ $0x00000008, R9
+	TESTQ $0x00000008, R10
 	JEQ skip15
-	VMOVUPS (R8), Y10
-	VMOVUPS 32(R8), Y11
-	VBROADCASTSS (SI), Y12
+	VMOVUPS (R9), Y10
+	VMOVUPS 32(R9), Y11
+	VBROADCASTSS (DI), Y12
 	VPMULLD Y10, Y12, Y13
 	VPADDD Y13, Y0, Y0
 	VPMULLD Y11, Y12, Y12
 	VPADDD Y12, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y12
+	VBROADCASTSS (DI)(SI*1), Y12
 	VPMULLD Y10, Y12, Y13
 	VPADDD Y13, Y2, Y2
 	VPMULLD Y11, Y12, Y12
 	VPADDD Y12, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y12
+	VBROADCASTSS (DI)(SI*2), Y12
 	VPMULLD Y10, Y12, Y13
 	VPADDD Y13, Y4, Y4
 	VPMULLD Y11, Y12, Y12
 	VPADDD Y12, Y5, Y5
-	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (R8), Y12
 	VPMULLD Y10, Y12, Y13
 	VPADDD Y13, Y6, Y6
 	VPMULLD Y11, Y12, Y12
 	VPADDD Y12, Y7, Y7
-	VBROADCASTSS (DI)(BX*1), Y12
+	VBROADCASTSS (R8)(SI*1), Y12
 	VPMULLD Y10, Y12, Y10
 	VPADDD Y10, Y8, Y8
 	VPMULLD Y11, Y12, Y10
 	VPADDD Y10, Y9, Y9
 
 skip15:
-	ADDQ $+4, SI
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	SUBQ $+1, R10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
 	JGE loop14
-	VBROADCASTSS (SI), Y10
-	VMULPS (R8), Y10, Y11
+	VBROADCASTSS (DI), Y10
+	VMULPS (R9), Y10, Y11
 	VCVTDQ2PS Y0, Y0
 	VMULPS Y11, Y0, Y0
-	VMULPS 32(R8), Y10, Y10
+	VMULPS 32(R9), Y10, Y10
 	VCVTDQ2PS Y1, Y1
 	VMULPS Y10, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y10
-	VMULPS (R8), Y10, Y11
+	VBROADCASTSS (DI)(SI*1), Y10
+	VMULPS (R9), Y10, Y11
 	VCVTDQ2PS Y2, Y2
 	VMULPS Y11, Y2, Y2
-	VMULPS 32(R8), Y10, Y10
+	VMULPS 32(R9), Y10, Y10
 	VCVTDQ2PS Y3, Y3
 	VMULPS Y10, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y10
-	VMULPS (R8), Y10, Y11
+	VBROADCASTSS (DI)(SI*2), Y10
+	VMULPS (R9), Y10, Y11
 	VCVTDQ2PS Y4, Y4
 	VMULPS Y11, Y4, Y4
-	VMULPS 32(R8), Y10, Y10
+	VMULPS 32(R9), Y10, Y10
 	VCVTDQ2PS Y5, Y5
 	VMULPS Y10, Y5, Y5
-	VBROADCASTSS (DI), Y10
-	VMULPS (R8), Y10, Y11
+	VBROADCASTSS (R8), Y10
+	VMULPS (R9), Y10, Y11
 	VCVTDQ2PS Y6, Y6
 	VMULPS Y11, Y6, Y6
-	VMULPS 32(R8), Y10, Y10
+	VMULPS 32(R9), Y10, Y10
 	VCVTDQ2PS Y7, Y7
 	VMULPS Y10, Y7, Y7
-	VBROADCASTSS (DI)(BX*1), Y10
-	VMULPS (R8), Y10, Y11
+	VBROADCASTSS (R8)(SI*1), Y10
+	VMULPS (R9), Y10, Y11
 	VCVTDQ2PS Y8, Y8
 	VMULPS Y11, Y8, Y8
-	VMULPS 32(R8), Y10, Y10
+	VMULPS 32(R9), Y10, Y10
 	VCVTDQ2PS Y9, Y9
 	VMULPS Y10, Y9, Y9
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Y10
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y10
 	VADDPS Y10, Y0, Y0
 	VADDPS Y10, Y2, Y2
 	VADDPS Y10, Y4, Y4
 	VADDPS Y10, Y6, Y6
 	VADDPS Y10, Y8, Y8
-	VMOVUPS 32(BX), Y10
+	VMOVUPS 32(SI), Y10
 	VADDPS Y10, Y1, Y1
 	VADDPS Y10, Y3, Y3
 	VADDPS Y10, Y5, Y5
@@ -8527,7 +8639,7 @@ skip15:
 	VADDPS Y10, Y9, Y9
 
 skip13:
-	TESTQ $0x00000004, R9
+	TESTQ $0x00000004, R10
 	JEQ skip16
 	VXORPS Y10, Y10, Y10
 	VMAXPS Y0, Y10, Y0
@@ -8542,150 +8654,150 @@ skip13:
 	VMAXPS Y9, Y10, Y9
 
 skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	VMOVUPS Y4, (CX)(BX*2)
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y8, (SI)(BX*1)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS Y2, (CX)(SI*1)
+	VMOVUPS Y4, (CX)(SI*2)
+	VMOVUPS Y6, (DI)
+	VMOVUPS Y8, (DI)(SI*1)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip18
 	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*2)
-	VMOVUPS Y7, 32(SI)
-	VMOVUPS Y9, 32(SI)(BX*1)
+	VMOVUPS Y3, 32(CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*2)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y9, 32(DI)(SI*1)
 	JMP moved17
 
 skip18:
-	SHLQ $0x02, DI
-	LEAQ 32(CX), R8
+	SHLQ $0x02, R8
+	LEAQ 32(CX), R9
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part16
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part16:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part17
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part17:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part18
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part18:
-	LEAQ 32(CX)(BX*1), R8
+	LEAQ 32(CX)(SI*1), R9
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part19
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part19:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part20
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part20:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part21
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part21:
-	LEAQ 32(CX)(BX*2), R8
+	LEAQ 32(CX)(SI*2), R9
 	VMOVAPS X5, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part22
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part22:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part23
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part23:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part24
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part24:
-	LEAQ 32(SI), R8
+	LEAQ 32(DI), R9
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part25
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part25:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part26
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part26:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part27
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part27:
-	LEAQ 32(SI)(BX*1), BX
+	LEAQ 32(DI)(SI*1), SI
 	VMOVAPS X9, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part28
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y9, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part28:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part29
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part29:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part30
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part30:
 moved17:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile6x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x1IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI
-TEXT ·tile6x1IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile6x1IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
+	MOVQ count+40(FP), DX
 	ADDQ $-1, DX
 
 loop1:
@@ -8695,14 +8807,14 @@ loop1:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000001, BX
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+8
 	JLT skip4
 	VMOVUPS (CX), Y0
@@ -8843,14 +8955,14 @@ part17:
 part18:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	SHLQ $0x02, BX
 	MOVQ AX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
 	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ flags+88(FP), R10
+	MOVQ depth+32(FP), R9
+	MOVQ flags+96(FP), R10
 	TESTQ $0x00000020, R10
 	JEQ skip5
 	ADDQ $-1, R9
@@ -8963,7 +9075,7 @@ loop12:
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R9
+	MOVQ flags+96(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip13
 	MOVQ R9, R10
@@ -9023,7 +9135,7 @@ skip15:
 	VMULPS (R8), Y6, Y6
 	VCVTDQ2PS Y5, Y5
 	VMULPS Y6, Y5, Y5
-	MOVQ bias+32(FP), BX
+	MOVQ bias+24(FP), BX
 	VMOVUPS (BX), Y6
 	VADDPS Y6, Y0, Y0
 	VADDPS Y6, Y1, Y1
@@ -9044,11 +9156,11 @@ skip13:
 	VMAXPS Y5, Y6, Y5
 
 skip16:
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (CX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
+	MOVQ lastLanes+72(FP), DI
 	CMPQ DI, $+8
 	JLT skip18
 	VMOVUPS Y0, (CX)
@@ -9188,10 +9300,10 @@ part35:
 
 part36:
 moved17:
-	MOVQ xStride+64(FP), BX
+	MOVQ xStride+56(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
+	MOVQ dstStride+48(FP), BX
 	IMUL3Q $+24, BX, BX
 	ADDQ BX, CX
 	SUBQ $+1, DX
@@ -9199,13 +9311,16 @@ moved17:
 	VZEROUPPER
 	RET
 
-// func tile6x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x2IntegerAVX2Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX2, AVXVNNI, MMX+
-TEXT ·tile6x2IntegerAVX2Float32(SB), NOSPLIT, $0-96
+TEXT ·tile6x2IntegerAVX2Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Y0, Y0, Y0
@@ -9220,552 +9335,559 @@ loop1:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Y0
-	VMOVUPS (CX)(BX*1), Y2
-	VMOVUPS (CX)(BX*2), Y4
-	VMOVUPS (SI), Y6
-	VMOVUPS (SI)(BX*1), Y8
-	VMOVUPS (SI)(BX*2), Y10
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS (CX)(SI*1), Y2
+	VMOVUPS (CX)(SI*2), Y4
+	VMOVUPS (DI), Y6
+	VMOVUPS (DI)(SI*1), Y8
+	VMOVUPS (DI)(SI*2), Y10
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip4
 	VMOVUPS 32(CX), Y1
-	VMOVUPS 32(CX)(BX*1), Y3
-	VMOVUPS 32(CX)(BX*2), Y5
-	VMOVUPS 32(SI), Y7
-	VMOVUPS 32(SI)(BX*1), Y9
-	VMOVUPS 32(SI)(BX*2), Y11
+	VMOVUPS 32(CX)(SI*1), Y3
+	VMOVUPS 32(CX)(SI*2), Y5
+	VMOVUPS 32(DI), Y7
+	VMOVUPS 32(DI)(SI*1), Y9
+	VMOVUPS 32(DI)(SI*2), Y11
 	JMP moved3
 
 skip4:
-	SHLQ $0x02, DI
-	LEAQ 32(CX), R8
-	ADDQ DI, R8
+	SHLQ $0x02, R8
+	LEAQ 32(CX), R9
+	ADDQ R8, R9
 	VXORPS Y1, Y1, Y1
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part1
-	ADDQ $-4, R8
-	VMOVSS (R8), X1
+	ADDQ $-4, R9
+	VMOVSS (R9), X1
 
 part1:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part2
 	VMOVDDUP X1, X1
-	VMOVLPS -8(R8), X1, X1
+	VMOVLPS -8(R9), X1, X1
 
 part2:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part3
 	VINSERTF128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, 32(CX), Y1, Y1
 
 part3:
-	LEAQ 32(CX)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y3, Y3, Y3
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part4
-	ADDQ $-4, R8
-	VMOVSS (R8), X3
+	ADDQ $-4, R9
+	VMOVSS (R9), X3
 
 part4:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part5
 	VMOVDDUP X3, X3
-	VMOVLPS -8(R8), X3, X3
+	VMOVLPS -8(R9), X3, X3
 
 part5:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part6
 	VINSERTF128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, 32(CX)(BX*1), Y3, Y3
+	VINSERTF128 $0x00, 32(CX)(SI*1), Y3, Y3
 
 part6:
-	LEAQ 32(CX)(BX*2), R8
-	ADDQ DI, R8
+	LEAQ 32(CX)(SI*2), R9
+	ADDQ R8, R9
 	VXORPS Y5, Y5, Y5
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part7
-	ADDQ $-4, R8
-	VMOVSS (R8), X5
+	ADDQ $-4, R9
+	VMOVSS (R9), X5
 
 part7:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part8
 	VMOVDDUP X5, X5
-	VMOVLPS -8(R8), X5, X5
+	VMOVLPS -8(R9), X5, X5
 
 part8:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part9
 	VINSERTF128 $0x01, X5, Y5, Y5
-	VINSERTF128 $0x00, 32(CX)(BX*2), Y5, Y5
+	VINSERTF128 $0x00, 32(CX)(SI*2), Y5, Y5
 
 part9:
-	LEAQ 32(SI), R8
-	ADDQ DI, R8
+	LEAQ 32(DI), R9
+	ADDQ R8, R9
 	VXORPS Y7, Y7, Y7
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part10
-	ADDQ $-4, R8
-	VMOVSS (R8), X7
+	ADDQ $-4, R9
+	VMOVSS (R9), X7
 
 part10:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part11
 	VMOVDDUP X7, X7
-	VMOVLPS -8(R8), X7, X7
+	VMOVLPS -8(R9), X7, X7
 
 part11:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part12
 	VINSERTF128 $0x01, X7, Y7, Y7
-	VINSERTF128 $0x00, 32(SI), Y7, Y7
+	VINSERTF128 $0x00, 32(DI), Y7, Y7
 
 part12:
-	LEAQ 32(SI)(BX*1), R8
-	ADDQ DI, R8
+	LEAQ 32(DI)(SI*1), R9
+	ADDQ R8, R9
 	VXORPS Y9, Y9, Y9
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part13
-	ADDQ $-4, R8
-	VMOVSS (R8), X9
+	ADDQ $-4, R9
+	VMOVSS (R9), X9
 
 part13:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part14
 	VMOVDDUP X9, X9
-	VMOVLPS -8(R8), X9, X9
+	VMOVLPS -8(R9), X9, X9
 
 part14:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part15
 	VINSERTF128 $0x01, X9, Y9, Y9
-	VINSERTF128 $0x00, 32(SI)(BX*1), Y9, Y9
+	VINSERTF128 $0x00, 32(DI)(SI*1), Y9, Y9
 
 part15:
-	LEAQ 32(SI)(BX*2), R8
-	ADDQ DI, R8
+	LEAQ 32(DI)(SI*2), R9
+	ADDQ R8, R9
 	VXORPS Y11, Y11, Y11
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part16
-	ADDQ $-4, R8
-	VMOVSS (R8), X11
+	ADDQ $-4, R9
+	VMOVSS (R9), X11
 
 part16:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part17
 	VMOVDDUP X11, X11
-	VMOVLPS -8(R8), X11, X11
+	VMOVLPS -8(R9), X11, X11
 
 part17:
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part18
 	VINSERTF128 $0x01, X11, Y11, Y11
-	VINSERTF128 $0x00, 32(SI)(BX*2), Y11, Y11
+	VINSERTF128 $0x00, 32(DI)(SI*2), Y11, Y11
 
 part18:
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	MOVQ flags+88(FP), R11
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+96(FP), R11
 	TESTQ $0x00000020, R11
 	JEQ skip5
-	CMPQ R9, $+2
+	MOVQ aheadStep+88(FP), R12
+	SHLQ $0x01, R12
+	CMPQ R10, $+2
 	JLT skip6
-	ADDQ $-2, R9
+	ADDQ $-2, R10
 
 loop7:
-	VMOVUPS (R8), Y12
-	VMOVUPS 32(R8), Y13
-	VBROADCASTSS (SI), Y14
-	VPMADDWD Y12, Y14, Y15
-	VPADDD Y15, Y0, Y0
-	VPMADDWD Y13, Y14, Y14
-	VPADDD Y14, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y14
-	VPMADDWD Y12, Y14, Y15
-	VPADDD Y15, Y2, Y2
-	VPMADDWD Y13, Y14, Y14
-	VPADDD Y14, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y14
-	VPMADDWD Y12, Y14, Y15
-	VPADDD Y15, Y4, Y4
-	VPMADDWD Y13, Y14, Y14
-	VPADDD Y14, Y5, Y5
+	VMOVUPS (R9), Y12
+	VMOVUPS 32(R9), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD Y12, Y14, Y15
-	VPADDD Y15, Y6, Y6
-	VPMADDWD Y13, Y14, Y14
-	VPADDD Y14, Y7, Y7
-	VBROADCASTSS (DI)(BX*1), Y14
-	VPMADDWD Y12, Y14, Y15
-	VPADDD Y15, Y8, Y8
-	VPMADDWD Y13, Y14, Y14
-	VPADDD Y14, Y9, Y9
-	VBROADCASTSS (DI)(BX*2), Y14
-	VPMADDWD Y12, Y14, Y12
-	VPADDD Y12, Y10, Y10
-	VPMADDWD Y13, Y14, Y12
-	VPADDD Y12, Y11, Y11
-	PREFETCHT1 (R10)
-	VMOVUPS 64(R8), Y12
-	VMOVUPS 96(R8), Y13
-	VBROADCASTSS 4(SI), Y14
-	VPMADDWD Y12, Y14, Y15
 	VPADDD Y15, Y0, Y0
 	VPMADDWD Y13, Y14, Y14
 	VPADDD Y14, Y1, Y1
-	VBROADCASTSS 4(SI)(BX*1), Y14
+	VBROADCASTSS (DI)(SI*1), Y14
 	VPMADDWD Y12, Y14, Y15
 	VPADDD Y15, Y2, Y2
 	VPMADDWD Y13, Y14, Y14
 	VPADDD Y14, Y3, Y3
-	VBROADCASTSS 4(SI)(BX*2), Y14
+	VBROADCASTSS (DI)(SI*2), Y14
 	VPMADDWD Y12, Y14, Y15
 	VPADDD Y15, Y4, Y4
 	VPMADDWD Y13, Y14, Y14
 	VPADDD Y14, Y5, Y5
-	VBROADCASTSS 4(DI), Y14
+	VBROADCASTSS (R8), Y14
 	VPMADDWD Y12, Y14, Y15
 	VPADDD Y15, Y6, Y6
 	VPMADDWD Y13, Y14, Y14
 	VPADDD Y14, Y7, Y7
-	VBROADCASTSS 4(DI)(BX*1), Y14
+	VBROADCASTSS (R8)(SI*1), Y14
 	VPMADDWD Y12, Y14, Y15
 	VPADDD Y15, Y8, Y8
 	VPMADDWD Y13, Y14, Y14
 	VPADDD Y14, Y9, Y9
-	VBROADCASTSS 4(DI)(BX*2), Y14
+	VBROADCASTSS (R8)(SI*2), Y14
 	VPMADDWD Y12, Y14, Y12
 	VPADDD Y12, Y10, Y10
 	VPMADDWD Y13, Y14, Y12
 	VPADDD Y12, Y11, Y11
-	PREFETCHT1 64(R10)
-	ADDQ $+8, SI
+	VMOVUPS 64(R9), Y12
+	VMOVUPS 96(R9), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y0, Y0
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y2, Y2
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(SI*2), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y4, Y4
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y5, Y5
+	VBROADCASTSS 4(R8), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y6, Y6
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y7, Y7
+	VBROADCASTSS 4(R8)(SI*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y8, Y8
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y9, Y9
+	VBROADCASTSS 4(R8)(SI*2), Y14
+	VPMADDWD Y12, Y14, Y12
+	VPADDD Y12, Y10, Y10
+	VPMADDWD Y13, Y14, Y12
+	VPADDD Y12, Y11, Y11
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ R12, DX
 	ADDQ $+8, DI
-	ADDQ $+128, R8
-	ADDQ $+128, R10
-	SUBQ $+2, R9
+	ADDQ $+8, R8
+	ADDQ $+128, R9
+	SUBQ $+2, R10
 	JGE loop7
-	ADDQ $+2, R9
+	ADDQ $+2, R10
 
 skip6:
 skip5:
 	TESTQ $0x00000040, R11
 	JEQ skip8
-	CMPQ R9, $+2
+	MOVQ aheadStep+88(FP), R12
+	SHLQ $0x01, R12
+	CMPQ R10, $+2
 	JLT skip9
-	ADDQ $-2, R9
+	ADDQ $-2, R10
 
 loop10:
-	VPMOVSXBW (R8), Y12
-	VPMOVSXBW 16(R8), Y13
-	VBROADCASTSS (SI), Y14
-	VPMADDWD Y12, Y14, Y15
-	VPADDD Y15, Y0, Y0
-	VPMADDWD Y13, Y14, Y14
-	VPADDD Y14, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y14
-	VPMADDWD Y12, Y14, Y15
-	VPADDD Y15, Y2, Y2
-	VPMADDWD Y13, Y14, Y14
-	VPADDD Y14, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y14
-	VPMADDWD Y12, Y14, Y15
-	VPADDD Y15, Y4, Y4
-	VPMADDWD Y13, Y14, Y14
-	VPADDD Y14, Y5, Y5
+	VPMOVSXBW (R9), Y12
+	VPMOVSXBW 16(R9), Y13
 	VBROADCASTSS (DI), Y14
 	VPMADDWD Y12, Y14, Y15
-	VPADDD Y15, Y6, Y6
-	VPMADDWD Y13, Y14, Y14
-	VPADDD Y14, Y7, Y7
-	VBROADCASTSS (DI)(BX*1), Y14
-	VPMADDWD Y12, Y14, Y15
-	VPADDD Y15, Y8, Y8
-	VPMADDWD Y13, Y14, Y14
-	VPADDD Y14, Y9, Y9
-	VBROADCASTSS (DI)(BX*2), Y14
-	VPMADDWD Y12, Y14, Y12
-	VPADDD Y12, Y10, Y10
-	VPMADDWD Y13, Y14, Y12
-	VPADDD Y12, Y11, Y11
-	PREFETCHT1 (R10)
-	VPMOVSXBW 32(R8), Y12
-	VPMOVSXBW 48(R8), Y13
-	VBROADCASTSS 4(SI), Y14
-	VPMADDWD Y12, Y14, Y15
 	VPADDD Y15, Y0, Y0
 	VPMADDWD Y13, Y14, Y14
 	VPADDD Y14, Y1, Y1
-	VBROADCASTSS 4(SI)(BX*1), Y14
+	VBROADCASTSS (DI)(SI*1), Y14
 	VPMADDWD Y12, Y14, Y15
 	VPADDD Y15, Y2, Y2
 	VPMADDWD Y13, Y14, Y14
 	VPADDD Y14, Y3, Y3
-	VBROADCASTSS 4(SI)(BX*2), Y14
+	VBROADCASTSS (DI)(SI*2), Y14
 	VPMADDWD Y12, Y14, Y15
 	VPADDD Y15, Y4, Y4
 	VPMADDWD Y13, Y14, Y14
 	VPADDD Y14, Y5, Y5
-	VBROADCASTSS 4(DI), Y14
+	VBROADCASTSS (R8), Y14
 	VPMADDWD Y12, Y14, Y15
 	VPADDD Y15, Y6, Y6
 	VPMADDWD Y13, Y14, Y14
 	VPADDD Y14, Y7, Y7
-	VBROADCASTSS 4(DI)(BX*1), Y14
+	VBROADCASTSS (R8)(SI*1), Y14
 	VPMADDWD Y12, Y14, Y15
 	VPADDD Y15, Y8, Y8
 	VPMADDWD Y13, Y14, Y14
 	VPADDD Y14, Y9, Y9
-	VBROADCASTSS 4(DI)(BX*2), Y14
+	VBROADCASTSS (R8)(SI*2), Y14
 	VPMADDWD Y12, Y14, Y12
 	VPADDD Y12, Y10, Y10
 	VPMADDWD Y13, Y14, Y12
 	VPADDD Y12, Y11, Y11
-	ADDQ $+8, SI
+	VPMOVSXBW 32(R9), Y12
+	VPMOVSXBW 48(R9), Y13
+	VBROADCASTSS 4(DI), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y0, Y0
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y1, Y1
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y2, Y2
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y3, Y3
+	VBROADCASTSS 4(DI)(SI*2), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y4, Y4
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y5, Y5
+	VBROADCASTSS 4(R8), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y6, Y6
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y7, Y7
+	VBROADCASTSS 4(R8)(SI*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y8, Y8
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y14, Y9, Y9
+	VBROADCASTSS 4(R8)(SI*2), Y14
+	VPMADDWD Y12, Y14, Y12
+	VPADDD Y12, Y10, Y10
+	VPMADDWD Y13, Y14, Y12
+	VPADDD Y12, Y11, Y11
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+8, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+2, R9
+	ADDQ $+8, R8
+	ADDQ $+64, R9
+	SUBQ $+2, R10
 	JGE loop10
-	ADDQ $+2, R9
+	ADDQ $+2, R10
 
 skip9:
 skip8:
 	TESTQ $0x00000080, R11
 	JEQ skip11
-	CMPQ R9, $+2
+	MOVQ aheadStep+88(FP), R12
+	SHLQ $0x01, R12
+	CMPQ R10, $+2
 	JLT skip12
-	ADDQ $-2, R9
+	ADDQ $-2, R10
 
 loop13:
-	VMOVUPS (R8), Y12
-	VMOVUPS 32(R8), Y13
-	VBROADCASTSS (SI), Y14
-	LONG $0x520dc2c4; BYTE $0xc4 // VPDPWSSD Y12, Y14, Y0
-	LONG $0x520dc2c4; BYTE $0xcd // VPDPWSSD Y13, Y14, Y1
-	VBROADCASTSS (SI)(BX*1), Y14
-	LONG $0x520dc2c4; BYTE $0xd4 // VPDPWSSD Y12, Y14, Y2
-	LONG $0x520dc2c4; BYTE $0xdd // VPDPWSSD Y13, Y14, Y3
-	VBROADCASTSS (SI)(BX*2), Y14
-	LONG $0x520dc2c4; BYTE $0xe4 // VPDPWSSD Y12, Y14, Y4
-	LONG $0x520dc2c4; BYTE $0xed // VPDPWSSD Y13, Y14, Y5
+	VMOVUPS (R9), Y12
+	VMOVUPS 32(R9), Y13
 	VBROADCASTSS (DI), Y14
-	LONG $0x520dc2c4; BYTE $0xf4 // VPDPWSSD Y12, Y14, Y6
-	LONG $0x520dc2c4; BYTE $0xfd // VPDPWSSD Y13, Y14, Y7
-	VBROADCASTSS (DI)(BX*1), Y14
-	LONG $0x520d42c4; BYTE $0xc4 // VPDPWSSD Y12, Y14, Y8
-	LONG $0x520d42c4; BYTE $0xcd // VPDPWSSD Y13, Y14, Y9
-	VBROADCASTSS (DI)(BX*2), Y14
-	LONG $0x520d42c4; BYTE $0xd4 // VPDPWSSD Y12, Y14, Y10
-	LONG $0x520d42c4; BYTE $0xdd // VPDPWSSD Y13, Y14, Y11
-	PREFETCHT1 (R10)
-	VMOVUPS 64(R8), Y12
-	VMOVUPS 96(R8), Y13
-	VBROADCASTSS 4(SI), Y14
 	LONG $0x520dc2c4; BYTE $0xc4 // VPDPWSSD Y12, Y14, Y0
 	LONG $0x520dc2c4; BYTE $0xcd // VPDPWSSD Y13, Y14, Y1
-	VBROADCASTSS 4(SI)(BX*1), Y14
+	VBROADCASTSS (DI)(SI*1), Y14
 	LONG $0x520dc2c4; BYTE $0xd4 // VPDPWSSD Y12, Y14, Y2
 	LONG $0x520dc2c4; BYTE $0xdd // VPDPWSSD Y13, Y14, Y3
-	VBROADCASTSS 4(SI)(BX*2), Y14
+	VBROADCASTSS (DI)(SI*2), Y14
 	LONG $0x520dc2c4; BYTE $0xe4 // VPDPWSSD Y12, Y14, Y4
 	LONG $0x520dc2c4; BYTE $0xed // VPDPWSSD Y13, Y14, Y5
-	VBROADCASTSS 4(DI), Y14
+	VBROADCASTSS (R8), Y14
 	LONG $0x520dc2c4; BYTE $0xf4 // VPDPWSSD Y12, Y14, Y6
 	LONG $0x520dc2c4; BYTE $0xfd // VPDPWSSD Y13, Y14, Y7
-	VBROADCASTSS 4(DI)(BX*1), Y14
+	VBROADCASTSS (R8)(SI*1), Y14
 	LONG $0x520d42c4; BYTE $0xc4 // VPDPWSSD Y12, Y14, Y8
 	LONG $0x520d42c4; BYTE $0xcd // VPDPWSSD Y13, Y14, Y9
-	VBROADCASTSS 4(DI)(BX*2), Y14
+	VBROADCASTSS (R8)(SI*2), Y14
 	LONG $0x520d42c4; BYTE $0xd4 // VPDPWSSD Y12, Y14, Y10
 	LONG $0x520d42c4; BYTE $0xdd // VPDPWSSD Y13, Y14, Y11
-	PREFETCHT1 64(R10)
-	ADDQ $+8, SI
+	VMOVUPS 64(R9), Y12
+	VMOVUPS 96(R9), Y13
+	VBROADCASTSS 4(DI), Y14
+	LONG $0x520dc2c4; BYTE $0xc4 // VPDPWSSD Y12, Y14, Y0
+	LONG $0x520dc2c4; BYTE $0xcd // VPDPWSSD Y13, Y14, Y1
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	LONG $0x520dc2c4; BYTE $0xd4 // VPDPWSSD Y12, Y14, Y2
+	LONG $0x520dc2c4; BYTE $0xdd // VPDPWSSD Y13, Y14, Y3
+	VBROADCASTSS 4(DI)(SI*2), Y14
+	LONG $0x520dc2c4; BYTE $0xe4 // VPDPWSSD Y12, Y14, Y4
+	LONG $0x520dc2c4; BYTE $0xed // VPDPWSSD Y13, Y14, Y5
+	VBROADCASTSS 4(R8), Y14
+	LONG $0x520dc2c4; BYTE $0xf4 // VPDPWSSD Y12, Y14, Y6
+	LONG $0x520dc2c4; BYTE $0xfd // VPDPWSSD Y13, Y14, Y7
+	VBROADCASTSS 4(R8)(SI*1), Y14
+	LONG $0x520d42c4; BYTE $0xc4 // VPDPWSSD Y12, Y14, Y8
+	LONG $0x520d42c4; BYTE $0xcd // VPDPWSSD Y13, Y14, Y9
+	VBROADCASTSS 4(R8)(SI*2), Y14
+	LONG $0x520d42c4; BYTE $0xd4 // VPDPWSSD Y12, Y14, Y10
+	LONG $0x520d42c4; BYTE $0xdd // VPDPWSSD Y13, Y14, Y11
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ R12, DX
 	ADDQ $+8, DI
-	ADDQ $+128, R8
-	ADDQ $+128, R10
-	SUBQ $+2, R9
+	ADDQ $+8, R8
+	ADDQ $+128, R9
+	SUBQ $+2, R10
 	JGE loop13
-	ADDQ $+2, R9
+	ADDQ $+2, R10
 
 skip12:
 skip11:
 	TESTQ $0x00000100, R11
 	JEQ skip14
-	CMPQ R9, $+2
+	MOVQ aheadStep+88(FP), R11
+	SHLQ $0x01, R11
+	CMPQ R10, $+2
 	JLT skip15
-	ADDQ $-2, R9
+	ADDQ $-2, R10
 
 loop16:
-	VMOVUPS (R8), Y12
-	VMOVUPS 32(R8), Y13
-	VBROADCASTSS (SI), Y14
-	LONG $0x500dc2c4; BYTE $0xc4 // VPDPBUSD Y12, Y14, Y0
-	LONG $0x500dc2c4; BYTE $0xcd // VPDPBUSD Y13, Y14, Y1
-	VBROADCASTSS (SI)(BX*1), Y14
-	LONG $0x500dc2c4; BYTE $0xd4 // VPDPBUSD Y12, Y14, Y2
-	LONG $0x500dc2c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y3
-	VBROADCASTSS (SI)(BX*2), Y14
-	LONG $0x500dc2c4; BYTE $0xe4 // VPDPBUSD Y12, Y14, Y4
-	LONG $0x500dc2c4; BYTE $0xed // VPDPBUSD Y13, Y14, Y5
+	VMOVUPS (R9), Y12
+	VMOVUPS 32(R9), Y13
 	VBROADCASTSS (DI), Y14
-	LONG $0x500dc2c4; BYTE $0xf4 // VPDPBUSD Y12, Y14, Y6
-	LONG $0x500dc2c4; BYTE $0xfd // VPDPBUSD Y13, Y14, Y7
-	VBROADCASTSS (DI)(BX*1), Y14
-	LONG $0x500d42c4; BYTE $0xc4 // VPDPBUSD Y12, Y14, Y8
-	LONG $0x500d42c4; BYTE $0xcd // VPDPBUSD Y13, Y14, Y9
-	VBROADCASTSS (DI)(BX*2), Y14
-	LONG $0x500d42c4; BYTE $0xd4 // VPDPBUSD Y12, Y14, Y10
-	LONG $0x500d42c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y11
-	PREFETCHT1 (R10)
-	VMOVUPS 64(R8), Y12
-	VMOVUPS 96(R8), Y13
-	VBROADCASTSS 4(SI), Y14
 	LONG $0x500dc2c4; BYTE $0xc4 // VPDPBUSD Y12, Y14, Y0
 	LONG $0x500dc2c4; BYTE $0xcd // VPDPBUSD Y13, Y14, Y1
-	VBROADCASTSS 4(SI)(BX*1), Y14
+	VBROADCASTSS (DI)(SI*1), Y14
 	LONG $0x500dc2c4; BYTE $0xd4 // VPDPBUSD Y12, Y14, Y2
 	LONG $0x500dc2c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y3
-	VBROADCASTSS 4(SI)(BX*2), Y14
+	VBROADCASTSS (DI)(SI*2), Y14
 	LONG $0x500dc2c4; BYTE $0xe4 // VPDPBUSD Y12, Y14, Y4
 	LONG $0x500dc2c4; BYTE $0xed // VPDPBUSD Y13, Y14, Y5
-	VBROADCASTSS 4(DI), Y14
+	VBROADCASTSS (R8), Y14
 	LONG $0x500dc2c4; BYTE $0xf4 // VPDPBUSD Y12, Y14, Y6
 	LONG $0x500dc2c4; BYTE $0xfd // VPDPBUSD Y13, Y14, Y7
-	VBROADCASTSS 4(DI)(BX*1), Y14
+	VBROADCASTSS (R8)(SI*1), Y14
 	LONG $0x500d42c4; BYTE $0xc4 // VPDPBUSD Y12, Y14, Y8
 	LONG $0x500d42c4; BYTE $0xcd // VPDPBUSD Y13, Y14, Y9
-	VBROADCASTSS 4(DI)(BX*2), Y14
+	VBROADCASTSS (R8)(SI*2), Y14
 	LONG $0x500d42c4; BYTE $0xd4 // VPDPBUSD Y12, Y14, Y10
 	LONG $0x500d42c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y11
-	PREFETCHT1 64(R10)
-	ADDQ $+8, SI
+	VMOVUPS 64(R9), Y12
+	VMOVUPS 96(R9), Y13
+	VBROADCASTSS 4(DI), Y14
+	LONG $0x500dc2c4; BYTE $0xc4 // VPDPBUSD Y12, Y14, Y0
+	LONG $0x500dc2c4; BYTE $0xcd // VPDPBUSD Y13, Y14, Y1
+	VBROADCASTSS 4(DI)(SI*1), Y14
+	LONG $0x500dc2c4; BYTE $0xd4 // VPDPBUSD Y12, Y14, Y2
+	LONG $0x500dc2c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y3
+	VBROADCASTSS 4(DI)(SI*2), Y14
+	LONG $0x500dc2c4; BYTE $0xe4 // VPDPBUSD Y12, Y14, Y4
+	LONG $0x500dc2c4; BYTE $0xed // VPDPBUSD Y13, Y14, Y5
+	VBROADCASTSS 4(R8), Y14
+	LONG $0x500dc2c4; BYTE $0xf4 // VPDPBUSD Y12, Y14, Y6
+	LONG $0x500dc2c4; BYTE $0xfd // VPDPBUSD Y13, Y14, Y7
+	VBROADCASTSS 4(R8)(SI*1), Y14
+	LONG $0x500d42c4; BYTE $0xc4 // VPDPBUSD Y12, Y14, Y8
+	LONG $0x500d42c4; BYTE $0xcd // VPDPBUSD Y13, Y14, Y9
+	VBROADCASTSS 4(R8)(SI*2), Y14
+	LONG $0x500d42c4; BYTE $0xd4 // VPDPBUSD Y12, Y14, Y10
+	LONG $0x500d42c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y11
+	PREFETCHT1 (DX)
+	PREFETCHT1 64(DX)
+	ADDQ R11, DX
 	ADDQ $+8, DI
-	ADDQ $+128, R8
-	ADDQ $+128, R10
-	SUBQ $+2, R9
+	ADDQ $+8, R8
+	ADDQ $+128, R9
+	SUBQ $+2, R10
 	JGE loop16
-	ADDQ $+2, R9
+	ADDQ $+2, R10
 
 skip15:
 skip14:
-	MOVQ flags+88(FP), R9
-	TESTQ $0x00000002, R9
+	MOVQ flags+96(FP), R10
+	TESTQ $0x00000002, R10
 	JEQ skip17
-	MOVQ R9, R10
-	SHRQ $0x0a, R10
-	ADDQ $-1, R10
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop18:
-	TESTQ $0x00000008, R9
+	TESTQ $0x00000008, R10
 	JEQ skip19
-	VMOVUPS (R8), Y12
-	VMOVUPS 32(R8), Y13
-	VBROADCASTSS (SI), Y14
+	VMOVUPS (R9), Y12
+	VMOVUPS 32(R9), Y13
+	VBROADCASTSS (DI), Y14
 	VPMULLD Y12, Y14, Y15
 	VPADDD Y15, Y0, Y0
 	VPMULLD Y13, Y14, Y14
 	VPADDD Y14, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y14
+	VBROADCASTSS (DI)(SI*1), Y14
 	VPMULLD Y12, Y14, Y15
 	VPADDD Y15, Y2, Y2
 	VPMULLD Y13, Y14, Y14
 	VPADDD Y14, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y14
+	VBROADCASTSS (DI)(SI*2), Y14
 	VPMULLD Y12, Y14, Y15
 	VPADDD Y15, Y4, Y4
 	VPMULLD Y13, Y14, Y14
 	VPADDD Y14, Y5, Y5
-	VBROADCASTSS (DI), Y14
+	VBROADCASTSS (R8), Y14
 	VPMULLD Y12, Y14, Y15
 	VPADDD Y15, Y6, Y6
 	VPMULLD Y13, Y14, Y14
 	VPADDD Y14, Y7, Y7
-	VBROADCASTSS (DI)(BX*1), Y14
+	VBROADCASTSS (R8)(SI*1), Y14
 	VPMULLD Y12, Y14, Y15
 	VPADDD Y15, Y8, Y8
 	VPMULLD Y13, Y14, Y14
 	VPADDD Y14, Y9, Y9
-	VBROADCASTSS (DI)(BX*2), Y14
+	VBROADCASTSS (R8)(SI*2), Y14
 	VPMULLD Y12, Y14, Y12
 	VPADDD Y12, Y10, Y10
 	VPMULLD Y13, Y14, Y12
 	VPADDD Y12, Y11, Y11
 
 skip19:
-	ADDQ $+4, SI
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	SUBQ $+1, R10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
 	JGE loop18
-	VBROADCASTSS (SI), Y12
-	VMULPS (R8), Y12, Y13
+	VBROADCASTSS (DI), Y12
+	VMULPS (R9), Y12, Y13
 	VCVTDQ2PS Y0, Y0
 	VMULPS Y13, Y0, Y0
-	VMULPS 32(R8), Y12, Y12
+	VMULPS 32(R9), Y12, Y12
 	VCVTDQ2PS Y1, Y1
 	VMULPS Y12, Y1, Y1
-	VBROADCASTSS (SI)(BX*1), Y12
-	VMULPS (R8), Y12, Y13
+	VBROADCASTSS (DI)(SI*1), Y12
+	VMULPS (R9), Y12, Y13
 	VCVTDQ2PS Y2, Y2
 	VMULPS Y13, Y2, Y2
-	VMULPS 32(R8), Y12, Y12
+	VMULPS 32(R9), Y12, Y12
 	VCVTDQ2PS Y3, Y3
 	VMULPS Y12, Y3, Y3
-	VBROADCASTSS (SI)(BX*2), Y12
-	VMULPS (R8), Y12, Y13
+	VBROADCASTSS (DI)(SI*2), Y12
+	VMULPS (R9), Y12, Y13
 	VCVTDQ2PS Y4, Y4
 	VMULPS Y13, Y4, Y4
-	VMULPS 32(R8), Y12, Y12
+	VMULPS 32(R9), Y12, Y12
 	VCVTDQ2PS Y5, Y5
 	VMULPS Y12, Y5, Y5
-	VBROADCASTSS (DI), Y12
-	VMULPS (R8), Y12, Y13
+	VBROADCASTSS (R8), Y12
+	VMULPS (R9), Y12, Y13
 	VCVTDQ2PS Y6, Y6
 	VMULPS Y13, Y6, Y6
-	VMULPS 32(R8), Y12, Y12
+	VMULPS 32(R9), Y12, Y12
 	VCVTDQ2PS Y7, Y7
 	VMULPS Y12, Y7, Y7
-	VBROADCASTSS (DI)(BX*1), Y12
-	VMULPS (R8), Y12, Y13
+	VBROADCASTSS (R8)(SI*1), Y12
+	VMULPS (R9), Y12, Y13
 	VCVTDQ2PS Y8, Y8
 	VMULPS Y13, Y8, Y8
-	VMULPS 32(R8), Y12, Y12
+	VMULPS 32(R9), Y12, Y12
 	VCVTDQ2PS Y9, Y9
 	VMULPS Y12, Y9, Y9
-	VBROADCASTSS (DI)(BX*2), Y12
-	VMULPS (R8), Y12, Y13
+	VBROADCASTSS (R8)(SI*2), Y12
+	VMULPS (R9), Y12, Y13
 	VCVTDQ2PS Y10, Y10
 	VMULPS Y13, Y10, Y10
-	VMULPS 32(R8), Y12, Y12
+	VMULPS 32(R9), Y12, Y12
 	VCVTDQ2PS Y11, Y11
 	VMULPS Y12, Y11, Y11
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Y12
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Y12
 	VADDPS Y12, Y0, Y0
 	VADDPS Y12, Y2, Y2
 	VADDPS Y12, Y4, Y4
 	VADDPS Y12, Y6, Y6
 	VADDPS Y12, Y8, Y8
 	VADDPS Y12, Y10, Y10
-	VMOVUPS 32(BX), Y12
+	VMOVUPS 32(SI), Y12
 	VADDPS Y12, Y1, Y1
 	VADDPS Y12, Y3, Y3
 	VADDPS Y12, Y5, Y5
@@ -9774,7 +9896,7 @@ skip19:
 	VADDPS Y12, Y11, Y11
 
 skip17:
-	TESTQ $0x00000004, R9
+	TESTQ $0x00000004, R10
 	JEQ skip20
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
@@ -9791,163 +9913,163 @@ skip17:
 	VMAXPS Y11, Y12, Y11
 
 skip20:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Y0, (CX)
-	VMOVUPS Y2, (CX)(BX*1)
-	VMOVUPS Y4, (CX)(BX*2)
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y8, (SI)(BX*1)
-	VMOVUPS Y10, (SI)(BX*2)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+8
+	VMOVUPS Y2, (CX)(SI*1)
+	VMOVUPS Y4, (CX)(SI*2)
+	VMOVUPS Y6, (DI)
+	VMOVUPS Y8, (DI)(SI*1)
+	VMOVUPS Y10, (DI)(SI*2)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+8
 	JLT skip22
 	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y3, 32(CX)(BX*1)
-	VMOVUPS Y5, 32(CX)(BX*2)
-	VMOVUPS Y7, 32(SI)
-	VMOVUPS Y9, 32(SI)(BX*1)
-	VMOVUPS Y11, 32(SI)(BX*2)
+	VMOVUPS Y3, 32(CX)(SI*1)
+	VMOVUPS Y5, 32(CX)(SI*2)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y9, 32(DI)(SI*1)
+	VMOVUPS Y11, 32(DI)(SI*2)
 	JMP moved21
 
 skip22:
-	SHLQ $0x02, DI
-	LEAQ 32(CX), R8
+	SHLQ $0x02, R8
+	LEAQ 32(CX), R9
 	VMOVAPS X1, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part19
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y1, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part19:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part20
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part20:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part21
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part21:
-	LEAQ 32(CX)(BX*1), R8
+	LEAQ 32(CX)(SI*1), R9
 	VMOVAPS X3, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part22
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part22:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part23
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part23:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part24
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part24:
-	LEAQ 32(CX)(BX*2), R8
+	LEAQ 32(CX)(SI*2), R9
 	VMOVAPS X5, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part25
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y5, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part25:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part26
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part26:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part27
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part27:
-	LEAQ 32(SI), R8
+	LEAQ 32(DI), R9
 	VMOVAPS X7, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part28
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y7, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part28:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part29
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part29:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part30
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part30:
-	LEAQ 32(SI)(BX*1), R8
+	LEAQ 32(DI)(SI*1), R9
 	VMOVAPS X9, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part31
-	VMOVUPS X0, (R8)
+	VMOVUPS X0, (R9)
 	VEXTRACTF128 $0x01, Y9, X0
-	ADDQ $+16, R8
+	ADDQ $+16, R9
 
 part31:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part32
-	VMOVLPS X0, (R8)
+	VMOVLPS X0, (R9)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, R8
+	ADDQ $+8, R9
 
 part32:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part33
-	VMOVSS X0, (R8)
+	VMOVSS X0, (R9)
 
 part33:
-	LEAQ 32(SI)(BX*2), BX
+	LEAQ 32(DI)(SI*2), SI
 	VMOVAPS X11, X0
-	TESTQ $0x00000010, DI
+	TESTQ $0x00000010, R8
 	JEQ part34
-	VMOVUPS X0, (BX)
+	VMOVUPS X0, (SI)
 	VEXTRACTF128 $0x01, Y11, X0
-	ADDQ $+16, BX
+	ADDQ $+16, SI
 
 part34:
-	TESTQ $0x00000008, DI
+	TESTQ $0x00000008, R8
 	JEQ part35
-	VMOVLPS X0, (BX)
+	VMOVLPS X0, (SI)
 	VMOVHLPS X0, X0, X0
-	ADDQ $+8, BX
+	ADDQ $+8, SI
 
 part35:
-	TESTQ $0x00000004, DI
+	TESTQ $0x00000004, R8
 	JEQ part36
-	VMOVSS X0, (BX)
+	VMOVSS X0, (SI)
 
 part36:
 moved21:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
@@ -11414,16 +11536,16 @@ GLOBL offsets16x32<>(SB), RODATA|NOPTR, $64
 DATA bits00000040<>+0(SB)/4, $0x00000040
 GLOBL bits00000040<>(SB), RODATA|NOPTR, $4
 
-// func tile1x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x1IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x1IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS (CX), Z0
@@ -11438,9 +11560,9 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ depth+40(FP), BX
+	MOVQ depth+32(FP), BX
 	VXORPS Z1, Z1, Z1
-	MOVQ flags+88(FP), SI
+	MOVQ flags+96(FP), SI
 	TESTQ $0x00000020, SI
 	JEQ skip4
 	CMPQ BX, $+2
@@ -11524,7 +11646,7 @@ loop15:
 skip14:
 skip13:
 	VPADDD Z1, Z0, Z0
-	MOVQ flags+88(FP), BX
+	MOVQ flags+96(FP), BX
 	TESTQ $0x00000002, BX
 	JEQ skip16
 	MOVQ BX, SI
@@ -11547,7 +11669,7 @@ skip18:
 	VMULPS (DX), Z1, Z1
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z1, Z0, Z0
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Z1
 	VADDPS Z1, Z0, Z0
 
@@ -11558,7 +11680,7 @@ skip16:
 	VMAXPS Z0, Z1, Z0
 
 skip19:
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip21
 	VMOVUPS Z0, (CX)
@@ -11765,18 +11887,18 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x2IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x2IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 64(CX), Z1
@@ -11791,12 +11913,12 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+88(FP), DI
+	MOVQ flags+96(FP), DI
 	TESTQ $0x00000020, DI
 	JEQ skip4
 	CMPQ SI, $+2
@@ -11895,7 +12017,7 @@ skip14:
 skip13:
 	VPADDD Z2, Z0, Z0
 	VPADDD Z3, Z1, Z1
-	MOVQ flags+88(FP), SI
+	MOVQ flags+96(FP), SI
 	TESTQ $0x00000002, SI
 	JEQ skip16
 	MOVQ SI, DI
@@ -11923,7 +12045,7 @@ skip18:
 	VMULPS (DX)(BX*1), Z2, Z2
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z2, Z1, Z1
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Z2
 	VADDPS Z2, Z0, Z0
 	VMOVUPS 64(AX), Z2
@@ -11938,7 +12060,7 @@ skip16:
 
 skip19:
 	VMOVUPS Z0, (CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip21
 	VMOVUPS Z1, 64(CX)
@@ -12165,20 +12287,20 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x3IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x3IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x3IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x3IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 128(CX), Z2
@@ -12193,13 +12315,13 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
-	MOVQ depth+40(FP), SI
+	MOVQ depth+32(FP), SI
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+88(FP), DI
+	MOVQ flags+96(FP), DI
 	TESTQ $0x00000020, DI
 	JEQ skip4
 	CMPQ SI, $+2
@@ -12313,7 +12435,7 @@ skip13:
 	VPADDD Z3, Z0, Z0
 	VPADDD Z4, Z1, Z1
 	VPADDD Z5, Z2, Z2
-	MOVQ flags+88(FP), SI
+	MOVQ flags+96(FP), SI
 	TESTQ $0x00000002, SI
 	JEQ skip16
 	MOVQ SI, DI
@@ -12346,7 +12468,7 @@ skip18:
 	VMULPS (DX)(BX*2), Z3, Z3
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z3, Z2, Z2
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Z3
 	VADDPS Z3, Z0, Z0
 	VMOVUPS 64(AX), Z3
@@ -12365,7 +12487,7 @@ skip16:
 skip19:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip21
 	VMOVUPS Z2, 128(CX)
@@ -12610,22 +12732,22 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x4IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x4IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 192(CX), Z3
@@ -12640,16 +12762,16 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
+	MOVQ depth+32(FP), DI
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+88(FP), R8
+	MOVQ flags+96(FP), R8
 	TESTQ $0x00000020, R8
 	JEQ skip4
 	CMPQ DI, $+2
@@ -12782,7 +12904,7 @@ skip13:
 	VPADDD Z5, Z1, Z1
 	VPADDD Z6, Z2, Z2
 	VPADDD Z7, Z3, Z3
-	MOVQ flags+88(FP), DI
+	MOVQ flags+96(FP), DI
 	TESTQ $0x00000002, DI
 	JEQ skip16
 	MOVQ DI, R8
@@ -12821,7 +12943,7 @@ skip18:
 	VMULPS (SI), Z4, Z4
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z4, Z3, Z3
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Z4
 	VADDPS Z4, Z0, Z0
 	VMOVUPS 64(AX), Z4
@@ -12844,7 +12966,7 @@ skip19:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip21
 	VMOVUPS Z3, 192(CX)
@@ -13118,9 +13240,9 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x5IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x5IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x5IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x5IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -13128,14 +13250,14 @@ TEXT ·tile1x5IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 256(CX), Z4
@@ -13150,12 +13272,12 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
-	MOVQ flags+88(FP), R8
+	MOVQ depth+32(FP), DI
+	MOVQ flags+96(FP), R8
 	TESTQ $0x00000020, R8
 	JEQ skip4
 	ADDQ $-1, DI
@@ -13243,7 +13365,7 @@ loop11:
 	JGE loop11
 
 skip10:
-	MOVQ flags+88(FP), DI
+	MOVQ flags+96(FP), DI
 	TESTQ $0x00000002, DI
 	JEQ skip12
 	MOVQ DI, R8
@@ -13287,7 +13409,7 @@ skip14:
 	VMULPS (SI)(BX*1), Z5, Z5
 	VCVTDQ2PS Z4, Z4
 	VMULPS Z5, Z4, Z4
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Z5
 	VADDPS Z5, Z0, Z0
 	VMOVUPS 64(AX), Z5
@@ -13314,7 +13436,7 @@ skip15:
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip17
 	VMOVUPS Z4, 256(CX)
@@ -13606,9 +13728,9 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x6IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x6IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x6IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x6IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -13617,7 +13739,7 @@ TEXT ·tile1x6IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -13625,7 +13747,7 @@ TEXT ·tile1x6IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 320(CX), Z5
@@ -13640,12 +13762,12 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
-	MOVQ depth+40(FP), DI
-	MOVQ flags+88(FP), R8
+	MOVQ depth+32(FP), DI
+	MOVQ flags+96(FP), R8
 	TESTQ $0x00000020, R8
 	JEQ skip4
 	ADDQ $-1, DI
@@ -13740,7 +13862,7 @@ loop11:
 	JGE loop11
 
 skip10:
-	MOVQ flags+88(FP), DI
+	MOVQ flags+96(FP), DI
 	TESTQ $0x00000002, DI
 	JEQ skip12
 	MOVQ DI, R8
@@ -13789,7 +13911,7 @@ skip14:
 	VMULPS (SI)(BX*2), Z6, Z6
 	VCVTDQ2PS Z5, Z5
 	VMULPS Z6, Z5, Z5
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Z6
 	VADDPS Z6, Z0, Z0
 	VMOVUPS 64(AX), Z6
@@ -13820,7 +13942,7 @@ skip15:
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip17
 	VMOVUPS Z5, 320(CX)
@@ -14130,9 +14252,9 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x7IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x7IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x7IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x7IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -14142,7 +14264,7 @@ TEXT ·tile1x7IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -14151,7 +14273,7 @@ TEXT ·tile1x7IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	VMOVUPS 192(CX), Z3
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 384(CX), Z6
@@ -14166,14 +14288,14 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+40(FP), R8
-	MOVQ flags+88(FP), R9
+	MOVQ depth+32(FP), R8
+	MOVQ flags+96(FP), R9
 	TESTQ $0x00000020, R9
 	JEQ skip4
 	ADDQ $-1, R8
@@ -14279,7 +14401,7 @@ loop11:
 	JGE loop11
 
 skip10:
-	MOVQ flags+88(FP), R8
+	MOVQ flags+96(FP), R8
 	TESTQ $0x00000002, R8
 	JEQ skip12
 	MOVQ R8, R9
@@ -14334,7 +14456,7 @@ skip14:
 	VMULPS (DI), Z7, Z7
 	VCVTDQ2PS Z6, Z6
 	VMULPS Z7, Z6, Z6
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Z7
 	VADDPS Z7, Z0, Z0
 	VMOVUPS 64(AX), Z7
@@ -14369,7 +14491,7 @@ skip15:
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip17
 	VMOVUPS Z6, 384(CX)
@@ -14708,9 +14830,9 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile1x8IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile1x8IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile1x8IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile1x8IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
 	VXORPS Z0, Z0, Z0
@@ -14721,7 +14843,7 @@ TEXT ·tile1x8IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+88(FP), DX
+	MOVQ flags+96(FP), DX
 	TESTQ $0x00000001, DX
 	JEQ skip1
 	VMOVUPS (CX), Z0
@@ -14731,7 +14853,7 @@ TEXT ·tile1x8IntegerAVX512Float32(SB), NOSPLIT, $0-96
 	VMOVUPS 256(CX), Z4
 	VMOVUPS 320(CX), Z5
 	VMOVUPS 384(CX), Z6
-	MOVQ lastLanes+80(FP), DX
+	MOVQ lastLanes+72(FP), DX
 	CMPQ DX, $+16
 	JLT skip3
 	VMOVUPS 448(CX), Z7
@@ -14746,14 +14868,14 @@ skip3:
 moved2:
 skip1:
 	MOVQ w+16(FP), DX
-	MOVQ panelStride+72(FP), BX
+	MOVQ panelStride+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (DX)(BX*2), SI
 	ADDQ BX, SI
 	LEAQ (SI)(BX*2), DI
 	ADDQ BX, DI
-	MOVQ depth+40(FP), R8
-	MOVQ flags+88(FP), R9
+	MOVQ depth+32(FP), R8
+	MOVQ flags+96(FP), R9
 	TESTQ $0x00000020, R9
 	JEQ skip4
 	ADDQ $-1, R8
@@ -14866,7 +14988,7 @@ loop11:
 	JGE loop11
 
 skip10:
-	MOVQ flags+88(FP), R8
+	MOVQ flags+96(FP), R8
 	TESTQ $0x00000002, R8
 	JEQ skip12
 	MOVQ R8, R9
@@ -14926,7 +15048,7 @@ skip14:
 	VMULPS (DI)(BX*1), Z8, Z8
 	VCVTDQ2PS Z7, Z7
 	VMULPS Z8, Z7, Z7
-	MOVQ bias+32(FP), AX
+	MOVQ bias+24(FP), AX
 	VMOVUPS (AX), Z8
 	VADDPS Z8, Z0, Z0
 	VMOVUPS 64(AX), Z8
@@ -14965,7 +15087,7 @@ skip15:
 	VMOVUPS Z4, 256(CX)
 	VMOVUPS Z5, 320(CX)
 	VMOVUPS Z6, 384(CX)
-	MOVQ lastLanes+80(FP), AX
+	MOVQ lastLanes+72(FP), AX
 	CMPQ AX, $+16
 	JLT skip17
 	VMOVUPS Z7, 448(CX)
@@ -15322,313 +15444,128 @@ moved21:
 	VZEROUPPER
 	RET
 
-// func tile2x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile2x1IntegerAVX512Float32(SB), NOSPLIT, $0-96
+// func tile2x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile2x1IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
+	VMOVUPS (CX)(SI*1), Z1
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (CX), K1, Z0
-	VMOVUPS.Z (CX)(BX*1), K1, Z1
+	VMOVUPS.Z (CX)(SI*1), K1, Z1
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
-	MOVQ flags+88(FP), R9
-	TESTQ $0x00000020, R9
-	JEQ skip5
-	ADDQ $-1, R8
-
-loop6:
-	VMOVUPS (DI), Z2
-	VBROADCASTSS (SI), Z3
-	VPMADDWD Z2, Z3, Z3
-	VPADDD Z3, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z3
-	VPMADDWD Z2, Z3, Z2
-	VPADDD Z2, Z1, Z1
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
-	JGE loop6
-
-skip5:
-	TESTQ $0x00000040, R9
-	JEQ skip7
-	ADDQ $-1, R8
-
-loop8:
-	VPMOVSXBW (DI), Z2
-	VBROADCASTSS (SI), Z3
-	VPMADDWD Z2, Z3, Z3
-	VPADDD Z3, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z3
-	VPMADDWD Z2, Z3, Z2
-	VPADDD Z2, Z1, Z1
-	ADDQ $+4, SI
-	ADDQ $+32, DI
-	SUBQ $+1, R8
-	JGE loop8
-
-skip7:
-	TESTQ $0x00000080, R9
-	JEQ skip9
-	ADDQ $-1, R8
-
-loop10:
-	VMOVUPS (DI), Z2
-	VBROADCASTSS (SI), Z3
-	VPDPWSSD Z2, Z3, Z0
-	VBROADCASTSS (SI)(BX*1), Z3
-	VPDPWSSD Z2, Z3, Z1
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
-	JGE loop10
-
-skip9:
-	TESTQ $0x00000100, R9
-	JEQ skip11
-	ADDQ $-1, R8
-
-loop12:
-	VMOVUPS (DI), Z2
-	VBROADCASTSS (SI), Z3
-	VPDPBUSD Z2, Z3, Z0
-	VBROADCASTSS (SI)(BX*1), Z3
-	VPDPBUSD Z2, Z3, Z1
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
-	JGE loop12
-
-skip11:
-	MOVQ flags+88(FP), R8
-	TESTQ $0x00000002, R8
-	JEQ skip13
-	MOVQ R8, R9
-	SHRQ $0x0a, R9
-	ADDQ $-1, R9
-
-loop14:
-	TESTQ $0x00000008, R8
-	JEQ skip15
-	VMOVUPS (DI), Z2
-	VBROADCASTSS (SI), Z3
-	VPMULLD Z2, Z3, Z3
-	VPADDD Z3, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z3
-	VPMULLD Z2, Z3, Z2
-	VPADDD Z2, Z1, Z1
-
-skip15:
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
-	JGE loop14
-	VBROADCASTSS (SI), Z2
-	VMULPS (DI), Z2, Z2
-	VCVTDQ2PS Z0, Z0
-	VMULPS Z2, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z2
-	VMULPS (DI), Z2, Z2
-	VCVTDQ2PS Z1, Z1
-	VMULPS Z2, Z1, Z1
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z2
-	VADDPS Z2, Z0, Z0
-	VADDPS Z2, Z1, Z1
-
-skip13:
-	TESTQ $0x00000004, R8
-	JEQ skip16
-	VXORPS Z2, Z2, Z2
-	VMAXPS Z0, Z2, Z0
-	VMAXPS Z1, Z2, Z1
-
-skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
-	JLT skip18
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
-	JMP moved17
-
-skip18:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
-	VMOVUPS Z0, K1, (CX)
-	VMOVUPS Z1, K1, (CX)(BX*1)
-
-moved17:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
-	JGE loop1
-	VZEROUPPER
-	RET
-
-// func tile2x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile2x2IntegerAVX512Float32(SB), NOSPLIT, $0-96
-	MOVQ x+8(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
-
-loop1:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
-	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
-	JLT skip4
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
-	JMP moved3
-
-skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
-	VMOVUPS.Z 64(CX), K1, Z1
-	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
-
-moved3:
-skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x02, R8
-	MOVQ depth+40(FP), R9
-	MOVQ flags+88(FP), R10
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+96(FP), R10
 	TESTQ $0x00000020, R10
 	JEQ skip5
+	MOVQ aheadStep+88(FP), R11
 	ADDQ $-1, R9
 
 loop6:
-	VMOVUPS (DI), Z4
-	VMOVUPS (DI)(R8*1), Z5
-	VBROADCASTSS (SI), Z6
-	VPMADDWD Z4, Z6, Z7
-	VPADDD Z7, Z0, Z0
-	VPMADDWD Z5, Z6, Z6
-	VPADDD Z6, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z6
-	VPMADDWD Z4, Z6, Z4
-	VPADDD Z4, Z2, Z2
-	VPMADDWD Z5, Z6, Z4
-	VPADDD Z4, Z3, Z3
-	ADDQ $+4, SI
-	ADDQ $+64, DI
+	VMOVUPS (R8), Z2
+	VBROADCASTSS (DI), Z3
+	VPMADDWD Z2, Z3, Z3
+	VPADDD Z3, Z0, Z0
+	VBROADCASTSS (DI)(SI*1), Z3
+	VPMADDWD Z2, Z3, Z2
+	VPADDD Z2, Z1, Z1
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R10
 	JEQ skip7
+	MOVQ aheadStep+88(FP), R11
 	ADDQ $-1, R9
 
 loop8:
-	VPMOVSXBW (DI), Z4
-	VPMOVSXBW (DI)(R8*1), Z5
-	VBROADCASTSS (SI), Z6
-	VPMADDWD Z4, Z6, Z7
-	VPADDD Z7, Z0, Z0
-	VPMADDWD Z5, Z6, Z6
-	VPADDD Z6, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z6
-	VPMADDWD Z4, Z6, Z4
-	VPADDD Z4, Z2, Z2
-	VPMADDWD Z5, Z6, Z4
-	VPADDD Z4, Z3, Z3
-	ADDQ $+4, SI
-	ADDQ $+32, DI
+	VPMOVSXBW (R8), Z2
+	VBROADCASTSS (DI), Z3
+	VPMADDWD Z2, Z3, Z3
+	VPADDD Z3, Z0, Z0
+	VBROADCASTSS (DI)(SI*1), Z3
+	VPMADDWD Z2, Z3, Z2
+	VPADDD Z2, Z1, Z1
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
+	ADDQ $+4, DI
+	ADDQ $+32, R8
 	SUBQ $+1, R9
 	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R10
 	JEQ skip9
+	MOVQ aheadStep+88(FP), R11
 	ADDQ $-1, R9
 
 loop10:
-	VMOVUPS (DI), Z4
-	VMOVUPS (DI)(R8*1), Z5
-	VBROADCASTSS (SI), Z6
-	VPDPWSSD Z4, Z6, Z0
-	VPDPWSSD Z5, Z6, Z1
-	VBROADCASTSS (SI)(BX*1), Z6
-	VPDPWSSD Z4, Z6, Z2
-	VPDPWSSD Z5, Z6, Z3
-	ADDQ $+4, SI
-	ADDQ $+64, DI
+	VMOVUPS (R8), Z2
+	VBROADCASTSS (DI), Z3
+	VPDPWSSD Z2, Z3, Z0
+	VBROADCASTSS (DI)(SI*1), Z3
+	VPDPWSSD Z2, Z3, Z1
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R10
 	JEQ skip11
+	MOVQ aheadStep+88(FP), R10
 	ADDQ $-1, R9
 
 loop12:
-	VMOVUPS (DI), Z4
-	VMOVUPS (DI)(R8*1), Z5
-	VBROADCASTSS (SI), Z6
-	VPDPBUSD Z4, Z6, Z0
-	VPDPBUSD Z5, Z6, Z1
-	VBROADCASTSS (SI)(BX*1), Z6
-	VPDPBUSD Z4, Z6, Z2
-	VPDPBUSD Z5, Z6, Z3
-	ADDQ $+4, SI
-	ADDQ $+64, DI
+	VMOVUPS (R8), Z2
+	VBROADCASTSS (DI), Z3
+	VPDPBUSD Z2, Z3, Z0
+	VBROADCASTSS (DI)(SI*1), Z3
+	VPDPBUSD Z2, Z3, Z1
+	PREFETCHT1 (DX)
+	ADDQ R10, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R9
+	MOVQ flags+96(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip13
 	MOVQ R9, R10
@@ -15638,93 +15575,331 @@ skip11:
 loop14:
 	TESTQ $0x00000008, R9
 	JEQ skip15
-	VMOVUPS (DI), Z4
-	VMOVUPS (DI)(R8*1), Z5
-	VBROADCASTSS (SI), Z6
+	VMOVUPS (R8), Z2
+	VBROADCASTSS (DI), Z3
+	VPMULLD Z2, Z3, Z3
+	VPADDD Z3, Z0, Z0
+	VBROADCASTSS (DI)(SI*1), Z3
+	VPMULLD Z2, Z3, Z2
+	VPADDD Z2, Z1, Z1
+
+skip15:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop14
+	VBROADCASTSS (DI), Z2
+	VMULPS (R8), Z2, Z2
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z2, Z0, Z0
+	VBROADCASTSS (DI)(SI*1), Z2
+	VMULPS (R8), Z2, Z2
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z2, Z1, Z1
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z2
+	VADDPS Z2, Z0, Z0
+	VADDPS Z2, Z1, Z1
+
+skip13:
+	TESTQ $0x00000004, R9
+	JEQ skip16
+	VXORPS Z2, Z2, Z2
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+skip16:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip18
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(SI*1)
+	JMP moved17
+
+skip18:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
+	VMOVUPS Z0, K1, (CX)
+	VMOVUPS Z1, K1, (CX)(SI*1)
+
+moved17:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
+	JGE loop1
+	VZEROUPPER
+	RET
+
+// func tile2x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile2x2IntegerAVX512Float32(SB), NOSPLIT, $0-104
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip2
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(SI*1), Z2
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(CX)(SI*1), Z3
+	JMP moved3
+
+skip4:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
+	VMOVUPS.Z 64(CX), K1, Z1
+	VMOVUPS.Z 64(CX)(SI*1), K1, Z3
+
+moved3:
+skip2:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+96(FP), R11
+	TESTQ $0x00000020, R11
+	JEQ skip5
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
+
+loop6:
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
+	VBROADCASTSS (DI), Z6
+	VPMADDWD Z4, Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z1, Z1
+	VBROADCASTSS (DI)(SI*1), Z6
+	VPMADDWD Z4, Z6, Z4
+	VPADDD Z4, Z2, Z2
+	VPMADDWD Z5, Z6, Z4
+	VPADDD Z4, Z3, Z3
+	CMPQ R12, $+0
+	JEQ skip7
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R12, DX
+
+skip7:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop6
+
+skip5:
+	TESTQ $0x00000040, R11
+	JEQ skip8
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
+
+loop9:
+	VPMOVSXBW (R8), Z4
+	VPMOVSXBW (R8)(R9*1), Z5
+	VBROADCASTSS (DI), Z6
+	VPMADDWD Z4, Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z1, Z1
+	VBROADCASTSS (DI)(SI*1), Z6
+	VPMADDWD Z4, Z6, Z4
+	VPADDD Z4, Z2, Z2
+	VPMADDWD Z5, Z6, Z4
+	VPADDD Z4, Z3, Z3
+	CMPQ R12, $+0
+	JEQ skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R12, DX
+
+skip10:
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R10
+	JGE loop9
+
+skip8:
+	TESTQ $0x00000080, R11
+	JEQ skip11
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
+
+loop12:
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
+	VBROADCASTSS (DI), Z6
+	VPDPWSSD Z4, Z6, Z0
+	VPDPWSSD Z5, Z6, Z1
+	VBROADCASTSS (DI)(SI*1), Z6
+	VPDPWSSD Z4, Z6, Z2
+	VPDPWSSD Z5, Z6, Z3
+	CMPQ R12, $+0
+	JEQ skip13
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R12, DX
+
+skip13:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop12
+
+skip11:
+	TESTQ $0x00000100, R11
+	JEQ skip14
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
+
+loop15:
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
+	VBROADCASTSS (DI), Z6
+	VPDPBUSD Z4, Z6, Z0
+	VPDPBUSD Z5, Z6, Z1
+	VBROADCASTSS (DI)(SI*1), Z6
+	VPDPBUSD Z4, Z6, Z2
+	VPDPBUSD Z5, Z6, Z3
+	CMPQ R11, $+0
+	JEQ skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R11, DX
+
+skip16:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop15
+
+skip14:
+	MOVQ flags+96(FP), R10
+	TESTQ $0x00000002, R10
+	JEQ skip17
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
+
+loop18:
+	TESTQ $0x00000008, R10
+	JEQ skip19
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
+	VBROADCASTSS (DI), Z6
 	VPMULLD Z4, Z6, Z7
 	VPADDD Z7, Z0, Z0
 	VPMULLD Z5, Z6, Z6
 	VPADDD Z6, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z6
+	VBROADCASTSS (DI)(SI*1), Z6
 	VPMULLD Z4, Z6, Z4
 	VPADDD Z4, Z2, Z2
 	VPMULLD Z5, Z6, Z4
 	VPADDD Z4, Z3, Z3
 
-skip15:
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R10
-	JGE loop14
-	VBROADCASTSS (SI), Z4
-	VMULPS (DI), Z4, Z5
+skip19:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R11
+	JGE loop18
+	VBROADCASTSS (DI), Z4
+	VMULPS (R8), Z4, Z5
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z5, Z0, Z0
-	VMULPS (DI)(R8*1), Z4, Z4
+	VMULPS (R8)(R9*1), Z4, Z4
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z4, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z4
-	VMULPS (DI), Z4, Z5
+	VBROADCASTSS (DI)(SI*1), Z4
+	VMULPS (R8), Z4, Z5
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z5, Z2, Z2
-	VMULPS (DI)(R8*1), Z4, Z4
+	VMULPS (R8)(R9*1), Z4, Z4
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z4, Z3, Z3
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z4
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z4
 	VADDPS Z4, Z0, Z0
 	VADDPS Z4, Z2, Z2
-	VMOVUPS 64(BX), Z4
+	VMOVUPS 64(SI), Z4
 	VADDPS Z4, Z1, Z1
 	VADDPS Z4, Z3, Z3
 
-skip13:
-	TESTQ $0x00000004, R9
-	JEQ skip16
+skip17:
+	TESTQ $0x00000004, R10
+	JEQ skip20
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+skip20:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
-	JLT skip18
+	VMOVUPS Z2, (CX)(SI*1)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip22
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	JMP moved17
+	VMOVUPS Z3, 64(CX)(SI*1)
+	JMP moved21
 
-skip18:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+skip22:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z1, K1, 64(CX)
-	VMOVUPS Z3, K1, 64(CX)(BX*1)
+	VMOVUPS Z3, K1, 64(CX)(SI*1)
 
-moved17:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved21:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile2x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile2x4IntegerAVX512Float32(SB), NOSPLIT, $0-96
+// func tile2x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile2x4IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -15735,245 +15910,293 @@ loop1:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
+	VMOVUPS 192(CX)(SI*1), Z7
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 192(CX), K1, Z3
-	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
+	VMOVUPS.Z 192(CX)(SI*1), K1, Z7
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x02, R8
-	LEAQ (DI)(R8*2), R9
-	ADDQ R8, R9
-	MOVQ depth+40(FP), R10
-	MOVQ flags+88(FP), R11
-	TESTQ $0x00000020, R11
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	MOVQ flags+96(FP), R12
+	TESTQ $0x00000020, R12
 	JEQ skip5
-	ADDQ $-1, R10
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
 
 loop6:
-	VBROADCASTSS (SI), Z8
-	VBROADCASTSS (SI)(BX*1), Z9
-	VMOVUPS (DI), Z10
+	VBROADCASTSS (DI), Z8
+	VBROADCASTSS (DI)(SI*1), Z9
+	VMOVUPS (R8), Z10
 	VPMADDWD Z10, Z8, Z11
 	VPADDD Z11, Z0, Z0
 	VPMADDWD Z10, Z9, Z10
 	VPADDD Z10, Z4, Z4
-	VMOVUPS (DI)(R8*1), Z10
+	VMOVUPS (R8)(R9*1), Z10
 	VPMADDWD Z10, Z8, Z11
 	VPADDD Z11, Z1, Z1
 	VPMADDWD Z10, Z9, Z10
 	VPADDD Z10, Z5, Z5
-	VMOVUPS (DI)(R8*2), Z10
+	VMOVUPS (R8)(R9*2), Z10
 	VPMADDWD Z10, Z8, Z11
 	VPADDD Z11, Z2, Z2
 	VPMADDWD Z10, Z9, Z10
 	VPADDD Z10, Z6, Z6
-	VMOVUPS (R9), Z10
+	VMOVUPS (R10), Z10
 	VPMADDWD Z10, Z8, Z8
 	VPADDD Z8, Z3, Z3
 	VPMADDWD Z10, Z9, Z8
 	VPADDD Z8, Z7, Z7
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	ADDQ $+64, R9
-	SUBQ $+1, R10
+	CMPQ R13, $+0
+	JEQ skip7
+	LEAQ (DX)(R9*2), R14
+	ADDQ R9, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	PREFETCHT1 (DX)(R9*2)
+	PREFETCHT1 (R14)
+	ADDQ R13, DX
+
+skip7:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R11
-	JEQ skip7
-	ADDQ $-1, R10
+	TESTQ $0x00000040, R12
+	JEQ skip8
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
 
-loop8:
-	VBROADCASTSS (SI), Z8
-	VBROADCASTSS (SI)(BX*1), Z9
-	VPMOVSXBW (DI), Z10
+loop9:
+	VBROADCASTSS (DI), Z8
+	VBROADCASTSS (DI)(SI*1), Z9
+	VPMOVSXBW (R8), Z10
 	VPMADDWD Z10, Z8, Z11
 	VPADDD Z11, Z0, Z0
 	VPMADDWD Z10, Z9, Z10
 	VPADDD Z10, Z4, Z4
-	VPMOVSXBW (DI)(R8*1), Z10
+	VPMOVSXBW (R8)(R9*1), Z10
 	VPMADDWD Z10, Z8, Z11
 	VPADDD Z11, Z1, Z1
 	VPMADDWD Z10, Z9, Z10
 	VPADDD Z10, Z5, Z5
-	VPMOVSXBW (DI)(R8*2), Z10
+	VPMOVSXBW (R8)(R9*2), Z10
 	VPMADDWD Z10, Z8, Z11
 	VPADDD Z11, Z2, Z2
 	VPMADDWD Z10, Z9, Z10
 	VPADDD Z10, Z6, Z6
-	VPMOVSXBW (R9), Z10
+	VPMOVSXBW (R10), Z10
 	VPMADDWD Z10, Z8, Z8
 	VPADDD Z8, Z3, Z3
 	VPMADDWD Z10, Z9, Z8
 	VPADDD Z8, Z7, Z7
-	ADDQ $+4, SI
-	ADDQ $+32, DI
-	ADDQ $+32, R9
-	SUBQ $+1, R10
-	JGE loop8
+	CMPQ R13, $+0
+	JEQ skip10
+	LEAQ (DX)(R9*2), R14
+	ADDQ R9, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	PREFETCHT1 (DX)(R9*2)
+	PREFETCHT1 (R14)
+	ADDQ R13, DX
 
-skip7:
-	TESTQ $0x00000080, R11
-	JEQ skip9
-	ADDQ $-1, R10
+skip10:
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	ADDQ $+32, R10
+	SUBQ $+1, R11
+	JGE loop9
 
-loop10:
-	VBROADCASTSS (SI), Z8
-	VBROADCASTSS (SI)(BX*1), Z9
-	VMOVUPS (DI), Z10
-	VPDPWSSD Z10, Z8, Z0
-	VPDPWSSD Z10, Z9, Z4
-	VMOVUPS (DI)(R8*1), Z10
-	VPDPWSSD Z10, Z8, Z1
-	VPDPWSSD Z10, Z9, Z5
-	VMOVUPS (DI)(R8*2), Z10
-	VPDPWSSD Z10, Z8, Z2
-	VPDPWSSD Z10, Z9, Z6
-	VMOVUPS (R9), Z10
-	VPDPWSSD Z10, Z8, Z3
-	VPDPWSSD Z10, Z9, Z7
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	ADDQ $+64, R9
-	SUBQ $+1, R10
-	JGE loop10
-
-skip9:
-	TESTQ $0x00000100, R11
+skip8:
+	TESTQ $0x00000080, R12
 	JEQ skip11
-	ADDQ $-1, R10
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
 
 loop12:
-	VBROADCASTSS (SI), Z8
-	VBROADCASTSS (SI)(BX*1), Z9
-	VMOVUPS (DI), Z10
-	VPDPBUSD Z10, Z8, Z0
-	VPDPBUSD Z10, Z9, Z4
-	VMOVUPS (DI)(R8*1), Z10
-	VPDPBUSD Z10, Z8, Z1
-	VPDPBUSD Z10, Z9, Z5
-	VMOVUPS (DI)(R8*2), Z10
-	VPDPBUSD Z10, Z8, Z2
-	VPDPBUSD Z10, Z9, Z6
-	VMOVUPS (R9), Z10
-	VPDPBUSD Z10, Z8, Z3
-	VPDPBUSD Z10, Z9, Z7
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	ADDQ $+64, R9
-	SUBQ $+1, R10
+	VBROADCASTSS (DI), Z8
+	VBROADCASTSS (DI)(SI*1), Z9
+	VMOVUPS (R8), Z10
+	VPDPWSSD Z10, Z8, Z0
+	VPDPWSSD Z10, Z9, Z4
+	VMOVUPS (R8)(R9*1), Z10
+	VPDPWSSD Z10, Z8, Z1
+	VPDPWSSD Z10, Z9, Z5
+	VMOVUPS (R8)(R9*2), Z10
+	VPDPWSSD Z10, Z8, Z2
+	VPDPWSSD Z10, Z9, Z6
+	VMOVUPS (R10), Z10
+	VPDPWSSD Z10, Z8, Z3
+	VPDPWSSD Z10, Z9, Z7
+	CMPQ R13, $+0
+	JEQ skip13
+	LEAQ (DX)(R9*2), R14
+	ADDQ R9, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	PREFETCHT1 (DX)(R9*2)
+	PREFETCHT1 (R14)
+	ADDQ R13, DX
+
+skip13:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R10
-	TESTQ $0x00000002, R10
-	JEQ skip13
-	MOVQ R10, R11
-	SHRQ $0x0a, R11
+	TESTQ $0x00000100, R12
+	JEQ skip14
+	MOVQ aheadStep+88(FP), R12
 	ADDQ $-1, R11
 
-loop14:
-	TESTQ $0x00000008, R10
-	JEQ skip15
-	VBROADCASTSS (SI), Z8
-	VBROADCASTSS (SI)(BX*1), Z9
-	VMOVUPS (DI), Z10
+loop15:
+	VBROADCASTSS (DI), Z8
+	VBROADCASTSS (DI)(SI*1), Z9
+	VMOVUPS (R8), Z10
+	VPDPBUSD Z10, Z8, Z0
+	VPDPBUSD Z10, Z9, Z4
+	VMOVUPS (R8)(R9*1), Z10
+	VPDPBUSD Z10, Z8, Z1
+	VPDPBUSD Z10, Z9, Z5
+	VMOVUPS (R8)(R9*2), Z10
+	VPDPBUSD Z10, Z8, Z2
+	VPDPBUSD Z10, Z9, Z6
+	VMOVUPS (R10), Z10
+	VPDPBUSD Z10, Z8, Z3
+	VPDPBUSD Z10, Z9, Z7
+	CMPQ R12, $+0
+	JEQ skip16
+	LEAQ (DX)(R9*2), R13
+	ADDQ R9, R13
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	PREFETCHT1 (DX)(R9*2)
+	PREFETCHT1 (R13)
+	ADDQ R12, DX
+
+skip16:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop15
+
+skip14:
+	MOVQ flags+96(FP), R11
+	TESTQ $0x00000002, R11
+	JEQ skip17
+	MOVQ R11, R12
+	SHRQ $0x0a, R12
+	ADDQ $-1, R12
+
+loop18:
+	TESTQ $0x00000008, R11
+	JEQ skip19
+	VBROADCASTSS (DI), Z8
+	VBROADCASTSS (DI)(SI*1), Z9
+	VMOVUPS (R8), Z10
 	VPMULLD Z10, Z8, Z11
 	VPADDD Z11, Z0, Z0
 	VPMULLD Z10, Z9, Z10
 	VPADDD Z10, Z4, Z4
-	VMOVUPS (DI)(R8*1), Z10
+	VMOVUPS (R8)(R9*1), Z10
 	VPMULLD Z10, Z8, Z11
 	VPADDD Z11, Z1, Z1
 	VPMULLD Z10, Z9, Z10
 	VPADDD Z10, Z5, Z5
-	VMOVUPS (DI)(R8*2), Z10
+	VMOVUPS (R8)(R9*2), Z10
 	VPMULLD Z10, Z8, Z11
 	VPADDD Z11, Z2, Z2
 	VPMULLD Z10, Z9, Z10
 	VPADDD Z10, Z6, Z6
-	VMOVUPS (R9), Z10
+	VMOVUPS (R10), Z10
 	VPMULLD Z10, Z8, Z8
 	VPADDD Z8, Z3, Z3
 	VPMULLD Z10, Z9, Z8
 	VPADDD Z8, Z7, Z7
 
-skip15:
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	ADDQ $+64, R9
-	SUBQ $+1, R11
-	JGE loop14
-	VBROADCASTSS (SI), Z8
-	VMULPS (DI), Z8, Z9
+skip19:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R12
+	JGE loop18
+	VBROADCASTSS (DI), Z8
+	VMULPS (R8), Z8, Z9
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z9, Z0, Z0
-	VMULPS (DI)(R8*1), Z8, Z9
+	VMULPS (R8)(R9*1), Z8, Z9
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z9, Z1, Z1
-	VMULPS (DI)(R8*2), Z8, Z9
+	VMULPS (R8)(R9*2), Z8, Z9
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z9, Z2, Z2
-	VMULPS (R9), Z8, Z8
+	VMULPS (R10), Z8, Z8
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z8, Z3, Z3
-	VBROADCASTSS (SI)(BX*1), Z8
-	VMULPS (DI), Z8, Z9
+	VBROADCASTSS (DI)(SI*1), Z8
+	VMULPS (R8), Z8, Z9
 	VCVTDQ2PS Z4, Z4
 	VMULPS Z9, Z4, Z4
-	VMULPS (DI)(R8*1), Z8, Z9
+	VMULPS (R8)(R9*1), Z8, Z9
 	VCVTDQ2PS Z5, Z5
 	VMULPS Z9, Z5, Z5
-	VMULPS (DI)(R8*2), Z8, Z9
+	VMULPS (R8)(R9*2), Z8, Z9
 	VCVTDQ2PS Z6, Z6
 	VMULPS Z9, Z6, Z6
-	VMULPS (R9), Z8, Z8
+	VMULPS (R10), Z8, Z8
 	VCVTDQ2PS Z7, Z7
 	VMULPS Z8, Z7, Z7
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z8
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z8
 	VADDPS Z8, Z0, Z0
 	VADDPS Z8, Z4, Z4
-	VMOVUPS 64(BX), Z8
+	VMOVUPS 64(SI), Z8
 	VADDPS Z8, Z1, Z1
 	VADDPS Z8, Z5, Z5
-	VMOVUPS 128(BX), Z8
+	VMOVUPS 128(SI), Z8
 	VADDPS Z8, Z2, Z2
 	VADDPS Z8, Z6, Z6
-	VMOVUPS 192(BX), Z8
+	VMOVUPS 192(SI), Z8
 	VADDPS Z8, Z3, Z3
 	VADDPS Z8, Z7, Z7
 
-skip13:
-	TESTQ $0x00000004, R10
-	JEQ skip16
+skip17:
+	TESTQ $0x00000004, R11
+	JEQ skip20
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -15984,393 +16207,176 @@ skip13:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+skip20:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
-	JLT skip18
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip22
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	JMP moved17
+	VMOVUPS Z7, 192(CX)(SI*1)
+	JMP moved21
 
-skip18:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+skip22:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z3, K1, 192(CX)
-	VMOVUPS Z7, K1, 192(CX)(BX*1)
+	VMOVUPS Z7, K1, 192(CX)(SI*1)
 
-moved17:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x03, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved21:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x03, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile3x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile3x1IntegerAVX512Float32(SB), NOSPLIT, $0-96
+// func tile3x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile3x1IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
-	VMOVUPS (CX)(BX*2), Z2
+	VMOVUPS (CX)(SI*1), Z1
+	VMOVUPS (CX)(SI*2), Z2
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z (CX), K1, Z0
-	VMOVUPS.Z (CX)(BX*1), K1, Z1
-	VMOVUPS.Z (CX)(BX*2), K1, Z2
+	VMOVUPS.Z (CX)(SI*1), K1, Z1
+	VMOVUPS.Z (CX)(SI*2), K1, Z2
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ depth+40(FP), R8
-	MOVQ flags+88(FP), R9
-	TESTQ $0x00000020, R9
-	JEQ skip5
-	ADDQ $-1, R8
-
-loop6:
-	VMOVUPS (DI), Z3
-	VBROADCASTSS (SI), Z4
-	VPMADDWD Z3, Z4, Z4
-	VPADDD Z4, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z4
-	VPMADDWD Z3, Z4, Z4
-	VPADDD Z4, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z4
-	VPMADDWD Z3, Z4, Z3
-	VPADDD Z3, Z2, Z2
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
-	JGE loop6
-
-skip5:
-	TESTQ $0x00000040, R9
-	JEQ skip7
-	ADDQ $-1, R8
-
-loop8:
-	VPMOVSXBW (DI), Z3
-	VBROADCASTSS (SI), Z4
-	VPMADDWD Z3, Z4, Z4
-	VPADDD Z4, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z4
-	VPMADDWD Z3, Z4, Z4
-	VPADDD Z4, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z4
-	VPMADDWD Z3, Z4, Z3
-	VPADDD Z3, Z2, Z2
-	ADDQ $+4, SI
-	ADDQ $+32, DI
-	SUBQ $+1, R8
-	JGE loop8
-
-skip7:
-	TESTQ $0x00000080, R9
-	JEQ skip9
-	ADDQ $-1, R8
-
-loop10:
-	VMOVUPS (DI), Z3
-	VBROADCASTSS (SI), Z4
-	VPDPWSSD Z3, Z4, Z0
-	VBROADCASTSS (SI)(BX*1), Z4
-	VPDPWSSD Z3, Z4, Z1
-	VBROADCASTSS (SI)(BX*2), Z4
-	VPDPWSSD Z3, Z4, Z2
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
-	JGE loop10
-
-skip9:
-	TESTQ $0x00000100, R9
-	JEQ skip11
-	ADDQ $-1, R8
-
-loop12:
-	VMOVUPS (DI), Z3
-	VBROADCASTSS (SI), Z4
-	VPDPBUSD Z3, Z4, Z0
-	VBROADCASTSS (SI)(BX*1), Z4
-	VPDPBUSD Z3, Z4, Z1
-	VBROADCASTSS (SI)(BX*2), Z4
-	VPDPBUSD Z3, Z4, Z2
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R8
-	JGE loop12
-
-skip11:
-	MOVQ flags+88(FP), R8
-	TESTQ $0x00000002, R8
-	JEQ skip13
-	MOVQ R8, R9
-	SHRQ $0x0a, R9
-	ADDQ $-1, R9
-
-loop14:
-	TESTQ $0x00000008, R8
-	JEQ skip15
-	VMOVUPS (DI), Z3
-	VBROADCASTSS (SI), Z4
-	VPMULLD Z3, Z4, Z4
-	VPADDD Z4, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z4
-	VPMULLD Z3, Z4, Z4
-	VPADDD Z4, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z4
-	VPMULLD Z3, Z4, Z3
-	VPADDD Z3, Z2, Z2
-
-skip15:
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R9
-	JGE loop14
-	VBROADCASTSS (SI), Z3
-	VMULPS (DI), Z3, Z3
-	VCVTDQ2PS Z0, Z0
-	VMULPS Z3, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z3
-	VMULPS (DI), Z3, Z3
-	VCVTDQ2PS Z1, Z1
-	VMULPS Z3, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z3
-	VMULPS (DI), Z3, Z3
-	VCVTDQ2PS Z2, Z2
-	VMULPS Z3, Z2, Z2
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z3
-	VADDPS Z3, Z0, Z0
-	VADDPS Z3, Z1, Z1
-	VADDPS Z3, Z2, Z2
-
-skip13:
-	TESTQ $0x00000004, R8
-	JEQ skip16
-	VXORPS Z3, Z3, Z3
-	VMAXPS Z0, Z3, Z0
-	VMAXPS Z1, Z3, Z1
-	VMAXPS Z2, Z3, Z2
-
-skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
-	JLT skip18
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
-	VMOVUPS Z2, (CX)(BX*2)
-	JMP moved17
-
-skip18:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
-	VMOVUPS Z0, K1, (CX)
-	VMOVUPS Z1, K1, (CX)(BX*1)
-	VMOVUPS Z2, K1, (CX)(BX*2)
-
-moved17:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
-	JGE loop1
-	VZEROUPPER
-	RET
-
-// func tile3x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile3x2IntegerAVX512Float32(SB), NOSPLIT, $0-96
-	MOVQ x+8(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
-
-loop1:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
-	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	VMOVUPS (CX)(BX*2), Z4
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
-	JLT skip4
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
-	VMOVUPS 64(CX)(BX*2), Z5
-	JMP moved3
-
-skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
-	VMOVUPS.Z 64(CX), K1, Z1
-	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
-	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
-
-moved3:
-skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x02, R8
-	MOVQ depth+40(FP), R9
-	MOVQ flags+88(FP), R10
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ depth+32(FP), R9
+	MOVQ flags+96(FP), R10
 	TESTQ $0x00000020, R10
 	JEQ skip5
+	MOVQ aheadStep+88(FP), R11
 	ADDQ $-1, R9
 
 loop6:
-	VMOVUPS (DI), Z6
-	VMOVUPS (DI)(R8*1), Z7
-	VBROADCASTSS (SI), Z8
-	VPMADDWD Z6, Z8, Z9
-	VPADDD Z9, Z0, Z0
-	VPMADDWD Z7, Z8, Z8
-	VPADDD Z8, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z8
-	VPMADDWD Z6, Z8, Z9
-	VPADDD Z9, Z2, Z2
-	VPMADDWD Z7, Z8, Z8
-	VPADDD Z8, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z8
-	VPMADDWD Z6, Z8, Z6
-	VPADDD Z6, Z4, Z4
-	VPMADDWD Z7, Z8, Z6
-	VPADDD Z6, Z5, Z5
-	ADDQ $+4, SI
-	ADDQ $+64, DI
+	VMOVUPS (R8), Z3
+	VBROADCASTSS (DI), Z4
+	VPMADDWD Z3, Z4, Z4
+	VPADDD Z4, Z0, Z0
+	VBROADCASTSS (DI)(SI*1), Z4
+	VPMADDWD Z3, Z4, Z4
+	VPADDD Z4, Z1, Z1
+	VBROADCASTSS (DI)(SI*2), Z4
+	VPMADDWD Z3, Z4, Z3
+	VPADDD Z3, Z2, Z2
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R10
 	JEQ skip7
+	MOVQ aheadStep+88(FP), R11
 	ADDQ $-1, R9
 
 loop8:
-	VPMOVSXBW (DI), Z6
-	VPMOVSXBW (DI)(R8*1), Z7
-	VBROADCASTSS (SI), Z8
-	VPMADDWD Z6, Z8, Z9
-	VPADDD Z9, Z0, Z0
-	VPMADDWD Z7, Z8, Z8
-	VPADDD Z8, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z8
-	VPMADDWD Z6, Z8, Z9
-	VPADDD Z9, Z2, Z2
-	VPMADDWD Z7, Z8, Z8
-	VPADDD Z8, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z8
-	VPMADDWD Z6, Z8, Z6
-	VPADDD Z6, Z4, Z4
-	VPMADDWD Z7, Z8, Z6
-	VPADDD Z6, Z5, Z5
-	ADDQ $+4, SI
-	ADDQ $+32, DI
+	VPMOVSXBW (R8), Z3
+	VBROADCASTSS (DI), Z4
+	VPMADDWD Z3, Z4, Z4
+	VPADDD Z4, Z0, Z0
+	VBROADCASTSS (DI)(SI*1), Z4
+	VPMADDWD Z3, Z4, Z4
+	VPADDD Z4, Z1, Z1
+	VBROADCASTSS (DI)(SI*2), Z4
+	VPMADDWD Z3, Z4, Z3
+	VPADDD Z3, Z2, Z2
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
+	ADDQ $+4, DI
+	ADDQ $+32, R8
 	SUBQ $+1, R9
 	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R10
 	JEQ skip9
+	MOVQ aheadStep+88(FP), R11
 	ADDQ $-1, R9
 
 loop10:
-	VMOVUPS (DI), Z6
-	VMOVUPS (DI)(R8*1), Z7
-	VBROADCASTSS (SI), Z8
-	VPDPWSSD Z6, Z8, Z0
-	VPDPWSSD Z7, Z8, Z1
-	VBROADCASTSS (SI)(BX*1), Z8
-	VPDPWSSD Z6, Z8, Z2
-	VPDPWSSD Z7, Z8, Z3
-	VBROADCASTSS (SI)(BX*2), Z8
-	VPDPWSSD Z6, Z8, Z4
-	VPDPWSSD Z7, Z8, Z5
-	ADDQ $+4, SI
-	ADDQ $+64, DI
+	VMOVUPS (R8), Z3
+	VBROADCASTSS (DI), Z4
+	VPDPWSSD Z3, Z4, Z0
+	VBROADCASTSS (DI)(SI*1), Z4
+	VPDPWSSD Z3, Z4, Z1
+	VBROADCASTSS (DI)(SI*2), Z4
+	VPDPWSSD Z3, Z4, Z2
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R10
 	JEQ skip11
+	MOVQ aheadStep+88(FP), R10
 	ADDQ $-1, R9
 
 loop12:
-	VMOVUPS (DI), Z6
-	VMOVUPS (DI)(R8*1), Z7
-	VBROADCASTSS (SI), Z8
-	VPDPBUSD Z6, Z8, Z0
-	VPDPBUSD Z7, Z8, Z1
-	VBROADCASTSS (SI)(BX*1), Z8
-	VPDPBUSD Z6, Z8, Z2
-	VPDPBUSD Z7, Z8, Z3
-	VBROADCASTSS (SI)(BX*2), Z8
-	VPDPBUSD Z6, Z8, Z4
-	VPDPBUSD Z7, Z8, Z5
-	ADDQ $+4, SI
-	ADDQ $+64, DI
+	VMOVUPS (R8), Z3
+	VBROADCASTSS (DI), Z4
+	VPDPBUSD Z3, Z4, Z0
+	VBROADCASTSS (DI)(SI*1), Z4
+	VPDPBUSD Z3, Z4, Z1
+	VBROADCASTSS (DI)(SI*2), Z4
+	VPDPBUSD Z3, Z4, Z2
+	PREFETCHT1 (DX)
+	ADDQ R10, DX
+	ADDQ $+4, DI
+	ADDQ $+64, R8
 	SUBQ $+1, R9
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R9
+	MOVQ flags+96(FP), R9
 	TESTQ $0x00000002, R9
 	JEQ skip13
 	MOVQ R9, R10
@@ -16380,63 +16386,330 @@ skip11:
 loop14:
 	TESTQ $0x00000008, R9
 	JEQ skip15
-	VMOVUPS (DI), Z6
-	VMOVUPS (DI)(R8*1), Z7
-	VBROADCASTSS (SI), Z8
+	VMOVUPS (R8), Z3
+	VBROADCASTSS (DI), Z4
+	VPMULLD Z3, Z4, Z4
+	VPADDD Z4, Z0, Z0
+	VBROADCASTSS (DI)(SI*1), Z4
+	VPMULLD Z3, Z4, Z4
+	VPADDD Z4, Z1, Z1
+	VBROADCASTSS (DI)(SI*2), Z4
+	VPMULLD Z3, Z4, Z3
+	VPADDD Z3, Z2, Z2
+
+skip15:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop14
+	VBROADCASTSS (DI), Z3
+	VMULPS (R8), Z3, Z3
+	VCVTDQ2PS Z0, Z0
+	VMULPS Z3, Z0, Z0
+	VBROADCASTSS (DI)(SI*1), Z3
+	VMULPS (R8), Z3, Z3
+	VCVTDQ2PS Z1, Z1
+	VMULPS Z3, Z1, Z1
+	VBROADCASTSS (DI)(SI*2), Z3
+	VMULPS (R8), Z3, Z3
+	VCVTDQ2PS Z2, Z2
+	VMULPS Z3, Z2, Z2
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z3
+	VADDPS Z3, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z3, Z2, Z2
+
+skip13:
+	TESTQ $0x00000004, R9
+	JEQ skip16
+	VXORPS Z3, Z3, Z3
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
+
+skip16:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip18
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(SI*1)
+	VMOVUPS Z2, (CX)(SI*2)
+	JMP moved17
+
+skip18:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
+	VMOVUPS Z0, K1, (CX)
+	VMOVUPS Z1, K1, (CX)(SI*1)
+	VMOVUPS Z2, K1, (CX)(SI*2)
+
+moved17:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
+	JGE loop1
+	VZEROUPPER
+	RET
+
+// func tile3x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile3x2IntegerAVX512Float32(SB), NOSPLIT, $0-104
+	MOVQ x+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
+
+loop1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
+	JEQ skip2
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(SI*1), Z2
+	VMOVUPS (CX)(SI*2), Z4
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip4
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 64(CX)(SI*1), Z3
+	VMOVUPS 64(CX)(SI*2), Z5
+	JMP moved3
+
+skip4:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
+	VMOVUPS.Z 64(CX), K1, Z1
+	VMOVUPS.Z 64(CX)(SI*1), K1, Z3
+	VMOVUPS.Z 64(CX)(SI*2), K1, Z5
+
+moved3:
+skip2:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+96(FP), R11
+	TESTQ $0x00000020, R11
+	JEQ skip5
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
+
+loop6:
+	VMOVUPS (R8), Z6
+	VMOVUPS (R8)(R9*1), Z7
+	VBROADCASTSS (DI), Z8
+	VPMADDWD Z6, Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMADDWD Z7, Z8, Z8
+	VPADDD Z8, Z1, Z1
+	VBROADCASTSS (DI)(SI*1), Z8
+	VPMADDWD Z6, Z8, Z9
+	VPADDD Z9, Z2, Z2
+	VPMADDWD Z7, Z8, Z8
+	VPADDD Z8, Z3, Z3
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPMADDWD Z6, Z8, Z6
+	VPADDD Z6, Z4, Z4
+	VPMADDWD Z7, Z8, Z6
+	VPADDD Z6, Z5, Z5
+	CMPQ R12, $+0
+	JEQ skip7
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R12, DX
+
+skip7:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop6
+
+skip5:
+	TESTQ $0x00000040, R11
+	JEQ skip8
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
+
+loop9:
+	VPMOVSXBW (R8), Z6
+	VPMOVSXBW (R8)(R9*1), Z7
+	VBROADCASTSS (DI), Z8
+	VPMADDWD Z6, Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMADDWD Z7, Z8, Z8
+	VPADDD Z8, Z1, Z1
+	VBROADCASTSS (DI)(SI*1), Z8
+	VPMADDWD Z6, Z8, Z9
+	VPADDD Z9, Z2, Z2
+	VPMADDWD Z7, Z8, Z8
+	VPADDD Z8, Z3, Z3
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPMADDWD Z6, Z8, Z6
+	VPADDD Z6, Z4, Z4
+	VPMADDWD Z7, Z8, Z6
+	VPADDD Z6, Z5, Z5
+	CMPQ R12, $+0
+	JEQ skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R12, DX
+
+skip10:
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	SUBQ $+1, R10
+	JGE loop9
+
+skip8:
+	TESTQ $0x00000080, R11
+	JEQ skip11
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
+
+loop12:
+	VMOVUPS (R8), Z6
+	VMOVUPS (R8)(R9*1), Z7
+	VBROADCASTSS (DI), Z8
+	VPDPWSSD Z6, Z8, Z0
+	VPDPWSSD Z7, Z8, Z1
+	VBROADCASTSS (DI)(SI*1), Z8
+	VPDPWSSD Z6, Z8, Z2
+	VPDPWSSD Z7, Z8, Z3
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPDPWSSD Z6, Z8, Z4
+	VPDPWSSD Z7, Z8, Z5
+	CMPQ R12, $+0
+	JEQ skip13
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R12, DX
+
+skip13:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop12
+
+skip11:
+	TESTQ $0x00000100, R11
+	JEQ skip14
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
+
+loop15:
+	VMOVUPS (R8), Z6
+	VMOVUPS (R8)(R9*1), Z7
+	VBROADCASTSS (DI), Z8
+	VPDPBUSD Z6, Z8, Z0
+	VPDPBUSD Z7, Z8, Z1
+	VBROADCASTSS (DI)(SI*1), Z8
+	VPDPBUSD Z6, Z8, Z2
+	VPDPBUSD Z7, Z8, Z3
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPDPBUSD Z6, Z8, Z4
+	VPDPBUSD Z7, Z8, Z5
+	CMPQ R11, $+0
+	JEQ skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	ADDQ R11, DX
+
+skip16:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R10
+	JGE loop15
+
+skip14:
+	MOVQ flags+96(FP), R10
+	TESTQ $0x00000002, R10
+	JEQ skip17
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
+
+loop18:
+	TESTQ $0x00000008, R10
+	JEQ skip19
+	VMOVUPS (R8), Z6
+	VMOVUPS (R8)(R9*1), Z7
+	VBROADCASTSS (DI), Z8
 	VPMULLD Z6, Z8, Z9
 	VPADDD Z9, Z0, Z0
 	VPMULLD Z7, Z8, Z8
 	VPADDD Z8, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z8
+	VBROADCASTSS (DI)(SI*1), Z8
 	VPMULLD Z6, Z8, Z9
 	VPADDD Z9, Z2, Z2
 	VPMULLD Z7, Z8, Z8
 	VPADDD Z8, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z8
+	VBROADCASTSS (DI)(SI*2), Z8
 	VPMULLD Z6, Z8, Z6
 	VPADDD Z6, Z4, Z4
 	VPMULLD Z7, Z8, Z6
 	VPADDD Z6, Z5, Z5
 
-skip15:
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	SUBQ $+1, R10
-	JGE loop14
-	VBROADCASTSS (SI), Z6
-	VMULPS (DI), Z6, Z7
+skip19:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	SUBQ $+1, R11
+	JGE loop18
+	VBROADCASTSS (DI), Z6
+	VMULPS (R8), Z6, Z7
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z7, Z0, Z0
-	VMULPS (DI)(R8*1), Z6, Z6
+	VMULPS (R8)(R9*1), Z6, Z6
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z6, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z6
-	VMULPS (DI), Z6, Z7
+	VBROADCASTSS (DI)(SI*1), Z6
+	VMULPS (R8), Z6, Z7
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z7, Z2, Z2
-	VMULPS (DI)(R8*1), Z6, Z6
+	VMULPS (R8)(R9*1), Z6, Z6
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z6, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z6
-	VMULPS (DI), Z6, Z7
+	VBROADCASTSS (DI)(SI*2), Z6
+	VMULPS (R8), Z6, Z7
 	VCVTDQ2PS Z4, Z4
 	VMULPS Z7, Z4, Z4
-	VMULPS (DI)(R8*1), Z6, Z6
+	VMULPS (R8)(R9*1), Z6, Z6
 	VCVTDQ2PS Z5, Z5
 	VMULPS Z6, Z5, Z5
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z6
 	VADDPS Z6, Z0, Z0
 	VADDPS Z6, Z2, Z2
 	VADDPS Z6, Z4, Z4
-	VMOVUPS 64(BX), Z6
+	VMOVUPS 64(SI), Z6
 	VADDPS Z6, Z1, Z1
 	VADDPS Z6, Z3, Z3
 	VADDPS Z6, Z5, Z5
 
-skip13:
-	TESTQ $0x00000004, R9
-	JEQ skip16
+skip17:
+	TESTQ $0x00000004, R10
+	JEQ skip20
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -16445,47 +16718,50 @@ skip13:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+skip20:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	VMOVUPS Z4, (CX)(BX*2)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
-	JLT skip18
+	VMOVUPS Z2, (CX)(SI*1)
+	VMOVUPS Z4, (CX)(SI*2)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip22
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*2)
-	JMP moved17
+	VMOVUPS Z3, 64(CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*2)
+	JMP moved21
 
-skip18:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+skip22:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z1, K1, 64(CX)
-	VMOVUPS Z3, K1, 64(CX)(BX*1)
-	VMOVUPS Z5, K1, 64(CX)(BX*2)
+	VMOVUPS Z3, K1, 64(CX)(SI*1)
+	VMOVUPS Z5, K1, 64(CX)(SI*2)
 
-moved17:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved21:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile3x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2
-TEXT ·tile3x4IntegerAVX512Float32(SB), NOSPLIT, $0-96
+// func tile3x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
+TEXT ·tile3x4IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -16500,231 +16776,279 @@ loop1:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	VMOVUPS (CX)(BX*2), Z8
-	VMOVUPS 64(CX)(BX*2), Z9
-	VMOVUPS 128(CX)(BX*2), Z10
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS (CX)(SI*2), Z8
+	VMOVUPS 64(CX)(SI*2), Z9
+	VMOVUPS 128(CX)(SI*2), Z10
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
-	VMOVUPS 192(CX)(BX*2), Z11
+	VMOVUPS 192(CX)(SI*1), Z7
+	VMOVUPS 192(CX)(SI*2), Z11
 	JMP moved3
 
 skip4:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS.Z 192(CX), K1, Z3
-	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
-	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
+	VMOVUPS.Z 192(CX)(SI*1), K1, Z7
+	VMOVUPS.Z 192(CX)(SI*2), K1, Z11
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	MOVQ w+16(FP), DI
-	MOVQ panelStride+72(FP), R8
-	SHLQ $0x02, R8
-	LEAQ (DI)(R8*2), R9
-	ADDQ R8, R9
-	MOVQ depth+40(FP), R10
-	MOVQ flags+88(FP), R11
-	TESTQ $0x00000020, R11
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	MOVQ w+16(FP), R8
+	MOVQ panelStride+64(FP), R9
+	SHLQ $0x02, R9
+	LEAQ (R8)(R9*2), R10
+	ADDQ R9, R10
+	MOVQ depth+32(FP), R11
+	MOVQ flags+96(FP), R12
+	TESTQ $0x00000020, R12
 	JEQ skip5
-	ADDQ $-1, R10
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
 
 loop6:
-	VBROADCASTSS (SI), Z12
-	VBROADCASTSS (SI)(BX*1), Z13
-	VBROADCASTSS (SI)(BX*2), Z14
-	VMOVUPS (DI), Z15
+	VBROADCASTSS (DI), Z12
+	VBROADCASTSS (DI)(SI*1), Z13
+	VBROADCASTSS (DI)(SI*2), Z14
+	VMOVUPS (R8), Z15
 	VPMADDWD Z15, Z12, Z16
 	VPADDD Z16, Z0, Z0
 	VPMADDWD Z15, Z13, Z16
 	VPADDD Z16, Z4, Z4
 	VPMADDWD Z15, Z14, Z15
 	VPADDD Z15, Z8, Z8
-	VMOVUPS (DI)(R8*1), Z15
+	VMOVUPS (R8)(R9*1), Z15
 	VPMADDWD Z15, Z12, Z16
 	VPADDD Z16, Z1, Z1
 	VPMADDWD Z15, Z13, Z16
 	VPADDD Z16, Z5, Z5
 	VPMADDWD Z15, Z14, Z15
 	VPADDD Z15, Z9, Z9
-	VMOVUPS (DI)(R8*2), Z15
+	VMOVUPS (R8)(R9*2), Z15
 	VPMADDWD Z15, Z12, Z16
 	VPADDD Z16, Z2, Z2
 	VPMADDWD Z15, Z13, Z16
 	VPADDD Z16, Z6, Z6
 	VPMADDWD Z15, Z14, Z15
 	VPADDD Z15, Z10, Z10
-	VMOVUPS (R9), Z15
+	VMOVUPS (R10), Z15
 	VPMADDWD Z15, Z12, Z12
 	VPADDD Z12, Z3, Z3
 	VPMADDWD Z15, Z13, Z12
 	VPADDD Z12, Z7, Z7
 	VPMADDWD Z15, Z14, Z12
 	VPADDD Z12, Z11, Z11
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	ADDQ $+64, R9
-	SUBQ $+1, R10
+	CMPQ R13, $+0
+	JEQ skip7
+	LEAQ (DX)(R9*2), R14
+	ADDQ R9, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	PREFETCHT1 (DX)(R9*2)
+	PREFETCHT1 (R14)
+	ADDQ R13, DX
+
+skip7:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
 	JGE loop6
 
 skip5:
-	TESTQ $0x00000040, R11
-	JEQ skip7
-	ADDQ $-1, R10
+	TESTQ $0x00000040, R12
+	JEQ skip8
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
 
-loop8:
-	VBROADCASTSS (SI), Z12
-	VBROADCASTSS (SI)(BX*1), Z13
-	VBROADCASTSS (SI)(BX*2), Z14
-	VPMOVSXBW (DI), Z15
+loop9:
+	VBROADCASTSS (DI), Z12
+	VBROADCASTSS (DI)(SI*1), Z13
+	VBROADCASTSS (DI)(SI*2), Z14
+	VPMOVSXBW (R8), Z15
 	VPMADDWD Z15, Z12, Z16
 	VPADDD Z16, Z0, Z0
 	VPMADDWD Z15, Z13, Z16
 	VPADDD Z16, Z4, Z4
 	VPMADDWD Z15, Z14, Z15
 	VPADDD Z15, Z8, Z8
-	VPMOVSXBW (DI)(R8*1), Z15
+	VPMOVSXBW (R8)(R9*1), Z15
 	VPMADDWD Z15, Z12, Z16
 	VPADDD Z16, Z1, Z1
 	VPMADDWD Z15, Z13, Z16
 	VPADDD Z16, Z5, Z5
 	VPMADDWD Z15, Z14, Z15
 	VPADDD Z15, Z9, Z9
-	VPMOVSXBW (DI)(R8*2), Z15
+	VPMOVSXBW (R8)(R9*2), Z15
 	VPMADDWD Z15, Z12, Z16
 	VPADDD Z16, Z2, Z2
 	VPMADDWD Z15, Z13, Z16
 	VPADDD Z16, Z6, Z6
 	VPMADDWD Z15, Z14, Z15
 	VPADDD Z15, Z10, Z10
-	VPMOVSXBW (R9), Z15
+	VPMOVSXBW (R10), Z15
 	VPMADDWD Z15, Z12, Z12
 	VPADDD Z12, Z3, Z3
 	VPMADDWD Z15, Z13, Z12
 	VPADDD Z12, Z7, Z7
 	VPMADDWD Z15, Z14, Z12
 	VPADDD Z12, Z11, Z11
-	ADDQ $+4, SI
-	ADDQ $+32, DI
-	ADDQ $+32, R9
-	SUBQ $+1, R10
-	JGE loop8
+	CMPQ R13, $+0
+	JEQ skip10
+	LEAQ (DX)(R9*2), R14
+	ADDQ R9, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	PREFETCHT1 (DX)(R9*2)
+	PREFETCHT1 (R14)
+	ADDQ R13, DX
 
-skip7:
-	TESTQ $0x00000080, R11
-	JEQ skip9
-	ADDQ $-1, R10
+skip10:
+	ADDQ $+4, DI
+	ADDQ $+32, R8
+	ADDQ $+32, R10
+	SUBQ $+1, R11
+	JGE loop9
 
-loop10:
-	VBROADCASTSS (SI), Z12
-	VBROADCASTSS (SI)(BX*1), Z13
-	VBROADCASTSS (SI)(BX*2), Z14
-	VMOVUPS (DI), Z15
+skip8:
+	TESTQ $0x00000080, R12
+	JEQ skip11
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
+
+loop12:
+	VBROADCASTSS (DI), Z12
+	VBROADCASTSS (DI)(SI*1), Z13
+	VBROADCASTSS (DI)(SI*2), Z14
+	VMOVUPS (R8), Z15
 	VPDPWSSD Z15, Z12, Z0
 	VPDPWSSD Z15, Z13, Z4
 	VPDPWSSD Z15, Z14, Z8
-	VMOVUPS (DI)(R8*1), Z15
+	VMOVUPS (R8)(R9*1), Z15
 	VPDPWSSD Z15, Z12, Z1
 	VPDPWSSD Z15, Z13, Z5
 	VPDPWSSD Z15, Z14, Z9
-	VMOVUPS (DI)(R8*2), Z15
+	VMOVUPS (R8)(R9*2), Z15
 	VPDPWSSD Z15, Z12, Z2
 	VPDPWSSD Z15, Z13, Z6
 	VPDPWSSD Z15, Z14, Z10
-	VMOVUPS (R9), Z15
+	VMOVUPS (R10), Z15
 	VPDPWSSD Z15, Z12, Z3
 	VPDPWSSD Z15, Z13, Z7
 	VPDPWSSD Z15, Z14, Z11
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	ADDQ $+64, R9
-	SUBQ $+1, R10
-	JGE loop10
+	CMPQ R13, $+0
+	JEQ skip13
+	LEAQ (DX)(R9*2), R14
+	ADDQ R9, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	PREFETCHT1 (DX)(R9*2)
+	PREFETCHT1 (R14)
+	ADDQ R13, DX
 
-skip9:
-	TESTQ $0x00000100, R11
-	JEQ skip11
-	ADDQ $-1, R10
-
-loop12:
-	VBROADCASTSS (SI), Z12
-	VBROADCASTSS (SI)(BX*1), Z13
-	VBROADCASTSS (SI)(BX*2), Z14
-	VMOVUPS (DI), Z15
-	VPDPBUSD Z15, Z12, Z0
-	VPDPBUSD Z15, Z13, Z4
-	VPDPBUSD Z15, Z14, Z8
-	VMOVUPS (DI)(R8*1), Z15
-	VPDPBUSD Z15, Z12, Z1
-	VPDPBUSD Z15, Z13, Z5
-	VPDPBUSD Z15, Z14, Z9
-	VMOVUPS (DI)(R8*2), Z15
-	VPDPBUSD Z15, Z12, Z2
-	VPDPBUSD Z15, Z13, Z6
-	VPDPBUSD Z15, Z14, Z10
-	VMOVUPS (R9), Z15
-	VPDPBUSD Z15, Z12, Z3
-	VPDPBUSD Z15, Z13, Z7
-	VPDPBUSD Z15, Z14, Z11
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	ADDQ $+64, R9
-	SUBQ $+1, R10
+skip13:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R10
-	TESTQ $0x00000002, R10
-	JEQ skip13
-	MOVQ R10, R11
-	SHRQ $0x0a, R11
+	TESTQ $0x00000100, R12
+	JEQ skip14
+	MOVQ aheadStep+88(FP), R12
 	ADDQ $-1, R11
 
-loop14:
-	TESTQ $0x00000008, R10
-	JEQ skip15
-	VBROADCASTSS (SI), Z12
-	VBROADCASTSS (SI)(BX*1), Z13
-	VBROADCASTSS (SI)(BX*2), Z14
-	VMOVUPS (DI), Z15
+loop15:
+	VBROADCASTSS (DI), Z12
+	VBROADCASTSS (DI)(SI*1), Z13
+	VBROADCASTSS (DI)(SI*2), Z14
+	VMOVUPS (R8), Z15
+	VPDPBUSD Z15, Z12, Z0
+	VPDPBUSD Z15, Z13, Z4
+	VPDPBUSD Z15, Z14, Z8
+	VMOVUPS (R8)(R9*1), Z15
+	VPDPBUSD Z15, Z12, Z1
+	VPDPBUSD Z15, Z13, Z5
+	VPDPBUSD Z15, Z14, Z9
+	VMOVUPS (R8)(R9*2), Z15
+	VPDPBUSD Z15, Z12, Z2
+	VPDPBUSD Z15, Z13, Z6
+	VPDPBUSD Z15, Z14, Z10
+	VMOVUPS (R10), Z15
+	VPDPBUSD Z15, Z12, Z3
+	VPDPBUSD Z15, Z13, Z7
+	VPDPBUSD Z15, Z14, Z11
+	CMPQ R12, $+0
+	JEQ skip16
+	LEAQ (DX)(R9*2), R13
+	ADDQ R9, R13
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R9*1)
+	PREFETCHT1 (DX)(R9*2)
+	PREFETCHT1 (R13)
+	ADDQ R12, DX
+
+skip16:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R11
+	JGE loop15
+
+skip14:
+	MOVQ flags+96(FP), R11
+	TESTQ $0x00000002, R11
+	JEQ skip17
+	MOVQ R11, R12
+	SHRQ $0x0a, R12
+	ADDQ $-1, R12
+
+loop18:
+	TESTQ $0x00000008, R11
+	JEQ skip19
+	VBROADCASTSS (DI), Z12
+	VBROADCASTSS (DI)(SI*1), Z13
+	VBROADCASTSS (DI)(SI*2), Z14
+	VMOVUPS (R8), Z15
 	VPMULLD Z15, Z12, Z16
 	VPADDD Z16, Z0, Z0
 	VPMULLD Z15, Z13, Z16
 	VPADDD Z16, Z4, Z4
 	VPMULLD Z15, Z14, Z15
 	VPADDD Z15, Z8, Z8
-	VMOVUPS (DI)(R8*1), Z15
+	VMOVUPS (R8)(R9*1), Z15
 	VPMULLD Z15, Z12, Z16
 	VPADDD Z16, Z1, Z1
 	VPMULLD Z15, Z13, Z16
 	VPADDD Z16, Z5, Z5
 	VPMULLD Z15, Z14, Z15
 	VPADDD Z15, Z9, Z9
-	VMOVUPS (DI)(R8*2), Z15
+	VMOVUPS (R8)(R9*2), Z15
 	VPMULLD Z15, Z12, Z16
 	VPADDD Z16, Z2, Z2
 	VPMULLD Z15, Z13, Z16
 	VPADDD Z16, Z6, Z6
 	VPMULLD Z15, Z14, Z15
 	VPADDD Z15, Z10, Z10
-	VMOVUPS (R9), Z15
+	VMOVUPS (R10), Z15
 	VPMULLD Z15, Z12, Z12
 	VPADDD Z12, Z3, Z3
 	VPMULLD Z15, Z13, Z12
@@ -16732,72 +17056,72 @@ loop14:
 	VPMULLD Z15, Z14, Z12
 	VPADDD Z12, Z11, Z11
 
-skip15:
-	ADDQ $+4, SI
-	ADDQ $+64, DI
-	ADDQ $+64, R9
-	SUBQ $+1, R11
-	JGE loop14
-	VBROADCASTSS (SI), Z12
-	VMULPS (DI), Z12, Z13
+skip19:
+	ADDQ $+4, DI
+	ADDQ $+64, R8
+	ADDQ $+64, R10
+	SUBQ $+1, R12
+	JGE loop18
+	VBROADCASTSS (DI), Z12
+	VMULPS (R8), Z12, Z13
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z13, Z0, Z0
-	VMULPS (DI)(R8*1), Z12, Z13
+	VMULPS (R8)(R9*1), Z12, Z13
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z13, Z1, Z1
-	VMULPS (DI)(R8*2), Z12, Z13
+	VMULPS (R8)(R9*2), Z12, Z13
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z13, Z2, Z2
-	VMULPS (R9), Z12, Z12
+	VMULPS (R10), Z12, Z12
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z12, Z3, Z3
-	VBROADCASTSS (SI)(BX*1), Z12
-	VMULPS (DI), Z12, Z13
+	VBROADCASTSS (DI)(SI*1), Z12
+	VMULPS (R8), Z12, Z13
 	VCVTDQ2PS Z4, Z4
 	VMULPS Z13, Z4, Z4
-	VMULPS (DI)(R8*1), Z12, Z13
+	VMULPS (R8)(R9*1), Z12, Z13
 	VCVTDQ2PS Z5, Z5
 	VMULPS Z13, Z5, Z5
-	VMULPS (DI)(R8*2), Z12, Z13
+	VMULPS (R8)(R9*2), Z12, Z13
 	VCVTDQ2PS Z6, Z6
 	VMULPS Z13, Z6, Z6
-	VMULPS (R9), Z12, Z12
+	VMULPS (R10), Z12, Z12
 	VCVTDQ2PS Z7, Z7
 	VMULPS Z12, Z7, Z7
-	VBROADCASTSS (SI)(BX*2), Z12
-	VMULPS (DI), Z12, Z13
+	VBROADCASTSS (DI)(SI*2), Z12
+	VMULPS (R8), Z12, Z13
 	VCVTDQ2PS Z8, Z8
 	VMULPS Z13, Z8, Z8
-	VMULPS (DI)(R8*1), Z12, Z13
+	VMULPS (R8)(R9*1), Z12, Z13
 	VCVTDQ2PS Z9, Z9
 	VMULPS Z13, Z9, Z9
-	VMULPS (DI)(R8*2), Z12, Z13
+	VMULPS (R8)(R9*2), Z12, Z13
 	VCVTDQ2PS Z10, Z10
 	VMULPS Z13, Z10, Z10
-	VMULPS (R9), Z12, Z12
+	VMULPS (R10), Z12, Z12
 	VCVTDQ2PS Z11, Z11
 	VMULPS Z12, Z11, Z11
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z12
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z12
 	VADDPS Z12, Z0, Z0
 	VADDPS Z12, Z4, Z4
 	VADDPS Z12, Z8, Z8
-	VMOVUPS 64(BX), Z12
+	VMOVUPS 64(SI), Z12
 	VADDPS Z12, Z1, Z1
 	VADDPS Z12, Z5, Z5
 	VADDPS Z12, Z9, Z9
-	VMOVUPS 128(BX), Z12
+	VMOVUPS 128(SI), Z12
 	VADDPS Z12, Z2, Z2
 	VADDPS Z12, Z6, Z6
 	VADDPS Z12, Z10, Z10
-	VMOVUPS 192(BX), Z12
+	VMOVUPS 192(SI), Z12
 	VADDPS Z12, Z3, Z3
 	VADDPS Z12, Z7, Z7
 	VADDPS Z12, Z11, Z11
 
-skip13:
-	TESTQ $0x00000004, R10
-	JEQ skip16
+skip17:
+	TESTQ $0x00000004, R11
+	JEQ skip20
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -16812,250 +17136,256 @@ skip13:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
+skip20:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	VMOVUPS Z8, (CX)(BX*2)
-	VMOVUPS Z9, 64(CX)(BX*2)
-	VMOVUPS Z10, 128(CX)(BX*2)
-	MOVQ lastLanes+80(FP), SI
-	CMPQ SI, $+16
-	JLT skip18
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	VMOVUPS Z8, (CX)(SI*2)
+	VMOVUPS Z9, 64(CX)(SI*2)
+	VMOVUPS Z10, 128(CX)(SI*2)
+	MOVQ lastLanes+72(FP), DI
+	CMPQ DI, $+16
+	JLT skip22
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	VMOVUPS Z11, 192(CX)(BX*2)
-	JMP moved17
+	VMOVUPS Z7, 192(CX)(SI*1)
+	VMOVUPS Z11, 192(CX)(SI*2)
+	JMP moved21
 
-skip18:
-	MOVL $-1, DI
-	BZHIL SI, DI, DI
-	KMOVW DI, K1
+skip22:
+	MOVL $-1, R8
+	BZHIL DI, R8, R8
+	KMOVW R8, K1
 	VMOVUPS Z3, K1, 192(CX)
-	VMOVUPS Z7, K1, 192(CX)(BX*1)
-	VMOVUPS Z11, K1, 192(CX)(BX*2)
+	VMOVUPS Z7, K1, 192(CX)(SI*1)
+	VMOVUPS Z11, K1, 192(CX)(SI*2)
 
-moved17:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+12, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved21:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+12, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile4x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
-TEXT ·tile4x1IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile4x1IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
-	VMOVUPS (CX)(BX*2), Z2
-	VMOVUPS (SI), Z3
+	VMOVUPS (CX)(SI*1), Z1
+	VMOVUPS (CX)(SI*2), Z2
+	VMOVUPS (DI), Z3
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z (CX), K1, Z0
-	VMOVUPS.Z (CX)(BX*1), K1, Z1
-	VMOVUPS.Z (CX)(BX*2), K1, Z2
-	VMOVUPS.Z (SI), K1, Z3
+	VMOVUPS.Z (CX)(SI*1), K1, Z1
+	VMOVUPS.Z (CX)(SI*2), K1, Z2
+	VMOVUPS.Z (DI), K1, Z3
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	MOVQ flags+88(FP), R11
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+96(FP), R11
 	TESTQ $0x00000020, R11
 	JEQ skip5
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop6:
-	VMOVUPS (R8), Z4
-	VBROADCASTSS (SI), Z5
+	VMOVUPS (R9), Z4
+	VBROADCASTSS (DI), Z5
 	VPMADDWD Z4, Z5, Z5
 	VPADDD Z5, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VPMADDWD Z4, Z5, Z5
 	VPADDD Z5, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z5
+	VBROADCASTSS (DI)(SI*2), Z5
 	VPMADDWD Z4, Z5, Z5
 	VPADDD Z5, Z2, Z2
-	VBROADCASTSS (DI), Z5
+	VBROADCASTSS (R8), Z5
 	VPMADDWD Z4, Z5, Z4
 	VPADDD Z4, Z3, Z3
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R11
 	JEQ skip7
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop8:
-	VPMOVSXBW (R8), Z4
-	VBROADCASTSS (SI), Z5
+	VPMOVSXBW (R9), Z4
+	VBROADCASTSS (DI), Z5
 	VPMADDWD Z4, Z5, Z5
 	VPADDD Z5, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VPMADDWD Z4, Z5, Z5
 	VPADDD Z5, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z5
+	VBROADCASTSS (DI)(SI*2), Z5
 	VPMADDWD Z4, Z5, Z5
 	VPADDD Z5, Z2, Z2
-	VBROADCASTSS (DI), Z5
+	VBROADCASTSS (R8), Z5
 	VPMADDWD Z4, Z5, Z4
 	VPADDD Z4, Z3, Z3
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+32, R8
-	ADDQ $+32, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+32, R9
+	SUBQ $+1, R10
 	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R11
 	JEQ skip9
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop10:
-	VMOVUPS (R8), Z4
-	VBROADCASTSS (SI), Z5
-	VPDPWSSD Z4, Z5, Z0
-	VBROADCASTSS (SI)(BX*1), Z5
-	VPDPWSSD Z4, Z5, Z1
-	VBROADCASTSS (SI)(BX*2), Z5
-	VPDPWSSD Z4, Z5, Z2
+	VMOVUPS (R9), Z4
 	VBROADCASTSS (DI), Z5
+	VPDPWSSD Z4, Z5, Z0
+	VBROADCASTSS (DI)(SI*1), Z5
+	VPDPWSSD Z4, Z5, Z1
+	VBROADCASTSS (DI)(SI*2), Z5
+	VPDPWSSD Z4, Z5, Z2
+	VBROADCASTSS (R8), Z5
 	VPDPWSSD Z4, Z5, Z3
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R11
 	JEQ skip11
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop12:
-	VMOVUPS (R8), Z4
-	VBROADCASTSS (SI), Z5
-	VPDPBUSD Z4, Z5, Z0
-	VBROADCASTSS (SI)(BX*1), Z5
-	VPDPBUSD Z4, Z5, Z1
-	VBROADCASTSS (SI)(BX*2), Z5
-	VPDPBUSD Z4, Z5, Z2
+	VMOVUPS (R9), Z4
 	VBROADCASTSS (DI), Z5
+	VPDPBUSD Z4, Z5, Z0
+	VBROADCASTSS (DI)(SI*1), Z5
+	VPDPBUSD Z4, Z5, Z1
+	VBROADCASTSS (DI)(SI*2), Z5
+	VPDPBUSD Z4, Z5, Z2
+	VBROADCASTSS (R8), Z5
 	VPDPBUSD Z4, Z5, Z3
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R9
-	TESTQ $0x00000002, R9
+	MOVQ flags+96(FP), R10
+	TESTQ $0x00000002, R10
 	JEQ skip13
-	MOVQ R9, R10
-	SHRQ $0x0a, R10
-	ADDQ $-1, R10
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop14:
-	TESTQ $0x00000008, R9
+	TESTQ $0x00000008, R10
 	JEQ skip15
-	VMOVUPS (R8), Z4
-	VBROADCASTSS (SI), Z5
+	VMOVUPS (R9), Z4
+	VBROADCASTSS (DI), Z5
 	VPMULLD Z4, Z5, Z5
 	VPADDD Z5, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VPMULLD Z4, Z5, Z5
 	VPADDD Z5, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z5
+	VBROADCASTSS (DI)(SI*2), Z5
 	VPMULLD Z4, Z5, Z5
 	VPADDD Z5, Z2, Z2
-	VBROADCASTSS (DI), Z5
+	VBROADCASTSS (R8), Z5
 	VPMULLD Z4, Z5, Z4
 	VPADDD Z4, Z3, Z3
 
 skip15:
-	ADDQ $+4, SI
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	SUBQ $+1, R10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
 	JGE loop14
-	VBROADCASTSS (SI), Z4
-	VMULPS (R8), Z4, Z4
+	VBROADCASTSS (DI), Z4
+	VMULPS (R9), Z4, Z4
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z4, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z4
-	VMULPS (R8), Z4, Z4
+	VBROADCASTSS (DI)(SI*1), Z4
+	VMULPS (R9), Z4, Z4
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z4, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z4
-	VMULPS (R8), Z4, Z4
+	VBROADCASTSS (DI)(SI*2), Z4
+	VMULPS (R9), Z4, Z4
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z4, Z2, Z2
-	VBROADCASTSS (DI), Z4
-	VMULPS (R8), Z4, Z4
+	VBROADCASTSS (R8), Z4
+	VMULPS (R9), Z4, Z4
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z4, Z3, Z3
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z4
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z4
 	VADDPS Z4, Z0, Z0
 	VADDPS Z4, Z1, Z1
 	VADDPS Z4, Z2, Z2
 	VADDPS Z4, Z3, Z3
 
 skip13:
-	TESTQ $0x00000004, R9
+	TESTQ $0x00000004, R10
 	JEQ skip16
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
@@ -17064,47 +17394,50 @@ skip13:
 	VMAXPS Z3, Z4, Z3
 
 skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip18
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
-	VMOVUPS Z2, (CX)(BX*2)
-	VMOVUPS Z3, (SI)
+	VMOVUPS Z1, (CX)(SI*1)
+	VMOVUPS Z2, (CX)(SI*2)
+	VMOVUPS Z3, (DI)
 	JMP moved17
 
 skip18:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z0, K1, (CX)
-	VMOVUPS Z1, K1, (CX)(BX*1)
-	VMOVUPS Z2, K1, (CX)(BX*2)
-	VMOVUPS Z3, K1, (SI)
+	VMOVUPS Z1, K1, (CX)(SI*1)
+	VMOVUPS Z2, K1, (CX)(SI*2)
+	VMOVUPS Z3, K1, (DI)
 
 moved17:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile4x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
-TEXT ·tile4x2IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile4x2IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -17115,258 +17448,281 @@ loop1:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	VMOVUPS (CX)(BX*2), Z4
-	VMOVUPS (SI), Z6
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	VMOVUPS (CX)(SI*1), Z2
+	VMOVUPS (CX)(SI*2), Z4
+	VMOVUPS (DI), Z6
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
-	VMOVUPS 64(CX)(BX*2), Z5
-	VMOVUPS 64(SI), Z7
+	VMOVUPS 64(CX)(SI*1), Z3
+	VMOVUPS 64(CX)(SI*2), Z5
+	VMOVUPS 64(DI), Z7
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 64(CX), K1, Z1
-	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
-	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
-	VMOVUPS.Z 64(SI), K1, Z7
+	VMOVUPS.Z 64(CX)(SI*1), K1, Z3
+	VMOVUPS.Z 64(CX)(SI*2), K1, Z5
+	VMOVUPS.Z 64(DI), K1, Z7
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x02, R9
-	MOVQ depth+40(FP), R10
-	MOVQ ahead+24(FP), R11
-	MOVQ flags+88(FP), R12
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x02, R10
+	MOVQ depth+32(FP), R11
+	MOVQ flags+96(FP), R12
 	TESTQ $0x00000020, R12
 	JEQ skip5
-	ADDQ $-1, R10
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
 
 loop6:
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R9*1), Z9
-	VBROADCASTSS (SI), Z10
+	VMOVUPS (R9), Z8
+	VMOVUPS (R9)(R10*1), Z9
+	VBROADCASTSS (DI), Z10
 	VPMADDWD Z8, Z10, Z11
 	VPADDD Z11, Z0, Z0
 	VPMADDWD Z9, Z10, Z10
 	VPADDD Z10, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z10
+	VBROADCASTSS (DI)(SI*1), Z10
 	VPMADDWD Z8, Z10, Z11
 	VPADDD Z11, Z2, Z2
 	VPMADDWD Z9, Z10, Z10
 	VPADDD Z10, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z10
+	VBROADCASTSS (DI)(SI*2), Z10
 	VPMADDWD Z8, Z10, Z11
 	VPADDD Z11, Z4, Z4
 	VPMADDWD Z9, Z10, Z10
 	VPADDD Z10, Z5, Z5
-	VBROADCASTSS (DI), Z10
+	VBROADCASTSS (R8), Z10
 	VPMADDWD Z8, Z10, Z8
 	VPADDD Z8, Z6, Z6
 	VPMADDWD Z9, Z10, Z8
 	VPADDD Z8, Z7, Z7
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
+	CMPQ R13, $+0
+	JEQ skip7
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R13, DX
+
+skip7:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
 	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R12
-	JEQ skip7
-	ADDQ $-1, R10
+	JEQ skip8
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
 
-loop8:
-	VPMOVSXBW (R8), Z8
-	VPMOVSXBW (R8)(R9*1), Z9
-	VBROADCASTSS (SI), Z10
+loop9:
+	VPMOVSXBW (R9), Z8
+	VPMOVSXBW (R9)(R10*1), Z9
+	VBROADCASTSS (DI), Z10
 	VPMADDWD Z8, Z10, Z11
 	VPADDD Z11, Z0, Z0
 	VPMADDWD Z9, Z10, Z10
 	VPADDD Z10, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z10
+	VBROADCASTSS (DI)(SI*1), Z10
 	VPMADDWD Z8, Z10, Z11
 	VPADDD Z11, Z2, Z2
 	VPMADDWD Z9, Z10, Z10
 	VPADDD Z10, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z10
+	VBROADCASTSS (DI)(SI*2), Z10
 	VPMADDWD Z8, Z10, Z11
 	VPADDD Z11, Z4, Z4
 	VPMADDWD Z9, Z10, Z10
 	VPADDD Z10, Z5, Z5
-	VBROADCASTSS (DI), Z10
+	VBROADCASTSS (R8), Z10
 	VPMADDWD Z8, Z10, Z8
 	VPADDD Z8, Z6, Z6
 	VPMADDWD Z9, Z10, Z8
 	VPADDD Z8, Z7, Z7
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
-	ADDQ $+4, DI
-	ADDQ $+32, R8
-	ADDQ $+32, R11
-	SUBQ $+1, R10
-	JGE loop8
+	CMPQ R13, $+0
+	JEQ skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R13, DX
 
-skip7:
+skip10:
+	ADDQ $+4, DI
+	ADDQ $+4, R8
+	ADDQ $+32, R9
+	SUBQ $+1, R11
+	JGE loop9
+
+skip8:
 	TESTQ $0x00000080, R12
-	JEQ skip9
-	ADDQ $-1, R10
-
-loop10:
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R9*1), Z9
-	VBROADCASTSS (SI), Z10
-	VPDPWSSD Z8, Z10, Z0
-	VPDPWSSD Z9, Z10, Z1
-	VBROADCASTSS (SI)(BX*1), Z10
-	VPDPWSSD Z8, Z10, Z2
-	VPDPWSSD Z9, Z10, Z3
-	VBROADCASTSS (SI)(BX*2), Z10
-	VPDPWSSD Z8, Z10, Z4
-	VPDPWSSD Z9, Z10, Z5
-	VBROADCASTSS (DI), Z10
-	VPDPWSSD Z8, Z10, Z6
-	VPDPWSSD Z9, Z10, Z7
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
-	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
-	JGE loop10
-
-skip9:
-	TESTQ $0x00000100, R12
 	JEQ skip11
-	ADDQ $-1, R10
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
 
 loop12:
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R9*1), Z9
-	VBROADCASTSS (SI), Z10
-	VPDPBUSD Z8, Z10, Z0
-	VPDPBUSD Z9, Z10, Z1
-	VBROADCASTSS (SI)(BX*1), Z10
-	VPDPBUSD Z8, Z10, Z2
-	VPDPBUSD Z9, Z10, Z3
-	VBROADCASTSS (SI)(BX*2), Z10
-	VPDPBUSD Z8, Z10, Z4
-	VPDPBUSD Z9, Z10, Z5
+	VMOVUPS (R9), Z8
+	VMOVUPS (R9)(R10*1), Z9
 	VBROADCASTSS (DI), Z10
-	VPDPBUSD Z8, Z10, Z6
-	VPDPBUSD Z9, Z10, Z7
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
+	VPDPWSSD Z8, Z10, Z0
+	VPDPWSSD Z9, Z10, Z1
+	VBROADCASTSS (DI)(SI*1), Z10
+	VPDPWSSD Z8, Z10, Z2
+	VPDPWSSD Z9, Z10, Z3
+	VBROADCASTSS (DI)(SI*2), Z10
+	VPDPWSSD Z8, Z10, Z4
+	VPDPWSSD Z9, Z10, Z5
+	VBROADCASTSS (R8), Z10
+	VPDPWSSD Z8, Z10, Z6
+	VPDPWSSD Z9, Z10, Z7
+	CMPQ R13, $+0
+	JEQ skip13
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R13, DX
+
+skip13:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R10
-	TESTQ $0x00000002, R10
-	JEQ skip13
-	MOVQ R10, R11
-	SHRQ $0x0a, R11
+	TESTQ $0x00000100, R12
+	JEQ skip14
+	MOVQ aheadStep+88(FP), R12
 	ADDQ $-1, R11
 
-loop14:
-	TESTQ $0x00000008, R10
-	JEQ skip15
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R9*1), Z9
-	VBROADCASTSS (SI), Z10
+loop15:
+	VMOVUPS (R9), Z8
+	VMOVUPS (R9)(R10*1), Z9
+	VBROADCASTSS (DI), Z10
+	VPDPBUSD Z8, Z10, Z0
+	VPDPBUSD Z9, Z10, Z1
+	VBROADCASTSS (DI)(SI*1), Z10
+	VPDPBUSD Z8, Z10, Z2
+	VPDPBUSD Z9, Z10, Z3
+	VBROADCASTSS (DI)(SI*2), Z10
+	VPDPBUSD Z8, Z10, Z4
+	VPDPBUSD Z9, Z10, Z5
+	VBROADCASTSS (R8), Z10
+	VPDPBUSD Z8, Z10, Z6
+	VPDPBUSD Z9, Z10, Z7
+	CMPQ R12, $+0
+	JEQ skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R12, DX
+
+skip16:
+	ADDQ $+4, DI
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop15
+
+skip14:
+	MOVQ flags+96(FP), R11
+	TESTQ $0x00000002, R11
+	JEQ skip17
+	MOVQ R11, R12
+	SHRQ $0x0a, R12
+	ADDQ $-1, R12
+
+loop18:
+	TESTQ $0x00000008, R11
+	JEQ skip19
+	VMOVUPS (R9), Z8
+	VMOVUPS (R9)(R10*1), Z9
+	VBROADCASTSS (DI), Z10
 	VPMULLD Z8, Z10, Z11
 	VPADDD Z11, Z0, Z0
 	VPMULLD Z9, Z10, Z10
 	VPADDD Z10, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z10
+	VBROADCASTSS (DI)(SI*1), Z10
 	VPMULLD Z8, Z10, Z11
 	VPADDD Z11, Z2, Z2
 	VPMULLD Z9, Z10, Z10
 	VPADDD Z10, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z10
+	VBROADCASTSS (DI)(SI*2), Z10
 	VPMULLD Z8, Z10, Z11
 	VPADDD Z11, Z4, Z4
 	VPMULLD Z9, Z10, Z10
 	VPADDD Z10, Z5, Z5
-	VBROADCASTSS (DI), Z10
+	VBROADCASTSS (R8), Z10
 	VPMULLD Z8, Z10, Z8
 	VPADDD Z8, Z6, Z6
 	VPMULLD Z9, Z10, Z8
 	VPADDD Z8, Z7, Z7
 
-skip15:
-	ADDQ $+4, SI
+skip19:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	SUBQ $+1, R11
-	JGE loop14
-	VBROADCASTSS (SI), Z8
-	VMULPS (R8), Z8, Z9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R12
+	JGE loop18
+	VBROADCASTSS (DI), Z8
+	VMULPS (R9), Z8, Z9
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z9, Z0, Z0
-	VMULPS (R8)(R9*1), Z8, Z8
+	VMULPS (R9)(R10*1), Z8, Z8
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z8, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z8
-	VMULPS (R8), Z8, Z9
+	VBROADCASTSS (DI)(SI*1), Z8
+	VMULPS (R9), Z8, Z9
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z9, Z2, Z2
-	VMULPS (R8)(R9*1), Z8, Z8
+	VMULPS (R9)(R10*1), Z8, Z8
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z8, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z8
-	VMULPS (R8), Z8, Z9
+	VBROADCASTSS (DI)(SI*2), Z8
+	VMULPS (R9), Z8, Z9
 	VCVTDQ2PS Z4, Z4
 	VMULPS Z9, Z4, Z4
-	VMULPS (R8)(R9*1), Z8, Z8
+	VMULPS (R9)(R10*1), Z8, Z8
 	VCVTDQ2PS Z5, Z5
 	VMULPS Z8, Z5, Z5
-	VBROADCASTSS (DI), Z8
-	VMULPS (R8), Z8, Z9
+	VBROADCASTSS (R8), Z8
+	VMULPS (R9), Z8, Z9
 	VCVTDQ2PS Z6, Z6
 	VMULPS Z9, Z6, Z6
-	VMULPS (R8)(R9*1), Z8, Z8
+	VMULPS (R9)(R10*1), Z8, Z8
 	VCVTDQ2PS Z7, Z7
 	VMULPS Z8, Z7, Z7
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z8
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z8
 	VADDPS Z8, Z0, Z0
 	VADDPS Z8, Z2, Z2
 	VADDPS Z8, Z4, Z4
 	VADDPS Z8, Z6, Z6
-	VMOVUPS 64(BX), Z8
+	VMOVUPS 64(SI), Z8
 	VADDPS Z8, Z1, Z1
 	VADDPS Z8, Z3, Z3
 	VADDPS Z8, Z5, Z5
 	VADDPS Z8, Z7, Z7
 
-skip13:
-	TESTQ $0x00000004, R10
-	JEQ skip16
+skip17:
+	TESTQ $0x00000004, R11
+	JEQ skip20
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -17377,52 +17733,55 @@ skip13:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip20:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	VMOVUPS Z4, (CX)(BX*2)
-	VMOVUPS Z6, (SI)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
-	JLT skip18
+	VMOVUPS Z2, (CX)(SI*1)
+	VMOVUPS Z4, (CX)(SI*2)
+	VMOVUPS Z6, (DI)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
+	JLT skip22
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*2)
-	VMOVUPS Z7, 64(SI)
-	JMP moved17
+	VMOVUPS Z3, 64(CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*2)
+	VMOVUPS Z7, 64(DI)
+	JMP moved21
 
-skip18:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip22:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z1, K1, 64(CX)
-	VMOVUPS Z3, K1, 64(CX)(BX*1)
-	VMOVUPS Z5, K1, 64(CX)(BX*2)
-	VMOVUPS Z7, K1, 64(SI)
+	VMOVUPS Z3, K1, 64(CX)(SI*1)
+	VMOVUPS Z5, K1, 64(CX)(SI*2)
+	VMOVUPS Z7, K1, 64(DI)
 
-moved17:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved21:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile4x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile4x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
-TEXT ·tile4x4IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile4x4IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -17441,68 +17800,68 @@ loop1:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	VMOVUPS (CX)(BX*2), Z8
-	VMOVUPS 64(CX)(BX*2), Z9
-	VMOVUPS 128(CX)(BX*2), Z10
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS (CX)(SI*2), Z8
+	VMOVUPS 64(CX)(SI*2), Z9
+	VMOVUPS 128(CX)(SI*2), Z10
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VMOVUPS 128(DI), Z14
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
-	VMOVUPS 192(CX)(BX*2), Z11
-	VMOVUPS 192(SI), Z15
+	VMOVUPS 192(CX)(SI*1), Z7
+	VMOVUPS 192(CX)(SI*2), Z11
+	VMOVUPS 192(DI), Z15
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 192(CX), K1, Z3
-	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
-	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
-	VMOVUPS.Z 192(SI), K1, Z15
+	VMOVUPS.Z 192(CX)(SI*1), K1, Z7
+	VMOVUPS.Z 192(CX)(SI*2), K1, Z11
+	VMOVUPS.Z 192(DI), K1, Z15
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x02, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	MOVQ depth+40(FP), R11
-	MOVQ ahead+24(FP), R12
-	MOVQ flags+88(FP), R13
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x02, R10
+	LEAQ (R9)(R10*2), R11
+	ADDQ R10, R11
+	MOVQ depth+32(FP), R12
+	MOVQ flags+96(FP), R13
 	TESTQ $0x00000020, R13
 	JEQ skip5
-	ADDQ $-1, R11
+	MOVQ aheadStep+88(FP), R14
+	ADDQ $-1, R12
 
 loop6:
-	VMOVUPS (R8), Z16
-	VMOVUPS (R8)(R9*1), Z17
-	VMOVUPS (R8)(R9*2), Z18
-	VMOVUPS (R10), Z19
-	VBROADCASTSS (SI), Z20
+	VMOVUPS (R9), Z16
+	VMOVUPS (R9)(R10*1), Z17
+	VMOVUPS (R9)(R10*2), Z18
+	VMOVUPS (R11), Z19
+	VBROADCASTSS (DI), Z20
 	VPMADDWD Z16, Z20, Z21
 	VPADDD Z21, Z0, Z0
 	VPMADDWD Z17, Z20, Z21
@@ -17511,7 +17870,7 @@ loop6:
 	VPADDD Z21, Z2, Z2
 	VPMADDWD Z19, Z20, Z20
 	VPADDD Z20, Z3, Z3
-	VBROADCASTSS (SI)(BX*1), Z20
+	VBROADCASTSS (DI)(SI*1), Z20
 	VPMADDWD Z16, Z20, Z21
 	VPADDD Z21, Z4, Z4
 	VPMADDWD Z17, Z20, Z21
@@ -17520,7 +17879,7 @@ loop6:
 	VPADDD Z21, Z6, Z6
 	VPMADDWD Z19, Z20, Z20
 	VPADDD Z20, Z7, Z7
-	VBROADCASTSS (SI)(BX*2), Z20
+	VBROADCASTSS (DI)(SI*2), Z20
 	VPMADDWD Z16, Z20, Z21
 	VPADDD Z21, Z8, Z8
 	VPMADDWD Z17, Z20, Z21
@@ -17529,7 +17888,7 @@ loop6:
 	VPADDD Z21, Z10, Z10
 	VPMADDWD Z19, Z20, Z20
 	VPADDD Z20, Z11, Z11
-	VBROADCASTSS (DI), Z20
+	VBROADCASTSS (R8), Z20
 	VPMADDWD Z16, Z20, Z16
 	VPADDD Z16, Z12, Z12
 	VPMADDWD Z17, Z20, Z16
@@ -17538,26 +17897,36 @@ loop6:
 	VPADDD Z16, Z14, Z14
 	VPMADDWD Z19, Z20, Z16
 	VPADDD Z16, Z15, Z15
-	PREFETCHT1 (R12)
-	ADDQ $+4, SI
+	CMPQ R14, $+0
+	JEQ skip7
+	LEAQ (DX)(R10*2), R15
+	ADDQ R10, R15
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R15)
+	ADDQ R14, DX
+
+skip7:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	ADDQ $+64, R12
-	SUBQ $+1, R11
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+	SUBQ $+1, R12
 	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R13
-	JEQ skip7
-	ADDQ $-1, R11
+	JEQ skip8
+	MOVQ aheadStep+88(FP), R14
+	ADDQ $-1, R12
 
-loop8:
-	VPMOVSXBW (R8), Z16
-	VPMOVSXBW (R8)(R9*1), Z17
-	VPMOVSXBW (R8)(R9*2), Z18
-	VPMOVSXBW (R10), Z19
-	VBROADCASTSS (SI), Z20
+loop9:
+	VPMOVSXBW (R9), Z16
+	VPMOVSXBW (R9)(R10*1), Z17
+	VPMOVSXBW (R9)(R10*2), Z18
+	VPMOVSXBW (R11), Z19
+	VBROADCASTSS (DI), Z20
 	VPMADDWD Z16, Z20, Z21
 	VPADDD Z21, Z0, Z0
 	VPMADDWD Z17, Z20, Z21
@@ -17566,7 +17935,7 @@ loop8:
 	VPADDD Z21, Z2, Z2
 	VPMADDWD Z19, Z20, Z20
 	VPADDD Z20, Z3, Z3
-	VBROADCASTSS (SI)(BX*1), Z20
+	VBROADCASTSS (DI)(SI*1), Z20
 	VPMADDWD Z16, Z20, Z21
 	VPADDD Z21, Z4, Z4
 	VPMADDWD Z17, Z20, Z21
@@ -17575,7 +17944,7 @@ loop8:
 	VPADDD Z21, Z6, Z6
 	VPMADDWD Z19, Z20, Z20
 	VPADDD Z20, Z7, Z7
-	VBROADCASTSS (SI)(BX*2), Z20
+	VBROADCASTSS (DI)(SI*2), Z20
 	VPMADDWD Z16, Z20, Z21
 	VPADDD Z21, Z8, Z8
 	VPMADDWD Z17, Z20, Z21
@@ -17584,7 +17953,7 @@ loop8:
 	VPADDD Z21, Z10, Z10
 	VPMADDWD Z19, Z20, Z20
 	VPADDD Z20, Z11, Z11
-	VBROADCASTSS (DI), Z20
+	VBROADCASTSS (R8), Z20
 	VPMADDWD Z16, Z20, Z16
 	VPADDD Z16, Z12, Z12
 	VPMADDWD Z17, Z20, Z16
@@ -17593,109 +17962,138 @@ loop8:
 	VPADDD Z16, Z14, Z14
 	VPMADDWD Z19, Z20, Z16
 	VPADDD Z16, Z15, Z15
-	PREFETCHT1 (R12)
-	ADDQ $+4, SI
+	CMPQ R14, $+0
+	JEQ skip10
+	LEAQ (DX)(R10*2), R15
+	ADDQ R10, R15
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R15)
+	ADDQ R14, DX
+
+skip10:
 	ADDQ $+4, DI
-	ADDQ $+32, R8
-	ADDQ $+32, R10
-	ADDQ $+32, R12
-	SUBQ $+1, R11
-	JGE loop8
+	ADDQ $+4, R8
+	ADDQ $+32, R9
+	ADDQ $+32, R11
+	SUBQ $+1, R12
+	JGE loop9
 
-skip7:
+skip8:
 	TESTQ $0x00000080, R13
-	JEQ skip9
-	ADDQ $-1, R11
+	JEQ skip11
+	MOVQ aheadStep+88(FP), R14
+	ADDQ $-1, R12
 
-loop10:
-	VMOVUPS (R8), Z16
-	VMOVUPS (R8)(R9*1), Z17
-	VMOVUPS (R8)(R9*2), Z18
-	VMOVUPS (R10), Z19
-	VBROADCASTSS (SI), Z20
+loop12:
+	VMOVUPS (R9), Z16
+	VMOVUPS (R9)(R10*1), Z17
+	VMOVUPS (R9)(R10*2), Z18
+	VMOVUPS (R11), Z19
+	VBROADCASTSS (DI), Z20
 	VPDPWSSD Z16, Z20, Z0
 	VPDPWSSD Z17, Z20, Z1
 	VPDPWSSD Z18, Z20, Z2
 	VPDPWSSD Z19, Z20, Z3
-	VBROADCASTSS (SI)(BX*1), Z20
+	VBROADCASTSS (DI)(SI*1), Z20
 	VPDPWSSD Z16, Z20, Z4
 	VPDPWSSD Z17, Z20, Z5
 	VPDPWSSD Z18, Z20, Z6
 	VPDPWSSD Z19, Z20, Z7
-	VBROADCASTSS (SI)(BX*2), Z20
+	VBROADCASTSS (DI)(SI*2), Z20
 	VPDPWSSD Z16, Z20, Z8
 	VPDPWSSD Z17, Z20, Z9
 	VPDPWSSD Z18, Z20, Z10
 	VPDPWSSD Z19, Z20, Z11
-	VBROADCASTSS (DI), Z20
+	VBROADCASTSS (R8), Z20
 	VPDPWSSD Z16, Z20, Z12
 	VPDPWSSD Z17, Z20, Z13
 	VPDPWSSD Z18, Z20, Z14
 	VPDPWSSD Z19, Z20, Z15
-	PREFETCHT1 (R12)
-	ADDQ $+4, SI
+	CMPQ R14, $+0
+	JEQ skip13
+	LEAQ (DX)(R10*2), R15
+	ADDQ R10, R15
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R15)
+	ADDQ R14, DX
+
+skip13:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	ADDQ $+64, R12
-	SUBQ $+1, R11
-	JGE loop10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+	SUBQ $+1, R12
+	JGE loop12
 
-skip9:
+skip11:
 	TESTQ $0x00000100, R13
-	JEQ skip11
-	ADDQ $-1, R11
+	JEQ skip14
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R12
 
-loop12:
-	VMOVUPS (R8), Z16
-	VMOVUPS (R8)(R9*1), Z17
-	VMOVUPS (R8)(R9*2), Z18
-	VMOVUPS (R10), Z19
-	VBROADCASTSS (SI), Z20
+loop15:
+	VMOVUPS (R9), Z16
+	VMOVUPS (R9)(R10*1), Z17
+	VMOVUPS (R9)(R10*2), Z18
+	VMOVUPS (R11), Z19
+	VBROADCASTSS (DI), Z20
 	VPDPBUSD Z16, Z20, Z0
 	VPDPBUSD Z17, Z20, Z1
 	VPDPBUSD Z18, Z20, Z2
 	VPDPBUSD Z19, Z20, Z3
-	VBROADCASTSS (SI)(BX*1), Z20
+	VBROADCASTSS (DI)(SI*1), Z20
 	VPDPBUSD Z16, Z20, Z4
 	VPDPBUSD Z17, Z20, Z5
 	VPDPBUSD Z18, Z20, Z6
 	VPDPBUSD Z19, Z20, Z7
-	VBROADCASTSS (SI)(BX*2), Z20
+	VBROADCASTSS (DI)(SI*2), Z20
 	VPDPBUSD Z16, Z20, Z8
 	VPDPBUSD Z17, Z20, Z9
 	VPDPBUSD Z18, Z20, Z10
 	VPDPBUSD Z19, Z20, Z11
-	VBROADCASTSS (DI), Z20
+	VBROADCASTSS (R8), Z20
 	VPDPBUSD Z16, Z20, Z12
 	VPDPBUSD Z17, Z20, Z13
 	VPDPBUSD Z18, Z20, Z14
 	VPDPBUSD Z19, Z20, Z15
-	PREFETCHT1 (R12)
-	ADDQ $+4, SI
+	CMPQ R13, $+0
+	JEQ skip16
+	LEAQ (DX)(R10*2), R14
+	ADDQ R10, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R14)
+	ADDQ R13, DX
+
+skip16:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	ADDQ $+64, R12
-	SUBQ $+1, R11
-	JGE loop12
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+	SUBQ $+1, R12
+	JGE loop15
 
-skip11:
-	MOVQ flags+88(FP), R11
-	TESTQ $0x00000002, R11
-	JEQ skip13
-	MOVQ R11, R12
-	SHRQ $0x0a, R12
-	ADDQ $-1, R12
+skip14:
+	MOVQ flags+96(FP), R12
+	TESTQ $0x00000002, R12
+	JEQ skip17
+	MOVQ R12, R13
+	SHRQ $0x0a, R13
+	ADDQ $-1, R13
 
-loop14:
-	TESTQ $0x00000008, R11
-	JEQ skip15
-	VMOVUPS (R8), Z16
-	VMOVUPS (R8)(R9*1), Z17
-	VMOVUPS (R8)(R9*2), Z18
-	VMOVUPS (R10), Z19
-	VBROADCASTSS (SI), Z20
+loop18:
+	TESTQ $0x00000008, R12
+	JEQ skip19
+	VMOVUPS (R9), Z16
+	VMOVUPS (R9)(R10*1), Z17
+	VMOVUPS (R9)(R10*2), Z18
+	VMOVUPS (R11), Z19
+	VBROADCASTSS (DI), Z20
 	VPMULLD Z16, Z20, Z21
 	VPADDD Z21, Z0, Z0
 	VPMULLD Z17, Z20, Z21
@@ -17704,7 +18102,7 @@ loop14:
 	VPADDD Z21, Z2, Z2
 	VPMULLD Z19, Z20, Z20
 	VPADDD Z20, Z3, Z3
-	VBROADCASTSS (SI)(BX*1), Z20
+	VBROADCASTSS (DI)(SI*1), Z20
 	VPMULLD Z16, Z20, Z21
 	VPADDD Z21, Z4, Z4
 	VPMULLD Z17, Z20, Z21
@@ -17713,7 +18111,7 @@ loop14:
 	VPADDD Z21, Z6, Z6
 	VPMULLD Z19, Z20, Z20
 	VPADDD Z20, Z7, Z7
-	VBROADCASTSS (SI)(BX*2), Z20
+	VBROADCASTSS (DI)(SI*2), Z20
 	VPMULLD Z16, Z20, Z21
 	VPADDD Z21, Z8, Z8
 	VPMULLD Z17, Z20, Z21
@@ -17722,7 +18120,7 @@ loop14:
 	VPADDD Z21, Z10, Z10
 	VPMULLD Z19, Z20, Z20
 	VPADDD Z20, Z11, Z11
-	VBROADCASTSS (DI), Z20
+	VBROADCASTSS (R8), Z20
 	VPMULLD Z16, Z20, Z16
 	VPADDD Z16, Z12, Z12
 	VPMULLD Z17, Z20, Z16
@@ -17732,90 +18130,90 @@ loop14:
 	VPMULLD Z19, Z20, Z16
 	VPADDD Z16, Z15, Z15
 
-skip15:
-	ADDQ $+4, SI
+skip19:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R12
-	JGE loop14
-	VBROADCASTSS (SI), Z16
-	VMULPS (R8), Z16, Z17
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+	SUBQ $+1, R13
+	JGE loop18
+	VBROADCASTSS (DI), Z16
+	VMULPS (R9), Z16, Z17
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z17, Z0, Z0
-	VMULPS (R8)(R9*1), Z16, Z17
+	VMULPS (R9)(R10*1), Z16, Z17
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z17, Z1, Z1
-	VMULPS (R8)(R9*2), Z16, Z17
+	VMULPS (R9)(R10*2), Z16, Z17
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z17, Z2, Z2
-	VMULPS (R10), Z16, Z16
+	VMULPS (R11), Z16, Z16
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z16, Z3, Z3
-	VBROADCASTSS (SI)(BX*1), Z16
-	VMULPS (R8), Z16, Z17
+	VBROADCASTSS (DI)(SI*1), Z16
+	VMULPS (R9), Z16, Z17
 	VCVTDQ2PS Z4, Z4
 	VMULPS Z17, Z4, Z4
-	VMULPS (R8)(R9*1), Z16, Z17
+	VMULPS (R9)(R10*1), Z16, Z17
 	VCVTDQ2PS Z5, Z5
 	VMULPS Z17, Z5, Z5
-	VMULPS (R8)(R9*2), Z16, Z17
+	VMULPS (R9)(R10*2), Z16, Z17
 	VCVTDQ2PS Z6, Z6
 	VMULPS Z17, Z6, Z6
-	VMULPS (R10), Z16, Z16
+	VMULPS (R11), Z16, Z16
 	VCVTDQ2PS Z7, Z7
 	VMULPS Z16, Z7, Z7
-	VBROADCASTSS (SI)(BX*2), Z16
-	VMULPS (R8), Z16, Z17
+	VBROADCASTSS (DI)(SI*2), Z16
+	VMULPS (R9), Z16, Z17
 	VCVTDQ2PS Z8, Z8
 	VMULPS Z17, Z8, Z8
-	VMULPS (R8)(R9*1), Z16, Z17
+	VMULPS (R9)(R10*1), Z16, Z17
 	VCVTDQ2PS Z9, Z9
 	VMULPS Z17, Z9, Z9
-	VMULPS (R8)(R9*2), Z16, Z17
+	VMULPS (R9)(R10*2), Z16, Z17
 	VCVTDQ2PS Z10, Z10
 	VMULPS Z17, Z10, Z10
-	VMULPS (R10), Z16, Z16
+	VMULPS (R11), Z16, Z16
 	VCVTDQ2PS Z11, Z11
 	VMULPS Z16, Z11, Z11
-	VBROADCASTSS (DI), Z16
-	VMULPS (R8), Z16, Z17
+	VBROADCASTSS (R8), Z16
+	VMULPS (R9), Z16, Z17
 	VCVTDQ2PS Z12, Z12
 	VMULPS Z17, Z12, Z12
-	VMULPS (R8)(R9*1), Z16, Z17
+	VMULPS (R9)(R10*1), Z16, Z17
 	VCVTDQ2PS Z13, Z13
 	VMULPS Z17, Z13, Z13
-	VMULPS (R8)(R9*2), Z16, Z17
+	VMULPS (R9)(R10*2), Z16, Z17
 	VCVTDQ2PS Z14, Z14
 	VMULPS Z17, Z14, Z14
-	VMULPS (R10), Z16, Z16
+	VMULPS (R11), Z16, Z16
 	VCVTDQ2PS Z15, Z15
 	VMULPS Z16, Z15, Z15
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z16
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z16
 	VADDPS Z16, Z0, Z0
 	VADDPS Z16, Z4, Z4
 	VADDPS Z16, Z8, Z8
 	VADDPS Z16, Z12, Z12
-	VMOVUPS 64(BX), Z16
+	VMOVUPS 64(SI), Z16
 	VADDPS Z16, Z1, Z1
 	VADDPS Z16, Z5, Z5
 	VADDPS Z16, Z9, Z9
 	VADDPS Z16, Z13, Z13
-	VMOVUPS 128(BX), Z16
+	VMOVUPS 128(SI), Z16
 	VADDPS Z16, Z2, Z2
 	VADDPS Z16, Z6, Z6
 	VADDPS Z16, Z10, Z10
 	VADDPS Z16, Z14, Z14
-	VMOVUPS 192(BX), Z16
+	VMOVUPS 192(SI), Z16
 	VADDPS Z16, Z3, Z3
 	VADDPS Z16, Z7, Z7
 	VADDPS Z16, Z11, Z11
 	VADDPS Z16, Z15, Z15
 
-skip13:
-	TESTQ $0x00000004, R11
-	JEQ skip16
+skip17:
+	TESTQ $0x00000004, R12
+	JEQ skip20
 	VXORPS Z16, Z16, Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
@@ -17834,60 +18232,63 @@ skip13:
 	VMAXPS Z14, Z16, Z14
 	VMAXPS Z15, Z16, Z15
 
-skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip20:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	VMOVUPS Z8, (CX)(BX*2)
-	VMOVUPS Z9, 64(CX)(BX*2)
-	VMOVUPS Z10, 128(CX)(BX*2)
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
-	JLT skip18
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	VMOVUPS Z8, (CX)(SI*2)
+	VMOVUPS Z9, 64(CX)(SI*2)
+	VMOVUPS Z10, 128(CX)(SI*2)
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
+	JLT skip22
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	VMOVUPS Z11, 192(CX)(BX*2)
-	VMOVUPS Z15, 192(SI)
-	JMP moved17
+	VMOVUPS Z7, 192(CX)(SI*1)
+	VMOVUPS Z11, 192(CX)(SI*2)
+	VMOVUPS Z15, 192(DI)
+	JMP moved21
 
-skip18:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip22:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z3, K1, 192(CX)
-	VMOVUPS Z7, K1, 192(CX)(BX*1)
-	VMOVUPS Z11, K1, 192(CX)(BX*2)
-	VMOVUPS Z15, K1, 192(SI)
+	VMOVUPS Z7, K1, 192(CX)(SI*1)
+	VMOVUPS Z11, K1, 192(CX)(SI*2)
+	VMOVUPS Z15, K1, 192(DI)
 
-moved17:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x04, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved21:
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x04, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile5x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
-TEXT ·tile5x1IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile5x1IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -17895,209 +18296,212 @@ loop1:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
-	VMOVUPS (CX)(BX*2), Z2
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(BX*1), Z4
+	VMOVUPS (CX)(SI*1), Z1
+	VMOVUPS (CX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	VMOVUPS (DI)(SI*1), Z4
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z (CX), K1, Z0
-	VMOVUPS.Z (CX)(BX*1), K1, Z1
-	VMOVUPS.Z (CX)(BX*2), K1, Z2
-	VMOVUPS.Z (SI), K1, Z3
-	VMOVUPS.Z (SI)(BX*1), K1, Z4
+	VMOVUPS.Z (CX)(SI*1), K1, Z1
+	VMOVUPS.Z (CX)(SI*2), K1, Z2
+	VMOVUPS.Z (DI), K1, Z3
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	MOVQ flags+88(FP), R11
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+96(FP), R11
 	TESTQ $0x00000020, R11
 	JEQ skip5
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop6:
-	VMOVUPS (R8), Z5
-	VBROADCASTSS (SI), Z6
-	VPMADDWD Z5, Z6, Z6
-	VPADDD Z6, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z6
-	VPMADDWD Z5, Z6, Z6
-	VPADDD Z6, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z6
-	VPMADDWD Z5, Z6, Z6
-	VPADDD Z6, Z2, Z2
+	VMOVUPS (R9), Z5
 	VBROADCASTSS (DI), Z6
 	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z0, Z0
+	VBROADCASTSS (DI)(SI*1), Z6
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z1, Z1
+	VBROADCASTSS (DI)(SI*2), Z6
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z2, Z2
+	VBROADCASTSS (R8), Z6
+	VPMADDWD Z5, Z6, Z6
 	VPADDD Z6, Z3, Z3
-	VBROADCASTSS (DI)(BX*1), Z6
+	VBROADCASTSS (R8)(SI*1), Z6
 	VPMADDWD Z5, Z6, Z5
 	VPADDD Z5, Z4, Z4
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R11
 	JEQ skip7
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop8:
-	VPMOVSXBW (R8), Z5
-	VBROADCASTSS (SI), Z6
-	VPMADDWD Z5, Z6, Z6
-	VPADDD Z6, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z6
-	VPMADDWD Z5, Z6, Z6
-	VPADDD Z6, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z6
-	VPMADDWD Z5, Z6, Z6
-	VPADDD Z6, Z2, Z2
+	VPMOVSXBW (R9), Z5
 	VBROADCASTSS (DI), Z6
 	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z0, Z0
+	VBROADCASTSS (DI)(SI*1), Z6
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z1, Z1
+	VBROADCASTSS (DI)(SI*2), Z6
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z6, Z2, Z2
+	VBROADCASTSS (R8), Z6
+	VPMADDWD Z5, Z6, Z6
 	VPADDD Z6, Z3, Z3
-	VBROADCASTSS (DI)(BX*1), Z6
+	VBROADCASTSS (R8)(SI*1), Z6
 	VPMADDWD Z5, Z6, Z5
 	VPADDD Z5, Z4, Z4
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+32, R8
-	ADDQ $+32, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+32, R9
+	SUBQ $+1, R10
 	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R11
 	JEQ skip9
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop10:
-	VMOVUPS (R8), Z5
-	VBROADCASTSS (SI), Z6
-	VPDPWSSD Z5, Z6, Z0
-	VBROADCASTSS (SI)(BX*1), Z6
-	VPDPWSSD Z5, Z6, Z1
-	VBROADCASTSS (SI)(BX*2), Z6
-	VPDPWSSD Z5, Z6, Z2
+	VMOVUPS (R9), Z5
 	VBROADCASTSS (DI), Z6
+	VPDPWSSD Z5, Z6, Z0
+	VBROADCASTSS (DI)(SI*1), Z6
+	VPDPWSSD Z5, Z6, Z1
+	VBROADCASTSS (DI)(SI*2), Z6
+	VPDPWSSD Z5, Z6, Z2
+	VBROADCASTSS (R8), Z6
 	VPDPWSSD Z5, Z6, Z3
-	VBROADCASTSS (DI)(BX*1), Z6
+	VBROADCASTSS (R8)(SI*1), Z6
 	VPDPWSSD Z5, Z6, Z4
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R11
 	JEQ skip11
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop12:
-	VMOVUPS (R8), Z5
-	VBROADCASTSS (SI), Z6
-	VPDPBUSD Z5, Z6, Z0
-	VBROADCASTSS (SI)(BX*1), Z6
-	VPDPBUSD Z5, Z6, Z1
-	VBROADCASTSS (SI)(BX*2), Z6
-	VPDPBUSD Z5, Z6, Z2
+	VMOVUPS (R9), Z5
 	VBROADCASTSS (DI), Z6
+	VPDPBUSD Z5, Z6, Z0
+	VBROADCASTSS (DI)(SI*1), Z6
+	VPDPBUSD Z5, Z6, Z1
+	VBROADCASTSS (DI)(SI*2), Z6
+	VPDPBUSD Z5, Z6, Z2
+	VBROADCASTSS (R8), Z6
 	VPDPBUSD Z5, Z6, Z3
-	VBROADCASTSS (DI)(BX*1), Z6
+	VBROADCASTSS (R8)(SI*1), Z6
 	VPDPBUSD Z5, Z6, Z4
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R9
-	TESTQ $0x00000002, R9
+	MOVQ flags+96(FP), R10
+	TESTQ $0x00000002, R10
 	JEQ skip13
-	MOVQ R9, R10
-	SHRQ $0x0a, R10
-	ADDQ $-1, R10
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop14:
-	TESTQ $0x00000008, R9
+	TESTQ $0x00000008, R10
 	JEQ skip15
-	VMOVUPS (R8), Z5
-	VBROADCASTSS (SI), Z6
-	VPMULLD Z5, Z6, Z6
-	VPADDD Z6, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z6
-	VPMULLD Z5, Z6, Z6
-	VPADDD Z6, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z6
-	VPMULLD Z5, Z6, Z6
-	VPADDD Z6, Z2, Z2
+	VMOVUPS (R9), Z5
 	VBROADCASTSS (DI), Z6
 	VPMULLD Z5, Z6, Z6
+	VPADDD Z6, Z0, Z0
+	VBROADCASTSS (DI)(SI*1), Z6
+	VPMULLD Z5, Z6, Z6
+	VPADDD Z6, Z1, Z1
+	VBROADCASTSS (DI)(SI*2), Z6
+	VPMULLD Z5, Z6, Z6
+	VPADDD Z6, Z2, Z2
+	VBROADCASTSS (R8), Z6
+	VPMULLD Z5, Z6, Z6
 	VPADDD Z6, Z3, Z3
-	VBROADCASTSS (DI)(BX*1), Z6
+	VBROADCASTSS (R8)(SI*1), Z6
 	VPMULLD Z5, Z6, Z5
 	VPADDD Z5, Z4, Z4
 
 skip15:
-	ADDQ $+4, SI
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	SUBQ $+1, R10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
 	JGE loop14
-	VBROADCASTSS (SI), Z5
-	VMULPS (R8), Z5, Z5
+	VBROADCASTSS (DI), Z5
+	VMULPS (R9), Z5, Z5
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z5, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z5
-	VMULPS (R8), Z5, Z5
+	VBROADCASTSS (DI)(SI*1), Z5
+	VMULPS (R9), Z5, Z5
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z5, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z5
-	VMULPS (R8), Z5, Z5
+	VBROADCASTSS (DI)(SI*2), Z5
+	VMULPS (R9), Z5, Z5
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z5, Z2, Z2
-	VBROADCASTSS (DI), Z5
-	VMULPS (R8), Z5, Z5
+	VBROADCASTSS (R8), Z5
+	VMULPS (R9), Z5, Z5
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z5, Z3, Z3
-	VBROADCASTSS (DI)(BX*1), Z5
-	VMULPS (R8), Z5, Z5
+	VBROADCASTSS (R8)(SI*1), Z5
+	VMULPS (R9), Z5, Z5
 	VCVTDQ2PS Z4, Z4
 	VMULPS Z5, Z4, Z4
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z5
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z5
 	VADDPS Z5, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z5, Z2, Z2
@@ -18105,7 +18509,7 @@ skip15:
 	VADDPS Z5, Z4, Z4
 
 skip13:
-	TESTQ $0x00000004, R9
+	TESTQ $0x00000004, R10
 	JEQ skip16
 	VXORPS Z5, Z5, Z5
 	VMAXPS Z0, Z5, Z0
@@ -18115,49 +18519,52 @@ skip13:
 	VMAXPS Z4, Z5, Z4
 
 skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip18
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
-	VMOVUPS Z2, (CX)(BX*2)
-	VMOVUPS Z3, (SI)
-	VMOVUPS Z4, (SI)(BX*1)
+	VMOVUPS Z1, (CX)(SI*1)
+	VMOVUPS Z2, (CX)(SI*2)
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z4, (DI)(SI*1)
 	JMP moved17
 
 skip18:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z0, K1, (CX)
-	VMOVUPS Z1, K1, (CX)(BX*1)
-	VMOVUPS Z2, K1, (CX)(BX*2)
-	VMOVUPS Z3, K1, (SI)
-	VMOVUPS Z4, K1, (SI)(BX*1)
+	VMOVUPS Z1, K1, (CX)(SI*1)
+	VMOVUPS Z2, K1, (CX)(SI*2)
+	VMOVUPS Z3, K1, (DI)
+	VMOVUPS Z4, K1, (DI)(SI*1)
 
 moved17:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile5x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
-TEXT ·tile5x2IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile5x2IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -18170,291 +18577,314 @@ loop1:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	VMOVUPS (CX)(BX*2), Z4
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(BX*1), Z8
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	VMOVUPS (CX)(SI*1), Z2
+	VMOVUPS (CX)(SI*2), Z4
+	VMOVUPS (DI), Z6
+	VMOVUPS (DI)(SI*1), Z8
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
-	VMOVUPS 64(CX)(BX*2), Z5
-	VMOVUPS 64(SI), Z7
-	VMOVUPS 64(SI)(BX*1), Z9
+	VMOVUPS 64(CX)(SI*1), Z3
+	VMOVUPS 64(CX)(SI*2), Z5
+	VMOVUPS 64(DI), Z7
+	VMOVUPS 64(DI)(SI*1), Z9
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 64(CX), K1, Z1
-	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
-	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
-	VMOVUPS.Z 64(SI), K1, Z7
-	VMOVUPS.Z 64(SI)(BX*1), K1, Z9
+	VMOVUPS.Z 64(CX)(SI*1), K1, Z3
+	VMOVUPS.Z 64(CX)(SI*2), K1, Z5
+	VMOVUPS.Z 64(DI), K1, Z7
+	VMOVUPS.Z 64(DI)(SI*1), K1, Z9
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x02, R9
-	MOVQ depth+40(FP), R10
-	MOVQ ahead+24(FP), R11
-	MOVQ flags+88(FP), R12
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x02, R10
+	MOVQ depth+32(FP), R11
+	MOVQ flags+96(FP), R12
 	TESTQ $0x00000020, R12
 	JEQ skip5
-	ADDQ $-1, R10
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
 
 loop6:
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R9*1), Z11
-	VBROADCASTSS (SI), Z12
+	VMOVUPS (R9), Z10
+	VMOVUPS (R9)(R10*1), Z11
+	VBROADCASTSS (DI), Z12
 	VPMADDWD Z10, Z12, Z13
 	VPADDD Z13, Z0, Z0
 	VPMADDWD Z11, Z12, Z12
 	VPADDD Z12, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z12
+	VBROADCASTSS (DI)(SI*1), Z12
 	VPMADDWD Z10, Z12, Z13
 	VPADDD Z13, Z2, Z2
 	VPMADDWD Z11, Z12, Z12
 	VPADDD Z12, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z12
+	VBROADCASTSS (DI)(SI*2), Z12
 	VPMADDWD Z10, Z12, Z13
 	VPADDD Z13, Z4, Z4
 	VPMADDWD Z11, Z12, Z12
 	VPADDD Z12, Z5, Z5
-	VBROADCASTSS (DI), Z12
+	VBROADCASTSS (R8), Z12
 	VPMADDWD Z10, Z12, Z13
 	VPADDD Z13, Z6, Z6
 	VPMADDWD Z11, Z12, Z12
 	VPADDD Z12, Z7, Z7
-	VBROADCASTSS (DI)(BX*1), Z12
+	VBROADCASTSS (R8)(SI*1), Z12
 	VPMADDWD Z10, Z12, Z10
 	VPADDD Z10, Z8, Z8
 	VPMADDWD Z11, Z12, Z10
 	VPADDD Z10, Z9, Z9
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
+	CMPQ R13, $+0
+	JEQ skip7
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R13, DX
+
+skip7:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
 	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R12
-	JEQ skip7
-	ADDQ $-1, R10
+	JEQ skip8
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
 
-loop8:
-	VPMOVSXBW (R8), Z10
-	VPMOVSXBW (R8)(R9*1), Z11
-	VBROADCASTSS (SI), Z12
+loop9:
+	VPMOVSXBW (R9), Z10
+	VPMOVSXBW (R9)(R10*1), Z11
+	VBROADCASTSS (DI), Z12
 	VPMADDWD Z10, Z12, Z13
 	VPADDD Z13, Z0, Z0
 	VPMADDWD Z11, Z12, Z12
 	VPADDD Z12, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z12
+	VBROADCASTSS (DI)(SI*1), Z12
 	VPMADDWD Z10, Z12, Z13
 	VPADDD Z13, Z2, Z2
 	VPMADDWD Z11, Z12, Z12
 	VPADDD Z12, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z12
+	VBROADCASTSS (DI)(SI*2), Z12
 	VPMADDWD Z10, Z12, Z13
 	VPADDD Z13, Z4, Z4
 	VPMADDWD Z11, Z12, Z12
 	VPADDD Z12, Z5, Z5
-	VBROADCASTSS (DI), Z12
+	VBROADCASTSS (R8), Z12
 	VPMADDWD Z10, Z12, Z13
 	VPADDD Z13, Z6, Z6
 	VPMADDWD Z11, Z12, Z12
 	VPADDD Z12, Z7, Z7
-	VBROADCASTSS (DI)(BX*1), Z12
+	VBROADCASTSS (R8)(SI*1), Z12
 	VPMADDWD Z10, Z12, Z10
 	VPADDD Z10, Z8, Z8
 	VPMADDWD Z11, Z12, Z10
 	VPADDD Z10, Z9, Z9
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
-	ADDQ $+4, DI
-	ADDQ $+32, R8
-	ADDQ $+32, R11
-	SUBQ $+1, R10
-	JGE loop8
+	CMPQ R13, $+0
+	JEQ skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R13, DX
 
-skip7:
+skip10:
+	ADDQ $+4, DI
+	ADDQ $+4, R8
+	ADDQ $+32, R9
+	SUBQ $+1, R11
+	JGE loop9
+
+skip8:
 	TESTQ $0x00000080, R12
-	JEQ skip9
-	ADDQ $-1, R10
-
-loop10:
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R9*1), Z11
-	VBROADCASTSS (SI), Z12
-	VPDPWSSD Z10, Z12, Z0
-	VPDPWSSD Z11, Z12, Z1
-	VBROADCASTSS (SI)(BX*1), Z12
-	VPDPWSSD Z10, Z12, Z2
-	VPDPWSSD Z11, Z12, Z3
-	VBROADCASTSS (SI)(BX*2), Z12
-	VPDPWSSD Z10, Z12, Z4
-	VPDPWSSD Z11, Z12, Z5
-	VBROADCASTSS (DI), Z12
-	VPDPWSSD Z10, Z12, Z6
-	VPDPWSSD Z11, Z12, Z7
-	VBROADCASTSS (DI)(BX*1), Z12
-	VPDPWSSD Z10, Z12, Z8
-	VPDPWSSD Z11, Z12, Z9
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
-	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
-	JGE loop10
-
-skip9:
-	TESTQ $0x00000100, R12
 	JEQ skip11
-	ADDQ $-1, R10
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
 
 loop12:
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R9*1), Z11
-	VBROADCASTSS (SI), Z12
-	VPDPBUSD Z10, Z12, Z0
-	VPDPBUSD Z11, Z12, Z1
-	VBROADCASTSS (SI)(BX*1), Z12
-	VPDPBUSD Z10, Z12, Z2
-	VPDPBUSD Z11, Z12, Z3
-	VBROADCASTSS (SI)(BX*2), Z12
-	VPDPBUSD Z10, Z12, Z4
-	VPDPBUSD Z11, Z12, Z5
+	VMOVUPS (R9), Z10
+	VMOVUPS (R9)(R10*1), Z11
 	VBROADCASTSS (DI), Z12
-	VPDPBUSD Z10, Z12, Z6
-	VPDPBUSD Z11, Z12, Z7
-	VBROADCASTSS (DI)(BX*1), Z12
-	VPDPBUSD Z10, Z12, Z8
-	VPDPBUSD Z11, Z12, Z9
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
+	VPDPWSSD Z10, Z12, Z0
+	VPDPWSSD Z11, Z12, Z1
+	VBROADCASTSS (DI)(SI*1), Z12
+	VPDPWSSD Z10, Z12, Z2
+	VPDPWSSD Z11, Z12, Z3
+	VBROADCASTSS (DI)(SI*2), Z12
+	VPDPWSSD Z10, Z12, Z4
+	VPDPWSSD Z11, Z12, Z5
+	VBROADCASTSS (R8), Z12
+	VPDPWSSD Z10, Z12, Z6
+	VPDPWSSD Z11, Z12, Z7
+	VBROADCASTSS (R8)(SI*1), Z12
+	VPDPWSSD Z10, Z12, Z8
+	VPDPWSSD Z11, Z12, Z9
+	CMPQ R13, $+0
+	JEQ skip13
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R13, DX
+
+skip13:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R10
-	TESTQ $0x00000002, R10
-	JEQ skip13
-	MOVQ R10, R11
-	SHRQ $0x0a, R11
+	TESTQ $0x00000100, R12
+	JEQ skip14
+	MOVQ aheadStep+88(FP), R12
 	ADDQ $-1, R11
 
-loop14:
-	TESTQ $0x00000008, R10
-	JEQ skip15
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R9*1), Z11
-	VBROADCASTSS (SI), Z12
+loop15:
+	VMOVUPS (R9), Z10
+	VMOVUPS (R9)(R10*1), Z11
+	VBROADCASTSS (DI), Z12
+	VPDPBUSD Z10, Z12, Z0
+	VPDPBUSD Z11, Z12, Z1
+	VBROADCASTSS (DI)(SI*1), Z12
+	VPDPBUSD Z10, Z12, Z2
+	VPDPBUSD Z11, Z12, Z3
+	VBROADCASTSS (DI)(SI*2), Z12
+	VPDPBUSD Z10, Z12, Z4
+	VPDPBUSD Z11, Z12, Z5
+	VBROADCASTSS (R8), Z12
+	VPDPBUSD Z10, Z12, Z6
+	VPDPBUSD Z11, Z12, Z7
+	VBROADCASTSS (R8)(SI*1), Z12
+	VPDPBUSD Z10, Z12, Z8
+	VPDPBUSD Z11, Z12, Z9
+	CMPQ R12, $+0
+	JEQ skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R12, DX
+
+skip16:
+	ADDQ $+4, DI
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop15
+
+skip14:
+	MOVQ flags+96(FP), R11
+	TESTQ $0x00000002, R11
+	JEQ skip17
+	MOVQ R11, R12
+	SHRQ $0x0a, R12
+	ADDQ $-1, R12
+
+loop18:
+	TESTQ $0x00000008, R11
+	JEQ skip19
+	VMOVUPS (R9), Z10
+	VMOVUPS (R9)(R10*1), Z11
+	VBROADCASTSS (DI), Z12
 	VPMULLD Z10, Z12, Z13
 	VPADDD Z13, Z0, Z0
 	VPMULLD Z11, Z12, Z12
 	VPADDD Z12, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z12
+	VBROADCASTSS (DI)(SI*1), Z12
 	VPMULLD Z10, Z12, Z13
 	VPADDD Z13, Z2, Z2
 	VPMULLD Z11, Z12, Z12
 	VPADDD Z12, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z12
+	VBROADCASTSS (DI)(SI*2), Z12
 	VPMULLD Z10, Z12, Z13
 	VPADDD Z13, Z4, Z4
 	VPMULLD Z11, Z12, Z12
 	VPADDD Z12, Z5, Z5
-	VBROADCASTSS (DI), Z12
+	VBROADCASTSS (R8), Z12
 	VPMULLD Z10, Z12, Z13
 	VPADDD Z13, Z6, Z6
 	VPMULLD Z11, Z12, Z12
 	VPADDD Z12, Z7, Z7
-	VBROADCASTSS (DI)(BX*1), Z12
+	VBROADCASTSS (R8)(SI*1), Z12
 	VPMULLD Z10, Z12, Z10
 	VPADDD Z10, Z8, Z8
 	VPMULLD Z11, Z12, Z10
 	VPADDD Z10, Z9, Z9
 
-skip15:
-	ADDQ $+4, SI
+skip19:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	SUBQ $+1, R11
-	JGE loop14
-	VBROADCASTSS (SI), Z10
-	VMULPS (R8), Z10, Z11
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R12
+	JGE loop18
+	VBROADCASTSS (DI), Z10
+	VMULPS (R9), Z10, Z11
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z11, Z0, Z0
-	VMULPS (R8)(R9*1), Z10, Z10
+	VMULPS (R9)(R10*1), Z10, Z10
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z10, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z10
-	VMULPS (R8), Z10, Z11
+	VBROADCASTSS (DI)(SI*1), Z10
+	VMULPS (R9), Z10, Z11
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z11, Z2, Z2
-	VMULPS (R8)(R9*1), Z10, Z10
+	VMULPS (R9)(R10*1), Z10, Z10
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z10, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z10
-	VMULPS (R8), Z10, Z11
+	VBROADCASTSS (DI)(SI*2), Z10
+	VMULPS (R9), Z10, Z11
 	VCVTDQ2PS Z4, Z4
 	VMULPS Z11, Z4, Z4
-	VMULPS (R8)(R9*1), Z10, Z10
+	VMULPS (R9)(R10*1), Z10, Z10
 	VCVTDQ2PS Z5, Z5
 	VMULPS Z10, Z5, Z5
-	VBROADCASTSS (DI), Z10
-	VMULPS (R8), Z10, Z11
+	VBROADCASTSS (R8), Z10
+	VMULPS (R9), Z10, Z11
 	VCVTDQ2PS Z6, Z6
 	VMULPS Z11, Z6, Z6
-	VMULPS (R8)(R9*1), Z10, Z10
+	VMULPS (R9)(R10*1), Z10, Z10
 	VCVTDQ2PS Z7, Z7
 	VMULPS Z10, Z7, Z7
-	VBROADCASTSS (DI)(BX*1), Z10
-	VMULPS (R8), Z10, Z11
+	VBROADCASTSS (R8)(SI*1), Z10
+	VMULPS (R9), Z10, Z11
 	VCVTDQ2PS Z8, Z8
 	VMULPS Z11, Z8, Z8
-	VMULPS (R8)(R9*1), Z10, Z10
+	VMULPS (R9)(R10*1), Z10, Z10
 	VCVTDQ2PS Z9, Z9
 	VMULPS Z10, Z9, Z9
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z10
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z10
 	VADDPS Z10, Z0, Z0
 	VADDPS Z10, Z2, Z2
 	VADDPS Z10, Z4, Z4
 	VADDPS Z10, Z6, Z6
 	VADDPS Z10, Z8, Z8
-	VMOVUPS 64(BX), Z10
+	VMOVUPS 64(SI), Z10
 	VADDPS Z10, Z1, Z1
 	VADDPS Z10, Z3, Z3
 	VADDPS Z10, Z5, Z5
 	VADDPS Z10, Z7, Z7
 	VADDPS Z10, Z9, Z9
 
-skip13:
-	TESTQ $0x00000004, R10
-	JEQ skip16
+skip17:
+	TESTQ $0x00000004, R11
+	JEQ skip20
 	VXORPS Z10, Z10, Z10
 	VMAXPS Z0, Z10, Z0
 	VMAXPS Z1, Z10, Z1
@@ -18467,55 +18897,58 @@ skip13:
 	VMAXPS Z8, Z10, Z8
 	VMAXPS Z9, Z10, Z9
 
-skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip20:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	VMOVUPS Z4, (CX)(BX*2)
-	VMOVUPS Z6, (SI)
-	VMOVUPS Z8, (SI)(BX*1)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
-	JLT skip18
+	VMOVUPS Z2, (CX)(SI*1)
+	VMOVUPS Z4, (CX)(SI*2)
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z8, (DI)(SI*1)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
+	JLT skip22
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*2)
-	VMOVUPS Z7, 64(SI)
-	VMOVUPS Z9, 64(SI)(BX*1)
-	JMP moved17
+	VMOVUPS Z3, 64(CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*2)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPS Z9, 64(DI)(SI*1)
+	JMP moved21
 
-skip18:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip22:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z1, K1, 64(CX)
-	VMOVUPS Z3, K1, 64(CX)(BX*1)
-	VMOVUPS Z5, K1, 64(CX)(BX*2)
-	VMOVUPS Z7, K1, 64(SI)
-	VMOVUPS Z9, K1, 64(SI)(BX*1)
+	VMOVUPS Z3, K1, 64(CX)(SI*1)
+	VMOVUPS Z5, K1, 64(CX)(SI*2)
+	VMOVUPS Z7, K1, 64(DI)
+	VMOVUPS Z9, K1, 64(DI)(SI*1)
 
-moved17:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved21:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile5x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile5x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
-TEXT ·tile5x4IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile5x4IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -18538,73 +18971,73 @@ loop1:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	VMOVUPS (CX)(BX*2), Z8
-	VMOVUPS 64(CX)(BX*2), Z9
-	VMOVUPS 128(CX)(BX*2), Z10
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	VMOVUPS (SI)(BX*1), Z16
-	VMOVUPS 64(SI)(BX*1), Z17
-	VMOVUPS 128(SI)(BX*1), Z18
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS (CX)(SI*2), Z8
+	VMOVUPS 64(CX)(SI*2), Z9
+	VMOVUPS 128(CX)(SI*2), Z10
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VMOVUPS 128(DI), Z14
+	VMOVUPS (DI)(SI*1), Z16
+	VMOVUPS 64(DI)(SI*1), Z17
+	VMOVUPS 128(DI)(SI*1), Z18
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
-	VMOVUPS 192(CX)(BX*2), Z11
-	VMOVUPS 192(SI), Z15
-	VMOVUPS 192(SI)(BX*1), Z19
+	VMOVUPS 192(CX)(SI*1), Z7
+	VMOVUPS 192(CX)(SI*2), Z11
+	VMOVUPS 192(DI), Z15
+	VMOVUPS 192(DI)(SI*1), Z19
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 192(CX), K1, Z3
-	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
-	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
-	VMOVUPS.Z 192(SI), K1, Z15
-	VMOVUPS.Z 192(SI)(BX*1), K1, Z19
+	VMOVUPS.Z 192(CX)(SI*1), K1, Z7
+	VMOVUPS.Z 192(CX)(SI*2), K1, Z11
+	VMOVUPS.Z 192(DI), K1, Z15
+	VMOVUPS.Z 192(DI)(SI*1), K1, Z19
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x02, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	MOVQ depth+40(FP), R11
-	MOVQ ahead+24(FP), R12
-	MOVQ flags+88(FP), R13
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x02, R10
+	LEAQ (R9)(R10*2), R11
+	ADDQ R10, R11
+	MOVQ depth+32(FP), R12
+	MOVQ flags+96(FP), R13
 	TESTQ $0x00000020, R13
 	JEQ skip5
-	ADDQ $-1, R11
+	MOVQ aheadStep+88(FP), R14
+	ADDQ $-1, R12
 
 loop6:
-	VMOVUPS (R8), Z20
-	VMOVUPS (R8)(R9*1), Z21
-	VMOVUPS (R8)(R9*2), Z22
-	VMOVUPS (R10), Z23
-	VBROADCASTSS (SI), Z24
+	VMOVUPS (R9), Z20
+	VMOVUPS (R9)(R10*1), Z21
+	VMOVUPS (R9)(R10*2), Z22
+	VMOVUPS (R11), Z23
+	VBROADCASTSS (DI), Z24
 	VPMADDWD Z20, Z24, Z25
 	VPADDD Z25, Z0, Z0
 	VPMADDWD Z21, Z24, Z25
@@ -18613,7 +19046,7 @@ loop6:
 	VPADDD Z25, Z2, Z2
 	VPMADDWD Z23, Z24, Z24
 	VPADDD Z24, Z3, Z3
-	VBROADCASTSS (SI)(BX*1), Z24
+	VBROADCASTSS (DI)(SI*1), Z24
 	VPMADDWD Z20, Z24, Z25
 	VPADDD Z25, Z4, Z4
 	VPMADDWD Z21, Z24, Z25
@@ -18622,7 +19055,7 @@ loop6:
 	VPADDD Z25, Z6, Z6
 	VPMADDWD Z23, Z24, Z24
 	VPADDD Z24, Z7, Z7
-	VBROADCASTSS (SI)(BX*2), Z24
+	VBROADCASTSS (DI)(SI*2), Z24
 	VPMADDWD Z20, Z24, Z25
 	VPADDD Z25, Z8, Z8
 	VPMADDWD Z21, Z24, Z25
@@ -18631,7 +19064,7 @@ loop6:
 	VPADDD Z25, Z10, Z10
 	VPMADDWD Z23, Z24, Z24
 	VPADDD Z24, Z11, Z11
-	VBROADCASTSS (DI), Z24
+	VBROADCASTSS (R8), Z24
 	VPMADDWD Z20, Z24, Z25
 	VPADDD Z25, Z12, Z12
 	VPMADDWD Z21, Z24, Z25
@@ -18640,7 +19073,7 @@ loop6:
 	VPADDD Z25, Z14, Z14
 	VPMADDWD Z23, Z24, Z24
 	VPADDD Z24, Z15, Z15
-	VBROADCASTSS (DI)(BX*1), Z24
+	VBROADCASTSS (R8)(SI*1), Z24
 	VPMADDWD Z20, Z24, Z20
 	VPADDD Z20, Z16, Z16
 	VPMADDWD Z21, Z24, Z20
@@ -18649,26 +19082,36 @@ loop6:
 	VPADDD Z20, Z18, Z18
 	VPMADDWD Z23, Z24, Z20
 	VPADDD Z20, Z19, Z19
-	PREFETCHT1 (R12)
-	ADDQ $+4, SI
+	CMPQ R14, $+0
+	JEQ skip7
+	LEAQ (DX)(R10*2), R15
+	ADDQ R10, R15
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R15)
+	ADDQ R14, DX
+
+skip7:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	ADDQ $+64, R12
-	SUBQ $+1, R11
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+	SUBQ $+1, R12
 	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R13
-	JEQ skip7
-	ADDQ $-1, R11
+	JEQ skip8
+	MOVQ aheadStep+88(FP), R14
+	ADDQ $-1, R12
 
-loop8:
-	VPMOVSXBW (R8), Z20
-	VPMOVSXBW (R8)(R9*1), Z21
-	VPMOVSXBW (R8)(R9*2), Z22
-	VPMOVSXBW (R10), Z23
-	VBROADCASTSS (SI), Z24
+loop9:
+	VPMOVSXBW (R9), Z20
+	VPMOVSXBW (R9)(R10*1), Z21
+	VPMOVSXBW (R9)(R10*2), Z22
+	VPMOVSXBW (R11), Z23
+	VBROADCASTSS (DI), Z24
 	VPMADDWD Z20, Z24, Z25
 	VPADDD Z25, Z0, Z0
 	VPMADDWD Z21, Z24, Z25
@@ -18677,7 +19120,7 @@ loop8:
 	VPADDD Z25, Z2, Z2
 	VPMADDWD Z23, Z24, Z24
 	VPADDD Z24, Z3, Z3
-	VBROADCASTSS (SI)(BX*1), Z24
+	VBROADCASTSS (DI)(SI*1), Z24
 	VPMADDWD Z20, Z24, Z25
 	VPADDD Z25, Z4, Z4
 	VPMADDWD Z21, Z24, Z25
@@ -18686,7 +19129,7 @@ loop8:
 	VPADDD Z25, Z6, Z6
 	VPMADDWD Z23, Z24, Z24
 	VPADDD Z24, Z7, Z7
-	VBROADCASTSS (SI)(BX*2), Z24
+	VBROADCASTSS (DI)(SI*2), Z24
 	VPMADDWD Z20, Z24, Z25
 	VPADDD Z25, Z8, Z8
 	VPMADDWD Z21, Z24, Z25
@@ -18695,7 +19138,7 @@ loop8:
 	VPADDD Z25, Z10, Z10
 	VPMADDWD Z23, Z24, Z24
 	VPADDD Z24, Z11, Z11
-	VBROADCASTSS (DI), Z24
+	VBROADCASTSS (R8), Z24
 	VPMADDWD Z20, Z24, Z25
 	VPADDD Z25, Z12, Z12
 	VPMADDWD Z21, Z24, Z25
@@ -18704,7 +19147,7 @@ loop8:
 	VPADDD Z25, Z14, Z14
 	VPMADDWD Z23, Z24, Z24
 	VPADDD Z24, Z15, Z15
-	VBROADCASTSS (DI)(BX*1), Z24
+	VBROADCASTSS (R8)(SI*1), Z24
 	VPMADDWD Z20, Z24, Z20
 	VPADDD Z20, Z16, Z16
 	VPMADDWD Z21, Z24, Z20
@@ -18713,119 +19156,148 @@ loop8:
 	VPADDD Z20, Z18, Z18
 	VPMADDWD Z23, Z24, Z20
 	VPADDD Z20, Z19, Z19
-	PREFETCHT1 (R12)
-	ADDQ $+4, SI
+	CMPQ R14, $+0
+	JEQ skip10
+	LEAQ (DX)(R10*2), R15
+	ADDQ R10, R15
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R15)
+	ADDQ R14, DX
+
+skip10:
 	ADDQ $+4, DI
-	ADDQ $+32, R8
-	ADDQ $+32, R10
-	ADDQ $+32, R12
-	SUBQ $+1, R11
-	JGE loop8
+	ADDQ $+4, R8
+	ADDQ $+32, R9
+	ADDQ $+32, R11
+	SUBQ $+1, R12
+	JGE loop9
 
-skip7:
+skip8:
 	TESTQ $0x00000080, R13
-	JEQ skip9
-	ADDQ $-1, R11
+	JEQ skip11
+	MOVQ aheadStep+88(FP), R14
+	ADDQ $-1, R12
 
-loop10:
-	VMOVUPS (R8), Z20
-	VMOVUPS (R8)(R9*1), Z21
-	VMOVUPS (R8)(R9*2), Z22
-	VMOVUPS (R10), Z23
-	VBROADCASTSS (SI), Z24
+loop12:
+	VMOVUPS (R9), Z20
+	VMOVUPS (R9)(R10*1), Z21
+	VMOVUPS (R9)(R10*2), Z22
+	VMOVUPS (R11), Z23
+	VBROADCASTSS (DI), Z24
 	VPDPWSSD Z20, Z24, Z0
 	VPDPWSSD Z21, Z24, Z1
 	VPDPWSSD Z22, Z24, Z2
 	VPDPWSSD Z23, Z24, Z3
-	VBROADCASTSS (SI)(BX*1), Z24
+	VBROADCASTSS (DI)(SI*1), Z24
 	VPDPWSSD Z20, Z24, Z4
 	VPDPWSSD Z21, Z24, Z5
 	VPDPWSSD Z22, Z24, Z6
 	VPDPWSSD Z23, Z24, Z7
-	VBROADCASTSS (SI)(BX*2), Z24
+	VBROADCASTSS (DI)(SI*2), Z24
 	VPDPWSSD Z20, Z24, Z8
 	VPDPWSSD Z21, Z24, Z9
 	VPDPWSSD Z22, Z24, Z10
 	VPDPWSSD Z23, Z24, Z11
-	VBROADCASTSS (DI), Z24
+	VBROADCASTSS (R8), Z24
 	VPDPWSSD Z20, Z24, Z12
 	VPDPWSSD Z21, Z24, Z13
 	VPDPWSSD Z22, Z24, Z14
 	VPDPWSSD Z23, Z24, Z15
-	VBROADCASTSS (DI)(BX*1), Z24
+	VBROADCASTSS (R8)(SI*1), Z24
 	VPDPWSSD Z20, Z24, Z16
 	VPDPWSSD Z21, Z24, Z17
 	VPDPWSSD Z22, Z24, Z18
 	VPDPWSSD Z23, Z24, Z19
-	PREFETCHT1 (R12)
-	ADDQ $+4, SI
+	CMPQ R14, $+0
+	JEQ skip13
+	LEAQ (DX)(R10*2), R15
+	ADDQ R10, R15
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R15)
+	ADDQ R14, DX
+
+skip13:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	ADDQ $+64, R12
-	SUBQ $+1, R11
-	JGE loop10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+	SUBQ $+1, R12
+	JGE loop12
 
-skip9:
+skip11:
 	TESTQ $0x00000100, R13
-	JEQ skip11
-	ADDQ $-1, R11
+	JEQ skip14
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R12
 
-loop12:
-	VMOVUPS (R8), Z20
-	VMOVUPS (R8)(R9*1), Z21
-	VMOVUPS (R8)(R9*2), Z22
-	VMOVUPS (R10), Z23
-	VBROADCASTSS (SI), Z24
+loop15:
+	VMOVUPS (R9), Z20
+	VMOVUPS (R9)(R10*1), Z21
+	VMOVUPS (R9)(R10*2), Z22
+	VMOVUPS (R11), Z23
+	VBROADCASTSS (DI), Z24
 	VPDPBUSD Z20, Z24, Z0
 	VPDPBUSD Z21, Z24, Z1
 	VPDPBUSD Z22, Z24, Z2
 	VPDPBUSD Z23, Z24, Z3
-	VBROADCASTSS (SI)(BX*1), Z24
+	VBROADCASTSS (DI)(SI*1), Z24
 	VPDPBUSD Z20, Z24, Z4
 	VPDPBUSD Z21, Z24, Z5
 	VPDPBUSD Z22, Z24, Z6
 	VPDPBUSD Z23, Z24, Z7
-	VBROADCASTSS (SI)(BX*2), Z24
+	VBROADCASTSS (DI)(SI*2), Z24
 	VPDPBUSD Z20, Z24, Z8
 	VPDPBUSD Z21, Z24, Z9
 	VPDPBUSD Z22, Z24, Z10
 	VPDPBUSD Z23, Z24, Z11
-	VBROADCASTSS (DI), Z24
+	VBROADCASTSS (R8), Z24
 	VPDPBUSD Z20, Z24, Z12
 	VPDPBUSD Z21, Z24, Z13
 	VPDPBUSD Z22, Z24, Z14
 	VPDPBUSD Z23, Z24, Z15
-	VBROADCASTSS (DI)(BX*1), Z24
+	VBROADCASTSS (R8)(SI*1), Z24
 	VPDPBUSD Z20, Z24, Z16
 	VPDPBUSD Z21, Z24, Z17
 	VPDPBUSD Z22, Z24, Z18
 	VPDPBUSD Z23, Z24, Z19
-	PREFETCHT1 (R12)
-	ADDQ $+4, SI
+	CMPQ R13, $+0
+	JEQ skip16
+	LEAQ (DX)(R10*2), R14
+	ADDQ R10, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R14)
+	ADDQ R13, DX
+
+skip16:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	ADDQ $+64, R12
-	SUBQ $+1, R11
-	JGE loop12
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+	SUBQ $+1, R12
+	JGE loop15
 
-skip11:
-	MOVQ flags+88(FP), R11
-	TESTQ $0x00000002, R11
-	JEQ skip13
-	MOVQ R11, R12
-	SHRQ $0x0a, R12
-	ADDQ $-1, R12
+skip14:
+	MOVQ flags+96(FP), R12
+	TESTQ $0x00000002, R12
+	JEQ skip17
+	MOVQ R12, R13
+	SHRQ $0x0a, R13
+	ADDQ $-1, R13
 
-loop14:
-	TESTQ $0x00000008, R11
-	JEQ skip15
-	VMOVUPS (R8), Z20
-	VMOVUPS (R8)(R9*1), Z21
-	VMOVUPS (R8)(R9*2), Z22
-	VMOVUPS (R10), Z23
-	VBROADCASTSS (SI), Z24
+loop18:
+	TESTQ $0x00000008, R12
+	JEQ skip19
+	VMOVUPS (R9), Z20
+	VMOVUPS (R9)(R10*1), Z21
+	VMOVUPS (R9)(R10*2), Z22
+	VMOVUPS (R11), Z23
+	VBROADCASTSS (DI), Z24
 	VPMULLD Z20, Z24, Z25
 	VPADDD Z25, Z0, Z0
 	VPMULLD Z21, Z24, Z25
@@ -18834,7 +19306,7 @@ loop14:
 	VPADDD Z25, Z2, Z2
 	VPMULLD Z23, Z24, Z24
 	VPADDD Z24, Z3, Z3
-	VBROADCASTSS (SI)(BX*1), Z24
+	VBROADCASTSS (DI)(SI*1), Z24
 	VPMULLD Z20, Z24, Z25
 	VPADDD Z25, Z4, Z4
 	VPMULLD Z21, Z24, Z25
@@ -18843,7 +19315,7 @@ loop14:
 	VPADDD Z25, Z6, Z6
 	VPMULLD Z23, Z24, Z24
 	VPADDD Z24, Z7, Z7
-	VBROADCASTSS (SI)(BX*2), Z24
+	VBROADCASTSS (DI)(SI*2), Z24
 	VPMULLD Z20, Z24, Z25
 	VPADDD Z25, Z8, Z8
 	VPMULLD Z21, Z24, Z25
@@ -18852,7 +19324,7 @@ loop14:
 	VPADDD Z25, Z10, Z10
 	VPMULLD Z23, Z24, Z24
 	VPADDD Z24, Z11, Z11
-	VBROADCASTSS (DI), Z24
+	VBROADCASTSS (R8), Z24
 	VPMULLD Z20, Z24, Z25
 	VPADDD Z25, Z12, Z12
 	VPMULLD Z21, Z24, Z25
@@ -18861,7 +19333,7 @@ loop14:
 	VPADDD Z25, Z14, Z14
 	VPMULLD Z23, Z24, Z24
 	VPADDD Z24, Z15, Z15
-	VBROADCASTSS (DI)(BX*1), Z24
+	VBROADCASTSS (R8)(SI*1), Z24
 	VPMULLD Z20, Z24, Z20
 	VPADDD Z20, Z16, Z16
 	VPMULLD Z21, Z24, Z20
@@ -18871,107 +19343,107 @@ loop14:
 	VPMULLD Z23, Z24, Z20
 	VPADDD Z20, Z19, Z19
 
-skip15:
-	ADDQ $+4, SI
+skip19:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R12
-	JGE loop14
-	VBROADCASTSS (SI), Z20
-	VMULPS (R8), Z20, Z21
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+	SUBQ $+1, R13
+	JGE loop18
+	VBROADCASTSS (DI), Z20
+	VMULPS (R9), Z20, Z21
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z21, Z0, Z0
-	VMULPS (R8)(R9*1), Z20, Z21
+	VMULPS (R9)(R10*1), Z20, Z21
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z21, Z1, Z1
-	VMULPS (R8)(R9*2), Z20, Z21
+	VMULPS (R9)(R10*2), Z20, Z21
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z21, Z2, Z2
-	VMULPS (R10), Z20, Z20
+	VMULPS (R11), Z20, Z20
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z20, Z3, Z3
-	VBROADCASTSS (SI)(BX*1), Z20
-	VMULPS (R8), Z20, Z21
+	VBROADCASTSS (DI)(SI*1), Z20
+	VMULPS (R9), Z20, Z21
 	VCVTDQ2PS Z4, Z4
 	VMULPS Z21, Z4, Z4
-	VMULPS (R8)(R9*1), Z20, Z21
+	VMULPS (R9)(R10*1), Z20, Z21
 	VCVTDQ2PS Z5, Z5
 	VMULPS Z21, Z5, Z5
-	VMULPS (R8)(R9*2), Z20, Z21
+	VMULPS (R9)(R10*2), Z20, Z21
 	VCVTDQ2PS Z6, Z6
 	VMULPS Z21, Z6, Z6
-	VMULPS (R10), Z20, Z20
+	VMULPS (R11), Z20, Z20
 	VCVTDQ2PS Z7, Z7
 	VMULPS Z20, Z7, Z7
-	VBROADCASTSS (SI)(BX*2), Z20
-	VMULPS (R8), Z20, Z21
+	VBROADCASTSS (DI)(SI*2), Z20
+	VMULPS (R9), Z20, Z21
 	VCVTDQ2PS Z8, Z8
 	VMULPS Z21, Z8, Z8
-	VMULPS (R8)(R9*1), Z20, Z21
+	VMULPS (R9)(R10*1), Z20, Z21
 	VCVTDQ2PS Z9, Z9
 	VMULPS Z21, Z9, Z9
-	VMULPS (R8)(R9*2), Z20, Z21
+	VMULPS (R9)(R10*2), Z20, Z21
 	VCVTDQ2PS Z10, Z10
 	VMULPS Z21, Z10, Z10
-	VMULPS (R10), Z20, Z20
+	VMULPS (R11), Z20, Z20
 	VCVTDQ2PS Z11, Z11
 	VMULPS Z20, Z11, Z11
-	VBROADCASTSS (DI), Z20
-	VMULPS (R8), Z20, Z21
+	VBROADCASTSS (R8), Z20
+	VMULPS (R9), Z20, Z21
 	VCVTDQ2PS Z12, Z12
 	VMULPS Z21, Z12, Z12
-	VMULPS (R8)(R9*1), Z20, Z21
+	VMULPS (R9)(R10*1), Z20, Z21
 	VCVTDQ2PS Z13, Z13
 	VMULPS Z21, Z13, Z13
-	VMULPS (R8)(R9*2), Z20, Z21
+	VMULPS (R9)(R10*2), Z20, Z21
 	VCVTDQ2PS Z14, Z14
 	VMULPS Z21, Z14, Z14
-	VMULPS (R10), Z20, Z20
+	VMULPS (R11), Z20, Z20
 	VCVTDQ2PS Z15, Z15
 	VMULPS Z20, Z15, Z15
-	VBROADCASTSS (DI)(BX*1), Z20
-	VMULPS (R8), Z20, Z21
+	VBROADCASTSS (R8)(SI*1), Z20
+	VMULPS (R9), Z20, Z21
 	VCVTDQ2PS Z16, Z16
 	VMULPS Z21, Z16, Z16
-	VMULPS (R8)(R9*1), Z20, Z21
+	VMULPS (R9)(R10*1), Z20, Z21
 	VCVTDQ2PS Z17, Z17
 	VMULPS Z21, Z17, Z17
-	VMULPS (R8)(R9*2), Z20, Z21
+	VMULPS (R9)(R10*2), Z20, Z21
 	VCVTDQ2PS Z18, Z18
 	VMULPS Z21, Z18, Z18
-	VMULPS (R10), Z20, Z20
+	VMULPS (R11), Z20, Z20
 	VCVTDQ2PS Z19, Z19
 	VMULPS Z20, Z19, Z19
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z20
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z20
 	VADDPS Z20, Z0, Z0
 	VADDPS Z20, Z4, Z4
 	VADDPS Z20, Z8, Z8
 	VADDPS Z20, Z12, Z12
 	VADDPS Z20, Z16, Z16
-	VMOVUPS 64(BX), Z20
+	VMOVUPS 64(SI), Z20
 	VADDPS Z20, Z1, Z1
 	VADDPS Z20, Z5, Z5
 	VADDPS Z20, Z9, Z9
 	VADDPS Z20, Z13, Z13
 	VADDPS Z20, Z17, Z17
-	VMOVUPS 128(BX), Z20
+	VMOVUPS 128(SI), Z20
 	VADDPS Z20, Z2, Z2
 	VADDPS Z20, Z6, Z6
 	VADDPS Z20, Z10, Z10
 	VADDPS Z20, Z14, Z14
 	VADDPS Z20, Z18, Z18
-	VMOVUPS 192(BX), Z20
+	VMOVUPS 192(SI), Z20
 	VADDPS Z20, Z3, Z3
 	VADDPS Z20, Z7, Z7
 	VADDPS Z20, Z11, Z11
 	VADDPS Z20, Z15, Z15
 	VADDPS Z20, Z19, Z19
 
-skip13:
-	TESTQ $0x00000004, R11
-	JEQ skip16
+skip17:
+	TESTQ $0x00000004, R12
+	JEQ skip20
 	VXORPS Z20, Z20, Z20
 	VMAXPS Z0, Z20, Z0
 	VMAXPS Z1, Z20, Z1
@@ -18994,65 +19466,68 @@ skip13:
 	VMAXPS Z18, Z20, Z18
 	VMAXPS Z19, Z20, Z19
 
-skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip20:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	VMOVUPS Z8, (CX)(BX*2)
-	VMOVUPS Z9, 64(CX)(BX*2)
-	VMOVUPS Z10, 128(CX)(BX*2)
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z16, (SI)(BX*1)
-	VMOVUPS Z17, 64(SI)(BX*1)
-	VMOVUPS Z18, 128(SI)(BX*1)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
-	JLT skip18
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	VMOVUPS Z8, (CX)(SI*2)
+	VMOVUPS Z9, 64(CX)(SI*2)
+	VMOVUPS Z10, 128(CX)(SI*2)
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	VMOVUPS Z16, (DI)(SI*1)
+	VMOVUPS Z17, 64(DI)(SI*1)
+	VMOVUPS Z18, 128(DI)(SI*1)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
+	JLT skip22
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	VMOVUPS Z11, 192(CX)(BX*2)
-	VMOVUPS Z15, 192(SI)
-	VMOVUPS Z19, 192(SI)(BX*1)
-	JMP moved17
+	VMOVUPS Z7, 192(CX)(SI*1)
+	VMOVUPS Z11, 192(CX)(SI*2)
+	VMOVUPS Z15, 192(DI)
+	VMOVUPS Z19, 192(DI)(SI*1)
+	JMP moved21
 
-skip18:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip22:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z3, K1, 192(CX)
-	VMOVUPS Z7, K1, 192(CX)(BX*1)
-	VMOVUPS Z11, K1, 192(CX)(BX*2)
-	VMOVUPS Z15, K1, 192(SI)
-	VMOVUPS Z19, K1, 192(SI)(BX*1)
+	VMOVUPS Z7, K1, 192(CX)(SI*1)
+	VMOVUPS Z11, K1, 192(CX)(SI*2)
+	VMOVUPS Z15, K1, 192(DI)
+	VMOVUPS Z19, K1, 192(DI)(SI*1)
 
-moved17:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+20, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved21:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+20, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile6x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x1IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
-TEXT ·tile6x1IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile6x1IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -19061,228 +19536,231 @@ loop1:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z1
-	VMOVUPS (CX)(BX*2), Z2
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(BX*1), Z4
-	VMOVUPS (SI)(BX*2), Z5
+	VMOVUPS (CX)(SI*1), Z1
+	VMOVUPS (CX)(SI*2), Z2
+	VMOVUPS (DI), Z3
+	VMOVUPS (DI)(SI*1), Z4
+	VMOVUPS (DI)(SI*2), Z5
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z (CX), K1, Z0
-	VMOVUPS.Z (CX)(BX*1), K1, Z1
-	VMOVUPS.Z (CX)(BX*2), K1, Z2
-	VMOVUPS.Z (SI), K1, Z3
-	VMOVUPS.Z (SI)(BX*1), K1, Z4
-	VMOVUPS.Z (SI)(BX*2), K1, Z5
+	VMOVUPS.Z (CX)(SI*1), K1, Z1
+	VMOVUPS.Z (CX)(SI*2), K1, Z2
+	VMOVUPS.Z (DI), K1, Z3
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VMOVUPS.Z (DI)(SI*2), K1, Z5
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ depth+40(FP), R9
-	MOVQ ahead+24(FP), R10
-	MOVQ flags+88(FP), R11
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ depth+32(FP), R10
+	MOVQ flags+96(FP), R11
 	TESTQ $0x00000020, R11
 	JEQ skip5
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop6:
-	VMOVUPS (R8), Z6
-	VBROADCASTSS (SI), Z7
-	VPMADDWD Z6, Z7, Z7
-	VPADDD Z7, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z7
-	VPMADDWD Z6, Z7, Z7
-	VPADDD Z7, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z7
-	VPMADDWD Z6, Z7, Z7
-	VPADDD Z7, Z2, Z2
+	VMOVUPS (R9), Z6
 	VBROADCASTSS (DI), Z7
 	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z0, Z0
+	VBROADCASTSS (DI)(SI*1), Z7
+	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z1, Z1
+	VBROADCASTSS (DI)(SI*2), Z7
+	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z2, Z2
+	VBROADCASTSS (R8), Z7
+	VPMADDWD Z6, Z7, Z7
 	VPADDD Z7, Z3, Z3
-	VBROADCASTSS (DI)(BX*1), Z7
+	VBROADCASTSS (R8)(SI*1), Z7
 	VPMADDWD Z6, Z7, Z7
 	VPADDD Z7, Z4, Z4
-	VBROADCASTSS (DI)(BX*2), Z7
+	VBROADCASTSS (R8)(SI*2), Z7
 	VPMADDWD Z6, Z7, Z6
 	VPADDD Z6, Z5, Z5
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R11
 	JEQ skip7
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop8:
-	VPMOVSXBW (R8), Z6
-	VBROADCASTSS (SI), Z7
-	VPMADDWD Z6, Z7, Z7
-	VPADDD Z7, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z7
-	VPMADDWD Z6, Z7, Z7
-	VPADDD Z7, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z7
-	VPMADDWD Z6, Z7, Z7
-	VPADDD Z7, Z2, Z2
+	VPMOVSXBW (R9), Z6
 	VBROADCASTSS (DI), Z7
 	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z0, Z0
+	VBROADCASTSS (DI)(SI*1), Z7
+	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z1, Z1
+	VBROADCASTSS (DI)(SI*2), Z7
+	VPMADDWD Z6, Z7, Z7
+	VPADDD Z7, Z2, Z2
+	VBROADCASTSS (R8), Z7
+	VPMADDWD Z6, Z7, Z7
 	VPADDD Z7, Z3, Z3
-	VBROADCASTSS (DI)(BX*1), Z7
+	VBROADCASTSS (R8)(SI*1), Z7
 	VPMADDWD Z6, Z7, Z7
 	VPADDD Z7, Z4, Z4
-	VBROADCASTSS (DI)(BX*2), Z7
+	VBROADCASTSS (R8)(SI*2), Z7
 	VPMADDWD Z6, Z7, Z6
 	VPADDD Z6, Z5, Z5
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+32, R8
-	ADDQ $+32, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+32, R9
+	SUBQ $+1, R10
 	JGE loop8
 
 skip7:
 	TESTQ $0x00000080, R11
 	JEQ skip9
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R12
+	ADDQ $-1, R10
 
 loop10:
-	VMOVUPS (R8), Z6
-	VBROADCASTSS (SI), Z7
-	VPDPWSSD Z6, Z7, Z0
-	VBROADCASTSS (SI)(BX*1), Z7
-	VPDPWSSD Z6, Z7, Z1
-	VBROADCASTSS (SI)(BX*2), Z7
-	VPDPWSSD Z6, Z7, Z2
+	VMOVUPS (R9), Z6
 	VBROADCASTSS (DI), Z7
+	VPDPWSSD Z6, Z7, Z0
+	VBROADCASTSS (DI)(SI*1), Z7
+	VPDPWSSD Z6, Z7, Z1
+	VBROADCASTSS (DI)(SI*2), Z7
+	VPDPWSSD Z6, Z7, Z2
+	VBROADCASTSS (R8), Z7
 	VPDPWSSD Z6, Z7, Z3
-	VBROADCASTSS (DI)(BX*1), Z7
+	VBROADCASTSS (R8)(SI*1), Z7
 	VPDPWSSD Z6, Z7, Z4
-	VBROADCASTSS (DI)(BX*2), Z7
+	VBROADCASTSS (R8)(SI*2), Z7
 	VPDPWSSD Z6, Z7, Z5
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R12, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop10
 
 skip9:
 	TESTQ $0x00000100, R11
 	JEQ skip11
-	ADDQ $-1, R9
+	MOVQ aheadStep+88(FP), R11
+	ADDQ $-1, R10
 
 loop12:
-	VMOVUPS (R8), Z6
-	VBROADCASTSS (SI), Z7
-	VPDPBUSD Z6, Z7, Z0
-	VBROADCASTSS (SI)(BX*1), Z7
-	VPDPBUSD Z6, Z7, Z1
-	VBROADCASTSS (SI)(BX*2), Z7
-	VPDPBUSD Z6, Z7, Z2
+	VMOVUPS (R9), Z6
 	VBROADCASTSS (DI), Z7
+	VPDPBUSD Z6, Z7, Z0
+	VBROADCASTSS (DI)(SI*1), Z7
+	VPDPBUSD Z6, Z7, Z1
+	VBROADCASTSS (DI)(SI*2), Z7
+	VPDPBUSD Z6, Z7, Z2
+	VBROADCASTSS (R8), Z7
 	VPDPBUSD Z6, Z7, Z3
-	VBROADCASTSS (DI)(BX*1), Z7
+	VBROADCASTSS (R8)(SI*1), Z7
 	VPDPBUSD Z6, Z7, Z4
-	VBROADCASTSS (DI)(BX*2), Z7
+	VBROADCASTSS (R8)(SI*2), Z7
 	VPDPBUSD Z6, Z7, Z5
-	PREFETCHT1 (R10)
-	ADDQ $+4, SI
+	PREFETCHT1 (DX)
+	ADDQ R11, DX
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R9
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R10
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R9
-	TESTQ $0x00000002, R9
+	MOVQ flags+96(FP), R10
+	TESTQ $0x00000002, R10
 	JEQ skip13
-	MOVQ R9, R10
-	SHRQ $0x0a, R10
-	ADDQ $-1, R10
+	MOVQ R10, R11
+	SHRQ $0x0a, R11
+	ADDQ $-1, R11
 
 loop14:
-	TESTQ $0x00000008, R9
+	TESTQ $0x00000008, R10
 	JEQ skip15
-	VMOVUPS (R8), Z6
-	VBROADCASTSS (SI), Z7
-	VPMULLD Z6, Z7, Z7
-	VPADDD Z7, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z7
-	VPMULLD Z6, Z7, Z7
-	VPADDD Z7, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z7
-	VPMULLD Z6, Z7, Z7
-	VPADDD Z7, Z2, Z2
+	VMOVUPS (R9), Z6
 	VBROADCASTSS (DI), Z7
 	VPMULLD Z6, Z7, Z7
+	VPADDD Z7, Z0, Z0
+	VBROADCASTSS (DI)(SI*1), Z7
+	VPMULLD Z6, Z7, Z7
+	VPADDD Z7, Z1, Z1
+	VBROADCASTSS (DI)(SI*2), Z7
+	VPMULLD Z6, Z7, Z7
+	VPADDD Z7, Z2, Z2
+	VBROADCASTSS (R8), Z7
+	VPMULLD Z6, Z7, Z7
 	VPADDD Z7, Z3, Z3
-	VBROADCASTSS (DI)(BX*1), Z7
+	VBROADCASTSS (R8)(SI*1), Z7
 	VPMULLD Z6, Z7, Z7
 	VPADDD Z7, Z4, Z4
-	VBROADCASTSS (DI)(BX*2), Z7
+	VBROADCASTSS (R8)(SI*2), Z7
 	VPMULLD Z6, Z7, Z6
 	VPADDD Z6, Z5, Z5
 
 skip15:
-	ADDQ $+4, SI
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	SUBQ $+1, R10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
 	JGE loop14
-	VBROADCASTSS (SI), Z6
-	VMULPS (R8), Z6, Z6
+	VBROADCASTSS (DI), Z6
+	VMULPS (R9), Z6, Z6
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z6, Z0, Z0
-	VBROADCASTSS (SI)(BX*1), Z6
-	VMULPS (R8), Z6, Z6
+	VBROADCASTSS (DI)(SI*1), Z6
+	VMULPS (R9), Z6, Z6
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z6, Z1, Z1
-	VBROADCASTSS (SI)(BX*2), Z6
-	VMULPS (R8), Z6, Z6
+	VBROADCASTSS (DI)(SI*2), Z6
+	VMULPS (R9), Z6, Z6
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z6, Z2, Z2
-	VBROADCASTSS (DI), Z6
-	VMULPS (R8), Z6, Z6
+	VBROADCASTSS (R8), Z6
+	VMULPS (R9), Z6, Z6
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z6, Z3, Z3
-	VBROADCASTSS (DI)(BX*1), Z6
-	VMULPS (R8), Z6, Z6
+	VBROADCASTSS (R8)(SI*1), Z6
+	VMULPS (R9), Z6, Z6
 	VCVTDQ2PS Z4, Z4
 	VMULPS Z6, Z4, Z4
-	VBROADCASTSS (DI)(BX*2), Z6
-	VMULPS (R8), Z6, Z6
+	VBROADCASTSS (R8)(SI*2), Z6
+	VMULPS (R9), Z6, Z6
 	VCVTDQ2PS Z5, Z5
 	VMULPS Z6, Z5, Z5
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z6
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z6
 	VADDPS Z6, Z0, Z0
 	VADDPS Z6, Z1, Z1
 	VADDPS Z6, Z2, Z2
@@ -19291,7 +19769,7 @@ skip15:
 	VADDPS Z6, Z5, Z5
 
 skip13:
-	TESTQ $0x00000004, R9
+	TESTQ $0x00000004, R10
 	JEQ skip16
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
@@ -19302,51 +19780,54 @@ skip13:
 	VMAXPS Z5, Z6, Z5
 
 skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip18
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, (CX)(BX*1)
-	VMOVUPS Z2, (CX)(BX*2)
-	VMOVUPS Z3, (SI)
-	VMOVUPS Z4, (SI)(BX*1)
-	VMOVUPS Z5, (SI)(BX*2)
+	VMOVUPS Z1, (CX)(SI*1)
+	VMOVUPS Z2, (CX)(SI*2)
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z4, (DI)(SI*1)
+	VMOVUPS Z5, (DI)(SI*2)
 	JMP moved17
 
 skip18:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z0, K1, (CX)
-	VMOVUPS Z1, K1, (CX)(BX*1)
-	VMOVUPS Z2, K1, (CX)(BX*2)
-	VMOVUPS Z3, K1, (SI)
-	VMOVUPS Z4, K1, (SI)(BX*1)
-	VMOVUPS Z5, K1, (SI)(BX*2)
+	VMOVUPS Z1, K1, (CX)(SI*1)
+	VMOVUPS Z2, K1, (CX)(SI*2)
+	VMOVUPS Z3, K1, (DI)
+	VMOVUPS Z4, K1, (DI)(SI*1)
+	VMOVUPS Z5, K1, (DI)(SI*2)
 
 moved17:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile6x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x2IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
-TEXT ·tile6x2IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile6x2IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -19361,314 +19842,337 @@ loop1:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(BX*1), Z2
-	VMOVUPS (CX)(BX*2), Z4
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(BX*1), Z8
-	VMOVUPS (SI)(BX*2), Z10
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	VMOVUPS (CX)(SI*1), Z2
+	VMOVUPS (CX)(SI*2), Z4
+	VMOVUPS (DI), Z6
+	VMOVUPS (DI)(SI*1), Z8
+	VMOVUPS (DI)(SI*2), Z10
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS 64(CX), Z1
-	VMOVUPS 64(CX)(BX*1), Z3
-	VMOVUPS 64(CX)(BX*2), Z5
-	VMOVUPS 64(SI), Z7
-	VMOVUPS 64(SI)(BX*1), Z9
-	VMOVUPS 64(SI)(BX*2), Z11
+	VMOVUPS 64(CX)(SI*1), Z3
+	VMOVUPS 64(CX)(SI*2), Z5
+	VMOVUPS 64(DI), Z7
+	VMOVUPS 64(DI)(SI*1), Z9
+	VMOVUPS 64(DI)(SI*2), Z11
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 64(CX), K1, Z1
-	VMOVUPS.Z 64(CX)(BX*1), K1, Z3
-	VMOVUPS.Z 64(CX)(BX*2), K1, Z5
-	VMOVUPS.Z 64(SI), K1, Z7
-	VMOVUPS.Z 64(SI)(BX*1), K1, Z9
-	VMOVUPS.Z 64(SI)(BX*2), K1, Z11
+	VMOVUPS.Z 64(CX)(SI*1), K1, Z3
+	VMOVUPS.Z 64(CX)(SI*2), K1, Z5
+	VMOVUPS.Z 64(DI), K1, Z7
+	VMOVUPS.Z 64(DI)(SI*1), K1, Z9
+	VMOVUPS.Z 64(DI)(SI*2), K1, Z11
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x02, R9
-	MOVQ depth+40(FP), R10
-	MOVQ ahead+24(FP), R11
-	MOVQ flags+88(FP), R12
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x02, R10
+	MOVQ depth+32(FP), R11
+	MOVQ flags+96(FP), R12
 	TESTQ $0x00000020, R12
 	JEQ skip5
-	ADDQ $-1, R10
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
 
 loop6:
-	VMOVUPS (R8), Z12
-	VMOVUPS (R8)(R9*1), Z13
-	VBROADCASTSS (SI), Z14
+	VMOVUPS (R9), Z12
+	VMOVUPS (R9)(R10*1), Z13
+	VBROADCASTSS (DI), Z14
 	VPMADDWD Z12, Z14, Z15
 	VPADDD Z15, Z0, Z0
 	VPMADDWD Z13, Z14, Z14
 	VPADDD Z14, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z14
+	VBROADCASTSS (DI)(SI*1), Z14
 	VPMADDWD Z12, Z14, Z15
 	VPADDD Z15, Z2, Z2
 	VPMADDWD Z13, Z14, Z14
 	VPADDD Z14, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z14
+	VBROADCASTSS (DI)(SI*2), Z14
 	VPMADDWD Z12, Z14, Z15
 	VPADDD Z15, Z4, Z4
 	VPMADDWD Z13, Z14, Z14
 	VPADDD Z14, Z5, Z5
-	VBROADCASTSS (DI), Z14
+	VBROADCASTSS (R8), Z14
 	VPMADDWD Z12, Z14, Z15
 	VPADDD Z15, Z6, Z6
 	VPMADDWD Z13, Z14, Z14
 	VPADDD Z14, Z7, Z7
-	VBROADCASTSS (DI)(BX*1), Z14
+	VBROADCASTSS (R8)(SI*1), Z14
 	VPMADDWD Z12, Z14, Z15
 	VPADDD Z15, Z8, Z8
 	VPMADDWD Z13, Z14, Z14
 	VPADDD Z14, Z9, Z9
-	VBROADCASTSS (DI)(BX*2), Z14
+	VBROADCASTSS (R8)(SI*2), Z14
 	VPMADDWD Z12, Z14, Z12
 	VPADDD Z12, Z10, Z10
 	VPMADDWD Z13, Z14, Z12
 	VPADDD Z12, Z11, Z11
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
+	CMPQ R13, $+0
+	JEQ skip7
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R13, DX
+
+skip7:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
 	JGE loop6
 
 skip5:
 	TESTQ $0x00000040, R12
-	JEQ skip7
-	ADDQ $-1, R10
+	JEQ skip8
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
 
-loop8:
-	VPMOVSXBW (R8), Z12
-	VPMOVSXBW (R8)(R9*1), Z13
-	VBROADCASTSS (SI), Z14
+loop9:
+	VPMOVSXBW (R9), Z12
+	VPMOVSXBW (R9)(R10*1), Z13
+	VBROADCASTSS (DI), Z14
 	VPMADDWD Z12, Z14, Z15
 	VPADDD Z15, Z0, Z0
 	VPMADDWD Z13, Z14, Z14
 	VPADDD Z14, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z14
+	VBROADCASTSS (DI)(SI*1), Z14
 	VPMADDWD Z12, Z14, Z15
 	VPADDD Z15, Z2, Z2
 	VPMADDWD Z13, Z14, Z14
 	VPADDD Z14, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z14
+	VBROADCASTSS (DI)(SI*2), Z14
 	VPMADDWD Z12, Z14, Z15
 	VPADDD Z15, Z4, Z4
 	VPMADDWD Z13, Z14, Z14
 	VPADDD Z14, Z5, Z5
-	VBROADCASTSS (DI), Z14
+	VBROADCASTSS (R8), Z14
 	VPMADDWD Z12, Z14, Z15
 	VPADDD Z15, Z6, Z6
 	VPMADDWD Z13, Z14, Z14
 	VPADDD Z14, Z7, Z7
-	VBROADCASTSS (DI)(BX*1), Z14
+	VBROADCASTSS (R8)(SI*1), Z14
 	VPMADDWD Z12, Z14, Z15
 	VPADDD Z15, Z8, Z8
 	VPMADDWD Z13, Z14, Z14
 	VPADDD Z14, Z9, Z9
-	VBROADCASTSS (DI)(BX*2), Z14
+	VBROADCASTSS (R8)(SI*2), Z14
 	VPMADDWD Z12, Z14, Z12
 	VPADDD Z12, Z10, Z10
 	VPMADDWD Z13, Z14, Z12
 	VPADDD Z12, Z11, Z11
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
-	ADDQ $+4, DI
-	ADDQ $+32, R8
-	ADDQ $+32, R11
-	SUBQ $+1, R10
-	JGE loop8
+	CMPQ R13, $+0
+	JEQ skip10
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R13, DX
 
-skip7:
+skip10:
+	ADDQ $+4, DI
+	ADDQ $+4, R8
+	ADDQ $+32, R9
+	SUBQ $+1, R11
+	JGE loop9
+
+skip8:
 	TESTQ $0x00000080, R12
-	JEQ skip9
-	ADDQ $-1, R10
-
-loop10:
-	VMOVUPS (R8), Z12
-	VMOVUPS (R8)(R9*1), Z13
-	VBROADCASTSS (SI), Z14
-	VPDPWSSD Z12, Z14, Z0
-	VPDPWSSD Z13, Z14, Z1
-	VBROADCASTSS (SI)(BX*1), Z14
-	VPDPWSSD Z12, Z14, Z2
-	VPDPWSSD Z13, Z14, Z3
-	VBROADCASTSS (SI)(BX*2), Z14
-	VPDPWSSD Z12, Z14, Z4
-	VPDPWSSD Z13, Z14, Z5
-	VBROADCASTSS (DI), Z14
-	VPDPWSSD Z12, Z14, Z6
-	VPDPWSSD Z13, Z14, Z7
-	VBROADCASTSS (DI)(BX*1), Z14
-	VPDPWSSD Z12, Z14, Z8
-	VPDPWSSD Z13, Z14, Z9
-	VBROADCASTSS (DI)(BX*2), Z14
-	VPDPWSSD Z12, Z14, Z10
-	VPDPWSSD Z13, Z14, Z11
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
-	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
-	JGE loop10
-
-skip9:
-	TESTQ $0x00000100, R12
 	JEQ skip11
-	ADDQ $-1, R10
+	MOVQ aheadStep+88(FP), R13
+	ADDQ $-1, R11
 
 loop12:
-	VMOVUPS (R8), Z12
-	VMOVUPS (R8)(R9*1), Z13
-	VBROADCASTSS (SI), Z14
-	VPDPBUSD Z12, Z14, Z0
-	VPDPBUSD Z13, Z14, Z1
-	VBROADCASTSS (SI)(BX*1), Z14
-	VPDPBUSD Z12, Z14, Z2
-	VPDPBUSD Z13, Z14, Z3
-	VBROADCASTSS (SI)(BX*2), Z14
-	VPDPBUSD Z12, Z14, Z4
-	VPDPBUSD Z13, Z14, Z5
+	VMOVUPS (R9), Z12
+	VMOVUPS (R9)(R10*1), Z13
 	VBROADCASTSS (DI), Z14
-	VPDPBUSD Z12, Z14, Z6
-	VPDPBUSD Z13, Z14, Z7
-	VBROADCASTSS (DI)(BX*1), Z14
-	VPDPBUSD Z12, Z14, Z8
-	VPDPBUSD Z13, Z14, Z9
-	VBROADCASTSS (DI)(BX*2), Z14
-	VPDPBUSD Z12, Z14, Z10
-	VPDPBUSD Z13, Z14, Z11
-	PREFETCHT1 (R11)
-	ADDQ $+4, SI
+	VPDPWSSD Z12, Z14, Z0
+	VPDPWSSD Z13, Z14, Z1
+	VBROADCASTSS (DI)(SI*1), Z14
+	VPDPWSSD Z12, Z14, Z2
+	VPDPWSSD Z13, Z14, Z3
+	VBROADCASTSS (DI)(SI*2), Z14
+	VPDPWSSD Z12, Z14, Z4
+	VPDPWSSD Z13, Z14, Z5
+	VBROADCASTSS (R8), Z14
+	VPDPWSSD Z12, Z14, Z6
+	VPDPWSSD Z13, Z14, Z7
+	VBROADCASTSS (R8)(SI*1), Z14
+	VPDPWSSD Z12, Z14, Z8
+	VPDPWSSD Z13, Z14, Z9
+	VBROADCASTSS (R8)(SI*2), Z14
+	VPDPWSSD Z12, Z14, Z10
+	VPDPWSSD Z13, Z14, Z11
+	CMPQ R13, $+0
+	JEQ skip13
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R13, DX
+
+skip13:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R11
-	SUBQ $+1, R10
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
 	JGE loop12
 
 skip11:
-	MOVQ flags+88(FP), R10
-	TESTQ $0x00000002, R10
-	JEQ skip13
-	MOVQ R10, R11
-	SHRQ $0x0a, R11
+	TESTQ $0x00000100, R12
+	JEQ skip14
+	MOVQ aheadStep+88(FP), R12
 	ADDQ $-1, R11
 
-loop14:
-	TESTQ $0x00000008, R10
-	JEQ skip15
-	VMOVUPS (R8), Z12
-	VMOVUPS (R8)(R9*1), Z13
-	VBROADCASTSS (SI), Z14
+loop15:
+	VMOVUPS (R9), Z12
+	VMOVUPS (R9)(R10*1), Z13
+	VBROADCASTSS (DI), Z14
+	VPDPBUSD Z12, Z14, Z0
+	VPDPBUSD Z13, Z14, Z1
+	VBROADCASTSS (DI)(SI*1), Z14
+	VPDPBUSD Z12, Z14, Z2
+	VPDPBUSD Z13, Z14, Z3
+	VBROADCASTSS (DI)(SI*2), Z14
+	VPDPBUSD Z12, Z14, Z4
+	VPDPBUSD Z13, Z14, Z5
+	VBROADCASTSS (R8), Z14
+	VPDPBUSD Z12, Z14, Z6
+	VPDPBUSD Z13, Z14, Z7
+	VBROADCASTSS (R8)(SI*1), Z14
+	VPDPBUSD Z12, Z14, Z8
+	VPDPBUSD Z13, Z14, Z9
+	VBROADCASTSS (R8)(SI*2), Z14
+	VPDPBUSD Z12, Z14, Z10
+	VPDPBUSD Z13, Z14, Z11
+	CMPQ R12, $+0
+	JEQ skip16
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	ADDQ R12, DX
+
+skip16:
+	ADDQ $+4, DI
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R11
+	JGE loop15
+
+skip14:
+	MOVQ flags+96(FP), R11
+	TESTQ $0x00000002, R11
+	JEQ skip17
+	MOVQ R11, R12
+	SHRQ $0x0a, R12
+	ADDQ $-1, R12
+
+loop18:
+	TESTQ $0x00000008, R11
+	JEQ skip19
+	VMOVUPS (R9), Z12
+	VMOVUPS (R9)(R10*1), Z13
+	VBROADCASTSS (DI), Z14
 	VPMULLD Z12, Z14, Z15
 	VPADDD Z15, Z0, Z0
 	VPMULLD Z13, Z14, Z14
 	VPADDD Z14, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z14
+	VBROADCASTSS (DI)(SI*1), Z14
 	VPMULLD Z12, Z14, Z15
 	VPADDD Z15, Z2, Z2
 	VPMULLD Z13, Z14, Z14
 	VPADDD Z14, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z14
+	VBROADCASTSS (DI)(SI*2), Z14
 	VPMULLD Z12, Z14, Z15
 	VPADDD Z15, Z4, Z4
 	VPMULLD Z13, Z14, Z14
 	VPADDD Z14, Z5, Z5
-	VBROADCASTSS (DI), Z14
+	VBROADCASTSS (R8), Z14
 	VPMULLD Z12, Z14, Z15
 	VPADDD Z15, Z6, Z6
 	VPMULLD Z13, Z14, Z14
 	VPADDD Z14, Z7, Z7
-	VBROADCASTSS (DI)(BX*1), Z14
+	VBROADCASTSS (R8)(SI*1), Z14
 	VPMULLD Z12, Z14, Z15
 	VPADDD Z15, Z8, Z8
 	VPMULLD Z13, Z14, Z14
 	VPADDD Z14, Z9, Z9
-	VBROADCASTSS (DI)(BX*2), Z14
+	VBROADCASTSS (R8)(SI*2), Z14
 	VPMULLD Z12, Z14, Z12
 	VPADDD Z12, Z10, Z10
 	VPMULLD Z13, Z14, Z12
 	VPADDD Z12, Z11, Z11
 
-skip15:
-	ADDQ $+4, SI
+skip19:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	SUBQ $+1, R11
-	JGE loop14
-	VBROADCASTSS (SI), Z12
-	VMULPS (R8), Z12, Z13
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	SUBQ $+1, R12
+	JGE loop18
+	VBROADCASTSS (DI), Z12
+	VMULPS (R9), Z12, Z13
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z13, Z0, Z0
-	VMULPS (R8)(R9*1), Z12, Z12
+	VMULPS (R9)(R10*1), Z12, Z12
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z12, Z1, Z1
-	VBROADCASTSS (SI)(BX*1), Z12
-	VMULPS (R8), Z12, Z13
+	VBROADCASTSS (DI)(SI*1), Z12
+	VMULPS (R9), Z12, Z13
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z13, Z2, Z2
-	VMULPS (R8)(R9*1), Z12, Z12
+	VMULPS (R9)(R10*1), Z12, Z12
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z12, Z3, Z3
-	VBROADCASTSS (SI)(BX*2), Z12
-	VMULPS (R8), Z12, Z13
+	VBROADCASTSS (DI)(SI*2), Z12
+	VMULPS (R9), Z12, Z13
 	VCVTDQ2PS Z4, Z4
 	VMULPS Z13, Z4, Z4
-	VMULPS (R8)(R9*1), Z12, Z12
+	VMULPS (R9)(R10*1), Z12, Z12
 	VCVTDQ2PS Z5, Z5
 	VMULPS Z12, Z5, Z5
-	VBROADCASTSS (DI), Z12
-	VMULPS (R8), Z12, Z13
+	VBROADCASTSS (R8), Z12
+	VMULPS (R9), Z12, Z13
 	VCVTDQ2PS Z6, Z6
 	VMULPS Z13, Z6, Z6
-	VMULPS (R8)(R9*1), Z12, Z12
+	VMULPS (R9)(R10*1), Z12, Z12
 	VCVTDQ2PS Z7, Z7
 	VMULPS Z12, Z7, Z7
-	VBROADCASTSS (DI)(BX*1), Z12
-	VMULPS (R8), Z12, Z13
+	VBROADCASTSS (R8)(SI*1), Z12
+	VMULPS (R9), Z12, Z13
 	VCVTDQ2PS Z8, Z8
 	VMULPS Z13, Z8, Z8
-	VMULPS (R8)(R9*1), Z12, Z12
+	VMULPS (R9)(R10*1), Z12, Z12
 	VCVTDQ2PS Z9, Z9
 	VMULPS Z12, Z9, Z9
-	VBROADCASTSS (DI)(BX*2), Z12
-	VMULPS (R8), Z12, Z13
+	VBROADCASTSS (R8)(SI*2), Z12
+	VMULPS (R9), Z12, Z13
 	VCVTDQ2PS Z10, Z10
 	VMULPS Z13, Z10, Z10
-	VMULPS (R8)(R9*1), Z12, Z12
+	VMULPS (R9)(R10*1), Z12, Z12
 	VCVTDQ2PS Z11, Z11
 	VMULPS Z12, Z11, Z11
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z12
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z12
 	VADDPS Z12, Z0, Z0
 	VADDPS Z12, Z2, Z2
 	VADDPS Z12, Z4, Z4
 	VADDPS Z12, Z6, Z6
 	VADDPS Z12, Z8, Z8
 	VADDPS Z12, Z10, Z10
-	VMOVUPS 64(BX), Z12
+	VMOVUPS 64(SI), Z12
 	VADDPS Z12, Z1, Z1
 	VADDPS Z12, Z3, Z3
 	VADDPS Z12, Z5, Z5
@@ -19676,9 +20180,9 @@ skip15:
 	VADDPS Z12, Z9, Z9
 	VADDPS Z12, Z11, Z11
 
-skip13:
-	TESTQ $0x00000004, R10
-	JEQ skip16
+skip17:
+	TESTQ $0x00000004, R11
+	JEQ skip20
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -19693,58 +20197,61 @@ skip13:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-skip16:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip20:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z2, (CX)(BX*1)
-	VMOVUPS Z4, (CX)(BX*2)
-	VMOVUPS Z6, (SI)
-	VMOVUPS Z8, (SI)(BX*1)
-	VMOVUPS Z10, (SI)(BX*2)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
-	JLT skip18
+	VMOVUPS Z2, (CX)(SI*1)
+	VMOVUPS Z4, (CX)(SI*2)
+	VMOVUPS Z6, (DI)
+	VMOVUPS Z8, (DI)(SI*1)
+	VMOVUPS Z10, (DI)(SI*2)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
+	JLT skip22
 	VMOVUPS Z1, 64(CX)
-	VMOVUPS Z3, 64(CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*2)
-	VMOVUPS Z7, 64(SI)
-	VMOVUPS Z9, 64(SI)(BX*1)
-	VMOVUPS Z11, 64(SI)(BX*2)
-	JMP moved17
+	VMOVUPS Z3, 64(CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*2)
+	VMOVUPS Z7, 64(DI)
+	VMOVUPS Z9, 64(DI)(SI*1)
+	VMOVUPS Z11, 64(DI)(SI*2)
+	JMP moved21
 
-skip18:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip22:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z1, K1, 64(CX)
-	VMOVUPS Z3, K1, 64(CX)(BX*1)
-	VMOVUPS Z5, K1, 64(CX)(BX*2)
-	VMOVUPS Z7, K1, 64(SI)
-	VMOVUPS Z9, K1, 64(SI)(BX*1)
-	VMOVUPS Z11, K1, 64(SI)(BX*2)
+	VMOVUPS Z3, K1, 64(CX)(SI*1)
+	VMOVUPS Z5, K1, 64(CX)(SI*2)
+	VMOVUPS Z7, K1, 64(DI)
+	VMOVUPS Z9, K1, 64(DI)(SI*1)
+	VMOVUPS Z11, K1, 64(DI)(SI*2)
 
-moved17:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved21:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET
 
-// func tile6x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, ahead *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, flags int)
+// func tile6x4IntegerAVX512Float32(dst *float32, x *float32, w *float32, bias *float32, depth int, count int, dstStride int, xStride int, panelStride int, lastLanes int, ahead int, aheadStep int, flags int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, MMX+
-TEXT ·tile6x4IntegerAVX512Float32(SB), NOSPLIT, $0-96
+TEXT ·tile6x4IntegerAVX512Float32(SB), NOSPLIT, $0-104
 	MOVQ x+8(FP), AX
 	MOVQ dst+0(FP), CX
-	MOVQ count+48(FP), DX
-	ADDQ $-1, DX
+	MOVQ ahead+80(FP), DX
+	MOVQ w+16(FP), BX
+	ADDQ BX, DX
+	MOVQ count+40(FP), BX
+	ADDQ $-1, BX
 
 loop1:
 	VXORPS Z0, Z0, Z0
@@ -19771,140 +20278,82 @@ loop1:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	MOVQ flags+88(FP), BX
-	TESTQ $0x00000001, BX
+	MOVQ flags+96(FP), SI
+	TESTQ $0x00000001, SI
 	JEQ skip2
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
-	VMOVUPS (CX)(BX*1), Z4
-	VMOVUPS 64(CX)(BX*1), Z5
-	VMOVUPS 128(CX)(BX*1), Z6
-	VMOVUPS (CX)(BX*2), Z8
-	VMOVUPS 64(CX)(BX*2), Z9
-	VMOVUPS 128(CX)(BX*2), Z10
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	VMOVUPS (SI)(BX*1), Z16
-	VMOVUPS 64(SI)(BX*1), Z17
-	VMOVUPS 128(SI)(BX*1), Z18
-	VMOVUPS (SI)(BX*2), Z20
-	VMOVUPS 64(SI)(BX*2), Z21
-	VMOVUPS 128(SI)(BX*2), Z22
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
+	VMOVUPS (CX)(SI*1), Z4
+	VMOVUPS 64(CX)(SI*1), Z5
+	VMOVUPS 128(CX)(SI*1), Z6
+	VMOVUPS (CX)(SI*2), Z8
+	VMOVUPS 64(CX)(SI*2), Z9
+	VMOVUPS 128(CX)(SI*2), Z10
+	VMOVUPS (DI), Z12
+	VMOVUPS 64(DI), Z13
+	VMOVUPS 128(DI), Z14
+	VMOVUPS (DI)(SI*1), Z16
+	VMOVUPS 64(DI)(SI*1), Z17
+	VMOVUPS 128(DI)(SI*1), Z18
+	VMOVUPS (DI)(SI*2), Z20
+	VMOVUPS 64(DI)(SI*2), Z21
+	VMOVUPS 128(DI)(SI*2), Z22
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
 	JLT skip4
 	VMOVUPS 192(CX), Z3
-	VMOVUPS 192(CX)(BX*1), Z7
-	VMOVUPS 192(CX)(BX*2), Z11
-	VMOVUPS 192(SI), Z15
-	VMOVUPS 192(SI)(BX*1), Z19
-	VMOVUPS 192(SI)(BX*2), Z23
+	VMOVUPS 192(CX)(SI*1), Z7
+	VMOVUPS 192(CX)(SI*2), Z11
+	VMOVUPS 192(DI), Z15
+	VMOVUPS 192(DI)(SI*1), Z19
+	VMOVUPS 192(DI)(SI*2), Z23
 	JMP moved3
 
 skip4:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS.Z 192(CX), K1, Z3
-	VMOVUPS.Z 192(CX)(BX*1), K1, Z7
-	VMOVUPS.Z 192(CX)(BX*2), K1, Z11
-	VMOVUPS.Z 192(SI), K1, Z15
-	VMOVUPS.Z 192(SI)(BX*1), K1, Z19
-	VMOVUPS.Z 192(SI)(BX*2), K1, Z23
+	VMOVUPS.Z 192(CX)(SI*1), K1, Z7
+	VMOVUPS.Z 192(CX)(SI*2), K1, Z11
+	VMOVUPS.Z 192(DI), K1, Z15
+	VMOVUPS.Z 192(DI)(SI*1), K1, Z19
+	VMOVUPS.Z 192(DI)(SI*2), K1, Z23
 
 moved3:
 skip2:
-	MOVQ xStride+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ AX, SI
-	LEAQ (SI)(BX*2), DI
-	ADDQ BX, DI
-	MOVQ w+16(FP), R8
-	MOVQ panelStride+72(FP), R9
-	SHLQ $0x02, R9
-	LEAQ (R8)(R9*2), R10
-	ADDQ R9, R10
-	MOVQ depth+40(FP), R11
-	MOVQ ahead+24(FP), R12
-	MOVQ flags+88(FP), R13
+	MOVQ xStride+56(FP), SI
+	SHLQ $0x02, SI
+	MOVQ AX, DI
+	LEAQ (DI)(SI*2), R8
+	ADDQ SI, R8
+	MOVQ w+16(FP), R9
+	MOVQ panelStride+64(FP), R10
+	SHLQ $0x02, R10
+	LEAQ (R9)(R10*2), R11
+	ADDQ R10, R11
+	MOVQ depth+32(FP), R12
+	MOVQ flags+96(FP), R13
 	TESTQ $0x00000020, R13
 	JEQ skip5
-	CMPQ R11, $+2
+	MOVQ aheadStep+88(FP), R14
+	SHLQ $0x01, R14
+	CMPQ R12, $+2
 	JLT skip6
-	ADDQ $-2, R11
+	ADDQ $-2, R12
 
 loop7:
-	VMOVUPS (R8), Z24
-	VMOVUPS (R8)(R9*1), Z25
-	VMOVUPS (R8)(R9*2), Z26
-	VMOVUPS (R10), Z27
-	VBROADCASTSS (SI), Z28
-	VPMADDWD Z24, Z28, Z29
-	VPADDD Z29, Z0, Z0
-	VPMADDWD Z25, Z28, Z29
-	VPADDD Z29, Z1, Z1
-	VPMADDWD Z26, Z28, Z29
-	VPADDD Z29, Z2, Z2
-	VPMADDWD Z27, Z28, Z28
-	VPADDD Z28, Z3, Z3
-	VBROADCASTSS (SI)(BX*1), Z28
-	VPMADDWD Z24, Z28, Z29
-	VPADDD Z29, Z4, Z4
-	VPMADDWD Z25, Z28, Z29
-	VPADDD Z29, Z5, Z5
-	VPMADDWD Z26, Z28, Z29
-	VPADDD Z29, Z6, Z6
-	VPMADDWD Z27, Z28, Z28
-	VPADDD Z28, Z7, Z7
-	VBROADCASTSS (SI)(BX*2), Z28
-	VPMADDWD Z24, Z28, Z29
-	VPADDD Z29, Z8, Z8
-	VPMADDWD Z25, Z28, Z29
-	VPADDD Z29, Z9, Z9
-	VPMADDWD Z26, Z28, Z29
-	VPADDD Z29, Z10, Z10
-	VPMADDWD Z27, Z28, Z28
-	VPADDD Z28, Z11, Z11
+	VMOVUPS (R9), Z24
+	VMOVUPS (R9)(R10*1), Z25
+	VMOVUPS (R9)(R10*2), Z26
+	VMOVUPS (R11), Z27
 	VBROADCASTSS (DI), Z28
 	VPMADDWD Z24, Z28, Z29
-	VPADDD Z29, Z12, Z12
-	VPMADDWD Z25, Z28, Z29
-	VPADDD Z29, Z13, Z13
-	VPMADDWD Z26, Z28, Z29
-	VPADDD Z29, Z14, Z14
-	VPMADDWD Z27, Z28, Z28
-	VPADDD Z28, Z15, Z15
-	VBROADCASTSS (DI)(BX*1), Z28
-	VPMADDWD Z24, Z28, Z29
-	VPADDD Z29, Z16, Z16
-	VPMADDWD Z25, Z28, Z29
-	VPADDD Z29, Z17, Z17
-	VPMADDWD Z26, Z28, Z29
-	VPADDD Z29, Z18, Z18
-	VPMADDWD Z27, Z28, Z28
-	VPADDD Z28, Z19, Z19
-	VBROADCASTSS (DI)(BX*2), Z28
-	VPMADDWD Z24, Z28, Z24
-	VPADDD Z24, Z20, Z20
-	VPMADDWD Z25, Z28, Z24
-	VPADDD Z24, Z21, Z21
-	VPMADDWD Z26, Z28, Z24
-	VPADDD Z24, Z22, Z22
-	VPMADDWD Z27, Z28, Z24
-	VPADDD Z24, Z23, Z23
-	PREFETCHT1 (R12)
-	VMOVUPS 64(R8), Z24
-	VMOVUPS 64(R8)(R9*1), Z25
-	VMOVUPS 64(R8)(R9*2), Z26
-	VMOVUPS 64(R10), Z27
-	VBROADCASTSS 4(SI), Z28
-	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z0, Z0
 	VPMADDWD Z25, Z28, Z29
 	VPADDD Z29, Z1, Z1
@@ -19912,7 +20361,7 @@ loop7:
 	VPADDD Z29, Z2, Z2
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z3, Z3
-	VBROADCASTSS 4(SI)(BX*1), Z28
+	VBROADCASTSS (DI)(SI*1), Z28
 	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z4, Z4
 	VPMADDWD Z25, Z28, Z29
@@ -19921,7 +20370,7 @@ loop7:
 	VPADDD Z29, Z6, Z6
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z7, Z7
-	VBROADCASTSS 4(SI)(BX*2), Z28
+	VBROADCASTSS (DI)(SI*2), Z28
 	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z8, Z8
 	VPMADDWD Z25, Z28, Z29
@@ -19930,7 +20379,7 @@ loop7:
 	VPADDD Z29, Z10, Z10
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z11, Z11
-	VBROADCASTSS 4(DI), Z28
+	VBROADCASTSS (R8), Z28
 	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z12, Z12
 	VPMADDWD Z25, Z28, Z29
@@ -19939,7 +20388,7 @@ loop7:
 	VPADDD Z29, Z14, Z14
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z15, Z15
-	VBROADCASTSS 4(DI)(BX*1), Z28
+	VBROADCASTSS (R8)(SI*1), Z28
 	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z16, Z16
 	VPMADDWD Z25, Z28, Z29
@@ -19948,7 +20397,7 @@ loop7:
 	VPADDD Z29, Z18, Z18
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z19, Z19
-	VBROADCASTSS 4(DI)(BX*2), Z28
+	VBROADCASTSS (R8)(SI*2), Z28
 	VPMADDWD Z24, Z28, Z24
 	VPADDD Z24, Z20, Z20
 	VPMADDWD Z25, Z28, Z24
@@ -19957,30 +20406,103 @@ loop7:
 	VPADDD Z24, Z22, Z22
 	VPMADDWD Z27, Z28, Z24
 	VPADDD Z24, Z23, Z23
-	PREFETCHT1 64(R12)
-	ADDQ $+8, SI
+	VMOVUPS 64(R9), Z24
+	VMOVUPS 64(R9)(R10*1), Z25
+	VMOVUPS 64(R9)(R10*2), Z26
+	VMOVUPS 64(R11), Z27
+	VBROADCASTSS 4(DI), Z28
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z0, Z0
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z1, Z1
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z2, Z2
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z3, Z3
+	VBROADCASTSS 4(DI)(SI*1), Z28
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z4, Z4
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z5, Z5
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z6, Z6
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z7, Z7
+	VBROADCASTSS 4(DI)(SI*2), Z28
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z8, Z8
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z9, Z9
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z10, Z10
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z11, Z11
+	VBROADCASTSS 4(R8), Z28
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z12, Z12
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z13, Z13
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z14, Z14
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z15, Z15
+	VBROADCASTSS 4(R8)(SI*1), Z28
+	VPMADDWD Z24, Z28, Z29
+	VPADDD Z29, Z16, Z16
+	VPMADDWD Z25, Z28, Z29
+	VPADDD Z29, Z17, Z17
+	VPMADDWD Z26, Z28, Z29
+	VPADDD Z29, Z18, Z18
+	VPMADDWD Z27, Z28, Z28
+	VPADDD Z28, Z19, Z19
+	VBROADCASTSS 4(R8)(SI*2), Z28
+	VPMADDWD Z24, Z28, Z24
+	VPADDD Z24, Z20, Z20
+	VPMADDWD Z25, Z28, Z24
+	VPADDD Z24, Z21, Z21
+	VPMADDWD Z26, Z28, Z24
+	VPADDD Z24, Z22, Z22
+	VPMADDWD Z27, Z28, Z24
+	VPADDD Z24, Z23, Z23
+	CMPQ R14, $+0
+	JEQ skip8
+	LEAQ (DX)(R10*2), R15
+	ADDQ R10, R15
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R15)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 64(DX)(R10*1)
+	PREFETCHT1 64(DX)(R10*2)
+	PREFETCHT1 64(R15)
+	ADDQ R14, DX
+
+skip8:
 	ADDQ $+8, DI
-	ADDQ $+128, R8
-	ADDQ $+128, R10
-	ADDQ $+128, R12
-	SUBQ $+2, R11
+	ADDQ $+8, R8
+	ADDQ $+128, R9
+	ADDQ $+128, R11
+	SUBQ $+2, R12
 	JGE loop7
-	ADDQ $+2, R11
+	ADDQ $+2, R12
 
 skip6:
 skip5:
 	TESTQ $0x00000040, R13
-	JEQ skip8
-	CMPQ R11, $+2
-	JLT skip9
-	ADDQ $-2, R11
+	JEQ skip9
+	MOVQ aheadStep+88(FP), R14
+	SHLQ $0x01, R14
+	CMPQ R12, $+2
+	JLT skip10
+	ADDQ $-2, R12
 
-loop10:
-	VPMOVSXBW (R8), Z24
-	VPMOVSXBW (R8)(R9*1), Z25
-	VPMOVSXBW (R8)(R9*2), Z26
-	VPMOVSXBW (R10), Z27
-	VBROADCASTSS (SI), Z28
+loop11:
+	VPMOVSXBW (R9), Z24
+	VPMOVSXBW (R9)(R10*1), Z25
+	VPMOVSXBW (R9)(R10*2), Z26
+	VPMOVSXBW (R11), Z27
+	VBROADCASTSS (DI), Z28
 	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z0, Z0
 	VPMADDWD Z25, Z28, Z29
@@ -19989,7 +20511,7 @@ loop10:
 	VPADDD Z29, Z2, Z2
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z3, Z3
-	VBROADCASTSS (SI)(BX*1), Z28
+	VBROADCASTSS (DI)(SI*1), Z28
 	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z4, Z4
 	VPMADDWD Z25, Z28, Z29
@@ -19998,7 +20520,7 @@ loop10:
 	VPADDD Z29, Z6, Z6
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z7, Z7
-	VBROADCASTSS (SI)(BX*2), Z28
+	VBROADCASTSS (DI)(SI*2), Z28
 	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z8, Z8
 	VPMADDWD Z25, Z28, Z29
@@ -20007,7 +20529,7 @@ loop10:
 	VPADDD Z29, Z10, Z10
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z11, Z11
-	VBROADCASTSS (DI), Z28
+	VBROADCASTSS (R8), Z28
 	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z12, Z12
 	VPMADDWD Z25, Z28, Z29
@@ -20016,7 +20538,7 @@ loop10:
 	VPADDD Z29, Z14, Z14
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z15, Z15
-	VBROADCASTSS (DI)(BX*1), Z28
+	VBROADCASTSS (R8)(SI*1), Z28
 	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z16, Z16
 	VPMADDWD Z25, Z28, Z29
@@ -20025,7 +20547,7 @@ loop10:
 	VPADDD Z29, Z18, Z18
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z19, Z19
-	VBROADCASTSS (DI)(BX*2), Z28
+	VBROADCASTSS (R8)(SI*2), Z28
 	VPMADDWD Z24, Z28, Z24
 	VPADDD Z24, Z20, Z20
 	VPMADDWD Z25, Z28, Z24
@@ -20034,12 +20556,11 @@ loop10:
 	VPADDD Z24, Z22, Z22
 	VPMADDWD Z27, Z28, Z24
 	VPADDD Z24, Z23, Z23
-	PREFETCHT1 (R12)
-	VPMOVSXBW 32(R8), Z24
-	VPMOVSXBW 32(R8)(R9*1), Z25
-	VPMOVSXBW 32(R8)(R9*2), Z26
-	VPMOVSXBW 32(R10), Z27
-	VBROADCASTSS 4(SI), Z28
+	VPMOVSXBW 32(R9), Z24
+	VPMOVSXBW 32(R9)(R10*1), Z25
+	VPMOVSXBW 32(R9)(R10*2), Z26
+	VPMOVSXBW 32(R11), Z27
+	VBROADCASTSS 4(DI), Z28
 	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z0, Z0
 	VPMADDWD Z25, Z28, Z29
@@ -20048,7 +20569,7 @@ loop10:
 	VPADDD Z29, Z2, Z2
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z3, Z3
-	VBROADCASTSS 4(SI)(BX*1), Z28
+	VBROADCASTSS 4(DI)(SI*1), Z28
 	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z4, Z4
 	VPMADDWD Z25, Z28, Z29
@@ -20057,7 +20578,7 @@ loop10:
 	VPADDD Z29, Z6, Z6
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z7, Z7
-	VBROADCASTSS 4(SI)(BX*2), Z28
+	VBROADCASTSS 4(DI)(SI*2), Z28
 	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z8, Z8
 	VPMADDWD Z25, Z28, Z29
@@ -20066,7 +20587,7 @@ loop10:
 	VPADDD Z29, Z10, Z10
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z11, Z11
-	VBROADCASTSS 4(DI), Z28
+	VBROADCASTSS 4(R8), Z28
 	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z12, Z12
 	VPMADDWD Z25, Z28, Z29
@@ -20075,7 +20596,7 @@ loop10:
 	VPADDD Z29, Z14, Z14
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z15, Z15
-	VBROADCASTSS 4(DI)(BX*1), Z28
+	VBROADCASTSS 4(R8)(SI*1), Z28
 	VPMADDWD Z24, Z28, Z29
 	VPADDD Z29, Z16, Z16
 	VPMADDWD Z25, Z28, Z29
@@ -20084,7 +20605,7 @@ loop10:
 	VPADDD Z29, Z18, Z18
 	VPMADDWD Z27, Z28, Z28
 	VPADDD Z28, Z19, Z19
-	VBROADCASTSS 4(DI)(BX*2), Z28
+	VBROADCASTSS 4(R8)(SI*2), Z28
 	VPMADDWD Z24, Z28, Z24
 	VPADDD Z24, Z20, Z20
 	VPMADDWD Z25, Z28, Z24
@@ -20093,208 +20614,246 @@ loop10:
 	VPADDD Z24, Z22, Z22
 	VPMADDWD Z27, Z28, Z24
 	VPADDD Z24, Z23, Z23
-	ADDQ $+8, SI
-	ADDQ $+8, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	ADDQ $+64, R12
-	SUBQ $+2, R11
-	JGE loop10
-	ADDQ $+2, R11
-
-skip9:
-skip8:
-	TESTQ $0x00000080, R13
-	JEQ skip11
-	CMPQ R11, $+2
-	JLT skip12
-	ADDQ $-2, R11
-
-loop13:
-	VMOVUPS (R8), Z24
-	VMOVUPS (R8)(R9*1), Z25
-	VMOVUPS (R8)(R9*2), Z26
-	VMOVUPS (R10), Z27
-	VBROADCASTSS (SI), Z28
-	VPDPWSSD Z24, Z28, Z0
-	VPDPWSSD Z25, Z28, Z1
-	VPDPWSSD Z26, Z28, Z2
-	VPDPWSSD Z27, Z28, Z3
-	VBROADCASTSS (SI)(BX*1), Z28
-	VPDPWSSD Z24, Z28, Z4
-	VPDPWSSD Z25, Z28, Z5
-	VPDPWSSD Z26, Z28, Z6
-	VPDPWSSD Z27, Z28, Z7
-	VBROADCASTSS (SI)(BX*2), Z28
-	VPDPWSSD Z24, Z28, Z8
-	VPDPWSSD Z25, Z28, Z9
-	VPDPWSSD Z26, Z28, Z10
-	VPDPWSSD Z27, Z28, Z11
-	VBROADCASTSS (DI), Z28
-	VPDPWSSD Z24, Z28, Z12
-	VPDPWSSD Z25, Z28, Z13
-	VPDPWSSD Z26, Z28, Z14
-	VPDPWSSD Z27, Z28, Z15
-	VBROADCASTSS (DI)(BX*1), Z28
-	VPDPWSSD Z24, Z28, Z16
-	VPDPWSSD Z25, Z28, Z17
-	VPDPWSSD Z26, Z28, Z18
-	VPDPWSSD Z27, Z28, Z19
-	VBROADCASTSS (DI)(BX*2), Z28
-	VPDPWSSD Z24, Z28, Z20
-	VPDPWSSD Z25, Z28, Z21
-	VPDPWSSD Z26, Z28, Z22
-	VPDPWSSD Z27, Z28, Z23
-	PREFETCHT1 (R12)
-	VMOVUPS 64(R8), Z24
-	VMOVUPS 64(R8)(R9*1), Z25
-	VMOVUPS 64(R8)(R9*2), Z26
-	VMOVUPS 64(R10), Z27
-	VBROADCASTSS 4(SI), Z28
-	VPDPWSSD Z24, Z28, Z0
-	VPDPWSSD Z25, Z28, Z1
-	VPDPWSSD Z26, Z28, Z2
-	VPDPWSSD Z27, Z28, Z3
-	VBROADCASTSS 4(SI)(BX*1), Z28
-	VPDPWSSD Z24, Z28, Z4
-	VPDPWSSD Z25, Z28, Z5
-	VPDPWSSD Z26, Z28, Z6
-	VPDPWSSD Z27, Z28, Z7
-	VBROADCASTSS 4(SI)(BX*2), Z28
-	VPDPWSSD Z24, Z28, Z8
-	VPDPWSSD Z25, Z28, Z9
-	VPDPWSSD Z26, Z28, Z10
-	VPDPWSSD Z27, Z28, Z11
-	VBROADCASTSS 4(DI), Z28
-	VPDPWSSD Z24, Z28, Z12
-	VPDPWSSD Z25, Z28, Z13
-	VPDPWSSD Z26, Z28, Z14
-	VPDPWSSD Z27, Z28, Z15
-	VBROADCASTSS 4(DI)(BX*1), Z28
-	VPDPWSSD Z24, Z28, Z16
-	VPDPWSSD Z25, Z28, Z17
-	VPDPWSSD Z26, Z28, Z18
-	VPDPWSSD Z27, Z28, Z19
-	VBROADCASTSS 4(DI)(BX*2), Z28
-	VPDPWSSD Z24, Z28, Z20
-	VPDPWSSD Z25, Z28, Z21
-	VPDPWSSD Z26, Z28, Z22
-	VPDPWSSD Z27, Z28, Z23
-	PREFETCHT1 64(R12)
-	ADDQ $+8, SI
-	ADDQ $+8, DI
-	ADDQ $+128, R8
-	ADDQ $+128, R10
-	ADDQ $+128, R12
-	SUBQ $+2, R11
-	JGE loop13
-	ADDQ $+2, R11
+	CMPQ R14, $+0
+	JEQ skip12
+	LEAQ (DX)(R10*2), R15
+	ADDQ R10, R15
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R15)
+	ADDQ R14, DX
 
 skip12:
-skip11:
-	TESTQ $0x00000100, R13
-	JEQ skip14
-	CMPQ R11, $+2
-	JLT skip15
-	ADDQ $-2, R11
-
-loop16:
-	VMOVUPS (R8), Z24
-	VMOVUPS (R8)(R9*1), Z25
-	VMOVUPS (R8)(R9*2), Z26
-	VMOVUPS (R10), Z27
-	VBROADCASTSS (SI), Z28
-	VPDPBUSD Z24, Z28, Z0
-	VPDPBUSD Z25, Z28, Z1
-	VPDPBUSD Z26, Z28, Z2
-	VPDPBUSD Z27, Z28, Z3
-	VBROADCASTSS (SI)(BX*1), Z28
-	VPDPBUSD Z24, Z28, Z4
-	VPDPBUSD Z25, Z28, Z5
-	VPDPBUSD Z26, Z28, Z6
-	VPDPBUSD Z27, Z28, Z7
-	VBROADCASTSS (SI)(BX*2), Z28
-	VPDPBUSD Z24, Z28, Z8
-	VPDPBUSD Z25, Z28, Z9
-	VPDPBUSD Z26, Z28, Z10
-	VPDPBUSD Z27, Z28, Z11
-	VBROADCASTSS (DI), Z28
-	VPDPBUSD Z24, Z28, Z12
-	VPDPBUSD Z25, Z28, Z13
-	VPDPBUSD Z26, Z28, Z14
-	VPDPBUSD Z27, Z28, Z15
-	VBROADCASTSS (DI)(BX*1), Z28
-	VPDPBUSD Z24, Z28, Z16
-	VPDPBUSD Z25, Z28, Z17
-	VPDPBUSD Z26, Z28, Z18
-	VPDPBUSD Z27, Z28, Z19
-	VBROADCASTSS (DI)(BX*2), Z28
-	VPDPBUSD Z24, Z28, Z20
-	VPDPBUSD Z25, Z28, Z21
-	VPDPBUSD Z26, Z28, Z22
-	VPDPBUSD Z27, Z28, Z23
-	PREFETCHT1 (R12)
-	VMOVUPS 64(R8), Z24
-	VMOVUPS 64(R8)(R9*1), Z25
-	VMOVUPS 64(R8)(R9*2), Z26
-	VMOVUPS 64(R10), Z27
-	VBROADCASTSS 4(SI), Z28
-	VPDPBUSD Z24, Z28, Z0
-	VPDPBUSD Z25, Z28, Z1
-	VPDPBUSD Z26, Z28, Z2
-	VPDPBUSD Z27, Z28, Z3
-	VBROADCASTSS 4(SI)(BX*1), Z28
-	VPDPBUSD Z24, Z28, Z4
-	VPDPBUSD Z25, Z28, Z5
-	VPDPBUSD Z26, Z28, Z6
-	VPDPBUSD Z27, Z28, Z7
-	VBROADCASTSS 4(SI)(BX*2), Z28
-	VPDPBUSD Z24, Z28, Z8
-	VPDPBUSD Z25, Z28, Z9
-	VPDPBUSD Z26, Z28, Z10
-	VPDPBUSD Z27, Z28, Z11
-	VBROADCASTSS 4(DI), Z28
-	VPDPBUSD Z24, Z28, Z12
-	VPDPBUSD Z25, Z28, Z13
-	VPDPBUSD Z26, Z28, Z14
-	VPDPBUSD Z27, Z28, Z15
-	VBROADCASTSS 4(DI)(BX*1), Z28
-	VPDPBUSD Z24, Z28, Z16
-	VPDPBUSD Z25, Z28, Z17
-	VPDPBUSD Z26, Z28, Z18
-	VPDPBUSD Z27, Z28, Z19
-	VBROADCASTSS 4(DI)(BX*2), Z28
-	VPDPBUSD Z24, Z28, Z20
-	VPDPBUSD Z25, Z28, Z21
-	VPDPBUSD Z26, Z28, Z22
-	VPDPBUSD Z27, Z28, Z23
-	PREFETCHT1 64(R12)
-	ADDQ $+8, SI
 	ADDQ $+8, DI
-	ADDQ $+128, R8
-	ADDQ $+128, R10
-	ADDQ $+128, R12
-	SUBQ $+2, R11
-	JGE loop16
-	ADDQ $+2, R11
+	ADDQ $+8, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+	SUBQ $+2, R12
+	JGE loop11
+	ADDQ $+2, R12
 
-skip15:
+skip10:
+skip9:
+	TESTQ $0x00000080, R13
+	JEQ skip13
+	MOVQ aheadStep+88(FP), R14
+	SHLQ $0x01, R14
+	CMPQ R12, $+2
+	JLT skip14
+	ADDQ $-2, R12
+
+loop15:
+	VMOVUPS (R9), Z24
+	VMOVUPS (R9)(R10*1), Z25
+	VMOVUPS (R9)(R10*2), Z26
+	VMOVUPS (R11), Z27
+	VBROADCASTSS (DI), Z28
+	VPDPWSSD Z24, Z28, Z0
+	VPDPWSSD Z25, Z28, Z1
+	VPDPWSSD Z26, Z28, Z2
+	VPDPWSSD Z27, Z28, Z3
+	VBROADCASTSS (DI)(SI*1), Z28
+	VPDPWSSD Z24, Z28, Z4
+	VPDPWSSD Z25, Z28, Z5
+	VPDPWSSD Z26, Z28, Z6
+	VPDPWSSD Z27, Z28, Z7
+	VBROADCASTSS (DI)(SI*2), Z28
+	VPDPWSSD Z24, Z28, Z8
+	VPDPWSSD Z25, Z28, Z9
+	VPDPWSSD Z26, Z28, Z10
+	VPDPWSSD Z27, Z28, Z11
+	VBROADCASTSS (R8), Z28
+	VPDPWSSD Z24, Z28, Z12
+	VPDPWSSD Z25, Z28, Z13
+	VPDPWSSD Z26, Z28, Z14
+	VPDPWSSD Z27, Z28, Z15
+	VBROADCASTSS (R8)(SI*1), Z28
+	VPDPWSSD Z24, Z28, Z16
+	VPDPWSSD Z25, Z28, Z17
+	VPDPWSSD Z26, Z28, Z18
+	VPDPWSSD Z27, Z28, Z19
+	VBROADCASTSS (R8)(SI*2), Z28
+	VPDPWSSD Z24, Z28, Z20
+	VPDPWSSD Z25, Z28, Z21
+	VPDPWSSD Z26, Z28, Z22
+	VPDPWSSD Z27, Z28, Z23
+	VMOVUPS 64(R9), Z24
+	VMOVUPS 64(R9)(R10*1), Z25
+	VMOVUPS 64(R9)(R10*2), Z26
+	VMOVUPS 64(R11), Z27
+	VBROADCASTSS 4(DI), Z28
+	VPDPWSSD Z24, Z28, Z0
+	VPDPWSSD Z25, Z28, Z1
+	VPDPWSSD Z26, Z28, Z2
+	VPDPWSSD Z27, Z28, Z3
+	VBROADCASTSS 4(DI)(SI*1), Z28
+	VPDPWSSD Z24, Z28, Z4
+	VPDPWSSD Z25, Z28, Z5
+	VPDPWSSD Z26, Z28, Z6
+	VPDPWSSD Z27, Z28, Z7
+	VBROADCASTSS 4(DI)(SI*2), Z28
+	VPDPWSSD Z24, Z28, Z8
+	VPDPWSSD Z25, Z28, Z9
+	VPDPWSSD Z26, Z28, Z10
+	VPDPWSSD Z27, Z28, Z11
+	VBROADCASTSS 4(R8), Z28
+	VPDPWSSD Z24, Z28, Z12
+	VPDPWSSD Z25, Z28, Z13
+	VPDPWSSD Z26, Z28, Z14
+	VPDPWSSD Z27, Z28, Z15
+	VBROADCASTSS 4(R8)(SI*1), Z28
+	VPDPWSSD Z24, Z28, Z16
+	VPDPWSSD Z25, Z28, Z17
+	VPDPWSSD Z26, Z28, Z18
+	VPDPWSSD Z27, Z28, Z19
+	VBROADCASTSS 4(R8)(SI*2), Z28
+	VPDPWSSD Z24, Z28, Z20
+	VPDPWSSD Z25, Z28, Z21
+	VPDPWSSD Z26, Z28, Z22
+	VPDPWSSD Z27, Z28, Z23
+	CMPQ R14, $+0
+	JEQ skip16
+	LEAQ (DX)(R10*2), R15
+	ADDQ R10, R15
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R15)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 64(DX)(R10*1)
+	PREFETCHT1 64(DX)(R10*2)
+	PREFETCHT1 64(R15)
+	ADDQ R14, DX
+
+skip16:
+	ADDQ $+8, DI
+	ADDQ $+8, R8
+	ADDQ $+128, R9
+	ADDQ $+128, R11
+	SUBQ $+2, R12
+	JGE loop15
+	ADDQ $+2, R12
+
 skip14:
-	MOVQ flags+88(FP), R11
-	TESTQ $0x00000002, R11
+skip13:
+	TESTQ $0x00000100, R13
 	JEQ skip17
-	MOVQ R11, R12
-	SHRQ $0x0a, R12
-	ADDQ $-1, R12
+	MOVQ aheadStep+88(FP), R13
+	SHLQ $0x01, R13
+	CMPQ R12, $+2
+	JLT skip18
+	ADDQ $-2, R12
 
-loop18:
-	TESTQ $0x00000008, R11
-	JEQ skip19
-	VMOVUPS (R8), Z24
-	VMOVUPS (R8)(R9*1), Z25
-	VMOVUPS (R8)(R9*2), Z26
-	VMOVUPS (R10), Z27
-	VBROADCASTSS (SI), Z28
+loop19:
+	VMOVUPS (R9), Z24
+	VMOVUPS (R9)(R10*1), Z25
+	VMOVUPS (R9)(R10*2), Z26
+	VMOVUPS (R11), Z27
+	VBROADCASTSS (DI), Z28
+	VPDPBUSD Z24, Z28, Z0
+	VPDPBUSD Z25, Z28, Z1
+	VPDPBUSD Z26, Z28, Z2
+	VPDPBUSD Z27, Z28, Z3
+	VBROADCASTSS (DI)(SI*1), Z28
+	VPDPBUSD Z24, Z28, Z4
+	VPDPBUSD Z25, Z28, Z5
+	VPDPBUSD Z26, Z28, Z6
+	VPDPBUSD Z27, Z28, Z7
+	VBROADCASTSS (DI)(SI*2), Z28
+	VPDPBUSD Z24, Z28, Z8
+	VPDPBUSD Z25, Z28, Z9
+	VPDPBUSD Z26, Z28, Z10
+	VPDPBUSD Z27, Z28, Z11
+	VBROADCASTSS (R8), Z28
+	VPDPBUSD Z24, Z28, Z12
+	VPDPBUSD Z25, Z28, Z13
+	VPDPBUSD Z26, Z28, Z14
+	VPDPBUSD Z27, Z28, Z15
+	VBROADCASTSS (R8)(SI*1), Z28
+	VPDPBUSD Z24, Z28, Z16
+	VPDPBUSD Z25, Z28, Z17
+	VPDPBUSD Z26, Z28, Z18
+	VPDPBUSD Z27, Z28, Z19
+	VBROADCASTSS (R8)(SI*2), Z28
+	VPDPBUSD Z24, Z28, Z20
+	VPDPBUSD Z25, Z28, Z21
+	VPDPBUSD Z26, Z28, Z22
+	VPDPBUSD Z27, Z28, Z23
+	VMOVUPS 64(R9), Z24
+	VMOVUPS 64(R9)(R10*1), Z25
+	VMOVUPS 64(R9)(R10*2), Z26
+	VMOVUPS 64(R11), Z27
+	VBROADCASTSS 4(DI), Z28
+	VPDPBUSD Z24, Z28, Z0
+	VPDPBUSD Z25, Z28, Z1
+	VPDPBUSD Z26, Z28, Z2
+	VPDPBUSD Z27, Z28, Z3
+	VBROADCASTSS 4(DI)(SI*1), Z28
+	VPDPBUSD Z24, Z28, Z4
+	VPDPBUSD Z25, Z28, Z5
+	VPDPBUSD Z26, Z28, Z6
+	VPDPBUSD Z27, Z28, Z7
+	VBROADCASTSS 4(DI)(SI*2), Z28
+	VPDPBUSD Z24, Z28, Z8
+	VPDPBUSD Z25, Z28, Z9
+	VPDPBUSD Z26, Z28, Z10
+	VPDPBUSD Z27, Z28, Z11
+	VBROADCASTSS 4(R8), Z28
+	VPDPBUSD Z24, Z28, Z12
+	VPDPBUSD Z25, Z28, Z13
+	VPDPBUSD Z26, Z28, Z14
+	VPDPBUSD Z27, Z28, Z15
+	VBROADCASTSS 4(R8)(SI*1), Z28
+	VPDPBUSD Z24, Z28, Z16
+	VPDPBUSD Z25, Z28, Z17
+	VPDPBUSD Z26, Z28, Z18
+	VPDPBUSD Z27, Z28, Z19
+	VBROADCASTSS 4(R8)(SI*2), Z28
+	VPDPBUSD Z24, Z28, Z20
+	VPDPBUSD Z25, Z28, Z21
+	VPDPBUSD Z26, Z28, Z22
+	VPDPBUSD Z27, Z28, Z23
+	CMPQ R13, $+0
+	JEQ skip20
+	LEAQ (DX)(R10*2), R14
+	ADDQ R10, R14
+	PREFETCHT1 (DX)
+	PREFETCHT1 (DX)(R10*1)
+	PREFETCHT1 (DX)(R10*2)
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(DX)
+	PREFETCHT1 64(DX)(R10*1)
+	PREFETCHT1 64(DX)(R10*2)
+	PREFETCHT1 64(R14)
+	ADDQ R13, DX
+
+skip20:
+	ADDQ $+8, DI
+	ADDQ $+8, R8
+	ADDQ $+128, R9
+	ADDQ $+128, R11
+	SUBQ $+2, R12
+	JGE loop19
+	ADDQ $+2, R12
+
+skip18:
+skip17:
+	MOVQ flags+96(FP), R12
+	TESTQ $0x00000002, R12
+	JEQ skip21
+	MOVQ R12, R13
+	SHRQ $0x0a, R13
+	ADDQ $-1, R13
+
+loop22:
+	TESTQ $0x00000008, R12
+	JEQ skip23
+	VMOVUPS (R9), Z24
+	VMOVUPS (R9)(R10*1), Z25
+	VMOVUPS (R9)(R10*2), Z26
+	VMOVUPS (R11), Z27
+	VBROADCASTSS (DI), Z28
 	VPMULLD Z24, Z28, Z29
 	VPADDD Z29, Z0, Z0
 	VPMULLD Z25, Z28, Z29
@@ -20303,7 +20862,7 @@ loop18:
 	VPADDD Z29, Z2, Z2
 	VPMULLD Z27, Z28, Z28
 	VPADDD Z28, Z3, Z3
-	VBROADCASTSS (SI)(BX*1), Z28
+	VBROADCASTSS (DI)(SI*1), Z28
 	VPMULLD Z24, Z28, Z29
 	VPADDD Z29, Z4, Z4
 	VPMULLD Z25, Z28, Z29
@@ -20312,7 +20871,7 @@ loop18:
 	VPADDD Z29, Z6, Z6
 	VPMULLD Z27, Z28, Z28
 	VPADDD Z28, Z7, Z7
-	VBROADCASTSS (SI)(BX*2), Z28
+	VBROADCASTSS (DI)(SI*2), Z28
 	VPMULLD Z24, Z28, Z29
 	VPADDD Z29, Z8, Z8
 	VPMULLD Z25, Z28, Z29
@@ -20321,7 +20880,7 @@ loop18:
 	VPADDD Z29, Z10, Z10
 	VPMULLD Z27, Z28, Z28
 	VPADDD Z28, Z11, Z11
-	VBROADCASTSS (DI), Z28
+	VBROADCASTSS (R8), Z28
 	VPMULLD Z24, Z28, Z29
 	VPADDD Z29, Z12, Z12
 	VPMULLD Z25, Z28, Z29
@@ -20330,7 +20889,7 @@ loop18:
 	VPADDD Z29, Z14, Z14
 	VPMULLD Z27, Z28, Z28
 	VPADDD Z28, Z15, Z15
-	VBROADCASTSS (DI)(BX*1), Z28
+	VBROADCASTSS (R8)(SI*1), Z28
 	VPMULLD Z24, Z28, Z29
 	VPADDD Z29, Z16, Z16
 	VPMULLD Z25, Z28, Z29
@@ -20339,7 +20898,7 @@ loop18:
 	VPADDD Z29, Z18, Z18
 	VPMULLD Z27, Z28, Z28
 	VPADDD Z28, Z19, Z19
-	VBROADCASTSS (DI)(BX*2), Z28
+	VBROADCASTSS (R8)(SI*2), Z28
 	VPMULLD Z24, Z28, Z24
 	VPADDD Z24, Z20, Z20
 	VPMULLD Z25, Z28, Z24
@@ -20349,114 +20908,114 @@ loop18:
 	VPMULLD Z27, Z28, Z24
 	VPADDD Z24, Z23, Z23
 
-skip19:
-	ADDQ $+4, SI
+skip23:
 	ADDQ $+4, DI
-	ADDQ $+64, R8
-	ADDQ $+64, R10
-	SUBQ $+1, R12
-	JGE loop18
-	VBROADCASTSS (SI), Z24
-	VMULPS (R8), Z24, Z25
+	ADDQ $+4, R8
+	ADDQ $+64, R9
+	ADDQ $+64, R11
+	SUBQ $+1, R13
+	JGE loop22
+	VBROADCASTSS (DI), Z24
+	VMULPS (R9), Z24, Z25
 	VCVTDQ2PS Z0, Z0
 	VMULPS Z25, Z0, Z0
-	VMULPS (R8)(R9*1), Z24, Z25
+	VMULPS (R9)(R10*1), Z24, Z25
 	VCVTDQ2PS Z1, Z1
 	VMULPS Z25, Z1, Z1
-	VMULPS (R8)(R9*2), Z24, Z25
+	VMULPS (R9)(R10*2), Z24, Z25
 	VCVTDQ2PS Z2, Z2
 	VMULPS Z25, Z2, Z2
-	VMULPS (R10), Z24, Z24
+	VMULPS (R11), Z24, Z24
 	VCVTDQ2PS Z3, Z3
 	VMULPS Z24, Z3, Z3
-	VBROADCASTSS (SI)(BX*1), Z24
-	VMULPS (R8), Z24, Z25
+	VBROADCASTSS (DI)(SI*1), Z24
+	VMULPS (R9), Z24, Z25
 	VCVTDQ2PS Z4, Z4
 	VMULPS Z25, Z4, Z4
-	VMULPS (R8)(R9*1), Z24, Z25
+	VMULPS (R9)(R10*1), Z24, Z25
 	VCVTDQ2PS Z5, Z5
 	VMULPS Z25, Z5, Z5
-	VMULPS (R8)(R9*2), Z24, Z25
+	VMULPS (R9)(R10*2), Z24, Z25
 	VCVTDQ2PS Z6, Z6
 	VMULPS Z25, Z6, Z6
-	VMULPS (R10), Z24, Z24
+	VMULPS (R11), Z24, Z24
 	VCVTDQ2PS Z7, Z7
 	VMULPS Z24, Z7, Z7
-	VBROADCASTSS (SI)(BX*2), Z24
-	VMULPS (R8), Z24, Z25
+	VBROADCASTSS (DI)(SI*2), Z24
+	VMULPS (R9), Z24, Z25
 	VCVTDQ2PS Z8, Z8
 	VMULPS Z25, Z8, Z8
-	VMULPS (R8)(R9*1), Z24, Z25
+	VMULPS (R9)(R10*1), Z24, Z25
 	VCVTDQ2PS Z9, Z9
 	VMULPS Z25, Z9, Z9
-	VMULPS (R8)(R9*2), Z24, Z25
+	VMULPS (R9)(R10*2), Z24, Z25
 	VCVTDQ2PS Z10, Z10
 	VMULPS Z25, Z10, Z10
-	VMULPS (R10), Z24, Z24
+	VMULPS (R11), Z24, Z24
 	VCVTDQ2PS Z11, Z11
 	VMULPS Z24, Z11, Z11
-	VBROADCASTSS (DI), Z24
-	VMULPS (R8), Z24, Z25
+	VBROADCASTSS (R8), Z24
+	VMULPS (R9), Z24, Z25
 	VCVTDQ2PS Z12, Z12
 	VMULPS Z25, Z12, Z12
-	VMULPS (R8)(R9*1), Z24, Z25
+	VMULPS (R9)(R10*1), Z24, Z25
 	VCVTDQ2PS Z13, Z13
 	VMULPS Z25, Z13, Z13
-	VMULPS (R8)(R9*2), Z24, Z25
+	VMULPS (R9)(R10*2), Z24, Z25
 	VCVTDQ2PS Z14, Z14
 	VMULPS Z25, Z14, Z14
-	VMULPS (R10), Z24, Z24
+	VMULPS (R11), Z24, Z24
 	VCVTDQ2PS Z15, Z15
 	VMULPS Z24, Z15, Z15
-	VBROADCASTSS (DI)(BX*1), Z24
-	VMULPS (R8), Z24, Z25
+	VBROADCASTSS (R8)(SI*1), Z24
+	VMULPS (R9), Z24, Z25
 	VCVTDQ2PS Z16, Z16
 	VMULPS Z25, Z16, Z16
-	VMULPS (R8)(R9*1), Z24, Z25
+	VMULPS (R9)(R10*1), Z24, Z25
 	VCVTDQ2PS Z17, Z17
 	VMULPS Z25, Z17, Z17
-	VMULPS (R8)(R9*2), Z24, Z25
+	VMULPS (R9)(R10*2), Z24, Z25
 	VCVTDQ2PS Z18, Z18
 	VMULPS Z25, Z18, Z18
-	VMULPS (R10), Z24, Z24
+	VMULPS (R11), Z24, Z24
 	VCVTDQ2PS Z19, Z19
 	VMULPS Z24, Z19, Z19
-	VBROADCASTSS (DI)(BX*2), Z24
-	VMULPS (R8), Z24, Z25
+	VBROADCASTSS (R8)(SI*2), Z24
+	VMULPS (R9), Z24, Z25
 	VCVTDQ2PS Z20, Z20
 	VMULPS Z25, Z20, Z20
-	VMULPS (R8)(R9*1), Z24, Z25
+	VMULPS (R9)(R10*1), Z24, Z25
 	VCVTDQ2PS Z21, Z21
 	VMULPS Z25, Z21, Z21
-	VMULPS (R8)(R9*2), Z24, Z25
+	VMULPS (R9)(R10*2), Z24, Z25
 	VCVTDQ2PS Z22, Z22
 	VMULPS Z25, Z22, Z22
-	VMULPS (R10), Z24, Z24
+	VMULPS (R11), Z24, Z24
 	VCVTDQ2PS Z23, Z23
 	VMULPS Z24, Z23, Z23
-	MOVQ bias+32(FP), BX
-	VMOVUPS (BX), Z24
+	MOVQ bias+24(FP), SI
+	VMOVUPS (SI), Z24
 	VADDPS Z24, Z0, Z0
 	VADDPS Z24, Z4, Z4
 	VADDPS Z24, Z8, Z8
 	VADDPS Z24, Z12, Z12
 	VADDPS Z24, Z16, Z16
 	VADDPS Z24, Z20, Z20
-	VMOVUPS 64(BX), Z24
+	VMOVUPS 64(SI), Z24
 	VADDPS Z24, Z1, Z1
 	VADDPS Z24, Z5, Z5
 	VADDPS Z24, Z9, Z9
 	VADDPS Z24, Z13, Z13
 	VADDPS Z24, Z17, Z17
 	VADDPS Z24, Z21, Z21
-	VMOVUPS 128(BX), Z24
+	VMOVUPS 128(SI), Z24
 	VADDPS Z24, Z2, Z2
 	VADDPS Z24, Z6, Z6
 	VADDPS Z24, Z10, Z10
 	VADDPS Z24, Z14, Z14
 	VADDPS Z24, Z18, Z18
 	VADDPS Z24, Z22, Z22
-	VMOVUPS 192(BX), Z24
+	VMOVUPS 192(SI), Z24
 	VADDPS Z24, Z3, Z3
 	VADDPS Z24, Z7, Z7
 	VADDPS Z24, Z11, Z11
@@ -20464,9 +21023,9 @@ skip19:
 	VADDPS Z24, Z19, Z19
 	VADDPS Z24, Z23, Z23
 
-skip17:
-	TESTQ $0x00000004, R11
-	JEQ skip20
+skip21:
+	TESTQ $0x00000004, R12
+	JEQ skip24
 	VXORPS Z24, Z24, Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
@@ -20493,59 +21052,59 @@ skip17:
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
 
-skip20:
-	MOVQ dstStride+56(FP), BX
-	SHLQ $0x02, BX
-	LEAQ (CX)(BX*2), SI
-	ADDQ BX, SI
+skip24:
+	MOVQ dstStride+48(FP), SI
+	SHLQ $0x02, SI
+	LEAQ (CX)(SI*2), DI
+	ADDQ SI, DI
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
-	VMOVUPS Z4, (CX)(BX*1)
-	VMOVUPS Z5, 64(CX)(BX*1)
-	VMOVUPS Z6, 128(CX)(BX*1)
-	VMOVUPS Z8, (CX)(BX*2)
-	VMOVUPS Z9, 64(CX)(BX*2)
-	VMOVUPS Z10, 128(CX)(BX*2)
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z16, (SI)(BX*1)
-	VMOVUPS Z17, 64(SI)(BX*1)
-	VMOVUPS Z18, 128(SI)(BX*1)
-	VMOVUPS Z20, (SI)(BX*2)
-	VMOVUPS Z21, 64(SI)(BX*2)
-	VMOVUPS Z22, 128(SI)(BX*2)
-	MOVQ lastLanes+80(FP), DI
-	CMPQ DI, $+16
-	JLT skip22
+	VMOVUPS Z4, (CX)(SI*1)
+	VMOVUPS Z5, 64(CX)(SI*1)
+	VMOVUPS Z6, 128(CX)(SI*1)
+	VMOVUPS Z8, (CX)(SI*2)
+	VMOVUPS Z9, 64(CX)(SI*2)
+	VMOVUPS Z10, 128(CX)(SI*2)
+	VMOVUPS Z12, (DI)
+	VMOVUPS Z13, 64(DI)
+	VMOVUPS Z14, 128(DI)
+	VMOVUPS Z16, (DI)(SI*1)
+	VMOVUPS Z17, 64(DI)(SI*1)
+	VMOVUPS Z18, 128(DI)(SI*1)
+	VMOVUPS Z20, (DI)(SI*2)
+	VMOVUPS Z21, 64(DI)(SI*2)
+	VMOVUPS Z22, 128(DI)(SI*2)
+	MOVQ lastLanes+72(FP), R8
+	CMPQ R8, $+16
+	JLT skip26
 	VMOVUPS Z3, 192(CX)
-	VMOVUPS Z7, 192(CX)(BX*1)
-	VMOVUPS Z11, 192(CX)(BX*2)
-	VMOVUPS Z15, 192(SI)
-	VMOVUPS Z19, 192(SI)(BX*1)
-	VMOVUPS Z23, 192(SI)(BX*2)
-	JMP moved21
+	VMOVUPS Z7, 192(CX)(SI*1)
+	VMOVUPS Z11, 192(CX)(SI*2)
+	VMOVUPS Z15, 192(DI)
+	VMOVUPS Z19, 192(DI)(SI*1)
+	VMOVUPS Z23, 192(DI)(SI*2)
+	JMP moved25
 
-skip22:
-	MOVL $-1, R8
-	BZHIL DI, R8, R8
-	KMOVW R8, K1
+skip26:
+	MOVL $-1, R9
+	BZHIL R8, R9, R9
+	KMOVW R9, K1
 	VMOVUPS Z3, K1, 192(CX)
-	VMOVUPS Z7, K1, 192(CX)(BX*1)
-	VMOVUPS Z11, K1, 192(CX)(BX*2)
-	VMOVUPS Z15, K1, 192(SI)
-	VMOVUPS Z19, K1, 192(SI)(BX*1)
-	VMOVUPS Z23, K1, 192(SI)(BX*2)
+	VMOVUPS Z7, K1, 192(CX)(SI*1)
+	VMOVUPS Z11, K1, 192(CX)(SI*2)
+	VMOVUPS Z15, K1, 192(DI)
+	VMOVUPS Z19, K1, 192(DI)(SI*1)
+	VMOVUPS Z23, K1, 192(DI)(SI*2)
 
-moved21:
-	MOVQ xStride+64(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, AX
-	MOVQ dstStride+56(FP), BX
-	IMUL3Q $+24, BX, BX
-	ADDQ BX, CX
-	SUBQ $+1, DX
+moved25:
+	MOVQ xStride+56(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, AX
+	MOVQ dstStride+48(FP), SI
+	IMUL3Q $+24, SI, SI
+	ADDQ SI, CX
+	SUBQ $+1, BX
 	JGE loop1
 	VZEROUPPER
 	RET

@@ -107,265 +107,265 @@ func init() {
 func nonzerosIntegerNEONFloat32(list, x *float32, depth, rows, xStride int) (count int)
 
 //go:noescape
-func tile1x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x1IntegerNEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x2IntegerNEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x3IntegerNEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x4IntegerNEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x5IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x5IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x5IntegerNEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x6IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x6IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x6IntegerNEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x7IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x7IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x7IntegerNEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile1x8IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x8IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func sparse1x8IntegerNEONFloat32(dst, x, w, bias, list *float32, depth, rows, dstStride, xStride, panelStride, lastLanes, flags int)
 
 //go:noescape
-func tile2x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x1SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x1SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x2SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x2SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x3SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x3SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x4SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x4SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x5SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x5SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x6SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x6SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x7SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x7SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x8SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x8SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x1SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x1SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x2SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x2SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x4SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x4SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x1SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x1SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x2SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x2SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x4SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x4SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x1MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x2MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x3MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x3MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x4MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x5MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x5MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x6MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x6MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x7MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x7MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x8MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x8MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x1MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x2MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x4MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x1MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x2MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x4MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x1MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x2MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile4x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile4x4MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x1MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x2MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile5x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile5x4MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x1MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x2MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile6x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile6x4MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x1SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x1SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x2SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x2SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x3SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x3SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x4SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x4SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x5SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x5SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x6SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x6SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x7SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x7SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile1x8SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile1x8SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x1SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x1SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x2SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x2SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile2x4SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile2x4SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x1SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x1SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x2SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x2SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
-func tile3x4SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
+func tile3x4SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
 
 //go:noescape
 func quantizeLengthTo16NEONFloat32(dst, x, scaling *float32, width, rows, dstStride, trailer int)

@@ -102,14 +102,14 @@ skip4:
 	MOVD R0, count+40(FP)
 	RET
 
-// func tile1x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x1IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x1IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 0(R1), F31
@@ -134,9 +134,9 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	VMOVI $0, V30.B16
-	MOVD flags+88(FP), R4
+	MOVD flags+96(FP), R4
 	TBZ $5, R4, skip4
 	CMP $2, R3
 	BLT skip5
@@ -207,7 +207,7 @@ skip11:
 
 skip10:
 	VADD V30.S4, V31.S4, V31.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip13
 	MOVD R3, R4
 	LSR $10, R4
@@ -230,7 +230,7 @@ skip15:
 	WORD $0x6e3edfbc // fmul v28.4s, v29.4s, v30.4s
 	WORD $0x4e21dbff // scvtf v31.4s, v31.4s
 	WORD $0x6e3cdfff // fmul v31.4s, v31.4s, v28.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F30
 	WORD $0x4e3ed7ff // fadd v31.4s, v31.4s, v30.4s
 
@@ -240,7 +240,7 @@ skip13:
 	WORD $0x4e3ef7ff // fmax v31.4s, v31.4s, v30.4s
 
 skip16:
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip18
 	FMOVQ F31, 0(R1)
@@ -444,16 +444,16 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile1x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x2IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x2IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
 	VMOVI $0, V30.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F31
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 16(R1), F30
@@ -478,10 +478,10 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	VMOVI $0, V29.B16
 	VMOVI $0, V28.B16
-	MOVD flags+88(FP), R4
+	MOVD flags+96(FP), R4
 	TBZ $5, R4, skip4
 	CMP $2, R3
 	BLT skip5
@@ -571,7 +571,7 @@ skip11:
 skip10:
 	VADD V29.S4, V31.S4, V31.S4
 	VADD V28.S4, V30.S4, V30.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip13
 	MOVD R3, R4
 	LSR $10, R4
@@ -600,7 +600,7 @@ skip15:
 	WORD $0x6e3ddf9b // fmul v27.4s, v28.4s, v29.4s
 	WORD $0x4e21dbde // scvtf v30.4s, v30.4s
 	WORD $0x6e3bdfde // fmul v30.4s, v30.4s, v27.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F29
 	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
 	FMOVQ 16(R0), F29
@@ -614,7 +614,7 @@ skip13:
 
 skip16:
 	FMOVQ F31, 0(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip18
 	FMOVQ F30, 16(R1)
@@ -839,18 +839,18 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile1x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x3IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x3IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
 	VMOVI $0, V30.B16
 	VMOVI $0, V29.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 32(R1), F29
@@ -875,11 +875,11 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	VMOVI $0, V28.B16
 	VMOVI $0, V27.B16
 	VMOVI $0, V26.B16
-	MOVD flags+88(FP), R4
+	MOVD flags+96(FP), R4
 	TBZ $5, R4, skip4
 	CMP $2, R3
 	BLT skip5
@@ -988,7 +988,7 @@ skip10:
 	VADD V28.S4, V31.S4, V31.S4
 	VADD V27.S4, V30.S4, V30.S4
 	VADD V26.S4, V29.S4, V29.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip13
 	MOVD R3, R4
 	LSR $10, R4
@@ -1023,7 +1023,7 @@ skip15:
 	WORD $0x6e3cdf7a // fmul v26.4s, v27.4s, v28.4s
 	WORD $0x4e21dbbd // scvtf v29.4s, v29.4s
 	WORD $0x6e3adfbd // fmul v29.4s, v29.4s, v26.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F28
 	WORD $0x4e3cd7ff // fadd v31.4s, v31.4s, v28.4s
 	FMOVQ 16(R0), F28
@@ -1041,7 +1041,7 @@ skip13:
 skip16:
 	FMOVQ F31, 0(R1)
 	FMOVQ F30, 16(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip18
 	FMOVQ F29, 32(R1)
@@ -1287,20 +1287,20 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile1x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x4IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x4IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
 	VMOVI $0, V30.B16
 	VMOVI $0, V29.B16
 	VMOVI $0, V28.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
 	FMOVQ 32(R1), F29
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 48(R1), F28
@@ -1325,12 +1325,12 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	VMOVI $0, V27.B16
 	VMOVI $0, V26.B16
 	VMOVI $0, V25.B16
 	VMOVI $0, V24.B16
-	MOVD flags+88(FP), R4
+	MOVD flags+96(FP), R4
 	TBZ $5, R4, skip4
 	CMP $2, R3
 	BLT skip5
@@ -1458,7 +1458,7 @@ skip10:
 	VADD V26.S4, V30.S4, V30.S4
 	VADD V25.S4, V29.S4, V29.S4
 	VADD V24.S4, V28.S4, V28.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip13
 	MOVD R3, R4
 	LSR $10, R4
@@ -1499,7 +1499,7 @@ skip15:
 	WORD $0x6e3bdf59 // fmul v25.4s, v26.4s, v27.4s
 	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
 	WORD $0x6e39df9c // fmul v28.4s, v28.4s, v25.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F27
 	WORD $0x4e3bd7ff // fadd v31.4s, v31.4s, v27.4s
 	FMOVQ 16(R0), F27
@@ -1521,7 +1521,7 @@ skip16:
 	FMOVQ F31, 0(R1)
 	FMOVQ F30, 16(R1)
 	FMOVQ F29, 32(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip18
 	FMOVQ F28, 48(R1)
@@ -1788,8 +1788,8 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile1x5IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x5IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x5IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x5IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
@@ -1797,13 +1797,13 @@ TEXT ·tile1x5IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V29.B16
 	VMOVI $0, V28.B16
 	VMOVI $0, V27.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
 	FMOVQ 32(R1), F29
 	FMOVQ 48(R1), F28
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 64(R1), F27
@@ -1828,12 +1828,12 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
-	MOVD flags+88(FP), R5
+	MOVD depth+32(FP), R3
+	MOVD flags+96(FP), R5
 	TBZ $5, R5, skip4
 	SUB $1, R3
 
@@ -1915,7 +1915,7 @@ loop9:
 	BGE loop9
 
 skip8:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip10
 	MOVD R3, R5
 	LSR $10, R5
@@ -1963,7 +1963,7 @@ skip12:
 	WORD $0x6e3adf38 // fmul v24.4s, v25.4s, v26.4s
 	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
 	WORD $0x6e38df7b // fmul v27.4s, v27.4s, v24.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F26
 	WORD $0x4e3ad7ff // fadd v31.4s, v31.4s, v26.4s
 	FMOVQ 16(R0), F26
@@ -1989,7 +1989,7 @@ skip13:
 	FMOVQ F30, 16(R1)
 	FMOVQ F29, 32(R1)
 	FMOVQ F28, 48(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip15
 	FMOVQ F27, 64(R1)
@@ -2288,8 +2288,8 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile1x6IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x6IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x6IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x6IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
@@ -2298,14 +2298,14 @@ TEXT ·tile1x6IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V28.B16
 	VMOVI $0, V27.B16
 	VMOVI $0, V26.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
 	FMOVQ 32(R1), F29
 	FMOVQ 48(R1), F28
 	FMOVQ 64(R1), F27
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 80(R1), F26
@@ -2330,12 +2330,12 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
-	MOVD flags+88(FP), R5
+	MOVD depth+32(FP), R3
+	MOVD flags+96(FP), R5
 	TBZ $5, R5, skip4
 	SUB $1, R3
 
@@ -2426,7 +2426,7 @@ loop9:
 	BGE loop9
 
 skip8:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip10
 	MOVD R3, R5
 	LSR $10, R5
@@ -2480,7 +2480,7 @@ skip12:
 	WORD $0x6e39df17 // fmul v23.4s, v24.4s, v25.4s
 	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
 	WORD $0x6e37df5a // fmul v26.4s, v26.4s, v23.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F25
 	WORD $0x4e39d7ff // fadd v31.4s, v31.4s, v25.4s
 	FMOVQ 16(R0), F25
@@ -2510,7 +2510,7 @@ skip13:
 	FMOVQ F29, 32(R1)
 	FMOVQ F28, 48(R1)
 	FMOVQ F27, 64(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip15
 	FMOVQ F26, 80(R1)
@@ -2830,8 +2830,8 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile1x7IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x7IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x7IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x7IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
@@ -2841,7 +2841,7 @@ TEXT ·tile1x7IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V27.B16
 	VMOVI $0, V26.B16
 	VMOVI $0, V25.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
@@ -2849,7 +2849,7 @@ TEXT ·tile1x7IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	FMOVQ 48(R1), F28
 	FMOVQ 64(R1), F27
 	FMOVQ 80(R1), F26
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 96(R1), F25
@@ -2874,12 +2874,12 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
-	MOVD flags+88(FP), R5
+	MOVD depth+32(FP), R3
+	MOVD flags+96(FP), R5
 	TBZ $5, R5, skip4
 	SUB $1, R3
 
@@ -2979,7 +2979,7 @@ loop9:
 	BGE loop9
 
 skip8:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip10
 	MOVD R3, R5
 	LSR $10, R5
@@ -3039,7 +3039,7 @@ skip12:
 	WORD $0x6e38def6 // fmul v22.4s, v23.4s, v24.4s
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x6e36df39 // fmul v25.4s, v25.4s, v22.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F24
 	WORD $0x4e38d7ff // fadd v31.4s, v31.4s, v24.4s
 	FMOVQ 16(R0), F24
@@ -3073,7 +3073,7 @@ skip13:
 	FMOVQ F28, 48(R1)
 	FMOVQ F27, 64(R1)
 	FMOVQ F26, 80(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip15
 	FMOVQ F25, 96(R1)
@@ -3414,8 +3414,8 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile1x8IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x8IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x8IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x8IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V31.B16
@@ -3426,7 +3426,7 @@ TEXT ·tile1x8IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V26.B16
 	VMOVI $0, V25.B16
 	VMOVI $0, V24.B16
-	MOVD flags+88(FP), R2
+	MOVD flags+96(FP), R2
 	TBZ $0, R2, skip1
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
@@ -3435,7 +3435,7 @@ TEXT ·tile1x8IntegerNEONFloat32(SB), NOSPLIT, $0-96
 	FMOVQ 64(R1), F27
 	FMOVQ 80(R1), F26
 	FMOVQ 96(R1), F25
-	MOVD lastLanes+80(FP), R2
+	MOVD lastLanes+72(FP), R2
 	CMP $4, R2
 	BLT skip3
 	FMOVQ 112(R1), F24
@@ -3460,12 +3460,12 @@ moved2:
 skip1:
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
-	MOVD flags+88(FP), R5
+	MOVD depth+32(FP), R3
+	MOVD flags+96(FP), R5
 	TBZ $5, R5, skip4
 	SUB $1, R3
 
@@ -3574,7 +3574,7 @@ loop9:
 	BGE loop9
 
 skip8:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip10
 	MOVD R3, R5
 	LSR $10, R5
@@ -3640,7 +3640,7 @@ skip12:
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	WORD $0x6e35df18 // fmul v24.4s, v24.4s, v21.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F23
 	WORD $0x4e37d7ff // fadd v31.4s, v31.4s, v23.4s
 	FMOVQ 16(R0), F23
@@ -3678,7 +3678,7 @@ skip13:
 	FMOVQ F27, 64(R1)
 	FMOVQ F26, 80(R1)
 	FMOVQ F25, 96(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip15
 	FMOVQ F24, 112(R1)
@@ -4040,23 +4040,23 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile2x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x1IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x1IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
 	VMOVI $0, V31.B16
 	VMOVI $0, V30.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F31
@@ -4091,14 +4091,14 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
-	MOVD flags+88(FP), R7
+	MOVD depth+32(FP), R6
+	MOVD flags+96(FP), R7
 	TBZ $5, R7, skip5
 	SUB $1, R6
 
@@ -4152,7 +4152,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $1, R6, skip11
 	MOVD R6, R7
 	LSR $10, R7
@@ -4184,7 +4184,7 @@ skip13:
 	WORD $0x6e3ddf9b // fmul v27.4s, v28.4s, v29.4s
 	WORD $0x4e21dbde // scvtf v30.4s, v30.4s
 	WORD $0x6e3bdfde // fmul v30.4s, v30.4s, v27.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F29
 	WORD $0x4e3dd7ff // fadd v31.4s, v31.4s, v29.4s
 	WORD $0x4e3dd7de // fadd v30.4s, v30.4s, v29.4s
@@ -4196,11 +4196,11 @@ skip11:
 	WORD $0x4e3df7de // fmax v30.4s, v30.4s, v29.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F31, 0(R1)
@@ -4233,21 +4233,21 @@ part7:
 part8:
 
 moved15:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x2IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x2IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -4255,15 +4255,15 @@ loop1:
 	VMOVI $0, V30.B16
 	VMOVI $0, V29.B16
 	VMOVI $0, V28.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ 0(R1), F31
 	FMOVQ 0(R4), F29
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F30
@@ -4298,14 +4298,14 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
-	MOVD flags+88(FP), R7
+	MOVD depth+32(FP), R6
+	MOVD flags+96(FP), R7
 	TBZ $5, R7, skip5
 	SUB $1, R6
 
@@ -4373,7 +4373,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $1, R6, skip11
 	MOVD R6, R7
 	LSR $10, R7
@@ -4416,7 +4416,7 @@ skip13:
 	WORD $0x6e3bdf59 // fmul v25.4s, v26.4s, v27.4s
 	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
 	WORD $0x6e39df9c // fmul v28.4s, v28.4s, v25.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F27
 	WORD $0x4e3bd7ff // fadd v31.4s, v31.4s, v27.4s
 	WORD $0x4e3bd7bd // fadd v29.4s, v29.4s, v27.4s
@@ -4433,13 +4433,13 @@ skip11:
 	WORD $0x4e3bf79c // fmax v28.4s, v28.4s, v27.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ F31, 0(R1)
 	FMOVQ F29, 0(R4)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F30, 16(R1)
@@ -4472,21 +4472,21 @@ part7:
 part8:
 
 moved15:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x3IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x3IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -4496,9 +4496,9 @@ loop1:
 	VMOVI $0, V28.B16
 	VMOVI $0, V27.B16
 	VMOVI $0, V26.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4506,7 +4506,7 @@ loop1:
 	FMOVQ 16(R1), F30
 	FMOVQ 0(R4), F28
 	FMOVQ 16(R4), F27
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 32(R1), F29
@@ -4541,14 +4541,14 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
-	MOVD flags+88(FP), R7
+	MOVD depth+32(FP), R6
+	MOVD flags+96(FP), R7
 	TBZ $5, R7, skip5
 	SUB $1, R6
 
@@ -4630,7 +4630,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $1, R6, skip11
 	MOVD R6, R7
 	LSR $10, R7
@@ -4684,7 +4684,7 @@ skip13:
 	WORD $0x6e39df17 // fmul v23.4s, v24.4s, v25.4s
 	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
 	WORD $0x6e37df5a // fmul v26.4s, v26.4s, v23.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F25
 	WORD $0x4e39d7ff // fadd v31.4s, v31.4s, v25.4s
 	WORD $0x4e39d79c // fadd v28.4s, v28.4s, v25.4s
@@ -4706,7 +4706,7 @@ skip11:
 	WORD $0x4e39f75a // fmax v26.4s, v26.4s, v25.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -4714,7 +4714,7 @@ skip14:
 	FMOVQ F30, 16(R1)
 	FMOVQ F28, 0(R4)
 	FMOVQ F27, 16(R4)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F29, 32(R1)
@@ -4747,22 +4747,25 @@ part7:
 part8:
 
 moved15:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x4IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x4IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V31.B16
@@ -4773,46 +4776,46 @@ loop1:
 	VMOVI $0, V26.B16
 	VMOVI $0, V25.B16
 	VMOVI $0, V24.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
 	FMOVQ 32(R1), F29
-	FMOVQ 0(R4), F27
-	FMOVQ 16(R4), F26
-	FMOVQ 32(R4), F25
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ 0(R5), F27
+	FMOVQ 16(R5), F26
+	FMOVQ 32(R5), F25
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip4
 	FMOVQ 48(R1), F28
-	FMOVQ 48(R4), F24
+	FMOVQ 48(R5), F24
 	B moved3
 
 skip4:
-	LSL $2, R3, R5
+	LSL $2, R4, R6
 	VMOVI $0, V28.B16
-	TBZ $2, R5, part1
-	ADD R5, R1, R3
-	FMOVS 44(R3), F28
+	TBZ $2, R6, part1
+	ADD R6, R1, R4
+	FMOVS 44(R4), F28
 
 part1:
-	TBZ $3, R5, part2
+	TBZ $3, R6, part2
 	FMOVD 48(R1), F23
 	VZIP1 V28.D2, V23.D2, V28.D2
 
 part2:
 	VMOVI $0, V24.B16
-	TBZ $2, R5, part3
-	ADD R5, R4, R3
-	FMOVS 44(R3), F24
+	TBZ $2, R6, part3
+	ADD R6, R5, R4
+	FMOVS 44(R4), F24
 
 part3:
-	TBZ $3, R5, part4
-	FMOVD 48(R4), F23
+	TBZ $3, R6, part4
+	FMOVD 48(R5), F23
 	VZIP1 V24.D2, V23.D2, V24.D2
 
 part4:
@@ -4820,190 +4823,199 @@ part4:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
-	MOVD flags+88(FP), R7
-	TBZ $5, R7, skip5
-	SUB $1, R6
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
+	MOVD R5, R6
+	ADD R4, R6
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R7
+	MOVD flags+96(FP), R8
+	TBZ $5, R8, skip5
+	MOVD aheadStep+88(FP), R9
+	SUB $1, R7
 
 loop6:
-	FMOVS 0(R4), F0
-	FMOVS 0(R5), F1
-	FMOVQ 0(R3), F23
+	FMOVS 0(R5), F0
+	FMOVS 0(R6), F1
+	FMOVQ 0(R4), F23
 	WORD $0x0f4022ff // smlal v31.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022ff // smlal2 v31.4s, v23.8h, v0.h[1]
 	WORD $0x0f4122fb // smlal v27.4s, v23.4h, v1.h[0]
 	WORD $0x4f5122fb // smlal2 v27.4s, v23.8h, v1.h[1]
-	FMOVQ 16(R3), F23
+	FMOVQ 16(R4), F23
 	WORD $0x0f4022fe // smlal v30.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fe // smlal2 v30.4s, v23.8h, v0.h[1]
 	WORD $0x0f4122fa // smlal v26.4s, v23.4h, v1.h[0]
 	WORD $0x4f5122fa // smlal2 v26.4s, v23.8h, v1.h[1]
-	FMOVQ 32(R3), F23
+	FMOVQ 32(R4), F23
 	WORD $0x0f4022fd // smlal v29.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fd // smlal2 v29.4s, v23.8h, v0.h[1]
 	WORD $0x0f4122f9 // smlal v25.4s, v23.4h, v1.h[0]
 	WORD $0x4f5122f9 // smlal2 v25.4s, v23.8h, v1.h[1]
-	FMOVQ 48(R3), F23
+	FMOVQ 48(R4), F23
 	WORD $0x0f4022fc // smlal v28.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fc // smlal2 v28.4s, v23.8h, v0.h[1]
 	WORD $0x0f4122f8 // smlal v24.4s, v23.4h, v1.h[0]
 	WORD $0x4f5122f8 // smlal2 v24.4s, v23.8h, v1.h[1]
-	ADD $4, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R9, R2
 	ADD $4, R5
-	ADD $64, R3
-	SUBS $1, R6
+	ADD $4, R6
+	ADD $64, R4
+	SUBS $1, R7
 	BGE loop6
 
 skip5:
-	TBZ $6, R7, skip7
-	SUB $1, R6
+	TBZ $6, R8, skip7
+	MOVD aheadStep+88(FP), R9
+	SUB $1, R7
 
 loop8:
-	FMOVS 0(R4), F0
-	FMOVS 0(R5), F1
-	FMOVD 0(R3), F23
+	FMOVS 0(R5), F0
+	FMOVS 0(R6), F1
+	FMOVD 0(R4), F23
 	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
 	WORD $0x0f4022ff // smlal v31.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022ff // smlal2 v31.4s, v23.8h, v0.h[1]
 	WORD $0x0f4122fb // smlal v27.4s, v23.4h, v1.h[0]
 	WORD $0x4f5122fb // smlal2 v27.4s, v23.8h, v1.h[1]
-	FMOVD 8(R3), F23
+	FMOVD 8(R4), F23
 	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
 	WORD $0x0f4022fe // smlal v30.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fe // smlal2 v30.4s, v23.8h, v0.h[1]
 	WORD $0x0f4122fa // smlal v26.4s, v23.4h, v1.h[0]
 	WORD $0x4f5122fa // smlal2 v26.4s, v23.8h, v1.h[1]
-	FMOVD 16(R3), F23
+	FMOVD 16(R4), F23
 	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
 	WORD $0x0f4022fd // smlal v29.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fd // smlal2 v29.4s, v23.8h, v0.h[1]
 	WORD $0x0f4122f9 // smlal v25.4s, v23.4h, v1.h[0]
 	WORD $0x4f5122f9 // smlal2 v25.4s, v23.8h, v1.h[1]
-	FMOVD 24(R3), F23
+	FMOVD 24(R4), F23
 	WORD $0x0f08a6f7 // sxtl v23.8h, v23.8b
 	WORD $0x0f4022fc // smlal v28.4s, v23.4h, v0.h[0]
 	WORD $0x4f5022fc // smlal2 v28.4s, v23.8h, v0.h[1]
 	WORD $0x0f4122f8 // smlal v24.4s, v23.4h, v1.h[0]
 	WORD $0x4f5122f8 // smlal2 v24.4s, v23.8h, v1.h[1]
-	ADD $4, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R9, R2
 	ADD $4, R5
-	ADD $32, R3
-	SUBS $1, R6
+	ADD $4, R6
+	ADD $32, R4
+	SUBS $1, R7
 	BGE loop8
 
 skip7:
-	TBZ $8, R7, skip9
-	SUB $1, R6
+	TBZ $8, R8, skip9
+	MOVD aheadStep+88(FP), R8
+	SUB $1, R7
 
 loop10:
-	FMOVS 0(R4), F23
-	FMOVS 0(R5), F22
-	FMOVQ 0(R3), F21
+	FMOVS 0(R5), F23
+	FMOVS 0(R6), F22
+	FMOVQ 0(R4), F21
 	WORD $0x4f97e2bf // sdot v31.4s, v21.16b, v23.4b[0]
 	WORD $0x4f96e2bb // sdot v27.4s, v21.16b, v22.4b[0]
-	FMOVQ 16(R3), F21
+	FMOVQ 16(R4), F21
 	WORD $0x4f97e2be // sdot v30.4s, v21.16b, v23.4b[0]
 	WORD $0x4f96e2ba // sdot v26.4s, v21.16b, v22.4b[0]
-	FMOVQ 32(R3), F21
+	FMOVQ 32(R4), F21
 	WORD $0x4f97e2bd // sdot v29.4s, v21.16b, v23.4b[0]
 	WORD $0x4f96e2b9 // sdot v25.4s, v21.16b, v22.4b[0]
-	FMOVQ 48(R3), F21
+	FMOVQ 48(R4), F21
 	WORD $0x4f97e2bc // sdot v28.4s, v21.16b, v23.4b[0]
 	WORD $0x4f96e2b8 // sdot v24.4s, v21.16b, v22.4b[0]
-	ADD $4, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R8, R2
 	ADD $4, R5
-	ADD $64, R3
-	SUBS $1, R6
+	ADD $4, R6
+	ADD $64, R4
+	SUBS $1, R7
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R6
-	TBZ $1, R6, skip11
-	MOVD R6, R7
-	LSR $10, R7
-	SUB $1, R7
+	MOVD flags+96(FP), R7
+	TBZ $1, R7, skip11
+	MOVD R7, R8
+	LSR $10, R8
+	SUB $1, R8
 
 loop12:
-	TBZ $3, R6, skip13
-	FMOVS 0(R4), F23
-	FMOVS 0(R5), F22
-	FMOVQ 0(R3), F21
+	TBZ $3, R7, skip13
+	FMOVS 0(R5), F23
+	FMOVS 0(R6), F22
+	FMOVQ 0(R4), F21
 	WORD $0x6f9702bf // mla v31.4s, v21.4s, v23.s[0]
 	WORD $0x6f9602bb // mla v27.4s, v21.4s, v22.s[0]
-	FMOVQ 16(R3), F21
+	FMOVQ 16(R4), F21
 	WORD $0x6f9702be // mla v30.4s, v21.4s, v23.s[0]
 	WORD $0x6f9602ba // mla v26.4s, v21.4s, v22.s[0]
-	FMOVQ 32(R3), F21
+	FMOVQ 32(R4), F21
 	WORD $0x6f9702bd // mla v29.4s, v21.4s, v23.s[0]
 	WORD $0x6f9602b9 // mla v25.4s, v21.4s, v22.s[0]
-	FMOVQ 48(R3), F21
+	FMOVQ 48(R4), F21
 	WORD $0x6f9702bc // mla v28.4s, v21.4s, v23.s[0]
 	WORD $0x6f9602b8 // mla v24.4s, v21.4s, v22.s[0]
 
 skip13:
-	ADD $4, R4
 	ADD $4, R5
-	ADD $64, R3
-	SUBS $1, R7
+	ADD $4, R6
+	ADD $64, R4
+	SUBS $1, R8
 	BGE loop12
-	FMOVS 0(R4), F23
+	FMOVS 0(R5), F23
 	VDUP V23.S[0], V23.S4
-	FMOVQ 0(R3), F22
+	FMOVQ 0(R4), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21dbff // scvtf v31.4s, v31.4s
 	WORD $0x6e35dfff // fmul v31.4s, v31.4s, v21.4s
-	FMOVQ 16(R3), F22
+	FMOVQ 16(R4), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21dbde // scvtf v30.4s, v30.4s
 	WORD $0x6e35dfde // fmul v30.4s, v30.4s, v21.4s
-	FMOVQ 32(R3), F22
+	FMOVQ 32(R4), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21dbbd // scvtf v29.4s, v29.4s
 	WORD $0x6e35dfbd // fmul v29.4s, v29.4s, v21.4s
-	FMOVQ 48(R3), F22
+	FMOVQ 48(R4), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
 	WORD $0x6e35df9c // fmul v28.4s, v28.4s, v21.4s
-	FMOVS 0(R5), F23
+	FMOVS 0(R6), F23
 	VDUP V23.S[0], V23.S4
-	FMOVQ 0(R3), F22
+	FMOVQ 0(R4), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
 	WORD $0x6e35df7b // fmul v27.4s, v27.4s, v21.4s
-	FMOVQ 16(R3), F22
+	FMOVQ 16(R4), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
 	WORD $0x6e35df5a // fmul v26.4s, v26.4s, v21.4s
-	FMOVQ 32(R3), F22
+	FMOVQ 32(R4), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x6e35df39 // fmul v25.4s, v25.4s, v21.4s
-	FMOVQ 48(R3), F22
+	FMOVQ 48(R4), F22
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	WORD $0x6e35df18 // fmul v24.4s, v24.4s, v21.4s
-	MOVD bias+32(FP), R3
-	FMOVQ 0(R3), F23
+	MOVD bias+24(FP), R4
+	FMOVQ 0(R4), F23
 	WORD $0x4e37d7ff // fadd v31.4s, v31.4s, v23.4s
 	WORD $0x4e37d77b // fadd v27.4s, v27.4s, v23.4s
-	FMOVQ 16(R3), F23
+	FMOVQ 16(R4), F23
 	WORD $0x4e37d7de // fadd v30.4s, v30.4s, v23.4s
 	WORD $0x4e37d75a // fadd v26.4s, v26.4s, v23.4s
-	FMOVQ 32(R3), F23
+	FMOVQ 32(R4), F23
 	WORD $0x4e37d7bd // fadd v29.4s, v29.4s, v23.4s
 	WORD $0x4e37d739 // fadd v25.4s, v25.4s, v23.4s
-	FMOVQ 48(R3), F23
+	FMOVQ 48(R4), F23
 	WORD $0x4e37d79c // fadd v28.4s, v28.4s, v23.4s
 	WORD $0x4e37d718 // fadd v24.4s, v24.4s, v23.4s
 
 skip11:
-	TBZ $2, R6, skip14
+	TBZ $2, R7, skip14
 	VMOVI $0, V23.B16
 	WORD $0x4e37f7ff // fmax v31.4s, v31.4s, v23.4s
 	WORD $0x4e37f7de // fmax v30.4s, v30.4s, v23.4s
@@ -5015,79 +5027,79 @@ skip11:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	FMOVQ F31, 0(R1)
 	FMOVQ F30, 16(R1)
 	FMOVQ F29, 32(R1)
-	FMOVQ F27, 0(R4)
-	FMOVQ F26, 16(R4)
-	FMOVQ F25, 32(R4)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F27, 0(R5)
+	FMOVQ F26, 16(R5)
+	FMOVQ F25, 32(R5)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip16
 	FMOVQ F28, 48(R1)
-	FMOVQ F24, 48(R4)
+	FMOVQ F24, 48(R5)
 	B moved15
 
 skip16:
-	LSL $2, R3, R5
+	LSL $2, R4, R6
 	VMOV V28.B16, V31.B16
-	TBZ $3, R5, part5
+	TBZ $3, R6, part5
 	FMOVD F28, 48(R1)
 	VEXT $8, V28.B16, V28.B16, V31.B16
 
 part5:
-	TBZ $2, R5, part6
-	ADD R5, R1, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R6, part6
+	ADD R6, R1, R4
+	FMOVS F31, 44(R4)
 
 part6:
 	VMOV V24.B16, V31.B16
-	TBZ $3, R5, part7
-	FMOVD F24, 48(R4)
+	TBZ $3, R6, part7
+	FMOVD F24, 48(R5)
 	VEXT $8, V24.B16, V24.B16, V31.B16
 
 part7:
-	TBZ $2, R5, part8
-	ADD R5, R4, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R6, part8
+	ADD R6, R5, R4
+	FMOVS F31, 44(R4)
 
 part8:
 
 moved15:
-	MOVD xStride+64(FP), R3
-	LSL $3, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	LSL $3, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile3x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x1IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x1IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
 	VMOVI $0, V31.B16
 	VMOVI $0, V30.B16
 	VMOVI $0, V29.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F31
@@ -5134,7 +5146,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -5142,8 +5154,8 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
-	MOVD flags+88(FP), R8
+	MOVD depth+32(FP), R7
+	MOVD flags+96(FP), R8
 	TBZ $5, R8, skip5
 	SUB $1, R7
 
@@ -5208,7 +5220,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $1, R7, skip11
 	MOVD R7, R8
 	LSR $10, R8
@@ -5249,7 +5261,7 @@ skip13:
 	WORD $0x6e3cdf7a // fmul v26.4s, v27.4s, v28.4s
 	WORD $0x4e21dbbd // scvtf v29.4s, v29.4s
 	WORD $0x6e3adfbd // fmul v29.4s, v29.4s, v26.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F28
 	WORD $0x4e3cd7ff // fadd v31.4s, v31.4s, v28.4s
 	WORD $0x4e3cd7de // fadd v30.4s, v30.4s, v28.4s
@@ -5263,13 +5275,13 @@ skip11:
 	WORD $0x4e3cf7bd // fmax v29.4s, v29.4s, v28.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F31, 0(R1)
@@ -5314,11 +5326,11 @@ part11:
 part12:
 
 moved15:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -5326,11 +5338,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile3x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x2IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x2IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -5340,9 +5352,9 @@ loop1:
 	VMOVI $0, V28.B16
 	VMOVI $0, V27.B16
 	VMOVI $0, V26.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5351,7 +5363,7 @@ loop1:
 	FMOVQ 0(R1), F31
 	FMOVQ 0(R4), F29
 	FMOVQ 0(R5), F27
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F30
@@ -5398,7 +5410,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -5406,8 +5418,8 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
-	MOVD flags+88(FP), R8
+	MOVD depth+32(FP), R7
+	MOVD flags+96(FP), R8
 	TBZ $5, R8, skip5
 	SUB $1, R7
 
@@ -5491,7 +5503,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $1, R7, skip11
 	MOVD R7, R8
 	LSR $10, R8
@@ -5548,7 +5560,7 @@ skip13:
 	WORD $0x6e39df17 // fmul v23.4s, v24.4s, v25.4s
 	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
 	WORD $0x6e37df5a // fmul v26.4s, v26.4s, v23.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F25
 	WORD $0x4e39d7ff // fadd v31.4s, v31.4s, v25.4s
 	WORD $0x4e39d7bd // fadd v29.4s, v29.4s, v25.4s
@@ -5569,7 +5581,7 @@ skip11:
 	WORD $0x4e39f75a // fmax v26.4s, v26.4s, v25.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5578,7 +5590,7 @@ skip14:
 	FMOVQ F31, 0(R1)
 	FMOVQ F29, 0(R4)
 	FMOVQ F27, 0(R5)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F30, 16(R1)
@@ -5623,11 +5635,11 @@ part11:
 part12:
 
 moved15:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -5635,11 +5647,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile3x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x3IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x3IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -5652,9 +5664,9 @@ loop1:
 	VMOVI $0, V25.B16
 	VMOVI $0, V24.B16
 	VMOVI $0, V23.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5666,7 +5678,7 @@ loop1:
 	FMOVQ 16(R4), F27
 	FMOVQ 0(R5), F25
 	FMOVQ 16(R5), F24
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 32(R1), F29
@@ -5713,7 +5725,7 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -5721,8 +5733,8 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
-	MOVD flags+88(FP), R8
+	MOVD depth+32(FP), R7
+	MOVD flags+96(FP), R8
 	TBZ $5, R8, skip5
 	SUB $1, R7
 
@@ -5825,7 +5837,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $1, R7, skip11
 	MOVD R7, R8
 	LSR $10, R8
@@ -5898,7 +5910,7 @@ skip13:
 	WORD $0x6e36deb4 // fmul v20.4s, v21.4s, v22.4s
 	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
 	WORD $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F22
 	WORD $0x4e36d7ff // fadd v31.4s, v31.4s, v22.4s
 	WORD $0x4e36d79c // fadd v28.4s, v28.4s, v22.4s
@@ -5926,7 +5938,7 @@ skip11:
 	WORD $0x4e36f6f7 // fmax v23.4s, v23.4s, v22.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -5938,7 +5950,7 @@ skip14:
 	FMOVQ F27, 16(R4)
 	FMOVQ F25, 0(R5)
 	FMOVQ F24, 16(R5)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F29, 32(R1)
@@ -5983,11 +5995,11 @@ part11:
 part12:
 
 moved15:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -5995,12 +6007,15 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile3x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x4IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x4IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V31.B16
@@ -6015,63 +6030,63 @@ loop1:
 	VMOVI $0, V22.B16
 	VMOVI $0, V21.B16
 	VMOVI $0, V20.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
+	MOVD R5, R6
+	ADD R4, R6
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
 	FMOVQ 32(R1), F29
-	FMOVQ 0(R4), F27
-	FMOVQ 16(R4), F26
-	FMOVQ 32(R4), F25
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F22
-	FMOVQ 32(R5), F21
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ 0(R5), F27
+	FMOVQ 16(R5), F26
+	FMOVQ 32(R5), F25
+	FMOVQ 0(R6), F23
+	FMOVQ 16(R6), F22
+	FMOVQ 32(R6), F21
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip4
 	FMOVQ 48(R1), F28
-	FMOVQ 48(R4), F24
-	FMOVQ 48(R5), F20
+	FMOVQ 48(R5), F24
+	FMOVQ 48(R6), F20
 	B moved3
 
 skip4:
-	LSL $2, R3, R6
+	LSL $2, R4, R7
 	VMOVI $0, V28.B16
-	TBZ $2, R6, part1
-	ADD R6, R1, R3
-	FMOVS 44(R3), F28
+	TBZ $2, R7, part1
+	ADD R7, R1, R4
+	FMOVS 44(R4), F28
 
 part1:
-	TBZ $3, R6, part2
+	TBZ $3, R7, part2
 	FMOVD 48(R1), F19
 	VZIP1 V28.D2, V19.D2, V28.D2
 
 part2:
 	VMOVI $0, V24.B16
-	TBZ $2, R6, part3
-	ADD R6, R4, R3
-	FMOVS 44(R3), F24
+	TBZ $2, R7, part3
+	ADD R7, R5, R4
+	FMOVS 44(R4), F24
 
 part3:
-	TBZ $3, R6, part4
-	FMOVD 48(R4), F19
+	TBZ $3, R7, part4
+	FMOVD 48(R5), F19
 	VZIP1 V24.D2, V19.D2, V24.D2
 
 part4:
 	VMOVI $0, V20.B16
-	TBZ $2, R6, part5
-	ADD R6, R5, R3
-	FMOVS 44(R3), F20
+	TBZ $2, R7, part5
+	ADD R7, R6, R4
+	FMOVS 44(R4), F20
 
 part5:
-	TBZ $3, R6, part6
-	FMOVD 48(R5), F19
+	TBZ $3, R7, part6
+	FMOVD 48(R6), F19
 	VZIP1 V20.D2, V19.D2, V20.D2
 
 part6:
@@ -6079,67 +6094,71 @@ part6:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
-	MOVD flags+88(FP), R8
-	TBZ $5, R8, skip5
-	SUB $1, R7
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R8
+	MOVD flags+96(FP), R9
+	TBZ $5, R9, skip5
+	MOVD aheadStep+88(FP), R10
+	SUB $1, R8
 
 loop6:
-	FMOVS 0(R4), F0
-	FMOVS 0(R5), F1
-	FMOVS 0(R6), F2
-	FMOVQ 0(R3), F19
+	FMOVS 0(R5), F0
+	FMOVS 0(R6), F1
+	FMOVS 0(R7), F2
+	FMOVQ 0(R4), F19
 	WORD $0x0f40227f // smlal v31.4s, v19.4h, v0.h[0]
 	WORD $0x4f50227f // smlal2 v31.4s, v19.8h, v0.h[1]
 	WORD $0x0f41227b // smlal v27.4s, v19.4h, v1.h[0]
 	WORD $0x4f51227b // smlal2 v27.4s, v19.8h, v1.h[1]
 	WORD $0x0f422277 // smlal v23.4s, v19.4h, v2.h[0]
 	WORD $0x4f522277 // smlal2 v23.4s, v19.8h, v2.h[1]
-	FMOVQ 16(R3), F19
+	FMOVQ 16(R4), F19
 	WORD $0x0f40227e // smlal v30.4s, v19.4h, v0.h[0]
 	WORD $0x4f50227e // smlal2 v30.4s, v19.8h, v0.h[1]
 	WORD $0x0f41227a // smlal v26.4s, v19.4h, v1.h[0]
 	WORD $0x4f51227a // smlal2 v26.4s, v19.8h, v1.h[1]
 	WORD $0x0f422276 // smlal v22.4s, v19.4h, v2.h[0]
 	WORD $0x4f522276 // smlal2 v22.4s, v19.8h, v2.h[1]
-	FMOVQ 32(R3), F19
+	FMOVQ 32(R4), F19
 	WORD $0x0f40227d // smlal v29.4s, v19.4h, v0.h[0]
 	WORD $0x4f50227d // smlal2 v29.4s, v19.8h, v0.h[1]
 	WORD $0x0f412279 // smlal v25.4s, v19.4h, v1.h[0]
 	WORD $0x4f512279 // smlal2 v25.4s, v19.8h, v1.h[1]
 	WORD $0x0f422275 // smlal v21.4s, v19.4h, v2.h[0]
 	WORD $0x4f522275 // smlal2 v21.4s, v19.8h, v2.h[1]
-	FMOVQ 48(R3), F19
+	FMOVQ 48(R4), F19
 	WORD $0x0f40227c // smlal v28.4s, v19.4h, v0.h[0]
 	WORD $0x4f50227c // smlal2 v28.4s, v19.8h, v0.h[1]
 	WORD $0x0f412278 // smlal v24.4s, v19.4h, v1.h[0]
 	WORD $0x4f512278 // smlal2 v24.4s, v19.8h, v1.h[1]
 	WORD $0x0f422274 // smlal v20.4s, v19.4h, v2.h[0]
 	WORD $0x4f522274 // smlal2 v20.4s, v19.8h, v2.h[1]
-	ADD $4, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R10, R2
 	ADD $4, R5
 	ADD $4, R6
-	ADD $64, R3
-	SUBS $1, R7
+	ADD $4, R7
+	ADD $64, R4
+	SUBS $1, R8
 	BGE loop6
 
 skip5:
-	TBZ $6, R8, skip7
-	SUB $1, R7
+	TBZ $6, R9, skip7
+	MOVD aheadStep+88(FP), R10
+	SUB $1, R8
 
 loop8:
-	FMOVS 0(R4), F0
-	FMOVS 0(R5), F1
-	FMOVS 0(R6), F2
-	FMOVD 0(R3), F19
+	FMOVS 0(R5), F0
+	FMOVS 0(R6), F1
+	FMOVS 0(R7), F2
+	FMOVD 0(R4), F19
 	WORD $0x0f08a673 // sxtl v19.8h, v19.8b
 	WORD $0x0f40227f // smlal v31.4s, v19.4h, v0.h[0]
 	WORD $0x4f50227f // smlal2 v31.4s, v19.8h, v0.h[1]
@@ -6147,7 +6166,7 @@ loop8:
 	WORD $0x4f51227b // smlal2 v27.4s, v19.8h, v1.h[1]
 	WORD $0x0f422277 // smlal v23.4s, v19.4h, v2.h[0]
 	WORD $0x4f522277 // smlal2 v23.4s, v19.8h, v2.h[1]
-	FMOVD 8(R3), F19
+	FMOVD 8(R4), F19
 	WORD $0x0f08a673 // sxtl v19.8h, v19.8b
 	WORD $0x0f40227e // smlal v30.4s, v19.4h, v0.h[0]
 	WORD $0x4f50227e // smlal2 v30.4s, v19.8h, v0.h[1]
@@ -6155,7 +6174,7 @@ loop8:
 	WORD $0x4f51227a // smlal2 v26.4s, v19.8h, v1.h[1]
 	WORD $0x0f422276 // smlal v22.4s, v19.4h, v2.h[0]
 	WORD $0x4f522276 // smlal2 v22.4s, v19.8h, v2.h[1]
-	FMOVD 16(R3), F19
+	FMOVD 16(R4), F19
 	WORD $0x0f08a673 // sxtl v19.8h, v19.8b
 	WORD $0x0f40227d // smlal v29.4s, v19.4h, v0.h[0]
 	WORD $0x4f50227d // smlal2 v29.4s, v19.8h, v0.h[1]
@@ -6163,7 +6182,7 @@ loop8:
 	WORD $0x4f512279 // smlal2 v25.4s, v19.8h, v1.h[1]
 	WORD $0x0f422275 // smlal v21.4s, v19.4h, v2.h[0]
 	WORD $0x4f522275 // smlal2 v21.4s, v19.8h, v2.h[1]
-	FMOVD 24(R3), F19
+	FMOVD 24(R4), F19
 	WORD $0x0f08a673 // sxtl v19.8h, v19.8b
 	WORD $0x0f40227c // smlal v28.4s, v19.4h, v0.h[0]
 	WORD $0x4f50227c // smlal2 v28.4s, v19.8h, v0.h[1]
@@ -6171,154 +6190,159 @@ loop8:
 	WORD $0x4f512278 // smlal2 v24.4s, v19.8h, v1.h[1]
 	WORD $0x0f422274 // smlal v20.4s, v19.4h, v2.h[0]
 	WORD $0x4f522274 // smlal2 v20.4s, v19.8h, v2.h[1]
-	ADD $4, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R10, R2
 	ADD $4, R5
 	ADD $4, R6
-	ADD $32, R3
-	SUBS $1, R7
+	ADD $4, R7
+	ADD $32, R4
+	SUBS $1, R8
 	BGE loop8
 
 skip7:
-	TBZ $8, R8, skip9
-	SUB $1, R7
+	TBZ $8, R9, skip9
+	MOVD aheadStep+88(FP), R9
+	SUB $1, R8
 
 loop10:
-	FMOVS 0(R4), F19
-	FMOVS 0(R5), F18
-	FMOVS 0(R6), F17
-	FMOVQ 0(R3), F16
+	FMOVS 0(R5), F19
+	FMOVS 0(R6), F18
+	FMOVS 0(R7), F17
+	FMOVQ 0(R4), F16
 	WORD $0x4f93e21f // sdot v31.4s, v16.16b, v19.4b[0]
 	WORD $0x4f92e21b // sdot v27.4s, v16.16b, v18.4b[0]
 	WORD $0x4f91e217 // sdot v23.4s, v16.16b, v17.4b[0]
-	FMOVQ 16(R3), F16
+	FMOVQ 16(R4), F16
 	WORD $0x4f93e21e // sdot v30.4s, v16.16b, v19.4b[0]
 	WORD $0x4f92e21a // sdot v26.4s, v16.16b, v18.4b[0]
 	WORD $0x4f91e216 // sdot v22.4s, v16.16b, v17.4b[0]
-	FMOVQ 32(R3), F16
+	FMOVQ 32(R4), F16
 	WORD $0x4f93e21d // sdot v29.4s, v16.16b, v19.4b[0]
 	WORD $0x4f92e219 // sdot v25.4s, v16.16b, v18.4b[0]
 	WORD $0x4f91e215 // sdot v21.4s, v16.16b, v17.4b[0]
-	FMOVQ 48(R3), F16
+	FMOVQ 48(R4), F16
 	WORD $0x4f93e21c // sdot v28.4s, v16.16b, v19.4b[0]
 	WORD $0x4f92e218 // sdot v24.4s, v16.16b, v18.4b[0]
 	WORD $0x4f91e214 // sdot v20.4s, v16.16b, v17.4b[0]
-	ADD $4, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R9, R2
 	ADD $4, R5
 	ADD $4, R6
-	ADD $64, R3
-	SUBS $1, R7
+	ADD $4, R7
+	ADD $64, R4
+	SUBS $1, R8
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R7
-	TBZ $1, R7, skip11
-	MOVD R7, R8
-	LSR $10, R8
-	SUB $1, R8
+	MOVD flags+96(FP), R8
+	TBZ $1, R8, skip11
+	MOVD R8, R9
+	LSR $10, R9
+	SUB $1, R9
 
 loop12:
-	TBZ $3, R7, skip13
-	FMOVS 0(R4), F19
-	FMOVS 0(R5), F18
-	FMOVS 0(R6), F17
-	FMOVQ 0(R3), F16
+	TBZ $3, R8, skip13
+	FMOVS 0(R5), F19
+	FMOVS 0(R6), F18
+	FMOVS 0(R7), F17
+	FMOVQ 0(R4), F16
 	WORD $0x6f93021f // mla v31.4s, v16.4s, v19.s[0]
 	WORD $0x6f92021b // mla v27.4s, v16.4s, v18.s[0]
 	WORD $0x6f910217 // mla v23.4s, v16.4s, v17.s[0]
-	FMOVQ 16(R3), F16
+	FMOVQ 16(R4), F16
 	WORD $0x6f93021e // mla v30.4s, v16.4s, v19.s[0]
 	WORD $0x6f92021a // mla v26.4s, v16.4s, v18.s[0]
 	WORD $0x6f910216 // mla v22.4s, v16.4s, v17.s[0]
-	FMOVQ 32(R3), F16
+	FMOVQ 32(R4), F16
 	WORD $0x6f93021d // mla v29.4s, v16.4s, v19.s[0]
 	WORD $0x6f920219 // mla v25.4s, v16.4s, v18.s[0]
 	WORD $0x6f910215 // mla v21.4s, v16.4s, v17.s[0]
-	FMOVQ 48(R3), F16
+	FMOVQ 48(R4), F16
 	WORD $0x6f93021c // mla v28.4s, v16.4s, v19.s[0]
 	WORD $0x6f920218 // mla v24.4s, v16.4s, v18.s[0]
 	WORD $0x6f910214 // mla v20.4s, v16.4s, v17.s[0]
 
 skip13:
-	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
-	ADD $64, R3
-	SUBS $1, R8
+	ADD $4, R7
+	ADD $64, R4
+	SUBS $1, R9
 	BGE loop12
-	FMOVS 0(R4), F19
+	FMOVS 0(R5), F19
 	VDUP V19.S[0], V19.S4
-	FMOVQ 0(R3), F18
+	FMOVQ 0(R4), F18
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21dbff // scvtf v31.4s, v31.4s
 	WORD $0x6e31dfff // fmul v31.4s, v31.4s, v17.4s
-	FMOVQ 16(R3), F18
+	FMOVQ 16(R4), F18
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21dbde // scvtf v30.4s, v30.4s
 	WORD $0x6e31dfde // fmul v30.4s, v30.4s, v17.4s
-	FMOVQ 32(R3), F18
+	FMOVQ 32(R4), F18
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21dbbd // scvtf v29.4s, v29.4s
 	WORD $0x6e31dfbd // fmul v29.4s, v29.4s, v17.4s
-	FMOVQ 48(R3), F18
+	FMOVQ 48(R4), F18
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
 	WORD $0x6e31df9c // fmul v28.4s, v28.4s, v17.4s
-	FMOVS 0(R5), F19
+	FMOVS 0(R6), F19
 	VDUP V19.S[0], V19.S4
-	FMOVQ 0(R3), F18
+	FMOVQ 0(R4), F18
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
 	WORD $0x6e31df7b // fmul v27.4s, v27.4s, v17.4s
-	FMOVQ 16(R3), F18
+	FMOVQ 16(R4), F18
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
 	WORD $0x6e31df5a // fmul v26.4s, v26.4s, v17.4s
-	FMOVQ 32(R3), F18
+	FMOVQ 32(R4), F18
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
-	FMOVQ 48(R3), F18
+	FMOVQ 48(R4), F18
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	WORD $0x6e31df18 // fmul v24.4s, v24.4s, v17.4s
-	FMOVS 0(R6), F19
+	FMOVS 0(R7), F19
 	VDUP V19.S[0], V19.S4
-	FMOVQ 0(R3), F18
+	FMOVQ 0(R4), F18
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
 	WORD $0x6e31def7 // fmul v23.4s, v23.4s, v17.4s
-	FMOVQ 16(R3), F18
+	FMOVQ 16(R4), F18
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
 	WORD $0x6e31ded6 // fmul v22.4s, v22.4s, v17.4s
-	FMOVQ 32(R3), F18
+	FMOVQ 32(R4), F18
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVQ 48(R3), F18
+	FMOVQ 48(R4), F18
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x6e31de94 // fmul v20.4s, v20.4s, v17.4s
-	MOVD bias+32(FP), R3
-	FMOVQ 0(R3), F19
+	MOVD bias+24(FP), R4
+	FMOVQ 0(R4), F19
 	WORD $0x4e33d7ff // fadd v31.4s, v31.4s, v19.4s
 	WORD $0x4e33d77b // fadd v27.4s, v27.4s, v19.4s
 	WORD $0x4e33d6f7 // fadd v23.4s, v23.4s, v19.4s
-	FMOVQ 16(R3), F19
+	FMOVQ 16(R4), F19
 	WORD $0x4e33d7de // fadd v30.4s, v30.4s, v19.4s
 	WORD $0x4e33d75a // fadd v26.4s, v26.4s, v19.4s
 	WORD $0x4e33d6d6 // fadd v22.4s, v22.4s, v19.4s
-	FMOVQ 32(R3), F19
+	FMOVQ 32(R4), F19
 	WORD $0x4e33d7bd // fadd v29.4s, v29.4s, v19.4s
 	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
 	WORD $0x4e33d6b5 // fadd v21.4s, v21.4s, v19.4s
-	FMOVQ 48(R3), F19
+	FMOVQ 48(R4), F19
 	WORD $0x4e33d79c // fadd v28.4s, v28.4s, v19.4s
 	WORD $0x4e33d718 // fadd v24.4s, v24.4s, v19.4s
 	WORD $0x4e33d694 // fadd v20.4s, v20.4s, v19.4s
 
 skip11:
-	TBZ $2, R7, skip14
+	TBZ $2, R8, skip14
 	VMOVI $0, V19.B16
 	WORD $0x4e33f7ff // fmax v31.4s, v31.4s, v19.4s
 	WORD $0x4e33f7de // fmax v30.4s, v30.4s, v19.4s
@@ -6334,83 +6358,83 @@ skip11:
 	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
+	MOVD R5, R6
+	ADD R4, R6
 	FMOVQ F31, 0(R1)
 	FMOVQ F30, 16(R1)
 	FMOVQ F29, 32(R1)
-	FMOVQ F27, 0(R4)
-	FMOVQ F26, 16(R4)
-	FMOVQ F25, 32(R4)
-	FMOVQ F23, 0(R5)
-	FMOVQ F22, 16(R5)
-	FMOVQ F21, 32(R5)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F27, 0(R5)
+	FMOVQ F26, 16(R5)
+	FMOVQ F25, 32(R5)
+	FMOVQ F23, 0(R6)
+	FMOVQ F22, 16(R6)
+	FMOVQ F21, 32(R6)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip16
 	FMOVQ F28, 48(R1)
-	FMOVQ F24, 48(R4)
-	FMOVQ F20, 48(R5)
+	FMOVQ F24, 48(R5)
+	FMOVQ F20, 48(R6)
 	B moved15
 
 skip16:
-	LSL $2, R3, R6
+	LSL $2, R4, R7
 	VMOV V28.B16, V31.B16
-	TBZ $3, R6, part7
+	TBZ $3, R7, part7
 	FMOVD F28, 48(R1)
 	VEXT $8, V28.B16, V28.B16, V31.B16
 
 part7:
-	TBZ $2, R6, part8
-	ADD R6, R1, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R7, part8
+	ADD R7, R1, R4
+	FMOVS F31, 44(R4)
 
 part8:
 	VMOV V24.B16, V31.B16
-	TBZ $3, R6, part9
-	FMOVD F24, 48(R4)
+	TBZ $3, R7, part9
+	FMOVD F24, 48(R5)
 	VEXT $8, V24.B16, V24.B16, V31.B16
 
 part9:
-	TBZ $2, R6, part10
-	ADD R6, R4, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R7, part10
+	ADD R7, R5, R4
+	FMOVS F31, 44(R4)
 
 part10:
 	VMOV V20.B16, V31.B16
-	TBZ $3, R6, part11
-	FMOVD F20, 48(R5)
+	TBZ $3, R7, part11
+	FMOVD F20, 48(R6)
 	VEXT $8, V20.B16, V20.B16, V31.B16
 
 part11:
-	TBZ $2, R6, part12
-	ADD R6, R5, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R7, part12
+	ADD R7, R6, R4
+	FMOVS F31, 44(R4)
 
 part12:
 
 moved15:
-	MOVD xStride+64(FP), R3
-	MOVD $12, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $12, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	MOVD $12, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $12, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile4x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x1IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile4x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile4x1IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -6418,9 +6442,9 @@ loop1:
 	VMOVI $0, V30.B16
 	VMOVI $0, V29.B16
 	VMOVI $0, V28.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -6428,7 +6452,7 @@ loop1:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F31
@@ -6487,7 +6511,7 @@ part8:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -6497,8 +6521,8 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R8
-	MOVD flags+88(FP), R9
+	MOVD depth+32(FP), R8
+	MOVD flags+96(FP), R9
 	TBZ $5, R9, skip5
 	SUB $1, R8
 
@@ -6574,7 +6598,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R8
+	MOVD flags+96(FP), R8
 	TBZ $1, R8, skip11
 	MOVD R8, R9
 	LSR $10, R9
@@ -6624,7 +6648,7 @@ skip13:
 	WORD $0x6e3bdf59 // fmul v25.4s, v26.4s, v27.4s
 	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
 	WORD $0x6e39df9c // fmul v28.4s, v28.4s, v25.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F27
 	WORD $0x4e3bd7ff // fadd v31.4s, v31.4s, v27.4s
 	WORD $0x4e3bd7de // fadd v30.4s, v30.4s, v27.4s
@@ -6640,7 +6664,7 @@ skip11:
 	WORD $0x4e3bf79c // fmax v28.4s, v28.4s, v27.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -6648,7 +6672,7 @@ skip14:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F31, 0(R1)
@@ -6705,21 +6729,21 @@ part15:
 part16:
 
 moved15:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x2IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile4x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile4x2IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -6731,9 +6755,9 @@ loop1:
 	VMOVI $0, V26.B16
 	VMOVI $0, V25.B16
 	VMOVI $0, V24.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -6745,7 +6769,7 @@ loop1:
 	FMOVQ 0(R4), F29
 	FMOVQ 0(R5), F27
 	FMOVQ 0(R6), F25
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F30
@@ -6804,7 +6828,7 @@ part8:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -6814,8 +6838,8 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R8
-	MOVD flags+88(FP), R9
+	MOVD depth+32(FP), R8
+	MOVD flags+96(FP), R9
 	TBZ $5, R9, skip5
 	SUB $1, R8
 
@@ -6915,7 +6939,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R8
+	MOVD flags+96(FP), R8
 	TBZ $1, R8, skip11
 	MOVD R8, R9
 	LSR $10, R9
@@ -6986,7 +7010,7 @@ skip13:
 	WORD $0x6e37ded5 // fmul v21.4s, v22.4s, v23.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	WORD $0x6e35df18 // fmul v24.4s, v24.4s, v21.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F23
 	WORD $0x4e37d7ff // fadd v31.4s, v31.4s, v23.4s
 	WORD $0x4e37d7bd // fadd v29.4s, v29.4s, v23.4s
@@ -7011,7 +7035,7 @@ skip11:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -7023,7 +7047,7 @@ skip14:
 	FMOVQ F29, 0(R4)
 	FMOVQ F27, 0(R5)
 	FMOVQ F25, 0(R6)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F30, 16(R1)
@@ -7080,21 +7104,21 @@ part15:
 part16:
 
 moved15:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x3IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile4x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile4x3IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -7110,9 +7134,9 @@ loop1:
 	VMOVI $0, V22.B16
 	VMOVI $0, V21.B16
 	VMOVI $0, V20.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -7128,7 +7152,7 @@ loop1:
 	FMOVQ 16(R5), F24
 	FMOVQ 0(R6), F22
 	FMOVQ 16(R6), F21
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 32(R1), F29
@@ -7187,7 +7211,7 @@ part8:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -7197,8 +7221,8 @@ skip2:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R8
-	MOVD flags+88(FP), R9
+	MOVD depth+32(FP), R8
+	MOVD flags+96(FP), R9
 	TBZ $5, R9, skip5
 	SUB $1, R8
 
@@ -7322,7 +7346,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R8
+	MOVD flags+96(FP), R8
 	TBZ $1, R8, skip11
 	MOVD R8, R9
 	LSR $10, R9
@@ -7414,7 +7438,7 @@ skip13:
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x6e31de94 // fmul v20.4s, v20.4s, v17.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F19
 	WORD $0x4e33d7ff // fadd v31.4s, v31.4s, v19.4s
 	WORD $0x4e33d79c // fadd v28.4s, v28.4s, v19.4s
@@ -7448,7 +7472,7 @@ skip11:
 	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -7464,7 +7488,7 @@ skip14:
 	FMOVQ F24, 16(R5)
 	FMOVQ F22, 0(R6)
 	FMOVQ F21, 16(R6)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F29, 32(R1)
@@ -7521,22 +7545,25 @@ part15:
 part16:
 
 moved15:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x4IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile4x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile4x4IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V31.B16
@@ -7555,80 +7582,80 @@ loop1:
 	VMOVI $0, V18.B16
 	VMOVI $0, V17.B16
 	VMOVI $0, V16.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
 	FMOVQ 32(R1), F29
-	FMOVQ 0(R4), F27
-	FMOVQ 16(R4), F26
-	FMOVQ 32(R4), F25
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F22
-	FMOVQ 32(R5), F21
-	FMOVQ 0(R6), F19
-	FMOVQ 16(R6), F18
-	FMOVQ 32(R6), F17
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ 0(R5), F27
+	FMOVQ 16(R5), F26
+	FMOVQ 32(R5), F25
+	FMOVQ 0(R6), F23
+	FMOVQ 16(R6), F22
+	FMOVQ 32(R6), F21
+	FMOVQ 0(R7), F19
+	FMOVQ 16(R7), F18
+	FMOVQ 32(R7), F17
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip4
 	FMOVQ 48(R1), F28
-	FMOVQ 48(R4), F24
-	FMOVQ 48(R5), F20
-	FMOVQ 48(R6), F16
+	FMOVQ 48(R5), F24
+	FMOVQ 48(R6), F20
+	FMOVQ 48(R7), F16
 	B moved3
 
 skip4:
-	LSL $2, R3, R7
+	LSL $2, R4, R8
 	VMOVI $0, V28.B16
-	TBZ $2, R7, part1
-	ADD R7, R1, R3
-	FMOVS 44(R3), F28
+	TBZ $2, R8, part1
+	ADD R8, R1, R4
+	FMOVS 44(R4), F28
 
 part1:
-	TBZ $3, R7, part2
+	TBZ $3, R8, part2
 	FMOVD 48(R1), F15
 	VZIP1 V28.D2, V15.D2, V28.D2
 
 part2:
 	VMOVI $0, V24.B16
-	TBZ $2, R7, part3
-	ADD R7, R4, R3
-	FMOVS 44(R3), F24
+	TBZ $2, R8, part3
+	ADD R8, R5, R4
+	FMOVS 44(R4), F24
 
 part3:
-	TBZ $3, R7, part4
-	FMOVD 48(R4), F15
+	TBZ $3, R8, part4
+	FMOVD 48(R5), F15
 	VZIP1 V24.D2, V15.D2, V24.D2
 
 part4:
 	VMOVI $0, V20.B16
-	TBZ $2, R7, part5
-	ADD R7, R5, R3
-	FMOVS 44(R3), F20
+	TBZ $2, R8, part5
+	ADD R8, R6, R4
+	FMOVS 44(R4), F20
 
 part5:
-	TBZ $3, R7, part6
-	FMOVD 48(R5), F15
+	TBZ $3, R8, part6
+	FMOVD 48(R6), F15
 	VZIP1 V20.D2, V15.D2, V20.D2
 
 part6:
 	VMOVI $0, V16.B16
-	TBZ $2, R7, part7
-	ADD R7, R6, R3
-	FMOVS 44(R3), F16
+	TBZ $2, R8, part7
+	ADD R8, R7, R4
+	FMOVS 44(R4), F16
 
 part7:
-	TBZ $3, R7, part8
-	FMOVD 48(R6), F15
+	TBZ $3, R8, part8
+	FMOVD 48(R7), F15
 	VZIP1 V16.D2, V15.D2, V16.D2
 
 part8:
@@ -7636,28 +7663,28 @@ part8:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R8
-	MOVD ahead+24(FP), R9
-	MOVD flags+88(FP), R10
+	ADD R4, R7
+	MOVD R7, R8
+	ADD R4, R8
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R9
+	MOVD flags+96(FP), R10
 	TBZ $5, R10, skip5
-	SUB $1, R8
+	MOVD aheadStep+88(FP), R11
+	SUB $1, R9
 
 loop6:
-	FMOVQ 0(R3), F15
-	FMOVQ 16(R3), F14
-	FMOVQ 32(R3), F13
-	FMOVQ 48(R3), F12
-	FMOVS 0(R4), F0
+	FMOVQ 0(R4), F15
+	FMOVQ 16(R4), F14
+	FMOVQ 32(R4), F13
+	FMOVQ 48(R4), F12
+	FMOVS 0(R5), F0
 	WORD $0x0f4021ff // smlal v31.4s, v15.4h, v0.h[0]
 	WORD $0x4f5021ff // smlal2 v31.4s, v15.8h, v0.h[1]
 	WORD $0x0f4021de // smlal v30.4s, v14.4h, v0.h[0]
@@ -7666,7 +7693,7 @@ loop6:
 	WORD $0x4f5021bd // smlal2 v29.4s, v13.8h, v0.h[1]
 	WORD $0x0f40219c // smlal v28.4s, v12.4h, v0.h[0]
 	WORD $0x4f50219c // smlal2 v28.4s, v12.8h, v0.h[1]
-	FMOVS 0(R5), F0
+	FMOVS 0(R6), F0
 	WORD $0x0f4021fb // smlal v27.4s, v15.4h, v0.h[0]
 	WORD $0x4f5021fb // smlal2 v27.4s, v15.8h, v0.h[1]
 	WORD $0x0f4021da // smlal v26.4s, v14.4h, v0.h[0]
@@ -7675,7 +7702,7 @@ loop6:
 	WORD $0x4f5021b9 // smlal2 v25.4s, v13.8h, v0.h[1]
 	WORD $0x0f402198 // smlal v24.4s, v12.4h, v0.h[0]
 	WORD $0x4f502198 // smlal2 v24.4s, v12.8h, v0.h[1]
-	FMOVS 0(R6), F0
+	FMOVS 0(R7), F0
 	WORD $0x0f4021f7 // smlal v23.4s, v15.4h, v0.h[0]
 	WORD $0x4f5021f7 // smlal2 v23.4s, v15.8h, v0.h[1]
 	WORD $0x0f4021d6 // smlal v22.4s, v14.4h, v0.h[0]
@@ -7684,7 +7711,7 @@ loop6:
 	WORD $0x4f5021b5 // smlal2 v21.4s, v13.8h, v0.h[1]
 	WORD $0x0f402194 // smlal v20.4s, v12.4h, v0.h[0]
 	WORD $0x4f502194 // smlal2 v20.4s, v12.8h, v0.h[1]
-	FMOVS 0(R7), F0
+	FMOVS 0(R8), F0
 	WORD $0x0f4021f3 // smlal v19.4s, v15.4h, v0.h[0]
 	WORD $0x4f5021f3 // smlal2 v19.4s, v15.8h, v0.h[1]
 	WORD $0x0f4021d2 // smlal v18.4s, v14.4h, v0.h[0]
@@ -7693,30 +7720,31 @@ loop6:
 	WORD $0x4f5021b1 // smlal2 v17.4s, v13.8h, v0.h[1]
 	WORD $0x0f402190 // smlal v16.4s, v12.4h, v0.h[0]
 	WORD $0x4f502190 // smlal2 v16.4s, v12.8h, v0.h[1]
-	PRFM 0(R9), PLDL2KEEP
-	ADD $4, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R11, R2
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
-	ADD $64, R3
-	ADD $64, R9
-	SUBS $1, R8
+	ADD $4, R8
+	ADD $64, R4
+	SUBS $1, R9
 	BGE loop6
 
 skip5:
 	TBZ $6, R10, skip7
-	SUB $1, R8
+	MOVD aheadStep+88(FP), R11
+	SUB $1, R9
 
 loop8:
-	FMOVD 0(R3), F15
+	FMOVD 0(R4), F15
 	WORD $0x0f08a5ef // sxtl v15.8h, v15.8b
-	FMOVD 8(R3), F14
+	FMOVD 8(R4), F14
 	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
-	FMOVD 16(R3), F13
+	FMOVD 16(R4), F13
 	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
-	FMOVD 24(R3), F12
+	FMOVD 24(R4), F12
 	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
-	FMOVS 0(R4), F0
+	FMOVS 0(R5), F0
 	WORD $0x0f4021ff // smlal v31.4s, v15.4h, v0.h[0]
 	WORD $0x4f5021ff // smlal2 v31.4s, v15.8h, v0.h[1]
 	WORD $0x0f4021de // smlal v30.4s, v14.4h, v0.h[0]
@@ -7725,7 +7753,7 @@ loop8:
 	WORD $0x4f5021bd // smlal2 v29.4s, v13.8h, v0.h[1]
 	WORD $0x0f40219c // smlal v28.4s, v12.4h, v0.h[0]
 	WORD $0x4f50219c // smlal2 v28.4s, v12.8h, v0.h[1]
-	FMOVS 0(R5), F0
+	FMOVS 0(R6), F0
 	WORD $0x0f4021fb // smlal v27.4s, v15.4h, v0.h[0]
 	WORD $0x4f5021fb // smlal2 v27.4s, v15.8h, v0.h[1]
 	WORD $0x0f4021da // smlal v26.4s, v14.4h, v0.h[0]
@@ -7734,7 +7762,7 @@ loop8:
 	WORD $0x4f5021b9 // smlal2 v25.4s, v13.8h, v0.h[1]
 	WORD $0x0f402198 // smlal v24.4s, v12.4h, v0.h[0]
 	WORD $0x4f502198 // smlal2 v24.4s, v12.8h, v0.h[1]
-	FMOVS 0(R6), F0
+	FMOVS 0(R7), F0
 	WORD $0x0f4021f7 // smlal v23.4s, v15.4h, v0.h[0]
 	WORD $0x4f5021f7 // smlal2 v23.4s, v15.8h, v0.h[1]
 	WORD $0x0f4021d6 // smlal v22.4s, v14.4h, v0.h[0]
@@ -7743,7 +7771,7 @@ loop8:
 	WORD $0x4f5021b5 // smlal2 v21.4s, v13.8h, v0.h[1]
 	WORD $0x0f402194 // smlal v20.4s, v12.4h, v0.h[0]
 	WORD $0x4f502194 // smlal2 v20.4s, v12.8h, v0.h[1]
-	FMOVS 0(R7), F0
+	FMOVS 0(R8), F0
 	WORD $0x0f4021f3 // smlal v19.4s, v15.4h, v0.h[0]
 	WORD $0x4f5021f3 // smlal2 v19.4s, v15.8h, v0.h[1]
 	WORD $0x0f4021d2 // smlal v18.4s, v14.4h, v0.h[0]
@@ -7752,193 +7780,194 @@ loop8:
 	WORD $0x4f5021b1 // smlal2 v17.4s, v13.8h, v0.h[1]
 	WORD $0x0f402190 // smlal v16.4s, v12.4h, v0.h[0]
 	WORD $0x4f502190 // smlal2 v16.4s, v12.8h, v0.h[1]
-	PRFM 0(R9), PLDL2KEEP
-	ADD $4, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R11, R2
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
-	ADD $32, R3
-	ADD $32, R9
-	SUBS $1, R8
+	ADD $4, R8
+	ADD $32, R4
+	SUBS $1, R9
 	BGE loop8
 
 skip7:
 	TBZ $8, R10, skip9
-	SUB $1, R8
+	MOVD aheadStep+88(FP), R10
+	SUB $1, R9
 
 loop10:
-	FMOVQ 0(R3), F15
-	FMOVQ 16(R3), F14
-	FMOVQ 32(R3), F13
-	FMOVQ 48(R3), F12
-	FMOVS 0(R4), F11
+	FMOVQ 0(R4), F15
+	FMOVQ 16(R4), F14
+	FMOVQ 32(R4), F13
+	FMOVQ 48(R4), F12
+	FMOVS 0(R5), F11
 	WORD $0x4f8be1ff // sdot v31.4s, v15.16b, v11.4b[0]
 	WORD $0x4f8be1de // sdot v30.4s, v14.16b, v11.4b[0]
 	WORD $0x4f8be1bd // sdot v29.4s, v13.16b, v11.4b[0]
 	WORD $0x4f8be19c // sdot v28.4s, v12.16b, v11.4b[0]
-	FMOVS 0(R5), F11
+	FMOVS 0(R6), F11
 	WORD $0x4f8be1fb // sdot v27.4s, v15.16b, v11.4b[0]
 	WORD $0x4f8be1da // sdot v26.4s, v14.16b, v11.4b[0]
 	WORD $0x4f8be1b9 // sdot v25.4s, v13.16b, v11.4b[0]
 	WORD $0x4f8be198 // sdot v24.4s, v12.16b, v11.4b[0]
-	FMOVS 0(R6), F11
+	FMOVS 0(R7), F11
 	WORD $0x4f8be1f7 // sdot v23.4s, v15.16b, v11.4b[0]
 	WORD $0x4f8be1d6 // sdot v22.4s, v14.16b, v11.4b[0]
 	WORD $0x4f8be1b5 // sdot v21.4s, v13.16b, v11.4b[0]
 	WORD $0x4f8be194 // sdot v20.4s, v12.16b, v11.4b[0]
-	FMOVS 0(R7), F11
+	FMOVS 0(R8), F11
 	WORD $0x4f8be1f3 // sdot v19.4s, v15.16b, v11.4b[0]
 	WORD $0x4f8be1d2 // sdot v18.4s, v14.16b, v11.4b[0]
 	WORD $0x4f8be1b1 // sdot v17.4s, v13.16b, v11.4b[0]
 	WORD $0x4f8be190 // sdot v16.4s, v12.16b, v11.4b[0]
-	PRFM 0(R9), PLDL2KEEP
-	ADD $4, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R10, R2
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
-	ADD $64, R3
-	ADD $64, R9
-	SUBS $1, R8
+	ADD $4, R8
+	ADD $64, R4
+	SUBS $1, R9
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R8
-	TBZ $1, R8, skip11
-	MOVD R8, R9
-	LSR $10, R9
-	SUB $1, R9
+	MOVD flags+96(FP), R9
+	TBZ $1, R9, skip11
+	MOVD R9, R10
+	LSR $10, R10
+	SUB $1, R10
 
 loop12:
-	TBZ $3, R8, skip13
-	FMOVQ 0(R3), F15
-	FMOVQ 16(R3), F14
-	FMOVQ 32(R3), F13
-	FMOVQ 48(R3), F12
-	FMOVS 0(R4), F11
+	TBZ $3, R9, skip13
+	FMOVQ 0(R4), F15
+	FMOVQ 16(R4), F14
+	FMOVQ 32(R4), F13
+	FMOVQ 48(R4), F12
+	FMOVS 0(R5), F11
 	WORD $0x6f8b01ff // mla v31.4s, v15.4s, v11.s[0]
 	WORD $0x6f8b01de // mla v30.4s, v14.4s, v11.s[0]
 	WORD $0x6f8b01bd // mla v29.4s, v13.4s, v11.s[0]
 	WORD $0x6f8b019c // mla v28.4s, v12.4s, v11.s[0]
-	FMOVS 0(R5), F11
+	FMOVS 0(R6), F11
 	WORD $0x6f8b01fb // mla v27.4s, v15.4s, v11.s[0]
 	WORD $0x6f8b01da // mla v26.4s, v14.4s, v11.s[0]
 	WORD $0x6f8b01b9 // mla v25.4s, v13.4s, v11.s[0]
 	WORD $0x6f8b0198 // mla v24.4s, v12.4s, v11.s[0]
-	FMOVS 0(R6), F11
+	FMOVS 0(R7), F11
 	WORD $0x6f8b01f7 // mla v23.4s, v15.4s, v11.s[0]
 	WORD $0x6f8b01d6 // mla v22.4s, v14.4s, v11.s[0]
 	WORD $0x6f8b01b5 // mla v21.4s, v13.4s, v11.s[0]
 	WORD $0x6f8b0194 // mla v20.4s, v12.4s, v11.s[0]
-	FMOVS 0(R7), F11
+	FMOVS 0(R8), F11
 	WORD $0x6f8b01f3 // mla v19.4s, v15.4s, v11.s[0]
 	WORD $0x6f8b01d2 // mla v18.4s, v14.4s, v11.s[0]
 	WORD $0x6f8b01b1 // mla v17.4s, v13.4s, v11.s[0]
 	WORD $0x6f8b0190 // mla v16.4s, v12.4s, v11.s[0]
 
 skip13:
-	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
-	ADD $64, R3
-	SUBS $1, R9
+	ADD $4, R8
+	ADD $64, R4
+	SUBS $1, R10
 	BGE loop12
-	FMOVS 0(R4), F15
+	FMOVS 0(R5), F15
 	VDUP V15.S[0], V15.S4
-	FMOVQ 0(R3), F14
+	FMOVQ 0(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21dbff // scvtf v31.4s, v31.4s
 	WORD $0x6e2ddfff // fmul v31.4s, v31.4s, v13.4s
-	FMOVQ 16(R3), F14
+	FMOVQ 16(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21dbde // scvtf v30.4s, v30.4s
 	WORD $0x6e2ddfde // fmul v30.4s, v30.4s, v13.4s
-	FMOVQ 32(R3), F14
+	FMOVQ 32(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21dbbd // scvtf v29.4s, v29.4s
 	WORD $0x6e2ddfbd // fmul v29.4s, v29.4s, v13.4s
-	FMOVQ 48(R3), F14
+	FMOVQ 48(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
 	WORD $0x6e2ddf9c // fmul v28.4s, v28.4s, v13.4s
-	FMOVS 0(R5), F15
+	FMOVS 0(R6), F15
 	VDUP V15.S[0], V15.S4
-	FMOVQ 0(R3), F14
+	FMOVQ 0(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
 	WORD $0x6e2ddf7b // fmul v27.4s, v27.4s, v13.4s
-	FMOVQ 16(R3), F14
+	FMOVQ 16(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
 	WORD $0x6e2ddf5a // fmul v26.4s, v26.4s, v13.4s
-	FMOVQ 32(R3), F14
+	FMOVQ 32(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x6e2ddf39 // fmul v25.4s, v25.4s, v13.4s
-	FMOVQ 48(R3), F14
+	FMOVQ 48(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	WORD $0x6e2ddf18 // fmul v24.4s, v24.4s, v13.4s
-	FMOVS 0(R6), F15
+	FMOVS 0(R7), F15
 	VDUP V15.S[0], V15.S4
-	FMOVQ 0(R3), F14
+	FMOVQ 0(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
 	WORD $0x6e2ddef7 // fmul v23.4s, v23.4s, v13.4s
-	FMOVQ 16(R3), F14
+	FMOVQ 16(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
 	WORD $0x6e2dded6 // fmul v22.4s, v22.4s, v13.4s
-	FMOVQ 32(R3), F14
+	FMOVQ 32(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e2ddeb5 // fmul v21.4s, v21.4s, v13.4s
-	FMOVQ 48(R3), F14
+	FMOVQ 48(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x6e2dde94 // fmul v20.4s, v20.4s, v13.4s
-	FMOVS 0(R7), F15
+	FMOVS 0(R8), F15
 	VDUP V15.S[0], V15.S4
-	FMOVQ 0(R3), F14
+	FMOVQ 0(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
 	WORD $0x6e2dde73 // fmul v19.4s, v19.4s, v13.4s
-	FMOVQ 16(R3), F14
+	FMOVQ 16(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x6e2dde52 // fmul v18.4s, v18.4s, v13.4s
-	FMOVQ 32(R3), F14
+	FMOVQ 32(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e2dde31 // fmul v17.4s, v17.4s, v13.4s
-	FMOVQ 48(R3), F14
+	FMOVQ 48(R4), F14
 	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	MOVD bias+32(FP), R3
-	FMOVQ 0(R3), F15
+	MOVD bias+24(FP), R4
+	FMOVQ 0(R4), F15
 	WORD $0x4e2fd7ff // fadd v31.4s, v31.4s, v15.4s
 	WORD $0x4e2fd77b // fadd v27.4s, v27.4s, v15.4s
 	WORD $0x4e2fd6f7 // fadd v23.4s, v23.4s, v15.4s
 	WORD $0x4e2fd673 // fadd v19.4s, v19.4s, v15.4s
-	FMOVQ 16(R3), F15
+	FMOVQ 16(R4), F15
 	WORD $0x4e2fd7de // fadd v30.4s, v30.4s, v15.4s
 	WORD $0x4e2fd75a // fadd v26.4s, v26.4s, v15.4s
 	WORD $0x4e2fd6d6 // fadd v22.4s, v22.4s, v15.4s
 	WORD $0x4e2fd652 // fadd v18.4s, v18.4s, v15.4s
-	FMOVQ 32(R3), F15
+	FMOVQ 32(R4), F15
 	WORD $0x4e2fd7bd // fadd v29.4s, v29.4s, v15.4s
 	WORD $0x4e2fd739 // fadd v25.4s, v25.4s, v15.4s
 	WORD $0x4e2fd6b5 // fadd v21.4s, v21.4s, v15.4s
 	WORD $0x4e2fd631 // fadd v17.4s, v17.4s, v15.4s
-	FMOVQ 48(R3), F15
+	FMOVQ 48(R4), F15
 	WORD $0x4e2fd79c // fadd v28.4s, v28.4s, v15.4s
 	WORD $0x4e2fd718 // fadd v24.4s, v24.4s, v15.4s
 	WORD $0x4e2fd694 // fadd v20.4s, v20.4s, v15.4s
 	WORD $0x4e2fd610 // fadd v16.4s, v16.4s, v15.4s
 
 skip11:
-	TBZ $2, R8, skip14
+	TBZ $2, R9, skip14
 	VMOVI $0, V15.B16
 	WORD $0x4e2ff7ff // fmax v31.4s, v31.4s, v15.4s
 	WORD $0x4e2ff7de // fmax v30.4s, v30.4s, v15.4s
@@ -7958,98 +7987,98 @@ skip11:
 	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
 	FMOVQ F31, 0(R1)
 	FMOVQ F30, 16(R1)
 	FMOVQ F29, 32(R1)
-	FMOVQ F27, 0(R4)
-	FMOVQ F26, 16(R4)
-	FMOVQ F25, 32(R4)
-	FMOVQ F23, 0(R5)
-	FMOVQ F22, 16(R5)
-	FMOVQ F21, 32(R5)
-	FMOVQ F19, 0(R6)
-	FMOVQ F18, 16(R6)
-	FMOVQ F17, 32(R6)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F27, 0(R5)
+	FMOVQ F26, 16(R5)
+	FMOVQ F25, 32(R5)
+	FMOVQ F23, 0(R6)
+	FMOVQ F22, 16(R6)
+	FMOVQ F21, 32(R6)
+	FMOVQ F19, 0(R7)
+	FMOVQ F18, 16(R7)
+	FMOVQ F17, 32(R7)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip16
 	FMOVQ F28, 48(R1)
-	FMOVQ F24, 48(R4)
-	FMOVQ F20, 48(R5)
-	FMOVQ F16, 48(R6)
+	FMOVQ F24, 48(R5)
+	FMOVQ F20, 48(R6)
+	FMOVQ F16, 48(R7)
 	B moved15
 
 skip16:
-	LSL $2, R3, R7
+	LSL $2, R4, R8
 	VMOV V28.B16, V31.B16
-	TBZ $3, R7, part9
+	TBZ $3, R8, part9
 	FMOVD F28, 48(R1)
 	VEXT $8, V28.B16, V28.B16, V31.B16
 
 part9:
-	TBZ $2, R7, part10
-	ADD R7, R1, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R8, part10
+	ADD R8, R1, R4
+	FMOVS F31, 44(R4)
 
 part10:
 	VMOV V24.B16, V31.B16
-	TBZ $3, R7, part11
-	FMOVD F24, 48(R4)
+	TBZ $3, R8, part11
+	FMOVD F24, 48(R5)
 	VEXT $8, V24.B16, V24.B16, V31.B16
 
 part11:
-	TBZ $2, R7, part12
-	ADD R7, R4, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R8, part12
+	ADD R8, R5, R4
+	FMOVS F31, 44(R4)
 
 part12:
 	VMOV V20.B16, V31.B16
-	TBZ $3, R7, part13
-	FMOVD F20, 48(R5)
+	TBZ $3, R8, part13
+	FMOVD F20, 48(R6)
 	VEXT $8, V20.B16, V20.B16, V31.B16
 
 part13:
-	TBZ $2, R7, part14
-	ADD R7, R5, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R8, part14
+	ADD R8, R6, R4
+	FMOVS F31, 44(R4)
 
 part14:
 	VMOV V16.B16, V31.B16
-	TBZ $3, R7, part15
-	FMOVD F16, 48(R6)
+	TBZ $3, R8, part15
+	FMOVD F16, 48(R7)
 	VEXT $8, V16.B16, V16.B16, V31.B16
 
 part15:
-	TBZ $2, R7, part16
-	ADD R7, R6, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R8, part16
+	ADD R8, R7, R4
+	FMOVS F31, 44(R4)
 
 part16:
 
 moved15:
-	MOVD xStride+64(FP), R3
-	LSL $4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	LSL $4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	LSL $4, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	LSL $4, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile5x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x1IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile5x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile5x1IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -8058,9 +8087,9 @@ loop1:
 	VMOVI $0, V29.B16
 	VMOVI $0, V28.B16
 	VMOVI $0, V27.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -8070,7 +8099,7 @@ loop1:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F31
@@ -8141,7 +8170,7 @@ part10:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -8153,8 +8182,8 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R9
-	MOVD flags+88(FP), R10
+	MOVD depth+32(FP), R9
+	MOVD flags+96(FP), R10
 	TBZ $5, R10, skip5
 	SUB $1, R9
 
@@ -8241,7 +8270,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R9
+	MOVD flags+96(FP), R9
 	TBZ $1, R9, skip11
 	MOVD R9, R10
 	LSR $10, R10
@@ -8300,7 +8329,7 @@ skip13:
 	WORD $0x6e3adf38 // fmul v24.4s, v25.4s, v26.4s
 	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
 	WORD $0x6e38df7b // fmul v27.4s, v27.4s, v24.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F26
 	WORD $0x4e3ad7ff // fadd v31.4s, v31.4s, v26.4s
 	WORD $0x4e3ad7de // fadd v30.4s, v30.4s, v26.4s
@@ -8318,7 +8347,7 @@ skip11:
 	WORD $0x4e3af77b // fmax v27.4s, v27.4s, v26.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -8328,7 +8357,7 @@ skip14:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F31, 0(R1)
@@ -8397,11 +8426,11 @@ part19:
 part20:
 
 moved15:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -8409,11 +8438,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile5x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x2IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile5x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile5x2IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -8427,9 +8456,9 @@ loop1:
 	VMOVI $0, V24.B16
 	VMOVI $0, V23.B16
 	VMOVI $0, V22.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -8444,7 +8473,7 @@ loop1:
 	FMOVQ 0(R5), F27
 	FMOVQ 0(R6), F25
 	FMOVQ 0(R7), F23
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F30
@@ -8515,7 +8544,7 @@ part10:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -8527,8 +8556,8 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R9
-	MOVD flags+88(FP), R10
+	MOVD depth+32(FP), R9
+	MOVD flags+96(FP), R10
 	TBZ $5, R10, skip5
 	SUB $1, R9
 
@@ -8644,7 +8673,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R9
+	MOVD flags+96(FP), R9
 	TBZ $1, R9, skip11
 	MOVD R9, R10
 	LSR $10, R10
@@ -8729,7 +8758,7 @@ skip13:
 	WORD $0x6e35de93 // fmul v19.4s, v20.4s, v21.4s
 	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
 	WORD $0x6e33ded6 // fmul v22.4s, v22.4s, v19.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F21
 	WORD $0x4e35d7ff // fadd v31.4s, v31.4s, v21.4s
 	WORD $0x4e35d7bd // fadd v29.4s, v29.4s, v21.4s
@@ -8758,7 +8787,7 @@ skip11:
 	WORD $0x4e35f6d6 // fmax v22.4s, v22.4s, v21.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -8773,7 +8802,7 @@ skip14:
 	FMOVQ F27, 0(R5)
 	FMOVQ F25, 0(R6)
 	FMOVQ F23, 0(R7)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F30, 16(R1)
@@ -8842,11 +8871,11 @@ part19:
 part20:
 
 moved15:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -8854,11 +8883,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile5x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x3IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile5x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile5x3IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -8877,9 +8906,9 @@ loop1:
 	VMOVI $0, V19.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V17.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -8899,7 +8928,7 @@ loop1:
 	FMOVQ 16(R6), F21
 	FMOVQ 0(R7), F19
 	FMOVQ 16(R7), F18
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 32(R1), F29
@@ -8970,7 +8999,7 @@ part10:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -8982,8 +9011,8 @@ skip2:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R9
-	MOVD flags+88(FP), R10
+	MOVD depth+32(FP), R9
+	MOVD flags+96(FP), R10
 	TBZ $5, R10, skip5
 	SUB $1, R9
 
@@ -9128,7 +9157,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R9
+	MOVD flags+96(FP), R9
 	TBZ $1, R9, skip11
 	MOVD R9, R10
 	LSR $10, R10
@@ -9239,7 +9268,7 @@ skip13:
 	WORD $0x6e30ddee // fmul v14.4s, v15.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F16
 	WORD $0x4e30d7ff // fadd v31.4s, v31.4s, v16.4s
 	WORD $0x4e30d79c // fadd v28.4s, v28.4s, v16.4s
@@ -9279,7 +9308,7 @@ skip11:
 	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -9299,7 +9328,7 @@ skip14:
 	FMOVQ F21, 16(R6)
 	FMOVQ F19, 0(R7)
 	FMOVQ F18, 16(R7)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F29, 32(R1)
@@ -9368,11 +9397,11 @@ part19:
 part20:
 
 moved15:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -9380,12 +9409,15 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile5x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x4IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile5x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile5x4IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V31.B16
@@ -9408,97 +9440,97 @@ loop1:
 	VMOVI $0, V14.B16
 	VMOVI $0, V13.B16
 	VMOVI $0, V12.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
+	MOVD R7, R8
+	ADD R4, R8
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
 	FMOVQ 32(R1), F29
-	FMOVQ 0(R4), F27
-	FMOVQ 16(R4), F26
-	FMOVQ 32(R4), F25
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F22
-	FMOVQ 32(R5), F21
-	FMOVQ 0(R6), F19
-	FMOVQ 16(R6), F18
-	FMOVQ 32(R6), F17
-	FMOVQ 0(R7), F15
-	FMOVQ 16(R7), F14
-	FMOVQ 32(R7), F13
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ 0(R5), F27
+	FMOVQ 16(R5), F26
+	FMOVQ 32(R5), F25
+	FMOVQ 0(R6), F23
+	FMOVQ 16(R6), F22
+	FMOVQ 32(R6), F21
+	FMOVQ 0(R7), F19
+	FMOVQ 16(R7), F18
+	FMOVQ 32(R7), F17
+	FMOVQ 0(R8), F15
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F13
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip4
 	FMOVQ 48(R1), F28
-	FMOVQ 48(R4), F24
-	FMOVQ 48(R5), F20
-	FMOVQ 48(R6), F16
-	FMOVQ 48(R7), F12
+	FMOVQ 48(R5), F24
+	FMOVQ 48(R6), F20
+	FMOVQ 48(R7), F16
+	FMOVQ 48(R8), F12
 	B moved3
 
 skip4:
-	LSL $2, R3, R8
+	LSL $2, R4, R9
 	VMOVI $0, V28.B16
-	TBZ $2, R8, part1
-	ADD R8, R1, R3
-	FMOVS 44(R3), F28
+	TBZ $2, R9, part1
+	ADD R9, R1, R4
+	FMOVS 44(R4), F28
 
 part1:
-	TBZ $3, R8, part2
+	TBZ $3, R9, part2
 	FMOVD 48(R1), F11
 	VZIP1 V28.D2, V11.D2, V28.D2
 
 part2:
 	VMOVI $0, V24.B16
-	TBZ $2, R8, part3
-	ADD R8, R4, R3
-	FMOVS 44(R3), F24
+	TBZ $2, R9, part3
+	ADD R9, R5, R4
+	FMOVS 44(R4), F24
 
 part3:
-	TBZ $3, R8, part4
-	FMOVD 48(R4), F11
+	TBZ $3, R9, part4
+	FMOVD 48(R5), F11
 	VZIP1 V24.D2, V11.D2, V24.D2
 
 part4:
 	VMOVI $0, V20.B16
-	TBZ $2, R8, part5
-	ADD R8, R5, R3
-	FMOVS 44(R3), F20
+	TBZ $2, R9, part5
+	ADD R9, R6, R4
+	FMOVS 44(R4), F20
 
 part5:
-	TBZ $3, R8, part6
-	FMOVD 48(R5), F11
+	TBZ $3, R9, part6
+	FMOVD 48(R6), F11
 	VZIP1 V20.D2, V11.D2, V20.D2
 
 part6:
 	VMOVI $0, V16.B16
-	TBZ $2, R8, part7
-	ADD R8, R6, R3
-	FMOVS 44(R3), F16
+	TBZ $2, R9, part7
+	ADD R9, R7, R4
+	FMOVS 44(R4), F16
 
 part7:
-	TBZ $3, R8, part8
-	FMOVD 48(R6), F11
+	TBZ $3, R9, part8
+	FMOVD 48(R7), F11
 	VZIP1 V16.D2, V11.D2, V16.D2
 
 part8:
 	VMOVI $0, V12.B16
-	TBZ $2, R8, part9
-	ADD R8, R7, R3
-	FMOVS 44(R3), F12
+	TBZ $2, R9, part9
+	ADD R9, R8, R4
+	FMOVS 44(R4), F12
 
 part9:
-	TBZ $3, R8, part10
-	FMOVD 48(R7), F11
+	TBZ $3, R9, part10
+	FMOVD 48(R8), F11
 	VZIP1 V12.D2, V11.D2, V12.D2
 
 part10:
@@ -9506,30 +9538,30 @@ part10:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R9
-	MOVD ahead+24(FP), R10
-	MOVD flags+88(FP), R11
+	ADD R4, R8
+	MOVD R8, R9
+	ADD R4, R9
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R10
+	MOVD flags+96(FP), R11
 	TBZ $5, R11, skip5
-	SUB $1, R9
+	MOVD aheadStep+88(FP), R12
+	SUB $1, R10
 
 loop6:
-	FMOVQ 0(R3), F11
-	FMOVQ 16(R3), F10
-	FMOVQ 32(R3), F9
-	FMOVQ 48(R3), F8
-	FMOVS 0(R4), F0
+	FMOVQ 0(R4), F11
+	FMOVQ 16(R4), F10
+	FMOVQ 32(R4), F9
+	FMOVQ 48(R4), F8
+	FMOVS 0(R5), F0
 	WORD $0x0f40217f // smlal v31.4s, v11.4h, v0.h[0]
 	WORD $0x4f50217f // smlal2 v31.4s, v11.8h, v0.h[1]
 	WORD $0x0f40215e // smlal v30.4s, v10.4h, v0.h[0]
@@ -9538,7 +9570,7 @@ loop6:
 	WORD $0x4f50213d // smlal2 v29.4s, v9.8h, v0.h[1]
 	WORD $0x0f40211c // smlal v28.4s, v8.4h, v0.h[0]
 	WORD $0x4f50211c // smlal2 v28.4s, v8.8h, v0.h[1]
-	FMOVS 0(R5), F0
+	FMOVS 0(R6), F0
 	WORD $0x0f40217b // smlal v27.4s, v11.4h, v0.h[0]
 	WORD $0x4f50217b // smlal2 v27.4s, v11.8h, v0.h[1]
 	WORD $0x0f40215a // smlal v26.4s, v10.4h, v0.h[0]
@@ -9547,7 +9579,7 @@ loop6:
 	WORD $0x4f502139 // smlal2 v25.4s, v9.8h, v0.h[1]
 	WORD $0x0f402118 // smlal v24.4s, v8.4h, v0.h[0]
 	WORD $0x4f502118 // smlal2 v24.4s, v8.8h, v0.h[1]
-	FMOVS 0(R6), F0
+	FMOVS 0(R7), F0
 	WORD $0x0f402177 // smlal v23.4s, v11.4h, v0.h[0]
 	WORD $0x4f502177 // smlal2 v23.4s, v11.8h, v0.h[1]
 	WORD $0x0f402156 // smlal v22.4s, v10.4h, v0.h[0]
@@ -9556,7 +9588,7 @@ loop6:
 	WORD $0x4f502135 // smlal2 v21.4s, v9.8h, v0.h[1]
 	WORD $0x0f402114 // smlal v20.4s, v8.4h, v0.h[0]
 	WORD $0x4f502114 // smlal2 v20.4s, v8.8h, v0.h[1]
-	FMOVS 0(R7), F0
+	FMOVS 0(R8), F0
 	WORD $0x0f402173 // smlal v19.4s, v11.4h, v0.h[0]
 	WORD $0x4f502173 // smlal2 v19.4s, v11.8h, v0.h[1]
 	WORD $0x0f402152 // smlal v18.4s, v10.4h, v0.h[0]
@@ -9565,7 +9597,7 @@ loop6:
 	WORD $0x4f502131 // smlal2 v17.4s, v9.8h, v0.h[1]
 	WORD $0x0f402110 // smlal v16.4s, v8.4h, v0.h[0]
 	WORD $0x4f502110 // smlal2 v16.4s, v8.8h, v0.h[1]
-	FMOVS 0(R8), F0
+	FMOVS 0(R9), F0
 	WORD $0x0f40216f // smlal v15.4s, v11.4h, v0.h[0]
 	WORD $0x4f50216f // smlal2 v15.4s, v11.8h, v0.h[1]
 	WORD $0x0f40214e // smlal v14.4s, v10.4h, v0.h[0]
@@ -9574,31 +9606,32 @@ loop6:
 	WORD $0x4f50212d // smlal2 v13.4s, v9.8h, v0.h[1]
 	WORD $0x0f40210c // smlal v12.4s, v8.4h, v0.h[0]
 	WORD $0x4f50210c // smlal2 v12.4s, v8.8h, v0.h[1]
-	PRFM 0(R10), PLDL2KEEP
-	ADD $4, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R12, R2
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
-	ADD $64, R3
-	ADD $64, R10
-	SUBS $1, R9
+	ADD $4, R9
+	ADD $64, R4
+	SUBS $1, R10
 	BGE loop6
 
 skip5:
 	TBZ $6, R11, skip7
-	SUB $1, R9
+	MOVD aheadStep+88(FP), R12
+	SUB $1, R10
 
 loop8:
-	FMOVD 0(R3), F11
+	FMOVD 0(R4), F11
 	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
-	FMOVD 8(R3), F10
+	FMOVD 8(R4), F10
 	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	FMOVD 16(R3), F9
+	FMOVD 16(R4), F9
 	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 24(R3), F8
+	FMOVD 24(R4), F8
 	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
-	FMOVS 0(R4), F0
+	FMOVS 0(R5), F0
 	WORD $0x0f40217f // smlal v31.4s, v11.4h, v0.h[0]
 	WORD $0x4f50217f // smlal2 v31.4s, v11.8h, v0.h[1]
 	WORD $0x0f40215e // smlal v30.4s, v10.4h, v0.h[0]
@@ -9607,7 +9640,7 @@ loop8:
 	WORD $0x4f50213d // smlal2 v29.4s, v9.8h, v0.h[1]
 	WORD $0x0f40211c // smlal v28.4s, v8.4h, v0.h[0]
 	WORD $0x4f50211c // smlal2 v28.4s, v8.8h, v0.h[1]
-	FMOVS 0(R5), F0
+	FMOVS 0(R6), F0
 	WORD $0x0f40217b // smlal v27.4s, v11.4h, v0.h[0]
 	WORD $0x4f50217b // smlal2 v27.4s, v11.8h, v0.h[1]
 	WORD $0x0f40215a // smlal v26.4s, v10.4h, v0.h[0]
@@ -9616,7 +9649,7 @@ loop8:
 	WORD $0x4f502139 // smlal2 v25.4s, v9.8h, v0.h[1]
 	WORD $0x0f402118 // smlal v24.4s, v8.4h, v0.h[0]
 	WORD $0x4f502118 // smlal2 v24.4s, v8.8h, v0.h[1]
-	FMOVS 0(R6), F0
+	FMOVS 0(R7), F0
 	WORD $0x0f402177 // smlal v23.4s, v11.4h, v0.h[0]
 	WORD $0x4f502177 // smlal2 v23.4s, v11.8h, v0.h[1]
 	WORD $0x0f402156 // smlal v22.4s, v10.4h, v0.h[0]
@@ -9625,7 +9658,7 @@ loop8:
 	WORD $0x4f502135 // smlal2 v21.4s, v9.8h, v0.h[1]
 	WORD $0x0f402114 // smlal v20.4s, v8.4h, v0.h[0]
 	WORD $0x4f502114 // smlal2 v20.4s, v8.8h, v0.h[1]
-	FMOVS 0(R7), F0
+	FMOVS 0(R8), F0
 	WORD $0x0f402173 // smlal v19.4s, v11.4h, v0.h[0]
 	WORD $0x4f502173 // smlal2 v19.4s, v11.8h, v0.h[1]
 	WORD $0x0f402152 // smlal v18.4s, v10.4h, v0.h[0]
@@ -9634,7 +9667,7 @@ loop8:
 	WORD $0x4f502131 // smlal2 v17.4s, v9.8h, v0.h[1]
 	WORD $0x0f402110 // smlal v16.4s, v8.4h, v0.h[0]
 	WORD $0x4f502110 // smlal2 v16.4s, v8.8h, v0.h[1]
-	FMOVS 0(R8), F0
+	FMOVS 0(R9), F0
 	WORD $0x0f40216f // smlal v15.4s, v11.4h, v0.h[0]
 	WORD $0x4f50216f // smlal2 v15.4s, v11.8h, v0.h[1]
 	WORD $0x0f40214e // smlal v14.4s, v10.4h, v0.h[0]
@@ -9643,220 +9676,221 @@ loop8:
 	WORD $0x4f50212d // smlal2 v13.4s, v9.8h, v0.h[1]
 	WORD $0x0f40210c // smlal v12.4s, v8.4h, v0.h[0]
 	WORD $0x4f50210c // smlal2 v12.4s, v8.8h, v0.h[1]
-	PRFM 0(R10), PLDL2KEEP
-	ADD $4, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R12, R2
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
-	ADD $32, R3
-	ADD $32, R10
-	SUBS $1, R9
+	ADD $4, R9
+	ADD $32, R4
+	SUBS $1, R10
 	BGE loop8
 
 skip7:
 	TBZ $8, R11, skip9
-	SUB $1, R9
+	MOVD aheadStep+88(FP), R11
+	SUB $1, R10
 
 loop10:
-	FMOVQ 0(R3), F11
-	FMOVQ 16(R3), F10
-	FMOVQ 32(R3), F9
-	FMOVQ 48(R3), F8
-	FMOVS 0(R4), F7
+	FMOVQ 0(R4), F11
+	FMOVQ 16(R4), F10
+	FMOVQ 32(R4), F9
+	FMOVQ 48(R4), F8
+	FMOVS 0(R5), F7
 	WORD $0x4f87e17f // sdot v31.4s, v11.16b, v7.4b[0]
 	WORD $0x4f87e15e // sdot v30.4s, v10.16b, v7.4b[0]
 	WORD $0x4f87e13d // sdot v29.4s, v9.16b, v7.4b[0]
 	WORD $0x4f87e11c // sdot v28.4s, v8.16b, v7.4b[0]
-	FMOVS 0(R5), F7
+	FMOVS 0(R6), F7
 	WORD $0x4f87e17b // sdot v27.4s, v11.16b, v7.4b[0]
 	WORD $0x4f87e15a // sdot v26.4s, v10.16b, v7.4b[0]
 	WORD $0x4f87e139 // sdot v25.4s, v9.16b, v7.4b[0]
 	WORD $0x4f87e118 // sdot v24.4s, v8.16b, v7.4b[0]
-	FMOVS 0(R6), F7
+	FMOVS 0(R7), F7
 	WORD $0x4f87e177 // sdot v23.4s, v11.16b, v7.4b[0]
 	WORD $0x4f87e156 // sdot v22.4s, v10.16b, v7.4b[0]
 	WORD $0x4f87e135 // sdot v21.4s, v9.16b, v7.4b[0]
 	WORD $0x4f87e114 // sdot v20.4s, v8.16b, v7.4b[0]
-	FMOVS 0(R7), F7
+	FMOVS 0(R8), F7
 	WORD $0x4f87e173 // sdot v19.4s, v11.16b, v7.4b[0]
 	WORD $0x4f87e152 // sdot v18.4s, v10.16b, v7.4b[0]
 	WORD $0x4f87e131 // sdot v17.4s, v9.16b, v7.4b[0]
 	WORD $0x4f87e110 // sdot v16.4s, v8.16b, v7.4b[0]
-	FMOVS 0(R8), F7
+	FMOVS 0(R9), F7
 	WORD $0x4f87e16f // sdot v15.4s, v11.16b, v7.4b[0]
 	WORD $0x4f87e14e // sdot v14.4s, v10.16b, v7.4b[0]
 	WORD $0x4f87e12d // sdot v13.4s, v9.16b, v7.4b[0]
 	WORD $0x4f87e10c // sdot v12.4s, v8.16b, v7.4b[0]
-	PRFM 0(R10), PLDL2KEEP
-	ADD $4, R4
+	PRFM 0(R2), PLDL2KEEP
+	ADD R11, R2
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
-	ADD $64, R3
-	ADD $64, R10
-	SUBS $1, R9
+	ADD $4, R9
+	ADD $64, R4
+	SUBS $1, R10
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R9
-	TBZ $1, R9, skip11
-	MOVD R9, R10
-	LSR $10, R10
-	SUB $1, R10
+	MOVD flags+96(FP), R10
+	TBZ $1, R10, skip11
+	MOVD R10, R11
+	LSR $10, R11
+	SUB $1, R11
 
 loop12:
-	TBZ $3, R9, skip13
-	FMOVQ 0(R3), F11
-	FMOVQ 16(R3), F10
-	FMOVQ 32(R3), F9
-	FMOVQ 48(R3), F8
-	FMOVS 0(R4), F7
+	TBZ $3, R10, skip13
+	FMOVQ 0(R4), F11
+	FMOVQ 16(R4), F10
+	FMOVQ 32(R4), F9
+	FMOVQ 48(R4), F8
+	FMOVS 0(R5), F7
 	WORD $0x6f87017f // mla v31.4s, v11.4s, v7.s[0]
 	WORD $0x6f87015e // mla v30.4s, v10.4s, v7.s[0]
 	WORD $0x6f87013d // mla v29.4s, v9.4s, v7.s[0]
 	WORD $0x6f87011c // mla v28.4s, v8.4s, v7.s[0]
-	FMOVS 0(R5), F7
+	FMOVS 0(R6), F7
 	WORD $0x6f87017b // mla v27.4s, v11.4s, v7.s[0]
 	WORD $0x6f87015a // mla v26.4s, v10.4s, v7.s[0]
 	WORD $0x6f870139 // mla v25.4s, v9.4s, v7.s[0]
 	WORD $0x6f870118 // mla v24.4s, v8.4s, v7.s[0]
-	FMOVS 0(R6), F7
+	FMOVS 0(R7), F7
 	WORD $0x6f870177 // mla v23.4s, v11.4s, v7.s[0]
 	WORD $0x6f870156 // mla v22.4s, v10.4s, v7.s[0]
 	WORD $0x6f870135 // mla v21.4s, v9.4s, v7.s[0]
 	WORD $0x6f870114 // mla v20.4s, v8.4s, v7.s[0]
-	FMOVS 0(R7), F7
+	FMOVS 0(R8), F7
 	WORD $0x6f870173 // mla v19.4s, v11.4s, v7.s[0]
 	WORD $0x6f870152 // mla v18.4s, v10.4s, v7.s[0]
 	WORD $0x6f870131 // mla v17.4s, v9.4s, v7.s[0]
 	WORD $0x6f870110 // mla v16.4s, v8.4s, v7.s[0]
-	FMOVS 0(R8), F7
+	FMOVS 0(R9), F7
 	WORD $0x6f87016f // mla v15.4s, v11.4s, v7.s[0]
 	WORD $0x6f87014e // mla v14.4s, v10.4s, v7.s[0]
 	WORD $0x6f87012d // mla v13.4s, v9.4s, v7.s[0]
 	WORD $0x6f87010c // mla v12.4s, v8.4s, v7.s[0]
 
 skip13:
-	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
-	ADD $64, R3
-	SUBS $1, R10
+	ADD $4, R9
+	ADD $64, R4
+	SUBS $1, R11
 	BGE loop12
-	FMOVS 0(R4), F11
+	FMOVS 0(R5), F11
 	VDUP V11.S[0], V11.S4
-	FMOVQ 0(R3), F10
+	FMOVQ 0(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21dbff // scvtf v31.4s, v31.4s
 	WORD $0x6e29dfff // fmul v31.4s, v31.4s, v9.4s
-	FMOVQ 16(R3), F10
+	FMOVQ 16(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21dbde // scvtf v30.4s, v30.4s
 	WORD $0x6e29dfde // fmul v30.4s, v30.4s, v9.4s
-	FMOVQ 32(R3), F10
+	FMOVQ 32(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21dbbd // scvtf v29.4s, v29.4s
 	WORD $0x6e29dfbd // fmul v29.4s, v29.4s, v9.4s
-	FMOVQ 48(R3), F10
+	FMOVQ 48(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
 	WORD $0x6e29df9c // fmul v28.4s, v28.4s, v9.4s
-	FMOVS 0(R5), F11
+	FMOVS 0(R6), F11
 	VDUP V11.S[0], V11.S4
-	FMOVQ 0(R3), F10
+	FMOVQ 0(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
 	WORD $0x6e29df7b // fmul v27.4s, v27.4s, v9.4s
-	FMOVQ 16(R3), F10
+	FMOVQ 16(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
 	WORD $0x6e29df5a // fmul v26.4s, v26.4s, v9.4s
-	FMOVQ 32(R3), F10
+	FMOVQ 32(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x6e29df39 // fmul v25.4s, v25.4s, v9.4s
-	FMOVQ 48(R3), F10
+	FMOVQ 48(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	WORD $0x6e29df18 // fmul v24.4s, v24.4s, v9.4s
-	FMOVS 0(R6), F11
+	FMOVS 0(R7), F11
 	VDUP V11.S[0], V11.S4
-	FMOVQ 0(R3), F10
+	FMOVQ 0(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
 	WORD $0x6e29def7 // fmul v23.4s, v23.4s, v9.4s
-	FMOVQ 16(R3), F10
+	FMOVQ 16(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
 	WORD $0x6e29ded6 // fmul v22.4s, v22.4s, v9.4s
-	FMOVQ 32(R3), F10
+	FMOVQ 32(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e29deb5 // fmul v21.4s, v21.4s, v9.4s
-	FMOVQ 48(R3), F10
+	FMOVQ 48(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x6e29de94 // fmul v20.4s, v20.4s, v9.4s
-	FMOVS 0(R7), F11
+	FMOVS 0(R8), F11
 	VDUP V11.S[0], V11.S4
-	FMOVQ 0(R3), F10
+	FMOVQ 0(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
 	WORD $0x6e29de73 // fmul v19.4s, v19.4s, v9.4s
-	FMOVQ 16(R3), F10
+	FMOVQ 16(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x6e29de52 // fmul v18.4s, v18.4s, v9.4s
-	FMOVQ 32(R3), F10
+	FMOVQ 32(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FMOVQ 48(R3), F10
+	FMOVQ 48(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
-	FMOVS 0(R8), F11
+	FMOVS 0(R9), F11
 	VDUP V11.S[0], V11.S4
-	FMOVQ 0(R3), F10
+	FMOVQ 0(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x6e29ddef // fmul v15.4s, v15.4s, v9.4s
-	FMOVQ 16(R3), F10
+	FMOVQ 16(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	WORD $0x6e29ddce // fmul v14.4s, v14.4s, v9.4s
-	FMOVQ 32(R3), F10
+	FMOVQ 32(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 	WORD $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
-	FMOVQ 48(R3), F10
+	FMOVQ 48(R4), F10
 	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD $0x6e29dd8c // fmul v12.4s, v12.4s, v9.4s
-	MOVD bias+32(FP), R3
-	FMOVQ 0(R3), F11
+	MOVD bias+24(FP), R4
+	FMOVQ 0(R4), F11
 	WORD $0x4e2bd7ff // fadd v31.4s, v31.4s, v11.4s
 	WORD $0x4e2bd77b // fadd v27.4s, v27.4s, v11.4s
 	WORD $0x4e2bd6f7 // fadd v23.4s, v23.4s, v11.4s
 	WORD $0x4e2bd673 // fadd v19.4s, v19.4s, v11.4s
 	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
-	FMOVQ 16(R3), F11
+	FMOVQ 16(R4), F11
 	WORD $0x4e2bd7de // fadd v30.4s, v30.4s, v11.4s
 	WORD $0x4e2bd75a // fadd v26.4s, v26.4s, v11.4s
 	WORD $0x4e2bd6d6 // fadd v22.4s, v22.4s, v11.4s
 	WORD $0x4e2bd652 // fadd v18.4s, v18.4s, v11.4s
 	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
-	FMOVQ 32(R3), F11
+	FMOVQ 32(R4), F11
 	WORD $0x4e2bd7bd // fadd v29.4s, v29.4s, v11.4s
 	WORD $0x4e2bd739 // fadd v25.4s, v25.4s, v11.4s
 	WORD $0x4e2bd6b5 // fadd v21.4s, v21.4s, v11.4s
 	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
 	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
-	FMOVQ 48(R3), F11
+	FMOVQ 48(R4), F11
 	WORD $0x4e2bd79c // fadd v28.4s, v28.4s, v11.4s
 	WORD $0x4e2bd718 // fadd v24.4s, v24.4s, v11.4s
 	WORD $0x4e2bd694 // fadd v20.4s, v20.4s, v11.4s
@@ -9864,7 +9898,7 @@ skip13:
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
 
 skip11:
-	TBZ $2, R9, skip14
+	TBZ $2, R10, skip14
 	VMOVI $0, V11.B16
 	WORD $0x4e2bf7ff // fmax v31.4s, v31.4s, v11.4s
 	WORD $0x4e2bf7de // fmax v30.4s, v30.4s, v11.4s
@@ -9888,117 +9922,117 @@ skip11:
 	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
+	MOVD R7, R8
+	ADD R4, R8
 	FMOVQ F31, 0(R1)
 	FMOVQ F30, 16(R1)
 	FMOVQ F29, 32(R1)
-	FMOVQ F27, 0(R4)
-	FMOVQ F26, 16(R4)
-	FMOVQ F25, 32(R4)
-	FMOVQ F23, 0(R5)
-	FMOVQ F22, 16(R5)
-	FMOVQ F21, 32(R5)
-	FMOVQ F19, 0(R6)
-	FMOVQ F18, 16(R6)
-	FMOVQ F17, 32(R6)
-	FMOVQ F15, 0(R7)
-	FMOVQ F14, 16(R7)
-	FMOVQ F13, 32(R7)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F27, 0(R5)
+	FMOVQ F26, 16(R5)
+	FMOVQ F25, 32(R5)
+	FMOVQ F23, 0(R6)
+	FMOVQ F22, 16(R6)
+	FMOVQ F21, 32(R6)
+	FMOVQ F19, 0(R7)
+	FMOVQ F18, 16(R7)
+	FMOVQ F17, 32(R7)
+	FMOVQ F15, 0(R8)
+	FMOVQ F14, 16(R8)
+	FMOVQ F13, 32(R8)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip16
 	FMOVQ F28, 48(R1)
-	FMOVQ F24, 48(R4)
-	FMOVQ F20, 48(R5)
-	FMOVQ F16, 48(R6)
-	FMOVQ F12, 48(R7)
+	FMOVQ F24, 48(R5)
+	FMOVQ F20, 48(R6)
+	FMOVQ F16, 48(R7)
+	FMOVQ F12, 48(R8)
 	B moved15
 
 skip16:
-	LSL $2, R3, R8
+	LSL $2, R4, R9
 	VMOV V28.B16, V31.B16
-	TBZ $3, R8, part11
+	TBZ $3, R9, part11
 	FMOVD F28, 48(R1)
 	VEXT $8, V28.B16, V28.B16, V31.B16
 
 part11:
-	TBZ $2, R8, part12
-	ADD R8, R1, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R9, part12
+	ADD R9, R1, R4
+	FMOVS F31, 44(R4)
 
 part12:
 	VMOV V24.B16, V31.B16
-	TBZ $3, R8, part13
-	FMOVD F24, 48(R4)
+	TBZ $3, R9, part13
+	FMOVD F24, 48(R5)
 	VEXT $8, V24.B16, V24.B16, V31.B16
 
 part13:
-	TBZ $2, R8, part14
-	ADD R8, R4, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R9, part14
+	ADD R9, R5, R4
+	FMOVS F31, 44(R4)
 
 part14:
 	VMOV V20.B16, V31.B16
-	TBZ $3, R8, part15
-	FMOVD F20, 48(R5)
+	TBZ $3, R9, part15
+	FMOVD F20, 48(R6)
 	VEXT $8, V20.B16, V20.B16, V31.B16
 
 part15:
-	TBZ $2, R8, part16
-	ADD R8, R5, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R9, part16
+	ADD R9, R6, R4
+	FMOVS F31, 44(R4)
 
 part16:
 	VMOV V16.B16, V31.B16
-	TBZ $3, R8, part17
-	FMOVD F16, 48(R6)
+	TBZ $3, R9, part17
+	FMOVD F16, 48(R7)
 	VEXT $8, V16.B16, V16.B16, V31.B16
 
 part17:
-	TBZ $2, R8, part18
-	ADD R8, R6, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R9, part18
+	ADD R9, R7, R4
+	FMOVS F31, 44(R4)
 
 part18:
 	VMOV V12.B16, V31.B16
-	TBZ $3, R8, part19
-	FMOVD F12, 48(R7)
+	TBZ $3, R9, part19
+	FMOVD F12, 48(R8)
 	VEXT $8, V12.B16, V12.B16, V31.B16
 
 part19:
-	TBZ $2, R8, part20
-	ADD R8, R7, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R9, part20
+	ADD R9, R8, R4
+	FMOVS F31, 44(R4)
 
 part20:
 
 moved15:
-	MOVD xStride+64(FP), R3
-	MOVD $20, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $20, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	MOVD $20, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $20, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile6x1IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x1IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile6x1IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile6x1IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -10008,9 +10042,9 @@ loop1:
 	VMOVI $0, V28.B16
 	VMOVI $0, V27.B16
 	VMOVI $0, V26.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10022,7 +10056,7 @@ loop1:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 0(R1), F31
@@ -10105,7 +10139,7 @@ part12:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -10119,8 +10153,8 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R10
-	MOVD flags+88(FP), R11
+	MOVD depth+32(FP), R10
+	MOVD flags+96(FP), R11
 	TBZ $5, R11, skip5
 	SUB $1, R10
 
@@ -10218,7 +10252,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R10
+	MOVD flags+96(FP), R10
 	TBZ $1, R10, skip11
 	MOVD R10, R11
 	LSR $10, R11
@@ -10286,7 +10320,7 @@ skip13:
 	WORD $0x6e39df17 // fmul v23.4s, v24.4s, v25.4s
 	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
 	WORD $0x6e37df5a // fmul v26.4s, v26.4s, v23.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F25
 	WORD $0x4e39d7ff // fadd v31.4s, v31.4s, v25.4s
 	WORD $0x4e39d7de // fadd v30.4s, v30.4s, v25.4s
@@ -10306,7 +10340,7 @@ skip11:
 	WORD $0x4e39f75a // fmax v26.4s, v26.4s, v25.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10318,7 +10352,7 @@ skip14:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F31, 0(R1)
@@ -10399,11 +10433,11 @@ part23:
 part24:
 
 moved15:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -10411,11 +10445,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile6x2IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x2IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile6x2IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile6x2IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -10431,9 +10465,9 @@ loop1:
 	VMOVI $0, V22.B16
 	VMOVI $0, V21.B16
 	VMOVI $0, V20.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10451,7 +10485,7 @@ loop1:
 	FMOVQ 0(R6), F25
 	FMOVQ 0(R7), F23
 	FMOVQ 0(R8), F21
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 16(R1), F30
@@ -10534,7 +10568,7 @@ part12:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -10548,8 +10582,8 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R10
-	MOVD flags+88(FP), R11
+	MOVD depth+32(FP), R10
+	MOVD flags+96(FP), R11
 	TBZ $5, R11, skip5
 	SUB $1, R10
 
@@ -10681,7 +10715,7 @@ loop10:
 	BGE loop10
 
 skip9:
-	MOVD flags+88(FP), R10
+	MOVD flags+96(FP), R10
 	TBZ $1, R10, skip11
 	MOVD R10, R11
 	LSR $10, R11
@@ -10780,7 +10814,7 @@ skip13:
 	WORD $0x6e33de51 // fmul v17.4s, v18.4s, v19.4s
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x6e31de94 // fmul v20.4s, v20.4s, v17.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F19
 	WORD $0x4e33d7ff // fadd v31.4s, v31.4s, v19.4s
 	WORD $0x4e33d7bd // fadd v29.4s, v29.4s, v19.4s
@@ -10813,7 +10847,7 @@ skip11:
 	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
 
 skip14:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10831,7 +10865,7 @@ skip14:
 	FMOVQ F25, 0(R6)
 	FMOVQ F23, 0(R7)
 	FMOVQ F21, 0(R8)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip16
 	FMOVQ F30, 16(R1)
@@ -10912,11 +10946,11 @@ part23:
 part24:
 
 moved15:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -10924,11 +10958,11 @@ moved15:
 	BGE loop1
 	RET
 
-// func tile6x3IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x3IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile6x3IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile6x3IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -10950,9 +10984,9 @@ loop1:
 	VMOVI $0, V16.B16
 	VMOVI $0, V15.B16
 	VMOVI $0, V14.B16
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -10976,7 +11010,7 @@ loop1:
 	FMOVQ 16(R7), F18
 	FMOVQ 0(R8), F16
 	FMOVQ 16(R8), F15
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip4
 	FMOVQ 32(R1), F29
@@ -11059,7 +11093,7 @@ part12:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -11073,8 +11107,8 @@ skip2:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R10
-	MOVD flags+88(FP), R11
+	MOVD depth+32(FP), R10
+	MOVD flags+96(FP), R11
 	TBZ $5, R11, skip5
 	CMP $2, R10
 	BLT skip6
@@ -11375,7 +11409,7 @@ loop13:
 skip12:
 
 skip11:
-	MOVD flags+88(FP), R10
+	MOVD flags+96(FP), R10
 	TBZ $1, R10, skip14
 	MOVD R10, R11
 	LSR $10, R11
@@ -11505,7 +11539,7 @@ skip16:
 	WORD $0x6e2ddd8b // fmul v11.4s, v12.4s, v13.4s
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	WORD $0x6e2bddce // fmul v14.4s, v14.4s, v11.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F13
 	WORD $0x4e2dd7ff // fadd v31.4s, v31.4s, v13.4s
 	WORD $0x4e2dd79c // fadd v28.4s, v28.4s, v13.4s
@@ -11551,7 +11585,7 @@ skip14:
 	WORD $0x4e2df5ce // fmax v14.4s, v14.4s, v13.4s
 
 skip17:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -11575,7 +11609,7 @@ skip17:
 	FMOVQ F18, 16(R7)
 	FMOVQ F16, 0(R8)
 	FMOVQ F15, 16(R8)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip19
 	FMOVQ F29, 32(R1)
@@ -11656,11 +11690,11 @@ part23:
 part24:
 
 moved18:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -11668,12 +11702,15 @@ moved18:
 	BGE loop1
 	RET
 
-// func tile6x4IntegerNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x4IntegerNEONFloat32(SB), NOSPLIT, $0-96
+// func tile6x4IntegerNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile6x4IntegerNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V31.B16
@@ -11700,114 +11737,114 @@ loop1:
 	VMOVI $0, V10.B16
 	VMOVI $0, V9.B16
 	VMOVI $0, V8.B16
-	MOVD flags+88(FP), R3
-	TBZ $0, R3, skip2
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD flags+96(FP), R4
+	TBZ $0, R4, skip2
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
+	ADD R4, R8
+	MOVD R8, R9
+	ADD R4, R9
 	FMOVQ 0(R1), F31
 	FMOVQ 16(R1), F30
 	FMOVQ 32(R1), F29
-	FMOVQ 0(R4), F27
-	FMOVQ 16(R4), F26
-	FMOVQ 32(R4), F25
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F22
-	FMOVQ 32(R5), F21
-	FMOVQ 0(R6), F19
-	FMOVQ 16(R6), F18
-	FMOVQ 32(R6), F17
-	FMOVQ 0(R7), F15
-	FMOVQ 16(R7), F14
-	FMOVQ 32(R7), F13
-	FMOVQ 0(R8), F11
-	FMOVQ 16(R8), F10
-	FMOVQ 32(R8), F9
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ 0(R5), F27
+	FMOVQ 16(R5), F26
+	FMOVQ 32(R5), F25
+	FMOVQ 0(R6), F23
+	FMOVQ 16(R6), F22
+	FMOVQ 32(R6), F21
+	FMOVQ 0(R7), F19
+	FMOVQ 16(R7), F18
+	FMOVQ 32(R7), F17
+	FMOVQ 0(R8), F15
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F13
+	FMOVQ 0(R9), F11
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F9
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip4
 	FMOVQ 48(R1), F28
-	FMOVQ 48(R4), F24
-	FMOVQ 48(R5), F20
-	FMOVQ 48(R6), F16
-	FMOVQ 48(R7), F12
-	FMOVQ 48(R8), F8
+	FMOVQ 48(R5), F24
+	FMOVQ 48(R6), F20
+	FMOVQ 48(R7), F16
+	FMOVQ 48(R8), F12
+	FMOVQ 48(R9), F8
 	B moved3
 
 skip4:
-	LSL $2, R3, R9
+	LSL $2, R4, R10
 	VMOVI $0, V28.B16
-	TBZ $2, R9, part1
-	ADD R9, R1, R3
-	FMOVS 44(R3), F28
+	TBZ $2, R10, part1
+	ADD R10, R1, R4
+	FMOVS 44(R4), F28
 
 part1:
-	TBZ $3, R9, part2
+	TBZ $3, R10, part2
 	FMOVD 48(R1), F7
 	VZIP1 V28.D2, V7.D2, V28.D2
 
 part2:
 	VMOVI $0, V24.B16
-	TBZ $2, R9, part3
-	ADD R9, R4, R3
-	FMOVS 44(R3), F24
+	TBZ $2, R10, part3
+	ADD R10, R5, R4
+	FMOVS 44(R4), F24
 
 part3:
-	TBZ $3, R9, part4
-	FMOVD 48(R4), F7
+	TBZ $3, R10, part4
+	FMOVD 48(R5), F7
 	VZIP1 V24.D2, V7.D2, V24.D2
 
 part4:
 	VMOVI $0, V20.B16
-	TBZ $2, R9, part5
-	ADD R9, R5, R3
-	FMOVS 44(R3), F20
+	TBZ $2, R10, part5
+	ADD R10, R6, R4
+	FMOVS 44(R4), F20
 
 part5:
-	TBZ $3, R9, part6
-	FMOVD 48(R5), F7
+	TBZ $3, R10, part6
+	FMOVD 48(R6), F7
 	VZIP1 V20.D2, V7.D2, V20.D2
 
 part6:
 	VMOVI $0, V16.B16
-	TBZ $2, R9, part7
-	ADD R9, R6, R3
-	FMOVS 44(R3), F16
+	TBZ $2, R10, part7
+	ADD R10, R7, R4
+	FMOVS 44(R4), F16
 
 part7:
-	TBZ $3, R9, part8
-	FMOVD 48(R6), F7
+	TBZ $3, R10, part8
+	FMOVD 48(R7), F7
 	VZIP1 V16.D2, V7.D2, V16.D2
 
 part8:
 	VMOVI $0, V12.B16
-	TBZ $2, R9, part9
-	ADD R9, R7, R3
-	FMOVS 44(R3), F12
+	TBZ $2, R10, part9
+	ADD R10, R8, R4
+	FMOVS 44(R4), F12
 
 part9:
-	TBZ $3, R9, part10
-	FMOVD 48(R7), F7
+	TBZ $3, R10, part10
+	FMOVD 48(R8), F7
 	VZIP1 V12.D2, V7.D2, V12.D2
 
 part10:
 	VMOVI $0, V8.B16
-	TBZ $2, R9, part11
-	ADD R9, R8, R3
-	FMOVS 44(R3), F8
+	TBZ $2, R10, part11
+	ADD R10, R9, R4
+	FMOVS 44(R4), F8
 
 part11:
-	TBZ $3, R9, part12
-	FMOVD 48(R8), F7
+	TBZ $3, R10, part12
+	FMOVD 48(R9), F7
 	VZIP1 V8.D2, V7.D2, V8.D2
 
 part12:
@@ -11815,93 +11852,35 @@ part12:
 moved3:
 
 skip2:
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
+	ADD R4, R8
 	MOVD R8, R9
-	ADD R3, R9
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R10
-	MOVD ahead+24(FP), R11
-	MOVD flags+88(FP), R12
+	ADD R4, R9
+	MOVD R9, R10
+	ADD R4, R10
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R11
+	MOVD flags+96(FP), R12
 	TBZ $5, R12, skip5
-	CMP $2, R10
+	MOVD aheadStep+88(FP), R13
+	LSL $1, R13
+	CMP $2, R11
 	BLT skip6
-	SUB $2, R10
+	SUB $2, R11
 
 loop7:
-	FMOVQ 0(R3), F7
-	FMOVQ 16(R3), F6
-	FMOVQ 32(R3), F5
-	FMOVQ 48(R3), F4
-	FMOVS 0(R4), F0
-	WORD $0x0f4020ff // smlal v31.4s, v7.4h, v0.h[0]
-	WORD $0x4f5020ff // smlal2 v31.4s, v7.8h, v0.h[1]
-	WORD $0x0f4020de // smlal v30.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020de // smlal2 v30.4s, v6.8h, v0.h[1]
-	WORD $0x0f4020bd // smlal v29.4s, v5.4h, v0.h[0]
-	WORD $0x4f5020bd // smlal2 v29.4s, v5.8h, v0.h[1]
-	WORD $0x0f40209c // smlal v28.4s, v4.4h, v0.h[0]
-	WORD $0x4f50209c // smlal2 v28.4s, v4.8h, v0.h[1]
+	FMOVQ 0(R4), F7
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F4
 	FMOVS 0(R5), F0
-	WORD $0x0f4020fb // smlal v27.4s, v7.4h, v0.h[0]
-	WORD $0x4f5020fb // smlal2 v27.4s, v7.8h, v0.h[1]
-	WORD $0x0f4020da // smlal v26.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020da // smlal2 v26.4s, v6.8h, v0.h[1]
-	WORD $0x0f4020b9 // smlal v25.4s, v5.4h, v0.h[0]
-	WORD $0x4f5020b9 // smlal2 v25.4s, v5.8h, v0.h[1]
-	WORD $0x0f402098 // smlal v24.4s, v4.4h, v0.h[0]
-	WORD $0x4f502098 // smlal2 v24.4s, v4.8h, v0.h[1]
-	FMOVS 0(R6), F0
-	WORD $0x0f4020f7 // smlal v23.4s, v7.4h, v0.h[0]
-	WORD $0x4f5020f7 // smlal2 v23.4s, v7.8h, v0.h[1]
-	WORD $0x0f4020d6 // smlal v22.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020d6 // smlal2 v22.4s, v6.8h, v0.h[1]
-	WORD $0x0f4020b5 // smlal v21.4s, v5.4h, v0.h[0]
-	WORD $0x4f5020b5 // smlal2 v21.4s, v5.8h, v0.h[1]
-	WORD $0x0f402094 // smlal v20.4s, v4.4h, v0.h[0]
-	WORD $0x4f502094 // smlal2 v20.4s, v4.8h, v0.h[1]
-	FMOVS 0(R7), F0
-	WORD $0x0f4020f3 // smlal v19.4s, v7.4h, v0.h[0]
-	WORD $0x4f5020f3 // smlal2 v19.4s, v7.8h, v0.h[1]
-	WORD $0x0f4020d2 // smlal v18.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020d2 // smlal2 v18.4s, v6.8h, v0.h[1]
-	WORD $0x0f4020b1 // smlal v17.4s, v5.4h, v0.h[0]
-	WORD $0x4f5020b1 // smlal2 v17.4s, v5.8h, v0.h[1]
-	WORD $0x0f402090 // smlal v16.4s, v4.4h, v0.h[0]
-	WORD $0x4f502090 // smlal2 v16.4s, v4.8h, v0.h[1]
-	FMOVS 0(R8), F0
-	WORD $0x0f4020ef // smlal v15.4s, v7.4h, v0.h[0]
-	WORD $0x4f5020ef // smlal2 v15.4s, v7.8h, v0.h[1]
-	WORD $0x0f4020ce // smlal v14.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020ce // smlal2 v14.4s, v6.8h, v0.h[1]
-	WORD $0x0f4020ad // smlal v13.4s, v5.4h, v0.h[0]
-	WORD $0x4f5020ad // smlal2 v13.4s, v5.8h, v0.h[1]
-	WORD $0x0f40208c // smlal v12.4s, v4.4h, v0.h[0]
-	WORD $0x4f50208c // smlal2 v12.4s, v4.8h, v0.h[1]
-	FMOVS 0(R9), F0
-	WORD $0x0f4020eb // smlal v11.4s, v7.4h, v0.h[0]
-	WORD $0x4f5020eb // smlal2 v11.4s, v7.8h, v0.h[1]
-	WORD $0x0f4020ca // smlal v10.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020ca // smlal2 v10.4s, v6.8h, v0.h[1]
-	WORD $0x0f4020a9 // smlal v9.4s, v5.4h, v0.h[0]
-	WORD $0x4f5020a9 // smlal2 v9.4s, v5.8h, v0.h[1]
-	WORD $0x0f402088 // smlal v8.4s, v4.4h, v0.h[0]
-	WORD $0x4f502088 // smlal2 v8.4s, v4.8h, v0.h[1]
-	PRFM 0(R11), PLDL2KEEP
-	FMOVQ 64(R3), F7
-	FMOVQ 80(R3), F6
-	FMOVQ 96(R3), F5
-	FMOVQ 112(R3), F4
-	FMOVS 4(R4), F0
 	WORD $0x0f4020ff // smlal v31.4s, v7.4h, v0.h[0]
 	WORD $0x4f5020ff // smlal2 v31.4s, v7.8h, v0.h[1]
 	WORD $0x0f4020de // smlal v30.4s, v6.4h, v0.h[0]
@@ -11910,7 +11889,7 @@ loop7:
 	WORD $0x4f5020bd // smlal2 v29.4s, v5.8h, v0.h[1]
 	WORD $0x0f40209c // smlal v28.4s, v4.4h, v0.h[0]
 	WORD $0x4f50209c // smlal2 v28.4s, v4.8h, v0.h[1]
-	FMOVS 4(R5), F0
+	FMOVS 0(R6), F0
 	WORD $0x0f4020fb // smlal v27.4s, v7.4h, v0.h[0]
 	WORD $0x4f5020fb // smlal2 v27.4s, v7.8h, v0.h[1]
 	WORD $0x0f4020da // smlal v26.4s, v6.4h, v0.h[0]
@@ -11919,7 +11898,7 @@ loop7:
 	WORD $0x4f5020b9 // smlal2 v25.4s, v5.8h, v0.h[1]
 	WORD $0x0f402098 // smlal v24.4s, v4.4h, v0.h[0]
 	WORD $0x4f502098 // smlal2 v24.4s, v4.8h, v0.h[1]
-	FMOVS 4(R6), F0
+	FMOVS 0(R7), F0
 	WORD $0x0f4020f7 // smlal v23.4s, v7.4h, v0.h[0]
 	WORD $0x4f5020f7 // smlal2 v23.4s, v7.8h, v0.h[1]
 	WORD $0x0f4020d6 // smlal v22.4s, v6.4h, v0.h[0]
@@ -11928,7 +11907,7 @@ loop7:
 	WORD $0x4f5020b5 // smlal2 v21.4s, v5.8h, v0.h[1]
 	WORD $0x0f402094 // smlal v20.4s, v4.4h, v0.h[0]
 	WORD $0x4f502094 // smlal2 v20.4s, v4.8h, v0.h[1]
-	FMOVS 4(R7), F0
+	FMOVS 0(R8), F0
 	WORD $0x0f4020f3 // smlal v19.4s, v7.4h, v0.h[0]
 	WORD $0x4f5020f3 // smlal2 v19.4s, v7.8h, v0.h[1]
 	WORD $0x0f4020d2 // smlal v18.4s, v6.4h, v0.h[0]
@@ -11937,7 +11916,7 @@ loop7:
 	WORD $0x4f5020b1 // smlal2 v17.4s, v5.8h, v0.h[1]
 	WORD $0x0f402090 // smlal v16.4s, v4.4h, v0.h[0]
 	WORD $0x4f502090 // smlal2 v16.4s, v4.8h, v0.h[1]
-	FMOVS 4(R8), F0
+	FMOVS 0(R9), F0
 	WORD $0x0f4020ef // smlal v15.4s, v7.4h, v0.h[0]
 	WORD $0x4f5020ef // smlal2 v15.4s, v7.8h, v0.h[1]
 	WORD $0x0f4020ce // smlal v14.4s, v6.4h, v0.h[0]
@@ -11946,7 +11925,7 @@ loop7:
 	WORD $0x4f5020ad // smlal2 v13.4s, v5.8h, v0.h[1]
 	WORD $0x0f40208c // smlal v12.4s, v4.4h, v0.h[0]
 	WORD $0x4f50208c // smlal2 v12.4s, v4.8h, v0.h[1]
-	FMOVS 4(R9), F0
+	FMOVS 0(R10), F0
 	WORD $0x0f4020eb // smlal v11.4s, v7.4h, v0.h[0]
 	WORD $0x4f5020eb // smlal2 v11.4s, v7.8h, v0.h[1]
 	WORD $0x0f4020ca // smlal v10.4s, v6.4h, v0.h[0]
@@ -11955,100 +11934,98 @@ loop7:
 	WORD $0x4f5020a9 // smlal2 v9.4s, v5.8h, v0.h[1]
 	WORD $0x0f402088 // smlal v8.4s, v4.4h, v0.h[0]
 	WORD $0x4f502088 // smlal2 v8.4s, v4.8h, v0.h[1]
-	PRFM 64(R11), PLDL2KEEP
-	ADD $8, R4
+	FMOVQ 64(R4), F7
+	FMOVQ 80(R4), F6
+	FMOVQ 96(R4), F5
+	FMOVQ 112(R4), F4
+	FMOVS 4(R5), F0
+	WORD $0x0f4020ff // smlal v31.4s, v7.4h, v0.h[0]
+	WORD $0x4f5020ff // smlal2 v31.4s, v7.8h, v0.h[1]
+	WORD $0x0f4020de // smlal v30.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020de // smlal2 v30.4s, v6.8h, v0.h[1]
+	WORD $0x0f4020bd // smlal v29.4s, v5.4h, v0.h[0]
+	WORD $0x4f5020bd // smlal2 v29.4s, v5.8h, v0.h[1]
+	WORD $0x0f40209c // smlal v28.4s, v4.4h, v0.h[0]
+	WORD $0x4f50209c // smlal2 v28.4s, v4.8h, v0.h[1]
+	FMOVS 4(R6), F0
+	WORD $0x0f4020fb // smlal v27.4s, v7.4h, v0.h[0]
+	WORD $0x4f5020fb // smlal2 v27.4s, v7.8h, v0.h[1]
+	WORD $0x0f4020da // smlal v26.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020da // smlal2 v26.4s, v6.8h, v0.h[1]
+	WORD $0x0f4020b9 // smlal v25.4s, v5.4h, v0.h[0]
+	WORD $0x4f5020b9 // smlal2 v25.4s, v5.8h, v0.h[1]
+	WORD $0x0f402098 // smlal v24.4s, v4.4h, v0.h[0]
+	WORD $0x4f502098 // smlal2 v24.4s, v4.8h, v0.h[1]
+	FMOVS 4(R7), F0
+	WORD $0x0f4020f7 // smlal v23.4s, v7.4h, v0.h[0]
+	WORD $0x4f5020f7 // smlal2 v23.4s, v7.8h, v0.h[1]
+	WORD $0x0f4020d6 // smlal v22.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020d6 // smlal2 v22.4s, v6.8h, v0.h[1]
+	WORD $0x0f4020b5 // smlal v21.4s, v5.4h, v0.h[0]
+	WORD $0x4f5020b5 // smlal2 v21.4s, v5.8h, v0.h[1]
+	WORD $0x0f402094 // smlal v20.4s, v4.4h, v0.h[0]
+	WORD $0x4f502094 // smlal2 v20.4s, v4.8h, v0.h[1]
+	FMOVS 4(R8), F0
+	WORD $0x0f4020f3 // smlal v19.4s, v7.4h, v0.h[0]
+	WORD $0x4f5020f3 // smlal2 v19.4s, v7.8h, v0.h[1]
+	WORD $0x0f4020d2 // smlal v18.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020d2 // smlal2 v18.4s, v6.8h, v0.h[1]
+	WORD $0x0f4020b1 // smlal v17.4s, v5.4h, v0.h[0]
+	WORD $0x4f5020b1 // smlal2 v17.4s, v5.8h, v0.h[1]
+	WORD $0x0f402090 // smlal v16.4s, v4.4h, v0.h[0]
+	WORD $0x4f502090 // smlal2 v16.4s, v4.8h, v0.h[1]
+	FMOVS 4(R9), F0
+	WORD $0x0f4020ef // smlal v15.4s, v7.4h, v0.h[0]
+	WORD $0x4f5020ef // smlal2 v15.4s, v7.8h, v0.h[1]
+	WORD $0x0f4020ce // smlal v14.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020ce // smlal2 v14.4s, v6.8h, v0.h[1]
+	WORD $0x0f4020ad // smlal v13.4s, v5.4h, v0.h[0]
+	WORD $0x4f5020ad // smlal2 v13.4s, v5.8h, v0.h[1]
+	WORD $0x0f40208c // smlal v12.4s, v4.4h, v0.h[0]
+	WORD $0x4f50208c // smlal2 v12.4s, v4.8h, v0.h[1]
+	FMOVS 4(R10), F0
+	WORD $0x0f4020eb // smlal v11.4s, v7.4h, v0.h[0]
+	WORD $0x4f5020eb // smlal2 v11.4s, v7.8h, v0.h[1]
+	WORD $0x0f4020ca // smlal v10.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020ca // smlal2 v10.4s, v6.8h, v0.h[1]
+	WORD $0x0f4020a9 // smlal v9.4s, v5.4h, v0.h[0]
+	WORD $0x4f5020a9 // smlal2 v9.4s, v5.8h, v0.h[1]
+	WORD $0x0f402088 // smlal v8.4s, v4.4h, v0.h[0]
+	WORD $0x4f502088 // smlal2 v8.4s, v4.8h, v0.h[1]
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R13, R2
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
 	ADD $8, R9
-	ADD $128, R3
-	ADD $128, R11
-	SUBS $2, R10
+	ADD $8, R10
+	ADD $128, R4
+	SUBS $2, R11
 	BGE loop7
-	ADD $2, R10
+	ADD $2, R11
 
 skip6:
 
 skip5:
 	TBZ $6, R12, skip8
-	CMP $2, R10
+	MOVD aheadStep+88(FP), R13
+	LSL $1, R13
+	CMP $2, R11
 	BLT skip9
-	SUB $2, R10
+	SUB $2, R11
 
 loop10:
-	FMOVD 0(R3), F7
+	FMOVD 0(R4), F7
 	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	FMOVD 8(R3), F6
+	FMOVD 8(R4), F6
 	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
-	FMOVD 16(R3), F5
+	FMOVD 16(R4), F5
 	WORD $0x0f08a4a5 // sxtl v5.8h, v5.8b
-	FMOVD 24(R3), F4
+	FMOVD 24(R4), F4
 	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
-	FMOVS 0(R4), F0
-	WORD $0x0f4020ff // smlal v31.4s, v7.4h, v0.h[0]
-	WORD $0x4f5020ff // smlal2 v31.4s, v7.8h, v0.h[1]
-	WORD $0x0f4020de // smlal v30.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020de // smlal2 v30.4s, v6.8h, v0.h[1]
-	WORD $0x0f4020bd // smlal v29.4s, v5.4h, v0.h[0]
-	WORD $0x4f5020bd // smlal2 v29.4s, v5.8h, v0.h[1]
-	WORD $0x0f40209c // smlal v28.4s, v4.4h, v0.h[0]
-	WORD $0x4f50209c // smlal2 v28.4s, v4.8h, v0.h[1]
 	FMOVS 0(R5), F0
-	WORD $0x0f4020fb // smlal v27.4s, v7.4h, v0.h[0]
-	WORD $0x4f5020fb // smlal2 v27.4s, v7.8h, v0.h[1]
-	WORD $0x0f4020da // smlal v26.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020da // smlal2 v26.4s, v6.8h, v0.h[1]
-	WORD $0x0f4020b9 // smlal v25.4s, v5.4h, v0.h[0]
-	WORD $0x4f5020b9 // smlal2 v25.4s, v5.8h, v0.h[1]
-	WORD $0x0f402098 // smlal v24.4s, v4.4h, v0.h[0]
-	WORD $0x4f502098 // smlal2 v24.4s, v4.8h, v0.h[1]
-	FMOVS 0(R6), F0
-	WORD $0x0f4020f7 // smlal v23.4s, v7.4h, v0.h[0]
-	WORD $0x4f5020f7 // smlal2 v23.4s, v7.8h, v0.h[1]
-	WORD $0x0f4020d6 // smlal v22.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020d6 // smlal2 v22.4s, v6.8h, v0.h[1]
-	WORD $0x0f4020b5 // smlal v21.4s, v5.4h, v0.h[0]
-	WORD $0x4f5020b5 // smlal2 v21.4s, v5.8h, v0.h[1]
-	WORD $0x0f402094 // smlal v20.4s, v4.4h, v0.h[0]
-	WORD $0x4f502094 // smlal2 v20.4s, v4.8h, v0.h[1]
-	FMOVS 0(R7), F0
-	WORD $0x0f4020f3 // smlal v19.4s, v7.4h, v0.h[0]
-	WORD $0x4f5020f3 // smlal2 v19.4s, v7.8h, v0.h[1]
-	WORD $0x0f4020d2 // smlal v18.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020d2 // smlal2 v18.4s, v6.8h, v0.h[1]
-	WORD $0x0f4020b1 // smlal v17.4s, v5.4h, v0.h[0]
-	WORD $0x4f5020b1 // smlal2 v17.4s, v5.8h, v0.h[1]
-	WORD $0x0f402090 // smlal v16.4s, v4.4h, v0.h[0]
-	WORD $0x4f502090 // smlal2 v16.4s, v4.8h, v0.h[1]
-	FMOVS 0(R8), F0
-	WORD $0x0f4020ef // smlal v15.4s, v7.4h, v0.h[0]
-	WORD $0x4f5020ef // smlal2 v15.4s, v7.8h, v0.h[1]
-	WORD $0x0f4020ce // smlal v14.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020ce // smlal2 v14.4s, v6.8h, v0.h[1]
-	WORD $0x0f4020ad // smlal v13.4s, v5.4h, v0.h[0]
-	WORD $0x4f5020ad // smlal2 v13.4s, v5.8h, v0.h[1]
-	WORD $0x0f40208c // smlal v12.4s, v4.4h, v0.h[0]
-	WORD $0x4f50208c // smlal2 v12.4s, v4.8h, v0.h[1]
-	FMOVS 0(R9), F0
-	WORD $0x0f4020eb // smlal v11.4s, v7.4h, v0.h[0]
-	WORD $0x4f5020eb // smlal2 v11.4s, v7.8h, v0.h[1]
-	WORD $0x0f4020ca // smlal v10.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020ca // smlal2 v10.4s, v6.8h, v0.h[1]
-	WORD $0x0f4020a9 // smlal v9.4s, v5.4h, v0.h[0]
-	WORD $0x4f5020a9 // smlal2 v9.4s, v5.8h, v0.h[1]
-	WORD $0x0f402088 // smlal v8.4s, v4.4h, v0.h[0]
-	WORD $0x4f502088 // smlal2 v8.4s, v4.8h, v0.h[1]
-	PRFM 0(R11), PLDL2KEEP
-	FMOVD 32(R3), F7
-	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	FMOVD 40(R3), F6
-	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
-	FMOVD 48(R3), F5
-	WORD $0x0f08a4a5 // sxtl v5.8h, v5.8b
-	FMOVD 56(R3), F4
-	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
-	FMOVS 4(R4), F0
 	WORD $0x0f4020ff // smlal v31.4s, v7.4h, v0.h[0]
 	WORD $0x4f5020ff // smlal2 v31.4s, v7.8h, v0.h[1]
 	WORD $0x0f4020de // smlal v30.4s, v6.4h, v0.h[0]
@@ -12057,7 +12034,7 @@ loop10:
 	WORD $0x4f5020bd // smlal2 v29.4s, v5.8h, v0.h[1]
 	WORD $0x0f40209c // smlal v28.4s, v4.4h, v0.h[0]
 	WORD $0x4f50209c // smlal2 v28.4s, v4.8h, v0.h[1]
-	FMOVS 4(R5), F0
+	FMOVS 0(R6), F0
 	WORD $0x0f4020fb // smlal v27.4s, v7.4h, v0.h[0]
 	WORD $0x4f5020fb // smlal2 v27.4s, v7.8h, v0.h[1]
 	WORD $0x0f4020da // smlal v26.4s, v6.4h, v0.h[0]
@@ -12066,7 +12043,7 @@ loop10:
 	WORD $0x4f5020b9 // smlal2 v25.4s, v5.8h, v0.h[1]
 	WORD $0x0f402098 // smlal v24.4s, v4.4h, v0.h[0]
 	WORD $0x4f502098 // smlal2 v24.4s, v4.8h, v0.h[1]
-	FMOVS 4(R6), F0
+	FMOVS 0(R7), F0
 	WORD $0x0f4020f7 // smlal v23.4s, v7.4h, v0.h[0]
 	WORD $0x4f5020f7 // smlal2 v23.4s, v7.8h, v0.h[1]
 	WORD $0x0f4020d6 // smlal v22.4s, v6.4h, v0.h[0]
@@ -12075,7 +12052,7 @@ loop10:
 	WORD $0x4f5020b5 // smlal2 v21.4s, v5.8h, v0.h[1]
 	WORD $0x0f402094 // smlal v20.4s, v4.4h, v0.h[0]
 	WORD $0x4f502094 // smlal2 v20.4s, v4.8h, v0.h[1]
-	FMOVS 4(R7), F0
+	FMOVS 0(R8), F0
 	WORD $0x0f4020f3 // smlal v19.4s, v7.4h, v0.h[0]
 	WORD $0x4f5020f3 // smlal2 v19.4s, v7.8h, v0.h[1]
 	WORD $0x0f4020d2 // smlal v18.4s, v6.4h, v0.h[0]
@@ -12084,7 +12061,7 @@ loop10:
 	WORD $0x4f5020b1 // smlal2 v17.4s, v5.8h, v0.h[1]
 	WORD $0x0f402090 // smlal v16.4s, v4.4h, v0.h[0]
 	WORD $0x4f502090 // smlal2 v16.4s, v4.8h, v0.h[1]
-	FMOVS 4(R8), F0
+	FMOVS 0(R9), F0
 	WORD $0x0f4020ef // smlal v15.4s, v7.4h, v0.h[0]
 	WORD $0x4f5020ef // smlal2 v15.4s, v7.8h, v0.h[1]
 	WORD $0x0f4020ce // smlal v14.4s, v6.4h, v0.h[0]
@@ -12093,7 +12070,7 @@ loop10:
 	WORD $0x4f5020ad // smlal2 v13.4s, v5.8h, v0.h[1]
 	WORD $0x0f40208c // smlal v12.4s, v4.4h, v0.h[0]
 	WORD $0x4f50208c // smlal2 v12.4s, v4.8h, v0.h[1]
-	FMOVS 4(R9), F0
+	FMOVS 0(R10), F0
 	WORD $0x0f4020eb // smlal v11.4s, v7.4h, v0.h[0]
 	WORD $0x4f5020eb // smlal2 v11.4s, v7.8h, v0.h[1]
 	WORD $0x0f4020ca // smlal v10.4s, v6.4h, v0.h[0]
@@ -12102,296 +12079,361 @@ loop10:
 	WORD $0x4f5020a9 // smlal2 v9.4s, v5.8h, v0.h[1]
 	WORD $0x0f402088 // smlal v8.4s, v4.4h, v0.h[0]
 	WORD $0x4f502088 // smlal2 v8.4s, v4.8h, v0.h[1]
-	ADD $8, R4
+	FMOVD 32(R4), F7
+	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
+	FMOVD 40(R4), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	FMOVD 48(R4), F5
+	WORD $0x0f08a4a5 // sxtl v5.8h, v5.8b
+	FMOVD 56(R4), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	FMOVS 4(R5), F0
+	WORD $0x0f4020ff // smlal v31.4s, v7.4h, v0.h[0]
+	WORD $0x4f5020ff // smlal2 v31.4s, v7.8h, v0.h[1]
+	WORD $0x0f4020de // smlal v30.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020de // smlal2 v30.4s, v6.8h, v0.h[1]
+	WORD $0x0f4020bd // smlal v29.4s, v5.4h, v0.h[0]
+	WORD $0x4f5020bd // smlal2 v29.4s, v5.8h, v0.h[1]
+	WORD $0x0f40209c // smlal v28.4s, v4.4h, v0.h[0]
+	WORD $0x4f50209c // smlal2 v28.4s, v4.8h, v0.h[1]
+	FMOVS 4(R6), F0
+	WORD $0x0f4020fb // smlal v27.4s, v7.4h, v0.h[0]
+	WORD $0x4f5020fb // smlal2 v27.4s, v7.8h, v0.h[1]
+	WORD $0x0f4020da // smlal v26.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020da // smlal2 v26.4s, v6.8h, v0.h[1]
+	WORD $0x0f4020b9 // smlal v25.4s, v5.4h, v0.h[0]
+	WORD $0x4f5020b9 // smlal2 v25.4s, v5.8h, v0.h[1]
+	WORD $0x0f402098 // smlal v24.4s, v4.4h, v0.h[0]
+	WORD $0x4f502098 // smlal2 v24.4s, v4.8h, v0.h[1]
+	FMOVS 4(R7), F0
+	WORD $0x0f4020f7 // smlal v23.4s, v7.4h, v0.h[0]
+	WORD $0x4f5020f7 // smlal2 v23.4s, v7.8h, v0.h[1]
+	WORD $0x0f4020d6 // smlal v22.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020d6 // smlal2 v22.4s, v6.8h, v0.h[1]
+	WORD $0x0f4020b5 // smlal v21.4s, v5.4h, v0.h[0]
+	WORD $0x4f5020b5 // smlal2 v21.4s, v5.8h, v0.h[1]
+	WORD $0x0f402094 // smlal v20.4s, v4.4h, v0.h[0]
+	WORD $0x4f502094 // smlal2 v20.4s, v4.8h, v0.h[1]
+	FMOVS 4(R8), F0
+	WORD $0x0f4020f3 // smlal v19.4s, v7.4h, v0.h[0]
+	WORD $0x4f5020f3 // smlal2 v19.4s, v7.8h, v0.h[1]
+	WORD $0x0f4020d2 // smlal v18.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020d2 // smlal2 v18.4s, v6.8h, v0.h[1]
+	WORD $0x0f4020b1 // smlal v17.4s, v5.4h, v0.h[0]
+	WORD $0x4f5020b1 // smlal2 v17.4s, v5.8h, v0.h[1]
+	WORD $0x0f402090 // smlal v16.4s, v4.4h, v0.h[0]
+	WORD $0x4f502090 // smlal2 v16.4s, v4.8h, v0.h[1]
+	FMOVS 4(R9), F0
+	WORD $0x0f4020ef // smlal v15.4s, v7.4h, v0.h[0]
+	WORD $0x4f5020ef // smlal2 v15.4s, v7.8h, v0.h[1]
+	WORD $0x0f4020ce // smlal v14.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020ce // smlal2 v14.4s, v6.8h, v0.h[1]
+	WORD $0x0f4020ad // smlal v13.4s, v5.4h, v0.h[0]
+	WORD $0x4f5020ad // smlal2 v13.4s, v5.8h, v0.h[1]
+	WORD $0x0f40208c // smlal v12.4s, v4.4h, v0.h[0]
+	WORD $0x4f50208c // smlal2 v12.4s, v4.8h, v0.h[1]
+	FMOVS 4(R10), F0
+	WORD $0x0f4020eb // smlal v11.4s, v7.4h, v0.h[0]
+	WORD $0x4f5020eb // smlal2 v11.4s, v7.8h, v0.h[1]
+	WORD $0x0f4020ca // smlal v10.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020ca // smlal2 v10.4s, v6.8h, v0.h[1]
+	WORD $0x0f4020a9 // smlal v9.4s, v5.4h, v0.h[0]
+	WORD $0x4f5020a9 // smlal2 v9.4s, v5.8h, v0.h[1]
+	WORD $0x0f402088 // smlal v8.4s, v4.4h, v0.h[0]
+	WORD $0x4f502088 // smlal2 v8.4s, v4.8h, v0.h[1]
+	PRFM 0(R2), PLDL2KEEP
+	ADD R13, R2
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
 	ADD $8, R9
-	ADD $64, R3
-	ADD $64, R11
-	SUBS $2, R10
+	ADD $8, R10
+	ADD $64, R4
+	SUBS $2, R11
 	BGE loop10
-	ADD $2, R10
+	ADD $2, R11
 
 skip9:
 
 skip8:
 	TBZ $8, R12, skip11
-	CMP $2, R10
+	MOVD aheadStep+88(FP), R12
+	LSL $1, R12
+	CMP $2, R11
 	BLT skip12
-	SUB $2, R10
+	SUB $2, R11
 
 loop13:
-	FMOVQ 0(R3), F7
-	FMOVQ 16(R3), F6
-	FMOVQ 32(R3), F5
-	FMOVQ 48(R3), F4
-	FMOVS 0(R4), F3
-	WORD $0x4f83e0ff // sdot v31.4s, v7.16b, v3.4b[0]
-	WORD $0x4f83e0de // sdot v30.4s, v6.16b, v3.4b[0]
-	WORD $0x4f83e0bd // sdot v29.4s, v5.16b, v3.4b[0]
-	WORD $0x4f83e09c // sdot v28.4s, v4.16b, v3.4b[0]
+	FMOVQ 0(R4), F7
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F4
 	FMOVS 0(R5), F3
-	WORD $0x4f83e0fb // sdot v27.4s, v7.16b, v3.4b[0]
-	WORD $0x4f83e0da // sdot v26.4s, v6.16b, v3.4b[0]
-	WORD $0x4f83e0b9 // sdot v25.4s, v5.16b, v3.4b[0]
-	WORD $0x4f83e098 // sdot v24.4s, v4.16b, v3.4b[0]
-	FMOVS 0(R6), F3
-	WORD $0x4f83e0f7 // sdot v23.4s, v7.16b, v3.4b[0]
-	WORD $0x4f83e0d6 // sdot v22.4s, v6.16b, v3.4b[0]
-	WORD $0x4f83e0b5 // sdot v21.4s, v5.16b, v3.4b[0]
-	WORD $0x4f83e094 // sdot v20.4s, v4.16b, v3.4b[0]
-	FMOVS 0(R7), F3
-	WORD $0x4f83e0f3 // sdot v19.4s, v7.16b, v3.4b[0]
-	WORD $0x4f83e0d2 // sdot v18.4s, v6.16b, v3.4b[0]
-	WORD $0x4f83e0b1 // sdot v17.4s, v5.16b, v3.4b[0]
-	WORD $0x4f83e090 // sdot v16.4s, v4.16b, v3.4b[0]
-	FMOVS 0(R8), F3
-	WORD $0x4f83e0ef // sdot v15.4s, v7.16b, v3.4b[0]
-	WORD $0x4f83e0ce // sdot v14.4s, v6.16b, v3.4b[0]
-	WORD $0x4f83e0ad // sdot v13.4s, v5.16b, v3.4b[0]
-	WORD $0x4f83e08c // sdot v12.4s, v4.16b, v3.4b[0]
-	FMOVS 0(R9), F3
-	WORD $0x4f83e0eb // sdot v11.4s, v7.16b, v3.4b[0]
-	WORD $0x4f83e0ca // sdot v10.4s, v6.16b, v3.4b[0]
-	WORD $0x4f83e0a9 // sdot v9.4s, v5.16b, v3.4b[0]
-	WORD $0x4f83e088 // sdot v8.4s, v4.16b, v3.4b[0]
-	PRFM 0(R11), PLDL2KEEP
-	FMOVQ 64(R3), F7
-	FMOVQ 80(R3), F6
-	FMOVQ 96(R3), F5
-	FMOVQ 112(R3), F4
-	FMOVS 4(R4), F3
 	WORD $0x4f83e0ff // sdot v31.4s, v7.16b, v3.4b[0]
 	WORD $0x4f83e0de // sdot v30.4s, v6.16b, v3.4b[0]
 	WORD $0x4f83e0bd // sdot v29.4s, v5.16b, v3.4b[0]
 	WORD $0x4f83e09c // sdot v28.4s, v4.16b, v3.4b[0]
-	FMOVS 4(R5), F3
+	FMOVS 0(R6), F3
 	WORD $0x4f83e0fb // sdot v27.4s, v7.16b, v3.4b[0]
 	WORD $0x4f83e0da // sdot v26.4s, v6.16b, v3.4b[0]
 	WORD $0x4f83e0b9 // sdot v25.4s, v5.16b, v3.4b[0]
 	WORD $0x4f83e098 // sdot v24.4s, v4.16b, v3.4b[0]
-	FMOVS 4(R6), F3
+	FMOVS 0(R7), F3
 	WORD $0x4f83e0f7 // sdot v23.4s, v7.16b, v3.4b[0]
 	WORD $0x4f83e0d6 // sdot v22.4s, v6.16b, v3.4b[0]
 	WORD $0x4f83e0b5 // sdot v21.4s, v5.16b, v3.4b[0]
 	WORD $0x4f83e094 // sdot v20.4s, v4.16b, v3.4b[0]
-	FMOVS 4(R7), F3
+	FMOVS 0(R8), F3
 	WORD $0x4f83e0f3 // sdot v19.4s, v7.16b, v3.4b[0]
 	WORD $0x4f83e0d2 // sdot v18.4s, v6.16b, v3.4b[0]
 	WORD $0x4f83e0b1 // sdot v17.4s, v5.16b, v3.4b[0]
 	WORD $0x4f83e090 // sdot v16.4s, v4.16b, v3.4b[0]
-	FMOVS 4(R8), F3
+	FMOVS 0(R9), F3
 	WORD $0x4f83e0ef // sdot v15.4s, v7.16b, v3.4b[0]
 	WORD $0x4f83e0ce // sdot v14.4s, v6.16b, v3.4b[0]
 	WORD $0x4f83e0ad // sdot v13.4s, v5.16b, v3.4b[0]
 	WORD $0x4f83e08c // sdot v12.4s, v4.16b, v3.4b[0]
-	FMOVS 4(R9), F3
+	FMOVS 0(R10), F3
 	WORD $0x4f83e0eb // sdot v11.4s, v7.16b, v3.4b[0]
 	WORD $0x4f83e0ca // sdot v10.4s, v6.16b, v3.4b[0]
 	WORD $0x4f83e0a9 // sdot v9.4s, v5.16b, v3.4b[0]
 	WORD $0x4f83e088 // sdot v8.4s, v4.16b, v3.4b[0]
-	PRFM 64(R11), PLDL2KEEP
-	ADD $8, R4
+	FMOVQ 64(R4), F7
+	FMOVQ 80(R4), F6
+	FMOVQ 96(R4), F5
+	FMOVQ 112(R4), F4
+	FMOVS 4(R5), F3
+	WORD $0x4f83e0ff // sdot v31.4s, v7.16b, v3.4b[0]
+	WORD $0x4f83e0de // sdot v30.4s, v6.16b, v3.4b[0]
+	WORD $0x4f83e0bd // sdot v29.4s, v5.16b, v3.4b[0]
+	WORD $0x4f83e09c // sdot v28.4s, v4.16b, v3.4b[0]
+	FMOVS 4(R6), F3
+	WORD $0x4f83e0fb // sdot v27.4s, v7.16b, v3.4b[0]
+	WORD $0x4f83e0da // sdot v26.4s, v6.16b, v3.4b[0]
+	WORD $0x4f83e0b9 // sdot v25.4s, v5.16b, v3.4b[0]
+	WORD $0x4f83e098 // sdot v24.4s, v4.16b, v3.4b[0]
+	FMOVS 4(R7), F3
+	WORD $0x4f83e0f7 // sdot v23.4s, v7.16b, v3.4b[0]
+	WORD $0x4f83e0d6 // sdot v22.4s, v6.16b, v3.4b[0]
+	WORD $0x4f83e0b5 // sdot v21.4s, v5.16b, v3.4b[0]
+	WORD $0x4f83e094 // sdot v20.4s, v4.16b, v3.4b[0]
+	FMOVS 4(R8), F3
+	WORD $0x4f83e0f3 // sdot v19.4s, v7.16b, v3.4b[0]
+	WORD $0x4f83e0d2 // sdot v18.4s, v6.16b, v3.4b[0]
+	WORD $0x4f83e0b1 // sdot v17.4s, v5.16b, v3.4b[0]
+	WORD $0x4f83e090 // sdot v16.4s, v4.16b, v3.4b[0]
+	FMOVS 4(R9), F3
+	WORD $0x4f83e0ef // sdot v15.4s, v7.16b, v3.4b[0]
+	WORD $0x4f83e0ce // sdot v14.4s, v6.16b, v3.4b[0]
+	WORD $0x4f83e0ad // sdot v13.4s, v5.16b, v3.4b[0]
+	WORD $0x4f83e08c // sdot v12.4s, v4.16b, v3.4b[0]
+	FMOVS 4(R10), F3
+	WORD $0x4f83e0eb // sdot v11.4s, v7.16b, v3.4b[0]
+	WORD $0x4f83e0ca // sdot v10.4s, v6.16b, v3.4b[0]
+	WORD $0x4f83e0a9 // sdot v9.4s, v5.16b, v3.4b[0]
+	WORD $0x4f83e088 // sdot v8.4s, v4.16b, v3.4b[0]
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R12, R2
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
 	ADD $8, R9
-	ADD $128, R3
-	ADD $128, R11
-	SUBS $2, R10
+	ADD $8, R10
+	ADD $128, R4
+	SUBS $2, R11
 	BGE loop13
-	ADD $2, R10
+	ADD $2, R11
 
 skip12:
 
 skip11:
-	MOVD flags+88(FP), R10
-	TBZ $1, R10, skip14
-	MOVD R10, R11
-	LSR $10, R11
-	SUB $1, R11
+	MOVD flags+96(FP), R11
+	TBZ $1, R11, skip14
+	MOVD R11, R12
+	LSR $10, R12
+	SUB $1, R12
 
 loop15:
-	TBZ $3, R10, skip16
-	FMOVQ 0(R3), F7
-	FMOVQ 16(R3), F6
-	FMOVQ 32(R3), F5
-	FMOVQ 48(R3), F4
-	FMOVS 0(R4), F3
+	TBZ $3, R11, skip16
+	FMOVQ 0(R4), F7
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F4
+	FMOVS 0(R5), F3
 	WORD $0x6f8300ff // mla v31.4s, v7.4s, v3.s[0]
 	WORD $0x6f8300de // mla v30.4s, v6.4s, v3.s[0]
 	WORD $0x6f8300bd // mla v29.4s, v5.4s, v3.s[0]
 	WORD $0x6f83009c // mla v28.4s, v4.4s, v3.s[0]
-	FMOVS 0(R5), F3
+	FMOVS 0(R6), F3
 	WORD $0x6f8300fb // mla v27.4s, v7.4s, v3.s[0]
 	WORD $0x6f8300da // mla v26.4s, v6.4s, v3.s[0]
 	WORD $0x6f8300b9 // mla v25.4s, v5.4s, v3.s[0]
 	WORD $0x6f830098 // mla v24.4s, v4.4s, v3.s[0]
-	FMOVS 0(R6), F3
+	FMOVS 0(R7), F3
 	WORD $0x6f8300f7 // mla v23.4s, v7.4s, v3.s[0]
 	WORD $0x6f8300d6 // mla v22.4s, v6.4s, v3.s[0]
 	WORD $0x6f8300b5 // mla v21.4s, v5.4s, v3.s[0]
 	WORD $0x6f830094 // mla v20.4s, v4.4s, v3.s[0]
-	FMOVS 0(R7), F3
+	FMOVS 0(R8), F3
 	WORD $0x6f8300f3 // mla v19.4s, v7.4s, v3.s[0]
 	WORD $0x6f8300d2 // mla v18.4s, v6.4s, v3.s[0]
 	WORD $0x6f8300b1 // mla v17.4s, v5.4s, v3.s[0]
 	WORD $0x6f830090 // mla v16.4s, v4.4s, v3.s[0]
-	FMOVS 0(R8), F3
+	FMOVS 0(R9), F3
 	WORD $0x6f8300ef // mla v15.4s, v7.4s, v3.s[0]
 	WORD $0x6f8300ce // mla v14.4s, v6.4s, v3.s[0]
 	WORD $0x6f8300ad // mla v13.4s, v5.4s, v3.s[0]
 	WORD $0x6f83008c // mla v12.4s, v4.4s, v3.s[0]
-	FMOVS 0(R9), F3
+	FMOVS 0(R10), F3
 	WORD $0x6f8300eb // mla v11.4s, v7.4s, v3.s[0]
 	WORD $0x6f8300ca // mla v10.4s, v6.4s, v3.s[0]
 	WORD $0x6f8300a9 // mla v9.4s, v5.4s, v3.s[0]
 	WORD $0x6f830088 // mla v8.4s, v4.4s, v3.s[0]
 
 skip16:
-	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
 	ADD $4, R9
-	ADD $64, R3
-	SUBS $1, R11
+	ADD $4, R10
+	ADD $64, R4
+	SUBS $1, R12
 	BGE loop15
-	FMOVS 0(R4), F7
+	FMOVS 0(R5), F7
 	VDUP V7.S[0], V7.S4
-	FMOVQ 0(R3), F6
+	FMOVQ 0(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21dbff // scvtf v31.4s, v31.4s
 	WORD $0x6e25dfff // fmul v31.4s, v31.4s, v5.4s
-	FMOVQ 16(R3), F6
+	FMOVQ 16(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21dbde // scvtf v30.4s, v30.4s
 	WORD $0x6e25dfde // fmul v30.4s, v30.4s, v5.4s
-	FMOVQ 32(R3), F6
+	FMOVQ 32(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21dbbd // scvtf v29.4s, v29.4s
 	WORD $0x6e25dfbd // fmul v29.4s, v29.4s, v5.4s
-	FMOVQ 48(R3), F6
+	FMOVQ 48(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21db9c // scvtf v28.4s, v28.4s
 	WORD $0x6e25df9c // fmul v28.4s, v28.4s, v5.4s
-	FMOVS 0(R5), F7
+	FMOVS 0(R6), F7
 	VDUP V7.S[0], V7.S4
-	FMOVQ 0(R3), F6
+	FMOVQ 0(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21db7b // scvtf v27.4s, v27.4s
 	WORD $0x6e25df7b // fmul v27.4s, v27.4s, v5.4s
-	FMOVQ 16(R3), F6
+	FMOVQ 16(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21db5a // scvtf v26.4s, v26.4s
 	WORD $0x6e25df5a // fmul v26.4s, v26.4s, v5.4s
-	FMOVQ 32(R3), F6
+	FMOVQ 32(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x6e25df39 // fmul v25.4s, v25.4s, v5.4s
-	FMOVQ 48(R3), F6
+	FMOVQ 48(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	WORD $0x6e25df18 // fmul v24.4s, v24.4s, v5.4s
-	FMOVS 0(R6), F7
+	FMOVS 0(R7), F7
 	VDUP V7.S[0], V7.S4
-	FMOVQ 0(R3), F6
+	FMOVQ 0(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
 	WORD $0x6e25def7 // fmul v23.4s, v23.4s, v5.4s
-	FMOVQ 16(R3), F6
+	FMOVQ 16(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
 	WORD $0x6e25ded6 // fmul v22.4s, v22.4s, v5.4s
-	FMOVQ 32(R3), F6
+	FMOVQ 32(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e25deb5 // fmul v21.4s, v21.4s, v5.4s
-	FMOVQ 48(R3), F6
+	FMOVQ 48(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x6e25de94 // fmul v20.4s, v20.4s, v5.4s
-	FMOVS 0(R7), F7
+	FMOVS 0(R8), F7
 	VDUP V7.S[0], V7.S4
-	FMOVQ 0(R3), F6
+	FMOVQ 0(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
 	WORD $0x6e25de73 // fmul v19.4s, v19.4s, v5.4s
-	FMOVQ 16(R3), F6
+	FMOVQ 16(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x6e25de52 // fmul v18.4s, v18.4s, v5.4s
-	FMOVQ 32(R3), F6
+	FMOVQ 32(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e25de31 // fmul v17.4s, v17.4s, v5.4s
-	FMOVQ 48(R3), F6
+	FMOVQ 48(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x6e25de10 // fmul v16.4s, v16.4s, v5.4s
-	FMOVS 0(R8), F7
+	FMOVS 0(R9), F7
 	VDUP V7.S[0], V7.S4
-	FMOVQ 0(R3), F6
+	FMOVQ 0(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x6e25ddef // fmul v15.4s, v15.4s, v5.4s
-	FMOVQ 16(R3), F6
+	FMOVQ 16(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	WORD $0x6e25ddce // fmul v14.4s, v14.4s, v5.4s
-	FMOVQ 32(R3), F6
+	FMOVQ 32(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
-	FMOVQ 48(R3), F6
+	FMOVQ 48(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD $0x6e25dd8c // fmul v12.4s, v12.4s, v5.4s
-	FMOVS 0(R9), F7
+	FMOVS 0(R10), F7
 	VDUP V7.S[0], V7.S4
-	FMOVQ 0(R3), F6
+	FMOVQ 0(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
-	FMOVQ 16(R3), F6
+	FMOVQ 16(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD $0x6e25dd4a // fmul v10.4s, v10.4s, v5.4s
-	FMOVQ 32(R3), F6
+	FMOVQ 32(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
-	FMOVQ 48(R3), F6
+	FMOVQ 48(R4), F6
 	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s
-	MOVD bias+32(FP), R3
-	FMOVQ 0(R3), F7
+	MOVD bias+24(FP), R4
+	FMOVQ 0(R4), F7
 	WORD $0x4e27d7ff // fadd v31.4s, v31.4s, v7.4s
 	WORD $0x4e27d77b // fadd v27.4s, v27.4s, v7.4s
 	WORD $0x4e27d6f7 // fadd v23.4s, v23.4s, v7.4s
 	WORD $0x4e27d673 // fadd v19.4s, v19.4s, v7.4s
 	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
 	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
-	FMOVQ 16(R3), F7
+	FMOVQ 16(R4), F7
 	WORD $0x4e27d7de // fadd v30.4s, v30.4s, v7.4s
 	WORD $0x4e27d75a // fadd v26.4s, v26.4s, v7.4s
 	WORD $0x4e27d6d6 // fadd v22.4s, v22.4s, v7.4s
 	WORD $0x4e27d652 // fadd v18.4s, v18.4s, v7.4s
 	WORD $0x4e27d5ce // fadd v14.4s, v14.4s, v7.4s
 	WORD $0x4e27d54a // fadd v10.4s, v10.4s, v7.4s
-	FMOVQ 32(R3), F7
+	FMOVQ 32(R4), F7
 	WORD $0x4e27d7bd // fadd v29.4s, v29.4s, v7.4s
 	WORD $0x4e27d739 // fadd v25.4s, v25.4s, v7.4s
 	WORD $0x4e27d6b5 // fadd v21.4s, v21.4s, v7.4s
 	WORD $0x4e27d631 // fadd v17.4s, v17.4s, v7.4s
 	WORD $0x4e27d5ad // fadd v13.4s, v13.4s, v7.4s
 	WORD $0x4e27d529 // fadd v9.4s, v9.4s, v7.4s
-	FMOVQ 48(R3), F7
+	FMOVQ 48(R4), F7
 	WORD $0x4e27d79c // fadd v28.4s, v28.4s, v7.4s
 	WORD $0x4e27d718 // fadd v24.4s, v24.4s, v7.4s
 	WORD $0x4e27d694 // fadd v20.4s, v20.4s, v7.4s
@@ -12400,7 +12442,7 @@ skip16:
 	WORD $0x4e27d508 // fadd v8.4s, v8.4s, v7.4s
 
 skip14:
-	TBZ $2, R10, skip17
+	TBZ $2, R11, skip17
 	VMOVI $0, V7.B16
 	WORD $0x4e27f7ff // fmax v31.4s, v31.4s, v7.4s
 	WORD $0x4e27f7de // fmax v30.4s, v30.4s, v7.4s
@@ -12428,138 +12470,138 @@ skip14:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 
 skip17:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
+	ADD R4, R8
+	MOVD R8, R9
+	ADD R4, R9
 	FMOVQ F31, 0(R1)
 	FMOVQ F30, 16(R1)
 	FMOVQ F29, 32(R1)
-	FMOVQ F27, 0(R4)
-	FMOVQ F26, 16(R4)
-	FMOVQ F25, 32(R4)
-	FMOVQ F23, 0(R5)
-	FMOVQ F22, 16(R5)
-	FMOVQ F21, 32(R5)
-	FMOVQ F19, 0(R6)
-	FMOVQ F18, 16(R6)
-	FMOVQ F17, 32(R6)
-	FMOVQ F15, 0(R7)
-	FMOVQ F14, 16(R7)
-	FMOVQ F13, 32(R7)
-	FMOVQ F11, 0(R8)
-	FMOVQ F10, 16(R8)
-	FMOVQ F9, 32(R8)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F27, 0(R5)
+	FMOVQ F26, 16(R5)
+	FMOVQ F25, 32(R5)
+	FMOVQ F23, 0(R6)
+	FMOVQ F22, 16(R6)
+	FMOVQ F21, 32(R6)
+	FMOVQ F19, 0(R7)
+	FMOVQ F18, 16(R7)
+	FMOVQ F17, 32(R7)
+	FMOVQ F15, 0(R8)
+	FMOVQ F14, 16(R8)
+	FMOVQ F13, 32(R8)
+	FMOVQ F11, 0(R9)
+	FMOVQ F10, 16(R9)
+	FMOVQ F9, 32(R9)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip19
 	FMOVQ F28, 48(R1)
-	FMOVQ F24, 48(R4)
-	FMOVQ F20, 48(R5)
-	FMOVQ F16, 48(R6)
-	FMOVQ F12, 48(R7)
-	FMOVQ F8, 48(R8)
+	FMOVQ F24, 48(R5)
+	FMOVQ F20, 48(R6)
+	FMOVQ F16, 48(R7)
+	FMOVQ F12, 48(R8)
+	FMOVQ F8, 48(R9)
 	B moved18
 
 skip19:
-	LSL $2, R3, R9
+	LSL $2, R4, R10
 	VMOV V28.B16, V31.B16
-	TBZ $3, R9, part13
+	TBZ $3, R10, part13
 	FMOVD F28, 48(R1)
 	VEXT $8, V28.B16, V28.B16, V31.B16
 
 part13:
-	TBZ $2, R9, part14
-	ADD R9, R1, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R10, part14
+	ADD R10, R1, R4
+	FMOVS F31, 44(R4)
 
 part14:
 	VMOV V24.B16, V31.B16
-	TBZ $3, R9, part15
-	FMOVD F24, 48(R4)
+	TBZ $3, R10, part15
+	FMOVD F24, 48(R5)
 	VEXT $8, V24.B16, V24.B16, V31.B16
 
 part15:
-	TBZ $2, R9, part16
-	ADD R9, R4, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R10, part16
+	ADD R10, R5, R4
+	FMOVS F31, 44(R4)
 
 part16:
 	VMOV V20.B16, V31.B16
-	TBZ $3, R9, part17
-	FMOVD F20, 48(R5)
+	TBZ $3, R10, part17
+	FMOVD F20, 48(R6)
 	VEXT $8, V20.B16, V20.B16, V31.B16
 
 part17:
-	TBZ $2, R9, part18
-	ADD R9, R5, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R10, part18
+	ADD R10, R6, R4
+	FMOVS F31, 44(R4)
 
 part18:
 	VMOV V16.B16, V31.B16
-	TBZ $3, R9, part19
-	FMOVD F16, 48(R6)
+	TBZ $3, R10, part19
+	FMOVD F16, 48(R7)
 	VEXT $8, V16.B16, V16.B16, V31.B16
 
 part19:
-	TBZ $2, R9, part20
-	ADD R9, R6, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R10, part20
+	ADD R10, R7, R4
+	FMOVS F31, 44(R4)
 
 part20:
 	VMOV V12.B16, V31.B16
-	TBZ $3, R9, part21
-	FMOVD F12, 48(R7)
+	TBZ $3, R10, part21
+	FMOVD F12, 48(R8)
 	VEXT $8, V12.B16, V12.B16, V31.B16
 
 part21:
-	TBZ $2, R9, part22
-	ADD R9, R7, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R10, part22
+	ADD R10, R8, R4
+	FMOVS F31, 44(R4)
 
 part22:
 	VMOV V8.B16, V31.B16
-	TBZ $3, R9, part23
-	FMOVD F8, 48(R8)
+	TBZ $3, R10, part23
+	FMOVD F8, 48(R9)
 	VEXT $8, V8.B16, V8.B16, V31.B16
 
 part23:
-	TBZ $2, R9, part24
-	ADD R9, R8, R3
-	FMOVS F31, 44(R3)
+	TBZ $2, R10, part24
+	ADD R10, R9, R4
+	FMOVS F31, 44(R4)
 
 part24:
 
 moved18:
-	MOVD xStride+64(FP), R3
-	MOVD $24, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $24, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	MOVD $24, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $24, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile1x1SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x1SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x1SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x1SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -12583,7 +12625,7 @@ skip1:
 	VSHL $8, V1.S4, V1.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -12605,9 +12647,9 @@ loop4:
 skip3:
 	VSHL $8, V1.S4, V1.S4
 	VADD V1.S4, V0.S4, V0.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 0(R1), F1
@@ -12632,7 +12674,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R4
 	LSR $10, R4
@@ -12655,7 +12697,7 @@ skip10:
 	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
@@ -12665,7 +12707,7 @@ skip8:
 	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
 
 skip11:
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F0, 0(R1)
@@ -12688,8 +12730,8 @@ part4:
 moved12:
 	RET
 
-// func tile1x2SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x2SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x2SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x2SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -12698,7 +12740,7 @@ TEXT ·tile1x2SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V3.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -12730,7 +12772,7 @@ skip1:
 	VSHL $8, V3.S4, V3.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -12760,11 +12802,11 @@ skip3:
 	VSHL $8, V3.S4, V3.S4
 	VADD V2.S4, V0.S4, V0.S4
 	VADD V3.S4, V1.S4, V1.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
 	FMOVQ 0(R1), F2
 	VADD V2.S4, V0.S4, V0.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 16(R1), F2
@@ -12789,7 +12831,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R4
 	LSR $10, R4
@@ -12818,7 +12860,7 @@ skip10:
 	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F2
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVQ 16(R0), F2
@@ -12832,7 +12874,7 @@ skip8:
 
 skip11:
 	FMOVQ F0, 0(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F1, 16(R1)
@@ -12855,8 +12897,8 @@ part4:
 moved12:
 	RET
 
-// func tile1x3SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x3SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x3SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x3SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -12867,7 +12909,7 @@ TEXT ·tile1x3SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V5.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -12907,7 +12949,7 @@ skip1:
 	VSHL $8, V5.S4, V5.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -12945,13 +12987,13 @@ skip3:
 	VADD V3.S4, V0.S4, V0.S4
 	VADD V4.S4, V1.S4, V1.S4
 	VADD V5.S4, V2.S4, V2.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
 	FMOVQ 0(R1), F3
 	VADD V3.S4, V0.S4, V0.S4
 	FMOVQ 16(R1), F3
 	VADD V3.S4, V1.S4, V1.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 32(R1), F3
@@ -12976,7 +13018,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R4
 	LSR $10, R4
@@ -13011,7 +13053,7 @@ skip10:
 	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F3
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	FMOVQ 16(R0), F3
@@ -13029,7 +13071,7 @@ skip8:
 skip11:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F2, 32(R1)
@@ -13052,8 +13094,8 @@ part4:
 moved12:
 	RET
 
-// func tile1x4SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x4SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x4SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x4SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -13066,7 +13108,7 @@ TEXT ·tile1x4SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V7.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -13114,7 +13156,7 @@ skip1:
 	VSHL $8, V7.S4, V7.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -13160,7 +13202,7 @@ skip3:
 	VADD V5.S4, V1.S4, V1.S4
 	VADD V6.S4, V2.S4, V2.S4
 	VADD V7.S4, V3.S4, V3.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
 	FMOVQ 0(R1), F4
 	VADD V4.S4, V0.S4, V0.S4
@@ -13168,7 +13210,7 @@ skip3:
 	VADD V4.S4, V1.S4, V1.S4
 	FMOVQ 32(R1), F4
 	VADD V4.S4, V2.S4, V2.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 48(R1), F4
@@ -13193,7 +13235,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R4
 	LSR $10, R4
@@ -13234,7 +13276,7 @@ skip10:
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	FMOVQ 16(R0), F4
@@ -13256,7 +13298,7 @@ skip11:
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F3, 48(R1)
@@ -13279,8 +13321,8 @@ part4:
 moved12:
 	RET
 
-// func tile1x5SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x5SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x5SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x5SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -13295,11 +13337,11 @@ TEXT ·tile1x5SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V9.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD panelStride+72(FP), R4
+	MOVD panelStride+64(FP), R4
 	LSL $2, R4
 	MOVD R3, R5
 	ADD R4, R5
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -13356,11 +13398,11 @@ skip1:
 	VSHL $8, V9.S4, V9.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -13415,7 +13457,7 @@ skip3:
 	VADD V7.S4, V2.S4, V2.S4
 	VADD V8.S4, V3.S4, V3.S4
 	VADD V9.S4, V4.S4, V4.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
 	FMOVQ 0(R1), F5
 	VADD V5.S4, V0.S4, V0.S4
@@ -13425,7 +13467,7 @@ skip3:
 	VADD V5.S4, V2.S4, V2.S4
 	FMOVQ 48(R1), F5
 	VADD V5.S4, V3.S4, V3.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 64(R1), F5
@@ -13450,7 +13492,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R5
 	LSR $10, R5
@@ -13498,7 +13540,7 @@ skip10:
 	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F5
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	FMOVQ 16(R0), F5
@@ -13524,7 +13566,7 @@ skip11:
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F4, 64(R1)
@@ -13547,8 +13589,8 @@ part4:
 moved12:
 	RET
 
-// func tile1x6SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x6SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x6SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x6SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -13565,11 +13607,11 @@ TEXT ·tile1x6SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V11.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD panelStride+72(FP), R4
+	MOVD panelStride+64(FP), R4
 	LSL $2, R4
 	MOVD R3, R5
 	ADD R4, R5
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -13634,11 +13676,11 @@ skip1:
 	VSHL $8, V11.S4, V11.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -13701,7 +13743,7 @@ skip3:
 	VADD V9.S4, V3.S4, V3.S4
 	VADD V10.S4, V4.S4, V4.S4
 	VADD V11.S4, V5.S4, V5.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
 	FMOVQ 0(R1), F6
 	VADD V6.S4, V0.S4, V0.S4
@@ -13713,7 +13755,7 @@ skip3:
 	VADD V6.S4, V3.S4, V3.S4
 	FMOVQ 64(R1), F6
 	VADD V6.S4, V4.S4, V4.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 80(R1), F6
@@ -13738,7 +13780,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R5
 	LSR $10, R5
@@ -13792,7 +13834,7 @@ skip10:
 	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	FMOVQ 16(R0), F6
@@ -13822,7 +13864,7 @@ skip11:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	FMOVQ F4, 64(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F5, 80(R1)
@@ -13845,8 +13887,8 @@ part4:
 moved12:
 	RET
 
-// func tile1x7SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x7SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x7SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x7SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -13865,11 +13907,11 @@ TEXT ·tile1x7SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V13.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD panelStride+72(FP), R4
+	MOVD panelStride+64(FP), R4
 	LSL $2, R4
 	MOVD R3, R5
 	ADD R4, R5
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -13942,11 +13984,11 @@ skip1:
 	VSHL $8, V13.S4, V13.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -14017,7 +14059,7 @@ skip3:
 	VADD V11.S4, V4.S4, V4.S4
 	VADD V12.S4, V5.S4, V5.S4
 	VADD V13.S4, V6.S4, V6.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
 	FMOVQ 0(R1), F7
 	VADD V7.S4, V0.S4, V0.S4
@@ -14031,7 +14073,7 @@ skip3:
 	VADD V7.S4, V4.S4, V4.S4
 	FMOVQ 80(R1), F7
 	VADD V7.S4, V5.S4, V5.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 96(R1), F7
@@ -14056,7 +14098,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R5
 	LSR $10, R5
@@ -14116,7 +14158,7 @@ skip10:
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	FMOVQ 16(R0), F7
@@ -14150,7 +14192,7 @@ skip11:
 	FMOVQ F3, 48(R1)
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F6, 96(R1)
@@ -14173,8 +14215,8 @@ part4:
 moved12:
 	RET
 
-// func tile1x8SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x8SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x8SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x8SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -14195,11 +14237,11 @@ TEXT ·tile1x8SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V15.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD panelStride+72(FP), R4
+	MOVD panelStride+64(FP), R4
 	LSL $2, R4
 	MOVD R3, R5
 	ADD R4, R5
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -14280,11 +14322,11 @@ skip1:
 	VSHL $8, V15.S4, V15.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -14363,7 +14405,7 @@ skip3:
 	VADD V13.S4, V5.S4, V5.S4
 	VADD V14.S4, V6.S4, V6.S4
 	VADD V15.S4, V7.S4, V7.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
 	FMOVQ 0(R1), F8
 	VADD V8.S4, V0.S4, V0.S4
@@ -14379,7 +14421,7 @@ skip3:
 	VADD V8.S4, V5.S4, V5.S4
 	FMOVQ 96(R1), F8
 	VADD V8.S4, V6.S4, V6.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 112(R1), F8
@@ -14404,7 +14446,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R5
 	LSR $10, R5
@@ -14470,7 +14512,7 @@ skip10:
 	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	FMOVQ 16(R0), F8
@@ -14508,7 +14550,7 @@ skip11:
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
 	FMOVQ F6, 96(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F7, 112(R1)
@@ -14531,11 +14573,11 @@ part4:
 moved12:
 	RET
 
-// func tile2x1SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x1SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x1SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x1SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -14543,13 +14585,13 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
+	MOVD depth+32(FP), R6
 	CMP $4, R6
 	BLT skip2
 	SUB $4, R6
@@ -14579,13 +14621,13 @@ skip2:
 	VSHL $8, V1.S4, V1.S4
 	VSHL $8, V2.S4, V2.S4
 	VSHL $8, V3.S4, V3.S4
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
+	MOVD depth+32(FP), R6
 	CMP $4, R6
 	BLT skip4
 	SUB $4, R6
@@ -14615,13 +14657,13 @@ skip4:
 	VADD V1.S4, V0.S4, V0.S4
 	VSHL $8, V3.S4, V3.S4
 	VADD V3.S4, V2.S4, V2.S4
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $0, R6, skip6
-	MOVD dstStride+56(FP), R6
+	MOVD dstStride+48(FP), R6
 	LSL $2, R6
 	MOVD R1, R7
 	ADD R6, R7
-	MOVD lastLanes+80(FP), R6
+	MOVD lastLanes+72(FP), R6
 	CMP $4, R6
 	BLT skip8
 	FMOVQ 0(R1), F1
@@ -14660,7 +14702,7 @@ part4:
 moved7:
 
 skip6:
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $1, R6, skip9
 	MOVD R6, R7
 	LSR $10, R7
@@ -14692,7 +14734,7 @@ skip11:
 	WORD $0x6e21dc64 // fmul v4.4s, v3.4s, v1.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
@@ -14704,11 +14746,11 @@ skip9:
 	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
 
 skip12:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip14
 	FMOVQ F0, 0(R1)
@@ -14741,21 +14783,21 @@ part7:
 part8:
 
 moved13:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x2SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x2SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x2SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x2SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -14767,13 +14809,13 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
+	MOVD depth+32(FP), R6
 	CMP $4, R6
 	BLT skip2
 	SUB $4, R6
@@ -14817,13 +14859,13 @@ skip2:
 	VSHL $8, V5.S4, V5.S4
 	VSHL $8, V6.S4, V6.S4
 	VSHL $8, V7.S4, V7.S4
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
+	MOVD depth+32(FP), R6
 	CMP $4, R6
 	BLT skip4
 	SUB $4, R6
@@ -14867,9 +14909,9 @@ skip4:
 	VSHL $8, V7.S4, V7.S4
 	VADD V6.S4, V4.S4, V4.S4
 	VADD V7.S4, V5.S4, V5.S4
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $0, R6, skip6
-	MOVD dstStride+56(FP), R6
+	MOVD dstStride+48(FP), R6
 	LSL $2, R6
 	MOVD R1, R7
 	ADD R6, R7
@@ -14877,7 +14919,7 @@ skip4:
 	VADD V2.S4, V0.S4, V0.S4
 	FMOVQ 0(R7), F2
 	VADD V2.S4, V4.S4, V4.S4
-	MOVD lastLanes+80(FP), R6
+	MOVD lastLanes+72(FP), R6
 	CMP $4, R6
 	BLT skip8
 	FMOVQ 16(R1), F2
@@ -14916,7 +14958,7 @@ part4:
 moved7:
 
 skip6:
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $1, R6, skip9
 	MOVD R6, R7
 	LSR $10, R7
@@ -14959,7 +15001,7 @@ skip11:
 	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F2
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
@@ -14976,13 +15018,13 @@ skip9:
 	WORD $0x4e22f4a5 // fmax v5.4s, v5.4s, v2.4s
 
 skip12:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ F0, 0(R1)
 	FMOVQ F4, 0(R4)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip14
 	FMOVQ F1, 16(R1)
@@ -15015,22 +15057,25 @@ part7:
 part8:
 
 moved13:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x4SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x4SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x4SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x4SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -15049,66 +15094,71 @@ loop1:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
-	CMP $4, R6
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
+	MOVD R5, R6
+	ADD R4, R6
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R7
+	MOVD aheadStep+88(FP), R8
+	LSL $1, R8
+	CMP $4, R7
 	BLT skip2
-	SUB $4, R6
+	SUB $4, R7
 
 loop3:
-	FMOVQ 0(R4), F16
-	FMOVQ 0(R5), F17
-	FMOVQ 128(R3), F18
+	FMOVQ 0(R5), F16
+	FMOVQ 0(R6), F17
+	FMOVQ 128(R4), F18
 	WORD $0x4f90e240 // sdot v0.4s, v18.16b, v16.4b[0]
 	WORD $0x4f90ea44 // sdot v4.4s, v18.16b, v16.4b[2]
 	WORD $0x4f91e248 // sdot v8.4s, v18.16b, v17.4b[0]
 	WORD $0x4f91ea4c // sdot v12.4s, v18.16b, v17.4b[2]
-	FMOVQ 144(R3), F18
+	FMOVQ 144(R4), F18
 	WORD $0x4f90e241 // sdot v1.4s, v18.16b, v16.4b[0]
 	WORD $0x4f90ea45 // sdot v5.4s, v18.16b, v16.4b[2]
 	WORD $0x4f91e249 // sdot v9.4s, v18.16b, v17.4b[0]
 	WORD $0x4f91ea4d // sdot v13.4s, v18.16b, v17.4b[2]
-	FMOVQ 160(R3), F18
+	FMOVQ 160(R4), F18
 	WORD $0x4f90e242 // sdot v2.4s, v18.16b, v16.4b[0]
 	WORD $0x4f90ea46 // sdot v6.4s, v18.16b, v16.4b[2]
 	WORD $0x4f91e24a // sdot v10.4s, v18.16b, v17.4b[0]
 	WORD $0x4f91ea4e // sdot v14.4s, v18.16b, v17.4b[2]
-	FMOVQ 176(R3), F18
+	FMOVQ 176(R4), F18
 	WORD $0x4f90e243 // sdot v3.4s, v18.16b, v16.4b[0]
 	WORD $0x4f90ea47 // sdot v7.4s, v18.16b, v16.4b[2]
 	WORD $0x4f91e24b // sdot v11.4s, v18.16b, v17.4b[0]
 	WORD $0x4f91ea4f // sdot v15.4s, v18.16b, v17.4b[2]
-	FMOVQ 192(R3), F18
+	FMOVQ 192(R4), F18
 	WORD $0x4fb0e240 // sdot v0.4s, v18.16b, v16.4b[1]
 	WORD $0x4fb0ea44 // sdot v4.4s, v18.16b, v16.4b[3]
 	WORD $0x4fb1e248 // sdot v8.4s, v18.16b, v17.4b[1]
 	WORD $0x4fb1ea4c // sdot v12.4s, v18.16b, v17.4b[3]
-	FMOVQ 208(R3), F18
+	FMOVQ 208(R4), F18
 	WORD $0x4fb0e241 // sdot v1.4s, v18.16b, v16.4b[1]
 	WORD $0x4fb0ea45 // sdot v5.4s, v18.16b, v16.4b[3]
 	WORD $0x4fb1e249 // sdot v9.4s, v18.16b, v17.4b[1]
 	WORD $0x4fb1ea4d // sdot v13.4s, v18.16b, v17.4b[3]
-	FMOVQ 224(R3), F18
+	FMOVQ 224(R4), F18
 	WORD $0x4fb0e242 // sdot v2.4s, v18.16b, v16.4b[1]
 	WORD $0x4fb0ea46 // sdot v6.4s, v18.16b, v16.4b[3]
 	WORD $0x4fb1e24a // sdot v10.4s, v18.16b, v17.4b[1]
 	WORD $0x4fb1ea4e // sdot v14.4s, v18.16b, v17.4b[3]
-	FMOVQ 240(R3), F18
+	FMOVQ 240(R4), F18
 	WORD $0x4fb0e243 // sdot v3.4s, v18.16b, v16.4b[1]
 	WORD $0x4fb0ea47 // sdot v7.4s, v18.16b, v16.4b[3]
 	WORD $0x4fb1e24b // sdot v11.4s, v18.16b, v17.4b[1]
 	WORD $0x4fb1ea4f // sdot v15.4s, v18.16b, v17.4b[3]
-	ADD $16, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R8, R2
 	ADD $16, R5
-	ADD $256, R3
-	SUBS $4, R6
+	ADD $16, R6
+	ADD $256, R4
+	SUBS $4, R7
 	BGE loop3
-	ADD $4, R6
+	ADD $4, R7
 
 skip2:
 	VSHL $8, V0.S4, V0.S4
@@ -15127,66 +15177,71 @@ skip2:
 	VSHL $8, V13.S4, V13.S4
 	VSHL $8, V14.S4, V14.S4
 	VSHL $8, V15.S4, V15.S4
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
-	CMP $4, R6
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
+	MOVD R5, R6
+	ADD R4, R6
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R7
+	MOVD aheadStep+88(FP), R8
+	LSL $1, R8
+	CMP $4, R7
 	BLT skip4
-	SUB $4, R6
+	SUB $4, R7
 
 loop5:
-	FMOVQ 0(R4), F16
-	FMOVQ 0(R5), F17
-	FMOVQ 0(R3), F18
+	FMOVQ 0(R5), F16
+	FMOVQ 0(R6), F17
+	FMOVQ 0(R4), F18
 	WORD $0x4f90e240 // sdot v0.4s, v18.16b, v16.4b[0]
 	WORD $0x4f90ea44 // sdot v4.4s, v18.16b, v16.4b[2]
 	WORD $0x4f91e248 // sdot v8.4s, v18.16b, v17.4b[0]
 	WORD $0x4f91ea4c // sdot v12.4s, v18.16b, v17.4b[2]
-	FMOVQ 16(R3), F18
+	FMOVQ 16(R4), F18
 	WORD $0x4f90e241 // sdot v1.4s, v18.16b, v16.4b[0]
 	WORD $0x4f90ea45 // sdot v5.4s, v18.16b, v16.4b[2]
 	WORD $0x4f91e249 // sdot v9.4s, v18.16b, v17.4b[0]
 	WORD $0x4f91ea4d // sdot v13.4s, v18.16b, v17.4b[2]
-	FMOVQ 32(R3), F18
+	FMOVQ 32(R4), F18
 	WORD $0x4f90e242 // sdot v2.4s, v18.16b, v16.4b[0]
 	WORD $0x4f90ea46 // sdot v6.4s, v18.16b, v16.4b[2]
 	WORD $0x4f91e24a // sdot v10.4s, v18.16b, v17.4b[0]
 	WORD $0x4f91ea4e // sdot v14.4s, v18.16b, v17.4b[2]
-	FMOVQ 48(R3), F18
+	FMOVQ 48(R4), F18
 	WORD $0x4f90e243 // sdot v3.4s, v18.16b, v16.4b[0]
 	WORD $0x4f90ea47 // sdot v7.4s, v18.16b, v16.4b[2]
 	WORD $0x4f91e24b // sdot v11.4s, v18.16b, v17.4b[0]
 	WORD $0x4f91ea4f // sdot v15.4s, v18.16b, v17.4b[2]
-	FMOVQ 64(R3), F18
+	FMOVQ 64(R4), F18
 	WORD $0x4fb0e240 // sdot v0.4s, v18.16b, v16.4b[1]
 	WORD $0x4fb0ea44 // sdot v4.4s, v18.16b, v16.4b[3]
 	WORD $0x4fb1e248 // sdot v8.4s, v18.16b, v17.4b[1]
 	WORD $0x4fb1ea4c // sdot v12.4s, v18.16b, v17.4b[3]
-	FMOVQ 80(R3), F18
+	FMOVQ 80(R4), F18
 	WORD $0x4fb0e241 // sdot v1.4s, v18.16b, v16.4b[1]
 	WORD $0x4fb0ea45 // sdot v5.4s, v18.16b, v16.4b[3]
 	WORD $0x4fb1e249 // sdot v9.4s, v18.16b, v17.4b[1]
 	WORD $0x4fb1ea4d // sdot v13.4s, v18.16b, v17.4b[3]
-	FMOVQ 96(R3), F18
+	FMOVQ 96(R4), F18
 	WORD $0x4fb0e242 // sdot v2.4s, v18.16b, v16.4b[1]
 	WORD $0x4fb0ea46 // sdot v6.4s, v18.16b, v16.4b[3]
 	WORD $0x4fb1e24a // sdot v10.4s, v18.16b, v17.4b[1]
 	WORD $0x4fb1ea4e // sdot v14.4s, v18.16b, v17.4b[3]
-	FMOVQ 112(R3), F18
+	FMOVQ 112(R4), F18
 	WORD $0x4fb0e243 // sdot v3.4s, v18.16b, v16.4b[1]
 	WORD $0x4fb0ea47 // sdot v7.4s, v18.16b, v16.4b[3]
 	WORD $0x4fb1e24b // sdot v11.4s, v18.16b, v17.4b[1]
 	WORD $0x4fb1ea4f // sdot v15.4s, v18.16b, v17.4b[3]
-	ADD $16, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R8, R2
 	ADD $16, R5
-	ADD $256, R3
-	SUBS $4, R6
+	ADD $16, R6
+	ADD $256, R4
+	SUBS $4, R7
 	BGE loop5
-	ADD $4, R6
+	ADD $4, R7
 
 skip4:
 	VSHL $8, V4.S4, V4.S4
@@ -15205,55 +15260,55 @@ skip4:
 	VADD V13.S4, V9.S4, V9.S4
 	VADD V14.S4, V10.S4, V10.S4
 	VADD V15.S4, V11.S4, V11.S4
-	MOVD flags+88(FP), R6
-	TBZ $0, R6, skip6
-	MOVD dstStride+56(FP), R6
-	LSL $2, R6
-	MOVD R1, R7
-	ADD R6, R7
+	MOVD flags+96(FP), R7
+	TBZ $0, R7, skip6
+	MOVD dstStride+48(FP), R7
+	LSL $2, R7
+	MOVD R1, R8
+	ADD R7, R8
 	FMOVQ 0(R1), F4
 	VADD V4.S4, V0.S4, V0.S4
 	FMOVQ 16(R1), F4
 	VADD V4.S4, V1.S4, V1.S4
 	FMOVQ 32(R1), F4
 	VADD V4.S4, V2.S4, V2.S4
-	FMOVQ 0(R7), F4
+	FMOVQ 0(R8), F4
 	VADD V4.S4, V8.S4, V8.S4
-	FMOVQ 16(R7), F4
+	FMOVQ 16(R8), F4
 	VADD V4.S4, V9.S4, V9.S4
-	FMOVQ 32(R7), F4
+	FMOVQ 32(R8), F4
 	VADD V4.S4, V10.S4, V10.S4
-	MOVD lastLanes+80(FP), R6
-	CMP $4, R6
+	MOVD lastLanes+72(FP), R7
+	CMP $4, R7
 	BLT skip8
 	FMOVQ 48(R1), F4
 	VADD V4.S4, V3.S4, V3.S4
-	FMOVQ 48(R7), F4
+	FMOVQ 48(R8), F4
 	VADD V4.S4, V11.S4, V11.S4
 	B moved7
 
 skip8:
-	LSL $2, R6, R8
+	LSL $2, R7, R9
 	VMOVI $0, V4.B16
-	TBZ $2, R8, part1
-	ADD R8, R1, R6
-	FMOVS 44(R6), F4
+	TBZ $2, R9, part1
+	ADD R9, R1, R7
+	FMOVS 44(R7), F4
 
 part1:
-	TBZ $3, R8, part2
+	TBZ $3, R9, part2
 	FMOVD 48(R1), F5
 	VZIP1 V4.D2, V5.D2, V4.D2
 
 part2:
 	VADD V4.S4, V3.S4, V3.S4
 	VMOVI $0, V4.B16
-	TBZ $2, R8, part3
-	ADD R8, R7, R6
-	FMOVS 44(R6), F4
+	TBZ $2, R9, part3
+	ADD R9, R8, R7
+	FMOVS 44(R7), F4
 
 part3:
-	TBZ $3, R8, part4
-	FMOVD 48(R7), F5
+	TBZ $3, R9, part4
+	FMOVD 48(R8), F5
 	VZIP1 V4.D2, V5.D2, V4.D2
 
 part4:
@@ -15262,87 +15317,87 @@ part4:
 moved7:
 
 skip6:
-	MOVD flags+88(FP), R6
-	TBZ $1, R6, skip9
-	MOVD R6, R7
-	LSR $10, R7
-	SUB $1, R7
+	MOVD flags+96(FP), R7
+	TBZ $1, R7, skip9
+	MOVD R7, R8
+	LSR $10, R8
+	SUB $1, R8
 
 loop10:
-	TBZ $3, R6, skip11
-	FMOVS 0(R4), F4
-	FMOVS 0(R5), F5
-	FMOVQ 0(R3), F6
+	TBZ $3, R7, skip11
+	FMOVS 0(R5), F4
+	FMOVS 0(R6), F5
+	FMOVQ 0(R4), F6
 	WORD $0x6f8400c0 // mla v0.4s, v6.4s, v4.s[0]
 	WORD $0x6f8500c8 // mla v8.4s, v6.4s, v5.s[0]
-	FMOVQ 16(R3), F6
+	FMOVQ 16(R4), F6
 	WORD $0x6f8400c1 // mla v1.4s, v6.4s, v4.s[0]
 	WORD $0x6f8500c9 // mla v9.4s, v6.4s, v5.s[0]
-	FMOVQ 32(R3), F6
+	FMOVQ 32(R4), F6
 	WORD $0x6f8400c2 // mla v2.4s, v6.4s, v4.s[0]
 	WORD $0x6f8500ca // mla v10.4s, v6.4s, v5.s[0]
-	FMOVQ 48(R3), F6
+	FMOVQ 48(R4), F6
 	WORD $0x6f8400c3 // mla v3.4s, v6.4s, v4.s[0]
 	WORD $0x6f8500cb // mla v11.4s, v6.4s, v5.s[0]
 
 skip11:
-	ADD $4, R4
 	ADD $4, R5
-	ADD $64, R3
-	SUBS $1, R7
+	ADD $4, R6
+	ADD $64, R4
+	SUBS $1, R8
 	BGE loop10
-	FMOVS 0(R4), F4
+	FMOVS 0(R5), F4
 	VDUP V4.S[0], V4.S4
-	FMOVQ 0(R3), F5
+	FMOVQ 0(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
-	FMOVQ 16(R3), F5
+	FMOVQ 16(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
-	FMOVQ 32(R3), F5
+	FMOVQ 32(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	FMOVQ 48(R3), F5
+	FMOVQ 48(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	FMOVS 0(R5), F4
+	FMOVS 0(R6), F4
 	VDUP V4.S[0], V4.S4
-	FMOVQ 0(R3), F5
+	FMOVQ 0(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	FMOVQ 16(R3), F5
+	FMOVQ 16(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
-	FMOVQ 32(R3), F5
+	FMOVQ 32(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
-	FMOVQ 48(R3), F5
+	FMOVQ 48(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD $0x6e26dd6b // fmul v11.4s, v11.4s, v6.4s
-	MOVD bias+32(FP), R3
-	FMOVQ 0(R3), F4
+	MOVD bias+24(FP), R4
+	FMOVQ 0(R4), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
-	FMOVQ 16(R3), F4
+	FMOVQ 16(R4), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
-	FMOVQ 32(R3), F4
+	FMOVQ 32(R4), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
-	FMOVQ 48(R3), F4
+	FMOVQ 48(R4), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x4e24d56b // fadd v11.4s, v11.4s, v4.4s
 
 skip9:
-	TBZ $2, R6, skip12
+	TBZ $2, R7, skip12
 	VMOVI $0, V4.B16
 	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
 	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
@@ -15354,64 +15409,64 @@ skip9:
 	WORD $0x4e24f56b // fmax v11.4s, v11.4s, v4.4s
 
 skip12:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F8, 0(R4)
-	FMOVQ F9, 16(R4)
-	FMOVQ F10, 32(R4)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	FMOVQ F10, 32(R5)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip14
 	FMOVQ F3, 48(R1)
-	FMOVQ F11, 48(R4)
+	FMOVQ F11, 48(R5)
 	B moved13
 
 skip14:
-	LSL $2, R3, R5
+	LSL $2, R4, R6
 	VMOV V3.B16, V0.B16
-	TBZ $3, R5, part5
+	TBZ $3, R6, part5
 	FMOVD F3, 48(R1)
 	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part5:
-	TBZ $2, R5, part6
-	ADD R5, R1, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R6, part6
+	ADD R6, R1, R4
+	FMOVS F0, 44(R4)
 
 part6:
 	VMOV V11.B16, V0.B16
-	TBZ $3, R5, part7
-	FMOVD F11, 48(R4)
+	TBZ $3, R6, part7
+	FMOVD F11, 48(R5)
 	VEXT $8, V11.B16, V11.B16, V0.B16
 
 part7:
-	TBZ $2, R5, part8
-	ADD R5, R4, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R6, part8
+	ADD R6, R5, R4
+	FMOVS F0, 44(R4)
 
 part8:
 
 moved13:
-	MOVD xStride+64(FP), R3
-	LSL $3, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	LSL $3, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile3x1SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x1SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x1SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x1SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -15421,7 +15476,7 @@ loop1:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -15429,7 +15484,7 @@ loop1:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
+	MOVD depth+32(FP), R7
 	CMP $4, R7
 	BLT skip2
 	SUB $4, R7
@@ -15467,7 +15522,7 @@ skip2:
 	VSHL $8, V3.S4, V3.S4
 	VSHL $8, V4.S4, V4.S4
 	VSHL $8, V5.S4, V5.S4
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -15475,7 +15530,7 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
+	MOVD depth+32(FP), R7
 	CMP $4, R7
 	BLT skip4
 	SUB $4, R7
@@ -15513,15 +15568,15 @@ skip4:
 	VADD V3.S4, V2.S4, V2.S4
 	VSHL $8, V5.S4, V5.S4
 	VADD V5.S4, V4.S4, V4.S4
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $0, R7, skip6
-	MOVD dstStride+56(FP), R7
+	MOVD dstStride+48(FP), R7
 	LSL $2, R7
 	MOVD R1, R8
 	ADD R7, R8
 	MOVD R8, R9
 	ADD R7, R9
-	MOVD lastLanes+80(FP), R7
+	MOVD lastLanes+72(FP), R7
 	CMP $4, R7
 	BLT skip8
 	FMOVQ 0(R1), F1
@@ -15574,7 +15629,7 @@ part6:
 moved7:
 
 skip6:
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $1, R7, skip9
 	MOVD R7, R8
 	LSR $10, R8
@@ -15615,7 +15670,7 @@ skip11:
 	WORD $0x6e21dc65 // fmul v5.4s, v3.4s, v1.4s
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
@@ -15629,13 +15684,13 @@ skip9:
 	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
 
 skip12:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip14
 	FMOVQ F0, 0(R1)
@@ -15680,11 +15735,11 @@ part11:
 part12:
 
 moved13:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -15692,11 +15747,11 @@ moved13:
 	BGE loop1
 	RET
 
-// func tile3x2SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x2SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x2SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x2SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -15712,7 +15767,7 @@ loop1:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -15720,7 +15775,7 @@ loop1:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
+	MOVD depth+32(FP), R7
 	CMP $4, R7
 	BLT skip2
 	SUB $4, R7
@@ -15778,7 +15833,7 @@ skip2:
 	VSHL $8, V9.S4, V9.S4
 	VSHL $8, V10.S4, V10.S4
 	VSHL $8, V11.S4, V11.S4
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -15786,7 +15841,7 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
+	MOVD depth+32(FP), R7
 	CMP $4, R7
 	BLT skip4
 	SUB $4, R7
@@ -15844,9 +15899,9 @@ skip4:
 	VSHL $8, V11.S4, V11.S4
 	VADD V10.S4, V8.S4, V8.S4
 	VADD V11.S4, V9.S4, V9.S4
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $0, R7, skip6
-	MOVD dstStride+56(FP), R7
+	MOVD dstStride+48(FP), R7
 	LSL $2, R7
 	MOVD R1, R8
 	ADD R7, R8
@@ -15858,7 +15913,7 @@ skip4:
 	VADD V2.S4, V4.S4, V4.S4
 	FMOVQ 0(R9), F2
 	VADD V2.S4, V8.S4, V8.S4
-	MOVD lastLanes+80(FP), R7
+	MOVD lastLanes+72(FP), R7
 	CMP $4, R7
 	BLT skip8
 	FMOVQ 16(R1), F2
@@ -15911,7 +15966,7 @@ part6:
 moved7:
 
 skip6:
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $1, R7, skip9
 	MOVD R7, R8
 	LSR $10, R8
@@ -15968,7 +16023,7 @@ skip11:
 	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F2
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
@@ -15989,7 +16044,7 @@ skip9:
 	WORD $0x4e22f529 // fmax v9.4s, v9.4s, v2.4s
 
 skip12:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -15998,7 +16053,7 @@ skip12:
 	FMOVQ F0, 0(R1)
 	FMOVQ F4, 0(R4)
 	FMOVQ F8, 0(R5)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip14
 	FMOVQ F1, 16(R1)
@@ -16043,11 +16098,11 @@ part11:
 part12:
 
 moved13:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -16055,12 +16110,15 @@ moved13:
 	BGE loop1
 	RET
 
-// func tile3x4SplitQuadsNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x4SplitQuadsNEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x4SplitQuadsNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x4SplitQuadsNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -16087,90 +16145,91 @@ loop1:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
-	MOVD ahead+24(FP), R8
-	CMP $4, R7
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R8
+	MOVD aheadStep+88(FP), R9
+	LSL $1, R9
+	CMP $4, R8
 	BLT skip2
-	SUB $4, R7
+	SUB $4, R8
 
 loop3:
-	FMOVQ 0(R4), F24
-	FMOVQ 0(R5), F25
-	FMOVQ 0(R6), F26
-	FMOVQ 128(R3), F27
+	FMOVQ 0(R5), F24
+	FMOVQ 0(R6), F25
+	FMOVQ 0(R7), F26
+	FMOVQ 128(R4), F27
 	WORD $0x4f98e360 // sdot v0.4s, v27.16b, v24.4b[0]
 	WORD $0x4f98eb64 // sdot v4.4s, v27.16b, v24.4b[2]
 	WORD $0x4f99e368 // sdot v8.4s, v27.16b, v25.4b[0]
 	WORD $0x4f99eb6c // sdot v12.4s, v27.16b, v25.4b[2]
 	WORD $0x4f9ae370 // sdot v16.4s, v27.16b, v26.4b[0]
 	WORD $0x4f9aeb74 // sdot v20.4s, v27.16b, v26.4b[2]
-	FMOVQ 144(R3), F27
+	FMOVQ 144(R4), F27
 	WORD $0x4f98e361 // sdot v1.4s, v27.16b, v24.4b[0]
 	WORD $0x4f98eb65 // sdot v5.4s, v27.16b, v24.4b[2]
 	WORD $0x4f99e369 // sdot v9.4s, v27.16b, v25.4b[0]
 	WORD $0x4f99eb6d // sdot v13.4s, v27.16b, v25.4b[2]
 	WORD $0x4f9ae371 // sdot v17.4s, v27.16b, v26.4b[0]
 	WORD $0x4f9aeb75 // sdot v21.4s, v27.16b, v26.4b[2]
-	FMOVQ 160(R3), F27
+	FMOVQ 160(R4), F27
 	WORD $0x4f98e362 // sdot v2.4s, v27.16b, v24.4b[0]
 	WORD $0x4f98eb66 // sdot v6.4s, v27.16b, v24.4b[2]
 	WORD $0x4f99e36a // sdot v10.4s, v27.16b, v25.4b[0]
 	WORD $0x4f99eb6e // sdot v14.4s, v27.16b, v25.4b[2]
 	WORD $0x4f9ae372 // sdot v18.4s, v27.16b, v26.4b[0]
 	WORD $0x4f9aeb76 // sdot v22.4s, v27.16b, v26.4b[2]
-	FMOVQ 176(R3), F27
+	FMOVQ 176(R4), F27
 	WORD $0x4f98e363 // sdot v3.4s, v27.16b, v24.4b[0]
 	WORD $0x4f98eb67 // sdot v7.4s, v27.16b, v24.4b[2]
 	WORD $0x4f99e36b // sdot v11.4s, v27.16b, v25.4b[0]
 	WORD $0x4f99eb6f // sdot v15.4s, v27.16b, v25.4b[2]
 	WORD $0x4f9ae373 // sdot v19.4s, v27.16b, v26.4b[0]
 	WORD $0x4f9aeb77 // sdot v23.4s, v27.16b, v26.4b[2]
-	PRFM 128(R8), PLDL2KEEP
-	FMOVQ 192(R3), F27
+	FMOVQ 192(R4), F27
 	WORD $0x4fb8e360 // sdot v0.4s, v27.16b, v24.4b[1]
 	WORD $0x4fb8eb64 // sdot v4.4s, v27.16b, v24.4b[3]
 	WORD $0x4fb9e368 // sdot v8.4s, v27.16b, v25.4b[1]
 	WORD $0x4fb9eb6c // sdot v12.4s, v27.16b, v25.4b[3]
 	WORD $0x4fbae370 // sdot v16.4s, v27.16b, v26.4b[1]
 	WORD $0x4fbaeb74 // sdot v20.4s, v27.16b, v26.4b[3]
-	FMOVQ 208(R3), F27
+	FMOVQ 208(R4), F27
 	WORD $0x4fb8e361 // sdot v1.4s, v27.16b, v24.4b[1]
 	WORD $0x4fb8eb65 // sdot v5.4s, v27.16b, v24.4b[3]
 	WORD $0x4fb9e369 // sdot v9.4s, v27.16b, v25.4b[1]
 	WORD $0x4fb9eb6d // sdot v13.4s, v27.16b, v25.4b[3]
 	WORD $0x4fbae371 // sdot v17.4s, v27.16b, v26.4b[1]
 	WORD $0x4fbaeb75 // sdot v21.4s, v27.16b, v26.4b[3]
-	FMOVQ 224(R3), F27
+	FMOVQ 224(R4), F27
 	WORD $0x4fb8e362 // sdot v2.4s, v27.16b, v24.4b[1]
 	WORD $0x4fb8eb66 // sdot v6.4s, v27.16b, v24.4b[3]
 	WORD $0x4fb9e36a // sdot v10.4s, v27.16b, v25.4b[1]
 	WORD $0x4fb9eb6e // sdot v14.4s, v27.16b, v25.4b[3]
 	WORD $0x4fbae372 // sdot v18.4s, v27.16b, v26.4b[1]
 	WORD $0x4fbaeb76 // sdot v22.4s, v27.16b, v26.4b[3]
-	FMOVQ 240(R3), F27
+	FMOVQ 240(R4), F27
 	WORD $0x4fb8e363 // sdot v3.4s, v27.16b, v24.4b[1]
 	WORD $0x4fb8eb67 // sdot v7.4s, v27.16b, v24.4b[3]
 	WORD $0x4fb9e36b // sdot v11.4s, v27.16b, v25.4b[1]
 	WORD $0x4fb9eb6f // sdot v15.4s, v27.16b, v25.4b[3]
 	WORD $0x4fbae373 // sdot v19.4s, v27.16b, v26.4b[1]
 	WORD $0x4fbaeb77 // sdot v23.4s, v27.16b, v26.4b[3]
-	PRFM 192(R8), PLDL2KEEP
-	ADD $16, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R9, R2
 	ADD $16, R5
 	ADD $16, R6
-	ADD $256, R3
-	ADD $256, R8
-	SUBS $4, R7
+	ADD $16, R7
+	ADD $256, R4
+	SUBS $4, R8
 	BGE loop3
-	ADD $4, R7
+	ADD $4, R8
 
 skip2:
 	VSHL $8, V0.S4, V0.S4
@@ -16197,90 +16256,91 @@ skip2:
 	VSHL $8, V21.S4, V21.S4
 	VSHL $8, V22.S4, V22.S4
 	VSHL $8, V23.S4, V23.S4
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
-	MOVD ahead+24(FP), R8
-	CMP $4, R7
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R8
+	MOVD aheadStep+88(FP), R9
+	LSL $1, R9
+	CMP $4, R8
 	BLT skip4
-	SUB $4, R7
+	SUB $4, R8
 
 loop5:
-	FMOVQ 0(R4), F24
-	FMOVQ 0(R5), F25
-	FMOVQ 0(R6), F26
-	FMOVQ 0(R3), F27
+	FMOVQ 0(R5), F24
+	FMOVQ 0(R6), F25
+	FMOVQ 0(R7), F26
+	FMOVQ 0(R4), F27
 	WORD $0x4f98e360 // sdot v0.4s, v27.16b, v24.4b[0]
 	WORD $0x4f98eb64 // sdot v4.4s, v27.16b, v24.4b[2]
 	WORD $0x4f99e368 // sdot v8.4s, v27.16b, v25.4b[0]
 	WORD $0x4f99eb6c // sdot v12.4s, v27.16b, v25.4b[2]
 	WORD $0x4f9ae370 // sdot v16.4s, v27.16b, v26.4b[0]
 	WORD $0x4f9aeb74 // sdot v20.4s, v27.16b, v26.4b[2]
-	FMOVQ 16(R3), F27
+	FMOVQ 16(R4), F27
 	WORD $0x4f98e361 // sdot v1.4s, v27.16b, v24.4b[0]
 	WORD $0x4f98eb65 // sdot v5.4s, v27.16b, v24.4b[2]
 	WORD $0x4f99e369 // sdot v9.4s, v27.16b, v25.4b[0]
 	WORD $0x4f99eb6d // sdot v13.4s, v27.16b, v25.4b[2]
 	WORD $0x4f9ae371 // sdot v17.4s, v27.16b, v26.4b[0]
 	WORD $0x4f9aeb75 // sdot v21.4s, v27.16b, v26.4b[2]
-	FMOVQ 32(R3), F27
+	FMOVQ 32(R4), F27
 	WORD $0x4f98e362 // sdot v2.4s, v27.16b, v24.4b[0]
 	WORD $0x4f98eb66 // sdot v6.4s, v27.16b, v24.4b[2]
 	WORD $0x4f99e36a // sdot v10.4s, v27.16b, v25.4b[0]
 	WORD $0x4f99eb6e // sdot v14.4s, v27.16b, v25.4b[2]
 	WORD $0x4f9ae372 // sdot v18.4s, v27.16b, v26.4b[0]
 	WORD $0x4f9aeb76 // sdot v22.4s, v27.16b, v26.4b[2]
-	FMOVQ 48(R3), F27
+	FMOVQ 48(R4), F27
 	WORD $0x4f98e363 // sdot v3.4s, v27.16b, v24.4b[0]
 	WORD $0x4f98eb67 // sdot v7.4s, v27.16b, v24.4b[2]
 	WORD $0x4f99e36b // sdot v11.4s, v27.16b, v25.4b[0]
 	WORD $0x4f99eb6f // sdot v15.4s, v27.16b, v25.4b[2]
 	WORD $0x4f9ae373 // sdot v19.4s, v27.16b, v26.4b[0]
 	WORD $0x4f9aeb77 // sdot v23.4s, v27.16b, v26.4b[2]
-	PRFM 0(R8), PLDL2KEEP
-	FMOVQ 64(R3), F27
+	FMOVQ 64(R4), F27
 	WORD $0x4fb8e360 // sdot v0.4s, v27.16b, v24.4b[1]
 	WORD $0x4fb8eb64 // sdot v4.4s, v27.16b, v24.4b[3]
 	WORD $0x4fb9e368 // sdot v8.4s, v27.16b, v25.4b[1]
 	WORD $0x4fb9eb6c // sdot v12.4s, v27.16b, v25.4b[3]
 	WORD $0x4fbae370 // sdot v16.4s, v27.16b, v26.4b[1]
 	WORD $0x4fbaeb74 // sdot v20.4s, v27.16b, v26.4b[3]
-	FMOVQ 80(R3), F27
+	FMOVQ 80(R4), F27
 	WORD $0x4fb8e361 // sdot v1.4s, v27.16b, v24.4b[1]
 	WORD $0x4fb8eb65 // sdot v5.4s, v27.16b, v24.4b[3]
 	WORD $0x4fb9e369 // sdot v9.4s, v27.16b, v25.4b[1]
 	WORD $0x4fb9eb6d // sdot v13.4s, v27.16b, v25.4b[3]
 	WORD $0x4fbae371 // sdot v17.4s, v27.16b, v26.4b[1]
 	WORD $0x4fbaeb75 // sdot v21.4s, v27.16b, v26.4b[3]
-	FMOVQ 96(R3), F27
+	FMOVQ 96(R4), F27
 	WORD $0x4fb8e362 // sdot v2.4s, v27.16b, v24.4b[1]
 	WORD $0x4fb8eb66 // sdot v6.4s, v27.16b, v24.4b[3]
 	WORD $0x4fb9e36a // sdot v10.4s, v27.16b, v25.4b[1]
 	WORD $0x4fb9eb6e // sdot v14.4s, v27.16b, v25.4b[3]
 	WORD $0x4fbae372 // sdot v18.4s, v27.16b, v26.4b[1]
 	WORD $0x4fbaeb76 // sdot v22.4s, v27.16b, v26.4b[3]
-	FMOVQ 112(R3), F27
+	FMOVQ 112(R4), F27
 	WORD $0x4fb8e363 // sdot v3.4s, v27.16b, v24.4b[1]
 	WORD $0x4fb8eb67 // sdot v7.4s, v27.16b, v24.4b[3]
 	WORD $0x4fb9e36b // sdot v11.4s, v27.16b, v25.4b[1]
 	WORD $0x4fb9eb6f // sdot v15.4s, v27.16b, v25.4b[3]
 	WORD $0x4fbae373 // sdot v19.4s, v27.16b, v26.4b[1]
 	WORD $0x4fbaeb77 // sdot v23.4s, v27.16b, v26.4b[3]
-	PRFM 64(R8), PLDL2KEEP
-	ADD $16, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R9, R2
 	ADD $16, R5
 	ADD $16, R6
-	ADD $256, R3
-	ADD $256, R8
-	SUBS $4, R7
+	ADD $16, R7
+	ADD $256, R4
+	SUBS $4, R8
 	BGE loop5
-	ADD $4, R7
+	ADD $4, R8
 
 skip4:
 	VSHL $8, V4.S4, V4.S4
@@ -16307,77 +16367,77 @@ skip4:
 	VADD V21.S4, V17.S4, V17.S4
 	VADD V22.S4, V18.S4, V18.S4
 	VADD V23.S4, V19.S4, V19.S4
-	MOVD flags+88(FP), R7
-	TBZ $0, R7, skip6
-	MOVD dstStride+56(FP), R7
-	LSL $2, R7
-	MOVD R1, R8
-	ADD R7, R8
-	MOVD R8, R9
-	ADD R7, R9
+	MOVD flags+96(FP), R8
+	TBZ $0, R8, skip6
+	MOVD dstStride+48(FP), R8
+	LSL $2, R8
+	MOVD R1, R9
+	ADD R8, R9
+	MOVD R9, R10
+	ADD R8, R10
 	FMOVQ 0(R1), F4
 	VADD V4.S4, V0.S4, V0.S4
 	FMOVQ 16(R1), F4
 	VADD V4.S4, V1.S4, V1.S4
 	FMOVQ 32(R1), F4
 	VADD V4.S4, V2.S4, V2.S4
-	FMOVQ 0(R8), F4
-	VADD V4.S4, V8.S4, V8.S4
-	FMOVQ 16(R8), F4
-	VADD V4.S4, V9.S4, V9.S4
-	FMOVQ 32(R8), F4
-	VADD V4.S4, V10.S4, V10.S4
 	FMOVQ 0(R9), F4
-	VADD V4.S4, V16.S4, V16.S4
+	VADD V4.S4, V8.S4, V8.S4
 	FMOVQ 16(R9), F4
-	VADD V4.S4, V17.S4, V17.S4
+	VADD V4.S4, V9.S4, V9.S4
 	FMOVQ 32(R9), F4
+	VADD V4.S4, V10.S4, V10.S4
+	FMOVQ 0(R10), F4
+	VADD V4.S4, V16.S4, V16.S4
+	FMOVQ 16(R10), F4
+	VADD V4.S4, V17.S4, V17.S4
+	FMOVQ 32(R10), F4
 	VADD V4.S4, V18.S4, V18.S4
-	MOVD lastLanes+80(FP), R7
-	CMP $4, R7
+	MOVD lastLanes+72(FP), R8
+	CMP $4, R8
 	BLT skip8
 	FMOVQ 48(R1), F4
 	VADD V4.S4, V3.S4, V3.S4
-	FMOVQ 48(R8), F4
-	VADD V4.S4, V11.S4, V11.S4
 	FMOVQ 48(R9), F4
+	VADD V4.S4, V11.S4, V11.S4
+	FMOVQ 48(R10), F4
 	VADD V4.S4, V19.S4, V19.S4
 	B moved7
 
 skip8:
-	LSL $2, R7, R10
+	LSL $2, R8, R11
 	VMOVI $0, V4.B16
-	TBZ $2, R10, part1
-	ADD R10, R1, R7
-	FMOVS 44(R7), F4
+	TBZ $2, R11, part1
+	ADD R11, R1, R8
+	FMOVS 44(R8), F4
 
 part1:
-	TBZ $3, R10, part2
+	TBZ $3, R11, part2
 	FMOVD 48(R1), F5
 	VZIP1 V4.D2, V5.D2, V4.D2
 
 part2:
 	VADD V4.S4, V3.S4, V3.S4
 	VMOVI $0, V4.B16
-	TBZ $2, R10, part3
-	ADD R10, R8, R7
-	FMOVS 44(R7), F4
+	TBZ $2, R11, part3
+	ADD R11, R9, R8
+	FMOVS 44(R8), F4
 
 part3:
-	TBZ $3, R10, part4
-	FMOVD 48(R8), F5
+	TBZ $3, R11, part4
+	FMOVD 48(R9), F5
 	VZIP1 V4.D2, V5.D2, V4.D2
 
 part4:
 	VADD V4.S4, V11.S4, V11.S4
 	VMOVI $0, V4.B16
-	TBZ $2, R10, part5
-	ADD R10, R9, R7
-	FMOVS 44(R7), F4
+	TBZ $2, R11, part5
+	ADD R11, R10, R8
+	FMOVS 44(R8), F4
 
 part5:
-	TBZ $3, R10, part6
-	FMOVD 48(R9), F5
+	TBZ $3, R11, part6
+	FMOVD 48(R10), F5
 	VZIP1 V4.D2, V5.D2, V4.D2
 
 part6:
@@ -16386,115 +16446,115 @@ part6:
 moved7:
 
 skip6:
-	MOVD flags+88(FP), R7
-	TBZ $1, R7, skip9
-	MOVD R7, R8
-	LSR $10, R8
-	SUB $1, R8
+	MOVD flags+96(FP), R8
+	TBZ $1, R8, skip9
+	MOVD R8, R9
+	LSR $10, R9
+	SUB $1, R9
 
 loop10:
-	TBZ $3, R7, skip11
-	FMOVS 0(R4), F4
-	FMOVS 0(R5), F5
-	FMOVS 0(R6), F6
-	FMOVQ 0(R3), F7
+	TBZ $3, R8, skip11
+	FMOVS 0(R5), F4
+	FMOVS 0(R6), F5
+	FMOVS 0(R7), F6
+	FMOVQ 0(R4), F7
 	WORD $0x6f8400e0 // mla v0.4s, v7.4s, v4.s[0]
 	WORD $0x6f8500e8 // mla v8.4s, v7.4s, v5.s[0]
 	WORD $0x6f8600f0 // mla v16.4s, v7.4s, v6.s[0]
-	FMOVQ 16(R3), F7
+	FMOVQ 16(R4), F7
 	WORD $0x6f8400e1 // mla v1.4s, v7.4s, v4.s[0]
 	WORD $0x6f8500e9 // mla v9.4s, v7.4s, v5.s[0]
 	WORD $0x6f8600f1 // mla v17.4s, v7.4s, v6.s[0]
-	FMOVQ 32(R3), F7
+	FMOVQ 32(R4), F7
 	WORD $0x6f8400e2 // mla v2.4s, v7.4s, v4.s[0]
 	WORD $0x6f8500ea // mla v10.4s, v7.4s, v5.s[0]
 	WORD $0x6f8600f2 // mla v18.4s, v7.4s, v6.s[0]
-	FMOVQ 48(R3), F7
+	FMOVQ 48(R4), F7
 	WORD $0x6f8400e3 // mla v3.4s, v7.4s, v4.s[0]
 	WORD $0x6f8500eb // mla v11.4s, v7.4s, v5.s[0]
 	WORD $0x6f8600f3 // mla v19.4s, v7.4s, v6.s[0]
 
 skip11:
-	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
-	ADD $64, R3
-	SUBS $1, R8
+	ADD $4, R7
+	ADD $64, R4
+	SUBS $1, R9
 	BGE loop10
-	FMOVS 0(R4), F4
+	FMOVS 0(R5), F4
 	VDUP V4.S[0], V4.S4
-	FMOVQ 0(R3), F5
+	FMOVQ 0(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
-	FMOVQ 16(R3), F5
+	FMOVQ 16(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
-	FMOVQ 32(R3), F5
+	FMOVQ 32(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	FMOVQ 48(R3), F5
+	FMOVQ 48(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	FMOVS 0(R5), F4
+	FMOVS 0(R6), F4
 	VDUP V4.S[0], V4.S4
-	FMOVQ 0(R3), F5
+	FMOVQ 0(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	FMOVQ 16(R3), F5
+	FMOVQ 16(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
-	FMOVQ 32(R3), F5
+	FMOVQ 32(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
-	FMOVQ 48(R3), F5
+	FMOVQ 48(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD $0x6e26dd6b // fmul v11.4s, v11.4s, v6.4s
-	FMOVS 0(R6), F4
+	FMOVS 0(R7), F4
 	VDUP V4.S[0], V4.S4
-	FMOVQ 0(R3), F5
+	FMOVQ 0(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x6e26de10 // fmul v16.4s, v16.4s, v6.4s
-	FMOVQ 16(R3), F5
+	FMOVQ 16(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e26de31 // fmul v17.4s, v17.4s, v6.4s
-	FMOVQ 32(R3), F5
+	FMOVQ 32(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x6e26de52 // fmul v18.4s, v18.4s, v6.4s
-	FMOVQ 48(R3), F5
+	FMOVQ 48(R4), F5
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
 	WORD $0x6e26de73 // fmul v19.4s, v19.4s, v6.4s
-	MOVD bias+32(FP), R3
-	FMOVQ 0(R3), F4
+	MOVD bias+24(FP), R4
+	FMOVQ 0(R4), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
 	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
-	FMOVQ 16(R3), F4
+	FMOVQ 16(R4), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
 	WORD $0x4e24d631 // fadd v17.4s, v17.4s, v4.4s
-	FMOVQ 32(R3), F4
+	FMOVQ 32(R4), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
 	WORD $0x4e24d652 // fadd v18.4s, v18.4s, v4.4s
-	FMOVQ 48(R3), F4
+	FMOVQ 48(R4), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x4e24d56b // fadd v11.4s, v11.4s, v4.4s
 	WORD $0x4e24d673 // fadd v19.4s, v19.4s, v4.4s
 
 skip9:
-	TBZ $2, R7, skip12
+	TBZ $2, R8, skip12
 	VMOVI $0, V4.B16
 	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
 	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
@@ -16510,87 +16570,87 @@ skip9:
 	WORD $0x4e24f673 // fmax v19.4s, v19.4s, v4.4s
 
 skip12:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
+	MOVD R5, R6
+	ADD R4, R6
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
-	FMOVQ F8, 0(R4)
-	FMOVQ F9, 16(R4)
-	FMOVQ F10, 32(R4)
-	FMOVQ F16, 0(R5)
-	FMOVQ F17, 16(R5)
-	FMOVQ F18, 32(R5)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	FMOVQ F10, 32(R5)
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip14
 	FMOVQ F3, 48(R1)
-	FMOVQ F11, 48(R4)
-	FMOVQ F19, 48(R5)
+	FMOVQ F11, 48(R5)
+	FMOVQ F19, 48(R6)
 	B moved13
 
 skip14:
-	LSL $2, R3, R6
+	LSL $2, R4, R7
 	VMOV V3.B16, V0.B16
-	TBZ $3, R6, part7
+	TBZ $3, R7, part7
 	FMOVD F3, 48(R1)
 	VEXT $8, V3.B16, V3.B16, V0.B16
 
 part7:
-	TBZ $2, R6, part8
-	ADD R6, R1, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R7, part8
+	ADD R7, R1, R4
+	FMOVS F0, 44(R4)
 
 part8:
 	VMOV V11.B16, V0.B16
-	TBZ $3, R6, part9
-	FMOVD F11, 48(R4)
+	TBZ $3, R7, part9
+	FMOVD F11, 48(R5)
 	VEXT $8, V11.B16, V11.B16, V0.B16
 
 part9:
-	TBZ $2, R6, part10
-	ADD R6, R4, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R7, part10
+	ADD R7, R5, R4
+	FMOVS F0, 44(R4)
 
 part10:
 	VMOV V19.B16, V0.B16
-	TBZ $3, R6, part11
-	FMOVD F19, 48(R5)
+	TBZ $3, R7, part11
+	FMOVD F19, 48(R6)
 	VEXT $8, V19.B16, V19.B16, V0.B16
 
 part11:
-	TBZ $2, R6, part12
-	ADD R6, R5, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R7, part12
+	ADD R7, R6, R4
+	FMOVS F0, 44(R4)
 
 part12:
 
 moved13:
-	MOVD xStride+64(FP), R3
-	MOVD $12, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $12, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	MOVD $12, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $12, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile1x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x1MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x1MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x1MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $2, R3
 	BLT skip1
 	SUB $2, R3
@@ -16610,9 +16670,9 @@ loop2:
 skip1:
 	VTRN1 V1.D2, V0.D2, V2.D2
 	VTRN2 V1.D2, V0.D2, V3.D2
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip3
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip5
 	FMOVQ 0(R1), F0
@@ -16637,7 +16697,7 @@ part2:
 moved4:
 
 skip3:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
 	MOVD R3, R4
 	LSR $10, R4
@@ -16660,7 +16720,7 @@ skip8:
 	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F0
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 
@@ -16670,7 +16730,7 @@ skip6:
 	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
 
 skip9:
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip11
 	FMOVQ F2, 0(R1)
@@ -16693,8 +16753,8 @@ part4:
 moved10:
 	RET
 
-// func tile1x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x2MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x2MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x2MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -16703,7 +16763,7 @@ TEXT ·tile1x2MatricesNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V3.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $2, R3
 	BLT skip1
 	SUB $2, R3
@@ -16729,11 +16789,11 @@ skip1:
 	VTRN2 V2.D2, V0.D2, V5.D2
 	VTRN1 V3.D2, V1.D2, V0.D2
 	VTRN2 V3.D2, V1.D2, V2.D2
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip3
 	FMOVQ 0(R1), F1
 	VADD V1.S4, V4.S4, V4.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip5
 	FMOVQ 16(R1), F1
@@ -16758,7 +16818,7 @@ part2:
 moved4:
 
 skip3:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
 	MOVD R3, R4
 	LSR $10, R4
@@ -16787,7 +16847,7 @@ skip8:
 	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F1
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R0), F1
@@ -16801,7 +16861,7 @@ skip6:
 
 skip9:
 	FMOVQ F4, 0(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip11
 	FMOVQ F0, 16(R1)
@@ -16824,8 +16884,8 @@ part4:
 moved10:
 	RET
 
-// func tile1x3MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x3MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x3MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x3MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -16836,7 +16896,7 @@ TEXT ·tile1x3MatricesNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V5.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $2, R3
 	BLT skip1
 	SUB $2, R3
@@ -16868,13 +16928,13 @@ skip1:
 	VTRN2 V4.D2, V1.D2, V3.D2
 	VTRN1 V5.D2, V2.D2, V1.D2
 	VTRN2 V5.D2, V2.D2, V3.D2
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip3
 	FMOVQ 0(R1), F2
 	VADD V2.S4, V6.S4, V6.S4
 	FMOVQ 16(R1), F2
 	VADD V2.S4, V0.S4, V0.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip5
 	FMOVQ 32(R1), F2
@@ -16899,7 +16959,7 @@ part2:
 moved4:
 
 skip3:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
 	MOVD R3, R4
 	LSR $10, R4
@@ -16934,7 +16994,7 @@ skip8:
 	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F2
 	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
 	FMOVQ 16(R0), F2
@@ -16952,7 +17012,7 @@ skip6:
 skip9:
 	FMOVQ F6, 0(R1)
 	FMOVQ F0, 16(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip11
 	FMOVQ F1, 32(R1)
@@ -16975,8 +17035,8 @@ part4:
 moved10:
 	RET
 
-// func tile1x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x4MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x4MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x4MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -16989,7 +17049,7 @@ TEXT ·tile1x4MatricesNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V7.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $2, R3
 	BLT skip1
 	SUB $2, R3
@@ -17027,7 +17087,7 @@ skip1:
 	VTRN2 V6.D2, V2.D2, V4.D2
 	VTRN1 V7.D2, V3.D2, V2.D2
 	VTRN2 V7.D2, V3.D2, V4.D2
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip3
 	FMOVQ 0(R1), F3
 	VADD V3.S4, V8.S4, V8.S4
@@ -17035,7 +17095,7 @@ skip1:
 	VADD V3.S4, V0.S4, V0.S4
 	FMOVQ 32(R1), F3
 	VADD V3.S4, V1.S4, V1.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip5
 	FMOVQ 48(R1), F3
@@ -17060,7 +17120,7 @@ part2:
 moved4:
 
 skip3:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
 	MOVD R3, R4
 	LSR $10, R4
@@ -17101,7 +17161,7 @@ skip8:
 	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F3
 	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
 	FMOVQ 16(R0), F3
@@ -17123,7 +17183,7 @@ skip9:
 	FMOVQ F8, 0(R1)
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip11
 	FMOVQ F2, 48(R1)
@@ -17146,8 +17206,8 @@ part4:
 moved10:
 	RET
 
-// func tile1x5MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x5MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x5MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x5MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -17162,11 +17222,11 @@ TEXT ·tile1x5MatricesNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V9.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $2, R3
 	BLT skip1
 	SUB $2, R3
@@ -17211,7 +17271,7 @@ skip1:
 	VTRN2 V8.D2, V3.D2, V5.D2
 	VTRN1 V9.D2, V4.D2, V3.D2
 	VTRN2 V9.D2, V4.D2, V5.D2
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip3
 	FMOVQ 0(R1), F4
 	VADD V4.S4, V10.S4, V10.S4
@@ -17221,7 +17281,7 @@ skip1:
 	VADD V4.S4, V1.S4, V1.S4
 	FMOVQ 48(R1), F4
 	VADD V4.S4, V2.S4, V2.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip5
 	FMOVQ 64(R1), F4
@@ -17246,7 +17306,7 @@ part2:
 moved4:
 
 skip3:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
 	MOVD R3, R5
 	LSR $10, R5
@@ -17294,7 +17354,7 @@ skip8:
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F4
 	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
 	FMOVQ 16(R0), F4
@@ -17320,7 +17380,7 @@ skip9:
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
 	FMOVQ F2, 48(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip11
 	FMOVQ F3, 64(R1)
@@ -17343,8 +17403,8 @@ part4:
 moved10:
 	RET
 
-// func tile1x6MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x6MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x6MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x6MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -17361,11 +17421,11 @@ TEXT ·tile1x6MatricesNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V11.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $2, R3
 	BLT skip1
 	SUB $2, R3
@@ -17416,7 +17476,7 @@ skip1:
 	VTRN2 V10.D2, V4.D2, V6.D2
 	VTRN1 V11.D2, V5.D2, V4.D2
 	VTRN2 V11.D2, V5.D2, V6.D2
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip3
 	FMOVQ 0(R1), F5
 	VADD V5.S4, V12.S4, V12.S4
@@ -17428,7 +17488,7 @@ skip1:
 	VADD V5.S4, V2.S4, V2.S4
 	FMOVQ 64(R1), F5
 	VADD V5.S4, V3.S4, V3.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip5
 	FMOVQ 80(R1), F5
@@ -17453,7 +17513,7 @@ part2:
 moved4:
 
 skip3:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
 	MOVD R3, R5
 	LSR $10, R5
@@ -17507,7 +17567,7 @@ skip8:
 	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F5
 	WORD $0x4e25d58c // fadd v12.4s, v12.4s, v5.4s
 	FMOVQ 16(R0), F5
@@ -17537,7 +17597,7 @@ skip9:
 	FMOVQ F1, 32(R1)
 	FMOVQ F2, 48(R1)
 	FMOVQ F3, 64(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip11
 	FMOVQ F4, 80(R1)
@@ -17560,8 +17620,8 @@ part4:
 moved10:
 	RET
 
-// func tile1x7MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x7MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x7MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x7MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -17580,11 +17640,11 @@ TEXT ·tile1x7MatricesNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V13.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $2, R3
 	BLT skip1
 	SUB $2, R3
@@ -17641,7 +17701,7 @@ skip1:
 	VTRN2 V12.D2, V5.D2, V7.D2
 	VTRN1 V13.D2, V6.D2, V5.D2
 	VTRN2 V13.D2, V6.D2, V7.D2
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip3
 	FMOVQ 0(R1), F6
 	VADD V6.S4, V14.S4, V14.S4
@@ -17655,7 +17715,7 @@ skip1:
 	VADD V6.S4, V3.S4, V3.S4
 	FMOVQ 80(R1), F6
 	VADD V6.S4, V4.S4, V4.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip5
 	FMOVQ 96(R1), F6
@@ -17680,7 +17740,7 @@ part2:
 moved4:
 
 skip3:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
 	MOVD R3, R5
 	LSR $10, R5
@@ -17740,7 +17800,7 @@ skip8:
 	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F6
 	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
 	FMOVQ 16(R0), F6
@@ -17774,7 +17834,7 @@ skip9:
 	FMOVQ F2, 48(R1)
 	FMOVQ F3, 64(R1)
 	FMOVQ F4, 80(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip11
 	FMOVQ F5, 96(R1)
@@ -17797,8 +17857,8 @@ part4:
 moved10:
 	RET
 
-// func tile1x8MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x8MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x8MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x8MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -17819,11 +17879,11 @@ TEXT ·tile1x8MatricesNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V15.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $2, R3
 	BLT skip1
 	SUB $2, R3
@@ -17886,7 +17946,7 @@ skip1:
 	VTRN2 V14.D2, V6.D2, V8.D2
 	VTRN1 V15.D2, V7.D2, V6.D2
 	VTRN2 V15.D2, V7.D2, V8.D2
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip3
 	FMOVQ 0(R1), F7
 	VADD V7.S4, V16.S4, V16.S4
@@ -17902,7 +17962,7 @@ skip1:
 	VADD V7.S4, V4.S4, V4.S4
 	FMOVQ 96(R1), F7
 	VADD V7.S4, V5.S4, V5.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip5
 	FMOVQ 112(R1), F7
@@ -17927,7 +17987,7 @@ part2:
 moved4:
 
 skip3:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip6
 	MOVD R3, R5
 	LSR $10, R5
@@ -17993,7 +18053,7 @@ skip8:
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F7
 	WORD $0x4e27d610 // fadd v16.4s, v16.4s, v7.4s
 	FMOVQ 16(R0), F7
@@ -18031,7 +18091,7 @@ skip9:
 	FMOVQ F3, 64(R1)
 	FMOVQ F4, 80(R1)
 	FMOVQ F5, 96(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip11
 	FMOVQ F6, 112(R1)
@@ -18054,23 +18114,23 @@ part4:
 moved10:
 	RET
 
-// func tile2x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x1MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x1MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x1MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
+	MOVD depth+32(FP), R6
 	CMP $2, R6
 	BLT skip2
 	SUB $2, R6
@@ -18093,13 +18153,13 @@ loop3:
 skip2:
 	VTRN1 V1.D2, V0.D2, V2.D2
 	VTRN2 V1.D2, V0.D2, V3.D2
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $0, R6, skip4
-	MOVD dstStride+56(FP), R6
+	MOVD dstStride+48(FP), R6
 	LSL $2, R6
 	MOVD R1, R7
 	ADD R6, R7
-	MOVD lastLanes+80(FP), R6
+	MOVD lastLanes+72(FP), R6
 	CMP $4, R6
 	BLT skip6
 	FMOVQ 0(R1), F0
@@ -18138,7 +18198,7 @@ part4:
 moved5:
 
 skip4:
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $1, R6, skip7
 	MOVD R6, R7
 	LSR $10, R7
@@ -18170,7 +18230,7 @@ skip9:
 	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F0
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
@@ -18182,11 +18242,11 @@ skip7:
 	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
 
 skip10:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip12
 	FMOVQ F2, 0(R1)
@@ -18219,21 +18279,21 @@ part7:
 part8:
 
 moved11:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x2MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x2MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x2MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -18241,13 +18301,13 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
+	MOVD depth+32(FP), R6
 	CMP $2, R6
 	BLT skip2
 	SUB $2, R6
@@ -18276,9 +18336,9 @@ skip2:
 	VTRN2 V2.D2, V0.D2, V5.D2
 	VTRN1 V3.D2, V1.D2, V0.D2
 	VTRN2 V3.D2, V1.D2, V2.D2
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $0, R6, skip4
-	MOVD dstStride+56(FP), R6
+	MOVD dstStride+48(FP), R6
 	LSL $2, R6
 	MOVD R1, R7
 	ADD R6, R7
@@ -18286,7 +18346,7 @@ skip2:
 	VADD V1.S4, V4.S4, V4.S4
 	FMOVQ 0(R7), F1
 	VADD V1.S4, V5.S4, V5.S4
-	MOVD lastLanes+80(FP), R6
+	MOVD lastLanes+72(FP), R6
 	CMP $4, R6
 	BLT skip6
 	FMOVQ 16(R1), F1
@@ -18325,7 +18385,7 @@ part4:
 moved5:
 
 skip4:
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $1, R6, skip7
 	MOVD R6, R7
 	LSR $10, R7
@@ -18368,7 +18428,7 @@ skip9:
 	WORD $0x6e21dc66 // fmul v6.4s, v3.4s, v1.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F1
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
@@ -18385,13 +18445,13 @@ skip7:
 	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
 
 skip10:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ F4, 0(R1)
 	FMOVQ F5, 0(R4)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip12
 	FMOVQ F0, 16(R1)
@@ -18424,22 +18484,25 @@ part7:
 part8:
 
 moved11:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x4MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x4MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x4MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -18450,43 +18513,48 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
-	CMP $2, R6
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
+	MOVD R5, R6
+	ADD R4, R6
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R7
+	MOVD aheadStep+88(FP), R8
+	LSL $1, R8
+	CMP $2, R7
 	BLT skip2
-	SUB $2, R6
+	SUB $2, R7
 
 loop3:
-	FMOVD 0(R4), F8
-	FMOVD 0(R5), F9
+	FMOVD 0(R5), F8
+	FMOVD 0(R6), F9
 	VZIP1 V9.D2, V8.D2, V8.D2
-	FMOVQ 0(R3), F9
+	FMOVQ 0(R4), F9
 	WORD $0x4e89a500 // smmla v0.4s, v8.16b, v9.16b
-	FMOVQ 16(R3), F9
+	FMOVQ 16(R4), F9
 	WORD $0x4e89a501 // smmla v1.4s, v8.16b, v9.16b
-	FMOVQ 32(R3), F9
+	FMOVQ 32(R4), F9
 	WORD $0x4e89a502 // smmla v2.4s, v8.16b, v9.16b
-	FMOVQ 48(R3), F9
+	FMOVQ 48(R4), F9
 	WORD $0x4e89a503 // smmla v3.4s, v8.16b, v9.16b
-	FMOVQ 64(R3), F9
+	FMOVQ 64(R4), F9
 	WORD $0x4e89a504 // smmla v4.4s, v8.16b, v9.16b
-	FMOVQ 80(R3), F9
+	FMOVQ 80(R4), F9
 	WORD $0x4e89a505 // smmla v5.4s, v8.16b, v9.16b
-	FMOVQ 96(R3), F9
+	FMOVQ 96(R4), F9
 	WORD $0x4e89a506 // smmla v6.4s, v8.16b, v9.16b
-	FMOVQ 112(R3), F9
+	FMOVQ 112(R4), F9
 	WORD $0x4e89a507 // smmla v7.4s, v8.16b, v9.16b
-	ADD $8, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R8, R2
 	ADD $8, R5
-	ADD $128, R3
-	SUBS $2, R6
+	ADD $8, R6
+	ADD $128, R4
+	SUBS $2, R7
 	BGE loop3
-	ADD $2, R6
+	ADD $2, R7
 
 skip2:
 	VTRN1 V4.D2, V0.D2, V8.D2
@@ -18497,55 +18565,55 @@ skip2:
 	VTRN2 V6.D2, V2.D2, V5.D2
 	VTRN1 V7.D2, V3.D2, V2.D2
 	VTRN2 V7.D2, V3.D2, V6.D2
-	MOVD flags+88(FP), R6
-	TBZ $0, R6, skip4
-	MOVD dstStride+56(FP), R6
-	LSL $2, R6
-	MOVD R1, R7
-	ADD R6, R7
+	MOVD flags+96(FP), R7
+	TBZ $0, R7, skip4
+	MOVD dstStride+48(FP), R7
+	LSL $2, R7
+	MOVD R1, R8
+	ADD R7, R8
 	FMOVQ 0(R1), F3
 	VADD V3.S4, V8.S4, V8.S4
 	FMOVQ 16(R1), F3
 	VADD V3.S4, V0.S4, V0.S4
 	FMOVQ 32(R1), F3
 	VADD V3.S4, V1.S4, V1.S4
-	FMOVQ 0(R7), F3
+	FMOVQ 0(R8), F3
 	VADD V3.S4, V9.S4, V9.S4
-	FMOVQ 16(R7), F3
+	FMOVQ 16(R8), F3
 	VADD V3.S4, V4.S4, V4.S4
-	FMOVQ 32(R7), F3
+	FMOVQ 32(R8), F3
 	VADD V3.S4, V5.S4, V5.S4
-	MOVD lastLanes+80(FP), R6
-	CMP $4, R6
+	MOVD lastLanes+72(FP), R7
+	CMP $4, R7
 	BLT skip6
 	FMOVQ 48(R1), F3
 	VADD V3.S4, V2.S4, V2.S4
-	FMOVQ 48(R7), F3
+	FMOVQ 48(R8), F3
 	VADD V3.S4, V6.S4, V6.S4
 	B moved5
 
 skip6:
-	LSL $2, R6, R8
+	LSL $2, R7, R9
 	VMOVI $0, V3.B16
-	TBZ $2, R8, part1
-	ADD R8, R1, R6
-	FMOVS 44(R6), F3
+	TBZ $2, R9, part1
+	ADD R9, R1, R7
+	FMOVS 44(R7), F3
 
 part1:
-	TBZ $3, R8, part2
+	TBZ $3, R9, part2
 	FMOVD 48(R1), F7
 	VZIP1 V3.D2, V7.D2, V3.D2
 
 part2:
 	VADD V3.S4, V2.S4, V2.S4
 	VMOVI $0, V3.B16
-	TBZ $2, R8, part3
-	ADD R8, R7, R6
-	FMOVS 44(R6), F3
+	TBZ $2, R9, part3
+	ADD R9, R8, R7
+	FMOVS 44(R7), F3
 
 part3:
-	TBZ $3, R8, part4
-	FMOVD 48(R7), F7
+	TBZ $3, R9, part4
+	FMOVD 48(R8), F7
 	VZIP1 V3.D2, V7.D2, V3.D2
 
 part4:
@@ -18554,87 +18622,87 @@ part4:
 moved5:
 
 skip4:
-	MOVD flags+88(FP), R6
-	TBZ $1, R6, skip7
-	MOVD R6, R7
-	LSR $10, R7
-	SUB $1, R7
+	MOVD flags+96(FP), R7
+	TBZ $1, R7, skip7
+	MOVD R7, R8
+	LSR $10, R8
+	SUB $1, R8
 
 loop8:
-	TBZ $3, R6, skip9
-	FMOVS 0(R4), F3
-	FMOVS 0(R5), F7
-	FMOVQ 0(R3), F10
+	TBZ $3, R7, skip9
+	FMOVS 0(R5), F3
+	FMOVS 0(R6), F7
+	FMOVQ 0(R4), F10
 	WORD $0x6f830148 // mla v8.4s, v10.4s, v3.s[0]
 	WORD $0x6f870149 // mla v9.4s, v10.4s, v7.s[0]
-	FMOVQ 16(R3), F10
+	FMOVQ 16(R4), F10
 	WORD $0x6f830140 // mla v0.4s, v10.4s, v3.s[0]
 	WORD $0x6f870144 // mla v4.4s, v10.4s, v7.s[0]
-	FMOVQ 32(R3), F10
+	FMOVQ 32(R4), F10
 	WORD $0x6f830141 // mla v1.4s, v10.4s, v3.s[0]
 	WORD $0x6f870145 // mla v5.4s, v10.4s, v7.s[0]
-	FMOVQ 48(R3), F10
+	FMOVQ 48(R4), F10
 	WORD $0x6f830142 // mla v2.4s, v10.4s, v3.s[0]
 	WORD $0x6f870146 // mla v6.4s, v10.4s, v7.s[0]
 
 skip9:
-	ADD $4, R4
 	ADD $4, R5
-	ADD $64, R3
-	SUBS $1, R7
+	ADD $4, R6
+	ADD $64, R4
+	SUBS $1, R8
 	BGE loop8
-	FMOVS 0(R4), F3
+	FMOVS 0(R5), F3
 	VDUP V3.S[0], V3.S4
-	FMOVQ 0(R3), F7
+	FMOVQ 0(R4), F7
 	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
-	FMOVQ 16(R3), F7
+	FMOVQ 16(R4), F7
 	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
-	FMOVQ 32(R3), F7
+	FMOVQ 32(R4), F7
 	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e2adc21 // fmul v1.4s, v1.4s, v10.4s
-	FMOVQ 48(R3), F7
+	FMOVQ 48(R4), F7
 	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
-	FMOVS 0(R5), F3
+	FMOVS 0(R6), F3
 	VDUP V3.S[0], V3.S4
-	FMOVQ 0(R3), F7
+	FMOVQ 0(R4), F7
 	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	FMOVQ 16(R3), F7
+	FMOVQ 16(R4), F7
 	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
-	FMOVQ 32(R3), F7
+	FMOVQ 32(R4), F7
 	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
-	FMOVQ 48(R3), F7
+	FMOVQ 48(R4), F7
 	WORD $0x6e23dcea // fmul v10.4s, v7.4s, v3.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
-	MOVD bias+32(FP), R3
-	FMOVQ 0(R3), F3
+	MOVD bias+24(FP), R4
+	FMOVQ 0(R4), F3
 	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
 	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
-	FMOVQ 16(R3), F3
+	FMOVQ 16(R4), F3
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	WORD $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
-	FMOVQ 32(R3), F3
+	FMOVQ 32(R4), F3
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e23d4a5 // fadd v5.4s, v5.4s, v3.4s
-	FMOVQ 48(R3), F3
+	FMOVQ 48(R4), F3
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
 
 skip7:
-	TBZ $2, R6, skip10
+	TBZ $2, R7, skip10
 	VMOVI $0, V3.B16
 	WORD $0x4e23f508 // fmax v8.4s, v8.4s, v3.4s
 	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
@@ -18646,64 +18714,64 @@ skip7:
 	WORD $0x4e23f4c6 // fmax v6.4s, v6.4s, v3.4s
 
 skip10:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	FMOVQ F8, 0(R1)
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
-	FMOVQ F9, 0(R4)
-	FMOVQ F4, 16(R4)
-	FMOVQ F5, 32(R4)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F9, 0(R5)
+	FMOVQ F4, 16(R5)
+	FMOVQ F5, 32(R5)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip12
 	FMOVQ F2, 48(R1)
-	FMOVQ F6, 48(R4)
+	FMOVQ F6, 48(R5)
 	B moved11
 
 skip12:
-	LSL $2, R3, R5
+	LSL $2, R4, R6
 	VMOV V2.B16, V0.B16
-	TBZ $3, R5, part5
+	TBZ $3, R6, part5
 	FMOVD F2, 48(R1)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part5:
-	TBZ $2, R5, part6
-	ADD R5, R1, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R6, part6
+	ADD R6, R1, R4
+	FMOVS F0, 44(R4)
 
 part6:
 	VMOV V6.B16, V0.B16
-	TBZ $3, R5, part7
-	FMOVD F6, 48(R4)
+	TBZ $3, R6, part7
+	FMOVD F6, 48(R5)
 	VEXT $8, V6.B16, V6.B16, V0.B16
 
 part7:
-	TBZ $2, R5, part8
-	ADD R5, R4, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R6, part8
+	ADD R6, R5, R4
+	FMOVS F0, 44(R4)
 
 part8:
 
 moved11:
-	MOVD xStride+64(FP), R3
-	LSL $3, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	LSL $3, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile3x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x1MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x1MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x1MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -18711,7 +18779,7 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -18719,7 +18787,7 @@ loop1:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
+	MOVD depth+32(FP), R7
 	CMP $2, R7
 	BLT skip2
 	SUB $2, R7
@@ -18748,15 +18816,15 @@ skip2:
 	VTRN2 V1.D2, V0.D2, V5.D2
 	VTRN1 V3.D2, V2.D2, V0.D2
 	VTRN2 V3.D2, V2.D2, V1.D2
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $0, R7, skip4
-	MOVD dstStride+56(FP), R7
+	MOVD dstStride+48(FP), R7
 	LSL $2, R7
 	MOVD R1, R8
 	ADD R7, R8
 	MOVD R8, R9
 	ADD R7, R9
-	MOVD lastLanes+80(FP), R7
+	MOVD lastLanes+72(FP), R7
 	CMP $4, R7
 	BLT skip6
 	FMOVQ 0(R1), F1
@@ -18809,7 +18877,7 @@ part6:
 moved5:
 
 skip4:
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $1, R7, skip7
 	MOVD R7, R8
 	LSR $10, R8
@@ -18850,7 +18918,7 @@ skip9:
 	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F1
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
@@ -18864,13 +18932,13 @@ skip7:
 	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
 
 skip10:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip12
 	FMOVQ F4, 0(R1)
@@ -18915,11 +18983,11 @@ part11:
 part12:
 
 moved11:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -18927,11 +18995,11 @@ moved11:
 	BGE loop1
 	RET
 
-// func tile3x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x2MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x2MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x2MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -18943,7 +19011,7 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -18951,7 +19019,7 @@ loop1:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
+	MOVD depth+32(FP), R7
 	CMP $2, R7
 	BLT skip2
 	SUB $2, R7
@@ -18990,9 +19058,9 @@ skip2:
 	VTRN2 V6.D2, V4.D2, V3.D2
 	VTRN1 V7.D2, V5.D2, V3.D2
 	VTRN2 V7.D2, V5.D2, V4.D2
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $0, R7, skip4
-	MOVD dstStride+56(FP), R7
+	MOVD dstStride+48(FP), R7
 	LSL $2, R7
 	MOVD R1, R8
 	ADD R7, R8
@@ -19004,7 +19072,7 @@ skip2:
 	VADD V4.S4, V9.S4, V9.S4
 	FMOVQ 0(R9), F4
 	VADD V4.S4, V1.S4, V1.S4
-	MOVD lastLanes+80(FP), R7
+	MOVD lastLanes+72(FP), R7
 	CMP $4, R7
 	BLT skip6
 	FMOVQ 16(R1), F4
@@ -19057,7 +19125,7 @@ part6:
 moved5:
 
 skip4:
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $1, R7, skip7
 	MOVD R7, R8
 	LSR $10, R8
@@ -19114,7 +19182,7 @@ skip9:
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F4
 	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
 	WORD $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
@@ -19135,7 +19203,7 @@ skip7:
 	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
 
 skip10:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -19144,7 +19212,7 @@ skip10:
 	FMOVQ F8, 0(R1)
 	FMOVQ F9, 0(R4)
 	FMOVQ F1, 0(R5)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip12
 	FMOVQ F0, 16(R1)
@@ -19189,11 +19257,11 @@ part11:
 part12:
 
 moved11:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -19201,12 +19269,15 @@ moved11:
 	BGE loop1
 	RET
 
-// func tile3x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x4MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x4MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x4MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -19225,55 +19296,60 @@ loop1:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
-	CMP $2, R7
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R8
+	MOVD aheadStep+88(FP), R9
+	LSL $1, R9
+	CMP $2, R8
 	BLT skip2
-	SUB $2, R7
+	SUB $2, R8
 
 loop3:
-	FMOVD 0(R4), F16
-	FMOVD 0(R5), F17
-	VZIP1 V17.D2, V16.D2, V16.D2
+	FMOVD 0(R5), F16
 	FMOVD 0(R6), F17
-	FMOVQ 0(R3), F18
+	VZIP1 V17.D2, V16.D2, V16.D2
+	FMOVD 0(R7), F17
+	FMOVQ 0(R4), F18
 	WORD $0x4e92a600 // smmla v0.4s, v16.16b, v18.16b
 	WORD $0x4e92a628 // smmla v8.4s, v17.16b, v18.16b
-	FMOVQ 16(R3), F18
+	FMOVQ 16(R4), F18
 	WORD $0x4e92a601 // smmla v1.4s, v16.16b, v18.16b
 	WORD $0x4e92a629 // smmla v9.4s, v17.16b, v18.16b
-	FMOVQ 32(R3), F18
+	FMOVQ 32(R4), F18
 	WORD $0x4e92a602 // smmla v2.4s, v16.16b, v18.16b
 	WORD $0x4e92a62a // smmla v10.4s, v17.16b, v18.16b
-	FMOVQ 48(R3), F18
+	FMOVQ 48(R4), F18
 	WORD $0x4e92a603 // smmla v3.4s, v16.16b, v18.16b
 	WORD $0x4e92a62b // smmla v11.4s, v17.16b, v18.16b
-	FMOVQ 64(R3), F18
+	FMOVQ 64(R4), F18
 	WORD $0x4e92a604 // smmla v4.4s, v16.16b, v18.16b
 	WORD $0x4e92a62c // smmla v12.4s, v17.16b, v18.16b
-	FMOVQ 80(R3), F18
+	FMOVQ 80(R4), F18
 	WORD $0x4e92a605 // smmla v5.4s, v16.16b, v18.16b
 	WORD $0x4e92a62d // smmla v13.4s, v17.16b, v18.16b
-	FMOVQ 96(R3), F18
+	FMOVQ 96(R4), F18
 	WORD $0x4e92a606 // smmla v6.4s, v16.16b, v18.16b
 	WORD $0x4e92a62e // smmla v14.4s, v17.16b, v18.16b
-	FMOVQ 112(R3), F18
+	FMOVQ 112(R4), F18
 	WORD $0x4e92a607 // smmla v7.4s, v16.16b, v18.16b
 	WORD $0x4e92a62f // smmla v15.4s, v17.16b, v18.16b
-	ADD $8, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R9, R2
 	ADD $8, R5
 	ADD $8, R6
-	ADD $128, R3
-	SUBS $2, R7
+	ADD $8, R7
+	ADD $128, R4
+	SUBS $2, R8
 	BGE loop3
-	ADD $2, R7
+	ADD $2, R8
 
 skip2:
 	VTRN1 V4.D2, V0.D2, V16.D2
@@ -19292,77 +19368,77 @@ skip2:
 	VTRN2 V14.D2, V10.D2, V9.D2
 	VTRN1 V15.D2, V11.D2, V9.D2
 	VTRN2 V15.D2, V11.D2, V10.D2
-	MOVD flags+88(FP), R7
-	TBZ $0, R7, skip4
-	MOVD dstStride+56(FP), R7
-	LSL $2, R7
-	MOVD R1, R8
-	ADD R7, R8
-	MOVD R8, R9
-	ADD R7, R9
+	MOVD flags+96(FP), R8
+	TBZ $0, R8, skip4
+	MOVD dstStride+48(FP), R8
+	LSL $2, R8
+	MOVD R1, R9
+	ADD R8, R9
+	MOVD R9, R10
+	ADD R8, R10
 	FMOVQ 0(R1), F10
 	VADD V10.S4, V16.S4, V16.S4
 	FMOVQ 16(R1), F10
 	VADD V10.S4, V0.S4, V0.S4
 	FMOVQ 32(R1), F10
 	VADD V10.S4, V1.S4, V1.S4
-	FMOVQ 0(R8), F10
-	VADD V10.S4, V17.S4, V17.S4
-	FMOVQ 16(R8), F10
-	VADD V10.S4, V4.S4, V4.S4
-	FMOVQ 32(R8), F10
-	VADD V10.S4, V5.S4, V5.S4
 	FMOVQ 0(R9), F10
-	VADD V10.S4, V3.S4, V3.S4
+	VADD V10.S4, V17.S4, V17.S4
 	FMOVQ 16(R9), F10
-	VADD V10.S4, V7.S4, V7.S4
+	VADD V10.S4, V4.S4, V4.S4
 	FMOVQ 32(R9), F10
+	VADD V10.S4, V5.S4, V5.S4
+	FMOVQ 0(R10), F10
+	VADD V10.S4, V3.S4, V3.S4
+	FMOVQ 16(R10), F10
+	VADD V10.S4, V7.S4, V7.S4
+	FMOVQ 32(R10), F10
 	VADD V10.S4, V8.S4, V8.S4
-	MOVD lastLanes+80(FP), R7
-	CMP $4, R7
+	MOVD lastLanes+72(FP), R8
+	CMP $4, R8
 	BLT skip6
 	FMOVQ 48(R1), F10
 	VADD V10.S4, V2.S4, V2.S4
-	FMOVQ 48(R8), F10
-	VADD V10.S4, V6.S4, V6.S4
 	FMOVQ 48(R9), F10
+	VADD V10.S4, V6.S4, V6.S4
+	FMOVQ 48(R10), F10
 	VADD V10.S4, V9.S4, V9.S4
 	B moved5
 
 skip6:
-	LSL $2, R7, R10
+	LSL $2, R8, R11
 	VMOVI $0, V10.B16
-	TBZ $2, R10, part1
-	ADD R10, R1, R7
-	FMOVS 44(R7), F10
+	TBZ $2, R11, part1
+	ADD R11, R1, R8
+	FMOVS 44(R8), F10
 
 part1:
-	TBZ $3, R10, part2
+	TBZ $3, R11, part2
 	FMOVD 48(R1), F11
 	VZIP1 V10.D2, V11.D2, V10.D2
 
 part2:
 	VADD V10.S4, V2.S4, V2.S4
 	VMOVI $0, V10.B16
-	TBZ $2, R10, part3
-	ADD R10, R8, R7
-	FMOVS 44(R7), F10
+	TBZ $2, R11, part3
+	ADD R11, R9, R8
+	FMOVS 44(R8), F10
 
 part3:
-	TBZ $3, R10, part4
-	FMOVD 48(R8), F11
+	TBZ $3, R11, part4
+	FMOVD 48(R9), F11
 	VZIP1 V10.D2, V11.D2, V10.D2
 
 part4:
 	VADD V10.S4, V6.S4, V6.S4
 	VMOVI $0, V10.B16
-	TBZ $2, R10, part5
-	ADD R10, R9, R7
-	FMOVS 44(R7), F10
+	TBZ $2, R11, part5
+	ADD R11, R10, R8
+	FMOVS 44(R8), F10
 
 part5:
-	TBZ $3, R10, part6
-	FMOVD 48(R9), F11
+	TBZ $3, R11, part6
+	FMOVD 48(R10), F11
 	VZIP1 V10.D2, V11.D2, V10.D2
 
 part6:
@@ -19371,115 +19447,115 @@ part6:
 moved5:
 
 skip4:
-	MOVD flags+88(FP), R7
-	TBZ $1, R7, skip7
-	MOVD R7, R8
-	LSR $10, R8
-	SUB $1, R8
+	MOVD flags+96(FP), R8
+	TBZ $1, R8, skip7
+	MOVD R8, R9
+	LSR $10, R9
+	SUB $1, R9
 
 loop8:
-	TBZ $3, R7, skip9
-	FMOVS 0(R4), F10
-	FMOVS 0(R5), F11
-	FMOVS 0(R6), F12
-	FMOVQ 0(R3), F13
+	TBZ $3, R8, skip9
+	FMOVS 0(R5), F10
+	FMOVS 0(R6), F11
+	FMOVS 0(R7), F12
+	FMOVQ 0(R4), F13
 	WORD $0x6f8a01b0 // mla v16.4s, v13.4s, v10.s[0]
 	WORD $0x6f8b01b1 // mla v17.4s, v13.4s, v11.s[0]
 	WORD $0x6f8c01a3 // mla v3.4s, v13.4s, v12.s[0]
-	FMOVQ 16(R3), F13
+	FMOVQ 16(R4), F13
 	WORD $0x6f8a01a0 // mla v0.4s, v13.4s, v10.s[0]
 	WORD $0x6f8b01a4 // mla v4.4s, v13.4s, v11.s[0]
 	WORD $0x6f8c01a7 // mla v7.4s, v13.4s, v12.s[0]
-	FMOVQ 32(R3), F13
+	FMOVQ 32(R4), F13
 	WORD $0x6f8a01a1 // mla v1.4s, v13.4s, v10.s[0]
 	WORD $0x6f8b01a5 // mla v5.4s, v13.4s, v11.s[0]
 	WORD $0x6f8c01a8 // mla v8.4s, v13.4s, v12.s[0]
-	FMOVQ 48(R3), F13
+	FMOVQ 48(R4), F13
 	WORD $0x6f8a01a2 // mla v2.4s, v13.4s, v10.s[0]
 	WORD $0x6f8b01a6 // mla v6.4s, v13.4s, v11.s[0]
 	WORD $0x6f8c01a9 // mla v9.4s, v13.4s, v12.s[0]
 
 skip9:
-	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
-	ADD $64, R3
-	SUBS $1, R8
+	ADD $4, R7
+	ADD $64, R4
+	SUBS $1, R9
 	BGE loop8
-	FMOVS 0(R4), F10
+	FMOVS 0(R5), F10
 	VDUP V10.S[0], V10.S4
-	FMOVQ 0(R3), F11
+	FMOVQ 0(R4), F11
 	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
-	FMOVQ 16(R3), F11
+	FMOVQ 16(R4), F11
 	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e2cdc00 // fmul v0.4s, v0.4s, v12.4s
-	FMOVQ 32(R3), F11
+	FMOVQ 32(R4), F11
 	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
-	FMOVQ 48(R3), F11
+	FMOVQ 48(R4), F11
 	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e2cdc42 // fmul v2.4s, v2.4s, v12.4s
-	FMOVS 0(R5), F10
+	FMOVS 0(R6), F10
 	VDUP V10.S[0], V10.S4
-	FMOVQ 0(R3), F11
+	FMOVQ 0(R4), F11
 	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e2cde31 // fmul v17.4s, v17.4s, v12.4s
-	FMOVQ 16(R3), F11
+	FMOVQ 16(R4), F11
 	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
-	FMOVQ 32(R3), F11
+	FMOVQ 32(R4), F11
 	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e2cdca5 // fmul v5.4s, v5.4s, v12.4s
-	FMOVQ 48(R3), F11
+	FMOVQ 48(R4), F11
 	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x6e2cdcc6 // fmul v6.4s, v6.4s, v12.4s
-	FMOVS 0(R6), F10
+	FMOVS 0(R7), F10
 	VDUP V10.S[0], V10.S4
-	FMOVQ 0(R3), F11
+	FMOVQ 0(R4), F11
 	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
-	FMOVQ 16(R3), F11
+	FMOVQ 16(R4), F11
 	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD $0x6e2cdce7 // fmul v7.4s, v7.4s, v12.4s
-	FMOVQ 32(R3), F11
+	FMOVQ 32(R4), F11
 	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
-	FMOVQ 48(R3), F11
+	FMOVQ 48(R4), F11
 	WORD $0x6e2add6c // fmul v12.4s, v11.4s, v10.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x6e2cdd29 // fmul v9.4s, v9.4s, v12.4s
-	MOVD bias+32(FP), R3
-	FMOVQ 0(R3), F10
+	MOVD bias+24(FP), R4
+	FMOVQ 0(R4), F10
 	WORD $0x4e2ad610 // fadd v16.4s, v16.4s, v10.4s
 	WORD $0x4e2ad631 // fadd v17.4s, v17.4s, v10.4s
 	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
-	FMOVQ 16(R3), F10
+	FMOVQ 16(R4), F10
 	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
 	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
-	FMOVQ 32(R3), F10
+	FMOVQ 32(R4), F10
 	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
 	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	FMOVQ 48(R3), F10
+	FMOVQ 48(R4), F10
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 
 skip7:
-	TBZ $2, R7, skip10
+	TBZ $2, R8, skip10
 	VMOVI $0, V10.B16
 	WORD $0x4e2af610 // fmax v16.4s, v16.4s, v10.4s
 	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
@@ -19495,83 +19571,83 @@ skip7:
 	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
 
 skip10:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
+	MOVD R5, R6
+	ADD R4, R6
 	FMOVQ F16, 0(R1)
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
-	FMOVQ F17, 0(R4)
-	FMOVQ F4, 16(R4)
-	FMOVQ F5, 32(R4)
-	FMOVQ F3, 0(R5)
-	FMOVQ F7, 16(R5)
-	FMOVQ F8, 32(R5)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F17, 0(R5)
+	FMOVQ F4, 16(R5)
+	FMOVQ F5, 32(R5)
+	FMOVQ F3, 0(R6)
+	FMOVQ F7, 16(R6)
+	FMOVQ F8, 32(R6)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip12
 	FMOVQ F2, 48(R1)
-	FMOVQ F6, 48(R4)
-	FMOVQ F9, 48(R5)
+	FMOVQ F6, 48(R5)
+	FMOVQ F9, 48(R6)
 	B moved11
 
 skip12:
-	LSL $2, R3, R6
+	LSL $2, R4, R7
 	VMOV V2.B16, V0.B16
-	TBZ $3, R6, part7
+	TBZ $3, R7, part7
 	FMOVD F2, 48(R1)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part7:
-	TBZ $2, R6, part8
-	ADD R6, R1, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R7, part8
+	ADD R7, R1, R4
+	FMOVS F0, 44(R4)
 
 part8:
 	VMOV V6.B16, V0.B16
-	TBZ $3, R6, part9
-	FMOVD F6, 48(R4)
+	TBZ $3, R7, part9
+	FMOVD F6, 48(R5)
 	VEXT $8, V6.B16, V6.B16, V0.B16
 
 part9:
-	TBZ $2, R6, part10
-	ADD R6, R4, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R7, part10
+	ADD R7, R5, R4
+	FMOVS F0, 44(R4)
 
 part10:
 	VMOV V9.B16, V0.B16
-	TBZ $3, R6, part11
-	FMOVD F9, 48(R5)
+	TBZ $3, R7, part11
+	FMOVD F9, 48(R6)
 	VEXT $8, V9.B16, V9.B16, V0.B16
 
 part11:
-	TBZ $2, R6, part12
-	ADD R6, R5, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R7, part12
+	ADD R7, R6, R4
+	FMOVS F0, 44(R4)
 
 part12:
 
 moved11:
-	MOVD xStride+64(FP), R3
-	MOVD $12, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $12, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	MOVD $12, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $12, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile4x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x1MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile4x1MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile4x1MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -19579,7 +19655,7 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -19589,7 +19665,7 @@ loop1:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R8
+	MOVD depth+32(FP), R8
 	CMP $2, R8
 	BLT skip2
 	SUB $2, R8
@@ -19621,9 +19697,9 @@ skip2:
 	VTRN2 V1.D2, V0.D2, V5.D2
 	VTRN1 V3.D2, V2.D2, V0.D2
 	VTRN2 V3.D2, V2.D2, V1.D2
-	MOVD flags+88(FP), R8
+	MOVD flags+96(FP), R8
 	TBZ $0, R8, skip4
-	MOVD dstStride+56(FP), R8
+	MOVD dstStride+48(FP), R8
 	LSL $2, R8
 	MOVD R1, R9
 	ADD R8, R9
@@ -19631,7 +19707,7 @@ skip2:
 	ADD R8, R10
 	MOVD R10, R11
 	ADD R8, R11
-	MOVD lastLanes+80(FP), R8
+	MOVD lastLanes+72(FP), R8
 	CMP $4, R8
 	BLT skip6
 	FMOVQ 0(R1), F2
@@ -19698,7 +19774,7 @@ part8:
 moved5:
 
 skip4:
-	MOVD flags+88(FP), R8
+	MOVD flags+96(FP), R8
 	TBZ $1, R8, skip7
 	MOVD R8, R9
 	LSR $10, R9
@@ -19748,7 +19824,7 @@ skip9:
 	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F2
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	WORD $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
@@ -19764,7 +19840,7 @@ skip7:
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 
 skip10:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -19772,7 +19848,7 @@ skip10:
 	ADD R3, R5
 	MOVD R5, R6
 	ADD R3, R6
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip12
 	FMOVQ F4, 0(R1)
@@ -19829,21 +19905,21 @@ part15:
 part16:
 
 moved11:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x2MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile4x2MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile4x2MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -19855,7 +19931,7 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -19865,7 +19941,7 @@ loop1:
 	MOVD R6, R7
 	ADD R3, R7
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R8
+	MOVD depth+32(FP), R8
 	CMP $2, R8
 	BLT skip2
 	SUB $2, R8
@@ -19907,9 +19983,9 @@ skip2:
 	VTRN2 V6.D2, V4.D2, V3.D2
 	VTRN1 V7.D2, V5.D2, V4.D2
 	VTRN2 V7.D2, V5.D2, V6.D2
-	MOVD flags+88(FP), R8
+	MOVD flags+96(FP), R8
 	TBZ $0, R8, skip4
-	MOVD dstStride+56(FP), R8
+	MOVD dstStride+48(FP), R8
 	LSL $2, R8
 	MOVD R1, R9
 	ADD R8, R9
@@ -19925,7 +20001,7 @@ skip2:
 	VADD V5.S4, V1.S4, V1.S4
 	FMOVQ 0(R11), F5
 	VADD V5.S4, V3.S4, V3.S4
-	MOVD lastLanes+80(FP), R8
+	MOVD lastLanes+72(FP), R8
 	CMP $4, R8
 	BLT skip6
 	FMOVQ 16(R1), F5
@@ -19992,7 +20068,7 @@ part8:
 moved5:
 
 skip4:
-	MOVD flags+88(FP), R8
+	MOVD flags+96(FP), R8
 	TBZ $1, R8, skip7
 	MOVD R8, R9
 	LSR $10, R9
@@ -20063,7 +20139,7 @@ skip9:
 	WORD $0x6e25dcea // fmul v10.4s, v7.4s, v5.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F5
 	WORD $0x4e25d508 // fadd v8.4s, v8.4s, v5.4s
 	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
@@ -20088,7 +20164,7 @@ skip7:
 	WORD $0x4e25f4c6 // fmax v6.4s, v6.4s, v5.4s
 
 skip10:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -20100,7 +20176,7 @@ skip10:
 	FMOVQ F9, 0(R4)
 	FMOVQ F1, 0(R5)
 	FMOVQ F3, 0(R6)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip12
 	FMOVQ F0, 16(R1)
@@ -20157,22 +20233,25 @@ part15:
 part16:
 
 moved11:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $4, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile4x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile4x4MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile4x4MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile4x4MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -20191,60 +20270,65 @@ loop1:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R8
-	CMP $2, R8
+	ADD R4, R7
+	MOVD R7, R8
+	ADD R4, R8
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R9
+	MOVD aheadStep+88(FP), R10
+	LSL $1, R10
+	CMP $2, R9
 	BLT skip2
-	SUB $2, R8
+	SUB $2, R9
 
 loop3:
-	FMOVD 0(R4), F16
-	FMOVD 0(R5), F17
-	VZIP1 V17.D2, V16.D2, V16.D2
+	FMOVD 0(R5), F16
 	FMOVD 0(R6), F17
-	FMOVD 0(R7), F18
+	VZIP1 V17.D2, V16.D2, V16.D2
+	FMOVD 0(R7), F17
+	FMOVD 0(R8), F18
 	VZIP1 V18.D2, V17.D2, V17.D2
-	FMOVQ 0(R3), F18
+	FMOVQ 0(R4), F18
 	WORD $0x4e92a600 // smmla v0.4s, v16.16b, v18.16b
 	WORD $0x4e92a628 // smmla v8.4s, v17.16b, v18.16b
-	FMOVQ 16(R3), F18
+	FMOVQ 16(R4), F18
 	WORD $0x4e92a601 // smmla v1.4s, v16.16b, v18.16b
 	WORD $0x4e92a629 // smmla v9.4s, v17.16b, v18.16b
-	FMOVQ 32(R3), F18
+	FMOVQ 32(R4), F18
 	WORD $0x4e92a602 // smmla v2.4s, v16.16b, v18.16b
 	WORD $0x4e92a62a // smmla v10.4s, v17.16b, v18.16b
-	FMOVQ 48(R3), F18
+	FMOVQ 48(R4), F18
 	WORD $0x4e92a603 // smmla v3.4s, v16.16b, v18.16b
 	WORD $0x4e92a62b // smmla v11.4s, v17.16b, v18.16b
-	FMOVQ 64(R3), F18
+	FMOVQ 64(R4), F18
 	WORD $0x4e92a604 // smmla v4.4s, v16.16b, v18.16b
 	WORD $0x4e92a62c // smmla v12.4s, v17.16b, v18.16b
-	FMOVQ 80(R3), F18
+	FMOVQ 80(R4), F18
 	WORD $0x4e92a605 // smmla v5.4s, v16.16b, v18.16b
 	WORD $0x4e92a62d // smmla v13.4s, v17.16b, v18.16b
-	FMOVQ 96(R3), F18
+	FMOVQ 96(R4), F18
 	WORD $0x4e92a606 // smmla v6.4s, v16.16b, v18.16b
 	WORD $0x4e92a62e // smmla v14.4s, v17.16b, v18.16b
-	FMOVQ 112(R3), F18
+	FMOVQ 112(R4), F18
 	WORD $0x4e92a607 // smmla v7.4s, v16.16b, v18.16b
 	WORD $0x4e92a62f // smmla v15.4s, v17.16b, v18.16b
-	ADD $8, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R10, R2
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
-	ADD $128, R3
-	SUBS $2, R8
+	ADD $8, R8
+	ADD $128, R4
+	SUBS $2, R9
 	BGE loop3
-	ADD $2, R8
+	ADD $2, R9
 
 skip2:
 	VTRN1 V4.D2, V0.D2, V16.D2
@@ -20263,99 +20347,99 @@ skip2:
 	VTRN2 V14.D2, V10.D2, V13.D2
 	VTRN1 V15.D2, V11.D2, V10.D2
 	VTRN2 V15.D2, V11.D2, V14.D2
-	MOVD flags+88(FP), R8
-	TBZ $0, R8, skip4
-	MOVD dstStride+56(FP), R8
-	LSL $2, R8
-	MOVD R1, R9
-	ADD R8, R9
-	MOVD R9, R10
-	ADD R8, R10
+	MOVD flags+96(FP), R9
+	TBZ $0, R9, skip4
+	MOVD dstStride+48(FP), R9
+	LSL $2, R9
+	MOVD R1, R10
+	ADD R9, R10
 	MOVD R10, R11
-	ADD R8, R11
+	ADD R9, R11
+	MOVD R11, R12
+	ADD R9, R12
 	FMOVQ 0(R1), F11
 	VADD V11.S4, V16.S4, V16.S4
 	FMOVQ 16(R1), F11
 	VADD V11.S4, V0.S4, V0.S4
 	FMOVQ 32(R1), F11
 	VADD V11.S4, V1.S4, V1.S4
-	FMOVQ 0(R9), F11
-	VADD V11.S4, V17.S4, V17.S4
-	FMOVQ 16(R9), F11
-	VADD V11.S4, V4.S4, V4.S4
-	FMOVQ 32(R9), F11
-	VADD V11.S4, V5.S4, V5.S4
 	FMOVQ 0(R10), F11
-	VADD V11.S4, V3.S4, V3.S4
+	VADD V11.S4, V17.S4, V17.S4
 	FMOVQ 16(R10), F11
-	VADD V11.S4, V8.S4, V8.S4
+	VADD V11.S4, V4.S4, V4.S4
 	FMOVQ 32(R10), F11
-	VADD V11.S4, V9.S4, V9.S4
+	VADD V11.S4, V5.S4, V5.S4
 	FMOVQ 0(R11), F11
-	VADD V11.S4, V7.S4, V7.S4
+	VADD V11.S4, V3.S4, V3.S4
 	FMOVQ 16(R11), F11
-	VADD V11.S4, V12.S4, V12.S4
+	VADD V11.S4, V8.S4, V8.S4
 	FMOVQ 32(R11), F11
+	VADD V11.S4, V9.S4, V9.S4
+	FMOVQ 0(R12), F11
+	VADD V11.S4, V7.S4, V7.S4
+	FMOVQ 16(R12), F11
+	VADD V11.S4, V12.S4, V12.S4
+	FMOVQ 32(R12), F11
 	VADD V11.S4, V13.S4, V13.S4
-	MOVD lastLanes+80(FP), R8
-	CMP $4, R8
+	MOVD lastLanes+72(FP), R9
+	CMP $4, R9
 	BLT skip6
 	FMOVQ 48(R1), F11
 	VADD V11.S4, V2.S4, V2.S4
-	FMOVQ 48(R9), F11
-	VADD V11.S4, V6.S4, V6.S4
 	FMOVQ 48(R10), F11
-	VADD V11.S4, V10.S4, V10.S4
+	VADD V11.S4, V6.S4, V6.S4
 	FMOVQ 48(R11), F11
+	VADD V11.S4, V10.S4, V10.S4
+	FMOVQ 48(R12), F11
 	VADD V11.S4, V14.S4, V14.S4
 	B moved5
 
 skip6:
-	LSL $2, R8, R12
+	LSL $2, R9, R13
 	VMOVI $0, V11.B16
-	TBZ $2, R12, part1
-	ADD R12, R1, R8
-	FMOVS 44(R8), F11
+	TBZ $2, R13, part1
+	ADD R13, R1, R9
+	FMOVS 44(R9), F11
 
 part1:
-	TBZ $3, R12, part2
+	TBZ $3, R13, part2
 	FMOVD 48(R1), F15
 	VZIP1 V11.D2, V15.D2, V11.D2
 
 part2:
 	VADD V11.S4, V2.S4, V2.S4
 	VMOVI $0, V11.B16
-	TBZ $2, R12, part3
-	ADD R12, R9, R8
-	FMOVS 44(R8), F11
+	TBZ $2, R13, part3
+	ADD R13, R10, R9
+	FMOVS 44(R9), F11
 
 part3:
-	TBZ $3, R12, part4
-	FMOVD 48(R9), F15
+	TBZ $3, R13, part4
+	FMOVD 48(R10), F15
 	VZIP1 V11.D2, V15.D2, V11.D2
 
 part4:
 	VADD V11.S4, V6.S4, V6.S4
 	VMOVI $0, V11.B16
-	TBZ $2, R12, part5
-	ADD R12, R10, R8
-	FMOVS 44(R8), F11
+	TBZ $2, R13, part5
+	ADD R13, R11, R9
+	FMOVS 44(R9), F11
 
 part5:
-	TBZ $3, R12, part6
-	FMOVD 48(R10), F15
+	TBZ $3, R13, part6
+	FMOVD 48(R11), F15
 	VZIP1 V11.D2, V15.D2, V11.D2
 
 part6:
 	VADD V11.S4, V10.S4, V10.S4
 	VMOVI $0, V11.B16
-	TBZ $2, R12, part7
-	ADD R12, R11, R8
-	FMOVS 44(R8), F11
+	TBZ $2, R13, part7
+	ADD R13, R12, R9
+	FMOVS 44(R9), F11
 
 part7:
-	TBZ $3, R12, part8
-	FMOVD 48(R11), F15
+	TBZ $3, R13, part8
+	FMOVD 48(R12), F15
 	VZIP1 V11.D2, V15.D2, V11.D2
 
 part8:
@@ -20364,143 +20448,143 @@ part8:
 moved5:
 
 skip4:
-	MOVD flags+88(FP), R8
-	TBZ $1, R8, skip7
-	MOVD R8, R9
-	LSR $10, R9
-	SUB $1, R9
+	MOVD flags+96(FP), R9
+	TBZ $1, R9, skip7
+	MOVD R9, R10
+	LSR $10, R10
+	SUB $1, R10
 
 loop8:
-	TBZ $3, R8, skip9
-	FMOVQ 0(R3), F11
-	FMOVQ 16(R3), F15
-	FMOVQ 32(R3), F18
-	FMOVQ 48(R3), F19
-	FMOVS 0(R4), F20
+	TBZ $3, R9, skip9
+	FMOVQ 0(R4), F11
+	FMOVQ 16(R4), F15
+	FMOVQ 32(R4), F18
+	FMOVQ 48(R4), F19
+	FMOVS 0(R5), F20
 	WORD $0x6f940170 // mla v16.4s, v11.4s, v20.s[0]
 	WORD $0x6f9401e0 // mla v0.4s, v15.4s, v20.s[0]
 	WORD $0x6f940241 // mla v1.4s, v18.4s, v20.s[0]
 	WORD $0x6f940262 // mla v2.4s, v19.4s, v20.s[0]
-	FMOVS 0(R5), F20
+	FMOVS 0(R6), F20
 	WORD $0x6f940171 // mla v17.4s, v11.4s, v20.s[0]
 	WORD $0x6f9401e4 // mla v4.4s, v15.4s, v20.s[0]
 	WORD $0x6f940245 // mla v5.4s, v18.4s, v20.s[0]
 	WORD $0x6f940266 // mla v6.4s, v19.4s, v20.s[0]
-	FMOVS 0(R6), F20
+	FMOVS 0(R7), F20
 	WORD $0x6f940163 // mla v3.4s, v11.4s, v20.s[0]
 	WORD $0x6f9401e8 // mla v8.4s, v15.4s, v20.s[0]
 	WORD $0x6f940249 // mla v9.4s, v18.4s, v20.s[0]
 	WORD $0x6f94026a // mla v10.4s, v19.4s, v20.s[0]
-	FMOVS 0(R7), F20
+	FMOVS 0(R8), F20
 	WORD $0x6f940167 // mla v7.4s, v11.4s, v20.s[0]
 	WORD $0x6f9401ec // mla v12.4s, v15.4s, v20.s[0]
 	WORD $0x6f94024d // mla v13.4s, v18.4s, v20.s[0]
 	WORD $0x6f94026e // mla v14.4s, v19.4s, v20.s[0]
 
 skip9:
-	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
-	ADD $64, R3
-	SUBS $1, R9
+	ADD $4, R8
+	ADD $64, R4
+	SUBS $1, R10
 	BGE loop8
-	FMOVS 0(R4), F11
+	FMOVS 0(R5), F11
 	VDUP V11.S[0], V11.S4
-	FMOVQ 0(R3), F15
+	FMOVQ 0(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	FMOVQ 16(R3), F15
+	FMOVQ 16(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e32dc00 // fmul v0.4s, v0.4s, v18.4s
-	FMOVQ 32(R3), F15
+	FMOVQ 32(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e32dc21 // fmul v1.4s, v1.4s, v18.4s
-	FMOVQ 48(R3), F15
+	FMOVQ 48(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e32dc42 // fmul v2.4s, v2.4s, v18.4s
-	FMOVS 0(R5), F11
+	FMOVS 0(R6), F11
 	VDUP V11.S[0], V11.S4
-	FMOVQ 0(R3), F15
+	FMOVQ 0(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	FMOVQ 16(R3), F15
+	FMOVQ 16(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x6e32dc84 // fmul v4.4s, v4.4s, v18.4s
-	FMOVQ 32(R3), F15
+	FMOVQ 32(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e32dca5 // fmul v5.4s, v5.4s, v18.4s
-	FMOVQ 48(R3), F15
+	FMOVQ 48(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x6e32dcc6 // fmul v6.4s, v6.4s, v18.4s
-	FMOVS 0(R6), F11
+	FMOVS 0(R7), F11
 	VDUP V11.S[0], V11.S4
-	FMOVQ 0(R3), F15
+	FMOVQ 0(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e32dc63 // fmul v3.4s, v3.4s, v18.4s
-	FMOVQ 16(R3), F15
+	FMOVQ 16(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD $0x6e32dd08 // fmul v8.4s, v8.4s, v18.4s
-	FMOVQ 32(R3), F15
+	FMOVQ 32(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x6e32dd29 // fmul v9.4s, v9.4s, v18.4s
-	FMOVQ 48(R3), F15
+	FMOVQ 48(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD $0x6e32dd4a // fmul v10.4s, v10.4s, v18.4s
-	FMOVS 0(R7), F11
+	FMOVS 0(R8), F11
 	VDUP V11.S[0], V11.S4
-	FMOVQ 0(R3), F15
+	FMOVQ 0(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD $0x6e32dce7 // fmul v7.4s, v7.4s, v18.4s
-	FMOVQ 16(R3), F15
+	FMOVQ 16(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD $0x6e32dd8c // fmul v12.4s, v12.4s, v18.4s
-	FMOVQ 32(R3), F15
+	FMOVQ 32(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 	WORD $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
-	FMOVQ 48(R3), F15
+	FMOVQ 48(R4), F15
 	WORD $0x6e2bddf2 // fmul v18.4s, v15.4s, v11.4s
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	WORD $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
-	MOVD bias+32(FP), R3
-	FMOVQ 0(R3), F11
+	MOVD bias+24(FP), R4
+	FMOVQ 0(R4), F11
 	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
 	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-	FMOVQ 16(R3), F11
+	FMOVQ 16(R4), F11
 	WORD $0x4e2bd400 // fadd v0.4s, v0.4s, v11.4s
 	WORD $0x4e2bd484 // fadd v4.4s, v4.4s, v11.4s
 	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ 32(R3), F11
+	FMOVQ 32(R4), F11
 	WORD $0x4e2bd421 // fadd v1.4s, v1.4s, v11.4s
 	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
 	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
 	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
-	FMOVQ 48(R3), F11
+	FMOVQ 48(R4), F11
 	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
 	WORD $0x4e2bd4c6 // fadd v6.4s, v6.4s, v11.4s
 	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
 	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
 
 skip7:
-	TBZ $2, R8, skip10
+	TBZ $2, R9, skip10
 	VMOVI $0, V11.B16
 	WORD $0x4e2bf610 // fmax v16.4s, v16.4s, v11.4s
 	WORD $0x4e2bf400 // fmax v0.4s, v0.4s, v11.4s
@@ -20520,98 +20604,98 @@ skip7:
 	WORD $0x4e2bf5ce // fmax v14.4s, v14.4s, v11.4s
 
 skip10:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
 	FMOVQ F16, 0(R1)
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
-	FMOVQ F17, 0(R4)
-	FMOVQ F4, 16(R4)
-	FMOVQ F5, 32(R4)
-	FMOVQ F3, 0(R5)
-	FMOVQ F8, 16(R5)
-	FMOVQ F9, 32(R5)
-	FMOVQ F7, 0(R6)
-	FMOVQ F12, 16(R6)
-	FMOVQ F13, 32(R6)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F17, 0(R5)
+	FMOVQ F4, 16(R5)
+	FMOVQ F5, 32(R5)
+	FMOVQ F3, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F9, 32(R6)
+	FMOVQ F7, 0(R7)
+	FMOVQ F12, 16(R7)
+	FMOVQ F13, 32(R7)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip12
 	FMOVQ F2, 48(R1)
-	FMOVQ F6, 48(R4)
-	FMOVQ F10, 48(R5)
-	FMOVQ F14, 48(R6)
+	FMOVQ F6, 48(R5)
+	FMOVQ F10, 48(R6)
+	FMOVQ F14, 48(R7)
 	B moved11
 
 skip12:
-	LSL $2, R3, R7
+	LSL $2, R4, R8
 	VMOV V2.B16, V0.B16
-	TBZ $3, R7, part9
+	TBZ $3, R8, part9
 	FMOVD F2, 48(R1)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part9:
-	TBZ $2, R7, part10
-	ADD R7, R1, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R8, part10
+	ADD R8, R1, R4
+	FMOVS F0, 44(R4)
 
 part10:
 	VMOV V6.B16, V0.B16
-	TBZ $3, R7, part11
-	FMOVD F6, 48(R4)
+	TBZ $3, R8, part11
+	FMOVD F6, 48(R5)
 	VEXT $8, V6.B16, V6.B16, V0.B16
 
 part11:
-	TBZ $2, R7, part12
-	ADD R7, R4, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R8, part12
+	ADD R8, R5, R4
+	FMOVS F0, 44(R4)
 
 part12:
 	VMOV V10.B16, V0.B16
-	TBZ $3, R7, part13
-	FMOVD F10, 48(R5)
+	TBZ $3, R8, part13
+	FMOVD F10, 48(R6)
 	VEXT $8, V10.B16, V10.B16, V0.B16
 
 part13:
-	TBZ $2, R7, part14
-	ADD R7, R5, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R8, part14
+	ADD R8, R6, R4
+	FMOVS F0, 44(R4)
 
 part14:
 	VMOV V14.B16, V0.B16
-	TBZ $3, R7, part15
-	FMOVD F14, 48(R6)
+	TBZ $3, R8, part15
+	FMOVD F14, 48(R7)
 	VEXT $8, V14.B16, V14.B16, V0.B16
 
 part15:
-	TBZ $2, R7, part16
-	ADD R7, R6, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R8, part16
+	ADD R8, R7, R4
+	FMOVS F0, 44(R4)
 
 part16:
 
 moved11:
-	MOVD xStride+64(FP), R3
-	LSL $4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	LSL $4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	LSL $4, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	LSL $4, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile5x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x1MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile5x1MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile5x1MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -20621,7 +20705,7 @@ loop1:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -20633,7 +20717,7 @@ loop1:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R9
+	MOVD depth+32(FP), R9
 	CMP $2, R9
 	BLT skip2
 	SUB $2, R9
@@ -20671,9 +20755,9 @@ skip2:
 	VTRN2 V3.D2, V2.D2, V1.D2
 	VTRN1 V5.D2, V4.D2, V2.D2
 	VTRN2 V5.D2, V4.D2, V3.D2
-	MOVD flags+88(FP), R9
+	MOVD flags+96(FP), R9
 	TBZ $0, R9, skip4
-	MOVD dstStride+56(FP), R9
+	MOVD dstStride+48(FP), R9
 	LSL $2, R9
 	MOVD R1, R10
 	ADD R9, R10
@@ -20683,7 +20767,7 @@ skip2:
 	ADD R9, R12
 	MOVD R12, R13
 	ADD R9, R13
-	MOVD lastLanes+80(FP), R9
+	MOVD lastLanes+72(FP), R9
 	CMP $4, R9
 	BLT skip6
 	FMOVQ 0(R1), F3
@@ -20764,7 +20848,7 @@ part10:
 moved5:
 
 skip4:
-	MOVD flags+88(FP), R9
+	MOVD flags+96(FP), R9
 	TBZ $1, R9, skip7
 	MOVD R9, R10
 	LSR $10, R10
@@ -20823,7 +20907,7 @@ skip9:
 	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F3
 	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
 	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
@@ -20841,7 +20925,7 @@ skip7:
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 
 skip10:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -20851,7 +20935,7 @@ skip10:
 	ADD R3, R6
 	MOVD R6, R7
 	ADD R3, R7
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip12
 	FMOVQ F6, 0(R1)
@@ -20920,11 +21004,11 @@ part19:
 part20:
 
 moved11:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -20932,11 +21016,11 @@ moved11:
 	BGE loop1
 	RET
 
-// func tile5x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x2MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile5x2MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile5x2MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -20952,7 +21036,7 @@ loop1:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -20964,7 +21048,7 @@ loop1:
 	MOVD R7, R8
 	ADD R3, R8
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R9
+	MOVD depth+32(FP), R9
 	CMP $2, R9
 	BLT skip2
 	SUB $2, R9
@@ -21016,9 +21100,9 @@ skip2:
 	VTRN2 V10.D2, V8.D2, V7.D2
 	VTRN1 V11.D2, V9.D2, V7.D2
 	VTRN2 V11.D2, V9.D2, V8.D2
-	MOVD flags+88(FP), R9
+	MOVD flags+96(FP), R9
 	TBZ $0, R9, skip4
-	MOVD dstStride+56(FP), R9
+	MOVD dstStride+48(FP), R9
 	LSL $2, R9
 	MOVD R1, R10
 	ADD R9, R10
@@ -21038,7 +21122,7 @@ skip2:
 	VADD V8.S4, V3.S4, V3.S4
 	FMOVQ 0(R13), F8
 	VADD V8.S4, V5.S4, V5.S4
-	MOVD lastLanes+80(FP), R9
+	MOVD lastLanes+72(FP), R9
 	CMP $4, R9
 	BLT skip6
 	FMOVQ 16(R1), F8
@@ -21119,7 +21203,7 @@ part10:
 moved5:
 
 skip4:
-	MOVD flags+88(FP), R9
+	MOVD flags+96(FP), R9
 	TBZ $1, R9, skip7
 	MOVD R9, R10
 	LSR $10, R10
@@ -21204,7 +21288,7 @@ skip9:
 	WORD $0x6e28dd2a // fmul v10.4s, v9.4s, v8.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F8
 	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
 	WORD $0x4e28d5ad // fadd v13.4s, v13.4s, v8.4s
@@ -21233,7 +21317,7 @@ skip7:
 	WORD $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
 
 skip10:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -21248,7 +21332,7 @@ skip10:
 	FMOVQ F1, 0(R5)
 	FMOVQ F3, 0(R6)
 	FMOVQ F5, 0(R7)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip12
 	FMOVQ F0, 16(R1)
@@ -21317,11 +21401,11 @@ part19:
 part20:
 
 moved11:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $20, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -21329,12 +21413,15 @@ moved11:
 	BGE loop1
 	RET
 
-// func tile5x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile5x4MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile5x4MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile5x4MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -21361,175 +21448,178 @@ loop1:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R9
-	MOVD ahead+24(FP), R10
-	CMP $4, R9
+	ADD R4, R8
+	MOVD R8, R9
+	ADD R4, R9
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R10
+	MOVD aheadStep+88(FP), R11
+	LSL $2, R11
+	CMP $4, R10
 	BLT skip2
-	SUB $4, R9
+	SUB $4, R10
 
 loop3:
-	FMOVD 0(R4), F24
-	FMOVD 0(R5), F25
-	VZIP1 V25.D2, V24.D2, V24.D2
+	FMOVD 0(R5), F24
 	FMOVD 0(R6), F25
-	FMOVD 0(R7), F26
-	VZIP1 V26.D2, V25.D2, V25.D2
-	FMOVD 0(R8), F26
-	FMOVQ 0(R3), F27
-	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
-	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
-	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
-	FMOVQ 16(R3), F27
-	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
-	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
-	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
-	FMOVQ 32(R3), F27
-	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
-	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
-	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
-	FMOVQ 48(R3), F27
-	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
-	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
-	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
-	PRFM 0(R10), PLDL2KEEP
-	FMOVQ 64(R3), F27
-	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
-	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
-	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
-	FMOVQ 80(R3), F27
-	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
-	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
-	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
-	FMOVQ 96(R3), F27
-	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
-	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
-	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
-	FMOVQ 112(R3), F27
-	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
-	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
-	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
-	PRFM 64(R10), PLDL2KEEP
-	FMOVD 8(R4), F24
-	FMOVD 8(R5), F25
 	VZIP1 V25.D2, V24.D2, V24.D2
-	FMOVD 8(R6), F25
-	FMOVD 8(R7), F26
+	FMOVD 0(R7), F25
+	FMOVD 0(R8), F26
 	VZIP1 V26.D2, V25.D2, V25.D2
-	FMOVD 8(R8), F26
-	FMOVQ 128(R3), F27
+	FMOVD 0(R9), F26
+	FMOVQ 0(R4), F27
 	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
 	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
 	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
-	FMOVQ 144(R3), F27
+	FMOVQ 16(R4), F27
 	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
 	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
 	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
-	FMOVQ 160(R3), F27
+	FMOVQ 32(R4), F27
 	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
 	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
-	FMOVQ 176(R3), F27
+	FMOVQ 48(R4), F27
 	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
 	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
-	PRFM 128(R10), PLDL2KEEP
-	FMOVQ 192(R3), F27
+	FMOVQ 64(R4), F27
 	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
 	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
-	FMOVQ 208(R3), F27
+	FMOVQ 80(R4), F27
 	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
 	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
-	FMOVQ 224(R3), F27
+	FMOVQ 96(R4), F27
 	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
 	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
-	FMOVQ 240(R3), F27
+	FMOVQ 112(R4), F27
 	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
 	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
-	PRFM 192(R10), PLDL2KEEP
-	ADD $16, R4
+	FMOVD 8(R5), F24
+	FMOVD 8(R6), F25
+	VZIP1 V25.D2, V24.D2, V24.D2
+	FMOVD 8(R7), F25
+	FMOVD 8(R8), F26
+	VZIP1 V26.D2, V25.D2, V25.D2
+	FMOVD 8(R9), F26
+	FMOVQ 128(R4), F27
+	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
+	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
+	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
+	FMOVQ 144(R4), F27
+	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
+	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
+	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
+	FMOVQ 160(R4), F27
+	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
+	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
+	FMOVQ 176(R4), F27
+	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
+	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
+	FMOVQ 192(R4), F27
+	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
+	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
+	FMOVQ 208(R4), F27
+	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
+	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
+	FMOVQ 224(R4), F27
+	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
+	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
+	FMOVQ 240(R4), F27
+	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
+	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	PRFM 128(R2), PLDL2KEEP
+	PRFM 192(R2), PLDL2KEEP
+	ADD R11, R2
 	ADD $16, R5
 	ADD $16, R6
 	ADD $16, R7
 	ADD $16, R8
-	ADD $256, R3
-	ADD $256, R10
-	SUBS $4, R9
+	ADD $16, R9
+	ADD $256, R4
+	SUBS $4, R10
 	BGE loop3
-	ADD $4, R9
+	ADD $4, R10
 
 skip2:
-	CMP $2, R9
+	MOVD aheadStep+88(FP), R11
+	LSL $1, R11
+	CMP $2, R10
 	BLT skip4
-	SUB $2, R9
+	SUB $2, R10
 
 loop5:
-	FMOVD 0(R4), F24
-	FMOVD 0(R5), F25
-	VZIP1 V25.D2, V24.D2, V24.D2
+	FMOVD 0(R5), F24
 	FMOVD 0(R6), F25
-	FMOVD 0(R7), F26
-	VZIP1 V26.D2, V25.D2, V25.D2
+	VZIP1 V25.D2, V24.D2, V24.D2
+	FMOVD 0(R7), F25
 	FMOVD 0(R8), F26
-	FMOVQ 0(R3), F27
+	VZIP1 V26.D2, V25.D2, V25.D2
+	FMOVD 0(R9), F26
+	FMOVQ 0(R4), F27
 	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
 	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
 	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
-	FMOVQ 16(R3), F27
+	FMOVQ 16(R4), F27
 	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
 	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
 	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
-	FMOVQ 32(R3), F27
+	FMOVQ 32(R4), F27
 	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
 	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
-	FMOVQ 48(R3), F27
+	FMOVQ 48(R4), F27
 	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
 	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
-	PRFM 0(R10), PLDL2KEEP
-	FMOVQ 64(R3), F27
+	FMOVQ 64(R4), F27
 	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
 	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
-	FMOVQ 80(R3), F27
+	FMOVQ 80(R4), F27
 	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
 	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
-	FMOVQ 96(R3), F27
+	FMOVQ 96(R4), F27
 	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
 	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
-	FMOVQ 112(R3), F27
+	FMOVQ 112(R4), F27
 	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
 	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
-	PRFM 64(R10), PLDL2KEEP
-	ADD $8, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R11, R2
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
-	ADD $128, R3
-	ADD $128, R10
-	SUBS $2, R9
+	ADD $8, R9
+	ADD $128, R4
+	SUBS $2, R10
 	BGE loop5
-	ADD $2, R9
+	ADD $2, R10
 
 skip4:
 	VTRN1 V4.D2, V0.D2, V24.D2
@@ -21556,121 +21646,121 @@ skip4:
 	VTRN2 V22.D2, V18.D2, V17.D2
 	VTRN1 V23.D2, V19.D2, V17.D2
 	VTRN2 V23.D2, V19.D2, V18.D2
-	MOVD flags+88(FP), R9
-	TBZ $0, R9, skip6
-	MOVD dstStride+56(FP), R9
-	LSL $2, R9
-	MOVD R1, R10
-	ADD R9, R10
-	MOVD R10, R11
-	ADD R9, R11
+	MOVD flags+96(FP), R10
+	TBZ $0, R10, skip6
+	MOVD dstStride+48(FP), R10
+	LSL $2, R10
+	MOVD R1, R11
+	ADD R10, R11
 	MOVD R11, R12
-	ADD R9, R12
+	ADD R10, R12
 	MOVD R12, R13
-	ADD R9, R13
+	ADD R10, R13
+	MOVD R13, R14
+	ADD R10, R14
 	FMOVQ 0(R1), F18
 	VADD V18.S4, V24.S4, V24.S4
 	FMOVQ 16(R1), F18
 	VADD V18.S4, V0.S4, V0.S4
 	FMOVQ 32(R1), F18
 	VADD V18.S4, V1.S4, V1.S4
-	FMOVQ 0(R10), F18
-	VADD V18.S4, V25.S4, V25.S4
-	FMOVQ 16(R10), F18
-	VADD V18.S4, V4.S4, V4.S4
-	FMOVQ 32(R10), F18
-	VADD V18.S4, V5.S4, V5.S4
 	FMOVQ 0(R11), F18
-	VADD V18.S4, V3.S4, V3.S4
+	VADD V18.S4, V25.S4, V25.S4
 	FMOVQ 16(R11), F18
-	VADD V18.S4, V8.S4, V8.S4
+	VADD V18.S4, V4.S4, V4.S4
 	FMOVQ 32(R11), F18
-	VADD V18.S4, V9.S4, V9.S4
+	VADD V18.S4, V5.S4, V5.S4
 	FMOVQ 0(R12), F18
-	VADD V18.S4, V7.S4, V7.S4
+	VADD V18.S4, V3.S4, V3.S4
 	FMOVQ 16(R12), F18
-	VADD V18.S4, V12.S4, V12.S4
+	VADD V18.S4, V8.S4, V8.S4
 	FMOVQ 32(R12), F18
-	VADD V18.S4, V13.S4, V13.S4
+	VADD V18.S4, V9.S4, V9.S4
 	FMOVQ 0(R13), F18
-	VADD V18.S4, V11.S4, V11.S4
+	VADD V18.S4, V7.S4, V7.S4
 	FMOVQ 16(R13), F18
-	VADD V18.S4, V15.S4, V15.S4
+	VADD V18.S4, V12.S4, V12.S4
 	FMOVQ 32(R13), F18
+	VADD V18.S4, V13.S4, V13.S4
+	FMOVQ 0(R14), F18
+	VADD V18.S4, V11.S4, V11.S4
+	FMOVQ 16(R14), F18
+	VADD V18.S4, V15.S4, V15.S4
+	FMOVQ 32(R14), F18
 	VADD V18.S4, V16.S4, V16.S4
-	MOVD lastLanes+80(FP), R9
-	CMP $4, R9
+	MOVD lastLanes+72(FP), R10
+	CMP $4, R10
 	BLT skip8
 	FMOVQ 48(R1), F18
 	VADD V18.S4, V2.S4, V2.S4
-	FMOVQ 48(R10), F18
-	VADD V18.S4, V6.S4, V6.S4
 	FMOVQ 48(R11), F18
-	VADD V18.S4, V10.S4, V10.S4
+	VADD V18.S4, V6.S4, V6.S4
 	FMOVQ 48(R12), F18
-	VADD V18.S4, V14.S4, V14.S4
+	VADD V18.S4, V10.S4, V10.S4
 	FMOVQ 48(R13), F18
+	VADD V18.S4, V14.S4, V14.S4
+	FMOVQ 48(R14), F18
 	VADD V18.S4, V17.S4, V17.S4
 	B moved7
 
 skip8:
-	LSL $2, R9, R14
+	LSL $2, R10, R15
 	VMOVI $0, V18.B16
-	TBZ $2, R14, part1
-	ADD R14, R1, R9
-	FMOVS 44(R9), F18
+	TBZ $2, R15, part1
+	ADD R15, R1, R10
+	FMOVS 44(R10), F18
 
 part1:
-	TBZ $3, R14, part2
+	TBZ $3, R15, part2
 	FMOVD 48(R1), F19
 	VZIP1 V18.D2, V19.D2, V18.D2
 
 part2:
 	VADD V18.S4, V2.S4, V2.S4
 	VMOVI $0, V18.B16
-	TBZ $2, R14, part3
-	ADD R14, R10, R9
-	FMOVS 44(R9), F18
+	TBZ $2, R15, part3
+	ADD R15, R11, R10
+	FMOVS 44(R10), F18
 
 part3:
-	TBZ $3, R14, part4
-	FMOVD 48(R10), F19
+	TBZ $3, R15, part4
+	FMOVD 48(R11), F19
 	VZIP1 V18.D2, V19.D2, V18.D2
 
 part4:
 	VADD V18.S4, V6.S4, V6.S4
 	VMOVI $0, V18.B16
-	TBZ $2, R14, part5
-	ADD R14, R11, R9
-	FMOVS 44(R9), F18
+	TBZ $2, R15, part5
+	ADD R15, R12, R10
+	FMOVS 44(R10), F18
 
 part5:
-	TBZ $3, R14, part6
-	FMOVD 48(R11), F19
+	TBZ $3, R15, part6
+	FMOVD 48(R12), F19
 	VZIP1 V18.D2, V19.D2, V18.D2
 
 part6:
 	VADD V18.S4, V10.S4, V10.S4
 	VMOVI $0, V18.B16
-	TBZ $2, R14, part7
-	ADD R14, R12, R9
-	FMOVS 44(R9), F18
+	TBZ $2, R15, part7
+	ADD R15, R13, R10
+	FMOVS 44(R10), F18
 
 part7:
-	TBZ $3, R14, part8
-	FMOVD 48(R12), F19
+	TBZ $3, R15, part8
+	FMOVD 48(R13), F19
 	VZIP1 V18.D2, V19.D2, V18.D2
 
 part8:
 	VADD V18.S4, V14.S4, V14.S4
 	VMOVI $0, V18.B16
-	TBZ $2, R14, part9
-	ADD R14, R13, R9
-	FMOVS 44(R9), F18
+	TBZ $2, R15, part9
+	ADD R15, R14, R10
+	FMOVS 44(R10), F18
 
 part9:
-	TBZ $3, R14, part10
-	FMOVD 48(R13), F19
+	TBZ $3, R15, part10
+	FMOVD 48(R14), F19
 	VZIP1 V18.D2, V19.D2, V18.D2
 
 part10:
@@ -21679,163 +21769,163 @@ part10:
 moved7:
 
 skip6:
-	MOVD flags+88(FP), R9
-	TBZ $1, R9, skip9
-	MOVD R9, R10
-	LSR $10, R10
-	SUB $1, R10
+	MOVD flags+96(FP), R10
+	TBZ $1, R10, skip9
+	MOVD R10, R11
+	LSR $10, R11
+	SUB $1, R11
 
 loop10:
-	TBZ $3, R9, skip11
-	FMOVQ 0(R3), F18
-	FMOVQ 16(R3), F19
-	FMOVQ 32(R3), F20
-	FMOVQ 48(R3), F21
-	FMOVS 0(R4), F22
+	TBZ $3, R10, skip11
+	FMOVQ 0(R4), F18
+	FMOVQ 16(R4), F19
+	FMOVQ 32(R4), F20
+	FMOVQ 48(R4), F21
+	FMOVS 0(R5), F22
 	WORD $0x6f960258 // mla v24.4s, v18.4s, v22.s[0]
 	WORD $0x6f960260 // mla v0.4s, v19.4s, v22.s[0]
 	WORD $0x6f960281 // mla v1.4s, v20.4s, v22.s[0]
 	WORD $0x6f9602a2 // mla v2.4s, v21.4s, v22.s[0]
-	FMOVS 0(R5), F22
+	FMOVS 0(R6), F22
 	WORD $0x6f960259 // mla v25.4s, v18.4s, v22.s[0]
 	WORD $0x6f960264 // mla v4.4s, v19.4s, v22.s[0]
 	WORD $0x6f960285 // mla v5.4s, v20.4s, v22.s[0]
 	WORD $0x6f9602a6 // mla v6.4s, v21.4s, v22.s[0]
-	FMOVS 0(R6), F22
+	FMOVS 0(R7), F22
 	WORD $0x6f960243 // mla v3.4s, v18.4s, v22.s[0]
 	WORD $0x6f960268 // mla v8.4s, v19.4s, v22.s[0]
 	WORD $0x6f960289 // mla v9.4s, v20.4s, v22.s[0]
 	WORD $0x6f9602aa // mla v10.4s, v21.4s, v22.s[0]
-	FMOVS 0(R7), F22
+	FMOVS 0(R8), F22
 	WORD $0x6f960247 // mla v7.4s, v18.4s, v22.s[0]
 	WORD $0x6f96026c // mla v12.4s, v19.4s, v22.s[0]
 	WORD $0x6f96028d // mla v13.4s, v20.4s, v22.s[0]
 	WORD $0x6f9602ae // mla v14.4s, v21.4s, v22.s[0]
-	FMOVS 0(R8), F22
+	FMOVS 0(R9), F22
 	WORD $0x6f96024b // mla v11.4s, v18.4s, v22.s[0]
 	WORD $0x6f96026f // mla v15.4s, v19.4s, v22.s[0]
 	WORD $0x6f960290 // mla v16.4s, v20.4s, v22.s[0]
 	WORD $0x6f9602b1 // mla v17.4s, v21.4s, v22.s[0]
 
 skip11:
-	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
-	ADD $64, R3
-	SUBS $1, R10
+	ADD $4, R9
+	ADD $64, R4
+	SUBS $1, R11
 	BGE loop10
-	FMOVS 0(R4), F18
+	FMOVS 0(R5), F18
 	VDUP V18.S[0], V18.S4
-	FMOVQ 0(R3), F19
+	FMOVQ 0(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	WORD $0x6e34df18 // fmul v24.4s, v24.4s, v20.4s
-	FMOVQ 16(R3), F19
+	FMOVQ 16(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e34dc00 // fmul v0.4s, v0.4s, v20.4s
-	FMOVQ 32(R3), F19
+	FMOVQ 32(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e34dc21 // fmul v1.4s, v1.4s, v20.4s
-	FMOVQ 48(R3), F19
+	FMOVQ 48(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e34dc42 // fmul v2.4s, v2.4s, v20.4s
-	FMOVS 0(R5), F18
+	FMOVS 0(R6), F18
 	VDUP V18.S[0], V18.S4
-	FMOVQ 0(R3), F19
+	FMOVQ 0(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x6e34df39 // fmul v25.4s, v25.4s, v20.4s
-	FMOVQ 16(R3), F19
+	FMOVQ 16(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x6e34dc84 // fmul v4.4s, v4.4s, v20.4s
-	FMOVQ 32(R3), F19
+	FMOVQ 32(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e34dca5 // fmul v5.4s, v5.4s, v20.4s
-	FMOVQ 48(R3), F19
+	FMOVQ 48(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x6e34dcc6 // fmul v6.4s, v6.4s, v20.4s
-	FMOVS 0(R6), F18
+	FMOVS 0(R7), F18
 	VDUP V18.S[0], V18.S4
-	FMOVQ 0(R3), F19
+	FMOVQ 0(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e34dc63 // fmul v3.4s, v3.4s, v20.4s
-	FMOVQ 16(R3), F19
+	FMOVQ 16(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD $0x6e34dd08 // fmul v8.4s, v8.4s, v20.4s
-	FMOVQ 32(R3), F19
+	FMOVQ 32(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x6e34dd29 // fmul v9.4s, v9.4s, v20.4s
-	FMOVQ 48(R3), F19
+	FMOVQ 48(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD $0x6e34dd4a // fmul v10.4s, v10.4s, v20.4s
-	FMOVS 0(R7), F18
+	FMOVS 0(R8), F18
 	VDUP V18.S[0], V18.S4
-	FMOVQ 0(R3), F19
+	FMOVQ 0(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD $0x6e34dce7 // fmul v7.4s, v7.4s, v20.4s
-	FMOVQ 16(R3), F19
+	FMOVQ 16(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD $0x6e34dd8c // fmul v12.4s, v12.4s, v20.4s
-	FMOVQ 32(R3), F19
+	FMOVQ 32(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 	WORD $0x6e34ddad // fmul v13.4s, v13.4s, v20.4s
-	FMOVQ 48(R3), F19
+	FMOVQ 48(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	WORD $0x6e34ddce // fmul v14.4s, v14.4s, v20.4s
-	FMOVS 0(R8), F18
+	FMOVS 0(R9), F18
 	VDUP V18.S[0], V18.S4
-	FMOVQ 0(R3), F19
+	FMOVQ 0(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD $0x6e34dd6b // fmul v11.4s, v11.4s, v20.4s
-	FMOVQ 16(R3), F19
+	FMOVQ 16(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
-	FMOVQ 32(R3), F19
+	FMOVQ 32(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
-	FMOVQ 48(R3), F19
+	FMOVQ 48(R4), F19
 	WORD $0x6e32de74 // fmul v20.4s, v19.4s, v18.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
-	MOVD bias+32(FP), R3
-	FMOVQ 0(R3), F18
+	MOVD bias+24(FP), R4
+	FMOVQ 0(R4), F18
 	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
 	WORD $0x4e32d739 // fadd v25.4s, v25.4s, v18.4s
 	WORD $0x4e32d463 // fadd v3.4s, v3.4s, v18.4s
 	WORD $0x4e32d4e7 // fadd v7.4s, v7.4s, v18.4s
 	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
-	FMOVQ 16(R3), F18
+	FMOVQ 16(R4), F18
 	WORD $0x4e32d400 // fadd v0.4s, v0.4s, v18.4s
 	WORD $0x4e32d484 // fadd v4.4s, v4.4s, v18.4s
 	WORD $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
 	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
 	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	FMOVQ 32(R3), F18
+	FMOVQ 32(R4), F18
 	WORD $0x4e32d421 // fadd v1.4s, v1.4s, v18.4s
 	WORD $0x4e32d4a5 // fadd v5.4s, v5.4s, v18.4s
 	WORD $0x4e32d529 // fadd v9.4s, v9.4s, v18.4s
 	WORD $0x4e32d5ad // fadd v13.4s, v13.4s, v18.4s
 	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	FMOVQ 48(R3), F18
+	FMOVQ 48(R4), F18
 	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
 	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
 	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
@@ -21843,7 +21933,7 @@ skip11:
 	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 
 skip9:
-	TBZ $2, R9, skip12
+	TBZ $2, R10, skip12
 	VMOVI $0, V18.B16
 	WORD $0x4e32f718 // fmax v24.4s, v24.4s, v18.4s
 	WORD $0x4e32f400 // fmax v0.4s, v0.4s, v18.4s
@@ -21867,117 +21957,117 @@ skip9:
 	WORD $0x4e32f631 // fmax v17.4s, v17.4s, v18.4s
 
 skip12:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
+	MOVD R7, R8
+	ADD R4, R8
 	FMOVQ F24, 0(R1)
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
-	FMOVQ F25, 0(R4)
-	FMOVQ F4, 16(R4)
-	FMOVQ F5, 32(R4)
-	FMOVQ F3, 0(R5)
-	FMOVQ F8, 16(R5)
-	FMOVQ F9, 32(R5)
-	FMOVQ F7, 0(R6)
-	FMOVQ F12, 16(R6)
-	FMOVQ F13, 32(R6)
-	FMOVQ F11, 0(R7)
-	FMOVQ F15, 16(R7)
-	FMOVQ F16, 32(R7)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F25, 0(R5)
+	FMOVQ F4, 16(R5)
+	FMOVQ F5, 32(R5)
+	FMOVQ F3, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F9, 32(R6)
+	FMOVQ F7, 0(R7)
+	FMOVQ F12, 16(R7)
+	FMOVQ F13, 32(R7)
+	FMOVQ F11, 0(R8)
+	FMOVQ F15, 16(R8)
+	FMOVQ F16, 32(R8)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip14
 	FMOVQ F2, 48(R1)
-	FMOVQ F6, 48(R4)
-	FMOVQ F10, 48(R5)
-	FMOVQ F14, 48(R6)
-	FMOVQ F17, 48(R7)
+	FMOVQ F6, 48(R5)
+	FMOVQ F10, 48(R6)
+	FMOVQ F14, 48(R7)
+	FMOVQ F17, 48(R8)
 	B moved13
 
 skip14:
-	LSL $2, R3, R8
+	LSL $2, R4, R9
 	VMOV V2.B16, V0.B16
-	TBZ $3, R8, part11
+	TBZ $3, R9, part11
 	FMOVD F2, 48(R1)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part11:
-	TBZ $2, R8, part12
-	ADD R8, R1, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R9, part12
+	ADD R9, R1, R4
+	FMOVS F0, 44(R4)
 
 part12:
 	VMOV V6.B16, V0.B16
-	TBZ $3, R8, part13
-	FMOVD F6, 48(R4)
+	TBZ $3, R9, part13
+	FMOVD F6, 48(R5)
 	VEXT $8, V6.B16, V6.B16, V0.B16
 
 part13:
-	TBZ $2, R8, part14
-	ADD R8, R4, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R9, part14
+	ADD R9, R5, R4
+	FMOVS F0, 44(R4)
 
 part14:
 	VMOV V10.B16, V0.B16
-	TBZ $3, R8, part15
-	FMOVD F10, 48(R5)
+	TBZ $3, R9, part15
+	FMOVD F10, 48(R6)
 	VEXT $8, V10.B16, V10.B16, V0.B16
 
 part15:
-	TBZ $2, R8, part16
-	ADD R8, R5, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R9, part16
+	ADD R9, R6, R4
+	FMOVS F0, 44(R4)
 
 part16:
 	VMOV V14.B16, V0.B16
-	TBZ $3, R8, part17
-	FMOVD F14, 48(R6)
+	TBZ $3, R9, part17
+	FMOVD F14, 48(R7)
 	VEXT $8, V14.B16, V14.B16, V0.B16
 
 part17:
-	TBZ $2, R8, part18
-	ADD R8, R6, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R9, part18
+	ADD R9, R7, R4
+	FMOVS F0, 44(R4)
 
 part18:
 	VMOV V17.B16, V0.B16
-	TBZ $3, R8, part19
-	FMOVD F17, 48(R7)
+	TBZ $3, R9, part19
+	FMOVD F17, 48(R8)
 	VEXT $8, V17.B16, V17.B16, V0.B16
 
 part19:
-	TBZ $2, R8, part20
-	ADD R8, R7, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R9, part20
+	ADD R9, R8, R4
+	FMOVS F0, 44(R4)
 
 part20:
 
 moved13:
-	MOVD xStride+64(FP), R3
-	MOVD $20, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $20, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	MOVD $20, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $20, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile6x1MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x1MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile6x1MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile6x1MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -21987,7 +22077,7 @@ loop1:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -22001,7 +22091,7 @@ loop1:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R10
+	MOVD depth+32(FP), R10
 	CMP $2, R10
 	BLT skip2
 	SUB $2, R10
@@ -22042,9 +22132,9 @@ skip2:
 	VTRN2 V3.D2, V2.D2, V1.D2
 	VTRN1 V5.D2, V4.D2, V2.D2
 	VTRN2 V5.D2, V4.D2, V3.D2
-	MOVD flags+88(FP), R10
+	MOVD flags+96(FP), R10
 	TBZ $0, R10, skip4
-	MOVD dstStride+56(FP), R10
+	MOVD dstStride+48(FP), R10
 	LSL $2, R10
 	MOVD R1, R11
 	ADD R10, R11
@@ -22056,7 +22146,7 @@ skip2:
 	ADD R10, R14
 	MOVD R14, R15
 	ADD R10, R15
-	MOVD lastLanes+80(FP), R10
+	MOVD lastLanes+72(FP), R10
 	CMP $4, R10
 	BLT skip6
 	FMOVQ 0(R1), F4
@@ -22151,7 +22241,7 @@ part12:
 moved5:
 
 skip4:
-	MOVD flags+88(FP), R10
+	MOVD flags+96(FP), R10
 	TBZ $1, R10, skip7
 	MOVD R10, R11
 	LSR $10, R11
@@ -22219,7 +22309,7 @@ skip9:
 	WORD $0x6e24dca8 // fmul v8.4s, v5.4s, v4.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F4
 	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
 	WORD $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
@@ -22239,7 +22329,7 @@ skip7:
 	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
 
 skip10:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -22251,7 +22341,7 @@ skip10:
 	ADD R3, R7
 	MOVD R7, R8
 	ADD R3, R8
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip12
 	FMOVQ F6, 0(R1)
@@ -22332,11 +22422,11 @@ part23:
 part24:
 
 moved11:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -22344,11 +22434,11 @@ moved11:
 	BGE loop1
 	RET
 
-// func tile6x2MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x2MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile6x2MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile6x2MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -22364,7 +22454,7 @@ loop1:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -22378,7 +22468,7 @@ loop1:
 	MOVD R8, R9
 	ADD R3, R9
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R10
+	MOVD depth+32(FP), R10
 	CMP $2, R10
 	BLT skip2
 	SUB $2, R10
@@ -22433,9 +22523,9 @@ skip2:
 	VTRN2 V10.D2, V8.D2, V7.D2
 	VTRN1 V11.D2, V9.D2, V8.D2
 	VTRN2 V11.D2, V9.D2, V10.D2
-	MOVD flags+88(FP), R10
+	MOVD flags+96(FP), R10
 	TBZ $0, R10, skip4
-	MOVD dstStride+56(FP), R10
+	MOVD dstStride+48(FP), R10
 	LSL $2, R10
 	MOVD R1, R11
 	ADD R10, R11
@@ -22459,7 +22549,7 @@ skip2:
 	VADD V9.S4, V5.S4, V5.S4
 	FMOVQ 0(R15), F9
 	VADD V9.S4, V7.S4, V7.S4
-	MOVD lastLanes+80(FP), R10
+	MOVD lastLanes+72(FP), R10
 	CMP $4, R10
 	BLT skip6
 	FMOVQ 16(R1), F9
@@ -22554,7 +22644,7 @@ part12:
 moved5:
 
 skip4:
-	MOVD flags+88(FP), R10
+	MOVD flags+96(FP), R10
 	TBZ $1, R10, skip7
 	MOVD R10, R11
 	LSR $10, R11
@@ -22653,7 +22743,7 @@ skip9:
 	WORD $0x6e29dd6e // fmul v14.4s, v11.4s, v9.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD $0x6e2edd4a // fmul v10.4s, v10.4s, v14.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F9
 	WORD $0x4e29d58c // fadd v12.4s, v12.4s, v9.4s
 	WORD $0x4e29d5ad // fadd v13.4s, v13.4s, v9.4s
@@ -22686,7 +22776,7 @@ skip7:
 	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
 
 skip10:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -22704,7 +22794,7 @@ skip10:
 	FMOVQ F3, 0(R6)
 	FMOVQ F5, 0(R7)
 	FMOVQ F7, 0(R8)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip12
 	FMOVQ F0, 16(R1)
@@ -22785,11 +22875,11 @@ part23:
 part24:
 
 moved11:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $24, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -22797,12 +22887,15 @@ moved11:
 	BGE loop1
 	RET
 
-// func tile6x4MatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile6x4MatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile6x4MatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile6x4MatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -22829,185 +22922,188 @@ loop1:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
+	ADD R4, R8
 	MOVD R8, R9
-	ADD R3, R9
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R10
-	MOVD ahead+24(FP), R11
-	CMP $4, R10
+	ADD R4, R9
+	MOVD R9, R10
+	ADD R4, R10
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R11
+	MOVD aheadStep+88(FP), R12
+	LSL $2, R12
+	CMP $4, R11
 	BLT skip2
-	SUB $4, R10
+	SUB $4, R11
 
 loop3:
-	FMOVD 0(R4), F24
-	FMOVD 0(R5), F25
-	VZIP1 V25.D2, V24.D2, V24.D2
+	FMOVD 0(R5), F24
 	FMOVD 0(R6), F25
-	FMOVD 0(R7), F26
-	VZIP1 V26.D2, V25.D2, V25.D2
-	FMOVD 0(R8), F26
-	FMOVD 0(R9), F27
-	VZIP1 V27.D2, V26.D2, V26.D2
-	FMOVQ 0(R3), F27
-	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
-	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
-	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
-	FMOVQ 16(R3), F27
-	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
-	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
-	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
-	FMOVQ 32(R3), F27
-	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
-	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
-	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
-	FMOVQ 48(R3), F27
-	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
-	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
-	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
-	PRFM 0(R11), PLDL2KEEP
-	FMOVQ 64(R3), F27
-	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
-	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
-	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
-	FMOVQ 80(R3), F27
-	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
-	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
-	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
-	FMOVQ 96(R3), F27
-	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
-	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
-	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
-	FMOVQ 112(R3), F27
-	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
-	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
-	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
-	PRFM 64(R11), PLDL2KEEP
-	FMOVD 8(R4), F24
-	FMOVD 8(R5), F25
 	VZIP1 V25.D2, V24.D2, V24.D2
-	FMOVD 8(R6), F25
-	FMOVD 8(R7), F26
+	FMOVD 0(R7), F25
+	FMOVD 0(R8), F26
 	VZIP1 V26.D2, V25.D2, V25.D2
-	FMOVD 8(R8), F26
-	FMOVD 8(R9), F27
+	FMOVD 0(R9), F26
+	FMOVD 0(R10), F27
 	VZIP1 V27.D2, V26.D2, V26.D2
-	FMOVQ 128(R3), F27
+	FMOVQ 0(R4), F27
 	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
 	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
 	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
-	FMOVQ 144(R3), F27
+	FMOVQ 16(R4), F27
 	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
 	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
 	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
-	FMOVQ 160(R3), F27
+	FMOVQ 32(R4), F27
 	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
 	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
-	FMOVQ 176(R3), F27
+	FMOVQ 48(R4), F27
 	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
 	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
-	PRFM 128(R11), PLDL2KEEP
-	FMOVQ 192(R3), F27
+	FMOVQ 64(R4), F27
 	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
 	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
-	FMOVQ 208(R3), F27
+	FMOVQ 80(R4), F27
 	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
 	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
-	FMOVQ 224(R3), F27
+	FMOVQ 96(R4), F27
 	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
 	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
-	FMOVQ 240(R3), F27
+	FMOVQ 112(R4), F27
 	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
 	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
-	PRFM 192(R11), PLDL2KEEP
-	ADD $16, R4
+	FMOVD 8(R5), F24
+	FMOVD 8(R6), F25
+	VZIP1 V25.D2, V24.D2, V24.D2
+	FMOVD 8(R7), F25
+	FMOVD 8(R8), F26
+	VZIP1 V26.D2, V25.D2, V25.D2
+	FMOVD 8(R9), F26
+	FMOVD 8(R10), F27
+	VZIP1 V27.D2, V26.D2, V26.D2
+	FMOVQ 128(R4), F27
+	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
+	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
+	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
+	FMOVQ 144(R4), F27
+	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
+	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
+	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
+	FMOVQ 160(R4), F27
+	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
+	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
+	FMOVQ 176(R4), F27
+	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
+	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
+	FMOVQ 192(R4), F27
+	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
+	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
+	FMOVQ 208(R4), F27
+	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
+	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
+	FMOVQ 224(R4), F27
+	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
+	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
+	FMOVQ 240(R4), F27
+	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
+	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
+	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	PRFM 128(R2), PLDL2KEEP
+	PRFM 192(R2), PLDL2KEEP
+	ADD R12, R2
 	ADD $16, R5
 	ADD $16, R6
 	ADD $16, R7
 	ADD $16, R8
 	ADD $16, R9
-	ADD $256, R3
-	ADD $256, R11
-	SUBS $4, R10
+	ADD $16, R10
+	ADD $256, R4
+	SUBS $4, R11
 	BGE loop3
-	ADD $4, R10
+	ADD $4, R11
 
 skip2:
-	CMP $2, R10
+	MOVD aheadStep+88(FP), R12
+	LSL $1, R12
+	CMP $2, R11
 	BLT skip4
-	SUB $2, R10
+	SUB $2, R11
 
 loop5:
-	FMOVD 0(R4), F24
-	FMOVD 0(R5), F25
-	VZIP1 V25.D2, V24.D2, V24.D2
+	FMOVD 0(R5), F24
 	FMOVD 0(R6), F25
-	FMOVD 0(R7), F26
-	VZIP1 V26.D2, V25.D2, V25.D2
+	VZIP1 V25.D2, V24.D2, V24.D2
+	FMOVD 0(R7), F25
 	FMOVD 0(R8), F26
-	FMOVD 0(R9), F27
+	VZIP1 V26.D2, V25.D2, V25.D2
+	FMOVD 0(R9), F26
+	FMOVD 0(R10), F27
 	VZIP1 V27.D2, V26.D2, V26.D2
-	FMOVQ 0(R3), F27
+	FMOVQ 0(R4), F27
 	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
 	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
 	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
-	FMOVQ 16(R3), F27
+	FMOVQ 16(R4), F27
 	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
 	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
 	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
-	FMOVQ 32(R3), F27
+	FMOVQ 32(R4), F27
 	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
 	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
-	FMOVQ 48(R3), F27
+	FMOVQ 48(R4), F27
 	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
 	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
-	PRFM 0(R11), PLDL2KEEP
-	FMOVQ 64(R3), F27
+	FMOVQ 64(R4), F27
 	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
 	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
-	FMOVQ 80(R3), F27
+	FMOVQ 80(R4), F27
 	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
 	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
-	FMOVQ 96(R3), F27
+	FMOVQ 96(R4), F27
 	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
 	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
-	FMOVQ 112(R3), F27
+	FMOVQ 112(R4), F27
 	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
 	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
-	PRFM 64(R11), PLDL2KEEP
-	ADD $8, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R12, R2
 	ADD $8, R5
 	ADD $8, R6
 	ADD $8, R7
 	ADD $8, R8
 	ADD $8, R9
-	ADD $128, R3
-	ADD $128, R11
-	SUBS $2, R10
+	ADD $8, R10
+	ADD $128, R4
+	SUBS $2, R11
 	BGE loop5
-	ADD $2, R10
+	ADD $2, R11
 
 skip4:
 	VTRN1 V4.D2, V0.D2, V24.D2
@@ -23034,143 +23130,143 @@ skip4:
 	VTRN2 V22.D2, V18.D2, V21.D2
 	VTRN1 V23.D2, V19.D2, V18.D2
 	VTRN2 V23.D2, V19.D2, V22.D2
-	MOVD flags+88(FP), R10
-	TBZ $0, R10, skip6
-	MOVD dstStride+56(FP), R10
-	LSL $2, R10
-	MOVD R1, R11
-	ADD R10, R11
-	MOVD R11, R12
-	ADD R10, R12
+	MOVD flags+96(FP), R11
+	TBZ $0, R11, skip6
+	MOVD dstStride+48(FP), R11
+	LSL $2, R11
+	MOVD R1, R12
+	ADD R11, R12
 	MOVD R12, R13
-	ADD R10, R13
+	ADD R11, R13
 	MOVD R13, R14
-	ADD R10, R14
+	ADD R11, R14
 	MOVD R14, R15
-	ADD R10, R15
+	ADD R11, R15
+	MOVD R15, R19
+	ADD R11, R19
 	FMOVQ 0(R1), F19
 	VADD V19.S4, V24.S4, V24.S4
 	FMOVQ 16(R1), F19
 	VADD V19.S4, V0.S4, V0.S4
 	FMOVQ 32(R1), F19
 	VADD V19.S4, V1.S4, V1.S4
-	FMOVQ 0(R11), F19
-	VADD V19.S4, V25.S4, V25.S4
-	FMOVQ 16(R11), F19
-	VADD V19.S4, V4.S4, V4.S4
-	FMOVQ 32(R11), F19
-	VADD V19.S4, V5.S4, V5.S4
 	FMOVQ 0(R12), F19
-	VADD V19.S4, V3.S4, V3.S4
+	VADD V19.S4, V25.S4, V25.S4
 	FMOVQ 16(R12), F19
-	VADD V19.S4, V8.S4, V8.S4
+	VADD V19.S4, V4.S4, V4.S4
 	FMOVQ 32(R12), F19
-	VADD V19.S4, V9.S4, V9.S4
+	VADD V19.S4, V5.S4, V5.S4
 	FMOVQ 0(R13), F19
-	VADD V19.S4, V7.S4, V7.S4
+	VADD V19.S4, V3.S4, V3.S4
 	FMOVQ 16(R13), F19
-	VADD V19.S4, V12.S4, V12.S4
+	VADD V19.S4, V8.S4, V8.S4
 	FMOVQ 32(R13), F19
-	VADD V19.S4, V13.S4, V13.S4
+	VADD V19.S4, V9.S4, V9.S4
 	FMOVQ 0(R14), F19
-	VADD V19.S4, V11.S4, V11.S4
+	VADD V19.S4, V7.S4, V7.S4
 	FMOVQ 16(R14), F19
-	VADD V19.S4, V16.S4, V16.S4
+	VADD V19.S4, V12.S4, V12.S4
 	FMOVQ 32(R14), F19
-	VADD V19.S4, V17.S4, V17.S4
+	VADD V19.S4, V13.S4, V13.S4
 	FMOVQ 0(R15), F19
-	VADD V19.S4, V15.S4, V15.S4
+	VADD V19.S4, V11.S4, V11.S4
 	FMOVQ 16(R15), F19
-	VADD V19.S4, V20.S4, V20.S4
+	VADD V19.S4, V16.S4, V16.S4
 	FMOVQ 32(R15), F19
+	VADD V19.S4, V17.S4, V17.S4
+	FMOVQ 0(R19), F19
+	VADD V19.S4, V15.S4, V15.S4
+	FMOVQ 16(R19), F19
+	VADD V19.S4, V20.S4, V20.S4
+	FMOVQ 32(R19), F19
 	VADD V19.S4, V21.S4, V21.S4
-	MOVD lastLanes+80(FP), R10
-	CMP $4, R10
+	MOVD lastLanes+72(FP), R11
+	CMP $4, R11
 	BLT skip8
 	FMOVQ 48(R1), F19
 	VADD V19.S4, V2.S4, V2.S4
-	FMOVQ 48(R11), F19
-	VADD V19.S4, V6.S4, V6.S4
 	FMOVQ 48(R12), F19
-	VADD V19.S4, V10.S4, V10.S4
+	VADD V19.S4, V6.S4, V6.S4
 	FMOVQ 48(R13), F19
-	VADD V19.S4, V14.S4, V14.S4
+	VADD V19.S4, V10.S4, V10.S4
 	FMOVQ 48(R14), F19
-	VADD V19.S4, V18.S4, V18.S4
+	VADD V19.S4, V14.S4, V14.S4
 	FMOVQ 48(R15), F19
+	VADD V19.S4, V18.S4, V18.S4
+	FMOVQ 48(R19), F19
 	VADD V19.S4, V22.S4, V22.S4
 	B moved7
 
 skip8:
-	LSL $2, R10, R19
+	LSL $2, R11, R20
 	VMOVI $0, V19.B16
-	TBZ $2, R19, part1
-	ADD R19, R1, R10
-	FMOVS 44(R10), F19
+	TBZ $2, R20, part1
+	ADD R20, R1, R11
+	FMOVS 44(R11), F19
 
 part1:
-	TBZ $3, R19, part2
+	TBZ $3, R20, part2
 	FMOVD 48(R1), F23
 	VZIP1 V19.D2, V23.D2, V19.D2
 
 part2:
 	VADD V19.S4, V2.S4, V2.S4
 	VMOVI $0, V19.B16
-	TBZ $2, R19, part3
-	ADD R19, R11, R10
-	FMOVS 44(R10), F19
+	TBZ $2, R20, part3
+	ADD R20, R12, R11
+	FMOVS 44(R11), F19
 
 part3:
-	TBZ $3, R19, part4
-	FMOVD 48(R11), F23
+	TBZ $3, R20, part4
+	FMOVD 48(R12), F23
 	VZIP1 V19.D2, V23.D2, V19.D2
 
 part4:
 	VADD V19.S4, V6.S4, V6.S4
 	VMOVI $0, V19.B16
-	TBZ $2, R19, part5
-	ADD R19, R12, R10
-	FMOVS 44(R10), F19
+	TBZ $2, R20, part5
+	ADD R20, R13, R11
+	FMOVS 44(R11), F19
 
 part5:
-	TBZ $3, R19, part6
-	FMOVD 48(R12), F23
+	TBZ $3, R20, part6
+	FMOVD 48(R13), F23
 	VZIP1 V19.D2, V23.D2, V19.D2
 
 part6:
 	VADD V19.S4, V10.S4, V10.S4
 	VMOVI $0, V19.B16
-	TBZ $2, R19, part7
-	ADD R19, R13, R10
-	FMOVS 44(R10), F19
+	TBZ $2, R20, part7
+	ADD R20, R14, R11
+	FMOVS 44(R11), F19
 
 part7:
-	TBZ $3, R19, part8
-	FMOVD 48(R13), F23
+	TBZ $3, R20, part8
+	FMOVD 48(R14), F23
 	VZIP1 V19.D2, V23.D2, V19.D2
 
 part8:
 	VADD V19.S4, V14.S4, V14.S4
 	VMOVI $0, V19.B16
-	TBZ $2, R19, part9
-	ADD R19, R14, R10
-	FMOVS 44(R10), F19
+	TBZ $2, R20, part9
+	ADD R20, R15, R11
+	FMOVS 44(R11), F19
 
 part9:
-	TBZ $3, R19, part10
-	FMOVD 48(R14), F23
+	TBZ $3, R20, part10
+	FMOVD 48(R15), F23
 	VZIP1 V19.D2, V23.D2, V19.D2
 
 part10:
 	VADD V19.S4, V18.S4, V18.S4
 	VMOVI $0, V19.B16
-	TBZ $2, R19, part11
-	ADD R19, R15, R10
-	FMOVS 44(R10), F19
+	TBZ $2, R20, part11
+	ADD R20, R19, R11
+	FMOVS 44(R11), F19
 
 part11:
-	TBZ $3, R19, part12
-	FMOVD 48(R15), F23
+	TBZ $3, R20, part12
+	FMOVD 48(R19), F23
 	VZIP1 V19.D2, V23.D2, V19.D2
 
 part12:
@@ -23179,190 +23275,190 @@ part12:
 moved7:
 
 skip6:
-	MOVD flags+88(FP), R10
-	TBZ $1, R10, skip9
-	MOVD R10, R11
-	LSR $10, R11
-	SUB $1, R11
+	MOVD flags+96(FP), R11
+	TBZ $1, R11, skip9
+	MOVD R11, R12
+	LSR $10, R12
+	SUB $1, R12
 
 loop10:
-	TBZ $3, R10, skip11
-	FMOVQ 0(R3), F19
-	FMOVQ 16(R3), F23
-	FMOVQ 32(R3), F26
-	FMOVQ 48(R3), F27
-	FMOVS 0(R4), F28
+	TBZ $3, R11, skip11
+	FMOVQ 0(R4), F19
+	FMOVQ 16(R4), F23
+	FMOVQ 32(R4), F26
+	FMOVQ 48(R4), F27
+	FMOVS 0(R5), F28
 	WORD $0x6f9c0278 // mla v24.4s, v19.4s, v28.s[0]
 	WORD $0x6f9c02e0 // mla v0.4s, v23.4s, v28.s[0]
 	WORD $0x6f9c0341 // mla v1.4s, v26.4s, v28.s[0]
 	WORD $0x6f9c0362 // mla v2.4s, v27.4s, v28.s[0]
-	FMOVS 0(R5), F28
+	FMOVS 0(R6), F28
 	WORD $0x6f9c0279 // mla v25.4s, v19.4s, v28.s[0]
 	WORD $0x6f9c02e4 // mla v4.4s, v23.4s, v28.s[0]
 	WORD $0x6f9c0345 // mla v5.4s, v26.4s, v28.s[0]
 	WORD $0x6f9c0366 // mla v6.4s, v27.4s, v28.s[0]
-	FMOVS 0(R6), F28
+	FMOVS 0(R7), F28
 	WORD $0x6f9c0263 // mla v3.4s, v19.4s, v28.s[0]
 	WORD $0x6f9c02e8 // mla v8.4s, v23.4s, v28.s[0]
 	WORD $0x6f9c0349 // mla v9.4s, v26.4s, v28.s[0]
 	WORD $0x6f9c036a // mla v10.4s, v27.4s, v28.s[0]
-	FMOVS 0(R7), F28
+	FMOVS 0(R8), F28
 	WORD $0x6f9c0267 // mla v7.4s, v19.4s, v28.s[0]
 	WORD $0x6f9c02ec // mla v12.4s, v23.4s, v28.s[0]
 	WORD $0x6f9c034d // mla v13.4s, v26.4s, v28.s[0]
 	WORD $0x6f9c036e // mla v14.4s, v27.4s, v28.s[0]
-	FMOVS 0(R8), F28
+	FMOVS 0(R9), F28
 	WORD $0x6f9c026b // mla v11.4s, v19.4s, v28.s[0]
 	WORD $0x6f9c02f0 // mla v16.4s, v23.4s, v28.s[0]
 	WORD $0x6f9c0351 // mla v17.4s, v26.4s, v28.s[0]
 	WORD $0x6f9c0372 // mla v18.4s, v27.4s, v28.s[0]
-	FMOVS 0(R9), F28
+	FMOVS 0(R10), F28
 	WORD $0x6f9c026f // mla v15.4s, v19.4s, v28.s[0]
 	WORD $0x6f9c02f4 // mla v20.4s, v23.4s, v28.s[0]
 	WORD $0x6f9c0355 // mla v21.4s, v26.4s, v28.s[0]
 	WORD $0x6f9c0376 // mla v22.4s, v27.4s, v28.s[0]
 
 skip11:
-	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
 	ADD $4, R7
 	ADD $4, R8
 	ADD $4, R9
-	ADD $64, R3
-	SUBS $1, R11
+	ADD $4, R10
+	ADD $64, R4
+	SUBS $1, R12
 	BGE loop10
-	FMOVS 0(R4), F19
+	FMOVS 0(R5), F19
 	VDUP V19.S[0], V19.S4
-	FMOVQ 0(R3), F23
+	FMOVQ 0(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	WORD $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
-	FMOVQ 16(R3), F23
+	FMOVQ 16(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e3adc00 // fmul v0.4s, v0.4s, v26.4s
-	FMOVQ 32(R3), F23
+	FMOVQ 32(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e3adc21 // fmul v1.4s, v1.4s, v26.4s
-	FMOVQ 48(R3), F23
+	FMOVQ 48(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e3adc42 // fmul v2.4s, v2.4s, v26.4s
-	FMOVS 0(R5), F19
+	FMOVS 0(R6), F19
 	VDUP V19.S[0], V19.S4
-	FMOVQ 0(R3), F23
+	FMOVQ 0(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	FMOVQ 16(R3), F23
+	FMOVQ 16(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x6e3adc84 // fmul v4.4s, v4.4s, v26.4s
-	FMOVQ 32(R3), F23
+	FMOVQ 32(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e3adca5 // fmul v5.4s, v5.4s, v26.4s
-	FMOVQ 48(R3), F23
+	FMOVQ 48(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x6e3adcc6 // fmul v6.4s, v6.4s, v26.4s
-	FMOVS 0(R6), F19
+	FMOVS 0(R7), F19
 	VDUP V19.S[0], V19.S4
-	FMOVQ 0(R3), F23
+	FMOVQ 0(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e3adc63 // fmul v3.4s, v3.4s, v26.4s
-	FMOVQ 16(R3), F23
+	FMOVQ 16(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD $0x6e3add08 // fmul v8.4s, v8.4s, v26.4s
-	FMOVQ 32(R3), F23
+	FMOVQ 32(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x6e3add29 // fmul v9.4s, v9.4s, v26.4s
-	FMOVQ 48(R3), F23
+	FMOVQ 48(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD $0x6e3add4a // fmul v10.4s, v10.4s, v26.4s
-	FMOVS 0(R7), F19
+	FMOVS 0(R8), F19
 	VDUP V19.S[0], V19.S4
-	FMOVQ 0(R3), F23
+	FMOVQ 0(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD $0x6e3adce7 // fmul v7.4s, v7.4s, v26.4s
-	FMOVQ 16(R3), F23
+	FMOVQ 16(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD $0x6e3add8c // fmul v12.4s, v12.4s, v26.4s
-	FMOVQ 32(R3), F23
+	FMOVQ 32(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 	WORD $0x6e3addad // fmul v13.4s, v13.4s, v26.4s
-	FMOVQ 48(R3), F23
+	FMOVQ 48(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	WORD $0x6e3addce // fmul v14.4s, v14.4s, v26.4s
-	FMOVS 0(R8), F19
+	FMOVS 0(R9), F19
 	VDUP V19.S[0], V19.S4
-	FMOVQ 0(R3), F23
+	FMOVQ 0(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD $0x6e3add6b // fmul v11.4s, v11.4s, v26.4s
-	FMOVQ 16(R3), F23
+	FMOVQ 16(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x6e3ade10 // fmul v16.4s, v16.4s, v26.4s
-	FMOVQ 32(R3), F23
+	FMOVQ 32(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e3ade31 // fmul v17.4s, v17.4s, v26.4s
-	FMOVQ 48(R3), F23
+	FMOVQ 48(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x6e3ade52 // fmul v18.4s, v18.4s, v26.4s
-	FMOVS 0(R9), F19
+	FMOVS 0(R10), F19
 	VDUP V19.S[0], V19.S4
-	FMOVQ 0(R3), F23
+	FMOVQ 0(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x6e3addef // fmul v15.4s, v15.4s, v26.4s
-	FMOVQ 16(R3), F23
+	FMOVQ 16(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
-	FMOVQ 32(R3), F23
+	FMOVQ 32(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
-	FMOVQ 48(R3), F23
+	FMOVQ 48(R4), F23
 	WORD $0x6e33defa // fmul v26.4s, v23.4s, v19.4s
 	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
 	WORD $0x6e3aded6 // fmul v22.4s, v22.4s, v26.4s
-	MOVD bias+32(FP), R3
-	FMOVQ 0(R3), F19
+	MOVD bias+24(FP), R4
+	FMOVQ 0(R4), F19
 	WORD $0x4e33d718 // fadd v24.4s, v24.4s, v19.4s
 	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
 	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
 	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
 	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
 	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	FMOVQ 16(R3), F19
+	FMOVQ 16(R4), F19
 	WORD $0x4e33d400 // fadd v0.4s, v0.4s, v19.4s
 	WORD $0x4e33d484 // fadd v4.4s, v4.4s, v19.4s
 	WORD $0x4e33d508 // fadd v8.4s, v8.4s, v19.4s
 	WORD $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
 	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
 	WORD $0x4e33d694 // fadd v20.4s, v20.4s, v19.4s
-	FMOVQ 32(R3), F19
+	FMOVQ 32(R4), F19
 	WORD $0x4e33d421 // fadd v1.4s, v1.4s, v19.4s
 	WORD $0x4e33d4a5 // fadd v5.4s, v5.4s, v19.4s
 	WORD $0x4e33d529 // fadd v9.4s, v9.4s, v19.4s
 	WORD $0x4e33d5ad // fadd v13.4s, v13.4s, v19.4s
 	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
 	WORD $0x4e33d6b5 // fadd v21.4s, v21.4s, v19.4s
-	FMOVQ 48(R3), F19
+	FMOVQ 48(R4), F19
 	WORD $0x4e33d442 // fadd v2.4s, v2.4s, v19.4s
 	WORD $0x4e33d4c6 // fadd v6.4s, v6.4s, v19.4s
 	WORD $0x4e33d54a // fadd v10.4s, v10.4s, v19.4s
@@ -23371,7 +23467,7 @@ skip11:
 	WORD $0x4e33d6d6 // fadd v22.4s, v22.4s, v19.4s
 
 skip9:
-	TBZ $2, R10, skip12
+	TBZ $2, R11, skip12
 	VMOVI $0, V19.B16
 	WORD $0x4e33f718 // fmax v24.4s, v24.4s, v19.4s
 	WORD $0x4e33f400 // fmax v0.4s, v0.4s, v19.4s
@@ -23399,138 +23495,138 @@ skip9:
 	WORD $0x4e33f6d6 // fmax v22.4s, v22.4s, v19.4s
 
 skip12:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	MOVD R5, R6
-	ADD R3, R6
+	ADD R4, R6
 	MOVD R6, R7
-	ADD R3, R7
+	ADD R4, R7
 	MOVD R7, R8
-	ADD R3, R8
+	ADD R4, R8
+	MOVD R8, R9
+	ADD R4, R9
 	FMOVQ F24, 0(R1)
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
-	FMOVQ F25, 0(R4)
-	FMOVQ F4, 16(R4)
-	FMOVQ F5, 32(R4)
-	FMOVQ F3, 0(R5)
-	FMOVQ F8, 16(R5)
-	FMOVQ F9, 32(R5)
-	FMOVQ F7, 0(R6)
-	FMOVQ F12, 16(R6)
-	FMOVQ F13, 32(R6)
-	FMOVQ F11, 0(R7)
-	FMOVQ F16, 16(R7)
-	FMOVQ F17, 32(R7)
-	FMOVQ F15, 0(R8)
-	FMOVQ F20, 16(R8)
-	FMOVQ F21, 32(R8)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F25, 0(R5)
+	FMOVQ F4, 16(R5)
+	FMOVQ F5, 32(R5)
+	FMOVQ F3, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F9, 32(R6)
+	FMOVQ F7, 0(R7)
+	FMOVQ F12, 16(R7)
+	FMOVQ F13, 32(R7)
+	FMOVQ F11, 0(R8)
+	FMOVQ F16, 16(R8)
+	FMOVQ F17, 32(R8)
+	FMOVQ F15, 0(R9)
+	FMOVQ F20, 16(R9)
+	FMOVQ F21, 32(R9)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip14
 	FMOVQ F2, 48(R1)
-	FMOVQ F6, 48(R4)
-	FMOVQ F10, 48(R5)
-	FMOVQ F14, 48(R6)
-	FMOVQ F18, 48(R7)
-	FMOVQ F22, 48(R8)
+	FMOVQ F6, 48(R5)
+	FMOVQ F10, 48(R6)
+	FMOVQ F14, 48(R7)
+	FMOVQ F18, 48(R8)
+	FMOVQ F22, 48(R9)
 	B moved13
 
 skip14:
-	LSL $2, R3, R9
+	LSL $2, R4, R10
 	VMOV V2.B16, V0.B16
-	TBZ $3, R9, part13
+	TBZ $3, R10, part13
 	FMOVD F2, 48(R1)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part13:
-	TBZ $2, R9, part14
-	ADD R9, R1, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R10, part14
+	ADD R10, R1, R4
+	FMOVS F0, 44(R4)
 
 part14:
 	VMOV V6.B16, V0.B16
-	TBZ $3, R9, part15
-	FMOVD F6, 48(R4)
+	TBZ $3, R10, part15
+	FMOVD F6, 48(R5)
 	VEXT $8, V6.B16, V6.B16, V0.B16
 
 part15:
-	TBZ $2, R9, part16
-	ADD R9, R4, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R10, part16
+	ADD R10, R5, R4
+	FMOVS F0, 44(R4)
 
 part16:
 	VMOV V10.B16, V0.B16
-	TBZ $3, R9, part17
-	FMOVD F10, 48(R5)
+	TBZ $3, R10, part17
+	FMOVD F10, 48(R6)
 	VEXT $8, V10.B16, V10.B16, V0.B16
 
 part17:
-	TBZ $2, R9, part18
-	ADD R9, R5, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R10, part18
+	ADD R10, R6, R4
+	FMOVS F0, 44(R4)
 
 part18:
 	VMOV V14.B16, V0.B16
-	TBZ $3, R9, part19
-	FMOVD F14, 48(R6)
+	TBZ $3, R10, part19
+	FMOVD F14, 48(R7)
 	VEXT $8, V14.B16, V14.B16, V0.B16
 
 part19:
-	TBZ $2, R9, part20
-	ADD R9, R6, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R10, part20
+	ADD R10, R7, R4
+	FMOVS F0, 44(R4)
 
 part20:
 	VMOV V18.B16, V0.B16
-	TBZ $3, R9, part21
-	FMOVD F18, 48(R7)
+	TBZ $3, R10, part21
+	FMOVD F18, 48(R8)
 	VEXT $8, V18.B16, V18.B16, V0.B16
 
 part21:
-	TBZ $2, R9, part22
-	ADD R9, R7, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R10, part22
+	ADD R10, R8, R4
+	FMOVS F0, 44(R4)
 
 part22:
 	VMOV V22.B16, V0.B16
-	TBZ $3, R9, part23
-	FMOVD F22, 48(R8)
+	TBZ $3, R10, part23
+	FMOVD F22, 48(R9)
 	VEXT $8, V22.B16, V22.B16, V0.B16
 
 part23:
-	TBZ $2, R9, part24
-	ADD R9, R8, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R10, part24
+	ADD R10, R9, R4
+	FMOVS F0, 44(R4)
 
 part24:
 
 moved13:
-	MOVD xStride+64(FP), R3
-	MOVD $24, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $24, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	MOVD $24, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $24, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile1x1SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x1SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x1SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x1SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -23552,7 +23648,7 @@ skip1:
 	VSHL $8, V1.S4, V1.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -23574,9 +23670,9 @@ skip3:
 	VTRN2 V1.D2, V0.D2, V3.D2
 	VSHL $8, V3.S4, V3.S4
 	VADD V3.S4, V2.S4, V2.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 0(R1), F0
@@ -23601,7 +23697,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R4
 	LSR $10, R4
@@ -23624,7 +23720,7 @@ skip10:
 	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F0
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 
@@ -23634,7 +23730,7 @@ skip8:
 	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
 
 skip11:
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F2, 0(R1)
@@ -23657,8 +23753,8 @@ part4:
 moved12:
 	RET
 
-// func tile1x2SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x2SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x2SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x2SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -23667,7 +23763,7 @@ TEXT ·tile1x2SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V3.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -23695,7 +23791,7 @@ skip1:
 	VSHL $8, V3.S4, V3.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -23725,11 +23821,11 @@ skip3:
 	VSHL $8, V2.S4, V2.S4
 	VADD V5.S4, V4.S4, V4.S4
 	VADD V2.S4, V0.S4, V0.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
 	FMOVQ 0(R1), F1
 	VADD V1.S4, V4.S4, V4.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 16(R1), F1
@@ -23754,7 +23850,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R4
 	LSR $10, R4
@@ -23783,7 +23879,7 @@ skip10:
 	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F1
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 	FMOVQ 16(R0), F1
@@ -23797,7 +23893,7 @@ skip8:
 
 skip11:
 	FMOVQ F4, 0(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F0, 16(R1)
@@ -23820,8 +23916,8 @@ part4:
 moved12:
 	RET
 
-// func tile1x3SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x3SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x3SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x3SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -23832,7 +23928,7 @@ TEXT ·tile1x3SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V5.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -23866,7 +23962,7 @@ skip1:
 	VSHL $8, V5.S4, V5.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -23904,13 +24000,13 @@ skip3:
 	VADD V7.S4, V6.S4, V6.S4
 	VADD V3.S4, V0.S4, V0.S4
 	VADD V4.S4, V1.S4, V1.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
 	FMOVQ 0(R1), F2
 	VADD V2.S4, V6.S4, V6.S4
 	FMOVQ 16(R1), F2
 	VADD V2.S4, V0.S4, V0.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 32(R1), F2
@@ -23935,7 +24031,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R4
 	LSR $10, R4
@@ -23970,7 +24066,7 @@ skip10:
 	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F2
 	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
 	FMOVQ 16(R0), F2
@@ -23988,7 +24084,7 @@ skip8:
 skip11:
 	FMOVQ F6, 0(R1)
 	FMOVQ F0, 16(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F1, 32(R1)
@@ -24011,8 +24107,8 @@ part4:
 moved12:
 	RET
 
-// func tile1x4SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x4SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x4SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x4SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -24025,7 +24121,7 @@ TEXT ·tile1x4SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V7.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -24065,7 +24161,7 @@ skip1:
 	VSHL $8, V7.S4, V7.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -24111,7 +24207,7 @@ skip3:
 	VADD V4.S4, V0.S4, V0.S4
 	VADD V5.S4, V1.S4, V1.S4
 	VADD V6.S4, V2.S4, V2.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
 	FMOVQ 0(R1), F3
 	VADD V3.S4, V8.S4, V8.S4
@@ -24119,7 +24215,7 @@ skip3:
 	VADD V3.S4, V0.S4, V0.S4
 	FMOVQ 32(R1), F3
 	VADD V3.S4, V1.S4, V1.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 48(R1), F3
@@ -24144,7 +24240,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R4
 	LSR $10, R4
@@ -24185,7 +24281,7 @@ skip10:
 	WORD $0x6e23dc85 // fmul v5.4s, v4.4s, v3.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F3
 	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
 	FMOVQ 16(R0), F3
@@ -24207,7 +24303,7 @@ skip11:
 	FMOVQ F8, 0(R1)
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F2, 48(R1)
@@ -24230,8 +24326,8 @@ part4:
 moved12:
 	RET
 
-// func tile1x5SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x5SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x5SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x5SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -24246,11 +24342,11 @@ TEXT ·tile1x5SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V9.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD panelStride+72(FP), R4
+	MOVD panelStride+64(FP), R4
 	LSL $2, R4
 	MOVD R3, R5
 	ADD R4, R5
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -24297,11 +24393,11 @@ skip1:
 	VSHL $8, V9.S4, V9.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -24356,7 +24452,7 @@ skip3:
 	VADD V6.S4, V1.S4, V1.S4
 	VADD V7.S4, V2.S4, V2.S4
 	VADD V8.S4, V3.S4, V3.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
 	FMOVQ 0(R1), F4
 	VADD V4.S4, V10.S4, V10.S4
@@ -24366,7 +24462,7 @@ skip3:
 	VADD V4.S4, V1.S4, V1.S4
 	FMOVQ 48(R1), F4
 	VADD V4.S4, V2.S4, V2.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 64(R1), F4
@@ -24391,7 +24487,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R5
 	LSR $10, R5
@@ -24439,7 +24535,7 @@ skip10:
 	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F4
 	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
 	FMOVQ 16(R0), F4
@@ -24465,7 +24561,7 @@ skip11:
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
 	FMOVQ F2, 48(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F3, 64(R1)
@@ -24488,8 +24584,8 @@ part4:
 moved12:
 	RET
 
-// func tile1x6SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x6SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x6SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x6SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -24506,11 +24602,11 @@ TEXT ·tile1x6SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V11.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD panelStride+72(FP), R4
+	MOVD panelStride+64(FP), R4
 	LSL $2, R4
 	MOVD R3, R5
 	ADD R4, R5
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -24563,11 +24659,11 @@ skip1:
 	VSHL $8, V11.S4, V11.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -24630,7 +24726,7 @@ skip3:
 	VADD V8.S4, V2.S4, V2.S4
 	VADD V9.S4, V3.S4, V3.S4
 	VADD V10.S4, V4.S4, V4.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
 	FMOVQ 0(R1), F5
 	VADD V5.S4, V12.S4, V12.S4
@@ -24642,7 +24738,7 @@ skip3:
 	VADD V5.S4, V2.S4, V2.S4
 	FMOVQ 64(R1), F5
 	VADD V5.S4, V3.S4, V3.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 80(R1), F5
@@ -24667,7 +24763,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R5
 	LSR $10, R5
@@ -24721,7 +24817,7 @@ skip10:
 	WORD $0x6e25dcc7 // fmul v7.4s, v6.4s, v5.4s
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F5
 	WORD $0x4e25d58c // fadd v12.4s, v12.4s, v5.4s
 	FMOVQ 16(R0), F5
@@ -24751,7 +24847,7 @@ skip11:
 	FMOVQ F1, 32(R1)
 	FMOVQ F2, 48(R1)
 	FMOVQ F3, 64(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F4, 80(R1)
@@ -24774,8 +24870,8 @@ part4:
 moved12:
 	RET
 
-// func tile1x7SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x7SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x7SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x7SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -24794,11 +24890,11 @@ TEXT ·tile1x7SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V13.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD panelStride+72(FP), R4
+	MOVD panelStride+64(FP), R4
 	LSL $2, R4
 	MOVD R3, R5
 	ADD R4, R5
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -24857,11 +24953,11 @@ skip1:
 	VSHL $8, V13.S4, V13.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -24932,7 +25028,7 @@ skip3:
 	VADD V10.S4, V3.S4, V3.S4
 	VADD V11.S4, V4.S4, V4.S4
 	VADD V12.S4, V5.S4, V5.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
 	FMOVQ 0(R1), F6
 	VADD V6.S4, V14.S4, V14.S4
@@ -24946,7 +25042,7 @@ skip3:
 	VADD V6.S4, V3.S4, V3.S4
 	FMOVQ 80(R1), F6
 	VADD V6.S4, V4.S4, V4.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 96(R1), F6
@@ -24971,7 +25067,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R5
 	LSR $10, R5
@@ -25031,7 +25127,7 @@ skip10:
 	WORD $0x6e26dce8 // fmul v8.4s, v7.4s, v6.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F6
 	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
 	FMOVQ 16(R0), F6
@@ -25065,7 +25161,7 @@ skip11:
 	FMOVQ F2, 48(R1)
 	FMOVQ F3, 64(R1)
 	FMOVQ F4, 80(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F5, 96(R1)
@@ -25088,8 +25184,8 @@ part4:
 moved12:
 	RET
 
-// func tile1x8SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile1x8SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile1x8SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile1x8SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
 	VMOVI $0, V0.B16
@@ -25110,11 +25206,11 @@ TEXT ·tile1x8SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
 	VMOVI $0, V15.B16
 	MOVD R0, R2
 	MOVD w+16(FP), R3
-	MOVD panelStride+72(FP), R4
+	MOVD panelStride+64(FP), R4
 	LSL $2, R4
 	MOVD R3, R5
 	ADD R4, R5
-	MOVD depth+40(FP), R4
+	MOVD depth+32(FP), R4
 	CMP $4, R4
 	BLT skip1
 	SUB $4, R4
@@ -25179,11 +25275,11 @@ skip1:
 	VSHL $8, V15.S4, V15.S4
 	MOVD R0, R2
 	MOVD w+16(FP), R0
-	MOVD panelStride+72(FP), R3
+	MOVD panelStride+64(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	ADD R3, R4
-	MOVD depth+40(FP), R3
+	MOVD depth+32(FP), R3
 	CMP $4, R3
 	BLT skip3
 	SUB $4, R3
@@ -25262,7 +25358,7 @@ skip3:
 	VADD V12.S4, V4.S4, V4.S4
 	VADD V13.S4, V5.S4, V5.S4
 	VADD V14.S4, V6.S4, V6.S4
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $0, R3, skip5
 	FMOVQ 0(R1), F7
 	VADD V7.S4, V16.S4, V16.S4
@@ -25278,7 +25374,7 @@ skip3:
 	VADD V7.S4, V4.S4, V4.S4
 	FMOVQ 96(R1), F7
 	VADD V7.S4, V5.S4, V5.S4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip7
 	FMOVQ 112(R1), F7
@@ -25303,7 +25399,7 @@ part2:
 moved6:
 
 skip5:
-	MOVD flags+88(FP), R3
+	MOVD flags+96(FP), R3
 	TBZ $1, R3, skip8
 	MOVD R3, R5
 	LSR $10, R5
@@ -25369,7 +25465,7 @@ skip10:
 	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
-	MOVD bias+32(FP), R0
+	MOVD bias+24(FP), R0
 	FMOVQ 0(R0), F7
 	WORD $0x4e27d610 // fadd v16.4s, v16.4s, v7.4s
 	FMOVQ 16(R0), F7
@@ -25407,7 +25503,7 @@ skip11:
 	FMOVQ F3, 64(R1)
 	FMOVQ F4, 80(R1)
 	FMOVQ F5, 96(R1)
-	MOVD lastLanes+80(FP), R0
+	MOVD lastLanes+72(FP), R0
 	CMP $4, R0
 	BLT skip13
 	FMOVQ F6, 112(R1)
@@ -25430,11 +25526,11 @@ part4:
 moved12:
 	RET
 
-// func tile2x1SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x1SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x1SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x1SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -25442,13 +25538,13 @@ loop1:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
+	MOVD depth+32(FP), R6
 	CMP $4, R6
 	BLT skip2
 	SUB $4, R6
@@ -25474,13 +25570,13 @@ skip2:
 	VSHL $8, V1.S4, V1.S4
 	VSHL $8, V2.S4, V2.S4
 	VSHL $8, V3.S4, V3.S4
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
+	MOVD depth+32(FP), R6
 	CMP $4, R6
 	BLT skip4
 	SUB $4, R6
@@ -25510,13 +25606,13 @@ skip4:
 	VTRN2 V3.D2, V2.D2, V1.D2
 	VSHL $8, V1.S4, V1.S4
 	VADD V1.S4, V0.S4, V0.S4
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $0, R6, skip6
-	MOVD dstStride+56(FP), R6
+	MOVD dstStride+48(FP), R6
 	LSL $2, R6
 	MOVD R1, R7
 	ADD R6, R7
-	MOVD lastLanes+80(FP), R6
+	MOVD lastLanes+72(FP), R6
 	CMP $4, R6
 	BLT skip8
 	FMOVQ 0(R1), F1
@@ -25555,7 +25651,7 @@ part4:
 moved7:
 
 skip6:
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $1, R6, skip9
 	MOVD R6, R7
 	LSR $10, R7
@@ -25587,7 +25683,7 @@ skip11:
 	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F1
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
@@ -25599,11 +25695,11 @@ skip9:
 	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
 
 skip12:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip14
 	FMOVQ F4, 0(R1)
@@ -25636,21 +25732,21 @@ part7:
 part8:
 
 moved13:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x2SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x2SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x2SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x2SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -25662,13 +25758,13 @@ loop1:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
+	MOVD depth+32(FP), R6
 	CMP $4, R6
 	BLT skip2
 	SUB $4, R6
@@ -25704,13 +25800,13 @@ skip2:
 	VSHL $8, V5.S4, V5.S4
 	VSHL $8, V6.S4, V6.S4
 	VSHL $8, V7.S4, V7.S4
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
 	ADD R3, R5
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
+	MOVD depth+32(FP), R6
 	CMP $4, R6
 	BLT skip4
 	SUB $4, R6
@@ -25754,9 +25850,9 @@ skip4:
 	VSHL $8, V4.S4, V4.S4
 	VADD V2.S4, V1.S4, V1.S4
 	VADD V4.S4, V3.S4, V3.S4
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $0, R6, skip6
-	MOVD dstStride+56(FP), R6
+	MOVD dstStride+48(FP), R6
 	LSL $2, R6
 	MOVD R1, R7
 	ADD R6, R7
@@ -25764,7 +25860,7 @@ skip4:
 	VADD V2.S4, V8.S4, V8.S4
 	FMOVQ 0(R7), F2
 	VADD V2.S4, V1.S4, V1.S4
-	MOVD lastLanes+80(FP), R6
+	MOVD lastLanes+72(FP), R6
 	CMP $4, R6
 	BLT skip8
 	FMOVQ 16(R1), F2
@@ -25803,7 +25899,7 @@ part4:
 moved7:
 
 skip6:
-	MOVD flags+88(FP), R6
+	MOVD flags+96(FP), R6
 	TBZ $1, R6, skip9
 	MOVD R6, R7
 	LSR $10, R7
@@ -25846,7 +25942,7 @@ skip11:
 	WORD $0x6e22dc85 // fmul v5.4s, v4.4s, v2.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F2
 	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -25863,13 +25959,13 @@ skip9:
 	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
 
 skip12:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	FMOVQ F8, 0(R1)
 	FMOVQ F1, 0(R4)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip14
 	FMOVQ F0, 16(R1)
@@ -25902,22 +25998,25 @@ part7:
 part8:
 
 moved13:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $3, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $3, R3
 	ADD R3, R1
 	SUBS $1, R2
 	BGE loop1
 	RET
 
-// func tile2x4SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile2x4SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile2x4SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile2x4SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -25936,50 +26035,55 @@ loop1:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
-	CMP $4, R6
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
+	MOVD R5, R6
+	ADD R4, R6
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R7
+	MOVD aheadStep+88(FP), R8
+	LSL $1, R8
+	CMP $4, R7
 	BLT skip2
-	SUB $4, R6
+	SUB $4, R7
 
 loop3:
-	FMOVQ 0(R4), F16
-	FMOVQ 0(R5), F17
-	FMOVQ 128(R3), F18
+	FMOVQ 0(R5), F16
+	FMOVQ 0(R6), F17
+	FMOVQ 128(R4), F18
 	WORD $0x4e92a600 // smmla v0.4s, v16.16b, v18.16b
 	WORD $0x4e92a628 // smmla v8.4s, v17.16b, v18.16b
-	FMOVQ 144(R3), F18
+	FMOVQ 144(R4), F18
 	WORD $0x4e92a601 // smmla v1.4s, v16.16b, v18.16b
 	WORD $0x4e92a629 // smmla v9.4s, v17.16b, v18.16b
-	FMOVQ 160(R3), F18
+	FMOVQ 160(R4), F18
 	WORD $0x4e92a602 // smmla v2.4s, v16.16b, v18.16b
 	WORD $0x4e92a62a // smmla v10.4s, v17.16b, v18.16b
-	FMOVQ 176(R3), F18
+	FMOVQ 176(R4), F18
 	WORD $0x4e92a603 // smmla v3.4s, v16.16b, v18.16b
 	WORD $0x4e92a62b // smmla v11.4s, v17.16b, v18.16b
-	FMOVQ 192(R3), F18
+	FMOVQ 192(R4), F18
 	WORD $0x4e92a604 // smmla v4.4s, v16.16b, v18.16b
 	WORD $0x4e92a62c // smmla v12.4s, v17.16b, v18.16b
-	FMOVQ 208(R3), F18
+	FMOVQ 208(R4), F18
 	WORD $0x4e92a605 // smmla v5.4s, v16.16b, v18.16b
 	WORD $0x4e92a62d // smmla v13.4s, v17.16b, v18.16b
-	FMOVQ 224(R3), F18
+	FMOVQ 224(R4), F18
 	WORD $0x4e92a606 // smmla v6.4s, v16.16b, v18.16b
 	WORD $0x4e92a62e // smmla v14.4s, v17.16b, v18.16b
-	FMOVQ 240(R3), F18
+	FMOVQ 240(R4), F18
 	WORD $0x4e92a607 // smmla v7.4s, v16.16b, v18.16b
 	WORD $0x4e92a62f // smmla v15.4s, v17.16b, v18.16b
-	ADD $16, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R8, R2
 	ADD $16, R5
-	ADD $256, R3
-	SUBS $4, R6
+	ADD $16, R6
+	ADD $256, R4
+	SUBS $4, R7
 	BGE loop3
-	ADD $4, R6
+	ADD $4, R7
 
 skip2:
 	VSHL $8, V0.S4, V0.S4
@@ -25998,50 +26102,55 @@ skip2:
 	VSHL $8, V13.S4, V13.S4
 	VSHL $8, V14.S4, V14.S4
 	VSHL $8, V15.S4, V15.S4
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R6
-	CMP $4, R6
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
+	MOVD R5, R6
+	ADD R4, R6
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R7
+	MOVD aheadStep+88(FP), R8
+	LSL $1, R8
+	CMP $4, R7
 	BLT skip4
-	SUB $4, R6
+	SUB $4, R7
 
 loop5:
-	FMOVQ 0(R4), F16
-	FMOVQ 0(R5), F17
-	FMOVQ 0(R3), F18
+	FMOVQ 0(R5), F16
+	FMOVQ 0(R6), F17
+	FMOVQ 0(R4), F18
 	WORD $0x4e92a600 // smmla v0.4s, v16.16b, v18.16b
 	WORD $0x4e92a628 // smmla v8.4s, v17.16b, v18.16b
-	FMOVQ 16(R3), F18
+	FMOVQ 16(R4), F18
 	WORD $0x4e92a601 // smmla v1.4s, v16.16b, v18.16b
 	WORD $0x4e92a629 // smmla v9.4s, v17.16b, v18.16b
-	FMOVQ 32(R3), F18
+	FMOVQ 32(R4), F18
 	WORD $0x4e92a602 // smmla v2.4s, v16.16b, v18.16b
 	WORD $0x4e92a62a // smmla v10.4s, v17.16b, v18.16b
-	FMOVQ 48(R3), F18
+	FMOVQ 48(R4), F18
 	WORD $0x4e92a603 // smmla v3.4s, v16.16b, v18.16b
 	WORD $0x4e92a62b // smmla v11.4s, v17.16b, v18.16b
-	FMOVQ 64(R3), F18
+	FMOVQ 64(R4), F18
 	WORD $0x4e92a604 // smmla v4.4s, v16.16b, v18.16b
 	WORD $0x4e92a62c // smmla v12.4s, v17.16b, v18.16b
-	FMOVQ 80(R3), F18
+	FMOVQ 80(R4), F18
 	WORD $0x4e92a605 // smmla v5.4s, v16.16b, v18.16b
 	WORD $0x4e92a62d // smmla v13.4s, v17.16b, v18.16b
-	FMOVQ 96(R3), F18
+	FMOVQ 96(R4), F18
 	WORD $0x4e92a606 // smmla v6.4s, v16.16b, v18.16b
 	WORD $0x4e92a62e // smmla v14.4s, v17.16b, v18.16b
-	FMOVQ 112(R3), F18
+	FMOVQ 112(R4), F18
 	WORD $0x4e92a607 // smmla v7.4s, v16.16b, v18.16b
 	WORD $0x4e92a62f // smmla v15.4s, v17.16b, v18.16b
-	ADD $16, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R8, R2
 	ADD $16, R5
-	ADD $256, R3
-	SUBS $4, R6
+	ADD $16, R6
+	ADD $256, R4
+	SUBS $4, R7
 	BGE loop5
-	ADD $4, R6
+	ADD $4, R7
 
 skip4:
 	VTRN1 V4.D2, V0.D2, V16.D2
@@ -26076,55 +26185,55 @@ skip4:
 	VADD V6.S4, V5.S4, V5.S4
 	VADD V8.S4, V7.S4, V7.S4
 	VADD V10.S4, V9.S4, V9.S4
-	MOVD flags+88(FP), R6
-	TBZ $0, R6, skip6
-	MOVD dstStride+56(FP), R6
-	LSL $2, R6
-	MOVD R1, R7
-	ADD R6, R7
+	MOVD flags+96(FP), R7
+	TBZ $0, R7, skip6
+	MOVD dstStride+48(FP), R7
+	LSL $2, R7
+	MOVD R1, R8
+	ADD R7, R8
 	FMOVQ 0(R1), F4
 	VADD V4.S4, V16.S4, V16.S4
 	FMOVQ 16(R1), F4
 	VADD V4.S4, V0.S4, V0.S4
 	FMOVQ 32(R1), F4
 	VADD V4.S4, V1.S4, V1.S4
-	FMOVQ 0(R7), F4
+	FMOVQ 0(R8), F4
 	VADD V4.S4, V3.S4, V3.S4
-	FMOVQ 16(R7), F4
+	FMOVQ 16(R8), F4
 	VADD V4.S4, V5.S4, V5.S4
-	FMOVQ 32(R7), F4
+	FMOVQ 32(R8), F4
 	VADD V4.S4, V7.S4, V7.S4
-	MOVD lastLanes+80(FP), R6
-	CMP $4, R6
+	MOVD lastLanes+72(FP), R7
+	CMP $4, R7
 	BLT skip8
 	FMOVQ 48(R1), F4
 	VADD V4.S4, V2.S4, V2.S4
-	FMOVQ 48(R7), F4
+	FMOVQ 48(R8), F4
 	VADD V4.S4, V9.S4, V9.S4
 	B moved7
 
 skip8:
-	LSL $2, R6, R8
+	LSL $2, R7, R9
 	VMOVI $0, V4.B16
-	TBZ $2, R8, part1
-	ADD R8, R1, R6
-	FMOVS 44(R6), F4
+	TBZ $2, R9, part1
+	ADD R9, R1, R7
+	FMOVS 44(R7), F4
 
 part1:
-	TBZ $3, R8, part2
+	TBZ $3, R9, part2
 	FMOVD 48(R1), F6
 	VZIP1 V4.D2, V6.D2, V4.D2
 
 part2:
 	VADD V4.S4, V2.S4, V2.S4
 	VMOVI $0, V4.B16
-	TBZ $2, R8, part3
-	ADD R8, R7, R6
-	FMOVS 44(R6), F4
+	TBZ $2, R9, part3
+	ADD R9, R8, R7
+	FMOVS 44(R7), F4
 
 part3:
-	TBZ $3, R8, part4
-	FMOVD 48(R7), F6
+	TBZ $3, R9, part4
+	FMOVD 48(R8), F6
 	VZIP1 V4.D2, V6.D2, V4.D2
 
 part4:
@@ -26133,87 +26242,87 @@ part4:
 moved7:
 
 skip6:
-	MOVD flags+88(FP), R6
-	TBZ $1, R6, skip9
-	MOVD R6, R7
-	LSR $10, R7
-	SUB $1, R7
+	MOVD flags+96(FP), R7
+	TBZ $1, R7, skip9
+	MOVD R7, R8
+	LSR $10, R8
+	SUB $1, R8
 
 loop10:
-	TBZ $3, R6, skip11
-	FMOVS 0(R4), F4
-	FMOVS 0(R5), F6
-	FMOVQ 0(R3), F8
+	TBZ $3, R7, skip11
+	FMOVS 0(R5), F4
+	FMOVS 0(R6), F6
+	FMOVQ 0(R4), F8
 	WORD $0x6f840110 // mla v16.4s, v8.4s, v4.s[0]
 	WORD $0x6f860103 // mla v3.4s, v8.4s, v6.s[0]
-	FMOVQ 16(R3), F8
+	FMOVQ 16(R4), F8
 	WORD $0x6f840100 // mla v0.4s, v8.4s, v4.s[0]
 	WORD $0x6f860105 // mla v5.4s, v8.4s, v6.s[0]
-	FMOVQ 32(R3), F8
+	FMOVQ 32(R4), F8
 	WORD $0x6f840101 // mla v1.4s, v8.4s, v4.s[0]
 	WORD $0x6f860107 // mla v7.4s, v8.4s, v6.s[0]
-	FMOVQ 48(R3), F8
+	FMOVQ 48(R4), F8
 	WORD $0x6f840102 // mla v2.4s, v8.4s, v4.s[0]
 	WORD $0x6f860109 // mla v9.4s, v8.4s, v6.s[0]
 
 skip11:
-	ADD $4, R4
 	ADD $4, R5
-	ADD $64, R3
-	SUBS $1, R7
+	ADD $4, R6
+	ADD $64, R4
+	SUBS $1, R8
 	BGE loop10
-	FMOVS 0(R4), F4
+	FMOVS 0(R5), F4
 	VDUP V4.S[0], V4.S4
-	FMOVQ 0(R3), F6
+	FMOVQ 0(R4), F6
 	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
-	FMOVQ 16(R3), F6
+	FMOVQ 16(R4), F6
 	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
-	FMOVQ 32(R3), F6
+	FMOVQ 32(R4), F6
 	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
-	FMOVQ 48(R3), F6
+	FMOVQ 48(R4), F6
 	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
-	FMOVS 0(R5), F4
+	FMOVS 0(R6), F4
 	VDUP V4.S[0], V4.S4
-	FMOVQ 0(R3), F6
+	FMOVQ 0(R4), F6
 	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
-	FMOVQ 16(R3), F6
+	FMOVQ 16(R4), F6
 	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
-	FMOVQ 32(R3), F6
+	FMOVQ 32(R4), F6
 	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	FMOVQ 48(R3), F6
+	FMOVQ 48(R4), F6
 	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
-	MOVD bias+32(FP), R3
-	FMOVQ 0(R3), F4
+	MOVD bias+24(FP), R4
+	FMOVQ 0(R4), F4
 	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	FMOVQ 16(R3), F4
+	FMOVQ 16(R4), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
-	FMOVQ 32(R3), F4
+	FMOVQ 32(R4), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
-	FMOVQ 48(R3), F4
+	FMOVQ 48(R4), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
 
 skip9:
-	TBZ $2, R6, skip12
+	TBZ $2, R7, skip12
 	VMOVI $0, V4.B16
 	WORD $0x4e24f610 // fmax v16.4s, v16.4s, v4.4s
 	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
@@ -26225,64 +26334,64 @@ skip9:
 	WORD $0x4e24f529 // fmax v9.4s, v9.4s, v4.4s
 
 skip12:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
 	FMOVQ F16, 0(R1)
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
-	FMOVQ F3, 0(R4)
-	FMOVQ F5, 16(R4)
-	FMOVQ F7, 32(R4)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F3, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F7, 32(R5)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip14
 	FMOVQ F2, 48(R1)
-	FMOVQ F9, 48(R4)
+	FMOVQ F9, 48(R5)
 	B moved13
 
 skip14:
-	LSL $2, R3, R5
+	LSL $2, R4, R6
 	VMOV V2.B16, V0.B16
-	TBZ $3, R5, part5
+	TBZ $3, R6, part5
 	FMOVD F2, 48(R1)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part5:
-	TBZ $2, R5, part6
-	ADD R5, R1, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R6, part6
+	ADD R6, R1, R4
+	FMOVS F0, 44(R4)
 
 part6:
 	VMOV V9.B16, V0.B16
-	TBZ $3, R5, part7
-	FMOVD F9, 48(R4)
+	TBZ $3, R6, part7
+	FMOVD F9, 48(R5)
 	VEXT $8, V9.B16, V9.B16, V0.B16
 
 part7:
-	TBZ $2, R5, part8
-	ADD R5, R4, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R6, part8
+	ADD R6, R5, R4
+	FMOVS F0, 44(R4)
 
 part8:
 
 moved13:
-	MOVD xStride+64(FP), R3
-	LSL $3, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	LSL $3, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	LSL $3, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	LSL $3, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
-// func tile3x1SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x1SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x1SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x1SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -26292,7 +26401,7 @@ loop1:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -26300,7 +26409,7 @@ loop1:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
+	MOVD depth+32(FP), R7
 	CMP $4, R7
 	BLT skip2
 	SUB $4, R7
@@ -26332,7 +26441,7 @@ skip2:
 	VSHL $8, V3.S4, V3.S4
 	VSHL $8, V4.S4, V4.S4
 	VSHL $8, V5.S4, V5.S4
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -26340,7 +26449,7 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
+	MOVD depth+32(FP), R7
 	CMP $4, R7
 	BLT skip4
 	SUB $4, R7
@@ -26378,15 +26487,15 @@ skip4:
 	VTRN2 V5.D2, V4.D2, V2.D2
 	VSHL $8, V2.S4, V2.S4
 	VADD V2.S4, V1.S4, V1.S4
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $0, R7, skip6
-	MOVD dstStride+56(FP), R7
+	MOVD dstStride+48(FP), R7
 	LSL $2, R7
 	MOVD R1, R8
 	ADD R7, R8
 	MOVD R8, R9
 	ADD R7, R9
-	MOVD lastLanes+80(FP), R7
+	MOVD lastLanes+72(FP), R7
 	CMP $4, R7
 	BLT skip8
 	FMOVQ 0(R1), F2
@@ -26439,7 +26548,7 @@ part6:
 moved7:
 
 skip6:
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $1, R7, skip9
 	MOVD R7, R8
 	LSR $10, R8
@@ -26480,7 +26589,7 @@ skip11:
 	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F2
 	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
@@ -26494,13 +26603,13 @@ skip9:
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 
 skip12:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
 	MOVD R4, R5
 	ADD R3, R5
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip14
 	FMOVQ F6, 0(R1)
@@ -26545,11 +26654,11 @@ part11:
 part12:
 
 moved13:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -26557,11 +26666,11 @@ moved13:
 	BGE loop1
 	RET
 
-// func tile3x2SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x2SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x2SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x2SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
+	MOVD count+40(FP), R2
 	SUB $1, R2
 
 loop1:
@@ -26577,7 +26686,7 @@ loop1:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -26585,7 +26694,7 @@ loop1:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
+	MOVD depth+32(FP), R7
 	CMP $4, R7
 	BLT skip2
 	SUB $4, R7
@@ -26631,7 +26740,7 @@ skip2:
 	VSHL $8, V9.S4, V9.S4
 	VSHL $8, V10.S4, V10.S4
 	VSHL $8, V11.S4, V11.S4
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	LSL $2, R3
 	MOVD R0, R4
 	MOVD R4, R5
@@ -26639,7 +26748,7 @@ skip2:
 	MOVD R5, R6
 	ADD R3, R6
 	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
+	MOVD depth+32(FP), R7
 	CMP $4, R7
 	BLT skip4
 	SUB $4, R7
@@ -26697,9 +26806,9 @@ skip4:
 	VSHL $8, V6.S4, V6.S4
 	VADD V4.S4, V2.S4, V2.S4
 	VADD V6.S4, V5.S4, V5.S4
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $0, R7, skip6
-	MOVD dstStride+56(FP), R7
+	MOVD dstStride+48(FP), R7
 	LSL $2, R7
 	MOVD R1, R8
 	ADD R7, R8
@@ -26711,7 +26820,7 @@ skip4:
 	VADD V4.S4, V1.S4, V1.S4
 	FMOVQ 0(R9), F4
 	VADD V4.S4, V2.S4, V2.S4
-	MOVD lastLanes+80(FP), R7
+	MOVD lastLanes+72(FP), R7
 	CMP $4, R7
 	BLT skip8
 	FMOVQ 16(R1), F4
@@ -26764,7 +26873,7 @@ part6:
 moved7:
 
 skip6:
-	MOVD flags+88(FP), R7
+	MOVD flags+96(FP), R7
 	TBZ $1, R7, skip9
 	MOVD R7, R8
 	LSR $10, R8
@@ -26821,7 +26930,7 @@ skip11:
 	WORD $0x6e24dcc7 // fmul v7.4s, v6.4s, v4.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	MOVD bias+32(FP), R3
+	MOVD bias+24(FP), R3
 	FMOVQ 0(R3), F4
 	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
@@ -26842,7 +26951,7 @@ skip9:
 	WORD $0x4e24f4a5 // fmax v5.4s, v5.4s, v4.4s
 
 skip12:
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	LSL $2, R3
 	MOVD R1, R4
 	ADD R3, R4
@@ -26851,7 +26960,7 @@ skip12:
 	FMOVQ F12, 0(R1)
 	FMOVQ F1, 0(R4)
 	FMOVQ F2, 0(R5)
-	MOVD lastLanes+80(FP), R3
+	MOVD lastLanes+72(FP), R3
 	CMP $4, R3
 	BLT skip14
 	FMOVQ F0, 16(R1)
@@ -26896,11 +27005,11 @@ part11:
 part12:
 
 moved13:
-	MOVD xStride+64(FP), R3
+	MOVD xStride+56(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R0
-	MOVD dstStride+56(FP), R3
+	MOVD dstStride+48(FP), R3
 	MOVD $12, R4
 	MUL R4, R3
 	ADD R3, R1
@@ -26908,12 +27017,15 @@ moved13:
 	BGE loop1
 	RET
 
-// func tile3x4SplitMatricesNEONFloat32(dst, x, w, ahead, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, flags int)
-TEXT ·tile3x4SplitMatricesNEONFloat32(SB), NOSPLIT, $0-96
+// func tile3x4SplitMatricesNEONFloat32(dst, x, w, bias *float32, depth, count, dstStride, xStride, panelStride, lastLanes, ahead, aheadStep, flags int)
+TEXT ·tile3x4SplitMatricesNEONFloat32(SB), NOSPLIT, $0-104
 	MOVD x+8(FP), R0
 	MOVD dst+0(FP), R1
-	MOVD count+48(FP), R2
-	SUB $1, R2
+	MOVD ahead+80(FP), R2
+	MOVD w+16(FP), R3
+	ADD R3, R2
+	MOVD count+40(FP), R3
+	SUB $1, R3
 
 loop1:
 	VMOVI $0, V0.B16
@@ -26940,155 +27052,158 @@ loop1:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
-	MOVD ahead+24(FP), R8
-	CMP $8, R7
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R8
+	MOVD aheadStep+88(FP), R9
+	LSL $2, R9
+	CMP $8, R8
 	BLT skip2
-	SUB $8, R7
+	SUB $8, R8
 
 loop3:
-	FMOVQ 0(R4), F24
-	FMOVQ 0(R5), F25
-	FMOVQ 0(R6), F26
-	FMOVQ 128(R3), F27
+	FMOVQ 0(R5), F24
+	FMOVQ 0(R6), F25
+	FMOVQ 0(R7), F26
+	FMOVQ 128(R4), F27
 	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
 	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
 	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
-	FMOVQ 144(R3), F27
+	FMOVQ 144(R4), F27
 	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
 	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
 	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
-	FMOVQ 160(R3), F27
+	FMOVQ 160(R4), F27
 	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
 	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
-	FMOVQ 176(R3), F27
+	FMOVQ 176(R4), F27
 	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
 	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
-	PRFM 128(R8), PLDL2KEEP
-	FMOVQ 192(R3), F27
+	FMOVQ 192(R4), F27
 	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
 	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
-	FMOVQ 208(R3), F27
+	FMOVQ 208(R4), F27
 	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
 	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
-	FMOVQ 224(R3), F27
+	FMOVQ 224(R4), F27
 	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
 	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
-	FMOVQ 240(R3), F27
+	FMOVQ 240(R4), F27
 	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
 	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
-	PRFM 192(R8), PLDL2KEEP
-	FMOVQ 16(R4), F24
-	FMOVQ 16(R5), F25
-	FMOVQ 16(R6), F26
-	FMOVQ 384(R3), F27
+	FMOVQ 16(R5), F24
+	FMOVQ 16(R6), F25
+	FMOVQ 16(R7), F26
+	FMOVQ 384(R4), F27
 	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
 	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
 	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
-	FMOVQ 400(R3), F27
+	FMOVQ 400(R4), F27
 	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
 	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
 	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
-	FMOVQ 416(R3), F27
+	FMOVQ 416(R4), F27
 	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
 	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
-	FMOVQ 432(R3), F27
+	FMOVQ 432(R4), F27
 	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
 	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
-	PRFM 384(R8), PLDL2KEEP
-	FMOVQ 448(R3), F27
+	FMOVQ 448(R4), F27
 	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
 	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
-	FMOVQ 464(R3), F27
+	FMOVQ 464(R4), F27
 	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
 	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
-	FMOVQ 480(R3), F27
+	FMOVQ 480(R4), F27
 	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
 	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
-	FMOVQ 496(R3), F27
+	FMOVQ 496(R4), F27
 	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
 	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
-	PRFM 448(R8), PLDL2KEEP
-	ADD $32, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	PRFM 128(R2), PLDL2KEEP
+	PRFM 192(R2), PLDL2KEEP
+	ADD R9, R2
 	ADD $32, R5
 	ADD $32, R6
-	ADD $512, R3
-	ADD $512, R8
-	SUBS $8, R7
+	ADD $32, R7
+	ADD $512, R4
+	SUBS $8, R8
 	BGE loop3
-	ADD $8, R7
+	ADD $8, R8
 
 skip2:
-	CMP $4, R7
+	MOVD aheadStep+88(FP), R9
+	LSL $1, R9
+	CMP $4, R8
 	BLT skip4
-	SUB $4, R7
+	SUB $4, R8
 
 loop5:
-	FMOVQ 0(R4), F24
-	FMOVQ 0(R5), F25
-	FMOVQ 0(R6), F26
-	FMOVQ 128(R3), F27
+	FMOVQ 0(R5), F24
+	FMOVQ 0(R6), F25
+	FMOVQ 0(R7), F26
+	FMOVQ 128(R4), F27
 	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
 	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
 	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
-	FMOVQ 144(R3), F27
+	FMOVQ 144(R4), F27
 	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
 	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
 	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
-	FMOVQ 160(R3), F27
+	FMOVQ 160(R4), F27
 	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
 	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
-	FMOVQ 176(R3), F27
+	FMOVQ 176(R4), F27
 	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
 	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
-	PRFM 128(R8), PLDL2KEEP
-	FMOVQ 192(R3), F27
+	FMOVQ 192(R4), F27
 	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
 	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
-	FMOVQ 208(R3), F27
+	FMOVQ 208(R4), F27
 	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
 	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
-	FMOVQ 224(R3), F27
+	FMOVQ 224(R4), F27
 	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
 	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
-	FMOVQ 240(R3), F27
+	FMOVQ 240(R4), F27
 	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
 	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
-	PRFM 192(R8), PLDL2KEEP
-	ADD $16, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R9, R2
 	ADD $16, R5
 	ADD $16, R6
-	ADD $256, R3
-	ADD $256, R8
-	SUBS $4, R7
+	ADD $16, R7
+	ADD $256, R4
+	SUBS $4, R8
 	BGE loop5
-	ADD $4, R7
+	ADD $4, R8
 
 skip4:
 	VSHL $8, V0.S4, V0.S4
@@ -27115,155 +27230,158 @@ skip4:
 	VSHL $8, V21.S4, V21.S4
 	VSHL $8, V22.S4, V22.S4
 	VSHL $8, V23.S4, V23.S4
-	MOVD xStride+64(FP), R3
-	LSL $2, R3
-	MOVD R0, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD xStride+56(FP), R4
+	LSL $2, R4
+	MOVD R0, R5
 	MOVD R5, R6
-	ADD R3, R6
-	MOVD w+16(FP), R3
-	MOVD depth+40(FP), R7
-	MOVD ahead+24(FP), R8
-	CMP $8, R7
+	ADD R4, R6
+	MOVD R6, R7
+	ADD R4, R7
+	MOVD w+16(FP), R4
+	MOVD depth+32(FP), R8
+	MOVD aheadStep+88(FP), R9
+	LSL $2, R9
+	CMP $8, R8
 	BLT skip6
-	SUB $8, R7
+	SUB $8, R8
 
 loop7:
-	FMOVQ 0(R4), F24
-	FMOVQ 0(R5), F25
-	FMOVQ 0(R6), F26
-	FMOVQ 0(R3), F27
+	FMOVQ 0(R5), F24
+	FMOVQ 0(R6), F25
+	FMOVQ 0(R7), F26
+	FMOVQ 0(R4), F27
 	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
 	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
 	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
-	FMOVQ 16(R3), F27
+	FMOVQ 16(R4), F27
 	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
 	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
 	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
-	FMOVQ 32(R3), F27
+	FMOVQ 32(R4), F27
 	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
 	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
-	FMOVQ 48(R3), F27
+	FMOVQ 48(R4), F27
 	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
 	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
-	PRFM 0(R8), PLDL2KEEP
-	FMOVQ 64(R3), F27
+	FMOVQ 64(R4), F27
 	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
 	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
-	FMOVQ 80(R3), F27
+	FMOVQ 80(R4), F27
 	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
 	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
-	FMOVQ 96(R3), F27
+	FMOVQ 96(R4), F27
 	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
 	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
-	FMOVQ 112(R3), F27
+	FMOVQ 112(R4), F27
 	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
 	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
-	PRFM 64(R8), PLDL2KEEP
-	FMOVQ 16(R4), F24
-	FMOVQ 16(R5), F25
-	FMOVQ 16(R6), F26
-	FMOVQ 256(R3), F27
+	FMOVQ 16(R5), F24
+	FMOVQ 16(R6), F25
+	FMOVQ 16(R7), F26
+	FMOVQ 256(R4), F27
 	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
 	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
 	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
-	FMOVQ 272(R3), F27
+	FMOVQ 272(R4), F27
 	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
 	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
 	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
-	FMOVQ 288(R3), F27
+	FMOVQ 288(R4), F27
 	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
 	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
-	FMOVQ 304(R3), F27
+	FMOVQ 304(R4), F27
 	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
 	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
-	PRFM 256(R8), PLDL2KEEP
-	FMOVQ 320(R3), F27
+	FMOVQ 320(R4), F27
 	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
 	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
-	FMOVQ 336(R3), F27
+	FMOVQ 336(R4), F27
 	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
 	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
-	FMOVQ 352(R3), F27
+	FMOVQ 352(R4), F27
 	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
 	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
-	FMOVQ 368(R3), F27
+	FMOVQ 368(R4), F27
 	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
 	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
-	PRFM 320(R8), PLDL2KEEP
-	ADD $32, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	PRFM 128(R2), PLDL2KEEP
+	PRFM 192(R2), PLDL2KEEP
+	ADD R9, R2
 	ADD $32, R5
 	ADD $32, R6
-	ADD $512, R3
-	ADD $512, R8
-	SUBS $8, R7
+	ADD $32, R7
+	ADD $512, R4
+	SUBS $8, R8
 	BGE loop7
-	ADD $8, R7
+	ADD $8, R8
 
 skip6:
-	CMP $4, R7
+	MOVD aheadStep+88(FP), R9
+	LSL $1, R9
+	CMP $4, R8
 	BLT skip8
-	SUB $4, R7
+	SUB $4, R8
 
 loop9:
-	FMOVQ 0(R4), F24
-	FMOVQ 0(R5), F25
-	FMOVQ 0(R6), F26
-	FMOVQ 0(R3), F27
+	FMOVQ 0(R5), F24
+	FMOVQ 0(R6), F25
+	FMOVQ 0(R7), F26
+	FMOVQ 0(R4), F27
 	WORD $0x4e9ba700 // smmla v0.4s, v24.16b, v27.16b
 	WORD $0x4e9ba728 // smmla v8.4s, v25.16b, v27.16b
 	WORD $0x4e9ba750 // smmla v16.4s, v26.16b, v27.16b
-	FMOVQ 16(R3), F27
+	FMOVQ 16(R4), F27
 	WORD $0x4e9ba701 // smmla v1.4s, v24.16b, v27.16b
 	WORD $0x4e9ba729 // smmla v9.4s, v25.16b, v27.16b
 	WORD $0x4e9ba751 // smmla v17.4s, v26.16b, v27.16b
-	FMOVQ 32(R3), F27
+	FMOVQ 32(R4), F27
 	WORD $0x4e9ba702 // smmla v2.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72a // smmla v10.4s, v25.16b, v27.16b
 	WORD $0x4e9ba752 // smmla v18.4s, v26.16b, v27.16b
-	FMOVQ 48(R3), F27
+	FMOVQ 48(R4), F27
 	WORD $0x4e9ba703 // smmla v3.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72b // smmla v11.4s, v25.16b, v27.16b
 	WORD $0x4e9ba753 // smmla v19.4s, v26.16b, v27.16b
-	PRFM 0(R8), PLDL2KEEP
-	FMOVQ 64(R3), F27
+	FMOVQ 64(R4), F27
 	WORD $0x4e9ba704 // smmla v4.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72c // smmla v12.4s, v25.16b, v27.16b
 	WORD $0x4e9ba754 // smmla v20.4s, v26.16b, v27.16b
-	FMOVQ 80(R3), F27
+	FMOVQ 80(R4), F27
 	WORD $0x4e9ba705 // smmla v5.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72d // smmla v13.4s, v25.16b, v27.16b
 	WORD $0x4e9ba755 // smmla v21.4s, v26.16b, v27.16b
-	FMOVQ 96(R3), F27
+	FMOVQ 96(R4), F27
 	WORD $0x4e9ba706 // smmla v6.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72e // smmla v14.4s, v25.16b, v27.16b
 	WORD $0x4e9ba756 // smmla v22.4s, v26.16b, v27.16b
-	FMOVQ 112(R3), F27
+	FMOVQ 112(R4), F27
 	WORD $0x4e9ba707 // smmla v7.4s, v24.16b, v27.16b
 	WORD $0x4e9ba72f // smmla v15.4s, v25.16b, v27.16b
 	WORD $0x4e9ba757 // smmla v23.4s, v26.16b, v27.16b
-	PRFM 64(R8), PLDL2KEEP
-	ADD $16, R4
+	PRFM 0(R2), PLDL2KEEP
+	PRFM 64(R2), PLDL2KEEP
+	ADD R9, R2
 	ADD $16, R5
 	ADD $16, R6
-	ADD $256, R3
-	ADD $256, R8
-	SUBS $4, R7
+	ADD $16, R7
+	ADD $256, R4
+	SUBS $4, R8
 	BGE loop9
-	ADD $4, R7
+	ADD $4, R8
 
 skip8:
 	VTRN1 V4.D2, V0.D2, V24.D2
@@ -27314,77 +27432,77 @@ skip8:
 	VADD V10.S4, V8.S4, V8.S4
 	VADD V12.S4, V11.S4, V11.S4
 	VADD V14.S4, V13.S4, V13.S4
-	MOVD flags+88(FP), R7
-	TBZ $0, R7, skip10
-	MOVD dstStride+56(FP), R7
-	LSL $2, R7
-	MOVD R1, R8
-	ADD R7, R8
-	MOVD R8, R9
-	ADD R7, R9
+	MOVD flags+96(FP), R8
+	TBZ $0, R8, skip10
+	MOVD dstStride+48(FP), R8
+	LSL $2, R8
+	MOVD R1, R9
+	ADD R8, R9
+	MOVD R9, R10
+	ADD R8, R10
 	FMOVQ 0(R1), F6
 	VADD V6.S4, V24.S4, V24.S4
 	FMOVQ 16(R1), F6
 	VADD V6.S4, V0.S4, V0.S4
 	FMOVQ 32(R1), F6
 	VADD V6.S4, V1.S4, V1.S4
-	FMOVQ 0(R8), F6
-	VADD V6.S4, V3.S4, V3.S4
-	FMOVQ 16(R8), F6
-	VADD V6.S4, V5.S4, V5.S4
-	FMOVQ 32(R8), F6
-	VADD V6.S4, V7.S4, V7.S4
 	FMOVQ 0(R9), F6
-	VADD V6.S4, V4.S4, V4.S4
+	VADD V6.S4, V3.S4, V3.S4
 	FMOVQ 16(R9), F6
-	VADD V6.S4, V8.S4, V8.S4
+	VADD V6.S4, V5.S4, V5.S4
 	FMOVQ 32(R9), F6
+	VADD V6.S4, V7.S4, V7.S4
+	FMOVQ 0(R10), F6
+	VADD V6.S4, V4.S4, V4.S4
+	FMOVQ 16(R10), F6
+	VADD V6.S4, V8.S4, V8.S4
+	FMOVQ 32(R10), F6
 	VADD V6.S4, V11.S4, V11.S4
-	MOVD lastLanes+80(FP), R7
-	CMP $4, R7
+	MOVD lastLanes+72(FP), R8
+	CMP $4, R8
 	BLT skip12
 	FMOVQ 48(R1), F6
 	VADD V6.S4, V2.S4, V2.S4
-	FMOVQ 48(R8), F6
-	VADD V6.S4, V9.S4, V9.S4
 	FMOVQ 48(R9), F6
+	VADD V6.S4, V9.S4, V9.S4
+	FMOVQ 48(R10), F6
 	VADD V6.S4, V13.S4, V13.S4
 	B moved11
 
 skip12:
-	LSL $2, R7, R10
+	LSL $2, R8, R11
 	VMOVI $0, V6.B16
-	TBZ $2, R10, part1
-	ADD R10, R1, R7
-	FMOVS 44(R7), F6
+	TBZ $2, R11, part1
+	ADD R11, R1, R8
+	FMOVS 44(R8), F6
 
 part1:
-	TBZ $3, R10, part2
+	TBZ $3, R11, part2
 	FMOVD 48(R1), F10
 	VZIP1 V6.D2, V10.D2, V6.D2
 
 part2:
 	VADD V6.S4, V2.S4, V2.S4
 	VMOVI $0, V6.B16
-	TBZ $2, R10, part3
-	ADD R10, R8, R7
-	FMOVS 44(R7), F6
+	TBZ $2, R11, part3
+	ADD R11, R9, R8
+	FMOVS 44(R8), F6
 
 part3:
-	TBZ $3, R10, part4
-	FMOVD 48(R8), F10
+	TBZ $3, R11, part4
+	FMOVD 48(R9), F10
 	VZIP1 V6.D2, V10.D2, V6.D2
 
 part4:
 	VADD V6.S4, V9.S4, V9.S4
 	VMOVI $0, V6.B16
-	TBZ $2, R10, part5
-	ADD R10, R9, R7
-	FMOVS 44(R7), F6
+	TBZ $2, R11, part5
+	ADD R11, R10, R8
+	FMOVS 44(R8), F6
 
 part5:
-	TBZ $3, R10, part6
-	FMOVD 48(R9), F10
+	TBZ $3, R11, part6
+	FMOVD 48(R10), F10
 	VZIP1 V6.D2, V10.D2, V6.D2
 
 part6:
@@ -27393,115 +27511,115 @@ part6:
 moved11:
 
 skip10:
-	MOVD flags+88(FP), R7
-	TBZ $1, R7, skip13
-	MOVD R7, R8
-	LSR $10, R8
-	SUB $1, R8
+	MOVD flags+96(FP), R8
+	TBZ $1, R8, skip13
+	MOVD R8, R9
+	LSR $10, R9
+	SUB $1, R9
 
 loop14:
-	TBZ $3, R7, skip15
-	FMOVS 0(R4), F6
-	FMOVS 0(R5), F10
-	FMOVS 0(R6), F12
-	FMOVQ 0(R3), F14
+	TBZ $3, R8, skip15
+	FMOVS 0(R5), F6
+	FMOVS 0(R6), F10
+	FMOVS 0(R7), F12
+	FMOVQ 0(R4), F14
 	WORD $0x6f8601d8 // mla v24.4s, v14.4s, v6.s[0]
 	WORD $0x6f8a01c3 // mla v3.4s, v14.4s, v10.s[0]
 	WORD $0x6f8c01c4 // mla v4.4s, v14.4s, v12.s[0]
-	FMOVQ 16(R3), F14
+	FMOVQ 16(R4), F14
 	WORD $0x6f8601c0 // mla v0.4s, v14.4s, v6.s[0]
 	WORD $0x6f8a01c5 // mla v5.4s, v14.4s, v10.s[0]
 	WORD $0x6f8c01c8 // mla v8.4s, v14.4s, v12.s[0]
-	FMOVQ 32(R3), F14
+	FMOVQ 32(R4), F14
 	WORD $0x6f8601c1 // mla v1.4s, v14.4s, v6.s[0]
 	WORD $0x6f8a01c7 // mla v7.4s, v14.4s, v10.s[0]
 	WORD $0x6f8c01cb // mla v11.4s, v14.4s, v12.s[0]
-	FMOVQ 48(R3), F14
+	FMOVQ 48(R4), F14
 	WORD $0x6f8601c2 // mla v2.4s, v14.4s, v6.s[0]
 	WORD $0x6f8a01c9 // mla v9.4s, v14.4s, v10.s[0]
 	WORD $0x6f8c01cd // mla v13.4s, v14.4s, v12.s[0]
 
 skip15:
-	ADD $4, R4
 	ADD $4, R5
 	ADD $4, R6
-	ADD $64, R3
-	SUBS $1, R8
+	ADD $4, R7
+	ADD $64, R4
+	SUBS $1, R9
 	BGE loop14
-	FMOVS 0(R4), F6
+	FMOVS 0(R5), F6
 	VDUP V6.S[0], V6.S4
-	FMOVQ 0(R3), F10
+	FMOVQ 0(R4), F10
 	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
 	WORD $0x6e2cdf18 // fmul v24.4s, v24.4s, v12.4s
-	FMOVQ 16(R3), F10
+	FMOVQ 16(R4), F10
 	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x6e2cdc00 // fmul v0.4s, v0.4s, v12.4s
-	FMOVQ 32(R3), F10
+	FMOVQ 32(R4), F10
 	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
-	FMOVQ 48(R3), F10
+	FMOVQ 48(R4), F10
 	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e2cdc42 // fmul v2.4s, v2.4s, v12.4s
-	FMOVS 0(R5), F6
+	FMOVS 0(R6), F6
 	VDUP V6.S[0], V6.S4
-	FMOVQ 0(R3), F10
+	FMOVQ 0(R4), F10
 	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
-	FMOVQ 16(R3), F10
+	FMOVQ 16(R4), F10
 	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x6e2cdca5 // fmul v5.4s, v5.4s, v12.4s
-	FMOVQ 32(R3), F10
+	FMOVQ 32(R4), F10
 	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD $0x6e2cdce7 // fmul v7.4s, v7.4s, v12.4s
-	FMOVQ 48(R3), F10
+	FMOVQ 48(R4), F10
 	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x6e2cdd29 // fmul v9.4s, v9.4s, v12.4s
-	FMOVS 0(R6), F6
+	FMOVS 0(R7), F6
 	VDUP V6.S[0], V6.S4
-	FMOVQ 0(R3), F10
+	FMOVQ 0(R4), F10
 	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
-	FMOVQ 16(R3), F10
+	FMOVQ 16(R4), F10
 	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
-	FMOVQ 32(R3), F10
+	FMOVQ 32(R4), F10
 	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
-	FMOVQ 48(R3), F10
+	FMOVQ 48(R4), F10
 	WORD $0x6e26dd4c // fmul v12.4s, v10.4s, v6.4s
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
-	MOVD bias+32(FP), R3
-	FMOVQ 0(R3), F6
+	MOVD bias+24(FP), R4
+	FMOVQ 0(R4), F6
 	WORD $0x4e26d718 // fadd v24.4s, v24.4s, v6.4s
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
-	FMOVQ 16(R3), F6
+	FMOVQ 16(R4), F6
 	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
-	FMOVQ 32(R3), F6
+	FMOVQ 32(R4), F6
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	WORD $0x4e26d4e7 // fadd v7.4s, v7.4s, v6.4s
 	WORD $0x4e26d56b // fadd v11.4s, v11.4s, v6.4s
-	FMOVQ 48(R3), F6
+	FMOVQ 48(R4), F6
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
 	WORD $0x4e26d5ad // fadd v13.4s, v13.4s, v6.4s
 
 skip13:
-	TBZ $2, R7, skip16
+	TBZ $2, R8, skip16
 	VMOVI $0, V6.B16
 	WORD $0x4e26f718 // fmax v24.4s, v24.4s, v6.4s
 	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
@@ -27517,75 +27635,75 @@ skip13:
 	WORD $0x4e26f5ad // fmax v13.4s, v13.4s, v6.4s
 
 skip16:
-	MOVD dstStride+56(FP), R3
-	LSL $2, R3
-	MOVD R1, R4
-	ADD R3, R4
-	MOVD R4, R5
-	ADD R3, R5
+	MOVD dstStride+48(FP), R4
+	LSL $2, R4
+	MOVD R1, R5
+	ADD R4, R5
+	MOVD R5, R6
+	ADD R4, R6
 	FMOVQ F24, 0(R1)
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
-	FMOVQ F3, 0(R4)
-	FMOVQ F5, 16(R4)
-	FMOVQ F7, 32(R4)
-	FMOVQ F4, 0(R5)
-	FMOVQ F8, 16(R5)
-	FMOVQ F11, 32(R5)
-	MOVD lastLanes+80(FP), R3
-	CMP $4, R3
+	FMOVQ F3, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F7, 32(R5)
+	FMOVQ F4, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F11, 32(R6)
+	MOVD lastLanes+72(FP), R4
+	CMP $4, R4
 	BLT skip18
 	FMOVQ F2, 48(R1)
-	FMOVQ F9, 48(R4)
-	FMOVQ F13, 48(R5)
+	FMOVQ F9, 48(R5)
+	FMOVQ F13, 48(R6)
 	B moved17
 
 skip18:
-	LSL $2, R3, R6
+	LSL $2, R4, R7
 	VMOV V2.B16, V0.B16
-	TBZ $3, R6, part7
+	TBZ $3, R7, part7
 	FMOVD F2, 48(R1)
 	VEXT $8, V2.B16, V2.B16, V0.B16
 
 part7:
-	TBZ $2, R6, part8
-	ADD R6, R1, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R7, part8
+	ADD R7, R1, R4
+	FMOVS F0, 44(R4)
 
 part8:
 	VMOV V9.B16, V0.B16
-	TBZ $3, R6, part9
-	FMOVD F9, 48(R4)
+	TBZ $3, R7, part9
+	FMOVD F9, 48(R5)
 	VEXT $8, V9.B16, V9.B16, V0.B16
 
 part9:
-	TBZ $2, R6, part10
-	ADD R6, R4, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R7, part10
+	ADD R7, R5, R4
+	FMOVS F0, 44(R4)
 
 part10:
 	VMOV V13.B16, V0.B16
-	TBZ $3, R6, part11
-	FMOVD F13, 48(R5)
+	TBZ $3, R7, part11
+	FMOVD F13, 48(R6)
 	VEXT $8, V13.B16, V13.B16, V0.B16
 
 part11:
-	TBZ $2, R6, part12
-	ADD R6, R5, R3
-	FMOVS F0, 44(R3)
+	TBZ $2, R7, part12
+	ADD R7, R6, R4
+	FMOVS F0, 44(R4)
 
 part12:
 
 moved17:
-	MOVD xStride+64(FP), R3
-	MOVD $12, R4
-	MUL R4, R3
-	ADD R3, R0
-	MOVD dstStride+56(FP), R3
-	MOVD $12, R4
-	MUL R4, R3
-	ADD R3, R1
-	SUBS $1, R2
+	MOVD xStride+56(FP), R4
+	MOVD $12, R5
+	MUL R5, R4
+	ADD R4, R0
+	MOVD dstStride+48(FP), R4
+	MOVD $12, R5
+	MUL R5, R4
+	ADD R4, R1
+	SUBS $1, R3
 	BGE loop1
 	RET
 
