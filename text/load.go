@@ -102,7 +102,7 @@ func (m *Model) chooseLength(asked *int) error {
 		}
 	}
 	if m.length == 0 && asked == nil {
-		return errors.New("the folder does not say how many tokens the model takes: give text.WithMaxLength, or --max-length")
+		return errors.New("the folder does not say how many tokens the model takes: give text.WithMaxLength, or ffwd's --max-length")
 	}
 	if least := m.tokenizer.Pair.Specials() + 1; m.length < least {
 		return fmt.Errorf("the length is %d, but must be at least %d to leave room for text", m.length, least)

@@ -19,7 +19,7 @@ import (
 )
 
 type benchCommand struct {
-	Model *string `arg:"" optional:"" help:"An ONNX or safetensors file (default: dot products and five standard networks)."`
+	Model *string `arg:"" optional:"" help:"An ONNX or safetensors file, or a text model's folder (default: dot products and five standard networks)."`
 
 	Rows    []int          `placeholder:"N" default:"1,16,256" help:"The batch sizes (default: ${default})."`
 	Threads int            `placeholder:"N" default:"1" help:"Let each network use this many threads (default: ${default})."`
@@ -52,6 +52,9 @@ func (b *benchCommand) Validate() error {
 	if b.Model == nil && len(b.Activations)+len(b.Layers) > 0 {
 		return errors.New("--activations and --layers need a safetensors model")
 	}
+	if b.Model == nil && b.textFlags != (textFlags{}) {
+		return errNeedsFolder
+	}
 	if b.Model == nil && len(b.Select) > 0 {
 		return errors.New("--select needs a model")
 	}
@@ -66,6 +69,9 @@ func (b *benchCommand) options() bench.Options {
 }
 
 func (b *benchCommand) Run(c *console) error {
+	if b.Model != nil && isFolder(*b.Model) {
+		return b.benchText(c)
+	}
 	if b.SVG == nil {
 		return b.report(c, io.Discard)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 type checkCommand struct {
-	Model    string `arg:"" help:"An ONNX or safetensors file."`
+	Model    string `arg:"" help:"An ONNX or safetensors file, or a text model's folder."`
 	Input    string `arg:"" optional:"" help:"A CSV, TSV, JSON Lines or .npy file, or - for standard input (default: 1000 random rows)."`
 	Expected string `arg:"" optional:"" help:"The outputs for those inputs, a classifier's labels, or both, saved from Python in the same formats."`
 
@@ -42,6 +42,9 @@ func (k *checkCommand) Validate() error {
 }
 
 func (k *checkCommand) Run(c *console) error {
+	if isFolder(k.Model) {
+		return k.checkText(c)
+	}
 	source, err := k.open(k.Model)
 	if err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 )
 
 type inspectCommand struct {
-	Model string `arg:"" help:"An ONNX or safetensors file."`
+	Model string `arg:"" help:"An ONNX or safetensors file, or a text model's folder."`
 
 	modelFlags
 }
@@ -25,6 +25,9 @@ Examples:
 }
 
 func (i *inspectCommand) Run(c *console) error {
+	if isFolder(i.Model) {
+		return i.inspectText(c)
+	}
 	source, err := i.open(i.Model)
 	if err != nil {
 		return err

@@ -39,14 +39,16 @@ type commandLine struct {
 	Version kong.VersionFlag `help:"Show the version."`
 }
 
-const description = `Run fully connected neural networks from ONNX and safetensors files.
+const description = `Run fully connected neural networks from ONNX and safetensors files, and text models from their folders.
 
 Examples:
 
 	ffwd run model.onnx input.csv -o output.csv
 	ffwd check model.onnx input.csv expected.csv
 	ffwd inspect model.onnx
-	ffwd bench model.onnx --rows 1,64`
+	ffwd bench model.onnx --rows 1,64
+	ffwd pull sentence-transformers/all-MiniLM-L6-v2
+	ffwd run all-MiniLM-L6-v2 sentences.txt`
 
 // A console is the standard streams. Each command's Run method receives it.
 type console struct {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"runtime"
 	"slices"
@@ -28,6 +29,14 @@ type modelFlags struct {
 	Quantize *string  `group:"Model" placeholder:"TYPE" enum:"int16,int8" help:"Run the layers that gain from it on int16 or int8: faster, and less exact."`
 
 	stackFlags
+	textFlags
+}
+
+func (f modelFlags) quantization() forward.Quantization {
+	if f.Quantize == nil {
+		return 0
+	}
+	return map[string]forward.Quantization{"int16": forward.Int16, "int8": forward.Int8}[*f.Quantize]
 }
 
 type activationList []forward.Activation
@@ -58,9 +67,9 @@ type modelSource struct {
 
 // open finds out the format and the precision of the model at path.
 func (f modelFlags) open(path string) (modelSource, error) {
-	s := modelSource{path: path, outputs: f.Select}
-	if f.Quantize != nil {
-		s.quantization = map[string]forward.Quantization{"int16": forward.Int16, "int8": forward.Int8}[*f.Quantize]
+	s := modelSource{path: path, outputs: f.Select, quantization: f.quantization()}
+	if _, err := os.Stat(path); err == nil && f.textFlags != (textFlags{}) {
+		return s, errNeedsFolder
 	}
 	if isSafetensors(path) {
 		info, err := safetensors.Inspect(path)

@@ -13,15 +13,16 @@ import (
 )
 
 type quantizeCommand struct {
-	Model   string `arg:"" help:"An ONNX or safetensors file."`
+	Model   string `arg:"" help:"An ONNX or safetensors file, or a text model's folder."`
 	Samples string `arg:"" help:"Typical rows of input: a CSV, TSV, JSON Lines or .npy file, or - for standard input."`
-	Output  string `short:"o" required:"" placeholder:"FILE" help:"Write the quantised model to this .onnx file."`
+	Output  string `short:"o" required:"" placeholder:"FILE" help:"Write the quantised model to this .onnx file, or a text model to this new folder."`
 
 	Tolerance float64  `placeholder:"X" default:"0.001" help:"How far any output may move, as a share of its largest value (default: ${default})."`
 	Select    []string `group:"Model" placeholder:"OUTPUT" help:"Keep only these outputs, in this order."`
 
 	tableFlags
 	stackFlags
+	textFlags
 }
 
 func (*quantizeCommand) Help() string {
@@ -30,7 +31,8 @@ func (*quantizeCommand) Help() string {
 Examples:
 
 	ffwd quantize model.onnx samples.csv -o small.onnx
-	ffwd quantize model.onnx images.npy -o small.onnx --tolerance 0.02`
+	ffwd quantize model.onnx images.npy -o small.onnx --tolerance 0.02
+	ffwd quantize all-MiniLM-L6-v2 sentences.txt -o small-MiniLM --tolerance 0.01`
 }
 
 func (q *quantizeCommand) Validate() error {
@@ -38,14 +40,17 @@ func (q *quantizeCommand) Validate() error {
 		return errors.New("--tolerance must be a number from 0 up")
 	}
 	// This also keeps the output from replacing the samples.
-	if q.Output != "" && extension(q.Output) != ".onnx" {
+	if q.Output != "" && extension(q.Output) != ".onnx" && !isFolder(q.Model) {
 		return errors.New("--output needs a file name that ends in .onnx")
 	}
 	return nil
 }
 
 func (q *quantizeCommand) Run(c *console) error {
-	source, err := q.open(q.Model)
+	if isFolder(q.Model) {
+		return q.quantizeText(c)
+	}
+	source, err := modelFlags{stackFlags: q.stackFlags, textFlags: q.textFlags}.open(q.Model)
 	if err != nil {
 		return err
 	}

@@ -20,29 +20,33 @@ func replaceFile(path string, write func(*os.File) error) error {
 		if regularFile(file) == nil {
 			return write(file)
 		}
-		interrupts := catchInterrupts()
-		defer signal.Stop(interrupts)
-		// A read from a pipe cannot be cancelled, so write may be left behind.
-		done := make(chan error, 1)
-		go func() {
-			err := write(file)
-			if err == nil {
-				err = file.Sync() // the slow part, while interrupts are still caught
+		return interruptible(func() error {
+			if err := write(file); err != nil {
+				return err
 			}
-			done <- err
-		}()
-		select {
-		case <-interrupts:
-			return errInterrupted
-		case err := <-done:
-			// Ctrl-C also stops the program that feeds a pipe, which looks like the
-			// end of the input. Stop waits for any signal that is on its way.
-			if signal.Stop(interrupts); len(interrupts) > 0 {
-				return errInterrupted
-			}
-			return err
-		}
+			return file.Sync() // the slow part, while interrupts are still caught
+		})
 	})
+}
+
+// interruptible returns at an interrupt, so that its caller can clean up.
+// A read from a pipe cannot be cancelled, so work may be left behind.
+func interruptible(work func() error) error {
+	interrupts := catchInterrupts()
+	defer signal.Stop(interrupts)
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case <-interrupts:
+		return errInterrupted
+	case err := <-done:
+		// Ctrl-C also stops the program that feeds a pipe, which looks like the
+		// end of the input. Stop waits for any signal that is on its way.
+		if signal.Stop(interrupts); len(interrupts) > 0 {
+			return errInterrupted
+		}
+		return err
+	}
 }
 
 func catchInterrupts() chan os.Signal {

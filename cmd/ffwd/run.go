@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,8 +13,8 @@ import (
 )
 
 type runCommand struct {
-	Model  string `arg:"" help:"An ONNX or safetensors file."`
-	Input  string `arg:"" optional:"" default:"-" help:"A CSV, TSV, JSON Lines or .npy file (default: standard input)."`
+	Model  string `arg:"" help:"An ONNX or safetensors file, or a text model's folder."`
+	Input  string `arg:"" optional:"" default:"-" help:"A CSV, TSV, JSON Lines or .npy file, or lines of text (default: standard input)."`
 	Output string `short:"o" placeholder:"FILE" default:"-" help:"Write to this file: .csv, .tsv, .jsonl or .npy by its extension, else JSON Lines for JSON Lines and CSV for the rest (default: standard output)."`
 
 	Keep []string `placeholder:"COLUMN" help:"Copy these columns, such as an id, in front of each prediction."`
@@ -31,6 +32,7 @@ Examples:
 	ffwd run model.onnx input.csv
 	ffwd run model.onnx images.npy -o scores.npy
 	ffwd run encoder.onnx tokens.jsonl
+	ffwd run all-MiniLM-L6-v2 sentences.txt -o vectors.npy
 	ffwd run model.onnx survey.csv --columns age,height,weight
 	ffwd run model.onnx customers.csv --keep id --select score
 	ffwd run model.safetensors --activations relu,softmax < input.csv`
@@ -47,6 +49,9 @@ func (r *runCommand) Validate() error {
 }
 
 func (r *runCommand) Run(c *console) error {
+	if isFolder(r.Model) {
+		return r.runText(c)
+	}
 	source, err := r.open(r.Model)
 	if err != nil {
 		return err
@@ -74,8 +79,7 @@ func run[T dot.Float](r *runCommand, source modelSource, c *console) error {
 	if err := r.checkOutput(in); err != nil {
 		return err
 	}
-	// A bar would garble rows that are typed or shown on the same terminal.
-	if cli.IsTerminal(c.stderr) && !cli.IsTerminal(in.Reader) && (r.Output != "-" || !cli.IsTerminal(c.stdout)) {
+	if r.showsProgress(in, c) {
 		defer showProgress(in, c.stderr)()
 	}
 	p := &pipeline[T]{model: model, threads: r.threads(), opts: inputOptions(r.tableFlags, model)}
@@ -86,15 +90,25 @@ func run[T dot.Float](r *runCommand, source modelSource, c *console) error {
 	if p.source, err = readRows[T](in, p.opts); err != nil {
 		return err
 	}
+	return r.deliver(c, p.writeText, p.writeArray)
+}
+
+// showsProgress spares rows that are typed or shown on the same terminal, which a bar would garble.
+func (r *runCommand) showsProgress(in *input, c *console) bool {
+	return cli.IsTerminal(c.stderr) && !cli.IsTerminal(in.Reader) && (r.Output != "-" || !cli.IsTerminal(c.stdout))
+}
+
+// deliver opens the output for one of the two writers.
+func (r *runCommand) deliver(c *console, writeText func(w io.Writer, extension string) error, writeArray func(io.WriterAt) error) error {
 	// Replacing the file behind /dev/stdout would lose what ">>" meant to keep.
 	if r.Output == "-" || isFile(r.Output, regularFile(c.stdout)) && extension(r.Output) == "" {
-		return p.writeText(c.stdout, "")
+		return writeText(c.stdout, "")
 	}
 	return replaceFile(r.Output, func(file *os.File) error {
 		if extension(r.Output) == ".npy" {
-			return p.writeArray(file)
+			return writeArray(file)
 		}
-		return p.writeText(file, extension(r.Output))
+		return writeText(file, extension(r.Output))
 	})
 }
 

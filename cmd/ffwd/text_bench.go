@@ -1,0 +1,119 @@
+package main
+
+import (
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/fastforward/fastforward/bench"
+	"github.com/fastforward/fastforward/cmd/ffwd/internal/cli"
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/forward"
+	"github.com/fastforward/fastforward/text"
+)
+
+// A timedModel is a text model in one arithmetic.
+type timedModel struct {
+	*text.Model
+	arithmetic string
+	loading    time.Duration
+}
+
+// benchText times the whole way from sample texts to results, on the best path.
+func (b *benchCommand) benchText(c *console) error {
+	if b.Float64 || b.SVG != nil || b.Filter != nil || b.Query != nil {
+		return cli.Usagef("--float64, --svg, --filter and --query are not for timing a text model")
+	}
+	if slices.Max(b.Rows) > 1<<16 {
+		return cli.Usagef("--rows can be at most %d for a text model", 1<<16)
+	}
+	models, err := b.loadArithmetics()
+	if err != nil {
+		return err
+	}
+	var l cli.Listing
+	if b.Format == "go" {
+		l.Addf("goos: %s\ngoarch: %s\ncpu: %s", runtime.GOOS, runtime.GOARCH, bench.CPU())
+	} else {
+		l.Addf("CPU: %s\nPath: %v, threads: %d\n", bench.CPU(), dot.Paths()[0], b.Threads)
+		l.Addf("texts\ttokens\tarithmetic\tload\ttime/call\ttexts/s\ttokens/s\tspeed-up\terror")
+	}
+	show, erase := caseProgress(c.stderr)
+	defer erase()
+	for i, rows := range b.Rows {
+		show(i, len(b.Rows), fmt.Sprint(rows, " texts"))
+		if err := b.raceTexts(&l, models, sampleBatch(models[0].Info(), rows)); err != nil {
+			return err
+		}
+	}
+	erase()
+	if b.Format != "go" {
+		l.Addf("\nTimes are medians, from texts to results. Speed-up and error are against float32.\nThe error is %s.", textErrorMeaning(models[0].Info()))
+	}
+	return l.Print(c.stdout)
+}
+
+func (b *benchCommand) loadArithmetics() (models []timedModel, err error) {
+	source, err := b.openText(*b.Model)
+	if err != nil {
+		return nil, err
+	}
+	for _, q := range []forward.Quantization{0, forward.Int16, forward.Int8} {
+		if q != 0 && source.quantization != 0 && q != source.quantization {
+			continue
+		}
+		start := time.Now()
+		model, err := source.loadToRun(forward.WithQuantization(q), forward.WithThreads(b.Threads))
+		if err != nil {
+			return nil, err
+		}
+		models = append(models, timedModel{model, arithmeticName(q), time.Since(start)})
+	}
+	return models, nil
+}
+
+func arithmeticName(q forward.Quantization) string {
+	if q == 0 {
+		return "float32"
+	}
+	return q.String()
+}
+
+func (b *benchCommand) raceTexts(l *cli.Listing, models []timedModel, texts textBatch) error {
+	competitors, last := make([]bench.Competitor, len(models)), make([]textResults, len(models))
+	for i, m := range models {
+		competitors[i] = bench.Competitor{Name: m.arithmetic, Loop: func(n int) (err error) {
+			for ; n > 0 && err == nil; n-- {
+				last[i], err = predictTexts(m.Model, texts)
+			}
+			return err
+		}}
+	}
+	timings, err := bench.Race(competitors, b.Time)
+	if err != nil {
+		return err
+	}
+	rows, tokens, tokenizer, prompt := len(texts.pairs), 0, models[0].Tokenizer(), models[0].Info().Prompt
+	for _, p := range texts.pairs {
+		if p.Second == "" {
+			tokens += len(tokenizer.Encode(prompt + p.First).IDs)
+		} else {
+			tokens += len(tokenizer.EncodePair(prompt+p.First, p.Second).IDs)
+		}
+	}
+	for i, m := range models {
+		ns := timings[i].Median()
+		if b.Format != "go" {
+			l.Addf("%d\t%d\t%s\t%s\t%s\t%.0f\t%.0f\t%s\t%.2g", rows, tokens, m.arithmetic, bench.FormatTime(float64(m.loading)), bench.FormatTime(ns),
+				float64(rows)*1e9/ns, float64(tokens)*1e9/ns, bench.FormatRatio(timings[0].Median()/ns), textError(m.Info(), last[i], last[0]))
+			continue
+		}
+		for _, ns := range timings[i].Samples {
+			l.Addf("BenchmarkText/model=%s/texts=%d/threads=%d/type=%s %d %.0f ns/op", url.PathEscape(filepath.Base(*b.Model)), rows, b.Threads, m.arithmetic, timings[i].Calls, ns)
+		}
+	}
+	return nil
+}
