@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"math"
+	"slices"
 
 	"github.com/fastforward/fastforward/asm/vector"
 )
@@ -59,6 +60,9 @@ var functions = []struct {
 	{"ToFloat32", 0, func(m maths, x vec, _ []vec) vec { return m.toFormat(x, 23, 127) }},
 }
 
+// hotFunctions are the long ones that take much of some networks' time, and so go through pairs of vectors.
+var hotFunctions = []string{"Exp", "Sigmoid", "Tanh", "GELU", "GELUTanh", "SiLU"}
+
 func rounding(d vector.Direction) func(maths, vec, []vec) vec {
 	return func(m maths, x vec, _ []vec) vec { return m.Whole(x, d) }
 }
@@ -100,7 +104,7 @@ func Elementwise(vector.Target) []Kernel {
 			for _, name := range []string{"a", "b"}[:function.parameters] {
 				p = append(p, b.Parameter(name))
 			}
-			apply(b, 0, func(m maths, x vec) vec { return function.f(m, x, p) })
+			apply(b, 0, slices.Contains(hotFunctions, function.name), func(m maths, x vec) vec { return function.f(m, x, p) })
 			b.Return()
 		}))
 	}
@@ -129,10 +133,18 @@ func functionKernel(name string, describe func(*vector.Builder)) Kernel {
 }
 
 // apply sets the n elements of dst to f of those of src. The caller has taken some registers.
-func apply(b *vector.Builder, taken int, f func(maths, vec) vec) {
+func apply(b *vector.Builder, taken int, hot bool, f func(maths, vec) vec) {
 	const temporaries = 10
 	b.HoldConstants(taken+temporaries, func(b *vector.Builder) { f(maths{b}, vector.Of(b.NewReg())) })
-	transform(b, b.Arg("n"), []vector.Int{b.Arg("dst"), b.Arg("src")}, func(v []vec) vec { return f(maths{b}, v[0]) })
+	n, dst, src := b.Arg("n"), b.Arg("dst"), b.Arg("src")
+	if hot {
+		sweepInPairs(b, n, []vector.Int{dst, src}, func(c cursor) vec {
+			y := f(maths{b}, c.read(src))
+			c.write(dst, y)
+			return y
+		}, func([]vec) {})
+	}
+	transform(b, n, []vector.Int{dst, src}, func(v []vec) vec { return f(maths{b}, v[0]) })
 }
 
 // transform sets n elements at the first pointer to f of those at the others,

@@ -115,6 +115,20 @@ func sweep(b *vector.Builder, n vector.Int, pointers []vector.Int, visit func(cu
 	b.Unless(n, vector.Equal, 0, func() { visit(cursor{b: b, onTail: true, tail: b.NewTail(n)}) })
 }
 
+// sweepInPairs takes over the start of a float32 sweep, with the instructions of two
+// vectors interleaved. It hands what they gave to collect, and leaves the rest in n.
+func sweepInPairs(b *vector.Builder, n vector.Int, pointers []vector.Int, visit func(cursor) vec, collect func([]vec)) {
+	if b.Size != 4 {
+		return
+	}
+	b.InSteps(n, 2*b.Lanes, func() {
+		collect(b.Interleave(2, func(i int) vec { return visit(cursor{b: b, offset: i * b.Bytes}) }))
+		for _, p := range pointers {
+			b.Advance(p, 2*b.Bytes)
+		}
+	})
+}
+
 // dealOut visits n elements a vector at a time, and gives the vectors to the
 // slots in turn. After each full round, advance must move the pointers on.
 func dealOut(b *vector.Builder, n vector.Int, slots int, visit func(slot int, c cursor), advance func()) {

@@ -36,7 +36,7 @@ func roughKernels() []Kernel {
 	} {
 		kernel := functionKernel(function.name, func(b *vector.Builder) {
 			tables := maths{b}.loadRamp(function.ramp)
-			apply(b, len(tables), func(m maths, x vec) vec { return function.finish(m, x, m.rampOfSize(function.ramp, tables, x)) })
+			apply(b, len(tables), false, func(m maths, x vec) vec { return function.finish(m, x, m.rampOfSize(function.ramp, tables, x)) })
 			b.Return()
 		})
 		kernel.Float32Only = true

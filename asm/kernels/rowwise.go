@@ -40,6 +40,10 @@ func Rowwise(vector.Target) []Kernel {
 				b.Unless(r.width, vector.GreaterOrEqual, b.Lanes, func() {
 					r.loop(function.f, function.outputs, &shortRow{cursor: cursor{b: b, onTail: true, tail: b.NewTail(r.width)}})
 				})
+				if r.inPairs = function.name == "Softmax"; r.inPairs { // attention spends much of its time here
+					const temporaries = 14
+					b.HoldConstants(temporaries, func(b *vector.Builder) { maths{b}.expSmall(vector.Of(b.NewReg())) })
+				}
 				r.loop(function.f, function.outputs, nil)
 			},
 		})
@@ -64,6 +68,7 @@ type row struct {
 	dst, src, width vector.Int
 	left            vector.Int // the rows that are not finished, this one included
 	short           *shortRow
+	inPairs         bool // see sweepInPairs
 }
 
 func newRow(b *vector.Builder) row {
@@ -98,9 +103,14 @@ type position struct {
 // A term is the value of an expression at a position. That of a short row is the zero value.
 type term func(position) vec
 
-func (r row) pass(visit func(position)) {
-	dst, src := r.Copy(r.dst), r.Copy(r.src)
-	sweep(r.Builder, r.Copy(r.width), []vector.Int{dst, src}, func(c cursor) { visit(position{c, dst, src}) })
+// pass hands the terms to collect in order, one or two at a time.
+func (r row) pass(t term, collect func([]vec)) {
+	dst, src, n := r.Copy(r.dst), r.Copy(r.src), r.Copy(r.width)
+	visit := func(c cursor) vec { return t(position{c, dst, src}) }
+	if r.inPairs {
+		sweepInPairs(r.Builder, n, []vector.Int{dst, src}, visit, collect)
+	}
+	sweep(r.Builder, n, []vector.Int{dst, src}, func(c cursor) { collect([]vec{visit(c)}) })
 }
 
 func (r row) input(p position) vec {
@@ -132,7 +142,7 @@ func (r row) output(t term) {
 		r.short.store(r.dst, t(position{}))
 		return
 	}
-	r.pass(func(p position) { p.write(p.dst, t(p)) })
+	r.pass(func(p position) vec { return r.keep(p, t(p)) }, func([]vec) {})
 }
 
 func (r row) put(output int, v vec) { r.StoreLane(vector.At(r.dst, output*r.Size), r.Reg(v)) }
@@ -144,7 +154,11 @@ func (r row) sum(t term) vec {
 		return r.plusZero(r.foldShort(t, 0, r.Add))
 	}
 	sums := zeros(r.Builder, rowSumBytes/r.Bytes)
-	r.pass(func(p position) { rotate(r.Builder, sums, r.Add(vector.Of(sums[0]), p.pad(t(p), 0))) })
+	r.pass(func(p position) vec { return p.pad(t(p), 0) }, func(terms []vec) {
+		for _, v := range terms {
+			rotate(r.Builder, sums, r.Add(vector.Of(sums[0]), v))
+		}
+	})
 	return foldLanes(r.Builder, foldRegisters(r.Builder, sums), r.Lanes, r.Add)
 }
 
@@ -154,7 +168,13 @@ func (r row) foldAnyhow(t term, neutral float64, combine combiner) vec {
 		return r.foldShort(t, neutral, combine)
 	}
 	result := r.Variable(r.Const(neutral))
-	r.pass(func(p position) { r.Move(result, r.Reg(combine(vector.Of(result), p.pad(t(p), neutral)))) })
+	r.pass(func(p position) vec { return p.pad(t(p), neutral) }, func(terms []vec) {
+		v := terms[0] // joined first, so that a round waits only once for the one before
+		for _, next := range terms[1:] {
+			v = combine(v, next)
+		}
+		r.Move(result, r.Reg(combine(vector.Of(result), v)))
+	})
 	return foldLanes(r.Builder, vector.Of(result), r.Lanes, combine)
 }
 

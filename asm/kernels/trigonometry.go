@@ -26,7 +26,7 @@ func sineKernel() Kernel {
 			m, left, quarterTurns := maths{b}, b.Variable(b.Const(0)), b.Parameter("quarterTurns")
 			rounder := m.Add(m.Const(math.Ldexp(1.5, m.mantissaBits())), quarterTurns)
 			odd := m.Where(m.Is(quarterTurns, vector.Equal, m.Const(0)), m.signBit(), m.Const(0))
-			apply(b, 3, func(m maths, x vec) vec {
+			apply(b, 3, false, func(m maths, x vec) vec {
 				large := m.Is(m.abs(x), vector.Greater, m.Const(m.ByType(0x1p17, 0x1p32)))
 				m.Move(left, m.Reg(m.Where(large, m.Const(1), vector.Of(left))))
 				return m.Where(large, x, m.Op(vector.Xor, m.sine(m.abs(x), rounder), m.Op(vector.And, x, odd)))

@@ -1392,13 +1392,87 @@ TEXT ·applyExpNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD n+16(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
-	CMP $4, R0
-	BLT loadTail3
+	CMP $8, R0
+	BLT skip1
+	SUB $8, R0
 
-whole1:
+loop2:
+	FMOVQ 0(R2), F13
+	FMOVQ 16(R2), F14
+	WORD $0x4e20f5af // fmax v15.4s, v13.4s, v0.4s
+	WORD $0x4e20f5cd // fmax v13.4s, v14.4s, v0.4s
+	WORD $0x4ea1f5ee // fmin v14.4s, v15.4s, v1.4s
+	WORD $0x4ea1f5af // fmin v15.4s, v13.4s, v1.4s
+	WORD $0x6ea2e5cd // fcmgt v13.4s, v14.4s, v2.4s
+	WORD $0x6ea2e5f0 // fcmgt v16.4s, v15.4s, v2.4s
+	VMOV V13.B16, V17.B16
+	VBSL V4.B16, V3.B16, V17.B16
+	VMOV V16.B16, V18.B16
+	VBSL V4.B16, V3.B16, V18.B16
+	VMOV V17.B16, V19.B16
+	VMOV V18.B16, V20.B16
+	VFMLA V5.S4, V14.S4, V19.S4
+	VFMLA V5.S4, V15.S4, V20.S4
+	WORD $0x4eb1d675 // fsub v21.4s, v19.4s, v17.4s
+	WORD $0x4eb2d691 // fsub v17.4s, v20.4s, v18.4s
+	VMOV V14.B16, V18.B16
+	VMOV V15.B16, V14.B16
+	VFMLA V6.S4, V21.S4, V18.S4
+	VFMLA V6.S4, V17.S4, V14.S4
+	VMOV V18.B16, V15.B16
+	VMOV V14.B16, V18.B16
+	VFMLA V7.S4, V21.S4, V15.S4
+	VFMLA V7.S4, V17.S4, V18.S4
+	VSHL $23, V19.S4, V14.S4
+	VSHL $23, V20.S4, V17.S4
+	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
+	WORD $0x6e32de54 // fmul v20.4s, v18.4s, v18.4s
+	FMOVQ 688(R26), F21
+	FMOVQ 688(R26), F22
+	VFMLA V15.S4, V8.S4, V21.S4
+	VFMLA V18.S4, V8.S4, V22.S4
+	VMOV V21.B16, V23.B16
+	VMOV V22.B16, V21.B16
+	VFMLA V19.S4, V9.S4, V23.S4
+	VFMLA V20.S4, V9.S4, V21.S4
+	FMOVQ 160(R26), F22
+	FMOVQ 160(R26), F24
+	VFMLA V15.S4, V10.S4, V22.S4
+	VFMLA V18.S4, V10.S4, V24.S4
+	VMOV V22.B16, V25.B16
+	VMOV V24.B16, V22.B16
+	VFMLA V19.S4, V23.S4, V25.S4
+	VFMLA V20.S4, V21.S4, V22.S4
+	VMOV V15.B16, V21.B16
+	VMOV V18.B16, V15.B16
+	VFMLA V19.S4, V25.S4, V21.S4
+	VFMLA V20.S4, V22.S4, V15.S4
+	VMOV V14.B16, V18.B16
+	VMOV V17.B16, V19.B16
+	VFMLA V21.S4, V14.S4, V18.S4
+	VFMLA V15.S4, V17.S4, V19.S4
+	VMOV V13.B16, V14.B16
+	VBSL V12.B16, V11.B16, V14.B16
+	VMOV V16.B16, V13.B16
+	VBSL V12.B16, V11.B16, V13.B16
+	WORD $0x6e2ede4f // fmul v15.4s, v18.4s, v14.4s
+	WORD $0x6e2dde6e // fmul v14.4s, v19.4s, v13.4s
+	FMOVQ F15, 0(R1)
+	FMOVQ F14, 16(R1)
+	ADD $32, R1
+	ADD $32, R2
+	SUBS $8, R0
+	BGE loop2
+	ADD $8, R0
+
+skip1:
+	CMP $4, R0
+	BLT loadTail5
+
+whole3:
 	FMOVQ 0(R2), F13
 
-compute2:
+compute4:
 	WORD $0x4e20f5ae // fmax v14.4s, v13.4s, v0.4s
 	WORD $0x4ea1f5cf // fmin v15.4s, v14.4s, v1.4s
 	WORD $0x6ea2e5ee // fcmgt v14.4s, v15.4s, v2.4s
@@ -1429,17 +1503,17 @@ compute2:
 	VBSL V12.B16, V11.B16, V16.B16
 	WORD $0x6e30ddee // fmul v14.4s, v15.4s, v16.4s
 	CMP $4, R0
-	BLT storeTail4
+	BLT storeTail6
 	FMOVQ F14, 0(R1)
 	ADD $16, R1
 	ADD $16, R2
 	SUB $4, R0
 	CMP $4, R0
-	BGE whole1
+	BGE whole3
 
-loadTail3:
+loadTail5:
 	CMP $0, R0
-	BEQ done5
+	BEQ done7
 	LSL $2, R0, R3
 	VMOVI $0, V13.B16
 	TBZ $2, R3, part1
@@ -1452,9 +1526,9 @@ part1:
 	VZIP1 V13.D2, V15.D2, V13.D2
 
 part2:
-	B compute2
+	B compute4
 
-storeTail4:
+storeTail6:
 	LSL $2, R0, R2
 	VMOV V14.B16, V0.B16
 	TBZ $3, R2, part3
@@ -1468,7 +1542,7 @@ part3:
 
 part4:
 
-done5:
+done7:
 	RET
 
 // func applyLogNEONFloat32(dst, src *float32, n int, a, b float32)
@@ -1829,13 +1903,85 @@ TEXT ·applySigmoidNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD n+16(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
-	CMP $4, R0
-	BLT loadTail3
+	CMP $8, R0
+	BLT skip1
+	SUB $8, R0
 
-whole1:
+loop2:
+	FMOVQ 0(R2), F11
+	FMOVQ 16(R2), F12
+	VORR V0.B16, V11.B16, V13.B16
+	VORR V0.B16, V12.B16, V14.B16
+	WORD $0x4e21f5af // fmax v15.4s, v13.4s, v1.4s
+	WORD $0x4e21f5cd // fmax v13.4s, v14.4s, v1.4s
+	FMOVQ 576(R26), F14
+	FMOVQ 576(R26), F16
+	VFMLA V2.S4, V15.S4, V14.S4
+	VFMLA V2.S4, V13.S4, V16.S4
+	WORD $0x4ea3d5d1 // fsub v17.4s, v14.4s, v3.4s
+	WORD $0x4ea3d612 // fsub v18.4s, v16.4s, v3.4s
+	VMOV V15.B16, V19.B16
+	VMOV V13.B16, V15.B16
+	VFMLA V4.S4, V17.S4, V19.S4
+	VFMLA V4.S4, V18.S4, V15.S4
+	VMOV V19.B16, V13.B16
+	VMOV V15.B16, V19.B16
+	VFMLA V5.S4, V17.S4, V13.S4
+	VFMLA V5.S4, V18.S4, V19.S4
+	VSHL $23, V14.S4, V15.S4
+	VSHL $23, V16.S4, V14.S4
+	WORD $0x6e2dddb0 // fmul v16.4s, v13.4s, v13.4s
+	WORD $0x6e33de71 // fmul v17.4s, v19.4s, v19.4s
+	FMOVQ 688(R26), F18
+	FMOVQ 688(R26), F20
+	VFMLA V13.S4, V6.S4, V18.S4
+	VFMLA V19.S4, V6.S4, V20.S4
+	VMOV V18.B16, V21.B16
+	VMOV V20.B16, V18.B16
+	VFMLA V16.S4, V7.S4, V21.S4
+	VFMLA V17.S4, V7.S4, V18.S4
+	FMOVQ 160(R26), F20
+	FMOVQ 160(R26), F22
+	VFMLA V13.S4, V8.S4, V20.S4
+	VFMLA V19.S4, V8.S4, V22.S4
+	VMOV V20.B16, V23.B16
+	VMOV V22.B16, V20.B16
+	VFMLA V16.S4, V21.S4, V23.S4
+	VFMLA V17.S4, V18.S4, V20.S4
+	VMOV V13.B16, V18.B16
+	VMOV V19.B16, V13.B16
+	VFMLA V16.S4, V23.S4, V18.S4
+	VFMLA V17.S4, V20.S4, V13.S4
+	VMOV V15.B16, V16.B16
+	VMOV V14.B16, V17.B16
+	VFMLA V18.S4, V15.S4, V16.S4
+	VFMLA V13.S4, V14.S4, V17.S4
+	WORD $0x6eabe52d // fcmgt v13.4s, v9.4s, v11.4s
+	WORD $0x6eace52b // fcmgt v11.4s, v9.4s, v12.4s
+	VMOV V13.B16, V12.B16
+	VBSL V10.B16, V16.B16, V12.B16
+	VMOV V11.B16, V13.B16
+	VBSL V10.B16, V17.B16, V13.B16
+	WORD $0x4e2ad60b // fadd v11.4s, v16.4s, v10.4s
+	WORD $0x4e2ad62e // fadd v14.4s, v17.4s, v10.4s
+	WORD $0x6e2bfd8f // fdiv v15.4s, v12.4s, v11.4s
+	WORD $0x6e2efdab // fdiv v11.4s, v13.4s, v14.4s
+	FMOVQ F15, 0(R1)
+	FMOVQ F11, 16(R1)
+	ADD $32, R1
+	ADD $32, R2
+	SUBS $8, R0
+	BGE loop2
+	ADD $8, R0
+
+skip1:
+	CMP $4, R0
+	BLT loadTail5
+
+whole3:
 	FMOVQ 0(R2), F11
 
-compute2:
+compute4:
 	VORR V0.B16, V11.B16, V12.B16
 	WORD $0x4e21f58d // fmax v13.4s, v12.4s, v1.4s
 	FMOVQ 576(R26), F12
@@ -1865,17 +2011,17 @@ compute2:
 	WORD $0x4e2ad58d // fadd v13.4s, v12.4s, v10.4s
 	WORD $0x6e2dfdcc // fdiv v12.4s, v14.4s, v13.4s
 	CMP $4, R0
-	BLT storeTail4
+	BLT storeTail6
 	FMOVQ F12, 0(R1)
 	ADD $16, R1
 	ADD $16, R2
 	SUB $4, R0
 	CMP $4, R0
-	BGE whole1
+	BGE whole3
 
-loadTail3:
+loadTail5:
 	CMP $0, R0
-	BEQ done5
+	BEQ done7
 	LSL $2, R0, R3
 	VMOVI $0, V11.B16
 	TBZ $2, R3, part1
@@ -1888,9 +2034,9 @@ part1:
 	VZIP1 V11.D2, V13.D2, V11.D2
 
 part2:
-	B compute2
+	B compute4
 
-storeTail4:
+storeTail6:
 	LSL $2, R0, R2
 	VMOV V12.B16, V0.B16
 	TBZ $3, R2, part3
@@ -1904,7 +2050,7 @@ part3:
 
 part4:
 
-done5:
+done7:
 	RET
 
 // func applyTanhNEONFloat32(dst, src *float32, n int, a, b float32)
@@ -1922,13 +2068,87 @@ TEXT ·applyTanhNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD n+16(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
-	CMP $4, R0
-	BLT loadTail3
+	CMP $8, R0
+	BLT skip1
+	SUB $8, R0
 
-whole1:
+loop2:
+	FMOVQ 0(R2), F9
+	FMOVQ 16(R2), F10
+	VAND V0.B16, V9.B16, V11.B16
+	VAND V0.B16, V10.B16, V12.B16
+	WORD $0x4ea1f56d // fmin v13.4s, v11.4s, v1.4s
+	WORD $0x4ea1f58b // fmin v11.4s, v12.4s, v1.4s
+	FMOVQ 576(R26), F12
+	FMOVQ 576(R26), F14
+	VFMLA V2.S4, V13.S4, V12.S4
+	VFMLA V2.S4, V11.S4, V14.S4
+	WORD $0x4ea3d58f // fsub v15.4s, v12.4s, v3.4s
+	WORD $0x4ea3d5d0 // fsub v16.4s, v14.4s, v3.4s
+	WORD $0x4e2dd5b1 // fadd v17.4s, v13.4s, v13.4s
+	WORD $0x4e2bd56d // fadd v13.4s, v11.4s, v11.4s
+	VMOV V17.B16, V11.B16
+	VMOV V13.B16, V17.B16
+	VFMLA V4.S4, V15.S4, V11.S4
+	VFMLA V4.S4, V16.S4, V17.S4
+	WORD $0x6e2bdd6d // fmul v13.4s, v11.4s, v11.4s
+	WORD $0x6e31de2f // fmul v15.4s, v17.4s, v17.4s
+	FMOVQ 688(R26), F16
+	FMOVQ 688(R26), F18
+	VFMLA V11.S4, V5.S4, V16.S4
+	VFMLA V17.S4, V5.S4, V18.S4
+	VMOV V16.B16, V19.B16
+	VMOV V18.B16, V16.B16
+	VFMLA V13.S4, V6.S4, V19.S4
+	VFMLA V15.S4, V6.S4, V16.S4
+	FMOVQ 160(R26), F18
+	FMOVQ 160(R26), F20
+	VFMLA V11.S4, V7.S4, V18.S4
+	VFMLA V17.S4, V7.S4, V20.S4
+	VMOV V18.B16, V21.B16
+	VMOV V20.B16, V18.B16
+	VFMLA V13.S4, V19.S4, V21.S4
+	VFMLA V15.S4, V16.S4, V18.S4
+	VMOV V11.B16, V16.B16
+	VMOV V17.B16, V11.B16
+	VFMLA V13.S4, V21.S4, V16.S4
+	VFMLA V15.S4, V18.S4, V11.S4
+	VSHL $23, V12.S4, V13.S4
+	VSHL $23, V14.S4, V12.S4
+	WORD $0x4ea8d5ae // fsub v14.4s, v13.4s, v8.4s
+	WORD $0x4ea8d58f // fsub v15.4s, v12.4s, v8.4s
+	VMOV V14.B16, V17.B16
+	VMOV V15.B16, V14.B16
+	VFMLA V16.S4, V13.S4, V17.S4
+	VFMLA V11.S4, V12.S4, V14.S4
+	WORD $0x4e28d5af // fadd v15.4s, v13.4s, v8.4s
+	WORD $0x4e28d592 // fadd v18.4s, v12.4s, v8.4s
+	VMOV V15.B16, V19.B16
+	VMOV V18.B16, V15.B16
+	VFMLA V16.S4, V13.S4, V19.S4
+	VFMLA V11.S4, V12.S4, V15.S4
+	WORD $0x6e33fe2b // fdiv v11.4s, v17.4s, v19.4s
+	WORD $0x6e2ffdcc // fdiv v12.4s, v14.4s, v15.4s
+	FMOVQ 112(R26), F13
+	VBSL V11.B16, V9.B16, V13.B16
+	FMOVQ 112(R26), F9
+	VBSL V12.B16, V10.B16, V9.B16
+	FMOVQ F13, 0(R1)
+	FMOVQ F9, 16(R1)
+	ADD $32, R1
+	ADD $32, R2
+	SUBS $8, R0
+	BGE loop2
+	ADD $8, R0
+
+skip1:
+	CMP $4, R0
+	BLT loadTail5
+
+whole3:
 	FMOVQ 0(R2), F9
 
-compute2:
+compute4:
 	VAND V0.B16, V9.B16, V10.B16
 	WORD $0x4ea1f54b // fmin v11.4s, v10.4s, v1.4s
 	FMOVQ 576(R26), F10
@@ -1959,17 +2179,17 @@ compute2:
 	FMOVQ 112(R26), F11
 	VBSL V10.B16, V9.B16, V11.B16
 	CMP $4, R0
-	BLT storeTail4
+	BLT storeTail6
 	FMOVQ F11, 0(R1)
 	ADD $16, R1
 	ADD $16, R2
 	SUB $4, R0
 	CMP $4, R0
-	BGE whole1
+	BGE whole3
 
-loadTail3:
+loadTail5:
 	CMP $0, R0
-	BEQ done5
+	BEQ done7
 	LSL $2, R0, R3
 	VMOVI $0, V9.B16
 	TBZ $2, R3, part1
@@ -1982,9 +2202,9 @@ part1:
 	VZIP1 V9.D2, V10.D2, V9.D2
 
 part2:
-	B compute2
+	B compute4
 
-storeTail4:
+storeTail6:
 	LSL $2, R0, R2
 	VMOV V11.B16, V0.B16
 	TBZ $3, R2, part3
@@ -1998,7 +2218,7 @@ part3:
 
 part4:
 
-done5:
+done7:
 	RET
 
 // func applyELUNEONFloat32(dst, src *float32, n int, a, b float32)
@@ -2216,13 +2436,137 @@ TEXT ·applyGELUNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD n+16(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
-	CMP $4, R0
-	BLT loadTail3
+	CMP $8, R0
+	BLT skip1
+	SUB $8, R0
 
-whole1:
+loop2:
+	FMOVQ 0(R2), F15
+	FMOVQ 16(R2), F16
+	VAND V0.B16, V15.B16, V17.B16
+	VAND V0.B16, V16.B16, V18.B16
+	WORD $0x4ea1f633 // fmin v19.4s, v17.4s, v1.4s
+	WORD $0x4ea1f651 // fmin v17.4s, v18.4s, v1.4s
+	WORD $0x6e22de72 // fmul v18.4s, v19.4s, v2.4s
+	WORD $0x6e22de34 // fmul v20.4s, v17.4s, v2.4s
+	WORD $0x6e23de75 // fmul v21.4s, v19.4s, v3.4s
+	WORD $0x6e23de36 // fmul v22.4s, v17.4s, v3.4s
+	WORD $0x6e33de57 // fmul v23.4s, v18.4s, v19.4s
+	WORD $0x6e31de98 // fmul v24.4s, v20.4s, v17.4s
+	FMOVQ 576(R26), F25
+	FMOVQ 576(R26), F26
+	VFMLA V4.S4, V23.S4, V25.S4
+	VFMLA V4.S4, V24.S4, V26.S4
+	WORD $0x4ea5d737 // fsub v23.4s, v25.4s, v5.4s
+	WORD $0x4ea5d758 // fsub v24.4s, v26.4s, v5.4s
+	WORD $0x6e26defb // fmul v27.4s, v23.4s, v6.4s
+	WORD $0x6e26df1c // fmul v28.4s, v24.4s, v6.4s
+	VMOV V27.B16, V29.B16
+	VMOV V28.B16, V27.B16
+	VFMLA V19.S4, V18.S4, V29.S4
+	VFMLA V17.S4, V20.S4, V27.S4
+	VMOV V29.B16, V17.B16
+	VMOV V27.B16, V19.B16
+	VFMLA V7.S4, V23.S4, V17.S4
+	VFMLA V7.S4, V24.S4, V19.S4
+	WORD $0x6e31de37 // fmul v23.4s, v17.4s, v17.4s
+	WORD $0x6e33de78 // fmul v24.4s, v19.4s, v19.4s
+	FMOVQ 688(R26), F27
+	FMOVQ 688(R26), F28
+	VFMLA V17.S4, V8.S4, V27.S4
+	VFMLA V19.S4, V8.S4, V28.S4
+	VMOV V27.B16, V29.B16
+	VMOV V28.B16, V27.B16
+	VFMLA V23.S4, V9.S4, V29.S4
+	VFMLA V24.S4, V9.S4, V27.S4
+	FMOVQ 160(R26), F28
+	FMOVQ 160(R26), F30
+	VFMLA V17.S4, V10.S4, V28.S4
+	VFMLA V19.S4, V10.S4, V30.S4
+	VMOV V28.B16, V31.B16
+	VMOV V30.B16, V28.B16
+	VFMLA V23.S4, V29.S4, V31.S4
+	VFMLA V24.S4, V27.S4, V28.S4
+	VMOV V17.B16, V27.B16
+	VMOV V19.B16, V17.B16
+	VFMLA V23.S4, V31.S4, V27.S4
+	VFMLA V24.S4, V28.S4, V17.S4
+	VSHL $23, V25.S4, V19.S4
+	VSHL $23, V26.S4, V23.S4
+	VMOV V19.B16, V24.B16
+	VMOV V23.B16, V25.B16
+	VFMLA V27.S4, V19.S4, V24.S4
+	VFMLA V17.S4, V23.S4, V25.S4
+	WORD $0x4e2bd6b1 // fadd v17.4s, v21.4s, v11.4s
+	WORD $0x4e2bd6d3 // fadd v19.4s, v22.4s, v11.4s
+	WORD $0x6e31fd97 // fdiv v23.4s, v12.4s, v17.4s
+	WORD $0x6e33fd91 // fdiv v17.4s, v12.4s, v19.4s
+	WORD $0x4eabd6b3 // fsub v19.4s, v21.4s, v11.4s
+	WORD $0x4eabd6d5 // fsub v21.4s, v22.4s, v11.4s
+	WORD $0x6e37de76 // fmul v22.4s, v19.4s, v23.4s
+	WORD $0x6e31deb3 // fmul v19.4s, v21.4s, v17.4s
+	FMOVQ 1104(R26), F21
+	FMOVQ 1104(R26), F26
+	VFMLA V22.S4, V13.S4, V21.S4
+	VFMLA V19.S4, V13.S4, V26.S4
+	FMOVQ 1120(R26), F27
+	FMOVQ 1120(R26), F28
+	VFMLA V22.S4, V21.S4, V27.S4
+	VFMLA V19.S4, V26.S4, V28.S4
+	FMOVQ 1136(R26), F21
+	FMOVQ 1136(R26), F26
+	VFMLA V22.S4, V27.S4, V21.S4
+	VFMLA V19.S4, V28.S4, V26.S4
+	FMOVQ 1152(R26), F27
+	FMOVQ 1152(R26), F28
+	VFMLA V22.S4, V21.S4, V27.S4
+	VFMLA V19.S4, V26.S4, V28.S4
+	FMOVQ 1168(R26), F21
+	FMOVQ 1168(R26), F26
+	VFMLA V22.S4, V27.S4, V21.S4
+	VFMLA V19.S4, V28.S4, V26.S4
+	FMOVQ 1184(R26), F27
+	FMOVQ 1184(R26), F28
+	VFMLA V22.S4, V21.S4, V27.S4
+	VFMLA V19.S4, V26.S4, V28.S4
+	FMOVQ 1200(R26), F21
+	FMOVQ 1200(R26), F26
+	VFMLA V22.S4, V27.S4, V21.S4
+	VFMLA V19.S4, V28.S4, V26.S4
+	FMOVQ 1216(R26), F27
+	FMOVQ 1216(R26), F28
+	VFMLA V22.S4, V21.S4, V27.S4
+	VFMLA V19.S4, V26.S4, V28.S4
+	WORD $0x6e37df73 // fmul v19.4s, v27.4s, v23.4s
+	WORD $0x6e31df95 // fmul v21.4s, v28.4s, v17.4s
+	WORD $0x6e38de71 // fmul v17.4s, v19.4s, v24.4s
+	WORD $0x6e39deb3 // fmul v19.4s, v21.4s, v25.4s
+	WORD $0x6e2fe5d5 // fcmge v21.4s, v14.4s, v15.4s
+	WORD $0x6e30e5d6 // fcmge v22.4s, v14.4s, v16.4s
+	VMOV V21.B16, V23.B16
+	VBSL V15.B16, V14.B16, V23.B16
+	VMOV V22.B16, V15.B16
+	VBSL V16.B16, V14.B16, V15.B16
+	VMOV V23.B16, V16.B16
+	VMOV V15.B16, V21.B16
+	VFMLA V17.S4, V18.S4, V16.S4
+	VFMLA V19.S4, V20.S4, V21.S4
+	FMOVQ F16, 0(R1)
+	FMOVQ F21, 16(R1)
+	ADD $32, R1
+	ADD $32, R2
+	SUBS $8, R0
+	BGE loop2
+	ADD $8, R0
+
+skip1:
+	CMP $4, R0
+	BLT loadTail5
+
+whole3:
 	FMOVQ 0(R2), F15
 
-compute2:
+compute4:
 	VAND V0.B16, V15.B16, V16.B16
 	WORD $0x4ea1f611 // fmin v17.4s, v16.4s, v1.4s
 	WORD $0x6e22de30 // fmul v16.4s, v17.4s, v2.4s
@@ -2278,17 +2622,17 @@ compute2:
 	VMOV V19.B16, V17.B16
 	VFMLA V18.S4, V16.S4, V17.S4
 	CMP $4, R0
-	BLT storeTail4
+	BLT storeTail6
 	FMOVQ F17, 0(R1)
 	ADD $16, R1
 	ADD $16, R2
 	SUB $4, R0
 	CMP $4, R0
-	BGE whole1
+	BGE whole3
 
-loadTail3:
+loadTail5:
 	CMP $0, R0
-	BEQ done5
+	BEQ done7
 	LSL $2, R0, R3
 	VMOVI $0, V15.B16
 	TBZ $2, R3, part1
@@ -2301,9 +2645,9 @@ part1:
 	VZIP1 V15.D2, V16.D2, V15.D2
 
 part2:
-	B compute2
+	B compute4
 
-storeTail4:
+storeTail6:
 	LSL $2, R0, R2
 	VMOV V17.B16, V0.B16
 	TBZ $3, R2, part3
@@ -2317,7 +2661,7 @@ part3:
 
 part4:
 
-done5:
+done7:
 	RET
 
 // func applyGELUTanhNEONFloat32(dst, src *float32, n int, a, b float32)
@@ -2339,13 +2683,97 @@ TEXT ·applyGELUTanhNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD n+16(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
-	CMP $4, R0
-	BLT loadTail3
+	CMP $8, R0
+	BLT skip1
+	SUB $8, R0
 
-whole1:
+loop2:
+	FMOVQ 0(R2), F13
+	FMOVQ 16(R2), F14
+	WORD $0x6e2dddaf // fmul v15.4s, v13.4s, v13.4s
+	WORD $0x6e2eddd0 // fmul v16.4s, v14.4s, v14.4s
+	FMOVQ 1520(R26), F17
+	FMOVQ 1520(R26), F18
+	VFMLA V0.S4, V15.S4, V17.S4
+	VFMLA V0.S4, V16.S4, V18.S4
+	WORD $0x6e31ddaf // fmul v15.4s, v13.4s, v17.4s
+	WORD $0x6e32ddd0 // fmul v16.4s, v14.4s, v18.4s
+	VORR V1.B16, V15.B16, V17.B16
+	VORR V1.B16, V16.B16, V18.B16
+	WORD $0x4e22f633 // fmax v19.4s, v17.4s, v2.4s
+	WORD $0x4e22f651 // fmax v17.4s, v18.4s, v2.4s
+	FMOVQ 576(R26), F18
+	FMOVQ 576(R26), F20
+	VFMLA V3.S4, V19.S4, V18.S4
+	VFMLA V3.S4, V17.S4, V20.S4
+	WORD $0x4ea4d655 // fsub v21.4s, v18.4s, v4.4s
+	WORD $0x4ea4d696 // fsub v22.4s, v20.4s, v4.4s
+	VMOV V19.B16, V23.B16
+	VMOV V17.B16, V19.B16
+	VFMLA V5.S4, V21.S4, V23.S4
+	VFMLA V5.S4, V22.S4, V19.S4
+	VMOV V23.B16, V17.B16
+	VMOV V19.B16, V23.B16
+	VFMLA V6.S4, V21.S4, V17.S4
+	VFMLA V6.S4, V22.S4, V23.S4
+	VSHL $23, V18.S4, V19.S4
+	VSHL $23, V20.S4, V18.S4
+	WORD $0x6e31de34 // fmul v20.4s, v17.4s, v17.4s
+	WORD $0x6e37def5 // fmul v21.4s, v23.4s, v23.4s
+	FMOVQ 688(R26), F22
+	FMOVQ 688(R26), F24
+	VFMLA V17.S4, V7.S4, V22.S4
+	VFMLA V23.S4, V7.S4, V24.S4
+	VMOV V22.B16, V25.B16
+	VMOV V24.B16, V22.B16
+	VFMLA V20.S4, V8.S4, V25.S4
+	VFMLA V21.S4, V8.S4, V22.S4
+	FMOVQ 160(R26), F24
+	FMOVQ 160(R26), F26
+	VFMLA V17.S4, V9.S4, V24.S4
+	VFMLA V23.S4, V9.S4, V26.S4
+	VMOV V24.B16, V27.B16
+	VMOV V26.B16, V24.B16
+	VFMLA V20.S4, V25.S4, V27.S4
+	VFMLA V21.S4, V22.S4, V24.S4
+	VMOV V17.B16, V22.B16
+	VMOV V23.B16, V17.B16
+	VFMLA V20.S4, V27.S4, V22.S4
+	VFMLA V21.S4, V24.S4, V17.S4
+	VMOV V19.B16, V20.B16
+	VMOV V18.B16, V21.B16
+	VFMLA V22.S4, V19.S4, V20.S4
+	VFMLA V17.S4, V18.S4, V21.S4
+	WORD $0x6eafe551 // fcmgt v17.4s, v10.4s, v15.4s
+	WORD $0x6eb0e54f // fcmgt v15.4s, v10.4s, v16.4s
+	VMOV V17.B16, V16.B16
+	VBSL V11.B16, V20.B16, V16.B16
+	VMOV V15.B16, V17.B16
+	VBSL V11.B16, V21.B16, V17.B16
+	WORD $0x4e2bd68f // fadd v15.4s, v20.4s, v11.4s
+	WORD $0x4e2bd6b2 // fadd v18.4s, v21.4s, v11.4s
+	WORD $0x6e2ffe13 // fdiv v19.4s, v16.4s, v15.4s
+	WORD $0x6e32fe2f // fdiv v15.4s, v17.4s, v18.4s
+	WORD $0x4e2cf5b0 // fmax v16.4s, v13.4s, v12.4s
+	WORD $0x4e2cf5cd // fmax v13.4s, v14.4s, v12.4s
+	WORD $0x6e33de0e // fmul v14.4s, v16.4s, v19.4s
+	WORD $0x6e2fddb0 // fmul v16.4s, v13.4s, v15.4s
+	FMOVQ F14, 0(R1)
+	FMOVQ F16, 16(R1)
+	ADD $32, R1
+	ADD $32, R2
+	SUBS $8, R0
+	BGE loop2
+	ADD $8, R0
+
+skip1:
+	CMP $4, R0
+	BLT loadTail5
+
+whole3:
 	FMOVQ 0(R2), F13
 
-compute2:
+compute4:
 	WORD $0x6e2dddae // fmul v14.4s, v13.4s, v13.4s
 	FMOVQ 1520(R26), F15
 	VFMLA V0.S4, V14.S4, V15.S4
@@ -2381,17 +2809,17 @@ compute2:
 	WORD $0x4e2cf5ae // fmax v14.4s, v13.4s, v12.4s
 	WORD $0x6e2fddd0 // fmul v16.4s, v14.4s, v15.4s
 	CMP $4, R0
-	BLT storeTail4
+	BLT storeTail6
 	FMOVQ F16, 0(R1)
 	ADD $16, R1
 	ADD $16, R2
 	SUB $4, R0
 	CMP $4, R0
-	BGE whole1
+	BGE whole3
 
-loadTail3:
+loadTail5:
 	CMP $0, R0
-	BEQ done5
+	BEQ done7
 	LSL $2, R0, R3
 	VMOVI $0, V13.B16
 	TBZ $2, R3, part1
@@ -2404,9 +2832,9 @@ part1:
 	VZIP1 V13.D2, V14.D2, V13.D2
 
 part2:
-	B compute2
+	B compute4
 
-storeTail4:
+storeTail6:
 	LSL $2, R0, R2
 	VMOV V16.B16, V0.B16
 	TBZ $3, R2, part3
@@ -2420,7 +2848,7 @@ part3:
 
 part4:
 
-done5:
+done7:
 	RET
 
 // func applySiLUNEONFloat32(dst, src *float32, n int, a, b float32)
@@ -2441,13 +2869,89 @@ TEXT ·applySiLUNEONFloat32(SB), NOSPLIT, $0-32
 	MOVD n+16(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
-	CMP $4, R0
-	BLT loadTail3
+	CMP $8, R0
+	BLT skip1
+	SUB $8, R0
 
-whole1:
+loop2:
+	FMOVQ 0(R2), F12
+	FMOVQ 16(R2), F13
+	VORR V0.B16, V12.B16, V14.B16
+	VORR V0.B16, V13.B16, V15.B16
+	WORD $0x4e21f5d0 // fmax v16.4s, v14.4s, v1.4s
+	WORD $0x4e21f5ee // fmax v14.4s, v15.4s, v1.4s
+	FMOVQ 576(R26), F15
+	FMOVQ 576(R26), F17
+	VFMLA V2.S4, V16.S4, V15.S4
+	VFMLA V2.S4, V14.S4, V17.S4
+	WORD $0x4ea3d5f2 // fsub v18.4s, v15.4s, v3.4s
+	WORD $0x4ea3d633 // fsub v19.4s, v17.4s, v3.4s
+	VMOV V16.B16, V20.B16
+	VMOV V14.B16, V16.B16
+	VFMLA V4.S4, V18.S4, V20.S4
+	VFMLA V4.S4, V19.S4, V16.S4
+	VMOV V20.B16, V14.B16
+	VMOV V16.B16, V20.B16
+	VFMLA V5.S4, V18.S4, V14.S4
+	VFMLA V5.S4, V19.S4, V20.S4
+	VSHL $23, V15.S4, V16.S4
+	VSHL $23, V17.S4, V15.S4
+	WORD $0x6e2eddd1 // fmul v17.4s, v14.4s, v14.4s
+	WORD $0x6e34de92 // fmul v18.4s, v20.4s, v20.4s
+	FMOVQ 688(R26), F19
+	FMOVQ 688(R26), F21
+	VFMLA V14.S4, V6.S4, V19.S4
+	VFMLA V20.S4, V6.S4, V21.S4
+	VMOV V19.B16, V22.B16
+	VMOV V21.B16, V19.B16
+	VFMLA V17.S4, V7.S4, V22.S4
+	VFMLA V18.S4, V7.S4, V19.S4
+	FMOVQ 160(R26), F21
+	FMOVQ 160(R26), F23
+	VFMLA V14.S4, V8.S4, V21.S4
+	VFMLA V20.S4, V8.S4, V23.S4
+	VMOV V21.B16, V24.B16
+	VMOV V23.B16, V21.B16
+	VFMLA V17.S4, V22.S4, V24.S4
+	VFMLA V18.S4, V19.S4, V21.S4
+	VMOV V14.B16, V19.B16
+	VMOV V20.B16, V14.B16
+	VFMLA V17.S4, V24.S4, V19.S4
+	VFMLA V18.S4, V21.S4, V14.S4
+	VMOV V16.B16, V17.B16
+	VMOV V15.B16, V18.B16
+	VFMLA V19.S4, V16.S4, V17.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	WORD $0x6eace52e // fcmgt v14.4s, v9.4s, v12.4s
+	WORD $0x6eade52f // fcmgt v15.4s, v9.4s, v13.4s
+	VMOV V14.B16, V16.B16
+	VBSL V10.B16, V17.B16, V16.B16
+	VMOV V15.B16, V14.B16
+	VBSL V10.B16, V18.B16, V14.B16
+	WORD $0x4e2ad62f // fadd v15.4s, v17.4s, v10.4s
+	WORD $0x4e2ad651 // fadd v17.4s, v18.4s, v10.4s
+	WORD $0x6e2ffe12 // fdiv v18.4s, v16.4s, v15.4s
+	WORD $0x6e31fdcf // fdiv v15.4s, v14.4s, v17.4s
+	WORD $0x4e2bf58e // fmax v14.4s, v12.4s, v11.4s
+	WORD $0x4e2bf5ac // fmax v12.4s, v13.4s, v11.4s
+	WORD $0x6e32ddcd // fmul v13.4s, v14.4s, v18.4s
+	WORD $0x6e2fdd8e // fmul v14.4s, v12.4s, v15.4s
+	FMOVQ F13, 0(R1)
+	FMOVQ F14, 16(R1)
+	ADD $32, R1
+	ADD $32, R2
+	SUBS $8, R0
+	BGE loop2
+	ADD $8, R0
+
+skip1:
+	CMP $4, R0
+	BLT loadTail5
+
+whole3:
 	FMOVQ 0(R2), F12
 
-compute2:
+compute4:
 	VORR V0.B16, V12.B16, V13.B16
 	WORD $0x4e21f5ae // fmax v14.4s, v13.4s, v1.4s
 	FMOVQ 576(R26), F13
@@ -2479,17 +2983,17 @@ compute2:
 	WORD $0x4e2bf58e // fmax v14.4s, v12.4s, v11.4s
 	WORD $0x6e2dddcf // fmul v15.4s, v14.4s, v13.4s
 	CMP $4, R0
-	BLT storeTail4
+	BLT storeTail6
 	FMOVQ F15, 0(R1)
 	ADD $16, R1
 	ADD $16, R2
 	SUB $4, R0
 	CMP $4, R0
-	BGE whole1
+	BGE whole3
 
-loadTail3:
+loadTail5:
 	CMP $0, R0
-	BEQ done5
+	BEQ done7
 	LSL $2, R0, R3
 	VMOVI $0, V12.B16
 	TBZ $2, R3, part1
@@ -2502,9 +3006,9 @@ part1:
 	VZIP1 V12.D2, V13.D2, V12.D2
 
 part2:
-	B compute2
+	B compute4
 
-storeTail4:
+storeTail6:
 	LSL $2, R0, R2
 	VMOV V15.B16, V0.B16
 	TBZ $3, R2, part3
@@ -2518,7 +3022,7 @@ part3:
 
 part4:
 
-done5:
+done7:
 	RET
 
 // func applySoftplusNEONFloat32(dst, src *float32, n int, a, b float32)
