@@ -24,9 +24,10 @@ func rowJobs(s *Set[float32]) map[string]func() {
 	pairs := s.NewProductSums(make([]int, n/64), make([]int, n/64), 64, 64, 64)
 	down, across := gridStarts(n/64, 8, 16)
 	grid := s.NewProductSums(down, across, 16, n, n)
+	shape := &RowShape{Unchanged, MaxFetchLength, 4 * MaxFetchLength}
 	return map[string]func(){
 		"fetch": func() {
-			f, shape := Fetcher[float32]{Set: s}, &RowShape{Unchanged, MaxFetchLength, 4 * MaxFetchLength}
+			f := Fetcher[float32]{Set: s}
 			list := f.Send(nil)
 			for i := 0; i < n; i += MaxFetchLength {
 				if list = append(list, Fetch[float32]{&dst[i], unsafe.Pointer(&x[i]), nil, shape}); len(list) == cap(list) {
