@@ -3,7 +3,6 @@ package onnx
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"math"
@@ -64,8 +63,8 @@ func (src *source) readTensors(from folder, location string, tensors []*ir.Tenso
 		return fmt.Errorf("the model's files exceed the limit of %d bytes", maxModelBytes)
 	}
 	src.bytes += end
-	data := make([]byte, end)
-	if _, err := io.ReadFull(f, data); err != nil {
+	data, err := src.files.Contents(f.File, nil, end)
+	if err != nil {
 		return err
 	}
 	for _, t := range tensors {

@@ -19,29 +19,19 @@ import (
 // Load reads the named file, and any external data from the folder it is in.
 // The network computes in T, whatever the precision of the file.
 func Load[T dot.Float](path string, opts ...forward.Option) (*Model[T], error) {
-	src, err := readPath(path)
-	if err != nil {
-		return nil, modelfile.Named(path, err)
-	}
-	m, err := build[T](src, opts)
-	return m, modelfile.Named(path, err)
+	return withSource(modelfile.Host{}, path, beside(path), func(src *source) (*Model[T], error) { return build[T](src, opts) })
 }
 
 // LoadFS is [Load] for a file in fsys, such as an embed.FS. It follows no
 // symbolic link to external data.
 func LoadFS[T dot.Float](fsys fs.FS, name string, opts ...forward.Option) (*Model[T], error) {
-	src, err := readFS(fsys, name)
-	if err != nil {
-		return nil, modelfile.Named(name, err)
-	}
-	m, err := build[T](src, opts)
-	return m, modelfile.Named(name, err)
+	return withSource(fsys, name, besideIn(fsys, name), func(src *source) (*Model[T], error) { return build[T](src, opts) })
 }
 
 // LoadBytes is [Load] for the contents of a file that has no external data.
 // The model does not keep data.
 func LoadBytes[T dot.Float](data []byte, opts ...forward.Option) (*Model[T], error) {
-	src, err := decode(data, nil)
+	src, err := decode(data)
 	if err != nil {
 		return nil, err
 	}
@@ -51,18 +41,15 @@ func LoadBytes[T dot.Float](data []byte, opts ...forward.Option) (*Model[T], err
 // Inspect reads and checks the named file as [Load] does, but builds no network.
 // Of the options, only [forward.WithOutputs] matters.
 func Inspect(path string, opts ...forward.Option) (Info, error) {
-	src, err := readPath(path)
-	if err != nil {
-		return Info{}, modelfile.Named(path, err)
-	}
-	// Lowered in their own precision, weights are neither copied nor rounded to infinity.
-	if !slices.ContainsFunc(src.Tensors(), func(t *ir.Tensor) bool { return t.Type == ir.Float64 }) {
-		if info, err := inspect[float32](src, opts); !errors.Is(err, lower.ErrNeedsFloat64) {
-			return info, modelfile.Named(path, err)
+	return withSource(modelfile.Host{}, path, beside(path), func(src *source) (Info, error) {
+		// Lowered in their own precision, weights are neither copied nor rounded to infinity.
+		if !slices.ContainsFunc(src.Tensors(), func(t *ir.Tensor) bool { return t.Type == ir.Float64 }) {
+			if info, err := inspect[float32](src, opts); !errors.Is(err, lower.ErrNeedsFloat64) {
+				return info, err
+			}
 		}
-	}
-	info, err := inspect[float64](src, opts)
-	return info, modelfile.Named(path, err)
+		return inspect[float64](src, opts)
+	})
 }
 
 func inspect[T dot.Float](src *source, opts []forward.Option) (Info, error) {

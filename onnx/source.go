@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/fastforward/fastforward/internal/mapped"
 	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 	"github.com/fastforward/fastforward/onnx/internal/upgrade"
@@ -15,26 +16,28 @@ type source struct {
 	*ir.Model
 	bytes    int64  // of the files read so far
 	external folder // where its external data is
+	files    *mapped.Files
 }
 
-func readPath(name string) (*source, error) {
-	data, err := readModel(modelfile.Host{}, name)
+// withSource calls use on a file's model, whose tensors are valid until it returns.
+func withSource[R any](fsys fs.FS, name string, external folder, use func(*source) (R, error)) (result R, err error) {
+	defer func() { err = modelfile.Named(name, err) }()
+	var files mapped.Files
+	defer files.Close(&err)
+	data, err := readModel(&files, fsys, name)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
-	return decode(data, beside(name))
-}
-
-func readFS(fsys fs.FS, name string) (*source, error) {
-	data, err := readModel(fsys, name)
+	src, err := decode(data)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
-	return decode(data, besideIn(fsys, name))
+	src.files, src.external = &files, external
+	return use(src)
 }
 
 // readModel checks the start of a file before it makes room for the rest.
-func readModel(fsys fs.FS, name string) ([]byte, error) {
+func readModel(files *mapped.Files, fsys fs.FS, name string) ([]byte, error) {
 	f, err := modelfile.Open(fsys, name)
 	if err != nil {
 		return nil, err
@@ -47,9 +50,7 @@ func readModel(fsys fs.FS, name string) ([]byte, error) {
 	if err := checkStart(head, f.Size); err != nil {
 		return nil, err
 	}
-	data := make([]byte, f.Size)
-	_, err = io.ReadFull(f, data[copy(data, head):])
-	return data, err
+	return files.Contents(f.File, head, f.Size)
 }
 
 func checkStart(head []byte, size int64) error {
@@ -65,7 +66,7 @@ func checkStart(head []byte, size int64) error {
 	return ir.CheckStart(head, size)
 }
 
-func decode(data []byte, external folder) (*source, error) {
+func decode(data []byte) (*source, error) {
 	if err := checkStart(data, int64(len(data))); err != nil {
 		return nil, err
 	}
@@ -73,5 +74,5 @@ func decode(data []byte, external folder) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &source{m, int64(len(data)), external}, upgrade.Model(m)
+	return &source{Model: m, bytes: int64(len(data))}, upgrade.Model(m)
 }

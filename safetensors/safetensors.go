@@ -38,6 +38,7 @@ import (
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/mapped"
 	"github.com/fastforward/fastforward/internal/modelfile"
 	"github.com/fastforward/fastforward/internal/tensorfile"
 )
@@ -66,17 +67,33 @@ var (
 // Load reads the named file. Weights are converted to T, which is exact unless
 // T is float32 and the file's precision is F64.
 func Load[T dot.Float](path string, arch Architecture, opts ...forward.Option) (*forward.Network[T], error) {
-	return withFile(modelfile.Host{}, path, loader[T](arch, opts))
+	return LoadFS[T](modelfile.Host{}, path, arch, opts...)
 }
 
 // LoadFS is [Load] for a file in fsys, such as an embed.FS.
 func LoadFS[T dot.Float](fsys fs.FS, name string, arch Architecture, opts ...forward.Option) (*forward.Network[T], error) {
-	return withFile(fsys, name, loader[T](arch, opts))
+	return withFile(fsys, name, func(f *modelfile.File) (_ *forward.Network[T], err error) {
+		var head bytes.Buffer // a file is checked before there is room made for all of it
+		if _, _, err := readLayout(io.TeeReader(f, &head), f.Size); err != nil {
+			return nil, err
+		}
+		var files mapped.Files
+		defer files.Close(&err)
+		data, err := files.Contents(f.File, head.Bytes(), f.Size)
+		if err != nil {
+			return nil, err
+		}
+		return LoadBytes[T](data, arch, opts...)
+	})
 }
 
 // LoadBytes is [Load] for the contents of a file. The network does not keep data.
 func LoadBytes[T dot.Float](data []byte, arch Architecture, opts ...forward.Option) (*forward.Network[T], error) {
-	return loader[T](arch, opts)(bytes.NewReader(data), int64(len(data)))
+	g, out, err := readStack[T](data, arch)
+	if err != nil {
+		return nil, err
+	}
+	return (*forward.Graph[T])(g).Build(forward.Value(out), opts...)
 }
 
 // Info describes a file.
@@ -86,8 +103,8 @@ type Info struct {
 
 // Inspect reads and checks the header of the named file, but not its weights.
 func Inspect(path string) (Info, error) {
-	return withFile(modelfile.Host{}, path, func(r io.Reader, size int64) (Info, error) {
-		_, layers, err := readLayout(bufio.NewReader(r), size)
+	return withFile(modelfile.Host{}, path, func(f *modelfile.File) (Info, error) {
+		_, layers, err := readLayout(f, f.Size)
 		var info Info
 		for _, l := range layers {
 			info.Precision = max(info.Precision, l.weight.Precision())
@@ -100,41 +117,30 @@ func Inspect(path string) (Info, error) {
 }
 
 // withFile calls read on the named file, and puts the name in its error.
-func withFile[R any](fsys fs.FS, name string, read func(r io.Reader, size int64) (R, error)) (result R, err error) {
+func withFile[R any](fsys fs.FS, name string, read func(*modelfile.File) (R, error)) (result R, err error) {
 	file, err := modelfile.Open(fsys, name)
 	if err == nil {
 		defer func() { _ = file.Close() }()
-		result, err = read(file, file.Size)
+		result, err = read(file)
 	}
 	return result, modelfile.Named(name, err)
 }
 
-func loader[T dot.Float](arch Architecture, opts []forward.Option) func(io.Reader, int64) (*forward.Network[T], error) {
-	return func(r io.Reader, size int64) (*forward.Network[T], error) {
-		g, out, err := readStack[T](bufio.NewReaderSize(r, 64<<10), size, arch)
-		if err != nil {
-			return nil, err
-		}
-		return (*forward.Graph[T])(g).Build(forward.Value(out), opts...)
-	}
-}
-
-func readLayout(r *bufio.Reader, size int64) ([]*tensor, []layer, error) {
+func readLayout(r io.Reader, size int64) (*tensorfile.Header, []layer, error) {
 	if size > maxFileSize {
 		return nil, nil, fmt.Errorf("the file has %d bytes, over the limit of %d GiB", size, maxFileSize>>30)
 	}
-	h, err := tensorfile.ReadHeader(r, size)
+	h, err := tensorfile.ReadHeader(bufio.NewReader(r), size)
 	if err != nil {
 		return nil, nil, err
 	}
 	layers, err := pairTensors(h.ByName())
-	return h.Tensors, layers, err
+	return h, layers, err
 }
 
-// readStack checks all it can before it allocates any weights, then decodes
-// them straight from the stream, so that the file is never held in memory.
-func readStack[T dot.Float](r *bufio.Reader, size int64, arch Architecture) (b *graph.Builder[T], out graph.Value, err error) {
-	tensors, layers, err := readLayout(r, size)
+// readStack returns a graph that refers to the contents of the file.
+func readStack[T dot.Float](data []byte, arch Architecture) (b *graph.Builder[T], out graph.Value, err error) {
+	header, layers, err := readLayout(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return nil, out, err
 	}
@@ -144,20 +150,17 @@ func readStack[T dot.Float](r *bufio.Reader, size int64, arch Architecture) (b *
 	if len(arch.Activations) != len(layers) {
 		return nil, out, fmt.Errorf("%w: got %d for %s", ErrActivations, len(arch.Activations), list(layers))
 	}
-	values := make(map[*tensor][]T, len(tensors))
-	for _, t := range tensors {
-		if values[t], err = tensorfile.ReadValues[T](r, t); err != nil {
-			return nil, out, fmt.Errorf("tensor %q: %w", t.Name, err)
-		}
-	}
 	b = graph.NewBuilder[T]()
 	parameters := map[*tensor]int{nil: graph.None}
 	out = b.Input("input", graph.Float, layers[0].in())
 	for i, l := range layers {
 		for _, t := range []*tensor{l.weight, l.bias} {
 			if _, ok := parameters[t]; !ok {
-				columns := t.Shape[len(t.Shape)-1]
-				parameters[t] = b.Parameter(graph.Parameter[T]{Name: t.Name, Role: graph.Trained, Rows: len(values[t]) / columns, Columns: columns, Floats: values[t]})
+				p, err := tensorfile.Parameter[T](t, data[header.DataStart:])
+				if err != nil {
+					return nil, out, err
+				}
+				parameters[t] = b.Parameter(p)
 			}
 		}
 		out = b.Dense(out, graph.Layer{Matrix: parameters[l.weight], Bias: parameters[l.bias]})

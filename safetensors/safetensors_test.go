@@ -120,26 +120,26 @@ var (
 	weight   = entry("weight", "F16", "1,1", 0, 2)
 	oneLayer = Architecture{Activations: []forward.Activation{forward.Identity}}
 	badFiles = map[string][]byte{
-		"not a safetensors":  []byte("\x08\x0a\x12\x07pytorch"),
-		"no tensors":         file(`{"__metadata__":{"a":"b"}}`, ""),
-		"damaged header":     file("{"+weight, one),
-		"more follows":       file(object(weight)+"{}", one),
-		"two numbers":        file(`{"weight":{}}`, ""),
-		"occurs twice":       file(object(weight, weight), one),
-		"limit of 1024":      file(object(entry(strings.Repeat("a", 1025), "F16", "1", 0, 2)), one),
-		"cut short":          file(object(weight), "\x00"),
-		"no tensor":          file(object(weight), one+one),
-		"next free byte":     file(object(weight, entry("bias", "F16", "1", 0, 2)), one),
-		"offsets [0 -2]":     file(object(entry("weight", "F16", "1,1", 0, -2)), one),
-		`type "I16"`:         file(object(entry("weight", "I16", "1,1", 0, 2)), one),
-		"takes 4":            file(object(entry("weight", "F16", "1,2", 0, 2)), one),
-		"shape [0 1]":        file(object(entry("weight", "F16", "0,1", 0, 0)), ""),
-		"must have 1 to":     file(object(entry("weight", "F16", "65536,65536", 0, 0)), ""),
-		"has 2 elements":     file(object(weight, entry("bias", "F16", "2", 2, 6)), one+one+one),
-		"a bias has one":     file(object(weight, entry("bias", "F16", "", 2, 4)), one+one),
-		`layer: "lowweight"`: file(object(entry("lowweight", "F16", "1,1", 0, 2)), one),
-		"element 0 is NaN":   file(object(weight), nan),
-		"finite float32":     file(object(entry("weight", "F64", "1,1", 0, 8)), "\x00\x00\x00\x00\x00\x00\x00\x7f"),
+		"not a safetensors":         []byte("\x08\x0a\x12\x07pytorch"),
+		"no tensors":                file(`{"__metadata__":{"a":"b"}}`, ""),
+		"damaged header":            file("{"+weight, one),
+		"more follows":              file(object(weight)+"{}", one),
+		"two numbers":               file(`{"weight":{}}`, ""),
+		"occurs twice":              file(object(weight, weight), one),
+		"limit of 1024":             file(object(entry(strings.Repeat("a", 1025), "F16", "1", 0, 2)), one),
+		"cut short":                 file(object(weight), "\x00"),
+		"no tensor":                 file(object(weight), one+one),
+		"next free byte":            file(object(weight, entry("bias", "F16", "1", 0, 2)), one),
+		"offsets [0 -2]":            file(object(entry("weight", "F16", "1,1", 0, -2)), one),
+		`type "I16"`:                file(object(entry("weight", "I16", "1,1", 0, 2)), one),
+		"takes 4":                   file(object(entry("weight", "F16", "1,2", 0, 2)), one),
+		"shape [0 1]":               file(object(entry("weight", "F16", "0,1", 0, 0)), ""),
+		"must have 1 to":            file(object(entry("weight", "F16", "65536,65536", 0, 0)), ""),
+		"has 2 elements":            file(object(weight, entry("bias", "F16", "2", 2, 6)), one+one+one),
+		"a bias has one":            file(object(weight, entry("bias", "F16", "", 2, 4)), one+one),
+		`layer: "lowweight"`:        file(object(entry("lowweight", "F16", "1,1", 0, 2)), one),
+		`"weight": weight 0 is NaN`: file(object(weight), nan),
+		"finite float32":            file(object(entry("weight", "F64", "1,1", 0, 8)), "\x00\x00\x00\x00\x00\x00\x00\x7f"),
 	}
 )
 
@@ -154,7 +154,7 @@ func TestBadFiles(t *testing.T) {
 func TestLimitsApplyBeforeAnythingIsAllocated(t *testing.T) {
 	start := string(binary.LittleEndian.AppendUint64(nil, 16<<20+1)) + "{"
 	for size, want := range map[int64]string{maxFileSize + 1: "limit of 2 GiB", maxFileSize: "limit of 16 MiB"} {
-		if _, err := loader[float32](oneLayer, nil)(strings.NewReader(start), size); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := readLayout(strings.NewReader(start), size); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a mention of %q", err, want)
 		}
 	}

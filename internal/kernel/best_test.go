@@ -19,18 +19,18 @@ func bestReference[T dot.Float](x []T, k int) []T {
 		positions[i] = T(i)
 	}
 	slices.SortStableFunc(positions, func(i, j T) int { return cmp.Compare(x[int(j)], x[int(i)]) })
-	return append(mapped(positions[:k], func(i T) T { return x[int(i)] + 0 }), positions[:k]...)
+	return append(mapEach(positions[:k], func(i T) T { return x[int(i)] + 0 }), positions[:k]...)
 }
 
 // awkwardRuns returns runs that are random, full of ties and zeros of both signs, rising, infinite, and spoiled by NaN.
 func awkwardRuns[T dot.Float](group int) (runs []T) {
 	random := testkit.Values[T](group, group)
 	runs = slices.Concat(
-		mapped(random, func(v T) T { return v - 2 }),
-		mapped(random, func(v T) T { return T(math.Trunc(float64(2 * v))) }),
-		mapped(random, func(v T) T { return 0 * v }),
+		mapEach(random, func(v T) T { return v - 2 }),
+		mapEach(random, func(v T) T { return T(math.Trunc(float64(2 * v))) }),
+		mapEach(random, func(v T) T { return 0 * v }),
 		slices.Sorted(slices.Values(random)),
-		mapped(random, func(v T) T { return v * T(inf) }),
+		mapEach(random, func(v T) T { return v * T(inf) }),
 		slices.Repeat([]T{T(-inf)}, group))
 	for _, at := range []int{0, group / 2, group - 1} {
 		runs = append(runs, random...)

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/mapped"
 )
 
 // A weightsKernel copies rows×columns elements of src, as they are or
@@ -54,6 +55,7 @@ func (d *Dense[T]) repack(packed, weights []T, transposed, unpack bool) (finite 
 			rows, columns = columns, rows
 		}
 		check += move(dst, src, rows, columns, dstStride, srcStride)
+		mapped.Read(rows * columns * sizeOf[T]())
 	}
 	if transposed { // in the order of the unpacked weights
 		for i := 0; i < d.in; i += blockInputs {

@@ -20,12 +20,12 @@ func testReduceAcross[T dot.Float](t *testing.T, p dot.Path) {
 	}
 	for i, shape := range shapes {
 		group, stride := shape[0], shape[1]
-		src := mapped(testkit.Values[T](i, blocks*group*stride), func(v T) T { return v - 1 })
+		src := mapEach(testkit.Values[T](i, blocks*group*stride), func(v T) T { return v - 1 })
 		for j, x := range testkit.Extremes[T]()[:i%14] {
 			src[j*7%len(src)] = x
 		}
 		if i%5 == 4 {
-			src = mapped(src, func(v T) T { return 0 * v })
+			src = mapEach(src, func(v T) T { return 0 * v })
 		}
 		transposed := make([]T, len(src))
 		for j, x := range src {

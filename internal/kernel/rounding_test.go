@@ -34,7 +34,7 @@ func testRoundingToWholeNumbers[T dot.Float](t *testing.T, p dot.Path) {
 		x = append(x, v, -v, next(v, 0), next(-v, 0), next(v, 2*v), next(-v, -2*v))
 	}
 	for f, round := range wholeRoundings {
-		if err := testkit.SameBits(applied(For[T](p), f, x), mapped(x, func(v T) T { return T(round(float64(v))) })); err != nil {
+		if err := testkit.SameBits(applied(For[T](p), f, x), mapEach(x, func(v T) T { return T(round(float64(v))) })); err != nil {
 			t.Errorf("function %d: %v", f, err)
 		}
 	}
@@ -81,7 +81,7 @@ func testRoundingToFormats[T dot.Float](t *testing.T, p dot.Path) {
 		}
 		for _, sign := range []T{1, -1} {
 			signed := func(v T) T { return sign * v }
-			if err := testkit.SameBits(applied(For[T](p), f, mapped(x, signed)), mapped(want, signed)); err != nil {
+			if err := testkit.SameBits(applied(For[T](p), f, mapEach(x, signed)), mapEach(want, signed)); err != nil {
 				t.Errorf("function %d, sign %v: %v", f, sign, err)
 			}
 		}

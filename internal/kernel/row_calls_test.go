@@ -12,7 +12,7 @@ import (
 func rowJobs(s *Set[float32]) map[string]func() {
 	const n = 1 << 18
 	dst, x, w := make([]float32, n), testkit.Values[float32](1, n), new(Workspace[float32])
-	huge, zeros := mapped(x, func(v float32) float32 { return v * 1e30 }), make([]float32, n)
+	huge, zeros := mapEach(x, func(v float32) float32 { return v * 1e30 }), make([]float32, n)
 	copyOf := func(width, srcWidth int, spans ...Span) func() {
 		c := s.NewCopy(spans, width, srcWidth)
 		return func() { c.Run(dst, x[:n/width*srcWidth], n/width) }

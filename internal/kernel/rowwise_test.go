@@ -21,7 +21,7 @@ func rowSum[T dot.Float](x []T) (total T) {
 	return total
 }
 
-func mapped[T dot.Float](x []T, f func(T) T) []T {
+func mapEach[T dot.Float](x []T, f func(T) T) []T {
 	y := make([]T, len(x))
 	for i, v := range x {
 		y[i] = f(v)
@@ -32,7 +32,7 @@ func mapped[T dot.Float](x []T, f func(T) T) []T {
 // rowReference states each row function in terms of rowSum and the functions of one element.
 func rowReference[T dot.Float](set *Set[T], f RowFunction, x []T, a T) []T {
 	largest := slices.Max(x) + 0
-	shifted := mapped(x, func(v T) T { return v - largest })
+	shifted := mapEach(x, func(v T) T { return v - largest })
 	switch f {
 	case Sum:
 		return []T{rowSum(x) / a}
@@ -41,10 +41,10 @@ func rowReference[T dot.Float](set *Set[T], f RowFunction, x []T, a T) []T {
 	case Softmax:
 		e := applied(set, Exp, shifted)
 		total := rowSum(e)
-		return mapped(e, func(v T) T { return v / total })
+		return mapEach(e, func(v T) T { return v / total })
 	case LogSoftmax:
 		logTotal := applied(set, Log, []T{rowSum(applied(set, Exp, shifted))})[0]
-		return mapped(shifted, func(v T) T { return v - logTotal + 0 })
+		return mapEach(shifted, func(v T) T { return v - logTotal + 0 })
 	default:
 		return standardizeReference(x, a, true)
 	}
@@ -54,17 +54,17 @@ func standardizeReference[T dot.Float](x []T, epsilon T, mayShrink bool) []T {
 	centred, n := x, T(len(x))
 	for range 2 {
 		mean := rowSum(centred) / n
-		centred = mapped(centred, func(v T) T { return v - mean })
+		centred = mapEach(centred, func(v T) T { return v - mean })
 	}
-	deviation := T(math.Sqrt(float64(rowSum(mapped(centred, func(v T) T { return v * v }))/n + epsilon)))
+	deviation := T(math.Sqrt(float64(rowSum(mapEach(centred, func(v T) T { return v * v }))/n + epsilon)))
 	switch _, _, largest := testkit.Limits[T](); {
 	case mayShrink && isNaN(0*deviation):
 		shrink := T(math.Ldexp(1, -int(math.Logb(largest))/2-10))
-		return standardizeReference(mapped(x, func(v T) T { return v * shrink }), epsilon*shrink*shrink, false)
+		return standardizeReference(mapEach(x, func(v T) T { return v * shrink }), epsilon*shrink*shrink, false)
 	case len(x) > MaxRowWidth:
-		return mapped(centred, func(v T) T { return v / deviation })
+		return mapEach(centred, func(v T) T { return v / deviation })
 	}
-	return mapped(centred, func(v T) T { return v * (1 / deviation) })
+	return mapEach(centred, func(v T) T { return v * (1 / deviation) })
 }
 
 func runRows[T dot.Float](set *Set[T], f RowFunction, dst, src []T, width int, a T) {
@@ -93,7 +93,7 @@ func testRowFunctions[T dot.Float](t *testing.T, p dot.Path) {
 				continue
 			}
 			// All negative, so that a padding of zeros would win the maximum.
-			src := mapped(testkit.Values[T](i, width*shape[1]), func(v T) T { return 4*v - 5 })
+			src := mapEach(testkit.Values[T](i, width*shape[1]), func(v T) T { return 4*v - 5 })
 			var want []T
 			for x := range slices.Chunk(src, width) {
 				want = append(want, rowReference(set, f, x, 0.5)...)
@@ -138,7 +138,7 @@ func testRowFunctionsOfExtremes[T dot.Float](t *testing.T, p dot.Path) {
 					runRows(set, f, got, slices.Concat(slices.Repeat(plain, 17), src, slices.Repeat(plain, 17)), width, 1)
 					if p == dot.Generic { // its sums are wider, so only NaN can be compared
 						isNaN := func(v T) T { return v*0 + 0 }
-						got, want = mapped(got, isNaN), mapped(want, isNaN)
+						got, want = mapEach(got, isNaN), mapEach(want, isNaN)
 					}
 					if err := testkit.SameBits(got, want); err != nil {
 						t.Fatalf("function %d, %v at %d of %d: %v", f, x, i, width, err)
@@ -158,12 +158,12 @@ func testStandardizeHugeRows[T dot.Float](t *testing.T, p dot.Path) {
 	set := For[T](p)
 	_, _, largest := testkit.Limits[T]()
 	for _, width := range []int{2, 5, 16, 37, MaxRowWidth + 3} {
-		small := mapped(testkit.Values[T](width, width), func(v T) T { return 1.5 + v/4 })
+		small := mapEach(testkit.Values[T](width, width), func(v T) T { return 1.5 + v/4 })
 		small[width/2] = -1.75
 		want := make([]T, width)
 		set.Normalize(Standardize, want, small, width, 1, 0)
 		for _, exponent := range []int{math.Ilogb(largest)/2 + 2, math.Ilogb(largest)} {
-			huge := mapped(small, func(v T) T { return T(math.Ldexp(float64(v), exponent)) })
+			huge := mapEach(small, func(v T) T { return T(math.Ldexp(float64(v), exponent)) })
 			rows := slices.Concat(huge, small, huge, huge, small)
 			set.Normalize(Standardize, rows, rows, width, 5, 0)
 			if err := testkit.SameBits(rows, slices.Repeat(want, 5)); err != nil {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"unsafe"
+
+	"github.com/fastforward/fastforward/internal/mapped"
 )
 
 // A Format is how the elements of a table are stored. The fetch kernel knows these numbers.
@@ -144,19 +146,22 @@ func (f Format) bitsOf(x float32, g *Grid) uint32 {
 
 // IsFinite reports whether a table has no NaN and no infinity.
 func (t *Table) IsFinite() bool {
-	if t.Format.IsInteger() {
-		// This suffices unless a scale is absurd, and spares a pass over the elements.
-		if !slices.ContainsFunc(t.Grids, func(g Grid) bool { return notFinite((0x1p16 + max(g.Zero, -g.Zero)) * g.Scale) }) {
-			return true
+	if t.Format == Float16 || t.Format == BFloat16 {
+		exponent := t.Format.bitsOf(1, nil) | 1<<14 // all of its bits
+		for i := range t.Len() {
+			if uint32(binary.LittleEndian.Uint16(t.Data[2*i:]))&exponent == exponent {
+				return false
+			}
 		}
+		return true
 	}
-	row := make([]float32, t.Columns)
-	for r := range t.Len() / t.Columns {
-		if t.Format.widen(row, t.rowData(r), t.Grid(r)); slices.ContainsFunc(row, notFinite) {
-			return false
-		}
+	// Unless a scale is absurd, no element need be read.
+	if t.Format.IsInteger() && !slices.ContainsFunc(t.Grids, func(g Grid) bool { return notFinite((0x1p16 + max(g.Zero, -g.Zero)) * g.Scale) }) {
+		return true
 	}
-	return true
+	values := make([]float32, t.Len())
+	t.Widen(values)
+	return !slices.ContainsFunc(values, notFinite)
 }
 
 // newTable returns a table that a [Fetcher] can read: a vector's bytes follow its last row.
@@ -176,10 +181,11 @@ func (t *Table) Packed() (packed *Table, finite bool) {
 		t.Widen(values)
 		return t.PackedWith(values), false
 	}
+	mapped.Evict()
 	packed = newTable(t.Format, t.Len(), t.Columns, slices.Clone(t.Grids))
 	for at := 0; at < len(t.Data); at += 4 * maxElements {
 		preempt()
-		copy(packed.Data[at:], t.Data[at:min(at+4*maxElements, len(t.Data))])
+		mapped.Read(copy(packed.Data[at:], t.Data[at:min(at+4*maxElements, len(t.Data))]))
 	}
 	return packed, true
 }

@@ -1,6 +1,11 @@
 package plan
 
-import "github.com/fastforward/fastforward/dot"
+import (
+	"unsafe"
+
+	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/mapped"
+)
 
 func isNaN[E element](x E) bool { return x != x } //nolint:staticcheck // Only NaN differs from itself.
 
@@ -24,10 +29,14 @@ func negate[T dot.Float](row []T) {
 // copyFinite copies src, and reports whether all of it is finite. Unlike copy,
 // it can be preempted, which matters for a table of gigabytes.
 func copyFinite[T dot.Float](dst, src []T) bool {
+	const chunk = 1 << 12
 	finite := true
 	for i, x := range src {
 		if dst[i] = x; x-x != 0 {
 			finite = false
+		}
+		if i%chunk == chunk-1 {
+			mapped.Read(chunk * int(unsafe.Sizeof(x)))
 		}
 	}
 	return finite

@@ -8,6 +8,7 @@ import (
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/internal/mapped"
 )
 
 // Weights are the numbers of a [Program], packed for its kernels. A network
@@ -30,6 +31,7 @@ func newNarrowTable(t *kernel.Table) narrowTable {
 
 // Pack returns the weights that the program's graph holds.
 func (p *Program[T]) Pack() (*Weights[T], error) {
+	mapped.Evict() // what the loader has read
 	w := p.newWeights()
 	var widened []float32 // one narrow matrix after another
 	for i := range p.layout.tensors {
@@ -134,6 +136,7 @@ func (p *Program[T]) packIntegers(w *Weights[T], t *PackedTensor, floats []T, in
 	} else if err := integers.Check(t.quantization, scaling); err != nil {
 		return fmt.Errorf("%s: %w", p.describe(t.Parameter), err)
 	}
+	mapped.Read(4 * len(floats))
 	w.integers[t.Offset] = kernel.NewIntegerDense(p.path, integers, t.quantization, scaling)
 	return nil
 }

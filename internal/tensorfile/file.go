@@ -3,13 +3,11 @@ package tensorfile
 import (
 	"bufio"
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"io/fs"
 	"math"
 	"slices"
-	"unsafe"
 
 	"github.com/fastforward/fastforward/internal/modelfile"
 )
@@ -61,12 +59,10 @@ func (f *File) Floats(name string, shape ...int) ([]float32, error) {
 	if err := t.Check(math.MaxInt32 / 8); err != nil {
 		return nil, err
 	}
-	section := io.NewSectionReader(f.data, f.dataStart+t.Offsets[0], t.Offsets[1]-t.Offsets[0])
-	if littleEndian := binary.NativeEndian.Uint16([]byte{1, 0}) == 1; t.Precision() != modelfile.Float32 || !littleEndian {
-		values, err := ReadValues[float32](bufio.NewReaderSize(section, 64<<10), t)
-		return values, modelfile.Named(name, err)
+	data := make([]byte, t.Offsets[1]-t.Offsets[0])
+	if _, err := io.ReadFull(io.NewSectionReader(f.data, f.dataStart+t.Offsets[0], int64(len(data))), data); err != nil {
+		return nil, modelfile.Named(name, err)
 	}
-	values := make([]float32, section.Size()/4)
-	_, err := io.ReadFull(section, unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), section.Size()))
-	return values, modelfile.Named(name, err)
+	p, err := Parameter[float32](&Tensor{t.Name, t.Dtype, t.Shape, []int64{0, int64(len(data))}}, data)
+	return p.Numbers(), err
 }

@@ -1,34 +1,37 @@
 package tensorfile
 
 import (
-	"bufio"
 	"fmt"
-	"math"
+	"unsafe"
 
 	"github.com/fastforward/fastforward/dot"
+	"github.com/fastforward/fastforward/internal/graph"
+	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/internal/modelfile"
 )
 
-// ReadValues decodes t, whose data is next in r.
-func ReadValues[T dot.Float](r *bufio.Reader, t *Tensor) ([]T, error) {
-	precision := t.Precision()
-	size := precision.Size()
-	values := make([]T, (t.Offsets[1]-t.Offsets[0])/int64(size))
-	for done := 0; done < len(values); {
-		chunk, err := r.Peek(min(len(values)-done, r.Size()/size) * size)
-		if err != nil {
-			return nil, err
-		}
-		for i := range len(chunk) / size {
-			x := precision.Decode(chunk, i)
-			values[done] = T(x)
-			if !(math.Abs(float64(values[done])) <= math.MaxFloat64) {
-				return nil, fmt.Errorf("element %d is %v, which is not a finite %T", done, x, T(0))
-			}
-			done++
-		}
-		if _, err := r.Discard(len(chunk)); err != nil {
-			return nil, err
+var narrowFormats = map[modelfile.Precision]kernel.Format{modelfile.Float16: kernel.Float16, modelfile.BFloat16: kernel.BFloat16}
+
+// Parameter returns a checked tensor of one or two axes as a trained parameter.
+// Where it can, that refers to data, which is what follows the file's header.
+func Parameter[T dot.Float](t *Tensor, data []byte) (graph.Parameter[T], error) {
+	precision, columns := t.Precision(), t.Shape[len(t.Shape)-1]
+	data = data[t.Offsets[0]:t.Offsets[1]]
+	p := graph.Parameter[T]{Name: t.Name, Role: graph.Trained, Rows: len(data) / precision.Size() / columns, Columns: columns}
+	if _, isFloat32 := any(T(0)).(float32); isFloat32 && len(t.Shape) > 1 && precision.Size() == 2 {
+		p.Narrow = &kernel.Table{Format: narrowFormats[precision], Columns: columns, Data: data}
+		return p, nil
+	}
+	if inPlace := modelfile.View[T](data); len(inPlace) == p.Size() && precision.Size() == int(unsafe.Sizeof(T(0))) {
+		p.Floats = inPlace
+		return p, nil
+	}
+	p.Floats = make([]T, p.Size())
+	for i := range p.Floats {
+		x := precision.Decode(data, i)
+		if p.Floats[i] = T(x); !graph.IsFinite(p.Floats[i]) {
+			return p, fmt.Errorf("tensor %q: element %d is %v, which is not a finite %T", t.Name, i, x, T(0))
 		}
 	}
-	return values, nil
+	return p, nil
 }

@@ -1,9 +1,10 @@
 package ir
 
 import (
-	"encoding/binary"
-	"runtime"
 	"unsafe"
+
+	"github.com/fastforward/fastforward/internal/kernel"
+	"github.com/fastforward/fastforward/internal/modelfile"
 )
 
 // FloatType returns the element type of T.
@@ -14,18 +15,16 @@ func FloatType[T ~float32 | ~float64]() Type {
 	return Float64
 }
 
-// View returns data of the type elem as numbers in the same memory, or nil if
-// they must be converted. A copy beside the file and the packed network would
-// triple the memory of a load.
-func View[T ~float32 | ~float64](elem Type, data []byte) []T {
-	start := unsafe.Pointer(unsafe.SliceData(data))
-	littleEndian := binary.NativeEndian.Uint16([]byte{1, 0}) == 1
-	readable := uintptr(start)%unsafe.Alignof(T(0)) == 0 || readsUnaligned
-	if elem != FloatType[T]() || !littleEndian || !readable {
-		return nil
-	}
-	return unsafe.Slice((*T)(start), len(data)/elem.Size())
+// NarrowTypes has the element type for each format of a table.
+var NarrowTypes = [...]Type{
+	kernel.Unchanged: Float32, kernel.Float16: Float16, kernel.BFloat16: BFloat16,
+	kernel.Signed8: Int8, kernel.Unsigned8: Uint8, kernel.Signed16: Int16, kernel.Unsigned16: Uint16,
 }
 
-// A tensor starts at any byte of the file, which these processors do not mind.
-const readsUnaligned = runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64" || runtime.GOARCH == "386"
+// View returns data of the type elem as numbers in the same memory, or nil if they must be converted.
+func View[T ~float32 | ~float64](elem Type, data []byte) []T {
+	if elem != FloatType[T]() {
+		return nil
+	}
+	return modelfile.View[T](data)
+}

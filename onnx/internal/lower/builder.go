@@ -1,8 +1,6 @@
 package lower
 
 import (
-	"slices"
-
 	"github.com/fastforward/fastforward/dot"
 	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
@@ -56,12 +54,17 @@ func newBuilder[T dot.Float]() typedBuilder[T] { return typedBuilder[T]{graph.Ne
 func (b typedBuilder[T]) literal(v float64) graph.Value { return b.Literal(T(v)) }
 
 func (b typedBuilder[T]) floats(t *tensor, role graph.Role, rows int) int {
-	values := weights[T](t)
-	// A float64 that only overflows in T is left for the network to refuse.
-	if role != graph.Literal && slices.ContainsFunc(values, func(v T) bool { return !graph.IsFinite(v) }) {
-		t.checkFinite()
+	p := graph.Parameter[T]{Name: t.stored.name, Role: role, Rows: rows, Columns: t.Width / rows}
+	if rows > 1 && b.isFloat32() {
+		p.Narrow = t.stored.narrow(p.Columns)
 	}
-	return b.Parameter(graph.Parameter[T]{Name: t.stored.name, Role: role, Rows: rows, Columns: t.Width / rows, Floats: values})
+	if p.Narrow == nil {
+		p.Floats = weights[T](t)
+	}
+	if role != graph.Literal {
+		t.checkFinite() // A float64 that only overflows in T is left for the network to refuse.
+	}
+	return b.Parameter(p)
 }
 
 func (b typedBuilder[T]) standardize(x graph.Value, group int, epsilon float64) graph.Value {
@@ -87,7 +90,7 @@ func (b typedBuilder[T]) layerOutputs(layer *graph.Node) int {
 
 // weights returns a constant's data as numbers, in place where it can.
 func weights[T dot.Float](t *tensor) []T {
-	if inPlace := ir.View[T](t.stored.format, t.stored.data); inPlace != nil {
+	if inPlace := ir.View[T](t.stored.format, t.stored.floatData()); inPlace != nil {
 		return inPlace[:t.Width]
 	}
 	values := make([]T, t.Width)

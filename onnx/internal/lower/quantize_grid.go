@@ -116,10 +116,18 @@ func (l *lowerer) quantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
 }
 
 func (l *lowerer) dequantizedConstant(x *tensor, g grid, elem ir.Type) *tensor {
-	floats := &constant{name: x.stored.name, origin: initializer, format: elem, data: make([]byte, 0, x.Width*elem.Size())}
-	l.eachOnGrid(x, g, func(level, scale, zero float64) {
-		floats.data = elem.AppendFloat(floats.data, float64(float32(level-zero))*scale)
-	})
+	floats := &constant{name: x.stored.name, origin: initializer, format: elem}
+	if elem == ir.Float32 {
+		floats.dequantized = l.dequantizedTable(x, g)
+	}
+	if floats.dequantized != nil {
+		l.budget.spend(x.Width, numberBytes)
+	} else {
+		floats.data = make([]byte, 0, x.Width*elem.Size())
+		l.eachOnGrid(x, g, func(level, scale, zero float64) {
+			floats.data = elem.AppendFloat(floats.data, float64(float32(level-zero))*scale)
+		})
+	}
 	if x.elem.Bits() <= 8 && !x.HasRows() {
 		note(&l.quantized.constants, floats, quantizedConstant{x, g})
 	}

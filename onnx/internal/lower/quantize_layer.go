@@ -17,7 +17,8 @@ type quantizedValues struct {
 	roundings      map[graph.Value]rounding     // of DequantizeLinear after QuantizeLinear
 	dynamicSources map[graph.Value]graph.Value  // of DequantizeLinear after DynamicQuantizeLinear, to the latter's input
 	constants      map[*constant]quantizedConstant
-	matrices       map[matrixKey]int // parameters of the graph, or None
+	matrices       map[matrixKey]int   // parameters of the graph, or None
+	tables         map[scaledTable]int // likewise
 }
 
 func note[K comparable, V any](m *map[K]V, key K, value V) {

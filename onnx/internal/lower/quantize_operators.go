@@ -74,7 +74,13 @@ func dequantizeLinear(c *call) *tensor {
 		if known = known && from.zero == zero; !known {
 			from.steps = c.by(graph.Sub, c.materialize(x, graph.Float).value, float64(zero))
 		}
-		y := c.by(graph.Mul, from.steps, scale)
+		y, isLookup := c.dequantizedLookup(x.value, scale, zero)
+		if known && from.scale == scale {
+			y, isLookup = c.roundedLookup(from.rounding)
+		}
+		if !isLookup {
+			y = c.by(graph.Mul, from.steps, scale)
+		}
 		if !known || from.scale != scale {
 			// The integers come from elsewhere, and rounding y finds them again.
 			from.rounding = rounding{y, scale, x.bounds.combined(graph.Sub, interval{zero, zero})}

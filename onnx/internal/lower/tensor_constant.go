@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"github.com/fastforward/fastforward/internal/kernel"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 	"github.com/fastforward/fastforward/onnx/internal/sym"
@@ -12,11 +13,13 @@ type constant struct {
 	name   string
 	origin origin
 
-	// The elements are in one of data, ints and texts.
+	// The elements are in one of data, dequantized, ints and texts.
 	format ir.Type // how they are stored; a widening Cast changes only the tensor's type
 	data   []byte
 	ints   []sym.Int
 	texts  []string
+	// dequantized stands for float32 data, which [constant.floatData] makes only if more than lookups and layers need it.
+	dequantized *kernel.Table
 
 	summary *summary
 }
@@ -30,6 +33,15 @@ const (
 	constantNode               // as the older PyTorch exporter stores a tensor that is neither a parameter nor a buffer
 	initializer
 )
+
+func (c *constant) floatData() []byte {
+	if c.data == nil && c.dequantized != nil {
+		values := make([]float32, c.dequantized.Len())
+		c.dequantized.Widen(values)
+		c.data = ir.FloatTensor(ir.Float32, nil, values...).Data
+	}
+	return c.data
+}
 
 func (c *constant) integer(i int) sym.Int {
 	if c.data != nil {
@@ -46,7 +58,7 @@ func (c *constant) pick(positions []int) *constant {
 		size := c.format.Size()
 		picked.data = make([]byte, 0, len(positions)*size)
 		for _, p := range positions {
-			picked.data = append(picked.data, c.data[p*size:][:size]...)
+			picked.data = append(picked.data, c.floatData()[p*size:][:size]...)
 		}
 	case c.format == ir.String:
 		picked.texts = elementsAt(c.texts, positions)
@@ -128,7 +140,7 @@ func (l *lowerer) storedConstant(t *ir.Tensor, from origin) *tensor {
 func (t *tensor) number(i int) float64 {
 	switch {
 	case t.stored.format.IsFloat():
-		return t.stored.format.Float(t.stored.data, i)
+		return t.stored.format.Float(t.stored.floatData(), i)
 	case t.elem == ir.String:
 		panic(fail.Unsupported("text cannot be used as a number"))
 	case t.elem == ir.Uint64:

@@ -158,7 +158,7 @@ func (l *lowerer) matrixOf(t *tensor, i, stack int) *tensor {
 	key := stackedMatrix{t.stored, i, stack}
 	if l.matrices[key] == nil {
 		l.budget.spend(1, layerBytes)
-		l.matrices[key] = &constant{name: fmt.Sprintf("%s[%d]", t.stored.name, i), format: t.stored.format, data: t.stored.data[i*size:][:size]}
+		l.matrices[key] = &constant{name: fmt.Sprintf("%s[%d]", t.stored.name, i), format: t.stored.format, data: t.stored.floatData()[i*size:][:size]}
 	}
 	one.stored = l.matrices[key]
 	return one

@@ -2,7 +2,9 @@ package lower
 
 import (
 	"math"
+	"slices"
 
+	"github.com/fastforward/fastforward/internal/graph"
 	"github.com/fastforward/fastforward/onnx/internal/fail"
 	"github.com/fastforward/fastforward/onnx/internal/ir"
 )
@@ -21,7 +23,16 @@ func (t *tensor) summary() *summary {
 		return c.summary
 	}
 	s := &summary{isMask: true, span: interval{math.MaxInt64, math.MinInt64}}
-	for i := range t.Width {
+	if c.summary = s; c.dequantized != nil || areOrdinary(ir.View[float32](c.format, c.data)) {
+		s.isMask = false
+		return s
+	}
+	count := t.Width
+	if bits := c.format.Bits(); c.data != nil && (bits == 8 || bits == 16) && count > 1<<bits {
+		c = &constant{format: c.format, data: distinct(c.data, c.format.Size())}
+		count = len(c.data) / c.format.Size()
+	}
+	for i := range count {
 		switch {
 		case c.format.IsFloat():
 			v := c.format.Float(c.data, i)
@@ -32,8 +43,23 @@ func (t *tensor) summary() *summary {
 			s.span, s.hasUnknowns = s.span.union(interval{v.N, v.N}), s.hasUnknowns || !v.IsFixed()
 		}
 	}
-	c.summary = s
 	return s
+}
+
+// areOrdinary is a quick way through a large table: all of it is finite, and not all is zero.
+func areOrdinary(values []float32) bool {
+	return slices.ContainsFunc(values, func(v float32) bool { return v != 0 }) && graph.CheckFinite("", values) == nil
+}
+
+// distinct returns each of the elements of 1 or 2 bytes in data once.
+func distinct(data []byte, size int) (elements []byte) {
+	seen := new([1 << 16]bool)
+	for i := 0; i < len(data); i += size {
+		if key := uint16(data[i]) | uint16(data[i+size-1])<<8; !seen[key] {
+			seen[key], elements = true, append(elements, data[i:i+size]...)
+		}
+	}
+	return elements
 }
 
 // isFinite reports whether a constant has neither NaN nor an infinity.
