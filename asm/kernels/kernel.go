@@ -118,7 +118,7 @@ func sweep(b *vector.Builder, n vector.Int, pointers []vector.Int, visit func(cu
 // sweepInPairs takes over the start of a float32 sweep, with the instructions of two
 // vectors interleaved. It hands what they gave to collect, and leaves the rest in n.
 func sweepInPairs(b *vector.Builder, n vector.Int, pointers []vector.Int, visit func(cursor) vec, collect func([]vec)) {
-	if b.Size != 4 {
+	if b.Size != 4 || b.Target().Registers < 32 { // AVX2 has too few
 		return
 	}
 	b.InSteps(n, 2*b.Lanes, func() {

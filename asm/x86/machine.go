@@ -12,6 +12,7 @@ import (
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/gotypes"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/pass"
 	"github.com/mmcloughlin/avo/printer"
@@ -52,13 +53,25 @@ func (f *File) Assembly() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := pass.Concat(pass.Compile, pass.FunctionPass(spellAVXVNNI)).Execute(file); err != nil {
+	if err := pass.Concat(pass.Compile, pass.FunctionPass(checkRegisters), pass.FunctionPass(spellAVXVNNI)).Execute(file); err != nil {
 		return nil, err
 	}
 	dropSelfMoves(file)
 	text, err := printer.NewGoAsm(printer.Config{Name: "asm"}).Print(file)
 	// Lining the operands up in columns would take an eighth of the file.
 	return regexp.MustCompile(` {2,}`).ReplaceAll(text, []byte(" ")), err
+}
+
+// checkRegisters fails where avo has run out of AVX2's registers and taken those that only AVX-512 has.
+func checkRegisters(function *ir.Function) error {
+	for _, in := range function.Instructions() {
+		for _, r := range in.Registers() {
+			if r.Kind() == reg.KindVector && reg.ToPhysical(r).PhysicalIndex() > 15 && strings.Contains(function.Name, "AVX2") {
+				return fmt.Errorf("%s is out of registers", function.Name)
+			}
+		}
+	}
+	return nil
 }
 
 func (f *File) symbol(name string, data []byte) operand.Mem {
