@@ -1,11 +1,16 @@
 package text_test
 
 import (
+	"cmp"
 	"flag"
+	"fmt"
+	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/fastforward/fastforward/forward"
 	"github.com/fastforward/fastforward/text"
 )
 
@@ -57,4 +62,93 @@ func TestPublishedModels(t *testing.T) {
 			t.Logf("largest difference: %.1e", compareResults(t, must(text.Load(folder)), readLines[result](t, file), 1e-4))
 		})
 	}
+}
+
+// TestPublishedQuantization measures what integers do to each model, on the texts of real_text.py
+// and on the hard ones of its references. The first 20 texts are also queries for all the others.
+func TestPublishedQuantization(t *testing.T) {
+	for folder, file := range eachPublished(t, ".expected.jsonl") {
+		t.Run(filepath.Base(folder), func(t *testing.T) {
+			inputs, references := readLines[result](t, filepath.Join(*published, "texts.jsonl")), readLines[result](t, file)
+			const queries = 20
+			if references[0].Relevance != nil {
+				inputs = pairUp(inputs[:queries], inputs[queries:][:40])
+			} else {
+				inputs = append(inputs, references[24:]...)
+			}
+			inputs[0].Embedding, inputs[0].Relevance, inputs[0].Scores = references[0].Embedding, references[0].Relevance, references[0].Scores
+			run := func(q forward.Quantization) []result {
+				return answer(t.Context(), must(text.Load(folder, text.WithNetwork(forward.WithQuantization(q)))), inputs)
+			}
+			exact := run(0)
+			for q, least := range []float64{forward.Int16: 0.9999, forward.Int8: 0.99} {
+				if q == 0 {
+					continue
+				}
+				got, lowest, changed, largest := run(forward.Quantization(q)), 1.0, 0, 0.0
+				for i, want := range exact {
+					gotNumbers, gotLabels := got[i].split()
+					wantNumbers, wantLabels := want.split()
+					if gotLabels != wantLabels {
+						changed++
+						continue
+					}
+					for j, x := range gotNumbers {
+						largest = max(largest, math.Abs(float64(x-wantNumbers[j])))
+					}
+					if want.Embedding != nil {
+						lowest = min(lowest, cosine(gotNumbers, wantNumbers))
+					}
+				}
+				t.Logf("%v: %d inputs, lowest cosine %.7f, top ten kept %s, labels changed %d, largest change %.2g",
+					forward.Quantization(q), len(exact), lowest, topTenKept(got, exact, queries), changed, largest)
+				if !(lowest >= least) {
+					t.Errorf("the cosine must stay above %v", least)
+				}
+			}
+		})
+	}
+}
+
+func pairUp(queries, passages []result) (pairs []result) {
+	for _, query := range queries {
+		words := strings.Fields(query.Text)
+		for _, passage := range passages {
+			pairs = append(pairs, result{Text: strings.Join(words[:min(len(words), 10)], " "), Pair: &passage.Text})
+		}
+	}
+	return pairs
+}
+
+func topTenKept(got, want []result, queries int) string {
+	topTen := func(results []result, query int) (best []int) {
+		var scores []float64
+		if results[0].Relevance != nil {
+			for _, r := range results[query*len(results)/queries:][:len(results)/queries] {
+				scores = append(scores, float64(*r.Relevance))
+			}
+		} else {
+			for _, r := range results[queries:] {
+				scores = append(scores, cosine(results[query].Embedding, r.Embedding))
+			}
+		}
+		for i := range scores {
+			best = append(best, i)
+		}
+		slices.SortStableFunc(best, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+		return best[:10]
+	}
+	if want[0].Relevance == nil && want[0].Embedding == nil {
+		return "-"
+	}
+	kept := 0
+	for query := range queries {
+		wanted := topTen(want, query)
+		for _, i := range topTen(got, query) {
+			if slices.Contains(wanted, i) {
+				kept++
+			}
+		}
+	}
+	return fmt.Sprintf("%.1f%%", 100*float64(kept)/float64(10*queries))
 }

@@ -113,22 +113,33 @@ func (k *checkCommand) checkText(c *console) error {
 	return ch.report(c, source.quantization != 0)
 }
 
+// encoderTolerances are wider than [quantizedTolerances]: once one value has rounded the
+// other way, dozens of integer layers take two results as far apart as each is from float32.
+var encoderTolerances = map[forward.Quantization]float64{0: 1e-4, forward.Int16: 1e-2, forward.Int8: 0.25}
+
 func (ch *textChecker) plan(tolerance *float64, quantized bool) {
-	allowed := *cmp.Or(tolerance, new(max(1e-4, quantizedTolerances[narrowestArithmetic(ch.trials[0].model.Network())])))
-	add := func(got, want *results[float32], tolerance float64, labels labelRule) {
-		ch.comparisons = append(ch.comparisons, &comparison[float32]{got: got, want: want, tolerance: tolerance, labels: labels})
+	allowed := func(t *textTrial) float64 {
+		return *cmp.Or(tolerance, new(encoderTolerances[narrowestArithmetic(t.model.Network())]))
 	}
-	paths, exact := ch.trials[:len(dot.Paths())], ch.trials[len(ch.trials)-1]
+	add := func(got *textTrial, want *results[float32], tolerance float64, labels labelRule) {
+		ch.comparisons = append(ch.comparisons, &comparison[float32]{got: &got.results, want: want, tolerance: tolerance, labels: labels})
+	}
+	paths := ch.trials[:len(dot.Paths())]
+	best, generic := paths[0], paths[len(paths)-1]
 	for _, t := range paths[:len(paths)-1] {
-		add(&t.results, &paths[len(paths)-1].results, allowed, showLabels)
+		if t == best {
+			add(t, &generic.results, allowed(t), showLabels)
+		} else {
+			add(t, &best.results, 0, judgeLabels) // SIMD paths have the same bits
+		}
 	}
 	if quantized {
-		add(&paths[0].results, &exact.results, *cmp.Or(tolerance, new(float64(notJudged))), showLabels)
-		paths, allowed = []*textTrial{exact}, *cmp.Or(tolerance, new(1e-4))
+		paths = ch.trials[len(paths):]
+		add(best, &paths[0].results, *cmp.Or(tolerance, new(float64(notJudged))), showLabels)
 	}
 	if ch.expected != nil {
 		for _, t := range paths {
-			add(&t.results, &ch.expected.results, allowed, judgeLabels)
+			add(t, &ch.expected.results, allowed(t), judgeLabels)
 		}
 	}
 }

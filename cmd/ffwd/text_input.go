@@ -56,7 +56,7 @@ func readTexts(in *input, flags textFlags, tables tableFlags, keep []string) (*t
 	opts.Keep = keep
 	var source rowSource[float32]
 	switch kind := extension(in.name); {
-	case !flags.Lines && kind != ".txt" && kind != ".csv" && kind != ".tsv" && jsonl.Recognize(decoded):
+	case !flags.Lines && (kind == ".jsonl" || kind == ".ndjson" || kind != ".txt" && kind != ".csv" && kind != ".tsv" && jsonl.Recognize(decoded)):
 		source = r.openJSON(in, decoded, &opts)
 	case !flags.Lines && (kind == ".csv" || kind == ".tsv" || len(opts.Columns)+len(keep) > 0 || tables.Header != nil || opts.Delimiter != 0):
 		source, err = r.openTable(in, decoded, &opts)
