@@ -214,3 +214,19 @@ func TestALayerThatCancelsLargeMeansStaysInFloats(t *testing.T) {
 		}
 	}
 }
+
+func TestASequenceLayerWithOutliersGetsInt16(t *testing.T) {
+	for _, c := range []struct {
+		axis    string
+		largest float32
+		want    string
+	}{{"tokens", 5, "dense_int8"}, {"tokens", 50, "dense_int16"}, {"", 50, "dense_int8"}} {
+		weights := testkit.Values[float32](64*64, 1)
+		weights[100] = c.largest
+		g := NewGraphOf[float32](Field{Name: "x", Width: 64, Axis: c.axis})
+		n, err := g.Build(g.Dense(g.Input(), Layer[float32]{In: 64, Out: 64, Weights: weights}), WithQuantization(Int8))
+		if err != nil || n.Operations()[0].Name != c.want {
+			t.Errorf("%+v: got %v, %v", c, n.Operations(), err)
+		}
+	}
+}

@@ -30,10 +30,29 @@ func Quantizable[T dot.Float](g *graph.Graph[T], q graph.Quantization) (layers [
 func Quantize[T dot.Float](g *graph.Graph[T], q graph.Quantization) {
 	shifts := largestShifts(g)
 	for _, i := range Quantizable(g, q) {
-		if n := &g.Nodes[i]; !cancelsLargeMeans(g, n, shifts[i]/maxShifts[q]) {
-			n.Quantization = q
+		n, own := &g.Nodes[i], q
+		if q == kernel.Int8 && len(g.Axes) > 0 && hasOutliers(g.Parameters[n.Parameter].Numbers()) {
+			own = kernel.Int16
+		}
+		if !cancelsLargeMeans(g, n, shifts[i]/maxShifts[own]) {
+			n.Quantization = own
 		}
 	}
+}
+
+// hasOutliers finds a weight far beyond the root mean square. A trained transformer has
+// such weights where it turns a few huge activations into the huge features that later
+// blocks rely on. Eight bits then leave next to none for the rest of the row.
+func hasOutliers[T dot.Float](weights []T) bool {
+	const ratio = 24 // random weights reach 6, and trained ones without outliers about 20
+	var largest, sum float64
+	for _, w := range weights {
+		square := float64(float64(w) * float64(w))
+		if sum += square; square > largest {
+			largest = square
+		}
+	}
+	return largest > ratio*ratio*sum/float64(len(weights))
 }
 
 // maxShifts has the largest bias that each arithmetic bears, in units of a layer's
